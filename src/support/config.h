@@ -1,0 +1,43 @@
+// The compiler-specific spellings that the rest of the source uses. src/ScriptEngine.h undefines the private ones.
+#pragma once
+
+/// Declares a function stdcall on x86-32, the one processor that has that convention.
+#if defined(_MSC_VER) && defined(_M_IX86)
+#define SCRIPTENGINE_STDCALL __stdcall
+#elif defined(__i386__)
+#define SCRIPTENGINE_STDCALL __attribute__((stdcall))
+#else
+#define SCRIPTENGINE_STDCALL
+#endif
+
+// Marks the definition of a function that the interface declares. Everything else in the implementation is inline.
+#ifdef SCRIPTENGINE_SEPARATE
+#define SCRIPTENGINE_API
+#else
+#define SCRIPTENGINE_API inline
+#endif
+
+#if defined(__GNUC__)
+#define SCRIPTENGINE_NOINLINE __attribute__((noinline))
+#define SCRIPTENGINE_COLD __attribute__((noinline, cold))
+#define SCRIPTENGINE_ALWAYS_INLINE __attribute__((always_inline)) inline
+#define SCRIPTENGINE_UNLIKELY(condition) __builtin_expect(static_cast<bool>(condition), false)
+#else
+#define SCRIPTENGINE_NOINLINE __declspec(noinline)
+#define SCRIPTENGINE_COLD __declspec(noinline)
+#define SCRIPTENGINE_ALWAYS_INLINE __forceinline
+#define SCRIPTENGINE_UNLIKELY(condition) (condition)
+#endif
+
+// Keeps one copy of a variable in a process whose shared libraries hide their symbols.
+#if defined(__GNUC__) && !defined(_WIN32)
+#define SCRIPTENGINE_SHARED __attribute__((visibility("default")))
+#else
+#define SCRIPTENGINE_SHARED
+#endif
+
+#if defined(__cpp_exceptions) || defined(_CPPUNWIND)
+#define SCRIPTENGINE_EXCEPTIONS 1
+#else
+#define SCRIPTENGINE_EXCEPTIONS 0
+#endif

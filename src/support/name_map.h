@@ -1,0 +1,84 @@
+// A flat hash map from names to small values. It does not own the names: they point into a source that outlives it.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <utility>
+
+#include "support/memory.h"
+#include "support/text.h"
+
+namespace scriptengine::detail {
+
+enum class LetterCase { Exact, Ignored };
+
+template <class T, LetterCase kCase = LetterCase::Exact>
+class NameMap {
+ public:
+  explicit NameMap(Memory& memory) : entries_(memory) {}
+
+  // The pointer is good until the next Insert.
+  T* Find(std::string_view name) {
+    if (entries_.empty()) return nullptr;
+    Entry& entry = Place(name, Hash(name));
+    return entry.name ? &entry.value : nullptr;
+  }
+  const T* Find(std::string_view name) const { return const_cast<NameMap*>(this)->Find(name); }
+
+  // Gives the value under that name, and whether it is the new one.
+  std::pair<T*, bool> Insert(std::string_view name, T value) {
+    if (count_ * 2 >= entries_.size()) Grow();
+    const std::uint32_t hash = Hash(name);
+    Entry& entry = Place(name, hash);
+    if (entry.name) return {&entry.value, false};
+    entry = {name.empty() ? "" : name.data(), Count(name), hash, std::move(value)};
+    ++count_;
+    return {&entry.value, true};
+  }
+
+  template <class Visit>
+  void ForEach(Visit&& visit) const {
+    for (const Entry& entry : entries_) {
+      if (entry.name) visit(std::string_view(entry.name, entry.length), entry.value);
+    }
+  }
+
+ private:
+  struct Entry {
+    const char* name = nullptr;
+    std::uint32_t length = 0;
+    std::uint32_t hash = 0;
+    T value{};
+  };
+
+  static std::uint32_t Hash(std::string_view name) {
+    constexpr unsigned kMask = kCase == LetterCase::Ignored ? 0xDF : 0xFF;
+    std::uint32_t hash = 0;
+    for (const char character : name) hash = hash * 33 + (static_cast<unsigned char>(character) & kMask);
+    return static_cast<std::uint32_t>((hash * 0x9E3779B97F4A7C15ULL) >> 32);
+  }
+
+  Entry& Place(std::string_view name, std::uint32_t hash) {
+    const std::size_t mask = entries_.size() - 1;
+    for (std::size_t at = hash & mask;; at = (at + 1) & mask) {
+      Entry& entry = entries_[at];
+      if (!entry.name) return entry;
+      if (entry.hash != hash) continue;
+      const std::string_view stored(entry.name, entry.length);
+      if (stored == name || (kCase == LetterCase::Ignored && EqualIgnoringCase(stored, name))) return entry;
+    }
+  }
+
+  void Grow() {
+    Vector<Entry> old(entries_.empty() ? 16 : entries_.size() * 2, entries_.get_allocator());
+    old.swap(entries_);
+    for (Entry& entry : old) {
+      if (entry.name) Place({entry.name, entry.length}, entry.hash) = std::move(entry);
+    }
+  }
+
+  Vector<Entry> entries_;
+  std::size_t count_ = 0;
+};
+
+}  // namespace scriptengine::detail
