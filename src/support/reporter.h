@@ -8,26 +8,9 @@
 #include <utility>
 
 #include "support/config.h"
-#include "support/diagnostic_text.h"
 #include "support/result.h"
 
 namespace scriptengine::detail {
-
-SCRIPTENGINE_API Fault* NewFault(ErrorKind kind, std::string message) {
-  auto* fault = new Fault;
-  fault->diagnostic.kind = kind;
-  fault->diagnostic.message = std::move(message);
-  return fault;
-}
-
-SCRIPTENGINE_API Fault* CopyFault(const Fault& fault) { return new Fault(fault); }
-
-SCRIPTENGINE_API void DeleteFault(Fault* fault) { delete fault; }
-
-SCRIPTENGINE_API const Diagnostic& NoError() {
-  static const auto* const none = new Diagnostic;  // Never destroyed: static destructors may ask.
-  return *none;
-}
 
 inline Failure Fail(Diagnostic diagnostic) { return Access::Adopt(new Fault{std::move(diagnostic)}); }
 

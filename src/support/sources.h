@@ -1,0 +1,125 @@
+// The text of a program's files. One 32-bit Position names any byte of any of them, and becomes a file, line and
+// column only when a diagnostic needs it. Each text is followed by a zero byte and never moves.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <limits>
+#include <string>
+#include <string_view>
+
+#include "support/memory.h"
+#include "support/result.h"
+#include "support/text.h"
+
+namespace scriptengine::detail {
+
+using Position = std::uint32_t;
+constexpr Position kNowhere = 0;
+
+struct SourceFile {
+  std::string_view name;
+  std::string_view text;  // Without a BOM.
+  Position start;         // Of the first byte of the text.
+
+  Position PositionOf(const char* at) const { return start + static_cast<Position>(at - text.data()); }
+};
+
+class Sources {
+ public:
+  explicit Sources(Memory& memory) : memory_(memory), files_(memory) {}
+  Sources(const Sources&) = delete;
+  Sources& operator=(const Sources&) = delete;
+  ~Sources() {
+    for (const SourceFile& file : files_) {
+      memory_.Release(const_cast<char*>(file.name.data()), file.name.size() + file.text.size() + 1);
+    }
+  }
+
+  // Keeps a copy of the text. Refuses UTF-16 and a text over the limit.
+  Result<SourceFile> Add(std::string_view name, std::string_view text, const Limits& limits) {
+    if (text.size() > limits.sourceBytes || text.size() >= std::numeric_limits<Position>::max() - next_) {
+      return Refuse(name, ErrorKind::Limit,
+                    Join("the source is too large (limits.sourceBytes is ", limits.sourceBytes, ")"));
+    }
+    if (LooksLikeUtf16(text)) return Refuse(name, ErrorKind::Compile, "the file is saved as UTF-16; save it as UTF-8");
+    if (StartsWith(text, "\xEF\xBB\xBF")) text.remove_prefix(3);
+    auto* copy = static_cast<char*>(memory_.Allocate(name.size() + text.size() + 1));
+    if (!copy) return memory_.Exhausted();
+    *std::copy(text.begin(), text.end(), std::copy(name.begin(), name.end(), copy)) = '\0';
+    files_.push_back({{copy, name.size()}, {copy + name.size(), text.size()}, next_});
+    next_ += Count(text) + 1;
+    return files_.back();
+  }
+
+  const Vector<SourceFile>& Files() const { return files_; }
+
+  const SourceFile& FileAt(Position position) const {
+    const auto after = std::upper_bound(files_.begin(), files_.end(), position,
+                                        [](Position wanted, const SourceFile& file) { return wanted < file.start; });
+    return *(after - 1);
+  }
+
+  // Counts on from the last answer, so that a run of warnings in source order costs one pass over the file.
+  int LineAt(Position position) const {
+    const SourceFile& file = FileAt(position);
+    if (countedTo_ < file.start || countedTo_ > position) {
+      countedTo_ = file.start;
+      countedLine_ = 1;
+    }
+    for (; countedTo_ < position; ++countedTo_) countedLine_ += EndsLine(file.text.data() + (countedTo_ - file.start));
+    return countedLine_;
+  }
+
+  // Fills in the file, line, column and source line.
+  SCRIPTENGINE_COLD void Locate(Diagnostic& diagnostic, Position position) const {
+    if (position == kNowhere) return;
+    const SourceFile& file = FileAt(position);
+    const std::size_t offset = position - file.start;
+    std::size_t begin = offset;
+    while (begin > 0 && !EndsLine(file.text.data() + begin - 1)) --begin;
+    diagnostic.file = file.name;
+    diagnostic.line = LineAt(position);
+    diagnostic.column = 1;
+    std::size_t shown = begin;
+    for (std::size_t at = begin; at < offset; at += CharacterLength(file.text.substr(at))) {
+      ++diagnostic.column;
+      if (offset - begin > 2 * kContext && offset - at >= kContext) shown = at;
+    }
+    std::size_t end = offset;
+    while (end < file.text.size() && end - offset < 2 * kContext && file.text[end] != '\n' && file.text[end] != '\r') {
+      end += CharacterLength(file.text.substr(end));
+    }
+    diagnostic.sourceLine = file.text.substr(shown, end - shown);
+    for (char& character : diagnostic.sourceLine) {
+      if (static_cast<unsigned char>(character) < ' ' && character != '\t') character = ' ';  // No terminal escapes.
+    }
+    diagnostic.caretOffset = static_cast<int>(offset - shown);
+  }
+
+ private:
+  static constexpr std::size_t kContext = 80;
+
+  static bool EndsLine(const char* at) { return *at == '\n' || (*at == '\r' && at[1] != '\n'); }
+
+  static bool LooksLikeUtf16(std::string_view text) {
+    if (StartsWith(text, "\xFF\xFE") || StartsWith(text, "\xFE\xFF")) return true;
+    return text.size() >= 4 && (text[0] == 0) == (text[2] == 0) && (text[1] == 0) == (text[3] == 0) &&
+           (text[0] == 0) != (text[1] == 0);
+  }
+
+  SCRIPTENGINE_COLD static Failure Refuse(std::string_view name, ErrorKind kind, std::string message) {
+    Failure failure = Fail(kind, std::move(message));
+    DiagnosticOf(failure).file = name;
+    return failure;
+  }
+
+  Memory& memory_;
+  Vector<SourceFile> files_;
+  Position next_ = 1;
+  mutable Position countedTo_ = kNowhere;
+  mutable int countedLine_ = 1;
+};
+
+}  // namespace scriptengine::detail

@@ -1,0 +1,3 @@
+// The one file that compiles the engine for the programs of this project.
+#define SCRIPTENGINE_IMPLEMENTATION
+#include "ScriptEngine.h"
