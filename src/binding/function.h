@@ -1,0 +1,75 @@
+// Function: the host's typed handle to something that scripts define or hand over.
+#pragma once
+
+#include <type_traits>
+#include <utility>
+
+#include "binding/marshal.h"
+#include "support/config.h"
+#include "support/result.h"
+#include "values/root.h"
+
+namespace scriptengine {
+namespace detail {
+
+struct CallOutcome {
+  Slot value;
+  Fault* fault;  // Null on success; otherwise reported, and the caller's to own.
+};
+
+CallOutcome CallFromHost(const Callee& callee, const Slot* arguments);
+Failure EmptyHandle();
+
+}  // namespace detail
+
+/// A script function, label or registered function that the host can call. Cheap to copy; it keeps its code alive.
+/// A std::string_view or const char* that it returns is good until the engine is next used.
+template <class R, class... A>
+class Function<R(A...)> {
+  static_assert(!std::is_reference_v<R>, "ScriptEngine: a callback cannot return a reference; return a pointer.");
+
+ public:
+  /// An empty handle. Calling it is an error.
+  Function() = default;
+
+  /// Whether there is something to call: the handle is not empty and its engine is open.
+  explicit operator bool() const { return handle_.Owner() != nullptr; }
+
+  /// Calls it. A failure also goes to the diagnostic handler.
+  SCRIPTENGINE_ALWAYS_INLINE Result<R> operator()(A... arguments) const {
+    if (SCRIPTENGINE_UNLIKELY(!handle_.Owner())) return detail::EmptyHandle();
+    if constexpr (kNumbersOnly) {
+      // Machine code that can neither fail nor call anything needs no run around it.
+      if (callee_->entersScript && callee_->address) {
+        const auto leaf = reinterpret_cast<R (*)(A...)>(callee_->address);
+        if constexpr (std::is_void_v<R>) {
+          return leaf(arguments...), Result<>();
+        } else {
+          return leaf(arguments...);
+        }
+      }
+    }
+    detail::Slot slots[detail::FirstSlot<A...>(sizeof...(A)) + 1];
+    detail::Slot* next = slots;
+    (detail::WriteArgument<detail::Plain<A>>(next, arguments), ...);
+    *next = 0;
+    const detail::CallOutcome outcome = detail::CallFromHost(*callee_, slots);
+    if (SCRIPTENGINE_UNLIKELY(outcome.fault)) return detail::Access::Adopt(outcome.fault);
+    if constexpr (std::is_void_v<R>) {
+      return {};
+    } else {
+      return detail::ReadResult<R>(outcome.value);
+    }
+  }
+
+ private:
+  friend struct detail::Access;
+  static constexpr bool kNumbersOnly = ((std::is_void_v<R> || detail::kIsNumber<R>)&&...&& detail::kIsNumber<A>);
+
+  Function(detail::Handle handle, const detail::Callee* callee) : handle_(std::move(handle)), callee_(callee) {}
+
+  detail::Handle handle_;
+  const detail::Callee* callee_ = nullptr;
+};
+
+}  // namespace scriptengine

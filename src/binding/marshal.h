@@ -1,0 +1,186 @@
+// Moves C++ values into and out of slots, and makes the thunk of each signature. The C++ compiler makes the call
+// itself, so a thunk is right on every platform.
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+#include "binding/describe.h"
+#include "values/object.h"
+#include "values/root.h"
+
+namespace scriptengine::detail {
+
+void FailCall(Runtime& runtime, Failure failure);
+void PauseCall(Runtime& runtime);
+Slot ReturnText(Runtime& runtime, std::string_view text);
+Slot ReturnObject(Runtime& runtime, const void* object, const Type& type);
+const void* ReturnedObject(Slot slot);
+// A counted reference to the TypedFunction in a slot, and its Callee.
+Handle HoldFunction(Slot slot, const Callee*& callee);
+
+template <class T>
+constexpr std::size_t kSlotCount = kIsString<Plain<T>> ? 2 : 1;
+
+template <class... A>
+constexpr std::size_t FirstSlot(std::size_t parameter) {
+  constexpr std::size_t kCounts[] = {kSlotCount<A>..., 0};
+  std::size_t first = 0;
+  for (std::size_t earlier = 0; earlier < parameter; ++earlier) first += kCounts[earlier];
+  return first;
+}
+
+inline std::string_view TextIn(const Slot* slots) {
+  const char* characters = FromSlot<const char*>(slots[0]);
+  const auto length = FromSlot<std::size_t>(slots[1]);
+  if (!characters) return "";
+  return length == kUnknownLength ? std::string_view(characters) : std::string_view(characters, length);
+}
+
+// A failure has gone to the diagnostic handler, and a std::function has no way to return it.
+template <class R, class... A>
+std::function<R(A...)> AsStdFunction(Function<typename Outcome<R>::Value(A...)> function, R (*)(A...)) {
+  return [function = std::move(function)](A... arguments) -> R {
+    if constexpr (Outcome<R>::kIsResult) {
+      return function(std::forward<A>(arguments)...);
+    } else if constexpr (std::is_void_v<R>) {
+      function(std::forward<A>(arguments)...);
+    } else {
+      Result<R> result = function(std::forward<A>(arguments)...);
+      return result ? std::move(*result) : R();
+    }
+  };
+}
+
+template <class R, class... A>
+Function<typename Outcome<R>::Value(A...)> FunctionIn(Slot slot, R (*)(A...)) {
+  const Callee* callee = nullptr;
+  Handle handle = HoldFunction(slot, callee);
+  return Access::Make<Function<typename Outcome<R>::Value(A...)>>(std::move(handle), callee);
+}
+
+template <class T>
+T ReadArgument(const Slot* slots) {
+  if constexpr (std::is_reference_v<T>) {
+    return *FromSlot<std::remove_reference_t<T>*>(*slots);
+  } else if constexpr (kIsScalar<T>) {
+    return FromSlot<T>(*slots);
+  } else if constexpr (kIsString<T>) {
+    return T(TextIn(slots));
+  } else if constexpr (kIsCallback<T>) {
+    using Code = typename CallbackOf<T>::Code;
+    if (FromSlot<void*>(*slots) == nullptr) return T();
+    if constexpr (std::is_same_v<T, std::function<Code>>) {
+      return AsStdFunction(FunctionIn(*slots, static_cast<Code*>(nullptr)), static_cast<Code*>(nullptr));
+    } else {
+      return FunctionIn(*slots, static_cast<Code*>(nullptr));
+    }
+  } else {
+    alignas(T) unsigned char copy[sizeof(T)];  // Scripts' bytes need not be aligned for a T.
+    std::memcpy(copy, FromSlot<const void*>(*slots), sizeof(T));
+    return std::move(*reinterpret_cast<T*>(copy));
+  }
+}
+
+template <class T, class Given>
+void WriteArgument(Slot*& next, Given& value) {
+  if constexpr (kIsString<T>) {
+    *next++ = ToSlot(value.data());
+    *next++ = value.size();
+  } else if constexpr (kIsScalar<T> && !std::is_reference_v<T>) {
+    *next++ = ToSlot<T>(value);
+  } else {
+    static_assert(!kIsCallback<T>, "ScriptEngine: a callback cannot itself take a callback");
+    *next++ = ToSlot(std::addressof(value));
+  }
+}
+
+template <class T, class Given>
+Slot WriteResult(const Callee& callee, Given&& value) {
+  if constexpr (Outcome<Bare<Given>>::kIsResult) {
+    if (!value) {
+      FailCall(*callee.runtime, value.Propagate());
+    } else if constexpr (!std::is_void_v<T>) {
+      return WriteResult<T>(callee, *value);
+    }
+    return 0;
+  } else if constexpr (std::is_reference_v<T>) {
+    return ToSlot(std::addressof(value));
+  } else if constexpr (kIsScalar<T>) {
+    return ToSlot<T>(value);
+  } else if constexpr (kIsString<T>) {
+    return ReturnText(*callee.runtime, value);
+  } else if constexpr (std::is_same_v<T, Pause>) {
+    if (value) PauseCall(*callee.runtime);
+    return 0;
+  } else {
+    return ReturnObject(*callee.runtime, std::addressof(value), *TypeOf<T>());
+  }
+}
+
+template <class T>
+T ReadResult(Slot slot) {
+  if constexpr (kIsString<T>) {
+    return T(FromSlot<const String*>(slot)->View());
+  } else if constexpr (kIsScalar<T>) {
+    return FromSlot<T>(slot);
+  } else {
+    const Slot address = ToSlot(ReturnedObject(slot));
+    return ReadArgument<T>(&address);
+  }
+}
+
+template <class P, bool kBound, class Indices = void>
+struct ThunkOf;
+
+template <Convention kConvention, bool kVariadic, class R, class... A, bool kBound>
+struct ThunkOf<Prototype<kConvention, kVariadic, R, A...>, kBound>
+    : ThunkOf<Prototype<kConvention, kVariadic, R, A...>, kBound, std::index_sequence_for<A...>> {};
+
+template <Convention kConvention, bool kVariadic, class R, class... A, bool kBound, std::size_t... kIndex>
+struct ThunkOf<Prototype<kConvention, kVariadic, R, A...>, kBound, std::index_sequence<kIndex...>> {
+  using P = Prototype<kConvention, kVariadic, R, A...>;
+
+  // The result is written before the arguments die, since it may refer to one.
+  template <class... Closure>
+  static Slot Invoke(const Callee& callee, [[maybe_unused]] const Slot* slots, Closure... closure) {
+    const auto code = reinterpret_cast<typename PointerTo<kConvention, R, Closure..., A...>::Code>(callee.address);
+    if constexpr (std::is_void_v<R>) {
+      code(closure..., ReadArgument<Plain<A>>(slots + std::integral_constant<std::size_t, FirstSlot<A...>(kIndex)>())...);
+      return 0;
+    } else {
+      return WriteResult<typename P::Returned>(
+          callee,
+          code(closure...,
+               ReadArgument<Plain<A>>(slots + std::integral_constant<std::size_t, FirstSlot<A...>(kIndex)>())...));
+    }
+  }
+
+  static Slot Call(const Callee& callee, const Slot* slots) {
+    if constexpr (kBound) {
+      return Invoke(callee, slots, callee.closure);
+    } else {
+      return Invoke(callee, slots);
+    }
+  }
+
+  // Everything but the closure and the runtime, which the engine fills in.
+  static Callee For(CodeAddress address) {
+    static_assert(P::kTakesSupported,
+                  "ScriptEngine: scripts cannot pass one of this function's parameters. Use a number, enum, pointer, "
+                  "reference, string, std::function or trivially copyable struct; take other classes by reference.");
+    static_assert(P::kGivesSupported,
+                  "ScriptEngine: scripts cannot take this function's result. Return a number, enum, pointer, "
+                  "reference, string or trivially copyable struct, or a Result of one.");
+    static_assert(!kVariadic || P::kDirect,
+                  "ScriptEngine: a variadic function may take and return only numbers, pointers and references.");
+    static_assert(FirstSlot<A...>(sizeof...(A)) <= kMostSlots, "ScriptEngine: this function has too many parameters.");
+    Thunk thunk = nullptr;
+    if constexpr (P::kTakesSupported && P::kGivesSupported && !kVariadic) thunk = &Call;
+    return {thunk, address, nullptr, &P::kSignature, nullptr, P::kDirect, P::kFallible};
+  }
+};
+
+}  // namespace scriptengine::detail

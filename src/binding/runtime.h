@@ -1,0 +1,276 @@
+// The state that running code shares with its engine. A failure is never thrown: it is left pending here, each frame
+// on the way out adds itself to the backtrace, and the entry from the host takes it.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "binding/host_types.h"
+#include "support/memory.h"
+#include "support/options.h"
+#include "support/reporter.h"
+#include "support/sources.h"
+#include "values/heap.h"
+#include "values/native.h"
+#include "values/thread.h"
+
+namespace scriptengine::detail {
+
+class RunScope;
+
+// What each kind of Native is, in Native::role.
+enum class Role : std::uint8_t { Other, TypedFunction, EntryPoint, Variable, Instance, Coroutine };
+
+inline Role RoleOf(const Value& value) {
+  const Native* native = AsNative(value);
+  return native ? static_cast<Role>(native->role) : Role::Other;
+}
+
+// The words that generated code reads and writes. They outlive Engine::Close, so that Interrupt is always safe.
+struct RunState {
+  static constexpr std::uintptr_t kInterrupted = std::numeric_limits<std::uintptr_t>::max();
+
+  // The lowest address the native stack may reach. Interrupt raises it, so that one comparison polls for both.
+  std::atomic<std::uintptr_t> stackLimit{0};
+  std::int64_t budgetLeft = 0;  // Counted down only if there is a budget; spent once it is below 0.
+  std::int32_t depthLeft = 0;   // Script calls that may still nest; too deep once it is below 0.
+  bool failed = false;
+  bool pausing = false;        // The host function just called wants the coroutine suspended.
+  Value last;                  // The sequence language's last result.
+  Slot arguments[kMostSlots];  // For a back end to pass the script arguments that it has no registers for.
+};
+
+// The failures that back ends detect by themselves.
+enum class Trap : std::uint8_t { StackLimit, Budget, CallDepth, DivisionByZero, IndexOutOfRange };
+
+// Undoes something if the run fails before the script pops it again.
+struct Cleanup {
+  void (*undo)(Runtime& runtime, void* subject);
+  void* subject;
+};
+
+class Runtime final : public Native {
+ public:
+  Runtime(Heap& owner, RunState& words, const Options& settings)
+      : heap(owner), state(words), options(settings), types(owner.GetMemory()), cleanups(owner.GetMemory()),
+        anchors(owner.GetMemory()) {
+    state.depthLeft = options.limits.callDepth;
+  }
+
+  static Runtime& Of(Heap& heap) { return *static_cast<Runtime*>(heap.owner); }
+
+  void Trace(Heap&) override;
+
+  // The first failure stands.
+  SCRIPTENGINE_COLD void Fail(Failure failure) {
+    if (!std::exchange(state.failed, true)) failure_ = std::move(failure);
+  }
+  SCRIPTENGINE_COLD void Fail(std::string message, ErrorKind kind = ErrorKind::Runtime) {
+    Fail(detail::Fail(kind, std::move(message)));
+  }
+  SCRIPTENGINE_COLD void OutOfMemory() { Fail(heap.GetMemory().Exhausted()); }
+
+  SCRIPTENGINE_COLD void Raise(Trap trap, std::int32_t index = 0, std::int32_t size = 0) {
+    const Limits& limits = options.limits;
+    switch (trap) {
+      case Trap::StackLimit:
+        if (Interrupted()) return Fail("the run was interrupted", ErrorKind::Interrupted);
+        return Fail(Join("calls nest too deeply for the native stack (limits.nativeStackBytes is ",
+                         limits.nativeStackBytes, ")"),
+                    ErrorKind::Limit);
+      case Trap::Budget:
+        return Fail(Join("the run used up its budget of ", options.budget, " backward jumps and calls"),
+                    ErrorKind::Budget);
+      case Trap::CallDepth:
+        return Fail(Join("calls nest too deeply (limits.callDepth is ", limits.callDepth, ")"), ErrorKind::Limit);
+      case Trap::DivisionByZero:
+        return Fail("division by zero");
+      case Trap::IndexOutOfRange:
+        return Fail(Join("index ", index, " is out of range for an array of ", size));
+    }
+  }
+
+  bool Interrupted() const { return state.stackLimit.load(std::memory_order_relaxed) == RunState::kInterrupted; }
+
+  // Spends one backward jump or script call. False if that ends the run.
+  bool Poll() {
+    if (SCRIPTENGINE_UNLIKELY(Interrupted())) return Raise(Trap::StackLimit), false;
+    if (SCRIPTENGINE_UNLIKELY(options.budget != 0) && --state.budgetLeft < 0) return Raise(Trap::Budget), false;
+    return true;
+  }
+
+  // Adds a call to the pending failure's backtrace, innermost first.
+  SCRIPTENGINE_COLD void AddFrame(const Sources& sources, std::string_view function, Position position) {
+    if (position != kNowhere) frames_.push_back({&sources, function, position});
+  }
+
+  // Turns the frames into text. Their programs must still be alive, so each RunScope does this as it ends.
+  SCRIPTENGINE_COLD void SettleFrames() {
+    Diagnostic& diagnostic = DiagnosticOf(*failure_);
+    std::vector<BacktraceFrame>& trace = diagnostic.backtrace;
+    if (diagnostic.line == 0 && !frames_.empty()) frames_[0].sources->Locate(diagnostic, frames_[0].position);
+    for (std::size_t index = 0; index < frames_.size(); ++index) {
+      if (trace.size() >= kFramesAtEachEnd && frames_.size() - index > kFramesAtEachEnd) {
+        ++trace[kFramesAtEachEnd - 1].omittedAfter;
+        continue;
+      }
+      const Frame& frame = frames_[index];
+      trace.push_back({std::string(frame.function), std::string(frame.sources->FileAt(frame.position).name),
+                       frame.sources->LineAt(frame.position)});
+      if (trace.size() > 2 * kFramesAtEachEnd) {
+        trace.erase(trace.begin() + kFramesAtEachEnd);
+        ++trace[kFramesAtEachEnd - 1].omittedAfter;
+      }
+    }
+    frames_ = {};
+  }
+
+  // Ends the pending failure and gives it, not yet reported.
+  SCRIPTENGINE_COLD Failure TakeFailure() {
+    SettleFrames();
+    state.failed = false;
+    return *std::exchange(failure_, std::nullopt);
+  }
+
+  // Puts a value on the running thread, where the collector sees it.
+  bool Keep(const Value& value) {
+    if (SCRIPTENGINE_UNLIKELY(thread->top == thread->limit) && !Grow(value)) return false;
+    *thread->top++ = value;
+    return true;
+  }
+  void Drop(std::size_t count) { thread->top -= count; }
+
+  // Null, with the failure pending, if there is no memory. The string is safe until the next one is made.
+  String* NewText(std::string_view text) {
+    String* string = heap.Intern(text);
+    if (!string) return OutOfMemory(), nullptr;
+    fresh = Value::Of(Tag::String, string);
+    return string;
+  }
+
+  Heap& heap;
+  RunState& state;
+  const Options& options;
+  HostTypes types;
+  Thread* thread = nullptr;   // Holds the temporaries of the run or coroutine in progress. Set by the engine.
+  RunScope* scope = nullptr;  // The innermost entry from the host.
+  Value fresh;                // The newest string or object that a host function returned.
+  Vector<Cleanup> cleanups;
+  Vector<Object*> anchors;  // What the engine and its back end keep for good.
+
+ private:
+  static constexpr std::size_t kFramesAtEachEnd = 10;
+
+  struct Frame {
+    const Sources* sources;
+    std::string_view function;
+    Position position;
+  };
+
+  SCRIPTENGINE_NOINLINE bool Grow(const Value& pending) {
+    growingFor_ = pending;
+    const bool grown = heap.Reserve(*thread, 1);
+    growingFor_ = {};
+    if (!grown) OutOfMemory();
+    return grown;
+  }
+
+  std::optional<Failure> failure_;
+  std::vector<Frame> frames_;
+  Value growingFor_;
+};
+
+// One entry into script code from outside it. The outermost starts the budget and the native stack's allowance.
+// It keeps `anchor` alive, and if the run fails it puts the runtime back as it found it, the failure still pending.
+class RunScope {
+ public:
+  SCRIPTENGINE_ALWAYS_INLINE RunScope(Runtime& runtime, Object* running)
+      : anchor(running),
+        runtime_(runtime),
+        outer_(runtime.scope),
+        level_(outer_ ? outer_->level_ + 1 : 1),
+        depthLeft_(runtime.state.depthLeft),
+        thread_(runtime.thread),
+        kept_(runtime.thread->top - runtime.thread->base),
+        cleanups_(runtime.cleanups.size()) {
+    runtime.scope = this;
+    if (outer_) {
+      CheckNesting();
+      return;
+    }
+    const std::uintptr_t here = StackAddress();
+    const std::size_t allowance = runtime.options.limits.nativeStackBytes;
+    runtime.state.stackLimit.store(here > allowance ? here - allowance : 0, std::memory_order_relaxed);
+    runtime.state.budgetLeft =
+        static_cast<std::int64_t>(std::min<std::uint64_t>(runtime.options.budget, std::numeric_limits<std::int64_t>::max()));
+  }
+  RunScope(const RunScope&) = delete;
+  RunScope& operator=(const RunScope&) = delete;
+  SCRIPTENGINE_ALWAYS_INLINE ~RunScope() {
+    if (SCRIPTENGINE_UNLIKELY(runtime_.state.failed)) Unwind();
+    runtime_.scope = outer_;
+  }
+
+  // False, with the failure pending, if entries nest too deeply.
+  explicit operator bool() const { return !runtime_.state.failed; }
+  const RunScope* Outer() const { return outer_; }
+
+  Object* anchor;
+
+ private:
+  // Under a sanitizer a local may live off the stack; a frame does not.
+  SCRIPTENGINE_ALWAYS_INLINE std::uintptr_t StackAddress() const {
+#if defined(__GNUC__)
+    return reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
+#else
+    return reinterpret_cast<std::uintptr_t>(this);
+#endif
+  }
+
+  SCRIPTENGINE_NOINLINE void CheckNesting() {
+    const int most = runtime_.options.limits.reentryDepth;
+    if (level_ > most) {
+      runtime_.Fail(Join("the host and scripts call each other too deeply (limits.reentryDepth is ", most, ")"),
+                    ErrorKind::Limit);
+    } else if (StackAddress() < runtime_.state.stackLimit.load(std::memory_order_relaxed)) {
+      runtime_.Raise(Trap::StackLimit);
+    }
+  }
+
+  SCRIPTENGINE_COLD void Unwind() {
+    runtime_.SettleFrames();
+    while (runtime_.cleanups.size() > cleanups_) {
+      const Cleanup cleanup = runtime_.cleanups.back();
+      runtime_.cleanups.pop_back();
+      cleanup.undo(runtime_, cleanup.subject);
+    }
+    runtime_.state.depthLeft = depthLeft_;
+    runtime_.state.pausing = false;
+    thread_->top = thread_->base + kept_;
+  }
+
+  Runtime& runtime_;
+  RunScope* outer_;
+  int level_;
+  std::int32_t depthLeft_;
+  Thread* thread_;
+  std::ptrdiff_t kept_;
+  std::size_t cleanups_;
+};
+
+inline void Runtime::Trace(Heap&) {
+  heap.Mark(thread);
+  heap.Mark(fresh);
+  heap.Mark(growingFor_);
+  heap.Mark(state.last);
+  for (Object* anchor : anchors) heap.Mark(anchor);
+  for (const RunScope* entry = scope; entry; entry = entry->Outer()) heap.Mark(entry->anchor);
+}
+
+}  // namespace scriptengine::detail

@@ -1,0 +1,81 @@
+// What the compilers know of C++ types and functions, as plain data. Two descriptors of one type may lie at different
+// addresses (one in each shared library), so compare them with SameType.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "binding/scalar.h"
+
+namespace scriptengine::detail {
+
+class Runtime;
+struct Signature;
+
+// The comments say how a parameter and a result of each kind travel in slots.
+enum class TypeKind : std::uint8_t {
+  Void,
+  Number,     // The value.
+  Pointer,    // The address.
+  Reference,  // The address, never null.
+  String,     // std::string. A parameter is two slots: characters (may be null) and length. A result is a String*.
+  StringView,  // As String.
+  Object,     // Any other class. A parameter is its address; a result is a Userdata* that holds a copy.
+  Callback,   // std::function or Function. A parameter is a TypedFunction* whose slots match.
+  Pause,      // Only a result. No slot: the call sets Runtime::pausing.
+  Array,      // Only behind a pointer or reference.
+  Code,       // A function, only behind a pointer.
+};
+
+// As the length of a text parameter: the text ends at its first zero.
+constexpr std::size_t kUnknownLength = ~std::size_t{0};
+
+struct Type {
+  TypeKind kind = TypeKind::Void;
+  Scalar scalar = Scalar::Void;  // Of its (first) slot.
+  bool isCharacter = false;      // Plain char, as opposed to a small number.
+  bool isTrivial = false;        // Complete and trivially copyable.
+  bool toConst = false;          // A pointer or reference to const.
+  std::size_t size = 0;          // 0 if incomplete.
+  const Type* element = nullptr;         // Pointer, Reference, Array.
+  const Signature* signature = nullptr;  // Callback, Code.
+  const char* spelling = nullptr;        // Object: the name, or a compiler's text that holds it.
+
+  constexpr bool IsAddress() const { return kind == TypeKind::Pointer || kind == TypeKind::Reference; }
+  constexpr bool IsString() const { return kind == TypeKind::String || kind == TypeKind::StringView; }
+  constexpr bool IsCharPointer() const { return kind == TypeKind::Pointer && element->isCharacter; }
+};
+
+// Off x86-32 there is only Cdecl, which stands for the platform's own convention.
+enum class Convention : std::uint8_t { Cdecl, Stdcall, Fastcall, Thiscall };
+
+// No call passes more slots than this.
+constexpr std::size_t kMostSlots = 128;
+
+struct Signature {
+  const Type* result = nullptr;  // Of a Result<T>, the T.
+  const Type* const* parameters = nullptr;
+  std::uint32_t count = 0;
+  Convention convention = Convention::Cdecl;
+  bool variadic = false;
+  // Null if the slots are the C arguments themselves, one each. Otherwise it tells this C++ type from all others.
+  const char* spelling = nullptr;
+};
+
+struct Callee;
+using Thunk = Slot (*)(const Callee& callee, const Slot* arguments);
+using CodeAddress = void (*)();
+
+// All that a back end needs to call a host function.
+struct Callee {
+  Thunk thunk = nullptr;  // Works for every call but a variadic one, which goes to CallNative.
+  CodeAddress address = nullptr;
+  void* closure = nullptr;  // If not null, `address` takes it before the other arguments.
+  const Signature* signature = nullptr;
+  Runtime* runtime = nullptr;
+  bool direct = false;        // `address` may be called with the slots as its C arguments.
+  bool fallible = false;      // Look at Runtime::failed after the call.
+  bool entersScript = false;  // The thunk runs script code, in a RunScope of its own, and never throws.
+};
+
+}  // namespace scriptengine::detail

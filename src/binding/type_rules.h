@@ -1,0 +1,115 @@
+// Compares types and words them for messages.
+#pragma once
+
+#include <cstring>
+#include <string>
+#include <string_view>
+
+#include "binding/describe.h"
+#include "support/text.h"
+
+namespace scriptengine::detail {
+
+inline const Type* NumberType(Scalar scalar) {
+  static constexpr const Type* kTypes[] = {TypeOf<void>(),          TypeOf<bool>(),          TypeOf<std::int8_t>(),
+                                           TypeOf<std::uint8_t>(),  TypeOf<std::int16_t>(),  TypeOf<std::uint16_t>(),
+                                           TypeOf<std::int32_t>(),  TypeOf<std::uint32_t>(), TypeOf<std::int64_t>(),
+                                           TypeOf<std::uint64_t>(), TypeOf<float>(),         TypeOf<double>()};
+  return kTypes[static_cast<std::size_t>(scalar)];
+}
+
+inline std::string_view ScalarName(Scalar scalar) {
+  static constexpr const char* kNames[] = {"void", "bool", "int8",  "uint8",  "short", "ushort",
+                                           "int",  "uint", "int64", "uint64", "float", "double"};
+  return kNames[static_cast<std::size_t>(scalar)];
+}
+
+// The class's name, cut out of the text that Spelling gave.
+inline std::string_view ObjectName(const Type& type) {
+  const std::string_view text = type.spelling;
+  if (const std::size_t at = text.find("T = "); at != text.npos) return text.substr(at + 4, text.size() - at - 5);
+  if (const std::size_t at = text.find("Spelling<"); at != text.npos) return text.substr(at + 9, text.size() - at - 16);
+  return text;
+}
+
+inline bool SameType(const Type& left, const Type& right);
+
+// Whether the two take and give the same slots. A std::string and a std::string_view do.
+inline bool SameSlots(const Signature& left, const Signature& right) {
+  const auto same = [](const Type& a, const Type& b) { return (a.IsString() && b.IsString()) || SameType(a, b); };
+  if (left.count != right.count || left.variadic != right.variadic || !same(*left.result, *right.result)) return false;
+  for (std::uint32_t index = 0; index < left.count; ++index) {
+    if (!same(*left.parameters[index], *right.parameters[index])) return false;
+  }
+  return true;
+}
+
+// Whether a pointer to the one may be called as the other.
+inline bool SameCode(const Signature& left, const Signature& right) {
+  if (left.convention != right.convention || !SameSlots(left, right)) return false;
+  if (!left.spelling || !right.spelling) return left.spelling == right.spelling;
+  return std::strcmp(left.spelling, right.spelling) == 0;
+}
+
+inline bool SameType(const Type& left, const Type& right) {
+  if (&left == &right) return true;
+  if (left.kind != right.kind || left.scalar != right.scalar || left.toConst != right.toConst) return false;
+  if (left.size != right.size && left.size != 0 && right.size != 0) return false;
+  if (left.element) return SameType(*left.element, *right.element);
+  if (left.kind == TypeKind::Code) return SameCode(*left.signature, *right.signature);
+  if (left.kind == TypeKind::Callback) return SameSlots(*left.signature, *right.signature);
+  if (left.kind != TypeKind::Object) return true;
+  // Two files may each have a private class of one name, and neither can be shared with a library.
+  const std::string_view name = ObjectName(left);
+  const bool isPrivate = name.find("anonymous}") != name.npos || name.find("anonymous namespace") != name.npos;
+  return !isPrivate && name == ObjectName(right);
+}
+
+inline const Type& Innermost(const Type& type) { return type.kind == TypeKind::Array ? Innermost(*type.element) : type; }
+
+inline bool IsByte(const Type& type) {
+  return type.kind == TypeKind::Number && (type.scalar == Scalar::I8 || type.scalar == Scalar::U8);
+}
+
+inline std::string SignatureText(std::string_view name, const Signature& signature);
+
+SCRIPTENGINE_COLD inline std::string TypeText(const Type& type) {
+  switch (type.kind) {
+    case TypeKind::Pointer:
+    case TypeKind::Reference:
+      if (type.element->kind == TypeKind::Code) return SignatureText("(*)", *type.element->signature);
+      return Join(type.toConst && !type.element->IsAddress() ? "const " : "", TypeText(*type.element),
+                  type.toConst && type.element->IsAddress() ? " const" : "", type.kind == TypeKind::Pointer ? "*" : "&");
+    case TypeKind::String:
+      return "std::string";
+    case TypeKind::StringView:
+      return "std::string_view";
+    case TypeKind::Object:
+      return std::string(ObjectName(type));
+    case TypeKind::Callback:
+      return Join("function<", SignatureText("", *type.signature), ">");
+    case TypeKind::Pause:
+      return "Pause";
+    case TypeKind::Array:
+      return Join(TypeText(*type.element), "[", type.element->size ? type.size / type.element->size : 0, "]");
+    case TypeKind::Code:
+      return SignatureText("", *type.signature);
+    case TypeKind::Void:
+    case TypeKind::Number:
+      break;
+  }
+  return std::string(type.isCharacter ? "char" : ScalarName(type.scalar));
+}
+
+// "int Name(float, const char*)".
+SCRIPTENGINE_COLD inline std::string SignatureText(std::string_view name, const Signature& signature) {
+  static constexpr const char* kConventions[] = {"", "stdcall ", "fastcall ", "thiscall "};
+  std::string text = Join(kConventions[static_cast<std::size_t>(signature.convention)], TypeText(*signature.result),
+                          name.empty() ? "" : " ", name, "(");
+  for (std::uint32_t index = 0; index < signature.count; ++index) {
+    text += Join(index > 0 ? ", " : "", TypeText(*signature.parameters[index]));
+  }
+  return Join(text, !signature.variadic ? "" : signature.count > 0 ? ", ..." : "...", ")");
+}
+
+}  // namespace scriptengine::detail

@@ -1,0 +1,221 @@
+// Appends instructions to a Body. It folds what it can, so an operation on constants may give a constant and no code.
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+
+#include "binding/marshal.h"
+#include "ir/ir.h"
+
+namespace scriptengine::detail {
+
+// Memory at base + offset + index * the size of the type accessed. The base may be a constant address.
+struct Address {
+  Operand base;
+  std::int32_t offset = 0;
+  Operand index = {};
+};
+
+enum class Failing { Never, Possible };
+
+// A C++ function of numbers, pointers and references, for compiled code to call.
+template <auto kFunction, Failing kFailing = Failing::Possible>
+const Callee& Helper() {
+  static const Callee callee = [] {
+    using P = PrototypeFor<std::remove_pointer_t<decltype(kFunction)>>;
+    static_assert(P::kDirect);
+    Callee made = ThunkOf<P, false>::For(reinterpret_cast<CodeAddress>(kFunction));
+    made.fallible = kFailing == Failing::Possible;
+    return made;
+  }();
+  return callee;
+}
+
+class Builder {
+ public:
+  explicit Builder(Body& body) : body_(body), bound_(body.code.get_allocator()) {}
+
+  Body& GetBody() { return body_; }
+
+  // The place in the source of what is appended from now on.
+  void At(Position position) { position_ = position; }
+
+  Operand NewRegister(Scalar type) {
+    body_.registers.push_back(type);
+    return {body_.registers.size() - 1, type, true};
+  }
+  // Before any other register.
+  Operand NewParameter(Scalar type) {
+    ++body_.parameterCount;
+    return NewRegister(type);
+  }
+
+  LabelId NewLabel() {
+    bound_.push_back(0);
+    return body_.labelCount++;
+  }
+  void Bind(LabelId label) {
+    bound_[label] = 1;
+    Append(Op::Label, Scalar::Void, {}).label = label;
+  }
+  // The number by which a Switch reaches the label.
+  std::uint32_t NewEntry(LabelId label) {
+    body_.entries.push_back(label);
+    return Count(body_.entries) - 1;
+  }
+
+  void Move(Operand target, Operand value) { Append(Op::Move, target.type, {value}).result = target.Register(); }
+
+  // As Move, for a value that nothing else will read: if it was computed just now, it is computed into the target.
+  void Assign(Operand target, Operand temporary) {
+    if (temporary.isRegister && temporary.Register() == newest_ && body_.code.back().result == newest_) {
+      body_.code.back().result = target.Register();
+      newest_ = kNoRegister;
+    } else {
+      Move(target, temporary);
+    }
+  }
+
+  // The value as it is now, whatever is later written to its register.
+  Operand Copy(Operand value) { return value.isRegister ? Produce(Append(Op::Move, value.type, {value})) : value; }
+
+  Operand Binary(Operator operation, Operand left, Operand right) {
+    const Scalar type = Promoted(left.type);
+    if (left.IsConstant() && right.IsConstant() && !DividesByZero(operation, type, right.bits)) {
+      return Constant(type, Evaluate(operation, type, left.bits, right.bits));
+    }
+    const bool commutes = !IsFloat(type) && (operation == Operator::Add || operation == Operator::Multiply ||
+                                             (operation >= Operator::And && operation <= Operator::Xor));
+    if (commutes && left.IsConstant()) std::swap(left, right);
+    Instruction& instruction = Append(Op::Binary, type, {left, right});
+    instruction.operation = operation;
+    return Produce(instruction);
+  }
+
+  Operand Negate(Operand value) {
+    const Scalar type = Promoted(value.type);
+    if (value.IsConstant()) return Constant(type, detail::Negate(type, value.bits));
+    return Produce(Append(Op::Negate, type, {value}));
+  }
+
+  // The first operand of a Compare or Branch is never a constant.
+  Operand Compare(Condition condition, Operand left, Operand right) {
+    if (left.IsConstant() && right.IsConstant()) {
+      return Constant<std::int32_t>(Evaluate(condition, left.type, left.bits, right.bits));
+    }
+    if (left.IsConstant()) return Compare(Mirrored(condition), Retyped(right, left.type), left);
+    Instruction& instruction = Append(Op::Compare, Scalar::I32, {left, right});
+    instruction.condition = condition;
+    return Produce(instruction);
+  }
+
+  Operand Convert(Scalar to, Operand value) {
+    if (value.type == to) return value;
+    if (value.IsConstant()) return Constant(to, detail::Convert(to, value.type, value.bits));
+    if (to == Scalar::Bool) return Retyped(Compare(Condition::NotEqual, value, Constant(value.type, 0)), to);
+    const bool sameBits = !IsFloat(to) && !IsFloat(value.type) && SizeOf(to) >= 4 &&
+                          SizeOf(to) == SizeOf(Promoted(value.type));
+    return sameBits ? Retyped(value, to) : Produce(Append(Op::Convert, to, {value}));
+  }
+
+  Operand Load(Scalar type, Address address) {
+    FoldIndex(type, address);
+    Instruction& instruction =
+        address.index ? Append(Op::Load, type, {address.base, address.index}) : Append(Op::Load, type, {address.base});
+    instruction.offset = address.offset;
+    return Produce(instruction);
+  }
+
+  void Store(Address address, Operand value) {
+    FoldIndex(value.type, address);
+    (address.index ? Append(Op::Store, value.type, {value, address.base, address.index})
+                   : Append(Op::Store, value.type, {value, address.base}))
+        .offset = address.offset;
+  }
+
+  void CheckIndex(Operand index, std::int32_t size) {
+    if (index.IsConstant() && FromSlot<std::uint32_t>(index.bits) < static_cast<std::uint32_t>(size)) return;
+    Append(Op::CheckIndex, Scalar::I32, {index, Constant(size)});
+  }
+
+  // A jump or branch to a label that is already bound polls.
+  void Jump(LabelId label) { Target(Append(Op::Jump, Scalar::Void, {}), label); }
+
+  // For a jump that has been paid for in another way.
+  void JumpWithoutPoll(LabelId label) { Append(Op::Jump, Scalar::Void, {}).label = label; }
+
+  void Branch(Condition condition, Operand left, Operand right, LabelId label) {
+    if (left.IsConstant() && right.IsConstant()) {
+      if (Evaluate(condition, left.type, left.bits, right.bits)) Jump(label);
+    } else if (left.IsConstant()) {
+      Branch(Mirrored(condition), Retyped(right, left.type), left, label);
+    } else {
+      Instruction& instruction = Append(Op::Branch, left.type, {left, right});
+      instruction.condition = condition;
+      Target(instruction, label);
+    }
+  }
+
+  void Switch(Operand entry) { Append(Op::Switch, entry.type, {entry}); }
+
+  // Gives the result's slot, or nothing for a function without one. Whoever compiles the call keeps the callee alive.
+  Operand CallHost(const Callee& callee, const Operand* arguments, std::size_t count) {
+    Instruction& instruction = Append(Op::CallHost, callee.signature->result->scalar, arguments, count);
+    instruction.callee = &callee;
+    return Produce(instruction);
+  }
+  Operand CallHost(const Callee& callee, std::initializer_list<Operand> arguments) {
+    return CallHost(callee, arguments.begin(), arguments.size());
+  }
+
+  Operand Call(Routine& routine, Scalar result, const Operand* arguments, std::size_t count) {
+    Instruction& instruction = Append(Op::Call, result, arguments, count);
+    instruction.routine = &routine;
+    return Produce(instruction);
+  }
+
+  void Return(Operand value = {}) { Append(Op::Return, value.type, &value, value ? 1 : 0); }
+
+ private:
+  static Operand Retyped(Operand value, Scalar type) { return {value.bits, type, value.isRegister}; }
+
+  static void FoldIndex(Scalar type, Address& address) {
+    if (!address.index.IsConstant()) return;
+    const Slot offset = static_cast<Slot>(address.offset) + address.index.bits * SizeOf(type);
+    address = {address.base, static_cast<std::int32_t>(offset)};
+  }
+
+  void Target(Instruction& instruction, LabelId label) const {
+    instruction.label = label;
+    instruction.polls = bound_[label] != 0;
+  }
+
+  Instruction& Append(Op op, Scalar type, const Operand* operands, std::size_t count) {
+    Instruction& instruction = body_.code.emplace_back();
+    instruction.op = op;
+    instruction.type = type;
+    instruction.position = position_;
+    instruction.result = kNoRegister;
+    instruction.firstOperand = Count(body_.operands);
+    instruction.operandCount = static_cast<std::uint32_t>(count);
+    for (std::size_t index = 0; index < count; ++index) body_.operands.push_back(operands[index]);
+    return instruction;
+  }
+  SCRIPTENGINE_NOINLINE Instruction& Append(Op op, Scalar type, std::initializer_list<Operand> operands) {
+    return Append(op, type, operands.begin(), operands.size());
+  }
+
+  Operand Produce(Instruction& instruction) {
+    if (instruction.type == Scalar::Void) return {};
+    const Operand result = NewRegister(instruction.type);
+    newest_ = instruction.result = result.Register();
+    return result;
+  }
+
+  Body& body_;
+  Vector<std::uint8_t> bound_;
+  Position position_ = kNowhere;
+  RegisterId newest_ = kNoRegister;
+};
+
+}  // namespace scriptengine::detail

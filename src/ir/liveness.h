@@ -1,0 +1,89 @@
+// Finds for each register one span of instructions outside which it holds nothing that will be read. Both back ends
+// let registers whose spans do not overlap share a place. The time taken is linear but for a logarithm.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "ir/ir.h"
+
+namespace scriptengine::detail {
+
+// Instruction i reads at time 2i + 1 and writes at 2i + 2, so a result may take the place of an operand that dies.
+// Parameters are written at time 0.
+struct LiveSpan {
+  static constexpr std::uint32_t kNever = ~std::uint32_t{0};
+
+  std::uint32_t start = kNever;
+  std::uint32_t end = 0;
+  std::uint32_t reads = 0;  // A register that is never read needs no place.
+};
+
+constexpr std::uint32_t ReadTime(std::uint32_t instruction) { return 2 * instruction + 1; }
+constexpr std::uint32_t WriteTime(std::uint32_t instruction) { return 2 * instruction + 2; }
+
+// The times from a label to the last jump back to it.
+struct Loop {
+  std::uint32_t start;
+  std::uint32_t end;
+};
+
+struct Liveness {
+  explicit Liveness(const Body& body)
+      : spans(body.registers.size(), body.code.get_allocator()), loops(body.code.get_allocator()) {
+    Vector<std::uint32_t> labelTimes(body.labelCount, LiveSpan::kNever, body.code.get_allocator());
+    // The first basic block that touches each register; kNever once another does, or if it starts with a read.
+    Vector<std::uint32_t> homeBlocks(body.registers.size(), LiveSpan::kNever, body.code.get_allocator());
+    std::uint32_t block = 0;
+    for (RegisterId parameter = 0; parameter < body.parameterCount; ++parameter) spans[parameter].start = 0;
+    for (std::uint32_t index = 0; index < Count(body.code); ++index) {
+      const Instruction& instruction = body.code[index];
+      for (const Operand& operand : body.OperandsOf(instruction)) {
+        if (!operand.isRegister) continue;
+        LiveSpan& span = spans[operand.Register()];
+        span = {std::min(span.start, ReadTime(index)), ReadTime(index), span.reads + 1};
+        if (homeBlocks[operand.Register()] != block) homeBlocks[operand.Register()] = LiveSpan::kNever;
+      }
+      if (instruction.result != kNoRegister) {
+        LiveSpan& span = spans[instruction.result];
+        if (span.start == LiveSpan::kNever) homeBlocks[instruction.result] = block;
+        span = {std::min(span.start, WriteTime(index)), WriteTime(index), span.reads};
+      }
+      if (instruction.op == Op::Label) {
+        labelTimes[instruction.label] = ReadTime(index);
+        ++block;
+      } else if (instruction.op == Op::Jump || instruction.op == Op::Branch) {
+        const std::uint32_t target = labelTimes[instruction.label];
+        if (target != LiveSpan::kNever) loops.push_back({target, WriteTime(index)});
+      }
+    }
+    if (!loops.empty()) StretchOverLoops(homeBlocks);
+  }
+
+  Vector<LiveSpan> spans;
+  Vector<Loop> loops;  // One for each backward jump, in the order of their ends.
+
+ private:
+  // A register that is read in a block other than its first may carry a value round any loop that it touches.
+  void StretchOverLoops(const Vector<std::uint32_t>& homeBlocks) {
+    Vector<Loop> nests(loops.get_allocator());
+    for (Loop loop : loops) {
+      for (; !nests.empty() && nests.back().end >= loop.start; nests.pop_back()) {
+        loop.start = std::min(loop.start, nests.back().start);
+      }
+      nests.push_back(loop);
+    }
+    const auto nestAt = [&](std::uint32_t time) {
+      const auto nest = std::lower_bound(nests.begin(), nests.end(), time,
+                                         [](const Loop& loop, std::uint32_t wanted) { return loop.end < wanted; });
+      return nest != nests.end() && nest->start <= time ? *nest : Loop{time, time};
+    };
+    for (std::size_t index = 0; index < spans.size(); ++index) {
+      LiveSpan& span = spans[index];
+      if (span.reads == 0 || homeBlocks[index] != LiveSpan::kNever) continue;
+      span = {nestAt(span.start).start, nestAt(span.end).end, span.reads};
+    }
+  }
+};
+
+}  // namespace scriptengine::detail

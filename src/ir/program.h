@@ -1,0 +1,96 @@
+// Where the front ends and the back ends meet. A front end makes a Program of Routines, wholly checked; an Executor
+// asks for a routine's Body when it is first needed, and turns that into what it runs.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "binding/runtime.h"
+#include "ir/ir.h"
+#include "support/options.h"
+#include "support/sources.h"
+
+namespace scriptengine::detail {
+
+class Program;
+
+// A unit of code. It never moves, since its callers hold its address. Parameters and the result are promoted types.
+struct Routine {
+  const void* code = nullptr;   // The cell that callers go through. It belongs to the executor,
+  void* translation = nullptr;  // as does this, which is null until the routine has been translated.
+  Program* program = nullptr;
+  std::uint32_t index = 0;  // The front end's own.
+  std::uint32_t parameterCount = 0;
+};
+
+class Executor {
+ public:
+  virtual ~Executor() = default;
+
+  virtual Backend Kind() const = 0;
+
+  // Makes the routine ready now rather than on its first call. False leaves a failure pending.
+  virtual bool Translate(Routine& routine) = 0;
+
+  // Runs a routine, inside a RunScope that anchors its program. This entry is neither polled nor counted as a call.
+  // It throws nothing. If the run fails, the failure is pending and each of its frames has been added.
+  virtual Slot Run(Routine& routine, const Slot* arguments) = 0;
+
+  // The routine as a plain C function of its parameter and result types, if it can neither fail, poll nor call.
+  // Otherwise null. It lives as long as the routine.
+  virtual CodeAddress AsLeaf(Routine& routine) = 0;
+
+  // Frees the translation. This is called from the collector, so it may touch no other object of the heap.
+  virtual void Release(Routine& routine) = 0;
+};
+
+// Makes the JIT for an engine, or says why there can be none. Null unless some file was compiled with the JIT.
+using JitFactory = Result<std::unique_ptr<Executor>> (*)(Runtime& runtime);
+
+class Program : public Native {
+ public:
+  Program(Runtime& owner, Executor& backend)
+      : runtime(owner), executor(backend), sources(owner.heap.GetMemory()), kept_(owner.heap.GetMemory()) {}
+
+  // Fills the empty body. It may be asked more than once, and may allocate from the heap but run no script or
+  // finaliser. False leaves a failure pending. The executor watches for an Overdraft itself.
+  virtual bool Build(Routine& routine, Body& body) = 0;
+
+  // The function or label that a backtrace shows for this place.
+  virtual std::string_view NameAt(const Routine& routine, Position position) const = 0;
+
+  void Trace(Heap& heap) override {
+    for (Object* object : kept_) heap.Mark(object);
+  }
+
+  // Keeps alive something whose address the code holds.
+  void Keep(Object* object) { kept_.push_back(object); }
+  void Keep(const Value& value) {
+    if (value.IsObject()) Keep(value.object);
+  }
+
+  Runtime& runtime;
+  Executor& executor;  // It outlives the heap. A subclass's destructor gives it each routine to Release.
+  Sources sources;
+
+ private:
+  Vector<Object*> kept_;
+};
+
+// For an executor that is leaving a failed run.
+inline void AddFrame(const Routine& routine, Position position) {
+  const Program& program = *routine.program;
+  program.runtime.AddFrame(program.sources, program.NameAt(routine, position), position);
+}
+
+// For an executor that is about to translate. False leaves a failure pending.
+inline bool BuildBody(Routine& routine, Body& body) {
+  Runtime& runtime = routine.program->runtime;
+  const Overdraft overdraft(runtime.heap.GetMemory());
+  if (routine.program->Build(routine, body) && overdraft) runtime.OutOfMemory();
+  return !runtime.state.failed;
+}
+
+}  // namespace scriptengine::detail
