@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <forward_list>
 #include <functional>
 #include <utility>
 
@@ -11,14 +12,6 @@
 #include "support/memory.h"
 
 namespace scriptengine::detail {
-
-// What an address points to.
-struct Pointee {
-  const Type* type = TypeOf<void>();
-  bool isConst = false;
-};
-
-inline Pointee PointeeOf(const Type& pointer) { return {pointer.element, pointer.toConst}; }
 
 struct BaseClass {
   const Type* derived;
@@ -28,7 +21,7 @@ struct BaseClass {
 
 class HostTypes {
  public:
-  explicit HostTypes(Memory& memory) : bases_(memory), types_(memory), numbers_(memory) {}
+  explicit HostTypes(Memory& memory) : bases_(memory), made_(memory), pointers_(memory), numbers_(memory) {}
 
   void AddBase(const BaseClass& relation) {
     if (!Derives(*relation.derived, *relation.base)) bases_.push_back(relation);
@@ -70,25 +63,30 @@ class HostTypes {
     return address;
   }
 
-  // Never 0. A number's hostType is its Scalar instead.
-  std::uint32_t NumberOf(Pointee pointee) {
-    auto place = std::lower_bound(numbers_.begin(), numbers_.end(), pointee.type,
+  // The hostType of a pointer to `element`, or of a userdata that holds one. Never 0. A number's is its Scalar.
+  std::uint32_t NumberOf(const Type& element, bool toConst) {
+    auto place = std::lower_bound(numbers_.begin(), numbers_.end(), &element,
                                   [](const auto& entry, const Type* type) { return std::less<>()(entry.first, type); });
-    if (place == numbers_.end() || place->first != pointee.type) {
-      types_.push_back(pointee.type);
-      place = numbers_.insert(place, {pointee.type, Count(types_)});
+    if (place == numbers_.end() || place->first != &element) {
+      for (const bool constant : {false, true}) {
+        Type& pointer = made_.emplace_front(*TypeOf<void*>());
+        pointer.element = &element;
+        pointer.toConst = constant;
+        pointers_.push_back(&pointer);
+      }
+      place = numbers_.insert(place, {&element, Count(pointers_) - 1});
     }
-    return place->second * 2 + pointee.isConst;
+    return place->second + toConst;
   }
 
-  Pointee PointeeAt(std::uint32_t number) const {
-    return number == 0 ? Pointee() : Pointee{types_[number / 2 - 1], (number & 1) != 0};
-  }
+  const Type& PointerAt(std::uint32_t number) const { return number == 0 ? *TypeOf<void*>() : *pointers_[number - 1]; }
+  const Type& PointerTo(const Type& element, bool toConst) { return PointerAt(NumberOf(element, toConst)); }
 
  private:
   Vector<BaseClass> bases_;
-  Vector<const Type*> types_;
-  Vector<std::pair<const Type*, std::uint32_t>> numbers_;  // Sorted by address.
+  std::forward_list<Type, ContainerAllocator<Type>> made_;
+  Vector<const Type*> pointers_;
+  Vector<std::pair<const Type*, std::uint32_t>> numbers_;  // By the element's address.
 };
 
 }  // namespace scriptengine::detail

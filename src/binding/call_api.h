@@ -1,0 +1,117 @@
+// The ways into a typed function from the host's side, and the ways back that its thunk uses.
+#pragma once
+
+#include <cstring>
+
+#include "binding/convert.h"
+#include "binding/function.h"
+#include "binding/native_call.h"
+#include "values/stack_access.h"
+
+namespace scriptengine::detail {
+
+SCRIPTENGINE_API void FailCall(Runtime& runtime, Failure failure) { runtime.Fail(std::move(failure)); }
+
+SCRIPTENGINE_API void PauseCall(Runtime& runtime) { runtime.state.pausing = true; }
+
+SCRIPTENGINE_API Slot ReturnText(Runtime& runtime, std::string_view text) { return ToSlot(runtime.NewText(text)); }
+
+SCRIPTENGINE_API Slot ReturnObject(Runtime& runtime, const void* object, const Type& type) {
+  Userdata* copy = runtime.heap.NewUserdata(type.size);
+  if (!copy) return runtime.OutOfMemory(), 0;
+  std::memcpy(copy->Data(), object, type.size);
+  runtime.fresh = Value::Of(Tag::Userdata, copy);
+  return ToSlot(copy);
+}
+
+SCRIPTENGINE_API const void* ReturnedObject(Slot slot) { return FromSlot<Userdata*>(slot)->Data(); }
+
+SCRIPTENGINE_API Handle HoldFunction(Slot slot, const Callee*& callee) {
+  auto* function = FromSlot<TypedFunction*>(slot);
+  callee = function;
+  return function->runtime->heap.Hold(function->AsValue());
+}
+
+SCRIPTENGINE_API Failure EmptyHandle() { return EngineGone(); }
+
+// Runs a host function for a caller that is no script. Any failure is left pending.
+template <class Call>
+Slot CallOutsideScript(const Callee& callee, Call&& call) {
+  Runtime& runtime = *callee.runtime;
+  const RunScope scope(runtime, const_cast<TypedFunction*>(static_cast<const TypedFunction*>(&callee)));
+  Slot result = 0;
+  if (scope) Catching([&] { result = call(); }, [&](Failure failure) { runtime.Fail(std::move(failure)); });
+  if (runtime.state.pausing) runtime.Fail("a function that returns a Pause must be called by a script in a coroutine");
+  return result;
+}
+
+SCRIPTENGINE_COLD inline Fault* ReportPending(Runtime& runtime) {
+  return CopyFault(*Access::FaultOf(runtime.heap.GetReporter().Report(runtime.TakeFailure())));
+}
+
+SCRIPTENGINE_NOINLINE inline Slot CallHostFunction(const Callee& callee, const Slot* arguments) {
+  return CallOutsideScript(callee, [&] { return callee.thunk(callee, arguments); });
+}
+
+SCRIPTENGINE_API CallOutcome CallFromHost(const Callee& callee, const Slot* arguments) {
+  Runtime& runtime = *callee.runtime;
+  const Slot result = callee.entersScript ? callee.thunk(callee, arguments) : CallHostFunction(callee, arguments);
+  return {result, SCRIPTENGINE_UNLIKELY(runtime.state.failed) ? ReportPending(runtime) : nullptr};
+}
+
+// Pushes a result for a host that works with the stack, to which a const char* is a string.
+inline int PushResult(Stack& stack, Runtime& runtime, const Type& type, Slot slot) {
+  if (type.scalar == Scalar::Void) return 0;
+  if (!type.IsCharPointer() || !type.toConst) {
+    StackAccess::Push(stack, ToValue(runtime, type, slot));
+  } else {
+    stack.PushString(FromSlot<const char*>(slot));
+  }
+  return 1;
+}
+
+// A script's call comes here only if some argument's type is not known before it runs.
+inline Result<Slot> CallWithValues(TypedFunction& function, Stack& stack, std::size_t count, Rules rules) {
+  Runtime& runtime = *function.runtime;
+  const Signature& signature = *function.signature;
+  const auto misuse = [&](const std::string& cause) { return Fail(Join(cause, " in a call of ", SignatureText("", signature))); };
+  if (count < signature.count || (count > signature.count && !signature.variadic)) {
+    return misuse(Join("expected ", Plural(signature.count, "argument"), ", but got ", count));
+  }
+  Slot slots[kMostSlots];
+  Scalar types[kMostSlots];
+  std::size_t used = 0;
+  for (std::size_t index = 0; index < count; ++index) {
+    if (used == kMostSlots) return misuse(Join("more than ", kMostSlots, " arguments"));
+    const Value value = StackAccess::At(stack, static_cast<int>(index) + 1);
+    if (index >= signature.count) {
+      types[used] = VariadicFromValue(runtime, value, slots[used]);
+      if (types[used++] != Scalar::Void) continue;
+      return misuse(Join("argument ", index + 1, ": ", ValueText(runtime, value), " cannot go in '...'"));
+    }
+    const Type& type = *signature.parameters[index];
+    if (!FromValue(runtime, value, type, rules, slots + used)) {
+      return misuse(Join("argument ", index + 1, ": ", MismatchText(runtime, value, type)));
+    }
+    types[used] = type.scalar;
+    used += type.IsString() ? std::size_t{2} : std::size_t{1};
+  }
+  Slot result = 0;
+  if (signature.variadic) {
+    result = CallOutsideScript(function, [&] { return CallNative(function.address, signature, types, slots, used); });
+  } else {
+    result = function.entersScript ? function.thunk(function, slots) : CallHostFunction(function, slots);
+  }
+  if (runtime.state.failed) return runtime.TakeFailure();
+  return result;
+}
+
+SCRIPTENGINE_API int TypedFunction::Call(Stack& stack) {
+  auto count = static_cast<std::size_t>(stack.GetTop());
+  // __unm and __len are given their one operand twice.
+  if (count == 2 && signature->count == 1 && !signature->variadic && StackAccess::At(stack, 1).IsObject() && stack.RawEqual(1, 2)) count = 1;
+  const Result<Slot> result = CallWithValues(*this, stack, count, Rules::Stack);
+  return result ? PushResult(stack, *runtime, *signature->result, *result) : StackAccess::Raise(stack, result.Propagate());
+}
+
+}  // namespace scriptengine::detail

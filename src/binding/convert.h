@@ -1,0 +1,231 @@
+// Converts between stack values and typed slots, by the rules that the compilers apply where they know the types.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "binding/arithmetic.h"
+#include "binding/typed_function.h"
+#include "binding/variable.h"
+#include "values/stack.h"
+
+namespace scriptengine::detail {
+
+// For a script, nil is zero and a number that came from C++ converts as its C++ type would. A call through the
+// stack has neither rule: every number must fit.
+enum class Rules { Script, Stack };
+
+inline Value NumberValue(Scalar type, Slot slot) {
+  if (type == Scalar::Bool) return Value::Boolean(FromSlot<bool>(slot));
+  Value value = IsFloat(type) ? Value::Real(FromSlot<double>(Convert(Scalar::F64, type, slot)))
+                              : Value::Integer(static_cast<std::int64_t>(Extended(type, slot)));
+  value.hostType = static_cast<std::uint32_t>(type);
+  return value;
+}
+
+// The type in which a number or boolean holds its bits.
+inline Scalar CarrierOf(const Value& number) {
+  if (number.tag == Tag::Real) return Scalar::F64;
+  return number.hostType == static_cast<std::uint32_t>(Scalar::U64) ? Scalar::U64 : Scalar::I64;
+}
+
+// The C++ type that a number or boolean came from, or else the one that C would give it as a literal.
+inline Scalar NaturalScalar(const Value& number) {
+  if (number.tag == Tag::Boolean) return Scalar::Bool;
+  if (number.hostType != 0) return static_cast<Scalar>(number.hostType);
+  if (number.tag == Tag::Real) return Scalar::F64;
+  return Extended(Scalar::I32, number.bits) == number.bits ? Scalar::I32 : Scalar::I64;
+}
+
+inline bool IsNumeric(const Value& value) { return value.IsNumber() || value.tag == Tag::Boolean; }
+
+// A known number as another type, unless it does not fit or would lose a fraction. A 32-bit mask fits an int.
+inline std::optional<Slot> FitNumber(Scalar to, const Value& number) {
+  Scalar from = CarrierOf(number);
+  Slot bits = number.bits;
+  if (IsFloat(to)) {
+    const Slot converted = Convert(to, from, bits);
+    const bool overflows = to == Scalar::F32 && from == Scalar::F64 && std::isinf(FromSlot<float>(converted)) &&
+                           !std::isinf(number.real);
+    return overflows ? std::nullopt : std::optional(converted);
+  }
+  if (from == Scalar::F64) {
+    if (!(number.real >= -0x1p63 && number.real < 0x1p64) || std::trunc(number.real) != number.real) return {};
+    from = number.real < 0 ? Scalar::I64 : Scalar::U64;
+    bits = number.real < 0 ? ToSlot(static_cast<std::int64_t>(number.real)) : static_cast<Slot>(number.real);
+  }
+  if (to == Scalar::Bool) return bits <= 1 ? std::optional(bits) : std::nullopt;
+  if (bits >> 63 != 0 && IsSigned(from) != IsSigned(to)) return {};
+  const bool fits = Extended(to, bits) == bits || (to == Scalar::I32 && bits >> 32 == 0);
+  return fits ? std::optional(Extended(to, bits)) : std::nullopt;
+}
+
+// A result's slot as a value. A pointer stays a pointer, also one to characters.
+inline Value ToValue(Runtime& runtime, const Type& type, Slot slot) {
+  if (type.kind == TypeKind::Number) return NumberValue(type.scalar, slot);
+  if (type.IsString()) return Value::Of(Tag::String, FromSlot<String*>(slot));
+  Value value;
+  if (type.IsAddress()) {
+    value = Value::LightUserdata(FromSlot<void*>(slot));
+    value.hostType = runtime.types.NumberOf(*type.element, type.toConst);
+  } else if (type.kind == TypeKind::Object) {
+    value = Value::Of(Tag::Userdata, FromSlot<Userdata*>(slot));
+    value.hostType = runtime.types.NumberOf(type, false);
+  }
+  return value;
+}
+
+// The number, pointer or stack value that a variable holds now, or else the variable itself.
+inline Value ContentOf(Runtime& runtime, Variable& variable) {
+  const Layout layout = variable.Current();
+  if (layout.shape == Shape::Dynamic) return variable.held;
+  if (!layout.HoldsOne(TypeKind::Number) && !layout.HoldsOne(TypeKind::Pointer)) return variable.AsValue();
+  return ToValue(runtime, *layout.type, LoadScalar(layout.type->scalar, variable.bytes));
+}
+
+// Where a pointer or userdata points, and at what. `size` is 0 if it is not known.
+struct Place {
+  void* address;
+  Layout layout;
+  std::size_t size;
+  bool readOnly;
+};
+
+inline std::optional<Place> PlaceOf(Runtime& runtime, const Value& value) {
+  if (Variable* variable = AsVariable(value)) {
+    return Place{variable->bytes, variable->Current(), variable->size, variable->readOnly};
+  }
+  if (value.tag == Tag::String) {
+    const std::string_view text = static_cast<const String*>(value.object)->View();
+    return Place{const_cast<char*>(text.data()), {Shape::Text, TypeOf<char>()}, text.size() + 1, true};
+  }
+  if (value.tag != Tag::LightUserdata && value.tag != Tag::Userdata) return {};
+  const Type& pointer = runtime.types.PointerAt(value.hostType);
+  Place place = {value.pointer, {Shape::One, pointer.element}, 0, pointer.toConst};
+  if (Native* native = AsNative(value)) {
+    place.address = native->Address();
+    if (value.hostType == 0) place.layout.shape = Shape::Raw;
+  } else if (value.tag == Tag::Userdata) {
+    auto* block = static_cast<Userdata*>(value.object);
+    place = {block->Data(), value.hostType == 0 ? Layout() : place.layout, block->Size(), false};
+  }
+  return place;
+}
+
+inline bool NumberFromValue(const Value& value, Scalar to, Rules rules, Slot& slot) {
+  if (value.IsNil()) return slot = 0, rules == Rules::Script || to == Scalar::Bool;
+  if (!IsNumeric(value)) return false;
+  if (rules == Rules::Script && value.hostType != 0) {
+    if (value.tag == Tag::Real && !IsFloat(to)) return false;
+    return slot = Convert(to, CarrierOf(value), value.bits), true;
+  }
+  const std::optional<Slot> fitted = FitNumber(to, value);
+  return slot = fitted.value_or(0), fitted.has_value();
+}
+
+inline bool AddressFromValue(Runtime& runtime, const Value& value, const Type& to, Slot& slot) {
+  const Type& wanted = to.kind == TypeKind::Object ? to : *to.element;
+  slot = 0;
+  if (value.IsNil() || ((value.tag == Tag::Integer || value.tag == Tag::Boolean) && value.bits == 0)) {
+    return to.kind == TypeKind::Pointer;
+  }
+  if (const TypedFunction* function = AsTypedFunction(value)) {
+    slot = ToSlot(function->address);
+    return wanted.kind == TypeKind::Code && function->IsPlainCode() && SameCode(*function->signature, *wanted.signature);
+  }
+  const std::optional<Place> place = PlaceOf(runtime, value);
+  if (!place || (place->readOnly && to.IsAddress() && !to.toConst)) return false;
+  const std::size_t size = value.tag == Tag::LightUserdata ? wanted.size : place->size;
+  if (!AddressFits(runtime.types, place->layout, size, wanted)) return false;
+  slot = ToSlot(runtime.types.Upcast(*place->layout.type, wanted, place->address));
+  return place->address || to.kind == TypeKind::Pointer;
+}
+
+inline bool TextFromValue(Runtime& runtime, const Value& value, Rules rules, Slot* slots) {
+  std::string_view text;
+  if (value.tag == Tag::String) {
+    text = static_cast<const String*>(value.object)->View();
+  } else if (const Variable* variable = AsVariable(value)) {
+    const Layout layout = variable->Current();
+    if (!layout.HoldsString() && layout.shape != Shape::Text && layout.shape != Shape::Raw) return false;
+    text = variable->Characters(layout);
+  } else if (value.tag == Tag::LightUserdata && IsByte(*runtime.types.PointerAt(value.hostType).element)) {
+    if (value.pointer) text = static_cast<const char*>(value.pointer);
+  } else if (!value.IsNil() || rules == Rules::Stack) {
+    return false;
+  }
+  slots[0] = ToSlot(text.data());
+  slots[1] = text.size();
+  return true;
+}
+
+// Fills the slots of a parameter. They may point into the value, which the caller keeps alive.
+inline bool FromValue(Runtime& runtime, Value value, const Type& to, Rules rules, Slot* slots) {
+  if (Variable* variable = AsVariable(value)) {
+    const Layout layout = variable->Current();
+    if (to.kind == TypeKind::Number && layout.shape == Shape::Raw) {
+      return variable->size >= to.size && (*slots = LoadScalar(to.scalar, variable->bytes), true);
+    }
+    if (layout.HoldsOne(TypeKind::String) && to.IsCharPointer() && to.toConst) {
+      return *slots = ToSlot(variable->Characters(layout).data()), true;
+    }
+    const bool givesAddress = to.IsAddress() && layout.shape == Shape::One &&
+                              (layout.type->kind != TypeKind::Pointer ||
+                               WantsAddressOfPointer(runtime.types, *layout.type, *to.element));
+    if (!givesAddress) value = ContentOf(runtime, *variable);
+  }
+  if (to.kind == TypeKind::Number) return NumberFromValue(value, to.scalar, rules, *slots);
+  if (to.IsString()) return TextFromValue(runtime, value, rules, slots);
+  if (to.kind != TypeKind::Callback) return AddressFromValue(runtime, value, to, *slots);
+  TypedFunction* function = AsTypedFunction(value);
+  *slots = ToSlot(function);
+  return function ? SameSlots(*function->signature, *to.signature) : value.IsNil();
+}
+
+// The slot of an argument in a C function's `...`, and its type; Void if the value cannot go there.
+inline Scalar VariadicFromValue(Runtime& runtime, Value value, Slot& slot) {
+  if (Variable* variable = AsVariable(value)) {
+    const Layout layout = variable->Current();
+    if (layout.HoldsOne(TypeKind::String)) return slot = ToSlot(variable->Characters(layout).data()), kPointerScalar;
+    value = ContentOf(runtime, *variable);
+  }
+  slot = value.bits;
+  if (value.tag == Tag::Real) return Scalar::F64;
+  if (IsNumeric(value)) return Promoted(NaturalScalar(value));
+  const std::optional<Place> place = PlaceOf(runtime, value);
+  slot = place ? ToSlot(place->address) : 0;
+  return place || value.IsNil() ? kPointerScalar : Scalar::Void;
+}
+
+SCRIPTENGINE_COLD inline std::string NumberText(const Value& number) {
+  if (number.tag == Tag::Boolean) return number.bits ? "true" : "false";
+  if (number.tag != Tag::Real) return CarrierOf(number) == Scalar::U64 ? Join(number.bits) : Join(number.integer);
+  return NaturalScalar(number) == Scalar::F32 ? Join(static_cast<float>(number.real)) : Join(number.real);
+}
+
+// What a value is, for a message.
+SCRIPTENGINE_COLD inline std::string ValueText(Runtime& runtime, Value value) {
+  if (Variable* variable = AsVariable(value)) {
+    value = ContentOf(runtime, *variable);
+    if (AsVariable(value)) return LayoutText(variable->Current(), variable->size);
+  }
+  if (const TypedFunction* function = AsTypedFunction(value)) {
+    return Join("a function ", SignatureText("", *function->signature));
+  }
+  if (value.IsNumber()) {
+    return Join("the ", value.hostType ? ScalarName(NaturalScalar(value)) : "number", " ", NumberText(value));
+  }
+  const bool typed = value.tag == Tag::LightUserdata || (value.tag == Tag::Userdata && value.hostType != 0);
+  if (typed) return Join(value.pointer ? "a " : "a null ", TypeText(runtime.types.PointerAt(value.hostType)));
+  static constexpr const char* kNames[] = {"nil",      "a boolean", "",           "",           "",
+                                           "a string", "a table",   "a function", "a userdata", "a thread"};
+  return kNames[static_cast<std::size_t>(value.tag)];
+}
+
+SCRIPTENGINE_COLD inline std::string MismatchText(Runtime& runtime, const Value& value, const Type& wanted) {
+  return Join("expected ", TypeText(wanted), ", but got ", ValueText(runtime, value));
+}
+
+}  // namespace scriptengine::detail

@@ -1,0 +1,32 @@
+// A function with a C++ signature as a value: a registered host function, a script's label or a Daedalus function.
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+
+#include "binding/runtime.h"
+
+namespace scriptengine::detail {
+
+class TypedFunction : public Native, public Callee {
+ public:
+  TypedFunction(const Callee& callee, Runtime& owner) : Callee(callee) {
+    runtime = &owner;
+    role = static_cast<std::uint8_t>(Role::TypedFunction);
+  }
+
+  // Converts the arguments on the stack, each checked, and pushes the result.
+  int Call(Stack& stack) override;
+
+  Value AsValue() { return Value::Of(Tag::Function, this); }
+
+  // Whether `address` is the function itself, fit to hand to C.
+  bool IsPlainCode() const { return address && !closure && !entersScript; }
+};
+
+inline TypedFunction* AsTypedFunction(const Value& value) {
+  const Role role = RoleOf(value);
+  return role == Role::TypedFunction || role == Role::EntryPoint ? static_cast<TypedFunction*>(AsNative(value)) : nullptr;
+}
+
+}  // namespace scriptengine::detail

@@ -1,0 +1,141 @@
+// The code by which compiled scripts of either language use the value stack: to keep a string or object alive, and
+// to call a function whose types are known only at run time. Kept values lie on Runtime::thread, last on top.
+#pragma once
+
+#include <cstdint>
+
+#include "binding/convert.h"
+#include "ir/builder.h"
+#include "values/stack_access.h"
+
+namespace scriptengine::detail {
+
+// The tag and hostType of a value whose bits are in a register.
+constexpr std::uint32_t Marking(const Value& value) { return value.hostType << 8 | static_cast<std::uint32_t>(value.tag); }
+
+inline Value Marked(std::uint64_t bits, std::uint32_t marking) {
+  Value value;
+  value.bits = bits;
+  value.tag = static_cast<Tag>(marking & 0xFF);
+  value.hostType = marking >> 8;
+  return value;
+}
+
+inline void KeepBits(Runtime& runtime, std::uint64_t bits, std::uint32_t marking) { runtime.Keep(Marked(bits, marking)); }
+inline void KeepReal(Runtime& runtime, double real, std::uint32_t marking) { KeepBits(runtime, ToSlot(real), marking); }
+
+inline void KeepAddress(Runtime& runtime, void* address, std::uint32_t marking) {
+  Value value = Marked(0, marking);
+  value.pointer = address;
+  runtime.Keep(value);
+}
+
+// Keeps a copy as a string, and gives it. Null is kept as nil.
+inline String* KeepText(Runtime& runtime, const char* characters, std::size_t length) {
+  const Slot slots[] = {ToSlot(characters), length};
+  String* string = runtime.NewText(TextIn(slots));
+  if (string) runtime.Keep(characters ? runtime.fresh : Value());
+  return string;
+}
+
+// Where a run ends a statement that made garbage, so that the collector keeps pace.
+inline void DropKept(Runtime& runtime, std::uint32_t count) {
+  runtime.Drop(count);
+  runtime.heap.Step();
+}
+
+// Calls the kept function under the top `arguments` values and leaves its first result, or nil, in its place.
+// Gives whether there was one.
+inline bool CallKept(Runtime& runtime, std::uint32_t arguments) {
+  Stack& stack = runtime.thread->GetStack();
+  const int below = stack.GetTop() - static_cast<int>(arguments) - 1;
+  const Result<> called = stack.PCall(static_cast<int>(arguments), kAllResults);
+  if (!called) return runtime.Fail(called.Propagate()), false;
+  const int results = stack.GetTop() - below;
+  if (results == 0) return runtime.Keep({}), false;
+  runtime.Drop(static_cast<std::size_t>(results - 1));
+  return true;
+}
+
+// Converts the value `depth` below the top for a parameter, and gives the first slot. A text's length is then in
+// RunState::arguments[1]. `what` names the parameter in a message.
+template <class T>
+T KeptAs(Runtime& runtime, std::uint32_t depth, const Type& type, const char* what) {
+  const Value& value = *(runtime.thread->top - 1 - depth);
+  Slot* slots = runtime.state.arguments;
+  if (FromValue(runtime, value, type, Rules::Script, slots)) return FromSlot<T>(*slots);
+  return runtime.Fail(Join(what, ": ", MismatchText(runtime, value, type))), T();
+}
+
+class ValueCode {
+ public:
+  ValueCode(Builder& builder, Runtime& runtime) : builder_(builder), runtime_(runtime) {}
+
+  // Calls a helper whose first parameter is the Runtime.
+  template <auto kFunction, Failing kFailing = Failing::Possible, class... Operands>
+  Operand Call(Operands... operands) {
+    return builder_.CallHost(Helper<kFunction, kFailing>(), {Constant(&runtime_), operands...});
+  }
+
+  // Keeps a value that is known now. The program must keep it alive as well.
+  void Keep(const Value& value) { Call<KeepBits>(Constant(value.bits), Constant(Marking(value))); }
+
+  // Keeps the slot of a result of that type.
+  void Keep(const Type& type, Operand slot) {
+    const Operand marking = Constant(Marking(ToValue(runtime_, type, 0)));
+    if (type.kind != TypeKind::Number) {
+      Call<KeepAddress>(slot, marking);
+    } else if (IsFloat(type.scalar)) {
+      Call<KeepReal>(builder_.Convert(Scalar::F64, slot), marking);
+    } else {
+      Call<KeepBits>(builder_.Convert(Scalar::U64, slot), marking);
+    }
+  }
+
+  void Drop(std::uint32_t count) {
+    if (count > 0) Call<DropKept, Failing::Never>(Constant(count));
+  }
+
+  // The first slot of a parameter of that type, from a kept value. `what` must live as long as the code.
+  Operand Read(std::uint32_t depth, const Type& type, const char* what) {
+    const Callee& callee = *WithType(type.scalar, [](auto zero) { return &Helper<KeptAs<decltype(zero)>>(); });
+    Operand slot = builder_.CallHost(callee, {Constant(&runtime_), Constant(depth), Constant(&type), Constant(what)});
+    slot.type = type.scalar;
+    return slot;
+  }
+  // Straight after a Read of a string type.
+  Operand ReadLength() {
+    return builder_.Convert(kPointerScalar, builder_.Load(Scalar::U64, {Constant(&runtime_.state.arguments[1])}));
+  }
+
+  // The characters of a String*.
+  Operand Characters(Operand string) { return builder_.Binary(Operator::Add, string, Constant(sizeof(String))); }
+  Operand Length(Operand string) { return builder_.CallHost(Helper<LengthOf, Failing::Never>(), {string}); }
+
+  // Converts a pointer by the steps that RegisterBase gave; no code if the two are one class.
+  Operand Upcast(const Type& from, const Type& to, Operand pointer) {
+    if (to.kind != TypeKind::Object || SameType(from, to)) return pointer;
+    runtime_.types.WalkToBase(from, to, [&](const BaseClass& step) {
+      pointer = builder_.CallHost(Helper<Apply, Failing::Never>(), {Constant(step.upcast), pointer});
+    });
+    return pointer;
+  }
+
+  // Fails the run if the pointer is null. `message` must live as long as the code.
+  void RequireNotNull(Operand pointer, const char* message) {
+    const LabelId fine = builder_.NewLabel();
+    builder_.Branch(Condition::NotEqual, pointer, Constant(pointer.type, 0), fine);
+    Call<FailWith>(Constant(message));
+    builder_.Bind(fine);
+  }
+
+ private:
+  static std::size_t LengthOf(const String* string) { return string->View().size(); }
+  static void* Apply(void* (*upcast)(void*), void* pointer) { return upcast(pointer); }
+  static void FailWith(Runtime& runtime, const char* message) { runtime.Fail(message); }
+
+  Builder& builder_;
+  Runtime& runtime_;
+};
+
+}  // namespace scriptengine::detail
