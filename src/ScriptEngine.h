@@ -19,11 +19,20 @@
 #include "support/config.h"
 #include "support/options.h"
 #include "support/result.h"
+#include "values/root.h"
+#include "values/stack.h"
 
 #if !defined(SCRIPTENGINE_SEPARATE) || defined(SCRIPTENGINE_IMPLEMENTATION)
 // The implementation.
 #include "support/diagnostic_api.h"
 #include "support/result_api.h"
+#include "values/heap_calls.h"
+#include "values/heap_collector.h"
+#include "values/heap_objects.h"
+#include "values/heap_tables.h"
+#include "values/stack_run_api.h"
+#include "values/stack_tables_api.h"
+#include "values/stack_values_api.h"
 #endif
 
 #pragma pop_macro("min")

@@ -1,0 +1,292 @@
+// The incremental mark and sweep. While it marks, no black object refers to a white one: a store turns a black object
+// gray again, and threads, Natives and weak tables stay gray until the atomic step scans them and the roots once more.
+// It allocates nothing that it needs, so it also works when memory has run out.
+#pragma once
+
+#include <algorithm>
+#include <climits>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <utility>
+
+#include "support/config.h"
+#include "values/heap.h"
+#include "values/heap_objects.h"
+
+namespace scriptengine::detail {
+
+// Work is measured in bytes marked.
+constexpr std::size_t kBytesBetweenSteps = std::size_t{8} << 10;
+constexpr std::size_t kSweepCost = 16;
+constexpr std::size_t kFinalizerCost = 32;
+
+inline std::size_t PercentOf(std::size_t bytes, int percent) {
+  const auto factor = static_cast<std::size_t>(percent);
+  return factor > 0 && bytes / 100 >= SIZE_MAX / 2 / factor ? SIZE_MAX / 2 : bytes / 100 * factor;
+}
+
+struct Weakness {
+  Weakness(const Heap& heap, const Table& table) {
+    const Value* mode = heap.HandlerIn(table.metatable, Metamethod::Mode);
+    if (!mode || mode->tag != Tag::String) return;
+    keys = AsString(*mode)->View().find('k') != std::string_view::npos;
+    values = AsString(*mode)->View().find('v') != std::string_view::npos;
+  }
+
+  bool keys = false;
+  bool values = false;
+};
+
+SCRIPTENGINE_API void Heap::Reach(Object* object) {
+  if (object->objectKind == ObjectKind::String) {
+    object->shade = Shade::Black;
+    reachedBytes_ += BytesOf(object);
+    return;
+  }
+  auto* traced = static_cast<Traced*>(object);
+  traced->shade = Shade::Gray;
+  traced->nextGray = std::exchange(gray_, traced);
+}
+
+SCRIPTENGINE_NOINLINE SCRIPTENGINE_API void Heap::Revisit(Traced* object) {
+  object->shade = Shade::Gray;
+  if (phase_ == Phase::Marking) object->nextGray = std::exchange(grayAgain_, object);
+}
+
+SCRIPTENGINE_API void Heap::MarkRoots() {
+  for (Thread* thread : {&main_, &finalizerThread_}) {
+    Mark(thread->globals);
+    for (const Value* slot = thread->base; slot != thread->top; ++slot) Mark(*slot);
+  }
+  Mark(owner);
+  Mark(registry);
+  Mark(outOfMemory_);
+  Mark(thrown_);
+  for (String* name : eventNames_) Mark(name);
+  for (Table* metatable : sharedMetatables_) Mark(metatable);
+  for (const Root* root = roots_; root; root = root->next) Mark(root->value);
+  for (const Pin* pin = pins_; pin; pin = pin->previous_) Mark(pin->value_);
+}
+
+// Whether a weak reference to this is to be cleared, as far as marking has got. Strings count as plain values.
+SCRIPTENGINE_API bool Heap::IsDoomed(const Value& value) {
+  if (value.tag == Tag::String) Mark(value.object);
+  return value.IsObject() && value.object->shade == white_;
+}
+
+SCRIPTENGINE_API void Heap::ScanTable(Table* table) {
+  const Weakness weak(*this, *table);
+  Mark(table->metatable);
+  if (weak.keys || weak.values) {
+    table->shade = Shade::Gray;
+    table->nextGray = std::exchange(phase_ == Phase::Atomic ? weak_ : grayAgain_, table);
+  }
+  for (std::size_t at = 0; !weak.values && at < table->arraySize; ++at) Mark(table->array[at]);
+  for (std::size_t at = 0; at < table->nodeCount; ++at) {
+    const TableNode& node = table->nodes[at];
+    if (node.value.IsNil()) continue;
+    if (!weak.keys) Mark(node.key);
+    if (!weak.values && !(weak.keys && IsDoomed(node.key))) Mark(node.value);
+  }
+}
+
+SCRIPTENGINE_API void Heap::Scan(Traced* object) {
+  object->shade = Shade::Black;
+  reachedBytes_ += BytesOf(object);
+  switch (object->objectKind) {
+    case ObjectKind::Table: return ScanTable(static_cast<Table*>(object));
+    case ObjectKind::Closure: {
+      auto* closure = static_cast<CClosure*>(object);
+      for (std::uint32_t at = 0; at < closure->UpvalueCount(); ++at) Mark(closure->Upvalues()[at]);
+      return Mark(closure->environment);
+    }
+    case ObjectKind::Userdata:
+      Mark(static_cast<Userdata*>(object)->metatable);
+      return Mark(static_cast<Userdata*>(object)->environment);
+    case ObjectKind::Thread: {
+      auto* thread = static_cast<Thread*>(object);
+      Mark(thread->globals);
+      for (const Value* slot = thread->base; slot != thread->top; ++slot) Mark(*slot);
+      return Revisit(object);
+    }
+    case ObjectKind::Native: {
+      auto* native = static_cast<Native*>(object);
+      Mark(native->metatable);
+      native->Trace(*this);
+      return Revisit(object);
+    }
+    case ObjectKind::String: break;
+  }
+}
+
+// Marks until nothing changes. The value of a weak key is reached only through that key, which may take rounds.
+SCRIPTENGINE_API void Heap::ScanAll() {
+  const auto drain = [this] {
+    const bool any = gray_ != nullptr;
+    while (gray_) Scan(std::exchange(gray_, gray_->nextGray));
+    return any;
+  };
+  for (bool changed = drain(); changed;) {
+    for (Traced* table = std::exchange(weak_, nullptr); table;) {
+      ScanTable(static_cast<Table*>(std::exchange(table, table->nextGray)));
+    }
+    changed = drain();
+  }
+}
+
+SCRIPTENGINE_API void Heap::ClearWeakEntries(bool keysToo) {
+  for (Traced* object = weak_; object; object = object->nextGray) {
+    auto* table = static_cast<Table*>(object);
+    for (std::size_t at = 0; at < table->arraySize; ++at) {
+      if (IsDoomed(table->array[at])) table->array[at] = Value();
+    }
+    const bool weakValues = Weakness(*this, *table).values;
+    for (std::size_t at = 0; at < table->nodeCount; ++at) {
+      TableNode& node = table->nodes[at];
+      if (node.value.IsNil()) continue;
+      if ((weakValues && IsDoomed(node.value)) || (keysToo && IsDoomed(node.key))) node.value = Value();
+    }
+  }
+}
+
+// Moves the finalisers of unreached objects, or all, to the end of the queue.
+SCRIPTENGINE_API void Heap::QueueFinalizers(bool all) {
+  Finalizer** end = &due_;
+  while (*end) end = &(*end)->next;
+  for (Finalizer** link = &watched_; *link;) {
+    Finalizer* finalizer = *link;
+    if (all || finalizer->object.object->shade == white_) {
+      *link = std::exchange(finalizer->next, nullptr);
+      *std::exchange(end, &finalizer->next) = finalizer;
+    } else {
+      link = &finalizer->next;
+    }
+  }
+}
+
+SCRIPTENGINE_API void Heap::FinishMarking() {
+  phase_ = Phase::Atomic;
+  gray_ = std::exchange(grayAgain_, nullptr);
+  MarkRoots();
+  ScanAll();
+
+  // An object that awaits its finaliser leaves weak values now, but stays a weak key until it is freed.
+  ClearWeakEntries(false);
+  QueueFinalizers(false);
+  const std::size_t before = reachedBytes_;
+  for (const Finalizer* finalizer = due_; finalizer; finalizer = finalizer->next) {
+    Mark(finalizer->object);
+    reachedBytes_ += sizeof(Finalizer);
+  }
+  ScanAll();
+  // What only finalisers keep is garbage too. Counted as live, it would make each cycle longer than the last.
+  liveBytes_ = memory_.Used() - std::min(memory_.Used(), reachedBytes_ - before);
+  ClearWeakEntries(true);
+
+  weak_ = nullptr;
+  white_ = white_ == Shade::WhiteA ? Shade::WhiteB : Shade::WhiteA;
+  sweep_ = &objects_;
+  phase_ = Phase::Sweeping;
+}
+
+SCRIPTENGINE_API void Heap::Sweep(std::size_t most) {
+  const Shade dead = white_ == Shade::WhiteA ? Shade::WhiteB : Shade::WhiteA;
+  const std::size_t before = memory_.Used();
+  for (; most > 0 && *sweep_; --most) {
+    Object* object = *sweep_;
+    if (object->shade == dead) {
+      *sweep_ = object->nextObject;
+      Free(object);
+    } else {
+      object->shade = white_;
+      sweep_ = &object->nextObject;
+    }
+  }
+  if (memory_.Used() < before) liveBytes_ -= std::min(liveBytes_, before - memory_.Used());
+  if (!*sweep_) EndCycle();
+}
+
+SCRIPTENGINE_API void Heap::EndCycle() {
+  constexpr std::size_t kSmallestHeap = std::size_t{16} << 10;
+  phase_ = Phase::Idle;
+  std::size_t buckets = bucketCount_;
+  while (buckets > kFewestBuckets && stringCount_ < buckets / 8) buckets /= 2;
+  if (buckets != bucketCount_) ResizeBuckets(buckets);
+
+  // Near the limit cycles come sooner, because a container that is refused memory cannot start one.
+  const std::size_t halfway = liveBytes_ + (memory_.Limit() - std::min(memory_.Limit(), liveBytes_)) / 2;
+  const std::size_t wanted = std::min(PercentOf(std::max(liveBytes_, kSmallestHeap), pause_), halfway);
+  threshold_ = due_ ? memory_.Used() : std::max(wanted, memory_.Used());
+  nextCycle_ = wanted;
+}
+
+// True if a cycle ended.
+SCRIPTENGINE_API bool Heap::Work(std::size_t budget) {
+  collecting_ = true;
+  reachedBytes_ = 0;
+  if (phase_ == Phase::Idle) {
+    phase_ = Phase::Marking;
+    MarkRoots();
+  }
+  if (phase_ == Phase::Marking) {
+    while (gray_ && reachedBytes_ < budget) Scan(std::exchange(gray_, gray_->nextGray));
+    if (!gray_) FinishMarking();
+  }
+  if (phase_ == Phase::Sweeping && reachedBytes_ < budget) Sweep((budget - reachedBytes_) / kSweepCost + 1);
+  collecting_ = false;
+  return phase_ == Phase::Idle;
+}
+
+SCRIPTENGINE_API void Heap::CollectGarbage() {
+  if (collecting_) return;  // A destructor is allocating.
+  if (phase_ != Phase::Idle) Work(SIZE_MAX);
+  Work(SIZE_MAX);
+}
+
+SCRIPTENGINE_API void Heap::Collect() {
+  CollectGarbage();
+  if (CanFinalize()) RunFinalizers(SIZE_MAX);
+}
+
+SCRIPTENGINE_API bool Heap::WorkOff(std::size_t debt) {
+  if (collecting_) return false;
+  const std::size_t budget = PercentOf(debt + kBytesBetweenSteps, stepMultiplier_) + kSweepCost;
+  const bool ended = Work(budget);
+  if (!ended) threshold_ = memory_.Used() + kBytesBetweenSteps;
+  if (CanFinalize()) RunFinalizers(budget / kFinalizerCost + 1);
+  return ended;
+}
+
+SCRIPTENGINE_NOINLINE SCRIPTENGINE_API void Heap::PayDebt() {
+  const std::size_t debt = memory_.Used() - threshold_;
+  if (stopped_) {
+    threshold_ = SIZE_MAX;
+  } else if (phase_ != Phase::Idle || memory_.Used() >= nextCycle_) {
+    WorkOff(debt);
+  } else {
+    if (CanFinalize()) RunFinalizers((debt + kBytesBetweenSteps) / kFinalizerCost);
+    if (phase_ == Phase::Idle)
+      threshold_ = due_ ? std::min(nextCycle_, memory_.Used() + kBytesBetweenSteps) : nextCycle_;
+  }
+}
+
+SCRIPTENGINE_API int Heap::Control(CollectOp operation, int data) {
+  data = std::max(data, 0);
+  switch (operation) {
+    case CollectOp::Stop: stopped_ = true; break;
+    case CollectOp::Restart:
+      stopped_ = false;
+      threshold_ = memory_.Used();
+      break;
+    case CollectOp::Full: Collect(); break;
+    case CollectOp::Count: return static_cast<int>(std::min<std::size_t>(memory_.Used() >> 10, INT_MAX));
+    case CollectOp::CountBytes: return static_cast<int>(memory_.Used() & 1023);
+    case CollectOp::Step: return WorkOff(std::min(static_cast<std::size_t>(data), SIZE_MAX >> 12) << 10) ? 1 : 0;
+    case CollectOp::SetPause: return std::exchange(pause_, data);
+    case CollectOp::SetStepMultiplier: return std::exchange(stepMultiplier_, data);
+  }
+  return 0;
+}
+
+}  // namespace scriptengine::detail

@@ -1,0 +1,167 @@
+// Stores into tables and resizes them. A store that is refused memory leaves the table as it was.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string_view>
+
+#include "support/config.h"
+#include "values/heap.h"
+
+namespace scriptengine::detail {
+
+constexpr std::size_t kLargestTablePartLog2 = 26;  // Keeps a part's bytes within 32 bits.
+constexpr std::size_t kLargestTablePart = std::size_t{1} << kLargestTablePartLog2;
+
+// Adds a normal key that has no place yet, and gives that place. There is room.
+inline Value* AddKey(Table& table, const Value& key) {
+  if (key.tag == Tag::Integer && table.InArray(key.integer)) return table.array + (key.integer - 1);
+  TableNode* node = table.Probe(key.tag, key.bits, Table::HashOf(key));
+  CopyValue(node->key, key);
+  --table.room;
+  return &node->value;
+}
+
+// Counts a table's integer keys by their power of two, to find the largest array that would be more than half full.
+class KeyCensus {
+ public:
+  void Count(const Value& key) {
+    if (key.tag != Tag::Integer || key.integer < 1 || key.integer > std::int64_t{kLargestTablePart}) return;
+    std::size_t bin = 0;
+    while (std::int64_t{1} << bin < key.integer) ++bin;
+    ++bins_[bin];
+    ++total_;
+  }
+
+  void CountArray(const Table& table) {
+    for (std::size_t at = 0, bin = 0; at < table.arraySize; ++at) {
+      if (at >= std::size_t{1} << bin) ++bin;
+      if (table.array[at].IsNil()) continue;
+      ++bins_[bin];
+      ++total_;
+    }
+  }
+
+  std::size_t Total() const { return total_; }
+
+  // The array's size, and how many of the keys it takes.
+  std::pair<std::size_t, std::size_t> BestArray() const {
+    std::pair<std::size_t, std::size_t> best;
+    std::size_t keys = 0;
+    for (std::size_t bin = 0, size = 1; bin < bins_.size() && size / 2 < total_; ++bin, size *= 2) {
+      keys += bins_[bin];
+      if (keys > size / 2) best = {size, keys};
+    }
+    return best;
+  }
+
+ private:
+  std::array<std::uint32_t, kLargestTablePartLog2 + 1> bins_{};
+  std::size_t total_ = 0;
+};
+
+// The caller keeps the table alive, and `fields` is at least the number of keys that the array will not take.
+SCRIPTENGINE_API bool Heap::Resize(Table* table, std::size_t elements, std::size_t fields) {
+  if (elements > kLargestTablePart || fields > kLargestTablePart / 4 * 3) return false;
+  std::size_t nodeCount = fields > 0 ? 4 : 0;
+  while (nodeCount / 4 * 3 < fields) nodeCount *= 2;
+
+  // Each block ends up with the part that it replaces, or with its own if the other is refused.
+  const bool sameArray = elements == table->arraySize;
+  Block array{memory_, nullptr, sameArray ? 0 : elements * sizeof(Value)};
+  Block nodes{memory_, nullptr, nodeCount * sizeof(TableNode)};
+  for (Block* block : {&array, &nodes}) {
+    if (block->bytes == 0) continue;
+    block->start = AllocateBytes(block->bytes);
+    if (!block->start) return false;
+  }
+
+  const Value* oldArray = table->array;
+  const TableNode* oldNodes = table->nodes;
+  const std::size_t oldSize = table->arraySize;
+  const std::size_t oldCount = table->nodeCount;
+  if (!sameArray) {
+    const std::size_t kept = std::min(elements, oldSize);
+    array.start = std::exchange(table->array, static_cast<Value*>(array.start));
+    array.bytes = oldSize * sizeof(Value);
+    table->arraySize = static_cast<std::uint32_t>(elements);
+    std::uninitialized_fill_n(std::uninitialized_copy_n(oldArray, kept, table->array), elements - kept, Value());
+  }
+  nodes.start = std::exchange(table->nodes, static_cast<TableNode*>(nodes.start));
+  nodes.bytes = oldCount * sizeof(TableNode);
+  table->nodeCount = static_cast<std::uint32_t>(nodeCount);
+  table->room = table->nodeCount / 4 * 3;
+  for (std::size_t at = 0; at < nodeCount; ++at) ::new (table->nodes + at) TableNode();
+
+  for (std::size_t at = elements; at < oldSize; ++at) {
+    if (!oldArray[at].IsNil()) *AddKey(*table, Value::Integer(static_cast<std::int64_t>(at) + 1)) = oldArray[at];
+  }
+  for (std::size_t at = 0; at < oldCount; ++at) {
+    if (!oldNodes[at].value.IsNil()) *AddKey(*table, oldNodes[at].key) = oldNodes[at].value;
+  }
+  return true;
+}
+
+SCRIPTENGINE_NOINLINE SCRIPTENGINE_API bool Heap::GrowAndSet(Table* table, Value key, Value value) {
+  KeyCensus census;
+  census.Count(key);
+  std::size_t fields = 1;
+  for (std::size_t at = 0; at < table->nodeCount; ++at) {
+    if (table->nodes[at].value.IsNil()) continue;
+    census.Count(table->nodes[at].key);
+    ++fields;
+  }
+  std::size_t elements = table->arraySize;
+  if (const std::size_t hashed = census.Total(); hashed > 0) {
+    census.CountArray(*table);
+    const auto [size, keys] = census.BestArray();
+    elements = size;
+    fields = fields + (census.Total() - hashed) - keys;
+  }
+
+  const Pin tablePin(*this, Value::Of(Tag::Table, table));
+  const Pin keyPin(*this, key);
+  const Pin valuePin(*this, value);
+  // The slack keeps a table whose keys come and go from being rebuilt at every store.
+  if (!Resize(table, elements, fields + fields / 4)) return false;
+  Store(table, AddKey(*table, key), value);
+  return true;
+}
+
+SCRIPTENGINE_API bool Heap::RawSet(Table* table, const Value& key, const Value& value) {
+  Value* place = table->Find(key);
+  if (!place) {
+    if (value.IsNil()) return true;
+    if (table->room == 0) return GrowAndSet(table, NormalKey(key), value);
+    place = key.tag == Tag::Real ? AddKey(*table, NormalKey(key)) : AddKey(*table, key);
+  }
+  Store(table, place, value);
+  return true;
+}
+
+SCRIPTENGINE_API bool Heap::SetField(Table* table, std::string_view name, const Value& value) {
+  const Pin tablePin(*this, Value::Of(Tag::Table, table));
+  const Pin valuePin(*this, value);
+  String* key = Intern(name);
+  return key && RawSet(table, Value::Of(Tag::String, key), valuePin.Get());
+}
+
+SCRIPTENGINE_API bool Heap::SetMetatable(const Value& value, Table* metatable) {
+  const bool own = value.tag == Tag::Table || value.tag == Tag::Userdata;
+  if (own && !value.object->hasFinalizer && HandlerIn(metatable, Metamethod::Gc)) {
+    const Pin valuePin(*this, value);
+    const Pin metatablePin(*this, Value::Of(Tag::Table, metatable));
+    void* block = AllocateBytes(sizeof(Finalizer));
+    if (!block) return false;
+    watched_ = ::new (block) Finalizer{watched_, value};
+    value.object->hasFinalizer = true;
+  }
+  MetatablePlace(value) = metatable;
+  if (own) Touch(static_cast<Traced*>(value.object));
+  return true;
+}
+
+}  // namespace scriptengine::detail

@@ -1,0 +1,58 @@
+// The header of everything that the collector owns, and strings. Equal strings of one heap are the same object.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include "values/value.h"
+
+namespace scriptengine::detail {
+
+enum class ObjectKind : std::uint8_t { String, Table, Closure, Userdata, Thread, Native };
+
+// The two whites take turns as "not reached yet", so that the sweep can tell garbage from what was made after marking.
+enum class Shade : std::uint8_t { WhiteA, WhiteB, Gray, Black };
+
+struct Object {
+  explicit Object(ObjectKind what) : objectKind(what) {}
+  Object(const Object&) = delete;
+  Object& operator=(const Object&) = delete;
+
+  Object* nextObject = nullptr;
+  ObjectKind objectKind;
+  Shade shade = Shade::WhiteA;
+  bool hasFinalizer = false;  // Stays set after the finaliser has run, so that it runs once.
+  // A string's hash, the metamethods a table is known to lack, a closure's upvalue count, or a Native's bytes.
+  std::uint32_t objectWord = 0;
+};
+
+// An object that refers to others, and so waits in a list while it is being marked.
+struct Traced : Object {
+  using Object::Object;
+  Traced* nextGray = nullptr;
+};
+
+struct String : Object {
+  String() : Object(ObjectKind::String) {}
+
+  const char* Chars() const { return reinterpret_cast<const char*>(this + 1); }
+  std::string_view View() const { return {Chars(), length}; }
+  std::uint32_t Hash() const { return objectWord; }
+
+  String* nextInBucket = nullptr;
+  std::size_t length = 0;
+};
+
+// Copies field by field. A plain assignment loads 16 bytes at once, which stalls if they were just stored in pieces.
+inline void CopyValue(Value& to, const Value& from) {
+  to.bits = from.bits;
+  to.tag = from.tag;
+  to.hostType = from.hostType;
+}
+
+inline bool IsTruthy(const Value& value) {
+  return value.tag > Tag::Boolean || (value.tag == Tag::Boolean && value.bits);
+}
+
+}  // namespace scriptengine::detail

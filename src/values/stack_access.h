@@ -1,0 +1,75 @@
+// The way from a public Stack to its thread and heap, for the parts above values/.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <utility>
+
+#include "support/result.h"
+#include "values/heap.h"
+#include "values/stack.h"
+#include "values/thread.h"
+
+namespace scriptengine::detail {
+
+struct StackAccess {
+  static Thread& ThreadOf(Stack& stack) { return static_cast<Thread&>(stack); }
+  static const Thread& ThreadOf(const Stack& stack) { return static_cast<const Thread&>(stack); }
+  static Heap& HeapOf(Stack& stack) { return *ThreadOf(stack).heap; }
+
+  // Outside a C function the environment is the globals.
+  static Table* EnvironmentOf(const Thread& thread) {
+    return thread.closure ? thread.closure->environment : thread.globals;
+  }
+
+  // The slot of a stack index or an upvalue; else null.
+  static Value* PlaceOf(const Stack& stack, int index) {
+    const Thread& thread = ThreadOf(stack);
+    const std::ptrdiff_t count = thread.top - thread.frame;
+    if (index > 0) return index <= count ? thread.frame + (index - 1) : nullptr;
+    if (index < 0 && index >= -count) return thread.top + index;
+    if (index >= kGlobalsIndex || !thread.closure) return nullptr;
+    const auto upvalue = static_cast<std::uint32_t>(kGlobalsIndex - index - 1);
+    return upvalue < thread.closure->UpvalueCount() ? thread.closure->Upvalues() + upvalue : nullptr;
+  }
+
+  // Null unless the index is that of the registry, the environment or the globals.
+  static Table* PseudoTable(const Stack& stack, int index) {
+    const Thread& thread = ThreadOf(stack);
+    if (index == kGlobalsIndex) return thread.globals;
+    if (index == kRegistryIndex) return thread.heap->registry;
+    return index == kEnvironIndex ? EnvironmentOf(thread) : nullptr;
+  }
+
+  static std::optional<Value> Find(const Stack& stack, int index) {
+    if (const Value* place = PlaceOf(stack, index)) return *place;
+    if (Table* table = PseudoTable(stack, index)) return Value::Of(Tag::Table, table);
+    return std::nullopt;
+  }
+
+  // Nil if there is none.
+  static Value At(const Stack& stack, int index) { return Find(stack, index).value_or(Value()); }
+
+  // The value is safe during it.
+  static void Push(Stack& stack, const Value& value) {
+    HeapOf(stack).Push(ThreadOf(stack), value);
+    HeapOf(stack).Settle();
+  }
+
+  // As Stack::Error, but the call fails with this very diagnostic.
+  static int Raise(Stack& stack, Failure failure) {
+    HeapOf(stack).Record(std::move(failure));
+    HeapOf(stack).Settle();
+    return 0;
+  }
+
+  // Outside any C function it reports the failure; inside one it records it, unless an earlier one is pending.
+  static Failure Report(Stack& stack, Failure failure) {
+    Heap& heap = HeapOf(stack);
+    if (!heap.InsideCall()) return heap.GetReporter().Report(std::move(failure));
+    heap.Record(failure);
+    return failure;
+  }
+};
+
+}  // namespace scriptengine::detail
