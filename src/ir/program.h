@@ -48,6 +48,7 @@ class Executor {
 
 // Makes the JIT for an engine, or says why there can be none. Null unless some file was compiled with the JIT.
 using JitFactory = Result<std::unique_ptr<Executor>> (*)(Runtime& runtime);
+inline SCRIPTENGINE_SHARED JitFactory jitFactory = nullptr;
 
 class Program : public Native {
  public:

@@ -1,0 +1,116 @@
+// The interpreter's instructions. Each is a word that names its handler, then its operands. A register is the byte
+// offset of its slot in the frame, and a jump's target is a count of words from the jump itself.
+#pragma once
+
+#include <cstdint>
+
+#include "ir/program.h"
+
+// The operators in the order of Operator, and the conditions in the order of Condition.
+#define SCRIPTENGINE_FLOAT_OPERATORS(F, X) F(X, Add) F(X, Subtract) F(X, Multiply) F(X, Divide)
+#define SCRIPTENGINE_INT_OPERATORS(F, X) \
+  SCRIPTENGINE_FLOAT_OPERATORS(F, X) F(X, Modulo) F(X, And) F(X, Or) F(X, Xor) F(X, ShiftLeft) F(X, ShiftRight)
+#define SCRIPTENGINE_CONDITIONS(F, X) F(X, Equal) F(X, NotEqual) F(X, Less) F(X, LessEqual) F(X, Greater) F(X, GreaterEqual)
+#define SCRIPTENGINE_ADDRESSINGS(F, X) F(X, Absolute) F(X, Field) F(X, Element) F(X, FieldElement)
+
+// An opcode that ends in Constant follows its twin, and has a 32-bit constant where that has its last register.
+#define SCRIPTENGINE_INT_OPCODES(X, name) X(name##Int) X(name##IntConstant)
+#define SCRIPTENGINE_FLOAT_OPCODES(X, name) X(name##Float) X(name##FloatConstant)
+#define SCRIPTENGINE_BRANCH_OPCODES(X, name)                                                              \
+  X(If##name) X(If##name##Constant) X(LoopIf##name) X(LoopIf##name##Constant) X(StepAndLoopIf##name) \
+  X(StepAndLoopIf##name##Constant)
+#define SCRIPTENGINE_MEMORY_OPCODES(X, name) \
+  X(Load32##name) X(Load64##name) X(Store32##name) X(Store32##name##Constant) X(Store64##name)
+
+// clang-format off
+#define SCRIPTENGINE_OPCODES(X)                                                                                     \
+  X(Move)                                                     /* {to, from} */                                      \
+  X(Set)                                                      /* {to} bits */                                       \
+  SCRIPTENGINE_INT_OPERATORS(SCRIPTENGINE_INT_OPCODES, X)     /* {to, left} {right} */                              \
+  SCRIPTENGINE_FLOAT_OPERATORS(SCRIPTENGINE_FLOAT_OPCODES, X) /* the same */                                        \
+  X(Binary)                                                   /* {to, left} {right, Detail} */                      \
+  X(CompareInt) X(CompareIntConstant)                         /* {to, left} {right, Outcomes} */                    \
+  X(Compare)                                                  /* {to, left} {right, Detail} */                      \
+  X(Negate) X(IntToFloat) X(Convert)                          /* {to, from} {0, Detail} */                          \
+  SCRIPTENGINE_ADDRESSINGS(SCRIPTENGINE_MEMORY_OPCODES, X)    /* {value, base} offset, then any {index, size} */    \
+  X(Load) X(Store)                                            /* {value, base} offset {index, type} */              \
+  X(CheckIndex)                                               /* {index, size} */                                   \
+  X(Jump) X(Loop)                                             /* {target} */                                        \
+  SCRIPTENGINE_CONDITIONS(SCRIPTENGINE_BRANCH_OPCODES, X)     /* {target, step} {left, right} */                    \
+  X(IfFloat) X(IfFloatConstant)                               /* {target, Outcomes} {left, right} */                \
+  X(IfSame64) X(IfDifferent64)                                /* {target, left} bits */                             \
+  X(If)                                                       /* {target, Detail} {left, right} */                  \
+  X(Switch)                                                   /* {entry} then a {target} for each */                \
+  X(CallHost0) X(CallHost1) X(CallHost2) X(CallHost)          /* callee {to, words} [{count}] {from, slot}... slots */ \
+  X(CallVariadic)                                             /* as CallHost, with {slots} and their types added */ \
+  X(Call0) X(Call1) X(Call2) X(Call)                          /* [{count}] {from, from}... routine {to, frame} */   \
+  X(Return) X(ReturnConstant)                                 /* {value} */                                         \
+  X(Exit)
+// clang-format on
+
+namespace scriptengine::detail::interpreter {
+
+enum class Opcode : std::uint32_t {
+#define SCRIPTENGINE_ENUMERATE(name) name,
+  SCRIPTENGINE_OPCODES(SCRIPTENGINE_ENUMERATE)
+#undef SCRIPTENGINE_ENUMERATE
+};
+
+constexpr Opcode operator+(Opcode first, std::size_t steps) {
+  return static_cast<Opcode>(static_cast<std::size_t>(first) + steps);
+}
+
+enum class Addressing : std::uint8_t { Absolute, Field, Element, FieldElement };
+
+union Word {
+  Slot bits;
+  std::uint32_t half[2];
+  const void* handler;  // Where the compiler has computed jumps; elsewhere the opcode is in `half[0]`.
+  const Callee* callee;
+  Routine* routine;
+};
+static_assert(sizeof(Word) == sizeof(Slot), "a thunk reads its arguments straight from the code");
+
+// What an instruction that is not specialised needs to know: an Operator, Condition or target type, and a type.
+template <class What>
+constexpr std::uint32_t Detail(What what, Scalar type) {
+  return static_cast<std::uint32_t>(what) << 8 | static_cast<std::uint32_t>(type);
+}
+template <class What>
+constexpr What WhatIn(std::uint32_t detail) {
+  return static_cast<What>(detail >> 8);
+}
+constexpr Scalar TypeIn(std::uint32_t detail) { return static_cast<Scalar>(detail & 0xFF); }
+
+// A condition as a set of outcomes: bit 0 for unordered, 1 for less, 2 for greater, 3 for equal.
+constexpr std::uint32_t Outcomes(Condition condition) {
+  constexpr std::uint32_t kSets[] = {8, 7, 2, 10, 4, 12};
+  return kSets[static_cast<std::size_t>(condition)];
+}
+template <class T>
+constexpr bool IsAmong(std::uint32_t outcomes, T left, T right) {
+  return (outcomes >> ((left <= right ? 1 : 0) + (left >= right ? 2 : 0)) & 1) != 0;
+}
+
+// A frame is a run of value-stack slots whose tags stay nil: the caller's place, a slot for results that nobody
+// reads, scratch for constants, then the parameters and the other registers.
+constexpr std::uint32_t kSlotBytes = sizeof(Value);
+constexpr std::uint32_t kReturnSlot = 0;
+constexpr std::uint32_t kUnreadSlot = kSlotBytes;
+constexpr std::uint32_t kScratchSlot = 2 * kSlotBytes;
+constexpr std::uint32_t kFirstParameter = 5 * kSlotBytes;
+
+struct Translation {
+  explicit Translation(Memory& memory) : code(memory), places(memory) {}
+
+  // The source position of an instruction that can fail or call.
+  struct Place {
+    std::uint32_t word;
+    Position position;
+  };
+
+  Vector<Word> code;  // Starts with one word that holds the bytes its frame needs, with the arguments it passes.
+  Vector<Place> places;
+};
+
+}  // namespace scriptengine::detail::interpreter

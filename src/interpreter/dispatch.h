@@ -1,0 +1,355 @@
+// The loop that runs bytecode. It is the reference for what the IR means. Script calls take no native stack: their
+// frames follow one another on a thread of the value stack that only this loop can move.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "binding/native_call.h"
+#include "interpreter/bytecode.h"
+
+namespace scriptengine::detail::interpreter {
+
+// Where a run is. It is brought up to date before anything that can fail or throw.
+struct Cursor {
+  Runtime& runtime;
+  Thread& thread;
+  Word* next;
+  char* frame;
+};
+
+inline Word* CodeOf(const Routine& routine) { return static_cast<Word*>(const_cast<void*>(routine.code)); }
+
+SCRIPTENGINE_ALWAYS_INLINE Slot& SlotAt(char* frame, std::uint32_t offset) {
+  return reinterpret_cast<Value*>(frame + offset)->bits;
+}
+
+// Makes the routine ready to run with its frame `offset` bytes above the cursor's. False leaves a failure pending.
+SCRIPTENGINE_NOINLINE inline bool Prepare(Cursor& cursor, Routine& routine, std::size_t offset) {
+  if (!routine.code && !routine.program->executor.Translate(routine)) return false;
+  Thread& thread = cursor.thread;
+  const auto used = static_cast<std::size_t>(cursor.frame - reinterpret_cast<char*>(thread.base));
+  const std::size_t wanted = (used + offset + CodeOf(routine)[-1].half[0]) / kSlotBytes;
+  const auto held = static_cast<std::size_t>(thread.top - thread.base);
+  if (wanted <= held) return true;
+  if (!cursor.runtime.heap.Reserve(thread, std::max(wanted - held, held))) return cursor.runtime.OutOfMemory(), false;
+  std::fill(thread.top, thread.limit, Value());
+  thread.top = thread.limit;
+  cursor.frame = reinterpret_cast<char*>(thread.base) + used;
+  return true;
+}
+
+template <Addressing kAddressing, std::size_t kSize>
+SCRIPTENGINE_ALWAYS_INLINE void* AddressIn(const Word* at, char* frame) {
+  Slot address = at[2].bits;
+  if (kAddressing == Addressing::Field || kAddressing == Addressing::FieldElement) address += SlotAt(frame, at[1].half[1]);
+  if (kAddressing >= Addressing::Element) address += Slot{FromSlot<std::uint32_t>(SlotAt(frame, at[3].half[0]))} * kSize;
+  return FromSlot<void*>(address);
+}
+
+// The arguments of a host call lie in the code, constants ready. A thunk has read them all before it calls anything,
+// so a call that comes round to the same instruction may overwrite them.
+SCRIPTENGINE_ALWAYS_INLINE const Slot* FillArguments(Word* moves, std::uint32_t count, char* frame) {
+  Word* arguments = moves + count;
+  for (std::uint32_t move = 0; move < count; ++move) {
+    arguments[moves[move].half[1]].bits = SlotAt(frame, moves[move].half[0]);
+  }
+  return &arguments->bits;
+}
+
+#if defined(__GNUC__)
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wpedantic"
+#define SCRIPTENGINE_ON(name) name##Handler:
+#define SCRIPTENGINE_NEXT(words) goto*(at += (words))->handler
+#else
+#define SCRIPTENGINE_ON(name) case Opcode::name:
+#define SCRIPTENGINE_NEXT(words) \
+  at += (words);                 \
+  continue
+#endif
+#define SCRIPTENGINE_REGISTER(word, part) SlotAt(frame, at[word].half[part])
+#define SCRIPTENGINE_TARGET static_cast<std::int32_t>(at[1].half[0])
+#define SCRIPTENGINE_POLL                                                                                          \
+  if (SCRIPTENGINE_UNLIKELY(state.stackLimit.load(std::memory_order_relaxed) >= alarm) && !cursor.runtime.Poll()) \
+  goto failed
+
+#define SCRIPTENGINE_BINARY(opcode, name, T, right)                                                            \
+  SCRIPTENGINE_ON(opcode) {                                                                                    \
+    const Slot second = right;                                                                                 \
+    constexpr bool kDivides = Operator::name == Operator::Divide || Operator::name == Operator::Modulo;        \
+    if (kDivides && std::is_integral_v<T> && FromSlot<std::uint32_t>(second) == 0) goto dividedByZero;         \
+    SCRIPTENGINE_REGISTER(1, 0) = Apply<T>(Operator::name, SCRIPTENGINE_REGISTER(1, 1), second);               \
+    SCRIPTENGINE_NEXT(3);                                                                                      \
+  }
+#define SCRIPTENGINE_INT_HANDLERS(unused, name)                                  \
+  SCRIPTENGINE_BINARY(name##Int, name, std::int32_t, SCRIPTENGINE_REGISTER(2, 0)) \
+  SCRIPTENGINE_BINARY(name##IntConstant, name, std::int32_t, at[2].half[0])
+#define SCRIPTENGINE_FLOAT_HANDLERS(unused, name)                           \
+  SCRIPTENGINE_BINARY(name##Float, name, float, SCRIPTENGINE_REGISTER(2, 0)) \
+  SCRIPTENGINE_BINARY(name##FloatConstant, name, float, at[2].half[0])
+
+#define SCRIPTENGINE_BRANCH(opcode, name, steps, polls, right)                          \
+  SCRIPTENGINE_ON(opcode) {                                                             \
+    Slot left = SCRIPTENGINE_REGISTER(2, 0);                                            \
+    if (steps) SCRIPTENGINE_REGISTER(2, 0) = left += at[1].half[1];                     \
+    if (Holds<std::int32_t>(Condition::name, left, right)) {                            \
+      if (polls) SCRIPTENGINE_POLL;                                                     \
+      SCRIPTENGINE_NEXT(SCRIPTENGINE_TARGET);                                           \
+    }                                                                                   \
+    SCRIPTENGINE_NEXT(3);                                                               \
+  }
+#define SCRIPTENGINE_BRANCH_PAIR(opcode, name, steps, polls)                  \
+  SCRIPTENGINE_BRANCH(opcode, name, steps, polls, SCRIPTENGINE_REGISTER(2, 1)) \
+  SCRIPTENGINE_BRANCH(opcode##Constant, name, steps, polls, at[2].half[1])
+#define SCRIPTENGINE_BRANCH_HANDLERS(unused, name)         \
+  SCRIPTENGINE_BRANCH_PAIR(If##name, name, false, false)    \
+  SCRIPTENGINE_BRANCH_PAIR(LoopIf##name, name, false, true) \
+  SCRIPTENGINE_BRANCH_PAIR(StepAndLoopIf##name, name, true, true)
+#define SCRIPTENGINE_BRANCH_IF(opcode, condition) \
+  SCRIPTENGINE_ON(opcode) {                       \
+    if (condition) {                              \
+      SCRIPTENGINE_NEXT(SCRIPTENGINE_TARGET);     \
+    }                                             \
+    SCRIPTENGINE_NEXT(3);                         \
+  }
+
+#define SCRIPTENGINE_ACCESS(opcode, name, T, statement)                                                     \
+  SCRIPTENGINE_ON(opcode) {                                                                                 \
+    constexpr bool kIndexed = Addressing::name >= Addressing::Element;                                      \
+    if (kIndexed && SCRIPTENGINE_UNLIKELY(FromSlot<std::uint32_t>(SCRIPTENGINE_REGISTER(3, 0)) >= at[3].half[1])) \
+      goto elementOutOfRange;                                                                               \
+    void* address = AddressIn<Addressing::name, sizeof(T)>(at, frame);                                      \
+    statement;                                                                                              \
+    SCRIPTENGINE_NEXT(kIndexed ? 4 : 3);                                                                    \
+  }
+#define SCRIPTENGINE_ACCESS_PAIR(bits, name, T)                                                     \
+  SCRIPTENGINE_ACCESS(Load##bits##name, name, T, SCRIPTENGINE_REGISTER(1, 0) = LoadAs<T>(address)) \
+  SCRIPTENGINE_ACCESS(Store##bits##name, name, T, StoreAs<T>(address, SCRIPTENGINE_REGISTER(1, 0)))
+#define SCRIPTENGINE_MEMORY_HANDLERS(unused, name)  \
+  SCRIPTENGINE_ACCESS_PAIR(32, name, std::uint32_t) \
+  SCRIPTENGINE_ACCESS_PAIR(64, name, std::uint64_t) \
+  SCRIPTENGINE_ACCESS(Store32##name##Constant, name, std::uint32_t, StoreAs<std::uint32_t>(address, at[1].half[0]))
+
+#define SCRIPTENGINE_HOST_CALL(opcode, call)             \
+  SCRIPTENGINE_ON(opcode) {                              \
+    const Callee& callee = *at[1].callee;                \
+    cursor.next = at;                                    \
+    const Slot result = call;                            \
+    if (SCRIPTENGINE_UNLIKELY(state.failed)) return 0;   \
+    SCRIPTENGINE_REGISTER(2, 0) = result;                \
+    SCRIPTENGINE_NEXT(at[2].half[1]);                    \
+  }
+
+// The caller's place is the word after the call; the two before it name the callee and the caller's frame.
+#define SCRIPTENGINE_CALL(opcode, first, count)                                                               \
+  SCRIPTENGINE_ON(opcode) {                                                                                   \
+    const std::uint32_t arguments = count;                                                                    \
+    Word* const back = at + (first) + (arguments + 1) / 2 + 2;                                                \
+    Routine& routine = *back[-2].routine;                                                                     \
+    const std::uint32_t size = back[-1].half[1];                                                              \
+    SCRIPTENGINE_POLL;                                                                                        \
+    if (SCRIPTENGINE_UNLIKELY(--state.depthLeft < 0)) goto tooDeep;                                           \
+    if (SCRIPTENGINE_UNLIKELY(!routine.code || static_cast<std::size_t>(reinterpret_cast<char*>(cursor.thread.top) - frame) < size + CodeOf(routine)[-1].half[0])) { \
+      if (!Prepare(cursor, routine, size)) goto failed;                                                       \
+      frame = cursor.frame;                                                                                   \
+    }                                                                                                         \
+    for (std::uint32_t index = 0; index < arguments; ++index) {                                               \
+      SlotAt(frame + size, kFirstParameter + index * kSlotBytes) = SCRIPTENGINE_REGISTER((first) + index / 2, index % 2); \
+    }                                                                                                         \
+    cursor.frame = frame += size;                                                                             \
+    SlotAt(frame, kReturnSlot) = ToSlot(back);                                                                \
+    at = CodeOf(routine);                                                                                     \
+    SCRIPTENGINE_NEXT(0);                                                                                     \
+  }
+#define SCRIPTENGINE_RETURN(opcode, value)              \
+  SCRIPTENGINE_ON(opcode) {                             \
+    const Slot result = value;                          \
+    at = FromSlot<Word*>(SlotAt(frame, kReturnSlot));   \
+    cursor.frame = frame -= at[-1].half[1];             \
+    SCRIPTENGINE_REGISTER(-1, 0) = result;              \
+    ++state.depthLeft;                                  \
+    SCRIPTENGINE_NEXT(0);                               \
+  }
+
+// Runs from the cursor to an Exit or a failure. With no cursor it gives the address of its table of handlers.
+SCRIPTENGINE_NOINLINE inline Slot Execute(Cursor* start) {
+#if defined(__GNUC__)
+#define SCRIPTENGINE_HANDLER(name) &&name##Handler,
+  static const void* const handlers[] = {SCRIPTENGINE_OPCODES(SCRIPTENGINE_HANDLER)};
+#undef SCRIPTENGINE_HANDLER
+  if (!start) return ToSlot(+handlers);
+#endif
+  Cursor& cursor = *start;
+  RunState& state = cursor.runtime.state;
+  // With a budget every poll must count; without one only an interrupt matters.
+  const std::uintptr_t alarm = cursor.runtime.options.budget != 0 ? 0 : RunState::kInterrupted;
+  Word* at = cursor.next;
+  char* frame = cursor.frame;
+  // clang-format off
+#if defined(__GNUC__)
+  SCRIPTENGINE_NEXT(0);
+#else
+  for (;;) switch (static_cast<Opcode>(at->half[0]))
+#endif
+  {
+    SCRIPTENGINE_INT_OPERATORS(SCRIPTENGINE_INT_HANDLERS, )
+    SCRIPTENGINE_FLOAT_OPERATORS(SCRIPTENGINE_FLOAT_HANDLERS, )
+    SCRIPTENGINE_CONDITIONS(SCRIPTENGINE_BRANCH_HANDLERS, )
+    SCRIPTENGINE_ADDRESSINGS(SCRIPTENGINE_MEMORY_HANDLERS, )
+    SCRIPTENGINE_BRANCH_IF(IfFloat, IsAmong(at[1].half[1], FromSlot<float>(SCRIPTENGINE_REGISTER(2, 0)),
+                                            FromSlot<float>(SCRIPTENGINE_REGISTER(2, 1))))
+    SCRIPTENGINE_BRANCH_IF(IfFloatConstant, IsAmong(at[1].half[1], FromSlot<float>(SCRIPTENGINE_REGISTER(2, 0)),
+                                                    FromSlot<float>(at[2].half[1])))
+    SCRIPTENGINE_BRANCH_IF(IfSame64, SCRIPTENGINE_REGISTER(1, 1) == at[2].bits)
+    SCRIPTENGINE_BRANCH_IF(IfDifferent64, SCRIPTENGINE_REGISTER(1, 1) != at[2].bits)
+    SCRIPTENGINE_BRANCH_IF(If, Evaluate(WhatIn<Condition>(at[1].half[1]), TypeIn(at[1].half[1]),
+                                        SCRIPTENGINE_REGISTER(2, 0), SCRIPTENGINE_REGISTER(2, 1)))
+    SCRIPTENGINE_HOST_CALL(CallHost0, callee.thunk(callee, FillArguments(at + 3, 0, frame)))
+    SCRIPTENGINE_HOST_CALL(CallHost1, callee.thunk(callee, FillArguments(at + 3, 1, frame)))
+    SCRIPTENGINE_HOST_CALL(CallHost2, callee.thunk(callee, FillArguments(at + 3, 2, frame)))
+    SCRIPTENGINE_HOST_CALL(CallHost, callee.thunk(callee, FillArguments(at + 4, at[3].half[0], frame)))
+    SCRIPTENGINE_HOST_CALL(CallVariadic, CallNative(callee.address, *callee.signature,
+                                                    reinterpret_cast<const Scalar*>(at + 4 + at[3].half[0] + at[3].half[1]),
+                                                    FillArguments(at + 4, at[3].half[0], frame), at[3].half[1]))
+    SCRIPTENGINE_CALL(Call0, 1, 0)
+    SCRIPTENGINE_CALL(Call1, 1, 1)
+    SCRIPTENGINE_CALL(Call2, 1, 2)
+    SCRIPTENGINE_CALL(Call, 2, at[1].half[0])
+    SCRIPTENGINE_RETURN(Return, SCRIPTENGINE_REGISTER(1, 0))
+    SCRIPTENGINE_RETURN(ReturnConstant, at[1].half[0])
+    SCRIPTENGINE_ON(Exit) {
+      --state.depthLeft;  // The entry was not counted.
+      return SlotAt(frame, kUnreadSlot);
+    }
+    SCRIPTENGINE_ON(Move) {
+      SCRIPTENGINE_REGISTER(1, 0) = SCRIPTENGINE_REGISTER(1, 1);
+      SCRIPTENGINE_NEXT(2);
+    }
+    SCRIPTENGINE_ON(Set) {
+      SCRIPTENGINE_REGISTER(1, 0) = at[2].bits;
+      SCRIPTENGINE_NEXT(3);
+    }
+    SCRIPTENGINE_ON(Binary) {
+      const auto operation = WhatIn<Operator>(at[2].half[1]);
+      const Scalar type = TypeIn(at[2].half[1]);
+      if (DividesByZero(operation, type, SCRIPTENGINE_REGISTER(2, 0))) goto dividedByZero;
+      SCRIPTENGINE_REGISTER(1, 0) = Evaluate(operation, type, SCRIPTENGINE_REGISTER(1, 1), SCRIPTENGINE_REGISTER(2, 0));
+      SCRIPTENGINE_NEXT(3);
+    }
+    SCRIPTENGINE_ON(CompareInt) {
+      SCRIPTENGINE_REGISTER(1, 0) = IsAmong(at[2].half[1], FromSlot<std::int32_t>(SCRIPTENGINE_REGISTER(1, 1)),
+                                            FromSlot<std::int32_t>(SCRIPTENGINE_REGISTER(2, 0)));
+      SCRIPTENGINE_NEXT(3);
+    }
+    SCRIPTENGINE_ON(CompareIntConstant) {
+      SCRIPTENGINE_REGISTER(1, 0) = IsAmong(at[2].half[1], FromSlot<std::int32_t>(SCRIPTENGINE_REGISTER(1, 1)),
+                                            FromSlot<std::int32_t>(at[2].half[0]));
+      SCRIPTENGINE_NEXT(3);
+    }
+    SCRIPTENGINE_ON(Compare) {
+      SCRIPTENGINE_REGISTER(1, 0) = Evaluate(WhatIn<Condition>(at[2].half[1]), TypeIn(at[2].half[1]),
+                                             SCRIPTENGINE_REGISTER(1, 1), SCRIPTENGINE_REGISTER(2, 0));
+      SCRIPTENGINE_NEXT(3);
+    }
+    SCRIPTENGINE_ON(Negate) {
+      SCRIPTENGINE_REGISTER(1, 0) = Negate(TypeIn(at[2].half[1]), SCRIPTENGINE_REGISTER(1, 1));
+      SCRIPTENGINE_NEXT(3);
+    }
+    SCRIPTENGINE_ON(IntToFloat) {
+      SCRIPTENGINE_REGISTER(1, 0) = ToSlot(static_cast<float>(FromSlot<std::int32_t>(SCRIPTENGINE_REGISTER(1, 1))));
+      SCRIPTENGINE_NEXT(3);
+    }
+    SCRIPTENGINE_ON(Convert) {
+      SCRIPTENGINE_REGISTER(1, 0) = Convert(WhatIn<Scalar>(at[2].half[1]), TypeIn(at[2].half[1]), SCRIPTENGINE_REGISTER(1, 1));
+      SCRIPTENGINE_NEXT(3);
+    }
+    SCRIPTENGINE_ON(Load) {
+      const Scalar type = TypeIn(at[3].half[1]);
+      const std::size_t offset = FromSlot<std::uint32_t>(SCRIPTENGINE_REGISTER(3, 0)) * SizeOf(type);
+      SCRIPTENGINE_REGISTER(1, 0) = LoadScalar(type, static_cast<char*>(AddressIn<Addressing::Field, 0>(at, frame)) + offset);
+      SCRIPTENGINE_NEXT(4);
+    }
+    SCRIPTENGINE_ON(Store) {
+      const Scalar type = TypeIn(at[3].half[1]);
+      const std::size_t offset = FromSlot<std::uint32_t>(SCRIPTENGINE_REGISTER(3, 0)) * SizeOf(type);
+      StoreScalar(type, static_cast<char*>(AddressIn<Addressing::Field, 0>(at, frame)) + offset, SCRIPTENGINE_REGISTER(1, 0));
+      SCRIPTENGINE_NEXT(4);
+    }
+    SCRIPTENGINE_ON(CheckIndex) {
+      if (SCRIPTENGINE_UNLIKELY(FromSlot<std::uint32_t>(SCRIPTENGINE_REGISTER(1, 0)) >= at[1].half[1])) goto indexOutOfRange;
+      SCRIPTENGINE_NEXT(2);
+    }
+    SCRIPTENGINE_ON(Loop) {
+      SCRIPTENGINE_POLL;
+      SCRIPTENGINE_NEXT(SCRIPTENGINE_TARGET);
+    }
+    SCRIPTENGINE_ON(Jump) {
+      SCRIPTENGINE_NEXT(SCRIPTENGINE_TARGET);
+    }
+    SCRIPTENGINE_ON(Switch) {
+      at += 1 + FromSlot<std::uint32_t>(SCRIPTENGINE_REGISTER(1, 0));  // As if it were a jump that ends with its target.
+      SCRIPTENGINE_NEXT(SCRIPTENGINE_TARGET);
+    }
+  }
+  // clang-format on
+
+indexOutOfRange:
+  cursor.runtime.Raise(Trap::IndexOutOfRange, FromSlot<std::int32_t>(SCRIPTENGINE_REGISTER(1, 0)),
+                       FromSlot<std::int32_t>(at[1].half[1]));
+  goto failed;
+elementOutOfRange:
+  cursor.runtime.Raise(Trap::IndexOutOfRange, FromSlot<std::int32_t>(SCRIPTENGINE_REGISTER(3, 0)),
+                       FromSlot<std::int32_t>(at[3].half[1]));
+  goto failed;
+dividedByZero:
+  cursor.runtime.Raise(Trap::DivisionByZero);
+  goto failed;
+tooDeep:
+  cursor.runtime.Raise(Trap::CallDepth);
+failed:
+  cursor.next = at;
+  return 0;
+}
+
+inline Word WordFor(Opcode opcode) {
+  Word word = {};
+#if defined(__GNUC__)
+#pragma GCC diagnostic pop
+  static const auto* const handlers = FromSlot<const void* const*>(Execute(nullptr));
+  word.handler = handlers[static_cast<std::size_t>(opcode)];
+#else
+  word.half[0] = static_cast<std::uint32_t>(opcode);
+#endif
+  return word;
+}
+
+#undef SCRIPTENGINE_ON
+#undef SCRIPTENGINE_NEXT
+#undef SCRIPTENGINE_REGISTER
+#undef SCRIPTENGINE_TARGET
+#undef SCRIPTENGINE_POLL
+#undef SCRIPTENGINE_BINARY
+#undef SCRIPTENGINE_INT_HANDLERS
+#undef SCRIPTENGINE_FLOAT_HANDLERS
+#undef SCRIPTENGINE_BRANCH
+#undef SCRIPTENGINE_BRANCH_PAIR
+#undef SCRIPTENGINE_BRANCH_HANDLERS
+#undef SCRIPTENGINE_BRANCH_IF
+#undef SCRIPTENGINE_ACCESS
+#undef SCRIPTENGINE_ACCESS_PAIR
+#undef SCRIPTENGINE_MEMORY_HANDLERS
+#undef SCRIPTENGINE_HOST_CALL
+#undef SCRIPTENGINE_CALL
+#undef SCRIPTENGINE_RETURN
+#undef SCRIPTENGINE_FLOAT_OPERATORS
+#undef SCRIPTENGINE_INT_OPERATORS
+#undef SCRIPTENGINE_CONDITIONS
+#undef SCRIPTENGINE_ADDRESSINGS
+#undef SCRIPTENGINE_INT_OPCODES
+#undef SCRIPTENGINE_FLOAT_OPCODES
+#undef SCRIPTENGINE_BRANCH_OPCODES
+#undef SCRIPTENGINE_MEMORY_OPCODES
+#undef SCRIPTENGINE_OPCODES
+
+}  // namespace scriptengine::detail::interpreter

@@ -1,0 +1,320 @@
+// Turns a Body into bytecode, choosing for each instruction, or pair of them, the most specialised opcode that fits.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <limits>
+
+#include "interpreter/dispatch.h"
+#include "interpreter/frame_layout.h"
+
+namespace scriptengine::detail::interpreter {
+
+class Translator {
+ public:
+  Translator(const Body& body, Translation& output)
+      : body_(body),
+        frame_(body),
+        code_(output.code),
+        places_(output.places),
+        labels_(body.labelCount, 0, code_.get_allocator()),
+        jumps_(code_.get_allocator()) {}
+
+  void Translate() {
+    code_.reserve(body_.code.size() * 3 + body_.operands.size() + body_.entries.size() + 1);
+    Put(0, 0);
+    for (next_ = body_.code.data(); next_ != body_.code.data() + body_.code.size();) Lower(*next_++);
+    code_[0].half[0] = frame_.bytes + outgoingBytes_;
+    // A jump's second word holds its label until now.
+    for (const std::uint32_t jump : jumps_) code_[jump + 1].half[0] = labels_[code_[jump + 1].half[0]] - jump;
+  }
+
+ private:
+  static bool IsInt(Scalar type) { return Promoted(type) == Scalar::I32; }
+  static std::uint32_t Low(const Operand& constant) { return static_cast<std::uint32_t>(constant.bits); }
+
+  void Lower(const Instruction& instruction) {
+    const OperandRange operands = body_.OperandsOf(instruction);
+    position_ = instruction.position;
+    scratch_ = kScratchSlot;
+    switch (instruction.op) {
+      case Op::Label:
+        labels_[instruction.label] = Count(code_);
+        return;
+      case Op::Move:
+        return MoveTo(ResultOf(instruction), operands[0]);
+      case Op::Binary:
+        if (!FuseStepAndLoop(instruction, operands)) Binary(instruction, operands);
+        return;
+      case Op::Negate:
+        return Unary(Opcode::Negate, instruction, operands[0]);
+      case Op::Compare:
+        return Compare(instruction, operands);
+      case Op::Convert:
+        return Unary(instruction.type == Scalar::F32 && IsInt(operands[0].type) ? Opcode::IntToFloat : Opcode::Convert,
+                     instruction, operands[0]);
+      case Op::Load:
+      case Op::Store:
+        return Access(instruction, std::numeric_limits<std::uint32_t>::max());
+      case Op::CheckIndex:
+        if (!FuseCheckAndAccess(operands)) CheckIndex(operands);
+        return;
+      case Op::Jump:
+        return Jump(instruction.polls ? Opcode::Loop : Opcode::Jump, instruction.label, 0);
+      case Op::Branch:
+        return Branch(instruction, operands);
+      case Op::Switch:
+        return Switch(SlotOf(operands[0]));
+      case Op::CallHost:
+        return CallHost(instruction, operands);
+      case Op::Call:
+        return Call(instruction, operands);
+      case Op::Return:
+        return Return(operands.count > 0 ? operands[0] : Constant(0));
+    }
+  }
+
+  void MoveTo(std::uint32_t slot, const Operand& value) {
+    if (!value.isRegister) {
+      Start(Opcode::Set, slot, 0);
+      Put(value.bits);
+    } else if (SlotOf(value) != slot) {
+      Start(Opcode::Move, slot, SlotOf(value));
+    }
+  }
+
+  // `first` takes a register on the right, and the opcode after it a constant.
+  void WithRight(Opcode first, const Instruction& instruction, OperandRange operands, std::uint32_t extra) {
+    const std::uint32_t left = SlotOf(operands[0]);
+    Start(first + operands[1].IsConstant(), ResultOf(instruction), left);
+    Put(SlotOrConstant(operands[1]), extra);
+  }
+
+  void General(Opcode opcode, const Instruction& instruction, OperandRange operands, std::uint32_t detail) {
+    const std::uint32_t left = SlotOf(operands[0]);
+    const std::uint32_t right = SlotOf(operands[1]);
+    Start(opcode, ResultOf(instruction), left);
+    Put(right, detail);
+  }
+
+  void Binary(const Instruction& instruction, OperandRange operands) {
+    const auto twice = 2 * static_cast<std::size_t>(instruction.operation);
+    if (instruction.operation == Operator::Divide || instruction.operation == Operator::Modulo) MarkPlace();
+    if (instruction.type == Scalar::I32) return WithRight(Opcode::AddInt + twice, instruction, operands, 0);
+    if (instruction.type == Scalar::F32) return WithRight(Opcode::AddFloat + twice, instruction, operands, 0);
+    General(Opcode::Binary, instruction, operands, Detail(instruction.operation, instruction.type));
+  }
+
+  void Compare(const Instruction& instruction, OperandRange operands) {
+    if (IsInt(operands[0].type)) {
+      return WithRight(Opcode::CompareInt, instruction, operands, Outcomes(instruction.condition));
+    }
+    General(Opcode::Compare, instruction, operands, Detail(instruction.condition, operands[0].type));
+  }
+
+  void Unary(Opcode opcode, const Instruction& instruction, const Operand& value) {
+    const std::uint32_t from = SlotOf(value);
+    Start(opcode, ResultOf(instruction), from);
+    Put(0, Detail(instruction.type, value.type));
+  }
+
+  static OperandRange AddressOperands(const Instruction& access, OperandRange operands) {
+    return access.op == Op::Store ? OperandRange{operands.first + 1, operands.count - 1} : operands;
+  }
+  static bool IsWholeWord(Scalar type) { return SizeOf(type) >= 4; }
+
+  // An index is checked against `size`.
+  void Access(const Instruction& access, std::uint32_t size) {
+    const OperandRange operands = body_.OperandsOf(access);
+    const OperandRange address = AddressOperands(access, operands);
+    const bool stores = access.op == Op::Store;
+    const bool indexed = address.count == 2;
+    if (!IsWholeWord(access.type)) {
+      const std::uint32_t value = stores ? SlotOf(operands[0]) : ResultOf(access);
+      const std::uint32_t base = SlotOf(address[0]);
+      const std::uint32_t index = SlotOf(indexed ? address[1] : Constant(0));
+      Start(stores ? Opcode::Store : Opcode::Load, value, base);
+      Put(ToSlot(access.offset));
+      return Put(index, Detail(0, access.type));
+    }
+    const bool wide = SizeOf(access.type) == 8;
+    const std::uint32_t value = !stores ? ResultOf(access) : wide ? SlotOf(operands[0]) : SlotOrConstant(operands[0]);
+    const std::uint32_t index = indexed ? SlotOf(address[1]) : 0;
+    const Opcode absolute = !stores ? Opcode::Load32Absolute + wide
+                            : wide  ? Opcode::Store64Absolute
+                                    : Opcode::Store32Absolute + operands[0].IsConstant();
+    constexpr auto kStride = static_cast<std::size_t>(Opcode::Load32Field) - static_cast<std::size_t>(Opcode::Load32Absolute);
+    const bool field = address[0].isRegister;
+    Start(absolute + kStride * ((indexed ? 2U : 0U) + field), value, field ? SlotOf(address[0]) : 0);
+    Put(ToSlot(access.offset) + (field ? 0 : address[0].bits));
+    if (indexed) Put(index, size);
+  }
+
+  void CheckIndex(OperandRange operands) {
+    MarkPlace();
+    const std::uint32_t index = SlotOf(operands[0]);
+    Start(Opcode::CheckIndex, index, Low(operands[1]));
+  }
+
+  // An array access checks its own index.
+  bool FuseCheckAndAccess(OperandRange check) {
+    if ((next_->op != Op::Load && next_->op != Op::Store) || !IsWholeWord(next_->type)) return false;
+    const OperandRange address = AddressOperands(*next_, body_.OperandsOf(*next_));
+    if (address.count != 2 || !SameRegister(address[1], check[0])) return false;
+    MarkPlace();
+    Access(*next_++, Low(check[1]));
+    return true;
+  }
+
+  // A loop's last two instructions, `i += step` and the jump back while i passes a test, become one.
+  bool FuseStepAndLoop(const Instruction& step, OperandRange operands) {
+    const bool adds = step.operation == Operator::Add;
+    if (step.type != Scalar::I32 || (!adds && step.operation != Operator::Subtract) || !operands[1].IsConstant()) return false;
+    if (next_->op != Op::Branch || !next_->polls || next_->type != Scalar::I32) return false;
+    const OperandRange tested = body_.OperandsOf(*next_);
+    if (!SameRegister(operands[0], tested[0]) || tested[0].Register() != step.result) return false;
+    position_ = next_->position;
+    IntBranch(Opcode::StepAndLoopIfEqual, *next_++, tested, adds ? Low(operands[1]) : 0 - Low(operands[1]));
+    return true;
+  }
+
+  static bool SameRegister(const Operand& left, const Operand& right) {
+    return left.isRegister && right.isRegister && left.bits == right.bits;
+  }
+
+  void Jump(Opcode opcode, LabelId label, std::uint32_t extra) {
+    MarkPlace();
+    jumps_.push_back(Count(code_));
+    Start(opcode, label, extra);
+  }
+
+  void IntBranch(Opcode ifEqual, const Instruction& branch, OperandRange operands, std::uint32_t step) {
+    constexpr auto kStride = static_cast<std::size_t>(Opcode::IfNotEqual) - static_cast<std::size_t>(Opcode::IfEqual);
+    const std::uint32_t left = SlotOf(operands[0]);
+    Jump(ifEqual + (kStride * static_cast<std::size_t>(branch.condition) + operands[1].IsConstant()), branch.label, step);
+    Put(left, SlotOrConstant(operands[1]));
+  }
+
+  void Branch(const Instruction& branch, OperandRange operands) {
+    const bool equality = branch.condition == Condition::Equal || branch.condition == Condition::NotEqual;
+    if (IsInt(branch.type) || (branch.type == Scalar::U32 && equality)) {
+      return IntBranch(branch.polls ? Opcode::LoopIfEqual : Opcode::IfEqual, branch, operands, 0);
+    }
+    // Only an int branch polls by itself. Any other goes to a Loop, which the way on jumps over.
+    const LabelId taken = branch.polls ? NewLabel() : branch.label;
+    const std::uint32_t left = SlotOf(operands[0]);
+    if (branch.type == Scalar::F32) {
+      Jump(Opcode::IfFloat + operands[1].IsConstant(), taken, Outcomes(branch.condition));
+      Put(left, SlotOrConstant(operands[1]));
+    } else if (equality && !IsFloat(branch.type) && operands[1].IsConstant()) {
+      Jump(branch.condition == Condition::Equal ? Opcode::IfSame64 : Opcode::IfDifferent64, taken, left);
+      Put(operands[1].bits);
+    } else {
+      const std::uint32_t right = SlotOf(operands[1]);
+      Jump(Opcode::If, taken, Detail(branch.condition, branch.type));
+      Put(left, right);
+    }
+    if (!branch.polls) return;
+    const LabelId onward = NewLabel();
+    Jump(Opcode::Jump, onward, 0);
+    labels_[taken] = Count(code_);
+    Jump(Opcode::Loop, branch.label, 0);
+    labels_[onward] = Count(code_);
+  }
+
+  void Switch(std::uint32_t entry) {
+    Start(Opcode::Switch, entry, 0);
+    for (const LabelId label : body_.entries) {
+      jumps_.push_back(Count(code_) - 1);
+      Put(label, 0);
+    }
+  }
+
+  void CallHost(const Instruction& call, OperandRange operands) {
+    const bool variadic = call.callee->signature->variadic;
+    std::uint32_t moves = 0;
+    for (const Operand& operand : operands) moves += operand.isRegister;
+    const bool counted = variadic || moves > 2;
+    const std::uint32_t typeWords = variadic ? (operands.count + 7) / 8 : 0;
+    MarkPlace();
+    code_.push_back(WordFor(variadic ? Opcode::CallVariadic : counted ? Opcode::CallHost : Opcode::CallHost0 + moves));
+    code_.emplace_back().callee = call.callee;
+    Put(ResultOf(call), 3 + counted + moves + operands.count + typeWords);
+    if (counted) Put(moves, operands.count);
+    for (std::uint32_t index = 0; moves > 0 && index < operands.count; ++index) {
+      if (operands[index].isRegister) Put(SlotOf(operands[index]), index);
+    }
+    for (const Operand& operand : operands) Put(operand.bits);
+    if (!variadic) return;
+    code_.resize(code_.size() + typeWords);
+    auto* types = reinterpret_cast<char*>(code_.data() + code_.size() - typeWords);
+    for (const Operand& operand : operands) std::memcpy(types++, &operand.type, 1);
+  }
+
+  void Call(const Instruction& call, OperandRange operands) {
+    // A constant goes straight to its place in the callee's frame, and the call copies it onto itself.
+    const auto outgoing = [&](std::uint32_t index) { return frame_.bytes + kFirstParameter + index * kSlotBytes; };
+    const auto source = [&](std::uint32_t index) {
+      return index < operands.count && operands[index].isRegister ? SlotOf(operands[index]) : outgoing(index);
+    };
+    for (std::uint32_t index = 0; index < operands.count; ++index) MoveTo(source(index), operands[index]);
+    outgoingBytes_ = std::max(outgoingBytes_, outgoing(operands.count) - frame_.bytes);
+    MarkPlace();
+    code_.push_back(WordFor(Opcode::Call0 + std::min(operands.count, 3U)));
+    if (operands.count > 2) Put(operands.count, 0);
+    for (std::uint32_t index = 0; index < operands.count; index += 2) Put(source(index), source(index + 1));
+    code_.emplace_back().routine = call.routine;
+    Put(ResultOf(call), frame_.bytes);
+  }
+
+  void Return(const Operand& value) {
+    if (value.IsConstant() && SizeOf(value.type) <= 4) return Start(Opcode::ReturnConstant, Low(value), 0);
+    const std::uint32_t slot = SlotOf(value);
+    Start(Opcode::Return, slot, 0);
+  }
+
+  // A constant is first put in a scratch slot, so call this before starting the instruction that uses it.
+  std::uint32_t SlotOf(const Operand& operand) {
+    if (operand.isRegister) return frame_.offsets[operand.Register()];
+    MoveTo(scratch_, operand);
+    return (scratch_ += kSlotBytes) - kSlotBytes;
+  }
+  std::uint32_t SlotOrConstant(const Operand& operand) { return operand.isRegister ? SlotOf(operand) : Low(operand); }
+  std::uint32_t ResultOf(const Instruction& instruction) const {
+    return instruction.result == kNoRegister ? kUnreadSlot : frame_.offsets[instruction.result];
+  }
+
+  LabelId NewLabel() {
+    labels_.push_back(0);
+    return Count(labels_) - 1;
+  }
+
+  // What follows, up to the next mark, is at the current position.
+  void MarkPlace() { places_.push_back({Count(code_), position_}); }
+
+  SCRIPTENGINE_NOINLINE void Start(Opcode opcode, std::uint32_t first, std::uint32_t second) {
+    code_.push_back(WordFor(opcode));
+    Put(first, second);
+  }
+  void Put(std::uint32_t first, std::uint32_t second) {
+    Word word;
+    word.half[0] = first;
+    word.half[1] = second;
+    code_.push_back(word);
+  }
+  void Put(Slot bits) { code_.push_back({bits}); }
+
+  const Body& body_;
+  FrameLayout frame_;
+  Vector<Word>& code_;
+  Vector<Translation::Place>& places_;
+  Vector<std::uint32_t> labels_;
+  Vector<std::uint32_t> jumps_;
+  const Instruction* next_ = nullptr;
+  Position position_ = kNowhere;
+  std::uint32_t scratch_ = kScratchSlot;
+  std::uint32_t outgoingBytes_ = 0;
+};
+
+}  // namespace scriptengine::detail::interpreter
