@@ -80,7 +80,7 @@ Result<Value> AdoptClosure(Runtime& runtime, const Offer& offer) {
 }
 
 inline Result<Value> AdoptStackFunction(Heap& heap, CodeAddress address) {
-  Object* function = heap.NewCFunction(reinterpret_cast<int (*)(Stack&)>(address));
+  Object* function = heap.NewClosure(reinterpret_cast<CFunction>(address), 0);
   if (!function) return heap.GetMemory().Exhausted();
   return Value::Of(Tag::Function, function);
 }

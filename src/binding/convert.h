@@ -199,7 +199,7 @@ inline Scalar VariadicFromValue(Runtime& runtime, Value value, Slot& slot) {
   return place || value.IsNil() ? kPointerScalar : Scalar::Void;
 }
 
-SCRIPTENGINE_COLD inline std::string NumberText(const Value& number) {
+SCRIPTENGINE_COLD inline std::string ExactNumberText(const Value& number) {
   if (number.tag == Tag::Boolean) return number.bits ? "true" : "false";
   if (number.tag != Tag::Real) return CarrierOf(number) == Scalar::U64 ? Join(number.bits) : Join(number.integer);
   return NaturalScalar(number) == Scalar::F32 ? Join(static_cast<float>(number.real)) : Join(number.real);
@@ -215,7 +215,7 @@ SCRIPTENGINE_COLD inline std::string ValueText(Runtime& runtime, Value value) {
     return Join("a function ", SignatureText("", *function->signature));
   }
   if (value.IsNumber()) {
-    return Join("the ", value.hostType ? ScalarName(NaturalScalar(value)) : "number", " ", NumberText(value));
+    return Join("the ", value.hostType ? ScalarName(NaturalScalar(value)) : "number", " ", ExactNumberText(value));
   }
   const bool typed = value.tag == Tag::LightUserdata || (value.tag == Tag::Userdata && value.hostType != 0);
   if (typed) return Join(value.pointer ? "a " : "a null ", TypeText(runtime.types.PointerAt(value.hostType)));

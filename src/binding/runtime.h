@@ -161,6 +161,7 @@ class Runtime final : public Native {
   Thread* thread = nullptr;   // Holds the temporaries of the run or coroutine in progress. Set by the engine.
   RunScope* scope = nullptr;  // The innermost entry from the host.
   Value fresh;                // The newest string or object that a host function returned.
+  int coroutines = 0;  // How many are running.
   Vector<Cleanup> cleanups;
   Vector<Object*> anchors;  // What the engine and its back end keep for good.
 
@@ -222,6 +223,7 @@ class RunScope {
   const RunScope* Outer() const { return outer_; }
 
   Object* anchor;
+  void* context = nullptr;  // For the front end whose code this scope runs.
 
  private:
   // Under a sanitizer a local may live off the stack; a frame does not.

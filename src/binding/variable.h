@@ -13,7 +13,7 @@ enum class Shape : std::uint8_t {
   One,      // One value of `type`.
   Array,    // Values of `type`, side by side.
   Text,     // Characters up to a zero.
-  Raw,      // No type.
+  Raw,      // No type. If `type` is a number, they were written as a list of those.
   Dynamic,  // Whatever was last saved in it, which is known only at run time.
 };
 
@@ -91,13 +91,18 @@ SCRIPTENGINE_COLD inline std::string LayoutText(Layout layout, std::size_t size)
     case Shape::Dynamic:
       break;
   }
+  if (layout.type->kind == TypeKind::Number) return Join("a list of ", TypeText(*layout.type));
   return Plural(size, "raw byte");
 }
 
 // Whether the address of such bytes may go where a pointer or reference to `wanted` is expected, const aside.
 inline bool AddressFits(const HostTypes& types, Layout layout, std::size_t size, const Type& wanted) {
   if (wanted.kind == TypeKind::Void) return true;
-  if (layout.shape == Shape::Raw) return wanted.isTrivial && wanted.size <= size;
+  if (layout.shape == Shape::Raw) {
+    const bool otherNumbers = layout.type->kind == TypeKind::Number && Innermost(wanted).kind == TypeKind::Number &&
+                              !SameType(*layout.type, Innermost(wanted));
+    return wanted.isTrivial && wanted.size <= size && !otherNumbers;
+  }
   return types.Converts(*layout.type, wanted) && (wanted.kind != TypeKind::Array || wanted.size <= size);
 }
 

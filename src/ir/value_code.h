@@ -49,7 +49,7 @@ inline void DropKept(Runtime& runtime, std::uint32_t count) {
 inline bool CallKept(Runtime& runtime, std::uint32_t arguments) {
   Stack& stack = runtime.thread->GetStack();
   const int below = stack.GetTop() - static_cast<int>(arguments) - 1;
-  const Result<> called = stack.PCall(static_cast<int>(arguments), kAllResults);
+  const Result<> called = stack.PCall(static_cast<int>(arguments), kMultipleResults);
   if (!called) return runtime.Fail(called.Propagate()), false;
   const int results = stack.GetTop() - below;
   if (results == 0) return runtime.Keep({}), false;

@@ -1,0 +1,332 @@
+// Converts a Term for the place that it goes to: a typed parameter, a C function's `...`, or the stack. This is
+// where the language's rules for arguments are decided.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "sequence/buffers.h"
+#include "sequence/emitter.h"
+
+namespace scriptengine::detail::sequence {
+
+// Which argument of which call is being converted, for messages.
+struct Use {
+  const Node& call;
+  std::uint32_t argument;
+  const Signature* signature = nullptr;
+};
+
+class Arguments {
+ public:
+  Arguments(Emitter& code, Names& names, Buffers& buffers) : code_(code), unit_(code.unit), names_(names), buffers_(buffers) {}
+
+  // Adds the slots of a parameter to Emitter::pending. False after an error.
+  bool Pass(Term term, const Type& to, const Use& use) {
+    if (term.kind == Term::Kind::Broken) return false;
+    if (term.IsDynamic() || (term.kind == Term::Kind::Known && term.value.tag == Tag::Userdata)) return PassDynamic(term, to, use);
+    if (to.IsString()) return PassText(term, to, use);
+    const Operand slot = to.kind == TypeKind::Number     ? AsNumber(term, to, use)
+                         : to.kind == TypeKind::Callback ? AsCallback(term, to, use)
+                                                         : AsAddress(term, to, use);
+    code_.pending.push_back(slot);
+    return static_cast<bool>(slot);
+  }
+
+  // The one slot of a number or pointer, or nothing after an error.
+  Operand SlotFor(const Term& term, const Type& to, const Use& use) {
+    const std::size_t before = code_.pending.size();
+    const Operand slot = Pass(term, to, use) ? code_.pending.back() : Operand();
+    code_.pending.resize(before);
+    return slot;
+  }
+
+  // A variable that holds a number or pointer, or a constant, as a computed value; anything else as it is.
+  Term Read(const Term& term) {
+    if (term.kind == Term::Kind::Unknown) return Term::Result(*term.node, *TypeOf<int>(), Constant(0));
+    if (term.kind == Term::Kind::Constant) {
+      const Scalar type = NaturalScalar(term.value);
+      return Term::Result(*term.node, *NumberType(type), Constant(type, Convert(type, CarrierOf(term.value), term.value.bits)));
+    }
+    if (term.kind != Term::Kind::Stored) return term;
+    if (!term.layout.HoldsOne(TypeKind::Number) && !term.layout.HoldsOne(TypeKind::Pointer)) return term;
+    return Term::Result(*term.node, *term.layout.type, code_.Load(term.layout.type->scalar, {Constant(term.GetVariable().bytes)}));
+  }
+
+  // As Read, where a number is wanted of no type in particular: raw bytes are then an int.
+  Term ReadNumber(const Term& term) {
+    if (term.kind != Term::Kind::Stored || term.layout.shape != Shape::Raw || term.GetVariable().size < 4) return Read(term);
+    Term typed = term;
+    typed.layout = {Shape::One, term.layout.type->kind == TypeKind::Number ? term.layout.type : TypeOf<int>()};
+    return Read(typed);
+  }
+
+  static bool IsText(const Term& term) {
+    if (term.kind == Term::Kind::Stored) return term.layout.shape == Shape::Text || term.layout.HoldsString();
+    if (term.kind == Term::Kind::Known) return term.value.tag == Tag::String;
+    return term.kind == Term::Kind::Computed && (term.type->IsString() || (term.type->IsCharPointer() && term.type->toConst));
+  }
+
+  // For a C function's `...`; nothing after an error.
+  Operand AsVariadic(Term term, const Use& use) {
+    term = Read(term);
+    if (term.Is(TypeKind::Number)) return code_.Convert(IsFloat(term.type->scalar) ? Scalar::F64 : Promoted(term.type->scalar), term.operand);
+    if (term.IsPointer()) return term.operand;
+    if (IsText(term)) return SlotFor(term, *TypeOf<const char*>(), use);
+    if (term.kind == Term::Kind::Stored) return Constant(term.GetVariable().bytes);
+    if (term.kind != Term::Kind::Broken) Refuse(term, use, Join(Describe(term), " cannot go in '...'"));
+    return {};
+  }
+
+  // Keeps the term as a stack value, unless it is kept already. Broken after an error.
+  Term AsValue(Term term, const Use& use) {
+    term = Read(term);
+    if (term.kind == Term::Kind::Broken || term.kind == Term::Kind::Kept) return term;
+    if (term.kind == Term::Kind::Known && !AsTypedFunction(term.value)) {
+      code_.Keep(term.value);
+    } else if (term.IsDynamic()) {
+      code_.Call<KeepContent>(Constant(&term.GetVariable()));
+    } else if (IsText(term) && !(term.kind == Term::Kind::Computed && term.type->IsString())) {
+      const auto [characters, length] = TextOf(term);
+      code_.Call<KeepText>(characters, length);
+    } else if (term.kind == Term::Kind::Computed) {
+      code_.Keep(*term.type, term.operand);
+    } else if (term.kind == Term::Kind::Stored) {
+      const Variable& variable = term.GetVariable();
+      code_.Keep(unit_.runtime.types.PointerTo(*term.layout.type, variable.readOnly), Constant(variable.bytes));
+    } else {
+      return Refuse(term, use, Join(Describe(term), " cannot be passed to a function of the stack")), Term();
+    }
+    return code_.NewlyKept(*term.node);
+  }
+
+  // A label of this script as a value. Null if there is no memory.
+  EntryPoint* EntryPointOf(const Term& label) {
+    Heap& heap = unit_.runtime.heap;
+    String* name = unit_.Kept(heap.Intern(unit_.syntax.Spelling(*label.node)));
+    return name ? unit_.Kept(heap.New<EntryPoint>(unit_.runtime, &unit_.script, name)) : nullptr;
+  }
+
+  // Gives a bare buffer the type that its first use implies, for the whole script.
+  void GiveType(Term& buffer, Layout layout) {
+    buffer.layout = layout;
+    if (buffer.node->length == 0) return;
+    const std::string_view name = unit_.syntax.Spelling(*buffer.node);
+    Meaning& meaning = names_.Find(name);
+    meaning.layout = layout;
+    if (meaning.isLocal) unit_.bareTypes.Insert(name, layout);
+  }
+
+  SCRIPTENGINE_COLD std::string Describe(const Term& term) const {
+    const std::string name = term.node->length > 0 ? Quote(unit_.syntax.Spelling(*term.node)) : "";
+    const bool called = term.node->kind == NodeKind::Call;
+    switch (term.kind) {
+      case Term::Kind::Constant:
+        return Join(term.node->kind == NodeKind::Name ? Join("the constant ", name, ", which is ") : "the number ", ExactNumberText(term.value));
+      case Term::Kind::Computed:
+        return Join(TypeText(*term.type), called ? " from " : " in ", name);
+      case Term::Kind::Stored:
+        return Join(term.GetVariable().readOnly ? "read-only " : "", LayoutText(term.layout, term.GetVariable().size), name.empty() ? "" : " in ", name);
+      case Term::Kind::Known:
+        return Join(name, ", ", term.value.tag == Tag::String ? "constant text" : ValueText(unit_.runtime, term.value));
+      case Term::Kind::Label:
+        return Join("the label ", name);
+      case Term::Kind::Script:
+        return Join("the script ", name);
+      default:
+        return name;
+    }
+  }
+
+  SCRIPTENGINE_COLD void Refuse(const Term& term, const Use& use, std::string_view cause) {
+    const std::string_view name = unit_.syntax.Spelling(use.call);
+    unit_.Error(*term.node, Join(Subject(use), ": ", cause, use.signature ? Join("; the function is ", SignatureText(name, *use.signature)) : ""));
+  }
+
+  SCRIPTENGINE_COLD Operand Mismatch(const Term& term, const Type& to, const Use& use, std::string_view advice = {}) {
+    Refuse(term, use, Join("expected ", TypeText(to), ", but got ", Describe(term), advice));
+    return {};
+  }
+
+  // Fails the compile or the run unless there are that many bytes.
+  void RequireRoom(const Term& term, Operand room, std::size_t needed, const Use& use) {
+    if (room.isRegister) {
+      code_.Call<sequence::RequireRoom>(Constant(needed), room);
+    } else if (room && room.bits < needed) {
+      Refuse(term, use, NoRoomText("the value", needed, static_cast<std::size_t>(room.bits)));
+    }
+  }
+
+  void RequireNotNull(Operand pointer, const Use& use) {
+    if (pointer.IsConstant() && pointer.bits != 0) return;
+    code_.RequireNotNull(pointer, unit_.Lasting(Join(Subject(use), " is a null pointer, where an object is needed")));
+  }
+
+ private:
+  struct Text {
+    Operand characters;
+    Operand length;
+  };
+
+  SCRIPTENGINE_COLD std::string Subject(const Use& use) const {
+    return Join("argument ", use.argument + 1, " of ", Quote(unit_.syntax.Spelling(use.call)));
+  }
+
+  bool PassDynamic(Term term, const Type& to, const Use& use) {
+    if (term.kind == Term::Kind::Stored) AsValue(term, use);  // What it holds must outlast the call.
+    if (term.kind != Term::Kind::Kept) {
+      code_.Keep(term.value);
+      term = code_.NewlyKept(*term.node);
+    }
+    code_.pending.push_back(code_.Read(code_.Depth(term), to, unit_.Lasting(Subject(use))));
+    if (to.IsString()) code_.pending.push_back(code_.ReadLength());
+    return true;
+  }
+
+  Operand AsNumber(const Term& term, const Type& to, const Use& use) {
+    if (term.kind == Term::Kind::Constant) {
+      const std::optional<Slot> bits = FitConstant(unit_, *term.node, term.value, to.scalar);
+      if (!bits) Refuse(term, use, MisfitText(term.value, to.scalar));
+      return bits ? Constant(to.scalar, *bits) : Operand();
+    }
+    if (term.kind == Term::Kind::Stored && term.layout.shape == Shape::Raw && term.GetVariable().size >= to.size) {
+      return code_.Load(to.scalar, {Constant(term.GetVariable().bytes)});
+    }
+    const Term number = Read(term);
+    if (!number.Is(TypeKind::Number)) return Mismatch(term, to, use);
+    if (IsFloat(number.type->scalar) && !IsFloat(to.scalar)) return Mismatch(term, to, use, ", and a float never becomes an integer by itself");
+    return code_.Convert(to.scalar, number.operand);
+  }
+
+  // Of a term that is text, a pointer to characters, or raw bytes.
+  Text TextOf(const Term& term) {
+    if (term.kind == Term::Kind::Known) {
+      const std::string_view text = static_cast<const String*>(term.value.object)->View();
+      return {Constant(text.data()), Constant(text.size())};
+    }
+    if (term.kind == Term::Kind::Computed) {
+      if (!term.type->IsString()) return {term.operand, Constant(kUnknownLength)};
+      return {code_.Characters(term.operand), code_.Length(term.operand)};
+    }
+    const Variable& variable = term.GetVariable();
+    if (term.layout.HoldsString()) {
+      return {code_.CallHost(Helper<CharactersOf, Failing::Never>(), {Constant(&variable)}),
+              code_.CallHost(Helper<StringLengthOf, Failing::Never>(), {Constant(&variable)})};
+    }
+    return {Constant(variable.bytes), variable.owned ? Constant(kUnknownLength)
+                                                     : code_.CallHost(Helper<TextLengthOf, Failing::Never>(), {Constant(&variable)})};
+  }
+
+  // A copy, which later calls cannot change and which ends in a zero.
+  Text Snapshot(const Term& term, Text text) {
+    const Operand string = code_.Call<KeepText>(text.characters, text.length);
+    code_.NewlyKept(*term.node);
+    return {code_.Characters(string), code_.Length(string)};
+  }
+
+  bool PassText(const Term& given, const Type& to, const Use& use) {
+    const Term term = given.kind == Term::Kind::Stored ? Read(given) : given;
+    const bool readable = IsText(term) || (term.IsPointer() && (IsByte(*term.type->element) || term.room)) ||
+                          (term.kind == Term::Kind::Stored && (term.layout == Layout() || (IsByte(*term.layout.type) && term.layout.shape == Shape::Array)));
+    if (!readable && term.kind != Term::Kind::Unknown) return Mismatch(given, to, use), false;
+    Text text = readable ? TextOf(term) : Text{Constant(""), Constant(std::size_t{0})};
+    const bool mayChange = term.IsPointer() || (term.kind == Term::Kind::Stored && term.node->length > 0);
+    if (mayChange && term.node->precedesCall) text = Snapshot(term, text);
+    code_.pending.push_back(text.characters);
+    code_.pending.push_back(text.length);
+    return true;
+  }
+
+  Operand AsCallback(const Term& term, const Type& to, const Use& use) {
+    const bool takesLabel = SameSlots(*to.signature, PrototypeFor<void()>::kSignature);
+    if (term.kind == Term::Kind::Label && takesLabel) return Constant<TypedFunction*>(EntryPointOf(term));
+    if (term.kind == Term::Kind::Script && takesLabel) {
+      code_.Call<KeepNamed>(Constant(&unit_.code), Constant(term.value.object));
+      return SlotFor(code_.NewlyKept(*term.node), to, use);
+    }
+    if (IsNull(term)) return Constant(kPointerScalar, 0);
+    TypedFunction* function = term.kind == Term::Kind::Known ? AsTypedFunction(term.value) : nullptr;
+    return function && SameSlots(*function->signature, *to.signature) ? Constant(function) : Mismatch(term, to, use);
+  }
+
+  static bool IsNull(const Term& term) {
+    return term.kind == Term::Kind::Unknown || (term.kind == Term::Kind::Constant && term.value.tag == Tag::Integer && term.value.bits == 0);
+  }
+
+  // For a pointer, a reference, or a struct that the thunk copies from its address.
+  Operand AsAddress(const Term& term, const Type& to, const Use& use) {
+    const bool byValue = to.kind == TypeKind::Object;
+    const Type& wanted = byValue ? to : *to.element;
+    const bool writes = !byValue && !to.toConst;
+    Operand address;
+    if (IsNull(term) && (to.kind == TypeKind::Pointer || term.kind == Term::Kind::Unknown)) {
+      address = Constant(kPointerScalar, 0);
+    } else if (term.kind == Term::Kind::Stored) {
+      address = AddressOfStored(term, to, wanted, writes, use);
+    } else if (term.IsPointer()) {
+      address = AddressInPointer(term, to, wanted, writes, use);
+    } else if (term.Is(TypeKind::Object) && !writes && unit_.runtime.types.Converts(*term.type, wanted)) {
+      address = code_.Upcast(*term.type, wanted, code_.CallHost(Helper<DataOf, Failing::Never>(), {term.operand}));
+    } else if (IsText(term) && to.kind == TypeKind::Pointer && (IsByte(wanted) || wanted.kind == TypeKind::Void)) {
+      address = AddressOfText(term, to, use);
+    } else {
+      const TypedFunction* function = term.kind == Term::Kind::Known ? AsTypedFunction(term.value) : nullptr;
+      if (!function || wanted.kind != TypeKind::Code || !SameCode(*function->signature, *wanted.signature)) {
+        const bool forgotAddress = term.kind == Term::Kind::Constant && term.node->kind == NodeKind::Name;
+        return Mismatch(term, to, use, forgotAddress ? " (a variable is registered by its address, with &)" : "");
+      }
+      return function->IsPlainCode() ? Constant(function->address) : Mismatch(term, to, use, ", which has state and so is no plain C function");
+    }
+    if (!address) return {};
+    if (to.kind != TypeKind::Pointer) RequireNotNull(address, use);
+    if (!byValue || !term.node->precedesCall) return address;
+    address = code_.Call<KeepCopy>(address, Constant(&to));
+    code_.NewlyKept(*term.node);
+    return address;
+  }
+
+  Operand AddressOfText(const Term& term, const Type& to, const Use& use) {
+    if (to.toConst) return TextOf(term).characters;
+    if (term.kind != Term::Kind::Known) return Mismatch(term, to, use, ", which may not be written to; save it in a buffer first");
+    const Variable* copy = buffers_.CopyOf(static_cast<const String*>(term.value.object)->View());
+    return copy ? Constant(copy->bytes) : Operand();
+  }
+
+  Operand AddressInPointer(const Term& term, const Type& to, const Type& wanted, bool writes, const Use& use) {
+    const Type& pointee = *term.type->element;
+    if ((writes && term.type->toConst) || !unit_.runtime.types.Converts(pointee, wanted)) {
+      const bool classes = pointee.kind == TypeKind::Object && wanted.kind == TypeKind::Object && !SameType(pointee, wanted);
+      return Mismatch(term, to, use, classes ? " (a derived class converts once the host has called RegisterBase)" : "");
+    }
+    if (!IsByte(wanted)) RequireRoom(term, term.room, wanted.size, use);
+    return code_.Upcast(pointee, wanted, term.operand);
+  }
+
+  Operand AddressOfStored(Term term, const Type& to, const Type& wanted, bool writes, const Use& use) {
+    const Variable& variable = term.GetVariable();
+    const HostTypes& types = unit_.runtime.types;
+    if (term.isBare && term.layout.shape == Shape::Raw && wanted.kind == TypeKind::Pointer && variable.size >= wanted.size) {
+      GiveType(term, {Shape::One, &wanted});
+    }
+    if (term.layout.HoldsOne(TypeKind::Pointer) && !WantsAddressOfPointer(types, *term.layout.type, wanted)) {
+      return AddressInPointer(Read(term), to, wanted, writes, use);
+    }
+    if (term.layout.HoldsString() && to.IsCharPointer() && !writes) {
+      const bool isSafe = term.layout.type->kind == TypeKind::String && !term.node->precedesCall;
+      return (isSafe ? TextOf(term) : Snapshot(term, TextOf(term))).characters;
+    }
+    if ((writes && variable.readOnly) || !AddressFits(types, term.layout, variable.size, wanted)) {
+      const bool retype = variable.owned && term.layout.type->kind == TypeKind::Number && term.layout.shape != Shape::Text &&
+                          Innermost(wanted).kind == TypeKind::Number && !SameType(*term.layout.type, Innermost(wanted));
+      return Mismatch(term, to, use, retype ? Join(" (declare it as ", unit_.syntax.Spelling(*term.node), " [", TypeText(Innermost(wanted)), "] {...})") : "");
+    }
+    return code_.Upcast(*term.layout.type, wanted, Constant(variable.bytes));
+  }
+
+  Emitter& code_;
+  Unit& unit_;
+  Names& names_;
+  Buffers& buffers_;
+};
+
+}  // namespace scriptengine::detail::sequence

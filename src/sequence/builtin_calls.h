@@ -1,0 +1,128 @@
+// The part of the Compiler that turns calls of built-in and standard functions into code.
+#pragma once
+
+#include "sequence/compiler.h"
+
+namespace scriptengine::detail::sequence {
+
+inline Term Compiler::CallBuiltin(const Node& call, const Meaning& meaning, As role) {
+  const BuiltinId id = meaning.builtin;
+  const BuiltinForm& form = FormOf(id);
+  if (id == BuiltinId::Print) return CallValue(call, Term::Of(Term::Kind::Known, call, meaning.value), role, false);
+  if (call.ChildCount() != static_cast<std::uint32_t>(form.arguments)) {
+    return WrongCount(call, static_cast<std::size_t>(form.arguments), false, Join(form.name, "(", form.parameters, ")"));
+  }
+  if (id >= BuiltinId::Add) return Compute(call, meaning, role);
+  if (id >= BuiltinId::Declare) return Publish(call, meaning);
+  const Term nothing = Term::Of(Term::Kind::Nothing, call);
+  if (id <= BuiltinId::JumpIfNotZero) return Transfer(call, id), nothing;
+  if (id == BuiltinId::Suspend) {
+    code_.Store({Constant(&unit_.runtime.state.pausing)}, Constant(true));
+    return Suspend(call, role);
+  }
+  const Term first = Evaluate(*call.FirstChild());
+  if (id == BuiltinId::Value) return stores_.ValueOf(first, {call, 0});
+  if (id == BuiltinId::SaveResult) return stores_.SaveResult(first, {call, 0}), nothing;
+  const Region region = stores_.RegionOf(first, {call, 0}, id != BuiltinId::Offset);
+  const Node& secondNode = *call.FirstChild()->Next();
+  const Term second = Evaluate(secondNode, id == BuiltinId::Set ? region.layout.type : nullptr);
+  if (id == BuiltinId::Set) return stores_.Store(first, region, second, {call, 1}), nothing;
+  if (id == BuiltinId::Offset) {
+    const Operand bytes = arguments_.SlotFor(second, *TypeOf<std::int64_t>(), {call, 1});
+    return first.kind == Term::Kind::Unknown ? first : stores_.Offset(region, bytes, call);
+  }
+  const Region source = stores_.RegionOf(second, {call, 1}, false);
+  const Operand bytes = arguments_.SlotFor(Evaluate(*secondNode.Next()), *TypeOf<std::int64_t>(), {call, 2});
+  return stores_.Copy(first, region, second, source, bytes, call), nothing;
+}
+
+// The Return and Jump families.
+inline void Compiler::Transfer(const Node& call, BuiltinId id) {
+  const Term target = id >= BuiltinId::Jump ? Evaluate(*call.FirstChild()) : Term{Term::Kind::Label, false, end_};
+  if (target.kind == Term::Kind::Broken || target.kind == Term::Kind::Unknown) return;
+  if (target.kind != Term::Kind::Label && target.kind != Term::Kind::Script) {
+    return arguments_.Refuse(target, {call, 0}, Join("expected a label, but got ", arguments_.Describe(target)));
+  }
+  const bool always = id == BuiltinId::Return || id == BuiltinId::Jump;
+  const bool ifZero = id == BuiltinId::ReturnIfZero || id == BuiltinId::JumpIfZero;
+  code_.StoreLastResult();
+  if (target.kind == Term::Kind::Label) return always ? code_.Jump(target.index) : code_.BranchOnLastResult(ifZero, target.index);
+  const LabelId onward = code_.NewLabel();
+  if (!always) code_.BranchOnLastResult(!ifZero, onward);
+  code_.Call<JumpToScript>(Constant(&unit_.code), Constant(target.value.object));
+  code_.Return();
+  code_.Bind(onward);
+}
+
+// Declare_pi, NewVar_pi and Compile_pp, which all give a name to something when they run.
+inline Term Compiler::Publish(const Node& call, const Meaning& meaning) {
+  const std::size_t first = code_.pending.size();
+  const auto slot = [&](std::size_t index) { return code_.pending[first + index]; };
+  const Type& text = *TypeOf<std::string_view>();
+  const Operand script = Constant(&unit_.code);
+  const bool named = arguments_.Pass(Evaluate(*call.FirstChild()), text, {call, 0});
+  Term second = Evaluate(*call.FirstChild()->Next());
+  if (meaning.builtin != BuiltinId::Declare) {
+    const bool compiles = meaning.builtin == BuiltinId::Compile;
+    if (!arguments_.Pass(second, compiles ? text : *TypeOf<std::int64_t>(), {call, 1}) || !named) return {};
+    const Operand done = !compiles ? code_.Call<NewVariable>(script, slot(0), slot(1), slot(2))
+                                   : code_.CallHost(*static_cast<const Builtin*>(meaning.value.object)->helper,
+                                                    {script, Constant(call.position), slot(0), slot(1), slot(2), slot(3)});
+    return Term::Result(call, *TypeOf<int>(), done);
+  }
+  if (second.kind == Term::Kind::Label) second.value = Value::Of(Tag::Function, arguments_.EntryPointOf(second));
+  if (second.kind == Term::Kind::Script) {
+    code_.Call<KeepNamed>(script, Constant(second.value.object));
+    second = code_.NewlyKept(call);
+  } else if (!second.value.IsNil()) {
+    code_.Keep(second.value);
+    second = code_.NewlyKept(call);
+  }
+  second = arguments_.AsValue(second, {call, 1});
+  if (!named || second.kind == Term::Kind::Broken) return {};
+  code_.Call<DeclareKept>(script, slot(0), slot(1), code_.DepthOf(second));
+  return Term::Of(Term::Kind::Nothing, call);
+}
+
+// The standard operators: inline for numbers, and through the stack for anything else.
+inline Term Compiler::Compute(const Node& call, const Meaning& meaning, As role) {
+  const BuiltinId id = meaning.builtin;
+  const bool testsIdentity = id == BuiltinId::Equal || id == BuiltinId::Not;
+  Term operands[2] = {{}, Term::Result(call, *TypeOf<int>(), Constant(0))};
+  bool sound = true;
+  const Node* node = call.FirstChild();
+  for (std::uint32_t index = 0; index < call.ChildCount(); ++index, node = node->Next()) {
+    Term& term = operands[index] = arguments_.ReadNumber(Evaluate(*node));
+    const bool isValue = term.IsDynamic() || (Arguments::IsText(term) ? IsComparison(id) : term.kind == Term::Kind::Known);
+    if (term.Is(TypeKind::Number) || (term.IsPointer() && testsIdentity && !Arguments::IsText(term))) {
+      code_.pending.push_back(term.operand);
+    } else if (isValue) {
+      term = arguments_.AsValue(term, {call, index});
+    } else if (term.kind != Term::Kind::Broken) {
+      arguments_.Refuse(term, {call, index}, Join("expected a number, but got ", arguments_.Describe(term)));
+      term = {};
+    }
+    sound &= term.kind != Term::Kind::Broken;
+  }
+  if (!sound) return {};
+  if (!operands[0].IsDynamic() && !operands[1].IsDynamic()) return ComputeInline(call, id, operands[0], operands[1]);
+  const std::size_t first = values_.size();
+  values_.push_back(arguments_.AsValue(Term::Of(Term::Kind::Known, call, meaning.value), {call, 0}).index);
+  for (std::uint32_t index = 0; index < call.ChildCount(); ++index) values_.push_back(arguments_.AsValue(operands[index], {call, index}).index);
+  const Term result = CallKeptValues(call, first, true, true, IsComparison(id) ? As::Argument : role);
+  return IsComparison(id) ? Term::Result(call, *TypeOf<int>(), arguments_.SlotFor(result, *TypeOf<int>(), {call, 0})) : result;
+}
+
+inline Term Compiler::ComputeInline(const Node& call, BuiltinId id, const Term& left, const Term& right) {
+  const Scalar type = CommonType(left.operand.type, right.operand.type);
+  const Operand a = code_.Convert(type, left.operand);
+  const Operand b = code_.Convert(type, right.operand);
+  if (IsComparison(id)) return Term::Result(call, *TypeOf<int>(), code_.Compare(ConditionOf(id), a, b));
+  if (IsFloat(type) && id > BuiltinId::Modulo) return unit_.Error(call, Join(FormOf(id).name, " works on the bits of integers")), Term();
+  if (!IsFloat(type) || id != BuiltinId::Modulo) return Term::Result(call, *NumberType(type), code_.Binary(OperatorOf(id), a, b));
+  // The remainder of two floats is exact, so computing it in doubles rounds nothing.
+  const Operand remainder = code_.CallHost(Helper<Remainder, Failing::Never>(), {code_.Convert(Scalar::F64, a), code_.Convert(Scalar::F64, b)});
+  return Term::Result(call, *NumberType(type), code_.Convert(type, remainder));
+}
+
+}  // namespace scriptengine::detail::sequence

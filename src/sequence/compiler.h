@@ -1,0 +1,292 @@
+// One pass over a script's statements, which checks each call and writes its code. Arguments are evaluated left to
+// right, each converted in its turn.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <string>
+
+#include "sequence/stores.h"
+
+namespace scriptengine::detail::sequence {
+
+class Compiler {
+ public:
+  Compiler(Unit& unit, Body& body)
+      : unit_(unit),
+        names_(unit),
+        buffers_(unit, names_),
+        code_(unit, body),
+        arguments_(code_, names_, buffers_),
+        stores_(code_, arguments_),
+        values_(unit.runtime.heap.GetMemory()) {}
+
+  void Compile() {
+    const Vector<Node>& nodes = unit_.syntax.nodes;
+    const Operand entry = code_.NewParameter(Scalar::I32);
+    const LabelId top = code_.NewLabel();
+    end_ = code_.NewLabel();
+    code_.Enterable(top, unit_.syntax.file.start);
+    DeclareAhead();
+    code_.Switch(entry);
+    code_.Bind(top);
+    for (const Node* node = nodes.data(); node != nodes.data() + nodes.size() && !unit_.log.Stopped(); node = node->Next()) {
+      Statement(*node);
+    }
+    code_.StoreLastResult();
+    code_.Bind(end_);
+    code_.Return();
+  }
+
+ private:
+  enum class As { Statement, Argument };
+
+  // Labels, and the scripts that Compile_pp will make, may be used before they appear.
+  void DeclareAhead() {
+    std::size_t calls = 0;
+    for (const Node& node : unit_.syntax.nodes) {
+      calls += node.kind == NodeKind::Call;
+      if (node.kind == NodeKind::Label) DeclareLabel(node);
+      if (node.kind == NodeKind::Dropped) names_.Excuse(node);
+      if (node.kind == NodeKind::Call && unit_.syntax.Spelling(node) == FormOf(BuiltinId::Compile).name) PromiseScript(node);
+    }
+    code_.GetBody().code.reserve(calls + 16);
+    code_.GetBody().operands.reserve(unit_.syntax.nodes.size() - calls + 16);
+  }
+
+  void DeclareLabel(const Node& node) {
+    const LabelId label = code_.NewLabel();
+    if (!names_.Declare(node, {Meaning::Kind::Label, true, {}, label})) return;
+    const Operand entry = code_.Enterable(label, node.position);
+    if (unit_.isTrial) return;
+    unit_.code.entries.Insert(unit_.syntax.Spelling(node), static_cast<std::uint32_t>(entry.bits));
+    unit_.code.labels.push_back({unit_.syntax.Spelling(node), node.position});
+  }
+
+  void PromiseScript(const Node& call) {
+    if (call.ChildCount() != 2) return;
+    const Node& buffer = *call.FirstChild()->Next();
+    if (buffer.kind != NodeKind::Buffer || buffer.Next()[-1].kind != NodeKind::Text) return;
+    if (String* name = unit_.Kept(unit_.runtime.heap.Intern(unit_.syntax.Spelling(buffer.Next()[-1])))) names_.Promise(*name);
+  }
+
+  void Statement(const Node& node) {
+    if (node.kind == NodeKind::Buffer) {
+      buffers_.Make(node);
+    } else if (node.kind == NodeKind::Label) {
+      code_.ForgetLastResult();
+      code_.Bind(names_.Find(unit_.syntax.Spelling(node)).label);
+    } else if (node.kind == NodeKind::Call) {
+      code_.SetLastResult(Call(node, As::Statement));
+      code_.EndStatement();
+    }
+  }
+
+  // `wanted` is the parameter that it is for, if there is one.
+  Term Evaluate(const Node& node, const Type* wanted = nullptr) {
+    if (node.kind == NodeKind::Number) return Term::Of(Term::Kind::Constant, node, node.Number());
+    if (node.kind == NodeKind::Name) return TermFor(node, names_.Find(unit_.syntax.Spelling(node)));
+    if (node.kind == NodeKind::Buffer) {
+      const Type* pointee = wanted && wanted->IsAddress() ? &Innermost(*wanted->element) : nullptr;
+      return TermFor(node, buffers_.Make(node, pointee && pointee->kind == TypeKind::Number ? pointee : nullptr));
+    }
+    const Position enclosing = position_;
+    const Term term = Call(node, As::Argument);
+    code_.At(position_ = enclosing);
+    if (term.kind != Term::Kind::Nothing) return term;
+    return unit_.Error(node, Join(Quote(unit_.syntax.Spelling(node)), " gives no value, so it cannot be an argument")), Term();
+  }
+
+  Term TermFor(const Node& node, const Meaning& meaning) {
+    switch (meaning.kind) {
+      case Meaning::Kind::Unknown:
+        names_.ReportUnknown(node);
+        return Term::Of(unit_.runtime.options.lenient ? Term::Kind::Unknown : Term::Kind::Broken, node);
+      case Meaning::Kind::Broken:
+        return {};
+      case Meaning::Kind::Label:
+        return {Term::Kind::Label, false, meaning.label, &node};
+      case Meaning::Kind::Variable:
+        return {Term::Kind::Stored, meaning.isBare, 0, &node, meaning.value, nullptr, {}, meaning.layout};
+      case Meaning::Kind::Script:
+        return Term::Of(Term::Kind::Script, node, meaning.value);
+      case Meaning::Kind::Builtin:
+        if (meaning.builtin >= BuiltinId::Declare) break;
+        return unit_.Error(node, Join(Quote(unit_.syntax.Spelling(node)), " is built in, and can only be called")), Term();
+      case Meaning::Kind::Value:
+        break;
+    }
+    if (meaning.value.tag != Tag::LightUserdata) {
+      return Term::Of(IsNumeric(meaning.value) ? Term::Kind::Constant : Term::Kind::Known, node, meaning.value);
+    }
+    return Term::Result(node, unit_.runtime.types.PointerAt(meaning.value.hostType), Constant(meaning.value.pointer));
+  }
+
+  Term Call(const Node& call, As role) {
+    code_.At(position_ = call.position);
+    const Meaning& meaning = names_.Find(unit_.syntax.Spelling(call));
+    const std::size_t first = code_.pending.size();
+    const TypedFunction* function = meaning.kind == Meaning::Kind::Value ? AsTypedFunction(meaning.value) : nullptr;
+    const Term result = function ? CallTyped(call, *function, role) : CallOther(call, Meaning(meaning), role);
+    code_.pending.resize(first);
+    return result;
+  }
+
+  SCRIPTENGINE_NOINLINE Term CallOther(const Node& call, const Meaning& meaning, As role) {
+    if (meaning.kind == Meaning::Kind::Builtin) return CallBuiltin(call, meaning, role);
+    const Term callee = TermFor(call, meaning);
+    if (callee.kind == Term::Kind::Broken || callee.kind == Term::Kind::Unknown) return buffers_.MakeAllIn(call), callee;
+    if (callee.kind == Term::Kind::Label || callee.kind == Term::Kind::Script) {
+      if (call.ChildCount() > 0) return Skip(call, Join(arguments_.Describe(callee), " takes no arguments"));
+      if (role == As::Statement) CallScriptCode(callee);
+      return Term::Of(Term::Kind::Nothing, call);
+    }
+    const bool callable = callee.kind == Term::Kind::Known &&
+                          (callee.value.tag == Tag::Function || unit_.runtime.heap.HandlerOf(callee.value, Metamethod::Call));
+    if (callable || callee.IsDynamic()) return CallValue(call, callee, role);
+    return Skip(call, Join("only a function can be called, and this is ", arguments_.Describe(callee)));
+  }
+
+  SCRIPTENGINE_COLD Term Skip(const Node& call, std::string message) {
+    unit_.Error(call, std::move(message));
+    buffers_.MakeAllIn(call);
+    return {};
+  }
+
+  SCRIPTENGINE_COLD Term WrongCount(const Node& call, std::size_t wanted, bool orMore, std::string_view form) {
+    return Skip(call, Join(Quote(unit_.syntax.Spelling(call)), " takes ", orMore ? "at least " : "", Plural(wanted, "argument"),
+                           ", but got ", call.ChildCount(), "; the function is ", form));
+  }
+
+  Term CallTyped(const Node& call, const TypedFunction& function, As role) {
+    const Signature& signature = *function.signature;
+    if (call.ChildCount() != signature.count && (!signature.variadic || call.ChildCount() < signature.count)) {
+      return WrongCount(call, signature.count, signature.variadic, SignatureText(unit_.syntax.Spelling(call), signature));
+    }
+    const std::size_t first = code_.pending.size();
+    const Node* node = call.FirstChild();
+    bool sound = true;
+    for (std::uint32_t index = 0; index < signature.count; ++index, node = node->Next()) {
+      const Type& type = *signature.parameters[index];
+      sound &= arguments_.Pass(Evaluate(*node, &type), type, {call, index, &signature});
+    }
+    if (signature.variadic) return FinishVariadic(call, function, node, first, sound, role);
+    if (!sound) return {};
+    const Operand slot = code_.CallHost(function, code_.pending.data() + first, code_.pending.size() - first);
+    if (signature.result->kind != TypeKind::Pause) return code_.Returned(call, *signature.result, slot);
+    code_.pending.resize(first);
+    return Suspend(call, role);
+  }
+
+  Term Suspend(const Node& call, As role) {
+    code_.SuspendIfAsked(call);
+    if (role == As::Argument) return code_.Call<KeepHanded>(), code_.NewlyKept(call);
+    code_.Call<SetLastIfHanded, Failing::Never>();
+    return Term::Of(Term::Kind::Nothing, call);
+  }
+
+  // If some argument's type is known only at run time, so is the place of each, and the call goes through the stack.
+  SCRIPTENGINE_NOINLINE Term FinishVariadic(const Node& call, const TypedFunction& function, const Node* node,
+                                            std::size_t first, bool sound, As role) {
+    const Signature& signature = *function.signature;
+    if (call.ChildCount() > kMostSlots) return unit_.Error(call, Join("a C function takes at most ", kMostSlots, " arguments")), Term();
+    const std::size_t firstValue = values_.size();
+    for (std::uint32_t index = signature.count; index < call.ChildCount(); ++index, node = node->Next()) {
+      const Term term = Evaluate(*node);
+      const Use use = {call, index, &signature};
+      if (term.IsDynamic()) values_.push_back(arguments_.AsValue(term, use).index);
+      const Operand slot = term.IsDynamic() ? Operand() : arguments_.AsVariadic(term, use);
+      sound &= term.IsDynamic() || slot;
+      code_.pending.push_back(slot);
+    }
+    if (!sound) return values_.resize(firstValue), Term();
+    if (values_.size() == firstValue) {
+      return code_.Returned(call, *signature.result, code_.CallHost(function, code_.pending.data() + first, call.ChildCount()));
+    }
+    code_.Keep(const_cast<TypedFunction&>(function).AsValue());
+    code_.NewlyKept(call);
+    for (std::size_t index = 0, value = firstValue; index < call.ChildCount(); ++index, code_.NewlyKept(call)) {
+      const Operand slot = code_.pending[first + index];
+      if (slot) {
+        code_.Keep(index < signature.count ? *signature.parameters[index] : *NumberType(slot.type), slot);
+      } else {
+        KeepAgain(values_[value++]);
+      }
+    }
+    values_.resize(firstValue);
+    return FinishValueCall(call, call.ChildCount(), signature.result->kind != TypeKind::Void, role);
+  }
+
+  void KeepAgain(std::uint32_t index) { code_.Call<sequence::KeepAgain>(Constant(code_.KeptCount() - 1 - index)); }
+
+  // A function of the stack, or something with __call.
+  Term CallValue(const Node& call, const Term& callee, As role, bool givesResult = true) {
+    const std::size_t first = values_.size();
+    values_.push_back(arguments_.AsValue(callee, {call, 0}).index);
+    bool sound = true;
+    std::uint32_t index = 0;
+    for (const Node* node = call.FirstChild(); node != call.Next(); node = node->Next()) {
+      const Term kept = arguments_.AsValue(Evaluate(*node), {call, index++});
+      sound &= kept.kind == Term::Kind::Kept;
+      values_.push_back(kept.index);
+    }
+    return CallKeptValues(call, first, sound, givesResult, role);
+  }
+
+  // Calls the values from `first` on. If temporaries lie between them they are copied to the top.
+  Term CallKeptValues(const Node& call, std::size_t first, bool sound, bool givesResult, As role) {
+    const auto count = static_cast<std::uint32_t>(values_.size() - first);
+    bool together = true;
+    for (std::uint32_t index = 0; index < count; ++index) together &= values_[first + index] == code_.KeptCount() - count + index;
+    for (std::size_t index = first; sound && !together && index < values_.size(); ++index, code_.NewlyKept(call)) {
+      KeepAgain(values_[index]);
+    }
+    values_.resize(first);
+    return sound ? FinishValueCall(call, count - 1, givesResult, role) : Term();
+  }
+
+  Term FinishValueCall(const Node& call, std::uint32_t arguments, bool givesResult, As role) {
+    const bool maySetLast = role == As::Statement && givesResult;
+    if (maySetLast) {
+      code_.ForgetLastResult();
+      code_.Call<CallKeptAsStatement>(Constant(arguments));
+    } else {
+      code_.Call<CallKept>(Constant(arguments));
+    }
+    code_.Consumed(arguments + 1);
+    const Term result = code_.NewlyKept(call);
+    return givesResult && !maySetLast ? result : Term::Of(Term::Kind::Nothing, call);
+  }
+
+  void CallScriptCode(const Term& target) {
+    code_.ForgetLastResult();
+    const LabelId back = code_.NewLabel();
+    const Operand entry = code_.Enterable(back, target.node->position);
+    if (target.kind == Term::Kind::Label) {
+      code_.Call<PushReturn>(Constant(&unit_.code), entry);
+      code_.JumpWithoutPoll(target.index);
+    } else {
+      code_.Call<CallScript>(Constant(&unit_.code), Constant(target.value.object), entry);
+      code_.Return();
+    }
+    code_.Bind(back);
+  }
+
+  Term CallBuiltin(const Node& call, const Meaning& meaning, As role);
+  void Transfer(const Node& call, BuiltinId id);
+  Term Publish(const Node& call, const Meaning& meaning);
+  Term Compute(const Node& call, const Meaning& meaning, As role);
+  Term ComputeInline(const Node& call, BuiltinId id, const Term& left, const Term& right);
+
+  Unit& unit_;
+  Names names_;
+  Buffers buffers_;
+  Emitter code_;
+  Arguments arguments_;
+  Stores stores_;
+  Vector<std::uint32_t> values_;  // The kept arguments of the calls that are being compiled, the innermost last.
+  LabelId end_ = 0;
+  Position position_ = kNowhere;
+};
+
+}  // namespace scriptengine::detail::sequence

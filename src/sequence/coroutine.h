@@ -1,0 +1,65 @@
+// A run of a script that can be suspended. All it needs to go on is here and on its own thread.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "sequence/driver.h"
+
+namespace scriptengine::detail::sequence {
+
+class Coroutine final : public Native {
+ public:
+  enum class State : std::uint8_t { Suspended, Running, Finished, Failed };
+
+  Coroutine(Thread* own, Point start) : thread(own) { run_ = {start, 0, true}; }
+
+  void Trace(Heap& heap) override {
+    heap.Mark(thread);
+    heap.Mark(run_.next.script);
+    heap.Mark(lastResult);
+  }
+
+  // `handed` becomes the result of the call that suspended it, unless it is nil. A failure is left pending.
+  void Resume(Runtime& runtime, const Value& handed) {
+    if (state != State::Suspended) {
+      return runtime.Fail(state == State::Running    ? "a coroutine that is running cannot be resumed"
+                          : state == State::Finished ? "a coroutine that has finished cannot be resumed"
+                                                     : "a coroutine that has failed cannot be resumed",
+                          ErrorKind::Usage);
+    }
+    const Heap::Pin self(runtime.heap, Value::Of(Tag::Userdata, this));
+    RunScope scope(runtime, nullptr);
+    if (!scope) return;
+    const Heap::Pin outer(runtime.heap, Value::Of(Tag::Thread, runtime.thread));
+    const OwnLastResult last(runtime, lastResult);
+    runtime.thread = thread;
+    runtime.fresh = handed;
+    runtime.state.depthLeft -= run_.depth;
+    ++runtime.coroutines;
+    state = State::Running;
+    run_.suspended = false;
+    thread->top = thread->frame;  // Whatever the host left on it goes.
+    thread->frame = thread->base;
+    Drive(runtime, scope, run_, 0);
+    --runtime.coroutines;
+    runtime.state.depthLeft += run_.depth;
+    runtime.thread = static_cast<Thread*>(outer.Get().object);
+    CopyValue(lastResult, runtime.state.last);
+    state = runtime.state.failed ? State::Failed : run_.suspended ? State::Suspended : State::Finished;
+    if (state != State::Suspended) {
+      thread->top = thread->base;
+      run_.next = {};
+    }
+    thread->frame = thread->top;  // Out of the host's reach.
+  }
+
+  Thread* thread;
+  Value lastResult = OwnLastResult::Zero();
+  State state = State::Suspended;
+
+ private:
+  Activation run_;
+};
+
+}  // namespace scriptengine::detail::sequence

@@ -1,0 +1,166 @@
+// The code of a script as it is written, and what is known at its end: the last result, and how many values the
+// current statement has kept on the thread.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+
+#include "ir/value_code.h"
+#include "sequence/helpers.h"
+#include "sequence/names.h"
+
+namespace scriptengine::detail::sequence {
+
+// What an argument or a call has given.
+struct Term {
+  enum class Kind : std::uint8_t {
+    Broken,    // An error has been reported.
+    Unknown,   // A name that lenient mode lets pass.
+    Nothing,   // A call without a result.
+    Constant,  // `value` is a number or boolean.
+    Computed,  // `operand` is the slot of a result of `type`.
+    Stored,    // `value` is a Variable, seen as `layout`.
+    Known,     // `value` is text, a function or another value of the environment.
+    Label,     // Of this script.
+    Script,    // `value` is its name.
+    Kept,      // Its type is known only at run time. It is the statement's kept value number `index`.
+  };
+
+  Kind kind = Kind::Broken;
+  bool isBare = false;
+  std::uint32_t index = 0;
+  const Node* node = nullptr;
+  Value value = {};
+  const Type* type = nullptr;
+  Operand operand = {};
+  Layout layout = {};  // Also what lies at an address that Offset_pi gave,
+  Operand room = {};   // and how many bytes there are from it on.
+
+  bool Is(TypeKind wanted) const { return kind == Kind::Computed && type->kind == wanted; }
+  bool IsPointer() const { return kind == Kind::Computed && type->IsAddress(); }
+  bool IsDynamic() const { return kind == Kind::Kept || (kind == Kind::Stored && layout.shape == Shape::Dynamic); }
+  Variable& GetVariable() const { return *static_cast<Variable*>(value.object); }
+
+  static Term Of(Kind kind, const Node& node, const Value& value = {}) { return {kind, false, 0, &node, value}; }
+  static Term Result(const Node& node, const Type& type, Operand operand) {
+    return {Kind::Computed, false, 0, &node, {}, &type, operand};
+  }
+};
+
+class Emitter : public Builder, public ValueCode {
+ public:
+  Emitter(Unit& owner, Body& body)
+      : Builder(body), ValueCode(*this, owner.runtime), unit(owner), pending(owner.runtime.heap.GetMemory()) {}
+
+  using ValueCode::Call;
+
+  // Kept values.
+
+  // Counts the value that the code just written has kept.
+  Term NewlyKept(const Node& node) { return {Term::Kind::Kept, false, kept_++, &node}; }
+  std::uint32_t KeptCount() const { return kept_; }
+  void Consumed(std::uint32_t count) { kept_ -= count; }
+  Operand DepthOf(const Term& kept) const { return Constant(Depth(kept)); }
+  std::uint32_t Depth(const Term& kept) const { return kept_ - 1 - kept.index; }
+
+  // The result of a host function. A string or struct lives on the heap, and is kept until the statement ends.
+  Term Returned(const Node& node, const Type& type, Operand slot) {
+    if (type.kind == TypeKind::Void) return Term::Of(Term::Kind::Nothing, node);
+    if (type.IsString() || type.kind == TypeKind::Object) {
+      Keep(type, slot);
+      ++kept_;
+    }
+    return Term::Result(node, type, slot);
+  }
+
+  void EndStatement() { Drop(std::exchange(kept_, 0)); }
+
+  // The last result. While its type is known it stays in a register, and is stored only before code that may read it.
+
+  void SetLastResult(const Term& term) {
+    if (term.kind == Term::Kind::Kept) {
+      Call<SetLast, Failing::Never>(DepthOf(term));
+      lastType_ = nullptr;
+    } else if (term.kind == Term::Kind::Computed) {
+      lastType_ = term.type;
+      last_ = term.operand;
+      lastIsStored_ = false;
+      if (term.type->kind != TypeKind::Number && !term.type->IsAddress()) StoreLastResult();  // To keep it alive.
+    }
+  }
+
+  void StoreLastResult() {
+    if (!lastType_ || std::exchange(lastIsStored_, true)) return;
+    const Operand place = Constant(&unit.runtime.state.last);
+    if (lastType_->kind == TypeKind::Number) {
+      Store({place}, Convert(IsFloat(last_.type) ? Scalar::F64 : Scalar::U64, last_));
+    } else {
+      if (sizeof(void*) < sizeof(Slot)) Store({place}, Constant(Slot{0}));
+      Store({place}, last_);
+    }
+    const Value sample = ToValue(unit.runtime, *lastType_, 0);
+    unsigned char marking[sizeof(Slot)] = {};
+    std::memcpy(marking + offsetof(Value, tag) - sizeof(Slot), &sample.tag, sizeof sample.tag);
+    std::memcpy(marking + offsetof(Value, hostType) - sizeof(Slot), &sample.hostType, sizeof sample.hostType);
+    Store({place, sizeof(Slot)}, Constant(LoadAs<Slot>(marking)));
+  }
+
+  // Before a place that other code may reach or leave by, or a call that may set the last result.
+  void ForgetLastResult() {
+    StoreLastResult();
+    lastType_ = nullptr;
+  }
+
+  Term LastResult(const Node& node) {
+    if (lastType_) return Term::Result(node, *lastType_, last_);
+    Call<KeepLast>();
+    return NewlyKept(node);
+  }
+
+  // Goes to the label if the last result is zero, or if it is not. It must have been stored.
+  void BranchOnLastResult(bool ifZero, LabelId label) {
+    const Operand tested = lastType_ ? last_ : Call<LastIsZero, Failing::Never>();
+    Branch(ifZero == (lastType_ != nullptr) ? Condition::Equal : Condition::NotEqual, tested, Constant(tested.type, 0), label);
+  }
+
+  // Entries.
+
+  // A label at which the driver can enter; gives its number.
+  Operand Enterable(LabelId label, Position position) {
+    if (!unit.isTrial) unit.code.entryPositions.push_back(position);
+    return Constant(NewEntry(label));
+  }
+
+  // After a call that may have asked for a pause. Registers do not last through one, so the operands that enclosing
+  // calls are waiting with go on the thread.
+  void SuspendIfAsked(const Node& call) {
+    ForgetLastResult();
+    const auto inRegister = [&](const Operand& operand) {
+      return Operand{operand.bits, GetBody().registers[operand.Register()], true};
+    };
+    for (const Operand& operand : pending) {
+      if (operand.isRegister) Keep(*NumberType(inRegister(operand).type), inRegister(operand));
+    }
+    const LabelId onward = NewLabel();
+    Branch(Condition::Equal, Call<Suspends>(Constant(&unit.code), Enterable(onward, call.position)), Constant(false), onward);
+    Return();
+    Bind(onward);
+    for (auto operand = pending.rbegin(); operand != pending.rend(); ++operand) {
+      if (!operand->isRegister) continue;
+      const Operand target = inRegister(*operand);
+      const Operand bits = IsFloat(target.type) ? Call<PopBits<double>, Failing::Never>() : Call<PopBits<Slot>, Failing::Never>();
+      Move(target, Convert(target.type, bits));
+    }
+  }
+
+  Unit& unit;
+  Vector<Operand> pending;  // The arguments so far of the calls that are being compiled, the innermost last.
+
+ private:
+  std::uint32_t kept_ = 0;
+  const Type* lastType_ = nullptr;  // Null if only the run knows.
+  Operand last_;
+  bool lastIsStored_ = false;
+};
+
+}  // namespace scriptengine::detail::sequence

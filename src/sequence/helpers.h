@@ -1,0 +1,221 @@
+// What compiled scripts call for work that is too rare or too long to be inline. Each leaves a failure pending.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <string>
+#include <string_view>
+
+#include "ir/value_code.h"
+#include "sequence/program.h"
+#include "sequence/standard.h"
+
+namespace scriptengine::detail::sequence {
+
+// The extent of a pointer that the host gave.
+constexpr std::size_t kUnknownExtent = ~std::size_t{0};
+
+inline Value& KeptAt(const Runtime& runtime, std::uint32_t depth) { return *(runtime.thread->top - 1 - depth); }
+
+inline std::string_view TextAt(const char* characters, std::size_t length) {
+  const Slot slots[] = {ToSlot(characters), length};
+  return TextIn(slots);
+}
+
+// Kept values and the last result.
+
+inline void KeepAgain(Runtime& runtime, std::uint32_t depth) { runtime.Keep(Value(KeptAt(runtime, depth))); }
+inline void KeepLast(Runtime& runtime) { runtime.Keep(runtime.state.last); }
+inline void KeepHanded(Runtime& runtime) { runtime.Keep(runtime.fresh); }
+inline bool LastIsZero(Runtime& runtime) { return CountsAsZero(runtime.state.last); }
+inline void SetLast(Runtime& runtime, std::uint32_t depth) { runtime.state.last = KeptAt(runtime, depth); }
+
+inline void SetLastIfHanded(Runtime& runtime) {
+  if (!runtime.fresh.IsNil()) runtime.state.last = runtime.fresh;
+}
+
+inline void CallKeptAsStatement(Runtime& runtime, std::uint32_t arguments) {
+  if (CallKept(runtime, arguments)) SetLast(runtime, 0);
+}
+
+template <class T>
+T PopBits(Runtime& runtime) {
+  return FromSlot<T>((--runtime.thread->top)->bits);
+}
+
+// What a function of the stack gets for a buffer whose type is known only now.
+inline void KeepContent(Runtime& runtime, Variable& variable) {
+  const Value content = ContentOf(runtime, variable);
+  const Layout layout = variable.Current();
+  if (AsVariable(content) != &variable) {
+    runtime.Keep(content);
+  } else if (layout.shape == Shape::Text) {
+    KeepText(runtime, variable.bytes, variable.Characters(layout).size());
+  } else {
+    runtime.Keep(ToValue(runtime, runtime.types.PointerTo(*layout.type, false), ToSlot(variable.bytes)));
+  }
+}
+
+// A struct as it is now, safe from the calls in later arguments.
+inline const void* KeepCopy(Runtime& runtime, const void* object, const Type& type) {
+  const Slot copy = ReturnObject(runtime, object, type);
+  return copy && runtime.Keep(runtime.fresh) ? ReturnedObject(copy) : nullptr;
+}
+
+inline const void* DataOf(Userdata& returned) { return returned.Data(); }
+
+inline double Remainder(double dividend, double divisor) { return std::fmod(dividend, divisor); }
+
+// Text.
+
+inline const char* CharactersOf(const Variable& variable) { return variable.Characters(variable.layout).data(); }
+inline std::size_t StringLengthOf(const Variable& variable) { return variable.Characters(variable.layout).size(); }
+inline std::size_t TextLengthOf(const Variable& variable) { return variable.Characters({}).size(); }
+
+inline void AssignString(std::string& target, const char* characters, std::size_t length) {
+  target = TextAt(characters, length);
+}
+
+SCRIPTENGINE_COLD inline std::string NoRoomText(std::string_view what, std::size_t needed, std::size_t room) {
+  return Join(what, " needs ", Plural(needed, "byte"), ", but there is room for ", room);
+}
+
+inline void CopyText(Runtime& runtime, char* target, std::size_t room, const char* characters, std::size_t length) {
+  const std::string_view text = TextAt(characters, length);
+  if (text.size() >= room) return runtime.Fail(NoRoomText("the text", text.size() + 1, room));
+  std::memmove(target, text.data(), text.size());
+  target[text.size()] = '\0';
+}
+
+// Storing.
+
+inline void RequireRoom(Runtime& runtime, std::size_t needed, std::size_t room) {
+  if (needed > room) runtime.Fail(NoRoomText("the value", needed, room));
+}
+
+// A 64-bit integer goes into 4 bytes only if it will come out the same.
+inline void RequireFitInFour(Runtime& runtime, std::uint64_t bits, Scalar from, Scalar to) {
+  if (Extended(to, bits) == bits && (IsSigned(from) || bits >> 63 == 0)) return;
+  runtime.Fail(Join("the result ", ExactNumberText(NumberValue(from, bits)),
+                    " does not fit in 4 bytes; make the buffer [int64] or [uint64]"));
+}
+
+inline void RequireKeptFitsInFour(Runtime& runtime, std::uint32_t depth, Scalar to) {
+  const Value& value = KeptAt(runtime, depth);
+  if (value.tag == Tag::Integer && SizeOf(NaturalScalar(value)) == 8) RequireFitInFour(runtime, value.bits, CarrierOf(value), to);
+}
+
+// The type that a number takes in a buffer that has none. Void if there is no room for it.
+inline Scalar BareScalar(Scalar type, std::size_t room) {
+  if (!IsFloat(type) && SizeOf(type) == 8 && room < 8) type = IsSigned(type) ? Scalar::I32 : Scalar::U32;
+  return SizeOf(Promoted(type)) <= room ? Promoted(type) : Scalar::Void;
+}
+
+// Saves a kept value in a buffer that takes its type from each value saved. What has a C++ type goes into the
+// bytes; any other value is held as it is.
+inline void SaveKept(Runtime& runtime, Variable& variable, std::uint32_t depth) {
+  const Value value = KeptAt(runtime, depth);
+  const std::optional<Place> place = PlaceOf(runtime, value);
+  Layout saved = {Shape::Dynamic};
+  if (IsNumeric(value)) {
+    const Scalar natural = NaturalScalar(value);
+    const Scalar type = BareScalar(natural, variable.size);
+    const bool untypedReal = value.tag == Tag::Real && value.hostType == 0;
+    if (type == Scalar::Void && !untypedReal) return RequireRoom(runtime, SizeOf(Promoted(natural)), variable.size);
+    if (SizeOf(type) == 4 && !IsFloat(type)) RequireKeptFitsInFour(runtime, depth, type);
+    if (runtime.state.failed) return;
+    if (type != Scalar::Void) StoreScalar(type, variable.bytes, Convert(type, CarrierOf(value), value.bits));
+    if (!untypedReal && natural != Scalar::Bool) saved = {Shape::One, NumberType(type)};
+  } else if (value.tag == Tag::LightUserdata) {
+    if (variable.size < sizeof(void*)) return RequireRoom(runtime, sizeof(void*), variable.size);
+    StoreScalar(kPointerScalar, variable.bytes, ToSlot(value.pointer));
+    saved = {Shape::One, &runtime.types.PointerAt(value.hostType)};
+  } else if (place && place->size > 0 && place->size <= variable.size && !AsNative(value) && place->layout.shape != Shape::Raw) {
+    std::memmove(variable.bytes, place->address, place->size);
+    if (value.tag != Tag::String || std::strlen(variable.bytes) + 1 == place->size) saved = place->layout;
+  }
+  variable.saved = saved;
+  variable.held = value;
+}
+
+inline void Hold(Variable& holder, Variable& target) { holder.held = target.AsValue(); }
+
+// Why a copy is wrong, or nothing.
+SCRIPTENGINE_COLD inline std::string CopyProblem(std::int64_t bytes, std::size_t targetRoom, std::size_t sourceRoom) {
+  if (bytes < 0) return Join("Copy_ppi cannot copy ", bytes, " bytes");
+  const auto count = static_cast<std::uint64_t>(bytes);
+  if (count > targetRoom) return Join("Copy_ppi would write ", bytes, " bytes where there is room for ", targetRoom);
+  return count > sourceRoom ? Join("Copy_ppi would read ", bytes, " bytes where there are only ", sourceRoom) : "";
+}
+
+inline void CopyBytes(Runtime& runtime, void* target, std::size_t targetRoom, const void* source, std::size_t sourceRoom,
+                      std::int64_t bytes) {
+  if (!target || !source) return runtime.Fail(Join("Copy_ppi cannot copy ", target ? "from" : "to", " a null pointer"));
+  if (bytes < 0 || static_cast<std::uint64_t>(bytes) > std::min(targetRoom, sourceRoom)) {
+    return runtime.Fail(CopyProblem(bytes, targetRoom, sourceRoom));
+  }
+  std::memmove(target, source, static_cast<std::size_t>(bytes));
+}
+
+inline bool OffsetIsInside(std::int64_t bytes, std::size_t room) {
+  return room == kUnknownExtent || (bytes >= 0 && static_cast<std::uint64_t>(bytes) <= room);
+}
+
+SCRIPTENGINE_COLD inline std::string OffsetProblem(std::int64_t bytes, std::size_t room) {
+  return Join("offset ", bytes, " is outside the ", Plural(room, "byte"), " that there are");
+}
+
+// Gives the room that is left.
+inline std::size_t CheckOffset(Runtime& runtime, const void* address, std::size_t room, std::int64_t bytes) {
+  if (!address) runtime.Fail("Offset_pi was given a null pointer");
+  if (!OffsetIsInside(bytes, room)) runtime.Fail(OffsetProblem(bytes, room));
+  return room == kUnknownExtent ? room : room - static_cast<std::size_t>(bytes);
+}
+
+// The size of what a kept pointer or userdata points to.
+inline std::size_t ExtentOfKept(Runtime& runtime, std::uint32_t depth) {
+  const std::optional<Place> place = PlaceOf(runtime, KeptAt(runtime, depth));
+  if (place && !place->layout.IsTrivial() && place->layout.type->size != 0) {
+    runtime.Fail(Join(TypeText(*place->layout.type), " is not trivially copyable"));
+  }
+  return place && KeptAt(runtime, depth).tag != Tag::LightUserdata ? place->size : kUnknownExtent;
+}
+
+// Names.
+
+inline bool Publish(Runtime& runtime, const CompiledScript& script, std::string_view name, const Value& value) {
+  if (name.empty()) return runtime.Fail("the name is empty"), false;
+  return runtime.heap.SetField(script.environment, name, value) || (runtime.OutOfMemory(), false);
+}
+
+inline void KeepNamed(Runtime& runtime, const CompiledScript& script, const String& name) {
+  const Result<Value> found = runtime.heap.Lookup(script.environment, name.View());
+  if (!found) return runtime.Fail(found.Propagate());
+  if (found->IsNil()) return runtime.Fail(Join(Quote(name.View()), " has not been compiled"));
+  runtime.Keep(*found);
+}
+
+inline void DeclareKept(Runtime& runtime, const CompiledScript& script, const char* name, std::size_t length, std::uint32_t depth) {
+  Publish(runtime, script, TextAt(name, length), Value(KeptAt(runtime, depth)));
+}
+
+SCRIPTENGINE_COLD inline Failure BufferTooLarge(std::uint64_t bytes, const Limits& limits) {
+  return Fail(ErrorKind::Limit, Join("a buffer of ", bytes, " bytes is too large (limits.bufferBytes is ", limits.bufferBytes, ")"));
+}
+
+inline int NewVariable(Runtime& runtime, const CompiledScript& script, const char* characters, std::size_t length, std::int64_t bytes) {
+  const Limits& limits = runtime.options.limits;
+  if (bytes < 0) return runtime.Fail(Join("NewVar_pi cannot make a buffer of ", bytes, " bytes")), 0;
+  if (static_cast<std::uint64_t>(bytes) > limits.bufferBytes) {
+    return runtime.Fail(BufferTooLarge(static_cast<std::uint64_t>(bytes), limits)), 0;
+  }
+  const std::string name(TextAt(characters, length));
+  const Result<Value> taken = runtime.heap.Lookup(script.environment, name);
+  if (!taken) return runtime.Fail(taken.Propagate()), 0;
+  if (!taken->IsNil()) return 0;
+  Variable* buffer = Variable::NewBuffer(runtime.heap, static_cast<std::size_t>(bytes), {});
+  if (!buffer) return runtime.OutOfMemory(), 0;
+  return Publish(runtime, script, name, buffer->AsValue());
+}
+
+}  // namespace scriptengine::detail::sequence

@@ -1,0 +1,68 @@
+// Decides whether a run of characters is a number, and reads it without the locale.
+#pragma once
+
+#include <algorithm>
+#include <charconv>
+#include <cstdint>
+#include <string_view>
+#include <system_error>
+
+#include "binding/scalar.h"
+#include "support/text.h"
+#include "values/value.h"
+
+namespace scriptengine::detail::sequence {
+
+struct Literal {
+  enum class Form : std::uint8_t { NotANumber, Plain, OldBinary, OutOfRange };
+
+  Form form = Form::NotANumber;
+  Value value = {};  // Its hostType is U64 if nothing else can hold it, F32 after an `f`, and otherwise 0.
+};
+
+inline Literal ReadInteger(std::string_view digits, int base, bool negative, Literal::Form form) {
+  std::uint64_t magnitude = 0;
+  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), magnitude, base);
+  if (end != digits.data() + digits.size() || digits.empty()) return {};
+  if (error != std::errc() || (negative && magnitude > Slot{1} << 63)) return {Literal::Form::OutOfRange};
+  Value value = Value::Integer(static_cast<std::int64_t>(negative ? 0 - magnitude : magnitude));
+  if (!negative && value.integer < 0) value.hostType = static_cast<std::uint32_t>(Scalar::U64);
+  return {form, value};
+}
+
+template <class T>
+Literal ReadReal(std::string_view digits, bool negative) {
+  T real = 0;
+  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), real);
+  if (end != digits.data() + digits.size()) return {};
+  if (error != std::errc()) return {Literal::Form::OutOfRange};
+  Value value = Value::Real(negative ? -real : real);
+  if (sizeof(T) == 4) value.hostType = static_cast<std::uint32_t>(Scalar::F32);
+  return {Literal::Form::Plain, value};
+}
+
+// With `asFloat`, a fraction is rounded straight to a float, as it is after an `f`.
+inline Literal ReadLiteral(std::string_view text, bool asFloat = false) {
+  const bool negative = text[0] == '-';
+  if (negative || text[0] == '+') text.remove_prefix(1);
+  if (text.empty() || (!IsDigit(text[0]) && text[0] != '.')) return {};
+  if (std::all_of(text.begin(), text.end(), IsDigit)) return ReadInteger(text, 10, negative, Literal::Form::Plain);
+  const char mark = text.size() > 2 && text[0] == '0' ? AsciiUpper(text[1]) : '\0';
+  if (mark == 'B') return ReadInteger(text.substr(2), 2, negative, Literal::Form::Plain);
+  if (mark == 'X') {
+    const bool binary = text.size() > 3 && text.back() == 'b' && text.find_first_not_of("01", 2) == text.size() - 1;
+    return binary ? ReadInteger(text.substr(2, text.size() - 3), 2, negative, Literal::Form::OldBinary)
+                  : ReadInteger(text.substr(2), 16, negative, Literal::Form::Plain);
+  }
+  if (AsciiUpper(text.back()) == 'F' && text.find_first_of(".eE") != text.npos) {
+    return ReadReal<float>(text.substr(0, text.size() - 1), negative);
+  }
+  return asFloat ? ReadReal<float>(text, negative) : ReadReal<double>(text, negative);
+}
+
+// Whether rounding this double to a float could differ from rounding the digits that it was read from.
+inline bool MayRoundTwice(double real) {
+  return (ToSlot(real) & 0x1FFFFFFF) == 0x10000000 || (real != 0 && real > -0x1p-126 && real < 0x1p-126);
+}
+
+}  // namespace scriptengine::detail::sequence

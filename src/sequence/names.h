@@ -1,0 +1,176 @@
+// What each name means in one pass over a script: its labels and buffers, then its environment. Whatever is found is
+// kept alive by the script, and looked up only once.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "sequence/builtin.h"
+#include "sequence/driver.h"
+#include "sequence/syntax.h"
+#include "support/compile_log.h"
+#include "support/nearest_name.h"
+
+namespace scriptengine::detail::sequence {
+
+struct Meaning {
+  enum class Kind : std::uint8_t {
+    Unknown,
+    Broken,  // Its declaration was wrong, and that has been said.
+    Label,
+    Variable,
+    Script,  // Of another script; the value is the name, which is looked up at each call.
+    Builtin,
+    Value,  // A constant, a function or any other value of the environment.
+  };
+
+  Kind kind = Kind::Unknown;
+  bool isLocal = false;
+  BuiltinId builtin = {};
+  LabelId label = 0;
+  Value value = {};
+  Layout layout = {};    // Of a Variable, as this script sees it.
+  bool isBare = false;   // A buffer that was declared without a type.
+};
+
+// What the passes of one compile share.
+struct Unit {
+  Unit(Script& of, CompiledScript& output, const Syntax& parsed, CompileLog& messages)
+      : runtime(output.runtime), script(of), code(output), syntax(parsed), log(messages),
+        environment(runtime.heap.GetMemory()), bareTypes(runtime.heap.GetMemory()) {}
+
+  SCRIPTENGINE_COLD void Error(const Node& node, std::string message) {
+    if (!isTrial) log.Error(node.position, std::move(message));
+  }
+  SCRIPTENGINE_COLD void Warning(const Node& node, std::string message) {
+    if (!isTrial) log.Warning(node.position, std::move(message));
+  }
+
+  // Makes something that the code needs. Null ends the compile.
+  template <class T>
+  T* Kept(T* made) {
+    if (made) {
+      code.Keep(made);
+    } else {
+      log.OutOfMemory();
+    }
+    return made;
+  }
+
+  // Text that lives as long as the code.
+  const char* Lasting(std::string_view text) {
+    const String* string = Kept(runtime.heap.Intern(text));
+    return string ? string->Chars() : "";
+  }
+
+  Runtime& runtime;
+  Script& script;  // During a reload, its code is still the old.
+  CompiledScript& code;
+  const Syntax& syntax;
+  CompileLog& log;
+  NameMap<Meaning> environment;
+  NameMap<Layout> bareTypes;  // What the trial pass found out.
+  bool isTrial = false;       // This pass only looks for the types of bare buffers. Its code is thrown away.
+};
+
+class Names {
+ public:
+  explicit Names(Unit& unit) : unit_(unit), known_(unit.runtime.heap.GetMemory()) {}
+
+  // Good until the next name is looked up or declared.
+  Meaning& Find(std::string_view name) {
+    Meaning* meaning = known_.Find(name);
+    return meaning ? *meaning : *known_.Insert(name, InEnvironment(name)).first;
+  }
+
+  // False, with an error, if the script has declared that name before.
+  bool Declare(const Node& node, Meaning meaning) {
+    const std::string_view name = unit_.syntax.Spelling(node);
+    meaning.isLocal = true;
+    Meaning& entry = *known_.Insert(name, {}).first;
+    if (!entry.isLocal) return entry = meaning, true;
+    unit_.Error(node, Join(Quote(name), " is already declared in this script, as a ",
+                           entry.kind == Meaning::Kind::Label ? "label" : "buffer",
+                           entry.kind == Meaning::Kind::Label ? "" : "; to change its value, use Set_p"));
+    return false;
+  }
+
+  void Excuse(const Node& dropped) { known_.Insert(unit_.syntax.Spelling(dropped), {Meaning::Kind::Broken}); }
+
+  // A name that Compile_pp will give to a script. `name` must outlive this.
+  void Promise(String& name) { known_.Insert(name.View(), {Meaning::Kind::Script, false, {}, 0, Value::Of(Tag::String, &name)}); }
+
+  // An error, or in lenient mode a warning that says what is done instead.
+  SCRIPTENGINE_COLD void ReportUnknown(const Node& node) {
+    const bool lenient = unit_.runtime.options.lenient;
+    if (unit_.isTrial || (lenient && !unit_.log.WantsWarnings())) return;
+    const std::string_view name = unit_.syntax.Spelling(node);
+    const bool isCall = node.kind == NodeKind::Call;
+    const std::string unknown = Join(isCall ? "unknown function " : "unknown name ", Quote(name));
+    if (!lenient) return unit_.Error(node, Join(unknown, Hint(name)));
+    unit_.Warning(node, Join(unknown, isCall ? " is left out" : " is taken as 0", Hint(name)));
+  }
+
+ private:
+  SCRIPTENGINE_NOINLINE Meaning InEnvironment(std::string_view name) {
+    if (!unit_.syntax.hasBareBuffer) return LookUp(name);
+    const Meaning* earlier = unit_.environment.Find(name);
+    return earlier ? *earlier : *unit_.environment.Insert(name, LookUp(name)).first;
+  }
+
+  // A name that the host registered hides one of the language's; one that __index would supply does not.
+  Meaning LookUp(std::string_view name) {
+    Heap& heap = unit_.runtime.heap;
+    Value value = heap.RawGet(unit_.code.environment, name);
+    if (value.IsNil()) {
+      if (const auto id = LanguageBuiltin(name)) return {Meaning::Kind::Builtin, false, *id};
+      if (name == "true" || name == "false") return {Meaning::Kind::Value, false, {}, 0, Value::Boolean(name == "true")};
+      const Result<Value> found = heap.Lookup(unit_.code.environment, name);
+      if (!found) return unit_.log.Error(unit_.syntax.file.PositionOf(name.data()), found.Propagate()), Meaning{Meaning::Kind::Broken};
+      if ((value = *found).IsNil()) return {};
+    }
+    switch (RoleOf(value)) {
+      case Role::EntryPoint:  // The script itself is not kept, or each version would hold on to the one before.
+        value = Value::Of(Tag::String, unit_.Kept(heap.Intern(name)));
+        return {value.object ? Meaning::Kind::Script : Meaning::Kind::Broken, false, {}, 0, value};
+      case Role::Builtin:
+        unit_.code.Keep(value);
+        return {Meaning::Kind::Builtin, false, static_cast<Builtin*>(value.object)->id, 0, value};
+      case Role::Variable: {
+        unit_.code.Keep(value);
+        const Variable& variable = *AsVariable(value);
+        const bool bare = variable.owned && variable.layout == Layout();
+        return {Meaning::Kind::Variable, false, {}, 0, value, variable.layout, bare};
+      }
+      default:
+        unit_.code.Keep(value);
+        return {Meaning::Kind::Value, false, {}, 0, value};
+    }
+  }
+
+  SCRIPTENGINE_COLD std::string Hint(std::string_view name) const {
+    for (const Node& node : unit_.syntax.nodes) {
+      if (node.kind == NodeKind::Buffer && unit_.syntax.Spelling(node) == name) {
+        return "; a buffer is known only after its declaration";
+      }
+    }
+    for (auto id = static_cast<std::size_t>(BuiltinId::Add); id < std::size(kBuiltinForms); ++id) {
+      if (kBuiltinForms[id].name == name) return "; it is a standard function, which the host gives with OpenStandard";
+    }
+    NearestName nearest(name);
+    known_.ForEach([&](std::string_view other, const Meaning& meaning) {
+      if (meaning.kind != Meaning::Kind::Unknown) nearest.Consider(other);
+    });
+    for (std::size_t id = 0; id < static_cast<std::size_t>(BuiltinId::Declare); ++id) nearest.Consider(kBuiltinForms[id].name);
+    unit_.runtime.heap.ForEach(unit_.code.environment, [&](const Value& key, const Value&) {
+      if (key.tag == Tag::String) nearest.Consider(static_cast<const String*>(key.object)->View());
+    });
+    return nearest.Suggestion();
+  }
+
+  Unit& unit_;
+  NameMap<Meaning> known_;
+};
+
+}  // namespace scriptengine::detail::sequence

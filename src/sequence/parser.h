@@ -1,0 +1,265 @@
+// Reads a script into its Syntax. After an error it drops the statement and goes on at the next line.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <cstring>
+#include <string>
+#include <string_view>
+
+#include "sequence/literal.h"
+#include "sequence/syntax.h"
+#include "support/compile_log.h"
+
+namespace scriptengine::detail::sequence {
+
+// For each byte, whether it ends a name.
+inline constexpr auto kEndsName = [] {
+  std::array<bool, 256> ends = {true};
+  for (const char character : std::string_view("()[]<>{}\",#\r\n")) ends[static_cast<unsigned char>(character)] = true;
+  return ends;
+}();
+
+class Parser {
+ public:
+  Parser(Syntax& syntax, CompileLog& log, const Limits& limits)
+      : syntax_(syntax), nodes_(syntax.nodes), log_(log), mostDepth_(limits.nesting), at_(syntax.file.text.data()) {}
+
+  void Parse() {
+    const std::string_view text = syntax_.file.text;
+    if (const std::size_t zero = text.find('\0'); zero != text.npos) {
+      Refuse(at_ + zero, "a script cannot hold a NUL byte; save the file as UTF-8");
+      return;
+    }
+    for (SkipBlanks(); *at_ != '\0' && !log_.Stopped(); SkipBlanks()) {
+      const std::size_t before = nodes_.size();
+      const char* start = at_;
+      if (*at_ == ';') {
+        ++at_;
+      } else if (!Statement()) {
+        Drop(before);
+        Recover(start);
+      }
+    }
+  }
+
+ private:
+  static bool IsBlank(char character) { return static_cast<unsigned char>(character - 1) < ' '; }
+
+  void SkipBlanks() {
+    for (;;) {
+      while (IsBlank(*at_)) ++at_;
+      if (*at_ != '#') return;
+      at_ += std::strcspn(at_, "\r\n");
+    }
+  }
+
+  // A run of name characters, trimmed; then on to what follows it.
+  std::string_view Word() {
+    const char* start = at_;
+    const char* end = start;
+    while (!kEndsName[static_cast<unsigned char>(*end)]) ++end;
+    at_ = end;
+    while (end != start && IsBlank(end[-1])) --end;
+    SkipBlanks();
+    return {start, static_cast<std::size_t>(end - start)};
+  }
+
+  bool Statement() {
+    if (*at_ == '<') return Label();
+    const char* start = at_;
+    if (StartsWith(start[1] ? std::string_view(start, 2) : "", "//")) return RefuseSlashes(start);
+    const std::size_t index = nodes_.size();
+    if (!Item(0, "a call, a buffer or a <label>")) return false;
+    const Node& node = nodes_[index];
+    if (node.kind == NodeKind::Call || (node.kind == NodeKind::Buffer && node.length > 0)) return true;
+    const std::string_view word = syntax_.Spelling(node);
+    if (node.kind == NodeKind::Buffer) return Refuse(start, "a buffer that is not an argument needs a name before it");
+    if (node.kind == NodeKind::Number) return Refuse(start, "a number is not a statement");
+    if (word.find('=') != word.npos) {
+      return Refuse(start, Join(Quote(word), " is not a statement; to assign, write Set_p(variable, value)"));
+    }
+    return Refuse(start, Join(Quote(word), " alone is not a statement; to call it, add ()"));
+  }
+
+  bool Label() {
+    const char* open = at_++;
+    SkipBlanks();
+    const std::string_view name = Word();
+    if (name.empty()) return Expected("the name of a label");
+    if (ReadLiteral(name).form != Literal::Form::NotANumber) return Refuse(name.data(), "a number cannot name a label");
+    Add(NodeKind::Label, name);
+    return Close('>', open, "'>'");
+  }
+
+  bool Item(int depth, const char* wanted) {
+    const std::string_view word = Word();
+    const bool opensBuffer = *at_ == '[' || *at_ == '{' || *at_ == '"';
+    if (word.empty()) return opensBuffer ? Buffer(word, depth) : Expected(wanted);
+    if (!opensBuffer && *at_ != '(') return Leaf(word);
+    if (ReadLiteral(word).form != Literal::Form::NotANumber) {
+      return Refuse(word.data(), "a number cannot name a function or buffer; is a ',' missing after it?");
+    }
+    return opensBuffer ? Buffer(word, depth) : Items(Add(NodeKind::Call, word), ')', depth);
+  }
+
+  bool Leaf(std::string_view word) {
+    const Literal literal = ReadLiteral(word);
+    if (literal.form == Literal::Form::NotANumber) {
+      if (StartsWith(word, "//")) return RefuseSlashes(word.data());
+      return Add(NodeKind::Name, word), true;
+    }
+    if (literal.form == Literal::Form::OutOfRange) return Refuse(word.data(), Join("the number ", Quote(word), " is out of range"));
+    if (literal.form == Literal::Form::OldBinary) {
+      log_.Warning(syntax_.file.PositionOf(word.data()),
+                   Join(Quote(word), " is the binary number ", literal.value.integer,
+                        "; write 0b... for binary, or end it in an upper-case B for hexadecimal"));
+    }
+    Node& node = nodes_[Add(NodeKind::Number, word)];
+    node.bits = literal.value.bits;
+    node.tag = literal.value.tag;
+    node.hostType = static_cast<std::uint8_t>(literal.value.hostType);
+    return true;
+  }
+
+  // The arguments of a call or the elements of a list, with their brackets.
+  bool Items(std::size_t parent, char closer, int depth) {
+    const char* open = at_++;
+    if (depth >= mostDepth_) {
+      log_.Error(syntax_.file.PositionOf(open), Join("brackets nest too deeply (limits.nesting is ", mostDepth_, ")"), ErrorKind::Limit);
+      return false;
+    }
+    const bool isCall = closer == ')';
+    std::uint32_t count = 0;
+    std::size_t unmarked = parent + 1;
+    SkipBlanks();
+    for (bool more = *at_ != closer; more; ++count) {
+      const std::size_t item = nodes_.size();
+      if (log_.Stopped() || !Item(depth + 1, isCall ? "an argument" : "an element")) return false;
+      if (nodes_[item].kind == NodeKind::Call) {
+        for (; unmarked < item; unmarked += nodes_[unmarked].size) nodes_[unmarked].precedesCall = true;
+      }
+      more = *at_ == ',';
+      if (!more) continue;
+      ++at_;
+      SkipBlanks();
+      more = isCall || *at_ != closer;
+    }
+    Finish(parent, count);
+    return Close(closer, open, isCall ? "',' or ')'" : "',' or '}'");
+  }
+
+  bool Buffer(std::string_view name, int depth) {
+    const std::size_t buffer = Add(NodeKind::Buffer, name);
+    const bool allocates = *at_ == '[';
+    if (allocates && !Allocator()) return false;
+    const bool initialised = *at_ == '"' || *at_ == '{';
+    if (initialised && !(*at_ == '"' ? Text() : Items(Add(NodeKind::List, {at_, 0}), '}', depth))) return false;
+    syntax_.hasBareBuffer |= !initialised && !name.empty();
+    Finish(buffer, std::uint32_t{allocates} + initialised);
+    return true;
+  }
+
+  bool Allocator() {
+    const char* open = at_++;
+    const std::size_t allocator = Add(NodeKind::Allocator, {open, 0});
+    SkipBlanks();
+    const std::string_view word = Word();
+    if (word.empty()) return Expected("a size in bytes or a type");
+    if (!Leaf(word)) return false;
+    Finish(allocator, 1);
+    return Close(']', open, "']'");
+  }
+
+  bool Text() {
+    const char* start = ++at_;
+    for (; (at_ = std::strchr(at_, '"')) != nullptr && at_[1] == '"';) at_ += 2;
+    if (!at_) {
+      at_ = start + std::strlen(start);
+      return Refuse(start - 1, "this text has no closing '\"'");
+    }
+    Add(NodeKind::Text, {start, static_cast<std::size_t>(at_++ - start)});
+    SkipBlanks();
+    return true;
+  }
+
+  bool Close(char closer, const char* open, const char* wanted) {
+    if (*at_ != closer) return Unclosed(open, wanted);
+    ++at_;
+    SkipBlanks();
+    return true;
+  }
+
+  // If the line has ended, the bracket is the better place to show than whatever the next line starts with.
+  SCRIPTENGINE_COLD bool Unclosed(const char* open, const char* wanted) {
+    const char* previous = at_;
+    while (IsBlank(previous[-1]) && previous[-1] != '\n' && previous[-1] != '\r') --previous;
+    if (*at_ != '\0' && !IsBlank(previous[-1])) return Expected(wanted);
+    return Refuse(open, Join("this '", *open, "' is not closed; expected ", wanted));
+  }
+
+  // Leaves only the names that the statement meant to declare, so that their uses give no further errors.
+  SCRIPTENGINE_COLD void Drop(std::size_t first) {
+    std::size_t kept = first;
+    for (std::size_t index = first; index < nodes_.size(); ++index) {
+      const Node node = nodes_[index];
+      if ((node.kind != NodeKind::Buffer && node.kind != NodeKind::Label) || node.length == 0) continue;
+      nodes_[kept++] = {NodeKind::Dropped, false, Tag::Nil, 0, node.position, node.length, 1, 0};
+    }
+    nodes_.resize(kept);
+  }
+
+  // Skips to the end of a line on which the statement's brackets are all closed, or to a line that starts a statement.
+  SCRIPTENGINE_COLD void Recover(const char* start) {
+    const char* failed = at_;
+    int open = 0;
+    bool quoted = false;
+    char last = '\0';
+    for (at_ = start; *at_ != '\0'; ++at_) {
+      quoted ^= *at_ == '"';
+      if (quoted) continue;
+      if (*at_ == '#' || (at_ == start && *at_ == '/')) at_ += std::strcspn(at_, "\r\n");
+      if (*at_ == '\0') return;
+      open += *at_ == '(' || *at_ == '{' ? 1 : *at_ == ')' || *at_ == '}' ? -1 : 0;
+      if (!IsBlank(*at_)) last = *at_;
+      if (*at_ != '\n' && *at_ != '\r') continue;
+      const char* next = at_ + std::strspn(at_, " \t\r\n");
+      const bool continues = open > 0 && (last == ',' || last == '(' || last == '{' || *next == ')' || *next == '}');
+      if (!continues && (next >= failed || open <= 0)) return;
+      at_ = next - 1;
+    }
+  }
+
+  SCRIPTENGINE_COLD bool Expected(const char* wanted) {
+    if (*at_ == '\0') return Refuse(at_, Join("expected ", wanted, ", but the file ends"));
+    const char* start = at_;
+    const std::string_view word = Word();
+    at_ = start;
+    return Refuse(at_, Join("expected ", wanted, ", but found ", Quote(word.empty() ? std::string_view(at_, 1) : word)));
+  }
+
+  SCRIPTENGINE_COLD bool RefuseSlashes(const char* where) { return Refuse(where, "a comment starts with '#', not '//'"); }
+
+  SCRIPTENGINE_COLD bool Refuse(const char* where, std::string message) {
+    log_.Error(syntax_.file.PositionOf(where), std::move(message));
+    return false;
+  }
+
+  std::size_t Add(NodeKind kind, std::string_view spelling) {
+    nodes_.push_back({kind, false, Tag::Nil, 0, syntax_.file.PositionOf(spelling.data()), Count(spelling), 1, 0});
+    return nodes_.size() - 1;
+  }
+
+  void Finish(std::size_t parent, std::uint32_t children) {
+    nodes_[parent].size = static_cast<std::uint32_t>(nodes_.size() - parent);
+    nodes_[parent].bits = children;
+  }
+
+  Syntax& syntax_;
+  Vector<Node>& nodes_;
+  CompileLog& log_;
+  int mostDepth_;
+  const char* at_;
+};
+
+}  // namespace scriptengine::detail::sequence

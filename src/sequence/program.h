@@ -1,0 +1,72 @@
+// A compiled script. All its code is one routine that starts with a Switch, so that it can be entered at a label,
+// after a call that it made, or where it was suspended.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <string_view>
+
+#include "binding/variable.h"
+#include "ir/program.h"
+#include "support/name_map.h"
+
+namespace scriptengine::detail::sequence {
+
+class CompiledScript final : public Program {
+ public:
+  static constexpr std::uint32_t kStart = 0;  // The entry at the top.
+
+  struct Label {
+    std::string_view name;
+    Position position;
+  };
+
+  CompiledScript(Runtime& owner, Executor& backend, Table* names)
+      : Program(owner, backend),
+        environment(names),
+        body(owner.heap.GetMemory()),
+        entries(owner.heap.GetMemory()),
+        buffers(owner.heap.GetMemory()),
+        labels(owner.heap.GetMemory()),
+        entryPositions(owner.heap.GetMemory()) {
+    Keep(environment);
+    routine.program = this;
+    routine.parameterCount = 1;
+  }
+  ~CompiledScript() override { executor.Release(routine); }
+
+  // The compiler has the routine translated at once, so the body is seldom wanted again.
+  bool Build(Routine&, Body& output) override {
+    if (keepsBody) {
+      output = body;
+    } else {
+      std::swap(output, body);
+    }
+    return true;
+  }
+
+  std::string_view NameAt(const Routine&, Position position) const override {
+    const auto after = std::upper_bound(labels.begin(), labels.end(), position,
+                                        [](Position wanted, const Label& label) { return wanted < label.position; });
+    return after == labels.begin() ? std::string_view() : (after - 1)->name;
+  }
+
+  std::string_view FileName() const { return sources.Files()[0].name; }
+
+  // A named buffer, and for one that was given text, the text.
+  struct Buffer {
+    Variable* variable;
+    std::string_view text;
+  };
+
+  Table* environment;
+  Routine routine;
+  Body body;
+  bool keepsBody = false;
+  NameMap<std::uint32_t> entries;  // Of the labels.
+  NameMap<Buffer> buffers;
+  Vector<Label> labels;  // In source order.
+  Vector<Position> entryPositions;
+};
+
+}  // namespace scriptengine::detail::sequence
