@@ -742,6 +742,20 @@ class Stack : protected detail::ThreadSlots {
 
 }  // namespace scriptengine
 
+#ifdef SCRIPTENGINE_JIT
+// ---- jit/install.h ----
+// Installs the JIT before any static initialiser that follows this header in a file, so those may compile scripts.
+
+namespace scriptengine::detail {
+
+bool InstallJit();
+
+inline const bool kJitInstalled = InstallJit();
+
+}  // namespace scriptengine::detail
+
+#endif
+
 #if !defined(SCRIPTENGINE_SEPARATE) || defined(SCRIPTENGINE_IMPLEMENTATION)
 // The implementation.
 // ---- support/text.h ----
@@ -3828,6 +3842,4690 @@ SCRIPTENGINE_API bool Stack::PushThread() {
 
 }  // namespace scriptengine
 
+#ifdef SCRIPTENGINE_JIT
+// ---- binding/scalar.h ----
+// The machine types, and the Slot that carries one value of any of them between scripts and C++.
+// A type narrower than 32 bits is held widened to 32. Above a 32-bit value the slot's bits mean nothing.
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+
+namespace scriptengine::detail {
+
+enum class Scalar : std::uint8_t { Void, Bool, I8, U8, I16, U16, I32, U32, I64, U64, F32, F64 };
+
+using Slot = std::uint64_t;
+
+constexpr Scalar kPointerScalar = sizeof(void*) == 8 ? Scalar::U64 : Scalar::U32;
+
+constexpr bool IsFloat(Scalar type) { return type >= Scalar::F32; }
+constexpr bool IsSigned(Scalar type) {
+  return type == Scalar::I8 || type == Scalar::I16 || type == Scalar::I32 || type == Scalar::I64;
+}
+constexpr std::size_t SizeOf(Scalar type) {
+  constexpr std::uint8_t kSizes[] = {0, 1, 1, 1, 2, 2, 4, 4, 8, 8, 4, 8};
+  return kSizes[static_cast<std::size_t>(type)];
+}
+
+template <class T>
+constexpr bool kIsNumber = std::is_enum_v<T> || std::is_same_v<T, float> || std::is_same_v<T, double> ||
+                           std::is_integral_v<T>;
+
+template <class T>
+constexpr Scalar ScalarOf() {
+  if constexpr (std::is_enum_v<T>) {
+    return ScalarOf<std::underlying_type_t<T>>();
+  } else if constexpr (std::is_pointer_v<T>) {
+    return kPointerScalar;
+  } else if constexpr (std::is_same_v<T, bool>) {
+    return Scalar::Bool;
+  } else if constexpr (std::is_floating_point_v<T>) {
+    return sizeof(T) == 4 ? Scalar::F32 : Scalar::F64;
+  } else {
+    static_assert(sizeof(T) <= 8, "ScriptEngine: integers wider than 64 bits are not supported");
+    constexpr int kSigned = sizeof(T) == 1 ? 2 : sizeof(T) == 2 ? 4 : sizeof(T) == 4 ? 6 : 8;
+    return static_cast<Scalar>(kSigned + (std::is_signed_v<T> ? 0 : 1));
+  }
+}
+
+template <class T>
+Slot ToSlot(T value) {
+  if constexpr (std::is_pointer_v<T>) {
+    return reinterpret_cast<std::uintptr_t>(value);
+  } else if constexpr (std::is_floating_point_v<T>) {
+    std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t> bits;
+    std::memcpy(&bits, &value, sizeof bits);
+    return bits;
+  } else {
+    return static_cast<Slot>(value);  // NOLINT(bugprone-signed-char-misuse): the sign is meant to spread.
+  }
+}
+
+template <class T>
+T FromSlot(Slot slot) {
+  if constexpr (std::is_pointer_v<T>) {
+    return reinterpret_cast<T>(static_cast<std::uintptr_t>(slot));
+  } else if constexpr (std::is_floating_point_v<T>) {
+    const auto bits = static_cast<std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>>(slot);
+    T value;
+    std::memcpy(&value, &bits, sizeof value);
+    return value;
+  } else if constexpr (std::is_enum_v<T>) {
+    return static_cast<T>(FromSlot<std::underlying_type_t<T>>(slot));
+  } else if constexpr (std::is_same_v<T, bool>) {
+    return (slot & 1) != 0;
+  } else {
+    return static_cast<T>(slot);
+  }
+}
+
+}  // namespace scriptengine::detail
+
+// ---- binding/type.h ----
+// What the compilers know of C++ types and functions, as plain data. Two descriptors of one type may lie at different
+// addresses (one in each shared library), so compare them with SameType.
+
+#include <cstddef>
+#include <cstdint>
+
+namespace scriptengine::detail {
+
+class Runtime;
+struct Signature;
+
+// The comments say how a parameter and a result of each kind travel in slots.
+enum class TypeKind : std::uint8_t {
+  Void,
+  Number,     // The value.
+  Pointer,    // The address.
+  Reference,  // The address, never null.
+  String,     // std::string. A parameter is two slots: characters (may be null) and length. A result is a String*.
+  StringView,  // As String.
+  Object,     // Any other class. A parameter is its address; a result is a Userdata* that holds a copy.
+  Callback,   // std::function or Function. A parameter is a TypedFunction* whose slots match.
+  Pause,      // Only a result. No slot: the call sets Runtime::pausing.
+  Array,      // Only behind a pointer or reference.
+  Code,       // A function, only behind a pointer.
+};
+
+// As the length of a text parameter: the text ends at its first zero.
+constexpr std::size_t kUnknownLength = ~std::size_t{0};
+
+struct Type {
+  TypeKind kind = TypeKind::Void;
+  Scalar scalar = Scalar::Void;  // Of its (first) slot.
+  bool isCharacter = false;      // Plain char, as opposed to a small number.
+  bool isTrivial = false;        // Complete and trivially copyable.
+  bool toConst = false;          // A pointer or reference to const.
+  std::size_t size = 0;          // 0 if incomplete.
+  const Type* element = nullptr;         // Pointer, Reference, Array.
+  const Signature* signature = nullptr;  // Callback, Code.
+  const char* spelling = nullptr;        // Object: the name, or a compiler's text that holds it.
+
+  constexpr bool IsAddress() const { return kind == TypeKind::Pointer || kind == TypeKind::Reference; }
+  constexpr bool IsString() const { return kind == TypeKind::String || kind == TypeKind::StringView; }
+  constexpr bool IsCharPointer() const { return kind == TypeKind::Pointer && element->isCharacter; }
+};
+
+// Off x86-32 there is only Cdecl, which stands for the platform's own convention.
+enum class Convention : std::uint8_t { Cdecl, Stdcall, Fastcall, Thiscall };
+
+// No call passes more slots than this.
+constexpr std::size_t kMostSlots = 128;
+
+struct Signature {
+  const Type* result = nullptr;  // Of a Result<T>, the T.
+  const Type* const* parameters = nullptr;
+  std::uint32_t count = 0;
+  Convention convention = Convention::Cdecl;
+  bool variadic = false;
+  // Null if the slots are the C arguments themselves, one each. Otherwise it tells this C++ type from all others.
+  const char* spelling = nullptr;
+};
+
+struct Callee;
+using Thunk = Slot (*)(const Callee& callee, const Slot* arguments);
+using CodeAddress = void (*)();
+
+// All that a back end needs to call a host function.
+struct Callee {
+  Thunk thunk = nullptr;  // Works for every call but a variadic one, which goes to CallNative.
+  CodeAddress address = nullptr;
+  void* closure = nullptr;  // If not null, `address` takes it before the other arguments.
+  const Signature* signature = nullptr;
+  Runtime* runtime = nullptr;
+  bool direct = false;        // `address` may be called with the slots as its C arguments.
+  bool fallible = false;      // Look at Runtime::failed after the call.
+  bool entersScript = false;  // The thunk runs script code, in a RunScope of its own, and never throws.
+};
+
+}  // namespace scriptengine::detail
+
+// ---- binding/describe.h ----
+// Works out the Type of a C++ type and the Signature of a C++ function while the host compiles.
+
+#include <cstddef>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+namespace scriptengine {
+
+template <class Signature>
+class Function;
+
+/// A host function that returns a Pause suspends the coroutine that called it.
+class Pause {
+ public:
+  Pause() = default;
+  /// Suspends only if the condition holds; otherwise the script goes straight on.
+  static Pause If(bool condition) {
+    Pause pause;
+    pause.suspends_ = condition;
+    return pause;
+  }
+  /// Whether it suspends.
+  explicit operator bool() const { return suspends_; }
+
+ private:
+  bool suspends_ = true;
+};
+
+namespace detail {
+
+template <class T>
+using Bare = std::remove_cv_t<std::remove_reference_t<T>>;
+
+template <class T>
+constexpr bool kNever = false;
+
+template <class T, class = void>
+constexpr std::size_t kCompleteSize = 0;
+template <class T>
+constexpr std::size_t kCompleteSize<T, std::enable_if_t<std::is_object_v<T>, decltype(void(sizeof(T)))>> = sizeof(T);
+
+template <class T>
+constexpr bool IsTrivial() {
+  if constexpr (kCompleteSize<T> == 0) {
+    return false;
+  } else {
+    return std::is_trivially_copyable_v<T>;
+  }
+}
+
+template <class T>
+constexpr bool kIsString = std::is_same_v<T, std::string> || std::is_same_v<T, std::string_view>;
+
+template <class T>
+struct CallbackOf {
+  using Code = void;
+};
+template <class R, class... A>
+struct CallbackOf<std::function<R(A...)>> {
+  using Code = R(A...);
+};
+template <class R, class... A>
+struct CallbackOf<Function<R(A...)>> {
+  using Code = R(A...);
+};
+template <class T>
+constexpr bool kIsCallback = !std::is_void_v<typename CallbackOf<T>::Code>;
+
+template <class T>
+struct Outcome {
+  using Value = T;
+  static constexpr bool kIsResult = false;
+};
+template <class T>
+struct Outcome<Result<T>> {
+  using Value = T;
+  static constexpr bool kIsResult = true;
+};
+
+// The type as scripts see it: a const reference to something that is passed by value anyway counts as that value.
+template <class T, class B = Bare<T>>
+using Plain = std::conditional_t<!std::is_lvalue_reference_v<T> ||
+                                     (std::is_const_v<std::remove_reference_t<T>> &&
+                                      (kIsNumber<B> || kIsString<B> || kIsCallback<B> || std::is_pointer_v<B>)),
+                                 B, T>;
+
+template <class T>
+constexpr bool kIsScalar = kIsNumber<T> || std::is_pointer_v<T> || std::is_lvalue_reference_v<T>;
+
+// Whether C++ passes a T exactly as its slot holds it.
+template <class T>
+constexpr bool kIsDirect = std::is_void_v<T> ||
+                           (kIsScalar<Plain<T>> && std::is_reference_v<T> == std::is_reference_v<Plain<T>>);
+
+template <class T>
+constexpr bool kIsPassable = kIsScalar<T> || kIsString<T> ||
+                             ((std::is_class_v<T> || std::is_union_v<T>)&&IsTrivial<T>());
+
+template <class T>
+constexpr const char* Spelling() {
+#if defined(__GNUC__)
+  return __PRETTY_FUNCTION__;
+#else
+  return __FUNCSIG__;
+#endif
+}
+
+template <Convention kConvention, bool kVariadic, class R, class... A>
+struct Prototype;
+
+// Declared only: overloading takes a function type apart, and drops noexcept on the way.
+template <class R, class... A>
+Prototype<Convention::Cdecl, false, R, A...>* PrototypeOf(R (*)(A...));
+template <class R, class... A>
+Prototype<Convention::Cdecl, true, R, A...>* PrototypeOf(R (*)(A..., ...));
+
+template <Convention kConvention, class R, class... A>
+struct PointerTo {
+  using Code = R (*)(A...);
+};
+
+#if defined(__i386__) || defined(_M_IX86)
+#if defined(__GNUC__)
+#define SCRIPTENGINE_CALLED(name) __attribute__((name))
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wattributes"  // thiscall outside a class.
+#else
+#define SCRIPTENGINE_CALLED(name) __##name
+#endif
+#define SCRIPTENGINE_CONVENTION(Name, name)                                                      \
+  template <class R, class... A>                                                                 \
+  Prototype<Convention::Name, false, R, A...>* PrototypeOf(R(SCRIPTENGINE_CALLED(name)*)(A...)); \
+  template <class R, class... A>                                                                 \
+  struct PointerTo<Convention::Name, R, A...> {                                                  \
+    using Code = R(SCRIPTENGINE_CALLED(name) *)(A...);                                           \
+  };
+SCRIPTENGINE_CONVENTION(Stdcall, stdcall)
+SCRIPTENGINE_CONVENTION(Fastcall, fastcall)
+SCRIPTENGINE_CONVENTION(Thiscall, thiscall)
+#if defined(__GNUC__)
+#pragma GCC diagnostic pop
+#endif
+#undef SCRIPTENGINE_CONVENTION
+#undef SCRIPTENGINE_CALLED
+#endif
+
+void* PrototypeOf(...);
+
+// The Prototype of a function type, or void.
+template <class F>
+using PrototypeFor = std::remove_pointer_t<decltype(PrototypeOf(std::declval<std::add_pointer_t<F>>()))>;
+
+template <class T>
+struct Described;
+template <class T>
+constexpr const Type* TypeOf() {
+  return &Described<std::remove_cv_t<T>>::kType;
+}
+
+template <class T>
+constexpr Type Describe() {
+  Type type;
+  if constexpr (std::is_void_v<T>) {
+    return type;
+  } else if constexpr (std::is_pointer_v<T> || std::is_reference_v<T>) {
+    using Element = std::conditional_t<std::is_pointer_v<T>, std::remove_pointer_t<T>, std::remove_reference_t<T>>;
+    return {std::is_pointer_v<T> ? TypeKind::Pointer : TypeKind::Reference,
+            kPointerScalar,
+            false,
+            true,
+            std::is_const_v<Element>,
+            sizeof(void*),
+            TypeOf<Element>()};
+  } else if constexpr (kIsNumber<T>) {
+    return {TypeKind::Number, ScalarOf<T>(), std::is_same_v<T, char>, true, false, sizeof(T)};
+  } else {
+    type = {TypeKind::Object, kPointerScalar, false, IsTrivial<T>(), false, kCompleteSize<T>};
+    if constexpr (std::is_array_v<T>) {
+      type.kind = TypeKind::Array;
+      type.element = TypeOf<std::remove_extent_t<T>>();
+    } else if constexpr (std::is_function_v<T>) {
+      type.kind = TypeKind::Code;
+      type.signature = &PrototypeFor<T>::kSignature;
+    } else if constexpr (kIsString<T>) {
+      type.kind = std::is_same_v<T, std::string> ? TypeKind::String : TypeKind::StringView;
+      type.isTrivial = false;
+    } else if constexpr (std::is_same_v<T, Pause>) {
+      type = {TypeKind::Pause};
+    } else {
+      type.spelling = Spelling<T>();
+    }
+    return type;
+  }
+}
+
+template <class T>
+struct Described {
+  static constexpr Type kType = Describe<T>();
+};
+
+// Only as a parameter is a std::function a callback. Behind a pointer it is an object like any other.
+template <class T>
+struct DescribedCallback {
+  static constexpr Type kType = {TypeKind::Callback,
+                                 kPointerScalar,
+                                 false,
+                                 false,
+                                 false,
+                                 0,
+                                 nullptr,
+                                 &PrototypeFor<typename CallbackOf<T>::Code>::kSignature};
+};
+
+template <class T>
+constexpr const Type* ParameterType() {
+  if constexpr (kIsCallback<T>) {
+    return &DescribedCallback<T>::kType;
+  } else {
+    return TypeOf<T>();
+  }
+}
+
+template <Convention kConvention, bool kVariadic, class R, class... A>
+struct Prototype {
+  using Returned = Plain<typename Outcome<std::remove_cv_t<R>>::Value>;
+
+  static constexpr Convention kCalled = kConvention;
+  static constexpr bool kDirect = (kIsDirect<R> && ... && kIsDirect<A>);
+  static constexpr bool kFallible =
+      Outcome<std::remove_cv_t<R>>::kIsResult || !(std::is_void_v<Returned> || kIsScalar<Returned>);
+  static constexpr bool kTakesSupported = (... && (kIsPassable<Plain<A>> || kIsCallback<Plain<A>>));
+  static constexpr bool kGivesSupported = std::is_void_v<Returned> || kIsPassable<Returned>;
+
+  static constexpr const Type* kParameters[] = {ParameterType<Plain<A>>()..., nullptr};
+  static constexpr Signature kSignature = {TypeOf<Returned>(), kParameters, sizeof...(A),
+                                           kConvention,        kVariadic,   kDirect ? nullptr : Spelling<R(A...)>()};
+};
+
+}  // namespace detail
+}  // namespace scriptengine
+
+// ---- binding/type_rules.h ----
+// Compares types and words them for messages.
+
+#include <cstring>
+#include <string>
+#include <string_view>
+
+namespace scriptengine::detail {
+
+inline const Type* NumberType(Scalar scalar) {
+  static constexpr const Type* kTypes[] = {TypeOf<void>(),          TypeOf<bool>(),          TypeOf<std::int8_t>(),
+                                           TypeOf<std::uint8_t>(),  TypeOf<std::int16_t>(),  TypeOf<std::uint16_t>(),
+                                           TypeOf<std::int32_t>(),  TypeOf<std::uint32_t>(), TypeOf<std::int64_t>(),
+                                           TypeOf<std::uint64_t>(), TypeOf<float>(),         TypeOf<double>()};
+  return kTypes[static_cast<std::size_t>(scalar)];
+}
+
+inline std::string_view ScalarName(Scalar scalar) {
+  static constexpr const char* kNames[] = {"void", "bool", "int8",  "uint8",  "short", "ushort",
+                                           "int",  "uint", "int64", "uint64", "float", "double"};
+  return kNames[static_cast<std::size_t>(scalar)];
+}
+
+// The class's name, cut out of the text that Spelling gave.
+inline std::string_view ObjectName(const Type& type) {
+  const std::string_view text = type.spelling;
+  if (const std::size_t at = text.find("T = "); at != text.npos) return text.substr(at + 4, text.size() - at - 5);
+  if (const std::size_t at = text.find("Spelling<"); at != text.npos) return text.substr(at + 9, text.size() - at - 16);
+  return text;
+}
+
+inline bool SameType(const Type& left, const Type& right);
+
+// Whether the two take and give the same slots. A std::string and a std::string_view do.
+inline bool SameSlots(const Signature& left, const Signature& right) {
+  const auto same = [](const Type& a, const Type& b) { return (a.IsString() && b.IsString()) || SameType(a, b); };
+  if (left.count != right.count || left.variadic != right.variadic || !same(*left.result, *right.result)) return false;
+  for (std::uint32_t index = 0; index < left.count; ++index) {
+    if (!same(*left.parameters[index], *right.parameters[index])) return false;
+  }
+  return true;
+}
+
+// Whether a pointer to the one may be called as the other.
+inline bool SameCode(const Signature& left, const Signature& right) {
+  if (left.convention != right.convention || !SameSlots(left, right)) return false;
+  if (!left.spelling || !right.spelling) return left.spelling == right.spelling;
+  return std::strcmp(left.spelling, right.spelling) == 0;
+}
+
+inline bool SameType(const Type& left, const Type& right) {
+  if (&left == &right) return true;
+  if (left.kind != right.kind || left.scalar != right.scalar || left.toConst != right.toConst) return false;
+  if (left.size != right.size && left.size != 0 && right.size != 0) return false;
+  if (left.element) return SameType(*left.element, *right.element);
+  if (left.kind == TypeKind::Code) return SameCode(*left.signature, *right.signature);
+  if (left.kind == TypeKind::Callback) return SameSlots(*left.signature, *right.signature);
+  if (left.kind != TypeKind::Object) return true;
+  // Two files may each have a private class of one name, and neither can be shared with a library.
+  const std::string_view name = ObjectName(left);
+  const bool isPrivate = name.find("anonymous}") != name.npos || name.find("anonymous namespace") != name.npos;
+  return !isPrivate && name == ObjectName(right);
+}
+
+inline const Type& Innermost(const Type& type) { return type.kind == TypeKind::Array ? Innermost(*type.element) : type; }
+
+inline bool IsByte(const Type& type) {
+  return type.kind == TypeKind::Number && (type.scalar == Scalar::I8 || type.scalar == Scalar::U8);
+}
+
+inline std::string SignatureText(std::string_view name, const Signature& signature);
+
+SCRIPTENGINE_COLD inline std::string TypeText(const Type& type) {
+  switch (type.kind) {
+    case TypeKind::Pointer:
+    case TypeKind::Reference:
+      if (type.element->kind == TypeKind::Code) return SignatureText("(*)", *type.element->signature);
+      return Join(type.toConst && !type.element->IsAddress() ? "const " : "", TypeText(*type.element),
+                  type.toConst && type.element->IsAddress() ? " const" : "", type.kind == TypeKind::Pointer ? "*" : "&");
+    case TypeKind::String:
+      return "std::string";
+    case TypeKind::StringView:
+      return "std::string_view";
+    case TypeKind::Object:
+      return std::string(ObjectName(type));
+    case TypeKind::Callback:
+      return Join("function<", SignatureText("", *type.signature), ">");
+    case TypeKind::Pause:
+      return "Pause";
+    case TypeKind::Array:
+      return Join(TypeText(*type.element), "[", type.element->size ? type.size / type.element->size : 0, "]");
+    case TypeKind::Code:
+      return SignatureText("", *type.signature);
+    case TypeKind::Void:
+    case TypeKind::Number:
+      break;
+  }
+  return std::string(type.isCharacter ? "char" : ScalarName(type.scalar));
+}
+
+// "int Name(float, const char*)".
+SCRIPTENGINE_COLD inline std::string SignatureText(std::string_view name, const Signature& signature) {
+  static constexpr const char* kConventions[] = {"", "stdcall ", "fastcall ", "thiscall "};
+  std::string text = Join(kConventions[static_cast<std::size_t>(signature.convention)], TypeText(*signature.result),
+                          name.empty() ? "" : " ", name, "(");
+  for (std::uint32_t index = 0; index < signature.count; ++index) {
+    text += Join(index > 0 ? ", " : "", TypeText(*signature.parameters[index]));
+  }
+  return Join(text, !signature.variadic ? "" : signature.count > 0 ? ", ..." : "...", ")");
+}
+
+}  // namespace scriptengine::detail
+
+// ---- binding/host_types.h ----
+// What one engine has learnt about the host's types: which classes derive from which, and a number for each type
+// that a stack value may need to remember in its hostType.
+
+#include <algorithm>
+#include <cstdint>
+#include <forward_list>
+#include <functional>
+#include <utility>
+
+namespace scriptengine::detail {
+
+struct BaseClass {
+  const Type* derived;
+  const Type* base;
+  void* (*upcast)(void*);  // Keeps null.
+};
+
+class HostTypes {
+ public:
+  explicit HostTypes(Memory& memory) : bases_(memory), made_(memory), pointers_(memory), numbers_(memory) {}
+
+  void AddBase(const BaseClass& relation) {
+    if (!Derives(*relation.derived, *relation.base)) bases_.push_back(relation);
+  }
+
+  // Gives `step` each registered step on the way from a class to its base, in order.
+  template <class Step>
+  bool WalkToBase(const Type& derived, const Type& base, Step&& step) const {
+    for (const BaseClass& relation : bases_) {
+      if (!SameType(*relation.base, base)) continue;
+      if (SameType(*relation.derived, derived) || WalkToBase(derived, *relation.derived, step)) {
+        step(relation);
+        return true;
+      }
+    }
+    return false;
+  }
+
+  bool Derives(const Type& derived, const Type& base) const {
+    return WalkToBase(derived, base, [](const BaseClass&) {});
+  }
+
+  // Whether a pointer to `from` may be passed as a pointer to `to`, const aside.
+  bool Converts(const Type& from, const Type& to) const {
+    if (from.kind == TypeKind::Code || to.kind == TypeKind::Code) return SameType(from, to);
+    if (from.kind == TypeKind::Void || to.kind == TypeKind::Void || (IsByte(from) && IsByte(to))) return true;
+    if (from.kind == TypeKind::Pointer && to.kind == TypeKind::Pointer) {
+      // An out-parameter may fill a script's untyped pointer, and a typed pointer may be filled as a void*.
+      if (from.element->kind == TypeKind::Void || to.element->kind == TypeKind::Void) return true;
+      return SameType(*from.element, *to.element);
+    }
+    return SameType(Innermost(from), Innermost(to)) || Derives(from, to);
+  }
+
+  void* Upcast(const Type& from, const Type& to, void* address) const {
+    if (to.kind == TypeKind::Object && &from != &to) {
+      WalkToBase(from, to, [&](const BaseClass& step) { address = step.upcast(address); });
+    }
+    return address;
+  }
+
+  // The hostType of a pointer to `element`, or of a userdata that holds one. Never 0. A number's is its Scalar.
+  std::uint32_t NumberOf(const Type& element, bool toConst) {
+    auto place = std::lower_bound(numbers_.begin(), numbers_.end(), &element,
+                                  [](const auto& entry, const Type* type) { return std::less<>()(entry.first, type); });
+    if (place == numbers_.end() || place->first != &element) {
+      for (const bool constant : {false, true}) {
+        Type& pointer = made_.emplace_front(*TypeOf<void*>());
+        pointer.element = &element;
+        pointer.toConst = constant;
+        pointers_.push_back(&pointer);
+      }
+      place = numbers_.insert(place, {&element, Count(pointers_) - 1});
+    }
+    return place->second + toConst;
+  }
+
+  const Type& PointerAt(std::uint32_t number) const { return number == 0 ? *TypeOf<void*>() : *pointers_[number - 1]; }
+  const Type& PointerTo(const Type& element, bool toConst) { return PointerAt(NumberOf(element, toConst)); }
+
+ private:
+  Vector<BaseClass> bases_;
+  std::forward_list<Type, ContainerAllocator<Type>> made_;
+  Vector<const Type*> pointers_;
+  Vector<std::pair<const Type*, std::uint32_t>> numbers_;  // By the element's address.
+};
+
+}  // namespace scriptengine::detail
+
+// ---- support/sources.h ----
+// The text of a program's files. One 32-bit Position names any byte of any of them, and becomes a file, line and
+// column only when a diagnostic needs it. Each text is followed by a zero byte and never moves.
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <limits>
+#include <string>
+#include <string_view>
+
+namespace scriptengine::detail {
+
+using Position = std::uint32_t;
+constexpr Position kNowhere = 0;
+
+struct SourceFile {
+  std::string_view name;
+  std::string_view text;  // Without a BOM.
+  Position start;         // Of the first byte of the text.
+
+  Position PositionOf(const char* at) const { return start + static_cast<Position>(at - text.data()); }
+};
+
+class Sources {
+ public:
+  explicit Sources(Memory& memory) : memory_(memory), files_(memory) {}
+  Sources(const Sources&) = delete;
+  Sources& operator=(const Sources&) = delete;
+  ~Sources() {
+    for (const SourceFile& file : files_) {
+      memory_.Release(const_cast<char*>(file.name.data()), file.name.size() + file.text.size() + 1);
+    }
+  }
+
+  // Keeps a copy of the text. Refuses UTF-16 and a text over the limit.
+  Result<SourceFile> Add(std::string_view name, std::string_view text, const Limits& limits) {
+    if (text.size() > limits.sourceBytes || text.size() >= std::numeric_limits<Position>::max() - next_) {
+      return Refuse(name, ErrorKind::Limit,
+                    Join("the source is too large (limits.sourceBytes is ", limits.sourceBytes, ")"));
+    }
+    if (LooksLikeUtf16(text)) return Refuse(name, ErrorKind::Compile, "the file is saved as UTF-16; save it as UTF-8");
+    if (StartsWith(text, "\xEF\xBB\xBF")) text.remove_prefix(3);
+    auto* copy = static_cast<char*>(memory_.Allocate(name.size() + text.size() + 1));
+    if (!copy) return memory_.Exhausted();
+    *std::copy(text.begin(), text.end(), std::copy(name.begin(), name.end(), copy)) = '\0';
+    files_.push_back({{copy, name.size()}, {copy + name.size(), text.size()}, next_});
+    next_ += Count(text) + 1;
+    return files_.back();
+  }
+
+  const Vector<SourceFile>& Files() const { return files_; }
+
+  const SourceFile& FileAt(Position position) const {
+    const auto after = std::upper_bound(files_.begin(), files_.end(), position,
+                                        [](Position wanted, const SourceFile& file) { return wanted < file.start; });
+    return *(after - 1);
+  }
+
+  // Counts on from the last answer, so that a run of warnings in source order costs one pass over the file.
+  int LineAt(Position position) const {
+    const SourceFile& file = FileAt(position);
+    if (countedTo_ < file.start || countedTo_ > position) {
+      countedTo_ = file.start;
+      countedLine_ = 1;
+    }
+    for (; countedTo_ < position; ++countedTo_) countedLine_ += EndsLine(file.text.data() + (countedTo_ - file.start));
+    return countedLine_;
+  }
+
+  // Fills in the file, line, column and source line.
+  SCRIPTENGINE_COLD void Locate(Diagnostic& diagnostic, Position position) const {
+    if (position == kNowhere) return;
+    const SourceFile& file = FileAt(position);
+    const std::size_t offset = position - file.start;
+    std::size_t begin = offset;
+    while (begin > 0 && !EndsLine(file.text.data() + begin - 1)) --begin;
+    diagnostic.file = file.name;
+    diagnostic.line = LineAt(position);
+    diagnostic.column = 1;
+    std::size_t shown = begin;
+    for (std::size_t at = begin; at < offset; at += CharacterLength(file.text.substr(at))) {
+      ++diagnostic.column;
+      if (offset - begin > 2 * kContext && offset - at >= kContext) shown = at;
+    }
+    std::size_t end = offset;
+    while (end < file.text.size() && end - offset < 2 * kContext && file.text[end] != '\n' && file.text[end] != '\r') {
+      end += CharacterLength(file.text.substr(end));
+    }
+    diagnostic.sourceLine = file.text.substr(shown, end - shown);
+    for (char& character : diagnostic.sourceLine) {
+      if (static_cast<unsigned char>(character) < ' ' && character != '\t') character = ' ';  // No terminal escapes.
+    }
+    diagnostic.caretOffset = static_cast<int>(offset - shown);
+  }
+
+ private:
+  static constexpr std::size_t kContext = 80;
+
+  static bool EndsLine(const char* at) { return *at == '\n' || (*at == '\r' && at[1] != '\n'); }
+
+  static bool LooksLikeUtf16(std::string_view text) {
+    if (StartsWith(text, "\xFF\xFE") || StartsWith(text, "\xFE\xFF")) return true;
+    return text.size() >= 4 && (text[0] == 0) == (text[2] == 0) && (text[1] == 0) == (text[3] == 0) &&
+           (text[0] == 0) != (text[1] == 0);
+  }
+
+  SCRIPTENGINE_COLD static Failure Refuse(std::string_view name, ErrorKind kind, std::string message) {
+    Failure failure = Fail(kind, std::move(message));
+    DiagnosticOf(failure).file = name;
+    return failure;
+  }
+
+  Memory& memory_;
+  Vector<SourceFile> files_;
+  Position next_ = 1;
+  mutable Position countedTo_ = kNowhere;
+  mutable int countedLine_ = 1;
+};
+
+}  // namespace scriptengine::detail
+
+// ---- binding/runtime.h ----
+// The state that running code shares with its engine. A failure is never thrown: it is left pending here, each frame
+// on the way out adds itself to the backtrace, and the entry from the host takes it.
+
+#include <atomic>
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace scriptengine::detail {
+
+class RunScope;
+
+// What each kind of Native is, in Native::role.
+enum class Role : std::uint8_t { Other, TypedFunction, EntryPoint, Builtin, Variable, Instance };
+
+inline Role RoleOf(const Value& value) {
+  const Native* native = AsNative(value);
+  return native ? static_cast<Role>(native->role) : Role::Other;
+}
+
+// The words that generated code reads and writes. They outlive Engine::Close, so that Interrupt is always safe.
+struct RunState {
+  static constexpr std::uintptr_t kInterrupted = std::numeric_limits<std::uintptr_t>::max();
+
+  // The lowest address the native stack may reach. Interrupt raises it, so that one comparison polls for both.
+  std::atomic<std::uintptr_t> stackLimit{0};
+  std::int64_t budgetLeft = 0;  // Counted down only if there is a budget; spent once it is below 0.
+  std::int32_t depthLeft = 0;   // Script calls that may still nest; too deep once it is below 0.
+  bool failed = false;
+  bool pausing = false;        // The host function just called wants the coroutine suspended.
+  Value last;                  // The sequence language's last result.
+  Slot arguments[kMostSlots];  // For a back end to pass the script arguments that it has no registers for.
+};
+
+// The failures that back ends detect by themselves.
+enum class Trap : std::uint8_t { StackLimit, Budget, CallDepth, DivisionByZero, IndexOutOfRange };
+
+// Undoes something if the run fails before the script pops it again.
+struct Cleanup {
+  void (*undo)(Runtime& runtime, void* subject);
+  void* subject;
+};
+
+class Runtime final : public Native {
+ public:
+  Runtime(Heap& owner, RunState& words, const Options& settings)
+      : heap(owner), state(words), options(settings), types(owner.GetMemory()), cleanups(owner.GetMemory()),
+        anchors(owner.GetMemory()) {
+    state.depthLeft = options.limits.callDepth;
+  }
+
+  static Runtime& Of(Heap& heap) { return *static_cast<Runtime*>(heap.owner); }
+
+  void Trace(Heap&) override;
+
+  // The first failure stands.
+  SCRIPTENGINE_COLD void Fail(Failure failure) {
+    if (!std::exchange(state.failed, true)) failure_ = std::move(failure);
+  }
+  SCRIPTENGINE_COLD void Fail(std::string message, ErrorKind kind = ErrorKind::Runtime) {
+    Fail(detail::Fail(kind, std::move(message)));
+  }
+  SCRIPTENGINE_COLD void OutOfMemory() { Fail(heap.GetMemory().Exhausted()); }
+
+  SCRIPTENGINE_COLD void Raise(Trap trap, std::int32_t index = 0, std::int32_t size = 0) {
+    const Limits& limits = options.limits;
+    switch (trap) {
+      case Trap::StackLimit:
+        if (Interrupted()) return Fail("the run was interrupted", ErrorKind::Interrupted);
+        return Fail(Join("calls nest too deeply for the native stack (limits.nativeStackBytes is ",
+                         limits.nativeStackBytes, ")"),
+                    ErrorKind::Limit);
+      case Trap::Budget:
+        return Fail(Join("the run used up its budget of ", options.budget, " backward jumps and calls"),
+                    ErrorKind::Budget);
+      case Trap::CallDepth:
+        return Fail(Join("calls nest too deeply (limits.callDepth is ", limits.callDepth, ")"), ErrorKind::Limit);
+      case Trap::DivisionByZero:
+        return Fail("division by zero");
+      case Trap::IndexOutOfRange:
+        return Fail(Join("index ", index, " is out of range for an array of ", size));
+    }
+  }
+
+  bool Interrupted() const { return state.stackLimit.load(std::memory_order_relaxed) == RunState::kInterrupted; }
+
+  // Spends one backward jump or script call. False if that ends the run.
+  bool Poll() {
+    if (SCRIPTENGINE_UNLIKELY(Interrupted())) return Raise(Trap::StackLimit), false;
+    if (SCRIPTENGINE_UNLIKELY(options.budget != 0) && --state.budgetLeft < 0) return Raise(Trap::Budget), false;
+    return true;
+  }
+
+  // Adds a call to the pending failure's backtrace, innermost first.
+  SCRIPTENGINE_COLD void AddFrame(const Sources& sources, std::string_view function, Position position) {
+    if (position != kNowhere) frames_.push_back({&sources, function, position});
+  }
+
+  // Turns the frames into text. Their programs must still be alive, so each RunScope does this as it ends.
+  SCRIPTENGINE_COLD void SettleFrames() {
+    Diagnostic& diagnostic = DiagnosticOf(*failure_);
+    std::vector<BacktraceFrame>& trace = diagnostic.backtrace;
+    if (diagnostic.line == 0 && !frames_.empty()) frames_[0].sources->Locate(diagnostic, frames_[0].position);
+    for (std::size_t index = 0; index < frames_.size(); ++index) {
+      if (trace.size() >= kFramesAtEachEnd && frames_.size() - index > kFramesAtEachEnd) {
+        ++trace[kFramesAtEachEnd - 1].omittedAfter;
+        continue;
+      }
+      const Frame& frame = frames_[index];
+      trace.push_back({std::string(frame.function), std::string(frame.sources->FileAt(frame.position).name),
+                       frame.sources->LineAt(frame.position)});
+      if (trace.size() > 2 * kFramesAtEachEnd) {
+        trace.erase(trace.begin() + kFramesAtEachEnd);
+        ++trace[kFramesAtEachEnd - 1].omittedAfter;
+      }
+    }
+    frames_ = {};
+  }
+
+  // Ends the pending failure and gives it, not yet reported.
+  SCRIPTENGINE_COLD Failure TakeFailure() {
+    SettleFrames();
+    state.failed = false;
+    return *std::exchange(failure_, std::nullopt);
+  }
+
+  // Puts a value on the running thread, where the collector sees it.
+  bool Keep(const Value& value) {
+    if (SCRIPTENGINE_UNLIKELY(thread->top == thread->limit) && !Grow(value)) return false;
+    *thread->top++ = value;
+    return true;
+  }
+  void Drop(std::size_t count) { thread->top -= count; }
+
+  // Null, with the failure pending, if there is no memory. The string is safe until the next one is made.
+  String* NewText(std::string_view text) {
+    String* string = heap.Intern(text);
+    if (!string) return OutOfMemory(), nullptr;
+    fresh = Value::Of(Tag::String, string);
+    return string;
+  }
+
+  Heap& heap;
+  RunState& state;
+  const Options& options;
+  HostTypes types;
+  Thread* thread = nullptr;   // Holds the temporaries of the run or coroutine in progress. Set by the engine.
+  RunScope* scope = nullptr;  // The innermost entry from the host.
+  Value fresh;                // The newest string or object that a host function returned.
+  int coroutines = 0;  // How many are running.
+  Vector<Cleanup> cleanups;
+  Vector<Object*> anchors;  // What the engine and its back end keep for good.
+
+ private:
+  static constexpr std::size_t kFramesAtEachEnd = 10;
+
+  struct Frame {
+    const Sources* sources;
+    std::string_view function;
+    Position position;
+  };
+
+  SCRIPTENGINE_NOINLINE bool Grow(const Value& pending) {
+    growingFor_ = pending;
+    const bool grown = heap.Reserve(*thread, 1);
+    growingFor_ = {};
+    if (!grown) OutOfMemory();
+    return grown;
+  }
+
+  std::optional<Failure> failure_;
+  std::vector<Frame> frames_;
+  Value growingFor_;
+};
+
+// One entry into script code from outside it. The outermost starts the budget and the native stack's allowance.
+// It keeps `anchor` alive, and if the run fails it puts the runtime back as it found it, the failure still pending.
+class RunScope {
+ public:
+  SCRIPTENGINE_ALWAYS_INLINE RunScope(Runtime& runtime, Object* running)
+      : anchor(running),
+        runtime_(runtime),
+        outer_(runtime.scope),
+        level_(outer_ ? outer_->level_ + 1 : 1),
+        depthLeft_(runtime.state.depthLeft),
+        thread_(runtime.thread),
+        kept_(runtime.thread->top - runtime.thread->base),
+        cleanups_(runtime.cleanups.size()) {
+    runtime.scope = this;
+    if (outer_) {
+      CheckNesting();
+      return;
+    }
+    const std::uintptr_t here = StackAddress();
+    const std::size_t allowance = runtime.options.limits.nativeStackBytes;
+    runtime.state.stackLimit.store(here > allowance ? here - allowance : 0, std::memory_order_relaxed);
+    runtime.state.budgetLeft =
+        static_cast<std::int64_t>(std::min<std::uint64_t>(runtime.options.budget, std::numeric_limits<std::int64_t>::max()));
+  }
+  RunScope(const RunScope&) = delete;
+  RunScope& operator=(const RunScope&) = delete;
+  SCRIPTENGINE_ALWAYS_INLINE ~RunScope() {
+    if (SCRIPTENGINE_UNLIKELY(runtime_.state.failed)) Unwind();
+    runtime_.scope = outer_;
+  }
+
+  // False, with the failure pending, if entries nest too deeply.
+  explicit operator bool() const { return !runtime_.state.failed; }
+  const RunScope* Outer() const { return outer_; }
+
+  Object* anchor;
+  void* context = nullptr;  // For the front end whose code this scope runs.
+
+ private:
+  // Under a sanitizer a local may live off the stack; a frame does not.
+  SCRIPTENGINE_ALWAYS_INLINE std::uintptr_t StackAddress() const {
+#if defined(__GNUC__)
+    return reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
+#else
+    return reinterpret_cast<std::uintptr_t>(this);
+#endif
+  }
+
+  SCRIPTENGINE_NOINLINE void CheckNesting() {
+    const int most = runtime_.options.limits.reentryDepth;
+    if (level_ > most) {
+      runtime_.Fail(Join("the host and scripts call each other too deeply (limits.reentryDepth is ", most, ")"),
+                    ErrorKind::Limit);
+    } else if (StackAddress() < runtime_.state.stackLimit.load(std::memory_order_relaxed)) {
+      runtime_.Raise(Trap::StackLimit);
+    }
+  }
+
+  SCRIPTENGINE_COLD void Unwind() {
+    runtime_.SettleFrames();
+    while (runtime_.cleanups.size() > cleanups_) {
+      const Cleanup cleanup = runtime_.cleanups.back();
+      runtime_.cleanups.pop_back();
+      cleanup.undo(runtime_, cleanup.subject);
+    }
+    runtime_.state.depthLeft = depthLeft_;
+    runtime_.state.pausing = false;
+    thread_->top = thread_->base + kept_;
+  }
+
+  Runtime& runtime_;
+  RunScope* outer_;
+  int level_;
+  std::int32_t depthLeft_;
+  Thread* thread_;
+  std::ptrdiff_t kept_;
+  std::size_t cleanups_;
+};
+
+inline void Runtime::Trace(Heap&) {
+  heap.Mark(thread);
+  heap.Mark(fresh);
+  heap.Mark(growingFor_);
+  heap.Mark(state.last);
+  for (Object* anchor : anchors) heap.Mark(anchor);
+  for (const RunScope* entry = scope; entry; entry = entry->Outer()) heap.Mark(entry->anchor);
+}
+
+}  // namespace scriptengine::detail
+
+// ---- binding/arithmetic.h ----
+// What each operation on numbers gives. The folders, the interpreter and the JIT's slow paths all compute it here.
+// Integers wrap, and each float operation rounds once, to its own type.
+
+#include <cfloat>
+#include <cmath>
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+
+namespace scriptengine::detail {
+
+enum class Operator : std::uint8_t { Add, Subtract, Multiply, Divide, Modulo, And, Or, Xor, ShiftLeft, ShiftRight };
+
+// Signed, unsigned or floating by the operands' type. With a NaN only NotEqual holds.
+enum class Condition : std::uint8_t { Equal, NotEqual, Less, LessEqual, Greater, GreaterEqual };
+
+// The condition that holds for the operands in the other order.
+constexpr Condition Mirrored(Condition condition) {
+  constexpr Condition kMirrors[] = {Condition::Equal,        Condition::NotEqual, Condition::Greater,
+                                    Condition::GreaterEqual, Condition::Less,     Condition::LessEqual};
+  return kMirrors[static_cast<std::size_t>(condition)];
+}
+
+// The opposite condition. Not so for an ordering of floats, where a NaN fails both.
+constexpr Condition Negated(Condition condition) {
+  constexpr Condition kOpposites[] = {Condition::NotEqual, Condition::Equal,     Condition::GreaterEqual,
+                                      Condition::Greater,  Condition::LessEqual, Condition::Less};
+  return kOpposites[static_cast<std::size_t>(condition)];
+}
+
+// C's promotion: the type in which a value is computed with.
+constexpr Scalar Promoted(Scalar type) { return type < Scalar::I32 ? Scalar::I32 : type; }
+// C's usual arithmetic conversions. The order of Scalar is their order of rank.
+constexpr Scalar CommonType(Scalar left, Scalar right) { return Promoted(left > right ? left : right); }
+
+// Calls `visit` with a zero of the C++ type for a promoted Scalar.
+template <class Visit>
+SCRIPTENGINE_ALWAYS_INLINE auto WithType(Scalar type, Visit&& visit) {
+  switch (type) {
+    case Scalar::U32:
+      return visit(std::uint32_t{});
+    case Scalar::I64:
+      return visit(std::int64_t{});
+    case Scalar::U64:
+      return visit(std::uint64_t{});
+    case Scalar::F32:
+      return visit(float{});
+    case Scalar::F64:
+      return visit(double{});
+    default:
+      return visit(std::int32_t{});
+  }
+}
+
+// The x87 rounds to 64 bits first, and a double rounded twice can be wrong in its last bit.
+class DoublePrecision {
+#if defined(__i386__) && FLT_EVAL_METHOD != 0
+ public:
+  DoublePrecision() {
+    __asm__ volatile("fnstcw %0" : "=m"(saved_));
+    const auto narrowed = static_cast<std::uint16_t>((saved_ & ~0x300) | 0x200);
+    __asm__ volatile("fldcw %0" : : "m"(narrowed) : "memory");
+  }
+  ~DoublePrecision() { __asm__ volatile("fldcw %0" : : "m"(saved_) : "memory"); }
+
+ private:
+  std::uint16_t saved_;
+#endif
+};
+
+template <class T>
+SCRIPTENGINE_ALWAYS_INLINE T ApplyToFloats(Operator operation, T left, T right) {
+  switch (operation) {
+    case Operator::Add:
+      return left + right;
+    case Operator::Subtract:
+      return left - right;
+    case Operator::Multiply:
+      return left * right;
+    case Operator::Divide:
+      return left / right;
+    default:
+      return std::fmod(left, right);
+  }
+}
+
+// An integer divisor is not zero.
+template <class T>
+SCRIPTENGINE_ALWAYS_INLINE Slot Apply(Operator operation, Slot leftSlot, Slot rightSlot) {
+  const T left = FromSlot<T>(leftSlot);
+  const T right = FromSlot<T>(rightSlot);
+  if constexpr (std::is_same_v<T, double> && FLT_EVAL_METHOD != 0) {
+    [[maybe_unused]] const DoublePrecision precision;
+    const volatile T operand = left;
+    const volatile T result = ApplyToFloats<T>(operation, operand, right);
+    return ToSlot<T>(result);
+  } else if constexpr (std::is_floating_point_v<T>) {
+    return ToSlot(ApplyToFloats(operation, left, right));
+  } else {
+    using Bits = std::make_unsigned_t<T>;
+    const auto a = static_cast<Bits>(left);
+    const auto b = static_cast<Bits>(right);
+    const bool negates = std::is_signed_v<T> && right == static_cast<T>(-1);  // The one quotient that can overflow.
+    constexpr Bits kShiftMask = sizeof(T) * 8 - 1;
+    switch (operation) {
+      case Operator::Add:
+        return a + b;
+      case Operator::Subtract:
+        return a - b;
+      case Operator::Multiply:
+        return a * b;
+      case Operator::Divide:
+        return negates ? Bits{0} - a : static_cast<Bits>(left / right);
+      case Operator::Modulo:
+        return negates ? Bits{0} : static_cast<Bits>(left % right);
+      case Operator::And:
+        return a & b;
+      case Operator::Or:
+        return a | b;
+      case Operator::Xor:
+        return a ^ b;
+      case Operator::ShiftLeft:
+        return static_cast<Bits>(a << (b & kShiftMask));
+      case Operator::ShiftRight:
+        return static_cast<Bits>(left >> (b & kShiftMask));
+    }
+    return 0;
+  }
+}
+
+template <class T>
+SCRIPTENGINE_ALWAYS_INLINE bool Holds(Condition condition, Slot leftSlot, Slot rightSlot) {
+  const T left = FromSlot<T>(leftSlot);
+  const T right = FromSlot<T>(rightSlot);
+  switch (condition) {
+    case Condition::Equal:
+      return left == right;
+    case Condition::NotEqual:
+      return left != right;
+    case Condition::Less:
+      return left < right;
+    case Condition::LessEqual:
+      return left <= right;
+    case Condition::Greater:
+      return left > right;
+    case Condition::GreaterEqual:
+      return left >= right;
+  }
+  return false;
+}
+
+SCRIPTENGINE_NOINLINE inline Slot Evaluate(Operator operation, Scalar type, Slot left, Slot right) {
+  return WithType(type, [&](auto zero) { return Apply<decltype(zero)>(operation, left, right); });
+}
+
+SCRIPTENGINE_NOINLINE inline bool Evaluate(Condition condition, Scalar type, Slot left, Slot right) {
+  return WithType(type, [&](auto zero) { return Holds<decltype(zero)>(condition, left, right); });
+}
+
+inline bool IsZero(Scalar type, Slot value) { return Evaluate(Condition::Equal, type, value, 0); }
+
+inline bool DividesByZero(Operator operation, Scalar type, Slot divisor) {
+  return (operation == Operator::Divide || operation == Operator::Modulo) && !IsFloat(type) && IsZero(type, divisor);
+}
+
+inline Slot Negate(Scalar type, Slot value) {
+  return IsFloat(type) ? value ^ (Slot{1} << (SizeOf(type) * 8 - 1)) : Slot{0} - value;
+}
+
+// The low bits of a slot as an integer of that type, spread over all 64.
+constexpr Slot Extended(Scalar type, Slot value) {
+  const std::size_t spare = 64 - 8 * SizeOf(type);
+  if (spare == 64) return 0;
+  return IsSigned(type) ? static_cast<Slot>(static_cast<std::int64_t>(value << spare) >> spare)
+                        : value << spare >> spare;
+}
+
+// As a C++ cast. A float goes only to a float or a bool.
+SCRIPTENGINE_NOINLINE inline Slot Convert(Scalar to, Scalar from, Slot value) {
+  if (to == Scalar::Bool) return !IsZero(from, value);
+  if (!IsFloat(to)) return Extended(to, Extended(from, value));
+  return WithType(from, [&](auto zero) {
+    const auto number = FromSlot<decltype(zero)>(value);
+    return to == Scalar::F32 ? ToSlot(static_cast<float>(number)) : ToSlot(static_cast<double>(number));
+  });
+}
+
+template <class T>
+SCRIPTENGINE_ALWAYS_INLINE Slot LoadAs(const void* address) {
+  T value;
+  std::memcpy(&value, address, sizeof value);
+  return ToSlot(value);
+}
+
+template <class T>
+SCRIPTENGINE_ALWAYS_INLINE void StoreAs(void* address, Slot slot) {
+  const T value = static_cast<T>(slot);
+  std::memcpy(address, &value, sizeof value);
+}
+
+// The address need not be aligned. Any byte but 0 is a true bool.
+inline Slot LoadScalar(Scalar type, const void* address) {
+  switch (SizeOf(type)) {
+    case 1:
+      return type == Scalar::Bool ? LoadAs<std::uint8_t>(address) != 0 : Extended(type, LoadAs<std::uint8_t>(address));
+    case 2:
+      return Extended(type, LoadAs<std::uint16_t>(address));
+    case 4:
+      return LoadAs<std::uint32_t>(address);
+    default:
+      return LoadAs<std::uint64_t>(address);
+  }
+}
+
+inline void StoreScalar(Scalar type, void* address, Slot value) {
+  switch (SizeOf(type)) {
+    case 1:
+      return StoreAs<std::uint8_t>(address, value);
+    case 2:
+      return StoreAs<std::uint16_t>(address, value);
+    case 4:
+      return StoreAs<std::uint32_t>(address, value);
+    default:
+      return StoreAs<std::uint64_t>(address, value);
+  }
+}
+
+}  // namespace scriptengine::detail
+
+// ---- ir/ir.h ----
+// The typed intermediate form that both languages compile to and both back ends run: a straight list of
+// instructions over numbered registers. A register has one type, may be written many times, and is written on every
+// path before it is read. No register is live across a Switch.
+
+#include <cstdint>
+
+namespace scriptengine::detail {
+
+struct Routine;
+
+// Every operation. `type` is the result's, or where there is none the first operand's. Arithmetic and comparisons
+// take operands of one promoted type (signedness aside, which is the first operand's for a comparison).
+#define SCRIPTENGINE_IR_OPERATIONS(X)                                                                                 \
+  X(Label)      /* Defines `label`. */                                                                                \
+  X(Move)       /* result = a */                                                                                      \
+  X(Binary)     /* result = a `operation` b. An integer division by zero traps. Floats have no Modulo. */             \
+  X(Negate)     /* result = -a */                                                                                     \
+  X(Compare)    /* result = a `condition` b, as 0 or 1 */                                                             \
+  X(Convert)    /* result = a, as detail::Convert gives it */                                                         \
+  X(Load)       /* result = memory[a + `offset` + b * SizeOf(type)]; b, an I32 that is not negative, is optional */   \
+  X(Store)      /* memory[b + `offset` + c * SizeOf(type)] = a; c is optional */                                      \
+  X(CheckIndex) /* Traps unless 0 <= a < b, a constant. */                                                            \
+  X(Jump)       /* Goes to `label`, and polls first if `polls`. */                                                    \
+  X(Branch)     /* The same if a `condition` b. */                                                                    \
+  X(Switch)     /* Goes to the label Body::entries[a]. */                                                             \
+  X(CallHost)   /* [result =] `callee`(operands), each operand one slot in the type that the callee takes. */         \
+  X(Call)       /* [result =] `routine`(operands). Polls, then counts against the call depth. */                      \
+  X(Return)     /* Leaves the routine, with a if there is one. */
+
+enum class Op : std::uint8_t {
+#define SCRIPTENGINE_ENUMERATE(name) name,
+  SCRIPTENGINE_IR_OPERATIONS(SCRIPTENGINE_ENUMERATE)
+#undef SCRIPTENGINE_ENUMERATE
+};
+
+inline const char* NameOf(Op op) {
+#define SCRIPTENGINE_SPELL(name) #name,
+  static constexpr const char* kNames[] = {SCRIPTENGINE_IR_OPERATIONS(SCRIPTENGINE_SPELL)};
+#undef SCRIPTENGINE_SPELL
+  return kNames[static_cast<std::size_t>(op)];
+}
+#undef SCRIPTENGINE_IR_OPERATIONS
+
+using RegisterId = std::uint32_t;
+using LabelId = std::uint32_t;
+constexpr RegisterId kNoRegister = ~RegisterId{0};
+
+// A register or a constant. It may read a register as another integer type that has the same bits.
+struct Operand {
+  Slot bits = 0;  // The register's number, or the constant as Extended gives it.
+  Scalar type = Scalar::Void;
+  bool isRegister = false;
+
+  RegisterId Register() const { return static_cast<RegisterId>(bits); }
+  bool IsConstant() const { return !isRegister && type != Scalar::Void; }
+  explicit operator bool() const { return type != Scalar::Void; }
+};
+
+inline Operand Constant(Scalar type, Slot bits) { return {Extended(type, bits), type, false}; }
+
+// A C++ number or pointer.
+template <class T>
+Operand Constant(T value) {
+  return Constant(ScalarOf<T>(), ToSlot(value));
+}
+
+struct Instruction {
+  Op op;
+  Scalar type;
+  union {
+    Operator operation;
+    Condition condition;
+  };
+  bool polls;
+  Position position;
+  RegisterId result;
+  std::uint32_t firstOperand;
+  std::uint32_t operandCount;
+  union {
+    LabelId label;
+    std::int32_t offset;
+    const Callee* callee;
+    Routine* routine;
+  };
+};
+
+struct OperandRange {
+  const Operand* first;
+  std::uint32_t count;
+
+  const Operand* begin() const { return first; }
+  const Operand* end() const { return first + count; }
+  const Operand& operator[](std::size_t index) const { return first[index]; }
+};
+
+// The code of one routine. Its parameters are its first registers, and its last instruction does not fall through.
+struct Body {
+  explicit Body(Memory& memory) : code(memory), operands(memory), registers(memory), entries(memory) {}
+
+  OperandRange OperandsOf(const Instruction& instruction) const {
+    return {operands.data() + instruction.firstOperand, instruction.operandCount};
+  }
+
+  Vector<Instruction> code;
+  Vector<Operand> operands;
+  Vector<Scalar> registers;
+  Vector<LabelId> entries;
+  std::uint32_t labelCount = 0;
+  std::uint32_t parameterCount = 0;
+};
+
+}  // namespace scriptengine::detail
+
+// ---- ir/program.h ----
+// Where the front ends and the back ends meet. A front end makes a Program of Routines, wholly checked; an Executor
+// asks for a routine's Body when it is first needed, and turns that into what it runs.
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace scriptengine::detail {
+
+class Program;
+
+// A unit of code. It never moves, since its callers hold its address. Parameters and the result are promoted types.
+struct Routine {
+  const void* code = nullptr;   // The cell that callers go through. It belongs to the executor,
+  void* translation = nullptr;  // as does this, which is null until the routine has been translated.
+  Program* program = nullptr;
+  std::uint32_t index = 0;  // The front end's own.
+  std::uint32_t parameterCount = 0;
+};
+
+class Executor {
+ public:
+  virtual ~Executor() = default;
+
+  virtual Backend Kind() const = 0;
+
+  // Makes the routine ready now rather than on its first call. False leaves a failure pending.
+  virtual bool Translate(Routine& routine) = 0;
+
+  // Runs a routine, inside a RunScope that anchors its program. This entry is neither polled nor counted as a call.
+  // It throws nothing. If the run fails, the failure is pending and each of its frames has been added.
+  virtual Slot Run(Routine& routine, const Slot* arguments) = 0;
+
+  // The routine as a plain C function of its parameter and result types, if it can neither fail, poll nor call.
+  // Otherwise null. It lives as long as the routine.
+  virtual CodeAddress AsLeaf(Routine& routine) = 0;
+
+  // The routine's machine code as text, with its source lines. It builds the body again. Empty for the interpreter.
+  virtual std::string Disassemble(Routine& /*routine*/) { return {}; }
+
+  // Frees the translation. This is called from the collector, so it may touch no other object of the heap.
+  virtual void Release(Routine& routine) = 0;
+};
+
+// Makes the JIT for an engine, or says why there can be none. Null unless some file was compiled with the JIT.
+using JitFactory = Result<std::unique_ptr<Executor>> (*)(Runtime& runtime);
+inline SCRIPTENGINE_SHARED JitFactory jitFactory = nullptr;
+
+class Program : public Native {
+ public:
+  Program(Runtime& owner, Executor& backend)
+      : runtime(owner), executor(backend), sources(owner.heap.GetMemory()), kept_(owner.heap.GetMemory()) {}
+
+  // Fills the empty body. It may be asked more than once, and may allocate from the heap but run no script or
+  // finaliser. False leaves a failure pending. The executor watches for an Overdraft itself.
+  virtual bool Build(Routine& routine, Body& body) = 0;
+
+  // The function or label that a backtrace shows for this place.
+  virtual std::string_view NameAt(const Routine& routine, Position position) const = 0;
+
+  void Trace(Heap& heap) override {
+    for (Object* object : kept_) heap.Mark(object);
+  }
+
+  // Keeps alive something whose address the code holds.
+  void Keep(Object* object) { kept_.push_back(object); }
+  void Keep(const Value& value) {
+    if (value.IsObject()) Keep(value.object);
+  }
+
+  Runtime& runtime;
+  Executor& executor;  // It outlives the heap. A subclass's destructor gives it each routine to Release.
+  Sources sources;
+
+ private:
+  Vector<Object*> kept_;
+};
+
+// For an executor that is leaving a failed run.
+inline void AddFrame(const Routine& routine, Position position) {
+  const Program& program = *routine.program;
+  program.runtime.AddFrame(program.sources, program.NameAt(routine, position), position);
+}
+
+// For an executor that is about to translate. False leaves a failure pending.
+inline bool BuildBody(Routine& routine, Body& body) {
+  Runtime& runtime = routine.program->runtime;
+  const Overdraft overdraft(runtime.heap.GetMemory());
+  if (routine.program->Build(routine, body) && overdraft) runtime.OutOfMemory();
+  return !runtime.state.failed;
+}
+
+}  // namespace scriptengine::detail
+
+// ---- binding/placement.h ----
+// Where the platform's C calling conventions put each argument. CallNative and the JIT both ask here, so they agree.
+
+#include <cstdint>
+
+namespace scriptengine::detail {
+
+enum class Abi : std::uint8_t { Unknown, X86, SysV, Win64, Arm64 };
+
+// Apple's and Microsoft's AArch64 place arguments differently from Linux, and x32 has narrow pointers.
+#if defined(__i386__) || defined(_M_IX86)
+constexpr Abi kAbi = Abi::X86;
+#elif defined(_WIN64) && (defined(__x86_64__) || defined(_M_X64)) && !defined(_M_ARM64EC)
+constexpr Abi kAbi = Abi::Win64;
+#elif defined(__x86_64__) && defined(__LP64__) && !defined(__CYGWIN__)
+constexpr Abi kAbi = Abi::SysV;
+#elif defined(__AARCH64EL__) && defined(__LP64__) && defined(__linux__)
+constexpr Abi kAbi = Abi::Arm64;
+#else
+constexpr Abi kAbi = Abi::Unknown;
+#endif
+
+// What a Win64 caller leaves free under the stack arguments.
+constexpr std::uint32_t kShadowBytes = kAbi == Abi::Win64 ? 32 : 0;
+
+struct Placement {
+  enum class Kind : std::uint8_t { Integer, Float, Stack };
+
+  Kind kind;
+  std::uint32_t index;  // Which argument register of that kind, or how many bytes past the first stack argument.
+};
+
+// Gives the places of one call's arguments, from left to right.
+class ArgumentPlacer {
+ public:
+  ArgumentPlacer() = default;
+  explicit ArgumentPlacer(const Signature& signature) {
+    if (kAbi != Abi::X86 || signature.variadic || signature.convention == Convention::Cdecl) return;
+    calleePops_ = true;
+    integerLimit_ = signature.convention == Convention::Fastcall ? 2 : signature.convention == Convention::Thiscall;
+  }
+
+  Placement Next(Scalar type) {
+    if (IsFloat(type)) {
+      if (kAbi == Abi::Win64 && integers_ < integerLimit_) return {Placement::Kind::Float, integers_++};
+      if (floats_ < kFloatLimit) return {Placement::Kind::Float, floats_++};
+    } else if (kAbi == Abi::X86 && SizeOf(type) == 8) {
+      if (kWideIntegerEndsRegisters) integers_ = integerLimit_;
+    } else if (integers_ < integerLimit_) {
+      return {Placement::Kind::Integer, integers_++};
+    }
+    const std::uint32_t offset = stackBytes_;
+    stackBytes_ += kAbi == Abi::X86 && SizeOf(type) <= 4 ? 4U : 8U;
+    return {Placement::Kind::Stack, offset};
+  }
+
+  std::uint32_t StackBytes() const { return stackBytes_; }
+  std::uint32_t PoppedBytes() const { return calleePops_ ? stackBytes_ : 0; }
+  std::uint32_t FloatRegisters() const { return floats_; }
+
+ private:
+  static constexpr std::uint32_t kFloatLimit = kAbi == Abi::SysV || kAbi == Abi::Arm64 ? 8 : 0;
+  // A 64-bit integer of a fastcall goes on the stack. Compilers differ on whether later arguments still get registers.
+#if defined(__clang__)
+  static constexpr bool kWideIntegerEndsRegisters = __clang_major__ < 16;
+#elif defined(_MSC_VER)
+  static constexpr bool kWideIntegerEndsRegisters = false;
+#else
+  static constexpr bool kWideIntegerEndsRegisters = true;
+#endif
+
+  std::uint32_t integerLimit_ = kAbi == Abi::SysV ? 6 : kAbi == Abi::Win64 ? 4 : kAbi == Abi::Arm64 ? 8 : 0;
+  std::uint32_t integers_ = 0;
+  std::uint32_t floats_ = 0;
+  std::uint32_t stackBytes_ = 0;
+  bool calleePops_ = false;
+};
+
+}  // namespace scriptengine::detail
+
+// ---- jit/assembler.h ----
+// The only file that knows asmjit's own interface, in its camelCase and its snake_case spelling. asmjit encodes single
+// instructions; labels, calls, registers and memory are ours, so one assembler serves every translation.
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+// Macros of Qt, X11 and the system headers that asmjit uses as names.
+#pragma push_macro("emit")
+#pragma push_macro("slots")
+#pragma push_macro("check")
+#pragma push_macro("nil")
+#pragma push_macro("Bool")
+#pragma push_macro("None")
+#pragma push_macro("Status")
+#pragma push_macro("Yield")
+#undef emit
+#undef slots
+#undef check
+#undef nil
+#undef Bool
+#undef None
+#undef Status
+#undef Yield
+
+// A processor that the JIT does not know compiles the x86 layer, and never runs it.
+#if defined(__aarch64__) && __has_include(<asmjit/a64.h>)
+#include <asmjit/a64.h>
+#elif defined(__aarch64__)
+#include <asmjit/arm.h>
+#include <asmjit/arm/a64assembler.h>
+#else
+#include <asmjit/x86.h>
+#endif
+
+#if ASMJIT_LIBRARY_VERSION >= 0x011200
+#define SCRIPTENGINE_ASMJIT(camelCase, snake_case) snake_case
+#else
+#define SCRIPTENGINE_ASMJIT(camelCase, snake_case) camelCase
+#endif
+
+namespace scriptengine::detail::jit {
+
+#if defined(__aarch64__)
+namespace isa = asmjit::a64;
+#else
+namespace isa = asmjit::x86;
+#endif
+
+using Encoded = asmjit::Operand;
+
+// An error is remembered rather than returned; after one, the bytes mean nothing.
+class Assembler {
+ public:
+  Assembler() {
+    Watch(holder_.init(asmjit::Environment::host()));
+    Watch(holder_.attach(&assembler_));
+  }
+
+  void Rewind() { Watch(assembler_.SCRIPTENGINE_ASMJIT(setOffset, set_offset)(0)); }
+  std::uint32_t Offset() const { return static_cast<std::uint32_t>(assembler_.offset()); }
+  std::uint8_t* Bytes() const { return assembler_.SCRIPTENGINE_ASMJIT(bufferData, buffer_data)(); }
+  bool Failed() const { return failed_; }
+
+  SCRIPTENGINE_NOINLINE void Put(asmjit::InstId id, const Encoded& a = {}, const Encoded& b = {},
+                                 const Encoded& c = {}) {
+    Watch(assembler_.emit(id, a, b, c));
+  }
+  void Put(asmjit::InstId id, const Encoded& a, const Encoded& b, const Encoded& c, const Encoded& d) {
+    Watch(assembler_.emit(id, a, b, c, d));
+  }
+
+  // The low bytes of a number, for the instructions that are patched later.
+  SCRIPTENGINE_NOINLINE void PutBytes(std::uint64_t bits, std::size_t count) {
+    if (SCRIPTENGINE_UNLIKELY(log_)) Log(nullptr);
+    Watch(assembler_.embed(&bits, count));
+    if (SCRIPTENGINE_UNLIKELY(log_)) Log(log_);
+  }
+
+  // From now on, the text of each instruction goes to the logger.
+  void StartListing(asmjit::Logger& logger) { Log(log_ = &logger); }
+  bool IsListing() const { return SCRIPTENGINE_UNLIKELY(log_); }
+  void Note(const std::string& line) { log_->log((line + '\n').c_str()); }
+
+ private:
+  template <class Error>
+  void Watch(Error error) {
+    failed_ |= error != Error();
+  }
+  void Log(asmjit::Logger* logger) { holder_.SCRIPTENGINE_ASMJIT(setLogger, set_logger)(logger); }
+
+  asmjit::CodeHolder holder_;
+  isa::Assembler assembler_;
+  asmjit::Logger* log_ = nullptr;
+  bool failed_ = false;
+};
+
+}  // namespace scriptengine::detail::jit
+
+#undef SCRIPTENGINE_ASMJIT
+#pragma pop_macro("emit")
+#pragma pop_macro("slots")
+#pragma pop_macro("check")
+#pragma pop_macro("nil")
+#pragma pop_macro("Bool")
+#pragma pop_macro("None")
+#pragma pop_macro("Status")
+#pragma pop_macro("Yield")
+
+// ---- jit/place.h ----
+// Where a value is while machine code runs. A 32-bit integer in a 64-bit register has zeros above it, so that it can
+// serve as an index. On x86-32, a 64-bit value in an integer register means the result pair, edx:eax.
+
+#include <cstdint>
+
+namespace scriptengine::detail::jit {
+
+// The processor's own number for an integer register; kFirstFloat more than that for a floating-point one.
+using Reg = std::uint8_t;
+using RegSet = std::uint64_t;
+
+constexpr Reg kFirstFloat = 32;
+constexpr Reg kRegCount = 64;
+constexpr Reg kNoReg = 0xFF;
+constexpr RegSet kIntegerRegs = 0xFFFFFFFF;
+constexpr std::int32_t kWord = sizeof(void*);
+
+constexpr RegSet Only(unsigned reg) { return RegSet{1} << reg; }
+constexpr RegSet Range(unsigned first, unsigned last) { return (Only(last) - Only(first)) | Only(last); }
+
+// The set is not empty.
+inline Reg Lowest(RegSet set) {
+#if defined(__GNUC__)
+  return static_cast<Reg>(__builtin_ctzll(set));
+#else
+  Reg reg = 0;
+  while (!(set & Only(reg))) ++reg;
+  return reg;
+#endif
+}
+
+constexpr bool IsPowerOfTwo(Slot value) { return value != 0 && (value & (value - 1)) == 0; }
+
+// Too wide for one integer register.
+constexpr bool IsPair(Scalar type) { return kWord == 4 && SizeOf(type) == 8; }
+
+struct Place {
+  enum class Kind : std::uint8_t {
+    Nowhere,
+    Register,
+    Memory,   // At reg + index * SizeOf(type) + bits. Either register may be kNoReg.
+    Address,  // The value reg + bits.
+    Constant,
+  };
+
+  Slot bits = 0;
+  Kind kind = Kind::Nowhere;
+  Scalar type = Scalar::Void;
+  Reg reg = kNoReg;
+  Reg index = kNoReg;
+
+  explicit operator bool() const { return kind != Kind::Nowhere; }
+  bool IsRegister() const { return kind == Kind::Register; }
+  bool IsFloatRegister() const { return IsRegister() && reg >= kFirstFloat; }
+  bool IsMemory() const { return kind == Kind::Memory; }
+  bool IsConstant() const { return kind == Kind::Constant; }
+  bool IsIn(Reg wanted) const { return IsRegister() && reg == wanted; }
+  bool SameAs(const Place& other) const {
+    return kind == other.kind && reg == other.reg && index == other.index && bits == other.bits;
+  }
+
+  Place As(Scalar other) const { return {bits, kind, other, reg, index}; }
+  // A constant as the signed number that has its bits.
+  std::int64_t Signed() const {
+    return static_cast<std::int64_t>(SizeOf(type) == 8 ? bits : Extended(Scalar::I32, bits));
+  }
+};
+
+inline Place InRegister(Scalar type, Reg reg) { return {0, Place::Kind::Register, type, reg}; }
+inline Place InMemory(Scalar type, Reg base, std::int64_t offset) {
+  return {static_cast<Slot>(offset), Place::Kind::Memory, type, base};
+}
+inline Place InMemory(Scalar type, const void* address) { return {ToSlot(address), Place::Kind::Memory, type}; }
+inline Place AddressOf(const Place& memory) { return {memory.bits, Place::Kind::Address, kPointerScalar, memory.reg}; }
+inline Place Immediate(Scalar type, Slot bits) { return {bits, Place::Kind::Constant, type}; }
+template <class T>
+Place Immediate(T value) {
+  return Immediate(ScalarOf<T>(), ToSlot(value));
+}
+
+}  // namespace scriptengine::detail::jit
+
+// ---- jit/code_buffer.h ----
+// One piece of machine code in the making, with its labels and its calls. It holds no address of itself, so it can be
+// linked for whatever place it is later given.
+
+#include <cstdint>
+
+namespace scriptengine::detail::jit {
+
+// What code may assume about where it will lie and run.
+struct Surroundings {
+  RunState* state = nullptr;     // Null for a plain C function, which has no register that points to it.
+  std::uintptr_t neighbour = 0;  // An address close to the code's own.
+  bool longReach = false;        // Assume nothing about distances: an attempt that did could not be linked.
+};
+
+class CodeBuffer {
+ public:
+  // The bytes that a direct call can span either way.
+  static constexpr std::uint64_t kReach = std::uint64_t{1} << (kAbi == Abi::Arm64 ? 27 : 31);
+
+  CodeBuffer(Assembler& assembler, Memory& memory, const Surroundings& surroundings)
+      : out_(assembler), surroundings_(surroundings), labels_(memory), jumps_(memory), calls_(memory) {
+    out_.Rewind();
+  }
+
+  Assembler& GetAssembler() const { return out_; }
+  std::uint32_t Offset() const { return out_.Offset(); }
+
+  // The first of `count` labels in a row.
+  SCRIPTENGINE_NOINLINE LabelId NewLabel(std::uint32_t count = 1) {
+    labels_.resize(labels_.size() + count, kUnbound);
+    return Count(labels_) - count;
+  }
+  SCRIPTENGINE_NOINLINE void Bind(LabelId label) {
+    labels_[label] = Offset();
+    if (out_.IsListing()) List("L", label, ":");
+  }
+  bool IsBound(LabelId label) const { return labels_[label] != kUnbound; }
+  std::uint32_t OffsetOf(LabelId label) const { return labels_[label]; }
+
+ protected:
+  // Writes a distance, counted from its end, into the instruction that ends there. False if it does not fit.
+  using Patcher = bool (*)(std::uint8_t* end, std::int64_t distance);
+
+  bool Link(std::uintptr_t address, Patcher patch) const {
+    bool fits = true;
+    for (const Reference& jump : jumps_) {
+      fits &= patch(out_.Bytes() + jump.end, std::int64_t{labels_[jump.target]} - jump.end);
+    }
+    for (const Reference& call : calls_) {
+      fits &= patch(out_.Bytes() + call.end, static_cast<std::intptr_t>(call.target - address - call.end));
+    }
+    return fits;
+  }
+
+  bool IsWithinReach(Slot target) const {
+    constexpr std::uint64_t kSure = kReach / 4 * 3;
+    return kWord == 4 || (!surroundings_.longReach && target - surroundings_.neighbour + kSure < 2 * kSure);
+  }
+
+  // The instruction just written goes there.
+  SCRIPTENGINE_NOINLINE void ReferToLabel(const char* mnemonic, LabelId label) {
+    jumps_.push_back({Offset(), label});
+    if (out_.IsListing()) List(mnemonic, label, "");
+  }
+  void ReferToAddress(const char* mnemonic, Slot address) {
+    calls_.push_back({Offset(), static_cast<std::uintptr_t>(address)});
+    if (out_.IsListing()) List(mnemonic, address, "");
+  }
+  SCRIPTENGINE_COLD void List(const char* before, Slot number, const char* after) {
+    out_.Note(Join(before, number, after));
+  }
+
+  Assembler& out_;
+  const Surroundings surroundings_;
+
+ private:
+  static constexpr std::uint32_t kUnbound = ~std::uint32_t{0};
+
+  struct Reference {
+    std::uint32_t end;
+    std::uintptr_t target;
+  };
+
+  Vector<std::uint32_t> labels_;
+  Vector<Reference> jumps_;
+  Vector<Reference> calls_;
+};
+
+}  // namespace scriptengine::detail::jit
+
+// ---- jit/pages.h ----
+// The operating system's pages. They are writable or executable, never both.
+
+#include <atomic>
+#include <cerrno>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <string>
+#include <system_error>
+#include <type_traits>
+
+#if defined(_WIN32)
+// Spelt exactly as in <windows.h>, whose macros the host may not want.
+extern "C" {
+__declspec(dllimport) void* __stdcall VirtualAlloc(
+    void*, std::conditional_t<sizeof(void*) == 8, unsigned long long, unsigned long>, unsigned long, unsigned long);
+__declspec(dllimport) int __stdcall VirtualProtect(
+    void*, std::conditional_t<sizeof(void*) == 8, unsigned long long, unsigned long>, unsigned long, unsigned long*);
+__declspec(dllimport) int __stdcall VirtualFree(
+    void*, std::conditional_t<sizeof(void*) == 8, unsigned long long, unsigned long>, unsigned long);
+__declspec(dllimport) unsigned long __stdcall GetLastError();
+}
+#else
+#include <sys/mman.h>
+#include <unistd.h>
+#endif
+
+namespace scriptengine::detail::jit {
+
+enum class PageAccess { Write, Execute };
+
+// Windows hands out address space in units of this, and no system has larger pages.
+constexpr std::size_t kMappingUnit = std::size_t{64} << 10;
+
+#if defined(_WIN32)
+
+inline std::size_t PageSize() { return 4096; }
+
+inline void* MapPages(std::uintptr_t hint, std::size_t bytes) {
+  constexpr unsigned long kReserveAndCommit = 0x3000, kReadWrite = 0x04;
+  return VirtualAlloc(reinterpret_cast<void*>(hint), bytes, kReserveAndCommit, kReadWrite);
+}
+
+inline void UnmapPages(void* pages, std::size_t) {
+  constexpr unsigned long kRelease = 0x8000;
+  VirtualFree(pages, 0, kRelease);
+}
+
+inline bool ProtectPages(void* pages, std::size_t bytes, PageAccess access) {
+  constexpr unsigned long kReadWrite = 0x04, kExecuteRead = 0x20;
+  unsigned long before = 0;
+  return VirtualProtect(pages, bytes, access == PageAccess::Write ? kReadWrite : kExecuteRead, &before) != 0;
+}
+
+inline std::string LastSystemError() { return std::system_category().message(static_cast<int>(GetLastError())); }
+
+#else
+
+inline std::size_t PageSize() { return static_cast<std::size_t>(sysconf(_SC_PAGESIZE)); }
+
+inline void* MapPages(std::uintptr_t hint, std::size_t bytes) {
+  void* pages = mmap(reinterpret_cast<void*>(hint), bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  return pages == MAP_FAILED ? nullptr : pages;
+}
+
+inline void UnmapPages(void* pages, std::size_t bytes) { munmap(pages, bytes); }
+
+inline bool ProtectPages(void* pages, std::size_t bytes, PageAccess access) {
+  return mprotect(pages, bytes, PROT_READ | (access == PageAccess::Write ? PROT_WRITE : PROT_EXEC)) == 0;
+}
+
+inline std::string LastSystemError() { return std::generic_category().message(errno); }
+
+#endif
+
+// Writable pages, within direct calling distance of the host's code if there is room there. Null if there are none.
+inline void* MapPagesNearHost(std::size_t bytes) {
+  constexpr int kAttempts = 8;
+  constexpr auto kSpan = static_cast<std::uintptr_t>(CodeBuffer::kReach / 4);
+  static std::atomic<std::uintptr_t> used{0};  // Only spreads the hints; engines share nothing through it.
+  const std::uintptr_t host = reinterpret_cast<std::uintptr_t>(&MapPagesNearHost) & ~(kMappingUnit - 1);
+  for (int attempt = 0; kWord == 8 && attempt < kAttempts; ++attempt) {
+    const std::uintptr_t step = bytes + (attempt == 0 ? 0 : kSpan / kAttempts);
+    const std::uintptr_t distance =
+        kSpan / 16 + (used.fetch_add(step, std::memory_order_relaxed) + step - bytes) % kSpan;
+    // The heap grows upward from the program, so the space below is better, if there is any.
+    const std::uintptr_t hint = host > 2 * kSpan + bytes ? host - distance - bytes : host + kSpan + distance;
+    void* pages = MapPages(hint, bytes);
+    if (reinterpret_cast<std::uintptr_t>(pages) == hint) return pages;
+    if (pages) UnmapPages(pages, bytes);
+  }
+  return MapPages(0, bytes);
+}
+
+// Copies code into pages that may hold other code, none of it running on another thread.
+inline bool WriteCode(std::uintptr_t address, const void* code, std::size_t bytes) {
+  const std::uintptr_t first = address & ~(PageSize() - 1);
+  void* pages = reinterpret_cast<void*>(first);
+  char* target = reinterpret_cast<char*>(address);
+  if (!ProtectPages(pages, address + bytes - first, PageAccess::Write)) return false;
+  std::memcpy(target, code, bytes);
+#if defined(__aarch64__)
+  __builtin___clear_cache(target, target + bytes);
+#endif
+  return ProtectPages(pages, address + bytes - first, PageAccess::Execute);
+}
+
+}  // namespace scriptengine::detail::jit
+
+// ---- jit/code_map.h ----
+// What is known of each translation, found by address. Running code records nothing about where it is: when a run
+// fails, the return addresses on the stack say which instructions were in progress.
+
+#include <algorithm>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+
+namespace scriptengine::detail::jit {
+
+// A call instruction.
+struct Site {
+  std::uint32_t returnOffset;
+  Position position;
+  std::optional<Trap> trap;  // For a call of the failure stub whose failure is not yet pending.
+};
+
+struct Translation {
+  Translation(Routine& translated, Memory& memory) : routine(&translated), sites(memory), switchTable(memory) {}
+
+  Routine* routine;
+  Vector<Site> sites;  // In the order of their offsets.
+  Vector<std::uintptr_t> switchTable;
+  std::uintptr_t address = 0;
+  std::uint32_t block = 0;
+  bool isLeaf = false;
+  Translation* asCFunction = nullptr;
+};
+
+class CodeMap {
+ public:
+  explicit CodeMap(Memory& memory) : translations_(memory) {}
+
+  Translation& Add(Translation&& translation) {
+    const std::uintptr_t address = translation.address;
+    return translations_.emplace(address, std::move(translation)).first->second;
+  }
+  void Remove(const Translation& translation) { translations_.erase(translations_.find(translation.address)); }
+
+  // Raises the trap of the call that returns there, if it has one, and adds its frame to the backtrace.
+  // Stubs and unwinders call this, so it lets no exception out.
+  SCRIPTENGINE_COLD void LeaveFrame(std::uintptr_t returnAddress) const {
+    const auto found = translations_.upper_bound(returnAddress);
+    if (found == translations_.end()) return;
+    const Translation& translation = found->second;
+    const std::uintptr_t offset = returnAddress - translation.address;
+    const auto site = std::partition_point(translation.sites.begin(), translation.sites.end(),
+                                           [&](const Site& earlier) { return earlier.returnOffset < offset; });
+    if (site == translation.sites.end()) return;
+    Runtime& runtime = translation.routine->program->runtime;
+    const Slot* details = runtime.state.arguments;
+    Catching(
+        [&] {
+          if (site->trap)
+            runtime.Raise(*site->trap, FromSlot<std::int32_t>(details[0]), FromSlot<std::int32_t>(details[1]));
+          AddFrame(*translation.routine, site->position);
+        },
+        [&](Failure failure) { runtime.Fail(std::move(failure)); });
+  }
+
+ private:
+  using Entry = std::pair<const std::uintptr_t, Translation>;
+
+  std::map<std::uintptr_t, Translation, std::greater<>, ContainerAllocator<Entry>> translations_;
+};
+
+}  // namespace scriptengine::detail::jit
+
+// ---- jit/arm64_machine.h ----
+// The layer for AArch64, with the same interface as that for x86. x13 to x17, v30 and v31 are never allocated.
+// Operands and results may be in any place, and a result may share its place with an operand.
+
+#include <cstdint>
+
+#if defined(__aarch64__)
+
+namespace scriptengine::detail::jit {
+
+class Machine : public CodeBuffer {
+ public:
+  static constexpr Reg kResult = 0, kScratch = 15, kBaseScratch = 16, kIndexScratch = 13;
+  static constexpr Reg kFloatScratch = kFirstFloat + 31;
+  static constexpr Reg kDepth = 27, kState = 28, kFrame = 29, kStack = 31;
+  static constexpr RegSet kCallerSaved =
+      Range(0, 12) | Range(kFirstFloat, kFirstFloat + 7) | Range(kFirstFloat + 16, kFirstFloat + 29);
+  static constexpr RegSet kCalleeSaved = Range(19, 28);
+  static constexpr bool kPushesArguments = false;
+
+  static constexpr std::uint32_t kScriptArgumentCount = 6;
+  static constexpr Reg ScriptArgument(std::uint32_t index) { return static_cast<Reg>(index); }
+  static constexpr Reg IntegerArgument(std::uint32_t index) { return static_cast<Reg>(index); }
+  static constexpr bool ConvertsToFloat(Scalar) { return true; }
+
+  using CodeBuffer::CodeBuffer;
+
+  bool Link(std::uintptr_t address) const {
+    return CodeBuffer::Link(address, [](std::uint8_t* end, std::int64_t distance) {
+      const Slot code = LoadAs<std::uint32_t>(end - 4);
+      const bool conditional = (code & 0xFF000000) == kBranchIf;
+      const std::int64_t words = distance / 4 + 1;
+      const std::int64_t most = std::int64_t{1} << (conditional ? 18 : 25);
+      StoreAs<std::uint32_t>(end - 4, code | static_cast<Slot>(words & (2 * most - 1)) << (conditional ? 5 : 0));
+      return words >= -most && words < most;
+    });
+  }
+
+  SCRIPTENGINE_NOINLINE void Move(Place to, Place from) {
+    if (to.SameAs(from)) return;
+    from.type = Promoted(to.type);
+    if (to.IsMemory()) {
+      const std::size_t size = SizeOf(to.type);
+      const Encoded value = Use(from, kScratch);
+      return out_.Put(size == 1                ? Inst::kIdStrb
+                      : size == 2              ? Inst::kIdStrh
+                      : from.IsFloatRegister() ? Inst::kIdStr_v
+                                               : Inst::kIdStr,
+                      value, EncodeMemory(to));
+    }
+    if (from.IsMemory())
+      return out_.Put(to.IsFloatRegister() ? Inst::kIdLdr_v : Inst::kIdLdr, Encode(to), EncodeMemory(from));
+    if (to.IsFloatRegister() || from.IsFloatRegister())
+      return out_.Put(Inst::kIdFmov_v, Encode(to), Use(from, kScratch));
+    if (from.IsRegister()) return out_.Put(Inst::kIdMov, Encode(to), Encode(from));
+    if (from.IsConstant())
+      return MoveConstant(to.reg, SizeOf(to.type) == 8 ? from.bits : Extended(Scalar::U32, from.bits));
+    AddOffset(to.reg, from.reg, from.Signed());
+  }
+
+  SCRIPTENGINE_NOINLINE void Extend(const Place& to, const Place& from) {
+    const Place work = WorkFor(to);
+    const std::size_t size = SizeOf(from.type);
+    const bool spreads = IsSigned(from.type) && size < SizeOf(to.type);
+    constexpr Inst kLoads[][3] = {{Inst::kIdLdrb, Inst::kIdLdrh, Inst::kIdLdr},
+                                  {Inst::kIdLdrsb, Inst::kIdLdrsh, Inst::kIdLdrsw}};
+    constexpr Inst kMoves[][3] = {{Inst::kIdUxtb, Inst::kIdUxth, Inst::kIdMov},
+                                  {Inst::kIdSxtb, Inst::kIdSxth, Inst::kIdSxtw}};
+    out_.Put((from.IsMemory() ? kLoads : kMoves)[spreads][Lowest(size)], Encode(spreads ? work : work.As(Scalar::U32)),
+             from.IsMemory() ? EncodeMemory(from) : Encode(from));
+    Move(to, work);
+  }
+
+  SCRIPTENGINE_NOINLINE void Binary(Operator operation, const Place& to, const Place& left, const Place& right) {
+    constexpr Inst kFloats[] = {Inst::kIdFadd_v, Inst::kIdFsub_v, Inst::kIdFmul_v, Inst::kIdFdiv_v};
+    const Inst divide = IsSigned(to.type) ? Inst::kIdSdiv : Inst::kIdUdiv;
+    const Inst integers[] = {
+        Inst::kIdAdd, Inst::kIdSub, Inst::kIdMul, divide,        divide,
+        Inst::kIdAnd, Inst::kIdOrr, Inst::kIdEor, Inst::kIdLslv, IsSigned(to.type) ? Inst::kIdAsrv : Inst::kIdLsrv};
+    const Inst id = (IsFloat(to.type) ? kFloats : integers)[static_cast<std::size_t>(operation)];
+    const Place work = WorkFor(to);
+    const Encoded a = First(left);
+    const Encoded b = operation <= Operator::Subtract ? SecondOrImmediate(right) : Second(right);
+    if (operation == Operator::Modulo) {
+      const Encoded quotient = Encode(InRegister(to.type, kBaseScratch));
+      out_.Put(id, quotient, a, b);
+      out_.Put(Inst::kIdMsub, Encode(work), quotient, b, a);
+    } else {
+      out_.Put(id, Encode(work), a, b);
+    }
+    Move(to, work);
+  }
+
+  void Negate(const Place& to, const Place& value) {
+    Unary(IsFloat(to.type) ? Inst::kIdFneg_v : Inst::kIdNeg, to, value);
+  }
+
+  void ConvertToFloat(const Place& to, const Place& from) {
+    Unary(IsFloat(from.type) ? Inst::kIdFcvt_v : IsSigned(from.type) ? Inst::kIdScvtf_v : Inst::kIdUcvtf_v, to, from);
+  }
+
+  SCRIPTENGINE_NOINLINE void Compare(Condition condition, const Place& to, const Place& left, const Place& right) {
+    // asmjit numbers the conditions two higher than the processor.
+    const unsigned flags = Test(condition, left, right) + 2U;
+    out_.Put(Inst::kIdCset, Encode(WorkFor(to)), asmjit::Imm(flags));
+    Move(to, WorkFor(to));
+  }
+
+  SCRIPTENGINE_NOINLINE void Branch(Condition condition, bool holds, const Place& left, const Place& right,
+                                    LabelId label) {
+    JumpIf(Test(condition, left, right) ^ (holds ? 0U : 1U), label);
+  }
+
+  void Jump(LabelId label) {
+    out_.PutBytes(kBranch, 4);
+    ReferToLabel("b L", label);
+  }
+  void JumpTo(Reg target) { out_.Put(Inst::kIdBr, isa::x(target)); }
+
+  void JumpOnStack(bool below, const Place& limit, LabelId label) {
+    const Place stack = InRegister(kPointerScalar, kScratch);
+    AddOffset(kScratch, kStack, 0);
+    Branch(Condition::Less, below, stack, limit, label);
+  }
+
+  void CountDown(const Place& counter, bool negative, LabelId label) {
+    const Place work = WorkFor(counter);
+    out_.Put(Inst::kIdSubs, Encode(work), First(counter), asmjit::Imm(1));
+    Move(counter, work);
+    JumpIf(negative ? kMinus : kPlus, label);
+  }
+
+  void AlignLoop() {
+    for (std::uint32_t left = -Offset() % 16; left > 0; left -= 4) out_.Put(Inst::kIdNop);
+  }
+
+  void PinState() { MoveConstant(kState, ToSlot(surroundings_.state)); }
+  void OpenFrame() {
+    out_.Put(Inst::kIdStp, isa::x29, isa::x30, isa::ptr_pre(isa::sp, -16));
+    AddOffset(kFrame, kStack, 0);
+  }
+  void Reserve(std::int32_t bytes) {
+    if (bytes != 0) AddOffset(kStack, kStack, -bytes);
+  }
+  void AlignStack() {}
+  void CloseFrame() {
+    AddOffset(kStack, kFrame, 0);
+    out_.Put(Inst::kIdLdp, isa::x29, isa::x30, isa::ptr_post(isa::sp, 16));
+  }
+  void Return() { out_.Put(Inst::kIdRet, isa::x30); }
+
+  void BeginArguments(std::uint32_t) {}
+  void PassOnStack(std::uint32_t offset, const Place& value) { Move(InMemory(value.type, kStack, offset), value); }
+  void AnnounceVariadic(std::uint32_t) {}
+  void EndArguments(std::uint32_t) {}
+  void SettleStack() {}
+
+  SCRIPTENGINE_NOINLINE void Call(const Place& target) {
+    if (!target.IsConstant() || !IsWithinReach(target.bits)) return out_.Put(Inst::kIdBlr, Use(target, kBaseScratch));
+    out_.PutBytes(kBranchAndLink, 4);
+    ReferToAddress("bl ", target.bits);
+  }
+  void Call(LabelId label) {
+    out_.PutBytes(kBranchAndLink, 4);
+    ReferToLabel("bl L", label);
+  }
+
+  void TakeFloatResult(const Place& to) {
+    if (to) Move(to, InRegister(to.type, kFirstFloat));
+  }
+  void GiveFloatResult(const Place& value) { Move(InRegister(value.type, kFirstFloat), value); }
+
+ private:
+  using Inst = isa::Inst::Id;
+
+  // The processor's condition codes. Flipping the lowest bit gives the opposite.
+  enum Flags : std::uint8_t {
+    kEqual,
+    kNotEqual,
+    kAboveEqual,
+    kBelow,
+    kMinus,
+    kPlus,
+    kAbove = 8,
+    kBelowEqual,
+    kGreaterEqual,
+    kLess,
+    kGreater,
+    kLessEqual,
+  };
+
+  static constexpr Reg kSecondScratch = 14, kAddressScratch = 17, kSecondFloatScratch = kFirstFloat + 30;
+  static constexpr std::uint32_t kBranch = 0x14000000, kBranchAndLink = 0x94000000, kBranchIf = 0x54000000;
+  static constexpr std::int64_t kImmediateLimit = 4096;
+
+  static Place WorkFor(const Place& to) {
+    if (IsFloat(to.type)) return to.IsFloatRegister() ? to : InRegister(to.type, kFloatScratch);
+    return to.IsRegister() ? to : InRegister(to.type, kScratch);
+  }
+
+  // A register.
+  SCRIPTENGINE_NOINLINE static Encoded Encode(const Place& place) {
+    const bool wide = SizeOf(place.type) == 8;
+    const std::uint32_t id = place.reg % kFirstFloat;
+    if (place.IsFloatRegister()) return wide ? Encoded(isa::d(id)) : Encoded(isa::s(id));
+    return wide ? Encoded(isa::x(id)) : Encoded(isa::w(id));
+  }
+
+  // The value in a register: its own, or else the scratch.
+  SCRIPTENGINE_NOINLINE Encoded Use(const Place& value, Reg scratch) {
+    if (value.IsRegister()) return Encode(value);
+    const Place place = InRegister(Promoted(value.type), scratch);
+    value.IsMemory() && SizeOf(value.type) < 4 ? Extend(place, value) : Move(place, value);
+    return Encode(place);
+  }
+  Encoded First(const Place& value) { return Use(value, IsFloat(value.type) ? kFloatScratch : kScratch); }
+  Encoded Second(const Place& value) { return Use(value, IsFloat(value.type) ? kSecondFloatScratch : kSecondScratch); }
+  Encoded SecondOrImmediate(const Place& value) {
+    const bool fits =
+        value.IsConstant() && !IsFloat(value.type) && value.Signed() >= 0 && value.Signed() < kImmediateLimit;
+    return fits ? Encoded(asmjit::Imm(value.Signed())) : Second(value);
+  }
+
+  void Unary(Inst id, const Place& to, const Place& value) {
+    out_.Put(id, Encode(WorkFor(to)), First(value));
+    Move(to, WorkFor(to));
+  }
+
+  void MoveConstant(Reg to, Slot bits) { out_.Put(Inst::kIdMov, isa::x(to), asmjit::Imm(bits)); }
+
+  // The stack pointer takes only small offsets.
+  SCRIPTENGINE_NOINLINE void AddOffset(Reg to, Reg base, std::int64_t offset) {
+    if (offset > -kImmediateLimit && offset < kImmediateLimit) {
+      return out_.Put(offset < 0 ? Inst::kIdSub : Inst::kIdAdd, isa::x(to), isa::x(base),
+                      asmjit::Imm(offset < 0 ? -offset : offset));
+    }
+    MoveConstant(kAddressScratch, static_cast<Slot>(offset));
+    out_.Put(Inst::kIdAdd, isa::x(to), isa::x(base), isa::x(kAddressScratch));
+  }
+
+  SCRIPTENGINE_NOINLINE Encoded EncodeMemory(const Place& place) {
+    const auto size = static_cast<std::int64_t>(SizeOf(place.type));
+    Reg base = place.reg;
+    auto offset = static_cast<std::int64_t>(place.bits);
+    if (base == kNoReg && surroundings_.state && place.bits - ToSlot(surroundings_.state) < kImmediateLimit) {
+      base = kState;
+      offset = static_cast<std::int64_t>(place.bits - ToSlot(surroundings_.state));
+    }
+    const bool fits = place.index == kNoReg && offset >= -256 &&
+                      (offset < 256 || (offset % size == 0 && offset < kImmediateLimit * size));
+    if (base == kNoReg || (offset != 0 && !fits)) {
+      base == kNoReg ? MoveConstant(kAddressScratch, place.bits) : AddOffset(kAddressScratch, base, offset);
+      base = kAddressScratch;
+      offset = 0;
+    }
+    if (place.index == kNoReg) return isa::ptr(isa::x(base), static_cast<std::int32_t>(offset));
+    return isa::ptr(isa::x(base), isa::x(place.index), isa::lsl(Lowest(static_cast<Slot>(size))));
+  }
+
+  // Sets the flags, and gives those that mean the condition. For floats they are ones that a NaN fails.
+  Flags Test(Condition condition, const Place& left, const Place& right) {
+    constexpr Flags kSigned[] = {kEqual, kNotEqual, kLess, kLessEqual, kGreater, kGreaterEqual};
+    constexpr Flags kUnsigned[] = {kEqual, kNotEqual, kBelow, kBelowEqual, kAbove, kAboveEqual};
+    constexpr Flags kFloat[] = {kEqual, kNotEqual, kMinus, kBelowEqual, kGreater, kGreaterEqual};
+    const Encoded first = First(left);
+    out_.Put(IsFloat(left.type) ? Inst::kIdFcmp_v : Inst::kIdCmp, first, SecondOrImmediate(right));
+    return (IsFloat(left.type)    ? kFloat
+            : IsSigned(left.type) ? kSigned
+                                  : kUnsigned)[static_cast<std::size_t>(condition)];
+  }
+
+  // A conditional branch spans 1 MiB, so in longer code it steps over a plain one.
+  SCRIPTENGINE_NOINLINE void JumpIf(unsigned flags, LabelId label) {
+    static constexpr char kNames[][7] = {"b.eq L", "b.ne L", "b.hs L", "b.lo L", "b.mi L", "b.pl L", "b.vs L",
+                                         "b.vc L", "b.hi L", "b.ls L", "b.ge L", "b.lt L", "b.gt L", "b.le L"};
+    const LabelId target = surroundings_.longReach ? NewLabel() : label;
+    if (target != label) flags ^= 1;
+    out_.PutBytes(kBranchIf | flags, 4);
+    ReferToLabel(kNames[flags], target);
+    if (target == label) return;
+    Jump(label);
+    Bind(target);
+  }
+};
+
+}  // namespace scriptengine::detail::jit
+
+#endif
+
+// ---- jit/x86_moves.h ----
+// The registers of x86-32 and x64, and moves between any two places. rax, rcx, rdx and two SSE registers are never
+// allocated. A move uses only rax, unless it must reach a far address, which takes rcx.
+
+#include <cstdint>
+
+#if !defined(__aarch64__)
+
+namespace scriptengine::detail::jit {
+
+class X86Moves : public CodeBuffer {
+ protected:
+  enum : Reg { kAx, kCx, kDx, kBx, kSp, kBp, kSi, kDi };
+  using Inst = isa::Inst::Id;
+
+  static constexpr bool kIs64 = kWord == 8;
+  // Win64 has only six SSE registers that a function need not keep.
+  static constexpr Reg kLastFloat = kFirstFloat + (kAbi == Abi::Win64 ? 5 : kIs64 ? 15 : 7);
+  static constexpr Reg kSecondFloatScratch = kLastFloat - 1;
+
+ public:
+  static constexpr Reg kResult = kAx, kScratch = kAx, kBaseScratch = kCx, kIndexScratch = kDx;
+  static constexpr Reg kFloatScratch = kLastFloat;
+  static constexpr Reg kFrame = kBp, kStack = kSp;
+  static constexpr Reg kState = kIs64 ? 15 : kNoReg;
+  static constexpr Reg kDepth = kIs64 ? 14 : kNoReg;
+
+  static constexpr RegSet kCallerSaved =
+      (kIs64 ? Range(8, 11) : 0) | (kAbi == Abi::SysV ? Range(kSi, kDi) : 0) | Range(kFirstFloat, kLastFloat - 2);
+  static constexpr RegSet kCalleeSaved =
+      Only(kBx) | (kIs64 ? Range(12, 15) : 0) | (kAbi == Abi::SysV ? 0 : Range(kSi, kDi));
+
+  static constexpr std::uint32_t kScriptArgumentCount = kAbi == Abi::SysV ? 5 : kIs64 ? 3 : 0;
+  static constexpr Reg ScriptArgument(std::uint32_t index) {
+    return static_cast<Reg>(index < 3 ? 8 + index : 3 + index);
+  }
+  static constexpr Reg IntegerArgument(std::uint32_t index) {
+    constexpr Reg kSysV[] = {kDi, kSi, kDx, kCx, 8, 9};
+    constexpr Reg kOthers[] = {kCx, kDx, 8, 9};
+    return kAbi == Abi::SysV ? kSysV[index] : kOthers[index];
+  }
+
+  using CodeBuffer::CodeBuffer;
+
+  // Copies as many bits as the type of `to` has. Only memory may be narrower than 32 bits.
+  SCRIPTENGINE_NOINLINE void Move(Place to, Place from) {
+    if (to.SameAs(from)) return;
+    from.type = to.type;
+    if (to.IsFloatRegister()) return MoveToFloat(to, from);
+    if (from.IsFloatRegister()) return MoveFromFloat(to, from);
+    if (IsPair(to.type)) {
+      Move(Half(to, 0), Half(from, 0));
+      return Move(Half(to, 1), Half(from, 1));
+    }
+    if (to.IsMemory()) return Store(to, from);
+    if (from.IsConstant()) return MoveConstant(to, from);
+    if (from.kind == Place::Kind::Address) return out_.Put(Inst::kIdLea, Encode(to), Encode(from));
+    out_.Put(Inst::kIdMov, Encode(to), Encode(from));
+  }
+
+  // Reads a register or memory as its own integer type, and widens that to the type of `to`.
+  SCRIPTENGINE_NOINLINE void Extend(Place to, Place from) {
+    const std::size_t size = SizeOf(from.type);
+    if (IsPair(to.type)) {
+      Move(InRegister(Scalar::U32, kAx), from);
+      IsSigned(from.type) ? out_.Put(Inst::kIdCdq) : Move(InRegister(Scalar::U32, kDx), Immediate(0));
+      return Move(to, InRegister(to.type, kAx));
+    }
+    if (size == 1 && from.IsRegister() && !HasLowByte(from.reg)) from = Loaded(from.As(Scalar::U32), kAx).As(from.type);
+    const Place work = WorkFor(to);
+    if (size < 4) {
+      out_.Put(IsSigned(from.type) ? Inst::kIdMovsx : Inst::kIdMovzx, Encode(work), Encode(from));
+    } else if (SizeOf(to.type) == 8 && IsSigned(from.type)) {
+      out_.Put(Inst::kIdMovsxd, Encode(work), Encode(from));
+    } else {
+      out_.Put(Inst::kIdMov, Encode(work.As(Scalar::U32)), Encode(from));
+    }
+    Move(to, work);
+  }
+
+ protected:
+  static constexpr bool FitsImmediate(std::int64_t value) { return value == static_cast<std::int32_t>(value); }
+  static bool IsImmediate(const Place& place) { return place.IsConstant() && FitsImmediate(place.Signed()); }
+  static isa::Gp Word(Reg reg) { return kIs64 ? isa::Gp(isa::gpq(reg)) : isa::Gp(isa::gpd(reg)); }
+  static Encoded Number(std::int64_t value) { return asmjit::Imm(value); }
+  static Inst ForFloat(Scalar type, Inst single, Inst twice) { return type == Scalar::F32 ? single : twice; }
+
+  // The register in which to compute a value that is bound for `to`.
+  static Place WorkFor(const Place& to) {
+    if (IsFloat(to.type)) return to.IsFloatRegister() ? to : InRegister(to.type, kFloatScratch);
+    return to.IsRegister() ? to : InRegister(to.type, kAx);
+  }
+
+  Place Loaded(const Place& value, Reg reg) {
+    const Place place = InRegister(value.type, reg);
+    Move(place, value);
+    return place;
+  }
+
+  SCRIPTENGINE_NOINLINE Encoded Encode(const Place& place) {
+    if (place.IsConstant()) return Number(place.Signed());
+    if (!place.IsRegister()) return EncodeMemory(place);
+    if (place.reg >= kFirstFloat) return isa::xmm(static_cast<std::uint32_t>(place.reg - kFirstFloat));
+    switch (SizeOf(place.type)) {
+      case 1: return isa::gpb(place.reg);
+      case 2: return isa::gpw(place.reg);
+      case 4: return isa::gpd(place.reg);
+      default: return isa::gpq(place.reg);
+    }
+  }
+
+  // One 32-bit half of a pair.
+  static Place Half(Place place, unsigned which) {
+    place.type = Scalar::U32;
+    if (which == 0) return place;
+    if (place.IsRegister()) place.reg = kDx;
+    if (place.IsMemory()) place.bits += 4;
+    if (place.IsConstant()) place.bits >>= 32;
+    return place;
+  }
+
+  // On x86-32.
+  SCRIPTENGINE_NOINLINE void Push(const Place& value) {
+    if (value.IsFloatRegister()) {
+      MoveStack(-static_cast<std::int32_t>(SizeOf(value.type)));
+      return Move(InMemory(value.type, kSp, 0), value);
+    }
+    if (IsPair(value.type)) Push(Half(value, 1));
+    out_.Put(Inst::kIdPush, Encode(value.kind == Place::Kind::Address ? Loaded(value, kAx) : Half(value, 0)));
+  }
+
+  void MoveStack(std::int32_t bytes) {
+    if (bytes != 0) out_.Put(bytes > 0 ? Inst::kIdAdd : Inst::kIdSub, Word(kSp), Number(bytes > 0 ? bytes : -bytes));
+  }
+
+ private:
+  static constexpr bool HasLowByte(Reg reg) { return kIs64 || reg <= kBx; }
+
+  // State-relative addressing: what lies within 2 GiB of the run state needs no 64-bit constant.
+  bool IsNearState(Slot address) const {
+    return kIs64 && surroundings_.state &&
+           FitsImmediate(static_cast<std::int64_t>(address - ToSlot(surroundings_.state)));
+  }
+
+  Encoded EncodeMemory(Place place) {
+    const auto size = static_cast<std::uint32_t>(SizeOf(place.type));
+    const std::uint32_t shift = Lowest(size);
+    if (place.reg == kNoReg) {
+      if (!kIs64) {
+        const auto address = static_cast<std::uint32_t>(place.bits);
+        return place.index == kNoReg ? isa::ptr(address, size) : isa::ptr(address, Word(place.index), shift, size);
+      }
+      const bool nearState = IsNearState(place.bits);
+      if (!nearState) MoveConstant(InRegister(kPointerScalar, kCx), Immediate(place.bits));
+      place.reg = nearState ? kState : Reg{kCx};
+      place.bits = nearState ? place.bits - ToSlot(surroundings_.state) : 0;
+    }
+    const auto offset = static_cast<std::int32_t>(place.bits);
+    if (place.index == kNoReg) return isa::ptr(Word(place.reg), offset, size);
+    return isa::ptr(Word(place.reg), Word(place.index), shift, offset, size);
+  }
+
+  void MoveConstant(const Place& to, const Place& from) {
+    const Slot bits = SizeOf(to.type) == 8 ? from.bits : Extended(Scalar::U32, from.bits);
+    if (bits == 0) return out_.Put(Inst::kIdXor, isa::gpd(to.reg), isa::gpd(to.reg));
+    if (bits >> 32 == 0) return out_.Put(Inst::kIdMov, isa::gpd(to.reg), Number(static_cast<std::int64_t>(bits)));
+    if (IsNearState(bits))
+      return out_.Put(Inst::kIdLea, Word(to.reg), EncodeMemory({bits, Place::Kind::Memory, to.type}));
+    out_.Put(Inst::kIdMov, Word(to.reg), Number(from.Signed()));
+  }
+
+  void Store(const Place& to, Place from) {
+    const std::size_t size = SizeOf(to.type);
+    if (IsImmediate(from)) {
+      from.bits = Extended(size == 1 ? Scalar::I8 : size == 2 ? Scalar::I16 : Scalar::I64, from.bits);
+    } else if (!from.IsRegister() || (size == 1 && !HasLowByte(from.reg))) {
+      from = Loaded(from.As(Promoted(to.type)), kAx).As(to.type);
+    }
+    out_.Put(Inst::kIdMov, Encode(to), Encode(from));
+  }
+
+  void MoveToFloat(const Place& to, const Place& from) {
+    const bool wide = SizeOf(to.type) == 8;
+    if (from.IsFloatRegister()) return out_.Put(Inst::kIdMovaps, Encode(to), Encode(from));
+    if (from.IsMemory()) return out_.Put(wide ? Inst::kIdMovsd : Inst::kIdMovss, Encode(to), Encode(from));
+    if (from.IsConstant() && from.bits == 0) return out_.Put(Inst::kIdXorps, Encode(to), Encode(to));
+    if (IsPair(to.type)) {
+      Push(from);
+      Move(to, InMemory(to.type, kSp, 0));
+      return MoveStack(8);
+    }
+    out_.Put(wide ? Inst::kIdMovq : Inst::kIdMovd, Encode(to), Encode(from.IsRegister() ? from : Loaded(from, kAx)));
+  }
+
+  void MoveFromFloat(const Place& to, const Place& from) {
+    const bool wide = SizeOf(to.type) == 8;
+    if (to.IsMemory()) return out_.Put(wide ? Inst::kIdMovsd : Inst::kIdMovss, Encode(to), Encode(from));
+    if (!IsPair(to.type)) return out_.Put(wide ? Inst::kIdMovq : Inst::kIdMovd, Encode(to), Encode(from));
+    Push(from);
+    out_.Put(Inst::kIdPop, Word(kAx));
+    out_.Put(Inst::kIdPop, Word(kDx));
+  }
+};
+
+}  // namespace scriptengine::detail::jit
+
+#endif
+
+// ---- jit/x86_control.h ----
+// Jumps, frames and calls on x86-32 and x64. The stack is 16-byte aligned at every call. On x86-32 arguments are
+// pushed, and what a call leaves on the stack stays there until the next call or SettleStack.
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+
+#if !defined(__aarch64__)
+
+namespace scriptengine::detail::jit {
+
+class X86Control : public X86Moves {
+ public:
+  static constexpr bool kPushesArguments = !kIs64;
+
+  using X86Moves::X86Moves;
+
+  bool Link(std::uintptr_t address) const {
+    return CodeBuffer::Link(address, [](std::uint8_t* end, std::int64_t distance) {
+      StoreAs<std::uint32_t>(end - 4, static_cast<Slot>(distance));
+      return FitsImmediate(distance);
+    });
+  }
+
+  void Jump(LabelId label) { JumpIf(kEver, label); }
+  void JumpTo(Reg target) { out_.Put(Inst::kIdJmp, Word(target)); }
+
+  // Jumps if whether the stack pointer is below the limit is as `below` says.
+  void JumpOnStack(bool below, const Place& limit, LabelId label) {
+    out_.Put(Inst::kIdCmp, Word(kSp), Encode(limit));
+    JumpIf(below ? kBelow : kAboveEqual, label);
+  }
+
+  // Subtracts one, and jumps if whether that went below zero is as `negative` says.
+  void CountDown(const Place& counter, bool negative, LabelId label) {
+    out_.Put(Inst::kIdSub, Encode(IsPair(counter.type) ? Half(counter, 0) : counter), Number(1));
+    if (IsPair(counter.type)) out_.Put(Inst::kIdSbb, Encode(Half(counter, 1)), Number(0));
+    JumpIf(negative ? kSign : kNoSign, label);
+  }
+
+  void AlignLoop() {
+    constexpr std::uint32_t kAlignment = 32;
+    constexpr std::uint64_t kNops[] = {0x90, 0x9066, 0x1F0F, 0x401F0F, 0x441F0F, 0x441F0F66, 0x801F0F, 0x841F0F};
+    for (std::uint32_t left = -Offset() % kAlignment; left > 0;) {
+      const std::uint32_t size = std::min<std::uint32_t>(left, 8);
+      out_.PutBytes(kNops[size - 1], size);
+      left -= size;
+    }
+  }
+
+  void PinState() { out_.Put(Inst::kIdMov, Word(kState), Encode(Immediate(surroundings_.state))); }
+  void OpenFrame() {
+    out_.Put(Inst::kIdPush, Word(kBp));
+    out_.Put(Inst::kIdMov, Word(kBp), Word(kSp));
+  }
+  void Reserve(std::int32_t bytes) { MoveStack(-bytes); }
+  // For the stubs, which may be entered with the stack in any state.
+  void AlignStack() { out_.Put(Inst::kIdAnd, Word(kSp), Number(-16)); }
+  // Windows takes "pop rbp; ret" after a call for an epilogue and tells no handler of the frame; "leave" it does not.
+  void CloseFrame() {
+    out_.Put(Inst::kIdLeave);
+    slack_ = 0;
+  }
+  void Return() { out_.Put(Inst::kIdRet); }
+
+  void BeginArguments(std::uint32_t stackBytes) {
+    if (kIs64) return;
+    const auto padding = static_cast<std::int32_t>(-stackBytes % 16);
+    MoveStack(slack_ - padding);
+    slack_ = padding + static_cast<std::int32_t>(stackBytes);
+  }
+  // From the last argument to the first.
+  void PassOnStack(std::uint32_t offset, const Place& value) {
+    kIs64 ? Move(InMemory(value.type, kSp, kShadowBytes + offset), value) : Push(value);
+  }
+  void AnnounceVariadic(std::uint32_t floatRegisters) {
+    if (kAbi == Abi::SysV) Move(InRegister(Scalar::U32, kAx), Immediate(floatRegisters));
+  }
+  void EndArguments(std::uint32_t poppedBytes) { slack_ -= static_cast<std::int32_t>(poppedBytes); }
+  // Before control flow parts or joins.
+  void SettleStack() { MoveStack(std::exchange(slack_, 0)); }
+
+  SCRIPTENGINE_NOINLINE void Call(const Place& target) {
+    if (!target.IsConstant()) return out_.Put(Inst::kIdCall, Encode(target));
+    if (!IsWithinReach(target.bits)) return out_.Put(Inst::kIdCall, Encode(Loaded(target, 11)));
+    out_.PutBytes(0xE8, 5);
+    ReferToAddress("call ", target.bits);
+  }
+  void Call(LabelId label) {
+    out_.PutBytes(0xE8, 5);
+    ReferToLabel("call L", label);
+  }
+
+  // After a C function that returns a float or double. The x87's stack is popped even if `to` is nowhere.
+  void TakeFloatResult(const Place& to) {
+    if (kIs64) return to ? Move(to, InRegister(to.type, kFirstFloat)) : void();
+    if (!to) return out_.Put(Inst::kIdFstp, isa::st0);
+    if (to.IsMemory()) return out_.Put(Inst::kIdFstp, Encode(to));
+    const Place top = InMemory(to.type, kSp, 0);
+    MoveStack(-8);
+    slack_ += 8;
+    out_.Put(Inst::kIdFstp, Encode(top));
+    Move(to, top);
+  }
+
+  void GiveFloatResult(const Place& value) {
+    if (kIs64) return Move(InRegister(value.type, kFirstFloat), value);
+    Push(value);
+    out_.Put(Inst::kIdFld, Encode(InMemory(value.type, kSp, 0)));
+    MoveStack(static_cast<std::int32_t>(SizeOf(value.type)));
+  }
+
+ protected:
+  // The processor's condition codes. Flipping the lowest bit gives the opposite.
+  enum Flags : std::uint8_t {
+    kBelow = 2,
+    kAboveEqual,
+    kEqual,
+    kNotEqual,
+    kBelowEqual,
+    kAbove,
+    kSign,
+    kNoSign,
+    kParity,
+    kNoParity,
+    kLess,
+    kGreaterEqual,
+    kLessEqual,
+    kGreater,
+    kEver,
+  };
+
+  SCRIPTENGINE_NOINLINE void JumpIf(unsigned flags, LabelId label) {
+    static constexpr char kNames[][6] = {"jb L", "jae L", "je L", "jne L", "jbe L", "ja L", "js L", "jns L",
+                                         "jp L", "jnp L", "jl L", "jge L", "jle L", "jg L", "jmp L"};
+    const char* name = kNames[flags - kBelow];
+    if (IsBound(label) && Offset() + 2 - OffsetOf(label) <= 128) {
+      const auto distance = static_cast<std::uint8_t>(OffsetOf(label) - Offset() - 2);
+      out_.PutBytes((flags == kEver ? 0xEBU : 0x70U + flags) | unsigned{distance} << 8, 2);
+      if (out_.IsListing()) List(name, label, "");
+      return;
+    }
+    flags == kEver ? out_.PutBytes(0xE9, 5) : out_.PutBytes(0x800FU + (flags << 8), 6);
+    ReferToLabel(name, label);
+  }
+
+ private:
+  std::int32_t slack_ = 0;  // How far the stack pointer is below where the prologue left it.
+};
+
+}  // namespace scriptengine::detail::jit
+
+#endif
+
+// ---- jit/x86_machine.h ----
+// Arithmetic and comparisons on x86-32 and x64, with SSE2 for floats. Operands and results may be in any place, and
+// a result may share its place with an operand.
+
+#include <cstdint>
+#include <utility>
+
+#if !defined(__aarch64__)
+
+namespace scriptengine::detail::jit {
+
+class Machine : public X86Control {
+ public:
+  using X86Control::X86Control;
+
+  // Whether ConvertToFloat can take that type. The processor converts only signed numbers that fit a register.
+  static constexpr bool ConvertsToFloat(Scalar from) { return from <= (kIs64 ? Scalar::I64 : Scalar::I32); }
+
+  // An integer divisor is not zero.
+  SCRIPTENGINE_NOINLINE void Binary(Operator operation, const Place& to, const Place& left, const Place& right) {
+    if (IsFloat(to.type)) return FloatBinary(operation, to, left, right);
+    switch (operation) {
+      case Operator::Add: return Add(to, left, right);
+      case Operator::Subtract:
+        if (right.IsConstant()) return Add(to, left, Immediate(to.type, 0 - right.bits));
+        return Combine(Inst::kIdSub, to, left, right);
+      case Operator::Multiply: return Multiply(to, left, right);
+      case Operator::Divide:
+      case Operator::Modulo: return Divide(operation == Operator::Modulo, to, left, right);
+      case Operator::And: return Combine(Inst::kIdAnd, to, left, right);
+      case Operator::Or: return Combine(Inst::kIdOr, to, left, right);
+      case Operator::Xor: return Combine(Inst::kIdXor, to, left, right);
+      case Operator::ShiftLeft: return Shift(Inst::kIdShl, to, left, right);
+      case Operator::ShiftRight: return Shift(IsSigned(to.type) ? Inst::kIdSar : Inst::kIdShr, to, left, right);
+    }
+  }
+
+  void Negate(const Place& to, const Place& value) {
+    const Place work = Loaded(value, WorkFor(to).reg);
+    if (IsFloat(to.type)) {
+      const Place sign = Loaded(Immediate(to.type, detail::Negate(to.type, 0)), kSecondFloatScratch);
+      out_.Put(Inst::kIdXorps, Encode(work), Encode(sign));
+    } else {
+      out_.Put(Inst::kIdNeg, Encode(work));
+    }
+    Move(to, work);
+  }
+
+  void ConvertToFloat(const Place& to, Place from) {
+    const Place work = WorkFor(to);
+    if (IsFloat(from.type)) {
+      out_.Put(ForFloat(to.type, Inst::kIdCvtsd2ss, Inst::kIdCvtss2sd), Encode(work), Encode(Loaded(from, work.reg)));
+    } else {
+      if (from.type == Scalar::U32) from = Loaded(from, kAx).As(Scalar::I64);
+      Move(work, Immediate(0));  // The conversion would wait for the register's old value.
+      out_.Put(ForFloat(to.type, Inst::kIdCvtsi2ss, Inst::kIdCvtsi2sd), Encode(work), Encode(from));
+    }
+    Move(to, work);
+  }
+
+  SCRIPTENGINE_NOINLINE void Compare(Condition condition, const Place& to, const Place& left, const Place& right) {
+    const Flags flags = Test(condition, left, right);
+    Set(flags, kAx);
+    if (IsFloat(left.type) && condition <= Condition::NotEqual) {
+      Set(flags == kEqual ? kNoParity : kParity, kCx);
+      out_.Put(flags == kEqual ? Inst::kIdAnd : Inst::kIdOr, isa::al, isa::cl);
+    }
+    Extend(to, InRegister(Scalar::U8, kAx));
+  }
+
+  // Jumps if whether the condition holds is as `holds` says.
+  SCRIPTENGINE_NOINLINE void Branch(Condition condition, bool holds, const Place& left, const Place& right,
+                                    LabelId label) {
+    const unsigned flags = Test(condition, left, right) ^ (holds ? 0U : 1U);
+    if (!IsFloat(left.type) || condition > Condition::NotEqual) return JumpIf(flags, label);
+    const LabelId unordered = flags == kEqual ? NewLabel() : label;
+    JumpIf(kParity, unordered);
+    JumpIf(flags, label);
+    if (unordered != label) Bind(unordered);
+  }
+
+ private:
+  // The value as an instruction's last operand.
+  Encoded Source(const Place& value) {
+    return Encode(value.IsConstant() && !IsImmediate(value) ? Loaded(value, kDx) : value);
+  }
+  Encoded FloatSource(const Place& value) {
+    return Encode(value.IsConstant() ? Loaded(value, kSecondFloatScratch) : value);
+  }
+
+  SCRIPTENGINE_NOINLINE void Combine(Inst id, const Place& to, Place left, Place right) {
+    if (id != Inst::kIdSub && to.SameAs(right)) std::swap(left, right);
+    if (to.SameAs(left) && (to.IsRegister() || (id != Inst::kIdImul && !right.IsMemory()))) {
+      return out_.Put(id, Encode(to), Source(right));
+    }
+    const Place work = Loaded(left, to.SameAs(right) ? Reg{kAx} : WorkFor(to).reg);
+    out_.Put(id, Encode(work), Source(right));
+    Move(to, work);
+  }
+
+  // Three-address addition: lea spares the copy.
+  void Add(const Place& to, const Place& left, const Place& right) {
+    if (!to.IsRegister() || !left.IsRegister() || to.SameAs(left) || !(right.IsRegister() || IsImmediate(right))) {
+      return Combine(Inst::kIdAdd, to, left, right);
+    }
+    out_.Put(Inst::kIdLea, Encode(to),
+             right.IsRegister() ? isa::ptr(Word(left.reg), Word(right.reg))
+                                : isa::ptr(Word(left.reg), static_cast<std::int32_t>(right.Signed())));
+  }
+
+  // Multiplication by a constant: a shift for a power of two, and lea for 3, 5 and 9.
+  void Multiply(const Place& to, Place left, const Place& right) {
+    if (!IsImmediate(right)) return Combine(Inst::kIdImul, to, left, right);
+    const auto factor = static_cast<Slot>(right.Signed());
+    if (IsPowerOfTwo(factor)) return Shift(Inst::kIdShl, to, left, Immediate(to.type, Lowest(factor)));
+    const Place work = WorkFor(to);
+    if (left.IsConstant()) left = Loaded(left, work.reg);
+    if (left.IsRegister() && (factor == 3 || factor == 5 || factor == 9)) {
+      out_.Put(Inst::kIdLea, Encode(work), isa::ptr(Word(left.reg), Word(left.reg), Lowest(factor - 1)));
+    } else {
+      out_.Put(Inst::kIdImul, Encode(work), Encode(left), Encode(right));
+    }
+    Move(to, work);
+  }
+
+  SCRIPTENGINE_NOINLINE void Shift(Inst id, const Place& to, const Place& value, const Place& count) {
+    if (!count.IsConstant()) Loaded(count, kCx);
+    const Place work = Loaded(value, WorkFor(to).reg);
+    const auto mask = static_cast<std::int64_t>(8 * SizeOf(to.type) - 1);
+    out_.Put(id, Encode(work), count.IsConstant() ? Number(count.Signed() & mask) : Encoded(isa::cl));
+    Move(to, work);
+  }
+
+  void Divide(bool remainder, const Place& to, const Place& left, const Place& right) {
+    const bool isSigned = IsSigned(to.type);
+    if (kIs64 && to.type == Scalar::I32 && right.IsConstant() && right.Signed() > 1 && !left.IsConstant()) {
+      return DivideByReciprocal(remainder, to, left, right);
+    }
+    const Place divisor = Loaded(right, kCx);
+    const Place quotient = Loaded(left, kAx);
+    const Place rest = Loaded(Immediate(to.type, 0), kDx);
+    const LabelId done = NewLabel();
+    if (isSigned && (!right.IsConstant() || right.Signed() == -1)) {
+      // The lowest number over -1 would fault.
+      const LabelId ordinary = NewLabel();
+      Branch(Condition::NotEqual, true, divisor, Immediate(to.type, ~Slot{0}), ordinary);
+      out_.Put(Inst::kIdNeg, Encode(quotient));
+      Jump(done);
+      Bind(ordinary);
+    }
+    if (isSigned) out_.Put(SizeOf(to.type) == 8 ? Inst::kIdCqo : Inst::kIdCdq);
+    out_.Put(isSigned ? Inst::kIdIdiv : Inst::kIdDiv, Encode(divisor));
+    Bind(done);
+    Move(to, remainder ? rest : quotient);
+  }
+
+  // Division by a constant. With 2^bits >= d, the factor is 2^(31 + bits) / d rounded up; its error times any 32-bit
+  // number stays under 1/d, so the shifted product is the quotient rounded down, and one short for a negative number.
+  void DivideByReciprocal(bool remainder, const Place& to, const Place& left, const Place& right) {
+    const auto divisor = static_cast<Slot>(right.Signed());
+    unsigned bits = 1;
+    while (Only(bits) < divisor) ++bits;
+    const Place product = InRegister(Scalar::I64, kDx);
+    const Place quotient = product.As(Scalar::I32);
+    const Place sign = InRegister(Scalar::I32, kCx);
+    Extend(product, left);
+    Combine(Inst::kIdImul, product, product, Loaded(Immediate(Only(31 + bits) / divisor + 1), kAx));
+    Shift(Inst::kIdSar, product, product, Immediate(31 + bits));
+    Shift(Inst::kIdSar, sign, left, Immediate(31));
+    Combine(Inst::kIdSub, quotient, quotient, sign);
+    if (!remainder) return Move(to, quotient);
+    Multiply(quotient, quotient, right);
+    Combine(Inst::kIdSub, to, left, quotient);
+  }
+
+  void FloatBinary(Operator operation, const Place& to, const Place& left, const Place& right) {
+    constexpr Inst kSingle[] = {Inst::kIdAddss, Inst::kIdSubss, Inst::kIdMulss, Inst::kIdDivss};
+    constexpr Inst kDouble[] = {Inst::kIdAddsd, Inst::kIdSubsd, Inst::kIdMulsd, Inst::kIdDivsd};
+    const auto which = static_cast<std::size_t>(operation);
+    const Place work = Loaded(left, to.SameAs(right) ? kFloatScratch : WorkFor(to).reg);
+    out_.Put(ForFloat(to.type, kSingle[which], kDouble[which]), Encode(work), FloatSource(right));
+    Move(to, work);
+  }
+
+  // Sets the flags, and gives those that mean the condition. Equality of floats must look at the parity flag too.
+  Flags Test(Condition condition, Place left, Place right) {
+    constexpr Flags kSigned[] = {kEqual, kNotEqual, kLess, kLessEqual, kGreater, kGreaterEqual};
+    constexpr Flags kUnsigned[] = {kEqual, kNotEqual, kBelow, kBelowEqual, kAbove, kAboveEqual};
+    if (IsFloat(left.type)) {
+      // A NaN reads as "below", so only "above" can be trusted.
+      if (condition == Condition::Less || condition == Condition::LessEqual) {
+        std::swap(left, right);
+        condition = Mirrored(condition);
+      }
+      if (!left.IsRegister()) left = Loaded(left, kFloatScratch);
+      out_.Put(ForFloat(left.type, Inst::kIdUcomiss, Inst::kIdUcomisd), Encode(left), FloatSource(right));
+    } else if (left.IsRegister() && right.IsConstant() && right.bits == 0) {
+      out_.Put(Inst::kIdTest, Encode(left), Encode(left));
+    } else {
+      if (left.IsConstant() || (left.IsMemory() && right.IsMemory())) left = Loaded(left, kAx);
+      out_.Put(Inst::kIdCmp, Encode(left), Source(right));
+    }
+    return (IsSigned(left.type) ? kSigned : kUnsigned)[static_cast<std::size_t>(condition)];
+  }
+
+  void Set(Flags flags, Reg reg) {
+    constexpr Inst kSets[] = {Inst::kIdSetb, Inst::kIdSetae, Inst::kIdSete,  Inst::kIdSetne, Inst::kIdSetbe,
+                              Inst::kIdSeta, Inst::kIdSets,  Inst::kIdSetns, Inst::kIdSetp,  Inst::kIdSetnp,
+                              Inst::kIdSetl, Inst::kIdSetge, Inst::kIdSetle, Inst::kIdSetg};
+    out_.Put(kSets[flags - kBelow], isa::gpb(reg));
+  }
+};
+
+}  // namespace scriptengine::detail::jit
+
+#endif
+
+// ---- jit/emitter.h ----
+// What every processor does in the same way, written over its Machine: frames, moves that happen at once, and calls
+// of C functions. A frame is [return address][caller's frame pointer] <- kFrame, then saved registers, then the rest.
+
+#include <cstdint>
+
+namespace scriptengine::detail::jit {
+
+// Moves that all read before any of them writes. One to memory is made at once, so no later one may read that memory.
+class ParallelMove {
+ public:
+  explicit ParallelMove(Machine& machine) : machine_(machine) {}
+
+  SCRIPTENGINE_NOINLINE void Add(const Place& to, const Place& from) {
+    if (to.IsMemory()) return machine_.Move(to, from);
+    if (!to || to.SameAs(from)) return;
+    new (&moves_[count_++]) Pending{to, from};
+    readsRegisters_ |= from.IsRegister();
+  }
+
+  SCRIPTENGINE_NOINLINE void Finish() {
+    while (readsRegisters_) MoveBetweenRegisters();
+    for (std::uint32_t index = 0; index < count_; ++index) machine_.Move(moves_[index].to, moves_[index].from);
+  }
+
+ private:
+  struct Pending {
+    Place to;
+    Place from;
+  };
+
+  // Makes the moves whose targets nobody still reads. If there are none, the rest are cycles, and one is broken.
+  void MoveBetweenRegisters() {
+    RegSet read = 0;
+    Place* waiting = nullptr;
+    for (std::uint32_t index = 0; index < count_; ++index) {
+      if (moves_[index].from.IsRegister()) read |= Only((waiting = &moves_[index].from)->reg);
+    }
+    readsRegisters_ = waiting != nullptr;
+    const std::uint32_t before = count_;
+    for (std::uint32_t index = count_; index-- > 0;) {
+      Pending& move = moves_[index];
+      if (!move.from.IsRegister() || (read & Only(move.to.reg))) continue;
+      machine_.Move(move.to, move.from);
+      move = moves_[--count_];
+    }
+    if (count_ != before || !waiting) return;
+    const Place parked =
+        InRegister(waiting->type, waiting->IsFloatRegister() ? Machine::kFloatScratch : Machine::kScratch);
+    machine_.Move(parked, *waiting);
+    *waiting = parked;
+  }
+
+  Machine& machine_;
+  union {
+    Pending moves_[kRegCount];  // Left uninitialised, since there is one of these for each call.
+  };
+  std::uint32_t count_ = 0;
+  bool readsRegisters_ = false;
+};
+
+inline Reg RegisterFor(const Placement& placement) {
+  if (placement.kind == Placement::Kind::Stack) return kNoReg;
+  return placement.kind == Placement::Kind::Float ? static_cast<Reg>(kFirstFloat + placement.index)
+                                                  : Machine::IntegerArgument(placement.index);
+}
+
+// The arguments of one call of a C function.
+class ArgumentList {
+ public:
+  ArgumentList() {}  // NOLINT(modernize-use-equals-default): the array stays uninitialised.
+  explicit ArgumentList(const Signature& signature) : placer_(signature), variadic_(signature.variadic) {}
+
+  // `passedAs` may be wider than the value, whose bits then fill only the low end.
+  SCRIPTENGINE_NOINLINE void Add(const Place& value, Scalar passedAs = Scalar::Void) {
+    const Scalar type = passedAs == Scalar::Void ? value.type : passedAs;
+    new (&arguments_[count_++]) Argument{value, placer_.Next(type), SizeOf(type) > SizeOf(value.type)};
+  }
+
+  SCRIPTENGINE_NOINLINE void Call(Machine& machine, CodeAddress function) const {
+    ParallelMove moves(machine);
+    machine.BeginArguments(placer_.StackBytes());
+    for (std::uint32_t index = count_; index-- > 0;) {
+      const auto& [value, placement, padded] = arguments_[index];
+      if (placement.kind == Placement::Kind::Stack) {
+        if (padded && Machine::kPushesArguments) machine.PassOnStack(placement.index + 4, Immediate(0));
+        machine.PassOnStack(placement.index, value);
+        continue;
+      }
+      moves.Add(InRegister(value.type, RegisterFor(placement)), value);
+      if (kAbi == Abi::Win64 && variadic_ && IsFloat(value.type)) {
+        moves.Add(InRegister(value.type, Machine::IntegerArgument(placement.index)), value);
+      }
+    }
+    moves.Finish();
+    if (variadic_) machine.AnnounceVariadic(placer_.FloatRegisters());
+    machine.Call(Immediate(function));
+    machine.EndArguments(placer_.PoppedBytes());
+  }
+
+ private:
+  struct Argument {
+    Place value;
+    Placement placement;
+    bool padded;
+  };
+
+  ArgumentPlacer placer_;
+  bool variadic_ = false;
+  std::uint32_t count_ = 0;
+  union {
+    Argument arguments_[kMostSlots + 1];
+  };
+};
+
+template <class Function>
+CodeAddress CodeOf(Function* function) {
+  return reinterpret_cast<CodeAddress>(function);
+}
+
+// The bytes to reserve under the frame pointer so that there are `needed` and the stack is aligned.
+constexpr std::int32_t FrameBytes(std::size_t needed) {
+  return static_cast<std::int32_t>(AlignUp(needed + std::size_t{2} * kWord, 16)) - 2 * kWord;
+}
+
+// Calls `visit(reg, offset)` for each register of the set, with its place relative to the frame pointer.
+template <class Visit>
+void ForEachSaved(RegSet saved, Visit&& visit) {
+  for (std::int32_t offset = -kWord; saved != 0; saved &= saved - 1, offset -= kWord) visit(Lowest(saved), offset);
+}
+
+enum class Direction { Save, Restore };
+
+SCRIPTENGINE_NOINLINE inline void Exchange(Machine& machine, Direction direction, const Place& reg,
+                                           const Place& memory) {
+  direction == Direction::Save ? machine.Move(memory, reg) : machine.Move(reg, memory);
+}
+
+inline void ExchangeSaved(Machine& machine, Direction direction, RegSet saved) {
+  ForEachSaved(saved, [&](Reg reg, std::int32_t offset) {
+    Exchange(machine, direction, InRegister(kPointerScalar, reg), InMemory(kPointerScalar, Machine::kFrame, offset));
+  });
+}
+
+// The count of calls that may still nest is in a register where there is one to spare. This copies it to or from
+// RunState::depthLeft.
+inline void ExchangeDepth(Machine& machine, Direction direction, RunState& state) {
+  if (Machine::kDepth == kNoReg) return;
+  Exchange(machine, direction, InRegister(Scalar::I32, Machine::kDepth), InMemory(Scalar::I32, &state.depthLeft));
+}
+
+// Between routines, arguments of every type travel in a few integer registers and then in RunState::arguments, and
+// the result in the integer result register. So the stubs need to know no types.
+inline Place ScriptArgumentPlace(Scalar type, std::uint32_t index, RunState& state) {
+  if (index + 1 <= Machine::kScriptArgumentCount) return InRegister(type, Machine::ScriptArgument(index));
+  return InMemory(type, &state.arguments[index]);
+}
+
+// Where a C function finds an argument, with its frame open or without one.
+inline Place IncomingPlace(Scalar type, const Placement& placement, bool framed) {
+  if (placement.kind != Placement::Kind::Stack) return InRegister(type, RegisterFor(placement));
+  const std::int32_t above = framed ? 2 * kWord : kAbi == Abi::Arm64 ? 0 : kWord;
+  return InMemory(type, framed ? Machine::kFrame : Machine::kStack,
+                  std::int64_t{above} + kShadowBytes + placement.index);
+}
+
+}  // namespace scriptengine::detail::jit
+
+// ---- jit/stubs.h ----
+// The three pieces of machine code that all of an engine's routines share. The entry stub saves every callee-saved
+// register, so a failure or an exception can drop the frames inside it without restoring anything.
+
+#include <cstdint>
+
+namespace scriptengine::detail::jit {
+
+struct Stubs {
+  // Room for every callee-saved register, as a multiple of 16.
+  static constexpr std::int32_t kEntryFrameBytes = 80;
+
+  // Calls a routine's code with RunState::arguments.
+  Slot (*enter)(const void* code) = nullptr;
+  // Called to end the run. It comes back out of `enter`.
+  CodeAddress fail = nullptr;
+  // Stands in the cell of a routine that has no code yet. The caller has the routine in Machine::kScratch.
+  const void* translate = nullptr;
+
+  std::uintptr_t entryReturn = 0;  // Where the outermost routine returns to.
+  const CodeMap* map = nullptr;
+};
+
+// Gives the routine's code, or null with a failure pending.
+using LazyTranslator = const void* (*)(Routine* routine);
+
+struct FrameRecord {
+  const FrameRecord* caller;
+  std::uintptr_t returnAddress;
+};
+
+// Adds the frames of a failed run, from the failure stub's own outward, and gives that of the entry stub.
+SCRIPTENGINE_COLD inline const FrameRecord* LeaveFrames(const Stubs* stubs, const FrameRecord* frame) {
+  for (; frame->returnAddress != stubs->entryReturn; frame = frame->caller)
+    stubs->map->LeaveFrame(frame->returnAddress);
+  return frame->caller;
+}
+
+class StubWriter {
+ public:
+  StubWriter(Machine& machine, RunState& state) : machine_(machine), state_(state) {}
+
+  // For code that will lie at `address`.
+  SCRIPTENGINE_COLD void Write(Stubs& stubs, std::uintptr_t address, LazyTranslator translator) {
+    const LabelId exit = machine_.NewLabel();
+    const LabelId fail = machine_.NewLabel();
+    stubs.enter = reinterpret_cast<decltype(stubs.enter)>(address + machine_.Offset());
+    stubs.entryReturn = address + WriteEntry(exit);
+    stubs.fail = reinterpret_cast<CodeAddress>(address + machine_.Offset());
+    machine_.Bind(fail);
+    OpenFrame(kShadowBytes);
+    CallC(CodeOf(LeaveFrames), {Immediate(&stubs), Pointer(Machine::kFrame)});
+    machine_.Move(Pointer(Machine::kFrame), Pointer(Machine::kResult));
+    machine_.Jump(exit);
+    stubs.translate = reinterpret_cast<const void*>(address + machine_.Offset());
+    WriteTranslate(translator, fail);
+  }
+
+ private:
+  static Place Pointer(Reg reg) { return InRegister(kPointerScalar, reg); }
+
+  std::uint32_t WriteEntry(LabelId exit) {
+    OpenFrame(Stubs::kEntryFrameBytes);
+    ExchangeSaved(machine_, Direction::Save, Machine::kCalleeSaved);
+    machine_.Move(Pointer(Machine::kScratch),
+                  IncomingPlace(kPointerScalar, ArgumentPlacer().Next(kPointerScalar), true));
+    if (Machine::kState != kNoReg) machine_.PinState();
+    ExchangeDepth(machine_, Direction::Restore, state_);
+    ExchangeArguments(Direction::Restore);
+    machine_.Call(Pointer(Machine::kScratch));
+    const std::uint32_t returnOffset = machine_.Offset();
+    ExchangeDepth(machine_, Direction::Save, state_);
+    machine_.Bind(exit);
+    ExchangeSaved(machine_, Direction::Restore, Machine::kCalleeSaved);
+    machine_.CloseFrame();
+    machine_.Return();
+    return returnOffset;
+  }
+
+  void WriteTranslate(LazyTranslator translator, LabelId fail) {
+    OpenFrame(kShadowBytes);
+    ExchangeArguments(Direction::Save);
+    CallC(CodeOf(translator), {Pointer(Machine::kScratch)});
+    machine_.Move(Pointer(Machine::kScratch), Pointer(Machine::kResult));
+    ExchangeArguments(Direction::Restore);
+    machine_.CloseFrame();
+    machine_.Branch(Condition::Equal, true, Pointer(Machine::kScratch), Immediate(kPointerScalar, 0), fail);
+    machine_.JumpTo(Machine::kScratch);
+  }
+
+  void OpenFrame(std::int32_t bytes) {
+    machine_.OpenFrame();
+    machine_.Reserve(bytes);
+    machine_.AlignStack();
+  }
+
+  void ExchangeArguments(Direction direction) {
+    for (std::uint32_t index = 0; index != Machine::kScriptArgumentCount; ++index) {
+      Exchange(machine_, direction, InRegister(Scalar::U64, Machine::ScriptArgument(index)),
+               InMemory(Scalar::U64, &state_.arguments[index]));
+    }
+  }
+
+  void CallC(CodeAddress function, std::initializer_list<Place> values) {
+    ArgumentList arguments;
+    for (const Place& value : values) arguments.Add(value);
+    arguments.Call(machine_, function);
+  }
+
+  Machine& machine_;
+  RunState& state_;
+};
+
+}  // namespace scriptengine::detail::jit
+
+// ---- jit/unwind_record.h ----
+// Tells the system how to unwind through machine code, so that a host's exception can pass. All frames have one layout,
+// so one record covers a whole mapping. As it passes each frame, the unwinder calls a handler that notes the place.
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <initializer_list>
+
+#if defined(_WIN64)
+#if defined(_MSC_VER)
+#define SCRIPTENGINE_FUNCTION_ENTRY _IMAGE_RUNTIME_FUNCTION_ENTRY
+#else
+#define SCRIPTENGINE_FUNCTION_ENTRY _RUNTIME_FUNCTION
+#endif
+// Spelt exactly as in <windows.h>.
+struct SCRIPTENGINE_FUNCTION_ENTRY;
+extern "C" {
+__declspec(dllimport) unsigned char RtlAddFunctionTable(SCRIPTENGINE_FUNCTION_ENTRY*, unsigned long,
+                                                        unsigned long long);
+__declspec(dllimport) unsigned char RtlDeleteFunctionTable(SCRIPTENGINE_FUNCTION_ENTRY*);
+}
+#elif (defined(__linux__) || defined(__MINGW32__)) && !defined(__USING_SJLJ_EXCEPTIONS__) && !defined(__arm__)
+#define SCRIPTENGINE_DWARF
+#include <unwind.h>
+// NOLINTBEGIN(bugprone-reserved-identifier): the unwinder's own, which no header declares.
+extern "C" void __register_frame(void*);
+extern "C" void __deregister_frame(void*);
+// NOLINTEND(bugprone-reserved-identifier)
+#endif
+
+namespace scriptengine::detail::jit {
+
+// Elsewhere host calls are made by a C++ function that catches.
+#if defined(SCRIPTENGINE_DWARF) || defined(__MINGW64__)
+constexpr bool kExceptionsUnwind = true;
+#else
+constexpr bool kExceptionsUnwind = false;
+#endif
+
+// The first bytes of a mapping, which describe the rest. It is made while they are still writable.
+class UnwindRecord {
+ public:
+  static constexpr std::size_t kBytes = 192;
+
+  // `saved` is the set of registers that every frame in the mapping saves.
+  SCRIPTENGINE_COLD UnwindRecord(void* mapping, [[maybe_unused]] std::size_t bytes, [[maybe_unused]] RegSet saved,
+                                 [[maybe_unused]] const CodeMap& map)
+      : start_(static_cast<std::uint8_t*>(mapping)), next_(start_) {
+#if defined(_WIN64)
+    entry_ = WriteFunctionEntry(bytes, saved, map);
+    RtlAddFunctionTable(static_cast<SCRIPTENGINE_FUNCTION_ENTRY*>(entry_), 1, ToSlot(mapping));
+#elif defined(SCRIPTENGINE_DWARF)
+    entry_ = WriteFrameEntry(bytes, saved, map);
+    __register_frame(entry_);
+#endif
+  }
+  UnwindRecord(const UnwindRecord&) = delete;
+  UnwindRecord& operator=(const UnwindRecord&) = delete;
+  ~UnwindRecord() {
+#if defined(_WIN64)
+    RtlDeleteFunctionTable(static_cast<SCRIPTENGINE_FUNCTION_ENTRY*>(entry_));
+#elif defined(SCRIPTENGINE_DWARF)
+    __deregister_frame(entry_);
+#endif
+  }
+
+ private:
+  SCRIPTENGINE_NOINLINE void Put(std::initializer_list<int> bytes) {
+    for (const int byte : bytes) *next_++ = static_cast<std::uint8_t>(byte);
+  }
+  void Put(Slot value, std::size_t bytes) {
+    std::memcpy(next_, &value, bytes);
+    next_ += bytes;
+  }
+  std::size_t Offset() const { return static_cast<std::size_t>(next_ - start_); }
+  // A fresh mapping is all zeros, which both formats take as padding.
+  void Align() { next_ = start_ + AlignUp(Offset(), kWord); }
+
+#if defined(_WIN64)
+  // The start of DISPATCHER_CONTEXT.
+  struct Dispatch {
+    std::uintptr_t returnAddress;
+    void* unused[6];
+    const void* handlerData;
+  };
+
+  static int Handler(void*, void*, void*, const Dispatch* dispatch) {
+    constexpr int kContinueSearch = 1;
+    FromSlot<const CodeMap*>(LoadAs<Slot>(dispatch->handlerData))->LeaveFrame(dispatch->returnAddress);
+    return kContinueSearch;
+  }
+
+  // Describes the prologue "push rbp; sub rsp, n; lea rbp, [rsp + n]", since saved registers must lie above the base.
+  void* WriteFunctionEntry(std::size_t bytes, RegSet saved, const CodeMap& map) {
+    constexpr int kVersionWithUnwindHandler = 1 | 2 << 3, kPush = 0, kAllocate = 2, kSetFrame = 3, kSave = 4;
+    constexpr int kBelow = Stubs::kEntryFrameBytes;
+    Put({0x48, 0xB8});  // The handler must lie in the mapping: mov rax, Handler; jmp rax.
+    Put(ToSlot(&Handler), 8);
+    Put({0xFF, 0xE0});
+    Align();
+    const std::size_t info = Offset();
+    Put({kVersionWithUnwindHandler, 0, 0, Machine::kFrame | kBelow / 16 << 4});
+    ForEachSaved(saved, [&](Reg reg, std::int32_t offset) { Put({0, kSave | reg << 4, (kBelow + offset) / 8, 0}); });
+    Put({0, kSetFrame, 0, kAllocate | (kBelow / 8 - 1) << 4, 0, kPush | Machine::kFrame << 4});
+    start_[info + 2] = static_cast<std::uint8_t>((Offset() - info - 4) / 2);
+    next_ = start_ + AlignUp(Offset(), 4);
+    Put(0, 4);
+    Put(ToSlot(&map), 8);
+    void* entry = next_;
+    for (const std::size_t field : {kBytes, bytes, info}) Put(field, 4);
+    return entry;
+  }
+#elif defined(SCRIPTENGINE_DWARF)
+  static _Unwind_Reason_Code Personality(int, _Unwind_Action actions, std::uint64_t, _Unwind_Exception*,
+                                         _Unwind_Context* context) {
+    const auto* map = reinterpret_cast<const CodeMap*>(_Unwind_GetLanguageSpecificData(context));
+    if (actions & _UA_CLEANUP_PHASE) map->LeaveFrame(_Unwind_GetIP(context));
+    return _URC_CONTINUE_UNWIND;
+  }
+
+  // A common entry and one frame entry in the format of .eh_frame, with absolute pointers.
+  void* WriteFrameEntry(std::size_t bytes, RegSet saved, const CodeMap& map) {
+    constexpr int kDefineFrame = 0x0C, kSavedAt = 0x80;
+    constexpr int kReturn = kAbi == Abi::Arm64 ? 30 : kAbi == Abi::X86 ? 8 : 16;
+    constexpr int kFrame = kAbi == Abi::SysV ? 6 : Machine::kFrame;  // The other numbers are the processor's own.
+    Put(0, 8);
+    Put({1, 'z', 'P', 'L', 0, 1, -kWord & 0x7F, kReturn, kWord + 2, 0});
+    Put(ToSlot(&Personality), kWord);
+    Put({0, kDefineFrame, kFrame, 2 * kWord, kSavedAt | kReturn, 1, kSavedAt | kFrame, 2});
+    ForEachSaved(saved, [&](Reg reg, std::int32_t offset) { Put({kSavedAt | reg, 2 - offset / kWord}); });
+    std::uint8_t* entry = EndEntry(start_);
+    Put(0, 4);
+    Put(Offset(), 4);
+    Put(ToSlot(start_), kWord);
+    Put(bytes, kWord);
+    Put({kWord});
+    Put(ToSlot(&map), kWord);
+    EndEntry(entry);
+    return entry;
+  }
+
+  std::uint8_t* EndEntry(std::uint8_t* entry) {
+    Align();
+    StoreAs<std::uint32_t>(entry, static_cast<Slot>(next_ - entry - 4));
+    return next_;
+  }
+#endif
+
+  std::uint8_t* start_;
+  std::uint8_t* next_;
+  void* entry_ = nullptr;
+};
+
+}  // namespace scriptengine::detail::jit
+
+#undef SCRIPTENGINE_FUNCTION_ENTRY
+#undef SCRIPTENGINE_DWARF
+
+// ---- jit/arena.h ----
+// One engine's memory for machine code. Small blocks are cut from shared mappings and reused by size class; a large
+// one has a mapping of its own. Every block in use is charged to the engine, and giving one back allocates nothing.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+
+namespace scriptengine::detail::jit {
+
+// Pages that exceptions can unwind through.
+class Mapping {
+ public:
+  // Null if the system refuses.
+  static std::unique_ptr<Mapping> Make(std::size_t codeBytes, RegSet saved, const CodeMap& map) {
+    const std::size_t bytes = AlignUp(codeBytes + UnwindRecord::kBytes, kMappingUnit);
+    auto mapping = std::make_unique<Mapping>();
+    mapping->pages_ = MapPagesNearHost(bytes);
+    if (!mapping->pages_) return nullptr;
+    mapping->bytes_ = bytes;
+    mapping->record_.emplace(mapping->pages_, bytes, saved, map);
+    return mapping;
+  }
+
+  ~Mapping() {
+    record_.reset();
+    if (pages_) UnmapPages(pages_, bytes_);
+  }
+
+  std::uintptr_t Start() const { return reinterpret_cast<std::uintptr_t>(pages_) + UnwindRecord::kBytes; }
+  std::uintptr_t End() const { return reinterpret_cast<std::uintptr_t>(pages_) + bytes_; }
+
+ private:
+  void* pages_ = nullptr;
+  std::size_t bytes_ = 0;
+  std::optional<UnwindRecord> record_;
+};
+
+class Arena {
+ public:
+  using BlockId = std::uint32_t;
+  static constexpr BlockId kNoBlock = ~BlockId{0};
+
+  Arena(Memory& memory, const CodeMap& map) : memory_(memory), map_(map), blocks_(memory) {
+    std::fill(std::begin(free_), std::end(free_), kNoBlock);
+  }
+
+  // Aligned to a cache line. kNoBlock if the engine's limit or the system says no.
+  BlockId Allocate(std::size_t bytes) {
+    const std::uint32_t sizeClass = RoundUp(bytes);
+    if (!memory_.Charge(bytes)) return kNoBlock;
+    if (free_[sizeClass] == kNoBlock) {
+      blocks_.push_back({nullptr, 0, 0, sizeClass, kNoBlock});
+      free_[sizeClass] = Count(blocks_) - 1;
+    }
+    Block& block = blocks_[free_[sizeClass]];
+    block.bytes = bytes;
+    if (block.address == 0 && !Place(block)) return memory_.Refund(bytes), kNoBlock;
+    return std::exchange(free_[sizeClass], block.nextFree);
+  }
+
+  std::uintptr_t AddressOf(BlockId id) const { return blocks_[id].address; }
+
+  void Release(BlockId id) {
+    Block& block = blocks_[id];
+    memory_.Refund(block.bytes);
+    block.nextFree = std::exchange(free_[block.sizeClass], id);
+    if (block.sizeClass != kLarge) return;
+    block.mapping = nullptr;
+    block.address = 0;
+  }
+
+ private:
+  static constexpr std::size_t kLine = 64;
+  static constexpr std::size_t kLargestShared = std::size_t{128} << 10;
+  static constexpr std::size_t kFirstMapping = std::size_t{256} << 10;
+  static constexpr std::size_t kLargestMapping = std::size_t{8} << 20;
+  static constexpr std::uint32_t kLarge = 40;  // The classes before it end at kLargestShared.
+
+  struct Block {
+    std::unique_ptr<Mapping> mapping;  // The first block of a mapping owns it.
+    std::uintptr_t address;
+    std::size_t bytes;
+    std::uint32_t sizeClass;
+    BlockId nextFree;
+  };
+
+  // Rounds up to a size class, of which there are four to each doubling, and gives its number.
+  static std::uint32_t RoundUp(std::size_t& bytes) {
+    if (bytes > kLargestShared) return kLarge;
+    std::uint32_t doublings = 0;
+    while (bytes > 8 * kLine << doublings) ++doublings;
+    bytes = AlignUp(bytes, kLine << doublings);
+    return 4 * doublings + static_cast<std::uint32_t>(bytes / (kLine << doublings)) - 1;
+  }
+
+  bool Place(Block& block) {
+    const bool shared = block.sizeClass != kLarge;
+    if (!shared || end_ - next_ < block.bytes) {
+      block.mapping = Mapping::Make(shared ? nextMapping_ - UnwindRecord::kBytes : block.bytes, 0, map_);
+      if (!block.mapping) return false;
+      block.address = block.mapping->Start();
+      if (!shared) return true;
+      next_ = block.address;
+      end_ = block.mapping->End();
+      nextMapping_ = std::min(2 * nextMapping_, kLargestMapping);
+    }
+    block.address = std::exchange(next_, next_ + block.bytes);
+    return true;
+  }
+
+  Memory& memory_;
+  const CodeMap& map_;
+  Vector<Block> blocks_;
+  BlockId free_[kLarge + 1];
+  std::uintptr_t next_ = 0;
+  std::uintptr_t end_ = 0;
+  std::size_t nextMapping_ = kFirstMapping;
+};
+
+}  // namespace scriptengine::detail::jit
+
+// ---- ir/liveness.h ----
+// Finds for each register one span of instructions outside which it holds nothing that will be read. Both back ends
+// let registers whose spans do not overlap share a place. The time taken is linear but for a logarithm.
+
+#include <algorithm>
+#include <cstdint>
+
+namespace scriptengine::detail {
+
+// Instruction i reads at time 2i + 1 and writes at 2i + 2, so a result may take the place of an operand that dies.
+// Parameters are written at time 0.
+struct LiveSpan {
+  static constexpr std::uint32_t kNever = ~std::uint32_t{0};
+
+  std::uint32_t start = kNever;
+  std::uint32_t end = 0;
+  std::uint32_t reads = 0;  // A register that is never read needs no place.
+};
+
+constexpr std::uint32_t ReadTime(std::uint32_t instruction) { return 2 * instruction + 1; }
+constexpr std::uint32_t WriteTime(std::uint32_t instruction) { return 2 * instruction + 2; }
+
+// The times from a label to the last jump back to it.
+struct Loop {
+  std::uint32_t start;
+  std::uint32_t end;
+};
+
+struct Liveness {
+  explicit Liveness(const Body& body)
+      : spans(body.registers.size(), body.code.get_allocator()), loops(body.code.get_allocator()) {
+    Vector<std::uint32_t> labelTimes(body.labelCount, LiveSpan::kNever, body.code.get_allocator());
+    // The first basic block that touches each register; kNever once another does, or if it starts with a read.
+    Vector<std::uint32_t> homeBlocks(body.registers.size(), LiveSpan::kNever, body.code.get_allocator());
+    std::uint32_t block = 0;
+    for (RegisterId parameter = 0; parameter < body.parameterCount; ++parameter) spans[parameter].start = 0;
+    for (std::uint32_t index = 0; index < Count(body.code); ++index) {
+      const Instruction& instruction = body.code[index];
+      for (const Operand& operand : body.OperandsOf(instruction)) {
+        if (!operand.isRegister) continue;
+        LiveSpan& span = spans[operand.Register()];
+        span = {std::min(span.start, ReadTime(index)), ReadTime(index), span.reads + 1};
+        if (homeBlocks[operand.Register()] != block) homeBlocks[operand.Register()] = LiveSpan::kNever;
+      }
+      if (instruction.result != kNoRegister) {
+        LiveSpan& span = spans[instruction.result];
+        if (span.start == LiveSpan::kNever) homeBlocks[instruction.result] = block;
+        span = {std::min(span.start, WriteTime(index)), WriteTime(index), span.reads};
+      }
+      if (instruction.op == Op::Label) {
+        labelTimes[instruction.label] = ReadTime(index);
+        ++block;
+      } else if (instruction.op == Op::Jump || instruction.op == Op::Branch) {
+        const std::uint32_t target = labelTimes[instruction.label];
+        if (target != LiveSpan::kNever) loops.push_back({target, WriteTime(index)});
+      }
+    }
+    if (!loops.empty()) StretchOverLoops(homeBlocks);
+  }
+
+  Vector<LiveSpan> spans;
+  Vector<Loop> loops;  // One for each backward jump, in the order of their ends.
+
+ private:
+  // A register that is read in a block other than its first may carry a value round any loop that it touches.
+  void StretchOverLoops(const Vector<std::uint32_t>& homeBlocks) {
+    Vector<Loop> nests(loops.get_allocator());
+    for (Loop loop : loops) {
+      for (; !nests.empty() && nests.back().end >= loop.start; nests.pop_back()) {
+        loop.start = std::min(loop.start, nests.back().start);
+      }
+      nests.push_back(loop);
+    }
+    const auto nestAt = [&](std::uint32_t time) {
+      const auto nest = std::lower_bound(nests.begin(), nests.end(), time,
+                                         [](const Loop& loop, std::uint32_t wanted) { return loop.end < wanted; });
+      return nest != nests.end() && nest->start <= time ? *nest : Loop{time, time};
+    };
+    for (std::size_t index = 0; index < spans.size(); ++index) {
+      LiveSpan& span = spans[index];
+      if (span.reads == 0 || homeBlocks[index] != LiveSpan::kNever) continue;
+      span = {nestAt(span.start).start, nestAt(span.end).end, span.reads};
+    }
+  }
+};
+
+}  // namespace scriptengine::detail
+
+// ---- jit/survey.h ----
+// One pass over a body, to learn what its frame must hold and which parts of the calling convention it can leave out.
+
+#include <algorithm>
+#include <cstdint>
+
+namespace scriptengine::detail::jit {
+
+// Whether the processor has no short code for the instruction, so that a C++ function computes it.
+inline bool NeedsHelper(const Body& body, const Instruction& instruction) {
+  const auto first = [&] { return body.operands[instruction.firstOperand].type; };
+  switch (instruction.op) {
+    case Op::Convert: return IsFloat(instruction.type) && !IsFloat(first()) && !Machine::ConvertsToFloat(first());
+    case Op::Binary:
+    case Op::Negate:
+    case Op::Compare:
+    case Op::Branch: return IsPair(first()) && !IsFloat(first());
+    default: return false;
+  }
+}
+
+inline bool MakesCall(const Body& body, const Instruction& instruction) {
+  return instruction.op == Op::CallHost || instruction.op == Op::Call || NeedsHelper(body, instruction);
+}
+
+inline bool MayDivideByZero(const Body& body, const Instruction& instruction) {
+  if (instruction.op != Op::Binary) return false;
+  const Operand& divisor = body.OperandsOf(instruction)[1];
+  return DividesByZero(instruction.operation, instruction.type, divisor.isRegister ? 0 : divisor.bits);
+}
+
+struct Survey {
+  // With `catchesCalls`, every host call goes through a C++ function that catches what it throws.
+  Survey(const Body& body, const RunState& state, bool catchesCalls) {
+    for (const Instruction& instruction : body.code) {
+      const OperandRange operands = body.OperandsOf(instruction);
+      if (instruction.op == Op::CallHost) {
+        callsC = sharesDepth = true;
+        if (catchesCalls || !instruction.callee->direct) {
+          thunkSlots = std::max(thunkSlots, catchesCalls ? 2 * operands.count : operands.count);
+        } else if (!Machine::kPushesArguments && operands.count > kSurelyInRegisters) {
+          stackArguments = std::max(stackArguments, operands.count - kSurelyInRegisters);
+        }
+      } else if (instruction.op == Op::Load || instruction.op == Op::Store) {
+        const std::uint32_t base = instruction.op == Op::Store ? 1 : 0;
+        indexes |= operands.count > base + 1;
+        sharesDepth |= operands[base].IsConstant() &&
+                       operands[base].bits + static_cast<Slot>(instruction.offset) == ToSlot(&state.depthLeft);
+      } else {
+        callsScripts |= instruction.op == Op::Call;
+        callsC |= NeedsHelper(body, instruction);
+        indexes |= instruction.op == Op::Switch;
+        traps |= instruction.polls || instruction.op == Op::CheckIndex || MayDivideByZero(body, instruction);
+      }
+    }
+  }
+
+  bool IsLeaf() const { return !callsC && !callsScripts && !traps && !sharesDepth; }
+
+  bool callsC = false;
+  bool callsScripts = false;
+  bool traps = false;
+  bool indexes = false;
+  bool sharesDepth = false;  // Something may look at RunState::depthLeft, so while this runs the count is kept there.
+  std::uint32_t thunkSlots = 0;
+  std::uint32_t stackArguments = 0;
+
+ private:
+  // Win64's four, less one for a closure.
+  static constexpr std::uint32_t kSurelyInRegisters = 3;
+};
+
+}  // namespace scriptengine::detail::jit
+
+// ---- jit/allocation.h ----
+// Linear-scan register allocation. Each register of the IR gets one place for its whole span, chosen by what it would
+// cost in moves, where a move inside a loop counts eight times one outside.
+
+#include <algorithm>
+#include <cstdint>
+
+namespace scriptengine::detail::jit {
+
+class Allocation {
+ public:
+  struct Home {
+    std::uint64_t weight = 0;  // The cost of living in memory.
+    std::uint32_t slot = 0;    // In the frame, if it has no register or is saved round calls.
+    Reg reg = kNoReg;
+    Reg hint = kNoReg;
+    bool savedRoundCalls = false;
+  };
+
+  // Parameter i arrives in `arrivals[i]`. Only the registers in `usable` are given out.
+  Allocation(const Body& body, const Liveness& liveness, RegSet usable, const Reg* arrivals)
+      : homes(body.registers.size(), body.code.get_allocator()),
+        savedRoundCalls(body.code.get_allocator()),
+        body_(body),
+        spans_(liveness.spans),
+        callCosts_(body.code.get_allocator()),
+        usable_(usable) {
+    Keys order(body.code.get_allocator());
+    for (RegisterId id = 0; id < Count(homes); ++id) {
+      if (spans_[id].reads > 0) order.push_back(Key(spans_[id].start, id));
+    }
+    if (order.empty()) return;
+    if (!std::is_sorted(order.begin(), order.end())) {
+      std::make_heap(order.begin(), order.end());
+      std::sort_heap(order.begin(), order.end());
+    }
+    Weigh(liveness.loops);
+    for (RegisterId id = 0; id < body.parameterCount; ++id) {
+      homes[id].weight += kMoveCost;
+      homes[id].hint = arrivals[id];
+    }
+    for (const std::uint64_t key : order) Choose(static_cast<RegisterId>(key));
+    GiveSlots(order);
+  }
+
+  Vector<Home> homes;
+  Vector<RegisterId> savedRoundCalls;  // In the order of their starts.
+  RegSet calleeSaved = 0;              // Those in use.
+  std::uint32_t slotCount = 0;
+
+ private:
+  // Two 32-bit numbers each, ordered by the first.
+  using Keys = Vector<std::uint64_t>;
+  static std::uint64_t Key(std::uint32_t first, std::uint32_t second) { return std::uint64_t{first} << 32 | second; }
+
+  static constexpr std::uint64_t kMoveCost = 8;
+  static constexpr std::int64_t kDeepestLoop = 6;
+
+  void Weigh(const Vector<Loop>& loops) {
+    // Until the pass below reaches it, each entry is the change in loop depth at that instruction.
+    callCosts_.resize(body_.code.size() + 1);
+    for (const Loop& loop : loops) {
+      ++callCosts_[loop.start / 2];
+      --callCosts_[loop.end / 2];
+    }
+    std::int64_t depth = 0;
+    std::uint64_t costOfCalls = 0;
+    for (std::uint32_t index = 0; index < Count(body_.code); ++index) {
+      const Instruction& instruction = body_.code[index];
+      depth += static_cast<std::int64_t>(std::exchange(callCosts_[index], costOfCalls));
+      const std::uint64_t cost = kMoveCost << (3 * std::min(depth, kDeepestLoop));
+      if (instruction.result != kNoRegister) homes[instruction.result].weight += cost;
+      bool readsRegisters = false;
+      for (const Operand& operand : body_.OperandsOf(instruction)) {
+        if (operand.isRegister) homes[operand.Register()].weight += cost;
+        readsRegisters |= operand.isRegister;
+      }
+      if (!MakesCall(body_, instruction)) continue;
+      costOfCalls += IsSteppedOver(index) ? cost / kMoveCost : cost;
+      if (readsRegisters) HintArguments(instruction);
+    }
+    callCosts_.back() = costOfCalls;
+  }
+
+  // A lone call that a branch goes round is most often the report of an error.
+  bool IsSteppedOver(std::uint32_t index) const {
+    if (index == 0 || body_.code[index - 1].op != Op::Branch) return false;
+    return body_.code[index + 1].op == Op::Label && body_.code[index + 1].label == body_.code[index - 1].label;
+  }
+
+  // An argument is best computed in the register that passes it.
+  void HintArguments(const Instruction& call) {
+    const bool direct = call.op == Op::CallHost && call.callee->direct;
+    if (!direct && call.op != Op::Call) return;
+    ArgumentPlacer placer = direct ? ArgumentPlacer(*call.callee->signature) : ArgumentPlacer();
+    if (direct && call.callee->closure) placer.Next(kPointerScalar);
+    std::uint32_t index = 0;
+    for (const Operand& operand : body_.OperandsOf(call)) {
+      const Reg reg = direct                                       ? RegisterFor(placer.Next(Promoted(operand.type)))
+                      : index + 1 <= Machine::kScriptArgumentCount ? Machine::ScriptArgument(index)
+                                                                   : kNoReg;
+      if (operand.isRegister) homes[operand.Register()].hint = reg;
+      ++index;
+    }
+  }
+
+  void Choose(RegisterId id) {
+    const Scalar type = body_.registers[id];
+    if (IsPair(type) && !IsFloat(type)) return;
+    const LiveSpan& span = spans_[id];
+    for (RegSet rest = taken_; rest != 0; rest &= rest - 1) {
+      if (spans_[holders_[Lowest(rest)]].end < span.start) taken_ &= ~Only(Lowest(rest));
+    }
+    Home& home = homes[id];
+    const RegSet fitting = usable_ & (IsFloat(type) ? ~kIntegerRegs : kIntegerRegs);
+    const std::uint64_t savingCost = 2 * (callCosts_[span.end / 2] - callCosts_[span.start / 2]);
+    const auto costOf = [&](Reg reg) {
+      const std::uint64_t eviction = taken_ & Only(reg) ? homes[holders_[reg]].weight : 0;
+      if (Machine::kCallerSaved & Only(reg)) return eviction + savingCost;
+      return eviction + (calleeSaved & Only(reg) ? 1 : 2 * kMoveCost + 1);
+    };
+    std::uint64_t best = home.weight;
+    const auto consider = [&](Reg reg) {
+      if (reg == kNoReg || !(fitting & Only(reg)) || costOf(reg) >= best) return;
+      best = costOf(reg);
+      home.reg = reg;
+    };
+    consider(home.hint);
+    consider(RegisterOfFirstOperand(span));
+    for (RegSet rest = fitting; rest != 0 && best != 0; rest &= rest - 1) consider(Lowest(rest));
+    if (home.reg == kNoReg) return;
+    if (taken_ & Only(home.reg)) homes[holders_[home.reg]].reg = kNoReg;
+    taken_ |= Only(home.reg);
+    holders_[home.reg] = id;
+    calleeSaved |= Only(home.reg) & Machine::kCalleeSaved;
+    home.savedRoundCalls = savingCost != 0 && (Machine::kCallerSaved & Only(home.reg));
+  }
+
+  // Of the instruction that starts the span. Taking it over spares a two-address processor a copy.
+  Reg RegisterOfFirstOperand(const LiveSpan& span) const {
+    if (span.start == 0 || span.start % 2 != 0) return kNoReg;
+    const OperandRange operands = body_.OperandsOf(body_.code[span.start / 2 - 1]);
+    return operands.count > 0 && operands[0].isRegister ? homes[operands[0].Register()].reg : kNoReg;
+  }
+
+  void GiveSlots(const Keys& order) {
+    Keys ends(order.get_allocator());  // A heap of the slots, the one that is free soonest on top.
+    for (const std::uint64_t key : order) {
+      const auto id = static_cast<RegisterId>(key);
+      Home& home = homes[id];
+      if (home.reg != kNoReg && !home.savedRoundCalls) continue;
+      if (home.reg != kNoReg) savedRoundCalls.push_back(id);
+      if (!ends.empty() && static_cast<std::uint32_t>(~ends.front() >> 32) < spans_[id].start) {
+        home.slot = static_cast<std::uint32_t>(ends.front());
+        std::pop_heap(ends.begin(), ends.end());
+        ends.pop_back();
+      } else {
+        home.slot = slotCount++;
+      }
+      ends.push_back(Key(~spans_[id].end, home.slot));
+      std::push_heap(ends.begin(), ends.end());
+    }
+  }
+
+  const Body& body_;
+  const Vector<LiveSpan>& spans_;
+  Keys callCosts_;  // For each instruction, the cost of a move at every call before it.
+  RegSet usable_;
+  RegSet taken_ = 0;
+  RegisterId holders_[kRegCount] = {};
+};
+
+}  // namespace scriptengine::detail::jit
+
+// ---- jit/frame.h ----
+// The frame of one routine: where each register of the IR lives, the prologue and epilogue, and the saving of
+// registers round calls. From the frame pointer down: callee-saved registers, slots, a thunk's slots, stack arguments.
+
+#include <algorithm>
+#include <cstdint>
+
+namespace scriptengine::detail::jit {
+
+// Who calls the code: other routines and the entry stub, or C++ with the platform's own convention.
+enum class Caller : std::uint8_t { Script, C };
+
+class Frame {
+ public:
+  // A frame grows by no more than this without touching the stack, which Windows requires, and checking its limit.
+  static constexpr std::int32_t kStep = 2048;
+
+  Frame(Machine& machine, const Body& body, const Survey& survey, RunState& state, Caller caller)
+      : liveness(body),
+        machine_(machine),
+        body_(body),
+        survey_(survey),
+        state_(state),
+        caller_(caller),
+        allocation_(body, liveness, Usable(), ArrivalRegisters()) {
+    ForEachSaved(allocation_.calleeSaved, [&](Reg, std::int32_t offset) { slotsEnd_ = offset & -8; });
+    const std::size_t slotCount = std::size_t{allocation_.slotCount} + survey.thunkSlots + survey.stackArguments;
+    const std::size_t needed =
+        static_cast<std::size_t>(-slotsEnd_) + slotCount * sizeof(Slot) + (survey.callsC ? kShadowBytes : 0);
+    framed_ = needed > 0 || !survey.IsLeaf();
+    bytes_ = framed_ ? FrameBytes(needed) : 0;
+  }
+
+  bool ChecksStack() const { return bytes_ > kStep; }
+
+  // Nowhere for a register that is never read.
+  SCRIPTENGINE_NOINLINE Place PlaceOf(RegisterId id, Scalar type) const {
+    if (id == kNoRegister || liveness.spans[id].reads == 0) return {};
+    const Allocation::Home& home = allocation_.homes[id];
+    return home.reg != kNoReg ? InRegister(Promoted(type), home.reg) : SlotAt(home.slot, Promoted(type));
+  }
+  Place PlaceOf(const Operand& operand) const {
+    return operand.isRegister ? PlaceOf(operand.Register(), operand.type)
+                              : Immediate(Promoted(operand.type), operand.bits);
+  }
+
+  Place ThunkSlot(std::uint32_t index, Scalar type) const {
+    return SlotAt(allocation_.slotCount + survey_.thunkSlots - 1 - index, type);
+  }
+
+  // Jumps to `overflow` only if ChecksStack.
+  void Open(LabelId overflow) {
+    if (framed_) machine_.OpenFrame();
+    for (std::int32_t left = bytes_; left > 0; left -= kStep) {
+      machine_.Reserve(std::min(left, kStep));
+      if (!ChecksStack()) break;
+      machine_.JumpOnStack(true, InMemory(kPointerScalar, &state_.stackLimit), overflow);
+      machine_.Move(InMemory(Scalar::U32, Machine::kStack, 0), Immediate(0));
+    }
+    ExchangeSaved(machine_, Direction::Save, allocation_.calleeSaved);
+    ShareDepth(Direction::Save);
+    ParallelMove moves(machine_);
+    ForEachParameter([&](RegisterId id, const Place& arrival) { moves.Add(PlaceOf(id, arrival.type), arrival); });
+    moves.Finish();
+    if (!survey_.indexes) return;
+    // A caller outside leaves anything above a 32-bit argument.
+    ForEachParameter([&](RegisterId id, const Place& arrival) {
+      const bool stayed = arrival.IsRegister() && PlaceOf(id, arrival.type).SameAs(arrival);
+      if (stayed && Promoted(arrival.type) <= Scalar::U32) machine_.Extend(arrival, arrival);
+    });
+  }
+
+  void Close() {
+    ExchangeSaved(machine_, Direction::Restore, allocation_.calleeSaved);
+    ShareDepth(Direction::Restore);
+    if (framed_) machine_.CloseFrame();
+  }
+
+  void ShareDepth(Direction direction) {
+    if (survey_.sharesDepth) ExchangeDepth(machine_, direction, state_);
+  }
+
+  // Saves or restores the caller-saved registers that live through the call at `index`. Indexes must not go back.
+  SCRIPTENGINE_NOINLINE void ExchangeRoundCall(Direction direction, std::uint32_t index) {
+    const Vector<RegisterId>& waiting = allocation_.savedRoundCalls;
+    for (; nextSaved_ < waiting.size() && liveness.spans[waiting[nextSaved_]].start <= ReadTime(index); ++nextSaved_) {
+      const Reg reg = allocation_.homes[waiting[nextSaved_]].reg;
+      held_ |= Only(reg);
+      holders_[reg] = waiting[nextSaved_];
+    }
+    for (RegSet rest = held_; rest != 0; rest &= rest - 1) {
+      const RegisterId id = holders_[Lowest(rest)];
+      const Scalar type = Promoted(body_.registers[id]);
+      if (liveness.spans[id].end < WriteTime(index)) {
+        held_ &= ~Only(Lowest(rest));
+      } else if (id != body_.code[index].result) {
+        Exchange(machine_, direction, PlaceOf(id, type), SlotAt(allocation_.homes[id].slot, type));
+      }
+    }
+  }
+
+  const Liveness liveness;
+
+ private:
+  // A routine that calls no other has no use for the depth register.
+  RegSet Usable() const {
+    RegSet usable = Machine::kCallerSaved | Machine::kCalleeSaved;
+    if constexpr (Machine::kState != kNoReg) {
+      usable &= ~Only(Machine::kState % kRegCount);
+      if (survey_.callsScripts) usable &= ~Only(Machine::kDepth % kRegCount);
+    }
+    return usable;
+  }
+
+  template <class Visit>
+  void ForEachParameter(Visit&& visit) const {
+    ArgumentPlacer placer;
+    for (RegisterId id = 0; id < body_.parameterCount; ++id) visit(id, Arrival(id, placer));
+  }
+
+  SCRIPTENGINE_NOINLINE Place Arrival(RegisterId id, ArgumentPlacer& placer) const {
+    const Scalar type = Promoted(body_.registers[id]);
+    return caller_ == Caller::C ? IncomingPlace(type, placer.Next(type), framed_)
+                                : ScriptArgumentPlace(type, id, state_);
+  }
+
+  const Reg* ArrivalRegisters() {
+    ForEachParameter(
+        [&](RegisterId id, const Place& arrival) { arrivals_[id] = arrival.IsRegister() ? arrival.reg : kNoReg; });
+    return arrivals_;
+  }
+
+  Place SlotAt(std::uint32_t slot, Scalar type) const {
+    return InMemory(type, Machine::kFrame, slotsEnd_ - std::int64_t{8} * (slot + std::uint32_t{1}));
+  }
+
+  Machine& machine_;
+  const Body& body_;
+  const Survey& survey_;
+  RunState& state_;
+  Caller caller_;
+  bool framed_ = false;
+  Reg arrivals_[kMostSlots];
+  Allocation allocation_;
+  std::int32_t slotsEnd_ = 0;
+  std::int32_t bytes_ = 0;
+  std::size_t nextSaved_ = 0;
+  RegSet held_ = 0;
+  RegisterId holders_[kRegCount];
+};
+
+}  // namespace scriptengine::detail::jit
+
+// ---- binding/native_call.h ----
+// Calls a C function whose signature is known only at run time, from plain C++. It fills every argument register and
+// more stack words than are needed, through one prototype; the callee reads the ones that are its own.
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <utility>
+
+#if defined(_MSC_VER) && defined(_M_IX86)
+#include <malloc.h>
+#endif
+
+#if defined(__clang__)
+#define SCRIPTENGINE_OTHER_PROTOTYPE SCRIPTENGINE_NOINLINE __attribute__((no_sanitize("function")))
+#else
+#define SCRIPTENGINE_OTHER_PROTOTYPE SCRIPTENGINE_NOINLINE
+#endif
+
+namespace scriptengine::detail {
+
+constexpr bool kNativeCallsKnown = kAbi != Abi::Unknown;
+
+struct NativeArguments {
+  static constexpr std::size_t kFewSlots = 8;
+
+  Slot integers[8];
+  double floats[8];  // A float rides in the low bits.
+  Slot stack[kMostSlots];
+  bool startsWithFloat;
+};
+
+#if defined(__i386__) || defined(_M_IX86)
+
+// The prototype says that the callee pops all the words. It pops fewer or none, which leaves the stack pointer too
+// low, never too high; and a function that has used alloca restores that from its frame pointer.
+template <class R, std::size_t... kSlot>
+SCRIPTENGINE_OTHER_PROTOTYPE R CallWithStack(CodeAddress address, const NativeArguments& given,
+                                             std::index_sequence<kSlot...>) {
+  struct Words {
+    std::uint32_t words[2 * sizeof...(kSlot)];
+  } stack;
+  std::memcpy(&stack, given.stack, sizeof stack);
+  const volatile std::size_t unknownSize = 1;
+#if defined(_MSC_VER)
+  using Code = R(__fastcall*)(std::uint32_t, std::uint32_t, Words);
+  auto* pinned = static_cast<volatile char*>(_alloca(unknownSize));
+#else
+  using Code = R(__attribute__((fastcall))*)(std::uint32_t, std::uint32_t, Words);
+  auto* pinned = static_cast<volatile char*>(__builtin_alloca(unknownSize));
+#endif
+  const R result = reinterpret_cast<Code>(address)(FromSlot<std::uint32_t>(given.integers[0]),
+                                                   FromSlot<std::uint32_t>(given.integers[1]), stack);
+  *pinned = 0;
+  return result;
+}
+
+#else
+
+template <class R, std::size_t... kSlot>
+SCRIPTENGINE_OTHER_PROTOTYPE R CallWithStack(CodeAddress address, const NativeArguments& given,
+                                             std::index_sequence<kSlot...>) {
+  const Slot* i = given.integers;
+  const double* f = given.floats;
+  const auto code = reinterpret_cast<R (*)(Slot, ...)>(address);
+  if constexpr (kAbi == Abi::Win64) {
+    // A variadic double travels in both registers of its position.
+    if (!given.startsWithFloat) return code(i[0], f[1], f[2], f[3], given.stack[kSlot]...);
+    return reinterpret_cast<R (*)(double, ...)>(address)(f[0], f[1], f[2], f[3], given.stack[kSlot]...);
+  } else if constexpr (kAbi == Abi::SysV) {
+    return code(i[0], i[1], i[2], i[3], i[4], i[5], f[0], f[1], f[2], f[3], f[4], f[5], f[6], f[7],
+                given.stack[kSlot]...);
+  } else {
+    return code(i[0], i[1], i[2], i[3], i[4], i[5], i[6], i[7], f[0], f[1], f[2], f[3], f[4], f[5], f[6], f[7],
+                given.stack[kSlot]...);
+  }
+}
+
+#endif
+
+template <class R>
+R CallReturning(CodeAddress address, NativeArguments& given, std::size_t stackBytes) {
+  const bool few = stackBytes <= NativeArguments::kFewSlots * sizeof(Slot);
+  const std::size_t passedBytes = (few ? NativeArguments::kFewSlots : kMostSlots) * sizeof(Slot);
+  std::memset(reinterpret_cast<char*>(given.stack) + stackBytes, 0, passedBytes - stackBytes);
+  return few ? CallWithStack<R>(address, given, std::make_index_sequence<NativeArguments::kFewSlots>())
+             : CallWithStack<R>(address, given, std::make_index_sequence<kMostSlots>());
+}
+
+// Only if kNativeCallsKnown. There are at most kMostSlots arguments, and the variadic ones are already promoted.
+// An exception passes through.
+inline Slot CallNative(CodeAddress address, const Signature& signature, const Scalar* types, const Slot* arguments,
+                       std::size_t count) {
+  NativeArguments given;
+  std::memset(&given, 0, offsetof(NativeArguments, stack));
+  given.startsWithFloat = count > 0 && IsFloat(types[0]);
+  ArgumentPlacer placer(signature);
+  for (std::size_t index = 0; index < count; ++index) {
+    const Slot bits = Extended(types[index], arguments[index]);
+    const Placement place = placer.Next(types[index]);
+    if (place.kind == Placement::Kind::Stack) {
+      // On x86-32 the next argument overwrites the half that a narrow one does not need.
+      std::memcpy(reinterpret_cast<char*>(given.stack) + place.index, &bits, sizeof bits);
+      continue;
+    }
+    if (place.kind == Placement::Kind::Integer) given.integers[place.index] = bits;
+    if (place.kind == Placement::Kind::Float || kAbi == Abi::Win64) given.floats[place.index] = FromSlot<double>(bits);
+  }
+  const Scalar result = signature.result->scalar;
+  if (!IsFloat(result)) return Extended(result, CallReturning<Slot>(address, given, placer.StackBytes()));
+  const auto real = CallReturning<double>(address, given, placer.StackBytes());
+  // The x87 returns a float as a number, not as bits.
+  return kAbi == Abi::X86 && result == Scalar::F32 ? ToSlot(static_cast<float>(real)) : Extended(result, ToSlot(real));
+}
+
+}  // namespace scriptengine::detail
+
+#undef SCRIPTENGINE_OTHER_PROTOTYPE
+
+// ---- jit/helpers.h ----
+// The C++ functions that machine code calls for what it does not do itself.
+
+#include <cstdint>
+
+namespace scriptengine::detail::jit {
+
+// An instruction for Compute, as one number.
+inline std::uint32_t Recipe(const Instruction& instruction, Scalar operandType) {
+  const auto detail = instruction.op == Op::Binary    ? static_cast<std::uint32_t>(instruction.operation)
+                      : instruction.op == Op::Convert ? static_cast<std::uint32_t>(instruction.type)
+                      : instruction.op == Op::Negate  ? 0
+                                                      : static_cast<std::uint32_t>(instruction.condition);
+  const Scalar type = instruction.op == Op::Binary ? instruction.type : operandType;
+  return static_cast<std::uint32_t>(instruction.op) | static_cast<std::uint32_t>(type) << 8 | detail << 16;
+}
+
+inline Slot Compute(std::uint32_t recipe, Slot left, Slot right) {
+  const auto type = static_cast<Scalar>(recipe >> 8 & 0xFF);
+  switch (static_cast<Op>(recipe & 0xFF)) {
+    case Op::Binary: return Evaluate(static_cast<Operator>(recipe >> 16), type, left, right);
+    case Op::Convert: return Convert(static_cast<Scalar>(recipe >> 16), type, left);
+    case Op::Negate: return Negate(type, left);
+    default: return Evaluate(static_cast<Condition>(recipe >> 16), type, left, right);
+  }
+}
+
+// Makes a host call where exceptions cannot cross machine code. For a variadic function, a slot that holds each
+// argument's type follows the arguments.
+inline Slot CallCatching(const Callee& callee, const Slot* arguments, std::uint32_t count, Runtime& runtime) {
+  Slot result = 0;
+  const auto call = [&] {
+    if (!callee.signature->variadic) return callee.thunk(callee, arguments);
+    Scalar types[kMostSlots] = {};
+    for (std::uint32_t index = 0; index < count; ++index) types[index] = FromSlot<Scalar>(arguments[count + index]);
+    return CallNative(callee.address, *callee.signature, types, arguments, count);
+  };
+  Catching([&] { result = call(); }, [&](Failure failure) { runtime.Fail(std::move(failure)); });
+  return result;
+}
+
+}  // namespace scriptengine::detail::jit
+
+// ---- jit/lowering.h ----
+// Turns a body into machine code, in one pass and for any processor. The paths that fail lie after the last
+// instruction, so that the paths that do not are straight.
+
+#include <cstdint>
+#include <optional>
+
+namespace scriptengine::detail::jit {
+
+struct LoweringOptions {
+  const Stubs& stubs;
+  Caller caller;
+  bool catchesCalls;
+};
+
+class Lowering {
+ public:
+  // The machine is fresh, so that the body's labels are its first.
+  Lowering(Machine& machine, const Body& body, Translation& translation, const LoweringOptions& options)
+      : machine_(machine),
+        body_(body),
+        translation_(translation),
+        options_(options),
+        runtime_(translation.routine->program->runtime),
+        state_(runtime_.state),
+        survey_(body, state_, options.catchesCalls),
+        frame_(machine, body, survey_, state_, options.caller),
+        exits_(body.code.get_allocator()),
+        loopHeads_(body.labelCount, body.code.get_allocator()),
+        start_(machine.NewLabel(body.labelCount + 1) + body.labelCount) {}
+
+  // Leaves offsets in the switch table.
+  void Run() {
+    translation_.isLeaf = survey_.IsLeaf() && !frame_.ChecksStack();
+    translation_.sites.clear();
+    translation_.switchTable.resize(body_.entries.size());
+    for (const Loop& loop : frame_.liveness.loops) loopHeads_[body_.code[loop.start / 2].label] = 1;
+    machine_.Bind(start_);
+    position_ = body_.code[0].position;
+    ReturnEarly();
+    frame_.Open(frame_.ChecksStack() ? ExitFor(Trap::StackLimit) : 0);
+    for (; index_ < body_.code.size(); ++index_) Lower(body_.code[index_]);
+    for (const Exit& exit : exits_) WriteExit(exit);
+    for (std::size_t entry = 0; entry < body_.entries.size(); ++entry) {
+      translation_.switchTable[entry] = machine_.OffsetOf(body_.entries[entry]);
+    }
+  }
+
+ private:
+  // A path that ends the run.
+  struct Exit {
+    LabelId label;
+    std::uint32_t instruction;
+    std::optional<Trap> trap;
+  };
+
+  // A comparison, and whether it is to hold or not.
+  struct Test {
+    const Instruction& comparison;
+    bool holds;
+  };
+
+  Place In(const Instruction& instruction, std::uint32_t index) const {
+    return frame_.PlaceOf(body_.OperandsOf(instruction)[index]);
+  }
+  static Place Result(Scalar type) { return InRegister(type, Machine::kResult); }
+  const Instruction& Next(std::uint32_t ahead = 1) const { return body_.code[index_ + ahead]; }
+  bool LabelFollows(LabelId label, std::uint32_t ahead) const {
+    return index_ + ahead < body_.code.size() && Next(ahead).op == Op::Label && Next(ahead).label == label;
+  }
+
+  // Whether the result is read only as the first operand of the next instruction, which is an `op`.
+  bool FeedsOnlyNext(const Instruction& instruction, Op op) const {
+    if (instruction.result == kNoRegister || Next().op != op || Next().operandCount == 0) return false;
+    const Operand& operand = body_.OperandsOf(Next())[0];
+    return operand.isRegister && operand.Register() == instruction.result &&
+           frame_.liveness.spans[instruction.result].reads == 1;
+  }
+
+  void Lower(const Instruction& instruction) {
+    if (machine_.GetAssembler().IsListing()) ListSource(instruction.position);
+    position_ = instruction.position;
+    if (instruction.op != Op::CallHost && instruction.op != Op::Store && instruction.op != Op::Load)
+      machine_.SettleStack();
+    Place to = frame_.PlaceOf(instruction.result, instruction.type);
+    // Result forwarding: a value that is only returned is computed where the caller wants it.
+    const bool forwards = to && !IsFloat(to.type) && !IsPair(to.type) && FeedsOnlyNext(instruction, Op::Return);
+    if (forwards) to = Result(to.type);
+    switch (instruction.op) {
+      case Op::Label:
+        if (loopHeads_[instruction.label]) machine_.AlignLoop();
+        return machine_.Bind(instruction.label);
+      case Op::Compare:
+        if (FuseWithBranch(instruction)) return;
+        [[fallthrough]];
+      case Op::Move:
+      case Op::Binary:
+      case Op::Negate:
+      case Op::Convert:
+      case Op::Load:
+        if (MayDivideByZero(body_, instruction) && !CheckDivisor(In(instruction, 1))) break;
+        if (to) Produce(instruction, to);
+        break;
+      case Op::Store: return machine_.Move(MemoryOf(instruction, 1), In(instruction, 0));
+      case Op::CheckIndex:
+        return machine_.Branch(Condition::Less, false, In(instruction, 0).As(Scalar::U32), In(instruction, 1),
+                               ExitFor(Trap::IndexOutOfRange));
+      case Op::Jump: return Jump(instruction);
+      case Op::Branch: return Branch({instruction, true}, instruction);
+      case Op::Switch: return Switch(In(instruction, 0));
+      case Op::CallHost: CallHost(instruction, to); break;
+      case Op::Call: Call(instruction, to); break;
+      case Op::Return: return Return(instruction.operandCount > 0 ? In(instruction, 0) : Place());
+    }
+    if (!forwards) return;
+    ++index_;
+    Return(to);
+  }
+
+  void Produce(const Instruction& instruction, const Place& to) {
+    if (NeedsHelper(body_, instruction)) return CallHelper(instruction, to);
+    if (instruction.op == Op::Load) return Load(to, MemoryOf(instruction, 0));
+    const Place first = In(instruction, 0);
+    switch (instruction.op) {
+      case Op::Binary: return Binary(instruction.operation, to, first.As(to.type), In(instruction, 1).As(to.type));
+      case Op::Negate: return machine_.Negate(to, first);
+      case Op::Compare: return machine_.Compare(instruction.condition, to, first, In(instruction, 1));
+      case Op::Convert:
+        if (IsFloat(to.type)) return machine_.ConvertToFloat(to, first);
+        return Widen(to, SizeOf(instruction.type) < SizeOf(first.type) ? first.As(instruction.type) : first);
+      default: return machine_.Move(to, first);
+    }
+  }
+
+  void Widen(const Place& to, const Place& from) {
+    IsFloat(from.type) || SizeOf(from.type) == 8 ? machine_.Move(to, from) : machine_.Extend(to, from);
+  }
+
+  // Unsigned division by a power of two is a shift or a mask.
+  void Binary(Operator operation, const Place& to, const Place& left, Place right) {
+    const bool divides = operation == Operator::Divide || operation == Operator::Modulo;
+    if (divides && !IsFloat(to.type) && !IsSigned(to.type) && right.IsConstant()) {
+      const Slot divisor = Extended(to.type, right.bits);
+      if (IsPowerOfTwo(divisor)) {
+        right.bits = operation == Operator::Divide ? Lowest(divisor) : divisor - 1;
+        operation = operation == Operator::Divide ? Operator::ShiftRight : Operator::And;
+      }
+    }
+    machine_.Binary(operation, to, left, right);
+  }
+
+  // False if the divisor is the constant 0.
+  bool CheckDivisor(const Place& divisor) {
+    const LabelId exit = ExitFor(Trap::DivisionByZero);
+    if (divisor.IsConstant()) return machine_.Jump(exit), false;
+    Place tested = divisor;
+    if (IsPair(divisor.type)) {
+      tested = InRegister(Scalar::U32, Machine::kScratch);
+      machine_.Binary(Operator::Or, tested, divisor.As(Scalar::U32),
+                      InMemory(Scalar::U32, divisor.reg, divisor.Signed() + 4));
+    }
+    machine_.Branch(Condition::Equal, true, tested, Immediate(tested.type, 0), exit);
+    return true;
+  }
+
+  Place InSomeRegister(const Place& value, Reg scratch) {
+    if (value.IsRegister()) return value;
+    machine_.Move(InRegister(value.type, scratch), value);
+    return InRegister(value.type, scratch);
+  }
+
+  // The memory that a Load or Store names from that operand on.
+  Place MemoryOf(const Instruction& instruction, std::uint32_t first) {
+    const Place base = In(instruction, first);
+    Place memory = InMemory(instruction.type, kNoReg, instruction.offset);
+    if (base.IsConstant()) {
+      memory.bits += base.bits;
+    } else {
+      memory.reg = InSomeRegister(base, Machine::kBaseScratch).reg;
+    }
+    if (instruction.operandCount == first + 1) return memory;
+    memory.index = InSomeRegister(In(instruction, first + 1), Machine::kIndexScratch).reg;
+    if (!IsPair(memory.type)) return memory;
+    // The halves of a pair are reached apart, and an index would then be scaled by the size of a half.
+    const Place address = InRegister(kPointerScalar, Machine::kBaseScratch);
+    machine_.Move(address, {memory.bits, Place::Kind::Address, memory.type, memory.reg, memory.index});
+    return InMemory(memory.type, address.reg, 0);
+  }
+
+  void Load(const Place& to, const Place& memory) {
+    if (memory.type != Scalar::Bool) return Widen(to, memory);
+    const Place byte = InRegister(Scalar::U32, Machine::kScratch);
+    machine_.Extend(byte, memory);
+    machine_.Compare(Condition::NotEqual, to, byte, Immediate(0));
+  }
+
+  // Early return: if the body opens by testing its arguments and returning one or a constant, as the base case of
+  // a recursion does, that comes before the frame is made.
+  void ReturnEarly() {
+    const Instruction& branch = body_.code[0];
+    if (options_.caller != Caller::Script || branch.op != Op::Branch || NeedsHelper(body_, branch)) return;
+    if (Next().op != Op::Return || !LabelFollows(branch.label, 2)) return;
+    const auto arrival = [&](const Instruction& instruction, std::uint32_t index) {
+      const Operand& operand = body_.OperandsOf(instruction)[index];
+      return operand.isRegister ? ScriptArgumentPlace(Promoted(operand.type), operand.Register(), state_)
+                                : frame_.PlaceOf(operand);
+    };
+    if (IsFloat(branch.type)) return;
+    const LabelId rest = machine_.NewLabel();
+    machine_.Branch(branch.condition, true, arrival(branch, 0), arrival(branch, 1), rest);
+    if (Next().operandCount > 0) machine_.Move(Result(Promoted(Next().type)), arrival(Next(), 0));
+    machine_.Return();
+    machine_.Bind(rest);
+    index_ = 2;
+  }
+
+  // Compare-and-branch fusion: a comparison that only decides a branch makes no 0 or 1.
+  bool FuseWithBranch(const Instruction& comparison) {
+    if (!FeedsOnlyNext(comparison, Op::Branch) || NeedsHelper(body_, comparison)) return false;
+    const Instruction& branch = Next();
+    const Operand& other = body_.OperandsOf(branch)[1];
+    if (branch.condition > Condition::NotEqual || !other.IsConstant() || other.bits != 0) return false;
+    ++index_;
+    position_ = branch.position;
+    Branch({comparison, branch.condition == Condition::NotEqual}, branch);
+    return true;
+  }
+
+  void JumpIf(const Test& test, LabelId label) {
+    const Instruction& comparison = test.comparison;
+    if (!NeedsHelper(body_, comparison)) {
+      return machine_.Branch(comparison.condition, test.holds, In(comparison, 0), In(comparison, 1), label);
+    }
+    CallHelper(comparison, Result(Scalar::I32));
+    machine_.SettleStack();
+    machine_.Branch(Condition::NotEqual, test.holds, Result(Scalar::I32), Immediate(0), label);
+  }
+
+  void Branch(const Test& test, const Instruction& branch) {
+    if (branch.polls) {
+      const LabelId past = machine_.NewLabel();
+      JumpIf({test.comparison, !test.holds}, past);
+      Jump(branch);
+      machine_.Bind(past);
+    } else if (Next().op == Op::Jump && !Next().polls && LabelFollows(branch.label, 2)) {
+      // Branch inversion: one jump instead of a branch round a jump.
+      JumpIf({test.comparison, !test.holds}, Next().label);
+      ++index_;
+    } else {
+      JumpIf(test, branch.label);
+    }
+  }
+
+  Place StackLimit() const { return InMemory(kPointerScalar, &state_.stackLimit); }
+  Place Budget() const { return InMemory(Scalar::I64, &state_.budgetLeft); }
+
+  // A poll is folded into its jump: the loop's one taken branch is the test that passes.
+  void Jump(const Instruction& jump) {
+    if (!jump.polls) return LabelFollows(jump.label, 1) ? void() : machine_.Jump(jump.label);
+    if (runtime_.options.budget == 0) {
+      machine_.JumpOnStack(false, StackLimit(), jump.label);
+      return Fail(Trap::StackLimit);
+    }
+    machine_.JumpOnStack(true, StackLimit(), ExitFor(Trap::StackLimit));
+    machine_.CountDown(Budget(), false, jump.label);
+    Fail(Trap::Budget);
+  }
+
+  void Switch(const Place& entry) {
+    if (body_.entries.size() == 1) return LabelFollows(body_.entries[0], 1) ? void() : machine_.Jump(body_.entries[0]);
+    Place cell = InMemory(kPointerScalar, translation_.switchTable.data());
+    cell.index = InSomeRegister(entry.As(Scalar::U32), Machine::kIndexScratch).reg;
+    machine_.JumpTo(InSomeRegister(cell, Machine::kScratch).reg);
+  }
+
+  void CallHelper(const Instruction& instruction, const Place& to) {
+    frame_.ExchangeRoundCall(Direction::Save, index_);
+    ArgumentList arguments;
+    arguments.Add(Immediate(Recipe(instruction, In(instruction, 0).type)));
+    arguments.Add(In(instruction, 0), Scalar::U64);
+    arguments.Add(instruction.operandCount > 1 ? In(instruction, 1) : Immediate(0), Scalar::U64);
+    arguments.Call(machine_, CodeOf(Compute));
+    machine_.Move(to, Result(to.type));
+    RestoreAfterCall(to);
+  }
+
+  void CallHost(const Instruction& call, const Place& to) {
+    const Callee& callee = *call.callee;
+    const bool direct = callee.direct && !options_.catchesCalls;
+    frame_.ExchangeRoundCall(Direction::Save, index_);
+    direct ? CallDirectly(call) : CallThroughSlots(call);
+    MarkSite();
+    if (direct && IsFloat(call.type)) {
+      machine_.TakeFloatResult(to);
+    } else if (to && IsFloat(call.type)) {
+      machine_.Move(to, Result(call.type));
+    } else if (to) {
+      Widen(to, Result(call.type));
+    }
+    RestoreAfterCall(to);
+    if (!callee.fallible && !options_.catchesCalls) return;
+    machine_.Branch(Condition::NotEqual, true, InMemory(Scalar::U8, &state_.failed), Immediate(0), ExitFor({}));
+  }
+
+  void CallDirectly(const Instruction& call) {
+    ArgumentList arguments(*call.callee->signature);
+    if (call.callee->closure) arguments.Add(Immediate(call.callee->closure));
+    for (const Operand& operand : body_.OperandsOf(call)) arguments.Add(frame_.PlaceOf(operand));
+    arguments.Call(machine_, call.callee->address);
+  }
+
+  void CallThroughSlots(const Instruction& call) {
+    const bool withTypes = options_.catchesCalls && call.callee->signature->variadic;
+    for (std::uint32_t index = 0; index < call.operandCount; ++index) {
+      const Place value = In(call, index);
+      machine_.Move(frame_.ThunkSlot(index, value.type), value);
+      if (withTypes) machine_.Move(frame_.ThunkSlot(call.operandCount + index, Scalar::U32), Immediate(value.type));
+    }
+    ArgumentList arguments;
+    arguments.Add(Immediate(call.callee));
+    arguments.Add(AddressOf(frame_.ThunkSlot(0, Scalar::U64)));
+    if (options_.catchesCalls) {
+      arguments.Add(Immediate(call.operandCount));
+      arguments.Add(Immediate(&runtime_));
+    }
+    arguments.Call(machine_, options_.catchesCalls ? CodeOf(CallCatching) : CodeOf(call.callee->thunk));
+  }
+
+  void Call(const Instruction& call, const Place& to) {
+    const Place depth =
+        Machine::kDepth == kNoReg ? InMemory(Scalar::I32, &state_.depthLeft) : InRegister(Scalar::I32, Machine::kDepth);
+    machine_.JumpOnStack(true, StackLimit(), ExitFor(Trap::StackLimit));
+    if (runtime_.options.budget != 0) machine_.CountDown(Budget(), true, ExitFor(Trap::Budget));
+    frame_.ShareDepth(Direction::Restore);
+    machine_.CountDown(depth, true, ExitFor(Trap::CallDepth));
+    frame_.ExchangeRoundCall(Direction::Save, index_);
+    ParallelMove moves(machine_);
+    for (std::uint32_t index = 0; index < call.operandCount; ++index) {
+      const Place value = In(call, index);
+      moves.Add(ScriptArgumentPlace(value.type, index, state_), value);
+    }
+    moves.Finish();
+    CallRoutine(*call.routine);
+    MarkSite();
+    if (to) machine_.Move(to, Result(to.type));
+    machine_.Binary(Operator::Add, depth, depth, Immediate(1));
+    frame_.ShareDepth(Direction::Save);
+    RestoreAfterCall(to);
+  }
+
+  // Direct calls: only a routine that has no code yet is reached through its cell.
+  void CallRoutine(Routine& routine) {
+    if (&routine == translation_.routine) return machine_.Call(start_);
+    if (routine.translation) return machine_.Call(Immediate(routine.code));
+    routine.code = options_.stubs.translate;
+    machine_.Move(InRegister(kPointerScalar, Machine::kScratch), Immediate(&routine));
+    machine_.Call(InMemory(kPointerScalar, Machine::kScratch, offsetof(Routine, code)));
+  }
+
+  // Nothing needs restoring on the way to a Return, and a forwarded result must not be overwritten.
+  void RestoreAfterCall(const Place& to) {
+    if (!to.IsIn(Machine::kResult) || Next().op != Op::Return || !FeedsOnlyNext(body_.code[index_], Op::Return)) {
+      frame_.ExchangeRoundCall(Direction::Restore, index_);
+    }
+  }
+
+  void Return(const Place& value) {
+    if (options_.caller == Caller::C && IsFloat(value.type)) {
+      machine_.GiveFloatResult(value);
+    } else if (value) {
+      machine_.Move(Result(value.type), value);
+    }
+    frame_.Close();
+    machine_.Return();
+  }
+
+  void MarkSite(std::optional<Trap> trap = {}) { translation_.sites.push_back({machine_.Offset(), position_, trap}); }
+
+  SCRIPTENGINE_NOINLINE void Fail(std::optional<Trap> trap) {
+    machine_.Call(Immediate(options_.stubs.fail));
+    MarkSite(trap);
+  }
+
+  SCRIPTENGINE_NOINLINE LabelId ExitFor(std::optional<Trap> trap) {
+    exits_.push_back({machine_.NewLabel(), index_, trap});
+    return exits_.back().label;
+  }
+
+  void WriteExit(const Exit& exit) {
+    const Instruction& instruction = body_.code[exit.instruction];
+    machine_.Bind(exit.label);
+    for (std::uint32_t index = 0; index < 2 && exit.trap == Trap::IndexOutOfRange; ++index) {
+      machine_.Move(InMemory(Scalar::I32, &state_.arguments[index]), In(instruction, index));
+    }
+    position_ = instruction.position;
+    Fail(exit.trap);
+  }
+
+  SCRIPTENGINE_COLD void ListSource(Position position) {
+    if (position == kNowhere) return;
+    const Sources& sources = translation_.routine->program->sources;
+    const int line = sources.LineAt(position);
+    if (std::exchange(listedLine_, line) != line)
+      machine_.GetAssembler().Note(Join("; ", sources.FileAt(position).name, ":", line));
+  }
+
+  Machine& machine_;
+  const Body& body_;
+  Translation& translation_;
+  const LoweringOptions& options_;
+  Runtime& runtime_;
+  RunState& state_;
+  const Survey survey_;
+  Frame frame_;
+  Vector<Exit> exits_;
+  Vector<std::uint8_t> loopHeads_;
+  const LabelId start_;
+  std::uint32_t index_ = 0;
+  Position position_ = kNowhere;
+  int listedLine_ = 0;
+};
+
+}  // namespace scriptengine::detail::jit
+
+// ---- jit/jit.h ----
+// The executor that runs routines as machine code. Each is translated when it is first needed, and its code is never
+// changed afterwards.
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+
+namespace scriptengine::detail::jit {
+
+class Jit final : public Executor {
+ public:
+  // Writing the stubs shows whether this process may have executable memory.
+  SCRIPTENGINE_COLD static Result<std::unique_ptr<Executor>> Make(Runtime& runtime, bool catchesCalls) {
+    if (kAbi == Abi::Unknown) return Unavailable("the JIT does not know this processor or its calling convention");
+#if defined(__i386__) && !defined(__SSE2__)
+    __builtin_cpu_init();
+    if (!__builtin_cpu_supports("sse2")) return Unavailable("the JIT needs a processor with SSE2");
+#endif
+    auto jit = std::make_unique<Jit>(runtime, catchesCalls);
+    if (!jit->WriteStubs()) return Refused();
+    return std::unique_ptr<Executor>(std::move(jit));
+  }
+
+  Jit(Runtime& runtime, bool catchesCalls)
+      : runtime_(runtime),
+        state_(runtime.state),
+        memory_(runtime.heap.GetMemory()),
+        map_(memory_),
+        arena_(memory_, map_),
+        catchesCalls_(catchesCalls) {}
+
+  Backend Kind() const override { return Backend::Jit; }
+
+  bool Translate(Routine& routine) override {
+    if (routine.translation) return true;
+    Translation* translation = Generate(routine, Caller::Script);
+    if (!translation) return false;
+    routine.translation = translation;
+    routine.code = reinterpret_cast<const void*>(translation->address);
+    return true;
+  }
+
+  Slot Run(Routine& routine, const Slot* arguments) override {
+    Slot result = 0;
+    Catching(
+        [&] {
+          if (SCRIPTENGINE_UNLIKELY(!routine.translation) && !Translate(routine)) return;
+          // The volatile keeps these few words from becoming a call of memmove.
+          volatile Slot* passed = state_.arguments;
+          for (std::uint32_t index = 0; index < routine.parameterCount; ++index) passed[index] = arguments[index];
+          result = Enter(routine.code);
+        },
+        [&](Failure failure) { runtime_.Fail(std::move(failure)); });
+    return result;
+  }
+
+  CodeAddress AsLeaf(Routine& routine) override {
+    if (!Translate(routine)) return nullptr;
+    Translation& translation = *static_cast<Translation*>(routine.translation);
+    if (translation.isLeaf && !translation.asCFunction) translation.asCFunction = Generate(routine, Caller::C);
+    const Translation* leaf = translation.asCFunction;
+    return leaf && leaf->isLeaf ? reinterpret_cast<CodeAddress>(leaf->address) : nullptr;
+  }
+
+  void Release(Routine& routine) override {
+    routine.code = nullptr;
+    for (auto* translation = static_cast<Translation*>(std::exchange(routine.translation, nullptr)); translation;) {
+      arena_.Release(translation->block);
+      map_.Remove(*std::exchange(translation, translation->asCFunction));
+    }
+  }
+
+  SCRIPTENGINE_COLD std::string Disassemble(Routine& routine) override {
+    Body body(memory_);
+    if (!BuildBody(routine, body)) return {};
+    asmjit::StringLogger logger;
+    Assembler assembler;
+    assembler.StartListing(logger);
+    Machine machine(assembler, memory_, {&state_, stubs_.entryReturn});
+    Translation translation(routine, memory_);
+    Lower(machine, body, translation, Caller::Script);
+    return logger.data();
+  }
+
+ private:
+  // The assembler's buffer is not the engine's memory, so one that has grown past this is not kept.
+  static constexpr std::uint32_t kLargestKeptBuffer = 16 << 10;
+
+  static Failure Unavailable(std::string reason) { return detail::Fail(ErrorKind::Usage, std::move(reason)); }
+  SCRIPTENGINE_COLD static Failure Refused() {
+    return Unavailable(Join("the system refuses executable memory: ", LastSystemError()));
+  }
+
+#if defined(__clang__)
+  __attribute__((no_sanitize("function")))  // That check reads a signature from before the code.
+#endif
+  Slot
+  Enter(const void* code) const {
+    return stubs_.enter(code);
+  }
+
+  static const void* TranslateForCall(Routine* routine) {
+    Program& program = *routine->program;
+    Catching([&] { program.executor.Translate(*routine); },
+             [&](Failure failure) { program.runtime.Fail(std::move(failure)); });
+    return routine->translation ? routine->code : nullptr;
+  }
+
+  bool WriteStubs() {
+    stubMapping_ = Mapping::Make(1, Machine::kCalleeSaved, map_);
+    if (!stubMapping_) return false;
+    const std::uintptr_t address = stubMapping_->Start();
+    Assembler& assembler = assembler_.emplace();
+    Machine machine(assembler, memory_, {&state_, address});
+    stubs_.map = &map_;
+    StubWriter(machine, state_).Write(stubs_, address, TranslateForCall);
+    return !assembler.Failed() && machine.Link(address) && WriteCode(address, assembler.Bytes(), assembler.Offset());
+  }
+
+  SCRIPTENGINE_NOINLINE void Lower(Machine& machine, const Body& body, Translation& translation, Caller caller) {
+    const LoweringOptions options{stubs_, caller, catchesCalls_};
+    Lowering(machine, body, translation, options).Run();
+  }
+
+  // Null, with the failure pending, if it cannot be done.
+  SCRIPTENGINE_NOINLINE Translation* Generate(Routine& routine, Caller caller) {
+    Body body(memory_);
+    if (!BuildBody(routine, body)) return nullptr;
+    const Overdraft overdraft(memory_);
+    Translation translation(routine, memory_);
+    if (!assembler_) assembler_.emplace();
+    bool placed = Place(body, translation, caller, false);
+    if (!placed && !state_.failed) placed = Place(body, translation, caller, true);
+    if (assembler_->Failed() || assembler_->Offset() > kLargestKeptBuffer) assembler_.reset();
+    if (!placed) return runtime_.Fail("this code is too long for the processor's jumps", ErrorKind::Limit), nullptr;
+    Translation& added = map_.Add(std::move(translation));
+    if (!overdraft) return &added;
+    arena_.Release(added.block);
+    map_.Remove(added);
+    return runtime_.OutOfMemory(), nullptr;
+  }
+
+  // False with no failure pending if a jump or call did not reach.
+  bool Place(const Body& body, Translation& translation, Caller caller, bool longReach) {
+    Machine machine(*assembler_, memory_,
+                    {caller == Caller::Script ? &state_ : nullptr, stubs_.entryReturn, longReach});
+    Lower(machine, body, translation, caller);
+    translation.block = assembler_->Failed() ? Arena::kNoBlock : arena_.Allocate(machine.Offset());
+    if (translation.block == Arena::kNoBlock) return runtime_.OutOfMemory(), false;
+    translation.address = arena_.AddressOf(translation.block);
+    for (std::uintptr_t& entry : translation.switchTable) entry += translation.address;
+    if (machine.Link(translation.address)) {
+      if (WriteCode(translation.address, assembler_->Bytes(), machine.Offset())) return true;
+      runtime_.Fail(Refused());
+    }
+    arena_.Release(translation.block);
+    return false;
+  }
+
+  Runtime& runtime_;  // Not to be touched by Release, which may come after its end.
+  RunState& state_;
+  Memory& memory_;
+  Stubs stubs_;
+  CodeMap map_;
+  Arena arena_;
+  std::unique_ptr<Mapping> stubMapping_;
+  std::optional<Assembler> assembler_;
+  bool catchesCalls_;
+};
+
+inline Result<std::unique_ptr<Executor>> MakeJit(Runtime& runtime) { return Jit::Make(runtime, !kExceptionsUnwind); }
+
+}  // namespace scriptengine::detail::jit
+
+// ---- jit/install_api.h ----
+// Offers the JIT to every engine of the process, through the one pointer that the engine knows it by.
+
+namespace scriptengine::detail {
+
+SCRIPTENGINE_API bool InstallJit() {
+  jitFactory = jit::MakeJit;
+  return true;
+}
+
+}  // namespace scriptengine::detail
+
+#endif
 #endif
 
 #pragma pop_macro("min")

@@ -21,6 +21,9 @@
 #include "support/result.h"
 #include "values/root.h"
 #include "values/stack.h"
+#ifdef SCRIPTENGINE_JIT
+#include "jit/install.h"
+#endif
 
 #if !defined(SCRIPTENGINE_SEPARATE) || defined(SCRIPTENGINE_IMPLEMENTATION)
 // The implementation.
@@ -33,6 +36,9 @@
 #include "values/stack_run_api.h"
 #include "values/stack_tables_api.h"
 #include "values/stack_values_api.h"
+#ifdef SCRIPTENGINE_JIT
+#include "jit/install_api.h"
+#endif
 #endif
 
 #pragma pop_macro("min")

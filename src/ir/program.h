@@ -42,6 +42,9 @@ class Executor {
   // Otherwise null. It lives as long as the routine.
   virtual CodeAddress AsLeaf(Routine& routine) = 0;
 
+  // The routine's machine code as text, with its source lines. It builds the body again. Empty for the interpreter.
+  virtual std::string Disassemble(Routine& /*routine*/) { return {}; }
+
   // Frees the translation. This is called from the collector, so it may touch no other object of the heap.
   virtual void Release(Routine& routine) = 0;
 };

@@ -1,0 +1,176 @@
+// Linear-scan register allocation. Each register of the IR gets one place for its whole span, chosen by what it would
+// cost in moves, where a move inside a loop counts eight times one outside.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "ir/liveness.h"
+#include "jit/survey.h"
+
+namespace scriptengine::detail::jit {
+
+class Allocation {
+ public:
+  struct Home {
+    std::uint64_t weight = 0;  // The cost of living in memory.
+    std::uint32_t slot = 0;    // In the frame, if it has no register or is saved round calls.
+    Reg reg = kNoReg;
+    Reg hint = kNoReg;
+    bool savedRoundCalls = false;
+  };
+
+  // Parameter i arrives in `arrivals[i]`. Only the registers in `usable` are given out.
+  Allocation(const Body& body, const Liveness& liveness, RegSet usable, const Reg* arrivals)
+      : homes(body.registers.size(), body.code.get_allocator()),
+        savedRoundCalls(body.code.get_allocator()),
+        body_(body),
+        spans_(liveness.spans),
+        callCosts_(body.code.get_allocator()),
+        usable_(usable) {
+    Keys order(body.code.get_allocator());
+    for (RegisterId id = 0; id < Count(homes); ++id) {
+      if (spans_[id].reads > 0) order.push_back(Key(spans_[id].start, id));
+    }
+    if (order.empty()) return;
+    if (!std::is_sorted(order.begin(), order.end())) {
+      std::make_heap(order.begin(), order.end());
+      std::sort_heap(order.begin(), order.end());
+    }
+    Weigh(liveness.loops);
+    for (RegisterId id = 0; id < body.parameterCount; ++id) {
+      homes[id].weight += kMoveCost;
+      homes[id].hint = arrivals[id];
+    }
+    for (const std::uint64_t key : order) Choose(static_cast<RegisterId>(key));
+    GiveSlots(order);
+  }
+
+  Vector<Home> homes;
+  Vector<RegisterId> savedRoundCalls;  // In the order of their starts.
+  RegSet calleeSaved = 0;              // Those in use.
+  std::uint32_t slotCount = 0;
+
+ private:
+  // Two 32-bit numbers each, ordered by the first.
+  using Keys = Vector<std::uint64_t>;
+  static std::uint64_t Key(std::uint32_t first, std::uint32_t second) { return std::uint64_t{first} << 32 | second; }
+
+  static constexpr std::uint64_t kMoveCost = 8;
+  static constexpr std::int64_t kDeepestLoop = 6;
+
+  void Weigh(const Vector<Loop>& loops) {
+    // Until the pass below reaches it, each entry is the change in loop depth at that instruction.
+    callCosts_.resize(body_.code.size() + 1);
+    for (const Loop& loop : loops) {
+      ++callCosts_[loop.start / 2];
+      --callCosts_[loop.end / 2];
+    }
+    std::int64_t depth = 0;
+    std::uint64_t costOfCalls = 0;
+    for (std::uint32_t index = 0; index < Count(body_.code); ++index) {
+      const Instruction& instruction = body_.code[index];
+      depth += static_cast<std::int64_t>(std::exchange(callCosts_[index], costOfCalls));
+      const std::uint64_t cost = kMoveCost << (3 * std::min(depth, kDeepestLoop));
+      if (instruction.result != kNoRegister) homes[instruction.result].weight += cost;
+      bool readsRegisters = false;
+      for (const Operand& operand : body_.OperandsOf(instruction)) {
+        if (operand.isRegister) homes[operand.Register()].weight += cost;
+        readsRegisters |= operand.isRegister;
+      }
+      if (!MakesCall(body_, instruction)) continue;
+      costOfCalls += IsSteppedOver(index) ? cost / kMoveCost : cost;
+      if (readsRegisters) HintArguments(instruction);
+    }
+    callCosts_.back() = costOfCalls;
+  }
+
+  // A lone call that a branch goes round is most often the report of an error.
+  bool IsSteppedOver(std::uint32_t index) const {
+    if (index == 0 || body_.code[index - 1].op != Op::Branch) return false;
+    return body_.code[index + 1].op == Op::Label && body_.code[index + 1].label == body_.code[index - 1].label;
+  }
+
+  // An argument is best computed in the register that passes it.
+  void HintArguments(const Instruction& call) {
+    const bool direct = call.op == Op::CallHost && call.callee->direct;
+    if (!direct && call.op != Op::Call) return;
+    ArgumentPlacer placer = direct ? ArgumentPlacer(*call.callee->signature) : ArgumentPlacer();
+    if (direct && call.callee->closure) placer.Next(kPointerScalar);
+    std::uint32_t index = 0;
+    for (const Operand& operand : body_.OperandsOf(call)) {
+      const Reg reg = direct                                       ? RegisterFor(placer.Next(Promoted(operand.type)))
+                      : index + 1 <= Machine::kScriptArgumentCount ? Machine::ScriptArgument(index)
+                                                                   : kNoReg;
+      if (operand.isRegister) homes[operand.Register()].hint = reg;
+      ++index;
+    }
+  }
+
+  void Choose(RegisterId id) {
+    const Scalar type = body_.registers[id];
+    if (IsPair(type) && !IsFloat(type)) return;
+    const LiveSpan& span = spans_[id];
+    for (RegSet rest = taken_; rest != 0; rest &= rest - 1) {
+      if (spans_[holders_[Lowest(rest)]].end < span.start) taken_ &= ~Only(Lowest(rest));
+    }
+    Home& home = homes[id];
+    const RegSet fitting = usable_ & (IsFloat(type) ? ~kIntegerRegs : kIntegerRegs);
+    const std::uint64_t savingCost = 2 * (callCosts_[span.end / 2] - callCosts_[span.start / 2]);
+    const auto costOf = [&](Reg reg) {
+      const std::uint64_t eviction = taken_ & Only(reg) ? homes[holders_[reg]].weight : 0;
+      if (Machine::kCallerSaved & Only(reg)) return eviction + savingCost;
+      return eviction + (calleeSaved & Only(reg) ? 1 : 2 * kMoveCost + 1);
+    };
+    std::uint64_t best = home.weight;
+    const auto consider = [&](Reg reg) {
+      if (reg == kNoReg || !(fitting & Only(reg)) || costOf(reg) >= best) return;
+      best = costOf(reg);
+      home.reg = reg;
+    };
+    consider(home.hint);
+    consider(RegisterOfFirstOperand(span));
+    for (RegSet rest = fitting; rest != 0 && best != 0; rest &= rest - 1) consider(Lowest(rest));
+    if (home.reg == kNoReg) return;
+    if (taken_ & Only(home.reg)) homes[holders_[home.reg]].reg = kNoReg;
+    taken_ |= Only(home.reg);
+    holders_[home.reg] = id;
+    calleeSaved |= Only(home.reg) & Machine::kCalleeSaved;
+    home.savedRoundCalls = savingCost != 0 && (Machine::kCallerSaved & Only(home.reg));
+  }
+
+  // Of the instruction that starts the span. Taking it over spares a two-address processor a copy.
+  Reg RegisterOfFirstOperand(const LiveSpan& span) const {
+    if (span.start == 0 || span.start % 2 != 0) return kNoReg;
+    const OperandRange operands = body_.OperandsOf(body_.code[span.start / 2 - 1]);
+    return operands.count > 0 && operands[0].isRegister ? homes[operands[0].Register()].reg : kNoReg;
+  }
+
+  void GiveSlots(const Keys& order) {
+    Keys ends(order.get_allocator());  // A heap of the slots, the one that is free soonest on top.
+    for (const std::uint64_t key : order) {
+      const auto id = static_cast<RegisterId>(key);
+      Home& home = homes[id];
+      if (home.reg != kNoReg && !home.savedRoundCalls) continue;
+      if (home.reg != kNoReg) savedRoundCalls.push_back(id);
+      if (!ends.empty() && static_cast<std::uint32_t>(~ends.front() >> 32) < spans_[id].start) {
+        home.slot = static_cast<std::uint32_t>(ends.front());
+        std::pop_heap(ends.begin(), ends.end());
+        ends.pop_back();
+      } else {
+        home.slot = slotCount++;
+      }
+      ends.push_back(Key(~spans_[id].end, home.slot));
+      std::push_heap(ends.begin(), ends.end());
+    }
+  }
+
+  const Body& body_;
+  const Vector<LiveSpan>& spans_;
+  Keys callCosts_;  // For each instruction, the cost of a move at every call before it.
+  RegSet usable_;
+  RegSet taken_ = 0;
+  RegisterId holders_[kRegCount] = {};
+};
+
+}  // namespace scriptengine::detail::jit

@@ -1,0 +1,113 @@
+// The only file that knows asmjit's own interface, in its camelCase and its snake_case spelling. asmjit encodes single
+// instructions; labels, calls, registers and memory are ours, so one assembler serves every translation.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "binding/placement.h"
+#include "support/config.h"
+
+// Macros of Qt, X11 and the system headers that asmjit uses as names.
+#pragma push_macro("emit")
+#pragma push_macro("slots")
+#pragma push_macro("check")
+#pragma push_macro("nil")
+#pragma push_macro("Bool")
+#pragma push_macro("None")
+#pragma push_macro("Status")
+#pragma push_macro("Yield")
+#undef emit
+#undef slots
+#undef check
+#undef nil
+#undef Bool
+#undef None
+#undef Status
+#undef Yield
+
+// A processor that the JIT does not know compiles the x86 layer, and never runs it.
+#if defined(__aarch64__) && __has_include(<asmjit/a64.h>)
+#include <asmjit/a64.h>
+#elif defined(__aarch64__)
+#include <asmjit/arm.h>
+#include <asmjit/arm/a64assembler.h>
+#else
+#include <asmjit/x86.h>
+#endif
+
+#if ASMJIT_LIBRARY_VERSION >= 0x011200
+#define SCRIPTENGINE_ASMJIT(camelCase, snake_case) snake_case
+#else
+#define SCRIPTENGINE_ASMJIT(camelCase, snake_case) camelCase
+#endif
+
+namespace scriptengine::detail::jit {
+
+#if defined(__aarch64__)
+namespace isa = asmjit::a64;
+#else
+namespace isa = asmjit::x86;
+#endif
+
+using Encoded = asmjit::Operand;
+
+// An error is remembered rather than returned; after one, the bytes mean nothing.
+class Assembler {
+ public:
+  Assembler() {
+    Watch(holder_.init(asmjit::Environment::host()));
+    Watch(holder_.attach(&assembler_));
+  }
+
+  void Rewind() { Watch(assembler_.SCRIPTENGINE_ASMJIT(setOffset, set_offset)(0)); }
+  std::uint32_t Offset() const { return static_cast<std::uint32_t>(assembler_.offset()); }
+  std::uint8_t* Bytes() const { return assembler_.SCRIPTENGINE_ASMJIT(bufferData, buffer_data)(); }
+  bool Failed() const { return failed_; }
+
+  SCRIPTENGINE_NOINLINE void Put(asmjit::InstId id, const Encoded& a = {}, const Encoded& b = {},
+                                 const Encoded& c = {}) {
+    Watch(assembler_.emit(id, a, b, c));
+  }
+  void Put(asmjit::InstId id, const Encoded& a, const Encoded& b, const Encoded& c, const Encoded& d) {
+    Watch(assembler_.emit(id, a, b, c, d));
+  }
+
+  // The low bytes of a number, for the instructions that are patched later.
+  SCRIPTENGINE_NOINLINE void PutBytes(std::uint64_t bits, std::size_t count) {
+    if (SCRIPTENGINE_UNLIKELY(log_)) Log(nullptr);
+    Watch(assembler_.embed(&bits, count));
+    if (SCRIPTENGINE_UNLIKELY(log_)) Log(log_);
+  }
+
+  // From now on, the text of each instruction goes to the logger.
+  void StartListing(asmjit::Logger& logger) { Log(log_ = &logger); }
+  bool IsListing() const { return SCRIPTENGINE_UNLIKELY(log_); }
+  void Note(const std::string& line) { log_->log((line + '\n').c_str()); }
+
+ private:
+  template <class Error>
+  void Watch(Error error) {
+    failed_ |= error != Error();
+  }
+  void Log(asmjit::Logger* logger) { holder_.SCRIPTENGINE_ASMJIT(setLogger, set_logger)(logger); }
+
+  asmjit::CodeHolder holder_;
+  isa::Assembler assembler_;
+  asmjit::Logger* log_ = nullptr;
+  bool failed_ = false;
+};
+
+}  // namespace scriptengine::detail::jit
+
+#undef SCRIPTENGINE_ASMJIT
+#pragma pop_macro("emit")
+#pragma pop_macro("slots")
+#pragma pop_macro("check")
+#pragma pop_macro("nil")
+#pragma pop_macro("Bool")
+#pragma pop_macro("None")
+#pragma pop_macro("Status")
+#pragma pop_macro("Yield")

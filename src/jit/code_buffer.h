@@ -1,0 +1,96 @@
+// One piece of machine code in the making, with its labels and its calls. It holds no address of itself, so it can be
+// linked for whatever place it is later given.
+#pragma once
+
+#include <cstdint>
+
+#include "binding/runtime.h"
+#include "ir/ir.h"
+#include "jit/assembler.h"
+#include "jit/place.h"
+#include "support/text.h"
+
+namespace scriptengine::detail::jit {
+
+// What code may assume about where it will lie and run.
+struct Surroundings {
+  RunState* state = nullptr;     // Null for a plain C function, which has no register that points to it.
+  std::uintptr_t neighbour = 0;  // An address close to the code's own.
+  bool longReach = false;        // Assume nothing about distances: an attempt that did could not be linked.
+};
+
+class CodeBuffer {
+ public:
+  // The bytes that a direct call can span either way.
+  static constexpr std::uint64_t kReach = std::uint64_t{1} << (kAbi == Abi::Arm64 ? 27 : 31);
+
+  CodeBuffer(Assembler& assembler, Memory& memory, const Surroundings& surroundings)
+      : out_(assembler), surroundings_(surroundings), labels_(memory), jumps_(memory), calls_(memory) {
+    out_.Rewind();
+  }
+
+  Assembler& GetAssembler() const { return out_; }
+  std::uint32_t Offset() const { return out_.Offset(); }
+
+  // The first of `count` labels in a row.
+  SCRIPTENGINE_NOINLINE LabelId NewLabel(std::uint32_t count = 1) {
+    labels_.resize(labels_.size() + count, kUnbound);
+    return Count(labels_) - count;
+  }
+  SCRIPTENGINE_NOINLINE void Bind(LabelId label) {
+    labels_[label] = Offset();
+    if (out_.IsListing()) List("L", label, ":");
+  }
+  bool IsBound(LabelId label) const { return labels_[label] != kUnbound; }
+  std::uint32_t OffsetOf(LabelId label) const { return labels_[label]; }
+
+ protected:
+  // Writes a distance, counted from its end, into the instruction that ends there. False if it does not fit.
+  using Patcher = bool (*)(std::uint8_t* end, std::int64_t distance);
+
+  bool Link(std::uintptr_t address, Patcher patch) const {
+    bool fits = true;
+    for (const Reference& jump : jumps_) {
+      fits &= patch(out_.Bytes() + jump.end, std::int64_t{labels_[jump.target]} - jump.end);
+    }
+    for (const Reference& call : calls_) {
+      fits &= patch(out_.Bytes() + call.end, static_cast<std::intptr_t>(call.target - address - call.end));
+    }
+    return fits;
+  }
+
+  bool IsWithinReach(Slot target) const {
+    constexpr std::uint64_t kSure = kReach / 4 * 3;
+    return kWord == 4 || (!surroundings_.longReach && target - surroundings_.neighbour + kSure < 2 * kSure);
+  }
+
+  // The instruction just written goes there.
+  SCRIPTENGINE_NOINLINE void ReferToLabel(const char* mnemonic, LabelId label) {
+    jumps_.push_back({Offset(), label});
+    if (out_.IsListing()) List(mnemonic, label, "");
+  }
+  void ReferToAddress(const char* mnemonic, Slot address) {
+    calls_.push_back({Offset(), static_cast<std::uintptr_t>(address)});
+    if (out_.IsListing()) List(mnemonic, address, "");
+  }
+  SCRIPTENGINE_COLD void List(const char* before, Slot number, const char* after) {
+    out_.Note(Join(before, number, after));
+  }
+
+  Assembler& out_;
+  const Surroundings surroundings_;
+
+ private:
+  static constexpr std::uint32_t kUnbound = ~std::uint32_t{0};
+
+  struct Reference {
+    std::uint32_t end;
+    std::uintptr_t target;
+  };
+
+  Vector<std::uint32_t> labels_;
+  Vector<Reference> jumps_;
+  Vector<Reference> calls_;
+};
+
+}  // namespace scriptengine::detail::jit

@@ -1,0 +1,71 @@
+// What is known of each translation, found by address. Running code records nothing about where it is: when a run
+// fails, the return addresses on the stack say which instructions were in progress.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+
+#include "ir/program.h"
+
+namespace scriptengine::detail::jit {
+
+// A call instruction.
+struct Site {
+  std::uint32_t returnOffset;
+  Position position;
+  std::optional<Trap> trap;  // For a call of the failure stub whose failure is not yet pending.
+};
+
+struct Translation {
+  Translation(Routine& translated, Memory& memory) : routine(&translated), sites(memory), switchTable(memory) {}
+
+  Routine* routine;
+  Vector<Site> sites;  // In the order of their offsets.
+  Vector<std::uintptr_t> switchTable;
+  std::uintptr_t address = 0;
+  std::uint32_t block = 0;
+  bool isLeaf = false;
+  Translation* asCFunction = nullptr;
+};
+
+class CodeMap {
+ public:
+  explicit CodeMap(Memory& memory) : translations_(memory) {}
+
+  Translation& Add(Translation&& translation) {
+    const std::uintptr_t address = translation.address;
+    return translations_.emplace(address, std::move(translation)).first->second;
+  }
+  void Remove(const Translation& translation) { translations_.erase(translations_.find(translation.address)); }
+
+  // Raises the trap of the call that returns there, if it has one, and adds its frame to the backtrace.
+  // Stubs and unwinders call this, so it lets no exception out.
+  SCRIPTENGINE_COLD void LeaveFrame(std::uintptr_t returnAddress) const {
+    const auto found = translations_.upper_bound(returnAddress);
+    if (found == translations_.end()) return;
+    const Translation& translation = found->second;
+    const std::uintptr_t offset = returnAddress - translation.address;
+    const auto site = std::partition_point(translation.sites.begin(), translation.sites.end(),
+                                           [&](const Site& earlier) { return earlier.returnOffset < offset; });
+    if (site == translation.sites.end()) return;
+    Runtime& runtime = translation.routine->program->runtime;
+    const Slot* details = runtime.state.arguments;
+    Catching(
+        [&] {
+          if (site->trap)
+            runtime.Raise(*site->trap, FromSlot<std::int32_t>(details[0]), FromSlot<std::int32_t>(details[1]));
+          AddFrame(*translation.routine, site->position);
+        },
+        [&](Failure failure) { runtime.Fail(std::move(failure)); });
+  }
+
+ private:
+  using Entry = std::pair<const std::uintptr_t, Translation>;
+
+  std::map<std::uintptr_t, Translation, std::greater<>, ContainerAllocator<Entry>> translations_;
+};
+
+}  // namespace scriptengine::detail::jit

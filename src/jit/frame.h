@@ -1,0 +1,154 @@
+// The frame of one routine: where each register of the IR lives, the prologue and epilogue, and the saving of
+// registers round calls. From the frame pointer down: callee-saved registers, slots, a thunk's slots, stack arguments.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "jit/allocation.h"
+
+namespace scriptengine::detail::jit {
+
+// Who calls the code: other routines and the entry stub, or C++ with the platform's own convention.
+enum class Caller : std::uint8_t { Script, C };
+
+class Frame {
+ public:
+  // A frame grows by no more than this without touching the stack, which Windows requires, and checking its limit.
+  static constexpr std::int32_t kStep = 2048;
+
+  Frame(Machine& machine, const Body& body, const Survey& survey, RunState& state, Caller caller)
+      : liveness(body),
+        machine_(machine),
+        body_(body),
+        survey_(survey),
+        state_(state),
+        caller_(caller),
+        allocation_(body, liveness, Usable(), ArrivalRegisters()) {
+    ForEachSaved(allocation_.calleeSaved, [&](Reg, std::int32_t offset) { slotsEnd_ = offset & -8; });
+    const std::size_t slotCount = std::size_t{allocation_.slotCount} + survey.thunkSlots + survey.stackArguments;
+    const std::size_t needed =
+        static_cast<std::size_t>(-slotsEnd_) + slotCount * sizeof(Slot) + (survey.callsC ? kShadowBytes : 0);
+    framed_ = needed > 0 || !survey.IsLeaf();
+    bytes_ = framed_ ? FrameBytes(needed) : 0;
+  }
+
+  bool ChecksStack() const { return bytes_ > kStep; }
+
+  // Nowhere for a register that is never read.
+  SCRIPTENGINE_NOINLINE Place PlaceOf(RegisterId id, Scalar type) const {
+    if (id == kNoRegister || liveness.spans[id].reads == 0) return {};
+    const Allocation::Home& home = allocation_.homes[id];
+    return home.reg != kNoReg ? InRegister(Promoted(type), home.reg) : SlotAt(home.slot, Promoted(type));
+  }
+  Place PlaceOf(const Operand& operand) const {
+    return operand.isRegister ? PlaceOf(operand.Register(), operand.type)
+                              : Immediate(Promoted(operand.type), operand.bits);
+  }
+
+  Place ThunkSlot(std::uint32_t index, Scalar type) const {
+    return SlotAt(allocation_.slotCount + survey_.thunkSlots - 1 - index, type);
+  }
+
+  // Jumps to `overflow` only if ChecksStack.
+  void Open(LabelId overflow) {
+    if (framed_) machine_.OpenFrame();
+    for (std::int32_t left = bytes_; left > 0; left -= kStep) {
+      machine_.Reserve(std::min(left, kStep));
+      if (!ChecksStack()) break;
+      machine_.JumpOnStack(true, InMemory(kPointerScalar, &state_.stackLimit), overflow);
+      machine_.Move(InMemory(Scalar::U32, Machine::kStack, 0), Immediate(0));
+    }
+    ExchangeSaved(machine_, Direction::Save, allocation_.calleeSaved);
+    ShareDepth(Direction::Save);
+    ParallelMove moves(machine_);
+    ForEachParameter([&](RegisterId id, const Place& arrival) { moves.Add(PlaceOf(id, arrival.type), arrival); });
+    moves.Finish();
+    if (!survey_.indexes) return;
+    // A caller outside leaves anything above a 32-bit argument.
+    ForEachParameter([&](RegisterId id, const Place& arrival) {
+      const bool stayed = arrival.IsRegister() && PlaceOf(id, arrival.type).SameAs(arrival);
+      if (stayed && Promoted(arrival.type) <= Scalar::U32) machine_.Extend(arrival, arrival);
+    });
+  }
+
+  void Close() {
+    ExchangeSaved(machine_, Direction::Restore, allocation_.calleeSaved);
+    ShareDepth(Direction::Restore);
+    if (framed_) machine_.CloseFrame();
+  }
+
+  void ShareDepth(Direction direction) {
+    if (survey_.sharesDepth) ExchangeDepth(machine_, direction, state_);
+  }
+
+  // Saves or restores the caller-saved registers that live through the call at `index`. Indexes must not go back.
+  SCRIPTENGINE_NOINLINE void ExchangeRoundCall(Direction direction, std::uint32_t index) {
+    const Vector<RegisterId>& waiting = allocation_.savedRoundCalls;
+    for (; nextSaved_ < waiting.size() && liveness.spans[waiting[nextSaved_]].start <= ReadTime(index); ++nextSaved_) {
+      const Reg reg = allocation_.homes[waiting[nextSaved_]].reg;
+      held_ |= Only(reg);
+      holders_[reg] = waiting[nextSaved_];
+    }
+    for (RegSet rest = held_; rest != 0; rest &= rest - 1) {
+      const RegisterId id = holders_[Lowest(rest)];
+      const Scalar type = Promoted(body_.registers[id]);
+      if (liveness.spans[id].end < WriteTime(index)) {
+        held_ &= ~Only(Lowest(rest));
+      } else if (id != body_.code[index].result) {
+        Exchange(machine_, direction, PlaceOf(id, type), SlotAt(allocation_.homes[id].slot, type));
+      }
+    }
+  }
+
+  const Liveness liveness;
+
+ private:
+  // A routine that calls no other has no use for the depth register.
+  RegSet Usable() const {
+    RegSet usable = Machine::kCallerSaved | Machine::kCalleeSaved;
+    if constexpr (Machine::kState != kNoReg) {
+      usable &= ~Only(Machine::kState % kRegCount);
+      if (survey_.callsScripts) usable &= ~Only(Machine::kDepth % kRegCount);
+    }
+    return usable;
+  }
+
+  template <class Visit>
+  void ForEachParameter(Visit&& visit) const {
+    ArgumentPlacer placer;
+    for (RegisterId id = 0; id < body_.parameterCount; ++id) visit(id, Arrival(id, placer));
+  }
+
+  SCRIPTENGINE_NOINLINE Place Arrival(RegisterId id, ArgumentPlacer& placer) const {
+    const Scalar type = Promoted(body_.registers[id]);
+    return caller_ == Caller::C ? IncomingPlace(type, placer.Next(type), framed_)
+                                : ScriptArgumentPlace(type, id, state_);
+  }
+
+  const Reg* ArrivalRegisters() {
+    ForEachParameter(
+        [&](RegisterId id, const Place& arrival) { arrivals_[id] = arrival.IsRegister() ? arrival.reg : kNoReg; });
+    return arrivals_;
+  }
+
+  Place SlotAt(std::uint32_t slot, Scalar type) const {
+    return InMemory(type, Machine::kFrame, slotsEnd_ - std::int64_t{8} * (slot + std::uint32_t{1}));
+  }
+
+  Machine& machine_;
+  const Body& body_;
+  const Survey& survey_;
+  RunState& state_;
+  Caller caller_;
+  bool framed_ = false;
+  Reg arrivals_[kMostSlots];
+  Allocation allocation_;
+  std::int32_t slotsEnd_ = 0;
+  std::int32_t bytes_ = 0;
+  std::size_t nextSaved_ = 0;
+  RegSet held_ = 0;
+  RegisterId holders_[kRegCount];
+};
+
+}  // namespace scriptengine::detail::jit

@@ -1,0 +1,75 @@
+// One pass over a body, to learn what its frame must hold and which parts of the calling convention it can leave out.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "jit/emitter.h"
+
+namespace scriptengine::detail::jit {
+
+// Whether the processor has no short code for the instruction, so that a C++ function computes it.
+inline bool NeedsHelper(const Body& body, const Instruction& instruction) {
+  const auto first = [&] { return body.operands[instruction.firstOperand].type; };
+  switch (instruction.op) {
+    case Op::Convert: return IsFloat(instruction.type) && !IsFloat(first()) && !Machine::ConvertsToFloat(first());
+    case Op::Binary:
+    case Op::Negate:
+    case Op::Compare:
+    case Op::Branch: return IsPair(first()) && !IsFloat(first());
+    default: return false;
+  }
+}
+
+inline bool MakesCall(const Body& body, const Instruction& instruction) {
+  return instruction.op == Op::CallHost || instruction.op == Op::Call || NeedsHelper(body, instruction);
+}
+
+inline bool MayDivideByZero(const Body& body, const Instruction& instruction) {
+  if (instruction.op != Op::Binary) return false;
+  const Operand& divisor = body.OperandsOf(instruction)[1];
+  return DividesByZero(instruction.operation, instruction.type, divisor.isRegister ? 0 : divisor.bits);
+}
+
+struct Survey {
+  // With `catchesCalls`, every host call goes through a C++ function that catches what it throws.
+  Survey(const Body& body, const RunState& state, bool catchesCalls) {
+    for (const Instruction& instruction : body.code) {
+      const OperandRange operands = body.OperandsOf(instruction);
+      if (instruction.op == Op::CallHost) {
+        callsC = sharesDepth = true;
+        if (catchesCalls || !instruction.callee->direct) {
+          thunkSlots = std::max(thunkSlots, catchesCalls ? 2 * operands.count : operands.count);
+        } else if (!Machine::kPushesArguments && operands.count > kSurelyInRegisters) {
+          stackArguments = std::max(stackArguments, operands.count - kSurelyInRegisters);
+        }
+      } else if (instruction.op == Op::Load || instruction.op == Op::Store) {
+        const std::uint32_t base = instruction.op == Op::Store ? 1 : 0;
+        indexes |= operands.count > base + 1;
+        sharesDepth |= operands[base].IsConstant() &&
+                       operands[base].bits + static_cast<Slot>(instruction.offset) == ToSlot(&state.depthLeft);
+      } else {
+        callsScripts |= instruction.op == Op::Call;
+        callsC |= NeedsHelper(body, instruction);
+        indexes |= instruction.op == Op::Switch;
+        traps |= instruction.polls || instruction.op == Op::CheckIndex || MayDivideByZero(body, instruction);
+      }
+    }
+  }
+
+  bool IsLeaf() const { return !callsC && !callsScripts && !traps && !sharesDepth; }
+
+  bool callsC = false;
+  bool callsScripts = false;
+  bool traps = false;
+  bool indexes = false;
+  bool sharesDepth = false;  // Something may look at RunState::depthLeft, so while this runs the count is kept there.
+  std::uint32_t thunkSlots = 0;
+  std::uint32_t stackArguments = 0;
+
+ private:
+  // Win64's four, less one for a closure.
+  static constexpr std::uint32_t kSurelyInRegisters = 3;
+};
+
+}  // namespace scriptengine::detail::jit

@@ -1,0 +1,342 @@
+// Writes seeded programs that use every operation of the IR in every type, and notes all that they can be seen to do.
+#pragma once
+
+#include <cmath>
+#include <cstdarg>
+#include <stdexcept>
+
+#include "jit/rig.h"
+
+namespace jit_test {
+
+constexpr Scalar kComputed[] = {Scalar::I32, Scalar::I32, Scalar::I32, Scalar::U32,
+                                Scalar::I64, Scalar::U64, Scalar::F32, Scalar::F64};
+
+inline Scalar AnyScalar(Random& random) { return static_cast<Scalar>(1 + random.Below(11)); }
+
+// Mostly the values at which code generators go wrong.
+inline Slot AnyValue(Random& random, Scalar type) {
+  constexpr double kReals[] = {0.0, -0.0, 1.0, -1.5, 0.1, 4097.0, 1e30, -3e-7, HUGE_VAL, NAN};
+  if (type == Scalar::Bool) return random.Below(2);
+  if (IsFloat(type)) return Convert(type, Scalar::F64, ToSlot(random.From(kReals)));
+  const Slot power = Slot{1} << (random.OneIn(2) ? 8 * SizeOf(type) - 1 : random.Below(8 * SizeOf(type)));
+  const Slot choices[] = {random.Below(11),   random.Below(11), Slot{0} - random.Below(4), power, power - 1,
+                          random.Below(5000), random.Bits()};
+  return Extended(type, random.From(choices));
+}
+
+// The bits that mean something. Which NaN an operation gives is not defined.
+inline Slot Canonical(Scalar type, Slot bits) {
+  return IsFloat(type) && Evaluate(Condition::NotEqual, type, bits, bits) ? 1 : Extended(type, bits);
+}
+
+// What a program can change: an array of each type, and a log of the host calls that it made.
+struct World {
+  static constexpr std::int32_t kLength = 8;
+
+  template <class T>
+  void Note(T value) {
+    log.push_back(Canonical(ScalarOf<T>(), ToSlot(value)));
+  }
+  void* Array(Scalar type) { return arrays[static_cast<std::size_t>(type)]; }
+  void NoteArrays() {
+    for (auto type = Scalar::Bool; type <= Scalar::F64; type = static_cast<Scalar>(static_cast<int>(type) + 1)) {
+      for (std::size_t index = 0; index < kLength; ++index) {
+        log.push_back(Canonical(type, LoadScalar(type, static_cast<char*>(Array(type)) + index * SizeOf(type))));
+      }
+    }
+  }
+
+  Slot arrays[12][kLength] = {};
+  std::vector<Slot> log;
+  Runtime* runtime = nullptr;
+};
+
+template <class R, class... A>
+R Logged(World* world, A... arguments) {
+  (world->Note(arguments), ...);
+  return static_cast<R>(static_cast<std::int64_t>(world->log.size()) * 37 - 300);
+}
+
+inline std::int32_t FailsSometimes(World* world, std::int32_t value) {
+  if (world->log.size() % 16 == 5) world->runtime->Fail("the host failed");
+  if (world->log.size() % 16 == 11) throw std::runtime_error("the host threw");
+  return Logged<std::int32_t>(world, value);
+}
+
+// Its arguments after `pairs` are a double and a 64-bit integer, that many times.
+inline double LogsPairs(World* world, std::int32_t pairs, ...) {
+  std::va_list rest;
+  va_start(rest, pairs);
+  for (std::int32_t pair = 0; pair < pairs; ++pair) {
+    world->Note(va_arg(rest, double));
+    world->Note(va_arg(rest, std::int64_t));
+  }
+  va_end(rest);
+  return pairs;
+}
+
+class RandomProgram {
+ public:
+  struct Shape {
+    std::vector<Scalar> parameters;
+    Scalar result;
+  };
+
+  RandomProgram(Rig& rig, World& world, std::uint64_t seed) : rig_(rig), world_(world), random_(seed) {
+    using std::int16_t, std::int32_t, std::int64_t, std::int8_t, std::uint16_t, std::uint32_t, std::uint8_t;
+    hosts_ = {Helper<Logged<void>, Failing::Never>(),
+              Helper<Logged<int32_t, int32_t, int32_t>, Failing::Never>(),
+              Helper<Logged<int8_t, uint8_t, int16_t, bool>, Failing::Never>(),
+              Helper<Logged<bool, float, uint32_t>, Failing::Never>(),
+              Helper<Logged<uint16_t, int64_t, int8_t, double, uint16_t>, Failing::Never>(),
+              Helper<Logged<float, double, float, int32_t>, Failing::Never>(),
+              Helper<Logged<double, int32_t, int32_t, int32_t, int32_t, int32_t, int64_t, int8_t, int32_t, int16_t>>(),
+              Helper<Logged<Slot, float, double, float, float, double, double, float, float, float, double>>(),
+              Helper<FailsSometimes>()};
+    for (std::size_t index = 0, count = hosts_.size(); index < count; ++index) {
+      hosts_.emplace_back(hosts_[index]).direct = false;
+    }
+    for (std::uint32_t count = 1 + random_.Below(4); count > 0; --count) {
+      Shape& shape = shapes.emplace_back();
+      shape.result = random_.OneIn(6) ? Scalar::Void : random_.From(kComputed);
+      shape.parameters.resize(random_.Below(random_.OneIn(3) ? 12 : 4));
+      for (Scalar& type : shape.parameters) type = random_.From(kComputed);
+      const std::uint32_t index = Count(shapes) - 1;
+      rig.Add(Count(shape.parameters), [this, seed, index](Builder& code) { Write(code, seed, index); });
+    }
+  }
+
+  std::vector<Shape> shapes;
+
+ private:
+  struct Exits {
+    LabelId next;
+    LabelId out;
+  };
+
+  void Write(Builder& code, std::uint64_t seed, std::uint32_t index) {
+    code_ = &code;
+    index_ = index;
+    random_ = Random(seed << 8 | index);
+    onlyInts_ = random_.OneIn(3);
+    isPure_ = random_.OneIn(4);
+    variables_.clear();
+    for (const Scalar type : shapes[index].parameters) variables_.push_back(code.NewParameter(type));
+    if (!variables_.empty() && random_.OneIn(3)) ReturnEarly();
+    for (std::uint32_t count = 1 + random_.Below(random_.OneIn(3) ? 30 : 5); count > 0; --count) {
+      const Operand first = Expression(AnyType(), 1);
+      code.Move(variables_.emplace_back(code.NewRegister(first.type)), first);
+    }
+    Block(3);
+    for (const Operand& variable : variables_) {
+      if (random_.OneIn(2)) code.Store(Element(variable.type), variable);
+    }
+    Return();
+  }
+
+  Scalar AnyType() { return onlyInts_ ? Scalar::I32 : random_.From(kComputed); }
+  Condition AnyCondition() { return static_cast<Condition>(random_.Below(6)); }
+  Operand AnyConstant(Scalar type) { return Constant(type, AnyValue(random_, type)); }
+  void NextLine() { code_->At(1 + random_.Below(WrittenProgram::kLines)); }
+
+  void ReturnEarly() {
+    const LabelId rest = code_->NewLabel();
+    const Operand tested = random_.From(variables_);
+    const Condition condition = AnyCondition();
+    code_->Branch(condition, tested, AnyConstant(tested.type), rest);
+    const Scalar result = shapes[index_].result;
+    code_->Return(result == Scalar::Void ? Operand() : Leaf(result));
+    code_->Bind(rest);
+  }
+
+  void Return() {
+    const Scalar result = shapes[index_].result;
+    code_->Return(result == Scalar::Void ? Operand() : Expression(result, 2));
+  }
+
+  void Block(int depth) {
+    for (std::uint32_t count = 1 + random_.Below(6); count > 0; --count) Statement(depth);
+  }
+
+  void Statement(int depth) {
+    NextLine();
+    switch (random_.Below(depth > 0 ? 10 : 7)) {
+      case 0: Call(1); return;
+      case 1: {
+        const Operand value = Expression(AnyScalar(random_), 2);
+        return code_->Store(Element(value.type), value);
+      }
+      case 2: return Leave();
+      case 7:
+      case 8: return If(depth);
+      case 9: return Loop(depth);
+      default: {
+        const Operand target = random_.From(variables_);
+        const Operand value = random_.OneIn(2) ? Arithmetic(target, 1) : Expression(target.type, 3);
+        return code_->Assign(target, value);
+      }
+    }
+  }
+
+  void BranchAtRandom(LabelId label) {
+    const Operand left = Expression(AnyType(), 1);
+    const Operand right = random_.OneIn(3) ? Constant(left.type, 0) : Expression(left.type, 1);
+    const Condition condition = AnyCondition();
+    if (!random_.OneIn(3)) return code_->Branch(condition, left, right, label);
+    const Condition test = AnyCondition();
+    code_->Branch(test, code_->Compare(condition, left, right), Constant(0), label);
+  }
+
+  // A conditional break, continue or return.
+  void Leave() {
+    const LabelId stay = code_->NewLabel();
+    BranchAtRandom(stay);
+    if (!loops_.empty()) {
+      code_->Jump(random_.OneIn(2) ? loops_.back().next : loops_.back().out);
+    } else if (random_.OneIn(4)) {
+      Return();
+    }
+    code_->Bind(stay);
+  }
+
+  void If(int depth) {
+    const LabelId otherwise = code_->NewLabel();
+    const LabelId end = code_->NewLabel();
+    BranchAtRandom(otherwise);
+    const bool hasElse = random_.OneIn(2);
+    random_.OneIn(2) ? Statement(0) : Block(depth - 1);
+    if (hasElse) code_->Jump(end);
+    code_->Bind(otherwise);
+    if (!hasElse) return;
+    Block(depth - 1);
+    code_->Bind(end);
+  }
+
+  void Loop(int depth) {
+    const Scalar type = AnyType();
+    const auto number = [&](Slot value) { return Constant(type, Convert(type, Scalar::I32, value)); };
+    const Operand counter = code_->NewRegister(type);
+    const Operand limit = number(1 + random_.Below(5));
+    const LabelId top = code_->NewLabel();
+    const Exits exits = {code_->NewLabel(), code_->NewLabel()};
+    const bool testsFirst = random_.OneIn(2);
+    code_->Move(counter, number(0));
+    code_->Bind(top);
+    if (testsFirst) code_->Branch(Condition::GreaterEqual, counter, limit, exits.out);
+    loops_.push_back(exits);
+    Block(depth - 1);
+    loops_.pop_back();
+    code_->Bind(exits.next);
+    NextLine();
+    code_->Assign(counter, code_->Binary(Operator::Add, counter, number(1)));
+    testsFirst ? code_->Jump(top) : code_->Branch(Condition::Less, counter, limit, top);
+    code_->Bind(exits.out);
+  }
+
+  Operand Leaf(Scalar type) {
+    for (int attempt = 0; attempt < 5 && !variables_.empty(); ++attempt) {
+      const Operand& variable = random_.From(variables_);
+      if (variable.type == type) return variable;
+    }
+    return AnyConstant(type);
+  }
+
+  // No float goes to an integer but by way of a bool.
+  Operand As(Scalar type, Operand value) {
+    if (!value) return Leaf(type);
+    return code_->Convert(type, IsFloat(value.type) && !IsFloat(type) ? code_->Convert(Scalar::Bool, value) : value);
+  }
+
+  Operand Expression(Scalar type, int depth) {
+    if (Promoted(type) != type) return As(type, Expression(AnyType(), depth));
+    switch (depth > 0 ? random_.Below(12) : 0) {
+      case 0:
+      case 1: return Leaf(type);
+      case 2: return AnyConstant(type);
+      case 3: return code_->Negate(Expression(type, depth - 1));
+      case 4: return As(type, Expression(AnyScalar(random_), depth - 1));
+      case 5: return As(type, Call(depth - 1));
+      case 6: {
+        const Scalar loaded = random_.OneIn(2) ? type : AnyScalar(random_);
+        return As(type, code_->Load(loaded, Element(loaded)));
+      }
+      case 7: {
+        const Operand left = Expression(AnyType(), depth - 1);
+        const Operand right = Expression(left.type, depth - 1);
+        return As(type, code_->Compare(AnyCondition(), left, right));
+      }
+      default: return Arithmetic(Expression(type, depth - 1), depth - 1);
+    }
+  }
+
+  Operand Arithmetic(Operand left, int depth) {
+    const Scalar type = left.type;
+    const auto operation = static_cast<Operator>(random_.Below(IsFloat(type) ? 4 : 10));
+    Operand right = random_.OneIn(3) ? AnyConstant(type) : Expression(type, depth);
+    if (DividesByZero(operation, type, 0) && !random_.OneIn(40) && (right.isRegister || right.bits == 0)) {
+      right = code_->Binary(Operator::Or, right, Constant(type, 1));
+    }
+    NextLine();
+    return code_->Binary(operation, left, right);
+  }
+
+  Address Element(Scalar type) {
+    Address address = {Constant(ToSlot(world_.Array(type)) - 24), 24, Constant(random_.Below(World::kLength))};
+    address.base.type = kPointerScalar;
+    if (random_.OneIn(3))
+      address.base = code_->Binary(Operator::Add, InRegister(address.base), Constant(kPointerScalar, 0));
+    if (random_.OneIn(2)) return address;
+    address.index = Expression(Scalar::I32, 1);
+    if (!random_.OneIn(60)) address.index = code_->Binary(Operator::And, address.index, Constant(World::kLength - 1));
+    NextLine();
+    if (!isPure_ || address.index.IsConstant()) code_->CheckIndex(address.index, World::kLength);
+    if (isPure_ || address.index.IsConstant()) {
+      address.index = code_->Binary(Operator::And, address.index, Constant(World::kLength - 1));
+    }
+    return address;
+  }
+
+  Operand InRegister(Operand value) {
+    const Operand target = code_->NewRegister(value.type);
+    code_->Move(target, value);
+    return target;
+  }
+
+  Operand Call(int depth) {
+    if (isPure_) return {};
+    std::vector<Operand> arguments;
+    if (index_ + 1 < shapes.size() && random_.OneIn(3)) {
+      const std::uint32_t callee = index_ + 1 + random_.Below(shapes.size() - index_ - 1);
+      for (const Scalar type : shapes[callee].parameters) arguments.push_back(Expression(type, depth));
+      NextLine();
+      return code_->Call((*rig_.program)[callee], shapes[callee].result, arguments.data(), arguments.size());
+    }
+    const Callee& callee = random_.OneIn(12) ? Helper<LogsPairs>() : random_.From(hosts_);
+    arguments.push_back(Constant(&world_));
+    if (callee.signature->variadic) {
+      arguments.push_back(Constant(Scalar::I32, random_.Below(11)));
+      while (arguments.size() < 2 + 2 * arguments[1].bits) {
+        arguments.push_back(Expression(arguments.size() % 2 == 0 ? Scalar::F64 : Scalar::I64, 0));
+      }
+    }
+    while (arguments.size() < callee.signature->count) {
+      arguments.push_back(Expression(callee.signature->parameters[arguments.size()]->scalar, depth));
+    }
+    NextLine();
+    return code_->CallHost(callee, arguments.data(), arguments.size());
+  }
+
+  Rig& rig_;
+  World& world_;
+  Random random_;
+  std::deque<Callee> hosts_;
+  Builder* code_ = nullptr;
+  std::uint32_t index_ = 0;
+  bool onlyInts_ = false;
+  bool isPure_ = false;
+  std::vector<Operand> variables_;
+  std::vector<Exits> loops_;
+};
+
+}  // namespace jit_test

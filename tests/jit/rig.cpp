@@ -1,0 +1,12 @@
+// The one test file that compiles both back ends.
+#include "jit/rig.h"
+
+#include "interpreter/interpreter.h"
+#include "jit/jit.h"
+
+std::unique_ptr<scriptengine::detail::Executor> jit_test::MakeExecutor(Kind kind, Runtime& runtime) {
+  if (kind == Kind::Interpreter) return std::make_unique<interpreter::Interpreter>(runtime);
+  Result<std::unique_ptr<Executor>> made = kind == Kind::Jit ? jitFactory(runtime) : jit::Jit::Make(runtime, true);
+  REQUIRE_MESSAGE(made, made.Error().message);
+  return std::move(*made);
+}
