@@ -106,7 +106,15 @@ class Player {
     log_ << " ]\n";
   }
 
-  void Number(S& s) { ids_[s.ToPointer(-1)] = ++lastId_; }
+  // Names the new object on top, and notes the environment that it was born with.
+  void Number(S& s) {
+    ids_[s.ToPointer(-1)] = ++lastId_;
+    if constexpr (kIsLua51) {
+      s.GetFEnv(-1);
+      log_ << Describe(s, -1);
+      s.Pop();
+    }
+  }
 
   template <int (*Function)(S&)>
   void PushClosure(S& s, int upvalues) {
@@ -116,6 +124,9 @@ class Player {
       s.template PushCClosure<Function>(upvalues);
     }
     Number(s);
+    if constexpr (kIsLua51) {
+      if (Below(2)) PushTable(s), s.SetFEnv(-2);
+    }
   }
 
   static int PlayInside(S& s) {
@@ -157,12 +168,29 @@ class Player {
       case 9: s.NewUserdata(static_cast<std::size_t>(Below(9))); return Number(s);
       case 10: s.NewThread(); return Number(s);
       case 11: return PushFunction(s);
-      default: {
-        const int elements = Below(4);
-        s.CreateTable(elements, Below(4));
-        return Number(s);
-      }
+      default: return PushTable(s);
     }
+  }
+
+  void PushTable(S& s) {
+    const int elements = Below(4);
+    s.CreateTable(elements, Below(4));
+    Number(s);
+  }
+
+  // Shows a table, perhaps weak, with an entry whose value refers to its key, after a collection.
+  void CollectCycle(S& s) {
+    PushTable(s);
+    GiveMetatable(s);
+    const int table = s.GetTop();
+    if (!IsTable(s, table)) return;
+    PushTable(s);
+    PushTable(s);
+    s.PushValue(-2);
+    s.RawSetI(-2, 1);
+    s.RawSet(table);
+    s.Collect(CollectOp::Full);
+    Traverse(s, table);
   }
 
   void PushFunction(S& s) {
@@ -202,8 +230,8 @@ class Player {
   }
 
   // The order is open, and so is the sign of a zero key.
-  void Traverse(S& s) {
-    s.PushValue(ObjectIndex(s));
+  void Traverse(S& s, int index) {
+    s.PushValue(index);
     std::vector<std::string> entries;
     const bool clear = Below(8) == 0;
     for (s.PushNil(); IsTable(s, -2) && s.Next(-2);) {
@@ -266,8 +294,15 @@ class Player {
   }
 
   bool Compare(S& s) {
-    const int left = Below(2) ? ObjectIndex(s) : Index(s);
-    const int right = Below(2) ? ObjectIndex(s) : Index(s);
+    int left = Below(2) ? ObjectIndex(s) : Index(s);
+    int right = Below(2) ? ObjectIndex(s) : Index(s);
+    if (Below(3) == 0) {  // Two objects with handlers seldom meet by chance.
+      for (int* index : {&left, &right}) {
+        PushTable(s);
+        GiveMetatable(s);
+        *index = s.GetTop();
+      }
+    }
     const auto note = [this](const auto& answer) {
       log_ << static_cast<bool>(answer);
       return static_cast<bool>(answer.Outcome());
@@ -314,6 +349,7 @@ class Player {
     if constexpr (kIsLua51) {
       const int index = Index(s);
       if (Below(2)) return s.GetFEnv(index), true;
+      s.PushValue(ObjectIndex(s));
       if (IsTable(s, -1)) log_ << s.SetFEnv(index);
       return true;
     } else {
@@ -374,7 +410,7 @@ class Player {
       case 3: Shuffle(s); break;
       case 4: Inspect(s); break;
       case 5: GiveMetatable(s); break;
-      case 6: Traverse(s); break;
+      case 6: Traverse(s, ObjectIndex(s)); break;
       case 7:
       case 8: return Store(s);
       case 9:
@@ -391,7 +427,7 @@ class Player {
       }
       default:
         if (calls_ > 0 || Below(4)) break;
-        s.Collect(CollectOp::Full);
+        Below(2) ? CollectCycle(s) : static_cast<void>(s.Collect(CollectOp::Full));
         LogSorted(finalized_);
     }
     return true;
