@@ -71,10 +71,10 @@ inline int PushResult(Stack& stack, Runtime& runtime, const Type& type, Slot slo
 }
 
 // A script's call comes here only if some argument's type is not known before it runs.
-inline Result<Slot> CallWithValues(TypedFunction& function, Stack& stack, std::size_t count, Rules rules) {
+inline Result<Slot> CallWithValues(TypedFunction& function, Stack& stack, std::size_t count) {
   Runtime& runtime = *function.runtime;
   const Signature& signature = *function.signature;
-  const auto misuse = [&](const std::string& cause) { return Fail(Join(cause, " in a call of ", SignatureText("", signature))); };
+  const auto misuse = [&](const std::string& cause) { return Fail(ErrorKind::Runtime, Join(cause, " in a call of ", SignatureText("", signature))); };
   if (count < signature.count || (count > signature.count && !signature.variadic)) {
     return misuse(Join("expected ", Plural(signature.count, "argument"), ", but got ", count));
   }
@@ -90,7 +90,7 @@ inline Result<Slot> CallWithValues(TypedFunction& function, Stack& stack, std::s
       return misuse(Join("argument ", index + 1, ": ", ValueText(runtime, value), " cannot go in '...'"));
     }
     const Type& type = *signature.parameters[index];
-    if (!FromValue(runtime, value, type, rules, slots + used)) {
+    if (!FromValue(runtime, value, type, Rules::Stack, slots + used)) {
       return misuse(Join("argument ", index + 1, ": ", MismatchText(runtime, value, type)));
     }
     types[used] = type.scalar;
@@ -110,7 +110,7 @@ SCRIPTENGINE_API int TypedFunction::Call(Stack& stack) {
   auto count = static_cast<std::size_t>(stack.GetTop());
   // __unm and __len are given their one operand twice.
   if (count == 2 && signature->count == 1 && !signature->variadic && StackAccess::At(stack, 1).IsObject() && stack.RawEqual(1, 2)) count = 1;
-  const Result<Slot> result = CallWithValues(*this, stack, count, Rules::Stack);
+  const Result<Slot> result = CallWithValues(*this, stack, count);
   return result ? PushResult(stack, *runtime, *signature->result, *result) : StackAccess::Raise(stack, result.Propagate());
 }
 

@@ -44,13 +44,12 @@ inline constexpr ClosureType kClosureType = {
       ::new (storage) Bare<Given>(std::forward<Given>(*static_cast<Bare<Given>*>(source)));
     },
     [](void* storage) {
-      using Object = Bare<Given>;
-      static_cast<Object*>(storage)->~Object();
+      using Stored = Bare<Given>;
+      static_cast<Stored*>(storage)->~Stored();
     }};
 
 template <class Class, class R, class... A>
 struct Method {
-  using Object = Class;
   using Free = Prototype<Convention::Cdecl, false, R, A...>;
   using WithObject = Prototype<Convention::Cdecl, false, R, Class&, A...>;
 

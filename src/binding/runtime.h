@@ -25,7 +25,7 @@ namespace scriptengine::detail {
 class RunScope;
 
 // What each kind of Native is, in Native::role.
-enum class Role : std::uint8_t { Other, TypedFunction, EntryPoint, Builtin, Variable, Instance };
+enum class Role : std::uint8_t { Other, TypedFunction, EntryPoint, Builtin, Variable, Instance, Coroutine };
 
 inline Role RoleOf(const Value& value) {
   const Native* native = AsNative(value);

@@ -71,7 +71,7 @@ inline bool IsByte(const Type& type) {
   return type.kind == TypeKind::Number && (type.scalar == Scalar::I8 || type.scalar == Scalar::U8);
 }
 
-inline std::string SignatureText(std::string_view name, const Signature& signature);
+SCRIPTENGINE_COLD inline std::string SignatureText(std::string_view name, const Signature& signature);
 
 SCRIPTENGINE_COLD inline std::string TypeText(const Type& type) {
   switch (type.kind) {

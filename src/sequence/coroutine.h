@@ -12,7 +12,10 @@ class Coroutine final : public Native {
  public:
   enum class State : std::uint8_t { Suspended, Running, Finished, Failed };
 
-  Coroutine(Thread* own, Point start) : thread(own) { run_ = {start, 0, true}; }
+  Coroutine(Thread* own, Point start) : thread(own) {
+    role = static_cast<std::uint8_t>(Role::Coroutine);
+    run_ = {start, 0, true};
+  }
 
   void Trace(Heap& heap) override {
     heap.Mark(thread);

@@ -40,8 +40,13 @@ class Reporter {
   void Report(const Diagnostic& diagnostic) const {
     if (!handler_) return Print(diagnostic);
     const Handler handler = handler_;  // It may replace itself.
+    ++reporting_;
     Catching([&] { handler(diagnostic); }, [&](const Failure&) { Print(diagnostic); });
+    --reporting_;
   }
+
+  // True while the host's handler runs.
+  bool Busy() const { return reporting_ > 0; }
 
   // Reports the failure unless that has been done, and gives it back for the caller to return.
   Failure Report(Failure failure) const {
@@ -57,6 +62,7 @@ class Reporter {
   }
 
   Handler handler_;
+  mutable int reporting_ = 0;
 };
 
 // With the engine gone there is no handler, so this one goes to stderr.

@@ -1,0 +1,128 @@
+// What an Engine is behind its pointer. The settings and the words that Interrupt writes last as long as the Engine;
+// the heap and the back end are made on first use and go with Close.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "binding/runtime.h"
+#include "engine/script_files.h"
+#include "interpreter/interpreter.h"
+#include "ir/program.h"
+#include "sequence/builtin.h"
+#include "sequence/standard.h"
+#include "support/options.h"
+#include "support/reporter.h"
+#include "values/heap.h"
+#include "values/stack_access.h"
+
+namespace scriptengine::detail {
+
+class Core {
+ public:
+  Failure Report(Failure failure) const { return reporter.Report(std::move(failure)); }
+  Failure Misuse(std::string message) const { return Report(Fail(ErrorKind::Usage, std::move(message))); }
+
+  bool IsOpen() const { return world_.has_value(); }
+
+  // A failure has been reported, here and below.
+  Result<Runtime*> Open() {
+    if (SCRIPTENGINE_UNLIKELY(!world_) && !Make()) return Report(Abandon());
+    if (SCRIPTENGINE_UNLIKELY(!world_->heap.owner)) return Misuse("the engine is closing");
+    return &Runtime::Of(world_->heap);
+  }
+
+  // Only after Open.
+  Result<Executor*> OpenBackend() {
+    World& world = *world_;
+    if (world.executor) return world.executor.get();
+    Runtime& runtime = Runtime::Of(world.heap);
+    if (options.backend == Backend::Interpreter) {
+      interpreterReason = "Options::backend asks for the interpreter";
+    } else if (!jitFactory) {
+      interpreterReason = "the program was built without SCRIPTENGINE_JIT";
+    } else if (Result<std::unique_ptr<Executor>> jit = jitFactory(runtime)) {
+      interpreterReason.clear();
+      return (world.executor = std::move(*jit)).get();
+    } else if (jit.Error().kind == ErrorKind::Memory) {
+      return Report(jit.Propagate());
+    } else {
+      interpreterReason = jit.Error().message;
+    }
+    if (options.backend == Backend::Jit) return Misuse(Join("the JIT cannot be used: ", interpreterReason));
+    return (world.executor = std::make_unique<interpreter::Interpreter>(runtime)).get();
+  }
+
+  // The table at an index of the main stack, for a compile. Only after Open.
+  Result<Table*> Environment(int index) {
+    const Value table = StackAccess::At(world_->heap.MainStack(), index);
+    if (table.tag == Tag::Table) return AsTable(table);
+    return Misuse(Join("an environment must be a table, and there is none at index ", index, " of the main stack"));
+  }
+
+  // False, with an error reported, while something is running.
+  bool Close() {
+    if (!world_) return true;
+    Heap& heap = world_->heap;
+    if (heap.Busy() || reporter.Busy() || Runtime::Of(heap).scope) {
+      return Misuse("an engine cannot be closed while it is in use by a script or a callback"), false;
+    }
+    heap.Close();
+    world_.reset();
+    return true;
+  }
+
+  // If the engine cannot open, the host gets a stack that belongs to nothing.
+  Stack& MainStack() {
+    if (world_ || Open()) return world_->heap.MainStack();
+    if (!spare_) (spare_ = std::make_unique<World>(Options(), reporter))->heap.Open();
+    return spare_->heap.MainStack();
+  }
+
+  // Stores a new built-in under its own name. False when out of memory.
+  bool Offer(sequence::Builtin* builtin) {
+    Heap& heap = world_->heap;
+    return builtin && heap.SetField(heap.Globals(), FormOf(builtin->id).name, Value::Of(Tag::Function, builtin));
+  }
+
+  Options options;
+  Reporter reporter;
+  RunState state;
+  sequence::Printer printer;
+  std::string interpreterReason;
+
+ private:
+  // In the order that lets programs hand their code back to the executor, and that its memory to the allocator.
+  struct World {
+    World(const Options& settings, Reporter& messages)
+        : memory(settings.allocator, settings.limits.memoryBytes), heap(memory, messages, settings.limits) {}
+
+    Memory memory;
+    std::unique_ptr<Executor> executor;
+    Heap heap;
+  };
+
+  SCRIPTENGINE_NOINLINE bool Make() {
+    using sequence::Builtin;
+    using sequence::BuiltinId;
+    Heap& heap = world_.emplace(options, reporter).heap;
+    state.last = {};
+    Runtime* runtime = heap.Open() ? heap.New<Runtime>(heap, state, options) : nullptr;
+    heap.owner = runtime;
+    return runtime && (runtime->thread = heap.NewThread()) != nullptr && Offer(heap.New<Builtin>(BuiltinId::Declare)) &&
+           Offer(heap.New<Builtin>(BuiltinId::NewVar)) &&
+           Offer(heap.New<Builtin>(BuiltinId::Compile, &Helper<CompileAndName>()));
+  }
+
+  SCRIPTENGINE_COLD Failure Abandon() {
+    Failure failure = world_->memory.Exhausted();
+    world_.reset();
+    return failure;
+  }
+
+  std::optional<World> world_;
+  std::unique_ptr<World> spare_;
+};
+
+}  // namespace scriptengine::detail

@@ -1,0 +1,151 @@
+// Engine: the names that scripts can use, and the compilers. It holds nothing until it is first used.
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+#include "binding/offer.h"
+#include "engine/script.h"
+#include "support/diagnostic.h"
+#include "support/options.h"
+#include "support/result.h"
+#include "values/stack.h"
+
+namespace scriptengine {
+namespace detail {
+
+class Core;
+
+// An overloaded function has no type to deduce, so Register takes it for this one, and the compiler shows the name.
+struct OverloadedSoNameItsSignatureAsTemplateArgument {
+  OverloadedSoNameItsSignatureAsTemplateArgument() = delete;
+};
+
+}  // namespace detail
+
+/// One world of names, values and scripts. It is used by one thread at a time, and shares nothing with other engines.
+/// Every failure is both returned and given once to the diagnostic handler.
+class Engine {
+ public:
+  /// An engine with the default options.
+  constexpr Engine() = default;
+  /// An engine with these options.
+  explicit Engine(Options options) { Configure(std::move(options)); }
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+  ~Engine();
+
+  /// Sets the options. Only before first use, or after Close.
+  Result<> Configure(Options options);
+
+  /// Runs the finalisers and frees everything; handles then give errors. The engine can be used again, empty.
+  /// It is refused while a script is running.
+  void Close();
+
+  /// Gives scripts a function, lambda, pointer to a variable, constant, text, int(Stack&), Script or Function.
+  /// Name the signature of an overloaded function: Register<double(double)>("sin", std::sin).
+  template <class T = detail::OverloadedSoNameItsSignatureAsTemplateArgument,
+            detail::Convention kConvention = detail::ConventionOf<T>()>
+  Result<> Register(std::string_view name, T&& thing) {
+    return detail::WithOffer<kConvention>(std::forward<T>(thing), Taker{*this, name, nullptr});
+  }
+
+  /// Gives scripts a member function or data member of an object, which must outlive them.
+  template <class M, class C, class O>
+  Result<> Register(std::string_view name, M C::*method, O* object) {
+    if (!object || !method) return Take(name, nullptr, {});
+    if constexpr (std::is_function_v<M>) {
+      static_assert(!std::is_void_v<detail::MethodFor<M C::*>>,
+                    "ScriptEngine: this kind of member function is not supported; wrap it in a lambda.");
+      return Register(name, typename detail::MethodFor<M C::*>::template Bound<M C::*>{object, method});
+    } else {
+      return Register(name, &(object->*method));
+    }
+  }
+
+  /// Gives scripts a C function known only at run time, by a signature such as "stdcall int(pointer, text, ...)".
+  Result<> RegisterAddress(std::string_view name, void* address, std::string_view signature);
+
+  /// The same for a function pointer of any type.
+  template <class F, detail::Convention = detail::ConventionOf<F>(), class = std::enable_if_t<std::is_function_v<F>>>
+  Result<> RegisterAddress(std::string_view name, F* address, std::string_view signature) {
+    return RegisterAddress(name, reinterpret_cast<void*>(address), signature);
+  }
+
+  /// Lets a pointer to Derived go where a pointer or reference to Base is wanted.
+  template <class Derived, class Base>
+  void RegisterBase() {
+    static_assert(std::is_convertible_v<Derived*, Base*> && std::is_base_of_v<Base, Derived> &&
+                      !std::is_same_v<Derived, Base>,
+                  "ScriptEngine: write RegisterBase<Derived, Base>(), with a public, unambiguous base second.");
+    AddBase(*detail::TypeOf<Derived>(), *detail::TypeOf<Base>(),
+            [](void* derived) -> void* { return static_cast<Base*>(static_cast<Derived*>(derived)); });
+  }
+
+  /// Registers Print, Add, Subtract, Multiply, Divide, Modulo, Equal, Less, LessEqual, And, Or and Not.
+  Result<> OpenStandard();
+
+  /// Pushes onto one of this engine's stacks the value that Register would store. A Coroutine is pushed as a thread.
+  /// After a failure it has pushed nil.
+  template <class T = detail::OverloadedSoNameItsSignatureAsTemplateArgument,
+            detail::Convention kConvention = detail::ConventionOf<T>()>
+  Result<> Push(Stack& stack, T&& thing) {
+    return detail::WithOffer<kConvention>(std::forward<T>(thing), Taker{*this, {}, &stack});
+  }
+
+  /// Compiles a call-sequence script. `name` stands for its file in diagnostics.
+  Result<Script> Compile(std::string_view source, std::string_view name = "script") {
+    return CompileIn(kGlobalsIndex, source, name);
+  }
+
+  /// Compiles a call-sequence script from a file. Paths are UTF-8.
+  Result<Script> CompileFile(const std::string& path) { return CompileFileIn(kGlobalsIndex, path); }
+
+  /// As Compile, with the table at that index of MainStack in place of the globals.
+  Result<Script> CompileIn(int environment, std::string_view source, std::string_view name = "script");
+
+  /// As CompileFile, with the table at that index of MainStack in place of the globals.
+  Result<Script> CompileFileIn(int environment, const std::string& path);
+
+  /// Runs an entry point named by Compile_pp, Declare_pi or Register.
+  Result<> Run(std::string_view name);
+
+  /// Replaces the printing of errors and warnings to stderr. An empty function brings it back.
+  void OnDiagnostic(std::function<void(const Diagnostic&)> handler);
+
+  /// Replaces the writing of Print's lines, each with its line end, to stdout.
+  void OnPrint(std::function<void(std::string_view)> printer);
+
+  /// Fails the current run at its next backward jump or script call. Any thread may call it.
+  void Interrupt();
+
+  /// The value stack, good until Close.
+  Stack& MainStack();
+
+  /// Why scripts are interpreted; empty if they run as machine code.
+  std::string InterpreterReason();
+
+ private:
+  friend struct detail::Access;
+
+  struct Taker {
+    Engine& engine;
+    std::string_view name;
+    Stack* stack;
+
+    Result<> operator()(const detail::Offer& offer) const { return engine.Take(name, stack, offer); }
+  };
+
+  detail::Core& GetCore();
+  // Pushes the offer if there is a stack, and otherwise registers it.
+  Result<> Take(std::string_view name, Stack* stack, const detail::Offer& offer);
+  void AddBase(const detail::Type& derived, const detail::Type& base, void* (*upcast)(void*));
+
+  std::atomic<detail::Core*> core_{nullptr};
+};
+
+}  // namespace scriptengine

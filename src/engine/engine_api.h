@@ -1,0 +1,178 @@
+// The members of Engine, but for those that compile Daedalus.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "binding/adopt.h"
+#include "binding/signature_text.h"
+#include "engine/core.h"
+#include "engine/engine.h"
+#include "engine/script_files.h"
+#include "sequence/coroutine.h"
+
+namespace scriptengine {
+namespace detail {
+
+// Why the options cannot be used, or null.
+inline const char* ProblemWith(const Options& options) {
+  if (!options.allocator.allocate != !options.allocator.release) return "an allocator needs both allocate and release";
+  const Limits& limits = options.limits;
+  const bool negative = limits.nesting < 0 || limits.callDepth < 0 || limits.reentryDepth < 0;
+  return negative ? "a limit cannot be negative" : nullptr;
+}
+
+// Registers what `make` gives.
+template <class Make>
+Result<> StoreGlobal(Core& core, std::string_view name, const Make& make) {
+  const Result<Runtime*> opened = core.Open();
+  if (!opened) return opened.Propagate();
+  Heap& heap = (*opened)->heap;
+  heap.Step();
+  const Result<Value> value = name.empty() ? Fail(ErrorKind::Usage, "the name is empty") : make(**opened);
+  if (value && heap.SetField(heap.Globals(), name, *value)) return {};
+  Failure failure = value ? heap.GetMemory().Exhausted() : value.Propagate();
+  DiagnosticOf(failure).message.insert(0, Join("cannot register ", Quote(name), ": "));
+  return core.Report(std::move(failure));
+}
+
+// To the stack a coroutine is its thread.
+inline Result<Value> AdoptForStack(Runtime& runtime, const Offer& offer) {
+  Result<Value> value = Adopt(runtime, offer);
+  if (!value || RoleOf(*value) != Role::Coroutine) return value;
+  return Value::Of(Tag::Thread, static_cast<sequence::Coroutine*>(value->object)->thread);
+}
+
+inline Result<Script> CompileScript(Core& core, int environment, std::string_view source, std::string_view name,
+                                    bool isFile) {
+  const Result<Runtime*> runtime = core.Open();
+  if (!runtime) return runtime.Propagate();
+  const Result<Executor*> executor = core.OpenBackend();
+  if (!executor) return executor.Propagate();
+  const Result<Table*> table = core.Environment(environment);
+  if (!table) return table.Propagate();
+  const Result<sequence::Script*> script = NewScript(**runtime, {**executor, *table, name, source}, isFile);
+  if (!script) return script.Propagate();
+  return Access::Make<Script>((*runtime)->heap.Hold((*script)->AsValue()));
+}
+
+}  // namespace detail
+
+SCRIPTENGINE_API Engine::~Engine() {
+  // If it is still running, a leak is better than freeing the code under it.
+  if (detail::Core* core = core_.load(); core && core->Close()) delete core;
+}
+
+SCRIPTENGINE_API detail::Core& Engine::GetCore() {
+  detail::Core* core = core_.load(std::memory_order_relaxed);
+  if (SCRIPTENGINE_UNLIKELY(!core)) core_.store(core = new detail::Core);
+  return *core;
+}
+
+SCRIPTENGINE_API Result<> Engine::Configure(Options options) {
+  detail::Core& core = GetCore();
+  if (core.IsOpen()) return core.Misuse("Configure must come before the engine's first use, or after Close");
+  if (const char* problem = detail::ProblemWith(options)) return core.Misuse(detail::Join("Configure: ", problem));
+  core.options = std::move(options);
+  return {};
+}
+
+SCRIPTENGINE_API void Engine::Close() {
+  if (detail::Core* core = core_.load()) core->Close();
+}
+
+SCRIPTENGINE_API Result<> Engine::Take(std::string_view name, Stack* stack, const detail::Offer& offer) {
+  using namespace detail;
+  Core& core = GetCore();
+  if (!stack) return StoreGlobal(core, name, [&](Runtime& runtime) { return AdoptForStack(runtime, offer); });
+  Heap& heap = StackAccess::HeapOf(*stack);
+  const bool own = &heap.GetReporter() == &core.reporter && heap.owner;
+  if (own) heap.Step();
+  const Result<Value> value =
+      own ? AdoptForStack(Runtime::Of(heap), offer) : Fail(ErrorKind::Usage, "the stack belongs to another engine");
+  heap.Push(StackAccess::ThreadOf(*stack), value ? *value : Value());
+  if (!value) heap.Record(Fail(value.Error().kind, Join("Push: ", value.Error().message)));
+  return heap.Conclude();
+}
+
+SCRIPTENGINE_API Result<> Engine::RegisterAddress(std::string_view name, void* address, std::string_view signature) {
+  return detail::StoreGlobal(GetCore(), name,
+                             [&](detail::Runtime& runtime) { return AdoptAddress(runtime, address, signature); });
+}
+
+SCRIPTENGINE_API void Engine::AddBase(const detail::Type& derived, const detail::Type& base, void* (*upcast)(void*)) {
+  if (const Result<detail::Runtime*> runtime = GetCore().Open()) (*runtime)->types.AddBase({&derived, &base, upcast});
+}
+
+SCRIPTENGINE_API Result<> Engine::OpenStandard() {
+  using namespace detail::sequence;
+  detail::Core& core = GetCore();
+  const Result<detail::Runtime*> runtime = core.Open();
+  if (!runtime) return runtime.Propagate();
+  detail::Heap& heap = (*runtime)->heap;
+  bool stored = core.Offer(heap.New<Print>(core.printer));
+  for (auto id = static_cast<int>(BuiltinId::Add); stored && id < static_cast<int>(BuiltinId::Print); ++id) {
+    stored = core.Offer(heap.New<StandardOperator>(static_cast<BuiltinId>(id)));
+  }
+  return stored ? Result<>() : core.Report(heap.GetMemory().Exhausted());
+}
+
+SCRIPTENGINE_API Result<Script> Engine::CompileIn(int environment, std::string_view source, std::string_view name) {
+  return detail::CompileScript(GetCore(), environment, source, name, false);
+}
+
+SCRIPTENGINE_API Result<Script> Engine::CompileFileIn(int environment, const std::string& path) {
+  detail::Core& core = GetCore();
+  const Result<std::string> source = detail::ReadSource(core.options, path);
+  if (!source) return core.Report(source.Propagate());
+  return detail::CompileScript(core, environment, *source, path, true);
+}
+
+SCRIPTENGINE_API Result<> Engine::Run(std::string_view name) {
+  using namespace detail;
+  Core& core = GetCore();
+  const Result<Runtime*> runtime = core.Open();
+  if (!runtime) return runtime.Propagate();
+  Heap& heap = (*runtime)->heap;
+  const Result<Value> found = heap.Lookup(heap.Globals(), name);
+  if (!found) return core.Report(found.Propagate());
+  if (found->IsNil()) {
+    NearestName nearest(name);
+    heap.ForEach(heap.Globals(), [&](const Value& key, const Value& value) {
+      if (key.tag == Tag::String && value.tag == Tag::Function) nearest.Consider(static_cast<String*>(key.object)->View());
+    });
+    return core.Misuse(Join("there is no entry point named ", Quote(name), nearest.Suggestion()));
+  }
+  if (found->tag != Tag::Function && !heap.HandlerOf(*found, Metamethod::Call)) {
+    return core.Misuse(Join(Quote(name), " cannot be run: it is ", ValueText(**runtime, *found)));
+  }
+  Thread& thread = heap.MainThread();
+  if (heap.Failing()) return heap.PeekError();
+  const std::ptrdiff_t top = thread.top - thread.base;
+  heap.Push(thread, *found);
+  if (!heap.Failing() && heap.Invoke(thread, 0, 0)) return {};
+  thread.top = thread.base + top;
+  return core.Report(heap.TakeError());
+}
+
+SCRIPTENGINE_API void Engine::OnDiagnostic(std::function<void(const Diagnostic&)> handler) {
+  GetCore().reporter.SetHandler(std::move(handler));
+}
+
+SCRIPTENGINE_API void Engine::OnPrint(std::function<void(std::string_view)> printer) {
+  GetCore().printer = std::move(printer);
+}
+
+SCRIPTENGINE_API void Engine::Interrupt() {
+  if (detail::Core* core = core_.load()) core->state.stackLimit.store(detail::RunState::kInterrupted);
+}
+
+SCRIPTENGINE_API Stack& Engine::MainStack() { return GetCore().MainStack(); }
+
+SCRIPTENGINE_API std::string Engine::InterpreterReason() {
+  detail::Core& core = GetCore();
+  if (core.Open()) core.OpenBackend();
+  return core.interpreterReason;
+}
+
+}  // namespace scriptengine

@@ -1,0 +1,120 @@
+// Script and Coroutine: the host's handles to a compiled call-sequence script and to a run that can wait.
+#pragma once
+
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+#include "binding/function.h"
+#include "binding/offer.h"
+#include "support/options.h"
+#include "support/result.h"
+#include "values/root.h"
+
+namespace scriptengine {
+namespace detail {
+
+// Converts the last result of a script or a coroutine into the slots of a parameter of that type.
+Result<> ReadLastResult(const Handle& handle, const Type& type, Slot* slots);
+
+template <class T>
+Result<T> LastResultAs(const Handle& handle) {
+  static_assert(kIsPassable<T> && !std::is_reference_v<T>,
+                "ScriptEngine: read the last result as a number, pointer, string or trivially copyable struct.");
+  Slot slots[2] = {};
+  const Result<> read = ReadLastResult(handle, *TypeOf<T>(), slots);
+  if (!read) return read.Propagate();
+  return ReadArgument<T>(slots);
+}
+
+}  // namespace detail
+
+/// A run of a script that can be suspended. Copies refer to the same run, which is freed with the last of them.
+class Coroutine {
+ public:
+  /// An empty handle, which counts as done.
+  Coroutine() = default;
+
+  /// Runs until the script is suspended or ends. An error if it has finished, has failed or is running.
+  Result<> Resume();
+
+  /// As Resume, and the call that suspended the script gives this number, text, pointer or function as its result.
+  template <class T>
+  Result<> Resume(T&& result) {
+    return detail::WithOffer<detail::ConventionOf<T>()>(
+        std::forward<T>(result), [this](const detail::Offer& offer) { return ResumeWith(offer); });
+  }
+
+  /// Whether it has finished or failed.
+  bool Done() const;
+
+  /// Its last result when it was last suspended or ended, if that converts to a T without loss.
+  template <class T>
+  Result<T> LastResult() const {
+    return detail::LastResultAs<T>(handle_);
+  }
+
+ private:
+  friend struct detail::Access;
+
+  explicit Coroutine(detail::Handle handle) : handle_(std::move(handle)) {}
+  Result<> ResumeWith(const detail::Offer& offer);
+
+  detail::Handle handle_;
+};
+
+/// A compiled call-sequence script. Copies refer to the same script and keep it and its buffers alive.
+class Script {
+ public:
+  /// An empty handle. Running it is an error.
+  Script() = default;
+
+  /// Runs it from the top.
+  Result<> Run();
+
+  /// Runs it from a label.
+  Result<> Run(std::string_view label);
+
+  /// The bytes of a named buffer; null if it is absent or smaller than T. Find it again after a Reload.
+  template <class T>
+  T* Find(std::string_view buffer) {
+    return static_cast<T*>(FindBytes(buffer, sizeof(T)));
+  }
+
+  /// The last result of its latest run, if that converts to a T without loss.
+  template <class T>
+  Result<T> LastResult() const {
+    return detail::LastResultAs<T>(handle_);
+  }
+
+  /// A label as a function, to keep, register or push. It follows reloads.
+  Result<Function<void()>> GetLabel(std::string_view label);
+
+  /// Makes a coroutine at the top or at a label. It runs nothing until the first Resume.
+  Result<Coroutine> Start(std::string_view label = {});
+
+  /// Reads its file again. Buffers whose name and type are unchanged keep their values. A failure changes nothing.
+  Result<> Reload();
+
+  /// As Reload, from this text.
+  Result<> Reload(std::string_view source);
+
+  /// Jit or Interpreter; Auto for an empty handle.
+  Backend UsedBackend() const;
+
+ private:
+  friend struct detail::Access;
+
+  explicit Script(detail::Handle handle) : handle_(std::move(handle)) {}
+  void* FindBytes(std::string_view buffer, std::size_t size);
+
+  detail::Handle handle_;
+};
+
+namespace detail {
+template <>
+inline constexpr bool kIsHandle<Script> = true;
+template <>
+inline constexpr bool kIsHandle<Coroutine> = true;
+}  // namespace detail
+}  // namespace scriptengine

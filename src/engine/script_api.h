@@ -1,0 +1,140 @@
+// The members of Script and Coroutine. Each first asks whether its engine is still open.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "binding/adopt.h"
+#include "binding/convert.h"
+#include "engine/script.h"
+#include "sequence/compile.h"
+#include "sequence/coroutine.h"
+#include "support/files.h"
+
+namespace scriptengine {
+namespace detail {
+
+SCRIPTENGINE_COLD inline Failure ReportFailedRun(Runtime& runtime) {
+  return runtime.heap.GetReporter().Report(runtime.TakeFailure());
+}
+
+SCRIPTENGINE_ALWAYS_INLINE Result<> OutcomeOfRun(Runtime& runtime) {
+  if (SCRIPTENGINE_UNLIKELY(runtime.state.failed)) return ReportFailedRun(runtime);
+  return {};
+}
+
+SCRIPTENGINE_COLD inline Failure ReportExhausted(Heap& heap) {
+  return heap.GetReporter().Report(heap.GetMemory().Exhausted());
+}
+
+SCRIPTENGINE_API Result<> ReadLastResult(const Handle& handle, const Type& type, Slot* slots) {
+  if (!handle.Owner()) return EngineGone();
+  Runtime& runtime = Runtime::Of(*handle.Owner());
+  const Value& last = RoleOf(handle.Get()->value) == Role::Coroutine ? handle.As<sequence::Coroutine>()->lastResult
+                                                                      : handle.As<sequence::Script>()->lastResult;
+  if (FromValue(runtime, last, type, Rules::Stack, slots)) return {};
+  return runtime.heap.GetReporter().Report(Fail(ErrorKind::Usage, Join("LastResult: ", MismatchText(runtime, last, type))));
+}
+
+}  // namespace detail
+
+SCRIPTENGINE_API Result<> Script::Run() { return Run({}); }
+
+SCRIPTENGINE_API Result<> Script::Run(std::string_view label) {
+  auto* script = handle_.As<detail::sequence::Script>();
+  if (SCRIPTENGINE_UNLIKELY(!script)) return detail::EngineGone();
+  detail::Runtime& runtime = *script->runtime;
+  if (const detail::sequence::Point start = script->Find(label); start.script) script->Run(start);
+  return detail::OutcomeOfRun(runtime);
+}
+
+SCRIPTENGINE_API void* Script::FindBytes(std::string_view buffer, std::size_t size) {
+  const auto* script = handle_.As<detail::sequence::Script>();
+  const auto* found = script ? script->code->buffers.Find(buffer) : nullptr;
+  return found && found->variable->size >= size ? found->variable->bytes : nullptr;
+}
+
+SCRIPTENGINE_API Result<Function<void()>> Script::GetLabel(std::string_view label) {
+  using namespace detail;
+  auto* script = handle_.As<sequence::Script>();
+  if (!script) return EngineGone();
+  Heap& heap = script->runtime->heap;
+  if (!script->Find(label).script) return ReportFailedRun(*script->runtime);
+  heap.Step();
+  String* name = heap.Intern(label);
+  if (!name) return ReportExhausted(heap);
+  const Heap::Pin pin(heap, Value::Of(Tag::String, name));
+  auto* entry = heap.New<sequence::EntryPoint>(*script->runtime, script, name);
+  if (!entry) return ReportExhausted(heap);
+  return Access::Make<Function<void()>>(heap.Hold(entry->AsValue()), static_cast<const Callee*>(entry));
+}
+
+SCRIPTENGINE_API Result<Coroutine> Script::Start(std::string_view label) {
+  using namespace detail;
+  auto* script = handle_.As<sequence::Script>();
+  if (!script) return EngineGone();
+  Heap& heap = script->runtime->heap;
+  heap.Step();
+  const sequence::Point start = script->Find(label);
+  if (!start.script) return ReportFailedRun(*script->runtime);
+  Thread* thread = heap.NewThread();
+  if (!thread) return ReportExhausted(heap);
+  const Heap::Pin pin(heap, Value::Of(Tag::Thread, thread));
+  auto* coroutine = heap.New<sequence::Coroutine>(thread, start);
+  if (!coroutine) return ReportExhausted(heap);
+  return Access::Make<Coroutine>(heap.Hold(Value::Of(Tag::Userdata, coroutine)));
+}
+
+SCRIPTENGINE_API Result<> Script::Reload() {
+  using namespace detail;
+  const auto* script = handle_.As<sequence::Script>();
+  if (!script) return EngineGone();
+  const std::string path(script->code->FileName());
+  const Result<std::string> source =
+      script->isFile ? ReadSource(script->runtime->options, path)
+                     : Fail(ErrorKind::Usage, Join(Quote(path), " did not come from a file; give Reload the new text"));
+  return source ? Reload(*source) : script->runtime->heap.GetReporter().Report(source.Propagate());
+}
+
+SCRIPTENGINE_API Result<> Script::Reload(std::string_view source) {
+  using namespace detail;
+  auto* script = handle_.As<sequence::Script>();
+  if (!script) return EngineGone();
+  Heap& heap = script->runtime->heap;
+  const Heap::Pin pin(heap, script->AsValue());
+  heap.Step();
+  const sequence::CompiledScript& old = *script->code;
+  return sequence::Compile(*script, {old.executor, old.environment, old.FileName(), source});
+}
+
+SCRIPTENGINE_API Backend Script::UsedBackend() const {
+  const auto* script = handle_.As<detail::sequence::Script>();
+  return script ? script->code->executor.Kind() : Backend::Auto;
+}
+
+SCRIPTENGINE_API Result<> Coroutine::Resume() {
+  if (SCRIPTENGINE_UNLIKELY(!handle_.Owner())) return detail::EngineGone();
+  detail::Runtime& runtime = detail::Runtime::Of(*handle_.Owner());
+  handle_.As<detail::sequence::Coroutine>()->Resume(runtime, {});
+  return detail::OutcomeOfRun(runtime);
+}
+
+SCRIPTENGINE_API Result<> Coroutine::ResumeWith(const detail::Offer& offer) {
+  using namespace detail;
+  if (!handle_.Owner()) return EngineGone();
+  Runtime& runtime = Runtime::Of(*handle_.Owner());
+  runtime.heap.Step();
+  Offer result = offer;  // Here a pointer is a value, not a variable to be named.
+  if (offer.type && (offer.kind == Offer::Kind::Variable || offer.kind == Offer::Kind::Null)) result.kind = Offer::Kind::Address;
+  const Result<Value> value = Adopt(runtime, result);
+  if (!value) return runtime.heap.GetReporter().Report(Fail(value.Error().kind, Join("Resume: ", value.Error().message)));
+  handle_.As<sequence::Coroutine>()->Resume(runtime, *value);
+  return OutcomeOfRun(runtime);
+}
+
+SCRIPTENGINE_API bool Coroutine::Done() const {
+  const auto* coroutine = handle_.As<detail::sequence::Coroutine>();
+  return !coroutine || coroutine->state >= detail::sequence::Coroutine::State::Finished;
+}
+
+}  // namespace scriptengine

@@ -1,0 +1,29 @@
+// The runner's arguments, and its commands. Each command gives the exit status.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "ScriptEngine.h"
+
+namespace runner {
+
+constexpr int kSuccess = 0;
+constexpr int kScriptError = 1;
+constexpr int kWrongUsage = 2;
+
+struct CommandLine {
+  int (*command)(const CommandLine&) = nullptr;
+  scriptengine::Options options;
+  std::string api;
+  bool json = false;
+  bool watch = false;
+  std::vector<std::string> files;
+};
+
+// The failure says what is wrong with the usage.
+scriptengine::Result<CommandLine> ReadCommandLine(const std::vector<std::string>& words);
+
+int Run(const CommandLine& line);
+
+}  // namespace runner
