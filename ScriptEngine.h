@@ -303,6 +303,16 @@ struct Options {
 
 }  // namespace scriptengine
 
+// ---- support/version.h ----
+// The release that this header is. CMakeLists.txt reads the number from here.
+
+namespace scriptengine {
+
+/// The version of ScriptEngine.
+inline constexpr const char* kVersion = "0.1.0";
+
+}  // namespace scriptengine
+
 // ---- values/value.h ----
 // A tagged slot: the unit of stacks, tables and the interpreter's frames.
 
@@ -742,6 +752,1157 @@ class Stack : protected detail::ThreadSlots {
 
 }  // namespace scriptengine
 
+// ---- binding/scalar.h ----
+// The machine types, and the Slot that carries one value of any of them between scripts and C++.
+// A type narrower than 32 bits is held widened to 32. Above a 32-bit value the slot's bits mean nothing.
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+
+namespace scriptengine::detail {
+
+enum class Scalar : std::uint8_t { Void, Bool, I8, U8, I16, U16, I32, U32, I64, U64, F32, F64 };
+
+using Slot = std::uint64_t;
+
+constexpr Scalar kPointerScalar = sizeof(void*) == 8 ? Scalar::U64 : Scalar::U32;
+
+constexpr bool IsFloat(Scalar type) { return type >= Scalar::F32; }
+constexpr bool IsSigned(Scalar type) {
+  return type == Scalar::I8 || type == Scalar::I16 || type == Scalar::I32 || type == Scalar::I64;
+}
+constexpr std::size_t SizeOf(Scalar type) {
+  constexpr std::uint8_t kSizes[] = {0, 1, 1, 1, 2, 2, 4, 4, 8, 8, 4, 8};
+  return kSizes[static_cast<std::size_t>(type)];
+}
+
+template <class T>
+constexpr bool kIsNumber =
+    std::is_enum_v<T> || std::is_same_v<T, float> || std::is_same_v<T, double> || std::is_integral_v<T>;
+
+template <class T>
+constexpr Scalar ScalarOf() {
+  if constexpr (std::is_enum_v<T>) {
+    return ScalarOf<std::underlying_type_t<T>>();
+  } else if constexpr (std::is_pointer_v<T>) {
+    return kPointerScalar;
+  } else if constexpr (std::is_same_v<T, bool>) {
+    return Scalar::Bool;
+  } else if constexpr (std::is_floating_point_v<T>) {
+    return sizeof(T) == 4 ? Scalar::F32 : Scalar::F64;
+  } else {
+    static_assert(sizeof(T) <= 8, "ScriptEngine: integers wider than 64 bits are not supported");
+    constexpr int kSigned = sizeof(T) == 1 ? 2 : sizeof(T) == 2 ? 4 : sizeof(T) == 4 ? 6 : 8;
+    return static_cast<Scalar>(kSigned + (std::is_signed_v<T> ? 0 : 1));
+  }
+}
+
+template <class T>
+Slot ToSlot(T value) {
+  if constexpr (std::is_pointer_v<T>) {
+    return reinterpret_cast<std::uintptr_t>(value);
+  } else if constexpr (std::is_floating_point_v<T>) {
+    std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t> bits;
+    std::memcpy(&bits, &value, sizeof bits);
+    return bits;
+  } else {
+    return static_cast<Slot>(value);  // NOLINT(bugprone-signed-char-misuse): the sign is meant to spread.
+  }
+}
+
+template <class T>
+T FromSlot(Slot slot) {
+  if constexpr (std::is_pointer_v<T>) {
+    return reinterpret_cast<T>(static_cast<std::uintptr_t>(slot));
+  } else if constexpr (std::is_floating_point_v<T>) {
+    const auto bits = static_cast<std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>>(slot);
+    T value;
+    std::memcpy(&value, &bits, sizeof value);
+    return value;
+  } else if constexpr (std::is_enum_v<T>) {
+    return static_cast<T>(FromSlot<std::underlying_type_t<T>>(slot));
+  } else if constexpr (std::is_same_v<T, bool>) {
+    return (slot & 1) != 0;
+  } else {
+    return static_cast<T>(slot);
+  }
+}
+
+}  // namespace scriptengine::detail
+
+// ---- binding/type.h ----
+// What the compilers know of C++ types and functions, as plain data. Two descriptors of one type may lie at different
+// addresses (one in each shared library), so compare them with SameType.
+
+#include <cstddef>
+#include <cstdint>
+
+namespace scriptengine::detail {
+
+class Runtime;
+struct Signature;
+
+// The comments say how a parameter and a result of each kind travel in slots.
+enum class TypeKind : std::uint8_t {
+  Void,
+  Number,      // The value.
+  Pointer,     // The address.
+  Reference,   // The address, never null.
+  String,      // std::string. A parameter is two slots: characters (may be null) and length. A result is a String*.
+  StringView,  // As String.
+  Object,      // Any other class. A parameter is its address; a result is a Userdata* that holds a copy.
+  Callback,    // std::function or Function. A parameter is a TypedFunction* whose slots match.
+  Pause,       // Only a result. No slot: the call sets Runtime::pausing.
+  Array,       // Only behind a pointer or reference.
+  Code,        // A function, only behind a pointer.
+};
+
+// As the length of a text parameter: the text ends at its first zero.
+constexpr std::size_t kUnknownLength = ~std::size_t{0};
+
+struct Type {
+  TypeKind kind = TypeKind::Void;
+  Scalar scalar = Scalar::Void;          // Of its (first) slot.
+  bool isCharacter = false;              // Plain char, as opposed to a small number.
+  bool isTrivial = false;                // Complete and trivially copyable.
+  bool toConst = false;                  // A pointer or reference to const.
+  std::size_t size = 0;                  // 0 if incomplete.
+  const Type* element = nullptr;         // Pointer, Reference, Array.
+  const Signature* signature = nullptr;  // Callback, Code.
+  const char* spelling = nullptr;        // Object: the name, or a compiler's text that holds it.
+
+  constexpr bool IsAddress() const { return kind == TypeKind::Pointer || kind == TypeKind::Reference; }
+  constexpr bool IsString() const { return kind == TypeKind::String || kind == TypeKind::StringView; }
+  constexpr bool IsCharPointer() const { return kind == TypeKind::Pointer && element->isCharacter; }
+};
+
+// Off x86-32 there is only Cdecl, which stands for the platform's own convention.
+enum class Convention : std::uint8_t { Cdecl, Stdcall, Fastcall, Thiscall };
+
+// No call passes more slots than this.
+constexpr std::size_t kMostSlots = 128;
+
+struct Signature {
+  const Type* result = nullptr;  // Of a Result<T>, the T.
+  const Type* const* parameters = nullptr;
+  std::uint32_t count = 0;
+  Convention convention = Convention::Cdecl;
+  bool variadic = false;
+  // Null if the slots are the C arguments themselves, one each. Otherwise it tells this C++ type from all others.
+  const char* spelling = nullptr;
+};
+
+struct Callee;
+using Thunk = Slot (*)(const Callee& callee, const Slot* arguments);
+using CodeAddress = void (*)();
+
+// All that a back end needs to call a host function.
+struct Callee {
+  Thunk thunk = nullptr;  // Works for every call but a variadic one, which goes to CallNative.
+  CodeAddress address = nullptr;
+  void* closure = nullptr;  // If not null, `address` takes it before the other arguments.
+  const Signature* signature = nullptr;
+  Runtime* runtime = nullptr;
+  bool direct = false;        // `address` may be called with the slots as its C arguments.
+  bool fallible = false;      // Look at Runtime::failed after the call.
+  bool entersScript = false;  // The thunk runs script code, in a RunScope of its own, and never throws.
+};
+
+}  // namespace scriptengine::detail
+
+// ---- binding/describe.h ----
+// Works out the Type of a C++ type and the Signature of a C++ function while the host compiles.
+
+#include <cstddef>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+namespace scriptengine {
+
+template <class Signature>
+class Function;
+
+/// A host function that returns a Pause suspends the coroutine that called it.
+class Pause {
+ public:
+  Pause() = default;
+  /// Suspends only if the condition holds; otherwise the script goes straight on.
+  static Pause If(bool condition) {
+    Pause pause;
+    pause.suspends_ = condition;
+    return pause;
+  }
+  /// Whether it suspends.
+  explicit operator bool() const { return suspends_; }
+
+ private:
+  bool suspends_ = true;
+};
+
+namespace detail {
+
+template <class T>
+using Bare = std::remove_cv_t<std::remove_reference_t<T>>;
+
+template <class T>
+constexpr bool kNever = false;
+
+template <class T, class = void>
+constexpr std::size_t kCompleteSize = 0;
+template <class T>
+constexpr std::size_t kCompleteSize<T, std::enable_if_t<std::is_object_v<T>, decltype(void(sizeof(T)))>> = sizeof(T);
+
+template <class T>
+constexpr bool IsTrivial() {
+  if constexpr (kCompleteSize<T> == 0) {
+    return false;
+  } else {
+    return std::is_trivially_copyable_v<T>;
+  }
+}
+
+template <class T>
+constexpr bool kIsString = std::is_same_v<T, std::string> || std::is_same_v<T, std::string_view>;
+
+template <class T>
+struct CallbackOf {
+  using Code = void;
+};
+template <class R, class... A>
+struct CallbackOf<std::function<R(A...)>> {
+  using Code = R(A...);
+};
+template <class R, class... A>
+struct CallbackOf<Function<R(A...)>> {
+  using Code = R(A...);
+};
+template <class T>
+constexpr bool kIsCallback = !std::is_void_v<typename CallbackOf<T>::Code>;
+
+template <class T>
+struct Outcome {
+  using Value = T;
+  static constexpr bool kIsResult = false;
+};
+template <class T>
+struct Outcome<Result<T>> {
+  using Value = T;
+  static constexpr bool kIsResult = true;
+};
+
+// The type as scripts see it: a const reference to something that is passed by value anyway counts as that value.
+template <class T, class B = Bare<T>>
+using Plain = std::conditional_t<!std::is_lvalue_reference_v<T> ||
+                                     (std::is_const_v<std::remove_reference_t<T>> &&
+                                      (kIsNumber<B> || kIsString<B> || kIsCallback<B> || std::is_pointer_v<B>)),
+                                 B, T>;
+
+template <class T>
+constexpr bool kIsScalar = kIsNumber<T> || std::is_pointer_v<T> || std::is_lvalue_reference_v<T>;
+
+// Whether C++ passes a T exactly as its slot holds it.
+template <class T>
+constexpr bool kIsDirect = std::is_void_v<T> ||
+                           (kIsScalar<Plain<T>> && std::is_reference_v<T> == std::is_reference_v<Plain<T>>);
+
+template <class T>
+constexpr bool kIsPassable = kIsScalar<T> || kIsString<T> ||
+                             ((std::is_class_v<T> || std::is_union_v<T>)&&IsTrivial<T>());
+
+template <class T>
+constexpr const char* Spelling() {
+#if defined(__GNUC__)
+  return __PRETTY_FUNCTION__;
+#else
+  return __FUNCSIG__;
+#endif
+}
+
+template <Convention kConvention, bool kVariadic, class R, class... A>
+struct Prototype;
+
+// Declared only: overloading takes a function type apart, and drops noexcept on the way.
+template <class R, class... A>
+Prototype<Convention::Cdecl, false, R, A...>* PrototypeOf(R (*)(A...));
+template <class R, class... A>
+Prototype<Convention::Cdecl, true, R, A...>* PrototypeOf(R (*)(A..., ...));
+
+template <Convention kConvention, class R, class... A>
+struct PointerTo {
+  using Code = R (*)(A...);
+};
+
+#if defined(__i386__) || defined(_M_IX86)
+#if defined(__GNUC__)
+#define SCRIPTENGINE_CALLED(name) __attribute__((name))
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wattributes"  // thiscall outside a class.
+#else
+#define SCRIPTENGINE_CALLED(name) __##name
+#endif
+#define SCRIPTENGINE_CONVENTION(Name, name)                                                      \
+  template <class R, class... A>                                                                 \
+  Prototype<Convention::Name, false, R, A...>* PrototypeOf(R(SCRIPTENGINE_CALLED(name)*)(A...)); \
+  template <class R, class... A>                                                                 \
+  struct PointerTo<Convention::Name, R, A...> {                                                  \
+    using Code = R(SCRIPTENGINE_CALLED(name) *)(A...);                                           \
+  };
+SCRIPTENGINE_CONVENTION(Stdcall, stdcall)
+SCRIPTENGINE_CONVENTION(Fastcall, fastcall)
+SCRIPTENGINE_CONVENTION(Thiscall, thiscall)
+#if defined(__GNUC__)
+#pragma GCC diagnostic pop
+#endif
+#undef SCRIPTENGINE_CONVENTION
+#undef SCRIPTENGINE_CALLED
+#endif
+
+void* PrototypeOf(...);
+
+// The Prototype of a function type, or void.
+template <class F>
+using PrototypeFor = std::remove_pointer_t<decltype(PrototypeOf(std::declval<std::add_pointer_t<F>>()))>;
+
+template <class T>
+struct Described;
+template <class T>
+constexpr const Type* TypeOf() {
+  return &Described<std::remove_cv_t<T>>::kType;
+}
+
+template <class T>
+constexpr Type Describe() {
+  Type type;
+  if constexpr (std::is_void_v<T>) {
+    return type;
+  } else if constexpr (std::is_pointer_v<T> || std::is_reference_v<T>) {
+    using Element = std::conditional_t<std::is_pointer_v<T>, std::remove_pointer_t<T>, std::remove_reference_t<T>>;
+    return {std::is_pointer_v<T> ? TypeKind::Pointer : TypeKind::Reference,
+            kPointerScalar,
+            false,
+            true,
+            std::is_const_v<Element>,
+            sizeof(void*),
+            TypeOf<Element>()};
+  } else if constexpr (kIsNumber<T>) {
+    return {TypeKind::Number, ScalarOf<T>(), std::is_same_v<T, char>, true, false, sizeof(T)};
+  } else {
+    type = {TypeKind::Object, kPointerScalar, false, IsTrivial<T>(), false, kCompleteSize<T>};
+    if constexpr (std::is_array_v<T>) {
+      type.kind = TypeKind::Array;
+      type.element = TypeOf<std::remove_extent_t<T>>();
+    } else if constexpr (std::is_function_v<T>) {
+      type.kind = TypeKind::Code;
+      type.signature = &PrototypeFor<T>::kSignature;
+    } else if constexpr (kIsString<T>) {
+      type.kind = std::is_same_v<T, std::string> ? TypeKind::String : TypeKind::StringView;
+      type.isTrivial = false;
+    } else if constexpr (std::is_same_v<T, Pause>) {
+      type = {TypeKind::Pause};
+    } else {
+      type.spelling = Spelling<T>();
+    }
+    return type;
+  }
+}
+
+template <class T>
+struct Described {
+  static constexpr Type kType = Describe<T>();
+};
+
+// Only as a parameter is a std::function a callback. Behind a pointer it is an object like any other.
+template <class T>
+struct DescribedCallback {
+  static constexpr Type kType = {TypeKind::Callback,
+                                 kPointerScalar,
+                                 false,
+                                 false,
+                                 false,
+                                 0,
+                                 nullptr,
+                                 &PrototypeFor<typename CallbackOf<T>::Code>::kSignature};
+};
+
+template <class T>
+constexpr const Type* ParameterType() {
+  if constexpr (kIsCallback<T>) {
+    return &DescribedCallback<T>::kType;
+  } else {
+    return TypeOf<T>();
+  }
+}
+
+template <Convention kConvention, bool kVariadic, class R, class... A>
+struct Prototype {
+  using Returned = Plain<typename Outcome<std::remove_cv_t<R>>::Value>;
+
+  static constexpr Convention kCalled = kConvention;
+  static constexpr bool kDirect = (kIsDirect<R> && ... && kIsDirect<A>);
+  static constexpr bool kFallible =
+      Outcome<std::remove_cv_t<R>>::kIsResult || !(std::is_void_v<Returned> || kIsScalar<Returned>);
+  static constexpr bool kTakesSupported = (... && (kIsPassable<Plain<A>> || kIsCallback<Plain<A>>));
+  static constexpr bool kGivesSupported = std::is_void_v<Returned> || kIsPassable<Returned>;
+
+  static constexpr const Type* kParameters[] = {ParameterType<Plain<A>>()..., nullptr};
+  static constexpr Signature kSignature = {TypeOf<Returned>(), kParameters, sizeof...(A),
+                                           kConvention,        kVariadic,   kDirect ? nullptr : Spelling<R(A...)>()};
+};
+
+}  // namespace detail
+}  // namespace scriptengine
+
+// ---- binding/marshal.h ----
+// Moves C++ values into and out of slots, and makes the thunk of each signature. The C++ compiler makes the call
+// itself, so a thunk is right on every platform.
+
+#include <cstddef>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+namespace scriptengine::detail {
+
+void FailCall(Runtime& runtime, Failure failure);
+void PauseCall(Runtime& runtime);
+Slot ReturnText(Runtime& runtime, std::string_view text);
+Slot ReturnObject(Runtime& runtime, const void* object, const Type& type);
+const void* ReturnedObject(Slot slot);
+// A counted reference to the TypedFunction in a slot, and its Callee.
+Handle HoldFunction(Slot slot, const Callee*& callee);
+
+template <class T>
+constexpr std::size_t kSlotCount = kIsString<Plain<T>> ? 2 : 1;
+
+template <class... A>
+constexpr std::size_t FirstSlot(std::size_t parameter) {
+  constexpr std::size_t kCounts[] = {kSlotCount<A>..., 0};
+  std::size_t first = 0;
+  for (std::size_t earlier = 0; earlier < parameter; ++earlier) first += kCounts[earlier];
+  return first;
+}
+
+inline std::string_view TextIn(const Slot* slots) {
+  const char* characters = FromSlot<const char*>(slots[0]);
+  const auto length = FromSlot<std::size_t>(slots[1]);
+  if (!characters) return "";
+  return length == kUnknownLength ? std::string_view(characters) : std::string_view(characters, length);
+}
+
+// A failure has gone to the diagnostic handler, and a std::function has no way to return it.
+template <class R, class... A>
+std::function<R(A...)> AsStdFunction(Function<typename Outcome<R>::Value(A...)> function, R (*)(A...)) {
+  return [function = std::move(function)](A... arguments) -> R {
+    if constexpr (Outcome<R>::kIsResult) {
+      return function(std::forward<A>(arguments)...);
+    } else if constexpr (std::is_void_v<R>) {
+      function(std::forward<A>(arguments)...);
+    } else {
+      Result<R> result = function(std::forward<A>(arguments)...);
+      return result ? std::move(*result) : R();
+    }
+  };
+}
+
+template <class R, class... A>
+Function<typename Outcome<R>::Value(A...)> FunctionIn(Slot slot, R (*)(A...)) {
+  const Callee* callee = nullptr;
+  Handle handle = HoldFunction(slot, callee);
+  return Access::Make<Function<typename Outcome<R>::Value(A...)>>(std::move(handle), callee);
+}
+
+template <class T>
+T ReadArgument(const Slot* slots) {
+  if constexpr (std::is_reference_v<T>) {
+    return *FromSlot<std::remove_reference_t<T>*>(*slots);
+  } else if constexpr (kIsScalar<T>) {
+    return FromSlot<T>(*slots);
+  } else if constexpr (kIsString<T>) {
+    return T(TextIn(slots));
+  } else if constexpr (kIsCallback<T>) {
+    using Code = typename CallbackOf<T>::Code;
+    if (FromSlot<void*>(*slots) == nullptr) return T();
+    if constexpr (std::is_same_v<T, std::function<Code>>) {
+      return AsStdFunction(FunctionIn(*slots, static_cast<Code*>(nullptr)), static_cast<Code*>(nullptr));
+    } else {
+      return FunctionIn(*slots, static_cast<Code*>(nullptr));
+    }
+  } else {
+    alignas(T) unsigned char copy[sizeof(T)];  // Scripts' bytes need not be aligned for a T.
+    std::memcpy(copy, FromSlot<const void*>(*slots), sizeof(T));
+    return std::move(*reinterpret_cast<T*>(copy));
+  }
+}
+
+template <class T, class Given>
+void WriteArgument(Slot*& next, Given& value) {
+  if constexpr (kIsString<T>) {
+    *next++ = ToSlot(value.data());
+    *next++ = value.size();
+  } else if constexpr (kIsScalar<T> && !std::is_reference_v<T>) {
+    *next++ = ToSlot<T>(value);
+  } else {
+    static_assert(!kIsCallback<T>, "ScriptEngine: a callback cannot itself take a callback");
+    *next++ = ToSlot(std::addressof(value));
+  }
+}
+
+template <class T, class Given>
+Slot WriteResult(const Callee& callee, Given&& value) {
+  if constexpr (Outcome<Bare<Given>>::kIsResult) {
+    if (!value) {
+      FailCall(*callee.runtime, value.Propagate());
+    } else if constexpr (!std::is_void_v<T>) {
+      return WriteResult<T>(callee, *value);
+    }
+    return 0;
+  } else if constexpr (std::is_reference_v<T>) {
+    return ToSlot(std::addressof(value));
+  } else if constexpr (kIsScalar<T>) {
+    return ToSlot<T>(value);
+  } else if constexpr (kIsString<T>) {
+    return ReturnText(*callee.runtime, value);
+  } else if constexpr (std::is_same_v<T, Pause>) {
+    if (value) PauseCall(*callee.runtime);
+    return 0;
+  } else {
+    return ReturnObject(*callee.runtime, std::addressof(value), *TypeOf<T>());
+  }
+}
+
+template <class T>
+T ReadResult(Slot slot) {
+  if constexpr (kIsString<T>) {
+    return T(FromSlot<const String*>(slot)->View());
+  } else if constexpr (kIsScalar<T>) {
+    return FromSlot<T>(slot);
+  } else {
+    const Slot address = ToSlot(ReturnedObject(slot));
+    return ReadArgument<T>(&address);
+  }
+}
+
+template <class P, bool kBound, class Indices = void>
+struct ThunkOf;
+
+template <Convention kConvention, bool kVariadic, class R, class... A, bool kBound>
+struct ThunkOf<Prototype<kConvention, kVariadic, R, A...>, kBound>
+    : ThunkOf<Prototype<kConvention, kVariadic, R, A...>, kBound, std::index_sequence_for<A...>> {};
+
+template <Convention kConvention, bool kVariadic, class R, class... A, bool kBound, std::size_t... kIndex>
+struct ThunkOf<Prototype<kConvention, kVariadic, R, A...>, kBound, std::index_sequence<kIndex...>> {
+  using P = Prototype<kConvention, kVariadic, R, A...>;
+
+  // The result is written before the arguments die, since it may refer to one.
+  template <class... Closure>
+  static Slot Invoke(const Callee& callee, [[maybe_unused]] const Slot* slots, Closure... closure) {
+    const auto code = reinterpret_cast<typename PointerTo<kConvention, R, Closure..., A...>::Code>(callee.address);
+    if constexpr (std::is_void_v<R>) {
+      code(closure...,
+           ReadArgument<Plain<A>>(slots + std::integral_constant<std::size_t, FirstSlot<A...>(kIndex)>())...);
+      return 0;
+    } else {
+      return WriteResult<typename P::Returned>(
+          callee, code(closure..., ReadArgument<Plain<A>>(
+                                       slots + std::integral_constant<std::size_t, FirstSlot<A...>(kIndex)>())...));
+    }
+  }
+
+  static Slot Call(const Callee& callee, const Slot* slots) {
+    if constexpr (kBound) {
+      return Invoke(callee, slots, callee.closure);
+    } else {
+      return Invoke(callee, slots);
+    }
+  }
+
+  // Everything but the closure and the runtime, which the engine fills in.
+  static Callee For(CodeAddress address) {
+    static_assert(P::kTakesSupported,
+                  "ScriptEngine: scripts cannot pass one of this function's parameters. Use a number, enum, pointer, "
+                  "reference, string, std::function or trivially copyable struct; take other classes by reference.");
+    static_assert(P::kGivesSupported,
+                  "ScriptEngine: scripts cannot take this function's result. Return a number, enum, pointer, "
+                  "reference, string or trivially copyable struct, or a Result of one.");
+    static_assert(!kVariadic || P::kDirect,
+                  "ScriptEngine: a variadic function may take and return only numbers, pointers and references.");
+    static_assert(FirstSlot<A...>(sizeof...(A)) <= kMostSlots, "ScriptEngine: this function has too many parameters.");
+    Thunk thunk = nullptr;
+    if constexpr (P::kTakesSupported && P::kGivesSupported && !kVariadic) thunk = &Call;
+    return {thunk, address, nullptr, &P::kSignature, nullptr, P::kDirect, P::kFallible};
+  }
+};
+
+}  // namespace scriptengine::detail
+
+// ---- binding/function.h ----
+// Function: the host's typed handle to something that scripts define or hand over.
+
+#include <type_traits>
+#include <utility>
+
+namespace scriptengine {
+namespace detail {
+
+struct CallOutcome {
+  Slot value;
+  Fault* fault;  // Null on success; otherwise reported, and the caller's to own.
+};
+
+CallOutcome CallFromHost(const Callee& callee, const Slot* arguments);
+Failure EmptyHandle();
+
+}  // namespace detail
+
+/// A script function, label or registered function that the host can call. Cheap to copy; it keeps its code alive.
+/// A std::string_view or const char* that it returns is good until the engine is next used.
+template <class R, class... A>
+class Function<R(A...)> {
+  static_assert(!std::is_reference_v<R>, "ScriptEngine: a callback cannot return a reference; return a pointer.");
+
+ public:
+  /// An empty handle. Calling it is an error.
+  Function() = default;
+
+  /// Whether there is something to call: the handle is not empty and its engine is open.
+  explicit operator bool() const { return handle_.Owner() != nullptr; }
+
+  /// Calls it. A failure also goes to the diagnostic handler.
+  SCRIPTENGINE_ALWAYS_INLINE Result<R> operator()(A... arguments) const {
+    if (SCRIPTENGINE_UNLIKELY(!handle_.Owner())) return detail::EmptyHandle();
+    if constexpr (kNumbersOnly) {
+      // Machine code that can neither fail nor call anything needs no run around it.
+      if (callee_->entersScript && callee_->address) {
+        const auto leaf = reinterpret_cast<R (*)(A...)>(callee_->address);
+        if constexpr (std::is_void_v<R>) {
+          return leaf(arguments...), Result<>();
+        } else {
+          return leaf(arguments...);
+        }
+      }
+    }
+    detail::Slot slots[detail::FirstSlot<A...>(sizeof...(A)) + 1];
+    detail::Slot* next = slots;
+    (detail::WriteArgument<detail::Plain<A>>(next, arguments), ...);
+    *next = 0;
+    const detail::CallOutcome outcome = detail::CallFromHost(*callee_, slots);
+    if (SCRIPTENGINE_UNLIKELY(outcome.fault)) return detail::Access::Adopt(outcome.fault);
+    if constexpr (std::is_void_v<R>) {
+      return {};
+    } else {
+      return detail::ReadResult<R>(outcome.value);
+    }
+  }
+
+ private:
+  friend struct detail::Access;
+  static constexpr bool kNumbersOnly = ((std::is_void_v<R> || detail::kIsNumber<R>)&&... && detail::kIsNumber<A>);
+
+  Function(detail::Handle handle, const detail::Callee* callee) : handle_(std::move(handle)), callee_(callee) {}
+
+  detail::Handle handle_;
+  const detail::Callee* callee_ = nullptr;
+};
+
+}  // namespace scriptengine
+
+// ---- binding/offer.h ----
+// Takes apart whatever is given to Register, into one plain record that the engine can store without templates.
+
+#include <cstddef>
+#include <new>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+namespace scriptengine {
+
+class Stack;
+
+namespace detail {
+
+// How to keep a function object.
+struct ClosureType {
+  std::size_t size;
+  std::size_t alignment;
+  void (*construct)(void* storage, void* source);
+  void (*destroy)(void* storage);
+};
+
+struct Offer {
+  enum class Kind : std::uint8_t { Number, Address, Text, Variable, Function, StackFunction, Held, Null };
+
+  Kind kind = Kind::Null;
+  bool readOnly = false;
+  const Type* type = nullptr;  // Of a Number or Variable; what an Address points to.
+  Slot bits = 0;               // A Number, or the address of anything else.
+  std::size_t length = 0;      // Of Text.
+  Callee callee = {};          // A StackFunction has only the address.
+  const ClosureType* closure = nullptr;
+};
+
+template <class Given>
+inline constexpr ClosureType kClosureType = {sizeof(Bare<Given>), alignof(Bare<Given>),
+                                             [](void* storage, void* source) {
+                                               ::new (storage)
+                                                   Bare<Given>(std::forward<Given>(*static_cast<Bare<Given>*>(source)));
+                                             },
+                                             [](void* storage) {
+                                               using Stored = Bare<Given>;
+                                               static_cast<Stored*>(storage)->~Stored();
+                                             }};
+
+template <class Class, class R, class... A>
+struct Method {
+  using Free = Prototype<Convention::Cdecl, false, R, A...>;
+  using WithObject = Prototype<Convention::Cdecl, false, R, Class&, A...>;
+
+  template <class Closure>
+  static R CallObject(void* closure, A... arguments) {
+    return (*static_cast<Closure*>(closure))(std::forward<A>(arguments)...);
+  }
+
+  template <class Member>
+  struct Bound {
+    Class* object;
+    Member member;
+    R operator()(A... arguments) const { return (object->*member)(std::forward<A>(arguments)...); }
+  };
+
+  template <class Member>
+  struct Unbound {
+    Member member;
+    R operator()(Class& object, A... arguments) const { return (object.*member)(std::forward<A>(arguments)...); }
+  };
+};
+
+// Declared only, as PrototypeOf is.
+template <class C, class R, class... A>
+Method<C, R, A...>* MethodOf(R (C::*)(A...));
+template <class C, class R, class... A>
+Method<C, R, A...>* MethodOf(R (C::*)(A...) &);
+template <class C, class R, class... A>
+Method<const C, R, A...>* MethodOf(R (C::*)(A...) const);
+template <class C, class R, class... A>
+Method<const C, R, A...>* MethodOf(R (C::*)(A...) const&);
+#if defined(__i386__) || defined(_M_IX86)
+template <class C, class R, class... A>
+Method<C, R, A...>* MethodOf(R (SCRIPTENGINE_STDCALL C::*)(A...));
+template <class C, class R, class... A>
+Method<const C, R, A...>* MethodOf(R (SCRIPTENGINE_STDCALL C::*)(A...) const);
+#endif
+void* MethodOf(...);
+
+template <class Member>
+using MethodFor = std::remove_pointer_t<decltype(MethodOf(std::declval<Member>()))>;
+
+// The Method of a function object's one operator(), or void.
+template <class T, class = void>
+struct CallOperator {
+  using Call = void;
+};
+template <class T>
+struct CallOperator<T, std::void_t<decltype(&T::operator())>> {
+  using Call = MethodFor<decltype(&T::operator())>;
+};
+
+template <class P>
+constexpr bool kIsStackFunction = std::is_same_v<P, Prototype<Convention::Cdecl, false, int, Stack&>>;
+
+template <class P>
+struct CodeOf;
+template <class R, class... A>
+struct CodeOf<Prototype<Convention::Cdecl, false, R, A...>> : PointerTo<Convention::Cdecl, R, A...> {};
+
+template <class P, bool kBound>
+Offer OfferCode(CodeAddress address) {
+  Offer offer;
+  if constexpr (kIsStackFunction<P>) {
+    offer.callee.address = address;
+  } else {
+    offer.callee = ThunkOf<P, kBound>::For(address);
+  }
+  if (address) offer.kind = kIsStackFunction<P> ? Offer::Kind::StackFunction : Offer::Kind::Function;
+  return offer;
+}
+
+// The offer refers to the object, which must last until the engine has taken it.
+template <class Given>
+Offer OfferFunctionObject(Given&& object) {
+  using T = Bare<Given>;
+  using Call = typename CallOperator<T>::Call;
+  using P = typename Call::Free;
+  using Code = typename CodeOf<P>::Code;
+  if constexpr (std::is_empty_v<T> && std::is_convertible_v<T, Code>) {
+    return OfferCode<P, false>(reinterpret_cast<CodeAddress>(static_cast<Code>(object)));
+  } else {
+    if constexpr (kIsCallback<T>) {
+      if (!object) return {};
+    }
+    Offer offer = OfferCode<P, true>(reinterpret_cast<CodeAddress>(&Call::template CallObject<T>));
+    offer.bits = ToSlot(std::addressof(object));
+    offer.closure = &kClosureType<Given>;
+    return offer;
+  }
+}
+
+inline Offer OfferText(std::string_view text) {
+  return {Offer::Kind::Text, true, nullptr, ToSlot(text.data()), text.size()};
+}
+
+template <class T>
+Offer OfferPointer(T* pointer) {
+  if constexpr (std::is_same_v<T, const char>) {
+    return OfferText(pointer ? pointer : "");
+  } else {
+    const Offer::Kind kind = std::is_void_v<T> ? Offer::Kind::Address : Offer::Kind::Variable;
+    return {pointer ? kind : Offer::Kind::Null, std::is_const_v<T>, TypeOf<T>(), ToSlot(pointer)};
+  }
+}
+
+// Script and Function are stored as what they refer to.
+template <class T>
+inline constexpr bool kIsHandle = false;
+template <class Code>
+inline constexpr bool kIsHandle<Function<Code>> = true;
+
+// Some compilers give a thiscall pointer and a plain one the same symbol, so templates over them take this too.
+template <class T>
+constexpr Convention ConventionOf() {
+  using Code = std::remove_pointer_t<std::decay_t<T>>;
+  if constexpr (std::is_function_v<Code>) {
+    if constexpr (!std::is_void_v<PrototypeFor<Code>>) return PrototypeFor<Code>::kCalled;
+  }
+  return Convention::Cdecl;
+}
+
+// Gives `take` the Offer for a thing.
+template <Convention, class Given, class Take>
+Result<> WithOffer(Given&& thing, const Take& take) {
+  using T = Bare<Given>;
+  using Pointee = std::remove_pointer_t<std::decay_t<Given>>;
+  if constexpr (std::is_function_v<Pointee>) {
+    static_assert(!std::is_void_v<PrototypeFor<Pointee>>,
+                  "ScriptEngine: this calling convention is not supported; wrap the function in a lambda.");
+    return take(OfferCode<PrototypeFor<Pointee>, false>(reinterpret_cast<CodeAddress>(+thing)));
+  } else if constexpr (std::is_array_v<T>) {
+    if constexpr (std::is_same_v<Pointee, const char>) {
+      return take(OfferPointer(+thing));
+    } else {
+      return take(OfferPointer(&thing));
+    }
+  } else if constexpr (std::is_pointer_v<T>) {
+    return take(OfferPointer(thing));
+  } else if constexpr (kIsNumber<T>) {
+    return take(Offer{Offer::Kind::Number, true, TypeOf<T>(), ToSlot<T>(thing)});
+  } else if constexpr (kIsString<T>) {
+    return take(OfferText(thing));
+  } else if constexpr (kIsHandle<T>) {
+    return take(Offer{Offer::Kind::Held, true, nullptr, ToSlot(&Access::HandleOf(thing))});
+  } else if constexpr (std::is_member_function_pointer_v<T>) {
+    static_assert(!std::is_void_v<MethodFor<T>>,
+                  "ScriptEngine: this kind of member function is not supported; wrap it in a lambda.");
+    return take(OfferFunctionObject(typename MethodFor<T>::template Unbound<T>{thing}));
+  } else if constexpr (!std::is_void_v<typename CallOperator<T>::Call>) {
+    return take(OfferFunctionObject(std::forward<Given>(thing)));
+  } else {
+    static_assert(kNever<T>,
+                  "ScriptEngine: this cannot be registered. For a variable, pass its address: Register(\"name\", "
+                  "&variable). A lambda must name its parameter types, not use auto. Constants may be numbers, enums "
+                  "or text.");
+    return {};
+  }
+}
+
+}  // namespace detail
+}  // namespace scriptengine
+
+// ---- engine/script.h ----
+// Script and Coroutine: the host's handles to a compiled call-sequence script and to a run that can wait.
+
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+namespace scriptengine {
+namespace detail {
+
+// Converts the last result of a script or a coroutine into the slots of a parameter of that type.
+Result<> ReadLastResult(const Handle& handle, const Type& type, Slot* slots);
+
+template <class T>
+Result<T> LastResultAs(const Handle& handle) {
+  static_assert(kIsPassable<T> && !std::is_reference_v<T>,
+                "ScriptEngine: read the last result as a number, pointer, string or trivially copyable struct.");
+  Slot slots[2] = {};
+  const Result<> read = ReadLastResult(handle, *TypeOf<T>(), slots);
+  if (!read) return read.Propagate();
+  return ReadArgument<T>(slots);
+}
+
+}  // namespace detail
+
+/// A run of a script that can be suspended. Copies refer to the same run, which is freed with the last of them.
+class Coroutine {
+ public:
+  /// An empty handle, which counts as done.
+  Coroutine() = default;
+
+  /// Runs until the script is suspended or ends. An error if it has finished, has failed or is running.
+  Result<> Resume();
+
+  /// As Resume, and the call that suspended the script gives this number, text, pointer or function as its result.
+  template <class T>
+  Result<> Resume(T&& result) {
+    return detail::WithOffer<detail::ConventionOf<T>()>(
+        std::forward<T>(result), [this](const detail::Offer& offer) { return ResumeWith(offer); });
+  }
+
+  /// Whether it has finished or failed.
+  bool Done() const;
+
+  /// Its last result when it was last suspended or ended, if that converts to a T without loss.
+  template <class T>
+  Result<T> LastResult() const {
+    return detail::LastResultAs<T>(handle_);
+  }
+
+ private:
+  friend struct detail::Access;
+
+  explicit Coroutine(detail::Handle handle) : handle_(std::move(handle)) {}
+  Result<> ResumeWith(const detail::Offer& offer);
+
+  detail::Handle handle_;
+};
+
+/// A compiled call-sequence script. Copies refer to the same script and keep it and its buffers alive.
+class Script {
+ public:
+  /// An empty handle. Running it is an error.
+  Script() = default;
+
+  /// Runs it from the top.
+  Result<> Run();
+
+  /// Runs it from a label.
+  Result<> Run(std::string_view label);
+
+  /// The bytes of a named buffer; null if it is absent or smaller than T. Find it again after a Reload.
+  template <class T>
+  T* Find(std::string_view buffer) {
+    return static_cast<T*>(FindBytes(buffer, sizeof(T)));
+  }
+
+  /// The last result of its latest run, if that converts to a T without loss.
+  template <class T>
+  Result<T> LastResult() const {
+    return detail::LastResultAs<T>(handle_);
+  }
+
+  /// A label as a function, to keep, register or push. It follows reloads.
+  Result<Function<void()>> GetLabel(std::string_view label);
+
+  /// Makes a coroutine at the top or at a label. It runs nothing until the first Resume.
+  Result<Coroutine> Start(std::string_view label = {});
+
+  /// Reads its file again. Buffers whose name and type are unchanged keep their values. A failure changes nothing.
+  Result<> Reload();
+
+  /// As Reload, from this text.
+  Result<> Reload(std::string_view source);
+
+  /// Jit or Interpreter; Auto for an empty handle.
+  Backend UsedBackend() const;
+
+ private:
+  friend struct detail::Access;
+
+  explicit Script(detail::Handle handle) : handle_(std::move(handle)) {}
+  void* FindBytes(std::string_view buffer, std::size_t size);
+
+  detail::Handle handle_;
+};
+
+namespace detail {
+template <>
+inline constexpr bool kIsHandle<Script> = true;
+template <>
+inline constexpr bool kIsHandle<Coroutine> = true;
+}  // namespace detail
+}  // namespace scriptengine
+
+// ---- engine/engine.h ----
+// Engine: the names that scripts can use, and the compilers. It holds nothing until it is first used.
+
+#include <atomic>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+namespace scriptengine {
+namespace detail {
+
+class Core;
+
+// An overloaded function has no type to deduce, so Register takes it for this one, and the compiler shows the name.
+struct OverloadedSoNameItsSignatureAsTemplateArgument {
+  OverloadedSoNameItsSignatureAsTemplateArgument() = delete;
+};
+
+}  // namespace detail
+
+/// One world of names, values and scripts. It is used by one thread at a time, and shares nothing with other engines.
+/// Every failure is both returned and given once to the diagnostic handler.
+class Engine {
+ public:
+  /// An engine with the default options.
+  constexpr Engine() = default;
+  /// An engine with these options.
+  explicit Engine(Options options) { Configure(std::move(options)); }
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+  ~Engine();
+
+  /// Sets the options. Only before first use, or after Close.
+  Result<> Configure(Options options);
+
+  /// Runs the finalisers and frees everything; handles then give errors. The engine can be used again, empty.
+  /// It is refused while a script is running.
+  void Close();
+
+  /// Gives scripts a function, lambda, pointer to a variable, constant, text, int(Stack&), Script or Function.
+  /// Name the signature of an overloaded function: Register<double(double)>("sin", std::sin).
+  template <class T = detail::OverloadedSoNameItsSignatureAsTemplateArgument,
+            detail::Convention kConvention = detail::ConventionOf<T>()>
+  Result<> Register(std::string_view name, T&& thing) {
+    return detail::WithOffer<kConvention>(std::forward<T>(thing), Taker{*this, name, nullptr});
+  }
+
+  /// Gives scripts a member function or data member of an object, which must outlive them.
+  template <class M, class C, class O>
+  Result<> Register(std::string_view name, M C::*method, O* object) {
+    if (!object || !method) return Take(name, nullptr, {});
+    if constexpr (std::is_function_v<M>) {
+      static_assert(!std::is_void_v<detail::MethodFor<M C::*>>,
+                    "ScriptEngine: this kind of member function is not supported; wrap it in a lambda.");
+      return Register(name, typename detail::MethodFor<M C::*>::template Bound<M C::*>{object, method});
+    } else {
+      return Register(name, &(object->*method));
+    }
+  }
+
+  /// Gives scripts a C function known only at run time, by a signature such as "stdcall int(pointer, text, ...)".
+  Result<> RegisterAddress(std::string_view name, void* address, std::string_view signature);
+
+  /// The same for a function pointer of any type.
+  template <class F, detail::Convention = detail::ConventionOf<F>(), class = std::enable_if_t<std::is_function_v<F>>>
+  Result<> RegisterAddress(std::string_view name, F* address, std::string_view signature) {
+    return RegisterAddress(name, reinterpret_cast<void*>(address), signature);
+  }
+
+  /// Lets a pointer to Derived go where a pointer or reference to Base is wanted.
+  template <class Derived, class Base>
+  void RegisterBase() {
+    static_assert(
+        std::is_convertible_v<Derived*, Base*> && std::is_base_of_v<Base, Derived> && !std::is_same_v<Derived, Base>,
+        "ScriptEngine: write RegisterBase<Derived, Base>(), with a public, unambiguous base second.");
+    AddBase(*detail::TypeOf<Derived>(), *detail::TypeOf<Base>(),
+            [](void* derived) -> void* { return static_cast<Base*>(static_cast<Derived*>(derived)); });
+  }
+
+  /// Registers Print, Add, Subtract, Multiply, Divide, Modulo, Equal, Less, LessEqual, And, Or and Not.
+  Result<> OpenStandard();
+
+  /// Pushes onto one of this engine's stacks the value that Register would store. A Coroutine is pushed as a thread.
+  /// After a failure it has pushed nil.
+  template <class T = detail::OverloadedSoNameItsSignatureAsTemplateArgument,
+            detail::Convention kConvention = detail::ConventionOf<T>()>
+  Result<> Push(Stack& stack, T&& thing) {
+    return detail::WithOffer<kConvention>(std::forward<T>(thing), Taker{*this, {}, &stack});
+  }
+
+  /// Compiles a call-sequence script. `name` stands for its file in diagnostics.
+  Result<Script> Compile(std::string_view source, std::string_view name = "script") {
+    return CompileIn(kGlobalsIndex, source, name);
+  }
+
+  /// Compiles a call-sequence script from a file. Paths are UTF-8.
+  Result<Script> CompileFile(const std::string& path) { return CompileFileIn(kGlobalsIndex, path); }
+
+  /// As Compile, with the table at that index of MainStack in place of the globals.
+  Result<Script> CompileIn(int environment, std::string_view source, std::string_view name = "script");
+
+  /// As CompileFile, with the table at that index of MainStack in place of the globals.
+  Result<Script> CompileFileIn(int environment, const std::string& path);
+
+  /// Runs an entry point named by Compile_pp, Declare_pi or Register.
+  Result<> Run(std::string_view name);
+
+  /// Replaces the printing of errors and warnings to stderr. An empty function brings it back.
+  void OnDiagnostic(std::function<void(const Diagnostic&)> handler);
+
+  /// Replaces the writing of Print's lines, each with its line end, to stdout.
+  void OnPrint(std::function<void(std::string_view)> printer);
+
+  /// Fails the current run at its next backward jump or script call. Any thread may call it.
+  void Interrupt();
+
+  /// The value stack, good until Close.
+  Stack& MainStack();
+
+  /// Why scripts are interpreted; empty if they run as machine code.
+  std::string InterpreterReason();
+
+ private:
+  friend struct detail::Access;
+
+  struct Taker {
+    Engine& engine;
+    std::string_view name;
+    Stack* stack;
+
+    Result<> operator()(const detail::Offer& offer) const { return engine.Take(name, stack, offer); }
+  };
+
+  detail::Core& GetCore();
+  // Pushes the offer if there is a stack, and otherwise registers it.
+  Result<> Take(std::string_view name, Stack* stack, const detail::Offer& offer);
+  void AddBase(const detail::Type& derived, const detail::Type& base, void* (*upcast)(void*));
+
+  std::atomic<detail::Core*> core_{nullptr};
+};
+
+}  // namespace scriptengine
+
+#ifndef SCRIPTENGINE_NO_GLOBAL
+// ---- engine/global.h ----
+// The ready-made engine. Its storage is constant-initialised and never destroyed, so static initialisers and
+// destructors may use it in any order.
+
+namespace scriptengine::detail {
+
+union GlobalEngine {
+  constexpr GlobalEngine() : engine() {}
+  ~GlobalEngine() {}
+
+  Engine engine;
+};
+
+inline SCRIPTENGINE_SHARED GlobalEngine globalEngine;
+
+}  // namespace scriptengine::detail
+
+/// The ready-made engine: ScriptEngine.Register("Name", Function).
+inline scriptengine::Engine& ScriptEngine = scriptengine::detail::globalEngine.engine;
+
+#endif
 #ifdef SCRIPTENGINE_JIT
 // ---- jit/install.h ----
 // Installs the JIT before any static initialiser that follows this header in a file, so those may compile scripts.
@@ -944,8 +2105,13 @@ class Reporter {
   void Report(const Diagnostic& diagnostic) const {
     if (!handler_) return Print(diagnostic);
     const Handler handler = handler_;  // It may replace itself.
+    ++reporting_;
     Catching([&] { handler(diagnostic); }, [&](const Failure&) { Print(diagnostic); });
+    --reporting_;
   }
+
+  // True while the host's handler runs.
+  bool Busy() const { return reporting_ > 0; }
 
   // Reports the failure unless that has been done, and gives it back for the caller to return.
   Failure Report(Failure failure) const {
@@ -961,6 +2127,7 @@ class Reporter {
   }
 
   Handler handler_;
+  mutable int reporting_ = 0;
 };
 
 // With the engine gone there is no handler, so this one goes to stderr.
@@ -3842,410 +5009,201 @@ SCRIPTENGINE_API bool Stack::PushThread() {
 
 }  // namespace scriptengine
 
-#ifdef SCRIPTENGINE_JIT
-// ---- binding/scalar.h ----
-// The machine types, and the Slot that carries one value of any of them between scripts and C++.
-// A type narrower than 32 bits is held widened to 32. Above a 32-bit value the slot's bits mean nothing.
+// ---- binding/arithmetic.h ----
+// What each operation on numbers gives. The folders, the interpreter and the JIT's slow paths all compute it here.
+// Integers wrap, and each float operation rounds once, to its own type.
 
-#include <cstddef>
+#include <cfloat>
+#include <cmath>
 #include <cstdint>
 #include <cstring>
 #include <type_traits>
 
 namespace scriptengine::detail {
 
-enum class Scalar : std::uint8_t { Void, Bool, I8, U8, I16, U16, I32, U32, I64, U64, F32, F64 };
+enum class Operator : std::uint8_t { Add, Subtract, Multiply, Divide, Modulo, And, Or, Xor, ShiftLeft, ShiftRight };
 
-using Slot = std::uint64_t;
+// Signed, unsigned or floating by the operands' type. With a NaN only NotEqual holds.
+enum class Condition : std::uint8_t { Equal, NotEqual, Less, LessEqual, Greater, GreaterEqual };
 
-constexpr Scalar kPointerScalar = sizeof(void*) == 8 ? Scalar::U64 : Scalar::U32;
-
-constexpr bool IsFloat(Scalar type) { return type >= Scalar::F32; }
-constexpr bool IsSigned(Scalar type) {
-  return type == Scalar::I8 || type == Scalar::I16 || type == Scalar::I32 || type == Scalar::I64;
-}
-constexpr std::size_t SizeOf(Scalar type) {
-  constexpr std::uint8_t kSizes[] = {0, 1, 1, 1, 2, 2, 4, 4, 8, 8, 4, 8};
-  return kSizes[static_cast<std::size_t>(type)];
+// The condition that holds for the operands in the other order.
+constexpr Condition Mirrored(Condition condition) {
+  constexpr Condition kMirrors[] = {Condition::Equal,        Condition::NotEqual, Condition::Greater,
+                                    Condition::GreaterEqual, Condition::Less,     Condition::LessEqual};
+  return kMirrors[static_cast<std::size_t>(condition)];
 }
 
-template <class T>
-constexpr bool kIsNumber = std::is_enum_v<T> || std::is_same_v<T, float> || std::is_same_v<T, double> ||
-                           std::is_integral_v<T>;
+// The opposite condition. Not so for an ordering of floats, where a NaN fails both.
+constexpr Condition Negated(Condition condition) {
+  constexpr Condition kOpposites[] = {Condition::NotEqual, Condition::Equal,     Condition::GreaterEqual,
+                                      Condition::Greater,  Condition::LessEqual, Condition::Less};
+  return kOpposites[static_cast<std::size_t>(condition)];
+}
 
-template <class T>
-constexpr Scalar ScalarOf() {
-  if constexpr (std::is_enum_v<T>) {
-    return ScalarOf<std::underlying_type_t<T>>();
-  } else if constexpr (std::is_pointer_v<T>) {
-    return kPointerScalar;
-  } else if constexpr (std::is_same_v<T, bool>) {
-    return Scalar::Bool;
-  } else if constexpr (std::is_floating_point_v<T>) {
-    return sizeof(T) == 4 ? Scalar::F32 : Scalar::F64;
-  } else {
-    static_assert(sizeof(T) <= 8, "ScriptEngine: integers wider than 64 bits are not supported");
-    constexpr int kSigned = sizeof(T) == 1 ? 2 : sizeof(T) == 2 ? 4 : sizeof(T) == 4 ? 6 : 8;
-    return static_cast<Scalar>(kSigned + (std::is_signed_v<T> ? 0 : 1));
+// C's promotion: the type in which a value is computed with.
+constexpr Scalar Promoted(Scalar type) { return type < Scalar::I32 ? Scalar::I32 : type; }
+// C's usual arithmetic conversions. The order of Scalar is their order of rank.
+constexpr Scalar CommonType(Scalar left, Scalar right) { return Promoted(left > right ? left : right); }
+
+// Calls `visit` with a zero of the C++ type for a promoted Scalar.
+template <class Visit>
+SCRIPTENGINE_ALWAYS_INLINE auto WithType(Scalar type, Visit&& visit) {
+  switch (type) {
+    case Scalar::U32: return visit(std::uint32_t{});
+    case Scalar::I64: return visit(std::int64_t{});
+    case Scalar::U64: return visit(std::uint64_t{});
+    case Scalar::F32: return visit(float{});
+    case Scalar::F64: return visit(double{});
+    default: return visit(std::int32_t{});
   }
 }
 
-template <class T>
-Slot ToSlot(T value) {
-  if constexpr (std::is_pointer_v<T>) {
-    return reinterpret_cast<std::uintptr_t>(value);
-  } else if constexpr (std::is_floating_point_v<T>) {
-    std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t> bits;
-    std::memcpy(&bits, &value, sizeof bits);
-    return bits;
-  } else {
-    return static_cast<Slot>(value);  // NOLINT(bugprone-signed-char-misuse): the sign is meant to spread.
-  }
-}
-
-template <class T>
-T FromSlot(Slot slot) {
-  if constexpr (std::is_pointer_v<T>) {
-    return reinterpret_cast<T>(static_cast<std::uintptr_t>(slot));
-  } else if constexpr (std::is_floating_point_v<T>) {
-    const auto bits = static_cast<std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>>(slot);
-    T value;
-    std::memcpy(&value, &bits, sizeof value);
-    return value;
-  } else if constexpr (std::is_enum_v<T>) {
-    return static_cast<T>(FromSlot<std::underlying_type_t<T>>(slot));
-  } else if constexpr (std::is_same_v<T, bool>) {
-    return (slot & 1) != 0;
-  } else {
-    return static_cast<T>(slot);
-  }
-}
-
-}  // namespace scriptengine::detail
-
-// ---- binding/type.h ----
-// What the compilers know of C++ types and functions, as plain data. Two descriptors of one type may lie at different
-// addresses (one in each shared library), so compare them with SameType.
-
-#include <cstddef>
-#include <cstdint>
-
-namespace scriptengine::detail {
-
-class Runtime;
-struct Signature;
-
-// The comments say how a parameter and a result of each kind travel in slots.
-enum class TypeKind : std::uint8_t {
-  Void,
-  Number,     // The value.
-  Pointer,    // The address.
-  Reference,  // The address, never null.
-  String,     // std::string. A parameter is two slots: characters (may be null) and length. A result is a String*.
-  StringView,  // As String.
-  Object,     // Any other class. A parameter is its address; a result is a Userdata* that holds a copy.
-  Callback,   // std::function or Function. A parameter is a TypedFunction* whose slots match.
-  Pause,      // Only a result. No slot: the call sets Runtime::pausing.
-  Array,      // Only behind a pointer or reference.
-  Code,       // A function, only behind a pointer.
-};
-
-// As the length of a text parameter: the text ends at its first zero.
-constexpr std::size_t kUnknownLength = ~std::size_t{0};
-
-struct Type {
-  TypeKind kind = TypeKind::Void;
-  Scalar scalar = Scalar::Void;  // Of its (first) slot.
-  bool isCharacter = false;      // Plain char, as opposed to a small number.
-  bool isTrivial = false;        // Complete and trivially copyable.
-  bool toConst = false;          // A pointer or reference to const.
-  std::size_t size = 0;          // 0 if incomplete.
-  const Type* element = nullptr;         // Pointer, Reference, Array.
-  const Signature* signature = nullptr;  // Callback, Code.
-  const char* spelling = nullptr;        // Object: the name, or a compiler's text that holds it.
-
-  constexpr bool IsAddress() const { return kind == TypeKind::Pointer || kind == TypeKind::Reference; }
-  constexpr bool IsString() const { return kind == TypeKind::String || kind == TypeKind::StringView; }
-  constexpr bool IsCharPointer() const { return kind == TypeKind::Pointer && element->isCharacter; }
-};
-
-// Off x86-32 there is only Cdecl, which stands for the platform's own convention.
-enum class Convention : std::uint8_t { Cdecl, Stdcall, Fastcall, Thiscall };
-
-// No call passes more slots than this.
-constexpr std::size_t kMostSlots = 128;
-
-struct Signature {
-  const Type* result = nullptr;  // Of a Result<T>, the T.
-  const Type* const* parameters = nullptr;
-  std::uint32_t count = 0;
-  Convention convention = Convention::Cdecl;
-  bool variadic = false;
-  // Null if the slots are the C arguments themselves, one each. Otherwise it tells this C++ type from all others.
-  const char* spelling = nullptr;
-};
-
-struct Callee;
-using Thunk = Slot (*)(const Callee& callee, const Slot* arguments);
-using CodeAddress = void (*)();
-
-// All that a back end needs to call a host function.
-struct Callee {
-  Thunk thunk = nullptr;  // Works for every call but a variadic one, which goes to CallNative.
-  CodeAddress address = nullptr;
-  void* closure = nullptr;  // If not null, `address` takes it before the other arguments.
-  const Signature* signature = nullptr;
-  Runtime* runtime = nullptr;
-  bool direct = false;        // `address` may be called with the slots as its C arguments.
-  bool fallible = false;      // Look at Runtime::failed after the call.
-  bool entersScript = false;  // The thunk runs script code, in a RunScope of its own, and never throws.
-};
-
-}  // namespace scriptengine::detail
-
-// ---- binding/describe.h ----
-// Works out the Type of a C++ type and the Signature of a C++ function while the host compiles.
-
-#include <cstddef>
-#include <functional>
-#include <string>
-#include <string_view>
-#include <type_traits>
-
-namespace scriptengine {
-
-template <class Signature>
-class Function;
-
-/// A host function that returns a Pause suspends the coroutine that called it.
-class Pause {
+// The x87 rounds to 64 bits first, and a double rounded twice can be wrong in its last bit.
+class DoublePrecision {
+#if defined(__i386__) && FLT_EVAL_METHOD != 0
  public:
-  Pause() = default;
-  /// Suspends only if the condition holds; otherwise the script goes straight on.
-  static Pause If(bool condition) {
-    Pause pause;
-    pause.suspends_ = condition;
-    return pause;
+  DoublePrecision() {
+    __asm__ volatile("fnstcw %0" : "=m"(saved_));
+    const auto narrowed = static_cast<std::uint16_t>((saved_ & ~0x300) | 0x200);
+    __asm__ volatile("fldcw %0" : : "m"(narrowed) : "memory");
   }
-  /// Whether it suspends.
-  explicit operator bool() const { return suspends_; }
+  ~DoublePrecision() { __asm__ volatile("fldcw %0" : : "m"(saved_) : "memory"); }
 
  private:
-  bool suspends_ = true;
+  std::uint16_t saved_;
+#endif
 };
 
-namespace detail {
-
 template <class T>
-using Bare = std::remove_cv_t<std::remove_reference_t<T>>;
-
-template <class T>
-constexpr bool kNever = false;
-
-template <class T, class = void>
-constexpr std::size_t kCompleteSize = 0;
-template <class T>
-constexpr std::size_t kCompleteSize<T, std::enable_if_t<std::is_object_v<T>, decltype(void(sizeof(T)))>> = sizeof(T);
-
-template <class T>
-constexpr bool IsTrivial() {
-  if constexpr (kCompleteSize<T> == 0) {
-    return false;
-  } else {
-    return std::is_trivially_copyable_v<T>;
+SCRIPTENGINE_ALWAYS_INLINE T ApplyToFloats(Operator operation, T left, T right) {
+  switch (operation) {
+    case Operator::Add: return left + right;
+    case Operator::Subtract: return left - right;
+    case Operator::Multiply: return left * right;
+    case Operator::Divide: return left / right;
+    default: return std::fmod(left, right);
   }
 }
 
+// An integer divisor is not zero.
 template <class T>
-constexpr bool kIsString = std::is_same_v<T, std::string> || std::is_same_v<T, std::string_view>;
-
-template <class T>
-struct CallbackOf {
-  using Code = void;
-};
-template <class R, class... A>
-struct CallbackOf<std::function<R(A...)>> {
-  using Code = R(A...);
-};
-template <class R, class... A>
-struct CallbackOf<Function<R(A...)>> {
-  using Code = R(A...);
-};
-template <class T>
-constexpr bool kIsCallback = !std::is_void_v<typename CallbackOf<T>::Code>;
-
-template <class T>
-struct Outcome {
-  using Value = T;
-  static constexpr bool kIsResult = false;
-};
-template <class T>
-struct Outcome<Result<T>> {
-  using Value = T;
-  static constexpr bool kIsResult = true;
-};
-
-// The type as scripts see it: a const reference to something that is passed by value anyway counts as that value.
-template <class T, class B = Bare<T>>
-using Plain = std::conditional_t<!std::is_lvalue_reference_v<T> ||
-                                     (std::is_const_v<std::remove_reference_t<T>> &&
-                                      (kIsNumber<B> || kIsString<B> || kIsCallback<B> || std::is_pointer_v<B>)),
-                                 B, T>;
-
-template <class T>
-constexpr bool kIsScalar = kIsNumber<T> || std::is_pointer_v<T> || std::is_lvalue_reference_v<T>;
-
-// Whether C++ passes a T exactly as its slot holds it.
-template <class T>
-constexpr bool kIsDirect = std::is_void_v<T> ||
-                           (kIsScalar<Plain<T>> && std::is_reference_v<T> == std::is_reference_v<Plain<T>>);
-
-template <class T>
-constexpr bool kIsPassable = kIsScalar<T> || kIsString<T> ||
-                             ((std::is_class_v<T> || std::is_union_v<T>)&&IsTrivial<T>());
-
-template <class T>
-constexpr const char* Spelling() {
-#if defined(__GNUC__)
-  return __PRETTY_FUNCTION__;
-#else
-  return __FUNCSIG__;
-#endif
-}
-
-template <Convention kConvention, bool kVariadic, class R, class... A>
-struct Prototype;
-
-// Declared only: overloading takes a function type apart, and drops noexcept on the way.
-template <class R, class... A>
-Prototype<Convention::Cdecl, false, R, A...>* PrototypeOf(R (*)(A...));
-template <class R, class... A>
-Prototype<Convention::Cdecl, true, R, A...>* PrototypeOf(R (*)(A..., ...));
-
-template <Convention kConvention, class R, class... A>
-struct PointerTo {
-  using Code = R (*)(A...);
-};
-
-#if defined(__i386__) || defined(_M_IX86)
-#if defined(__GNUC__)
-#define SCRIPTENGINE_CALLED(name) __attribute__((name))
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wattributes"  // thiscall outside a class.
-#else
-#define SCRIPTENGINE_CALLED(name) __##name
-#endif
-#define SCRIPTENGINE_CONVENTION(Name, name)                                                      \
-  template <class R, class... A>                                                                 \
-  Prototype<Convention::Name, false, R, A...>* PrototypeOf(R(SCRIPTENGINE_CALLED(name)*)(A...)); \
-  template <class R, class... A>                                                                 \
-  struct PointerTo<Convention::Name, R, A...> {                                                  \
-    using Code = R(SCRIPTENGINE_CALLED(name) *)(A...);                                           \
-  };
-SCRIPTENGINE_CONVENTION(Stdcall, stdcall)
-SCRIPTENGINE_CONVENTION(Fastcall, fastcall)
-SCRIPTENGINE_CONVENTION(Thiscall, thiscall)
-#if defined(__GNUC__)
-#pragma GCC diagnostic pop
-#endif
-#undef SCRIPTENGINE_CONVENTION
-#undef SCRIPTENGINE_CALLED
-#endif
-
-void* PrototypeOf(...);
-
-// The Prototype of a function type, or void.
-template <class F>
-using PrototypeFor = std::remove_pointer_t<decltype(PrototypeOf(std::declval<std::add_pointer_t<F>>()))>;
-
-template <class T>
-struct Described;
-template <class T>
-constexpr const Type* TypeOf() {
-  return &Described<std::remove_cv_t<T>>::kType;
-}
-
-template <class T>
-constexpr Type Describe() {
-  Type type;
-  if constexpr (std::is_void_v<T>) {
-    return type;
-  } else if constexpr (std::is_pointer_v<T> || std::is_reference_v<T>) {
-    using Element = std::conditional_t<std::is_pointer_v<T>, std::remove_pointer_t<T>, std::remove_reference_t<T>>;
-    return {std::is_pointer_v<T> ? TypeKind::Pointer : TypeKind::Reference,
-            kPointerScalar,
-            false,
-            true,
-            std::is_const_v<Element>,
-            sizeof(void*),
-            TypeOf<Element>()};
-  } else if constexpr (kIsNumber<T>) {
-    return {TypeKind::Number, ScalarOf<T>(), std::is_same_v<T, char>, true, false, sizeof(T)};
+SCRIPTENGINE_ALWAYS_INLINE Slot Apply(Operator operation, Slot leftSlot, Slot rightSlot) {
+  const T left = FromSlot<T>(leftSlot);
+  const T right = FromSlot<T>(rightSlot);
+  if constexpr (std::is_same_v<T, double> && FLT_EVAL_METHOD != 0) {
+    [[maybe_unused]] const DoublePrecision precision;
+    const volatile T operand = left;
+    const volatile T result = ApplyToFloats<T>(operation, operand, right);
+    return ToSlot<T>(result);
+  } else if constexpr (std::is_floating_point_v<T>) {
+    return ToSlot(ApplyToFloats(operation, left, right));
   } else {
-    type = {TypeKind::Object, kPointerScalar, false, IsTrivial<T>(), false, kCompleteSize<T>};
-    if constexpr (std::is_array_v<T>) {
-      type.kind = TypeKind::Array;
-      type.element = TypeOf<std::remove_extent_t<T>>();
-    } else if constexpr (std::is_function_v<T>) {
-      type.kind = TypeKind::Code;
-      type.signature = &PrototypeFor<T>::kSignature;
-    } else if constexpr (kIsString<T>) {
-      type.kind = std::is_same_v<T, std::string> ? TypeKind::String : TypeKind::StringView;
-      type.isTrivial = false;
-    } else if constexpr (std::is_same_v<T, Pause>) {
-      type = {TypeKind::Pause};
-    } else {
-      type.spelling = Spelling<T>();
+    using Bits = std::make_unsigned_t<T>;
+    const auto a = static_cast<Bits>(left);
+    const auto b = static_cast<Bits>(right);
+    const bool negates = std::is_signed_v<T> && right == static_cast<T>(-1);  // The one quotient that can overflow.
+    constexpr Bits kShiftMask = sizeof(T) * 8 - 1;
+    switch (operation) {
+      case Operator::Add: return a + b;
+      case Operator::Subtract: return a - b;
+      case Operator::Multiply: return a * b;
+      case Operator::Divide: return negates ? Bits{0} - a : static_cast<Bits>(left / right);
+      case Operator::Modulo: return negates ? Bits{0} : static_cast<Bits>(left % right);
+      case Operator::And: return a & b;
+      case Operator::Or: return a | b;
+      case Operator::Xor: return a ^ b;
+      case Operator::ShiftLeft: return static_cast<Bits>(a << (b & kShiftMask));
+      case Operator::ShiftRight: return static_cast<Bits>(left >> (b & kShiftMask));
     }
-    return type;
+    return 0;
   }
 }
 
 template <class T>
-struct Described {
-  static constexpr Type kType = Describe<T>();
-};
+SCRIPTENGINE_ALWAYS_INLINE bool Holds(Condition condition, Slot leftSlot, Slot rightSlot) {
+  const T left = FromSlot<T>(leftSlot);
+  const T right = FromSlot<T>(rightSlot);
+  switch (condition) {
+    case Condition::Equal: return left == right;
+    case Condition::NotEqual: return left != right;
+    case Condition::Less: return left < right;
+    case Condition::LessEqual: return left <= right;
+    case Condition::Greater: return left > right;
+    case Condition::GreaterEqual: return left >= right;
+  }
+  return false;
+}
 
-// Only as a parameter is a std::function a callback. Behind a pointer it is an object like any other.
-template <class T>
-struct DescribedCallback {
-  static constexpr Type kType = {TypeKind::Callback,
-                                 kPointerScalar,
-                                 false,
-                                 false,
-                                 false,
-                                 0,
-                                 nullptr,
-                                 &PrototypeFor<typename CallbackOf<T>::Code>::kSignature};
-};
+SCRIPTENGINE_NOINLINE inline Slot Evaluate(Operator operation, Scalar type, Slot left, Slot right) {
+  return WithType(type, [&](auto zero) { return Apply<decltype(zero)>(operation, left, right); });
+}
+
+SCRIPTENGINE_NOINLINE inline bool Evaluate(Condition condition, Scalar type, Slot left, Slot right) {
+  return WithType(type, [&](auto zero) { return Holds<decltype(zero)>(condition, left, right); });
+}
+
+inline bool IsZero(Scalar type, Slot value) { return Evaluate(Condition::Equal, type, value, 0); }
+
+inline bool DividesByZero(Operator operation, Scalar type, Slot divisor) {
+  return (operation == Operator::Divide || operation == Operator::Modulo) && !IsFloat(type) && IsZero(type, divisor);
+}
+
+inline Slot Negate(Scalar type, Slot value) {
+  return IsFloat(type) ? value ^ (Slot{1} << (SizeOf(type) * 8 - 1)) : Slot{0} - value;
+}
+
+// The low bits of a slot as an integer of that type, spread over all 64.
+constexpr Slot Extended(Scalar type, Slot value) {
+  const std::size_t spare = 64 - 8 * SizeOf(type);
+  if (spare == 64) return 0;
+  return IsSigned(type) ? static_cast<Slot>(static_cast<std::int64_t>(value << spare) >> spare)
+                        : value << spare >> spare;
+}
+
+// As a C++ cast. A float goes only to a float or a bool.
+SCRIPTENGINE_NOINLINE inline Slot Convert(Scalar to, Scalar from, Slot value) {
+  if (to == Scalar::Bool) return !IsZero(from, value);
+  if (!IsFloat(to)) return Extended(to, Extended(from, value));
+  return WithType(from, [&](auto zero) {
+    const auto number = FromSlot<decltype(zero)>(value);
+    return to == Scalar::F32 ? ToSlot(static_cast<float>(number)) : ToSlot(static_cast<double>(number));
+  });
+}
 
 template <class T>
-constexpr const Type* ParameterType() {
-  if constexpr (kIsCallback<T>) {
-    return &DescribedCallback<T>::kType;
-  } else {
-    return TypeOf<T>();
+SCRIPTENGINE_ALWAYS_INLINE Slot LoadAs(const void* address) {
+  T value;
+  std::memcpy(&value, address, sizeof value);
+  return ToSlot(value);
+}
+
+template <class T>
+SCRIPTENGINE_ALWAYS_INLINE void StoreAs(void* address, Slot slot) {
+  const T value = static_cast<T>(slot);
+  std::memcpy(address, &value, sizeof value);
+}
+
+// The address need not be aligned. Any byte but 0 is a true bool.
+inline Slot LoadScalar(Scalar type, const void* address) {
+  switch (SizeOf(type)) {
+    case 1:
+      return type == Scalar::Bool ? LoadAs<std::uint8_t>(address) != 0 : Extended(type, LoadAs<std::uint8_t>(address));
+    case 2: return Extended(type, LoadAs<std::uint16_t>(address));
+    case 4: return LoadAs<std::uint32_t>(address);
+    default: return LoadAs<std::uint64_t>(address);
   }
 }
 
-template <Convention kConvention, bool kVariadic, class R, class... A>
-struct Prototype {
-  using Returned = Plain<typename Outcome<std::remove_cv_t<R>>::Value>;
+inline void StoreScalar(Scalar type, void* address, Slot value) {
+  switch (SizeOf(type)) {
+    case 1: return StoreAs<std::uint8_t>(address, value);
+    case 2: return StoreAs<std::uint16_t>(address, value);
+    case 4: return StoreAs<std::uint32_t>(address, value);
+    default: return StoreAs<std::uint64_t>(address, value);
+  }
+}
 
-  static constexpr Convention kCalled = kConvention;
-  static constexpr bool kDirect = (kIsDirect<R> && ... && kIsDirect<A>);
-  static constexpr bool kFallible =
-      Outcome<std::remove_cv_t<R>>::kIsResult || !(std::is_void_v<Returned> || kIsScalar<Returned>);
-  static constexpr bool kTakesSupported = (... && (kIsPassable<Plain<A>> || kIsCallback<Plain<A>>));
-  static constexpr bool kGivesSupported = std::is_void_v<Returned> || kIsPassable<Returned>;
-
-  static constexpr const Type* kParameters[] = {ParameterType<Plain<A>>()..., nullptr};
-  static constexpr Signature kSignature = {TypeOf<Returned>(), kParameters, sizeof...(A),
-                                           kConvention,        kVariadic,   kDirect ? nullptr : Spelling<R(A...)>()};
-};
-
-}  // namespace detail
-}  // namespace scriptengine
+}  // namespace scriptengine::detail
 
 // ---- binding/type_rules.h ----
 // Compares types and words them for messages.
@@ -4311,7 +5269,9 @@ inline bool SameType(const Type& left, const Type& right) {
   return !isPrivate && name == ObjectName(right);
 }
 
-inline const Type& Innermost(const Type& type) { return type.kind == TypeKind::Array ? Innermost(*type.element) : type; }
+inline const Type& Innermost(const Type& type) {
+  return type.kind == TypeKind::Array ? Innermost(*type.element) : type;
+}
 
 inline bool IsByte(const Type& type) {
   return type.kind == TypeKind::Number && (type.scalar == Scalar::I8 || type.scalar == Scalar::U8);
@@ -4325,30 +5285,24 @@ SCRIPTENGINE_COLD inline std::string TypeText(const Type& type) {
     case TypeKind::Reference:
       if (type.element->kind == TypeKind::Code) return SignatureText("(*)", *type.element->signature);
       return Join(type.toConst && !type.element->IsAddress() ? "const " : "", TypeText(*type.element),
-                  type.toConst && type.element->IsAddress() ? " const" : "", type.kind == TypeKind::Pointer ? "*" : "&");
-    case TypeKind::String:
-      return "std::string";
-    case TypeKind::StringView:
-      return "std::string_view";
-    case TypeKind::Object:
-      return std::string(ObjectName(type));
-    case TypeKind::Callback:
-      return Join("function<", SignatureText("", *type.signature), ">");
-    case TypeKind::Pause:
-      return "Pause";
+                  type.toConst && type.element->IsAddress() ? " const" : "",
+                  type.kind == TypeKind::Pointer ? "*" : "&");
+    case TypeKind::String: return "std::string";
+    case TypeKind::StringView: return "std::string_view";
+    case TypeKind::Object: return std::string(ObjectName(type));
+    case TypeKind::Callback: return Join("function<", SignatureText("", *type.signature), ">");
+    case TypeKind::Pause: return "Pause";
     case TypeKind::Array:
       return Join(TypeText(*type.element), "[", type.element->size ? type.size / type.element->size : 0, "]");
-    case TypeKind::Code:
-      return SignatureText("", *type.signature);
+    case TypeKind::Code: return SignatureText("", *type.signature);
     case TypeKind::Void:
-    case TypeKind::Number:
-      break;
+    case TypeKind::Number: break;
   }
   return std::string(type.isCharacter ? "char" : ScalarName(type.scalar));
 }
 
 // "int Name(float, const char*)".
-SCRIPTENGINE_COLD inline std::string SignatureText(std::string_view name, const Signature& signature) {
+inline std::string SignatureText(std::string_view name, const Signature& signature) {
   static constexpr const char* kConventions[] = {"", "stdcall ", "fastcall ", "thiscall "};
   std::string text = Join(kConventions[static_cast<std::size_t>(signature.convention)], TypeText(*signature.result),
                           name.empty() ? "" : " ", name, "(");
@@ -4590,7 +5544,7 @@ namespace scriptengine::detail {
 class RunScope;
 
 // What each kind of Native is, in Native::role.
-enum class Role : std::uint8_t { Other, TypedFunction, EntryPoint, Builtin, Variable, Instance };
+enum class Role : std::uint8_t { Other, TypedFunction, EntryPoint, Builtin, Variable, Instance, Coroutine };
 
 inline Role RoleOf(const Value& value) {
   const Native* native = AsNative(value);
@@ -4623,7 +5577,11 @@ struct Cleanup {
 class Runtime final : public Native {
  public:
   Runtime(Heap& owner, RunState& words, const Options& settings)
-      : heap(owner), state(words), options(settings), types(owner.GetMemory()), cleanups(owner.GetMemory()),
+      : heap(owner),
+        state(words),
+        options(settings),
+        types(owner.GetMemory()),
+        cleanups(owner.GetMemory()),
         anchors(owner.GetMemory()) {
     state.depthLeft = options.limits.callDepth;
   }
@@ -4654,10 +5612,8 @@ class Runtime final : public Native {
                     ErrorKind::Budget);
       case Trap::CallDepth:
         return Fail(Join("calls nest too deeply (limits.callDepth is ", limits.callDepth, ")"), ErrorKind::Limit);
-      case Trap::DivisionByZero:
-        return Fail("division by zero");
-      case Trap::IndexOutOfRange:
-        return Fail(Join("index ", index, " is out of range for an array of ", size));
+      case Trap::DivisionByZero: return Fail("division by zero");
+      case Trap::IndexOutOfRange: return Fail(Join("index ", index, " is out of range for an array of ", size));
     }
   }
 
@@ -4726,7 +5682,7 @@ class Runtime final : public Native {
   Thread* thread = nullptr;   // Holds the temporaries of the run or coroutine in progress. Set by the engine.
   RunScope* scope = nullptr;  // The innermost entry from the host.
   Value fresh;                // The newest string or object that a host function returned.
-  int coroutines = 0;  // How many are running.
+  int coroutines = 0;         // How many are running.
   Vector<Cleanup> cleanups;
   Vector<Object*> anchors;  // What the engine and its back end keep for good.
 
@@ -4773,8 +5729,8 @@ class RunScope {
     const std::uintptr_t here = StackAddress();
     const std::size_t allowance = runtime.options.limits.nativeStackBytes;
     runtime.state.stackLimit.store(here > allowance ? here - allowance : 0, std::memory_order_relaxed);
-    runtime.state.budgetLeft =
-        static_cast<std::int64_t>(std::min<std::uint64_t>(runtime.options.budget, std::numeric_limits<std::int64_t>::max()));
+    runtime.state.budgetLeft = static_cast<std::int64_t>(
+        std::min<std::uint64_t>(runtime.options.budget, std::numeric_limits<std::int64_t>::max()));
   }
   RunScope(const RunScope&) = delete;
   RunScope& operator=(const RunScope&) = delete;
@@ -4842,232 +5798,1090 @@ inline void Runtime::Trace(Heap&) {
 
 }  // namespace scriptengine::detail
 
-// ---- binding/arithmetic.h ----
-// What each operation on numbers gives. The folders, the interpreter and the JIT's slow paths all compute it here.
-// Integers wrap, and each float operation rounds once, to its own type.
+// ---- binding/typed_function.h ----
+// A function with a C++ signature as a value: a registered host function, a script's label or a Daedalus function.
 
-#include <cfloat>
-#include <cmath>
-#include <cstdint>
-#include <cstring>
-#include <type_traits>
+#include <cstddef>
+#include <string_view>
 
 namespace scriptengine::detail {
 
-enum class Operator : std::uint8_t { Add, Subtract, Multiply, Divide, Modulo, And, Or, Xor, ShiftLeft, ShiftRight };
-
-// Signed, unsigned or floating by the operands' type. With a NaN only NotEqual holds.
-enum class Condition : std::uint8_t { Equal, NotEqual, Less, LessEqual, Greater, GreaterEqual };
-
-// The condition that holds for the operands in the other order.
-constexpr Condition Mirrored(Condition condition) {
-  constexpr Condition kMirrors[] = {Condition::Equal,        Condition::NotEqual, Condition::Greater,
-                                    Condition::GreaterEqual, Condition::Less,     Condition::LessEqual};
-  return kMirrors[static_cast<std::size_t>(condition)];
-}
-
-// The opposite condition. Not so for an ordering of floats, where a NaN fails both.
-constexpr Condition Negated(Condition condition) {
-  constexpr Condition kOpposites[] = {Condition::NotEqual, Condition::Equal,     Condition::GreaterEqual,
-                                      Condition::Greater,  Condition::LessEqual, Condition::Less};
-  return kOpposites[static_cast<std::size_t>(condition)];
-}
-
-// C's promotion: the type in which a value is computed with.
-constexpr Scalar Promoted(Scalar type) { return type < Scalar::I32 ? Scalar::I32 : type; }
-// C's usual arithmetic conversions. The order of Scalar is their order of rank.
-constexpr Scalar CommonType(Scalar left, Scalar right) { return Promoted(left > right ? left : right); }
-
-// Calls `visit` with a zero of the C++ type for a promoted Scalar.
-template <class Visit>
-SCRIPTENGINE_ALWAYS_INLINE auto WithType(Scalar type, Visit&& visit) {
-  switch (type) {
-    case Scalar::U32:
-      return visit(std::uint32_t{});
-    case Scalar::I64:
-      return visit(std::int64_t{});
-    case Scalar::U64:
-      return visit(std::uint64_t{});
-    case Scalar::F32:
-      return visit(float{});
-    case Scalar::F64:
-      return visit(double{});
-    default:
-      return visit(std::int32_t{});
-  }
-}
-
-// The x87 rounds to 64 bits first, and a double rounded twice can be wrong in its last bit.
-class DoublePrecision {
-#if defined(__i386__) && FLT_EVAL_METHOD != 0
+class TypedFunction : public Native, public Callee {
  public:
-  DoublePrecision() {
-    __asm__ volatile("fnstcw %0" : "=m"(saved_));
-    const auto narrowed = static_cast<std::uint16_t>((saved_ & ~0x300) | 0x200);
-    __asm__ volatile("fldcw %0" : : "m"(narrowed) : "memory");
+  TypedFunction(const Callee& callee, Runtime& owner) : Callee(callee) {
+    runtime = &owner;
+    role = static_cast<std::uint8_t>(Role::TypedFunction);
   }
-  ~DoublePrecision() { __asm__ volatile("fldcw %0" : : "m"(saved_) : "memory"); }
 
- private:
-  std::uint16_t saved_;
-#endif
+  // Converts the arguments on the stack, each checked, and pushes the result.
+  int Call(Stack& stack) override;
+
+  Value AsValue() { return Value::Of(Tag::Function, this); }
+
+  // Whether `address` is the function itself, fit to hand to C.
+  bool IsPlainCode() const { return address && !closure && !entersScript; }
 };
 
-template <class T>
-SCRIPTENGINE_ALWAYS_INLINE T ApplyToFloats(Operator operation, T left, T right) {
-  switch (operation) {
-    case Operator::Add:
-      return left + right;
-    case Operator::Subtract:
-      return left - right;
-    case Operator::Multiply:
-      return left * right;
-    case Operator::Divide:
-      return left / right;
-    default:
-      return std::fmod(left, right);
-  }
+inline TypedFunction* AsTypedFunction(const Value& value) {
+  const Role role = RoleOf(value);
+  return role == Role::TypedFunction || role == Role::EntryPoint ? static_cast<TypedFunction*>(AsNative(value))
+                                                                 : nullptr;
 }
 
-// An integer divisor is not zero.
-template <class T>
-SCRIPTENGINE_ALWAYS_INLINE Slot Apply(Operator operation, Slot leftSlot, Slot rightSlot) {
-  const T left = FromSlot<T>(leftSlot);
-  const T right = FromSlot<T>(rightSlot);
-  if constexpr (std::is_same_v<T, double> && FLT_EVAL_METHOD != 0) {
-    [[maybe_unused]] const DoublePrecision precision;
-    const volatile T operand = left;
-    const volatile T result = ApplyToFloats<T>(operation, operand, right);
-    return ToSlot<T>(result);
-  } else if constexpr (std::is_floating_point_v<T>) {
-    return ToSlot(ApplyToFloats(operation, left, right));
-  } else {
-    using Bits = std::make_unsigned_t<T>;
-    const auto a = static_cast<Bits>(left);
-    const auto b = static_cast<Bits>(right);
-    const bool negates = std::is_signed_v<T> && right == static_cast<T>(-1);  // The one quotient that can overflow.
-    constexpr Bits kShiftMask = sizeof(T) * 8 - 1;
-    switch (operation) {
-      case Operator::Add:
-        return a + b;
-      case Operator::Subtract:
-        return a - b;
-      case Operator::Multiply:
-        return a * b;
-      case Operator::Divide:
-        return negates ? Bits{0} - a : static_cast<Bits>(left / right);
-      case Operator::Modulo:
-        return negates ? Bits{0} : static_cast<Bits>(left % right);
-      case Operator::And:
-        return a & b;
-      case Operator::Or:
-        return a | b;
-      case Operator::Xor:
-        return a ^ b;
-      case Operator::ShiftLeft:
-        return static_cast<Bits>(a << (b & kShiftMask));
-      case Operator::ShiftRight:
-        return static_cast<Bits>(left >> (b & kShiftMask));
+}  // namespace scriptengine::detail
+
+// ---- binding/variable.h ----
+// Bytes that scripts know by name: a variable that the host registered, or a buffer that a script made.
+
+#include <cstddef>
+#include <cstring>
+#include <string>
+
+namespace scriptengine::detail {
+
+enum class Shape : std::uint8_t {
+  One,      // One value of `type`.
+  Array,    // Values of `type`, side by side.
+  Text,     // Characters up to a zero.
+  Raw,      // No type. If `type` is a number, they were written as a list of those.
+  Dynamic,  // Whatever was last saved in it, which is known only at run time.
+};
+
+struct Layout {
+  Shape shape = Shape::Raw;
+  const Type* type = TypeOf<void>();
+
+  bool HoldsOne(TypeKind kind) const { return shape == Shape::One && type->kind == kind; }
+  bool HoldsString() const { return shape == Shape::One && type->IsString(); }
+  bool IsTrivial() const { return type->isTrivial || type->kind == TypeKind::Void; }
+  bool operator==(const Layout& other) const { return shape == other.shape && SameType(*type, *other.type); }
+};
+
+class Variable final : public Native {
+ public:
+  explicit Variable(Memory& memory) : referents(memory) { role = static_cast<std::uint8_t>(Role::Variable); }
+  ~Variable() override {
+    if (owned) referents.get_allocator().memory->Release(bytes, size + 1);
+  }
+
+  // A zeroed buffer, or null if there is no memory. A hidden zero follows it, so it is always safe to read as text.
+  static Variable* NewBuffer(Heap& heap, std::size_t size, Layout layout) {
+    void* block = heap.AllocateBytes(size + 1);
+    Variable* buffer = block ? heap.New<Variable>(heap.GetMemory()) : nullptr;
+    if (!buffer) return heap.GetMemory().Release(block, size + 1), nullptr;
+    buffer->bytes = static_cast<char*>(std::memset(block, 0, size + 1));
+    buffer->size = size;
+    buffer->layout = layout;
+    buffer->owned = true;
+    return buffer;
+  }
+
+  void* Address() override { return bytes; }
+  void Trace(Heap& heap) override {
+    heap.Mark(held);
+    for (Object* referent : referents) heap.Mark(referent);
+  }
+
+  Value AsValue() { return Value::Of(Tag::Userdata, this); }
+
+  // What it holds now. A Dynamic one that holds a stack value stays Dynamic.
+  Layout Current() const { return saved.shape == Shape::Raw && layout.shape != Shape::Dynamic ? layout : saved; }
+
+  // The characters of text or of a string. A host's array need not end in a zero.
+  std::string_view Characters(Layout as) const {
+    if (as.HoldsOne(TypeKind::String)) return *reinterpret_cast<const std::string*>(bytes);
+    if (as.HoldsOne(TypeKind::StringView)) return *reinterpret_cast<const std::string_view*>(bytes);
+    const std::string_view all(bytes, size);
+    return all.substr(0, all.find('\0'));
+  }
+
+  char* bytes = nullptr;
+  std::size_t size = 0;  // 0 for a host's object of incomplete type.
+  Layout layout;
+  Layout saved;  // Of the last value that was saved with its type known only at run time.
+  bool readOnly = false;
+  bool owned = false;
+  Value held;                 // A saved stack value.
+  Vector<Object*> referents;  // What the addresses in a list point to.
+};
+
+inline Variable* AsVariable(const Value& value) {
+  return RoleOf(value) == Role::Variable ? static_cast<Variable*>(AsNative(value)) : nullptr;
+}
+
+SCRIPTENGINE_COLD inline std::string LayoutText(Layout layout, std::size_t size) {
+  switch (layout.shape) {
+    case Shape::One: return TypeText(*layout.type);
+    case Shape::Array: return Join("an array of ", TypeText(*layout.type));
+    case Shape::Text: return "text";
+    case Shape::Raw:
+    case Shape::Dynamic: break;
+  }
+  if (layout.type->kind == TypeKind::Number) return Join("a list of ", TypeText(*layout.type));
+  return Plural(size, "raw byte");
+}
+
+// Whether the address of such bytes may go where a pointer or reference to `wanted` is expected, const aside.
+inline bool AddressFits(const HostTypes& types, Layout layout, std::size_t size, const Type& wanted) {
+  if (wanted.kind == TypeKind::Void) return true;
+  if (layout.shape == Shape::Raw) {
+    const bool otherNumbers = layout.type->kind == TypeKind::Number && Innermost(wanted).kind == TypeKind::Number &&
+                              !SameType(*layout.type, Innermost(wanted));
+    return wanted.isTrivial && wanted.size <= size && !otherNumbers;
+  }
+  return types.Converts(*layout.type, wanted) && (wanted.kind != TypeKind::Array || wanted.size <= size);
+}
+
+// Whether a variable that holds a pointer gives its address to this parameter, and not its value.
+inline bool WantsAddressOfPointer(const HostTypes& types, const Type& held, const Type& wanted) {
+  if (wanted.kind != TypeKind::Pointer) return false;
+  return held.element->kind != TypeKind::Pointer || !types.Converts(*held.element, wanted);
+}
+
+}  // namespace scriptengine::detail
+
+// ---- binding/convert.h ----
+// Converts between stack values and typed slots, by the rules that the compilers apply where they know the types.
+
+#include <cmath>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+namespace scriptengine::detail {
+
+// For a script, nil is zero and a number that came from C++ converts as its C++ type would. A call through the
+// stack has neither rule: every number must fit.
+enum class Rules { Script, Stack };
+
+inline Value NumberValue(Scalar type, Slot slot) {
+  if (type == Scalar::Bool) return Value::Boolean(FromSlot<bool>(slot));
+  Value value = IsFloat(type) ? Value::Real(FromSlot<double>(Convert(Scalar::F64, type, slot)))
+                              : Value::Integer(static_cast<std::int64_t>(Extended(type, slot)));
+  value.hostType = static_cast<std::uint32_t>(type);
+  return value;
+}
+
+// The type in which a number or boolean holds its bits.
+inline Scalar CarrierOf(const Value& number) {
+  if (number.tag == Tag::Real) return Scalar::F64;
+  return number.hostType == static_cast<std::uint32_t>(Scalar::U64) ? Scalar::U64 : Scalar::I64;
+}
+
+// The C++ type that a number or boolean came from, or else the one that C would give it as a literal.
+inline Scalar NaturalScalar(const Value& number) {
+  if (number.tag == Tag::Boolean) return Scalar::Bool;
+  if (number.hostType != 0) return static_cast<Scalar>(number.hostType);
+  if (number.tag == Tag::Real) return Scalar::F64;
+  return Extended(Scalar::I32, number.bits) == number.bits ? Scalar::I32 : Scalar::I64;
+}
+
+inline bool IsNumeric(const Value& value) { return value.IsNumber() || value.tag == Tag::Boolean; }
+
+// A known number as another type, unless it does not fit or would lose a fraction. A 32-bit mask fits an int.
+inline std::optional<Slot> FitNumber(Scalar to, const Value& number) {
+  Scalar from = CarrierOf(number);
+  Slot bits = number.bits;
+  if (IsFloat(to)) {
+    const Slot converted = Convert(to, from, bits);
+    const bool overflows =
+        to == Scalar::F32 && from == Scalar::F64 && std::isinf(FromSlot<float>(converted)) && !std::isinf(number.real);
+    return overflows ? std::nullopt : std::optional(converted);
+  }
+  if (from == Scalar::F64) {
+    if (!(number.real >= -0x1p63 && number.real < 0x1p64) || std::trunc(number.real) != number.real) return {};
+    from = number.real < 0 ? Scalar::I64 : Scalar::U64;
+    bits = number.real < 0 ? ToSlot(static_cast<std::int64_t>(number.real)) : static_cast<Slot>(number.real);
+  }
+  if (to == Scalar::Bool) return bits <= 1 ? std::optional(bits) : std::nullopt;
+  if (bits >> 63 != 0 && IsSigned(from) != IsSigned(to)) return {};
+  const bool fits = Extended(to, bits) == bits || (to == Scalar::I32 && bits >> 32 == 0);
+  return fits ? std::optional(Extended(to, bits)) : std::nullopt;
+}
+
+// A result's slot as a value. A pointer stays a pointer, also one to characters.
+inline Value ToValue(Runtime& runtime, const Type& type, Slot slot) {
+  if (type.kind == TypeKind::Number) return NumberValue(type.scalar, slot);
+  if (type.IsString()) return Value::Of(Tag::String, FromSlot<String*>(slot));
+  Value value;
+  if (type.IsAddress()) {
+    value = Value::LightUserdata(FromSlot<void*>(slot));
+    value.hostType = runtime.types.NumberOf(*type.element, type.toConst);
+  } else if (type.kind == TypeKind::Object) {
+    value = Value::Of(Tag::Userdata, FromSlot<Userdata*>(slot));
+    value.hostType = runtime.types.NumberOf(type, false);
+  }
+  return value;
+}
+
+// The number, pointer or stack value that a variable holds now, or else the variable itself.
+inline Value ContentOf(Runtime& runtime, Variable& variable) {
+  const Layout layout = variable.Current();
+  if (layout.shape == Shape::Dynamic) return variable.held;
+  if (!layout.HoldsOne(TypeKind::Number) && !layout.HoldsOne(TypeKind::Pointer)) return variable.AsValue();
+  return ToValue(runtime, *layout.type, LoadScalar(layout.type->scalar, variable.bytes));
+}
+
+// Where a pointer or userdata points, and at what. `size` is 0 if it is not known.
+struct Place {
+  void* address;
+  Layout layout;
+  std::size_t size;
+  bool readOnly;
+};
+
+inline std::optional<Place> PlaceOf(Runtime& runtime, const Value& value) {
+  if (Variable* variable = AsVariable(value)) {
+    return Place{variable->bytes, variable->Current(), variable->size, variable->readOnly};
+  }
+  if (value.tag == Tag::String) {
+    const std::string_view text = static_cast<const String*>(value.object)->View();
+    return Place{const_cast<char*>(text.data()), {Shape::Text, TypeOf<char>()}, text.size() + 1, true};
+  }
+  if (value.tag != Tag::LightUserdata && value.tag != Tag::Userdata) return {};
+  const Type& pointer = runtime.types.PointerAt(value.hostType);
+  Place place = {value.pointer, {Shape::One, pointer.element}, 0, pointer.toConst};
+  if (Native* native = AsNative(value)) {
+    place.address = native->Address();
+    if (value.hostType == 0) place.layout.shape = Shape::Raw;
+  } else if (value.tag == Tag::Userdata) {
+    auto* block = static_cast<Userdata*>(value.object);
+    place = {block->Data(), value.hostType == 0 ? Layout() : place.layout, block->Size(), false};
+  }
+  return place;
+}
+
+inline bool NumberFromValue(const Value& value, Scalar to, Rules rules, Slot& slot) {
+  if (value.IsNil()) return slot = 0, rules == Rules::Script || to == Scalar::Bool;
+  if (!IsNumeric(value)) return false;
+  if (rules == Rules::Script && value.hostType != 0) {
+    if (value.tag == Tag::Real && !IsFloat(to)) return false;
+    return slot = Convert(to, CarrierOf(value), value.bits), true;
+  }
+  const std::optional<Slot> fitted = FitNumber(to, value);
+  return slot = fitted.value_or(0), fitted.has_value();
+}
+
+inline bool AddressFromValue(Runtime& runtime, const Value& value, const Type& to, Slot& slot) {
+  const Type& wanted = to.kind == TypeKind::Object ? to : *to.element;
+  slot = 0;
+  if (value.IsNil() || ((value.tag == Tag::Integer || value.tag == Tag::Boolean) && value.bits == 0)) {
+    return to.kind == TypeKind::Pointer;
+  }
+  if (const TypedFunction* function = AsTypedFunction(value)) {
+    slot = ToSlot(function->address);
+    return wanted.kind == TypeKind::Code && function->IsPlainCode() &&
+           SameCode(*function->signature, *wanted.signature);
+  }
+  const std::optional<Place> place = PlaceOf(runtime, value);
+  if (!place || (place->readOnly && to.IsAddress() && !to.toConst)) return false;
+  const std::size_t size = value.tag == Tag::LightUserdata ? wanted.size : place->size;
+  if (!AddressFits(runtime.types, place->layout, size, wanted)) return false;
+  slot = ToSlot(runtime.types.Upcast(*place->layout.type, wanted, place->address));
+  return place->address || to.kind == TypeKind::Pointer;
+}
+
+inline bool TextFromValue(Runtime& runtime, const Value& value, Rules rules, Slot* slots) {
+  std::string_view text;
+  if (value.tag == Tag::String) {
+    text = static_cast<const String*>(value.object)->View();
+  } else if (const Variable* variable = AsVariable(value)) {
+    const Layout layout = variable->Current();
+    if (!layout.HoldsString() && layout.shape != Shape::Text && layout.shape != Shape::Raw) return false;
+    text = variable->Characters(layout);
+  } else if (value.tag == Tag::LightUserdata && IsByte(*runtime.types.PointerAt(value.hostType).element)) {
+    if (value.pointer) text = static_cast<const char*>(value.pointer);
+  } else if (!value.IsNil() || rules == Rules::Stack) {
+    return false;
+  }
+  slots[0] = ToSlot(text.data());
+  slots[1] = text.size();
+  return true;
+}
+
+// Fills the slots of a parameter. They may point into the value, which the caller keeps alive.
+inline bool FromValue(Runtime& runtime, Value value, const Type& to, Rules rules, Slot* slots) {
+  if (Variable* variable = AsVariable(value)) {
+    const Layout layout = variable->Current();
+    if (to.kind == TypeKind::Number && layout.shape == Shape::Raw) {
+      return variable->size >= to.size && (*slots = LoadScalar(to.scalar, variable->bytes), true);
     }
-    return 0;
+    if (layout.HoldsOne(TypeKind::String) && to.IsCharPointer() && to.toConst) {
+      return *slots = ToSlot(variable->Characters(layout).data()), true;
+    }
+    const bool givesAddress =
+        to.IsAddress() && layout.shape == Shape::One &&
+        (layout.type->kind != TypeKind::Pointer || WantsAddressOfPointer(runtime.types, *layout.type, *to.element));
+    if (!givesAddress) value = ContentOf(runtime, *variable);
+  }
+  if (to.kind == TypeKind::Number) return NumberFromValue(value, to.scalar, rules, *slots);
+  if (to.IsString()) return TextFromValue(runtime, value, rules, slots);
+  if (to.kind != TypeKind::Callback) return AddressFromValue(runtime, value, to, *slots);
+  TypedFunction* function = AsTypedFunction(value);
+  *slots = ToSlot(function);
+  return function ? SameSlots(*function->signature, *to.signature) : value.IsNil();
+}
+
+// The slot of an argument in a C function's `...`, and its type; Void if the value cannot go there.
+inline Scalar VariadicFromValue(Runtime& runtime, Value value, Slot& slot) {
+  if (Variable* variable = AsVariable(value)) {
+    const Layout layout = variable->Current();
+    if (layout.HoldsOne(TypeKind::String)) return slot = ToSlot(variable->Characters(layout).data()), kPointerScalar;
+    value = ContentOf(runtime, *variable);
+  }
+  slot = value.bits;
+  if (value.tag == Tag::Real) return Scalar::F64;
+  if (IsNumeric(value)) return Promoted(NaturalScalar(value));
+  const std::optional<Place> place = PlaceOf(runtime, value);
+  slot = place ? ToSlot(place->address) : 0;
+  return place || value.IsNil() ? kPointerScalar : Scalar::Void;
+}
+
+SCRIPTENGINE_COLD inline std::string ExactNumberText(const Value& number) {
+  if (number.tag == Tag::Boolean) return number.bits ? "true" : "false";
+  if (number.tag != Tag::Real) return CarrierOf(number) == Scalar::U64 ? Join(number.bits) : Join(number.integer);
+  return NaturalScalar(number) == Scalar::F32 ? Join(static_cast<float>(number.real)) : Join(number.real);
+}
+
+// What a value is, for a message.
+SCRIPTENGINE_COLD inline std::string ValueText(Runtime& runtime, Value value) {
+  if (Variable* variable = AsVariable(value)) {
+    value = ContentOf(runtime, *variable);
+    if (AsVariable(value)) return LayoutText(variable->Current(), variable->size);
+  }
+  if (const TypedFunction* function = AsTypedFunction(value)) {
+    return Join("a function ", SignatureText("", *function->signature));
+  }
+  if (value.IsNumber()) {
+    return Join("the ", value.hostType ? ScalarName(NaturalScalar(value)) : "number", " ", ExactNumberText(value));
+  }
+  const bool typed = value.tag == Tag::LightUserdata || (value.tag == Tag::Userdata && value.hostType != 0);
+  if (typed) return Join(value.pointer ? "a " : "a null ", TypeText(runtime.types.PointerAt(value.hostType)));
+  static constexpr const char* kNames[] = {"nil",      "a boolean", "",           "",           "",
+                                           "a string", "a table",   "a function", "a userdata", "a thread"};
+  return kNames[static_cast<std::size_t>(value.tag)];
+}
+
+SCRIPTENGINE_COLD inline std::string MismatchText(Runtime& runtime, const Value& value, const Type& wanted) {
+  return Join("expected ", TypeText(wanted), ", but got ", ValueText(runtime, value));
+}
+
+}  // namespace scriptengine::detail
+
+// ---- binding/placement.h ----
+// Where the platform's C calling conventions put each argument. CallNative and the JIT both ask here, so they agree.
+
+#include <cstdint>
+
+namespace scriptengine::detail {
+
+enum class Abi : std::uint8_t { Unknown, X86, SysV, Win64, Arm64 };
+
+// Apple's and Microsoft's AArch64 place arguments differently from Linux, and x32 has narrow pointers.
+#if defined(__i386__) || defined(_M_IX86)
+constexpr Abi kAbi = Abi::X86;
+#elif defined(_WIN64) && (defined(__x86_64__) || defined(_M_X64)) && !defined(_M_ARM64EC)
+constexpr Abi kAbi = Abi::Win64;
+#elif defined(__x86_64__) && defined(__LP64__) && !defined(__CYGWIN__)
+constexpr Abi kAbi = Abi::SysV;
+#elif defined(__AARCH64EL__) && defined(__LP64__) && defined(__linux__)
+constexpr Abi kAbi = Abi::Arm64;
+#else
+constexpr Abi kAbi = Abi::Unknown;
+#endif
+
+// What a Win64 caller leaves free under the stack arguments.
+constexpr std::uint32_t kShadowBytes = kAbi == Abi::Win64 ? 32 : 0;
+
+struct Placement {
+  enum class Kind : std::uint8_t { Integer, Float, Stack };
+
+  Kind kind;
+  std::uint32_t index;  // Which argument register of that kind, or how many bytes past the first stack argument.
+};
+
+// Gives the places of one call's arguments, from left to right.
+class ArgumentPlacer {
+ public:
+  ArgumentPlacer() = default;
+  explicit ArgumentPlacer(const Signature& signature) {
+    if (kAbi != Abi::X86 || signature.variadic || signature.convention == Convention::Cdecl) return;
+    calleePops_ = true;
+    integerLimit_ = signature.convention == Convention::Fastcall ? 2 : signature.convention == Convention::Thiscall;
+  }
+
+  Placement Next(Scalar type) {
+    if (IsFloat(type)) {
+      if (kAbi == Abi::Win64 && integers_ < integerLimit_) return {Placement::Kind::Float, integers_++};
+      if (floats_ < kFloatLimit) return {Placement::Kind::Float, floats_++};
+    } else if (kAbi == Abi::X86 && SizeOf(type) == 8) {
+      if (kWideIntegerEndsRegisters) integers_ = integerLimit_;
+    } else if (integers_ < integerLimit_) {
+      return {Placement::Kind::Integer, integers_++};
+    }
+    const std::uint32_t offset = stackBytes_;
+    stackBytes_ += kAbi == Abi::X86 && SizeOf(type) <= 4 ? 4U : 8U;
+    return {Placement::Kind::Stack, offset};
+  }
+
+  std::uint32_t StackBytes() const { return stackBytes_; }
+  std::uint32_t PoppedBytes() const { return calleePops_ ? stackBytes_ : 0; }
+  std::uint32_t FloatRegisters() const { return floats_; }
+
+ private:
+  static constexpr std::uint32_t kFloatLimit = kAbi == Abi::SysV || kAbi == Abi::Arm64 ? 8 : 0;
+  // A 64-bit integer of a fastcall goes on the stack. Compilers differ on whether later arguments still get registers.
+#if defined(__clang__)
+  static constexpr bool kWideIntegerEndsRegisters = __clang_major__ < 16;
+#elif defined(_MSC_VER)
+  static constexpr bool kWideIntegerEndsRegisters = false;
+#else
+  static constexpr bool kWideIntegerEndsRegisters = true;
+#endif
+
+  std::uint32_t integerLimit_ = kAbi == Abi::SysV ? 6 : kAbi == Abi::Win64 ? 4 : kAbi == Abi::Arm64 ? 8 : 0;
+  std::uint32_t integers_ = 0;
+  std::uint32_t floats_ = 0;
+  std::uint32_t stackBytes_ = 0;
+  bool calleePops_ = false;
+};
+
+}  // namespace scriptengine::detail
+
+// ---- binding/native_call.h ----
+// Calls a C function whose signature is known only at run time, from plain C++. It fills every argument register and
+// more stack words than are needed, through one prototype; the callee reads the ones that are its own.
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <utility>
+
+#if defined(_MSC_VER) && defined(_M_IX86)
+#include <malloc.h>
+#endif
+
+#if defined(__clang__)
+#define SCRIPTENGINE_OTHER_PROTOTYPE SCRIPTENGINE_NOINLINE __attribute__((no_sanitize("function")))
+#else
+#define SCRIPTENGINE_OTHER_PROTOTYPE SCRIPTENGINE_NOINLINE
+#endif
+
+namespace scriptengine::detail {
+
+constexpr bool kNativeCallsKnown = kAbi != Abi::Unknown;
+
+struct NativeArguments {
+  static constexpr std::size_t kFewSlots = 8;
+
+  Slot integers[8];
+  double floats[8];  // A float rides in the low bits.
+  Slot stack[kMostSlots];
+  bool startsWithFloat;
+};
+
+#if defined(__i386__) || defined(_M_IX86)
+
+// The prototype says that the callee pops all the words. It pops fewer or none, which leaves the stack pointer too
+// low, never too high; and a function that has used alloca restores that from its frame pointer.
+template <class R, std::size_t... kSlot>
+SCRIPTENGINE_OTHER_PROTOTYPE R CallWithStack(CodeAddress address, const NativeArguments& given,
+                                             std::index_sequence<kSlot...>) {
+  struct Words {
+    std::uint32_t words[2 * sizeof...(kSlot)];
+  } stack;
+  std::memcpy(&stack, given.stack, sizeof stack);
+  const volatile std::size_t unknownSize = 1;
+#if defined(_MSC_VER)
+  using Code = R(__fastcall*)(std::uint32_t, std::uint32_t, Words);
+  auto* pinned = static_cast<volatile char*>(_alloca(unknownSize));
+#else
+  using Code = R(__attribute__((fastcall))*)(std::uint32_t, std::uint32_t, Words);
+  auto* pinned = static_cast<volatile char*>(__builtin_alloca(unknownSize));
+#endif
+  const R result = reinterpret_cast<Code>(address)(FromSlot<std::uint32_t>(given.integers[0]),
+                                                   FromSlot<std::uint32_t>(given.integers[1]), stack);
+  *pinned = 0;
+  return result;
+}
+
+#else
+
+template <class R, std::size_t... kSlot>
+SCRIPTENGINE_OTHER_PROTOTYPE R CallWithStack(CodeAddress address, const NativeArguments& given,
+                                             std::index_sequence<kSlot...>) {
+  const Slot* i = given.integers;
+  const double* f = given.floats;
+  const auto code = reinterpret_cast<R (*)(Slot, ...)>(address);
+  if constexpr (kAbi == Abi::Win64) {
+    // A variadic double travels in both registers of its position.
+    if (!given.startsWithFloat) return code(i[0], f[1], f[2], f[3], given.stack[kSlot]...);
+    return reinterpret_cast<R (*)(double, ...)>(address)(f[0], f[1], f[2], f[3], given.stack[kSlot]...);
+  } else if constexpr (kAbi == Abi::SysV) {
+    return code(i[0], i[1], i[2], i[3], i[4], i[5], f[0], f[1], f[2], f[3], f[4], f[5], f[6], f[7],
+                given.stack[kSlot]...);
+  } else {
+    return code(i[0], i[1], i[2], i[3], i[4], i[5], i[6], i[7], f[0], f[1], f[2], f[3], f[4], f[5], f[6], f[7],
+                given.stack[kSlot]...);
   }
 }
 
-template <class T>
-SCRIPTENGINE_ALWAYS_INLINE bool Holds(Condition condition, Slot leftSlot, Slot rightSlot) {
-  const T left = FromSlot<T>(leftSlot);
-  const T right = FromSlot<T>(rightSlot);
-  switch (condition) {
-    case Condition::Equal:
-      return left == right;
-    case Condition::NotEqual:
-      return left != right;
-    case Condition::Less:
-      return left < right;
-    case Condition::LessEqual:
-      return left <= right;
-    case Condition::Greater:
-      return left > right;
-    case Condition::GreaterEqual:
-      return left >= right;
+#endif
+
+template <class R>
+R CallReturning(CodeAddress address, NativeArguments& given, std::size_t stackBytes) {
+  const bool few = stackBytes <= NativeArguments::kFewSlots * sizeof(Slot);
+  const std::size_t passedBytes = (few ? NativeArguments::kFewSlots : kMostSlots) * sizeof(Slot);
+  std::memset(reinterpret_cast<char*>(given.stack) + stackBytes, 0, passedBytes - stackBytes);
+  return few ? CallWithStack<R>(address, given, std::make_index_sequence<NativeArguments::kFewSlots>())
+             : CallWithStack<R>(address, given, std::make_index_sequence<kMostSlots>());
+}
+
+// Only if kNativeCallsKnown. There are at most kMostSlots arguments, and the variadic ones are already promoted.
+// An exception passes through.
+inline Slot CallNative(CodeAddress address, const Signature& signature, const Scalar* types, const Slot* arguments,
+                       std::size_t count) {
+  NativeArguments given;
+  std::memset(&given, 0, offsetof(NativeArguments, stack));
+  given.startsWithFloat = count > 0 && IsFloat(types[0]);
+  ArgumentPlacer placer(signature);
+  for (std::size_t index = 0; index < count; ++index) {
+    const Slot bits = Extended(types[index], arguments[index]);
+    const Placement place = placer.Next(types[index]);
+    if (place.kind == Placement::Kind::Stack) {
+      // On x86-32 the next argument overwrites the half that a narrow one does not need.
+      std::memcpy(reinterpret_cast<char*>(given.stack) + place.index, &bits, sizeof bits);
+      continue;
+    }
+    if (place.kind == Placement::Kind::Integer) given.integers[place.index] = bits;
+    if (place.kind == Placement::Kind::Float || kAbi == Abi::Win64) given.floats[place.index] = FromSlot<double>(bits);
   }
-  return false;
+  const Scalar result = signature.result->scalar;
+  if (!IsFloat(result)) return Extended(result, CallReturning<Slot>(address, given, placer.StackBytes()));
+  const auto real = CallReturning<double>(address, given, placer.StackBytes());
+  // The x87 returns a float as a number, not as bits.
+  return kAbi == Abi::X86 && result == Scalar::F32 ? ToSlot(static_cast<float>(real)) : Extended(result, ToSlot(real));
 }
 
-SCRIPTENGINE_NOINLINE inline Slot Evaluate(Operator operation, Scalar type, Slot left, Slot right) {
-  return WithType(type, [&](auto zero) { return Apply<decltype(zero)>(operation, left, right); });
+}  // namespace scriptengine::detail
+
+#undef SCRIPTENGINE_OTHER_PROTOTYPE
+
+// ---- binding/call_api.h ----
+// The ways into a typed function from the host's side, and the ways back that its thunk uses.
+
+#include <cstring>
+
+namespace scriptengine::detail {
+
+SCRIPTENGINE_API void FailCall(Runtime& runtime, Failure failure) { runtime.Fail(std::move(failure)); }
+
+SCRIPTENGINE_API void PauseCall(Runtime& runtime) { runtime.state.pausing = true; }
+
+SCRIPTENGINE_API Slot ReturnText(Runtime& runtime, std::string_view text) { return ToSlot(runtime.NewText(text)); }
+
+SCRIPTENGINE_API Slot ReturnObject(Runtime& runtime, const void* object, const Type& type) {
+  Userdata* copy = runtime.heap.NewUserdata(type.size);
+  if (!copy) return runtime.OutOfMemory(), 0;
+  std::memcpy(copy->Data(), object, type.size);
+  runtime.fresh = Value::Of(Tag::Userdata, copy);
+  return ToSlot(copy);
 }
 
-SCRIPTENGINE_NOINLINE inline bool Evaluate(Condition condition, Scalar type, Slot left, Slot right) {
-  return WithType(type, [&](auto zero) { return Holds<decltype(zero)>(condition, left, right); });
+SCRIPTENGINE_API const void* ReturnedObject(Slot slot) { return FromSlot<Userdata*>(slot)->Data(); }
+
+SCRIPTENGINE_API Handle HoldFunction(Slot slot, const Callee*& callee) {
+  auto* function = FromSlot<TypedFunction*>(slot);
+  callee = function;
+  return function->runtime->heap.Hold(function->AsValue());
 }
 
-inline bool IsZero(Scalar type, Slot value) { return Evaluate(Condition::Equal, type, value, 0); }
+SCRIPTENGINE_API Failure EmptyHandle() { return EngineGone(); }
 
-inline bool DividesByZero(Operator operation, Scalar type, Slot divisor) {
-  return (operation == Operator::Divide || operation == Operator::Modulo) && !IsFloat(type) && IsZero(type, divisor);
+// Runs a host function for a caller that is no script. Any failure is left pending.
+template <class Call>
+Slot CallOutsideScript(const Callee& callee, Call&& call) {
+  Runtime& runtime = *callee.runtime;
+  const RunScope scope(runtime, const_cast<TypedFunction*>(static_cast<const TypedFunction*>(&callee)));
+  Slot result = 0;
+  if (scope) Catching([&] { result = call(); }, [&](Failure failure) { runtime.Fail(std::move(failure)); });
+  if (runtime.state.pausing) runtime.Fail("a function that returns a Pause must be called by a script in a coroutine");
+  return result;
 }
 
-inline Slot Negate(Scalar type, Slot value) {
-  return IsFloat(type) ? value ^ (Slot{1} << (SizeOf(type) * 8 - 1)) : Slot{0} - value;
+SCRIPTENGINE_COLD inline Fault* ReportPending(Runtime& runtime) {
+  return CopyFault(*Access::FaultOf(runtime.heap.GetReporter().Report(runtime.TakeFailure())));
 }
 
-// The low bits of a slot as an integer of that type, spread over all 64.
-constexpr Slot Extended(Scalar type, Slot value) {
-  const std::size_t spare = 64 - 8 * SizeOf(type);
-  if (spare == 64) return 0;
-  return IsSigned(type) ? static_cast<Slot>(static_cast<std::int64_t>(value << spare) >> spare)
-                        : value << spare >> spare;
+SCRIPTENGINE_NOINLINE inline Slot CallHostFunction(const Callee& callee, const Slot* arguments) {
+  return CallOutsideScript(callee, [&] { return callee.thunk(callee, arguments); });
 }
 
-// As a C++ cast. A float goes only to a float or a bool.
-SCRIPTENGINE_NOINLINE inline Slot Convert(Scalar to, Scalar from, Slot value) {
-  if (to == Scalar::Bool) return !IsZero(from, value);
-  if (!IsFloat(to)) return Extended(to, Extended(from, value));
-  return WithType(from, [&](auto zero) {
-    const auto number = FromSlot<decltype(zero)>(value);
-    return to == Scalar::F32 ? ToSlot(static_cast<float>(number)) : ToSlot(static_cast<double>(number));
-  });
+SCRIPTENGINE_API CallOutcome CallFromHost(const Callee& callee, const Slot* arguments) {
+  Runtime& runtime = *callee.runtime;
+  const Slot result = callee.entersScript ? callee.thunk(callee, arguments) : CallHostFunction(callee, arguments);
+  return {result, SCRIPTENGINE_UNLIKELY(runtime.state.failed) ? ReportPending(runtime) : nullptr};
 }
 
-template <class T>
-SCRIPTENGINE_ALWAYS_INLINE Slot LoadAs(const void* address) {
-  T value;
-  std::memcpy(&value, address, sizeof value);
-  return ToSlot(value);
-}
-
-template <class T>
-SCRIPTENGINE_ALWAYS_INLINE void StoreAs(void* address, Slot slot) {
-  const T value = static_cast<T>(slot);
-  std::memcpy(address, &value, sizeof value);
-}
-
-// The address need not be aligned. Any byte but 0 is a true bool.
-inline Slot LoadScalar(Scalar type, const void* address) {
-  switch (SizeOf(type)) {
-    case 1:
-      return type == Scalar::Bool ? LoadAs<std::uint8_t>(address) != 0 : Extended(type, LoadAs<std::uint8_t>(address));
-    case 2:
-      return Extended(type, LoadAs<std::uint16_t>(address));
-    case 4:
-      return LoadAs<std::uint32_t>(address);
-    default:
-      return LoadAs<std::uint64_t>(address);
+// Pushes a result for a host that works with the stack, to which a const char* is a string.
+inline int PushResult(Stack& stack, Runtime& runtime, const Type& type, Slot slot) {
+  if (type.scalar == Scalar::Void) return 0;
+  if (!type.IsCharPointer() || !type.toConst) {
+    StackAccess::Push(stack, ToValue(runtime, type, slot));
+  } else {
+    stack.PushString(FromSlot<const char*>(slot));
   }
+  return 1;
 }
 
-inline void StoreScalar(Scalar type, void* address, Slot value) {
-  switch (SizeOf(type)) {
-    case 1:
-      return StoreAs<std::uint8_t>(address, value);
-    case 2:
-      return StoreAs<std::uint16_t>(address, value);
-    case 4:
-      return StoreAs<std::uint32_t>(address, value);
-    default:
-      return StoreAs<std::uint64_t>(address, value);
+// A script's call comes here only if some argument's type is not known before it runs.
+inline Result<Slot> CallWithValues(TypedFunction& function, Stack& stack, std::size_t count) {
+  Runtime& runtime = *function.runtime;
+  const Signature& signature = *function.signature;
+  const auto misuse = [&](const std::string& cause) {
+    return Fail(ErrorKind::Runtime, Join(cause, " in a call of ", SignatureText("", signature)));
+  };
+  if (count < signature.count || (count > signature.count && !signature.variadic)) {
+    return misuse(Join("expected ", Plural(signature.count, "argument"), ", but got ", count));
   }
+  Slot slots[kMostSlots];
+  Scalar types[kMostSlots];
+  std::size_t used = 0;
+  for (std::size_t index = 0; index < count; ++index) {
+    if (used == kMostSlots) return misuse(Join("more than ", kMostSlots, " arguments"));
+    const Value value = StackAccess::At(stack, static_cast<int>(index) + 1);
+    if (index >= signature.count) {
+      types[used] = VariadicFromValue(runtime, value, slots[used]);
+      if (types[used++] != Scalar::Void) continue;
+      return misuse(Join("argument ", index + 1, ": ", ValueText(runtime, value), " cannot go in '...'"));
+    }
+    const Type& type = *signature.parameters[index];
+    if (!FromValue(runtime, value, type, Rules::Stack, slots + used)) {
+      return misuse(Join("argument ", index + 1, ": ", MismatchText(runtime, value, type)));
+    }
+    types[used] = type.scalar;
+    used += type.IsString() ? std::size_t{2} : std::size_t{1};
+  }
+  Slot result = 0;
+  if (signature.variadic) {
+    result = CallOutsideScript(function, [&] { return CallNative(function.address, signature, types, slots, used); });
+  } else {
+    result = function.entersScript ? function.thunk(function, slots) : CallHostFunction(function, slots);
+  }
+  if (runtime.state.failed) return runtime.TakeFailure();
+  return result;
+}
+
+SCRIPTENGINE_API int TypedFunction::Call(Stack& stack) {
+  auto count = static_cast<std::size_t>(stack.GetTop());
+  // __unm and __len are given their one operand twice.
+  if (count == 2 && signature->count == 1 && !signature->variadic && StackAccess::At(stack, 1).IsObject() &&
+      stack.RawEqual(1, 2))
+    count = 1;
+  const Result<Slot> result = CallWithValues(*this, stack, count);
+  return result ? PushResult(stack, *runtime, *signature->result, *result)
+                : StackAccess::Raise(stack, result.Propagate());
+}
+
+}  // namespace scriptengine::detail
+
+// ---- binding/adopt.h ----
+// Turns an Offer into the value that the engine stores under its name.
+
+#include <cstddef>
+#include <memory>
+
+namespace scriptengine::detail {
+
+// The engine's copy of a function object.
+class Closure {
+ public:
+  explicit Closure(Memory& memory) : memory_(memory) {}
+  Closure(const Closure&) = delete;
+  Closure& operator=(const Closure&) = delete;
+  ~Closure() {
+    if (object_) type_->destroy(object_);
+    if (block_) memory_.Release(block_, BlockSize(*type_));
+  }
+
+  static std::size_t BlockSize(const ClosureType& type) {
+    return type.size + (type.alignment > alignof(std::max_align_t) ? type.alignment : 0);
+  }
+
+  // Takes over the block, even if the object's constructor throws.
+  void* Construct(const ClosureType& type, void* block, void* source) {
+    type_ = &type;
+    block_ = block;
+    std::size_t room = BlockSize(type);
+    void* place = std::align(type.alignment, type.size, block, room);
+    type.construct(place, source);
+    return object_ = place;
+  }
+
+  void* Get() const { return object_; }
+
+ private:
+  Memory& memory_;
+  const ClosureType* type_ = nullptr;
+  void* block_ = nullptr;
+  void* object_ = nullptr;
+};
+
+class TypedClosure final : public TypedFunction {
+ public:
+  TypedClosure(const Callee& callee, Runtime& owner) : TypedFunction(callee, owner), kept(owner.heap.GetMemory()) {}
+  void Bind() { closure = kept.Get(); }
+
+  Closure kept;
+};
+
+// An int(Stack&) with captures.
+class StackClosure final : public Native {
+ public:
+  StackClosure(const Callee& callee, Runtime& owner) : kept(owner.heap.GetMemory()), address_(callee.address) {}
+  void Bind() {}
+  int Call(Stack& stack) override { return reinterpret_cast<int (*)(void*, Stack&)>(address_)(kept.Get(), stack); }
+
+  Closure kept;
+
+ private:
+  CodeAddress address_;
+};
+
+template <class Made>
+Result<Value> AdoptClosure(Runtime& runtime, const Offer& offer) {
+  Heap& heap = runtime.heap;
+  const std::size_t size = Closure::BlockSize(*offer.closure);
+  void* block = heap.AllocateBytes(size);
+  Made* made = block ? heap.New<Made>(offer.callee, runtime) : nullptr;
+  if (!made) return heap.GetMemory().Release(block, size), heap.GetMemory().Exhausted();
+  Result<Value> result = Value::Of(Tag::Function, made);
+  Catching([&] { made->kept.Construct(*offer.closure, block, FromSlot<void*>(offer.bits)); },
+           [&](Failure failure) { result = std::move(failure); });
+  made->Bind();
+  return result;
+}
+
+inline Result<Value> AdoptStackFunction(Heap& heap, CodeAddress address) {
+  Object* function = heap.NewClosure(reinterpret_cast<CFunction>(address), 0);
+  if (!function) return heap.GetMemory().Exhausted();
+  return Value::Of(Tag::Function, function);
+}
+
+inline Variable* AdoptVariable(Heap& heap, const Offer& offer) {
+  Variable* variable = heap.New<Variable>(heap.GetMemory());
+  if (!variable) return nullptr;
+  const Type& type = *offer.type;
+  variable->bytes = FromSlot<char*>(offer.bits);
+  variable->size = type.size;
+  variable->readOnly = offer.readOnly;
+  variable->layout = {Shape::One, &type};
+  if (type.kind == TypeKind::Array)
+    variable->layout = {type.element->isCharacter ? Shape::Text : Shape::Array, type.element};
+  return variable;
+}
+
+// The value is not rooted: store it before anything else is allocated.
+inline Result<Value> Adopt(Runtime& runtime, const Offer& offer) {
+  Heap& heap = runtime.heap;
+  Value value;
+  switch (offer.kind) {
+    case Offer::Kind::Null: return Fail(ErrorKind::Usage, "it is null");
+    case Offer::Kind::Number: return NumberValue(offer.type->scalar, offer.bits);
+    case Offer::Kind::Address:
+      return ToValue(runtime, runtime.types.PointerTo(*offer.type, offer.readOnly), offer.bits);
+    case Offer::Kind::Held:
+      if (const Handle& handle = *FromSlot<const Handle*>(offer.bits); handle.Owner() == &heap)
+        return handle.Get()->value;
+      return Fail(ErrorKind::Usage, "the handle is empty or belongs to another engine");
+    case Offer::Kind::StackFunction:
+      return offer.closure ? AdoptClosure<StackClosure>(runtime, offer)
+                           : AdoptStackFunction(heap, offer.callee.address);
+    case Offer::Kind::Function:
+      if (offer.closure) return AdoptClosure<TypedClosure>(runtime, offer);
+      if (!offer.callee.thunk && !kNativeCallsKnown) {
+        return Fail(ErrorKind::Usage, "variadic functions cannot be called on this platform");
+      }
+      value = Value::Of(Tag::Function, heap.New<TypedFunction>(offer.callee, runtime));
+      break;
+    case Offer::Kind::Text:
+      value = Value::Of(Tag::String, heap.Intern({FromSlot<const char*>(offer.bits), offer.length}));
+      break;
+    case Offer::Kind::Variable: value = Value::Of(Tag::Userdata, AdoptVariable(heap, offer)); break;
+  }
+  if (!value.object) return heap.GetMemory().Exhausted();
+  return value;
+}
+
+}  // namespace scriptengine::detail
+
+// ---- binding/type_words.h ----
+// The words for types that scripts and signatures in text share.
+
+#include <cstdint>
+#include <string_view>
+
+namespace scriptengine::detail {
+
+struct TypeWord {
+  std::string_view word;
+  const Type* type;
+};
+
+inline constexpr TypeWord kTypeWords[] = {
+    {"bool", TypeOf<bool>()},
+    {"char", TypeOf<char>()},
+    {"uchar", TypeOf<unsigned char>()},
+    {"short", TypeOf<short>()},
+    {"ushort", TypeOf<unsigned short>()},
+    {"int", TypeOf<int>()},
+    {"uint", TypeOf<unsigned>()},
+    {"long", TypeOf<long>()},
+    {"ulong", TypeOf<unsigned long>()},
+    {"int8", TypeOf<std::int8_t>()},
+    {"uint8", TypeOf<std::uint8_t>()},
+    {"int16", TypeOf<std::int16_t>()},
+    {"uint16", TypeOf<std::uint16_t>()},
+    {"int32", TypeOf<std::int32_t>()},
+    {"uint32", TypeOf<std::uint32_t>()},
+    {"int64", TypeOf<std::int64_t>()},
+    {"uint64", TypeOf<std::uint64_t>()},
+    {"size_t", TypeOf<std::size_t>()},
+    {"float", TypeOf<float>()},
+    {"double", TypeOf<double>()},
+    {"pointer", TypeOf<void*>()},
+};
+
+// Null if it is no such word.
+inline const Type* TypeOfWord(std::string_view word) {
+  for (const TypeWord& known : kTypeWords) {
+    if (known.word == word) return known.type;
+  }
+  return nullptr;
+}
+
+}  // namespace scriptengine::detail
+
+// ---- support/nearest_name.h ----
+// Finds the known name that a misspelt one most likely meant. Ties go to the first in byte order, so the suggestion
+// does not depend on the order in which names are offered.
+
+#include <algorithm>
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace scriptengine::detail {
+
+class NearestName {
+ public:
+  explicit NearestName(std::string_view wanted) : wanted_(wanted), distance_((wanted.size() + 2) / 3) {}
+
+  void Consider(std::string_view name) {
+    if (name.size() > kLongest || wanted_.size() > kLongest || name == wanted_) return;
+    if (std::max(name.size(), wanted_.size()) - std::min(name.size(), wanted_.size()) > distance_) return;
+    const std::size_t distance = Distance(name);
+    if (distance >= std::max(name.size(), wanted_.size())) return;  // They have nothing in common.
+    if (distance < distance_ || (distance == distance_ && (best_.empty() || name < best_))) {
+      distance_ = distance;
+      best_ = name;
+    }
+  }
+
+  // "; did you mean 'Name'?", or nothing.
+  std::string Suggestion() const { return best_.empty() ? "" : Join("; did you mean ", Quote(best_), "?"); }
+
+ private:
+  static constexpr std::size_t kLongest = 96;
+
+  // Edits between the two, where a swap of neighbours is one edit and letter case is none.
+  std::size_t Distance(std::string_view name) const {
+    std::size_t rows[3][kLongest + 1] = {};
+    for (std::size_t j = 0; j <= name.size(); ++j) rows[0][j] = j;
+    const auto same = [&](std::size_t i, std::size_t j) { return AsciiUpper(wanted_[i]) == AsciiUpper(name[j]); };
+    for (std::size_t i = 1; i <= wanted_.size(); ++i) {
+      std::size_t* row = rows[i % 3];
+      const std::size_t* above = rows[(i + 2) % 3];
+      row[0] = i;
+      for (std::size_t j = 1; j <= name.size(); ++j) {
+        row[j] = std::min({above[j] + 1, row[j - 1] + 1, above[j - 1] + (same(i - 1, j - 1) ? 0 : 1)});
+        if (i > 1 && j > 1 && same(i - 1, j - 2) && same(i - 2, j - 1)) {
+          row[j] = std::min(row[j], rows[(i + 1) % 3][j - 2] + 1);
+        }
+      }
+    }
+    return rows[wanted_.size() % 3][name.size()];
+  }
+
+  std::string_view wanted_;
+  std::size_t distance_;
+  std::string best_;
+};
+
+}  // namespace scriptengine::detail
+
+// ---- binding/signature_text.h ----
+// Reads a signature such as "stdcall int(pointer, text, ...)", and makes a C function of it.
+
+#include <string_view>
+
+namespace scriptengine::detail {
+
+// A Signature that owns its list of parameters.
+struct OwnedSignature : Signature {
+  explicit OwnedSignature(Memory& memory) : types(memory) {}
+  OwnedSignature(const OwnedSignature&) = delete;
+  OwnedSignature& operator=(const OwnedSignature&) = delete;
+
+  Vector<const Type*> types;
+};
+
+// Takes words and marks from the front of a text. After the first error it has nothing more to give.
+class SignatureReader {
+ public:
+  explicit SignatureReader(std::string_view text) : rest_(text) { SkipBlanks(); }
+  virtual ~SignatureReader() = default;
+
+  bool ReadSignature(OwnedSignature& signature) {
+    signature.convention = ReadConvention();
+    signature.result = ReadType();
+    return signature.result && ReadParameters(signature);
+  }
+
+  bool ReadEnd() { return rest_.empty() || Expected("nothing more"); }
+
+  // After an error: why, and where in the text.
+  std::string problem;
+  const char* problemAt = nullptr;
+
+ protected:
+  Convention ReadConvention() {
+    const Convention named = Accept("stdcall")    ? Convention::Stdcall
+                             : Accept("fastcall") ? Convention::Fastcall
+                             : Accept("thiscall") ? Convention::Thiscall
+                                                  : (Accept("cdecl"), Convention::Cdecl);
+    return kAbi == Abi::X86 ? named : Convention::Cdecl;
+  }
+
+  // Null after an error.
+  virtual const Type* ReadType() {
+    const std::string_view word = Next();
+    const Type* type = word == "void" ? TypeOf<void>() : word == "text" ? TypeOf<const char*>() : TypeOfWord(word);
+    if (type) return Accept(word), type;
+    if (word.empty() || !IsWordCharacter(word[0])) return Expected("a type"), nullptr;
+    NearestName nearest(word);
+    for (const TypeWord& known : kTypeWords) nearest.Consider(known.word);
+    for (const char* other : {"void", "text", "cdecl", "stdcall", "fastcall", "thiscall"}) nearest.Consider(other);
+    const bool fromC = word == "const" || word == "unsigned" || word == "struct";
+    return Refuse(Join("unknown type ", Quote(word), fromC ? kAdvice : nearest.Suggestion())), nullptr;
+  }
+
+  bool ReadParameters(OwnedSignature& signature) {
+    if (!Accept("(")) return Expected("'('");
+    for (bool more = Next() != ")"; more; more = Accept(",")) {
+      if ((signature.variadic = Accept("..."))) break;
+      if (signature.types.size() == kMostSlots)
+        return Refuse(Join("a function has at most ", kMostSlots, " parameters"));
+      const std::string_view before = rest_;
+      const Type* type = ReadType();
+      if (!type) return false;
+      if (type->kind == TypeKind::Void && Next() != "*") {
+        if (signature.types.empty() && Next() == ")") break;
+        return rest_ = before, Refuse("a parameter cannot be void");
+      }
+      signature.types.push_back(type);
+      if (Next() == "*") break;
+    }
+    signature.parameters = signature.types.data();
+    signature.count = Count(signature.types);
+    if (signature.variadic) signature.convention = Convention::Cdecl;  // As compilers have it: only the caller can pop.
+    return Accept(")") || Expected(signature.variadic ? "')'" : "',' or ')'");
+  }
+
+  // A word, "...", one other character, or nothing at the end.
+  std::string_view Next() const {
+    if (StartsWith(rest_, "...")) return rest_.substr(0, 3);
+    std::size_t length = 0;
+    while (length < rest_.size() && IsWordCharacter(rest_[length])) ++length;
+    return rest_.substr(0, length > 0 ? length : 1);
+  }
+
+  bool Accept(std::string_view token) {
+    if (Next() != token) return false;
+    rest_.remove_prefix(token.size());
+    SkipBlanks();
+    return true;
+  }
+
+  bool Expected(std::string_view wanted) {
+    if (rest_.empty()) return Refuse(Join("expected ", wanted, ", but the signature ends"));
+    return Refuse(Join("expected ", wanted, ", but found ", Quote(Next()), Next() == "*" ? kAdvice : ""));
+  }
+
+  bool Refuse(std::string message) {
+    if (!problemAt) problem = std::move(message), problemAt = rest_.data();
+    return false;
+  }
+
+  static bool IsWordCharacter(char character) {
+    const char upper = AsciiUpper(character);
+    return (upper >= 'A' && upper <= 'Z') || IsDigit(upper) || upper == '_' || static_cast<unsigned char>(upper) > 127;
+  }
+
+  void SkipBlanks() { rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r\n"), rest_.size())); }
+
+  std::string_view rest_;
+
+ private:
+  static constexpr const char* kAdvice = "; a type is one word, such as 'uint', 'pointer', or 'text' for const char*";
+};
+
+// A C function that has no thunk of the C++ compiler's making.
+class AddressedFunction final : public TypedFunction {
+ public:
+  AddressedFunction(Runtime& owner, CodeAddress code)
+      : TypedFunction({&CallThrough, code, nullptr, nullptr, nullptr, true}, owner),
+        owned_(owner.heap.GetMemory()),
+        scalars_(owner.heap.GetMemory()) {
+    signature = &owned_;
+  }
+
+  Result<> Describe(std::string_view text) {
+    Memory& memory = runtime->heap.GetMemory();
+    const Overdraft overdraft(memory);
+    Sources sources(memory);
+    const Result<SourceFile> file = sources.Add("signature", text, runtime->options.limits);
+    if (!file) return file.Propagate();
+    SignatureReader reader(file->text);
+    if (!reader.ReadSignature(owned_) || !reader.ReadEnd()) {
+      Failure failure = Fail(ErrorKind::Usage, reader.problem);
+      sources.Locate(DiagnosticOf(failure), file->PositionOf(reader.problemAt));
+      return failure;
+    }
+    for (const Type* type : owned_.types) scalars_.push_back(type->scalar);
+    return overdraft ? Result<>(memory.Exhausted()) : Result<>();
+  }
+
+ private:
+  static Slot CallThrough(const Callee& callee, const Slot* arguments) {
+    const auto& self = static_cast<const AddressedFunction&>(callee);
+    return CallNative(self.address, self.owned_, self.scalars_.data(), arguments, self.scalars_.size());
+  }
+
+  OwnedSignature owned_;
+  Vector<Scalar> scalars_;
+};
+
+// The value is not rooted: store it before anything else is allocated.
+inline Result<Value> AdoptAddress(Runtime& runtime, void* address, std::string_view signature) {
+  if (!address) return Fail(ErrorKind::Usage, "the address is null");
+  auto* function = runtime.heap.New<AddressedFunction>(runtime, reinterpret_cast<CodeAddress>(address));
+  if (!function) return runtime.heap.GetMemory().Exhausted();
+  const Result<> described = function->Describe(signature);
+  if (!described) return described.Propagate();
+  if (!kNativeCallsKnown)
+    return Fail(ErrorKind::Usage, "this platform's calling convention is not known; use Register");
+  return function->AsValue();
 }
 
 }  // namespace scriptengine::detail
@@ -5085,21 +6899,21 @@ struct Routine;
 
 // Every operation. `type` is the result's, or where there is none the first operand's. Arithmetic and comparisons
 // take operands of one promoted type (signedness aside, which is the first operand's for a comparison).
-#define SCRIPTENGINE_IR_OPERATIONS(X)                                                                                 \
-  X(Label)      /* Defines `label`. */                                                                                \
-  X(Move)       /* result = a */                                                                                      \
-  X(Binary)     /* result = a `operation` b. An integer division by zero traps. Floats have no Modulo. */             \
-  X(Negate)     /* result = -a */                                                                                     \
-  X(Compare)    /* result = a `condition` b, as 0 or 1 */                                                             \
-  X(Convert)    /* result = a, as detail::Convert gives it */                                                         \
-  X(Load)       /* result = memory[a + `offset` + b * SizeOf(type)]; b, an I32 that is not negative, is optional */   \
-  X(Store)      /* memory[b + `offset` + c * SizeOf(type)] = a; c is optional */                                      \
-  X(CheckIndex) /* Traps unless 0 <= a < b, a constant. */                                                            \
-  X(Jump)       /* Goes to `label`, and polls first if `polls`. */                                                    \
-  X(Branch)     /* The same if a `condition` b. */                                                                    \
-  X(Switch)     /* Goes to the label Body::entries[a]. */                                                             \
-  X(CallHost)   /* [result =] `callee`(operands), each operand one slot in the type that the callee takes. */         \
-  X(Call)       /* [result =] `routine`(operands). Polls, then counts against the call depth. */                      \
+#define SCRIPTENGINE_IR_OPERATIONS(X)                                                                               \
+  X(Label)      /* Defines `label`. */                                                                              \
+  X(Move)       /* result = a */                                                                                    \
+  X(Binary)     /* result = a `operation` b. An integer division by zero traps. Floats have no Modulo. */           \
+  X(Negate)     /* result = -a */                                                                                   \
+  X(Compare)    /* result = a `condition` b, as 0 or 1 */                                                           \
+  X(Convert)    /* result = a, as detail::Convert gives it */                                                       \
+  X(Load)       /* result = memory[a + `offset` + b * SizeOf(type)]; b, an I32 that is not negative, is optional */ \
+  X(Store)      /* memory[b + `offset` + c * SizeOf(type)] = a; c is optional */                                    \
+  X(CheckIndex) /* Traps unless 0 <= a < b, a constant. */                                                          \
+  X(Jump)       /* Goes to `label`, and polls first if `polls`. */                                                  \
+  X(Branch)     /* The same if a `condition` b. */                                                                  \
+  X(Switch)     /* Goes to the label Body::entries[a]. */                                                           \
+  X(CallHost)   /* [result =] `callee`(operands), each operand one slot in the type that the callee takes. */       \
+  X(Call)       /* [result =] `routine`(operands). Polls, then counts against the call depth. */                    \
   X(Return)     /* Leaves the routine, with a if there is one. */
 
 enum class Op : std::uint8_t {
@@ -5182,6 +6996,367 @@ struct Body {
   Vector<LabelId> entries;
   std::uint32_t labelCount = 0;
   std::uint32_t parameterCount = 0;
+};
+
+}  // namespace scriptengine::detail
+
+// ---- ir/builder.h ----
+// Appends instructions to a Body. It folds what it can, so an operation on constants may give a constant and no code.
+
+#include <cstdint>
+#include <initializer_list>
+
+namespace scriptengine::detail {
+
+// Memory at base + offset + index * the size of the type accessed. The base may be a constant address.
+struct Address {
+  Operand base;
+  std::int32_t offset = 0;
+  Operand index = {};
+};
+
+enum class Failing { Never, Possible };
+
+// A C++ function of numbers, pointers and references, for compiled code to call.
+template <auto kFunction, Failing kFailing = Failing::Possible>
+const Callee& Helper() {
+  static const Callee callee = [] {
+    using P = PrototypeFor<std::remove_pointer_t<decltype(kFunction)>>;
+    static_assert(P::kDirect);
+    Callee made = ThunkOf<P, false>::For(reinterpret_cast<CodeAddress>(kFunction));
+    made.fallible = kFailing == Failing::Possible;
+    return made;
+  }();
+  return callee;
+}
+
+class Builder {
+ public:
+  explicit Builder(Body& body) : body_(body), bound_(body.code.get_allocator()) {}
+
+  Body& GetBody() { return body_; }
+
+  // The place in the source of what is appended from now on.
+  void At(Position position) { position_ = position; }
+
+  Operand NewRegister(Scalar type) {
+    body_.registers.push_back(type);
+    return {body_.registers.size() - 1, type, true};
+  }
+  // Before any other register.
+  Operand NewParameter(Scalar type) {
+    ++body_.parameterCount;
+    return NewRegister(type);
+  }
+
+  LabelId NewLabel() {
+    bound_.push_back(0);
+    return body_.labelCount++;
+  }
+  void Bind(LabelId label) {
+    bound_[label] = 1;
+    Append(Op::Label, Scalar::Void, {}).label = label;
+  }
+  // The number by which a Switch reaches the label.
+  std::uint32_t NewEntry(LabelId label) {
+    body_.entries.push_back(label);
+    return Count(body_.entries) - 1;
+  }
+
+  void Move(Operand target, Operand value) { Append(Op::Move, target.type, {value}).result = target.Register(); }
+
+  // As Move, for a value that nothing else will read: if it was computed just now, it is computed into the target.
+  void Assign(Operand target, Operand temporary) {
+    if (temporary.isRegister && temporary.Register() == newest_ && body_.code.back().result == newest_) {
+      body_.code.back().result = target.Register();
+      newest_ = kNoRegister;
+    } else {
+      Move(target, temporary);
+    }
+  }
+
+  // The value as it is now, whatever is later written to its register.
+  Operand Copy(Operand value) { return value.isRegister ? Produce(Append(Op::Move, value.type, {value})) : value; }
+
+  Operand Binary(Operator operation, Operand left, Operand right) {
+    const Scalar type = Promoted(left.type);
+    if (left.IsConstant() && right.IsConstant() && !DividesByZero(operation, type, right.bits)) {
+      return Constant(type, Evaluate(operation, type, left.bits, right.bits));
+    }
+    const bool commutes = !IsFloat(type) && (operation == Operator::Add || operation == Operator::Multiply ||
+                                             (operation >= Operator::And && operation <= Operator::Xor));
+    if (commutes && left.IsConstant()) std::swap(left, right);
+    Instruction& instruction = Append(Op::Binary, type, {left, right});
+    instruction.operation = operation;
+    return Produce(instruction);
+  }
+
+  Operand Negate(Operand value) {
+    const Scalar type = Promoted(value.type);
+    if (value.IsConstant()) return Constant(type, detail::Negate(type, value.bits));
+    return Produce(Append(Op::Negate, type, {value}));
+  }
+
+  // The first operand of a Compare or Branch is never a constant.
+  Operand Compare(Condition condition, Operand left, Operand right) {
+    if (left.IsConstant() && right.IsConstant()) {
+      return Constant<std::int32_t>(Evaluate(condition, left.type, left.bits, right.bits));
+    }
+    if (left.IsConstant()) return Compare(Mirrored(condition), Retyped(right, left.type), left);
+    Instruction& instruction = Append(Op::Compare, Scalar::I32, {left, right});
+    instruction.condition = condition;
+    return Produce(instruction);
+  }
+
+  Operand Convert(Scalar to, Operand value) {
+    if (value.type == to) return value;
+    if (value.IsConstant()) return Constant(to, detail::Convert(to, value.type, value.bits));
+    if (to == Scalar::Bool) return Retyped(Compare(Condition::NotEqual, value, Constant(value.type, 0)), to);
+    const bool sameBits =
+        !IsFloat(to) && !IsFloat(value.type) && SizeOf(to) >= 4 && SizeOf(to) == SizeOf(Promoted(value.type));
+    return sameBits ? Retyped(value, to) : Produce(Append(Op::Convert, to, {value}));
+  }
+
+  Operand Load(Scalar type, Address address) {
+    FoldIndex(type, address);
+    Instruction& instruction =
+        address.index ? Append(Op::Load, type, {address.base, address.index}) : Append(Op::Load, type, {address.base});
+    instruction.offset = address.offset;
+    return Produce(instruction);
+  }
+
+  void Store(Address address, Operand value) {
+    FoldIndex(value.type, address);
+    (address.index ? Append(Op::Store, value.type, {value, address.base, address.index})
+                   : Append(Op::Store, value.type, {value, address.base}))
+        .offset = address.offset;
+  }
+
+  void CheckIndex(Operand index, std::int32_t size) {
+    if (index.IsConstant() && FromSlot<std::uint32_t>(index.bits) < static_cast<std::uint32_t>(size)) return;
+    Append(Op::CheckIndex, Scalar::I32, {index, Constant(size)});
+  }
+
+  // A jump or branch to a label that is already bound polls.
+  void Jump(LabelId label) { Target(Append(Op::Jump, Scalar::Void, {}), label); }
+
+  // For a jump that has been paid for in another way.
+  void JumpWithoutPoll(LabelId label) { Append(Op::Jump, Scalar::Void, {}).label = label; }
+
+  void Branch(Condition condition, Operand left, Operand right, LabelId label) {
+    if (left.IsConstant() && right.IsConstant()) {
+      if (Evaluate(condition, left.type, left.bits, right.bits)) Jump(label);
+    } else if (left.IsConstant()) {
+      Branch(Mirrored(condition), Retyped(right, left.type), left, label);
+    } else {
+      Instruction& instruction = Append(Op::Branch, left.type, {left, right});
+      instruction.condition = condition;
+      Target(instruction, label);
+    }
+  }
+
+  void Switch(Operand entry) { Append(Op::Switch, entry.type, {entry}); }
+
+  // Gives the result's slot, or nothing for a function without one. Whoever compiles the call keeps the callee alive.
+  Operand CallHost(const Callee& callee, const Operand* arguments, std::size_t count) {
+    Instruction& instruction = Append(Op::CallHost, callee.signature->result->scalar, arguments, count);
+    instruction.callee = &callee;
+    return Produce(instruction);
+  }
+  Operand CallHost(const Callee& callee, std::initializer_list<Operand> arguments) {
+    return CallHost(callee, arguments.begin(), arguments.size());
+  }
+
+  Operand Call(Routine& routine, Scalar result, const Operand* arguments, std::size_t count) {
+    Instruction& instruction = Append(Op::Call, result, arguments, count);
+    instruction.routine = &routine;
+    return Produce(instruction);
+  }
+
+  void Return(Operand value = {}) { Append(Op::Return, value.type, &value, value ? 1 : 0); }
+
+ private:
+  static Operand Retyped(Operand value, Scalar type) { return {value.bits, type, value.isRegister}; }
+
+  static void FoldIndex(Scalar type, Address& address) {
+    if (!address.index.IsConstant()) return;
+    const Slot offset = static_cast<Slot>(address.offset) + address.index.bits * SizeOf(type);
+    address = {address.base, static_cast<std::int32_t>(offset)};
+  }
+
+  void Target(Instruction& instruction, LabelId label) const {
+    instruction.label = label;
+    instruction.polls = bound_[label] != 0;
+  }
+
+  Instruction& Append(Op op, Scalar type, const Operand* operands, std::size_t count) {
+    Instruction& instruction = body_.code.emplace_back();
+    instruction.op = op;
+    instruction.type = type;
+    instruction.position = position_;
+    instruction.result = kNoRegister;
+    instruction.firstOperand = Count(body_.operands);
+    instruction.operandCount = static_cast<std::uint32_t>(count);
+    for (std::size_t index = 0; index < count; ++index) body_.operands.push_back(operands[index]);
+    return instruction;
+  }
+  SCRIPTENGINE_NOINLINE Instruction& Append(Op op, Scalar type, std::initializer_list<Operand> operands) {
+    return Append(op, type, operands.begin(), operands.size());
+  }
+
+  Operand Produce(Instruction& instruction) {
+    if (instruction.type == Scalar::Void) return {};
+    const Operand result = NewRegister(instruction.type);
+    newest_ = instruction.result = result.Register();
+    return result;
+  }
+
+  Body& body_;
+  Vector<std::uint8_t> bound_;
+  Position position_ = kNowhere;
+  RegisterId newest_ = kNoRegister;
+};
+
+}  // namespace scriptengine::detail
+
+// ---- ir/value_code.h ----
+// The code by which compiled scripts of either language use the value stack: to keep a string or object alive, and
+// to call a function whose types are known only at run time. Kept values lie on Runtime::thread, last on top.
+
+#include <cstdint>
+
+namespace scriptengine::detail {
+
+// The tag and hostType of a value whose bits are in a register.
+constexpr std::uint32_t Marking(const Value& value) {
+  return value.hostType << 8 | static_cast<std::uint32_t>(value.tag);
+}
+
+inline Value Marked(std::uint64_t bits, std::uint32_t marking) {
+  Value value;
+  value.bits = bits;
+  value.tag = static_cast<Tag>(marking & 0xFF);
+  value.hostType = marking >> 8;
+  return value;
+}
+
+inline void KeepBits(Runtime& runtime, std::uint64_t bits, std::uint32_t marking) {
+  runtime.Keep(Marked(bits, marking));
+}
+inline void KeepReal(Runtime& runtime, double real, std::uint32_t marking) { KeepBits(runtime, ToSlot(real), marking); }
+
+inline void KeepAddress(Runtime& runtime, void* address, std::uint32_t marking) {
+  Value value = Marked(0, marking);
+  value.pointer = address;
+  runtime.Keep(value);
+}
+
+// Keeps a copy as a string, and gives it. Null is kept as nil.
+inline String* KeepText(Runtime& runtime, const char* characters, std::size_t length) {
+  const Slot slots[] = {ToSlot(characters), length};
+  String* string = runtime.NewText(TextIn(slots));
+  if (string) runtime.Keep(characters ? runtime.fresh : Value());
+  return string;
+}
+
+// Where a run ends a statement that made garbage, so that the collector keeps pace.
+inline void DropKept(Runtime& runtime, std::uint32_t count) {
+  runtime.Drop(count);
+  runtime.heap.Step();
+}
+
+// Calls the kept function under the top `arguments` values and leaves its first result, or nil, in its place.
+// Gives whether there was one.
+inline bool CallKept(Runtime& runtime, std::uint32_t arguments) {
+  Stack& stack = runtime.thread->GetStack();
+  const int below = stack.GetTop() - static_cast<int>(arguments) - 1;
+  const Result<> called = stack.PCall(static_cast<int>(arguments), kMultipleResults);
+  if (!called) return runtime.Fail(called.Propagate()), false;
+  const int results = stack.GetTop() - below;
+  if (results == 0) return runtime.Keep({}), false;
+  runtime.Drop(static_cast<std::size_t>(results - 1));
+  return true;
+}
+
+// Converts the value `depth` below the top for a parameter, and gives the first slot. A text's length is then in
+// RunState::arguments[1]. `what` names the parameter in a message.
+template <class T>
+T KeptAs(Runtime& runtime, std::uint32_t depth, const Type& type, const char* what) {
+  const Value& value = *(runtime.thread->top - 1 - depth);
+  Slot* slots = runtime.state.arguments;
+  if (FromValue(runtime, value, type, Rules::Script, slots)) return FromSlot<T>(*slots);
+  return runtime.Fail(Join(what, ": ", MismatchText(runtime, value, type))), T();
+}
+
+class ValueCode {
+ public:
+  ValueCode(Builder& builder, Runtime& runtime) : builder_(builder), runtime_(runtime) {}
+
+  // Calls a helper whose first parameter is the Runtime.
+  template <auto kFunction, Failing kFailing = Failing::Possible, class... Operands>
+  Operand Call(Operands... operands) {
+    return builder_.CallHost(Helper<kFunction, kFailing>(), {Constant(&runtime_), operands...});
+  }
+
+  // Keeps a value that is known now. The program must keep it alive as well.
+  void Keep(const Value& value) { Call<KeepBits>(Constant(value.bits), Constant(Marking(value))); }
+
+  // Keeps the slot of a result of that type.
+  void Keep(const Type& type, Operand slot) {
+    const Operand marking = Constant(Marking(ToValue(runtime_, type, 0)));
+    if (type.kind != TypeKind::Number) {
+      Call<KeepAddress>(slot, marking);
+    } else if (IsFloat(type.scalar)) {
+      Call<KeepReal>(builder_.Convert(Scalar::F64, slot), marking);
+    } else {
+      Call<KeepBits>(builder_.Convert(Scalar::U64, slot), marking);
+    }
+  }
+
+  void Drop(std::uint32_t count) {
+    if (count > 0) Call<DropKept, Failing::Never>(Constant(count));
+  }
+
+  // The first slot of a parameter of that type, from a kept value. `what` must live as long as the code.
+  Operand Read(std::uint32_t depth, const Type& type, const char* what) {
+    const Callee& callee = *WithType(type.scalar, [](auto zero) { return &Helper<KeptAs<decltype(zero)>>(); });
+    Operand slot = builder_.CallHost(callee, {Constant(&runtime_), Constant(depth), Constant(&type), Constant(what)});
+    slot.type = type.scalar;
+    return slot;
+  }
+  // Straight after a Read of a string type.
+  Operand ReadLength() {
+    return builder_.Convert(kPointerScalar, builder_.Load(Scalar::U64, {Constant(&runtime_.state.arguments[1])}));
+  }
+
+  // The characters of a String*.
+  Operand Characters(Operand string) { return builder_.Binary(Operator::Add, string, Constant(sizeof(String))); }
+  Operand Length(Operand string) { return builder_.CallHost(Helper<LengthOf, Failing::Never>(), {string}); }
+
+  // Converts a pointer by the steps that RegisterBase gave; no code if the two are one class.
+  Operand Upcast(const Type& from, const Type& to, Operand pointer) {
+    if (to.kind != TypeKind::Object || SameType(from, to)) return pointer;
+    runtime_.types.WalkToBase(from, to, [&](const BaseClass& step) {
+      pointer = builder_.CallHost(Helper<Apply, Failing::Never>(), {Constant(step.upcast), pointer});
+    });
+    return pointer;
+  }
+
+  // Fails the run if the pointer is null. `message` must live as long as the code.
+  void RequireNotNull(Operand pointer, const char* message) {
+    const LabelId fine = builder_.NewLabel();
+    builder_.Branch(Condition::NotEqual, pointer, Constant(pointer.type, 0), fine);
+    Call<FailWith>(Constant(message));
+    builder_.Bind(fine);
+  }
+
+ private:
+  static std::size_t LengthOf(const String* string) { return string->View().size(); }
+  static void* Apply(void* (*upcast)(void*), void* pointer) { return upcast(pointer); }
+  static void FailWith(Runtime& runtime, const char* message) { runtime.Fail(message); }
+
+  Builder& builder_;
+  Runtime& runtime_;
 };
 
 }  // namespace scriptengine::detail
@@ -5282,86 +7457,4589 @@ inline bool BuildBody(Routine& routine, Body& body) {
 
 }  // namespace scriptengine::detail
 
-// ---- binding/placement.h ----
-// Where the platform's C calling conventions put each argument. CallNative and the JIT both ask here, so they agree.
+// ---- support/name_map.h ----
+// A flat hash map from names to small values. It does not own the names: they point into a source that outlives it.
 
 #include <cstdint>
+#include <string_view>
+#include <utility>
 
 namespace scriptengine::detail {
 
-enum class Abi : std::uint8_t { Unknown, X86, SysV, Win64, Arm64 };
+enum class LetterCase { Exact, Ignored };
 
-// Apple's and Microsoft's AArch64 place arguments differently from Linux, and x32 has narrow pointers.
-#if defined(__i386__) || defined(_M_IX86)
-constexpr Abi kAbi = Abi::X86;
-#elif defined(_WIN64) && (defined(__x86_64__) || defined(_M_X64)) && !defined(_M_ARM64EC)
-constexpr Abi kAbi = Abi::Win64;
-#elif defined(__x86_64__) && defined(__LP64__) && !defined(__CYGWIN__)
-constexpr Abi kAbi = Abi::SysV;
-#elif defined(__AARCH64EL__) && defined(__LP64__) && defined(__linux__)
-constexpr Abi kAbi = Abi::Arm64;
-#else
-constexpr Abi kAbi = Abi::Unknown;
-#endif
-
-// What a Win64 caller leaves free under the stack arguments.
-constexpr std::uint32_t kShadowBytes = kAbi == Abi::Win64 ? 32 : 0;
-
-struct Placement {
-  enum class Kind : std::uint8_t { Integer, Float, Stack };
-
-  Kind kind;
-  std::uint32_t index;  // Which argument register of that kind, or how many bytes past the first stack argument.
-};
-
-// Gives the places of one call's arguments, from left to right.
-class ArgumentPlacer {
+template <class T, LetterCase kCase = LetterCase::Exact>
+class NameMap {
  public:
-  ArgumentPlacer() = default;
-  explicit ArgumentPlacer(const Signature& signature) {
-    if (kAbi != Abi::X86 || signature.variadic || signature.convention == Convention::Cdecl) return;
-    calleePops_ = true;
-    integerLimit_ = signature.convention == Convention::Fastcall ? 2 : signature.convention == Convention::Thiscall;
+  explicit NameMap(Memory& memory) : entries_(memory) {}
+
+  // The pointer is good until the next Insert.
+  T* Find(std::string_view name) {
+    if (entries_.empty()) return nullptr;
+    Entry& entry = Place(name, Hash(name));
+    return entry.name ? &entry.value : nullptr;
+  }
+  const T* Find(std::string_view name) const { return const_cast<NameMap*>(this)->Find(name); }
+
+  // Gives the value under that name, and whether it is the new one.
+  std::pair<T*, bool> Insert(std::string_view name, T value) {
+    if (count_ * 2 >= entries_.size()) Grow();
+    const std::uint32_t hash = Hash(name);
+    Entry& entry = Place(name, hash);
+    if (entry.name) return {&entry.value, false};
+    entry = {name.empty() ? "" : name.data(), Count(name), hash, std::move(value)};
+    ++count_;
+    return {&entry.value, true};
   }
 
-  Placement Next(Scalar type) {
-    if (IsFloat(type)) {
-      if (kAbi == Abi::Win64 && integers_ < integerLimit_) return {Placement::Kind::Float, integers_++};
-      if (floats_ < kFloatLimit) return {Placement::Kind::Float, floats_++};
-    } else if (kAbi == Abi::X86 && SizeOf(type) == 8) {
-      if (kWideIntegerEndsRegisters) integers_ = integerLimit_;
-    } else if (integers_ < integerLimit_) {
-      return {Placement::Kind::Integer, integers_++};
+  template <class Visit>
+  void ForEach(Visit&& visit) const {
+    for (const Entry& entry : entries_) {
+      if (entry.name) visit(std::string_view(entry.name, entry.length), entry.value);
     }
-    const std::uint32_t offset = stackBytes_;
-    stackBytes_ += kAbi == Abi::X86 && SizeOf(type) <= 4 ? 4U : 8U;
-    return {Placement::Kind::Stack, offset};
   }
-
-  std::uint32_t StackBytes() const { return stackBytes_; }
-  std::uint32_t PoppedBytes() const { return calleePops_ ? stackBytes_ : 0; }
-  std::uint32_t FloatRegisters() const { return floats_; }
 
  private:
-  static constexpr std::uint32_t kFloatLimit = kAbi == Abi::SysV || kAbi == Abi::Arm64 ? 8 : 0;
-  // A 64-bit integer of a fastcall goes on the stack. Compilers differ on whether later arguments still get registers.
-#if defined(__clang__)
-  static constexpr bool kWideIntegerEndsRegisters = __clang_major__ < 16;
-#elif defined(_MSC_VER)
-  static constexpr bool kWideIntegerEndsRegisters = false;
-#else
-  static constexpr bool kWideIntegerEndsRegisters = true;
-#endif
+  struct Entry {
+    const char* name = nullptr;
+    std::uint32_t length = 0;
+    std::uint32_t hash = 0;
+    T value{};
+  };
 
-  std::uint32_t integerLimit_ = kAbi == Abi::SysV ? 6 : kAbi == Abi::Win64 ? 4 : kAbi == Abi::Arm64 ? 8 : 0;
-  std::uint32_t integers_ = 0;
-  std::uint32_t floats_ = 0;
-  std::uint32_t stackBytes_ = 0;
-  bool calleePops_ = false;
+  static std::uint32_t Hash(std::string_view name) {
+    constexpr unsigned kMask = kCase == LetterCase::Ignored ? 0xDF : 0xFF;
+    std::uint32_t hash = 0;
+    for (const char character : name) hash = hash * 33 + (static_cast<unsigned char>(character) & kMask);
+    return static_cast<std::uint32_t>((hash * 0x9E3779B97F4A7C15ULL) >> 32);
+  }
+
+  Entry& Place(std::string_view name, std::uint32_t hash) {
+    const std::size_t mask = entries_.size() - 1;
+    for (std::size_t at = hash & mask;; at = (at + 1) & mask) {
+      Entry& entry = entries_[at];
+      if (!entry.name) return entry;
+      if (entry.hash != hash) continue;
+      const std::string_view stored(entry.name, entry.length);
+      if (stored == name || (kCase == LetterCase::Ignored && EqualIgnoringCase(stored, name))) return entry;
+    }
+  }
+
+  void Grow() {
+    Vector<Entry> old(entries_.empty() ? 16 : entries_.size() * 2, entries_.get_allocator());
+    old.swap(entries_);
+    for (Entry& entry : old) {
+      if (entry.name) Place({entry.name, entry.length}, entry.hash) = std::move(entry);
+    }
+  }
+
+  Vector<Entry> entries_;
+  std::size_t count_ = 0;
 };
 
 }  // namespace scriptengine::detail
 
+// ---- sequence/program.h ----
+// A compiled script. All its code is one routine that starts with a Switch, so that it can be entered at a label,
+// after a call that it made, or where it was suspended.
+
+#include <algorithm>
+#include <cstdint>
+#include <string_view>
+
+namespace scriptengine::detail::sequence {
+
+class CompiledScript final : public Program {
+ public:
+  static constexpr std::uint32_t kStart = 0;  // The entry at the top.
+
+  struct Label {
+    std::string_view name;
+    Position position;
+  };
+
+  CompiledScript(Runtime& owner, Executor& backend, Table* names)
+      : Program(owner, backend),
+        environment(names),
+        body(owner.heap.GetMemory()),
+        entries(owner.heap.GetMemory()),
+        buffers(owner.heap.GetMemory()),
+        labels(owner.heap.GetMemory()),
+        entryPositions(owner.heap.GetMemory()) {
+    Keep(environment);
+    routine.program = this;
+    routine.parameterCount = 1;
+  }
+  ~CompiledScript() override { executor.Release(routine); }
+
+  // The compiler has the routine translated at once, so the body is seldom wanted again.
+  bool Build(Routine&, Body& output) override {
+    if (keepsBody) {
+      output = body;
+    } else {
+      std::swap(output, body);
+    }
+    return true;
+  }
+
+  std::string_view NameAt(const Routine&, Position position) const override {
+    const auto after = std::upper_bound(labels.begin(), labels.end(), position,
+                                        [](Position wanted, const Label& label) { return wanted < label.position; });
+    return after == labels.begin() ? std::string_view() : (after - 1)->name;
+  }
+
+  std::string_view FileName() const { return sources.Files()[0].name; }
+
+  // A named buffer, and for one that was given text, the text.
+  struct Buffer {
+    Variable* variable;
+    std::string_view text;
+  };
+
+  Table* environment;
+  Routine routine;
+  Body body;
+  bool keepsBody = false;
+  NameMap<std::uint32_t> entries;  // Of the labels.
+  NameMap<Buffer> buffers;
+  Vector<Label> labels;  // In source order.
+  Vector<Position> entryPositions;
+};
+
+}  // namespace scriptengine::detail::sequence
+
+// ---- sequence/builtin.h ----
+// The functions that the compiler knows by name and turns into code of its own.
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace scriptengine::detail::sequence {
+
+enum class BuiltinId : std::uint8_t {
+  // Part of the language, whatever a script's environment holds.
+  Return,
+  ReturnIfZero,
+  ReturnIfNotZero,
+  Jump,
+  JumpIfZero,
+  JumpIfNotZero,
+  SaveResult,
+  Copy,
+  Set,
+  Value,
+  Offset,
+  Suspend,
+  // In the globals, since they reach outside the script and an allow-list may withhold them.
+  Declare,
+  NewVar,
+  Compile,
+  // In the globals after OpenStandard. The first five are in the order of Operator.
+  Add,
+  Subtract,
+  Multiply,
+  Divide,
+  Modulo,
+  And,
+  Or,
+  Equal,
+  Less,
+  LessEqual,
+  Not,
+  Print,
+};
+
+struct BuiltinForm {
+  std::string_view name;
+  int arguments;  // -1 for any number.
+  const char* parameters;
+};
+
+inline constexpr BuiltinForm kBuiltinForms[] = {
+    {"Return", 0, ""},
+    {"ReturnIfZero", 0, ""},
+    {"ReturnIfNotZero", 0, ""},
+    {"Jump_p", 1, "label"},
+    {"JumpIfZero_p", 1, "label"},
+    {"JumpIfNotZero_p", 1, "label"},
+    {"SaveResult_p", 1, "variable"},
+    {"Copy_ppi", 3, "to, from, bytes"},
+    {"Set_p", 2, "variable, value"},
+    {"Value_p", 1, "variable"},
+    {"Offset_pi", 2, "variable, bytes"},
+    {"Yield", 0, ""},
+    {"Declare_pi", 2, "\"name\", value"},
+    {"NewVar_pi", 2, "\"name\", bytes"},
+    {"Compile_pp", 2, "\"path\", \"name\""},
+    {"Add", 2, "a, b"},
+    {"Subtract", 2, "a, b"},
+    {"Multiply", 2, "a, b"},
+    {"Divide", 2, "a, b"},
+    {"Modulo", 2, "a, b"},
+    {"And", 2, "a, b"},
+    {"Or", 2, "a, b"},
+    {"Equal", 2, "a, b"},
+    {"Less", 2, "a, b"},
+    {"LessEqual", 2, "a, b"},
+    {"Not", 1, "a"},
+    {"Print", -1, "..."},
+};
+static_assert(std::size(kBuiltinForms) == static_cast<std::size_t>(BuiltinId::Print) + 1);
+
+constexpr const BuiltinForm& FormOf(BuiltinId id) { return kBuiltinForms[static_cast<std::size_t>(id)]; }
+
+inline std::optional<BuiltinId> LanguageBuiltin(std::string_view name) {
+  for (std::uint8_t id = 0; id < static_cast<std::uint8_t>(BuiltinId::Declare); ++id) {
+    if (kBuiltinForms[id].name == name) return static_cast<BuiltinId>(id);
+  }
+  return std::nullopt;
+}
+
+// A built-in that has a place in the globals.
+class Builtin : public Native {
+ public:
+  explicit Builtin(BuiltinId which, const Callee* work = nullptr) : id(which), helper(work) {
+    role = static_cast<std::uint8_t>(Role::Builtin);
+  }
+
+  int Call(Stack& stack) override {
+    return stack.Error(Join(FormOf(id).name, " can be called only by a sequence script"));
+  }
+
+  BuiltinId id;
+  const Callee* helper;  // What the engine does for Compile_pp.
+};
+
+}  // namespace scriptengine::detail::sequence
+
+// ---- sequence/standard.h ----
+// The standard functions on stack values. Where the compiler knows that the arguments are numbers it does the same
+// work inline.
+
+#include <charconv>
+#include <cstdio>
+#include <functional>
+#include <string>
+#include <string_view>
+
+namespace scriptengine::detail::sequence {
+
+constexpr bool IsComparison(BuiltinId id) { return id >= BuiltinId::Equal && id <= BuiltinId::Not; }
+constexpr Operator OperatorOf(BuiltinId id) {
+  return static_cast<Operator>(static_cast<int>(id) - static_cast<int>(BuiltinId::Add));
+}
+// Not compares with zero.
+constexpr Condition ConditionOf(BuiltinId id) {
+  return id == BuiltinId::Less ? Condition::Less : id == BuiltinId::LessEqual ? Condition::LessEqual : Condition::Equal;
+}
+
+inline bool CountsAsZero(const Value& value) {
+  if (value.tag == Tag::Real) return value.real == 0;
+  return value.tag == Tag::LightUserdata ? !value.pointer : value.IsNil() || (IsNumeric(value) && value.bits == 0);
+}
+
+class StandardOperator final : public Builtin {
+ public:
+  using Builtin::Builtin;
+
+  int Call(Stack& stack) override {
+    const BuiltinForm& form = FormOf(id);
+    if (stack.GetTop() != form.arguments) {
+      return stack.Error(Join(form.name, " takes ", Plural(static_cast<std::size_t>(form.arguments), "argument")));
+    }
+    const Value left = StackAccess::At(stack, 1);
+    const Value right = StackAccess::At(stack, 2);
+    if (id == BuiltinId::Not) return PushTruth(stack, CountsAsZero(left));
+    if ((IsNumeric(left) || left.IsNil()) && (IsNumeric(right) || right.IsNil())) return OnNumbers(stack, left, right);
+    if (id == BuiltinId::Equal)
+      return PushTruth(stack, (CountsAsZero(left) && CountsAsZero(right)) || stack.Equal(1, 2));
+    if (IsComparison(id)) return PushTruth(stack, id == BuiltinId::Less ? stack.LessThan(1, 2) : stack.LessEqual(1, 2));
+    if (id > BuiltinId::Modulo) return NeedsIntegers(stack);
+    stack.Arith(static_cast<ArithOp>(OperatorOf(id)));
+    return 1;
+  }
+
+ private:
+  static int PushTruth(Stack& stack, bool truth) {
+    StackAccess::Push(stack, NumberValue(Scalar::I32, truth));
+    return 1;
+  }
+
+  int NeedsIntegers(Stack& stack) const { return stack.Error(Join(FormOf(id).name, " works on the bits of integers")); }
+
+  // A number that no C++ type came with is 64 bits wide, and so is what is computed from it.
+  static bool IsUntyped(const Value& number) { return number.IsNumber() && number.hostType == 0; }
+  static Scalar TypeOfOperand(const Value& number) {
+    return number.IsNil() ? Scalar::I32 : IsUntyped(number) ? CarrierOf(number) : NaturalScalar(number);
+  }
+
+  int OnNumbers(Stack& stack, const Value& left, const Value& right) const {
+    Scalar type = CommonType(TypeOfOperand(left), TypeOfOperand(right));
+    Slot a = left.IsNil() ? 0 : Convert(type, CarrierOf(left), left.bits);
+    Slot b = right.IsNil() ? 0 : Convert(type, CarrierOf(right), right.bits);
+    if (IsComparison(id)) return PushTruth(stack, Evaluate(ConditionOf(id), type, a, b));
+    if (id > BuiltinId::Modulo && IsFloat(type)) {
+      type = Scalar::I64;
+      if (!NumberFromValue(left, type, Rules::Script, a) || !NumberFromValue(right, type, Rules::Script, b)) {
+        return NeedsIntegers(stack);
+      }
+    }
+    if (DividesByZero(OperatorOf(id), type, b)) return stack.Error("division by zero");
+    Value result = NumberValue(type, Evaluate(OperatorOf(id), type, a, b));
+    if ((IsUntyped(left) || IsUntyped(right)) && type != Scalar::U64) result.hostType = 0;
+    StackAccess::Push(stack, result);
+    return 1;
+  }
+};
+
+using Printer = std::function<void(std::string_view)>;
+
+class Print final : public Builtin {
+ public:
+  explicit Print(const Printer& printer) : Builtin(BuiltinId::Print), printer_(printer) {}
+
+  int Call(Stack& stack) override {
+    Runtime& runtime = Runtime::Of(StackAccess::HeapOf(stack));
+    std::string line;
+    for (int index = 1; index <= stack.GetTop(); ++index) {
+      if (index > 1) line += ' ';
+      line += TextOf(runtime, StackAccess::At(stack, index));
+    }
+    line += '\n';
+    if (const Printer printer = printer_) {  // It may replace itself.
+      printer(line);
+    } else {
+      std::fwrite(line.data(), 1, line.size(), stdout);
+    }
+    return 0;
+  }
+
+ private:
+  static std::string TextOf(Runtime& runtime, const Value& value) {
+    if (value.IsNil()) return "nil";
+    if (value.tag == Tag::Real) {
+      // The digits that tell a float from its neighbours, and not the noise of its widening.
+      const Value shortest = NumberFromText(ExactNumberText(value)).value_or(value);
+      return std::string(NumberText(shortest).View());
+    }
+    if (IsNumeric(value)) return ExactNumberText(value);
+    Slot slots[2];
+    if (TextFromValue(runtime, value, Rules::Script, slots) &&
+        (value.tag != Tag::LightUserdata || runtime.types.PointerAt(value.hostType).IsCharPointer())) {
+      return std::string(TextIn(slots));
+    }
+    char digits[16];
+    const char* end = std::to_chars(digits, digits + sizeof digits, ToSlot(value.pointer), 16).ptr;
+    return Join(value.IsObject() ? Join(Stack::TypeName(TypeOfValue(value)), ": ") : "", "0x",
+                std::string_view(digits, static_cast<std::size_t>(end - digits)));
+  }
+
+  const Printer& printer_;
+};
+
+}  // namespace scriptengine::detail::sequence
+
+// ---- sequence/helpers.h ----
+// What compiled scripts call for work that is too rare or too long to be inline. Each leaves a failure pending.
+
+#include <cstdint>
+#include <cstring>
+#include <string>
+#include <string_view>
+
+namespace scriptengine::detail::sequence {
+
+// The extent of a pointer that the host gave.
+constexpr std::size_t kUnknownExtent = ~std::size_t{0};
+
+inline Value& KeptAt(const Runtime& runtime, std::uint32_t depth) { return *(runtime.thread->top - 1 - depth); }
+
+inline std::string_view TextAt(const char* characters, std::size_t length) {
+  const Slot slots[] = {ToSlot(characters), length};
+  return TextIn(slots);
+}
+
+// Kept values and the last result.
+
+inline void KeepAgain(Runtime& runtime, std::uint32_t depth) { runtime.Keep(Value(KeptAt(runtime, depth))); }
+inline void KeepLast(Runtime& runtime) { runtime.Keep(runtime.state.last); }
+inline void KeepHanded(Runtime& runtime) { runtime.Keep(runtime.fresh); }
+inline bool LastIsZero(Runtime& runtime) { return CountsAsZero(runtime.state.last); }
+inline void SetLast(Runtime& runtime, std::uint32_t depth) { runtime.state.last = KeptAt(runtime, depth); }
+
+inline void SetLastIfHanded(Runtime& runtime) {
+  if (!runtime.fresh.IsNil()) runtime.state.last = runtime.fresh;
+}
+
+inline void CallKeptAsStatement(Runtime& runtime, std::uint32_t arguments) {
+  if (CallKept(runtime, arguments)) SetLast(runtime, 0);
+}
+
+template <class T>
+T PopBits(Runtime& runtime) {
+  return FromSlot<T>((--runtime.thread->top)->bits);
+}
+
+// What a function of the stack gets for a buffer whose type is known only now.
+inline void KeepContent(Runtime& runtime, Variable& variable) {
+  const Value content = ContentOf(runtime, variable);
+  const Layout layout = variable.Current();
+  if (AsVariable(content) != &variable) {
+    runtime.Keep(content);
+  } else if (layout.shape == Shape::Text) {
+    KeepText(runtime, variable.bytes, variable.Characters(layout).size());
+  } else {
+    runtime.Keep(ToValue(runtime, runtime.types.PointerTo(*layout.type, false), ToSlot(variable.bytes)));
+  }
+}
+
+// A struct as it is now, safe from the calls in later arguments.
+inline const void* KeepCopy(Runtime& runtime, const void* object, const Type& type) {
+  const Slot copy = ReturnObject(runtime, object, type);
+  return copy && runtime.Keep(runtime.fresh) ? ReturnedObject(copy) : nullptr;
+}
+
+inline const void* DataOf(Userdata& returned) { return returned.Data(); }
+
+inline double Remainder(double dividend, double divisor) { return std::fmod(dividend, divisor); }
+
+// Text.
+
+inline const char* CharactersOf(const Variable& variable) { return variable.Characters(variable.layout).data(); }
+inline std::size_t StringLengthOf(const Variable& variable) { return variable.Characters(variable.layout).size(); }
+inline std::size_t TextLengthOf(const Variable& variable) { return variable.Characters({}).size(); }
+
+inline void AssignString(std::string& target, const char* characters, std::size_t length) {
+  target = TextAt(characters, length);
+}
+
+SCRIPTENGINE_COLD inline std::string NoRoomText(std::string_view what, std::size_t needed, std::size_t room) {
+  return Join(what, " needs ", Plural(needed, "byte"), ", but there is room for ", room);
+}
+
+inline void CopyText(Runtime& runtime, char* target, std::size_t room, const char* characters, std::size_t length) {
+  const std::string_view text = TextAt(characters, length);
+  if (text.size() >= room) return runtime.Fail(NoRoomText("the text", text.size() + 1, room));
+  std::memmove(target, text.data(), text.size());
+  target[text.size()] = '\0';
+}
+
+// Storing.
+
+inline void RequireRoom(Runtime& runtime, std::size_t needed, std::size_t room) {
+  if (needed > room) runtime.Fail(NoRoomText("the value", needed, room));
+}
+
+// A 64-bit integer goes into 4 bytes only if it will come out the same.
+inline void RequireFitInFour(Runtime& runtime, std::uint64_t bits, Scalar from, Scalar to) {
+  if (Extended(to, bits) == bits && (IsSigned(from) || bits >> 63 == 0)) return;
+  runtime.Fail(Join("the result ", ExactNumberText(NumberValue(from, bits)),
+                    " does not fit in 4 bytes; make the buffer [int64] or [uint64]"));
+}
+
+inline void RequireKeptFitsInFour(Runtime& runtime, std::uint32_t depth, Scalar to) {
+  const Value& value = KeptAt(runtime, depth);
+  if (value.tag == Tag::Integer && SizeOf(NaturalScalar(value)) == 8)
+    RequireFitInFour(runtime, value.bits, CarrierOf(value), to);
+}
+
+// The type that a number takes in a buffer that has none. Void if there is no room for it.
+inline Scalar BareScalar(Scalar type, std::size_t room) {
+  if (!IsFloat(type) && SizeOf(type) == 8 && room < 8) type = IsSigned(type) ? Scalar::I32 : Scalar::U32;
+  return SizeOf(Promoted(type)) <= room ? Promoted(type) : Scalar::Void;
+}
+
+// Saves a kept value in a buffer that takes its type from each value saved. What has a C++ type goes into the
+// bytes; any other value is held as it is.
+inline void SaveKept(Runtime& runtime, Variable& variable, std::uint32_t depth) {
+  const Value value = KeptAt(runtime, depth);
+  const std::optional<Place> place = PlaceOf(runtime, value);
+  Layout saved = {Shape::Dynamic};
+  if (IsNumeric(value)) {
+    const Scalar natural = NaturalScalar(value);
+    const Scalar type = BareScalar(natural, variable.size);
+    const bool untypedReal = value.tag == Tag::Real && value.hostType == 0;
+    if (type == Scalar::Void && !untypedReal) return RequireRoom(runtime, SizeOf(Promoted(natural)), variable.size);
+    if (SizeOf(type) == 4 && !IsFloat(type)) RequireKeptFitsInFour(runtime, depth, type);
+    if (runtime.state.failed) return;
+    if (type != Scalar::Void) StoreScalar(type, variable.bytes, Convert(type, CarrierOf(value), value.bits));
+    if (!untypedReal && natural != Scalar::Bool) saved = {Shape::One, NumberType(type)};
+  } else if (value.tag == Tag::LightUserdata) {
+    if (variable.size < sizeof(void*)) return RequireRoom(runtime, sizeof(void*), variable.size);
+    StoreScalar(kPointerScalar, variable.bytes, ToSlot(value.pointer));
+    saved = {Shape::One, &runtime.types.PointerAt(value.hostType)};
+  } else if (place && place->size > 0 && place->size <= variable.size && !AsNative(value) &&
+             place->layout.shape != Shape::Raw) {
+    std::memmove(variable.bytes, place->address, place->size);
+    if (value.tag != Tag::String || std::strlen(variable.bytes) + 1 == place->size) saved = place->layout;
+  }
+  variable.saved = saved;
+  variable.held = value;
+}
+
+inline void Hold(Variable& holder, Variable& target) { holder.held = target.AsValue(); }
+
+// Why a copy is wrong, or nothing.
+SCRIPTENGINE_COLD inline std::string CopyProblem(std::int64_t bytes, std::size_t targetRoom, std::size_t sourceRoom) {
+  if (bytes < 0) return Join("Copy_ppi cannot copy ", bytes, " bytes");
+  const auto count = static_cast<std::uint64_t>(bytes);
+  if (count > targetRoom) return Join("Copy_ppi would write ", bytes, " bytes where there is room for ", targetRoom);
+  return count > sourceRoom ? Join("Copy_ppi would read ", bytes, " bytes where there are only ", sourceRoom) : "";
+}
+
+inline void CopyBytes(Runtime& runtime, void* target, std::size_t targetRoom, const void* source,
+                      std::size_t sourceRoom, std::int64_t bytes) {
+  if (!target || !source) return runtime.Fail(Join("Copy_ppi cannot copy ", target ? "from" : "to", " a null pointer"));
+  if (bytes < 0 || static_cast<std::uint64_t>(bytes) > std::min(targetRoom, sourceRoom)) {
+    return runtime.Fail(CopyProblem(bytes, targetRoom, sourceRoom));
+  }
+  std::memmove(target, source, static_cast<std::size_t>(bytes));
+}
+
+inline bool OffsetIsInside(std::int64_t bytes, std::size_t room) {
+  return room == kUnknownExtent || (bytes >= 0 && static_cast<std::uint64_t>(bytes) <= room);
+}
+
+SCRIPTENGINE_COLD inline std::string OffsetProblem(std::int64_t bytes, std::size_t room) {
+  return Join("offset ", bytes, " is outside the ", Plural(room, "byte"), " that there are");
+}
+
+// Gives the room that is left.
+inline std::size_t CheckOffset(Runtime& runtime, const void* address, std::size_t room, std::int64_t bytes) {
+  if (!address) runtime.Fail("Offset_pi was given a null pointer");
+  if (!OffsetIsInside(bytes, room)) runtime.Fail(OffsetProblem(bytes, room));
+  return room == kUnknownExtent ? room : room - static_cast<std::size_t>(bytes);
+}
+
+// The size of what a kept pointer or userdata points to.
+inline std::size_t ExtentOfKept(Runtime& runtime, std::uint32_t depth) {
+  const std::optional<Place> place = PlaceOf(runtime, KeptAt(runtime, depth));
+  if (place && !place->layout.IsTrivial() && place->layout.type->size != 0) {
+    runtime.Fail(Join(TypeText(*place->layout.type), " is not trivially copyable"));
+  }
+  return place && KeptAt(runtime, depth).tag != Tag::LightUserdata ? place->size : kUnknownExtent;
+}
+
+// Names.
+
+inline bool Publish(Runtime& runtime, const CompiledScript& script, std::string_view name, const Value& value) {
+  if (name.empty()) return runtime.Fail("the name is empty"), false;
+  return runtime.heap.SetField(script.environment, name, value) || (runtime.OutOfMemory(), false);
+}
+
+inline void KeepNamed(Runtime& runtime, const CompiledScript& script, const String& name) {
+  const Result<Value> found = runtime.heap.Lookup(script.environment, name.View());
+  if (!found) return runtime.Fail(found.Propagate());
+  if (found->IsNil()) return runtime.Fail(Join(Quote(name.View()), " has not been compiled"));
+  runtime.Keep(*found);
+}
+
+inline void DeclareKept(Runtime& runtime, const CompiledScript& script, const char* name, std::size_t length,
+                        std::uint32_t depth) {
+  Publish(runtime, script, TextAt(name, length), Value(KeptAt(runtime, depth)));
+}
+
+SCRIPTENGINE_COLD inline Failure BufferTooLarge(std::uint64_t bytes, const Limits& limits) {
+  return Fail(ErrorKind::Limit,
+              Join("a buffer of ", bytes, " bytes is too large (limits.bufferBytes is ", limits.bufferBytes, ")"));
+}
+
+inline int NewVariable(Runtime& runtime, const CompiledScript& script, const char* characters, std::size_t length,
+                       std::int64_t bytes) {
+  const Limits& limits = runtime.options.limits;
+  if (bytes < 0) return runtime.Fail(Join("NewVar_pi cannot make a buffer of ", bytes, " bytes")), 0;
+  if (static_cast<std::uint64_t>(bytes) > limits.bufferBytes) {
+    return runtime.Fail(BufferTooLarge(static_cast<std::uint64_t>(bytes), limits)), 0;
+  }
+  const std::string name(TextAt(characters, length));
+  const Result<Value> taken = runtime.heap.Lookup(script.environment, name);
+  if (!taken) return runtime.Fail(taken.Propagate()), 0;
+  if (!taken->IsNil()) return 0;
+  Variable* buffer = Variable::NewBuffer(runtime.heap, static_cast<std::size_t>(bytes), {});
+  if (!buffer) return runtime.OutOfMemory(), 0;
+  return Publish(runtime, script, name, buffer->AsValue());
+}
+
+}  // namespace scriptengine::detail::sequence
+
+// ---- sequence/literal.h ----
+// Decides whether a run of characters is a number, and reads it without the locale.
+
+#include <algorithm>
+#include <charconv>
+#include <cstdint>
+#include <string_view>
+#include <system_error>
+
+namespace scriptengine::detail::sequence {
+
+struct Literal {
+  enum class Form : std::uint8_t { NotANumber, Plain, OldBinary, OutOfRange };
+
+  Form form = Form::NotANumber;
+  Value value = {};  // Its hostType is U64 if nothing else can hold it, F32 after an `f`, and otherwise 0.
+};
+
+inline Literal ReadInteger(std::string_view digits, int base, bool negative, Literal::Form form) {
+  std::uint64_t magnitude = 0;
+  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), magnitude, base);
+  if (end != digits.data() + digits.size() || digits.empty()) return {};
+  if (error != std::errc() || (negative && magnitude > Slot{1} << 63)) return {Literal::Form::OutOfRange};
+  Value value = Value::Integer(static_cast<std::int64_t>(negative ? 0 - magnitude : magnitude));
+  if (!negative && value.integer < 0) value.hostType = static_cast<std::uint32_t>(Scalar::U64);
+  return {form, value};
+}
+
+template <class T>
+Literal ReadReal(std::string_view digits, bool negative) {
+  T real = 0;
+  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), real);
+  if (end != digits.data() + digits.size()) return {};
+  if (error != std::errc()) return {Literal::Form::OutOfRange};
+  Value value = Value::Real(negative ? -real : real);
+  if (sizeof(T) == 4) value.hostType = static_cast<std::uint32_t>(Scalar::F32);
+  return {Literal::Form::Plain, value};
+}
+
+// With `asFloat`, a fraction is rounded straight to a float, as it is after an `f`.
+inline Literal ReadLiteral(std::string_view text, bool asFloat = false) {
+  const bool negative = text[0] == '-';
+  if (negative || text[0] == '+') text.remove_prefix(1);
+  if (text.empty() || (!IsDigit(text[0]) && text[0] != '.')) return {};
+  if (std::all_of(text.begin(), text.end(), IsDigit)) return ReadInteger(text, 10, negative, Literal::Form::Plain);
+  const char mark = text.size() > 2 && text[0] == '0' ? AsciiUpper(text[1]) : '\0';
+  if (mark == 'B') return ReadInteger(text.substr(2), 2, negative, Literal::Form::Plain);
+  if (mark == 'X') {
+    const bool binary = text.size() > 3 && text.back() == 'b' && text.find_first_not_of("01", 2) == text.size() - 1;
+    return binary ? ReadInteger(text.substr(2, text.size() - 3), 2, negative, Literal::Form::OldBinary)
+                  : ReadInteger(text.substr(2), 16, negative, Literal::Form::Plain);
+  }
+  if (AsciiUpper(text.back()) == 'F' && text.find_first_of(".eE") != text.npos) {
+    return ReadReal<float>(text.substr(0, text.size() - 1), negative);
+  }
+  return asFloat ? ReadReal<float>(text, negative) : ReadReal<double>(text, negative);
+}
+
+// Whether rounding this double to a float could differ from rounding the digits that it was read from.
+inline bool MayRoundTwice(double real) {
+  return (ToSlot(real) & 0x1FFFFFFF) == 0x10000000 || (real != 0 && real > -0x1p-126 && real < 0x1p-126);
+}
+
+}  // namespace scriptengine::detail::sequence
+
+// ---- sequence/driver.h ----
+// Runs scripts. Their code never calls other script code: it pushes the place to come back to on the running thread,
+// says where to go, and returns to the loop here. So a run takes no more native stack for depth, and can be
+// suspended anywhere.
+
+#include <cstdint>
+#include <string_view>
+
+namespace scriptengine::detail::sequence {
+
+// A place in a script. On a thread it is one slot, which keeps the script alive.
+struct Point {
+  CompiledScript* script = nullptr;
+  std::uint32_t entry = 0;
+
+  Value AsValue() const {
+    Value value = Value::Of(Tag::Userdata, script);
+    value.hostType = entry;
+    return value;
+  }
+  static Point In(const Value& value) { return {static_cast<CompiledScript*>(value.object), value.hostType}; }
+};
+
+// A run in progress. Its thread holds the `depth` points to return to, and above them a statement's temporaries.
+struct Activation {
+  Point next;  // Where to go when the code returns; null for the innermost point to return to.
+  std::int32_t depth = 0;
+  bool maySuspend = false;
+  bool suspended = false;
+
+  static Activation& Of(const Runtime& runtime) { return *static_cast<Activation*>(runtime.scope->context); }
+};
+
+SCRIPTENGINE_COLD inline void AddCallers(Runtime& runtime, const Value* first, std::int32_t depth) {
+  while (depth > 0) {
+    const Point caller = Point::In(first[--depth]);
+    runtime.AddFrame(caller.script->sources,
+                     caller.script->NameAt(caller.script->routine, caller.script->entryPositions[caller.entry]),
+                     caller.script->entryPositions[caller.entry]);
+  }
+}
+
+// Goes on until the run ends, fails or is suspended. `first` is the index of the run's first slot on its thread.
+SCRIPTENGINE_ALWAYS_INLINE void Drive(Runtime& runtime, RunScope& scope, Activation& run, std::ptrdiff_t first) {
+  scope.context = &run;
+  for (;;) {
+    const Point point = std::exchange(run.next, {});
+    scope.anchor = point.script;
+    const Slot entry = point.entry;
+    point.script->executor.Run(point.script->routine, &entry);
+    if (SCRIPTENGINE_UNLIKELY(runtime.state.failed))
+      return AddCallers(runtime, runtime.thread->base + first, run.depth);
+    if (run.suspended) return;
+    if (run.next.script) continue;
+    if (run.depth == 0) return;
+    --run.depth;
+    ++runtime.state.depthLeft;
+    run.next = Point::In(*--runtime.thread->top);
+  }
+}
+
+// Gives a run a last result of its own, which starts at 0, and hands the outer run's back afterwards.
+class OwnLastResult {
+ public:
+  SCRIPTENGINE_ALWAYS_INLINE OwnLastResult(Runtime& runtime, const Value& initial)
+      : runtime_(runtime), outer_(runtime.heap, runtime.state.last) {
+    CopyValue(runtime.state.last, initial);
+  }
+  SCRIPTENGINE_ALWAYS_INLINE ~OwnLastResult() { CopyValue(runtime_.state.last, outer_.Get()); }
+
+  static Value Zero() { return NumberValue(Scalar::I32, 0); }
+
+ private:
+  Runtime& runtime_;
+  Heap::Pin outer_;
+};
+
+class Script;
+
+// A script or one of its labels, as a value. It runs the script's newest code.
+class EntryPoint : public TypedFunction {
+ public:
+  EntryPoint(Runtime& owner, Script* of, String* name) : TypedFunction(Prototype(), owner), script(of), label(name) {
+    role = static_cast<std::uint8_t>(Role::EntryPoint);
+  }
+
+  void Trace(Heap& heap) override;
+
+  // Through the stack it ignores its arguments, so that it can be any metamethod, and gives its last result.
+  int Call(Stack& stack) override;
+
+  // Null, with a failure pending, if a reload has removed the label.
+  Point Resolve() const;
+
+  Script* script;
+  String* label;  // Null for the top.
+
+ private:
+  static Callee Prototype() {
+    return {&Enter, nullptr, nullptr, &PrototypeFor<void()>::kSignature, nullptr, false, true, true};
+  }
+  static Slot Enter(const Callee& callee, const Slot*);
+};
+
+// What a host's Script handle refers to: the part of a script that stays through reloads.
+class Script final : public EntryPoint {
+ public:
+  explicit Script(Runtime& owner) : EntryPoint(owner, this, nullptr) {}
+
+  void Trace(Heap& heap) override {
+    heap.Mark(code);
+    heap.Mark(lastResult);
+  }
+
+  // Null, with a failure pending, if there is no such label.
+  Point Find(std::string_view name) const {
+    if (name.empty()) return {code, CompiledScript::kStart};
+    const std::uint32_t* entry = code->entries.Find(name);
+    return entry ? Point{code, *entry} : NoLabel(name);
+  }
+
+  // Runs to the end. A failure is left pending.
+  SCRIPTENGINE_ALWAYS_INLINE void Run(Point start) {
+    Runtime& owner = *runtime;
+    const Heap::Pin self(owner.heap, AsValue());
+    RunScope scope(owner, start.script);
+    if (SCRIPTENGINE_UNLIKELY(!scope)) return;
+    const OwnLastResult last(owner, OwnLastResult::Zero());
+    Activation run = {start};
+    Drive(owner, scope, run, owner.thread->top - owner.thread->base);
+    CopyValue(lastResult, owner.state.last);
+  }
+
+  CompiledScript* code = nullptr;
+  Value lastResult = OwnLastResult::Zero();
+  bool isFile = false;
+
+ private:
+  SCRIPTENGINE_COLD Point NoLabel(std::string_view name) const {
+    NearestName nearest(name);
+    for (const CompiledScript::Label& known : code->labels) nearest.Consider(known.name);
+    runtime->Fail(Join(Quote(code->FileName()), " has no label ", Quote(name), nearest.Suggestion()), ErrorKind::Usage);
+    return {};
+  }
+};
+
+inline void EntryPoint::Trace(Heap& heap) {
+  heap.Mark(script);
+  heap.Mark(label);
+}
+
+inline Point EntryPoint::Resolve() const { return script->Find(label ? label->View() : std::string_view()); }
+
+inline Slot EntryPoint::Enter(const Callee& callee, const Slot*) {
+  const auto& self = static_cast<const EntryPoint&>(callee);
+  if (const Point start = self.Resolve(); start.script) self.script->Run(start);
+  return 0;
+}
+
+inline int EntryPoint::Call(Stack& stack) {
+  Enter(*this, nullptr);
+  if (runtime->state.failed) return StackAccess::Raise(stack, runtime->TakeFailure());
+  StackAccess::Push(stack, script->lastResult);
+  return 1;
+}
+
+// What compiled code calls to move about.
+
+inline void PushReturn(Runtime& runtime, CompiledScript* script, std::uint32_t entry) {
+  if (!runtime.Poll()) return;
+  if (--runtime.state.depthLeft < 0) return runtime.Raise(Trap::CallDepth);
+  if (runtime.Keep(Point{script, entry}.AsValue())) ++Activation::Of(runtime).depth;
+}
+
+// Where the script or label that has this name now starts. Null leaves a failure pending.
+inline Point FollowName(Runtime& runtime, const CompiledScript& from, String* name) {
+  Value target = runtime.heap.RawGet(from.environment, Value::Of(Tag::String, name));
+  if (target.IsNil()) {
+    const Result<Value> found = runtime.heap.Lookup(from.environment, name->View());
+    if (!found) return runtime.Fail(found.Propagate()), Point();
+    target = *found;
+  }
+  if (RoleOf(target) == Role::EntryPoint) return static_cast<EntryPoint*>(target.object)->Resolve();
+  runtime.Fail(Join(Quote(name->View()), target.IsNil() ? " has not been compiled" : " is no longer a script"));
+  return {};
+}
+
+inline void CallScript(Runtime& runtime, CompiledScript* from, String* name, std::uint32_t back) {
+  const Point target = FollowName(runtime, *from, name);
+  if (!target.script) return;
+  const Heap::Pin pin(runtime.heap, target.AsValue());
+  PushReturn(runtime, from, back);
+  Activation::Of(runtime).next = target;
+}
+
+inline void JumpToScript(Runtime& runtime, CompiledScript* from, String* name) {
+  if (runtime.Poll()) Activation::Of(runtime).next = FollowName(runtime, *from, name);
+}
+
+// Whether the call just made suspends the run, which is then to go on at `back`. When the code goes on,
+// Runtime::fresh holds what the host handed to it, or nil.
+inline bool Suspends(Runtime& runtime, CompiledScript* script, std::uint32_t back) {
+  runtime.fresh = {};
+  if (!std::exchange(runtime.state.pausing, false)) return false;
+  Activation& run = Activation::Of(runtime);
+  if (run.maySuspend) {
+    run.next = {script, back};
+    return run.suspended = true;
+  }
+  runtime.Fail(runtime.coroutines > 0
+                   ? "a coroutine cannot be suspended across a host function or a Daedalus function"
+                   : "only a coroutine can be suspended; use Script::Start and Resume in place of Run");
+  return false;
+}
+
+}  // namespace scriptengine::detail::sequence
+
+// ---- sequence/syntax.h ----
+// A parsed script: one flat list of nodes in source order, each followed by its children.
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace scriptengine::detail::sequence {
+
+enum class NodeKind : std::uint8_t {
+  Number,
+  Name,
+  Label,
+  Dropped,    // The name of a buffer or label in a statement that could not be read.
+  Call,       // Its children are the arguments.
+  Buffer,     // Its name may be empty. Its children are an Allocator, then a Text or List; either may be missing.
+  Allocator,  // Its child is a Number or a Name.
+  Text,       // What stands between the quotes.
+  List,       // Its children are the elements.
+};
+
+struct Node {
+  NodeKind kind;
+  bool precedesCall;  // A later argument of the same call is a call, which may change what this one names.
+  Tag tag;            // With `hostType` and `bits`, a Number's value.
+  std::uint8_t hostType;
+  Position position;
+  std::uint32_t length;  // Of its name or text.
+  std::uint32_t size;    // Nodes, itself included.
+  std::uint64_t bits;    // Of anything but a Number, how many children it has.
+
+  std::uint32_t ChildCount() const { return static_cast<std::uint32_t>(bits); }
+  const Node* FirstChild() const { return this + 1; }
+  const Node* Next() const { return this + size; }
+
+  Value Number() const {
+    Value value;
+    value.bits = bits;
+    value.tag = tag;
+    value.hostType = hostType;
+    return value;
+  }
+};
+
+struct Syntax {
+  Syntax(Memory& memory, const SourceFile& source) : file(source), nodes(memory) {}
+
+  std::string_view Spelling(const Node& node) const {
+    return {file.text.data() + (node.position - file.start), node.length};
+  }
+
+  // Gives `put` each byte of a Text, in which two quotes stand for one.
+  template <class Put>
+  static void Unquote(std::string_view quoted, Put&& put) {
+    for (std::size_t at = 0; at < quoted.size(); at += quoted[at] == '"' ? std::size_t{2} : std::size_t{1})
+      put(quoted[at]);
+  }
+
+  SourceFile file;
+  Vector<Node> nodes;
+  bool hasBareBuffer = false;  // A named `[n]`, whose type depends on how it is used.
+};
+
+}  // namespace scriptengine::detail::sequence
+
+// ---- support/compile_log.h ----
+// Collects what one compile has to say. Every error and warning goes to the handler as it is found; the first error
+// is also the compile's result.
+
+#include <optional>
+#include <string>
+#include <utility>
+
+namespace scriptengine::detail {
+
+class CompileLog {
+ public:
+  CompileLog(const Sources& sources, const Reporter& reporter, const Memory& memory)
+      : sources_(sources), reporter_(reporter), memory_(memory), overdraft_(memory) {}
+
+  SCRIPTENGINE_COLD void Error(Position position, std::string message, ErrorKind kind = ErrorKind::Compile) {
+    Error(position, Fail(kind, std::move(message)));
+  }
+
+  // A failure that has a place of its own keeps it. One about a limit or memory ends the compile.
+  SCRIPTENGINE_COLD void Error(Position position, Failure failure) {
+    if (stopped_) return;
+    Diagnostic& diagnostic = DiagnosticOf(failure);
+    if (diagnostic.file.empty()) sources_.Locate(diagnostic, position);
+    stopped_ = diagnostic.kind == ErrorKind::Limit || diagnostic.kind == ErrorKind::Memory;
+    if (++errors_ == kMostErrors) {
+      diagnostic.message += " (too many errors; stopping here)";
+      stopped_ = true;
+    }
+    failure = reporter_.Report(std::move(failure));
+    if (!first_) first_ = std::move(failure);
+  }
+
+  SCRIPTENGINE_COLD void Warning(Position position, std::string message) {
+    if (stopped_ || ++warnings_ > kMostWarnings) return;
+    Diagnostic diagnostic;
+    diagnostic.message = std::move(message);
+    if (warnings_ == kMostWarnings) diagnostic.message += " (too many warnings; no more are shown)";
+    diagnostic.severity = Severity::Warning;
+    diagnostic.kind = ErrorKind::Compile;
+    sources_.Locate(diagnostic, position);
+    reporter_.Report(diagnostic);
+  }
+
+  SCRIPTENGINE_COLD void OutOfMemory(Position position = kNowhere) { Error(position, memory_.Exhausted()); }
+
+  // Whether to give up. A compiler asks at each statement, which is also how it notices refused memory.
+  bool Stopped() {
+    if (SCRIPTENGINE_UNLIKELY(overdraft_) && !stopped_) OutOfMemory();
+    return stopped_;
+  }
+  bool Failed() { return Stopped() || first_.has_value(); }
+  // Whether a warning would still be shown, for those that are costly to word.
+  bool WantsWarnings() const { return warnings_ < kMostWarnings; }
+  // The first error, already reported. Only if Failed.
+  Failure FirstError() const { return *first_; }
+
+ private:
+  static constexpr int kMostErrors = 50;
+  static constexpr int kMostWarnings = 1000;
+
+  const Sources& sources_;
+  const Reporter& reporter_;
+  const Memory& memory_;
+  Overdraft overdraft_;
+  std::optional<Failure> first_;
+  int errors_ = 0;
+  int warnings_ = 0;
+  bool stopped_ = false;
+};
+
+}  // namespace scriptengine::detail
+
+// ---- sequence/names.h ----
+// What each name means in one pass over a script: its labels and buffers, then its environment. Whatever is found is
+// kept alive by the script, and looked up only once.
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace scriptengine::detail::sequence {
+
+struct Meaning {
+  enum class Kind : std::uint8_t {
+    Unknown,
+    Broken,  // Its declaration was wrong, and that has been said.
+    Label,
+    Variable,
+    Script,  // Of another script; the value is the name, which is looked up at each call.
+    Builtin,
+    Value,  // A constant, a function or any other value of the environment.
+  };
+
+  Kind kind = Kind::Unknown;
+  bool isLocal = false;
+  BuiltinId builtin = {};
+  LabelId label = 0;
+  Value value = {};
+  Layout layout = {};   // Of a Variable, as this script sees it.
+  bool isBare = false;  // A buffer that was declared without a type.
+};
+
+// What the passes of one compile share.
+struct Unit {
+  Unit(Script& of, CompiledScript& output, const Syntax& parsed, CompileLog& messages)
+      : runtime(output.runtime),
+        script(of),
+        code(output),
+        syntax(parsed),
+        log(messages),
+        environment(runtime.heap.GetMemory()),
+        bareTypes(runtime.heap.GetMemory()) {}
+
+  SCRIPTENGINE_COLD void Error(const Node& node, std::string message) {
+    if (!isTrial) log.Error(node.position, std::move(message));
+  }
+  SCRIPTENGINE_COLD void Warning(const Node& node, std::string message) {
+    if (!isTrial) log.Warning(node.position, std::move(message));
+  }
+
+  // Makes something that the code needs. Null ends the compile.
+  template <class T>
+  T* Kept(T* made) {
+    if (made) {
+      code.Keep(made);
+    } else {
+      log.OutOfMemory();
+    }
+    return made;
+  }
+
+  // Text that lives as long as the code.
+  const char* Lasting(std::string_view text) {
+    const String* string = Kept(runtime.heap.Intern(text));
+    return string ? string->Chars() : "";
+  }
+
+  Runtime& runtime;
+  Script& script;  // During a reload, its code is still the old.
+  CompiledScript& code;
+  const Syntax& syntax;
+  CompileLog& log;
+  NameMap<Meaning> environment;
+  NameMap<Layout> bareTypes;  // What the trial pass found out.
+  bool isTrial = false;       // This pass only looks for the types of bare buffers. Its code is thrown away.
+};
+
+class Names {
+ public:
+  explicit Names(Unit& unit) : unit_(unit), known_(unit.runtime.heap.GetMemory()) {}
+
+  // Good until the next name is looked up or declared.
+  Meaning& Find(std::string_view name) {
+    Meaning* meaning = known_.Find(name);
+    return meaning ? *meaning : *known_.Insert(name, InEnvironment(name)).first;
+  }
+
+  // False, with an error, if the script has declared that name before.
+  bool Declare(const Node& node, Meaning meaning) {
+    const std::string_view name = unit_.syntax.Spelling(node);
+    meaning.isLocal = true;
+    Meaning& entry = *known_.Insert(name, {}).first;
+    if (!entry.isLocal) return entry = meaning, true;
+    unit_.Error(node, Join(Quote(name), " is already declared in this script, as a ",
+                           entry.kind == Meaning::Kind::Label ? "label" : "buffer",
+                           entry.kind == Meaning::Kind::Label ? "" : "; to change its value, use Set_p"));
+    return false;
+  }
+
+  void Excuse(const Node& dropped) { known_.Insert(unit_.syntax.Spelling(dropped), {Meaning::Kind::Broken}); }
+
+  // A name that Compile_pp will give to a script. `name` must outlive this.
+  void Promise(String& name) {
+    known_.Insert(name.View(), {Meaning::Kind::Script, false, {}, 0, Value::Of(Tag::String, &name)});
+  }
+
+  // An error, or in lenient mode a warning that says what is done instead.
+  SCRIPTENGINE_COLD void ReportUnknown(const Node& node) {
+    const bool lenient = unit_.runtime.options.lenient;
+    if (unit_.isTrial || (lenient && !unit_.log.WantsWarnings())) return;
+    const std::string_view name = unit_.syntax.Spelling(node);
+    const bool isCall = node.kind == NodeKind::Call;
+    const std::string unknown = Join(isCall ? "unknown function " : "unknown name ", Quote(name));
+    if (!lenient) return unit_.Error(node, Join(unknown, Hint(name)));
+    unit_.Warning(node, Join(unknown, isCall ? " is left out" : " is taken as 0", Hint(name)));
+  }
+
+ private:
+  SCRIPTENGINE_NOINLINE Meaning InEnvironment(std::string_view name) {
+    if (!unit_.syntax.hasBareBuffer) return LookUp(name);
+    const Meaning* earlier = unit_.environment.Find(name);
+    return earlier ? *earlier : *unit_.environment.Insert(name, LookUp(name)).first;
+  }
+
+  // A name that the host registered hides one of the language's; one that __index would supply does not.
+  Meaning LookUp(std::string_view name) {
+    Heap& heap = unit_.runtime.heap;
+    Value value = heap.RawGet(unit_.code.environment, name);
+    if (value.IsNil()) {
+      if (const auto id = LanguageBuiltin(name)) return {Meaning::Kind::Builtin, false, *id};
+      if (name == "true" || name == "false")
+        return {Meaning::Kind::Value, false, {}, 0, Value::Boolean(name == "true")};
+      const Result<Value> found = heap.Lookup(unit_.code.environment, name);
+      if (!found)
+        return unit_.log.Error(unit_.syntax.file.PositionOf(name.data()), found.Propagate()),
+               Meaning{Meaning::Kind::Broken};
+      if ((value = *found).IsNil()) return {};
+    }
+    switch (RoleOf(value)) {
+      case Role::EntryPoint:  // The script itself is not kept, or each version would hold on to the one before.
+        value = Value::Of(Tag::String, unit_.Kept(heap.Intern(name)));
+        return {value.object ? Meaning::Kind::Script : Meaning::Kind::Broken, false, {}, 0, value};
+      case Role::Builtin:
+        unit_.code.Keep(value);
+        return {Meaning::Kind::Builtin, false, static_cast<Builtin*>(value.object)->id, 0, value};
+      case Role::Variable: {
+        unit_.code.Keep(value);
+        const Variable& variable = *AsVariable(value);
+        const bool bare = variable.owned && variable.layout == Layout();
+        return {Meaning::Kind::Variable, false, {}, 0, value, variable.layout, bare};
+      }
+      default: unit_.code.Keep(value); return {Meaning::Kind::Value, false, {}, 0, value};
+    }
+  }
+
+  SCRIPTENGINE_COLD std::string Hint(std::string_view name) const {
+    for (const Node& node : unit_.syntax.nodes) {
+      if (node.kind == NodeKind::Buffer && unit_.syntax.Spelling(node) == name) {
+        return "; a buffer is known only after its declaration";
+      }
+    }
+    for (auto id = static_cast<std::size_t>(BuiltinId::Add); id < std::size(kBuiltinForms); ++id) {
+      if (kBuiltinForms[id].name == name) return "; it is a standard function, which the host gives with OpenStandard";
+    }
+    NearestName nearest(name);
+    known_.ForEach([&](std::string_view other, const Meaning& meaning) {
+      if (meaning.kind != Meaning::Kind::Unknown) nearest.Consider(other);
+    });
+    for (std::size_t id = 0; id < static_cast<std::size_t>(BuiltinId::Declare); ++id)
+      nearest.Consider(kBuiltinForms[id].name);
+    unit_.runtime.heap.ForEach(unit_.code.environment, [&](const Value& key, const Value&) {
+      if (key.tag == Tag::String) nearest.Consider(static_cast<const String*>(key.object)->View());
+    });
+    return nearest.Suggestion();
+  }
+
+  Unit& unit_;
+  NameMap<Meaning> known_;
+};
+
+}  // namespace scriptengine::detail::sequence
+
+// ---- sequence/buffers.h ----
+// Makes the buffers that a script declares, and fills them. A list is laid out as the C struct of its elements.
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <optional>
+
+namespace scriptengine::detail::sequence {
+
+// A constant as a number of that type, if it fits. A literal has the type's full precision.
+inline std::optional<Slot> FitConstant(const Unit& unit, const Node& node, Value number, Scalar to) {
+  if (to == Scalar::F32 && node.kind == NodeKind::Number && number.tag == Tag::Real && MayRoundTwice(number.real)) {
+    const Literal direct = ReadLiteral(unit.syntax.Spelling(node), true);
+    if (direct.form == Literal::Form::Plain) number = direct.value;
+  }
+  return FitNumber(to, number);
+}
+
+SCRIPTENGINE_COLD inline std::string MisfitText(const Value& number, Scalar to) {
+  const bool fraction = number.tag == Tag::Real && !IsFloat(to) && std::trunc(number.real) != number.real;
+  return Join(ExactNumberText(number), fraction ? " would lose its fraction as " : " does not fit in ", ScalarName(to));
+}
+
+class Buffers {
+ public:
+  Buffers(Unit& unit, Names& names) : unit_(unit), names_(names), elements_(unit.runtime.heap.GetMemory()) {}
+
+  // A list without a name or type of its own is made of `wanted`, if that is given. Broken after an error.
+  Meaning Make(const Node& buffer, const Type* wanted = nullptr) {
+    const std::size_t first = elements_.size();
+    Plan plan;
+    const bool planned = Design(buffer, buffer.length == 0 ? wanted : nullptr, plan);
+    Variable* variable = planned ? Build(buffer, plan, first) : nullptr;
+    elements_.resize(first);
+    Meaning meaning = {Meaning::Kind::Broken};
+    if (variable) meaning = {Meaning::Kind::Variable, true, {}, 0, variable->AsValue(), plan.layout, plan.isBare};
+    if (buffer.length > 0 && names_.Declare(buffer, meaning) && variable && !unit_.isTrial) {
+      WarnIfMeantAsAssignment(buffer);
+      unit_.code.buffers.Insert(unit_.syntax.Spelling(buffer),
+                                {variable, plan.text ? unit_.syntax.Spelling(*plan.text) : ""});
+    }
+    return meaning;
+  }
+
+  // Declares the buffers inside a call that is not compiled.
+  void MakeAllIn(const Node& call) {
+    for (const Node* node = call.FirstChild(); node != call.Next();) {
+      if (node->kind == NodeKind::Buffer) Make(*node);
+      node = node->kind == NodeKind::Call ? node->FirstChild() : node->Next();
+    }
+  }
+
+  // A private copy of constant text, for a function that takes a char*.
+  Variable* CopyOf(std::string_view text) {
+    Variable* copy =
+        unit_.Kept(Variable::NewBuffer(unit_.runtime.heap, text.size() + 1, {Shape::Text, TypeOf<char>()}));
+    if (copy) std::copy(text.begin(), text.end(), copy->bytes);
+    return copy;
+  }
+
+ private:
+  struct Element {
+    Slot bits;
+    const Type* type;
+    Object* referent;
+    std::size_t offset;
+  };
+
+  struct Plan {
+    Layout layout;
+    std::uint64_t size = 0;
+    const Node* text = nullptr;
+    bool isBare = false;
+  };
+
+  bool Design(const Node& buffer, const Type* wanted, Plan& plan) {
+    const Node* part = buffer.FirstChild();
+    const Type* type = nullptr;
+    if (part->kind == NodeKind::Allocator) {
+      if (!ReadAllocator(*part->FirstChild(), type, plan.size)) return MakeAllInList(buffer, part->Next()), false;
+      part = part->Next();
+    }
+    if (type) plan.layout = {Shape::One, type};
+    if (part == buffer.Next()) {
+      plan.isBare = !type;
+      const Layout* found = plan.isBare ? unit_.bareTypes.Find(unit_.syntax.Spelling(buffer)) : nullptr;
+      if (found) plan.layout = *found;
+      return true;
+    }
+    if (part->kind == NodeKind::List) return DesignList(*part, type ? type : wanted, plan);
+    if (type && !IsByte(*type))
+      return unit_.Error(*part, Join("text cannot fill a buffer of ", TypeText(*type))), false;
+    std::uint64_t bytes = 1;
+    Syntax::Unquote(unit_.syntax.Spelling(*part), [&](char) { ++bytes; });
+    plan = {{Shape::Text, TypeOf<char>()}, std::max(plan.size, bytes), part};
+    return true;
+  }
+
+  void MakeAllInList(const Node& buffer, const Node* part) {
+    if (part != buffer.Next() && part->kind == NodeKind::List) MakeAllIn(*part);
+  }
+
+  bool ReadAllocator(const Node& word, const Type*& type, std::uint64_t& size) {
+    const std::string_view name = unit_.syntax.Spelling(word);
+    if ((type = TypeOfWord(name)) != nullptr) return size = type->size, true;
+    const Value value = word.kind == NodeKind::Number ? word.Number() : names_.Find(name).value;
+    const std::optional<Slot> bytes = value.IsNumber() ? FitNumber(Scalar::U64, value) : std::nullopt;
+    if (bytes) return size = *bytes, true;
+    NearestName nearest(name);
+    for (const TypeWord& known : kTypeWords) nearest.Consider(known.word);
+    unit_.Error(word, Join("expected a size in bytes or a type, but found ", Quote(name), nearest.Suggestion()));
+    return false;
+  }
+
+  bool DesignList(const Node& list, const Type* type, Plan& plan) {
+    const std::size_t first = elements_.size();
+    std::size_t end = 0;
+    std::size_t alignment = 1;
+    bool sound = true;
+    for (const Node* node = list.FirstChild(); node != list.Next() && !unit_.log.Stopped(); node = node->Next()) {
+      Element element = {};
+      if (!ReadElement(*node, type, element)) {
+        sound = false;
+        continue;
+      }
+      alignment = std::max(alignment, element.type->size);
+      element.offset = AlignUp(end, element.type->size);
+      end = element.offset + element.type->size;
+      elements_.push_back(element);
+    }
+    plan.size = std::max<std::uint64_t>(plan.size, AlignUp(end, alignment));
+    const auto begin = elements_.begin() + static_cast<std::ptrdiff_t>(first);
+    if (type) {
+      plan.layout = {plan.size == type->size ? Shape::One : Shape::Array, type};
+    } else if (begin != elements_.end() && begin->type->kind == TypeKind::Number &&
+               std::all_of(begin, elements_.end(), [&](const Element& other) { return other.type == begin->type; })) {
+      plan.layout = {list.ChildCount() == 1 ? Shape::One : Shape::Raw, begin->type};
+    }
+    return sound && !unit_.log.Stopped();
+  }
+
+  bool ReadElement(const Node& node, const Type* type, Element& element) {
+    if (node.kind == NodeKind::Call) {
+      MakeAllIn(node);
+      return unit_.Error(node, "a list is made when the script compiles, so it cannot hold a call"), false;
+    }
+    const Meaning meaning = node.kind == NodeKind::Buffer ? Make(node)
+                            : node.kind == NodeKind::Name ? names_.Find(unit_.syntax.Spelling(node))
+                                                          : Meaning{Meaning::Kind::Value, false, {}, 0, node.Number()};
+    if (meaning.kind == Meaning::Kind::Broken) return false;
+    if (meaning.kind == Meaning::Kind::Unknown) names_.ReportUnknown(node);
+    const Value value = meaning.kind == Meaning::Kind::Unknown ? Value::Integer(0) : meaning.value;
+    const bool wantsPointer = type && type->kind == TypeKind::Pointer;
+    if (IsNumeric(value) && !(wantsPointer && value.tag == Tag::Integer && value.bits == 0)) {
+      if (wantsPointer) return unit_.Error(node, "a list of pointers can hold no number but 0"), false;
+      element.type = type ? type : NumberType(value.tag == Tag::Real ? Scalar::F32 : Scalar::I32);
+      const std::optional<Slot> bits = FitConstant(unit_, node, value, element.type->scalar);
+      if (!bits)
+        unit_.Error(node, Join(MisfitText(value, element.type->scalar),
+                               type ? "" : "; give the list a type, such as [int64] or [double]"));
+      return element.bits = bits.value_or(0), bits.has_value();
+    }
+    const TypedFunction* function = AsTypedFunction(value);
+    const std::optional<Place> place =
+        meaning.kind == Meaning::Kind::Script ? std::nullopt : PlaceOf(unit_.runtime, value);
+    if (!IsNumeric(value) && !place && !(function && function->IsPlainCode())) {
+      return unit_.Error(node, Join(Quote(unit_.syntax.Spelling(node)), " has no address to put in a list")), false;
+    }
+    if (type && !wantsPointer)
+      return unit_.Error(node, Join("a list of ", TypeText(*type), " cannot hold an address")), false;
+    element = {function ? ToSlot(function->address)
+               : place  ? ToSlot(place->address)
+                        : 0,
+               TypeOf<void*>(), value.IsObject() ? value.object : nullptr, 0};
+    return true;
+  }
+
+  Variable* Build(const Node& buffer, const Plan& plan, std::size_t first) {
+    Heap& heap = unit_.runtime.heap;
+    const Limits& limits = unit_.runtime.options.limits;
+    if (plan.size > limits.bufferBytes)
+      return unit_.log.Error(buffer.position, BufferTooLarge(plan.size, limits)), nullptr;
+    const auto size = static_cast<std::size_t>(plan.size);
+    if (unit_.isTrial) {
+      Variable* outline = unit_.Kept(heap.New<Variable>(heap.GetMemory()));
+      if (outline) outline->size = size;
+      return outline;
+    }
+    if (Variable* earlier = FromEarlierVersion(buffer, plan)) return unit_.Kept(earlier);
+    Variable* variable = unit_.Kept(Variable::NewBuffer(heap, size, plan.layout));
+    if (!variable) return nullptr;
+    char* next = variable->bytes;
+    if (plan.text) Syntax::Unquote(unit_.syntax.Spelling(*plan.text), [&](char character) { *next++ = character; });
+    for (std::size_t index = first; index < elements_.size(); ++index) {
+      const Element& element = elements_[index];
+      StoreScalar(element.type->scalar, variable->bytes + element.offset, element.bits);
+      if (element.referent) variable->referents.push_back(element.referent);
+    }
+    return variable;
+  }
+
+  // A reload keeps a buffer whose name, type and size are unchanged. Text that was never written to has nothing to
+  // lose, so an edit of it takes effect whatever its length.
+  Variable* FromEarlierVersion(const Node& buffer, const Plan& plan) const {
+    const CompiledScript* earlier = unit_.script.code;
+    const CompiledScript::Buffer* found = earlier ? earlier->buffers.Find(unit_.syntax.Spelling(buffer)) : nullptr;
+    if (!found || found->variable->size != plan.size || !(found->variable->layout == plan.layout)) return nullptr;
+    if (!plan.text || unit_.syntax.Spelling(*plan.text) == found->text) return found->variable;
+    std::string initial;
+    Syntax::Unquote(found->text, [&](char character) { initial += character; });
+    return found->variable->Characters(plan.layout) == initial ? nullptr : found->variable;
+  }
+
+  void WarnIfMeantAsAssignment(const Node& buffer) {
+    const std::string_view name = unit_.syntax.Spelling(buffer);
+    const Variable* hidden = AsVariable(unit_.runtime.heap.RawGet(unit_.code.environment, name));
+    const bool isOwn = hidden && hidden->owned && unit_.script.code && unit_.script.code->buffers.Find(name);
+    if (name.back() == '=') {
+      unit_.Warning(buffer,
+                    Join("this declares a buffer named ", Quote(name), "; to assign, write Set_p(variable, value)"));
+    } else if (hidden && !isOwn) {
+      unit_.Warning(buffer, Join("this declares a new buffer that hides the registered variable ", Quote(name),
+                                 "; to assign to the variable, write Set_p(", name, ", value)"));
+    }
+  }
+
+  Unit& unit_;
+  Names& names_;
+  Vector<Element> elements_;  // Of the lists that are being read, the innermost last.
+};
+
+}  // namespace scriptengine::detail::sequence
+
+// ---- sequence/emitter.h ----
+// The code of a script as it is written, and what is known at its end: the last result, and how many values the
+// current statement has kept on the thread.
+
+#include <cstdint>
+#include <cstring>
+
+namespace scriptengine::detail::sequence {
+
+// What an argument or a call has given.
+struct Term {
+  enum class Kind : std::uint8_t {
+    Broken,    // An error has been reported.
+    Unknown,   // A name that lenient mode lets pass.
+    Nothing,   // A call without a result.
+    Constant,  // `value` is a number or boolean.
+    Computed,  // `operand` is the slot of a result of `type`.
+    Stored,    // `value` is a Variable, seen as `layout`.
+    Known,     // `value` is text, a function or another value of the environment.
+    Label,     // Of this script.
+    Script,    // `value` is its name.
+    Kept,      // Its type is known only at run time. It is the statement's kept value number `index`.
+  };
+
+  Kind kind = Kind::Broken;
+  bool isBare = false;
+  std::uint32_t index = 0;
+  const Node* node = nullptr;
+  Value value = {};
+  const Type* type = nullptr;
+  Operand operand = {};
+  Layout layout = {};  // Also what lies at an address that Offset_pi gave,
+  Operand room = {};   // and how many bytes there are from it on.
+
+  bool Is(TypeKind wanted) const { return kind == Kind::Computed && type->kind == wanted; }
+  bool IsPointer() const { return kind == Kind::Computed && type->IsAddress(); }
+  bool IsDynamic() const { return kind == Kind::Kept || (kind == Kind::Stored && layout.shape == Shape::Dynamic); }
+  Variable& GetVariable() const { return *static_cast<Variable*>(value.object); }
+
+  static Term Of(Kind kind, const Node& node, const Value& value = {}) { return {kind, false, 0, &node, value}; }
+  static Term Result(const Node& node, const Type& type, Operand operand) {
+    return {Kind::Computed, false, 0, &node, {}, &type, operand};
+  }
+};
+
+class Emitter : public Builder, public ValueCode {
+ public:
+  Emitter(Unit& owner, Body& body)
+      : Builder(body), ValueCode(*this, owner.runtime), unit(owner), pending(owner.runtime.heap.GetMemory()) {}
+
+  using ValueCode::Call;
+
+  // Kept values.
+
+  // Counts the value that the code just written has kept.
+  Term NewlyKept(const Node& node) { return {Term::Kind::Kept, false, kept_++, &node}; }
+  std::uint32_t KeptCount() const { return kept_; }
+  void Consumed(std::uint32_t count) { kept_ -= count; }
+  Operand DepthOf(const Term& kept) const { return Constant(Depth(kept)); }
+  std::uint32_t Depth(const Term& kept) const { return kept_ - 1 - kept.index; }
+
+  // The result of a host function. A string or struct lives on the heap, and is kept until the statement ends.
+  Term Returned(const Node& node, const Type& type, Operand slot) {
+    if (type.kind == TypeKind::Void) return Term::Of(Term::Kind::Nothing, node);
+    if (type.IsString() || type.kind == TypeKind::Object) {
+      Keep(type, slot);
+      ++kept_;
+    }
+    return Term::Result(node, type, slot);
+  }
+
+  void EndStatement() { Drop(std::exchange(kept_, 0)); }
+
+  // The last result. While its type is known it stays in a register, and is stored only before code that may read it.
+
+  void SetLastResult(const Term& term) {
+    if (term.kind == Term::Kind::Kept) {
+      Call<SetLast, Failing::Never>(DepthOf(term));
+      lastType_ = nullptr;
+    } else if (term.kind == Term::Kind::Computed) {
+      lastType_ = term.type;
+      last_ = term.operand;
+      lastIsStored_ = false;
+      if (term.type->kind != TypeKind::Number && !term.type->IsAddress()) StoreLastResult();  // To keep it alive.
+    }
+  }
+
+  void StoreLastResult() {
+    if (!lastType_ || std::exchange(lastIsStored_, true)) return;
+    const Operand place = Constant(&unit.runtime.state.last);
+    if (lastType_->kind == TypeKind::Number) {
+      Store({place}, Convert(IsFloat(last_.type) ? Scalar::F64 : Scalar::U64, last_));
+    } else {
+      if (sizeof(void*) < sizeof(Slot)) Store({place}, Constant(Slot{0}));
+      Store({place}, last_);
+    }
+    const Value sample = ToValue(unit.runtime, *lastType_, 0);
+    unsigned char marking[sizeof(Slot)] = {};
+    std::memcpy(marking + offsetof(Value, tag) - sizeof(Slot), &sample.tag, sizeof sample.tag);
+    std::memcpy(marking + offsetof(Value, hostType) - sizeof(Slot), &sample.hostType, sizeof sample.hostType);
+    Store({place, sizeof(Slot)}, Constant(LoadAs<Slot>(marking)));
+  }
+
+  // Before a place that other code may reach or leave by, or a call that may set the last result.
+  void ForgetLastResult() {
+    StoreLastResult();
+    lastType_ = nullptr;
+  }
+
+  Term LastResult(const Node& node) {
+    if (lastType_) return Term::Result(node, *lastType_, last_);
+    Call<KeepLast>();
+    return NewlyKept(node);
+  }
+
+  // Goes to the label if the last result is zero, or if it is not. It must have been stored.
+  void BranchOnLastResult(bool ifZero, LabelId label) {
+    const Operand tested = lastType_ ? last_ : Call<LastIsZero, Failing::Never>();
+    Branch(ifZero == (lastType_ != nullptr) ? Condition::Equal : Condition::NotEqual, tested, Constant(tested.type, 0),
+           label);
+  }
+
+  // Entries.
+
+  // A label at which the driver can enter; gives its number.
+  Operand Enterable(LabelId label, Position position) {
+    if (!unit.isTrial) unit.code.entryPositions.push_back(position);
+    return Constant(NewEntry(label));
+  }
+
+  // After a call that may have asked for a pause. Registers do not last through one, so the operands that enclosing
+  // calls are waiting with go on the thread.
+  void SuspendIfAsked(const Node& call) {
+    ForgetLastResult();
+    const auto inRegister = [&](const Operand& operand) {
+      return Operand{operand.bits, GetBody().registers[operand.Register()], true};
+    };
+    for (const Operand& operand : pending) {
+      if (operand.isRegister) Keep(*NumberType(inRegister(operand).type), inRegister(operand));
+    }
+    const LabelId onward = NewLabel();
+    Branch(Condition::Equal, Call<Suspends>(Constant(&unit.code), Enterable(onward, call.position)), Constant(false),
+           onward);
+    Return();
+    Bind(onward);
+    for (auto operand = pending.rbegin(); operand != pending.rend(); ++operand) {
+      if (!operand->isRegister) continue;
+      const Operand target = inRegister(*operand);
+      const Operand bits =
+          IsFloat(target.type) ? Call<PopBits<double>, Failing::Never>() : Call<PopBits<Slot>, Failing::Never>();
+      Move(target, Convert(target.type, bits));
+    }
+  }
+
+  Unit& unit;
+  Vector<Operand> pending;  // The arguments so far of the calls that are being compiled, the innermost last.
+
+ private:
+  std::uint32_t kept_ = 0;
+  const Type* lastType_ = nullptr;  // Null if only the run knows.
+  Operand last_;
+  bool lastIsStored_ = false;
+};
+
+}  // namespace scriptengine::detail::sequence
+
+// ---- sequence/arguments.h ----
+// Converts a Term for the place that it goes to: a typed parameter, a C function's `...`, or the stack. This is
+// where the language's rules for arguments are decided.
+
+#include <string>
+#include <string_view>
+
+namespace scriptengine::detail::sequence {
+
+// Which argument of which call is being converted, for messages.
+struct Use {
+  const Node& call;
+  std::uint32_t argument;
+  const Signature* signature = nullptr;
+};
+
+class Arguments {
+ public:
+  Arguments(Emitter& code, Names& names, Buffers& buffers)
+      : code_(code), unit_(code.unit), names_(names), buffers_(buffers) {}
+
+  // Adds the slots of a parameter to Emitter::pending. False after an error.
+  bool Pass(Term term, const Type& to, const Use& use) {
+    if (term.kind == Term::Kind::Broken) return false;
+    if (term.IsDynamic() || (term.kind == Term::Kind::Known && term.value.tag == Tag::Userdata))
+      return PassDynamic(term, to, use);
+    if (to.IsString()) return PassText(term, to, use);
+    const Operand slot = to.kind == TypeKind::Number     ? AsNumber(term, to, use)
+                         : to.kind == TypeKind::Callback ? AsCallback(term, to, use)
+                                                         : AsAddress(term, to, use);
+    code_.pending.push_back(slot);
+    return static_cast<bool>(slot);
+  }
+
+  // The one slot of a number or pointer, or nothing after an error.
+  Operand SlotFor(const Term& term, const Type& to, const Use& use) {
+    const std::size_t before = code_.pending.size();
+    const Operand slot = Pass(term, to, use) ? code_.pending.back() : Operand();
+    code_.pending.resize(before);
+    return slot;
+  }
+
+  // A variable that holds a number or pointer, or a constant, as a computed value; anything else as it is.
+  Term Read(const Term& term) {
+    if (term.kind == Term::Kind::Unknown) return Term::Result(*term.node, *TypeOf<int>(), Constant(0));
+    if (term.kind == Term::Kind::Constant) {
+      const Scalar type = NaturalScalar(term.value);
+      return Term::Result(*term.node, *NumberType(type),
+                          Constant(type, Convert(type, CarrierOf(term.value), term.value.bits)));
+    }
+    if (term.kind != Term::Kind::Stored) return term;
+    if (!term.layout.HoldsOne(TypeKind::Number) && !term.layout.HoldsOne(TypeKind::Pointer)) return term;
+    return Term::Result(*term.node, *term.layout.type,
+                        code_.Load(term.layout.type->scalar, {Constant(term.GetVariable().bytes)}));
+  }
+
+  // As Read, where a number is wanted of no type in particular: raw bytes are then an int.
+  Term ReadNumber(const Term& term) {
+    if (term.kind != Term::Kind::Stored || term.layout.shape != Shape::Raw || term.GetVariable().size < 4)
+      return Read(term);
+    Term typed = term;
+    typed.layout = {Shape::One, term.layout.type->kind == TypeKind::Number ? term.layout.type : TypeOf<int>()};
+    return Read(typed);
+  }
+
+  static bool IsText(const Term& term) {
+    if (term.kind == Term::Kind::Stored) return term.layout.shape == Shape::Text || term.layout.HoldsString();
+    if (term.kind == Term::Kind::Known) return term.value.tag == Tag::String;
+    return term.kind == Term::Kind::Computed &&
+           (term.type->IsString() || (term.type->IsCharPointer() && term.type->toConst));
+  }
+
+  // For a C function's `...`; nothing after an error.
+  Operand AsVariadic(Term term, const Use& use) {
+    term = Read(term);
+    if (term.Is(TypeKind::Number))
+      return code_.Convert(IsFloat(term.type->scalar) ? Scalar::F64 : Promoted(term.type->scalar), term.operand);
+    if (term.IsPointer()) return term.operand;
+    if (IsText(term)) return SlotFor(term, *TypeOf<const char*>(), use);
+    if (term.kind == Term::Kind::Stored) return Constant(term.GetVariable().bytes);
+    if (term.kind != Term::Kind::Broken) Refuse(term, use, Join(Describe(term), " cannot go in '...'"));
+    return {};
+  }
+
+  // Keeps the term as a stack value, unless it is kept already. Broken after an error.
+  Term AsValue(Term term, const Use& use) {
+    term = Read(term);
+    if (term.kind == Term::Kind::Broken || term.kind == Term::Kind::Kept) return term;
+    if (term.kind == Term::Kind::Known && !AsTypedFunction(term.value)) {
+      code_.Keep(term.value);
+    } else if (term.IsDynamic()) {
+      code_.Call<KeepContent>(Constant(&term.GetVariable()));
+    } else if (IsText(term) && !(term.kind == Term::Kind::Computed && term.type->IsString())) {
+      const auto [characters, length] = TextOf(term);
+      code_.Call<KeepText>(characters, length);
+    } else if (term.kind == Term::Kind::Computed) {
+      code_.Keep(*term.type, term.operand);
+    } else if (term.kind == Term::Kind::Stored) {
+      const Variable& variable = term.GetVariable();
+      code_.Keep(unit_.runtime.types.PointerTo(*term.layout.type, variable.readOnly), Constant(variable.bytes));
+    } else {
+      return Refuse(term, use, Join(Describe(term), " cannot be passed to a function of the stack")), Term();
+    }
+    return code_.NewlyKept(*term.node);
+  }
+
+  // A label of this script as a value. Null if there is no memory.
+  EntryPoint* EntryPointOf(const Term& label) {
+    Heap& heap = unit_.runtime.heap;
+    String* name = unit_.Kept(heap.Intern(unit_.syntax.Spelling(*label.node)));
+    return name ? unit_.Kept(heap.New<EntryPoint>(unit_.runtime, &unit_.script, name)) : nullptr;
+  }
+
+  // Gives a bare buffer the type that its first use implies, for the whole script.
+  void GiveType(Term& buffer, Layout layout) {
+    buffer.layout = layout;
+    if (buffer.node->length == 0) return;
+    const std::string_view name = unit_.syntax.Spelling(*buffer.node);
+    Meaning& meaning = names_.Find(name);
+    meaning.layout = layout;
+    if (meaning.isLocal) unit_.bareTypes.Insert(name, layout);
+  }
+
+  SCRIPTENGINE_COLD std::string Describe(const Term& term) const {
+    const std::string name = term.node->length > 0 ? Quote(unit_.syntax.Spelling(*term.node)) : "";
+    const bool called = term.node->kind == NodeKind::Call;
+    switch (term.kind) {
+      case Term::Kind::Constant:
+        return Join(term.node->kind == NodeKind::Name ? Join("the constant ", name, ", which is ") : "the number ",
+                    ExactNumberText(term.value));
+      case Term::Kind::Computed: return Join(TypeText(*term.type), called ? " from " : " in ", name);
+      case Term::Kind::Stored:
+        return Join(term.GetVariable().readOnly ? "read-only " : "", LayoutText(term.layout, term.GetVariable().size),
+                    name.empty() ? "" : " in ", name);
+      case Term::Kind::Known:
+        return Join(name, ", ", term.value.tag == Tag::String ? "constant text" : ValueText(unit_.runtime, term.value));
+      case Term::Kind::Label: return Join("the label ", name);
+      case Term::Kind::Script: return Join("the script ", name);
+      default: return name;
+    }
+  }
+
+  SCRIPTENGINE_COLD void Refuse(const Term& term, const Use& use, std::string_view cause) {
+    const std::string_view name = unit_.syntax.Spelling(use.call);
+    unit_.Error(*term.node, Join(Subject(use), ": ", cause,
+                                 use.signature ? Join("; the function is ", SignatureText(name, *use.signature)) : ""));
+  }
+
+  SCRIPTENGINE_COLD Operand Mismatch(const Term& term, const Type& to, const Use& use, std::string_view advice = {}) {
+    Refuse(term, use, Join("expected ", TypeText(to), ", but got ", Describe(term), advice));
+    return {};
+  }
+
+  // Fails the compile or the run unless there are that many bytes.
+  void RequireRoom(const Term& term, Operand room, std::size_t needed, const Use& use) {
+    if (room.isRegister) {
+      code_.Call<sequence::RequireRoom>(Constant(needed), room);
+    } else if (room && room.bits < needed) {
+      Refuse(term, use, NoRoomText("the value", needed, static_cast<std::size_t>(room.bits)));
+    }
+  }
+
+  void RequireNotNull(Operand pointer, const Use& use) {
+    if (pointer.IsConstant() && pointer.bits != 0) return;
+    code_.RequireNotNull(pointer, unit_.Lasting(Join(Subject(use), " is a null pointer, where an object is needed")));
+  }
+
+ private:
+  struct Text {
+    Operand characters;
+    Operand length;
+  };
+
+  SCRIPTENGINE_COLD std::string Subject(const Use& use) const {
+    return Join("argument ", use.argument + 1, " of ", Quote(unit_.syntax.Spelling(use.call)));
+  }
+
+  bool PassDynamic(Term term, const Type& to, const Use& use) {
+    if (term.kind == Term::Kind::Stored) AsValue(term, use);  // What it holds must outlast the call.
+    if (term.kind != Term::Kind::Kept) {
+      code_.Keep(term.value);
+      term = code_.NewlyKept(*term.node);
+    }
+    code_.pending.push_back(code_.Read(code_.Depth(term), to, unit_.Lasting(Subject(use))));
+    if (to.IsString()) code_.pending.push_back(code_.ReadLength());
+    return true;
+  }
+
+  Operand AsNumber(const Term& term, const Type& to, const Use& use) {
+    if (term.kind == Term::Kind::Constant) {
+      const std::optional<Slot> bits = FitConstant(unit_, *term.node, term.value, to.scalar);
+      if (!bits) Refuse(term, use, MisfitText(term.value, to.scalar));
+      return bits ? Constant(to.scalar, *bits) : Operand();
+    }
+    if (term.kind == Term::Kind::Stored && term.layout.shape == Shape::Raw && term.GetVariable().size >= to.size) {
+      return code_.Load(to.scalar, {Constant(term.GetVariable().bytes)});
+    }
+    const Term number = Read(term);
+    if (!number.Is(TypeKind::Number)) return Mismatch(term, to, use);
+    if (IsFloat(number.type->scalar) && !IsFloat(to.scalar))
+      return Mismatch(term, to, use, ", and a float never becomes an integer by itself");
+    return code_.Convert(to.scalar, number.operand);
+  }
+
+  // Of a term that is text, a pointer to characters, or raw bytes.
+  Text TextOf(const Term& term) {
+    if (term.kind == Term::Kind::Known) {
+      const std::string_view text = static_cast<const String*>(term.value.object)->View();
+      return {Constant(text.data()), Constant(text.size())};
+    }
+    if (term.kind == Term::Kind::Computed) {
+      if (!term.type->IsString()) return {term.operand, Constant(kUnknownLength)};
+      return {code_.Characters(term.operand), code_.Length(term.operand)};
+    }
+    const Variable& variable = term.GetVariable();
+    if (term.layout.HoldsString()) {
+      return {code_.CallHost(Helper<CharactersOf, Failing::Never>(), {Constant(&variable)}),
+              code_.CallHost(Helper<StringLengthOf, Failing::Never>(), {Constant(&variable)})};
+    }
+    return {Constant(variable.bytes),
+            variable.owned ? Constant(kUnknownLength)
+                           : code_.CallHost(Helper<TextLengthOf, Failing::Never>(), {Constant(&variable)})};
+  }
+
+  // A copy, which later calls cannot change and which ends in a zero.
+  Text Snapshot(const Term& term, Text text) {
+    const Operand string = code_.Call<KeepText>(text.characters, text.length);
+    code_.NewlyKept(*term.node);
+    return {code_.Characters(string), code_.Length(string)};
+  }
+
+  bool PassText(const Term& given, const Type& to, const Use& use) {
+    const Term term = given.kind == Term::Kind::Stored ? Read(given) : given;
+    const bool readable =
+        IsText(term) || (term.IsPointer() && (IsByte(*term.type->element) || term.room)) ||
+        (term.kind == Term::Kind::Stored &&
+         (term.layout == Layout() || (IsByte(*term.layout.type) && term.layout.shape == Shape::Array)));
+    if (!readable && term.kind != Term::Kind::Unknown) return Mismatch(given, to, use), false;
+    Text text = readable ? TextOf(term) : Text{Constant(""), Constant(std::size_t{0})};
+    const bool mayChange = term.IsPointer() || (term.kind == Term::Kind::Stored && term.node->length > 0);
+    if (mayChange && term.node->precedesCall) text = Snapshot(term, text);
+    code_.pending.push_back(text.characters);
+    code_.pending.push_back(text.length);
+    return true;
+  }
+
+  Operand AsCallback(const Term& term, const Type& to, const Use& use) {
+    const bool takesLabel = SameSlots(*to.signature, PrototypeFor<void()>::kSignature);
+    if (term.kind == Term::Kind::Label && takesLabel) return Constant<TypedFunction*>(EntryPointOf(term));
+    if (term.kind == Term::Kind::Script && takesLabel) {
+      code_.Call<KeepNamed>(Constant(&unit_.code), Constant(term.value.object));
+      return SlotFor(code_.NewlyKept(*term.node), to, use);
+    }
+    if (IsNull(term)) return Constant(kPointerScalar, 0);
+    TypedFunction* function = term.kind == Term::Kind::Known ? AsTypedFunction(term.value) : nullptr;
+    return function && SameSlots(*function->signature, *to.signature) ? Constant(function) : Mismatch(term, to, use);
+  }
+
+  static bool IsNull(const Term& term) {
+    return term.kind == Term::Kind::Unknown ||
+           (term.kind == Term::Kind::Constant && term.value.tag == Tag::Integer && term.value.bits == 0);
+  }
+
+  // For a pointer, a reference, or a struct that the thunk copies from its address.
+  Operand AsAddress(const Term& term, const Type& to, const Use& use) {
+    const bool byValue = to.kind == TypeKind::Object;
+    const Type& wanted = byValue ? to : *to.element;
+    const bool writes = !byValue && !to.toConst;
+    Operand address;
+    if (IsNull(term) && (to.kind == TypeKind::Pointer || term.kind == Term::Kind::Unknown)) {
+      address = Constant(kPointerScalar, 0);
+    } else if (term.kind == Term::Kind::Stored) {
+      address = AddressOfStored(term, to, wanted, writes, use);
+    } else if (term.IsPointer()) {
+      address = AddressInPointer(term, to, wanted, writes, use);
+    } else if (term.Is(TypeKind::Object) && !writes && unit_.runtime.types.Converts(*term.type, wanted)) {
+      address = code_.Upcast(*term.type, wanted, code_.CallHost(Helper<DataOf, Failing::Never>(), {term.operand}));
+    } else if (IsText(term) && to.kind == TypeKind::Pointer && (IsByte(wanted) || wanted.kind == TypeKind::Void)) {
+      address = AddressOfText(term, to, use);
+    } else {
+      const TypedFunction* function = term.kind == Term::Kind::Known ? AsTypedFunction(term.value) : nullptr;
+      if (!function || wanted.kind != TypeKind::Code || !SameCode(*function->signature, *wanted.signature)) {
+        const bool forgotAddress = term.kind == Term::Kind::Constant && term.node->kind == NodeKind::Name;
+        return Mismatch(term, to, use, forgotAddress ? " (a variable is registered by its address, with &)" : "");
+      }
+      return function->IsPlainCode() ? Constant(function->address)
+                                     : Mismatch(term, to, use, ", which has state and so is no plain C function");
+    }
+    if (!address) return {};
+    if (to.kind != TypeKind::Pointer) RequireNotNull(address, use);
+    if (!byValue || !term.node->precedesCall) return address;
+    address = code_.Call<KeepCopy>(address, Constant(&to));
+    code_.NewlyKept(*term.node);
+    return address;
+  }
+
+  Operand AddressOfText(const Term& term, const Type& to, const Use& use) {
+    if (to.toConst) return TextOf(term).characters;
+    if (term.kind != Term::Kind::Known)
+      return Mismatch(term, to, use, ", which may not be written to; save it in a buffer first");
+    const Variable* copy = buffers_.CopyOf(static_cast<const String*>(term.value.object)->View());
+    return copy ? Constant(copy->bytes) : Operand();
+  }
+
+  Operand AddressInPointer(const Term& term, const Type& to, const Type& wanted, bool writes, const Use& use) {
+    const Type& pointee = *term.type->element;
+    if ((writes && term.type->toConst) || !unit_.runtime.types.Converts(pointee, wanted)) {
+      const bool classes =
+          pointee.kind == TypeKind::Object && wanted.kind == TypeKind::Object && !SameType(pointee, wanted);
+      return Mismatch(term, to, use,
+                      classes ? " (a derived class converts once the host has called RegisterBase)" : "");
+    }
+    if (!IsByte(wanted)) RequireRoom(term, term.room, wanted.size, use);
+    return code_.Upcast(pointee, wanted, term.operand);
+  }
+
+  Operand AddressOfStored(Term term, const Type& to, const Type& wanted, bool writes, const Use& use) {
+    const Variable& variable = term.GetVariable();
+    const HostTypes& types = unit_.runtime.types;
+    if (term.isBare && term.layout.shape == Shape::Raw && wanted.kind == TypeKind::Pointer &&
+        variable.size >= wanted.size) {
+      GiveType(term, {Shape::One, &wanted});
+    }
+    if (term.layout.HoldsOne(TypeKind::Pointer) && !WantsAddressOfPointer(types, *term.layout.type, wanted)) {
+      return AddressInPointer(Read(term), to, wanted, writes, use);
+    }
+    if (term.layout.HoldsString() && to.IsCharPointer() && !writes) {
+      const bool isSafe = term.layout.type->kind == TypeKind::String && !term.node->precedesCall;
+      return (isSafe ? TextOf(term) : Snapshot(term, TextOf(term))).characters;
+    }
+    if ((writes && variable.readOnly) || !AddressFits(types, term.layout, variable.size, wanted)) {
+      const bool retype = variable.owned && term.layout.type->kind == TypeKind::Number &&
+                          term.layout.shape != Shape::Text && Innermost(wanted).kind == TypeKind::Number &&
+                          !SameType(*term.layout.type, Innermost(wanted));
+      return Mismatch(term, to, use,
+                      retype ? Join(" (declare it as ", unit_.syntax.Spelling(*term.node), " [",
+                                    TypeText(Innermost(wanted)), "] {...})")
+                             : "");
+    }
+    return code_.Upcast(*term.layout.type, wanted, Constant(variable.bytes));
+  }
+
+  Emitter& code_;
+  Unit& unit_;
+  Names& names_;
+  Buffers& buffers_;
+};
+
+}  // namespace scriptengine::detail::sequence
+
+// ---- sequence/stores.h ----
+// The built-ins that work on the bytes of variables and buffers: SaveResult_p, Set_p, Value_p, Copy_ppi and Offset_pi.
+// No code from here passes the end of anything whose size is known.
+
+namespace scriptengine::detail::sequence {
+
+// Bytes that a built-in reads or writes.
+struct Region {
+  Operand address;  // Nothing after an error.
+  Operand room;
+  Layout layout;
+  bool readOnly = false;
+};
+
+class Stores {
+ public:
+  Stores(Emitter& code, Arguments& arguments) : code_(code), unit_(code.unit), arguments_(arguments) {}
+
+  // The bytes of a variable or buffer itself, or those that a call's pointer points to.
+  Region RegionOf(const Term& term, const Use& use, bool writes) {
+    Region region;
+    if (term.kind == Term::Kind::Stored) {
+      const Variable& variable = term.GetVariable();
+      region = {Constant(variable.bytes), Constant(variable.size), term.layout, variable.readOnly};
+    } else if (term.IsPointer()) {
+      const Type& pointee = *term.type->element;
+      const Layout layout = pointee.kind == TypeKind::Void ? Layout() : Layout{Shape::One, &pointee};
+      region = {term.operand, term.room ? term.room : Constant(kUnknownExtent), term.room ? term.layout : layout,
+                term.type->toConst};
+    } else if (term.kind == Term::Kind::Kept) {
+      const Operand address = arguments_.SlotFor(term, writes ? *TypeOf<void*>() : *TypeOf<const void*>(), use);
+      region = {address, code_.Call<ExtentOfKept>(code_.DepthOf(term)), {}, !writes};
+    } else if (!writes && term.Is(TypeKind::Object)) {
+      region = {arguments_.SlotFor(term, *TypeOf<const void*>(), use),
+                Constant(term.type->size),
+                {Shape::One, term.type},
+                true};
+    } else if (!writes && Arguments::IsText(term)) {
+      if (!arguments_.Pass(term, *TypeOf<std::string_view>(), use)) return {};
+      region = {code_.pending.end()[-2],
+                code_.Binary(Operator::Add, code_.pending.back(), Constant(std::size_t{1})),
+                {},
+                true};
+    } else if (term.kind != Term::Kind::Broken && term.kind != Term::Kind::Unknown) {
+      const bool forgotAddress =
+          term.node->kind == NodeKind::Name && (term.kind == Term::Kind::Constant || Arguments::IsText(term));
+      arguments_.Refuse(term, use,
+                        Join("expected a variable or buffer, but got ", arguments_.Describe(term),
+                             forgotAddress ? "; a variable is registered by its address, with &" : ""));
+    }
+    if (writes && region.readOnly)
+      return arguments_.Refuse(term, use, Join(Quote(unit_.syntax.Spelling(*term.node)), " is read-only")), Region();
+    code_.pending.push_back(region.address);
+    code_.pending.push_back(region.room);
+    return region;
+  }
+
+  void SaveResult(Term target, const Use& use) {
+    const Term last = code_.LastResult(use.call);
+    if (target.kind == Term::Kind::Stored && target.isBare && target.layout.shape == Shape::Raw) {
+      arguments_.GiveType(target, LayoutFor(last, target.GetVariable().size));
+    }
+    Store(target, RegionOf(target, use, true), last, use);
+  }
+
+  void Store(const Term& target, Region region, Term value, const Use& use) {
+    if (!region.address || value.kind == Term::Kind::Broken) return;
+    const bool isBuffer = target.kind == Term::Kind::Stored;
+    if (region.layout.shape == Shape::Dynamic || (isBuffer && region.layout == Layout() && value.IsDynamic())) {
+      const Term kept = arguments_.AsValue(value, use);
+      if (kept.kind == Term::Kind::Kept) code_.Call<SaveKept>(Constant(&target.GetVariable()), code_.DepthOf(kept));
+      return;
+    }
+    if (!isBuffer) arguments_.RequireNotNull(region.address, {use.call, 0});
+    const bool untyped = region.layout == Layout();
+    if (untyped) {
+      value = arguments_.ReadNumber(value);
+      region.layout =
+          LayoutFor(value, region.room.IsConstant() ? static_cast<std::size_t>(region.room.bits) : sizeof(Slot));
+      if (region.layout.shape == Shape::Dynamic) {
+        return arguments_.Refuse(
+            target, {use.call, 0},
+            Join("these bytes have no type, so ", arguments_.Describe(value), " cannot be stored in them"));
+      }
+    }
+    const Type& type = *region.layout.type;
+    const bool asText = region.layout.shape == Shape::Text && (isBuffer || Arguments::IsText(value));
+    if (asText || type.kind == TypeKind::String) return StoreText(target, region, value, use);
+    if (!type.isTrivial || type.kind == TypeKind::Array) {
+      return arguments_.Refuse(target, {use.call, 0}, Join("a script cannot store a whole ", TypeText(type)));
+    }
+    arguments_.RequireRoom(target, region.room, type.size, {use.call, 0});
+    if (type.kind == TypeKind::Number && (target.isBare || untyped) && type.size == 4 && !IsFloat(type.scalar))
+      RequireFit(value, type.scalar);
+    const Operand slot = arguments_.SlotFor(value, type, use);
+    if (!slot) return;
+    if (type.kind == TypeKind::Object) {
+      code_.Call<CopyBytes>(region.address, region.room, slot, Constant(type.size),
+                            Constant(static_cast<std::int64_t>(type.size)));
+      return;
+    }
+    code_.Store({region.address}, slot);
+    if (isBuffer && type.kind == TypeKind::Pointer && value.kind == Term::Kind::Stored && slot.IsConstant()) {
+      code_.CallHost(Helper<Hold, Failing::Never>(), {Constant(&target.GetVariable()), Constant(&value.GetVariable())});
+    }
+  }
+
+  Term ValueOf(const Term& term, const Use& use) {
+    if (term.IsPointer() && (term.room || term.type->element->kind == TypeKind::Number) && !Arguments::IsText(term)) {
+      const Region region = RegionOf(term, use, false);
+      const Type& type = region.layout.type->isTrivial && region.layout.type->kind != TypeKind::Object
+                             ? Innermost(*region.layout.type)
+                             : *TypeOf<int>();
+      arguments_.RequireNotNull(region.address, use);
+      arguments_.RequireRoom(term, region.room, type.size, use);
+      return Term::Result(use.call, type, code_.Load(type.scalar, {region.address}));
+    }
+    Term value = arguments_.ReadNumber(term);
+    if (value.IsDynamic() || Arguments::IsText(value) ||
+        (value.kind == Term::Kind::Known && !AsTypedFunction(value.value))) {
+      if (value.kind != Term::Kind::Computed) value = AsOwnValue(value, use);
+    } else if (value.kind != Term::Kind::Computed && value.kind != Term::Kind::Broken) {
+      return arguments_.Refuse(term, use, Join("there is no single value in ", arguments_.Describe(term))), Term();
+    }
+    value.node = &use.call;
+    return value;
+  }
+
+  void Copy(const Term& to, const Region& target, const Term& from, const Region& source, Operand bytes,
+            const Node& call) {
+    if (!target.address || !source.address || !bytes) return;
+    if (!RequireTrivial(to, target, {call, 0}) || !RequireTrivial(from, source, {call, 1})) return;
+    if (bytes.IsConstant()) {
+      const auto known = [](Operand room) {
+        return room.isRegister ? kUnknownExtent : static_cast<std::size_t>(room.bits);
+      };
+      const std::string problem =
+          CopyProblem(FromSlot<std::int64_t>(bytes.bits), known(target.room), known(source.room));
+      if (!problem.empty()) return unit_.Error(call, problem);
+    }
+    code_.Call<CopyBytes>(target.address, target.room, source.address, source.room, bytes);
+  }
+
+  Term Offset(const Region& base, Operand bytes, const Node& call) {
+    if (!base.address || !bytes) return {};
+    Operand room;
+    if (base.address.IsConstant() && base.room.IsConstant() && bytes.IsConstant() && base.room.bits != kUnknownExtent) {
+      const auto offset = FromSlot<std::int64_t>(bytes.bits);
+      const auto size = static_cast<std::size_t>(base.room.bits);
+      if (!OffsetIsInside(offset, size)) return unit_.Error(call, OffsetProblem(offset, size)), Term();
+      room = Constant(size - static_cast<std::size_t>(offset));
+    } else {
+      room = code_.Call<CheckOffset>(base.address, base.room, bytes);
+    }
+    Term term = Term::Result(call, base.readOnly ? *TypeOf<const void*>() : *TypeOf<void*>(),
+                             code_.Binary(Operator::Add, base.address, code_.Convert(kPointerScalar, bytes)));
+    term.room = room;
+    // Inside a struct, or a buffer without a fixed type, there is no telling what lies at an offset.
+    const bool opaque =
+        base.layout.shape == Shape::Dynamic || (base.layout.type->kind == TypeKind::Object && base.layout.IsTrivial());
+    if (!opaque) term.layout = {base.layout.shape, &Innermost(*base.layout.type)};
+    if (!base.layout.IsTrivial() && !(bytes.IsConstant() && bytes.bits == 0)) term.layout.shape = Shape::Array;
+    return term;
+  }
+
+ private:
+  // The type that a value gives to bytes that have none.
+  Layout LayoutFor(const Term& value, std::size_t room) {
+    if (value.Is(TypeKind::Number)) {
+      const bool literal = value.node->kind == NodeKind::Number && IsFloat(value.type->scalar);
+      const Scalar type = BareScalar(literal ? Scalar::F32 : value.type->scalar, room);
+      return {Shape::One, NumberType(type == Scalar::Void ? Promoted(value.type->scalar) : type)};
+    }
+    if (value.IsPointer())
+      return {Shape::One, &unit_.runtime.types.PointerTo(*value.type->element, value.type->toConst)};
+    if (value.Is(TypeKind::Object)) return {Shape::One, value.type};
+    return Arguments::IsText(value) ? Layout{Shape::Text, TypeOf<char>()} : Layout{Shape::Dynamic};
+  }
+
+  void RequireFit(const Term& value, Scalar to) {
+    if (value.kind == Term::Kind::Kept) {
+      code_.Call<RequireKeptFitsInFour>(code_.DepthOf(value), Constant(to));
+    } else if (value.Is(TypeKind::Number) && value.type->size == 8 && !IsFloat(value.type->scalar)) {
+      code_.Call<RequireFitInFour>(code_.Convert(Scalar::U64, value.operand), Constant(value.type->scalar),
+                                   Constant(to));
+    }
+  }
+
+  void StoreText(const Term& target, const Region& region, const Term& value, const Use& use) {
+    const bool isString = region.layout.type->kind == TypeKind::String;
+    if (isString && region.layout.shape != Shape::One)
+      return arguments_.Refuse(target, {use.call, 0}, "a script cannot store into an array of strings");
+    if (!arguments_.Pass(value, *TypeOf<std::string_view>(), use)) return;
+    const Operand characters = code_.pending.end()[-2];
+    const Operand length = code_.pending.back();
+    if (isString) {
+      code_.CallHost(Helper<AssignString, Failing::Never>(), {region.address, characters, length});
+      return;
+    }
+    const bool isLiteral =
+        value.node->kind == NodeKind::Buffer && value.node->length == 0 && value.node->ChildCount() == 1;
+    if (isLiteral && region.room.IsConstant())
+      arguments_.RequireRoom(value, region.room, value.GetVariable().size, use);
+    code_.Call<CopyText>(region.address, region.room, characters, length);
+  }
+
+  // Text is copied, and keeps its known type.
+  Term AsOwnValue(const Term& term, const Use& use) {
+    if (!Arguments::IsText(term)) return arguments_.AsValue(term, use);
+    if (!arguments_.Pass(term, *TypeOf<std::string_view>(), use)) return {};
+    const Operand string = code_.Call<KeepText>(code_.pending.end()[-2], code_.pending.back());
+    code_.NewlyKept(use.call);
+    return Term::Result(use.call, *TypeOf<std::string>(), string);
+  }
+
+  bool RequireTrivial(const Term& term, const Region& region, const Use& use) {
+    if (region.layout.IsTrivial()) return true;
+    arguments_.Refuse(term, use, Join(TypeText(*region.layout.type), " is not trivially copyable"));
+    return false;
+  }
+
+  Emitter& code_;
+  Unit& unit_;
+  Arguments& arguments_;
+};
+
+}  // namespace scriptengine::detail::sequence
+
+// ---- sequence/compiler.h ----
+// One pass over a script's statements, which checks each call and writes its code. Arguments are evaluated left to
+// right, each converted in its turn.
+
+#include <cmath>
+#include <cstdint>
+#include <string>
+
+namespace scriptengine::detail::sequence {
+
+class Compiler {
+ public:
+  Compiler(Unit& unit, Body& body)
+      : unit_(unit),
+        names_(unit),
+        buffers_(unit, names_),
+        code_(unit, body),
+        arguments_(code_, names_, buffers_),
+        stores_(code_, arguments_),
+        values_(unit.runtime.heap.GetMemory()) {}
+
+  void Compile() {
+    const Vector<Node>& nodes = unit_.syntax.nodes;
+    const Operand entry = code_.NewParameter(Scalar::I32);
+    const LabelId top = code_.NewLabel();
+    end_ = code_.NewLabel();
+    code_.Enterable(top, unit_.syntax.file.start);
+    DeclareAhead();
+    code_.Switch(entry);
+    code_.Bind(top);
+    for (const Node* node = nodes.data(); node != nodes.data() + nodes.size() && !unit_.log.Stopped();
+         node = node->Next()) {
+      Statement(*node);
+    }
+    code_.StoreLastResult();
+    code_.Bind(end_);
+    code_.Return();
+  }
+
+ private:
+  enum class As { Statement, Argument };
+
+  // Labels, and the scripts that Compile_pp will make, may be used before they appear.
+  void DeclareAhead() {
+    std::size_t calls = 0;
+    for (const Node& node : unit_.syntax.nodes) {
+      calls += node.kind == NodeKind::Call;
+      if (node.kind == NodeKind::Label) DeclareLabel(node);
+      if (node.kind == NodeKind::Dropped) names_.Excuse(node);
+      if (node.kind == NodeKind::Call && unit_.syntax.Spelling(node) == FormOf(BuiltinId::Compile).name)
+        PromiseScript(node);
+    }
+    code_.GetBody().code.reserve(calls + 16);
+    code_.GetBody().operands.reserve(unit_.syntax.nodes.size() - calls + 16);
+  }
+
+  void DeclareLabel(const Node& node) {
+    const LabelId label = code_.NewLabel();
+    if (!names_.Declare(node, {Meaning::Kind::Label, true, {}, label})) return;
+    const Operand entry = code_.Enterable(label, node.position);
+    if (unit_.isTrial) return;
+    unit_.code.entries.Insert(unit_.syntax.Spelling(node), static_cast<std::uint32_t>(entry.bits));
+    unit_.code.labels.push_back({unit_.syntax.Spelling(node), node.position});
+  }
+
+  void PromiseScript(const Node& call) {
+    if (call.ChildCount() != 2) return;
+    const Node& buffer = *call.FirstChild()->Next();
+    if (buffer.kind != NodeKind::Buffer || buffer.Next()[-1].kind != NodeKind::Text) return;
+    if (String* name = unit_.Kept(unit_.runtime.heap.Intern(unit_.syntax.Spelling(buffer.Next()[-1]))))
+      names_.Promise(*name);
+  }
+
+  void Statement(const Node& node) {
+    if (node.kind == NodeKind::Buffer) {
+      buffers_.Make(node);
+    } else if (node.kind == NodeKind::Label) {
+      code_.ForgetLastResult();
+      code_.Bind(names_.Find(unit_.syntax.Spelling(node)).label);
+    } else if (node.kind == NodeKind::Call) {
+      code_.SetLastResult(Call(node, As::Statement));
+      code_.EndStatement();
+    }
+  }
+
+  // `wanted` is the parameter that it is for, if there is one.
+  Term Evaluate(const Node& node, const Type* wanted = nullptr) {
+    if (node.kind == NodeKind::Number) return Term::Of(Term::Kind::Constant, node, node.Number());
+    if (node.kind == NodeKind::Name) return TermFor(node, names_.Find(unit_.syntax.Spelling(node)));
+    if (node.kind == NodeKind::Buffer) {
+      const Type* pointee = wanted && wanted->IsAddress() ? &Innermost(*wanted->element) : nullptr;
+      return TermFor(node, buffers_.Make(node, pointee && pointee->kind == TypeKind::Number ? pointee : nullptr));
+    }
+    const Position enclosing = position_;
+    const Term term = Call(node, As::Argument);
+    code_.At(position_ = enclosing);
+    if (term.kind != Term::Kind::Nothing) return term;
+    return unit_.Error(node, Join(Quote(unit_.syntax.Spelling(node)), " gives no value, so it cannot be an argument")),
+           Term();
+  }
+
+  Term TermFor(const Node& node, const Meaning& meaning) {
+    switch (meaning.kind) {
+      case Meaning::Kind::Unknown:
+        names_.ReportUnknown(node);
+        return Term::Of(unit_.runtime.options.lenient ? Term::Kind::Unknown : Term::Kind::Broken, node);
+      case Meaning::Kind::Broken: return {};
+      case Meaning::Kind::Label: return {Term::Kind::Label, false, meaning.label, &node};
+      case Meaning::Kind::Variable:
+        return {Term::Kind::Stored, meaning.isBare, 0, &node, meaning.value, nullptr, {}, meaning.layout};
+      case Meaning::Kind::Script: return Term::Of(Term::Kind::Script, node, meaning.value);
+      case Meaning::Kind::Builtin:
+        if (meaning.builtin >= BuiltinId::Declare) break;
+        return unit_.Error(node, Join(Quote(unit_.syntax.Spelling(node)), " is built in, and can only be called")),
+               Term();
+      case Meaning::Kind::Value: break;
+    }
+    if (meaning.value.tag != Tag::LightUserdata) {
+      return Term::Of(IsNumeric(meaning.value) ? Term::Kind::Constant : Term::Kind::Known, node, meaning.value);
+    }
+    return Term::Result(node, unit_.runtime.types.PointerAt(meaning.value.hostType), Constant(meaning.value.pointer));
+  }
+
+  Term Call(const Node& call, As role) {
+    code_.At(position_ = call.position);
+    const Meaning& meaning = names_.Find(unit_.syntax.Spelling(call));
+    const std::size_t first = code_.pending.size();
+    const TypedFunction* function = meaning.kind == Meaning::Kind::Value ? AsTypedFunction(meaning.value) : nullptr;
+    const Term result = function ? CallTyped(call, *function, role) : CallOther(call, Meaning(meaning), role);
+    code_.pending.resize(first);
+    return result;
+  }
+
+  SCRIPTENGINE_NOINLINE Term CallOther(const Node& call, const Meaning& meaning, As role) {
+    if (meaning.kind == Meaning::Kind::Builtin) return CallBuiltin(call, meaning, role);
+    const Term callee = TermFor(call, meaning);
+    if (callee.kind == Term::Kind::Broken || callee.kind == Term::Kind::Unknown)
+      return buffers_.MakeAllIn(call), callee;
+    if (callee.kind == Term::Kind::Label || callee.kind == Term::Kind::Script) {
+      if (call.ChildCount() > 0) return Skip(call, Join(arguments_.Describe(callee), " takes no arguments"));
+      if (role == As::Statement) CallScriptCode(callee);
+      return Term::Of(Term::Kind::Nothing, call);
+    }
+    const bool callable =
+        callee.kind == Term::Kind::Known &&
+        (callee.value.tag == Tag::Function || unit_.runtime.heap.HandlerOf(callee.value, Metamethod::Call));
+    if (callable || callee.IsDynamic()) return CallValue(call, callee, role);
+    return Skip(call, Join("only a function can be called, and this is ", arguments_.Describe(callee)));
+  }
+
+  SCRIPTENGINE_COLD Term Skip(const Node& call, std::string message) {
+    unit_.Error(call, std::move(message));
+    buffers_.MakeAllIn(call);
+    return {};
+  }
+
+  SCRIPTENGINE_COLD Term WrongCount(const Node& call, std::size_t wanted, bool orMore, std::string_view form) {
+    return Skip(call, Join(Quote(unit_.syntax.Spelling(call)), " takes ", orMore ? "at least " : "",
+                           Plural(wanted, "argument"), ", but got ", call.ChildCount(), "; the function is ", form));
+  }
+
+  Term CallTyped(const Node& call, const TypedFunction& function, As role) {
+    const Signature& signature = *function.signature;
+    if (call.ChildCount() != signature.count && (!signature.variadic || call.ChildCount() < signature.count)) {
+      return WrongCount(call, signature.count, signature.variadic,
+                        SignatureText(unit_.syntax.Spelling(call), signature));
+    }
+    const std::size_t first = code_.pending.size();
+    const Node* node = call.FirstChild();
+    bool sound = true;
+    for (std::uint32_t index = 0; index < signature.count; ++index, node = node->Next()) {
+      const Type& type = *signature.parameters[index];
+      sound &= arguments_.Pass(Evaluate(*node, &type), type, {call, index, &signature});
+    }
+    if (signature.variadic) return FinishVariadic(call, function, node, first, sound, role);
+    if (!sound) return {};
+    const Operand slot = code_.CallHost(function, code_.pending.data() + first, code_.pending.size() - first);
+    if (signature.result->kind != TypeKind::Pause) return code_.Returned(call, *signature.result, slot);
+    code_.pending.resize(first);
+    return Suspend(call, role);
+  }
+
+  Term Suspend(const Node& call, As role) {
+    code_.SuspendIfAsked(call);
+    if (role == As::Argument) return code_.Call<KeepHanded>(), code_.NewlyKept(call);
+    code_.Call<SetLastIfHanded, Failing::Never>();
+    return Term::Of(Term::Kind::Nothing, call);
+  }
+
+  // If some argument's type is known only at run time, so is the place of each, and the call goes through the stack.
+  SCRIPTENGINE_NOINLINE Term FinishVariadic(const Node& call, const TypedFunction& function, const Node* node,
+                                            std::size_t first, bool sound, As role) {
+    const Signature& signature = *function.signature;
+    if (call.ChildCount() > kMostSlots)
+      return unit_.Error(call, Join("a C function takes at most ", kMostSlots, " arguments")), Term();
+    const std::size_t firstValue = values_.size();
+    for (std::uint32_t index = signature.count; index < call.ChildCount(); ++index, node = node->Next()) {
+      const Term term = Evaluate(*node);
+      const Use use = {call, index, &signature};
+      if (term.IsDynamic()) values_.push_back(arguments_.AsValue(term, use).index);
+      const Operand slot = term.IsDynamic() ? Operand() : arguments_.AsVariadic(term, use);
+      sound &= term.IsDynamic() || slot;
+      code_.pending.push_back(slot);
+    }
+    if (!sound) return values_.resize(firstValue), Term();
+    if (values_.size() == firstValue) {
+      return code_.Returned(call, *signature.result,
+                            code_.CallHost(function, code_.pending.data() + first, call.ChildCount()));
+    }
+    code_.Keep(const_cast<TypedFunction&>(function).AsValue());
+    code_.NewlyKept(call);
+    for (std::size_t index = 0, value = firstValue; index < call.ChildCount(); ++index, code_.NewlyKept(call)) {
+      const Operand slot = code_.pending[first + index];
+      if (slot) {
+        code_.Keep(index < signature.count ? *signature.parameters[index] : *NumberType(slot.type), slot);
+      } else {
+        KeepAgain(values_[value++]);
+      }
+    }
+    values_.resize(firstValue);
+    return FinishValueCall(call, call.ChildCount(), signature.result->kind != TypeKind::Void, role);
+  }
+
+  void KeepAgain(std::uint32_t index) { code_.Call<sequence::KeepAgain>(Constant(code_.KeptCount() - 1 - index)); }
+
+  // A function of the stack, or something with __call.
+  Term CallValue(const Node& call, const Term& callee, As role, bool givesResult = true) {
+    const std::size_t first = values_.size();
+    values_.push_back(arguments_.AsValue(callee, {call, 0}).index);
+    bool sound = true;
+    std::uint32_t index = 0;
+    for (const Node* node = call.FirstChild(); node != call.Next(); node = node->Next()) {
+      const Term kept = arguments_.AsValue(Evaluate(*node), {call, index++});
+      sound &= kept.kind == Term::Kind::Kept;
+      values_.push_back(kept.index);
+    }
+    return CallKeptValues(call, first, sound, givesResult, role);
+  }
+
+  // Calls the values from `first` on. If temporaries lie between them they are copied to the top.
+  Term CallKeptValues(const Node& call, std::size_t first, bool sound, bool givesResult, As role) {
+    const auto count = static_cast<std::uint32_t>(values_.size() - first);
+    bool together = true;
+    for (std::uint32_t index = 0; index < count; ++index)
+      together &= values_[first + index] == code_.KeptCount() - count + index;
+    for (std::size_t index = first; sound && !together && index < values_.size(); ++index, code_.NewlyKept(call)) {
+      KeepAgain(values_[index]);
+    }
+    values_.resize(first);
+    return sound ? FinishValueCall(call, count - 1, givesResult, role) : Term();
+  }
+
+  Term FinishValueCall(const Node& call, std::uint32_t arguments, bool givesResult, As role) {
+    const bool maySetLast = role == As::Statement && givesResult;
+    if (maySetLast) {
+      code_.ForgetLastResult();
+      code_.Call<CallKeptAsStatement>(Constant(arguments));
+    } else {
+      code_.Call<CallKept>(Constant(arguments));
+    }
+    code_.Consumed(arguments + 1);
+    const Term result = code_.NewlyKept(call);
+    return givesResult && !maySetLast ? result : Term::Of(Term::Kind::Nothing, call);
+  }
+
+  void CallScriptCode(const Term& target) {
+    code_.ForgetLastResult();
+    const LabelId back = code_.NewLabel();
+    const Operand entry = code_.Enterable(back, target.node->position);
+    if (target.kind == Term::Kind::Label) {
+      code_.Call<PushReturn>(Constant(&unit_.code), entry);
+      code_.JumpWithoutPoll(target.index);
+    } else {
+      code_.Call<CallScript>(Constant(&unit_.code), Constant(target.value.object), entry);
+      code_.Return();
+    }
+    code_.Bind(back);
+  }
+
+  Term CallBuiltin(const Node& call, const Meaning& meaning, As role);
+  void Transfer(const Node& call, BuiltinId id);
+  Term Publish(const Node& call, const Meaning& meaning);
+  Term Compute(const Node& call, const Meaning& meaning, As role);
+  Term ComputeInline(const Node& call, BuiltinId id, const Term& left, const Term& right);
+
+  Unit& unit_;
+  Names names_;
+  Buffers buffers_;
+  Emitter code_;
+  Arguments arguments_;
+  Stores stores_;
+  Vector<std::uint32_t> values_;  // The kept arguments of the calls that are being compiled, the innermost last.
+  LabelId end_ = 0;
+  Position position_ = kNowhere;
+};
+
+}  // namespace scriptengine::detail::sequence
+
+// ---- sequence/builtin_calls.h ----
+// The part of the Compiler that turns calls of built-in and standard functions into code.
+
+namespace scriptengine::detail::sequence {
+
+inline Term Compiler::CallBuiltin(const Node& call, const Meaning& meaning, As role) {
+  const BuiltinId id = meaning.builtin;
+  const BuiltinForm& form = FormOf(id);
+  if (id == BuiltinId::Print) return CallValue(call, Term::Of(Term::Kind::Known, call, meaning.value), role, false);
+  if (call.ChildCount() != static_cast<std::uint32_t>(form.arguments)) {
+    return WrongCount(call, static_cast<std::size_t>(form.arguments), false,
+                      Join(form.name, "(", form.parameters, ")"));
+  }
+  if (id >= BuiltinId::Add) return Compute(call, meaning, role);
+  if (id >= BuiltinId::Declare) return Publish(call, meaning);
+  const Term nothing = Term::Of(Term::Kind::Nothing, call);
+  if (id <= BuiltinId::JumpIfNotZero) return Transfer(call, id), nothing;
+  if (id == BuiltinId::Suspend) {
+    code_.Store({Constant(&unit_.runtime.state.pausing)}, Constant(true));
+    return Suspend(call, role);
+  }
+  const Term first = Evaluate(*call.FirstChild());
+  if (id == BuiltinId::Value) return stores_.ValueOf(first, {call, 0});
+  if (id == BuiltinId::SaveResult) return stores_.SaveResult(first, {call, 0}), nothing;
+  const Region region = stores_.RegionOf(first, {call, 0}, id != BuiltinId::Offset);
+  const Node& secondNode = *call.FirstChild()->Next();
+  const Term second = Evaluate(secondNode, id == BuiltinId::Set ? region.layout.type : nullptr);
+  if (id == BuiltinId::Set) return stores_.Store(first, region, second, {call, 1}), nothing;
+  if (id == BuiltinId::Offset) {
+    const Operand bytes = arguments_.SlotFor(second, *TypeOf<std::int64_t>(), {call, 1});
+    return first.kind == Term::Kind::Unknown ? first : stores_.Offset(region, bytes, call);
+  }
+  const Region source = stores_.RegionOf(second, {call, 1}, false);
+  const Operand bytes = arguments_.SlotFor(Evaluate(*secondNode.Next()), *TypeOf<std::int64_t>(), {call, 2});
+  return stores_.Copy(first, region, second, source, bytes, call), nothing;
+}
+
+// The Return and Jump families.
+inline void Compiler::Transfer(const Node& call, BuiltinId id) {
+  const Term target = id >= BuiltinId::Jump ? Evaluate(*call.FirstChild()) : Term{Term::Kind::Label, false, end_};
+  if (target.kind == Term::Kind::Broken || target.kind == Term::Kind::Unknown) return;
+  if (target.kind != Term::Kind::Label && target.kind != Term::Kind::Script) {
+    return arguments_.Refuse(target, {call, 0}, Join("expected a label, but got ", arguments_.Describe(target)));
+  }
+  const bool always = id == BuiltinId::Return || id == BuiltinId::Jump;
+  const bool ifZero = id == BuiltinId::ReturnIfZero || id == BuiltinId::JumpIfZero;
+  code_.StoreLastResult();
+  if (target.kind == Term::Kind::Label)
+    return always ? code_.Jump(target.index) : code_.BranchOnLastResult(ifZero, target.index);
+  const LabelId onward = code_.NewLabel();
+  if (!always) code_.BranchOnLastResult(!ifZero, onward);
+  code_.Call<JumpToScript>(Constant(&unit_.code), Constant(target.value.object));
+  code_.Return();
+  code_.Bind(onward);
+}
+
+// Declare_pi, NewVar_pi and Compile_pp, which all give a name to something when they run.
+inline Term Compiler::Publish(const Node& call, const Meaning& meaning) {
+  const std::size_t first = code_.pending.size();
+  const auto slot = [&](std::size_t index) { return code_.pending[first + index]; };
+  const Type& text = *TypeOf<std::string_view>();
+  const Operand script = Constant(&unit_.code);
+  const bool named = arguments_.Pass(Evaluate(*call.FirstChild()), text, {call, 0});
+  Term second = Evaluate(*call.FirstChild()->Next());
+  if (meaning.builtin != BuiltinId::Declare) {
+    const bool compiles = meaning.builtin == BuiltinId::Compile;
+    if (!arguments_.Pass(second, compiles ? text : *TypeOf<std::int64_t>(), {call, 1}) || !named) return {};
+    const Operand done = !compiles
+                             ? code_.Call<NewVariable>(script, slot(0), slot(1), slot(2))
+                             : code_.CallHost(*static_cast<const Builtin*>(meaning.value.object)->helper,
+                                              {script, Constant(call.position), slot(0), slot(1), slot(2), slot(3)});
+    return Term::Result(call, *TypeOf<int>(), done);
+  }
+  if (second.kind == Term::Kind::Label) second.value = Value::Of(Tag::Function, arguments_.EntryPointOf(second));
+  if (second.kind == Term::Kind::Script) {
+    code_.Call<KeepNamed>(script, Constant(second.value.object));
+    second = code_.NewlyKept(call);
+  } else if (!second.value.IsNil()) {
+    code_.Keep(second.value);
+    second = code_.NewlyKept(call);
+  }
+  second = arguments_.AsValue(second, {call, 1});
+  if (!named || second.kind == Term::Kind::Broken) return {};
+  code_.Call<DeclareKept>(script, slot(0), slot(1), code_.DepthOf(second));
+  return Term::Of(Term::Kind::Nothing, call);
+}
+
+// The standard operators: inline for numbers, and through the stack for anything else.
+inline Term Compiler::Compute(const Node& call, const Meaning& meaning, As role) {
+  const BuiltinId id = meaning.builtin;
+  const bool testsIdentity = id == BuiltinId::Equal || id == BuiltinId::Not;
+  Term operands[2] = {{}, Term::Result(call, *TypeOf<int>(), Constant(0))};
+  bool sound = true;
+  const Node* node = call.FirstChild();
+  for (std::uint32_t index = 0; index < call.ChildCount(); ++index, node = node->Next()) {
+    Term& term = operands[index] = arguments_.ReadNumber(Evaluate(*node));
+    const bool isValue =
+        term.IsDynamic() || (Arguments::IsText(term) ? IsComparison(id) : term.kind == Term::Kind::Known);
+    if (term.Is(TypeKind::Number) || (term.IsPointer() && testsIdentity && !Arguments::IsText(term))) {
+      code_.pending.push_back(term.operand);
+    } else if (isValue) {
+      term = arguments_.AsValue(term, {call, index});
+    } else if (term.kind != Term::Kind::Broken) {
+      arguments_.Refuse(term, {call, index}, Join("expected a number, but got ", arguments_.Describe(term)));
+      term = {};
+    }
+    sound &= term.kind != Term::Kind::Broken;
+  }
+  if (!sound) return {};
+  if (!operands[0].IsDynamic() && !operands[1].IsDynamic()) return ComputeInline(call, id, operands[0], operands[1]);
+  const std::size_t first = values_.size();
+  values_.push_back(arguments_.AsValue(Term::Of(Term::Kind::Known, call, meaning.value), {call, 0}).index);
+  for (std::uint32_t index = 0; index < call.ChildCount(); ++index)
+    values_.push_back(arguments_.AsValue(operands[index], {call, index}).index);
+  const Term result = CallKeptValues(call, first, true, true, IsComparison(id) ? As::Argument : role);
+  return IsComparison(id) ? Term::Result(call, *TypeOf<int>(), arguments_.SlotFor(result, *TypeOf<int>(), {call, 0}))
+                          : result;
+}
+
+inline Term Compiler::ComputeInline(const Node& call, BuiltinId id, const Term& left, const Term& right) {
+  const Scalar type = CommonType(left.operand.type, right.operand.type);
+  const Operand a = code_.Convert(type, left.operand);
+  const Operand b = code_.Convert(type, right.operand);
+  if (IsComparison(id)) return Term::Result(call, *TypeOf<int>(), code_.Compare(ConditionOf(id), a, b));
+  if (IsFloat(type) && id > BuiltinId::Modulo)
+    return unit_.Error(call, Join(FormOf(id).name, " works on the bits of integers")), Term();
+  if (!IsFloat(type) || id != BuiltinId::Modulo)
+    return Term::Result(call, *NumberType(type), code_.Binary(OperatorOf(id), a, b));
+  // The remainder of two floats is exact, so computing it in doubles rounds nothing.
+  const Operand remainder = code_.CallHost(Helper<Remainder, Failing::Never>(),
+                                           {code_.Convert(Scalar::F64, a), code_.Convert(Scalar::F64, b)});
+  return Term::Result(call, *NumberType(type), code_.Convert(type, remainder));
+}
+
+}  // namespace scriptengine::detail::sequence
+
+// ---- sequence/parser.h ----
+// Reads a script into its Syntax. After an error it drops the statement and goes on at the next line.
+
+#include <array>
+#include <cstdint>
+#include <cstring>
+#include <string>
+#include <string_view>
+
+namespace scriptengine::detail::sequence {
+
+// For each byte, whether it ends a name.
+inline constexpr auto kEndsName = [] {
+  std::array<bool, 256> ends = {true};
+  for (const char character : std::string_view("()[]<>{}\",#\r\n")) ends[static_cast<unsigned char>(character)] = true;
+  return ends;
+}();
+
+class Parser {
+ public:
+  Parser(Syntax& syntax, CompileLog& log, const Limits& limits)
+      : syntax_(syntax), nodes_(syntax.nodes), log_(log), mostDepth_(limits.nesting), at_(syntax.file.text.data()) {}
+
+  void Parse() {
+    const std::string_view text = syntax_.file.text;
+    if (const std::size_t zero = text.find('\0'); zero != text.npos) {
+      Refuse(at_ + zero, "a script cannot hold a NUL byte; save the file as UTF-8");
+      return;
+    }
+    for (SkipBlanks(); *at_ != '\0' && !log_.Stopped(); SkipBlanks()) {
+      const std::size_t before = nodes_.size();
+      const char* start = at_;
+      if (*at_ == ';') {
+        ++at_;
+      } else if (!Statement()) {
+        Drop(before);
+        Recover(start);
+      }
+    }
+  }
+
+ private:
+  static bool IsBlank(char character) { return static_cast<unsigned char>(character - 1) < ' '; }
+
+  void SkipBlanks() {
+    for (;;) {
+      while (IsBlank(*at_)) ++at_;
+      if (*at_ != '#') return;
+      at_ += std::strcspn(at_, "\r\n");
+    }
+  }
+
+  // A run of name characters, trimmed; then on to what follows it.
+  std::string_view Word() {
+    const char* start = at_;
+    const char* end = start;
+    while (!kEndsName[static_cast<unsigned char>(*end)]) ++end;
+    at_ = end;
+    while (end != start && IsBlank(end[-1])) --end;
+    SkipBlanks();
+    return {start, static_cast<std::size_t>(end - start)};
+  }
+
+  bool Statement() {
+    if (*at_ == '<') return Label();
+    const char* start = at_;
+    if (StartsWith(start[1] ? std::string_view(start, 2) : "", "//")) return RefuseSlashes(start);
+    const std::size_t index = nodes_.size();
+    if (!Item(0, "a call, a buffer or a <label>")) return false;
+    const Node& node = nodes_[index];
+    if (node.kind == NodeKind::Call || (node.kind == NodeKind::Buffer && node.length > 0)) return true;
+    const std::string_view word = syntax_.Spelling(node);
+    if (node.kind == NodeKind::Buffer) return Refuse(start, "a buffer that is not an argument needs a name before it");
+    if (node.kind == NodeKind::Number) return Refuse(start, "a number is not a statement");
+    if (word.find('=') != word.npos) {
+      return Refuse(start, Join(Quote(word), " is not a statement; to assign, write Set_p(variable, value)"));
+    }
+    return Refuse(start, Join(Quote(word), " alone is not a statement; to call it, add ()"));
+  }
+
+  bool Label() {
+    const char* open = at_++;
+    SkipBlanks();
+    const std::string_view name = Word();
+    if (name.empty()) return Expected("the name of a label");
+    if (ReadLiteral(name).form != Literal::Form::NotANumber) return Refuse(name.data(), "a number cannot name a label");
+    Add(NodeKind::Label, name);
+    return Close('>', open, "'>'");
+  }
+
+  bool Item(int depth, const char* wanted) {
+    const std::string_view word = Word();
+    const bool opensBuffer = *at_ == '[' || *at_ == '{' || *at_ == '"';
+    if (word.empty()) return opensBuffer ? Buffer(word, depth) : Expected(wanted);
+    if (!opensBuffer && *at_ != '(') return Leaf(word);
+    if (ReadLiteral(word).form != Literal::Form::NotANumber) {
+      return Refuse(word.data(), "a number cannot name a function or buffer; is a ',' missing after it?");
+    }
+    return opensBuffer ? Buffer(word, depth) : Items(Add(NodeKind::Call, word), ')', depth);
+  }
+
+  bool Leaf(std::string_view word) {
+    const Literal literal = ReadLiteral(word);
+    if (literal.form == Literal::Form::NotANumber) {
+      if (StartsWith(word, "//")) return RefuseSlashes(word.data());
+      return Add(NodeKind::Name, word), true;
+    }
+    if (literal.form == Literal::Form::OutOfRange)
+      return Refuse(word.data(), Join("the number ", Quote(word), " is out of range"));
+    if (literal.form == Literal::Form::OldBinary) {
+      log_.Warning(syntax_.file.PositionOf(word.data()),
+                   Join(Quote(word), " is the binary number ", literal.value.integer,
+                        "; write 0b... for binary, or end it in an upper-case B for hexadecimal"));
+    }
+    Node& node = nodes_[Add(NodeKind::Number, word)];
+    node.bits = literal.value.bits;
+    node.tag = literal.value.tag;
+    node.hostType = static_cast<std::uint8_t>(literal.value.hostType);
+    return true;
+  }
+
+  // The arguments of a call or the elements of a list, with their brackets.
+  bool Items(std::size_t parent, char closer, int depth) {
+    const char* open = at_++;
+    if (depth >= mostDepth_) {
+      log_.Error(syntax_.file.PositionOf(open), Join("brackets nest too deeply (limits.nesting is ", mostDepth_, ")"),
+                 ErrorKind::Limit);
+      return false;
+    }
+    const bool isCall = closer == ')';
+    std::uint32_t count = 0;
+    std::size_t unmarked = parent + 1;
+    SkipBlanks();
+    for (bool more = *at_ != closer; more; ++count) {
+      const std::size_t item = nodes_.size();
+      if (log_.Stopped() || !Item(depth + 1, isCall ? "an argument" : "an element")) return false;
+      if (nodes_[item].kind == NodeKind::Call) {
+        for (; unmarked < item; unmarked += nodes_[unmarked].size) nodes_[unmarked].precedesCall = true;
+      }
+      more = *at_ == ',';
+      if (!more) continue;
+      ++at_;
+      SkipBlanks();
+      more = isCall || *at_ != closer;
+    }
+    Finish(parent, count);
+    return Close(closer, open, isCall ? "',' or ')'" : "',' or '}'");
+  }
+
+  bool Buffer(std::string_view name, int depth) {
+    const std::size_t buffer = Add(NodeKind::Buffer, name);
+    const bool allocates = *at_ == '[';
+    if (allocates && !Allocator()) return false;
+    const bool initialised = *at_ == '"' || *at_ == '{';
+    if (initialised && !(*at_ == '"' ? Text() : Items(Add(NodeKind::List, {at_, 0}), '}', depth))) return false;
+    syntax_.hasBareBuffer |= !initialised && !name.empty();
+    Finish(buffer, std::uint32_t{allocates} + initialised);
+    return true;
+  }
+
+  bool Allocator() {
+    const char* open = at_++;
+    const std::size_t allocator = Add(NodeKind::Allocator, {open, 0});
+    SkipBlanks();
+    const std::string_view word = Word();
+    if (word.empty()) return Expected("a size in bytes or a type");
+    if (!Leaf(word)) return false;
+    Finish(allocator, 1);
+    return Close(']', open, "']'");
+  }
+
+  bool Text() {
+    const char* start = ++at_;
+    for (; (at_ = std::strchr(at_, '"')) != nullptr && at_[1] == '"';) at_ += 2;
+    if (!at_) {
+      at_ = start + std::strlen(start);
+      return Refuse(start - 1, "this text has no closing '\"'");
+    }
+    Add(NodeKind::Text, {start, static_cast<std::size_t>(at_++ - start)});
+    SkipBlanks();
+    return true;
+  }
+
+  bool Close(char closer, const char* open, const char* wanted) {
+    if (*at_ != closer) return Unclosed(open, wanted);
+    ++at_;
+    SkipBlanks();
+    return true;
+  }
+
+  // If the line has ended, the bracket is the better place to show than whatever the next line starts with.
+  SCRIPTENGINE_COLD bool Unclosed(const char* open, const char* wanted) {
+    const char* previous = at_;
+    while (IsBlank(previous[-1]) && previous[-1] != '\n' && previous[-1] != '\r') --previous;
+    if (*at_ != '\0' && !IsBlank(previous[-1])) return Expected(wanted);
+    return Refuse(open, Join("this '", *open, "' is not closed; expected ", wanted));
+  }
+
+  // Leaves only the names that the statement meant to declare, so that their uses give no further errors.
+  SCRIPTENGINE_COLD void Drop(std::size_t first) {
+    std::size_t kept = first;
+    for (std::size_t index = first; index < nodes_.size(); ++index) {
+      const Node node = nodes_[index];
+      if ((node.kind != NodeKind::Buffer && node.kind != NodeKind::Label) || node.length == 0) continue;
+      nodes_[kept++] = {NodeKind::Dropped, false, Tag::Nil, 0, node.position, node.length, 1, 0};
+    }
+    nodes_.resize(kept);
+  }
+
+  // Skips to the end of a line on which the statement's brackets are all closed, or to a line that starts a statement.
+  SCRIPTENGINE_COLD void Recover(const char* start) {
+    const char* failed = at_;
+    int open = 0;
+    bool quoted = false;
+    char last = '\0';
+    for (at_ = start; *at_ != '\0'; ++at_) {
+      quoted ^= *at_ == '"';
+      if (quoted) continue;
+      if (*at_ == '#' || (at_ == start && *at_ == '/')) at_ += std::strcspn(at_, "\r\n");
+      if (*at_ == '\0') return;
+      open += *at_ == '(' || *at_ == '{' ? 1 : *at_ == ')' || *at_ == '}' ? -1 : 0;
+      if (!IsBlank(*at_)) last = *at_;
+      if (*at_ != '\n' && *at_ != '\r') continue;
+      const char* next = at_ + std::strspn(at_, " \t\r\n");
+      const bool continues = open > 0 && (last == ',' || last == '(' || last == '{' || *next == ')' || *next == '}');
+      if (!continues && (next >= failed || open <= 0)) return;
+      at_ = next - 1;
+    }
+  }
+
+  SCRIPTENGINE_COLD bool Expected(const char* wanted) {
+    if (*at_ == '\0') return Refuse(at_, Join("expected ", wanted, ", but the file ends"));
+    const char* start = at_;
+    const std::string_view word = Word();
+    at_ = start;
+    return Refuse(at_,
+                  Join("expected ", wanted, ", but found ", Quote(word.empty() ? std::string_view(at_, 1) : word)));
+  }
+
+  SCRIPTENGINE_COLD bool RefuseSlashes(const char* where) {
+    return Refuse(where, "a comment starts with '#', not '//'");
+  }
+
+  SCRIPTENGINE_COLD bool Refuse(const char* where, std::string message) {
+    log_.Error(syntax_.file.PositionOf(where), std::move(message));
+    return false;
+  }
+
+  std::size_t Add(NodeKind kind, std::string_view spelling) {
+    nodes_.push_back({kind, false, Tag::Nil, 0, syntax_.file.PositionOf(spelling.data()), Count(spelling), 1, 0});
+    return nodes_.size() - 1;
+  }
+
+  void Finish(std::size_t parent, std::uint32_t children) {
+    nodes_[parent].size = static_cast<std::uint32_t>(nodes_.size() - parent);
+    nodes_[parent].bits = children;
+  }
+
+  Syntax& syntax_;
+  Vector<Node>& nodes_;
+  CompileLog& log_;
+  int mostDepth_;
+  const char* at_;
+};
+
+}  // namespace scriptengine::detail::sequence
+
+// ---- sequence/compile.h ----
+// Compiles a script's text into a Script. A compile that fails changes nothing that anyone can see.
+
+#include <string_view>
+
+namespace scriptengine::detail::sequence {
+
+struct Request {
+  Executor& executor;
+  Table* environment;
+  std::string_view name;
+  std::string_view source;
+  bool keepsBody = false;  // For a listing.
+};
+
+inline void CompileInto(Script& script, CompiledScript& code, const SourceFile& file, CompileLog& log) {
+  Memory& memory = code.runtime.heap.GetMemory();
+  Syntax syntax(memory, file);
+  Parser(syntax, log, code.runtime.options.limits).Parse();
+  Unit unit(script, code, syntax, log);
+  if (syntax.hasBareBuffer && !log.Stopped()) {
+    Body unused(memory);
+    unit.isTrial = true;
+    Compiler(unit, unused).Compile();
+    unit.isTrial = false;
+  }
+  if (!log.Stopped()) Compiler(unit, code.body).Compile();
+}
+
+// Gives the script new code. The caller keeps the script and the environment alive. A failure has been reported.
+inline Result<> Compile(Script& script, const Request& request) {
+  Runtime& runtime = *script.runtime;
+  Heap& heap = runtime.heap;
+  auto* code = heap.New<CompiledScript>(runtime, request.executor, request.environment);
+  if (!code) return heap.GetReporter().Report(heap.GetMemory().Exhausted());
+  const Heap::Pin pin(heap, Value::Of(Tag::Userdata, code));
+  code->keepsBody = request.keepsBody;
+  CompileLog log(code->sources, heap.GetReporter(), heap.GetMemory());
+  const Result<SourceFile> file = code->sources.Add(request.name, request.source, runtime.options.limits);
+  if (file) {
+    CompileInto(script, *code, *file, log);
+  } else {
+    log.Error(kNowhere, file.Propagate());
+  }
+  if (!log.Failed() && !request.executor.Translate(code->routine)) log.Error(kNowhere, runtime.TakeFailure());
+  if (log.Failed()) return log.FirstError();
+  script.code = code;
+  return {};
+}
+
+}  // namespace scriptengine::detail::sequence
+
+// ---- support/files.h ----
+// Reads files and lists folders, through the host's loader if it gave one. Paths are UTF-8 and use '/'.
+
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+#include <string>
+#include <string_view>
+#include <system_error>
+#include <vector>
+
+namespace scriptengine::detail {
+
+// The folder part of a path with its final separator, or nothing.
+inline std::string_view FolderOf(std::string_view path) { return path.substr(0, path.find_last_of("/\\") + 1); }
+
+inline bool IsAbsolute(std::string_view path) { return StartsWith(path, "/") || (path.size() > 1 && path[1] == ':'); }
+
+// A path as a script wrote it, with each run of '/' and '\' as one '/'.
+inline std::string WithPlainSeparators(std::string_view path) {
+  std::string plain;
+  for (const char character : path) {
+    const bool separates = character == '/' || character == '\\';
+    if (!separates || plain.empty() || plain.back() != '/') plain += separates ? '/' : character;
+  }
+  return plain;
+}
+
+inline std::filesystem::path NativePath(const std::string& path) {
+#if defined(__cpp_lib_char8_t)
+  return std::u8string(path.begin(), path.end());
+#else
+  return std::filesystem::u8path(path);
+#endif
+}
+
+inline Result<std::string> ReadFromDisk(const std::string& path, std::size_t mostBytes) {
+  std::ifstream file(NativePath(path), std::ios::binary);
+  std::string bytes;
+  for (char block[16384]; file && bytes.size() <= mostBytes;) {
+    bytes.append(block, static_cast<std::size_t>(file.read(block, sizeof block).gcount()));
+  }
+  if (!file && !file.eof()) return Fail(ErrorKind::File, std::generic_category().message(errno));
+  return bytes;
+}
+
+inline Result<std::vector<std::string>> ListOnDisk(const std::string& folder) {
+  std::vector<std::string> names;
+  std::error_code error;
+  std::filesystem::directory_iterator entry(NativePath(folder.empty() ? "." : folder), error);
+  for (; !error && entry != std::filesystem::directory_iterator(); entry.increment(error)) {
+    const auto name = entry->path().filename().u8string();
+    names.emplace_back(name.begin(), name.end());
+  }
+  if (error) return Fail(ErrorKind::File, error.message());
+  return names;
+}
+
+template <class T, class Attempt>
+Result<T> TryPath(std::string_view verb, const std::string& path, Attempt&& attempt) {
+  Result<T> result = T();
+  Catching([&] { result = attempt(); }, [&](Failure failure) { result = std::move(failure); });
+  if (result) return result;
+  return Fail(ErrorKind::File, Join("cannot ", verb, " '", path, "': ", result.Error().message));
+}
+
+// Stops reading a little past limits.sourceBytes, which Sources::Add then refuses.
+inline Result<std::string> ReadSource(const Options& options, const std::string& path) {
+  return TryPath<std::string>("read", path, [&] {
+    return options.files.read ? options.files.read(path) : ReadFromDisk(path, options.limits.sourceBytes);
+  });
+}
+
+inline Result<std::vector<std::string>> ListFolder(const Options& options, const std::string& folder) {
+  return TryPath<std::vector<std::string>>("list", folder, [&]() -> Result<std::vector<std::string>> {
+    if (options.files.list) return options.files.list(folder);
+    if (options.files.read) return Fail(ErrorKind::File, "the host's file loader has no list function");
+    return ListOnDisk(folder);
+  });
+}
+
+}  // namespace scriptengine::detail
+
+// ---- engine/script_files.h ----
+// Makes new scripts, from text for the host and from files for Compile_pp.
+
+#include <string>
+#include <string_view>
+
+namespace scriptengine::detail {
+
+// A failure has been reported. Nothing keeps the script alive.
+inline Result<sequence::Script*> NewScript(Runtime& runtime, const sequence::Request& request, bool isFile) {
+  Heap& heap = runtime.heap;
+  const Heap::Pin environment(heap, Value::Of(Tag::Table, request.environment));
+  heap.Step();
+  auto* script = heap.New<sequence::Script>(runtime);
+  if (!script) return heap.GetReporter().Report(heap.GetMemory().Exhausted());
+  const Heap::Pin pin(heap, script->AsValue());
+  script->isFile = isFile;
+  const Result<> compiled = sequence::Compile(*script, request);
+  if (!compiled) return compiled.Propagate();
+  return script;
+}
+
+// Compile_pp. A file that is missing or wrong does not fail the run: that is reported, and the result is 0.
+inline int CompileAndName(sequence::CompiledScript& caller, Position position, const char* pathCharacters,
+                          std::size_t pathLength, const char* nameCharacters, std::size_t nameLength) {
+  Runtime& runtime = caller.runtime;
+  const std::string name(sequence::TextAt(nameCharacters, nameLength));
+  const std::string written = WithPlainSeparators(sequence::TextAt(pathCharacters, pathLength));
+  std::string path = IsAbsolute(written) ? written : Join(FolderOf(caller.FileName()), written);
+  Result<std::string> source = ReadSource(runtime.options, path);
+  if (!source && path != written) {
+    if (Result<std::string> other = ReadSource(runtime.options, written)) {
+      source = std::move(other);
+      path = written;
+    }
+  }
+  if (!source) {
+    const Failure failure = source.Propagate();
+    caller.sources.Locate(DiagnosticOf(failure), position);
+    return runtime.heap.GetReporter().Report(failure), 0;
+  }
+  const Result<sequence::Script*> script =
+      NewScript(runtime, {caller.executor, caller.environment, path, *source}, true);
+  return script && sequence::Publish(runtime, caller, name, (*script)->AsValue());
+}
+
+}  // namespace scriptengine::detail
+
+// ---- interpreter/bytecode.h ----
+// The interpreter's instructions. Each is a word that names its handler, then its operands. A register is the byte
+// offset of its slot in the frame, and a jump's target is a count of words from the jump itself.
+
+#include <cstdint>
+
+// The operators in the order of Operator, and the conditions in the order of Condition.
+#define SCRIPTENGINE_FLOAT_OPERATORS(F, X) F(X, Add) F(X, Subtract) F(X, Multiply) F(X, Divide)
+#define SCRIPTENGINE_INT_OPERATORS(F, X) \
+  SCRIPTENGINE_FLOAT_OPERATORS(F, X) F(X, Modulo) F(X, And) F(X, Or) F(X, Xor) F(X, ShiftLeft) F(X, ShiftRight)
+#define SCRIPTENGINE_CONDITIONS(F, X) \
+  F(X, Equal) F(X, NotEqual) F(X, Less) F(X, LessEqual) F(X, Greater) F(X, GreaterEqual)
+#define SCRIPTENGINE_ADDRESSINGS(F, X) F(X, Absolute) F(X, Field) F(X, Element) F(X, FieldElement)
+
+// An opcode that ends in Constant follows its twin, and has a 32-bit constant where that has its last register.
+#define SCRIPTENGINE_INT_OPCODES(X, name) X(name##Int) X(name##IntConstant)
+#define SCRIPTENGINE_FLOAT_OPCODES(X, name) X(name##Float) X(name##FloatConstant)
+#define SCRIPTENGINE_BRANCH_OPCODES(X, name)                                             \
+  X(If##name)                                                                            \
+  X(If##name##Constant) X(LoopIf##name) X(LoopIf##name##Constant) X(StepAndLoopIf##name) \
+      X(StepAndLoopIf##name##Constant)
+#define SCRIPTENGINE_MEMORY_OPCODES(X, name) \
+  X(Load32##name) X(Load64##name) X(Store32##name) X(Store32##name##Constant) X(Store64##name)
+
+// clang-format off
+#define SCRIPTENGINE_OPCODES(X)                                                                                     \
+  X(Move)                                                     /* {to, from} */                                      \
+  X(Set)                                                      /* {to} bits */                                       \
+  SCRIPTENGINE_INT_OPERATORS(SCRIPTENGINE_INT_OPCODES, X)     /* {to, left} {right} */                              \
+  SCRIPTENGINE_FLOAT_OPERATORS(SCRIPTENGINE_FLOAT_OPCODES, X) /* the same */                                        \
+  X(Binary)                                                   /* {to, left} {right, Detail} */                      \
+  X(CompareInt) X(CompareIntConstant)                         /* {to, left} {right, Outcomes} */                    \
+  X(Compare)                                                  /* {to, left} {right, Detail} */                      \
+  X(Negate) X(IntToFloat) X(Convert)                          /* {to, from} {0, Detail} */                          \
+  SCRIPTENGINE_ADDRESSINGS(SCRIPTENGINE_MEMORY_OPCODES, X)    /* {value, base} offset, then any {index, size} */    \
+  X(Load) X(Store)                                            /* {value, base} offset {index, type} */              \
+  X(CheckIndex)                                               /* {index, size} */                                   \
+  X(Jump) X(Loop)                                             /* {target} */                                        \
+  SCRIPTENGINE_CONDITIONS(SCRIPTENGINE_BRANCH_OPCODES, X)     /* {target, step} {left, right} */                    \
+  X(IfFloat) X(IfFloatConstant)                               /* {target, Outcomes} {left, right} */                \
+  X(IfSame64) X(IfDifferent64)                                /* {target, left} bits */                             \
+  X(If)                                                       /* {target, Detail} {left, right} */                  \
+  X(Switch)                                                   /* {entry} then a {target} for each */                \
+  X(CallHost0) X(CallHost1) X(CallHost2) X(CallHost)          /* callee {to, words} [{count}] {from, slot}... slots */ \
+  X(CallVariadic)                                             /* as CallHost, with {slots} and their types added */ \
+  X(Call0) X(Call1) X(Call2) X(Call)                          /* [{count}] {from, from}... routine {to, frame} */   \
+  X(Return) X(ReturnConstant)                                 /* {value} */                                         \
+  X(Exit)
+// clang-format on
+
+namespace scriptengine::detail::interpreter {
+
+enum class Opcode : std::uint32_t {
+#define SCRIPTENGINE_ENUMERATE(name) name,
+  SCRIPTENGINE_OPCODES(SCRIPTENGINE_ENUMERATE)
+#undef SCRIPTENGINE_ENUMERATE
+};
+
+constexpr Opcode operator+(Opcode first, std::size_t steps) {
+  return static_cast<Opcode>(static_cast<std::size_t>(first) + steps);
+}
+
+enum class Addressing : std::uint8_t { Absolute, Field, Element, FieldElement };
+
+union Word {
+  Slot bits;
+  std::uint32_t half[2];
+  const void* handler;  // Where the compiler has computed jumps; elsewhere the opcode is in `half[0]`.
+  const Callee* callee;
+  Routine* routine;
+};
+static_assert(sizeof(Word) == sizeof(Slot), "a thunk reads its arguments straight from the code");
+
+// What an instruction that is not specialised needs to know: an Operator, Condition or target type, and a type.
+template <class What>
+constexpr std::uint32_t Detail(What what, Scalar type) {
+  return static_cast<std::uint32_t>(what) << 8 | static_cast<std::uint32_t>(type);
+}
+template <class What>
+constexpr What WhatIn(std::uint32_t detail) {
+  return static_cast<What>(detail >> 8);
+}
+constexpr Scalar TypeIn(std::uint32_t detail) { return static_cast<Scalar>(detail & 0xFF); }
+
+// A condition as a set of outcomes: bit 0 for unordered, 1 for less, 2 for greater, 3 for equal.
+constexpr std::uint32_t Outcomes(Condition condition) {
+  constexpr std::uint32_t kSets[] = {8, 7, 2, 10, 4, 12};
+  return kSets[static_cast<std::size_t>(condition)];
+}
+template <class T>
+constexpr bool IsAmong(std::uint32_t outcomes, T left, T right) {
+  return (outcomes >> ((left <= right ? 1 : 0) + (left >= right ? 2 : 0)) & 1) != 0;
+}
+
+// A frame is a run of value-stack slots whose tags stay nil: the caller's place, a slot for results that nobody
+// reads, scratch for constants, then the parameters and the other registers.
+constexpr std::uint32_t kSlotBytes = sizeof(Value);
+constexpr std::uint32_t kReturnSlot = 0;
+constexpr std::uint32_t kUnreadSlot = kSlotBytes;
+constexpr std::uint32_t kScratchSlot = 2 * kSlotBytes;
+constexpr std::uint32_t kFirstParameter = 5 * kSlotBytes;
+
+struct Translation {
+  explicit Translation(Memory& memory) : code(memory), places(memory) {}
+
+  // The source position of an instruction that can fail or call.
+  struct Place {
+    std::uint32_t word;
+    Position position;
+  };
+
+  Vector<Word> code;  // Starts with one word that holds the bytes its frame needs, with the arguments it passes.
+  Vector<Place> places;
+};
+
+}  // namespace scriptengine::detail::interpreter
+
+// ---- interpreter/dispatch.h ----
+// The loop that runs bytecode. It is the reference for what the IR means. Script calls take no native stack: their
+// frames follow one another on a thread of the value stack that only this loop can move.
+
+#include <algorithm>
+#include <cstdint>
+
+namespace scriptengine::detail::interpreter {
+
+// Where a run is. It is brought up to date before anything that can fail or throw.
+struct Cursor {
+  Runtime& runtime;
+  Thread& thread;
+  Word* next;
+  char* frame;
+};
+
+inline Word* CodeOf(const Routine& routine) { return static_cast<Word*>(const_cast<void*>(routine.code)); }
+
+SCRIPTENGINE_ALWAYS_INLINE Slot& SlotAt(char* frame, std::uint32_t offset) {
+  return reinterpret_cast<Value*>(frame + offset)->bits;
+}
+
+// Makes the routine ready to run with its frame `offset` bytes above the cursor's. False leaves a failure pending.
+SCRIPTENGINE_NOINLINE inline bool Prepare(Cursor& cursor, Routine& routine, std::size_t offset) {
+  if (!routine.code && !routine.program->executor.Translate(routine)) return false;
+  Thread& thread = cursor.thread;
+  const auto used = static_cast<std::size_t>(cursor.frame - reinterpret_cast<char*>(thread.base));
+  const std::size_t wanted = (used + offset + CodeOf(routine)[-1].half[0]) / kSlotBytes;
+  const auto held = static_cast<std::size_t>(thread.top - thread.base);
+  if (wanted <= held) return true;
+  if (!cursor.runtime.heap.Reserve(thread, std::max(wanted - held, held))) return cursor.runtime.OutOfMemory(), false;
+  std::fill(thread.top, thread.limit, Value());
+  thread.top = thread.limit;
+  cursor.frame = reinterpret_cast<char*>(thread.base) + used;
+  return true;
+}
+
+template <Addressing kAddressing, std::size_t kSize>
+SCRIPTENGINE_ALWAYS_INLINE void* AddressIn(const Word* at, char* frame) {
+  Slot address = at[2].bits;
+  if (kAddressing == Addressing::Field || kAddressing == Addressing::FieldElement)
+    address += SlotAt(frame, at[1].half[1]);
+  if (kAddressing >= Addressing::Element)
+    address += Slot{FromSlot<std::uint32_t>(SlotAt(frame, at[3].half[0]))} * kSize;
+  return FromSlot<void*>(address);
+}
+
+// The arguments of a host call lie in the code, constants ready. A thunk has read them all before it calls anything,
+// so a call that comes round to the same instruction may overwrite them.
+SCRIPTENGINE_ALWAYS_INLINE const Slot* FillArguments(Word* moves, std::uint32_t count, char* frame) {
+  Word* arguments = moves + count;
+  for (std::uint32_t move = 0; move < count; ++move) {
+    arguments[moves[move].half[1]].bits = SlotAt(frame, moves[move].half[0]);
+  }
+  return &arguments->bits;
+}
+
+#if defined(__GNUC__)
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wpedantic"
+#define SCRIPTENGINE_ON(name) name##Handler:
+#define SCRIPTENGINE_NEXT(words) goto*(at += (words))->handler
+#else
+#define SCRIPTENGINE_ON(name) case Opcode::name:
+#define SCRIPTENGINE_NEXT(words) \
+  at += (words);                 \
+  continue
+#endif
+#define SCRIPTENGINE_REGISTER(word, part) SlotAt(frame, at[word].half[part])
+#define SCRIPTENGINE_TARGET static_cast<std::int32_t>(at[1].half[0])
+#define SCRIPTENGINE_POLL                                                                                         \
+  if (SCRIPTENGINE_UNLIKELY(state.stackLimit.load(std::memory_order_relaxed) >= alarm) && !cursor.runtime.Poll()) \
+  goto failed
+
+#define SCRIPTENGINE_BINARY(opcode, name, T, right)                                                     \
+  SCRIPTENGINE_ON(opcode) {                                                                             \
+    const Slot second = right;                                                                          \
+    constexpr bool kDivides = Operator::name == Operator::Divide || Operator::name == Operator::Modulo; \
+    if (kDivides && std::is_integral_v<T> && FromSlot<std::uint32_t>(second) == 0) goto dividedByZero;  \
+    SCRIPTENGINE_REGISTER(1, 0) = Apply<T>(Operator::name, SCRIPTENGINE_REGISTER(1, 1), second);        \
+    SCRIPTENGINE_NEXT(3);                                                                               \
+  }
+#define SCRIPTENGINE_INT_HANDLERS(unused, name)                                   \
+  SCRIPTENGINE_BINARY(name##Int, name, std::int32_t, SCRIPTENGINE_REGISTER(2, 0)) \
+  SCRIPTENGINE_BINARY(name##IntConstant, name, std::int32_t, at[2].half[0])
+#define SCRIPTENGINE_FLOAT_HANDLERS(unused, name)                            \
+  SCRIPTENGINE_BINARY(name##Float, name, float, SCRIPTENGINE_REGISTER(2, 0)) \
+  SCRIPTENGINE_BINARY(name##FloatConstant, name, float, at[2].half[0])
+
+#define SCRIPTENGINE_BRANCH(opcode, name, steps, polls, right)      \
+  SCRIPTENGINE_ON(opcode) {                                         \
+    Slot left = SCRIPTENGINE_REGISTER(2, 0);                        \
+    if (steps) SCRIPTENGINE_REGISTER(2, 0) = left += at[1].half[1]; \
+    if (Holds<std::int32_t>(Condition::name, left, right)) {        \
+      if (polls) SCRIPTENGINE_POLL;                                 \
+      SCRIPTENGINE_NEXT(SCRIPTENGINE_TARGET);                       \
+    }                                                               \
+    SCRIPTENGINE_NEXT(3);                                           \
+  }
+#define SCRIPTENGINE_BRANCH_PAIR(opcode, name, steps, polls)                   \
+  SCRIPTENGINE_BRANCH(opcode, name, steps, polls, SCRIPTENGINE_REGISTER(2, 1)) \
+  SCRIPTENGINE_BRANCH(opcode##Constant, name, steps, polls, at[2].half[1])
+#define SCRIPTENGINE_BRANCH_HANDLERS(unused, name)          \
+  SCRIPTENGINE_BRANCH_PAIR(If##name, name, false, false)    \
+  SCRIPTENGINE_BRANCH_PAIR(LoopIf##name, name, false, true) \
+  SCRIPTENGINE_BRANCH_PAIR(StepAndLoopIf##name, name, true, true)
+#define SCRIPTENGINE_BRANCH_IF(opcode, condition) \
+  SCRIPTENGINE_ON(opcode) {                       \
+    if (condition) {                              \
+      SCRIPTENGINE_NEXT(SCRIPTENGINE_TARGET);     \
+    }                                             \
+    SCRIPTENGINE_NEXT(3);                         \
+  }
+
+#define SCRIPTENGINE_ACCESS(opcode, name, T, statement)                                                           \
+  SCRIPTENGINE_ON(opcode) {                                                                                       \
+    constexpr bool kIndexed = Addressing::name >= Addressing::Element;                                            \
+    if (kIndexed && SCRIPTENGINE_UNLIKELY(FromSlot<std::uint32_t>(SCRIPTENGINE_REGISTER(3, 0)) >= at[3].half[1])) \
+      goto elementOutOfRange;                                                                                     \
+    void* address = AddressIn<Addressing::name, sizeof(T)>(at, frame);                                            \
+    statement;                                                                                                    \
+    SCRIPTENGINE_NEXT(kIndexed ? 4 : 3);                                                                          \
+  }
+#define SCRIPTENGINE_ACCESS_PAIR(bits, name, T)                                                    \
+  SCRIPTENGINE_ACCESS(Load##bits##name, name, T, SCRIPTENGINE_REGISTER(1, 0) = LoadAs<T>(address)) \
+  SCRIPTENGINE_ACCESS(Store##bits##name, name, T, StoreAs<T>(address, SCRIPTENGINE_REGISTER(1, 0)))
+#define SCRIPTENGINE_MEMORY_HANDLERS(unused, name)  \
+  SCRIPTENGINE_ACCESS_PAIR(32, name, std::uint32_t) \
+  SCRIPTENGINE_ACCESS_PAIR(64, name, std::uint64_t) \
+  SCRIPTENGINE_ACCESS(Store32##name##Constant, name, std::uint32_t, StoreAs<std::uint32_t>(address, at[1].half[0]))
+
+#define SCRIPTENGINE_HOST_CALL(opcode, call)           \
+  SCRIPTENGINE_ON(opcode) {                            \
+    const Callee& callee = *at[1].callee;              \
+    cursor.next = at;                                  \
+    const Slot result = call;                          \
+    if (SCRIPTENGINE_UNLIKELY(state.failed)) return 0; \
+    SCRIPTENGINE_REGISTER(2, 0) = result;              \
+    SCRIPTENGINE_NEXT(at[2].half[1]);                  \
+  }
+
+// The caller's place is the word after the call; the two before it name the callee and the caller's frame.
+#define SCRIPTENGINE_CALL(opcode, first, count)                                                              \
+  SCRIPTENGINE_ON(opcode) {                                                                                  \
+    const std::uint32_t arguments = count;                                                                   \
+    Word* const back = at + (first) + (arguments + 1) / 2 + 2;                                               \
+    Routine& routine = *back[-2].routine;                                                                    \
+    const std::uint32_t size = back[-1].half[1];                                                             \
+    SCRIPTENGINE_POLL;                                                                                       \
+    if (SCRIPTENGINE_UNLIKELY(--state.depthLeft < 0)) goto tooDeep;                                          \
+    if (SCRIPTENGINE_UNLIKELY(!routine.code ||                                                               \
+                              static_cast<std::size_t>(reinterpret_cast<char*>(cursor.thread.top) - frame) < \
+                                  size + CodeOf(routine)[-1].half[0])) {                                     \
+      if (!Prepare(cursor, routine, size)) goto failed;                                                      \
+      frame = cursor.frame;                                                                                  \
+    }                                                                                                        \
+    for (std::uint32_t index = 0; index < arguments; ++index) {                                              \
+      SlotAt(frame + size, kFirstParameter + index * kSlotBytes) =                                           \
+          SCRIPTENGINE_REGISTER((first) + index / 2, index % 2);                                             \
+    }                                                                                                        \
+    cursor.frame = frame += size;                                                                            \
+    SlotAt(frame, kReturnSlot) = ToSlot(back);                                                               \
+    at = CodeOf(routine);                                                                                    \
+    SCRIPTENGINE_NEXT(0);                                                                                    \
+  }
+#define SCRIPTENGINE_RETURN(opcode, value)            \
+  SCRIPTENGINE_ON(opcode) {                           \
+    const Slot result = value;                        \
+    at = FromSlot<Word*>(SlotAt(frame, kReturnSlot)); \
+    cursor.frame = frame -= at[-1].half[1];           \
+    SCRIPTENGINE_REGISTER(-1, 0) = result;            \
+    ++state.depthLeft;                                \
+    SCRIPTENGINE_NEXT(0);                             \
+  }
+
+// Runs from the cursor to an Exit or a failure. With no cursor it gives the address of its table of handlers.
+SCRIPTENGINE_NOINLINE inline Slot Execute(Cursor* start) {
+#if defined(__GNUC__)
+#define SCRIPTENGINE_HANDLER(name) &&name##Handler,
+  static const void* const handlers[] = {SCRIPTENGINE_OPCODES(SCRIPTENGINE_HANDLER)};
+#undef SCRIPTENGINE_HANDLER
+  if (!start) return ToSlot(+handlers);
+#endif
+  Cursor& cursor = *start;
+  RunState& state = cursor.runtime.state;
+  // With a budget every poll must count; without one only an interrupt matters.
+  const std::uintptr_t alarm = cursor.runtime.options.budget != 0 ? 0 : RunState::kInterrupted;
+  Word* at = cursor.next;
+  char* frame = cursor.frame;
+  // clang-format off
+#if defined(__GNUC__)
+  SCRIPTENGINE_NEXT(0);
+#else
+  for (;;) switch (static_cast<Opcode>(at->half[0]))
+#endif
+  {
+    SCRIPTENGINE_INT_OPERATORS(SCRIPTENGINE_INT_HANDLERS, )
+    SCRIPTENGINE_FLOAT_OPERATORS(SCRIPTENGINE_FLOAT_HANDLERS, )
+    SCRIPTENGINE_CONDITIONS(SCRIPTENGINE_BRANCH_HANDLERS, )
+    SCRIPTENGINE_ADDRESSINGS(SCRIPTENGINE_MEMORY_HANDLERS, )
+    SCRIPTENGINE_BRANCH_IF(IfFloat, IsAmong(at[1].half[1], FromSlot<float>(SCRIPTENGINE_REGISTER(2, 0)),
+                                            FromSlot<float>(SCRIPTENGINE_REGISTER(2, 1))))
+    SCRIPTENGINE_BRANCH_IF(IfFloatConstant, IsAmong(at[1].half[1], FromSlot<float>(SCRIPTENGINE_REGISTER(2, 0)),
+                                                    FromSlot<float>(at[2].half[1])))
+    SCRIPTENGINE_BRANCH_IF(IfSame64, SCRIPTENGINE_REGISTER(1, 1) == at[2].bits)
+    SCRIPTENGINE_BRANCH_IF(IfDifferent64, SCRIPTENGINE_REGISTER(1, 1) != at[2].bits)
+    SCRIPTENGINE_BRANCH_IF(If, Evaluate(WhatIn<Condition>(at[1].half[1]), TypeIn(at[1].half[1]),
+                                        SCRIPTENGINE_REGISTER(2, 0), SCRIPTENGINE_REGISTER(2, 1)))
+    SCRIPTENGINE_HOST_CALL(CallHost0, callee.thunk(callee, FillArguments(at + 3, 0, frame)))
+    SCRIPTENGINE_HOST_CALL(CallHost1, callee.thunk(callee, FillArguments(at + 3, 1, frame)))
+    SCRIPTENGINE_HOST_CALL(CallHost2, callee.thunk(callee, FillArguments(at + 3, 2, frame)))
+    SCRIPTENGINE_HOST_CALL(CallHost, callee.thunk(callee, FillArguments(at + 4, at[3].half[0], frame)))
+    SCRIPTENGINE_HOST_CALL(CallVariadic, CallNative(callee.address, *callee.signature,
+                                                    reinterpret_cast<const Scalar*>(at + 4 + at[3].half[0] + at[3].half[1]),
+                                                    FillArguments(at + 4, at[3].half[0], frame), at[3].half[1]))
+    SCRIPTENGINE_CALL(Call0, 1, 0)
+    SCRIPTENGINE_CALL(Call1, 1, 1)
+    SCRIPTENGINE_CALL(Call2, 1, 2)
+    SCRIPTENGINE_CALL(Call, 2, at[1].half[0])
+    SCRIPTENGINE_RETURN(Return, SCRIPTENGINE_REGISTER(1, 0))
+    SCRIPTENGINE_RETURN(ReturnConstant, at[1].half[0])
+    SCRIPTENGINE_ON(Exit) {
+      --state.depthLeft;  // The entry was not counted.
+      return SlotAt(frame, kUnreadSlot);
+    }
+    SCRIPTENGINE_ON(Move) {
+      SCRIPTENGINE_REGISTER(1, 0) = SCRIPTENGINE_REGISTER(1, 1);
+      SCRIPTENGINE_NEXT(2);
+    }
+    SCRIPTENGINE_ON(Set) {
+      SCRIPTENGINE_REGISTER(1, 0) = at[2].bits;
+      SCRIPTENGINE_NEXT(3);
+    }
+    SCRIPTENGINE_ON(Binary) {
+      const auto operation = WhatIn<Operator>(at[2].half[1]);
+      const Scalar type = TypeIn(at[2].half[1]);
+      if (DividesByZero(operation, type, SCRIPTENGINE_REGISTER(2, 0))) goto dividedByZero;
+      SCRIPTENGINE_REGISTER(1, 0) = Evaluate(operation, type, SCRIPTENGINE_REGISTER(1, 1), SCRIPTENGINE_REGISTER(2, 0));
+      SCRIPTENGINE_NEXT(3);
+    }
+    SCRIPTENGINE_ON(CompareInt) {
+      SCRIPTENGINE_REGISTER(1, 0) = IsAmong(at[2].half[1], FromSlot<std::int32_t>(SCRIPTENGINE_REGISTER(1, 1)),
+                                            FromSlot<std::int32_t>(SCRIPTENGINE_REGISTER(2, 0)));
+      SCRIPTENGINE_NEXT(3);
+    }
+    SCRIPTENGINE_ON(CompareIntConstant) {
+      SCRIPTENGINE_REGISTER(1, 0) = IsAmong(at[2].half[1], FromSlot<std::int32_t>(SCRIPTENGINE_REGISTER(1, 1)),
+                                            FromSlot<std::int32_t>(at[2].half[0]));
+      SCRIPTENGINE_NEXT(3);
+    }
+    SCRIPTENGINE_ON(Compare) {
+      SCRIPTENGINE_REGISTER(1, 0) = Evaluate(WhatIn<Condition>(at[2].half[1]), TypeIn(at[2].half[1]),
+                                             SCRIPTENGINE_REGISTER(1, 1), SCRIPTENGINE_REGISTER(2, 0));
+      SCRIPTENGINE_NEXT(3);
+    }
+    SCRIPTENGINE_ON(Negate) {
+      SCRIPTENGINE_REGISTER(1, 0) = Negate(TypeIn(at[2].half[1]), SCRIPTENGINE_REGISTER(1, 1));
+      SCRIPTENGINE_NEXT(3);
+    }
+    SCRIPTENGINE_ON(IntToFloat) {
+      SCRIPTENGINE_REGISTER(1, 0) = ToSlot(static_cast<float>(FromSlot<std::int32_t>(SCRIPTENGINE_REGISTER(1, 1))));
+      SCRIPTENGINE_NEXT(3);
+    }
+    SCRIPTENGINE_ON(Convert) {
+      SCRIPTENGINE_REGISTER(1, 0) = Convert(WhatIn<Scalar>(at[2].half[1]), TypeIn(at[2].half[1]), SCRIPTENGINE_REGISTER(1, 1));
+      SCRIPTENGINE_NEXT(3);
+    }
+    SCRIPTENGINE_ON(Load) {
+      const Scalar type = TypeIn(at[3].half[1]);
+      const std::size_t offset = FromSlot<std::uint32_t>(SCRIPTENGINE_REGISTER(3, 0)) * SizeOf(type);
+      SCRIPTENGINE_REGISTER(1, 0) = LoadScalar(type, static_cast<char*>(AddressIn<Addressing::Field, 0>(at, frame)) + offset);
+      SCRIPTENGINE_NEXT(4);
+    }
+    SCRIPTENGINE_ON(Store) {
+      const Scalar type = TypeIn(at[3].half[1]);
+      const std::size_t offset = FromSlot<std::uint32_t>(SCRIPTENGINE_REGISTER(3, 0)) * SizeOf(type);
+      StoreScalar(type, static_cast<char*>(AddressIn<Addressing::Field, 0>(at, frame)) + offset, SCRIPTENGINE_REGISTER(1, 0));
+      SCRIPTENGINE_NEXT(4);
+    }
+    SCRIPTENGINE_ON(CheckIndex) {
+      if (SCRIPTENGINE_UNLIKELY(FromSlot<std::uint32_t>(SCRIPTENGINE_REGISTER(1, 0)) >= at[1].half[1])) goto indexOutOfRange;
+      SCRIPTENGINE_NEXT(2);
+    }
+    SCRIPTENGINE_ON(Loop) {
+      SCRIPTENGINE_POLL;
+      SCRIPTENGINE_NEXT(SCRIPTENGINE_TARGET);
+    }
+    SCRIPTENGINE_ON(Jump) {
+      SCRIPTENGINE_NEXT(SCRIPTENGINE_TARGET);
+    }
+    SCRIPTENGINE_ON(Switch) {
+      at += 1 + FromSlot<std::uint32_t>(SCRIPTENGINE_REGISTER(1, 0));  // As if it were a jump that ends with its target.
+      SCRIPTENGINE_NEXT(SCRIPTENGINE_TARGET);
+    }
+  }
+  // clang-format on
+
+indexOutOfRange:
+  cursor.runtime.Raise(Trap::IndexOutOfRange, FromSlot<std::int32_t>(SCRIPTENGINE_REGISTER(1, 0)),
+                       FromSlot<std::int32_t>(at[1].half[1]));
+  goto failed;
+elementOutOfRange:
+  cursor.runtime.Raise(Trap::IndexOutOfRange, FromSlot<std::int32_t>(SCRIPTENGINE_REGISTER(3, 0)),
+                       FromSlot<std::int32_t>(at[3].half[1]));
+  goto failed;
+dividedByZero:
+  cursor.runtime.Raise(Trap::DivisionByZero);
+  goto failed;
+tooDeep:
+  cursor.runtime.Raise(Trap::CallDepth);
+failed:
+  cursor.next = at;
+  return 0;
+}
+
+inline Word WordFor(Opcode opcode) {
+  Word word = {};
+#if defined(__GNUC__)
+#pragma GCC diagnostic pop
+  static const auto* const handlers = FromSlot<const void* const*>(Execute(nullptr));
+  word.handler = handlers[static_cast<std::size_t>(opcode)];
+#else
+  word.half[0] = static_cast<std::uint32_t>(opcode);
+#endif
+  return word;
+}
+
+#undef SCRIPTENGINE_ON
+#undef SCRIPTENGINE_NEXT
+#undef SCRIPTENGINE_REGISTER
+#undef SCRIPTENGINE_TARGET
+#undef SCRIPTENGINE_POLL
+#undef SCRIPTENGINE_BINARY
+#undef SCRIPTENGINE_INT_HANDLERS
+#undef SCRIPTENGINE_FLOAT_HANDLERS
+#undef SCRIPTENGINE_BRANCH
+#undef SCRIPTENGINE_BRANCH_PAIR
+#undef SCRIPTENGINE_BRANCH_HANDLERS
+#undef SCRIPTENGINE_BRANCH_IF
+#undef SCRIPTENGINE_ACCESS
+#undef SCRIPTENGINE_ACCESS_PAIR
+#undef SCRIPTENGINE_MEMORY_HANDLERS
+#undef SCRIPTENGINE_HOST_CALL
+#undef SCRIPTENGINE_CALL
+#undef SCRIPTENGINE_RETURN
+#undef SCRIPTENGINE_FLOAT_OPERATORS
+#undef SCRIPTENGINE_INT_OPERATORS
+#undef SCRIPTENGINE_CONDITIONS
+#undef SCRIPTENGINE_ADDRESSINGS
+#undef SCRIPTENGINE_INT_OPCODES
+#undef SCRIPTENGINE_FLOAT_OPCODES
+#undef SCRIPTENGINE_BRANCH_OPCODES
+#undef SCRIPTENGINE_MEMORY_OPCODES
+#undef SCRIPTENGINE_OPCODES
+
+}  // namespace scriptengine::detail::interpreter
+
+// ---- ir/liveness.h ----
+// Finds for each register one span of instructions outside which it holds nothing that will be read. Both back ends
+// let registers whose spans do not overlap share a place. The time taken is linear but for a logarithm.
+
+#include <algorithm>
+#include <cstdint>
+
+namespace scriptengine::detail {
+
+// Instruction i reads at time 2i + 1 and writes at 2i + 2, so a result may take the place of an operand that dies.
+// Parameters are written at time 0.
+struct LiveSpan {
+  static constexpr std::uint32_t kNever = ~std::uint32_t{0};
+
+  std::uint32_t start = kNever;
+  std::uint32_t end = 0;
+  std::uint32_t reads = 0;  // A register that is never read needs no place.
+};
+
+constexpr std::uint32_t ReadTime(std::uint32_t instruction) { return 2 * instruction + 1; }
+constexpr std::uint32_t WriteTime(std::uint32_t instruction) { return 2 * instruction + 2; }
+
+// The times from a label to the last jump back to it.
+struct Loop {
+  std::uint32_t start;
+  std::uint32_t end;
+};
+
+struct Liveness {
+  explicit Liveness(const Body& body)
+      : spans(body.registers.size(), body.code.get_allocator()), loops(body.code.get_allocator()) {
+    Vector<std::uint32_t> labelTimes(body.labelCount, LiveSpan::kNever, body.code.get_allocator());
+    // The first basic block that touches each register; kNever once another does, or if it starts with a read.
+    Vector<std::uint32_t> homeBlocks(body.registers.size(), LiveSpan::kNever, body.code.get_allocator());
+    std::uint32_t block = 0;
+    for (RegisterId parameter = 0; parameter < body.parameterCount; ++parameter) spans[parameter].start = 0;
+    for (std::uint32_t index = 0; index < Count(body.code); ++index) {
+      const Instruction& instruction = body.code[index];
+      for (const Operand& operand : body.OperandsOf(instruction)) {
+        if (!operand.isRegister) continue;
+        LiveSpan& span = spans[operand.Register()];
+        span = {std::min(span.start, ReadTime(index)), ReadTime(index), span.reads + 1};
+        if (homeBlocks[operand.Register()] != block) homeBlocks[operand.Register()] = LiveSpan::kNever;
+      }
+      if (instruction.result != kNoRegister) {
+        LiveSpan& span = spans[instruction.result];
+        if (span.start == LiveSpan::kNever) homeBlocks[instruction.result] = block;
+        span = {std::min(span.start, WriteTime(index)), WriteTime(index), span.reads};
+      }
+      if (instruction.op == Op::Label) {
+        labelTimes[instruction.label] = ReadTime(index);
+        ++block;
+      } else if (instruction.op == Op::Jump || instruction.op == Op::Branch) {
+        const std::uint32_t target = labelTimes[instruction.label];
+        if (target != LiveSpan::kNever) loops.push_back({target, WriteTime(index)});
+      }
+    }
+    if (!loops.empty()) StretchOverLoops(homeBlocks);
+  }
+
+  Vector<LiveSpan> spans;
+  Vector<Loop> loops;  // One for each backward jump, in the order of their ends.
+
+ private:
+  // A register that is read in a block other than its first may carry a value round any loop that it touches.
+  void StretchOverLoops(const Vector<std::uint32_t>& homeBlocks) {
+    Vector<Loop> nests(loops.get_allocator());
+    for (Loop loop : loops) {
+      for (; !nests.empty() && nests.back().end >= loop.start; nests.pop_back()) {
+        loop.start = std::min(loop.start, nests.back().start);
+      }
+      nests.push_back(loop);
+    }
+    const auto nestAt = [&](std::uint32_t time) {
+      const auto nest = std::lower_bound(nests.begin(), nests.end(), time,
+                                         [](const Loop& loop, std::uint32_t wanted) { return loop.end < wanted; });
+      return nest != nests.end() && nest->start <= time ? *nest : Loop{time, time};
+    };
+    for (std::size_t index = 0; index < spans.size(); ++index) {
+      LiveSpan& span = spans[index];
+      if (span.reads == 0 || homeBlocks[index] != LiveSpan::kNever) continue;
+      span = {nestAt(span.start).start, nestAt(span.end).end, span.reads};
+    }
+  }
+};
+
+}  // namespace scriptengine::detail
+
+// ---- interpreter/frame_layout.h ----
+// Gives each register a slot in the frame. Registers that are never live together share one, so that a frame's size
+// does not grow with the length of its routine.
+
+#include <algorithm>
+#include <cstdint>
+#include <functional>
+
+namespace scriptengine::detail::interpreter {
+
+struct FrameLayout {
+  explicit FrameLayout(const Body& body) : offsets(body.registers.size(), kUnreadSlot, body.code.get_allocator()) {
+    for (RegisterId parameter = 0; parameter < body.parameterCount; ++parameter) offsets[parameter] = Extend();
+    const Liveness liveness(body);
+    // Each entry is a time in its upper half, and a register or a slot in its lower.
+    Vector<std::uint64_t> starts(body.code.get_allocator());
+    for (RegisterId id = body.parameterCount; id < Count(offsets); ++id) {
+      if (liveness.spans[id].reads > 0) starts.push_back(std::uint64_t{liveness.spans[id].start} << 32 | id);
+    }
+    if (!std::is_sorted(starts.begin(), starts.end())) std::sort(starts.begin(), starts.end());
+    Vector<std::uint64_t> taken(body.code.get_allocator());
+    for (const std::uint64_t start : starts) {
+      const auto id = static_cast<RegisterId>(start);
+      if (!taken.empty() && taken.front() >> 32 < start >> 32) {
+        offsets[id] = static_cast<std::uint32_t>(taken.front());
+        std::pop_heap(taken.begin(), taken.end(), std::greater<>());
+        taken.pop_back();
+      } else {
+        offsets[id] = Extend();
+      }
+      taken.push_back(std::uint64_t{liveness.spans[id].end} << 32 | offsets[id]);
+      std::push_heap(taken.begin(), taken.end(), std::greater<>());
+    }
+  }
+
+  Vector<std::uint32_t> offsets;
+  std::uint32_t bytes = kFirstParameter;
+
+ private:
+  std::uint32_t Extend() { return (bytes += kSlotBytes) - kSlotBytes; }
+};
+
+}  // namespace scriptengine::detail::interpreter
+
+// ---- interpreter/translator.h ----
+// Turns a Body into bytecode, choosing for each instruction, or pair of them, the most specialised opcode that fits.
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <limits>
+
+namespace scriptengine::detail::interpreter {
+
+class Translator {
+ public:
+  Translator(const Body& body, Translation& output)
+      : body_(body),
+        frame_(body),
+        code_(output.code),
+        places_(output.places),
+        labels_(body.labelCount, 0, code_.get_allocator()),
+        jumps_(code_.get_allocator()) {}
+
+  void Translate() {
+    code_.reserve(body_.code.size() * 3 + body_.operands.size() + body_.entries.size() + 1);
+    Put(0, 0);
+    for (next_ = body_.code.data(); next_ != body_.code.data() + body_.code.size();) Lower(*next_++);
+    code_[0].half[0] = frame_.bytes + outgoingBytes_;
+    // A jump's second word holds its label until now.
+    for (const std::uint32_t jump : jumps_) code_[jump + 1].half[0] = labels_[code_[jump + 1].half[0]] - jump;
+  }
+
+ private:
+  static bool IsInt(Scalar type) { return Promoted(type) == Scalar::I32; }
+  static std::uint32_t Low(const Operand& constant) { return static_cast<std::uint32_t>(constant.bits); }
+
+  void Lower(const Instruction& instruction) {
+    const OperandRange operands = body_.OperandsOf(instruction);
+    position_ = instruction.position;
+    scratch_ = kScratchSlot;
+    switch (instruction.op) {
+      case Op::Label: labels_[instruction.label] = Count(code_); return;
+      case Op::Move: return MoveTo(ResultOf(instruction), operands[0]);
+      case Op::Binary:
+        if (!FuseStepAndLoop(instruction, operands)) Binary(instruction, operands);
+        return;
+      case Op::Negate: return Unary(Opcode::Negate, instruction, operands[0]);
+      case Op::Compare: return Compare(instruction, operands);
+      case Op::Convert:
+        return Unary(instruction.type == Scalar::F32 && IsInt(operands[0].type) ? Opcode::IntToFloat : Opcode::Convert,
+                     instruction, operands[0]);
+      case Op::Load:
+      case Op::Store: return Access(instruction, std::numeric_limits<std::uint32_t>::max());
+      case Op::CheckIndex:
+        if (!FuseCheckAndAccess(operands)) CheckIndex(operands);
+        return;
+      case Op::Jump: return Jump(instruction.polls ? Opcode::Loop : Opcode::Jump, instruction.label, 0);
+      case Op::Branch: return Branch(instruction, operands);
+      case Op::Switch: return Switch(SlotOf(operands[0]));
+      case Op::CallHost: return CallHost(instruction, operands);
+      case Op::Call: return Call(instruction, operands);
+      case Op::Return: return Return(operands.count > 0 ? operands[0] : Constant(0));
+    }
+  }
+
+  void MoveTo(std::uint32_t slot, const Operand& value) {
+    if (!value.isRegister) {
+      Start(Opcode::Set, slot, 0);
+      Put(value.bits);
+    } else if (SlotOf(value) != slot) {
+      Start(Opcode::Move, slot, SlotOf(value));
+    }
+  }
+
+  // `first` takes a register on the right, and the opcode after it a constant.
+  void WithRight(Opcode first, const Instruction& instruction, OperandRange operands, std::uint32_t extra) {
+    const std::uint32_t left = SlotOf(operands[0]);
+    Start(first + operands[1].IsConstant(), ResultOf(instruction), left);
+    Put(SlotOrConstant(operands[1]), extra);
+  }
+
+  void General(Opcode opcode, const Instruction& instruction, OperandRange operands, std::uint32_t detail) {
+    const std::uint32_t left = SlotOf(operands[0]);
+    const std::uint32_t right = SlotOf(operands[1]);
+    Start(opcode, ResultOf(instruction), left);
+    Put(right, detail);
+  }
+
+  void Binary(const Instruction& instruction, OperandRange operands) {
+    const auto twice = 2 * static_cast<std::size_t>(instruction.operation);
+    if (instruction.operation == Operator::Divide || instruction.operation == Operator::Modulo) MarkPlace();
+    if (instruction.type == Scalar::I32) return WithRight(Opcode::AddInt + twice, instruction, operands, 0);
+    if (instruction.type == Scalar::F32) return WithRight(Opcode::AddFloat + twice, instruction, operands, 0);
+    General(Opcode::Binary, instruction, operands, Detail(instruction.operation, instruction.type));
+  }
+
+  void Compare(const Instruction& instruction, OperandRange operands) {
+    if (IsInt(operands[0].type)) {
+      return WithRight(Opcode::CompareInt, instruction, operands, Outcomes(instruction.condition));
+    }
+    General(Opcode::Compare, instruction, operands, Detail(instruction.condition, operands[0].type));
+  }
+
+  void Unary(Opcode opcode, const Instruction& instruction, const Operand& value) {
+    const std::uint32_t from = SlotOf(value);
+    Start(opcode, ResultOf(instruction), from);
+    Put(0, Detail(instruction.type, value.type));
+  }
+
+  static OperandRange AddressOperands(const Instruction& access, OperandRange operands) {
+    return access.op == Op::Store ? OperandRange{operands.first + 1, operands.count - 1} : operands;
+  }
+  static bool IsWholeWord(Scalar type) { return SizeOf(type) >= 4; }
+
+  // An index is checked against `size`.
+  void Access(const Instruction& access, std::uint32_t size) {
+    const OperandRange operands = body_.OperandsOf(access);
+    const OperandRange address = AddressOperands(access, operands);
+    const bool stores = access.op == Op::Store;
+    const bool indexed = address.count == 2;
+    if (!IsWholeWord(access.type)) {
+      const std::uint32_t value = stores ? SlotOf(operands[0]) : ResultOf(access);
+      const std::uint32_t base = SlotOf(address[0]);
+      const std::uint32_t index = SlotOf(indexed ? address[1] : Constant(0));
+      Start(stores ? Opcode::Store : Opcode::Load, value, base);
+      Put(ToSlot(access.offset));
+      return Put(index, Detail(0, access.type));
+    }
+    const bool wide = SizeOf(access.type) == 8;
+    const std::uint32_t value = !stores ? ResultOf(access) : wide ? SlotOf(operands[0]) : SlotOrConstant(operands[0]);
+    const std::uint32_t index = indexed ? SlotOf(address[1]) : 0;
+    const Opcode absolute = !stores ? Opcode::Load32Absolute + wide
+                            : wide  ? Opcode::Store64Absolute
+                                    : Opcode::Store32Absolute + operands[0].IsConstant();
+    constexpr auto kStride =
+        static_cast<std::size_t>(Opcode::Load32Field) - static_cast<std::size_t>(Opcode::Load32Absolute);
+    const bool field = address[0].isRegister;
+    Start(absolute + kStride * ((indexed ? 2U : 0U) + field), value, field ? SlotOf(address[0]) : 0);
+    Put(ToSlot(access.offset) + (field ? 0 : address[0].bits));
+    if (indexed) Put(index, size);
+  }
+
+  void CheckIndex(OperandRange operands) {
+    MarkPlace();
+    const std::uint32_t index = SlotOf(operands[0]);
+    Start(Opcode::CheckIndex, index, Low(operands[1]));
+  }
+
+  // An array access checks its own index.
+  bool FuseCheckAndAccess(OperandRange check) {
+    if ((next_->op != Op::Load && next_->op != Op::Store) || !IsWholeWord(next_->type)) return false;
+    const OperandRange address = AddressOperands(*next_, body_.OperandsOf(*next_));
+    if (address.count != 2 || !SameRegister(address[1], check[0])) return false;
+    MarkPlace();
+    Access(*next_++, Low(check[1]));
+    return true;
+  }
+
+  // A loop's last two instructions, `i += step` and the jump back while i passes a test, become one.
+  bool FuseStepAndLoop(const Instruction& step, OperandRange operands) {
+    const bool adds = step.operation == Operator::Add;
+    if (step.type != Scalar::I32 || (!adds && step.operation != Operator::Subtract) || !operands[1].IsConstant())
+      return false;
+    if (next_->op != Op::Branch || !next_->polls || next_->type != Scalar::I32) return false;
+    const OperandRange tested = body_.OperandsOf(*next_);
+    if (!SameRegister(operands[0], tested[0]) || tested[0].Register() != step.result) return false;
+    position_ = next_->position;
+    IntBranch(Opcode::StepAndLoopIfEqual, *next_++, tested, adds ? Low(operands[1]) : 0 - Low(operands[1]));
+    return true;
+  }
+
+  static bool SameRegister(const Operand& left, const Operand& right) {
+    return left.isRegister && right.isRegister && left.bits == right.bits;
+  }
+
+  void Jump(Opcode opcode, LabelId label, std::uint32_t extra) {
+    MarkPlace();
+    jumps_.push_back(Count(code_));
+    Start(opcode, label, extra);
+  }
+
+  void IntBranch(Opcode ifEqual, const Instruction& branch, OperandRange operands, std::uint32_t step) {
+    constexpr auto kStride = static_cast<std::size_t>(Opcode::IfNotEqual) - static_cast<std::size_t>(Opcode::IfEqual);
+    const std::uint32_t left = SlotOf(operands[0]);
+    Jump(ifEqual + (kStride * static_cast<std::size_t>(branch.condition) + operands[1].IsConstant()), branch.label,
+         step);
+    Put(left, SlotOrConstant(operands[1]));
+  }
+
+  void Branch(const Instruction& branch, OperandRange operands) {
+    const bool equality = branch.condition == Condition::Equal || branch.condition == Condition::NotEqual;
+    if (IsInt(branch.type) || (branch.type == Scalar::U32 && equality)) {
+      return IntBranch(branch.polls ? Opcode::LoopIfEqual : Opcode::IfEqual, branch, operands, 0);
+    }
+    // Only an int branch polls by itself. Any other goes to a Loop, which the way on jumps over.
+    const LabelId taken = branch.polls ? NewLabel() : branch.label;
+    const std::uint32_t left = SlotOf(operands[0]);
+    if (branch.type == Scalar::F32) {
+      Jump(Opcode::IfFloat + operands[1].IsConstant(), taken, Outcomes(branch.condition));
+      Put(left, SlotOrConstant(operands[1]));
+    } else if (equality && !IsFloat(branch.type) && operands[1].IsConstant()) {
+      Jump(branch.condition == Condition::Equal ? Opcode::IfSame64 : Opcode::IfDifferent64, taken, left);
+      Put(operands[1].bits);
+    } else {
+      const std::uint32_t right = SlotOf(operands[1]);
+      Jump(Opcode::If, taken, Detail(branch.condition, branch.type));
+      Put(left, right);
+    }
+    if (!branch.polls) return;
+    const LabelId onward = NewLabel();
+    Jump(Opcode::Jump, onward, 0);
+    labels_[taken] = Count(code_);
+    Jump(Opcode::Loop, branch.label, 0);
+    labels_[onward] = Count(code_);
+  }
+
+  void Switch(std::uint32_t entry) {
+    Start(Opcode::Switch, entry, 0);
+    for (const LabelId label : body_.entries) {
+      jumps_.push_back(Count(code_) - 1);
+      Put(label, 0);
+    }
+  }
+
+  void CallHost(const Instruction& call, OperandRange operands) {
+    const bool variadic = call.callee->signature->variadic;
+    std::uint32_t moves = 0;
+    for (const Operand& operand : operands) moves += operand.isRegister;
+    const bool counted = variadic || moves > 2;
+    const std::uint32_t typeWords = variadic ? (operands.count + 7) / 8 : 0;
+    MarkPlace();
+    code_.push_back(WordFor(variadic ? Opcode::CallVariadic : counted ? Opcode::CallHost : Opcode::CallHost0 + moves));
+    code_.emplace_back().callee = call.callee;
+    Put(ResultOf(call), 3 + counted + moves + operands.count + typeWords);
+    if (counted) Put(moves, operands.count);
+    for (std::uint32_t index = 0; moves > 0 && index < operands.count; ++index) {
+      if (operands[index].isRegister) Put(SlotOf(operands[index]), index);
+    }
+    for (const Operand& operand : operands) Put(operand.bits);
+    if (!variadic) return;
+    code_.resize(code_.size() + typeWords);
+    auto* types = reinterpret_cast<char*>(code_.data() + code_.size() - typeWords);
+    for (const Operand& operand : operands) std::memcpy(types++, &operand.type, 1);
+  }
+
+  void Call(const Instruction& call, OperandRange operands) {
+    // A constant goes straight to its place in the callee's frame, and the call copies it onto itself.
+    const auto outgoing = [&](std::uint32_t index) { return frame_.bytes + kFirstParameter + index * kSlotBytes; };
+    const auto source = [&](std::uint32_t index) {
+      return index < operands.count && operands[index].isRegister ? SlotOf(operands[index]) : outgoing(index);
+    };
+    for (std::uint32_t index = 0; index < operands.count; ++index) MoveTo(source(index), operands[index]);
+    outgoingBytes_ = std::max(outgoingBytes_, outgoing(operands.count) - frame_.bytes);
+    MarkPlace();
+    code_.push_back(WordFor(Opcode::Call0 + std::min(operands.count, 3U)));
+    if (operands.count > 2) Put(operands.count, 0);
+    for (std::uint32_t index = 0; index < operands.count; index += 2) Put(source(index), source(index + 1));
+    code_.emplace_back().routine = call.routine;
+    Put(ResultOf(call), frame_.bytes);
+  }
+
+  void Return(const Operand& value) {
+    if (value.IsConstant() && SizeOf(value.type) <= 4) return Start(Opcode::ReturnConstant, Low(value), 0);
+    const std::uint32_t slot = SlotOf(value);
+    Start(Opcode::Return, slot, 0);
+  }
+
+  // A constant is first put in a scratch slot, so call this before starting the instruction that uses it.
+  std::uint32_t SlotOf(const Operand& operand) {
+    if (operand.isRegister) return frame_.offsets[operand.Register()];
+    MoveTo(scratch_, operand);
+    return (scratch_ += kSlotBytes) - kSlotBytes;
+  }
+  std::uint32_t SlotOrConstant(const Operand& operand) { return operand.isRegister ? SlotOf(operand) : Low(operand); }
+  std::uint32_t ResultOf(const Instruction& instruction) const {
+    return instruction.result == kNoRegister ? kUnreadSlot : frame_.offsets[instruction.result];
+  }
+
+  LabelId NewLabel() {
+    labels_.push_back(0);
+    return Count(labels_) - 1;
+  }
+
+  // What follows, up to the next mark, is at the current position.
+  void MarkPlace() { places_.push_back({Count(code_), position_}); }
+
+  SCRIPTENGINE_NOINLINE void Start(Opcode opcode, std::uint32_t first, std::uint32_t second) {
+    code_.push_back(WordFor(opcode));
+    Put(first, second);
+  }
+  void Put(std::uint32_t first, std::uint32_t second) {
+    Word word;
+    word.half[0] = first;
+    word.half[1] = second;
+    code_.push_back(word);
+  }
+  void Put(Slot bits) { code_.push_back({bits}); }
+
+  const Body& body_;
+  FrameLayout frame_;
+  Vector<Word>& code_;
+  Vector<Translation::Place>& places_;
+  Vector<std::uint32_t> labels_;
+  Vector<std::uint32_t> jumps_;
+  const Instruction* next_ = nullptr;
+  Position position_ = kNowhere;
+  std::uint32_t scratch_ = kScratchSlot;
+  std::uint32_t outgoingBytes_ = 0;
+};
+
+}  // namespace scriptengine::detail::interpreter
+
+// ---- interpreter/interpreter.h ----
+// The portable back end. Each entry from the host that is still in progress has a thread of its own for its frames,
+// so a host function that runs more scripts never moves the frames of its caller.
+
+#include <algorithm>
+#include <cstdint>
+#include <new>
+
+namespace scriptengine::detail::interpreter {
+
+class Interpreter final : public Executor {
+ public:
+  explicit Interpreter(Runtime& runtime) : runtime_(runtime), memory_(runtime.heap.GetMemory()), threads_(memory_) {}
+
+  Backend Kind() const override { return Backend::Interpreter; }
+
+  bool Translate(Routine& routine) override {
+    if (routine.translation) return true;
+    Body body(memory_);
+    if (!BuildBody(routine, body)) return false;
+    void* block = runtime_.heap.AllocateBytes(sizeof(Translation));
+    if (!block) return runtime_.OutOfMemory(), false;
+    auto* translation = new (block) Translation(memory_);
+    const Overdraft overdraft(memory_);
+    Translator(body, *translation).Translate();
+    routine.translation = translation;
+    routine.code = translation->code.data() + 1;
+    if (!overdraft) return true;
+    Release(routine);
+    return runtime_.OutOfMemory(), false;
+  }
+
+  Slot Run(Routine& routine, const Slot* arguments) override {
+    if (SCRIPTENGINE_UNLIKELY(level_ == threads_.size()) && !AddThread()) return 0;
+    Thread& thread = *threads_[level_];
+    Cursor cursor = {runtime_, thread, nullptr, reinterpret_cast<char*>(thread.base)};
+    const bool ready =
+        routine.code && CodeOf(routine)[-1].half[0] <= static_cast<std::size_t>(thread.top - thread.base) * kSlotBytes;
+    if (SCRIPTENGINE_UNLIKELY(!ready) && !Prepare(cursor, routine, 0)) return 0;
+    // The end of a call that no instruction made, in a caller whose frame is empty.
+    Word exit[3];
+    exit[0].routine = &routine;
+    exit[1].half[0] = kUnreadSlot;
+    exit[1].half[1] = 0;
+    exit[2] = exit_;
+    SlotAt(cursor.frame, kReturnSlot) = ToSlot(exit + 2);
+    for (std::uint32_t index = 0; index < routine.parameterCount; ++index) {
+      SlotAt(cursor.frame, kFirstParameter + index * kSlotBytes) = arguments[index];
+    }
+    cursor.next = CodeOf(routine);
+    Slot result = 0;
+    ++level_;
+    Catching([&] { result = Execute(&cursor); }, [&](Failure failure) { runtime_.Fail(std::move(failure)); });
+    --level_;
+    if (SCRIPTENGINE_UNLIKELY(runtime_.state.failed)) AddFrames(cursor.next, cursor.frame);
+    return result;
+  }
+
+  CodeAddress AsLeaf(Routine&) override { return nullptr; }
+
+  void Release(Routine& routine) override {
+    auto* translation = static_cast<Translation*>(std::exchange(routine.translation, nullptr));
+    routine.code = nullptr;
+    if (!translation) return;
+    translation->~Translation();
+    memory_.Release(translation, sizeof(Translation));
+  }
+
+ private:
+  SCRIPTENGINE_NOINLINE bool AddThread() {
+    Thread* thread = runtime_.heap.NewThread();
+    if (!thread) return runtime_.OutOfMemory(), false;
+    runtime_.anchors.push_back(thread);
+    threads_.push_back(thread);
+    return true;
+  }
+
+  SCRIPTENGINE_COLD static void AddFrames(const Word* at, char* frame) {
+    for (;;) {
+      const Word* back = FromSlot<const Word*>(SlotAt(frame, kReturnSlot));
+      const Routine& routine = *back[-2].routine;
+      const auto& translation = *static_cast<const Translation*>(routine.translation);
+      const auto after =
+          std::upper_bound(translation.places.begin(), translation.places.end(),
+                           static_cast<std::uint32_t>(at - translation.code.data()),
+                           [](std::uint32_t word, const Translation::Place& place) { return word < place.word; });
+      AddFrame(routine, (after - 1)->position);
+      if (back[-1].half[1] == 0) return;
+      frame -= back[-1].half[1];
+      at = back - 1;
+    }
+  }
+
+  Runtime& runtime_;
+  Memory& memory_;
+  Vector<Thread*> threads_;
+  std::size_t level_ = 0;
+  Word exit_ = WordFor(Opcode::Exit);
+};
+
+}  // namespace scriptengine::detail::interpreter
+
+// ---- engine/core.h ----
+// What an Engine is behind its pointer. The settings and the words that Interrupt writes last as long as the Engine;
+// the heap and the back end are made on first use and go with Close.
+
+#include <memory>
+#include <optional>
+#include <string>
+
+namespace scriptengine::detail {
+
+class Core {
+ public:
+  Failure Report(Failure failure) const { return reporter.Report(std::move(failure)); }
+  Failure Misuse(std::string message) const { return Report(Fail(ErrorKind::Usage, std::move(message))); }
+
+  bool IsOpen() const { return world_.has_value(); }
+
+  // A failure has been reported, here and below.
+  Result<Runtime*> Open() {
+    if (SCRIPTENGINE_UNLIKELY(!world_) && !Make()) return Report(Abandon());
+    if (SCRIPTENGINE_UNLIKELY(!world_->heap.owner)) return Misuse("the engine is closing");
+    return &Runtime::Of(world_->heap);
+  }
+
+  // Only after Open.
+  Result<Executor*> OpenBackend() {
+    World& world = *world_;
+    if (world.executor) return world.executor.get();
+    Runtime& runtime = Runtime::Of(world.heap);
+    if (options.backend == Backend::Interpreter) {
+      interpreterReason = "Options::backend asks for the interpreter";
+    } else if (!jitFactory) {
+      interpreterReason = "the program was built without SCRIPTENGINE_JIT";
+    } else if (Result<std::unique_ptr<Executor>> jit = jitFactory(runtime)) {
+      interpreterReason.clear();
+      return (world.executor = std::move(*jit)).get();
+    } else if (jit.Error().kind == ErrorKind::Memory) {
+      return Report(jit.Propagate());
+    } else {
+      interpreterReason = jit.Error().message;
+    }
+    if (options.backend == Backend::Jit) return Misuse(Join("the JIT cannot be used: ", interpreterReason));
+    return (world.executor = std::make_unique<interpreter::Interpreter>(runtime)).get();
+  }
+
+  // The table at an index of the main stack, for a compile. Only after Open.
+  Result<Table*> Environment(int index) {
+    const Value table = StackAccess::At(world_->heap.MainStack(), index);
+    if (table.tag == Tag::Table) return AsTable(table);
+    return Misuse(Join("an environment must be a table, and there is none at index ", index, " of the main stack"));
+  }
+
+  // False, with an error reported, while something is running.
+  bool Close() {
+    if (!world_) return true;
+    Heap& heap = world_->heap;
+    if (heap.Busy() || reporter.Busy() || Runtime::Of(heap).scope) {
+      return Misuse("an engine cannot be closed while it is in use by a script or a callback"), false;
+    }
+    heap.Close();
+    world_.reset();
+    return true;
+  }
+
+  // If the engine cannot open, the host gets a stack that belongs to nothing.
+  Stack& MainStack() {
+    if (world_ || Open()) return world_->heap.MainStack();
+    if (!spare_) (spare_ = std::make_unique<World>(Options(), reporter))->heap.Open();
+    return spare_->heap.MainStack();
+  }
+
+  // Stores a new built-in under its own name. False when out of memory.
+  bool Offer(sequence::Builtin* builtin) {
+    Heap& heap = world_->heap;
+    return builtin && heap.SetField(heap.Globals(), FormOf(builtin->id).name, Value::Of(Tag::Function, builtin));
+  }
+
+  Options options;
+  Reporter reporter;
+  RunState state;
+  sequence::Printer printer;
+  std::string interpreterReason;
+
+ private:
+  // In the order that lets programs hand their code back to the executor, and that its memory to the allocator.
+  struct World {
+    World(const Options& settings, Reporter& messages)
+        : memory(settings.allocator, settings.limits.memoryBytes), heap(memory, messages, settings.limits) {}
+
+    Memory memory;
+    std::unique_ptr<Executor> executor;
+    Heap heap;
+  };
+
+  SCRIPTENGINE_NOINLINE bool Make() {
+    using sequence::Builtin;
+    using sequence::BuiltinId;
+    Heap& heap = world_.emplace(options, reporter).heap;
+    state.last = {};
+    Runtime* runtime = heap.Open() ? heap.New<Runtime>(heap, state, options) : nullptr;
+    heap.owner = runtime;
+    return runtime && (runtime->thread = heap.NewThread()) != nullptr && Offer(heap.New<Builtin>(BuiltinId::Declare)) &&
+           Offer(heap.New<Builtin>(BuiltinId::NewVar)) &&
+           Offer(heap.New<Builtin>(BuiltinId::Compile, &Helper<CompileAndName>()));
+  }
+
+  SCRIPTENGINE_COLD Failure Abandon() {
+    Failure failure = world_->memory.Exhausted();
+    world_.reset();
+    return failure;
+  }
+
+  std::optional<World> world_;
+  std::unique_ptr<World> spare_;
+};
+
+}  // namespace scriptengine::detail
+
+// ---- sequence/coroutine.h ----
+// A run of a script that can be suspended. All it needs to go on is here and on its own thread.
+
+#include <cstddef>
+#include <cstdint>
+
+namespace scriptengine::detail::sequence {
+
+class Coroutine final : public Native {
+ public:
+  enum class State : std::uint8_t { Suspended, Running, Finished, Failed };
+
+  Coroutine(Thread* own, Point start) : thread(own) {
+    role = static_cast<std::uint8_t>(Role::Coroutine);
+    run_ = {start, 0, true};
+  }
+
+  void Trace(Heap& heap) override {
+    heap.Mark(thread);
+    heap.Mark(run_.next.script);
+    heap.Mark(lastResult);
+  }
+
+  // `handed` becomes the result of the call that suspended it, unless it is nil. A failure is left pending.
+  void Resume(Runtime& runtime, const Value& handed) {
+    if (state != State::Suspended) {
+      return runtime.Fail(state == State::Running    ? "a coroutine that is running cannot be resumed"
+                          : state == State::Finished ? "a coroutine that has finished cannot be resumed"
+                                                     : "a coroutine that has failed cannot be resumed",
+                          ErrorKind::Usage);
+    }
+    const Heap::Pin self(runtime.heap, Value::Of(Tag::Userdata, this));
+    RunScope scope(runtime, nullptr);
+    if (!scope) return;
+    const Heap::Pin outer(runtime.heap, Value::Of(Tag::Thread, runtime.thread));
+    const OwnLastResult last(runtime, lastResult);
+    runtime.thread = thread;
+    runtime.fresh = handed;
+    runtime.state.depthLeft -= run_.depth;
+    ++runtime.coroutines;
+    state = State::Running;
+    run_.suspended = false;
+    thread->top = thread->frame;  // Whatever the host left on it goes.
+    thread->frame = thread->base;
+    Drive(runtime, scope, run_, 0);
+    --runtime.coroutines;
+    runtime.state.depthLeft += run_.depth;
+    runtime.thread = static_cast<Thread*>(outer.Get().object);
+    CopyValue(lastResult, runtime.state.last);
+    state = runtime.state.failed ? State::Failed : run_.suspended ? State::Suspended : State::Finished;
+    if (state != State::Suspended) {
+      thread->top = thread->base;
+      run_.next = {};
+    }
+    thread->frame = thread->top;  // Out of the host's reach.
+  }
+
+  Thread* thread;
+  Value lastResult = OwnLastResult::Zero();
+  State state = State::Suspended;
+
+ private:
+  Activation run_;
+};
+
+}  // namespace scriptengine::detail::sequence
+
+// ---- engine/engine_api.h ----
+// The members of Engine, but for those that compile Daedalus.
+
+#include <string>
+#include <string_view>
+
+namespace scriptengine {
+namespace detail {
+
+// Why the options cannot be used, or null.
+inline const char* ProblemWith(const Options& options) {
+  if (!options.allocator.allocate != !options.allocator.release) return "an allocator needs both allocate and release";
+  const Limits& limits = options.limits;
+  const bool negative = limits.nesting < 0 || limits.callDepth < 0 || limits.reentryDepth < 0;
+  return negative ? "a limit cannot be negative" : nullptr;
+}
+
+// Registers what `make` gives.
+template <class Make>
+Result<> StoreGlobal(Core& core, std::string_view name, const Make& make) {
+  const Result<Runtime*> opened = core.Open();
+  if (!opened) return opened.Propagate();
+  Heap& heap = (*opened)->heap;
+  heap.Step();
+  const Result<Value> value = name.empty() ? Fail(ErrorKind::Usage, "the name is empty") : make(**opened);
+  if (value && heap.SetField(heap.Globals(), name, *value)) return {};
+  Failure failure = value ? heap.GetMemory().Exhausted() : value.Propagate();
+  DiagnosticOf(failure).message.insert(0, Join("cannot register ", Quote(name), ": "));
+  return core.Report(std::move(failure));
+}
+
+// To the stack a coroutine is its thread.
+inline Result<Value> AdoptForStack(Runtime& runtime, const Offer& offer) {
+  Result<Value> value = Adopt(runtime, offer);
+  if (!value || RoleOf(*value) != Role::Coroutine) return value;
+  return Value::Of(Tag::Thread, static_cast<sequence::Coroutine*>(value->object)->thread);
+}
+
+inline Result<Script> CompileScript(Core& core, int environment, std::string_view source, std::string_view name,
+                                    bool isFile) {
+  const Result<Runtime*> runtime = core.Open();
+  if (!runtime) return runtime.Propagate();
+  const Result<Executor*> executor = core.OpenBackend();
+  if (!executor) return executor.Propagate();
+  const Result<Table*> table = core.Environment(environment);
+  if (!table) return table.Propagate();
+  const Result<sequence::Script*> script = NewScript(**runtime, {**executor, *table, name, source}, isFile);
+  if (!script) return script.Propagate();
+  return Access::Make<Script>((*runtime)->heap.Hold((*script)->AsValue()));
+}
+
+}  // namespace detail
+
+SCRIPTENGINE_API Engine::~Engine() {
+  // If it is still running, a leak is better than freeing the code under it.
+  if (detail::Core* core = core_.load(); core && core->Close()) delete core;
+}
+
+SCRIPTENGINE_API detail::Core& Engine::GetCore() {
+  detail::Core* core = core_.load(std::memory_order_relaxed);
+  if (SCRIPTENGINE_UNLIKELY(!core)) core_.store(core = new detail::Core);
+  return *core;
+}
+
+SCRIPTENGINE_API Result<> Engine::Configure(Options options) {
+  detail::Core& core = GetCore();
+  if (core.IsOpen()) return core.Misuse("Configure must come before the engine's first use, or after Close");
+  if (const char* problem = detail::ProblemWith(options)) return core.Misuse(detail::Join("Configure: ", problem));
+  core.options = std::move(options);
+  return {};
+}
+
+SCRIPTENGINE_API void Engine::Close() {
+  if (detail::Core* core = core_.load()) core->Close();
+}
+
+SCRIPTENGINE_API Result<> Engine::Take(std::string_view name, Stack* stack, const detail::Offer& offer) {
+  using namespace detail;
+  Core& core = GetCore();
+  if (!stack) return StoreGlobal(core, name, [&](Runtime& runtime) { return AdoptForStack(runtime, offer); });
+  Heap& heap = StackAccess::HeapOf(*stack);
+  const bool own = &heap.GetReporter() == &core.reporter && heap.owner;
+  if (own) heap.Step();
+  const Result<Value> value =
+      own ? AdoptForStack(Runtime::Of(heap), offer) : Fail(ErrorKind::Usage, "the stack belongs to another engine");
+  heap.Push(StackAccess::ThreadOf(*stack), value ? *value : Value());
+  if (!value) heap.Record(Fail(value.Error().kind, Join("Push: ", value.Error().message)));
+  return heap.Conclude();
+}
+
+SCRIPTENGINE_API Result<> Engine::RegisterAddress(std::string_view name, void* address, std::string_view signature) {
+  return detail::StoreGlobal(GetCore(), name,
+                             [&](detail::Runtime& runtime) { return AdoptAddress(runtime, address, signature); });
+}
+
+SCRIPTENGINE_API void Engine::AddBase(const detail::Type& derived, const detail::Type& base, void* (*upcast)(void*)) {
+  if (const Result<detail::Runtime*> runtime = GetCore().Open()) (*runtime)->types.AddBase({&derived, &base, upcast});
+}
+
+SCRIPTENGINE_API Result<> Engine::OpenStandard() {
+  using namespace detail::sequence;
+  detail::Core& core = GetCore();
+  const Result<detail::Runtime*> runtime = core.Open();
+  if (!runtime) return runtime.Propagate();
+  detail::Heap& heap = (*runtime)->heap;
+  bool stored = core.Offer(heap.New<Print>(core.printer));
+  for (auto id = static_cast<int>(BuiltinId::Add); stored && id < static_cast<int>(BuiltinId::Print); ++id) {
+    stored = core.Offer(heap.New<StandardOperator>(static_cast<BuiltinId>(id)));
+  }
+  return stored ? Result<>() : core.Report(heap.GetMemory().Exhausted());
+}
+
+SCRIPTENGINE_API Result<Script> Engine::CompileIn(int environment, std::string_view source, std::string_view name) {
+  return detail::CompileScript(GetCore(), environment, source, name, false);
+}
+
+SCRIPTENGINE_API Result<Script> Engine::CompileFileIn(int environment, const std::string& path) {
+  detail::Core& core = GetCore();
+  const Result<std::string> source = detail::ReadSource(core.options, path);
+  if (!source) return core.Report(source.Propagate());
+  return detail::CompileScript(core, environment, *source, path, true);
+}
+
+SCRIPTENGINE_API Result<> Engine::Run(std::string_view name) {
+  using namespace detail;
+  Core& core = GetCore();
+  const Result<Runtime*> runtime = core.Open();
+  if (!runtime) return runtime.Propagate();
+  Heap& heap = (*runtime)->heap;
+  const Result<Value> found = heap.Lookup(heap.Globals(), name);
+  if (!found) return core.Report(found.Propagate());
+  if (found->IsNil()) {
+    NearestName nearest(name);
+    heap.ForEach(heap.Globals(), [&](const Value& key, const Value& value) {
+      if (key.tag == Tag::String && value.tag == Tag::Function)
+        nearest.Consider(static_cast<String*>(key.object)->View());
+    });
+    return core.Misuse(Join("there is no entry point named ", Quote(name), nearest.Suggestion()));
+  }
+  if (found->tag != Tag::Function && !heap.HandlerOf(*found, Metamethod::Call)) {
+    return core.Misuse(Join(Quote(name), " cannot be run: it is ", ValueText(**runtime, *found)));
+  }
+  Thread& thread = heap.MainThread();
+  if (heap.Failing()) return heap.PeekError();
+  const std::ptrdiff_t top = thread.top - thread.base;
+  heap.Push(thread, *found);
+  if (!heap.Failing() && heap.Invoke(thread, 0, 0)) return {};
+  thread.top = thread.base + top;
+  return core.Report(heap.TakeError());
+}
+
+SCRIPTENGINE_API void Engine::OnDiagnostic(std::function<void(const Diagnostic&)> handler) {
+  GetCore().reporter.SetHandler(std::move(handler));
+}
+
+SCRIPTENGINE_API void Engine::OnPrint(std::function<void(std::string_view)> printer) {
+  GetCore().printer = std::move(printer);
+}
+
+SCRIPTENGINE_API void Engine::Interrupt() {
+  if (detail::Core* core = core_.load()) core->state.stackLimit.store(detail::RunState::kInterrupted);
+}
+
+SCRIPTENGINE_API Stack& Engine::MainStack() { return GetCore().MainStack(); }
+
+SCRIPTENGINE_API std::string Engine::InterpreterReason() {
+  detail::Core& core = GetCore();
+  if (core.Open()) core.OpenBackend();
+  return core.interpreterReason;
+}
+
+}  // namespace scriptengine
+
+// ---- engine/script_api.h ----
+// The members of Script and Coroutine. Each first asks whether its engine is still open.
+
+#include <string>
+#include <string_view>
+
+namespace scriptengine {
+namespace detail {
+
+SCRIPTENGINE_COLD inline Failure ReportFailedRun(Runtime& runtime) {
+  return runtime.heap.GetReporter().Report(runtime.TakeFailure());
+}
+
+SCRIPTENGINE_ALWAYS_INLINE Result<> OutcomeOfRun(Runtime& runtime) {
+  if (SCRIPTENGINE_UNLIKELY(runtime.state.failed)) return ReportFailedRun(runtime);
+  return {};
+}
+
+SCRIPTENGINE_COLD inline Failure ReportExhausted(Heap& heap) {
+  return heap.GetReporter().Report(heap.GetMemory().Exhausted());
+}
+
+SCRIPTENGINE_API Result<> ReadLastResult(const Handle& handle, const Type& type, Slot* slots) {
+  if (!handle.Owner()) return EngineGone();
+  Runtime& runtime = Runtime::Of(*handle.Owner());
+  const Value& last = RoleOf(handle.Get()->value) == Role::Coroutine ? handle.As<sequence::Coroutine>()->lastResult
+                                                                     : handle.As<sequence::Script>()->lastResult;
+  if (FromValue(runtime, last, type, Rules::Stack, slots)) return {};
+  return runtime.heap.GetReporter().Report(
+      Fail(ErrorKind::Usage, Join("LastResult: ", MismatchText(runtime, last, type))));
+}
+
+}  // namespace detail
+
+SCRIPTENGINE_API Result<> Script::Run() { return Run({}); }
+
+SCRIPTENGINE_API Result<> Script::Run(std::string_view label) {
+  auto* script = handle_.As<detail::sequence::Script>();
+  if (SCRIPTENGINE_UNLIKELY(!script)) return detail::EngineGone();
+  detail::Runtime& runtime = *script->runtime;
+  if (const detail::sequence::Point start = script->Find(label); start.script) script->Run(start);
+  return detail::OutcomeOfRun(runtime);
+}
+
+SCRIPTENGINE_API void* Script::FindBytes(std::string_view buffer, std::size_t size) {
+  const auto* script = handle_.As<detail::sequence::Script>();
+  const auto* found = script ? script->code->buffers.Find(buffer) : nullptr;
+  return found && found->variable->size >= size ? found->variable->bytes : nullptr;
+}
+
+SCRIPTENGINE_API Result<Function<void()>> Script::GetLabel(std::string_view label) {
+  using namespace detail;
+  auto* script = handle_.As<sequence::Script>();
+  if (!script) return EngineGone();
+  Heap& heap = script->runtime->heap;
+  if (!script->Find(label).script) return ReportFailedRun(*script->runtime);
+  heap.Step();
+  String* name = heap.Intern(label);
+  if (!name) return ReportExhausted(heap);
+  const Heap::Pin pin(heap, Value::Of(Tag::String, name));
+  auto* entry = heap.New<sequence::EntryPoint>(*script->runtime, script, name);
+  if (!entry) return ReportExhausted(heap);
+  return Access::Make<Function<void()>>(heap.Hold(entry->AsValue()), static_cast<const Callee*>(entry));
+}
+
+SCRIPTENGINE_API Result<Coroutine> Script::Start(std::string_view label) {
+  using namespace detail;
+  auto* script = handle_.As<sequence::Script>();
+  if (!script) return EngineGone();
+  Heap& heap = script->runtime->heap;
+  heap.Step();
+  const sequence::Point start = script->Find(label);
+  if (!start.script) return ReportFailedRun(*script->runtime);
+  Thread* thread = heap.NewThread();
+  if (!thread) return ReportExhausted(heap);
+  const Heap::Pin pin(heap, Value::Of(Tag::Thread, thread));
+  auto* coroutine = heap.New<sequence::Coroutine>(thread, start);
+  if (!coroutine) return ReportExhausted(heap);
+  return Access::Make<Coroutine>(heap.Hold(Value::Of(Tag::Userdata, coroutine)));
+}
+
+SCRIPTENGINE_API Result<> Script::Reload() {
+  using namespace detail;
+  const auto* script = handle_.As<sequence::Script>();
+  if (!script) return EngineGone();
+  const std::string path(script->code->FileName());
+  const Result<std::string> source =
+      script->isFile ? ReadSource(script->runtime->options, path)
+                     : Fail(ErrorKind::Usage, Join(Quote(path), " did not come from a file; give Reload the new text"));
+  return source ? Reload(*source) : script->runtime->heap.GetReporter().Report(source.Propagate());
+}
+
+SCRIPTENGINE_API Result<> Script::Reload(std::string_view source) {
+  using namespace detail;
+  auto* script = handle_.As<sequence::Script>();
+  if (!script) return EngineGone();
+  Heap& heap = script->runtime->heap;
+  const Heap::Pin pin(heap, script->AsValue());
+  heap.Step();
+  const sequence::CompiledScript& old = *script->code;
+  return sequence::Compile(*script, {old.executor, old.environment, old.FileName(), source});
+}
+
+SCRIPTENGINE_API Backend Script::UsedBackend() const {
+  const auto* script = handle_.As<detail::sequence::Script>();
+  return script ? script->code->executor.Kind() : Backend::Auto;
+}
+
+SCRIPTENGINE_API Result<> Coroutine::Resume() {
+  if (SCRIPTENGINE_UNLIKELY(!handle_.Owner())) return detail::EngineGone();
+  detail::Runtime& runtime = detail::Runtime::Of(*handle_.Owner());
+  handle_.As<detail::sequence::Coroutine>()->Resume(runtime, {});
+  return detail::OutcomeOfRun(runtime);
+}
+
+SCRIPTENGINE_API Result<> Coroutine::ResumeWith(const detail::Offer& offer) {
+  using namespace detail;
+  if (!handle_.Owner()) return EngineGone();
+  Runtime& runtime = Runtime::Of(*handle_.Owner());
+  runtime.heap.Step();
+  Offer result = offer;  // Here a pointer is a value, not a variable to be named.
+  if (offer.type && (offer.kind == Offer::Kind::Variable || offer.kind == Offer::Kind::Null))
+    result.kind = Offer::Kind::Address;
+  const Result<Value> value = Adopt(runtime, result);
+  if (!value)
+    return runtime.heap.GetReporter().Report(Fail(value.Error().kind, Join("Resume: ", value.Error().message)));
+  handle_.As<sequence::Coroutine>()->Resume(runtime, *value);
+  return OutcomeOfRun(runtime);
+}
+
+SCRIPTENGINE_API bool Coroutine::Done() const {
+  const auto* coroutine = handle_.As<detail::sequence::Coroutine>();
+  return !coroutine || coroutine->state >= detail::sequence::Coroutine::State::Finished;
+}
+
+}  // namespace scriptengine
+
+#ifdef SCRIPTENGINE_JIT
 // ---- jit/assembler.h ----
 // The only file that knows asmjit's own interface, in its camelCase and its snake_case spelling. asmjit encodes single
 // instructions; labels, calls, registers and memory are ours, so one assembler serves every translation.
@@ -7262,94 +13940,6 @@ class Arena {
 
 }  // namespace scriptengine::detail::jit
 
-// ---- ir/liveness.h ----
-// Finds for each register one span of instructions outside which it holds nothing that will be read. Both back ends
-// let registers whose spans do not overlap share a place. The time taken is linear but for a logarithm.
-
-#include <algorithm>
-#include <cstdint>
-
-namespace scriptengine::detail {
-
-// Instruction i reads at time 2i + 1 and writes at 2i + 2, so a result may take the place of an operand that dies.
-// Parameters are written at time 0.
-struct LiveSpan {
-  static constexpr std::uint32_t kNever = ~std::uint32_t{0};
-
-  std::uint32_t start = kNever;
-  std::uint32_t end = 0;
-  std::uint32_t reads = 0;  // A register that is never read needs no place.
-};
-
-constexpr std::uint32_t ReadTime(std::uint32_t instruction) { return 2 * instruction + 1; }
-constexpr std::uint32_t WriteTime(std::uint32_t instruction) { return 2 * instruction + 2; }
-
-// The times from a label to the last jump back to it.
-struct Loop {
-  std::uint32_t start;
-  std::uint32_t end;
-};
-
-struct Liveness {
-  explicit Liveness(const Body& body)
-      : spans(body.registers.size(), body.code.get_allocator()), loops(body.code.get_allocator()) {
-    Vector<std::uint32_t> labelTimes(body.labelCount, LiveSpan::kNever, body.code.get_allocator());
-    // The first basic block that touches each register; kNever once another does, or if it starts with a read.
-    Vector<std::uint32_t> homeBlocks(body.registers.size(), LiveSpan::kNever, body.code.get_allocator());
-    std::uint32_t block = 0;
-    for (RegisterId parameter = 0; parameter < body.parameterCount; ++parameter) spans[parameter].start = 0;
-    for (std::uint32_t index = 0; index < Count(body.code); ++index) {
-      const Instruction& instruction = body.code[index];
-      for (const Operand& operand : body.OperandsOf(instruction)) {
-        if (!operand.isRegister) continue;
-        LiveSpan& span = spans[operand.Register()];
-        span = {std::min(span.start, ReadTime(index)), ReadTime(index), span.reads + 1};
-        if (homeBlocks[operand.Register()] != block) homeBlocks[operand.Register()] = LiveSpan::kNever;
-      }
-      if (instruction.result != kNoRegister) {
-        LiveSpan& span = spans[instruction.result];
-        if (span.start == LiveSpan::kNever) homeBlocks[instruction.result] = block;
-        span = {std::min(span.start, WriteTime(index)), WriteTime(index), span.reads};
-      }
-      if (instruction.op == Op::Label) {
-        labelTimes[instruction.label] = ReadTime(index);
-        ++block;
-      } else if (instruction.op == Op::Jump || instruction.op == Op::Branch) {
-        const std::uint32_t target = labelTimes[instruction.label];
-        if (target != LiveSpan::kNever) loops.push_back({target, WriteTime(index)});
-      }
-    }
-    if (!loops.empty()) StretchOverLoops(homeBlocks);
-  }
-
-  Vector<LiveSpan> spans;
-  Vector<Loop> loops;  // One for each backward jump, in the order of their ends.
-
- private:
-  // A register that is read in a block other than its first may carry a value round any loop that it touches.
-  void StretchOverLoops(const Vector<std::uint32_t>& homeBlocks) {
-    Vector<Loop> nests(loops.get_allocator());
-    for (Loop loop : loops) {
-      for (; !nests.empty() && nests.back().end >= loop.start; nests.pop_back()) {
-        loop.start = std::min(loop.start, nests.back().start);
-      }
-      nests.push_back(loop);
-    }
-    const auto nestAt = [&](std::uint32_t time) {
-      const auto nest = std::lower_bound(nests.begin(), nests.end(), time,
-                                         [](const Loop& loop, std::uint32_t wanted) { return loop.end < wanted; });
-      return nest != nests.end() && nest->start <= time ? *nest : Loop{time, time};
-    };
-    for (std::size_t index = 0; index < spans.size(); ++index) {
-      LiveSpan& span = spans[index];
-      if (span.reads == 0 || homeBlocks[index] != LiveSpan::kNever) continue;
-      span = {nestAt(span.start).start, nestAt(span.end).end, span.reads};
-    }
-  }
-};
-
-}  // namespace scriptengine::detail
-
 // ---- jit/survey.h ----
 // One pass over a body, to learn what its frame must hold and which parts of the calling convention it can leave out.
 
@@ -7750,125 +14340,6 @@ class Frame {
 };
 
 }  // namespace scriptengine::detail::jit
-
-// ---- binding/native_call.h ----
-// Calls a C function whose signature is known only at run time, from plain C++. It fills every argument register and
-// more stack words than are needed, through one prototype; the callee reads the ones that are its own.
-
-#include <cstddef>
-#include <cstdint>
-#include <cstring>
-#include <utility>
-
-#if defined(_MSC_VER) && defined(_M_IX86)
-#include <malloc.h>
-#endif
-
-#if defined(__clang__)
-#define SCRIPTENGINE_OTHER_PROTOTYPE SCRIPTENGINE_NOINLINE __attribute__((no_sanitize("function")))
-#else
-#define SCRIPTENGINE_OTHER_PROTOTYPE SCRIPTENGINE_NOINLINE
-#endif
-
-namespace scriptengine::detail {
-
-constexpr bool kNativeCallsKnown = kAbi != Abi::Unknown;
-
-struct NativeArguments {
-  static constexpr std::size_t kFewSlots = 8;
-
-  Slot integers[8];
-  double floats[8];  // A float rides in the low bits.
-  Slot stack[kMostSlots];
-  bool startsWithFloat;
-};
-
-#if defined(__i386__) || defined(_M_IX86)
-
-// The prototype says that the callee pops all the words. It pops fewer or none, which leaves the stack pointer too
-// low, never too high; and a function that has used alloca restores that from its frame pointer.
-template <class R, std::size_t... kSlot>
-SCRIPTENGINE_OTHER_PROTOTYPE R CallWithStack(CodeAddress address, const NativeArguments& given,
-                                             std::index_sequence<kSlot...>) {
-  struct Words {
-    std::uint32_t words[2 * sizeof...(kSlot)];
-  } stack;
-  std::memcpy(&stack, given.stack, sizeof stack);
-  const volatile std::size_t unknownSize = 1;
-#if defined(_MSC_VER)
-  using Code = R(__fastcall*)(std::uint32_t, std::uint32_t, Words);
-  auto* pinned = static_cast<volatile char*>(_alloca(unknownSize));
-#else
-  using Code = R(__attribute__((fastcall))*)(std::uint32_t, std::uint32_t, Words);
-  auto* pinned = static_cast<volatile char*>(__builtin_alloca(unknownSize));
-#endif
-  const R result = reinterpret_cast<Code>(address)(FromSlot<std::uint32_t>(given.integers[0]),
-                                                   FromSlot<std::uint32_t>(given.integers[1]), stack);
-  *pinned = 0;
-  return result;
-}
-
-#else
-
-template <class R, std::size_t... kSlot>
-SCRIPTENGINE_OTHER_PROTOTYPE R CallWithStack(CodeAddress address, const NativeArguments& given,
-                                             std::index_sequence<kSlot...>) {
-  const Slot* i = given.integers;
-  const double* f = given.floats;
-  const auto code = reinterpret_cast<R (*)(Slot, ...)>(address);
-  if constexpr (kAbi == Abi::Win64) {
-    // A variadic double travels in both registers of its position.
-    if (!given.startsWithFloat) return code(i[0], f[1], f[2], f[3], given.stack[kSlot]...);
-    return reinterpret_cast<R (*)(double, ...)>(address)(f[0], f[1], f[2], f[3], given.stack[kSlot]...);
-  } else if constexpr (kAbi == Abi::SysV) {
-    return code(i[0], i[1], i[2], i[3], i[4], i[5], f[0], f[1], f[2], f[3], f[4], f[5], f[6], f[7],
-                given.stack[kSlot]...);
-  } else {
-    return code(i[0], i[1], i[2], i[3], i[4], i[5], i[6], i[7], f[0], f[1], f[2], f[3], f[4], f[5], f[6], f[7],
-                given.stack[kSlot]...);
-  }
-}
-
-#endif
-
-template <class R>
-R CallReturning(CodeAddress address, NativeArguments& given, std::size_t stackBytes) {
-  const bool few = stackBytes <= NativeArguments::kFewSlots * sizeof(Slot);
-  const std::size_t passedBytes = (few ? NativeArguments::kFewSlots : kMostSlots) * sizeof(Slot);
-  std::memset(reinterpret_cast<char*>(given.stack) + stackBytes, 0, passedBytes - stackBytes);
-  return few ? CallWithStack<R>(address, given, std::make_index_sequence<NativeArguments::kFewSlots>())
-             : CallWithStack<R>(address, given, std::make_index_sequence<kMostSlots>());
-}
-
-// Only if kNativeCallsKnown. There are at most kMostSlots arguments, and the variadic ones are already promoted.
-// An exception passes through.
-inline Slot CallNative(CodeAddress address, const Signature& signature, const Scalar* types, const Slot* arguments,
-                       std::size_t count) {
-  NativeArguments given;
-  std::memset(&given, 0, offsetof(NativeArguments, stack));
-  given.startsWithFloat = count > 0 && IsFloat(types[0]);
-  ArgumentPlacer placer(signature);
-  for (std::size_t index = 0; index < count; ++index) {
-    const Slot bits = Extended(types[index], arguments[index]);
-    const Placement place = placer.Next(types[index]);
-    if (place.kind == Placement::Kind::Stack) {
-      // On x86-32 the next argument overwrites the half that a narrow one does not need.
-      std::memcpy(reinterpret_cast<char*>(given.stack) + place.index, &bits, sizeof bits);
-      continue;
-    }
-    if (place.kind == Placement::Kind::Integer) given.integers[place.index] = bits;
-    if (place.kind == Placement::Kind::Float || kAbi == Abi::Win64) given.floats[place.index] = FromSlot<double>(bits);
-  }
-  const Scalar result = signature.result->scalar;
-  if (!IsFloat(result)) return Extended(result, CallReturning<Slot>(address, given, placer.StackBytes()));
-  const auto real = CallReturning<double>(address, given, placer.StackBytes());
-  // The x87 returns a float as a number, not as bits.
-  return kAbi == Abi::X86 && result == Scalar::F32 ? ToSlot(static_cast<float>(real)) : Extended(result, ToSlot(real));
-}
-
-}  // namespace scriptengine::detail
-
-#undef SCRIPTENGINE_OTHER_PROTOTYPE
 
 // ---- jit/helpers.h ----
 // The C++ functions that machine code calls for what it does not do itself.

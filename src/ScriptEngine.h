@@ -19,8 +19,15 @@
 #include "support/config.h"
 #include "support/options.h"
 #include "support/result.h"
+#include "support/version.h"
 #include "values/root.h"
 #include "values/stack.h"
+#include "binding/function.h"
+#include "engine/script.h"
+#include "engine/engine.h"
+#ifndef SCRIPTENGINE_NO_GLOBAL
+#include "engine/global.h"
+#endif
 #ifdef SCRIPTENGINE_JIT
 #include "jit/install.h"
 #endif
@@ -36,6 +43,9 @@
 #include "values/stack_run_api.h"
 #include "values/stack_tables_api.h"
 #include "values/stack_values_api.h"
+#include "binding/call_api.h"
+#include "engine/engine_api.h"
+#include "engine/script_api.h"
 #ifdef SCRIPTENGINE_JIT
 #include "jit/install_api.h"
 #endif

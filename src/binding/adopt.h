@@ -93,7 +93,8 @@ inline Variable* AdoptVariable(Heap& heap, const Offer& offer) {
   variable->size = type.size;
   variable->readOnly = offer.readOnly;
   variable->layout = {Shape::One, &type};
-  if (type.kind == TypeKind::Array) variable->layout = {type.element->isCharacter ? Shape::Text : Shape::Array, type.element};
+  if (type.kind == TypeKind::Array)
+    variable->layout = {type.element->isCharacter ? Shape::Text : Shape::Array, type.element};
   return variable;
 }
 
@@ -102,17 +103,17 @@ inline Result<Value> Adopt(Runtime& runtime, const Offer& offer) {
   Heap& heap = runtime.heap;
   Value value;
   switch (offer.kind) {
-    case Offer::Kind::Null:
-      return Fail(ErrorKind::Usage, "it is null");
-    case Offer::Kind::Number:
-      return NumberValue(offer.type->scalar, offer.bits);
+    case Offer::Kind::Null: return Fail(ErrorKind::Usage, "it is null");
+    case Offer::Kind::Number: return NumberValue(offer.type->scalar, offer.bits);
     case Offer::Kind::Address:
       return ToValue(runtime, runtime.types.PointerTo(*offer.type, offer.readOnly), offer.bits);
     case Offer::Kind::Held:
-      if (const Handle& handle = *FromSlot<const Handle*>(offer.bits); handle.Owner() == &heap) return handle.Get()->value;
+      if (const Handle& handle = *FromSlot<const Handle*>(offer.bits); handle.Owner() == &heap)
+        return handle.Get()->value;
       return Fail(ErrorKind::Usage, "the handle is empty or belongs to another engine");
     case Offer::Kind::StackFunction:
-      return offer.closure ? AdoptClosure<StackClosure>(runtime, offer) : AdoptStackFunction(heap, offer.callee.address);
+      return offer.closure ? AdoptClosure<StackClosure>(runtime, offer)
+                           : AdoptStackFunction(heap, offer.callee.address);
     case Offer::Kind::Function:
       if (offer.closure) return AdoptClosure<TypedClosure>(runtime, offer);
       if (!offer.callee.thunk && !kNativeCallsKnown) {
@@ -123,9 +124,7 @@ inline Result<Value> Adopt(Runtime& runtime, const Offer& offer) {
     case Offer::Kind::Text:
       value = Value::Of(Tag::String, heap.Intern({FromSlot<const char*>(offer.bits), offer.length}));
       break;
-    case Offer::Kind::Variable:
-      value = Value::Of(Tag::Userdata, AdoptVariable(heap, offer));
-      break;
+    case Offer::Kind::Variable: value = Value::Of(Tag::Userdata, AdoptVariable(heap, offer)); break;
   }
   if (!value.object) return heap.GetMemory().Exhausted();
   return value;

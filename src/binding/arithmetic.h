@@ -41,18 +41,12 @@ constexpr Scalar CommonType(Scalar left, Scalar right) { return Promoted(left > 
 template <class Visit>
 SCRIPTENGINE_ALWAYS_INLINE auto WithType(Scalar type, Visit&& visit) {
   switch (type) {
-    case Scalar::U32:
-      return visit(std::uint32_t{});
-    case Scalar::I64:
-      return visit(std::int64_t{});
-    case Scalar::U64:
-      return visit(std::uint64_t{});
-    case Scalar::F32:
-      return visit(float{});
-    case Scalar::F64:
-      return visit(double{});
-    default:
-      return visit(std::int32_t{});
+    case Scalar::U32: return visit(std::uint32_t{});
+    case Scalar::I64: return visit(std::int64_t{});
+    case Scalar::U64: return visit(std::uint64_t{});
+    case Scalar::F32: return visit(float{});
+    case Scalar::F64: return visit(double{});
+    default: return visit(std::int32_t{});
   }
 }
 
@@ -75,16 +69,11 @@ class DoublePrecision {
 template <class T>
 SCRIPTENGINE_ALWAYS_INLINE T ApplyToFloats(Operator operation, T left, T right) {
   switch (operation) {
-    case Operator::Add:
-      return left + right;
-    case Operator::Subtract:
-      return left - right;
-    case Operator::Multiply:
-      return left * right;
-    case Operator::Divide:
-      return left / right;
-    default:
-      return std::fmod(left, right);
+    case Operator::Add: return left + right;
+    case Operator::Subtract: return left - right;
+    case Operator::Multiply: return left * right;
+    case Operator::Divide: return left / right;
+    default: return std::fmod(left, right);
   }
 }
 
@@ -107,26 +96,16 @@ SCRIPTENGINE_ALWAYS_INLINE Slot Apply(Operator operation, Slot leftSlot, Slot ri
     const bool negates = std::is_signed_v<T> && right == static_cast<T>(-1);  // The one quotient that can overflow.
     constexpr Bits kShiftMask = sizeof(T) * 8 - 1;
     switch (operation) {
-      case Operator::Add:
-        return a + b;
-      case Operator::Subtract:
-        return a - b;
-      case Operator::Multiply:
-        return a * b;
-      case Operator::Divide:
-        return negates ? Bits{0} - a : static_cast<Bits>(left / right);
-      case Operator::Modulo:
-        return negates ? Bits{0} : static_cast<Bits>(left % right);
-      case Operator::And:
-        return a & b;
-      case Operator::Or:
-        return a | b;
-      case Operator::Xor:
-        return a ^ b;
-      case Operator::ShiftLeft:
-        return static_cast<Bits>(a << (b & kShiftMask));
-      case Operator::ShiftRight:
-        return static_cast<Bits>(left >> (b & kShiftMask));
+      case Operator::Add: return a + b;
+      case Operator::Subtract: return a - b;
+      case Operator::Multiply: return a * b;
+      case Operator::Divide: return negates ? Bits{0} - a : static_cast<Bits>(left / right);
+      case Operator::Modulo: return negates ? Bits{0} : static_cast<Bits>(left % right);
+      case Operator::And: return a & b;
+      case Operator::Or: return a | b;
+      case Operator::Xor: return a ^ b;
+      case Operator::ShiftLeft: return static_cast<Bits>(a << (b & kShiftMask));
+      case Operator::ShiftRight: return static_cast<Bits>(left >> (b & kShiftMask));
     }
     return 0;
   }
@@ -137,18 +116,12 @@ SCRIPTENGINE_ALWAYS_INLINE bool Holds(Condition condition, Slot leftSlot, Slot r
   const T left = FromSlot<T>(leftSlot);
   const T right = FromSlot<T>(rightSlot);
   switch (condition) {
-    case Condition::Equal:
-      return left == right;
-    case Condition::NotEqual:
-      return left != right;
-    case Condition::Less:
-      return left < right;
-    case Condition::LessEqual:
-      return left <= right;
-    case Condition::Greater:
-      return left > right;
-    case Condition::GreaterEqual:
-      return left >= right;
+    case Condition::Equal: return left == right;
+    case Condition::NotEqual: return left != right;
+    case Condition::Less: return left < right;
+    case Condition::LessEqual: return left <= right;
+    case Condition::Greater: return left > right;
+    case Condition::GreaterEqual: return left >= right;
   }
   return false;
 }
@@ -207,25 +180,18 @@ inline Slot LoadScalar(Scalar type, const void* address) {
   switch (SizeOf(type)) {
     case 1:
       return type == Scalar::Bool ? LoadAs<std::uint8_t>(address) != 0 : Extended(type, LoadAs<std::uint8_t>(address));
-    case 2:
-      return Extended(type, LoadAs<std::uint16_t>(address));
-    case 4:
-      return LoadAs<std::uint32_t>(address);
-    default:
-      return LoadAs<std::uint64_t>(address);
+    case 2: return Extended(type, LoadAs<std::uint16_t>(address));
+    case 4: return LoadAs<std::uint32_t>(address);
+    default: return LoadAs<std::uint64_t>(address);
   }
 }
 
 inline void StoreScalar(Scalar type, void* address, Slot value) {
   switch (SizeOf(type)) {
-    case 1:
-      return StoreAs<std::uint8_t>(address, value);
-    case 2:
-      return StoreAs<std::uint16_t>(address, value);
-    case 4:
-      return StoreAs<std::uint32_t>(address, value);
-    default:
-      return StoreAs<std::uint64_t>(address, value);
+    case 1: return StoreAs<std::uint8_t>(address, value);
+    case 2: return StoreAs<std::uint16_t>(address, value);
+    case 4: return StoreAs<std::uint32_t>(address, value);
+    default: return StoreAs<std::uint64_t>(address, value);
   }
 }
 

@@ -74,7 +74,9 @@ inline int PushResult(Stack& stack, Runtime& runtime, const Type& type, Slot slo
 inline Result<Slot> CallWithValues(TypedFunction& function, Stack& stack, std::size_t count) {
   Runtime& runtime = *function.runtime;
   const Signature& signature = *function.signature;
-  const auto misuse = [&](const std::string& cause) { return Fail(ErrorKind::Runtime, Join(cause, " in a call of ", SignatureText("", signature))); };
+  const auto misuse = [&](const std::string& cause) {
+    return Fail(ErrorKind::Runtime, Join(cause, " in a call of ", SignatureText("", signature)));
+  };
   if (count < signature.count || (count > signature.count && !signature.variadic)) {
     return misuse(Join("expected ", Plural(signature.count, "argument"), ", but got ", count));
   }
@@ -109,9 +111,12 @@ inline Result<Slot> CallWithValues(TypedFunction& function, Stack& stack, std::s
 SCRIPTENGINE_API int TypedFunction::Call(Stack& stack) {
   auto count = static_cast<std::size_t>(stack.GetTop());
   // __unm and __len are given their one operand twice.
-  if (count == 2 && signature->count == 1 && !signature->variadic && StackAccess::At(stack, 1).IsObject() && stack.RawEqual(1, 2)) count = 1;
+  if (count == 2 && signature->count == 1 && !signature->variadic && StackAccess::At(stack, 1).IsObject() &&
+      stack.RawEqual(1, 2))
+    count = 1;
   const Result<Slot> result = CallWithValues(*this, stack, count);
-  return result ? PushResult(stack, *runtime, *signature->result, *result) : StackAccess::Raise(stack, result.Propagate());
+  return result ? PushResult(stack, *runtime, *signature->result, *result)
+                : StackAccess::Raise(stack, result.Propagate());
 }
 
 }  // namespace scriptengine::detail

@@ -47,8 +47,8 @@ inline std::optional<Slot> FitNumber(Scalar to, const Value& number) {
   Slot bits = number.bits;
   if (IsFloat(to)) {
     const Slot converted = Convert(to, from, bits);
-    const bool overflows = to == Scalar::F32 && from == Scalar::F64 && std::isinf(FromSlot<float>(converted)) &&
-                           !std::isinf(number.real);
+    const bool overflows =
+        to == Scalar::F32 && from == Scalar::F64 && std::isinf(FromSlot<float>(converted)) && !std::isinf(number.real);
     return overflows ? std::nullopt : std::optional(converted);
   }
   if (from == Scalar::F64) {
@@ -133,7 +133,8 @@ inline bool AddressFromValue(Runtime& runtime, const Value& value, const Type& t
   }
   if (const TypedFunction* function = AsTypedFunction(value)) {
     slot = ToSlot(function->address);
-    return wanted.kind == TypeKind::Code && function->IsPlainCode() && SameCode(*function->signature, *wanted.signature);
+    return wanted.kind == TypeKind::Code && function->IsPlainCode() &&
+           SameCode(*function->signature, *wanted.signature);
   }
   const std::optional<Place> place = PlaceOf(runtime, value);
   if (!place || (place->readOnly && to.IsAddress() && !to.toConst)) return false;
@@ -171,9 +172,9 @@ inline bool FromValue(Runtime& runtime, Value value, const Type& to, Rules rules
     if (layout.HoldsOne(TypeKind::String) && to.IsCharPointer() && to.toConst) {
       return *slots = ToSlot(variable->Characters(layout).data()), true;
     }
-    const bool givesAddress = to.IsAddress() && layout.shape == Shape::One &&
-                              (layout.type->kind != TypeKind::Pointer ||
-                               WantsAddressOfPointer(runtime.types, *layout.type, *to.element));
+    const bool givesAddress =
+        to.IsAddress() && layout.shape == Shape::One &&
+        (layout.type->kind != TypeKind::Pointer || WantsAddressOfPointer(runtime.types, *layout.type, *to.element));
     if (!givesAddress) value = ContentOf(runtime, *variable);
   }
   if (to.kind == TypeKind::Number) return NumberFromValue(value, to.scalar, rules, *slots);

@@ -64,7 +64,7 @@ class Function<R(A...)> {
 
  private:
   friend struct detail::Access;
-  static constexpr bool kNumbersOnly = ((std::is_void_v<R> || detail::kIsNumber<R>)&&...&& detail::kIsNumber<A>);
+  static constexpr bool kNumbersOnly = ((std::is_void_v<R> || detail::kIsNumber<R>)&&... && detail::kIsNumber<A>);
 
   Function(detail::Handle handle, const detail::Callee* callee) : handle_(std::move(handle)), callee_(callee) {}
 

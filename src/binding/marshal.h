@@ -148,13 +148,13 @@ struct ThunkOf<Prototype<kConvention, kVariadic, R, A...>, kBound, std::index_se
   static Slot Invoke(const Callee& callee, [[maybe_unused]] const Slot* slots, Closure... closure) {
     const auto code = reinterpret_cast<typename PointerTo<kConvention, R, Closure..., A...>::Code>(callee.address);
     if constexpr (std::is_void_v<R>) {
-      code(closure..., ReadArgument<Plain<A>>(slots + std::integral_constant<std::size_t, FirstSlot<A...>(kIndex)>())...);
+      code(closure...,
+           ReadArgument<Plain<A>>(slots + std::integral_constant<std::size_t, FirstSlot<A...>(kIndex)>())...);
       return 0;
     } else {
       return WriteResult<typename P::Returned>(
-          callee,
-          code(closure...,
-               ReadArgument<Plain<A>>(slots + std::integral_constant<std::size_t, FirstSlot<A...>(kIndex)>())...));
+          callee, code(closure..., ReadArgument<Plain<A>>(
+                                       slots + std::integral_constant<std::size_t, FirstSlot<A...>(kIndex)>())...));
     }
   }
 

@@ -38,15 +38,15 @@ struct Offer {
 };
 
 template <class Given>
-inline constexpr ClosureType kClosureType = {
-    sizeof(Bare<Given>), alignof(Bare<Given>),
-    [](void* storage, void* source) {
-      ::new (storage) Bare<Given>(std::forward<Given>(*static_cast<Bare<Given>*>(source)));
-    },
-    [](void* storage) {
-      using Stored = Bare<Given>;
-      static_cast<Stored*>(storage)->~Stored();
-    }};
+inline constexpr ClosureType kClosureType = {sizeof(Bare<Given>), alignof(Bare<Given>),
+                                             [](void* storage, void* source) {
+                                               ::new (storage)
+                                                   Bare<Given>(std::forward<Given>(*static_cast<Bare<Given>*>(source)));
+                                             },
+                                             [](void* storage) {
+                                               using Stored = Bare<Given>;
+                                               static_cast<Stored*>(storage)->~Stored();
+                                             }};
 
 template <class Class, class R, class... A>
 struct Method {
@@ -142,7 +142,9 @@ Offer OfferFunctionObject(Given&& object) {
   }
 }
 
-inline Offer OfferText(std::string_view text) { return {Offer::Kind::Text, true, nullptr, ToSlot(text.data()), text.size()}; }
+inline Offer OfferText(std::string_view text) {
+  return {Offer::Kind::Text, true, nullptr, ToSlot(text.data()), text.size()};
+}
 
 template <class T>
 Offer OfferPointer(T* pointer) {

@@ -58,7 +58,11 @@ struct Cleanup {
 class Runtime final : public Native {
  public:
   Runtime(Heap& owner, RunState& words, const Options& settings)
-      : heap(owner), state(words), options(settings), types(owner.GetMemory()), cleanups(owner.GetMemory()),
+      : heap(owner),
+        state(words),
+        options(settings),
+        types(owner.GetMemory()),
+        cleanups(owner.GetMemory()),
         anchors(owner.GetMemory()) {
     state.depthLeft = options.limits.callDepth;
   }
@@ -89,10 +93,8 @@ class Runtime final : public Native {
                     ErrorKind::Budget);
       case Trap::CallDepth:
         return Fail(Join("calls nest too deeply (limits.callDepth is ", limits.callDepth, ")"), ErrorKind::Limit);
-      case Trap::DivisionByZero:
-        return Fail("division by zero");
-      case Trap::IndexOutOfRange:
-        return Fail(Join("index ", index, " is out of range for an array of ", size));
+      case Trap::DivisionByZero: return Fail("division by zero");
+      case Trap::IndexOutOfRange: return Fail(Join("index ", index, " is out of range for an array of ", size));
     }
   }
 
@@ -161,7 +163,7 @@ class Runtime final : public Native {
   Thread* thread = nullptr;   // Holds the temporaries of the run or coroutine in progress. Set by the engine.
   RunScope* scope = nullptr;  // The innermost entry from the host.
   Value fresh;                // The newest string or object that a host function returned.
-  int coroutines = 0;  // How many are running.
+  int coroutines = 0;         // How many are running.
   Vector<Cleanup> cleanups;
   Vector<Object*> anchors;  // What the engine and its back end keep for good.
 
@@ -208,8 +210,8 @@ class RunScope {
     const std::uintptr_t here = StackAddress();
     const std::size_t allowance = runtime.options.limits.nativeStackBytes;
     runtime.state.stackLimit.store(here > allowance ? here - allowance : 0, std::memory_order_relaxed);
-    runtime.state.budgetLeft =
-        static_cast<std::int64_t>(std::min<std::uint64_t>(runtime.options.budget, std::numeric_limits<std::int64_t>::max()));
+    runtime.state.budgetLeft = static_cast<std::int64_t>(
+        std::min<std::uint64_t>(runtime.options.budget, std::numeric_limits<std::int64_t>::max()));
   }
   RunScope(const RunScope&) = delete;
   RunScope& operator=(const RunScope&) = delete;

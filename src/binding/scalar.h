@@ -25,8 +25,8 @@ constexpr std::size_t SizeOf(Scalar type) {
 }
 
 template <class T>
-constexpr bool kIsNumber = std::is_enum_v<T> || std::is_same_v<T, float> || std::is_same_v<T, double> ||
-                           std::is_integral_v<T>;
+constexpr bool kIsNumber =
+    std::is_enum_v<T> || std::is_same_v<T, float> || std::is_same_v<T, double> || std::is_integral_v<T>;
 
 template <class T>
 constexpr Scalar ScalarOf() {

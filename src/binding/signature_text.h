@@ -65,7 +65,8 @@ class SignatureReader {
     if (!Accept("(")) return Expected("'('");
     for (bool more = Next() != ")"; more; more = Accept(",")) {
       if ((signature.variadic = Accept("..."))) break;
-      if (signature.types.size() == kMostSlots) return Refuse(Join("a function has at most ", kMostSlots, " parameters"));
+      if (signature.types.size() == kMostSlots)
+        return Refuse(Join("a function has at most ", kMostSlots, " parameters"));
       const std::string_view before = rest_;
       const Type* type = ReadType();
       if (!type) return false;
@@ -163,7 +164,8 @@ inline Result<Value> AdoptAddress(Runtime& runtime, void* address, std::string_v
   if (!function) return runtime.heap.GetMemory().Exhausted();
   const Result<> described = function->Describe(signature);
   if (!described) return described.Propagate();
-  if (!kNativeCallsKnown) return Fail(ErrorKind::Usage, "this platform's calling convention is not known; use Register");
+  if (!kNativeCallsKnown)
+    return Fail(ErrorKind::Usage, "this platform's calling convention is not known; use Register");
   return function->AsValue();
 }
 

@@ -15,16 +15,16 @@ struct Signature;
 // The comments say how a parameter and a result of each kind travel in slots.
 enum class TypeKind : std::uint8_t {
   Void,
-  Number,     // The value.
-  Pointer,    // The address.
-  Reference,  // The address, never null.
-  String,     // std::string. A parameter is two slots: characters (may be null) and length. A result is a String*.
+  Number,      // The value.
+  Pointer,     // The address.
+  Reference,   // The address, never null.
+  String,      // std::string. A parameter is two slots: characters (may be null) and length. A result is a String*.
   StringView,  // As String.
-  Object,     // Any other class. A parameter is its address; a result is a Userdata* that holds a copy.
-  Callback,   // std::function or Function. A parameter is a TypedFunction* whose slots match.
-  Pause,      // Only a result. No slot: the call sets Runtime::pausing.
-  Array,      // Only behind a pointer or reference.
-  Code,       // A function, only behind a pointer.
+  Object,      // Any other class. A parameter is its address; a result is a Userdata* that holds a copy.
+  Callback,    // std::function or Function. A parameter is a TypedFunction* whose slots match.
+  Pause,       // Only a result. No slot: the call sets Runtime::pausing.
+  Array,       // Only behind a pointer or reference.
+  Code,        // A function, only behind a pointer.
 };
 
 // As the length of a text parameter: the text ends at its first zero.
@@ -32,11 +32,11 @@ constexpr std::size_t kUnknownLength = ~std::size_t{0};
 
 struct Type {
   TypeKind kind = TypeKind::Void;
-  Scalar scalar = Scalar::Void;  // Of its (first) slot.
-  bool isCharacter = false;      // Plain char, as opposed to a small number.
-  bool isTrivial = false;        // Complete and trivially copyable.
-  bool toConst = false;          // A pointer or reference to const.
-  std::size_t size = 0;          // 0 if incomplete.
+  Scalar scalar = Scalar::Void;          // Of its (first) slot.
+  bool isCharacter = false;              // Plain char, as opposed to a small number.
+  bool isTrivial = false;                // Complete and trivially copyable.
+  bool toConst = false;                  // A pointer or reference to const.
+  std::size_t size = 0;                  // 0 if incomplete.
   const Type* element = nullptr;         // Pointer, Reference, Array.
   const Signature* signature = nullptr;  // Callback, Code.
   const char* spelling = nullptr;        // Object: the name, or a compiler's text that holds it.

@@ -65,13 +65,15 @@ inline bool SameType(const Type& left, const Type& right) {
   return !isPrivate && name == ObjectName(right);
 }
 
-inline const Type& Innermost(const Type& type) { return type.kind == TypeKind::Array ? Innermost(*type.element) : type; }
+inline const Type& Innermost(const Type& type) {
+  return type.kind == TypeKind::Array ? Innermost(*type.element) : type;
+}
 
 inline bool IsByte(const Type& type) {
   return type.kind == TypeKind::Number && (type.scalar == Scalar::I8 || type.scalar == Scalar::U8);
 }
 
-SCRIPTENGINE_COLD inline std::string SignatureText(std::string_view name, const Signature& signature);
+inline std::string SignatureText(std::string_view name, const Signature& signature);
 
 SCRIPTENGINE_COLD inline std::string TypeText(const Type& type) {
   switch (type.kind) {
@@ -79,30 +81,24 @@ SCRIPTENGINE_COLD inline std::string TypeText(const Type& type) {
     case TypeKind::Reference:
       if (type.element->kind == TypeKind::Code) return SignatureText("(*)", *type.element->signature);
       return Join(type.toConst && !type.element->IsAddress() ? "const " : "", TypeText(*type.element),
-                  type.toConst && type.element->IsAddress() ? " const" : "", type.kind == TypeKind::Pointer ? "*" : "&");
-    case TypeKind::String:
-      return "std::string";
-    case TypeKind::StringView:
-      return "std::string_view";
-    case TypeKind::Object:
-      return std::string(ObjectName(type));
-    case TypeKind::Callback:
-      return Join("function<", SignatureText("", *type.signature), ">");
-    case TypeKind::Pause:
-      return "Pause";
+                  type.toConst && type.element->IsAddress() ? " const" : "",
+                  type.kind == TypeKind::Pointer ? "*" : "&");
+    case TypeKind::String: return "std::string";
+    case TypeKind::StringView: return "std::string_view";
+    case TypeKind::Object: return std::string(ObjectName(type));
+    case TypeKind::Callback: return Join("function<", SignatureText("", *type.signature), ">");
+    case TypeKind::Pause: return "Pause";
     case TypeKind::Array:
       return Join(TypeText(*type.element), "[", type.element->size ? type.size / type.element->size : 0, "]");
-    case TypeKind::Code:
-      return SignatureText("", *type.signature);
+    case TypeKind::Code: return SignatureText("", *type.signature);
     case TypeKind::Void:
-    case TypeKind::Number:
-      break;
+    case TypeKind::Number: break;
   }
   return std::string(type.isCharacter ? "char" : ScalarName(type.scalar));
 }
 
 // "int Name(float, const char*)".
-SCRIPTENGINE_COLD inline std::string SignatureText(std::string_view name, const Signature& signature) {
+inline std::string SignatureText(std::string_view name, const Signature& signature) {
   static constexpr const char* kConventions[] = {"", "stdcall ", "fastcall ", "thiscall "};
   std::string text = Join(kConventions[static_cast<std::size_t>(signature.convention)], TypeText(*signature.result),
                           name.empty() ? "" : " ", name, "(");

@@ -26,7 +26,8 @@ class TypedFunction : public Native, public Callee {
 
 inline TypedFunction* AsTypedFunction(const Value& value) {
   const Role role = RoleOf(value);
-  return role == Role::TypedFunction || role == Role::EntryPoint ? static_cast<TypedFunction*>(AsNative(value)) : nullptr;
+  return role == Role::TypedFunction || role == Role::EntryPoint ? static_cast<TypedFunction*>(AsNative(value))
+                                                                 : nullptr;
 }
 
 }  // namespace scriptengine::detail

@@ -81,15 +81,11 @@ inline Variable* AsVariable(const Value& value) {
 
 SCRIPTENGINE_COLD inline std::string LayoutText(Layout layout, std::size_t size) {
   switch (layout.shape) {
-    case Shape::One:
-      return TypeText(*layout.type);
-    case Shape::Array:
-      return Join("an array of ", TypeText(*layout.type));
-    case Shape::Text:
-      return "text";
+    case Shape::One: return TypeText(*layout.type);
+    case Shape::Array: return Join("an array of ", TypeText(*layout.type));
+    case Shape::Text: return "text";
     case Shape::Raw:
-    case Shape::Dynamic:
-      break;
+    case Shape::Dynamic: break;
   }
   if (layout.type->kind == TypeKind::Number) return Join("a list of ", TypeText(*layout.type));
   return Plural(size, "raw byte");

@@ -79,9 +79,9 @@ class Engine {
   /// Lets a pointer to Derived go where a pointer or reference to Base is wanted.
   template <class Derived, class Base>
   void RegisterBase() {
-    static_assert(std::is_convertible_v<Derived*, Base*> && std::is_base_of_v<Base, Derived> &&
-                      !std::is_same_v<Derived, Base>,
-                  "ScriptEngine: write RegisterBase<Derived, Base>(), with a public, unambiguous base second.");
+    static_assert(
+        std::is_convertible_v<Derived*, Base*> && std::is_base_of_v<Base, Derived> && !std::is_same_v<Derived, Base>,
+        "ScriptEngine: write RegisterBase<Derived, Base>(), with a public, unambiguous base second.");
     AddBase(*detail::TypeOf<Derived>(), *detail::TypeOf<Base>(),
             [](void* derived) -> void* { return static_cast<Base*>(static_cast<Derived*>(derived)); });
   }

@@ -139,7 +139,8 @@ SCRIPTENGINE_API Result<> Engine::Run(std::string_view name) {
   if (found->IsNil()) {
     NearestName nearest(name);
     heap.ForEach(heap.Globals(), [&](const Value& key, const Value& value) {
-      if (key.tag == Tag::String && value.tag == Tag::Function) nearest.Consider(static_cast<String*>(key.object)->View());
+      if (key.tag == Tag::String && value.tag == Tag::Function)
+        nearest.Consider(static_cast<String*>(key.object)->View());
     });
     return core.Misuse(Join("there is no entry point named ", Quote(name), nearest.Suggestion()));
   }

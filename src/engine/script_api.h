@@ -31,9 +31,10 @@ SCRIPTENGINE_API Result<> ReadLastResult(const Handle& handle, const Type& type,
   if (!handle.Owner()) return EngineGone();
   Runtime& runtime = Runtime::Of(*handle.Owner());
   const Value& last = RoleOf(handle.Get()->value) == Role::Coroutine ? handle.As<sequence::Coroutine>()->lastResult
-                                                                      : handle.As<sequence::Script>()->lastResult;
+                                                                     : handle.As<sequence::Script>()->lastResult;
   if (FromValue(runtime, last, type, Rules::Stack, slots)) return {};
-  return runtime.heap.GetReporter().Report(Fail(ErrorKind::Usage, Join("LastResult: ", MismatchText(runtime, last, type))));
+  return runtime.heap.GetReporter().Report(
+      Fail(ErrorKind::Usage, Join("LastResult: ", MismatchText(runtime, last, type))));
 }
 
 }  // namespace detail
@@ -125,9 +126,11 @@ SCRIPTENGINE_API Result<> Coroutine::ResumeWith(const detail::Offer& offer) {
   Runtime& runtime = Runtime::Of(*handle_.Owner());
   runtime.heap.Step();
   Offer result = offer;  // Here a pointer is a value, not a variable to be named.
-  if (offer.type && (offer.kind == Offer::Kind::Variable || offer.kind == Offer::Kind::Null)) result.kind = Offer::Kind::Address;
+  if (offer.type && (offer.kind == Offer::Kind::Variable || offer.kind == Offer::Kind::Null))
+    result.kind = Offer::Kind::Address;
   const Result<Value> value = Adopt(runtime, result);
-  if (!value) return runtime.heap.GetReporter().Report(Fail(value.Error().kind, Join("Resume: ", value.Error().message)));
+  if (!value)
+    return runtime.heap.GetReporter().Report(Fail(value.Error().kind, Join("Resume: ", value.Error().message)));
   handle_.As<sequence::Coroutine>()->Resume(runtime, *value);
   return OutcomeOfRun(runtime);
 }

@@ -43,7 +43,8 @@ inline int CompileAndName(sequence::CompiledScript& caller, Position position, c
     caller.sources.Locate(DiagnosticOf(failure), position);
     return runtime.heap.GetReporter().Report(failure), 0;
   }
-  const Result<sequence::Script*> script = NewScript(runtime, {caller.executor, caller.environment, path, *source}, true);
+  const Result<sequence::Script*> script =
+      NewScript(runtime, {caller.executor, caller.environment, path, *source}, true);
   return script && sequence::Publish(runtime, caller, name, (*script)->AsValue());
 }
 

@@ -10,15 +10,17 @@
 #define SCRIPTENGINE_FLOAT_OPERATORS(F, X) F(X, Add) F(X, Subtract) F(X, Multiply) F(X, Divide)
 #define SCRIPTENGINE_INT_OPERATORS(F, X) \
   SCRIPTENGINE_FLOAT_OPERATORS(F, X) F(X, Modulo) F(X, And) F(X, Or) F(X, Xor) F(X, ShiftLeft) F(X, ShiftRight)
-#define SCRIPTENGINE_CONDITIONS(F, X) F(X, Equal) F(X, NotEqual) F(X, Less) F(X, LessEqual) F(X, Greater) F(X, GreaterEqual)
+#define SCRIPTENGINE_CONDITIONS(F, X) \
+  F(X, Equal) F(X, NotEqual) F(X, Less) F(X, LessEqual) F(X, Greater) F(X, GreaterEqual)
 #define SCRIPTENGINE_ADDRESSINGS(F, X) F(X, Absolute) F(X, Field) F(X, Element) F(X, FieldElement)
 
 // An opcode that ends in Constant follows its twin, and has a 32-bit constant where that has its last register.
 #define SCRIPTENGINE_INT_OPCODES(X, name) X(name##Int) X(name##IntConstant)
 #define SCRIPTENGINE_FLOAT_OPCODES(X, name) X(name##Float) X(name##FloatConstant)
-#define SCRIPTENGINE_BRANCH_OPCODES(X, name)                                                              \
-  X(If##name) X(If##name##Constant) X(LoopIf##name) X(LoopIf##name##Constant) X(StepAndLoopIf##name) \
-  X(StepAndLoopIf##name##Constant)
+#define SCRIPTENGINE_BRANCH_OPCODES(X, name)                                             \
+  X(If##name)                                                                            \
+  X(If##name##Constant) X(LoopIf##name) X(LoopIf##name##Constant) X(StepAndLoopIf##name) \
+      X(StepAndLoopIf##name##Constant)
 #define SCRIPTENGINE_MEMORY_OPCODES(X, name) \
   X(Load32##name) X(Load64##name) X(Store32##name) X(Store32##name##Constant) X(Store64##name)
 

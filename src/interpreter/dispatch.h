@@ -42,8 +42,10 @@ SCRIPTENGINE_NOINLINE inline bool Prepare(Cursor& cursor, Routine& routine, std:
 template <Addressing kAddressing, std::size_t kSize>
 SCRIPTENGINE_ALWAYS_INLINE void* AddressIn(const Word* at, char* frame) {
   Slot address = at[2].bits;
-  if (kAddressing == Addressing::Field || kAddressing == Addressing::FieldElement) address += SlotAt(frame, at[1].half[1]);
-  if (kAddressing >= Addressing::Element) address += Slot{FromSlot<std::uint32_t>(SlotAt(frame, at[3].half[0]))} * kSize;
+  if (kAddressing == Addressing::Field || kAddressing == Addressing::FieldElement)
+    address += SlotAt(frame, at[1].half[1]);
+  if (kAddressing >= Addressing::Element)
+    address += Slot{FromSlot<std::uint32_t>(SlotAt(frame, at[3].half[0]))} * kSize;
   return FromSlot<void*>(address);
 }
 
@@ -70,39 +72,39 @@ SCRIPTENGINE_ALWAYS_INLINE const Slot* FillArguments(Word* moves, std::uint32_t 
 #endif
 #define SCRIPTENGINE_REGISTER(word, part) SlotAt(frame, at[word].half[part])
 #define SCRIPTENGINE_TARGET static_cast<std::int32_t>(at[1].half[0])
-#define SCRIPTENGINE_POLL                                                                                          \
+#define SCRIPTENGINE_POLL                                                                                         \
   if (SCRIPTENGINE_UNLIKELY(state.stackLimit.load(std::memory_order_relaxed) >= alarm) && !cursor.runtime.Poll()) \
   goto failed
 
-#define SCRIPTENGINE_BINARY(opcode, name, T, right)                                                            \
-  SCRIPTENGINE_ON(opcode) {                                                                                    \
-    const Slot second = right;                                                                                 \
-    constexpr bool kDivides = Operator::name == Operator::Divide || Operator::name == Operator::Modulo;        \
-    if (kDivides && std::is_integral_v<T> && FromSlot<std::uint32_t>(second) == 0) goto dividedByZero;         \
-    SCRIPTENGINE_REGISTER(1, 0) = Apply<T>(Operator::name, SCRIPTENGINE_REGISTER(1, 1), second);               \
-    SCRIPTENGINE_NEXT(3);                                                                                      \
+#define SCRIPTENGINE_BINARY(opcode, name, T, right)                                                     \
+  SCRIPTENGINE_ON(opcode) {                                                                             \
+    const Slot second = right;                                                                          \
+    constexpr bool kDivides = Operator::name == Operator::Divide || Operator::name == Operator::Modulo; \
+    if (kDivides && std::is_integral_v<T> && FromSlot<std::uint32_t>(second) == 0) goto dividedByZero;  \
+    SCRIPTENGINE_REGISTER(1, 0) = Apply<T>(Operator::name, SCRIPTENGINE_REGISTER(1, 1), second);        \
+    SCRIPTENGINE_NEXT(3);                                                                               \
   }
-#define SCRIPTENGINE_INT_HANDLERS(unused, name)                                  \
+#define SCRIPTENGINE_INT_HANDLERS(unused, name)                                   \
   SCRIPTENGINE_BINARY(name##Int, name, std::int32_t, SCRIPTENGINE_REGISTER(2, 0)) \
   SCRIPTENGINE_BINARY(name##IntConstant, name, std::int32_t, at[2].half[0])
-#define SCRIPTENGINE_FLOAT_HANDLERS(unused, name)                           \
+#define SCRIPTENGINE_FLOAT_HANDLERS(unused, name)                            \
   SCRIPTENGINE_BINARY(name##Float, name, float, SCRIPTENGINE_REGISTER(2, 0)) \
   SCRIPTENGINE_BINARY(name##FloatConstant, name, float, at[2].half[0])
 
-#define SCRIPTENGINE_BRANCH(opcode, name, steps, polls, right)                          \
-  SCRIPTENGINE_ON(opcode) {                                                             \
-    Slot left = SCRIPTENGINE_REGISTER(2, 0);                                            \
-    if (steps) SCRIPTENGINE_REGISTER(2, 0) = left += at[1].half[1];                     \
-    if (Holds<std::int32_t>(Condition::name, left, right)) {                            \
-      if (polls) SCRIPTENGINE_POLL;                                                     \
-      SCRIPTENGINE_NEXT(SCRIPTENGINE_TARGET);                                           \
-    }                                                                                   \
-    SCRIPTENGINE_NEXT(3);                                                               \
+#define SCRIPTENGINE_BRANCH(opcode, name, steps, polls, right)      \
+  SCRIPTENGINE_ON(opcode) {                                         \
+    Slot left = SCRIPTENGINE_REGISTER(2, 0);                        \
+    if (steps) SCRIPTENGINE_REGISTER(2, 0) = left += at[1].half[1]; \
+    if (Holds<std::int32_t>(Condition::name, left, right)) {        \
+      if (polls) SCRIPTENGINE_POLL;                                 \
+      SCRIPTENGINE_NEXT(SCRIPTENGINE_TARGET);                       \
+    }                                                               \
+    SCRIPTENGINE_NEXT(3);                                           \
   }
-#define SCRIPTENGINE_BRANCH_PAIR(opcode, name, steps, polls)                  \
+#define SCRIPTENGINE_BRANCH_PAIR(opcode, name, steps, polls)                   \
   SCRIPTENGINE_BRANCH(opcode, name, steps, polls, SCRIPTENGINE_REGISTER(2, 1)) \
   SCRIPTENGINE_BRANCH(opcode##Constant, name, steps, polls, at[2].half[1])
-#define SCRIPTENGINE_BRANCH_HANDLERS(unused, name)         \
+#define SCRIPTENGINE_BRANCH_HANDLERS(unused, name)          \
   SCRIPTENGINE_BRANCH_PAIR(If##name, name, false, false)    \
   SCRIPTENGINE_BRANCH_PAIR(LoopIf##name, name, false, true) \
   SCRIPTENGINE_BRANCH_PAIR(StepAndLoopIf##name, name, true, true)
@@ -114,16 +116,16 @@ SCRIPTENGINE_ALWAYS_INLINE const Slot* FillArguments(Word* moves, std::uint32_t 
     SCRIPTENGINE_NEXT(3);                         \
   }
 
-#define SCRIPTENGINE_ACCESS(opcode, name, T, statement)                                                     \
-  SCRIPTENGINE_ON(opcode) {                                                                                 \
-    constexpr bool kIndexed = Addressing::name >= Addressing::Element;                                      \
+#define SCRIPTENGINE_ACCESS(opcode, name, T, statement)                                                           \
+  SCRIPTENGINE_ON(opcode) {                                                                                       \
+    constexpr bool kIndexed = Addressing::name >= Addressing::Element;                                            \
     if (kIndexed && SCRIPTENGINE_UNLIKELY(FromSlot<std::uint32_t>(SCRIPTENGINE_REGISTER(3, 0)) >= at[3].half[1])) \
-      goto elementOutOfRange;                                                                               \
-    void* address = AddressIn<Addressing::name, sizeof(T)>(at, frame);                                      \
-    statement;                                                                                              \
-    SCRIPTENGINE_NEXT(kIndexed ? 4 : 3);                                                                    \
+      goto elementOutOfRange;                                                                                     \
+    void* address = AddressIn<Addressing::name, sizeof(T)>(at, frame);                                            \
+    statement;                                                                                                    \
+    SCRIPTENGINE_NEXT(kIndexed ? 4 : 3);                                                                          \
   }
-#define SCRIPTENGINE_ACCESS_PAIR(bits, name, T)                                                     \
+#define SCRIPTENGINE_ACCESS_PAIR(bits, name, T)                                                    \
   SCRIPTENGINE_ACCESS(Load##bits##name, name, T, SCRIPTENGINE_REGISTER(1, 0) = LoadAs<T>(address)) \
   SCRIPTENGINE_ACCESS(Store##bits##name, name, T, StoreAs<T>(address, SCRIPTENGINE_REGISTER(1, 0)))
 #define SCRIPTENGINE_MEMORY_HANDLERS(unused, name)  \
@@ -131,45 +133,48 @@ SCRIPTENGINE_ALWAYS_INLINE const Slot* FillArguments(Word* moves, std::uint32_t 
   SCRIPTENGINE_ACCESS_PAIR(64, name, std::uint64_t) \
   SCRIPTENGINE_ACCESS(Store32##name##Constant, name, std::uint32_t, StoreAs<std::uint32_t>(address, at[1].half[0]))
 
-#define SCRIPTENGINE_HOST_CALL(opcode, call)             \
-  SCRIPTENGINE_ON(opcode) {                              \
-    const Callee& callee = *at[1].callee;                \
-    cursor.next = at;                                    \
-    const Slot result = call;                            \
-    if (SCRIPTENGINE_UNLIKELY(state.failed)) return 0;   \
-    SCRIPTENGINE_REGISTER(2, 0) = result;                \
-    SCRIPTENGINE_NEXT(at[2].half[1]);                    \
+#define SCRIPTENGINE_HOST_CALL(opcode, call)           \
+  SCRIPTENGINE_ON(opcode) {                            \
+    const Callee& callee = *at[1].callee;              \
+    cursor.next = at;                                  \
+    const Slot result = call;                          \
+    if (SCRIPTENGINE_UNLIKELY(state.failed)) return 0; \
+    SCRIPTENGINE_REGISTER(2, 0) = result;              \
+    SCRIPTENGINE_NEXT(at[2].half[1]);                  \
   }
 
 // The caller's place is the word after the call; the two before it name the callee and the caller's frame.
-#define SCRIPTENGINE_CALL(opcode, first, count)                                                               \
-  SCRIPTENGINE_ON(opcode) {                                                                                   \
-    const std::uint32_t arguments = count;                                                                    \
-    Word* const back = at + (first) + (arguments + 1) / 2 + 2;                                                \
-    Routine& routine = *back[-2].routine;                                                                     \
-    const std::uint32_t size = back[-1].half[1];                                                              \
-    SCRIPTENGINE_POLL;                                                                                        \
-    if (SCRIPTENGINE_UNLIKELY(--state.depthLeft < 0)) goto tooDeep;                                           \
-    if (SCRIPTENGINE_UNLIKELY(!routine.code || static_cast<std::size_t>(reinterpret_cast<char*>(cursor.thread.top) - frame) < size + CodeOf(routine)[-1].half[0])) { \
-      if (!Prepare(cursor, routine, size)) goto failed;                                                       \
-      frame = cursor.frame;                                                                                   \
-    }                                                                                                         \
-    for (std::uint32_t index = 0; index < arguments; ++index) {                                               \
-      SlotAt(frame + size, kFirstParameter + index * kSlotBytes) = SCRIPTENGINE_REGISTER((first) + index / 2, index % 2); \
-    }                                                                                                         \
-    cursor.frame = frame += size;                                                                             \
-    SlotAt(frame, kReturnSlot) = ToSlot(back);                                                                \
-    at = CodeOf(routine);                                                                                     \
-    SCRIPTENGINE_NEXT(0);                                                                                     \
+#define SCRIPTENGINE_CALL(opcode, first, count)                                                              \
+  SCRIPTENGINE_ON(opcode) {                                                                                  \
+    const std::uint32_t arguments = count;                                                                   \
+    Word* const back = at + (first) + (arguments + 1) / 2 + 2;                                               \
+    Routine& routine = *back[-2].routine;                                                                    \
+    const std::uint32_t size = back[-1].half[1];                                                             \
+    SCRIPTENGINE_POLL;                                                                                       \
+    if (SCRIPTENGINE_UNLIKELY(--state.depthLeft < 0)) goto tooDeep;                                          \
+    if (SCRIPTENGINE_UNLIKELY(!routine.code ||                                                               \
+                              static_cast<std::size_t>(reinterpret_cast<char*>(cursor.thread.top) - frame) < \
+                                  size + CodeOf(routine)[-1].half[0])) {                                     \
+      if (!Prepare(cursor, routine, size)) goto failed;                                                      \
+      frame = cursor.frame;                                                                                  \
+    }                                                                                                        \
+    for (std::uint32_t index = 0; index < arguments; ++index) {                                              \
+      SlotAt(frame + size, kFirstParameter + index * kSlotBytes) =                                           \
+          SCRIPTENGINE_REGISTER((first) + index / 2, index % 2);                                             \
+    }                                                                                                        \
+    cursor.frame = frame += size;                                                                            \
+    SlotAt(frame, kReturnSlot) = ToSlot(back);                                                               \
+    at = CodeOf(routine);                                                                                    \
+    SCRIPTENGINE_NEXT(0);                                                                                    \
   }
-#define SCRIPTENGINE_RETURN(opcode, value)              \
-  SCRIPTENGINE_ON(opcode) {                             \
-    const Slot result = value;                          \
-    at = FromSlot<Word*>(SlotAt(frame, kReturnSlot));   \
-    cursor.frame = frame -= at[-1].half[1];             \
-    SCRIPTENGINE_REGISTER(-1, 0) = result;              \
-    ++state.depthLeft;                                  \
-    SCRIPTENGINE_NEXT(0);                               \
+#define SCRIPTENGINE_RETURN(opcode, value)            \
+  SCRIPTENGINE_ON(opcode) {                           \
+    const Slot result = value;                        \
+    at = FromSlot<Word*>(SlotAt(frame, kReturnSlot)); \
+    cursor.frame = frame -= at[-1].half[1];           \
+    SCRIPTENGINE_REGISTER(-1, 0) = result;            \
+    ++state.depthLeft;                                \
+    SCRIPTENGINE_NEXT(0);                             \
   }
 
 // Runs from the cursor to an Exit or a failure. With no cursor it gives the address of its table of handlers.

@@ -36,7 +36,8 @@ class Interpreter final : public Executor {
     if (SCRIPTENGINE_UNLIKELY(level_ == threads_.size()) && !AddThread()) return 0;
     Thread& thread = *threads_[level_];
     Cursor cursor = {runtime_, thread, nullptr, reinterpret_cast<char*>(thread.base)};
-    const bool ready = routine.code && CodeOf(routine)[-1].half[0] <= static_cast<std::size_t>(thread.top - thread.base) * kSlotBytes;
+    const bool ready =
+        routine.code && CodeOf(routine)[-1].half[0] <= static_cast<std::size_t>(thread.top - thread.base) * kSlotBytes;
     if (SCRIPTENGINE_UNLIKELY(!ready) && !Prepare(cursor, routine, 0)) return 0;
     // The end of a call that no instruction made, in a caller whose frame is empty.
     Word exit[3];
@@ -81,9 +82,10 @@ class Interpreter final : public Executor {
       const Word* back = FromSlot<const Word*>(SlotAt(frame, kReturnSlot));
       const Routine& routine = *back[-2].routine;
       const auto& translation = *static_cast<const Translation*>(routine.translation);
-      const auto after = std::upper_bound(
-          translation.places.begin(), translation.places.end(), static_cast<std::uint32_t>(at - translation.code.data()),
-          [](std::uint32_t word, const Translation::Place& place) { return word < place.word; });
+      const auto after =
+          std::upper_bound(translation.places.begin(), translation.places.end(),
+                           static_cast<std::uint32_t>(at - translation.code.data()),
+                           [](std::uint32_t word, const Translation::Place& place) { return word < place.word; });
       AddFrame(routine, (after - 1)->position);
       if (back[-1].half[1] == 0) return;
       frame -= back[-1].half[1];

@@ -39,39 +39,27 @@ class Translator {
     position_ = instruction.position;
     scratch_ = kScratchSlot;
     switch (instruction.op) {
-      case Op::Label:
-        labels_[instruction.label] = Count(code_);
-        return;
-      case Op::Move:
-        return MoveTo(ResultOf(instruction), operands[0]);
+      case Op::Label: labels_[instruction.label] = Count(code_); return;
+      case Op::Move: return MoveTo(ResultOf(instruction), operands[0]);
       case Op::Binary:
         if (!FuseStepAndLoop(instruction, operands)) Binary(instruction, operands);
         return;
-      case Op::Negate:
-        return Unary(Opcode::Negate, instruction, operands[0]);
-      case Op::Compare:
-        return Compare(instruction, operands);
+      case Op::Negate: return Unary(Opcode::Negate, instruction, operands[0]);
+      case Op::Compare: return Compare(instruction, operands);
       case Op::Convert:
         return Unary(instruction.type == Scalar::F32 && IsInt(operands[0].type) ? Opcode::IntToFloat : Opcode::Convert,
                      instruction, operands[0]);
       case Op::Load:
-      case Op::Store:
-        return Access(instruction, std::numeric_limits<std::uint32_t>::max());
+      case Op::Store: return Access(instruction, std::numeric_limits<std::uint32_t>::max());
       case Op::CheckIndex:
         if (!FuseCheckAndAccess(operands)) CheckIndex(operands);
         return;
-      case Op::Jump:
-        return Jump(instruction.polls ? Opcode::Loop : Opcode::Jump, instruction.label, 0);
-      case Op::Branch:
-        return Branch(instruction, operands);
-      case Op::Switch:
-        return Switch(SlotOf(operands[0]));
-      case Op::CallHost:
-        return CallHost(instruction, operands);
-      case Op::Call:
-        return Call(instruction, operands);
-      case Op::Return:
-        return Return(operands.count > 0 ? operands[0] : Constant(0));
+      case Op::Jump: return Jump(instruction.polls ? Opcode::Loop : Opcode::Jump, instruction.label, 0);
+      case Op::Branch: return Branch(instruction, operands);
+      case Op::Switch: return Switch(SlotOf(operands[0]));
+      case Op::CallHost: return CallHost(instruction, operands);
+      case Op::Call: return Call(instruction, operands);
+      case Op::Return: return Return(operands.count > 0 ? operands[0] : Constant(0));
     }
   }
 
@@ -144,7 +132,8 @@ class Translator {
     const Opcode absolute = !stores ? Opcode::Load32Absolute + wide
                             : wide  ? Opcode::Store64Absolute
                                     : Opcode::Store32Absolute + operands[0].IsConstant();
-    constexpr auto kStride = static_cast<std::size_t>(Opcode::Load32Field) - static_cast<std::size_t>(Opcode::Load32Absolute);
+    constexpr auto kStride =
+        static_cast<std::size_t>(Opcode::Load32Field) - static_cast<std::size_t>(Opcode::Load32Absolute);
     const bool field = address[0].isRegister;
     Start(absolute + kStride * ((indexed ? 2U : 0U) + field), value, field ? SlotOf(address[0]) : 0);
     Put(ToSlot(access.offset) + (field ? 0 : address[0].bits));
@@ -170,7 +159,8 @@ class Translator {
   // A loop's last two instructions, `i += step` and the jump back while i passes a test, become one.
   bool FuseStepAndLoop(const Instruction& step, OperandRange operands) {
     const bool adds = step.operation == Operator::Add;
-    if (step.type != Scalar::I32 || (!adds && step.operation != Operator::Subtract) || !operands[1].IsConstant()) return false;
+    if (step.type != Scalar::I32 || (!adds && step.operation != Operator::Subtract) || !operands[1].IsConstant())
+      return false;
     if (next_->op != Op::Branch || !next_->polls || next_->type != Scalar::I32) return false;
     const OperandRange tested = body_.OperandsOf(*next_);
     if (!SameRegister(operands[0], tested[0]) || tested[0].Register() != step.result) return false;
@@ -192,7 +182,8 @@ class Translator {
   void IntBranch(Opcode ifEqual, const Instruction& branch, OperandRange operands, std::uint32_t step) {
     constexpr auto kStride = static_cast<std::size_t>(Opcode::IfNotEqual) - static_cast<std::size_t>(Opcode::IfEqual);
     const std::uint32_t left = SlotOf(operands[0]);
-    Jump(ifEqual + (kStride * static_cast<std::size_t>(branch.condition) + operands[1].IsConstant()), branch.label, step);
+    Jump(ifEqual + (kStride * static_cast<std::size_t>(branch.condition) + operands[1].IsConstant()), branch.label,
+         step);
     Put(left, SlotOrConstant(operands[1]));
   }
 

@@ -113,8 +113,8 @@ class Builder {
     if (value.type == to) return value;
     if (value.IsConstant()) return Constant(to, detail::Convert(to, value.type, value.bits));
     if (to == Scalar::Bool) return Retyped(Compare(Condition::NotEqual, value, Constant(value.type, 0)), to);
-    const bool sameBits = !IsFloat(to) && !IsFloat(value.type) && SizeOf(to) >= 4 &&
-                          SizeOf(to) == SizeOf(Promoted(value.type));
+    const bool sameBits =
+        !IsFloat(to) && !IsFloat(value.type) && SizeOf(to) >= 4 && SizeOf(to) == SizeOf(Promoted(value.type));
     return sameBits ? Retyped(value, to) : Produce(Append(Op::Convert, to, {value}));
   }
 

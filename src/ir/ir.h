@@ -16,21 +16,21 @@ struct Routine;
 
 // Every operation. `type` is the result's, or where there is none the first operand's. Arithmetic and comparisons
 // take operands of one promoted type (signedness aside, which is the first operand's for a comparison).
-#define SCRIPTENGINE_IR_OPERATIONS(X)                                                                                 \
-  X(Label)      /* Defines `label`. */                                                                                \
-  X(Move)       /* result = a */                                                                                      \
-  X(Binary)     /* result = a `operation` b. An integer division by zero traps. Floats have no Modulo. */             \
-  X(Negate)     /* result = -a */                                                                                     \
-  X(Compare)    /* result = a `condition` b, as 0 or 1 */                                                             \
-  X(Convert)    /* result = a, as detail::Convert gives it */                                                         \
-  X(Load)       /* result = memory[a + `offset` + b * SizeOf(type)]; b, an I32 that is not negative, is optional */   \
-  X(Store)      /* memory[b + `offset` + c * SizeOf(type)] = a; c is optional */                                      \
-  X(CheckIndex) /* Traps unless 0 <= a < b, a constant. */                                                            \
-  X(Jump)       /* Goes to `label`, and polls first if `polls`. */                                                    \
-  X(Branch)     /* The same if a `condition` b. */                                                                    \
-  X(Switch)     /* Goes to the label Body::entries[a]. */                                                             \
-  X(CallHost)   /* [result =] `callee`(operands), each operand one slot in the type that the callee takes. */         \
-  X(Call)       /* [result =] `routine`(operands). Polls, then counts against the call depth. */                      \
+#define SCRIPTENGINE_IR_OPERATIONS(X)                                                                               \
+  X(Label)      /* Defines `label`. */                                                                              \
+  X(Move)       /* result = a */                                                                                    \
+  X(Binary)     /* result = a `operation` b. An integer division by zero traps. Floats have no Modulo. */           \
+  X(Negate)     /* result = -a */                                                                                   \
+  X(Compare)    /* result = a `condition` b, as 0 or 1 */                                                           \
+  X(Convert)    /* result = a, as detail::Convert gives it */                                                       \
+  X(Load)       /* result = memory[a + `offset` + b * SizeOf(type)]; b, an I32 that is not negative, is optional */ \
+  X(Store)      /* memory[b + `offset` + c * SizeOf(type)] = a; c is optional */                                    \
+  X(CheckIndex) /* Traps unless 0 <= a < b, a constant. */                                                          \
+  X(Jump)       /* Goes to `label`, and polls first if `polls`. */                                                  \
+  X(Branch)     /* The same if a `condition` b. */                                                                  \
+  X(Switch)     /* Goes to the label Body::entries[a]. */                                                           \
+  X(CallHost)   /* [result =] `callee`(operands), each operand one slot in the type that the callee takes. */       \
+  X(Call)       /* [result =] `routine`(operands). Polls, then counts against the call depth. */                    \
   X(Return)     /* Leaves the routine, with a if there is one. */
 
 enum class Op : std::uint8_t {

@@ -11,7 +11,9 @@
 namespace scriptengine::detail {
 
 // The tag and hostType of a value whose bits are in a register.
-constexpr std::uint32_t Marking(const Value& value) { return value.hostType << 8 | static_cast<std::uint32_t>(value.tag); }
+constexpr std::uint32_t Marking(const Value& value) {
+  return value.hostType << 8 | static_cast<std::uint32_t>(value.tag);
+}
 
 inline Value Marked(std::uint64_t bits, std::uint32_t marking) {
   Value value;
@@ -21,7 +23,9 @@ inline Value Marked(std::uint64_t bits, std::uint32_t marking) {
   return value;
 }
 
-inline void KeepBits(Runtime& runtime, std::uint64_t bits, std::uint32_t marking) { runtime.Keep(Marked(bits, marking)); }
+inline void KeepBits(Runtime& runtime, std::uint64_t bits, std::uint32_t marking) {
+  runtime.Keep(Marked(bits, marking));
+}
 inline void KeepReal(Runtime& runtime, double real, std::uint32_t marking) { KeepBits(runtime, ToSlot(real), marking); }
 
 inline void KeepAddress(Runtime& runtime, void* address, std::uint32_t marking) {

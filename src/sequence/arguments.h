@@ -19,12 +19,14 @@ struct Use {
 
 class Arguments {
  public:
-  Arguments(Emitter& code, Names& names, Buffers& buffers) : code_(code), unit_(code.unit), names_(names), buffers_(buffers) {}
+  Arguments(Emitter& code, Names& names, Buffers& buffers)
+      : code_(code), unit_(code.unit), names_(names), buffers_(buffers) {}
 
   // Adds the slots of a parameter to Emitter::pending. False after an error.
   bool Pass(Term term, const Type& to, const Use& use) {
     if (term.kind == Term::Kind::Broken) return false;
-    if (term.IsDynamic() || (term.kind == Term::Kind::Known && term.value.tag == Tag::Userdata)) return PassDynamic(term, to, use);
+    if (term.IsDynamic() || (term.kind == Term::Kind::Known && term.value.tag == Tag::Userdata))
+      return PassDynamic(term, to, use);
     if (to.IsString()) return PassText(term, to, use);
     const Operand slot = to.kind == TypeKind::Number     ? AsNumber(term, to, use)
                          : to.kind == TypeKind::Callback ? AsCallback(term, to, use)
@@ -46,16 +48,19 @@ class Arguments {
     if (term.kind == Term::Kind::Unknown) return Term::Result(*term.node, *TypeOf<int>(), Constant(0));
     if (term.kind == Term::Kind::Constant) {
       const Scalar type = NaturalScalar(term.value);
-      return Term::Result(*term.node, *NumberType(type), Constant(type, Convert(type, CarrierOf(term.value), term.value.bits)));
+      return Term::Result(*term.node, *NumberType(type),
+                          Constant(type, Convert(type, CarrierOf(term.value), term.value.bits)));
     }
     if (term.kind != Term::Kind::Stored) return term;
     if (!term.layout.HoldsOne(TypeKind::Number) && !term.layout.HoldsOne(TypeKind::Pointer)) return term;
-    return Term::Result(*term.node, *term.layout.type, code_.Load(term.layout.type->scalar, {Constant(term.GetVariable().bytes)}));
+    return Term::Result(*term.node, *term.layout.type,
+                        code_.Load(term.layout.type->scalar, {Constant(term.GetVariable().bytes)}));
   }
 
   // As Read, where a number is wanted of no type in particular: raw bytes are then an int.
   Term ReadNumber(const Term& term) {
-    if (term.kind != Term::Kind::Stored || term.layout.shape != Shape::Raw || term.GetVariable().size < 4) return Read(term);
+    if (term.kind != Term::Kind::Stored || term.layout.shape != Shape::Raw || term.GetVariable().size < 4)
+      return Read(term);
     Term typed = term;
     typed.layout = {Shape::One, term.layout.type->kind == TypeKind::Number ? term.layout.type : TypeOf<int>()};
     return Read(typed);
@@ -64,13 +69,15 @@ class Arguments {
   static bool IsText(const Term& term) {
     if (term.kind == Term::Kind::Stored) return term.layout.shape == Shape::Text || term.layout.HoldsString();
     if (term.kind == Term::Kind::Known) return term.value.tag == Tag::String;
-    return term.kind == Term::Kind::Computed && (term.type->IsString() || (term.type->IsCharPointer() && term.type->toConst));
+    return term.kind == Term::Kind::Computed &&
+           (term.type->IsString() || (term.type->IsCharPointer() && term.type->toConst));
   }
 
   // For a C function's `...`; nothing after an error.
   Operand AsVariadic(Term term, const Use& use) {
     term = Read(term);
-    if (term.Is(TypeKind::Number)) return code_.Convert(IsFloat(term.type->scalar) ? Scalar::F64 : Promoted(term.type->scalar), term.operand);
+    if (term.Is(TypeKind::Number))
+      return code_.Convert(IsFloat(term.type->scalar) ? Scalar::F64 : Promoted(term.type->scalar), term.operand);
     if (term.IsPointer()) return term.operand;
     if (IsText(term)) return SlotFor(term, *TypeOf<const char*>(), use);
     if (term.kind == Term::Kind::Stored) return Constant(term.GetVariable().bytes);
@@ -122,25 +129,24 @@ class Arguments {
     const bool called = term.node->kind == NodeKind::Call;
     switch (term.kind) {
       case Term::Kind::Constant:
-        return Join(term.node->kind == NodeKind::Name ? Join("the constant ", name, ", which is ") : "the number ", ExactNumberText(term.value));
-      case Term::Kind::Computed:
-        return Join(TypeText(*term.type), called ? " from " : " in ", name);
+        return Join(term.node->kind == NodeKind::Name ? Join("the constant ", name, ", which is ") : "the number ",
+                    ExactNumberText(term.value));
+      case Term::Kind::Computed: return Join(TypeText(*term.type), called ? " from " : " in ", name);
       case Term::Kind::Stored:
-        return Join(term.GetVariable().readOnly ? "read-only " : "", LayoutText(term.layout, term.GetVariable().size), name.empty() ? "" : " in ", name);
+        return Join(term.GetVariable().readOnly ? "read-only " : "", LayoutText(term.layout, term.GetVariable().size),
+                    name.empty() ? "" : " in ", name);
       case Term::Kind::Known:
         return Join(name, ", ", term.value.tag == Tag::String ? "constant text" : ValueText(unit_.runtime, term.value));
-      case Term::Kind::Label:
-        return Join("the label ", name);
-      case Term::Kind::Script:
-        return Join("the script ", name);
-      default:
-        return name;
+      case Term::Kind::Label: return Join("the label ", name);
+      case Term::Kind::Script: return Join("the script ", name);
+      default: return name;
     }
   }
 
   SCRIPTENGINE_COLD void Refuse(const Term& term, const Use& use, std::string_view cause) {
     const std::string_view name = unit_.syntax.Spelling(use.call);
-    unit_.Error(*term.node, Join(Subject(use), ": ", cause, use.signature ? Join("; the function is ", SignatureText(name, *use.signature)) : ""));
+    unit_.Error(*term.node, Join(Subject(use), ": ", cause,
+                                 use.signature ? Join("; the function is ", SignatureText(name, *use.signature)) : ""));
   }
 
   SCRIPTENGINE_COLD Operand Mismatch(const Term& term, const Type& to, const Use& use, std::string_view advice = {}) {
@@ -194,7 +200,8 @@ class Arguments {
     }
     const Term number = Read(term);
     if (!number.Is(TypeKind::Number)) return Mismatch(term, to, use);
-    if (IsFloat(number.type->scalar) && !IsFloat(to.scalar)) return Mismatch(term, to, use, ", and a float never becomes an integer by itself");
+    if (IsFloat(number.type->scalar) && !IsFloat(to.scalar))
+      return Mismatch(term, to, use, ", and a float never becomes an integer by itself");
     return code_.Convert(to.scalar, number.operand);
   }
 
@@ -213,8 +220,9 @@ class Arguments {
       return {code_.CallHost(Helper<CharactersOf, Failing::Never>(), {Constant(&variable)}),
               code_.CallHost(Helper<StringLengthOf, Failing::Never>(), {Constant(&variable)})};
     }
-    return {Constant(variable.bytes), variable.owned ? Constant(kUnknownLength)
-                                                     : code_.CallHost(Helper<TextLengthOf, Failing::Never>(), {Constant(&variable)})};
+    return {Constant(variable.bytes),
+            variable.owned ? Constant(kUnknownLength)
+                           : code_.CallHost(Helper<TextLengthOf, Failing::Never>(), {Constant(&variable)})};
   }
 
   // A copy, which later calls cannot change and which ends in a zero.
@@ -226,8 +234,10 @@ class Arguments {
 
   bool PassText(const Term& given, const Type& to, const Use& use) {
     const Term term = given.kind == Term::Kind::Stored ? Read(given) : given;
-    const bool readable = IsText(term) || (term.IsPointer() && (IsByte(*term.type->element) || term.room)) ||
-                          (term.kind == Term::Kind::Stored && (term.layout == Layout() || (IsByte(*term.layout.type) && term.layout.shape == Shape::Array)));
+    const bool readable =
+        IsText(term) || (term.IsPointer() && (IsByte(*term.type->element) || term.room)) ||
+        (term.kind == Term::Kind::Stored &&
+         (term.layout == Layout() || (IsByte(*term.layout.type) && term.layout.shape == Shape::Array)));
     if (!readable && term.kind != Term::Kind::Unknown) return Mismatch(given, to, use), false;
     Text text = readable ? TextOf(term) : Text{Constant(""), Constant(std::size_t{0})};
     const bool mayChange = term.IsPointer() || (term.kind == Term::Kind::Stored && term.node->length > 0);
@@ -250,7 +260,8 @@ class Arguments {
   }
 
   static bool IsNull(const Term& term) {
-    return term.kind == Term::Kind::Unknown || (term.kind == Term::Kind::Constant && term.value.tag == Tag::Integer && term.value.bits == 0);
+    return term.kind == Term::Kind::Unknown ||
+           (term.kind == Term::Kind::Constant && term.value.tag == Tag::Integer && term.value.bits == 0);
   }
 
   // For a pointer, a reference, or a struct that the thunk copies from its address.
@@ -275,7 +286,8 @@ class Arguments {
         const bool forgotAddress = term.kind == Term::Kind::Constant && term.node->kind == NodeKind::Name;
         return Mismatch(term, to, use, forgotAddress ? " (a variable is registered by its address, with &)" : "");
       }
-      return function->IsPlainCode() ? Constant(function->address) : Mismatch(term, to, use, ", which has state and so is no plain C function");
+      return function->IsPlainCode() ? Constant(function->address)
+                                     : Mismatch(term, to, use, ", which has state and so is no plain C function");
     }
     if (!address) return {};
     if (to.kind != TypeKind::Pointer) RequireNotNull(address, use);
@@ -287,7 +299,8 @@ class Arguments {
 
   Operand AddressOfText(const Term& term, const Type& to, const Use& use) {
     if (to.toConst) return TextOf(term).characters;
-    if (term.kind != Term::Kind::Known) return Mismatch(term, to, use, ", which may not be written to; save it in a buffer first");
+    if (term.kind != Term::Kind::Known)
+      return Mismatch(term, to, use, ", which may not be written to; save it in a buffer first");
     const Variable* copy = buffers_.CopyOf(static_cast<const String*>(term.value.object)->View());
     return copy ? Constant(copy->bytes) : Operand();
   }
@@ -295,8 +308,10 @@ class Arguments {
   Operand AddressInPointer(const Term& term, const Type& to, const Type& wanted, bool writes, const Use& use) {
     const Type& pointee = *term.type->element;
     if ((writes && term.type->toConst) || !unit_.runtime.types.Converts(pointee, wanted)) {
-      const bool classes = pointee.kind == TypeKind::Object && wanted.kind == TypeKind::Object && !SameType(pointee, wanted);
-      return Mismatch(term, to, use, classes ? " (a derived class converts once the host has called RegisterBase)" : "");
+      const bool classes =
+          pointee.kind == TypeKind::Object && wanted.kind == TypeKind::Object && !SameType(pointee, wanted);
+      return Mismatch(term, to, use,
+                      classes ? " (a derived class converts once the host has called RegisterBase)" : "");
     }
     if (!IsByte(wanted)) RequireRoom(term, term.room, wanted.size, use);
     return code_.Upcast(pointee, wanted, term.operand);
@@ -305,7 +320,8 @@ class Arguments {
   Operand AddressOfStored(Term term, const Type& to, const Type& wanted, bool writes, const Use& use) {
     const Variable& variable = term.GetVariable();
     const HostTypes& types = unit_.runtime.types;
-    if (term.isBare && term.layout.shape == Shape::Raw && wanted.kind == TypeKind::Pointer && variable.size >= wanted.size) {
+    if (term.isBare && term.layout.shape == Shape::Raw && wanted.kind == TypeKind::Pointer &&
+        variable.size >= wanted.size) {
       GiveType(term, {Shape::One, &wanted});
     }
     if (term.layout.HoldsOne(TypeKind::Pointer) && !WantsAddressOfPointer(types, *term.layout.type, wanted)) {
@@ -316,9 +332,13 @@ class Arguments {
       return (isSafe ? TextOf(term) : Snapshot(term, TextOf(term))).characters;
     }
     if ((writes && variable.readOnly) || !AddressFits(types, term.layout, variable.size, wanted)) {
-      const bool retype = variable.owned && term.layout.type->kind == TypeKind::Number && term.layout.shape != Shape::Text &&
-                          Innermost(wanted).kind == TypeKind::Number && !SameType(*term.layout.type, Innermost(wanted));
-      return Mismatch(term, to, use, retype ? Join(" (declare it as ", unit_.syntax.Spelling(*term.node), " [", TypeText(Innermost(wanted)), "] {...})") : "");
+      const bool retype = variable.owned && term.layout.type->kind == TypeKind::Number &&
+                          term.layout.shape != Shape::Text && Innermost(wanted).kind == TypeKind::Number &&
+                          !SameType(*term.layout.type, Innermost(wanted));
+      return Mismatch(term, to, use,
+                      retype ? Join(" (declare it as ", unit_.syntax.Spelling(*term.node), " [",
+                                    TypeText(Innermost(wanted)), "] {...})")
+                             : "");
     }
     return code_.Upcast(*term.layout.type, wanted, Constant(variable.bytes));
   }

@@ -42,7 +42,8 @@ class Buffers {
     if (variable) meaning = {Meaning::Kind::Variable, true, {}, 0, variable->AsValue(), plan.layout, plan.isBare};
     if (buffer.length > 0 && names_.Declare(buffer, meaning) && variable && !unit_.isTrial) {
       WarnIfMeantAsAssignment(buffer);
-      unit_.code.buffers.Insert(unit_.syntax.Spelling(buffer), {variable, plan.text ? unit_.syntax.Spelling(*plan.text) : ""});
+      unit_.code.buffers.Insert(unit_.syntax.Spelling(buffer),
+                                {variable, plan.text ? unit_.syntax.Spelling(*plan.text) : ""});
     }
     return meaning;
   }
@@ -57,7 +58,8 @@ class Buffers {
 
   // A private copy of constant text, for a function that takes a char*.
   Variable* CopyOf(std::string_view text) {
-    Variable* copy = unit_.Kept(Variable::NewBuffer(unit_.runtime.heap, text.size() + 1, {Shape::Text, TypeOf<char>()}));
+    Variable* copy =
+        unit_.Kept(Variable::NewBuffer(unit_.runtime.heap, text.size() + 1, {Shape::Text, TypeOf<char>()}));
     if (copy) std::copy(text.begin(), text.end(), copy->bytes);
     return copy;
   }
@@ -92,7 +94,8 @@ class Buffers {
       return true;
     }
     if (part->kind == NodeKind::List) return DesignList(*part, type ? type : wanted, plan);
-    if (type && !IsByte(*type)) return unit_.Error(*part, Join("text cannot fill a buffer of ", TypeText(*type))), false;
+    if (type && !IsByte(*type))
+      return unit_.Error(*part, Join("text cannot fill a buffer of ", TypeText(*type))), false;
     std::uint64_t bytes = 1;
     Syntax::Unquote(unit_.syntax.Spelling(*part), [&](char) { ++bytes; });
     plan = {{Shape::Text, TypeOf<char>()}, std::max(plan.size, bytes), part};
@@ -158,24 +161,31 @@ class Buffers {
       if (wantsPointer) return unit_.Error(node, "a list of pointers can hold no number but 0"), false;
       element.type = type ? type : NumberType(value.tag == Tag::Real ? Scalar::F32 : Scalar::I32);
       const std::optional<Slot> bits = FitConstant(unit_, node, value, element.type->scalar);
-      if (!bits) unit_.Error(node, Join(MisfitText(value, element.type->scalar), type ? "" : "; give the list a type, such as [int64] or [double]"));
+      if (!bits)
+        unit_.Error(node, Join(MisfitText(value, element.type->scalar),
+                               type ? "" : "; give the list a type, such as [int64] or [double]"));
       return element.bits = bits.value_or(0), bits.has_value();
     }
     const TypedFunction* function = AsTypedFunction(value);
-    const std::optional<Place> place = meaning.kind == Meaning::Kind::Script ? std::nullopt : PlaceOf(unit_.runtime, value);
+    const std::optional<Place> place =
+        meaning.kind == Meaning::Kind::Script ? std::nullopt : PlaceOf(unit_.runtime, value);
     if (!IsNumeric(value) && !place && !(function && function->IsPlainCode())) {
       return unit_.Error(node, Join(Quote(unit_.syntax.Spelling(node)), " has no address to put in a list")), false;
     }
-    if (type && !wantsPointer) return unit_.Error(node, Join("a list of ", TypeText(*type), " cannot hold an address")), false;
-    element = {function ? ToSlot(function->address) : place ? ToSlot(place->address) : 0, TypeOf<void*>(),
-               value.IsObject() ? value.object : nullptr, 0};
+    if (type && !wantsPointer)
+      return unit_.Error(node, Join("a list of ", TypeText(*type), " cannot hold an address")), false;
+    element = {function ? ToSlot(function->address)
+               : place  ? ToSlot(place->address)
+                        : 0,
+               TypeOf<void*>(), value.IsObject() ? value.object : nullptr, 0};
     return true;
   }
 
   Variable* Build(const Node& buffer, const Plan& plan, std::size_t first) {
     Heap& heap = unit_.runtime.heap;
     const Limits& limits = unit_.runtime.options.limits;
-    if (plan.size > limits.bufferBytes) return unit_.log.Error(buffer.position, BufferTooLarge(plan.size, limits)), nullptr;
+    if (plan.size > limits.bufferBytes)
+      return unit_.log.Error(buffer.position, BufferTooLarge(plan.size, limits)), nullptr;
     const auto size = static_cast<std::size_t>(plan.size);
     if (unit_.isTrial) {
       Variable* outline = unit_.Kept(heap.New<Variable>(heap.GetMemory()));
@@ -212,7 +222,8 @@ class Buffers {
     const Variable* hidden = AsVariable(unit_.runtime.heap.RawGet(unit_.code.environment, name));
     const bool isOwn = hidden && hidden->owned && unit_.script.code && unit_.script.code->buffers.Find(name);
     if (name.back() == '=') {
-      unit_.Warning(buffer, Join("this declares a buffer named ", Quote(name), "; to assign, write Set_p(variable, value)"));
+      unit_.Warning(buffer,
+                    Join("this declares a buffer named ", Quote(name), "; to assign, write Set_p(variable, value)"));
     } else if (hidden && !isOwn) {
       unit_.Warning(buffer, Join("this declares a new buffer that hides the registered variable ", Quote(name),
                                  "; to assign to the variable, write Set_p(", name, ", value)"));

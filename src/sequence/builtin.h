@@ -7,7 +7,6 @@
 
 #include "binding/runtime.h"
 
-
 namespace scriptengine::detail::sequence {
 
 enum class BuiltinId : std::uint8_t {
@@ -96,11 +95,12 @@ class Builtin : public Native {
     role = static_cast<std::uint8_t>(Role::Builtin);
   }
 
-  int Call(Stack& stack) override { return stack.Error(Join(FormOf(id).name, " can be called only by a sequence script")); }
+  int Call(Stack& stack) override {
+    return stack.Error(Join(FormOf(id).name, " can be called only by a sequence script"));
+  }
 
   BuiltinId id;
   const Callee* helper;  // What the engine does for Compile_pp.
 };
 
 }  // namespace scriptengine::detail::sequence
-

@@ -10,7 +10,8 @@ inline Term Compiler::CallBuiltin(const Node& call, const Meaning& meaning, As r
   const BuiltinForm& form = FormOf(id);
   if (id == BuiltinId::Print) return CallValue(call, Term::Of(Term::Kind::Known, call, meaning.value), role, false);
   if (call.ChildCount() != static_cast<std::uint32_t>(form.arguments)) {
-    return WrongCount(call, static_cast<std::size_t>(form.arguments), false, Join(form.name, "(", form.parameters, ")"));
+    return WrongCount(call, static_cast<std::size_t>(form.arguments), false,
+                      Join(form.name, "(", form.parameters, ")"));
   }
   if (id >= BuiltinId::Add) return Compute(call, meaning, role);
   if (id >= BuiltinId::Declare) return Publish(call, meaning);
@@ -46,7 +47,8 @@ inline void Compiler::Transfer(const Node& call, BuiltinId id) {
   const bool always = id == BuiltinId::Return || id == BuiltinId::Jump;
   const bool ifZero = id == BuiltinId::ReturnIfZero || id == BuiltinId::JumpIfZero;
   code_.StoreLastResult();
-  if (target.kind == Term::Kind::Label) return always ? code_.Jump(target.index) : code_.BranchOnLastResult(ifZero, target.index);
+  if (target.kind == Term::Kind::Label)
+    return always ? code_.Jump(target.index) : code_.BranchOnLastResult(ifZero, target.index);
   const LabelId onward = code_.NewLabel();
   if (!always) code_.BranchOnLastResult(!ifZero, onward);
   code_.Call<JumpToScript>(Constant(&unit_.code), Constant(target.value.object));
@@ -65,9 +67,10 @@ inline Term Compiler::Publish(const Node& call, const Meaning& meaning) {
   if (meaning.builtin != BuiltinId::Declare) {
     const bool compiles = meaning.builtin == BuiltinId::Compile;
     if (!arguments_.Pass(second, compiles ? text : *TypeOf<std::int64_t>(), {call, 1}) || !named) return {};
-    const Operand done = !compiles ? code_.Call<NewVariable>(script, slot(0), slot(1), slot(2))
-                                   : code_.CallHost(*static_cast<const Builtin*>(meaning.value.object)->helper,
-                                                    {script, Constant(call.position), slot(0), slot(1), slot(2), slot(3)});
+    const Operand done = !compiles
+                             ? code_.Call<NewVariable>(script, slot(0), slot(1), slot(2))
+                             : code_.CallHost(*static_cast<const Builtin*>(meaning.value.object)->helper,
+                                              {script, Constant(call.position), slot(0), slot(1), slot(2), slot(3)});
     return Term::Result(call, *TypeOf<int>(), done);
   }
   if (second.kind == Term::Kind::Label) second.value = Value::Of(Tag::Function, arguments_.EntryPointOf(second));
@@ -93,7 +96,8 @@ inline Term Compiler::Compute(const Node& call, const Meaning& meaning, As role)
   const Node* node = call.FirstChild();
   for (std::uint32_t index = 0; index < call.ChildCount(); ++index, node = node->Next()) {
     Term& term = operands[index] = arguments_.ReadNumber(Evaluate(*node));
-    const bool isValue = term.IsDynamic() || (Arguments::IsText(term) ? IsComparison(id) : term.kind == Term::Kind::Known);
+    const bool isValue =
+        term.IsDynamic() || (Arguments::IsText(term) ? IsComparison(id) : term.kind == Term::Kind::Known);
     if (term.Is(TypeKind::Number) || (term.IsPointer() && testsIdentity && !Arguments::IsText(term))) {
       code_.pending.push_back(term.operand);
     } else if (isValue) {
@@ -108,9 +112,11 @@ inline Term Compiler::Compute(const Node& call, const Meaning& meaning, As role)
   if (!operands[0].IsDynamic() && !operands[1].IsDynamic()) return ComputeInline(call, id, operands[0], operands[1]);
   const std::size_t first = values_.size();
   values_.push_back(arguments_.AsValue(Term::Of(Term::Kind::Known, call, meaning.value), {call, 0}).index);
-  for (std::uint32_t index = 0; index < call.ChildCount(); ++index) values_.push_back(arguments_.AsValue(operands[index], {call, index}).index);
+  for (std::uint32_t index = 0; index < call.ChildCount(); ++index)
+    values_.push_back(arguments_.AsValue(operands[index], {call, index}).index);
   const Term result = CallKeptValues(call, first, true, true, IsComparison(id) ? As::Argument : role);
-  return IsComparison(id) ? Term::Result(call, *TypeOf<int>(), arguments_.SlotFor(result, *TypeOf<int>(), {call, 0})) : result;
+  return IsComparison(id) ? Term::Result(call, *TypeOf<int>(), arguments_.SlotFor(result, *TypeOf<int>(), {call, 0}))
+                          : result;
 }
 
 inline Term Compiler::ComputeInline(const Node& call, BuiltinId id, const Term& left, const Term& right) {
@@ -118,10 +124,13 @@ inline Term Compiler::ComputeInline(const Node& call, BuiltinId id, const Term& 
   const Operand a = code_.Convert(type, left.operand);
   const Operand b = code_.Convert(type, right.operand);
   if (IsComparison(id)) return Term::Result(call, *TypeOf<int>(), code_.Compare(ConditionOf(id), a, b));
-  if (IsFloat(type) && id > BuiltinId::Modulo) return unit_.Error(call, Join(FormOf(id).name, " works on the bits of integers")), Term();
-  if (!IsFloat(type) || id != BuiltinId::Modulo) return Term::Result(call, *NumberType(type), code_.Binary(OperatorOf(id), a, b));
+  if (IsFloat(type) && id > BuiltinId::Modulo)
+    return unit_.Error(call, Join(FormOf(id).name, " works on the bits of integers")), Term();
+  if (!IsFloat(type) || id != BuiltinId::Modulo)
+    return Term::Result(call, *NumberType(type), code_.Binary(OperatorOf(id), a, b));
   // The remainder of two floats is exact, so computing it in doubles rounds nothing.
-  const Operand remainder = code_.CallHost(Helper<Remainder, Failing::Never>(), {code_.Convert(Scalar::F64, a), code_.Convert(Scalar::F64, b)});
+  const Operand remainder = code_.CallHost(Helper<Remainder, Failing::Never>(),
+                                           {code_.Convert(Scalar::F64, a), code_.Convert(Scalar::F64, b)});
   return Term::Result(call, *NumberType(type), code_.Convert(type, remainder));
 }
 

@@ -30,7 +30,8 @@ class Compiler {
     DeclareAhead();
     code_.Switch(entry);
     code_.Bind(top);
-    for (const Node* node = nodes.data(); node != nodes.data() + nodes.size() && !unit_.log.Stopped(); node = node->Next()) {
+    for (const Node* node = nodes.data(); node != nodes.data() + nodes.size() && !unit_.log.Stopped();
+         node = node->Next()) {
       Statement(*node);
     }
     code_.StoreLastResult();
@@ -48,7 +49,8 @@ class Compiler {
       calls += node.kind == NodeKind::Call;
       if (node.kind == NodeKind::Label) DeclareLabel(node);
       if (node.kind == NodeKind::Dropped) names_.Excuse(node);
-      if (node.kind == NodeKind::Call && unit_.syntax.Spelling(node) == FormOf(BuiltinId::Compile).name) PromiseScript(node);
+      if (node.kind == NodeKind::Call && unit_.syntax.Spelling(node) == FormOf(BuiltinId::Compile).name)
+        PromiseScript(node);
     }
     code_.GetBody().code.reserve(calls + 16);
     code_.GetBody().operands.reserve(unit_.syntax.nodes.size() - calls + 16);
@@ -67,7 +69,8 @@ class Compiler {
     if (call.ChildCount() != 2) return;
     const Node& buffer = *call.FirstChild()->Next();
     if (buffer.kind != NodeKind::Buffer || buffer.Next()[-1].kind != NodeKind::Text) return;
-    if (String* name = unit_.Kept(unit_.runtime.heap.Intern(unit_.syntax.Spelling(buffer.Next()[-1])))) names_.Promise(*name);
+    if (String* name = unit_.Kept(unit_.runtime.heap.Intern(unit_.syntax.Spelling(buffer.Next()[-1]))))
+      names_.Promise(*name);
   }
 
   void Statement(const Node& node) {
@@ -94,7 +97,8 @@ class Compiler {
     const Term term = Call(node, As::Argument);
     code_.At(position_ = enclosing);
     if (term.kind != Term::Kind::Nothing) return term;
-    return unit_.Error(node, Join(Quote(unit_.syntax.Spelling(node)), " gives no value, so it cannot be an argument")), Term();
+    return unit_.Error(node, Join(Quote(unit_.syntax.Spelling(node)), " gives no value, so it cannot be an argument")),
+           Term();
   }
 
   Term TermFor(const Node& node, const Meaning& meaning) {
@@ -102,19 +106,16 @@ class Compiler {
       case Meaning::Kind::Unknown:
         names_.ReportUnknown(node);
         return Term::Of(unit_.runtime.options.lenient ? Term::Kind::Unknown : Term::Kind::Broken, node);
-      case Meaning::Kind::Broken:
-        return {};
-      case Meaning::Kind::Label:
-        return {Term::Kind::Label, false, meaning.label, &node};
+      case Meaning::Kind::Broken: return {};
+      case Meaning::Kind::Label: return {Term::Kind::Label, false, meaning.label, &node};
       case Meaning::Kind::Variable:
         return {Term::Kind::Stored, meaning.isBare, 0, &node, meaning.value, nullptr, {}, meaning.layout};
-      case Meaning::Kind::Script:
-        return Term::Of(Term::Kind::Script, node, meaning.value);
+      case Meaning::Kind::Script: return Term::Of(Term::Kind::Script, node, meaning.value);
       case Meaning::Kind::Builtin:
         if (meaning.builtin >= BuiltinId::Declare) break;
-        return unit_.Error(node, Join(Quote(unit_.syntax.Spelling(node)), " is built in, and can only be called")), Term();
-      case Meaning::Kind::Value:
-        break;
+        return unit_.Error(node, Join(Quote(unit_.syntax.Spelling(node)), " is built in, and can only be called")),
+               Term();
+      case Meaning::Kind::Value: break;
     }
     if (meaning.value.tag != Tag::LightUserdata) {
       return Term::Of(IsNumeric(meaning.value) ? Term::Kind::Constant : Term::Kind::Known, node, meaning.value);
@@ -135,14 +136,16 @@ class Compiler {
   SCRIPTENGINE_NOINLINE Term CallOther(const Node& call, const Meaning& meaning, As role) {
     if (meaning.kind == Meaning::Kind::Builtin) return CallBuiltin(call, meaning, role);
     const Term callee = TermFor(call, meaning);
-    if (callee.kind == Term::Kind::Broken || callee.kind == Term::Kind::Unknown) return buffers_.MakeAllIn(call), callee;
+    if (callee.kind == Term::Kind::Broken || callee.kind == Term::Kind::Unknown)
+      return buffers_.MakeAllIn(call), callee;
     if (callee.kind == Term::Kind::Label || callee.kind == Term::Kind::Script) {
       if (call.ChildCount() > 0) return Skip(call, Join(arguments_.Describe(callee), " takes no arguments"));
       if (role == As::Statement) CallScriptCode(callee);
       return Term::Of(Term::Kind::Nothing, call);
     }
-    const bool callable = callee.kind == Term::Kind::Known &&
-                          (callee.value.tag == Tag::Function || unit_.runtime.heap.HandlerOf(callee.value, Metamethod::Call));
+    const bool callable =
+        callee.kind == Term::Kind::Known &&
+        (callee.value.tag == Tag::Function || unit_.runtime.heap.HandlerOf(callee.value, Metamethod::Call));
     if (callable || callee.IsDynamic()) return CallValue(call, callee, role);
     return Skip(call, Join("only a function can be called, and this is ", arguments_.Describe(callee)));
   }
@@ -154,14 +157,15 @@ class Compiler {
   }
 
   SCRIPTENGINE_COLD Term WrongCount(const Node& call, std::size_t wanted, bool orMore, std::string_view form) {
-    return Skip(call, Join(Quote(unit_.syntax.Spelling(call)), " takes ", orMore ? "at least " : "", Plural(wanted, "argument"),
-                           ", but got ", call.ChildCount(), "; the function is ", form));
+    return Skip(call, Join(Quote(unit_.syntax.Spelling(call)), " takes ", orMore ? "at least " : "",
+                           Plural(wanted, "argument"), ", but got ", call.ChildCount(), "; the function is ", form));
   }
 
   Term CallTyped(const Node& call, const TypedFunction& function, As role) {
     const Signature& signature = *function.signature;
     if (call.ChildCount() != signature.count && (!signature.variadic || call.ChildCount() < signature.count)) {
-      return WrongCount(call, signature.count, signature.variadic, SignatureText(unit_.syntax.Spelling(call), signature));
+      return WrongCount(call, signature.count, signature.variadic,
+                        SignatureText(unit_.syntax.Spelling(call), signature));
     }
     const std::size_t first = code_.pending.size();
     const Node* node = call.FirstChild();
@@ -189,7 +193,8 @@ class Compiler {
   SCRIPTENGINE_NOINLINE Term FinishVariadic(const Node& call, const TypedFunction& function, const Node* node,
                                             std::size_t first, bool sound, As role) {
     const Signature& signature = *function.signature;
-    if (call.ChildCount() > kMostSlots) return unit_.Error(call, Join("a C function takes at most ", kMostSlots, " arguments")), Term();
+    if (call.ChildCount() > kMostSlots)
+      return unit_.Error(call, Join("a C function takes at most ", kMostSlots, " arguments")), Term();
     const std::size_t firstValue = values_.size();
     for (std::uint32_t index = signature.count; index < call.ChildCount(); ++index, node = node->Next()) {
       const Term term = Evaluate(*node);
@@ -201,7 +206,8 @@ class Compiler {
     }
     if (!sound) return values_.resize(firstValue), Term();
     if (values_.size() == firstValue) {
-      return code_.Returned(call, *signature.result, code_.CallHost(function, code_.pending.data() + first, call.ChildCount()));
+      return code_.Returned(call, *signature.result,
+                            code_.CallHost(function, code_.pending.data() + first, call.ChildCount()));
     }
     code_.Keep(const_cast<TypedFunction&>(function).AsValue());
     code_.NewlyKept(call);
@@ -237,7 +243,8 @@ class Compiler {
   Term CallKeptValues(const Node& call, std::size_t first, bool sound, bool givesResult, As role) {
     const auto count = static_cast<std::uint32_t>(values_.size() - first);
     bool together = true;
-    for (std::uint32_t index = 0; index < count; ++index) together &= values_[first + index] == code_.KeptCount() - count + index;
+    for (std::uint32_t index = 0; index < count; ++index)
+      together &= values_[first + index] == code_.KeptCount() - count + index;
     for (std::size_t index = first; sound && !together && index < values_.size(); ++index, code_.NewlyKept(call)) {
       KeepAgain(values_[index]);
     }

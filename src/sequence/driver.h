@@ -53,7 +53,8 @@ SCRIPTENGINE_ALWAYS_INLINE void Drive(Runtime& runtime, RunScope& scope, Activat
     scope.anchor = point.script;
     const Slot entry = point.entry;
     point.script->executor.Run(point.script->routine, &entry);
-    if (SCRIPTENGINE_UNLIKELY(runtime.state.failed)) return AddCallers(runtime, runtime.thread->base + first, run.depth);
+    if (SCRIPTENGINE_UNLIKELY(runtime.state.failed))
+      return AddCallers(runtime, runtime.thread->base + first, run.depth);
     if (run.suspended) return;
     if (run.next.script) continue;
     if (run.depth == 0) return;

@@ -120,7 +120,8 @@ class Emitter : public Builder, public ValueCode {
   // Goes to the label if the last result is zero, or if it is not. It must have been stored.
   void BranchOnLastResult(bool ifZero, LabelId label) {
     const Operand tested = lastType_ ? last_ : Call<LastIsZero, Failing::Never>();
-    Branch(ifZero == (lastType_ != nullptr) ? Condition::Equal : Condition::NotEqual, tested, Constant(tested.type, 0), label);
+    Branch(ifZero == (lastType_ != nullptr) ? Condition::Equal : Condition::NotEqual, tested, Constant(tested.type, 0),
+           label);
   }
 
   // Entries.
@@ -142,13 +143,15 @@ class Emitter : public Builder, public ValueCode {
       if (operand.isRegister) Keep(*NumberType(inRegister(operand).type), inRegister(operand));
     }
     const LabelId onward = NewLabel();
-    Branch(Condition::Equal, Call<Suspends>(Constant(&unit.code), Enterable(onward, call.position)), Constant(false), onward);
+    Branch(Condition::Equal, Call<Suspends>(Constant(&unit.code), Enterable(onward, call.position)), Constant(false),
+           onward);
     Return();
     Bind(onward);
     for (auto operand = pending.rbegin(); operand != pending.rend(); ++operand) {
       if (!operand->isRegister) continue;
       const Operand target = inRegister(*operand);
-      const Operand bits = IsFloat(target.type) ? Call<PopBits<double>, Failing::Never>() : Call<PopBits<Slot>, Failing::Never>();
+      const Operand bits =
+          IsFloat(target.type) ? Call<PopBits<double>, Failing::Never>() : Call<PopBits<Slot>, Failing::Never>();
       Move(target, Convert(target.type, bits));
     }
   }

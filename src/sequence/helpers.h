@@ -102,7 +102,8 @@ inline void RequireFitInFour(Runtime& runtime, std::uint64_t bits, Scalar from, 
 
 inline void RequireKeptFitsInFour(Runtime& runtime, std::uint32_t depth, Scalar to) {
   const Value& value = KeptAt(runtime, depth);
-  if (value.tag == Tag::Integer && SizeOf(NaturalScalar(value)) == 8) RequireFitInFour(runtime, value.bits, CarrierOf(value), to);
+  if (value.tag == Tag::Integer && SizeOf(NaturalScalar(value)) == 8)
+    RequireFitInFour(runtime, value.bits, CarrierOf(value), to);
 }
 
 // The type that a number takes in a buffer that has none. Void if there is no room for it.
@@ -130,7 +131,8 @@ inline void SaveKept(Runtime& runtime, Variable& variable, std::uint32_t depth) 
     if (variable.size < sizeof(void*)) return RequireRoom(runtime, sizeof(void*), variable.size);
     StoreScalar(kPointerScalar, variable.bytes, ToSlot(value.pointer));
     saved = {Shape::One, &runtime.types.PointerAt(value.hostType)};
-  } else if (place && place->size > 0 && place->size <= variable.size && !AsNative(value) && place->layout.shape != Shape::Raw) {
+  } else if (place && place->size > 0 && place->size <= variable.size && !AsNative(value) &&
+             place->layout.shape != Shape::Raw) {
     std::memmove(variable.bytes, place->address, place->size);
     if (value.tag != Tag::String || std::strlen(variable.bytes) + 1 == place->size) saved = place->layout;
   }
@@ -148,8 +150,8 @@ SCRIPTENGINE_COLD inline std::string CopyProblem(std::int64_t bytes, std::size_t
   return count > sourceRoom ? Join("Copy_ppi would read ", bytes, " bytes where there are only ", sourceRoom) : "";
 }
 
-inline void CopyBytes(Runtime& runtime, void* target, std::size_t targetRoom, const void* source, std::size_t sourceRoom,
-                      std::int64_t bytes) {
+inline void CopyBytes(Runtime& runtime, void* target, std::size_t targetRoom, const void* source,
+                      std::size_t sourceRoom, std::int64_t bytes) {
   if (!target || !source) return runtime.Fail(Join("Copy_ppi cannot copy ", target ? "from" : "to", " a null pointer"));
   if (bytes < 0 || static_cast<std::uint64_t>(bytes) > std::min(targetRoom, sourceRoom)) {
     return runtime.Fail(CopyProblem(bytes, targetRoom, sourceRoom));
@@ -195,15 +197,18 @@ inline void KeepNamed(Runtime& runtime, const CompiledScript& script, const Stri
   runtime.Keep(*found);
 }
 
-inline void DeclareKept(Runtime& runtime, const CompiledScript& script, const char* name, std::size_t length, std::uint32_t depth) {
+inline void DeclareKept(Runtime& runtime, const CompiledScript& script, const char* name, std::size_t length,
+                        std::uint32_t depth) {
   Publish(runtime, script, TextAt(name, length), Value(KeptAt(runtime, depth)));
 }
 
 SCRIPTENGINE_COLD inline Failure BufferTooLarge(std::uint64_t bytes, const Limits& limits) {
-  return Fail(ErrorKind::Limit, Join("a buffer of ", bytes, " bytes is too large (limits.bufferBytes is ", limits.bufferBytes, ")"));
+  return Fail(ErrorKind::Limit,
+              Join("a buffer of ", bytes, " bytes is too large (limits.bufferBytes is ", limits.bufferBytes, ")"));
 }
 
-inline int NewVariable(Runtime& runtime, const CompiledScript& script, const char* characters, std::size_t length, std::int64_t bytes) {
+inline int NewVariable(Runtime& runtime, const CompiledScript& script, const char* characters, std::size_t length,
+                       std::int64_t bytes) {
   const Limits& limits = runtime.options.limits;
   if (bytes < 0) return runtime.Fail(Join("NewVar_pi cannot make a buffer of ", bytes, " bytes")), 0;
   if (static_cast<std::uint64_t>(bytes) > limits.bufferBytes) {

@@ -30,15 +30,20 @@ struct Meaning {
   BuiltinId builtin = {};
   LabelId label = 0;
   Value value = {};
-  Layout layout = {};    // Of a Variable, as this script sees it.
-  bool isBare = false;   // A buffer that was declared without a type.
+  Layout layout = {};   // Of a Variable, as this script sees it.
+  bool isBare = false;  // A buffer that was declared without a type.
 };
 
 // What the passes of one compile share.
 struct Unit {
   Unit(Script& of, CompiledScript& output, const Syntax& parsed, CompileLog& messages)
-      : runtime(output.runtime), script(of), code(output), syntax(parsed), log(messages),
-        environment(runtime.heap.GetMemory()), bareTypes(runtime.heap.GetMemory()) {}
+      : runtime(output.runtime),
+        script(of),
+        code(output),
+        syntax(parsed),
+        log(messages),
+        environment(runtime.heap.GetMemory()),
+        bareTypes(runtime.heap.GetMemory()) {}
 
   SCRIPTENGINE_COLD void Error(const Node& node, std::string message) {
     if (!isTrial) log.Error(node.position, std::move(message));
@@ -99,7 +104,9 @@ class Names {
   void Excuse(const Node& dropped) { known_.Insert(unit_.syntax.Spelling(dropped), {Meaning::Kind::Broken}); }
 
   // A name that Compile_pp will give to a script. `name` must outlive this.
-  void Promise(String& name) { known_.Insert(name.View(), {Meaning::Kind::Script, false, {}, 0, Value::Of(Tag::String, &name)}); }
+  void Promise(String& name) {
+    known_.Insert(name.View(), {Meaning::Kind::Script, false, {}, 0, Value::Of(Tag::String, &name)});
+  }
 
   // An error, or in lenient mode a warning that says what is done instead.
   SCRIPTENGINE_COLD void ReportUnknown(const Node& node) {
@@ -125,9 +132,12 @@ class Names {
     Value value = heap.RawGet(unit_.code.environment, name);
     if (value.IsNil()) {
       if (const auto id = LanguageBuiltin(name)) return {Meaning::Kind::Builtin, false, *id};
-      if (name == "true" || name == "false") return {Meaning::Kind::Value, false, {}, 0, Value::Boolean(name == "true")};
+      if (name == "true" || name == "false")
+        return {Meaning::Kind::Value, false, {}, 0, Value::Boolean(name == "true")};
       const Result<Value> found = heap.Lookup(unit_.code.environment, name);
-      if (!found) return unit_.log.Error(unit_.syntax.file.PositionOf(name.data()), found.Propagate()), Meaning{Meaning::Kind::Broken};
+      if (!found)
+        return unit_.log.Error(unit_.syntax.file.PositionOf(name.data()), found.Propagate()),
+               Meaning{Meaning::Kind::Broken};
       if ((value = *found).IsNil()) return {};
     }
     switch (RoleOf(value)) {
@@ -143,9 +153,7 @@ class Names {
         const bool bare = variable.owned && variable.layout == Layout();
         return {Meaning::Kind::Variable, false, {}, 0, value, variable.layout, bare};
       }
-      default:
-        unit_.code.Keep(value);
-        return {Meaning::Kind::Value, false, {}, 0, value};
+      default: unit_.code.Keep(value); return {Meaning::Kind::Value, false, {}, 0, value};
     }
   }
 
@@ -162,7 +170,8 @@ class Names {
     known_.ForEach([&](std::string_view other, const Meaning& meaning) {
       if (meaning.kind != Meaning::Kind::Unknown) nearest.Consider(other);
     });
-    for (std::size_t id = 0; id < static_cast<std::size_t>(BuiltinId::Declare); ++id) nearest.Consider(kBuiltinForms[id].name);
+    for (std::size_t id = 0; id < static_cast<std::size_t>(BuiltinId::Declare); ++id)
+      nearest.Consider(kBuiltinForms[id].name);
     unit_.runtime.heap.ForEach(unit_.code.environment, [&](const Value& key, const Value&) {
       if (key.tag == Tag::String) nearest.Consider(static_cast<const String*>(key.object)->View());
     });

@@ -109,7 +109,8 @@ class Parser {
       if (StartsWith(word, "//")) return RefuseSlashes(word.data());
       return Add(NodeKind::Name, word), true;
     }
-    if (literal.form == Literal::Form::OutOfRange) return Refuse(word.data(), Join("the number ", Quote(word), " is out of range"));
+    if (literal.form == Literal::Form::OutOfRange)
+      return Refuse(word.data(), Join("the number ", Quote(word), " is out of range"));
     if (literal.form == Literal::Form::OldBinary) {
       log_.Warning(syntax_.file.PositionOf(word.data()),
                    Join(Quote(word), " is the binary number ", literal.value.integer,
@@ -126,7 +127,8 @@ class Parser {
   bool Items(std::size_t parent, char closer, int depth) {
     const char* open = at_++;
     if (depth >= mostDepth_) {
-      log_.Error(syntax_.file.PositionOf(open), Join("brackets nest too deeply (limits.nesting is ", mostDepth_, ")"), ErrorKind::Limit);
+      log_.Error(syntax_.file.PositionOf(open), Join("brackets nest too deeply (limits.nesting is ", mostDepth_, ")"),
+                 ErrorKind::Limit);
       return false;
     }
     const bool isCall = closer == ')';
@@ -235,10 +237,13 @@ class Parser {
     const char* start = at_;
     const std::string_view word = Word();
     at_ = start;
-    return Refuse(at_, Join("expected ", wanted, ", but found ", Quote(word.empty() ? std::string_view(at_, 1) : word)));
+    return Refuse(at_,
+                  Join("expected ", wanted, ", but found ", Quote(word.empty() ? std::string_view(at_, 1) : word)));
   }
 
-  SCRIPTENGINE_COLD bool RefuseSlashes(const char* where) { return Refuse(where, "a comment starts with '#', not '//'"); }
+  SCRIPTENGINE_COLD bool RefuseSlashes(const char* where) {
+    return Refuse(where, "a comment starts with '#', not '//'");
+  }
 
   SCRIPTENGINE_COLD bool Refuse(const char* where, std::string message) {
     log_.Error(syntax_.file.PositionOf(where), std::move(message));

@@ -42,7 +42,8 @@ class StandardOperator final : public Builtin {
     const Value right = StackAccess::At(stack, 2);
     if (id == BuiltinId::Not) return PushTruth(stack, CountsAsZero(left));
     if ((IsNumeric(left) || left.IsNil()) && (IsNumeric(right) || right.IsNil())) return OnNumbers(stack, left, right);
-    if (id == BuiltinId::Equal) return PushTruth(stack, (CountsAsZero(left) && CountsAsZero(right)) || stack.Equal(1, 2));
+    if (id == BuiltinId::Equal)
+      return PushTruth(stack, (CountsAsZero(left) && CountsAsZero(right)) || stack.Equal(1, 2));
     if (IsComparison(id)) return PushTruth(stack, id == BuiltinId::Less ? stack.LessThan(1, 2) : stack.LessEqual(1, 2));
     if (id > BuiltinId::Modulo) return NeedsIntegers(stack);
     stack.Arith(static_cast<ArithOp>(OperatorOf(id)));

@@ -15,7 +15,7 @@ enum class NodeKind : std::uint8_t {
   Number,
   Name,
   Label,
-  Dropped,  // The name of a buffer or label in a statement that could not be read.
+  Dropped,    // The name of a buffer or label in a statement that could not be read.
   Call,       // Its children are the arguments.
   Buffer,     // Its name may be empty. Its children are an Allocator, then a Text or List; either may be missing.
   Allocator,  // Its child is a Number or a Name.
@@ -26,7 +26,7 @@ enum class NodeKind : std::uint8_t {
 struct Node {
   NodeKind kind;
   bool precedesCall;  // A later argument of the same call is a call, which may change what this one names.
-  Tag tag;         // With `hostType` and `bits`, a Number's value.
+  Tag tag;            // With `hostType` and `bits`, a Number's value.
   std::uint8_t hostType;
   Position position;
   std::uint32_t length;  // Of its name or text.
@@ -49,12 +49,15 @@ struct Node {
 struct Syntax {
   Syntax(Memory& memory, const SourceFile& source) : file(source), nodes(memory) {}
 
-  std::string_view Spelling(const Node& node) const { return {file.text.data() + (node.position - file.start), node.length}; }
+  std::string_view Spelling(const Node& node) const {
+    return {file.text.data() + (node.position - file.start), node.length};
+  }
 
   // Gives `put` each byte of a Text, in which two quotes stand for one.
   template <class Put>
   static void Unquote(std::string_view quoted, Put&& put) {
-    for (std::size_t at = 0; at < quoted.size(); at += quoted[at] == '"' ? std::size_t{2} : std::size_t{1}) put(quoted[at]);
+    for (std::size_t at = 0; at < quoted.size(); at += quoted[at] == '"' ? std::size_t{2} : std::size_t{1})
+      put(quoted[at]);
   }
 
   SourceFile file;

@@ -19,7 +19,8 @@ inline bool IsDaedalus(const std::string& file) {
   return extension == ".d" || extension == ".src";
 }
 
-inline scriptengine::Result<scriptengine::Script> CompileSequence(scriptengine::Engine& engine, const std::string& file) {
+inline scriptengine::Result<scriptengine::Script> CompileSequence(scriptengine::Engine& engine,
+                                                                  const std::string& file) {
   if (file != "-") return engine.CompileFile(file);
   return engine.Compile(std::string(std::istreambuf_iterator<char>(std::cin), {}), "<stdin>");
 }

@@ -1,0 +1,22 @@
+# Gives the library's target the JIT if asmjit is there, and says what it chose. It is installed with the package,
+# so the choice is made on the machine of the project that uses it. Sets SCRIPTENGINE_HAS_JIT.
+set(SCRIPTENGINE_USE_JIT AUTO CACHE STRING "AUTO, ON (fail without asmjit) or OFF (interpret only)")
+
+macro(scriptengine_choose_backend target)
+  if(SCRIPTENGINE_USE_JIT AND NOT TARGET asmjit::asmjit)
+    find_package(asmjit CONFIG QUIET)
+  endif()
+  set(SCRIPTENGINE_HAS_JIT FALSE)
+  if(NOT SCRIPTENGINE_USE_JIT)
+    message(STATUS "ScriptEngine: interpreter only (SCRIPTENGINE_USE_JIT is OFF)")
+  elseif(TARGET asmjit::asmjit)
+    set(SCRIPTENGINE_HAS_JIT TRUE)
+    target_compile_definitions(${target} INTERFACE $<BUILD_INTERFACE:SCRIPTENGINE_JIT>)
+    target_link_libraries(${target} INTERFACE $<BUILD_INTERFACE:asmjit::asmjit>)
+    message(STATUS "ScriptEngine: JIT and interpreter (asmjit found)")
+  elseif(SCRIPTENGINE_USE_JIT STREQUAL "AUTO")
+    message(STATUS "ScriptEngine: interpreter only (asmjit not found; on Debian, install libasmjit-dev)")
+  else()
+    message(FATAL_ERROR "ScriptEngine: SCRIPTENGINE_USE_JIT is ON, but asmjit was not found")
+  endif()
+endmacro()
