@@ -42,7 +42,7 @@ struct Place {
     Nowhere,
     Register,
     Memory,   // At reg + index * SizeOf(type) + bits. Either register may be kNoReg.
-    Address,  // The value reg + bits.
+    Address,  // The address that the same Memory has.
     Constant,
   };
 

@@ -47,6 +47,8 @@ class X86Moves : public CodeBuffer {
   // Copies as many bits as the type of `to` has. Only memory may be narrower than 32 bits.
   SCRIPTENGINE_NOINLINE void Move(Place to, Place from) {
     if (to.SameAs(from)) return;
+    // An address keeps its own type, which scales its index.
+    if (from.kind == Place::Kind::Address && to.IsRegister()) return out_.Put(Inst::kIdLea, Encode(to), Encode(from));
     from.type = to.type;
     if (to.IsFloatRegister()) return MoveToFloat(to, from);
     if (from.IsFloatRegister()) return MoveFromFloat(to, from);
@@ -56,7 +58,6 @@ class X86Moves : public CodeBuffer {
     }
     if (to.IsMemory()) return Store(to, from);
     if (from.IsConstant()) return MoveConstant(to, from);
-    if (from.kind == Place::Kind::Address) return out_.Put(Inst::kIdLea, Encode(to), Encode(from));
     out_.Put(Inst::kIdMov, Encode(to), Encode(from));
   }
 

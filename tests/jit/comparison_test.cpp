@@ -1,4 +1,5 @@
 // The JIT against the interpreter, on seeded programs: results, memory, host calls, diagnostics and budget spent.
+#include <algorithm>
 #include <cstdlib>
 
 #include "jit/random_program.h"
@@ -52,7 +53,11 @@ TEST_CASE("the JIT agrees with the interpreter on seeded programs") {
     const Observed expected = Observe(Kind::Interpreter, seed);
     const Observed actual = Observe(seed % 5 == 4 ? Kind::CatchingJit : Kind::Jit, seed);
     REQUIRE(actual.errors == expected.errors);
-    REQUIRE(actual.log == expected.log);
+    for (std::size_t entry = 0; entry < std::min(actual.log.size(), expected.log.size()); ++entry) {
+      if (actual.log[entry] != expected.log[entry])
+        FAIL("entry ", entry, " is ", actual.log[entry], ", not ", expected.log[entry]);
+    }
+    REQUIRE(actual.log.size() == expected.log.size());
     if (seed < 400) errors += expected.errors;
   }
   for (const char* cause : {"by zero", "out of range", "budget", "callDepth", "host failed", "host threw"}) {
