@@ -1,6 +1,7 @@
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(unit_tests main.cpp host.cpp ${test_sources})
 target_sources(unit_tests PRIVATE jit/rig.cpp)
+target_link_options(unit_tests PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--wrap=mprotect>) # For jit/pages_test.cpp.
 target_include_directories(unit_tests PRIVATE .)
 target_compile_definitions(unit_tests PRIVATE SCRIPTENGINE_KEEP_PRIVATE_MACROS DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 target_link_libraries(unit_tests PRIVATE engine)

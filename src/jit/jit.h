@@ -113,7 +113,7 @@ class Jit final : public Executor {
   }
 
   bool WriteStubs() {
-    stubMapping_ = Mapping::Make(1, Machine::kCalleeSaved, map_);
+    stubMapping_ = Mapping::Make(2 * PageSize(), Machine::kCalleeSaved, map_);  // The last page is spare.
     if (!stubMapping_) return false;
     const std::uintptr_t address = stubMapping_->Start();
     Assembler& assembler = assembler_.emplace();
@@ -156,7 +156,8 @@ class Jit final : public Executor {
     translation.address = arena_.AddressOf(translation.block);
     for (std::uintptr_t& entry : translation.switchTable) entry += translation.address;
     if (machine.Link(translation.address)) {
-      if (WriteCode(translation.address, assembler_->Bytes(), machine.Offset())) return true;
+      const bool allowed = MayMakeExecutable(stubMapping_->End() - PageSize());
+      if (allowed && WriteCode(translation.address, assembler_->Bytes(), machine.Offset())) return true;
       runtime_.Fail(Refused());
     }
     arena_.Release(translation.block);

@@ -30,7 +30,7 @@ __declspec(dllimport) unsigned long __stdcall GetLastError();
 
 namespace scriptengine::detail::jit {
 
-enum class PageAccess { Write, Execute };
+enum class PageAccess { Read, Write, Execute };
 
 // Windows hands out address space in units of this, and no system has larger pages.
 constexpr std::size_t kMappingUnit = std::size_t{64} << 10;
@@ -50,9 +50,9 @@ inline void UnmapPages(void* pages, std::size_t) {
 }
 
 inline bool ProtectPages(void* pages, std::size_t bytes, PageAccess access) {
-  constexpr unsigned long kReadWrite = 0x04, kExecuteRead = 0x20;
+  constexpr unsigned long kRights[] = {0x02, 0x04, 0x20};  // PAGE_READONLY, PAGE_READWRITE, PAGE_EXECUTE_READ.
   unsigned long before = 0;
-  return VirtualProtect(pages, bytes, access == PageAccess::Write ? kReadWrite : kExecuteRead, &before) != 0;
+  return VirtualProtect(pages, bytes, kRights[static_cast<std::size_t>(access)], &before) != 0;
 }
 
 inline std::string LastSystemError() { return std::system_category().message(static_cast<int>(GetLastError())); }
@@ -69,7 +69,8 @@ inline void* MapPages(std::uintptr_t hint, std::size_t bytes) {
 inline void UnmapPages(void* pages, std::size_t bytes) { munmap(pages, bytes); }
 
 inline bool ProtectPages(void* pages, std::size_t bytes, PageAccess access) {
-  return mprotect(pages, bytes, PROT_READ | (access == PageAccess::Write ? PROT_WRITE : PROT_EXEC)) == 0;
+  constexpr int kRights[] = {PROT_READ, PROT_READ | PROT_WRITE, PROT_READ | PROT_EXEC};
+  return mprotect(pages, bytes, kRights[static_cast<std::size_t>(access)]) == 0;
 }
 
 inline std::string LastSystemError() { return std::generic_category().message(errno); }
@@ -93,6 +94,13 @@ inline void* MapPagesNearHost(std::size_t bytes) {
     if (pages) UnmapPages(pages, bytes);
   }
   return MapPages(0, bytes);
+}
+
+// Asks with a page that nothing uses. A process may give up the right at any time, and finding that out in WriteCode
+// would leave older code unable to run.
+inline bool MayMakeExecutable(std::uintptr_t sparePage) {
+  void* page = reinterpret_cast<void*>(sparePage);
+  return ProtectPages(page, PageSize(), PageAccess::Execute) && ProtectPages(page, PageSize(), PageAccess::Read);
 }
 
 // Copies code into pages that may hold other code, none of it running on another thread.
