@@ -1,6 +1,10 @@
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(unit_tests main.cpp host.cpp ${test_sources})
-target_sources(unit_tests PRIVATE jit/rig.cpp)
+find_package(Python3 REQUIRED)
+add_custom_command(OUTPUT callees.cpp DEPENDS conformance/generate.py
+                   COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/conformance/generate.py callees.cpp)
+set_source_files_properties(callees.cpp PROPERTIES COMPILE_OPTIONS -O0)
+target_sources(unit_tests PRIVATE jit/rig.cpp callees.cpp)
 target_link_options(unit_tests PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--wrap=mprotect>) # For jit/pages_test.cpp.
 target_include_directories(unit_tests PRIVATE .)
 target_compile_definitions(unit_tests PRIVATE SCRIPTENGINE_KEEP_PRIVATE_MACROS DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
