@@ -12193,7 +12193,7 @@ struct Place {
     Nowhere,
     Register,
     Memory,   // At reg + index * SizeOf(type) + bits. Either register may be kNoReg.
-    Address,  // The value reg + bits.
+    Address,  // The address that the same Memory has.
     Constant,
   };
 
@@ -12355,7 +12355,7 @@ __declspec(dllimport) unsigned long __stdcall GetLastError();
 
 namespace scriptengine::detail::jit {
 
-enum class PageAccess { Write, Execute };
+enum class PageAccess { Read, Write, Execute };
 
 // Windows hands out address space in units of this, and no system has larger pages.
 constexpr std::size_t kMappingUnit = std::size_t{64} << 10;
@@ -12375,9 +12375,9 @@ inline void UnmapPages(void* pages, std::size_t) {
 }
 
 inline bool ProtectPages(void* pages, std::size_t bytes, PageAccess access) {
-  constexpr unsigned long kReadWrite = 0x04, kExecuteRead = 0x20;
+  constexpr unsigned long kRights[] = {0x02, 0x04, 0x20};  // PAGE_READONLY, PAGE_READWRITE, PAGE_EXECUTE_READ.
   unsigned long before = 0;
-  return VirtualProtect(pages, bytes, access == PageAccess::Write ? kReadWrite : kExecuteRead, &before) != 0;
+  return VirtualProtect(pages, bytes, kRights[static_cast<std::size_t>(access)], &before) != 0;
 }
 
 inline std::string LastSystemError() { return std::system_category().message(static_cast<int>(GetLastError())); }
@@ -12394,7 +12394,8 @@ inline void* MapPages(std::uintptr_t hint, std::size_t bytes) {
 inline void UnmapPages(void* pages, std::size_t bytes) { munmap(pages, bytes); }
 
 inline bool ProtectPages(void* pages, std::size_t bytes, PageAccess access) {
-  return mprotect(pages, bytes, PROT_READ | (access == PageAccess::Write ? PROT_WRITE : PROT_EXEC)) == 0;
+  constexpr int kRights[] = {PROT_READ, PROT_READ | PROT_WRITE, PROT_READ | PROT_EXEC};
+  return mprotect(pages, bytes, kRights[static_cast<std::size_t>(access)]) == 0;
 }
 
 inline std::string LastSystemError() { return std::generic_category().message(errno); }
@@ -12418,6 +12419,13 @@ inline void* MapPagesNearHost(std::size_t bytes) {
     if (pages) UnmapPages(pages, bytes);
   }
   return MapPages(0, bytes);
+}
+
+// Asks with a page that nothing uses. A process may give up the right at any time, and finding that out in WriteCode
+// would leave older code unable to run.
+inline bool MayMakeExecutable(std::uintptr_t sparePage) {
+  void* page = reinterpret_cast<void*>(sparePage);
+  return ProtectPages(page, PageSize(), PageAccess::Execute) && ProtectPages(page, PageSize(), PageAccess::Read);
 }
 
 // Copies code into pages that may hold other code, none of it running on another thread.
@@ -12841,6 +12849,8 @@ class X86Moves : public CodeBuffer {
   // Copies as many bits as the type of `to` has. Only memory may be narrower than 32 bits.
   SCRIPTENGINE_NOINLINE void Move(Place to, Place from) {
     if (to.SameAs(from)) return;
+    // An address keeps its own type, which scales its index.
+    if (from.kind == Place::Kind::Address && to.IsRegister()) return out_.Put(Inst::kIdLea, Encode(to), Encode(from));
     from.type = to.type;
     if (to.IsFloatRegister()) return MoveToFloat(to, from);
     if (from.IsFloatRegister()) return MoveFromFloat(to, from);
@@ -12850,7 +12860,6 @@ class X86Moves : public CodeBuffer {
     }
     if (to.IsMemory()) return Store(to, from);
     if (from.IsConstant()) return MoveConstant(to, from);
-    if (from.kind == Place::Kind::Address) return out_.Put(Inst::kIdLea, Encode(to), Encode(from));
     out_.Put(Inst::kIdMov, Encode(to), Encode(from));
   }
 
@@ -14919,7 +14928,7 @@ class Jit final : public Executor {
   }
 
   bool WriteStubs() {
-    stubMapping_ = Mapping::Make(1, Machine::kCalleeSaved, map_);
+    stubMapping_ = Mapping::Make(2 * PageSize(), Machine::kCalleeSaved, map_);  // The last page is spare.
     if (!stubMapping_) return false;
     const std::uintptr_t address = stubMapping_->Start();
     Assembler& assembler = assembler_.emplace();
@@ -14962,7 +14971,8 @@ class Jit final : public Executor {
     translation.address = arena_.AddressOf(translation.block);
     for (std::uintptr_t& entry : translation.switchTable) entry += translation.address;
     if (machine.Link(translation.address)) {
-      if (WriteCode(translation.address, assembler_->Bytes(), machine.Offset())) return true;
+      const bool allowed = MayMakeExecutable(stubMapping_->End() - PageSize());
+      if (allowed && WriteCode(translation.address, assembler_->Bytes(), machine.Offset())) return true;
       runtime_.Fail(Refused());
     }
     arena_.Release(translation.block);

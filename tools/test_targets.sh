@@ -1,0 +1,67 @@
+#!/bin/bash
+# Usage: tools/test_targets.sh [x64 | x86 | win32 | win64 | aarch64 | header]...
+# On Debian 12 for x64, installs each named target's toolchain, then builds the test suite for it and runs it.
+# "header" compiles ScriptEngine.h in the ways that hosts do. With no name it does all six.
+# It builds in $SCRIPTENGINE_TARGETS_DIR, or in build/targets.
+set -euo pipefail
+root=$(cd "$(dirname "$0")/.." && pwd)
+work=$(realpath -m "${SCRIPTENGINE_TARGETS_DIR:-$root/build/targets}")
+source "$root/tools/targets/common.sh"
+
+declare -A packages=(
+  [x64]='libasmjit-dev liblua5.1-0-dev liblua5.2-dev liblua5.4-dev libsqlite3-dev zlib1g-dev libosmesa6-dev'
+  [x86]='libasmjit-dev:i386 g++-12-multilib linux-libc-dev:i386'
+  [win32]='g++-mingw-w64-i686-posix wine wine64 wine32:i386'
+  [win64]='g++-mingw-w64-x86-64-posix wine wine64'
+  [aarch64]='libasmjit-dev:arm64 g++-aarch64-linux-gnu qemu-user'
+  [header]='make clang libx11-dev g++-12-multilib linux-libc-dev:i386 g++-mingw-w64-i686-posix
+    g++-mingw-w64-x86-64-posix g++-arm-linux-gnueabihf qemu-user'
+)
+
+start_wine() {
+  export WINEPREFIX=$work/wine WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml=;winedbg.exe=d' LC_ALL=C.UTF-8
+  mkdir -p "$WINEPREFIX"
+  # Started by a test, wine's own processes would hold that test's output open, and each test would wait for them.
+  wineserver -p </dev/null &>/dev/null || [[ $? == 2 ]] # 2: it is running already.
+  trap 'wineserver -k' EXIT
+  wineboot -i </dev/null &>/dev/null
+}
+
+test_target() (
+  local target=$1 folder=$work/$1
+  local settings=(-DSCRIPTENGINE_TESTS=ON -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=-O0
+    -DCMAKE_COMPILE_WARNING_AS_ERROR=ON --log-level=WARNING)
+  [[ $target == x64 ]] || settings+=(--toolchain "$root/tools/targets/$target.cmake" -DSCRIPTENGINE_SYSTEM_LIBRARIES=OFF)
+  if [[ $target == win* ]]; then
+    build_asmjit "$folder/asmjit" "$([[ $target == win32 ]] && echo i686 || echo x86_64)-w64-mingw32-g++-posix"
+    ln -sfn /usr/include/doctest "$folder/asmjit/doctest" # MinGW must not see the rest of that folder.
+    settings+=(-Dasmjit_DIR="$folder/asmjit" -DCMAKE_CXX_STANDARD_INCLUDE_DIRECTORIES="$folder/asmjit")
+    start_wine
+  fi
+  cmake -S "$root" -B "$folder" -G Ninja "${settings[@]}"
+  cmake --build "$folder" --parallel "$jobs"
+  ctest --test-dir "$folder" --parallel "$jobs" --output-on-failure --no-tests=error --timeout 600
+)
+
+test_header() {
+  build_asmjit "$work/header/pic" g++ -fPIC
+  build_asmjit "$work/header/arm" arm-linux-gnueabihf-g++ -Wno-psabi
+  make --silent --keep-going -j "$jobs" -C "$work/header" -f "$root/tests/header/Makefile" ASMJIT="$work/asmjit/src"
+}
+
+jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
+(($#)) || set -- x64 x86 win32 win64 aarch64 header
+needed='g++ cmake ninja-build python3 doctest-dev'
+for target in "$@"; do
+  needed+=" ${packages[$target]:?is not a target; see the top of $0}"
+done
+install_packages $needed
+for target in "$@"; do
+  started=$SECONDS
+  if [[ $target == header ]]; then
+    test_header
+  else
+    test_target "$target"
+  fi
+  echo "== $target passed in $((SECONDS - started)) s"
+done
