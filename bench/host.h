@@ -1,0 +1,41 @@
+// The host that every contender calls. It is also read as C, by libtcc. The functions are ordinary ones in a file of
+// their own, so that no contender can inline them.
+#pragma once
+
+#ifdef __i386__
+#define HOST_CALL __attribute__((stdcall))
+#else
+#define HOST_CALL
+#endif
+
+// ENTRY marks the function of a program that is called by name.
+#ifdef __cplusplus
+#define ENTRY extern "C"
+extern "C" {
+#else
+#define ENTRY
+#endif
+
+struct Actor {
+  int position;
+  int speed;
+  int health;
+  int state;
+};
+
+enum { kActorCount = 64 };
+extern struct Actor actors[kActorCount];
+
+void HOST_CALL Move(int x, int y, int z);
+void HOST_CALL Hurt(struct Actor* actor, int damage);
+void HOST_CALL Turn(float angle, float rate);
+int Sum(int left, int right);
+struct Actor* ActorAt(int index);
+void Say(int speaker, const char* line);
+
+// A digest of all that the calls above have done. It also puts the host back as it started.
+int TakeDigest(void);
+
+#ifdef __cplusplus
+}
+#endif

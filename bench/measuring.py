@@ -1,0 +1,102 @@
+"""Builds the measuring program, and takes one row's figures by that row's method."""
+import functools
+import os
+import re
+import resource
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Callable
+
+from rows import BACK_ENDS, Figures, Row
+
+BENCH = Path(__file__).resolve().parent
+BUILD = Path(os.environ.get("BENCH_BUILD", BENCH.parent / "build-bench")).resolve()
+COMPILER = os.environ.get("CXX", "c++")
+DIVISORS = {"ns": 1, "µs": 1e3, "ms": 1e6, "B": 1, "KiB": 1024}
+
+
+def output_of(*command: object) -> str:
+    return subprocess.run([str(word) for word in command], check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+@functools.cache
+def program(bits: int) -> Path:
+    folder = BUILD / str(bits)
+    if not (folder / "build.ninja").exists():
+        output_of("cmake", "-S", BENCH, "-B", folder, "-G", "Ninja", f"-DCMAKE_CXX_FLAGS=-m{bits}")
+    subprocess.run(["cmake", "--build", str(folder)], check=True, stdout=sys.stderr)
+    return folder / "measure"
+
+
+def measure(row: Row, mode: str, size: int, contender: str = "", tool: tuple[str, ...] = ()) -> Figures:
+    lines = output_of(*tool, program(row.bits), mode, row.workload, size, *([contender] if contender else []))
+    return {name: float(figure) for name, figure in (line.split("\t") for line in lines.splitlines())}
+
+
+def instructions(row: Row, size: int, contender: str, profile: Path) -> float:
+    """For one unit of the row. Leaves callgrind's profile in that file."""
+    tool = ("valgrind", "--quiet", "--tool=callgrind", "--instr-atstart=no", f"--callgrind-out-file={profile}")
+    units = measure(row, "count", size, contender, tool)
+    total = re.search(r"^totals: (\d+)", profile.read_text(), re.MULTILINE)
+    if not total or contender not in units:
+        raise RuntimeError(f"{contender} does not take part in {row.name}")
+    return int(total[1]) / units[contender]
+
+
+def time_or_memory(row: Row) -> Figures:
+    return {name: figure / DIVISORS[row.unit] for name, figure in measure(row, row.method, row.size).items()}
+
+
+def growth_of_instructions(row: Row) -> Figures:
+    program(row.bits)
+    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(os.cpu_count()) as pool:
+        counts = {(name, size): pool.submit(instructions, row, size, name, Path(folder) / f"{name}{size}")
+                  for size in (row.size * 10, row.size) for name in BACK_ENDS}
+        return {name: counts[name, row.size * 10].result() / counts[name, row.size].result() for name in BACK_ENDS}
+
+
+def growth_of_memory(row: Row) -> Figures:
+    # Containers double, so one size alone gives 8 or 16. These four are spread over one doubling.
+    sizes = [round(row.size * 2 ** (step / 4)) for step in range(4)]
+    small, large = ([measure(row, "memory", size * factor) for size in sizes] for factor in (1, 10))
+    return {name: sum(peaks[name] for peaks in large) / sum(peaks[name] for peaks in small) for name in BACK_ENDS}
+
+
+@functools.cache
+def compile_seconds(name: str) -> float:
+    """The compiler's least processor time for a file of build_cost/, in five tries or 15 seconds."""
+    BUILD.mkdir(parents=True, exist_ok=True)
+    tries: list[float] = []
+    while len(tries) < 5 and sum(tries) < 15:
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        output_of(COMPILER, "-std=c++17", "-O2", "-DSCRIPTENGINE_JIT", "-DASMJIT_STATIC", "-I", BENCH.parent, "-c",
+                  BENCH / "build_cost" / f"{name}.cpp", "-o", BUILD / f"{name}.o")
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        tries.append(after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime)
+    return min(tries)
+
+
+def compile_time(row: Row) -> Figures:
+    return {"C++": compile_seconds("baseline"), "JIT": compile_seconds(row.workload)}
+
+
+def file_size(row: Row) -> Figures:
+    compile_seconds(row.workload)
+    linked = BUILD / row.workload
+    output_of(COMPILER, "-s", f"{linked}.o", "-lasmjit", "-o", linked)
+    if output_of(linked) != "Hello, world!\n":
+        raise RuntimeError(f"{linked} did not greet the world")
+    return {"JIT": linked.stat().st_size / DIVISORS[row.unit]}
+
+
+METHODS: dict[str, Callable[[Row], Figures]] = {
+    "time": time_or_memory,
+    "memory": time_or_memory,
+    "growth of instructions": growth_of_instructions,
+    "growth of memory": growth_of_memory,
+    "compile time": compile_time,
+    "file size": file_size,
+}

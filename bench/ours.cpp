@@ -1,0 +1,149 @@
+// ScriptEngine as a contender, on either back end and otherwise with the default options.
+#include <deque>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "ScriptEngine.h"
+#include "contender.h"
+#include "host.h"
+#include "sources.h"
+#include "stack_work.h"
+
+namespace bench {
+namespace {
+
+using namespace scriptengine;
+
+constexpr const char* kYieldForEver = "<Again> Yield() Jump_p(Again)";
+
+std::string GrowingSource(Growing what, int count) {
+  switch (what) {
+    case Growing::Calls: return SequenceSource(Language::Ours, count);
+    case Growing::Labels: return Repeated("Jump_p(Label@) <Part@> Move(@, 2, 3) Return() <Label@> Part@()\n", count);
+    case Growing::Buffers: return Repeated("Buffer@ {@} Move(Buffer@, 2, 3)\n", count);
+    case Growing::Names: return Repeated("Name@(1, 2, 3)\n", count);
+    case Growing::Instances:
+      return "class Item { var int value; var string name; };\n" +
+             Repeated("instance Item@(Item) { value = @; name = \"Item @\"; };\n", count);
+    case Growing::TableEntries: break;
+  }
+  return {};
+}
+
+// Stores under whole numbers, fractions and names in turn. Gives how many entries Next then finds.
+int FillTable(Stack& stack, int count) {
+  stack.NewTable();
+  for (int entry = 0; entry < count; ++entry) {
+    switch (entry % 3) {
+      case 0: stack.PushInteger(entry / 3 + 1); break;
+      case 1: stack.PushNumber(entry + 0.5); break;
+      default: stack.PushFString("key%d", entry);
+    }
+    stack.PushInteger(entry);
+    stack.SetTable(1);
+  }
+  int found = 0;
+  for (stack.PushNil(); stack.Next(1); stack.Pop()) ++found;
+  return found;
+}
+
+class Ours : public Contender {
+ public:
+  explicit Ours(Backend backend) : backend_(backend) {}
+
+  Trial Sequence(int calls, int runs) override {
+    return {[script = *NewHostEngine().Compile(SequenceSource(Language::Ours, calls)), runs]() mutable {
+      for (int run = 0; run < runs; ++run) script.Run();
+      return 0;
+    }};
+  }
+
+  Trial CompileAndRun(int calls, int runs) override {
+    return {[&engine = NewHostEngine(), source = SequenceSource(Language::Ours, calls), runs] {
+      for (int run = 0; run < runs; ++run) engine.Compile(source)->Run();
+      return 0;
+    }};
+  }
+
+  Trial StartUp(int engines) override {
+    const auto start = [this, engines] {
+      for (int count = 0; count < engines; ++count) {
+        Engine& engine = engines_.emplace_back(Options{backend_});
+        for (const std::string& name : RegisteredNames()) engine.Register(name, Move);
+      }
+      Stack& stack = engines_.back().MainStack();
+      stack.GetGlobal(RegisteredNames().back());
+      return stack.TypeOf(-1) == ValueType::Function;
+    };
+    return {start, [this] { engines_.clear(); }};
+  }
+
+  Trial Resume(int times) override {
+    return {[coroutine = *NewHostEngine().Compile(kYieldForEver)->Start(), times]() mutable {
+      int yields = 0;
+      for (int time = 0; time < times; ++time) yields += static_cast<bool>(coroutine.Resume());
+      return yields;
+    }};
+  }
+
+  Trial Suspend(int coroutines) override {
+    return {[this, script = *NewHostEngine().Compile(kYieldForEver), coroutines]() mutable {
+      int suspended = 0;
+      coroutines_.reserve(static_cast<std::size_t>(coroutines));
+      for (int count = 0; count < coroutines; ++count) {
+        Coroutine& coroutine = coroutines_.emplace_back(*script.Start());
+        suspended += coroutine.Resume() && !coroutine.Done();
+      }
+      return suspended;
+    }};
+  }
+
+  Trial UseStack(StackWork work, int times) override {
+    Stack& stack = NewEngine().MainStack();
+    PrepareStack(stack, [](Stack& own) { return own.PushInteger(own.ToInteger(1) + own.ToInteger(2)), 1; });
+    return StackTrial(stack, work, times);
+  }
+
+  Trial Grow(Growing what, int count) override {
+    if (what == Growing::Instances) return {};
+    return {[this, what, count, source = GrowingSource(what, count)] {
+              Engine& engine = NewHostEngine();
+              if (what == Growing::TableEntries) return FillTable(engine.MainStack(), count);
+              for (int name = 0; what == Growing::Names && name < count; ++name) {
+                engine.Register(Numbered("Name@", name), Move);
+              }
+              engine.Compile(source)->Run();
+              return count;
+            },
+            [this] { engines_.clear(); }};
+  }
+
+ private:
+  // Any diagnostic ends the benchmark, so the results of its calls need no checking.
+  Engine& NewEngine() {
+    Engine& engine = engines_.emplace_back(Options{backend_});
+    engine.OnDiagnostic([](const Diagnostic& diagnostic) { Abandon(diagnostic.ToString()); });
+    return engine;
+  }
+
+  Engine& NewHostEngine() {
+    Engine& engine = NewEngine();
+    engine.Register("Move", Move);
+    engine.Register("Hurt", Hurt);
+    engine.Register("Turn", Turn);
+    engine.Register("hero", &actors[0]);
+    return engine;
+  }
+
+  Backend backend_;
+  std::deque<Engine> engines_;
+  std::vector<Coroutine> coroutines_;
+};
+
+}  // namespace
+
+std::unique_ptr<Contender> MakeJit() { return std::make_unique<Ours>(Backend::Jit); }
+std::unique_ptr<Contender> MakeInterpreter() { return std::make_unique<Ours>(Backend::Interpreter); }
+
+}  // namespace bench

@@ -1,0 +1,2 @@
+-- The least that a host can call.
+return function(left, right) return left + right end

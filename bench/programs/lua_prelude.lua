@@ -1,0 +1,9 @@
+-- Stands before each program under Lua 5.4.
+local Move, Hurt, Turn, Sum, Say, ActorAt, hero = Move, Hurt, Turn, Sum, Say, ActorAt, hero
+
+-- Zeroed integers, counted from 1.
+local function NewArray(size)
+  local array = {}
+  for index = 1, size do array[index] = 0 end
+  return array
+end

@@ -1,0 +1,135 @@
+"""The rows of the benchmark: what each measures, and what each back end must reach."""
+from dataclasses import dataclass
+from typing import Optional
+
+PEERS = ["C++", "LuaJIT", "libtcc", "Lua"]
+BACK_ENDS = ["JIT", "Interpreter"]
+Figures = dict[str, float]  # By contender.
+
+
+@dataclass(frozen=True)
+class Target:
+    """At most `limit` times a peer's figure or, without a peer, at most `limit`."""
+    limit: float
+    peer: Optional[str] = None
+
+    def ratio(self, back_end: str, figures: Figures) -> float:
+        return figures[back_end] / (figures[self.peer] if self.peer else 1)
+
+    def __str__(self) -> str:
+        return f"{self.limit:g}× {self.peer}" if self.peer else f"{self.limit:g}"
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    title: str
+    unit: str
+    workload: str  # As workloads.cpp names it.
+    size: int
+    jit: Optional[Target]
+    interpreter: Optional[Target]
+    method: str = "time"  # One of METHODS in measuring.py.
+    bits: int = 64
+
+    def targets(self) -> dict[str, Target]:
+        return {name: target for name, target in zip(BACK_ENDS, (self.jit, self.interpreter)) if target}
+
+
+def cpp(limit: float) -> Target:
+    return Target(limit, "C++")
+
+
+def luajit(limit: float) -> Target:
+    return Target(limit, "LuaJIT")
+
+
+def tcc(limit: float) -> Target:
+    return Target(limit, "libtcc")
+
+
+def lua(limit: float) -> Target:
+    return Target(limit, "Lua")
+
+
+def stack(workload: str, title: str, limit: float) -> Row:
+    return Row("stack-" + workload.replace("_", "-"), title, "ns", workload, 20000, lua(limit), lua(limit))
+
+
+def growth(what: str, title: str) -> list[Row]:
+    return [Row(f"growth-{what}-{measured}", f"{title}: {measured}", "×", "grow_" + what, size, Target(12), Target(12),
+                "growth of " + measured) for measured, size in (("instructions", 2000), ("memory", 5000))]
+
+
+GROUPS: dict[str, list[Row]] = {
+    "Calls": [
+        Row("sequence-99", "Sequence of 99 calls, per call", "ns", "sequence", 99, cpp(1.15), lua(0.25)),
+        Row("sequence-1000", "Sequence of 1,000 calls", "ns", "sequence", 1000, cpp(1.25), lua(0.25)),
+        Row("sequence-10000", "Sequence of 10,000 calls", "ns", "sequence", 10000, cpp(1.25), lua(0.25)),
+        Row("x86-32-stdcall", "Sequence of 99 stdcall calls on x86-32", "ns", "sequence", 99, cpp(1.3), None, bits=32),
+        Row("call-loop", "Host function called in a loop", "ns", "call_loop", 50000, luajit(1.3), lua(0.25)),
+        Row("host-calls-leaf", "Host calls `a + b`", "ns", "add", 50000, cpp(2), lua(0.4)),
+        Row("host-calls-caller", "Host calls a function that calls on", "ns", "add_calling", 50000, cpp(5), lua(0.4)),
+        Row("resume", "Coroutine resume and yield", "ns", "resume", 20000, lua(1), lua(1)),
+    ],
+    "Programs": [
+        Row("fib", "fib(32)", "ms", "fib", 32, tcc(1), lua(0.6)),
+        Row("integer-loop", "Integer loop, per step", "ns", "integer_loop", 200000, luajit(1), lua(0.6)),
+        Row("sieve", "Sieve of 100,000, per element", "ns", "sieve", 100000, luajit(1), lua(0.6)),
+        Row("host-struct", "Host struct: 3 reads, 2 writes", "ns", "host_struct", 50000, tcc(1), lua(0.1)),
+        Row("sort", "Heapsort of 10,000, per element", "ns", "sort", 10000, luajit(1), lua(0.6)),
+        Row("matrix", "Matrix product, per multiplication", "ns", "matrix", 64, luajit(1), lua(0.6)),
+        Row("mutual-recursion", "Mutual recursion", "ms", "mutual_recursion", 70, tcc(1), lua(0.6)),
+        Row("state-machine", "State machine over host structs, per step", "ns", "state_machine", 32000, luajit(1),
+            lua(0.6)),
+        Row("dialogue", "Dialogue with strings, per line", "ns", "dialogue", 10000, luajit(1), lua(0.6)),
+    ],
+    "Compiling and starting": [
+        Row("compile-10000", "Compile and run 10,000 calls, per call", "ns", "compile_long", 10000, lua(1), luajit(1)),
+        Row("compile-10", "Compile and run 10 calls", "µs", "compile_short", 10, tcc(0.1), lua(1)),
+        Row("start-up", "New engine and 100 registrations", "µs", "start_up", 1, lua(1), lua(1)),
+        Row("start-up-memory", "Its memory", "KiB", "start_up", 1000, Target(32), Target(32), "memory"),
+        Row("big-program", "10 MB of Daedalus, per byte", "ns", "big_program", 8650, lua(1), lua(1)),
+        Row("big-program-memory", "Its peak memory, per byte", "B", "big_program", 8650, Target(10), Target(10),
+            "memory"),
+        Row("coroutine-memory", "One of 200,000 suspended coroutines", "B", "suspend", 200000, Target(512),
+            Target(512), "memory"),
+    ],
+    "Stack API": [
+        stack("push_pop", "Push and pop", 0.5),
+        stack("set_field", "`SetField`", 1),
+        stack("get_field", "`GetField`", 1),
+        stack("raw_set", "`RawSetI`", 0.7),
+        stack("raw_get", "`RawGetI`", 0.7),
+        stack("index_chain", "`GetField` through three `__index` tables", 1),
+        stack("pcall", "`PCall`", 1),
+        stack("new_table", "New table with 2 fields", 1),
+    ],
+    "Growth at ten times the input": [
+        *growth("calls", "Calls"),
+        *growth("labels", "Labels"),
+        *growth("buffers", "Buffers"),
+        *growth("names", "Registered names"),
+        *growth("instances", "Instances"),
+        *growth("table", "Table entries"),
+    ],
+    "Build cost, against a file with four standard headers": [
+        Row("build-separate", "Ten registrations with `SCRIPTENGINE_SEPARATE`", "s", "ten_functions", 0, cpp(2), None,
+            "compile time"),
+        Row("build-hello", "Hello world with the plain include", "s", "hello", 0, cpp(25), None, "compile time"),
+        Row("build-size", "Hello world, stripped", "KiB", "hello", 0, Target(700), None, "file size"),
+    ],
+}
+ROWS = {row.name: row for rows in GROUPS.values() for row in rows}
+
+
+def show(figure: Optional[float]) -> str:
+    """Three significant digits, without an exponent."""
+    if figure is None:
+        return ""
+    return f"{figure:,.0f}" if figure >= 99.95 else f"{figure:.1f}" if figure >= 9.995 else f"{figure:.2f}"
+
+
+def verdict(target: Target, ratio: float) -> str:
+    reached = f"{ratio:.2f} of " if target.peer else "at most "
+    return f"{reached}{target}: {'met' if ratio <= target.limit else 'MISSED'}"

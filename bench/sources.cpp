@@ -1,0 +1,79 @@
+// Reads and generates the text of the workloads.
+#include "sources.h"
+
+#include <cstddef>
+#include <fstream>
+#include <sstream>
+
+#include "contender.h"
+
+namespace bench {
+
+std::string Numbered(const std::string& pattern, int number) {
+  const std::string digits = std::to_string(number);
+  std::string text;
+  for (const char character : pattern) character == '@' ? text += digits : text += character;
+  return text;
+}
+
+std::string Repeated(const std::string& pattern, int count) {
+  std::string text;
+  for (int number = 0; number < count; ++number) text += Numbered(pattern, number);
+  return text;
+}
+
+std::string SequenceSource(Language language, int calls) {
+  std::ostringstream text;
+  for (int place = 0; place < calls; ++place) {
+    switch (place % 3) {
+      case 0: text << "Move(" << WholeArgument(place) << ", 2, 3)"; break;
+      case 1: text << "Hurt(hero, " << WholeArgument(place) << ")"; break;
+      default: text << "Turn(" << RealArgument(place) << ", 1.5)";
+    }
+    text << (language == Language::C ? ";\n" : "\n");
+  }
+  return text.str();
+}
+
+const std::vector<std::string>& RegisteredNames() {
+  static const std::vector<std::string> names = [] {
+    std::vector<std::string> made(kRegistrations);
+    int number = 0;
+    for (std::string& name : made) name = Numbered("Function@", number++);
+    return made;
+  }();
+  return names;
+}
+
+std::string ReadProgram(const std::string& file) {
+  std::ifstream stream(BENCH_FOLDER "/programs/" + file);
+  if (!stream) Abandon("cannot read programs/" + file);
+  std::ostringstream text;
+  text << stream.rdbuf();
+  return text.str();
+}
+
+std::vector<std::string> GameSources(Language language, int characters) {
+  constexpr int kCharactersInFile = 1000;  // One Lua chunk can hold only so many functions.
+  const std::string game = ReadProgram(language == Language::Ours  ? "game.d.in"
+                                       : language == Language::Lua ? "game.lua.in"
+                                                                   : "game.c.in");
+  const std::size_t first = game.find("%%\n");
+  const std::size_t second = game.rfind("%%\n");
+  const std::string character = game.substr(first + 3, second - first - 3);
+  std::vector<std::string> files = {game.substr(0, first)};
+  for (int number = 0; number < characters; ++number) {
+    if (number % kCharactersInFile == 0) files.emplace_back();
+    files.back() += Numbered(character, number);
+  }
+  files.push_back(Numbered(game.substr(second + 3), characters - 1));
+  return files;
+}
+
+std::string Joined(const std::vector<std::string>& texts) {
+  std::string joined;
+  for (const std::string& text : texts) joined += text;
+  return joined;
+}
+
+}  // namespace bench

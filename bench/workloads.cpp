@@ -1,0 +1,68 @@
+// What each workload asks of a contender. One repetition takes about a millisecond where the workload allows it.
+#include "workloads.h"
+
+#include <algorithm>
+#include <map>
+
+namespace bench {
+namespace {
+
+template <class... Parameters, class... Arguments>
+Workload Of(double units, Trial (Contender::*work)(Parameters...), Arguments... arguments) {
+  return {[=](Contender& contender) { return (contender.*work)(arguments...); }, units};
+}
+
+}  // namespace
+
+Workload FindWorkload(const std::string& name, int size) {
+  if (size < 1) Abandon("a size must be at least 1");
+  const int runs = std::max(1, 100000 / size);
+  const auto program = [&](const char* entry, double units) {
+    return Of(units, &Contender::Run, Program{name, entry, size});
+  };
+  const auto fromHost = [&](const char* entry) {
+    return Of(size, &Contender::CallFromHost, Program{name, entry, size});
+  };
+  const auto stack = [size](StackWork work) { return Of(size, &Contender::UseStack, work, size); };
+  const auto grow = [size](Growing what) { return Of(1, &Contender::Grow, what, size); };
+  const std::map<std::string, Workload> workloads = {
+      {"sequence", Of(runs * size, &Contender::Sequence, size, runs)},
+      {"compile_long", Of(size, &Contender::CompileAndRun, size, 1)},
+      {"compile_short", Of(100, &Contender::CompileAndRun, size, 100)},
+      {"start_up", Of(size, &Contender::StartUp, size)},
+      {"big_program", Of(1, &Contender::BigProgram, size)},
+      {"resume", Of(size, &Contender::Resume, size)},
+      {"suspend", Of(size, &Contender::Suspend, size)},
+      {"add", fromHost("AddOnce")},
+      {"add_calling", fromHost("AddCalling")},
+      {"call_loop", program("CallLoop", size)},
+      {"fib", program("Fib", 1)},
+      {"integer_loop", program("IntegerLoop", size)},
+      {"sieve", program("Sieve", size)},
+      {"host_struct", program("HostStruct", size)},
+      {"sort", program("Sort", size)},
+      {"matrix", program("Matrix", 1.0 * size * size * size)},
+      {"mutual_recursion", program("MutualRecursion", 1)},
+      {"state_machine", program("StateMachine", size)},
+      {"dialogue", program("Dialogue", size)},
+      {"push_pop", stack(StackWork::PushPop)},
+      {"set_field", stack(StackWork::SetField)},
+      {"get_field", stack(StackWork::GetField)},
+      {"raw_set", stack(StackWork::RawSet)},
+      {"raw_get", stack(StackWork::RawGet)},
+      {"index_chain", stack(StackWork::IndexChain)},
+      {"pcall", stack(StackWork::PCall)},
+      {"new_table", stack(StackWork::NewTable)},
+      {"grow_calls", grow(Growing::Calls)},
+      {"grow_labels", grow(Growing::Labels)},
+      {"grow_buffers", grow(Growing::Buffers)},
+      {"grow_names", grow(Growing::Names)},
+      {"grow_instances", grow(Growing::Instances)},
+      {"grow_table", grow(Growing::TableEntries)},
+  };
+  const auto found = workloads.find(name);
+  if (found == workloads.end()) Abandon("no workload is named " + name);
+  return found->second;
+}
+
+}  // namespace bench
