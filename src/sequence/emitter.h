@@ -100,8 +100,8 @@ class Emitter : public Builder, public ValueCode {
     }
     const Value sample = ToValue(unit.runtime, *lastType_, 0);
     unsigned char marking[sizeof(Slot)] = {};
-    std::memcpy(marking + offsetof(Value, tag) - sizeof(Slot), &sample.tag, sizeof sample.tag);
-    std::memcpy(marking + offsetof(Value, hostType) - sizeof(Slot), &sample.hostType, sizeof sample.hostType);
+    std::memcpy(marking + (offsetof(Value, tag) - sizeof(Slot)), &sample.tag, sizeof sample.tag);
+    std::memcpy(marking + (offsetof(Value, hostType) - sizeof(Slot)), &sample.hostType, sizeof sample.hostType);
     Store({place, sizeof(Slot)}, Constant(LoadAs<Slot>(marking)));
   }
 
