@@ -33,7 +33,7 @@ class Coroutine final : public Native {
     }
     const Heap::Pin self(runtime.heap, Value::Of(Tag::Userdata, this));
     RunScope scope(runtime, nullptr);
-    if (!scope) return;
+    if (!scope) return AddFrameAt(run_.next);
     const Heap::Pin outer(runtime.heap, Value::Of(Tag::Thread, runtime.thread));
     const OwnLastResult last(runtime, lastResult);
     runtime.thread = thread;

@@ -36,13 +36,12 @@ struct Activation {
   static Activation& Of(const Runtime& runtime) { return *static_cast<Activation*>(runtime.scope->context); }
 };
 
-SCRIPTENGINE_COLD inline void AddCallers(Runtime& runtime, const Value* first, std::int32_t depth) {
-  while (depth > 0) {
-    const Point caller = Point::In(first[--depth]);
-    runtime.AddFrame(caller.script->sources,
-                     caller.script->NameAt(caller.script->routine, caller.script->entryPositions[caller.entry]),
-                     caller.script->entryPositions[caller.entry]);
-  }
+SCRIPTENGINE_COLD inline void AddFrameAt(Point point) {
+  AddFrame(point.script->routine, point.script->entryPositions[point.entry]);
+}
+
+SCRIPTENGINE_COLD inline void AddCallers(const Value* first, std::int32_t depth) {
+  while (depth > 0) AddFrameAt(Point::In(first[--depth]));
 }
 
 // Goes on until the run ends, fails or is suspended. `first` is the index of the run's first slot on its thread.
@@ -53,8 +52,7 @@ SCRIPTENGINE_ALWAYS_INLINE void Drive(Runtime& runtime, RunScope& scope, Activat
     scope.anchor = point.script;
     const Slot entry = point.entry;
     point.script->executor.Run(point.script->routine, &entry);
-    if (SCRIPTENGINE_UNLIKELY(runtime.state.failed))
-      return AddCallers(runtime, runtime.thread->base + first, run.depth);
+    if (SCRIPTENGINE_UNLIKELY(runtime.state.failed)) return AddCallers(runtime.thread->base + first, run.depth);
     if (run.suspended) return;
     if (run.next.script) continue;
     if (run.depth == 0) return;
@@ -129,7 +127,7 @@ class Script final : public EntryPoint {
     Runtime& owner = *runtime;
     const Heap::Pin self(owner.heap, AsValue());
     RunScope scope(owner, start.script);
-    if (SCRIPTENGINE_UNLIKELY(!scope)) return;
+    if (SCRIPTENGINE_UNLIKELY(!scope)) return AddFrameAt(start);
     const OwnLastResult last(owner, OwnLastResult::Zero());
     Activation run = {start};
     Drive(owner, scope, run, owner.thread->top - owner.thread->base);

@@ -20,7 +20,11 @@
 #if defined(__GNUC__)
 #define SCRIPTENGINE_NOINLINE __attribute__((noinline))
 #define SCRIPTENGINE_COLD __attribute__((noinline, cold))
+#ifdef __OPTIMIZE__
 #define SCRIPTENGINE_ALWAYS_INLINE __attribute__((always_inline)) inline
+#else
+#define SCRIPTENGINE_ALWAYS_INLINE inline  // Unoptimised, each inlined call would take native stack of its own.
+#endif
 #define SCRIPTENGINE_UNLIKELY(condition) __builtin_expect(static_cast<bool>(condition), false)
 #else
 #define SCRIPTENGINE_NOINLINE __declspec(noinline)
