@@ -62,7 +62,11 @@
 #if defined(__GNUC__)
 #define SCRIPTENGINE_NOINLINE __attribute__((noinline))
 #define SCRIPTENGINE_COLD __attribute__((noinline, cold))
+#ifdef __OPTIMIZE__
 #define SCRIPTENGINE_ALWAYS_INLINE __attribute__((always_inline)) inline
+#else
+#define SCRIPTENGINE_ALWAYS_INLINE inline  // Unoptimised, each inlined call would take native stack of its own.
+#endif
 #define SCRIPTENGINE_UNLIKELY(condition) __builtin_expect(static_cast<bool>(condition), false)
 #else
 #define SCRIPTENGINE_NOINLINE __declspec(noinline)
@@ -8161,13 +8165,12 @@ struct Activation {
   static Activation& Of(const Runtime& runtime) { return *static_cast<Activation*>(runtime.scope->context); }
 };
 
-SCRIPTENGINE_COLD inline void AddCallers(Runtime& runtime, const Value* first, std::int32_t depth) {
-  while (depth > 0) {
-    const Point caller = Point::In(first[--depth]);
-    runtime.AddFrame(caller.script->sources,
-                     caller.script->NameAt(caller.script->routine, caller.script->entryPositions[caller.entry]),
-                     caller.script->entryPositions[caller.entry]);
-  }
+SCRIPTENGINE_COLD inline void AddFrameAt(Point point) {
+  AddFrame(point.script->routine, point.script->entryPositions[point.entry]);
+}
+
+SCRIPTENGINE_COLD inline void AddCallers(const Value* first, std::int32_t depth) {
+  while (depth > 0) AddFrameAt(Point::In(first[--depth]));
 }
 
 // Goes on until the run ends, fails or is suspended. `first` is the index of the run's first slot on its thread.
@@ -8178,8 +8181,7 @@ SCRIPTENGINE_ALWAYS_INLINE void Drive(Runtime& runtime, RunScope& scope, Activat
     scope.anchor = point.script;
     const Slot entry = point.entry;
     point.script->executor.Run(point.script->routine, &entry);
-    if (SCRIPTENGINE_UNLIKELY(runtime.state.failed))
-      return AddCallers(runtime, runtime.thread->base + first, run.depth);
+    if (SCRIPTENGINE_UNLIKELY(runtime.state.failed)) return AddCallers(runtime.thread->base + first, run.depth);
     if (run.suspended) return;
     if (run.next.script) continue;
     if (run.depth == 0) return;
@@ -8254,7 +8256,7 @@ class Script final : public EntryPoint {
     Runtime& owner = *runtime;
     const Heap::Pin self(owner.heap, AsValue());
     RunScope scope(owner, start.script);
-    if (SCRIPTENGINE_UNLIKELY(!scope)) return;
+    if (SCRIPTENGINE_UNLIKELY(!scope)) return AddFrameAt(start);
     const OwnLastResult last(owner, OwnLastResult::Zero());
     Activation run = {start};
     Drive(owner, scope, run, owner.thread->top - owner.thread->base);
@@ -11695,7 +11697,7 @@ class Coroutine final : public Native {
     }
     const Heap::Pin self(runtime.heap, Value::Of(Tag::Userdata, this));
     RunScope scope(runtime, nullptr);
-    if (!scope) return;
+    if (!scope) return AddFrameAt(run_.next);
     const Heap::Pin outer(runtime.heap, Value::Of(Tag::Thread, runtime.thread));
     const OwnLastResult last(runtime, lastResult);
     runtime.thread = thread;

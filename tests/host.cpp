@@ -1,5 +1,7 @@
-// The members of the tests' Host.
+// What the tests share.
 #include "host.h"
+
+#include <pthread.h>
 
 namespace test {
 
@@ -26,6 +28,43 @@ std::string Host::Output(std::string_view source) {
   if (script) REQUIRE(script->UsedBackend() == backend_);
   const Result<> result = script ? script->Run() : script.Propagate();
   return result ? printed : printed + std::to_string(result.Error().line) + ": " + result.Error().message;
+}
+
+std::size_t Host::BytesInUse() {
+  const auto count = [&](CollectOp what) { return static_cast<std::size_t>(MainStack().Collect(what)); };
+  return count(CollectOp::Count) * 1024 + count(CollectOp::CountBytes);
+}
+
+std::size_t Host::Collect() {
+  MainStack().Collect();
+  return BytesInUse();
+}
+
+std::string Repeated(std::string_view text, int times) {
+  std::string all;
+  while (times-- > 0) all += text;
+  return all;
+}
+
+Options ReadingFrom(const Files& files) {
+  Options options;
+  options.files.read = [&files](const std::string& path) -> Result<std::string> {
+    const auto found = files.find(path);
+    if (found == files.end()) return Fail("not in the archive");
+    return found->second;
+  };
+  return options;
+}
+
+void OnSmallStack(std::function<void()> body) {
+  const auto start = [](void* function) -> void* { return (*static_cast<decltype(body)*>(function))(), nullptr; };
+  pthread_attr_t attributes;
+  pthread_t thread;
+  REQUIRE(pthread_attr_init(&attributes) == 0);
+  REQUIRE(pthread_attr_setstacksize(&attributes, std::size_t{1} << 20) == 0);
+  REQUIRE(pthread_create(&thread, &attributes, start, &body) == 0);
+  pthread_join(thread, nullptr);
+  pthread_attr_destroy(&attributes);
 }
 
 }  // namespace test

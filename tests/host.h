@@ -4,6 +4,8 @@
 
 #include <doctest/doctest.h>
 
+#include <functional>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -43,9 +45,22 @@ class Host : public Transcript, public scriptengine::Engine {
   scriptengine::Script Load(std::string_view source, std::string_view name = "script");
   // Compiles and runs. Gives what it printed, then "line: message" if it failed.
   std::string Output(std::string_view source);
+  // The bytes that the engine holds, machine code included.
+  std::size_t BytesInUse();
+  // The same after a full collection.
+  std::size_t Collect();
 
  private:
   scriptengine::Backend backend_;
 };
+
+std::string Repeated(std::string_view text, int times);
+
+// Options whose file loader reads from the map, which must outlive the engine.
+using Files = std::map<std::string, std::string>;
+scriptengine::Options ReadingFrom(const Files& files);
+
+// Runs the body on a thread with a stack of 1 MiB, and waits for it.
+void OnSmallStack(std::function<void()> body);
 
 }  // namespace test

@@ -1,0 +1,4 @@
+// The file without main.
+#include "global.h"
+
+static StaticUser user("Early");
