@@ -32,12 +32,29 @@
 #define SCRIPTENGINE_H
 
 // clang-format off
+// Macros of Windows, X11, Qt and Apple's headers that this file or asmjit uses as names.
 #pragma push_macro("min")
 #pragma push_macro("max")
+#pragma push_macro("nil")
 #pragma push_macro("Nil")
+#pragma push_macro("check")
+#pragma push_macro("emit")
+#pragma push_macro("slots")
+#pragma push_macro("Bool")
+#pragma push_macro("None")
+#pragma push_macro("Status")
+#pragma push_macro("Yield")
 #undef min
 #undef max
+#undef nil
 #undef Nil
+#undef check
+#undef emit
+#undef slots
+#undef Bool
+#undef None
+#undef Status
+#undef Yield
 
 // The interface.
 // ---- support/config.h ----
@@ -12051,24 +12068,6 @@ SCRIPTENGINE_API bool Coroutine::Done() const {
 #include <string>
 #include <string_view>
 
-// Macros of Qt, X11 and the system headers that asmjit uses as names.
-#pragma push_macro("emit")
-#pragma push_macro("slots")
-#pragma push_macro("check")
-#pragma push_macro("nil")
-#pragma push_macro("Bool")
-#pragma push_macro("None")
-#pragma push_macro("Status")
-#pragma push_macro("Yield")
-#undef emit
-#undef slots
-#undef check
-#undef nil
-#undef Bool
-#undef None
-#undef Status
-#undef Yield
-
 // A processor that the JIT does not know compiles the x86 layer, and never runs it.
 #if defined(__aarch64__) && __has_include(<asmjit/a64.h>)
 #include <asmjit/a64.h>
@@ -12144,14 +12143,6 @@ class Assembler {
 }  // namespace scriptengine::detail::jit
 
 #undef SCRIPTENGINE_ASMJIT
-#pragma pop_macro("emit")
-#pragma pop_macro("slots")
-#pragma pop_macro("check")
-#pragma pop_macro("nil")
-#pragma pop_macro("Bool")
-#pragma pop_macro("None")
-#pragma pop_macro("Status")
-#pragma pop_macro("Yield")
 
 // ---- jit/place.h ----
 // Where a value is while machine code runs. A 32-bit integer in a 64-bit register has zeros above it, so that it can
@@ -15013,7 +15004,15 @@ SCRIPTENGINE_API bool InstallJit() {
 
 #pragma pop_macro("min")
 #pragma pop_macro("max")
+#pragma pop_macro("nil")
 #pragma pop_macro("Nil")
+#pragma pop_macro("check")
+#pragma pop_macro("emit")
+#pragma pop_macro("slots")
+#pragma pop_macro("Bool")
+#pragma pop_macro("None")
+#pragma pop_macro("Status")
+#pragma pop_macro("Yield")
 
 // The project's own tests go on to include parts of src/, which need these.
 #ifndef SCRIPTENGINE_KEEP_PRIVATE_MACROS

@@ -8,12 +8,29 @@
 #define SCRIPTENGINE_H
 
 // clang-format off
+// Macros of Windows, X11, Qt and Apple's headers that this file or asmjit uses as names.
 #pragma push_macro("min")
 #pragma push_macro("max")
+#pragma push_macro("nil")
 #pragma push_macro("Nil")
+#pragma push_macro("check")
+#pragma push_macro("emit")
+#pragma push_macro("slots")
+#pragma push_macro("Bool")
+#pragma push_macro("None")
+#pragma push_macro("Status")
+#pragma push_macro("Yield")
 #undef min
 #undef max
+#undef nil
 #undef Nil
+#undef check
+#undef emit
+#undef slots
+#undef Bool
+#undef None
+#undef Status
+#undef Yield
 
 // The interface.
 #include "support/config.h"
@@ -53,7 +70,15 @@
 
 #pragma pop_macro("min")
 #pragma pop_macro("max")
+#pragma pop_macro("nil")
 #pragma pop_macro("Nil")
+#pragma pop_macro("check")
+#pragma pop_macro("emit")
+#pragma pop_macro("slots")
+#pragma pop_macro("Bool")
+#pragma pop_macro("None")
+#pragma pop_macro("Status")
+#pragma pop_macro("Yield")
 
 // The project's own tests go on to include parts of src/, which need these.
 #ifndef SCRIPTENGINE_KEEP_PRIVATE_MACROS

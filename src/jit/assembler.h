@@ -10,24 +10,6 @@
 #include "binding/placement.h"
 #include "support/config.h"
 
-// Macros of Qt, X11 and the system headers that asmjit uses as names.
-#pragma push_macro("emit")
-#pragma push_macro("slots")
-#pragma push_macro("check")
-#pragma push_macro("nil")
-#pragma push_macro("Bool")
-#pragma push_macro("None")
-#pragma push_macro("Status")
-#pragma push_macro("Yield")
-#undef emit
-#undef slots
-#undef check
-#undef nil
-#undef Bool
-#undef None
-#undef Status
-#undef Yield
-
 // A processor that the JIT does not know compiles the x86 layer, and never runs it.
 #if defined(__aarch64__) && __has_include(<asmjit/a64.h>)
 #include <asmjit/a64.h>
@@ -103,11 +85,3 @@ class Assembler {
 }  // namespace scriptengine::detail::jit
 
 #undef SCRIPTENGINE_ASMJIT
-#pragma pop_macro("emit")
-#pragma pop_macro("slots")
-#pragma pop_macro("check")
-#pragma pop_macro("nil")
-#pragma pop_macro("Bool")
-#pragma pop_macro("None")
-#pragma pop_macro("Status")
-#pragma pop_macro("Yield")

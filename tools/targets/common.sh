@@ -39,7 +39,7 @@ build_asmjit() {
   fetch_asmjit
   mkdir -p "$folder"
   printf '#include "%s"\n' "$work"/asmjit/src/asmjit/{core,x86}/*.cpp >"$folder/asmjit.cpp"
-  "$@" -std=c++17 -w -DNDEBUG -DASMJIT_STATIC -DASMJIT_NO_FOREIGN -c "$folder/asmjit.cpp" -o "$folder/asmjit.o"
+  "$@" -std=c++17 -w -DNDEBUG -DASMJIT_STATIC -DASMJIT_NO_AARCH32 -DASMJIT_NO_AARCH64 -c "$folder/asmjit.cpp" -o "$folder/asmjit.o"
   cat >"$folder/asmjit-config.cmake" <<END
 add_library(asmjit::asmjit INTERFACE IMPORTED)
 target_include_directories(asmjit::asmjit INTERFACE "$work/asmjit/src")
