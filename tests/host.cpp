@@ -3,6 +3,10 @@
 
 #include <pthread.h>
 
+#include <cstdlib>
+
+#include "values/stack_access.h"
+
 namespace test {
 
 using namespace scriptengine;
@@ -12,6 +16,12 @@ Host::Host(Backend backend, Options options) : backend_(backend) {
   OnDiagnostic([this](const Diagnostic& diagnostic) { diagnostics.push_back(diagnostic); });
   OnPrint([this](std::string_view line) { printed += line; });
   REQUIRE(Configure(std::move(options)));
+  if (std::getenv("SCRIPTENGINE_STRESS")) {
+    // Collecting for ever would take the tests that keep 200,000 objects quadratic time.
+    detail::Heap& heap = detail::StackAccess::HeapOf(MainStack());
+    heap.CollectAtNextAllocations(5000);
+    heap.MoveStackAtEveryPush(true);
+  }
   REQUIRE(OpenStandard());
 }
 

@@ -1,5 +1,5 @@
 // An engine for a test: on a chosen back end, with the standard functions, and with all that it prints and reports
-// kept.
+// kept. With SCRIPTENGINE_STRESS in the environment, it collects at each allocation and moves its stack at each push.
 #pragma once
 
 #include <doctest/doctest.h>

@@ -17,6 +17,7 @@ SCRIPTENGINE_API void PauseCall(Runtime& runtime) { runtime.state.pausing = true
 SCRIPTENGINE_API Slot ReturnText(Runtime& runtime, std::string_view text) { return ToSlot(runtime.NewText(text)); }
 
 SCRIPTENGINE_API Slot ReturnObject(Runtime& runtime, const void* object, const Type& type) {
+  runtime.heap.StepWithoutFinalizers();
   Userdata* copy = runtime.heap.NewUserdata(type.size);
   if (!copy) return runtime.OutOfMemory(), 0;
   std::memcpy(copy->Data(), object, type.size);

@@ -150,6 +150,7 @@ class Runtime final : public Native {
 
   // Null, with the failure pending, if there is no memory. The string is safe until the next one is made.
   String* NewText(std::string_view text) {
+    heap.StepWithoutFinalizers();
     String* string = heap.Intern(text);
     if (!string) return OutOfMemory(), nullptr;
     fresh = Value::Of(Tag::String, string);

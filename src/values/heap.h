@@ -98,7 +98,7 @@ class Heap {
 
   // The block is released with Memory::Release.
   void* AllocateBytes(std::size_t bytes) {
-    void* block = collectAlways_ ? nullptr : memory_.Allocate(bytes);
+    void* block = forcedCollections_ > 0 ? nullptr : memory_.Allocate(bytes);
     return block ? block : CollectAndAllocate(bytes);
   }
   template <class T, class... Arguments>
@@ -202,6 +202,14 @@ class Heap {
   void Step() {
     if (SCRIPTENGINE_UNLIKELY(memory_.Used() >= threshold_)) PayDebt();
   }
+  // Step for places where no host code may run. It is safe wherever an allocation is.
+  void StepWithoutFinalizers() {
+    if (SCRIPTENGINE_UNLIKELY(memory_.Used() >= threshold_)) {
+      const bool finalizing = std::exchange(finalizing_, true);
+      PayDebt();
+      finalizing_ = finalizing;
+    }
+  }
   void Collect();
   int Control(CollectOp operation, int data);
   void Mark(const Value& value) {
@@ -216,7 +224,7 @@ class Heap {
   }
 
   // For tests.
-  void CollectAtEveryAllocation(bool enabled) { collectAlways_ = enabled; }
+  void CollectAtNextAllocations(std::size_t count) { forcedCollections_ = count; }
   void MoveStackAtEveryPush(bool enabled);
 
  private:
@@ -296,10 +304,10 @@ class Heap {
   int depth_ = 0;
   int depthLimit_;
   std::size_t threshold_ = SIZE_MAX;  // Step works when this much is in use.
+  std::size_t forcedCollections_ = 0;
   Object* objects_ = nullptr;
   Shade white_ = Shade::WhiteA;
   Phase phase_ = Phase::Idle;
-  bool collectAlways_ = false;
   bool moveAlways_ = false;
   bool collecting_ = false;
   bool finalizing_ = false;

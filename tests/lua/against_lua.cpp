@@ -19,7 +19,7 @@ bool PlayRound(unsigned seed, long& operations) {
   reporter.SetHandler([](const Diagnostic&) {});
   detail::Heap heap(memory, reporter, {});
   if (!heap.Open()) return false;
-  heap.CollectAtEveryAllocation(seed % 8 == 0);
+  heap.CollectAtNextAllocations(seed % 8 == 0 ? SIZE_MAX : 0);
   heap.MoveStackAtEveryPush(seed % 8 <= 1);
   heap.Control(CollectOp::SetPause, 0);
   heap.Control(CollectOp::SetStepMultiplier, 10);

@@ -124,9 +124,9 @@ struct PlainHeap {
 struct StressedHeap : PlainHeap {
   StressedHeap() {
     SUBCASE("as shipped") {}
-    SUBCASE("collecting at every allocation") { heap.CollectAtEveryAllocation(true); }
+    SUBCASE("collecting at every allocation") { heap.CollectAtNextAllocations(SIZE_MAX); }
     SUBCASE("also moving the stack at every push") {
-      heap.CollectAtEveryAllocation(true);
+      heap.CollectAtNextAllocations(SIZE_MAX);
       heap.MoveStackAtEveryPush(true);
     }
   }

@@ -1,0 +1,98 @@
+// Refuses the Nth allocation of a typical compile and run, for every N. The outcome is the usual one or a memory
+// error, the same engine then does the whole job, and all memory comes back.
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <string>
+
+#include "host.h"
+#include "values/heap_fixture.h"
+
+namespace values_test {
+namespace {
+
+using Job = Result<> (*)(Engine& engine);
+
+void RefuseEveryAllocation(Backend backend, const test::Files& files, Job job, const std::string& expected) {
+  // One refusal can be overcome by collecting; two fail one request; the last fails all that follow.
+  for (const std::size_t refusals : {std::size_t{1}, std::size_t{2}, SIZE_MAX / 2}) {
+    std::size_t failures = 0;
+    for (std::size_t nth = 0, requests = 1; nth < requests; ++nth) {
+      CAPTURE(refusals);
+      CAPTURE(nth);
+      TestAllocator allocator;
+      allocator.refuseFrom = nth;
+      allocator.refuseTo = nth + refusals;
+      Options options = test::ReadingFrom(files);
+      options.backend = backend;
+      options.allocator = allocator.Functions();
+      test::Transcript transcript;
+      Engine engine(options);
+      engine.OnPrint([&](std::string_view line) { transcript.printed += line; });
+      engine.OnDiagnostic([&](const Diagnostic& diagnostic) { transcript.diagnostics.push_back(diagnostic); });
+
+      const Result<> result = job(engine);
+      if (transcript.diagnostics.empty()) {
+        CHECK(result);
+        CHECK(transcript.printed == expected);
+      } else {
+        ++failures;
+        CHECK_MESSAGE(transcript.diagnostics[0].kind == ErrorKind::Memory, transcript.diagnostics[0].ToString());
+      }
+      requests = allocator.requests + (allocator.requests > nth ? 1 : 0);
+
+      allocator.refuseFrom = SIZE_MAX;
+      transcript = {};
+      CHECK(job(engine));
+      CHECK(transcript.printed == expected);
+      CHECK(transcript.diagnostics.empty());
+      engine.Close();
+      CHECK(allocator.held == 0);
+    }
+    CHECK(failures > 20);
+  }
+}
+
+Result<> RegisterHost(Engine& engine) {
+  static int width = 0;
+  const std::string separator = " and ";
+  for (const Result<>&step :
+       {engine.OpenStandard(), engine.Register("Width", &width), engine.Register("Same", ReturnArguments),
+        engine.Register("Both", [separator](const std::string&a, const std::string&b) { return a + separator + b; }),
+        engine.Register("CallBack", [](const Function<void()>&function) { return function(); }),
+        engine.RegisterAddress(
+            "Triple", +[](int value) { return 3 * value; }, "int(int)")}) {
+    if (!step) return step;
+  }
+  return {};
+}
+
+Result<> SequenceJob(Engine& engine) {
+  if (const Result<> registered = RegisterHost(engine); !registered) return registered;
+  Result<Script> script = engine.CompileFile("main.seq");
+  if (!script) return script.Propagate();
+  if (const Result<> ran = script->Run(); !ran) return ran;
+  if (const Result<> reloaded = script->Reload(); !reloaded) return reloaded;
+  Result<Coroutine> coroutine = script->Start("Waits");
+  if (!coroutine) return coroutine.Propagate();
+  if (const Result<> resumed = coroutine->Resume(); !resumed) return resumed;
+  return coroutine->Resume("handed");
+}
+
+}  // namespace
+
+TEST_ON_BOTH("memory: a sequence script's Nth allocation may fail, for every N") {
+  const test::Files files = {{"main.seq",
+                              "Tries {0} Kept [32] List {1, \"text\", Inner {2.5}}\n"
+                              "<Again> Add(Tries, 1) SaveResult_p(Tries) Less(Tries, 3) JumpIfNotZero_p(Again)\n"
+                              "Set_p(Width, Triple(Tries)) Both(\"salt\", \"pepper\") SaveResult_p(Kept)\n"
+                              "Declare_pi(\"Shared\", Tries) NewVar_pi(\"Made\", 8)\n"
+                              "Compile_pp(\"part.seq\", \"Part\") Part() CallBack(Report) Return()\n"
+                              "<Report> Print(Width, Kept, Same(\"value\", Inner)) Return()\n"
+                              "<Waits> Deeper() Print(Kept) Return() <Deeper> Yield() SaveResult_p(Kept)"},
+                             {"part.seq", "Print(Shared)"}};
+  RefuseEveryAllocation(backend, files, SequenceJob, "3\n9 salt and pepper value\nhanded\n");
+}
+
+}  // namespace values_test
