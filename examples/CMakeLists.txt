@@ -19,6 +19,8 @@ endfunction()
 
 add_example(settings)
 add_example(cut_scene)
+add_example(vectors)
+add_example(mods)
 if(WIN32)
   add_example(kernel32)
 endif()
