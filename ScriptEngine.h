@@ -2684,7 +2684,7 @@ class Heap {
 
   // The block is released with Memory::Release.
   void* AllocateBytes(std::size_t bytes) {
-    void* block = collectAlways_ ? nullptr : memory_.Allocate(bytes);
+    void* block = forcedCollections_ > 0 ? nullptr : memory_.Allocate(bytes);
     return block ? block : CollectAndAllocate(bytes);
   }
   template <class T, class... Arguments>
@@ -2788,6 +2788,14 @@ class Heap {
   void Step() {
     if (SCRIPTENGINE_UNLIKELY(memory_.Used() >= threshold_)) PayDebt();
   }
+  // Step for places where no host code may run. It is safe wherever an allocation is.
+  void StepWithoutFinalizers() {
+    if (SCRIPTENGINE_UNLIKELY(memory_.Used() >= threshold_)) {
+      const bool finalizing = std::exchange(finalizing_, true);
+      PayDebt();
+      finalizing_ = finalizing;
+    }
+  }
   void Collect();
   int Control(CollectOp operation, int data);
   void Mark(const Value& value) {
@@ -2802,7 +2810,7 @@ class Heap {
   }
 
   // For tests.
-  void CollectAtEveryAllocation(bool enabled) { collectAlways_ = enabled; }
+  void CollectAtNextAllocations(std::size_t count) { forcedCollections_ = count; }
   void MoveStackAtEveryPush(bool enabled);
 
  private:
@@ -2882,10 +2890,10 @@ class Heap {
   int depth_ = 0;
   int depthLimit_;
   std::size_t threshold_ = SIZE_MAX;  // Step works when this much is in use.
+  std::size_t forcedCollections_ = 0;
   Object* objects_ = nullptr;
   Shade white_ = Shade::WhiteA;
   Phase phase_ = Phase::Idle;
-  bool collectAlways_ = false;
   bool moveAlways_ = false;
   bool collecting_ = false;
   bool finalizing_ = false;
@@ -3469,6 +3477,7 @@ SCRIPTENGINE_API void ReleaseRoot(Root* root) {
 }
 
 SCRIPTENGINE_COLD SCRIPTENGINE_API void* Heap::CollectAndAllocate(std::size_t bytes) {
+  if (forcedCollections_ > 0) --forcedCollections_;
   if (bytes > memory_.Limit()) return nullptr;
   CollectGarbage();
   return memory_.Allocate(bytes);
@@ -5690,6 +5699,7 @@ class Runtime final : public Native {
 
   // Null, with the failure pending, if there is no memory. The string is safe until the next one is made.
   String* NewText(std::string_view text) {
+    heap.StepWithoutFinalizers();
     String* string = heap.Intern(text);
     if (!string) return OutOfMemory(), nullptr;
     fresh = Value::Of(Tag::String, string);
@@ -6402,6 +6412,7 @@ SCRIPTENGINE_API void PauseCall(Runtime& runtime) { runtime.state.pausing = true
 SCRIPTENGINE_API Slot ReturnText(Runtime& runtime, std::string_view text) { return ToSlot(runtime.NewText(text)); }
 
 SCRIPTENGINE_API Slot ReturnObject(Runtime& runtime, const void* object, const Type& type) {
+  runtime.heap.StepWithoutFinalizers();
   Userdata* copy = runtime.heap.NewUserdata(type.size);
   if (!copy) return runtime.OutOfMemory(), 0;
   std::memcpy(copy->Data(), object, type.size);

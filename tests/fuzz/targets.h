@@ -1,0 +1,23 @@
+// The fuzz targets. Each takes any bytes, and gives what the engine did wrong with them, or nothing.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace fuzz {
+
+// A sequence script. After a line of "%%" comes the text of any file that it compiles, and of its reload.
+std::string Sequence(std::string_view input);
+// The signature of RegisterAddress.
+std::string Signature(std::string_view input);
+// Operations of Stack, a byte for each and for each operand.
+std::string StackOperations(std::string_view input);
+
+struct Target {
+  std::string_view name;
+  std::string (*check)(std::string_view input);
+};
+
+inline constexpr Target kTargets[] = {{"sequence", Sequence}, {"signature", Signature}, {"stack", StackOperations}};
+
+}  // namespace fuzz
