@@ -1757,6 +1757,315 @@ inline constexpr bool kIsHandle<Coroutine> = true;
 }  // namespace detail
 }  // namespace scriptengine
 
+// ---- engine/module_instance.h ----
+// Instance: the host's handle to an object of a Daedalus class.
+
+#include <cstddef>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+namespace scriptengine {
+
+/// A pointer to this stands for an instance of any class, bound or not, in the signature of a host function or a
+/// Function. It is good for as long as a script or an Instance refers to the object.
+class RawInstance;
+
+/// An object of a Daedalus class, or null. Copies refer to the same object and keep it and its module alive.
+/// Engine::Push gives it as a userdata whose fields are its members.
+class Instance {
+ public:
+  /// Null.
+  Instance() = default;
+  /// Holds the object that a script has passed or returned.
+  explicit Instance(RawInstance* raw);
+
+  /// False if it is null, its struct has been forgotten, or its engine has been closed.
+  explicit operator bool() const { return Raw() != nullptr; }
+
+  /// The object, to give to a script; null if there is none.
+  RawInstance* Raw() const;
+
+  /// The number of the instance symbol that it was created from; 0 if it was not created from one.
+  int Number() const;
+
+  /// The struct that it lives in; null unless its class is bound to T, or to a class derived from T.
+  template <class T>
+  T* As() const {
+    return static_cast<T*>(StructAs(*detail::TypeOf<T>()));
+  }
+
+  /// A member, or an element of one, as a number, string, Instance or pointer to a bound struct.
+  template <class T>
+  Result<T> Get(std::string_view member, int index = 0) const;
+
+  /// Writes a member, or an element of one.
+  template <class T>
+  Result<> Set(std::string_view member, const T& value, int index = 0);
+
+ private:
+  friend struct detail::Access;
+
+  void* StructAs(const detail::Type& type) const;
+  Result<detail::Slot> Read(std::string_view member, int index, const detail::Type& type) const;
+  Result<> Write(std::string_view member, int index, const detail::Type& type, const detail::Slot* slots);
+
+  detail::Handle handle_;
+};
+
+namespace detail {
+
+template <>
+inline constexpr bool kIsHandle<Instance> = true;
+
+// The type in which a T crosses to or from a module.
+template <class T>
+using Crossing = std::conditional_t<std::is_same_v<T, Instance> || std::is_null_pointer_v<T>, RawInstance*, T>;
+
+template <class T, class Read>
+Result<T> ReadAs(const Read& read) {
+  static_assert(kIsNumber<T> || kIsString<T> || std::is_pointer_v<Crossing<T>>,
+                "ScriptEngine: read a Daedalus value as a number, string, Instance or pointer to a bound struct.");
+  const Result<Slot> slot = read(*TypeOf<Crossing<T>>());
+  if (!slot) return slot.Propagate();
+  return T(ReadResult<Crossing<T>>(*slot));
+}
+
+template <class Given, class Write>
+Result<> WriteAs(const Given& value, const Write& write) {
+  using T = Crossing<std::decay_t<const Given>>;
+  static_assert(kIsNumber<T> || kIsString<T> || std::is_pointer_v<T>,
+                "ScriptEngine: write a Daedalus value as a number, string, Instance or pointer to a bound struct.");
+  Slot slots[2] = {};
+  Slot* next = slots;
+  if constexpr (std::is_same_v<Given, Instance>) {
+    *next = ToSlot(value.Raw());
+  } else {
+    WriteArgument<T>(next, value);
+  }
+  return write(*TypeOf<T>(), slots);
+}
+
+}  // namespace detail
+
+template <class T>
+Result<T> Instance::Get(std::string_view member, int index) const {
+  return detail::ReadAs<T>([&](const detail::Type& type) { return Read(member, index, type); });
+}
+
+template <class T>
+Result<> Instance::Set(std::string_view member, const T& value, int index) {
+  return detail::WriteAs(
+      value, [&](const detail::Type& type, const detail::Slot* slots) { return Write(member, index, type, slots); });
+}
+
+}  // namespace scriptengine
+
+// ---- engine/module_symbols.h ----
+// How the host names and sees the symbols of a Daedalus module.
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace scriptengine {
+
+/// What a Daedalus name stands for.
+enum class SymbolKind { Variable, Constant, Function, Class, Member, Prototype, Instance };
+
+/// The type of a value, or of a function's result.
+enum class SymbolType { Void, Int, Float, String, Func, Reference };
+
+/// A description of one symbol.
+struct SymbolInfo {
+  int number = 0;    ///< Above 0. It is the same in every compile of the same source, and stays through reloads.
+  std::string name;  ///< As it is declared.
+  SymbolKind kind = SymbolKind::Variable;
+  SymbolType type = SymbolType::Void;
+  std::string className;  ///< Of a reference, prototype or instance; empty for the type `instance`.
+  int arraySize = 0;      ///< 0 unless it is an array.
+  int parent = 0;         ///< The number of its base class or prototype, or of the class or body that declares it.
+  bool external = false;  ///< Declared `extern`.
+  bool hasBody = false;
+  std::string file;
+  int line = 0;
+  std::vector<SymbolInfo> parts;  ///< A function's parameters, or a class's members with the inherited ones first.
+};
+
+/// A global's name in any letter case, or any symbol's number. It does not copy the name.
+struct SymbolKey {
+  SymbolKey(std::string_view text) : name(text) {}
+  SymbolKey(const std::string& text) : name(text) {}
+  SymbolKey(const char* text) : name(text ? text : "") {}
+  SymbolKey(int value) : number(value), isNumber(true) {}
+
+  std::string_view name;
+  int number = 0;
+  bool isNumber = false;
+};
+
+}  // namespace scriptengine
+
+// ---- engine/module.h ----
+// Module: the host's handle to a compiled Daedalus program.
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <initializer_list>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+namespace scriptengine {
+namespace detail {
+
+struct HostMember {
+  std::string_view name;
+  const Type* type;
+  std::int32_t offset;
+};
+
+template <class M>
+struct AsArray {
+  using Same = M;
+};
+template <class M, std::size_t kCount>
+struct AsArray<std::array<M, kCount>> {
+  using Same = M[kCount];
+};
+
+}  // namespace detail
+
+/// What a Daedalus program is compiled against.
+struct ModuleOptions {
+  /// The index in Engine::MainStack of the table that holds the host's names.
+  int environment = kGlobalsIndex;
+  /// A file of declarations that is compiled first. Its externs need not be registered: such a function does nothing
+  /// and returns 0, "" or null, such a variable is the module's own, and such a constant is 1 or "".
+  std::string api = {};
+};
+
+/// For Module::Bind: the name of a class's member, and the member of T that holds it.
+template <class T>
+class Member {
+ public:
+  /// The C++ member is a 32-bit integer or enum, a float or a std::string, or an array or std::array of those.
+  template <class M, class C>
+  Member(std::string_view name, M C::*member) : handle_{name, detail::TypeOf<typename detail::AsArray<M>::Same>(), 0} {
+    static_assert(std::is_object_v<M> && !std::is_const_v<M>, "ScriptEngine: bind a data member that is not const.");
+    alignas(T) static unsigned char place[sizeof(T)];  // Only addresses are taken in it.
+    M T::*const own = member;
+    handle_.offset = static_cast<std::int32_t>(detail::ToSlot(std::addressof(reinterpret_cast<T*>(place)->*own)) -
+                                               detail::ToSlot(+place));
+  }
+
+ private:
+  friend struct detail::Access;
+
+  detail::HostMember handle_;
+};
+
+/// A compiled Daedalus program with its variables. Copies refer to the same module and keep it alive.
+/// A std::string_view or const char* that it gives is good until the engine is next used.
+class Module {
+ public:
+  /// An empty handle. Using it is an error.
+  Module() = default;
+
+  /// A function to call, once its declaration has been checked against the signature. It follows reloads.
+  template <class Signature>
+  Result<Function<Signature>> GetFunction(SymbolKey function) {
+    const detail::Callee* callee = nullptr;
+    Result<detail::Handle> handle = FindFunction(function, detail::PrototypeFor<Signature>::kSignature, callee);
+    if (!handle) return handle.Propagate();
+    return detail::Access::Make<Function<Signature>>(std::move(*handle), callee);
+  }
+
+  /// A variable, a constant or an element of one, as a number or string; or what an instance or reference refers to
+  /// now, as an Instance or a pointer to a bound struct.
+  template <class T>
+  Result<T> Get(SymbolKey variable, int index = 0) const {
+    return detail::ReadAs<T>([&](const detail::Type& type) { return Read(variable, index, type); });
+  }
+
+  /// Writes what Get reads. A constant becomes a variable; other constants that were computed from it stay as they are.
+  template <class T>
+  Result<> Set(SymbolKey variable, const T& value, int index = 0) {
+    return detail::WriteAs(value, [&](const detail::Type& type, const detail::Slot* slots) {
+      return Write(variable, index, type, slots);
+    });
+  }
+
+  /// Makes the class's instances live in structs of type T. Members that are not listed stay in the engine's memory.
+  /// Only before the class has instances.
+  template <class T>
+  Result<> Bind(SymbolKey ofClass, std::initializer_list<Member<T>> members) {
+    std::vector<detail::HostMember> parts;
+    for (const Member<T>& member : members) parts.push_back(detail::Access::HandleOf(member));
+    return BindMembers(ofClass, *detail::TypeOf<T>(), parts);
+  }
+
+  /// Creates an instance of a class that is not bound, makes its symbol refer to it, and runs its bodies.
+  Result<Instance> Create(SymbolKey instance) { return CreateIn(instance, nullptr, nullptr); }
+
+  /// As Create, in a struct of the type that the class is bound to. The bound members are cleared first.
+  template <class T>
+  Result<Instance> Create(SymbolKey instance, T* object) {
+    return CreateIn(instance, detail::TypeOf<T>(), object);
+  }
+
+  /// Makes every reference to this struct null. Call it before a struct that scripts have seen is destroyed or moved.
+  void Forget(const void* object);
+
+  /// Sets what is called for an `extern` function that nobody registered. Its name is the first argument.
+  Result<> OnMissingExternal(std::function<int(Stack&)> handler);
+
+  /// Stores a function in the module's environment, under its own name or another, for other scripts to call.
+  Result<> Export(SymbolKey function, std::string_view name = {});
+
+  /// Exports every function that has a body.
+  Result<> ExportAll();
+
+  /// Every global, in the order of declaration.
+  std::vector<SymbolInfo> Symbols() const;
+
+  /// Empty, and no error, if there is no such symbol.
+  std::optional<SymbolInfo> FindSymbol(SymbolKey symbol) const;
+
+  /// The names of its sources, .src lists included, in the order in which they were read.
+  std::vector<std::string> Files() const;
+
+  /// Translates every body now, rather than each on its first use.
+  Result<> TranslateAll();
+
+  /// Reads its files again. Variables whose name and type are unchanged keep their values. A failure changes nothing.
+  Result<> Reload();
+
+  /// As Reload, from this text.
+  Result<> Reload(std::string_view source);
+
+  /// Jit or Interpreter; Auto for an empty handle.
+  Backend UsedBackend() const;
+
+ private:
+  friend struct detail::Access;
+
+  explicit Module(detail::Handle handle) : handle_(std::move(handle)) {}
+  Result<detail::Handle> FindFunction(SymbolKey key, const detail::Signature& signature, const detail::Callee*& callee);
+  Result<detail::Slot> Read(SymbolKey key, int index, const detail::Type& type) const;
+  Result<> Write(SymbolKey key, int index, const detail::Type& type, const detail::Slot* slots);
+  Result<> BindMembers(SymbolKey key, const detail::Type& type, const std::vector<detail::HostMember>& members);
+  Result<Instance> CreateIn(SymbolKey key, const detail::Type* type, void* object);
+
+  detail::Handle handle_;
+};
+
+}  // namespace scriptengine
+
 // ---- engine/engine.h ----
 // Engine: the names that scripts can use, and the compilers. It holds nothing until it is first used.
 
@@ -1862,6 +2171,13 @@ class Engine {
 
   /// As CompileFile, with the table at that index of MainStack in place of the globals.
   Result<Script> CompileFileIn(int environment, const std::string& path);
+
+  /// Compiles a Daedalus program. `name` stands for its file in diagnostics.
+  Result<Module> CompileDaedalus(std::string_view source, std::string_view name = "script",
+                                 const ModuleOptions& options = {});
+
+  /// Compiles a Daedalus program from a .d file or a .src list.
+  Result<Module> CompileDaedalusFile(const std::string& path, const ModuleOptions& options = {});
 
   /// Runs an entry point named by Compile_pp, Declare_pi or Register.
   Result<> Run(std::string_view name);
@@ -6153,6 +6469,12 @@ inline bool FromValue(Runtime& runtime, Value value, const Type& to, Rules rules
   return function ? SameSlots(*function->signature, *to.signature) : value.IsNil();
 }
 
+// How many arguments a function of that many parameters has been given. __unm and __len get their one operand twice.
+inline std::size_t ArgumentCount(Stack& stack, std::size_t parameters) {
+  const auto count = static_cast<std::size_t>(stack.GetTop());
+  return count == 2 && parameters == 1 && StackAccess::At(stack, 1).IsObject() && stack.RawEqual(1, 2) ? 1 : count;
+}
+
 // The slot of an argument in a C function's `...`, and its type; Void if the value cannot go there.
 inline Scalar VariadicFromValue(Runtime& runtime, Value value, Slot& slot) {
   if (Variable* variable = AsVariable(value)) {
@@ -6505,11 +6827,7 @@ inline Result<Slot> CallWithValues(TypedFunction& function, Stack& stack, std::s
 }
 
 SCRIPTENGINE_API int TypedFunction::Call(Stack& stack) {
-  auto count = static_cast<std::size_t>(stack.GetTop());
-  // __unm and __len are given their one operand twice.
-  if (count == 2 && signature->count == 1 && !signature->variadic && StackAccess::At(stack, 1).IsObject() &&
-      stack.RawEqual(1, 2))
-    count = 1;
+  const std::size_t count = ArgumentCount(stack, signature->variadic ? kMostSlots : signature->count);
   const Result<Slot> result = CallWithValues(*this, stack, count);
   return result ? PushResult(stack, *runtime, *signature->result, *result)
                 : StackAccess::Raise(stack, result.Propagate());
@@ -12065,6 +12383,4997 @@ SCRIPTENGINE_API Result<> Coroutine::ResumeWith(const detail::Offer& offer) {
 SCRIPTENGINE_API bool Coroutine::Done() const {
   const auto* coroutine = handle_.As<detail::sequence::Coroutine>();
   return !coroutine || coroutine->state >= detail::sequence::Coroutine::State::Finished;
+}
+
+}  // namespace scriptengine
+
+// ---- daedalus/pool.h ----
+// Hands out objects that never move and need no destructor, from blocks of the engine's memory.
+
+#include <algorithm>
+#include <cstddef>
+
+namespace scriptengine::detail::daedalus {
+
+template <class T>
+class Pool {
+ public:
+  explicit Pool(Memory& memory) : blocks_(memory) {}
+
+  T& New() {
+    if (SCRIPTENGINE_UNLIKELY(used_ == 0 || blocks_[used_ - 1].size() == blocks_[used_ - 1].capacity())) NextBlock();
+    return blocks_[used_ - 1].emplace_back();
+  }
+
+  // Ends every object, and keeps the memory for the next ones.
+  void Reset() {
+    for (; used_ > 0; --used_) blocks_[used_ - 1].clear();
+  }
+
+  template <class Visit>
+  void ForEach(Visit&& visit) {
+    for (Vector<T>& block : blocks_) {
+      for (T& item : block) visit(item);
+    }
+  }
+
+ private:
+  SCRIPTENGINE_NOINLINE void NextBlock() {
+    if (used_ == blocks_.size()) {
+      blocks_.emplace_back(blocks_.get_allocator()).reserve(std::size_t{8} << std::min<std::size_t>(used_, 7));
+    }
+    ++used_;
+  }
+
+  Vector<Vector<T>> blocks_;
+  std::size_t used_ = 0;
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/symbol.h ----
+// What a name stands for. Symbols belong to one compile; what must outlive a reload hangs from `object`.
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace scriptengine::detail::daedalus {
+
+enum class DataType : std::uint8_t {
+  Void,
+  Int,
+  Float,
+  String,
+  Func,
+  Reference,
+  // The rest are only the types of expressions.
+  Dynamic,   // What a function called through the stack gives, until its use says what it must be.
+  Presence,  // A reference that is only compared with NULL.
+  Mistake,   // Already reported; it fits anywhere.
+};
+
+constexpr bool IsInteger(DataType type) { return type == DataType::Int || type == DataType::Func; }
+// Held as an Object*, which is never null.
+constexpr bool IsCollected(DataType type) { return type == DataType::String || type == DataType::Reference; }
+constexpr std::size_t BytesOf(DataType type) { return IsCollected(type) ? sizeof(void*) : 4; }
+constexpr Scalar ScalarFor(DataType type) {
+  if (type == DataType::Void) return Scalar::Void;
+  return IsInteger(type) ? Scalar::I32 : type == DataType::Float ? Scalar::F32 : kPointerScalar;
+}
+
+enum class Kind : std::uint8_t { Variable, Constant, Function, Class, Member, Prototype, Instance };
+
+struct Code;
+
+struct Symbol {
+  Symbol()
+      : isArray(false),
+        isLocal(false),
+        external(false),
+        standsIn(false),
+        changes(false),
+        folded(false),
+        inMemory(false),
+        guarded(false) {}
+
+  std::string_view Name() const { return {characters, length}; }
+  std::uint32_t Elements() const { return isArray ? count : 1; }
+  bool HasCode() const { return kind == Kind::Prototype || kind == Kind::Instance || kind == Kind::Function; }
+  bool HasBody() const { return HasCode() && body != kNowhere; }
+  bool HoldsValue() const { return kind == Kind::Variable || kind == Kind::Constant || kind == Kind::Instance; }
+  bool IsFixed() const { return kind == Kind::Constant && !changes; }
+
+  const char* characters = nullptr;
+  std::uint32_t length = 0;
+  Position position = kNowhere;
+  std::int32_t number = 0;  // 0 for a registered name that the program does not declare.
+  std::uint32_t count = 0;  // An array's elements, or a function's parameters.
+  union {
+    std::uint32_t index = 0;  // Of a local, of a member with the inherited ones before it, or of a class.
+    Position body;            // The opening brace; kNowhere if there is no body, or a malformed one.
+  };
+  Kind kind = Kind::Variable;
+  DataType type = DataType::Void;  // A function's is its result's.
+  Tag tag = Tag::Nil;              // Of `object`, for an external function.
+  bool isArray : 1;
+  bool isLocal : 1;
+  bool external : 1;          // The host's.
+  bool standsIn : 1;          // An extern of the API file that the host has not registered.
+  bool changes : 1;           // Something assigns to it.
+  bool folded : 1;            // Some code holds this constant's value.
+  bool inMemory : 1;          // A local that cannot live in a register.
+  bool guarded : 1;           // A body whose cell is among Unit::guards.
+  Symbol* ofClass = nullptr;  // A reference's, prototype's or instance's; null for the type `instance`.
+  Symbol* parent = nullptr;   // A base class or parent; or the class or function that this belongs to.
+  Symbol* first = nullptr;    // Of a class's own members, or of a body's parameters and locals.
+  Symbol* next = nullptr;
+  Object* object = nullptr;  // A Cell, a ClassShape, or what the host registered.
+  union {
+    Slot bits = 0;  // A constant that has no Cell.
+    Code* code;     // Null until it is wanted.
+  };
+};
+
+inline bool DerivesFrom(const Symbol* derived, const Symbol* base) {
+  while (derived && derived != base) derived = derived->parent;
+  return derived != nullptr;
+}
+
+// The type as a script spells it.
+SCRIPTENGINE_COLD inline std::string_view TypeName(DataType type, const Symbol* ofClass = nullptr) {
+  static constexpr const char* kNames[] = {"void", "int", "float", "string", "func", "instance", "", "", ""};
+  return type == DataType::Reference && ofClass ? ofClass->Name() : kNames[static_cast<std::size_t>(type)];
+}
+
+SCRIPTENGINE_COLD inline std::string TypeText(DataType type, bool isArray, std::size_t count) {
+  return isArray ? Join(TypeName(type), "[", count, "]") : std::string(TypeName(type));
+}
+
+// "a function", for a message.
+SCRIPTENGINE_COLD inline const char* KindName(Kind kind) {
+  static constexpr const char* kNames[] = {"a variable", "a constant",  "a function", "a class",
+                                           "a member",   "a prototype", "an instance"};
+  return kNames[static_cast<std::size_t>(kind)];
+}
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/objects.h ----
+// The collected objects that hold a module's data: variables, class layouts and instances. They refer to no Symbol,
+// so old and new code share them across a reload.
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <string>
+
+namespace scriptengine::detail::daedalus {
+
+inline void MarkEach(Heap& heap, const char* bytes, std::size_t count) {
+  std::for_each_n(reinterpret_cast<Object* const*>(bytes), count, [&](Object* object) { heap.Mark(object); });
+}
+
+// Zeroed bytes of the engine's memory. A single value needs no block of its own.
+class Storage {
+ public:
+  explicit Storage(Memory& memory) : memory_(memory) {}
+  Storage(const Storage&) = delete;
+  Storage& operator=(const Storage&) = delete;
+  ~Storage() {
+    if (bytes_ != inline_) memory_.Release(bytes_, size_);
+  }
+
+  bool Allocate(Heap& heap, std::size_t size) {
+    void* block = size > sizeof inline_ ? heap.AllocateBytes(size) : inline_;
+    if (!block) return false;
+    bytes_ = static_cast<char*>(std::memset(block, 0, size));
+    size_ = size;
+    return true;
+  }
+
+  char* Bytes() const { return bytes_; }
+  std::size_t Size() const { return size_; }
+
+ private:
+  Memory& memory_;
+  char* bytes_ = inline_;
+  std::size_t size_ = 0;
+  alignas(void*) char inline_[8] = {};
+};
+
+// One variable or array.
+class Cell final : public Native {
+ public:
+  Cell(Memory& memory, DataType held) : storage(memory), type(held) {}
+
+  void Trace(Heap& heap) override {
+    if (IsCollected(type)) MarkEach(heap, storage.Bytes(), storage.Size() / sizeof(void*));
+  }
+
+  char* At(std::size_t index) const { return storage.Bytes() + index * BytesOf(type); }
+  Object*& Referent() const { return *reinterpret_cast<Object**>(storage.Bytes()); }
+
+  Storage storage;
+  const RunScope* activeIn = nullptr;  // In the cell of a body that keeps locals: the outermost run that is inside it.
+  DataType type;
+};
+
+struct Field {
+  bool IsBound() const { return hostType != nullptr; }
+  std::int32_t Offset() const { return IsBound() ? hostOffset : offset; }
+
+  String* name;
+  DataType type;
+  bool isArray;
+  std::uint32_t count;
+  std::int32_t offset;          // In Record::own.
+  std::int32_t hostOffset = 0;  // In the host's struct, where a string is a std::string.
+  const Type* hostType = nullptr;
+};
+
+// The layout of a class. Its fields start with those of its base.
+class ClassShape final : public Native {
+ public:
+  explicit ClassShape(Memory& memory) : fields(memory) {}
+
+  void Trace(Heap& heap) override {
+    heap.Mark(name);
+    heap.Mark(base);
+    for (const Field& field : fields) heap.Mark(field.name);
+  }
+
+  bool Is(const ClassShape& other) const { return this == &other || (base && base->Is(other)); }
+
+  String* name = nullptr;
+  ClassShape* base = nullptr;
+  Vector<Field> fields;
+  std::size_t size = 0;
+  const Type* host = nullptr;  // The struct that it is bound to.
+  bool inhabited = false;      // It may have instances. Set when one is made, and when the collector meets one.
+};
+
+// One instance. A reference is the address of its Object base; the null reference is a record without a shape.
+class Record final : public Native {
+ public:
+  Record(Memory& memory, Native& owner) : storage(memory), module(owner) {
+    role = static_cast<std::uint8_t>(Role::Instance);
+  }
+
+  static Record& Of(Object* reference) { return *static_cast<Record*>(reference); }
+
+  void Trace(Heap& heap) override {
+    heap.Mark(&module);
+    if (!shape) return;
+    heap.Mark(shape);
+    shape->inhabited = true;
+    for (const Field& field : shape->fields) {
+      if (IsCollected(field.type)) MarkEach(heap, own + field.offset, field.count);
+    }
+  }
+
+  void* Address() override { return !shape ? nullptr : shape->host ? static_cast<void*>(data) : this; }
+
+  char* Find(const Field& field) const { return field.IsBound() ? data + field.hostOffset : own + field.offset; }
+
+  ClassShape* shape = nullptr;
+  char* data = nullptr;     // The host's struct if the class is bound, or else `own`.
+  char* own = nullptr;      // The fields that are not bound.
+  std::int32_t number = 0;  // Of the instance that it was made from; 0 if the host merely handed it over.
+  Storage storage;
+  Native& module;  // The State.
+};
+
+inline Cell& CellOf(const Symbol& symbol) { return *static_cast<Cell*>(symbol.object); }
+inline ClassShape& ShapeOf(const Symbol& symbol) { return *static_cast<ClassShape*>(symbol.object); }
+inline const String& StringIn(Slot slot) { return *FromSlot<const String*>(slot); }
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/state.h ----
+// The part of a module that a reload leaves in place: its instances, its bindings and what the host holds of it.
+
+#include <algorithm>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <unordered_map>
+#include <utility>
+
+namespace scriptengine {
+class RawInstance;
+}
+
+namespace scriptengine::detail::daedalus {
+
+template <class Key, class T>
+using MultiMap =
+    std::unordered_multimap<Key, T, std::hash<Key>, std::equal_to<Key>, ContainerAllocator<std::pair<const Key, T>>>;
+
+inline bool IsRawInstance(const Type& element) { return SameType(element, *TypeOf<RawInstance>()); }
+
+// The strings and references that running code holds only in registers. A routine that needs slots raises `top`, and
+// addresses them from it. Slots are not cleared on the way in, so the collector clears those above the top.
+struct RootStack {
+  explicit RootStack(Memory& memory) : slots(memory) {}
+
+  std::size_t Depth() const { return static_cast<std::size_t>(top - slots.data()); }
+  void SetDepth(std::size_t depth) { top = slots.data() + depth; }
+
+  void Grow(std::size_t more) {
+    const std::size_t depth = Depth();
+    slots.resize(2 * (depth + more));
+    SetDepth(depth);
+    limit = slots.data() + slots.size();
+  }
+
+  void Push(Object* object) {
+    if (top == limit) Grow(8);
+    *top++ = object;
+  }
+
+  void Trace(Heap& heap) {
+    std::for_each(slots.data(), top, [&](Object* object) { heap.Mark(object); });
+    std::fill(top, limit, nullptr);
+  }
+
+  Object** top = nullptr;
+  Object** limit = nullptr;
+  Vector<Object*> slots;
+};
+
+// The kept locals of calls that have been entered again.
+struct SavedBytes {
+  explicit SavedBytes(Memory& memory) : bytes(memory) {}
+
+  // False if there is no memory.
+  bool Push(const Storage& storage) {
+    if (const std::size_t wanted = top + storage.Size(); wanted > bytes.size()) {
+      Memory& memory = *bytes.get_allocator().memory;
+      if (!memory.Charge(2 * wanted)) return false;
+      memory.Refund(2 * wanted);
+      bytes.resize(2 * wanted);
+    }
+    std::memcpy(bytes.data() + top, storage.Bytes(), storage.Size());
+    top += storage.Size();
+    return true;
+  }
+
+  Vector<char> bytes;
+  std::size_t top = 0;
+};
+
+class State final : public Native {
+ public:
+  State(Runtime& owner, Executor& backend, Table* names)
+      : runtime(owner),
+        executor(backend),
+        environment(names),
+        roots(GetMemory()),
+        savedNumbers(GetMemory()),
+        savedObjects(GetMemory()),
+        bound(GetMemory()),
+        entries(GetMemory()),
+        recent(GetMemory()),
+        hosted_(GetMemory()) {}
+
+  void Trace(Heap& heap) override {
+    for (Object* object :
+         std::initializer_list<Object*>{environment, current, empty, null, instanceMetatable, name, api}) {
+      heap.Mark(object);
+    }
+    heap.Mark(fallback);
+    roots.Trace(heap);
+    MarkEach(heap, savedObjects.bytes.data(), savedObjects.top / sizeof(void*));
+    for (ClassShape* shape : bound) heap.Mark(shape);
+    for (const auto& entry : entries) heap.Mark(entry.second);
+    for (const auto& entry : hosted_) heap.Mark(entry.second);
+  }
+
+  Memory& GetMemory() const { return runtime.heap.GetMemory(); }
+
+  // What a variable of this type starts as.
+  Slot Zero(DataType type) const {
+    return type == DataType::String ? ToSlot(empty) : type == DataType::Reference ? ToSlot<Object*>(null) : 0;
+  }
+
+  void Clear(DataType type, char* bytes, std::size_t count) const {
+    if (!IsCollected(type)) return void(std::memset(bytes, 0, count * BytesOf(type)));
+    std::fill_n(reinterpret_cast<Object**>(bytes), count, FromSlot<Object*>(Zero(type)));
+  }
+
+  // Gives the symbol a cell if it has none. False if there is no memory.
+  bool Furnish(Symbol& symbol) const {
+    if (symbol.object) return true;
+    Heap& heap = runtime.heap;
+    Cell* cell = heap.New<Cell>(GetMemory(), symbol.type);
+    symbol.object = cell;
+    if (!cell || !cell->storage.Allocate(heap, symbol.Elements() * BytesOf(symbol.type))) {
+      return symbol.object = nullptr, false;
+    }
+    Clear(symbol.type, cell->At(0), symbol.Elements());
+    if (symbol.kind == Kind::Constant && !symbol.isArray) StoreScalar(ScalarFor(symbol.type), cell->At(0), symbol.bits);
+    return true;
+  }
+
+  // These leave a failure pending, and give null, if they fail.
+
+  // An instance in the host's struct, or with `data` null in the engine's memory. It is safe until the next is made.
+  Record* NewRecord(ClassShape& shape, void* data) {
+    Heap& heap = runtime.heap;
+    Record* record = heap.New<Record>(GetMemory(), *this);
+    if (record) runtime.fresh = Value::Of(Tag::Userdata, record);
+    if (!record || !record->storage.Allocate(heap, shape.size)) return runtime.OutOfMemory(), nullptr;
+    record->metatable = instanceMetatable;
+    record->own = record->storage.Bytes();
+    record->data = data ? static_cast<char*>(data) : record->own;
+    record->shape = &shape;
+    shape.inhabited = true;
+    for (const Field& field : shape.fields) Clear(field.type, record->own + field.offset, field.count);
+    if (data) hosted_.emplace(data, record);
+    return record;
+  }
+
+  // The reference for a pointer of the host's.
+  Object* Wrap(void* pointer, const Type& element) {
+    if (!pointer) return null;
+    if (Record* record = FindHosted(pointer, element)) return RecentFor(pointer, *record->shape->host) = record;
+    if (IsRawInstance(element)) return Own(*static_cast<Record*>(pointer));
+    if (ClassShape* shape = BoundTo(element)) return NewRecord(*shape, pointer);
+    return runtime.Fail(Join("no class of this module is bound to ", TypeText(element))), nullptr;
+  }
+
+  // The pointer or reference of that type for a reference. Null gives null.
+  void* Unwrap(Object* reference, const Type& type) const {
+    Record& record = Record::Of(reference);
+    const Type& element = *type.element;
+    if (!record.shape) {
+      if (type.kind == TypeKind::Reference)
+        runtime.Fail(Join("expected ", TypeText(type), ", but the reference is null"));
+      return nullptr;
+    }
+    const Type* host = record.shape->host;
+    if (host == &element) return record.data;
+    if (IsRawInstance(element)) return &record;
+    if (host && runtime.types.Converts(*host, element)) return runtime.types.Upcast(*host, element, record.data);
+    runtime.Fail(Join("expected ", TypeText(type), ", but got an instance of ", Quote(record.shape->name->View()),
+                      host ? Join(", which is bound to ", TypeText(*host)) : ", which is not bound to a struct"));
+    return nullptr;
+  }
+
+  bool Unwraps(const ClassShape& shape, const Type& element) const {
+    return IsRawInstance(element) || (shape.host && runtime.types.Converts(*shape.host, element));
+  }
+
+  Object* Own(Record& record) const {
+    return &record.module == this ? &record : (runtime.Fail("the instance belongs to another module"), nullptr);
+  }
+
+  Record* FindHosted(void* pointer, const Type& element) const {
+    for (auto [entry, end] = hosted_.equal_range(pointer); entry != end; ++entry) {
+      const Type& host = *entry->second->shape->host;
+      if (&host == &element || runtime.types.Converts(host, element)) return entry->second;
+    }
+    return nullptr;
+  }
+
+  ClassShape* BoundTo(const Type& element) const {
+    for (ClassShape* shape : bound) {
+      if (SameType(*shape->host, element)) return shape;
+    }
+    return nullptr;
+  }
+
+  void AddBound(ClassShape& shape) {
+    bound.push_back(&shape);
+    recent.resize(kRecent, null);
+  }
+
+  // Structs that lie side by side get different places in `recent`.
+  static std::int32_t RecentShift(const Type& element) {
+    std::int32_t shift = 0;
+    while (element.size >> shift > 1) ++shift;
+    return shift;
+  }
+
+  // Every reference to the struct becomes null.
+  void Forget(void* pointer) {
+    for (auto [entry, end] = hosted_.equal_range(pointer); entry != end; ++entry) {
+      entry->second->number = 0;
+      RecentFor(pointer, *std::exchange(entry->second->shape, nullptr)->host) = null;
+    }
+    hosted_.erase(pointer);
+  }
+
+  Slot Read(const Record& record, const Field& field, std::size_t index) const {
+    const char* bytes = record.Find(field);
+    if (field.type != DataType::String || !field.IsBound()) {
+      return LoadScalar(ScalarFor(field.type), bytes + index * BytesOf(field.type));
+    }
+    return ToSlot(runtime.NewText(reinterpret_cast<const std::string*>(bytes)[index]));
+  }
+
+  static void Write(const Record& record, const Field& field, std::size_t index, Slot value) {
+    char* bytes = record.Find(field);
+    if (field.type != DataType::String || !field.IsBound()) {
+      return StoreScalar(ScalarFor(field.type), bytes + index * BytesOf(field.type), value);
+    }
+    reinterpret_cast<std::string*>(bytes)[index] = StringIn(value).View();
+  }
+
+  void ClearMembers(const Record& record) const {
+    for (const Field& field : record.shape->fields) {
+      for (std::size_t index = 0; index < field.count; ++index) Write(record, field, index, Zero(field.type));
+    }
+  }
+
+  static constexpr std::int32_t kRecent = 256;
+
+  Runtime& runtime;
+  Executor& executor;
+  Table* environment;
+  Program* current = nullptr;
+  String* empty = nullptr;
+  Record* null = nullptr;
+  Table* instanceMetatable = nullptr;
+  Value fallback;  // Called for an external that nobody registered, with its name first.
+  RootStack roots;
+  SavedBytes savedNumbers;
+  SavedBytes savedObjects;
+  Vector<ClassShape*> bound;
+  MultiMap<std::int32_t, TypedFunction*> entries;  // By the function's number.
+  Vector<Object*> recent;  // Instances in the host's structs, by their addresses. Empty until a class is bound.
+  String* name = nullptr;  // Of its main file or text.
+  String* api = nullptr;
+  Slot scratch = 0;  // Stands in for a member of null.
+  bool isFile = false;
+  bool reloading = false;
+
+ private:
+  Object*& RecentFor(void* pointer, const Type& host) {
+    return recent[static_cast<std::uint32_t>(ToSlot(pointer)) >> RecentShift(host) & (kRecent - 1)];
+  }
+
+  MultiMap<void*, Record*> hosted_;
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/lexer.h ----
+// Cuts Daedalus text into tokens. It reports nothing: what is malformed becomes a Bad token that says why.
+
+#include <array>
+#include <charconv>
+#include <cstdint>
+#include <cstring>
+#include <string_view>
+
+namespace scriptengine::detail::daedalus {
+
+// clang-format off
+enum class Token : std::uint8_t {
+  End, Bad, Name, Integer, Float, Text,
+  If, Else, While, Return, Break, Continue, Var, Const, This, Null, NoFunc,
+  OpenParen, CloseParen, OpenBrace, CloseBrace, OpenBracket, CloseBracket, Comma, Semicolon, Dot, Not, Tilde,
+  Assign, AddAssign, SubtractAssign, MultiplyAssign, DivideAssign,
+  OrOr, AndAnd, Or, And, Equal, NotEqual, Less, LessEqual, Greater, GreaterEqual, ShiftLeft, ShiftRight,
+  Plus, Minus, Star, Slash, Percent
+};
+// clang-format on
+
+// How tightly a binary operator binds; 0 for any other token.
+constexpr int PrecedenceOf(Token token) {
+  constexpr std::uint8_t kLevels[] = {1, 2, 3, 4, 5, 5, 6, 6, 6, 6, 7, 7, 8, 8, 9, 9, 9};
+  return token < Token::OrOr ? 0 : kLevels[static_cast<int>(token) - static_cast<int>(Token::OrOr)];
+}
+constexpr bool IsAssignment(Token token) { return token >= Token::Assign && token <= Token::DivideAssign; }
+constexpr bool IsLogical(Token token) { return token == Token::OrOr || token == Token::AndAnd; }
+constexpr bool IsComparison(Token token) { return token >= Token::Equal && token <= Token::GreaterEqual; }
+
+// `word` is in capitals.
+inline bool IsWord(std::string_view text, std::string_view word) {
+  if (text.size() != word.size()) return false;
+  for (std::size_t at = 0; at < word.size(); ++at) {
+    if ((text[at] & ~0x20) != word[at]) return false;
+  }
+  return true;
+}
+
+inline constexpr std::array<bool, 256> kNameBytes = [] {
+  std::array<bool, 256> table{};
+  for (std::size_t byte = 0; byte < table.size(); ++byte) {
+    const std::size_t upper = byte & ~std::size_t{0x20};
+    table[byte] = byte > 127 || byte == '_' || (byte >= '0' && byte <= '9') || (upper >= 'A' && upper <= 'Z');
+  }
+  return table;
+}();
+
+class Lexer {
+ public:
+  Lexer(const SourceFile& file, Position from)
+      : file_(file), start_(file.text.data() + (from - file.start)), at_(start_), previousEnd_(start_) {
+    Advance();
+  }
+
+  Token Kind() const { return kind_; }
+  std::string_view Spelling() const { return {start_, static_cast<std::size_t>(at_ - start_)}; }
+  Position Where() const { return file_.PositionOf(start_); }
+  Position AfterPrevious() const { return file_.PositionOf(previousEnd_); }
+  bool StartsLine() const {
+    return std::string_view(previousEnd_, Where() - AfterPrevious()).find_first_of("\r\n") + 1;
+  }
+  Slot Bits() const { return bits_; }  // Of an Integer or Float.
+  const char* Problem() const { return problem_; }
+
+  void SkipRest() { at_ = End(), Advance(); }
+
+  SCRIPTENGINE_NOINLINE void Advance() {
+    previousEnd_ = at_;
+    kind_ = SkipBlanks() ? Scan() : Bad("this comment has no closing '*/'");
+  }
+
+ private:
+  static bool IsNameByte(char byte) { return kNameBytes[static_cast<unsigned char>(byte)]; }
+  const char* End() const { return file_.text.data() + file_.text.size(); }
+
+  Token Bad(const char* problem) { return problem_ = problem, Token::Bad; }
+
+  bool SkipBlanks() {
+    const char* const end = End();
+    for (const char* at = at_;;) {
+      while (static_cast<unsigned char>(*at) <= ' ' && at != end) ++at;
+      if (*at != '/' || (at[1] != '/' && at[1] != '*')) return start_ = at_ = at, true;
+      if (at[1] == '/') {
+        while (*at != '\n' && *at != '\r' && at != end) ++at;
+        continue;
+      }
+      const std::size_t close = std::string_view(at, static_cast<std::size_t>(end - at)).find("*/", 2);
+      if (close == std::string_view::npos) return start_ = at, at_ = end, false;
+      at += close + 2;
+    }
+  }
+
+  Token Scan() {
+    if (IsNameByte(*at_)) {
+      const char* at = at_ + 1;
+      while (IsNameByte(*at)) ++at;
+      at_ = at;
+      return IsDigit(*start_) ? Number() : Keyword(Spelling());
+    }
+    if (at_ == End()) return Token::End;
+    switch (*at_++) {
+      case '(': return Token::OpenParen;
+      case ')': return Token::CloseParen;
+      case '{': return Token::OpenBrace;
+      case '}': return Token::CloseBrace;
+      case '[': return Token::OpenBracket;
+      case ']': return Token::CloseBracket;
+      case ',': return Token::Comma;
+      case ';': return Token::Semicolon;
+      case '.': return Token::Dot;
+      case '~': return Token::Tilde;
+      case '%': return Token::Percent;
+      case '!': return Take('=') ? Token::NotEqual : Token::Not;
+      case '=': return Take('=') ? Token::Equal : Token::Assign;
+      case '+': return Take('=') ? Token::AddAssign : Token::Plus;
+      case '-': return Take('=') ? Token::SubtractAssign : Token::Minus;
+      case '*': return Take('=') ? Token::MultiplyAssign : Token::Star;
+      case '/': return Take('=') ? Token::DivideAssign : Token::Slash;
+      case '|': return Take('|') ? Token::OrOr : Token::Or;
+      case '&': return Take('&') ? Token::AndAnd : Token::And;
+      case '<': return Take('<') ? Token::ShiftLeft : Take('=') ? Token::LessEqual : Token::Less;
+      case '>': return Take('>') ? Token::ShiftRight : Take('=') ? Token::GreaterEqual : Token::Greater;
+      case '"': return Quoted();
+      default: return Bad("this character means nothing in Daedalus");
+    }
+  }
+
+  bool Take(char wanted) { return *at_ == wanted && (++at_, true); }
+
+  Token Quoted() {
+    const void* close = std::memchr(at_, '"', static_cast<std::size_t>(End() - at_));
+    at_ = close ? static_cast<const char*>(close) + 1 : End();
+    return close ? Token::Text : Bad("this string has no closing '\"'");
+  }
+
+  static Token Keyword(std::string_view text) {
+    const auto word = [&](std::string_view spelling, Token token) {
+      return IsWord(text, spelling) ? token : Token::Name;
+    };
+    switch (text[0] & ~0x20) {
+      case 'B': return word("BREAK", Token::Break);
+      case 'C': return text.size() == 5 ? word("CONST", Token::Const) : word("CONTINUE", Token::Continue);
+      case 'E': return word("ELSE", Token::Else);
+      case 'I': return word("IF", Token::If);
+      case 'N': return text.size() == 4 ? word("NULL", Token::Null) : word("NOFUNC", Token::NoFunc);
+      case 'R': return word("RETURN", Token::Return);
+      case 'T': return word("THIS", Token::This);
+      case 'V': return word("VAR", Token::Var);
+      case 'W': return word("WHILE", Token::While);
+      default: return Token::Name;
+    }
+  }
+
+  Token Number() {
+    constexpr Slot kLargest = 0xFFFFFFFF;
+    bits_ = 0;
+    for (const char digit : Spelling()) {
+      if (!IsDigit(digit)) return Token::Name;
+      if (bits_ <= kLargest) bits_ = bits_ * 10 + static_cast<Slot>(digit - '0');
+    }
+    if (Take('.')) return Fraction();
+    return bits_ <= kLargest ? Token::Integer : Bad("this number does not fit in 32 bits");
+  }
+
+  Token Fraction() {
+    while (IsDigit(*at_)) ++at_;
+    bool tiny = bits_ == 0;
+    if (AsciiUpper(*at_) == 'E') {
+      const char* digits = at_ + (at_[1] == '+' || at_[1] == '-' ? 2 : 1);
+      tiny = at_[1] == '-';
+      while (IsDigit(*digits)) at_ = ++digits;
+    }
+    if (IsNameByte(*at_)) {
+      while (IsNameByte(*at_)) ++at_;
+      return Bad("a float is digits, a point, digits and an optional exponent, with no suffix");
+    }
+    float value = 0;
+    const bool fits = std::from_chars(start_, at_, value).ec == std::errc();
+    bits_ = ToSlot(value);
+    return fits || tiny ? Token::Float : Bad("this number is too large for a float");
+  }
+
+  SourceFile file_;
+  const char* start_;
+  const char* at_;
+  const char* previousEnd_;
+  const char* problem_ = nullptr;
+  Slot bits_ = 0;
+  Token kind_ = Token::End;
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/tree.h ----
+// The syntax tree of one body or constant. It lives only while that is checked or turned into code. Runs of
+// operators, arms and members are lists, so the tree is deep only where the source nests.
+
+#include <cstdint>
+#include <string_view>
+
+namespace scriptengine::detail::daedalus {
+
+enum class Form : std::uint8_t {
+  Number,    // `bits`.
+  Text,      // `text`.
+  Null,      //
+  Access,    // The variable `text`, then the Members from `first`, then the index `second`.
+  Member,    // `text`.
+  Call,      // `text`, with the arguments from `first`.
+  Unary,     // `operation` on `first`.
+  Run,       // The operands from `first`, of one precedence; each but the first has its `joiner`.
+  Assign,    // `first` `operation` `second`.
+  Evaluate,  // `first`, for its effects.
+  Return,    // With `first`, if any.
+  Break,     //
+  Continue,  //
+  Block,     // The statements from `first`.
+  If,        // The Arms from `first`.
+  Arm,       // The Block `second`, if `first` holds or is null.
+  While,     // The Block `second`, while `first` holds.
+};
+
+// What a node or anything below it does.
+enum Effect : std::uint8_t {
+  kCalls = 1,
+  kCollects = 2,  // The collector may run, and so may any script.
+  kMayFail = 4,   // Or warn.
+  kUsesMember = 8,
+  kRebinds = 16,  // Assigns to a reference.
+};
+
+struct Node {
+  Form form = Form::Number;
+  Token operation = Token::End;
+  Token joiner = Token::End;
+  DataType type = DataType::Mistake;
+  DataType wanted = DataType::Mistake;  // The type that its use converts it to.
+  std::uint8_t effects = 0;
+  bool runsOn = false;  // An Arm after which the next one is tried even if this one was taken.
+  Position position = kNowhere;
+  Position joinerPosition = kNowhere;
+  Node* next = nullptr;
+  Node* first = nullptr;
+  Node* second = nullptr;
+  std::string_view text;
+  Slot bits = 0;
+  Symbol* symbol = nullptr;
+  Symbol* ofClass = nullptr;
+};
+
+template <class T>
+class Siblings {
+ public:
+  explicit Siblings(T* item) : item_(item) {}
+
+  Siblings begin() const { return *this; }
+  Siblings end() const { return Siblings(nullptr); }
+  T& operator*() const { return *item_; }
+  void operator++() { item_ = item_->next; }
+  bool operator!=(const Siblings& other) const { return item_ != other.item_; }
+
+ private:
+  T* item_;
+};
+
+// The children of a Node or a Symbol.
+template <class T>
+Siblings<T> Inside(T& parent) {
+  return Siblings<T>(parent.first);
+}
+
+// The variable or member that an Access ends in.
+inline Symbol& TargetOf(const Node& access) {
+  const Node* last = &access;
+  for (const Node& member : Inside(access)) last = &member;
+  return *last->symbol;
+}
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/unit.h ----
+// One compile of a module: its sources, symbols and routines. It keeps no tree; a body is parsed again when its code is
+// first wanted.
+
+#include <algorithm>
+#include <cstdint>
+#include <functional>
+#include <string_view>
+#include <unordered_set>
+
+namespace scriptengine::detail::daedalus {
+
+using SymbolMap = NameMap<Symbol*, LetterCase::Ignored>;
+
+struct Code : Routine {
+  Symbol* symbol = nullptr;
+};
+
+// The parameters and locals of one body. Most have so few that a search beats a table.
+class Scope {
+ public:
+  explicit Scope(Memory& memory) : memory_(memory), table_(memory) {}
+
+  void Open(const Symbol* owner) {
+    if (count_ > kFew) table_ = SymbolMap(memory_);
+    count_ = 0;
+    for (Symbol* local = owner ? owner->first : nullptr; local; local = local->next) Add(*local);
+  }
+
+  void Add(Symbol& local) {
+    if (count_ < kFew) {
+      few_[count_] = &local;
+    } else {
+      table_.Insert(local.Name(), &local);
+    }
+    ++count_;
+  }
+
+  Symbol* Find(std::string_view name) const {
+    for (std::uint32_t index = 0; index < std::min(count_, kFew); ++index) {
+      if (EqualIgnoringCase(few_[index]->Name(), name)) return few_[index];
+    }
+    Symbol* const* found = table_.Find(name);
+    return found ? *found : nullptr;
+  }
+
+  std::uint32_t Size() const { return count_; }
+
+ private:
+  static constexpr std::uint32_t kFew = 12;
+
+  Memory& memory_;
+  Symbol* few_[kFew] = {};
+  SymbolMap table_;
+  std::uint32_t count_ = 0;
+};
+
+// A reference that is passed to the host as a pointer, to be checked when its class is bound.
+struct PointerUse {
+  const Symbol* ofClass;
+  const Type* element;
+  Position position;
+};
+
+class Unit : public Program {
+ public:
+  explicit Unit(State& owner)
+      : Program(owner.runtime, owner.executor),
+        state(owner),
+        symbols(owner.GetMemory()),
+        numbered(owner.GetMemory()),
+        declared(owner.GetMemory()),
+        globals(owner.GetMemory()),
+        imports(owner.GetMemory()),
+        members(owner.GetMemory()),
+        guards(owner.GetMemory()),
+        pointerUses(owner.GetMemory()),
+        nullUses(owner.GetMemory()),
+        warned_(owner.GetMemory()),
+        codes_(owner.GetMemory()) {}
+  ~Unit() override {
+    codes_.ForEach([&](Code& code) { executor.Release(code); });
+  }
+
+  static Unit& Current(const State& state) { return *static_cast<Unit*>(state.current); }
+
+  std::string_view NameAt(const Routine& routine, Position) const override {
+    return static_cast<const Code&>(routine).symbol->Name();
+  }
+
+  void Trace(Heap& heap) override {
+    Program::Trace(heap);
+    heap.Mark(&state);
+    symbols.ForEach([&](const Symbol& symbol) { heap.Mark(symbol.object); });
+  }
+
+  Symbol& NewSymbol(Kind kind, std::string_view name, Position position) {
+    Symbol& symbol = symbols.New();
+    symbol.kind = kind;
+    symbol.characters = name.data();
+    symbol.length = Count(name);
+    symbol.position = position;
+    return symbol;
+  }
+
+  Symbol* Global(std::string_view name) const {
+    Symbol* const* found = globals.Find(name);
+    return found ? *found : nullptr;
+  }
+
+  Symbol* MemberOf(const Symbol* ofClass, std::string_view name) const {
+    for (; ofClass; ofClass = ofClass->parent) {
+      if (Symbol* const* found = members[ofClass->index].Find(name)) return *found;
+    }
+    return nullptr;
+  }
+
+  Symbol* Numbered(std::int32_t number) const {
+    const std::size_t guess = static_cast<std::uint32_t>(number) - 1U;  // Right until a reload removes a symbol.
+    if (guess < numbered.size() && numbered[guess]->number == number) return numbered[guess];
+    const auto found =
+        std::lower_bound(numbered.begin(), numbered.end(), number,
+                         [](const Symbol* symbol, std::int32_t wanted) { return symbol->number < wanted; });
+    return found != numbered.end() && (*found)->number == number ? *found : nullptr;
+  }
+
+  // The function that a `const func` stands for; any other symbol stands for itself.
+  Symbol* Aliased(Symbol* symbol) const {
+    if (!symbol || symbol->kind != Kind::Constant || symbol->type != DataType::Func || symbol->isArray) return symbol;
+    Symbol* target = Numbered(FromSlot<std::int32_t>(symbol->bits));
+    return target && target->kind == Kind::Function ? target : symbol;
+  }
+
+  Code& CodeOf(Symbol& symbol) {
+    if (!symbol.code) {
+      symbol.code = &codes_.New();
+      symbol.code->program = this;
+      symbol.code->symbol = &symbol;
+      symbol.code->parameterCount = symbol.kind == Kind::Function ? symbol.count : 0;
+    }
+    return *symbol.code;
+  }
+
+  // From now on every body is translated afresh. Runs in progress keep the code that they have.
+  void RetireCode() {
+    codes_.ForEach([](const Code& code) { code.symbol->code = nullptr; });
+    for (Symbol* symbol : declared) symbol->folded = false;
+  }
+
+  // Leaves ClassShape::inhabited set only in the classes whose instances something can still reach.
+  void FindInhabited() const {
+    runtime.fresh = {};
+    runtime.heap.Collect();
+    for (const Symbol* symbol : declared) {
+      if (symbol->kind == Kind::Class) ShapeOf(*symbol).inhabited = false;
+    }
+    runtime.heap.Collect();
+  }
+
+  // The handler may do anything, so it hears of this only when the run is over.
+  void NoteNullUse(const Symbol& member, Position position) {
+    if (warned_.insert(position).second) nullUses.push_back({&member, position});
+  }
+
+  SCRIPTENGINE_COLD void WarnOfNullUses() {
+    const auto uses = std::exchange(nullUses, decltype(nullUses)(nullUses.get_allocator()));
+    for (const auto& [member, position] : uses) {
+      Diagnostic diagnostic;
+      diagnostic.severity = Severity::Warning;
+      diagnostic.message = Join("the member ", Quote(member->Name()), " is used through a null reference");
+      sources.Locate(diagnostic, position);
+      runtime.heap.GetReporter().Report(diagnostic);
+    }
+  }
+
+  State& state;
+  Pool<Symbol> symbols;
+  Vector<Symbol*> numbered;  // In the order of their numbers.
+  Vector<Symbol*> declared;  // The globals, in the order of the source.
+  SymbolMap globals;
+  NameMap<Symbol*> imports;   // Registered names as the program spells them; null for one that is not there.
+  Vector<SymbolMap> members;  // Of each class.
+  Symbol* thisSymbol = nullptr;
+  Symbol* importedSelf = nullptr;
+  std::int32_t lastNumber = 0;
+  Vector<Cell*> guards;  // Each whose `activeIn` some code sets.
+  Vector<PointerUse> pointerUses;
+  Vector<std::pair<const Symbol*, Position>> nullUses;
+
+ private:
+  std::unordered_set<Position, std::hash<Position>, std::equal_to<>, ContainerAllocator<Position>> warned_;
+  Pool<Code> codes_;
+};
+
+// A constant's element, as it is now.
+inline Slot ValueOf(const Symbol& symbol, std::size_t index = 0) {
+  return symbol.object ? LoadScalar(ScalarFor(symbol.type), CellOf(symbol).At(index)) : symbol.bits;
+}
+
+inline const Field& FieldOf(const ClassShape& shape, const Symbol& member) { return shape.fields[member.index]; }
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/host_values.h ----
+// Which Daedalus type each C++ type stands for, and the conversions between the two and to and from stack values.
+// A conversion that fails leaves the failure pending.
+
+#include <string>
+
+namespace scriptengine::detail::daedalus {
+
+enum class Toward { Host, Script };
+
+// Void if there is none. Scripts could write through any pointer, so they are given none to const.
+inline DataType DataTypeOf(const Type& type, Toward toward) {
+  if (type.kind == TypeKind::Number) return IsFloat(type.scalar) ? DataType::Float : DataType::Int;
+  if (type.IsString() || (type.IsCharPointer() && (type.toConst || toward == Toward::Script))) return DataType::String;
+  if (type.kind == TypeKind::Callback) return toward == Toward::Host ? DataType::Func : DataType::Void;
+  if (!type.IsAddress() || type.element->kind != TypeKind::Object) return DataType::Void;
+  return type.toConst && toward == Toward::Script ? DataType::Void : DataType::Reference;
+}
+
+constexpr bool Converts(DataType from, DataType to) {
+  if (from == DataType::Void) return false;
+  return from == to || (IsInteger(from) && (IsInteger(to) || to == DataType::Float));
+}
+
+// "int Name(float, C_NPC)".
+SCRIPTENGINE_COLD inline std::string Declaration(const Symbol& function) {
+  std::string text = Join(TypeName(function.type, function.ofClass), " ", function.Name(), "(");
+  const Symbol* parameter = function.first;
+  for (std::uint32_t index = 0; index < function.count; ++index, parameter = parameter->next) {
+    text += Join(index > 0 ? ", " : "", TypeName(parameter->type, parameter->ofClass));
+  }
+  return text + ")";
+}
+
+// Whether calls can cross between the two. The caller may drop a result.
+inline bool Matches(const Symbol& function, const Signature& signature, Toward calls) {
+  if (signature.variadic ? function.count < signature.count : function.count != signature.count) return false;
+  const auto crosses = [](DataType ours, const Type& theirs, Toward toward) {
+    const DataType type = DataTypeOf(theirs, toward);
+    return toward == Toward::Host ? Converts(ours, type) : Converts(type, ours);
+  };
+  const Symbol* parameter = function.first;
+  for (std::uint32_t index = 0; index < signature.count; ++index, parameter = parameter->next) {
+    if (!crosses(parameter->type, *signature.parameters[index], calls)) return false;
+  }
+  if (calls == Toward::Host)
+    return function.type == DataType::Void || crosses(function.type, *signature.result, Toward::Script);
+  return signature.result->kind == TypeKind::Void || crosses(function.type, *signature.result, Toward::Host);
+}
+
+// From the slots of an argument. A string or reference is safe until the next is made.
+inline Slot FromHost(State& state, const Type& from, const Slot* slots, DataType to) {
+  if (to == DataType::Reference) return ToSlot(state.Wrap(FromSlot<void*>(*slots), *from.element));
+  if (to != DataType::String) return Convert(ScalarFor(to), from.scalar, *slots);
+  const Slot text[] = {slots[0], from.IsString() ? slots[1] : kUnknownLength};
+  return ToSlot(state.runtime.NewText(TextIn(text)));
+}
+
+// To the slot of a result. A string or reference is safe until the next is made.
+inline Slot ToHost(const State& state, DataType from, Slot value, const Type& to) {
+  if (to.kind == TypeKind::Void) return 0;
+  if (!IsCollected(from)) return Convert(to.scalar, ScalarFor(from), value);
+  state.runtime.fresh = Value::Of(from == DataType::String ? Tag::String : Tag::Userdata, FromSlot<Object*>(value));
+  if (from == DataType::Reference) return ToSlot(state.Unwrap(FromSlot<Object*>(value), to));
+  return to.IsString() ? value : ToSlot(StringIn(value).Chars());
+}
+
+// An instance's hostType lets a typed function take it as a pointer.
+inline Value ToStackValue(Runtime& runtime, DataType type, Slot slot) {
+  if (!IsCollected(type)) return NumberValue(ScalarFor(type), slot);
+  if (type == DataType::String) return Value::Of(Tag::String, FromSlot<Object*>(slot));
+  Record& record = Record::Of(FromSlot<Object*>(slot));
+  if (!record.shape) return {};
+  Value value = Value::Of(Tag::Userdata, &record);
+  value.hostType = runtime.types.NumberOf(record.shape->host ? *record.shape->host : *TypeOf<RawInstance>(), false);
+  return value;
+}
+
+// Nil is null, and for a script also 0 or "". `what` names the place in a message.
+inline Slot FromStackValue(State& state, Value value, DataType type, Rules rules, std::string_view what) {
+  Runtime& runtime = state.runtime;
+  if (type == DataType::Reference && AsVariable(value)) value = ContentOf(runtime, *AsVariable(value));
+  Slot slots[2];
+  if (value.IsNil() && (rules == Rules::Script || type == DataType::Reference)) return state.Zero(type);
+  if (type != DataType::Reference) {
+    const Type& from = type == DataType::String ? *TypeOf<std::string_view>() : *NumberType(ScalarFor(type));
+    if (FromValue(runtime, value, from, rules, slots)) return FromHost(state, from, slots, type);
+  } else if (RoleOf(value) == Role::Instance) {
+    return ToSlot(state.Own(Record::Of(value.object)));
+  } else if (value.tag == Tag::LightUserdata || AsVariable(value)) {
+    const std::optional<Place> place = PlaceOf(runtime, value);
+    if (place && place->layout.HoldsOne(TypeKind::Object) && !place->readOnly)
+      return ToSlot(state.Wrap(place->address, *place->layout.type));
+  }
+  runtime.Fail(Join(Quote(what), ": expected ", TypeName(type), ", but got ", ValueText(runtime, value)));
+  return 0;
+}
+
+// How a registered variable looks to a program.
+struct HostVariable {
+  explicit HostVariable(const Variable& variable) : element(*variable.layout.type) {
+    const Shape shape = variable.layout.shape;
+    const bool isObject = shape == Shape::One && element.kind == TypeKind::Object;
+    readOnly = variable.readOnly || isObject || shape == Shape::Text || element.kind == TypeKind::StringView ||
+               element.IsCharPointer();
+    if (shape == Shape::Text) {
+      type = DataType::String;
+    } else if (isObject) {
+      if (!variable.readOnly) type = DataType::Reference;
+    } else if (shape == Shape::One || shape == Shape::Array) {
+      type = DataTypeOf(element, Toward::Script);
+      if (shape == Shape::Array && type == DataType::Reference) type = DataType::Void;
+      if (shape == Shape::Array && type != DataType::Void)
+        count = static_cast<std::uint32_t>(variable.size / element.size);
+    }
+  }
+
+  const Type& element;
+  DataType type = DataType::Void;
+  std::uint32_t count = 0;  // 0 unless it is an array.
+  bool readOnly = false;
+};
+
+inline Variable& VariableOf(const Symbol& symbol) { return *static_cast<Variable*>(symbol.object); }
+
+// An element of any variable or constant that is in memory.
+inline Slot ReadVariable(State& state, const Symbol& symbol, std::int32_t index) {
+  const auto at = static_cast<std::size_t>(index);
+  if (!symbol.external || !symbol.object) return ValueOf(symbol, at);
+  const Variable& variable = VariableOf(symbol);
+  const Type& element = *variable.layout.type;
+  char* bytes = variable.bytes + at * element.size;
+  if (element.kind == TypeKind::Object) return ToSlot(state.Wrap(bytes, element));
+  if (variable.layout.shape == Shape::Text) return ToSlot(state.runtime.NewText(variable.Characters(variable.layout)));
+  if (element.kind == TypeKind::String) return ToSlot(state.runtime.NewText(*reinterpret_cast<std::string*>(bytes)));
+  if (element.IsString()) return ToSlot(state.runtime.NewText(*reinterpret_cast<std::string_view*>(bytes)));
+  const Slot slot = LoadScalar(element.scalar, bytes);
+  return FromHost(state, element, &slot, symbol.type);
+}
+
+inline void WriteVariable(State& state, const Symbol& symbol, std::int32_t index, Slot value) {
+  const auto at = static_cast<std::size_t>(index);
+  if (!symbol.external) return StoreScalar(ScalarFor(symbol.type), CellOf(symbol).At(at), value);
+  const Variable& variable = VariableOf(symbol);
+  const Type& element = *variable.layout.type;
+  char* bytes = variable.bytes + at * element.size;
+  if (element.kind == TypeKind::String) {
+    *reinterpret_cast<std::string*>(bytes) = StringIn(value).View();
+  } else if (const Slot slot = ToHost(state, symbol.type, value, element); !state.runtime.state.failed) {
+    StoreScalar(element.scalar, bytes, slot);
+  }
+}
+
+inline bool IsWritable(const Symbol& symbol) {
+  return !symbol.external || (symbol.kind == Kind::Variable && !HostVariable(VariableOf(symbol)).readOnly);
+}
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/run.h ----
+// Enters a module's code from outside it: to call a function, or to create an instance. Failures are left pending.
+
+#include <cstddef>
+
+namespace scriptengine::detail::daedalus {
+
+// One entry. It keeps its compile alive, and at its end undoes what failed code could not.
+class Run {
+ public:
+  SCRIPTENGINE_ALWAYS_INLINE explicit Run(Unit& unit)
+      : unit_(unit), scope_(unit.runtime, &unit), roots_(unit.state.roots.Depth()) {
+    scope_.context = &unit.state;
+  }
+  Run(const Run&) = delete;
+  Run& operator=(const Run&) = delete;
+  SCRIPTENGINE_ALWAYS_INLINE ~Run() { unit_.state.roots.SetDepth(roots_); }
+
+  // False once it has failed.
+  explicit operator bool() const { return static_cast<bool>(scope_); }
+
+  // Keeps a string or reference alive until the end.
+  void Hold(DataType type, Slot value) {
+    if (IsCollected(type)) unit_.state.roots.Push(FromSlot<Object*>(value));
+  }
+
+  SCRIPTENGINE_ALWAYS_INLINE Slot Execute(Code& code, const Slot* arguments) {
+    const Slot result = unit_.executor.Run(code, arguments);
+    if (SCRIPTENGINE_UNLIKELY(!scope_ || !unit_.nullUses.empty())) Conclude(*code.symbol, result);
+    return result;
+  }
+
+  static bool InProgress(const State& state) {
+    const RunScope* scope = state.runtime.scope;
+    while (scope && scope->context != &state) scope = scope->Outer();
+    return scope != nullptr;
+  }
+
+ private:
+  // The handler that hears the warnings may run scripts, so a failure steps aside for it.
+  SCRIPTENGINE_COLD void Conclude(const Symbol& symbol, Slot result) {
+    if (scope_) {
+      if (symbol.kind == Kind::Function) Hold(symbol.type, result);
+      return unit_.WarnOfNullUses();
+    }
+    for (Cell* guard : unit_.guards) {
+      if (guard->activeIn == &scope_) guard->activeIn = nullptr;
+    }
+    Failure failure = unit_.runtime.TakeFailure();
+    unit_.WarnOfNullUses();
+    unit_.runtime.Fail(std::move(failure));
+  }
+
+  Unit& unit_;
+  RunScope scope_;
+  std::size_t roots_;
+};
+
+// Changes a pointer variable for a scope.
+class Pointing {
+ public:
+  Pointing(void* variable, void* target) : variable_(variable) {
+    if (!variable) return;
+    before_ = LoadScalar(kPointerScalar, variable);
+    StoreScalar(kPointerScalar, variable, ToSlot(target));
+  }
+  Pointing(const Pointing&) = delete;
+  Pointing& operator=(const Pointing&) = delete;
+  ~Pointing() {
+    if (variable_) StoreScalar(kPointerScalar, variable_, before_);
+  }
+
+ private:
+  void* variable_;
+  Slot before_ = 0;
+};
+
+inline Pointing PointAt(Run& run, const Symbol& variable, Object* record) {
+  run.Hold(DataType::Reference, ValueOf(variable));
+  return {&CellOf(variable).Referent(), record};
+}
+
+// The global `self` may be the program's or the host's.
+inline Pointing PointSelfAt(Run& run, Unit& unit, const Symbol& instance, Record& record) {
+  const Symbol* self = unit.Global("self") ? unit.Global("self") : unit.importedSelf;
+  const bool fits = self && self->HoldsValue() && self->type == DataType::Reference &&
+                    (!self->ofClass || DerivesFrom(instance.ofClass, self->ofClass));
+  if (fits && !self->external) return PointAt(run, *self, &record);
+  const Type* pointer = fits && IsWritable(*self) ? VariableOf(*self).layout.type : nullptr;
+  if (!pointer || !unit.state.Unwraps(*record.shape, *pointer->element)) return {nullptr, nullptr};
+  return {VariableOf(*self).bytes, unit.state.Unwrap(&record, *pointer)};
+}
+
+inline void RunBodies(Run& run, Unit& unit, Symbol& instance, Record& record) {
+  Vector<Symbol*> bodies(unit.state.GetMemory());
+  for (Symbol* link = &instance; link->kind != Kind::Class; link = link->parent) {
+    if (link->HasBody()) bodies.push_back(link);
+  }
+  const Pointing current = PointAt(run, *unit.thisSymbol, &record);
+  const Pointing self = PointSelfAt(run, unit, instance, record);
+  for (; run && !bodies.empty(); bodies.pop_back()) run.Execute(unit.CodeOf(*bodies.back()), nullptr);
+}
+
+// `data` is the host's struct if the class is bound. Null if it fails, and then the symbol refers to what it did
+// before. The record is safe until the next is made.
+inline Record* CreateInstance(Unit& unit, Symbol& instance, void* data) {
+  State& state = unit.state;
+  Run run(unit);
+  if (!run) return nullptr;
+  unit.runtime.heap.Step();
+  ClassShape& shape = ShapeOf(*instance.ofClass);
+  Record* const known = data ? state.FindHosted(data, *shape.host) : nullptr;
+  const bool isNew = !known || known->shape != &shape;
+  Record* record = isNew ? state.NewRecord(shape, data) : known;
+  if (!record) return nullptr;
+  if (data) state.ClearMembers(*record);
+  record->number = instance.number;
+  Object* const before = std::exchange(CellOf(instance).Referent(), record);
+  run.Hold(DataType::Reference, ToSlot(before));
+  run.Hold(DataType::Reference, ToSlot<Object*>(record));
+  RunBodies(run, unit, instance, *record);
+  unit.runtime.fresh = Value::Of(Tag::Userdata, record);
+  if (run) return record;
+  CellOf(instance).Referent() = before;
+  if (data && !known) state.Forget(data);
+  return nullptr;
+}
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/entry.h ----
+// A module's function as a value with a C++ signature. It finds its code by name on the first call after each reload.
+
+#include <algorithm>
+#include <string>
+
+namespace scriptengine::detail::daedalus {
+
+class Entry final : public TypedFunction {
+ public:
+  // The one for this function and signature. Null leaves a failure pending.
+  static Entry* For(State& state, const Symbol& function, const Signature& wanted) {
+    if (!Fits(state, function, wanted)) return nullptr;
+    for (auto [known, end] = state.entries.equal_range(function.number); known != end; ++known) {
+      auto* entry = static_cast<Entry*>(known->second);
+      if (entry->isTyped_ && SameSlots(*entry->signature, wanted)) return entry;
+    }
+    Entry* entry = Make(state, function);
+    if (entry) entry->Adopt(wanted);
+    return entry;
+  }
+
+  // The one with the function's own types. If C++ has no type for one of them, it can be called only through the stack.
+  static Entry* Natural(State& state, const Symbol& function) {
+    Vector<const Type*> parameters(state.GetMemory());
+    for (const Symbol* parameter = function.first; parameters.size() < function.count; parameter = parameter->next) {
+      parameters.push_back(NaturalType(state, *parameter));
+    }
+    const Signature natural = {NaturalType(state, function), parameters.data(), function.count};
+    const bool typed = natural.result && std::count(parameters.begin(), parameters.end(), nullptr) == 0;
+    if (typed && 2 * function.count <= kMostSlots) return For(state, function, natural);
+    for (auto [known, end] = state.entries.equal_range(function.number); known != end; ++known) {
+      if (auto* entry = static_cast<Entry*>(known->second); !entry->isTyped_) return entry;
+    }
+    return Make(state, function);
+  }
+
+  // After the module's code has been replaced.
+  static void UnlinkAll(State& state) {
+    for (const auto& known : state.entries) {
+      auto& entry = *static_cast<Entry*>(known.second);
+      entry.code_ = nullptr;
+      entry.address = nullptr;
+      entry.thunk = &EnterConverting;
+    }
+  }
+
+  explicit Entry(State& state)
+      : TypedFunction({&EnterConverting, nullptr, nullptr, &signature_, nullptr, false, true, true}, state.runtime),
+        state_(state),
+        parameters_(state.GetMemory()) {
+    role = static_cast<std::uint8_t>(Role::Other);
+  }
+
+  void Trace(Heap& heap) override {
+    heap.Mark(&state_);
+    heap.Mark(name_);
+  }
+
+  int Call(Stack& stack) override {
+    const Value result = CallWithStack(stack);
+    if (runtime->state.failed) return StackAccess::Raise(stack, runtime->TakeFailure());
+    StackAccess::Push(stack, result);
+    return givesValue_ ? 1 : 0;
+  }
+
+ private:
+  static const Type* NaturalType(State& state, const Symbol& symbol) {
+    if (symbol.type == DataType::String) return TypeOf<std::string_view>();
+    if (symbol.type != DataType::Reference) return NumberType(ScalarFor(symbol.type));
+    const Type* host = symbol.ofClass ? ShapeOf(*symbol.ofClass).host : nullptr;
+    return host ? &state.runtime.types.PointerTo(*host, false) : nullptr;
+  }
+
+  static bool Fits(State& state, const Symbol& function, const Signature& wanted) {
+    if (!wanted.variadic && Matches(function, wanted, Toward::Script)) return true;
+    state.runtime.Fail(Join(Declaration(function), " cannot be called as ", SignatureText("", wanted)),
+                       ErrorKind::Usage);
+    return false;
+  }
+
+  static Entry* Make(State& state, const Symbol& function) {
+    String* name = state.runtime.NewText(function.Name());
+    Entry* entry = name ? state.runtime.heap.New<Entry>(state) : nullptr;
+    if (!entry) return state.runtime.OutOfMemory(), nullptr;
+    entry->name_ = name;
+    state.entries.emplace(function.number, entry);
+    return entry;
+  }
+
+  void Adopt(const Signature& wanted) {
+    parameters_.assign(wanted.parameters, wanted.parameters + wanted.count);
+    signature_ = {wanted.result, parameters_.data(), wanted.count};
+    role = static_cast<std::uint8_t>(Role::TypedFunction);
+    isTyped_ = true;
+  }
+
+  Symbol* Find(const Unit& unit) const {
+    Symbol* function = unit.Aliased(unit.Global(name_->View()));
+    if (function && function->kind == Kind::Function) return function;
+    runtime->Fail(Join("a reload has removed the function ", Quote(name_->View())), ErrorKind::Usage);
+    return nullptr;
+  }
+
+  SCRIPTENGINE_NOINLINE bool Link(Unit& unit) {
+    Symbol* function = Find(unit);
+    if (!function || !Fits(state_, *function, signature_)) return false;
+    code_ = &unit.CodeOf(*function);
+    const auto same = [](const Symbol& ours, const Type& theirs) {
+      return !IsCollected(ours.type) && ScalarFor(ours.type) == theirs.scalar;
+    };
+    bool plain = same(*function, *signature_.result);
+    const Symbol* parameter = function->first;
+    for (const Type* type : parameters_) plain = plain && same(*std::exchange(parameter, parameter->next), *type);
+    if (!plain) return true;
+    thunk = &EnterPlain;
+    address = unit.executor.AsLeaf(*code_);
+    return !runtime->state.failed;
+  }
+
+  static Entry& Of(const Callee& callee) { return const_cast<Entry&>(static_cast<const Entry&>(callee)); }
+
+  // The slots are the routine's own.
+  static Slot EnterPlain(const Callee& callee, const Slot* slots) {
+    Code& code = *Of(callee).code_;
+    Run run(*static_cast<Unit*>(code.program));
+    return SCRIPTENGINE_UNLIKELY(!run) ? 0 : run.Execute(code, slots);
+  }
+
+  static Slot EnterConverting(const Callee& callee, const Slot* slots) {
+    Entry& entry = Of(callee);
+    State& state = entry.state_;
+    Run run(Unit::Current(state));
+    if (!run || (!entry.code_ && !entry.Link(Unit::Current(state)))) return 0;
+    Code& code = *entry.code_;
+    Slot arguments[kMostSlots];
+    const Symbol* parameter = code.symbol->first;
+    for (const Type* type : entry.parameters_) {
+      arguments[parameter->index] = FromHost(state, *type, slots, parameter->type);
+      run.Hold(parameter->type, arguments[parameter->index]);
+      slots += type->IsString() ? 2 : 1;
+      parameter = parameter->next;
+    }
+    if (run) state.runtime.heap.Step();
+    const Slot result = run ? run.Execute(code, arguments) : 0;
+    return run ? ToHost(state, code.symbol->type, result, *entry.signature_.result) : 0;
+  }
+
+  Value CallWithStack(Stack& stack) {
+    Unit& unit = Unit::Current(state_);
+    Run run(unit);
+    Symbol* function = run ? Find(unit) : nullptr;
+    if (!function) return {};
+    const std::size_t count = ArgumentCount(stack, function->count);
+    if (count != function->count) {
+      runtime->Fail(Join("expected ", Plural(function->count, "argument"), ", but got ", count, " in a call of ",
+                         Declaration(*function)));
+    }
+    Slot arguments[kMostSlots];
+    for (const Symbol* parameter = function->first; run && parameter && parameter->index < count;
+         parameter = parameter->next) {
+      const Value value = StackAccess::At(stack, static_cast<int>(parameter->index) + 1);
+      arguments[parameter->index] = FromStackValue(state_, value, parameter->type, Rules::Stack, parameter->Name());
+      run.Hold(parameter->type, arguments[parameter->index]);
+    }
+    const Slot result = run ? run.Execute(unit.CodeOf(*function), arguments) : 0;
+    givesValue_ = function->type != DataType::Void;
+    return run && givesValue_ ? ToStackValue(*runtime, function->type, result) : Value();
+  }
+
+  State& state_;
+  String* name_ = nullptr;
+  Code* code_ = nullptr;  // Of the current compile.
+  Vector<const Type*> parameters_;
+  Signature signature_;
+  bool isTyped_ = false;
+  bool givesValue_ = false;  // The latest call through the stack did.
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/helpers.h ----
+// What a module's compiled code calls for the work that is too rare or too long to do in line. Each leaves a failure
+// pending. A string or reference that one gives is kept alive by nothing.
+
+#include <cstdint>
+#include <cstring>
+
+namespace scriptengine::detail::daedalus {
+
+// Gives the new top.
+inline Object** GrowRoots(State& state, std::uint32_t count) {
+  const Overdraft overdraft(state.GetMemory());
+  state.roots.Grow(count);
+  if (overdraft) state.runtime.OutOfMemory();
+  return state.roots.top + count;
+}
+
+// Lets the collector keep pace with code that has just made this.
+inline Object* Paced(Runtime& runtime, Object* made) {
+  if (runtime.state.failed) return made;
+  const Heap::Pin pin(runtime.heap, Value::Of(Tag::Userdata, made));
+  runtime.heap.Step();
+  return made;
+}
+
+// A function that is entered again puts its kept locals aside, and brings them back when it leaves or fails.
+
+template <class Visit>
+void ForEachKeptLocal(State& state, const Symbol& owner, Visit visit) {
+  for (const Symbol& local : Inside(owner)) {
+    if (local.inMemory) visit(CellOf(local).storage, IsCollected(local.type) ? state.savedObjects : state.savedNumbers);
+  }
+}
+
+inline void BringBackLocals(Runtime&, void* routine) {
+  const Code& code = *static_cast<const Code*>(routine);
+  State& state = static_cast<Unit*>(code.program)->state;
+  ForEachKeptLocal(state, *code.symbol, [](Storage& storage, SavedBytes& saved) { saved.top -= storage.Size(); });
+  ForEachKeptLocal(state, *code.symbol, [](Storage& storage, SavedBytes& saved) {
+    std::memcpy(storage.Bytes(), saved.bytes.data() + saved.top, storage.Size());
+    saved.top += storage.Size();
+  });
+  ForEachKeptLocal(state, *code.symbol, [](Storage& storage, SavedBytes& saved) { saved.top -= storage.Size(); });
+}
+
+inline void SaveLocals(State& state, Code& code) {
+  bool fits = true;
+  const std::size_t numbers = state.savedNumbers.top;
+  const std::size_t objects = state.savedObjects.top;
+  ForEachKeptLocal(state, *code.symbol,
+                   [&](Storage& storage, SavedBytes& saved) { fits = fits && saved.Push(storage); });
+  if (fits) return state.runtime.cleanups.push_back({&BringBackLocals, &code});
+  state.savedNumbers.top = numbers;
+  state.savedObjects.top = objects;
+  state.runtime.OutOfMemory();
+}
+
+inline void RestoreLocals(Runtime& runtime) {
+  BringBackLocals(runtime, runtime.cleanups.back().subject);
+  runtime.cleanups.pop_back();
+}
+
+// Members.
+
+// A place in the source that uses a member.
+struct MemberUse {
+  Unit& unit;
+  const Symbol& member;
+  const ClassShape& shape;  // Of the class that the reference is declared with.
+  Position position;
+
+  // Null if the reference is null or of the wrong class.
+  const Field* FieldIn(const Record& record) const {
+    if (!record.shape) return unit.NoteNullUse(member, position), nullptr;
+    if (record.shape->Is(shape)) return &FieldOf(*record.shape, member);
+    return Refuse(*record.shape), nullptr;
+  }
+
+  SCRIPTENGINE_COLD void Refuse(const ClassShape& actual) const {
+    unit.runtime.Fail(Join("the member ", Quote(member.Name()), " of ", Quote(shape.name->View()),
+                           " is used through an instance of ", Quote(actual.name->View())));
+  }
+};
+
+// The base from which the declared class's offset and the index lead to the element, wherever that really is.
+inline std::uintptr_t BaseOfMember(Unit& unit, const Symbol& member, const ClassShape& shape, Position position,
+                                   Object* reference, std::uint32_t index) {
+  const Record& record = Record::Of(reference);
+  const auto offset = static_cast<std::uintptr_t>(FieldOf(shape, member).Offset());
+  if (const Field* field = MemberUse{unit, member, shape, position}.FieldIn(record)) {
+    return reinterpret_cast<std::uintptr_t>(record.Find(*field)) - offset;
+  }
+  StoreScalar(ScalarFor(member.type), &unit.state.scratch, unit.state.Zero(member.type));
+  return reinterpret_cast<std::uintptr_t>(&unit.state.scratch) - offset - index * BytesOf(member.type);
+}
+
+inline Object* ReadStringMember(Unit& unit, const Symbol& member, const ClassShape& shape, Position position,
+                                Object* reference, std::uint32_t index) {
+  const Record& record = Record::Of(reference);
+  const Field* field = MemberUse{unit, member, shape, position}.FieldIn(record);
+  if (!field) return unit.state.empty;
+  const bool made = field->IsBound();
+  auto* text = FromSlot<Object*>(unit.state.Read(record, *field, index));
+  return made ? Paced(unit.runtime, text) : text;
+}
+
+inline void WriteStringMember(Unit& unit, const Symbol& member, const ClassShape& shape, Position position,
+                              Object* reference, std::uint32_t index, Object* text) {
+  const Record& record = Record::Of(reference);
+  if (const Field* field = MemberUse{unit, member, shape, position}.FieldIn(record)) {
+    State::Write(record, *field, index, ToSlot(text));
+  }
+}
+
+// The host's variables and typed functions.
+
+inline Object* ReadHostVariable(State& state, const Symbol& variable, std::int32_t index) {
+  return Paced(state.runtime, FromSlot<Object*>(ReadVariable(state, variable, index)));
+}
+
+inline void WriteHostVariable(State& state, const Symbol& variable, std::int32_t index, Object* value) {
+  WriteVariable(state, variable, index, ToSlot(value));
+}
+
+inline Object* StringFor(Runtime& runtime, const char* characters) {
+  return Paced(runtime, runtime.NewText(characters ? characters : ""));
+}
+
+inline Object* ReferenceFor(State& state, void* pointer, const Type& element) { return state.Wrap(pointer, element); }
+
+inline void* PointerFor(State& state, Object* reference, const Type& type) { return state.Unwrap(reference, type); }
+
+// Null for NOFUNC and for a func that was never set.
+inline TypedFunction* CallbackFor(Unit& unit, std::int32_t number, const Signature& signature) {
+  if (number == 0 || number == -1) return nullptr;
+  const Unit& current = Unit::Current(unit.state);
+  const Symbol* function = current.Aliased(current.Numbered(number));
+  if (function && function->kind == Kind::Function) return Entry::For(unit.state, *function, signature);
+  return unit.runtime.Fail(Join("expected a function, but got the number ", number)), nullptr;
+}
+
+// Calls through the value stack.
+
+inline void KeepFallback(State& state, const Symbol& function) {
+  Runtime& runtime = state.runtime;
+  if (state.fallback.IsNil()) {
+    return runtime.Fail(Join(Quote(function.Name()), " is declared extern, but the host has not registered it"));
+  }
+  if (runtime.Keep(state.fallback)) KeepText(runtime, function.characters, function.length);
+}
+
+inline void KeepObject(Runtime& runtime, Object* object, DataType type) {
+  runtime.Keep(ToStackValue(runtime, type, ToSlot(object)));
+}
+
+// Converts the value on top and drops it.
+template <class T>
+T TakeKept(State& state, const Symbol& function, DataType type) {
+  Runtime& runtime = state.runtime;
+  const Slot result = FromStackValue(state, runtime.thread->top[-1], type, Rules::Script, function.Name());
+  runtime.Drop(1);
+  Paced(runtime, IsCollected(type) ? FromSlot<Object*>(result) : nullptr);
+  return FromSlot<T>(result);
+}
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/emitter.h ----
+// What the parts that turn one body into IR share. The collector cannot see registers, so a string or reference that
+// must outlive a call is also stored in a root slot. A caller holds the arguments that it passes.
+
+#include <algorithm>
+#include <cstdint>
+
+namespace scriptengine::detail::daedalus {
+
+class Emitter : public Builder {
+ public:
+  Emitter(Unit& owner, Body& body)
+      : Builder(body),
+        unit(owner),
+        state(owner.state),
+        runtime(owner.runtime),
+        registers(owner.state.GetMemory()),
+        values(*this, owner.runtime) {}
+  virtual ~Emitter() = default;
+
+  // The value of an expression, converted to the type that its use wants.
+  virtual Operand Evaluate(const Node& node) = 0;
+
+  template <auto kFunction, Failing kFailing = Failing::Possible, class... Operands>
+  SCRIPTENGINE_NOINLINE Operand Help(Operands... operands) {
+    return CallHost(Helper<kFunction, kFailing>(), {operands...});
+  }
+
+  Operand Zero(DataType type) const { return Constant(ScalarFor(type), state.Zero(type)); }
+
+  // One of a Record's own members.
+  template <class T>
+  Operand LoadPart(Operand reference, T Record::*part) {
+    const auto offset = ToSlot(&(state.null->*part)) - ToSlot<Object*>(state.null);
+    return Load(ScalarOf<T>(), {reference, static_cast<std::int32_t>(offset)});
+  }
+
+  Operand LengthOf(Operand string) {
+    const auto offset = ToSlot(&state.empty->length) - ToSlot(state.empty);
+    return Load(ScalarOf<std::size_t>(), {string, static_cast<std::int32_t>(offset)});
+  }
+
+  // Empty unless the symbol is a local that lives in one.
+  Operand RegisterOf(const Symbol& symbol) const { return symbol.isLocal ? registers[symbol.index] : Operand(); }
+
+  std::uint32_t NewRoot() {
+    mostRoots = std::max(mostRoots, roots + 1);
+    return roots++;
+  }
+
+  void StoreRoot(std::uint32_t slot, Operand value) {
+    const Operand top = Load(kPointerScalar, {Constant(&state.roots.top)});
+    Store({top, -static_cast<std::int32_t>((slot + 1) * sizeof(void*))}, value);
+  }
+
+  // Keeps the node's value alive until `roots` is set back.
+  void Hold(const Node& node, Operand value) {
+    const bool rooted = node.form == Form::Access && !node.first && RegisterOf(*node.symbol);
+    if (IsCollected(node.wanted) && value.isRegister && !rooted) StoreRoot(NewRoot(), value);
+  }
+
+  Unit& unit;
+  State& state;
+  Runtime& runtime;
+  Vector<Operand> registers;  // Of each local.
+  ValueCode values;
+  std::uint32_t roots = 0;  // Slots in use here.
+  std::uint32_t mostRoots = 0;
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/imports.h ----
+// Finds the names that the host registered. Each is looked up once, while the program is checked, and the answer kept:
+// code that is made later must mean the same.
+
+#include <optional>
+#include <string_view>
+
+namespace scriptengine::detail::daedalus {
+
+inline Value HostValueOf(const Symbol& function) { return Value::Of(function.tag, function.object); }
+
+// The function, if it is called with its arguments in slots.
+inline TypedFunction* TypedCallee(const Symbol& function) {
+  const Value value = HostValueOf(function);
+  return RoleOf(value) == Role::TypedFunction ? AsTypedFunction(value) : nullptr;
+}
+
+class Imports {
+ public:
+  Imports(Unit& unit, CompileLog& log) : unit_(unit), log_(log), heap_(unit.runtime.heap) {}
+
+  // The symbol for a name that the program does not declare, or null.
+  Symbol* Import(std::string_view name, Position position) {
+    Symbol* symbol = nullptr;
+    if (const Value value = Find(name, position); !value.IsNil()) {
+      symbol = &unit_.NewSymbol(Kind::Variable, name, position);
+      Describe(*symbol, value);
+      if (IsWord(name, "SELF")) unit_.importedSelf = symbol;
+    }
+    unit_.imports.Insert(name, symbol);
+    return symbol;
+  }
+
+  // Ties an `extern` declaration to what is registered.
+  void Link(Symbol& declared) {
+    declared.external = true;
+    const Value value = Find(declared.Name(), declared.position);
+    if (value.IsNil() && standsIn) return StandIn(declared);
+    if (value.IsNil() && declared.kind == Kind::Function) return;
+    if (value.IsNil()) return Refuse(declared, " is declared extern, but the host has registered no such name");
+    Symbol actual;
+    actual.characters = declared.characters;
+    actual.length = declared.length;
+    actual.position = declared.position;
+    Describe(actual, value);
+    if (actual.type == DataType::Mistake || declared.type == DataType::Mistake) {
+      declared.type = DataType::Mistake;
+    } else if ((declared.kind == Kind::Function) != (actual.kind == Kind::Function)) {
+      Refuse(declared,
+             Join(" is declared as ", KindName(declared.kind), ", but the host's is ", KindName(actual.kind)));
+    } else if (declared.kind == Kind::Function) {
+      LinkFunction(declared, actual);
+    } else {
+      LinkValue(declared, actual);
+    }
+  }
+
+  bool standsIn = false;  // For an extern that is not registered, because the API file is being read.
+
+ private:
+  void StandIn(Symbol& declared) {
+    declared.standsIn = true;
+    if (declared.kind == Kind::Function || declared.type == DataType::Mistake) return;
+    declared.external = false;
+    if (declared.kind == Kind::Constant && !declared.isArray) {
+      // 1 is a fit divisor and array size.
+      declared.bits = IsCollected(declared.type) ? unit_.state.Zero(declared.type)
+                                                 : Convert(ScalarFor(declared.type), Scalar::I32, 1);
+    } else if (!unit_.state.Furnish(declared)) {
+      log_.OutOfMemory(declared.position);
+    }
+  }
+
+  SCRIPTENGINE_COLD void Refuse(Symbol& symbol, const std::string& reason) {
+    log_.Error(symbol.position, Quote(symbol.Name()) + reason);
+    symbol.type = DataType::Mistake;
+  }
+
+  Value Find(std::string_view name, Position position) {
+    Table* environment = unit_.state.environment;
+    Value value = heap_.RawGet(environment, name);
+    if (value.IsNil()) {
+      if (const Spelling* spelling = Spellings().Find(name)) {
+        if (spelling->rival) {
+          log_.Error(position, Join(Quote(name), " could be the host's ", Quote(spelling->name->View()), " or ",
+                                    Quote(spelling->rival->View()), "; spell it exactly"));
+        }
+        value = heap_.RawGet(environment, spelling->name->View());
+      }
+    }
+    if (value.IsNil()) {
+      const Result<Value> found = heap_.Lookup(environment, name);
+      if (!found) return log_.Error(position, found.Propagate()), Value();
+      value = *found;
+    }
+    unit_.Keep(value);
+    return value;
+  }
+
+  struct Spelling {
+    String* name;
+    String* rival;
+  };
+
+  const NameMap<Spelling, LetterCase::Ignored>& Spellings() {
+    if (spellings_) return *spellings_;
+    spellings_.emplace(heap_.GetMemory());
+    heap_.ForEach(unit_.state.environment, [&](const Value& key, const Value&) {
+      if (key.tag != Tag::String) return;
+      auto* name = static_cast<String*>(key.object);
+      unit_.Keep(name);
+      const auto [spelling, isNew] = spellings_->Insert(name->View(), {name, nullptr});
+      if (!isNew) spelling->rival = name;
+    });
+    return *spellings_;
+  }
+
+  void Describe(Symbol& symbol, const Value& value) {
+    symbol.external = true;
+    if (Variable* variable = AsVariable(value)) {
+      const HostVariable host(*variable);
+      symbol.object = variable;
+      symbol.type = host.type;
+      symbol.count = host.count;
+      symbol.isArray = host.count > 0;
+    } else if (value.tag == Tag::String) {
+      symbol.kind = Kind::Constant;
+      symbol.type = DataType::String;
+      symbol.bits = ToSlot(value.object);
+    } else if (IsNumeric(value)) {
+      symbol.kind = Kind::Constant;
+      const DataType type = value.tag == Tag::Real ? DataType::Float : DataType::Int;
+      if (const std::optional<Slot> bits = FitNumber(ScalarFor(type), value)) symbol.type = type, symbol.bits = *bits;
+    } else if (value.tag == Tag::Function || (value.IsObject() && heap_.HandlerOf(value, Metamethod::Call))) {
+      return DescribeFunction(symbol, value);
+    }
+    if (symbol.type == DataType::Void) {
+      Refuse(symbol, Join(" is ", ValueText(unit_.runtime, value), ", which no Daedalus type can hold"));
+    }
+  }
+
+  void DescribeFunction(Symbol& symbol, const Value& value) {
+    symbol.kind = Kind::Function;
+    symbol.object = value.object;
+    symbol.tag = value.tag;
+    const TypedFunction* typed = TypedCallee(symbol);
+    symbol.type = typed ? DataTypeOf(*typed->signature->result, Toward::Script) : DataType::Dynamic;
+    if (typed && typed->signature->result->kind == TypeKind::Pause) {
+      Refuse(symbol, " returns a Pause, and a Daedalus function cannot be suspended");
+    }
+  }
+
+  void LinkFunction(Symbol& declared, const Symbol& actual) {
+    const TypedFunction* typed = TypedCallee(actual);
+    if (typed && !Matches(declared, *typed->signature, Toward::Host)) {
+      return Refuse(declared, Join(" is declared as ", Declaration(declared), ", but the host's is ",
+                                   SignatureText("", *typed->signature)));
+    }
+    declared.object = actual.object;
+    declared.tag = actual.tag;
+  }
+
+  void LinkValue(Symbol& declared, const Symbol& actual) {
+    const bool isConstant = actual.kind == Kind::Constant;
+    const bool sameType = Converts(actual.type, declared.type) && (isConstant || Converts(declared.type, actual.type));
+    if (!sameType || declared.isArray != actual.isArray || declared.count != actual.count) {
+      return Refuse(declared, Join(" is declared as ", TypeText(declared.type, declared.isArray, declared.count),
+                                   ", but the host's is ", TypeText(actual.type, actual.isArray, actual.count)));
+    }
+    // A constant over the host's variable is read when it is used, so it counts as one that changes.
+    declared.changes = !isConstant;
+    declared.object = actual.object;
+    if (!isConstant) return;
+    declared.kind = Kind::Constant;
+    declared.bits = Convert(ScalarFor(declared.type), ScalarFor(actual.type), actual.bits);
+  }
+
+  Unit& unit_;
+  CompileLog& log_;
+  Heap& heap_;
+  std::optional<NameMap<Spelling, LetterCase::Ignored>> spellings_;
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/call_code.h ----
+// The code of calls: to the module's own functions, to typed host functions, and through the value stack to any other.
+
+#include <cstdint>
+
+namespace scriptengine::detail::daedalus {
+
+class CallCode {
+ public:
+  explicit CallCode(Emitter& emitter) : code_(emitter), arguments_(emitter.state.GetMemory()) {}
+
+  // A result of type Dynamic is left on the value stack.
+  SCRIPTENGINE_NOINLINE Operand Call(const Node& call) {
+    const Symbol& function = *call.symbol;
+    if (function.external && !function.standsIn && !TypedCallee(function)) return ThroughStack(call);
+    const std::size_t first = arguments_.size();
+    const std::uint32_t roots = code_.roots;
+    for (const Node& argument : Inside(call)) {
+      const Operand value = code_.Evaluate(argument);
+      if (!function.standsIn) code_.Hold(argument, value);
+      arguments_.push_back(value);
+    }
+    const Operand result = WithArguments(call, first);
+    arguments_.resize(first);
+    code_.roots = roots;
+    return result;
+  }
+
+ private:
+  SCRIPTENGINE_NOINLINE Operand WithArguments(const Node& call, std::size_t first) {
+    Symbol& function = *call.symbol;
+    code_.At(call.position);
+    if (function.standsIn) return code_.Zero(function.type);
+    if (!function.external) {
+      return code_.Call(code_.unit.CodeOf(function), ScalarFor(function.type), arguments_.data() + first,
+                        function.count);
+    }
+    const TypedFunction& callee = *TypedCallee(function);
+    const Signature& signature = *callee.signature;
+    const std::size_t slots = arguments_.size();
+    std::uint32_t index = 0;
+    for (const Node& argument : Inside(call)) {
+      const Type* further = argument.wanted == DataType::String  ? TypeOf<const char*>()
+                            : argument.wanted == DataType::Float ? TypeOf<double>()
+                                                                 : TypeOf<int>();
+      AddSlots(arguments_[first + index], index < signature.count ? *signature.parameters[index] : *further);
+      ++index;
+    }
+    const Operand result = code_.CallHost(callee, arguments_.data() + slots, arguments_.size() - slots);
+    return FromResult(result, *signature.result, function.type);
+  }
+
+  void AddSlots(Operand value, const Type& type) {
+    if (type.kind == TypeKind::Number) {
+      arguments_.push_back(code_.Convert(type.scalar, value));
+    } else if (type.kind == TypeKind::Callback) {
+      arguments_.push_back(code_.Help<CallbackFor>(Constant(&code_.unit), value, Constant(type.signature)));
+    } else if (DataTypeOf(type, Toward::Host) == DataType::Reference) {
+      arguments_.push_back(code_.Help<PointerFor>(Constant(&code_.state), value, Constant(&type)));
+    } else {
+      arguments_.push_back(code_.values.Characters(value));
+      if (!type.IsString()) return;
+      arguments_.push_back(value.isRegister ? code_.LengthOf(value) : Constant(StringIn(value.bits).length));
+    }
+  }
+
+  Operand FromResult(Operand result, const Type& from, DataType to) {
+    const Operand runtime = Constant(&code_.runtime);
+    if (from.IsString()) result = code_.Help<Paced, Failing::Never>(runtime, result);
+    if (to == DataType::Void) return {};
+    if (to == DataType::Reference) return Wrap(result, *from.element);
+    if (to == DataType::String) return from.IsString() ? result : code_.Help<StringFor>(runtime, result);
+    return code_.Convert(ScalarFor(to), result);
+  }
+
+  // A struct that was seen lately is found without a call.
+  Operand Wrap(Operand pointer, const Type& element) {
+    State& state = code_.state;
+    const auto search = [&] { return code_.Help<ReferenceFor>(Constant(&state), pointer, Constant(&element)); };
+    ClassShape* shape = state.BoundTo(element);
+    if (!shape) return search();
+    const LabelId missed = code_.NewLabel();
+    const LabelId found = code_.NewLabel();
+    const Operand low = code_.Convert(Scalar::I32, pointer);
+    const Operand shifted = code_.Binary(Operator::ShiftRight, low, Constant(State::RecentShift(element)));
+    const Operand slot = code_.Binary(Operator::And, shifted, Constant(State::kRecent - 1));
+    const Operand reference = code_.Load(kPointerScalar, {Constant(state.recent.data()), 0, slot});
+    code_.Branch(Condition::NotEqual, code_.LoadPart(reference, &Record::shape), Constant(shape), missed);
+    code_.Branch(Condition::Equal, code_.LoadPart(reference, &Record::data), pointer, found);
+    code_.Bind(missed);
+    code_.Assign(reference, search());
+    code_.Bind(found);
+    return reference;
+  }
+
+  SCRIPTENGINE_NOINLINE Operand ThroughStack(const Node& call) {
+    const std::uint32_t named = KeepCallee(call);
+    std::uint32_t count = 0;
+    for (const Node& argument : Inside(call)) {
+      KeepArgument(argument.wanted, code_.Evaluate(argument));
+      ++count;
+    }
+    return CallAndConvert(call, named + count);
+  }
+
+  // Gives how many arguments it has added.
+  SCRIPTENGINE_NOINLINE std::uint32_t KeepCallee(const Node& call) {
+    code_.At(call.position);
+    if (call.symbol->object) return code_.values.Keep(HostValueOf(*call.symbol)), 0;
+    return code_.Help<KeepFallback>(Constant(&code_.state), Constant(call.symbol)), 1;
+  }
+
+  SCRIPTENGINE_NOINLINE void KeepArgument(DataType type, Operand value) {
+    if (IsCollected(type)) {
+      code_.values.Call<KeepObject>(value, Constant(type));
+    } else if (type != DataType::Dynamic) {
+      code_.values.Keep(*NumberType(ScalarFor(type)), value);
+    }
+  }
+
+  SCRIPTENGINE_NOINLINE Operand CallAndConvert(const Node& call, std::uint32_t count) {
+    code_.At(call.position);
+    code_.values.Call<CallKept>(Constant(count));
+    if (call.type == DataType::Void) code_.values.Drop(1);
+    if (call.type == DataType::Void || call.type == DataType::Dynamic) return {};
+    const Callee& take = IsCollected(call.type)         ? Helper<TakeKept<Object*>>()
+                         : call.type == DataType::Float ? Helper<TakeKept<float>>()
+                                                        : Helper<TakeKept<std::int32_t>>();
+    return code_.CallHost(take, {Constant(&code_.state), Constant(call.symbol), Constant(call.type)});
+  }
+
+  Emitter& code_;
+  Vector<Operand> arguments_;  // Of the calls that are being compiled, innermost last.
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/constants.h ----
+// Works out the value of a checked constant expression, by the same arithmetic that running code uses.
+
+#include <optional>
+
+namespace scriptengine::detail::daedalus {
+
+constexpr Operator OperatorFor(Token token) {
+  switch (token) {
+    case Token::Plus:
+    case Token::AddAssign: return Operator::Add;
+    case Token::Minus:
+    case Token::SubtractAssign: return Operator::Subtract;
+    case Token::Star:
+    case Token::MultiplyAssign: return Operator::Multiply;
+    case Token::Percent: return Operator::Modulo;
+    case Token::And:
+    case Token::AndAnd: return Operator::And;
+    case Token::Or:
+    case Token::OrOr: return Operator::Or;
+    case Token::ShiftLeft: return Operator::ShiftLeft;
+    case Token::ShiftRight: return Operator::ShiftRight;
+    default: return Operator::Divide;
+  }
+}
+
+constexpr Condition ConditionFor(Token token) {
+  return static_cast<Condition>(static_cast<int>(token) - static_cast<int>(Token::Equal));
+}
+static_assert(ConditionFor(Token::GreaterEqual) == Condition::GreaterEqual);
+
+class ConstantFolder {
+ public:
+  ConstantFolder(Unit& unit, CompileLog& log) : unit_(unit), log_(log) {}
+
+  // Empty after an error.
+  std::optional<Slot> Fold(const Node& node) {
+    failed_ = false;
+    const Operand value = Converted(node);
+    return failed_ ? std::nullopt : std::optional(value.bits);
+  }
+
+ private:
+  static Operand As(Scalar type, Operand value) { return Constant(type, Convert(type, value.type, value.bits)); }
+  static bool IsTrue(Operand value) { return !IsZero(value.type, value.bits); }
+
+  SCRIPTENGINE_COLD Operand Refuse(Position position, std::string message) {
+    if (!std::exchange(failed_, true)) log_.Error(position, std::move(message));
+    return Constant(1);
+  }
+
+  Operand Converted(const Node& node) {
+    if (node.type == DataType::Mistake) return failed_ = true, Constant(1);
+    const Operand value = Natural(node);
+    return node.wanted == DataType::Float ? As(Scalar::F32, value) : value;
+  }
+
+  Operand Natural(const Node& node) {
+    switch (node.form) {
+      case Form::Number: return Constant(ScalarFor(node.type), node.bits);
+      case Form::Text: return Text(node);
+      case Form::Access: return Element(node);
+      case Form::Run: return Run(node);
+      case Form::Unary: {
+        const Operand value = Converted(*node.first);
+        if (node.operation == Token::Not) return Constant<std::int32_t>(!IsTrue(value));
+        if (node.operation == Token::Minus) return Constant(value.type, Negate(value.type, value.bits));
+        return node.operation == Token::Tilde ? Constant(value.type, ~value.bits) : value;
+      }
+      default: return Refuse(node.position, "this is not a constant");
+    }
+  }
+
+  Operand Text(const Node& node) {
+    String* text = unit_.runtime.heap.Intern(node.text);
+    if (!text) log_.OutOfMemory(node.position), failed_ = true;
+    unit_.Keep(text);
+    return Constant(text);
+  }
+
+  Operand Element(const Node& node) {
+    const Symbol& symbol = *node.symbol;
+    if (symbol.kind != Kind::Constant || node.first || (symbol.external && symbol.object)) {
+      return Refuse(node.position, Join(Quote(node.text), " is not a constant"));
+    }
+    const auto index = node.second ? FromSlot<std::int32_t>(Converted(*node.second).bits) : 0;
+    if (static_cast<std::uint32_t>(index) >= symbol.Elements()) {
+      return Refuse(node.position, Join("index ", index, " is out of range for an array of ", symbol.Elements()));
+    }
+    return Constant(ScalarFor(symbol.type), ValueOf(symbol, static_cast<std::size_t>(index)));
+  }
+
+  Operand Run(const Node& run) {
+    Operand left = Converted(*run.first);
+    for (const Node* operand = run.first->next; operand; operand = operand->next) {
+      const Token joiner = operand->joiner;
+      if (IsLogical(joiner)) {
+        const bool decided = IsTrue(left) == (joiner == Token::OrOr) && !(operand->effects & kCalls);
+        left = Constant<std::int32_t>(IsTrue(decided ? left : Converted(*operand)));
+        continue;
+      }
+      const Operand right = Converted(*operand);
+      const Scalar type = CommonType(left.type, right.type);
+      const Slot a = As(type, left).bits;
+      const Slot b = As(type, right).bits;
+      if (IsComparison(joiner)) {
+        left = Constant<std::int32_t>(Evaluate(ConditionFor(joiner), type, a, b));
+      } else if (DividesByZero(OperatorFor(joiner), type, b)) {
+        return Refuse(operand->joinerPosition, "division by zero");
+      } else {
+        left = Constant(type, Evaluate(OperatorFor(joiner), type, a, b));
+      }
+    }
+    return left;
+  }
+
+  Unit& unit_;
+  CompileLog& log_;
+  bool failed_ = false;
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/place_code.h ----
+// The code that reads and writes variables, elements and members. An index is evaluated and checked before the
+// references that lead to its array are followed.
+
+#include <cstdint>
+
+namespace scriptengine::detail::daedalus {
+
+class PlaceCode {
+ public:
+  struct Place {
+    enum class Route : std::uint8_t { Value, Memory, HostVariable, StringMember };
+
+    Route route;
+    Scalar stored;    // The type in memory, which for the host's variable may be any number.
+    Address address;  // For a Value the base is the register or constant, and for a StringMember the reference.
+    const Symbol* symbol;
+    const Node* member = nullptr;
+  };
+
+  PlaceCode(Emitter& emitter, bool runsOften)
+      : code_(emitter), runsOften_(runsOften), known_(emitter.state.GetMemory()) {}
+
+  SCRIPTENGINE_NOINLINE Place Locate(const Node& access) {
+    Operand index = Constant(0);
+    if (access.second) {
+      index = code_.Evaluate(*access.second);
+      code_.At(access.second->position);
+      code_.CheckIndex(index, static_cast<std::int32_t>(TargetOf(access).count));
+    }
+    return Follow(access, index);
+  }
+
+  SCRIPTENGINE_NOINLINE Operand Read(const Place& place) {
+    switch (place.route) {
+      case Place::Route::Value: return place.address.base;
+      case Place::Route::HostVariable:
+        return code_.Help<ReadHostVariable>(Constant(&code_.state), Constant(place.symbol), place.address.index);
+      case Place::Route::StringMember: return HelpMember<ReadStringMember>(*place.member, place.address);
+      case Place::Route::Memory: break;
+    }
+    return code_.Convert(ScalarFor(place.symbol->type), code_.Load(place.stored, place.address));
+  }
+
+  SCRIPTENGINE_NOINLINE void Write(const Place& place, Operand value) {
+    switch (place.route) {
+      case Place::Route::Value: return code_.Assign(place.address.base, value);
+      case Place::Route::HostVariable:
+        code_.Help<WriteHostVariable>(Constant(&code_.state), Constant(place.symbol), place.address.index, value);
+        return;
+      case Place::Route::StringMember: return void(HelpMember<WriteStringMember>(*place.member, place.address, value));
+      case Place::Route::Memory: return code_.Store(place.address, code_.Convert(place.stored, value));
+    }
+  }
+
+  // In code that neither calls nor assigns a reference, one check of a variable's class serves all uses of its members.
+
+  // Notes the variables that such code uses members of. Gives a measure of the checks that this saves.
+  std::uint32_t Survey(const Node& node, std::uint32_t weight = 1) {
+    if (!(node.effects & kUsesMember)) return 0;
+    std::uint32_t saved = 0;
+    if (node.form == Form::Access && node.first) {
+      if (FindKnown(node)) {
+        saved = weight;
+      } else if (known_.size() < kMostKnown) {
+        known_.push_back({&node, {}});
+        saved = weight - 1;
+      }
+    }
+    if (node.form == Form::While) weight = kLoopWeight;
+    for (const Node& inner : Inside(node)) saved += Survey(inner, weight);
+    return saved + (node.second ? Survey(*node.second, weight) : 0);
+  }
+
+  // Goes to `otherwise` unless each of them refers to an instance of exactly its class.
+  void CheckSurveyed(LabelId otherwise) {
+    for (Known& known : known_) {
+      const Node& member = *known.access->first;
+      const Operand reference = Read(Variable(*known.access->symbol, Constant(0)));
+      code_.Branch(Condition::NotEqual, code_.LoadPart(reference, &Record::shape), Constant(&ShapeOf(*member.ofClass)),
+                   otherwise);
+      known.base = BaseIn(reference, member);
+    }
+  }
+
+  void ForgetSurveyed() { known_.clear(); }
+
+ private:
+  static constexpr std::size_t kMostKnown = 6;
+  static constexpr std::uint32_t kLoopWeight = 8;
+
+  struct Known {
+    const Node* access;
+    Operand base;
+  };
+
+  static const Field& FieldFor(const Node& member) { return FieldOf(ShapeOf(*member.ofClass), *member.symbol); }
+
+  const Known* FindKnown(const Node& access) const {
+    for (const Known& known : known_) {
+      const bool sameBase = FieldFor(*known.access->first).IsBound() == FieldFor(*access.first).IsBound();
+      if (known.access->symbol == access.symbol && sameBase) return &known;
+    }
+    return nullptr;
+  }
+
+  Operand BaseIn(Operand reference, const Node& member) {
+    return code_.LoadPart(reference, FieldFor(member).IsBound() ? &Record::data : &Record::own);
+  }
+
+  template <auto kFunction, class... More>
+  Operand HelpMember(const Node& member, const Address& address, More... more) {
+    return code_.Help<kFunction>(Constant(&code_.unit), Constant(member.symbol), Constant(&ShapeOf(*member.ofClass)),
+                                 Constant(member.position), address.base, address.index, more...);
+  }
+
+  SCRIPTENGINE_NOINLINE Place Follow(const Node& access, Operand index) {
+    const auto indexFor = [&](const Node* next) { return next ? Constant(0) : index; };
+    const Known* known = access.first ? FindKnown(access) : nullptr;
+    const Node* member = known ? access.first->next : access.first;
+    if (!access.second || access.first || access.symbol->external) code_.At(access.position);
+    Place place =
+        known ? InMemory(*access.first, known->base, indexFor(member)) : Variable(*access.symbol, indexFor(member));
+    for (; member; member = member->next) place = Member(*member, Read(place), indexFor(member->next));
+    return place;
+  }
+
+  Place Variable(Symbol& symbol, Operand index) {
+    const Scalar type = ScalarFor(symbol.type);
+    if (const Operand held = code_.RegisterOf(symbol)) return {Place::Route::Value, type, {held}, &symbol};
+    const bool inRange = index.IsConstant() && index.bits < symbol.Elements();
+    if (symbol.IsFixed() && inRange) {
+      symbol.folded = true;
+      return {
+          Place::Route::Value, type, {Constant(type, ValueOf(symbol, static_cast<std::size_t>(index.bits)))}, &symbol};
+    }
+    if (!symbol.external) return {Place::Route::Memory, type, {Constant(CellOf(symbol).At(0)), 0, index}, &symbol};
+    const detail::Variable& variable = VariableOf(symbol);
+    return {IsCollected(symbol.type) ? Place::Route::HostVariable : Place::Route::Memory,
+            variable.layout.type->scalar,
+            {Constant(variable.bytes), 0, index},
+            &symbol};
+  }
+
+  static Place InMemory(const Node& member, Operand base, Operand index) {
+    return {
+        Place::Route::Memory, ScalarFor(member.symbol->type), {base, FieldFor(member).Offset(), index}, member.symbol};
+  }
+
+  Place Member(const Node& member, Operand reference, Operand index) {
+    const Address through = {reference, 0, index};
+    if (member.symbol->type == DataType::String) {
+      return {Place::Route::StringMember, kPointerScalar, through, member.symbol, &member};
+    }
+    if (!runsOften_) return InMemory(member, HelpMember<BaseOfMember>(member, through), index);
+    const LabelId found = code_.NewLabel();
+    const Operand base = BaseIn(reference, member);
+    code_.Branch(Condition::Equal, code_.LoadPart(reference, &Record::shape), Constant(&ShapeOf(*member.ofClass)),
+                 found);
+    code_.Assign(base, HelpMember<BaseOfMember>(member, through));
+    code_.Bind(found);
+    return InMemory(member, base, index);
+  }
+
+  Emitter& code_;
+  bool runsOften_;  // Otherwise short code matters more than fast code.
+  Vector<Known> known_;
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/expression_code.h ----
+// The code of expressions and conditions, in the games' order: arguments from the left, operands from the right.
+
+#include <cstddef>
+
+namespace scriptengine::detail::daedalus {
+
+class ExpressionCode final : public Emitter {
+ public:
+  ExpressionCode(Unit& owner, Body& body, bool runsOften)
+      : Emitter(owner, body), places(*this, runsOften), calls_(*this), pending_(state.GetMemory()) {}
+
+  Operand Evaluate(const Node& node) override {
+    const Operand value = Natural(node);
+    return node.type == node.wanted ? value : Converted(node, value);
+  }
+
+  // Goes to the label if the node's truth is `truth`.
+  void BranchIf(const Node& node, bool truth, LabelId label) {
+    if (node.form == Form::Unary && node.operation == Token::Not) return BranchIf(*node.first, !truth, label);
+    const Token joiner = node.form == Form::Run ? node.first->next->joiner : Token::End;
+    if (IsLogical(joiner) && !(node.effects & kCalls)) return ShortCircuit(node, nullptr, truth, label);
+    Test test;
+    if (IsComparison(joiner)) {
+      Combine(node, &test);
+    } else {
+      test.left = Evaluate(node);
+      test.right = Constant(test.left.type, 0);
+    }
+    BranchOn(test, truth, label, node.position);
+  }
+
+  // `left` `joiner` `right`, for an operator on numbers.
+  SCRIPTENGINE_NOINLINE Operand Apply(Token joiner, Position position, Operand left, Operand right) {
+    Balance(left, right);
+    At(position);
+    return IsComparison(joiner) ? Compare(ConditionFor(joiner), left, right) : Binary(OperatorFor(joiner), left, right);
+  }
+
+  PlaceCode places;
+
+ private:
+  struct Test {
+    Condition condition = Condition::NotEqual;
+    Operand left;
+    Operand right;
+  };
+  struct Pending {
+    const Node* node;
+    Operand value;  // Empty until it has been evaluated.
+    bool mustPrecede;
+  };
+
+  Operand Natural(const Node& node) {
+    switch (node.form) {
+      case Form::Number: return Constant(ScalarFor(node.type), node.bits);
+      case Form::Text: return Text(node);
+      case Form::Access: return Fetch(node);
+      case Form::Call: return calls_.Call(node);
+      case Form::Unary: return Unary(node.operation, Evaluate(*node.first));
+      case Form::Run: return IsLogical(node.first->next->joiner) ? Logical(node) : Combine(node, nullptr);
+      default: return Zero(DataType::Reference);
+    }
+  }
+
+  SCRIPTENGINE_NOINLINE Operand Converted(const Node& node, Operand value) {
+    if (node.wanted == DataType::Presence) {
+      return node.form == Form::Null ? Constant(kPointerScalar, 0) : LoadPart(value, &Record::shape);
+    }
+    if (node.type == DataType::Reference) return LoadPart(value, &Record::number);
+    return Convert(ScalarFor(node.wanted), value);
+  }
+
+  SCRIPTENGINE_NOINLINE Operand Text(const Node& node) {
+    String* text = runtime.NewText(node.text);
+    unit.Keep(text);
+    return Constant(text ? text : state.empty);
+  }
+
+  SCRIPTENGINE_NOINLINE Operand Fetch(const Node& access) { return places.Read(places.Locate(access)); }
+
+  SCRIPTENGINE_NOINLINE Operand Unary(Token operation, Operand value) {
+    if (operation == Token::Not) return Compare(Condition::Equal, value, Constant(value.type, 0));
+    if (operation == Token::Tilde) return Binary(Operator::Xor, value, Constant(-1));
+    return operation == Token::Minus ? Negate(value) : value;
+  }
+
+  void Balance(Operand& left, Operand& right) {
+    const Scalar type = CommonType(left.type, right.type);
+    left = Convert(type, left);
+    right = Convert(type, right);
+  }
+
+  SCRIPTENGINE_NOINLINE void BranchOn(const Test& test, bool truth, LabelId label, Position position) {
+    At(position);
+    if (truth || !IsFloat(test.left.type) || test.condition <= Condition::NotEqual) {
+      return Branch(truth ? test.condition : Negated(test.condition), test.left, test.right, label);
+    }
+    const LabelId holds = NewLabel();  // A NaN fails an ordering and its opposite.
+    Branch(test.condition, test.left, test.right, holds);
+    Jump(label);
+    Bind(holds);
+  }
+
+  // Evaluates from the right those operands for which the order can be seen. The others wait until they are needed, so
+  // that a long sum takes few registers. Gives where they start in `pending_`.
+  SCRIPTENGINE_NOINLINE std::size_t ListOperands(const Node* operand) {
+    const std::size_t first = pending_.size();
+    for (bool changes = false; operand; operand = operand->next) {
+      pending_.push_back({operand, {}, changes});
+      changes = changes || (operand->effects & kCollects);
+    }
+    return first;
+  }
+
+  // With `test`, the last comparison is described there and not made.
+  SCRIPTENGINE_NOINLINE Operand Combine(const Node& run, Test* test) {
+    const std::size_t first = ListOperands(run.first);
+    const std::uint32_t held = roots;
+    for (std::size_t at = pending_.size(); at-- > first;) {
+      const Node& operand = *pending_[at].node;
+      if (!pending_[at].mustPrecede && !operand.effects) continue;
+      const Operand value = Evaluate(operand);
+      if (pending_[at].mustPrecede) Hold(operand, value);
+      pending_[at].value = value;
+    }
+    Operand left;
+    for (std::size_t at = first; at < pending_.size(); ++at) {
+      const Operand right = pending_[at].value ? pending_[at].value : Evaluate(*pending_[at].node);
+      left = left ? Step(*pending_[at].node, left, right, test) : right;
+    }
+    pending_.resize(first);
+    roots = held;
+    return left;
+  }
+
+  SCRIPTENGINE_NOINLINE Operand Step(const Node& operand, Operand left, Operand right, Test* test) {
+    if (!test || operand.next) return Apply(operand.joiner, operand.joinerPosition, left, right);
+    Balance(left, right);
+    *test = {ConditionFor(operand.joiner), left, right};
+    return left;
+  }
+
+  // The operands of a logical run before `end`.
+  SCRIPTENGINE_NOINLINE void ShortCircuit(const Node& run, const Node* end, bool truth, LabelId label) {
+    const bool decisive = run.first->next->joiner == Token::OrOr;
+    const LabelId decided = truth == decisive ? label : NewLabel();
+    const Node* operand = run.first;
+    for (; operand->next != end; operand = operand->next) BranchIf(*operand, decisive, decided);
+    BranchIf(*operand, truth, label);
+    if (decided != label) Bind(decided);
+  }
+
+  SCRIPTENGINE_NOINLINE Operand Truth(const Node& node) {
+    const Operand value = Evaluate(node);
+    const Token joiner = node.form == Form::Run ? node.first->next->joiner : Token::End;
+    if (IsLogical(joiner) || IsComparison(joiner) || (node.form == Form::Unary && node.operation == Token::Not))
+      return value;
+    return Compare(Condition::NotEqual, value, Constant(value.type, 0));
+  }
+
+  // From the first operand that holds a call on, each operator has a call on one side and evaluates both.
+  SCRIPTENGINE_NOINLINE Operand Logical(const Node& run) {
+    const Node* eager = run.first;
+    while (eager && !(eager->effects & kCalls)) eager = eager->next;
+    if (eager == run.first->next) eager = run.first;
+    const Operator operation = OperatorFor(run.first->next->joiner);
+    Operand result;
+    for (const std::size_t first = ListOperands(eager); pending_.size() > first; pending_.pop_back()) {
+      const Operand truth = Truth(*pending_.back().node);
+      result = result ? Binary(operation, result, truth) : truth;
+    }
+    if (eager == run.first) return result;
+    const Operand lazy = NewRegister(Scalar::I32);
+    const LabelId done = NewLabel();
+    Move(lazy, Constant(0));
+    ShortCircuit(run, eager, false, done);
+    Move(lazy, Constant(1));
+    Bind(done);
+    return result ? Binary(operation, result, lazy) : lazy;
+  }
+
+  CallCode calls_;
+  Vector<Pending> pending_;  // The operands of the runs that are being compiled, innermost last.
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/locals.h ----
+// Decides which locals must stay in memory. A local keeps its value between calls, but if every path writes it before
+// reading it nobody can tell, and it lives in a register.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+
+namespace scriptengine::detail::daedalus {
+
+constexpr bool Leaves(Form form) { return form == Form::Return || form == Form::Break || form == Form::Continue; }
+
+class KeptLocals {
+ public:
+  // Sets Symbol::inMemory.
+  static void Mark(Symbol& owner, const Node& block, Memory& memory) {
+    KeptLocals finder(memory);
+    const std::uint32_t parameters = owner.kind == Kind::Function ? owner.count : 0;
+    for (Symbol& local : Inside(owner)) {
+      finder.written_.push_back(local.index < parameters);
+      if (local.kind == Kind::Constant ? local.changes : local.isArray) local.inMemory = true;
+    }
+    if (owner.first) finder.Statement(block);
+  }
+
+ private:
+  explicit KeptLocals(Memory& memory) : written_(memory), trail_(memory) {}
+
+  // Whether the statement after it can be reached.
+  bool Statement(const Node& node) {
+    if (node.form == Form::If) return Chain(node);
+    if (node.form == Form::Block) {
+      for (const Node& inner : Inside(node)) {
+        if (!Statement(inner)) return false;
+      }
+    } else if (node.form == Form::While) {
+      Reads(*node.first);
+      const std::size_t mark = trail_.size();
+      Statement(*node.second);
+      Undo(mark);
+    } else if (node.form == Form::Assign && node.operation == Token::Assign && IsPlainLocal(*node.first)) {
+      Reads(*node.second);
+      Write(node.first->symbol->index);
+    } else {
+      Reads(node);
+    }
+    return !Leaves(node.form);
+  }
+
+  // After a chain, a local is written if each arm that ends there wrote it, and one of them must be taken.
+  bool Chain(const Node& chain) {
+    Vector<std::uint32_t> common(trail_.get_allocator());
+    const std::size_t mark = trail_.size();
+    bool reached = false;
+    bool hasElse = false;
+    for (const Node& arm : Inside(chain)) {
+      hasElse = !arm.first;
+      if (arm.first) Reads(*arm.first);
+      if (Statement(*arm.second) && !arm.runsOn) {
+        if (!reached) common.assign(trail_.begin() + static_cast<std::ptrdiff_t>(mark), trail_.end());
+        reached = true;
+        common.erase(
+            std::remove_if(common.begin(), common.end(), [&](std::uint32_t local) { return !written_[local]; }),
+            common.end());
+      }
+      Undo(mark);
+    }
+    if (!hasElse) return true;
+    for (const std::uint32_t local : common) Write(local);
+    return reached;
+  }
+
+  static bool IsPlainLocal(const Node& access) { return access.symbol->isLocal && !access.first && !access.second; }
+
+  void Reads(const Node& node) {
+    Symbol* local = node.form == Form::Access && node.symbol->isLocal ? node.symbol : nullptr;
+    if (local && local->kind == Kind::Variable && !written_[local->index]) local->inMemory = true;
+    for (const Node& inner : Inside(node)) Reads(inner);
+    if (node.second) Reads(*node.second);
+  }
+
+  void Write(std::uint32_t local) {
+    if (!written_[local]) trail_.push_back(local);
+    written_[local] = 1;
+  }
+
+  void Undo(std::size_t mark) {
+    for (; trail_.size() > mark; trail_.pop_back()) written_[trail_.back()] = 0;
+  }
+
+  Vector<std::uint8_t> written_;  // On every path to here.
+  Vector<std::uint32_t> trail_;   // Those, in the order of their first writes.
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/body_code.h ----
+// The code of one function, prototype or instance: its statements, and what it does on the way in and out.
+
+#include <cstdint>
+
+namespace scriptengine::detail::daedalus {
+
+class BodyCode {
+ public:
+  // Each local that is in memory has its cell, and so has the owner if it `IsGuarded`.
+  static void Build(Unit& unit, Code& routine, const Node& block, Body& body) {
+    // How many root slots the way in must reserve is known only at the end.
+    const std::uint32_t roots = BodyCode(unit, routine, block, body, 0).Write();
+    if (roots == 0) return;
+    body = Body(unit.state.GetMemory());
+    BodyCode(unit, routine, block, body, roots).Write();
+  }
+
+  // Whether it must notice being entered again.
+  static bool IsGuarded(const Symbol& owner, const Node& block) {
+    bool keeps = false;
+    for (const Symbol& local : Inside(owner)) keeps = keeps || local.inMemory;
+    return keeps && (block.effects & kCollects);
+  }
+
+ private:
+  struct Loop {
+    LabelId next;
+    LabelId end;
+    bool continued;
+  };
+
+  BodyCode(Unit& unit, Code& routine, const Node& block, Body& body, std::uint32_t roots)
+      : code_(unit, body, routine.symbol->kind == Kind::Function),
+        routine_(routine),
+        owner_(*routine.symbol),
+        block_(block),
+        result_(owner_.kind == Kind::Function ? owner_.type : DataType::Void),
+        reserved_(roots),
+        guarded_(IsGuarded(owner_, block)),
+        mayCheckOnce_(owner_.kind == Kind::Function),
+        rootOf_(unit.state.GetMemory()) {}
+
+  bool HasEpilogue() const { return guarded_ || reserved_ > 0; }
+
+  std::uint32_t Write() {
+    code_.At(owner_.position);
+    for (const Symbol& local : Inside(owner_)) {
+      const Scalar type = ScalarFor(local.type);
+      const bool inRegister = local.kind == Kind::Variable && !local.inMemory;
+      code_.registers.push_back(local.index < routine_.parameterCount ? code_.NewParameter(type)
+                                : inRegister                          ? code_.NewRegister(type)
+                                                                      : Operand());
+      const bool rooted = inRegister && local.changes && IsCollected(local.type) && (block_.effects & kCollects);
+      rootOf_.push_back(rooted ? code_.NewRoot() : kNoRoot);
+    }
+    Prologue();
+    if (Statement(block_)) Return(result_ == DataType::Void ? Operand() : code_.Zero(result_), true);
+    if (HasEpilogue()) Epilogue();
+    return code_.mostRoots;
+  }
+
+  Address RootTop() const { return {Constant(&code_.state.roots.top)}; }
+  Operand RootBytes() const { return Constant(kPointerScalar, reserved_ * sizeof(void*)); }
+  Address Guard() const { return {Constant(&CellOf(owner_).activeIn)}; }
+
+  void Prologue() {
+    if (reserved_ > 0) {
+      const LabelId fits = code_.NewLabel();
+      const Operand top = code_.Binary(Operator::Add, code_.Load(kPointerScalar, RootTop()), RootBytes());
+      code_.Branch(Condition::LessEqual, top, code_.Load(kPointerScalar, {Constant(&code_.state.roots.limit)}), fits);
+      code_.Assign(top, code_.Help<GrowRoots>(Constant(&code_.state), Constant(reserved_)));
+      code_.Bind(fits);
+      code_.Store(RootTop(), top);
+    }
+    if (guarded_) {
+      outer_ = code_.Load(kPointerScalar, Guard());
+      IfEnteredAgain([&] { code_.Help<SaveLocals>(Constant(&code_.state), Constant(&routine_)); },
+                     [&] { code_.Store(Guard(), code_.Load(kPointerScalar, {Constant(&code_.runtime.scope)})); });
+    }
+    for (const Symbol& local : Inside(owner_)) {
+      if (local.index >= routine_.parameterCount || !local.inMemory) continue;
+      code_.Store({Constant(CellOf(local).At(0))}, std::exchange(code_.registers[local.index], {}));
+    }
+    if (!HasEpilogue()) return;
+    exit_ = code_.NewLabel();
+    if (result_ != DataType::Void) returned_ = code_.NewRegister(ScalarFor(result_));
+  }
+
+  void Epilogue() {
+    code_.Bind(exit_);
+    if (guarded_) {
+      IfEnteredAgain([&] { code_.Help<RestoreLocals, Failing::Never>(Constant(&code_.runtime)); },
+                     [&] { code_.Store(Guard(), Constant(kPointerScalar, 0)); });
+    }
+    if (reserved_ > 0) {
+      code_.Store(RootTop(), code_.Binary(Operator::Subtract, code_.Load(kPointerScalar, RootTop()), RootBytes()));
+    }
+    code_.Return(returned_);
+  }
+
+  template <class Again, class First>
+  void IfEnteredAgain(Again again, First first) {
+    const LabelId outermost = code_.NewLabel();
+    const LabelId done = code_.NewLabel();
+    code_.Branch(Condition::Equal, outer_, Constant(kPointerScalar, 0), outermost);
+    again();
+    code_.Jump(done);
+    code_.Bind(outermost);
+    first();
+    code_.Bind(done);
+  }
+
+  void Return(Operand value, bool atEnd = false) {
+    if (!HasEpilogue()) return code_.Return(value);
+    if (value) code_.Assign(returned_, value);
+    if (!atEnd) code_.Jump(exit_);
+  }
+
+  // Whether the statement after it can be reached. It agrees with KeptLocals, so neither sees dead code.
+  bool Statement(const Node& node) {
+    switch (node.form) {
+      case Form::Block: return Statements(node.first, nullptr);
+      case Form::If: return Chain(node);
+      case Form::While: While(node); break;
+      case Form::Assign: Assign(node); break;
+      case Form::Return: Return(node.first ? code_.Evaluate(*node.first) : Operand()); break;
+      case Form::Break: code_.Jump(loop_->end); break;
+      case Form::Continue:
+        loop_->continued = true;
+        code_.Jump(loop_->next);
+        break;
+      default: code_.Evaluate(*node.first);
+    }
+    return !Leaves(node.form);
+  }
+
+  static bool KeepsReferences(const Node& statement) { return !(statement.effects & (kCollects | kRebinds)); }
+
+  bool Statements(const Node* statement, const Node* end) {
+    while (statement != end) {
+      const Node* first = std::exchange(statement, statement->next);
+      const bool checksOnce = mayCheckOnce_ && (first->effects & kUsesMember) && KeepsReferences(*first);
+      while (checksOnce && statement != end && KeepsReferences(*statement)) statement = statement->next;
+      if (!(checksOnce ? CheckOnce(first, statement) : Statement(*first))) return false;
+    }
+    return true;
+  }
+
+  // Writes the statements twice: without checks of references, for when they all pass at the start, and with them.
+  SCRIPTENGINE_NOINLINE bool CheckOnce(const Node* first, const Node* end) {
+    constexpr std::uint32_t kWorthwhile = 2;
+    std::uint32_t saved = 0;
+    for (const Node* statement = first; statement != end; statement = statement->next) {
+      saved += code_.places.Survey(*statement);
+    }
+    mayCheckOnce_ = false;
+    const LabelId done = code_.NewLabel();
+    if (saved >= kWorthwhile) {
+      const LabelId general = code_.NewLabel();
+      code_.places.CheckSurveyed(general);
+      if (Statements(first, end)) code_.Jump(done);
+      code_.Bind(general);
+    }
+    code_.places.ForgetSurveyed();
+    const bool goesOn = Statements(first, end);
+    if (goesOn) code_.Bind(done);
+    mayCheckOnce_ = true;
+    return goesOn;
+  }
+
+  SCRIPTENGINE_NOINLINE bool Chain(const Node& chain) {
+    const LabelId end = code_.NewLabel();
+    bool reached = false;
+    for (const Node& arm : Inside(chain)) {
+      const LabelId next = arm.next ? code_.NewLabel() : end;
+      if (arm.first) code_.BranchIf(*arm.first, false, next);
+      const bool goesToEnd = Statement(*arm.second) && !arm.runsOn;
+      if (goesToEnd && arm.next) code_.Jump(end);
+      if (arm.next) code_.Bind(next);
+      reached = reached || goesToEnd || (!arm.next && arm.first);
+    }
+    if (reached) code_.Bind(end);
+    return reached;
+  }
+
+  // The test stands before the loop and again at its foot, so a round takes one branch.
+  SCRIPTENGINE_NOINLINE void While(const Node& node) {
+    const LabelId top = code_.NewLabel();
+    Loop loop = {code_.NewLabel(), code_.NewLabel(), false};
+    code_.BranchIf(*node.first, false, loop.end);
+    code_.Bind(top);
+    Loop* const outer = std::exchange(loop_, &loop);
+    const bool goesOn = Statement(*node.second);
+    loop_ = outer;
+    if (loop.continued) code_.Bind(loop.next);
+    if (goesOn || loop.continued) code_.BranchIf(*node.first, true, top);
+    code_.Bind(loop.end);
+  }
+
+  SCRIPTENGINE_NOINLINE void Assign(const Node& node) {
+    const Node& target = *node.first;
+    const std::uint32_t held = code_.roots;
+    Operand value = code_.Evaluate(*node.second);
+    if (target.effects & kCollects) code_.Hold(*node.second, value);
+    const PlaceCode::Place place = code_.places.Locate(target);
+    if (node.operation != Token::Assign) {
+      value = code_.Apply(node.operation, node.joinerPosition, code_.places.Read(place), value);
+    }
+    code_.places.Write(place, value);
+    code_.roots = held;
+    if (place.symbol->isLocal && rootOf_[place.symbol->index] != kNoRoot) {
+      code_.StoreRoot(rootOf_[place.symbol->index], place.address.base);
+    }
+  }
+
+  static constexpr std::uint32_t kNoRoot = ~std::uint32_t{0};
+
+  ExpressionCode code_;
+  Code& routine_;
+  const Symbol& owner_;
+  const Node& block_;
+  DataType result_;
+  std::uint32_t reserved_;
+  bool guarded_;
+  bool mayCheckOnce_;
+  Vector<std::uint32_t> rootOf_;  // Each local's slot.
+  Loop* loop_ = nullptr;
+  LabelId exit_ = 0;
+  Operand returned_;
+  Operand outer_;  // The run that was inside this body already, or null.
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/names.h ----
+// Looks a name up from inside a body: local, member of the class being initialised, global, registered name.
+
+#include <string>
+#include <string_view>
+
+namespace scriptengine::detail::daedalus {
+
+class Names {
+ public:
+  // Without `imports`, only the registered names that have been found before are seen.
+  Names(Unit& unit, Imports* imports) : locals(unit.state.GetMemory()), unit_(unit), imports_(imports) {}
+
+  // Null for the top level of a file.
+  void Enter(Symbol* body) {
+    owner_ = body;
+    initialised_ = body && body->kind != Kind::Function ? body->ofClass : nullptr;
+    locals.Open(body);
+  }
+
+  Symbol* Owner() const { return owner_; }
+  Symbol* Initialised() const { return initialised_; }
+
+  Symbol* FindInBody(std::string_view name) const {
+    Symbol* local = locals.Find(name);
+    return local ? local : unit_.MemberOf(initialised_, name);
+  }
+
+  Symbol* FindOutside(std::string_view name, Position position) const {
+    if (Symbol* global = unit_.Global(name)) return global;
+    if (Symbol* const* imported = unit_.imports.Find(name)) return *imported;
+    return imports_ ? imports_->Import(name, position) : nullptr;
+  }
+
+  SCRIPTENGINE_COLD std::string Unknown(std::string_view name) const {
+    NearestName nearest(name);
+    for (const Symbol* local = owner_ ? owner_->first : nullptr; local; local = local->next) {
+      nearest.Consider(local->Name());
+    }
+    OfferMembers(initialised_, nearest);
+    unit_.globals.ForEach([&](std::string_view known, const Symbol*) { nearest.Consider(known); });
+    unit_.runtime.heap.ForEach(unit_.state.environment, [&](const Value& key, const Value&) {
+      if (key.tag == Tag::String) nearest.Consider(static_cast<const String*>(key.object)->View());
+    });
+    if (!IsDigit(name[0])) return Join("unknown name ", Quote(name), nearest.Suggestion());
+    return Join("unknown name ", Quote(name), "; it is no number, since integers are decimal and a float has a point");
+  }
+
+  SCRIPTENGINE_COLD static std::string NoMember(const Symbol& ofClass, std::string_view name) {
+    NearestName nearest(name);
+    OfferMembers(&ofClass, nearest);
+    return Join("the class ", Quote(ofClass.Name()), " has no member ", Quote(name), nearest.Suggestion());
+  }
+
+  Scope locals;
+
+ private:
+  static void OfferMembers(const Symbol* ofClass, NearestName& nearest) {
+    for (; ofClass; ofClass = ofClass->parent) {
+      for (const Symbol& member : Inside(*ofClass)) nearest.Consider(member.Name());
+    }
+  }
+
+  Unit& unit_;
+  Imports* imports_;
+  Symbol* owner_ = nullptr;
+  Symbol* initialised_ = nullptr;
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/checker.h ----
+// Resolves the names in a tree and gives each node its type and effects. It runs on every body when the program is
+// compiled, and again, silently and with the same outcome, when a body's code is made.
+
+#include <algorithm>
+#include <string>
+#include <utility>
+
+namespace scriptengine::detail::daedalus {
+
+class Checker {
+ public:
+  Checker(Unit& unit, Pool<Node>& nodes, Imports* imports, CompileLog* log)
+      : names(unit, imports), unit_(unit), nodes_(nodes), log_(log) {}
+
+  void Statement(Node& node) {
+    switch (node.form) {
+      case Form::Assign: Assignment(node); break;
+      case Form::Return: Return(node); break;
+      case Form::Evaluate:
+        Expression(*node.first);
+        if (node.first->type == DataType::Dynamic) node.first->type = node.first->wanted = DataType::Void;
+        break;
+      case Form::Break:
+      case Form::Continue:
+        if (loops_ == 0) Error(node.position, Quote(node.text), " is not inside a loop");
+        break;
+      case Form::Arm:
+      case Form::While:
+        if (node.first) Expression(*node.first), Truth(*node.first);
+        loops_ += node.form == Form::While;
+        Statement(*node.second);
+        loops_ -= node.form == Form::While;
+        break;
+      default:
+        for (Node& inner : Inside(node)) Statement(inner);
+    }
+    Gather(node);
+  }
+
+  // Checks an expression that must give this type. `what` and `name` word its use.
+  void Require(Node& node, DataType type, Symbol* ofClass, const char* what, std::string_view name = {}) {
+    Expression(node);
+    if (!Coerce(node, type, ofClass)) Mismatch(node, type, ofClass, Join(what, name.empty() ? "" : Quote(name)));
+  }
+
+  Names names;
+  bool declaring = false;   // The rest of the program has not been read yet.
+  bool incomplete = false;  // A syntax error may have hidden a declaration, so an unknown name proves nothing.
+
+ private:
+  template <class... Pieces>
+  SCRIPTENGINE_COLD void Error(Position position, const Pieces&... pieces) {
+    if (log_) log_->Error(position, Join(pieces...));
+  }
+  template <class... Pieces>
+  SCRIPTENGINE_COLD void Warn(Position position, const Pieces&... pieces) {
+    if (log_ && log_->WantsWarnings()) log_->Warning(position, Join(pieces...));
+  }
+
+  SCRIPTENGINE_COLD void Unknown(const Node& node) {
+    if (incomplete || !log_ || log_->Stopped()) return;
+    Error(node.position, names.Unknown(node.text),
+          declaring ? " (a constant can only use what is declared before it)" : "");
+  }
+
+  SCRIPTENGINE_COLD static std::string Described(const Node& node) {
+    if (node.form == Form::Null) return "NULL";
+    if (node.type == DataType::Void) return Join("a call of ", Quote(node.text), ", which gives no value");
+    return std::string(TypeName(node.type, node.ofClass));
+  }
+
+  SCRIPTENGINE_COLD void Mismatch(const Node& node, DataType type, const Symbol* ofClass, std::string_view what) {
+    Error(node.position, what, ": expected ", TypeName(type, ofClass), ", but got ", Described(node));
+  }
+
+  static void Gather(Node& node) {
+    for (const Node& inner : Inside(node)) node.effects |= inner.effects;
+    if (node.second) node.effects |= node.second->effects;
+  }
+
+  static void SetType(Node& node, DataType type, Symbol* ofClass = nullptr) {
+    node.type = type;
+    node.ofClass = ofClass;
+  }
+
+  static void BecomeNumber(Node& node, Symbol& symbol) {
+    node.form = Form::Number;
+    node.type = node.wanted = DataType::Func;
+    node.symbol = &symbol;
+    node.bits = ToSlot(symbol.number);
+    node.effects = 0;
+  }
+
+  static bool Coerce(Node& node, DataType type, const Symbol* ofClass = nullptr) {
+    if (node.type == DataType::Mistake || type == DataType::Mistake) return true;
+    if (node.type == DataType::Dynamic) node.type = type;
+    node.wanted = type;
+    if (node.type != DataType::Reference) return Converts(node.type, type);
+    if (type == DataType::Reference) return !ofClass || !node.ofClass || DerivesFrom(node.ofClass, ofClass);
+    if (!IsInteger(type) || node.form == Form::Null) return false;
+    if (node.form == Form::Access && !node.first && node.symbol->number != 0) {
+      node.symbol->inMemory = true;
+      BecomeNumber(node, *node.symbol);
+    }
+    return true;
+  }
+
+  void Truth(Node& node) {
+    if (node.type == DataType::Reference) {
+      Error(node.position, "a reference is no condition; compare it with NULL");
+    } else if (node.type != DataType::Float && !Coerce(node, DataType::Int)) {
+      Mismatch(node, DataType::Int, nullptr, "a condition");
+    }
+  }
+
+  // Gives Int, Float or Mistake.
+  DataType Arithmetic(Node& node, bool takesFloat) {
+    if (node.type == DataType::Mistake || (takesFloat && node.type == DataType::Float)) return node.type;
+    if (Coerce(node, DataType::Int)) return DataType::Int;
+    Error(node.position, "this operator takes ", takesFloat ? "numbers" : "ints", ", but got ", Described(node));
+    return DataType::Mistake;
+  }
+
+  void Expression(Node& node) {
+    switch (node.form) {
+      case Form::Text: node.type = DataType::String; break;
+      case Form::Null: node.type = DataType::Reference; break;
+      case Form::Access: Access(node); break;
+      case Form::Call: Call(node); break;
+      case Form::Run: Run(node); break;
+      case Form::Unary:
+        Expression(*node.first);
+        if (node.operation == Token::Not) Truth(*node.first);
+        node.type =
+            node.operation == Token::Not ? DataType::Int : Arithmetic(*node.first, node.operation != Token::Tilde);
+        break;
+      default: break;
+    }
+    node.wanted = node.type;
+    Gather(node);
+  }
+
+  void Run(Node& run) {
+    for (Node& operand : Inside(run)) Expression(operand);
+    run.type = DataType::Int;
+    if (IsLogical(run.first->next->joiner)) {
+      for (Node& operand : Inside(run)) Truth(operand);
+    } else {
+      Combine(run);
+    }
+  }
+
+  SCRIPTENGINE_NOINLINE void Combine(Node& run) {
+    Node& left = *run.first;
+    Node* operand = left.next;
+    if (IsComparison(operand->joiner) && Compares(left, *operand)) {
+      operand = operand->next;
+    } else {
+      if (left.type == DataType::Dynamic && operand->type == DataType::Float) Coerce(left, DataType::Float);
+      run.type = Arithmetic(left, TakesFloat(operand->joiner));
+    }
+    for (; operand; operand = operand->next) {
+      const Token joiner = operand->joiner;
+      if (run.type == DataType::Float && !TakesFloat(joiner)) {
+        Error(operand->joinerPosition, "this operator takes ints, but got float");
+        run.type = DataType::Mistake;
+      }
+      if (run.type == DataType::Mistake) return;
+      if (operand->type == DataType::Dynamic) Coerce(*operand, run.type);
+      run.type = std::max(run.type, Arithmetic(*operand, TakesFloat(joiner)));
+      if (IsComparison(joiner)) run.type = DataType::Int;
+      if (joiner == Token::Slash || joiner == Token::Percent) run.effects |= kMayFail;
+    }
+  }
+
+  static bool TakesFloat(Token joiner) {
+    return IsComparison(joiner) || (joiner >= Token::Plus && joiner <= Token::Slash);
+  }
+
+  // Whether it is a comparison of something other than numbers.
+  bool Compares(Node& left, Node& right) {
+    const bool equality = right.joiner == Token::Equal || right.joiner == Token::NotEqual;
+    const bool withNull = left.form == Form::Null || right.form == Form::Null;
+    if (!equality || (!withNull && left.type != DataType::String && right.type != DataType::String)) {
+      if (left.type == DataType::Reference && right.type == DataType::Reference && !withNull) {
+        Warn(right.joinerPosition, "this compares the numbers of two symbols, not the objects that they refer to");
+      }
+      return false;
+    }
+    const DataType type = withNull ? DataType::Reference : DataType::String;
+    for (Node* side : {&left, &right}) {
+      if (!Coerce(*side, type)) Mismatch(*side, type, nullptr, "a comparison");
+      if (withNull) side->wanted = DataType::Presence;
+    }
+    return true;
+  }
+
+  SCRIPTENGINE_NOINLINE bool Resolve(Node& node, bool isTarget) {
+    Symbol* symbol = node.operation == Token::This ? unit_.thisSymbol : names.FindInBody(node.text);
+    const bool inInstance = names.Initialised() && names.Owner()->kind == Kind::Instance;
+    if (!symbol && inInstance && IsWord(node.text, "SELF") && (node.first || !isTarget)) symbol = unit_.thisSymbol;
+    if (!symbol) symbol = names.FindOutside(node.text, node.position);
+    if (!symbol && inInstance && isTarget && node.first && unit_.MemberOf(names.Initialised(), node.first->text)) {
+      Warn(node.position, Quote(node.text), " is not declared, so this sets the instance's own member");
+      symbol = unit_.thisSymbol;
+    }
+    if (!symbol) return Unknown(node), false;
+    if (symbol == unit_.thisSymbol && !names.Initialised()) {
+      return Error(node.position, "'this' exists only in the body of a prototype or an instance"), false;
+    }
+    if (symbol->kind == Kind::Member) {  // A bare member is a member of `this`.
+      Node& member = nodes_.New();
+      member.form = Form::Member;
+      member.position = node.position;
+      member.text = node.text;
+      member.symbol = symbol;
+      member.next = std::exchange(node.first, &member);
+      symbol = unit_.thisSymbol;
+    }
+    node.symbol = symbol;
+    SetType(node, symbol->type, symbol == unit_.thisSymbol ? names.Initialised() : symbol->ofClass);
+    return true;
+  }
+
+  void Access(Node& node, bool isTarget = false) {
+    if (node.second) Require(*node.second, DataType::Int, nullptr, "an index");
+    if (!Resolve(node, isTarget)) return;
+    Symbol& symbol = *node.symbol;
+    if (!symbol.HoldsValue()) return NameAsNumber(node, isTarget);
+    if (symbol.external && symbol.object && IsCollected(symbol.type)) node.effects |= kCollects | kMayFail;
+    for (Node& member : Inside(node)) {
+      if (node.type != DataType::Mistake) Member(node, member);
+    }
+    if (node.type != DataType::Mistake && node.second) Index(node);
+  }
+
+  SCRIPTENGINE_NOINLINE void NameAsNumber(Node& node, bool isTarget) {
+    Symbol& symbol = *node.symbol;
+    if (symbol.kind == Kind::Class || isTarget || node.first || node.second) {
+      Error(node.position, Quote(node.text), " is ", KindName(symbol.kind), ", not a variable");
+    } else if (symbol.number != 0) {
+      return BecomeNumber(node, symbol);
+    } else if (symbol.type != DataType::Mistake) {
+      Error(node.position, Quote(node.text),
+            " is the host's function; call it, or declare it extern to give it a number");
+    }
+    node.type = DataType::Mistake;
+  }
+
+  SCRIPTENGINE_NOINLINE void Member(Node& access, Node& member) {
+    member.ofClass = access.ofClass;
+    if (access.type != DataType::Reference || !access.ofClass) {
+      Error(member.position, "only a reference of some class has members, but this is of type ", Described(access));
+    } else if (member.symbol || (member.symbol = unit_.MemberOf(access.ofClass, member.text))) {
+      access.effects |= kMayFail | kUsesMember;
+      if (member.symbol->type == DataType::String && !unit_.state.bound.empty()) access.effects |= kCollects;
+      return SetType(access, member.symbol->type, member.symbol->ofClass);
+    } else if (!incomplete) {
+      Error(member.position, Names::NoMember(*access.ofClass, member.text));
+    }
+    access.type = DataType::Mistake;
+  }
+
+  SCRIPTENGINE_NOINLINE void Index(Node& node) {
+    const Symbol& array = TargetOf(node);
+    const Node& index = *node.second;
+    if (!array.isArray) return Error(index.position, Quote(array.Name()), " is not an array");
+    node.effects |= kMayFail;
+    if (index.form == Form::Number && FromSlot<std::uint32_t>(index.bits) >= array.count && !declaring) {
+      Warn(index.position, "this index is out of range for an array of ", array.count);
+    }
+  }
+
+  SCRIPTENGINE_NOINLINE Symbol* Callee(const Node& call) {
+    // A local or member may share its name with a function: only a function can be called.
+    Symbol* symbol = unit_.Aliased(names.FindInBody(call.text));
+    if (symbol && symbol->kind == Kind::Function) return symbol;
+    if (Symbol* outer = unit_.Aliased(names.FindOutside(call.text, call.position))) symbol = outer;
+    if (!symbol) return Unknown(call), nullptr;
+    if (symbol->type == DataType::Mistake) return nullptr;
+    if (symbol->kind == Kind::Function) return symbol;
+    Error(call.position, Quote(call.text), " is ", KindName(symbol->kind), ", not a function",
+          symbol->type == DataType::Func ? "; only the host can call a func value" : "");
+    return nullptr;
+  }
+
+  void Call(Node& call) {
+    for (Node& argument : Inside(call)) Expression(argument);
+    call.effects = kCalls | kCollects | kMayFail;
+    if ((call.symbol = Callee(call))) Arguments(call);
+  }
+
+  SCRIPTENGINE_NOINLINE void Arguments(Node& call) {
+    const Symbol& function = *call.symbol;
+    SetType(call, function.type, function.ofClass);
+    const TypedFunction* typed = function.external ? AsTypedFunction(HostValueOf(function)) : nullptr;
+    const Signature* signature = typed ? typed->signature : nullptr;
+    const bool declared = function.number != 0;
+    std::uint32_t count = 0;
+    for (const Node* argument = call.first; argument; argument = argument->next) ++count;
+    const std::uint32_t wanted = declared ? function.count : signature ? signature->count : count;
+    const bool open = !declared && signature && signature->variadic;
+    if (open ? count < wanted || count > kMostSlots : count != wanted) {
+      return Error(call.position, "expected ", Plural(wanted, "argument"), ", but got ", count, " in a call of ",
+                   declared ? Declaration(function) : SignatureText(call.text, *signature));
+    }
+    const Symbol* parameter = function.first;
+    std::uint32_t index = 0;
+    for (Node& argument : Inside(call)) {
+      const Type* host = signature && index < signature->count ? signature->parameters[index] : nullptr;
+      Argument(call, argument, ++index, parameter, host);
+      if (parameter) parameter = parameter->next;
+    }
+  }
+
+  void Argument(const Node& call, Node& argument, std::uint32_t ordinal, const Symbol* parameter, const Type* host) {
+    const auto what = [&] { return Join("argument ", ordinal, " of ", Quote(call.text)); };
+    DataType type = parameter ? parameter->type : host ? DataTypeOf(*host, Toward::Host) : argument.type;
+    if (type == DataType::Void && host)
+      return Error(argument.position, what(), ": no Daedalus value is a ", TypeText(*host));
+    if (type == DataType::Void || (type == DataType::Dynamic && TypedCallee(*call.symbol))) type = DataType::Int;
+    const Symbol* ofClass = parameter ? parameter->ofClass : nullptr;
+    if (!Coerce(argument, type, ofClass)) return Mismatch(argument, type, ofClass, what());
+    if (!host && type == DataType::Reference && TypedCallee(*call.symbol)) {
+      return Error(argument.position, what(), ": a reference cannot go in '...'");
+    }
+    if (!host || !log_) return;
+    if (type == DataType::Reference && argument.ofClass)
+      NotePointerUse({argument.ofClass, host->element, argument.position});
+    const Symbol* callback =
+        host->kind == TypeKind::Callback && argument.form == Form::Number ? argument.symbol : nullptr;
+    if (callback && (callback->kind != Kind::Function || !Matches(*callback, *host->signature, Toward::Script))) {
+      Error(argument.position, what(), ": ", Quote(callback->Name()), " is not a ", TypeText(*host));
+    }
+  }
+
+  void NotePointerUse(const PointerUse& use) {
+    for (const PointerUse& known : unit_.pointerUses) {
+      if (known.ofClass == use.ofClass && known.element == use.element) return;
+    }
+    if (!IsRawInstance(*use.element)) unit_.pointerUses.push_back(use);
+  }
+
+  void Assignment(Node& node) {
+    Node& target = *node.first;
+    Node& value = *node.second;
+    Access(target, true);
+    Gather(target);
+    target.wanted = target.type;
+    if (target.type == DataType::Mistake) return Expression(value);
+    Symbol& symbol = TargetOf(target);
+    if (&symbol == unit_.thisSymbol || !IsWritable(symbol)) {
+      Error(target.position, Quote(target.text), " cannot be assigned to");
+    } else if (symbol.IsFixed()) {
+      Warn(target.position, Quote(target.text), " is a constant; since it is assigned to, it becomes a variable");
+    }
+    symbol.changes = true;
+    if (target.type == DataType::Reference) node.effects |= kRebinds;
+    if (node.operation != Token::Assign && IsCollected(target.type)) {
+      return Error(node.joinerPosition, "this operator takes numbers, but got ", Described(target));
+    }
+    if (target.type == DataType::Func && value.form == Form::Call && !value.first) {
+      Symbol* function = Callee(value);
+      if (!function) return;
+      if (function->type != DataType::Func && function->number != 0) return BecomeNumber(value, *function);
+    }
+    Expression(value);
+    if (!Coerce(value, target.type, target.ofClass)) {
+      Mismatch(value, target.type, target.ofClass, Join("the value for ", Quote(symbol.Name())));
+    }
+  }
+
+  void Return(Node& node) {
+    const Symbol& owner = *names.Owner();
+    const DataType type = owner.kind == Kind::Function ? owner.type : DataType::Void;
+    if (type == DataType::Void) {
+      if (node.first) Error(node.first->position, Quote(owner.Name()), " returns no value");
+    } else if (node.first) {
+      Require(*node.first, type, owner.ofClass, "the result of ", owner.Name());
+    } else if (type != DataType::Mistake) {
+      Error(node.position, Quote(owner.Name()), " must return ", TypeName(type, owner.ofClass));
+    }
+  }
+
+  Unit& unit_;
+  Pool<Node>& nodes_;
+  CompileLog* log_;
+  int loops_ = 0;
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/parser.h ----
+// Parses expressions and statements into a tree. After a syntax error it says no more until it has found the start of
+// another statement, so one mistake gives one message. Only a tree parsed without an error may be used.
+
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace scriptengine::detail::daedalus {
+
+class Parser {
+ public:
+  // Without a log, the text must be known to be well formed.
+  Parser(const SourceFile& file, Position from, Pool<Node>& nodes, CompileLog* log, int mostNesting)
+      : lexer_(file, from), nodes_(nodes), log_(log), mostNesting_(mostNesting) {}
+  virtual ~Parser() = default;
+
+  Node& Block() {
+    Node& block = New(Form::Block);
+    if (!Expect(Token::OpenBrace, "'{'") || !Descend()) return block;
+    Node** tail = &block.first;
+    while (!Is(Token::CloseBrace) && !unclosed_ && !Stopped()) {
+      if (Is(Token::End) || AtDeclaration()) {
+        if (!abandoned_) Error(lexer_.AfterPrevious(), "expected '}' to close the block");
+        unclosed_ = true;
+        break;
+      }
+      for (*tail = Statement(); *tail;) tail = &(*tail)->next;
+      if (lost_) SkipStatement();
+    }
+    Accept(Token::CloseBrace);
+    --nesting_;
+    return block;
+  }
+
+ protected:
+  // At `var` or `const` in a body. Locals are declared when the file is first read, so later readings pass over them.
+  virtual void Local() {
+    while (!Is(Token::Semicolon)) lexer_.Advance();
+  }
+
+  bool Is(Token token) const { return lexer_.Kind() == token; }
+  bool IsName(std::string_view word) const { return Is(Token::Name) && IsWord(lexer_.Spelling(), word); }
+  bool Accept(Token token) { return Is(token) && !lost_ && (lexer_.Advance(), true); }
+  bool Expect(Token token, const char* what) { return Accept(token) || (Expected(what), false); }
+  bool Stopped() const { return log_ && log_->Stopped(); }
+
+  Token Peek() const {
+    Lexer ahead = lexer_;
+    ahead.Advance();
+    return ahead.Kind();
+  }
+
+  // No statement starts with two names, so this finds the next declaration even where a brace is missing.
+  bool AtDeclaration() const {
+    const bool keyword =
+        IsName("FUNC") || IsName("INSTANCE") || IsName("PROTOTYPE") || IsName("CLASS") || IsName("EXTERN");
+    return keyword && Peek() == Token::Name;
+  }
+
+  SCRIPTENGINE_COLD void Error(Position position, std::string message) {
+    ++syntaxErrors_;
+    if (log_) log_->Error(position, std::move(message));
+  }
+
+  SCRIPTENGINE_COLD void Expected(const char* what) {
+    if (std::exchange(lost_, true) || abandoned_) return;
+    if (lastText_.find_first_of("\r\n") != lastText_.npos) {
+      // From an unclosed string on, text and code have changed places.
+      Error(lastTextPosition_, "this string runs on into the next line; is its closing '\"' missing?");
+      lexer_.SkipRest();
+    } else if (Is(Token::Bad)) {
+      Error(lexer_.Where(), lexer_.Problem());
+    } else {
+      Error(lexer_.Where(),
+            Join("expected ", what, ", but found ", Is(Token::End) ? "the end of the file" : Quote(lexer_.Spelling())));
+    }
+    abandoned_ = Is(Token::End) || (Is(Token::Bad) && Peek() == Token::End);
+  }
+
+  // At the end of a line, parsing goes on as if the semicolon were there.
+  void EndStatement() {
+    if (lost_ || Accept(Token::Semicolon)) return;
+    if (Is(Token::Bad) || (!Is(Token::CloseBrace) && !lexer_.StartsLine())) return Expected("';'");
+    Error(lexer_.AfterPrevious(), "expected ';'");
+  }
+
+  void SkipStatement() {
+    lost_ = false;
+    while (!Is(Token::End) && !Is(Token::CloseBrace) && !Accept(Token::Semicolon) && !unclosed_ && !Stopped()) {
+      if (Is(Token::OpenBrace) && !inList_) {
+        Block();
+        if (!Is(Token::Else)) break;
+      }
+      lexer_.Advance();
+    }
+    if (std::exchange(inList_, false)) Accept(Token::CloseBrace);
+  }
+
+  Node& Expression(int weakest = 1) {
+    Node* left = &Unary();
+    for (int level = 0; !lost_ && (level = PrecedenceOf(lexer_.Kind())) >= weakest;) {
+      Node& run = New(Form::Run);
+      run.position = left->position;
+      run.first = left;
+      for (Node* last = left; !lost_ && PrecedenceOf(lexer_.Kind()) == level; last = last->next) {
+        const Token joiner = lexer_.Kind();
+        const Position position = lexer_.Where();
+        lexer_.Advance();
+        last->next = &Expression(level + 1);
+        last->next->joiner = joiner;
+        last->next->joinerPosition = position;
+      }
+      left = &run;
+    }
+    return *left;
+  }
+
+  Lexer lexer_;
+  Pool<Node>& nodes_;
+  CompileLog* log_;
+  int mostNesting_;
+  int syntaxErrors_ = 0;
+  bool lost_ = false;       // An error has been reported, and the parser does not know where it is.
+  bool inList_ = false;     // Between the braces of a constant array.
+  bool unclosed_ = false;   // The open blocks end here, without their braces.
+  bool abandoned_ = false;  // An error has swallowed the rest of the file.
+  std::string_view lastText_;
+
+ private:
+  Node& New(Form form) {
+    Node& node = nodes_.New();
+    node.form = form;
+    node.position = lexer_.Where();
+    return node;
+  }
+
+  // A node for the current token, which it consumes.
+  Node& Take(Form form) {
+    Node& node = New(form);
+    node.operation = lexer_.Kind();
+    node.text = lexer_.Spelling();
+    lexer_.Advance();
+    return node;
+  }
+
+  bool Descend() { return ++nesting_ <= mostNesting_ || (TooDeep(), false); }
+
+  SCRIPTENGINE_COLD void TooDeep() {
+    --nesting_;
+    ++syntaxErrors_;
+    lost_ = true;
+    log_->Error(lexer_.Where(), Join("this nests too deeply (limits.nesting is ", mostNesting_, ")"), ErrorKind::Limit);
+  }
+
+  Node& Nested() {
+    if (!Descend()) return New(Form::Number);
+    Node& inner = Expression();
+    --nesting_;
+    return inner;
+  }
+
+  Node& Number(DataType type, Slot bits) {
+    Node& node = Take(Form::Number);
+    node.type = type;
+    node.bits = bits;
+    return node;
+  }
+
+  Node& Unary() {
+    if (lost_ || Stopped()) return lost_ = true, New(Form::Number);
+    switch (lexer_.Kind()) {
+      case Token::Integer: return Number(DataType::Int, lexer_.Bits());
+      case Token::Float: return Number(DataType::Float, lexer_.Bits());
+      case Token::NoFunc: return Number(DataType::Func, ToSlot(-1));
+      case Token::Null: return Take(Form::Null);
+      case Token::Name:
+      case Token::This: return AccessOrCall();
+      case Token::Text: {
+        Node& node = Take(Form::Text);
+        lastText_ = node.text = node.text.substr(1, node.text.size() - 2);
+        lastTextPosition_ = node.position;
+        return node;
+      }
+      case Token::OpenParen: {
+        lexer_.Advance();
+        Node& inner = Nested();
+        Expect(Token::CloseParen, "')'");
+        return inner;
+      }
+      case Token::Plus:
+      case Token::Minus:
+      case Token::Not:
+      case Token::Tilde: {
+        Node& node = Take(Form::Unary);
+        if (Descend()) node.first = &Unary(), --nesting_;
+        return node;
+      }
+      default: return Expected("a value"), New(Form::Number);
+    }
+  }
+
+  Node& AccessOrCall() {
+    Node& node = Take(Form::Access);
+    Node** tail = &node.first;
+    if (node.operation == Token::Name && Accept(Token::OpenParen)) {
+      node.form = Form::Call;
+      if (Accept(Token::CloseParen)) return node;
+      do {
+        tail = &(*tail = &Nested())->next;
+      } while (Accept(Token::Comma));
+      Expect(Token::CloseParen, "',' or ')'");
+      return node;
+    }
+    while (Accept(Token::Dot)) {
+      if (!Is(Token::Name)) return Expected("the name of a member"), node;
+      tail = &(*tail = &Take(Form::Member))->next;
+    }
+    if (Accept(Token::OpenBracket)) {
+      node.second = &Nested();
+      Expect(Token::CloseBracket, "']'");
+    }
+    return node;
+  }
+
+  // A list of statements, which may be empty.
+  Node* Statement() {
+    lastText_ = {};
+    Node* node = nullptr;
+    switch (lexer_.Kind()) {
+      case Token::If: return IfChains();
+      case Token::OpenBrace: return &Block();
+      case Token::While:
+        node = &Take(Form::While);
+        node->first = &Expression();
+        node->second = &Body();
+        return node;
+      case Token::Semicolon: break;
+      case Token::Var:
+      case Token::Const: Local(); break;
+      case Token::Break: node = &Take(Form::Break); break;
+      case Token::Continue: node = &Take(Form::Continue); break;
+      case Token::Return:
+        node = &Take(Form::Return);
+        if (!Is(Token::Semicolon) && !Is(Token::CloseBrace)) node->first = &Expression();
+        break;
+      default: node = &AssignmentOrExpression();
+    }
+    EndStatement();
+    return node;
+  }
+
+  Node& AssignmentOrExpression() {
+    Node& node = New(Form::Evaluate);
+    node.first = &Expression();
+    if (lost_) return node;
+    if (IsAssignment(lexer_.Kind())) {
+      if (node.first->form != Form::Access) Error(node.position, "only a variable or a member can be assigned to");
+      node.form = Form::Assign;
+      node.operation = lexer_.Kind();
+      node.joinerPosition = lexer_.Where();
+      lexer_.Advance();
+      node.second = &Expression();
+    } else if (Is(Token::Name) && node.first->form == Form::Access && !lexer_.StartsLine()) {
+      Expected("';' (a declaration starts with 'var' or 'const')");
+    }
+    return node;
+  }
+
+  Node& Body() {
+    if (!Is(Token::OpenBrace))
+      Expected(Is(Token::Assign) ? "'{' (to compare, write '==')" : "'{' (a body needs braces)");
+    return Block();
+  }
+
+  // Gives the last arm.
+  Node& IfChain(Node& chain) {
+    for (Node** tail = &chain.first;; tail = &(*tail)->next) {
+      Node& arm = *(*tail = &New(Form::Arm));
+      if (Accept(Token::If)) arm.first = &Expression();
+      arm.second = &Body();
+      if (!arm.first || !Accept(Token::Else)) return arm;
+    }
+  }
+
+  // Chains that follow each other without a semicolon are one chain if the last ends in one.
+  Node* IfChains() {
+    Node* const first = &New(Form::If);
+    for (Node* chain = first; IfChain(*chain).first && Is(Token::If) && !lost_ && !Stopped();) {
+      chain = chain->next = &New(Form::If);
+    }
+    if (!Is(Token::Semicolon) || lost_) return first;
+    bool skips = false;
+    for (Node* arm = first->first; first->next; arm = arm->next) {
+      for (; arm->next; arm = arm->next) skips = skips || !EndsInReturn(*arm->second);
+      if (std::exchange(skips, false) && log_) {
+        log_->Warning(
+            first->next->position,
+            "this 'if' joins the chain before it, so that chain's earlier arms skip it; end the chain with ';'");
+      }
+      arm->runsOn = true;
+      arm->next = first->next->first;
+      first->next = first->next->next;
+    }
+    return first;
+  }
+
+  static bool EndsInReturn(const Node& block) {
+    bool returns = false;
+    for (const Node& statement : Inside(block)) returns = statement.form == Form::Return;
+    return returns;
+  }
+
+  Position lastTextPosition_ = kNowhere;
+  int nesting_ = 0;
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/declarations.h ----
+// The first reading of a file: declares every symbol, locals too, works out the constants and checks the syntax of
+// bodies. A symbol that the previous compile had keeps its number.
+
+#include <algorithm>
+#include <cstdint>
+#include <limits>
+#include <string_view>
+
+namespace scriptengine::detail::daedalus {
+
+class DeclarationParser final : public Parser {
+ public:
+  DeclarationParser(const SourceFile& file, Unit& unit, const Unit* previous, Pool<Node>& nodes, Checker& checker,
+                    Imports& imports, CompileLog& log)
+      : Parser(file, file.start, nodes, &log, unit.runtime.options.limits.nesting),
+        unit_(unit),
+        previous_(previous),
+        checker_(checker),
+        imports_(imports),
+        folder_(unit, log),
+        previousLocals_(unit.state.GetMemory()) {}
+
+  void File() {
+    while (!Is(Token::End) && !Stopped()) {
+      if (Accept(Token::Semicolon)) continue;
+      nodes_.Reset();
+      lastText_ = {};
+      Declaration();
+      Enter(nullptr);
+      unclosed_ = false;
+      if (lost_) SkipDeclaration();
+    }
+    if (abandoned_) checker_.incomplete = true;
+  }
+
+ private:
+  struct Word {
+    std::string_view text;
+    Position position;
+  };
+  struct Typed {
+    DataType type;
+    Symbol* ofClass;
+  };
+
+  void Declaration() {
+    const bool external = AcceptName("EXTERN");
+    if (Is(Token::Var)) return Variables(Kind::Variable, external);
+    if (Is(Token::Const)) return Constant(external);
+    if (AcceptName("FUNC")) return Function(external);
+    if (external) return Expected("'var', 'const' or 'func'");
+    if (AcceptName("CLASS")) return Class();
+    if (AcceptName("PROTOTYPE")) return Initialiser(Kind::Prototype);
+    if (AcceptName("INSTANCE")) return Initialiser(Kind::Instance);
+    Expected("a declaration (var, const, func, class, prototype or instance)");
+  }
+
+  void Local() override {
+    Is(Token::Var) ? Variables(Kind::Variable, false) : Constant(false);
+    if (lost_) checker_.incomplete = true;
+  }
+
+  // Stops at the next thing that can only start a declaration, or at one that starts a line outside all braces.
+  SCRIPTENGINE_COLD void SkipDeclaration() {
+    checker_.incomplete = true;
+    lost_ = inList_ = false;
+    bool typeFollows = false;
+    for (int depth = 0; !Is(Token::End); lexer_.Advance()) {
+      const bool introduces = Is(Token::Var) || Is(Token::Const);
+      if (introduces ? depth <= 0 && lexer_.StartsLine() && !inParameters_ : !typeFollows && AtDeclaration()) break;
+      typeFollows = introduces;
+      depth += Is(Token::OpenBrace) - Is(Token::CloseBrace);
+      if (Is(Token::OpenBrace)) inParameters_ = false;
+    }
+    inParameters_ = false;
+  }
+
+  bool AcceptName(std::string_view word) { return IsName(word) && Accept(Token::Name); }
+
+  Word Name(const char* what = "a name") {
+    const Word word = {lexer_.Spelling(), lexer_.Where()};
+    Expect(Token::Name, what);
+    return word;
+  }
+
+  template <class... Pieces>
+  SCRIPTENGINE_COLD void Refuse(Position position, const Pieces&... pieces) {
+    log_->Error(position, Join(pieces...));
+  }
+
+  // The class or body that declarations now belong to.
+  void Enter(Symbol* owner) {
+    owner_ = owner;
+    tail_ = owner ? &owner->first : nullptr;
+    checker_.names.Enter(owner && owner->HasCode() ? owner : nullptr);
+    if (previous_) previousLocals_.Open(owner ? previous_->Global(owner->Name()) : nullptr);
+  }
+
+  Symbol& Declare(Kind kind, Word name, Typed typed) {
+    Symbol& symbol = unit_.NewSymbol(kind, name.text, name.position);
+    symbol.type = typed.type;
+    symbol.ofClass = typed.ofClass;
+    const Symbol* rival = Place(symbol);
+    if (rival) {
+      Refuse(name.position, Quote(name.text), " is already declared, at ", unit_.sources.FileAt(rival->position).name,
+             ":", unit_.sources.LineAt(rival->position));
+    }
+    const Symbol* old = !previous_ ? nullptr : owner_ ? previousLocals_.Find(name.text) : previous_->Global(name.text);
+    symbol.number = old ? old->number : ++unit_.lastNumber;
+    unit_.numbered.push_back(&symbol);
+    return symbol;
+  }
+
+  // Gives the symbol that already has the name, if any.
+  const Symbol* Place(Symbol& symbol) {
+    if (!owner_) {
+      unit_.declared.push_back(&symbol);
+      const auto [entry, isNew] = unit_.globals.Insert(symbol.Name(), &symbol);
+      return isNew ? nullptr : *entry;
+    }
+    symbol.parent = owner_;
+    tail_ = &(*tail_ = &symbol)->next;
+    if (symbol.kind == Kind::Member) {
+      const Symbol* rival = unit_.MemberOf(owner_, symbol.Name());
+      unit_.members[owner_->index].Insert(symbol.Name(), &symbol);
+      return rival;
+    }
+    Scope& locals = checker_.names.locals;
+    const Symbol* rival = locals.Find(symbol.Name());
+    symbol.isLocal = true;
+    symbol.index = locals.Size();
+    locals.Add(symbol);
+    return rival;
+  }
+
+  Typed Type(bool orVoid = false) {
+    const Word word = Name("a type");
+    if (lost_) return {DataType::Mistake, nullptr};
+    if (IsWord(word.text, "INT")) return {DataType::Int, nullptr};
+    if (IsWord(word.text, "STRING")) return {DataType::String, nullptr};
+    if (IsWord(word.text, "FLOAT")) return {DataType::Float, nullptr};
+    if (IsWord(word.text, "FUNC") || IsWord(word.text, "FUNCREF")) return {DataType::Func, nullptr};
+    if (IsWord(word.text, "INSTANCE")) return {DataType::Reference, nullptr};
+    if (orVoid && IsWord(word.text, "VOID")) return {DataType::Void, nullptr};
+    Symbol* ofClass = Parent(word, false);
+    return {ofClass ? DataType::Reference : DataType::Mistake, ofClass};
+  }
+
+  Symbol* Parent(Word word, bool orPrototype) {
+    Symbol* symbol = unit_.Global(word.text);
+    if (symbol && (symbol->kind == Kind::Class || (orPrototype && symbol->kind == Kind::Prototype))) return symbol;
+    if (checker_.incomplete && !symbol) return nullptr;
+    NearestName nearest(word.text);
+    unit_.globals.ForEach([&](std::string_view name, const Symbol* known) {
+      if (known->kind == Kind::Class || (orPrototype && known->kind == Kind::Prototype)) nearest.Consider(name);
+    });
+    Refuse(word.position, Quote(word.text), " is not ", orPrototype ? "a class or prototype" : "a type",
+           " that has been declared before this", nearest.Suggestion());
+    return nullptr;
+  }
+
+  std::optional<Slot> ConstantOf(Typed typed, const char* what, std::string_view name) {
+    const int errors = syntaxErrors_;
+    Node& node = Expression();
+    if (lost_ || syntaxErrors_ != errors || typed.type == DataType::Mistake) return {};
+    checker_.Require(node, typed.type, nullptr, what, name);
+    return Converts(node.type, typed.type) || node.type == DataType::Reference ? folder_.Fold(node) : std::nullopt;
+  }
+
+  // 0 if it is no array.
+  std::uint32_t ArraySize(Word name, Typed& typed) {
+    if (!Accept(Token::OpenBracket)) return 0;
+    const Position position = lexer_.Where();
+    const std::optional<Slot> bits = ConstantOf({DataType::Int, nullptr}, "the size of ", name.text);
+    Expect(Token::CloseBracket, "']'");
+    const auto size = FromSlot<std::int32_t>(bits.value_or(1));
+    if (size <= 0) {
+      Refuse(position, "an array has at least one element, not ", size);
+    } else if (typed.type == DataType::Reference) {
+      Refuse(position, "an array cannot hold references");
+    } else if (bits && Fits(position, "array", static_cast<std::uint64_t>(size) * BytesOf(typed.type))) {
+      return static_cast<std::uint32_t>(size);
+    }
+    typed.type = DataType::Mistake;
+    return 1;
+  }
+
+  // Code addresses a member or element with a 32-bit offset.
+  bool Fits(Position position, const char* what, std::uint64_t bytes) {
+    const auto most =
+        std::min<std::uint64_t>(unit_.runtime.options.limits.bufferBytes, std::numeric_limits<std::int32_t>::max());
+    if (bytes <= most) return true;
+    log_->Error(position, Join("this ", what, " is too large (limits.bufferBytes is ", most, ")"), ErrorKind::Limit);
+    return false;
+  }
+
+  static void SetSize(Symbol& symbol, std::uint32_t size) {
+    symbol.count = size;
+    symbol.isArray = size > 0;
+  }
+
+  void Furnish(Symbol& symbol) {
+    if (symbol.type != DataType::Mistake && !unit_.state.Furnish(symbol)) log_->OutOfMemory(symbol.position);
+  }
+
+  void Variables(Kind kind, bool external) {
+    Typed listed = {};
+    do {
+      if (Accept(Token::Var)) listed = Type();
+      Typed typed = listed;
+      const Word name = Name();
+      if (lost_) return;
+      const std::uint32_t size = ArraySize(name, typed);
+      Symbol& symbol = Declare(kind, name, typed);
+      SetSize(symbol, size);
+      if (external) {
+        imports_.Link(symbol);
+      } else if (kind == Kind::Member) {
+        AddField(symbol);
+      } else if (!owner_) {
+        Furnish(symbol);
+      }
+    } while (!Stopped() && Accept(Token::Comma));
+    if (Is(Token::Assign)) Expected("';' (a variable starts as 0, and is set by a statement of its own)");
+  }
+
+  void Constant(bool external) {
+    lexer_.Advance();
+    Typed typed = Type();
+    const Word name = Name();
+    if (lost_) return;
+    if (typed.type == DataType::Reference) {
+      Refuse(name.position, "a constant cannot be a reference");
+      typed.type = DataType::Mistake;
+    }
+    const std::uint32_t size = ArraySize(name, typed);
+    // The symbol comes after its value, which therefore cannot use it.
+    Vector<Slot> values(unit_.state.GetMemory());
+    const bool known = external || Values(name, typed, size, values);
+    Symbol& symbol = Declare(Kind::Constant, name, known ? typed : Typed{DataType::Mistake, nullptr});
+    SetSize(symbol, size);
+    if (external) return imports_.Link(symbol);
+    if (!known) return;
+    if (size == 0) return void(symbol.bits = values[0]);
+    Furnish(symbol);
+    for (std::size_t index = 0; index < size && symbol.object; ++index) {
+      StoreScalar(ScalarFor(symbol.type), CellOf(symbol).At(index), values[index]);
+    }
+  }
+
+  bool Values(Word name, Typed typed, std::uint32_t size, Vector<Slot>& values) {
+    if (!Expect(Token::Assign, "'='") || (size > 0 && !Expect(Token::OpenBrace, "'{'"))) return false;
+    inList_ = size > 0;
+    bool known = true;
+    do {
+      if (!owner_) nodes_.Reset();
+      const std::optional<Slot> value = ConstantOf(typed, "the value for ", name.text);
+      known = known && value;
+      values.push_back(value.value_or(0));
+    } while (inList_ && Accept(Token::Comma));
+    if (size == 0) return known;
+    if (!Expect(Token::CloseBrace, "',' or '}'")) return false;
+    inList_ = false;
+    if (values.size() == size || typed.type == DataType::Mistake) return known;
+    Refuse(name.position, Quote(name.text), " has ", Plural(size, "element"), ", but ", Plural(values.size(), "value"));
+    return false;
+  }
+
+  void Function(bool external) {
+    const Typed result = Type(true);
+    const Word name = Name();
+    if (lost_) return;
+    Symbol& function = Declare(Kind::Function, name, result);
+    Enter(&function);
+    inParameters_ = true;
+    if (Expect(Token::OpenParen, "'('") && Is(Token::Var)) Variables(Kind::Variable, false);
+    if (!Expect(Token::CloseParen, function.first ? "',' or ')'" : "'var' or ')'"))
+      return void(function.type = DataType::Mistake);
+    inParameters_ = false;
+    for (const Symbol& parameter : Inside(function)) {
+      if (parameter.isArray) Refuse(parameter.position, "an array cannot be a parameter");
+      if (++function.count == kMostSlots + 1)
+        Refuse(parameter.position, "a function has at most ", kMostSlots, " parameters");
+    }
+    external ? imports_.Link(function) : Body(function);
+  }
+
+  void Body(Symbol& owner) {
+    const int errors = syntaxErrors_;
+    const Position brace = Block().position;
+    if (syntaxErrors_ == errors && !abandoned_) owner.body = brace;
+  }
+
+  void Class() {
+    const Word name = Name();
+    Symbol* base = nullptr;
+    if (Accept(Token::OpenParen)) {
+      const Word word = Name("the name of a class");
+      if (Expect(Token::CloseParen, "')'") && !(base = Parent(word, false))) checker_.incomplete = true;
+    }
+    if (lost_) return;
+    Symbol& symbol = Declare(Kind::Class, name, {DataType::Void, nullptr});
+    symbol.index = Count(unit_.members);
+    unit_.members.emplace_back(unit_.state.GetMemory());
+    if (!Shape(symbol, base)) return;
+    Enter(&symbol);
+    if (!Expect(Token::OpenBrace, "'{'")) return;
+    while (!Accept(Token::CloseBrace) && !Stopped()) {
+      if (Is(Token::End) || AtDeclaration()) return Expected("'}'");
+      Is(Token::Var) ? Variables(Kind::Member, false) : Expected("'var' or '}'");
+      EndStatement();
+      if (lost_) checker_.incomplete = true, SkipStatement();
+    }
+  }
+
+  bool Shape(Symbol& symbol, Symbol* base) {
+    Heap& heap = unit_.runtime.heap;
+    auto* shape = heap.New<ClassShape>(heap.GetMemory());
+    symbol.object = shape;
+    if (!shape || !(shape->name = heap.Intern(symbol.Name()))) return log_->OutOfMemory(symbol.position), false;
+    if (!base) return true;
+    symbol.parent = base;
+    symbol.count = base->count + 1;
+    shape->base = &ShapeOf(*base);
+    shape->fields = shape->base->fields;
+    shape->size = shape->base->size;
+    if (static_cast<int>(symbol.count) <= mostNesting_) return true;
+    log_->Error(symbol.position, Join("base classes nest too deeply (limits.nesting is ", mostNesting_, ")"),
+                ErrorKind::Limit);
+    return false;
+  }
+
+  void AddField(Symbol& member) {
+    ClassShape& shape = ShapeOf(*owner_);
+    const std::size_t offset = AlignUp(shape.size, BytesOf(member.type));
+    const std::uint64_t end = offset + std::uint64_t{member.Elements()} * BytesOf(member.type);
+    String* name = unit_.runtime.heap.Intern(member.Name());
+    if (!name) log_->OutOfMemory(member.position);
+    if (Fits(member.position, "class", end)) shape.size = static_cast<std::size_t>(end);
+    member.index = Count(shape.fields);
+    shape.fields.push_back({name, member.type, member.isArray, member.Elements(), static_cast<std::int32_t>(offset)});
+  }
+
+  void Initialiser(Kind kind) {
+    Vector<Word> names(1, Name(), unit_.state.GetMemory());
+    Word parentName = {};
+    if (Is(Token::Name) && !lost_) {  // Of two words, the one that is already declared is the parent.
+      parentName = Name();
+      const Symbol* first = unit_.Global(names[0].text);
+      if (first && (first->kind == Kind::Class || first->kind == Kind::Prototype)) std::swap(names[0], parentName);
+    } else {
+      while (kind == Kind::Instance && Accept(Token::Comma)) names.push_back(Name());
+      Expect(Token::OpenParen, "'('");
+      parentName = Name("the name of a class or prototype");
+      Expect(Token::CloseParen, "')'");
+    }
+    if (lost_) return;
+    Symbol* parent = Parent(parentName, true);
+    Symbol* ofClass = parent && parent->kind == Kind::Prototype ? parent->ofClass : parent;
+    Symbol* symbol = nullptr;
+    for (const Word& name : names) {
+      symbol = &Declare(kind, name, {ofClass ? DataType::Reference : DataType::Mistake, ofClass});
+      symbol->parent = parent;
+      if (kind == Kind::Instance) Furnish(*symbol);
+    }
+    if (kind == Kind::Instance && !Is(Token::OpenBrace)) return;
+    if (names.size() > 1) Refuse(lexer_.Where(), "a list of instances takes no body");
+    Enter(symbol);
+    Body(*symbol);
+    if (!ofClass) symbol->body = kNowhere;
+  }
+
+  Unit& unit_;
+  const Unit* previous_;
+  Checker& checker_;
+  Imports& imports_;
+  ConstantFolder folder_;
+  Scope previousLocals_;
+  Symbol* owner_ = nullptr;
+  Symbol** tail_ = nullptr;
+  bool inParameters_ = false;
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/class_binding.h ----
+// Ties a class's members to those of a C++ struct, after checking each one's type and size.
+
+#include <string>
+#include <string_view>
+
+namespace scriptengine::detail::daedalus {
+
+// Whether scripts can work on the host's member in place.
+inline bool LiesAs(const Field& field, const Type& host) {
+  const bool isArray = host.kind == TypeKind::Array;
+  const Type& element = isArray ? *host.element : host;
+  if (isArray != field.isArray || host.size != element.size * field.count) return false;
+  if (field.type == DataType::String) return element.kind == TypeKind::String;
+  const bool word = element.kind == TypeKind::Number && element.size == 4 && field.type != DataType::Reference;
+  return word && IsFloat(element.scalar) == (field.type == DataType::Float);
+}
+
+// The failure has its place, and has not been reported.
+SCRIPTENGINE_COLD inline Failure RefuseBinding(const Unit& unit, Position position, std::string message) {
+  Failure failure = Fail(ErrorKind::Usage, std::move(message));
+  unit.sources.Locate(DiagnosticOf(failure), position);
+  return failure;
+}
+
+// `fields` are those of the class, or a copy of them.
+inline Result<> BindMember(const Unit& unit, const Symbol& ofClass, Vector<Field>& fields, std::string_view name,
+                           const Type& host, std::int32_t offset) {
+  const Symbol* member = unit.MemberOf(&ofClass, name);
+  if (!member) return RefuseBinding(unit, ofClass.position, Names::NoMember(ofClass, name));
+  Field& field = fields[member->index];
+  if (field.IsBound())
+    return RefuseBinding(unit, member->position, Join("the member ", Quote(name), " is bound twice"));
+  if (!LiesAs(field, host)) {
+    return RefuseBinding(
+        unit, member->position,
+        Join("the member ", Quote(member->Name()), " of ", Quote(ofClass.Name()), " is ",
+             TypeText(field.type, field.isArray, field.count), ", but the host's is ", TypeText(host)));
+  }
+  field.hostOffset = offset;
+  field.hostType = &host;
+  return {};
+}
+
+// Whether every host function that is given a reference of this class takes the struct.
+inline Result<> CheckPointerUses(const Unit& unit, const Symbol& ofClass, const Type& host) {
+  for (const PointerUse& use : unit.pointerUses) {
+    if (use.ofClass != &ofClass || unit.runtime.types.Converts(host, *use.element)) continue;
+    return RefuseBinding(unit, use.position,
+                         Join("this function takes a ", TypeText(*use.element), ", but ", Quote(ofClass.Name()),
+                              " is bound to ", TypeText(host)));
+  }
+  return {};
+}
+
+// Has each body translated afresh on its next use.
+inline void RetireCode(Unit& unit) {
+  unit.RetireCode();
+  Entry::UnlinkAll(unit.state);
+}
+
+// Each of `members` has a name, a type and an offset.
+template <class Members>
+Result<> BindClass(Unit& unit, const Symbol& ofClass, const Type& host, const Members& members) {
+  State& state = unit.state;
+  ClassShape& shape = ShapeOf(ofClass);
+  const auto refuse = [&](const std::string& reason) {
+    return Fail(ErrorKind::Usage, Join("cannot bind ", Quote(ofClass.Name()), ": ", reason));
+  };
+  if (shape.inhabited) unit.FindInhabited();
+  if (shape.host) return refuse(Join("it is already bound to ", TypeText(*shape.host)));
+  if (const ClassShape* rival = state.BoundTo(host)) {
+    return refuse(Join(Quote(rival->name->View()), " is already bound to ", TypeText(host)));
+  }
+  if (shape.inhabited) return refuse("it already has instances");
+  if (Run::InProgress(state) || state.reloading || state.current != &unit) return refuse("the module is in use");
+  Vector<Field> fields = shape.fields;
+  for (const auto& member : members) {
+    if (Result<> bound = BindMember(unit, ofClass, fields, member.name, *member.type, member.offset); !bound)
+      return bound;
+  }
+  if (Result<> used = CheckPointerUses(unit, ofClass, host); !used) return used;
+  shape.fields = std::move(fields);
+  shape.host = &host;
+  state.AddBound(shape);
+  RetireCode(unit);
+  return {};
+}
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/reload.h ----
+// Hands a module's data from one compile to the next. Only the new compile is changed, so a failure leaves the old one
+// as it was.
+
+#include <algorithm>
+
+namespace scriptengine::detail::daedalus {
+
+class Inheritance {
+ public:
+  Inheritance(const Unit& old, Unit& next, CompileLog& log)
+      : bound(next.state.GetMemory()), old_(old), next_(next), log_(log), oldLocals_(next.state.GetMemory()) {}
+
+  void Classes() {
+    for (Symbol* symbol : next_.declared) {
+      if (symbol->kind == Kind::Class) Class(*symbol);
+    }
+    for (const Symbol* before : old_.declared) {
+      if (before->kind != Kind::Class) continue;
+      const Symbol* now = next_.Global(before->Name());
+      const bool remains = now && now->kind == Kind::Class;
+      if ((remains && now->object == before->object) || !IsInhabited(ShapeOf(*before))) continue;
+      log_.Error(remains ? now->position : kNowhere,
+                 Join("the class ", Quote(before->Name()), remains ? " has changed" : " has been removed",
+                      ", but it still has instances"));
+    }
+  }
+
+  void Variables() {
+    next_.thisSymbol->object = old_.thisSymbol->object;
+    next_.globals.ForEach([&](std::string_view name, Symbol* symbol) {
+      const Symbol* before = old_.Global(name);
+      if (!before) return;
+      Keep(*symbol, *before);
+      if (!symbol->HasCode() || !before->HasCode() || !symbol->first) return;
+      oldLocals_.Open(before);
+      for (Symbol& local : Inside(*symbol)) {
+        if (const Symbol* same = oldLocals_.Find(local.Name())) Keep(local, *same);
+      }
+    });
+  }
+
+  Vector<ClassShape*> bound;  // The classes of the new compile that are bound.
+
+ private:
+  bool IsInhabited(const ClassShape& shape) {
+    if (shape.inhabited && !std::exchange(collected_, true)) old_.FindInhabited();
+    return shape.inhabited;
+  }
+
+  static bool SameLayout(const ClassShape& left, const ClassShape& right) {
+    const auto same = [](const Field& a, const Field& b) {
+      return EqualIgnoringCase(a.name->View(), b.name->View()) && a.type == b.type && a.isArray == b.isArray &&
+             a.count == b.count;
+    };
+    return left.base == right.base &&
+           std::equal(left.fields.begin(), left.fields.end(), right.fields.begin(), right.fields.end(), same);
+  }
+
+  void Class(Symbol& symbol) {
+    ClassShape& shape = ShapeOf(symbol);
+    if (symbol.parent) shape.base = &ShapeOf(*symbol.parent);
+    const Symbol* before = old_.Global(symbol.Name());
+    if (!before || before->kind != Kind::Class) return;
+    const ClassShape& old = ShapeOf(*before);
+    if (SameLayout(shape, old)) symbol.object = before->object;
+    if (!old.host) return;
+    bound.push_back(&ShapeOf(symbol));
+    Report(CheckPointerUses(next_, symbol, *old.host));
+    if (symbol.object == before->object) return;
+    shape.host = old.host;
+    for (const Field& field : old.fields) {
+      if (!field.IsBound()) continue;
+      Report(BindMember(next_, symbol, shape.fields, field.name->View(), *field.hostType, field.hostOffset));
+    }
+  }
+
+  void Report(const Result<>& result) {
+    if (!result) log_.Error(kNowhere, result.Propagate());
+  }
+
+  // A constant takes its new value, unless the program treats it as a variable.
+  static void Keep(Symbol& symbol, const Symbol& before) {
+    if (symbol.kind != before.kind || symbol.kind == Kind::Class || symbol.external || before.external) return;
+    if (!before.object || symbol.IsFixed() || before.IsFixed()) return;
+    const bool sameClass = symbol.ofClass && before.ofClass
+                               ? EqualIgnoringCase(symbol.ofClass->Name(), before.ofClass->Name())
+                               : symbol.ofClass == before.ofClass;
+    const bool sameType = symbol.type == before.type && sameClass && symbol.isArray == before.isArray &&
+                          symbol.Elements() == before.Elements();
+    if (sameType || !symbol.HoldsValue()) symbol.object = before.object;
+  }
+
+  const Unit& old_;
+  Unit& next_;
+  CompileLog& log_;
+  Scope oldLocals_;
+  bool collected_ = false;
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/source_list.h ----
+// Reads a program's files, following .src lists as they are saved on Windows: any separator, any letter case, and
+// wildcards in the file name. Each file is read once.
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace scriptengine::detail::daedalus {
+
+inline std::string UpperCased(std::string_view text) {
+  std::string upper(text);
+  for (char& character : upper) character = AsciiUpper(character);
+  return upper;
+}
+
+inline bool IsList(std::string_view path) {
+  return path.size() >= 4 && EqualIgnoringCase(path.substr(path.size() - 4), ".src");
+}
+
+// Both are in capitals; '*' stands for any run of characters.
+inline bool MatchesPattern(std::string_view name, std::string_view pattern) {
+  std::size_t star = pattern.find('*');
+  if (star == pattern.npos) return name == pattern;
+  if (!StartsWith(name, pattern.substr(0, star))) return false;
+  for (name.remove_prefix(star);; name.remove_prefix(name.find(pattern.substr(0, star)) + star)) {
+    pattern.remove_prefix(star + 1);
+    star = pattern.find('*');
+    if (star == pattern.npos)
+      return name.size() >= pattern.size() && name.substr(name.size() - pattern.size()) == pattern;
+    if (name.find(pattern.substr(0, star)) == name.npos) return false;
+  }
+}
+
+class SourceReader {
+ public:
+  SourceReader(const Options& options, Sources& sources, CompileLog& log, Vector<SourceFile>& programFiles)
+      : options_(options), sources_(sources), log_(log), programFiles_(programFiles) {}
+
+  // A text that is not read from a file is never a list.
+  void Add(std::string_view name, std::string_view text) {
+    const Result<SourceFile> file = sources_.Add(name, text, options_.limits);
+    file ? programFiles_.push_back(*file) : log_.Error(kNowhere, file.Propagate());
+  }
+
+  void Read(const std::string& path, Position listedAt = kNowhere, int depth = 0) {
+    if (log_.Stopped() || !seen_.insert(Identity(path)).second) return;
+    const Result<std::string> text = ReadSource(options_, path);
+    if (!text) return log_.Error(listedAt, text.Propagate());
+    const Result<SourceFile> file = sources_.Add(path, *text, options_.limits);
+    if (!file) return log_.Error(listedAt, file.Propagate());
+    if (!IsList(path)) return programFiles_.push_back(*file);
+    if (depth < options_.limits.nesting) return Follow(*file, depth + 1);
+    log_.Error(listedAt, Join("lists nest too deeply (limits.nesting is ", options_.limits.nesting, ")"),
+               ErrorKind::Limit);
+  }
+
+ private:
+  using Listing = std::multimap<std::string, std::string>;  // By upper-cased name.
+
+  // The same for every spelling of a path.
+  static std::string Identity(const std::string& path) {
+    std::string identity;
+    const std::string plain = UpperCased(WithPlainSeparators(path)) + '/';
+    for (std::size_t at = 0, end = 0; (end = plain.find('/', at)) != plain.npos; at = end + 1) {
+      Append(identity, std::string_view(plain).substr(at, end - at));
+    }
+    return identity;
+  }
+
+  // Goes one step from a folder that is empty or ends in '/'. An archive knows nothing of '..'.
+  static void Append(std::string& folder, std::string_view part) {
+    if (part == ".") return;
+    const std::size_t above =
+        folder.empty() ? 0 : FolderOf(std::string_view(folder).substr(0, folder.size() - 1)).size();
+    const std::string_view last = std::string_view(folder).substr(above);
+    if (part == ".." && last.size() > 1 && last != "../" && last != "./") return folder.resize(above);
+    folder.append(part) += '/';
+  }
+
+  void Follow(const SourceFile& list, int depth) {
+    for (std::string_view rest = list.text; !rest.empty() && !log_.Stopped();) {
+      std::string_view line = rest.substr(0, rest.find_first_of("\r\n"));
+      rest.remove_prefix(std::min(rest.size(), line.size() + 1));
+      line = line.substr(0, line.find("//"));
+      while (!line.empty() && static_cast<unsigned char>(line.front()) <= ' ') line.remove_prefix(1);
+      while (!line.empty() && static_cast<unsigned char>(line.back()) <= ' ') line.remove_suffix(1);
+      if (line.empty()) continue;
+      const Position position = list.PositionOf(line.data());
+      for (const std::string& path : Expand(FolderOf(list.name), line, position)) Read(path, position, depth);
+    }
+  }
+
+  std::vector<std::string> Expand(std::string_view from, std::string_view line, Position position) {
+    const std::string path = WithPlainSeparators(line);
+    std::string folder(IsAbsolute(path) ? "" : from);
+    std::string_view name = path;
+    for (std::size_t slash = 0; (slash = name.find('/')) != name.npos; name.remove_prefix(slash + 1)) {
+      Append(folder, Spelled(folder, name.substr(0, slash)));
+    }
+    if (name.find('*') == name.npos) return {folder + Spelled(folder, name)};
+    const Result<Listing>& listing = List(folder);
+    if (!listing) return log_.Error(position, listing.Propagate()), std::vector<std::string>();
+    const std::string pattern = UpperCased(name);
+    std::vector<std::string> paths;
+    for (const auto& [upper, spelled] : *listing) {
+      if (MatchesPattern(upper, pattern)) paths.push_back(folder + spelled);
+    }
+    return paths;
+  }
+
+  // The name as the folder spells it, or else as it was given.
+  std::string Spelled(const std::string& folder, std::string_view name) {
+    const Result<Listing>& listing = List(folder);
+    if (!listing) return std::string(name);
+    const auto [first, end] = listing->equal_range(UpperCased(name));
+    const bool exact = std::any_of(first, end, [&](const auto& entry) { return entry.second == name; });
+    return exact || first == end ? std::string(name) : first->second;
+  }
+
+  const Result<Listing>& List(const std::string& folder) {
+    if (const auto known = listings_.find(folder); known != listings_.end()) return known->second;
+    const Result<std::vector<std::string>> names = ListFolder(options_, folder);
+    Result<Listing> listing = names ? Result<Listing>(Listing()) : names.Propagate();
+    for (std::size_t index = 0; names && index < names->size(); ++index) {
+      listing->emplace(UpperCased((*names)[index]), (*names)[index]);
+    }
+    return listings_.emplace(folder, std::move(listing)).first->second;
+  }
+
+  const Options& options_;
+  Sources& sources_;
+  CompileLog& log_;
+  Vector<SourceFile>& programFiles_;
+  std::set<std::string> seen_;
+  std::map<std::string, Result<Listing>> listings_;
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/compile.h ----
+// Compiles a module: reads its files, declares all their symbols, then checks all their bodies. A compile that fails
+// changes nothing that anyone can see.
+
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace scriptengine::detail::daedalus {
+
+// The tree of a body whose syntax is known to be right.
+inline Node& ParseBody(const Unit& unit, const Symbol& owner, Pool<Node>& nodes) {
+  return Parser(unit.sources.FileAt(owner.body), owner.body, nodes, nullptr, unit.runtime.options.limits.nesting)
+      .Block();
+}
+
+class CompiledUnit final : public Unit {
+ public:
+  using Unit::Unit;
+
+  bool Build(Routine& routine, Body& body) override {
+    Code& code = static_cast<Code&>(routine);
+    Symbol& owner = *code.symbol;
+    Pool<Node> nodes(state.GetMemory());
+    Node& block = owner.external ? Forwarding(owner, nodes) : ParseBody(*this, owner, nodes);
+    Checker checker(*this, nodes, nullptr, nullptr);
+    checker.names.Enter(&owner);
+    checker.Statement(block);
+    KeptLocals::Mark(owner, block, state.GetMemory());
+    if (!FurnishLocals(owner, BodyCode::IsGuarded(owner, block))) return runtime.OutOfMemory(), false;
+    BodyCode::Build(*this, code, block, body);
+    return !runtime.state.failed;
+  }
+
+ private:
+  bool FurnishLocals(Symbol& owner, bool guarded) {
+    for (Symbol& local : Inside(owner)) {
+      if (local.inMemory && !state.Furnish(local)) return false;
+    }
+    if (!guarded || owner.guarded) return true;
+    if (!state.Furnish(owner)) return false;
+    guards.push_back(&CellOf(owner));
+    return owner.guarded = true;
+  }
+
+  // A body that calls an external with its own parameters, for a host that calls one as it would any function.
+  static Node& Forwarding(const Symbol& function, Pool<Node>& nodes) {
+    const auto make = [&](Form form, const Symbol& named) -> Node& {
+      Node& node = nodes.New();
+      node.form = form;
+      node.text = named.Name();
+      node.position = named.position;
+      return node;
+    };
+    Node& statement = make(function.type == DataType::Void ? Form::Evaluate : Form::Return, function);
+    statement.first = &make(Form::Call, function);
+    Node** tail = &statement.first->first;
+    for (const Symbol& parameter : Inside(function)) tail = &(*tail = &make(Form::Access, parameter))->next;
+    return statement;
+  }
+};
+
+class Compiler {
+ public:
+  // Gives the module new code, from its files or, if there is `text`, with that in place of its main file. The caller
+  // keeps the module alive. A failure has been reported.
+  static Result<> Compile(State& state, std::optional<std::string_view> text) {
+    Heap& heap = state.runtime.heap;
+    if (state.reloading) {
+      return heap.GetReporter().Report(Fail(ErrorKind::Usage, "the module is already being reloaded"));
+    }
+    heap.Step();
+    auto* unit = heap.New<CompiledUnit>(state);
+    if (!unit) return heap.GetReporter().Report(heap.GetMemory().Exhausted());
+    const Heap::Pin pin(heap, Value::Of(Tag::Userdata, unit));
+    state.reloading = true;
+    Result<> result = Compiler(*unit).Run(text);
+    state.reloading = false;
+    return result;
+  }
+
+ private:
+  explicit Compiler(Unit& unit)
+      : unit_(unit),
+        state_(unit.state),
+        previous_(static_cast<const Unit*>(state_.current)),
+        log_(unit.sources, unit.runtime.heap.GetReporter(), state_.GetMemory()),
+        nodes_(state_.GetMemory()),
+        imports_(unit, log_),
+        checker_(unit, nodes_, &imports_, &log_) {}
+
+  Result<> Run(std::optional<std::string_view> text) {
+    Vector<SourceFile> files(state_.GetMemory());
+    SourceReader reader(unit_.runtime.options, unit_.sources, log_, files);
+    if (state_.api->length > 0) reader.Read(std::string(state_.api->View()));
+    const std::size_t apiFiles = files.size();
+    text ? reader.Add(state_.name->View(), *text) : reader.Read(std::string(state_.name->View()));
+    if (!log_.Failed()) Declare(files, apiFiles);
+    if (!log_.Stopped() && unit_.thisSymbol) Check();
+    if (!log_.Failed()) Install();
+    if (!log_.Failed() || state_.current == &unit_) return {};
+    return log_.FirstError();
+  }
+
+  void Declare(const Vector<SourceFile>& files, std::size_t apiFiles) {
+    Symbol& self = *(unit_.thisSymbol = &unit_.NewSymbol(Kind::Variable, "this", kNowhere));
+    self.type = DataType::Reference;
+    self.number = 1;
+    unit_.numbered.push_back(&self);
+    unit_.lastNumber = previous_ ? previous_->lastNumber : self.number;
+    if (!state_.Furnish(self)) log_.OutOfMemory();
+    checker_.declaring = true;
+    for (std::size_t index = 0; index < files.size(); ++index) {
+      imports_.standsIn = index < apiFiles;
+      DeclarationParser(files[index], unit_, previous_, nodes_, checker_, imports_, log_).File();
+    }
+    checker_.declaring = imports_.standsIn = false;
+  }
+
+  void Check() {
+    for (Symbol* symbol : unit_.declared) {
+      if (!symbol->HasBody() || log_.Stopped()) continue;
+      nodes_.Reset();
+      checker_.names.Enter(symbol);
+      checker_.Statement(ParseBody(unit_, *symbol, nodes_));
+    }
+  }
+
+  void Install() {
+    std::optional<Inheritance> inheritance;
+    if (previous_) {
+      inheritance.emplace(*previous_, unit_, log_).Classes();
+      inheritance->Variables();
+      std::sort(unit_.numbered.begin(), unit_.numbered.end(),
+                [](const Symbol* left, const Symbol* right) { return left->number < right->number; });
+    }
+    for (Symbol* symbol : unit_.declared) {
+      if (symbol->kind == Kind::Constant && symbol->changes && !state_.Furnish(*symbol)) log_.OutOfMemory();
+    }
+    if (log_.Failed()) return;
+    if (inheritance) state_.bound = std::move(inheritance->bound);
+    state_.current = &unit_;
+    Entry::UnlinkAll(state_);
+  }
+
+  Unit& unit_;
+  State& state_;
+  const Unit* previous_;
+  CompileLog log_;
+  Pool<Node> nodes_;
+  Imports imports_;
+  Checker checker_;
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/host_access.h ----
+// How the host reads and writes a module's variables and an instance's members, with C++ types or through the stack.
+// A failure is left pending.
+
+#include <charconv>
+#include <string>
+#include <string_view>
+
+namespace scriptengine::detail::daedalus {
+
+// One element of a variable, a constant or a member.
+class Element {
+ public:
+  Element(Unit& unit, Symbol* symbol, int index, Record* record = nullptr)
+      : unit_(unit), state_(unit.state), symbol_(symbol), record_(record), index_(index) {
+    if (!symbol) return;
+    if (!record && !symbol->HoldsValue()) {
+      Refuse(" is ", KindName(symbol->kind), ", not a variable");
+    } else if (symbol->isLocal && symbol->kind == Kind::Variable && !symbol->inMemory) {
+      Refuse(" is a local that keeps no value");
+    } else if (static_cast<std::uint32_t>(index) >= symbol->Elements()) {
+      Refuse(" has no element ", index, "; it is ", TypeText(symbol->type, symbol->isArray, symbol->count));
+    }
+  }
+
+  static Element OfMember(Record& record, std::string_view name, int index) {
+    auto& state = static_cast<State&>(record.module);
+    Unit& unit = Unit::Current(state);
+    const Symbol* ofClass = record.shape ? unit.Global(record.shape->name->View()) : nullptr;
+    // Only a finaliser can bring back an instance of a class that a reload has replaced.
+    if (ofClass && ofClass->object != record.shape) ofClass = nullptr;
+    Symbol* member = unit.MemberOf(ofClass, name);
+    if (!member) {
+      state.runtime.Fail(ofClass ? Names::NoMember(*ofClass, name) : "the instance no longer exists", ErrorKind::Usage);
+    }
+    return {unit, member, index, &record};
+  }
+
+  // False if there is none.
+  explicit operator bool() const { return symbol_ != nullptr; }
+
+  // The slot of a result of that type.
+  Slot Get(const Type& type) {
+    if (!symbol_) return 0;
+    if (!Converts(symbol_->type, DataTypeOf(type, Toward::Host))) return Mismatch(type), 0;
+    const Slot value = Read();
+    return state_.runtime.state.failed ? 0 : ToHost(state_, symbol_->type, value, type);
+  }
+
+  // From the slots of an argument of that type.
+  void Set(const Type& type, const Slot* slots) {
+    if (!symbol_) return;
+    if (!Converts(DataTypeOf(type, Toward::Script), symbol_->type)) return Mismatch(type);
+    if (IsInteger(symbol_->type) && !FitNumber(Scalar::I32, NumberValue(type.scalar, *slots))) {
+      return Refuse(" is an int, and this value does not fit in 32 bits");
+    }
+    if (MakeWritable()) Write(FromHost(state_, type, slots, symbol_->type));
+  }
+
+  Value GetValue() {
+    const Slot value = symbol_ ? Read() : 0;
+    return state_.runtime.state.failed ? Value() : ToStackValue(state_.runtime, symbol_->type, value);
+  }
+
+  void SetValue(const Value& value) {
+    if (symbol_) Write(FromStackValue(state_, value, symbol_->type, Rules::Stack, symbol_->Name()));
+  }
+
+ private:
+  template <class... Pieces>
+  SCRIPTENGINE_COLD void Refuse(const Pieces&... pieces) {
+    state_.runtime.Fail(Join(Quote(std::exchange(symbol_, nullptr)->Name()), pieces...), ErrorKind::Usage);
+  }
+
+  SCRIPTENGINE_COLD void Mismatch(const Type& type) {
+    Refuse(" is of type ", TypeName(symbol_->type, symbol_->ofClass), ", not ", TypeText(type));
+  }
+
+  Slot Read() const {
+    if (record_) return state_.Read(*record_, FieldOf(*record_->shape, *symbol_), static_cast<std::size_t>(index_));
+    const bool untouched = symbol_->kind == Kind::Variable && !symbol_->object;
+    return untouched ? state_.Zero(symbol_->type) : ReadVariable(state_, *symbol_, index_);
+  }
+
+  // A constant becomes a variable, and code that holds its value is made again.
+  bool MakeWritable() {
+    if (record_) return true;
+    if (!IsWritable(*symbol_) || (symbol_->isLocal && !symbol_->inMemory)) return Refuse(" cannot be written"), false;
+    if (!state_.Furnish(*symbol_)) return state_.runtime.OutOfMemory(), false;
+    symbol_->changes = true;
+    if (symbol_->folded) RetireCode(unit_);
+    return true;
+  }
+
+  void Write(Slot value) {
+    if (state_.runtime.state.failed) return;
+    const ClassShape* given = symbol_->ofClass ? Record::Of(FromSlot<Object*>(value)).shape : nullptr;
+    if (given && !given->Is(ShapeOf(*symbol_->ofClass))) {
+      return Refuse(" is of type ", symbol_->ofClass->Name(), ", not ", given->name->View());
+    }
+    if (!record_) return WriteVariable(state_, *symbol_, index_, value);
+    State::Write(*record_, FieldOf(*record_->shape, *symbol_), static_cast<std::size_t>(index_), value);
+  }
+
+  Unit& unit_;
+  State& state_;
+  Symbol* symbol_;
+  Record* record_;
+  int index_;
+};
+
+// An instance's __index, and with a third argument its __newindex. The key is "member" or "member[2]".
+inline int AccessInstance(Stack& stack) {
+  const Value instance = StackAccess::At(stack, 1);
+  const Value key = StackAccess::At(stack, 2);
+  if (RoleOf(instance) != Role::Instance || key.tag != Tag::String) {
+    return stack.Error("an instance is indexed with the name of a member");
+  }
+  std::string_view name = static_cast<const String*>(key.object)->View();
+  int index = 0;
+  if (const std::size_t open = name.find('['); open != name.npos && name.back() == ']') {
+    const auto [end, error] = std::from_chars(&name[open + 1], &name.back(), index);
+    if (end == &name.back() && error == std::errc()) name = name.substr(0, open);
+  }
+  Runtime& runtime = Runtime::Of(StackAccess::HeapOf(stack));
+  Element element = Element::OfMember(Record::Of(instance.object), name, index);
+  const bool writes = stack.GetTop() > 2;
+  writes ? element.SetValue(StackAccess::At(stack, 3)) : StackAccess::Push(stack, element.GetValue());
+  if (runtime.state.failed) return StackAccess::Raise(stack, runtime.TakeFailure());
+  return writes ? 0 : 1;
+}
+
+// Makes what every module needs. The caller keeps the module alive. False if there is no memory.
+inline bool OpenModule(State& state, std::string_view name, std::string_view api) {
+  Heap& heap = state.runtime.heap;
+  const auto keep = [](auto*& place, auto* object) { return (place = object) != nullptr; };
+  if (!keep(state.name, heap.Intern(name)) || !keep(state.api, heap.Intern(api)) ||
+      !keep(state.empty, heap.Intern("")) || !keep(state.null, heap.New<Record>(heap.GetMemory(), state)) ||
+      !keep(state.instanceMetatable, heap.NewTable())) {
+    return false;
+  }
+  const Value access = Value::Of(Tag::Function, heap.NewClosure(&AccessInstance, 0));
+  return access.object && heap.SetField(state.instanceMetatable, "__index", access) &&
+         heap.SetField(state.instanceMetatable, "__newindex", access);
+}
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- engine/module_api.h ----
+// The members of Module and Instance, and those of Engine that compile Daedalus. Each first asks whether its engine is
+// still open.
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace scriptengine {
+namespace detail::daedalus {
+
+inline Result<Module> CompileModule(Core& core, std::string_view name, std::optional<std::string_view> text,
+                                    const ModuleOptions& options) {
+  const Result<Runtime*> runtime = core.Open();
+  if (!runtime) return runtime.Propagate();
+  const Result<Executor*> executor = core.OpenBackend();
+  if (!executor) return executor.Propagate();
+  const Result<Table*> environment = core.Environment(options.environment);
+  if (!environment) return environment.Propagate();
+  Heap& heap = (*runtime)->heap;
+  auto* state = heap.New<State>(**runtime, **executor, *environment);
+  if (!state) return ReportExhausted(heap);
+  Handle handle = heap.Hold(Value::Of(Tag::Userdata, state));
+  if (!OpenModule(*state, name, options.api)) return ReportExhausted(heap);
+  state->isFile = !text;
+  if (const Result<> compiled = Compiler::Compile(*state, text); !compiled) return compiled.Propagate();
+  return Access::Make<Module>(std::move(handle));
+}
+
+// Gives `work` the module's current compile, and reports the failure that it leaves pending.
+template <class T, class Work>
+Result<T> WithUnit(const Handle& handle, const Work& work) {
+  const auto* state = handle.As<State>();
+  if (!state) return EngineGone();
+  Runtime& runtime = state->runtime;
+  Unit& unit = Unit::Current(*state);
+  const Heap::Pin pin(runtime.heap, Value::Of(Tag::Userdata, &unit));
+  if constexpr (std::is_void_v<T>) {
+    work(unit);
+    return OutcomeOfRun(runtime);
+  } else {
+    T value = work(unit);
+    if (runtime.state.failed) return ReportFailedRun(runtime);
+    return value;
+  }
+}
+
+inline Symbol* Find(const Unit& unit, SymbolKey key) {
+  return key.isNumber ? unit.Numbered(key.number) : unit.Global(key.name);
+}
+
+// Null, here and below, leaves a failure pending.
+inline Symbol* Require(const Unit& unit, SymbolKey key) {
+  if (Symbol* symbol = Find(unit, key)) return symbol;
+  NearestName nearest(key.name);
+  for (const Symbol* known : unit.declared) nearest.Consider(known->Name());
+  unit.runtime.Fail(key.isNumber ? Join("no symbol has the number ", key.number)
+                                 : Join("there is no symbol named ", Quote(key.name), nearest.Suggestion()),
+                    ErrorKind::Usage);
+  return nullptr;
+}
+
+inline Symbol* Require(const Unit& unit, SymbolKey key, Kind kind) {
+  Symbol* symbol = unit.Aliased(Require(unit, key));
+  if (!symbol || symbol->kind == kind) return symbol;
+  unit.runtime.Fail(Join(Quote(symbol->Name()), " is ", KindName(symbol->kind), ", not ", KindName(kind)),
+                    ErrorKind::Usage);
+  return nullptr;
+}
+
+// The host's struct as the type that the instance's class is bound to.
+inline void* StructFor(const Unit& unit, const Symbol& instance, const Type* type, void* object) {
+  const Type* host = ShapeOf(*instance.ofClass).host;
+  const HostTypes& types = unit.runtime.types;
+  if (!host && !type) return nullptr;
+  if (host && object && types.Converts(*type, *host)) return types.Upcast(*type, *host, object);
+  unit.runtime.Fail(Join("cannot create ", Quote(instance.Name()),
+                         type ? Join(" in a ", object ? "" : "null ", TypeText(*type)) : " without a struct",
+                         ": its class is ", host ? Join("bound to ", TypeText(*host)) : "not bound"),
+                    ErrorKind::Usage);
+  return nullptr;
+}
+
+inline void Export(Unit& unit, const Symbol& function, std::string_view name) {
+  Entry* entry = Entry::Natural(unit.state, function);
+  if (entry && !unit.runtime.heap.SetField(unit.state.environment, name, entry->AsValue())) unit.runtime.OutOfMemory();
+}
+
+static_assert(static_cast<int>(Kind::Instance) == static_cast<int>(SymbolKind::Instance) &&
+              static_cast<int>(DataType::Reference) == static_cast<int>(SymbolType::Reference));
+
+inline SymbolInfo InfoOf(const Unit& unit, const Symbol& symbol) {
+  SymbolInfo info;
+  info.number = symbol.number;
+  info.name = symbol.Name();
+  info.kind = static_cast<SymbolKind>(symbol.kind);
+  info.type = static_cast<SymbolType>(symbol.type);
+  if (symbol.ofClass) info.className = symbol.ofClass->Name();
+  if (symbol.isArray) info.arraySize = static_cast<int>(symbol.count);
+  if (symbol.parent) info.parent = symbol.parent->number;
+  info.external = symbol.external || symbol.standsIn;
+  info.hasBody = symbol.HasBody();
+  if (symbol.position != kNowhere) {
+    info.file = unit.sources.FileAt(symbol.position).name;
+    info.line = unit.sources.LineAt(symbol.position);
+  }
+  if (symbol.kind == Kind::Class && symbol.parent) info.parts = InfoOf(unit, *symbol.parent).parts;
+  for (const Symbol& part : Inside(symbol)) {
+    const bool isParameter = symbol.kind == Kind::Function && part.index < symbol.count;
+    if (isParameter || part.kind == Kind::Member) info.parts.push_back(InfoOf(unit, part));
+  }
+  return info;
+}
+
+}  // namespace detail::daedalus
+
+SCRIPTENGINE_API Result<Module> Engine::CompileDaedalus(std::string_view source, std::string_view name,
+                                                        const ModuleOptions& options) {
+  return detail::daedalus::CompileModule(GetCore(), name, source, options);
+}
+
+SCRIPTENGINE_API Result<Module> Engine::CompileDaedalusFile(const std::string& path, const ModuleOptions& options) {
+  return detail::daedalus::CompileModule(GetCore(), path, std::nullopt, options);
+}
+
+SCRIPTENGINE_API Result<detail::Handle> Module::FindFunction(SymbolKey key, const detail::Signature& signature,
+                                                             const detail::Callee*& callee) {
+  using namespace detail::daedalus;
+  return WithUnit<detail::Handle>(handle_, [&](Unit& unit) {
+    const Symbol* function = Require(unit, key, Kind::Function);
+    Entry* entry = function ? Entry::For(unit.state, *function, signature) : nullptr;
+    callee = entry;
+    return entry ? unit.runtime.heap.Hold(entry->AsValue()) : detail::Handle();
+  });
+}
+
+SCRIPTENGINE_API Result<detail::Slot> Module::Read(SymbolKey key, int index, const detail::Type& type) const {
+  using namespace detail::daedalus;
+  return WithUnit<detail::Slot>(handle_,
+                                [&](Unit& unit) { return Element(unit, Require(unit, key), index).Get(type); });
+}
+
+SCRIPTENGINE_API Result<> Module::Write(SymbolKey key, int index, const detail::Type& type, const detail::Slot* slots) {
+  using namespace detail::daedalus;
+  return WithUnit<void>(handle_, [&](Unit& unit) { Element(unit, Require(unit, key), index).Set(type, slots); });
+}
+
+SCRIPTENGINE_API Result<> Module::BindMembers(SymbolKey key, const detail::Type& type,
+                                              const std::vector<detail::HostMember>& members) {
+  using namespace detail::daedalus;
+  return WithUnit<void>(handle_, [&](Unit& unit) {
+    const Symbol* ofClass = Require(unit, key, Kind::Class);
+    if (!ofClass) return;
+    if (const Result<> bound = BindClass(unit, *ofClass, type, members); !bound) unit.runtime.Fail(bound.Propagate());
+  });
+}
+
+SCRIPTENGINE_API Result<Instance> Module::CreateIn(SymbolKey key, const detail::Type* type, void* object) {
+  using namespace detail::daedalus;
+  return WithUnit<Instance>(handle_, [&](Unit& unit) {
+    Symbol* instance = Require(unit, key, Kind::Instance);
+    void* data = instance ? StructFor(unit, *instance, type, object) : nullptr;
+    Record* record = unit.runtime.state.failed ? nullptr : CreateInstance(unit, *instance, data);
+    return Instance(reinterpret_cast<RawInstance*>(record));
+  });
+}
+
+SCRIPTENGINE_API void Module::Forget(const void* object) {
+  if (auto* state = handle_.As<detail::daedalus::State>()) state->Forget(const_cast<void*>(object));
+}
+
+SCRIPTENGINE_API Result<> Module::OnMissingExternal(std::function<int(Stack&)> handler) {
+  using namespace detail;
+  return daedalus::WithUnit<void>(handle_, [&](daedalus::Unit& unit) {
+    const Result<Value> value = handler ? Adopt(unit.runtime, OfferFunctionObject(std::move(handler))) : Value();
+    if (!value) return unit.runtime.Fail(value.Propagate());
+    unit.state.fallback = *value;
+  });
+}
+
+SCRIPTENGINE_API Result<> Module::Export(SymbolKey function, std::string_view name) {
+  using namespace detail::daedalus;
+  return WithUnit<void>(handle_, [&](Unit& unit) {
+    const Symbol* symbol = Require(unit, function, Kind::Function);
+    if (symbol) detail::daedalus::Export(unit, *symbol, name.empty() ? Find(unit, function)->Name() : name);
+  });
+}
+
+SCRIPTENGINE_API Result<> Module::ExportAll() {
+  using namespace detail::daedalus;
+  return WithUnit<void>(handle_, [&](Unit& unit) {
+    for (const Symbol* symbol : unit.declared) {
+      const bool wanted = symbol->kind == Kind::Function && symbol->HasBody() && !unit.runtime.state.failed;
+      if (wanted) detail::daedalus::Export(unit, *symbol, symbol->Name());
+    }
+  });
+}
+
+SCRIPTENGINE_API std::vector<SymbolInfo> Module::Symbols() const {
+  using namespace detail::daedalus;
+  std::vector<SymbolInfo> symbols;
+  if (const auto* state = handle_.As<State>()) {
+    const Unit& unit = Unit::Current(*state);
+    for (const Symbol* symbol : unit.declared) symbols.push_back(InfoOf(unit, *symbol));
+  }
+  return symbols;
+}
+
+SCRIPTENGINE_API std::optional<SymbolInfo> Module::FindSymbol(SymbolKey symbol) const {
+  using namespace detail::daedalus;
+  const auto* state = handle_.As<State>();
+  const Symbol* found = state ? Find(Unit::Current(*state), symbol) : nullptr;
+  return found ? std::optional(InfoOf(Unit::Current(*state), *found)) : std::nullopt;
+}
+
+SCRIPTENGINE_API std::vector<std::string> Module::Files() const {
+  std::vector<std::string> names;
+  if (const auto* state = handle_.As<detail::daedalus::State>()) {
+    for (const detail::SourceFile& file : state->current->sources.Files()) names.emplace_back(file.name);
+  }
+  return names;
+}
+
+SCRIPTENGINE_API Result<> Module::TranslateAll() {
+  using namespace detail::daedalus;
+  return WithUnit<void>(handle_, [](Unit& unit) {
+    for (Symbol* symbol : unit.declared) {
+      if (symbol->HasBody() && !unit.executor.Translate(unit.CodeOf(*symbol))) return;
+    }
+  });
+}
+
+SCRIPTENGINE_API Result<> Module::Reload() {
+  using namespace detail;
+  const Handle held = handle_;
+  auto* state = held.As<daedalus::State>();
+  if (!state) return EngineGone();
+  if (state->isFile) return daedalus::Compiler::Compile(*state, std::nullopt);
+  return state->runtime.heap.GetReporter().Report(
+      Fail(ErrorKind::Usage, Join(Quote(state->name->View()), " did not come from a file; give Reload the new text")));
+}
+
+SCRIPTENGINE_API Result<> Module::Reload(std::string_view source) {
+  const detail::Handle held = handle_;
+  auto* state = held.As<detail::daedalus::State>();
+  return state ? detail::daedalus::Compiler::Compile(*state, source) : detail::EngineGone();
+}
+
+SCRIPTENGINE_API Backend Module::UsedBackend() const {
+  const auto* state = handle_.As<detail::daedalus::State>();
+  return state ? state->executor.Kind() : Backend::Auto;
+}
+
+SCRIPTENGINE_API Instance::Instance(RawInstance* raw) {
+  using namespace detail::daedalus;
+  auto* record = reinterpret_cast<Record*>(raw);
+  if (!record || !record->shape) return;
+  detail::Runtime& runtime = static_cast<State&>(record->module).runtime;
+  handle_ = runtime.heap.Hold(ToStackValue(runtime, DataType::Reference, detail::ToSlot<detail::Object*>(record)));
+}
+
+SCRIPTENGINE_API RawInstance* Instance::Raw() const {
+  auto* record = handle_.As<detail::daedalus::Record>();
+  return record && record->shape ? reinterpret_cast<RawInstance*>(record) : nullptr;
+}
+
+SCRIPTENGINE_API int Instance::Number() const { return Raw() ? handle_.As<detail::daedalus::Record>()->number : 0; }
+
+SCRIPTENGINE_API void* Instance::StructAs(const detail::Type& type) const {
+  if (!Raw()) return nullptr;
+  const auto& record = *handle_.As<detail::daedalus::Record>();
+  const detail::HostTypes& types = detail::Runtime::Of(*handle_.Owner()).types;
+  const detail::Type* host = record.shape->host;
+  return host && types.Converts(*host, type) ? types.Upcast(*host, type, record.data) : nullptr;
+}
+
+SCRIPTENGINE_API Result<detail::Slot> Instance::Read(std::string_view member, int index,
+                                                     const detail::Type& type) const {
+  using namespace detail;
+  auto* record = handle_.As<daedalus::Record>();
+  if (!record) return EngineGone();
+  Runtime& runtime = Runtime::Of(*handle_.Owner());
+  const Slot value = daedalus::Element::OfMember(*record, member, index).Get(type);
+  if (runtime.state.failed) return ReportFailedRun(runtime);
+  return value;
+}
+
+SCRIPTENGINE_API Result<> Instance::Write(std::string_view member, int index, const detail::Type& type,
+                                          const detail::Slot* slots) {
+  using namespace detail;
+  auto* record = handle_.As<daedalus::Record>();
+  if (!record) return EngineGone();
+  Runtime& runtime = Runtime::Of(*handle_.Owner());
+  daedalus::Element::OfMember(*record, member, index).Set(type, slots);
+  return OutcomeOfRun(runtime);
 }
 
 }  // namespace scriptengine

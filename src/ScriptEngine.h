@@ -41,6 +41,7 @@
 #include "values/stack.h"
 #include "binding/function.h"
 #include "engine/script.h"
+#include "engine/module.h"
 #include "engine/engine.h"
 #ifndef SCRIPTENGINE_NO_GLOBAL
 #include "engine/global.h"
@@ -63,6 +64,7 @@
 #include "binding/call_api.h"
 #include "engine/engine_api.h"
 #include "engine/script_api.h"
+#include "engine/module_api.h"
 #ifdef SCRIPTENGINE_JIT
 #include "jit/install_api.h"
 #endif

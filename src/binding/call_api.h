@@ -110,11 +110,7 @@ inline Result<Slot> CallWithValues(TypedFunction& function, Stack& stack, std::s
 }
 
 SCRIPTENGINE_API int TypedFunction::Call(Stack& stack) {
-  auto count = static_cast<std::size_t>(stack.GetTop());
-  // __unm and __len are given their one operand twice.
-  if (count == 2 && signature->count == 1 && !signature->variadic && StackAccess::At(stack, 1).IsObject() &&
-      stack.RawEqual(1, 2))
-    count = 1;
+  const std::size_t count = ArgumentCount(stack, signature->variadic ? kMostSlots : signature->count);
   const Result<Slot> result = CallWithValues(*this, stack, count);
   return result ? PushResult(stack, *runtime, *signature->result, *result)
                 : StackAccess::Raise(stack, result.Propagate());

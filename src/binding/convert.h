@@ -9,7 +9,7 @@
 #include "binding/arithmetic.h"
 #include "binding/typed_function.h"
 #include "binding/variable.h"
-#include "values/stack.h"
+#include "values/stack_access.h"
 
 namespace scriptengine::detail {
 
@@ -183,6 +183,12 @@ inline bool FromValue(Runtime& runtime, Value value, const Type& to, Rules rules
   TypedFunction* function = AsTypedFunction(value);
   *slots = ToSlot(function);
   return function ? SameSlots(*function->signature, *to.signature) : value.IsNil();
+}
+
+// How many arguments a function of that many parameters has been given. __unm and __len get their one operand twice.
+inline std::size_t ArgumentCount(Stack& stack, std::size_t parameters) {
+  const auto count = static_cast<std::size_t>(stack.GetTop());
+  return count == 2 && parameters == 1 && StackAccess::At(stack, 1).IsObject() && stack.RawEqual(1, 2) ? 1 : count;
 }
 
 // The slot of an argument in a C function's `...`, and its type; Void if the value cannot go there.

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "binding/offer.h"
+#include "engine/module.h"
 #include "engine/script.h"
 #include "support/diagnostic.h"
 #include "support/options.h"
@@ -110,6 +111,13 @@ class Engine {
 
   /// As CompileFile, with the table at that index of MainStack in place of the globals.
   Result<Script> CompileFileIn(int environment, const std::string& path);
+
+  /// Compiles a Daedalus program. `name` stands for its file in diagnostics.
+  Result<Module> CompileDaedalus(std::string_view source, std::string_view name = "script",
+                                 const ModuleOptions& options = {});
+
+  /// Compiles a Daedalus program from a .d file or a .src list.
+  Result<Module> CompileDaedalusFile(const std::string& path, const ModuleOptions& options = {});
 
   /// Runs an entry point named by Compile_pp, Declare_pi or Register.
   Result<> Run(std::string_view name);

@@ -1,0 +1,139 @@
+// The code of calls: to the module's own functions, to typed host functions, and through the value stack to any other.
+#pragma once
+
+#include <cstdint>
+
+#include "daedalus/emitter.h"
+#include "daedalus/imports.h"
+
+namespace scriptengine::detail::daedalus {
+
+class CallCode {
+ public:
+  explicit CallCode(Emitter& emitter) : code_(emitter), arguments_(emitter.state.GetMemory()) {}
+
+  // A result of type Dynamic is left on the value stack.
+  SCRIPTENGINE_NOINLINE Operand Call(const Node& call) {
+    const Symbol& function = *call.symbol;
+    if (function.external && !function.standsIn && !TypedCallee(function)) return ThroughStack(call);
+    const std::size_t first = arguments_.size();
+    const std::uint32_t roots = code_.roots;
+    for (const Node& argument : Inside(call)) {
+      const Operand value = code_.Evaluate(argument);
+      if (!function.standsIn) code_.Hold(argument, value);
+      arguments_.push_back(value);
+    }
+    const Operand result = WithArguments(call, first);
+    arguments_.resize(first);
+    code_.roots = roots;
+    return result;
+  }
+
+ private:
+  SCRIPTENGINE_NOINLINE Operand WithArguments(const Node& call, std::size_t first) {
+    Symbol& function = *call.symbol;
+    code_.At(call.position);
+    if (function.standsIn) return code_.Zero(function.type);
+    if (!function.external) {
+      return code_.Call(code_.unit.CodeOf(function), ScalarFor(function.type), arguments_.data() + first,
+                        function.count);
+    }
+    const TypedFunction& callee = *TypedCallee(function);
+    const Signature& signature = *callee.signature;
+    const std::size_t slots = arguments_.size();
+    std::uint32_t index = 0;
+    for (const Node& argument : Inside(call)) {
+      const Type* further = argument.wanted == DataType::String  ? TypeOf<const char*>()
+                            : argument.wanted == DataType::Float ? TypeOf<double>()
+                                                                 : TypeOf<int>();
+      AddSlots(arguments_[first + index], index < signature.count ? *signature.parameters[index] : *further);
+      ++index;
+    }
+    const Operand result = code_.CallHost(callee, arguments_.data() + slots, arguments_.size() - slots);
+    return FromResult(result, *signature.result, function.type);
+  }
+
+  void AddSlots(Operand value, const Type& type) {
+    if (type.kind == TypeKind::Number) {
+      arguments_.push_back(code_.Convert(type.scalar, value));
+    } else if (type.kind == TypeKind::Callback) {
+      arguments_.push_back(code_.Help<CallbackFor>(Constant(&code_.unit), value, Constant(type.signature)));
+    } else if (DataTypeOf(type, Toward::Host) == DataType::Reference) {
+      arguments_.push_back(code_.Help<PointerFor>(Constant(&code_.state), value, Constant(&type)));
+    } else {
+      arguments_.push_back(code_.values.Characters(value));
+      if (!type.IsString()) return;
+      arguments_.push_back(value.isRegister ? code_.LengthOf(value) : Constant(StringIn(value.bits).length));
+    }
+  }
+
+  Operand FromResult(Operand result, const Type& from, DataType to) {
+    const Operand runtime = Constant(&code_.runtime);
+    if (from.IsString()) result = code_.Help<Paced, Failing::Never>(runtime, result);
+    if (to == DataType::Void) return {};
+    if (to == DataType::Reference) return Wrap(result, *from.element);
+    if (to == DataType::String) return from.IsString() ? result : code_.Help<StringFor>(runtime, result);
+    return code_.Convert(ScalarFor(to), result);
+  }
+
+  // A struct that was seen lately is found without a call.
+  Operand Wrap(Operand pointer, const Type& element) {
+    State& state = code_.state;
+    const auto search = [&] { return code_.Help<ReferenceFor>(Constant(&state), pointer, Constant(&element)); };
+    ClassShape* shape = state.BoundTo(element);
+    if (!shape) return search();
+    const LabelId missed = code_.NewLabel();
+    const LabelId found = code_.NewLabel();
+    const Operand low = code_.Convert(Scalar::I32, pointer);
+    const Operand shifted = code_.Binary(Operator::ShiftRight, low, Constant(State::RecentShift(element)));
+    const Operand slot = code_.Binary(Operator::And, shifted, Constant(State::kRecent - 1));
+    const Operand reference = code_.Load(kPointerScalar, {Constant(state.recent.data()), 0, slot});
+    code_.Branch(Condition::NotEqual, code_.LoadPart(reference, &Record::shape), Constant(shape), missed);
+    code_.Branch(Condition::Equal, code_.LoadPart(reference, &Record::data), pointer, found);
+    code_.Bind(missed);
+    code_.Assign(reference, search());
+    code_.Bind(found);
+    return reference;
+  }
+
+  SCRIPTENGINE_NOINLINE Operand ThroughStack(const Node& call) {
+    const std::uint32_t named = KeepCallee(call);
+    std::uint32_t count = 0;
+    for (const Node& argument : Inside(call)) {
+      KeepArgument(argument.wanted, code_.Evaluate(argument));
+      ++count;
+    }
+    return CallAndConvert(call, named + count);
+  }
+
+  // Gives how many arguments it has added.
+  SCRIPTENGINE_NOINLINE std::uint32_t KeepCallee(const Node& call) {
+    code_.At(call.position);
+    if (call.symbol->object) return code_.values.Keep(HostValueOf(*call.symbol)), 0;
+    return code_.Help<KeepFallback>(Constant(&code_.state), Constant(call.symbol)), 1;
+  }
+
+  SCRIPTENGINE_NOINLINE void KeepArgument(DataType type, Operand value) {
+    if (IsCollected(type)) {
+      code_.values.Call<KeepObject>(value, Constant(type));
+    } else if (type != DataType::Dynamic) {
+      code_.values.Keep(*NumberType(ScalarFor(type)), value);
+    }
+  }
+
+  SCRIPTENGINE_NOINLINE Operand CallAndConvert(const Node& call, std::uint32_t count) {
+    code_.At(call.position);
+    code_.values.Call<CallKept>(Constant(count));
+    if (call.type == DataType::Void) code_.values.Drop(1);
+    if (call.type == DataType::Void || call.type == DataType::Dynamic) return {};
+    const Callee& take = IsCollected(call.type)         ? Helper<TakeKept<Object*>>()
+                         : call.type == DataType::Float ? Helper<TakeKept<float>>()
+                                                        : Helper<TakeKept<std::int32_t>>();
+    return code_.CallHost(take, {Constant(&code_.state), Constant(call.symbol), Constant(call.type)});
+  }
+
+  Emitter& code_;
+  Vector<Operand> arguments_;  // Of the calls that are being compiled, innermost last.
+};
+
+}  // namespace scriptengine::detail::daedalus

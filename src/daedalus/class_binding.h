@@ -1,0 +1,93 @@
+// Ties a class's members to those of a C++ struct, after checking each one's type and size.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "daedalus/entry.h"
+#include "daedalus/names.h"
+
+namespace scriptengine::detail::daedalus {
+
+// Whether scripts can work on the host's member in place.
+inline bool LiesAs(const Field& field, const Type& host) {
+  const bool isArray = host.kind == TypeKind::Array;
+  const Type& element = isArray ? *host.element : host;
+  if (isArray != field.isArray || host.size != element.size * field.count) return false;
+  if (field.type == DataType::String) return element.kind == TypeKind::String;
+  const bool word = element.kind == TypeKind::Number && element.size == 4 && field.type != DataType::Reference;
+  return word && IsFloat(element.scalar) == (field.type == DataType::Float);
+}
+
+// The failure has its place, and has not been reported.
+SCRIPTENGINE_COLD inline Failure RefuseBinding(const Unit& unit, Position position, std::string message) {
+  Failure failure = Fail(ErrorKind::Usage, std::move(message));
+  unit.sources.Locate(DiagnosticOf(failure), position);
+  return failure;
+}
+
+// `fields` are those of the class, or a copy of them.
+inline Result<> BindMember(const Unit& unit, const Symbol& ofClass, Vector<Field>& fields, std::string_view name,
+                           const Type& host, std::int32_t offset) {
+  const Symbol* member = unit.MemberOf(&ofClass, name);
+  if (!member) return RefuseBinding(unit, ofClass.position, Names::NoMember(ofClass, name));
+  Field& field = fields[member->index];
+  if (field.IsBound())
+    return RefuseBinding(unit, member->position, Join("the member ", Quote(name), " is bound twice"));
+  if (!LiesAs(field, host)) {
+    return RefuseBinding(
+        unit, member->position,
+        Join("the member ", Quote(member->Name()), " of ", Quote(ofClass.Name()), " is ",
+             TypeText(field.type, field.isArray, field.count), ", but the host's is ", TypeText(host)));
+  }
+  field.hostOffset = offset;
+  field.hostType = &host;
+  return {};
+}
+
+// Whether every host function that is given a reference of this class takes the struct.
+inline Result<> CheckPointerUses(const Unit& unit, const Symbol& ofClass, const Type& host) {
+  for (const PointerUse& use : unit.pointerUses) {
+    if (use.ofClass != &ofClass || unit.runtime.types.Converts(host, *use.element)) continue;
+    return RefuseBinding(unit, use.position,
+                         Join("this function takes a ", TypeText(*use.element), ", but ", Quote(ofClass.Name()),
+                              " is bound to ", TypeText(host)));
+  }
+  return {};
+}
+
+// Has each body translated afresh on its next use.
+inline void RetireCode(Unit& unit) {
+  unit.RetireCode();
+  Entry::UnlinkAll(unit.state);
+}
+
+// Each of `members` has a name, a type and an offset.
+template <class Members>
+Result<> BindClass(Unit& unit, const Symbol& ofClass, const Type& host, const Members& members) {
+  State& state = unit.state;
+  ClassShape& shape = ShapeOf(ofClass);
+  const auto refuse = [&](const std::string& reason) {
+    return Fail(ErrorKind::Usage, Join("cannot bind ", Quote(ofClass.Name()), ": ", reason));
+  };
+  if (shape.inhabited) unit.FindInhabited();
+  if (shape.host) return refuse(Join("it is already bound to ", TypeText(*shape.host)));
+  if (const ClassShape* rival = state.BoundTo(host)) {
+    return refuse(Join(Quote(rival->name->View()), " is already bound to ", TypeText(host)));
+  }
+  if (shape.inhabited) return refuse("it already has instances");
+  if (Run::InProgress(state) || state.reloading || state.current != &unit) return refuse("the module is in use");
+  Vector<Field> fields = shape.fields;
+  for (const auto& member : members) {
+    if (Result<> bound = BindMember(unit, ofClass, fields, member.name, *member.type, member.offset); !bound)
+      return bound;
+  }
+  if (Result<> used = CheckPointerUses(unit, ofClass, host); !used) return used;
+  shape.fields = std::move(fields);
+  shape.host = &host;
+  state.AddBound(shape);
+  RetireCode(unit);
+  return {};
+}
+
+}  // namespace scriptengine::detail::daedalus

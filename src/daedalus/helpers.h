@@ -1,0 +1,169 @@
+// What a module's compiled code calls for the work that is too rare or too long to do in line. Each leaves a failure
+// pending. A string or reference that one gives is kept alive by nothing.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+
+#include "daedalus/entry.h"
+#include "ir/value_code.h"
+
+namespace scriptengine::detail::daedalus {
+
+// Gives the new top.
+inline Object** GrowRoots(State& state, std::uint32_t count) {
+  const Overdraft overdraft(state.GetMemory());
+  state.roots.Grow(count);
+  if (overdraft) state.runtime.OutOfMemory();
+  return state.roots.top + count;
+}
+
+// Lets the collector keep pace with code that has just made this.
+inline Object* Paced(Runtime& runtime, Object* made) {
+  if (runtime.state.failed) return made;
+  const Heap::Pin pin(runtime.heap, Value::Of(Tag::Userdata, made));
+  runtime.heap.Step();
+  return made;
+}
+
+// A function that is entered again puts its kept locals aside, and brings them back when it leaves or fails.
+
+template <class Visit>
+void ForEachKeptLocal(State& state, const Symbol& owner, Visit visit) {
+  for (const Symbol& local : Inside(owner)) {
+    if (local.inMemory) visit(CellOf(local).storage, IsCollected(local.type) ? state.savedObjects : state.savedNumbers);
+  }
+}
+
+inline void BringBackLocals(Runtime&, void* routine) {
+  const Code& code = *static_cast<const Code*>(routine);
+  State& state = static_cast<Unit*>(code.program)->state;
+  ForEachKeptLocal(state, *code.symbol, [](Storage& storage, SavedBytes& saved) { saved.top -= storage.Size(); });
+  ForEachKeptLocal(state, *code.symbol, [](Storage& storage, SavedBytes& saved) {
+    std::memcpy(storage.Bytes(), saved.bytes.data() + saved.top, storage.Size());
+    saved.top += storage.Size();
+  });
+  ForEachKeptLocal(state, *code.symbol, [](Storage& storage, SavedBytes& saved) { saved.top -= storage.Size(); });
+}
+
+inline void SaveLocals(State& state, Code& code) {
+  bool fits = true;
+  const std::size_t numbers = state.savedNumbers.top;
+  const std::size_t objects = state.savedObjects.top;
+  ForEachKeptLocal(state, *code.symbol,
+                   [&](Storage& storage, SavedBytes& saved) { fits = fits && saved.Push(storage); });
+  if (fits) return state.runtime.cleanups.push_back({&BringBackLocals, &code});
+  state.savedNumbers.top = numbers;
+  state.savedObjects.top = objects;
+  state.runtime.OutOfMemory();
+}
+
+inline void RestoreLocals(Runtime& runtime) {
+  BringBackLocals(runtime, runtime.cleanups.back().subject);
+  runtime.cleanups.pop_back();
+}
+
+// Members.
+
+// A place in the source that uses a member.
+struct MemberUse {
+  Unit& unit;
+  const Symbol& member;
+  const ClassShape& shape;  // Of the class that the reference is declared with.
+  Position position;
+
+  // Null if the reference is null or of the wrong class.
+  const Field* FieldIn(const Record& record) const {
+    if (!record.shape) return unit.NoteNullUse(member, position), nullptr;
+    if (record.shape->Is(shape)) return &FieldOf(*record.shape, member);
+    return Refuse(*record.shape), nullptr;
+  }
+
+  SCRIPTENGINE_COLD void Refuse(const ClassShape& actual) const {
+    unit.runtime.Fail(Join("the member ", Quote(member.Name()), " of ", Quote(shape.name->View()),
+                           " is used through an instance of ", Quote(actual.name->View())));
+  }
+};
+
+// The base from which the declared class's offset and the index lead to the element, wherever that really is.
+inline std::uintptr_t BaseOfMember(Unit& unit, const Symbol& member, const ClassShape& shape, Position position,
+                                   Object* reference, std::uint32_t index) {
+  const Record& record = Record::Of(reference);
+  const auto offset = static_cast<std::uintptr_t>(FieldOf(shape, member).Offset());
+  if (const Field* field = MemberUse{unit, member, shape, position}.FieldIn(record)) {
+    return reinterpret_cast<std::uintptr_t>(record.Find(*field)) - offset;
+  }
+  StoreScalar(ScalarFor(member.type), &unit.state.scratch, unit.state.Zero(member.type));
+  return reinterpret_cast<std::uintptr_t>(&unit.state.scratch) - offset - index * BytesOf(member.type);
+}
+
+inline Object* ReadStringMember(Unit& unit, const Symbol& member, const ClassShape& shape, Position position,
+                                Object* reference, std::uint32_t index) {
+  const Record& record = Record::Of(reference);
+  const Field* field = MemberUse{unit, member, shape, position}.FieldIn(record);
+  if (!field) return unit.state.empty;
+  const bool made = field->IsBound();
+  auto* text = FromSlot<Object*>(unit.state.Read(record, *field, index));
+  return made ? Paced(unit.runtime, text) : text;
+}
+
+inline void WriteStringMember(Unit& unit, const Symbol& member, const ClassShape& shape, Position position,
+                              Object* reference, std::uint32_t index, Object* text) {
+  const Record& record = Record::Of(reference);
+  if (const Field* field = MemberUse{unit, member, shape, position}.FieldIn(record)) {
+    State::Write(record, *field, index, ToSlot(text));
+  }
+}
+
+// The host's variables and typed functions.
+
+inline Object* ReadHostVariable(State& state, const Symbol& variable, std::int32_t index) {
+  return Paced(state.runtime, FromSlot<Object*>(ReadVariable(state, variable, index)));
+}
+
+inline void WriteHostVariable(State& state, const Symbol& variable, std::int32_t index, Object* value) {
+  WriteVariable(state, variable, index, ToSlot(value));
+}
+
+inline Object* StringFor(Runtime& runtime, const char* characters) {
+  return Paced(runtime, runtime.NewText(characters ? characters : ""));
+}
+
+inline Object* ReferenceFor(State& state, void* pointer, const Type& element) { return state.Wrap(pointer, element); }
+
+inline void* PointerFor(State& state, Object* reference, const Type& type) { return state.Unwrap(reference, type); }
+
+// Null for NOFUNC and for a func that was never set.
+inline TypedFunction* CallbackFor(Unit& unit, std::int32_t number, const Signature& signature) {
+  if (number == 0 || number == -1) return nullptr;
+  const Unit& current = Unit::Current(unit.state);
+  const Symbol* function = current.Aliased(current.Numbered(number));
+  if (function && function->kind == Kind::Function) return Entry::For(unit.state, *function, signature);
+  return unit.runtime.Fail(Join("expected a function, but got the number ", number)), nullptr;
+}
+
+// Calls through the value stack.
+
+inline void KeepFallback(State& state, const Symbol& function) {
+  Runtime& runtime = state.runtime;
+  if (state.fallback.IsNil()) {
+    return runtime.Fail(Join(Quote(function.Name()), " is declared extern, but the host has not registered it"));
+  }
+  if (runtime.Keep(state.fallback)) KeepText(runtime, function.characters, function.length);
+}
+
+inline void KeepObject(Runtime& runtime, Object* object, DataType type) {
+  runtime.Keep(ToStackValue(runtime, type, ToSlot(object)));
+}
+
+// Converts the value on top and drops it.
+template <class T>
+T TakeKept(State& state, const Symbol& function, DataType type) {
+  Runtime& runtime = state.runtime;
+  const Slot result = FromStackValue(state, runtime.thread->top[-1], type, Rules::Script, function.Name());
+  runtime.Drop(1);
+  Paced(runtime, IsCollected(type) ? FromSlot<Object*>(result) : nullptr);
+  return FromSlot<T>(result);
+}
+
+}  // namespace scriptengine::detail::daedalus

@@ -1,0 +1,160 @@
+// Which Daedalus type each C++ type stands for, and the conversions between the two and to and from stack values.
+// A conversion that fails leaves the failure pending.
+#pragma once
+
+#include <string>
+
+#include "daedalus/unit.h"
+
+namespace scriptengine::detail::daedalus {
+
+enum class Toward { Host, Script };
+
+// Void if there is none. Scripts could write through any pointer, so they are given none to const.
+inline DataType DataTypeOf(const Type& type, Toward toward) {
+  if (type.kind == TypeKind::Number) return IsFloat(type.scalar) ? DataType::Float : DataType::Int;
+  if (type.IsString() || (type.IsCharPointer() && (type.toConst || toward == Toward::Script))) return DataType::String;
+  if (type.kind == TypeKind::Callback) return toward == Toward::Host ? DataType::Func : DataType::Void;
+  if (!type.IsAddress() || type.element->kind != TypeKind::Object) return DataType::Void;
+  return type.toConst && toward == Toward::Script ? DataType::Void : DataType::Reference;
+}
+
+constexpr bool Converts(DataType from, DataType to) {
+  if (from == DataType::Void) return false;
+  return from == to || (IsInteger(from) && (IsInteger(to) || to == DataType::Float));
+}
+
+// "int Name(float, C_NPC)".
+SCRIPTENGINE_COLD inline std::string Declaration(const Symbol& function) {
+  std::string text = Join(TypeName(function.type, function.ofClass), " ", function.Name(), "(");
+  const Symbol* parameter = function.first;
+  for (std::uint32_t index = 0; index < function.count; ++index, parameter = parameter->next) {
+    text += Join(index > 0 ? ", " : "", TypeName(parameter->type, parameter->ofClass));
+  }
+  return text + ")";
+}
+
+// Whether calls can cross between the two. The caller may drop a result.
+inline bool Matches(const Symbol& function, const Signature& signature, Toward calls) {
+  if (signature.variadic ? function.count < signature.count : function.count != signature.count) return false;
+  const auto crosses = [](DataType ours, const Type& theirs, Toward toward) {
+    const DataType type = DataTypeOf(theirs, toward);
+    return toward == Toward::Host ? Converts(ours, type) : Converts(type, ours);
+  };
+  const Symbol* parameter = function.first;
+  for (std::uint32_t index = 0; index < signature.count; ++index, parameter = parameter->next) {
+    if (!crosses(parameter->type, *signature.parameters[index], calls)) return false;
+  }
+  if (calls == Toward::Host)
+    return function.type == DataType::Void || crosses(function.type, *signature.result, Toward::Script);
+  return signature.result->kind == TypeKind::Void || crosses(function.type, *signature.result, Toward::Host);
+}
+
+// From the slots of an argument. A string or reference is safe until the next is made.
+inline Slot FromHost(State& state, const Type& from, const Slot* slots, DataType to) {
+  if (to == DataType::Reference) return ToSlot(state.Wrap(FromSlot<void*>(*slots), *from.element));
+  if (to != DataType::String) return Convert(ScalarFor(to), from.scalar, *slots);
+  const Slot text[] = {slots[0], from.IsString() ? slots[1] : kUnknownLength};
+  return ToSlot(state.runtime.NewText(TextIn(text)));
+}
+
+// To the slot of a result. A string or reference is safe until the next is made.
+inline Slot ToHost(const State& state, DataType from, Slot value, const Type& to) {
+  if (to.kind == TypeKind::Void) return 0;
+  if (!IsCollected(from)) return Convert(to.scalar, ScalarFor(from), value);
+  state.runtime.fresh = Value::Of(from == DataType::String ? Tag::String : Tag::Userdata, FromSlot<Object*>(value));
+  if (from == DataType::Reference) return ToSlot(state.Unwrap(FromSlot<Object*>(value), to));
+  return to.IsString() ? value : ToSlot(StringIn(value).Chars());
+}
+
+// An instance's hostType lets a typed function take it as a pointer.
+inline Value ToStackValue(Runtime& runtime, DataType type, Slot slot) {
+  if (!IsCollected(type)) return NumberValue(ScalarFor(type), slot);
+  if (type == DataType::String) return Value::Of(Tag::String, FromSlot<Object*>(slot));
+  Record& record = Record::Of(FromSlot<Object*>(slot));
+  if (!record.shape) return {};
+  Value value = Value::Of(Tag::Userdata, &record);
+  value.hostType = runtime.types.NumberOf(record.shape->host ? *record.shape->host : *TypeOf<RawInstance>(), false);
+  return value;
+}
+
+// Nil is null, and for a script also 0 or "". `what` names the place in a message.
+inline Slot FromStackValue(State& state, Value value, DataType type, Rules rules, std::string_view what) {
+  Runtime& runtime = state.runtime;
+  if (type == DataType::Reference && AsVariable(value)) value = ContentOf(runtime, *AsVariable(value));
+  Slot slots[2];
+  if (value.IsNil() && (rules == Rules::Script || type == DataType::Reference)) return state.Zero(type);
+  if (type != DataType::Reference) {
+    const Type& from = type == DataType::String ? *TypeOf<std::string_view>() : *NumberType(ScalarFor(type));
+    if (FromValue(runtime, value, from, rules, slots)) return FromHost(state, from, slots, type);
+  } else if (RoleOf(value) == Role::Instance) {
+    return ToSlot(state.Own(Record::Of(value.object)));
+  } else if (value.tag == Tag::LightUserdata || AsVariable(value)) {
+    const std::optional<Place> place = PlaceOf(runtime, value);
+    if (place && place->layout.HoldsOne(TypeKind::Object) && !place->readOnly)
+      return ToSlot(state.Wrap(place->address, *place->layout.type));
+  }
+  runtime.Fail(Join(Quote(what), ": expected ", TypeName(type), ", but got ", ValueText(runtime, value)));
+  return 0;
+}
+
+// How a registered variable looks to a program.
+struct HostVariable {
+  explicit HostVariable(const Variable& variable) : element(*variable.layout.type) {
+    const Shape shape = variable.layout.shape;
+    const bool isObject = shape == Shape::One && element.kind == TypeKind::Object;
+    readOnly = variable.readOnly || isObject || shape == Shape::Text || element.kind == TypeKind::StringView ||
+               element.IsCharPointer();
+    if (shape == Shape::Text) {
+      type = DataType::String;
+    } else if (isObject) {
+      if (!variable.readOnly) type = DataType::Reference;
+    } else if (shape == Shape::One || shape == Shape::Array) {
+      type = DataTypeOf(element, Toward::Script);
+      if (shape == Shape::Array && type == DataType::Reference) type = DataType::Void;
+      if (shape == Shape::Array && type != DataType::Void)
+        count = static_cast<std::uint32_t>(variable.size / element.size);
+    }
+  }
+
+  const Type& element;
+  DataType type = DataType::Void;
+  std::uint32_t count = 0;  // 0 unless it is an array.
+  bool readOnly = false;
+};
+
+inline Variable& VariableOf(const Symbol& symbol) { return *static_cast<Variable*>(symbol.object); }
+
+// An element of any variable or constant that is in memory.
+inline Slot ReadVariable(State& state, const Symbol& symbol, std::int32_t index) {
+  const auto at = static_cast<std::size_t>(index);
+  if (!symbol.external || !symbol.object) return ValueOf(symbol, at);
+  const Variable& variable = VariableOf(symbol);
+  const Type& element = *variable.layout.type;
+  char* bytes = variable.bytes + at * element.size;
+  if (element.kind == TypeKind::Object) return ToSlot(state.Wrap(bytes, element));
+  if (variable.layout.shape == Shape::Text) return ToSlot(state.runtime.NewText(variable.Characters(variable.layout)));
+  if (element.kind == TypeKind::String) return ToSlot(state.runtime.NewText(*reinterpret_cast<std::string*>(bytes)));
+  if (element.IsString()) return ToSlot(state.runtime.NewText(*reinterpret_cast<std::string_view*>(bytes)));
+  const Slot slot = LoadScalar(element.scalar, bytes);
+  return FromHost(state, element, &slot, symbol.type);
+}
+
+inline void WriteVariable(State& state, const Symbol& symbol, std::int32_t index, Slot value) {
+  const auto at = static_cast<std::size_t>(index);
+  if (!symbol.external) return StoreScalar(ScalarFor(symbol.type), CellOf(symbol).At(at), value);
+  const Variable& variable = VariableOf(symbol);
+  const Type& element = *variable.layout.type;
+  char* bytes = variable.bytes + at * element.size;
+  if (element.kind == TypeKind::String) {
+    *reinterpret_cast<std::string*>(bytes) = StringIn(value).View();
+  } else if (const Slot slot = ToHost(state, symbol.type, value, element); !state.runtime.state.failed) {
+    StoreScalar(element.scalar, bytes, slot);
+  }
+}
+
+inline bool IsWritable(const Symbol& symbol) {
+  return !symbol.external || (symbol.kind == Kind::Variable && !HostVariable(VariableOf(symbol)).readOnly);
+}
+
+}  // namespace scriptengine::detail::daedalus

@@ -1,0 +1,197 @@
+// Cuts Daedalus text into tokens. It reports nothing: what is malformed becomes a Bad token that says why.
+#pragma once
+
+#include <array>
+#include <charconv>
+#include <cstdint>
+#include <cstring>
+#include <string_view>
+
+#include "binding/scalar.h"
+#include "support/sources.h"
+
+namespace scriptengine::detail::daedalus {
+
+// clang-format off
+enum class Token : std::uint8_t {
+  End, Bad, Name, Integer, Float, Text,
+  If, Else, While, Return, Break, Continue, Var, Const, This, Null, NoFunc,
+  OpenParen, CloseParen, OpenBrace, CloseBrace, OpenBracket, CloseBracket, Comma, Semicolon, Dot, Not, Tilde,
+  Assign, AddAssign, SubtractAssign, MultiplyAssign, DivideAssign,
+  OrOr, AndAnd, Or, And, Equal, NotEqual, Less, LessEqual, Greater, GreaterEqual, ShiftLeft, ShiftRight,
+  Plus, Minus, Star, Slash, Percent
+};
+// clang-format on
+
+// How tightly a binary operator binds; 0 for any other token.
+constexpr int PrecedenceOf(Token token) {
+  constexpr std::uint8_t kLevels[] = {1, 2, 3, 4, 5, 5, 6, 6, 6, 6, 7, 7, 8, 8, 9, 9, 9};
+  return token < Token::OrOr ? 0 : kLevels[static_cast<int>(token) - static_cast<int>(Token::OrOr)];
+}
+constexpr bool IsAssignment(Token token) { return token >= Token::Assign && token <= Token::DivideAssign; }
+constexpr bool IsLogical(Token token) { return token == Token::OrOr || token == Token::AndAnd; }
+constexpr bool IsComparison(Token token) { return token >= Token::Equal && token <= Token::GreaterEqual; }
+
+// `word` is in capitals.
+inline bool IsWord(std::string_view text, std::string_view word) {
+  if (text.size() != word.size()) return false;
+  for (std::size_t at = 0; at < word.size(); ++at) {
+    if ((text[at] & ~0x20) != word[at]) return false;
+  }
+  return true;
+}
+
+inline constexpr std::array<bool, 256> kNameBytes = [] {
+  std::array<bool, 256> table{};
+  for (std::size_t byte = 0; byte < table.size(); ++byte) {
+    const std::size_t upper = byte & ~std::size_t{0x20};
+    table[byte] = byte > 127 || byte == '_' || (byte >= '0' && byte <= '9') || (upper >= 'A' && upper <= 'Z');
+  }
+  return table;
+}();
+
+class Lexer {
+ public:
+  Lexer(const SourceFile& file, Position from)
+      : file_(file), start_(file.text.data() + (from - file.start)), at_(start_), previousEnd_(start_) {
+    Advance();
+  }
+
+  Token Kind() const { return kind_; }
+  std::string_view Spelling() const { return {start_, static_cast<std::size_t>(at_ - start_)}; }
+  Position Where() const { return file_.PositionOf(start_); }
+  Position AfterPrevious() const { return file_.PositionOf(previousEnd_); }
+  bool StartsLine() const {
+    return std::string_view(previousEnd_, Where() - AfterPrevious()).find_first_of("\r\n") + 1;
+  }
+  Slot Bits() const { return bits_; }  // Of an Integer or Float.
+  const char* Problem() const { return problem_; }
+
+  void SkipRest() { at_ = End(), Advance(); }
+
+  SCRIPTENGINE_NOINLINE void Advance() {
+    previousEnd_ = at_;
+    kind_ = SkipBlanks() ? Scan() : Bad("this comment has no closing '*/'");
+  }
+
+ private:
+  static bool IsNameByte(char byte) { return kNameBytes[static_cast<unsigned char>(byte)]; }
+  const char* End() const { return file_.text.data() + file_.text.size(); }
+
+  Token Bad(const char* problem) { return problem_ = problem, Token::Bad; }
+
+  bool SkipBlanks() {
+    const char* const end = End();
+    for (const char* at = at_;;) {
+      while (static_cast<unsigned char>(*at) <= ' ' && at != end) ++at;
+      if (*at != '/' || (at[1] != '/' && at[1] != '*')) return start_ = at_ = at, true;
+      if (at[1] == '/') {
+        while (*at != '\n' && *at != '\r' && at != end) ++at;
+        continue;
+      }
+      const std::size_t close = std::string_view(at, static_cast<std::size_t>(end - at)).find("*/", 2);
+      if (close == std::string_view::npos) return start_ = at, at_ = end, false;
+      at += close + 2;
+    }
+  }
+
+  Token Scan() {
+    if (IsNameByte(*at_)) {
+      const char* at = at_ + 1;
+      while (IsNameByte(*at)) ++at;
+      at_ = at;
+      return IsDigit(*start_) ? Number() : Keyword(Spelling());
+    }
+    if (at_ == End()) return Token::End;
+    switch (*at_++) {
+      case '(': return Token::OpenParen;
+      case ')': return Token::CloseParen;
+      case '{': return Token::OpenBrace;
+      case '}': return Token::CloseBrace;
+      case '[': return Token::OpenBracket;
+      case ']': return Token::CloseBracket;
+      case ',': return Token::Comma;
+      case ';': return Token::Semicolon;
+      case '.': return Token::Dot;
+      case '~': return Token::Tilde;
+      case '%': return Token::Percent;
+      case '!': return Take('=') ? Token::NotEqual : Token::Not;
+      case '=': return Take('=') ? Token::Equal : Token::Assign;
+      case '+': return Take('=') ? Token::AddAssign : Token::Plus;
+      case '-': return Take('=') ? Token::SubtractAssign : Token::Minus;
+      case '*': return Take('=') ? Token::MultiplyAssign : Token::Star;
+      case '/': return Take('=') ? Token::DivideAssign : Token::Slash;
+      case '|': return Take('|') ? Token::OrOr : Token::Or;
+      case '&': return Take('&') ? Token::AndAnd : Token::And;
+      case '<': return Take('<') ? Token::ShiftLeft : Take('=') ? Token::LessEqual : Token::Less;
+      case '>': return Take('>') ? Token::ShiftRight : Take('=') ? Token::GreaterEqual : Token::Greater;
+      case '"': return Quoted();
+      default: return Bad("this character means nothing in Daedalus");
+    }
+  }
+
+  bool Take(char wanted) { return *at_ == wanted && (++at_, true); }
+
+  Token Quoted() {
+    const void* close = std::memchr(at_, '"', static_cast<std::size_t>(End() - at_));
+    at_ = close ? static_cast<const char*>(close) + 1 : End();
+    return close ? Token::Text : Bad("this string has no closing '\"'");
+  }
+
+  static Token Keyword(std::string_view text) {
+    const auto word = [&](std::string_view spelling, Token token) {
+      return IsWord(text, spelling) ? token : Token::Name;
+    };
+    switch (text[0] & ~0x20) {
+      case 'B': return word("BREAK", Token::Break);
+      case 'C': return text.size() == 5 ? word("CONST", Token::Const) : word("CONTINUE", Token::Continue);
+      case 'E': return word("ELSE", Token::Else);
+      case 'I': return word("IF", Token::If);
+      case 'N': return text.size() == 4 ? word("NULL", Token::Null) : word("NOFUNC", Token::NoFunc);
+      case 'R': return word("RETURN", Token::Return);
+      case 'T': return word("THIS", Token::This);
+      case 'V': return word("VAR", Token::Var);
+      case 'W': return word("WHILE", Token::While);
+      default: return Token::Name;
+    }
+  }
+
+  Token Number() {
+    constexpr Slot kLargest = 0xFFFFFFFF;
+    bits_ = 0;
+    for (const char digit : Spelling()) {
+      if (!IsDigit(digit)) return Token::Name;
+      if (bits_ <= kLargest) bits_ = bits_ * 10 + static_cast<Slot>(digit - '0');
+    }
+    if (Take('.')) return Fraction();
+    return bits_ <= kLargest ? Token::Integer : Bad("this number does not fit in 32 bits");
+  }
+
+  Token Fraction() {
+    while (IsDigit(*at_)) ++at_;
+    bool tiny = bits_ == 0;
+    if (AsciiUpper(*at_) == 'E') {
+      const char* digits = at_ + (at_[1] == '+' || at_[1] == '-' ? 2 : 1);
+      tiny = at_[1] == '-';
+      while (IsDigit(*digits)) at_ = ++digits;
+    }
+    if (IsNameByte(*at_)) {
+      while (IsNameByte(*at_)) ++at_;
+      return Bad("a float is digits, a point, digits and an optional exponent, with no suffix");
+    }
+    float value = 0;
+    const bool fits = std::from_chars(start_, at_, value).ec == std::errc();
+    bits_ = ToSlot(value);
+    return fits || tiny ? Token::Float : Bad("this number is too large for a float");
+  }
+
+  SourceFile file_;
+  const char* start_;
+  const char* at_;
+  const char* previousEnd_;
+  const char* problem_ = nullptr;
+  Slot bits_ = 0;
+  Token kind_ = Token::End;
+};
+
+}  // namespace scriptengine::detail::daedalus

@@ -1,0 +1,322 @@
+// Parses expressions and statements into a tree. After a syntax error it says no more until it has found the start of
+// another statement, so one mistake gives one message. Only a tree parsed without an error may be used.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "daedalus/pool.h"
+#include "daedalus/tree.h"
+#include "support/compile_log.h"
+
+namespace scriptengine::detail::daedalus {
+
+class Parser {
+ public:
+  // Without a log, the text must be known to be well formed.
+  Parser(const SourceFile& file, Position from, Pool<Node>& nodes, CompileLog* log, int mostNesting)
+      : lexer_(file, from), nodes_(nodes), log_(log), mostNesting_(mostNesting) {}
+  virtual ~Parser() = default;
+
+  Node& Block() {
+    Node& block = New(Form::Block);
+    if (!Expect(Token::OpenBrace, "'{'") || !Descend()) return block;
+    Node** tail = &block.first;
+    while (!Is(Token::CloseBrace) && !unclosed_ && !Stopped()) {
+      if (Is(Token::End) || AtDeclaration()) {
+        if (!abandoned_) Error(lexer_.AfterPrevious(), "expected '}' to close the block");
+        unclosed_ = true;
+        break;
+      }
+      for (*tail = Statement(); *tail;) tail = &(*tail)->next;
+      if (lost_) SkipStatement();
+    }
+    Accept(Token::CloseBrace);
+    --nesting_;
+    return block;
+  }
+
+ protected:
+  // At `var` or `const` in a body. Locals are declared when the file is first read, so later readings pass over them.
+  virtual void Local() {
+    while (!Is(Token::Semicolon)) lexer_.Advance();
+  }
+
+  bool Is(Token token) const { return lexer_.Kind() == token; }
+  bool IsName(std::string_view word) const { return Is(Token::Name) && IsWord(lexer_.Spelling(), word); }
+  bool Accept(Token token) { return Is(token) && !lost_ && (lexer_.Advance(), true); }
+  bool Expect(Token token, const char* what) { return Accept(token) || (Expected(what), false); }
+  bool Stopped() const { return log_ && log_->Stopped(); }
+
+  Token Peek() const {
+    Lexer ahead = lexer_;
+    ahead.Advance();
+    return ahead.Kind();
+  }
+
+  // No statement starts with two names, so this finds the next declaration even where a brace is missing.
+  bool AtDeclaration() const {
+    const bool keyword =
+        IsName("FUNC") || IsName("INSTANCE") || IsName("PROTOTYPE") || IsName("CLASS") || IsName("EXTERN");
+    return keyword && Peek() == Token::Name;
+  }
+
+  SCRIPTENGINE_COLD void Error(Position position, std::string message) {
+    ++syntaxErrors_;
+    if (log_) log_->Error(position, std::move(message));
+  }
+
+  SCRIPTENGINE_COLD void Expected(const char* what) {
+    if (std::exchange(lost_, true) || abandoned_) return;
+    if (lastText_.find_first_of("\r\n") != lastText_.npos) {
+      // From an unclosed string on, text and code have changed places.
+      Error(lastTextPosition_, "this string runs on into the next line; is its closing '\"' missing?");
+      lexer_.SkipRest();
+    } else if (Is(Token::Bad)) {
+      Error(lexer_.Where(), lexer_.Problem());
+    } else {
+      Error(lexer_.Where(),
+            Join("expected ", what, ", but found ", Is(Token::End) ? "the end of the file" : Quote(lexer_.Spelling())));
+    }
+    abandoned_ = Is(Token::End) || (Is(Token::Bad) && Peek() == Token::End);
+  }
+
+  // At the end of a line, parsing goes on as if the semicolon were there.
+  void EndStatement() {
+    if (lost_ || Accept(Token::Semicolon)) return;
+    if (Is(Token::Bad) || (!Is(Token::CloseBrace) && !lexer_.StartsLine())) return Expected("';'");
+    Error(lexer_.AfterPrevious(), "expected ';'");
+  }
+
+  void SkipStatement() {
+    lost_ = false;
+    while (!Is(Token::End) && !Is(Token::CloseBrace) && !Accept(Token::Semicolon) && !unclosed_ && !Stopped()) {
+      if (Is(Token::OpenBrace) && !inList_) {
+        Block();
+        if (!Is(Token::Else)) break;
+      }
+      lexer_.Advance();
+    }
+    if (std::exchange(inList_, false)) Accept(Token::CloseBrace);
+  }
+
+  Node& Expression(int weakest = 1) {
+    Node* left = &Unary();
+    for (int level = 0; !lost_ && (level = PrecedenceOf(lexer_.Kind())) >= weakest;) {
+      Node& run = New(Form::Run);
+      run.position = left->position;
+      run.first = left;
+      for (Node* last = left; !lost_ && PrecedenceOf(lexer_.Kind()) == level; last = last->next) {
+        const Token joiner = lexer_.Kind();
+        const Position position = lexer_.Where();
+        lexer_.Advance();
+        last->next = &Expression(level + 1);
+        last->next->joiner = joiner;
+        last->next->joinerPosition = position;
+      }
+      left = &run;
+    }
+    return *left;
+  }
+
+  Lexer lexer_;
+  Pool<Node>& nodes_;
+  CompileLog* log_;
+  int mostNesting_;
+  int syntaxErrors_ = 0;
+  bool lost_ = false;       // An error has been reported, and the parser does not know where it is.
+  bool inList_ = false;     // Between the braces of a constant array.
+  bool unclosed_ = false;   // The open blocks end here, without their braces.
+  bool abandoned_ = false;  // An error has swallowed the rest of the file.
+  std::string_view lastText_;
+
+ private:
+  Node& New(Form form) {
+    Node& node = nodes_.New();
+    node.form = form;
+    node.position = lexer_.Where();
+    return node;
+  }
+
+  // A node for the current token, which it consumes.
+  Node& Take(Form form) {
+    Node& node = New(form);
+    node.operation = lexer_.Kind();
+    node.text = lexer_.Spelling();
+    lexer_.Advance();
+    return node;
+  }
+
+  bool Descend() { return ++nesting_ <= mostNesting_ || (TooDeep(), false); }
+
+  SCRIPTENGINE_COLD void TooDeep() {
+    --nesting_;
+    ++syntaxErrors_;
+    lost_ = true;
+    log_->Error(lexer_.Where(), Join("this nests too deeply (limits.nesting is ", mostNesting_, ")"), ErrorKind::Limit);
+  }
+
+  Node& Nested() {
+    if (!Descend()) return New(Form::Number);
+    Node& inner = Expression();
+    --nesting_;
+    return inner;
+  }
+
+  Node& Number(DataType type, Slot bits) {
+    Node& node = Take(Form::Number);
+    node.type = type;
+    node.bits = bits;
+    return node;
+  }
+
+  Node& Unary() {
+    if (lost_ || Stopped()) return lost_ = true, New(Form::Number);
+    switch (lexer_.Kind()) {
+      case Token::Integer: return Number(DataType::Int, lexer_.Bits());
+      case Token::Float: return Number(DataType::Float, lexer_.Bits());
+      case Token::NoFunc: return Number(DataType::Func, ToSlot(-1));
+      case Token::Null: return Take(Form::Null);
+      case Token::Name:
+      case Token::This: return AccessOrCall();
+      case Token::Text: {
+        Node& node = Take(Form::Text);
+        lastText_ = node.text = node.text.substr(1, node.text.size() - 2);
+        lastTextPosition_ = node.position;
+        return node;
+      }
+      case Token::OpenParen: {
+        lexer_.Advance();
+        Node& inner = Nested();
+        Expect(Token::CloseParen, "')'");
+        return inner;
+      }
+      case Token::Plus:
+      case Token::Minus:
+      case Token::Not:
+      case Token::Tilde: {
+        Node& node = Take(Form::Unary);
+        if (Descend()) node.first = &Unary(), --nesting_;
+        return node;
+      }
+      default: return Expected("a value"), New(Form::Number);
+    }
+  }
+
+  Node& AccessOrCall() {
+    Node& node = Take(Form::Access);
+    Node** tail = &node.first;
+    if (node.operation == Token::Name && Accept(Token::OpenParen)) {
+      node.form = Form::Call;
+      if (Accept(Token::CloseParen)) return node;
+      do {
+        tail = &(*tail = &Nested())->next;
+      } while (Accept(Token::Comma));
+      Expect(Token::CloseParen, "',' or ')'");
+      return node;
+    }
+    while (Accept(Token::Dot)) {
+      if (!Is(Token::Name)) return Expected("the name of a member"), node;
+      tail = &(*tail = &Take(Form::Member))->next;
+    }
+    if (Accept(Token::OpenBracket)) {
+      node.second = &Nested();
+      Expect(Token::CloseBracket, "']'");
+    }
+    return node;
+  }
+
+  // A list of statements, which may be empty.
+  Node* Statement() {
+    lastText_ = {};
+    Node* node = nullptr;
+    switch (lexer_.Kind()) {
+      case Token::If: return IfChains();
+      case Token::OpenBrace: return &Block();
+      case Token::While:
+        node = &Take(Form::While);
+        node->first = &Expression();
+        node->second = &Body();
+        return node;
+      case Token::Semicolon: break;
+      case Token::Var:
+      case Token::Const: Local(); break;
+      case Token::Break: node = &Take(Form::Break); break;
+      case Token::Continue: node = &Take(Form::Continue); break;
+      case Token::Return:
+        node = &Take(Form::Return);
+        if (!Is(Token::Semicolon) && !Is(Token::CloseBrace)) node->first = &Expression();
+        break;
+      default: node = &AssignmentOrExpression();
+    }
+    EndStatement();
+    return node;
+  }
+
+  Node& AssignmentOrExpression() {
+    Node& node = New(Form::Evaluate);
+    node.first = &Expression();
+    if (lost_) return node;
+    if (IsAssignment(lexer_.Kind())) {
+      if (node.first->form != Form::Access) Error(node.position, "only a variable or a member can be assigned to");
+      node.form = Form::Assign;
+      node.operation = lexer_.Kind();
+      node.joinerPosition = lexer_.Where();
+      lexer_.Advance();
+      node.second = &Expression();
+    } else if (Is(Token::Name) && node.first->form == Form::Access && !lexer_.StartsLine()) {
+      Expected("';' (a declaration starts with 'var' or 'const')");
+    }
+    return node;
+  }
+
+  Node& Body() {
+    if (!Is(Token::OpenBrace))
+      Expected(Is(Token::Assign) ? "'{' (to compare, write '==')" : "'{' (a body needs braces)");
+    return Block();
+  }
+
+  // Gives the last arm.
+  Node& IfChain(Node& chain) {
+    for (Node** tail = &chain.first;; tail = &(*tail)->next) {
+      Node& arm = *(*tail = &New(Form::Arm));
+      if (Accept(Token::If)) arm.first = &Expression();
+      arm.second = &Body();
+      if (!arm.first || !Accept(Token::Else)) return arm;
+    }
+  }
+
+  // Chains that follow each other without a semicolon are one chain if the last ends in one.
+  Node* IfChains() {
+    Node* const first = &New(Form::If);
+    for (Node* chain = first; IfChain(*chain).first && Is(Token::If) && !lost_ && !Stopped();) {
+      chain = chain->next = &New(Form::If);
+    }
+    if (!Is(Token::Semicolon) || lost_) return first;
+    bool skips = false;
+    for (Node* arm = first->first; first->next; arm = arm->next) {
+      for (; arm->next; arm = arm->next) skips = skips || !EndsInReturn(*arm->second);
+      if (std::exchange(skips, false) && log_) {
+        log_->Warning(
+            first->next->position,
+            "this 'if' joins the chain before it, so that chain's earlier arms skip it; end the chain with ';'");
+      }
+      arm->runsOn = true;
+      arm->next = first->next->first;
+      first->next = first->next->next;
+    }
+    return first;
+  }
+
+  static bool EndsInReturn(const Node& block) {
+    bool returns = false;
+    for (const Node& statement : Inside(block)) returns = statement.form == Form::Return;
+    return returns;
+  }
+
+  Position lastTextPosition_ = kNowhere;
+  int nesting_ = 0;
+};
+
+}  // namespace scriptengine::detail::daedalus

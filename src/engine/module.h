@@ -1,0 +1,165 @@
+// Module: the host's handle to a compiled Daedalus program.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <initializer_list>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "binding/function.h"
+#include "engine/module_instance.h"
+#include "engine/module_symbols.h"
+#include "support/options.h"
+#include "values/stack.h"
+
+namespace scriptengine {
+namespace detail {
+
+struct HostMember {
+  std::string_view name;
+  const Type* type;
+  std::int32_t offset;
+};
+
+template <class M>
+struct AsArray {
+  using Same = M;
+};
+template <class M, std::size_t kCount>
+struct AsArray<std::array<M, kCount>> {
+  using Same = M[kCount];
+};
+
+}  // namespace detail
+
+/// What a Daedalus program is compiled against.
+struct ModuleOptions {
+  /// The index in Engine::MainStack of the table that holds the host's names.
+  int environment = kGlobalsIndex;
+  /// A file of declarations that is compiled first. Its externs need not be registered: such a function does nothing
+  /// and returns 0, "" or null, such a variable is the module's own, and such a constant is 1 or "".
+  std::string api = {};
+};
+
+/// For Module::Bind: the name of a class's member, and the member of T that holds it.
+template <class T>
+class Member {
+ public:
+  /// The C++ member is a 32-bit integer or enum, a float or a std::string, or an array or std::array of those.
+  template <class M, class C>
+  Member(std::string_view name, M C::*member) : handle_{name, detail::TypeOf<typename detail::AsArray<M>::Same>(), 0} {
+    static_assert(std::is_object_v<M> && !std::is_const_v<M>, "ScriptEngine: bind a data member that is not const.");
+    alignas(T) static unsigned char place[sizeof(T)];  // Only addresses are taken in it.
+    M T::*const own = member;
+    handle_.offset = static_cast<std::int32_t>(detail::ToSlot(std::addressof(reinterpret_cast<T*>(place)->*own)) -
+                                               detail::ToSlot(+place));
+  }
+
+ private:
+  friend struct detail::Access;
+
+  detail::HostMember handle_;
+};
+
+/// A compiled Daedalus program with its variables. Copies refer to the same module and keep it alive.
+/// A std::string_view or const char* that it gives is good until the engine is next used.
+class Module {
+ public:
+  /// An empty handle. Using it is an error.
+  Module() = default;
+
+  /// A function to call, once its declaration has been checked against the signature. It follows reloads.
+  template <class Signature>
+  Result<Function<Signature>> GetFunction(SymbolKey function) {
+    const detail::Callee* callee = nullptr;
+    Result<detail::Handle> handle = FindFunction(function, detail::PrototypeFor<Signature>::kSignature, callee);
+    if (!handle) return handle.Propagate();
+    return detail::Access::Make<Function<Signature>>(std::move(*handle), callee);
+  }
+
+  /// A variable, a constant or an element of one, as a number or string; or what an instance or reference refers to
+  /// now, as an Instance or a pointer to a bound struct.
+  template <class T>
+  Result<T> Get(SymbolKey variable, int index = 0) const {
+    return detail::ReadAs<T>([&](const detail::Type& type) { return Read(variable, index, type); });
+  }
+
+  /// Writes what Get reads. A constant becomes a variable; other constants that were computed from it stay as they are.
+  template <class T>
+  Result<> Set(SymbolKey variable, const T& value, int index = 0) {
+    return detail::WriteAs(value, [&](const detail::Type& type, const detail::Slot* slots) {
+      return Write(variable, index, type, slots);
+    });
+  }
+
+  /// Makes the class's instances live in structs of type T. Members that are not listed stay in the engine's memory.
+  /// Only before the class has instances.
+  template <class T>
+  Result<> Bind(SymbolKey ofClass, std::initializer_list<Member<T>> members) {
+    std::vector<detail::HostMember> parts;
+    for (const Member<T>& member : members) parts.push_back(detail::Access::HandleOf(member));
+    return BindMembers(ofClass, *detail::TypeOf<T>(), parts);
+  }
+
+  /// Creates an instance of a class that is not bound, makes its symbol refer to it, and runs its bodies.
+  Result<Instance> Create(SymbolKey instance) { return CreateIn(instance, nullptr, nullptr); }
+
+  /// As Create, in a struct of the type that the class is bound to. The bound members are cleared first.
+  template <class T>
+  Result<Instance> Create(SymbolKey instance, T* object) {
+    return CreateIn(instance, detail::TypeOf<T>(), object);
+  }
+
+  /// Makes every reference to this struct null. Call it before a struct that scripts have seen is destroyed or moved.
+  void Forget(const void* object);
+
+  /// Sets what is called for an `extern` function that nobody registered. Its name is the first argument.
+  Result<> OnMissingExternal(std::function<int(Stack&)> handler);
+
+  /// Stores a function in the module's environment, under its own name or another, for other scripts to call.
+  Result<> Export(SymbolKey function, std::string_view name = {});
+
+  /// Exports every function that has a body.
+  Result<> ExportAll();
+
+  /// Every global, in the order of declaration.
+  std::vector<SymbolInfo> Symbols() const;
+
+  /// Empty, and no error, if there is no such symbol.
+  std::optional<SymbolInfo> FindSymbol(SymbolKey symbol) const;
+
+  /// The names of its sources, .src lists included, in the order in which they were read.
+  std::vector<std::string> Files() const;
+
+  /// Translates every body now, rather than each on its first use.
+  Result<> TranslateAll();
+
+  /// Reads its files again. Variables whose name and type are unchanged keep their values. A failure changes nothing.
+  Result<> Reload();
+
+  /// As Reload, from this text.
+  Result<> Reload(std::string_view source);
+
+  /// Jit or Interpreter; Auto for an empty handle.
+  Backend UsedBackend() const;
+
+ private:
+  friend struct detail::Access;
+
+  explicit Module(detail::Handle handle) : handle_(std::move(handle)) {}
+  Result<detail::Handle> FindFunction(SymbolKey key, const detail::Signature& signature, const detail::Callee*& callee);
+  Result<detail::Slot> Read(SymbolKey key, int index, const detail::Type& type) const;
+  Result<> Write(SymbolKey key, int index, const detail::Type& type, const detail::Slot* slots);
+  Result<> BindMembers(SymbolKey key, const detail::Type& type, const std::vector<detail::HostMember>& members);
+  Result<Instance> CreateIn(SymbolKey key, const detail::Type* type, void* object);
+
+  detail::Handle handle_;
+};
+
+}  // namespace scriptengine

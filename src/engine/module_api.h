@@ -1,0 +1,307 @@
+// The members of Module and Instance, and those of Engine that compile Daedalus. Each first asks whether its engine is
+// still open.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "binding/adopt.h"
+#include "daedalus/compile.h"
+#include "daedalus/host_access.h"
+#include "engine/core.h"
+#include "engine/engine.h"
+#include "engine/module.h"
+#include "engine/script_api.h"
+
+namespace scriptengine {
+namespace detail::daedalus {
+
+inline Result<Module> CompileModule(Core& core, std::string_view name, std::optional<std::string_view> text,
+                                    const ModuleOptions& options) {
+  const Result<Runtime*> runtime = core.Open();
+  if (!runtime) return runtime.Propagate();
+  const Result<Executor*> executor = core.OpenBackend();
+  if (!executor) return executor.Propagate();
+  const Result<Table*> environment = core.Environment(options.environment);
+  if (!environment) return environment.Propagate();
+  Heap& heap = (*runtime)->heap;
+  auto* state = heap.New<State>(**runtime, **executor, *environment);
+  if (!state) return ReportExhausted(heap);
+  Handle handle = heap.Hold(Value::Of(Tag::Userdata, state));
+  if (!OpenModule(*state, name, options.api)) return ReportExhausted(heap);
+  state->isFile = !text;
+  if (const Result<> compiled = Compiler::Compile(*state, text); !compiled) return compiled.Propagate();
+  return Access::Make<Module>(std::move(handle));
+}
+
+// Gives `work` the module's current compile, and reports the failure that it leaves pending.
+template <class T, class Work>
+Result<T> WithUnit(const Handle& handle, const Work& work) {
+  const auto* state = handle.As<State>();
+  if (!state) return EngineGone();
+  Runtime& runtime = state->runtime;
+  Unit& unit = Unit::Current(*state);
+  const Heap::Pin pin(runtime.heap, Value::Of(Tag::Userdata, &unit));
+  if constexpr (std::is_void_v<T>) {
+    work(unit);
+    return OutcomeOfRun(runtime);
+  } else {
+    T value = work(unit);
+    if (runtime.state.failed) return ReportFailedRun(runtime);
+    return value;
+  }
+}
+
+inline Symbol* Find(const Unit& unit, SymbolKey key) {
+  return key.isNumber ? unit.Numbered(key.number) : unit.Global(key.name);
+}
+
+// Null, here and below, leaves a failure pending.
+inline Symbol* Require(const Unit& unit, SymbolKey key) {
+  if (Symbol* symbol = Find(unit, key)) return symbol;
+  NearestName nearest(key.name);
+  for (const Symbol* known : unit.declared) nearest.Consider(known->Name());
+  unit.runtime.Fail(key.isNumber ? Join("no symbol has the number ", key.number)
+                                 : Join("there is no symbol named ", Quote(key.name), nearest.Suggestion()),
+                    ErrorKind::Usage);
+  return nullptr;
+}
+
+inline Symbol* Require(const Unit& unit, SymbolKey key, Kind kind) {
+  Symbol* symbol = unit.Aliased(Require(unit, key));
+  if (!symbol || symbol->kind == kind) return symbol;
+  unit.runtime.Fail(Join(Quote(symbol->Name()), " is ", KindName(symbol->kind), ", not ", KindName(kind)),
+                    ErrorKind::Usage);
+  return nullptr;
+}
+
+// The host's struct as the type that the instance's class is bound to.
+inline void* StructFor(const Unit& unit, const Symbol& instance, const Type* type, void* object) {
+  const Type* host = ShapeOf(*instance.ofClass).host;
+  const HostTypes& types = unit.runtime.types;
+  if (!host && !type) return nullptr;
+  if (host && object && types.Converts(*type, *host)) return types.Upcast(*type, *host, object);
+  unit.runtime.Fail(Join("cannot create ", Quote(instance.Name()),
+                         type ? Join(" in a ", object ? "" : "null ", TypeText(*type)) : " without a struct",
+                         ": its class is ", host ? Join("bound to ", TypeText(*host)) : "not bound"),
+                    ErrorKind::Usage);
+  return nullptr;
+}
+
+inline void Export(Unit& unit, const Symbol& function, std::string_view name) {
+  Entry* entry = Entry::Natural(unit.state, function);
+  if (entry && !unit.runtime.heap.SetField(unit.state.environment, name, entry->AsValue())) unit.runtime.OutOfMemory();
+}
+
+static_assert(static_cast<int>(Kind::Instance) == static_cast<int>(SymbolKind::Instance) &&
+              static_cast<int>(DataType::Reference) == static_cast<int>(SymbolType::Reference));
+
+inline SymbolInfo InfoOf(const Unit& unit, const Symbol& symbol) {
+  SymbolInfo info;
+  info.number = symbol.number;
+  info.name = symbol.Name();
+  info.kind = static_cast<SymbolKind>(symbol.kind);
+  info.type = static_cast<SymbolType>(symbol.type);
+  if (symbol.ofClass) info.className = symbol.ofClass->Name();
+  if (symbol.isArray) info.arraySize = static_cast<int>(symbol.count);
+  if (symbol.parent) info.parent = symbol.parent->number;
+  info.external = symbol.external || symbol.standsIn;
+  info.hasBody = symbol.HasBody();
+  if (symbol.position != kNowhere) {
+    info.file = unit.sources.FileAt(symbol.position).name;
+    info.line = unit.sources.LineAt(symbol.position);
+  }
+  if (symbol.kind == Kind::Class && symbol.parent) info.parts = InfoOf(unit, *symbol.parent).parts;
+  for (const Symbol& part : Inside(symbol)) {
+    const bool isParameter = symbol.kind == Kind::Function && part.index < symbol.count;
+    if (isParameter || part.kind == Kind::Member) info.parts.push_back(InfoOf(unit, part));
+  }
+  return info;
+}
+
+}  // namespace detail::daedalus
+
+SCRIPTENGINE_API Result<Module> Engine::CompileDaedalus(std::string_view source, std::string_view name,
+                                                        const ModuleOptions& options) {
+  return detail::daedalus::CompileModule(GetCore(), name, source, options);
+}
+
+SCRIPTENGINE_API Result<Module> Engine::CompileDaedalusFile(const std::string& path, const ModuleOptions& options) {
+  return detail::daedalus::CompileModule(GetCore(), path, std::nullopt, options);
+}
+
+SCRIPTENGINE_API Result<detail::Handle> Module::FindFunction(SymbolKey key, const detail::Signature& signature,
+                                                             const detail::Callee*& callee) {
+  using namespace detail::daedalus;
+  return WithUnit<detail::Handle>(handle_, [&](Unit& unit) {
+    const Symbol* function = Require(unit, key, Kind::Function);
+    Entry* entry = function ? Entry::For(unit.state, *function, signature) : nullptr;
+    callee = entry;
+    return entry ? unit.runtime.heap.Hold(entry->AsValue()) : detail::Handle();
+  });
+}
+
+SCRIPTENGINE_API Result<detail::Slot> Module::Read(SymbolKey key, int index, const detail::Type& type) const {
+  using namespace detail::daedalus;
+  return WithUnit<detail::Slot>(handle_,
+                                [&](Unit& unit) { return Element(unit, Require(unit, key), index).Get(type); });
+}
+
+SCRIPTENGINE_API Result<> Module::Write(SymbolKey key, int index, const detail::Type& type, const detail::Slot* slots) {
+  using namespace detail::daedalus;
+  return WithUnit<void>(handle_, [&](Unit& unit) { Element(unit, Require(unit, key), index).Set(type, slots); });
+}
+
+SCRIPTENGINE_API Result<> Module::BindMembers(SymbolKey key, const detail::Type& type,
+                                              const std::vector<detail::HostMember>& members) {
+  using namespace detail::daedalus;
+  return WithUnit<void>(handle_, [&](Unit& unit) {
+    const Symbol* ofClass = Require(unit, key, Kind::Class);
+    if (!ofClass) return;
+    if (const Result<> bound = BindClass(unit, *ofClass, type, members); !bound) unit.runtime.Fail(bound.Propagate());
+  });
+}
+
+SCRIPTENGINE_API Result<Instance> Module::CreateIn(SymbolKey key, const detail::Type* type, void* object) {
+  using namespace detail::daedalus;
+  return WithUnit<Instance>(handle_, [&](Unit& unit) {
+    Symbol* instance = Require(unit, key, Kind::Instance);
+    void* data = instance ? StructFor(unit, *instance, type, object) : nullptr;
+    Record* record = unit.runtime.state.failed ? nullptr : CreateInstance(unit, *instance, data);
+    return Instance(reinterpret_cast<RawInstance*>(record));
+  });
+}
+
+SCRIPTENGINE_API void Module::Forget(const void* object) {
+  if (auto* state = handle_.As<detail::daedalus::State>()) state->Forget(const_cast<void*>(object));
+}
+
+SCRIPTENGINE_API Result<> Module::OnMissingExternal(std::function<int(Stack&)> handler) {
+  using namespace detail;
+  return daedalus::WithUnit<void>(handle_, [&](daedalus::Unit& unit) {
+    const Result<Value> value = handler ? Adopt(unit.runtime, OfferFunctionObject(std::move(handler))) : Value();
+    if (!value) return unit.runtime.Fail(value.Propagate());
+    unit.state.fallback = *value;
+  });
+}
+
+SCRIPTENGINE_API Result<> Module::Export(SymbolKey function, std::string_view name) {
+  using namespace detail::daedalus;
+  return WithUnit<void>(handle_, [&](Unit& unit) {
+    const Symbol* symbol = Require(unit, function, Kind::Function);
+    if (symbol) detail::daedalus::Export(unit, *symbol, name.empty() ? Find(unit, function)->Name() : name);
+  });
+}
+
+SCRIPTENGINE_API Result<> Module::ExportAll() {
+  using namespace detail::daedalus;
+  return WithUnit<void>(handle_, [&](Unit& unit) {
+    for (const Symbol* symbol : unit.declared) {
+      const bool wanted = symbol->kind == Kind::Function && symbol->HasBody() && !unit.runtime.state.failed;
+      if (wanted) detail::daedalus::Export(unit, *symbol, symbol->Name());
+    }
+  });
+}
+
+SCRIPTENGINE_API std::vector<SymbolInfo> Module::Symbols() const {
+  using namespace detail::daedalus;
+  std::vector<SymbolInfo> symbols;
+  if (const auto* state = handle_.As<State>()) {
+    const Unit& unit = Unit::Current(*state);
+    for (const Symbol* symbol : unit.declared) symbols.push_back(InfoOf(unit, *symbol));
+  }
+  return symbols;
+}
+
+SCRIPTENGINE_API std::optional<SymbolInfo> Module::FindSymbol(SymbolKey symbol) const {
+  using namespace detail::daedalus;
+  const auto* state = handle_.As<State>();
+  const Symbol* found = state ? Find(Unit::Current(*state), symbol) : nullptr;
+  return found ? std::optional(InfoOf(Unit::Current(*state), *found)) : std::nullopt;
+}
+
+SCRIPTENGINE_API std::vector<std::string> Module::Files() const {
+  std::vector<std::string> names;
+  if (const auto* state = handle_.As<detail::daedalus::State>()) {
+    for (const detail::SourceFile& file : state->current->sources.Files()) names.emplace_back(file.name);
+  }
+  return names;
+}
+
+SCRIPTENGINE_API Result<> Module::TranslateAll() {
+  using namespace detail::daedalus;
+  return WithUnit<void>(handle_, [](Unit& unit) {
+    for (Symbol* symbol : unit.declared) {
+      if (symbol->HasBody() && !unit.executor.Translate(unit.CodeOf(*symbol))) return;
+    }
+  });
+}
+
+SCRIPTENGINE_API Result<> Module::Reload() {
+  using namespace detail;
+  const Handle held = handle_;
+  auto* state = held.As<daedalus::State>();
+  if (!state) return EngineGone();
+  if (state->isFile) return daedalus::Compiler::Compile(*state, std::nullopt);
+  return state->runtime.heap.GetReporter().Report(
+      Fail(ErrorKind::Usage, Join(Quote(state->name->View()), " did not come from a file; give Reload the new text")));
+}
+
+SCRIPTENGINE_API Result<> Module::Reload(std::string_view source) {
+  const detail::Handle held = handle_;
+  auto* state = held.As<detail::daedalus::State>();
+  return state ? detail::daedalus::Compiler::Compile(*state, source) : detail::EngineGone();
+}
+
+SCRIPTENGINE_API Backend Module::UsedBackend() const {
+  const auto* state = handle_.As<detail::daedalus::State>();
+  return state ? state->executor.Kind() : Backend::Auto;
+}
+
+SCRIPTENGINE_API Instance::Instance(RawInstance* raw) {
+  using namespace detail::daedalus;
+  auto* record = reinterpret_cast<Record*>(raw);
+  if (!record || !record->shape) return;
+  detail::Runtime& runtime = static_cast<State&>(record->module).runtime;
+  handle_ = runtime.heap.Hold(ToStackValue(runtime, DataType::Reference, detail::ToSlot<detail::Object*>(record)));
+}
+
+SCRIPTENGINE_API RawInstance* Instance::Raw() const {
+  auto* record = handle_.As<detail::daedalus::Record>();
+  return record && record->shape ? reinterpret_cast<RawInstance*>(record) : nullptr;
+}
+
+SCRIPTENGINE_API int Instance::Number() const { return Raw() ? handle_.As<detail::daedalus::Record>()->number : 0; }
+
+SCRIPTENGINE_API void* Instance::StructAs(const detail::Type& type) const {
+  if (!Raw()) return nullptr;
+  const auto& record = *handle_.As<detail::daedalus::Record>();
+  const detail::HostTypes& types = detail::Runtime::Of(*handle_.Owner()).types;
+  const detail::Type* host = record.shape->host;
+  return host && types.Converts(*host, type) ? types.Upcast(*host, type, record.data) : nullptr;
+}
+
+SCRIPTENGINE_API Result<detail::Slot> Instance::Read(std::string_view member, int index,
+                                                     const detail::Type& type) const {
+  using namespace detail;
+  auto* record = handle_.As<daedalus::Record>();
+  if (!record) return EngineGone();
+  Runtime& runtime = Runtime::Of(*handle_.Owner());
+  const Slot value = daedalus::Element::OfMember(*record, member, index).Get(type);
+  if (runtime.state.failed) return ReportFailedRun(runtime);
+  return value;
+}
+
+SCRIPTENGINE_API Result<> Instance::Write(std::string_view member, int index, const detail::Type& type,
+                                          const detail::Slot* slots) {
+  using namespace detail;
+  auto* record = handle_.As<daedalus::Record>();
+  if (!record) return EngineGone();
+  Runtime& runtime = Runtime::Of(*handle_.Owner());
+  daedalus::Element::OfMember(*record, member, index).Set(type, slots);
+  return OutcomeOfRun(runtime);
+}
+
+}  // namespace scriptengine

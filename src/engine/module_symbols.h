@@ -1,0 +1,44 @@
+// How the host names and sees the symbols of a Daedalus module.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace scriptengine {
+
+/// What a Daedalus name stands for.
+enum class SymbolKind { Variable, Constant, Function, Class, Member, Prototype, Instance };
+
+/// The type of a value, or of a function's result.
+enum class SymbolType { Void, Int, Float, String, Func, Reference };
+
+/// A description of one symbol.
+struct SymbolInfo {
+  int number = 0;    ///< Above 0. It is the same in every compile of the same source, and stays through reloads.
+  std::string name;  ///< As it is declared.
+  SymbolKind kind = SymbolKind::Variable;
+  SymbolType type = SymbolType::Void;
+  std::string className;  ///< Of a reference, prototype or instance; empty for the type `instance`.
+  int arraySize = 0;      ///< 0 unless it is an array.
+  int parent = 0;         ///< The number of its base class or prototype, or of the class or body that declares it.
+  bool external = false;  ///< Declared `extern`.
+  bool hasBody = false;
+  std::string file;
+  int line = 0;
+  std::vector<SymbolInfo> parts;  ///< A function's parameters, or a class's members with the inherited ones first.
+};
+
+/// A global's name in any letter case, or any symbol's number. It does not copy the name.
+struct SymbolKey {
+  SymbolKey(std::string_view text) : name(text) {}
+  SymbolKey(const std::string& text) : name(text) {}
+  SymbolKey(const char* text) : name(text ? text : "") {}
+  SymbolKey(int value) : number(value), isNumber(true) {}
+
+  std::string_view name;
+  int number = 0;
+  bool isNumber = false;
+};
+
+}  // namespace scriptengine
