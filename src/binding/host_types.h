@@ -27,6 +27,8 @@ class HostTypes {
     if (!Derives(*relation.derived, *relation.base)) bases_.push_back(relation);
   }
 
+  const Vector<BaseClass>& Bases() const { return bases_; }
+
   // Gives `step` each registered step on the way from a class to its base, in order.
   template <class Step>
   bool WalkToBase(const Type& derived, const Type& base, Step&& step) const {

@@ -108,11 +108,6 @@ class SignatureReader {
     return false;
   }
 
-  static bool IsWordCharacter(char character) {
-    const char upper = AsciiUpper(character);
-    return (upper >= 'A' && upper <= 'Z') || IsDigit(upper) || upper == '_' || static_cast<unsigned char>(upper) > 127;
-  }
-
   void SkipBlanks() { rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r\n"), rest_.size())); }
 
   std::string_view rest_;

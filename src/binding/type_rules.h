@@ -97,11 +97,15 @@ SCRIPTENGINE_COLD inline std::string TypeText(const Type& type) {
   return std::string(type.isCharacter ? "char" : ScalarName(type.scalar));
 }
 
+inline std::string_view ConventionPrefix(Convention convention) {
+  static constexpr const char* kPrefixes[] = {"", "stdcall ", "fastcall ", "thiscall "};
+  return kPrefixes[static_cast<std::size_t>(convention)];
+}
+
 // "int Name(float, const char*)".
 inline std::string SignatureText(std::string_view name, const Signature& signature) {
-  static constexpr const char* kConventions[] = {"", "stdcall ", "fastcall ", "thiscall "};
-  std::string text = Join(kConventions[static_cast<std::size_t>(signature.convention)], TypeText(*signature.result),
-                          name.empty() ? "" : " ", name, "(");
+  std::string text =
+      Join(ConventionPrefix(signature.convention), TypeText(*signature.result), name.empty() ? "" : " ", name, "(");
   for (std::uint32_t index = 0; index < signature.count; ++index) {
     text += Join(index > 0 ? ", " : "", TypeText(*signature.parameters[index]));
   }

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "binding/describe.h"
+#include "support/text.h"
 
 namespace scriptengine::detail {
 
@@ -36,6 +37,11 @@ inline constexpr TypeWord kTypeWords[] = {
     {"double", TypeOf<double>()},
     {"pointer", TypeOf<void*>()},
 };
+
+constexpr bool IsWordCharacter(char character) {
+  const char upper = AsciiUpper(character);
+  return (upper >= 'A' && upper <= 'Z') || IsDigit(upper) || upper == '_' || static_cast<unsigned char>(upper) > 127;
+}
 
 // Null if it is no such word.
 inline const Type* TypeOfWord(std::string_view word) {

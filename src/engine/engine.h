@@ -134,6 +134,9 @@ class Engine {
   /// The value stack, good until Close.
   Stack& MainStack();
 
+  /// The registered names and their types, as the text of an API file for `scriptengine check --api`.
+  std::string ApiText();
+
   /// Why scripts are interpreted; empty if they run as machine code.
   std::string InterpreterReason();
 

@@ -6,6 +6,7 @@
 
 #include "binding/adopt.h"
 #include "binding/signature_text.h"
+#include "engine/api_file.h"
 #include "engine/core.h"
 #include "engine/engine.h"
 #include "engine/script_files.h"
@@ -169,6 +170,11 @@ SCRIPTENGINE_API void Engine::Interrupt() {
 }
 
 SCRIPTENGINE_API Stack& Engine::MainStack() { return GetCore().MainStack(); }
+
+SCRIPTENGINE_API std::string Engine::ApiText() {
+  const Result<detail::Runtime*> runtime = GetCore().Open();
+  return runtime ? detail::ApiWriter(**runtime).Write() : std::string();
+}
 
 SCRIPTENGINE_API std::string Engine::InterpreterReason() {
   detail::Core& core = GetCore();

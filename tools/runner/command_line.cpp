@@ -16,14 +16,20 @@ int ShowHelp(const CommandLine&) {
   std::cout << R"(Usage:
   scriptengine run [--backend B] [--lenient] [--watch] FILE
       Run a script with the standard functions. For Daedalus it calls main.
+  scriptengine check [--api FILE] [--json] [--lenient] FILE...
+      Compile each file and report its errors. Nothing is run.
+  scriptengine disasm [--api FILE] [--backend B] [--lenient] FILE
+      Show the IR and the machine code under their source lines.
   scriptengine --help | --version
 
 A FILE that ends in .d or .src is Daedalus; any other is a call-sequence script. - is standard input.
 
 Options:
+  --api FILE   the host's names, in place of the standard functions: what Engine::ApiText gave, or a .d file
+  --json       print the diagnostics as one JSON document, on stdout
   --backend B  auto (the default), jit or interpreter
   --lenient    leave out unknown calls and read unknown names as 0, with a warning
-  --watch      reload and run again each time FILE is saved
+  --watch      reload and run again each time a file of the script is saved
 
 Exit status: 0 on success, 1 for an error in a script, 2 for wrong usage.
 Diagnostics go to stderr, in colour on a terminal unless NO_COLOR is set.
@@ -45,6 +51,8 @@ struct Command {
 
 const Command kCommands[] = {
     {"run", Run, {"--backend", "--lenient", "--watch"}, false},
+    {"check", Check, {"--api", "--json", "--lenient"}, true},
+    {"disasm", Disassemble, {"--api", "--backend", "--lenient"}, false},
 };
 
 Result<> SetOption(CommandLine& line, const std::string& option, const std::string& value) {

@@ -2,15 +2,37 @@
 #include "command_line.h"
 #include "sources.h"
 #include "terminal.h"
+#include "watch.h"
 
 namespace runner {
+namespace {
 
-int Run(const CommandLine& line) {
-  scriptengine::Engine engine(line.options);
+// `compile` gives the Result of a Script or Module, and `run` runs that.
+template <class Compile, class Start>
+int RunProgram(const CommandLine& line, const Compile& compile, const Start& run) {
+  Watcher watcher;
+  scriptengine::Options options = line.options;
+  if (line.watch) options.files = watcher.Loader();
+  scriptengine::Engine engine(options);
   engine.OnDiagnostic(Show);
   engine.OpenStandard();
-  auto script = CompileSequence(engine, line.files[0]);
-  return script && script->Run() ? kSuccess : kScriptError;
+  auto program = compile(engine, line.files[0]);
+  if (!line.watch) return program && run(*program) ? kSuccess : kScriptError;
+  engine.OnPrint([](std::string_view text) { std::cout << text << std::flush; });
+  bool isCurrent = true;
+  watcher.Repeat(engine, [&] {
+    if (!std::exchange(isCurrent, false)) {
+      if (program && !program->Reload()) return;
+      if (!program) program = compile(engine, line.files[0]);
+    }
+    if (program) run(*program);
+  });
+}
+
+}  // namespace
+
+int Run(const CommandLine& line) {
+  return RunProgram(line, CompileSequence, [](scriptengine::Script& script) { return script.Run(); });
 }
 
 }  // namespace runner

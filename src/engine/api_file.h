@@ -1,0 +1,145 @@
+// Writes what an engine's globals hold as an API file, in the format that docs/tools.md gives. The text depends on
+// nothing but the names and their types, so it can be kept under version control.
+#pragma once
+
+#include <algorithm>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "binding/convert.h"
+#include "binding/type_words.h"
+#include "sequence/builtin.h"
+
+namespace scriptengine::detail {
+
+class ApiWriter {
+ public:
+  explicit ApiWriter(Runtime& runtime) : runtime_(runtime) {}
+
+  std::string Write() {
+    std::map<std::string_view, Value> globals;
+    runtime_.heap.ForEach(runtime_.heap.Globals(), [&](const Value& key, const Value& value) {
+      if (key.tag == Tag::String) globals[static_cast<const String*>(key.object)->View()] = value;
+    });
+    std::string names;
+    for (const auto& [name, value] : globals) names += Join(Name(name), ": ", Describe(value), "\n");
+    for (const BaseClass& relation : runtime_.types.Bases()) {
+      const std::string base = Spell(*relation.base);
+      ClassOf(*relation.derived).bases += Join(", base ", base);
+    }
+    std::string text = "# ScriptEngine API\n";
+    for (const Class& known : classes_) {
+      text += Join("class ", known.name, ": size ", known.type->size, known.type->isTrivial ? ", trivial" : "",
+                   known.bases, "\n");
+    }
+    return text + names;
+  }
+
+ private:
+  struct Class {
+    const Type* type;
+    std::string name;
+    std::string bases;
+  };
+
+  static std::string Quoted(std::string_view text) {
+    std::string quoted = "\"";
+    for (const char character : text) {
+      const auto byte = static_cast<unsigned char>(character);
+      if (byte < ' ' || byte == '"' || byte == '\\') {
+        constexpr const char* kDigits = "0123456789ABCDEF";
+        quoted += Join("\\", kDigits[byte / 16], kDigits[byte % 16]);
+      } else {
+        quoted += character;
+      }
+    }
+    return quoted + '"';
+  }
+
+  static std::string Name(std::string_view name) {
+    const bool isWord = !name.empty() && std::all_of(name.begin(), name.end(), IsWordCharacter);
+    return isWord ? std::string(name) : Quoted(name);
+  }
+
+  std::string Describe(const Value& value) {
+    if (IsNumeric(value)) return Join("constant ", ScalarName(NaturalScalar(value)), " ", ExactNumberText(value));
+    if (value.tag == Tag::String) return Join("constant text ", Quoted(static_cast<String*>(value.object)->View()));
+    if (value.tag == Tag::LightUserdata) return Join("constant ", Spell(runtime_.types.PointerAt(value.hostType)));
+    if (const Variable* variable = AsVariable(value)) return Describe(*variable);
+    if (RoleOf(value) == Role::EntryPoint) return "script";
+    if (RoleOf(value) == Role::Builtin) {
+      return Join("builtin ", FormOf(static_cast<sequence::Builtin*>(value.object)->id).name);
+    }
+    if (const TypedFunction* function = AsTypedFunction(value)) {
+      return Join(function->IsPlainCode() ? "" : "closure ", Spell(*function->signature));
+    }
+    if (value.tag == Tag::Function || runtime_.heap.HandlerOf(value, Metamethod::Call)) return "callable";
+    return value.tag == Tag::Table ? "table" : value.tag == Tag::Thread ? "thread" : "userdata";
+  }
+
+  std::string Describe(const Variable& variable) {
+    const Layout layout = variable.layout;
+    if (layout.shape == Shape::Dynamic) return "userdata";
+    if (layout.shape == Shape::Raw) return Join("buffer ", variable.size);
+    const Type array = {TypeKind::Array, kPointerScalar, false, false, false, variable.size, layout.type};
+    return Join(variable.readOnly ? "readonly " : "variable ",
+                Spell(layout.shape == Shape::One ? *layout.type : array));
+  }
+
+  std::string Spell(const Signature& signature) {
+    std::string text = Join(ConventionPrefix(signature.convention), Spell(*signature.result), "(");
+    for (std::uint32_t index = 0; index < signature.count; ++index) {
+      text += Join(index > 0 ? ", " : "", Spell(*signature.parameters[index]));
+    }
+    return Join(text, !signature.variadic ? "" : signature.count > 0 ? ", ..." : "...", ")");
+  }
+
+  std::string Spell(const Type& type) {
+    switch (type.kind) {
+      case TypeKind::Pointer:
+        if (type.element->kind == TypeKind::Void && !type.toConst) return "pointer";
+        if (type.element->isCharacter && type.toConst) return "text";
+        [[fallthrough]];
+      case TypeKind::Reference:
+        return Join(Spell(*type.element), type.toConst ? " const" : "", type.kind == TypeKind::Pointer ? "*" : "&");
+      case TypeKind::Array: {
+        std::string bounds;
+        for (const Type* array = &type; array->kind == TypeKind::Array; array = array->element) {
+          bounds += Join("[", array->element->size > 0 ? array->size / array->element->size : 0, "]");
+        }
+        return Spell(Innermost(type)) + bounds;
+      }
+      case TypeKind::String: return "string";
+      case TypeKind::StringView: return "string_view";
+      case TypeKind::Pause: return "pause";
+      case TypeKind::Callback: return Join("function<", Spell(*type.signature), ">");
+      case TypeKind::Code: return Join("code<", Spell(*type.signature), ">");
+      case TypeKind::Object: return ClassOf(type).name;
+      case TypeKind::Void:
+      case TypeKind::Number: break;
+    }
+    return TypeText(type);
+  }
+
+  // A class's name is in quotes unless it starts with a capital, which no word of the format does.
+  Class& ClassOf(const Type& type) {
+    std::string name(ObjectName(type));
+    int namesakes = 0;
+    for (Class& known : classes_) {
+      if (SameType(*known.type, type)) {
+        if (type.size > 0) known.type = &type;
+        return known;
+      }
+      namesakes += ObjectName(*known.type) == name;
+    }
+    if (namesakes > 0) name += Join(" #", namesakes + 1);
+    return classes_.emplace_back(Class{&type, name[0] >= 'A' && name[0] <= 'Z' ? Name(name) : Quoted(name), ""});
+  }
+
+  Runtime& runtime_;
+  std::vector<Class> classes_;  // In the order of first mention.
+};
+
+}  // namespace scriptengine::detail

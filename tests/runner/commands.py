@@ -1,0 +1,202 @@
+"""Tests the scriptengine command as a user runs it. The arguments are the words that start it."""
+
+import json
+import os
+import pathlib
+import pty
+import queue
+import subprocess
+import sys
+import tempfile
+import threading
+import unittest
+
+RUNNER = sys.argv[1:]
+BACKENDS = ("jit", "interpreter")
+
+
+class Case(unittest.TestCase):
+    def setUp(self):
+        self.folder = pathlib.Path(self.enterContext(tempfile.TemporaryDirectory()))
+
+    def save(self, name, text):
+        (self.folder / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+
+    def call(self, *words, status=0, stdin=""):
+        done = subprocess.run([*RUNNER, *words], cwd=self.folder, input=stdin.encode(), capture_output=True)
+        self.assertEqual(done.returncode, status, done)
+        return [stream.decode(errors="replace").replace("\r\n", "\n") for stream in (done.stdout, done.stderr)]
+
+
+class Usage(Case):
+    def test_help_and_version(self):
+        self.assertIn("scriptengine check", self.call("--help")[0])
+        self.assertIn("scriptengine run", self.call("run", "--help")[0])
+        self.assertRegex(self.call("--version")[0], r"^scriptengine \d+\.\d+\.\d+\n$")
+
+    def test_wrong_usage_names_its_cause(self):
+        for words, cause in [
+            ((), "no command"),
+            (("walk",), "unknown command 'walk'"),
+            (("run",), "needs a file"),
+            (("run", "a", "b"), "takes one file"),
+            (("run", "--json", "a"), "no option '--json'"),
+            (("run", "--backend", "fast", "a"), "not 'fast'"),
+            (("run", "--lenient=no", "a"), "takes no value"),
+            (("run", "--watch", "-"), "not standard input"),
+            (("check", "a", "--api"), "needs a value"),
+        ]:
+            printed, errors = self.call(*words, status=2)
+            self.assertEqual(printed, "")
+            self.assertIn(cause, errors)
+
+
+class Run(Case):
+    def test_file_and_standard_input(self):
+        self.save("сцена 1.seq", 'Print("%s%n", Add(1, 2))')
+        for backend in BACKENDS:
+            self.assertEqual(self.call("run", "--backend", backend, "сцена 1.seq"), ["%s%n 3\n", ""])
+            self.assertEqual(self.call("run", f"--backend={backend}", "-", stdin="Print(1)\r\n"), ["1\n", ""])
+
+    def test_errors(self):
+        self.assertIn("cannot read 'none.seq'", self.call("run", "none.seq", status=1)[1])
+        self.assertIn("cannot read '.'", self.call("run", ".", status=1)[1])
+        for backend in BACKENDS:
+            printed, errors = self.call("run", "--backend", backend, "-", stdin="Print(1)\nZ {0} Divide(1, Z)",
+                                        status=1)
+            self.assertEqual(printed, "1\n")
+            self.assertIn("<stdin>:2:7: error: division by zero", errors)
+
+    def test_lenient(self):
+        self.assertEqual(self.call("run", "-", stdin="Dance() Print(1)", status=1)[0], "")
+        printed, errors = self.call("run", "--lenient", "-", stdin="Dance() Print(1)")
+        self.assertEqual(printed, "1\n")
+        self.assertIn("warning: unknown function 'Dance'", errors)
+
+    def test_colour_only_on_a_terminal_without_no_color(self):
+        def is_coloured(no_color):
+            ours, theirs = pty.openpty()
+            subprocess.run([*RUNNER, "check", "-"], input=b"Dance()", stderr=theirs,
+                           env={**os.environ, "NO_COLOR": no_color})
+            shown = os.read(ours, 4096)
+            os.close(ours)
+            os.close(theirs)
+            self.assertIn(b"Dance", shown)
+            return b"31m" in shown
+
+        self.assertTrue(is_coloured(""))
+        self.assertFalse(is_coloured("1"))
+        self.assertNotIn("\033", self.call("check", "-", stdin="Dance()", status=1)[1])
+
+
+class Watch(Case):
+    def start(self, backend, name):
+        process = self.enterContext(subprocess.Popen([*RUNNER, "run", "--watch", "--backend", backend, name], text=True,
+                                                     cwd=self.folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT))
+        self.addCleanup(process.kill)
+        self.lines = lines = queue.Queue()
+        threading.Thread(target=lambda: [lines.put(line) for line in process.stdout], daemon=True).start()
+        return process
+
+    def expect(self, part):
+        while part not in self.lines.get(timeout=120):
+            pass
+
+    def test_each_save_reloads_and_runs(self):
+        count = "N {0} Add(N, 1) SaveResult_p(N) "
+        for backend in BACKENDS:
+            self.save("main.seq", "Dance()")
+            process = self.start(backend, "main.seq")
+            self.expect("unknown function 'Dance'")
+            self.save("main.seq", count + 'Print("first", N)')
+            self.expect("first 1")
+            self.save("main.seq", count + "Print(")
+            self.expect("main.seq:1:")
+            self.save("new", count + 'Print("endless", N) <L> Jump_p(L)')
+            (self.folder / "new").replace(self.folder / "main.seq")
+            self.expect("endless 2")
+            self.save("part.seq", 'Print("part one")')
+            self.save("main.seq", 'Compile_pp("part.seq", "Part") Part()')
+            self.expect("interrupted")
+            self.expect("part one")
+            self.save("part.seq", 'Print("part two, longer")')
+            self.expect("part two")
+            process.kill()
+
+
+class Check(Case):
+    def test_nothing_is_run_and_every_file_is_checked(self):
+        self.save("good.seq", 'Print("ran")')
+        self.save("bad.seq", "Prnt(1)\nAdd(1)")
+        self.assertEqual(self.call("check", "good.seq"), ["", ""])
+        errors = self.call("check", "bad.seq", "none.seq", "good.seq", status=1)[1]
+        for part in ("bad.seq:1:1: error", "did you mean 'Print'", "bad.seq:2:1: error", "cannot read 'none.seq'"):
+            self.assertIn(part, errors)
+
+    def test_api_file(self):
+        self.save("game.api", "Say: void(text, int)\n")
+        self.save("broken.api", "\nSay: void(txet)\n")
+        self.assertEqual(self.call("check", "--api", "game.api", "-", stdin='Say("hi", 1)'), ["", ""])
+        self.assertIn("1 of 'Say'", self.call("check", "--api", "game.api", "-", stdin="Say(1, 1)", status=1)[1])
+        self.assertIn("broken.api:2:11: error", self.call("check", "--api", "broken.api", "-", status=1)[1])
+        self.assertIn("cannot read 'none.api'", self.call("check", "--api", "none.api", "-", status=1)[1])
+
+    def test_daedalus_against_an_api_file(self):
+        self.save("game.api", "Say: void(string)\nGold: variable int\nMost: constant int 3\n")
+        self.save("good.d", 'var int a[Most]; func void F() { say("hi"); gold += a[2]; };')
+        self.save("bad.d", "func void F() {\n  Say(1);\n};")
+        self.save("all.src", "good.d\r\n")
+        self.assertEqual(self.call("check", "--api", "game.api", "good.d", "all.src"), ["", ""])
+        self.assertIn("bad.d:2:", self.call("check", "--api", "game.api", "bad.d", status=1)[1])
+        self.assertIn("good.d:1:", self.call("check", "good.d", status=1)[1])
+
+    def test_both_languages_against_declarations(self):
+        self.save("api.d", "extern func int Roll(var int sides); extern func void Print(var string text);"
+                           "extern var int Gold; extern var float Rates[2]; extern const string Motto;")
+        self.save("good.d", "func void F() { Gold = Roll(6); Print(Motto); };")
+        self.save("good.seq", "Add(Roll(6), 1) SaveResult_p(Gold) Print(Motto) Offset_pi(Rates, 4)")
+        self.save("bad.seq", "Roll(6)\nPrint(1)")
+        self.assertEqual(self.call("check", "--api", "api.d", "good.d", "good.seq", "good.d"), ["", ""])
+        self.assertIn("bad.seq:2:7: error", self.call("check", "--api", "api.d", "bad.seq", status=1)[1])
+        self.save("api.d", "extern func int Roll(var dice sides);")
+        self.assertEqual(self.call("check", "--api", "api.d", "good.d", "good.seq", status=1)[1].count("error:"), 1)
+
+    def test_json(self):
+        self.assertEqual(json.loads(self.call("check", "--json", "-")[0]), {"ok": True, "diagnostics": []})
+        self.save("odd.seq", b'\n\tDa\\nce\x01("\xd0\x96 \xe4 \xed\xa0\x80 \xf0\x9f\x98\x80")')
+        done = subprocess.run([*RUNNER, "check", "--json", "odd.seq", "none.seq"], cwd=self.folder, capture_output=True)
+        report = json.loads(done.stdout.decode("utf-8"))
+        self.assertEqual((done.returncode, done.stderr, report["ok"]), (1, b"", False))
+        first, last = report["diagnostics"]
+        self.assertEqual([first[key] for key in ("file", "line", "column", "severity")], ["odd.seq", 2, 2, "error"])
+        self.assertIn("Da\\nce", first["message"])
+        self.assertEqual(first["source"], '\tDa\\nce ("Ж \ufffd \ufffd 😀")')
+        self.assertEqual(last["line"], 0)
+        self.assertIn("cannot read 'none.seq'", last["message"])
+        report = json.loads(self.call("check", "--json", "--lenient", "-", stdin="Dance()")[0])
+        self.assertEqual((report["ok"], report["diagnostics"][0]["severity"]), (True, "warning"))
+
+
+class Disassemble(Case):
+    def test_ir_and_machine_code_stand_under_their_lines(self):
+        self.save("game.api", "Roll: int(int)\nScore: variable int\n")
+        self.save("dice.seq", "# Throws once.\nRoll(6)\n  SaveResult_p(Score)\n")
+        ir, code = self.call("disasm", "--api", "game.api", "dice.seq")[0].split("== dice.seq: machine code\n")
+        self.assertRegex(ir, r"; dice.seq:2  Roll\(6\)\n +r\d+:int = CallHost Roll\(6\)\n; dice.seq:3  SaveResult_p")
+        self.assertIn("Store int [&Score]", ir)
+        self.assertRegex(code, r"(?s); dice.seq:2  Roll\(6\)\n.*\b(call|bl|blr)\b.*; dice.seq:3  SaveResult_p")
+        interpreted = self.call("disasm", "--backend", "interpreter", "--api", "game.api", "dice.seq")[0]
+        self.assertIn("CallHost Roll(6)", interpreted)
+        self.assertNotIn("machine code", interpreted)
+        self.assertIn("unknown function 'Roll'", self.call("disasm", "dice.seq", status=1)[1])
+
+    def test_each_daedalus_function_is_listed(self):
+        self.save("twice.d", "func int Twice(var int x) {\n  return x * 2;\n};\nfunc int Four() { return Twice(2); };")
+        listing = self.call("disasm", "twice.d")[0]
+        self.assertRegex(listing, r"; twice.d:2  return x \* 2;\n +r\d+:int = Binary r0 \* 2\n")
+        for part in ("== Twice: IR", "== Twice: machine code", "== Four: machine code", "Call Twice(2)"):
+            self.assertIn(part, listing)
+
+
+if __name__ == "__main__":
+    unittest.main(argv=sys.argv[:1])

@@ -1,0 +1,14 @@
+// Writes diagnostics as JSON, for editors and CI.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "ScriptEngine.h"
+
+namespace runner {
+
+// One document on one line. It is UTF-8: a byte that is no part of a UTF-8 character becomes U+FFFD.
+std::string ReportAsJson(bool ok, const std::vector<scriptengine::Diagnostic>& diagnostics);
+
+}  // namespace runner

@@ -1,0 +1,31 @@
+// An engine for the commands that compile and never run: it has the names of --api, or else the standard functions.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "api_reader.h"
+#include "command_line.h"
+
+namespace runner {
+
+class Workbench {
+ public:
+  Workbench(const CommandLine& line, const std::function<void(const scriptengine::Diagnostic&)>& handler);
+
+  // False if the API file could not be used, which has been reported.
+  explicit operator bool() const { return ready_; }
+
+  scriptengine::Engine& GetEngine() { return engine_; }
+  scriptengine::Result<scriptengine::Module> CompileDaedalus(const std::string& file);
+
+ private:
+  bool ReadDeclarations(const std::string& file);
+
+  ApiStore store_;
+  scriptengine::Engine engine_;
+  scriptengine::ModuleOptions moduleOptions_;
+  bool ready_ = true;
+};
+
+}  // namespace runner
