@@ -2194,6 +2194,9 @@ class Engine {
   /// The value stack, good until Close.
   Stack& MainStack();
 
+  /// The registered names and their types, as the text of an API file for `scriptengine check --api`.
+  std::string ApiText();
+
   /// Why scripts are interpreted; empty if they run as machine code.
   std::string InterpreterReason();
 
@@ -5647,11 +5650,15 @@ SCRIPTENGINE_COLD inline std::string TypeText(const Type& type) {
   return std::string(type.isCharacter ? "char" : ScalarName(type.scalar));
 }
 
+inline std::string_view ConventionPrefix(Convention convention) {
+  static constexpr const char* kPrefixes[] = {"", "stdcall ", "fastcall ", "thiscall "};
+  return kPrefixes[static_cast<std::size_t>(convention)];
+}
+
 // "int Name(float, const char*)".
 inline std::string SignatureText(std::string_view name, const Signature& signature) {
-  static constexpr const char* kConventions[] = {"", "stdcall ", "fastcall ", "thiscall "};
-  std::string text = Join(kConventions[static_cast<std::size_t>(signature.convention)], TypeText(*signature.result),
-                          name.empty() ? "" : " ", name, "(");
+  std::string text =
+      Join(ConventionPrefix(signature.convention), TypeText(*signature.result), name.empty() ? "" : " ", name, "(");
   for (std::uint32_t index = 0; index < signature.count; ++index) {
     text += Join(index > 0 ? ", " : "", TypeText(*signature.parameters[index]));
   }
@@ -5685,6 +5692,8 @@ class HostTypes {
   void AddBase(const BaseClass& relation) {
     if (!Derives(*relation.derived, *relation.base)) bases_.push_back(relation);
   }
+
+  const Vector<BaseClass>& Bases() const { return bases_; }
 
   // Gives `step` each registered step on the way from a class to its base, in order.
   template <class Step>
@@ -7002,6 +7011,11 @@ inline constexpr TypeWord kTypeWords[] = {
     {"pointer", TypeOf<void*>()},
 };
 
+constexpr bool IsWordCharacter(char character) {
+  const char upper = AsciiUpper(character);
+  return (upper >= 'A' && upper <= 'Z') || IsDigit(upper) || upper == '_' || static_cast<unsigned char>(upper) > 127;
+}
+
 // Null if it is no such word.
 inline const Type* TypeOfWord(std::string_view word) {
   for (const TypeWord& known : kTypeWords) {
@@ -7173,11 +7187,6 @@ class SignatureReader {
     return false;
   }
 
-  static bool IsWordCharacter(char character) {
-    const char upper = AsciiUpper(character);
-    return (upper >= 'A' && upper <= 'Z') || IsDigit(upper) || upper == '_' || static_cast<unsigned char>(upper) > 127;
-  }
-
   void SkipBlanks() { rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r\n"), rest_.size())); }
 
   std::string_view rest_;
@@ -7233,6 +7242,253 @@ inline Result<Value> AdoptAddress(Runtime& runtime, void* address, std::string_v
     return Fail(ErrorKind::Usage, "this platform's calling convention is not known; use Register");
   return function->AsValue();
 }
+
+}  // namespace scriptengine::detail
+
+// ---- sequence/builtin.h ----
+// The functions that the compiler knows by name and turns into code of its own.
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace scriptengine::detail::sequence {
+
+enum class BuiltinId : std::uint8_t {
+  // Part of the language, whatever a script's environment holds.
+  Return,
+  ReturnIfZero,
+  ReturnIfNotZero,
+  Jump,
+  JumpIfZero,
+  JumpIfNotZero,
+  SaveResult,
+  Copy,
+  Set,
+  Value,
+  Offset,
+  Suspend,
+  // In the globals, since they reach outside the script and an allow-list may withhold them.
+  Declare,
+  NewVar,
+  Compile,
+  // In the globals after OpenStandard. The first five are in the order of Operator.
+  Add,
+  Subtract,
+  Multiply,
+  Divide,
+  Modulo,
+  And,
+  Or,
+  Equal,
+  Less,
+  LessEqual,
+  Not,
+  Print,
+};
+
+struct BuiltinForm {
+  std::string_view name;
+  int arguments;  // -1 for any number.
+  const char* parameters;
+};
+
+inline constexpr BuiltinForm kBuiltinForms[] = {
+    {"Return", 0, ""},
+    {"ReturnIfZero", 0, ""},
+    {"ReturnIfNotZero", 0, ""},
+    {"Jump_p", 1, "label"},
+    {"JumpIfZero_p", 1, "label"},
+    {"JumpIfNotZero_p", 1, "label"},
+    {"SaveResult_p", 1, "variable"},
+    {"Copy_ppi", 3, "to, from, bytes"},
+    {"Set_p", 2, "variable, value"},
+    {"Value_p", 1, "variable"},
+    {"Offset_pi", 2, "variable, bytes"},
+    {"Yield", 0, ""},
+    {"Declare_pi", 2, "\"name\", value"},
+    {"NewVar_pi", 2, "\"name\", bytes"},
+    {"Compile_pp", 2, "\"path\", \"name\""},
+    {"Add", 2, "a, b"},
+    {"Subtract", 2, "a, b"},
+    {"Multiply", 2, "a, b"},
+    {"Divide", 2, "a, b"},
+    {"Modulo", 2, "a, b"},
+    {"And", 2, "a, b"},
+    {"Or", 2, "a, b"},
+    {"Equal", 2, "a, b"},
+    {"Less", 2, "a, b"},
+    {"LessEqual", 2, "a, b"},
+    {"Not", 1, "a"},
+    {"Print", -1, "..."},
+};
+static_assert(std::size(kBuiltinForms) == static_cast<std::size_t>(BuiltinId::Print) + 1);
+
+constexpr const BuiltinForm& FormOf(BuiltinId id) { return kBuiltinForms[static_cast<std::size_t>(id)]; }
+
+inline std::optional<BuiltinId> LanguageBuiltin(std::string_view name) {
+  for (std::uint8_t id = 0; id < static_cast<std::uint8_t>(BuiltinId::Declare); ++id) {
+    if (kBuiltinForms[id].name == name) return static_cast<BuiltinId>(id);
+  }
+  return std::nullopt;
+}
+
+// A built-in that has a place in the globals.
+class Builtin : public Native {
+ public:
+  explicit Builtin(BuiltinId which, const Callee* work = nullptr) : id(which), helper(work) {
+    role = static_cast<std::uint8_t>(Role::Builtin);
+  }
+
+  int Call(Stack& stack) override {
+    return stack.Error(Join(FormOf(id).name, " can be called only by a sequence script"));
+  }
+
+  BuiltinId id;
+  const Callee* helper;  // What the engine does for Compile_pp.
+};
+
+}  // namespace scriptengine::detail::sequence
+
+// ---- engine/api_file.h ----
+// Writes what an engine's globals hold as an API file, in the format that docs/tools.md gives. The text depends on
+// nothing but the names and their types, so it can be kept under version control.
+
+#include <algorithm>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace scriptengine::detail {
+
+class ApiWriter {
+ public:
+  explicit ApiWriter(Runtime& runtime) : runtime_(runtime) {}
+
+  std::string Write() {
+    std::map<std::string_view, Value> globals;
+    runtime_.heap.ForEach(runtime_.heap.Globals(), [&](const Value& key, const Value& value) {
+      if (key.tag == Tag::String) globals[static_cast<const String*>(key.object)->View()] = value;
+    });
+    std::string names;
+    for (const auto& [name, value] : globals) names += Join(Name(name), ": ", Describe(value), "\n");
+    for (const BaseClass& relation : runtime_.types.Bases()) {
+      const std::string base = Spell(*relation.base);
+      ClassOf(*relation.derived).bases += Join(", base ", base);
+    }
+    std::string text = "# ScriptEngine API\n";
+    for (const Class& known : classes_) {
+      text += Join("class ", known.name, ": size ", known.type->size, known.type->isTrivial ? ", trivial" : "",
+                   known.bases, "\n");
+    }
+    return text + names;
+  }
+
+ private:
+  struct Class {
+    const Type* type;
+    std::string name;
+    std::string bases;
+  };
+
+  static std::string Quoted(std::string_view text) {
+    std::string quoted = "\"";
+    for (const char character : text) {
+      const auto byte = static_cast<unsigned char>(character);
+      if (byte < ' ' || byte == '"' || byte == '\\') {
+        constexpr const char* kDigits = "0123456789ABCDEF";
+        quoted += Join("\\", kDigits[byte / 16], kDigits[byte % 16]);
+      } else {
+        quoted += character;
+      }
+    }
+    return quoted + '"';
+  }
+
+  static std::string Name(std::string_view name) {
+    const bool isWord = !name.empty() && std::all_of(name.begin(), name.end(), IsWordCharacter);
+    return isWord ? std::string(name) : Quoted(name);
+  }
+
+  std::string Describe(const Value& value) {
+    if (IsNumeric(value)) return Join("constant ", ScalarName(NaturalScalar(value)), " ", ExactNumberText(value));
+    if (value.tag == Tag::String) return Join("constant text ", Quoted(static_cast<String*>(value.object)->View()));
+    if (value.tag == Tag::LightUserdata) return Join("constant ", Spell(runtime_.types.PointerAt(value.hostType)));
+    if (const Variable* variable = AsVariable(value)) return Describe(*variable);
+    if (RoleOf(value) == Role::EntryPoint) return "script";
+    if (RoleOf(value) == Role::Builtin) {
+      return Join("builtin ", FormOf(static_cast<sequence::Builtin*>(value.object)->id).name);
+    }
+    if (const TypedFunction* function = AsTypedFunction(value)) {
+      return Join(function->IsPlainCode() ? "" : "closure ", Spell(*function->signature));
+    }
+    if (value.tag == Tag::Function || runtime_.heap.HandlerOf(value, Metamethod::Call)) return "callable";
+    return value.tag == Tag::Table ? "table" : value.tag == Tag::Thread ? "thread" : "userdata";
+  }
+
+  std::string Describe(const Variable& variable) {
+    const Layout layout = variable.layout;
+    if (layout.shape == Shape::Dynamic) return "userdata";
+    if (layout.shape == Shape::Raw) return Join("buffer ", variable.size);
+    const Type array = {TypeKind::Array, kPointerScalar, false, false, false, variable.size, layout.type};
+    return Join(variable.readOnly ? "readonly " : "variable ",
+                Spell(layout.shape == Shape::One ? *layout.type : array));
+  }
+
+  std::string Spell(const Signature& signature) {
+    std::string text = Join(ConventionPrefix(signature.convention), Spell(*signature.result), "(");
+    for (std::uint32_t index = 0; index < signature.count; ++index) {
+      text += Join(index > 0 ? ", " : "", Spell(*signature.parameters[index]));
+    }
+    return Join(text, !signature.variadic ? "" : signature.count > 0 ? ", ..." : "...", ")");
+  }
+
+  std::string Spell(const Type& type) {
+    switch (type.kind) {
+      case TypeKind::Pointer:
+        if (type.element->kind == TypeKind::Void && !type.toConst) return "pointer";
+        if (type.element->isCharacter && type.toConst) return "text";
+        [[fallthrough]];
+      case TypeKind::Reference:
+        return Join(Spell(*type.element), type.toConst ? " const" : "", type.kind == TypeKind::Pointer ? "*" : "&");
+      case TypeKind::Array: {
+        std::string bounds;
+        for (const Type* array = &type; array->kind == TypeKind::Array; array = array->element) {
+          bounds += Join("[", array->element->size > 0 ? array->size / array->element->size : 0, "]");
+        }
+        return Spell(Innermost(type)) + bounds;
+      }
+      case TypeKind::String: return "string";
+      case TypeKind::StringView: return "string_view";
+      case TypeKind::Pause: return "pause";
+      case TypeKind::Callback: return Join("function<", Spell(*type.signature), ">");
+      case TypeKind::Code: return Join("code<", Spell(*type.signature), ">");
+      case TypeKind::Object: return ClassOf(type).name;
+      case TypeKind::Void:
+      case TypeKind::Number: break;
+    }
+    return TypeText(type);
+  }
+
+  // A class's name is in quotes unless it starts with a capital, which no word of the format does.
+  Class& ClassOf(const Type& type) {
+    std::string name(ObjectName(type));
+    int namesakes = 0;
+    for (Class& known : classes_) {
+      if (SameType(*known.type, type)) {
+        if (type.size > 0) known.type = &type;
+        return known;
+      }
+      namesakes += ObjectName(*known.type) == name;
+    }
+    if (namesakes > 0) name += Join(" #", namesakes + 1);
+    return classes_.emplace_back(Class{&type, name[0] >= 'A' && name[0] <= 'Z' ? Name(name) : Quoted(name), ""});
+  }
+
+  Runtime& runtime_;
+  std::vector<Class> classes_;  // In the order of first mention.
+};
 
 }  // namespace scriptengine::detail
 
@@ -7954,111 +8210,6 @@ class CompiledScript final : public Program {
   NameMap<Buffer> buffers;
   Vector<Label> labels;  // In source order.
   Vector<Position> entryPositions;
-};
-
-}  // namespace scriptengine::detail::sequence
-
-// ---- sequence/builtin.h ----
-// The functions that the compiler knows by name and turns into code of its own.
-
-#include <cstdint>
-#include <optional>
-#include <string_view>
-
-namespace scriptengine::detail::sequence {
-
-enum class BuiltinId : std::uint8_t {
-  // Part of the language, whatever a script's environment holds.
-  Return,
-  ReturnIfZero,
-  ReturnIfNotZero,
-  Jump,
-  JumpIfZero,
-  JumpIfNotZero,
-  SaveResult,
-  Copy,
-  Set,
-  Value,
-  Offset,
-  Suspend,
-  // In the globals, since they reach outside the script and an allow-list may withhold them.
-  Declare,
-  NewVar,
-  Compile,
-  // In the globals after OpenStandard. The first five are in the order of Operator.
-  Add,
-  Subtract,
-  Multiply,
-  Divide,
-  Modulo,
-  And,
-  Or,
-  Equal,
-  Less,
-  LessEqual,
-  Not,
-  Print,
-};
-
-struct BuiltinForm {
-  std::string_view name;
-  int arguments;  // -1 for any number.
-  const char* parameters;
-};
-
-inline constexpr BuiltinForm kBuiltinForms[] = {
-    {"Return", 0, ""},
-    {"ReturnIfZero", 0, ""},
-    {"ReturnIfNotZero", 0, ""},
-    {"Jump_p", 1, "label"},
-    {"JumpIfZero_p", 1, "label"},
-    {"JumpIfNotZero_p", 1, "label"},
-    {"SaveResult_p", 1, "variable"},
-    {"Copy_ppi", 3, "to, from, bytes"},
-    {"Set_p", 2, "variable, value"},
-    {"Value_p", 1, "variable"},
-    {"Offset_pi", 2, "variable, bytes"},
-    {"Yield", 0, ""},
-    {"Declare_pi", 2, "\"name\", value"},
-    {"NewVar_pi", 2, "\"name\", bytes"},
-    {"Compile_pp", 2, "\"path\", \"name\""},
-    {"Add", 2, "a, b"},
-    {"Subtract", 2, "a, b"},
-    {"Multiply", 2, "a, b"},
-    {"Divide", 2, "a, b"},
-    {"Modulo", 2, "a, b"},
-    {"And", 2, "a, b"},
-    {"Or", 2, "a, b"},
-    {"Equal", 2, "a, b"},
-    {"Less", 2, "a, b"},
-    {"LessEqual", 2, "a, b"},
-    {"Not", 1, "a"},
-    {"Print", -1, "..."},
-};
-static_assert(std::size(kBuiltinForms) == static_cast<std::size_t>(BuiltinId::Print) + 1);
-
-constexpr const BuiltinForm& FormOf(BuiltinId id) { return kBuiltinForms[static_cast<std::size_t>(id)]; }
-
-inline std::optional<BuiltinId> LanguageBuiltin(std::string_view name) {
-  for (std::uint8_t id = 0; id < static_cast<std::uint8_t>(BuiltinId::Declare); ++id) {
-    if (kBuiltinForms[id].name == name) return static_cast<BuiltinId>(id);
-  }
-  return std::nullopt;
-}
-
-// A built-in that has a place in the globals.
-class Builtin : public Native {
- public:
-  explicit Builtin(BuiltinId which, const Callee* work = nullptr) : id(which), helper(work) {
-    role = static_cast<std::uint8_t>(Role::Builtin);
-  }
-
-  int Call(Stack& stack) override {
-    return stack.Error(Join(FormOf(id).name, " can be called only by a sequence script"));
-  }
-
-  BuiltinId id;
-  const Callee* helper;  // What the engine does for Compile_pp.
 };
 
 }  // namespace scriptengine::detail::sequence
@@ -12241,6 +12392,11 @@ SCRIPTENGINE_API void Engine::Interrupt() {
 }
 
 SCRIPTENGINE_API Stack& Engine::MainStack() { return GetCore().MainStack(); }
+
+SCRIPTENGINE_API std::string Engine::ApiText() {
+  const Result<detail::Runtime*> runtime = GetCore().Open();
+  return runtime ? detail::ApiWriter(**runtime).Write() : std::string();
+}
 
 SCRIPTENGINE_API std::string Engine::InterpreterReason() {
   detail::Core& core = GetCore();

@@ -4,15 +4,26 @@ find_package(Python3 REQUIRED)
 add_custom_command(OUTPUT callees.cpp DEPENDS conformance/generate.py
                    COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/conformance/generate.py callees.cpp)
 set_source_files_properties(callees.cpp PROPERTIES COMPILE_OPTIONS -O0)
-target_sources(unit_tests PRIVATE jit/rig.cpp sequence/library.cpp callees.cpp)
+target_sources(unit_tests PRIVATE jit/rig.cpp sequence/library.cpp ../tools/runner/api_reader.cpp callees.cpp)
 target_link_options(unit_tests PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--wrap=mprotect>) # For jit/pages_test.cpp.
-target_include_directories(unit_tests PRIVATE .)
+target_include_directories(unit_tests PRIVATE . ../tools)
 target_compile_definitions(unit_tests PRIVATE SCRIPTENGINE_KEEP_PRIVATE_MACROS DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
-find_package(Threads REQUIRED)
 target_link_libraries(unit_tests PRIVATE engine Threads::Threads)
 add_test(NAME unit COMMAND unit_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+
+# The part of them that is worth building again for ThreadSanitizer.
+list(FILTER test_sources INCLUDE REGEX "threads_test.cpp$")
+add_executable(thread_tests EXCLUDE_FROM_ALL main.cpp host.cpp ${test_sources})
+foreach(property INCLUDE_DIRECTORIES COMPILE_DEFINITIONS LINK_LIBRARIES)
+  get_target_property(value unit_tests ${property})
+  set_target_properties(thread_tests PROPERTIES ${property} "${value}")
+endforeach()
+
+add_test(NAME runner COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/runner/commands.py
+                             ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:scriptengine>)
 add_subdirectory(programs)
 add_subdirectory(fuzz)
+add_subdirectory(samples)
 if(SCRIPTENGINE_SYSTEM_LIBRARIES)
   add_subdirectory(lua)
 endif()

@@ -6,10 +6,11 @@
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 work=$(realpath -m "${SCRIPTENGINE_TARGETS_DIR:-$root/build/targets}")
+source "$root/tools/packages.sh"
 source "$root/tools/targets/common.sh"
 
 declare -A packages=(
-  [x64]='libasmjit-dev liblua5.1-0-dev liblua5.2-dev liblua5.4-dev libsqlite3-dev zlib1g-dev libosmesa6-dev'
+  [x64]=$test_packages
   [x86]='libasmjit-dev:i386 g++-12-multilib linux-libc-dev:i386'
   [win32]='g++-mingw-w64-i686-posix wine wine64 wine32:i386'
   [win64]='g++-mingw-w64-x86-64-posix wine wine64'
@@ -51,7 +52,7 @@ test_header() {
 
 jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 (($#)) || set -- x64 x86 win32 win64 aarch64 header
-needed='g++ cmake ninja-build python3 doctest-dev'
+needed='g++ cmake ninja-build python3 locales doctest-dev'
 for target in "$@"; do
   needed+=" ${packages[$target]:?is not a target; see the top of $0}"
 done

@@ -1,20 +1,5 @@
 # What the scripts that build for other targets share. They set `work` to a folder of their own first.
 
-# Installs those of the Debian packages that are missing.
-install_packages() {
-  local package missing=() as_root=()
-  for package in "$@"; do
-    [[ $(dpkg-query -W -f '${Status}' "$package" 2>/dev/null) == *'ok installed'* ]] || missing+=("$package")
-  done
-  ((${#missing[@]})) || return 0
-  ((EUID == 0)) || as_root=(sudo)
-  for package in "${missing[@]}"; do
-    [[ $package != *:* ]] || "${as_root[@]}" dpkg --add-architecture "${package#*:}"
-  done
-  "${as_root[@]}" apt-get update -qq
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
-}
-
 # Unpacks Debian's source package of asmjit into $work/asmjit, with a list of sources that the system never sees.
 fetch_asmjit() (
   [[ ! -d $work/asmjit ]] || return 0
