@@ -551,8 +551,8 @@ constexpr int UpvalueIndex(int upvalue) { return upvalue < 1 || upvalue > 100000
 /// Asks Call or PCall for all the results.
 inline constexpr int kMultipleResults = -1;
 
-/// The type of a stack value. NoValue is what lies above the top.
-enum class ValueType { NoValue = -1, Nil, Boolean, LightUserdata, Number, String, Table, Function, Userdata, Thread };
+/// The type of a stack value. Absent is what lies above the top.
+enum class ValueType { Absent = -1, Nil, Boolean, LightUserdata, Number, String, Table, Function, Userdata, Thread };
 
 /// What Stack::Arith computes.
 enum class ArithOp { Add, Subtract, Multiply, Divide, Modulo, Power, Negate };
@@ -5235,7 +5235,7 @@ SCRIPTENGINE_API void Stack::XMove(Stack& to, int count) {
 
 SCRIPTENGINE_API ValueType Stack::TypeOf(int index) const {
   const auto value = detail::StackOperation(*this, "TypeOf").Read(index);
-  return value ? detail::TypeOfValue(*value) : ValueType::NoValue;
+  return value ? detail::TypeOfValue(*value) : ValueType::Absent;
 }
 
 SCRIPTENGINE_API std::string_view Stack::TypeName(ValueType type) {

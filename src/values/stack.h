@@ -48,8 +48,8 @@ constexpr int UpvalueIndex(int upvalue) { return upvalue < 1 || upvalue > 100000
 /// Asks Call or PCall for all the results.
 inline constexpr int kMultipleResults = -1;
 
-/// The type of a stack value. NoValue is what lies above the top.
-enum class ValueType { NoValue = -1, Nil, Boolean, LightUserdata, Number, String, Table, Function, Userdata, Thread };
+/// The type of a stack value. Absent is what lies above the top.
+enum class ValueType { Absent = -1, Nil, Boolean, LightUserdata, Number, String, Table, Function, Userdata, Thread };
 
 /// What Stack::Arith computes.
 enum class ArithOp { Add, Subtract, Multiply, Divide, Modulo, Power, Negate };

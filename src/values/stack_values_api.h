@@ -175,7 +175,7 @@ SCRIPTENGINE_API void Stack::XMove(Stack& to, int count) {
 
 SCRIPTENGINE_API ValueType Stack::TypeOf(int index) const {
   const auto value = detail::StackOperation(*this, "TypeOf").Read(index);
-  return value ? detail::TypeOfValue(*value) : ValueType::NoValue;
+  return value ? detail::TypeOfValue(*value) : ValueType::Absent;
 }
 
 SCRIPTENGINE_API std::string_view Stack::TypeName(ValueType type) {

@@ -25,9 +25,9 @@ TEST_CASE_FIXTURE(StressedHeap, "stack: values move as in Lua") {
 }
 
 TEST_CASE_FIXTURE(StressedHeap, "stack: above the top there is no value, and that is no error") {
-  CHECK(stack.TypeOf(1) == ValueType::NoValue);
-  CHECK(stack.TypeOf(UpvalueIndex(1)) == ValueType::NoValue);
-  CHECK(Stack::TypeName(ValueType::NoValue) == "no value");
+  CHECK(stack.TypeOf(1) == ValueType::Absent);
+  CHECK(stack.TypeOf(UpvalueIndex(1)) == ValueType::Absent);
+  CHECK(Stack::TypeName(ValueType::Absent) == "no value");
   CHECK(stack.ToNumber(7) == 0);
   CHECK(!stack.ToString(7));
   CHECK(!stack.Equal(1, 1));
