@@ -48,6 +48,15 @@ int FillTable(Stack& stack, int count) {
   return found;
 }
 
+int CreateInstances(Module module, int count) {
+  for (int number = 0; number < count; ++number) {
+    if (*module.Create(Numbered("Item@", number))->Get<int>("value") != number) Abandon("an instance is wrong");
+  }
+  return count;
+}
+
+std::string ConcatStrings(std::string_view left, std::string_view right) { return std::string(left).append(right); }
+
 class Ours : public Contender {
  public:
   explicit Ours(Backend backend) : backend_(backend) {}
@@ -79,6 +88,24 @@ class Ours : public Contender {
     return {start, [this] { engines_.clear(); }};
   }
 
+  Trial Run(const Program& program) override {
+    return {[entry = EntryOf<int(int)>(program), argument = program.argument] { return *entry(argument); }};
+  }
+
+  Trial CallFromHost(const Program& program) override {
+    return {[entry = EntryOf<int(int, int)>(program), times = program.argument] {
+      return SumOfCalls(times, [&entry](int left, int right) { return *entry(left, right); });
+    }};
+  }
+
+  Trial BigProgram(int characters) override {
+    const auto source = std::make_shared<std::string>(Joined(GameSources(Language::Ours, characters)));
+    const auto load = [this, source] {
+      return *(*NewHostEngine().CompileDaedalus(*source)->GetFunction<int(int)>("Check"))(3);
+    };
+    return {load, [this] { engines_.clear(); }, source->size()};
+  }
+
   Trial Resume(int times) override {
     return {[coroutine = *NewHostEngine().Compile(kYieldForEver)->Start(), times]() mutable {
       int yields = 0;
@@ -106,10 +133,10 @@ class Ours : public Contender {
   }
 
   Trial Grow(Growing what, int count) override {
-    if (what == Growing::Instances) return {};
     return {[this, what, count, source = GrowingSource(what, count)] {
               Engine& engine = NewHostEngine();
               if (what == Growing::TableEntries) return FillTable(engine.MainStack(), count);
+              if (what == Growing::Instances) return CreateInstances(*engine.CompileDaedalus(source), count);
               for (int name = 0; what == Growing::Names && name < count; ++name) {
                 engine.Register(Numbered("Name@", name), Move);
               }
@@ -133,7 +160,23 @@ class Ours : public Contender {
     engine.Register("Hurt", Hurt);
     engine.Register("Turn", Turn);
     engine.Register("hero", &actors[0]);
+    engine.Register("Sum", Sum);
+    engine.Register("Say", Say);
+    engine.Register("ActorAt", ActorAt);
+    engine.Register("ConcatStrings", ConcatStrings);
     return engine;
+  }
+
+  template <class Signature>
+  Function<Signature> EntryOf(const Program& program) {
+    Module module = *NewHostEngine().CompileDaedalus(ReadProgram(program.file + ".d"), program.file);
+    if (module.FindSymbol("Actor")) {
+      module.Bind<Actor>("Actor", {{"position", &Actor::position},
+                                   {"speed", &Actor::speed},
+                                   {"health", &Actor::health},
+                                   {"state", &Actor::state}});
+    }
+    return *module.GetFunction<Signature>(program.entry);
   }
 
   Backend backend_;

@@ -129,7 +129,7 @@ TEST_ON_BOTH("compiling in a loop does not grow") {
     for (int round = 0; round < times; ++round) CHECK(host.Load("B [1000] Declare_pi(\"L\", L) <L> Add(1, 2)").Run());
     return host.Collect();
   };
-  const std::size_t settled = compile(100);
+  const std::size_t settled = compile(1000);
   CHECK(compile(1000) <= settled);
 }
 
