@@ -21,9 +21,13 @@ namespace detail {
 
 class Core;
 
-// An overloaded function has no type to deduce, so Register takes it for this one, and the compiler shows the name.
-struct OverloadedSoNameItsSignatureAsTemplateArgument {
-  OverloadedSoNameItsSignatureAsTemplateArgument() = delete;
+// An overloaded function has no type to deduce, so no static_assert can be reached. It converts to this class, but
+// ambiguously, and so the compiler's first error shows the name.
+struct OverloadedSoNameItsSignatureOrWrapItInALambda {
+  template <int = 0>
+  OverloadedSoNameItsSignatureOrWrapItInALambda(...);
+  template <class = void>
+  OverloadedSoNameItsSignatureOrWrapItInALambda(...);
 };
 
 }  // namespace detail
@@ -49,8 +53,7 @@ class Engine {
 
   /// Gives scripts a function, lambda, pointer to a variable, constant, text, int(Stack&), Script or Function.
   /// Name the signature of an overloaded function: Register<double(double)>("sin", std::sin).
-  template <class T = detail::OverloadedSoNameItsSignatureAsTemplateArgument,
-            detail::Convention kConvention = detail::ConventionOf<T>()>
+  template <class T, detail::Convention kConvention = detail::ConventionOf<T>()>
   Result<> Register(std::string_view name, T&& thing) {
     return detail::WithOffer<kConvention>(std::forward<T>(thing), Taker{*this, name, nullptr});
   }
@@ -66,6 +69,16 @@ class Engine {
     } else {
       return Register(name, &(object->*method));
     }
+  }
+
+  /// These three only turn mistakes into errors that say what to do.
+  Result<> Register(std::string_view, detail::OverloadedSoNameItsSignatureOrWrapItInALambda, const void* = nullptr);
+  Result<> Push(Stack&, detail::OverloadedSoNameItsSignatureOrWrapItInALambda);
+  template <class M, class C, class O, class = std::enable_if_t<!std::is_pointer_v<std::decay_t<O>>>>
+  Result<> Register(std::string_view, M C::*, O&&) {
+    static_assert(detail::kNever<O>,
+                  "ScriptEngine: pass the object's address: Register(name, &Class::Member, &object).");
+    return {};
   }
 
   /// Gives scripts a C function known only at run time, by a signature such as "stdcall int(pointer, text, ...)".
@@ -92,8 +105,7 @@ class Engine {
 
   /// Pushes onto one of this engine's stacks the value that Register would store. A Coroutine is pushed as a thread.
   /// After a failure it has pushed nil.
-  template <class T = detail::OverloadedSoNameItsSignatureAsTemplateArgument,
-            detail::Convention kConvention = detail::ConventionOf<T>()>
+  template <class T, detail::Convention kConvention = detail::ConventionOf<T>()>
   Result<> Push(Stack& stack, T&& thing) {
     return detail::WithOffer<kConvention>(std::forward<T>(thing), Taker{*this, {}, &stack});
   }

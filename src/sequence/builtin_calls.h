@@ -42,7 +42,9 @@ inline void Compiler::Transfer(const Node& call, BuiltinId id) {
   const Term target = id >= BuiltinId::Jump ? Evaluate(*call.FirstChild()) : Term{Term::Kind::Label, false, end_};
   if (target.kind == Term::Kind::Broken || target.kind == Term::Kind::Unknown) return;
   if (target.kind != Term::Kind::Label && target.kind != Term::Kind::Script) {
-    return arguments_.Refuse(target, {call, 0}, Join("expected a label, but got ", arguments_.Describe(target)));
+    return arguments_.Refuse(target, {call, 0},
+                             Join("expected a label, but got ", arguments_.Describe(target),
+                                  Arguments::IsText(target) ? "; write its name without quotes" : ""));
   }
   const bool always = id == BuiltinId::Return || id == BuiltinId::Jump;
   const bool ifZero = id == BuiltinId::ReturnIfZero || id == BuiltinId::JumpIfZero;

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "sequence/advice.h"
 #include "sequence/builtin.h"
 #include "sequence/driver.h"
 #include "sequence/syntax.h"
@@ -166,6 +167,7 @@ class Names {
     for (auto id = static_cast<std::size_t>(BuiltinId::Add); id < std::size(kBuiltinForms); ++id) {
       if (kBuiltinForms[id].name == name) return "; it is a standard function, which the host gives with OpenStandard";
     }
+    if (const char* advice = AdviceOnForeignSyntax(name)) return Join("; ", advice);
     NearestName nearest(name);
     known_.ForEach([&](std::string_view other, const Meaning& meaning) {
       if (meaning.kind != Meaning::Kind::Unknown) nearest.Consider(other);
@@ -175,7 +177,8 @@ class Names {
     unit_.runtime.heap.ForEach(unit_.code.environment, [&](const Value& key, const Value&) {
       if (key.tag == Tag::String) nearest.Consider(static_cast<const String*>(key.object)->View());
     });
-    return nearest.Suggestion();
+    const std::string suggestion = nearest.Suggestion();
+    return suggestion.empty() ? "; declare it, or have the host register it before the script compiles" : suggestion;
   }
 
   Unit& unit_;

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "sequence/advice.h"
 #include "sequence/literal.h"
 #include "sequence/syntax.h"
 #include "support/compile_log.h"
@@ -196,7 +197,11 @@ class Parser {
   SCRIPTENGINE_COLD bool Unclosed(const char* open, const char* wanted) {
     const char* previous = at_;
     while (IsBlank(previous[-1]) && previous[-1] != '\n' && previous[-1] != '\r') --previous;
-    if (*at_ != '\0' && !IsBlank(previous[-1])) return Expected(wanted);
+    if (*at_ != '\0' && !IsBlank(previous[-1])) {
+      if (previous[-1] == '"' && previous[-2] == '\\')
+        return Expected(wanted, "a quote inside text is written twice, with no backslash");
+      return Expected(wanted, *open == '(' && (*at_ == '<' || *at_ == '>') ? kAdviceOnOperators : "");
+    }
     return Refuse(open, Join("this '", *open, "' is not closed; expected ", wanted));
   }
 
@@ -232,13 +237,13 @@ class Parser {
     }
   }
 
-  SCRIPTENGINE_COLD bool Expected(const char* wanted) {
+  SCRIPTENGINE_COLD bool Expected(const char* wanted, std::string_view advice = {}) {
     if (*at_ == '\0') return Refuse(at_, Join("expected ", wanted, ", but the file ends"));
     const char* start = at_;
     const std::string_view word = Word();
     at_ = start;
-    return Refuse(at_,
-                  Join("expected ", wanted, ", but found ", Quote(word.empty() ? std::string_view(at_, 1) : word)));
+    return Refuse(at_, Join("expected ", wanted, ", but found ", Quote(word.empty() ? std::string_view(at_, 1) : word),
+                            advice.empty() ? "" : "; ", advice));
   }
 
   SCRIPTENGINE_COLD bool RefuseSlashes(const char* where) {

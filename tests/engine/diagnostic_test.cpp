@@ -19,7 +19,8 @@ std::string Trace(const Diagnostic& diagnostic) {
 TEST_ON_BOTH("a diagnostic shows its place, its line and a caret") {
   test::Host host(backend);
   CHECK(host.Compile("Print(1)\r\n\tPrint(\"é\", Fish)\r\n", "scene.seq").Error().ToString() ==
-        "scene.seq:2:13: error: unknown name 'Fish'\n"
+        "scene.seq:2:13: error: unknown name 'Fish'; declare it, or have the host register it before the script "
+        "compiles\n"
         "\tPrint(\"é\", Fish)\n"
         "\t           ^");
 }

@@ -1,0 +1,49 @@
+"""Checks that the first error which GCC and Clang give for each of a host's common mistakes says what to do."""
+
+import pathlib
+import subprocess
+import unittest
+
+ROOT = pathlib.Path(__file__).resolve().parents[2]
+
+HOST = """
+#include <cmath>
+#include <vector>
+#include "ScriptEngine.h"
+struct Living { int health; };
+struct Hero : Living { void Jump(); void Say(int); void Say(float); };
+Hero hero;
+void Spawn(std::vector<int> places);
+std::vector<int> Places();
+void Start() { %s; }
+"""
+
+MISTAKES = [
+    ('ScriptEngine.Register("sin", std::sin)', "NameItsSignatureOrWrapItInALambda"),
+    ('ScriptEngine.Register("Say", &Hero::Say, &hero)', "NameItsSignatureOrWrapItInALambda"),
+    ('ScriptEngine.Register("Spawn", Spawn)', "take other classes by reference"),
+    ('ScriptEngine.Register("Places", Places)', "Return a number, enum, pointer"),
+    ('ScriptEngine.Register("Hero", hero)', "For a variable, pass its address"),
+    ('ScriptEngine.Register("Jump", &Hero::Jump, hero)', "pass the object's address"),
+    ('ScriptEngine.Register("Twice", [](auto x) { return 2 * x; })', "must name its parameter types"),
+    ("ScriptEngine.RegisterBase<Living, Hero>()", "write RegisterBase<Derived, Base>()"),
+]
+
+
+def first_error(compiler, statement):
+    command = [compiler, "-std=c++17", "-fsyntax-only", "-DSCRIPTENGINE_SEPARATE", f"-I{ROOT}", "-x", "c++", "-"]
+    done = subprocess.run(command, input=HOST % statement, capture_output=True, text=True)
+    return next((line for line in done.stderr.splitlines() if "error" in line), "")
+
+
+class Mistakes(unittest.TestCase):
+    def test_the_first_error_says_what_to_do(self):
+        for compiler in ("g++", "clang++"):
+            self.assertEqual(first_error(compiler, 'ScriptEngine.Register<double(double)>("sin", std::sin)'), "")
+            for statement, advice in MISTAKES:
+                with self.subTest(compiler=compiler, statement=statement):
+                    self.assertIn(advice, first_error(compiler, statement))
+
+
+if __name__ == "__main__":
+    unittest.main()
