@@ -2081,9 +2081,13 @@ namespace detail {
 
 class Core;
 
-// An overloaded function has no type to deduce, so Register takes it for this one, and the compiler shows the name.
-struct OverloadedSoNameItsSignatureAsTemplateArgument {
-  OverloadedSoNameItsSignatureAsTemplateArgument() = delete;
+// An overloaded function has no type to deduce, so no static_assert can be reached. It converts to this class, but
+// ambiguously, and so the compiler's first error shows the name.
+struct OverloadedSoNameItsSignatureOrWrapItInALambda {
+  template <int = 0>
+  OverloadedSoNameItsSignatureOrWrapItInALambda(...);
+  template <class = void>
+  OverloadedSoNameItsSignatureOrWrapItInALambda(...);
 };
 
 }  // namespace detail
@@ -2109,8 +2113,7 @@ class Engine {
 
   /// Gives scripts a function, lambda, pointer to a variable, constant, text, int(Stack&), Script or Function.
   /// Name the signature of an overloaded function: Register<double(double)>("sin", std::sin).
-  template <class T = detail::OverloadedSoNameItsSignatureAsTemplateArgument,
-            detail::Convention kConvention = detail::ConventionOf<T>()>
+  template <class T, detail::Convention kConvention = detail::ConventionOf<T>()>
   Result<> Register(std::string_view name, T&& thing) {
     return detail::WithOffer<kConvention>(std::forward<T>(thing), Taker{*this, name, nullptr});
   }
@@ -2126,6 +2129,16 @@ class Engine {
     } else {
       return Register(name, &(object->*method));
     }
+  }
+
+  /// These three only turn mistakes into errors that say what to do.
+  Result<> Register(std::string_view, detail::OverloadedSoNameItsSignatureOrWrapItInALambda, const void* = nullptr);
+  Result<> Push(Stack&, detail::OverloadedSoNameItsSignatureOrWrapItInALambda);
+  template <class M, class C, class O, class = std::enable_if_t<!std::is_pointer_v<std::decay_t<O>>>>
+  Result<> Register(std::string_view, M C::*, O&&) {
+    static_assert(detail::kNever<O>,
+                  "ScriptEngine: pass the object's address: Register(name, &Class::Member, &object).");
+    return {};
   }
 
   /// Gives scripts a C function known only at run time, by a signature such as "stdcall int(pointer, text, ...)".
@@ -2152,8 +2165,7 @@ class Engine {
 
   /// Pushes onto one of this engine's stacks the value that Register would store. A Coroutine is pushed as a thread.
   /// After a failure it has pushed nil.
-  template <class T = detail::OverloadedSoNameItsSignatureAsTemplateArgument,
-            detail::Convention kConvention = detail::ConventionOf<T>()>
+  template <class T, detail::Convention kConvention = detail::ConventionOf<T>()>
   Result<> Push(Stack& stack, T&& thing) {
     return detail::WithOffer<kConvention>(std::forward<T>(thing), Taker{*this, {}, &stack});
   }
@@ -8629,6 +8641,34 @@ inline bool MayRoundTwice(double real) {
 
 }  // namespace scriptengine::detail::sequence
 
+// ---- sequence/advice.h ----
+// What to write instead of another language's syntax. Almost any run of characters is a name here, so such syntax
+// mostly turns up as an unknown name.
+
+#include <string_view>
+
+namespace scriptengine::detail::sequence {
+
+inline constexpr const char* kAdviceOnOperators =
+    "there are no operators: call Add, Subtract, Equal, Less and the like";
+
+// Null if the name looks like nothing of the kind.
+SCRIPTENGINE_COLD inline const char* AdviceOnForeignSyntax(std::string_view name) {
+  for (const char* quote : {"'", "\xE2\x80\x98", "\xE2\x80\x9C", "\xE2\x80\x9E", "\xC2\xAB"}) {
+    if (StartsWith(name, quote)) return "text goes in plain double quotes";
+  }
+  for (const char* keyword : {"if", "else", "while", "for", "goto"}) {
+    if (name == keyword) return "to branch or loop, use a <label> with Jump_p, JumpIfZero_p or JumpIfNotZero_p";
+  }
+  if (StartsWith(name, "/*") || StartsWith(name, "--")) return "a comment starts with '#'";
+  if (StartsWith(name, "&")) return "leave out the '&': a variable gives its address wherever a pointer is wanted";
+  if (name.find(": ") != name.npos) return "a label is written <Name>";
+  if (name.find(" = ") != name.npos) return "to keep a result, follow the call with SaveResult_p(variable)";
+  return name.find_first_of("+*/%=!") != name.npos || name.find(" - ") != name.npos ? kAdviceOnOperators : nullptr;
+}
+
+}  // namespace scriptengine::detail::sequence
+
 // ---- sequence/driver.h ----
 // Runs scripts. Their code never calls other script code: it pushes the place to come back to on the running thread,
 // says where to go, and returns to the loop here. So a run takes no more native stack for depth, and can be
@@ -9144,6 +9184,7 @@ class Names {
     for (auto id = static_cast<std::size_t>(BuiltinId::Add); id < std::size(kBuiltinForms); ++id) {
       if (kBuiltinForms[id].name == name) return "; it is a standard function, which the host gives with OpenStandard";
     }
+    if (const char* advice = AdviceOnForeignSyntax(name)) return Join("; ", advice);
     NearestName nearest(name);
     known_.ForEach([&](std::string_view other, const Meaning& meaning) {
       if (meaning.kind != Meaning::Kind::Unknown) nearest.Consider(other);
@@ -9153,7 +9194,8 @@ class Names {
     unit_.runtime.heap.ForEach(unit_.code.environment, [&](const Value& key, const Value&) {
       if (key.tag == Tag::String) nearest.Consider(static_cast<const String*>(key.object)->View());
     });
-    return nearest.Suggestion();
+    const std::string suggestion = nearest.Suggestion();
+    return suggestion.empty() ? "; declare it, or have the host register it before the script compiles" : suggestion;
   }
 
   Unit& unit_;
@@ -10480,7 +10522,9 @@ inline void Compiler::Transfer(const Node& call, BuiltinId id) {
   const Term target = id >= BuiltinId::Jump ? Evaluate(*call.FirstChild()) : Term{Term::Kind::Label, false, end_};
   if (target.kind == Term::Kind::Broken || target.kind == Term::Kind::Unknown) return;
   if (target.kind != Term::Kind::Label && target.kind != Term::Kind::Script) {
-    return arguments_.Refuse(target, {call, 0}, Join("expected a label, but got ", arguments_.Describe(target)));
+    return arguments_.Refuse(target, {call, 0},
+                             Join("expected a label, but got ", arguments_.Describe(target),
+                                  Arguments::IsText(target) ? "; write its name without quotes" : ""));
   }
   const bool always = id == BuiltinId::Return || id == BuiltinId::Jump;
   const bool ifZero = id == BuiltinId::ReturnIfZero || id == BuiltinId::JumpIfZero;
@@ -10768,7 +10812,11 @@ class Parser {
   SCRIPTENGINE_COLD bool Unclosed(const char* open, const char* wanted) {
     const char* previous = at_;
     while (IsBlank(previous[-1]) && previous[-1] != '\n' && previous[-1] != '\r') --previous;
-    if (*at_ != '\0' && !IsBlank(previous[-1])) return Expected(wanted);
+    if (*at_ != '\0' && !IsBlank(previous[-1])) {
+      if (previous[-1] == '"' && previous[-2] == '\\')
+        return Expected(wanted, "a quote inside text is written twice, with no backslash");
+      return Expected(wanted, *open == '(' && (*at_ == '<' || *at_ == '>') ? kAdviceOnOperators : "");
+    }
     return Refuse(open, Join("this '", *open, "' is not closed; expected ", wanted));
   }
 
@@ -10804,13 +10852,13 @@ class Parser {
     }
   }
 
-  SCRIPTENGINE_COLD bool Expected(const char* wanted) {
+  SCRIPTENGINE_COLD bool Expected(const char* wanted, std::string_view advice = {}) {
     if (*at_ == '\0') return Refuse(at_, Join("expected ", wanted, ", but the file ends"));
     const char* start = at_;
     const std::string_view word = Word();
     at_ = start;
-    return Refuse(at_,
-                  Join("expected ", wanted, ", but found ", Quote(word.empty() ? std::string_view(at_, 1) : word)));
+    return Refuse(at_, Join("expected ", wanted, ", but found ", Quote(word.empty() ? std::string_view(at_, 1) : word),
+                            advice.empty() ? "" : "; ", advice));
   }
 
   SCRIPTENGINE_COLD bool RefuseSlashes(const char* where) {

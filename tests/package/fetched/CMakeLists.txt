@@ -1,0 +1,7 @@
+cmake_minimum_required(VERSION 3.21)
+project(Game LANGUAGES CXX)
+include(FetchContent)
+FetchContent_Declare(ScriptEngine GIT_REPOSITORY ${URL} GIT_TAG main)
+FetchContent_MakeAvailable(ScriptEngine)
+add_executable(game main.cpp game.cpp)
+target_link_libraries(game PRIVATE ScriptEngine::ScriptEngine)
