@@ -28,6 +28,39 @@ struct Loop {
   std::uint32_t end;
 };
 
+// Tells for any run of instructions the times of the first and the last jump into it. It is a segment tree.
+class JumpSources {
+ public:
+  JumpSources(const Body& body, const Vector<std::uint32_t>& labelTimes)
+      : leaves_(Count(body.code)), nodes_(std::size_t{2} * leaves_, kNone, body.code.get_allocator()) {
+    for (std::uint32_t index = 0; index < leaves_; ++index) {
+      const Instruction& jump = body.code[index];
+      if (jump.op != Op::Jump && jump.op != Op::Branch) continue;
+      Loop& leaf = nodes_[leaves_ + labelTimes[jump.label] / 2];
+      leaf = Joined(leaf, {ReadTime(index), WriteTime(index)});
+    }
+    for (std::size_t node = leaves_ - 1; node > 0; --node)
+      nodes_[node] = Joined(nodes_[2 * node], nodes_[2 * node + 1]);
+  }
+
+  // For the labels between two times.
+  Loop Into(std::uint32_t start, std::uint32_t end) const {
+    Loop found = kNone;
+    for (std::uint32_t low = leaves_ + start / 2, high = leaves_ + (end + 1) / 2; low < high; low /= 2, high /= 2) {
+      if (low % 2 != 0) found = Joined(found, nodes_[low++]);
+      if (high % 2 != 0) found = Joined(found, nodes_[--high]);
+    }
+    return found;
+  }
+
+ private:
+  static constexpr Loop kNone = {LiveSpan::kNever, 0};
+  static Loop Joined(Loop one, Loop other) { return {std::min(one.start, other.start), std::max(one.end, other.end)}; }
+
+  std::uint32_t leaves_;
+  Vector<Loop> nodes_;
+};
+
 struct Liveness {
   explicit Liveness(const Body& body)
       : spans(body.registers.size(), body.code.get_allocator()), loops(body.code.get_allocator()) {
@@ -57,15 +90,16 @@ struct Liveness {
         if (target != LiveSpan::kNever) loops.push_back({target, WriteTime(index)});
       }
     }
-    if (!loops.empty()) StretchOverLoops(homeBlocks);
+    if (!loops.empty()) StretchOverLoops(homeBlocks, JumpSources(body, labelTimes));
   }
 
   Vector<LiveSpan> spans;
   Vector<Loop> loops;  // One for each backward jump, in the order of their ends.
 
  private:
-  // A register that is read in a block other than its first may carry a value round any loop that it touches.
-  void StretchOverLoops(const Vector<std::uint32_t>& homeBlocks) {
+  // A register that is read in a block other than its first may carry a value round a loop. If no jump leads past its
+  // first write, only the loops that start after that write count. Otherwise every loop that it touches does.
+  void StretchOverLoops(const Vector<std::uint32_t>& homeBlocks, const JumpSources& jumps) {
     Vector<Loop> nests(loops.get_allocator());
     for (Loop loop : loops) {
       for (; !nests.empty() && nests.back().end >= loop.start; nests.pop_back()) {
@@ -81,7 +115,11 @@ struct Liveness {
     for (std::size_t index = 0; index < spans.size(); ++index) {
       LiveSpan& span = spans[index];
       if (span.reads == 0 || homeBlocks[index] != LiveSpan::kNever) continue;
-      span = {nestAt(span.start).start, nestAt(span.end).end, span.reads};
+      const std::uint32_t end = std::max(span.end, jumps.Into(span.start, span.end).end);
+      const Loop sources = jumps.Into(span.start, end);
+      const bool sealed = span.start % 2 == 0 && sources.start > span.start && sources.end <= end;
+      span = sealed ? LiveSpan{span.start, end, span.reads}
+                    : LiveSpan{nestAt(span.start).start, nestAt(span.end).end, span.reads};
     }
   }
 };
