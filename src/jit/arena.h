@@ -61,6 +61,7 @@ class Arena {
     Block& block = blocks_[free_[sizeClass]];
     block.bytes = bytes;
     if (block.address == 0 && !Place(block)) return memory_.Refund(bytes), kNoBlock;
+    if (bytes <= kLargestApart) apart_.MoveTo(block.address + bytes - 1);
     return std::exchange(free_[sizeClass], block.nextFree);
   }
 
@@ -77,6 +78,7 @@ class Arena {
 
  private:
   static constexpr std::size_t kLine = 64;
+  static constexpr std::size_t kLargestApart = 1024;
   static constexpr std::size_t kLargestShared = std::size_t{128} << 10;
   static constexpr std::size_t kFirstMapping = std::size_t{256} << 10;
   static constexpr std::size_t kLargestMapping = std::size_t{8} << 20;
@@ -117,6 +119,7 @@ class Arena {
   Memory& memory_;
   const CodeMap& map_;
   Vector<Block> blocks_;
+  PageApart apart_;
   BlockId free_[kLarge + 1];
   std::uintptr_t next_ = 0;
   std::uintptr_t end_ = 0;

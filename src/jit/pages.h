@@ -59,7 +59,10 @@ inline std::string LastSystemError() { return std::system_category().message(sta
 
 #else
 
-inline std::size_t PageSize() { return static_cast<std::size_t>(sysconf(_SC_PAGESIZE)); }
+inline std::size_t PageSize() {
+  static const auto size = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+  return size;
+}
 
 inline void* MapPages(std::uintptr_t hint, std::size_t bytes) {
   void* pages = mmap(reinterpret_cast<void*>(hint), bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -102,6 +105,26 @@ inline bool MayMakeExecutable(std::uintptr_t sparePage) {
   void* page = reinterpret_cast<void*>(sparePage);
   return ProtectPages(page, PageSize(), PageAccess::Execute) && ProtectPages(page, PageSize(), PageAccess::Read);
 }
+
+// Linux splits a mapping to change the rights of one page and joins it again afterwards, which costs more than the
+// change itself. Advice that its neighbours lack keeps the page of the latest small piece of code apart for the next.
+class PageApart {
+ public:
+  // The page must stay mapped for as long as this is used.
+  void MoveTo([[maybe_unused]] std::uintptr_t address) {
+#if defined(__linux__)
+    void* const page = reinterpret_cast<void*>(address & ~(PageSize() - 1));
+    if (page == page_) return;
+    if (page_) posix_madvise(page_, PageSize(), POSIX_MADV_NORMAL);
+    posix_madvise(page_ = page, PageSize(), POSIX_MADV_RANDOM);
+#endif
+  }
+
+ private:
+#if defined(__linux__)
+  void* page_ = nullptr;
+#endif
+};
 
 // Copies code into pages that may hold other code, none of it running on another thread.
 inline bool WriteCode(std::uintptr_t address, const void* code, std::size_t bytes) {
