@@ -11576,6 +11576,39 @@ struct Loop {
   std::uint32_t end;
 };
 
+// Tells for any run of instructions the times of the first and the last jump into it. It is a segment tree.
+class JumpSources {
+ public:
+  JumpSources(const Body& body, const Vector<std::uint32_t>& labelTimes)
+      : leaves_(Count(body.code)), nodes_(std::size_t{2} * leaves_, kNone, body.code.get_allocator()) {
+    for (std::uint32_t index = 0; index < leaves_; ++index) {
+      const Instruction& jump = body.code[index];
+      if (jump.op != Op::Jump && jump.op != Op::Branch) continue;
+      Loop& leaf = nodes_[leaves_ + labelTimes[jump.label] / 2];
+      leaf = Joined(leaf, {ReadTime(index), WriteTime(index)});
+    }
+    for (std::size_t node = leaves_ - 1; node > 0; --node)
+      nodes_[node] = Joined(nodes_[2 * node], nodes_[2 * node + 1]);
+  }
+
+  // For the labels between two times.
+  Loop Into(std::uint32_t start, std::uint32_t end) const {
+    Loop found = kNone;
+    for (std::uint32_t low = leaves_ + start / 2, high = leaves_ + (end + 1) / 2; low < high; low /= 2, high /= 2) {
+      if (low % 2 != 0) found = Joined(found, nodes_[low++]);
+      if (high % 2 != 0) found = Joined(found, nodes_[--high]);
+    }
+    return found;
+  }
+
+ private:
+  static constexpr Loop kNone = {LiveSpan::kNever, 0};
+  static Loop Joined(Loop one, Loop other) { return {std::min(one.start, other.start), std::max(one.end, other.end)}; }
+
+  std::uint32_t leaves_;
+  Vector<Loop> nodes_;
+};
+
 struct Liveness {
   explicit Liveness(const Body& body)
       : spans(body.registers.size(), body.code.get_allocator()), loops(body.code.get_allocator()) {
@@ -11605,15 +11638,16 @@ struct Liveness {
         if (target != LiveSpan::kNever) loops.push_back({target, WriteTime(index)});
       }
     }
-    if (!loops.empty()) StretchOverLoops(homeBlocks);
+    if (!loops.empty()) StretchOverLoops(homeBlocks, JumpSources(body, labelTimes));
   }
 
   Vector<LiveSpan> spans;
   Vector<Loop> loops;  // One for each backward jump, in the order of their ends.
 
  private:
-  // A register that is read in a block other than its first may carry a value round any loop that it touches.
-  void StretchOverLoops(const Vector<std::uint32_t>& homeBlocks) {
+  // A register that is read in a block other than its first may carry a value round a loop. If no jump leads past its
+  // first write, only the loops that start after that write count. Otherwise every loop that it touches does.
+  void StretchOverLoops(const Vector<std::uint32_t>& homeBlocks, const JumpSources& jumps) {
     Vector<Loop> nests(loops.get_allocator());
     for (Loop loop : loops) {
       for (; !nests.empty() && nests.back().end >= loop.start; nests.pop_back()) {
@@ -11629,7 +11663,11 @@ struct Liveness {
     for (std::size_t index = 0; index < spans.size(); ++index) {
       LiveSpan& span = spans[index];
       if (span.reads == 0 || homeBlocks[index] != LiveSpan::kNever) continue;
-      span = {nestAt(span.start).start, nestAt(span.end).end, span.reads};
+      const std::uint32_t end = std::max(span.end, jumps.Into(span.start, span.end).end);
+      const Loop sources = jumps.Into(span.start, end);
+      const bool sealed = span.start % 2 == 0 && sources.start > span.start && sources.end <= end;
+      span = sealed ? LiveSpan{span.start, end, span.reads}
+                    : LiveSpan{nestAt(span.start).start, nestAt(span.end).end, span.reads};
     }
   }
 };
@@ -17589,8 +17627,10 @@ SCRIPTENGINE_API Result<> Instance::Write(std::string_view member, int index, co
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <string>
 #include <string_view>
+#include <utility>
 
 // A processor that the JIT does not know compiles the x86 layer, and never runs it.
 #if defined(__aarch64__) && __has_include(<asmjit/a64.h>)
@@ -17626,24 +17666,29 @@ class Assembler {
     Watch(holder_.attach(&assembler_));
   }
 
-  void Rewind() { Watch(assembler_.SCRIPTENGINE_ASMJIT(setOffset, set_offset)(0)); }
-  std::uint32_t Offset() const { return static_cast<std::uint32_t>(assembler_.offset()); }
-  std::uint8_t* Bytes() const { return assembler_.SCRIPTENGINE_ASMJIT(bufferData, buffer_data)(); }
-  bool Failed() const { return failed_; }
+  void Rewind() {
+    waiting_ = 0;
+    Watch(assembler_.SCRIPTENGINE_ASMJIT(setOffset, set_offset)(0));
+  }
+  std::uint32_t Offset() const { return static_cast<std::uint32_t>(assembler_.offset()) + waiting_; }
+  std::uint8_t* Bytes() { return Flush(), assembler_.SCRIPTENGINE_ASMJIT(bufferData, buffer_data)(); }
+  bool Failed() { return Flush(), failed_; }
 
   SCRIPTENGINE_NOINLINE void Put(asmjit::InstId id, const Encoded& a = {}, const Encoded& b = {},
                                  const Encoded& c = {}) {
+    Flush();
     Watch(assembler_.emit(id, a, b, c));
   }
   void Put(asmjit::InstId id, const Encoded& a, const Encoded& b, const Encoded& c, const Encoded& d) {
+    Flush();
     Watch(assembler_.emit(id, a, b, c, d));
   }
 
-  // The low bytes of a number, for the instructions that are patched later.
-  SCRIPTENGINE_NOINLINE void PutBytes(std::uint64_t bits, std::size_t count) {
-    if (SCRIPTENGINE_UNLIKELY(log_)) Log(nullptr);
-    Watch(assembler_.embed(&bits, count));
-    if (SCRIPTENGINE_UNLIKELY(log_)) Log(log_);
+  // The low bytes of a number, for instructions that are patched later or are very common. They are not listed.
+  void PutBytes(std::uint64_t bits, std::uint32_t count) {
+    if (waiting_ > sizeof batch_ - sizeof bits) EmbedBatch();
+    std::memcpy(batch_ + waiting_, &bits, sizeof bits);
+    waiting_ += count;
   }
 
   // From now on, the text of each instruction goes to the logger.
@@ -17656,12 +17701,22 @@ class Assembler {
   void Watch(Error error) {
     failed_ |= error != Error();
   }
+  void Flush() {
+    if (waiting_ != 0) EmbedBatch();
+  }
+  SCRIPTENGINE_NOINLINE void EmbedBatch() {
+    if (SCRIPTENGINE_UNLIKELY(log_)) Log(nullptr);
+    Watch(assembler_.embed(batch_, std::exchange(waiting_, 0U)));
+    if (SCRIPTENGINE_UNLIKELY(log_)) Log(log_);
+  }
   void Log(asmjit::Logger* logger) { holder_.SCRIPTENGINE_ASMJIT(setLogger, set_logger)(logger); }
 
   asmjit::CodeHolder holder_;
   isa::Assembler assembler_;
   asmjit::Logger* log_ = nullptr;
   bool failed_ = false;
+  std::uint32_t waiting_ = 0;
+  std::uint8_t batch_[256];  // The bytes that asmjit has not been given yet.
 };
 
 }  // namespace scriptengine::detail::jit
@@ -17779,6 +17834,8 @@ class CodeBuffer {
   Assembler& GetAssembler() const { return out_; }
   std::uint32_t Offset() const { return out_.Offset(); }
 
+  void ExpectCalls(std::uint32_t count) { calls_.reserve(count); }
+
   // The first of `count` labels in a row.
   SCRIPTENGINE_NOINLINE LabelId NewLabel(std::uint32_t count = 1) {
     labels_.resize(labels_.size() + count, kUnbound);
@@ -17796,12 +17853,13 @@ class CodeBuffer {
   using Patcher = bool (*)(std::uint8_t* end, std::int64_t distance);
 
   bool Link(std::uintptr_t address, Patcher patch) const {
+    std::uint8_t* const bytes = out_.Bytes();
     bool fits = true;
     for (const Reference& jump : jumps_) {
-      fits &= patch(out_.Bytes() + jump.end, std::int64_t{labels_[jump.target]} - jump.end);
+      fits &= patch(bytes + jump.end, std::int64_t{labels_[jump.target]} - jump.end);
     }
     for (const Reference& call : calls_) {
-      fits &= patch(out_.Bytes() + call.end, static_cast<std::intptr_t>(call.target - address - call.end));
+      fits &= patch(bytes + call.end, static_cast<std::intptr_t>(call.target - address - call.end));
     }
     return fits;
   }
@@ -17901,7 +17959,10 @@ inline std::string LastSystemError() { return std::system_category().message(sta
 
 #else
 
-inline std::size_t PageSize() { return static_cast<std::size_t>(sysconf(_SC_PAGESIZE)); }
+inline std::size_t PageSize() {
+  static const auto size = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+  return size;
+}
 
 inline void* MapPages(std::uintptr_t hint, std::size_t bytes) {
   void* pages = mmap(reinterpret_cast<void*>(hint), bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -17944,6 +18005,26 @@ inline bool MayMakeExecutable(std::uintptr_t sparePage) {
   void* page = reinterpret_cast<void*>(sparePage);
   return ProtectPages(page, PageSize(), PageAccess::Execute) && ProtectPages(page, PageSize(), PageAccess::Read);
 }
+
+// Linux splits a mapping to change the rights of one page and joins it again afterwards, which costs more than the
+// change itself. Advice that its neighbours lack keeps the page of the latest small piece of code apart for the next.
+class PageApart {
+ public:
+  // The page must stay mapped for as long as this is used.
+  void MoveTo([[maybe_unused]] std::uintptr_t address) {
+#if defined(__linux__)
+    void* const page = reinterpret_cast<void*>(address & ~(PageSize() - 1));
+    if (page == page_) return;
+    if (page_) posix_madvise(page_, PageSize(), POSIX_MADV_NORMAL);
+    posix_madvise(page_ = page, PageSize(), POSIX_MADV_RANDOM);
+#endif
+  }
+
+ private:
+#if defined(__linux__)
+  void* page_ = nullptr;
+#endif
+};
 
 // Copies code into pages that may hold other code, none of it running on another thread.
 inline bool WriteCode(std::uintptr_t address, const void* code, std::size_t bytes) {
@@ -18132,15 +18213,19 @@ class Machine : public CodeBuffer {
   }
 
   SCRIPTENGINE_NOINLINE void Compare(Condition condition, const Place& to, const Place& left, const Place& right) {
-    // asmjit numbers the conditions two higher than the processor.
-    const unsigned flags = Test(condition, left, right) + 2U;
-    out_.Put(Inst::kIdCset, Encode(WorkFor(to)), asmjit::Imm(flags));
+    out_.Put(Inst::kIdCset, Encode(WorkFor(to)), EncodeFlags(Test(condition, left, right)));
     Move(to, WorkFor(to));
   }
 
   SCRIPTENGINE_NOINLINE void Branch(Condition condition, bool holds, const Place& left, const Place& right,
                                     LabelId label) {
     JumpIf(Test(condition, left, right) ^ (holds ? 0U : 1U), label);
+  }
+
+  void MoveIf(Condition condition, bool holds, const Place& left, const Place& right, const Place& to,
+              const Place& from) {
+    const unsigned flags = Test(condition, left, right) ^ (holds ? 0U : 1U);
+    out_.Put(Inst::kIdCsel, Encode(to), Encode(from), Encode(to), EncodeFlags(flags));
   }
 
   void Jump(LabelId label) {
@@ -18229,6 +18314,9 @@ class Machine : public CodeBuffer {
     if (IsFloat(to.type)) return to.IsFloatRegister() ? to : InRegister(to.type, kFloatScratch);
     return to.IsRegister() ? to : InRegister(to.type, kScratch);
   }
+
+  // asmjit numbers the conditions two higher than the processor.
+  static Encoded EncodeFlags(unsigned flags) { return asmjit::Imm(flags + 2); }
 
   // A register.
   SCRIPTENGINE_NOINLINE static Encoded Encode(const Place& place) {
@@ -18485,10 +18573,17 @@ class X86Moves : public CodeBuffer {
   void MoveConstant(const Place& to, const Place& from) {
     const Slot bits = SizeOf(to.type) == 8 ? from.bits : Extended(Scalar::U32, from.bits);
     if (bits == 0) return out_.Put(Inst::kIdXor, isa::gpd(to.reg), isa::gpd(to.reg));
-    if (bits >> 32 == 0) return out_.Put(Inst::kIdMov, isa::gpd(to.reg), Number(static_cast<std::int64_t>(bits)));
+    if (bits >> 32 == 0) return MoveNarrowConstant(to.reg, bits);
     if (IsNearState(bits))
       return out_.Put(Inst::kIdLea, Word(to.reg), EncodeMemory({bits, Place::Kind::Memory, to.type}));
     out_.Put(Inst::kIdMov, Word(to.reg), Number(from.Signed()));
+  }
+
+  // Most instructions of a call sequence are this one, so it is worth encoding here.
+  void MoveNarrowConstant(Reg to, Slot bits) {
+    if (out_.IsListing()) return out_.Put(Inst::kIdMov, isa::gpd(to), Number(static_cast<std::int64_t>(bits)));
+    const Slot code = (0xB8U + to % 8U) | bits << 8;
+    to < 8 ? out_.PutBytes(code, 5) : out_.PutBytes(0x41 | code << 8, 6);
   }
 
   void Store(const Place& to, Place from) {
@@ -18611,7 +18706,7 @@ class X86Control : public X86Moves {
   // Before control flow parts or joins.
   void SettleStack() { MoveStack(std::exchange(slack_, 0)); }
 
-  SCRIPTENGINE_NOINLINE void Call(const Place& target) {
+  SCRIPTENGINE_NOINLINE void Call(Place target) {
     if (!target.IsConstant()) return out_.Put(Inst::kIdCall, Encode(target));
     if (!IsWithinReach(target.bits)) return out_.Put(Inst::kIdCall, Encode(Loaded(target, 11)));
     out_.PutBytes(0xE8, 5);
@@ -18764,6 +18859,15 @@ class Machine : public X86Control {
     if (unordered != label) Bind(unordered);
   }
 
+  // Moves between integer registers if whether a condition on integers holds is as `holds` says.
+  void MoveIf(Condition condition, bool holds, const Place& left, const Place& right, const Place& to,
+              const Place& from) {
+    constexpr Inst kMoves[] = {Inst::kIdCmovb, Inst::kIdCmovae, Inst::kIdCmove,  Inst::kIdCmovne, Inst::kIdCmovbe,
+                               Inst::kIdCmova, Inst::kIdCmovs,  Inst::kIdCmovns, Inst::kIdCmovp,  Inst::kIdCmovnp,
+                               Inst::kIdCmovl, Inst::kIdCmovge, Inst::kIdCmovle, Inst::kIdCmovg};
+    out_.Put(kMoves[(Test(condition, left, right) ^ (holds ? 0U : 1U)) - kBelow], Encode(to), Encode(from));
+  }
+
  private:
   // The value as an instruction's last operand.
   Encoded Source(const Place& value) {
@@ -18913,7 +19017,7 @@ class ParallelMove {
  public:
   explicit ParallelMove(Machine& machine) : machine_(machine) {}
 
-  SCRIPTENGINE_NOINLINE void Add(const Place& to, const Place& from) {
+  SCRIPTENGINE_NOINLINE void Add(Place to, Place from) {
     if (to.IsMemory()) return machine_.Move(to, from);
     if (!to || to.SameAs(from)) return;
     new (&moves_[count_++]) Pending{to, from};
@@ -18974,7 +19078,7 @@ class ArgumentList {
   explicit ArgumentList(const Signature& signature) : placer_(signature), variadic_(signature.variadic) {}
 
   // `passedAs` may be wider than the value, whose bits then fill only the low end.
-  SCRIPTENGINE_NOINLINE void Add(const Place& value, Scalar passedAs = Scalar::Void) {
+  SCRIPTENGINE_NOINLINE void Add(Place value, Scalar passedAs = Scalar::Void) {
     const Scalar type = passedAs == Scalar::Void ? value.type : passedAs;
     new (&arguments_[count_++]) Argument{value, placer_.Next(type), SizeOf(type) > SizeOf(value.type)};
   }
@@ -19402,6 +19506,7 @@ class Arena {
     Block& block = blocks_[free_[sizeClass]];
     block.bytes = bytes;
     if (block.address == 0 && !Place(block)) return memory_.Refund(bytes), kNoBlock;
+    if (bytes <= kLargestApart) apart_.MoveTo(block.address + bytes - 1);
     return std::exchange(free_[sizeClass], block.nextFree);
   }
 
@@ -19418,6 +19523,7 @@ class Arena {
 
  private:
   static constexpr std::size_t kLine = 64;
+  static constexpr std::size_t kLargestApart = 1024;
   static constexpr std::size_t kLargestShared = std::size_t{128} << 10;
   static constexpr std::size_t kFirstMapping = std::size_t{256} << 10;
   static constexpr std::size_t kLargestMapping = std::size_t{8} << 20;
@@ -19458,6 +19564,7 @@ class Arena {
   Memory& memory_;
   const CodeMap& map_;
   Vector<Block> blocks_;
+  PageApart apart_;
   BlockId free_[kLarge + 1];
   std::uintptr_t next_ = 0;
   std::uintptr_t end_ = 0;
@@ -19504,6 +19611,7 @@ struct Survey {
       const OperandRange operands = body.OperandsOf(instruction);
       if (instruction.op == Op::CallHost) {
         callsC = sharesDepth = true;
+        ++hostCalls;
         if (catchesCalls || !instruction.callee->direct) {
           thunkSlots = std::max(thunkSlots, catchesCalls ? 2 * operands.count : operands.count);
         } else if (!Machine::kPushesArguments && operands.count > kSurelyInRegisters) {
@@ -19530,6 +19638,7 @@ struct Survey {
   bool traps = false;
   bool indexes = false;
   bool sharesDepth = false;  // Something may look at RunState::depthLeft, so while this runs the count is kept there.
+  std::uint32_t hostCalls = 0;
   std::uint32_t thunkSlots = 0;
   std::uint32_t stackArguments = 0;
 
@@ -19914,6 +20023,7 @@ inline Slot CallCatching(const Callee& callee, const Slot* arguments, std::uint3
 // Turns a body into machine code, in one pass and for any processor. The paths that fail lie after the last
 // instruction, so that the paths that do not are straight.
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 
@@ -19938,15 +20048,18 @@ class Lowering {
         survey_(body, state_, options.catchesCalls),
         frame_(machine, body, survey_, state_, options.caller),
         exits_(body.code.get_allocator()),
-        loopHeads_(body.labelCount, body.code.get_allocator()),
+        labels_(body.labelCount, body.code.get_allocator()),
         start_(machine.NewLabel(body.labelCount + 1) + body.labelCount) {}
 
   // Leaves offsets in the switch table.
   void Run() {
     translation_.isLeaf = survey_.IsLeaf() && !frame_.ChecksStack();
     translation_.sites.clear();
+    translation_.sites.reserve(survey_.hostCalls);
+    machine_.ExpectCalls(survey_.hostCalls);
     translation_.switchTable.resize(body_.entries.size());
-    for (const Loop& loop : frame_.liveness.loops) loopHeads_[body_.code[loop.start / 2].label] = 1;
+    for (LabelId label = 0; label < body_.labelCount; ++label) labels_[label].target = label;
+    for (const Loop& loop : frame_.liveness.loops) labels_[body_.code[loop.start / 2].label].foot = loop.end / 2 - 1;
     machine_.Bind(start_);
     position_ = body_.code[0].position;
     ReturnEarly();
@@ -19959,11 +20072,25 @@ class Lowering {
   }
 
  private:
+  static constexpr std::uint32_t kLongestUnrolled = 16;
+  static constexpr std::uint32_t kUnrolledRounds = 4;
+
   // A path that ends the run.
   struct Exit {
     LabelId label;
     std::uint32_t instruction;
     std::optional<Trap> trap;
+  };
+
+  struct Label {
+    LabelId target;      // The machine's label, which is another in each early round of an unrolled loop.
+    std::uint32_t foot;  // The last jump back to it, or 0.
+  };
+
+  struct UnrolledLoop {
+    const Instruction* foot = nullptr;
+    LabelId after = 0;
+    std::uint32_t round = 0;
   };
 
   // A comparison, and whether it is to hold or not.
@@ -19999,9 +20126,7 @@ class Lowering {
     const bool forwards = to && !IsFloat(to.type) && !IsPair(to.type) && FeedsOnlyNext(instruction, Op::Return);
     if (forwards) to = Result(to.type);
     switch (instruction.op) {
-      case Op::Label:
-        if (loopHeads_[instruction.label]) machine_.AlignLoop();
-        return machine_.Bind(instruction.label);
+      case Op::Label: return Bind(labels_[instruction.label]);
       case Op::Compare:
         if (FuseWithBranch(instruction)) return;
         [[fallthrough]];
@@ -20027,6 +20152,43 @@ class Lowering {
     if (!forwards) return;
     ++index_;
     Return(to);
+  }
+
+  void Bind(const Label& label) {
+    if (label.foot != 0) machine_.AlignLoop();
+    machine_.Bind(label.target);
+    if (label.foot != 0 && IsWorthUnrolling(label.foot)) Unroll(label.foot);
+  }
+
+  // A short innermost loop that makes no call. A budget must count every round.
+  bool IsWorthUnrolling(std::uint32_t foot) const {
+    if (runtime_.options.budget != 0 || foot - index_ > kLongestUnrolled || !body_.code[foot].polls) return false;
+    return std::none_of(&Next(), &body_.code[foot] + 1, [&](const Instruction& inner) {
+      return MakesCall(body_, inner) || (inner.op == Op::Label && labels_[inner.label].foot != 0);
+    });
+  }
+
+  // Unrolling: several rounds in a row share one poll and one taken jump.
+  SCRIPTENGINE_NOINLINE void Unroll(std::uint32_t foot) {
+    const std::uint32_t first = index_ + 1;
+    for (unrolled_ = {&body_.code[foot], machine_.NewLabel()}; unrolled_.round < kUnrolledRounds; ++unrolled_.round) {
+      for (const Instruction* inner = &body_.code[first]; inner != unrolled_.foot; ++inner) {
+        if (inner->op == Op::Label) labels_[inner->label].target = IsLastRound() ? inner->label : machine_.NewLabel();
+      }
+      for (index_ = first; index_ <= foot; ++index_) Lower(body_.code[index_]);
+    }
+    index_ = foot;
+    machine_.Bind(unrolled_.after);
+  }
+
+  bool IsLastRound() const { return unrolled_.round + 1 == kUnrolledRounds; }
+
+  // It is the first round that polls, so an interrupt from before the loop is met where the interpreter meets it.
+  void EndRound(const Test* repeats) {
+    const LabelId head = unrolled_.foot->label;
+    if (IsLastRound()) return repeats ? JumpIf(*repeats, head) : machine_.Jump(head);
+    if (repeats) JumpIf({repeats->comparison, !repeats->holds}, unrolled_.after);
+    if (unrolled_.round == 0) machine_.JumpOnStack(true, StackLimit(), ExitFor(Trap::StackLimit));
   }
 
   void Produce(const Instruction& instruction, const Place& to) {
@@ -20149,18 +20311,36 @@ class Lowering {
   }
 
   void Branch(const Test& test, const Instruction& branch) {
-    if (branch.polls) {
+    if (&branch == unrolled_.foot) {
+      EndRound(&test);
+    } else if (branch.polls) {
       const LabelId past = machine_.NewLabel();
       JumpIf({test.comparison, !test.holds}, past);
       Jump(branch);
       machine_.Bind(past);
     } else if (Next().op == Op::Jump && !Next().polls && LabelFollows(branch.label, 2)) {
       // Branch inversion: one jump instead of a branch round a jump.
-      JumpIf({test.comparison, !test.holds}, Next().label);
+      JumpIf({test.comparison, !test.holds}, labels_[Next().label].target);
       ++index_;
-    } else {
-      JumpIf(test, branch.label);
+    } else if (!LabelFollows(branch.label, 2) || !MoveUnless(test, Next())) {
+      JumpIf(test, labels_[branch.label].target);
     }
+  }
+
+  // Conditional move: a cheap assignment that a branch would step over is always computed, and kept or not.
+  bool MoveUnless(const Test& test, const Instruction& assignment) {
+    const auto isCheap = [](Operator operation) {
+      return operation <= Operator::Subtract || (operation >= Operator::And && operation <= Operator::Xor);
+    };
+    if (assignment.op != Op::Move && (assignment.op != Op::Binary || !isCheap(assignment.operation))) return false;
+    const Place to = frame_.PlaceOf(assignment.result, assignment.type);
+    const Place left = In(test.comparison, 0);
+    if (!to.IsRegister() || IsFloat(to.type) || IsFloat(left.type) || IsPair(left.type)) return false;
+    const Place value = InRegister(to.type, Machine::kBaseScratch);
+    Produce(assignment, value);
+    machine_.MoveIf(test.comparison.condition, !test.holds, left, In(test.comparison, 1), to, value);
+    ++index_;
+    return true;
   }
 
   Place StackLimit() const { return InMemory(kPointerScalar, &state_.stackLimit); }
@@ -20168,7 +20348,8 @@ class Lowering {
 
   // A poll is folded into its jump: the loop's one taken branch is the test that passes.
   void Jump(const Instruction& jump) {
-    if (!jump.polls) return LabelFollows(jump.label, 1) ? void() : machine_.Jump(jump.label);
+    if (&jump == unrolled_.foot) return EndRound(nullptr);
+    if (!jump.polls) return LabelFollows(jump.label, 1) ? void() : machine_.Jump(labels_[jump.label].target);
     if (runtime_.options.budget == 0) {
       machine_.JumpOnStack(false, StackLimit(), jump.label);
       return Fail(Trap::StackLimit);
@@ -20214,7 +20395,25 @@ class Lowering {
     machine_.Branch(Condition::NotEqual, true, InMemory(Scalar::U8, &state_.failed), Immediate(0), ExitFor({}));
   }
 
+  // Constant arguments: none can be in another's way, so each goes straight to its place.
+  bool CallWithConstants(const Callee& callee, OperandRange operands) {
+    if (Machine::kPushesArguments || callee.signature->variadic || callee.closure) return false;
+    for (const Operand& operand : operands) {
+      if (operand.isRegister) return false;
+    }
+    ArgumentPlacer placer;
+    for (const Operand& operand : operands) {
+      const Place value = Immediate(Promoted(operand.type), operand.bits);
+      const Placement placement = placer.Next(value.type);
+      placement.kind == Placement::Kind::Stack ? machine_.PassOnStack(placement.index, value)
+                                               : machine_.Move(InRegister(value.type, RegisterFor(placement)), value);
+    }
+    machine_.Call(Immediate(callee.address));
+    return true;
+  }
+
   void CallDirectly(const Instruction& call) {
+    if (CallWithConstants(*call.callee, body_.OperandsOf(call))) return;
     ArgumentList arguments(*call.callee->signature);
     if (call.callee->closure) arguments.Add(Immediate(call.callee->closure));
     for (const Operand& operand : body_.OperandsOf(call)) arguments.Add(frame_.PlaceOf(operand));
@@ -20325,8 +20524,9 @@ class Lowering {
   const Survey survey_;
   Frame frame_;
   Vector<Exit> exits_;
-  Vector<std::uint8_t> loopHeads_;
+  Vector<Label> labels_;
   const LabelId start_;
+  UnrolledLoop unrolled_;
   std::uint32_t index_ = 0;
   Position position_ = kNowhere;
   int listedLine_ = 0;

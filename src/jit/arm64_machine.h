@@ -102,15 +102,19 @@ class Machine : public CodeBuffer {
   }
 
   SCRIPTENGINE_NOINLINE void Compare(Condition condition, const Place& to, const Place& left, const Place& right) {
-    // asmjit numbers the conditions two higher than the processor.
-    const unsigned flags = Test(condition, left, right) + 2U;
-    out_.Put(Inst::kIdCset, Encode(WorkFor(to)), asmjit::Imm(flags));
+    out_.Put(Inst::kIdCset, Encode(WorkFor(to)), EncodeFlags(Test(condition, left, right)));
     Move(to, WorkFor(to));
   }
 
   SCRIPTENGINE_NOINLINE void Branch(Condition condition, bool holds, const Place& left, const Place& right,
                                     LabelId label) {
     JumpIf(Test(condition, left, right) ^ (holds ? 0U : 1U), label);
+  }
+
+  void MoveIf(Condition condition, bool holds, const Place& left, const Place& right, const Place& to,
+              const Place& from) {
+    const unsigned flags = Test(condition, left, right) ^ (holds ? 0U : 1U);
+    out_.Put(Inst::kIdCsel, Encode(to), Encode(from), Encode(to), EncodeFlags(flags));
   }
 
   void Jump(LabelId label) {
@@ -199,6 +203,9 @@ class Machine : public CodeBuffer {
     if (IsFloat(to.type)) return to.IsFloatRegister() ? to : InRegister(to.type, kFloatScratch);
     return to.IsRegister() ? to : InRegister(to.type, kScratch);
   }
+
+  // asmjit numbers the conditions two higher than the processor.
+  static Encoded EncodeFlags(unsigned flags) { return asmjit::Imm(flags + 2); }
 
   // A register.
   SCRIPTENGINE_NOINLINE static Encoded Encode(const Place& place) {

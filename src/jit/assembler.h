@@ -4,8 +4,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "binding/placement.h"
 #include "support/config.h"
@@ -44,24 +46,29 @@ class Assembler {
     Watch(holder_.attach(&assembler_));
   }
 
-  void Rewind() { Watch(assembler_.SCRIPTENGINE_ASMJIT(setOffset, set_offset)(0)); }
-  std::uint32_t Offset() const { return static_cast<std::uint32_t>(assembler_.offset()); }
-  std::uint8_t* Bytes() const { return assembler_.SCRIPTENGINE_ASMJIT(bufferData, buffer_data)(); }
-  bool Failed() const { return failed_; }
+  void Rewind() {
+    waiting_ = 0;
+    Watch(assembler_.SCRIPTENGINE_ASMJIT(setOffset, set_offset)(0));
+  }
+  std::uint32_t Offset() const { return static_cast<std::uint32_t>(assembler_.offset()) + waiting_; }
+  std::uint8_t* Bytes() { return Flush(), assembler_.SCRIPTENGINE_ASMJIT(bufferData, buffer_data)(); }
+  bool Failed() { return Flush(), failed_; }
 
   SCRIPTENGINE_NOINLINE void Put(asmjit::InstId id, const Encoded& a = {}, const Encoded& b = {},
                                  const Encoded& c = {}) {
+    Flush();
     Watch(assembler_.emit(id, a, b, c));
   }
   void Put(asmjit::InstId id, const Encoded& a, const Encoded& b, const Encoded& c, const Encoded& d) {
+    Flush();
     Watch(assembler_.emit(id, a, b, c, d));
   }
 
-  // The low bytes of a number, for the instructions that are patched later.
-  SCRIPTENGINE_NOINLINE void PutBytes(std::uint64_t bits, std::size_t count) {
-    if (SCRIPTENGINE_UNLIKELY(log_)) Log(nullptr);
-    Watch(assembler_.embed(&bits, count));
-    if (SCRIPTENGINE_UNLIKELY(log_)) Log(log_);
+  // The low bytes of a number, for instructions that are patched later or are very common. They are not listed.
+  void PutBytes(std::uint64_t bits, std::uint32_t count) {
+    if (waiting_ > sizeof batch_ - sizeof bits) EmbedBatch();
+    std::memcpy(batch_ + waiting_, &bits, sizeof bits);
+    waiting_ += count;
   }
 
   // From now on, the text of each instruction goes to the logger.
@@ -74,12 +81,22 @@ class Assembler {
   void Watch(Error error) {
     failed_ |= error != Error();
   }
+  void Flush() {
+    if (waiting_ != 0) EmbedBatch();
+  }
+  SCRIPTENGINE_NOINLINE void EmbedBatch() {
+    if (SCRIPTENGINE_UNLIKELY(log_)) Log(nullptr);
+    Watch(assembler_.embed(batch_, std::exchange(waiting_, 0U)));
+    if (SCRIPTENGINE_UNLIKELY(log_)) Log(log_);
+  }
   void Log(asmjit::Logger* logger) { holder_.SCRIPTENGINE_ASMJIT(setLogger, set_logger)(logger); }
 
   asmjit::CodeHolder holder_;
   isa::Assembler assembler_;
   asmjit::Logger* log_ = nullptr;
   bool failed_ = false;
+  std::uint32_t waiting_ = 0;
+  std::uint8_t batch_[256];  // The bytes that asmjit has not been given yet.
 };
 
 }  // namespace scriptengine::detail::jit

@@ -32,6 +32,8 @@ class CodeBuffer {
   Assembler& GetAssembler() const { return out_; }
   std::uint32_t Offset() const { return out_.Offset(); }
 
+  void ExpectCalls(std::uint32_t count) { calls_.reserve(count); }
+
   // The first of `count` labels in a row.
   SCRIPTENGINE_NOINLINE LabelId NewLabel(std::uint32_t count = 1) {
     labels_.resize(labels_.size() + count, kUnbound);
@@ -49,12 +51,13 @@ class CodeBuffer {
   using Patcher = bool (*)(std::uint8_t* end, std::int64_t distance);
 
   bool Link(std::uintptr_t address, Patcher patch) const {
+    std::uint8_t* const bytes = out_.Bytes();
     bool fits = true;
     for (const Reference& jump : jumps_) {
-      fits &= patch(out_.Bytes() + jump.end, std::int64_t{labels_[jump.target]} - jump.end);
+      fits &= patch(bytes + jump.end, std::int64_t{labels_[jump.target]} - jump.end);
     }
     for (const Reference& call : calls_) {
-      fits &= patch(out_.Bytes() + call.end, static_cast<std::intptr_t>(call.target - address - call.end));
+      fits &= patch(bytes + call.end, static_cast<std::intptr_t>(call.target - address - call.end));
     }
     return fits;
   }

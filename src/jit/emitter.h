@@ -14,7 +14,7 @@ class ParallelMove {
  public:
   explicit ParallelMove(Machine& machine) : machine_(machine) {}
 
-  SCRIPTENGINE_NOINLINE void Add(const Place& to, const Place& from) {
+  SCRIPTENGINE_NOINLINE void Add(Place to, Place from) {
     if (to.IsMemory()) return machine_.Move(to, from);
     if (!to || to.SameAs(from)) return;
     new (&moves_[count_++]) Pending{to, from};
@@ -75,7 +75,7 @@ class ArgumentList {
   explicit ArgumentList(const Signature& signature) : placer_(signature), variadic_(signature.variadic) {}
 
   // `passedAs` may be wider than the value, whose bits then fill only the low end.
-  SCRIPTENGINE_NOINLINE void Add(const Place& value, Scalar passedAs = Scalar::Void) {
+  SCRIPTENGINE_NOINLINE void Add(Place value, Scalar passedAs = Scalar::Void) {
     const Scalar type = passedAs == Scalar::Void ? value.type : passedAs;
     new (&arguments_[count_++]) Argument{value, placer_.Next(type), SizeOf(type) > SizeOf(value.type)};
   }

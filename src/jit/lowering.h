@@ -2,6 +2,7 @@
 // instruction, so that the paths that do not are straight.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 
@@ -30,15 +31,18 @@ class Lowering {
         survey_(body, state_, options.catchesCalls),
         frame_(machine, body, survey_, state_, options.caller),
         exits_(body.code.get_allocator()),
-        loopHeads_(body.labelCount, body.code.get_allocator()),
+        labels_(body.labelCount, body.code.get_allocator()),
         start_(machine.NewLabel(body.labelCount + 1) + body.labelCount) {}
 
   // Leaves offsets in the switch table.
   void Run() {
     translation_.isLeaf = survey_.IsLeaf() && !frame_.ChecksStack();
     translation_.sites.clear();
+    translation_.sites.reserve(survey_.hostCalls);
+    machine_.ExpectCalls(survey_.hostCalls);
     translation_.switchTable.resize(body_.entries.size());
-    for (const Loop& loop : frame_.liveness.loops) loopHeads_[body_.code[loop.start / 2].label] = 1;
+    for (LabelId label = 0; label < body_.labelCount; ++label) labels_[label].target = label;
+    for (const Loop& loop : frame_.liveness.loops) labels_[body_.code[loop.start / 2].label].foot = loop.end / 2 - 1;
     machine_.Bind(start_);
     position_ = body_.code[0].position;
     ReturnEarly();
@@ -51,11 +55,25 @@ class Lowering {
   }
 
  private:
+  static constexpr std::uint32_t kLongestUnrolled = 16;
+  static constexpr std::uint32_t kUnrolledRounds = 4;
+
   // A path that ends the run.
   struct Exit {
     LabelId label;
     std::uint32_t instruction;
     std::optional<Trap> trap;
+  };
+
+  struct Label {
+    LabelId target;      // The machine's label, which is another in each early round of an unrolled loop.
+    std::uint32_t foot;  // The last jump back to it, or 0.
+  };
+
+  struct UnrolledLoop {
+    const Instruction* foot = nullptr;
+    LabelId after = 0;
+    std::uint32_t round = 0;
   };
 
   // A comparison, and whether it is to hold or not.
@@ -91,9 +109,7 @@ class Lowering {
     const bool forwards = to && !IsFloat(to.type) && !IsPair(to.type) && FeedsOnlyNext(instruction, Op::Return);
     if (forwards) to = Result(to.type);
     switch (instruction.op) {
-      case Op::Label:
-        if (loopHeads_[instruction.label]) machine_.AlignLoop();
-        return machine_.Bind(instruction.label);
+      case Op::Label: return Bind(labels_[instruction.label]);
       case Op::Compare:
         if (FuseWithBranch(instruction)) return;
         [[fallthrough]];
@@ -119,6 +135,43 @@ class Lowering {
     if (!forwards) return;
     ++index_;
     Return(to);
+  }
+
+  void Bind(const Label& label) {
+    if (label.foot != 0) machine_.AlignLoop();
+    machine_.Bind(label.target);
+    if (label.foot != 0 && IsWorthUnrolling(label.foot)) Unroll(label.foot);
+  }
+
+  // A short innermost loop that makes no call. A budget must count every round.
+  bool IsWorthUnrolling(std::uint32_t foot) const {
+    if (runtime_.options.budget != 0 || foot - index_ > kLongestUnrolled || !body_.code[foot].polls) return false;
+    return std::none_of(&Next(), &body_.code[foot] + 1, [&](const Instruction& inner) {
+      return MakesCall(body_, inner) || (inner.op == Op::Label && labels_[inner.label].foot != 0);
+    });
+  }
+
+  // Unrolling: several rounds in a row share one poll and one taken jump.
+  SCRIPTENGINE_NOINLINE void Unroll(std::uint32_t foot) {
+    const std::uint32_t first = index_ + 1;
+    for (unrolled_ = {&body_.code[foot], machine_.NewLabel()}; unrolled_.round < kUnrolledRounds; ++unrolled_.round) {
+      for (const Instruction* inner = &body_.code[first]; inner != unrolled_.foot; ++inner) {
+        if (inner->op == Op::Label) labels_[inner->label].target = IsLastRound() ? inner->label : machine_.NewLabel();
+      }
+      for (index_ = first; index_ <= foot; ++index_) Lower(body_.code[index_]);
+    }
+    index_ = foot;
+    machine_.Bind(unrolled_.after);
+  }
+
+  bool IsLastRound() const { return unrolled_.round + 1 == kUnrolledRounds; }
+
+  // It is the first round that polls, so an interrupt from before the loop is met where the interpreter meets it.
+  void EndRound(const Test* repeats) {
+    const LabelId head = unrolled_.foot->label;
+    if (IsLastRound()) return repeats ? JumpIf(*repeats, head) : machine_.Jump(head);
+    if (repeats) JumpIf({repeats->comparison, !repeats->holds}, unrolled_.after);
+    if (unrolled_.round == 0) machine_.JumpOnStack(true, StackLimit(), ExitFor(Trap::StackLimit));
   }
 
   void Produce(const Instruction& instruction, const Place& to) {
@@ -241,18 +294,36 @@ class Lowering {
   }
 
   void Branch(const Test& test, const Instruction& branch) {
-    if (branch.polls) {
+    if (&branch == unrolled_.foot) {
+      EndRound(&test);
+    } else if (branch.polls) {
       const LabelId past = machine_.NewLabel();
       JumpIf({test.comparison, !test.holds}, past);
       Jump(branch);
       machine_.Bind(past);
     } else if (Next().op == Op::Jump && !Next().polls && LabelFollows(branch.label, 2)) {
       // Branch inversion: one jump instead of a branch round a jump.
-      JumpIf({test.comparison, !test.holds}, Next().label);
+      JumpIf({test.comparison, !test.holds}, labels_[Next().label].target);
       ++index_;
-    } else {
-      JumpIf(test, branch.label);
+    } else if (!LabelFollows(branch.label, 2) || !MoveUnless(test, Next())) {
+      JumpIf(test, labels_[branch.label].target);
     }
+  }
+
+  // Conditional move: a cheap assignment that a branch would step over is always computed, and kept or not.
+  bool MoveUnless(const Test& test, const Instruction& assignment) {
+    const auto isCheap = [](Operator operation) {
+      return operation <= Operator::Subtract || (operation >= Operator::And && operation <= Operator::Xor);
+    };
+    if (assignment.op != Op::Move && (assignment.op != Op::Binary || !isCheap(assignment.operation))) return false;
+    const Place to = frame_.PlaceOf(assignment.result, assignment.type);
+    const Place left = In(test.comparison, 0);
+    if (!to.IsRegister() || IsFloat(to.type) || IsFloat(left.type) || IsPair(left.type)) return false;
+    const Place value = InRegister(to.type, Machine::kBaseScratch);
+    Produce(assignment, value);
+    machine_.MoveIf(test.comparison.condition, !test.holds, left, In(test.comparison, 1), to, value);
+    ++index_;
+    return true;
   }
 
   Place StackLimit() const { return InMemory(kPointerScalar, &state_.stackLimit); }
@@ -260,7 +331,8 @@ class Lowering {
 
   // A poll is folded into its jump: the loop's one taken branch is the test that passes.
   void Jump(const Instruction& jump) {
-    if (!jump.polls) return LabelFollows(jump.label, 1) ? void() : machine_.Jump(jump.label);
+    if (&jump == unrolled_.foot) return EndRound(nullptr);
+    if (!jump.polls) return LabelFollows(jump.label, 1) ? void() : machine_.Jump(labels_[jump.label].target);
     if (runtime_.options.budget == 0) {
       machine_.JumpOnStack(false, StackLimit(), jump.label);
       return Fail(Trap::StackLimit);
@@ -306,7 +378,25 @@ class Lowering {
     machine_.Branch(Condition::NotEqual, true, InMemory(Scalar::U8, &state_.failed), Immediate(0), ExitFor({}));
   }
 
+  // Constant arguments: none can be in another's way, so each goes straight to its place.
+  bool CallWithConstants(const Callee& callee, OperandRange operands) {
+    if (Machine::kPushesArguments || callee.signature->variadic || callee.closure) return false;
+    for (const Operand& operand : operands) {
+      if (operand.isRegister) return false;
+    }
+    ArgumentPlacer placer;
+    for (const Operand& operand : operands) {
+      const Place value = Immediate(Promoted(operand.type), operand.bits);
+      const Placement placement = placer.Next(value.type);
+      placement.kind == Placement::Kind::Stack ? machine_.PassOnStack(placement.index, value)
+                                               : machine_.Move(InRegister(value.type, RegisterFor(placement)), value);
+    }
+    machine_.Call(Immediate(callee.address));
+    return true;
+  }
+
   void CallDirectly(const Instruction& call) {
+    if (CallWithConstants(*call.callee, body_.OperandsOf(call))) return;
     ArgumentList arguments(*call.callee->signature);
     if (call.callee->closure) arguments.Add(Immediate(call.callee->closure));
     for (const Operand& operand : body_.OperandsOf(call)) arguments.Add(frame_.PlaceOf(operand));
@@ -417,8 +507,9 @@ class Lowering {
   const Survey survey_;
   Frame frame_;
   Vector<Exit> exits_;
-  Vector<std::uint8_t> loopHeads_;
+  Vector<Label> labels_;
   const LabelId start_;
+  UnrolledLoop unrolled_;
   std::uint32_t index_ = 0;
   Position position_ = kNowhere;
   int listedLine_ = 0;

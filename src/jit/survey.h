@@ -38,6 +38,7 @@ struct Survey {
       const OperandRange operands = body.OperandsOf(instruction);
       if (instruction.op == Op::CallHost) {
         callsC = sharesDepth = true;
+        ++hostCalls;
         if (catchesCalls || !instruction.callee->direct) {
           thunkSlots = std::max(thunkSlots, catchesCalls ? 2 * operands.count : operands.count);
         } else if (!Machine::kPushesArguments && operands.count > kSurelyInRegisters) {
@@ -64,6 +65,7 @@ struct Survey {
   bool traps = false;
   bool indexes = false;
   bool sharesDepth = false;  // Something may look at RunState::depthLeft, so while this runs the count is kept there.
+  std::uint32_t hostCalls = 0;
   std::uint32_t thunkSlots = 0;
   std::uint32_t stackArguments = 0;
 

@@ -83,7 +83,7 @@ class X86Control : public X86Moves {
   // Before control flow parts or joins.
   void SettleStack() { MoveStack(std::exchange(slack_, 0)); }
 
-  SCRIPTENGINE_NOINLINE void Call(const Place& target) {
+  SCRIPTENGINE_NOINLINE void Call(Place target) {
     if (!target.IsConstant()) return out_.Put(Inst::kIdCall, Encode(target));
     if (!IsWithinReach(target.bits)) return out_.Put(Inst::kIdCall, Encode(Loaded(target, 11)));
     out_.PutBytes(0xE8, 5);

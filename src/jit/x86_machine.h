@@ -81,6 +81,15 @@ class Machine : public X86Control {
     if (unordered != label) Bind(unordered);
   }
 
+  // Moves between integer registers if whether a condition on integers holds is as `holds` says.
+  void MoveIf(Condition condition, bool holds, const Place& left, const Place& right, const Place& to,
+              const Place& from) {
+    constexpr Inst kMoves[] = {Inst::kIdCmovb, Inst::kIdCmovae, Inst::kIdCmove,  Inst::kIdCmovne, Inst::kIdCmovbe,
+                               Inst::kIdCmova, Inst::kIdCmovs,  Inst::kIdCmovns, Inst::kIdCmovp,  Inst::kIdCmovnp,
+                               Inst::kIdCmovl, Inst::kIdCmovge, Inst::kIdCmovle, Inst::kIdCmovg};
+    out_.Put(kMoves[(Test(condition, left, right) ^ (holds ? 0U : 1U)) - kBelow], Encode(to), Encode(from));
+  }
+
  private:
   // The value as an instruction's last operand.
   Encoded Source(const Place& value) {

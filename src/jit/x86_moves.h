@@ -166,10 +166,17 @@ class X86Moves : public CodeBuffer {
   void MoveConstant(const Place& to, const Place& from) {
     const Slot bits = SizeOf(to.type) == 8 ? from.bits : Extended(Scalar::U32, from.bits);
     if (bits == 0) return out_.Put(Inst::kIdXor, isa::gpd(to.reg), isa::gpd(to.reg));
-    if (bits >> 32 == 0) return out_.Put(Inst::kIdMov, isa::gpd(to.reg), Number(static_cast<std::int64_t>(bits)));
+    if (bits >> 32 == 0) return MoveNarrowConstant(to.reg, bits);
     if (IsNearState(bits))
       return out_.Put(Inst::kIdLea, Word(to.reg), EncodeMemory({bits, Place::Kind::Memory, to.type}));
     out_.Put(Inst::kIdMov, Word(to.reg), Number(from.Signed()));
+  }
+
+  // Most instructions of a call sequence are this one, so it is worth encoding here.
+  void MoveNarrowConstant(Reg to, Slot bits) {
+    if (out_.IsListing()) return out_.Put(Inst::kIdMov, isa::gpd(to), Number(static_cast<std::int64_t>(bits)));
+    const Slot code = (0xB8U + to % 8U) | bits << 8;
+    to < 8 ? out_.PutBytes(code, 5) : out_.PutBytes(0x41 | code << 8, 6);
   }
 
   void Store(const Place& to, Place from) {

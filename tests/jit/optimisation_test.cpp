@@ -1,0 +1,250 @@
+// Each optimisation of the JIT: that it shows in the listing, and that the code still gives the right answers.
+// That none of them changes what any program does is the job of comparison_test.cpp.
+#include <algorithm>
+#include <climits>
+#include <sstream>
+
+#include "ir/liveness.h"
+#include "jit/rig.h"
+
+namespace jit_test {
+namespace {
+
+#if defined(__aarch64__)
+constexpr bool kArm = true;
+#else
+constexpr bool kArm = false;
+#endif
+constexpr bool kX64 = !kArm && sizeof(void*) == 8;
+
+const char* const kCall = kArm ? "bl" : "call";
+const char* const kJump = kArm ? "b L" : "jmp";
+const char* const kPoll = kArm ? "add x15, sp" : kX64 ? "cmp rsp" : "cmp esp";
+const char* const kConditionalMove = kArm ? "csel" : "cmov";
+const char* const kOpenFrame = kArm ? "stp" : "push";
+
+// One routine of int parameters on the JIT.
+class Sample : public Rig {
+ public:
+  using Writer = std::function<void(Builder&, Operand, Operand)>;
+
+  explicit Sample(const Writer& write, Options settings = {})
+      : Rig(Kind::Jit, std::move(settings)), routine(Add(2, [write](Builder& code) {
+          const Operand first = code.NewParameter(Scalar::I32);
+          write(code, first, code.NewParameter(Scalar::I32));
+        })) {}
+
+  int operator()(int first, int second = 0) { return Call<int>(routine, first, second); }
+  std::string Listing() { return executor->Disassemble(routine); }
+
+  // How many instructions start like that.
+  int Uses(const std::string& start) {
+    std::istringstream lines(Listing());
+    int count = 0;
+    for (std::string line; std::getline(lines, line);) count += line.rfind(start, 0) == 0;
+    return count;
+  }
+
+  Routine& routine;
+};
+
+Operand Variable(Builder& code, int value) {
+  const Operand variable = code.NewRegister(Scalar::I32);
+  code.Move(variable, Constant(value));
+  return variable;
+}
+
+void Increase(Builder& code, Operand variable, Operand by) {
+  code.Assign(variable, code.Binary(Operator::Add, variable, by));
+}
+
+// For `count` rounds, and at least one.
+void Repeat(Builder& code, Operand count, const std::function<void(Operand)>& body) {
+  const Operand round = Variable(code, 0);
+  const LabelId top = code.NewLabel();
+  code.Bind(top);
+  body(round);
+  Increase(code, round, Constant(1));
+  code.Branch(Condition::Less, round, count, top);
+}
+
+void MixOfRounds(Builder& code, Operand count, Operand) {
+  const Operand sum = Variable(code, 0);
+  Repeat(code, count, [&](Operand round) { code.Assign(sum, code.Binary(Operator::Xor, round, sum)); });
+  code.Return(sum);
+}
+
+int Difference(int left, int right) { return left - right; }
+
+TEST_CASE("register allocation: a loop's variables stay out of memory") {
+  Sample sample(MixOfRounds);
+  const std::string listing = sample.Listing();
+  const std::size_t first = listing.find(kArm ? "eor w" : "xor e", listing.find("L0:"));
+  REQUIRE(first != std::string::npos);
+  CHECK(listing.substr(first, listing.find("cmp", first) - first).find('[') == std::string::npos);
+  CHECK(sample(7) == 7);
+}
+
+TEST_CASE("liveness: a value is kept round a loop only if a later round may read it") {
+  Rig rig(Kind::Interpreter);
+  Body body(rig.memory);
+  Builder code(body);
+  const Operand count = code.NewParameter(Scalar::I32);
+  const Operand carried = code.NewRegister(Scalar::I32);
+  Operand fresh;
+  Repeat(code, count, [&](Operand round) {
+    const LabelId later = code.NewLabel();
+    fresh = code.Copy(round);
+    code.Branch(Condition::NotEqual, round, Constant(0), later);
+    code.Move(carried, count);
+    code.Bind(later);
+    code.CheckIndex(code.Binary(Operator::Add, fresh, carried), 9);
+  });
+  code.Return();
+  const Liveness liveness(body);
+  const Loop loop = liveness.loops.at(0);
+  CHECK(liveness.spans[fresh.Register()].start > loop.start);
+  CHECK(liveness.spans[fresh.Register()].end < loop.end);
+  CHECK(liveness.spans[carried.Register()].start == loop.start);
+  CHECK(liveness.spans[carried.Register()].end == loop.end);
+  CHECK(liveness.spans[count.Register()].end == loop.end);
+}
+
+TEST_CASE("unrolling: four rounds share a poll, and the loop may end after any of them") {
+  Sample sample(MixOfRounds);
+  CHECK(sample.Uses("cmp") == 4 + 1);
+  CHECK(sample.Uses(kPoll) == 1);
+  for (int count = 1, sum = 0; count < 12; sum ^= count++) CHECK(sample(count) == sum);
+}
+
+TEST_CASE("unrolling: a budget still counts every round") {
+  Options options;
+  options.budget = 6;
+  Sample sample(MixOfRounds, options);
+  CHECK(sample(7) == 7);
+  CHECK_FALSE(sample.Run(sample.routine, {8, 0}));
+}
+
+void InterruptRun(RunState* state) { state->stackLimit = RunState::kInterrupted; }
+
+TEST_CASE("unrolling: an interrupt from before the loop stops its first jump back") {
+  for (const Kind kind : kKinds) {
+    Rig rig(kind);
+    int rounds = 0;
+    Routine& routine = rig.Add(0, [&](Builder& code) {
+      code.CallHost(Helper<InterruptRun, Failing::Never>(), {Constant(&rig.state)});
+      Repeat(code, Constant(2),
+             [&](Operand round) { code.Store({Constant(&rounds)}, code.Binary(Operator::Add, round, Constant(1))); });
+      code.Return();
+    });
+    const Result<Slot> result = rig.Run(routine);
+    REQUIRE_FALSE(result);
+    CHECK(result.Error().kind == ErrorKind::Interrupted);
+    CHECK(rounds == 1);
+  }
+}
+
+TEST_CASE("conditional move: a branch round one cheap assignment is no branch") {
+  for (int number = 0; number < 6; ++number) {
+    const auto condition = static_cast<Condition>(number);
+    Sample sample([=](Builder& code, Operand value, Operand limit) {
+      const LabelId past = code.NewLabel();
+      code.Branch(condition, value, limit, past);
+      code.Assign(value, code.Binary(Operator::Subtract, value, limit));
+      code.Bind(past);
+      code.Return(code.Binary(Operator::Or, value, code.Binary(Operator::And, value, value)));
+    });
+    CHECK(sample.Uses(kConditionalMove) == 1);
+    for (const int value : {-7, 5, 9}) {
+      CHECK(sample(value, 5) == (Evaluate(condition, Scalar::I32, ToSlot(value), 5) ? value : value - 5));
+    }
+  }
+}
+
+TEST_CASE("compare-and-branch fusion and branch inversion: one comparison, and no jump round a jump") {
+  Sample sample([](Builder& code, Operand left, Operand right) {
+    const LabelId less = code.NewLabel();
+    const LabelId other = code.NewLabel();
+    code.Branch(Condition::NotEqual, code.Compare(Condition::Less, left, right), Constant(0), less);
+    code.Jump(other);
+    code.Bind(less);
+    code.Return(Constant(1));
+    code.Bind(other);
+    code.Return(Constant(2));
+  });
+  CHECK(sample.Uses("cmp") == 1);
+  CHECK(sample.Uses(kArm ? "cset" : "set") == 0);
+  CHECK(sample.Uses(kJump) == 0);
+  CHECK(sample(1, 2) == 1);
+  CHECK(sample(2, 2) == 2);
+}
+
+TEST_CASE("early return and direct calls: a recursion's base case makes no frame, and it calls itself by label") {
+  Sample sample([&sample](Builder& code, Operand number, Operand) {
+    const LabelId recurse = code.NewLabel();
+    code.Branch(Condition::Greater, number, Constant(1), recurse);
+    code.Return(Constant(1));
+    code.Bind(recurse);
+    const Operand arguments[] = {code.Binary(Operator::Subtract, number, Constant(1)), Constant(0)};
+    code.Return(code.Binary(Operator::Multiply, code.Call(sample.routine, Scalar::I32, arguments, 2), number));
+  });
+  CHECK(sample.Listing().find("ret") < sample.Listing().find(kOpenFrame));
+  CHECK(sample.Uses(kCall + std::string(" L")) == 1);
+  CHECK(sample(5) == 120);
+}
+
+TEST_CASE("leaves and result forwarding: a sum is one instruction, and C can call it") {
+  Sample sample(
+      [](Builder& code, Operand left, Operand right) { code.Return(code.Binary(Operator::Add, left, right)); });
+  if (sizeof(void*) == 8) CHECK(sample.Uses("mov") + sample.Uses(kOpenFrame) == 0);
+  CHECK((sample.executor->AsLeaf(sample.routine) != nullptr));
+  CHECK(sample(40, 2) == 42);
+  Sample polling(MixOfRounds);
+  CHECK((polling.executor->AsLeaf(polling.routine) == nullptr));
+}
+
+TEST_CASE("constant arguments: each takes one instruction, and the call is direct") {
+  Sample sample([](Builder& code, Operand, Operand) {
+    code.Return(code.CallHost(Helper<Difference, Failing::Never>(), {Constant(1000), Constant(-234)}));
+  });
+  const std::string listing = sample.Listing();
+  const auto line = [&](const std::string& text) {
+    return std::count(&listing[0], &listing[listing.find(text)], '\n');
+  };
+  REQUIRE(sample.Uses(std::string(kCall) + " " + std::to_string(ToSlot(&Difference))) == 1);
+  CHECK(line(std::to_string(ToSlot(&Difference))) - line(" 1000\n") == (sizeof(void*) == 8 ? 2 : 1));
+  CHECK(sample(0) == 1234);
+}
+
+TEST_CASE("division by a constant needs no divide instruction") {
+  for (const int divisor : {2, 3, 7, 10, 641, 65521, INT_MAX}) {
+    for (const Operator operation : {Operator::Divide, Operator::Modulo}) {
+      Sample sample([=](Builder& code, Operand value, Operand) {
+        code.Return(code.Binary(operation, value, Constant(divisor)));
+      });
+      CHECK(sample.Uses("idiv") == (kX64 || kArm ? 0 : 1));
+      for (const int value : {INT_MIN, -divisor, 1 - divisor, -1, 0, divisor - 1, divisor, INT_MAX}) {
+        CHECK(sample(value) == (operation == Operator::Divide ? value / divisor : value % divisor));
+      }
+    }
+  }
+  Sample shifted([](Builder& code, Operand value, Operand) {
+    code.Return(code.Binary(Operator::Divide, code.Convert(Scalar::U32, value), Constant(16U)));
+  });
+  CHECK(shifted.Uses(kArm ? "udiv" : "div") == 0);
+  CHECK(shifted(-1) == 0x0FFFFFFF);
+}
+
+TEST_CASE("multiplication by a small constant is a shift or an address on x86") {
+  for (const int factor : {3, 5, 8, 9}) {
+    Sample sample([=](Builder& code, Operand value, Operand) {
+      const Operand sum = code.Binary(Operator::Add, value, value);
+      code.Return(code.Binary(Operator::Add, code.Binary(Operator::Multiply, sum, Constant(factor)), sum));
+    });
+    CHECK(sample.Uses("imul") == 0);
+    CHECK(sample(-7) == -14 * factor - 14);
+  }
+}
+
+}  // namespace
+}  // namespace jit_test
