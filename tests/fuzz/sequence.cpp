@@ -104,7 +104,7 @@ bool MayCorruptMemory(std::string_view source) {
 
 void RunEveryWay(Session& session, Script& script, std::string_view source) {
   script.Run();
-  if (const Result<double> last = script.LastResult<double>()) session.Note(std::to_string(*last));
+  if (const Result<double> last = script.LastResult<double>()) session.NoteNumber(*last);
   std::size_t at = 0;
   for (int label = 0; label < 4 && (at = source.find('<', at)) != std::string_view::npos; ++label) {
     ++at;
@@ -119,9 +119,8 @@ void RunEveryWay(Session& session, Script& script, std::string_view source) {
 }  // namespace
 
 std::string Sequence(std::string_view input) {
-  const std::size_t split = input.find("\n%%\n");
-  const std::string_view source = input.substr(0, split);
-  const std::string other(split == std::string_view::npos ? "" : input.substr(split + 4));
+  const std::string_view source = SplitParts(input).first;
+  const std::string other(SplitParts(input).second);
   Options options;
   options.lenient = input.size() % 4 != 0;  // Most mutations make an unknown name, and should still run.
   options.files.read = [&other](const std::string&) -> Result<std::string> { return other; };

@@ -28,7 +28,8 @@ Session::Session(Record& record, Options options) : record_(record) {
   if (!options.files.read)
     options.files.read = [](const std::string&) -> Result<std::string> { return Fail("absent"); };
   Configure(std::move(options));
-  OnPrint([&record](std::string_view line) { record.seen += line; });
+  // An address would make the whole record differ.
+  OnPrint([&record](std::string_view line) { record.seen += line.substr(0, line.find("0x")); });
   OnDiagnostic([&record](const Diagnostic& diagnostic) {
     record.seen += diagnostic.ToString() + '\n';
     if (diagnostic.kind == ErrorKind::Memory || Mentions(diagnostic.message, "native stack")) record.comparable = false;

@@ -8,6 +8,10 @@ namespace fuzz {
 
 // A sequence script. After a line of "%%" comes the text of any file that it compiles, and of its reload.
 std::string Sequence(std::string_view input);
+// A Daedalus program. After a line of "%%" comes the text of its reload.
+std::string Daedalus(std::string_view input);
+// A .src list. After each line of "%%" come the path and the text of a file.
+std::string SourceList(std::string_view input);
 // The signature of RegisterAddress.
 std::string Signature(std::string_view input);
 // Operations of Stack, a byte for each and for each operand.
@@ -18,6 +22,10 @@ struct Target {
   std::string (*check)(std::string_view input);
 };
 
-inline constexpr Target kTargets[] = {{"sequence", Sequence}, {"signature", Signature}, {"stack", StackOperations}};
+inline constexpr Target kTargets[] = {{"sequence", Sequence},
+                                      {"daedalus", Daedalus},
+                                      {"list", SourceList},
+                                      {"signature", Signature},
+                                      {"stack", StackOperations}};
 
 }  // namespace fuzz

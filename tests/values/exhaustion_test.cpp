@@ -80,6 +80,21 @@ Result<> SequenceJob(Engine& engine) {
   return coroutine->Resume("handed");
 }
 
+Result<> DaedalusJob(Engine& engine) {
+  if (const Result<> registered = RegisterHost(engine); !registered) return registered;
+  Result<Module> module = engine.CompileDaedalusFile("main.src");
+  if (!module) return module.Propagate();
+  const Result<Instance> apple = module->Create("Apple");
+  if (!apple) return apple.Propagate();
+  const Result<Function<int(int)>> main = module->GetFunction<int(int)>("Main");
+  if (!main) return main.Propagate();
+  if (const Result<int> ran = (*main)(2); !ran) return ran.Propagate();
+  if (const Result<> reloaded = module->Reload(); !reloaded) return reloaded;
+  if (const Result<> exported = module->Export("Main", "Exported"); !exported) return exported;
+  Result<Script> script = engine.Compile("Print(Exported(1))");
+  return script ? script->Run() : script.Propagate();
+}
+
 }  // namespace
 
 TEST_ON_BOTH("memory: a sequence script's Nth allocation may fail, for every N") {
@@ -93,6 +108,24 @@ TEST_ON_BOTH("memory: a sequence script's Nth allocation may fail, for every N")
                               "<Waits> Deeper() Print(Kept) Return() <Deeper> Yield() SaveResult_p(Kept)"},
                              {"part.seq", "Print(Shared)"}};
   RefuseEveryAllocation(backend, files, SequenceJob, "3\n9 salt and pepper value\nhanded\n");
+}
+
+TEST_ON_BOTH("memory: a Daedalus program's Nth allocation may fail, for every N") {
+  const test::Files files = {
+      {"main.src", "items.d\nmain.d\n"},
+      {"items.d",
+       "class Item { var int value; var string name; var Item next; };\n"
+       "const string KINDS[2] = {\"red\", \"green\"};\n"
+       "prototype Food(Item) { value = Triple(2); };\n"
+       "instance Apple(Food) { name = Both(KINDS[0], KINDS[1]); next = this; };"},
+      {"main.d",
+       "var int total;\n"
+       "func string Name(var int depth) { if depth == 0 { return Apple.next.name; }; return Name(depth - 1); };\n"
+       "func int Main(var int times) {\n"
+       "  while times > 0 { total += Apple.value; times -= 1; };\n"
+       "  Width = total; Print(Both(Name(2), \"ripe\"), Width); return total;\n"
+       "};"}};
+  RefuseEveryAllocation(backend, files, DaedalusJob, "red and green and ripe 12\nred and green and ripe 18\n18\n");
 }
 
 }  // namespace values_test
