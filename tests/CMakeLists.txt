@@ -1,5 +1,5 @@
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *_test.cpp)
-add_executable(unit_tests main.cpp host.cpp ${test_sources})
+add_executable(unit_tests main.cpp host.cpp script_files.cpp daedalus/generator.cpp ${test_sources})
 find_package(Python3 REQUIRED)
 add_custom_command(OUTPUT callees.cpp DEPENDS conformance/generate.py
                    COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/conformance/generate.py callees.cpp)

@@ -105,10 +105,11 @@ class DeclarationParser final : public Parser {
     Symbol& symbol = unit_.NewSymbol(kind, name.text, name.position);
     symbol.type = typed.type;
     symbol.ofClass = typed.ofClass;
-    const Symbol* rival = Place(symbol);
-    if (rival) {
-      Refuse(name.position, Quote(name.text), " is already declared, at ", unit_.sources.FileAt(rival->position).name,
-             ":", unit_.sources.LineAt(rival->position));
+    if (Symbol* rival = Place(symbol)) {
+      rival->type = DataType::Mistake;  // Its uses may mean either.
+      Refuse(name.position, Quote(name.text), " is already declared",
+             rival->Name() == name.text ? "" : " as " + Quote(rival->Name()), ", at ",
+             unit_.sources.FileAt(rival->position).name, ":", unit_.sources.LineAt(rival->position));
     }
     const Symbol* old = !previous_ ? nullptr : owner_ ? previousLocals_.Find(name.text) : previous_->Global(name.text);
     symbol.number = old ? old->number : ++unit_.lastNumber;
@@ -117,7 +118,7 @@ class DeclarationParser final : public Parser {
   }
 
   // Gives the symbol that already has the name, if any.
-  const Symbol* Place(Symbol& symbol) {
+  Symbol* Place(Symbol& symbol) {
     if (!owner_) {
       unit_.declared.push_back(&symbol);
       const auto [entry, isNew] = unit_.globals.Insert(symbol.Name(), &symbol);
@@ -126,12 +127,12 @@ class DeclarationParser final : public Parser {
     symbol.parent = owner_;
     tail_ = &(*tail_ = &symbol)->next;
     if (symbol.kind == Kind::Member) {
-      const Symbol* rival = unit_.MemberOf(owner_, symbol.Name());
+      Symbol* rival = unit_.MemberOf(owner_, symbol.Name());
       unit_.members[owner_->index].Insert(symbol.Name(), &symbol);
       return rival;
     }
     Scope& locals = checker_.names.locals;
-    const Symbol* rival = locals.Find(symbol.Name());
+    Symbol* rival = locals.Find(symbol.Name());
     symbol.isLocal = true;
     symbol.index = locals.Size();
     locals.Add(symbol);

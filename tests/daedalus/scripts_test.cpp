@@ -1,0 +1,38 @@
+// Runs each .d file in tests/scripts: every function whose name starts with Case, in order, so that a file can fail
+// several times.
+#include "daedalus/program.h"
+#include "script_files.h"
+
+using namespace scriptengine;
+
+namespace {
+
+test::Transcript RunModule(Backend backend, const std::string& path, const std::string& source) {
+  test::Host host(backend);
+  Module module;
+  int shared = 10;
+  host.Register("Shared", &shared);
+  host.Register("Seven", 7);
+  host.Register("Half", 0.5);
+  host.Register("Trace", [&](int value) { return host.printed += std::to_string(value) + '\n', value; });
+  host.Register("Join", [](std::string left, std::string_view right) { return left.append(right); });
+  host.Register("Apply", [](const Function<int(int)>& function, int value) { return function(value); });
+  host.Register("Name", [&](int number) { return module.FindSymbol(number).value_or(SymbolInfo()).name; });
+  host.Register("InstanceAt", [&](int number) { return module.Get<RawInstance*>(number); });
+  host.Register("Create", [&](int number) { test::Must(module.Create(number)); });
+  if (const Result<Module> compiled = host.CompileDaedalus(source, path)) {
+    module = *compiled;
+    CHECK(module.UsedBackend() == backend);
+    for (const SymbolInfo& symbol : module.Symbols()) {
+      if (symbol.name.rfind("Case", 0) == 0) test::Call<void>(module, symbol.name.c_str());
+    }
+    CHECK(module.TranslateAll());
+  }
+  return host;
+}
+
+}  // namespace
+
+TEST_ON_BOTH("Daedalus files do what their comments expect, however they are saved") {
+  test::CheckScriptFiles({".d", "//", RunModule}, backend);
+}
