@@ -6076,6 +6076,16 @@ class Runtime final : public Native {
   Value growingFor_;
 };
 
+// Under a sanitizer a local may live off the stack; a frame does not.
+SCRIPTENGINE_ALWAYS_INLINE std::uintptr_t StackAddress() {
+#if defined(__GNUC__)
+  return reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
+#else
+  const volatile char local = 0;
+  return reinterpret_cast<std::uintptr_t>(&local);
+#endif
+}
+
 // One entry into script code from outside it. The outermost starts the budget and the native stack's allowance.
 // It keeps `anchor` alive, and if the run fails it puts the runtime back as it found it, the failure still pending.
 class RunScope {
@@ -6115,15 +6125,6 @@ class RunScope {
   void* context = nullptr;  // For the front end whose code this scope runs.
 
  private:
-  // Under a sanitizer a local may live off the stack; a frame does not.
-  SCRIPTENGINE_ALWAYS_INLINE std::uintptr_t StackAddress() const {
-#if defined(__GNUC__)
-    return reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
-#else
-    return reinterpret_cast<std::uintptr_t>(this);
-#endif
-  }
-
   SCRIPTENGINE_NOINLINE void CheckNesting() {
     const int most = runtime_.options.limits.reentryDepth;
     if (level_ > most) {
@@ -13244,6 +13245,11 @@ class Lexer {
   bool StartsLine() const {
     return std::string_view(previousEnd_, Where() - AfterPrevious()).find_first_of("\r\n") + 1;
   }
+  // Whether the tokens before this one end in that text.
+  bool Follows(std::string_view text) const {
+    const std::size_t end = AfterPrevious() - file_.start;
+    return end >= text.size() && file_.text.substr(end - text.size(), text.size()) == text;
+  }
   Slot Bits() const { return bits_; }  // Of an Integer or Float.
   const char* Problem() const { return problem_; }
 
@@ -13306,8 +13312,16 @@ class Lexer {
       case '<': return Take('<') ? Token::ShiftLeft : Take('=') ? Token::LessEqual : Token::Less;
       case '>': return Take('>') ? Token::ShiftRight : Take('=') ? Token::GreaterEqual : Token::Greater;
       case '"': return Quoted();
+      case '#': return BadUpTo('\n', "a comment starts with '//', and there is no preprocessor");
+      case '\'': return BadUpTo('\'', "a string stands in double quotes");
       default: return Bad("this character means nothing in Daedalus");
     }
+  }
+
+  Token BadUpTo(char last, const char* problem) {
+    while (at_ != End() && *at_ != '\n' && *at_ != '\r' && *at_++ != last) {
+    }
+    return Bad(problem);
   }
 
   bool Take(char wanted) { return *at_ == wanted && (++at_, true); }
@@ -14303,6 +14317,39 @@ T TakeKept(State& state, const Symbol& function, DataType type) {
 
 }  // namespace scriptengine::detail::daedalus
 
+// ---- daedalus/stack_gauge.h ----
+// Keeps the compiler's recursion within the native stack. Limits::nesting alone does not: each pair of brackets can
+// hold an operator of every precedence, and a body may be translated at the foot of a deep run.
+
+#include <cstdint>
+
+namespace scriptengine::detail::daedalus {
+
+class StackGauge {
+ public:
+  // Inside a run it may go a little past the run's own allowance, so that the last call can still be translated.
+  explicit StackGauge(const Runtime& runtime) : allowance_(runtime.options.limits.nativeStackBytes) {
+    const std::uintptr_t here = StackAddress();
+    const std::uintptr_t from = runtime.scope ? std::min(here, runtime.state.stackLimit.load()) : here;
+    floor_ = from - std::min<std::uintptr_t>(from, runtime.scope ? allowance_ / 4 : allowance_);
+  }
+
+  // Once it is, it stays so.
+  bool IsSpent() { return spent_ = spent_ || StackAddress() < floor_; }
+
+  SCRIPTENGINE_COLD Failure Refusal() const {
+    return Fail(ErrorKind::Limit,
+                Join("this nests too deeply for the native stack (limits.nativeStackBytes is ", allowance_, ")"));
+  }
+
+ private:
+  std::size_t allowance_;
+  std::uintptr_t floor_;
+  bool spent_ = false;
+};
+
+}  // namespace scriptengine::detail::daedalus
+
 // ---- daedalus/emitter.h ----
 // What the parts that turn one body into IR share. The collector cannot see registers, so a string or reference that
 // must outlive a call is also stored in a root slot. A caller holds the arguments that it passes.
@@ -14320,7 +14367,8 @@ class Emitter : public Builder {
         state(owner.state),
         runtime(owner.runtime),
         registers(owner.state.GetMemory()),
-        values(*this, owner.runtime) {}
+        values(*this, owner.runtime),
+        gauge(owner.runtime) {}
   virtual ~Emitter() = default;
 
   // The value of an expression, converted to the type that its use wants.
@@ -14369,6 +14417,7 @@ class Emitter : public Builder {
   Runtime& runtime;
   Vector<Operand> registers;  // Of each local.
   ValueCode values;
+  StackGauge gauge;
   std::uint32_t roots = 0;  // Slots in use here.
   std::uint32_t mostRoots = 0;
 };
@@ -15004,12 +15053,14 @@ class ExpressionCode final : public Emitter {
       : Emitter(owner, body), places(*this, runsOften), calls_(*this), pending_(state.GetMemory()) {}
 
   Operand Evaluate(const Node& node) override {
+    if (SCRIPTENGINE_UNLIKELY(gauge.IsSpent())) return TooDeep(node);
     const Operand value = Natural(node);
     return node.type == node.wanted ? value : Converted(node, value);
   }
 
   // Goes to the label if the node's truth is `truth`.
   void BranchIf(const Node& node, bool truth, LabelId label) {
+    if (SCRIPTENGINE_UNLIKELY(gauge.IsSpent())) return void(TooDeep(node));
     if (node.form == Form::Unary && node.operation == Token::Not) return BranchIf(*node.first, !truth, label);
     const Token joiner = node.form == Form::Run ? node.first->next->joiner : Token::End;
     if (IsLogical(joiner) && !(node.effects & kCalls)) return ShortCircuit(node, nullptr, truth, label);
@@ -15043,6 +15094,11 @@ class ExpressionCode final : public Emitter {
     Operand value;  // Empty until it has been evaluated.
     bool mustPrecede;
   };
+
+  SCRIPTENGINE_COLD Operand TooDeep(const Node& node) {
+    runtime.Fail(gauge.Refusal());
+    return Zero(node.wanted);
+  }
 
   Operand Natural(const Node& node) {
     switch (node.form) {
@@ -15396,6 +15452,7 @@ class BodyCode {
 
   // Whether the statement after it can be reached. It agrees with KeptLocals, so neither sees dead code.
   bool Statement(const Node& node) {
+    if (SCRIPTENGINE_UNLIKELY(code_.gauge.IsSpent())) return code_.runtime.Fail(code_.gauge.Refusal()), false;
     switch (node.form) {
       case Form::Block: return Statements(node.first, nullptr);
       case Form::If: return Chain(node);
@@ -15544,7 +15601,7 @@ class Names {
     return imports_ ? imports_->Import(name, position) : nullptr;
   }
 
-  SCRIPTENGINE_COLD std::string Unknown(std::string_view name) const {
+  SCRIPTENGINE_COLD std::string Unknown(std::string_view name, bool inConstant) const {
     NearestName nearest(name);
     for (const Symbol* local = owner_ ? owner_->first : nullptr; local; local = local->next) {
       nearest.Consider(local->Name());
@@ -15554,8 +15611,11 @@ class Names {
     unit_.runtime.heap.ForEach(unit_.state.environment, [&](const Value& key, const Value&) {
       if (key.tag == Tag::String) nearest.Consider(static_cast<const String*>(key.object)->View());
     });
-    if (!IsDigit(name[0])) return Join("unknown name ", Quote(name), nearest.Suggestion());
-    return Join("unknown name ", Quote(name), "; it is no number, since integers are decimal and a float has a point");
+    std::string advice = nearest.Suggestion();
+    if (inConstant) advice += " (a constant can only use what is declared before it)";
+    if (advice.empty()) advice = "; declare it, or have the host register it before compiling";
+    if (IsDigit(name[0])) advice = "; it is no number, since integers are decimal and a float has a point";
+    return Join("unknown name ", Quote(name), advice);
   }
 
   SCRIPTENGINE_COLD static std::string NoMember(const Symbol& ofClass, std::string_view name) {
@@ -15594,9 +15654,38 @@ namespace scriptengine::detail::daedalus {
 class Checker {
  public:
   Checker(Unit& unit, Pool<Node>& nodes, Imports* imports, CompileLog* log)
-      : names(unit, imports), unit_(unit), nodes_(nodes), log_(log) {}
+      : names(unit, imports), gauge(unit.runtime), unit_(unit), nodes_(nodes), log_(log) {}
+
+  // False if the parser or the checker ran out of native stack.
+  bool Body(Symbol& owner, Node& block) {
+    names.Enter(&owner);
+    if (!gauge.IsSpent()) Statement(block);
+    return !gauge.IsSpent();
+  }
+
+  // Checks an expression that must give this type. `what` and `name` word its use.
+  void Require(Node& node, DataType type, Symbol* ofClass, const char* what, std::string_view name = {}) {
+    Expression(node);
+    if (!Coerce(node, type, ofClass)) Mismatch(node, type, ofClass, Join(what, name.empty() ? "" : Quote(name)));
+  }
+
+  Names names;
+  StackGauge gauge;
+  bool declaring = false;   // The rest of the program has not been read yet.
+  bool incomplete = false;  // A syntax error may have hidden a declaration, so an unknown name proves nothing.
+
+ private:
+  template <class... Pieces>
+  SCRIPTENGINE_COLD void Error(Position position, const Pieces&... pieces) {
+    if (log_) log_->Error(position, Join(pieces...));
+  }
+  template <class... Pieces>
+  SCRIPTENGINE_COLD void Warn(Position position, const Pieces&... pieces) {
+    if (log_ && log_->WantsWarnings()) log_->Warning(position, Join(pieces...));
+  }
 
   void Statement(Node& node) {
+    if (SCRIPTENGINE_UNLIKELY(gauge.IsSpent())) return;
     switch (node.form) {
       case Form::Assign: Assignment(node); break;
       case Form::Return: Return(node); break;
@@ -15621,30 +15710,14 @@ class Checker {
     Gather(node);
   }
 
-  // Checks an expression that must give this type. `what` and `name` word its use.
-  void Require(Node& node, DataType type, Symbol* ofClass, const char* what, std::string_view name = {}) {
-    Expression(node);
-    if (!Coerce(node, type, ofClass)) Mismatch(node, type, ofClass, Join(what, name.empty() ? "" : Quote(name)));
-  }
-
-  Names names;
-  bool declaring = false;   // The rest of the program has not been read yet.
-  bool incomplete = false;  // A syntax error may have hidden a declaration, so an unknown name proves nothing.
-
- private:
-  template <class... Pieces>
-  SCRIPTENGINE_COLD void Error(Position position, const Pieces&... pieces) {
-    if (log_) log_->Error(position, Join(pieces...));
-  }
-  template <class... Pieces>
-  SCRIPTENGINE_COLD void Warn(Position position, const Pieces&... pieces) {
-    if (log_ && log_->WantsWarnings()) log_->Warning(position, Join(pieces...));
+  SCRIPTENGINE_COLD void TooDeep(Node& node) {
+    node.type = DataType::Mistake;
+    if (log_) log_->Error(node.position, gauge.Refusal());
   }
 
   SCRIPTENGINE_COLD void Unknown(const Node& node) {
     if (incomplete || !log_ || log_->Stopped()) return;
-    Error(node.position, names.Unknown(node.text),
-          declaring ? " (a constant can only use what is declared before it)" : "");
+    Error(node.position, names.Unknown(node.text, declaring));
   }
 
   SCRIPTENGINE_COLD static std::string Described(const Node& node) {
@@ -15654,7 +15727,13 @@ class Checker {
   }
 
   SCRIPTENGINE_COLD void Mismatch(const Node& node, DataType type, const Symbol* ofClass, std::string_view what) {
-    Error(node.position, what, ": expected ", TypeName(type, ofClass), ", but got ", Described(node));
+    Error(node.position, what, ": expected ", TypeName(type, ofClass), ", but got ", Described(node),
+          node.type == DataType::Float && IsInteger(type) ? "; only a host function can make an int of a float" : "");
+  }
+
+  SCRIPTENGINE_COLD void NotANumber(Position position, const Node& operand, const char* wanted) {
+    Error(position, "this operator takes ", wanted, ", but got ", Described(operand),
+          operand.type == DataType::String ? "; only a host function can join or order strings" : "");
   }
 
   static void Gather(Node& node) {
@@ -15701,11 +15780,12 @@ class Checker {
   DataType Arithmetic(Node& node, bool takesFloat) {
     if (node.type == DataType::Mistake || (takesFloat && node.type == DataType::Float)) return node.type;
     if (Coerce(node, DataType::Int)) return DataType::Int;
-    Error(node.position, "this operator takes ", takesFloat ? "numbers" : "ints", ", but got ", Described(node));
+    NotANumber(node.position, node, takesFloat ? "numbers" : "ints");
     return DataType::Mistake;
   }
 
   void Expression(Node& node) {
+    if (SCRIPTENGINE_UNLIKELY(gauge.IsSpent())) return TooDeep(node);
     switch (node.form) {
       case Form::Text: node.type = DataType::String; break;
       case Form::Null: node.type = DataType::Reference; break;
@@ -15934,14 +16014,15 @@ class Checker {
     if (target.type == DataType::Mistake) return Expression(value);
     Symbol& symbol = TargetOf(target);
     if (&symbol == unit_.thisSymbol || !IsWritable(symbol)) {
-      Error(target.position, Quote(target.text), " cannot be assigned to");
+      Error(target.position, Quote(target.text), " cannot be assigned to",
+            symbol.IsFixed() ? "; the host registered a constant, and a variable is registered by its address" : "");
     } else if (symbol.IsFixed()) {
       Warn(target.position, Quote(target.text), " is a constant; since it is assigned to, it becomes a variable");
     }
     symbol.changes = true;
     if (target.type == DataType::Reference) node.effects |= kRebinds;
     if (node.operation != Token::Assign && IsCollected(target.type)) {
-      return Error(node.joinerPosition, "this operator takes numbers, but got ", Described(target));
+      return NotANumber(node.joinerPosition, target, "numbers");
     }
     if (target.type == DataType::Func && value.form == Form::Call && !value.first) {
       Symbol* function = Callee(value);
@@ -15987,8 +16068,8 @@ namespace scriptengine::detail::daedalus {
 class Parser {
  public:
   // Without a log, the text must be known to be well formed.
-  Parser(const SourceFile& file, Position from, Pool<Node>& nodes, CompileLog* log, int mostNesting)
-      : lexer_(file, from), nodes_(nodes), log_(log), mostNesting_(mostNesting) {}
+  Parser(const SourceFile& file, Position from, Pool<Node>& nodes, StackGauge& gauge, CompileLog* log, int mostNesting)
+      : lexer_(file, from), nodes_(nodes), log_(log), mostNesting_(mostNesting), gauge_(gauge) {}
   virtual ~Parser() = default;
 
   Node& Block() {
@@ -16002,8 +16083,9 @@ class Parser {
         break;
       }
       for (*tail = Statement(); *tail;) tail = &(*tail)->next;
-      if (lost_) SkipStatement();
+      if (lost_ && !Stopped()) SkipStatement();
     }
+    inFor_ = false;
     Accept(Token::CloseBrace);
     --nesting_;
     return block;
@@ -16019,7 +16101,7 @@ class Parser {
   bool IsName(std::string_view word) const { return Is(Token::Name) && IsWord(lexer_.Spelling(), word); }
   bool Accept(Token token) { return Is(token) && !lost_ && (lexer_.Advance(), true); }
   bool Expect(Token token, const char* what) { return Accept(token) || (Expected(what), false); }
-  bool Stopped() const { return log_ && log_->Stopped(); }
+  bool Stopped() const { return log_ ? log_->Stopped() : gauge_.IsSpent(); }
 
   Token Peek() const {
     Lexer ahead = lexer_;
@@ -16045,6 +16127,10 @@ class Parser {
       // From an unclosed string on, text and code have changed places.
       Error(lastTextPosition_, "this string runs on into the next line; is its closing '\"' missing?");
       lexer_.SkipRest();
+    } else if (inFor_) {
+      Error(lexer_.Where(), "Daedalus has no 'for' loop; use 'while'");
+    } else if (lexer_.Follows("++") || lexer_.Follows("--")) {
+      Error(lexer_.AfterPrevious() - 2, kNoIncrement);
     } else if (Is(Token::Bad)) {
       Error(lexer_.Where(), lexer_.Problem());
     } else {
@@ -16063,6 +16149,7 @@ class Parser {
 
   void SkipStatement() {
     lost_ = false;
+    while (inFor_ && !Is(Token::End) && !Is(Token::OpenBrace) && !Is(Token::CloseBrace)) lexer_.Advance();
     while (!Is(Token::End) && !Is(Token::CloseBrace) && !Accept(Token::Semicolon) && !unclosed_ && !Stopped()) {
       if (Is(Token::OpenBrace) && !inList_) {
         Block();
@@ -16104,6 +16191,8 @@ class Parser {
   std::string_view lastText_;
 
  private:
+  static constexpr const char* kNoIncrement = "Daedalus has no '++' or '--'; write '+= 1' or '-= 1'";
+
   Node& New(Form form) {
     Node& node = nodes_.New();
     node.form = form;
@@ -16120,12 +16209,14 @@ class Parser {
     return node;
   }
 
-  bool Descend() { return ++nesting_ <= mostNesting_ || (TooDeep(), false); }
+  bool Descend() { return (++nesting_ <= mostNesting_ && !gauge_.IsSpent()) || (TooDeep(), false); }
 
   SCRIPTENGINE_COLD void TooDeep() {
     --nesting_;
     ++syntaxErrors_;
     lost_ = true;
+    if (!log_) return;
+    if (gauge_.IsSpent()) return log_->Error(lexer_.Where(), gauge_.Refusal());
     log_->Error(lexer_.Where(), Join("this nests too deeply (limits.nesting is ", mostNesting_, ")"), ErrorKind::Limit);
   }
 
@@ -16161,7 +16252,7 @@ class Parser {
       case Token::OpenParen: {
         lexer_.Advance();
         Node& inner = Nested();
-        Expect(Token::CloseParen, "')'");
+        Expect(Token::CloseParen, Is(Token::Assign) ? "')' (to compare, write '==')" : "')'");
         return inner;
       }
       case Token::Plus:
@@ -16202,6 +16293,7 @@ class Parser {
   // A list of statements, which may be empty.
   Node* Statement() {
     lastText_ = {};
+    inFor_ = IsName("FOR");
     Node* node = nullptr;
     switch (lexer_.Kind()) {
       case Token::If: return IfChains();
@@ -16230,6 +16322,11 @@ class Parser {
     Node& node = New(Form::Evaluate);
     node.first = &Expression();
     if (lost_) return node;
+    const Node& whole = *node.first;
+    if (whole.form == Form::Unary && whole.operation >= Token::Plus && whole.first->operation == whole.operation &&
+        log_) {
+      log_->Warning(node.position, kNoIncrement);
+    }
     if (IsAssignment(lexer_.Kind())) {
       if (node.first->form != Form::Access) Error(node.position, "only a variable or a member can be assigned to");
       node.form = Form::Assign;
@@ -16287,8 +16384,10 @@ class Parser {
     return returns;
   }
 
+  StackGauge& gauge_;
   Position lastTextPosition_ = kNowhere;
   int nesting_ = 0;
+  bool inFor_ = false;  // The statement starts with a word that is a loop in C.
 };
 
 }  // namespace scriptengine::detail::daedalus
@@ -16308,7 +16407,7 @@ class DeclarationParser final : public Parser {
  public:
   DeclarationParser(const SourceFile& file, Unit& unit, const Unit* previous, Pool<Node>& nodes, Checker& checker,
                     Imports& imports, CompileLog& log)
-      : Parser(file, file.start, nodes, &log, unit.runtime.options.limits.nesting),
+      : Parser(file, file.start, nodes, checker.gauge, &log, unit.runtime.options.limits.nesting),
         unit_(unit),
         previous_(previous),
         checker_(checker),
@@ -16348,7 +16447,7 @@ class DeclarationParser final : public Parser {
     if (AcceptName("CLASS")) return Class();
     if (AcceptName("PROTOTYPE")) return Initialiser(Kind::Prototype);
     if (AcceptName("INSTANCE")) return Initialiser(Kind::Instance);
-    Expected("a declaration (var, const, func, class, prototype or instance)");
+    Expected("a declaration, which starts with var, const, func, class, prototype or instance");
   }
 
   void Local() override {
@@ -16396,10 +16495,11 @@ class DeclarationParser final : public Parser {
     Symbol& symbol = unit_.NewSymbol(kind, name.text, name.position);
     symbol.type = typed.type;
     symbol.ofClass = typed.ofClass;
-    const Symbol* rival = Place(symbol);
-    if (rival) {
-      Refuse(name.position, Quote(name.text), " is already declared, at ", unit_.sources.FileAt(rival->position).name,
-             ":", unit_.sources.LineAt(rival->position));
+    if (Symbol* rival = Place(symbol)) {
+      rival->type = DataType::Mistake;  // Its uses may mean either.
+      Refuse(name.position, Quote(name.text), " is already declared",
+             rival->Name() == name.text ? "" : " as " + Quote(rival->Name()), ", at ",
+             unit_.sources.FileAt(rival->position).name, ":", unit_.sources.LineAt(rival->position));
     }
     const Symbol* old = !previous_ ? nullptr : owner_ ? previousLocals_.Find(name.text) : previous_->Global(name.text);
     symbol.number = old ? old->number : ++unit_.lastNumber;
@@ -16408,7 +16508,7 @@ class DeclarationParser final : public Parser {
   }
 
   // Gives the symbol that already has the name, if any.
-  const Symbol* Place(Symbol& symbol) {
+  Symbol* Place(Symbol& symbol) {
     if (!owner_) {
       unit_.declared.push_back(&symbol);
       const auto [entry, isNew] = unit_.globals.Insert(symbol.Name(), &symbol);
@@ -16417,12 +16517,12 @@ class DeclarationParser final : public Parser {
     symbol.parent = owner_;
     tail_ = &(*tail_ = &symbol)->next;
     if (symbol.kind == Kind::Member) {
-      const Symbol* rival = unit_.MemberOf(owner_, symbol.Name());
+      Symbol* rival = unit_.MemberOf(owner_, symbol.Name());
       unit_.members[owner_->index].Insert(symbol.Name(), &symbol);
       return rival;
     }
     Scope& locals = checker_.names.locals;
-    const Symbol* rival = locals.Find(symbol.Name());
+    Symbol* rival = locals.Find(symbol.Name());
     symbol.isLocal = true;
     symbol.index = locals.Size();
     locals.Add(symbol);
@@ -16438,6 +16538,10 @@ class DeclarationParser final : public Parser {
     if (IsWord(word.text, "FUNC") || IsWord(word.text, "FUNCREF")) return {DataType::Func, nullptr};
     if (IsWord(word.text, "INSTANCE")) return {DataType::Reference, nullptr};
     if (orVoid && IsWord(word.text, "VOID")) return {DataType::Void, nullptr};
+    if (!Is(Token::Name) && !unit_.Global(word.text)) {
+      Error(word.position, Join("expected a type before ", Quote(word.text)));
+      return lost_ = true, Typed{DataType::Mistake, nullptr};
+    }
     Symbol* ofClass = Parent(word, false);
     return {ofClass ? DataType::Reference : DataType::Mistake, ofClass};
   }
@@ -17027,8 +17131,8 @@ class SourceReader {
 namespace scriptengine::detail::daedalus {
 
 // The tree of a body whose syntax is known to be right.
-inline Node& ParseBody(const Unit& unit, const Symbol& owner, Pool<Node>& nodes) {
-  return Parser(unit.sources.FileAt(owner.body), owner.body, nodes, nullptr, unit.runtime.options.limits.nesting)
+inline Node& ParseBody(const Unit& unit, const Symbol& owner, Pool<Node>& nodes, StackGauge& gauge) {
+  return Parser(unit.sources.FileAt(owner.body), owner.body, nodes, gauge, nullptr, unit.runtime.options.limits.nesting)
       .Block();
 }
 
@@ -17040,10 +17144,9 @@ class CompiledUnit final : public Unit {
     Code& code = static_cast<Code&>(routine);
     Symbol& owner = *code.symbol;
     Pool<Node> nodes(state.GetMemory());
-    Node& block = owner.external ? Forwarding(owner, nodes) : ParseBody(*this, owner, nodes);
     Checker checker(*this, nodes, nullptr, nullptr);
-    checker.names.Enter(&owner);
-    checker.Statement(block);
+    Node& block = owner.external ? Forwarding(owner, nodes) : ParseBody(*this, owner, nodes, checker.gauge);
+    if (!checker.Body(owner, block)) return runtime.Fail(checker.gauge.Refusal()), false;
     KeptLocals::Mark(owner, block, state.GetMemory());
     if (!FurnishLocals(owner, BodyCode::IsGuarded(owner, block))) return runtime.OutOfMemory(), false;
     BodyCode::Build(*this, code, block, body);
@@ -17116,7 +17219,7 @@ class Compiler {
     if (!log_.Failed()) Declare(files, apiFiles);
     if (!log_.Stopped() && unit_.thisSymbol) Check();
     if (!log_.Failed()) Install();
-    if (!log_.Failed() || state_.current == &unit_) return {};
+    if (state_.current == &unit_) return {};
     return log_.FirstError();
   }
 
@@ -17139,8 +17242,8 @@ class Compiler {
     for (Symbol* symbol : unit_.declared) {
       if (!symbol->HasBody() || log_.Stopped()) continue;
       nodes_.Reset();
-      checker_.names.Enter(symbol);
-      checker_.Statement(ParseBody(unit_, *symbol, nodes_));
+      if (checker_.Body(*symbol, ParseBody(unit_, *symbol, nodes_, checker_.gauge))) continue;
+      log_.Error(symbol->position, checker_.gauge.Refusal());
     }
   }
 

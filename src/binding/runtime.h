@@ -190,6 +190,16 @@ class Runtime final : public Native {
   Value growingFor_;
 };
 
+// Under a sanitizer a local may live off the stack; a frame does not.
+SCRIPTENGINE_ALWAYS_INLINE std::uintptr_t StackAddress() {
+#if defined(__GNUC__)
+  return reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
+#else
+  const volatile char local = 0;
+  return reinterpret_cast<std::uintptr_t>(&local);
+#endif
+}
+
 // One entry into script code from outside it. The outermost starts the budget and the native stack's allowance.
 // It keeps `anchor` alive, and if the run fails it puts the runtime back as it found it, the failure still pending.
 class RunScope {
@@ -229,15 +239,6 @@ class RunScope {
   void* context = nullptr;  // For the front end whose code this scope runs.
 
  private:
-  // Under a sanitizer a local may live off the stack; a frame does not.
-  SCRIPTENGINE_ALWAYS_INLINE std::uintptr_t StackAddress() const {
-#if defined(__GNUC__)
-    return reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
-#else
-    return reinterpret_cast<std::uintptr_t>(this);
-#endif
-  }
-
   SCRIPTENGINE_NOINLINE void CheckNesting() {
     const int most = runtime_.options.limits.reentryDepth;
     if (level_ > most) {

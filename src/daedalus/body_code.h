@@ -122,6 +122,7 @@ class BodyCode {
 
   // Whether the statement after it can be reached. It agrees with KeptLocals, so neither sees dead code.
   bool Statement(const Node& node) {
+    if (SCRIPTENGINE_UNLIKELY(code_.gauge.IsSpent())) return code_.runtime.Fail(code_.gauge.Refusal()), false;
     switch (node.form) {
       case Form::Block: return Statements(node.first, nullptr);
       case Form::If: return Chain(node);

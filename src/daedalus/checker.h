@@ -7,15 +7,45 @@
 #include <utility>
 
 #include "daedalus/names.h"
+#include "daedalus/stack_gauge.h"
 
 namespace scriptengine::detail::daedalus {
 
 class Checker {
  public:
   Checker(Unit& unit, Pool<Node>& nodes, Imports* imports, CompileLog* log)
-      : names(unit, imports), unit_(unit), nodes_(nodes), log_(log) {}
+      : names(unit, imports), gauge(unit.runtime), unit_(unit), nodes_(nodes), log_(log) {}
+
+  // False if the parser or the checker ran out of native stack.
+  bool Body(Symbol& owner, Node& block) {
+    names.Enter(&owner);
+    if (!gauge.IsSpent()) Statement(block);
+    return !gauge.IsSpent();
+  }
+
+  // Checks an expression that must give this type. `what` and `name` word its use.
+  void Require(Node& node, DataType type, Symbol* ofClass, const char* what, std::string_view name = {}) {
+    Expression(node);
+    if (!Coerce(node, type, ofClass)) Mismatch(node, type, ofClass, Join(what, name.empty() ? "" : Quote(name)));
+  }
+
+  Names names;
+  StackGauge gauge;
+  bool declaring = false;   // The rest of the program has not been read yet.
+  bool incomplete = false;  // A syntax error may have hidden a declaration, so an unknown name proves nothing.
+
+ private:
+  template <class... Pieces>
+  SCRIPTENGINE_COLD void Error(Position position, const Pieces&... pieces) {
+    if (log_) log_->Error(position, Join(pieces...));
+  }
+  template <class... Pieces>
+  SCRIPTENGINE_COLD void Warn(Position position, const Pieces&... pieces) {
+    if (log_ && log_->WantsWarnings()) log_->Warning(position, Join(pieces...));
+  }
 
   void Statement(Node& node) {
+    if (SCRIPTENGINE_UNLIKELY(gauge.IsSpent())) return;
     switch (node.form) {
       case Form::Assign: Assignment(node); break;
       case Form::Return: Return(node); break;
@@ -40,30 +70,14 @@ class Checker {
     Gather(node);
   }
 
-  // Checks an expression that must give this type. `what` and `name` word its use.
-  void Require(Node& node, DataType type, Symbol* ofClass, const char* what, std::string_view name = {}) {
-    Expression(node);
-    if (!Coerce(node, type, ofClass)) Mismatch(node, type, ofClass, Join(what, name.empty() ? "" : Quote(name)));
-  }
-
-  Names names;
-  bool declaring = false;   // The rest of the program has not been read yet.
-  bool incomplete = false;  // A syntax error may have hidden a declaration, so an unknown name proves nothing.
-
- private:
-  template <class... Pieces>
-  SCRIPTENGINE_COLD void Error(Position position, const Pieces&... pieces) {
-    if (log_) log_->Error(position, Join(pieces...));
-  }
-  template <class... Pieces>
-  SCRIPTENGINE_COLD void Warn(Position position, const Pieces&... pieces) {
-    if (log_ && log_->WantsWarnings()) log_->Warning(position, Join(pieces...));
+  SCRIPTENGINE_COLD void TooDeep(Node& node) {
+    node.type = DataType::Mistake;
+    if (log_) log_->Error(node.position, gauge.Refusal());
   }
 
   SCRIPTENGINE_COLD void Unknown(const Node& node) {
     if (incomplete || !log_ || log_->Stopped()) return;
-    Error(node.position, names.Unknown(node.text),
-          declaring ? " (a constant can only use what is declared before it)" : "");
+    Error(node.position, names.Unknown(node.text, declaring));
   }
 
   SCRIPTENGINE_COLD static std::string Described(const Node& node) {
@@ -73,7 +87,13 @@ class Checker {
   }
 
   SCRIPTENGINE_COLD void Mismatch(const Node& node, DataType type, const Symbol* ofClass, std::string_view what) {
-    Error(node.position, what, ": expected ", TypeName(type, ofClass), ", but got ", Described(node));
+    Error(node.position, what, ": expected ", TypeName(type, ofClass), ", but got ", Described(node),
+          node.type == DataType::Float && IsInteger(type) ? "; only a host function can make an int of a float" : "");
+  }
+
+  SCRIPTENGINE_COLD void NotANumber(Position position, const Node& operand, const char* wanted) {
+    Error(position, "this operator takes ", wanted, ", but got ", Described(operand),
+          operand.type == DataType::String ? "; only a host function can join or order strings" : "");
   }
 
   static void Gather(Node& node) {
@@ -120,11 +140,12 @@ class Checker {
   DataType Arithmetic(Node& node, bool takesFloat) {
     if (node.type == DataType::Mistake || (takesFloat && node.type == DataType::Float)) return node.type;
     if (Coerce(node, DataType::Int)) return DataType::Int;
-    Error(node.position, "this operator takes ", takesFloat ? "numbers" : "ints", ", but got ", Described(node));
+    NotANumber(node.position, node, takesFloat ? "numbers" : "ints");
     return DataType::Mistake;
   }
 
   void Expression(Node& node) {
+    if (SCRIPTENGINE_UNLIKELY(gauge.IsSpent())) return TooDeep(node);
     switch (node.form) {
       case Form::Text: node.type = DataType::String; break;
       case Form::Null: node.type = DataType::Reference; break;
@@ -353,14 +374,15 @@ class Checker {
     if (target.type == DataType::Mistake) return Expression(value);
     Symbol& symbol = TargetOf(target);
     if (&symbol == unit_.thisSymbol || !IsWritable(symbol)) {
-      Error(target.position, Quote(target.text), " cannot be assigned to");
+      Error(target.position, Quote(target.text), " cannot be assigned to",
+            symbol.IsFixed() ? "; the host registered a constant, and a variable is registered by its address" : "");
     } else if (symbol.IsFixed()) {
       Warn(target.position, Quote(target.text), " is a constant; since it is assigned to, it becomes a variable");
     }
     symbol.changes = true;
     if (target.type == DataType::Reference) node.effects |= kRebinds;
     if (node.operation != Token::Assign && IsCollected(target.type)) {
-      return Error(node.joinerPosition, "this operator takes numbers, but got ", Described(target));
+      return NotANumber(node.joinerPosition, target, "numbers");
     }
     if (target.type == DataType::Func && value.form == Form::Call && !value.first) {
       Symbol* function = Callee(value);

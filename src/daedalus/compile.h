@@ -15,8 +15,8 @@
 namespace scriptengine::detail::daedalus {
 
 // The tree of a body whose syntax is known to be right.
-inline Node& ParseBody(const Unit& unit, const Symbol& owner, Pool<Node>& nodes) {
-  return Parser(unit.sources.FileAt(owner.body), owner.body, nodes, nullptr, unit.runtime.options.limits.nesting)
+inline Node& ParseBody(const Unit& unit, const Symbol& owner, Pool<Node>& nodes, StackGauge& gauge) {
+  return Parser(unit.sources.FileAt(owner.body), owner.body, nodes, gauge, nullptr, unit.runtime.options.limits.nesting)
       .Block();
 }
 
@@ -28,10 +28,9 @@ class CompiledUnit final : public Unit {
     Code& code = static_cast<Code&>(routine);
     Symbol& owner = *code.symbol;
     Pool<Node> nodes(state.GetMemory());
-    Node& block = owner.external ? Forwarding(owner, nodes) : ParseBody(*this, owner, nodes);
     Checker checker(*this, nodes, nullptr, nullptr);
-    checker.names.Enter(&owner);
-    checker.Statement(block);
+    Node& block = owner.external ? Forwarding(owner, nodes) : ParseBody(*this, owner, nodes, checker.gauge);
+    if (!checker.Body(owner, block)) return runtime.Fail(checker.gauge.Refusal()), false;
     KeptLocals::Mark(owner, block, state.GetMemory());
     if (!FurnishLocals(owner, BodyCode::IsGuarded(owner, block))) return runtime.OutOfMemory(), false;
     BodyCode::Build(*this, code, block, body);
@@ -104,7 +103,7 @@ class Compiler {
     if (!log_.Failed()) Declare(files, apiFiles);
     if (!log_.Stopped() && unit_.thisSymbol) Check();
     if (!log_.Failed()) Install();
-    if (!log_.Failed() || state_.current == &unit_) return {};
+    if (state_.current == &unit_) return {};
     return log_.FirstError();
   }
 
@@ -127,8 +126,8 @@ class Compiler {
     for (Symbol* symbol : unit_.declared) {
       if (!symbol->HasBody() || log_.Stopped()) continue;
       nodes_.Reset();
-      checker_.names.Enter(symbol);
-      checker_.Statement(ParseBody(unit_, *symbol, nodes_));
+      if (checker_.Body(*symbol, ParseBody(unit_, *symbol, nodes_, checker_.gauge))) continue;
+      log_.Error(symbol->position, checker_.gauge.Refusal());
     }
   }
 

@@ -17,7 +17,7 @@ class DeclarationParser final : public Parser {
  public:
   DeclarationParser(const SourceFile& file, Unit& unit, const Unit* previous, Pool<Node>& nodes, Checker& checker,
                     Imports& imports, CompileLog& log)
-      : Parser(file, file.start, nodes, &log, unit.runtime.options.limits.nesting),
+      : Parser(file, file.start, nodes, checker.gauge, &log, unit.runtime.options.limits.nesting),
         unit_(unit),
         previous_(previous),
         checker_(checker),
@@ -57,7 +57,7 @@ class DeclarationParser final : public Parser {
     if (AcceptName("CLASS")) return Class();
     if (AcceptName("PROTOTYPE")) return Initialiser(Kind::Prototype);
     if (AcceptName("INSTANCE")) return Initialiser(Kind::Instance);
-    Expected("a declaration (var, const, func, class, prototype or instance)");
+    Expected("a declaration, which starts with var, const, func, class, prototype or instance");
   }
 
   void Local() override {
@@ -148,6 +148,10 @@ class DeclarationParser final : public Parser {
     if (IsWord(word.text, "FUNC") || IsWord(word.text, "FUNCREF")) return {DataType::Func, nullptr};
     if (IsWord(word.text, "INSTANCE")) return {DataType::Reference, nullptr};
     if (orVoid && IsWord(word.text, "VOID")) return {DataType::Void, nullptr};
+    if (!Is(Token::Name) && !unit_.Global(word.text)) {
+      Error(word.position, Join("expected a type before ", Quote(word.text)));
+      return lost_ = true, Typed{DataType::Mistake, nullptr};
+    }
     Symbol* ofClass = Parent(word, false);
     return {ofClass ? DataType::Reference : DataType::Mistake, ofClass};
   }

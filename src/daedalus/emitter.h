@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "daedalus/helpers.h"
+#include "daedalus/stack_gauge.h"
 #include "ir/builder.h"
 
 namespace scriptengine::detail::daedalus {
@@ -18,7 +19,8 @@ class Emitter : public Builder {
         state(owner.state),
         runtime(owner.runtime),
         registers(owner.state.GetMemory()),
-        values(*this, owner.runtime) {}
+        values(*this, owner.runtime),
+        gauge(owner.runtime) {}
   virtual ~Emitter() = default;
 
   // The value of an expression, converted to the type that its use wants.
@@ -67,6 +69,7 @@ class Emitter : public Builder {
   Runtime& runtime;
   Vector<Operand> registers;  // Of each local.
   ValueCode values;
+  StackGauge gauge;
   std::uint32_t roots = 0;  // Slots in use here.
   std::uint32_t mostRoots = 0;
 };

@@ -15,12 +15,14 @@ class ExpressionCode final : public Emitter {
       : Emitter(owner, body), places(*this, runsOften), calls_(*this), pending_(state.GetMemory()) {}
 
   Operand Evaluate(const Node& node) override {
+    if (SCRIPTENGINE_UNLIKELY(gauge.IsSpent())) return TooDeep(node);
     const Operand value = Natural(node);
     return node.type == node.wanted ? value : Converted(node, value);
   }
 
   // Goes to the label if the node's truth is `truth`.
   void BranchIf(const Node& node, bool truth, LabelId label) {
+    if (SCRIPTENGINE_UNLIKELY(gauge.IsSpent())) return void(TooDeep(node));
     if (node.form == Form::Unary && node.operation == Token::Not) return BranchIf(*node.first, !truth, label);
     const Token joiner = node.form == Form::Run ? node.first->next->joiner : Token::End;
     if (IsLogical(joiner) && !(node.effects & kCalls)) return ShortCircuit(node, nullptr, truth, label);
@@ -54,6 +56,11 @@ class ExpressionCode final : public Emitter {
     Operand value;  // Empty until it has been evaluated.
     bool mustPrecede;
   };
+
+  SCRIPTENGINE_COLD Operand TooDeep(const Node& node) {
+    runtime.Fail(gauge.Refusal());
+    return Zero(node.wanted);
+  }
 
   Operand Natural(const Node& node) {
     switch (node.form) {

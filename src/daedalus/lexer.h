@@ -64,6 +64,11 @@ class Lexer {
   bool StartsLine() const {
     return std::string_view(previousEnd_, Where() - AfterPrevious()).find_first_of("\r\n") + 1;
   }
+  // Whether the tokens before this one end in that text.
+  bool Follows(std::string_view text) const {
+    const std::size_t end = AfterPrevious() - file_.start;
+    return end >= text.size() && file_.text.substr(end - text.size(), text.size()) == text;
+  }
   Slot Bits() const { return bits_; }  // Of an Integer or Float.
   const char* Problem() const { return problem_; }
 
@@ -126,8 +131,16 @@ class Lexer {
       case '<': return Take('<') ? Token::ShiftLeft : Take('=') ? Token::LessEqual : Token::Less;
       case '>': return Take('>') ? Token::ShiftRight : Take('=') ? Token::GreaterEqual : Token::Greater;
       case '"': return Quoted();
+      case '#': return BadUpTo('\n', "a comment starts with '//', and there is no preprocessor");
+      case '\'': return BadUpTo('\'', "a string stands in double quotes");
       default: return Bad("this character means nothing in Daedalus");
     }
+  }
+
+  Token BadUpTo(char last, const char* problem) {
+    while (at_ != End() && *at_ != '\n' && *at_ != '\r' && *at_++ != last) {
+    }
+    return Bad(problem);
   }
 
   bool Take(char wanted) { return *at_ == wanted && (++at_, true); }

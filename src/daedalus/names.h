@@ -35,7 +35,7 @@ class Names {
     return imports_ ? imports_->Import(name, position) : nullptr;
   }
 
-  SCRIPTENGINE_COLD std::string Unknown(std::string_view name) const {
+  SCRIPTENGINE_COLD std::string Unknown(std::string_view name, bool inConstant) const {
     NearestName nearest(name);
     for (const Symbol* local = owner_ ? owner_->first : nullptr; local; local = local->next) {
       nearest.Consider(local->Name());
@@ -45,8 +45,11 @@ class Names {
     unit_.runtime.heap.ForEach(unit_.state.environment, [&](const Value& key, const Value&) {
       if (key.tag == Tag::String) nearest.Consider(static_cast<const String*>(key.object)->View());
     });
-    if (!IsDigit(name[0])) return Join("unknown name ", Quote(name), nearest.Suggestion());
-    return Join("unknown name ", Quote(name), "; it is no number, since integers are decimal and a float has a point");
+    std::string advice = nearest.Suggestion();
+    if (inConstant) advice += " (a constant can only use what is declared before it)";
+    if (advice.empty()) advice = "; declare it, or have the host register it before compiling";
+    if (IsDigit(name[0])) advice = "; it is no number, since integers are decimal and a float has a point";
+    return Join("unknown name ", Quote(name), advice);
   }
 
   SCRIPTENGINE_COLD static std::string NoMember(const Symbol& ofClass, std::string_view name) {

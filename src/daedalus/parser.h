@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "daedalus/pool.h"
+#include "daedalus/stack_gauge.h"
 #include "daedalus/tree.h"
 #include "support/compile_log.h"
 
@@ -15,8 +16,8 @@ namespace scriptengine::detail::daedalus {
 class Parser {
  public:
   // Without a log, the text must be known to be well formed.
-  Parser(const SourceFile& file, Position from, Pool<Node>& nodes, CompileLog* log, int mostNesting)
-      : lexer_(file, from), nodes_(nodes), log_(log), mostNesting_(mostNesting) {}
+  Parser(const SourceFile& file, Position from, Pool<Node>& nodes, StackGauge& gauge, CompileLog* log, int mostNesting)
+      : lexer_(file, from), nodes_(nodes), log_(log), mostNesting_(mostNesting), gauge_(gauge) {}
   virtual ~Parser() = default;
 
   Node& Block() {
@@ -30,8 +31,9 @@ class Parser {
         break;
       }
       for (*tail = Statement(); *tail;) tail = &(*tail)->next;
-      if (lost_) SkipStatement();
+      if (lost_ && !Stopped()) SkipStatement();
     }
+    inFor_ = false;
     Accept(Token::CloseBrace);
     --nesting_;
     return block;
@@ -47,7 +49,7 @@ class Parser {
   bool IsName(std::string_view word) const { return Is(Token::Name) && IsWord(lexer_.Spelling(), word); }
   bool Accept(Token token) { return Is(token) && !lost_ && (lexer_.Advance(), true); }
   bool Expect(Token token, const char* what) { return Accept(token) || (Expected(what), false); }
-  bool Stopped() const { return log_ && log_->Stopped(); }
+  bool Stopped() const { return log_ ? log_->Stopped() : gauge_.IsSpent(); }
 
   Token Peek() const {
     Lexer ahead = lexer_;
@@ -73,6 +75,10 @@ class Parser {
       // From an unclosed string on, text and code have changed places.
       Error(lastTextPosition_, "this string runs on into the next line; is its closing '\"' missing?");
       lexer_.SkipRest();
+    } else if (inFor_) {
+      Error(lexer_.Where(), "Daedalus has no 'for' loop; use 'while'");
+    } else if (lexer_.Follows("++") || lexer_.Follows("--")) {
+      Error(lexer_.AfterPrevious() - 2, kNoIncrement);
     } else if (Is(Token::Bad)) {
       Error(lexer_.Where(), lexer_.Problem());
     } else {
@@ -91,6 +97,7 @@ class Parser {
 
   void SkipStatement() {
     lost_ = false;
+    while (inFor_ && !Is(Token::End) && !Is(Token::OpenBrace) && !Is(Token::CloseBrace)) lexer_.Advance();
     while (!Is(Token::End) && !Is(Token::CloseBrace) && !Accept(Token::Semicolon) && !unclosed_ && !Stopped()) {
       if (Is(Token::OpenBrace) && !inList_) {
         Block();
@@ -132,6 +139,8 @@ class Parser {
   std::string_view lastText_;
 
  private:
+  static constexpr const char* kNoIncrement = "Daedalus has no '++' or '--'; write '+= 1' or '-= 1'";
+
   Node& New(Form form) {
     Node& node = nodes_.New();
     node.form = form;
@@ -148,12 +157,14 @@ class Parser {
     return node;
   }
 
-  bool Descend() { return ++nesting_ <= mostNesting_ || (TooDeep(), false); }
+  bool Descend() { return (++nesting_ <= mostNesting_ && !gauge_.IsSpent()) || (TooDeep(), false); }
 
   SCRIPTENGINE_COLD void TooDeep() {
     --nesting_;
     ++syntaxErrors_;
     lost_ = true;
+    if (!log_) return;
+    if (gauge_.IsSpent()) return log_->Error(lexer_.Where(), gauge_.Refusal());
     log_->Error(lexer_.Where(), Join("this nests too deeply (limits.nesting is ", mostNesting_, ")"), ErrorKind::Limit);
   }
 
@@ -189,7 +200,7 @@ class Parser {
       case Token::OpenParen: {
         lexer_.Advance();
         Node& inner = Nested();
-        Expect(Token::CloseParen, "')'");
+        Expect(Token::CloseParen, Is(Token::Assign) ? "')' (to compare, write '==')" : "')'");
         return inner;
       }
       case Token::Plus:
@@ -230,6 +241,7 @@ class Parser {
   // A list of statements, which may be empty.
   Node* Statement() {
     lastText_ = {};
+    inFor_ = IsName("FOR");
     Node* node = nullptr;
     switch (lexer_.Kind()) {
       case Token::If: return IfChains();
@@ -258,6 +270,11 @@ class Parser {
     Node& node = New(Form::Evaluate);
     node.first = &Expression();
     if (lost_) return node;
+    const Node& whole = *node.first;
+    if (whole.form == Form::Unary && whole.operation >= Token::Plus && whole.first->operation == whole.operation &&
+        log_) {
+      log_->Warning(node.position, kNoIncrement);
+    }
     if (IsAssignment(lexer_.Kind())) {
       if (node.first->form != Form::Access) Error(node.position, "only a variable or a member can be assigned to");
       node.form = Form::Assign;
@@ -315,8 +332,10 @@ class Parser {
     return returns;
   }
 
+  StackGauge& gauge_;
   Position lastTextPosition_ = kNowhere;
   int nesting_ = 0;
+  bool inFor_ = false;  // The statement starts with a word that is a loop in C.
 };
 
 }  // namespace scriptengine::detail::daedalus

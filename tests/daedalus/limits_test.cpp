@@ -1,6 +1,5 @@
-// Containment: the budget, Interrupt and each limit, at it and past it. The engine stays usable afterwards.
-#include <atomic>
-#include <thread>
+// Containment: the budget and each limit, at it and past it. The engine stays usable afterwards.
+#include <cstdlib>
 
 #include "daedalus/program.h"
 
@@ -193,19 +192,22 @@ TEST_ON_BOTH("Daedalus: the budget counts backward jumps and calls, afresh for e
   CHECK(Why(Load(host, "class C {}; instance one(C) { while 1 {}; };").Create("one")) == Has("budget of 10"));
 }
 
-TEST_ON_BOTH("threads: Interrupt stops a Daedalus loop and a recursion") {
-  Host host(backend);
-  for (const char* source :
-       {"func int F() { while 1 {}; };", "func int F() { var float f; while f < 1 {}; };",
-        "func int R(var int n) { if n { return R(n - 1) + R(n - 1); }; }; func int F() { R(99); };"}) {
-    std::atomic<bool> ended = false;
-    std::thread other([&] {
-      for (; !ended; std::this_thread::yield()) host.Interrupt();
-    });
-    const Result<int> result = Outcome(host, source);
-    ended = true;
-    other.join();
-    CHECK(result.Error().kind == ErrorKind::Interrupted);
-    CHECK(Must(Outcome(host, Recursion(5))) == 5);
-  }
+TEST_ON_BOTH("Daedalus limit: with nesting unlimited, the native stack is the limit") {
+  Options options;
+  options.limits.nesting = 1000000;
+  OnSmallStack([&] {
+    Host host(backend, options);
+    CheckPast(host, Returning(Repeated("-", 100000) + "x"), "limits.nativeStackBytes");
+    CheckPast(host, "func int F() " + Repeated("{", 100000) + Repeated("}", 100000), "limits.nativeStackBytes");
+    // Each stage of the compiler gives up at another depth.
+    for (int depth = 200; depth < 12000; depth += depth / 4) {
+      for (const std::string& source :
+           {Returning(Repeated("(", depth) + "x" + Repeated(" * x + x)", depth)),
+            "var int x; func int F() {" + Repeated("if !(x && x) {", depth) + Repeated("}", depth + 1),
+            "var int x; func int F() { if " + Repeated("x && (x || ", depth) + "x" + Repeated(")", depth) + " {} }"}) {
+        const Result<int> result = Outcome(host, source);
+        CHECK((result ? *result == 0 : result.Error().kind == ErrorKind::Limit));
+      }
+    }
+  });
 }

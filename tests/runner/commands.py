@@ -51,6 +51,41 @@ class Usage(Case):
             self.assertIn(cause, errors)
 
 
+class Daedalus(Case):
+    def test_run_calls_main(self):
+        self.save("Game.SRC", "parts\\*.D\r\n")
+        (self.folder / "Parts").mkdir()
+        self.save("Parts/a.d", 'func int Main() { Print("%s", 1.5, Zero());\nreturn 1 / Zero(); }; func int Zero() {};')
+        self.save("empty.d", "")
+        for backend in BACKENDS:
+            printed, errors = self.call("run", "--backend", backend, "Game.SRC", status=1)
+            self.assertEqual(printed, "%s 1.5 0\n")
+            self.assertIn("Parts/a.d:2:10: error: division by zero", errors)
+        self.assertIn("no symbol named 'main'", self.call("run", "empty.d", status=1)[1])
+
+    def test_dump(self):
+        self.save("api.d", "extern func int Roll(var int most); extern func string Name();")
+        self.save("items.d", """
+            class Vob { var string name; };
+            class Item(Vob) { var int count[3]; var float weight; var func use[3]; var Item next; };
+            func void Eat() {};
+            instance Unused(Item);
+            instance Apple(Item) { name = "\\é"; count[1] = 8 + Roll(5); weight = 0.05; use = Eat; use[2] = NOFUNC; };
+            instance Empty(Item) { name = Name(); weight = -0.0; next = Apple; Apple.count = -1; };""")
+        for backend in BACKENDS:
+            self.assertEqual(self.call("dump", "--backend", backend, "--api", "api.d", "items.d"), [
+                'Apple.name="\\é"\nApple.count[0]=-1\nApple.count[1]=8\nApple.weight=0.0500000007\n'
+                "Apple.use[0]=@Eat\nApple.use[2]=-1\n", ""])
+        self.assertIn("unknown name 'Roll'", self.call("dump", "items.d", status=1)[1])
+        self.assertIn("a .d file or a .src list", self.call("dump", "scene.seq", status=2)[1])
+
+    def test_dump_goes_on_after_an_instance_that_fails(self):
+        self.save("a.d", "class C { var int n; }; instance bad(C) { n = 1 / n; }; instance good(C) { n = 1; };")
+        printed, errors = self.call("dump", "a.d", status=1)
+        self.assertEqual(printed, "good.n=1\n")
+        self.assertIn("division by zero", errors)
+
+
 class Run(Case):
     def test_file_and_standard_input(self):
         self.save("сцена 1.seq", 'Print("%s%n", Add(1, 2))')

@@ -5,6 +5,8 @@
 #include <iostream>
 #include <string_view>
 
+#include "sources.h"
+
 namespace runner {
 namespace {
 
@@ -20,6 +22,8 @@ int ShowHelp(const CommandLine&) {
       Compile each file and report its errors. Nothing is run.
   scriptengine disasm [--api FILE] [--backend B] [--lenient] FILE
       Show the IR and the machine code under their source lines.
+  scriptengine dump [--api FILE.d] [--backend B] FILE
+      Create the instances of a Daedalus program and print their members.
   scriptengine --help | --version
 
 A FILE that ends in .d or .src is Daedalus; any other is a call-sequence script. - is standard input.
@@ -53,6 +57,7 @@ const Command kCommands[] = {
     {"run", Run, {"--backend", "--lenient", "--watch"}, false},
     {"check", Check, {"--api", "--json", "--lenient"}, true},
     {"disasm", Disassemble, {"--api", "--backend", "--lenient"}, false},
+    {"dump", Dump, {"--api", "--backend"}, false},
 };
 
 Result<> SetOption(CommandLine& line, const std::string& option, const std::string& value) {
@@ -109,6 +114,7 @@ Result<CommandLine> ReadCommandLine(const std::vector<std::string>& words) {
   if (const Result<> read = ReadOptionsAndFiles(*command, words, line); !read) return read.Propagate();
   if (line.files.empty()) return Fail(words[0] + " needs a file");
   if (line.files.size() > 1 && !command->takesManyFiles) return Fail(words[0] + " takes one file");
+  if (line.command == Dump && !IsDaedalus(line.files[0])) return Fail("dump takes a .d file or a .src list");
   if (line.watch && line.files[0] == "-") return Fail("--watch needs a file, not standard input");
   return line;
 }

@@ -25,6 +25,7 @@ struct CommandLine {
 scriptengine::Result<CommandLine> ReadCommandLine(const std::vector<std::string>& words);
 
 int Run(const CommandLine& line);
+int Dump(const CommandLine& line);
 int Check(const CommandLine& line);
 int Disassemble(const CommandLine& line);
 

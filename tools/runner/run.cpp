@@ -29,9 +29,19 @@ int RunProgram(const CommandLine& line, const Compile& compile, const Start& run
   });
 }
 
+scriptengine::Result<scriptengine::Module> CompileModule(scriptengine::Engine& engine, const std::string& file) {
+  return engine.CompileDaedalusFile(file);
+}
+
+scriptengine::Result<> CallMain(scriptengine::Module& module) {
+  const auto entry = module.GetFunction<void()>("main");
+  return entry ? (*entry)() : entry.Propagate();
+}
+
 }  // namespace
 
 int Run(const CommandLine& line) {
+  if (IsDaedalus(line.files[0])) return RunProgram(line, CompileModule, CallMain);
   return RunProgram(line, CompileSequence, [](scriptengine::Script& script) { return script.Run(); });
 }
 

@@ -1,0 +1,34 @@
+// Keeps the compiler's recursion within the native stack. Limits::nesting alone does not: each pair of brackets can
+// hold an operator of every precedence, and a body may be translated at the foot of a deep run.
+#pragma once
+
+#include <cstdint>
+
+#include "binding/runtime.h"
+
+namespace scriptengine::detail::daedalus {
+
+class StackGauge {
+ public:
+  // Inside a run it may go a little past the run's own allowance, so that the last call can still be translated.
+  explicit StackGauge(const Runtime& runtime) : allowance_(runtime.options.limits.nativeStackBytes) {
+    const std::uintptr_t here = StackAddress();
+    const std::uintptr_t from = runtime.scope ? std::min(here, runtime.state.stackLimit.load()) : here;
+    floor_ = from - std::min<std::uintptr_t>(from, runtime.scope ? allowance_ / 4 : allowance_);
+  }
+
+  // Once it is, it stays so.
+  bool IsSpent() { return spent_ = spent_ || StackAddress() < floor_; }
+
+  SCRIPTENGINE_COLD Failure Refusal() const {
+    return Fail(ErrorKind::Limit,
+                Join("this nests too deeply for the native stack (limits.nativeStackBytes is ", allowance_, ")"));
+  }
+
+ private:
+  std::size_t allowance_;
+  std::uintptr_t floor_;
+  bool spent_ = false;
+};
+
+}  // namespace scriptengine::detail::daedalus
