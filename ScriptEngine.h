@@ -512,6 +512,7 @@ class Handle {
 #include <cstdarg>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <string_view>
 #include <utility>
@@ -599,8 +600,8 @@ class Stack : protected detail::ThreadSlots {
   void SetTop(int index);
   /// Drops `count` values.
   void Pop(int count = 1) {
-    if (SCRIPTENGINE_UNLIKELY(count < 0 || count > top - frame)) return RefusePop(count);
-    top -= count;
+    // With one store for both ways, the compiler keeps `top` in a register for the next operation.
+    top = SCRIPTENGINE_UNLIKELY(count < 0 || count > top - frame) ? RefusePop(count) : top - count;
   }
   /// Pushes a copy of a value.
   void PushValue(int index) {
@@ -761,11 +762,20 @@ class Stack : protected detail::ThreadSlots {
   }
   SCRIPTENGINE_ALWAYS_INLINE void Push(const detail::Value& value) {
     if (SCRIPTENGINE_UNLIKELY(top >= pushLimit)) return PushSlowly(value.bits, value.tag);
-    detail::CopyValue(*top++, value);
+    // The tag and its padding go in one store with the host type.
+    struct {
+      detail::Tag tag;
+      std::uint8_t padding[3];
+      std::uint32_t hostType;
+    } const marking = {value.tag, {}, value.hostType};
+    detail::Value* const slot = top;
+    slot->bits = value.bits;
+    std::memcpy(reinterpret_cast<char*>(slot) + sizeof value.bits, &marking, sizeof marking);
+    top = slot + 1;
   }
   void PushSlowly(std::uint64_t bits, detail::Tag tag);
   void PushValueSlowly(int index);
-  void RefusePop(int count);
+  detail::Value* RefusePop(int count);
   void RawGetISlowly(int index, std::int64_t key);
   double ConvertToNumber(int index) const;
   std::int64_t ConvertToInteger(int index) const;
@@ -919,6 +929,13 @@ struct Callee;
 using Thunk = Slot (*)(const Callee& callee, const Slot* arguments);
 using CodeAddress = void (*)();
 
+struct Fault;
+
+struct CallOutcome {
+  Slot value;
+  Fault* fault;  // Null on success; otherwise reported, and the caller's to own.
+};
+
 // All that a back end needs to call a host function.
 struct Callee {
   Thunk thunk = nullptr;  // Works for every call but a variadic one, which goes to CallNative.
@@ -929,6 +946,7 @@ struct Callee {
   bool direct = false;        // `address` may be called with the slots as its C arguments.
   bool fallible = false;      // Look at Runtime::failed after the call.
   bool entersScript = false;  // The thunk runs script code, in a RunScope of its own, and never throws.
+  CallOutcome (*fromHost)(const Callee& callee, const Slot* arguments) = nullptr;  // Set for a TypedFunction.
 };
 
 }  // namespace scriptengine::detail
@@ -1369,12 +1387,6 @@ struct ThunkOf<Prototype<kConvention, kVariadic, R, A...>, kBound, std::index_se
 namespace scriptengine {
 namespace detail {
 
-struct CallOutcome {
-  Slot value;
-  Fault* fault;  // Null on success; otherwise reported, and the caller's to own.
-};
-
-CallOutcome CallFromHost(const Callee& callee, const Slot* arguments);
 Failure EmptyHandle();
 
 }  // namespace detail
@@ -1397,7 +1409,7 @@ class Function<R(A...)> {
     if (SCRIPTENGINE_UNLIKELY(!handle_.Owner())) return detail::EmptyHandle();
     if constexpr (kNumbersOnly) {
       // Machine code that can neither fail nor call anything needs no run around it.
-      if (callee_->entersScript && callee_->address) {
+      if (callee_->address && callee_->entersScript) {
         const auto leaf = reinterpret_cast<R (*)(A...)>(callee_->address);
         if constexpr (std::is_void_v<R>) {
           return leaf(arguments...), Result<>();
@@ -1406,11 +1418,11 @@ class Function<R(A...)> {
         }
       }
     }
-    detail::Slot slots[detail::FirstSlot<A...>(sizeof...(A)) + 1];
+    detail::Slot slots[detail::FirstSlot<A...>(sizeof...(A)) + (sizeof...(A) == 0)];
     detail::Slot* next = slots;
     (detail::WriteArgument<detail::Plain<A>>(next, arguments), ...);
-    *next = 0;
-    const detail::CallOutcome outcome = detail::CallFromHost(*callee_, slots);
+    if constexpr (sizeof...(A) == 0) *next = 0;
+    const detail::CallOutcome outcome = callee_->fromHost(*callee_, slots);
     if (SCRIPTENGINE_UNLIKELY(outcome.fault)) return detail::Access::Adopt(outcome.fault);
     if constexpr (std::is_void_v<R>) {
       return {};
@@ -5175,10 +5187,11 @@ SCRIPTENGINE_API void Stack::SetTop(int index) {
   heap->Settle();
 }
 
-SCRIPTENGINE_COLD SCRIPTENGINE_API void Stack::RefusePop(int count) {
+SCRIPTENGINE_COLD SCRIPTENGINE_API detail::Value* Stack::RefusePop(int count) {
   detail::StackOperation(*this, "Pop").Has(count);
   detail::DropValues(detail::StackAccess::ThreadOf(*this), count);
   heap->Settle();
+  return top;
 }
 
 SCRIPTENGINE_COLD SCRIPTENGINE_API void Stack::PushSlowly(std::uint64_t bits, detail::Tag tag) {
@@ -5908,8 +5921,6 @@ class Sources {
 
 namespace scriptengine::detail {
 
-class RunScope;
-
 // What each kind of Native is, in Native::role.
 enum class Role : std::uint8_t { Other, TypedFunction, EntryPoint, Builtin, Variable, Instance, Coroutine };
 
@@ -5927,9 +5938,11 @@ struct RunState {
   std::int64_t budgetLeft = 0;  // Counted down only if there is a budget; spent once it is below 0.
   std::int32_t depthLeft = 0;   // Script calls that may still nest; too deep once it is below 0.
   bool failed = false;
-  bool pausing = false;        // The host function just called wants the coroutine suspended.
-  Value last;                  // The sequence language's last result.
-  Slot arguments[kMostSlots];  // For a back end to pass the script arguments that it has no registers for.
+  bool pausing = false;           // The host function just called wants the coroutine suspended.
+  std::int64_t budget = 0;        // What a run starts with,
+  std::uintptr_t stackBytes = 0;  // and the native stack that it may take.
+  Value last;                     // The sequence language's last result.
+  Slot arguments[kMostSlots];     // For a back end to pass the script arguments that it has no registers for.
 };
 
 // The failures that back ends detect by themselves.
@@ -5939,6 +5952,28 @@ enum class Trap : std::uint8_t { StackLimit, Budget, CallDepth, DivisionByZero, 
 struct Cleanup {
   void (*undo)(Runtime& runtime, void* subject);
   void* subject;
+};
+
+// One entry into script code from outside it. See binding/run_scope.h.
+struct RunLink {
+  // The runtime as a nested entry finds it. The outermost always finds the same, so it notes nothing.
+  struct Found {
+    int level;
+    std::int32_t depthLeft;
+    std::ptrdiff_t kept;
+    std::size_t cleanups;
+    Value last;
+  };
+
+  RunLink(Object* running, Object* of, void* with) : code(running), owner(of), context(with) {}
+
+  Object* code;  // Kept alive, as is `owner`.
+  Object* owner;
+  void* context;  // For the front end whose code this entry runs.
+  RunLink* outer = nullptr;
+  union {
+    Found found;
+  };
 };
 
 class Runtime final : public Native {
@@ -5951,11 +5986,25 @@ class Runtime final : public Native {
         cleanups(owner.GetMemory()),
         anchors(owner.GetMemory()) {
     state.depthLeft = options.limits.callDepth;
+    state.budget =
+        static_cast<std::int64_t>(std::min<std::uint64_t>(options.budget, std::numeric_limits<std::int64_t>::max()));
+    state.stackBytes = options.limits.nativeStackBytes;
   }
 
   static Runtime& Of(Heap& heap) { return *static_cast<Runtime*>(heap.owner); }
 
-  void Trace(Heap&) override;
+  void Trace(Heap&) override {
+    heap.Mark(thread);
+    heap.Mark(fresh);
+    heap.Mark(growingFor_);
+    heap.Mark(state.last);
+    for (Object* anchor : anchors) heap.Mark(anchor);
+    for (const RunLink* entry = scope; entry; entry = entry->outer) {
+      heap.Mark(entry->code);
+      heap.Mark(entry->owner);
+      if (entry->outer) heap.Mark(entry->found.last);
+    }
+  }
 
   // The first failure stands.
   SCRIPTENGINE_COLD void Fail(Failure failure) {
@@ -5965,6 +6014,20 @@ class Runtime final : public Native {
     Fail(detail::Fail(kind, std::move(message)));
   }
   SCRIPTENGINE_COLD void OutOfMemory() { Fail(heap.GetMemory().Exhausted()); }
+
+  // Runs the body, and makes a failure of anything that it throws.
+  template <class Body>
+  SCRIPTENGINE_ALWAYS_INLINE void Guarding(Body&& body) {
+#if SCRIPTENGINE_EXCEPTIONS
+    try {
+      body();
+    } catch (...) {
+      FailByException();
+    }
+#else
+    body();
+#endif
+  }
 
   SCRIPTENGINE_COLD void Raise(Trap trap, std::int32_t index = 0, std::int32_t size = 0) {
     const Limits& limits = options.limits;
@@ -6047,10 +6110,10 @@ class Runtime final : public Native {
   RunState& state;
   const Options& options;
   HostTypes types;
-  Thread* thread = nullptr;   // Holds the temporaries of the run or coroutine in progress. Set by the engine.
-  RunScope* scope = nullptr;  // The innermost entry from the host.
-  Value fresh;                // The newest string or object that a host function returned.
-  int coroutines = 0;         // How many are running.
+  Thread* thread = nullptr;  // Holds the temporaries of the run or coroutine in progress. Set by the engine.
+  RunLink* scope = nullptr;  // The innermost entry from the host.
+  Value fresh;               // The newest string or object that a host function returned.
+  int coroutines = 0;        // How many are running.
   Vector<Cleanup> cleanups;
   Vector<Object*> anchors;  // What the engine and its back end keep for good.
 
@@ -6062,6 +6125,12 @@ class Runtime final : public Native {
     std::string_view function;
     Position position;
   };
+
+#if SCRIPTENGINE_EXCEPTIONS
+  SCRIPTENGINE_COLD void FailByException() {
+    Catching([] { throw; }, [&](Failure failure) { Fail(std::move(failure)); });
+  }
+#endif
 
   SCRIPTENGINE_NOINLINE bool Grow(const Value& pending) {
     growingFor_ = pending;
@@ -6076,95 +6145,6 @@ class Runtime final : public Native {
   Value growingFor_;
 };
 
-// Under a sanitizer a local may live off the stack; a frame does not.
-SCRIPTENGINE_ALWAYS_INLINE std::uintptr_t StackAddress() {
-#if defined(__GNUC__)
-  return reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
-#else
-  const volatile char local = 0;
-  return reinterpret_cast<std::uintptr_t>(&local);
-#endif
-}
-
-// One entry into script code from outside it. The outermost starts the budget and the native stack's allowance.
-// It keeps `anchor` alive, and if the run fails it puts the runtime back as it found it, the failure still pending.
-class RunScope {
- public:
-  SCRIPTENGINE_ALWAYS_INLINE RunScope(Runtime& runtime, Object* running)
-      : anchor(running),
-        runtime_(runtime),
-        outer_(runtime.scope),
-        level_(outer_ ? outer_->level_ + 1 : 1),
-        depthLeft_(runtime.state.depthLeft),
-        thread_(runtime.thread),
-        kept_(runtime.thread->top - runtime.thread->base),
-        cleanups_(runtime.cleanups.size()) {
-    runtime.scope = this;
-    if (outer_) {
-      CheckNesting();
-      return;
-    }
-    const std::uintptr_t here = StackAddress();
-    const std::size_t allowance = runtime.options.limits.nativeStackBytes;
-    runtime.state.stackLimit.store(here > allowance ? here - allowance : 0, std::memory_order_relaxed);
-    runtime.state.budgetLeft = static_cast<std::int64_t>(
-        std::min<std::uint64_t>(runtime.options.budget, std::numeric_limits<std::int64_t>::max()));
-  }
-  RunScope(const RunScope&) = delete;
-  RunScope& operator=(const RunScope&) = delete;
-  SCRIPTENGINE_ALWAYS_INLINE ~RunScope() {
-    if (SCRIPTENGINE_UNLIKELY(runtime_.state.failed)) Unwind();
-    runtime_.scope = outer_;
-  }
-
-  // False, with the failure pending, if entries nest too deeply.
-  explicit operator bool() const { return !runtime_.state.failed; }
-  const RunScope* Outer() const { return outer_; }
-
-  Object* anchor;
-  void* context = nullptr;  // For the front end whose code this scope runs.
-
- private:
-  SCRIPTENGINE_NOINLINE void CheckNesting() {
-    const int most = runtime_.options.limits.reentryDepth;
-    if (level_ > most) {
-      runtime_.Fail(Join("the host and scripts call each other too deeply (limits.reentryDepth is ", most, ")"),
-                    ErrorKind::Limit);
-    } else if (StackAddress() < runtime_.state.stackLimit.load(std::memory_order_relaxed)) {
-      runtime_.Raise(Trap::StackLimit);
-    }
-  }
-
-  SCRIPTENGINE_COLD void Unwind() {
-    runtime_.SettleFrames();
-    while (runtime_.cleanups.size() > cleanups_) {
-      const Cleanup cleanup = runtime_.cleanups.back();
-      runtime_.cleanups.pop_back();
-      cleanup.undo(runtime_, cleanup.subject);
-    }
-    runtime_.state.depthLeft = depthLeft_;
-    runtime_.state.pausing = false;
-    thread_->top = thread_->base + kept_;
-  }
-
-  Runtime& runtime_;
-  RunScope* outer_;
-  int level_;
-  std::int32_t depthLeft_;
-  Thread* thread_;
-  std::ptrdiff_t kept_;
-  std::size_t cleanups_;
-};
-
-inline void Runtime::Trace(Heap&) {
-  heap.Mark(thread);
-  heap.Mark(fresh);
-  heap.Mark(growingFor_);
-  heap.Mark(state.last);
-  for (Object* anchor : anchors) heap.Mark(anchor);
-  for (const RunScope* entry = scope; entry; entry = entry->Outer()) heap.Mark(entry->anchor);
-}
-
 }  // namespace scriptengine::detail
 
 // ---- binding/typed_function.h ----
@@ -6175,10 +6155,21 @@ inline void Runtime::Trace(Heap&) {
 
 namespace scriptengine::detail {
 
+SCRIPTENGINE_COLD inline Fault* ReportPending(Runtime& runtime) {
+  return CopyFault(*Access::FaultOf(runtime.heap.GetReporter().Report(runtime.TakeFailure())));
+}
+
+SCRIPTENGINE_ALWAYS_INLINE CallOutcome OutcomeOfCall(Runtime& runtime, Slot result) {
+  return {result, SCRIPTENGINE_UNLIKELY(runtime.state.failed) ? ReportPending(runtime) : nullptr};
+}
+
+CallOutcome CallFromHost(const Callee& callee, const Slot* arguments);
+
 class TypedFunction : public Native, public Callee {
  public:
   TypedFunction(const Callee& callee, Runtime& owner) : Callee(callee) {
     runtime = &owner;
+    fromHost = &CallFromHost;
     role = static_cast<std::uint8_t>(Role::TypedFunction);
   }
 
@@ -6742,6 +6733,96 @@ inline Slot CallNative(CodeAddress address, const Signature& signature, const Sc
 
 #undef SCRIPTENGINE_OTHER_PROTOTYPE
 
+// ---- binding/run_scope.h ----
+// Starts and ends an entry into script code. The outermost starts the budget and the native stack's allowance. If the
+// run fails, its end puts the runtime back as it was found, with the failure still pending.
+
+#include <algorithm>
+#include <cstdint>
+#include <new>
+#include <utility>
+
+namespace scriptengine::detail {
+
+// Under a sanitizer a local may live off the stack; a frame does not.
+SCRIPTENGINE_ALWAYS_INLINE std::uintptr_t StackAddress() {
+#if defined(__GNUC__)
+  return reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
+#else
+  const volatile char local = 0;
+  return reinterpret_cast<std::uintptr_t>(&local);
+#endif
+}
+
+// The link is a variable of its own so that the compiler, which sees its address escape, keeps this in registers.
+class RunScope {
+ public:
+  SCRIPTENGINE_ALWAYS_INLINE RunScope(Runtime& runtime, RunLink& link)
+      : RunScope(runtime, link, runtime.scope != nullptr) {}
+  // For a caller that knows whether another entry is in progress.
+  SCRIPTENGINE_ALWAYS_INLINE RunScope(Runtime& runtime, RunLink& link, bool nested)
+      : runtime_(runtime), state_(runtime.state), link_(link), nested_(nested) {
+    if (SCRIPTENGINE_UNLIKELY(nested_)) {
+      Nest(runtime, link);
+      return;
+    }
+    const std::uintptr_t here = StackAddress();
+    runtime.scope = &link;
+    state_.budgetLeft = state_.budget;
+    state_.stackLimit.store(here - std::min(here, state_.stackBytes), std::memory_order_relaxed);
+  }
+  RunScope(const RunScope&) = delete;
+  RunScope& operator=(const RunScope&) = delete;
+  SCRIPTENGINE_ALWAYS_INLINE ~RunScope() {
+    if (SCRIPTENGINE_UNLIKELY(state_.failed)) Unwind(runtime_, link_);
+    if (SCRIPTENGINE_UNLIKELY(nested_)) CopyValue(state_.last, link_.found.last);
+    runtime_.scope = SCRIPTENGINE_UNLIKELY(nested_) ? link_.outer : nullptr;
+  }
+
+  // False, with the failure pending, if entries nest too deeply or the run has failed.
+  explicit operator bool() const { return !state_.failed; }
+
+ private:
+  static RunLink::Found FoundBy(const Runtime& runtime, const RunLink& link) {
+    return link.outer ? link.found : RunLink::Found{1, runtime.options.limits.callDepth, 0, 0, {}};
+  }
+
+  SCRIPTENGINE_NOINLINE static void Nest(Runtime& runtime, RunLink& link) {
+    link.outer = std::exchange(runtime.scope, &link);
+    const int level = link.outer->outer ? link.outer->found.level + 1 : 2;
+    new (&link.found) RunLink::Found{
+        level, runtime.state.depthLeft, runtime.thread->top - runtime.thread->base, runtime.cleanups.size(), {}};
+    CopyValue(link.found.last, runtime.state.last);
+    const int most = runtime.options.limits.reentryDepth;
+    if (level > most) {
+      runtime.Fail(Join("the host and scripts call each other too deeply (limits.reentryDepth is ", most, ")"),
+                   ErrorKind::Limit);
+    } else if (StackAddress() < runtime.state.stackLimit.load(std::memory_order_relaxed)) {
+      runtime.Raise(Trap::StackLimit);
+    }
+  }
+
+  SCRIPTENGINE_COLD static void Unwind(Runtime& runtime, const RunLink& link) {
+    const RunLink::Found found = FoundBy(runtime, link);
+    runtime.SettleFrames();
+    while (runtime.cleanups.size() > found.cleanups) {
+      const Cleanup cleanup = runtime.cleanups.back();
+      runtime.cleanups.pop_back();
+      cleanup.undo(runtime, cleanup.subject);
+    }
+    runtime.state.depthLeft = found.depthLeft;
+    runtime.state.pausing = false;
+    runtime.thread->top = runtime.thread->base + found.kept;
+  }
+
+  Runtime& runtime_;
+  RunState& state_;
+  RunLink& link_;
+  bool nested_;
+};
+
+}  // namespace scriptengine::detail
+
 // ---- binding/call_api.h ----
 // The ways into a typed function from the host's side, and the ways back that its thunk uses.
 
@@ -6778,15 +6859,12 @@ SCRIPTENGINE_API Failure EmptyHandle() { return EngineGone(); }
 template <class Call>
 Slot CallOutsideScript(const Callee& callee, Call&& call) {
   Runtime& runtime = *callee.runtime;
-  const RunScope scope(runtime, const_cast<TypedFunction*>(static_cast<const TypedFunction*>(&callee)));
+  RunLink link(const_cast<TypedFunction*>(static_cast<const TypedFunction*>(&callee)), nullptr, nullptr);
+  const RunScope scope(runtime, link);
   Slot result = 0;
-  if (scope) Catching([&] { result = call(); }, [&](Failure failure) { runtime.Fail(std::move(failure)); });
+  if (scope) runtime.Guarding([&] { result = call(); });
   if (runtime.state.pausing) runtime.Fail("a function that returns a Pause must be called by a script in a coroutine");
   return result;
-}
-
-SCRIPTENGINE_COLD inline Fault* ReportPending(Runtime& runtime) {
-  return CopyFault(*Access::FaultOf(runtime.heap.GetReporter().Report(runtime.TakeFailure())));
 }
 
 SCRIPTENGINE_NOINLINE inline Slot CallHostFunction(const Callee& callee, const Slot* arguments) {
@@ -6796,7 +6874,7 @@ SCRIPTENGINE_NOINLINE inline Slot CallHostFunction(const Callee& callee, const S
 SCRIPTENGINE_API CallOutcome CallFromHost(const Callee& callee, const Slot* arguments) {
   Runtime& runtime = *callee.runtime;
   const Slot result = callee.entersScript ? callee.thunk(callee, arguments) : CallHostFunction(callee, arguments);
-  return {result, SCRIPTENGINE_UNLIKELY(runtime.state.failed) ? ReportPending(runtime) : nullptr};
+  return OutcomeOfCall(runtime, result);
 }
 
 // Pushes a result for a host that works with the stack, to which a const char* is a string.
@@ -7617,6 +7695,12 @@ struct Body {
   std::uint32_t parameterCount = 0;
 };
 
+inline bool MayDivideByZero(const Body& body, const Instruction& instruction) {
+  if (instruction.op != Op::Binary) return false;
+  const Operand& divisor = body.OperandsOf(instruction)[1];
+  return DividesByZero(instruction.operation, instruction.type, divisor.isRegister ? 0 : divisor.bits);
+}
+
 }  // namespace scriptengine::detail
 
 // ---- ir/builder.h ----
@@ -8000,6 +8084,7 @@ struct Routine {
   Program* program = nullptr;
   std::uint32_t index = 0;  // The front end's own.
   std::uint32_t parameterCount = 0;
+  bool isLeaf = false;  // The executor has found that its code is small, and can neither fail, poll nor call.
 };
 
 class Executor {
@@ -8015,9 +8100,14 @@ class Executor {
   // It throws nothing. If the run fails, the failure is pending and each of its frames has been added.
   virtual Slot Run(Routine& routine, const Slot* arguments) = 0;
 
-  // The routine as a plain C function of its parameter and result types, if it can neither fail, poll nor call.
-  // Otherwise null. It lives as long as the routine.
-  virtual CodeAddress AsLeaf(Routine& routine) = 0;
+  // A whole call from a host that is inside no other, of a translated routine whose result is no object of the heap.
+  virtual CallOutcome Call(Routine& routine, const Slot* arguments) = 0;
+
+  // Runs a leaf, which needs no RunScope.
+  virtual CallOutcome RunLeaf(Routine& routine, const Slot* arguments) { return {Run(routine, arguments), nullptr}; }
+
+  // A leaf as a plain C function of its parameter and result types, or null. It lives as long as the routine.
+  virtual CodeAddress AsLeaf(Routine& /*routine*/) { return nullptr; }
 
   // The routine's machine code as text, with its source lines. It builds the body again. Empty for the interpreter.
   virtual std::string Disassemble(Routine& /*routine*/) { return {}; }
@@ -8042,6 +8132,9 @@ class Program : public Native {
   // The function or label that a backtrace shows for this place.
   virtual std::string_view NameAt(const Routine& routine, Position position) const = 0;
 
+  // At the end of an Executor::Call that has failed or left `hasWarnings` set.
+  virtual void Conclude(const RunLink& /*link*/) {}
+
   void Trace(Heap& heap) override {
     for (Object* object : kept_) heap.Mark(object);
   }
@@ -8055,6 +8148,8 @@ class Program : public Native {
   Runtime& runtime;
   Executor& executor;  // It outlives the heap. A subclass's destructor gives it each routine to Release.
   Sources sources;
+  void* context = nullptr;  // For the RunLink of an Executor::Call.
+  bool hasWarnings = false;
 
  private:
   Vector<Object*> kept_;
@@ -8617,7 +8712,7 @@ Literal ReadReal(std::string_view digits, bool negative) {
 }
 
 // With `asFloat`, a fraction is rounded straight to a float, as it is after an `f`.
-inline Literal ReadLiteral(std::string_view text, bool asFloat = false) {
+SCRIPTENGINE_NOINLINE inline Literal ReadAnyLiteral(std::string_view text, bool asFloat) {
   const bool negative = text[0] == '-';
   if (negative || text[0] == '+') text.remove_prefix(1);
   if (text.empty() || (!IsDigit(text[0]) && text[0] != '.')) return {};
@@ -8633,6 +8728,19 @@ inline Literal ReadLiteral(std::string_view text, bool asFloat = false) {
     return ReadReal<float>(text.substr(0, text.size() - 1), negative);
   }
   return asFloat ? ReadReal<float>(text, negative) : ReadReal<double>(text, negative);
+}
+
+// Names and plain integers, which most words are, are decided without a call.
+SCRIPTENGINE_ALWAYS_INLINE Literal ReadLiteral(std::string_view text) {
+  if (static_cast<unsigned char>(text[0]) > '9') return {};
+  std::uint32_t small = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), small);
+  if (end == text.data() + text.size() && error == std::errc()) return {Literal::Form::Plain, Value::Integer(small)};
+  return ReadAnyLiteral(text, false);
+}
+
+inline bool IsLiteral(std::string_view text) {
+  return static_cast<unsigned char>(text[0]) <= '9' && ReadAnyLiteral(text, false).form != Literal::Form::NotANumber;
 }
 
 // Whether rounding this double to a float could differ from rounding the digits that it was read from.
@@ -8711,39 +8819,35 @@ SCRIPTENGINE_COLD inline void AddCallers(const Value* first, std::int32_t depth)
   while (depth > 0) AddFrameAt(Point::In(first[--depth]));
 }
 
-// Goes on until the run ends, fails or is suspended. `first` is the index of the run's first slot on its thread.
-SCRIPTENGINE_ALWAYS_INLINE void Drive(Runtime& runtime, RunScope& scope, Activation& run, std::ptrdiff_t first) {
-  scope.context = &run;
-  for (;;) {
-    const Point point = std::exchange(run.next, {});
-    scope.anchor = point.script;
-    const Slot entry = point.entry;
-    point.script->executor.Run(point.script->routine, &entry);
-    if (SCRIPTENGINE_UNLIKELY(runtime.state.failed)) return AddCallers(runtime.thread->base + first, run.depth);
-    if (run.suspended) return;
-    if (run.next.script) continue;
-    if (run.depth == 0) return;
-    --run.depth;
-    ++runtime.state.depthLeft;
-    run.next = Point::In(*--runtime.thread->top);
-  }
+SCRIPTENGINE_ALWAYS_INLINE void RunFrom(RunLink& link, Point point) {
+  link.code = point.script;
+  const Slot entry = point.entry;
+  point.script->executor.Run(point.script->routine, &entry);
 }
 
-// Gives a run a last result of its own, which starts at 0, and hands the outer run's back afterwards.
-class OwnLastResult {
- public:
-  SCRIPTENGINE_ALWAYS_INLINE OwnLastResult(Runtime& runtime, const Value& initial)
-      : runtime_(runtime), outer_(runtime.heap, runtime.state.last) {
-    CopyValue(runtime.state.last, initial);
+// Goes on until the run ends, fails or is suspended. `first` is the index of the run's first slot on its thread.
+SCRIPTENGINE_NOINLINE inline void DriveOn(Runtime& runtime, RunLink& link, Activation& run, std::ptrdiff_t first) {
+  while (!runtime.state.failed) {
+    if (run.suspended || (!run.next.script && run.depth == 0)) return;
+    if (run.next.script) {
+      RunFrom(link, std::exchange(run.next, {}));
+      continue;
+    }
+    --run.depth;
+    ++runtime.state.depthLeft;
+    RunFrom(link, Point::In(*--runtime.thread->top));
   }
-  SCRIPTENGINE_ALWAYS_INLINE ~OwnLastResult() { CopyValue(runtime_.state.last, outer_.Get()); }
+  AddCallers(runtime.thread->base + first, run.depth);
+}
 
-  static Value Zero() { return NumberValue(Scalar::I32, 0); }
+// The last result of a run that has not called anything.
+inline Value NoResultYet() { return NumberValue(Scalar::I32, 0); }
 
- private:
-  Runtime& runtime_;
-  Heap::Pin outer_;
-};
+// At the end of a run, or when it is suspended.
+SCRIPTENGINE_ALWAYS_INLINE void TakeLastResult(RunState& state, Value& to) {
+  CopyValue(to, state.last);
+  state.last.tag = Tag::Nil;
+}
 
 class Script;
 
@@ -8784,28 +8888,34 @@ class Script final : public EntryPoint {
 
   // Null, with a failure pending, if there is no such label.
   Point Find(std::string_view name) const {
-    if (name.empty()) return {code, CompiledScript::kStart};
-    const std::uint32_t* entry = code->entries.Find(name);
-    return entry ? Point{code, *entry} : NoLabel(name);
+    return name.empty() ? Point{code, CompiledScript::kStart} : FindLabel(name);
   }
 
   // Runs to the end. A failure is left pending.
   SCRIPTENGINE_ALWAYS_INLINE void Run(Point start) {
     Runtime& owner = *runtime;
-    const Heap::Pin self(owner.heap, AsValue());
-    RunScope scope(owner, start.script);
+    RunState& state = owner.state;
+    const std::ptrdiff_t first = SCRIPTENGINE_UNLIKELY(owner.scope) ? owner.thread->top - owner.thread->base : 0;
+    Activation run;
+    RunLink link(start.script, this, &run);
+    const RunScope scope(owner, link);
     if (SCRIPTENGINE_UNLIKELY(!scope)) return AddFrameAt(start);
-    const OwnLastResult last(owner, OwnLastResult::Zero());
-    Activation run = {start};
-    Drive(owner, scope, run, owner.thread->top - owner.thread->base);
-    CopyValue(lastResult, owner.state.last);
+    CopyValue(state.last, NoResultYet());
+    RunFrom(link, start);
+    if (SCRIPTENGINE_UNLIKELY(!scope || run.next.script || run.depth != 0)) DriveOn(owner, link, run, first);
+    TakeLastResult(state, lastResult);
   }
 
   CompiledScript* code = nullptr;
-  Value lastResult = OwnLastResult::Zero();
+  Value lastResult = NoResultYet();
   bool isFile = false;
 
  private:
+  SCRIPTENGINE_NOINLINE Point FindLabel(std::string_view name) const {
+    const std::uint32_t* entry = code->entries.Find(name);
+    return entry ? Point{code, *entry} : NoLabel(name);
+  }
+
   SCRIPTENGINE_COLD Point NoLabel(std::string_view name) const {
     NearestName nearest(name);
     for (const CompiledScript::Label& known : code->labels) nearest.Consider(known.name);
@@ -9218,7 +9328,7 @@ namespace scriptengine::detail::sequence {
 // A constant as a number of that type, if it fits. A literal has the type's full precision.
 inline std::optional<Slot> FitConstant(const Unit& unit, const Node& node, Value number, Scalar to) {
   if (to == Scalar::F32 && node.kind == NodeKind::Number && number.tag == Tag::Real && MayRoundTwice(number.real)) {
-    const Literal direct = ReadLiteral(unit.syntax.Spelling(node), true);
+    const Literal direct = ReadAnyLiteral(unit.syntax.Spelling(node), true);
     if (direct.form == Literal::Form::Plain) number = direct.value;
   }
   return FitNumber(to, number);
@@ -9609,6 +9719,7 @@ class Emitter : public Builder, public ValueCode {
 // Converts a Term for the place that it goes to: a typed parameter, a C function's `...`, or the stack. This is
 // where the language's rules for arguments are decided.
 
+#include <cmath>
 #include <string>
 #include <string_view>
 
@@ -9637,6 +9748,20 @@ class Arguments {
                                                          : AsAddress(term, to, use);
     code_.pending.push_back(slot);
     return static_cast<bool>(slot);
+  }
+
+  // The short way for the commonest arguments: an int or a float, written as one. False if it is anything else.
+  SCRIPTENGINE_ALWAYS_INLINE bool PassPlainLiteral(const Node& node, const Type& to) {
+    if (node.kind != NodeKind::Number || to.kind != TypeKind::Number) return false;
+    const double real = FromSlot<double>(node.bits);
+    if (node.tag == Tag::Integer && to.scalar == Scalar::I32 && node.bits <= 0x7FFFFFFF) {
+      code_.pending.emplace_back() = {node.bits, Scalar::I32};
+    } else if (node.tag == Tag::Real && to.scalar == Scalar::F32 && std::abs(real) < 0x1p127 && !MayRoundTwice(real)) {
+      code_.pending.emplace_back() = {ToSlot(static_cast<float>(real)), Scalar::F32};
+    } else {
+      return false;
+    }
+    return true;
   }
 
   // The one slot of a number or pointer, or nothing after an error.
@@ -10355,6 +10480,7 @@ class Compiler {
     bool sound = true;
     for (std::uint32_t index = 0; index < signature.count; ++index, node = node->Next()) {
       const Type& type = *signature.parameters[index];
+      if (arguments_.PassPlainLiteral(*node, type)) continue;
       sound &= arguments_.Pass(Evaluate(*node, &type), type, {call, index, &signature});
     }
     if (signature.variadic) return FinishVariadic(call, function, node, first, sound, role);
@@ -10622,6 +10748,7 @@ inline Term Compiler::ComputeInline(const Node& call, BuiltinId id, const Term& 
 // ---- sequence/parser.h ----
 // Reads a script into its Syntax. After an error it drops the statement and goes on at the next line.
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <cstring>
@@ -10648,6 +10775,7 @@ class Parser {
       Refuse(at_ + zero, "a script cannot hold a NUL byte; save the file as UTF-8");
       return;
     }
+    nodes_.reserve(std::min<std::size_t>(text.size() / 4, kMostReserved));
     for (SkipBlanks(); *at_ != '\0' && !log_.Stopped(); SkipBlanks()) {
       const std::size_t before = nodes_.size();
       const char* start = at_;
@@ -10661,18 +10789,26 @@ class Parser {
   }
 
  private:
+  static constexpr std::size_t kMostReserved = 1 << 16;  // Nodes. A long file may be mostly text or comments.
+
   static bool IsBlank(char character) { return static_cast<unsigned char>(character - 1) < ' '; }
 
-  void SkipBlanks() {
-    for (;;) {
-      while (IsBlank(*at_)) ++at_;
-      if (*at_ != '#') return;
+  SCRIPTENGINE_ALWAYS_INLINE void SkipBlanks() {
+    const char* at = at_;
+    while (IsBlank(*at)) ++at;
+    at_ = at;
+    if (SCRIPTENGINE_UNLIKELY(*at == '#')) SkipComments();
+  }
+
+  SCRIPTENGINE_NOINLINE void SkipComments() {
+    while (*at_ == '#') {
       at_ += std::strcspn(at_, "\r\n");
+      while (IsBlank(*at_)) ++at_;
     }
   }
 
   // A run of name characters, trimmed; then on to what follows it.
-  std::string_view Word() {
+  SCRIPTENGINE_ALWAYS_INLINE std::string_view Word() {
     const char* start = at_;
     const char* end = start;
     while (!kEndsName[static_cast<unsigned char>(*end)]) ++end;
@@ -10690,6 +10826,10 @@ class Parser {
     if (!Item(0, "a call, a buffer or a <label>")) return false;
     const Node& node = nodes_[index];
     if (node.kind == NodeKind::Call || (node.kind == NodeKind::Buffer && node.length > 0)) return true;
+    return RefuseStatement(start, node);
+  }
+
+  SCRIPTENGINE_COLD bool RefuseStatement(const char* start, const Node& node) {
     const std::string_view word = syntax_.Spelling(node);
     if (node.kind == NodeKind::Buffer) return Refuse(start, "a buffer that is not an argument needs a name before it");
     if (node.kind == NodeKind::Number) return Refuse(start, "a number is not a statement");
@@ -10704,50 +10844,45 @@ class Parser {
     SkipBlanks();
     const std::string_view name = Word();
     if (name.empty()) return Expected("the name of a label");
-    if (ReadLiteral(name).form != Literal::Form::NotANumber) return Refuse(name.data(), "a number cannot name a label");
+    if (IsLiteral(name)) return Refuse(name.data(), "a number cannot name a label");
     Add(NodeKind::Label, name);
     return Close('>', open, "'>'");
   }
 
-  bool Item(int depth, const char* wanted) {
+  SCRIPTENGINE_ALWAYS_INLINE bool Item(int depth, const char* wanted) {
     const std::string_view word = Word();
     const bool opensBuffer = *at_ == '[' || *at_ == '{' || *at_ == '"';
     if (word.empty()) return opensBuffer ? Buffer(word, depth) : Expected(wanted);
     if (!opensBuffer && *at_ != '(') return Leaf(word);
-    if (ReadLiteral(word).form != Literal::Form::NotANumber) {
+    if (IsLiteral(word))
       return Refuse(word.data(), "a number cannot name a function or buffer; is a ',' missing after it?");
-    }
     return opensBuffer ? Buffer(word, depth) : Items(Add(NodeKind::Call, word), ')', depth);
   }
 
-  bool Leaf(std::string_view word) {
+  SCRIPTENGINE_ALWAYS_INLINE bool Leaf(std::string_view word) {
     const Literal literal = ReadLiteral(word);
     if (literal.form == Literal::Form::NotANumber) {
       if (StartsWith(word, "//")) return RefuseSlashes(word.data());
       return Add(NodeKind::Name, word), true;
     }
+    if (SCRIPTENGINE_UNLIKELY(literal.form != Literal::Form::Plain) && !Tolerate(word, literal)) return false;
+    Add(NodeKind::Number, word, literal.value);
+    return true;
+  }
+
+  SCRIPTENGINE_COLD bool Tolerate(std::string_view word, Literal literal) {
     if (literal.form == Literal::Form::OutOfRange)
       return Refuse(word.data(), Join("the number ", Quote(word), " is out of range"));
-    if (literal.form == Literal::Form::OldBinary) {
-      log_.Warning(syntax_.file.PositionOf(word.data()),
-                   Join(Quote(word), " is the binary number ", literal.value.integer,
-                        "; write 0b... for binary, or end it in an upper-case B for hexadecimal"));
-    }
-    Node& node = nodes_[Add(NodeKind::Number, word)];
-    node.bits = literal.value.bits;
-    node.tag = literal.value.tag;
-    node.hostType = static_cast<std::uint8_t>(literal.value.hostType);
+    log_.Warning(syntax_.file.PositionOf(word.data()),
+                 Join(Quote(word), " is the binary number ", literal.value.integer,
+                      "; write 0b... for binary, or end it in an upper-case B for hexadecimal"));
     return true;
   }
 
   // The arguments of a call or the elements of a list, with their brackets.
-  bool Items(std::size_t parent, char closer, int depth) {
+  SCRIPTENGINE_NOINLINE bool Items(std::size_t parent, char closer, int depth) {
     const char* open = at_++;
-    if (depth >= mostDepth_) {
-      log_.Error(syntax_.file.PositionOf(open), Join("brackets nest too deeply (limits.nesting is ", mostDepth_, ")"),
-                 ErrorKind::Limit);
-      return false;
-    }
+    if (depth >= mostDepth_) return RefuseDepth(open);
     const bool isCall = closer == ')';
     std::uint32_t count = 0;
     std::size_t unmarked = parent + 1;
@@ -10768,7 +10903,7 @@ class Parser {
     return Close(closer, open, isCall ? "',' or ')'" : "',' or '}'");
   }
 
-  bool Buffer(std::string_view name, int depth) {
+  SCRIPTENGINE_NOINLINE bool Buffer(std::string_view name, int depth) {
     const std::size_t buffer = Add(NodeKind::Buffer, name);
     const bool allocates = *at_ == '[';
     if (allocates && !Allocator()) return false;
@@ -10802,7 +10937,7 @@ class Parser {
     return true;
   }
 
-  bool Close(char closer, const char* open, const char* wanted) {
+  SCRIPTENGINE_ALWAYS_INLINE bool Close(char closer, const char* open, const char* wanted) {
     if (*at_ != closer) return Unclosed(open, wanted);
     ++at_;
     SkipBlanks();
@@ -10862,17 +10997,30 @@ class Parser {
                             advice.empty() ? "" : "; ", advice));
   }
 
+  SCRIPTENGINE_COLD bool RefuseDepth(const char* open) {
+    log_.Error(syntax_.file.PositionOf(open), Join("brackets nest too deeply (limits.nesting is ", mostDepth_, ")"),
+               ErrorKind::Limit);
+    return false;
+  }
+
   SCRIPTENGINE_COLD bool RefuseSlashes(const char* where) {
     return Refuse(where, "a comment starts with '#', not '//'");
   }
 
-  SCRIPTENGINE_COLD bool Refuse(const char* where, std::string message) {
-    log_.Error(syntax_.file.PositionOf(where), std::move(message));
+  SCRIPTENGINE_COLD bool Refuse(const char* where, std::string_view message) {
+    log_.Error(syntax_.file.PositionOf(where), std::string(message));
     return false;
   }
 
-  std::size_t Add(NodeKind kind, std::string_view spelling) {
-    nodes_.push_back({kind, false, Tag::Nil, 0, syntax_.file.PositionOf(spelling.data()), Count(spelling), 1, 0});
+  SCRIPTENGINE_ALWAYS_INLINE std::size_t Add(NodeKind kind, std::string_view spelling, const Value& number = {}) {
+    nodes_.emplace_back() = {kind,
+                             false,
+                             number.tag,
+                             static_cast<std::uint8_t>(number.hostType),
+                             syntax_.file.PositionOf(spelling.data()),
+                             Count(spelling),
+                             1,
+                             number.bits};
     return nodes_.size() - 1;
   }
 
@@ -11089,12 +11237,15 @@ inline int CompileAndName(sequence::CompiledScript& caller, Position position, c
 #define SCRIPTENGINE_ADDRESSINGS(F, X) F(X, Absolute) F(X, Field) F(X, Element) F(X, FieldElement)
 
 // An opcode that ends in Constant follows its twin, and has a 32-bit constant where that has its last register.
+// A loop's step is a constant, and its stride a register. A Pass is a host call whose arguments are all registers.
 #define SCRIPTENGINE_INT_OPCODES(X, name) X(name##Int) X(name##IntConstant)
 #define SCRIPTENGINE_FLOAT_OPCODES(X, name) X(name##Float) X(name##FloatConstant)
-#define SCRIPTENGINE_BRANCH_OPCODES(X, name)                                             \
-  X(If##name)                                                                            \
-  X(If##name##Constant) X(LoopIf##name) X(LoopIf##name##Constant) X(StepAndLoopIf##name) \
-      X(StepAndLoopIf##name##Constant)
+#define SCRIPTENGINE_TWINS(X, name) X(name) X(name##Constant)
+#define SCRIPTENGINE_BRANCH_OPCODES(X, name) \
+  SCRIPTENGINE_TWINS(X, If##name)            \
+  SCRIPTENGINE_TWINS(X, LoopIf##name)        \
+  SCRIPTENGINE_TWINS(X, StepAndLoopIf##name) \
+  SCRIPTENGINE_TWINS(X, StrideAndLoopIf##name)
 #define SCRIPTENGINE_MEMORY_OPCODES(X, name) \
   X(Load32##name) X(Load64##name) X(Store32##name) X(Store32##name##Constant) X(Store64##name)
 
@@ -11118,6 +11269,7 @@ inline int CompileAndName(sequence::CompiledScript& caller, Position position, c
   X(If)                                                       /* {target, Detail} {left, right} */                  \
   X(Switch)                                                   /* {entry} then a {target} for each */                \
   X(CallHost0) X(CallHost1) X(CallHost2) X(CallHost)          /* callee {to, words} [{count}] {from, slot}... slots */ \
+  X(Pass1) X(Pass2) X(Pass3)                                  /* callee {to, from} {from, from} */                  \
   X(CallVariadic)                                             /* as CallHost, with {slots} and their types added */ \
   X(Call0) X(Call1) X(Call2) X(Call)                          /* [{count}] {from, from}... routine {to, frame} */   \
   X(Return) X(ReturnConstant)                                 /* {value} */                                         \
@@ -11176,6 +11328,12 @@ constexpr std::uint32_t kUnreadSlot = kSlotBytes;
 constexpr std::uint32_t kScratchSlot = 2 * kSlotBytes;
 constexpr std::uint32_t kFirstParameter = 5 * kSlotBytes;
 
+// Before a routine's first instruction stand the end of the call that enters it from outside, whose caller has an
+// empty frame, then an Exit, then the bytes that its frame needs with the arguments it passes.
+constexpr std::uint32_t kHeaderWords = 4;
+constexpr std::ptrdiff_t kExitWord = -2;
+constexpr std::ptrdiff_t kFrameBytesWord = -1;
+
 struct Translation {
   explicit Translation(Memory& memory) : code(memory), places(memory) {}
 
@@ -11185,7 +11343,7 @@ struct Translation {
     Position position;
   };
 
-  Vector<Word> code;  // Starts with one word that holds the bytes its frame needs, with the arguments it passes.
+  Vector<Word> code;
   Vector<Place> places;
 };
 
@@ -11203,12 +11361,14 @@ namespace scriptengine::detail::interpreter {
 // Where a run is. It is brought up to date before anything that can fail or throw.
 struct Cursor {
   Runtime& runtime;
-  Thread& thread;
+  Thread* thread;
   Word* next;
   char* frame;
 };
 
 inline Word* CodeOf(const Routine& routine) { return static_cast<Word*>(const_cast<void*>(routine.code)); }
+
+inline std::uint32_t FrameBytesOf(const Routine& routine) { return CodeOf(routine)[kFrameBytesWord].half[0]; }
 
 SCRIPTENGINE_ALWAYS_INLINE Slot& SlotAt(char* frame, std::uint32_t offset) {
   return reinterpret_cast<Value*>(frame + offset)->bits;
@@ -11217,9 +11377,9 @@ SCRIPTENGINE_ALWAYS_INLINE Slot& SlotAt(char* frame, std::uint32_t offset) {
 // Makes the routine ready to run with its frame `offset` bytes above the cursor's. False leaves a failure pending.
 SCRIPTENGINE_NOINLINE inline bool Prepare(Cursor& cursor, Routine& routine, std::size_t offset) {
   if (!routine.code && !routine.program->executor.Translate(routine)) return false;
-  Thread& thread = cursor.thread;
+  Thread& thread = *cursor.thread;
   const auto used = static_cast<std::size_t>(cursor.frame - reinterpret_cast<char*>(thread.base));
-  const std::size_t wanted = (used + offset + CodeOf(routine)[-1].half[0]) / kSlotBytes;
+  const std::size_t wanted = (used + offset + FrameBytesOf(routine)) / kSlotBytes;
   const auto held = static_cast<std::size_t>(thread.top - thread.base);
   if (wanted <= held) return true;
   if (!cursor.runtime.heap.Reserve(thread, std::max(wanted - held, held))) return cursor.runtime.OutOfMemory(), false;
@@ -11247,6 +11407,14 @@ SCRIPTENGINE_ALWAYS_INLINE const Slot* FillArguments(Word* moves, std::uint32_t 
     arguments[moves[move].half[1]].bits = SlotAt(frame, moves[move].half[0]);
   }
   return &arguments->bits;
+}
+
+template <int kCount>
+SCRIPTENGINE_ALWAYS_INLINE const Slot* Gather(Slot* arguments, const Word* at, char* frame) {
+  arguments[0] = SlotAt(frame, at[2].half[1]);
+  arguments[1] = SlotAt(frame, at[3].half[0]);
+  if (kCount == 3) arguments[2] = SlotAt(frame, at[3].half[1]);
+  return arguments;
 }
 
 #if defined(__GNUC__)
@@ -11281,23 +11449,24 @@ SCRIPTENGINE_ALWAYS_INLINE const Slot* FillArguments(Word* moves, std::uint32_t 
   SCRIPTENGINE_BINARY(name##Float, name, float, SCRIPTENGINE_REGISTER(2, 0)) \
   SCRIPTENGINE_BINARY(name##FloatConstant, name, float, at[2].half[0])
 
-#define SCRIPTENGINE_BRANCH(opcode, name, steps, polls, right)      \
-  SCRIPTENGINE_ON(opcode) {                                         \
-    Slot left = SCRIPTENGINE_REGISTER(2, 0);                        \
-    if (steps) SCRIPTENGINE_REGISTER(2, 0) = left += at[1].half[1]; \
-    if (Holds<std::int32_t>(Condition::name, left, right)) {        \
-      if (polls) SCRIPTENGINE_POLL;                                 \
-      SCRIPTENGINE_NEXT(SCRIPTENGINE_TARGET);                       \
-    }                                                               \
-    SCRIPTENGINE_NEXT(3);                                           \
+#define SCRIPTENGINE_BRANCH(opcode, name, steps, step, polls, right) \
+  SCRIPTENGINE_ON(opcode) {                                          \
+    Slot left = SCRIPTENGINE_REGISTER(2, 0);                         \
+    if (steps) SCRIPTENGINE_REGISTER(2, 0) = left += (step);         \
+    if (Holds<std::int32_t>(Condition::name, left, right)) {         \
+      if (polls) SCRIPTENGINE_POLL;                                  \
+      SCRIPTENGINE_NEXT(SCRIPTENGINE_TARGET);                        \
+    }                                                                \
+    SCRIPTENGINE_NEXT(3);                                            \
   }
-#define SCRIPTENGINE_BRANCH_PAIR(opcode, name, steps, polls)                   \
-  SCRIPTENGINE_BRANCH(opcode, name, steps, polls, SCRIPTENGINE_REGISTER(2, 1)) \
-  SCRIPTENGINE_BRANCH(opcode##Constant, name, steps, polls, at[2].half[1])
-#define SCRIPTENGINE_BRANCH_HANDLERS(unused, name)          \
-  SCRIPTENGINE_BRANCH_PAIR(If##name, name, false, false)    \
-  SCRIPTENGINE_BRANCH_PAIR(LoopIf##name, name, false, true) \
-  SCRIPTENGINE_BRANCH_PAIR(StepAndLoopIf##name, name, true, true)
+#define SCRIPTENGINE_BRANCH_PAIR(opcode, name, steps, step, polls)                   \
+  SCRIPTENGINE_BRANCH(opcode, name, steps, step, polls, SCRIPTENGINE_REGISTER(2, 1)) \
+  SCRIPTENGINE_BRANCH(opcode##Constant, name, steps, step, polls, at[2].half[1])
+#define SCRIPTENGINE_BRANCH_HANDLERS(unused, name)                               \
+  SCRIPTENGINE_BRANCH_PAIR(If##name, name, false, 0, false)                      \
+  SCRIPTENGINE_BRANCH_PAIR(LoopIf##name, name, false, 0, true)                   \
+  SCRIPTENGINE_BRANCH_PAIR(StepAndLoopIf##name, name, true, at[1].half[1], true) \
+  SCRIPTENGINE_BRANCH_PAIR(StrideAndLoopIf##name, name, true, SCRIPTENGINE_REGISTER(1, 1), true)
 #define SCRIPTENGINE_BRANCH_IF(opcode, condition) \
   SCRIPTENGINE_ON(opcode) {                       \
     if (condition) {                              \
@@ -11323,39 +11492,38 @@ SCRIPTENGINE_ALWAYS_INLINE const Slot* FillArguments(Word* moves, std::uint32_t 
   SCRIPTENGINE_ACCESS_PAIR(64, name, std::uint64_t) \
   SCRIPTENGINE_ACCESS(Store32##name##Constant, name, std::uint32_t, StoreAs<std::uint32_t>(address, at[1].half[0]))
 
-#define SCRIPTENGINE_HOST_CALL(opcode, call)           \
+#define SCRIPTENGINE_HOST_CALL(opcode, words, call)    \
   SCRIPTENGINE_ON(opcode) {                            \
     const Callee& callee = *at[1].callee;              \
     cursor.next = at;                                  \
     const Slot result = call;                          \
     if (SCRIPTENGINE_UNLIKELY(state.failed)) return 0; \
     SCRIPTENGINE_REGISTER(2, 0) = result;              \
-    SCRIPTENGINE_NEXT(at[2].half[1]);                  \
+    SCRIPTENGINE_NEXT(words);                          \
   }
 
 // The caller's place is the word after the call; the two before it name the callee and the caller's frame.
-#define SCRIPTENGINE_CALL(opcode, first, count)                                                              \
-  SCRIPTENGINE_ON(opcode) {                                                                                  \
-    const std::uint32_t arguments = count;                                                                   \
-    Word* const back = at + (first) + (arguments + 1) / 2 + 2;                                               \
-    Routine& routine = *back[-2].routine;                                                                    \
-    const std::uint32_t size = back[-1].half[1];                                                             \
-    SCRIPTENGINE_POLL;                                                                                       \
-    if (SCRIPTENGINE_UNLIKELY(--state.depthLeft < 0)) goto tooDeep;                                          \
-    if (SCRIPTENGINE_UNLIKELY(!routine.code ||                                                               \
-                              static_cast<std::size_t>(reinterpret_cast<char*>(cursor.thread.top) - frame) < \
-                                  size + CodeOf(routine)[-1].half[0])) {                                     \
-      if (!Prepare(cursor, routine, size)) goto failed;                                                      \
-      frame = cursor.frame;                                                                                  \
-    }                                                                                                        \
-    for (std::uint32_t index = 0; index < arguments; ++index) {                                              \
-      SlotAt(frame + size, kFirstParameter + index * kSlotBytes) =                                           \
-          SCRIPTENGINE_REGISTER((first) + index / 2, index % 2);                                             \
-    }                                                                                                        \
-    cursor.frame = frame += size;                                                                            \
-    SlotAt(frame, kReturnSlot) = ToSlot(back);                                                               \
-    at = CodeOf(routine);                                                                                    \
-    SCRIPTENGINE_NEXT(0);                                                                                    \
+#define SCRIPTENGINE_CALL(opcode, first, count)                                                                       \
+  SCRIPTENGINE_ON(opcode) {                                                                                           \
+    const std::uint32_t arguments = count;                                                                            \
+    Word* const back = at + (first) + (arguments + 1) / 2 + 2;                                                        \
+    Routine& routine = *back[-2].routine;                                                                             \
+    const std::uint32_t size = back[-1].half[1];                                                                      \
+    SCRIPTENGINE_POLL;                                                                                                \
+    if (SCRIPTENGINE_UNLIKELY(--state.depthLeft < 0)) goto tooDeep;                                                   \
+    if (SCRIPTENGINE_UNLIKELY(!routine.code || static_cast<std::size_t>(reinterpret_cast<char*>(cursor.thread->top) - \
+                                                                        frame) < size + FrameBytesOf(routine))) {     \
+      if (!Prepare(cursor, routine, size)) goto failed;                                                               \
+      frame = cursor.frame;                                                                                           \
+    }                                                                                                                 \
+    for (std::uint32_t index = 0; index < arguments; ++index) {                                                       \
+      SlotAt(frame + size, kFirstParameter + index * kSlotBytes) =                                                    \
+          SCRIPTENGINE_REGISTER((first) + index / 2, index % 2);                                                      \
+    }                                                                                                                 \
+    cursor.frame = frame += size;                                                                                     \
+    SlotAt(frame, kReturnSlot) = ToSlot(back);                                                                        \
+    at = CodeOf(routine);                                                                                             \
+    SCRIPTENGINE_NEXT(0);                                                                                             \
   }
 #define SCRIPTENGINE_RETURN(opcode, value)            \
   SCRIPTENGINE_ON(opcode) {                           \
@@ -11381,6 +11549,7 @@ SCRIPTENGINE_NOINLINE inline Slot Execute(Cursor* start) {
   const std::uintptr_t alarm = cursor.runtime.options.budget != 0 ? 0 : RunState::kInterrupted;
   Word* at = cursor.next;
   char* frame = cursor.frame;
+  Slot passed[3];
   // clang-format off
 #if defined(__GNUC__)
   SCRIPTENGINE_NEXT(0);
@@ -11400,13 +11569,17 @@ SCRIPTENGINE_NOINLINE inline Slot Execute(Cursor* start) {
     SCRIPTENGINE_BRANCH_IF(IfDifferent64, SCRIPTENGINE_REGISTER(1, 1) != at[2].bits)
     SCRIPTENGINE_BRANCH_IF(If, Evaluate(WhatIn<Condition>(at[1].half[1]), TypeIn(at[1].half[1]),
                                         SCRIPTENGINE_REGISTER(2, 0), SCRIPTENGINE_REGISTER(2, 1)))
-    SCRIPTENGINE_HOST_CALL(CallHost0, callee.thunk(callee, FillArguments(at + 3, 0, frame)))
-    SCRIPTENGINE_HOST_CALL(CallHost1, callee.thunk(callee, FillArguments(at + 3, 1, frame)))
-    SCRIPTENGINE_HOST_CALL(CallHost2, callee.thunk(callee, FillArguments(at + 3, 2, frame)))
-    SCRIPTENGINE_HOST_CALL(CallHost, callee.thunk(callee, FillArguments(at + 4, at[3].half[0], frame)))
-    SCRIPTENGINE_HOST_CALL(CallVariadic, CallNative(callee.address, *callee.signature,
-                                                    reinterpret_cast<const Scalar*>(at + 4 + at[3].half[0] + at[3].half[1]),
-                                                    FillArguments(at + 4, at[3].half[0], frame), at[3].half[1]))
+    SCRIPTENGINE_HOST_CALL(CallHost0, at[2].half[1], callee.thunk(callee, FillArguments(at + 3, 0, frame)))
+    SCRIPTENGINE_HOST_CALL(CallHost1, at[2].half[1], callee.thunk(callee, FillArguments(at + 3, 1, frame)))
+    SCRIPTENGINE_HOST_CALL(CallHost2, at[2].half[1], callee.thunk(callee, FillArguments(at + 3, 2, frame)))
+    SCRIPTENGINE_HOST_CALL(CallHost, at[2].half[1], callee.thunk(callee, FillArguments(at + 4, at[3].half[0], frame)))
+    SCRIPTENGINE_HOST_CALL(CallVariadic, at[2].half[1],
+                           CallNative(callee.address, *callee.signature,
+                                      reinterpret_cast<const Scalar*>(at + 4 + at[3].half[0] + at[3].half[1]),
+                                      FillArguments(at + 4, at[3].half[0], frame), at[3].half[1]))
+    SCRIPTENGINE_HOST_CALL(Pass1, 4, callee.thunk(callee, &SCRIPTENGINE_REGISTER(2, 1)))
+    SCRIPTENGINE_HOST_CALL(Pass2, 4, callee.thunk(callee, Gather<2>(passed, at, frame)))
+    SCRIPTENGINE_HOST_CALL(Pass3, 4, callee.thunk(callee, Gather<3>(passed, at, frame)))
     SCRIPTENGINE_CALL(Call0, 1, 0)
     SCRIPTENGINE_CALL(Call1, 1, 1)
     SCRIPTENGINE_CALL(Call2, 1, 2)
@@ -11543,6 +11716,7 @@ inline Word WordFor(Opcode opcode) {
 #undef SCRIPTENGINE_ADDRESSINGS
 #undef SCRIPTENGINE_INT_OPCODES
 #undef SCRIPTENGINE_FLOAT_OPCODES
+#undef SCRIPTENGINE_TWINS
 #undef SCRIPTENGINE_BRANCH_OPCODES
 #undef SCRIPTENGINE_MEMORY_OPCODES
 #undef SCRIPTENGINE_OPCODES
@@ -11739,11 +11913,13 @@ class Translator {
         labels_(body.labelCount, 0, code_.get_allocator()),
         jumps_(code_.get_allocator()) {}
 
-  void Translate() {
-    code_.reserve(body_.code.size() * 3 + body_.operands.size() + body_.entries.size() + 1);
-    Put(0, 0);
+  void Translate(Routine& routine) {
+    code_.reserve(body_.code.size() * 3 + body_.operands.size() + body_.entries.size() + kHeaderWords);
+    code_.emplace_back().routine = &routine;
+    Put(kUnreadSlot, 0);
+    Start(Opcode::Exit, 0, 0);
     for (next_ = body_.code.data(); next_ != body_.code.data() + body_.code.size();) Lower(*next_++);
-    code_[0].half[0] = frame_.bytes + outgoingBytes_;
+    code_[kHeaderWords + kFrameBytesWord].half[0] = frame_.bytes + outgoingBytes_;
     // A jump's second word holds its label until now.
     for (const std::uint32_t jump : jumps_) code_[jump + 1].half[0] = labels_[code_[jump + 1].half[0]] - jump;
   }
@@ -11772,7 +11948,9 @@ class Translator {
       case Op::CheckIndex:
         if (!FuseCheckAndAccess(operands)) CheckIndex(operands);
         return;
-      case Op::Jump: return Jump(instruction.polls ? Opcode::Loop : Opcode::Jump, instruction.label, 0);
+      case Op::Jump:
+        if (instruction.polls) MarkPlace();
+        return Jump(instruction.polls ? Opcode::Loop : Opcode::Jump, instruction.label, 0);
       case Op::Branch: return Branch(instruction, operands);
       case Op::Switch: return Switch(SlotOf(operands[0]));
       case Op::CallHost: return CallHost(instruction, operands);
@@ -11806,7 +11984,7 @@ class Translator {
 
   void Binary(const Instruction& instruction, OperandRange operands) {
     const auto twice = 2 * static_cast<std::size_t>(instruction.operation);
-    if (instruction.operation == Operator::Divide || instruction.operation == Operator::Modulo) MarkPlace();
+    if (MayDivideByZero(body_, instruction)) MarkPlace();
     if (instruction.type == Scalar::I32) return WithRight(Opcode::AddInt + twice, instruction, operands, 0);
     if (instruction.type == Scalar::F32) return WithRight(Opcode::AddFloat + twice, instruction, operands, 0);
     General(Opcode::Binary, instruction, operands, Detail(instruction.operation, instruction.type));
@@ -11877,13 +12055,15 @@ class Translator {
   // A loop's last two instructions, `i += step` and the jump back while i passes a test, become one.
   bool FuseStepAndLoop(const Instruction& step, OperandRange operands) {
     const bool adds = step.operation == Operator::Add;
-    if (step.type != Scalar::I32 || (!adds && step.operation != Operator::Subtract) || !operands[1].IsConstant())
-      return false;
+    const bool strides = operands[1].isRegister;
+    if (step.type != Scalar::I32 || (!adds && (strides || step.operation != Operator::Subtract))) return false;
     if (next_->op != Op::Branch || !next_->polls || next_->type != Scalar::I32) return false;
     const OperandRange tested = body_.OperandsOf(*next_);
     if (!SameRegister(operands[0], tested[0]) || tested[0].Register() != step.result) return false;
     position_ = next_->position;
-    IntBranch(Opcode::StepAndLoopIfEqual, *next_++, tested, adds ? Low(operands[1]) : 0 - Low(operands[1]));
+    MarkPlace();
+    IntBranch(strides ? Opcode::StrideAndLoopIfEqual : Opcode::StepAndLoopIfEqual, *next_++, tested,
+              adds ? SlotOrConstant(operands[1]) : 0 - Low(operands[1]));
     return true;
   }
 
@@ -11892,7 +12072,6 @@ class Translator {
   }
 
   void Jump(Opcode opcode, LabelId label, std::uint32_t extra) {
-    MarkPlace();
     jumps_.push_back(Count(code_));
     Start(opcode, label, extra);
   }
@@ -11906,6 +12085,7 @@ class Translator {
   }
 
   void Branch(const Instruction& branch, OperandRange operands) {
+    if (branch.polls) MarkPlace();
     const bool equality = branch.condition == Condition::Equal || branch.condition == Condition::NotEqual;
     if (IsInt(branch.type) || (branch.type == Scalar::U32 && equality)) {
       return IntBranch(branch.polls ? Opcode::LoopIfEqual : Opcode::IfEqual, branch, operands, 0);
@@ -11944,21 +12124,31 @@ class Translator {
     const bool variadic = call.callee->signature->variadic;
     std::uint32_t moves = 0;
     for (const Operand& operand : operands) moves += operand.isRegister;
-    const bool counted = variadic || moves > 2;
-    const std::uint32_t typeWords = variadic ? (operands.count + 7) / 8 : 0;
     MarkPlace();
-    code_.push_back(WordFor(variadic ? Opcode::CallVariadic : counted ? Opcode::CallHost : Opcode::CallHost0 + moves));
-    code_.emplace_back().callee = call.callee;
-    Put(ResultOf(call), 3 + counted + moves + operands.count + typeWords);
-    if (counted) Put(moves, operands.count);
+    if (!variadic && moves == operands.count && moves >= 1 && moves <= 3) return Pass(call, operands);
+    const bool counted = variadic || moves > 2;
+    const std::uint32_t words = 3 + counted + moves + operands.count + (variadic ? (operands.count + 7) / 8 : 0);
+    Word* word = Extend(words);
+    *word++ = WordFor(variadic ? Opcode::CallVariadic : counted ? Opcode::CallHost : Opcode::CallHost0 + moves);
+    word++->callee = call.callee;
+    *word++ = Halves(ResultOf(call), words);
+    if (counted) *word++ = Halves(moves, operands.count);
     for (std::uint32_t index = 0; moves > 0 && index < operands.count; ++index) {
-      if (operands[index].isRegister) Put(SlotOf(operands[index]), index);
+      if (operands[index].isRegister) *word++ = Halves(SlotOf(operands[index]), index);
     }
-    for (const Operand& operand : operands) Put(operand.bits);
-    if (!variadic) return;
-    code_.resize(code_.size() + typeWords);
-    auto* types = reinterpret_cast<char*>(code_.data() + code_.size() - typeWords);
-    for (const Operand& operand : operands) std::memcpy(types++, &operand.type, 1);
+    for (const Operand& operand : operands) word++->bits = operand.bits;
+    for (std::uint32_t index = 0; variadic && index < operands.count; ++index) {
+      std::memcpy(reinterpret_cast<char*>(word) + index, &operands[index].type, 1);
+    }
+  }
+
+  void Pass(const Instruction& call, OperandRange operands) {
+    const auto source = [&](std::uint32_t index) { return index < operands.count ? SlotOf(operands[index]) : 0; };
+    Word* word = Extend(4);
+    word[0] = WordFor(Opcode::Pass1 + (operands.count - 1));
+    word[1].callee = call.callee;
+    word[2] = Halves(ResultOf(call), source(0));
+    word[3] = Halves(source(1), source(2));
   }
 
   void Call(const Instruction& call, OperandRange operands) {
@@ -12006,12 +12196,17 @@ class Translator {
     code_.push_back(WordFor(opcode));
     Put(first, second);
   }
-  void Put(std::uint32_t first, std::uint32_t second) {
+  static Word Halves(std::uint32_t first, std::uint32_t second) {
     Word word;
     word.half[0] = first;
     word.half[1] = second;
-    code_.push_back(word);
+    return word;
   }
+  Word* Extend(std::uint32_t words) {
+    code_.resize(code_.size() + words);
+    return code_.data() + code_.size() - words;
+  }
+  void Put(std::uint32_t first, std::uint32_t second) { code_.push_back(Halves(first, second)); }
   void Put(Slot bits) { code_.push_back({bits}); }
 
   const Body& body_;
@@ -12028,6 +12223,27 @@ class Translator {
 
 }  // namespace scriptengine::detail::interpreter
 
+// ---- ir/outermost_call.h ----
+// Executor::Call, for each back end to make of its own Run. Both then share one native frame.
+
+namespace scriptengine::detail {
+
+template <class Run>
+SCRIPTENGINE_ALWAYS_INLINE CallOutcome CallOutermost(Runtime& runtime, Routine& routine, Run run) {
+  Program& program = *routine.program;
+  RunLink link(&program, nullptr, program.context);
+  Slot result = 0;
+  {
+    const RunScope scope(runtime, link, false);
+    result = run();
+    if (!SCRIPTENGINE_UNLIKELY(!scope || program.hasWarnings)) return {result, nullptr};
+    program.Conclude(link);
+  }
+  return OutcomeOfCall(runtime, result);
+}
+
+}  // namespace scriptengine::detail
+
 // ---- interpreter/interpreter.h ----
 // The portable back end. Each entry from the host that is still in progress has a thread of its own for its frames,
 // so a host function that runs more scripts never moves the frames of its caller.
@@ -12040,7 +12256,8 @@ namespace scriptengine::detail::interpreter {
 
 class Interpreter final : public Executor {
  public:
-  explicit Interpreter(Runtime& runtime) : runtime_(runtime), memory_(runtime.heap.GetMemory()), threads_(memory_) {}
+  explicit Interpreter(Runtime& runtime)
+      : runtime_(runtime), memory_(runtime.heap.GetMemory()), threads_(1, nullptr, memory_), idle_(threads_.data()) {}
 
   Backend Kind() const override { return Backend::Interpreter; }
 
@@ -12052,41 +12269,27 @@ class Interpreter final : public Executor {
     if (!block) return runtime_.OutOfMemory(), false;
     auto* translation = new (block) Translation(memory_);
     const Overdraft overdraft(memory_);
-    Translator(body, *translation).Translate();
+    Translator(body, *translation).Translate(routine);
     routine.translation = translation;
-    routine.code = translation->code.data() + 1;
+    routine.code = translation->code.data() + kHeaderWords;
+    routine.isLeaf = translation->places.empty() && FrameBytesOf(routine) <= kLeafFrameBytes;
     if (!overdraft) return true;
     Release(routine);
     return runtime_.OutOfMemory(), false;
   }
 
-  Slot Run(Routine& routine, const Slot* arguments) override {
-    if (SCRIPTENGINE_UNLIKELY(level_ == threads_.size()) && !AddThread()) return 0;
-    Thread& thread = *threads_[level_];
-    Cursor cursor = {runtime_, thread, nullptr, reinterpret_cast<char*>(thread.base)};
-    const bool ready =
-        routine.code && CodeOf(routine)[-1].half[0] <= static_cast<std::size_t>(thread.top - thread.base) * kSlotBytes;
-    if (SCRIPTENGINE_UNLIKELY(!ready) && !Prepare(cursor, routine, 0)) return 0;
-    // The end of a call that no instruction made, in a caller whose frame is empty.
-    Word exit[3];
-    exit[0].routine = &routine;
-    exit[1].half[0] = kUnreadSlot;
-    exit[1].half[1] = 0;
-    exit[2] = exit_;
-    SlotAt(cursor.frame, kReturnSlot) = ToSlot(exit + 2);
-    for (std::uint32_t index = 0; index < routine.parameterCount; ++index) {
-      SlotAt(cursor.frame, kFirstParameter + index * kSlotBytes) = arguments[index];
-    }
-    cursor.next = CodeOf(routine);
-    Slot result = 0;
-    ++level_;
-    Catching([&] { result = Execute(&cursor); }, [&](Failure failure) { runtime_.Fail(std::move(failure)); });
-    --level_;
-    if (SCRIPTENGINE_UNLIKELY(runtime_.state.failed)) AddFrames(cursor.next, cursor.frame);
-    return result;
+  Slot Run(Routine& routine, const Slot* arguments) override { return RunOnThread(routine, arguments); }
+
+  CallOutcome Call(Routine& routine, const Slot* arguments) override {
+    return CallOutermost(runtime_, routine, [&] { return RunOnThread(routine, arguments); });
   }
 
-  CodeAddress AsLeaf(Routine&) override { return nullptr; }
+  // Nothing can see a leaf's one frame, so it needs no thread.
+  CallOutcome RunLeaf(Routine& routine, const Slot* arguments) override {
+    alignas(Value) char frame[kLeafFrameBytes];
+    Cursor cursor = Enter(routine, arguments, nullptr, frame);
+    return {Execute(&cursor), nullptr};
+  }
 
   void Release(Routine& routine) override {
     auto* translation = static_cast<Translation*>(std::exchange(routine.translation, nullptr));
@@ -12097,12 +12300,43 @@ class Interpreter final : public Executor {
   }
 
  private:
-  SCRIPTENGINE_NOINLINE bool AddThread() {
-    Thread* thread = runtime_.heap.NewThread();
-    if (!thread) return runtime_.OutOfMemory(), false;
-    runtime_.anchors.push_back(thread);
-    threads_.push_back(thread);
-    return true;
+  static constexpr std::uint32_t kLeafFrameBytes = 32 * kSlotBytes;
+
+  SCRIPTENGINE_ALWAYS_INLINE Slot RunOnThread(Routine& routine, const Slot* arguments) {
+    if (SCRIPTENGINE_UNLIKELY(!IsReady(routine))) return MakeReadyAndRun(routine, arguments);
+    Thread* const thread = *idle_++;
+    Cursor cursor = Enter(routine, arguments, thread, reinterpret_cast<char*>(thread->base));
+    Slot result = 0;
+    runtime_.Guarding([&] { result = Execute(&cursor); });
+    --idle_;
+    if (SCRIPTENGINE_UNLIKELY(runtime_.state.failed)) return AddFrames(cursor.next, cursor.frame), 0;
+    return result;
+  }
+
+  bool IsReady(const Routine& routine) const {
+    const Thread* thread = *idle_;
+    return thread && routine.code &&
+           FrameBytesOf(routine) <= static_cast<std::size_t>(thread->top - thread->base) * kSlotBytes;
+  }
+
+  SCRIPTENGINE_NOINLINE Slot MakeReadyAndRun(Routine& routine, const Slot* arguments) {
+    if (!*idle_) {
+      Thread* thread = runtime_.heap.NewThread();
+      if (!thread) return runtime_.OutOfMemory(), 0;
+      runtime_.anchors.push_back(thread);
+      threads_.back() = thread;
+      threads_.push_back(nullptr);
+      idle_ = &threads_.back() - 1;
+    }
+    Cursor cursor = {runtime_, *idle_, nullptr, reinterpret_cast<char*>((*idle_)->base)};
+    return Prepare(cursor, routine, 0) ? Run(routine, arguments) : 0;
+  }
+
+  SCRIPTENGINE_ALWAYS_INLINE Cursor Enter(const Routine& routine, const Slot* arguments, Thread* thread, char* frame) {
+    SlotAt(frame, kReturnSlot) = ToSlot(CodeOf(routine) + kExitWord);
+    const Slot* const end = arguments + routine.parameterCount;
+    for (char* slot = frame; arguments != end; slot += kSlotBytes) SlotAt(slot, kFirstParameter) = *arguments++;
+    return {runtime_, thread, CodeOf(routine), frame};
   }
 
   SCRIPTENGINE_COLD static void AddFrames(const Word* at, char* frame) {
@@ -12123,9 +12357,8 @@ class Interpreter final : public Executor {
 
   Runtime& runtime_;
   Memory& memory_;
-  Vector<Thread*> threads_;
-  std::size_t level_ = 0;
-  Word exit_ = WordFor(Opcode::Exit);
+  Vector<Thread*> threads_;  // Ends with a null.
+  Thread** idle_;            // The first that no run is using.
 };
 
 }  // namespace scriptengine::detail::interpreter
@@ -12279,11 +12512,11 @@ class Coroutine final : public Native {
                                                      : "a coroutine that has failed cannot be resumed",
                           ErrorKind::Usage);
     }
-    const Heap::Pin self(runtime.heap, Value::Of(Tag::Userdata, this));
-    RunScope scope(runtime, nullptr);
+    RunLink link(nullptr, this, &run_);
+    const RunScope scope(runtime, link);
     if (!scope) return AddFrameAt(run_.next);
     const Heap::Pin outer(runtime.heap, Value::Of(Tag::Thread, runtime.thread));
-    const OwnLastResult last(runtime, lastResult);
+    CopyValue(runtime.state.last, lastResult);
     runtime.thread = thread;
     runtime.fresh = handed;
     runtime.state.depthLeft -= run_.depth;
@@ -12292,11 +12525,12 @@ class Coroutine final : public Native {
     run_.suspended = false;
     thread->top = thread->frame;  // Whatever the host left on it goes.
     thread->frame = thread->base;
-    Drive(runtime, scope, run_, 0);
+    RunFrom(link, std::exchange(run_.next, {}));
+    if (!run_.suspended) DriveOn(runtime, link, run_, 0);
     --runtime.coroutines;
     runtime.state.depthLeft += run_.depth;
     runtime.thread = static_cast<Thread*>(outer.Get().object);
-    CopyValue(lastResult, runtime.state.last);
+    TakeLastResult(runtime.state, lastResult);
     state = runtime.state.failed ? State::Failed : run_.suspended ? State::Suspended : State::Finished;
     if (state != State::Suspended) {
       thread->top = thread->base;
@@ -12306,7 +12540,7 @@ class Coroutine final : public Native {
   }
 
   Thread* thread;
-  Value lastResult = OwnLastResult::Zero();
+  Value lastResult = NoResultYet();
   State state = State::Suspended;
 
  private:
@@ -12838,7 +13072,7 @@ class Cell final : public Native {
   Object*& Referent() const { return *reinterpret_cast<Object**>(storage.Bytes()); }
 
   Storage storage;
-  const RunScope* activeIn = nullptr;  // In the cell of a body that keeps locals: the outermost run that is inside it.
+  const RunLink* activeIn = nullptr;  // In the cell of a body that keeps locals: the outermost run that is inside it.
   DataType type;
 };
 
@@ -13556,7 +13790,9 @@ class Unit : public Program {
         pointerUses(owner.GetMemory()),
         nullUses(owner.GetMemory()),
         warned_(owner.GetMemory()),
-        codes_(owner.GetMemory()) {}
+        codes_(owner.GetMemory()) {
+    context = &owner;
+  }
   ~Unit() override {
     codes_.ForEach([&](Code& code) { executor.Release(code); });
   }
@@ -13638,10 +13874,30 @@ class Unit : public Program {
 
   // The handler may do anything, so it hears of this only when the run is over.
   void NoteNullUse(const Symbol& member, Position position) {
-    if (warned_.insert(position).second) nullUses.push_back({&member, position});
+    if (!warned_.insert(position).second) return;
+    nullUses.push_back({&member, position});
+    hasWarnings = true;
+  }
+
+  // Undoes what failed code could not, and gives the run's warnings. The handler that hears them may run scripts, so a
+  // failure steps aside for it.
+  SCRIPTENGINE_COLD void EndRun(const RunLink& link) {
+    if (!runtime.state.failed) return WarnOfNullUses();
+    for (Cell* guard : guards) {
+      if (guard->activeIn == &link) guard->activeIn = nullptr;
+    }
+    Failure failure = runtime.TakeFailure();
+    WarnOfNullUses();
+    runtime.Fail(std::move(failure));
+  }
+
+  void Conclude(const RunLink& link) override {
+    EndRun(link);
+    state.roots.SetDepth(0);
   }
 
   SCRIPTENGINE_COLD void WarnOfNullUses() {
+    hasWarnings = false;
     const auto uses = std::exchange(nullUses, decltype(nullUses)(nullUses.get_allocator()));
     for (const auto& [member, position] : uses) {
       Diagnostic diagnostic;
@@ -13850,9 +14106,10 @@ namespace scriptengine::detail::daedalus {
 class Run {
  public:
   SCRIPTENGINE_ALWAYS_INLINE explicit Run(Unit& unit)
-      : unit_(unit), scope_(unit.runtime, &unit), roots_(unit.state.roots.Depth()) {
-    scope_.context = &unit.state;
-  }
+      : unit_(unit),
+        link_(&unit, nullptr, unit.context),
+        scope_(unit.runtime, link_),
+        roots_(unit.state.roots.Depth()) {}
   Run(const Run&) = delete;
   Run& operator=(const Run&) = delete;
   SCRIPTENGINE_ALWAYS_INLINE ~Run() { unit_.state.roots.SetDepth(roots_); }
@@ -13867,32 +14124,24 @@ class Run {
 
   SCRIPTENGINE_ALWAYS_INLINE Slot Execute(Code& code, const Slot* arguments) {
     const Slot result = unit_.executor.Run(code, arguments);
-    if (SCRIPTENGINE_UNLIKELY(!scope_ || !unit_.nullUses.empty())) Conclude(*code.symbol, result);
+    if (SCRIPTENGINE_UNLIKELY(!scope_ || unit_.hasWarnings)) Conclude(*code.symbol, result);
     return result;
   }
 
   static bool InProgress(const State& state) {
-    const RunScope* scope = state.runtime.scope;
-    while (scope && scope->context != &state) scope = scope->Outer();
+    const RunLink* scope = state.runtime.scope;
+    while (scope && scope->context != &state) scope = scope->outer;
     return scope != nullptr;
   }
 
  private:
-  // The handler that hears the warnings may run scripts, so a failure steps aside for it.
   SCRIPTENGINE_COLD void Conclude(const Symbol& symbol, Slot result) {
-    if (scope_) {
-      if (symbol.kind == Kind::Function) Hold(symbol.type, result);
-      return unit_.WarnOfNullUses();
-    }
-    for (Cell* guard : unit_.guards) {
-      if (guard->activeIn == &scope_) guard->activeIn = nullptr;
-    }
-    Failure failure = unit_.runtime.TakeFailure();
-    unit_.WarnOfNullUses();
-    unit_.runtime.Fail(std::move(failure));
+    if (scope_ && symbol.kind == Kind::Function) Hold(symbol.type, result);
+    unit_.EndRun(link_);
   }
 
   Unit& unit_;
+  RunLink link_;
   RunScope scope_;
   std::size_t roots_;
 };
@@ -14013,6 +14262,7 @@ class Entry final : public TypedFunction {
       entry.code_ = nullptr;
       entry.address = nullptr;
       entry.thunk = &EnterConverting;
+      entry.fromHost = &CallFromHost;
     }
   }
 
@@ -14084,12 +14334,24 @@ class Entry final : public TypedFunction {
     const Symbol* parameter = function->first;
     for (const Type* type : parameters_) plain = plain && same(*std::exchange(parameter, parameter->next), *type);
     if (!plain) return true;
+    if (!unit.executor.Translate(*code_)) return code_ = nullptr, false;
+    executor_ = &unit.executor;
     thunk = &EnterPlain;
+    fromHost = code_->isLeaf ? &LeafFromHost : &PlainFromHost;
     address = unit.executor.AsLeaf(*code_);
     return !runtime->state.failed;
   }
 
   static Entry& Of(const Callee& callee) { return const_cast<Entry&>(static_cast<const Entry&>(callee)); }
+
+  static CallOutcome LeafFromHost(const Callee& callee, const Slot* slots) {
+    return Of(callee).executor_->RunLeaf(*Of(callee).code_, slots);
+  }
+
+  static CallOutcome PlainFromHost(const Callee& callee, const Slot* slots) {
+    if (SCRIPTENGINE_UNLIKELY(callee.runtime->scope)) return CallFromHost(callee, slots);
+    return Of(callee).executor_->Call(*Of(callee).code_, slots);
+  }
 
   // The slots are the routine's own.
   static Slot EnterPlain(const Callee& callee, const Slot* slots) {
@@ -14142,6 +14404,7 @@ class Entry final : public TypedFunction {
   State& state_;
   String* name_ = nullptr;
   Code* code_ = nullptr;  // Of the current compile.
+  Executor* executor_ = nullptr;
   Vector<const Type*> parameters_;
   Signature signature_;
   bool isTyped_ = false;
@@ -19701,12 +19964,6 @@ inline bool MakesCall(const Body& body, const Instruction& instruction) {
   return instruction.op == Op::CallHost || instruction.op == Op::Call || NeedsHelper(body, instruction);
 }
 
-inline bool MayDivideByZero(const Body& body, const Instruction& instruction) {
-  if (instruction.op != Op::Binary) return false;
-  const Operand& divisor = body.OperandsOf(instruction)[1];
-  return DividesByZero(instruction.operation, instruction.type, divisor.isRegister ? 0 : divisor.bits);
-}
-
 struct Survey {
   // With `catchesCalls`, every host call goes through a C++ function that catches what it throws.
   Survey(const Body& body, const RunState& state, bool catchesCalls) {
@@ -20116,8 +20373,71 @@ inline Slot CallCatching(const Callee& callee, const Slot* arguments, std::uint3
     for (std::uint32_t index = 0; index < count; ++index) types[index] = FromSlot<Scalar>(arguments[count + index]);
     return CallNative(callee.address, *callee.signature, types, arguments, count);
   };
-  Catching([&] { result = call(); }, [&](Failure failure) { runtime.Fail(std::move(failure)); });
+  runtime.Guarding([&] { result = call(); });
   return result;
+}
+
+}  // namespace scriptengine::detail::jit
+
+// ---- jit/patterns.h ----
+// The shapes of IR for which the lowering has shorter code. Nothing here writes any.
+
+#include <algorithm>
+#include <cstdint>
+
+namespace scriptengine::detail::jit {
+
+struct Label {
+  LabelId target;              // The machine's label, which is another in each early round of an unrolled loop.
+  LabelId onward;              // Where a jump to it ends up.
+  std::uint32_t foot;          // The last jump back to it, or 0.
+  const Instruction* returns;  // The Return that it leads straight to, if any.
+};
+
+inline Vector<Label> SurveyLabels(const Body& body, const Liveness& liveness) {
+  Vector<Label> labels(body.labelCount, body.code.get_allocator());
+  for (LabelId label = 0; label < body.labelCount; ++label) labels[label] = {label, label, 0, nullptr};
+  for (const Loop& loop : liveness.loops) labels[body.code[loop.start / 2].label].foot = loop.end / 2 - 1;
+  // Jump threading: a jump to a jump that does not poll goes to where that one leads.
+  for (std::size_t index = body.code.size() - 1; index-- > 0;) {
+    if (body.code[index].op != Op::Label) continue;
+    const Instruction& next = body.code[index + 1];
+    Label& label = labels[body.code[index].label];
+    if (next.op == Op::Return) label.returns = &next;
+    if (next.op != Op::Label && (next.op != Op::Jump || next.polls)) continue;
+    if (next.op == Op::Jump || labels[next.label].onward != next.label) label.onward = labels[next.label].onward;
+    label.returns = labels[next.label].returns;
+  }
+  return labels;
+}
+
+// A short innermost loop that makes no call. `head` is the index of its label.
+inline bool IsWorthUnrolling(const Body& body, const Vector<Label>& labels, std::uint32_t head) {
+  constexpr std::uint32_t kLongest = 16;
+  const std::uint32_t foot = labels[body.code[head].label].foot;
+  if (foot - head > kLongest || !body.code[foot].polls) return false;
+  return std::none_of(&body.code[head] + 1, &body.code[foot] + 1, [&](const Instruction& inner) {
+    return MakesCall(body, inner) || (inner.op == Op::Label && labels[inner.label].foot != 0);
+  });
+}
+
+// Store forwarding: a load of what the instruction before has stored need not wait for memory.
+inline bool ReadsJustStored(const Body& body, std::uint32_t index) {
+  const Instruction& load = body.code[index];
+  if (index == 0 || load.operandCount != 1 || SizeOf(load.type) < 4) return false;
+  const Instruction& store = body.code[index - 1];
+  if (store.op != Op::Store || store.operandCount != 2) return false;
+  const Operand& written = body.OperandsOf(store)[1];
+  const Operand& read = body.OperandsOf(load)[0];
+  return store.type == load.type && store.offset == load.offset && written.isRegister == read.isRegister &&
+         written.bits == read.bits;
+}
+
+// Depth merging: calls with only arithmetic between them count the call depth down once.
+inline bool CallFollows(const Body& body, std::uint32_t index) {
+  const Instruction* next = &body.code[index + 1];
+  while ((next->op == Op::Move || next->op == Op::Binary) && !NeedsHelper(body, *next)) ++next;
+  return next->op == Op::Call;
 }
 
 }  // namespace scriptengine::detail::jit
@@ -20151,7 +20471,7 @@ class Lowering {
         survey_(body, state_, options.catchesCalls),
         frame_(machine, body, survey_, state_, options.caller),
         exits_(body.code.get_allocator()),
-        labels_(body.labelCount, body.code.get_allocator()),
+        labels_(SurveyLabels(body, frame_.liveness)),
         start_(machine.NewLabel(body.labelCount + 1) + body.labelCount) {}
 
   // Leaves offsets in the switch table.
@@ -20161,8 +20481,6 @@ class Lowering {
     translation_.sites.reserve(survey_.hostCalls);
     machine_.ExpectCalls(survey_.hostCalls);
     translation_.switchTable.resize(body_.entries.size());
-    for (LabelId label = 0; label < body_.labelCount; ++label) labels_[label].target = label;
-    for (const Loop& loop : frame_.liveness.loops) labels_[body_.code[loop.start / 2].label].foot = loop.end / 2 - 1;
     machine_.Bind(start_);
     position_ = body_.code[0].position;
     ReturnEarly();
@@ -20175,7 +20493,6 @@ class Lowering {
   }
 
  private:
-  static constexpr std::uint32_t kLongestUnrolled = 16;
   static constexpr std::uint32_t kUnrolledRounds = 4;
 
   // A path that ends the run.
@@ -20183,11 +20500,6 @@ class Lowering {
     LabelId label;
     std::uint32_t instruction;
     std::optional<Trap> trap;
-  };
-
-  struct Label {
-    LabelId target;      // The machine's label, which is another in each early round of an unrolled loop.
-    std::uint32_t foot;  // The last jump back to it, or 0.
   };
 
   struct UnrolledLoop {
@@ -20218,6 +20530,8 @@ class Lowering {
     return operand.isRegister && operand.Register() == instruction.result &&
            frame_.liveness.spans[instruction.result].reads == 1;
   }
+
+  LabelId TargetOf(LabelId label) const { return labels_[labels_[label].onward].target; }
 
   void Lower(const Instruction& instruction) {
     if (machine_.GetAssembler().IsListing()) ListSource(instruction.position);
@@ -20260,15 +20574,8 @@ class Lowering {
   void Bind(const Label& label) {
     if (label.foot != 0) machine_.AlignLoop();
     machine_.Bind(label.target);
-    if (label.foot != 0 && IsWorthUnrolling(label.foot)) Unroll(label.foot);
-  }
-
-  // A short innermost loop that makes no call. A budget must count every round.
-  bool IsWorthUnrolling(std::uint32_t foot) const {
-    if (runtime_.options.budget != 0 || foot - index_ > kLongestUnrolled || !body_.code[foot].polls) return false;
-    return std::none_of(&Next(), &body_.code[foot] + 1, [&](const Instruction& inner) {
-      return MakesCall(body_, inner) || (inner.op == Op::Label && labels_[inner.label].foot != 0);
-    });
+    // A budget must count every round.
+    if (label.foot != 0 && runtime_.options.budget == 0 && IsWorthUnrolling(body_, labels_, index_)) Unroll(label.foot);
   }
 
   // Unrolling: several rounds in a row share one poll and one taken jump.
@@ -20296,7 +20603,10 @@ class Lowering {
 
   void Produce(const Instruction& instruction, const Place& to) {
     if (NeedsHelper(body_, instruction)) return CallHelper(instruction, to);
-    if (instruction.op == Op::Load) return Load(to, MemoryOf(instruction, 0));
+    if (instruction.op == Op::Load) {
+      return ReadsJustStored(body_, index_) ? machine_.Move(to, In((&instruction)[-1], 0))
+                                            : Load(to, MemoryOf(instruction, 0));
+    }
     const Place first = In(instruction, 0);
     switch (instruction.op) {
       case Op::Binary: return Binary(instruction.operation, to, first.As(to.type), In(instruction, 1).As(to.type));
@@ -20423,10 +20733,10 @@ class Lowering {
       machine_.Bind(past);
     } else if (Next().op == Op::Jump && !Next().polls && LabelFollows(branch.label, 2)) {
       // Branch inversion: one jump instead of a branch round a jump.
-      JumpIf({test.comparison, !test.holds}, labels_[Next().label].target);
+      JumpIf({test.comparison, !test.holds}, TargetOf(Next().label));
       ++index_;
     } else if (!LabelFollows(branch.label, 2) || !MoveUnless(test, Next())) {
-      JumpIf(test, labels_[branch.label].target);
+      JumpIf(test, TargetOf(branch.label));
     }
   }
 
@@ -20452,7 +20762,7 @@ class Lowering {
   // A poll is folded into its jump: the loop's one taken branch is the test that passes.
   void Jump(const Instruction& jump) {
     if (&jump == unrolled_.foot) return EndRound(nullptr);
-    if (!jump.polls) return LabelFollows(jump.label, 1) ? void() : machine_.Jump(labels_[jump.label].target);
+    if (!jump.polls) return LabelFollows(jump.label, 1) ? void() : JumpOrReturn(jump.label);
     if (runtime_.options.budget == 0) {
       machine_.JumpOnStack(false, StackLimit(), jump.label);
       return Fail(Trap::StackLimit);
@@ -20460,6 +20770,13 @@ class Lowering {
     machine_.JumpOnStack(true, StackLimit(), ExitFor(Trap::StackLimit));
     machine_.CountDown(Budget(), false, jump.label);
     Fail(Trap::Budget);
+  }
+
+  // A jump to the return of a constant, or of nothing, is that return.
+  void JumpOrReturn(LabelId label) {
+    const Instruction* returns = labels_[label].returns;
+    if (!returns || (returns->operandCount > 0 && !In(*returns, 0).IsConstant())) return machine_.Jump(TargetOf(label));
+    Return(returns->operandCount > 0 ? In(*returns, 0) : Place());
   }
 
   void Switch(const Place& entry) {
@@ -20545,8 +20862,10 @@ class Lowering {
         Machine::kDepth == kNoReg ? InMemory(Scalar::I32, &state_.depthLeft) : InRegister(Scalar::I32, Machine::kDepth);
     machine_.JumpOnStack(true, StackLimit(), ExitFor(Trap::StackLimit));
     if (runtime_.options.budget != 0) machine_.CountDown(Budget(), true, ExitFor(Trap::Budget));
-    frame_.ShareDepth(Direction::Restore);
-    machine_.CountDown(depth, true, ExitFor(Trap::CallDepth));
+    if (!std::exchange(holdsDepth_, false)) {
+      frame_.ShareDepth(Direction::Restore);
+      machine_.CountDown(depth, true, ExitFor(Trap::CallDepth));
+    }
     frame_.ExchangeRoundCall(Direction::Save, index_);
     ParallelMove moves(machine_);
     for (std::uint32_t index = 0; index < call.operandCount; ++index) {
@@ -20557,8 +20876,11 @@ class Lowering {
     CallRoutine(*call.routine);
     MarkSite();
     if (to) machine_.Move(to, Result(to.type));
-    machine_.Binary(Operator::Add, depth, depth, Immediate(1));
-    frame_.ShareDepth(Direction::Save);
+    holdsDepth_ = !survey_.sharesDepth && CallFollows(body_, index_);
+    if (!holdsDepth_) {
+      machine_.Binary(Operator::Add, depth, depth, Immediate(1));
+      frame_.ShareDepth(Direction::Save);
+    }
     RestoreAfterCall(to);
   }
 
@@ -20633,6 +20955,7 @@ class Lowering {
   std::uint32_t index_ = 0;
   Position position_ = kNowhere;
   int listedLine_ = 0;
+  bool holdsDepth_ = false;  // The call before has left the depth counted down.
 };
 
 }  // namespace scriptengine::detail::jit
@@ -20677,22 +21000,18 @@ class Jit final : public Executor {
     Translation* translation = Generate(routine, Caller::Script);
     if (!translation) return false;
     routine.translation = translation;
+    routine.isLeaf = translation->isLeaf;
     routine.code = reinterpret_cast<const void*>(translation->address);
     return true;
   }
 
   Slot Run(Routine& routine, const Slot* arguments) override {
-    Slot result = 0;
-    Catching(
-        [&] {
-          if (SCRIPTENGINE_UNLIKELY(!routine.translation) && !Translate(routine)) return;
-          // The volatile keeps these few words from becoming a call of memmove.
-          volatile Slot* passed = state_.arguments;
-          for (std::uint32_t index = 0; index < routine.parameterCount; ++index) passed[index] = arguments[index];
-          result = Enter(routine.code);
-        },
-        [&](Failure failure) { runtime_.Fail(std::move(failure)); });
-    return result;
+    if (SCRIPTENGINE_UNLIKELY(!routine.translation)) return TranslateAndRun(routine, arguments);
+    return RunTranslated(routine, arguments);
+  }
+
+  CallOutcome Call(Routine& routine, const Slot* arguments) override {
+    return CallOutermost(runtime_, routine, [&] { return RunTranslated(routine, arguments); });
   }
 
   CodeAddress AsLeaf(Routine& routine) override {
@@ -20742,9 +21061,22 @@ class Jit final : public Executor {
 
   static const void* TranslateForCall(Routine* routine) {
     Program& program = *routine->program;
-    Catching([&] { program.executor.Translate(*routine); },
-             [&](Failure failure) { program.runtime.Fail(std::move(failure)); });
+    program.runtime.Guarding([&] { program.executor.Translate(*routine); });
     return routine->translation ? routine->code : nullptr;
+  }
+
+  SCRIPTENGINE_ALWAYS_INLINE Slot RunTranslated(const Routine& routine, const Slot* arguments) {
+    // The volatile keeps these few words from becoming a call of memmove.
+    volatile RunState& state = state_;
+    for (std::size_t index = routine.parameterCount; index > 0; --index)
+      state.arguments[index - 1] = arguments[index - 1];
+    Slot result = 0;
+    runtime_.Guarding([&] { result = Enter(routine.code); });
+    return result;
+  }
+
+  SCRIPTENGINE_NOINLINE Slot TranslateAndRun(Routine& routine, const Slot* arguments) {
+    return TranslateForCall(&routine) ? Run(routine, arguments) : 0;
   }
 
   bool WriteStubs() {

@@ -63,7 +63,7 @@ void MeasureTimes(const Workload& workload, std::vector<Entrant>& entrants) {
     if (outcome != *expected) Abandon(entrant.name + " gave another result than the first contender");
     if (entrant.trial.tidy) entrant.trial.tidy();
   };
-  const auto end = Clock::now() + 1200ms;
+  const auto end = Clock::now() + 3s;
   for (int round = 0; round < 5 || Clock::now() < end; ++round) {
     for (Entrant& entrant : entrants) {
       // A turn is long enough to warm the caches that the others have used.

@@ -46,7 +46,8 @@ template <class S, class Step, class Last>
 Trial StackLoop(S& stack, int times, Step step, Last last) {
   return {[&stack, times, step, last] {
     std::int64_t total = 0;
-    for (int index = 0; index < times; ++index) total += step(stack, index);
+    S& local = stack;  // The closure's members would be read again after each barrier.
+    for (int index = 0, end = times; index < end; ++index) total += step(local, index);
     return total + last(stack);
   }};
 }

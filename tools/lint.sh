@@ -6,7 +6,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/packages.sh
 install_packages $test_packages git clang clang-format clang-tidy flake8 mypy liblua5.4-dev libluajit-5.1-dev libtcc-dev
-files() { git ls-files --cached --others --exclude-standard -- "$@" ':!:/ScriptEngine.h'; }
+files() { git ls-files --cached --others --exclude-standard -- "$@" ':!ScriptEngine.h'; }
 in_parallel() { xargs --max-procs "$(nproc)" --max-args 1 "$@"; }
 
 python3 tools/amalgamate.py --check

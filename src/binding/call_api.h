@@ -6,6 +6,7 @@
 #include "binding/convert.h"
 #include "binding/function.h"
 #include "binding/native_call.h"
+#include "binding/run_scope.h"
 #include "values/stack_access.h"
 
 namespace scriptengine::detail {
@@ -39,15 +40,12 @@ SCRIPTENGINE_API Failure EmptyHandle() { return EngineGone(); }
 template <class Call>
 Slot CallOutsideScript(const Callee& callee, Call&& call) {
   Runtime& runtime = *callee.runtime;
-  const RunScope scope(runtime, const_cast<TypedFunction*>(static_cast<const TypedFunction*>(&callee)));
+  RunLink link(const_cast<TypedFunction*>(static_cast<const TypedFunction*>(&callee)), nullptr, nullptr);
+  const RunScope scope(runtime, link);
   Slot result = 0;
-  if (scope) Catching([&] { result = call(); }, [&](Failure failure) { runtime.Fail(std::move(failure)); });
+  if (scope) runtime.Guarding([&] { result = call(); });
   if (runtime.state.pausing) runtime.Fail("a function that returns a Pause must be called by a script in a coroutine");
   return result;
-}
-
-SCRIPTENGINE_COLD inline Fault* ReportPending(Runtime& runtime) {
-  return CopyFault(*Access::FaultOf(runtime.heap.GetReporter().Report(runtime.TakeFailure())));
 }
 
 SCRIPTENGINE_NOINLINE inline Slot CallHostFunction(const Callee& callee, const Slot* arguments) {
@@ -57,7 +55,7 @@ SCRIPTENGINE_NOINLINE inline Slot CallHostFunction(const Callee& callee, const S
 SCRIPTENGINE_API CallOutcome CallFromHost(const Callee& callee, const Slot* arguments) {
   Runtime& runtime = *callee.runtime;
   const Slot result = callee.entersScript ? callee.thunk(callee, arguments) : CallHostFunction(callee, arguments);
-  return {result, SCRIPTENGINE_UNLIKELY(runtime.state.failed) ? ReportPending(runtime) : nullptr};
+  return OutcomeOfCall(runtime, result);
 }
 
 // Pushes a result for a host that works with the stack, to which a const char* is a string.

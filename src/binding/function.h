@@ -12,12 +12,6 @@
 namespace scriptengine {
 namespace detail {
 
-struct CallOutcome {
-  Slot value;
-  Fault* fault;  // Null on success; otherwise reported, and the caller's to own.
-};
-
-CallOutcome CallFromHost(const Callee& callee, const Slot* arguments);
 Failure EmptyHandle();
 
 }  // namespace detail
@@ -40,7 +34,7 @@ class Function<R(A...)> {
     if (SCRIPTENGINE_UNLIKELY(!handle_.Owner())) return detail::EmptyHandle();
     if constexpr (kNumbersOnly) {
       // Machine code that can neither fail nor call anything needs no run around it.
-      if (callee_->entersScript && callee_->address) {
+      if (callee_->address && callee_->entersScript) {
         const auto leaf = reinterpret_cast<R (*)(A...)>(callee_->address);
         if constexpr (std::is_void_v<R>) {
           return leaf(arguments...), Result<>();
@@ -49,11 +43,11 @@ class Function<R(A...)> {
         }
       }
     }
-    detail::Slot slots[detail::FirstSlot<A...>(sizeof...(A)) + 1];
+    detail::Slot slots[detail::FirstSlot<A...>(sizeof...(A)) + (sizeof...(A) == 0)];
     detail::Slot* next = slots;
     (detail::WriteArgument<detail::Plain<A>>(next, arguments), ...);
-    *next = 0;
-    const detail::CallOutcome outcome = detail::CallFromHost(*callee_, slots);
+    if constexpr (sizeof...(A) == 0) *next = 0;
+    const detail::CallOutcome outcome = callee_->fromHost(*callee_, slots);
     if (SCRIPTENGINE_UNLIKELY(outcome.fault)) return detail::Access::Adopt(outcome.fault);
     if constexpr (std::is_void_v<R>) {
       return {};

@@ -22,8 +22,6 @@
 
 namespace scriptengine::detail {
 
-class RunScope;
-
 // What each kind of Native is, in Native::role.
 enum class Role : std::uint8_t { Other, TypedFunction, EntryPoint, Builtin, Variable, Instance, Coroutine };
 
@@ -41,9 +39,11 @@ struct RunState {
   std::int64_t budgetLeft = 0;  // Counted down only if there is a budget; spent once it is below 0.
   std::int32_t depthLeft = 0;   // Script calls that may still nest; too deep once it is below 0.
   bool failed = false;
-  bool pausing = false;        // The host function just called wants the coroutine suspended.
-  Value last;                  // The sequence language's last result.
-  Slot arguments[kMostSlots];  // For a back end to pass the script arguments that it has no registers for.
+  bool pausing = false;           // The host function just called wants the coroutine suspended.
+  std::int64_t budget = 0;        // What a run starts with,
+  std::uintptr_t stackBytes = 0;  // and the native stack that it may take.
+  Value last;                     // The sequence language's last result.
+  Slot arguments[kMostSlots];     // For a back end to pass the script arguments that it has no registers for.
 };
 
 // The failures that back ends detect by themselves.
@@ -53,6 +53,28 @@ enum class Trap : std::uint8_t { StackLimit, Budget, CallDepth, DivisionByZero, 
 struct Cleanup {
   void (*undo)(Runtime& runtime, void* subject);
   void* subject;
+};
+
+// One entry into script code from outside it. See binding/run_scope.h.
+struct RunLink {
+  // The runtime as a nested entry finds it. The outermost always finds the same, so it notes nothing.
+  struct Found {
+    int level;
+    std::int32_t depthLeft;
+    std::ptrdiff_t kept;
+    std::size_t cleanups;
+    Value last;
+  };
+
+  RunLink(Object* running, Object* of, void* with) : code(running), owner(of), context(with) {}
+
+  Object* code;  // Kept alive, as is `owner`.
+  Object* owner;
+  void* context;  // For the front end whose code this entry runs.
+  RunLink* outer = nullptr;
+  union {
+    Found found;
+  };
 };
 
 class Runtime final : public Native {
@@ -65,11 +87,25 @@ class Runtime final : public Native {
         cleanups(owner.GetMemory()),
         anchors(owner.GetMemory()) {
     state.depthLeft = options.limits.callDepth;
+    state.budget =
+        static_cast<std::int64_t>(std::min<std::uint64_t>(options.budget, std::numeric_limits<std::int64_t>::max()));
+    state.stackBytes = options.limits.nativeStackBytes;
   }
 
   static Runtime& Of(Heap& heap) { return *static_cast<Runtime*>(heap.owner); }
 
-  void Trace(Heap&) override;
+  void Trace(Heap&) override {
+    heap.Mark(thread);
+    heap.Mark(fresh);
+    heap.Mark(growingFor_);
+    heap.Mark(state.last);
+    for (Object* anchor : anchors) heap.Mark(anchor);
+    for (const RunLink* entry = scope; entry; entry = entry->outer) {
+      heap.Mark(entry->code);
+      heap.Mark(entry->owner);
+      if (entry->outer) heap.Mark(entry->found.last);
+    }
+  }
 
   // The first failure stands.
   SCRIPTENGINE_COLD void Fail(Failure failure) {
@@ -79,6 +115,20 @@ class Runtime final : public Native {
     Fail(detail::Fail(kind, std::move(message)));
   }
   SCRIPTENGINE_COLD void OutOfMemory() { Fail(heap.GetMemory().Exhausted()); }
+
+  // Runs the body, and makes a failure of anything that it throws.
+  template <class Body>
+  SCRIPTENGINE_ALWAYS_INLINE void Guarding(Body&& body) {
+#if SCRIPTENGINE_EXCEPTIONS
+    try {
+      body();
+    } catch (...) {
+      FailByException();
+    }
+#else
+    body();
+#endif
+  }
 
   SCRIPTENGINE_COLD void Raise(Trap trap, std::int32_t index = 0, std::int32_t size = 0) {
     const Limits& limits = options.limits;
@@ -161,10 +211,10 @@ class Runtime final : public Native {
   RunState& state;
   const Options& options;
   HostTypes types;
-  Thread* thread = nullptr;   // Holds the temporaries of the run or coroutine in progress. Set by the engine.
-  RunScope* scope = nullptr;  // The innermost entry from the host.
-  Value fresh;                // The newest string or object that a host function returned.
-  int coroutines = 0;         // How many are running.
+  Thread* thread = nullptr;  // Holds the temporaries of the run or coroutine in progress. Set by the engine.
+  RunLink* scope = nullptr;  // The innermost entry from the host.
+  Value fresh;               // The newest string or object that a host function returned.
+  int coroutines = 0;        // How many are running.
   Vector<Cleanup> cleanups;
   Vector<Object*> anchors;  // What the engine and its back end keep for good.
 
@@ -176,6 +226,12 @@ class Runtime final : public Native {
     std::string_view function;
     Position position;
   };
+
+#if SCRIPTENGINE_EXCEPTIONS
+  SCRIPTENGINE_COLD void FailByException() {
+    Catching([] { throw; }, [&](Failure failure) { Fail(std::move(failure)); });
+  }
+#endif
 
   SCRIPTENGINE_NOINLINE bool Grow(const Value& pending) {
     growingFor_ = pending;
@@ -189,94 +245,5 @@ class Runtime final : public Native {
   std::vector<Frame> frames_;
   Value growingFor_;
 };
-
-// Under a sanitizer a local may live off the stack; a frame does not.
-SCRIPTENGINE_ALWAYS_INLINE std::uintptr_t StackAddress() {
-#if defined(__GNUC__)
-  return reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
-#else
-  const volatile char local = 0;
-  return reinterpret_cast<std::uintptr_t>(&local);
-#endif
-}
-
-// One entry into script code from outside it. The outermost starts the budget and the native stack's allowance.
-// It keeps `anchor` alive, and if the run fails it puts the runtime back as it found it, the failure still pending.
-class RunScope {
- public:
-  SCRIPTENGINE_ALWAYS_INLINE RunScope(Runtime& runtime, Object* running)
-      : anchor(running),
-        runtime_(runtime),
-        outer_(runtime.scope),
-        level_(outer_ ? outer_->level_ + 1 : 1),
-        depthLeft_(runtime.state.depthLeft),
-        thread_(runtime.thread),
-        kept_(runtime.thread->top - runtime.thread->base),
-        cleanups_(runtime.cleanups.size()) {
-    runtime.scope = this;
-    if (outer_) {
-      CheckNesting();
-      return;
-    }
-    const std::uintptr_t here = StackAddress();
-    const std::size_t allowance = runtime.options.limits.nativeStackBytes;
-    runtime.state.stackLimit.store(here > allowance ? here - allowance : 0, std::memory_order_relaxed);
-    runtime.state.budgetLeft = static_cast<std::int64_t>(
-        std::min<std::uint64_t>(runtime.options.budget, std::numeric_limits<std::int64_t>::max()));
-  }
-  RunScope(const RunScope&) = delete;
-  RunScope& operator=(const RunScope&) = delete;
-  SCRIPTENGINE_ALWAYS_INLINE ~RunScope() {
-    if (SCRIPTENGINE_UNLIKELY(runtime_.state.failed)) Unwind();
-    runtime_.scope = outer_;
-  }
-
-  // False, with the failure pending, if entries nest too deeply.
-  explicit operator bool() const { return !runtime_.state.failed; }
-  const RunScope* Outer() const { return outer_; }
-
-  Object* anchor;
-  void* context = nullptr;  // For the front end whose code this scope runs.
-
- private:
-  SCRIPTENGINE_NOINLINE void CheckNesting() {
-    const int most = runtime_.options.limits.reentryDepth;
-    if (level_ > most) {
-      runtime_.Fail(Join("the host and scripts call each other too deeply (limits.reentryDepth is ", most, ")"),
-                    ErrorKind::Limit);
-    } else if (StackAddress() < runtime_.state.stackLimit.load(std::memory_order_relaxed)) {
-      runtime_.Raise(Trap::StackLimit);
-    }
-  }
-
-  SCRIPTENGINE_COLD void Unwind() {
-    runtime_.SettleFrames();
-    while (runtime_.cleanups.size() > cleanups_) {
-      const Cleanup cleanup = runtime_.cleanups.back();
-      runtime_.cleanups.pop_back();
-      cleanup.undo(runtime_, cleanup.subject);
-    }
-    runtime_.state.depthLeft = depthLeft_;
-    runtime_.state.pausing = false;
-    thread_->top = thread_->base + kept_;
-  }
-
-  Runtime& runtime_;
-  RunScope* outer_;
-  int level_;
-  std::int32_t depthLeft_;
-  Thread* thread_;
-  std::ptrdiff_t kept_;
-  std::size_t cleanups_;
-};
-
-inline void Runtime::Trace(Heap&) {
-  heap.Mark(thread);
-  heap.Mark(fresh);
-  heap.Mark(growingFor_);
-  heap.Mark(state.last);
-  for (Object* anchor : anchors) heap.Mark(anchor);
-  for (const RunScope* entry = scope; entry; entry = entry->Outer()) heap.Mark(entry->anchor);
-}
 
 }  // namespace scriptengine::detail

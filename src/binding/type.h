@@ -66,6 +66,13 @@ struct Callee;
 using Thunk = Slot (*)(const Callee& callee, const Slot* arguments);
 using CodeAddress = void (*)();
 
+struct Fault;
+
+struct CallOutcome {
+  Slot value;
+  Fault* fault;  // Null on success; otherwise reported, and the caller's to own.
+};
+
 // All that a back end needs to call a host function.
 struct Callee {
   Thunk thunk = nullptr;  // Works for every call but a variadic one, which goes to CallNative.
@@ -76,6 +83,7 @@ struct Callee {
   bool direct = false;        // `address` may be called with the slots as its C arguments.
   bool fallible = false;      // Look at Runtime::failed after the call.
   bool entersScript = false;  // The thunk runs script code, in a RunScope of its own, and never throws.
+  CallOutcome (*fromHost)(const Callee& callee, const Slot* arguments) = nullptr;  // Set for a TypedFunction.
 };
 
 }  // namespace scriptengine::detail

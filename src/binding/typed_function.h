@@ -8,10 +8,21 @@
 
 namespace scriptengine::detail {
 
+SCRIPTENGINE_COLD inline Fault* ReportPending(Runtime& runtime) {
+  return CopyFault(*Access::FaultOf(runtime.heap.GetReporter().Report(runtime.TakeFailure())));
+}
+
+SCRIPTENGINE_ALWAYS_INLINE CallOutcome OutcomeOfCall(Runtime& runtime, Slot result) {
+  return {result, SCRIPTENGINE_UNLIKELY(runtime.state.failed) ? ReportPending(runtime) : nullptr};
+}
+
+CallOutcome CallFromHost(const Callee& callee, const Slot* arguments);
+
 class TypedFunction : public Native, public Callee {
  public:
   TypedFunction(const Callee& callee, Runtime& owner) : Callee(callee) {
     runtime = &owner;
+    fromHost = &CallFromHost;
     role = static_cast<std::uint8_t>(Role::TypedFunction);
   }
 

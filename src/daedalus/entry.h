@@ -45,6 +45,7 @@ class Entry final : public TypedFunction {
       entry.code_ = nullptr;
       entry.address = nullptr;
       entry.thunk = &EnterConverting;
+      entry.fromHost = &CallFromHost;
     }
   }
 
@@ -116,12 +117,24 @@ class Entry final : public TypedFunction {
     const Symbol* parameter = function->first;
     for (const Type* type : parameters_) plain = plain && same(*std::exchange(parameter, parameter->next), *type);
     if (!plain) return true;
+    if (!unit.executor.Translate(*code_)) return code_ = nullptr, false;
+    executor_ = &unit.executor;
     thunk = &EnterPlain;
+    fromHost = code_->isLeaf ? &LeafFromHost : &PlainFromHost;
     address = unit.executor.AsLeaf(*code_);
     return !runtime->state.failed;
   }
 
   static Entry& Of(const Callee& callee) { return const_cast<Entry&>(static_cast<const Entry&>(callee)); }
+
+  static CallOutcome LeafFromHost(const Callee& callee, const Slot* slots) {
+    return Of(callee).executor_->RunLeaf(*Of(callee).code_, slots);
+  }
+
+  static CallOutcome PlainFromHost(const Callee& callee, const Slot* slots) {
+    if (SCRIPTENGINE_UNLIKELY(callee.runtime->scope)) return CallFromHost(callee, slots);
+    return Of(callee).executor_->Call(*Of(callee).code_, slots);
+  }
 
   // The slots are the routine's own.
   static Slot EnterPlain(const Callee& callee, const Slot* slots) {
@@ -174,6 +187,7 @@ class Entry final : public TypedFunction {
   State& state_;
   String* name_ = nullptr;
   Code* code_ = nullptr;  // Of the current compile.
+  Executor* executor_ = nullptr;
   Vector<const Type*> parameters_;
   Signature signature_;
   bool isTyped_ = false;

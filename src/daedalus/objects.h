@@ -57,7 +57,7 @@ class Cell final : public Native {
   Object*& Referent() const { return *reinterpret_cast<Object**>(storage.Bytes()); }
 
   Storage storage;
-  const RunScope* activeIn = nullptr;  // In the cell of a body that keeps locals: the outermost run that is inside it.
+  const RunLink* activeIn = nullptr;  // In the cell of a body that keeps locals: the outermost run that is inside it.
   DataType type;
 };
 

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 
+#include "binding/run_scope.h"
 #include "daedalus/host_values.h"
 
 namespace scriptengine::detail::daedalus {
@@ -11,9 +12,10 @@ namespace scriptengine::detail::daedalus {
 class Run {
  public:
   SCRIPTENGINE_ALWAYS_INLINE explicit Run(Unit& unit)
-      : unit_(unit), scope_(unit.runtime, &unit), roots_(unit.state.roots.Depth()) {
-    scope_.context = &unit.state;
-  }
+      : unit_(unit),
+        link_(&unit, nullptr, unit.context),
+        scope_(unit.runtime, link_),
+        roots_(unit.state.roots.Depth()) {}
   Run(const Run&) = delete;
   Run& operator=(const Run&) = delete;
   SCRIPTENGINE_ALWAYS_INLINE ~Run() { unit_.state.roots.SetDepth(roots_); }
@@ -28,32 +30,24 @@ class Run {
 
   SCRIPTENGINE_ALWAYS_INLINE Slot Execute(Code& code, const Slot* arguments) {
     const Slot result = unit_.executor.Run(code, arguments);
-    if (SCRIPTENGINE_UNLIKELY(!scope_ || !unit_.nullUses.empty())) Conclude(*code.symbol, result);
+    if (SCRIPTENGINE_UNLIKELY(!scope_ || unit_.hasWarnings)) Conclude(*code.symbol, result);
     return result;
   }
 
   static bool InProgress(const State& state) {
-    const RunScope* scope = state.runtime.scope;
-    while (scope && scope->context != &state) scope = scope->Outer();
+    const RunLink* scope = state.runtime.scope;
+    while (scope && scope->context != &state) scope = scope->outer;
     return scope != nullptr;
   }
 
  private:
-  // The handler that hears the warnings may run scripts, so a failure steps aside for it.
   SCRIPTENGINE_COLD void Conclude(const Symbol& symbol, Slot result) {
-    if (scope_) {
-      if (symbol.kind == Kind::Function) Hold(symbol.type, result);
-      return unit_.WarnOfNullUses();
-    }
-    for (Cell* guard : unit_.guards) {
-      if (guard->activeIn == &scope_) guard->activeIn = nullptr;
-    }
-    Failure failure = unit_.runtime.TakeFailure();
-    unit_.WarnOfNullUses();
-    unit_.runtime.Fail(std::move(failure));
+    if (scope_ && symbol.kind == Kind::Function) Hold(symbol.type, result);
+    unit_.EndRun(link_);
   }
 
   Unit& unit_;
+  RunLink link_;
   RunScope scope_;
   std::size_t roots_;
 };

@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "binding/runtime.h"
+#include "binding/run_scope.h"
 
 namespace scriptengine::detail::daedalus {
 

@@ -82,7 +82,9 @@ class Unit : public Program {
         pointerUses(owner.GetMemory()),
         nullUses(owner.GetMemory()),
         warned_(owner.GetMemory()),
-        codes_(owner.GetMemory()) {}
+        codes_(owner.GetMemory()) {
+    context = &owner;
+  }
   ~Unit() override {
     codes_.ForEach([&](Code& code) { executor.Release(code); });
   }
@@ -164,10 +166,30 @@ class Unit : public Program {
 
   // The handler may do anything, so it hears of this only when the run is over.
   void NoteNullUse(const Symbol& member, Position position) {
-    if (warned_.insert(position).second) nullUses.push_back({&member, position});
+    if (!warned_.insert(position).second) return;
+    nullUses.push_back({&member, position});
+    hasWarnings = true;
+  }
+
+  // Undoes what failed code could not, and gives the run's warnings. The handler that hears them may run scripts, so a
+  // failure steps aside for it.
+  SCRIPTENGINE_COLD void EndRun(const RunLink& link) {
+    if (!runtime.state.failed) return WarnOfNullUses();
+    for (Cell* guard : guards) {
+      if (guard->activeIn == &link) guard->activeIn = nullptr;
+    }
+    Failure failure = runtime.TakeFailure();
+    WarnOfNullUses();
+    runtime.Fail(std::move(failure));
+  }
+
+  void Conclude(const RunLink& link) override {
+    EndRun(link);
+    state.roots.SetDepth(0);
   }
 
   SCRIPTENGINE_COLD void WarnOfNullUses() {
+    hasWarnings = false;
     const auto uses = std::exchange(nullUses, decltype(nullUses)(nullUses.get_allocator()));
     for (const auto& [member, position] : uses) {
       Diagnostic diagnostic;

@@ -15,12 +15,15 @@
 #define SCRIPTENGINE_ADDRESSINGS(F, X) F(X, Absolute) F(X, Field) F(X, Element) F(X, FieldElement)
 
 // An opcode that ends in Constant follows its twin, and has a 32-bit constant where that has its last register.
+// A loop's step is a constant, and its stride a register. A Pass is a host call whose arguments are all registers.
 #define SCRIPTENGINE_INT_OPCODES(X, name) X(name##Int) X(name##IntConstant)
 #define SCRIPTENGINE_FLOAT_OPCODES(X, name) X(name##Float) X(name##FloatConstant)
-#define SCRIPTENGINE_BRANCH_OPCODES(X, name)                                             \
-  X(If##name)                                                                            \
-  X(If##name##Constant) X(LoopIf##name) X(LoopIf##name##Constant) X(StepAndLoopIf##name) \
-      X(StepAndLoopIf##name##Constant)
+#define SCRIPTENGINE_TWINS(X, name) X(name) X(name##Constant)
+#define SCRIPTENGINE_BRANCH_OPCODES(X, name) \
+  SCRIPTENGINE_TWINS(X, If##name)            \
+  SCRIPTENGINE_TWINS(X, LoopIf##name)        \
+  SCRIPTENGINE_TWINS(X, StepAndLoopIf##name) \
+  SCRIPTENGINE_TWINS(X, StrideAndLoopIf##name)
 #define SCRIPTENGINE_MEMORY_OPCODES(X, name) \
   X(Load32##name) X(Load64##name) X(Store32##name) X(Store32##name##Constant) X(Store64##name)
 
@@ -44,6 +47,7 @@
   X(If)                                                       /* {target, Detail} {left, right} */                  \
   X(Switch)                                                   /* {entry} then a {target} for each */                \
   X(CallHost0) X(CallHost1) X(CallHost2) X(CallHost)          /* callee {to, words} [{count}] {from, slot}... slots */ \
+  X(Pass1) X(Pass2) X(Pass3)                                  /* callee {to, from} {from, from} */                  \
   X(CallVariadic)                                             /* as CallHost, with {slots} and their types added */ \
   X(Call0) X(Call1) X(Call2) X(Call)                          /* [{count}] {from, from}... routine {to, frame} */   \
   X(Return) X(ReturnConstant)                                 /* {value} */                                         \
@@ -102,6 +106,12 @@ constexpr std::uint32_t kUnreadSlot = kSlotBytes;
 constexpr std::uint32_t kScratchSlot = 2 * kSlotBytes;
 constexpr std::uint32_t kFirstParameter = 5 * kSlotBytes;
 
+// Before a routine's first instruction stand the end of the call that enters it from outside, whose caller has an
+// empty frame, then an Exit, then the bytes that its frame needs with the arguments it passes.
+constexpr std::uint32_t kHeaderWords = 4;
+constexpr std::ptrdiff_t kExitWord = -2;
+constexpr std::ptrdiff_t kFrameBytesWord = -1;
+
 struct Translation {
   explicit Translation(Memory& memory) : code(memory), places(memory) {}
 
@@ -111,7 +121,7 @@ struct Translation {
     Position position;
   };
 
-  Vector<Word> code;  // Starts with one word that holds the bytes its frame needs, with the arguments it passes.
+  Vector<Word> code;
   Vector<Place> places;
 };
 

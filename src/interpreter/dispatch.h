@@ -13,12 +13,14 @@ namespace scriptengine::detail::interpreter {
 // Where a run is. It is brought up to date before anything that can fail or throw.
 struct Cursor {
   Runtime& runtime;
-  Thread& thread;
+  Thread* thread;
   Word* next;
   char* frame;
 };
 
 inline Word* CodeOf(const Routine& routine) { return static_cast<Word*>(const_cast<void*>(routine.code)); }
+
+inline std::uint32_t FrameBytesOf(const Routine& routine) { return CodeOf(routine)[kFrameBytesWord].half[0]; }
 
 SCRIPTENGINE_ALWAYS_INLINE Slot& SlotAt(char* frame, std::uint32_t offset) {
   return reinterpret_cast<Value*>(frame + offset)->bits;
@@ -27,9 +29,9 @@ SCRIPTENGINE_ALWAYS_INLINE Slot& SlotAt(char* frame, std::uint32_t offset) {
 // Makes the routine ready to run with its frame `offset` bytes above the cursor's. False leaves a failure pending.
 SCRIPTENGINE_NOINLINE inline bool Prepare(Cursor& cursor, Routine& routine, std::size_t offset) {
   if (!routine.code && !routine.program->executor.Translate(routine)) return false;
-  Thread& thread = cursor.thread;
+  Thread& thread = *cursor.thread;
   const auto used = static_cast<std::size_t>(cursor.frame - reinterpret_cast<char*>(thread.base));
-  const std::size_t wanted = (used + offset + CodeOf(routine)[-1].half[0]) / kSlotBytes;
+  const std::size_t wanted = (used + offset + FrameBytesOf(routine)) / kSlotBytes;
   const auto held = static_cast<std::size_t>(thread.top - thread.base);
   if (wanted <= held) return true;
   if (!cursor.runtime.heap.Reserve(thread, std::max(wanted - held, held))) return cursor.runtime.OutOfMemory(), false;
@@ -57,6 +59,14 @@ SCRIPTENGINE_ALWAYS_INLINE const Slot* FillArguments(Word* moves, std::uint32_t 
     arguments[moves[move].half[1]].bits = SlotAt(frame, moves[move].half[0]);
   }
   return &arguments->bits;
+}
+
+template <int kCount>
+SCRIPTENGINE_ALWAYS_INLINE const Slot* Gather(Slot* arguments, const Word* at, char* frame) {
+  arguments[0] = SlotAt(frame, at[2].half[1]);
+  arguments[1] = SlotAt(frame, at[3].half[0]);
+  if (kCount == 3) arguments[2] = SlotAt(frame, at[3].half[1]);
+  return arguments;
 }
 
 #if defined(__GNUC__)
@@ -91,23 +101,24 @@ SCRIPTENGINE_ALWAYS_INLINE const Slot* FillArguments(Word* moves, std::uint32_t 
   SCRIPTENGINE_BINARY(name##Float, name, float, SCRIPTENGINE_REGISTER(2, 0)) \
   SCRIPTENGINE_BINARY(name##FloatConstant, name, float, at[2].half[0])
 
-#define SCRIPTENGINE_BRANCH(opcode, name, steps, polls, right)      \
-  SCRIPTENGINE_ON(opcode) {                                         \
-    Slot left = SCRIPTENGINE_REGISTER(2, 0);                        \
-    if (steps) SCRIPTENGINE_REGISTER(2, 0) = left += at[1].half[1]; \
-    if (Holds<std::int32_t>(Condition::name, left, right)) {        \
-      if (polls) SCRIPTENGINE_POLL;                                 \
-      SCRIPTENGINE_NEXT(SCRIPTENGINE_TARGET);                       \
-    }                                                               \
-    SCRIPTENGINE_NEXT(3);                                           \
+#define SCRIPTENGINE_BRANCH(opcode, name, steps, step, polls, right) \
+  SCRIPTENGINE_ON(opcode) {                                          \
+    Slot left = SCRIPTENGINE_REGISTER(2, 0);                         \
+    if (steps) SCRIPTENGINE_REGISTER(2, 0) = left += (step);         \
+    if (Holds<std::int32_t>(Condition::name, left, right)) {         \
+      if (polls) SCRIPTENGINE_POLL;                                  \
+      SCRIPTENGINE_NEXT(SCRIPTENGINE_TARGET);                        \
+    }                                                                \
+    SCRIPTENGINE_NEXT(3);                                            \
   }
-#define SCRIPTENGINE_BRANCH_PAIR(opcode, name, steps, polls)                   \
-  SCRIPTENGINE_BRANCH(opcode, name, steps, polls, SCRIPTENGINE_REGISTER(2, 1)) \
-  SCRIPTENGINE_BRANCH(opcode##Constant, name, steps, polls, at[2].half[1])
-#define SCRIPTENGINE_BRANCH_HANDLERS(unused, name)          \
-  SCRIPTENGINE_BRANCH_PAIR(If##name, name, false, false)    \
-  SCRIPTENGINE_BRANCH_PAIR(LoopIf##name, name, false, true) \
-  SCRIPTENGINE_BRANCH_PAIR(StepAndLoopIf##name, name, true, true)
+#define SCRIPTENGINE_BRANCH_PAIR(opcode, name, steps, step, polls)                   \
+  SCRIPTENGINE_BRANCH(opcode, name, steps, step, polls, SCRIPTENGINE_REGISTER(2, 1)) \
+  SCRIPTENGINE_BRANCH(opcode##Constant, name, steps, step, polls, at[2].half[1])
+#define SCRIPTENGINE_BRANCH_HANDLERS(unused, name)                               \
+  SCRIPTENGINE_BRANCH_PAIR(If##name, name, false, 0, false)                      \
+  SCRIPTENGINE_BRANCH_PAIR(LoopIf##name, name, false, 0, true)                   \
+  SCRIPTENGINE_BRANCH_PAIR(StepAndLoopIf##name, name, true, at[1].half[1], true) \
+  SCRIPTENGINE_BRANCH_PAIR(StrideAndLoopIf##name, name, true, SCRIPTENGINE_REGISTER(1, 1), true)
 #define SCRIPTENGINE_BRANCH_IF(opcode, condition) \
   SCRIPTENGINE_ON(opcode) {                       \
     if (condition) {                              \
@@ -133,39 +144,38 @@ SCRIPTENGINE_ALWAYS_INLINE const Slot* FillArguments(Word* moves, std::uint32_t 
   SCRIPTENGINE_ACCESS_PAIR(64, name, std::uint64_t) \
   SCRIPTENGINE_ACCESS(Store32##name##Constant, name, std::uint32_t, StoreAs<std::uint32_t>(address, at[1].half[0]))
 
-#define SCRIPTENGINE_HOST_CALL(opcode, call)           \
+#define SCRIPTENGINE_HOST_CALL(opcode, words, call)    \
   SCRIPTENGINE_ON(opcode) {                            \
     const Callee& callee = *at[1].callee;              \
     cursor.next = at;                                  \
     const Slot result = call;                          \
     if (SCRIPTENGINE_UNLIKELY(state.failed)) return 0; \
     SCRIPTENGINE_REGISTER(2, 0) = result;              \
-    SCRIPTENGINE_NEXT(at[2].half[1]);                  \
+    SCRIPTENGINE_NEXT(words);                          \
   }
 
 // The caller's place is the word after the call; the two before it name the callee and the caller's frame.
-#define SCRIPTENGINE_CALL(opcode, first, count)                                                              \
-  SCRIPTENGINE_ON(opcode) {                                                                                  \
-    const std::uint32_t arguments = count;                                                                   \
-    Word* const back = at + (first) + (arguments + 1) / 2 + 2;                                               \
-    Routine& routine = *back[-2].routine;                                                                    \
-    const std::uint32_t size = back[-1].half[1];                                                             \
-    SCRIPTENGINE_POLL;                                                                                       \
-    if (SCRIPTENGINE_UNLIKELY(--state.depthLeft < 0)) goto tooDeep;                                          \
-    if (SCRIPTENGINE_UNLIKELY(!routine.code ||                                                               \
-                              static_cast<std::size_t>(reinterpret_cast<char*>(cursor.thread.top) - frame) < \
-                                  size + CodeOf(routine)[-1].half[0])) {                                     \
-      if (!Prepare(cursor, routine, size)) goto failed;                                                      \
-      frame = cursor.frame;                                                                                  \
-    }                                                                                                        \
-    for (std::uint32_t index = 0; index < arguments; ++index) {                                              \
-      SlotAt(frame + size, kFirstParameter + index * kSlotBytes) =                                           \
-          SCRIPTENGINE_REGISTER((first) + index / 2, index % 2);                                             \
-    }                                                                                                        \
-    cursor.frame = frame += size;                                                                            \
-    SlotAt(frame, kReturnSlot) = ToSlot(back);                                                               \
-    at = CodeOf(routine);                                                                                    \
-    SCRIPTENGINE_NEXT(0);                                                                                    \
+#define SCRIPTENGINE_CALL(opcode, first, count)                                                                       \
+  SCRIPTENGINE_ON(opcode) {                                                                                           \
+    const std::uint32_t arguments = count;                                                                            \
+    Word* const back = at + (first) + (arguments + 1) / 2 + 2;                                                        \
+    Routine& routine = *back[-2].routine;                                                                             \
+    const std::uint32_t size = back[-1].half[1];                                                                      \
+    SCRIPTENGINE_POLL;                                                                                                \
+    if (SCRIPTENGINE_UNLIKELY(--state.depthLeft < 0)) goto tooDeep;                                                   \
+    if (SCRIPTENGINE_UNLIKELY(!routine.code || static_cast<std::size_t>(reinterpret_cast<char*>(cursor.thread->top) - \
+                                                                        frame) < size + FrameBytesOf(routine))) {     \
+      if (!Prepare(cursor, routine, size)) goto failed;                                                               \
+      frame = cursor.frame;                                                                                           \
+    }                                                                                                                 \
+    for (std::uint32_t index = 0; index < arguments; ++index) {                                                       \
+      SlotAt(frame + size, kFirstParameter + index * kSlotBytes) =                                                    \
+          SCRIPTENGINE_REGISTER((first) + index / 2, index % 2);                                                      \
+    }                                                                                                                 \
+    cursor.frame = frame += size;                                                                                     \
+    SlotAt(frame, kReturnSlot) = ToSlot(back);                                                                        \
+    at = CodeOf(routine);                                                                                             \
+    SCRIPTENGINE_NEXT(0);                                                                                             \
   }
 #define SCRIPTENGINE_RETURN(opcode, value)            \
   SCRIPTENGINE_ON(opcode) {                           \
@@ -191,6 +201,7 @@ SCRIPTENGINE_NOINLINE inline Slot Execute(Cursor* start) {
   const std::uintptr_t alarm = cursor.runtime.options.budget != 0 ? 0 : RunState::kInterrupted;
   Word* at = cursor.next;
   char* frame = cursor.frame;
+  Slot passed[3];
   // clang-format off
 #if defined(__GNUC__)
   SCRIPTENGINE_NEXT(0);
@@ -210,13 +221,17 @@ SCRIPTENGINE_NOINLINE inline Slot Execute(Cursor* start) {
     SCRIPTENGINE_BRANCH_IF(IfDifferent64, SCRIPTENGINE_REGISTER(1, 1) != at[2].bits)
     SCRIPTENGINE_BRANCH_IF(If, Evaluate(WhatIn<Condition>(at[1].half[1]), TypeIn(at[1].half[1]),
                                         SCRIPTENGINE_REGISTER(2, 0), SCRIPTENGINE_REGISTER(2, 1)))
-    SCRIPTENGINE_HOST_CALL(CallHost0, callee.thunk(callee, FillArguments(at + 3, 0, frame)))
-    SCRIPTENGINE_HOST_CALL(CallHost1, callee.thunk(callee, FillArguments(at + 3, 1, frame)))
-    SCRIPTENGINE_HOST_CALL(CallHost2, callee.thunk(callee, FillArguments(at + 3, 2, frame)))
-    SCRIPTENGINE_HOST_CALL(CallHost, callee.thunk(callee, FillArguments(at + 4, at[3].half[0], frame)))
-    SCRIPTENGINE_HOST_CALL(CallVariadic, CallNative(callee.address, *callee.signature,
-                                                    reinterpret_cast<const Scalar*>(at + 4 + at[3].half[0] + at[3].half[1]),
-                                                    FillArguments(at + 4, at[3].half[0], frame), at[3].half[1]))
+    SCRIPTENGINE_HOST_CALL(CallHost0, at[2].half[1], callee.thunk(callee, FillArguments(at + 3, 0, frame)))
+    SCRIPTENGINE_HOST_CALL(CallHost1, at[2].half[1], callee.thunk(callee, FillArguments(at + 3, 1, frame)))
+    SCRIPTENGINE_HOST_CALL(CallHost2, at[2].half[1], callee.thunk(callee, FillArguments(at + 3, 2, frame)))
+    SCRIPTENGINE_HOST_CALL(CallHost, at[2].half[1], callee.thunk(callee, FillArguments(at + 4, at[3].half[0], frame)))
+    SCRIPTENGINE_HOST_CALL(CallVariadic, at[2].half[1],
+                           CallNative(callee.address, *callee.signature,
+                                      reinterpret_cast<const Scalar*>(at + 4 + at[3].half[0] + at[3].half[1]),
+                                      FillArguments(at + 4, at[3].half[0], frame), at[3].half[1]))
+    SCRIPTENGINE_HOST_CALL(Pass1, 4, callee.thunk(callee, &SCRIPTENGINE_REGISTER(2, 1)))
+    SCRIPTENGINE_HOST_CALL(Pass2, 4, callee.thunk(callee, Gather<2>(passed, at, frame)))
+    SCRIPTENGINE_HOST_CALL(Pass3, 4, callee.thunk(callee, Gather<3>(passed, at, frame)))
     SCRIPTENGINE_CALL(Call0, 1, 0)
     SCRIPTENGINE_CALL(Call1, 1, 1)
     SCRIPTENGINE_CALL(Call2, 1, 2)
@@ -353,6 +368,7 @@ inline Word WordFor(Opcode opcode) {
 #undef SCRIPTENGINE_ADDRESSINGS
 #undef SCRIPTENGINE_INT_OPCODES
 #undef SCRIPTENGINE_FLOAT_OPCODES
+#undef SCRIPTENGINE_TWINS
 #undef SCRIPTENGINE_BRANCH_OPCODES
 #undef SCRIPTENGINE_MEMORY_OPCODES
 #undef SCRIPTENGINE_OPCODES

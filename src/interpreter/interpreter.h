@@ -7,12 +7,14 @@
 #include <new>
 
 #include "interpreter/translator.h"
+#include "ir/outermost_call.h"
 
 namespace scriptengine::detail::interpreter {
 
 class Interpreter final : public Executor {
  public:
-  explicit Interpreter(Runtime& runtime) : runtime_(runtime), memory_(runtime.heap.GetMemory()), threads_(memory_) {}
+  explicit Interpreter(Runtime& runtime)
+      : runtime_(runtime), memory_(runtime.heap.GetMemory()), threads_(1, nullptr, memory_), idle_(threads_.data()) {}
 
   Backend Kind() const override { return Backend::Interpreter; }
 
@@ -24,41 +26,27 @@ class Interpreter final : public Executor {
     if (!block) return runtime_.OutOfMemory(), false;
     auto* translation = new (block) Translation(memory_);
     const Overdraft overdraft(memory_);
-    Translator(body, *translation).Translate();
+    Translator(body, *translation).Translate(routine);
     routine.translation = translation;
-    routine.code = translation->code.data() + 1;
+    routine.code = translation->code.data() + kHeaderWords;
+    routine.isLeaf = translation->places.empty() && FrameBytesOf(routine) <= kLeafFrameBytes;
     if (!overdraft) return true;
     Release(routine);
     return runtime_.OutOfMemory(), false;
   }
 
-  Slot Run(Routine& routine, const Slot* arguments) override {
-    if (SCRIPTENGINE_UNLIKELY(level_ == threads_.size()) && !AddThread()) return 0;
-    Thread& thread = *threads_[level_];
-    Cursor cursor = {runtime_, thread, nullptr, reinterpret_cast<char*>(thread.base)};
-    const bool ready =
-        routine.code && CodeOf(routine)[-1].half[0] <= static_cast<std::size_t>(thread.top - thread.base) * kSlotBytes;
-    if (SCRIPTENGINE_UNLIKELY(!ready) && !Prepare(cursor, routine, 0)) return 0;
-    // The end of a call that no instruction made, in a caller whose frame is empty.
-    Word exit[3];
-    exit[0].routine = &routine;
-    exit[1].half[0] = kUnreadSlot;
-    exit[1].half[1] = 0;
-    exit[2] = exit_;
-    SlotAt(cursor.frame, kReturnSlot) = ToSlot(exit + 2);
-    for (std::uint32_t index = 0; index < routine.parameterCount; ++index) {
-      SlotAt(cursor.frame, kFirstParameter + index * kSlotBytes) = arguments[index];
-    }
-    cursor.next = CodeOf(routine);
-    Slot result = 0;
-    ++level_;
-    Catching([&] { result = Execute(&cursor); }, [&](Failure failure) { runtime_.Fail(std::move(failure)); });
-    --level_;
-    if (SCRIPTENGINE_UNLIKELY(runtime_.state.failed)) AddFrames(cursor.next, cursor.frame);
-    return result;
+  Slot Run(Routine& routine, const Slot* arguments) override { return RunOnThread(routine, arguments); }
+
+  CallOutcome Call(Routine& routine, const Slot* arguments) override {
+    return CallOutermost(runtime_, routine, [&] { return RunOnThread(routine, arguments); });
   }
 
-  CodeAddress AsLeaf(Routine&) override { return nullptr; }
+  // Nothing can see a leaf's one frame, so it needs no thread.
+  CallOutcome RunLeaf(Routine& routine, const Slot* arguments) override {
+    alignas(Value) char frame[kLeafFrameBytes];
+    Cursor cursor = Enter(routine, arguments, nullptr, frame);
+    return {Execute(&cursor), nullptr};
+  }
 
   void Release(Routine& routine) override {
     auto* translation = static_cast<Translation*>(std::exchange(routine.translation, nullptr));
@@ -69,12 +57,43 @@ class Interpreter final : public Executor {
   }
 
  private:
-  SCRIPTENGINE_NOINLINE bool AddThread() {
-    Thread* thread = runtime_.heap.NewThread();
-    if (!thread) return runtime_.OutOfMemory(), false;
-    runtime_.anchors.push_back(thread);
-    threads_.push_back(thread);
-    return true;
+  static constexpr std::uint32_t kLeafFrameBytes = 32 * kSlotBytes;
+
+  SCRIPTENGINE_ALWAYS_INLINE Slot RunOnThread(Routine& routine, const Slot* arguments) {
+    if (SCRIPTENGINE_UNLIKELY(!IsReady(routine))) return MakeReadyAndRun(routine, arguments);
+    Thread* const thread = *idle_++;
+    Cursor cursor = Enter(routine, arguments, thread, reinterpret_cast<char*>(thread->base));
+    Slot result = 0;
+    runtime_.Guarding([&] { result = Execute(&cursor); });
+    --idle_;
+    if (SCRIPTENGINE_UNLIKELY(runtime_.state.failed)) return AddFrames(cursor.next, cursor.frame), 0;
+    return result;
+  }
+
+  bool IsReady(const Routine& routine) const {
+    const Thread* thread = *idle_;
+    return thread && routine.code &&
+           FrameBytesOf(routine) <= static_cast<std::size_t>(thread->top - thread->base) * kSlotBytes;
+  }
+
+  SCRIPTENGINE_NOINLINE Slot MakeReadyAndRun(Routine& routine, const Slot* arguments) {
+    if (!*idle_) {
+      Thread* thread = runtime_.heap.NewThread();
+      if (!thread) return runtime_.OutOfMemory(), 0;
+      runtime_.anchors.push_back(thread);
+      threads_.back() = thread;
+      threads_.push_back(nullptr);
+      idle_ = &threads_.back() - 1;
+    }
+    Cursor cursor = {runtime_, *idle_, nullptr, reinterpret_cast<char*>((*idle_)->base)};
+    return Prepare(cursor, routine, 0) ? Run(routine, arguments) : 0;
+  }
+
+  SCRIPTENGINE_ALWAYS_INLINE Cursor Enter(const Routine& routine, const Slot* arguments, Thread* thread, char* frame) {
+    SlotAt(frame, kReturnSlot) = ToSlot(CodeOf(routine) + kExitWord);
+    const Slot* const end = arguments + routine.parameterCount;
+    for (char* slot = frame; arguments != end; slot += kSlotBytes) SlotAt(slot, kFirstParameter) = *arguments++;
+    return {runtime_, thread, CodeOf(routine), frame};
   }
 
   SCRIPTENGINE_COLD static void AddFrames(const Word* at, char* frame) {
@@ -95,9 +114,8 @@ class Interpreter final : public Executor {
 
   Runtime& runtime_;
   Memory& memory_;
-  Vector<Thread*> threads_;
-  std::size_t level_ = 0;
-  Word exit_ = WordFor(Opcode::Exit);
+  Vector<Thread*> threads_;  // Ends with a null.
+  Thread** idle_;            // The first that no run is using.
 };
 
 }  // namespace scriptengine::detail::interpreter

@@ -21,11 +21,13 @@ class Translator {
         labels_(body.labelCount, 0, code_.get_allocator()),
         jumps_(code_.get_allocator()) {}
 
-  void Translate() {
-    code_.reserve(body_.code.size() * 3 + body_.operands.size() + body_.entries.size() + 1);
-    Put(0, 0);
+  void Translate(Routine& routine) {
+    code_.reserve(body_.code.size() * 3 + body_.operands.size() + body_.entries.size() + kHeaderWords);
+    code_.emplace_back().routine = &routine;
+    Put(kUnreadSlot, 0);
+    Start(Opcode::Exit, 0, 0);
     for (next_ = body_.code.data(); next_ != body_.code.data() + body_.code.size();) Lower(*next_++);
-    code_[0].half[0] = frame_.bytes + outgoingBytes_;
+    code_[kHeaderWords + kFrameBytesWord].half[0] = frame_.bytes + outgoingBytes_;
     // A jump's second word holds its label until now.
     for (const std::uint32_t jump : jumps_) code_[jump + 1].half[0] = labels_[code_[jump + 1].half[0]] - jump;
   }
@@ -54,7 +56,9 @@ class Translator {
       case Op::CheckIndex:
         if (!FuseCheckAndAccess(operands)) CheckIndex(operands);
         return;
-      case Op::Jump: return Jump(instruction.polls ? Opcode::Loop : Opcode::Jump, instruction.label, 0);
+      case Op::Jump:
+        if (instruction.polls) MarkPlace();
+        return Jump(instruction.polls ? Opcode::Loop : Opcode::Jump, instruction.label, 0);
       case Op::Branch: return Branch(instruction, operands);
       case Op::Switch: return Switch(SlotOf(operands[0]));
       case Op::CallHost: return CallHost(instruction, operands);
@@ -88,7 +92,7 @@ class Translator {
 
   void Binary(const Instruction& instruction, OperandRange operands) {
     const auto twice = 2 * static_cast<std::size_t>(instruction.operation);
-    if (instruction.operation == Operator::Divide || instruction.operation == Operator::Modulo) MarkPlace();
+    if (MayDivideByZero(body_, instruction)) MarkPlace();
     if (instruction.type == Scalar::I32) return WithRight(Opcode::AddInt + twice, instruction, operands, 0);
     if (instruction.type == Scalar::F32) return WithRight(Opcode::AddFloat + twice, instruction, operands, 0);
     General(Opcode::Binary, instruction, operands, Detail(instruction.operation, instruction.type));
@@ -159,13 +163,15 @@ class Translator {
   // A loop's last two instructions, `i += step` and the jump back while i passes a test, become one.
   bool FuseStepAndLoop(const Instruction& step, OperandRange operands) {
     const bool adds = step.operation == Operator::Add;
-    if (step.type != Scalar::I32 || (!adds && step.operation != Operator::Subtract) || !operands[1].IsConstant())
-      return false;
+    const bool strides = operands[1].isRegister;
+    if (step.type != Scalar::I32 || (!adds && (strides || step.operation != Operator::Subtract))) return false;
     if (next_->op != Op::Branch || !next_->polls || next_->type != Scalar::I32) return false;
     const OperandRange tested = body_.OperandsOf(*next_);
     if (!SameRegister(operands[0], tested[0]) || tested[0].Register() != step.result) return false;
     position_ = next_->position;
-    IntBranch(Opcode::StepAndLoopIfEqual, *next_++, tested, adds ? Low(operands[1]) : 0 - Low(operands[1]));
+    MarkPlace();
+    IntBranch(strides ? Opcode::StrideAndLoopIfEqual : Opcode::StepAndLoopIfEqual, *next_++, tested,
+              adds ? SlotOrConstant(operands[1]) : 0 - Low(operands[1]));
     return true;
   }
 
@@ -174,7 +180,6 @@ class Translator {
   }
 
   void Jump(Opcode opcode, LabelId label, std::uint32_t extra) {
-    MarkPlace();
     jumps_.push_back(Count(code_));
     Start(opcode, label, extra);
   }
@@ -188,6 +193,7 @@ class Translator {
   }
 
   void Branch(const Instruction& branch, OperandRange operands) {
+    if (branch.polls) MarkPlace();
     const bool equality = branch.condition == Condition::Equal || branch.condition == Condition::NotEqual;
     if (IsInt(branch.type) || (branch.type == Scalar::U32 && equality)) {
       return IntBranch(branch.polls ? Opcode::LoopIfEqual : Opcode::IfEqual, branch, operands, 0);
@@ -226,21 +232,31 @@ class Translator {
     const bool variadic = call.callee->signature->variadic;
     std::uint32_t moves = 0;
     for (const Operand& operand : operands) moves += operand.isRegister;
-    const bool counted = variadic || moves > 2;
-    const std::uint32_t typeWords = variadic ? (operands.count + 7) / 8 : 0;
     MarkPlace();
-    code_.push_back(WordFor(variadic ? Opcode::CallVariadic : counted ? Opcode::CallHost : Opcode::CallHost0 + moves));
-    code_.emplace_back().callee = call.callee;
-    Put(ResultOf(call), 3 + counted + moves + operands.count + typeWords);
-    if (counted) Put(moves, operands.count);
+    if (!variadic && moves == operands.count && moves >= 1 && moves <= 3) return Pass(call, operands);
+    const bool counted = variadic || moves > 2;
+    const std::uint32_t words = 3 + counted + moves + operands.count + (variadic ? (operands.count + 7) / 8 : 0);
+    Word* word = Extend(words);
+    *word++ = WordFor(variadic ? Opcode::CallVariadic : counted ? Opcode::CallHost : Opcode::CallHost0 + moves);
+    word++->callee = call.callee;
+    *word++ = Halves(ResultOf(call), words);
+    if (counted) *word++ = Halves(moves, operands.count);
     for (std::uint32_t index = 0; moves > 0 && index < operands.count; ++index) {
-      if (operands[index].isRegister) Put(SlotOf(operands[index]), index);
+      if (operands[index].isRegister) *word++ = Halves(SlotOf(operands[index]), index);
     }
-    for (const Operand& operand : operands) Put(operand.bits);
-    if (!variadic) return;
-    code_.resize(code_.size() + typeWords);
-    auto* types = reinterpret_cast<char*>(code_.data() + code_.size() - typeWords);
-    for (const Operand& operand : operands) std::memcpy(types++, &operand.type, 1);
+    for (const Operand& operand : operands) word++->bits = operand.bits;
+    for (std::uint32_t index = 0; variadic && index < operands.count; ++index) {
+      std::memcpy(reinterpret_cast<char*>(word) + index, &operands[index].type, 1);
+    }
+  }
+
+  void Pass(const Instruction& call, OperandRange operands) {
+    const auto source = [&](std::uint32_t index) { return index < operands.count ? SlotOf(operands[index]) : 0; };
+    Word* word = Extend(4);
+    word[0] = WordFor(Opcode::Pass1 + (operands.count - 1));
+    word[1].callee = call.callee;
+    word[2] = Halves(ResultOf(call), source(0));
+    word[3] = Halves(source(1), source(2));
   }
 
   void Call(const Instruction& call, OperandRange operands) {
@@ -288,12 +304,17 @@ class Translator {
     code_.push_back(WordFor(opcode));
     Put(first, second);
   }
-  void Put(std::uint32_t first, std::uint32_t second) {
+  static Word Halves(std::uint32_t first, std::uint32_t second) {
     Word word;
     word.half[0] = first;
     word.half[1] = second;
-    code_.push_back(word);
+    return word;
   }
+  Word* Extend(std::uint32_t words) {
+    code_.resize(code_.size() + words);
+    return code_.data() + code_.size() - words;
+  }
+  void Put(std::uint32_t first, std::uint32_t second) { code_.push_back(Halves(first, second)); }
   void Put(Slot bits) { code_.push_back({bits}); }
 
   const Body& body_;

@@ -115,4 +115,10 @@ struct Body {
   std::uint32_t parameterCount = 0;
 };
 
+inline bool MayDivideByZero(const Body& body, const Instruction& instruction) {
+  if (instruction.op != Op::Binary) return false;
+  const Operand& divisor = body.OperandsOf(instruction)[1];
+  return DividesByZero(instruction.operation, instruction.type, divisor.isRegister ? 0 : divisor.bits);
+}
+
 }  // namespace scriptengine::detail

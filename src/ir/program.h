@@ -23,6 +23,7 @@ struct Routine {
   Program* program = nullptr;
   std::uint32_t index = 0;  // The front end's own.
   std::uint32_t parameterCount = 0;
+  bool isLeaf = false;  // The executor has found that its code is small, and can neither fail, poll nor call.
 };
 
 class Executor {
@@ -38,9 +39,14 @@ class Executor {
   // It throws nothing. If the run fails, the failure is pending and each of its frames has been added.
   virtual Slot Run(Routine& routine, const Slot* arguments) = 0;
 
-  // The routine as a plain C function of its parameter and result types, if it can neither fail, poll nor call.
-  // Otherwise null. It lives as long as the routine.
-  virtual CodeAddress AsLeaf(Routine& routine) = 0;
+  // A whole call from a host that is inside no other, of a translated routine whose result is no object of the heap.
+  virtual CallOutcome Call(Routine& routine, const Slot* arguments) = 0;
+
+  // Runs a leaf, which needs no RunScope.
+  virtual CallOutcome RunLeaf(Routine& routine, const Slot* arguments) { return {Run(routine, arguments), nullptr}; }
+
+  // A leaf as a plain C function of its parameter and result types, or null. It lives as long as the routine.
+  virtual CodeAddress AsLeaf(Routine& /*routine*/) { return nullptr; }
 
   // The routine's machine code as text, with its source lines. It builds the body again. Empty for the interpreter.
   virtual std::string Disassemble(Routine& /*routine*/) { return {}; }
@@ -65,6 +71,9 @@ class Program : public Native {
   // The function or label that a backtrace shows for this place.
   virtual std::string_view NameAt(const Routine& routine, Position position) const = 0;
 
+  // At the end of an Executor::Call that has failed or left `hasWarnings` set.
+  virtual void Conclude(const RunLink& /*link*/) {}
+
   void Trace(Heap& heap) override {
     for (Object* object : kept_) heap.Mark(object);
   }
@@ -78,6 +87,8 @@ class Program : public Native {
   Runtime& runtime;
   Executor& executor;  // It outlives the heap. A subclass's destructor gives it each routine to Release.
   Sources sources;
+  void* context = nullptr;  // For the RunLink of an Executor::Call.
+  bool hasWarnings = false;
 
  private:
   Vector<Object*> kept_;

@@ -39,7 +39,7 @@ inline Slot CallCatching(const Callee& callee, const Slot* arguments, std::uint3
     for (std::uint32_t index = 0; index < count; ++index) types[index] = FromSlot<Scalar>(arguments[count + index]);
     return CallNative(callee.address, *callee.signature, types, arguments, count);
   };
-  Catching([&] { result = call(); }, [&](Failure failure) { runtime.Fail(std::move(failure)); });
+  runtime.Guarding([&] { result = call(); });
   return result;
 }
 

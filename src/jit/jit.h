@@ -7,7 +7,7 @@
 #include <optional>
 #include <string>
 
-#include "ir/program.h"
+#include "ir/outermost_call.h"
 #include "jit/arena.h"
 #include "jit/lowering.h"
 
@@ -42,22 +42,18 @@ class Jit final : public Executor {
     Translation* translation = Generate(routine, Caller::Script);
     if (!translation) return false;
     routine.translation = translation;
+    routine.isLeaf = translation->isLeaf;
     routine.code = reinterpret_cast<const void*>(translation->address);
     return true;
   }
 
   Slot Run(Routine& routine, const Slot* arguments) override {
-    Slot result = 0;
-    Catching(
-        [&] {
-          if (SCRIPTENGINE_UNLIKELY(!routine.translation) && !Translate(routine)) return;
-          // The volatile keeps these few words from becoming a call of memmove.
-          volatile Slot* passed = state_.arguments;
-          for (std::uint32_t index = 0; index < routine.parameterCount; ++index) passed[index] = arguments[index];
-          result = Enter(routine.code);
-        },
-        [&](Failure failure) { runtime_.Fail(std::move(failure)); });
-    return result;
+    if (SCRIPTENGINE_UNLIKELY(!routine.translation)) return TranslateAndRun(routine, arguments);
+    return RunTranslated(routine, arguments);
+  }
+
+  CallOutcome Call(Routine& routine, const Slot* arguments) override {
+    return CallOutermost(runtime_, routine, [&] { return RunTranslated(routine, arguments); });
   }
 
   CodeAddress AsLeaf(Routine& routine) override {
@@ -107,9 +103,22 @@ class Jit final : public Executor {
 
   static const void* TranslateForCall(Routine* routine) {
     Program& program = *routine->program;
-    Catching([&] { program.executor.Translate(*routine); },
-             [&](Failure failure) { program.runtime.Fail(std::move(failure)); });
+    program.runtime.Guarding([&] { program.executor.Translate(*routine); });
     return routine->translation ? routine->code : nullptr;
+  }
+
+  SCRIPTENGINE_ALWAYS_INLINE Slot RunTranslated(const Routine& routine, const Slot* arguments) {
+    // The volatile keeps these few words from becoming a call of memmove.
+    volatile RunState& state = state_;
+    for (std::size_t index = routine.parameterCount; index > 0; --index)
+      state.arguments[index - 1] = arguments[index - 1];
+    Slot result = 0;
+    runtime_.Guarding([&] { result = Enter(routine.code); });
+    return result;
+  }
+
+  SCRIPTENGINE_NOINLINE Slot TranslateAndRun(Routine& routine, const Slot* arguments) {
+    return TranslateForCall(&routine) ? Run(routine, arguments) : 0;
   }
 
   bool WriteStubs() {

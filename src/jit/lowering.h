@@ -8,6 +8,7 @@
 
 #include "jit/frame.h"
 #include "jit/helpers.h"
+#include "jit/patterns.h"
 #include "jit/stubs.h"
 
 namespace scriptengine::detail::jit {
@@ -31,7 +32,7 @@ class Lowering {
         survey_(body, state_, options.catchesCalls),
         frame_(machine, body, survey_, state_, options.caller),
         exits_(body.code.get_allocator()),
-        labels_(body.labelCount, body.code.get_allocator()),
+        labels_(SurveyLabels(body, frame_.liveness)),
         start_(machine.NewLabel(body.labelCount + 1) + body.labelCount) {}
 
   // Leaves offsets in the switch table.
@@ -41,8 +42,6 @@ class Lowering {
     translation_.sites.reserve(survey_.hostCalls);
     machine_.ExpectCalls(survey_.hostCalls);
     translation_.switchTable.resize(body_.entries.size());
-    for (LabelId label = 0; label < body_.labelCount; ++label) labels_[label].target = label;
-    for (const Loop& loop : frame_.liveness.loops) labels_[body_.code[loop.start / 2].label].foot = loop.end / 2 - 1;
     machine_.Bind(start_);
     position_ = body_.code[0].position;
     ReturnEarly();
@@ -55,7 +54,6 @@ class Lowering {
   }
 
  private:
-  static constexpr std::uint32_t kLongestUnrolled = 16;
   static constexpr std::uint32_t kUnrolledRounds = 4;
 
   // A path that ends the run.
@@ -63,11 +61,6 @@ class Lowering {
     LabelId label;
     std::uint32_t instruction;
     std::optional<Trap> trap;
-  };
-
-  struct Label {
-    LabelId target;      // The machine's label, which is another in each early round of an unrolled loop.
-    std::uint32_t foot;  // The last jump back to it, or 0.
   };
 
   struct UnrolledLoop {
@@ -98,6 +91,8 @@ class Lowering {
     return operand.isRegister && operand.Register() == instruction.result &&
            frame_.liveness.spans[instruction.result].reads == 1;
   }
+
+  LabelId TargetOf(LabelId label) const { return labels_[labels_[label].onward].target; }
 
   void Lower(const Instruction& instruction) {
     if (machine_.GetAssembler().IsListing()) ListSource(instruction.position);
@@ -140,15 +135,8 @@ class Lowering {
   void Bind(const Label& label) {
     if (label.foot != 0) machine_.AlignLoop();
     machine_.Bind(label.target);
-    if (label.foot != 0 && IsWorthUnrolling(label.foot)) Unroll(label.foot);
-  }
-
-  // A short innermost loop that makes no call. A budget must count every round.
-  bool IsWorthUnrolling(std::uint32_t foot) const {
-    if (runtime_.options.budget != 0 || foot - index_ > kLongestUnrolled || !body_.code[foot].polls) return false;
-    return std::none_of(&Next(), &body_.code[foot] + 1, [&](const Instruction& inner) {
-      return MakesCall(body_, inner) || (inner.op == Op::Label && labels_[inner.label].foot != 0);
-    });
+    // A budget must count every round.
+    if (label.foot != 0 && runtime_.options.budget == 0 && IsWorthUnrolling(body_, labels_, index_)) Unroll(label.foot);
   }
 
   // Unrolling: several rounds in a row share one poll and one taken jump.
@@ -176,7 +164,10 @@ class Lowering {
 
   void Produce(const Instruction& instruction, const Place& to) {
     if (NeedsHelper(body_, instruction)) return CallHelper(instruction, to);
-    if (instruction.op == Op::Load) return Load(to, MemoryOf(instruction, 0));
+    if (instruction.op == Op::Load) {
+      return ReadsJustStored(body_, index_) ? machine_.Move(to, In((&instruction)[-1], 0))
+                                            : Load(to, MemoryOf(instruction, 0));
+    }
     const Place first = In(instruction, 0);
     switch (instruction.op) {
       case Op::Binary: return Binary(instruction.operation, to, first.As(to.type), In(instruction, 1).As(to.type));
@@ -303,10 +294,10 @@ class Lowering {
       machine_.Bind(past);
     } else if (Next().op == Op::Jump && !Next().polls && LabelFollows(branch.label, 2)) {
       // Branch inversion: one jump instead of a branch round a jump.
-      JumpIf({test.comparison, !test.holds}, labels_[Next().label].target);
+      JumpIf({test.comparison, !test.holds}, TargetOf(Next().label));
       ++index_;
     } else if (!LabelFollows(branch.label, 2) || !MoveUnless(test, Next())) {
-      JumpIf(test, labels_[branch.label].target);
+      JumpIf(test, TargetOf(branch.label));
     }
   }
 
@@ -332,7 +323,7 @@ class Lowering {
   // A poll is folded into its jump: the loop's one taken branch is the test that passes.
   void Jump(const Instruction& jump) {
     if (&jump == unrolled_.foot) return EndRound(nullptr);
-    if (!jump.polls) return LabelFollows(jump.label, 1) ? void() : machine_.Jump(labels_[jump.label].target);
+    if (!jump.polls) return LabelFollows(jump.label, 1) ? void() : JumpOrReturn(jump.label);
     if (runtime_.options.budget == 0) {
       machine_.JumpOnStack(false, StackLimit(), jump.label);
       return Fail(Trap::StackLimit);
@@ -340,6 +331,13 @@ class Lowering {
     machine_.JumpOnStack(true, StackLimit(), ExitFor(Trap::StackLimit));
     machine_.CountDown(Budget(), false, jump.label);
     Fail(Trap::Budget);
+  }
+
+  // A jump to the return of a constant, or of nothing, is that return.
+  void JumpOrReturn(LabelId label) {
+    const Instruction* returns = labels_[label].returns;
+    if (!returns || (returns->operandCount > 0 && !In(*returns, 0).IsConstant())) return machine_.Jump(TargetOf(label));
+    Return(returns->operandCount > 0 ? In(*returns, 0) : Place());
   }
 
   void Switch(const Place& entry) {
@@ -425,8 +423,10 @@ class Lowering {
         Machine::kDepth == kNoReg ? InMemory(Scalar::I32, &state_.depthLeft) : InRegister(Scalar::I32, Machine::kDepth);
     machine_.JumpOnStack(true, StackLimit(), ExitFor(Trap::StackLimit));
     if (runtime_.options.budget != 0) machine_.CountDown(Budget(), true, ExitFor(Trap::Budget));
-    frame_.ShareDepth(Direction::Restore);
-    machine_.CountDown(depth, true, ExitFor(Trap::CallDepth));
+    if (!std::exchange(holdsDepth_, false)) {
+      frame_.ShareDepth(Direction::Restore);
+      machine_.CountDown(depth, true, ExitFor(Trap::CallDepth));
+    }
     frame_.ExchangeRoundCall(Direction::Save, index_);
     ParallelMove moves(machine_);
     for (std::uint32_t index = 0; index < call.operandCount; ++index) {
@@ -437,8 +437,11 @@ class Lowering {
     CallRoutine(*call.routine);
     MarkSite();
     if (to) machine_.Move(to, Result(to.type));
-    machine_.Binary(Operator::Add, depth, depth, Immediate(1));
-    frame_.ShareDepth(Direction::Save);
+    holdsDepth_ = !survey_.sharesDepth && CallFollows(body_, index_);
+    if (!holdsDepth_) {
+      machine_.Binary(Operator::Add, depth, depth, Immediate(1));
+      frame_.ShareDepth(Direction::Save);
+    }
     RestoreAfterCall(to);
   }
 
@@ -513,6 +516,7 @@ class Lowering {
   std::uint32_t index_ = 0;
   Position position_ = kNowhere;
   int listedLine_ = 0;
+  bool holdsDepth_ = false;  // The call before has left the depth counted down.
 };
 
 }  // namespace scriptengine::detail::jit

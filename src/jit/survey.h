@@ -25,12 +25,6 @@ inline bool MakesCall(const Body& body, const Instruction& instruction) {
   return instruction.op == Op::CallHost || instruction.op == Op::Call || NeedsHelper(body, instruction);
 }
 
-inline bool MayDivideByZero(const Body& body, const Instruction& instruction) {
-  if (instruction.op != Op::Binary) return false;
-  const Operand& divisor = body.OperandsOf(instruction)[1];
-  return DividesByZero(instruction.operation, instruction.type, divisor.isRegister ? 0 : divisor.bits);
-}
-
 struct Survey {
   // With `catchesCalls`, every host call goes through a C++ function that catches what it throws.
   Survey(const Body& body, const RunState& state, bool catchesCalls) {

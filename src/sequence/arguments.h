@@ -2,6 +2,7 @@
 // where the language's rules for arguments are decided.
 #pragma once
 
+#include <cmath>
 #include <string>
 #include <string_view>
 
@@ -33,6 +34,20 @@ class Arguments {
                                                          : AsAddress(term, to, use);
     code_.pending.push_back(slot);
     return static_cast<bool>(slot);
+  }
+
+  // The short way for the commonest arguments: an int or a float, written as one. False if it is anything else.
+  SCRIPTENGINE_ALWAYS_INLINE bool PassPlainLiteral(const Node& node, const Type& to) {
+    if (node.kind != NodeKind::Number || to.kind != TypeKind::Number) return false;
+    const double real = FromSlot<double>(node.bits);
+    if (node.tag == Tag::Integer && to.scalar == Scalar::I32 && node.bits <= 0x7FFFFFFF) {
+      code_.pending.emplace_back() = {node.bits, Scalar::I32};
+    } else if (node.tag == Tag::Real && to.scalar == Scalar::F32 && std::abs(real) < 0x1p127 && !MayRoundTwice(real)) {
+      code_.pending.emplace_back() = {ToSlot(static_cast<float>(real)), Scalar::F32};
+    } else {
+      return false;
+    }
+    return true;
   }
 
   // The one slot of a number or pointer, or nothing after an error.

@@ -172,6 +172,7 @@ class Compiler {
     bool sound = true;
     for (std::uint32_t index = 0; index < signature.count; ++index, node = node->Next()) {
       const Type& type = *signature.parameters[index];
+      if (arguments_.PassPlainLiteral(*node, type)) continue;
       sound &= arguments_.Pass(Evaluate(*node, &type), type, {call, index, &signature});
     }
     if (signature.variadic) return FinishVariadic(call, function, node, first, sound, role);

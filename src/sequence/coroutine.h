@@ -31,11 +31,11 @@ class Coroutine final : public Native {
                                                      : "a coroutine that has failed cannot be resumed",
                           ErrorKind::Usage);
     }
-    const Heap::Pin self(runtime.heap, Value::Of(Tag::Userdata, this));
-    RunScope scope(runtime, nullptr);
+    RunLink link(nullptr, this, &run_);
+    const RunScope scope(runtime, link);
     if (!scope) return AddFrameAt(run_.next);
     const Heap::Pin outer(runtime.heap, Value::Of(Tag::Thread, runtime.thread));
-    const OwnLastResult last(runtime, lastResult);
+    CopyValue(runtime.state.last, lastResult);
     runtime.thread = thread;
     runtime.fresh = handed;
     runtime.state.depthLeft -= run_.depth;
@@ -44,11 +44,12 @@ class Coroutine final : public Native {
     run_.suspended = false;
     thread->top = thread->frame;  // Whatever the host left on it goes.
     thread->frame = thread->base;
-    Drive(runtime, scope, run_, 0);
+    RunFrom(link, std::exchange(run_.next, {}));
+    if (!run_.suspended) DriveOn(runtime, link, run_, 0);
     --runtime.coroutines;
     runtime.state.depthLeft += run_.depth;
     runtime.thread = static_cast<Thread*>(outer.Get().object);
-    CopyValue(lastResult, runtime.state.last);
+    TakeLastResult(runtime.state, lastResult);
     state = runtime.state.failed ? State::Failed : run_.suspended ? State::Suspended : State::Finished;
     if (state != State::Suspended) {
       thread->top = thread->base;
@@ -58,7 +59,7 @@ class Coroutine final : public Native {
   }
 
   Thread* thread;
-  Value lastResult = OwnLastResult::Zero();
+  Value lastResult = NoResultYet();
   State state = State::Suspended;
 
  private:

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "binding/run_scope.h"
 #include "binding/typed_function.h"
 #include "ir/value_code.h"
 #include "sequence/program.h"
@@ -44,39 +45,35 @@ SCRIPTENGINE_COLD inline void AddCallers(const Value* first, std::int32_t depth)
   while (depth > 0) AddFrameAt(Point::In(first[--depth]));
 }
 
-// Goes on until the run ends, fails or is suspended. `first` is the index of the run's first slot on its thread.
-SCRIPTENGINE_ALWAYS_INLINE void Drive(Runtime& runtime, RunScope& scope, Activation& run, std::ptrdiff_t first) {
-  scope.context = &run;
-  for (;;) {
-    const Point point = std::exchange(run.next, {});
-    scope.anchor = point.script;
-    const Slot entry = point.entry;
-    point.script->executor.Run(point.script->routine, &entry);
-    if (SCRIPTENGINE_UNLIKELY(runtime.state.failed)) return AddCallers(runtime.thread->base + first, run.depth);
-    if (run.suspended) return;
-    if (run.next.script) continue;
-    if (run.depth == 0) return;
-    --run.depth;
-    ++runtime.state.depthLeft;
-    run.next = Point::In(*--runtime.thread->top);
-  }
+SCRIPTENGINE_ALWAYS_INLINE void RunFrom(RunLink& link, Point point) {
+  link.code = point.script;
+  const Slot entry = point.entry;
+  point.script->executor.Run(point.script->routine, &entry);
 }
 
-// Gives a run a last result of its own, which starts at 0, and hands the outer run's back afterwards.
-class OwnLastResult {
- public:
-  SCRIPTENGINE_ALWAYS_INLINE OwnLastResult(Runtime& runtime, const Value& initial)
-      : runtime_(runtime), outer_(runtime.heap, runtime.state.last) {
-    CopyValue(runtime.state.last, initial);
+// Goes on until the run ends, fails or is suspended. `first` is the index of the run's first slot on its thread.
+SCRIPTENGINE_NOINLINE inline void DriveOn(Runtime& runtime, RunLink& link, Activation& run, std::ptrdiff_t first) {
+  while (!runtime.state.failed) {
+    if (run.suspended || (!run.next.script && run.depth == 0)) return;
+    if (run.next.script) {
+      RunFrom(link, std::exchange(run.next, {}));
+      continue;
+    }
+    --run.depth;
+    ++runtime.state.depthLeft;
+    RunFrom(link, Point::In(*--runtime.thread->top));
   }
-  SCRIPTENGINE_ALWAYS_INLINE ~OwnLastResult() { CopyValue(runtime_.state.last, outer_.Get()); }
+  AddCallers(runtime.thread->base + first, run.depth);
+}
 
-  static Value Zero() { return NumberValue(Scalar::I32, 0); }
+// The last result of a run that has not called anything.
+inline Value NoResultYet() { return NumberValue(Scalar::I32, 0); }
 
- private:
-  Runtime& runtime_;
-  Heap::Pin outer_;
-};
+// At the end of a run, or when it is suspended.
+SCRIPTENGINE_ALWAYS_INLINE void TakeLastResult(RunState& state, Value& to) {
+  CopyValue(to, state.last);
+  state.last.tag = Tag::Nil;
+}
 
 class Script;
 
@@ -117,28 +114,34 @@ class Script final : public EntryPoint {
 
   // Null, with a failure pending, if there is no such label.
   Point Find(std::string_view name) const {
-    if (name.empty()) return {code, CompiledScript::kStart};
-    const std::uint32_t* entry = code->entries.Find(name);
-    return entry ? Point{code, *entry} : NoLabel(name);
+    return name.empty() ? Point{code, CompiledScript::kStart} : FindLabel(name);
   }
 
   // Runs to the end. A failure is left pending.
   SCRIPTENGINE_ALWAYS_INLINE void Run(Point start) {
     Runtime& owner = *runtime;
-    const Heap::Pin self(owner.heap, AsValue());
-    RunScope scope(owner, start.script);
+    RunState& state = owner.state;
+    const std::ptrdiff_t first = SCRIPTENGINE_UNLIKELY(owner.scope) ? owner.thread->top - owner.thread->base : 0;
+    Activation run;
+    RunLink link(start.script, this, &run);
+    const RunScope scope(owner, link);
     if (SCRIPTENGINE_UNLIKELY(!scope)) return AddFrameAt(start);
-    const OwnLastResult last(owner, OwnLastResult::Zero());
-    Activation run = {start};
-    Drive(owner, scope, run, owner.thread->top - owner.thread->base);
-    CopyValue(lastResult, owner.state.last);
+    CopyValue(state.last, NoResultYet());
+    RunFrom(link, start);
+    if (SCRIPTENGINE_UNLIKELY(!scope || run.next.script || run.depth != 0)) DriveOn(owner, link, run, first);
+    TakeLastResult(state, lastResult);
   }
 
   CompiledScript* code = nullptr;
-  Value lastResult = OwnLastResult::Zero();
+  Value lastResult = NoResultYet();
   bool isFile = false;
 
  private:
+  SCRIPTENGINE_NOINLINE Point FindLabel(std::string_view name) const {
+    const std::uint32_t* entry = code->entries.Find(name);
+    return entry ? Point{code, *entry} : NoLabel(name);
+  }
+
   SCRIPTENGINE_COLD Point NoLabel(std::string_view name) const {
     NearestName nearest(name);
     for (const CompiledScript::Label& known : code->labels) nearest.Consider(known.name);

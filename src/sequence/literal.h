@@ -42,7 +42,7 @@ Literal ReadReal(std::string_view digits, bool negative) {
 }
 
 // With `asFloat`, a fraction is rounded straight to a float, as it is after an `f`.
-inline Literal ReadLiteral(std::string_view text, bool asFloat = false) {
+SCRIPTENGINE_NOINLINE inline Literal ReadAnyLiteral(std::string_view text, bool asFloat) {
   const bool negative = text[0] == '-';
   if (negative || text[0] == '+') text.remove_prefix(1);
   if (text.empty() || (!IsDigit(text[0]) && text[0] != '.')) return {};
@@ -58,6 +58,19 @@ inline Literal ReadLiteral(std::string_view text, bool asFloat = false) {
     return ReadReal<float>(text.substr(0, text.size() - 1), negative);
   }
   return asFloat ? ReadReal<float>(text, negative) : ReadReal<double>(text, negative);
+}
+
+// Names and plain integers, which most words are, are decided without a call.
+SCRIPTENGINE_ALWAYS_INLINE Literal ReadLiteral(std::string_view text) {
+  if (static_cast<unsigned char>(text[0]) > '9') return {};
+  std::uint32_t small = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), small);
+  if (end == text.data() + text.size() && error == std::errc()) return {Literal::Form::Plain, Value::Integer(small)};
+  return ReadAnyLiteral(text, false);
+}
+
+inline bool IsLiteral(std::string_view text) {
+  return static_cast<unsigned char>(text[0]) <= '9' && ReadAnyLiteral(text, false).form != Literal::Form::NotANumber;
 }
 
 // Whether rounding this double to a float could differ from rounding the digits that it was read from.

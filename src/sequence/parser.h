@@ -1,6 +1,7 @@
 // Reads a script into its Syntax. After an error it drops the statement and goes on at the next line.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <cstring>
@@ -32,6 +33,7 @@ class Parser {
       Refuse(at_ + zero, "a script cannot hold a NUL byte; save the file as UTF-8");
       return;
     }
+    nodes_.reserve(std::min<std::size_t>(text.size() / 4, kMostReserved));
     for (SkipBlanks(); *at_ != '\0' && !log_.Stopped(); SkipBlanks()) {
       const std::size_t before = nodes_.size();
       const char* start = at_;
@@ -45,18 +47,26 @@ class Parser {
   }
 
  private:
+  static constexpr std::size_t kMostReserved = 1 << 16;  // Nodes. A long file may be mostly text or comments.
+
   static bool IsBlank(char character) { return static_cast<unsigned char>(character - 1) < ' '; }
 
-  void SkipBlanks() {
-    for (;;) {
-      while (IsBlank(*at_)) ++at_;
-      if (*at_ != '#') return;
+  SCRIPTENGINE_ALWAYS_INLINE void SkipBlanks() {
+    const char* at = at_;
+    while (IsBlank(*at)) ++at;
+    at_ = at;
+    if (SCRIPTENGINE_UNLIKELY(*at == '#')) SkipComments();
+  }
+
+  SCRIPTENGINE_NOINLINE void SkipComments() {
+    while (*at_ == '#') {
       at_ += std::strcspn(at_, "\r\n");
+      while (IsBlank(*at_)) ++at_;
     }
   }
 
   // A run of name characters, trimmed; then on to what follows it.
-  std::string_view Word() {
+  SCRIPTENGINE_ALWAYS_INLINE std::string_view Word() {
     const char* start = at_;
     const char* end = start;
     while (!kEndsName[static_cast<unsigned char>(*end)]) ++end;
@@ -74,6 +84,10 @@ class Parser {
     if (!Item(0, "a call, a buffer or a <label>")) return false;
     const Node& node = nodes_[index];
     if (node.kind == NodeKind::Call || (node.kind == NodeKind::Buffer && node.length > 0)) return true;
+    return RefuseStatement(start, node);
+  }
+
+  SCRIPTENGINE_COLD bool RefuseStatement(const char* start, const Node& node) {
     const std::string_view word = syntax_.Spelling(node);
     if (node.kind == NodeKind::Buffer) return Refuse(start, "a buffer that is not an argument needs a name before it");
     if (node.kind == NodeKind::Number) return Refuse(start, "a number is not a statement");
@@ -88,50 +102,45 @@ class Parser {
     SkipBlanks();
     const std::string_view name = Word();
     if (name.empty()) return Expected("the name of a label");
-    if (ReadLiteral(name).form != Literal::Form::NotANumber) return Refuse(name.data(), "a number cannot name a label");
+    if (IsLiteral(name)) return Refuse(name.data(), "a number cannot name a label");
     Add(NodeKind::Label, name);
     return Close('>', open, "'>'");
   }
 
-  bool Item(int depth, const char* wanted) {
+  SCRIPTENGINE_ALWAYS_INLINE bool Item(int depth, const char* wanted) {
     const std::string_view word = Word();
     const bool opensBuffer = *at_ == '[' || *at_ == '{' || *at_ == '"';
     if (word.empty()) return opensBuffer ? Buffer(word, depth) : Expected(wanted);
     if (!opensBuffer && *at_ != '(') return Leaf(word);
-    if (ReadLiteral(word).form != Literal::Form::NotANumber) {
+    if (IsLiteral(word))
       return Refuse(word.data(), "a number cannot name a function or buffer; is a ',' missing after it?");
-    }
     return opensBuffer ? Buffer(word, depth) : Items(Add(NodeKind::Call, word), ')', depth);
   }
 
-  bool Leaf(std::string_view word) {
+  SCRIPTENGINE_ALWAYS_INLINE bool Leaf(std::string_view word) {
     const Literal literal = ReadLiteral(word);
     if (literal.form == Literal::Form::NotANumber) {
       if (StartsWith(word, "//")) return RefuseSlashes(word.data());
       return Add(NodeKind::Name, word), true;
     }
+    if (SCRIPTENGINE_UNLIKELY(literal.form != Literal::Form::Plain) && !Tolerate(word, literal)) return false;
+    Add(NodeKind::Number, word, literal.value);
+    return true;
+  }
+
+  SCRIPTENGINE_COLD bool Tolerate(std::string_view word, Literal literal) {
     if (literal.form == Literal::Form::OutOfRange)
       return Refuse(word.data(), Join("the number ", Quote(word), " is out of range"));
-    if (literal.form == Literal::Form::OldBinary) {
-      log_.Warning(syntax_.file.PositionOf(word.data()),
-                   Join(Quote(word), " is the binary number ", literal.value.integer,
-                        "; write 0b... for binary, or end it in an upper-case B for hexadecimal"));
-    }
-    Node& node = nodes_[Add(NodeKind::Number, word)];
-    node.bits = literal.value.bits;
-    node.tag = literal.value.tag;
-    node.hostType = static_cast<std::uint8_t>(literal.value.hostType);
+    log_.Warning(syntax_.file.PositionOf(word.data()),
+                 Join(Quote(word), " is the binary number ", literal.value.integer,
+                      "; write 0b... for binary, or end it in an upper-case B for hexadecimal"));
     return true;
   }
 
   // The arguments of a call or the elements of a list, with their brackets.
-  bool Items(std::size_t parent, char closer, int depth) {
+  SCRIPTENGINE_NOINLINE bool Items(std::size_t parent, char closer, int depth) {
     const char* open = at_++;
-    if (depth >= mostDepth_) {
-      log_.Error(syntax_.file.PositionOf(open), Join("brackets nest too deeply (limits.nesting is ", mostDepth_, ")"),
-                 ErrorKind::Limit);
-      return false;
-    }
+    if (depth >= mostDepth_) return RefuseDepth(open);
     const bool isCall = closer == ')';
     std::uint32_t count = 0;
     std::size_t unmarked = parent + 1;
@@ -152,7 +161,7 @@ class Parser {
     return Close(closer, open, isCall ? "',' or ')'" : "',' or '}'");
   }
 
-  bool Buffer(std::string_view name, int depth) {
+  SCRIPTENGINE_NOINLINE bool Buffer(std::string_view name, int depth) {
     const std::size_t buffer = Add(NodeKind::Buffer, name);
     const bool allocates = *at_ == '[';
     if (allocates && !Allocator()) return false;
@@ -186,7 +195,7 @@ class Parser {
     return true;
   }
 
-  bool Close(char closer, const char* open, const char* wanted) {
+  SCRIPTENGINE_ALWAYS_INLINE bool Close(char closer, const char* open, const char* wanted) {
     if (*at_ != closer) return Unclosed(open, wanted);
     ++at_;
     SkipBlanks();
@@ -246,17 +255,30 @@ class Parser {
                             advice.empty() ? "" : "; ", advice));
   }
 
+  SCRIPTENGINE_COLD bool RefuseDepth(const char* open) {
+    log_.Error(syntax_.file.PositionOf(open), Join("brackets nest too deeply (limits.nesting is ", mostDepth_, ")"),
+               ErrorKind::Limit);
+    return false;
+  }
+
   SCRIPTENGINE_COLD bool RefuseSlashes(const char* where) {
     return Refuse(where, "a comment starts with '#', not '//'");
   }
 
-  SCRIPTENGINE_COLD bool Refuse(const char* where, std::string message) {
-    log_.Error(syntax_.file.PositionOf(where), std::move(message));
+  SCRIPTENGINE_COLD bool Refuse(const char* where, std::string_view message) {
+    log_.Error(syntax_.file.PositionOf(where), std::string(message));
     return false;
   }
 
-  std::size_t Add(NodeKind kind, std::string_view spelling) {
-    nodes_.push_back({kind, false, Tag::Nil, 0, syntax_.file.PositionOf(spelling.data()), Count(spelling), 1, 0});
+  SCRIPTENGINE_ALWAYS_INLINE std::size_t Add(NodeKind kind, std::string_view spelling, const Value& number = {}) {
+    nodes_.emplace_back() = {kind,
+                             false,
+                             number.tag,
+                             static_cast<std::uint8_t>(number.hostType),
+                             syntax_.file.PositionOf(spelling.data()),
+                             Count(spelling),
+                             1,
+                             number.bits};
     return nodes_.size() - 1;
   }
 

@@ -4,6 +4,7 @@
 #include <cstdarg>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <optional>
 #include <string_view>
 #include <utility>
@@ -96,8 +97,8 @@ class Stack : protected detail::ThreadSlots {
   void SetTop(int index);
   /// Drops `count` values.
   void Pop(int count = 1) {
-    if (SCRIPTENGINE_UNLIKELY(count < 0 || count > top - frame)) return RefusePop(count);
-    top -= count;
+    // With one store for both ways, the compiler keeps `top` in a register for the next operation.
+    top = SCRIPTENGINE_UNLIKELY(count < 0 || count > top - frame) ? RefusePop(count) : top - count;
   }
   /// Pushes a copy of a value.
   void PushValue(int index) {
@@ -258,11 +259,20 @@ class Stack : protected detail::ThreadSlots {
   }
   SCRIPTENGINE_ALWAYS_INLINE void Push(const detail::Value& value) {
     if (SCRIPTENGINE_UNLIKELY(top >= pushLimit)) return PushSlowly(value.bits, value.tag);
-    detail::CopyValue(*top++, value);
+    // The tag and its padding go in one store with the host type.
+    struct {
+      detail::Tag tag;
+      std::uint8_t padding[3];
+      std::uint32_t hostType;
+    } const marking = {value.tag, {}, value.hostType};
+    detail::Value* const slot = top;
+    slot->bits = value.bits;
+    std::memcpy(reinterpret_cast<char*>(slot) + sizeof value.bits, &marking, sizeof marking);
+    top = slot + 1;
   }
   void PushSlowly(std::uint64_t bits, detail::Tag tag);
   void PushValueSlowly(int index);
-  void RefusePop(int count);
+  detail::Value* RefusePop(int count);
   void RawGetISlowly(int index, std::int64_t key);
   double ConvertToNumber(int index) const;
   std::int64_t ConvertToInteger(int index) const;

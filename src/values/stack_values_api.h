@@ -103,10 +103,11 @@ SCRIPTENGINE_API void Stack::SetTop(int index) {
   heap->Settle();
 }
 
-SCRIPTENGINE_COLD SCRIPTENGINE_API void Stack::RefusePop(int count) {
+SCRIPTENGINE_COLD SCRIPTENGINE_API detail::Value* Stack::RefusePop(int count) {
   detail::StackOperation(*this, "Pop").Has(count);
   detail::DropValues(detail::StackAccess::ThreadOf(*this), count);
   heap->Settle();
+  return top;
 }
 
 SCRIPTENGINE_COLD SCRIPTENGINE_API void Stack::PushSlowly(std::uint64_t bits, detail::Tag tag) {

@@ -5,7 +5,7 @@
 #include <sstream>
 
 #include "ir/liveness.h"
-#include "jit/rig.h"
+#include "jit/two_ints.h"
 
 namespace jit_test {
 namespace {
@@ -23,18 +23,10 @@ const char* const kPoll = kArm ? "add x15, sp" : kX64 ? "cmp rsp" : "cmp esp";
 const char* const kConditionalMove = kArm ? "csel" : "cmov";
 const char* const kOpenFrame = kArm ? "stp" : "push";
 
-// One routine of int parameters on the JIT.
-class Sample : public Rig {
+class Sample : public TwoInts {
  public:
-  using Writer = std::function<void(Builder&, Operand, Operand)>;
+  explicit Sample(const Writer& write, Options settings = {}) : TwoInts(Kind::Jit, write, std::move(settings)) {}
 
-  explicit Sample(const Writer& write, Options settings = {})
-      : Rig(Kind::Jit, std::move(settings)), routine(Add(2, [write](Builder& code) {
-          const Operand first = code.NewParameter(Scalar::I32);
-          write(code, first, code.NewParameter(Scalar::I32));
-        })) {}
-
-  int operator()(int first, int second = 0) { return Call<int>(routine, first, second); }
   std::string Listing() { return executor->Disassemble(routine); }
 
   // How many instructions start like that.
@@ -44,37 +36,13 @@ class Sample : public Rig {
     for (std::string line; std::getline(lines, line);) count += line.rfind(start, 0) == 0;
     return count;
   }
-
-  Routine& routine;
 };
-
-Operand Variable(Builder& code, int value) {
-  const Operand variable = code.NewRegister(Scalar::I32);
-  code.Move(variable, Constant(value));
-  return variable;
-}
-
-void Increase(Builder& code, Operand variable, Operand by) {
-  code.Assign(variable, code.Binary(Operator::Add, variable, by));
-}
-
-// For `count` rounds, and at least one.
-void Repeat(Builder& code, Operand count, const std::function<void(Operand)>& body) {
-  const Operand round = Variable(code, 0);
-  const LabelId top = code.NewLabel();
-  code.Bind(top);
-  body(round);
-  Increase(code, round, Constant(1));
-  code.Branch(Condition::Less, round, count, top);
-}
 
 void MixOfRounds(Builder& code, Operand count, Operand) {
   const Operand sum = Variable(code, 0);
   Repeat(code, count, [&](Operand round) { code.Assign(sum, code.Binary(Operator::Xor, round, sum)); });
   code.Return(sum);
 }
-
-int Difference(int left, int right) { return left - right; }
 
 TEST_CASE("register allocation: a loop's variables stay out of memory") {
   Sample sample(MixOfRounds);
@@ -179,6 +147,45 @@ TEST_CASE("compare-and-branch fusion and branch inversion: one comparison, and n
   CHECK(sample(2, 2) == 2);
 }
 
+TEST_CASE("jump threading: no jump leads to a jump, or to the return of a constant") {
+  Sample sample([](Builder& code, Operand outer, Operand inner) {
+    const LabelId otherwise = code.NewLabel();
+    const LabelId skipped = code.NewLabel();
+    const LabelId end = code.NewLabel();
+    code.Branch(Condition::Equal, outer, Constant(0), otherwise);
+    code.Branch(Condition::Equal, inner, Constant(0), skipped);
+    code.Return(Constant(1));
+    code.Bind(skipped);
+    code.Jump(end);
+    code.Bind(otherwise);
+    code.Return(Constant(2));
+    code.Bind(end);
+    code.Return(Constant(3));
+  });
+  CHECK(sample.Listing().find(" L1\n") == std::string::npos);
+  CHECK(sample.Uses(kJump) == 0);
+  CHECK(sample(1, 1) == 1);
+  CHECK(sample(0, 1) == 2);
+  CHECK(sample(1, 0) == 3);
+}
+
+TEST_CASE("store forwarding: what has just been stored is not loaded, but its neighbour is") {
+  int cells[] = {0, 100};
+  const auto storeThenLoad = [&](std::int32_t offset) {
+    return [&cells, offset](Builder& code, Operand value, Operand) {
+      code.Store({Constant(+cells)}, value);
+      code.Return(code.Load(Scalar::I32, {Constant(+cells), offset}));
+    };
+  };
+  Sample same(storeThenLoad(0));
+  Sample neighbour(storeThenLoad(sizeof(int)));
+  const auto accesses = [](const std::string& listing) { return std::count(listing.begin(), listing.end(), '['); };
+  if (sizeof(void*) == 8) CHECK(accesses(same.Listing()) == accesses(neighbour.Listing()) - 1);
+  CHECK(same(7) == 7);
+  CHECK(cells[0] == 7);
+  CHECK(neighbour(8) == 100);
+}
+
 TEST_CASE("early return and direct calls: a recursion's base case makes no frame, and it calls itself by label") {
   Sample sample([&sample](Builder& code, Operand number, Operand) {
     const LabelId recurse = code.NewLabel();
@@ -191,6 +198,29 @@ TEST_CASE("early return and direct calls: a recursion's base case makes no frame
   CHECK(sample.Listing().find("ret") < sample.Listing().find(kOpenFrame));
   CHECK(sample.Uses(kCall + std::string(" L")) == 1);
   CHECK(sample(5) == 120);
+}
+
+TEST_CASE("depth merging: calls in a row count the depth down once, and it is given back") {
+  Options options;
+  options.limits.callDepth = 9;
+  Sample sample(
+      [&sample](Builder& code, Operand number, Operand) {
+        const LabelId recurse = code.NewLabel();
+        code.Branch(Condition::Greater, number, Constant(1), recurse);
+        code.Return(number);
+        code.Bind(recurse);
+        const auto before = [&](int steps) {
+          const Operand arguments[] = {code.Binary(Operator::Subtract, number, Constant(steps)), Constant(0)};
+          return code.Call(sample.routine, Scalar::I32, arguments, 2);
+        };
+        const Operand first = before(2);
+        code.Return(code.Binary(Operator::Add, first, before(1)));
+      },
+      options);
+  CHECK(sample.Uses(kArm ? "subs" : "js") == 1);
+  CHECK(sample(10) == 55);
+  CHECK(sample.state.depthLeft == 9);
+  CHECK_FALSE(sample.Run(sample.routine, {11, 0}));
 }
 
 TEST_CASE("leaves and result forwarding: a sum is one instruction, and C can call it") {

@@ -13,8 +13,13 @@
 #include <vector>
 
 #include "ScriptEngine.h"
+#include "binding/run_scope.h"
 #include "ir/builder.h"
 #include "ir/program.h"
+
+namespace scriptengine::detail::interpreter {
+enum class Opcode : std::uint32_t;
+}
 
 namespace jit_test {
 
@@ -26,6 +31,7 @@ enum class Kind { Interpreter, Jit, CatchingJit };
 constexpr Kind kKinds[] = {Kind::Interpreter, Kind::Jit, Kind::CatchingJit};
 
 std::unique_ptr<Executor> MakeExecutor(Kind kind, Runtime& runtime);
+const void* HandlerOf(interpreter::Opcode opcode);
 
 // Its one source file is all line ends, so a position is a line number.
 class WrittenProgram final : public Program {
@@ -83,7 +89,8 @@ class Rig {
   Result<Slot> Run(Routine& routine, std::vector<Slot> arguments = {}) {
     Slot result = 0;
     {
-      const RunScope scope(*runtime, runtime);
+      RunLink link(runtime, nullptr, nullptr);
+      const RunScope scope(*runtime, link);
       if (scope) result = executor->Run(routine, arguments.data());
     }
     if (state.failed) return runtime->TakeFailure();

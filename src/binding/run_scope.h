@@ -1,0 +1,91 @@
+// Starts and ends an entry into script code. The outermost starts the budget and the native stack's allowance. If the
+// run fails, its end puts the runtime back as it was found, with the failure still pending.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <new>
+#include <utility>
+
+#include "binding/runtime.h"
+
+namespace scriptengine::detail {
+
+// Under a sanitizer a local may live off the stack; a frame does not.
+SCRIPTENGINE_ALWAYS_INLINE std::uintptr_t StackAddress() {
+#if defined(__GNUC__)
+  return reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
+#else
+  const volatile char local = 0;
+  return reinterpret_cast<std::uintptr_t>(&local);
+#endif
+}
+
+// The link is a variable of its own so that the compiler, which sees its address escape, keeps this in registers.
+class RunScope {
+ public:
+  SCRIPTENGINE_ALWAYS_INLINE RunScope(Runtime& runtime, RunLink& link)
+      : RunScope(runtime, link, runtime.scope != nullptr) {}
+  // For a caller that knows whether another entry is in progress.
+  SCRIPTENGINE_ALWAYS_INLINE RunScope(Runtime& runtime, RunLink& link, bool nested)
+      : runtime_(runtime), state_(runtime.state), link_(link), nested_(nested) {
+    if (SCRIPTENGINE_UNLIKELY(nested_)) {
+      Nest(runtime, link);
+      return;
+    }
+    const std::uintptr_t here = StackAddress();
+    runtime.scope = &link;
+    state_.budgetLeft = state_.budget;
+    state_.stackLimit.store(here - std::min(here, state_.stackBytes), std::memory_order_relaxed);
+  }
+  RunScope(const RunScope&) = delete;
+  RunScope& operator=(const RunScope&) = delete;
+  SCRIPTENGINE_ALWAYS_INLINE ~RunScope() {
+    if (SCRIPTENGINE_UNLIKELY(state_.failed)) Unwind(runtime_, link_);
+    if (SCRIPTENGINE_UNLIKELY(nested_)) CopyValue(state_.last, link_.found.last);
+    runtime_.scope = SCRIPTENGINE_UNLIKELY(nested_) ? link_.outer : nullptr;
+  }
+
+  // False, with the failure pending, if entries nest too deeply or the run has failed.
+  explicit operator bool() const { return !state_.failed; }
+
+ private:
+  static RunLink::Found FoundBy(const Runtime& runtime, const RunLink& link) {
+    return link.outer ? link.found : RunLink::Found{1, runtime.options.limits.callDepth, 0, 0, {}};
+  }
+
+  SCRIPTENGINE_NOINLINE static void Nest(Runtime& runtime, RunLink& link) {
+    link.outer = std::exchange(runtime.scope, &link);
+    const int level = link.outer->outer ? link.outer->found.level + 1 : 2;
+    new (&link.found) RunLink::Found{
+        level, runtime.state.depthLeft, runtime.thread->top - runtime.thread->base, runtime.cleanups.size(), {}};
+    CopyValue(link.found.last, runtime.state.last);
+    const int most = runtime.options.limits.reentryDepth;
+    if (level > most) {
+      runtime.Fail(Join("the host and scripts call each other too deeply (limits.reentryDepth is ", most, ")"),
+                   ErrorKind::Limit);
+    } else if (StackAddress() < runtime.state.stackLimit.load(std::memory_order_relaxed)) {
+      runtime.Raise(Trap::StackLimit);
+    }
+  }
+
+  SCRIPTENGINE_COLD static void Unwind(Runtime& runtime, const RunLink& link) {
+    const RunLink::Found found = FoundBy(runtime, link);
+    runtime.SettleFrames();
+    while (runtime.cleanups.size() > found.cleanups) {
+      const Cleanup cleanup = runtime.cleanups.back();
+      runtime.cleanups.pop_back();
+      cleanup.undo(runtime, cleanup.subject);
+    }
+    runtime.state.depthLeft = found.depthLeft;
+    runtime.state.pausing = false;
+    runtime.thread->top = runtime.thread->base + found.kept;
+  }
+
+  Runtime& runtime_;
+  RunState& state_;
+  RunLink& link_;
+  bool nested_;
+};
+
+}  // namespace scriptengine::detail

@@ -1,0 +1,65 @@
+// The shapes of IR for which the lowering has shorter code. Nothing here writes any.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+
+#include "ir/liveness.h"
+#include "jit/survey.h"
+
+namespace scriptengine::detail::jit {
+
+struct Label {
+  LabelId target;              // The machine's label, which is another in each early round of an unrolled loop.
+  LabelId onward;              // Where a jump to it ends up.
+  std::uint32_t foot;          // The last jump back to it, or 0.
+  const Instruction* returns;  // The Return that it leads straight to, if any.
+};
+
+inline Vector<Label> SurveyLabels(const Body& body, const Liveness& liveness) {
+  Vector<Label> labels(body.labelCount, body.code.get_allocator());
+  for (LabelId label = 0; label < body.labelCount; ++label) labels[label] = {label, label, 0, nullptr};
+  for (const Loop& loop : liveness.loops) labels[body.code[loop.start / 2].label].foot = loop.end / 2 - 1;
+  // Jump threading: a jump to a jump that does not poll goes to where that one leads.
+  for (std::size_t index = body.code.size() - 1; index-- > 0;) {
+    if (body.code[index].op != Op::Label) continue;
+    const Instruction& next = body.code[index + 1];
+    Label& label = labels[body.code[index].label];
+    if (next.op == Op::Return) label.returns = &next;
+    if (next.op != Op::Label && (next.op != Op::Jump || next.polls)) continue;
+    if (next.op == Op::Jump || labels[next.label].onward != next.label) label.onward = labels[next.label].onward;
+    label.returns = labels[next.label].returns;
+  }
+  return labels;
+}
+
+// A short innermost loop that makes no call. `head` is the index of its label.
+inline bool IsWorthUnrolling(const Body& body, const Vector<Label>& labels, std::uint32_t head) {
+  constexpr std::uint32_t kLongest = 16;
+  const std::uint32_t foot = labels[body.code[head].label].foot;
+  if (foot - head > kLongest || !body.code[foot].polls) return false;
+  return std::none_of(&body.code[head] + 1, &body.code[foot] + 1, [&](const Instruction& inner) {
+    return MakesCall(body, inner) || (inner.op == Op::Label && labels[inner.label].foot != 0);
+  });
+}
+
+// Store forwarding: a load of what the instruction before has stored need not wait for memory.
+inline bool ReadsJustStored(const Body& body, std::uint32_t index) {
+  const Instruction& load = body.code[index];
+  if (index == 0 || load.operandCount != 1 || SizeOf(load.type) < 4) return false;
+  const Instruction& store = body.code[index - 1];
+  if (store.op != Op::Store || store.operandCount != 2) return false;
+  const Operand& written = body.OperandsOf(store)[1];
+  const Operand& read = body.OperandsOf(load)[0];
+  return store.type == load.type && store.offset == load.offset && written.isRegister == read.isRegister &&
+         written.bits == read.bits;
+}
+
+// Depth merging: calls with only arithmetic between them count the call depth down once.
+inline bool CallFollows(const Body& body, std::uint32_t index) {
+  const Instruction* next = &body.code[index + 1];
+  while ((next->op == Op::Move || next->op == Op::Binary) && !NeedsHelper(body, *next)) ++next;
+  return next->op == Op::Call;
+}
+
+}  // namespace scriptengine::detail::jit

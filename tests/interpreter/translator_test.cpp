@@ -1,0 +1,92 @@
+// Each specialised instruction of the interpreter: that it is chosen, and that it gives the right answers.
+#include <algorithm>
+
+#include "interpreter/bytecode.h"
+#include "jit/two_ints.h"
+
+namespace jit_test {
+namespace {
+
+using interpreter::Opcode;
+
+class Bytecode : public TwoInts {
+ public:
+  explicit Bytecode(const Writer& write, Options settings = {})
+      : TwoInts(Kind::Interpreter, write, std::move(settings)) {
+    REQUIRE(executor->Translate(routine));
+  }
+
+  std::ptrdiff_t Uses(Opcode opcode) const {
+    const auto& code = static_cast<const interpreter::Translation*>(routine.translation)->code;
+    return std::count_if(code.begin(), code.end(), [&](auto word) { return word.handler == HandlerOf(opcode); });
+  }
+};
+
+void SumOfRounds(Builder& code, Operand count, Operand step) {
+  const Operand sum = Variable(code, 0);
+  Repeat(
+      code, count, [&](Operand round) { Increase(code, sum, round); }, step);
+  code.Return(sum);
+}
+
+int Twice(int value) { return 2 * value; }
+int Digits(int first, int second, int third) { return first * 100 + second * 10 + third; }
+
+TEST_CASE("bytecode: a constant step and the jump back are one instruction") {
+  Bytecode sample([](Builder& code, Operand count, Operand) { SumOfRounds(code, count, Constant(2)); });
+  CHECK(sample.Uses(Opcode::StepAndLoopIfLess) == 1);
+  CHECK(sample(7) == 2 + 4 + 6);
+}
+
+TEST_CASE("bytecode: a step in a register and the jump back are one instruction, which spends the budget") {
+  Options options;
+  options.budget = 3;
+  Bytecode sample(SumOfRounds, options);
+  CHECK(sample.Uses(Opcode::StrideAndLoopIfLess) == 1);
+  CHECK(sample(10, 3) == 3 + 6 + 9);
+  const Result<Slot> endless = sample.Run(sample.routine, {10, 0});
+  REQUIRE_FALSE(endless);
+  CHECK(endless.Error().kind == ErrorKind::Budget);
+}
+
+TEST_CASE("bytecode: an array access checks its own index") {
+  int table[] = {5, 6, 7};
+  Bytecode sample([&](Builder& code, Operand index, Operand) {
+    code.CheckIndex(index, 3);
+    code.Return(code.Load(Scalar::I32, {Constant(+table), 0, index}));
+  });
+  CHECK(sample.Uses(Opcode::CheckIndex) == 0);
+  CHECK(sample(2) == 7);
+  CHECK_FALSE(sample.Run(sample.routine, {3, 0}));
+  CHECK_FALSE(sample.Run(sample.routine, {ToSlot(-1), 0}));
+}
+
+TEST_CASE("bytecode: host calls pass registers in order, and constants from the code") {
+  Bytecode sample([](Builder& code, Operand first, Operand second) {
+    const Operand twice = code.CallHost(Helper<Twice>(), {first});
+    const Operand difference = code.CallHost(Helper<Difference>(), {twice, second});
+    const Operand digits = code.CallHost(Helper<Digits>(), {twice, difference, second});
+    code.Return(code.CallHost(Helper<Difference>(), {Constant(1000), digits}));
+  });
+  for (const Opcode opcode : {Opcode::Pass1, Opcode::Pass2, Opcode::Pass3, Opcode::CallHost1}) {
+    CHECK(sample.Uses(opcode) == 1);
+  }
+  CHECK(sample(4, 3) == 1000 - 853);
+}
+
+TEST_CASE("bytecode: a leaf runs with no entry round it, and what may fail or poll is no leaf") {
+  const auto divide = [](bool byRegister) {
+    return [=](Builder& code, Operand value, Operand by) {
+      code.Return(code.Binary(Operator::Divide, value, byRegister ? by : Constant(7)));
+    };
+  };
+  Bytecode leaf(divide(false));
+  REQUIRE(leaf.routine.isLeaf);
+  const Slot arguments[] = {42, 0};
+  CHECK(FromSlot<int>(leaf.executor->RunLeaf(leaf.routine, arguments).value) == 6);
+  CHECK_FALSE(Bytecode(divide(true)).routine.isLeaf);
+  CHECK_FALSE(Bytecode(SumOfRounds).routine.isLeaf);
+}
+
+}  // namespace
+}  // namespace jit_test
