@@ -2327,10 +2327,14 @@ SCRIPTENGINE_COLD std::string Join(const Pieces&... pieces) {
   return JoinPieces({pieces...});
 }
 
-// A name in quotes for a message, cut short if it would swamp it.
+// A name in quotes for a message, cut short between characters if it would swamp it. Text pasted from a web page brings
+// blanks that count as letters, and nobody can see that.
 SCRIPTENGINE_COLD inline std::string Quote(std::string_view name) {
   constexpr std::size_t kLongest = 80;
-  return Join("'", name.substr(0, kLongest), name.size() > kLongest ? "...'" : "'");
+  std::size_t shown = name.size() > kLongest ? kLongest : name.size();
+  while (shown < name.size() && shown > kLongest - 3 && (name[shown] & 0xC0) == 0x80) --shown;
+  return Join("'", name.substr(0, shown), shown < name.size() ? "...'" : "'",
+              name.find("\xC2\xA0") != name.npos ? " (with a no-break space in place of a plain one)" : "");
 }
 
 inline std::string Plural(std::size_t count, std::string_view noun) {

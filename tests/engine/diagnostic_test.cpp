@@ -25,6 +25,14 @@ TEST_ON_BOTH("a diagnostic shows its place, its line and a caret") {
         "\t           ^");
 }
 
+TEST_ON_BOTH("a no-break space is named, and a long name is cut between characters") {
+  test::Host host(backend);
+  CHECK(host.Compile("\xC2\xA0Print(1)").Error().message == Has("no-break space"));
+  CHECK(host.CompileDaedalus("func\xC2\xA0int F() {};").Error().message == Has("no-break space"));
+  const std::string start(79, 'a');
+  CHECK(host.Compile(start + "é()").Error().message == Has("'" + start + "...'"));
+}
+
 TEST_ON_BOTH("the first error is the result, and each goes to the handler once") {
   test::Host host(backend);
   CHECK(host.Compile("A()\nB()\nC()").Error().line == 1);
