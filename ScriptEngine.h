@@ -3116,7 +3116,7 @@ class Heap {
                       const Value* third = nullptr);
   bool Failing() const { return fault_ != nullptr; }
   // Each keeps an earlier error if there is one. `thrown` is what PCall is to leave, if not the message.
-  void Record(Failure failure, const Value* thrown = nullptr);
+  void Record(const Failure& failure, const Value* thrown = nullptr);
   void RecordExhausted();
   Failure PeekError() const { return Access::Adopt(CopyFault(*fault_)); }
   Failure TakeError();
@@ -3596,7 +3596,7 @@ inline void ConcatValues(Thread& thread, std::ptrdiff_t count) {
 
 namespace scriptengine::detail {
 
-SCRIPTENGINE_COLD SCRIPTENGINE_API void Heap::Record(Failure failure, const Value* thrown) {
+SCRIPTENGINE_COLD SCRIPTENGINE_API void Heap::Record(const Failure& failure, const Value* thrown) {
   if (fault_) return;
   const Fault* fault = Access::FaultOf(failure);
   fault_ = fault ? CopyFault(*fault) : NewFault(ErrorKind::Usage, "a success was raised as an error");
@@ -3675,7 +3675,7 @@ SCRIPTENGINE_API bool Heap::Invoke(Thread& thread, int arguments, int results) {
     const StackWindow window(thread, thread.base + slot + 1, closure);
     const CallDepthScope scope(depth_);
     Catching([&] { count = closure ? closure->function(thread) : static_cast<Native*>(callee)->Call(thread); },
-             [this](Failure failure) { Record(std::move(failure)); });
+             [this](const Failure& failure) { Record(failure); });
     const std::ptrdiff_t available = thread.top - thread.frame;
     if (SCRIPTENGINE_UNLIKELY(count < 0 || count > available)) RefuseResultCount(*this, count, available);
   }
@@ -4533,8 +4533,8 @@ struct StackAccess {
   }
 
   // As Stack::Error, but the call fails with this very diagnostic.
-  static int Raise(Stack& stack, Failure failure) {
-    HeapOf(stack).Record(std::move(failure));
+  static int Raise(Stack& stack, const Failure& failure) {
+    HeapOf(stack).Record(failure);
     HeapOf(stack).Settle();
     return 0;
   }
@@ -9858,7 +9858,7 @@ class Arguments {
   }
 
   SCRIPTENGINE_COLD std::string Describe(const Term& term) const {
-    const std::string name = term.node->length > 0 ? Quote(unit_.syntax.Spelling(*term.node)) : "";
+    std::string name = term.node->length > 0 ? Quote(unit_.syntax.Spelling(*term.node)) : "";
     const bool called = term.node->kind == NodeKind::Call;
     switch (term.kind) {
       case Term::Kind::Constant:
@@ -10912,7 +10912,7 @@ class Parser {
     const bool allocates = *at_ == '[';
     if (allocates && !Allocator()) return false;
     const bool initialised = *at_ == '"' || *at_ == '{';
-    if (initialised && !(*at_ == '"' ? Text() : Items(Add(NodeKind::List, {at_, 0}), '}', depth))) return false;
+    if (initialised && !(*at_ == '"' ? Text() : Items(AddUnnamed(NodeKind::List, at_), '}', depth))) return false;
     syntax_.hasBareBuffer |= !initialised && !name.empty();
     Finish(buffer, std::uint32_t{allocates} + initialised);
     return true;
@@ -10920,7 +10920,7 @@ class Parser {
 
   bool Allocator() {
     const char* open = at_++;
-    const std::size_t allocator = Add(NodeKind::Allocator, {open, 0});
+    const std::size_t allocator = AddUnnamed(NodeKind::Allocator, open);
     SkipBlanks();
     const std::string_view word = Word();
     if (word.empty()) return Expected("a size in bytes or a type");
@@ -11026,6 +11026,10 @@ class Parser {
                              1,
                              number.bits};
     return nodes_.size() - 1;
+  }
+
+  std::size_t AddUnnamed(NodeKind kind, const char* where) {
+    return Add(kind, std::string_view(where, 1).substr(0, 0));
   }
 
   void Finish(std::size_t parent, std::uint32_t children) {
@@ -11156,7 +11160,7 @@ inline Result<std::vector<std::string>> ListOnDisk(const std::string& folder) {
 template <class T, class Attempt>
 Result<T> TryPath(std::string_view verb, const std::string& path, Attempt&& attempt) {
   Result<T> result = T();
-  Catching([&] { result = attempt(); }, [&](Failure failure) { result = std::move(failure); });
+  Catching([&] { result = attempt(); }, [&](Failure&& failure) { result = std::move(failure); });
   if (result) return result;
   return Fail(ErrorKind::File, Join("cannot ", verb, " '", path, "': ", result.Error().message));
 }
@@ -14252,7 +14256,7 @@ class Entry final : public TypedFunction {
     }
     const Signature natural = {NaturalType(state, function), parameters.data(), function.count};
     const bool typed = natural.result && std::count(parameters.begin(), parameters.end(), nullptr) == 0;
-    if (typed && 2 * function.count <= kMostSlots) return For(state, function, natural);
+    if (typed && function.count <= kMostSlots / 2) return For(state, function, natural);
     for (auto [known, end] = state.entries.equal_range(function.number); known != end; ++known) {
       if (auto* entry = static_cast<Entry*>(known->second); !entry->isTyped_) return entry;
     }

@@ -9,7 +9,9 @@ target_link_options(unit_tests PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--wrap=mpro
 target_include_directories(unit_tests PRIVATE . ../tools)
 target_compile_definitions(unit_tests PRIVATE SCRIPTENGINE_KEEP_PRIVATE_MACROS DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 target_link_libraries(unit_tests PRIVATE engine Threads::Threads)
-add_test(NAME unit COMMAND unit_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+# In two halves, which run side by side.
+add_test(NAME unit.jit COMMAND unit_tests "--test-case=*[jit]" WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+add_test(NAME unit.others COMMAND unit_tests "--test-case-exclude=*[jit]" WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 
 # The part of them that is worth building again for ThreadSanitizer.
 list(FILTER test_sources INCLUDE REGEX "threads_test.cpp$")

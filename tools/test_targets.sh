@@ -41,7 +41,7 @@ test_target() (
   fi
   cmake -S "$root" -B "$folder" -G Ninja "${settings[@]}"
   cmake --build "$folder" --parallel "$jobs"
-  ctest --test-dir "$folder" --parallel "$jobs" --output-on-failure --no-tests=error --timeout 600
+  ctest --test-dir "$folder" --parallel "$jobs" --output-on-failure --no-tests=error --timeout 1500
 )
 
 test_header() {

@@ -31,7 +31,7 @@ class Entry final : public TypedFunction {
     }
     const Signature natural = {NaturalType(state, function), parameters.data(), function.count};
     const bool typed = natural.result && std::count(parameters.begin(), parameters.end(), nullptr) == 0;
-    if (typed && 2 * function.count <= kMostSlots) return For(state, function, natural);
+    if (typed && function.count <= kMostSlots / 2) return For(state, function, natural);
     for (auto [known, end] = state.entries.equal_range(function.number); known != end; ++known) {
       if (auto* entry = static_cast<Entry*>(known->second); !entry->isTyped_) return entry;
     }

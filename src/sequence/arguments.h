@@ -140,7 +140,7 @@ class Arguments {
   }
 
   SCRIPTENGINE_COLD std::string Describe(const Term& term) const {
-    const std::string name = term.node->length > 0 ? Quote(unit_.syntax.Spelling(*term.node)) : "";
+    std::string name = term.node->length > 0 ? Quote(unit_.syntax.Spelling(*term.node)) : "";
     const bool called = term.node->kind == NodeKind::Call;
     switch (term.kind) {
       case Term::Kind::Constant:

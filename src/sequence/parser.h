@@ -166,7 +166,7 @@ class Parser {
     const bool allocates = *at_ == '[';
     if (allocates && !Allocator()) return false;
     const bool initialised = *at_ == '"' || *at_ == '{';
-    if (initialised && !(*at_ == '"' ? Text() : Items(Add(NodeKind::List, {at_, 0}), '}', depth))) return false;
+    if (initialised && !(*at_ == '"' ? Text() : Items(AddUnnamed(NodeKind::List, at_), '}', depth))) return false;
     syntax_.hasBareBuffer |= !initialised && !name.empty();
     Finish(buffer, std::uint32_t{allocates} + initialised);
     return true;
@@ -174,7 +174,7 @@ class Parser {
 
   bool Allocator() {
     const char* open = at_++;
-    const std::size_t allocator = Add(NodeKind::Allocator, {open, 0});
+    const std::size_t allocator = AddUnnamed(NodeKind::Allocator, open);
     SkipBlanks();
     const std::string_view word = Word();
     if (word.empty()) return Expected("a size in bytes or a type");
@@ -280,6 +280,10 @@ class Parser {
                              1,
                              number.bits};
     return nodes_.size() - 1;
+  }
+
+  std::size_t AddUnnamed(NodeKind kind, const char* where) {
+    return Add(kind, std::string_view(where, 1).substr(0, 0));
   }
 
   void Finish(std::size_t parent, std::uint32_t children) {

@@ -64,7 +64,7 @@ inline Result<std::vector<std::string>> ListOnDisk(const std::string& folder) {
 template <class T, class Attempt>
 Result<T> TryPath(std::string_view verb, const std::string& path, Attempt&& attempt) {
   Result<T> result = T();
-  Catching([&] { result = attempt(); }, [&](Failure failure) { result = std::move(failure); });
+  Catching([&] { result = attempt(); }, [&](Failure&& failure) { result = std::move(failure); });
   if (result) return result;
   return Fail(ErrorKind::File, Join("cannot ", verb, " '", path, "': ", result.Error().message));
 }

@@ -183,7 +183,7 @@ class Heap {
                       const Value* third = nullptr);
   bool Failing() const { return fault_ != nullptr; }
   // Each keeps an earlier error if there is one. `thrown` is what PCall is to leave, if not the message.
-  void Record(Failure failure, const Value* thrown = nullptr);
+  void Record(const Failure& failure, const Value* thrown = nullptr);
   void RecordExhausted();
   Failure PeekError() const { return Access::Adopt(CopyFault(*fault_)); }
   Failure TakeError();

@@ -15,7 +15,7 @@
 
 namespace scriptengine::detail {
 
-SCRIPTENGINE_COLD SCRIPTENGINE_API void Heap::Record(Failure failure, const Value* thrown) {
+SCRIPTENGINE_COLD SCRIPTENGINE_API void Heap::Record(const Failure& failure, const Value* thrown) {
   if (fault_) return;
   const Fault* fault = Access::FaultOf(failure);
   fault_ = fault ? CopyFault(*fault) : NewFault(ErrorKind::Usage, "a success was raised as an error");
@@ -94,7 +94,7 @@ SCRIPTENGINE_API bool Heap::Invoke(Thread& thread, int arguments, int results) {
     const StackWindow window(thread, thread.base + slot + 1, closure);
     const CallDepthScope scope(depth_);
     Catching([&] { count = closure ? closure->function(thread) : static_cast<Native*>(callee)->Call(thread); },
-             [this](Failure failure) { Record(std::move(failure)); });
+             [this](const Failure& failure) { Record(failure); });
     const std::ptrdiff_t available = thread.top - thread.frame;
     if (SCRIPTENGINE_UNLIKELY(count < 0 || count > available)) RefuseResultCount(*this, count, available);
   }

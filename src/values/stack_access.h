@@ -57,8 +57,8 @@ struct StackAccess {
   }
 
   // As Stack::Error, but the call fails with this very diagnostic.
-  static int Raise(Stack& stack, Failure failure) {
-    HeapOf(stack).Record(std::move(failure));
+  static int Raise(Stack& stack, const Failure& failure) {
+    HeapOf(stack).Record(failure);
     HeapOf(stack).Settle();
     return 0;
   }

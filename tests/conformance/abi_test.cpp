@@ -76,7 +76,7 @@ TEST_ON_BOTH("the stack is aligned for 0 to 16 arguments at label depths 0 to 3"
   for (int count = 0; count <= 16; ++count) {
     const std::string name = "F" + std::to_string(count);
     host.RegisterAddress(name, NoteAlignment, "void(" + types + ")");
-    calls += name + "(" + arguments + ") ";
+    calls.append(name).append("(").append(arguments).append(") ");
     types += count == 0 ? "int" : ", int";
     arguments += count == 0 ? "1" : ", 1";
   }
@@ -180,7 +180,7 @@ TEST_ON_BOTH("an unsigned result stays positive when it is widened") {
 TEST_ON_BOTH("each float operation rounds to its own type") {
   test::Host host(backend);
   float a = 4097;
-  float b = 16785408;
+  float b = 16785408.0F;
   double one = 1;
   double nudge = 0x1.0000000000001p-53;  // Rounded to 64 bits first, the sum would be a tie, and go down.
   host.Register("a", &a);

@@ -219,7 +219,7 @@ class Generator {
   }
 
   Expression<int> RightOperand(const Operator& with, int depth) {
-    const Expression<int> right = Int(depth);
+    Expression<int> right = Int(depth);
     const bool divides = with.text == "/" || with.text == "%";
     if (!divides || (mayFail_ && OneIn(10))) return right;
     return OneIn(2) ? Literal(1 + Below(20)) : IntBinary({"|", 3}, right, Literal(1));
@@ -406,7 +406,7 @@ class Generator {
   }
 
   Statement While(int depth) {
-    const Place<int> counter = IntAt(static_cast<std::size_t>(kFirstCounter + loops_++));
+    const Place<int> counter = IntAt(std::size_t{kFirstCounter} + static_cast<std::size_t>(loops_++));
     const Statement start = Assign(counter, Literal(0));
     Expression<int> condition = IntBinary({"<", 6}, Read(counter), Literal(Below(5)));
     if (OneIn(3)) condition = IntBinary({"&&", 2}, condition, Int(2));

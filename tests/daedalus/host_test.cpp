@@ -284,3 +284,22 @@ TEST_ON_BOTH("Daedalus: a run survives the loss of its last handle") {
   function = Must(Load(host, "var int n; func int F() { Drop(); n += 3; return n; };").GetFunction<int()>("F"));
   CHECK(Must(function()) == 3);
 }
+
+TEST_ON_BOTH("Daedalus: a Function's later calls, which take a shorter way, warn and fail as its first does") {
+  Options options;
+  options.limits.callDepth = 5;
+  Host host(backend, options);
+  host.Register("Throw", [] { throw std::runtime_error("thrown"); });
+  Module module = Load(host, R"(class C { var int n; }; var C nobody;
+    func int Down(var int n) { var int kept; kept += 1; if n > 0 { return Down(n - 1); }; return kept; };
+    func int F(var int how) { if how == -1 { return nobody.n; }; if how == -2 { Throw(); }; return Down(how); };)");
+  const auto function = Must(module.GetFunction<int(int)>("F"));
+  CHECK(Must(function(0)) == 1);
+  CHECK(Must(function(-1)) == 0);
+  REQUIRE(host.diagnostics.size() == 1);
+  CHECK(host.diagnostics[0].severity == Severity::Warning);
+  CHECK(Why(function(-2)) == "thrown");
+  CHECK(function(5).Error().backtrace.size() == 6);
+  CHECK(function(4));
+  CHECK(host.diagnostics.size() == 3);
+}

@@ -139,7 +139,7 @@ TEST_ON_BOTH("Daedalus limit: any allocation may be refused") {
   const auto attempt = [&]() -> Result<std::string> {
     Engine engine(options);
     engine.OnDiagnostic([](const Diagnostic&) {});
-    if (const Result<> done = engine.Register("Same", [](std::string text) { return text + "c"; }); !done)
+    if (const Result<> done = engine.Register("Same", [](std::string text) { return text += "c"; }); !done)
       return done.Propagate();
     Result<Module> module = engine.CompileDaedalus(source);
     if (!module) return module.Propagate();

@@ -66,7 +66,7 @@ TEST_ON_BOTH("a run or coroutine in progress ends on the old code") {
   test::Host host(backend);
   Script script;
   host.Register("Reload", [&] {
-    const Result<> reloaded = script.Reload("N {0} Print(\"new\", N)");
+    Result<> reloaded = script.Reload("N {0} Print(\"new\", N)");
     host.Collect();
     return reloaded;
   });

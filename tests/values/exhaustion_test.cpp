@@ -57,31 +57,32 @@ void RefuseEveryAllocation(Backend backend, const test::Files& files, Job job, c
 Result<> RegisterHost(Engine& engine) {
   static int width = 0;
   const std::string separator = " and ";
-  for (const Result<>&step :
+  const auto both = [separator](const std::string& a, const std::string& b) { return a + separator + b; };
+  const auto callBack = [](const Function<void()>& function) { return function(); };
+  const auto triple = [](int value) { return 3 * value; };
+  for (const Result<>& step :
        {engine.OpenStandard(), engine.Register("Width", &width), engine.Register("Same", ReturnArguments),
-        engine.Register("Both", [separator](const std::string&a, const std::string&b) { return a + separator + b; }),
-        engine.Register("CallBack", [](const Function<void()>&function) { return function(); }),
-        engine.RegisterAddress(
-            "Triple", +[](int value) { return 3 * value; }, "int(int)")}) {
+        engine.Register("Both", both), engine.Register("CallBack", callBack),
+        engine.RegisterAddress("Triple", +triple, "int(int)")}) {
     if (!step) return step;
   }
   return {};
 }
 
 Result<> SequenceJob(Engine& engine) {
-  if (const Result<> registered = RegisterHost(engine); !registered) return registered;
+  if (Result<> registered = RegisterHost(engine); !registered) return registered;
   Result<Script> script = engine.CompileFile("main.seq");
   if (!script) return script.Propagate();
-  if (const Result<> ran = script->Run(); !ran) return ran;
-  if (const Result<> reloaded = script->Reload(); !reloaded) return reloaded;
+  if (Result<> ran = script->Run(); !ran) return ran;
+  if (Result<> reloaded = script->Reload(); !reloaded) return reloaded;
   Result<Coroutine> coroutine = script->Start("Waits");
   if (!coroutine) return coroutine.Propagate();
-  if (const Result<> resumed = coroutine->Resume(); !resumed) return resumed;
+  if (Result<> resumed = coroutine->Resume(); !resumed) return resumed;
   return coroutine->Resume("handed");
 }
 
 Result<> DaedalusJob(Engine& engine) {
-  if (const Result<> registered = RegisterHost(engine); !registered) return registered;
+  if (Result<> registered = RegisterHost(engine); !registered) return registered;
   Result<Module> module = engine.CompileDaedalusFile("main.src");
   if (!module) return module.Propagate();
   const Result<Instance> apple = module->Create("Apple");
@@ -89,8 +90,8 @@ Result<> DaedalusJob(Engine& engine) {
   const Result<Function<int(int)>> main = module->GetFunction<int(int)>("Main");
   if (!main) return main.Propagate();
   if (const Result<int> ran = (*main)(2); !ran) return ran.Propagate();
-  if (const Result<> reloaded = module->Reload(); !reloaded) return reloaded;
-  if (const Result<> exported = module->Export("Main", "Exported"); !exported) return exported;
+  if (Result<> reloaded = module->Reload(); !reloaded) return reloaded;
+  if (Result<> exported = module->Export("Main", "Exported"); !exported) return exported;
   Result<Script> script = engine.Compile("Print(Exported(1))");
   return script ? script->Run() : script.Propagate();
 }
