@@ -43,7 +43,7 @@ file(GLOB runner_sources CONFIGURE_DEPENDS tools/runner/*.cpp)
 add_executable(scriptengine ${runner_sources})
 target_compile_definitions(scriptengine PRIVATE SCRIPTENGINE_KEEP_PRIVATE_MACROS)
 find_package(Threads REQUIRED)
-target_link_libraries(scriptengine PRIVATE engine Threads::Threads)
+target_link_libraries(scriptengine PRIVATE engine Threads::Threads $<$<BOOL:${MINGW}>:-municode>)
 
 include(tools/cmake/install.cmake)
 

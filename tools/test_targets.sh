@@ -30,7 +30,9 @@ start_wine() {
 
 test_target() (
   local target=$1 folder=$work/$1
-  local settings=(-DSCRIPTENGINE_TESTS=ON -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=-O0
+  local level=-O0
+  [[ $target != aarch64 ]] || level=-O1 # qemu is so slow at calls that inlining saves more than it costs.
+  local settings=(-DSCRIPTENGINE_TESTS=ON -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=$level
     -DCMAKE_COMPILE_WARNING_AS_ERROR=ON --log-level=WARNING)
   [[ $target == x64 ]] || settings+=(--toolchain "$root/tools/targets/$target.cmake" -DSCRIPTENGINE_SYSTEM_LIBRARIES=OFF)
   if [[ $target == win* ]]; then

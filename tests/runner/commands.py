@@ -1,10 +1,12 @@
 """Tests the scriptengine command as a user runs it. The arguments are the words that start it."""
 
+import contextlib
 import json
 import os
 import pathlib
 import pty
 import queue
+import re
 import subprocess
 import sys
 import tempfile
@@ -113,9 +115,13 @@ class Run(Case):
             ours, theirs = pty.openpty()
             subprocess.run([*RUNNER, "check", "-"], input=b"Dance()", stderr=theirs,
                            env={**os.environ, "NO_COLOR": no_color})
-            shown = os.read(ours, 4096)
-            os.close(ours)
             os.close(theirs)
+            shown = b""
+            with contextlib.suppress(OSError):  # It is how a terminal ends.
+                while more := os.read(ours, 4096):
+                    shown += more
+            os.close(ours)
+            shown = re.sub(rb"\033\[\?25[hl]", b"", shown)  # Wine hides its cursor round each character.
             self.assertIn(b"Dance", shown)
             return b"31m" in shown
 

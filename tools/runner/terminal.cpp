@@ -7,7 +7,7 @@
 #include <string>
 
 #ifdef _WIN32
-#include <io.h>
+#include <windows.h>
 #else
 #include <unistd.h>
 #endif
@@ -15,9 +15,19 @@
 namespace runner {
 namespace {
 
+bool ShowsColour() {
+#ifdef _WIN32
+  HANDLE console = GetStdHandle(STD_ERROR_HANDLE);
+  DWORD mode = 0;
+  return GetConsoleMode(console, &mode) && SetConsoleMode(console, mode | ENABLE_VIRTUAL_TERMINAL_PROCESSING);
+#else
+  return isatty(fileno(stderr)) != 0;
+#endif
+}
+
 bool WantsColour() {
   const char* refusal = std::getenv("NO_COLOR");
-  return (!refusal || *refusal == '\0') && isatty(fileno(stderr));
+  return (!refusal || *refusal == '\0') && ShowsColour();
 }
 
 std::string Coloured(const scriptengine::Diagnostic& diagnostic, std::string text) {
