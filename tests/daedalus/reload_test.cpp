@@ -128,8 +128,8 @@ TEST_ON_BOTH("Daedalus reload: 30,000 of them keep memory and machine code flat"
   std::size_t late = 0;
   for (int round = 1; round <= 30000; ++round) {
     const std::string name = std::to_string(round);
-    REQUIRE(module.Reload(
-        detail::Join("var int n; const string s", name, "=\"", name, "\"; func int F() { n += 1; return n; };")));
+    std::string source = "var int n; func int F() { n += 1; return n; }; const string s" + name;
+    REQUIRE(module.Reload(source.append("=\"").append(name).append("\";")));
     REQUIRE(*function() == round);
     std::size_t& peak = round <= 3000 ? early : late;
     peak = std::max(peak, host.BytesInUse());

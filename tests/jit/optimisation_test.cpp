@@ -47,7 +47,7 @@ void MixOfRounds(Builder& code, Operand count, Operand) {
 TEST_CASE("register allocation: a loop's variables stay out of memory") {
   Sample sample(MixOfRounds);
   const std::string listing = sample.Listing();
-  const std::size_t first = listing.find(kArm ? "eor w" : "xor e", listing.find("L0:"));
+  const std::size_t first = listing.find(kArm ? "eor w" : "xor ", listing.find("L0:"));
   REQUIRE(first != std::string::npos);
   CHECK(listing.substr(first, listing.find("cmp", first) - first).find('[') == std::string::npos);
   CHECK(sample(7) == 7);
