@@ -8754,6 +8754,40 @@ inline bool MayRoundTwice(double real) {
 
 }  // namespace scriptengine::detail::sequence
 
+// ---- binding/stack_gauge.h ----
+// Keeps a compiler's recursion within the native stack. Limits::nesting alone does not: the host may raise it, one pair
+// of brackets can hold an operator of every precedence, and code may be compiled at the foot of a deep run.
+
+#include <algorithm>
+#include <cstdint>
+
+namespace scriptengine::detail {
+
+class StackGauge {
+ public:
+  // Inside a run it may go a little past the run's own allowance, so that the last call can still be translated.
+  explicit StackGauge(const Runtime& runtime) : allowance_(runtime.options.limits.nativeStackBytes) {
+    const std::uintptr_t here = StackAddress();
+    const std::uintptr_t from = runtime.scope ? std::min(here, runtime.state.stackLimit.load()) : here;
+    floor_ = from - std::min<std::uintptr_t>(from, runtime.scope ? allowance_ / 4 : allowance_);
+  }
+
+  // Once it is, it stays so.
+  bool IsSpent() { return spent_ = spent_ || StackAddress() < floor_; }
+
+  SCRIPTENGINE_COLD Failure Refusal() const {
+    return Fail(ErrorKind::Limit,
+                Join("this nests too deeply for the native stack (limits.nativeStackBytes is ", allowance_, ")"));
+  }
+
+ private:
+  std::size_t allowance_;
+  std::uintptr_t floor_;
+  bool spent_ = false;
+};
+
+}  // namespace scriptengine::detail
+
 // ---- sequence/advice.h ----
 // What to write instead of another language's syntax. Almost any run of characters is a name here, so such syntax
 // mostly turns up as an unknown name.
@@ -9176,13 +9210,19 @@ struct Unit {
         syntax(parsed),
         log(messages),
         environment(runtime.heap.GetMemory()),
-        bareTypes(runtime.heap.GetMemory()) {}
+        bareTypes(runtime.heap.GetMemory()),
+        gauge(runtime) {}
 
   SCRIPTENGINE_COLD void Error(const Node& node, std::string message) {
     if (!isTrial) log.Error(node.position, std::move(message));
   }
   SCRIPTENGINE_COLD void Warning(const Node& node, std::string message) {
     if (!isTrial) log.Warning(node.position, std::move(message));
+  }
+
+  // Whether the native stack has no room to go into this node, which ends the compile.
+  bool IsTooDeep(const Node& node) {
+    return SCRIPTENGINE_UNLIKELY(gauge.IsSpent()) && (log.Error(node.position, gauge.Refusal()), true);
   }
 
   // Makes something that the code needs. Null ends the compile.
@@ -9209,7 +9249,8 @@ struct Unit {
   CompileLog& log;
   NameMap<Meaning> environment;
   NameMap<Layout> bareTypes;  // What the trial pass found out.
-  bool isTrial = false;       // This pass only looks for the types of bare buffers. Its code is thrown away.
+  StackGauge gauge;
+  bool isTrial = false;  // This pass only looks for the types of bare buffers. Its code is thrown away.
 };
 
 class Names {
@@ -9349,6 +9390,7 @@ class Buffers {
 
   // A list without a name or type of its own is made of `wanted`, if that is given. Broken after an error.
   Meaning Make(const Node& buffer, const Type* wanted = nullptr) {
+    if (unit_.IsTooDeep(buffer)) return {Meaning::Kind::Broken};
     const std::size_t first = elements_.size();
     Plan plan;
     const bool planned = Design(buffer, buffer.length == 0 ? wanted : nullptr, plan);
@@ -10405,6 +10447,7 @@ class Compiler {
       const Type* pointee = wanted && wanted->IsAddress() ? &Innermost(*wanted->element) : nullptr;
       return TermFor(node, buffers_.Make(node, pointee && pointee->kind == TypeKind::Number ? pointee : nullptr));
     }
+    if (unit_.IsTooDeep(node)) return {};
     const Position enclosing = position_;
     const Term term = Call(node, As::Argument);
     code_.At(position_ = enclosing);
@@ -10770,8 +10813,13 @@ inline constexpr auto kEndsName = [] {
 
 class Parser {
  public:
-  Parser(Syntax& syntax, CompileLog& log, const Limits& limits)
-      : syntax_(syntax), nodes_(syntax.nodes), log_(log), mostDepth_(limits.nesting), at_(syntax.file.text.data()) {}
+  Parser(Syntax& syntax, CompileLog& log, const Runtime& runtime)
+      : syntax_(syntax),
+        nodes_(syntax.nodes),
+        log_(log),
+        gauge_(runtime),
+        mostDepth_(runtime.options.limits.nesting),
+        at_(syntax.file.text.data()) {}
 
   void Parse() {
     const std::string_view text = syntax_.file.text;
@@ -10886,7 +10934,7 @@ class Parser {
   // The arguments of a call or the elements of a list, with their brackets.
   SCRIPTENGINE_NOINLINE bool Items(std::size_t parent, char closer, int depth) {
     const char* open = at_++;
-    if (depth >= mostDepth_) return RefuseDepth(open);
+    if (depth >= mostDepth_ || gauge_.IsSpent()) return RefuseDepth(open);
     const bool isCall = closer == ')';
     std::uint32_t count = 0;
     std::size_t unmarked = parent + 1;
@@ -11002,6 +11050,7 @@ class Parser {
   }
 
   SCRIPTENGINE_COLD bool RefuseDepth(const char* open) {
+    if (gauge_.IsSpent()) return log_.Error(syntax_.file.PositionOf(open), gauge_.Refusal()), false;
     log_.Error(syntax_.file.PositionOf(open), Join("brackets nest too deeply (limits.nesting is ", mostDepth_, ")"),
                ErrorKind::Limit);
     return false;
@@ -11040,6 +11089,7 @@ class Parser {
   Syntax& syntax_;
   Vector<Node>& nodes_;
   CompileLog& log_;
+  StackGauge gauge_;
   int mostDepth_;
   const char* at_;
 };
@@ -11064,7 +11114,7 @@ struct Request {
 inline void CompileInto(Script& script, CompiledScript& code, const SourceFile& file, CompileLog& log) {
   Memory& memory = code.runtime.heap.GetMemory();
   Syntax syntax(memory, file);
-  Parser(syntax, log, code.runtime.options.limits).Parse();
+  Parser(syntax, log, code.runtime).Parse();
   Unit unit(script, code, syntax, log);
   if (syntax.hasBareBuffer && !log.Stopped()) {
     Body unused(memory);
@@ -14585,39 +14635,6 @@ T TakeKept(State& state, const Symbol& function, DataType type) {
   Paced(runtime, IsCollected(type) ? FromSlot<Object*>(result) : nullptr);
   return FromSlot<T>(result);
 }
-
-}  // namespace scriptengine::detail::daedalus
-
-// ---- daedalus/stack_gauge.h ----
-// Keeps the compiler's recursion within the native stack. Limits::nesting alone does not: each pair of brackets can
-// hold an operator of every precedence, and a body may be translated at the foot of a deep run.
-
-#include <cstdint>
-
-namespace scriptengine::detail::daedalus {
-
-class StackGauge {
- public:
-  // Inside a run it may go a little past the run's own allowance, so that the last call can still be translated.
-  explicit StackGauge(const Runtime& runtime) : allowance_(runtime.options.limits.nativeStackBytes) {
-    const std::uintptr_t here = StackAddress();
-    const std::uintptr_t from = runtime.scope ? std::min(here, runtime.state.stackLimit.load()) : here;
-    floor_ = from - std::min<std::uintptr_t>(from, runtime.scope ? allowance_ / 4 : allowance_);
-  }
-
-  // Once it is, it stays so.
-  bool IsSpent() { return spent_ = spent_ || StackAddress() < floor_; }
-
-  SCRIPTENGINE_COLD Failure Refusal() const {
-    return Fail(ErrorKind::Limit,
-                Join("this nests too deeply for the native stack (limits.nativeStackBytes is ", allowance_, ")"));
-  }
-
- private:
-  std::size_t allowance_;
-  std::uintptr_t floor_;
-  bool spent_ = false;
-};
 
 }  // namespace scriptengine::detail::daedalus
 

@@ -3,6 +3,9 @@ add_executable(unit_tests main.cpp host.cpp script_files.cpp daedalus/generator.
 find_package(Python3 REQUIRED)
 add_custom_command(OUTPUT callees.cpp DEPENDS conformance/generate.py
                    COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/conformance/generate.py callees.cpp)
+if(CMAKE_CXX_FLAGS_DEBUG MATCHES "-fsanitize=address")
+  set_source_files_properties(host.cpp PROPERTIES COMPILE_DEFINITIONS SCRIPTENGINE_SANITIZED)
+endif()
 set_source_files_properties(callees.cpp PROPERTIES COMPILE_OPTIONS -O0)
 target_sources(unit_tests PRIVATE jit/rig.cpp sequence/library.cpp ../tools/runner/api_reader.cpp callees.cpp)
 target_link_options(unit_tests PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--wrap=mprotect>) # For jit/pages_test.cpp.

@@ -11,8 +11,16 @@ namespace test {
 
 using namespace scriptengine;
 
+// The sanitizers make frames several times larger. The builds without them show that 1 MiB is enough.
+#ifdef SCRIPTENGINE_SANITIZED
+constexpr std::size_t kStackScale = 5;
+#else
+constexpr std::size_t kStackScale = 1;
+#endif
+
 Host::Host(Backend backend, Options options) : backend_(backend) {
   options.backend = backend;
+  options.limits.nativeStackBytes *= kStackScale;
   OnDiagnostic([this](const Diagnostic& diagnostic) { diagnostics.push_back(diagnostic); });
   OnPrint([this](std::string_view line) { printed += line; });
   REQUIRE(Configure(std::move(options)));
@@ -71,7 +79,7 @@ void OnSmallStack(std::function<void()> body) {
   pthread_attr_t attributes;
   pthread_t thread;
   REQUIRE(pthread_attr_init(&attributes) == 0);
-  REQUIRE(pthread_attr_setstacksize(&attributes, std::size_t{1} << 20) == 0);
+  REQUIRE(pthread_attr_setstacksize(&attributes, kStackScale << 20) == 0);
   REQUIRE(pthread_create(&thread, &attributes, start, &body) == 0);
   pthread_join(thread, nullptr);
   pthread_attr_destroy(&attributes);

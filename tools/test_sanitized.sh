@@ -18,7 +18,8 @@ build() {
 run() { setarch "$(uname -m)" --addr-no-randomize "$@"; }
 
 build build/address address,undefined unit_tests
-run build/address/tests/unit_tests
+run build/address/tests/unit_tests &
 SCRIPTENGINE_STRESS=1 run build/address/tests/unit_tests
+wait $!
 build build/thread thread thread_tests
 run build/thread/tests/thread_tests

@@ -6,8 +6,8 @@
 #include <string>
 #include <utility>
 
+#include "binding/stack_gauge.h"
 #include "daedalus/names.h"
-#include "daedalus/stack_gauge.h"
 
 namespace scriptengine::detail::daedalus {
 

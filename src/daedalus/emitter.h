@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "binding/stack_gauge.h"
 #include "daedalus/helpers.h"
-#include "daedalus/stack_gauge.h"
 #include "ir/builder.h"
 
 namespace scriptengine::detail::daedalus {

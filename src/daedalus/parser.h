@@ -6,8 +6,8 @@
 #include <string_view>
 #include <utility>
 
+#include "binding/stack_gauge.h"
 #include "daedalus/pool.h"
-#include "daedalus/stack_gauge.h"
 #include "daedalus/tree.h"
 #include "support/compile_log.h"
 

@@ -33,6 +33,7 @@ class Buffers {
 
   // A list without a name or type of its own is made of `wanted`, if that is given. Broken after an error.
   Meaning Make(const Node& buffer, const Type* wanted = nullptr) {
+    if (unit_.IsTooDeep(buffer)) return {Meaning::Kind::Broken};
     const std::size_t first = elements_.size();
     Plan plan;
     const bool planned = Design(buffer, buffer.length == 0 ? wanted : nullptr, plan);

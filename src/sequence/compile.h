@@ -19,7 +19,7 @@ struct Request {
 inline void CompileInto(Script& script, CompiledScript& code, const SourceFile& file, CompileLog& log) {
   Memory& memory = code.runtime.heap.GetMemory();
   Syntax syntax(memory, file);
-  Parser(syntax, log, code.runtime.options.limits).Parse();
+  Parser(syntax, log, code.runtime).Parse();
   Unit unit(script, code, syntax, log);
   if (syntax.hasBareBuffer && !log.Stopped()) {
     Body unused(memory);

@@ -93,6 +93,7 @@ class Compiler {
       const Type* pointee = wanted && wanted->IsAddress() ? &Innermost(*wanted->element) : nullptr;
       return TermFor(node, buffers_.Make(node, pointee && pointee->kind == TypeKind::Number ? pointee : nullptr));
     }
+    if (unit_.IsTooDeep(node)) return {};
     const Position enclosing = position_;
     const Term term = Call(node, As::Argument);
     code_.At(position_ = enclosing);

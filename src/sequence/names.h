@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "binding/stack_gauge.h"
 #include "sequence/advice.h"
 #include "sequence/builtin.h"
 #include "sequence/driver.h"
@@ -44,13 +45,19 @@ struct Unit {
         syntax(parsed),
         log(messages),
         environment(runtime.heap.GetMemory()),
-        bareTypes(runtime.heap.GetMemory()) {}
+        bareTypes(runtime.heap.GetMemory()),
+        gauge(runtime) {}
 
   SCRIPTENGINE_COLD void Error(const Node& node, std::string message) {
     if (!isTrial) log.Error(node.position, std::move(message));
   }
   SCRIPTENGINE_COLD void Warning(const Node& node, std::string message) {
     if (!isTrial) log.Warning(node.position, std::move(message));
+  }
+
+  // Whether the native stack has no room to go into this node, which ends the compile.
+  bool IsTooDeep(const Node& node) {
+    return SCRIPTENGINE_UNLIKELY(gauge.IsSpent()) && (log.Error(node.position, gauge.Refusal()), true);
   }
 
   // Makes something that the code needs. Null ends the compile.
@@ -77,7 +84,8 @@ struct Unit {
   CompileLog& log;
   NameMap<Meaning> environment;
   NameMap<Layout> bareTypes;  // What the trial pass found out.
-  bool isTrial = false;       // This pass only looks for the types of bare buffers. Its code is thrown away.
+  StackGauge gauge;
+  bool isTrial = false;  // This pass only looks for the types of bare buffers. Its code is thrown away.
 };
 
 class Names {

@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 
+#include "binding/stack_gauge.h"
 #include "sequence/advice.h"
 #include "sequence/literal.h"
 #include "sequence/syntax.h"
@@ -24,8 +25,13 @@ inline constexpr auto kEndsName = [] {
 
 class Parser {
  public:
-  Parser(Syntax& syntax, CompileLog& log, const Limits& limits)
-      : syntax_(syntax), nodes_(syntax.nodes), log_(log), mostDepth_(limits.nesting), at_(syntax.file.text.data()) {}
+  Parser(Syntax& syntax, CompileLog& log, const Runtime& runtime)
+      : syntax_(syntax),
+        nodes_(syntax.nodes),
+        log_(log),
+        gauge_(runtime),
+        mostDepth_(runtime.options.limits.nesting),
+        at_(syntax.file.text.data()) {}
 
   void Parse() {
     const std::string_view text = syntax_.file.text;
@@ -140,7 +146,7 @@ class Parser {
   // The arguments of a call or the elements of a list, with their brackets.
   SCRIPTENGINE_NOINLINE bool Items(std::size_t parent, char closer, int depth) {
     const char* open = at_++;
-    if (depth >= mostDepth_) return RefuseDepth(open);
+    if (depth >= mostDepth_ || gauge_.IsSpent()) return RefuseDepth(open);
     const bool isCall = closer == ')';
     std::uint32_t count = 0;
     std::size_t unmarked = parent + 1;
@@ -256,6 +262,7 @@ class Parser {
   }
 
   SCRIPTENGINE_COLD bool RefuseDepth(const char* open) {
+    if (gauge_.IsSpent()) return log_.Error(syntax_.file.PositionOf(open), gauge_.Refusal()), false;
     log_.Error(syntax_.file.PositionOf(open), Join("brackets nest too deeply (limits.nesting is ", mostDepth_, ")"),
                ErrorKind::Limit);
     return false;
@@ -294,6 +301,7 @@ class Parser {
   Syntax& syntax_;
   Vector<Node>& nodes_;
   CompileLog& log_;
+  StackGauge gauge_;
   int mostDepth_;
   const char* at_;
 };

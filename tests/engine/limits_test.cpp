@@ -40,6 +40,23 @@ TEST_ON_BOTH("limit: nesting, on a small stack") {
   });
 }
 
+TEST_ON_BOTH("limit: with nesting unlimited, the native stack is the limit") {
+  Options options;
+  options.limits.nesting = 1000000;
+  test::OnSmallStack([&] {
+    test::Host host(backend, options);
+    CheckPast(host, Repeated("Not(", 100000), "limits.nativeStackBytes");
+    // Each stage of the compiler gives up at another depth.
+    for (int depth = 200; depth < 40000; depth += depth / 2) {
+      for (const std::string& source :
+           {Repeated("Not(", depth) + "1" + Repeated(")", depth), "B " + Repeated("{", depth) + Repeated("}", depth)}) {
+        const Result<Script> script = host.Compile(source);
+        CHECK((script || script.Error().kind == ErrorKind::Limit));
+      }
+    }
+  });
+}
+
 TEST_ON_BOTH("limit: one buffer") {
   Options options;
   options.limits.bufferBytes = 8;

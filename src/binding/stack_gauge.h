@@ -1,12 +1,13 @@
-// Keeps the compiler's recursion within the native stack. Limits::nesting alone does not: each pair of brackets can
-// hold an operator of every precedence, and a body may be translated at the foot of a deep run.
+// Keeps a compiler's recursion within the native stack. Limits::nesting alone does not: the host may raise it, one pair
+// of brackets can hold an operator of every precedence, and code may be compiled at the foot of a deep run.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "binding/run_scope.h"
 
-namespace scriptengine::detail::daedalus {
+namespace scriptengine::detail {
 
 class StackGauge {
  public:
@@ -31,4 +32,4 @@ class StackGauge {
   bool spent_ = false;
 };
 
-}  // namespace scriptengine::detail::daedalus
+}  // namespace scriptengine::detail
