@@ -11,9 +11,9 @@ namespace test {
 
 using namespace scriptengine;
 
-// The sanitizers make frames several times larger. The builds without them show that 1 MiB is enough.
+// The sanitizers make frames up to ten times larger. The builds without them show that 1 MiB is enough.
 #ifdef SCRIPTENGINE_SANITIZED
-constexpr std::size_t kStackScale = 5;
+constexpr std::size_t kStackScale = 10;
 #else
 constexpr std::size_t kStackScale = 1;
 #endif
