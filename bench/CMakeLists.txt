@@ -21,6 +21,8 @@ set_source_files_properties(${twins} PROPERTIES LANGUAGE CXX)
 # These are about calls, so the calls must stay.
 set_source_files_properties(programs/add_calling.c programs/fib.c programs/mutual_recursion.c
                             PROPERTIES COMPILE_OPTIONS "-fno-inline;-fno-optimize-sibling-calls")
+# The loops that drive us and Lua are a few instructions long, and their time would depend on where they happen to lie.
+set_source_files_properties(ours.cpp lua.cpp PROPERTIES COMPILE_OPTIONS -falign-loops=64)
 add_executable(measure measure.cpp cpp.cpp host.cpp ours.cpp sources.cpp workloads.cpp ${twins})
 set_target_properties(measure PROPERTIES ENABLE_EXPORTS ON)
 target_link_libraries(measure PRIVATE engine ${CMAKE_DL_LIBS})
