@@ -8737,9 +8737,9 @@ SCRIPTENGINE_NOINLINE inline Literal ReadAnyLiteral(std::string_view text, bool 
 // Names and plain integers, which most words are, are decided without a call.
 SCRIPTENGINE_ALWAYS_INLINE Literal ReadLiteral(std::string_view text) {
   if (static_cast<unsigned char>(text[0]) > '9') return {};
-  std::uint32_t small = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), small);
-  if (end == text.data() + text.size() && error == std::errc()) return {Literal::Form::Plain, Value::Integer(small)};
+  std::uint32_t plain = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), plain);
+  if (end == text.data() + text.size() && error == std::errc()) return {Literal::Form::Plain, Value::Integer(plain)};
   return ReadAnyLiteral(text, false);
 }
 
@@ -10636,9 +10636,12 @@ class Compiler {
   }
 
   Term CallBuiltin(const Node& call, const Meaning& meaning, As role);
+  Term CallLanguageBuiltin(const Node& call, BuiltinId id, As role);
   void Transfer(const Node& call, BuiltinId id);
   Term Publish(const Node& call, const Meaning& meaning);
   Term Compute(const Node& call, const Meaning& meaning, As role);
+  bool ReadOperand(Term& term, BuiltinId id, const Use& use);
+  Term ComputeOn(const Node& call, const Meaning& meaning, As role, const Term* operands);
   Term ComputeInline(const Node& call, BuiltinId id, const Term& left, const Term& right);
 
   Unit& unit_;
@@ -10668,7 +10671,11 @@ inline Term Compiler::CallBuiltin(const Node& call, const Meaning& meaning, As r
                       Join(form.name, "(", form.parameters, ")"));
   }
   if (id >= BuiltinId::Add) return Compute(call, meaning, role);
-  if (id >= BuiltinId::Declare) return Publish(call, meaning);
+  return id >= BuiltinId::Declare ? Publish(call, meaning) : CallLanguageBuiltin(call, id, role);
+}
+
+// Calls nest through these functions, so each keeps out of line what would make its frame large.
+SCRIPTENGINE_NOINLINE inline Term Compiler::CallLanguageBuiltin(const Node& call, BuiltinId id, As role) {
   const Term nothing = Term::Of(Term::Kind::Nothing, call);
   if (id <= BuiltinId::JumpIfNotZero) return Transfer(call, id), nothing;
   if (id == BuiltinId::Suspend) {
@@ -10713,7 +10720,7 @@ inline void Compiler::Transfer(const Node& call, BuiltinId id) {
 }
 
 // Declare_pi, NewVar_pi and Compile_pp, which all give a name to something when they run.
-inline Term Compiler::Publish(const Node& call, const Meaning& meaning) {
+SCRIPTENGINE_NOINLINE inline Term Compiler::Publish(const Node& call, const Meaning& meaning) {
   const std::size_t first = code_.pending.size();
   const auto slot = [&](std::size_t index) { return code_.pending[first + index]; };
   const Type& text = *TypeOf<std::string_view>();
@@ -10744,27 +10751,34 @@ inline Term Compiler::Publish(const Node& call, const Meaning& meaning) {
 }
 
 // The standard operators: inline for numbers, and through the stack for anything else.
-inline Term Compiler::Compute(const Node& call, const Meaning& meaning, As role) {
-  const BuiltinId id = meaning.builtin;
-  const bool testsIdentity = id == BuiltinId::Equal || id == BuiltinId::Not;
+SCRIPTENGINE_NOINLINE inline Term Compiler::Compute(const Node& call, const Meaning& meaning, As role) {
   Term operands[2] = {{}, Term::Result(call, *TypeOf<int>(), Constant(0))};
   bool sound = true;
   const Node* node = call.FirstChild();
   for (std::uint32_t index = 0; index < call.ChildCount(); ++index, node = node->Next()) {
-    Term& term = operands[index] = arguments_.ReadNumber(Evaluate(*node));
-    const bool isValue =
-        term.IsDynamic() || (Arguments::IsText(term) ? IsComparison(id) : term.kind == Term::Kind::Known);
-    if (term.Is(TypeKind::Number) || (term.IsPointer() && testsIdentity && !Arguments::IsText(term))) {
-      code_.pending.push_back(term.operand);
-    } else if (isValue) {
-      term = arguments_.AsValue(term, {call, index});
-    } else if (term.kind != Term::Kind::Broken) {
-      arguments_.Refuse(term, {call, index}, Join("expected a number, but got ", arguments_.Describe(term)));
-      term = {};
-    }
-    sound &= term.kind != Term::Kind::Broken;
+    sound &= ReadOperand(operands[index] = Evaluate(*node), meaning.builtin, {call, index});
   }
-  if (!sound) return {};
+  return sound ? ComputeOn(call, meaning, role, operands) : Term();
+}
+
+SCRIPTENGINE_NOINLINE inline bool Compiler::ReadOperand(Term& term, BuiltinId id, const Use& use) {
+  const bool testsIdentity = id == BuiltinId::Equal || id == BuiltinId::Not;
+  term = arguments_.ReadNumber(term);
+  const bool isValue =
+      term.IsDynamic() || (Arguments::IsText(term) ? IsComparison(id) : term.kind == Term::Kind::Known);
+  if (term.Is(TypeKind::Number) || (term.IsPointer() && testsIdentity && !Arguments::IsText(term))) {
+    code_.pending.push_back(term.operand);
+  } else if (isValue) {
+    term = arguments_.AsValue(term, use);
+  } else if (term.kind != Term::Kind::Broken) {
+    return arguments_.Refuse(term, use, Join("expected a number, but got ", arguments_.Describe(term))), false;
+  }
+  return term.kind != Term::Kind::Broken;
+}
+
+SCRIPTENGINE_NOINLINE inline Term Compiler::ComputeOn(const Node& call, const Meaning& meaning, As role,
+                                                      const Term* operands) {
+  const BuiltinId id = meaning.builtin;
   if (!operands[0].IsDynamic() && !operands[1].IsDynamic()) return ComputeInline(call, id, operands[0], operands[1]);
   const std::size_t first = values_.size();
   values_.push_back(arguments_.AsValue(Term::Of(Term::Kind::Known, call, meaning.value), {call, 0}).index);
@@ -11977,7 +11991,7 @@ class Translator {
     Put(kUnreadSlot, 0);
     Start(Opcode::Exit, 0, 0);
     for (next_ = body_.code.data(); next_ != body_.code.data() + body_.code.size();) Lower(*next_++);
-    code_[kHeaderWords + kFrameBytesWord].half[0] = frame_.bytes + outgoingBytes_;
+    (code_.data() + kHeaderWords)[kFrameBytesWord].half[0] = frame_.bytes + outgoingBytes_;
     // A jump's second word holds its label until now.
     for (const std::uint32_t jump : jumps_) code_[jump + 1].half[0] = labels_[code_[jump + 1].half[0]] - jump;
   }

@@ -27,7 +27,7 @@ class Translator {
     Put(kUnreadSlot, 0);
     Start(Opcode::Exit, 0, 0);
     for (next_ = body_.code.data(); next_ != body_.code.data() + body_.code.size();) Lower(*next_++);
-    code_[kHeaderWords + kFrameBytesWord].half[0] = frame_.bytes + outgoingBytes_;
+    (code_.data() + kHeaderWords)[kFrameBytesWord].half[0] = frame_.bytes + outgoingBytes_;
     // A jump's second word holds its label until now.
     for (const std::uint32_t jump : jumps_) code_[jump + 1].half[0] = labels_[code_[jump + 1].half[0]] - jump;
   }

@@ -14,7 +14,11 @@ inline Term Compiler::CallBuiltin(const Node& call, const Meaning& meaning, As r
                       Join(form.name, "(", form.parameters, ")"));
   }
   if (id >= BuiltinId::Add) return Compute(call, meaning, role);
-  if (id >= BuiltinId::Declare) return Publish(call, meaning);
+  return id >= BuiltinId::Declare ? Publish(call, meaning) : CallLanguageBuiltin(call, id, role);
+}
+
+// Calls nest through these functions, so each keeps out of line what would make its frame large.
+SCRIPTENGINE_NOINLINE inline Term Compiler::CallLanguageBuiltin(const Node& call, BuiltinId id, As role) {
   const Term nothing = Term::Of(Term::Kind::Nothing, call);
   if (id <= BuiltinId::JumpIfNotZero) return Transfer(call, id), nothing;
   if (id == BuiltinId::Suspend) {
@@ -59,7 +63,7 @@ inline void Compiler::Transfer(const Node& call, BuiltinId id) {
 }
 
 // Declare_pi, NewVar_pi and Compile_pp, which all give a name to something when they run.
-inline Term Compiler::Publish(const Node& call, const Meaning& meaning) {
+SCRIPTENGINE_NOINLINE inline Term Compiler::Publish(const Node& call, const Meaning& meaning) {
   const std::size_t first = code_.pending.size();
   const auto slot = [&](std::size_t index) { return code_.pending[first + index]; };
   const Type& text = *TypeOf<std::string_view>();
@@ -90,27 +94,34 @@ inline Term Compiler::Publish(const Node& call, const Meaning& meaning) {
 }
 
 // The standard operators: inline for numbers, and through the stack for anything else.
-inline Term Compiler::Compute(const Node& call, const Meaning& meaning, As role) {
-  const BuiltinId id = meaning.builtin;
-  const bool testsIdentity = id == BuiltinId::Equal || id == BuiltinId::Not;
+SCRIPTENGINE_NOINLINE inline Term Compiler::Compute(const Node& call, const Meaning& meaning, As role) {
   Term operands[2] = {{}, Term::Result(call, *TypeOf<int>(), Constant(0))};
   bool sound = true;
   const Node* node = call.FirstChild();
   for (std::uint32_t index = 0; index < call.ChildCount(); ++index, node = node->Next()) {
-    Term& term = operands[index] = arguments_.ReadNumber(Evaluate(*node));
-    const bool isValue =
-        term.IsDynamic() || (Arguments::IsText(term) ? IsComparison(id) : term.kind == Term::Kind::Known);
-    if (term.Is(TypeKind::Number) || (term.IsPointer() && testsIdentity && !Arguments::IsText(term))) {
-      code_.pending.push_back(term.operand);
-    } else if (isValue) {
-      term = arguments_.AsValue(term, {call, index});
-    } else if (term.kind != Term::Kind::Broken) {
-      arguments_.Refuse(term, {call, index}, Join("expected a number, but got ", arguments_.Describe(term)));
-      term = {};
-    }
-    sound &= term.kind != Term::Kind::Broken;
+    sound &= ReadOperand(operands[index] = Evaluate(*node), meaning.builtin, {call, index});
   }
-  if (!sound) return {};
+  return sound ? ComputeOn(call, meaning, role, operands) : Term();
+}
+
+SCRIPTENGINE_NOINLINE inline bool Compiler::ReadOperand(Term& term, BuiltinId id, const Use& use) {
+  const bool testsIdentity = id == BuiltinId::Equal || id == BuiltinId::Not;
+  term = arguments_.ReadNumber(term);
+  const bool isValue =
+      term.IsDynamic() || (Arguments::IsText(term) ? IsComparison(id) : term.kind == Term::Kind::Known);
+  if (term.Is(TypeKind::Number) || (term.IsPointer() && testsIdentity && !Arguments::IsText(term))) {
+    code_.pending.push_back(term.operand);
+  } else if (isValue) {
+    term = arguments_.AsValue(term, use);
+  } else if (term.kind != Term::Kind::Broken) {
+    return arguments_.Refuse(term, use, Join("expected a number, but got ", arguments_.Describe(term))), false;
+  }
+  return term.kind != Term::Kind::Broken;
+}
+
+SCRIPTENGINE_NOINLINE inline Term Compiler::ComputeOn(const Node& call, const Meaning& meaning, As role,
+                                                      const Term* operands) {
+  const BuiltinId id = meaning.builtin;
   if (!operands[0].IsDynamic() && !operands[1].IsDynamic()) return ComputeInline(call, id, operands[0], operands[1]);
   const std::size_t first = values_.size();
   values_.push_back(arguments_.AsValue(Term::Of(Term::Kind::Known, call, meaning.value), {call, 0}).index);

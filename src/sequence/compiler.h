@@ -282,9 +282,12 @@ class Compiler {
   }
 
   Term CallBuiltin(const Node& call, const Meaning& meaning, As role);
+  Term CallLanguageBuiltin(const Node& call, BuiltinId id, As role);
   void Transfer(const Node& call, BuiltinId id);
   Term Publish(const Node& call, const Meaning& meaning);
   Term Compute(const Node& call, const Meaning& meaning, As role);
+  bool ReadOperand(Term& term, BuiltinId id, const Use& use);
+  Term ComputeOn(const Node& call, const Meaning& meaning, As role, const Term* operands);
   Term ComputeInline(const Node& call, BuiltinId id, const Term& left, const Term& right);
 
   Unit& unit_;

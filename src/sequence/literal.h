@@ -63,9 +63,9 @@ SCRIPTENGINE_NOINLINE inline Literal ReadAnyLiteral(std::string_view text, bool 
 // Names and plain integers, which most words are, are decided without a call.
 SCRIPTENGINE_ALWAYS_INLINE Literal ReadLiteral(std::string_view text) {
   if (static_cast<unsigned char>(text[0]) > '9') return {};
-  std::uint32_t small = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), small);
-  if (end == text.data() + text.size() && error == std::errc()) return {Literal::Form::Plain, Value::Integer(small)};
+  std::uint32_t plain = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), plain);
+  if (end == text.data() + text.size() && error == std::errc()) return {Literal::Form::Plain, Value::Integer(plain)};
   return ReadAnyLiteral(text, false);
 }
 
