@@ -2,7 +2,7 @@
 # Usage: tools/test_targets.sh [x64 | x86 | win32 | win64 | aarch64 | header]...
 # On Debian 12 for x64, installs each named target's toolchain, then builds the test suite for it and runs it.
 # "header" compiles ScriptEngine.h in the ways that hosts do. With no name it does all six.
-# It builds in $SCRIPTENGINE_TARGETS_DIR, or in build/targets.
+# It builds x64 in build/, and the others in $SCRIPTENGINE_TARGETS_DIR or build/targets.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 work=$(realpath -m "${SCRIPTENGINE_TARGETS_DIR:-$root/build/targets}")
@@ -34,7 +34,7 @@ test_target() (
   [[ $target != aarch64 ]] || level=-O1 # qemu is so slow at calls that inlining saves more than it costs.
   local settings=(-DSCRIPTENGINE_TESTS=ON -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=$level
     -DCMAKE_COMPILE_WARNING_AS_ERROR=ON --log-level=WARNING)
-  [[ $target == x64 ]] || settings+=(--toolchain "$root/tools/targets/$target.cmake" -DSCRIPTENGINE_SYSTEM_LIBRARIES=OFF)
+  settings+=(--toolchain "$root/tools/targets/$target.cmake" -DSCRIPTENGINE_SYSTEM_LIBRARIES=OFF)
   if [[ $target == win* ]]; then
     build_asmjit "$folder/asmjit" "$([[ $target == win32 ]] && echo i686 || echo x86_64)-w64-mingw32-g++-posix"
     ln -sfn /usr/include/doctest "$folder/asmjit/doctest" # MinGW must not see the rest of that folder.
@@ -61,10 +61,10 @@ done
 install_packages $needed
 for target in "$@"; do
   started=$SECONDS
-  if [[ $target == header ]]; then
-    test_header
-  else
-    test_target "$target"
-  fi
+  case $target in
+    header) test_header ;;
+    x64) "$root/tools/test.sh" ;;
+    *) test_target "$target" ;;
+  esac
   echo "== $target passed in $((SECONDS - started)) s"
 done
