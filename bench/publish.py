@@ -1,4 +1,4 @@
-"""Writes the figures of whole runs (bench/run.sh --json FILE) into docs/performance.md, and draws docs/speed.svg.
+"""Writes the figures of runs (bench/run.sh --json FILE) into docs/performance.md, and draws docs/speed.svg.
 
 Each figure is the median of the runs. A target counts as met only if every run met it.
 """
@@ -14,6 +14,10 @@ DOCS = Path(__file__).resolve().parent.parent / "docs"
 LABELS = {"Lua": "Lua 5.4"}
 CHARTED = ["sequence-99", "host-calls-leaf", "fib", "sieve"]
 Run = dict[str, Figures]  # By row.
+
+
+def runs_with(rows: list[Row], runs: list[Run]) -> list[Run]:
+    return [run for run in runs if all(row.name in run for row in rows)]
 
 
 def medians(runs: list[Run], row: str) -> Figures:
@@ -64,7 +68,8 @@ def chart(runs: list[Run]) -> str:
              "<title>Time taken by ScriptEngine and its peers; shorter is faster</title>",
              '<rect width="900" height="380" fill="white"/>']
     for place, name in enumerate(CHARTED):
-        parts += panel(ROWS[name], medians(runs, name), 16 + place % 2 * 444, 28 + place // 2 * 184)
+        parts += panel(ROWS[name], medians(runs_with([ROWS[name]], runs), name), 16 + place % 2 * 444,
+                       28 + place // 2 * 184)
     return "\n".join([*parts, "</svg>\n"])
 
 
@@ -74,12 +79,13 @@ def main() -> None:
     files = parser.parse_args().files
     documents = [json.loads(path.read_text()) for path in files]
     runs: list[Run] = [document["rows"] for document in documents]
-    for path, run in zip(files, runs):
-        if missing := [name for name in ROWS if name not in run]:
-            parser.error(f"{path} lacks these rows: {' '.join(missing)}")
-    source = "One run" if len(runs) == 1 else f"The median of {len(runs)} runs"
-    sections = [f"{source} of `bench/run.sh` on: {documents[0]['machine']}.",
-                *(f"### {title}\n\n{table(rows, runs)}" for title, rows in GROUPS.items())]
+    sections = [f"Measured by `bench/run.sh` on: {documents[0]['machine']}."]
+    for title, rows in GROUPS.items():
+        whole = runs_with(rows, runs)
+        if not whole:
+            parser.error(f"no file has all of these rows: {' '.join(row.name for row in rows)}")
+        source = "One run" if len(whole) == 1 else f"The median of {len(whole)} runs"
+        sections.append(f"### {title}\n\n{source}.\n\n{table(rows, whole)}")
     page = DOCS / "performance.md"
     before, start, rest = page.read_text().partition("<!-- figures -->")
     _, end, after = rest.partition("<!-- end of figures -->")
