@@ -4,6 +4,7 @@
 
 #include <string>
 
+#include "binding/marshal.h"
 #include "daedalus/unit.h"
 
 namespace scriptengine::detail::daedalus {

@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "binding/convert.h"
+#include "binding/marshal.h"
 #include "sequence/builtin.h"
 #include "values/numbers.h"
 #include "values/stack_access.h"

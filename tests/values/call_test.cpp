@@ -148,7 +148,7 @@ TEST_CASE_FIXTURE(StressedHeap, "calls: a raised diagnostic keeps its kind and p
   stack.PushCFunction([](Stack& own) {
     Failure failure = detail::Fail(ErrorKind::Budget, "spent");
     detail::DiagnosticOf(failure).line = 12;
-    return detail::StackAccess::Raise(own, std::move(failure));
+    return detail::StackAccess::Raise(own, failure);
   });
   const Result<> result = stack.PCall(0, 0);
   CHECK(result.Error().kind == ErrorKind::Budget);
