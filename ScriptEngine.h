@@ -3881,13 +3881,6 @@ SCRIPTENGINE_API void Heap::ResizeBuckets(std::size_t count) {
   memory_.Release(std::exchange(buckets_, resized), std::exchange(bucketCount_, count) * sizeof(void*));
 }
 
-SCRIPTENGINE_API Table* Heap::NewTable(std::size_t elements, std::size_t fields) {
-  auto* table = Make<Table>(sizeof(Table));
-  if (!table || (elements == 0 && fields == 0)) return table;
-  const Pin pin(*this, Value::Of(Tag::Table, table));
-  return Resize(table, elements, fields) ? table : nullptr;
-}
-
 SCRIPTENGINE_API Userdata* Heap::NewUserdata(std::size_t bytes) {
   if (bytes > SIZE_MAX / 2) return nullptr;
   auto* userdata = Make<Userdata>(Userdata::DataOffset() + bytes);
@@ -4315,7 +4308,7 @@ SCRIPTENGINE_API int Heap::Control(CollectOp operation, int data) {
 }  // namespace scriptengine::detail
 
 // ---- values/heap_tables.h ----
-// Stores into tables and resizes them. A store that is refused memory leaves the table as it was.
+// Makes tables, stores into them and resizes them. A store that is refused memory leaves the table as it was.
 
 #include <algorithm>
 #include <array>
@@ -4329,13 +4322,33 @@ namespace scriptengine::detail {
 constexpr std::size_t kLargestTablePartLog2 = 26;  // Keeps a part's bytes within 32 bits.
 constexpr std::size_t kLargestTablePart = std::size_t{1} << kLargestTablePartLog2;
 
-// Adds a normal key that has no place yet, and gives that place. There is room.
+// The place of a normal key, which is added if it has none. There is room.
 inline Value* AddKey(Table& table, const Value& key) {
   if (key.tag == Tag::Integer && table.InArray(key.integer)) return table.array + (key.integer - 1);
   TableNode* node = table.Probe(key.tag, key.bits, Table::HashOf(key));
-  CopyValue(node->key, key);
-  --table.room;
+  if (node->key.IsNil()) {
+    CopyValue(node->key, key);
+    --table.room;
+  }
   return &node->value;
+}
+
+inline bool FitsTable(std::size_t elements, std::size_t fields) {
+  return elements <= kLargestTablePart && fields <= kLargestTablePart / 4 * 3;
+}
+
+inline std::size_t NodesFor(std::size_t fields) {
+  std::size_t count = fields > 0 ? 4 : 0;
+  while (count / 4 * 3 < fields) count *= 2;
+  return count;
+}
+
+// Makes the block the table's hash part, with no keys.
+inline void StartNodes(Table& table, void* block, std::size_t count) {
+  table.nodes = static_cast<TableNode*>(block);
+  table.nodeCount = static_cast<std::uint32_t>(count);
+  table.room = table.nodeCount / 4 * 3;
+  for (std::size_t at = 0; at < count; ++at) ::new (table.nodes + at) TableNode();
 }
 
 // Counts a table's integer keys by their power of two, to find the largest array that would be more than half full.
@@ -4376,11 +4389,20 @@ class KeyCensus {
   std::size_t total_ = 0;
 };
 
+SCRIPTENGINE_API Table* Heap::NewTable(std::size_t elements, std::size_t fields) {
+  auto* table = FitsTable(elements, fields) ? Make<Table>(sizeof(Table)) : nullptr;
+  if (!table || (elements == 0 && fields == 0)) return table;
+  const Pin pin(*this, Value::Of(Tag::Table, table));
+  if (elements > 0) return Resize(table, elements, fields) ? table : nullptr;
+  const std::size_t count = NodesFor(fields);
+  void* nodes = AllocateBytes(count * sizeof(TableNode));
+  return nodes ? (StartNodes(*table, nodes, count), table) : nullptr;
+}
+
 // The caller keeps the table alive, and `fields` is at least the number of keys that the array will not take.
 SCRIPTENGINE_API bool Heap::Resize(Table* table, std::size_t elements, std::size_t fields) {
-  if (elements > kLargestTablePart || fields > kLargestTablePart / 4 * 3) return false;
-  std::size_t nodeCount = fields > 0 ? 4 : 0;
-  while (nodeCount / 4 * 3 < fields) nodeCount *= 2;
+  if (!FitsTable(elements, fields)) return false;
+  const std::size_t nodeCount = NodesFor(fields);
 
   // Each block ends up with the part that it replaces, or with its own if the other is refused.
   const bool sameArray = elements == table->arraySize;
@@ -4393,7 +4415,7 @@ SCRIPTENGINE_API bool Heap::Resize(Table* table, std::size_t elements, std::size
   }
 
   const Value* oldArray = table->array;
-  const TableNode* oldNodes = table->nodes;
+  TableNode* const oldNodes = table->nodes;
   const std::size_t oldSize = table->arraySize;
   const std::size_t oldCount = table->nodeCount;
   if (!sameArray) {
@@ -4403,11 +4425,8 @@ SCRIPTENGINE_API bool Heap::Resize(Table* table, std::size_t elements, std::size
     table->arraySize = static_cast<std::uint32_t>(elements);
     std::uninitialized_fill_n(std::uninitialized_copy_n(oldArray, kept, table->array), elements - kept, Value());
   }
-  nodes.start = std::exchange(table->nodes, static_cast<TableNode*>(nodes.start));
+  StartNodes(*table, std::exchange(nodes.start, oldNodes), nodeCount);
   nodes.bytes = oldCount * sizeof(TableNode);
-  table->nodeCount = static_cast<std::uint32_t>(nodeCount);
-  table->room = table->nodeCount / 4 * 3;
-  for (std::size_t at = 0; at < nodeCount; ++at) ::new (table->nodes + at) TableNode();
 
   for (std::size_t at = elements; at < oldSize; ++at) {
     if (!oldArray[at].IsNil()) *AddKey(*table, Value::Integer(static_cast<std::int64_t>(at) + 1)) = oldArray[at];
@@ -4445,12 +4464,11 @@ SCRIPTENGINE_NOINLINE SCRIPTENGINE_API bool Heap::GrowAndSet(Table* table, Value
 }
 
 SCRIPTENGINE_API bool Heap::RawSet(Table* table, const Value& key, const Value& value) {
-  Value* place = table->Find(key);
-  if (!place) {
-    if (value.IsNil()) return true;
-    if (table->room == 0) return GrowAndSet(table, NormalKey(key), value);
-    place = key.tag == Tag::Real ? AddKey(*table, NormalKey(key)) : AddKey(*table, key);
-  }
+  const bool mayAdd = table->room > 0 && !value.IsNil();
+  Value* place = !mayAdd                ? table->Find(key)
+                 : key.tag == Tag::Real ? AddKey(*table, NormalKey(key))
+                                        : AddKey(*table, key);
+  if (!place) return value.IsNil() || GrowAndSet(table, NormalKey(key), value);
   Store(table, place, value);
   return true;
 }
@@ -4499,12 +4517,12 @@ struct StackAccess {
   }
 
   // The slot of a stack index or an upvalue; else null.
-  static Value* PlaceOf(const Stack& stack, int index) {
+  SCRIPTENGINE_ALWAYS_INLINE static Value* PlaceOf(const Stack& stack, int index) {
     const Thread& thread = ThreadOf(stack);
     const std::ptrdiff_t count = thread.top - thread.frame;
     if (index > 0) return index <= count ? thread.frame + (index - 1) : nullptr;
     if (index < 0 && index >= -count) return thread.top + index;
-    if (index >= kGlobalsIndex || !thread.closure) return nullptr;
+    if (!SCRIPTENGINE_UNLIKELY(index < kGlobalsIndex && thread.closure)) return nullptr;
     const auto upvalue = static_cast<std::uint32_t>(kGlobalsIndex - index - 1);
     return upvalue < thread.closure->UpvalueCount() ? thread.closure->Upvalues() + upvalue : nullptr;
   }
@@ -5231,7 +5249,7 @@ SCRIPTENGINE_API void Stack::Replace(int index) {
     detail::Value* place = detail::StackAccess::PlaceOf(*this, index);
     if (index > kRegistryIndex || !heap->Failing()) {
       if (place) {
-        *place = top[-1];
+        detail::CopyValue(*place, top[-1]);
         if (index < kGlobalsIndex) heap->Touch(thread.closure);
       } else if (detail::StackAccess::PseudoTable(*this, index)) {
         detail::ReplacePseudoTable(thread, operation, index, top[-1]);

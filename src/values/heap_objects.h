@@ -144,13 +144,6 @@ SCRIPTENGINE_API void Heap::ResizeBuckets(std::size_t count) {
   memory_.Release(std::exchange(buckets_, resized), std::exchange(bucketCount_, count) * sizeof(void*));
 }
 
-SCRIPTENGINE_API Table* Heap::NewTable(std::size_t elements, std::size_t fields) {
-  auto* table = Make<Table>(sizeof(Table));
-  if (!table || (elements == 0 && fields == 0)) return table;
-  const Pin pin(*this, Value::Of(Tag::Table, table));
-  return Resize(table, elements, fields) ? table : nullptr;
-}
-
 SCRIPTENGINE_API Userdata* Heap::NewUserdata(std::size_t bytes) {
   if (bytes > SIZE_MAX / 2) return nullptr;
   auto* userdata = Make<Userdata>(Userdata::DataOffset() + bytes);

@@ -5,6 +5,7 @@
 #include <optional>
 #include <utility>
 
+#include "support/config.h"
 #include "support/result.h"
 #include "values/heap.h"
 #include "values/stack.h"
@@ -23,12 +24,12 @@ struct StackAccess {
   }
 
   // The slot of a stack index or an upvalue; else null.
-  static Value* PlaceOf(const Stack& stack, int index) {
+  SCRIPTENGINE_ALWAYS_INLINE static Value* PlaceOf(const Stack& stack, int index) {
     const Thread& thread = ThreadOf(stack);
     const std::ptrdiff_t count = thread.top - thread.frame;
     if (index > 0) return index <= count ? thread.frame + (index - 1) : nullptr;
     if (index < 0 && index >= -count) return thread.top + index;
-    if (index >= kGlobalsIndex || !thread.closure) return nullptr;
+    if (!SCRIPTENGINE_UNLIKELY(index < kGlobalsIndex && thread.closure)) return nullptr;
     const auto upvalue = static_cast<std::uint32_t>(kGlobalsIndex - index - 1);
     return upvalue < thread.closure->UpvalueCount() ? thread.closure->Upvalues() + upvalue : nullptr;
   }

@@ -143,7 +143,7 @@ SCRIPTENGINE_API void Stack::Replace(int index) {
     detail::Value* place = detail::StackAccess::PlaceOf(*this, index);
     if (index > kRegistryIndex || !heap->Failing()) {
       if (place) {
-        *place = top[-1];
+        detail::CopyValue(*place, top[-1]);
         if (index < kGlobalsIndex) heap->Touch(thread.closure);
       } else if (detail::StackAccess::PseudoTable(*this, index)) {
         detail::ReplacePseudoTable(thread, operation, index, top[-1]);
