@@ -7684,6 +7684,7 @@ struct Instruction {
   RegisterId result;
   std::uint32_t firstOperand;
   std::uint32_t operandCount;
+  bool seldom;  // A hint that it hardly ever runs. It changes only at a Label.
   union {
     LabelId label;
     std::int32_t offset;
@@ -7717,6 +7718,10 @@ struct Body {
   std::uint32_t parameterCount = 0;
 };
 
+inline bool FallsThrough(const Instruction& instruction) {
+  return instruction.op != Op::Jump && instruction.op != Op::Switch && instruction.op != Op::Return;
+}
+
 inline bool MayDivideByZero(const Body& body, const Instruction& instruction) {
   if (instruction.op != Op::Binary) return false;
   const Operand& divisor = body.OperandsOf(instruction)[1];
@@ -7730,6 +7735,7 @@ inline bool MayDivideByZero(const Body& body, const Instruction& instruction) {
 
 #include <cstdint>
 #include <initializer_list>
+#include <utility>
 
 namespace scriptengine::detail {
 
@@ -7781,6 +7787,22 @@ class Builder {
   void Bind(LabelId label) {
     bound_[label] = 1;
     Append(Op::Label, Scalar::Void, {}).label = label;
+  }
+  // Binds the label, and lets `write` append code that hardly ever runs. A label comes next, or nothing.
+  template <class Write>
+  void Seldom(LabelId label, Write write) {
+    const bool outer = std::exchange(seldom_, true);
+    Bind(label);
+    write();
+    seldom_ = outer;
+  }
+  // The same for code that runs unless the condition holds.
+  template <class Write>
+  void SeldomUnless(Condition condition, Operand left, Operand right, Write write) {
+    const LabelId end = NewLabel();
+    Branch(condition, left, right, end);
+    Seldom(NewLabel(), write);
+    Bind(end);
   }
   // The number by which a Switch reaches the label.
   std::uint32_t NewEntry(LabelId label) {
@@ -7919,6 +7941,7 @@ class Builder {
     instruction.op = op;
     instruction.type = type;
     instruction.position = position_;
+    instruction.seldom = seldom_;
     instruction.result = kNoRegister;
     instruction.firstOperand = Count(body_.operands);
     instruction.operandCount = static_cast<std::uint32_t>(count);
@@ -7940,6 +7963,7 @@ class Builder {
   Vector<std::uint8_t> bound_;
   Position position_ = kNowhere;
   RegisterId newest_ = kNoRegister;
+  bool seldom_ = false;
 };
 
 }  // namespace scriptengine::detail
@@ -8069,10 +8093,8 @@ class ValueCode {
 
   // Fails the run if the pointer is null. `message` must live as long as the code.
   void RequireNotNull(Operand pointer, const char* message) {
-    const LabelId fine = builder_.NewLabel();
-    builder_.Branch(Condition::NotEqual, pointer, Constant(pointer.type, 0), fine);
-    Call<FailWith>(Constant(message));
-    builder_.Bind(fine);
+    builder_.SeldomUnless(Condition::NotEqual, pointer, Constant(pointer.type, 0),
+                          [&] { Call<FailWith>(Constant(message)); });
   }
 
  private:
@@ -15018,8 +15040,7 @@ class CallCode {
     const Operand reference = code_.Load(kPointerScalar, {Constant(state.recent.data()), 0, slot});
     code_.Branch(Condition::NotEqual, code_.LoadPart(reference, &Record::shape), Constant(shape), missed);
     code_.Branch(Condition::Equal, code_.LoadPart(reference, &Record::data), pointer, found);
-    code_.Bind(missed);
-    code_.Assign(reference, search());
+    code_.Seldom(missed, [&] { code_.Assign(reference, search()); });
     code_.Bind(found);
     return reference;
   }
@@ -15344,12 +15365,9 @@ class PlaceCode {
       return {Place::Route::StringMember, kPointerScalar, through, member.symbol, &member};
     }
     if (!runsOften_) return InMemory(member, HelpMember<BaseOfMember>(member, through), index);
-    const LabelId found = code_.NewLabel();
     const Operand base = BaseIn(reference, member);
-    code_.Branch(Condition::Equal, code_.LoadPart(reference, &Record::shape), Constant(&ShapeOf(*member.ofClass)),
-                 found);
-    code_.Assign(base, HelpMember<BaseOfMember>(member, through));
-    code_.Bind(found);
+    code_.SeldomUnless(Condition::Equal, code_.LoadPart(reference, &Record::shape), Constant(&ShapeOf(*member.ofClass)),
+                       [&] { code_.Assign(base, HelpMember<BaseOfMember>(member, through)); });
     return InMemory(member, base, index);
   }
 
@@ -15719,11 +15737,11 @@ class BodyCode {
 
   void Prologue() {
     if (reserved_ > 0) {
-      const LabelId fits = code_.NewLabel();
       const Operand top = code_.Binary(Operator::Add, code_.Load(kPointerScalar, RootTop()), RootBytes());
-      code_.Branch(Condition::LessEqual, top, code_.Load(kPointerScalar, {Constant(&code_.state.roots.limit)}), fits);
-      code_.Assign(top, code_.Help<GrowRoots>(Constant(&code_.state), Constant(reserved_)));
-      code_.Bind(fits);
+      const Operand limit = code_.Load(kPointerScalar, {Constant(&code_.state.roots.limit)});
+      code_.SeldomUnless(Condition::LessEqual, top, limit, [&] {
+        code_.Assign(top, code_.Help<GrowRoots>(Constant(&code_.state), Constant(reserved_)));
+      });
       code_.Store(RootTop(), top);
     }
     if (guarded_) {
@@ -15809,16 +15827,16 @@ class BodyCode {
       saved += code_.places.Survey(*statement);
     }
     mayCheckOnce_ = false;
-    const LabelId done = code_.NewLabel();
-    if (saved >= kWorthwhile) {
-      const LabelId general = code_.NewLabel();
-      code_.places.CheckSurveyed(general);
-      if (Statements(first, end)) code_.Jump(done);
-      code_.Bind(general);
-    }
-    code_.places.ForgetSurveyed();
+    const LabelId general = code_.NewLabel();
+    saved >= kWorthwhile ? code_.places.CheckSurveyed(general) : code_.places.ForgetSurveyed();
     const bool goesOn = Statements(first, end);
-    if (goesOn) code_.Bind(done);
+    code_.places.ForgetSurveyed();
+    if (saved >= kWorthwhile) {
+      const LabelId done = code_.NewLabel();
+      if (goesOn) code_.Jump(done);
+      code_.Seldom(general, [&] { Statements(first, end); });
+      if (goesOn) code_.Bind(done);
+    }
     mayCheckOnce_ = true;
     return goesOn;
   }
@@ -20027,7 +20045,8 @@ struct Survey {
     for (const Instruction& instruction : body.code) {
       const OperandRange operands = body.OperandsOf(instruction);
       if (instruction.op == Op::CallHost) {
-        callsC = sharesDepth = true;
+        callsC = true;
+        (instruction.seldom ? lendsDepth : sharesDepth) = true;
         ++hostCalls;
         if (catchesCalls || !instruction.callee->direct) {
           thunkSlots = std::max(thunkSlots, catchesCalls ? 2 * operands.count : operands.count);
@@ -20040,6 +20059,7 @@ struct Survey {
         sharesDepth |= operands[base].IsConstant() &&
                        operands[base].bits + static_cast<Slot>(instruction.offset) == ToSlot(&state.depthLeft);
       } else {
+        hasSeldom |= instruction.seldom;
         callsScripts |= instruction.op == Op::Call;
         callsC |= NeedsHelper(body, instruction);
         indexes |= instruction.op == Op::Switch;
@@ -20055,6 +20075,8 @@ struct Survey {
   bool traps = false;
   bool indexes = false;
   bool sharesDepth = false;  // Something may look at RunState::depthLeft, so while this runs the count is kept there.
+  bool lendsDepth = false;   // A seldom call may, and if nothing else does, it puts the count there itself.
+  bool hasSeldom = false;
   std::uint32_t hostCalls = 0;
   std::uint32_t thunkSlots = 0;
   std::uint32_t stackArguments = 0;
@@ -20066,9 +20088,141 @@ struct Survey {
 
 }  // namespace scriptengine::detail::jit
 
+// ---- jit/load_reuse.h ----
+// Load reuse: a load of what was last stored or loaded becomes a move. That is known only along code with no other
+// way in, and it is given up at a call, round which it would have to be saved.
+
+#include <algorithm>
+#include <cstdint>
+
+namespace scriptengine::detail::jit {
+
+class LoadReuse {
+ public:
+  explicit LoadReuse(Body& body) : body_(body), ways_(body.labelCount, body.code.get_allocator()) {}
+
+  void Run() {
+    for (const Instruction& instruction : body_.code) {
+      if (instruction.op == Op::Jump || instruction.op == Op::Branch) ++ways_[instruction.label].count;
+    }
+    for (const LabelId label : body_.entries) ++ways_[label].count;
+    bool fallsIn = true;
+    for (Instruction& instruction : body_.code) {
+      Visit(instruction, fallsIn);
+      fallsIn = FallsThrough(instruction);
+    }
+  }
+
+ private:
+  // The memory at base + offset holds the value, unless that is empty.
+  struct Fact {
+    Operand base;
+    Operand value;
+    std::int32_t offset = 0;
+    std::uint32_t calls = 0;  // How many stand before it.
+  };
+
+  // The jumps to one label, and what was known at the latest.
+  struct Ways {
+    std::uint32_t count = 0;
+    Fact known;
+  };
+
+  static bool Writes(const Instruction& instruction, const Operand& operand) {
+    return operand.isRegister && operand.Register() == instruction.result;
+  }
+
+  // Narrow values are widened as they are loaded, so they differ from what was stored.
+  static bool IsPlain(const Instruction& access) {
+    return access.operandCount == (access.op == Op::Store ? 2 : 1) && SizeOf(access.type) >= 4;
+  }
+
+  void Visit(Instruction& instruction, bool fallsIn) {
+    Operand* const operands = body_.operands.data() + instruction.firstOperand;
+    if (MakesCall(body_, instruction)) ++calls_;
+    if (instruction.op == Op::Label) {
+      const Ways& ways = ways_[instruction.label];
+      known_ = !fallsIn && ways.count == 1 ? ways.known : Fact();
+    } else if (instruction.op == Op::Jump || instruction.op == Op::Branch) {
+      ways_[instruction.label].known = known_;
+    } else if (instruction.op == Op::Store) {
+      known_ = IsPlain(instruction) ? Fact{operands[1], operands[0], instruction.offset, calls_} : Fact();
+    } else if (instruction.op == Op::Load && IsPlain(instruction)) {
+      if (!IsKnown(instruction, operands[0])) return Learn(instruction, operands[0]);
+      instruction.op = Op::Move;
+      operands[0] = known_.value;
+    }
+    if (Writes(instruction, known_.base) || Writes(instruction, known_.value)) known_ = {};
+  }
+
+  bool IsKnown(const Instruction& load, const Operand& base) const {
+    return known_.calls == calls_ && known_.value.type == load.type && known_.offset == load.offset &&
+           known_.base.isRegister == base.isRegister && known_.base.bits == base.bits;
+  }
+
+  void Learn(const Instruction& load, const Operand& base) {
+    known_ = Writes(load, base) ? Fact() : Fact{base, {load.result, load.type, true}, load.offset, calls_};
+  }
+
+  Body& body_;
+  Vector<Ways> ways_;
+  Fact known_;
+  std::uint32_t calls_ = 0;
+};
+
+inline void ReuseLoads(Body& body) {
+  const auto loads = [](const Instruction& instruction) { return instruction.op == Op::Load; };
+  if (std::any_of(body.code.begin(), body.code.end(), loads)) LoadReuse(body).Run();
+}
+
+}  // namespace scriptengine::detail::jit
+
+// ---- jit/helpers.h ----
+// The C++ functions that machine code calls for what it does not do itself.
+
+#include <cstdint>
+
+namespace scriptengine::detail::jit {
+
+// An instruction for Compute, as one number.
+inline std::uint32_t Recipe(const Instruction& instruction, Scalar operandType) {
+  const auto detail = instruction.op == Op::Binary    ? static_cast<std::uint32_t>(instruction.operation)
+                      : instruction.op == Op::Convert ? static_cast<std::uint32_t>(instruction.type)
+                      : instruction.op == Op::Negate  ? 0
+                                                      : static_cast<std::uint32_t>(instruction.condition);
+  const Scalar type = instruction.op == Op::Binary ? instruction.type : operandType;
+  return static_cast<std::uint32_t>(instruction.op) | static_cast<std::uint32_t>(type) << 8 | detail << 16;
+}
+
+inline Slot Compute(std::uint32_t recipe, Slot left, Slot right) {
+  const auto type = static_cast<Scalar>(recipe >> 8 & 0xFF);
+  switch (static_cast<Op>(recipe & 0xFF)) {
+    case Op::Binary: return Evaluate(static_cast<Operator>(recipe >> 16), type, left, right);
+    case Op::Convert: return Convert(static_cast<Scalar>(recipe >> 16), type, left);
+    case Op::Negate: return Negate(type, left);
+    default: return Evaluate(static_cast<Condition>(recipe >> 16), type, left, right);
+  }
+}
+
+// Makes a host call where exceptions cannot cross machine code. For a variadic function, a slot that holds each
+// argument's type follows the arguments.
+inline Slot CallCatching(const Callee& callee, const Slot* arguments, std::uint32_t count, Runtime& runtime) {
+  Slot result = 0;
+  const auto call = [&] {
+    if (!callee.signature->variadic) return callee.thunk(callee, arguments);
+    Scalar types[kMostSlots] = {};
+    for (std::uint32_t index = 0; index < count; ++index) types[index] = FromSlot<Scalar>(arguments[count + index]);
+    return CallNative(callee.address, *callee.signature, types, arguments, count);
+  };
+  runtime.Guarding([&] { result = call(); });
+  return result;
+}
+
+}  // namespace scriptengine::detail::jit
+
 // ---- jit/allocation.h ----
 // Linear-scan register allocation. Each register of the IR gets one place for its whole span, chosen by what it would
-// cost in moves, where a move inside a loop counts eight times one outside.
+// cost in moves, where a move inside a loop counts eight times one outside, and one in seldom code next to nothing.
 
 #include <algorithm>
 #include <cstdint>
@@ -20121,7 +20275,7 @@ class Allocation {
   using Keys = Vector<std::uint64_t>;
   static std::uint64_t Key(std::uint32_t first, std::uint32_t second) { return std::uint64_t{first} << 32 | second; }
 
-  static constexpr std::uint64_t kMoveCost = 8;
+  static constexpr std::uint64_t kMoveCost = 64;
   static constexpr std::int64_t kDeepestLoop = 6;
 
   void Weigh(const Vector<Loop>& loops) {
@@ -20136,7 +20290,7 @@ class Allocation {
     for (std::uint32_t index = 0; index < Count(body_.code); ++index) {
       const Instruction& instruction = body_.code[index];
       depth += static_cast<std::int64_t>(std::exchange(callCosts_[index], costOfCalls));
-      const std::uint64_t cost = kMoveCost << (3 * std::min(depth, kDeepestLoop));
+      const std::uint64_t cost = (instruction.seldom ? 1 : kMoveCost) << (3 * std::min(depth, kDeepestLoop));
       if (instruction.result != kNoRegister) homes[instruction.result].weight += cost;
       bool readsRegisters = false;
       for (const Operand& operand : body_.OperandsOf(instruction)) {
@@ -20144,16 +20298,10 @@ class Allocation {
         readsRegisters |= operand.isRegister;
       }
       if (!MakesCall(body_, instruction)) continue;
-      costOfCalls += IsSteppedOver(index) ? cost / kMoveCost : cost;
+      costOfCalls += cost;
       if (readsRegisters) HintArguments(instruction);
     }
     callCosts_.back() = costOfCalls;
-  }
-
-  // A lone call that a branch goes round is most often the report of an error.
-  bool IsSteppedOver(std::uint32_t index) const {
-    if (index == 0 || body_.code[index - 1].op != Op::Branch) return false;
-    return body_.code[index + 1].op == Op::Label && body_.code[index + 1].label == body_.code[index - 1].label;
   }
 
   // An argument is best computed in the register that passes it.
@@ -20322,34 +20470,44 @@ class Frame {
     if (survey_.sharesDepth) ExchangeDepth(machine_, direction, state_);
   }
 
-  // Saves or restores the caller-saved registers that live through the call at `index`. Indexes must not go back.
+  // Saves or restores the caller-saved registers that live through the call at `index`. Indexes must not go back,
+  // unless `progress` is set back too.
   SCRIPTENGINE_NOINLINE void ExchangeRoundCall(Direction direction, std::uint32_t index) {
     const Vector<RegisterId>& waiting = allocation_.savedRoundCalls;
-    for (; nextSaved_ < waiting.size() && liveness.spans[waiting[nextSaved_]].start <= ReadTime(index); ++nextSaved_) {
-      const Reg reg = allocation_.homes[waiting[nextSaved_]].reg;
-      held_ |= Only(reg);
-      holders_[reg] = waiting[nextSaved_];
+    auto& [next, held, holders] = progress;
+    for (; next < waiting.size() && liveness.spans[waiting[next]].start <= ReadTime(index); ++next) {
+      const Reg reg = allocation_.homes[waiting[next]].reg;
+      held |= Only(reg);
+      holders[reg] = waiting[next];
     }
-    for (RegSet rest = held_; rest != 0; rest &= rest - 1) {
-      const RegisterId id = holders_[Lowest(rest)];
+    for (RegSet rest = held; rest != 0; rest &= rest - 1) {
+      const RegisterId id = holders[Lowest(rest)];
       const Scalar type = Promoted(body_.registers[id]);
       if (liveness.spans[id].end < WriteTime(index)) {
-        held_ &= ~Only(Lowest(rest));
+        held &= ~Only(Lowest(rest));
       } else if (id != body_.code[index].result) {
         Exchange(machine_, direction, PlaceOf(id, type), SlotAt(allocation_.homes[id].slot, type));
       }
     }
   }
 
+  struct Progress {
+    std::size_t next = 0;
+    RegSet held = 0;
+    RegisterId holders[kRegCount] = {};
+  };
+
   const Liveness liveness;
+  Progress progress;
 
  private:
-  // A routine that calls no other has no use for the depth register.
+  // A routine that calls no other, and need not pass the depth on, has no use for the depth register.
   RegSet Usable() const {
     RegSet usable = Machine::kCallerSaved | Machine::kCalleeSaved;
     if constexpr (Machine::kState != kNoReg) {
       usable &= ~Only(Machine::kState % kRegCount);
-      if (survey_.callsScripts) usable &= ~Only(Machine::kDepth % kRegCount);
+      if (survey_.callsScripts || (survey_.lendsDepth && !survey_.sharesDepth))
+        usable &= ~Only(Machine::kDepth % kRegCount);
     }
     return usable;
   }
@@ -20386,53 +20544,110 @@ class Frame {
   Allocation allocation_;
   std::int32_t slotsEnd_ = 0;
   std::int32_t bytes_ = 0;
-  std::size_t nextSaved_ = 0;
-  RegSet held_ = 0;
-  RegisterId holders_[kRegCount];
 };
 
 }  // namespace scriptengine::detail::jit
 
-// ---- jit/helpers.h ----
-// The C++ functions that machine code calls for what it does not do itself.
+// ---- jit/lowering_base.h ----
+// What every part of the lowering shares: the instruction at hand, the places of its operands, and the paths that
+// fail. Those lie after the last instruction, so that the paths that do not are straight.
 
 #include <cstdint>
+#include <optional>
 
 namespace scriptengine::detail::jit {
 
-// An instruction for Compute, as one number.
-inline std::uint32_t Recipe(const Instruction& instruction, Scalar operandType) {
-  const auto detail = instruction.op == Op::Binary    ? static_cast<std::uint32_t>(instruction.operation)
-                      : instruction.op == Op::Convert ? static_cast<std::uint32_t>(instruction.type)
-                      : instruction.op == Op::Negate  ? 0
-                                                      : static_cast<std::uint32_t>(instruction.condition);
-  const Scalar type = instruction.op == Op::Binary ? instruction.type : operandType;
-  return static_cast<std::uint32_t>(instruction.op) | static_cast<std::uint32_t>(type) << 8 | detail << 16;
-}
+struct LoweringOptions {
+  const Stubs& stubs;
+  Caller caller;
+  bool catchesCalls;
+};
 
-inline Slot Compute(std::uint32_t recipe, Slot left, Slot right) {
-  const auto type = static_cast<Scalar>(recipe >> 8 & 0xFF);
-  switch (static_cast<Op>(recipe & 0xFF)) {
-    case Op::Binary: return Evaluate(static_cast<Operator>(recipe >> 16), type, left, right);
-    case Op::Convert: return Convert(static_cast<Scalar>(recipe >> 16), type, left);
-    case Op::Negate: return Negate(type, left);
-    default: return Evaluate(static_cast<Condition>(recipe >> 16), type, left, right);
-  }
-}
+class LoweringBase {
+ public:
+  // The machine is fresh, so that the body's labels are its first.
+  LoweringBase(Machine& machine, const Body& body, Translation& translation, const LoweringOptions& options)
+      : machine_(machine),
+        body_(body),
+        translation_(translation),
+        options_(options),
+        runtime_(translation.routine->program->runtime),
+        state_(runtime_.state),
+        survey_(body, state_, options.catchesCalls),
+        frame_(machine, body, survey_, state_, options.caller),
+        exits_(body.code.get_allocator()),
+        start_(machine.NewLabel(body.labelCount + 1) + body.labelCount) {}
 
-// Makes a host call where exceptions cannot cross machine code. For a variadic function, a slot that holds each
-// argument's type follows the arguments.
-inline Slot CallCatching(const Callee& callee, const Slot* arguments, std::uint32_t count, Runtime& runtime) {
-  Slot result = 0;
-  const auto call = [&] {
-    if (!callee.signature->variadic) return callee.thunk(callee, arguments);
-    Scalar types[kMostSlots] = {};
-    for (std::uint32_t index = 0; index < count; ++index) types[index] = FromSlot<Scalar>(arguments[count + index]);
-    return CallNative(callee.address, *callee.signature, types, arguments, count);
+ protected:
+  // A path that ends the run.
+  struct Exit {
+    LabelId label;
+    std::uint32_t instruction;
+    std::optional<Trap> trap;
   };
-  runtime.Guarding([&] { result = call(); });
-  return result;
-}
+
+  Place In(const Instruction& instruction, std::uint32_t index) const {
+    return frame_.PlaceOf(body_.OperandsOf(instruction)[index]);
+  }
+
+  static Place Result(Scalar type) { return InRegister(type, Machine::kResult); }
+  const Instruction& Next(std::uint32_t ahead = 1) const { return body_.code[index_ + ahead]; }
+  Place StackLimit() const { return InMemory(kPointerScalar, &state_.stackLimit); }
+  Place Budget() const { return InMemory(Scalar::I64, &state_.budgetLeft); }
+
+  // Whether the result is read only as the first operand of the next instruction, which is an `op`.
+  bool FeedsOnlyNext(const Instruction& instruction, Op op) const {
+    if (instruction.result == kNoRegister || Next().op != op || Next().operandCount == 0) return false;
+    const Operand& operand = body_.OperandsOf(Next())[0];
+    return operand.isRegister && operand.Register() == instruction.result &&
+           frame_.liveness.spans[instruction.result].reads == 1;
+  }
+
+  void Widen(const Place& to, const Place& from) {
+    IsFloat(from.type) || SizeOf(from.type) == 8 ? machine_.Move(to, from) : machine_.Extend(to, from);
+  }
+
+  Place InSomeRegister(const Place& value, Reg scratch) {
+    if (value.IsRegister()) return value;
+    machine_.Move(InRegister(value.type, scratch), value);
+    return InRegister(value.type, scratch);
+  }
+
+  void MarkSite(std::optional<Trap> trap = {}) { translation_.sites.push_back({machine_.Offset(), position_, trap}); }
+
+  SCRIPTENGINE_NOINLINE void Fail(std::optional<Trap> trap) {
+    machine_.Call(Immediate(options_.stubs.fail));
+    MarkSite(trap);
+  }
+
+  SCRIPTENGINE_NOINLINE LabelId ExitFor(std::optional<Trap> trap) {
+    exits_.push_back({machine_.NewLabel(), index_, trap});
+    return exits_.back().label;
+  }
+
+  void WriteExit(const Exit& exit) {
+    const Instruction& instruction = body_.code[exit.instruction];
+    machine_.Bind(exit.label);
+    for (std::uint32_t index = 0; index < 2 && exit.trap == Trap::IndexOutOfRange; ++index) {
+      machine_.Move(InMemory(Scalar::I32, &state_.arguments[index]), In(instruction, index));
+    }
+    position_ = instruction.position;
+    Fail(exit.trap);
+  }
+
+  Machine& machine_;
+  const Body& body_;
+  Translation& translation_;
+  const LoweringOptions& options_;
+  Runtime& runtime_;
+  RunState& state_;
+  const Survey survey_;
+  Frame frame_;
+  Vector<Exit> exits_;
+  const LabelId start_;
+  std::uint32_t index_ = 0;
+  Position position_ = kNowhere;
+};
 
 }  // namespace scriptengine::detail::jit
 
@@ -20468,26 +20683,14 @@ inline Vector<Label> SurveyLabels(const Body& body, const Liveness& liveness) {
   return labels;
 }
 
-// A short innermost loop that makes no call. `head` is the index of its label.
+// A short innermost loop that calls no routine and has no seldom code. `head` is the index of its label.
 inline bool IsWorthUnrolling(const Body& body, const Vector<Label>& labels, std::uint32_t head) {
   constexpr std::uint32_t kLongest = 16;
   const std::uint32_t foot = labels[body.code[head].label].foot;
-  if (foot - head > kLongest || !body.code[foot].polls) return false;
+  if (foot - head > kLongest || !body.code[foot].polls || body.code[head].seldom) return false;
   return std::none_of(&body.code[head] + 1, &body.code[foot] + 1, [&](const Instruction& inner) {
-    return MakesCall(body, inner) || (inner.op == Op::Label && labels[inner.label].foot != 0);
+    return inner.op == Op::Call || inner.seldom || (inner.op == Op::Label && labels[inner.label].foot != 0);
   });
-}
-
-// Store forwarding: a load of what the instruction before has stored need not wait for memory.
-inline bool ReadsJustStored(const Body& body, std::uint32_t index) {
-  const Instruction& load = body.code[index];
-  if (index == 0 || load.operandCount != 1 || SizeOf(load.type) < 4) return false;
-  const Instruction& store = body.code[index - 1];
-  if (store.op != Op::Store || store.operandCount != 2) return false;
-  const Operand& written = body.OperandsOf(store)[1];
-  const Operand& read = body.OperandsOf(load)[0];
-  return store.type == load.type && store.offset == load.offset && written.isRegister == read.isRegister &&
-         written.bits == read.bits;
 }
 
 // Depth merging: calls with only arithmetic between them count the call depth down once.
@@ -20499,350 +20702,20 @@ inline bool CallFollows(const Body& body, std::uint32_t index) {
 
 }  // namespace scriptengine::detail::jit
 
-// ---- jit/lowering.h ----
-// Turns a body into machine code, in one pass and for any processor. The paths that fail lie after the last
-// instruction, so that the paths that do not are straight.
+// ---- jit/call_lowering.h ----
+// Lowers returns, and calls of the host, of helpers and of other routines.
 
-#include <algorithm>
+#include <cstddef>
 #include <cstdint>
-#include <optional>
+#include <utility>
 
 namespace scriptengine::detail::jit {
 
-struct LoweringOptions {
-  const Stubs& stubs;
-  Caller caller;
-  bool catchesCalls;
-};
-
-class Lowering {
+class CallLowering : public LoweringBase {
  public:
-  // The machine is fresh, so that the body's labels are its first.
-  Lowering(Machine& machine, const Body& body, Translation& translation, const LoweringOptions& options)
-      : machine_(machine),
-        body_(body),
-        translation_(translation),
-        options_(options),
-        runtime_(translation.routine->program->runtime),
-        state_(runtime_.state),
-        survey_(body, state_, options.catchesCalls),
-        frame_(machine, body, survey_, state_, options.caller),
-        exits_(body.code.get_allocator()),
-        labels_(SurveyLabels(body, frame_.liveness)),
-        start_(machine.NewLabel(body.labelCount + 1) + body.labelCount) {}
+  using LoweringBase::LoweringBase;
 
-  // Leaves offsets in the switch table.
-  void Run() {
-    translation_.isLeaf = survey_.IsLeaf() && !frame_.ChecksStack();
-    translation_.sites.clear();
-    translation_.sites.reserve(survey_.hostCalls);
-    machine_.ExpectCalls(survey_.hostCalls);
-    translation_.switchTable.resize(body_.entries.size());
-    machine_.Bind(start_);
-    position_ = body_.code[0].position;
-    ReturnEarly();
-    frame_.Open(frame_.ChecksStack() ? ExitFor(Trap::StackLimit) : 0);
-    for (; index_ < body_.code.size(); ++index_) Lower(body_.code[index_]);
-    for (const Exit& exit : exits_) WriteExit(exit);
-    for (std::size_t entry = 0; entry < body_.entries.size(); ++entry) {
-      translation_.switchTable[entry] = machine_.OffsetOf(body_.entries[entry]);
-    }
-  }
-
- private:
-  static constexpr std::uint32_t kUnrolledRounds = 4;
-
-  // A path that ends the run.
-  struct Exit {
-    LabelId label;
-    std::uint32_t instruction;
-    std::optional<Trap> trap;
-  };
-
-  struct UnrolledLoop {
-    const Instruction* foot = nullptr;
-    LabelId after = 0;
-    std::uint32_t round = 0;
-  };
-
-  // A comparison, and whether it is to hold or not.
-  struct Test {
-    const Instruction& comparison;
-    bool holds;
-  };
-
-  Place In(const Instruction& instruction, std::uint32_t index) const {
-    return frame_.PlaceOf(body_.OperandsOf(instruction)[index]);
-  }
-  static Place Result(Scalar type) { return InRegister(type, Machine::kResult); }
-  const Instruction& Next(std::uint32_t ahead = 1) const { return body_.code[index_ + ahead]; }
-  bool LabelFollows(LabelId label, std::uint32_t ahead) const {
-    return index_ + ahead < body_.code.size() && Next(ahead).op == Op::Label && Next(ahead).label == label;
-  }
-
-  // Whether the result is read only as the first operand of the next instruction, which is an `op`.
-  bool FeedsOnlyNext(const Instruction& instruction, Op op) const {
-    if (instruction.result == kNoRegister || Next().op != op || Next().operandCount == 0) return false;
-    const Operand& operand = body_.OperandsOf(Next())[0];
-    return operand.isRegister && operand.Register() == instruction.result &&
-           frame_.liveness.spans[instruction.result].reads == 1;
-  }
-
-  LabelId TargetOf(LabelId label) const { return labels_[labels_[label].onward].target; }
-
-  void Lower(const Instruction& instruction) {
-    if (machine_.GetAssembler().IsListing()) ListSource(instruction.position);
-    position_ = instruction.position;
-    if (instruction.op != Op::CallHost && instruction.op != Op::Store && instruction.op != Op::Load)
-      machine_.SettleStack();
-    Place to = frame_.PlaceOf(instruction.result, instruction.type);
-    // Result forwarding: a value that is only returned is computed where the caller wants it.
-    const bool forwards = to && !IsFloat(to.type) && !IsPair(to.type) && FeedsOnlyNext(instruction, Op::Return);
-    if (forwards) to = Result(to.type);
-    switch (instruction.op) {
-      case Op::Label: return Bind(labels_[instruction.label]);
-      case Op::Compare:
-        if (FuseWithBranch(instruction)) return;
-        [[fallthrough]];
-      case Op::Move:
-      case Op::Binary:
-      case Op::Negate:
-      case Op::Convert:
-      case Op::Load:
-        if (MayDivideByZero(body_, instruction) && !CheckDivisor(In(instruction, 1))) break;
-        if (to) Produce(instruction, to);
-        break;
-      case Op::Store: return machine_.Move(MemoryOf(instruction, 1), In(instruction, 0));
-      case Op::CheckIndex:
-        return machine_.Branch(Condition::Less, false, In(instruction, 0).As(Scalar::U32), In(instruction, 1),
-                               ExitFor(Trap::IndexOutOfRange));
-      case Op::Jump: return Jump(instruction);
-      case Op::Branch: return Branch({instruction, true}, instruction);
-      case Op::Switch: return Switch(In(instruction, 0));
-      case Op::CallHost: CallHost(instruction, to); break;
-      case Op::Call: Call(instruction, to); break;
-      case Op::Return: return Return(instruction.operandCount > 0 ? In(instruction, 0) : Place());
-    }
-    if (!forwards) return;
-    ++index_;
-    Return(to);
-  }
-
-  void Bind(const Label& label) {
-    if (label.foot != 0) machine_.AlignLoop();
-    machine_.Bind(label.target);
-    // A budget must count every round.
-    if (label.foot != 0 && runtime_.options.budget == 0 && IsWorthUnrolling(body_, labels_, index_)) Unroll(label.foot);
-  }
-
-  // Unrolling: several rounds in a row share one poll and one taken jump.
-  SCRIPTENGINE_NOINLINE void Unroll(std::uint32_t foot) {
-    const std::uint32_t first = index_ + 1;
-    for (unrolled_ = {&body_.code[foot], machine_.NewLabel()}; unrolled_.round < kUnrolledRounds; ++unrolled_.round) {
-      for (const Instruction* inner = &body_.code[first]; inner != unrolled_.foot; ++inner) {
-        if (inner->op == Op::Label) labels_[inner->label].target = IsLastRound() ? inner->label : machine_.NewLabel();
-      }
-      for (index_ = first; index_ <= foot; ++index_) Lower(body_.code[index_]);
-    }
-    index_ = foot;
-    machine_.Bind(unrolled_.after);
-  }
-
-  bool IsLastRound() const { return unrolled_.round + 1 == kUnrolledRounds; }
-
-  // It is the first round that polls, so an interrupt from before the loop is met where the interpreter meets it.
-  void EndRound(const Test* repeats) {
-    const LabelId head = unrolled_.foot->label;
-    if (IsLastRound()) return repeats ? JumpIf(*repeats, head) : machine_.Jump(head);
-    if (repeats) JumpIf({repeats->comparison, !repeats->holds}, unrolled_.after);
-    if (unrolled_.round == 0) machine_.JumpOnStack(true, StackLimit(), ExitFor(Trap::StackLimit));
-  }
-
-  void Produce(const Instruction& instruction, const Place& to) {
-    if (NeedsHelper(body_, instruction)) return CallHelper(instruction, to);
-    if (instruction.op == Op::Load) {
-      return ReadsJustStored(body_, index_) ? machine_.Move(to, In((&instruction)[-1], 0))
-                                            : Load(to, MemoryOf(instruction, 0));
-    }
-    const Place first = In(instruction, 0);
-    switch (instruction.op) {
-      case Op::Binary: return Binary(instruction.operation, to, first.As(to.type), In(instruction, 1).As(to.type));
-      case Op::Negate: return machine_.Negate(to, first);
-      case Op::Compare: return machine_.Compare(instruction.condition, to, first, In(instruction, 1));
-      case Op::Convert:
-        if (IsFloat(to.type)) return machine_.ConvertToFloat(to, first);
-        return Widen(to, SizeOf(instruction.type) < SizeOf(first.type) ? first.As(instruction.type) : first);
-      default: return machine_.Move(to, first);
-    }
-  }
-
-  void Widen(const Place& to, const Place& from) {
-    IsFloat(from.type) || SizeOf(from.type) == 8 ? machine_.Move(to, from) : machine_.Extend(to, from);
-  }
-
-  // Unsigned division by a power of two is a shift or a mask.
-  void Binary(Operator operation, const Place& to, const Place& left, Place right) {
-    const bool divides = operation == Operator::Divide || operation == Operator::Modulo;
-    if (divides && !IsFloat(to.type) && !IsSigned(to.type) && right.IsConstant()) {
-      const Slot divisor = Extended(to.type, right.bits);
-      if (IsPowerOfTwo(divisor)) {
-        right.bits = operation == Operator::Divide ? Lowest(divisor) : divisor - 1;
-        operation = operation == Operator::Divide ? Operator::ShiftRight : Operator::And;
-      }
-    }
-    machine_.Binary(operation, to, left, right);
-  }
-
-  // False if the divisor is the constant 0.
-  bool CheckDivisor(const Place& divisor) {
-    const LabelId exit = ExitFor(Trap::DivisionByZero);
-    if (divisor.IsConstant()) return machine_.Jump(exit), false;
-    Place tested = divisor;
-    if (IsPair(divisor.type)) {
-      tested = InRegister(Scalar::U32, Machine::kScratch);
-      machine_.Binary(Operator::Or, tested, divisor.As(Scalar::U32),
-                      InMemory(Scalar::U32, divisor.reg, divisor.Signed() + 4));
-    }
-    machine_.Branch(Condition::Equal, true, tested, Immediate(tested.type, 0), exit);
-    return true;
-  }
-
-  Place InSomeRegister(const Place& value, Reg scratch) {
-    if (value.IsRegister()) return value;
-    machine_.Move(InRegister(value.type, scratch), value);
-    return InRegister(value.type, scratch);
-  }
-
-  // The memory that a Load or Store names from that operand on.
-  Place MemoryOf(const Instruction& instruction, std::uint32_t first) {
-    const Place base = In(instruction, first);
-    Place memory = InMemory(instruction.type, kNoReg, instruction.offset);
-    if (base.IsConstant()) {
-      memory.bits += base.bits;
-    } else {
-      memory.reg = InSomeRegister(base, Machine::kBaseScratch).reg;
-    }
-    if (instruction.operandCount == first + 1) return memory;
-    memory.index = InSomeRegister(In(instruction, first + 1), Machine::kIndexScratch).reg;
-    if (!IsPair(memory.type)) return memory;
-    // The halves of a pair are reached apart, and an index would then be scaled by the size of a half.
-    const Place address = InRegister(kPointerScalar, Machine::kBaseScratch);
-    machine_.Move(address, {memory.bits, Place::Kind::Address, memory.type, memory.reg, memory.index});
-    return InMemory(memory.type, address.reg, 0);
-  }
-
-  void Load(const Place& to, const Place& memory) {
-    if (memory.type != Scalar::Bool) return Widen(to, memory);
-    const Place byte = InRegister(Scalar::U32, Machine::kScratch);
-    machine_.Extend(byte, memory);
-    machine_.Compare(Condition::NotEqual, to, byte, Immediate(0));
-  }
-
-  // Early return: if the body opens by testing its arguments and returning one or a constant, as the base case of
-  // a recursion does, that comes before the frame is made.
-  void ReturnEarly() {
-    const Instruction& branch = body_.code[0];
-    if (options_.caller != Caller::Script || branch.op != Op::Branch || NeedsHelper(body_, branch)) return;
-    if (Next().op != Op::Return || !LabelFollows(branch.label, 2)) return;
-    const auto arrival = [&](const Instruction& instruction, std::uint32_t index) {
-      const Operand& operand = body_.OperandsOf(instruction)[index];
-      return operand.isRegister ? ScriptArgumentPlace(Promoted(operand.type), operand.Register(), state_)
-                                : frame_.PlaceOf(operand);
-    };
-    if (IsFloat(branch.type)) return;
-    const LabelId rest = machine_.NewLabel();
-    machine_.Branch(branch.condition, true, arrival(branch, 0), arrival(branch, 1), rest);
-    if (Next().operandCount > 0) machine_.Move(Result(Promoted(Next().type)), arrival(Next(), 0));
-    machine_.Return();
-    machine_.Bind(rest);
-    index_ = 2;
-  }
-
-  // Compare-and-branch fusion: a comparison that only decides a branch makes no 0 or 1.
-  bool FuseWithBranch(const Instruction& comparison) {
-    if (!FeedsOnlyNext(comparison, Op::Branch) || NeedsHelper(body_, comparison)) return false;
-    const Instruction& branch = Next();
-    const Operand& other = body_.OperandsOf(branch)[1];
-    if (branch.condition > Condition::NotEqual || !other.IsConstant() || other.bits != 0) return false;
-    ++index_;
-    position_ = branch.position;
-    Branch({comparison, branch.condition == Condition::NotEqual}, branch);
-    return true;
-  }
-
-  void JumpIf(const Test& test, LabelId label) {
-    const Instruction& comparison = test.comparison;
-    if (!NeedsHelper(body_, comparison)) {
-      return machine_.Branch(comparison.condition, test.holds, In(comparison, 0), In(comparison, 1), label);
-    }
-    CallHelper(comparison, Result(Scalar::I32));
-    machine_.SettleStack();
-    machine_.Branch(Condition::NotEqual, test.holds, Result(Scalar::I32), Immediate(0), label);
-  }
-
-  void Branch(const Test& test, const Instruction& branch) {
-    if (&branch == unrolled_.foot) {
-      EndRound(&test);
-    } else if (branch.polls) {
-      const LabelId past = machine_.NewLabel();
-      JumpIf({test.comparison, !test.holds}, past);
-      Jump(branch);
-      machine_.Bind(past);
-    } else if (Next().op == Op::Jump && !Next().polls && LabelFollows(branch.label, 2)) {
-      // Branch inversion: one jump instead of a branch round a jump.
-      JumpIf({test.comparison, !test.holds}, TargetOf(Next().label));
-      ++index_;
-    } else if (!LabelFollows(branch.label, 2) || !MoveUnless(test, Next())) {
-      JumpIf(test, TargetOf(branch.label));
-    }
-  }
-
-  // Conditional move: a cheap assignment that a branch would step over is always computed, and kept or not.
-  bool MoveUnless(const Test& test, const Instruction& assignment) {
-    const auto isCheap = [](Operator operation) {
-      return operation <= Operator::Subtract || (operation >= Operator::And && operation <= Operator::Xor);
-    };
-    if (assignment.op != Op::Move && (assignment.op != Op::Binary || !isCheap(assignment.operation))) return false;
-    const Place to = frame_.PlaceOf(assignment.result, assignment.type);
-    const Place left = In(test.comparison, 0);
-    if (!to.IsRegister() || IsFloat(to.type) || IsFloat(left.type) || IsPair(left.type)) return false;
-    const Place value = InRegister(to.type, Machine::kBaseScratch);
-    Produce(assignment, value);
-    machine_.MoveIf(test.comparison.condition, !test.holds, left, In(test.comparison, 1), to, value);
-    ++index_;
-    return true;
-  }
-
-  Place StackLimit() const { return InMemory(kPointerScalar, &state_.stackLimit); }
-  Place Budget() const { return InMemory(Scalar::I64, &state_.budgetLeft); }
-
-  // A poll is folded into its jump: the loop's one taken branch is the test that passes.
-  void Jump(const Instruction& jump) {
-    if (&jump == unrolled_.foot) return EndRound(nullptr);
-    if (!jump.polls) return LabelFollows(jump.label, 1) ? void() : JumpOrReturn(jump.label);
-    if (runtime_.options.budget == 0) {
-      machine_.JumpOnStack(false, StackLimit(), jump.label);
-      return Fail(Trap::StackLimit);
-    }
-    machine_.JumpOnStack(true, StackLimit(), ExitFor(Trap::StackLimit));
-    machine_.CountDown(Budget(), false, jump.label);
-    Fail(Trap::Budget);
-  }
-
-  // A jump to the return of a constant, or of nothing, is that return.
-  void JumpOrReturn(LabelId label) {
-    const Instruction* returns = labels_[label].returns;
-    if (!returns || (returns->operandCount > 0 && !In(*returns, 0).IsConstant())) return machine_.Jump(TargetOf(label));
-    Return(returns->operandCount > 0 ? In(*returns, 0) : Place());
-  }
-
-  void Switch(const Place& entry) {
-    if (body_.entries.size() == 1) return LabelFollows(body_.entries[0], 1) ? void() : machine_.Jump(body_.entries[0]);
-    Place cell = InMemory(kPointerScalar, translation_.switchTable.data());
-    cell.index = InSomeRegister(entry.As(Scalar::U32), Machine::kIndexScratch).reg;
-    machine_.JumpTo(InSomeRegister(cell, Machine::kScratch).reg);
-  }
-
+ protected:
   void CallHelper(const Instruction& instruction, const Place& to) {
     frame_.ExchangeRoundCall(Direction::Save, index_);
     ArgumentList arguments;
@@ -20857,6 +20730,7 @@ class Lowering {
   void CallHost(const Instruction& call, const Place& to) {
     const Callee& callee = *call.callee;
     const bool direct = callee.direct && !options_.catchesCalls;
+    if (!survey_.sharesDepth) ExchangeDepth(machine_, Direction::Save, state_);
     frame_.ExchangeRoundCall(Direction::Save, index_);
     direct ? CallDirectly(call) : CallThroughSlots(call);
     MarkSite();
@@ -20872,6 +20746,44 @@ class Lowering {
     machine_.Branch(Condition::NotEqual, true, InMemory(Scalar::U8, &state_.failed), Immediate(0), ExitFor({}));
   }
 
+  void Call(const Instruction& call, const Place& to) {
+    const Place depth =
+        Machine::kDepth == kNoReg ? InMemory(Scalar::I32, &state_.depthLeft) : InRegister(Scalar::I32, Machine::kDepth);
+    machine_.JumpOnStack(true, StackLimit(), ExitFor(Trap::StackLimit));
+    if (runtime_.options.budget != 0) machine_.CountDown(Budget(), true, ExitFor(Trap::Budget));
+    if (!std::exchange(holdsDepth_, false)) {
+      frame_.ShareDepth(Direction::Restore);
+      machine_.CountDown(depth, true, ExitFor(Trap::CallDepth));
+    }
+    frame_.ExchangeRoundCall(Direction::Save, index_);
+    ParallelMove moves(machine_);
+    for (std::uint32_t index = 0; index < call.operandCount; ++index) {
+      const Place value = In(call, index);
+      moves.Add(ScriptArgumentPlace(value.type, index, state_), value);
+    }
+    moves.Finish();
+    CallRoutine(*call.routine);
+    MarkSite();
+    if (to) machine_.Move(to, Result(to.type));
+    holdsDepth_ = !survey_.sharesDepth && CallFollows(body_, index_);
+    if (!holdsDepth_) {
+      machine_.Binary(Operator::Add, depth, depth, Immediate(1));
+      frame_.ShareDepth(Direction::Save);
+    }
+    RestoreAfterCall(to);
+  }
+
+  void Return(const Place& value) {
+    if (options_.caller == Caller::C && IsFloat(value.type)) {
+      machine_.GiveFloatResult(value);
+    } else if (value) {
+      machine_.Move(Result(value.type), value);
+    }
+    frame_.Close();
+    machine_.Return();
+  }
+
+ private:
   // Constant arguments: none can be in another's way, so each goes straight to its place.
   bool CallWithConstants(const Callee& callee, OperandRange operands) {
     if (Machine::kPushesArguments || callee.signature->variadic || callee.closure) return false;
@@ -20914,33 +20826,6 @@ class Lowering {
     arguments.Call(machine_, options_.catchesCalls ? CodeOf(CallCatching) : CodeOf(call.callee->thunk));
   }
 
-  void Call(const Instruction& call, const Place& to) {
-    const Place depth =
-        Machine::kDepth == kNoReg ? InMemory(Scalar::I32, &state_.depthLeft) : InRegister(Scalar::I32, Machine::kDepth);
-    machine_.JumpOnStack(true, StackLimit(), ExitFor(Trap::StackLimit));
-    if (runtime_.options.budget != 0) machine_.CountDown(Budget(), true, ExitFor(Trap::Budget));
-    if (!std::exchange(holdsDepth_, false)) {
-      frame_.ShareDepth(Direction::Restore);
-      machine_.CountDown(depth, true, ExitFor(Trap::CallDepth));
-    }
-    frame_.ExchangeRoundCall(Direction::Save, index_);
-    ParallelMove moves(machine_);
-    for (std::uint32_t index = 0; index < call.operandCount; ++index) {
-      const Place value = In(call, index);
-      moves.Add(ScriptArgumentPlace(value.type, index, state_), value);
-    }
-    moves.Finish();
-    CallRoutine(*call.routine);
-    MarkSite();
-    if (to) machine_.Move(to, Result(to.type));
-    holdsDepth_ = !survey_.sharesDepth && CallFollows(body_, index_);
-    if (!holdsDepth_) {
-      machine_.Binary(Operator::Add, depth, depth, Immediate(1));
-      frame_.ShareDepth(Direction::Save);
-    }
-    RestoreAfterCall(to);
-  }
-
   // Direct calls: only a routine that has no code yet is reached through its cell.
   void CallRoutine(Routine& routine) {
     if (&routine == translation_.routine) return machine_.Call(start_);
@@ -20957,36 +20842,370 @@ class Lowering {
     }
   }
 
-  void Return(const Place& value) {
-    if (options_.caller == Caller::C && IsFloat(value.type)) {
-      machine_.GiveFloatResult(value);
-    } else if (value) {
-      machine_.Move(Result(value.type), value);
+  bool holdsDepth_ = false;  // The call before has left the depth counted down.
+};
+
+}  // namespace scriptengine::detail::jit
+
+// ---- jit/value_lowering.h ----
+// Lowers arithmetic, conversions and loads.
+
+#include <cstdint>
+
+namespace scriptengine::detail::jit {
+
+class ValueLowering : public CallLowering {
+ public:
+  using CallLowering::CallLowering;
+
+ protected:
+  void Produce(const Instruction& instruction, const Place& to) {
+    if (NeedsHelper(body_, instruction)) return CallHelper(instruction, to);
+    if (instruction.op == Op::Load) return Load(to, MemoryOf(instruction, 0));
+    const Place first = In(instruction, 0);
+    switch (instruction.op) {
+      case Op::Binary: return Binary(instruction.operation, to, first.As(to.type), In(instruction, 1).As(to.type));
+      case Op::Negate: return machine_.Negate(to, first);
+      case Op::Compare: return machine_.Compare(instruction.condition, to, first, In(instruction, 1));
+      case Op::Convert:
+        if (IsFloat(to.type)) return machine_.ConvertToFloat(to, first);
+        return Widen(to, SizeOf(instruction.type) < SizeOf(first.type) ? first.As(instruction.type) : first);
+      default: return machine_.Move(to, first);
     }
-    frame_.Close();
+  }
+
+  // False if the divisor is the constant 0.
+  bool CheckDivisor(const Place& divisor) {
+    const LabelId exit = ExitFor(Trap::DivisionByZero);
+    if (divisor.IsConstant()) return machine_.Jump(exit), false;
+    Place tested = divisor;
+    if (IsPair(divisor.type)) {
+      tested = InRegister(Scalar::U32, Machine::kScratch);
+      machine_.Binary(Operator::Or, tested, divisor.As(Scalar::U32),
+                      InMemory(Scalar::U32, divisor.reg, divisor.Signed() + 4));
+    }
+    machine_.Branch(Condition::Equal, true, tested, Immediate(tested.type, 0), exit);
+    return true;
+  }
+
+  // The memory that a Load or Store names from that operand on.
+  Place MemoryOf(const Instruction& instruction, std::uint32_t first) {
+    const Place base = In(instruction, first);
+    Place memory = InMemory(instruction.type, kNoReg, instruction.offset);
+    if (base.IsConstant()) {
+      memory.bits += base.bits;
+    } else {
+      memory.reg = InSomeRegister(base, Machine::kBaseScratch).reg;
+    }
+    if (instruction.operandCount == first + 1) return memory;
+    memory.index = InSomeRegister(In(instruction, first + 1), Machine::kIndexScratch).reg;
+    if (!IsPair(memory.type)) return memory;
+    // The halves of a pair are reached apart, and an index would then be scaled by the size of a half.
+    const Place address = InRegister(kPointerScalar, Machine::kBaseScratch);
+    machine_.Move(address, {memory.bits, Place::Kind::Address, memory.type, memory.reg, memory.index});
+    return InMemory(memory.type, address.reg, 0);
+  }
+
+ private:
+  // Unsigned division by a power of two is a shift or a mask.
+  void Binary(Operator operation, const Place& to, const Place& left, Place right) {
+    const bool divides = operation == Operator::Divide || operation == Operator::Modulo;
+    if (divides && !IsFloat(to.type) && !IsSigned(to.type) && right.IsConstant()) {
+      const Slot divisor = Extended(to.type, right.bits);
+      if (IsPowerOfTwo(divisor)) {
+        right.bits = operation == Operator::Divide ? Lowest(divisor) : divisor - 1;
+        operation = operation == Operator::Divide ? Operator::ShiftRight : Operator::And;
+      }
+    }
+    machine_.Binary(operation, to, left, right);
+  }
+
+  void Load(const Place& to, const Place& memory) {
+    if (memory.type != Scalar::Bool) return Widen(to, memory);
+    const Place byte = InRegister(Scalar::U32, Machine::kScratch);
+    machine_.Extend(byte, memory);
+    machine_.Compare(Condition::NotEqual, to, byte, Immediate(0));
+  }
+};
+
+}  // namespace scriptengine::detail::jit
+
+// ---- jit/branch_lowering.h ----
+// Lowers jumps, branches and polls, taking the fewest jumps that the order of the code allows.
+
+#include <cstdint>
+
+namespace scriptengine::detail::jit {
+
+class BranchLowering : public ValueLowering {
+ public:
+  using ValueLowering::ValueLowering;
+
+ protected:
+  static constexpr std::uint32_t kUnrolledRounds = 4;
+
+  struct UnrolledLoop {
+    const Instruction* foot = nullptr;
+    LabelId after = 0;
+    bool calls = false;
+    std::uint32_t round = 0;
+  };
+
+  // A comparison, and whether it is to hold or not.
+  struct Test {
+    const Instruction& comparison;
+    bool holds;
+  };
+
+  // Seldom code last: the body is written in two parts. This gives the first instruction from there on in this one.
+  std::uint32_t InThisPart(std::uint32_t index) const {
+    while (index < body_.code.size() && body_.code[index].seldom != writesSeldom_) ++index;
+    return index;
+  }
+
+  void StepOverOtherPart(LabelId start) {
+    if (index_ == 0 || FallsThrough(body_.code[index_ - 1])) machine_.Jump(start);
+    index_ = InThisPart(index_) - 1;
+  }
+
+  bool IsLastRound() const { return unrolled_.round + 1 == kUnrolledRounds; }
+
+  // Early return: if the body opens by testing its arguments and returning one or a constant, as the base case of
+  // a recursion does, that comes before the frame is made.
+  void ReturnEarly() {
+    const Instruction& branch = body_.code[0];
+    if (options_.caller != Caller::Script || branch.op != Op::Branch || NeedsHelper(body_, branch)) return;
+    if (Next().op != Op::Return || !IsLabelAt(branch.label, 2) || Next(2).seldom) return;
+    const auto arrival = [&](const Instruction& instruction, std::uint32_t index) {
+      const Operand& operand = body_.OperandsOf(instruction)[index];
+      return operand.isRegister ? ScriptArgumentPlace(Promoted(operand.type), operand.Register(), state_)
+                                : frame_.PlaceOf(operand);
+    };
+    if (IsFloat(branch.type)) return;
+    const LabelId rest = machine_.NewLabel();
+    machine_.Branch(branch.condition, true, arrival(branch, 0), arrival(branch, 1), rest);
+    if (Next().operandCount > 0) machine_.Move(Result(Promoted(Next().type)), arrival(Next(), 0));
     machine_.Return();
+    machine_.Bind(rest);
+    index_ = 2;
   }
 
-  void MarkSite(std::optional<Trap> trap = {}) { translation_.sites.push_back({machine_.Offset(), position_, trap}); }
-
-  SCRIPTENGINE_NOINLINE void Fail(std::optional<Trap> trap) {
-    machine_.Call(Immediate(options_.stubs.fail));
-    MarkSite(trap);
+  // Compare-and-branch fusion: a comparison that only decides a branch makes no 0 or 1.
+  bool FuseWithBranch(const Instruction& comparison) {
+    if (!FeedsOnlyNext(comparison, Op::Branch) || NeedsHelper(body_, comparison)) return false;
+    const Instruction& branch = Next();
+    const Operand& other = body_.OperandsOf(branch)[1];
+    if (branch.condition > Condition::NotEqual || !other.IsConstant() || other.bits != 0) return false;
+    ++index_;
+    position_ = branch.position;
+    Branch({comparison, branch.condition == Condition::NotEqual}, branch);
+    return true;
   }
 
-  SCRIPTENGINE_NOINLINE LabelId ExitFor(std::optional<Trap> trap) {
-    exits_.push_back({machine_.NewLabel(), index_, trap});
-    return exits_.back().label;
-  }
-
-  void WriteExit(const Exit& exit) {
-    const Instruction& instruction = body_.code[exit.instruction];
-    machine_.Bind(exit.label);
-    for (std::uint32_t index = 0; index < 2 && exit.trap == Trap::IndexOutOfRange; ++index) {
-      machine_.Move(InMemory(Scalar::I32, &state_.arguments[index]), In(instruction, index));
+  void Branch(const Test& test, const Instruction& branch) {
+    if (&branch == unrolled_.foot) {
+      EndRound(&test);
+    } else if (branch.polls) {
+      const LabelId past = machine_.NewLabel();
+      JumpIf({test.comparison, !test.holds}, past);
+      Jump(branch);
+      machine_.Bind(past);
+    } else if (Next().op == Op::Jump && !Next().polls && LabelFollows(branch.label, 2)) {
+      // Branch inversion: one jump instead of a branch round a jump.
+      JumpIf({test.comparison, !test.holds}, TargetOf(Next().label));
+      ++index_;
+    } else if (Next().seldom != writesSeldom_ && LabelFollows(branch.label, 1)) {
+      JumpIf({test.comparison, !test.holds}, Next().label);
+      index_ = InThisPart(index_ + 1) - 1;
+    } else if (!IsLabelAt(branch.label, index_ + 2) || !MoveUnless(test, Next())) {
+      JumpIf(test, TargetOf(branch.label));
     }
+  }
+
+  void Jump(const Instruction& jump) {
+    if (&jump == unrolled_.foot) return EndRound(nullptr);
+    if (!jump.polls) return LabelFollows(jump.label, 1) ? void() : JumpOrReturn(jump.label);
+    PollAndJump(jump.label);
+  }
+
+  void Switch(const Place& entry) {
+    if (body_.entries.size() == 1) return LabelFollows(body_.entries[0], 1) ? void() : machine_.Jump(body_.entries[0]);
+    Place cell = InMemory(kPointerScalar, translation_.switchTable.data());
+    cell.index = InSomeRegister(entry.As(Scalar::U32), Machine::kIndexScratch).reg;
+    machine_.JumpTo(InSomeRegister(cell, Machine::kScratch).reg);
+  }
+
+  Vector<Label> labels_ = SurveyLabels(body_, frame_.liveness);
+  UnrolledLoop unrolled_;
+  bool writesSeldom_ = false;
+
+ private:
+  bool IsLabelAt(LabelId label, std::uint32_t index) const {
+    return index < body_.code.size() && body_.code[index].op == Op::Label && body_.code[index].label == label;
+  }
+
+  bool LabelFollows(LabelId label, std::uint32_t ahead) const { return IsLabelAt(label, InThisPart(index_ + ahead)); }
+  LabelId TargetOf(LabelId label) const { return labels_[labels_[label].onward].target; }
+
+  // The first round polls, and so does any that calls, so an interrupt is met where the interpreter meets it.
+  void EndRound(const Test* repeats) {
+    const LabelId head = unrolled_.foot->label;
+    const bool polls = unrolled_.round == 0 || unrolled_.calls;
+    if (IsLastRound() && !polls) return repeats ? JumpIf(*repeats, head) : machine_.Jump(head);
+    if (repeats) JumpIf({repeats->comparison, !repeats->holds}, unrolled_.after);
+    if (IsLastRound()) return PollAndJump(head);
+    if (polls) machine_.JumpOnStack(true, StackLimit(), ExitFor(Trap::StackLimit));
+  }
+
+  void JumpIf(const Test& test, LabelId label) {
+    const Instruction& comparison = test.comparison;
+    if (!NeedsHelper(body_, comparison)) {
+      return machine_.Branch(comparison.condition, test.holds, In(comparison, 0), In(comparison, 1), label);
+    }
+    CallHelper(comparison, Result(Scalar::I32));
+    machine_.SettleStack();
+    machine_.Branch(Condition::NotEqual, test.holds, Result(Scalar::I32), Immediate(0), label);
+  }
+
+  // Conditional move: a cheap assignment that a branch would step over is always computed, and kept or not.
+  bool MoveUnless(const Test& test, const Instruction& assignment) {
+    const auto isCheap = [](Operator operation) {
+      return operation <= Operator::Subtract || (operation >= Operator::And && operation <= Operator::Xor);
+    };
+    if (assignment.op != Op::Move && (assignment.op != Op::Binary || !isCheap(assignment.operation))) return false;
+    const Place to = frame_.PlaceOf(assignment.result, assignment.type);
+    const Place left = In(test.comparison, 0);
+    if (!to.IsRegister() || IsFloat(to.type) || IsFloat(left.type) || IsPair(left.type)) return false;
+    const Place value = InRegister(to.type, Machine::kBaseScratch);
+    Produce(assignment, value);
+    machine_.MoveIf(test.comparison.condition, !test.holds, left, In(test.comparison, 1), to, value);
+    ++index_;
+    return true;
+  }
+
+  // A poll is folded into its jump: the loop's one taken branch is the test that passes.
+  void PollAndJump(LabelId label) {
+    if (runtime_.options.budget == 0) {
+      machine_.JumpOnStack(false, StackLimit(), label);
+      return Fail(Trap::StackLimit);
+    }
+    machine_.JumpOnStack(true, StackLimit(), ExitFor(Trap::StackLimit));
+    machine_.CountDown(Budget(), false, label);
+    Fail(Trap::Budget);
+  }
+
+  // A jump to the return of a constant, or of nothing, is that return.
+  void JumpOrReturn(LabelId label) {
+    const Instruction* returns = labels_[label].returns;
+    if (!returns || (returns->operandCount > 0 && !In(*returns, 0).IsConstant())) return machine_.Jump(TargetOf(label));
+    Return(returns->operandCount > 0 ? In(*returns, 0) : Place());
+  }
+};
+
+}  // namespace scriptengine::detail::jit
+
+// ---- jit/lowering.h ----
+// Turns a body into machine code, for any processor. It walks the instructions, and its base classes write them.
+
+#include <cstdint>
+#include <utility>
+
+namespace scriptengine::detail::jit {
+
+class Lowering : public BranchLowering {
+ public:
+  using BranchLowering::BranchLowering;
+
+  // Leaves offsets in the switch table.
+  void Run() {
+    translation_.isLeaf = survey_.IsLeaf() && !frame_.ChecksStack();
+    translation_.sites.clear();
+    translation_.sites.reserve(survey_.hostCalls);
+    machine_.ExpectCalls(survey_.hostCalls);
+    translation_.switchTable.resize(body_.entries.size());
+    machine_.Bind(start_);
+    position_ = body_.code[0].position;
+    ReturnEarly();
+    frame_.Open(frame_.ChecksStack() ? ExitFor(Trap::StackLimit) : 0);
+    LowerRest();
+    if (survey_.hasSeldom) {
+      writesSeldom_ = true;
+      frame_.progress = {};
+      index_ = InThisPart(0);
+      LowerRest();
+    }
+    for (const Exit& exit : exits_) WriteExit(exit);
+    for (std::size_t entry = 0; entry < body_.entries.size(); ++entry) {
+      translation_.switchTable[entry] = machine_.OffsetOf(body_.entries[entry]);
+    }
+  }
+
+ private:
+  SCRIPTENGINE_NOINLINE void LowerRest() {
+    for (; index_ < body_.code.size(); ++index_) Lower(body_.code[index_]);
+  }
+
+  void Lower(const Instruction& instruction) {
+    if (machine_.GetAssembler().IsListing()) ListSource(instruction.position);
     position_ = instruction.position;
-    Fail(exit.trap);
+    if (instruction.op != Op::CallHost && instruction.op != Op::Store && instruction.op != Op::Load)
+      machine_.SettleStack();
+    Place to = frame_.PlaceOf(instruction.result, instruction.type);
+    // Result forwarding: a value that is only returned is computed where the caller wants it.
+    const bool forwards = to && !IsFloat(to.type) && !IsPair(to.type) && FeedsOnlyNext(instruction, Op::Return);
+    if (forwards) to = Result(to.type);
+    switch (instruction.op) {
+      case Op::Label:
+        return instruction.seldom == writesSeldom_ ? Bind(labels_[instruction.label])
+                                                   : StepOverOtherPart(instruction.label);
+      case Op::Compare:
+        if (FuseWithBranch(instruction)) return;
+        [[fallthrough]];
+      case Op::Move:
+      case Op::Binary:
+      case Op::Negate:
+      case Op::Convert:
+      case Op::Load:
+        if (MayDivideByZero(body_, instruction) && !CheckDivisor(In(instruction, 1))) break;
+        if (to) Produce(instruction, to);
+        break;
+      case Op::Store: return machine_.Move(MemoryOf(instruction, 1), In(instruction, 0));
+      case Op::CheckIndex:
+        return machine_.Branch(Condition::Less, false, In(instruction, 0).As(Scalar::U32), In(instruction, 1),
+                               ExitFor(Trap::IndexOutOfRange));
+      case Op::Jump: return Jump(instruction);
+      case Op::Branch: return Branch({instruction, true}, instruction);
+      case Op::Switch: return Switch(In(instruction, 0));
+      case Op::CallHost: CallHost(instruction, to); break;
+      case Op::Call: Call(instruction, to); break;
+      case Op::Return: return Return(instruction.operandCount > 0 ? In(instruction, 0) : Place());
+    }
+    if (!forwards) return;
+    ++index_;
+    Return(to);
+  }
+
+  void Bind(const Label& label) {
+    if (label.foot != 0) machine_.AlignLoop();
+    machine_.Bind(label.target);
+    // A budget must count every round.
+    if (label.foot != 0 && runtime_.options.budget == 0 && IsWorthUnrolling(body_, labels_, index_)) Unroll(label.foot);
+  }
+
+  // Unrolling: several rounds in a row share one taken jump and, unless they call the host, one poll.
+  SCRIPTENGINE_NOINLINE void Unroll(std::uint32_t foot) {
+    const std::uint32_t first = index_ + 1;
+    const Frame::Progress atHead = frame_.progress;
+    for (unrolled_ = {&body_.code[foot], machine_.NewLabel()}; unrolled_.round < kUnrolledRounds; ++unrolled_.round) {
+      frame_.progress = atHead;
+      for (const Instruction* inner = &body_.code[first]; inner != unrolled_.foot; ++inner) {
+        unrolled_.calls |= inner->op == Op::CallHost;
+        if (inner->op == Op::Label) labels_[inner->label].target = IsLastRound() ? inner->label : machine_.NewLabel();
+      }
+      for (index_ = first; index_ <= foot; ++index_) Lower(body_.code[index_]);
+    }
+    index_ = foot;
+    machine_.Bind(unrolled_.after);
   }
 
   SCRIPTENGINE_COLD void ListSource(Position position) {
@@ -20997,22 +21216,7 @@ class Lowering {
       machine_.GetAssembler().Note(Join("; ", sources.FileAt(position).name, ":", line));
   }
 
-  Machine& machine_;
-  const Body& body_;
-  Translation& translation_;
-  const LoweringOptions& options_;
-  Runtime& runtime_;
-  RunState& state_;
-  const Survey survey_;
-  Frame frame_;
-  Vector<Exit> exits_;
-  Vector<Label> labels_;
-  const LabelId start_;
-  UnrolledLoop unrolled_;
-  std::uint32_t index_ = 0;
-  Position position_ = kNowhere;
   int listedLine_ = 0;
-  bool holdsDepth_ = false;  // The call before has left the depth counted down.
 };
 
 }  // namespace scriptengine::detail::jit
@@ -21090,6 +21294,7 @@ class Jit final : public Executor {
   SCRIPTENGINE_COLD std::string Disassemble(Routine& routine) override {
     Body body(memory_);
     if (!BuildBody(routine, body)) return {};
+    ReuseLoads(body);
     asmjit::StringLogger logger;
     Assembler assembler;
     assembler.StartListing(logger);
@@ -21157,6 +21362,7 @@ class Jit final : public Executor {
     Body body(memory_);
     if (!BuildBody(routine, body)) return nullptr;
     const Overdraft overdraft(memory_);
+    ReuseLoads(body);
     Translation translation(routine, memory_);
     if (!assembler_) assembler_.emplace();
     bool placed = Place(body, translation, caller, false);

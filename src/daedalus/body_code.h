@@ -69,11 +69,11 @@ class BodyCode {
 
   void Prologue() {
     if (reserved_ > 0) {
-      const LabelId fits = code_.NewLabel();
       const Operand top = code_.Binary(Operator::Add, code_.Load(kPointerScalar, RootTop()), RootBytes());
-      code_.Branch(Condition::LessEqual, top, code_.Load(kPointerScalar, {Constant(&code_.state.roots.limit)}), fits);
-      code_.Assign(top, code_.Help<GrowRoots>(Constant(&code_.state), Constant(reserved_)));
-      code_.Bind(fits);
+      const Operand limit = code_.Load(kPointerScalar, {Constant(&code_.state.roots.limit)});
+      code_.SeldomUnless(Condition::LessEqual, top, limit, [&] {
+        code_.Assign(top, code_.Help<GrowRoots>(Constant(&code_.state), Constant(reserved_)));
+      });
       code_.Store(RootTop(), top);
     }
     if (guarded_) {
@@ -159,16 +159,16 @@ class BodyCode {
       saved += code_.places.Survey(*statement);
     }
     mayCheckOnce_ = false;
-    const LabelId done = code_.NewLabel();
-    if (saved >= kWorthwhile) {
-      const LabelId general = code_.NewLabel();
-      code_.places.CheckSurveyed(general);
-      if (Statements(first, end)) code_.Jump(done);
-      code_.Bind(general);
-    }
-    code_.places.ForgetSurveyed();
+    const LabelId general = code_.NewLabel();
+    saved >= kWorthwhile ? code_.places.CheckSurveyed(general) : code_.places.ForgetSurveyed();
     const bool goesOn = Statements(first, end);
-    if (goesOn) code_.Bind(done);
+    code_.places.ForgetSurveyed();
+    if (saved >= kWorthwhile) {
+      const LabelId done = code_.NewLabel();
+      if (goesOn) code_.Jump(done);
+      code_.Seldom(general, [&] { Statements(first, end); });
+      if (goesOn) code_.Bind(done);
+    }
     mayCheckOnce_ = true;
     return goesOn;
   }

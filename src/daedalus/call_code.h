@@ -90,8 +90,7 @@ class CallCode {
     const Operand reference = code_.Load(kPointerScalar, {Constant(state.recent.data()), 0, slot});
     code_.Branch(Condition::NotEqual, code_.LoadPart(reference, &Record::shape), Constant(shape), missed);
     code_.Branch(Condition::Equal, code_.LoadPart(reference, &Record::data), pointer, found);
-    code_.Bind(missed);
-    code_.Assign(reference, search());
+    code_.Seldom(missed, [&] { code_.Assign(reference, search()); });
     code_.Bind(found);
     return reference;
   }

@@ -155,12 +155,9 @@ class PlaceCode {
       return {Place::Route::StringMember, kPointerScalar, through, member.symbol, &member};
     }
     if (!runsOften_) return InMemory(member, HelpMember<BaseOfMember>(member, through), index);
-    const LabelId found = code_.NewLabel();
     const Operand base = BaseIn(reference, member);
-    code_.Branch(Condition::Equal, code_.LoadPart(reference, &Record::shape), Constant(&ShapeOf(*member.ofClass)),
-                 found);
-    code_.Assign(base, HelpMember<BaseOfMember>(member, through));
-    code_.Bind(found);
+    code_.SeldomUnless(Condition::Equal, code_.LoadPart(reference, &Record::shape), Constant(&ShapeOf(*member.ofClass)),
+                       [&] { code_.Assign(base, HelpMember<BaseOfMember>(member, through)); });
     return InMemory(member, base, index);
   }
 

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <initializer_list>
+#include <utility>
 
 #include "binding/marshal.h"
 #include "ir/ir.h"
@@ -57,6 +58,22 @@ class Builder {
   void Bind(LabelId label) {
     bound_[label] = 1;
     Append(Op::Label, Scalar::Void, {}).label = label;
+  }
+  // Binds the label, and lets `write` append code that hardly ever runs. A label comes next, or nothing.
+  template <class Write>
+  void Seldom(LabelId label, Write write) {
+    const bool outer = std::exchange(seldom_, true);
+    Bind(label);
+    write();
+    seldom_ = outer;
+  }
+  // The same for code that runs unless the condition holds.
+  template <class Write>
+  void SeldomUnless(Condition condition, Operand left, Operand right, Write write) {
+    const LabelId end = NewLabel();
+    Branch(condition, left, right, end);
+    Seldom(NewLabel(), write);
+    Bind(end);
   }
   // The number by which a Switch reaches the label.
   std::uint32_t NewEntry(LabelId label) {
@@ -195,6 +212,7 @@ class Builder {
     instruction.op = op;
     instruction.type = type;
     instruction.position = position_;
+    instruction.seldom = seldom_;
     instruction.result = kNoRegister;
     instruction.firstOperand = Count(body_.operands);
     instruction.operandCount = static_cast<std::uint32_t>(count);
@@ -216,6 +234,7 @@ class Builder {
   Vector<std::uint8_t> bound_;
   Position position_ = kNowhere;
   RegisterId newest_ = kNoRegister;
+  bool seldom_ = false;
 };
 
 }  // namespace scriptengine::detail

@@ -82,6 +82,7 @@ struct Instruction {
   RegisterId result;
   std::uint32_t firstOperand;
   std::uint32_t operandCount;
+  bool seldom;  // A hint that it hardly ever runs. It changes only at a Label.
   union {
     LabelId label;
     std::int32_t offset;
@@ -114,6 +115,10 @@ struct Body {
   std::uint32_t labelCount = 0;
   std::uint32_t parameterCount = 0;
 };
+
+inline bool FallsThrough(const Instruction& instruction) {
+  return instruction.op != Op::Jump && instruction.op != Op::Switch && instruction.op != Op::Return;
+}
 
 inline bool MayDivideByZero(const Body& body, const Instruction& instruction) {
   if (instruction.op != Op::Binary) return false;

@@ -127,10 +127,8 @@ class ValueCode {
 
   // Fails the run if the pointer is null. `message` must live as long as the code.
   void RequireNotNull(Operand pointer, const char* message) {
-    const LabelId fine = builder_.NewLabel();
-    builder_.Branch(Condition::NotEqual, pointer, Constant(pointer.type, 0), fine);
-    Call<FailWith>(Constant(message));
-    builder_.Bind(fine);
+    builder_.SeldomUnless(Condition::NotEqual, pointer, Constant(pointer.type, 0),
+                          [&] { Call<FailWith>(Constant(message)); });
   }
 
  private:

@@ -1,5 +1,5 @@
 // Linear-scan register allocation. Each register of the IR gets one place for its whole span, chosen by what it would
-// cost in moves, where a move inside a loop counts eight times one outside.
+// cost in moves, where a move inside a loop counts eight times one outside, and one in seldom code next to nothing.
 #pragma once
 
 #include <algorithm>
@@ -56,7 +56,7 @@ class Allocation {
   using Keys = Vector<std::uint64_t>;
   static std::uint64_t Key(std::uint32_t first, std::uint32_t second) { return std::uint64_t{first} << 32 | second; }
 
-  static constexpr std::uint64_t kMoveCost = 8;
+  static constexpr std::uint64_t kMoveCost = 64;
   static constexpr std::int64_t kDeepestLoop = 6;
 
   void Weigh(const Vector<Loop>& loops) {
@@ -71,7 +71,7 @@ class Allocation {
     for (std::uint32_t index = 0; index < Count(body_.code); ++index) {
       const Instruction& instruction = body_.code[index];
       depth += static_cast<std::int64_t>(std::exchange(callCosts_[index], costOfCalls));
-      const std::uint64_t cost = kMoveCost << (3 * std::min(depth, kDeepestLoop));
+      const std::uint64_t cost = (instruction.seldom ? 1 : kMoveCost) << (3 * std::min(depth, kDeepestLoop));
       if (instruction.result != kNoRegister) homes[instruction.result].weight += cost;
       bool readsRegisters = false;
       for (const Operand& operand : body_.OperandsOf(instruction)) {
@@ -79,16 +79,10 @@ class Allocation {
         readsRegisters |= operand.isRegister;
       }
       if (!MakesCall(body_, instruction)) continue;
-      costOfCalls += IsSteppedOver(index) ? cost / kMoveCost : cost;
+      costOfCalls += cost;
       if (readsRegisters) HintArguments(instruction);
     }
     callCosts_.back() = costOfCalls;
-  }
-
-  // A lone call that a branch goes round is most often the report of an error.
-  bool IsSteppedOver(std::uint32_t index) const {
-    if (index == 0 || body_.code[index - 1].op != Op::Branch) return false;
-    return body_.code[index + 1].op == Op::Label && body_.code[index + 1].label == body_.code[index - 1].label;
   }
 
   // An argument is best computed in the register that passes it.

@@ -82,34 +82,44 @@ class Frame {
     if (survey_.sharesDepth) ExchangeDepth(machine_, direction, state_);
   }
 
-  // Saves or restores the caller-saved registers that live through the call at `index`. Indexes must not go back.
+  // Saves or restores the caller-saved registers that live through the call at `index`. Indexes must not go back,
+  // unless `progress` is set back too.
   SCRIPTENGINE_NOINLINE void ExchangeRoundCall(Direction direction, std::uint32_t index) {
     const Vector<RegisterId>& waiting = allocation_.savedRoundCalls;
-    for (; nextSaved_ < waiting.size() && liveness.spans[waiting[nextSaved_]].start <= ReadTime(index); ++nextSaved_) {
-      const Reg reg = allocation_.homes[waiting[nextSaved_]].reg;
-      held_ |= Only(reg);
-      holders_[reg] = waiting[nextSaved_];
+    auto& [next, held, holders] = progress;
+    for (; next < waiting.size() && liveness.spans[waiting[next]].start <= ReadTime(index); ++next) {
+      const Reg reg = allocation_.homes[waiting[next]].reg;
+      held |= Only(reg);
+      holders[reg] = waiting[next];
     }
-    for (RegSet rest = held_; rest != 0; rest &= rest - 1) {
-      const RegisterId id = holders_[Lowest(rest)];
+    for (RegSet rest = held; rest != 0; rest &= rest - 1) {
+      const RegisterId id = holders[Lowest(rest)];
       const Scalar type = Promoted(body_.registers[id]);
       if (liveness.spans[id].end < WriteTime(index)) {
-        held_ &= ~Only(Lowest(rest));
+        held &= ~Only(Lowest(rest));
       } else if (id != body_.code[index].result) {
         Exchange(machine_, direction, PlaceOf(id, type), SlotAt(allocation_.homes[id].slot, type));
       }
     }
   }
 
+  struct Progress {
+    std::size_t next = 0;
+    RegSet held = 0;
+    RegisterId holders[kRegCount] = {};
+  };
+
   const Liveness liveness;
+  Progress progress;
 
  private:
-  // A routine that calls no other has no use for the depth register.
+  // A routine that calls no other, and need not pass the depth on, has no use for the depth register.
   RegSet Usable() const {
     RegSet usable = Machine::kCallerSaved | Machine::kCalleeSaved;
     if constexpr (Machine::kState != kNoReg) {
       usable &= ~Only(Machine::kState % kRegCount);
-      if (survey_.callsScripts) usable &= ~Only(Machine::kDepth % kRegCount);
+      if (survey_.callsScripts || (survey_.lendsDepth && !survey_.sharesDepth))
+        usable &= ~Only(Machine::kDepth % kRegCount);
     }
     return usable;
   }
@@ -146,9 +156,6 @@ class Frame {
   Allocation allocation_;
   std::int32_t slotsEnd_ = 0;
   std::int32_t bytes_ = 0;
-  std::size_t nextSaved_ = 0;
-  RegSet held_ = 0;
-  RegisterId holders_[kRegCount];
 };
 
 }  // namespace scriptengine::detail::jit

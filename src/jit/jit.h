@@ -9,6 +9,7 @@
 
 #include "ir/outermost_call.h"
 #include "jit/arena.h"
+#include "jit/load_reuse.h"
 #include "jit/lowering.h"
 
 namespace scriptengine::detail::jit {
@@ -75,6 +76,7 @@ class Jit final : public Executor {
   SCRIPTENGINE_COLD std::string Disassemble(Routine& routine) override {
     Body body(memory_);
     if (!BuildBody(routine, body)) return {};
+    ReuseLoads(body);
     asmjit::StringLogger logger;
     Assembler assembler;
     assembler.StartListing(logger);
@@ -142,6 +144,7 @@ class Jit final : public Executor {
     Body body(memory_);
     if (!BuildBody(routine, body)) return nullptr;
     const Overdraft overdraft(memory_);
+    ReuseLoads(body);
     Translation translation(routine, memory_);
     if (!assembler_) assembler_.emplace();
     bool placed = Place(body, translation, caller, false);

@@ -33,26 +33,14 @@ inline Vector<Label> SurveyLabels(const Body& body, const Liveness& liveness) {
   return labels;
 }
 
-// A short innermost loop that makes no call. `head` is the index of its label.
+// A short innermost loop that calls no routine and has no seldom code. `head` is the index of its label.
 inline bool IsWorthUnrolling(const Body& body, const Vector<Label>& labels, std::uint32_t head) {
   constexpr std::uint32_t kLongest = 16;
   const std::uint32_t foot = labels[body.code[head].label].foot;
-  if (foot - head > kLongest || !body.code[foot].polls) return false;
+  if (foot - head > kLongest || !body.code[foot].polls || body.code[head].seldom) return false;
   return std::none_of(&body.code[head] + 1, &body.code[foot] + 1, [&](const Instruction& inner) {
-    return MakesCall(body, inner) || (inner.op == Op::Label && labels[inner.label].foot != 0);
+    return inner.op == Op::Call || inner.seldom || (inner.op == Op::Label && labels[inner.label].foot != 0);
   });
-}
-
-// Store forwarding: a load of what the instruction before has stored need not wait for memory.
-inline bool ReadsJustStored(const Body& body, std::uint32_t index) {
-  const Instruction& load = body.code[index];
-  if (index == 0 || load.operandCount != 1 || SizeOf(load.type) < 4) return false;
-  const Instruction& store = body.code[index - 1];
-  if (store.op != Op::Store || store.operandCount != 2) return false;
-  const Operand& written = body.OperandsOf(store)[1];
-  const Operand& read = body.OperandsOf(load)[0];
-  return store.type == load.type && store.offset == load.offset && written.isRegister == read.isRegister &&
-         written.bits == read.bits;
 }
 
 // Depth merging: calls with only arithmetic between them count the call depth down once.

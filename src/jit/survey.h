@@ -31,7 +31,8 @@ struct Survey {
     for (const Instruction& instruction : body.code) {
       const OperandRange operands = body.OperandsOf(instruction);
       if (instruction.op == Op::CallHost) {
-        callsC = sharesDepth = true;
+        callsC = true;
+        (instruction.seldom ? lendsDepth : sharesDepth) = true;
         ++hostCalls;
         if (catchesCalls || !instruction.callee->direct) {
           thunkSlots = std::max(thunkSlots, catchesCalls ? 2 * operands.count : operands.count);
@@ -44,6 +45,7 @@ struct Survey {
         sharesDepth |= operands[base].IsConstant() &&
                        operands[base].bits + static_cast<Slot>(instruction.offset) == ToSlot(&state.depthLeft);
       } else {
+        hasSeldom |= instruction.seldom;
         callsScripts |= instruction.op == Op::Call;
         callsC |= NeedsHelper(body, instruction);
         indexes |= instruction.op == Op::Switch;
@@ -59,6 +61,8 @@ struct Survey {
   bool traps = false;
   bool indexes = false;
   bool sharesDepth = false;  // Something may look at RunState::depthLeft, so while this runs the count is kept there.
+  bool lendsDepth = false;   // A seldom call may, and if nothing else does, it puts the count there itself.
+  bool hasSeldom = false;
   std::uint32_t hostCalls = 0;
   std::uint32_t thunkSlots = 0;
   std::uint32_t stackArguments = 0;

@@ -112,6 +112,41 @@ TEST_CASE("unrolling: an interrupt from before the loop stops its first jump bac
   }
 }
 
+TEST_CASE("unrolling: rounds that call the host share a jump back, and each of them polls") {
+  Sample sample([](Builder& code, Operand count, Operand) {
+    const Operand rest = Variable(code, 0);
+    Repeat(code, count, [&](Operand round) {
+      code.Assign(rest, code.CallHost(Helper<Difference, Failing::Never>(), {rest, round}));
+    });
+    code.Return(rest);
+  });
+  CHECK(sample.Uses(std::string(kCall) + " " + std::to_string(ToSlot(&Difference))) == 4);
+  CHECK(sample.Uses(kPoll) == 4);
+  for (int count = 1; count < 12; ++count) CHECK(sample(count) == -count * (count - 1) / 2);
+}
+
+void InterruptAtZero(RunState* state, int* left) {
+  if (--*left == 0) InterruptRun(state);
+}
+
+TEST_CASE("unrolling: an interrupt from a host call stops the loop in that round") {
+  for (const Kind kind : kKinds) {
+    for (int rounds = 1; rounds < 10; ++rounds) {
+      Rig rig(kind);
+      int left = rounds;
+      const Result<Slot> result = rig.Run(rig.Add(0, [&](Builder& code) {
+        Repeat(code, Constant(100), [&](Operand) {
+          code.CallHost(Helper<InterruptAtZero, Failing::Never>(), {Constant(&rig.state), Constant(&left)});
+        });
+        code.Return();
+      }));
+      REQUIRE_FALSE(result);
+      CHECK(result.Error().kind == ErrorKind::Interrupted);
+      CHECK(left == 0);
+    }
+  }
+}
+
 TEST_CASE("conditional move: a branch round one cheap assignment is no branch") {
   for (int number = 0; number < 6; ++number) {
     const auto condition = static_cast<Condition>(number);
@@ -169,7 +204,12 @@ TEST_CASE("jump threading: no jump leads to a jump, or to the return of a consta
   CHECK(sample(1, 0) == 3);
 }
 
-TEST_CASE("store forwarding: what has just been stored is not loaded, but its neighbour is") {
+std::ptrdiff_t Accesses(Sample& sample) {
+  const std::string listing = sample.Listing();
+  return std::count(listing.begin(), listing.end(), '[');
+}
+
+TEST_CASE("load reuse: what has just been stored is not loaded, but its neighbour is") {
   int cells[] = {0, 100};
   const auto storeThenLoad = [&](std::int32_t offset) {
     return [&cells, offset](Builder& code, Operand value, Operand) {
@@ -179,11 +219,103 @@ TEST_CASE("store forwarding: what has just been stored is not loaded, but its ne
   };
   Sample same(storeThenLoad(0));
   Sample neighbour(storeThenLoad(sizeof(int)));
-  const auto accesses = [](const std::string& listing) { return std::count(listing.begin(), listing.end(), '['); };
-  if (sizeof(void*) == 8) CHECK(accesses(same.Listing()) == accesses(neighbour.Listing()) - 1);
+  if (sizeof(void*) == 8) CHECK(Accesses(same) == Accesses(neighbour) - 1);
   CHECK(same(7) == 7);
   CHECK(cells[0] == 7);
   CHECK(neighbour(8) == 100);
+}
+
+TEST_CASE("load reuse: a chain of tests of one place loads it once") {
+  int cells[] = {0, 0};
+  const auto chain = [&](std::int32_t secondOffset) {
+    return [&cells, secondOffset](Builder& code, Operand, Operand) {
+      for (const int tested : {1, 2}) {
+        const LabelId next = code.NewLabel();
+        const Operand value = code.Load(Scalar::I32, {Constant(+cells), tested == 2 ? secondOffset : 0});
+        code.Branch(Condition::NotEqual, value, Constant(tested), next);
+        code.Store({Constant(+cells)}, Constant(0));
+        code.Return(Constant(10 * tested));
+        code.Bind(next);
+      }
+      code.Return(Constant(-1));
+    };
+  };
+  Sample same(chain(0));
+  Sample neighbour(chain(sizeof(int)));
+  if (sizeof(void*) == 8) CHECK(Accesses(same) == Accesses(neighbour) - 1);
+  for (const int value : {1, 2, 3}) {
+    cells[0] = value;
+    CHECK(same(0) == (value < 3 ? 10 * value : -1));
+  }
+}
+
+void Double(int* cell) { *cell *= 2; }
+
+TEST_CASE("load reuse: a place is loaded again after a call, another store or a second way in") {
+  int cell = 0;
+  const auto readsAfter = [&](const Sample::Writer& change) {
+    Sample sample([&](Builder& code, Operand value, Operand zero) {
+      code.Store({Constant(&cell)}, value);
+      change(code, value, zero);
+      code.Return(code.Load(Scalar::I32, {Constant(&cell)}));
+    });
+    return sample(21, 0);
+  };
+  CHECK(readsAfter([&](Builder& code, Operand, Operand) {
+          code.CallHost(Helper<Double, Failing::Never>(), {Constant(&cell)});
+        }) == 42);
+  CHECK(readsAfter([&](Builder& code, Operand, Operand zero) { code.Store({Constant(&cell), 0, zero}, zero); }) == 0);
+  CHECK(readsAfter([&](Builder& code, Operand value, Operand) { Increase(code, value, value); }) == 21);
+  CHECK(readsAfter([&](Builder& code, Operand, Operand zero) {
+          const LabelId past = code.NewLabel();
+          code.Branch(Condition::Equal, zero, Constant(0), past);
+          code.Store({Constant(&cell)}, zero);
+          code.Bind(past);
+        }) == 21);
+}
+
+TEST_CASE("seldom code last: it lies after the return, and the common path takes no jump") {
+  Sample sample([](Builder& code, Operand value, Operand other) {
+    code.SeldomUnless(Condition::Greater, value, Constant(0), [&] {
+      code.Assign(value, code.CallHost(Helper<Difference, Failing::Never>(), {other, value}));
+    });
+    code.Return(code.Binary(Operator::Add, value, other));
+  });
+  const std::string listing = sample.Listing();
+  CHECK(listing.find("ret") < listing.find(std::string("\n") + kCall + " "));
+  CHECK(listing.find("ret") < listing.find(std::string("\n") + kJump));
+  CHECK(sample(5, 100) == 105);
+  CHECK(sample(-5, 100) == 205);
+}
+
+int DepthLeft(RunState* state) { return state->depthLeft; }
+
+TEST_CASE("seldom code last: a host function that it calls sees the right call depth") {
+  Options options;
+  options.limits.callDepth = 9;
+  for (const Kind kind : kKinds) {
+    Rig rig(kind, options);
+    const auto writer = [&](bool seldom) {
+      return [&rig, seldom](Builder& code) {
+        const Operand depth = Variable(code, 0);
+        const auto look = [&] {
+          code.Assign(depth, code.CallHost(Helper<DepthLeft, Failing::Never>(), {Constant(&rig.state)}));
+        };
+        seldom ? code.SeldomUnless(Condition::NotEqual, depth, Constant(0), look) : look();
+        code.Return(depth);
+      };
+    };
+    const auto throughCall = [&](bool seldom) {
+      Routine& inner = rig.Add(0, writer(seldom));
+      return rig.Call<int>(
+          rig.Add(0, [&inner](Builder& code) { code.Return(code.Call(inner, Scalar::I32, nullptr, 0)); }));
+    };
+    const int direct = rig.Call<int>(rig.Add(0, writer(false)));
+    CHECK(rig.Call<int>(rig.Add(0, writer(true))) == direct);
+    CHECK(throughCall(true) == direct - 1);
+    CHECK(throughCall(false) == direct - 1);
+    CHECK(rig.state.depthLeft == 9);
+  }
 }
 
 TEST_CASE("early return and direct calls: a recursion's base case makes no frame, and it calls itself by label") {

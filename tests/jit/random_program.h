@@ -161,16 +161,18 @@ class RandomProgram {
 
   void Statement(int depth) {
     NextLine();
-    switch (random_.Below(depth > 0 ? 10 : 7)) {
+    switch (random_.Below(depth > 0 ? 12 : 8)) {
       case 0: Call(1); return;
       case 1: {
         const Operand value = Expression(AnyScalar(random_), 2);
         return code_->Store(Element(value.type), value);
       }
       case 2: return Leave();
-      case 7:
-      case 8: return If(depth);
-      case 9: return Loop(depth);
+      case 3: return Revisit();
+      case 8:
+      case 9: return If(depth);
+      case 10: return Loop(depth);
+      case 11: return Seldom(depth);
       default: {
         const Operand target = random_.From(variables_);
         const Operand value = random_.OneIn(2) ? Arithmetic(target, 1) : Expression(target.type, 3);
@@ -210,6 +212,41 @@ class RandomProgram {
     code_->Bind(otherwise);
     if (!hasElse) return;
     Block(depth - 1);
+    code_->Bind(end);
+  }
+
+  void Seldom(int depth) {
+    const LabelId seldom = code_->NewLabel();
+    const LabelId end = code_->NewLabel();
+    const bool isElse = random_.OneIn(2);
+    BranchAtRandom(isElse ? seldom : end);
+    if (isElse) {
+      Statement(0);
+      if (!random_.OneIn(4)) code_->Jump(end);
+    }
+    code_->Seldom(seldom, [&] { random_.OneIn(2) ? Statement(0) : Block(depth - 1); });
+    code_->Bind(end);
+  }
+
+  // Reaches one place twice, with something between that may change the place, its address or the value.
+  void Revisit() {
+    const Operand variable = random_.From(variables_);
+    const Scalar type = variable.type;
+    Address address = {Constant(world_.Array(type))};
+    if (random_.OneIn(2)) address.base = InRegister(address.base);
+    random_.OneIn(2) ? code_->Store(address, variable) : code_->Assign(variable, code_->Load(type, address));
+    const LabelId again = code_->NewLabel();
+    const LabelId end = code_->NewLabel();
+    const bool branches = random_.OneIn(2);
+    if (branches) BranchAtRandom(again);
+    if (random_.OneIn(2)) Statement(0);
+    if (address.base.isRegister && random_.OneIn(3)) {
+      code_->Assign(address.base, code_->Binary(Operator::Add, address.base, Constant(kPointerScalar, SizeOf(type))));
+    }
+    if (branches && random_.OneIn(2)) code_->Jump(end);
+    if (branches) code_->Bind(again);
+    code_->Store({Constant(world_.Array(type)), 2 * static_cast<std::int32_t>(SizeOf(type))},
+                 code_->Load(type, address));
     code_->Bind(end);
   }
 
