@@ -18352,6 +18352,7 @@ class CodeBuffer {
 #include <string>
 #include <system_error>
 #include <type_traits>
+#include <utility>
 
 #if defined(_WIN32)
 // Spelt exactly as in <windows.h>, whose macros the host may not want.
@@ -18440,30 +18441,48 @@ inline void* MapPagesNearHost(std::size_t bytes) {
   return MapPages(0, bytes);
 }
 
-// Asks with a page that nothing uses. A process may give up the right at any time, and finding that out in WriteCode
-// would leave older code unable to run.
-inline bool MayMakeExecutable(std::uintptr_t sparePage) {
-  void* page = reinterpret_cast<void*>(sparePage);
-  return ProtectPages(page, PageSize(), PageAccess::Execute) && ProtectPages(page, PageSize(), PageAccess::Read);
-}
+// Pages that nothing uses, with which to ask the system for executable memory. A process may give up the right at any
+// time, and finding that out in WriteCode would leave older code unable to run.
+class SparePages {
+ public:
+  SparePages() = default;
+  SparePages(std::uintptr_t start, std::uintptr_t end) : start_(start), next_(start), end_(end) {}
+
+  // Only a page that is not executable yet gives a true answer. Each is used once, then one call resets them all.
+  bool MayMakeExecutable() {
+    if (next_ == end_) {
+      if (!ProtectPages(reinterpret_cast<void*>(start_), end_ - start_, PageAccess::Read)) return false;
+      next_ = start_;
+    }
+    return ProtectPages(reinterpret_cast<void*>(std::exchange(next_, next_ + PageSize())), PageSize(),
+                        PageAccess::Execute);
+  }
+
+ private:
+  std::uintptr_t start_ = 0;
+  std::uintptr_t next_ = 0;
+  std::uintptr_t end_ = 0;
+};
 
 // Linux splits a mapping to change the rights of one page and joins it again afterwards, which costs more than the
-// change itself. Advice that its neighbours lack keeps the page of the latest small piece of code apart for the next.
-class PageApart {
+// change itself. Advice that their neighbours lack keeps the pages of the latest small pieces of code apart.
+class PagesApart {
  public:
   // The page must stay mapped for as long as this is used.
-  void MoveTo([[maybe_unused]] std::uintptr_t address) {
+  void Include([[maybe_unused]] std::uintptr_t address) {
 #if defined(__linux__)
-    void* const page = reinterpret_cast<void*>(address & ~(PageSize() - 1));
-    if (page == page_) return;
-    if (page_) posix_madvise(page_, PageSize(), POSIX_MADV_NORMAL);
-    posix_madvise(page_ = page, PageSize(), POSIX_MADV_RANDOM);
+    const std::uintptr_t number = address / PageSize();
+    void* const page = reinterpret_cast<void*>(number * PageSize());
+    void* const older = std::exchange(pages_[number % std::size(pages_)], page);
+    if (older == page) return;
+    if (older) posix_madvise(older, PageSize(), POSIX_MADV_NORMAL);
+    posix_madvise(page, PageSize(), number % 2 == 0 ? POSIX_MADV_RANDOM : POSIX_MADV_SEQUENTIAL);
 #endif
   }
 
  private:
 #if defined(__linux__)
-  void* page_ = nullptr;
+  void* pages_[8] = {};
 #endif
 };
 
@@ -19947,7 +19966,7 @@ class Arena {
     Block& block = blocks_[free_[sizeClass]];
     block.bytes = bytes;
     if (block.address == 0 && !Place(block)) return memory_.Refund(bytes), kNoBlock;
-    if (bytes <= kLargestApart) apart_.MoveTo(block.address + bytes - 1);
+    if (bytes <= kLargestApart) apart_.Include(block.address + bytes - 1);
     return std::exchange(free_[sizeClass], block.nextFree);
   }
 
@@ -20005,7 +20024,7 @@ class Arena {
   Memory& memory_;
   const CodeMap& map_;
   Vector<Block> blocks_;
-  PageApart apart_;
+  PagesApart apart_;
   BlockId free_[kLarge + 1];
   std::uintptr_t next_ = 0;
   std::uintptr_t end_ = 0;
@@ -21342,13 +21361,14 @@ class Jit final : public Executor {
   }
 
   bool WriteStubs() {
-    stubMapping_ = Mapping::Make(2 * PageSize(), Machine::kCalleeSaved, map_);  // The last page is spare.
+    stubMapping_ = Mapping::Make(2 * PageSize(), Machine::kCalleeSaved, map_);
     if (!stubMapping_) return false;
     const std::uintptr_t address = stubMapping_->Start();
     Assembler& assembler = assembler_.emplace();
     Machine machine(assembler, memory_, {&state_, address});
     stubs_.map = &map_;
     StubWriter(machine, state_).Write(stubs_, address, TranslateForCall);
+    spare_ = {AlignUp(address + assembler.Offset(), PageSize()), stubMapping_->End()};
     return !assembler.Failed() && machine.Link(address) && WriteCode(address, assembler.Bytes(), assembler.Offset());
   }
 
@@ -21386,7 +21406,7 @@ class Jit final : public Executor {
     translation.address = arena_.AddressOf(translation.block);
     for (std::uintptr_t& entry : translation.switchTable) entry += translation.address;
     if (machine.Link(translation.address)) {
-      const bool allowed = MayMakeExecutable(stubMapping_->End() - PageSize());
+      const bool allowed = spare_.MayMakeExecutable();
       if (allowed && WriteCode(translation.address, assembler_->Bytes(), machine.Offset())) return true;
       runtime_.Fail(Refused());
     }
@@ -21401,6 +21421,7 @@ class Jit final : public Executor {
   CodeMap map_;
   Arena arena_;
   std::unique_ptr<Mapping> stubMapping_;
+  SparePages spare_;
   std::optional<Assembler> assembler_;
   bool catchesCalls_;
 };

@@ -61,7 +61,7 @@ class Arena {
     Block& block = blocks_[free_[sizeClass]];
     block.bytes = bytes;
     if (block.address == 0 && !Place(block)) return memory_.Refund(bytes), kNoBlock;
-    if (bytes <= kLargestApart) apart_.MoveTo(block.address + bytes - 1);
+    if (bytes <= kLargestApart) apart_.Include(block.address + bytes - 1);
     return std::exchange(free_[sizeClass], block.nextFree);
   }
 
@@ -119,7 +119,7 @@ class Arena {
   Memory& memory_;
   const CodeMap& map_;
   Vector<Block> blocks_;
-  PageApart apart_;
+  PagesApart apart_;
   BlockId free_[kLarge + 1];
   std::uintptr_t next_ = 0;
   std::uintptr_t end_ = 0;

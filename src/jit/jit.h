@@ -124,13 +124,14 @@ class Jit final : public Executor {
   }
 
   bool WriteStubs() {
-    stubMapping_ = Mapping::Make(2 * PageSize(), Machine::kCalleeSaved, map_);  // The last page is spare.
+    stubMapping_ = Mapping::Make(2 * PageSize(), Machine::kCalleeSaved, map_);
     if (!stubMapping_) return false;
     const std::uintptr_t address = stubMapping_->Start();
     Assembler& assembler = assembler_.emplace();
     Machine machine(assembler, memory_, {&state_, address});
     stubs_.map = &map_;
     StubWriter(machine, state_).Write(stubs_, address, TranslateForCall);
+    spare_ = {AlignUp(address + assembler.Offset(), PageSize()), stubMapping_->End()};
     return !assembler.Failed() && machine.Link(address) && WriteCode(address, assembler.Bytes(), assembler.Offset());
   }
 
@@ -168,7 +169,7 @@ class Jit final : public Executor {
     translation.address = arena_.AddressOf(translation.block);
     for (std::uintptr_t& entry : translation.switchTable) entry += translation.address;
     if (machine.Link(translation.address)) {
-      const bool allowed = MayMakeExecutable(stubMapping_->End() - PageSize());
+      const bool allowed = spare_.MayMakeExecutable();
       if (allowed && WriteCode(translation.address, assembler_->Bytes(), machine.Offset())) return true;
       runtime_.Fail(Refused());
     }
@@ -183,6 +184,7 @@ class Jit final : public Executor {
   CodeMap map_;
   Arena arena_;
   std::unique_ptr<Mapping> stubMapping_;
+  SparePages spare_;
   std::optional<Assembler> assembler_;
   bool catchesCalls_;
 };

@@ -6,6 +6,7 @@
 #include <sstream>
 
 #include "host.h"
+#include "jit/pages.h"
 
 #if defined(_WIN32)
 #include <windows.h>
@@ -21,6 +22,7 @@ using test::Has;
 struct Census {
   std::uint64_t executableBytes = 0;
   std::uint64_t alsoWritableBytes = 0;
+  int executableMappings = 0;  // Not on Windows.
 };
 
 // While one of these lives, requests for executable pages are counted, and refused from `refuses` on.
@@ -102,6 +104,7 @@ Census TakeCensus() {
     std::string rights;
     std::istringstream(line) >> std::hex >> start >> dash >> end >> rights;
     if (rights.at(2) == 'x') census.executableBytes += end - start;
+    if (rights[2] == 'x') ++census.executableMappings;
     if (rights[2] == 'x' && rights[1] == 'w') census.alsoWritableBytes += end - start;
   }
   return census;
@@ -149,6 +152,49 @@ TEST_CASE("if executable memory is refused later, the compile fails and older co
   CHECK(older.Run());
 }
 
+TEST_CASE("a refusal harms no older code, however many compiles came before") {
+  Warden warden;
+  test::Host host(Backend::Jit);
+  int calls = 0;
+  host.Register("F", [&] { ++calls; });
+  for (int round = 1; round <= 40; ++round) {
+    Script older = host.Load("F()");
+    warden.refuses = round % 3 == 0;
+    CHECK(static_cast<bool>(host.Compile("F()")) == !warden.refuses);
+    warden.refuses = false;
+    CHECK(older.Run());
+    CHECK(calls == round);
+  }
+}
+
+TEST_CASE("spare pages: every question is about a page that is not executable yet") {
+  using namespace detail::jit;
+  void* const pages = MapPages(0, 3 * PageSize());
+  const auto start = reinterpret_cast<std::uintptr_t>(pages);
+  SparePages spare(start, start + 3 * PageSize());
+  const Census before = TakeCensus();
+  for (std::uint64_t question = 0; question < 7; ++question) {
+    CHECK(spare.MayMakeExecutable());
+    CHECK(TakeCensus().executableBytes == before.executableBytes + (question % 3 + 1) * PageSize());
+  }
+  UnmapPages(pages, 3 * PageSize());
+}
+
+#if defined(__linux__) && !defined(__aarch64__)  // QEMU keeps advice to itself.
+TEST_CASE("pages apart: the latest eight have mappings of their own, and older ones are joined again") {
+  using namespace detail::jit;
+  constexpr std::size_t kCount = 40;
+  void* const pages = MapPages(0, kCount * PageSize());
+  const auto start = reinterpret_cast<std::uintptr_t>(pages);
+  REQUIRE(ProtectPages(pages, kCount * PageSize(), PageAccess::Execute));
+  const Census before = TakeCensus();
+  PagesApart apart;
+  for (std::size_t page = 1; page < kCount - 1; ++page) apart.Include(start + page * PageSize() + 100);
+  CHECK(TakeCensus().executableMappings == before.executableMappings + 8 + 1);
+  UnmapPages(pages, kCount * PageSize());
+}
+#endif
+
 TEST_CASE("no page is writable and executable at once") {
   const Census before = TakeCensus();
   const Warden warden;
@@ -178,7 +224,7 @@ TEST_CASE("executable memory stays flat over 30,000 reloads, and goes with the e
   CHECK(script.Run());
   CHECK(sum == 1);
   CHECK(early.executableBytes > before.executableBytes);
-  CHECK(TakeCensus().executableBytes <= early.executableBytes + 4096);
+  CHECK(TakeCensus().executableBytes <= early.executableBytes + detail::jit::kMappingUnit);
   host.Close();
   CHECK(TakeCensus().executableBytes == before.executableBytes);
 }
