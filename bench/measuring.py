@@ -65,26 +65,33 @@ def growth_of_memory(row: Row) -> Figures:
     return {name: sum(peaks[name] for peaks in large) / sum(peaks[name] for peaks in small) for name in BACK_ENDS}
 
 
-@functools.cache
 def compile_seconds(name: str) -> float:
-    """The compiler's least processor time for a file of build_cost/, in five tries or 15 seconds."""
+    """The compiler's processor time for a file of build_cost/."""
     BUILD.mkdir(parents=True, exist_ok=True)
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    output_of(COMPILER, "-std=c++17", "-O2", "-DSCRIPTENGINE_JIT", "-DASMJIT_STATIC", "-I", BENCH.parent, "-c",
+              BENCH / "build_cost" / f"{name}.cpp", "-o", BUILD / f"{name}.o")
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+@functools.cache
+def compile_times(name: str) -> Figures:
+    """The least of ten tries or 30 seconds' worth, each between two of the baseline."""
+    baseline = [compile_seconds("baseline")]
     tries: list[float] = []
-    while len(tries) < 5 and sum(tries) < 15:
-        before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        output_of(COMPILER, "-std=c++17", "-O2", "-DSCRIPTENGINE_JIT", "-DASMJIT_STATIC", "-I", BENCH.parent, "-c",
-                  BENCH / "build_cost" / f"{name}.cpp", "-o", BUILD / f"{name}.o")
-        after = resource.getrusage(resource.RUSAGE_CHILDREN)
-        tries.append(after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime)
-    return min(tries)
+    while len(tries) < 10 and sum(tries) < 30:
+        tries.append(compile_seconds(name))
+        baseline.append(compile_seconds("baseline"))
+    return {"C++": min(baseline), "JIT": min(tries)}
 
 
 def compile_time(row: Row) -> Figures:
-    return {"C++": compile_seconds("baseline"), "JIT": compile_seconds(row.workload)}
+    return compile_times(row.workload)
 
 
 def file_size(row: Row) -> Figures:
-    compile_seconds(row.workload)
+    compile_times(row.workload)
     linked = BUILD / row.workload
     output_of(COMPILER, "-s", f"{linked}.o", "-lasmjit", "-o", linked)
     if output_of(linked) != "Hello, world!\n":

@@ -58,7 +58,7 @@ def stack(workload: str, title: str, limit: float) -> Row:
 
 def growth(what: str, title: str) -> list[Row]:
     return [Row(f"growth-{what}-{measured}", f"{title}: {measured}", "×", "grow_" + what, size, Target(12), Target(12),
-                "growth of " + measured) for measured, size in (("instructions", 2000), ("memory", 5000))]
+                "growth of " + measured) for measured, size in (("instructions", 2000), ("memory", 20000))]
 
 
 GROUPS: dict[str, list[Row]] = {
