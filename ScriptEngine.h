@@ -804,10 +804,9 @@ constexpr bool IsFloat(Scalar type) { return type >= Scalar::F32; }
 constexpr bool IsSigned(Scalar type) {
   return type == Scalar::I8 || type == Scalar::I16 || type == Scalar::I32 || type == Scalar::I64;
 }
-constexpr std::size_t SizeOf(Scalar type) {
-  constexpr std::uint8_t kSizes[] = {0, 1, 1, 1, 2, 2, 4, 4, 8, 8, 4, 8};
-  return kSizes[static_cast<std::size_t>(type)];
-}
+// Inside SizeOf, the table would be built on the stack at each call.
+inline constexpr std::uint8_t kScalarSizes[] = {0, 1, 1, 1, 2, 2, 4, 4, 8, 8, 4, 8};
+constexpr std::size_t SizeOf(Scalar type) { return kScalarSizes[static_cast<std::size_t>(type)]; }
 
 template <class T>
 constexpr bool kIsNumber =
@@ -8521,10 +8520,6 @@ inline void KeepHanded(Runtime& runtime) { runtime.Keep(runtime.fresh); }
 inline bool LastIsZero(Runtime& runtime) { return CountsAsZero(runtime.state.last); }
 inline void SetLast(Runtime& runtime, std::uint32_t depth) { runtime.state.last = KeptAt(runtime, depth); }
 
-inline void SetLastIfHanded(Runtime& runtime) {
-  if (!runtime.fresh.IsNil()) runtime.state.last = runtime.fresh;
-}
-
 inline void CallKeptAsStatement(Runtime& runtime, std::uint32_t arguments) {
   if (CallKept(runtime, arguments)) SetLast(runtime, 0);
 }
@@ -8885,6 +8880,7 @@ struct Activation {
   std::int32_t depth = 0;
   bool maySuspend = false;
   bool suspended = false;
+  bool inStatement = false;  // The call that suspended it is a statement, so its result is the last result.
 
   static Activation& Of(const Runtime& runtime) { return *static_cast<Activation*>(runtime.scope->context); }
 };
@@ -9055,20 +9051,25 @@ inline void JumpToScript(Runtime& runtime, CompiledScript* from, String* name) {
   if (runtime.Poll()) Activation::Of(runtime).next = FollowName(runtime, *from, name);
 }
 
-// Whether the call just made suspends the run, which is then to go on at `back`. When the code goes on,
-// Runtime::fresh holds what the host handed to it, or nil.
-inline bool Suspends(Runtime& runtime, CompiledScript* script, std::uint32_t back) {
-  runtime.fresh = {};
-  if (!std::exchange(runtime.state.pausing, false)) return false;
-  Activation& run = Activation::Of(runtime);
-  if (run.maySuspend) {
-    run.next = {script, back};
-    return run.suspended = true;
-  }
+SCRIPTENGINE_COLD inline void RefuseToSuspend(Runtime& runtime) {
   runtime.Fail(runtime.coroutines > 0
                    ? "a coroutine cannot be suspended across a host function or a Daedalus function"
                    : "only a coroutine can be suspended; use Script::Start and Resume in place of Run");
-  return false;
+}
+
+// The run is to go on at `back`, where Runtime::fresh then holds what the host handed to it, or nil.
+inline void SuspendRun(Runtime& runtime, CompiledScript* script, std::uint32_t back, bool isStatement) {
+  Activation& run = Activation::Of(runtime);
+  if (SCRIPTENGINE_UNLIKELY(!run.maySuspend)) return RefuseToSuspend(runtime);
+  run.next = {script, back};
+  run.inStatement = isStatement;
+  run.suspended = true;
+}
+
+// Whether the host function just called has asked for a pause. If it has not, its result is nil.
+inline bool TakePause(Runtime& runtime) {
+  runtime.fresh = {};
+  return std::exchange(runtime.state.pausing, false);
 }
 
 }  // namespace scriptengine::detail::sequence
@@ -9680,6 +9681,8 @@ struct Term {
   }
 };
 
+enum class Pausing : std::uint8_t { Always, IfAsked };
+
 class Emitter : public Builder, public ValueCode {
  public:
   Emitter(Unit& owner, Body& body)
@@ -9765,9 +9768,8 @@ class Emitter : public Builder, public ValueCode {
     return Constant(NewEntry(label));
   }
 
-  // After a call that may have asked for a pause. Registers do not last through one, so the operands that enclosing
-  // calls are waiting with go on the thread.
-  void SuspendIfAsked(const Node& call) {
+  // Registers do not last through a pause, so the operands that enclosing calls are waiting with go on the thread.
+  void Suspend(const Node& call, Pausing when, bool isStatement) {
     ForgetLastResult();
     const auto inRegister = [&](const Operand& operand) {
       return Operand{operand.bits, GetBody().registers[operand.Register()], true};
@@ -9776,8 +9778,8 @@ class Emitter : public Builder, public ValueCode {
       if (operand.isRegister) Keep(*NumberType(inRegister(operand).type), inRegister(operand));
     }
     const LabelId onward = NewLabel();
-    Branch(Condition::Equal, Call<Suspends>(Constant(&unit.code), Enterable(onward, call.position)), Constant(false),
-           onward);
+    if (when == Pausing::IfAsked) Branch(Condition::Equal, Call<TakePause, Failing::Never>(), Constant(false), onward);
+    Call<SuspendRun>(Constant(&unit.code), Enterable(onward, call.position), Constant(isStatement));
     Return();
     Bind(onward);
     for (auto operand = pending.rbegin(); operand != pending.rend(); ++operand) {
@@ -10575,13 +10577,12 @@ class Compiler {
     const Operand slot = code_.CallHost(function, code_.pending.data() + first, code_.pending.size() - first);
     if (signature.result->kind != TypeKind::Pause) return code_.Returned(call, *signature.result, slot);
     code_.pending.resize(first);
-    return Suspend(call, role);
+    return Suspend(call, Pausing::IfAsked, role);
   }
 
-  Term Suspend(const Node& call, As role) {
-    code_.SuspendIfAsked(call);
+  Term Suspend(const Node& call, Pausing when, As role) {
+    code_.Suspend(call, when, role == As::Statement);
     if (role == As::Argument) return code_.Call<KeepHanded>(), code_.NewlyKept(call);
-    code_.Call<SetLastIfHanded, Failing::Never>();
     return Term::Of(Term::Kind::Nothing, call);
   }
 
@@ -10718,10 +10719,7 @@ inline Term Compiler::CallBuiltin(const Node& call, const Meaning& meaning, As r
 SCRIPTENGINE_NOINLINE inline Term Compiler::CallLanguageBuiltin(const Node& call, BuiltinId id, As role) {
   const Term nothing = Term::Of(Term::Kind::Nothing, call);
   if (id <= BuiltinId::JumpIfNotZero) return Transfer(call, id), nothing;
-  if (id == BuiltinId::Suspend) {
-    code_.Store({Constant(&unit_.runtime.state.pausing)}, Constant(true));
-    return Suspend(call, role);
-  }
+  if (id == BuiltinId::Suspend) return Suspend(call, Pausing::Always, role);
   const Term first = Evaluate(*call.FirstChild());
   if (id == BuiltinId::Value) return stores_.ValueOf(first, {call, 0});
   if (id == BuiltinId::SaveResult) return stores_.SaveResult(first, {call, 0}), nothing;
@@ -12628,9 +12626,9 @@ class Coroutine final : public Native {
     const RunScope scope(runtime, link);
     if (!scope) return AddFrameAt(run_.next);
     const Heap::Pin outer(runtime.heap, Value::Of(Tag::Thread, runtime.thread));
-    CopyValue(runtime.state.last, lastResult);
+    CopyValue(runtime.state.last, run_.inStatement && !handed.IsNil() ? handed : lastResult);
     runtime.thread = thread;
-    runtime.fresh = handed;
+    CopyValue(runtime.fresh, handed);
     runtime.state.depthLeft -= run_.depth;
     ++runtime.coroutines;
     state = State::Running;

@@ -19,10 +19,9 @@ constexpr bool IsFloat(Scalar type) { return type >= Scalar::F32; }
 constexpr bool IsSigned(Scalar type) {
   return type == Scalar::I8 || type == Scalar::I16 || type == Scalar::I32 || type == Scalar::I64;
 }
-constexpr std::size_t SizeOf(Scalar type) {
-  constexpr std::uint8_t kSizes[] = {0, 1, 1, 1, 2, 2, 4, 4, 8, 8, 4, 8};
-  return kSizes[static_cast<std::size_t>(type)];
-}
+// Inside SizeOf, the table would be built on the stack at each call.
+inline constexpr std::uint8_t kScalarSizes[] = {0, 1, 1, 1, 2, 2, 4, 4, 8, 8, 4, 8};
+constexpr std::size_t SizeOf(Scalar type) { return kScalarSizes[static_cast<std::size_t>(type)]; }
 
 template <class T>
 constexpr bool kIsNumber =

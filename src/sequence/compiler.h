@@ -181,13 +181,12 @@ class Compiler {
     const Operand slot = code_.CallHost(function, code_.pending.data() + first, code_.pending.size() - first);
     if (signature.result->kind != TypeKind::Pause) return code_.Returned(call, *signature.result, slot);
     code_.pending.resize(first);
-    return Suspend(call, role);
+    return Suspend(call, Pausing::IfAsked, role);
   }
 
-  Term Suspend(const Node& call, As role) {
-    code_.SuspendIfAsked(call);
+  Term Suspend(const Node& call, Pausing when, As role) {
+    code_.Suspend(call, when, role == As::Statement);
     if (role == As::Argument) return code_.Call<KeepHanded>(), code_.NewlyKept(call);
-    code_.Call<SetLastIfHanded, Failing::Never>();
     return Term::Of(Term::Kind::Nothing, call);
   }
 

@@ -35,9 +35,9 @@ class Coroutine final : public Native {
     const RunScope scope(runtime, link);
     if (!scope) return AddFrameAt(run_.next);
     const Heap::Pin outer(runtime.heap, Value::Of(Tag::Thread, runtime.thread));
-    CopyValue(runtime.state.last, lastResult);
+    CopyValue(runtime.state.last, run_.inStatement && !handed.IsNil() ? handed : lastResult);
     runtime.thread = thread;
-    runtime.fresh = handed;
+    CopyValue(runtime.fresh, handed);
     runtime.state.depthLeft -= run_.depth;
     ++runtime.coroutines;
     state = State::Running;

@@ -33,6 +33,7 @@ struct Activation {
   std::int32_t depth = 0;
   bool maySuspend = false;
   bool suspended = false;
+  bool inStatement = false;  // The call that suspended it is a statement, so its result is the last result.
 
   static Activation& Of(const Runtime& runtime) { return *static_cast<Activation*>(runtime.scope->context); }
 };
@@ -203,20 +204,25 @@ inline void JumpToScript(Runtime& runtime, CompiledScript* from, String* name) {
   if (runtime.Poll()) Activation::Of(runtime).next = FollowName(runtime, *from, name);
 }
 
-// Whether the call just made suspends the run, which is then to go on at `back`. When the code goes on,
-// Runtime::fresh holds what the host handed to it, or nil.
-inline bool Suspends(Runtime& runtime, CompiledScript* script, std::uint32_t back) {
-  runtime.fresh = {};
-  if (!std::exchange(runtime.state.pausing, false)) return false;
-  Activation& run = Activation::Of(runtime);
-  if (run.maySuspend) {
-    run.next = {script, back};
-    return run.suspended = true;
-  }
+SCRIPTENGINE_COLD inline void RefuseToSuspend(Runtime& runtime) {
   runtime.Fail(runtime.coroutines > 0
                    ? "a coroutine cannot be suspended across a host function or a Daedalus function"
                    : "only a coroutine can be suspended; use Script::Start and Resume in place of Run");
-  return false;
+}
+
+// The run is to go on at `back`, where Runtime::fresh then holds what the host handed to it, or nil.
+inline void SuspendRun(Runtime& runtime, CompiledScript* script, std::uint32_t back, bool isStatement) {
+  Activation& run = Activation::Of(runtime);
+  if (SCRIPTENGINE_UNLIKELY(!run.maySuspend)) return RefuseToSuspend(runtime);
+  run.next = {script, back};
+  run.inStatement = isStatement;
+  run.suspended = true;
+}
+
+// Whether the host function just called has asked for a pause. If it has not, its result is nil.
+inline bool TakePause(Runtime& runtime) {
+  runtime.fresh = {};
+  return std::exchange(runtime.state.pausing, false);
 }
 
 }  // namespace scriptengine::detail::sequence

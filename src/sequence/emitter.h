@@ -47,6 +47,8 @@ struct Term {
   }
 };
 
+enum class Pausing : std::uint8_t { Always, IfAsked };
+
 class Emitter : public Builder, public ValueCode {
  public:
   Emitter(Unit& owner, Body& body)
@@ -132,9 +134,8 @@ class Emitter : public Builder, public ValueCode {
     return Constant(NewEntry(label));
   }
 
-  // After a call that may have asked for a pause. Registers do not last through one, so the operands that enclosing
-  // calls are waiting with go on the thread.
-  void SuspendIfAsked(const Node& call) {
+  // Registers do not last through a pause, so the operands that enclosing calls are waiting with go on the thread.
+  void Suspend(const Node& call, Pausing when, bool isStatement) {
     ForgetLastResult();
     const auto inRegister = [&](const Operand& operand) {
       return Operand{operand.bits, GetBody().registers[operand.Register()], true};
@@ -143,8 +144,8 @@ class Emitter : public Builder, public ValueCode {
       if (operand.isRegister) Keep(*NumberType(inRegister(operand).type), inRegister(operand));
     }
     const LabelId onward = NewLabel();
-    Branch(Condition::Equal, Call<Suspends>(Constant(&unit.code), Enterable(onward, call.position)), Constant(false),
-           onward);
+    if (when == Pausing::IfAsked) Branch(Condition::Equal, Call<TakePause, Failing::Never>(), Constant(false), onward);
+    Call<SuspendRun>(Constant(&unit.code), Enterable(onward, call.position), Constant(isStatement));
     Return();
     Bind(onward);
     for (auto operand = pending.rbegin(); operand != pending.rend(); ++operand) {

@@ -30,10 +30,6 @@ inline void KeepHanded(Runtime& runtime) { runtime.Keep(runtime.fresh); }
 inline bool LastIsZero(Runtime& runtime) { return CountsAsZero(runtime.state.last); }
 inline void SetLast(Runtime& runtime, std::uint32_t depth) { runtime.state.last = KeptAt(runtime, depth); }
 
-inline void SetLastIfHanded(Runtime& runtime) {
-  if (!runtime.fresh.IsNil()) runtime.state.last = runtime.fresh;
-}
-
 inline void CallKeptAsStatement(Runtime& runtime, std::uint32_t arguments) {
   if (CallKept(runtime, arguments)) SetLast(runtime, 0);
 }

@@ -59,6 +59,22 @@ TEST_ON_BOTH("the host hands a result to the resumed call") {
   CHECK(coroutine.Resume(1.5).Error().message == Has("argument 1 of 'Read'"));
 }
 
+TEST_ON_BOTH("what is handed becomes the last result only if the suspended call is a statement") {
+  test::Host host(backend);
+  host.Register("Ignore", [](int) {});
+  Coroutine coroutine = *host.Load("Yield() Yield() Ignore(Yield()) Yield() Yield()").Start();
+  CHECK(coroutine.Resume(1));
+  CHECK(*coroutine.LastResult<int>() == 0);
+  CHECK(coroutine.Resume(2));
+  CHECK(*coroutine.LastResult<int>() == 2);
+  CHECK(coroutine.Resume());
+  CHECK(*coroutine.LastResult<int>() == 2);
+  CHECK(coroutine.Resume(3));
+  CHECK(*coroutine.LastResult<int>() == 2);
+  CHECK(coroutine.Resume(4));
+  CHECK(*coroutine.LastResult<int>() == 4);
+}
+
 TEST_ON_BOTH("each coroutine has its own last result") {
   test::Host host(backend);
   Script script = host.Load("Out {0} <A> Add(1, 0) Jump_p(On) <B> Add(2, 0) <On> Yield() SaveResult_p(Out) Print(Out)");
