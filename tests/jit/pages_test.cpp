@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <fstream>
 #include <sstream>
+#include <tuple>
+#include <vector>
 
 #include "host.h"
 #include "jit/pages.h"
@@ -25,14 +27,18 @@ struct Census {
   int executableMappings = 0;  // Not on Windows.
 };
 
+// Start, bytes, and whether they are to be executable.
+using Change = std::tuple<std::uintptr_t, std::size_t, bool>;
+
 // While one of these lives, requests for executable pages are counted, and refused from `refuses` on.
 class Warden {
  public:
   Warden();
   ~Warden();
 
-  static bool Allows(bool executable, bool writable) {
+  static bool Allows(const void* pages, std::size_t bytes, bool executable, bool writable) {
     if (!current) return true;
+    current->changes.emplace_back(reinterpret_cast<std::uintptr_t>(pages), bytes, executable);
     current->requests += executable;
     current->askedForBoth |= executable && writable;
     return !executable || !current->refuses;
@@ -41,6 +47,7 @@ class Warden {
   bool refuses = false;
   bool askedForBoth = false;
   int requests = 0;
+  std::vector<Change> changes;
 
  private:
   static inline Warden* current = nullptr;
@@ -59,7 +66,8 @@ constexpr DWORD kBoth = PAGE_EXECUTE_READWRITE | PAGE_EXECUTE_WRITECOPY;
 constexpr DWORD kExecutable = kBoth | PAGE_EXECUTE | PAGE_EXECUTE_READ;
 
 BOOL WINAPI GuardedProtect(void* pages, SIZE_T bytes, DWORD rights, DWORD* before) {
-  if (Warden::Allows(rights & kExecutable, rights & kBoth)) return kSystemProtect(pages, bytes, rights, before);
+  if (Warden::Allows(pages, bytes, rights & kExecutable, rights & kBoth))
+    return kSystemProtect(pages, bytes, rights, before);
   SetLastError(ERROR_ACCESS_DENIED);
   return FALSE;
 }
@@ -86,7 +94,8 @@ Census TakeCensus() {
 // NOLINTBEGIN(bugprone-reserved-identifier): the linker's names for --wrap.
 extern "C" int __real_mprotect(void* pages, std::size_t bytes, int rights);
 extern "C" int __wrap_mprotect(void* pages, std::size_t bytes, int rights) {
-  if (Warden::Allows(rights & PROT_EXEC, rights & PROT_WRITE)) return __real_mprotect(pages, bytes, rights);
+  if (Warden::Allows(pages, bytes, rights & PROT_EXEC, rights & PROT_WRITE))
+    return __real_mprotect(pages, bytes, rights);
   errno = EACCES;
   return -1;
 }
@@ -172,11 +181,11 @@ TEST_CASE("spare pages: every question is about a page that is not executable ye
   void* const pages = MapPages(0, 3 * PageSize());
   const auto start = reinterpret_cast<std::uintptr_t>(pages);
   SparePages spare(start, start + 3 * PageSize());
-  const Census before = TakeCensus();
-  for (std::uint64_t question = 0; question < 7; ++question) {
-    CHECK(spare.MayMakeExecutable());
-    CHECK(TakeCensus().executableBytes == before.executableBytes + (question % 3 + 1) * PageSize());
-  }
+  const Warden warden;
+  for (int question = 0; question < 7; ++question) CHECK(spare.MayMakeExecutable());
+  const auto ask = [&](std::size_t page) { return Change(start + page * PageSize(), PageSize(), true); };
+  const Change reset(start, 3 * PageSize(), false);
+  CHECK(warden.changes == std::vector<Change>{ask(0), ask(1), ask(2), reset, ask(0), ask(1), ask(2), reset, ask(0)});
   UnmapPages(pages, 3 * PageSize());
 }
 
