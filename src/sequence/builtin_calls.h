@@ -21,7 +21,7 @@ inline Term Compiler::CallBuiltin(const Node& call, const Meaning& meaning, As r
 SCRIPTENGINE_NOINLINE inline Term Compiler::CallLanguageBuiltin(const Node& call, BuiltinId id, As role) {
   const Term nothing = Term::Of(Term::Kind::Nothing, call);
   if (id <= BuiltinId::JumpIfNotZero) return Transfer(call, id), nothing;
-  if (id == BuiltinId::Suspend) return Suspend(call, Pausing::Always, role);
+  if (id == BuiltinId::Suspend) return Suspend(call, Pausing::Certain, role);
   const Term first = Evaluate(*call.FirstChild());
   if (id == BuiltinId::Value) return stores_.ValueOf(first, {call, 0});
   if (id == BuiltinId::SaveResult) return stores_.SaveResult(first, {call, 0}), nothing;

@@ -47,7 +47,7 @@ struct Term {
   }
 };
 
-enum class Pausing : std::uint8_t { Always, IfAsked };
+enum class Pausing : std::uint8_t { Certain, IfAsked };
 
 class Emitter : public Builder, public ValueCode {
  public:
