@@ -11334,7 +11334,7 @@ inline int CompileAndName(sequence::CompiledScript& caller, Position position, c
 
 // ---- interpreter/bytecode.h ----
 // The interpreter's instructions. Each is a word that names its handler, then its operands. A register is the byte
-// offset of its slot in the frame, and a jump's target is a count of words from the jump itself.
+// offset of its slot in the frame, and a jump's target is an address: to compute one would delay all that follows.
 
 #include <cstdint>
 
@@ -11372,12 +11372,12 @@ inline int CompileAndName(sequence::CompiledScript& caller, Position position, c
   SCRIPTENGINE_ADDRESSINGS(SCRIPTENGINE_MEMORY_OPCODES, X)    /* {value, base} offset, then any {index, size} */    \
   X(Load) X(Store)                                            /* {value, base} offset {index, type} */              \
   X(CheckIndex)                                               /* {index, size} */                                   \
-  X(Jump) X(Loop)                                             /* {target} */                                        \
-  SCRIPTENGINE_CONDITIONS(SCRIPTENGINE_BRANCH_OPCODES, X)     /* {target, step} {left, right} */                    \
-  X(IfFloat) X(IfFloatConstant)                               /* {target, Outcomes} {left, right} */                \
-  X(IfSame64) X(IfDifferent64)                                /* {target, left} bits */                             \
-  X(If)                                                       /* {target, Detail} {left, right} */                  \
-  X(Switch)                                                   /* {entry} then a {target} for each */                \
+  X(Jump) X(Loop)                                             /* target */                                          \
+  SCRIPTENGINE_CONDITIONS(SCRIPTENGINE_BRANCH_OPCODES, X)     /* target {left, right} [{step}] */                   \
+  X(IfFloat) X(IfFloatConstant)                               /* target {left, right} {Outcomes} */                 \
+  X(IfSame64) X(IfDifferent64)                                /* target {left} bits */                              \
+  X(If)                                                       /* target {left, right} {Detail} */                   \
+  X(Switch)                                                   /* {entry} then a target for each */                  \
   X(CallHost0) X(CallHost1) X(CallHost2) X(CallHost)          /* callee {to, words} [{count}] {from, slot}... slots */ \
   X(Pass1) X(Pass2) X(Pass3)                                  /* callee {to, from} {from, from} */                  \
   X(CallVariadic)                                             /* as CallHost, with {slots} and their types added */ \
@@ -11404,6 +11404,7 @@ union Word {
   Slot bits;
   std::uint32_t half[2];
   const void* handler;  // Where the compiler has computed jumps; elsewhere the opcode is in `half[0]`.
+  Word* target;
   const Callee* callee;
   Routine* routine;
 };
@@ -11453,7 +11454,7 @@ struct Translation {
     Position position;
   };
 
-  Vector<Word> code;
+  Vector<Word> code;  // Its jumps point into it.
   Vector<Place> places;
 };
 
@@ -11539,7 +11540,9 @@ SCRIPTENGINE_ALWAYS_INLINE const Slot* Gather(Slot* arguments, const Word* at, c
   continue
 #endif
 #define SCRIPTENGINE_REGISTER(word, part) SlotAt(frame, at[word].half[part])
-#define SCRIPTENGINE_TARGET static_cast<std::int32_t>(at[1].half[0])
+#define SCRIPTENGINE_JUMP \
+  at = at[1].target;      \
+  SCRIPTENGINE_NEXT(0)
 #define SCRIPTENGINE_POLL                                                                                         \
   if (SCRIPTENGINE_UNLIKELY(state.stackLimit.load(std::memory_order_relaxed) >= alarm) && !cursor.runtime.Poll()) \
   goto failed
@@ -11559,15 +11562,17 @@ SCRIPTENGINE_ALWAYS_INLINE const Slot* Gather(Slot* arguments, const Word* at, c
   SCRIPTENGINE_BINARY(name##Float, name, float, SCRIPTENGINE_REGISTER(2, 0)) \
   SCRIPTENGINE_BINARY(name##FloatConstant, name, float, at[2].half[0])
 
-#define SCRIPTENGINE_BRANCH(opcode, name, steps, step, polls, right) \
-  SCRIPTENGINE_ON(opcode) {                                          \
-    Slot left = SCRIPTENGINE_REGISTER(2, 0);                         \
-    if (steps) SCRIPTENGINE_REGISTER(2, 0) = left += (step);         \
-    if (Holds<std::int32_t>(Condition::name, left, right)) {         \
-      if (polls) SCRIPTENGINE_POLL;                                  \
-      SCRIPTENGINE_NEXT(SCRIPTENGINE_TARGET);                        \
-    }                                                                \
-    SCRIPTENGINE_NEXT(3);                                            \
+// A branch that polls closes a loop, so it is mostly taken.
+#define SCRIPTENGINE_BRANCH(opcode, name, steps, step, polls, right)      \
+  SCRIPTENGINE_ON(opcode) {                                               \
+    Slot left = SCRIPTENGINE_REGISTER(2, 0);                              \
+    if (steps) SCRIPTENGINE_REGISTER(2, 0) = left += (step);              \
+    const bool holds = Holds<std::int32_t>(Condition::name, left, right); \
+    if ((polls) ? SCRIPTENGINE_UNLIKELY(!holds) : !holds) {               \
+      SCRIPTENGINE_NEXT((steps) ? 4 : 3);                                 \
+    }                                                                     \
+    if (polls) SCRIPTENGINE_POLL;                                         \
+    SCRIPTENGINE_JUMP;                                                    \
   }
 #define SCRIPTENGINE_BRANCH_PAIR(opcode, name, steps, step, polls)                   \
   SCRIPTENGINE_BRANCH(opcode, name, steps, step, polls, SCRIPTENGINE_REGISTER(2, 1)) \
@@ -11575,14 +11580,14 @@ SCRIPTENGINE_ALWAYS_INLINE const Slot* Gather(Slot* arguments, const Word* at, c
 #define SCRIPTENGINE_BRANCH_HANDLERS(unused, name)                               \
   SCRIPTENGINE_BRANCH_PAIR(If##name, name, false, 0, false)                      \
   SCRIPTENGINE_BRANCH_PAIR(LoopIf##name, name, false, 0, true)                   \
-  SCRIPTENGINE_BRANCH_PAIR(StepAndLoopIf##name, name, true, at[1].half[1], true) \
-  SCRIPTENGINE_BRANCH_PAIR(StrideAndLoopIf##name, name, true, SCRIPTENGINE_REGISTER(1, 1), true)
+  SCRIPTENGINE_BRANCH_PAIR(StepAndLoopIf##name, name, true, at[3].half[0], true) \
+  SCRIPTENGINE_BRANCH_PAIR(StrideAndLoopIf##name, name, true, SCRIPTENGINE_REGISTER(3, 0), true)
 #define SCRIPTENGINE_BRANCH_IF(opcode, condition) \
   SCRIPTENGINE_ON(opcode) {                       \
     if (condition) {                              \
-      SCRIPTENGINE_NEXT(SCRIPTENGINE_TARGET);     \
+      SCRIPTENGINE_JUMP;                          \
     }                                             \
-    SCRIPTENGINE_NEXT(3);                         \
+    SCRIPTENGINE_NEXT(4);                         \
   }
 
 #define SCRIPTENGINE_ACCESS(opcode, name, T, statement)                                                           \
@@ -11671,13 +11676,13 @@ SCRIPTENGINE_NOINLINE inline Slot Execute(Cursor* start) {
     SCRIPTENGINE_FLOAT_OPERATORS(SCRIPTENGINE_FLOAT_HANDLERS, )
     SCRIPTENGINE_CONDITIONS(SCRIPTENGINE_BRANCH_HANDLERS, )
     SCRIPTENGINE_ADDRESSINGS(SCRIPTENGINE_MEMORY_HANDLERS, )
-    SCRIPTENGINE_BRANCH_IF(IfFloat, IsAmong(at[1].half[1], FromSlot<float>(SCRIPTENGINE_REGISTER(2, 0)),
+    SCRIPTENGINE_BRANCH_IF(IfFloat, IsAmong(at[3].half[0], FromSlot<float>(SCRIPTENGINE_REGISTER(2, 0)),
                                             FromSlot<float>(SCRIPTENGINE_REGISTER(2, 1))))
-    SCRIPTENGINE_BRANCH_IF(IfFloatConstant, IsAmong(at[1].half[1], FromSlot<float>(SCRIPTENGINE_REGISTER(2, 0)),
+    SCRIPTENGINE_BRANCH_IF(IfFloatConstant, IsAmong(at[3].half[0], FromSlot<float>(SCRIPTENGINE_REGISTER(2, 0)),
                                                     FromSlot<float>(at[2].half[1])))
-    SCRIPTENGINE_BRANCH_IF(IfSame64, SCRIPTENGINE_REGISTER(1, 1) == at[2].bits)
-    SCRIPTENGINE_BRANCH_IF(IfDifferent64, SCRIPTENGINE_REGISTER(1, 1) != at[2].bits)
-    SCRIPTENGINE_BRANCH_IF(If, Evaluate(WhatIn<Condition>(at[1].half[1]), TypeIn(at[1].half[1]),
+    SCRIPTENGINE_BRANCH_IF(IfSame64, SCRIPTENGINE_REGISTER(2, 0) == at[3].bits)
+    SCRIPTENGINE_BRANCH_IF(IfDifferent64, SCRIPTENGINE_REGISTER(2, 0) != at[3].bits)
+    SCRIPTENGINE_BRANCH_IF(If, Evaluate(WhatIn<Condition>(at[3].half[0]), TypeIn(at[3].half[0]),
                                         SCRIPTENGINE_REGISTER(2, 0), SCRIPTENGINE_REGISTER(2, 1)))
     SCRIPTENGINE_HOST_CALL(CallHost0, at[2].half[1], callee.thunk(callee, FillArguments(at + 3, 0, frame)))
     SCRIPTENGINE_HOST_CALL(CallHost1, at[2].half[1], callee.thunk(callee, FillArguments(at + 3, 1, frame)))
@@ -11760,14 +11765,14 @@ SCRIPTENGINE_NOINLINE inline Slot Execute(Cursor* start) {
     }
     SCRIPTENGINE_ON(Loop) {
       SCRIPTENGINE_POLL;
-      SCRIPTENGINE_NEXT(SCRIPTENGINE_TARGET);
+      SCRIPTENGINE_JUMP;
     }
     SCRIPTENGINE_ON(Jump) {
-      SCRIPTENGINE_NEXT(SCRIPTENGINE_TARGET);
+      SCRIPTENGINE_JUMP;
     }
     SCRIPTENGINE_ON(Switch) {
       at += 1 + FromSlot<std::uint32_t>(SCRIPTENGINE_REGISTER(1, 0));  // As if it were a jump that ends with its target.
-      SCRIPTENGINE_NEXT(SCRIPTENGINE_TARGET);
+      SCRIPTENGINE_JUMP;
     }
   }
   // clang-format on
@@ -11805,7 +11810,7 @@ inline Word WordFor(Opcode opcode) {
 #undef SCRIPTENGINE_ON
 #undef SCRIPTENGINE_NEXT
 #undef SCRIPTENGINE_REGISTER
-#undef SCRIPTENGINE_TARGET
+#undef SCRIPTENGINE_JUMP
 #undef SCRIPTENGINE_POLL
 #undef SCRIPTENGINE_BINARY
 #undef SCRIPTENGINE_INT_HANDLERS
@@ -12021,7 +12026,7 @@ class Translator {
         code_(output.code),
         places_(output.places),
         labels_(body.labelCount, 0, code_.get_allocator()),
-        jumps_(code_.get_allocator()) {}
+        targets_(code_.get_allocator()) {}
 
   void Translate(Routine& routine) {
     code_.reserve(body_.code.size() * 3 + body_.operands.size() + body_.entries.size() + kHeaderWords);
@@ -12030,8 +12035,8 @@ class Translator {
     Start(Opcode::Exit, 0, 0);
     for (next_ = body_.code.data(); next_ != body_.code.data() + body_.code.size();) Lower(*next_++);
     (code_.data() + kHeaderWords)[kFrameBytesWord].half[0] = frame_.bytes + outgoingBytes_;
-    // A jump's second word holds its label until now.
-    for (const std::uint32_t jump : jumps_) code_[jump + 1].half[0] = labels_[code_[jump + 1].half[0]] - jump;
+    // A target holds its label until now, when the code has stopped moving.
+    for (const std::uint32_t word : targets_) code_[word].target = code_.data() + labels_[code_[word].half[0]];
   }
 
  private:
@@ -12060,7 +12065,7 @@ class Translator {
         return;
       case Op::Jump:
         if (instruction.polls) MarkPlace();
-        return Jump(instruction.polls ? Opcode::Loop : Opcode::Jump, instruction.label, 0);
+        return Jump(instruction.polls ? Opcode::Loop : Opcode::Jump, instruction.label);
       case Op::Branch: return Branch(instruction, operands);
       case Op::Switch: return Switch(SlotOf(operands[0]));
       case Op::CallHost: return CallHost(instruction, operands);
@@ -12172,8 +12177,8 @@ class Translator {
     if (!SameRegister(operands[0], tested[0]) || tested[0].Register() != step.result) return false;
     position_ = next_->position;
     MarkPlace();
-    IntBranch(strides ? Opcode::StrideAndLoopIfEqual : Opcode::StepAndLoopIfEqual, *next_++, tested,
-              adds ? SlotOrConstant(operands[1]) : 0 - Low(operands[1]));
+    IntBranch(strides ? Opcode::StrideAndLoopIfEqual : Opcode::StepAndLoopIfEqual, *next_++, tested);
+    Put(adds ? SlotOrConstant(operands[1]) : 0 - Low(operands[1]), 0);
     return true;
   }
 
@@ -12181,16 +12186,15 @@ class Translator {
     return left.isRegister && right.isRegister && left.bits == right.bits;
   }
 
-  void Jump(Opcode opcode, LabelId label, std::uint32_t extra) {
-    jumps_.push_back(Count(code_));
-    Start(opcode, label, extra);
+  void Jump(Opcode opcode, LabelId label) {
+    Start(opcode, label, 0);
+    targets_.push_back(Count(code_) - 1);
   }
 
-  void IntBranch(Opcode ifEqual, const Instruction& branch, OperandRange operands, std::uint32_t step) {
+  void IntBranch(Opcode ifEqual, const Instruction& branch, OperandRange operands) {
     constexpr auto kStride = static_cast<std::size_t>(Opcode::IfNotEqual) - static_cast<std::size_t>(Opcode::IfEqual);
     const std::uint32_t left = SlotOf(operands[0]);
-    Jump(ifEqual + (kStride * static_cast<std::size_t>(branch.condition) + operands[1].IsConstant()), branch.label,
-         step);
+    Jump(ifEqual + (kStride * static_cast<std::size_t>(branch.condition) + operands[1].IsConstant()), branch.label);
     Put(left, SlotOrConstant(operands[1]));
   }
 
@@ -12198,34 +12202,37 @@ class Translator {
     if (branch.polls) MarkPlace();
     const bool equality = branch.condition == Condition::Equal || branch.condition == Condition::NotEqual;
     if (IsInt(branch.type) || (branch.type == Scalar::U32 && equality)) {
-      return IntBranch(branch.polls ? Opcode::LoopIfEqual : Opcode::IfEqual, branch, operands, 0);
+      return IntBranch(branch.polls ? Opcode::LoopIfEqual : Opcode::IfEqual, branch, operands);
     }
     // Only an int branch polls by itself. Any other goes to a Loop, which the way on jumps over.
     const LabelId taken = branch.polls ? NewLabel() : branch.label;
     const std::uint32_t left = SlotOf(operands[0]);
     if (branch.type == Scalar::F32) {
-      Jump(Opcode::IfFloat + operands[1].IsConstant(), taken, Outcomes(branch.condition));
+      Jump(Opcode::IfFloat + operands[1].IsConstant(), taken);
       Put(left, SlotOrConstant(operands[1]));
+      Put(Outcomes(branch.condition), 0);
     } else if (equality && !IsFloat(branch.type) && operands[1].IsConstant()) {
-      Jump(branch.condition == Condition::Equal ? Opcode::IfSame64 : Opcode::IfDifferent64, taken, left);
+      Jump(branch.condition == Condition::Equal ? Opcode::IfSame64 : Opcode::IfDifferent64, taken);
+      Put(left, 0);
       Put(operands[1].bits);
     } else {
       const std::uint32_t right = SlotOf(operands[1]);
-      Jump(Opcode::If, taken, Detail(branch.condition, branch.type));
+      Jump(Opcode::If, taken);
       Put(left, right);
+      Put(Detail(branch.condition, branch.type), 0);
     }
     if (!branch.polls) return;
     const LabelId onward = NewLabel();
-    Jump(Opcode::Jump, onward, 0);
+    Jump(Opcode::Jump, onward);
     labels_[taken] = Count(code_);
-    Jump(Opcode::Loop, branch.label, 0);
+    Jump(Opcode::Loop, branch.label);
     labels_[onward] = Count(code_);
   }
 
   void Switch(std::uint32_t entry) {
     Start(Opcode::Switch, entry, 0);
     for (const LabelId label : body_.entries) {
-      jumps_.push_back(Count(code_) - 1);
+      targets_.push_back(Count(code_));
       Put(label, 0);
     }
   }
@@ -12324,7 +12331,7 @@ class Translator {
   Vector<Word>& code_;
   Vector<Translation::Place>& places_;
   Vector<std::uint32_t> labels_;
-  Vector<std::uint32_t> jumps_;
+  Vector<std::uint32_t> targets_;
   const Instruction* next_ = nullptr;
   Position position_ = kNowhere;
   std::uint32_t scratch_ = kScratchSlot;

@@ -1,5 +1,5 @@
 // The interpreter's instructions. Each is a word that names its handler, then its operands. A register is the byte
-// offset of its slot in the frame, and a jump's target is a count of words from the jump itself.
+// offset of its slot in the frame, and a jump's target is an address: to compute one would delay all that follows.
 #pragma once
 
 #include <cstdint>
@@ -40,12 +40,12 @@
   SCRIPTENGINE_ADDRESSINGS(SCRIPTENGINE_MEMORY_OPCODES, X)    /* {value, base} offset, then any {index, size} */    \
   X(Load) X(Store)                                            /* {value, base} offset {index, type} */              \
   X(CheckIndex)                                               /* {index, size} */                                   \
-  X(Jump) X(Loop)                                             /* {target} */                                        \
-  SCRIPTENGINE_CONDITIONS(SCRIPTENGINE_BRANCH_OPCODES, X)     /* {target, step} {left, right} */                    \
-  X(IfFloat) X(IfFloatConstant)                               /* {target, Outcomes} {left, right} */                \
-  X(IfSame64) X(IfDifferent64)                                /* {target, left} bits */                             \
-  X(If)                                                       /* {target, Detail} {left, right} */                  \
-  X(Switch)                                                   /* {entry} then a {target} for each */                \
+  X(Jump) X(Loop)                                             /* target */                                          \
+  SCRIPTENGINE_CONDITIONS(SCRIPTENGINE_BRANCH_OPCODES, X)     /* target {left, right} [{step}] */                   \
+  X(IfFloat) X(IfFloatConstant)                               /* target {left, right} {Outcomes} */                 \
+  X(IfSame64) X(IfDifferent64)                                /* target {left} bits */                              \
+  X(If)                                                       /* target {left, right} {Detail} */                   \
+  X(Switch)                                                   /* {entry} then a target for each */                  \
   X(CallHost0) X(CallHost1) X(CallHost2) X(CallHost)          /* callee {to, words} [{count}] {from, slot}... slots */ \
   X(Pass1) X(Pass2) X(Pass3)                                  /* callee {to, from} {from, from} */                  \
   X(CallVariadic)                                             /* as CallHost, with {slots} and their types added */ \
@@ -72,6 +72,7 @@ union Word {
   Slot bits;
   std::uint32_t half[2];
   const void* handler;  // Where the compiler has computed jumps; elsewhere the opcode is in `half[0]`.
+  Word* target;
   const Callee* callee;
   Routine* routine;
 };
@@ -121,7 +122,7 @@ struct Translation {
     Position position;
   };
 
-  Vector<Word> code;
+  Vector<Word> code;  // Its jumps point into it.
   Vector<Place> places;
 };
 

@@ -81,7 +81,9 @@ SCRIPTENGINE_ALWAYS_INLINE const Slot* Gather(Slot* arguments, const Word* at, c
   continue
 #endif
 #define SCRIPTENGINE_REGISTER(word, part) SlotAt(frame, at[word].half[part])
-#define SCRIPTENGINE_TARGET static_cast<std::int32_t>(at[1].half[0])
+#define SCRIPTENGINE_JUMP \
+  at = at[1].target;      \
+  SCRIPTENGINE_NEXT(0)
 #define SCRIPTENGINE_POLL                                                                                         \
   if (SCRIPTENGINE_UNLIKELY(state.stackLimit.load(std::memory_order_relaxed) >= alarm) && !cursor.runtime.Poll()) \
   goto failed
@@ -101,15 +103,17 @@ SCRIPTENGINE_ALWAYS_INLINE const Slot* Gather(Slot* arguments, const Word* at, c
   SCRIPTENGINE_BINARY(name##Float, name, float, SCRIPTENGINE_REGISTER(2, 0)) \
   SCRIPTENGINE_BINARY(name##FloatConstant, name, float, at[2].half[0])
 
-#define SCRIPTENGINE_BRANCH(opcode, name, steps, step, polls, right) \
-  SCRIPTENGINE_ON(opcode) {                                          \
-    Slot left = SCRIPTENGINE_REGISTER(2, 0);                         \
-    if (steps) SCRIPTENGINE_REGISTER(2, 0) = left += (step);         \
-    if (Holds<std::int32_t>(Condition::name, left, right)) {         \
-      if (polls) SCRIPTENGINE_POLL;                                  \
-      SCRIPTENGINE_NEXT(SCRIPTENGINE_TARGET);                        \
-    }                                                                \
-    SCRIPTENGINE_NEXT(3);                                            \
+// A branch that polls closes a loop, so it is mostly taken.
+#define SCRIPTENGINE_BRANCH(opcode, name, steps, step, polls, right)      \
+  SCRIPTENGINE_ON(opcode) {                                               \
+    Slot left = SCRIPTENGINE_REGISTER(2, 0);                              \
+    if (steps) SCRIPTENGINE_REGISTER(2, 0) = left += (step);              \
+    const bool holds = Holds<std::int32_t>(Condition::name, left, right); \
+    if ((polls) ? SCRIPTENGINE_UNLIKELY(!holds) : !holds) {               \
+      SCRIPTENGINE_NEXT((steps) ? 4 : 3);                                 \
+    }                                                                     \
+    if (polls) SCRIPTENGINE_POLL;                                         \
+    SCRIPTENGINE_JUMP;                                                    \
   }
 #define SCRIPTENGINE_BRANCH_PAIR(opcode, name, steps, step, polls)                   \
   SCRIPTENGINE_BRANCH(opcode, name, steps, step, polls, SCRIPTENGINE_REGISTER(2, 1)) \
@@ -117,14 +121,14 @@ SCRIPTENGINE_ALWAYS_INLINE const Slot* Gather(Slot* arguments, const Word* at, c
 #define SCRIPTENGINE_BRANCH_HANDLERS(unused, name)                               \
   SCRIPTENGINE_BRANCH_PAIR(If##name, name, false, 0, false)                      \
   SCRIPTENGINE_BRANCH_PAIR(LoopIf##name, name, false, 0, true)                   \
-  SCRIPTENGINE_BRANCH_PAIR(StepAndLoopIf##name, name, true, at[1].half[1], true) \
-  SCRIPTENGINE_BRANCH_PAIR(StrideAndLoopIf##name, name, true, SCRIPTENGINE_REGISTER(1, 1), true)
+  SCRIPTENGINE_BRANCH_PAIR(StepAndLoopIf##name, name, true, at[3].half[0], true) \
+  SCRIPTENGINE_BRANCH_PAIR(StrideAndLoopIf##name, name, true, SCRIPTENGINE_REGISTER(3, 0), true)
 #define SCRIPTENGINE_BRANCH_IF(opcode, condition) \
   SCRIPTENGINE_ON(opcode) {                       \
     if (condition) {                              \
-      SCRIPTENGINE_NEXT(SCRIPTENGINE_TARGET);     \
+      SCRIPTENGINE_JUMP;                          \
     }                                             \
-    SCRIPTENGINE_NEXT(3);                         \
+    SCRIPTENGINE_NEXT(4);                         \
   }
 
 #define SCRIPTENGINE_ACCESS(opcode, name, T, statement)                                                           \
@@ -213,13 +217,13 @@ SCRIPTENGINE_NOINLINE inline Slot Execute(Cursor* start) {
     SCRIPTENGINE_FLOAT_OPERATORS(SCRIPTENGINE_FLOAT_HANDLERS, )
     SCRIPTENGINE_CONDITIONS(SCRIPTENGINE_BRANCH_HANDLERS, )
     SCRIPTENGINE_ADDRESSINGS(SCRIPTENGINE_MEMORY_HANDLERS, )
-    SCRIPTENGINE_BRANCH_IF(IfFloat, IsAmong(at[1].half[1], FromSlot<float>(SCRIPTENGINE_REGISTER(2, 0)),
+    SCRIPTENGINE_BRANCH_IF(IfFloat, IsAmong(at[3].half[0], FromSlot<float>(SCRIPTENGINE_REGISTER(2, 0)),
                                             FromSlot<float>(SCRIPTENGINE_REGISTER(2, 1))))
-    SCRIPTENGINE_BRANCH_IF(IfFloatConstant, IsAmong(at[1].half[1], FromSlot<float>(SCRIPTENGINE_REGISTER(2, 0)),
+    SCRIPTENGINE_BRANCH_IF(IfFloatConstant, IsAmong(at[3].half[0], FromSlot<float>(SCRIPTENGINE_REGISTER(2, 0)),
                                                     FromSlot<float>(at[2].half[1])))
-    SCRIPTENGINE_BRANCH_IF(IfSame64, SCRIPTENGINE_REGISTER(1, 1) == at[2].bits)
-    SCRIPTENGINE_BRANCH_IF(IfDifferent64, SCRIPTENGINE_REGISTER(1, 1) != at[2].bits)
-    SCRIPTENGINE_BRANCH_IF(If, Evaluate(WhatIn<Condition>(at[1].half[1]), TypeIn(at[1].half[1]),
+    SCRIPTENGINE_BRANCH_IF(IfSame64, SCRIPTENGINE_REGISTER(2, 0) == at[3].bits)
+    SCRIPTENGINE_BRANCH_IF(IfDifferent64, SCRIPTENGINE_REGISTER(2, 0) != at[3].bits)
+    SCRIPTENGINE_BRANCH_IF(If, Evaluate(WhatIn<Condition>(at[3].half[0]), TypeIn(at[3].half[0]),
                                         SCRIPTENGINE_REGISTER(2, 0), SCRIPTENGINE_REGISTER(2, 1)))
     SCRIPTENGINE_HOST_CALL(CallHost0, at[2].half[1], callee.thunk(callee, FillArguments(at + 3, 0, frame)))
     SCRIPTENGINE_HOST_CALL(CallHost1, at[2].half[1], callee.thunk(callee, FillArguments(at + 3, 1, frame)))
@@ -302,14 +306,14 @@ SCRIPTENGINE_NOINLINE inline Slot Execute(Cursor* start) {
     }
     SCRIPTENGINE_ON(Loop) {
       SCRIPTENGINE_POLL;
-      SCRIPTENGINE_NEXT(SCRIPTENGINE_TARGET);
+      SCRIPTENGINE_JUMP;
     }
     SCRIPTENGINE_ON(Jump) {
-      SCRIPTENGINE_NEXT(SCRIPTENGINE_TARGET);
+      SCRIPTENGINE_JUMP;
     }
     SCRIPTENGINE_ON(Switch) {
       at += 1 + FromSlot<std::uint32_t>(SCRIPTENGINE_REGISTER(1, 0));  // As if it were a jump that ends with its target.
-      SCRIPTENGINE_NEXT(SCRIPTENGINE_TARGET);
+      SCRIPTENGINE_JUMP;
     }
   }
   // clang-format on
@@ -347,7 +351,7 @@ inline Word WordFor(Opcode opcode) {
 #undef SCRIPTENGINE_ON
 #undef SCRIPTENGINE_NEXT
 #undef SCRIPTENGINE_REGISTER
-#undef SCRIPTENGINE_TARGET
+#undef SCRIPTENGINE_JUMP
 #undef SCRIPTENGINE_POLL
 #undef SCRIPTENGINE_BINARY
 #undef SCRIPTENGINE_INT_HANDLERS

@@ -19,7 +19,7 @@ class Translator {
         code_(output.code),
         places_(output.places),
         labels_(body.labelCount, 0, code_.get_allocator()),
-        jumps_(code_.get_allocator()) {}
+        targets_(code_.get_allocator()) {}
 
   void Translate(Routine& routine) {
     code_.reserve(body_.code.size() * 3 + body_.operands.size() + body_.entries.size() + kHeaderWords);
@@ -28,8 +28,8 @@ class Translator {
     Start(Opcode::Exit, 0, 0);
     for (next_ = body_.code.data(); next_ != body_.code.data() + body_.code.size();) Lower(*next_++);
     (code_.data() + kHeaderWords)[kFrameBytesWord].half[0] = frame_.bytes + outgoingBytes_;
-    // A jump's second word holds its label until now.
-    for (const std::uint32_t jump : jumps_) code_[jump + 1].half[0] = labels_[code_[jump + 1].half[0]] - jump;
+    // A target holds its label until now, when the code has stopped moving.
+    for (const std::uint32_t word : targets_) code_[word].target = code_.data() + labels_[code_[word].half[0]];
   }
 
  private:
@@ -58,7 +58,7 @@ class Translator {
         return;
       case Op::Jump:
         if (instruction.polls) MarkPlace();
-        return Jump(instruction.polls ? Opcode::Loop : Opcode::Jump, instruction.label, 0);
+        return Jump(instruction.polls ? Opcode::Loop : Opcode::Jump, instruction.label);
       case Op::Branch: return Branch(instruction, operands);
       case Op::Switch: return Switch(SlotOf(operands[0]));
       case Op::CallHost: return CallHost(instruction, operands);
@@ -170,8 +170,8 @@ class Translator {
     if (!SameRegister(operands[0], tested[0]) || tested[0].Register() != step.result) return false;
     position_ = next_->position;
     MarkPlace();
-    IntBranch(strides ? Opcode::StrideAndLoopIfEqual : Opcode::StepAndLoopIfEqual, *next_++, tested,
-              adds ? SlotOrConstant(operands[1]) : 0 - Low(operands[1]));
+    IntBranch(strides ? Opcode::StrideAndLoopIfEqual : Opcode::StepAndLoopIfEqual, *next_++, tested);
+    Put(adds ? SlotOrConstant(operands[1]) : 0 - Low(operands[1]), 0);
     return true;
   }
 
@@ -179,16 +179,15 @@ class Translator {
     return left.isRegister && right.isRegister && left.bits == right.bits;
   }
 
-  void Jump(Opcode opcode, LabelId label, std::uint32_t extra) {
-    jumps_.push_back(Count(code_));
-    Start(opcode, label, extra);
+  void Jump(Opcode opcode, LabelId label) {
+    Start(opcode, label, 0);
+    targets_.push_back(Count(code_) - 1);
   }
 
-  void IntBranch(Opcode ifEqual, const Instruction& branch, OperandRange operands, std::uint32_t step) {
+  void IntBranch(Opcode ifEqual, const Instruction& branch, OperandRange operands) {
     constexpr auto kStride = static_cast<std::size_t>(Opcode::IfNotEqual) - static_cast<std::size_t>(Opcode::IfEqual);
     const std::uint32_t left = SlotOf(operands[0]);
-    Jump(ifEqual + (kStride * static_cast<std::size_t>(branch.condition) + operands[1].IsConstant()), branch.label,
-         step);
+    Jump(ifEqual + (kStride * static_cast<std::size_t>(branch.condition) + operands[1].IsConstant()), branch.label);
     Put(left, SlotOrConstant(operands[1]));
   }
 
@@ -196,34 +195,37 @@ class Translator {
     if (branch.polls) MarkPlace();
     const bool equality = branch.condition == Condition::Equal || branch.condition == Condition::NotEqual;
     if (IsInt(branch.type) || (branch.type == Scalar::U32 && equality)) {
-      return IntBranch(branch.polls ? Opcode::LoopIfEqual : Opcode::IfEqual, branch, operands, 0);
+      return IntBranch(branch.polls ? Opcode::LoopIfEqual : Opcode::IfEqual, branch, operands);
     }
     // Only an int branch polls by itself. Any other goes to a Loop, which the way on jumps over.
     const LabelId taken = branch.polls ? NewLabel() : branch.label;
     const std::uint32_t left = SlotOf(operands[0]);
     if (branch.type == Scalar::F32) {
-      Jump(Opcode::IfFloat + operands[1].IsConstant(), taken, Outcomes(branch.condition));
+      Jump(Opcode::IfFloat + operands[1].IsConstant(), taken);
       Put(left, SlotOrConstant(operands[1]));
+      Put(Outcomes(branch.condition), 0);
     } else if (equality && !IsFloat(branch.type) && operands[1].IsConstant()) {
-      Jump(branch.condition == Condition::Equal ? Opcode::IfSame64 : Opcode::IfDifferent64, taken, left);
+      Jump(branch.condition == Condition::Equal ? Opcode::IfSame64 : Opcode::IfDifferent64, taken);
+      Put(left, 0);
       Put(operands[1].bits);
     } else {
       const std::uint32_t right = SlotOf(operands[1]);
-      Jump(Opcode::If, taken, Detail(branch.condition, branch.type));
+      Jump(Opcode::If, taken);
       Put(left, right);
+      Put(Detail(branch.condition, branch.type), 0);
     }
     if (!branch.polls) return;
     const LabelId onward = NewLabel();
-    Jump(Opcode::Jump, onward, 0);
+    Jump(Opcode::Jump, onward);
     labels_[taken] = Count(code_);
-    Jump(Opcode::Loop, branch.label, 0);
+    Jump(Opcode::Loop, branch.label);
     labels_[onward] = Count(code_);
   }
 
   void Switch(std::uint32_t entry) {
     Start(Opcode::Switch, entry, 0);
     for (const LabelId label : body_.entries) {
-      jumps_.push_back(Count(code_) - 1);
+      targets_.push_back(Count(code_));
       Put(label, 0);
     }
   }
@@ -322,7 +324,7 @@ class Translator {
   Vector<Word>& code_;
   Vector<Translation::Place>& places_;
   Vector<std::uint32_t> labels_;
-  Vector<std::uint32_t> jumps_;
+  Vector<std::uint32_t> targets_;
   const Instruction* next_ = nullptr;
   Position position_ = kNowhere;
   std::uint32_t scratch_ = kScratchSlot;

@@ -16,9 +16,12 @@ class Bytecode : public TwoInts {
     REQUIRE(executor->Translate(routine));
   }
 
+  const Vector<interpreter::Word>& Code() const {
+    return static_cast<const interpreter::Translation*>(routine.translation)->code;
+  }
+
   std::ptrdiff_t Uses(Opcode opcode) const {
-    const auto& code = static_cast<const interpreter::Translation*>(routine.translation)->code;
-    return std::count_if(code.begin(), code.end(), [&](auto word) { return word.handler == HandlerOf(opcode); });
+    return std::count_if(Code().begin(), Code().end(), [&](auto word) { return word.handler == HandlerOf(opcode); });
   }
 };
 
@@ -47,6 +50,17 @@ TEST_CASE("bytecode: a step in a register and the jump back are one instruction,
   const Result<Slot> endless = sample.Run(sample.routine, {10, 0});
   REQUIRE_FALSE(endless);
   CHECK(endless.Error().kind == ErrorKind::Budget);
+}
+
+TEST_CASE("bytecode: a jump holds the address of its target") {
+  Bytecode sample(SumOfRounds);
+  const auto find = [&](Opcode opcode) {
+    REQUIRE(sample.Uses(opcode) == 1);
+    return &*std::find_if(sample.Code().begin(), sample.Code().end(),
+                          [&](auto word) { return word.handler == HandlerOf(opcode); });
+  };
+  CHECK(find(Opcode::StrideAndLoopIfLess)[1].target == find(Opcode::AddInt));
+  CHECK(sample(4, 1) == 1 + 2 + 3);
 }
 
 TEST_CASE("bytecode: an array access checks its own index") {
