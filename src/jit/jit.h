@@ -9,6 +9,7 @@
 
 #include "ir/outermost_call.h"
 #include "jit/arena.h"
+#include "jit/base_hoisting.h"
 #include "jit/load_reuse.h"
 #include "jit/lowering.h"
 
@@ -76,7 +77,7 @@ class Jit final : public Executor {
   SCRIPTENGINE_COLD std::string Disassemble(Routine& routine) override {
     Body body(memory_);
     if (!BuildBody(routine, body)) return {};
-    ReuseLoads(body);
+    Improve(body);
     asmjit::StringLogger logger;
     Assembler assembler;
     assembler.StartListing(logger);
@@ -135,6 +136,12 @@ class Jit final : public Executor {
     return !assembler.Failed() && machine.Link(address) && WriteCode(address, assembler.Bytes(), assembler.Offset());
   }
 
+  // The passes over the IR.
+  SCRIPTENGINE_NOINLINE static void Improve(Body& body) {
+    ReuseLoads(body);
+    HoistBases(body);
+  }
+
   SCRIPTENGINE_NOINLINE void Lower(Machine& machine, const Body& body, Translation& translation, Caller caller) {
     const LoweringOptions options{stubs_, caller, catchesCalls_};
     Lowering(machine, body, translation, options).Run();
@@ -145,7 +152,7 @@ class Jit final : public Executor {
     Body body(memory_);
     if (!BuildBody(routine, body)) return nullptr;
     const Overdraft overdraft(memory_);
-    ReuseLoads(body);
+    Improve(body);
     Translation translation(routine, memory_);
     if (!assembler_) assembler_.emplace();
     bool placed = Place(body, translation, caller, false);

@@ -274,6 +274,66 @@ TEST_CASE("load reuse: a place is loaded again after a call, another store or a 
         }) == 21);
 }
 
+constexpr int kTable[] = {5, 6, 7, 8};
+
+TEST_CASE("base hoisting: two loops' accesses share one address, put in a register before the outer one") {
+  const auto sumOfSums = [](bool byHand) {
+    return [byHand](Builder& code, Operand count, Operand) {
+      const Operand sum = Variable(code, 0);
+      Operand base = Constant(+kTable);
+      if (byHand) {
+        base = code.NewRegister(kPointerScalar);
+        code.Move(base, Constant(+kTable));
+      }
+      Repeat(code, count, [&](Operand outer) {
+        Increase(code, sum, code.Load(Scalar::I32, {base, 0, outer}));
+        Repeat(code, count, [&](Operand inner) { Increase(code, sum, code.Load(Scalar::I32, {base, 0, inner})); });
+      });
+      code.Return(sum);
+    };
+  };
+  Sample constant(sumOfSums(false));
+  Sample byHand(sumOfSums(true));
+  CHECK((constant.Uses("") == byHand.Uses("")) == (sizeof(void*) == 8));
+  CHECK(constant(3) == 4 * (5 + 6 + 7));
+}
+
+TEST_CASE("base hoisting: a loop that is entered in its middle finds its array") {
+  for (const Kind kind : kKinds) {
+    const auto write = [](Builder& code, Operand count, Operand skips) {
+      const Operand sum = Variable(code, 0);
+      const Operand round = Variable(code, 0);
+      const LabelId top = code.NewLabel();
+      const LabelId middle = code.NewLabel();
+      code.Branch(Condition::NotEqual, skips, Constant(0), middle);
+      code.Bind(top);
+      Increase(code, sum, Constant(100));
+      code.Bind(middle);
+      Increase(code, sum, code.Load(Scalar::I32, {Constant(+kTable), 0, round}));
+      Increase(code, round, Constant(1));
+      code.Branch(Condition::Less, round, count, top);
+      code.Return(sum);
+    };
+    TwoInts sample(kind, write, {});
+    CHECK(sample(2, 1) == 100 + 5 + 6);
+    CHECK(sample(2, 0) == 200 + 5 + 6);
+  }
+}
+
+TEST_CASE("base hoisting: a loop may index more arrays than are hoisted") {
+  int cells[7][2] = {{0, 1}, {0, 2}, {0, 4}, {0, 8}, {0, 16}, {0, 32}, {0, 64}};
+  for (const Kind kind : kKinds) {
+    const auto write = [&](Builder& code, Operand count, Operand) {
+      const Operand sum = Variable(code, 0);
+      Repeat(code, count, [&](Operand round) {
+        for (int* array : cells) Increase(code, sum, code.Load(Scalar::I32, {Constant(array), 0, round}));
+      });
+      code.Return(sum);
+    };
+    CHECK(TwoInts(kind, write, {})(2) == 127);
+  }
+}
+
 TEST_CASE("seldom code last: it lies after the return, and the common path takes no jump") {
   Sample sample([](Builder& code, Operand value, Operand other) {
     code.SeldomUnless(Condition::Greater, value, Constant(0), [&] {
