@@ -1,4 +1,23 @@
-# Tests that need a process of their own.
+# Tests that need a process of their own. Each passes by exiting with 0.
+
+# Runs a program once for each back end, which it reads from BACKEND in its environment.
+function(add_program_tests program)
+  foreach(backend jit interpreter)
+    add_test(NAME ${program}.${backend} COMMAND ${program})
+    set_tests_properties(${program}.${backend} PROPERTIES ENVIRONMENT BACKEND=${backend})
+  endforeach()
+endfunction()
+
+# Each file named *_program.cpp is a whole program. It may use what only Linux has, so other targets leave it out.
+if(NOT CMAKE_TOOLCHAIN_FILE)
+  file(GLOB program_sources CONFIGURE_DEPENDS *_program.cpp)
+  foreach(source ${program_sources})
+    cmake_path(GET source STEM program)
+    add_executable(${program} ${source})
+    target_link_libraries(${program} PRIVATE engine Threads::Threads ${CMAKE_DL_LIBS})
+    add_program_tests(${program})
+  endforeach()
+endif()
 
 # The global engine, from static initialisers and destructors, in both link orders.
 add_library(global_early OBJECT global_early.cpp)
@@ -9,10 +28,7 @@ add_executable(global_early_first $<TARGET_OBJECTS:global_early> $<TARGET_OBJECT
 add_executable(global_main_first $<TARGET_OBJECTS:global_main> $<TARGET_OBJECTS:global_early>)
 foreach(program global_early_first global_main_first)
   target_link_libraries(${program} PRIVATE engine)
-  foreach(backend jit interpreter)
-    add_test(NAME ${program}.${backend} COMMAND ${program})
-    set_tests_properties(${program}.${backend} PROPERTIES ENVIRONMENT BACKEND=${backend})
-  endforeach()
+  add_program_tests(${program})
 endforeach()
 
 # A locale with a decimal comma. Windows has one; elsewhere the build makes it.
