@@ -58,6 +58,7 @@
 #include "values/heap_collector.h"
 #include "values/heap_objects.h"
 #include "values/heap_tables.h"
+#include "values/root_api.h"
 #include "values/stack_run_api.h"
 #include "values/stack_tables_api.h"
 #include "values/stack_values_api.h"
@@ -90,6 +91,7 @@
 #undef SCRIPTENGINE_ALWAYS_INLINE
 #undef SCRIPTENGINE_UNLIKELY
 #undef SCRIPTENGINE_SHARED
+#undef SCRIPTENGINE_UNSHARED
 #undef SCRIPTENGINE_EXCEPTIONS
 #endif
 // clang-format on

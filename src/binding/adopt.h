@@ -104,6 +104,7 @@ inline Result<Value> Adopt(Runtime& runtime, const Offer& offer) {
   Value value;
   switch (offer.kind) {
     case Offer::Kind::Null: return Fail(ErrorKind::Usage, "it is null");
+    case Offer::Kind::Nothing: return Value();
     case Offer::Kind::Number: return NumberValue(offer.type->scalar, offer.bits);
     case Offer::Kind::Address:
       return ToValue(runtime, runtime.types.PointerTo(*offer.type, offer.readOnly), offer.bits);

@@ -19,7 +19,7 @@ SCRIPTENGINE_API Slot ReturnText(Runtime& runtime, std::string_view text) { retu
 
 SCRIPTENGINE_API Slot ReturnObject(Runtime& runtime, const void* object, const Type& type) {
   runtime.heap.StepWithoutFinalizers();
-  Userdata* copy = runtime.heap.NewUserdata(type.size);
+  Userdata* copy = runtime.heap.NewUserdata(type.size, type.alignment);
   if (!copy) return runtime.OutOfMemory(), 0;
   std::memcpy(copy->Data(), object, type.size);
   runtime.fresh = Value::Of(Tag::Userdata, copy);
@@ -34,7 +34,15 @@ SCRIPTENGINE_API Handle HoldFunction(Slot slot, const Callee*& callee) {
   return function->runtime->heap.Hold(function->AsValue());
 }
 
-SCRIPTENGINE_API Failure EmptyHandle() { return EngineGone(); }
+SCRIPTENGINE_API Runtime& RuntimeOf(const Handle& handle) { return Runtime::Of(*handle.Owner()); }
+
+SCRIPTENGINE_API std::shared_ptr<const std::string> ShareText(Runtime& runtime, std::string_view text) {
+  return runtime.sharedText = std::make_shared<const std::string>(text);
+}
+
+SCRIPTENGINE_API void FailCallerOfHost(const Handle& callback, Failure failure) {
+  if (callback.Owner()) RuntimeOf(callback).FailCallerOfHost(std::move(failure));
+}
 
 // Runs a host function for a caller that is no script. Any failure is left pending.
 template <class Call>

@@ -1,65 +1,31 @@
 // Converts between stack values and typed slots, by the rules that the compilers apply where they know the types.
 #pragma once
 
-#include <cmath>
 #include <cstdint>
 #include <optional>
 #include <string>
 
-#include "binding/arithmetic.h"
+#include "binding/number_rules.h"
 #include "binding/typed_function.h"
 #include "binding/variable.h"
 #include "values/stack_access.h"
 
 namespace scriptengine::detail {
 
-// For a script, nil is zero and a number that came from C++ converts as its C++ type would. A call through the
-// stack has neither rule: every number must fit.
+// For a script, nil is zero, and a float that came from C++ never becomes an integer, just as in a call that is
+// checked when it compiles. A call through the stack has neither rule.
 enum class Rules { Script, Stack };
 
-inline Value NumberValue(Scalar type, Slot slot) {
-  if (type == Scalar::Bool) return Value::Boolean(FromSlot<bool>(slot));
-  Value value = IsFloat(type) ? Value::Real(FromSlot<double>(Convert(Scalar::F64, type, slot)))
-                              : Value::Integer(static_cast<std::int64_t>(Extended(type, slot)));
-  value.hostType = static_cast<std::uint32_t>(type);
-  return value;
+SCRIPTENGINE_COLD inline void RefuseNumber(Runtime& runtime, Scalar to, Scalar from, Slot value,
+                                           std::string_view what) {
+  runtime.Fail(Join(what, ": ", MisfitText(NumberValue(from, value), to)));
 }
 
-// The type in which a number or boolean holds its bits.
-inline Scalar CarrierOf(const Value& number) {
-  if (number.tag == Tag::Real) return Scalar::F64;
-  return number.hostType == static_cast<std::uint32_t>(Scalar::U64) ? Scalar::U64 : Scalar::I64;
-}
-
-// The C++ type that a number or boolean came from, or else the one that C would give it as a literal.
-inline Scalar NaturalScalar(const Value& number) {
-  if (number.tag == Tag::Boolean) return Scalar::Bool;
-  if (number.hostType != 0) return static_cast<Scalar>(number.hostType);
-  if (number.tag == Tag::Real) return Scalar::F64;
-  return Extended(Scalar::I32, number.bits) == number.bits ? Scalar::I32 : Scalar::I64;
-}
-
-inline bool IsNumeric(const Value& value) { return value.IsNumber() || value.tag == Tag::Boolean; }
-
-// A known number as another type, unless it does not fit or would lose a fraction. A 32-bit mask fits an int.
-inline std::optional<Slot> FitNumber(Scalar to, const Value& number) {
-  Scalar from = CarrierOf(number);
-  Slot bits = number.bits;
-  if (IsFloat(to)) {
-    const Slot converted = Convert(to, from, bits);
-    const bool overflows =
-        to == Scalar::F32 && from == Scalar::F64 && std::isinf(FromSlot<float>(converted)) && !std::isinf(number.real);
-    return overflows ? std::nullopt : std::optional(converted);
-  }
-  if (from == Scalar::F64) {
-    if (!(number.real >= -0x1p63 && number.real < 0x1p64) || std::trunc(number.real) != number.real) return {};
-    from = number.real < 0 ? Scalar::I64 : Scalar::U64;
-    bits = number.real < 0 ? ToSlot(static_cast<std::int64_t>(number.real)) : static_cast<Slot>(number.real);
-  }
-  if (to == Scalar::Bool) return bits <= 1 ? std::optional(bits) : std::nullopt;
-  if (bits >> 63 != 0 && IsSigned(from) != IsSigned(to)) return {};
-  const bool fits = Extended(to, bits) == bits || (to == Scalar::I32 && bits >> 32 == 0);
-  return fits ? std::optional(Extended(to, bits)) : std::nullopt;
+// A number as another type, by the rule of number_rules.h. If it does not fit, this gives 0 and leaves a failure
+// pending, in which `what` names the place. Not for a float to an integer.
+inline Slot ConvertChecked(Runtime& runtime, Scalar to, Scalar from, Slot value, std::string_view what) {
+  if (SCRIPTENGINE_UNLIKELY(!NumberFits(to, from, value))) return RefuseNumber(runtime, to, from, value, what), 0;
+  return Convert(to, from, value);
 }
 
 // A result's slot as a value. A pointer stays a pointer, also one to characters.
@@ -117,10 +83,7 @@ inline std::optional<Place> PlaceOf(Runtime& runtime, const Value& value) {
 inline bool NumberFromValue(const Value& value, Scalar to, Rules rules, Slot& slot) {
   if (value.IsNil()) return slot = 0, rules == Rules::Script || to == Scalar::Bool;
   if (!IsNumeric(value)) return false;
-  if (rules == Rules::Script && value.hostType != 0) {
-    if (value.tag == Tag::Real && !IsFloat(to)) return false;
-    return slot = Convert(to, CarrierOf(value), value.bits), true;
-  }
+  if (rules == Rules::Script && value.hostType != 0 && value.tag == Tag::Real && !IsFloat(to)) return false;
   const std::optional<Slot> fitted = FitNumber(to, value);
   return slot = fitted.value_or(0), fitted.has_value();
 }
@@ -204,12 +167,6 @@ inline Scalar VariadicFromValue(Runtime& runtime, Value value, Slot& slot) {
   const std::optional<Place> place = PlaceOf(runtime, value);
   slot = place ? ToSlot(place->address) : 0;
   return place || value.IsNil() ? kPointerScalar : Scalar::Void;
-}
-
-SCRIPTENGINE_COLD inline std::string ExactNumberText(const Value& number) {
-  if (number.tag == Tag::Boolean) return number.bits ? "true" : "false";
-  if (number.tag != Tag::Real) return CarrierOf(number) == Scalar::U64 ? Join(number.bits) : Join(number.integer);
-  return NaturalScalar(number) == Scalar::F32 ? Join(static_cast<float>(number.real)) : Join(number.real);
 }
 
 // What a value is, for a message.

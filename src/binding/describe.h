@@ -8,6 +8,7 @@
 #include <type_traits>
 
 #include "binding/type.h"
+#include "support/config.h"
 #include "support/result.h"
 
 namespace scriptengine {
@@ -111,6 +112,15 @@ constexpr const char* Spelling() {
 #endif
 }
 
+constexpr std::uint32_t HashOfSpelling(const char* spelling) {
+  std::uint32_t hash = 0;
+  for (; *spelling != '\0'; ++spelling) hash = hash * 31 + static_cast<unsigned char>(*spelling);
+  return hash;
+}
+
+// Its address is different in each program and shared library.
+inline SCRIPTENGINE_UNSHARED char thisBinary = 0;
+
 template <Convention kConvention, bool kVariadic, class R, class... A>
 struct Prototype;
 
@@ -181,6 +191,7 @@ constexpr Type Describe() {
     return {TypeKind::Number, ScalarOf<T>(), std::is_same_v<T, char>, true, false, sizeof(T)};
   } else {
     type = {TypeKind::Object, kPointerScalar, false, IsTrivial<T>(), false, kCompleteSize<T>};
+    if constexpr (kCompleteSize<T> != 0) type.alignment = alignof(T);
     if constexpr (std::is_array_v<T>) {
       type.kind = TypeKind::Array;
       type.element = TypeOf<std::remove_extent_t<T>>();
@@ -194,6 +205,8 @@ constexpr Type Describe() {
       type = {TypeKind::Pause};
     } else {
       type.spelling = Spelling<T>();
+      type.nameHash = HashOfSpelling(type.spelling);
+      type.binary = &thisBinary;
     }
     return type;
   }
@@ -232,8 +245,6 @@ struct Prototype {
 
   static constexpr Convention kCalled = kConvention;
   static constexpr bool kDirect = (kIsDirect<R> && ... && kIsDirect<A>);
-  static constexpr bool kFallible =
-      Outcome<std::remove_cv_t<R>>::kIsResult || !(std::is_void_v<Returned> || kIsScalar<Returned>);
   static constexpr bool kTakesSupported = (... && (kIsPassable<Plain<A>> || kIsCallback<Plain<A>>));
   static constexpr bool kGivesSupported = std::is_void_v<Returned> || kIsPassable<Returned>;
 

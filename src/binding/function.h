@@ -10,14 +10,9 @@
 #include "values/root.h"
 
 namespace scriptengine {
-namespace detail {
-
-Failure EmptyHandle();
-
-}  // namespace detail
 
 /// A script function, label or registered function that the host can call. Cheap to copy; it keeps its code alive.
-/// A std::string_view or const char* that it returns is good until the engine is next used.
+/// A std::string_view or const char* that it returns is good for as long as its Result lives.
 template <class R, class... A>
 class Function<R(A...)> {
   static_assert(!std::is_reference_v<R>, "ScriptEngine: a callback cannot return a reference; return a pointer.");
@@ -31,7 +26,7 @@ class Function<R(A...)> {
 
   /// Calls it. A failure also goes to the diagnostic handler.
   SCRIPTENGINE_ALWAYS_INLINE Result<R> operator()(A... arguments) const {
-    if (SCRIPTENGINE_UNLIKELY(!handle_.Owner())) return detail::EmptyHandle();
+    if (SCRIPTENGINE_UNLIKELY(!handle_.Owner())) return handle_.WhyEmpty();
     if constexpr (kNumbersOnly) {
       // Machine code that can neither fail nor call anything needs no run around it.
       if (callee_->address && callee_->entersScript) {
@@ -47,10 +42,17 @@ class Function<R(A...)> {
     detail::Slot* next = slots;
     (detail::WriteArgument<detail::Plain<A>>(next, arguments), ...);
     if constexpr (sizeof...(A) == 0) *next = 0;
+    // The call may drop this handle, so what is needed after it is read first.
+    [[maybe_unused]] detail::Runtime& runtime = *callee_->runtime;
+    [[maybe_unused]] const bool entersScript = callee_->entersScript;
     const detail::CallOutcome outcome = callee_->fromHost(*callee_, slots);
     if (SCRIPTENGINE_UNLIKELY(outcome.fault)) return detail::Access::Adopt(outcome.fault);
     if constexpr (std::is_void_v<R>) {
       return {};
+    } else if constexpr (detail::kPointsToText<R>) {
+      // A host function's const char* is an address of the host's, and need not be text at all.
+      const R text = detail::ReadResult<R>(outcome.value);
+      return std::is_pointer_v<R> && !entersScript ? Result<R>(text) : detail::OwningResult(runtime, text);
     } else {
       return detail::ReadResult<R>(outcome.value);
     }

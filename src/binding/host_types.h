@@ -6,8 +6,11 @@
 #include <cstdint>
 #include <forward_list>
 #include <functional>
+#include <list>
 #include <utility>
 
+#include "binding/base_cast.h"
+#include "binding/type_copies.h"
 #include "binding/type_rules.h"
 #include "support/memory.h"
 
@@ -16,18 +19,24 @@ namespace scriptengine::detail {
 struct BaseClass {
   const Type* derived;
   const Type* base;
-  void* (*upcast)(void*);  // Keeps null.
+  BaseCast cast;
 };
 
 class HostTypes {
  public:
-  explicit HostTypes(Memory& memory) : bases_(memory), made_(memory), pointers_(memory), numbers_(memory) {}
+  using BaseList = std::list<BaseClass, ContainerAllocator<BaseClass>>;  // Compiled code holds their addresses.
 
-  void AddBase(const BaseClass& relation) {
-    if (!Derives(*relation.derived, *relation.base)) bases_.push_back(relation);
+  explicit HostTypes(Memory& memory)
+      : copies_(memory), bases_(memory), made_(memory), pointers_(memory), numbers_(memory) {}
+
+  // The engine's own copy of a type, for whatever remembers one after the host's call has returned.
+  const Type& Own(const Type& type) { return copies_.Of(type); }
+
+  void AddBase(const Type& derived, const Type& base, void* (*upcast)(void*)) {
+    if (!Derives(derived, base)) bases_.push_back({&Own(derived), &Own(base), BaseCast(upcast)});
   }
 
-  const Vector<BaseClass>& Bases() const { return bases_; }
+  const BaseList& Bases() const { return bases_; }
 
   // Gives `step` each registered step on the way from a class to its base, in order.
   template <class Step>
@@ -59,14 +68,15 @@ class HostTypes {
   }
 
   void* Upcast(const Type& from, const Type& to, void* address) const {
-    if (to.kind == TypeKind::Object && &from != &to) {
-      WalkToBase(from, to, [&](const BaseClass& step) { address = step.upcast(address); });
+    if (to.kind == TypeKind::Object && from.Identity() != to.Identity()) {
+      WalkToBase(from, to, [&](const BaseClass& step) { address = step.cast.Apply(address); });
     }
     return address;
   }
 
   // The hostType of a pointer to `element`, or of a userdata that holds one. Never 0. A number's is its Scalar.
-  std::uint32_t NumberOf(const Type& element, bool toConst) {
+  std::uint32_t NumberOf(const Type& given, bool toConst) {
+    const Type& element = Own(given);
     auto place = std::lower_bound(numbers_.begin(), numbers_.end(), &element,
                                   [](const auto& entry, const Type* type) { return std::less<>()(entry.first, type); });
     if (place == numbers_.end() || place->first != &element) {
@@ -74,6 +84,7 @@ class HostTypes {
         Type& pointer = made_.emplace_front(*TypeOf<void*>());
         pointer.element = &element;
         pointer.toConst = constant;
+        pointer.original = &pointer;
         pointers_.push_back(&pointer);
       }
       place = numbers_.insert(place, {&element, Count(pointers_) - 1});
@@ -85,7 +96,8 @@ class HostTypes {
   const Type& PointerTo(const Type& element, bool toConst) { return PointerAt(NumberOf(element, toConst)); }
 
  private:
-  Vector<BaseClass> bases_;
+  TypeCopies copies_;
+  BaseList bases_;
   std::forward_list<Type, ContainerAllocator<Type>> made_;
   Vector<const Type*> pointers_;
   Vector<std::pair<const Type*, std::uint32_t>> numbers_;  // By the element's address.

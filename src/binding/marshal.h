@@ -3,6 +3,8 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
+#include <string>
 #include <string_view>
 #include <type_traits>
 #include <utility>
@@ -20,6 +22,29 @@ Slot ReturnObject(Runtime& runtime, const void* object, const Type& type);
 const void* ReturnedObject(Slot slot);
 // A counted reference to the TypedFunction in a slot, and its Callee.
 Handle HoldFunction(Slot slot, const Callee*& callee);
+// Only for a handle that has an Owner.
+Runtime& RuntimeOf(const Handle& handle);
+std::shared_ptr<const std::string> ShareText(Runtime& runtime, std::string_view text);
+void FailCallerOfHost(const Handle& callback, Failure failure);
+
+// A Result with its own copy of the engine's text. The engine shares the newest such copy, so that text which is taken
+// out of a temporary Result is good until the engine is next used.
+template <class T>
+Result<T> OwningResult(Runtime& runtime, T text) {
+  static_assert(kPointsToText<T>);
+  if constexpr (std::is_pointer_v<T>) {
+    if (!text) return text;
+  }
+  std::shared_ptr<const std::string> copy = ShareText(runtime, text);
+  Result<T> result = T();
+  if constexpr (std::is_pointer_v<T>) {
+    *result = copy->c_str();
+  } else {
+    *result = *copy;
+  }
+  Access::TextOf(result) = std::move(copy);
+  return result;
+}
 
 template <class T>
 constexpr std::size_t kSlotCount = kIsString<Plain<T>> ? 2 : 1;
@@ -39,17 +64,21 @@ inline std::string_view TextIn(const Slot* slots) {
   return length == kUnknownLength ? std::string_view(characters) : std::string_view(characters, length);
 }
 
-// A failure has gone to the diagnostic handler, and a std::function has no way to return it.
+// A std::function has no way to return a failure, so the script that called the host fails in its place.
 template <class R, class... A>
 std::function<R(A...)> AsStdFunction(Function<typename Outcome<R>::Value(A...)> function, R (*)(A...)) {
   return [function = std::move(function)](A... arguments) -> R {
     if constexpr (Outcome<R>::kIsResult) {
       return function(std::forward<A>(arguments)...);
-    } else if constexpr (std::is_void_v<R>) {
-      function(std::forward<A>(arguments)...);
     } else {
-      Result<R> result = function(std::forward<A>(arguments)...);
-      return result ? std::move(*result) : R();
+      const auto held = function;  // The call may destroy this std::function.
+      Result<R> result = held(std::forward<A>(arguments)...);
+      if (!result) FailCallerOfHost(Access::HandleOf(held), result.Propagate());
+      if constexpr (std::is_same_v<R, const char*>) {
+        return result ? *result : "";
+      } else if constexpr (!std::is_void_v<R>) {
+        return std::move(*result);
+      }
     }
   };
 }
@@ -166,7 +195,8 @@ struct ThunkOf<Prototype<kConvention, kVariadic, R, A...>, kBound, std::index_se
     }
   }
 
-  // Everything but the closure and the runtime, which the engine fills in.
+  // Everything but the closure and the runtime, which the engine fills in. Any host function can fail its script,
+  // since it may call a std::function that it was given earlier.
   static Callee For(CodeAddress address) {
     static_assert(P::kTakesSupported,
                   "ScriptEngine: scripts cannot pass one of this function's parameters. Use a number, enum, pointer, "
@@ -179,7 +209,7 @@ struct ThunkOf<Prototype<kConvention, kVariadic, R, A...>, kBound, std::index_se
     static_assert(FirstSlot<A...>(sizeof...(A)) <= kMostSlots, "ScriptEngine: this function has too many parameters.");
     Thunk thunk = nullptr;
     if constexpr (P::kTakesSupported && P::kGivesSupported && !kVariadic) thunk = &Call;
-    return {thunk, address, nullptr, &P::kSignature, nullptr, P::kDirect, P::kFallible};
+    return {thunk, address, nullptr, &P::kSignature, nullptr, P::kDirect, true};
   }
 };
 

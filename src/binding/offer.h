@@ -26,7 +26,7 @@ struct ClosureType {
 };
 
 struct Offer {
-  enum class Kind : std::uint8_t { Number, Address, Text, Variable, Function, StackFunction, Held, Null };
+  enum class Kind : std::uint8_t { Number, Address, Text, Variable, Function, StackFunction, Held, Null, Nothing };
 
   Kind kind = Kind::Null;
   bool readOnly = false;
@@ -162,6 +162,10 @@ inline constexpr bool kIsHandle = false;
 template <class Code>
 inline constexpr bool kIsHandle<Function<Code>> = true;
 
+// A handle for which null is an ordinary value, and not a mistake. The stack has nil for it.
+template <class T>
+inline constexpr bool kIsNullable = false;
+
 // Some compilers give a thiscall pointer and a plain one the same symbol, so templates over them take this too.
 template <class T>
 constexpr Convention ConventionOf() {
@@ -194,6 +198,9 @@ Result<> WithOffer(Given&& thing, const Take& take) {
   } else if constexpr (kIsString<T>) {
     return take(OfferText(thing));
   } else if constexpr (kIsHandle<T>) {
+    if constexpr (kIsNullable<T>) {
+      if (!thing) return take(Offer{Offer::Kind::Nothing});
+    }
     return take(Offer{Offer::Kind::Held, true, nullptr, ToSlot(&Access::HandleOf(thing))});
   } else if constexpr (std::is_member_function_pointer_v<T>) {
     static_assert(!std::is_void_v<MethodFor<T>>,

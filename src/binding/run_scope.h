@@ -66,11 +66,14 @@ class RunScope {
                    ErrorKind::Limit);
     } else if (StackAddress() < runtime.state.stackLimit.load(std::memory_order_relaxed)) {
       runtime.Raise(Trap::StackLimit);
+    } else if (link.context) {
+      runtime.Poll();  // Scripts that call each other through the host spend the budget as if they did it directly.
     }
   }
 
   SCRIPTENGINE_COLD static void Unwind(Runtime& runtime, const RunLink& link) {
     const RunLink::Found found = FoundBy(runtime, link);
+    runtime.EndFailedRun(link);
     runtime.SettleFrames();
     while (runtime.cleanups.size() > found.cleanups) {
       const Cleanup cleanup = runtime.cleanups.back();

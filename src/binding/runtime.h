@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cstdint>
 #include <limits>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -23,7 +24,16 @@
 namespace scriptengine::detail {
 
 // What each kind of Native is, in Native::role.
-enum class Role : std::uint8_t { Other, TypedFunction, EntryPoint, Builtin, Variable, Instance, Coroutine };
+enum class Role : std::uint8_t {
+  Other,
+  TypedFunction,
+  StackOnlyFunction,  // A Daedalus function that has no C++ signature.
+  EntryPoint,
+  Builtin,
+  Variable,
+  Instance,
+  Coroutine,
+};
 
 inline Role RoleOf(const Value& value) {
   const Native* native = AsNative(value);
@@ -98,6 +108,7 @@ class Runtime final : public Native {
     heap.Mark(thread);
     heap.Mark(fresh);
     heap.Mark(growingFor_);
+    heap.Mark(spellings);
     heap.Mark(state.last);
     for (Object* anchor : anchors) heap.Mark(anchor);
     for (const RunLink* entry = scope; entry; entry = entry->outer) {
@@ -119,15 +130,20 @@ class Runtime final : public Native {
   // Runs the body, and makes a failure of anything that it throws.
   template <class Body>
   SCRIPTENGINE_ALWAYS_INLINE void Guarding(Body&& body) {
-#if SCRIPTENGINE_EXCEPTIONS
-    try {
-      body();
-    } catch (...) {
-      FailByException();
-    }
-#else
-    body();
-#endif
+    Catching(std::forward<Body>(body), [this](Failure&& failure) { Fail(std::move(failure)); });
+  }
+
+  // For a failure that the host's code was given no way to pass on. It fails the script or the C function that is
+  // waiting for that code, if there is one, and until then whatever else that code asks of the runtime.
+  SCRIPTENGINE_COLD void FailCallerOfHost(Failure failure) {
+    if (!scope) return heap.InsideCall() ? heap.Record(failure) : void();
+    if (!state.failed) doomed_ = scope;
+    Fail(std::move(failure));
+  }
+
+  // The run has ended, so its failure is now an ordinary pending one.
+  void EndFailedRun(const RunLink& link) {
+    if (doomed_ == &link) doomed_ = nullptr;
   }
 
   SCRIPTENGINE_COLD void Raise(Trap trap, std::int32_t index = 0, std::int32_t size = 0) {
@@ -159,7 +175,7 @@ class Runtime final : public Native {
 
   // Adds a call to the pending failure's backtrace, innermost first.
   SCRIPTENGINE_COLD void AddFrame(const Sources& sources, std::string_view function, Position position) {
-    if (position != kNowhere) frames_.push_back({&sources, function, position});
+    if (position != kNowhere && (!doomed_ || doomed_ == scope)) frames_.push_back({&sources, function, position});
   }
 
   // Turns the frames into text. Their programs must still be alive, so each RunScope does this as it ends.
@@ -185,6 +201,7 @@ class Runtime final : public Native {
 
   // Ends the pending failure and gives it, not yet reported.
   SCRIPTENGINE_COLD Failure TakeFailure() {
+    if (doomed_) return *failure_;
     SettleFrames();
     state.failed = false;
     return *std::exchange(failure_, std::nullopt);
@@ -215,6 +232,8 @@ class Runtime final : public Native {
   RunLink* scope = nullptr;  // The innermost entry from the host.
   Value fresh;               // The newest string or object that a host function returned.
   int coroutines = 0;        // How many are running.
+  std::shared_ptr<const std::string> sharedText;  // The newest that a Result owns. See OwningResult.
+  Native* spellings = nullptr;  // The index by which Daedalus finds a registered name in any letter case.
   Vector<Cleanup> cleanups;
   Vector<Object*> anchors;  // What the engine and its back end keep for good.
 
@@ -227,12 +246,6 @@ class Runtime final : public Native {
     Position position;
   };
 
-#if SCRIPTENGINE_EXCEPTIONS
-  SCRIPTENGINE_COLD void FailByException() {
-    Catching([] { throw; }, [&](Failure failure) { Fail(std::move(failure)); });
-  }
-#endif
-
   SCRIPTENGINE_NOINLINE bool Grow(const Value& pending) {
     growingFor_ = pending;
     const bool grown = heap.Reserve(*thread, 1);
@@ -242,6 +255,7 @@ class Runtime final : public Native {
   }
 
   std::optional<Failure> failure_;
+  const RunLink* doomed_ = nullptr;  // The run that FailCallerOfHost has failed, until it ends.
   std::vector<Frame> frames_;
   Value growingFor_;
 };

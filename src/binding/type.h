@@ -40,7 +40,13 @@ struct Type {
   const Type* element = nullptr;         // Pointer, Reference, Array.
   const Signature* signature = nullptr;  // Callback, Code.
   const char* spelling = nullptr;        // Object: the name, or a compiler's text that holds it.
+  std::size_t alignment = 1;             // Object, Array.
+  // What tells two Objects of one name apart. These addresses are only compared, since their library may be gone.
+  std::uint32_t nameHash = 0;
+  const void* binary = nullptr;    // Stands for the program or shared library whose compiler described the type.
+  const void* original = nullptr;  // Of an engine's own copy, the descriptor that it was made from.
 
+  const void* Identity() const { return original ? original : this; }
   constexpr bool IsAddress() const { return kind == TypeKind::Pointer || kind == TypeKind::Reference; }
   constexpr bool IsString() const { return kind == TypeKind::String || kind == TypeKind::StringView; }
   constexpr bool IsCharPointer() const { return kind == TypeKind::Pointer && element->isCharacter; }

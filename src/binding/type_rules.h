@@ -32,6 +32,14 @@ inline std::string_view ObjectName(const Type& type) {
   return text;
 }
 
+// Whether a class of this name is the same in every library. One that is private to a file or has no name is not.
+inline bool CanBeShared(std::string_view name) {
+  for (const char* mark : {"anonymous}", "anonymous namespace", "<unnamed", "<lambda"}) {
+    if (name.find(mark) != name.npos) return false;
+  }
+  return true;
+}
+
 inline bool SameType(const Type& left, const Type& right);
 
 // Whether the two take and give the same slots. A std::string and a std::string_view do.
@@ -59,10 +67,12 @@ inline bool SameType(const Type& left, const Type& right) {
   if (left.kind == TypeKind::Code) return SameCode(*left.signature, *right.signature);
   if (left.kind == TypeKind::Callback) return SameSlots(*left.signature, *right.signature);
   if (left.kind != TypeKind::Object) return true;
-  // Two files may each have a private class of one name, and neither can be shared with a library.
+  if (left.Identity() == right.Identity() && left.nameHash == right.nameHash) return true;
+  // The linker gives a class one descriptor in each binary. So two in one binary are two classes, whatever they are
+  // called, and only across libraries does the name decide.
+  if (left.binary && left.binary == right.binary) return false;
   const std::string_view name = ObjectName(left);
-  const bool isPrivate = name.find("anonymous}") != name.npos || name.find("anonymous namespace") != name.npos;
-  return !isPrivate && name == ObjectName(right);
+  return name == ObjectName(right) && (!left.binary || !right.binary || CanBeShared(name));
 }
 
 inline const Type& Innermost(const Type& type) {

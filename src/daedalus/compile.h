@@ -96,7 +96,7 @@ class Compiler {
 
   Result<> Run(std::optional<std::string_view> text) {
     Vector<SourceFile> files(state_.GetMemory());
-    SourceReader reader(unit_.runtime.options, unit_.sources, log_, files);
+    SourceReader reader(unit_.runtime.options, unit_.runtime.heap.GetReporter().Guard(), unit_.sources, log_, files);
     if (state_.api->length > 0) reader.Read(std::string(state_.api->View()));
     const std::size_t apiFiles = files.size();
     text ? reader.Add(state_.name->View(), *text) : reader.Read(std::string(state_.name->View()));

@@ -40,8 +40,9 @@ inline bool MatchesPattern(std::string_view name, std::string_view pattern) {
 
 class SourceReader {
  public:
-  SourceReader(const Options& options, Sources& sources, CompileLog& log, Vector<SourceFile>& programFiles)
-      : options_(options), sources_(sources), log_(log), programFiles_(programFiles) {}
+  SourceReader(const Options& options, HostGuard& guard, Sources& sources, CompileLog& log,
+               Vector<SourceFile>& programFiles)
+      : options_(options), guard_(guard), sources_(sources), log_(log), programFiles_(programFiles) {}
 
   // A text that is not read from a file is never a list.
   void Add(std::string_view name, std::string_view text) {
@@ -51,7 +52,7 @@ class SourceReader {
 
   void Read(const std::string& path, Position listedAt = kNowhere, int depth = 0) {
     if (log_.Stopped() || !seen_.insert(Identity(path)).second) return;
-    const Result<std::string> text = ReadSource(options_, path);
+    const Result<std::string> text = ReadSource(options_, guard_, path);
     if (!text) return log_.Error(listedAt, text.Propagate());
     const Result<SourceFile> file = sources_.Add(path, *text, options_.limits);
     if (!file) return log_.Error(listedAt, file.Propagate());
@@ -126,7 +127,7 @@ class SourceReader {
 
   const Result<Listing>& List(const std::string& folder) {
     if (const auto known = listings_.find(folder); known != listings_.end()) return known->second;
-    const Result<std::vector<std::string>> names = ListFolder(options_, folder);
+    const Result<std::vector<std::string>> names = ListFolder(options_, guard_, folder);
     Result<Listing> listing = names ? Result<Listing>(Listing()) : names.Propagate();
     for (std::size_t index = 0; names && index < names->size(); ++index) {
       listing->emplace(UpperCased((*names)[index]), (*names)[index]);
@@ -135,6 +136,7 @@ class SourceReader {
   }
 
   const Options& options_;
+  HostGuard& guard_;
   Sources& sources_;
   CompileLog& log_;
   Vector<SourceFile>& programFiles_;

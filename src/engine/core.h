@@ -65,7 +65,7 @@ class Core {
   bool Close() {
     if (!world_) return true;
     Heap& heap = world_->heap;
-    if (heap.Busy() || reporter.Busy() || Runtime::Of(heap).scope) {
+    if (heap.Busy() || reporter.Guard().Busy() || Runtime::Of(heap).scope) {
       return Misuse("an engine cannot be closed while it is in use by a script or a callback"), false;
     }
     heap.Close();

@@ -21,6 +21,15 @@ namespace detail {
 
 class Core;
 
+// BaseCast tries this on a made-up object, which a sanitizer would take for a mistake.
+template <class Derived, class Base>
+#if defined(__GNUC__)
+__attribute__((no_sanitize("undefined")))
+#endif
+void* Upcast(void* derived) {
+  return static_cast<Base*>(static_cast<Derived*>(derived));
+}
+
 // An overloaded function has no type to deduce, so no static_assert can be reached. It converts to this class, but
 // ambiguously, and so the compiler's first error shows the name.
 struct OverloadedSoNameItsSignatureOrWrapItInALambda {
@@ -96,8 +105,7 @@ class Engine {
     static_assert(
         std::is_convertible_v<Derived*, Base*> && std::is_base_of_v<Base, Derived> && !std::is_same_v<Derived, Base>,
         "ScriptEngine: write RegisterBase<Derived, Base>(), with a public, unambiguous base second.");
-    AddBase(*detail::TypeOf<Derived>(), *detail::TypeOf<Base>(),
-            [](void* derived) -> void* { return static_cast<Base*>(static_cast<Derived*>(derived)); });
+    AddBase(*detail::TypeOf<Derived>(), *detail::TypeOf<Base>(), &detail::Upcast<Derived, Base>);
   }
 
   /// Registers Print, Add, Subtract, Multiply, Divide, Modulo, Equal, Less, LessEqual, And, Or and Not.

@@ -30,7 +30,8 @@ Result<> StoreGlobal(Core& core, std::string_view name, const Make& make) {
   if (!opened) return opened.Propagate();
   Heap& heap = (*opened)->heap;
   heap.Step();
-  const Result<Value> value = name.empty() ? Fail(ErrorKind::Usage, "the name is empty") : make(**opened);
+  Result<Value> value = name.empty() ? Fail(ErrorKind::Usage, "the name is empty") : make(**opened);
+  if (value && value->IsNil()) value = Fail(ErrorKind::Usage, "it is null");
   if (value && heap.SetField(heap.Globals(), name, *value)) return {};
   Failure failure = value ? heap.GetMemory().Exhausted() : value.Propagate();
   DiagnosticOf(failure).message.insert(0, Join("cannot register ", Quote(name), ": "));
@@ -102,7 +103,7 @@ SCRIPTENGINE_API Result<> Engine::RegisterAddress(std::string_view name, void* a
 }
 
 SCRIPTENGINE_API void Engine::AddBase(const detail::Type& derived, const detail::Type& base, void* (*upcast)(void*)) {
-  if (const Result<detail::Runtime*> runtime = GetCore().Open()) (*runtime)->types.AddBase({&derived, &base, upcast});
+  if (const Result<detail::Runtime*> runtime = GetCore().Open()) (*runtime)->types.AddBase(derived, base, upcast);
 }
 
 SCRIPTENGINE_API Result<> Engine::OpenStandard() {
@@ -124,7 +125,7 @@ SCRIPTENGINE_API Result<Script> Engine::CompileIn(int environment, std::string_v
 
 SCRIPTENGINE_API Result<Script> Engine::CompileFileIn(int environment, const std::string& path) {
   detail::Core& core = GetCore();
-  const Result<std::string> source = detail::ReadSource(core.options, path);
+  const Result<std::string> source = detail::ReadSource(core.options, core.reporter.Guard(), path);
   if (!source) return core.Report(source.Propagate());
   return detail::CompileScript(core, environment, *source, path, true);
 }

@@ -68,7 +68,7 @@ class Member {
 };
 
 /// A compiled Daedalus program with its variables. Copies refer to the same module and keep it alive.
-/// A std::string_view or const char* that it gives is good until the engine is next used.
+/// A std::string_view or const char* that it gives is good for as long as its Result lives.
 class Module {
  public:
   /// An empty handle. Using it is an error.
@@ -87,7 +87,7 @@ class Module {
   /// now, as an Instance or a pointer to a bound struct.
   template <class T>
   Result<T> Get(SymbolKey variable, int index = 0) const {
-    return detail::ReadAs<T>([&](const detail::Type& type) { return Read(variable, index, type); });
+    return detail::ReadAs<T>(handle_, [&](const detail::Type& type) { return Read(variable, index, type); });
   }
 
   /// Writes what Get reads. A constant becomes a variable; other constants that were computed from it stay as they are.

@@ -40,7 +40,7 @@ inline Result<Module> CompileModule(Core& core, std::string_view name, std::opti
 template <class T, class Work>
 Result<T> WithUnit(const Handle& handle, const Work& work) {
   const auto* state = handle.As<State>();
-  if (!state) return EngineGone();
+  if (!state) return handle.WhyEmpty();
   Runtime& runtime = state->runtime;
   Unit& unit = Unit::Current(*state);
   const Heap::Pin pin(runtime.heap, Value::Of(Tag::Userdata, &unit));
@@ -243,7 +243,7 @@ SCRIPTENGINE_API Result<> Module::Reload() {
   using namespace detail;
   const Handle held = handle_;
   auto* state = held.As<daedalus::State>();
-  if (!state) return EngineGone();
+  if (!state) return handle_.WhyEmpty();
   if (state->isFile) return daedalus::Compiler::Compile(*state, std::nullopt);
   return state->runtime.heap.GetReporter().Report(
       Fail(ErrorKind::Usage, Join(Quote(state->name->View()), " did not come from a file; give Reload the new text")));
@@ -252,7 +252,7 @@ SCRIPTENGINE_API Result<> Module::Reload() {
 SCRIPTENGINE_API Result<> Module::Reload(std::string_view source) {
   const detail::Handle held = handle_;
   auto* state = held.As<detail::daedalus::State>();
-  return state ? detail::daedalus::Compiler::Compile(*state, source) : detail::EngineGone();
+  return state ? detail::daedalus::Compiler::Compile(*state, source) : handle_.WhyEmpty();
 }
 
 SCRIPTENGINE_API Backend Module::UsedBackend() const {
@@ -287,7 +287,7 @@ SCRIPTENGINE_API Result<detail::Slot> Instance::Read(std::string_view member, in
                                                      const detail::Type& type) const {
   using namespace detail;
   auto* record = handle_.As<daedalus::Record>();
-  if (!record) return EngineGone();
+  if (!record) return handle_.WhyEmpty();
   Runtime& runtime = Runtime::Of(*handle_.Owner());
   const Slot value = daedalus::Element::OfMember(*record, member, index).Get(type);
   if (runtime.state.failed) return ReportFailedRun(runtime);
@@ -298,7 +298,7 @@ SCRIPTENGINE_API Result<> Instance::Write(std::string_view member, int index, co
                                           const detail::Slot* slots) {
   using namespace detail;
   auto* record = handle_.As<daedalus::Record>();
-  if (!record) return EngineGone();
+  if (!record) return handle_.WhyEmpty();
   Runtime& runtime = Runtime::Of(*handle_.Owner());
   daedalus::Element::OfMember(*record, member, index).Set(type, slots);
   return OutcomeOfRun(runtime);

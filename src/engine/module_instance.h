@@ -68,12 +68,16 @@ template <class T>
 using Crossing = std::conditional_t<std::is_same_v<T, Instance> || std::is_null_pointer_v<T>, RawInstance*, T>;
 
 template <class T, class Read>
-Result<T> ReadAs(const Read& read) {
+Result<T> ReadAs([[maybe_unused]] const Handle& handle, const Read& read) {
   static_assert(kIsNumber<T> || kIsString<T> || std::is_pointer_v<Crossing<T>>,
                 "ScriptEngine: read a Daedalus value as a number, string, Instance or pointer to a bound struct.");
   const Result<Slot> slot = read(*TypeOf<Crossing<T>>());
   if (!slot) return slot.Propagate();
-  return T(ReadResult<Crossing<T>>(*slot));
+  if constexpr (kPointsToText<T>) {
+    return OwningResult(RuntimeOf(handle), ReadResult<T>(*slot));
+  } else {
+    return T(ReadResult<Crossing<T>>(*slot));
+  }
 }
 
 template <class Given, class Write>
@@ -95,7 +99,7 @@ Result<> WriteAs(const Given& value, const Write& write) {
 
 template <class T>
 Result<T> Instance::Get(std::string_view member, int index) const {
-  return detail::ReadAs<T>([&](const detail::Type& type) { return Read(member, index, type); });
+  return detail::ReadAs<T>(handle_, [&](const detail::Type& type) { return Read(member, index, type); });
 }
 
 template <class T>

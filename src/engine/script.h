@@ -93,11 +93,12 @@ class Script {
   /// Makes a coroutine at the top or at a label. It runs nothing until the first Resume.
   Result<Coroutine> Start(std::string_view label = {});
 
-  /// Reads its file again. Buffers whose name and type are unchanged keep their values. A failure changes nothing.
-  Result<> Reload();
+  /// Reads its file again. A buffer that nobody has changed takes its new initialiser, and a changed one keeps its
+  /// value if its new type holds it. A failure changes nothing.
+  Result<> Reload(Losses losses = Losses::Refuse);
 
   /// As Reload, from this text.
-  Result<> Reload(std::string_view source);
+  Result<> Reload(std::string_view source, Losses losses = Losses::Refuse);
 
   /// Jit or Interpreter; Auto for an empty handle.
   Backend UsedBackend() const;

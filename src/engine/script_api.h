@@ -28,7 +28,7 @@ SCRIPTENGINE_COLD inline Failure ReportExhausted(Heap& heap) {
 }
 
 SCRIPTENGINE_API Result<> ReadLastResult(const Handle& handle, const Type& type, Slot* slots) {
-  if (!handle.Owner()) return EngineGone();
+  if (!handle.Owner()) return handle.WhyEmpty();
   Runtime& runtime = Runtime::Of(*handle.Owner());
   const Value& last = RoleOf(handle.Get()->value) == Role::Coroutine ? handle.As<sequence::Coroutine>()->lastResult
                                                                      : handle.As<sequence::Script>()->lastResult;
@@ -43,7 +43,7 @@ SCRIPTENGINE_API Result<> Script::Run() { return Run({}); }
 
 SCRIPTENGINE_API Result<> Script::Run(std::string_view label) {
   auto* script = handle_.As<detail::sequence::Script>();
-  if (SCRIPTENGINE_UNLIKELY(!script)) return detail::EngineGone();
+  if (SCRIPTENGINE_UNLIKELY(!script)) return handle_.WhyEmpty();
   detail::Runtime& runtime = *script->runtime;
   if (const detail::sequence::Point start = script->Find(label); start.script) script->Run(start);
   return detail::OutcomeOfRun(runtime);
@@ -58,7 +58,7 @@ SCRIPTENGINE_API void* Script::FindBytes(std::string_view buffer, std::size_t si
 SCRIPTENGINE_API Result<Function<void()>> Script::GetLabel(std::string_view label) {
   using namespace detail;
   auto* script = handle_.As<sequence::Script>();
-  if (!script) return EngineGone();
+  if (!script) return handle_.WhyEmpty();
   Heap& heap = script->runtime->heap;
   if (!script->Find(label).script) return ReportFailedRun(*script->runtime);
   heap.Step();
@@ -73,7 +73,7 @@ SCRIPTENGINE_API Result<Function<void()>> Script::GetLabel(std::string_view labe
 SCRIPTENGINE_API Result<Coroutine> Script::Start(std::string_view label) {
   using namespace detail;
   auto* script = handle_.As<sequence::Script>();
-  if (!script) return EngineGone();
+  if (!script) return handle_.WhyEmpty();
   Heap& heap = script->runtime->heap;
   heap.Step();
   const sequence::Point start = script->Find(label);
@@ -86,26 +86,26 @@ SCRIPTENGINE_API Result<Coroutine> Script::Start(std::string_view label) {
   return Access::Make<Coroutine>(heap.Hold(Value::Of(Tag::Userdata, coroutine)));
 }
 
-SCRIPTENGINE_API Result<> Script::Reload() {
+SCRIPTENGINE_API Result<> Script::Reload(Losses losses) {
   using namespace detail;
   const auto* script = handle_.As<sequence::Script>();
-  if (!script) return EngineGone();
+  if (!script) return handle_.WhyEmpty();
   const std::string path(script->code->FileName());
   const Result<std::string> source =
-      script->isFile ? ReadSource(script->runtime->options, path)
+      script->isFile ? ReadSource(script->runtime->options, script->runtime->heap.GetReporter().Guard(), path)
                      : Fail(ErrorKind::Usage, Join(Quote(path), " did not come from a file; give Reload the new text"));
-  return source ? Reload(*source) : script->runtime->heap.GetReporter().Report(source.Propagate());
+  return source ? Reload(*source, losses) : script->runtime->heap.GetReporter().Report(source.Propagate());
 }
 
-SCRIPTENGINE_API Result<> Script::Reload(std::string_view source) {
+SCRIPTENGINE_API Result<> Script::Reload(std::string_view source, Losses losses) {
   using namespace detail;
   auto* script = handle_.As<sequence::Script>();
-  if (!script) return EngineGone();
+  if (!script) return handle_.WhyEmpty();
   Heap& heap = script->runtime->heap;
   const Heap::Pin pin(heap, script->AsValue());
   heap.Step();
   const sequence::CompiledScript& old = *script->code;
-  return sequence::Compile(*script, {old.executor, old.environment, old.FileName(), source});
+  return sequence::Compile(*script, {old.executor, old.environment, old.FileName(), source, false, losses});
 }
 
 SCRIPTENGINE_API Backend Script::UsedBackend() const {
@@ -114,7 +114,7 @@ SCRIPTENGINE_API Backend Script::UsedBackend() const {
 }
 
 SCRIPTENGINE_API Result<> Coroutine::Resume() {
-  if (SCRIPTENGINE_UNLIKELY(!handle_.Owner())) return detail::EngineGone();
+  if (SCRIPTENGINE_UNLIKELY(!handle_.Owner())) return handle_.WhyEmpty();
   detail::Runtime& runtime = detail::Runtime::Of(*handle_.Owner());
   handle_.As<detail::sequence::Coroutine>()->Resume(runtime, {});
   return detail::OutcomeOfRun(runtime);
@@ -122,7 +122,7 @@ SCRIPTENGINE_API Result<> Coroutine::Resume() {
 
 SCRIPTENGINE_API Result<> Coroutine::ResumeWith(const detail::Offer& offer) {
   using namespace detail;
-  if (!handle_.Owner()) return EngineGone();
+  if (!handle_.Owner()) return handle_.WhyEmpty();
   Runtime& runtime = Runtime::Of(*handle_.Owner());
   runtime.heap.Step();
   Offer result = offer;  // Here a pointer is a value, not a variable to be named.

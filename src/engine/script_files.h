@@ -31,9 +31,9 @@ inline int CompileAndName(sequence::CompiledScript& caller, Position position, c
   const std::string name(sequence::TextAt(nameCharacters, nameLength));
   const std::string written = WithPlainSeparators(sequence::TextAt(pathCharacters, pathLength));
   std::string path = IsAbsolute(written) ? written : Join(FolderOf(caller.FileName()), written);
-  Result<std::string> source = ReadSource(runtime.options, path);
+  Result<std::string> source = ReadSource(runtime.options, runtime.heap.GetReporter().Guard(), path);
   if (!source && path != written) {
-    if (Result<std::string> other = ReadSource(runtime.options, written)) {
+    if (Result<std::string> other = ReadSource(runtime.options, runtime.heap.GetReporter().Guard(), written)) {
       source = std::move(other);
       path = written;
     }

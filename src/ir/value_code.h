@@ -2,6 +2,7 @@
 // to call a function whose types are known only at run time. Kept values lie on Runtime::thread, last on top.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "binding/convert.h"
@@ -116,11 +117,22 @@ class ValueCode {
   Operand Characters(Operand string) { return builder_.Binary(Operator::Add, string, Constant(sizeof(String))); }
   Operand Length(Operand string) { return builder_.CallHost(Helper<LengthOf, Failing::Never>(), {string}); }
 
+  // A number as another type, by the rule of binding/number_rules.h. A conversion that cannot lose anything has no
+  // check. Otherwise `what` is called for the text that names the place, which must live as long as the code. Not for
+  // a float to an integer.
+  template <class What>
+  Operand ConvertChecked(Scalar to, Operand value, const What& what) {
+    const bool fits = value.IsConstant() ? NumberFits(to, value.type, value.bits) : AlwaysFits(to, value.type);
+    if (!fits) RequireFit(to, value, what());
+    return builder_.Convert(to, value);
+  }
+
   // Converts a pointer by the steps that RegisterBase gave; no code if the two are one class.
   Operand Upcast(const Type& from, const Type& to, Operand pointer) {
     if (to.kind != TypeKind::Object || SameType(from, to)) return pointer;
     runtime_.types.WalkToBase(from, to, [&](const BaseClass& step) {
-      pointer = builder_.CallHost(Helper<Apply, Failing::Never>(), {Constant(step.upcast), pointer});
+      if (!step.cast.KeepsAddress())
+        pointer = builder_.CallHost(Helper<Apply, Failing::Never>(), {Constant(&step.cast), pointer});
     });
     return pointer;
   }
@@ -133,8 +145,37 @@ class ValueCode {
 
  private:
   static std::size_t LengthOf(const String* string) { return string->View().size(); }
-  static void* Apply(void* (*upcast)(void*), void* pointer) { return upcast(pointer); }
+  static void* Apply(const BaseCast& cast, void* pointer) { return cast.Apply(pointer); }
   static void FailWith(Runtime& runtime, const char* message) { runtime.Fail(message); }
+  static void CheckInteger(Runtime& runtime, Scalar to, Scalar from, Slot value, const char* what) {
+    detail::ConvertChecked(runtime, to, from, value, what);
+  }
+  static void CheckReal(Runtime& runtime, double value, const char* what) {
+    detail::ConvertChecked(runtime, Scalar::F32, Scalar::F64, ToSlot(value), what);
+  }
+
+  // One comparison passes the usual values, and a call decides about the rest.
+  SCRIPTENGINE_NOINLINE void RequireFit(Scalar to, Operand value, const char* what) {
+    if (IsFloat(to)) {
+      const LabelId outside = builder_.NewLabel();
+      const LabelId end = builder_.NewLabel();
+      builder_.Branch(Condition::LessEqual, value, Constant(-kFloatOverflow), outside);
+      builder_.Branch(Condition::Less, value, Constant(kFloatOverflow), end);
+      builder_.Seldom(outside, [&] { Call<CheckReal>(value, Constant(what)); });
+      return builder_.Bind(end);
+    }
+    // Moved up by the size of its negative part, the range that both types share starts at 0.
+    const std::size_t valueBits =
+        std::min(8 * SizeOf(to) - IsSigned(to), 8 * SizeOf(value.type) - IsSigned(value.type));
+    const Slot positives = Slot{1} << valueBits;
+    const Slot negatives = IsSigned(to) && IsSigned(value.type) ? positives : 0;
+    const Scalar wide = SizeOf(value.type) == 8 ? Scalar::U64 : Scalar::U32;
+    Operand moved = builder_.Convert(wide, value);
+    if (negatives != 0) moved = builder_.Binary(Operator::Add, moved, Constant(wide, negatives));
+    builder_.SeldomUnless(Condition::LessEqual, moved, Constant(wide, negatives + positives - 1), [&] {
+      Call<CheckInteger>(Constant(to), Constant(value.type), builder_.Convert(Scalar::U64, value), Constant(what));
+    });
+  }
 
   Builder& builder_;
   Runtime& runtime_;

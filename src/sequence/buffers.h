@@ -19,12 +19,7 @@ inline std::optional<Slot> FitConstant(const Unit& unit, const Node& node, Value
     const Literal direct = ReadAnyLiteral(unit.syntax.Spelling(node), true);
     if (direct.form == Literal::Form::Plain) number = direct.value;
   }
-  return FitNumber(to, number);
-}
-
-SCRIPTENGINE_COLD inline std::string MisfitText(const Value& number, Scalar to) {
-  const bool fraction = number.tag == Tag::Real && !IsFloat(to) && std::trunc(number.real) != number.real;
-  return Join(ExactNumberText(number), fraction ? " would lose its fraction as " : " does not fit in ", ScalarName(to));
+  return node.kind == NodeKind::Number ? FitLiteral(to, number, unit.syntax.Spelling(node)) : FitNumber(to, number);
 }
 
 class Buffers {

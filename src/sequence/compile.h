@@ -14,6 +14,7 @@ struct Request {
   std::string_view name;
   std::string_view source;
   bool keepsBody = false;  // For a listing.
+  Losses losses = Losses::Refuse;
 };
 
 inline void CompileInto(Script& script, CompiledScript& code, const SourceFile& file, CompileLog& log) {

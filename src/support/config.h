@@ -33,11 +33,13 @@
 #define SCRIPTENGINE_UNLIKELY(condition) (condition)
 #endif
 
-// Keeps one copy of a variable in a process whose shared libraries hide their symbols.
+// Keeps one copy of a variable in a process whose shared libraries hide their symbols, or one in each library.
 #if defined(__GNUC__) && !defined(_WIN32)
 #define SCRIPTENGINE_SHARED __attribute__((visibility("default")))
+#define SCRIPTENGINE_UNSHARED __attribute__((visibility("hidden")))
 #else
 #define SCRIPTENGINE_SHARED
+#define SCRIPTENGINE_UNSHARED
 #endif
 
 #if defined(__cpp_exceptions) || defined(_CPPUNWIND)

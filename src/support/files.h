@@ -62,22 +62,23 @@ inline Result<std::vector<std::string>> ListOnDisk(const std::string& folder) {
 }
 
 template <class T, class Attempt>
-Result<T> TryPath(std::string_view verb, const std::string& path, Attempt&& attempt) {
+Result<T> TryPath(HostGuard& guard, std::string_view verb, const std::string& path, Attempt&& attempt) {
   Result<T> result = T();
-  Catching([&] { result = attempt(); }, [&](Failure&& failure) { result = std::move(failure); });
+  guard.Call([&] { result = attempt(); }, [&](Failure&& failure) { result = std::move(failure); });
   if (result) return result;
   return Fail(ErrorKind::File, Join("cannot ", verb, " '", path, "': ", result.Error().message));
 }
 
 // Stops reading a little past limits.sourceBytes, which Sources::Add then refuses.
-inline Result<std::string> ReadSource(const Options& options, const std::string& path) {
-  return TryPath<std::string>("read", path, [&] {
+inline Result<std::string> ReadSource(const Options& options, HostGuard& guard, const std::string& path) {
+  return TryPath<std::string>(guard, "read", path, [&] {
     return options.files.read ? options.files.read(path) : ReadFromDisk(path, options.limits.sourceBytes);
   });
 }
 
-inline Result<std::vector<std::string>> ListFolder(const Options& options, const std::string& folder) {
-  return TryPath<std::vector<std::string>>("list", folder, [&]() -> Result<std::vector<std::string>> {
+inline Result<std::vector<std::string>> ListFolder(const Options& options, HostGuard& guard,
+                                                   const std::string& folder) {
+  return TryPath<std::vector<std::string>>(guard, "list", folder, [&]() -> Result<std::vector<std::string>> {
     if (options.files.list) return options.files.list(folder);
     if (options.files.read) return Fail(ErrorKind::File, "the host's file loader has no list function");
     return ListOnDisk(folder);

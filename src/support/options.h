@@ -14,6 +14,12 @@ namespace scriptengine {
 /// How scripts run. Auto takes the JIT where it can and otherwise interprets; Jit fails with the reason instead.
 enum class Backend { Auto, Jit, Interpreter };
 
+/// What a reload does if it would drop a value that a script or the host has changed.
+enum class Losses {
+  Refuse,  ///< It fails, changes nothing and lists the names.
+  Accept,  ///< It goes ahead, with one warning for each name.
+};
+
 /// Past any of these, an error names the limit.
 struct Limits {
   std::size_t sourceBytes = std::size_t{64} << 20;        ///< One source file.
@@ -41,7 +47,7 @@ struct FileLoader {
 /// The settings of an engine.
 struct Options {
   Backend backend = Backend::Auto;
-  bool lenient = false;      ///< In sequence scripts, leave out unknown calls and read unknown names as 0.
+  bool lenient = false;      ///< Take what old scripts got away with, such as unknown names, with a warning.
   std::uint64_t budget = 0;  ///< Backward jumps plus script calls allowed in one run or resume; 0 is no limit.
   Limits limits = {};
   Allocator allocator = {};

@@ -2,34 +2,17 @@
 #pragma once
 
 #include <cstdio>
-#include <exception>
 #include <functional>
 #include <string>
 #include <utility>
 
 #include "support/config.h"
+#include "support/host_guard.h"
 #include "support/result.h"
 
 namespace scriptengine::detail {
 
 inline Failure Fail(Diagnostic diagnostic) { return Access::Adopt(new Fault{std::move(diagnostic)}); }
-
-// Runs host code, and gives what it throws to `caught` as a Failure.
-template <class Body, class Caught>
-SCRIPTENGINE_ALWAYS_INLINE void Catching(Body&& body, [[maybe_unused]] Caught&& caught) {
-#if SCRIPTENGINE_EXCEPTIONS
-  try {
-    body();
-  } catch (const std::exception& exception) {
-    caught(Fail(ErrorKind::Exception, exception.what()));
-  } catch (...) {
-    if (!std::current_exception()) throw;  // Not a C++ exception: the thread is being cancelled.
-    caught(Fail(ErrorKind::Exception, "a host function threw something that is not a std::exception"));
-  }
-#else
-  body();
-#endif
-}
 
 class Reporter {
  public:
@@ -38,15 +21,15 @@ class Reporter {
   void SetHandler(Handler handler) { handler_ = std::move(handler); }
 
   void Report(const Diagnostic& diagnostic) const {
-    if (!handler_) return Print(diagnostic);
+    if (!handler_ || reporting_ >= kMostNested) return Print(diagnostic);
     const Handler handler = handler_;  // It may replace itself.
     ++reporting_;
-    Catching([&] { handler(diagnostic); }, [&](const Failure&) { Print(diagnostic); });
+    guard_.Call([&] { handler(diagnostic); }, [&](const Failure&) { Print(diagnostic); });
     --reporting_;
   }
 
-  // True while the host's handler runs.
-  bool Busy() const { return reporting_ > 0; }
+  // The engine's guard. It lives here because every part that can call the host can also report.
+  HostGuard& Guard() const { return guard_; }
 
   // Reports the failure unless that has been done, and gives it back for the caller to return.
   Failure Report(Failure failure) const {
@@ -56,18 +39,17 @@ class Reporter {
   }
 
  private:
+  // A handler hears of a failure that it causes itself. If handling that one fails as well, there would be no end.
+  static constexpr int kMostNested = 2;
+
   static void Print(const Diagnostic& diagnostic) {
     const std::string text = diagnostic.ToString() + '\n';
     std::fwrite(text.data(), 1, text.size(), stderr);
   }
 
   Handler handler_;
+  mutable HostGuard guard_;
   mutable int reporting_ = 0;
 };
-
-// With the engine gone there is no handler, so this one goes to stderr.
-inline Failure EngineGone() {
-  return Reporter().Report(Fail(ErrorKind::Usage, "this handle is empty, or its engine has been closed"));
-}
 
 }  // namespace scriptengine::detail

@@ -1,14 +1,19 @@
 // Result: a value or the reason why there is none. Success allocates nothing; a failure owns its diagnostic.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 
 #include "support/diagnostic.h"
 
 namespace scriptengine {
+
+class Failure;
+
 namespace detail {
 
 struct Fault {
@@ -22,6 +27,21 @@ void DeleteFault(Fault* fault);
 const Diagnostic& NoError();
 
 struct Access;
+
+// A Result of one of these types can own the text that its value points to.
+template <class T>
+constexpr bool kPointsToText = std::is_same_v<T, std::string_view> || std::is_same_v<T, const char*>;
+
+template <bool kOwns>
+struct TextOwner {};
+template <>
+struct TextOwner<true> {
+  std::shared_ptr<const std::string> text;
+};
+
+// What a failed Result gives in place of its value.
+template <class T>
+void MakePlaceholder(std::optional<T>& value, const Failure& cause);
 
 }  // namespace detail
 
@@ -50,27 +70,30 @@ class Failure {
 
 /// A value of type T, or the Diagnostic that says why there is none.
 template <class T = void>
-class Result {
+class Result : private detail::TextOwner<detail::kPointsToText<T>> {
  public:
   template <class U = T,
             class = std::enable_if_t<std::is_convertible_v<U, T> && !std::is_same_v<std::decay_t<U>, Result> &&
                                      !std::is_same_v<std::decay_t<U>, Failure>>>
   Result(U&& value) : value_(std::forward<U>(value)) {}  // NOLINT(bugprone-forwarding-reference-overload)
-  Result(Failure failure) : failure_(std::move(failure)) {}
+  Result(Failure failure) : failure_(std::move(failure)) { detail::MakePlaceholder(value_, failure_); }
 
   /// True on success.
-  explicit operator bool() const { return value_.has_value(); }
-  /// The value. Only for a success.
-  T& operator*() { return *value_; }
-  const T& operator*() const { return *value_; }
-  T* operator->() { return &*value_; }
-  const T* operator->() const { return &*value_; }
+  explicit operator bool() const { return !failure_.fault_ && value_.has_value(); }
+  /// The value. After a failure it is T(), and if T is a handle such as Script, its calls give that failure again.
+  /// A T that has no default constructor may be read only after a success.
+  T& operator*() { return value_.value(); }
+  const T& operator*() const { return value_.value(); }
+  T* operator->() { return std::addressof(value_.value()); }
+  const T* operator->() const { return std::addressof(value_.value()); }
   /// Why it failed. A success gives an empty diagnostic.
   const Diagnostic& Error() const { return failure_.fault_ ? failure_.fault_->diagnostic : detail::NoError(); }
   /// The failure, to return as a Result of another type without reporting it twice. Only for a failure.
   Failure Propagate() const { return failure_; }
 
  private:
+  friend struct detail::Access;
+
   std::optional<T> value_;
   Failure failure_;
 };
@@ -107,7 +130,25 @@ struct Access {
   static auto& HandleOf(T& object) {
     return object.handle_;
   }
+  template <class T>
+  static std::shared_ptr<const std::string>& TextOf(Result<T>& result) {
+    return result.text;
+  }
+  // Tells an empty handle why it is empty. The second form is for any other type.
+  template <class T>
+  static auto Blame(T& handle, const Failure& cause, int) -> decltype(handle.handle_.Blame(cause)) {
+    handle.handle_.Blame(cause);
+  }
+  template <class T>
+  static void Blame(T&, const Failure&, long) {}
 };
+
+template <class T>
+void MakePlaceholder([[maybe_unused]] std::optional<T>& value, [[maybe_unused]] const Failure& cause) {
+  if constexpr (std::is_default_constructible_v<T>) {
+    if (Access::FaultOf(cause)) Access::Blame(value.emplace(), cause, 0);
+  }
+}
 
 inline Failure Fail(ErrorKind kind, std::string message) { return Access::Adopt(NewFault(kind, std::move(message))); }
 inline Diagnostic& DiagnosticOf(const Failure& failure) { return Access::FaultOf(failure)->diagnostic; }

@@ -45,7 +45,7 @@ inline ValueType TypeOfValue(const Value& value) {
 
 class Heap {
  public:
-  // Keeps a value alive for a scope. Pins end in the reverse order of their making.
+  // Keeps a value alive for a scope. Pins end in the reverse order of their making, unless the host switches fibres.
   class Pin {
    public:
 #if defined(__GNUC__) && __GNUC__ >= 12
@@ -61,7 +61,11 @@ class Heap {
 #endif
     Pin(const Pin&) = delete;
     Pin& operator=(const Pin&) = delete;
-    ~Pin() { heap_.pins_ = previous_; }
+    ~Pin() {
+      Pin** link = &heap_.pins_;
+      while (SCRIPTENGINE_UNLIKELY(*link != this)) link = &(*link)->previous_;
+      *link = previous_;
+    }
 
     const Value& Get() const { return value_; }
 
@@ -116,7 +120,8 @@ class Heap {
   String* Intern(std::string_view text) { return Intern(text, HashText(text)); }
   String* Intern(std::string_view text, std::uint32_t hash);
   Table* NewTable(std::size_t elements = 0, std::size_t fields = 0);
-  Userdata* NewUserdata(std::size_t bytes);
+  // The block is aligned as by malloc, or more strictly if that is asked for.
+  Userdata* NewUserdata(std::size_t bytes, std::size_t alignment = 1);
   CClosure* NewClosure(CFunction function, std::uint32_t upvalues);
   Thread* NewThread();
   // Never collects or fails.
@@ -218,6 +223,8 @@ class Heap {
   void Mark(Object* object) {
     if (object && object->shade == white_) Reach(object);
   }
+  // For Native::ForgetUnreached.
+  bool IsReached(const Object* object) const { return object->shade != white_; }
   // The write barrier: call it after storing into a table, closure or userdata.
   void Touch(Traced* object) {
     if (SCRIPTENGINE_UNLIKELY(object->shade == Shade::Black)) Revisit(object);

@@ -93,8 +93,9 @@ SCRIPTENGINE_API bool Heap::Invoke(Thread& thread, int arguments, int results) {
     const Pin pin(*this, Value::Of(Tag::Thread, &thread));
     const StackWindow window(thread, thread.base + slot + 1, closure);
     const CallDepthScope scope(depth_);
-    Catching([&] { count = closure ? closure->function(thread) : static_cast<Native*>(callee)->Call(thread); },
-             [this](const Failure& failure) { Record(failure); });
+    reporter_.Guard().Call(
+        [&] { count = closure ? closure->function(thread) : static_cast<Native*>(callee)->Call(thread); },
+        [this](const Failure& failure) { Record(failure); });
     const std::ptrdiff_t available = thread.top - thread.frame;
     if (SCRIPTENGINE_UNLIKELY(count < 0 || count > available)) RefuseResultCount(*this, count, available);
   }

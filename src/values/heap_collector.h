@@ -183,6 +183,7 @@ SCRIPTENGINE_API void Heap::FinishMarking() {
   // What only finalisers keep is garbage too. Counted as live, it would make each cycle longer than the last.
   liveBytes_ = memory_.Used() - std::min(memory_.Used(), reachedBytes_ - before);
   ClearWeakEntries(true);
+  if (owner) owner->ForgetUnreached(*this);
 
   weak_ = nullptr;
   white_ = white_ == Shade::WhiteA ? Shade::WhiteB : Shade::WhiteA;

@@ -144,10 +144,12 @@ SCRIPTENGINE_API void Heap::ResizeBuckets(std::size_t count) {
   memory_.Release(std::exchange(buckets_, resized), std::exchange(bucketCount_, count) * sizeof(void*));
 }
 
-SCRIPTENGINE_API Userdata* Heap::NewUserdata(std::size_t bytes) {
+SCRIPTENGINE_API Userdata* Heap::NewUserdata(std::size_t bytes, std::size_t alignment) {
   if (bytes > SIZE_MAX / 2) return nullptr;
-  auto* userdata = Make<Userdata>(Userdata::DataOffset() + bytes);
+  const std::size_t slack = alignment > alignof(std::max_align_t) ? alignment : 0;
+  auto* userdata = Make<Userdata>(Userdata::DataOffset() + slack + bytes);
   if (!userdata) return nullptr;
+  userdata->objectWord = static_cast<std::uint32_t>(slack);
   userdata->bytes = bytes;
   userdata->environment = Globals();
   std::memset(userdata->Data(), 0, bytes);
@@ -175,7 +177,8 @@ SCRIPTENGINE_API std::size_t Heap::BytesOf(const Object* object) {
     case ObjectKind::String: return sizeof(String) + static_cast<const String*>(object)->length + 1;
     case ObjectKind::Table: return static_cast<const Table*>(object)->Bytes();
     case ObjectKind::Closure: return sizeof(CClosure) + object->objectWord * sizeof(Value);
-    case ObjectKind::Userdata: return Userdata::DataOffset() + static_cast<const Userdata*>(object)->Size();
+    case ObjectKind::Userdata:
+      return Userdata::DataOffset() + object->objectWord + static_cast<const Userdata*>(object)->Size();
     case ObjectKind::Thread: {
       const auto* thread = static_cast<const Thread*>(object);
       return sizeof(Thread) + static_cast<std::size_t>(thread->limit - thread->base) * sizeof(Value);

@@ -19,6 +19,8 @@ class Native : public Traced {
 
   // Calls Heap::Mark on everything that this keeps alive.
   virtual void Trace(Heap& /*heap*/) {}
+  // Only for Heap::owner, when marking is complete: drops its weak references to what is about to be freed.
+  virtual void ForgetUnreached(Heap& /*heap*/) {}
   // Runs as a C function, when this has been pushed with Tag::Function.
   virtual int Call(Stack& stack) { return stack.Error("this function cannot be called through the stack"); }
   // What ToUserdata gives, when this has been pushed with Tag::Userdata.

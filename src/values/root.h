@@ -2,8 +2,10 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <utility>
 
+#include "support/result.h"
 #include "values/object.h"
 #include "values/value.h"
 
@@ -16,7 +18,8 @@ struct Root {
   Value value;
   std::size_t handles = 1;
   Root* next = nullptr;
-  Root** link = nullptr;  // What points here in the heap's list; null once the heap has closed.
+  Root** link = nullptr;              // What points here in the heap's list; null once the heap has closed.
+  std::optional<Failure> cause = {};  // Why there never was a value, in the handle that a failed Result gives.
 };
 
 // Unlinks and deletes a root when its last handle goes.
@@ -44,6 +47,11 @@ class Handle {
   T* As() const {
     return root_ ? static_cast<T*>(root_->value.object) : nullptr;
   }
+
+  // Makes an empty handle remember the failure that left it so.
+  void Blame(const Failure& cause);
+  // The failure of a call through a handle that has no Owner. It has been reported.
+  Failure WhyEmpty() const;
 
  private:
   friend class Heap;

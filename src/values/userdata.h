@@ -17,7 +17,10 @@ struct Userdata : Traced {
 
   // Some 32-bit mallocs align to 16 although their max_align_t is 8.
   static constexpr std::size_t DataOffset() { return AlignUp(sizeof(Userdata), 16); }
-  void* Data() { return reinterpret_cast<char*>(this) + DataOffset(); }
+  void* Data() {
+    char* first = reinterpret_cast<char*>(this) + DataOffset();
+    return objectWord == 0 ? first : first + (0 - reinterpret_cast<std::uintptr_t>(first)) % objectWord;
+  }
   std::size_t Size() const { return bytes; }
 
   Table* metatable = nullptr;

@@ -59,7 +59,7 @@ class LineReader : public ApiTypeReader {
       const Type* base = Accept("base") || Expected("'trivial' or 'base'") ? ReadClassName() : nullptr;
       if (!base) return false;
       if (base == &type || runtime_.types.Derives(*base, type)) return Refuse("a class cannot be its own base");
-      runtime_.types.AddBase({&type, base, [](void* object) { return object; }});
+      runtime_.types.AddBase(type, *base, [](void* object) { return object; });
     }
     return true;
   }

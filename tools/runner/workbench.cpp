@@ -32,7 +32,8 @@ Workbench::Workbench(const CommandLine& line, const std::function<void(const Dia
   } else if (IsDaedalus(line.api)) {
     ready_ = ReadDeclarations(line.api);
   } else {
-    const Result<std::string> text = detail::ReadSource(line.options, line.api);
+    detail::HostGuard guard;
+    const Result<std::string> text = detail::ReadSource(line.options, guard, line.api);
     if (!text) handler(text.Error());
     ClearGlobals(engine_);
     ready_ = text && ReadApi(engine_, store_, *text, line.api);

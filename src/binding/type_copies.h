@@ -1,0 +1,74 @@
+// An engine's own copies of type descriptors. The originals lie in the host's code, perhaps in a shared library that is
+// unloaded while the engine goes on.
+#pragma once
+
+#include <cstring>
+#include <forward_list>
+#include <functional>
+#include <unordered_map>
+#include <utility>
+
+#include "binding/type_rules.h"
+#include "support/memory.h"
+
+namespace scriptengine::detail {
+
+class TypeCopies {
+ public:
+  explicit TypeCopies(Memory& memory) : memory_(memory), copies_(memory), byAddress_(memory) {}
+
+  // It lives as long as the engine. Asked again for the same descriptor, this gives the same copy.
+  const Type& Of(const Type& type) {
+    if (type.original) return type;
+    const auto known = byAddress_.find(&type);
+    // Another library may since have been loaded in the place of the one that held the original.
+    if (known != byAddress_.end() && IsCopyOf(*known->second, type)) return *known->second;
+    return *(byAddress_[&type] = &Make(type));
+  }
+
+ private:
+  struct Copy {
+    explicit Copy(Memory& memory) : parameters(memory), spelling(memory) {}
+
+    Type type;
+    Signature signature;
+    Vector<const Type*> parameters;
+    Vector<char> spelling;  // Of the type or of its signature, since none has both.
+  };
+
+  static bool IsCopyOf(const Type& copy, const Type& type) {
+    return copy.isCharacter == type.isCharacter && copy.size == type.size && SameType(copy, type);
+  }
+
+  static const char* Keep(const char* spelling, Copy& copy) {
+    if (spelling) copy.spelling.assign(spelling, spelling + std::strlen(spelling) + 1);
+    return spelling ? copy.spelling.data() : nullptr;
+  }
+
+  SCRIPTENGINE_NOINLINE const Type& Make(const Type& type) {
+    Copy& copy = copies_.emplace_front(memory_);
+    copy.type = type;
+    copy.type.original = &type;
+    copy.type.spelling = Keep(type.spelling, copy);
+    if (type.element) copy.type.element = &Of(*type.element);
+    if (const Signature* signature = type.signature) {
+      for (std::uint32_t index = 0; index < signature->count; ++index) {
+        copy.parameters.push_back(&Of(*signature->parameters[index]));
+      }
+      copy.signature = *signature;
+      copy.signature.result = &Of(*signature->result);
+      copy.signature.parameters = copy.parameters.data();
+      copy.signature.spelling = Keep(signature->spelling, copy);
+      copy.type.signature = &copy.signature;
+    }
+    return copy.type;
+  }
+
+  Memory& memory_;
+  std::forward_list<Copy, ContainerAllocator<Copy>> copies_;
+  std::unordered_map<const Type*, const Type*, std::hash<const Type*>, std::equal_to<>,
+                     ContainerAllocator<std::pair<const Type* const, const Type*>>>
+      byAddress_;
+};
+
+}  // namespace scriptengine::detail

@@ -1,0 +1,69 @@
+// The one guard around calls into the host's code: its functions, handlers, loaders, printers and finalisers. Such
+// code may throw, and may call back into the engine, which must not be closed under the call that is waiting for it.
+#pragma once
+
+#include <exception>
+#include <new>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "support/config.h"
+#include "support/result.h"
+
+namespace scriptengine::detail {
+
+#if SCRIPTENGINE_EXCEPTIONS
+// The exception that is being handled, as a failure.
+SCRIPTENGINE_COLD inline Failure FailureOfException() {
+  try {
+    throw;
+  } catch (const std::bad_alloc&) {
+    return Fail(ErrorKind::Memory, "out of memory");
+  } catch (const std::exception& exception) {
+    return Fail(ErrorKind::Exception, exception.what());
+  } catch (const char* text) {
+    return Fail(ErrorKind::Exception, text ? text : "");
+  } catch (const std::string& text) {
+    return Fail(ErrorKind::Exception, text);
+  } catch (std::string_view text) {
+    return Fail(ErrorKind::Exception, std::string(text));
+  } catch (...) {
+    if (!std::current_exception()) throw;  // Not a C++ exception: the thread is being cancelled.
+    return Fail(ErrorKind::Exception, "a host function threw something that is not a std::exception");
+  }
+}
+#endif
+
+// Runs the body, and gives what it throws to `caught` as a Failure.
+template <class Body, class Caught>
+SCRIPTENGINE_ALWAYS_INLINE void Catching(Body&& body, [[maybe_unused]] Caught&& caught) {
+#if SCRIPTENGINE_EXCEPTIONS
+  try {
+    body();
+  } catch (...) {
+    caught(FailureOfException());
+  }
+#else
+  body();
+#endif
+}
+
+class HostGuard {
+ public:
+  // Runs the host's code. A whole run of a script is one such call, which Runtime::scope stands for.
+  template <class Body, class Caught>
+  SCRIPTENGINE_ALWAYS_INLINE void Call(Body&& body, Caught&& caught) {
+    ++calls_;
+    Catching(std::forward<Body>(body), std::forward<Caught>(caught));
+    --calls_;
+  }
+
+  // True while the engine waits for the host's code to return.
+  bool Busy() const { return calls_ > 0; }
+
+ private:
+  int calls_ = 0;
+};
+
+}  // namespace scriptengine::detail
