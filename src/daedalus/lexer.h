@@ -2,12 +2,13 @@
 #pragma once
 
 #include <array>
-#include <charconv>
+#include <cmath>
 #include <cstdint>
 #include <cstring>
 #include <string_view>
 
 #include "binding/scalar.h"
+#include "support/real_reader.h"
 #include "support/sources.h"
 
 namespace scriptengine::detail::daedalus {
@@ -182,20 +183,17 @@ class Lexer {
 
   Token Fraction() {
     while (IsDigit(*at_)) ++at_;
-    bool tiny = bits_ == 0;
     if (AsciiUpper(*at_) == 'E') {
       const char* digits = at_ + (at_[1] == '+' || at_[1] == '-' ? 2 : 1);
-      tiny = at_[1] == '-';
       while (IsDigit(*digits)) at_ = ++digits;
     }
     if (IsNameByte(*at_)) {
       while (IsNameByte(*at_)) ++at_;
       return Bad("a float is digits, a point, digits and an optional exponent, with no suffix");
     }
-    float value = 0;
-    const bool fits = std::from_chars(start_, at_, value).ec == std::errc();
+    const float value = *ReadReal<float>(Spelling());
     bits_ = ToSlot(value);
-    return fits || tiny ? Token::Float : Bad("this number is too large for a float");
+    return std::isinf(value) ? Bad("this number is too large for a float") : Token::Float;
   }
 
   SourceFile file_;

@@ -3,11 +3,14 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <system_error>
 
 #include "binding/scalar.h"
+#include "support/real_reader.h"
 #include "support/text.h"
 #include "values/value.h"
 
@@ -31,12 +34,11 @@ inline Literal ReadInteger(std::string_view digits, int base, bool negative, Lit
 }
 
 template <class T>
-Literal ReadReal(std::string_view digits, bool negative) {
-  T real = 0;
-  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), real);
-  if (end != digits.data() + digits.size()) return {};
-  if (error != std::errc()) return {Literal::Form::OutOfRange};
-  Value value = Value::Real(negative ? -real : real);
+Literal ReadFraction(std::string_view digits, bool negative) {
+  const std::optional<T> real = ReadReal<T>(digits);
+  if (!real) return {};
+  if (std::isinf(*real)) return {Literal::Form::OutOfRange};
+  Value value = Value::Real(negative ? -*real : *real);
   if (sizeof(T) == 4) value.hostType = static_cast<std::uint32_t>(Scalar::F32);
   return {Literal::Form::Plain, value};
 }
@@ -55,9 +57,9 @@ SCRIPTENGINE_NOINLINE inline Literal ReadAnyLiteral(std::string_view text, bool 
                   : ReadInteger(text.substr(2), 16, negative, Literal::Form::Plain);
   }
   if (AsciiUpper(text.back()) == 'F' && text.find_first_of(".eE") != text.npos) {
-    return ReadReal<float>(text.substr(0, text.size() - 1), negative);
+    return ReadFraction<float>(text.substr(0, text.size() - 1), negative);
   }
-  return asFloat ? ReadReal<float>(text, negative) : ReadReal<double>(text, negative);
+  return asFloat ? ReadFraction<float>(text, negative) : ReadFraction<double>(text, negative);
 }
 
 // Names and plain integers, which most words are, are decided without a call.

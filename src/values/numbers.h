@@ -11,6 +11,7 @@
 #include <string_view>
 #include <system_error>
 
+#include "support/real_reader.h"
 #include "support/text.h"
 #include "values/table.h"
 #include "values/value.h"
@@ -65,17 +66,12 @@ class NumberText {
   std::size_t length_;
 };
 
-// For a well-formed numeral that no double can hold: whether it is too large rather than too small.
-inline bool NumeralOverflows(std::string_view numeral, bool hex) {
-  const std::size_t mark = std::min(numeral.find_first_of(hex ? "pP" : "eE"), numeral.size());
-  const std::string_view digits = numeral.substr(0, mark);
-  const auto point = static_cast<double>(std::min(digits.find('.'), mark));
-  const double magnitude = (point - static_cast<double>(digits.find_first_not_of("0."))) * (hex ? 4 : 1);
-  double exponent = 0;
-  for (const char character : numeral.substr(mark)) {
-    if (IsDigit(character)) exponent = exponent * 10 + (character - '0');
+// The words that NumberText gives for what has no digits, and C's other spellings of them.
+inline std::optional<double> RealFromWord(std::string_view word) {
+  if (EqualIgnoringCase(word, "inf") || EqualIgnoringCase(word, "infinity")) {
+    return std::numeric_limits<double>::infinity();
   }
-  return magnitude + (numeral.find('-') == std::string_view::npos ? exponent : -exponent) > 0;
+  return EqualIgnoringCase(word, "nan") ? std::optional(std::numeric_limits<double>::quiet_NaN()) : std::nullopt;
 }
 
 // Reads what strtod would, with blanks around it and up to the first zero byte. A decimal integer stays exact.
@@ -92,17 +88,15 @@ inline std::optional<Value> NumberFromText(std::string_view text) {
   const bool hex = StartsWith(text, "0x") || StartsWith(text, "0X");
   if (hex) text.remove_prefix(2);
   if (text.empty() || text[0] == '-') return std::nullopt;
-  if (hex && (AsciiUpper(text[0]) == 'I' || AsciiUpper(text[0]) == 'N')) return std::nullopt;
 
   std::int64_t whole = 0;
   const auto integer = std::from_chars(text.data() - (negative && !hex ? 1 : 0), end, whole);
   if (!hex && integer.ptr == end && integer.ec == std::errc() && whole != 0) return Value::Integer(whole);
 
-  double real = 0;
-  const auto read = std::from_chars(text.data(), end, real, hex ? std::chars_format::hex : std::chars_format::general);
-  if (read.ptr != end) return std::nullopt;
-  if (read.ec != std::errc()) real = NumeralOverflows(text, hex) ? std::numeric_limits<double>::infinity() : 0;
-  return Value::Real(negative ? -real : real);
+  std::optional<double> real = ReadReal<double>(text, hex ? Radix::Hexadecimal : Radix::Decimal);
+  if (!real && !hex) real = RealFromWord(text);
+  if (!real) return std::nullopt;
+  return Value::Real(negative ? -*real : *real);
 }
 
 // A number, or a string read as one.
