@@ -157,6 +157,7 @@ inline Result<Value> AdoptAddress(Runtime& runtime, void* address, std::string_v
   if (!address) return Fail(ErrorKind::Usage, "the address is null");
   auto* function = runtime.heap.New<AddressedFunction>(runtime, reinterpret_cast<CodeAddress>(address));
   if (!function) return runtime.heap.GetMemory().Exhausted();
+  const Heap::Pin pin(runtime.heap, function->AsValue());
   const Result<> described = function->Describe(signature);
   if (!described) return described.Propagate();
   if (!kNativeCallsKnown)

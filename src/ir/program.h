@@ -9,6 +9,7 @@
 
 #include "binding/runtime.h"
 #include "ir/ir.h"
+#include "support/float_modes.h"
 #include "support/options.h"
 #include "support/sources.h"
 
@@ -94,16 +95,17 @@ class Program : public Native {
   Vector<Object*> kept_;
 };
 
-// For an executor that is leaving a failed run.
+// For an executor that is leaving a failed run. A backtrace that there is no memory for stays short.
 inline void AddFrame(const Routine& routine, Position position) {
   const Program& program = *routine.program;
-  program.runtime.AddFrame(program.sources, program.NameAt(routine, position), position);
+  WithinSystemMemory([&] { program.runtime.AddFrame(program.sources, program.NameAt(routine, position), position); });
 }
 
 // For an executor that is about to translate. False leaves a failure pending.
 inline bool BuildBody(Routine& routine, Body& body) {
   Runtime& runtime = routine.program->runtime;
   const Overdraft overdraft(runtime.heap.GetMemory());
+  const DefaultFloatModes floatModes;  // Building folds constants.
   if (routine.program->Build(routine, body) && overdraft) runtime.OutOfMemory();
   return !runtime.state.failed;
 }

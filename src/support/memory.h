@@ -5,9 +5,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
+#include <exception>
+#include <memory>
 #include <new>
+#include <set>
 #include <type_traits>
-#include <unordered_set>
+#include <utility>
 #include <vector>
 
 #include "support/config.h"
@@ -16,34 +19,81 @@
 
 namespace scriptengine::detail {
 
+// Runs the body. False if the process itself ran out of memory in it, which the standard library says by throwing.
+template <class Body>
+SCRIPTENGINE_ALWAYS_INLINE bool WithinSystemMemory(Body&& body) {
+#if SCRIPTENGINE_EXCEPTIONS
+  try {
+    body();
+  } catch (const std::bad_alloc&) {
+    return false;
+  }
+#else
+  body();
+#endif
+  return true;
+}
+
 class Memory {
  public:
-  Memory(const Allocator& allocator, std::size_t limit) : allocator_(allocator), limit_(limit) {}
+  // What frees garbage for this memory. It runs no script and no finaliser.
+  class Collector {
+   public:
+    virtual void CollectGarbage() = 0;
+
+   protected:
+    ~Collector() = default;
+  };
+
+  Memory(const Allocator& allocator, std::size_t limit) : allocator_(allocator), limit_(limit) { RefillReserve(); }
   Memory(const Memory&) = delete;
   Memory& operator=(const Memory&) = delete;
+  ~Memory() { SpendReserve(); }
 
-  // Null when the limit or the host's allocator says no.
+  void SetCollector(Collector* collector) { collector_ = collector; }
+
+  // Null when the limit or the host's allocator says no. It never collects.
   void* Allocate(std::size_t bytes) {
     if (!Charge(bytes)) return nullptr;
-    void* block = allocator_.allocate ? allocator_.allocate(allocator_.user, bytes) : std::malloc(bytes);
+    void* block = allocator_.allocate ? AskHost(bytes) : std::malloc(bytes);
     if (!block) Refund(bytes);
     return block;
+  }
+
+  // The same, but it collects before it gives up.
+  void* AllocateOrCollect(std::size_t bytes) {
+    void* block = Allocate(bytes);
+    return block ? block : CollectAndAllocate(bytes);
+  }
+
+  SCRIPTENGINE_COLD void* CollectAndAllocate(std::size_t bytes) {
+    if (bytes > limit_) return nullptr;
+    MakeRoom();
+    void* block = Allocate(bytes);
+    if (!block) abandoned_ = watchers_ > 0;
+    return block;
+  }
+
+  // Collects after a refusal. Work that is already being abandoned gets no more collections, which would be in vain.
+  SCRIPTENGINE_COLD void MakeRoom() {
+    if (collector_ && !abandoned_ && !inAllocator_) collector_->CollectGarbage();
   }
 
   void Release(void* block, std::size_t bytes) {
     if (!block) return;
     Refund(bytes);
-    if (allocator_.release) return allocator_.release(allocator_.user, block, bytes);
+    if (allocator_.release) return ReleaseToHost(block, bytes);
     std::free(block);
   }
 
   // Counts memory that comes from elsewhere, as machine code does.
   bool Charge(std::size_t bytes) {
-    if (used_ > limit_ || bytes > limit_ - used_) return false;
+    if (!Fits(bytes)) return false;
     used_ += bytes;
     return true;
   }
   void Refund(std::size_t bytes) { used_ -= bytes; }
+  bool Fits(std::size_t bytes) const { return used_ <= limit_ && bytes <= limit_ - used_; }
 
   // For containers, which cannot be told no without an exception. A refused request is lent from operator new and
   // noted; whoever fills containers watches an Overdraft, gives up at its next step and so returns the loan.
@@ -58,37 +108,111 @@ class Memory {
     ::operator delete(block);
   }
 
+  // The collector says what it has freed, which makes up for as much of what has been lent.
+  void NoteFreedGarbage(std::size_t bytes) { shortfall_ -= std::min(shortfall_, bytes); }
+
   std::size_t Used() const { return used_; }
   std::size_t Limit() const { return limit_; }
-  std::size_t LoansMade() const { return loansMade_; }
+  // True while the host's allocator runs. The engine is then in the middle of something, and must not be entered.
+  bool InAllocator() const { return inAllocator_; }
 
-  Failure Exhausted() const {
+  SCRIPTENGINE_COLD Failure Exhausted() const {
+    SpendReserve();
     return Fail(ErrorKind::Memory, Join("out of memory (limits.memoryBytes is ", limit_, ")"));
   }
 
+  // The reserve is given back to a process that may have nothing else left, so that the failure can be put into words.
+  void SpendReserve() const { std::free(std::exchange(reserve_, nullptr)); }
+  void RefillReserve() {
+    if (!reserve_) reserve_ = std::malloc(kReserveBytes);
+  }
+
  private:
+  friend class Overdraft;
+  static constexpr std::size_t kReserveBytes = std::size_t{8} << 10;
+
+  // Whatever the allocator throws is a refusal. It is never asked again while it runs.
+  SCRIPTENGINE_NOINLINE void* AskHost(std::size_t bytes) {
+    if (std::exchange(inAllocator_, true)) return nullptr;
+    void* block = nullptr;
+    IgnoringExceptions([&] { block = allocator_.allocate(allocator_.user, bytes); });
+    inAllocator_ = false;
+    return block;
+  }
+
+  SCRIPTENGINE_NOINLINE void ReleaseToHost(void* block, std::size_t bytes) {
+    const bool outer = std::exchange(inAllocator_, true);
+    IgnoringExceptions([&] { allocator_.release(allocator_.user, block, bytes); });
+    inAllocator_ = outer;
+  }
+
+  // It makes no Failure of the exception, since there may be no memory for one.
+  template <class Body>
+  static void IgnoringExceptions(Body&& body) {
+#if SCRIPTENGINE_EXCEPTIONS
+    try {
+      body();
+    } catch (...) {
+      if (!std::current_exception()) throw;  // Not a C++ exception: the thread is being cancelled.
+    }
+#else
+    body();
+#endif
+  }
+
   SCRIPTENGINE_COLD void* Lend(std::size_t bytes) {
-    ++loansMade_;
+    const auto release = [](void* unused) { ::operator delete(unused); };
+    std::unique_ptr<void, decltype(release)> block(::operator new(bytes), release);
+    loans_.insert(block.get());
+    if (watchers_ > 0) shortfall_ = Fits(bytes) ? shortfall_ + bytes : std::max(shortfall_, used_ + bytes - limit_);
     used_ += bytes;
-    return *loans_.insert(::operator new(bytes)).first;
+    return block.release();
+  }
+
+  SCRIPTENGINE_COLD void SettleLoans() {
+    MakeRoom();
+    if (std::exchange(shortfall_, 0) == 0) return;
+    ++refusals_;
+    abandoned_ = true;
   }
 
   Allocator allocator_;
   std::size_t limit_;
   std::size_t used_ = 0;
-  std::size_t loansMade_ = 0;
-  std::unordered_set<void*> loans_;
+  std::size_t shortfall_ = 0;  // The garbage that must be found for the recent loans to have fitted.
+  std::size_t refusals_ = 0;   // How often that much was not found.
+  int watchers_ = 0;           // The Overdrafts that exist.
+  bool abandoned_ = false;     // The work that they watch has been refused memory even after a collection.
+  bool inAllocator_ = false;
+  Collector* collector_ = nullptr;
+  mutable void* reserve_ = nullptr;
+  std::set<void*> loans_;
 };
 
-// True once a container has been refused memory since this was made.
+// True once a container has been refused memory since this was made, and a collection has not made room for it. So
+// asking may collect, as an allocation from the heap may. Once one says yes, so do all the others that exist.
 class Overdraft {
  public:
-  explicit Overdraft(const Memory& memory) : memory_(memory), loansBefore_(memory.LoansMade()) {}
-  explicit operator bool() const { return memory_.LoansMade() != loansBefore_; }
+  explicit Overdraft(Memory& memory) : memory_(memory), refusalsBefore_(memory.refusals_) {
+    ++memory_.watchers_;
+    memory_.abandoned_ = false;
+  }
+  Overdraft(const Overdraft&) = delete;
+  Overdraft& operator=(const Overdraft&) = delete;
+  ~Overdraft() {
+    if (--memory_.watchers_ > 0) return;
+    memory_.shortfall_ = 0;
+    memory_.abandoned_ = false;
+  }
+
+  explicit operator bool() const {
+    if (SCRIPTENGINE_UNLIKELY(memory_.shortfall_ > 0)) memory_.SettleLoans();
+    return memory_.refusals_ != refusalsBefore_;
+  }
 
  private:
-  const Memory& memory_;
-  std::size_t loansBefore_;
+  Memory& memory_;
+  std::size_t refusalsBefore_;
 };
 
 template <class T>

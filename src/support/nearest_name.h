@@ -32,23 +32,31 @@ class NearestName {
  private:
   static constexpr std::size_t kLongest = 96;
 
-  // Edits between the two, where a swap of neighbours is one edit and letter case is none.
+  // Edits between the two, where a swap of neighbours is one edit and letter case is none. It stops counting once they
+  // are more than those of the best name so far.
   std::size_t Distance(std::string_view name) const {
-    std::size_t rows[3][kLongest + 1] = {};
+    std::string_view wanted = wanted_;
+    const auto same = [&](std::size_t i, std::size_t j) { return AsciiUpper(wanted[i]) == AsciiUpper(name[j]); };
+    while (!wanted.empty() && !name.empty() && same(0, 0)) {
+      wanted.remove_prefix(1);
+      name.remove_prefix(1);
+    }
+    std::size_t rows[3][kLongest + 1];
     for (std::size_t j = 0; j <= name.size(); ++j) rows[0][j] = j;
-    const auto same = [&](std::size_t i, std::size_t j) { return AsciiUpper(wanted_[i]) == AsciiUpper(name[j]); };
-    for (std::size_t i = 1; i <= wanted_.size(); ++i) {
+    for (std::size_t i = 1; i <= wanted.size(); ++i) {
       std::size_t* row = rows[i % 3];
       const std::size_t* above = rows[(i + 2) % 3];
-      row[0] = i;
+      std::size_t least = row[0] = i;
       for (std::size_t j = 1; j <= name.size(); ++j) {
         row[j] = std::min({above[j] + 1, row[j - 1] + 1, above[j - 1] + (same(i - 1, j - 1) ? 0 : 1)});
         if (i > 1 && j > 1 && same(i - 1, j - 2) && same(i - 2, j - 1)) {
           row[j] = std::min(row[j], rows[(i + 1) % 3][j - 2] + 1);
         }
+        least = std::min(least, row[j]);
       }
+      if (least > distance_) return least;
     }
-    return rows[wanted_.size() % 3][name.size()];
+    return rows[wanted.size() % 3][name.size()];
   }
 
   std::string_view wanted_;

@@ -33,7 +33,7 @@ class Sources {
   Sources& operator=(const Sources&) = delete;
   ~Sources() {
     for (const SourceFile& file : files_) {
-      memory_.Release(const_cast<char*>(file.name.data()), file.name.size() + file.text.size() + 1);
+      memory_.Release(LineIndexOf(file), BlockBytes(file.name, file.text));
     }
   }
 
@@ -45,8 +45,11 @@ class Sources {
     }
     if (LooksLikeUtf16(text)) return Refuse(name, ErrorKind::Compile, "the file is saved as UTF-16; save it as UTF-8");
     if (StartsWith(text, "\xEF\xBB\xBF")) text.remove_prefix(3);
-    auto* copy = static_cast<char*>(memory_.Allocate(name.size() + text.size() + 1));
-    if (!copy) return memory_.Exhausted();
+    if (files_.size() == files_.capacity()) files_.reserve(files_.size() * 2 + 1);  // A throw must not lose the block.
+    void* block = memory_.AllocateOrCollect(BlockBytes(name, text));
+    if (!block) return memory_.Exhausted();
+    *static_cast<std::uint32_t*>(block) = 0;
+    char* copy = static_cast<char*>(block) + LineIndexBytes(text);
     *std::copy(text.begin(), text.end(), std::copy(name.begin(), name.end(), copy)) = '\0';
     files_.push_back({{copy, name.size()}, {copy + name.size(), text.size()}, next_});
     next_ += Count(text) + 1;
@@ -61,15 +64,20 @@ class Sources {
     return *(after - 1);
   }
 
-  // Counts on from the last answer, so that a run of warnings in source order costs one pass over the file.
+  // Counts on from the start of the position's stretch. Those starts are counted once, when they are first needed.
   int LineAt(Position position) const {
     const SourceFile& file = FileAt(position);
-    if (countedTo_ < file.start || countedTo_ > position) {
-      countedTo_ = file.start;
-      countedLine_ = 1;
+    const std::size_t offset = position - file.start;
+    std::uint32_t* const index = LineIndexOf(file);
+    const auto endsBefore = [&](std::size_t stretch, std::size_t end) {
+      std::uint32_t ends = stretch == 0 ? 0 : index[stretch];
+      for (std::size_t at = stretch * kStretch; at < end; ++at) ends += EndsLine(file.text.data() + at) ? 1U : 0U;
+      return ends;
+    };
+    for (std::uint32_t& known = index[0]; known < offset / kStretch; ++known) {
+      index[known + 1] = endsBefore(known, (known + 1) * kStretch);
     }
-    for (; countedTo_ < position; ++countedTo_) countedLine_ += EndsLine(file.text.data() + (countedTo_ - file.start));
-    return countedLine_;
+    return static_cast<int>(endsBefore(offset / kStretch, offset) + 1);
   }
 
   // Fills in the file, line, column and source line.
@@ -100,6 +108,20 @@ class Sources {
 
  private:
   static constexpr std::size_t kContext = 80;
+  static constexpr std::size_t kStretch = 256;
+
+  // A file's block holds its line index, its name and its text. Entry n of the index is the number of line ends before
+  // stretch n of the text, except that entry 0 says how many of the others have been filled in.
+  static std::size_t LineIndexBytes(std::string_view text) {
+    return (text.size() / kStretch + 1) * sizeof(std::uint32_t);
+  }
+  static std::size_t BlockBytes(std::string_view name, std::string_view text) {
+    return LineIndexBytes(text) + name.size() + text.size() + 1;
+  }
+  static std::uint32_t* LineIndexOf(const SourceFile& file) {
+    return static_cast<std::uint32_t*>(
+        static_cast<void*>(const_cast<char*>(file.name.data()) - LineIndexBytes(file.text)));
+  }
 
   static bool EndsLine(const char* at) { return *at == '\n' || (*at == '\r' && at[1] != '\n'); }
 
@@ -118,8 +140,6 @@ class Sources {
   Memory& memory_;
   Vector<SourceFile> files_;
   Position next_ = 1;
-  mutable Position countedTo_ = kNowhere;
-  mutable int countedLine_ = 1;
 };
 
 }  // namespace scriptengine::detail

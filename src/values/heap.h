@@ -43,7 +43,7 @@ inline ValueType TypeOfValue(const Value& value) {
   return static_cast<ValueType>(value.tag >= Tag::Real ? tag - 1 : tag);
 }
 
-class Heap {
+class Heap final : private Memory::Collector {
  public:
   // Keeps a value alive for a scope. Pins end in the reverse order of their making, unless the host switches fibres.
   class Pin {
@@ -77,10 +77,15 @@ class Heap {
   };
 
   Heap(Memory& memory, Reporter& reporter, const Limits& limits)
-      : memory_(memory), reporter_(reporter), depthLimit_(limits.reentryDepth) {}
+      : memory_(memory), reporter_(reporter), depthLimit_(limits.reentryDepth) {
+    memory.SetCollector(this);
+  }
   Heap(const Heap&) = delete;
   Heap& operator=(const Heap&) = delete;
-  ~Heap() { Close(); }
+  ~Heap() {
+    Close();
+    memory_.SetCollector(nullptr);
+  }
 
   // False when out of memory.
   bool Open();
@@ -301,7 +306,7 @@ class Heap {
   void EndCycle();
   bool Work(std::size_t budget);
   bool WorkOff(std::size_t debt);
-  void CollectGarbage();
+  void CollectGarbage() override;
   void PayDebt();
 
   Memory& memory_;

@@ -204,7 +204,9 @@ SCRIPTENGINE_API void Heap::Sweep(std::size_t most) {
       sweep_ = &object->nextObject;
     }
   }
-  if (memory_.Used() < before) liveBytes_ -= std::min(liveBytes_, before - memory_.Used());
+  const std::size_t freed = before - std::min(before, memory_.Used());
+  liveBytes_ -= std::min(liveBytes_, freed);
+  memory_.NoteFreedGarbage(freed);
   if (!*sweep_) EndCycle();
 }
 
@@ -214,8 +216,9 @@ SCRIPTENGINE_API void Heap::EndCycle() {
   std::size_t buckets = bucketCount_;
   while (buckets > kFewestBuckets && stringCount_ < buckets / 8) buckets /= 2;
   if (buckets != bucketCount_) ResizeBuckets(buckets);
+  memory_.RefillReserve();
 
-  // Near the limit cycles come sooner, because a container that is refused memory cannot start one.
+  // Near the limit cycles come sooner, so that containers seldom have to borrow.
   const std::size_t halfway = liveBytes_ + (memory_.Limit() - std::min(memory_.Limit(), liveBytes_)) / 2;
   const std::size_t wanted = std::min(PercentOf(std::max(liveBytes_, kSmallestHeap), pause_), halfway);
   threshold_ = due_ ? memory_.Used() : std::max(wanted, memory_.Used());

@@ -88,9 +88,7 @@ SCRIPTENGINE_API void ReleaseRoot(Root* root) {
 
 SCRIPTENGINE_COLD SCRIPTENGINE_API void* Heap::CollectAndAllocate(std::size_t bytes) {
   if (forcedCollections_ > 0) --forcedCollections_;
-  if (bytes > memory_.Limit()) return nullptr;
-  CollectGarbage();
-  return memory_.Allocate(bytes);
+  return memory_.CollectAndAllocate(bytes);
 }
 
 SCRIPTENGINE_API void Heap::Link(Object* object) {
