@@ -18,13 +18,15 @@ target_link_libraries(engine PUBLIC asmjit::asmjit)
 # The host's functions and the C++ twins are exported, for LuaJIT's FFI and for dlsym.
 file(GLOB twins CONFIGURE_DEPENDS programs/*.c)
 set_source_files_properties(${twins} PROPERTIES LANGUAGE CXX)
-# These are about calls, so the calls must stay.
-set_source_files_properties(programs/add_calling.c programs/fib.c programs/mutual_recursion.c
-                            PROPERTIES COMPILE_OPTIONS "-fno-inline;-fno-optimize-sibling-calls")
+# C++ may inline the host's functions, except where a row is about the cost of calling them.
+set(inlining ${twins} host.cpp)
+list(FILTER inlining EXCLUDE REGEX "/(add_calling|call_loop)\\.c$")
+set_source_files_properties(${inlining} PROPERTIES COMPILE_OPTIONS -flto)
 # The loops that drive us and Lua are a few instructions long, and their time would depend on where they happen to lie.
 set_source_files_properties(ours.cpp lua.cpp PROPERTIES COMPILE_OPTIONS -falign-loops=64)
 add_executable(measure measure.cpp cpp.cpp host.cpp ours.cpp sources.cpp workloads.cpp ${twins})
 set_target_properties(measure PROPERTIES ENABLE_EXPORTS ON)
+target_link_options(measure PRIVATE -flto)
 target_link_libraries(measure PRIVATE engine ${CMAKE_DL_LIBS})
 
 # The peers are installed for the machine's own width only.

@@ -30,6 +30,9 @@ enum class StackWork { PushPop, SetField, GetField, RawSet, RawGet, IndexChain, 
 // What there is more and more of in a test of growth.
 enum class Growing { Calls, Labels, Buffers, Names, Instances, TableEntries };
 
+// Which functions of a program are made ready to run. Only ScriptEngine has the choice; its peers translate all.
+enum class Translating { All, OnFirstCall };
+
 constexpr int kRegistrations = 100;
 
 class Contender {
@@ -45,8 +48,10 @@ class Contender {
   virtual Trial Run(const Program& /*program*/) { return {}; }
   // Calls a program's function of two integers, as many times as its argument says.
   virtual Trial CallFromHost(const Program& /*program*/) { return {}; }
+  // The same for a function of an actor and an integer, with each actor in turn.
+  virtual Trial CallWithStruct(const Program& /*program*/) { return {}; }
   // Compiles a generated game of that many characters, and calls one function of it.
-  virtual Trial BigProgram(int /*characters*/) { return {}; }
+  virtual Trial BigProgram(int /*characters*/, Translating /*which*/) { return {}; }
   // Resumes one coroutine, which yields at once.
   virtual Trial Resume(int /*times*/) { return {}; }
   // Makes coroutines and leaves them suspended.
@@ -68,7 +73,7 @@ std::unique_ptr<Contender> MakeTcc();
   std::exit(1);
 }
 
-// The loop of CallFromHost.
+// The loop of CallFromHost and CallWithStruct.
 template <class Call>
 std::int64_t SumOfCalls(int times, Call call) {
   std::int64_t total = 0;

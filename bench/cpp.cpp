@@ -45,6 +45,12 @@ class Cpp : public Contender {
   Trial CallFromHost(const Program& program) override {
     return {[entry = FindTwin<int(int, int)>(program), times = program.argument] { return SumOfCalls(times, entry); }};
   }
+
+  Trial CallWithStruct(const Program& program) override {
+    return {[entry = FindTwin<int(Actor*, int)>(program), times = program.argument] {
+      return SumOfCalls(times, [entry](int turn, int haste) { return entry(&actors[turn % kActorCount], haste); });
+    }};
+  }
 };
 
 }  // namespace

@@ -1,5 +1,5 @@
 // The host that every contender calls. It is also read as C, by libtcc. The functions are ordinary ones in a file of
-// their own, so that no contender can inline them.
+// their own. CMakeLists.txt says which C++ programs may inline them.
 #pragma once
 
 #ifdef __i386__

@@ -98,14 +98,18 @@ State Load(const std::string& source) {
   return state;
 }
 
+int CallForInteger(lua_State* state, int arguments) {
+  Call(state, arguments, 1);
+  const int result = IntegerAt(state, -1);
+  lua_pop(state, 1);
+  return result;
+}
+
 template <class... Integers>
 int CallFirstValue(lua_State* state, Integers... arguments) {
   lua_pushvalue(state, 1);
   (lua_pushinteger(state, arguments), ...);
-  Call(state, sizeof...(arguments), 1);
-  const int result = IntegerAt(state, -1);
-  lua_pop(state, 1);
-  return result;
+  return CallForInteger(state, sizeof...(arguments));
 }
 
 // Pushes a thread that has yielded once, in the function that is the state's first value.
@@ -181,7 +185,23 @@ class Lua : public Contender {
     }};
   }
 
-  Trial BigProgram(int characters) override {
+  Trial CallWithStruct(const Program& program) override {
+    // The host keeps each actor's Lua value in a table, which is the state's second value.
+    const State state =
+        Load(Numbered("Actors = {} for index = 1, @ do Actors[index] = ActorAt(index - 1) end\n", kActorCount) +
+             ReadProgram(program.file + ".lua"));
+    lua_getglobal(state.get(), "Actors");
+    return {[state, times = program.argument] {
+      return SumOfCalls(times, [own = state.get()](int turn, int haste) {
+        lua_pushvalue(own, 1);
+        lua_rawgeti(own, 2, turn % kActorCount + 1);
+        lua_pushinteger(own, haste);
+        return CallForInteger(own, 2);
+      });
+    }};
+  }
+
+  Trial BigProgram(int characters, Translating /*which*/) override {
     const auto files = std::make_shared<std::vector<std::string>>(GameSources(Language::Lua, characters));
     const auto load = [this, files] {
       lua_State* state = kept_.emplace_back(NewHostState()).get();

@@ -98,10 +98,18 @@ class Ours : public Contender {
     }};
   }
 
-  Trial BigProgram(int characters) override {
+  Trial CallWithStruct(const Program& program) override {
+    return {[entry = EntryOf<int(Actor&, int)>(program), times = program.argument] {
+      return SumOfCalls(times, [&entry](int turn, int haste) { return *entry(actors[turn % kActorCount], haste); });
+    }};
+  }
+
+  Trial BigProgram(int characters, Translating which) override {
     const auto source = std::make_shared<std::string>(Joined(GameSources(Language::Ours, characters)));
-    const auto load = [this, source] {
-      return *(*NewHostEngine().CompileDaedalus(*source)->GetFunction<int(int)>("Check"))(3);
+    const auto load = [this, source, which] {
+      Module module = *NewHostEngine().CompileDaedalus(*source);
+      if (which == Translating::All) module.TranslateAll();
+      return *(*module.GetFunction<int(int)>("Check"))(3);
     };
     return {load, [this] { engines_.clear(); }, source->size()};
   }

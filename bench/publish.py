@@ -1,51 +1,79 @@
-"""Writes the figures of runs (bench/run.sh --json FILE) into docs/performance.md, and draws docs/speed.svg.
+"""Writes the figures of runs (bench/run.sh --json FILE) into docs/performance.md, docs/speed.svg and README.md.
 
-Each figure is the median of the runs. A target counts as met only if every run met it.
+Each figure is the median of the runs that have its row. Every ratio and verdict comes from the figures as shown.
 """
 import argparse
 import json
+import re
 import statistics
+import sys
 from html import escape
 from pathlib import Path
 
 from rows import BACK_ENDS, GROUPS, PEERS, ROWS, Figures, Row, show
 
-DOCS = Path(__file__).resolve().parent.parent / "docs"
+ROOT = Path(__file__).resolve().parent.parent
 LABELS = {"Lua": "Lua 5.4"}
-CHARTED = ["sequence-99", "host-calls-leaf", "fib", "sieve"]
-Run = dict[str, Figures]  # By row.
+CHARTED = ["sequence-99", "host-calls-struct", "fib", "sieve"]
+HEADLINES = {
+    "sequence-99": "A script calls the host",
+    "host-calls-caller": "The host calls a script function that calls on",
+    "host-calls-struct": "The host calls a script function with a bound struct",
+    "integer-loop": "A step of an integer loop",
+}
+Results = dict[str, Figures]  # By row.
 
 
-def runs_with(rows: list[Row], runs: list[Run]) -> list[Run]:
-    return [run for run in runs if all(row.name in run for row in rows)]
+def medians(runs: list[Figures]) -> Figures:
+    """Rounded as they are shown, so that a reader who divides two of them gets the ratio beside them."""
+    return {name: float(show(statistics.median(run[name] for run in runs)).replace(",", "")) for name in runs[0]}
 
 
-def medians(runs: list[Run], row: str) -> Figures:
-    return {name: statistics.median(run[row][name] for run in runs) for name in runs[0][row]}
+def label(name: str) -> str:
+    return LABELS.get(name, name)
 
 
-def target_cell(row: Row, back_end: str, runs: list[Run]) -> str:
+def markdown(lines: list[list[str]]) -> str:
+    return "\n".join("| " + " | ".join(cells) + " |" for cells in lines)
+
+
+def target_cell(row: Row, back_end: str, figures: Figures) -> str:
     target = row.targets().get(back_end)
     if not target:
         return ""
-    ratios = [target.ratio(back_end, run[row.name]) for run in runs]
-    misses = sum(ratio > target.limit for ratio in ratios)
-    outcome = "met" if not misses else "**missed**" if misses == len(runs) else f"**missed in {misses} of {len(runs)}**"
+    ratio = target.ratio(back_end, figures)
+    outcome = "met" if ratio <= target.limit else "**missed**"
     if not target.peer:
         return f"≤ {target.limit:g}, {outcome}"
-    return f"{statistics.median(ratios):.2f}× {target.peer} (≤ {target.limit:g}), {outcome}"
+    return f"{ratio:.2f}× {target.peer} (≤ {target.limit:g}), {outcome}"
 
 
-def table(rows: list[Row], runs: list[Run]) -> str:
-    names = [name for name in PEERS + BACK_ENDS if any(name in runs[0][row.name] for row in rows)]
+def table(rows: list[Row], results: Results) -> str:
+    names = [name for name in PEERS + BACK_ENDS if any(name in results[row.name] for row in rows)]
     ours = [name for name in names if name in BACK_ENDS]
-    lines = [["Workload", "Unit", *(LABELS.get(name, name) for name in names), *(f"{name}'s target" for name in ours)],
+    lines = [["Workload", "Unit", *map(label, names), *(f"{name}'s target" for name in ours)],
              ["---", "---", *["--:"] * len(names), *["---"] * len(ours)]]
     for row in rows:
-        figures = medians(runs, row.name)
+        figures = results[row.name]
         lines.append([row.title, row.unit, *(show(figures.get(name)) for name in names),
-                      *(target_cell(row, name, runs) for name in ours)])
-    return "\n".join("| " + " | ".join(cells) + " |" for cells in lines)
+                      *(target_cell(row, name, figures) for name in ours)])
+    return markdown(lines)
+
+
+def rows_that_peers_win(results: Results) -> str:
+    lines = [["Engine", "Workload", "Unit", "Its figure", "JIT"], ["---", "---", "---", "--:", "--:"]]
+    for peer in PEERS:
+        for row in ROWS.values():
+            figures = results[row.name]
+            if peer != "C++" and peer in figures and figures[peer] < figures["JIT"]:
+                lines.append([label(peer), row.title, row.unit, show(figures[peer]), show(figures["JIT"])])
+    return markdown(lines)
+
+
+def headlines(processor: str, results: Results) -> str:
+    names = ["C++", *BACK_ENDS, "LuaJIT", "Lua"]
+    return markdown([[f"Nanoseconds, on {processor}", *map(label, names)], ["---", *["--:"] * len(names)],
+                     *([title, *(show(results[row][name]) for name in names)] for row, title in HEADLINES.items())])
 
 
 def panel(row: Row, figures: Figures, left: int, top: int) -> list[str]:
@@ -55,44 +83,54 @@ def panel(row: Row, figures: Figures, left: int, top: int) -> list[str]:
     for place, (name, figure) in enumerate(sorted(figures.items(), key=lambda entry: entry[1])):
         y = top + 12 + place * 22
         width = max(1.0, 210 * figure / max(figures.values()))
-        label = f"ScriptEngine {name.replace('Interpreter', 'interpreter')}" if name in BACK_ENDS else name
+        caption = f"ScriptEngine {name.replace('Interpreter', 'interpreter')}" if name in BACK_ENDS else label(name)
         colour = "#0969da" if name in BACK_ENDS else "#8c959f"
-        parts += [f'<text x="{left + 160}" y="{y + 13}" text-anchor="end">{LABELS.get(label, label)}</text>',
+        parts += [f'<text x="{left + 160}" y="{y + 13}" text-anchor="end">{caption}</text>',
                   f'<rect x="{left + 168}" y="{y}" width="{width:.1f}" height="17" fill="{colour}"/>',
                   f'<text x="{left + 174 + width:.1f}" y="{y + 13}">{show(figure)}</text>']
     return parts
 
 
-def chart(runs: list[Run]) -> str:
+def chart(results: Results) -> str:
     parts = ['<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 900 380" font-family="sans-serif" font-size="13">',
              "<title>Time taken by ScriptEngine and its peers; shorter is faster</title>",
              '<rect width="900" height="380" fill="white"/>']
     for place, name in enumerate(CHARTED):
-        parts += panel(ROWS[name], medians(runs_with([ROWS[name]], runs), name), 16 + place % 2 * 444,
-                       28 + place // 2 * 184)
+        parts += panel(ROWS[name], results[name], 16 + place % 2 * 444, 28 + place // 2 * 184)
     return "\n".join([*parts, "</svg>\n"])
+
+
+def replaced(page: Path, pattern: str, text: str) -> str:
+    changed, count = re.subn(pattern, lambda _: text, page.read_text("utf-8"), flags=re.MULTILINE)
+    if count != 1:
+        sys.exit(f"{page} must have one place for the figures, which matches {pattern}")
+    return changed
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="+", type=Path, metavar="FILE")
-    files = parser.parse_args().files
-    documents = [json.loads(path.read_text()) for path in files]
-    runs: list[Run] = [document["rows"] for document in documents]
-    sections = [f"Measured by `bench/run.sh` on: {documents[0]['machine']}."]
+    documents = [json.loads(path.read_text()) for path in parser.parse_args().files]
+    runs = {name: [document["rows"][name] for document in documents if name in document["rows"]] for name in ROWS}
+    if missing := [name for name in ROWS if not runs[name]]:
+        parser.error(f"no file has these rows: {' '.join(missing)}")
+    results = {name: medians(runs[name]) for name in ROWS}
+    machine = documents[0]["machine"]
+    sections = ["<!-- figures -->", f"Measured by `bench/run.sh` on: {machine}."]
     for title, rows in GROUPS.items():
-        whole = runs_with(rows, runs)
-        if not whole:
-            parser.error(f"no file has all of these rows: {' '.join(row.name for row in rows)}")
-        source = "One run" if len(whole) == 1 else f"The median of {len(whole)} runs"
-        sections.append(f"### {title}\n\n{source}.\n\n{table(rows, whole)}")
-    page = DOCS / "performance.md"
-    before, start, rest = page.read_text().partition("<!-- figures -->")
-    _, end, after = rest.partition("<!-- end of figures -->")
-    if not end:
-        parser.error(f"{page} lacks the two comments that mark the place for the figures")
-    page.write_text("\n\n".join([before + start, *sections, end + after]))
-    (DOCS / "speed.svg").write_text(chart(runs))
+        count = min(len(runs[row.name]) for row in rows)
+        source = "One run" if count == 1 else f"The median of {count} runs"
+        sections.append(f"### {title}\n\n{source}.\n\n{table(rows, results)}")
+    sections += ["### Rows in which another engine beats the JIT", rows_that_peers_win(results),
+                 "<!-- end of figures -->"]
+    manual, readme = ROOT / "docs/performance.md", ROOT / "README.md"
+    pages = {
+        manual: replaced(manual, r"<!-- figures -->[\s\S]*<!-- end of figures -->", "\n\n".join(sections)),
+        readme: replaced(readme, r"^\| Nanoseconds.*(\n\|.*)*", headlines(machine.split(",")[0], results)),
+        ROOT / "docs/speed.svg": chart(results),
+    }
+    for path, text in pages.items():
+        path.write_text(text, "utf-8")
 
 
 if __name__ == "__main__":

@@ -96,7 +96,14 @@ class Tcc : public Contender {
     return {[state, entry, times = program.argument] { return SumOfCalls(times, entry); }};
   }
 
-  Trial BigProgram(int characters) override {
+  Trial CallWithStruct(const Program& program) override {
+    const State state = Compile(ReadProgram(program.file + ".c"));
+    return {[state, entry = Find<int(Actor*, int)>(state, program.entry), times = program.argument] {
+      return SumOfCalls(times, [entry](int turn, int haste) { return entry(&actors[turn % kActorCount], haste); });
+    }};
+  }
+
+  Trial BigProgram(int characters, Translating /*which*/) override {
     const auto source = std::make_shared<std::string>(Joined(GameSources(Language::C, characters)));
     const auto load = [this, source] {
       kept_.push_back(Compile(*source));

@@ -2,7 +2,7 @@
 #include "host.h"
 
 ENTRY int HostStruct(int count) {
-  volatile struct Actor* actor = ActorAt(1);
+  struct Actor* actor = ActorAt(1);
   actor->speed = 3;
   for (int i = 0; i < count; ++i) {
     actor->position = actor->position + actor->speed;
