@@ -18,7 +18,7 @@ if(NOT PROJECT_IS_TOP_LEVEL)
 endif()
 
 option(SCRIPTENGINE_TESTS "Build the tests and examples" OFF)
-option(SCRIPTENGINE_SYSTEM_LIBRARIES "Include those that link Lua, SQLite, zlib or OSMesa" ON)
+option(SCRIPTENGINE_WHOLE_SUITE "OFF keeps only the tests that a target can affect, which link no other library" ON)
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
   set(CMAKE_CXX_FLAGS_RELWITHDEBINFO "-O2" CACHE STRING "" FORCE)
@@ -31,10 +31,11 @@ if(NOT MSVC)
 endif()
 
 # The implementation, compiled once from src/ for the programs of this project.
-add_library(engine STATIC tools/implementation.cpp)
+add_library(engine STATIC EXCLUDE_FROM_ALL tools/implementation.cpp)
 target_include_directories(engine PUBLIC src)
 target_compile_definitions(engine PUBLIC SCRIPTENGINE_SEPARATE)
-if(MINGW) # Its linker takes a minute for each program if nothing here is inlined.
+# If nothing here is inlined, MinGW's linker takes a minute for each program, and qemu is too slow at the calls.
+if(CMAKE_CROSSCOMPILING)
   target_compile_options(engine PRIVATE $<$<CONFIG:Debug>:-O1>)
 endif()
 if(SCRIPTENGINE_HAS_JIT)
@@ -42,17 +43,31 @@ if(SCRIPTENGINE_HAS_JIT)
   target_link_libraries(engine PUBLIC asmjit::asmjit)
 endif()
 
-file(GLOB runner_sources CONFIGURE_DEPENDS tools/runner/*.cpp)
-add_executable(scriptengine ${runner_sources})
-target_compile_definitions(scriptengine PRIVATE SCRIPTENGINE_KEEP_PRIVATE_MACROS)
 find_package(Threads REQUIRED)
-target_link_libraries(scriptengine PRIVATE engine Threads::Threads $<$<BOOL:${MINGW}>:-municode>)
+find_package(CLI11 CONFIG QUIET)
+find_package(nlohmann_json CONFIG QUIET)
+set(runner_needs "CLI11 and nlohmann/json (Debian: libcli11-dev and nlohmann-json3-dev)")
+if(CLI11_FOUND AND nlohmann_json_FOUND)
+  file(GLOB runner_sources CONFIGURE_DEPENDS tools/runner/*.cpp)
+  add_executable(scriptengine ${runner_sources})
+  target_compile_definitions(scriptengine PRIVATE SCRIPTENGINE_KEEP_PRIVATE_MACROS)
+  target_link_libraries(scriptengine PRIVATE engine CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads
+                                             $<$<BOOL:${MINGW}>:-municode>)
+  # They run once, and optimising their libraries takes several times as long as compiling them.
+  set_source_files_properties(tools/runner/command_line.cpp tools/runner/json.cpp PROPERTIES COMPILE_OPTIONS
+                              $<$<CXX_COMPILER_ID:GNU,Clang>:-O0>)
+else()
+  message(STATUS "ScriptEngine: the scriptengine command is left out, since it needs ${runner_needs}")
+endif()
 
 include(tools/cmake/install.cmake)
 
 if(SCRIPTENGINE_TESTS)
   if(NOT SCRIPTENGINE_HAS_JIT)
     message(FATAL_ERROR "The tests run both back ends, so they need asmjit (Debian: libasmjit-dev).")
+  endif()
+  if(NOT TARGET scriptengine)
+    message(FATAL_ERROR "The tests run the scriptengine command, so they need ${runner_needs}.")
   endif()
   enable_testing()
   include(tools/cmake/output_test.cmake)

@@ -46,11 +46,21 @@ class Usage(Case):
             (("run", "--backend", "fast", "a"), "not 'fast'"),
             (("run", "--lenient=no", "a"), "takes no value"),
             (("run", "--watch", "-"), "not standard input"),
-            (("check", "a", "--api"), "needs a value"),
+            (("check", "a", "--api"), "--api needs a value"),
+            (("check", "--api", "", "a"), "--api needs a value"),
+            (("check", "-x", "a"), "no option '-x'"),
+            (("dump", "--lenient=1", "a.d"), "no option '--lenient'"),
         ]:
             printed, errors = self.call(*words, status=2)
             self.assertEqual(printed, "")
             self.assertIn(cause, errors)
+
+    def test_options_and_files_in_any_order(self):
+        for name in ("run", "--help", "a,b"):
+            self.save(name, "Dance()")
+        errors = self.call("check", "run", "--lenient", "a,b", "--lenient", "--", "--help")[1]
+        self.assertEqual(re.findall(r"^(.*):1:1: warning", errors, re.MULTILINE), ["run", "a,b", "--help"])
+        self.assertIn("machine code", self.call("disasm", "--backend=interpreter", "-", "--backend", "jit")[0])
 
 
 class Daedalus(Case):
@@ -104,17 +114,48 @@ class Run(Case):
             self.assertEqual(printed, "1\n")
             self.assertIn("<stdin>:2:7: error: division by zero", errors)
 
+    def test_a_failed_compile_pp_fails_the_run_unless_it_is_tested(self):
+        self.save("good.seq", "")
+        self.save("bad.seq", "Dance()")
+        self.save("careless.seq", 'Compile_pp("bad.seq", "Part")')
+        for backend in BACKENDS:
+            for source, status in [
+                ('Compile_pp("good.seq", "Part")', 0),
+                ('Compile_pp("bad.seq", "Part")', 1),
+                ('Compile_pp("none.seq", "Part")', 1),
+                ('Compile_pp("bad.seq", "Part") Add(1, 2) ReturnIfZero()', 1),
+                ('Compile_pp("careless.seq", "Inner") ReturnIfZero() Inner()', 1),
+                ('Compile_pp("bad.seq", "Part") JumpIfZero_p(Skip) Part() <Skip>', 0),
+                ('Compile_pp("none.seq", "Part") Print("tried") Done {0} SaveResult_p(Done)', 0),
+                ('Not(Compile_pp("bad.seq", "Part"))', 0),
+            ]:
+                printed = self.call("run", "--backend", backend, "-", stdin=source + ' Print("end")', status=status)[0]
+                self.assertIn("end\n", printed)
+
+    def test_standard_input_that_cannot_be_read(self):
+        unreadable = self.enterContext(open(self.folder / "output", "wb"))
+        for command in ("run", "check", "disasm"):
+            done = subprocess.run([*RUNNER, command, "-"], stdin=unreadable, capture_output=True)
+            self.assertEqual(done.returncode, 1, done)
+            self.assertIn(b"cannot read standard input", done.stderr)
+
+    def test_endless_standard_input_meets_the_limit(self):
+        with subprocess.Popen(["yes"], stdout=subprocess.PIPE) as endless:
+            done = subprocess.run([*RUNNER, "check", "-"], stdin=endless.stdout, capture_output=True, timeout=120)
+        self.assertEqual(done.returncode, 1, done)
+        self.assertIn(b"limits.sourceBytes", done.stderr)
+
     def test_lenient(self):
         self.assertEqual(self.call("run", "-", stdin="Dance() Print(1)", status=1)[0], "")
         printed, errors = self.call("run", "--lenient", "-", stdin="Dance() Print(1)")
         self.assertEqual(printed, "1\n")
         self.assertIn("warning: unknown function 'Dance'", errors)
 
-    def test_colour_only_on_a_terminal_without_no_color(self):
-        def is_coloured(no_color):
+    def test_colour_only_on_a_terminal_that_wants_it(self):
+        def is_coloured(no_color, term="xterm"):
             ours, theirs = pty.openpty()
             subprocess.run([*RUNNER, "check", "-"], input=b"Dance()", stderr=theirs,
-                           env={**os.environ, "NO_COLOR": no_color})
+                           env={**os.environ, "NO_COLOR": no_color, "TERM": term})
             os.close(theirs)
             shown = b""
             with contextlib.suppress(OSError):  # It is how a terminal ends.
@@ -127,6 +168,7 @@ class Run(Case):
 
         self.assertTrue(is_coloured(""))
         self.assertFalse(is_coloured("1"))
+        self.assertFalse(is_coloured("", "dumb"))
         self.assertNotIn("\033", self.call("check", "-", stdin="Dance()", status=1)[1])
 
 
@@ -203,7 +245,11 @@ class Check(Case):
         self.assertEqual(self.call("check", "--api", "api.d", "good.d", "good.seq", status=1)[1].count("error:"), 1)
 
     def test_json(self):
-        self.assertEqual(json.loads(self.call("check", "--json", "-")[0]), {"ok": True, "diagnostics": []})
+        self.assertEqual(self.call("check", "--json", "-")[0], '{"ok": true, "diagnostics": []}\n')
+        self.assertEqual(self.call("check", "--json", "-", stdin="Prnt(1)", status=1)[0],
+                         '{"ok": false, "diagnostics": [{"file": "<stdin>", "line": 1, "column": 1, "severity": '
+                         '"error", "message": "unknown function \'Prnt\'; did you mean \'Print\'?", '
+                         '"source": "Prnt(1)"}]}\n')
         self.save("odd.seq", b'\n\tDa\\nce\x01("\xd0\x96 \xe4 \xed\xa0\x80 \xf0\x9f\x98\x80")')
         done = subprocess.run([*RUNNER, "check", "--json", "odd.seq", "none.seq"], cwd=self.folder, capture_output=True)
         report = json.loads(done.stdout.decode("utf-8"))
@@ -211,11 +257,16 @@ class Check(Case):
         first, last = report["diagnostics"]
         self.assertEqual([first[key] for key in ("file", "line", "column", "severity")], ["odd.seq", 2, 2, "error"])
         self.assertIn("Da\\nce", first["message"])
-        self.assertEqual(first["source"], '\tDa\\nce ("Ж \ufffd \ufffd 😀")')
-        self.assertEqual(last["line"], 0)
+        self.assertEqual(first["source"], '\tDa\\nce ("Ж \ufffd \ufffd\ufffd\ufffd 😀")')
+        self.assertEqual((last["file"], last["line"]), ("none.seq", 0))
         self.assertIn("cannot read 'none.seq'", last["message"])
         report = json.loads(self.call("check", "--json", "--lenient", "-", stdin="Dance()")[0])
         self.assertEqual((report["ok"], report["diagnostics"][0]["severity"]), (True, "warning"))
+
+    def test_json_names_each_file_that_is_missing(self):
+        for words in (["none.d"], ["none.src"], ["-", "--api", "none.api"], ["-", "--api", "none.d"]):
+            report = json.loads(self.call("check", "--json", *words, status=1)[0])
+            self.assertEqual([diagnostic["file"] for diagnostic in report["diagnostics"]], words[-1:])
 
 
 class Disassemble(Case):

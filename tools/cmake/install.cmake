@@ -13,7 +13,9 @@ configure_file(tools/cmake/scriptengine.pc.in scriptengine.pc @ONLY)
 
 install(FILES ScriptEngine.h TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)
-install(TARGETS scriptengine)
+if(TARGET scriptengine)
+  install(TARGETS scriptengine)
+endif()
 install(TARGETS ScriptEngine EXPORT ScriptEngineTargets)
 install(EXPORT ScriptEngineTargets NAMESPACE ScriptEngine:: DESTINATION ${package_folder})
 install(FILES tools/cmake/ScriptEngineConfig.cmake tools/cmake/ScriptEngineBackend.cmake

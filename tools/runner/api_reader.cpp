@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <set>
+#include <type_traits>
 
 #include "api_types.h"
 #include "binding/adopt.h"
@@ -123,7 +124,11 @@ class LineReader : public ApiTypeReader {
   template <class T>
   Value ReadAs() {
     T number = 0;
-    ReadNumber(number);
+    if constexpr (std::is_floating_point_v<T>) {
+      ReadRealNumber(number);
+    } else {
+      ReadNumber(number);
+    }
     return NumberValue(ScalarOf<T>(), ToSlot(number));
   }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <charconv>
+#include <cmath>
 #include <limits>
 #include <optional>
 #include <string>
@@ -9,6 +10,7 @@
 #include <vector>
 
 #include "api_reader.h"
+#include "support/real_reader.h"
 
 namespace runner {
 
@@ -47,6 +49,24 @@ class ApiTypeReader : public detail::SignatureReader {
     const auto [end, error] = std::from_chars(rest_.data(), rest_.data() + rest_.size(), number);
     if (error != std::errc()) return Expected("a number of this type");
     rest_.remove_prefix(static_cast<std::size_t>(end - rest_.data()));
+    return SkipBlanks(), true;
+  }
+
+  // As ApiText writes it, which may be "inf" or "nan", and has a sign only if it is negative.
+  template <class T>
+  bool ReadRealNumber(T& number) {
+    const std::string_view word = rest_.substr(0, rest_.find_first_of(" \t#"));
+    const bool isNegative = detail::StartsWith(word, "-");
+    const std::string_view numeral = word.substr(isNegative ? 1 : 0);
+    if (numeral == "inf" || numeral == "nan") {
+      number = numeral == "inf" ? std::numeric_limits<T>::infinity() : std::numeric_limits<T>::quiet_NaN();
+    } else if (const std::optional<T> read = detail::ReadReal<T>(numeral); read && std::isfinite(*read)) {
+      number = *read;
+    } else {
+      return Expected("a number of this type");
+    }
+    if (isNegative) number = -number;
+    rest_.remove_prefix(word.size());
     return SkipBlanks(), true;
   }
 

@@ -1,11 +1,15 @@
-// Reads the runner's arguments. One table says which options each command takes.
+// Reads the runner's arguments with CLI11, which only this file includes. One table says which options each command
+// takes.
 #include "command_line.h"
 
+#include <CLI/CLI.hpp>
 #include <algorithm>
 #include <iostream>
+#include <map>
 #include <string_view>
 
 #include "sources.h"
+#include "support/text.h"
 
 namespace runner {
 namespace {
@@ -13,6 +17,7 @@ namespace {
 using scriptengine::Backend;
 using scriptengine::Fail;
 using scriptengine::Result;
+using scriptengine::detail::Join;
 
 int ShowHelp(const CommandLine&) {
   std::cout << R"(Usage:
@@ -36,7 +41,7 @@ Options:
   --watch      reload and run again each time a file of the script is saved
 
 Exit status: 0 on success, 1 for an error in a script, 2 for wrong usage.
-Diagnostics go to stderr, in colour on a terminal unless NO_COLOR is set.
+Diagnostics go to stderr, in colour on a terminal unless NO_COLOR is set or TERM is dumb.
 )";
   return kSuccess;
 }
@@ -48,7 +53,7 @@ int ShowVersion(const CommandLine&) {
 
 struct Command {
   std::string_view name;
-  int (*function)(const CommandLine&);
+  CommandFunction function;
   std::vector<std::string_view> options;
   bool takesManyFiles;
 };
@@ -60,41 +65,61 @@ const Command kCommands[] = {
     {"dump", Dump, {"--api", "--backend"}, false},
 };
 
-Result<> SetOption(CommandLine& line, const std::string& option, const std::string& value) {
-  if (option == "--lenient") line.options.lenient = true;
-  if (option == "--watch") line.watch = true;
-  if (option == "--json") line.json = true;
-  if (option == "--api") line.api = value;
-  if (option != "--backend") return {};
-  if (value != "auto" && value != "jit" && value != "interpreter") {
-    return Fail("--backend is auto, jit or interpreter, not '" + value + "'");
+// An app that keeps the words it does not know, so that the runner can word the complaint.
+void Prepare(CLI::App& app) {
+  app.set_help_flag();
+  app.allow_extras();
+  app.allow_windows_style_options(false);
+  app.option_defaults()->take_last();
+}
+
+Result<> Parse(CLI::App& app, const std::vector<std::string>& words) {
+  try {
+    app.parse(std::vector<std::string>(words.rbegin(), words.rend()));  // CLI11 takes them from the back.
+    return {};
+  } catch (const CLI::ArgumentMismatch&) {
+    return Fail(words.back() + " needs a value");  // An option takes whatever word follows, so it was the last.
+  } catch (const CLI::ParseError& error) {
+    return Fail(error.what());
   }
-  line.options.backend = value == "auto" ? Backend::Auto : value == "jit" ? Backend::Jit : Backend::Interpreter;
-  return {};
+}
+
+// --help and --version count anywhere, and whatever else is wrong.
+CommandFunction ReadQuestion(const std::vector<std::string>& words) {
+  CLI::App app;
+  Prepare(app);
+  const CLI::Option* help = app.add_flag("-h,--help");
+  app.add_flag("--version");
+  if (!Parse(app, words) || app.parse_order().empty()) return nullptr;
+  return app.parse_order().front() == help ? ShowHelp : ShowVersion;
 }
 
 Result<> ReadOptionsAndFiles(const Command& command, const std::vector<std::string>& words, CommandLine& line) {
-  bool optionsEnded = false;
-  for (auto word = words.begin() + 1; word != words.end(); ++word) {
-    if (optionsEnded || word->size() < 2 || word->front() != '-') {
-      line.files.push_back(*word);
-      continue;
-    }
-    optionsEnded = *word == "--";
-    if (optionsEnded) continue;
-    const std::size_t equals = word->find('=');
-    const std::string option = word->substr(0, equals);
-    if (std::count(command.options.begin(), command.options.end(), option) == 0) {
-      return Fail(words[0] + " has no option '" + option + "'");
-    }
-    const bool takesValue = option == "--backend" || option == "--api";
-    std::string value = equals == std::string::npos ? "" : word->substr(equals + 1);
-    if (takesValue && equals == std::string::npos && word + 1 != words.end()) value = *++word;
-    if (takesValue ? value.empty() : equals != std::string::npos) {
-      return Fail(option + (takesValue ? " needs a value" : " takes no value"));
-    }
-    if (Result<> set = SetOption(line, option, value); !set) return set;
+  CLI::App app;
+  Prepare(app);
+  std::string backend = "auto";
+  app.add_option("FILE", line.files)->take_all();
+  for (CLI::Option* option : {app.add_option("--api", line.api), app.add_option("--backend", backend),
+                              app.add_flag("--json"), app.add_flag("--lenient"), app.add_flag("--watch")}) {
+    if (std::count(command.options.begin(), command.options.end(), option->get_name()) == 0) app.remove_option(option);
   }
+  if (Result<> parsed = Parse(app, words); !parsed) return parsed;
+  for (const std::string& word : app.remaining()) {
+    if (word != "--") return Fail(Join(command.name, " has no option '", word.substr(0, word.find('=')), "'"));
+  }
+  const std::map<std::string, bool*> flags = {
+      {"--json", &line.json}, {"--lenient", &line.options.lenient}, {"--watch", &line.watch}};
+  for (const CLI::Option* option : app.parse_order()) {
+    const std::string name = option->get_name();
+    if (option->nonpositional() && option->results().back().empty()) return Fail(name + " needs a value");
+    if (flags.count(name) == 0) continue;
+    if (option->results().back() != "true") return Fail(name + " takes no value");
+    *flags.at(name) = true;
+  }
+  const std::map<std::string, Backend> backends = {
+      {"auto", Backend::Auto}, {"jit", Backend::Jit}, {"interpreter", Backend::Interpreter}};
+  if (backends.count(backend) == 0) return Fail("--backend is auto, jit or interpreter, not '" + backend + "'");
+  line.options.backend = backends.at(backend);
   return {};
 }
 
@@ -102,16 +127,15 @@ Result<> ReadOptionsAndFiles(const Command& command, const std::vector<std::stri
 
 Result<CommandLine> ReadCommandLine(const std::vector<std::string>& words) {
   CommandLine line;
-  for (auto word = words.begin(); word != words.end() && *word != "--"; ++word) {
-    line.command = *word == "--help" || *word == "-h" ? ShowHelp : *word == "--version" ? ShowVersion : nullptr;
-    if (line.command) return line;
-  }
+  line.command = ReadQuestion(words);
+  if (line.command) return line;
   if (words.empty()) return Fail("no command given");
   const Command* command = std::find_if(std::begin(kCommands), std::end(kCommands),
                                         [&](const Command& known) { return known.name == words[0]; });
   if (command == std::end(kCommands)) return Fail("unknown command '" + words[0] + "'");
   line.command = command->function;
-  if (const Result<> read = ReadOptionsAndFiles(*command, words, line); !read) return read.Propagate();
+  const Result<> read = ReadOptionsAndFiles(*command, {words.begin() + 1, words.end()}, line);
+  if (!read) return read.Propagate();
   if (line.files.empty()) return Fail(words[0] + " needs a file");
   if (line.files.size() > 1 && !command->takesManyFiles) return Fail(words[0] + " takes one file");
   if (line.command == Dump && !IsDaedalus(line.files[0])) return Fail("dump takes a .d file or a .src list");

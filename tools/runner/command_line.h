@@ -12,8 +12,11 @@ constexpr int kSuccess = 0;
 constexpr int kScriptError = 1;
 constexpr int kWrongUsage = 2;
 
+struct CommandLine;
+using CommandFunction = int (*)(const CommandLine&);
+
 struct CommandLine {
-  int (*command)(const CommandLine&) = nullptr;
+  CommandFunction command = nullptr;
   scriptengine::Options options;
   std::string api;
   bool json = false;

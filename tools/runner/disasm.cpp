@@ -1,4 +1,7 @@
 // scriptengine disasm.
+#include <algorithm>
+#include <iostream>
+
 #include "daedalus/unit.h"
 #include "listing.h"
 #include "sequence/compile.h"

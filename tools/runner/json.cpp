@@ -1,49 +1,35 @@
-// Escapes text for JSON, and lays out the report of `check --json`.
+// Lays out the report of `check --json` with nlohmann/json, which only this file includes.
 #include "json.h"
 
-#include <string_view>
-
-#include "support/text.h"
+#include <nlohmann/json.hpp>
+#include <sstream>
 
 namespace runner {
 namespace {
 
-using scriptengine::detail::Join;
+using Json = nlohmann::ordered_json;
 
-// Beyond its length, UTF-8 rules out surrogates, overlong forms and whatever lies past U+10FFFF.
-bool IsUtf8(std::string_view character) {
-  if (character.size() == 1) return static_cast<unsigned char>(character[0]) < 0x80;
-  if (character.size() == 3) return character >= "\xE0\xA0" && (character < "\xED\xA0" || character >= "\xEE");
-  return character.size() == 2 || (character >= "\xF0\x90" && character < "\xF4\x90");
-}
-
-std::string Quoted(std::string_view text) {
-  std::string json = "\"";
-  while (!text.empty()) {
-    const std::string_view character = text.substr(0, scriptengine::detail::CharacterLength(text));
-    text.remove_prefix(character.size());
-    const auto byte = static_cast<unsigned char>(character[0]);
-    if (byte < ' ') {
-      json += Join("\\u00", byte / 16, "0123456789abcdef"[byte % 16]);
-    } else {
-      if (byte == '"' || byte == '\\') json += '\\';
-      json += IsUtf8(character) ? character : "\\ufffd";
-    }
-  }
-  return json + '"';
+// The library puts a space after a colon only when it also breaks lines, so its lines are joined again.
+std::string OnOneLine(const Json& document) {
+  std::istringstream lines(document.dump(0, ' ', false, Json::error_handler_t::replace));
+  std::string text;
+  for (std::string line; std::getline(lines, line);) text += line.back() == ',' ? line + ' ' : line;
+  return text + '\n';
 }
 
 }  // namespace
 
 std::string ReportAsJson(bool ok, const std::vector<scriptengine::Diagnostic>& diagnostics) {
-  std::string list;
+  Json list = Json::array();
   for (const scriptengine::Diagnostic& diagnostic : diagnostics) {
-    list += Join(list.empty() ? "" : ", ", R"({"file": )", Quoted(diagnostic.file), R"(, "line": )", diagnostic.line,
-                 R"(, "column": )", diagnostic.column, R"(, "severity": )",
-                 Quoted(diagnostic.severity == scriptengine::Severity::Warning ? "warning" : "error"),
-                 R"(, "message": )", Quoted(diagnostic.message), R"(, "source": )", Quoted(diagnostic.sourceLine), "}");
+    list.push_back({{"file", diagnostic.file},
+                    {"line", diagnostic.line},
+                    {"column", diagnostic.column},
+                    {"severity", diagnostic.severity == scriptengine::Severity::Warning ? "warning" : "error"},
+                    {"message", diagnostic.message},
+                    {"source", diagnostic.sourceLine}});
   }
-  return Join(R"({"ok": )", ok ? "true" : "false", R"(, "diagnostics": [)", list, "]}\n");
+  return OnOneLine({{"ok", ok}, {"diagnostics", list}});
 }
 
 }  // namespace runner

@@ -1,7 +1,11 @@
 // scriptengine run.
+#include <cstdio>
+#include <utility>
+
 #include "command_line.h"
 #include "sources.h"
 #include "terminal.h"
+#include "untested_compiles.h"
 #include "watch.h"
 
 namespace runner {
@@ -12,13 +16,16 @@ template <class Compile, class Start>
 int RunProgram(const CommandLine& line, const Compile& compile, const Start& run) {
   Watcher watcher;
   scriptengine::Options options = line.options;
-  if (line.watch) options.files = watcher.Loader();
+  if (line.watch) {
+    options.files = watcher.Loader();
+    std::setvbuf(stdout, nullptr, _IONBF, 0);  // The process never ends, so nothing may wait in a buffer.
+  }
   scriptengine::Engine engine(options);
   engine.OnDiagnostic(Show);
   engine.OpenStandard();
+  NoteUntestedCompiles(engine);
   auto program = compile(engine, line.files[0]);
-  if (!line.watch) return program && run(*program) ? kSuccess : kScriptError;
-  engine.OnPrint([](std::string_view text) { std::cout << text << std::flush; });
+  if (!line.watch) return program && run(*program) && !UntestedCompileFailed() ? kSuccess : kScriptError;
   bool isCurrent = true;
   watcher.Repeat(engine, [&] {
     if (!std::exchange(isCurrent, false)) {

@@ -27,7 +27,8 @@ bool ShowsColour() {
 
 bool WantsColour() {
   const char* refusal = std::getenv("NO_COLOR");
-  return (!refusal || *refusal == '\0') && ShowsColour();
+  const char* terminal = std::getenv("TERM");
+  return (!refusal || *refusal == '\0') && (!terminal || std::string(terminal) != "dumb") && ShowsColour();
 }
 
 std::string Coloured(const scriptengine::Diagnostic& diagnostic, std::string text) {

@@ -5,7 +5,7 @@
 
 namespace runner {
 
-// Writes to stderr, in colour if that is a terminal and NO_COLOR is not set.
+// Writes to stderr, in colour if that is a terminal, unless NO_COLOR is set or TERM is dumb.
 void Show(const scriptengine::Diagnostic& diagnostic);
 
 }  // namespace runner
