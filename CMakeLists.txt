@@ -34,8 +34,7 @@ endif()
 add_library(engine STATIC EXCLUDE_FROM_ALL tools/implementation.cpp)
 target_include_directories(engine PUBLIC src)
 target_compile_definitions(engine PUBLIC SCRIPTENGINE_SEPARATE)
-# If nothing here is inlined, MinGW's linker takes a minute for each program, and qemu is too slow at the calls.
-if(CMAKE_CROSSCOMPILING)
+if(MINGW) # Its linker takes a minute for each program if nothing here is inlined.
   target_compile_options(engine PRIVATE $<$<CONFIG:Debug>:-O1>)
 endif()
 if(SCRIPTENGINE_HAS_JIT)

@@ -1,5 +1,19 @@
-file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *_test.cpp)
-add_executable(unit_tests main.cpp host.cpp script_files.cpp daedalus/generator.cpp ${test_sources})
+# The unit tests are the files named *_test.cpp, and the helpers that are listed here.
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
+set(helpers main.cpp host.cpp script_files.cpp daedalus/generator.cpp jit/rig.cpp sequence/library.cpp callees.cpp)
+if(SCRIPTENGINE_WHOLE_SUITE)
+  list(APPEND helpers ../tools/runner/api_reader.cpp)
+else()
+  # A processor, system or standard library can affect the tests in these folders, and those with these words in their
+  # file's name.
+  set(folders "binding|conformance|interpreter|jit|values")
+  set(words "files|generated|limits|number|scripts|threads")
+  list(FILTER test_sources INCLUDE REGEX "^(${folders})/|/[a-z_]*(${words})[a-z_]*_test.cpp$")
+endif()
+add_executable(unit_tests ${helpers} ${test_sources})
+target_precompile_headers(unit_tests PRIVATE host.h)
+set_source_files_properties(main.cpp host.cpp callees.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON) # They have other flags.
+find_package(doctest REQUIRED)
 find_package(Python3 REQUIRED)
 add_custom_command(OUTPUT callees.cpp DEPENDS conformance/generate.py
                    COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/conformance/generate.py callees.cpp)
@@ -7,11 +21,10 @@ if(CMAKE_CXX_FLAGS_DEBUG MATCHES "-fsanitize=address")
   set_source_files_properties(host.cpp PROPERTIES COMPILE_DEFINITIONS SCRIPTENGINE_SANITIZED)
 endif()
 set_source_files_properties(callees.cpp PROPERTIES COMPILE_OPTIONS -O0)
-target_sources(unit_tests PRIVATE jit/rig.cpp sequence/library.cpp ../tools/runner/api_reader.cpp callees.cpp)
 target_link_options(unit_tests PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--wrap=mprotect>) # For jit/pages_test.cpp.
 target_include_directories(unit_tests PRIVATE . ../tools)
 target_compile_definitions(unit_tests PRIVATE SCRIPTENGINE_KEEP_PRIVATE_MACROS DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
-target_link_libraries(unit_tests PRIVATE engine Threads::Threads)
+target_link_libraries(unit_tests PRIVATE engine doctest::doctest Threads::Threads)
 # In two halves, which run side by side.
 add_test(NAME unit.jit COMMAND unit_tests "--test-case=*[jit]" WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 add_test(NAME unit.others COMMAND unit_tests "--test-case-exclude=*[jit]" WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
@@ -28,7 +41,8 @@ add_test(NAME runner COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR
                              ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:scriptengine>)
 add_subdirectory(programs)
 add_subdirectory(fuzz)
-add_subdirectory(samples)
-if(SCRIPTENGINE_SYSTEM_LIBRARIES)
+add_subdirectory(released)
+if(SCRIPTENGINE_WHOLE_SUITE)
+  add_subdirectory(samples)
   add_subdirectory(lua)
 endif()

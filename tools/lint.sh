@@ -5,9 +5,9 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/packages.sh
-install_packages $test_packages git clang clang-format clang-tidy flake8 mypy liblua5.4-dev libluajit-5.1-dev libtcc-dev
-files() { git ls-files --cached --others --exclude-standard -- "$@" ':!ScriptEngine.h'; }
-in_parallel() { xargs --max-procs "$(nproc)" --max-args 1 "$@"; }
+install_packages $test_packages $lint_packages
+files() { git ls-files --cached --others --exclude-standard -- "$@" ':!ScriptEngine.h' ':!tests/released'; }
+in_parallel() { xargs --max-procs "$jobs" --max-args 1 "$@"; }
 
 python3 tools/amalgamate.py --check
 python3 tools/check_includes.py
@@ -16,7 +16,8 @@ flake8 $(files '*.py')
 mypy --strict $(files '*.py' ':!:tests')
 
 work=build/lint
-cmake -S . -B $work -G Ninja --log-level=WARNING -DSCRIPTENGINE_TESTS=ON -DCMAKE_CXX_COMPILER=clang++
+cmake -S . -B $work -G Ninja --log-level=WARNING -DSCRIPTENGINE_TESTS=ON -DCMAKE_CXX_COMPILER=clang++ \
+  -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON
 cmake -S bench -B $work/bench -G Ninja --log-level=WARNING -DCMAKE_CXX_COMPILER=clang++
 sources=${*:-$(files '*.cpp')}
 # A file that no CMake project lists borrows the flags of a neighbour.

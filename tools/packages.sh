@@ -1,4 +1,4 @@
-# For the scripts that set a Debian machine up. They source this file.
+# The Debian packages that each check needs, and how many jobs it may run at once. The checks source this file.
 
 # Installs those of the Debian packages that are missing.
 install_packages() {
@@ -15,6 +15,25 @@ install_packages() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
 
-# What the native build of the tests needs.
-test_packages="g++ cmake ninja-build pkg-config python3 locales doctest-dev libasmjit-dev:$(dpkg --print-architecture) liblua5.1-0-dev liblua5.2-dev
+# Whatever the target, the tests are built with these.
+header_only_packages='doctest-dev libcli11-dev nlohmann-json3-dev'
+build_packages="g++ cmake ninja-build python3 locales $header_only_packages"
+
+test_packages="$build_packages pkg-config libasmjit-dev:$(dpkg --print-architecture) liblua5.1-0-dev liblua5.2-dev
   libsqlite3-dev zlib1g-dev libosmesa6-dev"
+package_test_packages='git clang'
+lint_packages='git clang clang-format clang-tidy flake8 mypy valgrind liblua5.4-dev libluajit-5.1-dev libtcc-dev'
+sanitizer_packages='clang libclang-rt-14-dev'
+declare -A target_packages=(
+  [x64]=$test_packages
+  [libc++]='libasmjit-dev:amd64 clang libc++-14-dev libc++abi-14-dev'
+  [x86]='libasmjit-dev:i386 g++-12-multilib linux-libc-dev:i386'
+  [win32]='dpkg-dev g++-mingw-w64-i686-posix wine wine64 wine32:i386'
+  [win64]='dpkg-dev g++-mingw-w64-x86-64-posix wine wine64'
+  [aarch64]='libasmjit-dev:arm64 g++-aarch64-linux-gnu qemu-user'
+  [header]='dpkg-dev make clang libc++-14-dev libc++abi-14-dev libx11-dev g++-12-multilib linux-libc-dev:i386
+    g++-mingw-w64-i686-posix g++-mingw-w64-x86-64-posix g++-arm-linux-gnueabihf qemu-user'
+)
+
+export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
+jobs=$CMAKE_BUILD_PARALLEL_LEVEL

@@ -19,7 +19,6 @@ SUFFIXES = {"cpp": ".cpp", "seq": ".seq", "daedalus": ".d"}
 
 @dataclasses.dataclass
 class Sample:
-    name: str
     path: pathlib.Path
     has_output: bool = False
 
@@ -41,7 +40,7 @@ def cut(page: pathlib.Path, folder: pathlib.Path) -> list[Sample]:
             samples[-1].has_output = True
         elif block["kind"] in SUFFIXES:
             name = f"{page.stem}_{len(samples) + 1}"
-            samples.append(Sample(name, folder / (name + SUFFIXES[block["kind"]])))
+            samples.append(Sample(folder / (name + SUFFIXES[block["kind"]])))
             save(samples[-1].path, block["text"])
     return samples
 
@@ -53,7 +52,7 @@ def main() -> None:
     arguments = parser.parse_args()
     samples = [sample for page in arguments.pages for sample in cut(page, arguments.folder / page.stem)]
     save(arguments.folder / "samples.cmake",
-         "".join(f'add_sample({sample.name} "{sample.path}" {sample.has_output})\n' for sample in samples))
+         "".join(f'add_sample(sample "{sample.path}" {sample.has_output})\n' for sample in samples))
 
 
 if __name__ == "__main__":

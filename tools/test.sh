@@ -6,5 +6,5 @@ cd "$(dirname "$0")/.."
 source tools/packages.sh
 install_packages $test_packages
 cmake -S . -B build -G Ninja -DSCRIPTENGINE_TESTS=ON --log-level=WARNING
-cmake --build build --parallel "$(nproc)"
-ctest --test-dir build --parallel "$(nproc)" --output-on-failure --no-tests=error --timeout 900 "$@"
+cmake --build build
+ctest --test-dir build --parallel "$jobs" --output-on-failure --no-tests=error --timeout 900 "$@"

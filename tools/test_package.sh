@@ -4,7 +4,7 @@
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 source "$root/tools/packages.sh"
-install_packages $test_packages git clang
+install_packages $test_packages $package_test_packages
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
@@ -43,6 +43,13 @@ cmake --build "$root/build" --target scriptengine
 cmake --install "$root/build" --prefix "$work/first prefix"
 mv "$work/first prefix" "$work/prefix"
 expect 3 "$(echo 'Print(Add(1, 2))' | "$work/prefix/bin/scriptengine" run -)"
+
+echo '-- installed without the libraries of the runner'
+expect 'the scriptengine command is left out' \
+  "$(cmake -S "$root" -B "$work/bare" -G Ninja -DCMAKE_DISABLE_FIND_PACKAGE_CLI11=ON)"
+cmake --build "$work/bare"
+cmake --install "$work/bare" --prefix "$work/bare/prefix"
+[[ -f $work/bare/prefix/include/ScriptEngine.h && ! -e $work/bare/prefix/bin ]]
 
 enter installed
 with_cmake installed jit 'JIT and interpreter' -DCMAKE_PREFIX_PATH="$work/prefix"

@@ -4,14 +4,14 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/packages.sh
-install_packages $test_packages clang libclang-rt-14-dev
+install_packages $test_packages $sanitizer_packages
 
 # build FOLDER SANITIZERS TARGET
 build() {
   cmake -S . -B "$1" -G Ninja --log-level=WARNING -DSCRIPTENGINE_TESTS=ON -DCMAKE_CXX_COMPILER=clang++ \
     -DCMAKE_COMPILE_WARNING_AS_ERROR=ON -DCMAKE_BUILD_TYPE=Debug \
     -DCMAKE_CXX_FLAGS_DEBUG="-O0 -gline-tables-only -fsanitize=$2 -fno-sanitize-recover=all"
-  cmake --build "$1" --parallel "$(nproc)" --target "$3"
+  cmake --build "$1" --target "$3"
 }
 
 # These sanitizers cannot find room for their shadow memory under the wider address randomisation of newer kernels.
@@ -19,6 +19,7 @@ run() { setarch "$(uname -m)" --addr-no-randomize "$@"; }
 
 build build/address address,undefined unit_tests
 run build/address/tests/unit_tests &
+((jobs > 1)) || wait $!
 SCRIPTENGINE_STRESS=1 run build/address/tests/unit_tests
 wait $!
 build build/thread thread thread_tests

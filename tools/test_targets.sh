@@ -1,23 +1,13 @@
 #!/bin/bash
-# Usage: tools/test_targets.sh [x64 | x86 | win32 | win64 | aarch64 | header]...
-# On Debian 12 for x64, installs each named target's toolchain, then builds the test suite for it and runs it.
-# "header" compiles ScriptEngine.h in the ways that hosts do. With no name it does all six.
+# Usage: tools/test_targets.sh [x64 | x86 | win32 | win64 | aarch64 | libc++ | header]...
+# On Debian 12 for x64, installs each named target's toolchain, then builds and runs the tests that a target can affect.
+# x64 gets the whole suite, and "header" compiles ScriptEngine.h in the ways that hosts do. With no name it does all.
 # It builds x64 in build/, and the others in $SCRIPTENGINE_TARGETS_DIR or build/targets.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 work=$(realpath -m "${SCRIPTENGINE_TARGETS_DIR:-$root/build/targets}")
 source "$root/tools/packages.sh"
 source "$root/tools/targets/common.sh"
-
-declare -A packages=(
-  [x64]=$test_packages
-  [x86]='libasmjit-dev:i386 g++-12-multilib linux-libc-dev:i386'
-  [win32]='g++-mingw-w64-i686-posix wine wine64 wine32:i386'
-  [win64]='g++-mingw-w64-x86-64-posix wine wine64'
-  [aarch64]='libasmjit-dev:arm64 g++-aarch64-linux-gnu qemu-user'
-  [header]='make clang libx11-dev g++-12-multilib linux-libc-dev:i386 g++-mingw-w64-i686-posix
-    g++-mingw-w64-x86-64-posix g++-arm-linux-gnueabihf qemu-user'
-)
 
 start_wine() {
   export WINEPREFIX=$work/wine WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml=;winedbg.exe=d' LC_ALL=C.UTF-8
@@ -34,15 +24,17 @@ test_target() (
   [[ $target != aarch64 ]] || level=-O1 # qemu is so slow at calls that inlining saves more than it costs.
   local settings=(-DSCRIPTENGINE_TESTS=ON -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=$level
     -DCMAKE_COMPILE_WARNING_AS_ERROR=ON --log-level=WARNING)
-  settings+=(--toolchain "$root/tools/targets/$target.cmake" -DSCRIPTENGINE_SYSTEM_LIBRARIES=OFF)
+  settings+=(--toolchain "$root/tools/targets/$target.cmake" -DSCRIPTENGINE_WHOLE_SUITE=OFF)
   if [[ $target == win* ]]; then
     build_asmjit "$folder/asmjit" "$([[ $target == win32 ]] && echo i686 || echo x86_64)-w64-mingw32-g++-posix"
-    ln -sfn /usr/include/doctest "$folder/asmjit/doctest" # MinGW must not see the rest of that folder.
-    settings+=(-Dasmjit_DIR="$folder/asmjit" -DCMAKE_CXX_STANDARD_INCLUDE_DIRECTORIES="$folder/asmjit")
+    # MinGW must not see the rest of /usr/include, so it gets a copy of these packages.
+    dpkg --listfiles $header_only_packages | sed -nE 's#^/(.*\.(h|hpp|cmake))$#\1#p' | tar -C / -T - -c |
+      tar -C "$folder" -x
+    settings+=(-Dasmjit_DIR="$folder/asmjit" -DCMAKE_PREFIX_PATH="$folder/usr")
     start_wine
   fi
   cmake -S "$root" -B "$folder" -G Ninja "${settings[@]}"
-  cmake --build "$folder" --parallel "$jobs"
+  cmake --build "$folder"
   ctest --test-dir "$folder" --parallel "$jobs" --output-on-failure --no-tests=error --timeout 1500
 )
 
@@ -52,11 +44,10 @@ test_header() {
   make --silent --keep-going -j "$jobs" -C "$work/header" -f "$root/tests/header/Makefile" ASMJIT="$work/asmjit/src"
 }
 
-jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
-(($#)) || set -- x64 x86 win32 win64 aarch64 header
-needed='g++ cmake ninja-build python3 locales doctest-dev'
+(($#)) || set -- x64 x86 win32 win64 aarch64 libc++ header
+needed=$build_packages
 for target in "$@"; do
-  needed+=" ${packages[$target]:?is not a target; see the top of $0}"
+  needed+=" ${target_packages[$target]:?is not a target; see the top of $0}"
 done
 install_packages $needed
 for target in "$@"; do

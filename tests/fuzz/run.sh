@@ -9,7 +9,7 @@ if [ -z "$target" ] || [ ! -d "tests/fuzz/inputs/$target" ]; then
   exit 2
 fi
 build=${FUZZ_BUILD:-build-fuzz}
-cmake -S . -B "$build" -G Ninja -DSCRIPTENGINE_TESTS=ON -DSCRIPTENGINE_SYSTEM_LIBRARIES=OFF -DCMAKE_BUILD_TYPE=None \
+cmake -S . -B "$build" -G Ninja -DSCRIPTENGINE_TESTS=ON -DSCRIPTENGINE_WHOLE_SUITE=OFF -DCMAKE_BUILD_TYPE=None \
   -DCMAKE_CXX_COMPILER=clang++ \
   -DCMAKE_CXX_FLAGS="-O1 -g1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all"
 cmake --build "$build" --target fuzzer

@@ -18,12 +18,13 @@ other_platform-arm: EMULATOR = qemu-arm
 
 # Only compiled.
 CHECKED := host_macros-gcc host_macros-clang host_macros-win32 host_macros-win64 windows_after-win32 \
-  windows_after-win64 plain-clang32 plain-separate
+  windows_after-win64 plain-clang32 plain-separate plain-libcxx
 host_macros-gcc: COMMAND = g++ -std=c++20 $(JIT)
 host_macros-clang: COMMAND = clang++ -std=c++17 $(JIT)
 %-win32: COMMAND = i686-w64-mingw32-g++-posix -std=c++17 $(JIT)
 %-win64: COMMAND = x86_64-w64-mingw32-g++-posix -std=c++17 $(JIT)
 plain-clang32: COMMAND = clang++ -m32 -std=c++20 $(JIT) $(BARE)
+plain-libcxx: COMMAND = clang++ -std=c++20 -stdlib=libc++ $(JIT)
 plain-separate: COMMAND = clang++ -std=c++17 -DSCRIPTENGINE_SEPARATE -DSCRIPTENGINE_NO_GLOBAL $(JIT)
 
 .DEFAULT_GOAL := all

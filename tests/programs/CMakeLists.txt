@@ -9,7 +9,7 @@ function(add_program_tests program)
 endfunction()
 
 # Each file named *_program.cpp is a whole program. It may use what only Linux has, so other targets leave it out.
-if(NOT CMAKE_TOOLCHAIN_FILE)
+if(SCRIPTENGINE_WHOLE_SUITE)
   file(GLOB program_sources CONFIGURE_DEPENDS *_program.cpp)
   foreach(source ${program_sources})
     cmake_path(GET source STEM program)

@@ -2,9 +2,10 @@
 
 # Unpacks Debian's source package of asmjit into $work/asmjit, with a list of sources that the system never sees.
 fetch_asmjit() (
-  [[ ! -d $work/asmjit ]] || return 0
-  install_packages dpkg-dev
   mkdir -p "$work/apt/lists/partial"
+  exec {lock}>"$work/apt/fetching"
+  flock "$lock" # Two targets may be built at once.
+  [[ ! -d $work/asmjit ]] || return 0
   cd "$work/apt"
   apt-get indextargets --format 'deb-src $(REPO_URI) $(RELEASE) main' 'Created-By: Packages' 'Component: main' |
     sort -u >sources.list
