@@ -4,144 +4,157 @@
 
 #include <algorithm>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "support/compile_log.h"
 #include "support/files.h"
+#include "support/folder_listing.h"
 
 namespace scriptengine::detail::daedalus {
-
-inline std::string UpperCased(std::string_view text) {
-  std::string upper(text);
-  for (char& character : upper) character = AsciiUpper(character);
-  return upper;
-}
 
 inline bool IsList(std::string_view path) {
   return path.size() >= 4 && EqualIgnoringCase(path.substr(path.size() - 4), ".src");
 }
 
-// Both are in capitals; '*' stands for any run of characters.
-inline bool MatchesPattern(std::string_view name, std::string_view pattern) {
-  std::size_t star = pattern.find('*');
-  if (star == pattern.npos) return name == pattern;
-  if (!StartsWith(name, pattern.substr(0, star))) return false;
-  for (name.remove_prefix(star);; name.remove_prefix(name.find(pattern.substr(0, star)) + star)) {
-    pattern.remove_prefix(star + 1);
-    star = pattern.find('*');
-    if (star == pattern.npos)
-      return name.size() >= pattern.size() && name.substr(name.size() - pattern.size()) == pattern;
-    if (name.find(pattern.substr(0, star)) == name.npos) return false;
-  }
-}
-
 class SourceReader {
  public:
   SourceReader(const Options& options, HostGuard& guard, Sources& sources, CompileLog& log,
-               Vector<SourceFile>& programFiles)
-      : options_(options), guard_(guard), sources_(sources), log_(log), programFiles_(programFiles) {}
+               Vector<SourceFile>& programFiles, const std::string& workingFolder = {})
+      : limits_(options.limits),
+        files_(options, guard, workingFolder),
+        sources_(sources),
+        log_(log),
+        programFiles_(programFiles) {}
 
   // A text that is not read from a file is never a list.
   void Add(std::string_view name, std::string_view text) {
-    const Result<SourceFile> file = sources_.Add(name, text, options_.limits);
+    const Result<SourceFile> file = sources_.Add(name, text, limits_);
     file ? programFiles_.push_back(*file) : log_.Error(kNowhere, file.Propagate());
   }
 
-  void Read(const std::string& path, Position listedAt = kNowhere, int depth = 0) {
-    if (log_.Stopped() || !seen_.insert(Identity(path)).second) return;
-    const Result<std::string> text = ReadSource(options_, guard_, path);
-    if (!text) return log_.Error(listedAt, text.Propagate());
-    const Result<SourceFile> file = sources_.Add(path, *text, options_.limits);
-    if (!file) return log_.Error(listedAt, file.Propagate());
-    if (!IsList(path)) return programFiles_.push_back(*file);
-    if (depth < options_.limits.nesting) return Follow(*file, depth + 1);
-    log_.Error(listedAt, Join("lists nest too deeply (limits.nesting is ", options_.limits.nesting, ")"),
-               ErrorKind::Limit);
+  void Read(const std::string& path) {
+    const std::string folder = files_.FolderOf(path);
+    Read(FolderAt(folder), path.substr(folder.size()), Found::AsWritten, {kNowhere, 0});
   }
 
  private:
-  using Listing = std::multimap<std::string, std::string>;  // By upper-cased name.
-
-  // The same for every spelling of a path.
-  static std::string Identity(const std::string& path) {
+  struct Folder {
+    std::string path;
     std::string identity;
-    const std::string plain = UpperCased(WithPlainSeparators(path)) + '/';
-    for (std::size_t at = 0, end = 0; (end = plain.find('/', at)) != plain.npos; at = end + 1) {
-      Append(identity, std::string_view(plain).substr(at, end - at));
-    }
-    return identity;
+    std::optional<Result<FolderListing>> listing = {};
+    std::set<std::string> finishedPatterns = {};
+  };
+
+  // The line of a list that is being followed.
+  struct Mention {
+    Position position;
+    int depth;
+  };
+
+  enum class Found { AsWritten, InListing, ByPattern };
+
+  void Read(const Folder& folder, const std::string& name, Found found, Mention mention) {
+    const std::string identity = folder.identity + name;
+    if (log_.Stopped() || !seen_.insert(identity).second) return;
+    const std::string path = folder.path + name;
+    const Result<std::string> text = log_.AsHost([&] { return files_.Read(path); });
+    if (found == Found::AsWritten && IsAnotherSpelling(identity, text)) return;
+    if (!text && found == Found::ByPattern && HoldsFiles(path + '/')) return;
+    if (!text) return log_.Error(mention.position, text.Propagate());
+    const Result<SourceFile> file = sources_.Add(path, *text, limits_);
+    if (!file) return log_.Error(mention.position, file.Propagate());
+    textsInAnyCase_.emplace(UpperCased(identity), file->text);
+    if (!IsList(path)) return programFiles_.push_back(*file);
+    if (mention.depth < limits_.nesting) return Follow(*file, folder, mention.depth + 1);
+    log_.Error(mention.position, Join("lists nest too deeply (limits.nesting is ", limits_.nesting, ")"),
+               ErrorKind::Limit);
   }
 
-  // Goes one step from a folder that is empty or ends in '/'. An archive knows nothing of '..'.
-  static void Append(std::string& folder, std::string_view part) {
-    if (part == ".") return;
-    const std::size_t above =
-        folder.empty() ? 0 : FolderOf(std::string_view(folder).substr(0, folder.size() - 1)).size();
-    const std::string_view last = std::string_view(folder).substr(above);
-    if (part == ".." && last.size() > 1 && last != "../" && last != "./") return folder.resize(above);
-    folder.append(part) += '/';
+  // Without a listing, only its text can show that a name in another letter case is that of another file.
+  bool IsAnotherSpelling(const std::string& identity, const Result<std::string>& text) const {
+    const auto earlier = textsInAnyCase_.find(UpperCased(identity));
+    return earlier != textsInAnyCase_.end() && (!text || WithoutByteOrderMark(*text) == earlier->second);
   }
 
-  void Follow(const SourceFile& list, int depth) {
+  // A loader need not mark the folders in a listing.
+  bool HoldsFiles(const std::string& folder) {
+    const Result<std::vector<std::string>> names = log_.AsHost([&] { return files_.List(folder); });
+    return names && !names->empty();
+  }
+
+  void Follow(const SourceFile& list, const Folder& folder, int depth) {
     for (std::string_view rest = list.text; !rest.empty() && !log_.Stopped();) {
       std::string_view line = rest.substr(0, rest.find_first_of("\r\n"));
       rest.remove_prefix(std::min(rest.size(), line.size() + 1));
       line = line.substr(0, line.find("//"));
       while (!line.empty() && static_cast<unsigned char>(line.front()) <= ' ') line.remove_prefix(1);
       while (!line.empty() && static_cast<unsigned char>(line.back()) <= ' ') line.remove_suffix(1);
-      if (line.empty()) continue;
-      const Position position = list.PositionOf(line.data());
-      for (const std::string& path : Expand(FolderOf(list.name), line, position)) Read(path, position, depth);
+      if (!line.empty()) FollowLine(folder.path, WithPlainSeparators(line), {list.PositionOf(line.data()), depth});
     }
   }
 
-  std::vector<std::string> Expand(std::string_view from, std::string_view line, Position position) {
-    const std::string path = WithPlainSeparators(line);
-    std::string folder(IsAbsolute(path) ? "" : from);
-    std::string_view name = path;
-    for (std::size_t slash = 0; (slash = name.find('/')) != name.npos; name.remove_prefix(slash + 1)) {
-      Append(folder, Spelled(folder, name.substr(0, slash)));
+  void FollowLine(const std::string& from, const std::string& path, Mention mention) {
+    Folder* folder = &FolderAt(files_.IsAbsolute(path) ? "" : from);
+    std::string_view rest = path;
+    for (std::size_t slash = 0; (slash = rest.find('/')) != rest.npos; rest.remove_prefix(slash + 1)) {
+      std::string step(rest.substr(0, slash));
+      if (!Respell(*folder, step, mention)) return;
+      folder = &FolderAt(files_.Enter(folder->path, step));
     }
-    if (name.find('*') == name.npos) return {folder + Spelled(folder, name)};
-    const Result<Listing>& listing = List(folder);
-    if (!listing) return log_.Error(position, listing.Propagate()), std::vector<std::string>();
-    const std::string pattern = UpperCased(name);
-    std::vector<std::string> paths;
-    for (const auto& [upper, spelled] : *listing) {
-      if (MatchesPattern(upper, pattern)) paths.push_back(folder + spelled);
-    }
-    return paths;
+    std::string name(rest);
+    if (name.find('*') != name.npos) return ReadMatches(*folder, name, mention);
+    if (const std::optional<Found> found = Respell(*folder, name, mention)) Read(*folder, name, *found, mention);
   }
 
-  // The name as the folder spells it, or else as it was given.
-  std::string Spelled(const std::string& folder, std::string_view name) {
-    const Result<Listing>& listing = List(folder);
-    if (!listing) return std::string(name);
-    const auto [first, end] = listing->equal_range(UpperCased(name));
-    const bool exact = std::any_of(first, end, [&](const auto& entry) { return entry.second == name; });
-    return exact || first == end ? std::string(name) : first->second;
-  }
-
-  const Result<Listing>& List(const std::string& folder) {
-    if (const auto known = listings_.find(folder); known != listings_.end()) return known->second;
-    const Result<std::vector<std::string>> names = ListFolder(options_, guard_, folder);
-    Result<Listing> listing = names ? Result<Listing>(Listing()) : names.Propagate();
-    for (std::size_t index = 0; names && index < names->size(); ++index) {
-      listing->emplace(UpperCased((*names)[index]), (*names)[index]);
+  void ReadMatches(Folder& folder, const std::string& pattern, Mention mention) {
+    if (pattern.find('\0') != pattern.npos) return Read(folder, pattern, Found::AsWritten, mention);  // It is refused.
+    Result<FolderListing>& listing = ListingOf(folder);
+    if (!listing) return log_.Error(mention.position, listing.Propagate());
+    if (folder.finishedPatterns.count(UpperCased(pattern)) > 0) return;
+    for (const FolderListing::Entry* entry : listing->Match(pattern)) {
+      Read(folder, entry->name, Found::ByPattern, mention);
     }
-    return listings_.emplace(folder, std::move(listing)).first->second;
+    folder.finishedPatterns.insert(UpperCased(pattern));
   }
 
-  const Options& options_;
-  HostGuard& guard_;
+  // Spells the name as the folder does, if it is listed there. Gives nothing after an error.
+  std::optional<Found> Respell(Folder& folder, std::string& name, Mention mention) {
+    const Result<FolderListing>& listing = ListingOf(folder);
+    if (!listing) return Found::AsWritten;
+    const std::vector<const FolderListing::Entry*> entries = listing->Find(name);
+    if (entries.empty()) return Found::AsWritten;
+    if (entries.size() == 1) return name = entries[0]->name, Found::InListing;
+    log_.Error(mention.position,
+               Join(Quote(name), " could be ", Quote(entries[0]->name), " or ", Quote(entries[1]->name),
+                    ", which differ only in letter case; spell it as one of them"),
+               ErrorKind::File);
+    return std::nullopt;
+  }
+
+  Folder& FolderAt(const std::string& path) {
+    if (const auto known = folders_.find(path); known != folders_.end()) return known->second;
+    return folders_.emplace(path, Folder{path, files_.IdentityOf(path)}).first->second;
+  }
+
+  Result<FolderListing>& ListingOf(Folder& folder) {
+    if (folder.listing) return *folder.listing;
+    const Result<std::vector<std::string>> names = log_.AsHost([&] { return files_.List(folder.path); });
+    return names ? folder.listing.emplace(FolderListing(*names)) : folder.listing.emplace(names.Propagate());
+  }
+
+  const Limits& limits_;
+  const FileAccess files_;
   Sources& sources_;
   CompileLog& log_;
   Vector<SourceFile>& programFiles_;
+  std::map<std::string, Folder> folders_;
   std::set<std::string> seen_;
-  std::map<std::string, Result<Listing>> listings_;
+  std::map<std::string, std::string_view> textsInAnyCase_;
 };
 
 }  // namespace scriptengine::detail::daedalus

@@ -3,6 +3,7 @@
 
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "sequence/compile.h"
 #include "sequence/helpers.h"
@@ -10,10 +11,14 @@
 
 namespace scriptengine::detail {
 
-// A failure has been reported. Nothing keeps the script alive.
-inline Result<sequence::Script*> NewScript(Runtime& runtime, const sequence::Request& request, bool isFile) {
+// A failure has been reported. Nothing keeps the script alive. The path of a file starts from `workingFolder`, or from
+// the process's own if that is empty.
+inline Result<sequence::Script*> NewScript(Runtime& runtime, const sequence::Request& request, bool isFile,
+                                           const std::string& workingFolder = {}) {
   Heap& heap = runtime.heap;
   const Heap::Pin environment(heap, Value::Of(Tag::Table, request.environment));
+  std::string folder;
+  if (isFile) folder = FileAccess(runtime.options, heap.GetReporter().Guard(), workingFolder).WorkingFolder();
   heap.Step();
   auto* script = heap.New<sequence::Script>(runtime);
   if (!script) return heap.GetReporter().Report(heap.GetMemory().Exhausted());
@@ -21,6 +26,7 @@ inline Result<sequence::Script*> NewScript(Runtime& runtime, const sequence::Req
   script->isFile = isFile;
   const Result<> compiled = sequence::Compile(*script, request);
   if (!compiled) return compiled.Propagate();
+  script->code->workingFolder = std::move(folder);
   return script;
 }
 
@@ -30,12 +36,16 @@ inline int CompileAndName(sequence::CompiledScript& caller, Position position, c
   Runtime& runtime = caller.runtime;
   const std::string name(sequence::TextAt(nameCharacters, nameLength));
   const std::string written = WithPlainSeparators(sequence::TextAt(pathCharacters, pathLength));
-  std::string path = IsAbsolute(written) ? written : Join(FolderOf(caller.FileName()), written);
-  Result<std::string> source = ReadSource(runtime.options, runtime.heap.GetReporter().Guard(), path);
-  if (!source && path != written) {
-    if (Result<std::string> other = ReadSource(runtime.options, runtime.heap.GetReporter().Guard(), written)) {
+  HostGuard& guard = runtime.heap.GetReporter().Guard();
+  std::string folder = caller.workingFolder;
+  const FileAccess beside(runtime.options, guard, folder);
+  std::string path = beside.IsAbsolute(written) ? written : beside.FolderOf(std::string(caller.FileName())) + written;
+  Result<std::string> source = beside.Read(path);
+  if (!source && (path != written || !folder.empty()) && !beside.IsThere(path)) {
+    if (Result<std::string> other = ReadSource(runtime.options, guard, written)) {
       source = std::move(other);
       path = written;
+      folder.clear();
     }
   }
   if (!source) {
@@ -44,7 +54,7 @@ inline int CompileAndName(sequence::CompiledScript& caller, Position position, c
     return runtime.heap.GetReporter().Report(failure), 0;
   }
   const Result<sequence::Script*> script =
-      NewScript(runtime, {caller.executor, caller.environment, path, *source}, true);
+      NewScript(runtime, {caller.executor, caller.environment, path, *source}, true, folder);
   return script && sequence::Publish(runtime, caller, name, (*script)->AsValue());
 }
 

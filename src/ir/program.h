@@ -88,7 +88,8 @@ class Program : public Native {
   Runtime& runtime;
   Executor& executor;  // It outlives the heap. A subclass's destructor gives it each routine to Release.
   Sources sources;
-  void* context = nullptr;  // For the RunLink of an Executor::Call.
+  std::string workingFolder;  // Where the relative paths of its files started from. A reload keeps it.
+  void* context = nullptr;    // For the RunLink of an Executor::Call.
   bool hasWarnings = false;
 
  private:

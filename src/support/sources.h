@@ -26,6 +26,10 @@ struct SourceFile {
   Position PositionOf(const char* at) const { return start + static_cast<Position>(at - text.data()); }
 };
 
+inline std::string_view WithoutByteOrderMark(std::string_view text) {
+  return text.substr(StartsWith(text, "\xEF\xBB\xBF") ? 3 : 0);
+}
+
 class Sources {
  public:
   explicit Sources(Memory& memory) : memory_(memory), files_(memory) {}
@@ -44,7 +48,7 @@ class Sources {
                     Join("the source is too large (limits.sourceBytes is ", limits.sourceBytes, ")"));
     }
     if (LooksLikeUtf16(text)) return Refuse(name, ErrorKind::Compile, "the file is saved as UTF-16; save it as UTF-8");
-    if (StartsWith(text, "\xEF\xBB\xBF")) text.remove_prefix(3);
+    text = WithoutByteOrderMark(text);
     if (files_.size() == files_.capacity()) files_.reserve(files_.size() * 2 + 1);  // A throw must not lose the block.
     void* block = memory_.AllocateOrCollect(BlockBytes(name, text));
     if (!block) return memory_.Exhausted();
