@@ -14,7 +14,7 @@ class BodyCode {
   static void Build(Unit& unit, Code& routine, const Node& block, Body& body) {
     // How many root slots the way in must reserve is known only at the end.
     const std::uint32_t roots = BodyCode(unit, routine, block, body, 0).Write();
-    if (roots == 0) return;
+    if (roots == 0 || unit.runtime.state.failed) return;
     body = Body(unit.state.GetMemory());
     BodyCode(unit, routine, block, body, roots).Write();
   }
@@ -120,9 +120,9 @@ class BodyCode {
     if (!atEnd) code_.Jump(exit_);
   }
 
-  // Whether the statement after it can be reached. It agrees with KeptLocals, so neither sees dead code.
+  // Whether the statement after it can be reached.
   bool Statement(const Node& node) {
-    if (SCRIPTENGINE_UNLIKELY(code_.gauge.IsSpent())) return code_.runtime.Fail(code_.gauge.Refusal()), false;
+    if (SCRIPTENGINE_UNLIKELY(code_.MustStop())) return false;
     switch (node.form) {
       case Form::Block: return Statements(node.first, nullptr);
       case Form::If: return Chain(node);
@@ -177,6 +177,7 @@ class BodyCode {
     const LabelId end = code_.NewLabel();
     bool reached = false;
     for (const Node& arm : Inside(chain)) {
+      if (code_.MustStop()) return false;
       const LabelId next = arm.next ? code_.NewLabel() : end;
       if (arm.first) code_.BranchIf(*arm.first, false, next);
       const bool goesToEnd = Statement(*arm.second) && !arm.runsOn;
@@ -207,7 +208,7 @@ class BodyCode {
     const std::uint32_t held = code_.roots;
     Operand value = code_.Evaluate(*node.second);
     if (target.effects & kCollects) code_.Hold(*node.second, value);
-    const PlaceCode::Place place = code_.places.Locate(target);
+    const PlaceCode::Place place = code_.places.Locate(target, true);
     if (node.operation != Token::Assign) {
       value = code_.Apply(node.operation, node.joinerPosition, code_.places.Read(place), value);
     }

@@ -19,11 +19,12 @@ class CallCode {
     const std::size_t first = arguments_.size();
     const std::uint32_t roots = code_.roots;
     for (const Node& argument : Inside(call)) {
+      if (code_.MustStop()) break;
       const Operand value = code_.Evaluate(argument);
       if (!function.standsIn) code_.Hold(argument, value);
       arguments_.push_back(value);
     }
-    const Operand result = WithArguments(call, first);
+    const Operand result = code_.MustStop() ? code_.Zero(call.type) : WithArguments(call, first);
     arguments_.resize(first);
     code_.roots = roots;
     return result;
@@ -46,40 +47,51 @@ class CallCode {
       const Type* further = argument.wanted == DataType::String  ? TypeOf<const char*>()
                             : argument.wanted == DataType::Float ? TypeOf<double>()
                                                                  : TypeOf<int>();
-      AddSlots(arguments_[first + index], index < signature.count ? *signature.parameters[index] : *further);
+      AddSlots(arguments_[first + index], index < signature.count ? *signature.parameters[index] : *further, function,
+               index + 1);
       ++index;
     }
     const Operand result = code_.CallHost(callee, arguments_.data() + slots, arguments_.size() - slots);
-    return FromResult(result, *signature.result, function.type);
+    return FromResult(result, signature, call);
   }
 
-  void AddSlots(Operand value, const Type& type) {
+  void AddSlots(Operand value, const Type& type, const Symbol& function, std::uint32_t ordinal) {
     if (type.kind == TypeKind::Number) {
-      arguments_.push_back(code_.Convert(type.scalar, value));
+      arguments_.push_back(code_.Fitted(type.scalar, value, "argument ", ordinal, " of '", function.Name(), "'"));
     } else if (type.kind == TypeKind::Callback) {
       arguments_.push_back(code_.Help<CallbackFor>(Constant(&code_.unit), value, Constant(type.signature)));
     } else if (DataTypeOf(type, Toward::Host) == DataType::Reference) {
-      arguments_.push_back(code_.Help<PointerFor>(Constant(&code_.state), value, Constant(&type)));
-    } else {
+      arguments_.push_back(code_.Help<Unwrap>(Constant(&code_.state), value, Constant(&type)));
+    } else if (type.IsString()) {
       arguments_.push_back(code_.values.Characters(value));
-      if (!type.IsString()) return;
       arguments_.push_back(value.isRegister ? code_.LengthOf(value) : Constant(StringIn(value.bits).length));
+    } else if (value.IsConstant() && StringIn(value.bits).View().find('\0') == std::string_view::npos) {
+      arguments_.push_back(code_.values.Characters(value));
+    } else {
+      arguments_.push_back(code_.Help<CharactersFor>(Constant(&code_.runtime), value, Constant(&function)));
     }
   }
 
-  Operand FromResult(Operand result, const Type& from, DataType to) {
+  // A result that is dropped need not fit.
+  Operand FromResult(Operand result, const Signature& signature, const Node& call) {
     const Operand runtime = Constant(&code_.runtime);
-    if (from.IsString()) result = code_.Help<Paced, Failing::Never>(runtime, result);
-    if (to == DataType::Void) return {};
-    if (to == DataType::Reference) return Wrap(result, *from.element);
-    if (to == DataType::String) return from.IsString() ? result : code_.Help<StringFor>(runtime, result);
-    return code_.Convert(ScalarFor(to), result);
+    if (signature.result->IsString()) result = code_.Help<Paced, Failing::Never>(runtime, result);
+    if (call.type == DataType::Void) return {};
+    const Type& from = ValueTypeOf(signature);
+    if (&from != signature.result) {
+      if (from.IsString()) return code_.Help<StringAt>(runtime, Constant(&from), result);
+      result = code_.Load(from.scalar, {result});
+    }
+    if (call.type == DataType::Reference) return Wrap(result, from);
+    if (call.type == DataType::String) return from.IsString() ? result : code_.Help<StringFor>(runtime, result);
+    return code_.Fitted(ScalarFor(call.type), result, "the result of '", call.symbol->Name(), "'");
   }
 
   // A struct that was seen lately is found without a call.
-  Operand Wrap(Operand pointer, const Type& element) {
+  Operand Wrap(Operand pointer, const Type& type) {
+    const Type& element = *type.element;
     State& state = code_.state;
-    const auto search = [&] { return code_.Help<ReferenceFor>(Constant(&state), pointer, Constant(&element)); };
+    const auto search = [&] { return code_.Help<ReferenceFor>(Constant(&state), pointer, Constant(&type)); };
     ClassShape* shape = state.BoundTo(element);
     if (!shape) return search();
     const LabelId missed = code_.NewLabel();
@@ -88,7 +100,8 @@ class CallCode {
     const Operand shifted = code_.Binary(Operator::ShiftRight, low, Constant(State::RecentShift(element)));
     const Operand slot = code_.Binary(Operator::And, shifted, Constant(State::kRecent - 1));
     const Operand reference = code_.Load(kPointerScalar, {Constant(state.recent.data()), 0, slot});
-    code_.Branch(Condition::NotEqual, code_.LoadPart(reference, &Record::shape), Constant(shape), missed);
+    code_.Branch(Condition::NotEqual, code_.LoadPart(reference, type.toConst ? &Record::shape : &Record::writable),
+                 Constant(shape), missed);
     code_.Branch(Condition::Equal, code_.LoadPart(reference, &Record::data), pointer, found);
     code_.Seldom(missed, [&] { code_.Assign(reference, search()); });
     code_.Bind(found);
@@ -99,6 +112,7 @@ class CallCode {
     const std::uint32_t named = KeepCallee(call);
     std::uint32_t count = 0;
     for (const Node& argument : Inside(call)) {
+      if (code_.MustStop()) break;
       KeepArgument(argument.wanted, code_.Evaluate(argument));
       ++count;
     }

@@ -6,7 +6,9 @@
 #include <string>
 #include <utility>
 
-#include "binding/stack_gauge.h"
+#include "daedalus/advice.h"
+#include "daedalus/gauge.h"
+#include "daedalus/misfits.h"
 #include "daedalus/names.h"
 
 namespace scriptengine::detail::daedalus {
@@ -14,9 +16,15 @@ namespace scriptengine::detail::daedalus {
 class Checker {
  public:
   Checker(Unit& unit, Pool<Node>& nodes, Imports* imports, CompileLog* log)
-      : names(unit, imports), gauge(unit.runtime), unit_(unit), nodes_(nodes), log_(log) {}
+      : names(unit, imports),
+        gauge(unit.runtime),
+        misfits(unit, log),
+        unit_(unit),
+        nodes_(nodes),
+        log_(log),
+        advisor_(unit, log) {}
 
-  // False if the parser or the checker ran out of native stack.
+  // False if the parser or the checker ran out of native stack or memory.
   bool Body(Symbol& owner, Node& block) {
     names.Enter(&owner);
     if (!gauge.IsSpent()) Statement(block);
@@ -30,7 +38,8 @@ class Checker {
   }
 
   Names names;
-  StackGauge gauge;
+  Gauge gauge;
+  Misfits misfits;
   bool declaring = false;   // The rest of the program has not been read yet.
   bool incomplete = false;  // A syntax error may have hidden a declaration, so an unknown name proves nothing.
 
@@ -50,8 +59,14 @@ class Checker {
       case Form::Assign: Assignment(node); break;
       case Form::Return: Return(node); break;
       case Form::Evaluate:
-        Expression(*node.first);
-        if (node.first->type == DataType::Dynamic) node.first->type = node.first->wanted = DataType::Void;
+        if (IsDoubledSign(*node.first)) {
+          node.first = node.first->first;  // The parser has warned of it.
+          Expression(*node.first);
+        } else {
+          Expression(*node.first);
+          advisor_.Dropped(*node.first);
+        }
+        Drop(*node.first);
         break;
       case Form::Break:
       case Form::Continue:
@@ -70,20 +85,39 @@ class Checker {
     Gather(node);
   }
 
-  SCRIPTENGINE_COLD void TooDeep(Node& node) {
+  static void Drop(Node& node) {
+    if (node.form == Form::Call || node.form == Form::Unknown) node.type = node.wanted = DataType::Void;
+  }
+
+  SCRIPTENGINE_COLD void GiveUp(Node& node) {
     node.type = DataType::Mistake;
     if (log_) log_->Error(node.position, gauge.Refusal());
   }
 
-  SCRIPTENGINE_COLD void Unknown(const Node& node) {
-    if (incomplete || !log_ || log_->Stopped()) return;
-    Error(node.position, names.Unknown(node.text, declaring));
+  // An error; or in lenient mode a warning, and the node then stands for nothing.
+  SCRIPTENGINE_COLD void Unknown(Node& node) {
+    const bool lenient = unit_.runtime.options.lenient;
+    const bool speaks = log_ && !incomplete && !log_->Stopped() && (!lenient || log_->WantsWarnings());
+    if (speaks && names.FirstMissOfName(node.text)) {
+      const char* outcome = !lenient ? "" : node.form == Form::Call ? " is left out" : " is taken as 0";
+      std::string message = Join("unknown name ", Quote(node.text), outcome,
+                                 names.AdviceOn(node.text, declaring, log_->WantsSuggestions()));
+      lenient ? log_->Warning(node.position, std::move(message)) : log_->Error(node.position, std::move(message));
+    }
+    if (!lenient) return;
+    node.form = Form::Unknown;
+    node.type = DataType::Dynamic;
+    node.first = node.second = nullptr;
+    node.effects = 0;
   }
 
   SCRIPTENGINE_COLD static std::string Described(const Node& node) {
     if (node.form == Form::Null) return "NULL";
-    if (node.type == DataType::Void) return Join("a call of ", Quote(node.text), ", which gives no value");
-    return std::string(TypeName(node.type, node.ofClass));
+    if (node.type != DataType::Void) return std::string(TypeName(node.type, node.ofClass));
+    const TypedFunction* typed = node.symbol->number == 0 ? TypedCallee(*node.symbol) : nullptr;
+    const bool givesOther = typed && typed->signature->result->kind != TypeKind::Void;
+    return Join("a call of ", Quote(node.text),
+                givesOther ? " that gives " + NoSuchType(*typed->signature->result) : ", which gives no value");
   }
 
   SCRIPTENGINE_COLD void Mismatch(const Node& node, DataType type, const Symbol* ofClass, std::string_view what) {
@@ -129,6 +163,7 @@ class Checker {
   }
 
   void Truth(Node& node) {
+    advisor_.Condition(node);
     if (node.type == DataType::Reference) {
       Error(node.position, "a reference is no condition; compare it with NULL");
     } else if (node.type != DataType::Float && !Coerce(node, DataType::Int)) {
@@ -145,7 +180,7 @@ class Checker {
   }
 
   void Expression(Node& node) {
-    if (SCRIPTENGINE_UNLIKELY(gauge.IsSpent())) return TooDeep(node);
+    if (SCRIPTENGINE_UNLIKELY(gauge.IsSpent())) return GiveUp(node);
     switch (node.form) {
       case Form::Text: node.type = DataType::String; break;
       case Form::Null: node.type = DataType::Reference; break;
@@ -154,6 +189,7 @@ class Checker {
       case Form::Run: Run(node); break;
       case Form::Unary:
         Expression(*node.first);
+        advisor_.Unary(node);
         if (node.operation == Token::Not) Truth(*node.first);
         node.type =
             node.operation == Token::Not ? DataType::Int : Arithmetic(*node.first, node.operation != Token::Tilde);
@@ -177,6 +213,7 @@ class Checker {
   SCRIPTENGINE_NOINLINE void Combine(Node& run) {
     Node& left = *run.first;
     Node* operand = left.next;
+    if (IsComparison(operand->joiner)) advisor_.Comparison(left, *operand);
     if (IsComparison(operand->joiner) && Compares(left, *operand)) {
       operand = operand->next;
     } else {
@@ -224,8 +261,9 @@ class Checker {
     const bool inInstance = names.Initialised() && names.Owner()->kind == Kind::Instance;
     if (!symbol && inInstance && IsWord(node.text, "SELF") && (node.first || !isTarget)) symbol = unit_.thisSymbol;
     if (!symbol) symbol = names.FindOutside(node.text, node.position);
-    if (!symbol && inInstance && isTarget && node.first && unit_.MemberOf(names.Initialised(), node.first->text)) {
-      Warn(node.position, Quote(node.text), " is not declared, so this sets the instance's own member");
+    if (!symbol && node.first && unit_.MemberOf(names.Initialised(), node.first->text)) {
+      Warn(node.position, Quote(node.text), " is not declared, so this ", isTarget ? "sets" : "reads",
+           " the instance's own member");
       symbol = unit_.thisSymbol;
     }
     if (!symbol) return Unknown(node), false;
@@ -251,11 +289,16 @@ class Checker {
     if (!Resolve(node, isTarget)) return;
     Symbol& symbol = *node.symbol;
     if (!symbol.HoldsValue()) return NameAsNumber(node, isTarget);
-    if (symbol.external && symbol.object && IsCollected(symbol.type)) node.effects |= kCollects | kMayFail;
+    if (symbol.external && symbol.object && symbol.type != DataType::Mistake) node.effects |= EffectsOfReading(symbol);
     for (Node& member : Inside(node)) {
       if (node.type != DataType::Mistake) Member(node, member);
     }
     if (node.type != DataType::Mistake && node.second) Index(node);
+  }
+
+  static std::uint8_t EffectsOfReading(const Symbol& hostVariable) {
+    if (IsCollected(hostVariable.type)) return kCollects | kMayFail;
+    return AlwaysFits(ScalarFor(hostVariable.type), VariableOf(hostVariable).layout.type->scalar) ? 0 : kMayFail;
   }
 
   SCRIPTENGINE_NOINLINE void NameAsNumber(Node& node, bool isTarget) {
@@ -279,7 +322,7 @@ class Checker {
       access.effects |= kMayFail | kUsesMember;
       if (member.symbol->type == DataType::String && !unit_.state.bound.empty()) access.effects |= kCollects;
       return SetType(access, member.symbol->type, member.symbol->ofClass);
-    } else if (!incomplete) {
+    } else if (!incomplete && names.FirstMissOfMember(*access.ofClass, member.text)) {
       Error(member.position, Names::NoMember(*access.ofClass, member.text));
     }
     access.type = DataType::Mistake;
@@ -295,7 +338,7 @@ class Checker {
     }
   }
 
-  SCRIPTENGINE_NOINLINE Symbol* Callee(const Node& call) {
+  SCRIPTENGINE_NOINLINE Symbol* Callee(Node& call) {
     // A local or member may share its name with a function: only a function can be called.
     Symbol* symbol = unit_.Aliased(names.FindInBody(call.text));
     if (symbol && symbol->kind == Kind::Function) return symbol;
@@ -340,17 +383,17 @@ class Checker {
   void Argument(const Node& call, Node& argument, std::uint32_t ordinal, const Symbol* parameter, const Type* host) {
     const auto what = [&] { return Join("argument ", ordinal, " of ", Quote(call.text)); };
     DataType type = parameter ? parameter->type : host ? DataTypeOf(*host, Toward::Host) : argument.type;
-    if (type == DataType::Void && host)
-      return Error(argument.position, what(), ": no Daedalus value is a ", TypeText(*host));
-    if (type == DataType::Void || (type == DataType::Dynamic && TypedCallee(*call.symbol))) type = DataType::Int;
+    if (type == DataType::Void && host) return Error(argument.position, what(), " is ", NoSuchType(*host));
+    const bool staysOnStack = argument.form == Form::Call && !TypedCallee(*call.symbol);
+    if (type == DataType::Void || (type == DataType::Dynamic && !staysOnStack)) type = DataType::Int;
     const Symbol* ofClass = parameter ? parameter->ofClass : nullptr;
     if (!Coerce(argument, type, ofClass)) return Mismatch(argument, type, ofClass, what());
     if (!host && type == DataType::Reference && TypedCallee(*call.symbol)) {
       return Error(argument.position, what(), ": a reference cannot go in '...'");
     }
     if (!host || !log_) return;
-    if (type == DataType::Reference && argument.ofClass)
-      NotePointerUse({argument.ofClass, host->element, argument.position});
+    misfits.Check(argument, *host, what);
+    if (type == DataType::Reference && argument.ofClass) NotePointerUse(argument, *host->element);
     const Symbol* callback =
         host->kind == TypeKind::Callback && argument.form == Form::Number ? argument.symbol : nullptr;
     if (callback && (callback->kind != Kind::Function || !Matches(*callback, *host->signature, Toward::Script))) {
@@ -358,11 +401,12 @@ class Checker {
     }
   }
 
-  void NotePointerUse(const PointerUse& use) {
-    for (const PointerUse& known : unit_.pointerUses) {
-      if (known.ofClass == use.ofClass && known.element == use.element) return;
+  void NotePointerUse(const Node& argument, const Type& element) {
+    if (IsRawInstance(element)) return;
+    for (auto [known, end] = unit_.pointerUses.equal_range(argument.ofClass); known != end; ++known) {
+      if (SameType(*known->second.element, element)) return;
     }
-    if (!IsRawInstance(*use.element)) unit_.pointerUses.push_back(use);
+    unit_.pointerUses.emplace(argument.ofClass, PointerUse{&unit_.runtime.types.Own(element), argument.position});
   }
 
   void Assignment(Node& node) {
@@ -372,6 +416,11 @@ class Checker {
     Gather(target);
     target.wanted = target.type;
     if (target.type == DataType::Mistake) return Expression(value);
+    if (target.form == Form::Unknown) {  // Only the value's calls remain.
+      node.form = Form::Evaluate;
+      node.first = std::exchange(node.second, nullptr);
+      return Expression(value), Drop(value);
+    }
     Symbol& symbol = TargetOf(target);
     if (&symbol == unit_.thisSymbol || !IsWritable(symbol)) {
       Error(target.position, Quote(target.text), " cannot be assigned to",
@@ -386,13 +435,15 @@ class Checker {
     }
     if (target.type == DataType::Func && value.form == Form::Call && !value.first) {
       Symbol* function = Callee(value);
-      if (!function) return;
-      if (function->type != DataType::Func && function->number != 0) return BecomeNumber(value, *function);
+      if (!function && value.form == Form::Call) return;
+      if (function && function->type != DataType::Func && function->number != 0) return BecomeNumber(value, *function);
     }
     Expression(value);
-    if (!Coerce(value, target.type, target.ofClass)) {
-      Mismatch(value, target.type, target.ofClass, Join("the value for ", Quote(symbol.Name())));
-    }
+    const bool replaces = node.operation == Token::Assign;
+    if (replaces && value.type != DataType::Mistake) advisor_.Assignment(target, value);
+    const auto what = [&] { return Join("the value for ", Quote(symbol.Name())); };
+    if (!Coerce(value, target.type, target.ofClass)) return Mismatch(value, target.type, target.ofClass, what());
+    if (replaces && symbol.external && symbol.object) misfits.Check(value, *VariableOf(symbol).layout.type, what);
   }
 
   void Return(Node& node) {
@@ -410,6 +461,7 @@ class Checker {
   Unit& unit_;
   Pool<Node>& nodes_;
   CompileLog* log_;
+  Advisor advisor_;
   int loops_ = 0;
 };
 

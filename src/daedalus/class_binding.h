@@ -41,30 +41,32 @@ inline Result<> BindMember(const Unit& unit, const Symbol& ofClass, Vector<Field
              TypeText(field.type, field.isArray, field.count), ", but the host's is ", TypeText(host)));
   }
   field.hostOffset = offset;
-  field.hostType = &host;
+  field.hostType = &unit.runtime.types.Own(host);
   return {};
 }
 
 // Whether every host function that is given a reference of this class takes the struct.
 inline Result<> CheckPointerUses(const Unit& unit, const Symbol& ofClass, const Type& host) {
-  for (const PointerUse& use : unit.pointerUses) {
-    if (use.ofClass != &ofClass || unit.runtime.types.Converts(host, *use.element)) continue;
-    return RefuseBinding(unit, use.position,
-                         Join("this function takes a ", TypeText(*use.element), ", but ", Quote(ofClass.Name()),
-                              " is bound to ", TypeText(host)));
+  const PointerUse* first = nullptr;
+  for (auto [entry, end] = unit.pointerUses.equal_range(&ofClass); entry != end; ++entry) {
+    const PointerUse& use = entry->second;
+    if (!unit.runtime.types.Converts(host, *use.element) && (!first || use.position < first->position)) first = &use;
   }
-  return {};
+  if (!first) return {};
+  return RefuseBinding(unit, first->position,
+                       Join("this function takes a ", TypeText(*first->element), ", but ", Quote(ofClass.Name()),
+                            " is bound to ", TypeText(host)));
 }
 
 // Has each body translated afresh on its next use.
 inline void RetireCode(Unit& unit) {
-  unit.RetireCode();
-  Entry::UnlinkAll(unit.state);
+  unit.RetireCode(Run::InProgress(unit.state));
+  Entry::UnlinkAll(unit);
 }
 
 // Each of `members` has a name, a type and an offset.
 template <class Members>
-Result<> BindClass(Unit& unit, const Symbol& ofClass, const Type& host, const Members& members) {
+Result<> BindClass(Unit& unit, const Symbol& ofClass, const Type& host, bool isPolymorphic, const Members& members) {
   State& state = unit.state;
   ClassShape& shape = ShapeOf(ofClass);
   const auto refuse = [&](const std::string& reason) {
@@ -84,7 +86,8 @@ Result<> BindClass(Unit& unit, const Symbol& ofClass, const Type& host, const Me
   }
   if (Result<> used = CheckPointerUses(unit, ofClass, host); !used) return used;
   shape.fields = std::move(fields);
-  shape.host = &host;
+  shape.host = &unit.runtime.types.Own(host);
+  shape.isPolymorphic = isPolymorphic;
   state.AddBound(shape);
   RetireCode(unit);
   return {};

@@ -15,9 +15,8 @@
 namespace scriptengine::detail::daedalus {
 
 // The tree of a body whose syntax is known to be right.
-inline Node& ParseBody(const Unit& unit, const Symbol& owner, Pool<Node>& nodes, StackGauge& gauge) {
-  return Parser(unit.sources.FileAt(owner.body), owner.body, nodes, gauge, nullptr, unit.runtime.options.limits.nesting)
-      .Block();
+inline Node& ParseBody(const Unit& unit, const Symbol& owner, Pool<Node>& nodes, Gauge& gauge) {
+  return Parser(unit.sources.FileAt(owner.body), owner.body, nodes, gauge, nullptr, unit.runtime.options).Block();
 }
 
 class CompiledUnit final : public Unit {
@@ -40,12 +39,21 @@ class CompiledUnit final : public Unit {
  private:
   bool FurnishLocals(Symbol& owner, bool guarded) {
     for (Symbol& local : Inside(owner)) {
-      if (local.inMemory && !state.Furnish(local)) return false;
+      if (local.inMemory && !FurnishShared(local)) return false;
     }
     if (!guarded || owner.guarded) return true;
-    if (!state.Furnish(owner)) return false;
+    if (!FurnishShared(owner)) return false;
     guards.push_back(&CellOf(owner));
     return owner.guarded = true;
+  }
+
+  // A run that began before a reload may be the first to call a function. Its new code must find the same cells.
+  bool FurnishShared(Symbol& symbol) {
+    Symbol* heir = symbol.object ? nullptr : Current(state).Numbered(symbol.number);
+    if (!heir || !SameStorage(*heir, symbol)) return state.Furnish(symbol);
+    if (!state.Furnish(*heir)) return false;
+    symbol.object = heir->object;
+    return true;
   }
 
   // A body that calls an external with its own parameters, for a host that calls one as it would any function.
@@ -69,7 +77,7 @@ class Compiler {
  public:
   // Gives the module new code, from its files or, if there is `text`, with that in place of its main file. The caller
   // keeps the module alive. A failure has been reported.
-  static Result<> Compile(State& state, std::optional<std::string_view> text) {
+  static Result<> Compile(State& state, std::optional<std::string_view> text, Losses losses) {
     Heap& heap = state.runtime.heap;
     if (state.reloading) {
       return heap.GetReporter().Report(Fail(ErrorKind::Usage, "the module is already being reloaded"));
@@ -79,30 +87,40 @@ class Compiler {
     if (!unit) return heap.GetReporter().Report(heap.GetMemory().Exhausted());
     const Heap::Pin pin(heap, Value::Of(Tag::Userdata, unit));
     state.reloading = true;
-    Result<> result = Compiler(*unit).Run(text);
+    Result<> result = Compiler(*unit, losses).Run(text);
     state.reloading = false;
     return result;
   }
 
  private:
-  explicit Compiler(Unit& unit)
+  Compiler(Unit& unit, Losses losses)
       : unit_(unit),
         state_(unit.state),
         previous_(static_cast<const Unit*>(state_.current)),
         log_(unit.sources, unit.runtime.heap.GetReporter(), state_.GetMemory()),
+        losses_(losses),
         nodes_(state_.GetMemory()),
         imports_(unit, log_),
         checker_(unit, nodes_, &imports_, &log_) {}
 
   Result<> Run(std::optional<std::string_view> text) {
-    Vector<SourceFile> files(state_.GetMemory());
-    SourceReader reader(unit_.runtime.options, unit_.runtime.heap.GetReporter().Guard(), unit_.sources, log_, files);
-    if (state_.api->length > 0) reader.Read(std::string(state_.api->View()));
-    const std::size_t apiFiles = files.size();
-    text ? reader.Add(state_.name->View(), *text) : reader.Read(std::string(state_.name->View()));
-    if (!log_.Failed()) Declare(files, apiFiles);
-    if (!log_.Stopped() && unit_.thisSymbol) Check();
-    if (!log_.Failed()) Install();
+    log_.Guard([&] {
+      Vector<SourceFile> files(state_.GetMemory());
+      HostGuard& guard = unit_.runtime.heap.GetReporter().Guard();
+      // A reload reads the same files, wherever the host has moved to since.
+      if (previous_) {
+        unit_.workingFolder = previous_->workingFolder;
+      } else if (state_.isFile || state_.api->length > 0) {
+        unit_.workingFolder = FileAccess(unit_.runtime.options, guard).WorkingFolder();
+      }
+      SourceReader reader(unit_.runtime.options, guard, unit_.sources, log_, files, unit_.workingFolder);
+      if (state_.api->length > 0) reader.Read(std::string(state_.api->View()));
+      const std::size_t apiFiles = files.size();
+      text ? reader.Add(state_.name->View(), *text) : reader.Read(std::string(state_.name->View()));
+      if (!log_.Failed()) Declare(files, apiFiles);
+      if (!log_.Stopped() && unit_.thisSymbol) Check();
+      if (!log_.Failed()) Install();
+    });
     if (state_.current == &unit_) return {};
     return log_.FirstError();
   }
@@ -115,43 +133,61 @@ class Compiler {
     unit_.lastNumber = previous_ ? previous_->lastNumber : self.number;
     if (!state_.Furnish(self)) log_.OutOfMemory();
     checker_.declaring = true;
+    Vector<LateClass> lateClasses(state_.GetMemory());
+    std::size_t apiSymbols = 0;
     for (std::size_t index = 0; index < files.size(); ++index) {
       imports_.standsIn = index < apiFiles;
-      DeclarationParser(files[index], unit_, previous_, nodes_, checker_, imports_, log_).File();
+      DeclarationParser(files[index], unit_, previous_, nodes_, checker_, imports_, lateClasses, log_).File();
+      if (index < apiFiles) apiSymbols = unit_.declared.size();
     }
     checker_.declaring = imports_.standsIn = false;
+    for (const LateClass& late : lateClasses) Resolve(late, unit_.declared.size() > apiSymbols);
+  }
+
+  // An API file that is compiled without a program cannot know the classes, so any instance will do.
+  void Resolve(const LateClass& late, bool hasProgram) {
+    Symbol* ofClass = unit_.Global(late.name);
+    if (ofClass && ofClass->kind == Kind::Class) return void(late.symbol->ofClass = ofClass);
+    if (!ofClass && !hasProgram) return;
+    late.symbol->type = DataType::Mistake;
+    if (log_.Stopped() || checker_.incomplete || !checker_.names.FirstMissOfType(late.name, false)) return;
+    log_.Error(late.position, Join(Quote(late.name), " is not a class that the program declares"));
   }
 
   void Check() {
     for (Symbol* symbol : unit_.declared) {
       if (!symbol->HasBody() || log_.Stopped()) continue;
       nodes_.Reset();
-      if (checker_.Body(*symbol, ParseBody(unit_, *symbol, nodes_, checker_.gauge))) continue;
-      log_.Error(symbol->position, checker_.gauge.Refusal());
+      Node& block = ParseBody(unit_, *symbol, nodes_, checker_.gauge);
+      if (!checker_.Body(*symbol, block)) log_.Error(symbol->position, checker_.gauge.Refusal());
+      // The next reload must know which locals keep a value, even if this code never runs.
+      if (previous_ && !log_.Failed()) KeptLocals::Mark(*symbol, block, state_.GetMemory());
     }
+    checker_.misfits.Conclude();
   }
 
   void Install() {
-    std::optional<Inheritance> inheritance;
-    if (previous_) {
-      inheritance.emplace(*previous_, unit_, log_).Classes();
-      inheritance->Variables();
-      std::sort(unit_.numbered.begin(), unit_.numbered.end(),
-                [](const Symbol* left, const Symbol* right) { return left->number < right->number; });
-    }
     for (Symbol* symbol : unit_.declared) {
-      if (symbol->kind == Kind::Constant && symbol->changes && !state_.Furnish(*symbol)) log_.OutOfMemory();
+      if (symbol->kind == Kind::Constant && symbol->changes && !state_.Furnish(*symbol)) return log_.OutOfMemory();
     }
-    if (log_.Failed()) return;
-    if (inheritance) state_.bound = std::move(inheritance->bound);
+    if (!previous_) return void(state_.current = log_.Failed() ? nullptr : &unit_);
+    std::sort(unit_.numbered.begin(), unit_.numbered.end(),
+              [](const Symbol* left, const Symbol* right) { return left->number < right->number; });
+    Inheritance inheritance(*previous_, unit_, log_, losses_);
+    inheritance.Classes();
+    if (!log_.Failed()) inheritance.Variables();
+    if (log_.Failed() || !losses_.Permits(log_)) return;
+    inheritance.Commit();
     state_.current = &unit_;
-    Entry::UnlinkAll(state_);
+    Entry::UnlinkAll(*previous_);
+    losses_.Warn(log_);
   }
 
   Unit& unit_;
   State& state_;
   const Unit* previous_;
   CompileLog log_;
+  LossList losses_;
   Pool<Node> nodes_;
   Imports imports_;
   Checker checker_;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "daedalus/unit.h"
 #include "support/compile_log.h"
@@ -34,7 +35,9 @@ static_assert(ConditionFor(Token::GreaterEqual) == Condition::GreaterEqual);
 
 class ConstantFolder {
  public:
-  ConstantFolder(Unit& unit, CompileLog& log) : unit_(unit), log_(log) {}
+  // Without a log it fails in silence. `used`, if given, gets the named constants that it reads.
+  ConstantFolder(Unit& unit, CompileLog* log, std::vector<const Symbol*>* used = nullptr)
+      : unit_(unit), log_(log), used_(used) {}
 
   // Empty after an error.
   std::optional<Slot> Fold(const Node& node) {
@@ -48,12 +51,12 @@ class ConstantFolder {
   static bool IsTrue(Operand value) { return !IsZero(value.type, value.bits); }
 
   SCRIPTENGINE_COLD Operand Refuse(Position position, std::string message) {
-    if (!std::exchange(failed_, true)) log_.Error(position, std::move(message));
+    if (!std::exchange(failed_, true) && log_) log_->Error(position, std::move(message));
     return Constant(1);
   }
 
   Operand Converted(const Node& node) {
-    if (node.type == DataType::Mistake) return failed_ = true, Constant(1);
+    if (failed_ || node.type == DataType::Mistake) return failed_ = true, Constant(1);
     const Operand value = Natural(node);
     return node.wanted == DataType::Float ? As(Scalar::F32, value) : value;
   }
@@ -61,6 +64,7 @@ class ConstantFolder {
   Operand Natural(const Node& node) {
     switch (node.form) {
       case Form::Number: return Constant(ScalarFor(node.type), node.bits);
+      case Form::Unknown: return Constant(ScalarFor(node.type), unit_.state.Zero(node.type));
       case Form::Text: return Text(node);
       case Form::Access: return Element(node);
       case Form::Run: return Run(node);
@@ -76,7 +80,8 @@ class ConstantFolder {
 
   Operand Text(const Node& node) {
     String* text = unit_.runtime.heap.Intern(node.text);
-    if (!text) log_.OutOfMemory(node.position), failed_ = true;
+    if (!text && log_) log_->OutOfMemory(node.position);
+    failed_ = failed_ || !text;
     unit_.Keep(text);
     return Constant(text);
   }
@@ -86,6 +91,7 @@ class ConstantFolder {
     if (symbol.kind != Kind::Constant || node.first || (symbol.external && symbol.object)) {
       return Refuse(node.position, Join(Quote(node.text), " is not a constant"));
     }
+    if (used_) used_->push_back(&symbol);
     const auto index = node.second ? FromSlot<std::int32_t>(Converted(*node.second).bits) : 0;
     if (static_cast<std::uint32_t>(index) >= symbol.Elements()) {
       return Refuse(node.position, Join("index ", index, " is out of range for an array of ", symbol.Elements()));
@@ -118,7 +124,8 @@ class ConstantFolder {
   }
 
   Unit& unit_;
-  CompileLog& log_;
+  CompileLog* log_;
+  std::vector<const Symbol*>* used_;
   bool failed_ = false;
 };
 

@@ -13,16 +13,24 @@
 
 namespace scriptengine::detail::daedalus {
 
+// A symbol of the API file whose class has not been declared yet. The program may do that.
+struct LateClass {
+  Symbol* symbol;
+  std::string_view name;
+  Position position;
+};
+
 class DeclarationParser final : public Parser {
  public:
   DeclarationParser(const SourceFile& file, Unit& unit, const Unit* previous, Pool<Node>& nodes, Checker& checker,
-                    Imports& imports, CompileLog& log)
-      : Parser(file, file.start, nodes, checker.gauge, &log, unit.runtime.options.limits.nesting),
+                    Imports& imports, Vector<LateClass>& lateClasses, CompileLog& log)
+      : Parser(file, file.start, nodes, checker.gauge, &log, unit.runtime.options),
         unit_(unit),
         previous_(previous),
         checker_(checker),
         imports_(imports),
-        folder_(unit, log),
+        lateClasses_(lateClasses),
+        folder_(unit, &log),
         previousLocals_(unit.state.GetMemory()) {}
 
   void File() {
@@ -46,10 +54,12 @@ class DeclarationParser final : public Parser {
   struct Typed {
     DataType type;
     Symbol* ofClass;
+    Word lateClass = {};
   };
 
   void Declaration() {
     const bool external = AcceptName("EXTERN");
+    mayNameLateClass_ = external && imports_.standsIn;
     if (Is(Token::Var)) return Variables(Kind::Variable, external);
     if (Is(Token::Const)) return Constant(external);
     if (AcceptName("FUNC")) return Function(external);
@@ -105,6 +115,8 @@ class DeclarationParser final : public Parser {
     Symbol& symbol = unit_.NewSymbol(kind, name.text, name.position);
     symbol.type = typed.type;
     symbol.ofClass = typed.ofClass;
+    if (!typed.lateClass.text.empty())
+      lateClasses_.push_back({&symbol, typed.lateClass.text, typed.lateClass.position});
     if (Symbol* rival = Place(symbol)) {
       rival->type = DataType::Mistake;  // Its uses may mean either.
       Refuse(name.position, Quote(name.text), " is already declared",
@@ -152,6 +164,7 @@ class DeclarationParser final : public Parser {
       Error(word.position, Join("expected a type before ", Quote(word.text)));
       return lost_ = true, Typed{DataType::Mistake, nullptr};
     }
+    if (mayNameLateClass_ && !unit_.Global(word.text)) return {DataType::Reference, nullptr, word};
     Symbol* ofClass = Parent(word, false);
     return {ofClass ? DataType::Reference : DataType::Mistake, ofClass};
   }
@@ -159,13 +172,9 @@ class DeclarationParser final : public Parser {
   Symbol* Parent(Word word, bool orPrototype) {
     Symbol* symbol = unit_.Global(word.text);
     if (symbol && (symbol->kind == Kind::Class || (orPrototype && symbol->kind == Kind::Prototype))) return symbol;
-    if (checker_.incomplete && !symbol) return nullptr;
-    NearestName nearest(word.text);
-    unit_.globals.ForEach([&](std::string_view name, const Symbol* known) {
-      if (known->kind == Kind::Class || (orPrototype && known->kind == Kind::Prototype)) nearest.Consider(name);
-    });
-    Refuse(word.position, Quote(word.text), " is not ", orPrototype ? "a class or prototype" : "a type",
-           " that has been declared before this", nearest.Suggestion());
+    if ((symbol || !checker_.incomplete) && checker_.names.FirstMissOfType(word.text, orPrototype)) {
+      Refuse(word.position, checker_.names.NoType(word.text, orPrototype));
+    }
     return nullptr;
   }
 
@@ -228,6 +237,7 @@ class DeclarationParser final : public Parser {
       } else if (kind == Kind::Member) {
         AddField(symbol);
       } else if (!owner_) {
+        imports_.RefuseHiding(symbol);
         Furnish(symbol);
       }
     } while (!Stopped() && Accept(Token::Comma));
@@ -251,7 +261,10 @@ class DeclarationParser final : public Parser {
     SetSize(symbol, size);
     if (external) return imports_.Link(symbol);
     if (!known) return;
+    if (!owner_) imports_.RefuseHiding(symbol);
     if (size == 0) return void(symbol.bits = values[0]);
+    symbol.bits = unit_.initialValues.size();
+    unit_.initialValues.insert(unit_.initialValues.end(), values.begin(), values.end());
     Furnish(symbol);
     for (std::size_t index = 0; index < size && symbol.object; ++index) {
       StoreScalar(ScalarFor(symbol.type), CellOf(symbol).At(index), values[index]);
@@ -359,7 +372,7 @@ class DeclarationParser final : public Parser {
       const Symbol* first = unit_.Global(names[0].text);
       if (first && (first->kind == Kind::Class || first->kind == Kind::Prototype)) std::swap(names[0], parentName);
     } else {
-      while (kind == Kind::Instance && Accept(Token::Comma)) names.push_back(Name());
+      while (kind == Kind::Instance && !Stopped() && Accept(Token::Comma)) names.push_back(Name());
       Expect(Token::OpenParen, "'('");
       parentName = Name("the name of a class or prototype");
       Expect(Token::CloseParen, "')'");
@@ -369,6 +382,7 @@ class DeclarationParser final : public Parser {
     Symbol* ofClass = parent && parent->kind == Kind::Prototype ? parent->ofClass : parent;
     Symbol* symbol = nullptr;
     for (const Word& name : names) {
+      if (Stopped()) return;
       symbol = &Declare(kind, name, {ofClass ? DataType::Reference : DataType::Mistake, ofClass});
       symbol->parent = parent;
       if (kind == Kind::Instance) Furnish(*symbol);
@@ -384,11 +398,13 @@ class DeclarationParser final : public Parser {
   const Unit* previous_;
   Checker& checker_;
   Imports& imports_;
+  Vector<LateClass>& lateClasses_;
   ConstantFolder folder_;
   Scope previousLocals_;
   Symbol* owner_ = nullptr;
   Symbol** tail_ = nullptr;
   bool inParameters_ = false;
+  bool mayNameLateClass_ = false;
 };
 
 }  // namespace scriptengine::detail::daedalus

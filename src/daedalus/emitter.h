@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "binding/stack_gauge.h"
+#include "daedalus/gauge.h"
 #include "daedalus/helpers.h"
 #include "ir/builder.h"
 
@@ -20,7 +20,7 @@ class Emitter : public Builder {
         runtime(owner.runtime),
         registers(owner.state.GetMemory()),
         values(*this, owner.runtime),
-        gauge(owner.runtime) {}
+        gauge_(owner.runtime) {}
   virtual ~Emitter() = default;
 
   // The value of an expression, converted to the type that its use wants.
@@ -31,7 +31,26 @@ class Emitter : public Builder {
     return CallHost(Helper<kFunction, kFailing>(), {operands...});
   }
 
+  // True, with the failure pending, once the code cannot be finished.
+  bool MustStop() {
+    if (SCRIPTENGINE_UNLIKELY(!runtime.state.failed && gauge_.IsSpent())) runtime.Fail(gauge_.Refusal());
+    return runtime.state.failed;
+  }
+
   Operand Zero(DataType type) const { return Constant(ScalarFor(type), state.Zero(type)); }
+
+  // A string that lives as long as the code.
+  String& Literal(std::string_view text) {
+    String* string = runtime.NewText(text);
+    unit.literals.push_back(string);
+    return string ? *string : *state.empty;
+  }
+
+  // A number that crosses to or from the host. If it may not fit, the pieces are joined to name the place.
+  template <class... Pieces>
+  Operand Fitted(Scalar to, Operand value, const Pieces&... pieces) {
+    return values.ConvertChecked(to, value, [&] { return Literal(Join(pieces...)).Chars(); });
+  }
 
   // One of a Record's own members.
   template <class T>
@@ -69,9 +88,11 @@ class Emitter : public Builder {
   Runtime& runtime;
   Vector<Operand> registers;  // Of each local.
   ValueCode values;
-  StackGauge gauge;
   std::uint32_t roots = 0;  // Slots in use here.
   std::uint32_t mostRoots = 0;
+
+ private:
+  Gauge gauge_;
 };
 
 }  // namespace scriptengine::detail::daedalus

@@ -1,4 +1,6 @@
 // A module's function as a value with a C++ signature. It finds its code by name on the first call after each reload.
+// Its thunk never changes, since the code of other scripts holds that. A compile lists the entries that lead to it, so
+// one that nothing else holds goes with that compile.
 #pragma once
 
 #include <algorithm>
@@ -11,49 +13,66 @@ namespace scriptengine::detail::daedalus {
 
 class Entry final : public TypedFunction {
  public:
-  // The one for this function and signature. Null leaves a failure pending.
-  static Entry* For(State& state, const Symbol& function, const Signature& wanted) {
-    if (!Fits(state, function, wanted)) return nullptr;
-    for (auto [known, end] = state.entries.equal_range(function.number); known != end; ++known) {
+  // The one for this signature. `named` is a function or an alias of one. Null leaves a failure pending.
+  static Entry* For(Unit& unit, Symbol& named, const Signature& wanted) {
+    if (!Fits(unit.state, *FunctionOf(unit, named), wanted)) return nullptr;
+    for (auto [known, end] = unit.entries.equal_range(&named); known != end; ++known) {
       auto* entry = static_cast<Entry*>(known->second);
       if (entry->isTyped_ && SameSlots(*entry->signature, wanted)) return entry;
     }
-    Entry* entry = Make(state, function);
+    Entry* entry = Make(unit, named);
     if (entry) entry->Adopt(wanted);
     return entry;
   }
 
   // The one with the function's own types. If C++ has no type for one of them, it can be called only through the stack.
-  static Entry* Natural(State& state, const Symbol& function) {
+  static Entry* Natural(Unit& unit, Symbol& named) {
+    State& state = unit.state;
+    const Symbol& function = *FunctionOf(unit, named);
     Vector<const Type*> parameters(state.GetMemory());
     for (const Symbol* parameter = function.first; parameters.size() < function.count; parameter = parameter->next) {
       parameters.push_back(NaturalType(state, *parameter));
     }
     const Signature natural = {NaturalType(state, function), parameters.data(), function.count};
     const bool typed = natural.result && std::count(parameters.begin(), parameters.end(), nullptr) == 0;
-    if (typed && function.count <= kMostSlots / 2) return For(state, function, natural);
-    for (auto [known, end] = state.entries.equal_range(function.number); known != end; ++known) {
+    if (typed && function.count <= kMostSlots / 2) return For(unit, named, natural);
+    for (auto [known, end] = unit.entries.equal_range(&named); known != end; ++known) {
       if (auto* entry = static_cast<Entry*>(known->second); !entry->isTyped_) return entry;
     }
-    return Make(state, function);
+    return Make(unit, named);
   }
 
-  // After the module's code has been replaced.
-  static void UnlinkAll(State& state) {
-    for (const auto& known : state.entries) {
+  // The function that a symbol is, or that a `const func` holds now. Null if there is none.
+  static Symbol* FunctionOf(const Unit& unit, Symbol& named) {
+    Symbol* function = named.IsAlias() ? unit.Numbered(FromSlot<std::int32_t>(ValueOf(named))) : &named;
+    return function && function->kind == Kind::Function ? function : nullptr;
+  }
+
+  // Whether the value is a function of some module, which has that name there.
+  static bool IsNamed(const Value& value, std::string_view name) {
+    const Role kind = RoleOf(value);
+    const bool isEntry =
+        kind == Role::StackOnlyFunction || (kind == Role::TypedFunction && AsTypedFunction(value)->thunk == &Enter);
+    return isEntry && EqualIgnoringCase(static_cast<const Entry*>(AsNative(value))->name_->View(), name);
+  }
+
+  // After the compile's code has been retired, or the compile replaced.
+  static void UnlinkAll(const Unit& unit) {
+    for (const auto& known : unit.entries) {
       auto& entry = *static_cast<Entry*>(known.second);
       entry.code_ = nullptr;
+      entry.executor_ = nullptr;
       entry.address = nullptr;
-      entry.thunk = &EnterConverting;
       entry.fromHost = &CallFromHost;
+      entry.isListed_ = unit.state.current == &unit;
     }
   }
 
   explicit Entry(State& state)
-      : TypedFunction({&EnterConverting, nullptr, nullptr, &signature_, nullptr, false, true, true}, state.runtime),
+      : TypedFunction({&Enter, nullptr, nullptr, &signature_, nullptr, false, true, true}, state.runtime),
         state_(state),
         parameters_(state.GetMemory()) {
-    role = static_cast<std::uint8_t>(Role::Other);
+    role = static_cast<std::uint8_t>(Role::StackOnlyFunction);
   }
 
   void Trace(Heap& heap) override {
@@ -83,26 +102,41 @@ class Entry final : public TypedFunction {
     return false;
   }
 
-  static Entry* Make(State& state, const Symbol& function) {
-    String* name = state.runtime.NewText(function.Name());
-    Entry* entry = name ? state.runtime.heap.New<Entry>(state) : nullptr;
-    if (!entry) return state.runtime.OutOfMemory(), nullptr;
+  static Entry* Make(Unit& unit, Symbol& named) {
+    // A local alias has no name by which to find it again.
+    Symbol& global = named.isLocal ? *FunctionOf(unit, named) : named;
+    String* name = unit.runtime.NewText(global.Name());
+    Entry* entry = name ? unit.runtime.heap.New<Entry>(unit.state) : nullptr;
+    if (!entry) return unit.runtime.OutOfMemory(), nullptr;
     entry->name_ = name;
-    state.entries.emplace(function.number, entry);
+    entry->List(unit, named);
     return entry;
   }
 
+  void List(Unit& unit, const Symbol& named) {
+    if (!isListed_) unit.entries.emplace(&named, this);
+    isListed_ = true;
+  }
+
   void Adopt(const Signature& wanted) {
-    parameters_.assign(wanted.parameters, wanted.parameters + wanted.count);
-    signature_ = {wanted.result, parameters_.data(), wanted.count};
+    HostTypes& types = runtime->types;
+    for (std::uint32_t index = 0; index < wanted.count; ++index)
+      parameters_.push_back(&types.Own(*wanted.parameters[index]));
+    signature_ = {&types.Own(*wanted.result), parameters_.data(), wanted.count};
     role = static_cast<std::uint8_t>(Role::TypedFunction);
     isTyped_ = true;
   }
 
-  Symbol* Find(const Unit& unit) const {
-    Symbol* function = unit.Aliased(unit.Global(name_->View()));
-    if (function && function->kind == Kind::Function) return function;
-    runtime->Fail(Join("a reload has removed the function ", Quote(name_->View())), ErrorKind::Usage);
+  Symbol* Find(Unit& unit) {
+    Symbol* named = unit.Global(name_->View());
+    if (Symbol* function = named ? FunctionOf(unit, *named) : nullptr) {
+      List(unit, *named);
+      varies_ = named->changes;
+      return function;
+    }
+    runtime->Fail(named && named->IsAlias() ? Join(Quote(name_->View()), " no longer stands for a function")
+                                            : Join("a reload has removed the function ", Quote(name_->View())),
+                  ErrorKind::Usage);
     return nullptr;
   }
 
@@ -113,13 +147,12 @@ class Entry final : public TypedFunction {
     const auto same = [](const Symbol& ours, const Type& theirs) {
       return !IsCollected(ours.type) && ScalarFor(ours.type) == theirs.scalar;
     };
-    bool plain = same(*function, *signature_.result);
+    bool plain = !varies_ && same(*function, *signature_.result);
     const Symbol* parameter = function->first;
     for (const Type* type : parameters_) plain = plain && same(*std::exchange(parameter, parameter->next), *type);
     if (!plain) return true;
     if (!unit.executor.Translate(*code_)) return code_ = nullptr, false;
     executor_ = &unit.executor;
-    thunk = &EnterPlain;
     fromHost = code_->isLeaf ? &LeafFromHost : &PlainFromHost;
     address = unit.executor.AsLeaf(*code_);
     return !runtime->state.failed;
@@ -136,30 +169,38 @@ class Entry final : public TypedFunction {
     return Of(callee).executor_->Call(*Of(callee).code_, slots);
   }
 
-  // The slots are the routine's own.
-  static Slot EnterPlain(const Callee& callee, const Slot* slots) {
-    Code& code = *Of(callee).code_;
+  static Slot Enter(const Callee& callee, const Slot* slots) {
+    Entry& entry = Of(callee);
+    if (!entry.executor_) return EnterConverting(entry, slots);
+    Code& code = *entry.code_;
     Run run(*static_cast<Unit*>(code.program));
     return SCRIPTENGINE_UNLIKELY(!run) ? 0 : run.Execute(code, slots);
   }
 
-  static Slot EnterConverting(const Callee& callee, const Slot* slots) {
-    Entry& entry = Of(callee);
-    State& state = entry.state_;
-    Run run(Unit::Current(state));
-    if (!run || (!entry.code_ && !entry.Link(Unit::Current(state)))) return 0;
-    Code& code = *entry.code_;
+  SCRIPTENGINE_NOINLINE static Slot EnterConverting(Entry& entry, const Slot* slots) {
+    Runtime& runtime = *entry.runtime;
+    // An argument may be the result of the call before, which nothing else keeps once a string is made.
+    const Heap::Pin latest(runtime.heap, runtime.fresh);
+    Run run(Unit::Current(entry.state_));
+    Slot result = 0;
+    if (run) runtime.Guarding([&] { result = entry.ConvertAndRun(run, slots); });
+    return result;
+  }
+
+  SCRIPTENGINE_ALWAYS_INLINE Slot ConvertAndRun(Run& run, const Slot* slots) {
+    if ((!code_ || varies_) && !Link(Unit::Current(state_))) return 0;
+    Code& code = *code_;
     Slot arguments[kMostSlots];
     const Symbol* parameter = code.symbol->first;
-    for (const Type* type : entry.parameters_) {
-      arguments[parameter->index] = FromHost(state, *type, slots, parameter->type);
+    for (const Type* type : parameters_) {
+      arguments[parameter->index] = FromHost(state_, *type, slots, *parameter);
       run.Hold(parameter->type, arguments[parameter->index]);
       slots += type->IsString() ? 2 : 1;
       parameter = parameter->next;
     }
-    if (run) state.runtime.heap.Step();
+    if (run) runtime->heap.Step();
     const Slot result = run ? run.Execute(code, arguments) : 0;
-    return run ? ToHost(state, code.symbol->type, result, *entry.signature_.result) : 0;
+    return run ? ToHost(state_, *code.symbol, result, *signature_.result) : 0;
   }
 
   Value CallWithStack(Stack& stack) {
@@ -186,11 +227,13 @@ class Entry final : public TypedFunction {
 
   State& state_;
   String* name_ = nullptr;
-  Code* code_ = nullptr;  // Of the current compile.
-  Executor* executor_ = nullptr;
+  Code* code_ = nullptr;          // Of the current compile.
+  Executor* executor_ = nullptr;  // Set only while the slots of a call are the routine's own.
   Vector<const Type*> parameters_;
   Signature signature_;
   bool isTyped_ = false;
+  bool isListed_ = false;    // In the current compile.
+  bool varies_ = false;      // Its name is an alias that scripts or the host assign to.
   bool givesValue_ = false;  // The latest call through the stack did.
 };
 

@@ -15,14 +15,14 @@ class ExpressionCode final : public Emitter {
       : Emitter(owner, body), places(*this, runsOften), calls_(*this), pending_(state.GetMemory()) {}
 
   Operand Evaluate(const Node& node) override {
-    if (SCRIPTENGINE_UNLIKELY(gauge.IsSpent())) return TooDeep(node);
+    if (SCRIPTENGINE_UNLIKELY(MustStop())) return Zero(node.wanted);
     const Operand value = Natural(node);
     return node.type == node.wanted ? value : Converted(node, value);
   }
 
   // Goes to the label if the node's truth is `truth`.
   void BranchIf(const Node& node, bool truth, LabelId label) {
-    if (SCRIPTENGINE_UNLIKELY(gauge.IsSpent())) return void(TooDeep(node));
+    if (SCRIPTENGINE_UNLIKELY(MustStop())) return;
     if (node.form == Form::Unary && node.operation == Token::Not) return BranchIf(*node.first, !truth, label);
     const Token joiner = node.form == Form::Run ? node.first->next->joiner : Token::End;
     if (IsLogical(joiner) && !(node.effects & kCalls)) return ShortCircuit(node, nullptr, truth, label);
@@ -33,7 +33,7 @@ class ExpressionCode final : public Emitter {
       test.left = Evaluate(node);
       test.right = Constant(test.left.type, 0);
     }
-    BranchOn(test, truth, label, node.position);
+    if (!MustStop()) BranchOn(test, truth, label, node.position);
   }
 
   // `left` `joiner` `right`, for an operator on numbers.
@@ -57,11 +57,6 @@ class ExpressionCode final : public Emitter {
     bool mustPrecede;
   };
 
-  SCRIPTENGINE_COLD Operand TooDeep(const Node& node) {
-    runtime.Fail(gauge.Refusal());
-    return Zero(node.wanted);
-  }
-
   Operand Natural(const Node& node) {
     switch (node.form) {
       case Form::Number: return Constant(ScalarFor(node.type), node.bits);
@@ -70,7 +65,7 @@ class ExpressionCode final : public Emitter {
       case Form::Call: return calls_.Call(node);
       case Form::Unary: return Unary(node.operation, Evaluate(*node.first));
       case Form::Run: return IsLogical(node.first->next->joiner) ? Logical(node) : Combine(node, nullptr);
-      default: return Zero(DataType::Reference);
+      default: return Zero(node.type);
     }
   }
 
@@ -82,13 +77,9 @@ class ExpressionCode final : public Emitter {
     return Convert(ScalarFor(node.wanted), value);
   }
 
-  SCRIPTENGINE_NOINLINE Operand Text(const Node& node) {
-    String* text = runtime.NewText(node.text);
-    unit.Keep(text);
-    return Constant(text ? text : state.empty);
-  }
+  SCRIPTENGINE_NOINLINE Operand Text(const Node& node) { return Constant(&Literal(node.text)); }
 
-  SCRIPTENGINE_NOINLINE Operand Fetch(const Node& access) { return places.Read(places.Locate(access)); }
+  SCRIPTENGINE_NOINLINE Operand Fetch(const Node& access) { return places.Read(places.Locate(access, false)); }
 
   SCRIPTENGINE_NOINLINE Operand Unary(Token operation, Operand value) {
     if (operation == Token::Not) return Compare(Condition::Equal, value, Constant(value.type, 0));
@@ -138,7 +129,7 @@ class ExpressionCode final : public Emitter {
     Operand left;
     for (std::size_t at = first; at < pending_.size(); ++at) {
       const Operand right = pending_[at].value ? pending_[at].value : Evaluate(*pending_[at].node);
-      left = left ? Step(*pending_[at].node, left, right, test) : right;
+      left = left && !MustStop() ? Step(*pending_[at].node, left, right, test) : right;
     }
     pending_.resize(first);
     roots = held;
@@ -179,7 +170,7 @@ class ExpressionCode final : public Emitter {
     Operand result;
     for (const std::size_t first = ListOperands(eager); pending_.size() > first; pending_.pop_back()) {
       const Operand truth = Truth(*pending_.back().node);
-      result = result ? Binary(operation, result, truth) : truth;
+      result = result && !MustStop() ? Binary(operation, result, truth) : truth;
     }
     if (eager == run.first) return result;
     const Operand lazy = NewRegister(Scalar::I32);

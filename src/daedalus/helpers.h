@@ -14,8 +14,9 @@ namespace scriptengine::detail::daedalus {
 inline Object** GrowRoots(State& state, std::uint32_t count) {
   const Overdraft overdraft(state.GetMemory());
   state.roots.Grow(count);
+  state.roots.top += count;  // Asking about the overdraft may collect, which frees an empty stack.
   if (overdraft) state.runtime.OutOfMemory();
-  return state.roots.top + count;
+  return state.roots.top;
 }
 
 // Lets the collector keep pace with code that has just made this.
@@ -40,7 +41,7 @@ inline void BringBackLocals(Runtime&, void* routine) {
   State& state = static_cast<Unit*>(code.program)->state;
   ForEachKeptLocal(state, *code.symbol, [](Storage& storage, SavedBytes& saved) { saved.top -= storage.Size(); });
   ForEachKeptLocal(state, *code.symbol, [](Storage& storage, SavedBytes& saved) {
-    std::memcpy(storage.Bytes(), saved.bytes.data() + saved.top, storage.Size());
+    std::memcpy(storage.Bytes(), saved.bytes + saved.top, storage.Size());
     saved.top += storage.Size();
   });
   ForEachKeptLocal(state, *code.symbol, [](Storage& storage, SavedBytes& saved) { saved.top -= storage.Size(); });
@@ -50,8 +51,9 @@ inline void SaveLocals(State& state, Code& code) {
   bool fits = true;
   const std::size_t numbers = state.savedNumbers.top;
   const std::size_t objects = state.savedObjects.top;
-  ForEachKeptLocal(state, *code.symbol,
-                   [&](Storage& storage, SavedBytes& saved) { fits = fits && saved.Push(storage); });
+  ForEachKeptLocal(state, *code.symbol, [&](Storage& storage, SavedBytes& saved) {
+    fits = fits && saved.Push(state.runtime.heap, storage);
+  });
   if (fits) return state.runtime.cleanups.push_back({&BringBackLocals, &code});
   state.savedNumbers.top = numbers;
   state.savedObjects.top = objects;
@@ -72,11 +74,14 @@ struct MemberUse {
   const ClassShape& shape;  // Of the class that the reference is declared with.
   Position position;
 
-  // Null if the reference is null or of the wrong class.
-  const Field* FieldIn(const Record& record) const {
+  // Null if the reference is null or of the wrong class, or its object is const and this would write to it.
+  const Field* FieldIn(const Record& record, bool writes) const {
     if (!record.shape) return unit.NoteNullUse(member, position), nullptr;
-    if (record.shape->Is(shape)) return &FieldOf(*record.shape, member);
-    return Refuse(*record.shape), nullptr;
+    if (!record.shape->Is(shape)) return Refuse(*record.shape), nullptr;
+    if (!writes || record.writable) return &FieldOf(*record.shape, member);
+    unit.runtime.Fail(
+        Join("the member ", Quote(member.Name()), " cannot be written, since the host gave the object as const"));
+    return nullptr;
   }
 
   SCRIPTENGINE_COLD void Refuse(const ClassShape& actual) const {
@@ -86,11 +91,12 @@ struct MemberUse {
 };
 
 // The base from which the declared class's offset and the index lead to the element, wherever that really is.
-inline std::uintptr_t BaseOfMember(Unit& unit, const Symbol& member, const ClassShape& shape, Position position,
-                                   Object* reference, std::uint32_t index) {
+template <bool kWrites>
+std::uintptr_t BaseOfMember(Unit& unit, const Symbol& member, const ClassShape& shape, Position position,
+                            Object* reference, std::uint32_t index) {
   const Record& record = Record::Of(reference);
   const auto offset = static_cast<std::uintptr_t>(FieldOf(shape, member).Offset());
-  if (const Field* field = MemberUse{unit, member, shape, position}.FieldIn(record)) {
+  if (const Field* field = MemberUse{unit, member, shape, position}.FieldIn(record, kWrites)) {
     return reinterpret_cast<std::uintptr_t>(record.Find(*field)) - offset;
   }
   StoreScalar(ScalarFor(member.type), &unit.state.scratch, unit.state.Zero(member.type));
@@ -100,7 +106,7 @@ inline std::uintptr_t BaseOfMember(Unit& unit, const Symbol& member, const Class
 inline Object* ReadStringMember(Unit& unit, const Symbol& member, const ClassShape& shape, Position position,
                                 Object* reference, std::uint32_t index) {
   const Record& record = Record::Of(reference);
-  const Field* field = MemberUse{unit, member, shape, position}.FieldIn(record);
+  const Field* field = MemberUse{unit, member, shape, position}.FieldIn(record, false);
   if (!field) return unit.state.empty;
   const bool made = field->IsBound();
   auto* text = FromSlot<Object*>(unit.state.Read(record, *field, index));
@@ -110,7 +116,7 @@ inline Object* ReadStringMember(Unit& unit, const Symbol& member, const ClassSha
 inline void WriteStringMember(Unit& unit, const Symbol& member, const ClassShape& shape, Position position,
                               Object* reference, std::uint32_t index, Object* text) {
   const Record& record = Record::Of(reference);
-  if (const Field* field = MemberUse{unit, member, shape, position}.FieldIn(record)) {
+  if (const Field* field = MemberUse{unit, member, shape, position}.FieldIn(record, true)) {
     State::Write(record, *field, index, ToSlot(text));
   }
 }
@@ -129,16 +135,20 @@ inline Object* StringFor(Runtime& runtime, const char* characters) {
   return Paced(runtime, runtime.NewText(characters ? characters : ""));
 }
 
-inline Object* ReferenceFor(State& state, void* pointer, const Type& element) { return state.Wrap(pointer, element); }
+inline Object* StringAt(Runtime& runtime, const Type& type, const void* address) {
+  return Paced(runtime, CopyOfText(runtime, type, address));
+}
 
-inline void* PointerFor(State& state, Object* reference, const Type& type) { return state.Unwrap(reference, type); }
+inline Object* ReferenceFor(State& state, void* pointer, const Type& type) {
+  return Wrap(state, pointer, *type.element, type.toConst);
+}
 
 // Null for NOFUNC and for a func that was never set.
 inline TypedFunction* CallbackFor(Unit& unit, std::int32_t number, const Signature& signature) {
   if (number == 0 || number == -1) return nullptr;
-  const Unit& current = Unit::Current(unit.state);
-  const Symbol* function = current.Aliased(current.Numbered(number));
-  if (function && function->kind == Kind::Function) return Entry::For(unit.state, *function, signature);
+  Unit& current = Unit::Current(unit.state);
+  Symbol* named = current.Numbered(number);
+  if (named && Entry::FunctionOf(current, *named)) return Entry::For(current, *named, signature);
   return unit.runtime.Fail(Join("expected a function, but got the number ", number)), nullptr;
 }
 

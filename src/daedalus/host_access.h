@@ -46,17 +46,15 @@ class Element {
     if (!symbol_) return 0;
     if (!Converts(symbol_->type, DataTypeOf(type, Toward::Host))) return Mismatch(type), 0;
     const Slot value = Read();
-    return state_.runtime.state.failed ? 0 : ToHost(state_, symbol_->type, value, type);
+    return state_.runtime.state.failed ? 0 : ToHost(state_, *symbol_, value, type);
   }
 
   // From the slots of an argument of that type.
   void Set(const Type& type, const Slot* slots) {
     if (!symbol_) return;
     if (!Converts(DataTypeOf(type, Toward::Script), symbol_->type)) return Mismatch(type);
-    if (IsInteger(symbol_->type) && !FitNumber(Scalar::I32, NumberValue(type.scalar, *slots))) {
-      return Refuse(" is an int, and this value does not fit in 32 bits");
-    }
-    if (MakeWritable()) Write(FromHost(state_, type, slots, symbol_->type));
+    const Slot value = FromHost(state_, type, slots, *symbol_);
+    if (!state_.runtime.state.failed && MakeWritable()) Write(value);
   }
 
   Value GetValue() {
@@ -88,10 +86,21 @@ class Element {
   bool MakeWritable() {
     if (record_) return true;
     if (!IsWritable(*symbol_) || (symbol_->isLocal && !symbol_->inMemory)) return Refuse(" cannot be written"), false;
-    if (!state_.Furnish(*symbol_)) return state_.runtime.OutOfMemory(), false;
-    symbol_->changes = true;
-    if (symbol_->folded) RetireCode(unit_);
-    return true;
+    const bool retires = symbol_->folded || (symbol_->IsFixed() && symbol_->IsAlias());
+    if (!MakeVariable(*symbol_)) return false;
+    // Code that is retired during a run cannot be freed. So that it does not pile up, the second time is the last.
+    if (retires && unit_.hasRetiredCode && Run::InProgress(state_)) {
+      for (Symbol* global : unit_.declared) {
+        if (global->IsFixed() && !global->external && !MakeVariable(*global)) break;
+      }
+    }
+    if (retires) RetireCode(unit_);
+    return !state_.runtime.state.failed;
+  }
+
+  bool MakeVariable(Symbol& symbol) {
+    if (!state_.Furnish(symbol)) return state_.runtime.OutOfMemory(), false;
+    return symbol.changes = true;
   }
 
   void Write(Slot value) {
@@ -101,6 +110,7 @@ class Element {
       return Refuse(" is of type ", symbol_->ofClass->Name(), ", not ", given->name->View());
     }
     if (!record_) return WriteVariable(state_, *symbol_, index_, value);
+    if (!record_->writable) return Refuse(" cannot be written, since the host gave the object as const");
     State::Write(*record_, FieldOf(*record_->shape, *symbol_), static_cast<std::size_t>(index_), value);
   }
 

@@ -11,13 +11,26 @@ namespace scriptengine::detail::daedalus {
 
 enum class Toward { Host, Script };
 
-// Void if there is none. Scripts could write through any pointer, so they are given none to const.
+// Void if there is none.
 inline DataType DataTypeOf(const Type& type, Toward toward) {
   if (type.kind == TypeKind::Number) return IsFloat(type.scalar) ? DataType::Float : DataType::Int;
   if (type.IsString() || (type.IsCharPointer() && (type.toConst || toward == Toward::Script))) return DataType::String;
   if (type.kind == TypeKind::Callback) return toward == Toward::Host ? DataType::Func : DataType::Void;
-  if (!type.IsAddress() || type.element->kind != TypeKind::Object) return DataType::Void;
-  return type.toConst && toward == Toward::Script ? DataType::Void : DataType::Reference;
+  return type.IsAddress() && type.element->kind == TypeKind::Object ? DataType::Reference : DataType::Void;
+}
+
+// The type of what a call gives. A reference to a number, a string or a pointer gives its value.
+inline const Type& ValueTypeOf(const Signature& signature) {
+  const Type& result = *signature.result;
+  return result.kind == TypeKind::Reference && result.element->kind != TypeKind::Object ? *result.element : result;
+}
+
+// Why a parameter or result of this type cannot be used, and what to do.
+SCRIPTENGINE_COLD inline std::string NoSuchType(const Type& type) {
+  return Join(TypeText(type), ", which no Daedalus type can hold; ",
+              type.kind == TypeKind::Object
+                  ? "a struct crosses as a pointer or reference, once Module::Bind has bound a class to it"
+                  : "wrap the function in one that uses numbers, strings or pointers to bound structs");
 }
 
 constexpr bool Converts(DataType from, DataType to) {
@@ -47,25 +60,41 @@ inline bool Matches(const Symbol& function, const Signature& signature, Toward c
     if (!crosses(parameter->type, *signature.parameters[index], calls)) return false;
   }
   if (calls == Toward::Host)
-    return function.type == DataType::Void || crosses(function.type, *signature.result, Toward::Script);
+    return function.type == DataType::Void || crosses(function.type, ValueTypeOf(signature), Toward::Script);
   return signature.result->kind == TypeKind::Void || crosses(function.type, *signature.result, Toward::Host);
 }
 
-// From the slots of an argument. A string or reference is safe until the next is made.
-inline Slot FromHost(State& state, const Type& from, const Slot* slots, DataType to) {
-  if (to == DataType::Reference) return ToSlot(state.Wrap(FromSlot<void*>(*slots), *from.element));
-  if (to != DataType::String) return Convert(ScalarFor(to), from.scalar, *slots);
+// A number that must fit. `place` is named if it does not.
+inline Slot NumberFor(Runtime& runtime, Scalar to, Scalar from, Slot value, const Symbol& place) {
+  if (SCRIPTENGINE_UNLIKELY(!NumberFits(to, from, value)))
+    return RefuseNumber(runtime, to, from, value, Quote(place.Name())), 0;
+  return to == from ? value : Convert(to, from, value);
+}
+
+// The characters of a string for a const char*, which would end at a zero byte.
+inline const char* CharactersFor(Runtime& runtime, const String& text, const Symbol& place) {
+  if (SCRIPTENGINE_UNLIKELY(text.View().find('\0') != std::string_view::npos)) {
+    runtime.Fail(Join(Quote(place.Name()), ": the string holds a zero byte, where a const char* would end"));
+  }
+  return text.Chars();
+}
+
+// From the slots of an argument to a value for `to`. A string or reference is safe until the next is made.
+inline Slot FromHost(State& state, const Type& from, const Slot* slots, const Symbol& to) {
+  if (to.type == DataType::Reference) return ToSlot(Wrap(state, FromSlot<void*>(*slots), *from.element, from.toConst));
+  if (to.type != DataType::String) return NumberFor(state.runtime, ScalarFor(to.type), from.scalar, *slots, to);
   const Slot text[] = {slots[0], from.IsString() ? slots[1] : kUnknownLength};
   return ToSlot(state.runtime.NewText(TextIn(text)));
 }
 
-// To the slot of a result. A string or reference is safe until the next is made.
-inline Slot ToHost(const State& state, DataType from, Slot value, const Type& to) {
+// From a value of `from` to the slot of a result. A string or reference is safe until the next is made.
+inline Slot ToHost(const State& state, const Symbol& from, Slot value, const Type& to) {
+  Runtime& runtime = state.runtime;
   if (to.kind == TypeKind::Void) return 0;
-  if (!IsCollected(from)) return Convert(to.scalar, ScalarFor(from), value);
-  state.runtime.fresh = Value::Of(from == DataType::String ? Tag::String : Tag::Userdata, FromSlot<Object*>(value));
-  if (from == DataType::Reference) return ToSlot(state.Unwrap(FromSlot<Object*>(value), to));
-  return to.IsString() ? value : ToSlot(StringIn(value).Chars());
+  if (!IsCollected(from.type)) return NumberFor(runtime, to.scalar, ScalarFor(from.type), value, from);
+  runtime.fresh = Value::Of(from.type == DataType::String ? Tag::String : Tag::Userdata, FromSlot<Object*>(value));
+  if (from.type == DataType::Reference) return ToSlot(Unwrap(state, FromSlot<Object*>(value), to));
+  return to.IsString() ? value : ToSlot(CharactersFor(runtime, StringIn(value), from));
 }
 
 // An instance's hostType lets a typed function take it as a pointer.
@@ -75,7 +104,8 @@ inline Value ToStackValue(Runtime& runtime, DataType type, Slot slot) {
   Record& record = Record::Of(FromSlot<Object*>(slot));
   if (!record.shape) return {};
   Value value = Value::Of(Tag::Userdata, &record);
-  value.hostType = runtime.types.NumberOf(record.shape->host ? *record.shape->host : *TypeOf<RawInstance>(), false);
+  value.hostType =
+      runtime.types.NumberOf(record.shape->host ? *record.shape->host : *TypeOf<RawInstance>(), !record.writable);
   return value;
 }
 
@@ -87,13 +117,15 @@ inline Slot FromStackValue(State& state, Value value, DataType type, Rules rules
   if (value.IsNil() && (rules == Rules::Script || type == DataType::Reference)) return state.Zero(type);
   if (type != DataType::Reference) {
     const Type& from = type == DataType::String ? *TypeOf<std::string_view>() : *NumberType(ScalarFor(type));
-    if (FromValue(runtime, value, from, rules, slots)) return FromHost(state, from, slots, type);
+    if (FromValue(runtime, value, from, rules, slots))
+      return type == DataType::String ? ToSlot(runtime.NewText(TextIn(slots))) : *slots;
   } else if (RoleOf(value) == Role::Instance) {
-    return ToSlot(state.Own(Record::Of(value.object)));
+    return ToSlot(OwnInstance(state, Record::Of(value.object)));
   } else if (value.tag == Tag::LightUserdata || AsVariable(value)) {
     const std::optional<Place> place = PlaceOf(runtime, value);
-    if (place && place->layout.HoldsOne(TypeKind::Object) && !place->readOnly)
-      return ToSlot(state.Wrap(place->address, *place->layout.type));
+    if (place && place->layout.HoldsOne(TypeKind::Object)) {
+      return ToSlot(Wrap(state, place->address, *place->layout.type, place->readOnly));
+    }
   }
   runtime.Fail(Join(Quote(what), ": expected ", TypeName(type), ", but got ", ValueText(runtime, value)));
   return 0;
@@ -109,7 +141,7 @@ struct HostVariable {
     if (shape == Shape::Text) {
       type = DataType::String;
     } else if (isObject) {
-      if (!variable.readOnly) type = DataType::Reference;
+      type = DataType::Reference;
     } else if (shape == Shape::One || shape == Shape::Array) {
       type = DataTypeOf(element, Toward::Script);
       if (shape == Shape::Array && type == DataType::Reference) type = DataType::Void;
@@ -126,6 +158,12 @@ struct HostVariable {
 
 inline Variable& VariableOf(const Symbol& symbol) { return *static_cast<Variable*>(symbol.object); }
 
+// The text of a std::string or std::string_view of the host's, as a string that is safe until the next is made.
+inline String* CopyOfText(Runtime& runtime, const Type& type, const void* address) {
+  if (type.kind == TypeKind::String) return runtime.NewText(*static_cast<const std::string*>(address));
+  return runtime.NewText(*static_cast<const std::string_view*>(address));
+}
+
 // An element of any variable or constant that is in memory.
 inline Slot ReadVariable(State& state, const Symbol& symbol, std::int32_t index) {
   const auto at = static_cast<std::size_t>(index);
@@ -133,12 +171,11 @@ inline Slot ReadVariable(State& state, const Symbol& symbol, std::int32_t index)
   const Variable& variable = VariableOf(symbol);
   const Type& element = *variable.layout.type;
   char* bytes = variable.bytes + at * element.size;
-  if (element.kind == TypeKind::Object) return ToSlot(state.Wrap(bytes, element));
+  if (element.kind == TypeKind::Object) return ToSlot(Wrap(state, bytes, element, variable.readOnly));
   if (variable.layout.shape == Shape::Text) return ToSlot(state.runtime.NewText(variable.Characters(variable.layout)));
-  if (element.kind == TypeKind::String) return ToSlot(state.runtime.NewText(*reinterpret_cast<std::string*>(bytes)));
-  if (element.IsString()) return ToSlot(state.runtime.NewText(*reinterpret_cast<std::string_view*>(bytes)));
+  if (element.IsString()) return ToSlot(CopyOfText(state.runtime, element, bytes));
   const Slot slot = LoadScalar(element.scalar, bytes);
-  return FromHost(state, element, &slot, symbol.type);
+  return FromHost(state, element, &slot, symbol);
 }
 
 inline void WriteVariable(State& state, const Symbol& symbol, std::int32_t index, Slot value) {
@@ -149,7 +186,7 @@ inline void WriteVariable(State& state, const Symbol& symbol, std::int32_t index
   char* bytes = variable.bytes + at * element.size;
   if (element.kind == TypeKind::String) {
     *reinterpret_cast<std::string*>(bytes) = StringIn(value).View();
-  } else if (const Slot slot = ToHost(state, symbol.type, value, element); !state.runtime.state.failed) {
+  } else if (const Slot slot = ToHost(state, symbol, value, element); !state.runtime.state.failed) {
     StoreScalar(element.scalar, bytes, slot);
   }
 }

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "daedalus/host_values.h"
+#include "daedalus/spellings.h"
 #include "support/compile_log.h"
 
 namespace scriptengine::detail::daedalus {
@@ -41,6 +42,9 @@ class Imports {
     if (value.IsNil() && standsIn) return StandIn(declared);
     if (value.IsNil() && declared.kind == Kind::Function) return;
     if (value.IsNil()) return Refuse(declared, " is declared extern, but the host has registered no such name");
+    if (IsNumeric(value) && declared.kind != Kind::Function && declared.type == DataType::Float && !declared.isArray) {
+      return LinkFloat(declared, value);
+    }
     Symbol actual;
     actual.characters = declared.characters;
     actual.length = declared.length;
@@ -56,6 +60,18 @@ class Imports {
     } else {
       LinkValue(declared, actual);
     }
+  }
+
+  // For a global of the program's own. With the name of a host's variable, each side would silently have its own.
+  void RefuseHiding(const Symbol& global) {
+    if (global.type == DataType::Reference || global.type == DataType::Mistake) return;
+    const Variable* variable = AsVariable(Stored(global.Name()));
+    if (!variable || variable->owned) return;
+    std::string message =
+        Join(Quote(global.Name()),
+             " hides the host's variable of that name; to use the host's, declare it 'extern', or else rename it");
+    unit_.runtime.options.lenient ? log_.Warning(global.position, std::move(message))
+                                  : log_.Error(global.position, std::move(message));
   }
 
   bool standsIn = false;  // For an extern that is not registered, because the API file is being read.
@@ -82,17 +98,9 @@ class Imports {
   Value Find(std::string_view name, Position position) {
     Table* environment = unit_.state.environment;
     Value value = heap_.RawGet(environment, name);
+    if (value.IsNil()) value = FindInAnyCase(name, position);
     if (value.IsNil()) {
-      if (const Spelling* spelling = Spellings().Find(name)) {
-        if (spelling->rival) {
-          log_.Error(position, Join(Quote(name), " could be the host's ", Quote(spelling->name->View()), " or ",
-                                    Quote(spelling->rival->View()), "; spell it exactly"));
-        }
-        value = heap_.RawGet(environment, spelling->name->View());
-      }
-    }
-    if (value.IsNil()) {
-      const Result<Value> found = heap_.Lookup(environment, name);
+      const Result<Value> found = log_.AsHost([&] { return heap_.Lookup(environment, name); });
       if (!found) return log_.Error(position, found.Propagate()), Value();
       value = *found;
     }
@@ -100,22 +108,33 @@ class Imports {
     return value;
   }
 
-  struct Spelling {
-    String* name;
-    String* rival;
-  };
+  Value FindInAnyCase(std::string_view name, Position position) {
+    Table& environment = *unit_.state.environment;
+    // An __index may store each name that it makes, and that must not cost a new index each time.
+    const Spellings* spellings = Spellings::Of(unit_.runtime, environment, std::exchange(hasSearched_, true));
+    if (!spellings) return log_.OutOfMemory(position), Value();
+    const Spellings::Found found = spellings->Find(name);
+    if (!found.name) return {};
+    const Value value = heap_.RawGet(&environment, found.name->View());
+    if (!found.rival) return value;
+    unit_.Keep(value);
+    log_.Error(position, Join(Quote(name), " could be the host's ", Quote(found.name->View()), " or ",
+                              Quote(found.rival->View()), "; spell it exactly"));
+    return value;
+  }
 
-  const NameMap<Spelling, LetterCase::Ignored>& Spellings() {
-    if (spellings_) return *spellings_;
-    spellings_.emplace(heap_.GetMemory());
-    heap_.ForEach(unit_.state.environment, [&](const Value& key, const Value&) {
-      if (key.tag != Tag::String) return;
-      auto* name = static_cast<String*>(key.object);
-      unit_.Keep(name);
-      const auto [spelling, isNew] = spellings_->Insert(name->View(), {name, nullptr});
-      if (!isNew) spelling->rival = name;
-    });
-    return *spellings_;
+  // What the environment or a table that it inherits from holds under exactly that name. It runs no code.
+  Value Stored(std::string_view name) const {
+    constexpr int kMostTables = 100;  // They may form a ring.
+    Table* table = unit_.state.environment;
+    Value value = heap_.RawGet(table, name);
+    for (int count = 0; value.IsNil() && count < kMostTables; ++count) {
+      const Value* next = heap_.HandlerIn(table->metatable, Metamethod::Index);
+      if (!next || next->tag != Tag::Table) break;
+      table = AsTable(*next);
+      value = heap_.RawGet(table, name);
+    }
+    return value;
   }
 
   void Describe(Symbol& symbol, const Value& value) {
@@ -147,7 +166,7 @@ class Imports {
     symbol.object = value.object;
     symbol.tag = value.tag;
     const TypedFunction* typed = TypedCallee(symbol);
-    symbol.type = typed ? DataTypeOf(*typed->signature->result, Toward::Script) : DataType::Dynamic;
+    symbol.type = typed ? DataTypeOf(ValueTypeOf(*typed->signature), Toward::Script) : DataType::Dynamic;
     if (typed && typed->signature->result->kind == TypeKind::Pause) {
       Refuse(symbol, " returns a Pause, and a Daedalus function cannot be suspended");
     }
@@ -156,11 +175,23 @@ class Imports {
   void LinkFunction(Symbol& declared, const Symbol& actual) {
     const TypedFunction* typed = TypedCallee(actual);
     if (typed && !Matches(declared, *typed->signature, Toward::Host)) {
+      const Type& result = *typed->signature->result;
+      const bool resultCrosses =
+          declared.type == DataType::Void || actual.type != DataType::Void || result.kind == TypeKind::Void;
       return Refuse(declared, Join(" is declared as ", Declaration(declared), ", but the host's is ",
-                                   SignatureText("", *typed->signature)));
+                                   SignatureText("", *typed->signature),
+                                   resultCrosses ? "" : "; it gives " + NoSuchType(result)));
     }
     declared.object = actual.object;
     declared.tag = actual.tag;
+  }
+
+  // A float holds the host's integer constants that an int does not.
+  void LinkFloat(Symbol& declared, const Value& number) {
+    const std::optional<Slot> bits = FitNumber(Scalar::F32, number);
+    if (!bits) return Refuse(declared, ": " + MisfitText(number, Scalar::F32));
+    declared.kind = Kind::Constant;
+    declared.bits = *bits;
   }
 
   void LinkValue(Symbol& declared, const Symbol& actual) {
@@ -175,13 +206,13 @@ class Imports {
     declared.object = actual.object;
     if (!isConstant) return;
     declared.kind = Kind::Constant;
-    declared.bits = Convert(ScalarFor(declared.type), ScalarFor(actual.type), actual.bits);
+    declared.bits = actual.bits;
   }
 
   Unit& unit_;
   CompileLog& log_;
   Heap& heap_;
-  std::optional<NameMap<Spelling, LetterCase::Ignored>> spellings_;
+  bool hasSearched_ = false;
 };
 
 }  // namespace scriptengine::detail::daedalus

@@ -1,5 +1,6 @@
 // Decides which locals must stay in memory. A local keeps its value between calls, but if every path writes it before
-// reading it nobody can tell, and it lives in a register.
+// reading it nobody can tell, and it lives in a register. Code that no path reaches is cut from the tree, since it may
+// read a register that is never written.
 #pragma once
 
 #include <algorithm>
@@ -16,25 +17,25 @@ constexpr bool Leaves(Form form) { return form == Form::Return || form == Form::
 class KeptLocals {
  public:
   // Sets Symbol::inMemory.
-  static void Mark(Symbol& owner, const Node& block, Memory& memory) {
+  static void Mark(Symbol& owner, Node& block, Memory& memory) {
     KeptLocals finder(memory);
     const std::uint32_t parameters = owner.kind == Kind::Function ? owner.count : 0;
     for (Symbol& local : Inside(owner)) {
       finder.written_.push_back(local.index < parameters);
       if (local.kind == Kind::Constant ? local.changes : local.isArray) local.inMemory = true;
     }
-    if (owner.first) finder.Statement(block);
+    finder.Statement(block);
   }
 
  private:
   explicit KeptLocals(Memory& memory) : written_(memory), trail_(memory) {}
 
   // Whether the statement after it can be reached.
-  bool Statement(const Node& node) {
+  bool Statement(Node& node) {
     if (node.form == Form::If) return Chain(node);
     if (node.form == Form::Block) {
-      for (const Node& inner : Inside(node)) {
-        if (!Statement(inner)) return false;
+      for (Node& inner : Inside(node)) {
+        if (!Statement(inner)) return inner.next = nullptr, false;
       }
     } else if (node.form == Form::While) {
       Reads(*node.first);

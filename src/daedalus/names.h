@@ -12,7 +12,14 @@ namespace scriptengine::detail::daedalus {
 class Names {
  public:
   // Without `imports`, only the registered names that have been found before are seen.
-  Names(Unit& unit, Imports* imports) : locals(unit.state.GetMemory()), unit_(unit), imports_(imports) {}
+  Names(Unit& unit, Imports* imports)
+      : locals(unit.state.GetMemory()),
+        unit_(unit),
+        imports_(imports),
+        missedNames_(unit.state.GetMemory()),
+        missedTypes_(unit.state.GetMemory()),
+        missedParents_(unit.state.GetMemory()),
+        missedMembers_(unit.state.GetMemory()) {}
 
   // Null for the top level of a file.
   void Enter(Symbol* body) {
@@ -35,21 +42,31 @@ class Names {
     return imports_ ? imports_->Import(name, position) : nullptr;
   }
 
-  SCRIPTENGINE_COLD std::string Unknown(std::string_view name, bool inConstant) const {
-    NearestName nearest(name);
-    for (const Symbol* local = owner_ ? owner_->first : nullptr; local; local = local->next) {
-      nearest.Consider(local->Name());
-    }
-    OfferMembers(initialised_, nearest);
-    unit_.globals.ForEach([&](std::string_view known, const Symbol*) { nearest.Consider(known); });
-    unit_.runtime.heap.ForEach(unit_.state.environment, [&](const Value& key, const Value&) {
-      if (key.tag == Tag::String) nearest.Consider(static_cast<const String*>(key.object)->View());
-    });
-    std::string advice = nearest.Suggestion();
+  // Each is true only the first time, since one mistake deserves one message.
+  bool FirstMissOfName(std::string_view name) { return missedNames_.Insert(name, true).second; }
+  bool FirstMissOfType(std::string_view name, bool asParent) {
+    return (asParent ? missedParents_ : missedTypes_).Insert(name, true).second;
+  }
+  bool FirstMissOfMember(const Symbol& ofClass, std::string_view name) {
+    return std::exchange(*missedMembers_.Insert(name, nullptr).first, &ofClass) != &ofClass;
+  }
+
+  // What to do about an unknown name. Only with `suggests` are the known ones searched.
+  SCRIPTENGINE_COLD std::string AdviceOn(std::string_view name, bool inConstant, bool suggests) const {
+    if (IsDigit(name[0])) return "; it is no number, since integers are decimal and a float has a point";
+    std::string advice = suggests ? Nearest(name) : "";
     if (inConstant) advice += " (a constant can only use what is declared before it)";
-    if (advice.empty()) advice = "; declare it, or have the host register it before compiling";
-    if (IsDigit(name[0])) advice = "; it is no number, since integers are decimal and a float has a point";
-    return Join("unknown name ", Quote(name), advice);
+    return advice.empty() ? "; declare it, or have the host register it before compiling" : advice;
+  }
+
+  SCRIPTENGINE_COLD std::string NoType(std::string_view name, bool orPrototype) const {
+    NearestName nearest(name);
+    for (const Symbol* known : unit_.declared) {
+      if (known->kind == Kind::Class || (orPrototype && known->kind == Kind::Prototype))
+        nearest.Consider(known->Name());
+    }
+    return Join(Quote(name), " is not ", orPrototype ? "a class or prototype" : "a type",
+                " that has been declared before this", nearest.Suggestion());
   }
 
   SCRIPTENGINE_COLD static std::string NoMember(const Symbol& ofClass, std::string_view name) {
@@ -61,6 +78,19 @@ class Names {
   Scope locals;
 
  private:
+  std::string Nearest(std::string_view name) const {
+    NearestName nearest(name);
+    for (const Symbol* local = owner_ ? owner_->first : nullptr; local; local = local->next) {
+      nearest.Consider(local->Name());
+    }
+    OfferMembers(initialised_, nearest);
+    unit_.globals.ForEach([&](std::string_view known, const Symbol*) { nearest.Consider(known); });
+    unit_.runtime.heap.ForEach(unit_.state.environment, [&](const Value& key, const Value&) {
+      if (key.tag == Tag::String) nearest.Consider(static_cast<const String*>(key.object)->View());
+    });
+    return nearest.Suggestion();
+  }
+
   static void OfferMembers(const Symbol* ofClass, NearestName& nearest) {
     for (; ofClass; ofClass = ofClass->parent) {
       for (const Symbol& member : Inside(*ofClass)) nearest.Consider(member.Name());
@@ -71,6 +101,10 @@ class Names {
   Imports* imports_;
   Symbol* owner_ = nullptr;
   Symbol* initialised_ = nullptr;
+  NameMap<bool, LetterCase::Ignored> missedNames_;
+  NameMap<bool, LetterCase::Ignored> missedTypes_;
+  NameMap<bool, LetterCase::Ignored> missedParents_;
+  NameMap<const Symbol*, LetterCase::Ignored> missedMembers_;  // The class that last lacked each.
 };
 
 }  // namespace scriptengine::detail::daedalus

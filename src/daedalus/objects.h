@@ -92,6 +92,7 @@ class ClassShape final : public Native {
   Vector<Field> fields;
   std::size_t size = 0;
   const Type* host = nullptr;  // The struct that it is bound to.
+  bool isPolymorphic = false;  // That struct has virtual functions.
   bool inhabited = false;      // It may have instances. Set when one is made, and when the collector meets one.
 };
 
@@ -119,9 +120,10 @@ class Record final : public Native {
   char* Find(const Field& field) const { return field.IsBound() ? data + field.hostOffset : own + field.offset; }
 
   ClassShape* shape = nullptr;
-  char* data = nullptr;     // The host's struct if the class is bound, or else `own`.
-  char* own = nullptr;      // The fields that are not bound.
-  std::int32_t number = 0;  // Of the instance that it was made from; 0 if the host merely handed it over.
+  ClassShape* writable = nullptr;  // The same, or null while the host has given its struct only as const.
+  char* data = nullptr;            // The host's struct if the class is bound, or else `own`.
+  char* own = nullptr;             // The fields that are not bound.
+  std::int32_t number = 0;         // Of the instance that it was made from; 0 if the host merely handed it over.
   Storage storage;
   Native& module;  // The State.
 };

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <utility>
 
-#include "binding/stack_gauge.h"
+#include "daedalus/gauge.h"
 #include "daedalus/pool.h"
 #include "daedalus/tree.h"
 #include "support/compile_log.h"
@@ -16,8 +16,14 @@ namespace scriptengine::detail::daedalus {
 class Parser {
  public:
   // Without a log, the text must be known to be well formed.
-  Parser(const SourceFile& file, Position from, Pool<Node>& nodes, StackGauge& gauge, CompileLog* log, int mostNesting)
-      : lexer_(file, from), nodes_(nodes), log_(log), mostNesting_(mostNesting), gauge_(gauge) {}
+  Parser(const SourceFile& file, Position from, Pool<Node>& nodes, Gauge& gauge, CompileLog* log,
+         const Options& options)
+      : lexer_(file, from),
+        nodes_(nodes),
+        log_(log),
+        mostNesting_(options.limits.nesting),
+        gauge_(gauge),
+        lenient_(options.lenient) {}
   virtual ~Parser() = default;
 
   Node& Block() {
@@ -139,8 +145,6 @@ class Parser {
   std::string_view lastText_;
 
  private:
-  static constexpr const char* kNoIncrement = "Daedalus has no '++' or '--'; write '+= 1' or '-= 1'";
-
   Node& New(Form form) {
     Node& node = nodes_.New();
     node.form = form;
@@ -228,7 +232,7 @@ class Parser {
       return node;
     }
     while (Accept(Token::Dot)) {
-      if (!Is(Token::Name)) return Expected("the name of a member"), node;
+      if (!Is(Token::Name) || Stopped()) return Expected("the name of a member"), node;
       tail = &(*tail = &Take(Form::Member))->next;
     }
     if (Accept(Token::OpenBracket)) {
@@ -270,12 +274,9 @@ class Parser {
     Node& node = New(Form::Evaluate);
     node.first = &Expression();
     if (lost_) return node;
-    const Node& whole = *node.first;
-    if (whole.form == Form::Unary && whole.operation >= Token::Plus && whole.first->operation == whole.operation &&
-        log_) {
-      log_->Warning(node.position, kNoIncrement);
-    }
-    if (IsAssignment(lexer_.Kind())) {
+    if (IsDoubledSign(*node.first) && log_) {
+      lenient_ ? log_->Warning(node.position, kNoIncrement) : Error(node.position, kNoIncrement);
+    } else if (IsAssignment(lexer_.Kind())) {
       if (node.first->form != Form::Access) Error(node.position, "only a variable or a member can be assigned to");
       node.form = Form::Assign;
       node.operation = lexer_.Kind();
@@ -300,7 +301,7 @@ class Parser {
       Node& arm = *(*tail = &New(Form::Arm));
       if (Accept(Token::If)) arm.first = &Expression();
       arm.second = &Body();
-      if (!arm.first || !Accept(Token::Else)) return arm;
+      if (!arm.first || Stopped() || !Accept(Token::Else)) return arm;
     }
   }
 
@@ -332,7 +333,8 @@ class Parser {
     return returns;
   }
 
-  StackGauge& gauge_;
+  Gauge& gauge_;
+  bool lenient_;
   Position lastTextPosition_ = kNowhere;
   int nesting_ = 0;
   bool inFor_ = false;  // The statement starts with a word that is a loop in C.

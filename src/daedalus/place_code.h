@@ -23,14 +23,14 @@ class PlaceCode {
   PlaceCode(Emitter& emitter, bool runsOften)
       : code_(emitter), runsOften_(runsOften), known_(emitter.state.GetMemory()) {}
 
-  SCRIPTENGINE_NOINLINE Place Locate(const Node& access) {
+  SCRIPTENGINE_NOINLINE Place Locate(const Node& access, bool writes) {
     Operand index = Constant(0);
     if (access.second) {
       index = code_.Evaluate(*access.second);
       code_.At(access.second->position);
       code_.CheckIndex(index, static_cast<std::int32_t>(TargetOf(access).count));
     }
-    return Follow(access, index);
+    return Follow(access, index, writes);
   }
 
   SCRIPTENGINE_NOINLINE Operand Read(const Place& place) {
@@ -41,7 +41,7 @@ class PlaceCode {
       case Place::Route::StringMember: return HelpMember<ReadStringMember>(*place.member, place.address);
       case Place::Route::Memory: break;
     }
-    return code_.Convert(ScalarFor(place.symbol->type), code_.Load(place.stored, place.address));
+    return Fitted(ScalarFor(place.symbol->type), code_.Load(place.stored, place.address), place);
   }
 
   SCRIPTENGINE_NOINLINE void Write(const Place& place, Operand value) {
@@ -51,7 +51,7 @@ class PlaceCode {
         code_.Help<WriteHostVariable>(Constant(&code_.state), Constant(place.symbol), place.address.index, value);
         return;
       case Place::Route::StringMember: return void(HelpMember<WriteStringMember>(*place.member, place.address, value));
-      case Place::Route::Memory: return code_.Store(place.address, code_.Convert(place.stored, value));
+      case Place::Route::Memory: return code_.Store(place.address, Fitted(place.stored, value, place));
     }
   }
 
@@ -74,13 +74,13 @@ class PlaceCode {
     return saved + (node.second ? Survey(*node.second, weight) : 0);
   }
 
-  // Goes to `otherwise` unless each of them refers to an instance of exactly its class.
+  // Goes to `otherwise` unless each of them refers to a writable instance of exactly its class.
   void CheckSurveyed(LabelId otherwise) {
     for (Known& known : known_) {
       const Node& member = *known.access->first;
       const Operand reference = Read(Variable(*known.access->symbol, Constant(0)));
-      code_.Branch(Condition::NotEqual, code_.LoadPart(reference, &Record::shape), Constant(&ShapeOf(*member.ofClass)),
-                   otherwise);
+      code_.Branch(Condition::NotEqual, code_.LoadPart(reference, &Record::writable),
+                   Constant(&ShapeOf(*member.ofClass)), otherwise);
       known.base = BaseIn(reference, member);
     }
   }
@@ -106,6 +106,10 @@ class PlaceCode {
     return nullptr;
   }
 
+  Operand Fitted(Scalar to, Operand value, const Place& place) {
+    return code_.Fitted(to, value, "'", place.symbol->Name(), "'");
+  }
+
   Operand BaseIn(Operand reference, const Node& member) {
     return code_.LoadPart(reference, FieldFor(member).IsBound() ? &Record::data : &Record::own);
   }
@@ -116,14 +120,16 @@ class PlaceCode {
                                  Constant(member.position), address.base, address.index, more...);
   }
 
-  SCRIPTENGINE_NOINLINE Place Follow(const Node& access, Operand index) {
+  SCRIPTENGINE_NOINLINE Place Follow(const Node& access, Operand index, bool writes) {
     const auto indexFor = [&](const Node* next) { return next ? Constant(0) : index; };
     const Known* known = access.first ? FindKnown(access) : nullptr;
     const Node* member = known ? access.first->next : access.first;
     if (!access.second || access.first || access.symbol->external) code_.At(access.position);
     Place place =
         known ? InMemory(*access.first, known->base, indexFor(member)) : Variable(*access.symbol, indexFor(member));
-    for (; member; member = member->next) place = Member(*member, Read(place), indexFor(member->next));
+    for (; member && !code_.MustStop(); member = member->next) {
+      place = Member(*member, Read(place), indexFor(member->next), writes && !member->next);
+    }
     return place;
   }
 
@@ -149,15 +155,19 @@ class PlaceCode {
         Place::Route::Memory, ScalarFor(member.symbol->type), {base, FieldFor(member).Offset(), index}, member.symbol};
   }
 
-  Place Member(const Node& member, Operand reference, Operand index) {
+  Place Member(const Node& member, Operand reference, Operand index, bool writes) {
     const Address through = {reference, 0, index};
     if (member.symbol->type == DataType::String) {
       return {Place::Route::StringMember, kPointerScalar, through, member.symbol, &member};
     }
-    if (!runsOften_) return InMemory(member, HelpMember<BaseOfMember>(member, through), index);
+    const auto search = [&] {
+      return writes ? HelpMember<BaseOfMember<true>>(member, through)
+                    : HelpMember<BaseOfMember<false>>(member, through);
+    };
+    if (!runsOften_) return InMemory(member, search(), index);
     const Operand base = BaseIn(reference, member);
-    code_.SeldomUnless(Condition::Equal, code_.LoadPart(reference, &Record::shape), Constant(&ShapeOf(*member.ofClass)),
-                       [&] { code_.Assign(base, HelpMember<BaseOfMember>(member, through)); });
+    code_.SeldomUnless(Condition::Equal, code_.LoadPart(reference, writes ? &Record::writable : &Record::shape),
+                       Constant(&ShapeOf(*member.ofClass)), [&] { code_.Assign(base, search()); });
     return InMemory(member, base, index);
   }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 
 #include "binding/run_scope.h"
 #include "daedalus/host_values.h"
@@ -83,8 +84,8 @@ inline Pointing PointSelfAt(Run& run, Unit& unit, const Symbol& instance, Record
                     (!self->ofClass || DerivesFrom(instance.ofClass, self->ofClass));
   if (fits && !self->external) return PointAt(run, *self, &record);
   const Type* pointer = fits && IsWritable(*self) ? VariableOf(*self).layout.type : nullptr;
-  if (!pointer || !unit.state.Unwraps(*record.shape, *pointer->element)) return {nullptr, nullptr};
-  return {VariableOf(*self).bytes, unit.state.Unwrap(&record, *pointer)};
+  if (!pointer || !Unwraps(unit.state, *record.shape, *pointer->element)) return {nullptr, nullptr};
+  return {VariableOf(*self).bytes, Unwrap(unit.state, &record, *pointer)};
 }
 
 inline void RunBodies(Run& run, Unit& unit, Symbol& instance, Record& record) {
@@ -97,19 +98,21 @@ inline void RunBodies(Run& run, Unit& unit, Symbol& instance, Record& record) {
   for (; run && !bodies.empty(); bodies.pop_back()) run.Execute(unit.CodeOf(*bodies.back()), nullptr);
 }
 
-// `data` is the host's struct if the class is bound. Null if it fails, and then the symbol refers to what it did
-// before. The record is safe until the next is made.
-inline Record* CreateInstance(Unit& unit, Symbol& instance, void* data) {
+// `whole` is the host's object if the class is bound, and otherwise empty. Null if it fails, and then the symbol refers
+// to what it did before. The record is safe until the next is made.
+inline Record* CreateInstance(Unit& unit, Symbol& instance, const std::optional<HostObject>& whole) {
   State& state = unit.state;
   Run run(unit);
   if (!run) return nullptr;
-  unit.runtime.heap.Step();
   ClassShape& shape = ShapeOf(*instance.ofClass);
-  Record* const known = data ? state.FindHosted(data, *shape.host) : nullptr;
+  void* const data = whole ? unit.runtime.types.Upcast(*whole->type, *shape.host, whole->Pointer()) : nullptr;
+  Record* const known = data ? FindHosted(state, {data, *shape.host}) : nullptr;
   const bool isNew = !known || known->shape != &shape;
-  Record* record = isNew ? state.NewRecord(shape, data) : known;
+  if (!isNew) NoteWhole(state, *known, *whole);
+  Record* record = !isNew ? known : data ? NewHosted(state, shape, data, *whole) : state.NewRecord(shape, nullptr);
   if (!record) return nullptr;
   if (data) state.ClearMembers(*record);
+  record->writable = &shape;
   record->number = instance.number;
   Object* const before = std::exchange(CellOf(instance).Referent(), record);
   run.Hold(DataType::Reference, ToSlot(before));
@@ -118,7 +121,7 @@ inline Record* CreateInstance(Unit& unit, Symbol& instance, void* data) {
   unit.runtime.fresh = Value::Of(Tag::Userdata, record);
   if (run) return record;
   CellOf(instance).Referent() = before;
-  if (data && !known) state.Forget(data);
+  if (data && isNew) ForgetEach(state, *whole, [&](const Hosted& item) { return item.record == record; });
   return nullptr;
 }
 

@@ -3,77 +3,15 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <functional>
 #include <string>
-#include <unordered_map>
 #include <utility>
 
 #include "binding/convert.h"
-#include "daedalus/objects.h"
+#include "daedalus/run_stacks.h"
+#include "daedalus/struct_index.h"
 #include "ir/program.h"
 
-namespace scriptengine {
-class RawInstance;
-}
-
 namespace scriptengine::detail::daedalus {
-
-template <class Key, class T>
-using MultiMap =
-    std::unordered_multimap<Key, T, std::hash<Key>, std::equal_to<Key>, ContainerAllocator<std::pair<const Key, T>>>;
-
-inline bool IsRawInstance(const Type& element) { return SameType(element, *TypeOf<RawInstance>()); }
-
-// The strings and references that running code holds only in registers. A routine that needs slots raises `top`, and
-// addresses them from it. Slots are not cleared on the way in, so the collector clears those above the top.
-struct RootStack {
-  explicit RootStack(Memory& memory) : slots(memory) {}
-
-  std::size_t Depth() const { return static_cast<std::size_t>(top - slots.data()); }
-  void SetDepth(std::size_t depth) { top = slots.data() + depth; }
-
-  void Grow(std::size_t more) {
-    const std::size_t depth = Depth();
-    slots.resize(2 * (depth + more));
-    SetDepth(depth);
-    limit = slots.data() + slots.size();
-  }
-
-  void Push(Object* object) {
-    if (top == limit) Grow(8);
-    *top++ = object;
-  }
-
-  void Trace(Heap& heap) {
-    std::for_each(slots.data(), top, [&](Object* object) { heap.Mark(object); });
-    std::fill(top, limit, nullptr);
-  }
-
-  Object** top = nullptr;
-  Object** limit = nullptr;
-  Vector<Object*> slots;
-};
-
-// The kept locals of calls that have been entered again.
-struct SavedBytes {
-  explicit SavedBytes(Memory& memory) : bytes(memory) {}
-
-  // False if there is no memory.
-  bool Push(const Storage& storage) {
-    if (const std::size_t wanted = top + storage.Size(); wanted > bytes.size()) {
-      Memory& memory = *bytes.get_allocator().memory;
-      if (!memory.Charge(2 * wanted)) return false;
-      memory.Refund(2 * wanted);
-      bytes.resize(2 * wanted);
-    }
-    std::memcpy(bytes.data() + top, storage.Bytes(), storage.Size());
-    top += storage.Size();
-    return true;
-  }
-
-  Vector<char> bytes;
-  std::size_t top = 0;
-};
 
 class State final : public Native {
  public:
@@ -85,9 +23,8 @@ class State final : public Native {
         savedNumbers(GetMemory()),
         savedObjects(GetMemory()),
         bound(GetMemory()),
-        entries(GetMemory()),
         recent(GetMemory()),
-        hosted_(GetMemory()) {}
+        hosted(GetMemory()) {}
 
   void Trace(Heap& heap) override {
     for (Object* object :
@@ -96,10 +33,11 @@ class State final : public Native {
     }
     heap.Mark(fallback);
     roots.Trace(heap);
-    MarkEach(heap, savedObjects.bytes.data(), savedObjects.top / sizeof(void*));
+    savedNumbers.FreeIfEmpty();
+    savedObjects.FreeIfEmpty();
+    MarkEach(heap, savedObjects.bytes, savedObjects.top / sizeof(void*));
     for (ClassShape* shape : bound) heap.Mark(shape);
-    for (const auto& entry : entries) heap.Mark(entry.second);
-    for (const auto& entry : hosted_) heap.Mark(entry.second);
+    hosted.Trace(heap);
   }
 
   Memory& GetMemory() const { return runtime.heap.GetMemory(); }
@@ -128,65 +66,21 @@ class State final : public Native {
     return true;
   }
 
-  // These leave a failure pending, and give null, if they fail.
-
   // An instance in the host's struct, or with `data` null in the engine's memory. It is safe until the next is made.
+  // Null leaves a failure pending.
   Record* NewRecord(ClassShape& shape, void* data) {
     Heap& heap = runtime.heap;
+    heap.StepWithoutFinalizers();
     Record* record = heap.New<Record>(GetMemory(), *this);
     if (record) runtime.fresh = Value::Of(Tag::Userdata, record);
     if (!record || !record->storage.Allocate(heap, shape.size)) return runtime.OutOfMemory(), nullptr;
     record->metatable = instanceMetatable;
     record->own = record->storage.Bytes();
     record->data = data ? static_cast<char*>(data) : record->own;
-    record->shape = &shape;
+    record->shape = record->writable = &shape;
     shape.inhabited = true;
     for (const Field& field : shape.fields) Clear(field.type, record->own + field.offset, field.count);
-    if (data) hosted_.emplace(data, record);
     return record;
-  }
-
-  // The reference for a pointer of the host's.
-  Object* Wrap(void* pointer, const Type& element) {
-    if (!pointer) return null;
-    if (Record* record = FindHosted(pointer, element)) return RecentFor(pointer, *record->shape->host) = record;
-    if (IsRawInstance(element)) return Own(*static_cast<Record*>(pointer));
-    if (ClassShape* shape = BoundTo(element)) return NewRecord(*shape, pointer);
-    return runtime.Fail(Join("no class of this module is bound to ", TypeText(element))), nullptr;
-  }
-
-  // The pointer or reference of that type for a reference. Null gives null.
-  void* Unwrap(Object* reference, const Type& type) const {
-    Record& record = Record::Of(reference);
-    const Type& element = *type.element;
-    if (!record.shape) {
-      if (type.kind == TypeKind::Reference)
-        runtime.Fail(Join("expected ", TypeText(type), ", but the reference is null"));
-      return nullptr;
-    }
-    const Type* host = record.shape->host;
-    if (host == &element) return record.data;
-    if (IsRawInstance(element)) return &record;
-    if (host && runtime.types.Converts(*host, element)) return runtime.types.Upcast(*host, element, record.data);
-    runtime.Fail(Join("expected ", TypeText(type), ", but got an instance of ", Quote(record.shape->name->View()),
-                      host ? Join(", which is bound to ", TypeText(*host)) : ", which is not bound to a struct"));
-    return nullptr;
-  }
-
-  bool Unwraps(const ClassShape& shape, const Type& element) const {
-    return IsRawInstance(element) || (shape.host && runtime.types.Converts(*shape.host, element));
-  }
-
-  Object* Own(Record& record) const {
-    return &record.module == this ? &record : (runtime.Fail("the instance belongs to another module"), nullptr);
-  }
-
-  Record* FindHosted(void* pointer, const Type& element) const {
-    for (auto [entry, end] = hosted_.equal_range(pointer); entry != end; ++entry) {
-      const Type& host = *entry->second->shape->host;
-      if (&host == &element || runtime.types.Converts(host, element)) return entry->second;
-    }
-    return nullptr;
   }
 
   ClassShape* BoundTo(const Type& element) const {
@@ -208,13 +102,8 @@ class State final : public Native {
     return shift;
   }
 
-  // Every reference to the struct becomes null.
-  void Forget(void* pointer) {
-    for (auto [entry, end] = hosted_.equal_range(pointer); entry != end; ++entry) {
-      entry->second->number = 0;
-      RecentFor(pointer, *std::exchange(entry->second->shape, nullptr)->host) = null;
-    }
-    hosted_.erase(pointer);
+  Object*& RecentFor(void* pointer, const Type& host) {
+    return recent[static_cast<std::uint32_t>(ToSlot(pointer)) >> RecentShift(host) & (kRecent - 1)];
   }
 
   Slot Read(const Record& record, const Field& field, std::size_t index) const {
@@ -253,20 +142,13 @@ class State final : public Native {
   SavedBytes savedNumbers;
   SavedBytes savedObjects;
   Vector<ClassShape*> bound;
-  MultiMap<std::int32_t, TypedFunction*> entries;  // By the function's number.
   Vector<Object*> recent;  // Instances in the host's structs, by their addresses. Empty until a class is bound.
+  StructIndex hosted;      // All of those.
   String* name = nullptr;  // Of its main file or text.
   String* api = nullptr;
   Slot scratch = 0;  // Stands in for a member of null.
   bool isFile = false;
   bool reloading = false;
-
- private:
-  Object*& RecentFor(void* pointer, const Type& host) {
-    return recent[static_cast<std::uint32_t>(ToSlot(pointer)) >> RecentShift(host) & (kRecent - 1)];
-  }
-
-  MultiMap<void*, Record*> hosted_;
 };
 
 }  // namespace scriptengine::detail::daedalus

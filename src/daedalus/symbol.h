@@ -53,6 +53,7 @@ struct Symbol {
   bool HasCode() const { return kind == Kind::Prototype || kind == Kind::Instance || kind == Kind::Function; }
   bool HasBody() const { return HasCode() && body != kNowhere; }
   bool HoldsValue() const { return kind == Kind::Variable || kind == Kind::Constant || kind == Kind::Instance; }
+  bool IsAlias() const { return kind == Kind::Constant && type == DataType::Func && !isArray && !(external && object); }
   bool IsFixed() const { return kind == Kind::Constant && !changes; }
 
   const char* characters = nullptr;
@@ -81,7 +82,7 @@ struct Symbol {
   Symbol* next = nullptr;
   Object* object = nullptr;  // A Cell, a ClassShape, or what the host registered.
   union {
-    Slot bits = 0;  // A constant that has no Cell.
+    Slot bits = 0;  // A constant's initial value; for an array, where its values start in Unit::initialValues.
     Code* code;     // Null until it is wanted.
   };
 };
@@ -89,6 +90,16 @@ struct Symbol {
 inline bool DerivesFrom(const Symbol* derived, const Symbol* base) {
   while (derived && derived != base) derived = derived->parent;
   return derived != nullptr;
+}
+
+// Whether the symbols of two compiles can share one Cell.
+inline bool SameStorage(const Symbol& left, const Symbol& right) {
+  if (left.external || right.external || left.IsFixed() || right.IsFixed()) return false;
+  if (!left.HoldsValue() || !right.HoldsValue()) return left.kind == right.kind && left.HasCode();
+  const bool sameClass = left.ofClass && right.ofClass ? EqualIgnoringCase(left.ofClass->Name(), right.ofClass->Name())
+                                                       : left.ofClass == right.ofClass;
+  const bool sameType = left.type == right.type || (IsInteger(left.type) && IsInteger(right.type));
+  return sameType && sameClass && left.Elements() == right.Elements();
 }
 
 // The type as a script spells it.

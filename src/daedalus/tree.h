@@ -14,6 +14,7 @@ enum class Form : std::uint8_t {
   Number,    // `bits`.
   Text,      // `text`.
   Null,      //
+  Unknown,   // A name or call that lenient mode lets pass. It gives the zero of its `type`.
   Access,    // The variable `text`, then the Members from `first`, then the index `second`.
   Member,    // `text`.
   Call,      // `text`, with the arguments from `first`.
@@ -78,6 +79,13 @@ template <class T>
 Siblings<T> Inside(T& parent) {
   return Siblings<T>(parent.first);
 }
+
+// `++x` or `--x`, which are two signs and no increment.
+inline bool IsDoubledSign(const Node& node) {
+  return node.form == Form::Unary && node.operation >= Token::Plus && node.first->form == Form::Unary &&
+         node.first->operation == node.operation;
+}
+constexpr const char* kNoIncrement = "Daedalus has no '++' or '--'; write '+= 1' or '-= 1'";
 
 // The variable or member that an Access ends in.
 inline Symbol& TargetOf(const Node& access) {

@@ -8,8 +8,8 @@
 #include <string_view>
 #include <unordered_set>
 
+#include "daedalus/host_structs.h"
 #include "daedalus/pool.h"
-#include "daedalus/state.h"
 #include "daedalus/tree.h"
 #include "support/name_map.h"
 
@@ -62,7 +62,6 @@ class Scope {
 
 // A reference that is passed to the host as a pointer, to be checked when its class is bound.
 struct PointerUse {
-  const Symbol* ofClass;
   const Type* element;
   Position position;
 };
@@ -78,6 +77,9 @@ class Unit : public Program {
         globals(owner.GetMemory()),
         imports(owner.GetMemory()),
         members(owner.GetMemory()),
+        initialValues(owner.GetMemory()),
+        entries(owner.GetMemory()),
+        literals(owner.GetMemory()),
         guards(owner.GetMemory()),
         pointerUses(owner.GetMemory()),
         nullUses(owner.GetMemory()),
@@ -99,6 +101,8 @@ class Unit : public Program {
     Program::Trace(heap);
     heap.Mark(&state);
     symbols.ForEach([&](const Symbol& symbol) { heap.Mark(symbol.object); });
+    for (const auto& entry : entries) heap.Mark(entry.second);
+    for (String* literal : literals) heap.Mark(literal);
   }
 
   Symbol& NewSymbol(Kind kind, std::string_view name, Position position) {
@@ -133,9 +137,15 @@ class Unit : public Program {
 
   // The function that a `const func` stands for; any other symbol stands for itself.
   Symbol* Aliased(Symbol* symbol) const {
-    if (!symbol || symbol->kind != Kind::Constant || symbol->type != DataType::Func || symbol->isArray) return symbol;
+    if (!symbol || !symbol->IsAlias()) return symbol;
     Symbol* target = Numbered(FromSlot<std::int32_t>(symbol->bits));
     return target && target->kind == Kind::Function ? target : symbol;
+  }
+
+  // What an element of a variable or constant holds until something changes it.
+  Slot InitialValue(const Symbol& symbol, std::size_t index) const {
+    if (symbol.kind != Kind::Constant || (symbol.isArray && symbol.standsIn)) return state.Zero(symbol.type);
+    return symbol.isArray ? initialValues[static_cast<std::size_t>(symbol.bits) + index] : symbol.bits;
   }
 
   Code& CodeOf(Symbol& symbol) {
@@ -148,10 +158,16 @@ class Unit : public Program {
     return *symbol.code;
   }
 
-  // From now on every body is translated afresh. Runs in progress keep the code that they have.
-  void RetireCode() {
+  // From now on every body is translated afresh. Runs in progress keep the code that they have; without any, it is
+  // freed.
+  void RetireCode(bool isRunning) {
     codes_.ForEach([](const Code& code) { code.symbol->code = nullptr; });
     for (Symbol* symbol : declared) symbol->folded = false;
+    hasRetiredCode = isRunning;
+    if (isRunning) return;
+    codes_.ForEach([&](Code& code) { executor.Release(code); });
+    codes_.Reset();
+    literals.clear();
   }
 
   // Leaves ClassShape::inhabited set only in the classes whose instances something can still reach.
@@ -210,8 +226,12 @@ class Unit : public Program {
   Symbol* thisSymbol = nullptr;
   Symbol* importedSelf = nullptr;
   std::int32_t lastNumber = 0;
-  Vector<Cell*> guards;  // Each whose `activeIn` some code sets.
-  Vector<PointerUse> pointerUses;
+  Vector<Slot> initialValues;                       // Of the constant arrays, as the source gives them.
+  MultiMap<const Symbol*, TypedFunction*> entries;  // By the function or alias that each is named after.
+  Vector<String*> literals;                         // The strings that its code holds.
+  bool hasRetiredCode = false;  // A run was in progress when it was retired, so it has not been freed.
+  Vector<Cell*> guards;         // Each whose `activeIn` some code sets.
+  MultiMap<const Symbol*, PointerUse> pointerUses;  // By the class.
   Vector<std::pair<const Symbol*, Position>> nullUses;
 
  private:

@@ -104,7 +104,7 @@ class Module {
   Result<> Bind(SymbolKey ofClass, std::initializer_list<Member<T>> members) {
     std::vector<detail::HostMember> parts;
     for (const Member<T>& member : members) parts.push_back(detail::Access::HandleOf(member));
-    return BindMembers(ofClass, *detail::TypeOf<T>(), parts);
+    return BindMembers(ofClass, *detail::TypeOf<T>(), std::is_polymorphic_v<T>, parts);
   }
 
   /// Creates an instance of a class that is not bound, makes its symbol refer to it, and runs its bodies.
@@ -116,8 +116,15 @@ class Module {
     return CreateIn(instance, detail::TypeOf<T>(), object);
   }
 
-  /// Makes every reference to this struct null. Call it before a struct that scripts have seen is destroyed or moved.
-  void Forget(const void* object);
+  /// Makes every reference to this object, through any of its bases, and to the structs inside it null. Call it before
+  /// an object that scripts have seen is destroyed or moved. An owner that merely starts with the object stays.
+  template <class T>
+  void Forget(const T* object) {
+    ForgetObject(object, *detail::TypeOf<T>());
+  }
+
+  /// As Forget without a type, which reaches only the objects that start at this address.
+  void Forget(const void* object) { ForgetObject(object, *detail::TypeOf<void>()); }
 
   /// Sets what is called for an `extern` function that nobody registered. Its name is the first argument.
   Result<> OnMissingExternal(std::function<int(Stack&)> handler);
@@ -125,7 +132,8 @@ class Module {
   /// Stores a function in the module's environment, under its own name or another, for other scripts to call.
   Result<> Export(SymbolKey function, std::string_view name = {});
 
-  /// Exports every function that has a body.
+  /// Exports every function that has a body. It fails, and exports none, if one has a name that the host has
+  /// registered.
   Result<> ExportAll();
 
   /// Every global, in the order of declaration.
@@ -140,11 +148,12 @@ class Module {
   /// Translates every body now, rather than each on its first use.
   Result<> TranslateAll();
 
-  /// Reads its files again. Variables whose name and type are unchanged keep their values. A failure changes nothing.
-  Result<> Reload();
+  /// Reads its files again. What nobody has changed takes its new initial value, and what was changed is carried over.
+  /// If a changed value would be lost, it fails unless losses are accepted. A failure changes nothing.
+  Result<> Reload(Losses losses = Losses::Refuse);
 
   /// As Reload, from this text.
-  Result<> Reload(std::string_view source);
+  Result<> Reload(std::string_view source, Losses losses = Losses::Refuse);
 
   /// Jit or Interpreter; Auto for an empty handle.
   Backend UsedBackend() const;
@@ -156,8 +165,10 @@ class Module {
   Result<detail::Handle> FindFunction(SymbolKey key, const detail::Signature& signature, const detail::Callee*& callee);
   Result<detail::Slot> Read(SymbolKey key, int index, const detail::Type& type) const;
   Result<> Write(SymbolKey key, int index, const detail::Type& type, const detail::Slot* slots);
-  Result<> BindMembers(SymbolKey key, const detail::Type& type, const std::vector<detail::HostMember>& members);
+  Result<> BindMembers(SymbolKey key, const detail::Type& type, bool isPolymorphic,
+                       const std::vector<detail::HostMember>& members);
   Result<Instance> CreateIn(SymbolKey key, const detail::Type* type, void* object);
+  void ForgetObject(const void* object, const detail::Type& type);
 
   detail::Handle handle_;
 };

@@ -32,26 +32,42 @@ inline Result<Module> CompileModule(Core& core, std::string_view name, std::opti
   Handle handle = heap.Hold(Value::Of(Tag::Userdata, state));
   if (!OpenModule(*state, name, options.api)) return ReportExhausted(heap);
   state->isFile = !text;
-  if (const Result<> compiled = Compiler::Compile(*state, text); !compiled) return compiled.Propagate();
+  if (const Result<> compiled = Compiler::Compile(*state, text, Losses::Refuse); !compiled) return compiled.Propagate();
   return Access::Make<Module>(std::move(handle));
 }
 
-// Gives `work` the module's current compile, and reports the failure that it leaves pending.
+// Gives `work` the module's current compile, and reports the failure that it leaves pending. The host may drop its last
+// handle meanwhile.
 template <class T, class Work>
-Result<T> WithUnit(const Handle& handle, const Work& work) {
-  const auto* state = handle.As<State>();
-  if (!state) return handle.WhyEmpty();
-  Runtime& runtime = state->runtime;
-  Unit& unit = Unit::Current(*state);
+Result<T> WithUnit(const State& state, const Work& work) {
+  Runtime& runtime = state.runtime;
+  Unit& unit = Unit::Current(state);
   const Heap::Pin pin(runtime.heap, Value::Of(Tag::Userdata, &unit));
   if constexpr (std::is_void_v<T>) {
-    work(unit);
+    runtime.Guarding([&] { work(unit); });
     return OutcomeOfRun(runtime);
   } else {
-    T value = work(unit);
+    T value = T();
+    runtime.Guarding([&] { value = work(unit); });
     if (runtime.state.failed) return ReportFailedRun(runtime);
     return value;
   }
+}
+
+template <class T, class Work>
+Result<T> WithUnit(const Handle& handle, const Work& work) {
+  const auto* state = handle.As<State>();
+  return state ? WithUnit<T>(*state, work) : handle.WhyEmpty();
+}
+
+// As WithUnit, for a member of an instance.
+template <class T, class Work>
+Result<T> WithMember(const Handle& handle, std::string_view member, int index, const Work& work) {
+  auto* record = handle.As<Record>();
+  if (!record) return handle.WhyEmpty();
+  const auto& state = static_cast<State&>(record->module);
+  const Heap::Pin pin(state.runtime.heap, Value::Of(Tag::Userdata, record));
+  return WithUnit<T>(state, [&](Unit&) { return work(Element::OfMember(*record, member, index)); });
 }
 
 inline Symbol* Find(const Unit& unit, SymbolKey key) {
@@ -69,30 +85,51 @@ inline Symbol* Require(const Unit& unit, SymbolKey key) {
   return nullptr;
 }
 
+// For a function, an alias of one will do.
 inline Symbol* Require(const Unit& unit, SymbolKey key, Kind kind) {
-  Symbol* symbol = unit.Aliased(Require(unit, key));
-  if (!symbol || symbol->kind == kind) return symbol;
+  Symbol* symbol = Require(unit, key);
+  if (!symbol || symbol->kind == kind || (kind == Kind::Function && Entry::FunctionOf(unit, *symbol))) return symbol;
   unit.runtime.Fail(Join(Quote(symbol->Name()), " is ", KindName(symbol->kind), ", not ", KindName(kind)),
                     ErrorKind::Usage);
   return nullptr;
 }
 
-// The host's struct as the type that the instance's class is bound to.
-inline void* StructFor(const Unit& unit, const Symbol& instance, const Type* type, void* object) {
+// Whether the host has given what the instance's class needs: an object that holds its struct, or none.
+inline bool IsHomeFor(const Unit& unit, const Symbol& instance, const Type* type, void* object) {
   const Type* host = ShapeOf(*instance.ofClass).host;
-  const HostTypes& types = unit.runtime.types;
-  if (!host && !type) return nullptr;
-  if (host && object && types.Converts(*type, *host)) return types.Upcast(*type, *host, object);
+  if (host ? object && unit.runtime.types.Converts(*type, *host) : !type) return true;
   unit.runtime.Fail(Join("cannot create ", Quote(instance.Name()),
                          type ? Join(" in a ", object ? "" : "null ", TypeText(*type)) : " without a struct",
                          ": its class is ", host ? Join("bound to ", TypeText(*host)) : "not bound"),
                     ErrorKind::Usage);
-  return nullptr;
+  return false;
 }
 
-inline void Export(Unit& unit, const Symbol& function, std::string_view name) {
-  Entry* entry = Entry::Natural(unit.state, function);
-  if (entry && !unit.runtime.heap.SetField(unit.state.environment, name, entry->AsValue())) unit.runtime.OutOfMemory();
+inline void Export(Unit& unit, Symbol& function, std::string_view name) {
+  Entry* entry = Entry::Natural(unit, function);
+  if (entry && !Spellings::Store(unit.runtime, *unit.state.environment, name, entry->AsValue()))
+    unit.runtime.OutOfMemory();
+}
+
+// It replaces an earlier export of the same name, but nothing else.
+inline void ExportAll(Unit& unit) {
+  constexpr std::size_t kMostNamed = 20;
+  const auto isExported = [](const Symbol* symbol) { return symbol->kind == Kind::Function && symbol->HasBody(); };
+  std::string taken;
+  std::size_t count = 0;
+  for (const Symbol* symbol : unit.declared) {
+    const Value known = isExported(symbol) ? unit.runtime.heap.RawGet(unit.state.environment, symbol->Name()) : Value();
+    if (known.IsNil() || Entry::IsNamed(known, symbol->Name())) continue;
+    if (++count <= kMostNamed) taken += Join(count > 1 ? ", " : "", Quote(symbol->Name()));
+  }
+  if (count > 0) {
+    return unit.runtime.Fail(Join("ExportAll would replace the host's ", taken, count > kMostNamed ? " and more" : "",
+                                  "; rename the script's, or Export each function by itself"),
+                             ErrorKind::Usage);
+  }
+  for (Symbol* symbol : unit.declared) {
+    if (isExported(symbol) && !unit.runtime.state.failed) Export(unit, *symbol, symbol->Name());
+  }
 }
 
 static_assert(static_cast<int>(Kind::Instance) == static_cast<int>(SymbolKind::Instance) &&
@@ -136,8 +173,8 @@ SCRIPTENGINE_API Result<detail::Handle> Module::FindFunction(SymbolKey key, cons
                                                              const detail::Callee*& callee) {
   using namespace detail::daedalus;
   return WithUnit<detail::Handle>(handle_, [&](Unit& unit) {
-    const Symbol* function = Require(unit, key, Kind::Function);
-    Entry* entry = function ? Entry::For(unit.state, *function, signature) : nullptr;
+    Symbol* function = Require(unit, key, Kind::Function);
+    Entry* entry = function ? Entry::For(unit, *function, signature) : nullptr;
     callee = entry;
     return entry ? unit.runtime.heap.Hold(entry->AsValue()) : detail::Handle();
   });
@@ -154,28 +191,34 @@ SCRIPTENGINE_API Result<> Module::Write(SymbolKey key, int index, const detail::
   return WithUnit<void>(handle_, [&](Unit& unit) { Element(unit, Require(unit, key), index).Set(type, slots); });
 }
 
-SCRIPTENGINE_API Result<> Module::BindMembers(SymbolKey key, const detail::Type& type,
+SCRIPTENGINE_API Result<> Module::BindMembers(SymbolKey key, const detail::Type& type, bool isPolymorphic,
                                               const std::vector<detail::HostMember>& members) {
   using namespace detail::daedalus;
   return WithUnit<void>(handle_, [&](Unit& unit) {
     const Symbol* ofClass = Require(unit, key, Kind::Class);
     if (!ofClass) return;
-    if (const Result<> bound = BindClass(unit, *ofClass, type, members); !bound) unit.runtime.Fail(bound.Propagate());
+    if (const Result<> bound = BindClass(unit, *ofClass, type, isPolymorphic, members); !bound)
+      unit.runtime.Fail(bound.Propagate());
   });
 }
 
 SCRIPTENGINE_API Result<Instance> Module::CreateIn(SymbolKey key, const detail::Type* type, void* object) {
   using namespace detail::daedalus;
-  return WithUnit<Instance>(handle_, [&](Unit& unit) {
+  // A finaliser may reload the module or drop this handle, so they run before anything is looked up.
+  const detail::Handle held = handle_;
+  if (held.Owner()) held.Owner()->Step();
+  return WithUnit<Instance>(held, [&](Unit& unit) {
     Symbol* instance = Require(unit, key, Kind::Instance);
-    void* data = instance ? StructFor(unit, *instance, type, object) : nullptr;
-    Record* record = unit.runtime.state.failed ? nullptr : CreateInstance(unit, *instance, data);
-    return Instance(reinterpret_cast<RawInstance*>(record));
+    if (!instance || !IsHomeFor(unit, *instance, type, object)) return Instance();
+    std::optional<HostObject> whole;
+    if (type) whole.emplace(object, type->kind == detail::TypeKind::Object ? *type : *ShapeOf(*instance->ofClass).host);
+    return Instance(reinterpret_cast<RawInstance*>(CreateInstance(unit, *instance, whole)));
   });
 }
 
-SCRIPTENGINE_API void Module::Forget(const void* object) {
-  if (auto* state = handle_.As<detail::daedalus::State>()) state->Forget(const_cast<void*>(object));
+SCRIPTENGINE_API void Module::ForgetObject(const void* object, const detail::Type& type) {
+  auto* state = handle_.As<detail::daedalus::State>();
+  if (state && object) detail::daedalus::Forget(*state, {object, type});
 }
 
 SCRIPTENGINE_API Result<> Module::OnMissingExternal(std::function<int(Stack&)> handler) {
@@ -190,19 +233,13 @@ SCRIPTENGINE_API Result<> Module::OnMissingExternal(std::function<int(Stack&)> h
 SCRIPTENGINE_API Result<> Module::Export(SymbolKey function, std::string_view name) {
   using namespace detail::daedalus;
   return WithUnit<void>(handle_, [&](Unit& unit) {
-    const Symbol* symbol = Require(unit, function, Kind::Function);
-    if (symbol) detail::daedalus::Export(unit, *symbol, name.empty() ? Find(unit, function)->Name() : name);
+    Symbol* symbol = Require(unit, function, Kind::Function);
+    if (symbol) detail::daedalus::Export(unit, *symbol, name.empty() ? symbol->Name() : name);
   });
 }
 
 SCRIPTENGINE_API Result<> Module::ExportAll() {
-  using namespace detail::daedalus;
-  return WithUnit<void>(handle_, [&](Unit& unit) {
-    for (const Symbol* symbol : unit.declared) {
-      const bool wanted = symbol->kind == Kind::Function && symbol->HasBody() && !unit.runtime.state.failed;
-      if (wanted) detail::daedalus::Export(unit, *symbol, symbol->Name());
-    }
-  });
+  return detail::daedalus::WithUnit<void>(handle_, &detail::daedalus::ExportAll);
 }
 
 SCRIPTENGINE_API std::vector<SymbolInfo> Module::Symbols() const {
@@ -210,6 +247,7 @@ SCRIPTENGINE_API std::vector<SymbolInfo> Module::Symbols() const {
   std::vector<SymbolInfo> symbols;
   if (const auto* state = handle_.As<State>()) {
     const Unit& unit = Unit::Current(*state);
+    symbols.reserve(unit.declared.size());
     for (const Symbol* symbol : unit.declared) symbols.push_back(InfoOf(unit, *symbol));
   }
   return symbols;
@@ -239,20 +277,20 @@ SCRIPTENGINE_API Result<> Module::TranslateAll() {
   });
 }
 
-SCRIPTENGINE_API Result<> Module::Reload() {
+SCRIPTENGINE_API Result<> Module::Reload(Losses losses) {
   using namespace detail;
   const Handle held = handle_;
   auto* state = held.As<daedalus::State>();
   if (!state) return handle_.WhyEmpty();
-  if (state->isFile) return daedalus::Compiler::Compile(*state, std::nullopt);
+  if (state->isFile) return daedalus::Compiler::Compile(*state, std::nullopt, losses);
   return state->runtime.heap.GetReporter().Report(
       Fail(ErrorKind::Usage, Join(Quote(state->name->View()), " did not come from a file; give Reload the new text")));
 }
 
-SCRIPTENGINE_API Result<> Module::Reload(std::string_view source) {
+SCRIPTENGINE_API Result<> Module::Reload(std::string_view source, Losses losses) {
   const detail::Handle held = handle_;
   auto* state = held.As<detail::daedalus::State>();
-  return state ? detail::daedalus::Compiler::Compile(*state, source) : handle_.WhyEmpty();
+  return state ? detail::daedalus::Compiler::Compile(*state, source, losses) : handle_.WhyEmpty();
 }
 
 SCRIPTENGINE_API Backend Module::UsedBackend() const {
@@ -275,33 +313,25 @@ SCRIPTENGINE_API RawInstance* Instance::Raw() const {
 
 SCRIPTENGINE_API int Instance::Number() const { return Raw() ? handle_.As<detail::daedalus::Record>()->number : 0; }
 
-SCRIPTENGINE_API void* Instance::StructAs(const detail::Type& type) const {
+SCRIPTENGINE_API void* Instance::StructAs(const detail::Type& pointer) const {
   if (!Raw()) return nullptr;
   const auto& record = *handle_.As<detail::daedalus::Record>();
   const detail::HostTypes& types = detail::Runtime::Of(*handle_.Owner()).types;
   const detail::Type* host = record.shape->host;
-  return host && types.Converts(*host, type) ? types.Upcast(*host, type, record.data) : nullptr;
+  const bool fits = host && (record.writable || pointer.toConst) && types.Converts(*host, *pointer.element);
+  return fits ? types.Upcast(*host, *pointer.element, record.data) : nullptr;
 }
 
 SCRIPTENGINE_API Result<detail::Slot> Instance::Read(std::string_view member, int index,
                                                      const detail::Type& type) const {
-  using namespace detail;
-  auto* record = handle_.As<daedalus::Record>();
-  if (!record) return handle_.WhyEmpty();
-  Runtime& runtime = Runtime::Of(*handle_.Owner());
-  const Slot value = daedalus::Element::OfMember(*record, member, index).Get(type);
-  if (runtime.state.failed) return ReportFailedRun(runtime);
-  return value;
+  using namespace detail::daedalus;
+  return WithMember<detail::Slot>(handle_, member, index, [&](Element element) { return element.Get(type); });
 }
 
 SCRIPTENGINE_API Result<> Instance::Write(std::string_view member, int index, const detail::Type& type,
                                           const detail::Slot* slots) {
-  using namespace detail;
-  auto* record = handle_.As<daedalus::Record>();
-  if (!record) return handle_.WhyEmpty();
-  Runtime& runtime = Runtime::Of(*handle_.Owner());
-  daedalus::Element::OfMember(*record, member, index).Set(type, slots);
-  return OutcomeOfRun(runtime);
+  using namespace detail::daedalus;
+  return WithMember<void>(handle_, member, index, [&](Element element) { element.Set(type, slots); });
 }
 
 }  // namespace scriptengine

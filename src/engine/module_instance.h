@@ -17,7 +17,7 @@ namespace scriptengine {
 class RawInstance;
 
 /// An object of a Daedalus class, or null. Copies refer to the same object and keep it and its module alive.
-/// Engine::Push gives it as a userdata whose fields are its members.
+/// Engine::Push gives it as a userdata whose fields are its members, or as nil.
 class Instance {
  public:
   /// Null.
@@ -34,10 +34,11 @@ class Instance {
   /// The number of the instance symbol that it was created from; 0 if it was not created from one.
   int Number() const;
 
-  /// The struct that it lives in; null unless its class is bound to T, or to a class derived from T.
+  /// The struct that it lives in; null unless its class is bound to T, or to a class derived from T. Of an object
+  /// that the host gave as const, T must be const.
   template <class T>
   T* As() const {
-    return static_cast<T*>(StructAs(*detail::TypeOf<T>()));
+    return static_cast<T*>(StructAs(*detail::TypeOf<T*>()));
   }
 
   /// A member, or an element of one, as a number, string, Instance or pointer to a bound struct.
@@ -51,7 +52,7 @@ class Instance {
  private:
   friend struct detail::Access;
 
-  void* StructAs(const detail::Type& type) const;
+  void* StructAs(const detail::Type& pointer) const;
   Result<detail::Slot> Read(std::string_view member, int index, const detail::Type& type) const;
   Result<> Write(std::string_view member, int index, const detail::Type& type, const detail::Slot* slots);
 
@@ -62,6 +63,8 @@ namespace detail {
 
 template <>
 inline constexpr bool kIsHandle<Instance> = true;
+template <>
+inline constexpr bool kIsNullable<Instance> = true;
 
 // The type in which a T crosses to or from a module.
 template <class T>
@@ -93,6 +96,13 @@ Result<> WriteAs(const Given& value, const Write& write) {
     WriteArgument<T>(next, value);
   }
   return write(*TypeOf<T>(), slots);
+}
+
+// An array of characters may be full, with no zero at its end.
+template <std::size_t kSize, class Write>
+Result<> WriteAs(const char (&characters)[kSize], const Write& write) {
+  const std::string_view all(characters, kSize);
+  return WriteAs(all.substr(0, all.find('\0')), write);
 }
 
 }  // namespace detail

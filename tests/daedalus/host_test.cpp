@@ -126,7 +126,7 @@ TEST_ON_BOTH("Daedalus: registered variables are used in place") {
   host.Register("Wide", &wide), host.Register("Names", &names), host.Register("Fixed", &fixed);
   host.Register("Text", &text);
   Module module = Load(host, R"(func int F(var int i) {
-    flag = 256; real *= 2; wide[0] = small - wide[i]; names[i] = text; small = 257; return names == "a" && fixed == 3; };)");
+    flag = 256; real *= 2; wide[0] = small - wide[i]; names[i] = text; small = 1; return names == "a" && fixed == 3; };)");
   CHECK(Must(Call(module, "F", 1)) == 1);
   CHECK((flag && real == 3 && wide[0] == -6 && small == 1 && names[1] == "chars"));
   CHECK(Why(Call(module, "F", 2)) == "index 2 is out of range for an array of 2");

@@ -211,3 +211,96 @@ TEST_ON_BOTH("Daedalus limit: with nesting unlimited, the native stack is the li
     }
   });
 }
+
+TEST_ON_BOTH("Daedalus: calls between modules, and back through the host, spend the budget") {
+  Options options;
+  options.budget = 1000;
+  Host host(backend, options);
+  host.Register("Apply", [](const Function<int(int)>& function, int value) { return function(value); });
+  const auto twice = [](const std::string& name, const std::string& call) {
+    return "func int " + name + "(var int n) { if n == 0 { return 1; }; return " + call + " + " + call + "; };";
+  };
+  Module first = Load(host, "func int A(var int n) {};");
+  CHECK(first.ExportAll());
+  CHECK(Load(host, twice("B", "A(n - 1)")).ExportAll());
+  for (const char* call : {"B(n - 1)", "Apply(A, n - 1)"}) {
+    CHECK(first.Reload(twice("A", call)));
+    CHECK(Must(Call(first, "A", 8)) == 256);
+    CHECK(Call(first, "A", 20).Error().kind == ErrorKind::Budget);
+  }
+}
+
+TEST_ON_BOTH("Daedalus: code that is retired by Set does not pile up, even during a run") {
+  std::string source = "func void Drive() { var int i; i = 0; while i < 200 { SetAndSum(i); i += 1; }; };";
+  std::string sum = "0";
+  for (int index = 0; index < 200; ++index) {
+    source += "const int K" + std::to_string(index) + " = 0;";
+    sum += " + Same(K" + std::to_string(index) + ", \"text\")";
+  }
+  source += "func int Same(var int n, var string s) { return n; }; func int Sum() { return " + sum + "; };";
+  for (const bool duringRun : {false, true}) {
+    Host host(backend);
+    Module module;
+    std::size_t early = 0;
+    std::size_t late = 0;
+    const auto setAndSum = [&](int index) {
+      REQUIRE(module.Set("K" + std::to_string(index), 1));
+      REQUIRE(Must(Call(module, "Sum")) == index + 1);
+      if (index == 10 || index == 199) (index == 10 ? early : late) = host.Collect();
+    };
+    host.Register("SetAndSum", setAndSum);
+    module = Load(host, source);
+    for (int index = 0; index < 200 && !duringRun; ++index) setAndSum(index);
+    if (duringRun) CHECK(Call<void>(module, "Drive"));
+    CHECK(late < early + early / 2);
+  }
+}
+
+TEST_ON_BOTH("Daedalus: the locals that a runaway recursion has put aside are freed") {
+  Options options;
+  options.limits.callDepth = 1000;
+  Host host(backend, options);
+  Module module = Load(host, "func void F() { var int a[2000]; var string s[500]; F(); };");
+  const std::size_t before = host.Collect();
+  CHECK(Call<void>(module, "F").Error().kind == ErrorKind::Limit);
+  CHECK(host.Collect() < before + 1000000);
+}
+
+TEST_ON_BOTH("Daedalus: reloads make room for themselves under a memory limit") {
+  Options options;
+  options.limits.memoryBytes = std::size_t{8} << 20;
+  Host host(backend, options);
+  std::string source;
+  for (int index = 0; index < 9000; ++index) source += "var int v" + std::to_string(index) + ";\n";
+  Module module = Load(host, source);
+  for (int round = 0; round < 20; ++round) REQUIRE(module.Reload(source));
+}
+
+TEST_ON_BOTH("Daedalus: each stage of the compiler stops near the memory limit") {
+  constexpr std::size_t kLimit = std::size_t{2} << 20;
+  const auto numbered = [](const char* before, const char* after, int count) {
+    std::string text;
+    for (int index = 0; index < count; ++index) text += before + std::to_string(index) + after;
+    return text;
+  };
+  // The smaller sizes pass the parser and fail in the later stages.
+  for (const int size : {8000, 16000, 100000}) {
+    for (const std::string& source :
+         {"func int F() { Print(0" + numbered(", \"text ", "\"", size) + "); };",
+          "class Link { var Link c; }; var Link c; func int F() { c" + Repeated(".c", size) + " = NULL; };",
+          "var int x; func int F() { if x {}" + Repeated(" else if x {}", size) + "; };",
+          "class C {}; instance first" + numbered(", i", "", size) + "(C); func int F() {};",
+          Returning(Repeated("x * x + ", size) + "x")}) {
+      Options options;
+      options.limits.memoryBytes = kLimit;
+      Host host(backend, options);
+      std::size_t used = 0;
+      host.OnDiagnostic([&](const Diagnostic&) { used = std::max(used, host.BytesInUse()); });
+      const Result<int> result = Outcome(host, source);
+      CAPTURE(result.Error().message);
+      CHECK((result ? size < 100000 : result.Error().kind == ErrorKind::Memory));
+      CHECK(used < 2 * kLimit);
+      CHECK(Must(Outcome(host, Returning("1"))) == 1);
+    }
+  }
+}

@@ -119,7 +119,9 @@ std::string Daedalus(std::string_view input) {
   const auto [source, edited] = SplitParts(input);
   return Compare(
       {}, [source = source](Session& session) { return session.CompileDaedalus(source); },
-      [text = edited.empty() ? source : edited](Module& module) { return module.Reload(text); });
+      [text = edited.empty() ? source : edited](Module& module) {
+        return module.Reload(text) ? Result<>() : module.Reload(text, Losses::Accept);
+      });
 }
 
 std::string SourceList(std::string_view input) {
@@ -148,7 +150,7 @@ std::string SourceList(std::string_view input) {
   };
   return Compare(
       options, [](Session& session) { return session.CompileDaedalusFile("game/main.src"); },
-      [](Module& module) { return module.Reload(); });
+      [](Module& module) { return module.Reload(Losses::Accept); });
 }
 
 }  // namespace fuzz

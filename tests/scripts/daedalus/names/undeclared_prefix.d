@@ -1,4 +1,8 @@
-// In an instance's body, an undeclared name before a member is dropped.
+// In the body of an instance or a prototype, an undeclared name before a member is dropped.
 class C { var int n; };
-instance one(C) { typo.n = 5; };  // warning: 'typo' is not declared
+prototype P(C) { slf.n = 2; };  // warning: 'slf' is not declared
+instance one(P) {
+  typo.n = n + 1;  // warning: 'typo' is not declared, so this sets
+  n = typo.n + 2;  // warning: 'typo' is not declared, so this reads
+};
 func void Case() { Create(one); Print(one.n); };  // expect: 5

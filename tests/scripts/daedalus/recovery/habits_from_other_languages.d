@@ -4,7 +4,7 @@ extern func Roll();  // error: expected a type before 'Roll'
 func void Syntax(var int i) {
   for (i = 0; i < 3; i += 1) { Print(i); };  // error: use 'while'
   i++;  // error: write '+= 1' or '-= 1'
-  --i;  // warning: write '+= 1' or '-= 1'
+  --i;  // error: write '+= 1' or '-= 1'
   if (i = 1) { Print(i); };  // error: to compare, write '=='
   Print('a; b');  // error: a string stands in double quotes
   # it's a comment  // error: a comment starts with '//'
