@@ -359,8 +359,22 @@ class Generator {
     };
   }
 
+  // Statements that no path reaches. Only they use `lnever`, so it is never written.
+  void DeadCode() {
+    if (isDead_ || !OneIn(3)) return;
+    isDead_ = true;
+    for (int count = 1 + Below(3); count > 0; --count) {
+      OneIn(2) ? Line("lnever.number = lnever.list[li1 & 3] + lnever.number * lunset;") : void(Block(loops_ < 2, 1));
+    }
+    isDead_ = false;
+  }
+
+  // One time in four it is a constant, so that an arm or a loop never runs, or always does.
+  Expression<int> Condition(int depth) { return OneIn(4) ? Literal(Below(2)) : Int(depth); }
+
   Statement Return(const Expression<int>& result) {
     Line("return " + result.text + ";");
+    DeadCode();
     return [value = result.value](Model& model) { return model.returned = value(model), Flow::Return; };
   }
 
@@ -379,6 +393,7 @@ class Generator {
     if (loops_ == 0 || OneIn(4)) return InOrder({block, Return(Int(1))});
     const Flow flow = OneIn(2) ? Flow::Break : Flow::Continue;
     Line(flow == Flow::Break ? "break;" : "continue;");
+    DeadCode();
     return InOrder({block, [flow](Model&) { return flow; }});
   }
 
@@ -391,7 +406,7 @@ class Generator {
     std::vector<Arm> arms;
     for (int left = Below(3); left >= 0; --left) {
       const bool bare = left == 0 && !arms.empty() && !arms.back().joined && OneIn(2);
-      const Expression<int> condition = bare ? Literal(1) : Int(Below(4));
+      const Expression<int> condition = bare ? Literal(1) : Condition(Below(4));
       Line((arms.empty() ? "" : arms.back().joined ? "} " : "} else ") + (bare ? "{" : "if " + condition.text + " {"));
       arms.push_back({condition.value, ArmBody(depth), OneIn(5)});
     }
@@ -409,7 +424,8 @@ class Generator {
     const Place<int> counter = IntAt(std::size_t{kFirstCounter} + static_cast<std::size_t>(loops_++));
     const Statement start = Assign(counter, Literal(0));
     Expression<int> condition = IntBinary({"<", 6}, Read(counter), Literal(Below(5)));
-    if (OneIn(3)) condition = IntBinary({"&&", 2}, condition, Int(2));
+    if (OneIn(3)) condition = IntBinary({"&&", 2}, condition, Condition(2));
+    if (OneIn(10)) condition = Literal(0);
     Line("while " + condition.text + " {");
     const Statement step = Update(counter, kOperators[0], Literal(1));
     const Statement body = InOrder({step, Block(depth - 1, 1 + Below(4))});
@@ -427,7 +443,7 @@ class Generator {
     ints_ = OneIn(2) ? 3 : kFirstCounter - 1;
     callsLeft_ = 3;
     Line("func int F" + std::to_string(index) + "(var int li0, var int li1, var float lr0) {");
-    Line("if li0 < 0 { return li1; }; " + Declarations("l", 2, 1));
+    Line("if li0 < 0 { return li1; }; var Thing lnever; var int lunset; " + Declarations("l", 2, 1));
     std::vector<Statement> body = {[](Model& model) {
       model.returned = model.locals->ints[1];
       return model.locals->ints[0] < 0 ? Flow::Return : Flow::Next;
@@ -457,6 +473,7 @@ class Generator {
   int loops_ = 0;
   int callsLeft_ = 0;
   bool mayCall_ = true;
+  bool isDead_ = false;
 };
 
 }  // namespace
