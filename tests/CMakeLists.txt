@@ -13,7 +13,8 @@ endif()
 add_executable(unit_tests ${helpers} ${test_sources})
 target_precompile_headers(unit_tests PRIVATE host.h)
 set_source_files_properties(main.cpp host.cpp callees.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON) # They have other flags.
-find_package(doctest REQUIRED)
+find_path(doctest_folder doctest/doctest.h REQUIRED) # Debian's CMake package would give MinGW all of /usr/include.
+target_include_directories(unit_tests SYSTEM PRIVATE ${doctest_folder})
 find_package(Python3 REQUIRED)
 add_custom_command(OUTPUT callees.cpp DEPENDS conformance/generate.py
                    COMMAND ${Python3_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/conformance/generate.py callees.cpp)
@@ -24,7 +25,7 @@ set_source_files_properties(callees.cpp PROPERTIES COMPILE_OPTIONS -O0)
 target_link_options(unit_tests PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--wrap=mprotect>) # For jit/pages_test.cpp.
 target_include_directories(unit_tests PRIVATE . ../tools)
 target_compile_definitions(unit_tests PRIVATE SCRIPTENGINE_KEEP_PRIVATE_MACROS DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
-target_link_libraries(unit_tests PRIVATE engine doctest::doctest Threads::Threads)
+target_link_libraries(unit_tests PRIVATE engine Threads::Threads)
 # In two halves, which run side by side.
 add_test(NAME unit.jit COMMAND unit_tests "--test-case=*[jit]" WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 add_test(NAME unit.others COMMAND unit_tests "--test-case-exclude=*[jit]" WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
