@@ -22,6 +22,8 @@ if(CMAKE_CXX_FLAGS_DEBUG MATCHES "-fsanitize=address")
   set_source_files_properties(host.cpp PROPERTIES COMPILE_DEFINITIONS SCRIPTENGINE_SANITIZED)
 endif()
 set_source_files_properties(callees.cpp PROPERTIES COMPILE_OPTIONS -O0)
+# The linker keeps the first copy of an inline function, and the engine's is the optimised one.
+target_link_options(unit_tests PRIVATE $<TARGET_OBJECTS:engine>)
 target_link_options(unit_tests PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--wrap=mprotect>) # For jit/pages_test.cpp.
 target_include_directories(unit_tests PRIVATE . ../tools)
 target_compile_definitions(unit_tests PRIVATE SCRIPTENGINE_KEEP_PRIVATE_MACROS DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
@@ -38,8 +40,10 @@ foreach(property INCLUDE_DIRECTORIES COMPILE_DEFINITIONS LINK_LIBRARIES)
   set_target_properties(thread_tests PROPERTIES ${property} "${value}")
 endforeach()
 
-add_test(NAME runner COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/runner/commands.py
-                             ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:scriptengine>)
+if(TARGET scriptengine)
+  add_test(NAME runner COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/runner/commands.py
+                               ${CMAKE_CROSSCOMPILING_EMULATOR} $<TARGET_FILE:scriptengine>)
+endif()
 add_subdirectory(programs)
 add_subdirectory(fuzz)
 add_subdirectory(released)

@@ -25,6 +25,11 @@ test_target() (
   local settings=(-DSCRIPTENGINE_TESTS=ON -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=$level
     -DCMAKE_COMPILE_WARNING_AS_ERROR=ON --log-level=WARNING)
   settings+=(--toolchain "$root/tools/targets/$target.cmake" -DSCRIPTENGINE_WHOLE_SUITE=OFF)
+  # The runner's own code depends on the system and the standard library, and these two differ from x64 in neither.
+  case $target in
+    x86 | aarch64) settings+=(-DCMAKE_DISABLE_FIND_PACKAGE_CLI11=ON) ;;
+    *) settings+=(-DCMAKE_REQUIRE_FIND_PACKAGE_{CLI11,nlohmann_json}=ON) ;;
+  esac
   if [[ $target == win* ]]; then
     build_asmjit "$folder/asmjit" "$([[ $target == win32 ]] && echo i686 || echo x86_64)-w64-mingw32-g++-posix"
     # MinGW must not see the rest of /usr/include, so it gets a copy of these packages.
