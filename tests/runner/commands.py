@@ -182,8 +182,9 @@ class Watch(Case):
         return process
 
     def expect(self, part):
-        while part not in self.lines.get(timeout=120):
+        while part not in (line := self.lines.get(timeout=120)):
             pass
+        return line
 
     def test_each_save_reloads_and_runs(self):
         count = "N {0} Add(N, 1) SaveResult_p(N) "
@@ -204,6 +205,16 @@ class Watch(Case):
             self.expect("part one")
             self.save("part.seq", 'Print("part two, longer")')
             self.expect("part two")
+            process.kill()
+
+    def test_a_reload_accepts_losses(self):
+        for backend in BACKENDS:
+            self.save("game.d", 'var int gold; func void main() { gold = 70; Print("rich"); };')
+            process = self.start(backend, "game.d")
+            self.expect("rich")
+            self.save("game.d", 'func void main() { Print("no coins"); };')
+            self.assertIn("gold", self.expect("warning"))
+            self.expect("no coins")
             process.kill()
 
 
@@ -243,6 +254,19 @@ class Check(Case):
         self.assertIn("bad.seq:2:7: error", self.call("check", "--api", "api.d", "bad.seq", status=1)[1])
         self.save("api.d", "extern func int Roll(var dice sides);")
         self.assertEqual(self.call("check", "--api", "api.d", "good.d", "good.seq", status=1)[1].count("error:"), 1)
+
+    def test_declarations_may_name_the_classes_of_the_program(self):
+        self.save("api.d", "extern func int Heal(var Npc who); extern func Npc Nearest(); extern var Npc hero;")
+        classes = "class Npc { var int health; }; class Item { var int value; };\n"
+        self.save("good.d", classes + "instance Bob(Npc) { health = 5 + Heal(Nearest()) + Heal(hero); };")
+        self.save("bad.d", classes + "func void F(var Item sword) { Heal(sword); };")
+        self.save("good.seq", "Heal(Nearest())")
+        self.assertEqual(self.call("check", "--api", "api.d", "good.d", "good.seq"), ["", ""])
+        self.assertIn("bad.d:2:", self.call("check", "--api", "api.d", "bad.d", status=1)[1])
+        for backend in BACKENDS:
+            words = ["--backend", backend, "--api", "api.d", "good.d"]
+            self.assertEqual(self.call("dump", *words), ["Bob.health=5\n", ""])
+            self.assertIn("== Bob: IR", self.call("disasm", *words)[0])
 
     def test_json(self):
         self.assertEqual(self.call("check", "--json", "-")[0], '{"ok": true, "diagnostics": []}\n')

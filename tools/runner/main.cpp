@@ -1,19 +1,17 @@
 // The scriptengine command.
-#include <filesystem>
+#include <cstdio>
 #include <iostream>
 #include <string>
 #include <vector>
 
 #include "command_line.h"
+#include "support/files.h"
 
 // Only Windows' wide arguments can hold every file name.
 #ifdef _WIN32
 int wmain(int count, wchar_t** arguments) {
   std::vector<std::string> words;
-  for (int index = 1; index < count; ++index) {
-    const auto word = std::filesystem::path(arguments[index]).u8string();
-    words.emplace_back(word.begin(), word.end());
-  }
+  for (int index = 1; index < count; ++index) words.push_back(scriptengine::detail::PathText(arguments[index]));
 #else
 int main(int count, char** arguments) {
   const std::vector<std::string> words(arguments + 1, arguments + count);

@@ -29,7 +29,7 @@ int RunProgram(const CommandLine& line, const Compile& compile, const Start& run
   bool isCurrent = true;
   watcher.Repeat(engine, [&] {
     if (!std::exchange(isCurrent, false)) {
-      if (program && !program->Reload()) return;
+      if (program && !program->Reload(scriptengine::Losses::Accept)) return;
       if (!program) program = compile(engine, line.files[0]);
     }
     if (program) run(*program);

@@ -29,8 +29,7 @@ Result<std::string> ReadStandardInput() {
 }  // namespace
 
 bool IsDaedalus(const std::string& file) {
-  const auto spelled = detail::NativePath(file).extension().u8string();
-  const std::string extension(spelled.begin(), spelled.end());
+  const std::string extension = detail::PathText(detail::NativePath(file).extension());
   return detail::EqualIgnoringCase(extension, ".d") || detail::EqualIgnoringCase(extension, ".src");
 }
 

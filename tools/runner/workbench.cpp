@@ -26,7 +26,13 @@ std::string ApiLineFor(const SymbolInfo& symbol) {
 
 Workbench::Workbench(const CommandLine& line, const std::function<void(const Diagnostic&)>& handler)
     : engine_(line.options) {
-  engine_.OnDiagnostic(handler);
+  // Only a program can show that the API file names a class which nobody declares. The errors that follow from a wrong
+  // API file would hide their cause.
+  engine_.OnDiagnostic([this, handler, api = line.api](const Diagnostic& diagnostic) {
+    const bool isInApi = !api.empty() && diagnostic.file == api;
+    if (isInApi && diagnostic.severity == Severity::Error) isApiWrong_ = true;
+    if (isInApi || !isApiWrong_) handler(diagnostic);
+  });
   if (line.api.empty()) {
     engine_.OpenStandard();
   } else if (IsDaedalus(line.api)) {

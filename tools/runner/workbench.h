@@ -14,7 +14,7 @@ class Workbench {
   Workbench(const CommandLine& line, const std::function<void(const scriptengine::Diagnostic&)>& handler);
 
   // False if the API file could not be used, which has been reported.
-  explicit operator bool() const { return ready_; }
+  explicit operator bool() const { return ready_ && !isApiWrong_; }
 
   scriptengine::Engine& GetEngine() { return engine_; }
   scriptengine::Result<scriptengine::Module> CompileDaedalus(const std::string& file);
@@ -22,6 +22,7 @@ class Workbench {
  private:
   bool ReadDeclarations(const std::string& file);
 
+  bool isApiWrong_ = false;
   ApiStore store_;
   scriptengine::Engine engine_;
   scriptengine::ModuleOptions moduleOptions_;
