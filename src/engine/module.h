@@ -43,7 +43,8 @@ struct ModuleOptions {
   /// The index in Engine::MainStack of the table that holds the host's names.
   int environment = kGlobalsIndex;
   /// A file of declarations that is compiled first. Its externs need not be registered: such a function does nothing
-  /// and returns 0, "" or null, such a variable is the module's own, and such a constant is 1 or "".
+  /// and returns 0, "" or null, such a variable is the module's own, and such a constant is 1 or "". They may name
+  /// the classes of the program.
   std::string api = {};
 };
 

@@ -15,7 +15,7 @@ enum class SymbolType { Void, Int, Float, String, Func, Reference };
 
 /// A description of one symbol.
 struct SymbolInfo {
-  int number = 0;    ///< Above 0. It is the same in every compile of the same source, and stays through reloads.
+  int number = 0;    ///< Above 0. Fresh compiles of one source agree on it, and a reload keeps it for the name.
   std::string name;  ///< As it is declared.
   SymbolKind kind = SymbolKind::Variable;
   SymbolType type = SymbolType::Void;
