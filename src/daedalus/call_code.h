@@ -61,7 +61,7 @@ class CallCode {
     } else if (type.kind == TypeKind::Callback) {
       arguments_.push_back(code_.Help<CallbackFor>(Constant(&code_.unit), value, Constant(type.signature)));
     } else if (DataTypeOf(type, Toward::Host) == DataType::Reference) {
-      arguments_.push_back(code_.Help<Unwrap>(Constant(&code_.state), value, Constant(&type)));
+      arguments_.push_back(PointerFor(value, type));
     } else if (type.IsString()) {
       arguments_.push_back(code_.values.Characters(value));
       arguments_.push_back(value.isRegister ? code_.LengthOf(value) : Constant(StringIn(value.bits).length));
@@ -87,6 +87,17 @@ class CallCode {
     return code_.Fitted(ScalarFor(call.type), result, "the result of '", call.symbol->Name(), "'");
   }
 
+  // An instance of the class that is bound to exactly that type needs no call.
+  Operand PointerFor(Operand reference, const Type& type) {
+    const auto convert = [&] { return code_.Help<Unwrap>(Constant(&code_.state), reference, Constant(&type)); };
+    ClassShape* shape = code_.state.BoundTo(*type.element);
+    if (!shape) return convert();
+    const Operand pointer = code_.LoadPart(reference, &Record::data);
+    code_.SeldomUnless(Condition::Equal, code_.LoadPart(reference, type.toConst ? &Record::shape : &Record::writable),
+                       Constant(shape), [&] { code_.Assign(pointer, convert()); });
+    return pointer;
+  }
+
   // A struct that was seen lately is found without a call.
   Operand Wrap(Operand pointer, const Type& type) {
     const Type& element = *type.element;
@@ -97,7 +108,7 @@ class CallCode {
     const LabelId missed = code_.NewLabel();
     const LabelId found = code_.NewLabel();
     const Operand low = code_.Convert(Scalar::I32, pointer);
-    const Operand shifted = code_.Binary(Operator::ShiftRight, low, Constant(State::RecentShift(element)));
+    const Operand shifted = code_.Binary(Operator::ShiftRight, low, Constant(shape->hostShift));
     const Operand slot = code_.Binary(Operator::And, shifted, Constant(State::kRecent - 1));
     const Operand reference = code_.Load(kPointerScalar, {Constant(state.recent.data()), 0, slot});
     code_.Branch(Condition::NotEqual, code_.LoadPart(reference, type.toConst ? &Record::shape : &Record::writable),

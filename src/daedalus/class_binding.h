@@ -86,8 +86,7 @@ Result<> BindClass(Unit& unit, const Symbol& ofClass, const Type& host, bool isP
   }
   if (Result<> used = CheckPointerUses(unit, ofClass, host); !used) return used;
   shape.fields = std::move(fields);
-  shape.host = &unit.runtime.types.Own(host);
-  shape.isPolymorphic = isPolymorphic;
+  shape.BindTo(unit.runtime.types.Own(host), isPolymorphic);
   state.AddBound(shape);
   RetireCode(unit);
   return {};

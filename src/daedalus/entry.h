@@ -125,6 +125,8 @@ class Entry final : public TypedFunction {
     signature_ = {&types.Own(*wanted.result), parameters_.data(), wanted.count};
     role = static_cast<std::uint8_t>(Role::TypedFunction);
     isTyped_ = true;
+    takesInstance_ = std::any_of(parameters_.begin(), parameters_.end(),
+                                 [](const Type* type) { return type->IsAddress() && IsRawInstance(*type->element); });
   }
 
   Symbol* Find(Unit& unit) {
@@ -179,8 +181,6 @@ class Entry final : public TypedFunction {
 
   SCRIPTENGINE_NOINLINE static Slot EnterConverting(Entry& entry, const Slot* slots) {
     Runtime& runtime = *entry.runtime;
-    // An argument may be the result of the call before, which nothing else keeps once a string is made.
-    const Heap::Pin latest(runtime.heap, runtime.fresh);
     Run run(Unit::Current(entry.state_));
     Slot result = 0;
     if (run) runtime.Guarding([&] { result = entry.ConvertAndRun(run, slots); });
@@ -188,6 +188,9 @@ class Entry final : public TypedFunction {
   }
 
   SCRIPTENGINE_ALWAYS_INLINE Slot ConvertAndRun(Run& run, const Slot* slots) {
+    // An instance may be the result of the call before, which nothing else keeps once a string is made.
+    if (takesInstance_ && RoleOf(runtime->fresh) == Role::Instance)
+      run.Hold(DataType::Reference, ToSlot(runtime->fresh.object));
     if ((!code_ || varies_) && !Link(Unit::Current(state_))) return 0;
     Code& code = *code_;
     Slot arguments[kMostSlots];
@@ -232,9 +235,10 @@ class Entry final : public TypedFunction {
   Vector<const Type*> parameters_;
   Signature signature_;
   bool isTyped_ = false;
-  bool isListed_ = false;    // In the current compile.
-  bool varies_ = false;      // Its name is an alias that scripts or the host assign to.
-  bool givesValue_ = false;  // The latest call through the stack did.
+  bool takesInstance_ = false;  // As a RawInstance*.
+  bool isListed_ = false;       // In the current compile.
+  bool varies_ = false;         // Its name is an alias that scripts or the host assign to.
+  bool givesValue_ = false;     // The latest call through the stack did.
 };
 
 }  // namespace scriptengine::detail::daedalus

@@ -140,7 +140,11 @@ inline Object* StringAt(Runtime& runtime, const Type& type, const void* address)
 }
 
 inline Object* ReferenceFor(State& state, void* pointer, const Type& type) {
-  return Wrap(state, pointer, *type.element, type.toConst);
+  Object* reference = Wrap(state, pointer, *type.element, type.toConst);
+  const Record* record = reference ? &Record::Of(reference) : state.null;
+  if (record->shape && record->data == pointer && record->shape->host)
+    state.RecentFor(pointer, *record->shape) = reference;
+  return reference;
 }
 
 // Null for NOFUNC and for a func that was never set.

@@ -97,11 +97,10 @@ inline Object* OwnInstance(const State& state, Record& record) {
 // The reference for a pointer of the host's. Scripts can write to an object once they have got it as not const.
 inline Object* Wrap(State& state, void* pointer, const Type& element, bool isConst) {
   if (!pointer) return state.null;
-  Record* record = state.recent.empty() ? state.null : &Record::Of(state.RecentFor(pointer, element));
-  if (record->data != pointer || !record->shape || !SameType(*record->shape->host, element)) {
+  Record* record = state.hosted.FindExactly({pointer, element});
+  if (SCRIPTENGINE_UNLIKELY(!record)) {
     if (IsRawInstance(element)) return OwnInstance(state, *static_cast<Record*>(pointer));
     if (!(record = InstanceFor(state, {pointer, element}))) return nullptr;
-    state.RecentFor(record->data, *record->shape->host) = record;
   }
   if (!isConst) record->writable = record->shape;
   return record;
@@ -144,7 +143,7 @@ void ForgetEach(State& state, const HostObject& object, const Wanted& wanted) {
   for (const Hosted& item : items) {
     Record& record = *item.record;
     state.hosted.Remove(item);
-    state.RecentFor(record.data, *record.shape->host) = state.null;
+    state.RecentFor(record.data, *record.shape) = state.null;
     record.shape = record.writable = nullptr;
     record.number = 0;
   }

@@ -2,6 +2,7 @@
 // A conversion that fails leaves the failure pending.
 #pragma once
 
+#include <array>
 #include <string>
 
 #include "binding/marshal.h"
@@ -64,11 +65,28 @@ inline bool Matches(const Symbol& function, const Signature& signature, Toward c
   return signature.result->kind == TypeKind::Void || crosses(function.type, *signature.result, Toward::Host);
 }
 
+// For each type, a bit for each type whose every value it holds. A look here is quicker than working that out.
+inline constexpr auto kAlwaysFits = [] {
+  std::array<unsigned, std::size(kScalarSizes)> table{};
+  for (unsigned to = 0; to < table.size(); ++to) {
+    for (unsigned from = 0; from < table.size(); ++from) {
+      if (AlwaysFits(static_cast<Scalar>(to), static_cast<Scalar>(from))) table[to] |= 1U << from;
+    }
+  }
+  return table;
+}();
+
+SCRIPTENGINE_COLD inline void RefuseNumberAt(Runtime& runtime, Scalar to, Scalar from, Slot value,
+                                             const Symbol& place) {
+  RefuseNumber(runtime, to, from, value, Quote(place.Name()));
+}
+
 // A number that must fit. `place` is named if it does not.
-inline Slot NumberFor(Runtime& runtime, Scalar to, Scalar from, Slot value, const Symbol& place) {
-  if (SCRIPTENGINE_UNLIKELY(!NumberFits(to, from, value)))
-    return RefuseNumber(runtime, to, from, value, Quote(place.Name())), 0;
-  return to == from ? value : Convert(to, from, value);
+SCRIPTENGINE_ALWAYS_INLINE Slot NumberFor(Runtime& runtime, Scalar to, Scalar from, Slot value, const Symbol& place) {
+  if (to == from) return value;
+  const bool fits = kAlwaysFits[static_cast<std::size_t>(to)] >> static_cast<unsigned>(from) & 1U;
+  if (fits || NumberFits(to, from, value)) return Convert(to, from, value);
+  return RefuseNumberAt(runtime, to, from, value, place), 0;
 }
 
 // The characters of a string for a const char*, which would end at a zero byte.
@@ -80,7 +98,7 @@ inline const char* CharactersFor(Runtime& runtime, const String& text, const Sym
 }
 
 // From the slots of an argument to a value for `to`. A string or reference is safe until the next is made.
-inline Slot FromHost(State& state, const Type& from, const Slot* slots, const Symbol& to) {
+SCRIPTENGINE_ALWAYS_INLINE Slot FromHost(State& state, const Type& from, const Slot* slots, const Symbol& to) {
   if (to.type == DataType::Reference) return ToSlot(Wrap(state, FromSlot<void*>(*slots), *from.element, from.toConst));
   if (to.type != DataType::String) return NumberFor(state.runtime, ScalarFor(to.type), from.scalar, *slots, to);
   const Slot text[] = {slots[0], from.IsString() ? slots[1] : kUnknownLength};
@@ -88,7 +106,7 @@ inline Slot FromHost(State& state, const Type& from, const Slot* slots, const Sy
 }
 
 // From a value of `from` to the slot of a result. A string or reference is safe until the next is made.
-inline Slot ToHost(const State& state, const Symbol& from, Slot value, const Type& to) {
+SCRIPTENGINE_ALWAYS_INLINE Slot ToHost(const State& state, const Symbol& from, Slot value, const Type& to) {
   Runtime& runtime = state.runtime;
   if (to.kind == TypeKind::Void) return 0;
   if (!IsCollected(from.type)) return NumberFor(runtime, to.scalar, ScalarFor(from.type), value, from);

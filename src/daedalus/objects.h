@@ -87,11 +87,18 @@ class ClassShape final : public Native {
 
   bool Is(const ClassShape& other) const { return this == &other || (base && base->Is(other)); }
 
+  void BindTo(const Type& type, bool polymorphic) {
+    host = &type;
+    isPolymorphic = polymorphic;
+    while (type.size >> hostShift > 1) ++hostShift;
+  }
+
   String* name = nullptr;
   ClassShape* base = nullptr;
   Vector<Field> fields;
   std::size_t size = 0;
   const Type* host = nullptr;  // The struct that it is bound to.
+  std::int32_t hostShift = 0;  // Structs that lie side by side have different addresses after a shift by this.
   bool isPolymorphic = false;  // That struct has virtual functions.
   bool inhabited = false;      // It may have instances. Set when one is made, and when the collector meets one.
 };

@@ -85,8 +85,7 @@ class Inheritance {
     bound_.push_back(&ShapeOf(symbol));
     Report(CheckPointerUses(next_, symbol, *old.host));
     if (symbol.object == before->object) return;
-    shape.host = old.host;
-    shape.isPolymorphic = old.isPolymorphic;
+    shape.BindTo(*old.host, old.isPolymorphic);
     for (const Field& field : old.fields) {
       if (!field.IsBound()) continue;
       Report(BindMember(next_, symbol, shape.fields, field.name->View(), *field.hostType, field.hostOffset));

@@ -95,15 +95,8 @@ class State final : public Native {
     recent.resize(kRecent, null);
   }
 
-  // Structs that lie side by side get different places in `recent`.
-  static std::int32_t RecentShift(const Type& element) {
-    std::int32_t shift = 0;
-    while (element.size >> shift > 1) ++shift;
-    return shift;
-  }
-
-  Object*& RecentFor(void* pointer, const Type& host) {
-    return recent[static_cast<std::uint32_t>(ToSlot(pointer)) >> RecentShift(host) & (kRecent - 1)];
+  Object*& RecentFor(void* pointer, const ClassShape& shape) {
+    return recent[static_cast<std::uint32_t>(ToSlot(pointer)) >> shape.hostShift & (kRecent - 1)];
   }
 
   Slot Read(const Record& record, const Field& field, std::size_t index) const {

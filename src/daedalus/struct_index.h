@@ -41,24 +41,26 @@ struct Hosted {
 
 class StructIndex {
  public:
-  explicit StructIndex(Memory& memory) : items_(memory) {}
+  explicit StructIndex(Memory& memory) : items_(memory), byStruct_(memory) {}
 
   void Add(const Hosted& item) {
     levels_ |= std::uint64_t{1} << LevelOf(item.whole);
     items_.emplace(KeyOf(item.whole), item);
+    byStruct_.emplace(item.record->data, item.record);
   }
 
   void Remove(const Hosted& item) {
-    auto entry = items_.equal_range(KeyOf(item.whole)).first;
-    while (entry->second.record != item.record) ++entry;
-    items_.erase(entry);
+    Erase(items_, KeyOf(item.whole), [&](const Hosted& known) { return known.record == item.record; });
+    Erase(byStruct_, item.record->data, [&](const Record* known) { return known == item.record; });
   }
 
-  // The instance that has been seen as exactly this object, if any.
+  // The instance whose struct is exactly this object, if any.
   Record* FindExactly(const HostObject& object) const {
-    for (auto [entry, end] = items_.equal_range(KeyOf(object)); entry != end; ++entry) {
-      const HostObject bound = entry->second.Struct();
-      if (bound.start == object.start && SameType(*bound.type, *object.type)) return entry->second.record;
+    for (auto entry = byStruct_.find(object.Pointer()); entry != byStruct_.end() && entry->first == object.Pointer();
+         ++entry) {
+      const Type& host = *entry->second->shape->host;
+      const bool isCopy = host.Identity() == object.type->Identity() && host.nameHash == object.type->nameHash;
+      if (isCopy || SameType(host, *object.type)) return entry->second;
     }
     return nullptr;
   }
@@ -91,6 +93,13 @@ class StructIndex {
   static constexpr unsigned kLowestLevel = 4;
   static constexpr std::size_t kFewBlocks = 16;
 
+  template <class Map, class IsIt>
+  static void Erase(Map& map, const typename Map::key_type& key, const IsIt& isIt) {
+    for (auto [entry, end] = map.equal_range(key); entry != end; ++entry) {
+      if (isIt(entry->second)) return void(map.erase(entry));
+    }
+  }
+
   static unsigned LevelOf(const HostObject& object) {
     unsigned level = kLowestLevel;
     while (std::uint64_t{1} << level < object.Size()) ++level;
@@ -104,7 +113,8 @@ class StructIndex {
   }
 
   MultiMap<std::uint64_t, Hosted> items_;
-  std::uint64_t levels_ = 0;  // A bit for each power of two that has occurred.
+  MultiMap<void*, Record*> byStruct_;  // The same instances, for the usual search, which takes one look.
+  std::uint64_t levels_ = 0;           // A bit for each power of two that has occurred.
 };
 
 }  // namespace scriptengine::detail::daedalus
