@@ -87,10 +87,17 @@ class CallCode {
     return code_.Fitted(ScalarFor(call.type), result, "the result of '", call.symbol->Name(), "'");
   }
 
+  // A compile that has been replaced does not hold the classes that are bound now, but its code may.
+  ClassShape* BoundTo(const Type& element) {
+    ClassShape* shape = code_.state.BoundTo(element);
+    if (code_.state.current != &code_.unit) code_.unit.Keep(shape);
+    return shape;
+  }
+
   // An instance of the class that is bound to exactly that type needs no call.
   Operand PointerFor(Operand reference, const Type& type) {
     const auto convert = [&] { return code_.Help<Unwrap>(Constant(&code_.state), reference, Constant(&type)); };
-    ClassShape* shape = code_.state.BoundTo(*type.element);
+    ClassShape* shape = BoundTo(*type.element);
     if (!shape) return convert();
     const Operand pointer = code_.LoadPart(reference, &Record::data);
     code_.SeldomUnless(Condition::Equal, code_.LoadPart(reference, type.toConst ? &Record::shape : &Record::writable),
@@ -103,7 +110,7 @@ class CallCode {
     const Type& element = *type.element;
     State& state = code_.state;
     const auto search = [&] { return code_.Help<ReferenceFor>(Constant(&state), pointer, Constant(&type)); };
-    ClassShape* shape = state.BoundTo(element);
+    ClassShape* shape = BoundTo(element);
     if (!shape) return search();
     const LabelId missed = code_.NewLabel();
     const LabelId found = code_.NewLabel();

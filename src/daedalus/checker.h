@@ -113,11 +113,13 @@ class Checker {
 
   SCRIPTENGINE_COLD static std::string Described(const Node& node) {
     if (node.form == Form::Null) return "NULL";
+    const bool callsHost = node.form == Form::Call && node.symbol->number == 0;
+    const TypedFunction* typed = callsHost ? TypedCallee(*node.symbol) : nullptr;
+    const Type* result = typed && typed->signature->result->kind != TypeKind::Void ? typed->signature->result : nullptr;
+    if (result && node.type == DataType::Reference) return Join("an instance (the host's ", TypeText(*result), ")");
     if (node.type != DataType::Void) return std::string(TypeName(node.type, node.ofClass));
-    const TypedFunction* typed = node.symbol->number == 0 ? TypedCallee(*node.symbol) : nullptr;
-    const bool givesOther = typed && typed->signature->result->kind != TypeKind::Void;
     return Join("a call of ", Quote(node.text),
-                givesOther ? " that gives " + NoSuchType(*typed->signature->result) : ", which gives no value");
+                result ? " that gives " + NoSuchType(*result) : ", which gives no value");
   }
 
   SCRIPTENGINE_COLD void Mismatch(const Node& node, DataType type, const Symbol* ofClass, std::string_view what) {

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <algorithm>
-#include <optional>
 
 #include "daedalus/state.h"
 
@@ -35,13 +34,11 @@ inline Record* FindHosted(const State& state, const HostObject& object) {
 // Notes that the instance's struct is part of this object, so that Forget knows its other bases too.
 inline void NoteWhole(State& state, Record& record, const HostObject& whole) {
   HostTypes& types = state.runtime.types;
-  std::optional<Hosted> narrower;
-  state.hosted.ForEachOverlapping(whole, [&](const Hosted& item) {
-    if (item.record == &record && types.Derives(*whole.type, *item.whole.type)) narrower = item;
+  bool grows = false;
+  state.hosted.RemoveIf(whole, [&](const Hosted& item) {
+    return item.record == &record && (grows = types.Derives(*whole.type, *item.whole.type));
   });
-  if (!narrower) return;
-  state.hosted.Remove(*narrower);
-  state.hosted.Add({&record, {whole.Pointer(), types.Own(*whole.type)}});
+  if (grows) state.hosted.Add({&record, {whole.Pointer(), types.Own(*whole.type)}});
 }
 
 // A new instance in `data`, which is the class's struct within the object. It is safe until the next is made.
@@ -125,7 +122,7 @@ inline void* Unwrap(const State& state, Object* reference, const Type& type) {
   runtime.Fail(Join("expected ", TypeText(type), ", but got an instance of ", Quote(record.shape->name->View()),
                     !mayPass ? ", which the host gave as const"
                     : host   ? Join(", which is bound to ", TypeText(*host))
-                             : ", which is not bound to a struct"));
+                             : ", which is not bound to a struct; call Module::Bind first"));
   return nullptr;
 }
 
@@ -136,17 +133,14 @@ inline bool Unwraps(const State& state, const ClassShape& shape, const Type& ele
 // Makes every reference to the instances that `wanted` picks, among those that overlap the object, null.
 template <class Wanted>
 void ForgetEach(State& state, const HostObject& object, const Wanted& wanted) {
-  Vector<Hosted> items(state.GetMemory());
-  state.hosted.ForEachOverlapping(object, [&](const Hosted& item) {
-    if (wanted(item)) items.push_back(item);
-  });
-  for (const Hosted& item : items) {
+  state.hosted.RemoveIf(object, [&](const Hosted& item) {
+    if (!wanted(item)) return false;
     Record& record = *item.record;
-    state.hosted.Remove(item);
     state.RecentFor(record.data, *record.shape) = state.null;
     record.shape = record.writable = nullptr;
     record.number = 0;
-  }
+    return true;
+  });
 }
 
 // Whether a bound member of the struct at `data` lies in the object.

@@ -49,9 +49,19 @@ class StructIndex {
     byStruct_.emplace(item.record->data, item.record);
   }
 
-  void Remove(const Hosted& item) {
-    Erase(items_, KeyOf(item.whole), [&](const Hosted& known) { return known.record == item.record; });
-    Erase(byStruct_, item.record->data, [&](const Record* known) { return known == item.record; });
+  // Removes each item that overlaps the object and for which `take` gives true. It needs no memory, so it cannot fail.
+  template <class Take>
+  void RemoveIf(const HostObject& object, const Take& take) {
+    ForEachRange(object, [&](auto entry, auto end) {
+      while (entry != end) {
+        if (!entry->second.whole.Overlaps(object) || !take(entry->second)) {
+          ++entry;
+          continue;
+        }
+        Unlist(*entry->second.record);
+        entry = items_.erase(entry);
+      }
+    });
   }
 
   // The instance whose struct is exactly this object, if any.
@@ -68,21 +78,11 @@ class StructIndex {
   // Visits each item whose whole shares a byte with the object. `visit` must not change the index.
   template <class Visit>
   void ForEachOverlapping(const HostObject& object, Visit visit) const {
-    const auto visitAll = [&](auto range) {
-      for (; range.first != range.second; ++range.first) {
-        if (range.first->second.whole.Overlaps(object)) visit(range.first->second);
+    ForEachRange(object, [&](auto entry, auto end) {
+      for (; entry != end; ++entry) {
+        if (entry->second.whole.Overlaps(object)) visit(entry->second);
       }
-    };
-    if (object.Size() >> kLowestLevel > items_.size() + kFewBlocks)
-      return visitAll(std::pair(items_.begin(), items_.end()));
-    for (unsigned level = kLowestLevel; levels_ >> level != 0; ++level) {
-      if ((levels_ >> level & 1) == 0) continue;
-      const std::uint64_t last = (std::uint64_t{object.start} + object.Size() - 1) >> level;
-      for (std::uint64_t block = std::max<std::uint64_t>(std::uint64_t{object.start} >> level, 1) - 1; block <= last;
-           ++block) {
-        visitAll(items_.equal_range(Key(block, level)));
-      }
-    }
+    });
   }
 
   void Trace(Heap& heap) const {
@@ -93,11 +93,25 @@ class StructIndex {
   static constexpr unsigned kLowestLevel = 4;
   static constexpr std::size_t kFewBlocks = 16;
 
-  template <class Map, class IsIt>
-  static void Erase(Map& map, const typename Map::key_type& key, const IsIt& isIt) {
-    for (auto [entry, end] = map.equal_range(key); entry != end; ++entry) {
-      if (isIt(entry->second)) return void(map.erase(entry));
+  // Gives the ranges of items among which are all that overlap the object.
+  template <class Visit>
+  void ForEachRange(const HostObject& object, const Visit& visit) const {
+    if (object.Size() >> kLowestLevel > items_.size() + kFewBlocks) return visit(items_.begin(), items_.end());
+    const std::uint64_t start = object.start;
+    for (unsigned level = kLowestLevel; levels_ >> level != 0; ++level) {
+      if ((levels_ >> level & 1) == 0) continue;
+      const std::uint64_t last = (start + object.Size() - 1) >> level;
+      for (std::uint64_t block = std::max<std::uint64_t>(start >> level, 1) - 1; block <= last; ++block) {
+        const auto [first, end] = items_.equal_range(Key(block, level));
+        visit(first, end);
+      }
     }
+  }
+
+  void Unlist(const Record& record) {
+    const auto [first, end] = byStruct_.equal_range(record.data);
+    const auto entry = std::find_if(first, end, [&](const auto& known) { return known.second == &record; });
+    if (entry != end) byStruct_.erase(entry);
   }
 
   static unsigned LevelOf(const HostObject& object) {

@@ -9,6 +9,7 @@
 
 #include "binding/adopt.h"
 #include "daedalus/compile.h"
+#include "daedalus/exports.h"
 #include "daedalus/host_access.h"
 #include "engine/core.h"
 #include "engine/engine.h"
@@ -103,33 +104,6 @@ inline bool IsHomeFor(const Unit& unit, const Symbol& instance, const Type* type
                          ": its class is ", host ? Join("bound to ", TypeText(*host)) : "not bound"),
                     ErrorKind::Usage);
   return false;
-}
-
-inline void Export(Unit& unit, Symbol& function, std::string_view name) {
-  Entry* entry = Entry::Natural(unit, function);
-  if (entry && !Spellings::Store(unit.runtime, *unit.state.environment, name, entry->AsValue()))
-    unit.runtime.OutOfMemory();
-}
-
-// It replaces an earlier export of the same name, but nothing else.
-inline void ExportAll(Unit& unit) {
-  constexpr std::size_t kMostNamed = 20;
-  const auto isExported = [](const Symbol* symbol) { return symbol->kind == Kind::Function && symbol->HasBody(); };
-  std::string taken;
-  std::size_t count = 0;
-  for (const Symbol* symbol : unit.declared) {
-    const Value known = isExported(symbol) ? unit.runtime.heap.RawGet(unit.state.environment, symbol->Name()) : Value();
-    if (known.IsNil() || Entry::IsNamed(known, symbol->Name())) continue;
-    if (++count <= kMostNamed) taken += Join(count > 1 ? ", " : "", Quote(symbol->Name()));
-  }
-  if (count > 0) {
-    return unit.runtime.Fail(Join("ExportAll would replace the host's ", taken, count > kMostNamed ? " and more" : "",
-                                  "; rename the script's, or Export each function by itself"),
-                             ErrorKind::Usage);
-  }
-  for (Symbol* symbol : unit.declared) {
-    if (isExported(symbol) && !unit.runtime.state.failed) Export(unit, *symbol, symbol->Name());
-  }
 }
 
 static_assert(static_cast<int>(Kind::Instance) == static_cast<int>(SymbolKind::Instance) &&
@@ -245,11 +219,16 @@ SCRIPTENGINE_API Result<> Module::ExportAll() {
 SCRIPTENGINE_API std::vector<SymbolInfo> Module::Symbols() const {
   using namespace detail::daedalus;
   std::vector<SymbolInfo> symbols;
-  if (const auto* state = handle_.As<State>()) {
-    const Unit& unit = Unit::Current(*state);
+  const auto* state = handle_.As<State>();
+  if (!state) return symbols;
+  const Unit& unit = Unit::Current(*state);
+  const bool fits = detail::WithinSystemMemory([&] {
     symbols.reserve(unit.declared.size());
     for (const Symbol* symbol : unit.declared) symbols.push_back(InfoOf(unit, *symbol));
-  }
+  });
+  if (fits) return symbols;
+  symbols = std::vector<SymbolInfo>();
+  detail::ReportExhausted(state->runtime.heap);
   return symbols;
 }
 
