@@ -11,11 +11,10 @@ namespace test {
 
 using namespace scriptengine;
 
-// The sanitizers make frames up to ten times larger. The builds without them show that 1 MiB is enough.
 #ifdef SCRIPTENGINE_SANITIZED
-constexpr std::size_t kStackScale = 10;
+const std::size_t kStackScale = 10;
 #else
-constexpr std::size_t kStackScale = 1;
+const std::size_t kStackScale = 1;
 #endif
 
 Host::Host(Backend backend, Options options) : backend_(backend) {

@@ -60,6 +60,9 @@ std::string Repeated(std::string_view text, int times);
 using Files = std::map<std::string, std::string>;
 scriptengine::Options ReadingFrom(const Files& files);
 
+// The sanitizers make frames up to ten times larger. The builds without them show that the usual stack is enough.
+extern const std::size_t kStackScale;
+
 // Runs the body on a thread with a stack of 1 MiB, and waits for it.
 void OnSmallStack(std::function<void()> body);
 

@@ -2,79 +2,25 @@
 #pragma once
 
 #include <cstddef>
-#include <memory>
 
+#include "binding/closure.h"
 #include "binding/convert.h"
 #include "binding/native_call.h"
 #include "binding/offer.h"
 
 namespace scriptengine::detail {
 
-// The engine's copy of a function object.
-class Closure {
- public:
-  explicit Closure(Memory& memory) : memory_(memory) {}
-  Closure(const Closure&) = delete;
-  Closure& operator=(const Closure&) = delete;
-  ~Closure() {
-    if (object_) type_->destroy(object_);
-    if (block_) memory_.Release(block_, BlockSize(*type_));
-  }
-
-  static std::size_t BlockSize(const ClosureType& type) {
-    return type.size + (type.alignment > alignof(std::max_align_t) ? type.alignment : 0);
-  }
-
-  // Takes over the block, even if the object's constructor throws.
-  void* Construct(const ClosureType& type, void* block, void* source) {
-    type_ = &type;
-    block_ = block;
-    std::size_t room = BlockSize(type);
-    void* place = std::align(type.alignment, type.size, block, room);
-    type.construct(place, source);
-    return object_ = place;
-  }
-
-  void* Get() const { return object_; }
-
- private:
-  Memory& memory_;
-  const ClosureType* type_ = nullptr;
-  void* block_ = nullptr;
-  void* object_ = nullptr;
-};
-
-class TypedClosure final : public TypedFunction {
- public:
-  TypedClosure(const Callee& callee, Runtime& owner) : TypedFunction(callee, owner), kept(owner.heap.GetMemory()) {}
-  void Bind() { closure = kept.Get(); }
-
-  Closure kept;
-};
-
-// An int(Stack&) with captures.
-class StackClosure final : public Native {
- public:
-  StackClosure(const Callee& callee, Runtime& owner) : kept(owner.heap.GetMemory()), address_(callee.address) {}
-  void Bind() {}
-  int Call(Stack& stack) override { return reinterpret_cast<int (*)(void*, Stack&)>(address_)(kept.Get(), stack); }
-
-  Closure kept;
-
- private:
-  CodeAddress address_;
-};
-
 template <class Made>
 Result<Value> AdoptClosure(Runtime& runtime, const Offer& offer) {
   Heap& heap = runtime.heap;
   const std::size_t size = Closure::BlockSize(*offer.closure);
   void* block = heap.AllocateBytes(size);
-  Made* made = block ? heap.New<Made>(offer.callee, runtime) : nullptr;
+  Made* made = block ? heap.New<Made>(offer, runtime) : nullptr;
   if (!made) return heap.GetMemory().Release(block, size), heap.GetMemory().Exhausted();
   Result<Value> result = Value::Of(Tag::Function, made);
-  Catching([&] { made->kept.Construct(*offer.closure, block, FromSlot<void*>(offer.bits)); },
-           [&](Failure failure) { result = std::move(failure); });
+  const Heap::Pin pin(heap, *result);  // The constructor may use the engine.
+  heap.GetReporter().Guard().Call([&] { made->kept.Construct(*offer.closure, block, FromSlot<void*>(offer.bits)); },
+                                  [&](Failure failure) { result = std::move(failure); });
   made->Bind();
   return result;
 }
@@ -88,7 +34,8 @@ inline Result<Value> AdoptStackFunction(Heap& heap, CodeAddress address) {
 inline Variable* AdoptVariable(Heap& heap, const Offer& offer) {
   Variable* variable = heap.New<Variable>(heap.GetMemory());
   if (!variable) return nullptr;
-  const Type& type = *offer.type;
+  const Type& type = Runtime::Of(heap).types.Own(*offer.type);
+  Runtime::Of(heap).types.NoteAlignment(type);
   variable->bytes = FromSlot<char*>(offer.bits);
   variable->size = type.size;
   variable->readOnly = offer.readOnly;
@@ -116,6 +63,7 @@ inline Result<Value> Adopt(Runtime& runtime, const Offer& offer) {
       return offer.closure ? AdoptClosure<StackClosure>(runtime, offer)
                            : AdoptStackFunction(heap, offer.callee.address);
     case Offer::Kind::Function:
+      runtime.types.NoteAlignments(*offer.callee.signature);
       if (offer.closure) return AdoptClosure<TypedClosure>(runtime, offer);
       if (!offer.callee.thunk && !kNativeCallsKnown) {
         return Fail(ErrorKind::Usage, "variadic functions cannot be called on this platform");

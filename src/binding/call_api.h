@@ -3,6 +3,7 @@
 
 #include <cstring>
 
+#include "binding/closure.h"
 #include "binding/convert.h"
 #include "binding/function.h"
 #include "binding/native_call.h"
@@ -14,6 +15,17 @@ namespace scriptengine::detail {
 SCRIPTENGINE_API void FailCall(Runtime& runtime, Failure failure) { runtime.Fail(std::move(failure)); }
 
 SCRIPTENGINE_API void PauseCall(Runtime& runtime) { runtime.state.pausing = true; }
+
+SCRIPTENGINE_COLD SCRIPTENGINE_API void FailDestroyedCall(Runtime& runtime) {
+  runtime.Fail(kDestroyedAtExit, ErrorKind::Usage);
+}
+
+SCRIPTENGINE_API Slot RescueAddress(Runtime& runtime, Slot address, std::string_view dying) {
+  const Slot offset = address - ToSlot(dying.data());
+  if (offset > dying.size()) return address;
+  const String* copy = runtime.NewText(dying);
+  return copy ? ToSlot(copy->Chars() + offset) : 0;
+}
 
 SCRIPTENGINE_API Slot ReturnText(Runtime& runtime, std::string_view text) { return ToSlot(runtime.NewText(text)); }
 
@@ -69,7 +81,11 @@ SCRIPTENGINE_API CallOutcome CallFromHost(const Callee& callee, const Slot* argu
 // Pushes a result for a host that works with the stack, to which a const char* is a string.
 inline int PushResult(Stack& stack, Runtime& runtime, const Type& type, Slot slot) {
   if (type.scalar == Scalar::Void) return 0;
-  if (!type.IsCharPointer() || !type.toConst) {
+  if (RefersToValue(type) && type.element->IsString()) {
+    stack.PushString(CharactersAt(*type.element, FromSlot<const void*>(slot)));
+  } else if (RefersToValue(type)) {
+    return PushResult(stack, runtime, *type.element, LoadScalar(type.element->scalar, FromSlot<const void*>(slot)));
+  } else if (!type.IsCharPointer() || !type.toConst) {
     StackAccess::Push(stack, ToValue(runtime, type, slot));
   } else {
     stack.PushString(FromSlot<const char*>(slot));

@@ -88,6 +88,24 @@ inline bool NumberFromValue(const Value& value, Scalar to, Rules rules, Slot& sl
   return slot = fitted.value_or(0), fitted.has_value();
 }
 
+inline bool HasZero(std::string_view text) { return text.find('\0') != text.npos; }
+
+// C text must end where the string does: not at a zero inside it, and not past a host's array that is full.
+inline bool PlaceFits(const HostTypes& types, const Value& value, const Place& place, const Type& wanted) {
+  if (const Variable* variable = AsVariable(value)) {
+    const bool runsOn =
+        !variable->owned && place.layout.shape == Shape::Text && !HasZero({variable->bytes, variable->size});
+    return !(runsOn && wanted.isCharacter && place.readOnly) && AddressFits(types, *variable, place.layout, wanted);
+  }
+  if (value.tag == Tag::String && wanted.isCharacter && HasZero(AsString(value)->View())) return false;
+  const bool hasRoom = value.tag == Tag::LightUserdata || wanted.size <= place.size;
+  if (place.layout.shape != Shape::Raw) {
+    return types.Converts(*place.layout.type, wanted) && (wanted.kind != TypeKind::Array || hasRoom);
+  }
+  return wanted.kind == TypeKind::Void ||
+         (wanted.isTrivial && hasRoom && ToSlot(place.address) % wanted.alignment == 0);
+}
+
 inline bool AddressFromValue(Runtime& runtime, const Value& value, const Type& to, Slot& slot) {
   const Type& wanted = to.kind == TypeKind::Object ? to : *to.element;
   slot = 0;
@@ -101,8 +119,7 @@ inline bool AddressFromValue(Runtime& runtime, const Value& value, const Type& t
   }
   const std::optional<Place> place = PlaceOf(runtime, value);
   if (!place || (place->readOnly && to.IsAddress() && !to.toConst)) return false;
-  const std::size_t size = value.tag == Tag::LightUserdata ? wanted.size : place->size;
-  if (!AddressFits(runtime.types, place->layout, size, wanted)) return false;
+  if (!PlaceFits(runtime.types, value, *place, wanted)) return false;
   slot = ToSlot(runtime.types.Upcast(*place->layout.type, wanted, place->address));
   return place->address || to.kind == TypeKind::Pointer;
 }
@@ -133,7 +150,11 @@ inline bool FromValue(Runtime& runtime, Value value, const Type& to, Rules rules
       return variable->size >= to.size && (*slots = LoadScalar(to.scalar, variable->bytes), true);
     }
     if (layout.HoldsOne(TypeKind::String) && to.IsCharPointer() && to.toConst) {
-      return *slots = ToSlot(variable->Characters(layout).data()), true;
+      return *slots = ToSlot(variable->Characters(layout).data()), !HasZero(variable->Characters(layout));
+    }
+    if (to.kind == TypeKind::Number && layout.IsList()) {
+      const Value first = ToValue(runtime, *layout.type, LoadScalar(layout.type->scalar, variable->bytes));
+      return NumberFromValue(first, to.scalar, rules, *slots);
     }
     const bool givesAddress =
         to.IsAddress() && layout.shape == Shape::One &&
@@ -158,9 +179,13 @@ inline std::size_t ArgumentCount(Stack& stack, std::size_t parameters) {
 inline Scalar VariadicFromValue(Runtime& runtime, Value value, Slot& slot) {
   if (Variable* variable = AsVariable(value)) {
     const Layout layout = variable->Current();
-    if (layout.HoldsOne(TypeKind::String)) return slot = ToSlot(variable->Characters(layout).data()), kPointerScalar;
+    if (layout.HoldsOne(TypeKind::String)) {
+      slot = ToSlot(variable->Characters(layout).data());
+      return HasZero(variable->Characters(layout)) ? Scalar::Void : kPointerScalar;
+    }
     value = ContentOf(runtime, *variable);
   }
+  if (value.tag == Tag::String && HasZero(AsString(value)->View())) return Scalar::Void;
   slot = value.bits;
   if (value.tag == Tag::Real) return Scalar::F64;
   if (IsNumeric(value)) return Promoted(NaturalScalar(value));
@@ -181,6 +206,7 @@ SCRIPTENGINE_COLD inline std::string ValueText(Runtime& runtime, Value value) {
   if (value.IsNumber()) {
     return Join("the ", value.hostType ? ScalarName(NaturalScalar(value)) : "number", " ", ExactNumberText(value));
   }
+  if (value.tag == Tag::String && HasZero(AsString(value)->View())) return "a string with a zero byte inside";
   const bool typed = value.tag == Tag::LightUserdata || (value.tag == Tag::Userdata && value.hostType != 0);
   if (typed) return Join(value.pointer ? "a " : "a null ", TypeText(runtime.types.PointerAt(value.hostType)));
   static constexpr const char* kNames[] = {"nil",      "a boolean", "",           "",           "",

@@ -3,11 +3,13 @@
 
 #include <cstddef>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <type_traits>
 
 #include "binding/type.h"
+#include "binding/uniform_struct.h"
 #include "support/config.h"
 #include "support/result.h"
 
@@ -57,6 +59,23 @@ constexpr bool IsTrivial() {
 
 template <class T>
 constexpr bool kIsString = std::is_same_v<T, std::string> || std::is_same_v<T, std::string_view>;
+
+// Whether a pointer to these is text.
+template <class T>
+inline constexpr bool kIsCharacter = std::is_same_v<T, char>;
+#if defined(__cpp_char8_t)
+template <>
+inline constexpr bool kIsCharacter<char8_t> = true;
+#endif
+
+template <class T>
+constexpr bool kIsWideCharacter =
+    std::is_same_v<T, wchar_t> || std::is_same_v<T, char16_t> || std::is_same_v<T, char32_t>;
+
+template <class T>
+inline constexpr bool kIsOptional = false;
+template <class T>
+inline constexpr bool kIsOptional<std::optional<T>> = true;
 
 template <class T>
 struct CallbackOf {
@@ -188,7 +207,7 @@ constexpr Type Describe() {
             sizeof(void*),
             TypeOf<Element>()};
   } else if constexpr (kIsNumber<T>) {
-    return {TypeKind::Number, ScalarOf<T>(), std::is_same_v<T, char>, true, false, sizeof(T)};
+    return {TypeKind::Number, ScalarOf<T>(), kIsCharacter<T>, true, false, sizeof(T)};
   } else {
     type = {TypeKind::Object, kPointerScalar, false, IsTrivial<T>(), false, kCompleteSize<T>};
     if constexpr (kCompleteSize<T> != 0) type.alignment = alignof(T);
@@ -207,6 +226,7 @@ constexpr Type Describe() {
       type.spelling = Spelling<T>();
       type.nameHash = HashOfSpelling(type.spelling);
       type.binary = &thisBinary;
+      if constexpr (IsTrivial<T>()) type.fields = UniformFields<T>();
     }
     return type;
   }

@@ -36,6 +36,16 @@ class HostTypes {
     if (!Derives(derived, base)) bases_.push_back({&Own(derived), &Own(base), BaseCast(upcast)});
   }
 
+  // For each function that scripts are given, so that buffers can be aligned for what it takes and returns.
+  void NoteAlignments(const Signature& signature) {
+    NoteAlignment(*signature.result);
+    for (std::uint32_t index = 0; index < signature.count; ++index) NoteAlignment(*signature.parameters[index]);
+  }
+  void NoteAlignment(const Type& type) {
+    strictestAlignment_ = std::max(strictestAlignment_, type.IsAddress() ? type.element->alignment : type.alignment);
+  }
+  std::size_t StrictestAlignment() const { return strictestAlignment_; }
+
   const BaseList& Bases() const { return bases_; }
 
   // Gives `step` each registered step on the way from a class to its base, in order.
@@ -98,6 +108,7 @@ class HostTypes {
  private:
   TypeCopies copies_;
   BaseList bases_;
+  std::size_t strictestAlignment_ = 1;
   std::forward_list<Type, ContainerAllocator<Type>> made_;
   Vector<const Type*> pointers_;
   Vector<std::pair<const Type*, std::uint32_t>> numbers_;  // By the element's address.

@@ -17,6 +17,9 @@ namespace scriptengine::detail {
 
 void FailCall(Runtime& runtime, Failure failure);
 void PauseCall(Runtime& runtime);
+void FailDestroyedCall(Runtime& runtime);
+// If the address lies in those bytes, gives its place in a copy of them that Runtime::fresh holds.
+Slot RescueAddress(Runtime& runtime, Slot address, std::string_view dying);
 Slot ReturnText(Runtime& runtime, std::string_view text);
 Slot ReturnObject(Runtime& runtime, const void* object, const Type& type);
 const void* ReturnedObject(Slot slot);
@@ -161,6 +164,23 @@ T ReadResult(Slot slot) {
   }
 }
 
+// Whether the thunk makes the object that a parameter of this type refers to, so that it dies with the call.
+template <class T>
+constexpr bool kIsTemporary = std::is_reference_v<T> && (std::is_same_v<Plain<T>, std::string> ||
+                                                         kIsScalar<Plain<T>>)&&!std::is_reference_v<Plain<T>>;
+
+template <class Parameter, class Argument>
+Slot Rescued([[maybe_unused]] const Callee& callee, Slot address, [[maybe_unused]] const Argument& argument) {
+  if constexpr (!kIsTemporary<Parameter>) {
+    return address;
+  } else if constexpr (std::is_same_v<Argument, std::string>) {
+    return RescueAddress(*callee.runtime, address, argument);
+  } else {
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): the argument may well be a pointer.
+    return RescueAddress(*callee.runtime, address, {reinterpret_cast<const char*>(&argument), sizeof argument});
+  }
+}
+
 template <class P, bool kBound, class Indices = void>
 struct ThunkOf;
 
@@ -172,6 +192,9 @@ template <Convention kConvention, bool kVariadic, class R, class... A, bool kBou
 struct ThunkOf<Prototype<kConvention, kVariadic, R, A...>, kBound, std::index_sequence<kIndex...>> {
   using P = Prototype<kConvention, kVariadic, R, A...>;
 
+  static constexpr bool kMayPointIntoArgument =
+      (std::is_pointer_v<typename P::Returned> || std::is_reference_v<typename P::Returned>)&&(... || kIsTemporary<A>);
+
   // The result is written before the arguments die, since it may refer to one.
   template <class... Closure>
   static Slot Invoke(const Callee& callee, [[maybe_unused]] const Slot* slots, Closure... closure) {
@@ -180,6 +203,14 @@ struct ThunkOf<Prototype<kConvention, kVariadic, R, A...>, kBound, std::index_se
       code(closure...,
            ReadArgument<Plain<A>>(slots + std::integral_constant<std::size_t, FirstSlot<A...>(kIndex)>())...);
       return 0;
+    } else if constexpr (kMayPointIntoArgument) {
+      const auto call = [&](auto&&... arguments) {
+        Slot address = WriteResult<typename P::Returned>(
+            callee, code(closure..., std::forward<decltype(arguments)>(arguments)...));
+        ((address = Rescued<A>(callee, address, arguments)), ...);
+        return address;
+      };
+      return call(ReadArgument<Plain<A>>(slots + std::integral_constant<std::size_t, FirstSlot<A...>(kIndex)>())...);
     } else {
       return WriteResult<typename P::Returned>(
           callee, code(closure..., ReadArgument<Plain<A>>(
@@ -189,6 +220,7 @@ struct ThunkOf<Prototype<kConvention, kVariadic, R, A...>, kBound, std::index_se
 
   static Slot Call(const Callee& callee, const Slot* slots) {
     if constexpr (kBound) {
+      if (SCRIPTENGINE_UNLIKELY(!callee.address)) return FailDestroyedCall(*callee.runtime), 0;
       return Invoke(callee, slots, callee.closure);
     } else {
       return Invoke(callee, slots);
@@ -204,6 +236,9 @@ struct ThunkOf<Prototype<kConvention, kVariadic, R, A...>, kBound, std::index_se
     static_assert(P::kGivesSupported,
                   "ScriptEngine: scripts cannot take this function's result. Return a number, enum, pointer, "
                   "reference, string or trivially copyable struct, or a Result of one.");
+    static_assert(!kIsOptional<typename P::Returned>,
+                  "ScriptEngine: scripts cannot tell whether a std::optional is empty. Return a pointer that may be "
+                  "null, a number such as -1, or a Result.");
     static_assert(!kVariadic || P::kDirect,
                   "ScriptEngine: a variadic function may take and return only numbers, pointers and references.");
     static_assert(FirstSlot<A...>(sizeof...(A)) <= kMostSlots, "ScriptEngine: this function has too many parameters.");

@@ -95,6 +95,23 @@ inline std::optional<Slot> FitLiteral(Scalar to, const Value& number, std::strin
   return FitValue(to, number);
 }
 
+// Compares two numbers or booleans by their values, whatever their types.
+inline bool HoldsByValue(Condition condition, const Value& left, const Value& right) {
+  if (left.tag == Tag::Real && right.tag == Tag::Real) return Evaluate(condition, Scalar::F64, left.bits, right.bits);
+  if (left.tag == Tag::Real) return HoldsByValue(Mirrored(condition), right, left);
+  const Scalar type = CarrierOf(left);
+  if (right.tag == Tag::Real) {
+    // Rounding keeps the order, so only a tie needs a closer look. The float is then a whole number.
+    const Slot rounded = Convert(Scalar::F64, type, left.bits);
+    if (!Evaluate(Condition::Equal, Scalar::F64, rounded, right.bits))
+      return Evaluate(condition, Scalar::F64, rounded, right.bits);
+  }
+  if (const std::optional<Slot> same = FitValue(type, right)) return Evaluate(condition, type, left.bits, *same);
+  // The right one lies outside the left one's type: above a signed one, and below an unsigned one unless it is 2^64.
+  const bool above = IsSigned(type) || (right.tag == Tag::Real && right.real > 0);
+  return Evaluate(condition, Scalar::I32, above ? 0 : 1, above ? 1 : 0);
+}
+
 SCRIPTENGINE_COLD inline std::string ExactNumberText(const Value& number) {
   if (number.tag == Tag::Boolean) return number.bits ? "true" : "false";
   if (number.tag != Tag::Real) return CarrierOf(number) == Scalar::U64 ? Join(number.bits) : Join(number.integer);

@@ -23,6 +23,7 @@ struct ClosureType {
   std::size_t alignment;
   void (*construct)(void* storage, void* source);
   void (*destroy)(void* storage);
+  bool hasDestructor;
 };
 
 struct Offer {
@@ -46,7 +47,8 @@ inline constexpr ClosureType kClosureType = {sizeof(Bare<Given>), alignof(Bare<G
                                              [](void* storage) {
                                                using Stored = Bare<Given>;
                                                static_cast<Stored*>(storage)->~Stored();
-                                             }};
+                                             },
+                                             !std::is_trivially_destructible_v<Bare<Given>>};
 
 template <class Class, class R, class... A>
 struct Method {
@@ -147,11 +149,18 @@ inline Offer OfferText(std::string_view text) {
 }
 
 template <class T>
+constexpr bool kIsConstantText = std::is_const_v<T>&& kIsCharacter<std::remove_const_t<T>>;
+
+// Scripts have no wide text, so to them it is an address that they can pass on.
+template <class T>
+constexpr bool kIsOnlyAnAddress = std::is_void_v<T> || (std::is_const_v<T> && kIsWideCharacter<std::remove_const_t<T>>);
+
+template <class T>
 Offer OfferPointer(T* pointer) {
-  if constexpr (std::is_same_v<T, const char>) {
-    return OfferText(pointer ? pointer : "");
+  if constexpr (kIsConstantText<T>) {
+    return OfferText(pointer ? reinterpret_cast<const char*>(pointer) : "");
   } else {
-    const Offer::Kind kind = std::is_void_v<T> ? Offer::Kind::Address : Offer::Kind::Variable;
+    const Offer::Kind kind = kIsOnlyAnAddress<T> ? Offer::Kind::Address : Offer::Kind::Variable;
     return {pointer ? kind : Offer::Kind::Null, std::is_const_v<T>, TypeOf<T>(), ToSlot(pointer)};
   }
 }
@@ -186,7 +195,10 @@ Result<> WithOffer(Given&& thing, const Take& take) {
                   "ScriptEngine: this calling convention is not supported; wrap the function in a lambda.");
     return take(OfferCode<PrototypeFor<Pointee>, false>(reinterpret_cast<CodeAddress>(+thing)));
   } else if constexpr (std::is_array_v<T>) {
-    if constexpr (std::is_same_v<Pointee, const char>) {
+    if constexpr (kIsConstantText<Pointee> && std::extent_v<T> != 0) {
+      const std::string_view all(reinterpret_cast<const char*>(+thing), std::extent_v<T>);  // A full array has no zero.
+      return take(OfferText(all.substr(0, all.find('\0'))));
+    } else if constexpr (kIsConstantText<Pointee> || kIsOnlyAnAddress<Pointee>) {
       return take(OfferPointer(+thing));
     } else {
       return take(OfferPointer(&thing));

@@ -2,24 +2,16 @@
 // run fails, its end puts the runtime back as it was found, with the failure still pending.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <new>
 #include <utility>
 
 #include "binding/runtime.h"
+#include "support/native_stack.h"
 
 namespace scriptengine::detail {
 
-// Under a sanitizer a local may live off the stack; a frame does not.
-SCRIPTENGINE_ALWAYS_INLINE std::uintptr_t StackAddress() {
-#if defined(__GNUC__)
-  return reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
-#else
-  const volatile char local = 0;
-  return reinterpret_cast<std::uintptr_t>(&local);
-#endif
-}
+inline constexpr const char* kInAllocator = "the engine cannot be used from inside its allocator";
 
 // The link is a variable of its own so that the compiler, which sees its address escape, keeps this in registers.
 class RunScope {
@@ -29,14 +21,15 @@ class RunScope {
   // For a caller that knows whether another entry is in progress.
   SCRIPTENGINE_ALWAYS_INLINE RunScope(Runtime& runtime, RunLink& link, bool nested)
       : runtime_(runtime), state_(runtime.state), link_(link), nested_(nested) {
+    const std::uintptr_t here = link.frame = StackAddress();
     if (SCRIPTENGINE_UNLIKELY(nested_)) {
       Nest(runtime, link);
       return;
     }
-    const std::uintptr_t here = StackAddress();
     runtime.scope = &link;
     state_.budgetLeft = state_.budget;
-    state_.stackLimit.store(here - std::min(here, state_.stackBytes), std::memory_order_relaxed);
+    const ThreadStack stack = ThreadStack::Current();
+    state_.stackLimit.store(stack.Floor(here, state_.stackBytes, stack.reserve), std::memory_order_relaxed);
   }
   RunScope(const RunScope&) = delete;
   RunScope& operator=(const RunScope&) = delete;
@@ -61,7 +54,11 @@ class RunScope {
         level, runtime.state.depthLeft, runtime.thread->top - runtime.thread->base, runtime.cleanups.size(), {}};
     CopyValue(link.found.last, runtime.state.last);
     const int most = runtime.options.limits.reentryDepth;
-    if (level > most) {
+    if (!runtime.heap.GetReporter().Guard().nesting.IsInside(link.frame, link.outer->frame)) {
+      runtime.Fail(HostGuard::NotNested());
+    } else if (runtime.heap.GetMemory().InAllocator()) {
+      runtime.Fail(kInAllocator, ErrorKind::Usage);
+    } else if (level > most) {
       runtime.Fail(Join("the host and scripts call each other too deeply (limits.reentryDepth is ", most, ")"),
                    ErrorKind::Limit);
     } else if (StackAddress() < runtime.state.stackLimit.load(std::memory_order_relaxed)) {

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "binding/host_types.h"
+#include "binding/pointees.h"
 #include "support/memory.h"
 #include "support/options.h"
 #include "support/reporter.h"
@@ -40,6 +41,8 @@ inline Role RoleOf(const Value& value) {
   return native ? static_cast<Role>(native->role) : Role::Other;
 }
 
+class Closure;
+
 // The words that generated code reads and writes. They outlive Engine::Close, so that Interrupt is always safe.
 struct RunState {
   static constexpr std::uintptr_t kInterrupted = std::numeric_limits<std::uintptr_t>::max();
@@ -53,11 +56,20 @@ struct RunState {
   std::int64_t budget = 0;        // What a run starts with,
   std::uintptr_t stackBytes = 0;  // and the native stack that it may take.
   Value last;                     // The sequence language's last result.
+  Closure* closures = nullptr;    // The function objects that have a destructor to run.
   Slot arguments[kMostSlots];     // For a back end to pass the script arguments that it has no registers for.
 };
 
 // The failures that back ends detect by themselves.
 enum class Trap : std::uint8_t { StackLimit, Budget, CallDepth, DivisionByZero, IndexOutOfRange };
+
+// For a message about running out of native stack. It names the thread's own, if that may be what has run out.
+SCRIPTENGINE_COLD inline std::string NativeStackText(std::size_t allowance) {
+  const ThreadStack stack = ThreadStack::Current();
+  const bool nearEnd = StackAddress() - stack.low < stack.reserve + stack.reserve / 2;
+  return Join("the native stack (limits.nativeStackBytes is ", allowance,
+              nearEnd ? Join(", and the thread has ", stack.high - stack.low, " in all") : "", ")");
+}
 
 // Undoes something if the run fails before the script pops it again.
 struct Cleanup {
@@ -82,6 +94,7 @@ struct RunLink {
   Object* owner;
   void* context;  // For the front end whose code this entry runs.
   RunLink* outer = nullptr;
+  std::uintptr_t frame = 0;  // Where on the native stack the entry is.
   union {
     Found found;
   };
@@ -94,6 +107,7 @@ class Runtime final : public Native {
         state(words),
         options(settings),
         types(owner.GetMemory()),
+        pointees(owner),
         cleanups(owner.GetMemory()),
         anchors(owner.GetMemory()) {
     state.depthLeft = options.limits.callDepth;
@@ -109,14 +123,16 @@ class Runtime final : public Native {
     heap.Mark(fresh);
     heap.Mark(growingFor_);
     heap.Mark(spellings);
-    heap.Mark(state.last);
+    pointees.MarkThrough(state.last);
+    pointees.MarkWhatTheHostHolds();
     for (Object* anchor : anchors) heap.Mark(anchor);
     for (const RunLink* entry = scope; entry; entry = entry->outer) {
       heap.Mark(entry->code);
       heap.Mark(entry->owner);
-      if (entry->outer) heap.Mark(entry->found.last);
+      if (entry->outer) pointees.MarkThrough(entry->found.last);
     }
   }
+  void ForgetUnreached(Heap&) override { pointees.ForgetUnreached(); }
 
   // The first failure stands.
   SCRIPTENGINE_COLD void Fail(Failure failure) {
@@ -136,7 +152,9 @@ class Runtime final : public Native {
   // For a failure that the host's code was given no way to pass on. It fails the script or the C function that is
   // waiting for that code, if there is one, and until then whatever else that code asks of the runtime.
   SCRIPTENGINE_COLD void FailCallerOfHost(Failure failure) {
-    if (!scope) return heap.InsideCall() ? heap.Record(failure) : void();
+    const std::uintptr_t stackFunction = heap.GetReporter().Guard().stackFunctionFrame;
+    if (stackFunction != 0 && (!scope || stackFunction < scope->frame)) return heap.Record(failure);
+    if (!scope) return;
     if (!state.failed) doomed_ = scope;
     Fail(std::move(failure));
   }
@@ -151,9 +169,7 @@ class Runtime final : public Native {
     switch (trap) {
       case Trap::StackLimit:
         if (Interrupted()) return Fail("the run was interrupted", ErrorKind::Interrupted);
-        return Fail(Join("calls nest too deeply for the native stack (limits.nativeStackBytes is ",
-                         limits.nativeStackBytes, ")"),
-                    ErrorKind::Limit);
+        return Fail(Join("calls nest too deeply for ", NativeStackText(limits.nativeStackBytes)), ErrorKind::Limit);
       case Trap::Budget:
         return Fail(Join("the run used up its budget of ", options.budget, " backward jumps and calls"),
                     ErrorKind::Budget);
@@ -228,12 +244,15 @@ class Runtime final : public Native {
   RunState& state;
   const Options& options;
   HostTypes types;
+  Pointees pointees;
   Thread* thread = nullptr;  // Holds the temporaries of the run or coroutine in progress. Set by the engine.
   RunLink* scope = nullptr;  // The innermost entry from the host.
   Value fresh;               // The newest string or object that a host function returned.
   int coroutines = 0;        // How many are running.
   std::shared_ptr<const std::string> sharedText;  // The newest that a Result owns. See OwningResult.
   Native* spellings = nullptr;  // The index by which Daedalus finds a registered name in any letter case.
+  bool sharesBuffers = false;   // A script has given a buffer a name that other scripts can use.
+  bool lastsUntilExit = false;  // It belongs to the global engine.
   Vector<Cleanup> cleanups;
   Vector<Object*> anchors;  // What the engine and its back end keep for good.
 

@@ -14,16 +14,18 @@ class StackGauge {
   // Inside a run it may go a little past the run's own allowance, so that the last call can still be translated.
   explicit StackGauge(const Runtime& runtime) : allowance_(runtime.options.limits.nativeStackBytes) {
     const std::uintptr_t here = StackAddress();
-    const std::uintptr_t from = runtime.scope ? std::min(here, runtime.state.stackLimit.load()) : here;
-    floor_ = from - std::min<std::uintptr_t>(from, runtime.scope ? allowance_ / 4 : allowance_);
+    const ThreadStack stack = ThreadStack::Current();
+    // A run on another fibre says nothing about this stack.
+    const bool inRun = runtime.scope && runtime.heap.GetReporter().Guard().nesting.IsInside(here, runtime.scope->frame);
+    const std::uintptr_t left = inRun ? here - std::min(here, runtime.state.stackLimit.load()) : 0;
+    floor_ = stack.Floor(here, inRun ? left + allowance_ / 4 : allowance_, stack.reserve / 2);
   }
 
   // Once it is, it stays so.
   bool IsSpent() { return spent_ = spent_ || StackAddress() < floor_; }
 
   SCRIPTENGINE_COLD Failure Refusal() const {
-    return Fail(ErrorKind::Limit,
-                Join("this nests too deeply for the native stack (limits.nativeStackBytes is ", allowance_, ")"));
+    return Fail(ErrorKind::Limit, Join("this nests too deeply for ", NativeStackText(allowance_)));
   }
 
  private:

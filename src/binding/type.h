@@ -41,6 +41,7 @@ struct Type {
   const Signature* signature = nullptr;  // Callback, Code.
   const char* spelling = nullptr;        // Object: the name, or a compiler's text that holds it.
   std::size_t alignment = 1;             // Object, Array.
+  Scalar fields = Scalar::Void;          // Object: the type of every field, if it is an aggregate of one number type.
   // What tells two Objects of one name apart. These addresses are only compared, since their library may be gone.
   std::uint32_t nameHash = 0;
   const void* binary = nullptr;    // Stands for the program or shared library whose compiler described the type.

@@ -83,6 +83,25 @@ inline bool IsByte(const Type& type) {
   return type.kind == TypeKind::Number && (type.scalar == Scalar::I8 || type.scalar == Scalar::U8);
 }
 
+// Whether a result of this type is a reference to a number, pointer or string, which scripts can use as that value.
+inline bool RefersToValue(const Type& type) {
+  if (type.kind != TypeKind::Reference) return false;
+  return type.element->kind == TypeKind::Number || type.element->kind == TypeKind::Pointer || type.element->IsString();
+}
+
+// The type of the numbers that a number, an array or a struct consists of, if they are all of one; else null.
+inline const Type* NumbersIn(const Type& type) {
+  const Type& element = Innermost(type);
+  if (element.kind == TypeKind::Number) return &element;
+  return element.fields == Scalar::Void ? nullptr : NumberType(element.fields);
+}
+
+// Of the std::string or std::string_view at that address.
+inline std::string_view CharactersAt(const Type& string, const void* address) {
+  if (string.kind == TypeKind::String) return *static_cast<const std::string*>(address);
+  return *static_cast<const std::string_view*>(address);
+}
+
 inline std::string SignatureText(std::string_view name, const Signature& signature);
 
 SCRIPTENGINE_COLD inline std::string TypeText(const Type& type) {

@@ -82,7 +82,7 @@ class ApiWriter {
   std::string Describe(const Variable& variable) {
     const Layout layout = variable.layout;
     if (layout.shape == Shape::Dynamic) return "userdata";
-    if (layout.shape == Shape::Raw) return Join("buffer ", variable.size);
+    if (layout.shape == Shape::Raw || layout.IsList()) return Join("buffer ", variable.size);
     const Type array = {TypeKind::Array, kPointerScalar, false, false, false, variable.size, layout.type};
     return Join(variable.readOnly ? "readonly " : "variable ",
                 Spell(layout.shape == Shape::One ? *layout.type : array));

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 
+#include "binding/closure.h"
 #include "binding/runtime.h"
 #include "engine/script_files.h"
 #include "interpreter/interpreter.h"
@@ -19,16 +20,20 @@
 
 namespace scriptengine::detail {
 
-class Core {
+class Core final {
  public:
+  explicit Core(bool isGlobal) : isGlobal_(isGlobal) {}
+
   Failure Report(Failure failure) const { return reporter.Report(std::move(failure)); }
   Failure Misuse(std::string message) const { return Report(Fail(ErrorKind::Usage, std::move(message))); }
 
-  bool IsOpen() const { return world_.has_value(); }
+  // A file loader may be running before there is a heap.
+  bool IsInUse() const { return world_ || reporter.Guard().Busy(); }
 
   // A failure has been reported, here and below.
   Result<Runtime*> Open() {
-    if (SCRIPTENGINE_UNLIKELY(!world_) && !Make()) return Report(Abandon());
+    if (SCRIPTENGINE_UNLIKELY(!world_) && !(this->*make_)()) return Report(Abandon());
+    if (SCRIPTENGINE_UNLIKELY(world_->memory.InAllocator())) return Misuse(kInAllocator);
     if (SCRIPTENGINE_UNLIKELY(!world_->heap.owner)) return Misuse("the engine is closing");
     return &Runtime::Of(world_->heap);
   }
@@ -63,12 +68,11 @@ class Core {
 
   // False, with an error reported, while something is running.
   bool Close() {
-    if (!world_) return true;
-    Heap& heap = world_->heap;
-    if (heap.Busy() || reporter.Guard().Busy() || Runtime::Of(heap).scope) {
+    if (reporter.Guard().Busy() ||
+        (world_ && (world_->memory.InAllocator() || world_->heap.Busy() || Runtime::Of(world_->heap).scope))) {
       return Misuse("an engine cannot be closed while it is in use by a script or a callback"), false;
     }
-    heap.Close();
+    if (world_) world_->heap.Close();
     world_.reset();
     return true;
   }
@@ -80,10 +84,23 @@ class Core {
     return spare_->heap.MainStack();
   }
 
-  // Stores a new built-in under its own name. False when out of memory.
+  // Stores a new built-in under its own name, unless the host has taken that. False when out of memory.
   bool Offer(sequence::Builtin* builtin) {
     Heap& heap = world_->heap;
-    return builtin && heap.SetField(heap.Globals(), FormOf(builtin->id).name, Value::Of(Tag::Function, builtin));
+    if (!builtin) return false;
+    const std::string_view name = FormOf(builtin->id).name;
+    return !heap.RawGet(heap.Globals(), name).IsNil() ||
+           heap.SetField(heap.Globals(), name, Value::Of(Tag::Function, builtin));
+  }
+
+  void DestroyFunctionObjects() {
+    Closure::DestroyAll(state);
+    printer = nullptr;
+    reporter.SetHandler(nullptr);
+    // With no loader at all, scripts would be read from the disk, which the host may have meant to withhold.
+    if (options.files.read)
+      options.files.read = [](const std::string&) { return scriptengine::Fail(kDestroyedAtExit); };
+    options.files.list = nullptr;
   }
 
   Options options;
@@ -110,6 +127,7 @@ class Core {
     state.last = {};
     Runtime* runtime = heap.Open() ? heap.New<Runtime>(heap, state, options) : nullptr;
     heap.owner = runtime;
+    if (runtime) runtime->lastsUntilExit = isGlobal_;
     return runtime && (runtime->thread = heap.NewThread()) != nullptr && Offer(heap.New<Builtin>(BuiltinId::Declare)) &&
            Offer(heap.New<Builtin>(BuiltinId::NewVar)) &&
            Offer(heap.New<Builtin>(BuiltinId::Compile, &Helper<CompileAndName>()));
@@ -121,6 +139,8 @@ class Core {
     return failure;
   }
 
+  bool (Core::*make_)() = &Core::Make;  // As for Engine::newCore_.
+  bool isGlobal_;
   std::optional<World> world_;
   std::unique_ptr<World> spare_;
 };

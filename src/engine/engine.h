@@ -20,6 +20,9 @@ namespace scriptengine {
 namespace detail {
 
 class Core;
+union GlobalEngine;
+
+Core* NewCore(bool isGlobal);
 
 // BaseCast tries this on a made-up object, which a sanitizer would take for a mistake.
 template <class Derived, class Base>
@@ -108,7 +111,8 @@ class Engine {
     AddBase(*detail::TypeOf<Derived>(), *detail::TypeOf<Base>(), &detail::Upcast<Derived, Base>);
   }
 
-  /// Registers Print, Add, Subtract, Multiply, Divide, Modulo, Equal, Less, LessEqual, And, Or and Not.
+  /// Registers Print, Add, Subtract, Multiply, Divide, Modulo, Equal, Less, LessEqual, And, Or and Not, but for
+  /// the names that are already taken.
   Result<> OpenStandard();
 
   /// Pushes onto one of this engine's stacks the value that Register would store. A Coroutine is pushed as a thread.
@@ -162,6 +166,7 @@ class Engine {
 
  private:
   friend struct detail::Access;
+  friend union detail::GlobalEngine;
 
   struct Taker {
     Engine& engine;
@@ -172,11 +177,15 @@ class Engine {
   };
 
   detail::Core& GetCore();
+  void DestroyFunctionObjects();
   // Pushes the offer if there is a stack, and otherwise registers it.
   Result<> Take(std::string_view name, Stack* stack, const detail::Offer& offer);
   void AddBase(const detail::Type& derived, const detail::Type& base, void* (*upcast)(void*));
 
   std::atomic<detail::Core*> core_{nullptr};
+  // The core is made by the code of whoever made the engine, and not of a shared library that happens to use it first.
+  detail::Core* (*newCore_)(bool) = &detail::NewCore;
+  bool isGlobal_ = false;
 };
 
 }  // namespace scriptengine

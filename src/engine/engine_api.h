@@ -6,6 +6,7 @@
 
 #include "binding/adopt.h"
 #include "binding/signature_text.h"
+#include "daedalus/spellings.h"
 #include "engine/api_file.h"
 #include "engine/core.h"
 #include "engine/engine.h"
@@ -14,6 +15,8 @@
 
 namespace scriptengine {
 namespace detail {
+
+SCRIPTENGINE_API Core* NewCore(bool isGlobal) { return new Core(isGlobal); }
 
 // Why the options cannot be used, or null.
 inline const char* ProblemWith(const Options& options) {
@@ -29,10 +32,10 @@ Result<> StoreGlobal(Core& core, std::string_view name, const Make& make) {
   const Result<Runtime*> opened = core.Open();
   if (!opened) return opened.Propagate();
   Heap& heap = (*opened)->heap;
-  heap.Step();
   Result<Value> value = name.empty() ? Fail(ErrorKind::Usage, "the name is empty") : make(**opened);
   if (value && value->IsNil()) value = Fail(ErrorKind::Usage, "it is null");
-  if (value && heap.SetField(heap.Globals(), name, *value)) return {};
+  // The step comes last, since a finaliser may change or destroy what the host has offered.
+  if (value && daedalus::Spellings::Store(**opened, *heap.Globals(), name, *value)) return heap.Step(), Result<>();
   Failure failure = value ? heap.GetMemory().Exhausted() : value.Propagate();
   DiagnosticOf(failure).message.insert(0, Join("cannot register ", Quote(name), ": "));
   return core.Report(std::move(failure));
@@ -67,13 +70,13 @@ SCRIPTENGINE_API Engine::~Engine() {
 
 SCRIPTENGINE_API detail::Core& Engine::GetCore() {
   detail::Core* core = core_.load(std::memory_order_relaxed);
-  if (SCRIPTENGINE_UNLIKELY(!core)) core_.store(core = new detail::Core);
+  if (SCRIPTENGINE_UNLIKELY(!core)) core_.store(core = newCore_(isGlobal_));
   return *core;
 }
 
 SCRIPTENGINE_API Result<> Engine::Configure(Options options) {
   detail::Core& core = GetCore();
-  if (core.IsOpen()) return core.Misuse("Configure must come before the engine's first use, or after Close");
+  if (core.IsInUse()) return core.Misuse("Configure must come before the engine's first use, or after Close");
   if (const char* problem = detail::ProblemWith(options)) return core.Misuse(detail::Join("Configure: ", problem));
   core.options = std::move(options);
   return {};
@@ -83,18 +86,23 @@ SCRIPTENGINE_API void Engine::Close() {
   if (detail::Core* core = core_.load()) core->Close();
 }
 
+SCRIPTENGINE_API void Engine::DestroyFunctionObjects() {
+  if (detail::Core* core = core_.load()) core->DestroyFunctionObjects();
+}
+
 SCRIPTENGINE_API Result<> Engine::Take(std::string_view name, Stack* stack, const detail::Offer& offer) {
   using namespace detail;
   Core& core = GetCore();
   if (!stack) return StoreGlobal(core, name, [&](Runtime& runtime) { return AdoptForStack(runtime, offer); });
   Heap& heap = StackAccess::HeapOf(*stack);
   const bool own = &heap.GetReporter() == &core.reporter && heap.owner;
-  if (own) heap.Step();
   const Result<Value> value =
       own ? AdoptForStack(Runtime::Of(heap), offer) : Fail(ErrorKind::Usage, "the stack belongs to another engine");
   heap.Push(StackAccess::ThreadOf(*stack), value ? *value : Value());
   if (!value) heap.Record(Fail(value.Error().kind, Join("Push: ", value.Error().message)));
-  return heap.Conclude();
+  Result<> pushed = heap.Conclude();
+  if (own && pushed) heap.Step();
+  return pushed;
 }
 
 SCRIPTENGINE_API Result<> Engine::RegisterAddress(std::string_view name, void* address, std::string_view signature) {

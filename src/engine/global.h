@@ -8,13 +8,19 @@
 namespace scriptengine::detail {
 
 union GlobalEngine {
-  constexpr GlobalEngine() : engine() {}
-  ~GlobalEngine() {}
+  constexpr GlobalEngine() : engine() { engine.isGlobal_ = true; }
+  // Function objects may own files that have yet to be flushed. No script or finaliser runs.
+  ~GlobalEngine() { engine.DestroyFunctionObjects(); }
 
   Engine engine;
 };
 
-inline SCRIPTENGINE_SHARED GlobalEngine globalEngine;
+// The priority puts its destructor after those of the host's static objects.
+#if defined(__GNUC__)
+inline SCRIPTENGINE_SHARED GlobalEngine globalEngine __attribute__((init_priority(101)));
+#else
+inline GlobalEngine globalEngine;
+#endif
 
 }  // namespace scriptengine::detail
 

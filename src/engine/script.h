@@ -15,15 +15,19 @@ namespace scriptengine {
 namespace detail {
 
 // Converts the last result of a script or a coroutine into the slots of a parameter of that type.
-Result<> ReadLastResult(const Handle& handle, const Type& type, Slot* slots);
+// Gives whether they point into a string of the engine's.
+Result<bool> ReadLastResult(const Handle& handle, const Type& type, Slot* slots);
 
 template <class T>
 Result<T> LastResultAs(const Handle& handle) {
   static_assert(kIsPassable<T> && !std::is_reference_v<T>,
                 "ScriptEngine: read the last result as a number, pointer, string or trivially copyable struct.");
   Slot slots[2] = {};
-  const Result<> read = ReadLastResult(handle, *TypeOf<T>(), slots);
-  if (!read) return read.Propagate();
+  const Result<bool> isString = ReadLastResult(handle, *TypeOf<T>(), slots);
+  if (!isString) return isString.Propagate();
+  if constexpr (kPointsToText<T>) {
+    if (*isString) return OwningResult(RuntimeOf(handle), ReadArgument<T>(slots));
+  }
   return ReadArgument<T>(slots);
 }
 
@@ -75,10 +79,11 @@ class Script {
   /// Runs it from a label.
   Result<> Run(std::string_view label);
 
-  /// The bytes of a named buffer; null if it is absent or smaller than T. Find it again after a Reload.
+  /// The value in a named buffer; null if it is absent, smaller than T, or known to hold another type. The address is
+  /// good while the script lives. Find it again after a Reload, which may move a buffer whose type or size changes.
   template <class T>
   T* Find(std::string_view buffer) {
-    return static_cast<T*>(FindBytes(buffer, sizeof(T)));
+    return static_cast<T*>(FindBytes(buffer, *detail::TypeOf<T>()));
   }
 
   /// The last result of its latest run, if that converts to a T without loss.
@@ -107,7 +112,7 @@ class Script {
   friend struct detail::Access;
 
   explicit Script(detail::Handle handle) : handle_(std::move(handle)) {}
-  void* FindBytes(std::string_view buffer, std::size_t size);
+  void* FindBytes(std::string_view buffer, const detail::Type& type);
 
   detail::Handle handle_;
 };

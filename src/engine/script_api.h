@@ -27,12 +27,14 @@ SCRIPTENGINE_COLD inline Failure ReportExhausted(Heap& heap) {
   return heap.GetReporter().Report(heap.GetMemory().Exhausted());
 }
 
-SCRIPTENGINE_API Result<> ReadLastResult(const Handle& handle, const Type& type, Slot* slots) {
+SCRIPTENGINE_API Result<bool> ReadLastResult(const Handle& handle, const Type& type, Slot* slots) {
   if (!handle.Owner()) return handle.WhyEmpty();
   Runtime& runtime = Runtime::Of(*handle.Owner());
   const Value& last = RoleOf(handle.Get()->value) == Role::Coroutine ? handle.As<sequence::Coroutine>()->lastResult
                                                                      : handle.As<sequence::Script>()->lastResult;
-  if (FromValue(runtime, last, type, Rules::Stack, slots)) return {};
+  if (FromValue(runtime, last, type, Rules::Stack, slots)) {
+    return last.tag == Tag::String || (last.tag == Tag::LightUserdata && runtime.pointees.Lists(last.pointer));
+  }
   return runtime.heap.GetReporter().Report(
       Fail(ErrorKind::Usage, Join("LastResult: ", MismatchText(runtime, last, type))));
 }
@@ -49,10 +51,20 @@ SCRIPTENGINE_API Result<> Script::Run(std::string_view label) {
   return detail::OutcomeOfRun(runtime);
 }
 
-SCRIPTENGINE_API void* Script::FindBytes(std::string_view buffer, std::size_t size) {
-  const auto* script = handle_.As<detail::sequence::Script>();
+SCRIPTENGINE_API void* Script::FindBytes(std::string_view buffer, const detail::Type& type) {
+  using namespace detail;
+  auto* script = handle_.As<sequence::Script>();
   const auto* found = script ? script->code->buffers.Find(buffer) : nullptr;
-  return found && found->variable->size >= size ? found->variable->bytes : nullptr;
+  if (!found) return nullptr;
+  Variable& variable = *found->variable;
+  const Layout layout = variable.Current();
+  const bool holdsIt =
+      layout.shape == Shape::Raw ||
+      (type.kind == TypeKind::Number && layout.shape != Shape::Text && ReadsAlike(type, *layout.type)) ||
+      (layout.shape != Shape::Dynamic && AddressFits(script->runtime->types, variable, layout, type));
+  if (!holdsIt || variable.size < type.size) return nullptr;
+  if (!std::exchange(variable.isFound, true)) script->found.push_back(&variable);
+  return script->runtime->types.Upcast(*layout.type, type, variable.bytes);
 }
 
 SCRIPTENGINE_API Result<Function<void()>> Script::GetLabel(std::string_view label) {
@@ -61,10 +73,10 @@ SCRIPTENGINE_API Result<Function<void()>> Script::GetLabel(std::string_view labe
   if (!script) return handle_.WhyEmpty();
   Heap& heap = script->runtime->heap;
   if (!script->Find(label).script) return ReportFailedRun(*script->runtime);
-  heap.Step();
   String* name = heap.Intern(label);
   if (!name) return ReportExhausted(heap);
-  const Heap::Pin pin(heap, Value::Of(Tag::String, name));
+  const Heap::Pin pins[] = {{heap, script->AsValue()}, {heap, Value::Of(Tag::String, name)}};
+  heap.Step();
   auto* entry = heap.New<sequence::EntryPoint>(*script->runtime, script, name);
   if (!entry) return ReportExhausted(heap);
   return Access::Make<Function<void()>>(heap.Hold(entry->AsValue()), static_cast<const Callee*>(entry));
@@ -75,6 +87,7 @@ SCRIPTENGINE_API Result<Coroutine> Script::Start(std::string_view label) {
   auto* script = handle_.As<sequence::Script>();
   if (!script) return handle_.WhyEmpty();
   Heap& heap = script->runtime->heap;
+  const Heap::Pin held(heap, script->AsValue());  // A finaliser may replace this handle.
   heap.Step();
   const sequence::Point start = script->Find(label);
   if (!start.script) return ReportFailedRun(*script->runtime);
@@ -88,13 +101,16 @@ SCRIPTENGINE_API Result<Coroutine> Script::Start(std::string_view label) {
 
 SCRIPTENGINE_API Result<> Script::Reload(Losses losses) {
   using namespace detail;
+  Script held = *this;  // The host's loader may replace this handle.
   const auto* script = handle_.As<sequence::Script>();
   if (!script) return handle_.WhyEmpty();
   const std::string path(script->code->FileName());
+  Reporter& reporter = script->runtime->heap.GetReporter();
   const Result<std::string> source =
-      script->isFile ? ReadSource(script->runtime->options, script->runtime->heap.GetReporter().Guard(), path)
-                     : Fail(ErrorKind::Usage, Join(Quote(path), " did not come from a file; give Reload the new text"));
-  return source ? Reload(*source, losses) : script->runtime->heap.GetReporter().Report(source.Propagate());
+      script->isFile
+          ? ReadSource(script->runtime->options, reporter.Guard(), path, std::string(script->code->workingFolder))
+          : Fail(ErrorKind::Usage, Join(Quote(path), " did not come from a file; give Reload the new text"));
+  return source ? held.Reload(*source, losses) : reporter.Report(source.Propagate());
 }
 
 SCRIPTENGINE_API Result<> Script::Reload(std::string_view source, Losses losses) {
@@ -124,14 +140,17 @@ SCRIPTENGINE_API Result<> Coroutine::ResumeWith(const detail::Offer& offer) {
   using namespace detail;
   if (!handle_.Owner()) return handle_.WhyEmpty();
   Runtime& runtime = Runtime::Of(*handle_.Owner());
-  runtime.heap.Step();
-  Offer result = offer;  // Here a pointer is a value, not a variable to be named.
+  auto* coroutine = handle_.As<sequence::Coroutine>();
+  const Heap::Pin held(runtime.heap, handle_.Get()->value);  // A finaliser may replace this handle.
+  Offer result = offer;                                      // Here a pointer is a value, not a variable to be named.
   if (offer.type && (offer.kind == Offer::Kind::Variable || offer.kind == Offer::Kind::Null))
     result.kind = Offer::Kind::Address;
   const Result<Value> value = Adopt(runtime, result);
   if (!value)
     return runtime.heap.GetReporter().Report(Fail(value.Error().kind, Join("Resume: ", value.Error().message)));
-  handle_.As<sequence::Coroutine>()->Resume(runtime, *value);
+  const Heap::Pin handed(runtime.heap, *value);
+  runtime.heap.Step();
+  coroutine->Resume(runtime, *value);
   return OutcomeOfRun(runtime);
 }
 

@@ -7,7 +7,8 @@
 namespace scriptengine::detail {
 
 SCRIPTENGINE_API bool InstallJit() {
-  jitFactory = jit::MakeJit;
+  // The program comes first, and stays. A shared library that comes later may be unloaded.
+  if (!jitFactory) jitFactory = jit::MakeJit;
   return true;
 }
 

@@ -2,6 +2,7 @@
 // mostly turns up as an unknown name.
 #pragma once
 
+#include <string>
 #include <string_view>
 
 #include "support/text.h"
@@ -10,6 +11,12 @@ namespace scriptengine::detail::sequence {
 
 inline constexpr const char* kAdviceOnOperators =
     "there are no operators: call Add, Subtract, Equal, Less and the like";
+
+// For a buffer whose name ends in '='.
+SCRIPTENGINE_COLD inline std::string AdviceOnAssignment(std::string_view name) {
+  const std::string_view variable = name.substr(0, name.find_last_not_of("=:+-*/ \t") + 1);
+  return Join("; to assign, write Set_p(", variable.empty() ? "variable" : Escaped(variable), ", value)");
+}
 
 // Null if the name looks like nothing of the kind.
 SCRIPTENGINE_COLD inline const char* AdviceOnForeignSyntax(std::string_view name) {
@@ -20,6 +27,7 @@ SCRIPTENGINE_COLD inline const char* AdviceOnForeignSyntax(std::string_view name
     if (name == keyword) return "to branch or loop, use a <label> with Jump_p, JumpIfZero_p or JumpIfNotZero_p";
   }
   if (StartsWith(name, "/*") || StartsWith(name, "--")) return "a comment starts with '#'";
+  if (StartsWith(name, "-")) return "only a number can have a sign; to negate anything else, write Subtract(0, value)";
   if (StartsWith(name, "&")) return "leave out the '&': a variable gives its address wherever a pointer is wanted";
   if (name.find(": ") != name.npos) return "a label is written <Name>";
   if (name.find(" = ") != name.npos) return "to keep a result, follow the call with SaveResult_p(variable)";

@@ -58,7 +58,18 @@ class Arguments {
     return slot;
   }
 
-  // A variable that holds a number or pointer, or a constant, as a computed value; anything else as it is.
+  // A call's reference to a number, pointer or string as that value; anything else as it is.
+  Term Dereference(const Term& term) {
+    if (term.kind != Term::Kind::Computed || !RefersToValue(*term.type)) return term;
+    const Type& type = *term.type->element;
+    if (!type.IsString()) return Term::Result(*term.node, type, code_.Load(type.scalar, {term.operand}));
+    const Operand string = code_.Call<KeepStringAt>(Constant(&type), term.operand);
+    code_.NewlyKept(*term.node);
+    return Term::Result(*term.node, type, string);
+  }
+
+  // A variable that holds a number or pointer, a reference to one, or a constant, as a computed value; anything else
+  // as it is.
   Term Read(const Term& term) {
     if (term.kind == Term::Kind::Unknown) return Term::Result(*term.node, *TypeOf<int>(), Constant(0));
     if (term.kind == Term::Kind::Constant) {
@@ -66,19 +77,22 @@ class Arguments {
       return Term::Result(*term.node, *NumberType(type),
                           Constant(type, Convert(type, CarrierOf(term.value), term.value.bits)));
     }
-    if (term.kind != Term::Kind::Stored) return term;
+    if (term.kind != Term::Kind::Stored) return Dereference(term);
     if (!term.layout.HoldsOne(TypeKind::Number) && !term.layout.HoldsOne(TypeKind::Pointer)) return term;
     return Term::Result(*term.node, *term.layout.type,
                         code_.Load(term.layout.type->scalar, {Constant(term.GetVariable().bytes)}));
   }
 
-  // As Read, where a number is wanted of no type in particular: raw bytes are then an int.
-  Term ReadNumber(const Term& term) {
-    if (term.kind != Term::Kind::Stored || term.layout.shape != Shape::Raw || term.GetVariable().size < 4)
-      return Read(term);
-    Term typed = term;
-    typed.layout = {Shape::One, term.layout.type->kind == TypeKind::Number ? term.layout.type : TypeOf<int>()};
-    return Read(typed);
+  // As Read, where a number is wanted. A list gives its first element, and raw bytes are taken to be a `guess`.
+  Term ReadNumber(Term term, const Type& guess = *TypeOf<int>()) {
+    if (term.kind != Term::Kind::Stored) return Read(term);
+    if (term.layout.IsList()) term.layout.shape = Shape::One;
+    if (term.layout.shape == Shape::Raw && term.GetVariable().size >= guess.size) {
+      // Another script may write to a shared buffer, and has to know how this one reads it.
+      if (term.isBare && term.node->length > 0 && !MeaningOf(term).isLocal) GiveType(term, {Shape::One, &guess}, true);
+      term.layout = {Shape::One, &guess};
+    }
+    return Read(term);
   }
 
   static bool IsText(const Term& term) {
@@ -129,14 +143,37 @@ class Arguments {
     return name ? unit_.Kept(heap.New<EntryPoint>(unit_.runtime, &unit_.script, name)) : nullptr;
   }
 
-  // Gives a bare buffer the type that its first use implies, for the whole script.
-  void GiveType(Term& buffer, Layout layout) {
-    buffer.layout = layout;
+  // Whether it is a bare buffer whose type is still open.
+  bool TakesType(const Term& term) {
+    if (term.kind != Term::Kind::Stored || !term.isBare) return false;
+    return term.layout.shape == Shape::Raw || (term.node->length > 0 && MeaningOf(term).isProvisional);
+  }
+
+  // Gives a bare buffer the type that its first use implies, for the whole script. A provisional type gives way to
+  // that of a later use.
+  void GiveType(Term& buffer, Layout layout, bool isProvisional = false) {
+    if (isProvisional && buffer.layout.shape != Shape::Raw) return;
+    buffer.layout = {layout.shape, &unit_.runtime.types.Own(*layout.type)};
     if (buffer.node->length == 0) return;
     const std::string_view name = unit_.syntax.Spelling(*buffer.node);
-    Meaning& meaning = names_.Find(name);
-    meaning.layout = layout;
-    if (meaning.isLocal) unit_.bareTypes.Insert(name, layout);
+    Meaning& meaning = MeaningOf(buffer);
+    meaning.layout = buffer.layout;
+    meaning.isProvisional = false;
+    if (meaning.isLocal) {
+      *unit_.bareTypes.Insert(name, {}).first = buffer.layout;
+    } else {
+      *unit_.sharedTypes.Insert(name, {}).first = meaning;
+    }
+    meaning.isProvisional = isProvisional && unit_.isTrial;
+  }
+
+  // A number as another type. One that does not fit is an error: now if it is known, or else when the script runs.
+  Operand Fitted(Scalar to, const Term& number, const Use& use) {
+    const Operand value = number.operand;
+    if (value.IsConstant() && !NumberFits(to, value.type, value.bits)) {
+      return Refuse(number, use, MisfitText(NumberValue(value.type, value.bits), to)), Operand();
+    }
+    return code_.ConvertChecked(to, value, [&] { return unit_.Lasting(Subject(use)); });
   }
 
   SCRIPTENGINE_COLD std::string Describe(const Term& term) const {
@@ -169,6 +206,14 @@ class Arguments {
     return {};
   }
 
+  // A copy of text that is kept until the statement ends, as a string. Broken after an error.
+  Term AsOwnText(const Term& term, const Use& use) {
+    if (!Pass(term, *TypeOf<std::string_view>(), use)) return {};
+    const Operand string = code_.Call<KeepText>(code_.pending.end()[-2], code_.pending.back());
+    code_.NewlyKept(*term.node);
+    return Term::Result(*term.node, *TypeOf<std::string>(), string);
+  }
+
   // Fails the compile or the run unless there are that many bytes.
   void RequireRoom(const Term& term, Operand room, std::size_t needed, const Use& use) {
     if (room.isRegister) {
@@ -188,6 +233,8 @@ class Arguments {
     Operand characters;
     Operand length;
   };
+
+  Meaning& MeaningOf(const Term& named) { return names_.Find(unit_.syntax.Spelling(*named.node)); }
 
   SCRIPTENGINE_COLD std::string Subject(const Use& use) const {
     return Join("argument ", use.argument + 1, " of ", Quote(unit_.syntax.Spelling(use.call)));
@@ -210,14 +257,11 @@ class Arguments {
       if (!bits) Refuse(term, use, MisfitText(term.value, to.scalar));
       return bits ? Constant(to.scalar, *bits) : Operand();
     }
-    if (term.kind == Term::Kind::Stored && term.layout.shape == Shape::Raw && term.GetVariable().size >= to.size) {
-      return code_.Load(to.scalar, {Constant(term.GetVariable().bytes)});
-    }
-    const Term number = Read(term);
+    const Term number = ReadNumber(term, to);
     if (!number.Is(TypeKind::Number)) return Mismatch(term, to, use);
     if (IsFloat(number.type->scalar) && !IsFloat(to.scalar))
       return Mismatch(term, to, use, ", and a float never becomes an integer by itself");
-    return code_.Convert(to.scalar, number.operand);
+    return Fitted(to.scalar, number, use);
   }
 
   // Of a term that is text, a pointer to characters, or raw bytes.
@@ -248,7 +292,7 @@ class Arguments {
   }
 
   bool PassText(const Term& given, const Type& to, const Use& use) {
-    const Term term = given.kind == Term::Kind::Stored ? Read(given) : given;
+    const Term term = given.kind == Term::Kind::Stored ? Read(given) : Dereference(given);
     const bool readable =
         IsText(term) || (term.IsPointer() && (IsByte(*term.type->element) || term.room)) ||
         (term.kind == Term::Kind::Stored &&
@@ -279,6 +323,12 @@ class Arguments {
            (term.kind == Term::Kind::Constant && term.value.tag == Tag::Integer && term.value.bits == 0);
   }
 
+  // Whether a reference to such a value goes to the parameter as it is, and not as the pointer or text that it holds.
+  bool WantsReferent(const Type& referent, const Type& wanted) const {
+    if (referent.kind == TypeKind::Pointer) return WantsAddressOfPointer(unit_.runtime.types, referent, wanted);
+    return !referent.IsString() || !wanted.isCharacter;
+  }
+
   // For a pointer, a reference, or a struct that the thunk copies from its address.
   Operand AsAddress(const Term& term, const Type& to, const Use& use) {
     const bool byValue = to.kind == TypeKind::Object;
@@ -289,6 +339,9 @@ class Arguments {
       address = Constant(kPointerScalar, 0);
     } else if (term.kind == Term::Kind::Stored) {
       address = AddressOfStored(term, to, wanted, writes, use);
+    } else if (term.kind == Term::Kind::Computed && RefersToValue(*term.type) &&
+               !WantsReferent(*term.type->element, wanted)) {
+      return AsAddress(Dereference(term), to, use);
     } else if (term.IsPointer()) {
       address = AddressInPointer(term, to, wanted, writes, use);
     } else if (term.Is(TypeKind::Object) && !writes && unit_.runtime.types.Converts(*term.type, wanted)) {
@@ -313,11 +366,22 @@ class Arguments {
   }
 
   Operand AddressOfText(const Term& term, const Type& to, const Use& use) {
-    if (to.toConst) return TextOf(term).characters;
-    if (term.kind != Term::Kind::Known)
-      return Mismatch(term, to, use, ", which may not be written to; save it in a buffer first");
-    const Variable* copy = buffers_.CopyOf(static_cast<const String*>(term.value.object)->View());
-    return copy ? Constant(copy->bytes) : Operand();
+    const bool isKnown = term.kind == Term::Kind::Known;
+    const std::string_view constant = isKnown ? AsString(term.value)->View() : "";
+    if (to.element->isCharacter && HasZero(constant)) return Refuse(term, use, ZeroInsideText()), Operand();
+    if (to.toConst) return to.element->isCharacter && !isKnown ? AsCText(TextOf(term), use) : TextOf(term).characters;
+    if (!isKnown) return Mismatch(term, to, use, ", which may not be written to; save it in a buffer first");
+    Variable* copy = buffers_.MakeText(constant.size());
+    if (!copy) return {};
+    constant.copy(copy->bytes, constant.size());
+    code_.Mention(copy->AsValue());
+    return Constant(copy->bytes);
+  }
+
+  // The characters of a string, for a function that will look for their end.
+  Operand AsCText(Text text, const Use& use) {
+    code_.Call<RequireNoZero>(text.characters, text.length, Constant(unit_.Lasting(Subject(use))));
+    return text.characters;
   }
 
   Operand AddressInPointer(const Term& term, const Type& to, const Type& wanted, bool writes, const Use& use) {
@@ -335,8 +399,8 @@ class Arguments {
   Operand AddressOfStored(Term term, const Type& to, const Type& wanted, bool writes, const Use& use) {
     const Variable& variable = term.GetVariable();
     const HostTypes& types = unit_.runtime.types;
-    if (term.isBare && term.layout.shape == Shape::Raw && wanted.kind == TypeKind::Pointer &&
-        variable.size >= wanted.size) {
+    const bool fillsIt = wanted.kind == TypeKind::Number && !wanted.isCharacter && variable.size == wanted.size;
+    if ((fillsIt || (wanted.kind == TypeKind::Pointer && variable.size >= wanted.size)) && TakesType(term)) {
       GiveType(term, {Shape::One, &wanted});
     }
     if (term.layout.HoldsOne(TypeKind::Pointer) && !WantsAddressOfPointer(types, *term.layout.type, wanted)) {
@@ -344,15 +408,22 @@ class Arguments {
     }
     if (term.layout.HoldsString() && to.IsCharPointer() && !writes) {
       const bool isSafe = term.layout.type->kind == TypeKind::String && !term.node->precedesCall;
-      return (isSafe ? TextOf(term) : Snapshot(term, TextOf(term))).characters;
+      return AsCText(isSafe ? TextOf(term) : Snapshot(term, TextOf(term)), use);
     }
-    if ((writes && variable.readOnly) || !AddressFits(types, term.layout, variable.size, wanted)) {
+    if (term.layout.shape == Shape::Text && !variable.owned && to.IsCharPointer() && !writes) {
+      Variable* spare = buffers_.MakeText(variable.size);
+      if (!spare) return {};
+      code_.Mention(spare->AsValue());
+      return code_.CallHost(Helper<Terminated, Failing::Never>(), {Constant(&variable), Constant(spare->bytes)});
+    }
+    if ((writes && variable.readOnly) || !AddressFits(types, variable, term.layout, wanted)) {
+      const Type* numbers = NumbersIn(wanted);
       const bool retype = variable.owned && term.layout.type->kind == TypeKind::Number &&
-                          term.layout.shape != Shape::Text && Innermost(wanted).kind == TypeKind::Number &&
-                          !SameType(*term.layout.type, Innermost(wanted));
+                          term.layout.shape != Shape::Text && numbers &&
+                          (term.layout.shape == Shape::Mixed || !SameType(*term.layout.type, *numbers));
       return Mismatch(term, to, use,
-                      retype ? Join(" (declare it as ", unit_.syntax.Spelling(*term.node), " [",
-                                    TypeText(Innermost(wanted)), "] {...})")
+                      retype ? Join(" (declare it as ", Escaped(unit_.syntax.Spelling(*term.node)), " [",
+                                    TypeText(*numbers), "] {...})")
                              : "");
     }
     return code_.Upcast(*term.layout.type, wanted, Constant(variable.bytes));

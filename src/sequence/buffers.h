@@ -10,6 +10,7 @@
 #include "sequence/helpers.h"
 #include "sequence/literal.h"
 #include "sequence/names.h"
+#include "sequence/reload.h"
 
 namespace scriptengine::detail::sequence {
 
@@ -28,52 +29,50 @@ class Buffers {
 
   // A list without a name or type of its own is made of `wanted`, if that is given. Broken after an error.
   Meaning Make(const Node& buffer, const Type* wanted = nullptr) {
-    if (unit_.IsTooDeep(buffer)) return {Meaning::Kind::Broken};
-    const std::size_t first = elements_.size();
-    Plan plan;
-    const bool planned = Design(buffer, buffer.length == 0 ? wanted : nullptr, plan);
-    Variable* variable = planned ? Build(buffer, plan, first) : nullptr;
-    elements_.resize(first);
-    Meaning meaning = {Meaning::Kind::Broken};
-    if (variable) meaning = {Meaning::Kind::Variable, true, {}, 0, variable->AsValue(), plan.layout, plan.isBare};
-    if (buffer.length > 0 && names_.Declare(buffer, meaning) && variable && !unit_.isTrial) {
-      WarnIfMeantAsAssignment(buffer);
-      unit_.code.buffers.Insert(unit_.syntax.Spelling(buffer),
-                                {variable, plan.text ? unit_.syntax.Spelling(*plan.text) : ""});
-    }
-    return meaning;
+    return MakeAs(unit_.syntax.Spelling(buffer), buffer, buffer.length == 0 ? wanted : nullptr);
   }
 
   // Declares the buffers inside a call that is not compiled.
   void MakeAllIn(const Node& call) {
-    for (const Node* node = call.FirstChild(); node != call.Next();) {
+    for (const Node* node = call.FirstChild(); node != call.Next() && !unit_.log.Stopped();) {
       if (node->kind == NodeKind::Buffer) Make(*node);
       node = node->kind == NodeKind::Call ? node->FirstChild() : node->Next();
     }
   }
 
-  // A private copy of constant text, for a function that takes a char*.
-  Variable* CopyOf(std::string_view text) {
-    Variable* copy =
-        unit_.Kept(Variable::NewBuffer(unit_.runtime.heap, text.size() + 1, {Shape::Text, TypeOf<char>()}));
-    if (copy) std::copy(text.begin(), text.end(), copy->bytes);
-    return copy;
+  // Room for that many characters and a zero, which only the compiled code knows of. Null ends the compile.
+  Variable* MakeText(std::size_t length) {
+    return unit_.Kept(Variable::NewBuffer(unit_.runtime.heap, length + 1, {Shape::Text, TypeOf<char>()}));
   }
 
  private:
   struct Element {
     Slot bits;
     const Type* type;
-    Object* referent;
+    Value referent;  // What it points into.
     std::size_t offset;
   };
 
   struct Plan {
-    Layout layout;
+    std::string_view name;  // By which a reload knows the buffer; empty if it does not.
+    Layout layout = {};
     std::uint64_t size = 0;
+    std::size_t initialSize = 0;
     const Node* text = nullptr;
     bool isBare = false;
   };
+
+  Meaning MakeAs(std::string_view name, const Node& buffer, const Type* wanted) {
+    if (unit_.GivesUpAt(buffer)) return {Meaning::Kind::Broken};
+    const std::size_t first = elements_.size();
+    Plan plan = {name};
+    Variable* variable = Design(buffer, wanted, plan) ? Build(buffer, plan, first) : nullptr;
+    elements_.resize(first);
+    Meaning meaning = {Meaning::Kind::Broken};
+    if (variable) meaning = {Meaning::Kind::Variable, true, {}, 0, variable->AsValue(), plan.layout, plan.isBare};
+    if (buffer.length > 0) names_.Declare(buffer, meaning);
+    return meaning;
+  }
 
   bool Design(const Node& buffer, const Type* wanted, Plan& plan) {
     const Node* part = buffer.FirstChild();
@@ -85,8 +84,7 @@ class Buffers {
     if (type) plan.layout = {Shape::One, type};
     if (part == buffer.Next()) {
       plan.isBare = !type;
-      const Layout* found = plan.isBare ? unit_.bareTypes.Find(unit_.syntax.Spelling(buffer)) : nullptr;
-      if (found) plan.layout = *found;
+      if (plan.isBare && !unit_.isTrial) plan.layout = BareLayout(plan);
       return true;
     }
     if (part->kind == NodeKind::List) return DesignList(*part, type ? type : wanted, plan);
@@ -94,8 +92,25 @@ class Buffers {
       return unit_.Error(*part, Join("text cannot fill a buffer of ", TypeText(*type))), false;
     std::uint64_t bytes = 1;
     Syntax::Unquote(unit_.syntax.Spelling(*part), [&](char) { ++bytes; });
-    plan = {{Shape::Text, TypeOf<char>()}, std::max(plan.size, bytes), part};
+    plan = {plan.name,
+            {Shape::Text, TypeOf<char>()},
+            std::max(plan.size, bytes),
+            static_cast<std::size_t>(bytes - 1),
+            part};
     return true;
+  }
+
+  // If the script gives the buffer no type, a value that a reload carries into it keeps the one that it has.
+  Layout BareLayout(const Plan& plan) const {
+    if (const Layout* found = unit_.bareTypes.Find(plan.name)) return *found;
+    const CompiledScript::Buffer* earlier = Earlier(plan);
+    if (!earlier || !BufferVersion(*unit_.script.code, *earlier).IsChanged()) return {};
+    const Layout layout = earlier->variable->layout;
+    return layout.IsList() || layout.type->size > plan.size ? Layout() : layout;
+  }
+
+  const CompiledScript::Buffer* Earlier(const Plan& plan) const {
+    return unit_.script.code && !plan.name.empty() ? unit_.script.code->buffers.Find(plan.name) : nullptr;
   }
 
   void MakeAllInList(const Node& buffer, const Node* part) {
@@ -106,7 +121,7 @@ class Buffers {
     const std::string_view name = unit_.syntax.Spelling(word);
     if ((type = TypeOfWord(name)) != nullptr) return size = type->size, true;
     const Value value = word.kind == NodeKind::Number ? word.Number() : names_.Find(name).value;
-    const std::optional<Slot> bytes = value.IsNumber() ? FitNumber(Scalar::U64, value) : std::nullopt;
+    const std::optional<Slot> bytes = value.IsNumber() ? FitValue(Scalar::U64, value) : std::nullopt;
     if (bytes) return size = *bytes, true;
     NearestName nearest(name);
     for (const TypeWord& known : kTypeWords) nearest.Consider(known.word);
@@ -121,7 +136,7 @@ class Buffers {
     bool sound = true;
     for (const Node* node = list.FirstChild(); node != list.Next() && !unit_.log.Stopped(); node = node->Next()) {
       Element element = {};
-      if (!ReadElement(*node, type, element)) {
+      if (!ReadElement(*node, type, plan, elements_.size() - first, element)) {
         sound = false;
         continue;
       }
@@ -131,23 +146,48 @@ class Buffers {
       elements_.push_back(element);
     }
     plan.size = std::max<std::uint64_t>(plan.size, AlignUp(end, alignment));
-    const auto begin = elements_.begin() + static_cast<std::ptrdiff_t>(first);
-    if (type) {
-      plan.layout = {plan.size == type->size ? Shape::One : Shape::Array, type};
-    } else if (begin != elements_.end() && begin->type->kind == TypeKind::Number &&
-               std::all_of(begin, elements_.end(), [&](const Element& other) { return other.type == begin->type; })) {
-      plan.layout = {list.ChildCount() == 1 ? Shape::One : Shape::Raw, begin->type};
-    }
+    plan.initialSize = end;
+    plan.layout = type ? Layout{plan.size == type->size ? Shape::One : Shape::Array, type} : LayoutOfElements(first);
     return sound && !unit_.log.Stopped();
   }
 
-  bool ReadElement(const Node& node, const Type* type, Element& element) {
+  Layout LayoutOfElements(std::size_t first) {
+    const auto begin = elements_.begin() + static_cast<std::ptrdiff_t>(first);
+    if (begin == elements_.end()) return {};
+    const auto all = [&](const auto& holds) { return std::all_of(begin, elements_.end(), holds); };
+    const auto isInt = [](const Element& element) { return element.type->scalar == Scalar::I32; };
+    const auto fitsUint = [&](const Element& element) {
+      return element.type == NumberType(Scalar::U32) || (isInt(element) && FromSlot<std::int32_t>(element.bits) >= 0);
+    };
+    // The small numbers of a list of uint need not differ from the large ones.
+    if (all(fitsUint) && !all(isInt))
+      return {elements_.size() - first == 1 ? Shape::One : Shape::List, NumberType(Scalar::U32)};
+    if (!all([&](const Element& element) { return element.type == begin->type; })) return {Shape::Mixed, begin->type};
+    const bool isOneNumber = elements_.size() - first == 1 && begin->type->kind == TypeKind::Number;
+    return {isOneNumber ? Shape::One : Shape::List, begin->type};
+  }
+
+  // A number in a list that names no type takes four bytes.
+  Scalar ScalarOfElement(const Node& node, const Value& number) const {
+    if (number.tag == Tag::Real) return Scalar::F32;
+    const bool isInt =
+        (node.kind == NodeKind::Number ? FitConstant(unit_, node, number, Scalar::I32) : FitValue(Scalar::I32, number))
+            .has_value();
+    return !isInt && FitValue(Scalar::U32, number) ? Scalar::U32 : Scalar::I32;
+  }
+
+  Meaning MakeElement(const Node& buffer, const Plan& list, std::size_t index) {
+    if (buffer.length > 0 || list.name.empty() || unit_.isTrial) return Make(buffer);
+    return MakeAs(unit_.Lasting(Join(list.name, "[", index, "]")), buffer, nullptr);
+  }
+
+  bool ReadElement(const Node& node, const Type* type, const Plan& list, std::size_t index, Element& element) {
     if (node.kind == NodeKind::Call) {
       MakeAllIn(node);
       return unit_.Error(node, "a list is made when the script compiles, so it cannot hold a call"), false;
     }
-    const Meaning meaning = node.kind == NodeKind::Buffer ? Make(node)
-                            : node.kind == NodeKind::Name ? names_.Find(unit_.syntax.Spelling(node))
+    const Meaning meaning = node.kind == NodeKind::Buffer ? MakeElement(node, list, index)
+                            : node.kind == NodeKind::Name ? names_.Use(unit_.syntax.Spelling(node))
                                                           : Meaning{Meaning::Kind::Value, false, {}, 0, node.Number()};
     if (meaning.kind == Meaning::Kind::Broken) return false;
     if (meaning.kind == Meaning::Kind::Unknown) names_.ReportUnknown(node);
@@ -155,7 +195,7 @@ class Buffers {
     const bool wantsPointer = type && type->kind == TypeKind::Pointer;
     if (IsNumeric(value) && !(wantsPointer && value.tag == Tag::Integer && value.bits == 0)) {
       if (wantsPointer) return unit_.Error(node, "a list of pointers can hold no number but 0"), false;
-      element.type = type ? type : NumberType(value.tag == Tag::Real ? Scalar::F32 : Scalar::I32);
+      element.type = type ? type : NumberType(ScalarOfElement(node, value));
       const std::optional<Slot> bits = FitConstant(unit_, node, value, element.type->scalar);
       if (!bits)
         unit_.Error(node, Join(MisfitText(value, element.type->scalar),
@@ -170,10 +210,7 @@ class Buffers {
     }
     if (type && !wantsPointer)
       return unit_.Error(node, Join("a list of ", TypeText(*type), " cannot hold an address")), false;
-    element = {function ? ToSlot(function->address)
-               : place  ? ToSlot(place->address)
-                        : 0,
-               TypeOf<void*>(), value.IsObject() ? value.object : nullptr, 0};
+    element = {function ? ToSlot(function->address) : place ? ToSlot(place->address) : 0, TypeOf<void*>(), value, 0};
     return true;
   }
 
@@ -183,46 +220,53 @@ class Buffers {
     if (plan.size > limits.bufferBytes)
       return unit_.log.Error(buffer.position, BufferTooLarge(plan.size, limits)), nullptr;
     const auto size = static_cast<std::size_t>(plan.size);
-    if (unit_.isTrial) {
-      Variable* outline = unit_.Kept(heap.New<Variable>(heap.GetMemory()));
-      if (outline) outline->size = size;
-      return outline;
+    Vector<ListField> fields(heap.GetMemory());
+    for (std::size_t index = first; plan.layout.shape == Shape::Mixed && index < elements_.size(); ++index) {
+      fields.push_back({elements_[index].offset, elements_[index].type});
     }
-    if (Variable* earlier = FromEarlierVersion(buffer, plan)) return unit_.Kept(earlier);
-    Variable* variable = unit_.Kept(Variable::NewBuffer(heap, size, plan.layout));
+    Variable* variable = unit_.Kept(unit_.isTrial ? heap.New<Variable>(heap.GetMemory()) : Reuse(plan, fields));
     if (!variable) return nullptr;
-    char* next = variable->bytes;
-    if (plan.text) Syntax::Unquote(unit_.syntax.Spelling(*plan.text), [&](char character) { *next++ = character; });
-    for (std::size_t index = first; index < elements_.size(); ++index) {
-      const Element& element = elements_[index];
-      StoreScalar(element.type->scalar, variable->bytes + element.offset, element.bits);
-      if (element.referent) variable->referents.push_back(element.referent);
-    }
+    variable->size = size;
+    if (unit_.isTrial) variable->alignment = Variable::AlignmentFor(heap, size, plan.layout);
+    variable->fields = std::move(fields);
+    if (!unit_.isTrial) Initialise(*variable, buffer, plan, first);
     return variable;
   }
 
-  // A reload keeps a buffer whose name, type and size are unchanged. Text that was never written to has nothing to
-  // lose, so an edit of it takes effect whatever its length.
-  Variable* FromEarlierVersion(const Node& buffer, const Plan& plan) const {
-    const CompiledScript* earlier = unit_.script.code;
-    const CompiledScript::Buffer* found = earlier ? earlier->buffers.Find(unit_.syntax.Spelling(buffer)) : nullptr;
-    if (!found || found->variable->size != plan.size || !(found->variable->layout == plan.layout)) return nullptr;
-    if (!plan.text || unit_.syntax.Spelling(*plan.text) == found->text) return found->variable;
-    std::string initial;
-    Syntax::Unquote(found->text, [&](char character) { initial += character; });
-    return found->variable->Characters(plan.layout) == initial ? nullptr : found->variable;
+  // The buffer from before a reload if its form is unchanged, or else a new one.
+  Variable* Reuse(const Plan& plan, const Vector<ListField>& fields) const {
+    const auto same = [](ListField left, ListField right) { return SameType(*left.type, *right.type); };
+    const CompiledScript::Buffer* earlier = Earlier(plan);
+    Variable* old = earlier ? earlier->variable : nullptr;
+    const bool unchanged = old && old->size == plan.size && old->layout == plan.layout &&
+                           old->alignment >= Variable::AlignmentFor(unit_.runtime.heap, old->size, plan.layout) &&
+                           std::equal(fields.begin(), fields.end(), old->fields.begin(), old->fields.end(), same);
+    return unchanged ? old : Variable::NewBuffer(unit_.runtime.heap, static_cast<std::size_t>(plan.size), plan.layout);
   }
 
-  void WarnIfMeantAsAssignment(const Node& buffer) {
-    const std::string_view name = unit_.syntax.Spelling(buffer);
-    const Variable* hidden = AsVariable(unit_.runtime.heap.RawGet(unit_.code.environment, name));
-    const bool isOwn = hidden && hidden->owned && unit_.script.code && unit_.script.code->buffers.Find(name);
-    if (name.back() == '=') {
-      unit_.Warning(buffer,
-                    Join("this declares a buffer named ", Quote(name), "; to assign, write Set_p(variable, value)"));
-    } else if (hidden && !isOwn) {
-      unit_.Warning(buffer, Join("this declares a new buffer that hides the registered variable ", Quote(name),
-                                 "; to assign to the variable, write Set_p(", name, ", value)"));
+  // A buffer from before a reload is left alone until the reload is certain. See Inheritance.
+  void Initialise(Variable& variable, const Node& buffer, const Plan& plan, std::size_t first) {
+    for (std::size_t index = first; index < elements_.size(); ++index) {
+      if (!elements_[index].referent.IsObject()) continue;
+      ListPointee(unit_.runtime, elements_[index].referent);
+      variable.holdsAddresses = true;
+    }
+    if (const CompiledScript::Buffer* earlier = Earlier(plan); !earlier || earlier->variable != &variable) {
+      Fill(variable.bytes, plan, first);
+    }
+    if (plan.name.empty()) return;
+    Vector<char>& initial = unit_.code.initialBytes;
+    const std::size_t start = initial.size();
+    initial.resize(start + plan.initialSize);
+    Fill(initial.data() + start, plan, first);
+    unit_.code.buffers.Insert(plan.name, {&variable, buffer.position, start, plan.initialSize});
+  }
+
+  void Fill(char* bytes, const Plan& plan, std::size_t first) const {
+    char* next = bytes;
+    if (plan.text) Syntax::Unquote(unit_.syntax.Spelling(*plan.text), [&](char character) { *next++ = character; });
+    for (std::size_t index = first; index < elements_.size(); ++index) {
+      StoreScalar(elements_[index].type->scalar, bytes + elements_[index].offset, elements_[index].bits);
     }
   }
 

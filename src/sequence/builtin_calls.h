@@ -28,7 +28,7 @@ SCRIPTENGINE_NOINLINE inline Term Compiler::CallLanguageBuiltin(const Node& call
   const Region region = stores_.RegionOf(first, {call, 0}, id != BuiltinId::Offset);
   const Node& secondNode = *call.FirstChild()->Next();
   const Term second = Evaluate(secondNode, id == BuiltinId::Set ? region.layout.type : nullptr);
-  if (id == BuiltinId::Set) return stores_.Store(first, region, second, {call, 1}), nothing;
+  if (id == BuiltinId::Set) return stores_.Set(first, region, second, {call, 1}), nothing;
   if (id == BuiltinId::Offset) {
     const Operand bytes = arguments_.SlotFor(second, *TypeOf<std::int64_t>(), {call, 1});
     return first.kind == Term::Kind::Unknown ? first : stores_.Offset(region, bytes, call);
@@ -49,6 +49,10 @@ inline void Compiler::Transfer(const Node& call, BuiltinId id) {
   }
   const bool always = id == BuiltinId::Return || id == BuiltinId::Jump;
   const bool ifZero = id == BuiltinId::ReturnIfZero || id == BuiltinId::JumpIfZero;
+  if (const Type* last = code_.LastType(); !always && last && last->kind == TypeKind::Object) {
+    return unit_.Error(call,
+                       Join("the last result is a ", TypeText(*last), ", and a struct cannot be tested for zero"));
+  }
   code_.StoreLastResult();
   if (target.kind == Term::Kind::Label)
     return always ? code_.Jump(target.index) : code_.BranchOnLastResult(ifZero, target.index);
@@ -86,6 +90,7 @@ SCRIPTENGINE_NOINLINE inline Term Compiler::Publish(const Node& call, const Mean
   }
   second = arguments_.AsValue(second, {call, 1});
   if (!named || second.kind == Term::Kind::Broken) return {};
+  code_.ListPointees();
   code_.Call<DeclareKept>(script, slot(0), slot(1), code_.DepthOf(second));
   return Term::Of(Term::Kind::Nothing, call);
 }
@@ -129,11 +134,33 @@ SCRIPTENGINE_NOINLINE inline Term Compiler::ComputeOn(const Node& call, const Me
                           : result;
 }
 
+// By value: C would make -1 unsigned before it compared it with a size, and round an int to compare it with a float.
+inline Operand Compiler::CompareInline(Condition condition, Operand left, Operand right) {
+  const auto holds = [](Scalar type, Operand number) {
+    if (IsFloat(type)) return type == number.type || (type == Scalar::F64 && SizeOf(number.type) <= 4);
+    if (IsFloat(number.type)) return false;
+    if (number.IsConstant()) return HoldsInteger(type, number.type, number.bits);
+    return SizeOf(type) == SizeOf(number.type) ? type == number.type : AlwaysFits(type, number.type);
+  };
+  for (const Scalar type : {CommonType(left.type, right.type), Scalar::I64, Scalar::F64}) {
+    if (holds(type, left) && holds(type, right))
+      return code_.Compare(condition, code_.Convert(type, left), code_.Convert(type, right));
+  }
+  const auto bitsOf = [&](Operand number) {
+    if (!IsFloat(number.type)) return code_.Convert(Scalar::U64, number);
+    return code_.CallHost(Helper<BitsOf, Failing::Never>(), {code_.Convert(Scalar::F64, number)});
+  };
+  const auto typeOf = [](Operand number) { return Constant(IsFloat(number.type) ? Scalar::F64 : number.type); };
+  return code_.CallHost(Helper<CompareByValue, Failing::Never>(),
+                        {Constant(condition), typeOf(left), bitsOf(left), typeOf(right), bitsOf(right)});
+}
+
 inline Term Compiler::ComputeInline(const Node& call, BuiltinId id, const Term& left, const Term& right) {
+  if (IsComparison(id))
+    return Term::Result(call, *TypeOf<int>(), CompareInline(ConditionOf(id), left.operand, right.operand));
   const Scalar type = CommonType(left.operand.type, right.operand.type);
   const Operand a = code_.Convert(type, left.operand);
   const Operand b = code_.Convert(type, right.operand);
-  if (IsComparison(id)) return Term::Result(call, *TypeOf<int>(), code_.Compare(ConditionOf(id), a, b));
   if (IsFloat(type) && id > BuiltinId::Modulo)
     return unit_.Error(call, Join(FormOf(id).name, " works on the bits of integers")), Term();
   if (!IsFloat(type) || id != BuiltinId::Modulo)

@@ -4,8 +4,12 @@
 
 #include <cmath>
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <utility>
+#include <vector>
 
+#include "sequence/format_arguments.h"
 #include "sequence/stores.h"
 
 namespace scriptengine::detail::sequence {
@@ -37,6 +41,10 @@ class Compiler {
     code_.StoreLastResult();
     code_.Bind(end_);
     code_.Return();
+    for (const Node* node = nodes.data(); node != nodes.data() + nodes.size() && !unit_.isTrial && !unit_.log.Stopped();
+         node = node->Next()) {
+      if (node->kind == NodeKind::Buffer) names_.CheckMeantAsBuffer(*node);
+    }
   }
 
  private:
@@ -80,7 +88,7 @@ class Compiler {
       code_.ForgetLastResult();
       code_.Bind(names_.Find(unit_.syntax.Spelling(node)).label);
     } else if (node.kind == NodeKind::Call) {
-      code_.SetLastResult(Call(node, As::Statement));
+      code_.SetLastResult(arguments_.Dereference(Call(node, As::Statement)));
       code_.EndStatement();
     }
   }
@@ -88,12 +96,13 @@ class Compiler {
   // `wanted` is the parameter that it is for, if there is one.
   Term Evaluate(const Node& node, const Type* wanted = nullptr) {
     if (node.kind == NodeKind::Number) return Term::Of(Term::Kind::Constant, node, node.Number());
-    if (node.kind == NodeKind::Name) return TermFor(node, names_.Find(unit_.syntax.Spelling(node)));
+    if (node.kind == NodeKind::Name) return TermFor(node, names_.Use(unit_.syntax.Spelling(node)));
     if (node.kind == NodeKind::Buffer) {
-      const Type* pointee = wanted && wanted->IsAddress() ? &Innermost(*wanted->element) : nullptr;
-      return TermFor(node, buffers_.Make(node, pointee && pointee->kind == TypeKind::Number ? pointee : nullptr));
+      const Type* pointee = wanted && wanted->IsAddress() ? wanted->element : wanted;
+      const bool takesList = pointee && (pointee != wanted || wanted->kind == TypeKind::Object);
+      return TermFor(node, buffers_.Make(node, takesList ? NumbersIn(*pointee) : nullptr));
     }
-    if (unit_.IsTooDeep(node)) return {};
+    if (unit_.GivesUpAt(node)) return {};
     const Position enclosing = position_;
     const Term term = Call(node, As::Argument);
     code_.At(position_ = enclosing);
@@ -103,6 +112,7 @@ class Compiler {
   }
 
   Term TermFor(const Node& node, const Meaning& meaning) {
+    if (node.kind != NodeKind::Call && meaning.kind != Meaning::Kind::Script) code_.Mention(meaning.value);
     switch (meaning.kind) {
       case Meaning::Kind::Unknown:
         names_.ReportUnknown(node);
@@ -126,7 +136,7 @@ class Compiler {
 
   Term Call(const Node& call, As role) {
     code_.At(position_ = call.position);
-    const Meaning& meaning = names_.Find(unit_.syntax.Spelling(call));
+    const Meaning& meaning = names_.Use(unit_.syntax.Spelling(call));
     const std::size_t first = code_.pending.size();
     const TypedFunction* function = meaning.kind == Meaning::Kind::Value ? AsTypedFunction(meaning.value) : nullptr;
     const Term result = function ? CallTyped(call, *function, role) : CallOther(call, Meaning(meaning), role);
@@ -162,6 +172,10 @@ class Compiler {
                            Plural(wanted, "argument"), ", but got ", call.ChildCount(), "; the function is ", form));
   }
 
+  static bool MayHoldAddress(const Type& type) {
+    return type.IsAddress() || (type.kind == TypeKind::Object && type.fields == Scalar::Void);
+  }
+
   Term CallTyped(const Node& call, const TypedFunction& function, As role) {
     const Signature& signature = *function.signature;
     if (call.ChildCount() != signature.count && (!signature.variadic || call.ChildCount() < signature.count)) {
@@ -170,15 +184,26 @@ class Compiler {
     }
     const std::size_t first = code_.pending.size();
     const Node* node = call.FirstChild();
+    const Node* lastFixed = nullptr;
     bool sound = true;
-    for (std::uint32_t index = 0; index < signature.count; ++index, node = node->Next()) {
+    bool givesAddress = MayHoldAddress(*signature.result);
+    for (std::uint32_t index = 0; index < signature.count; ++index, lastFixed = std::exchange(node, node->Next())) {
       const Type& type = *signature.parameters[index];
       if (arguments_.PassPlainLiteral(*node, type)) continue;
+      givesAddress |=
+          type.IsAddress() && !type.toConst && (type.element->kind == TypeKind::Void || MayHoldAddress(*type.element));
       sound &= arguments_.Pass(Evaluate(*node, &type), type, {call, index, &signature});
     }
-    if (signature.variadic) return FinishVariadic(call, function, node, first, sound, role);
+    if (signature.variadic) return FinishVariadic(call, function, lastFixed, first, sound, role);
     if (!sound) return {};
+    if (givesAddress) code_.ListPointees();
     const Operand slot = code_.CallHost(function, code_.pending.data() + first, code_.pending.size() - first);
+    if (signature.result->IsAddress() && signature.spelling) {
+      // The thunk may have copied an argument that the result points into.
+      code_.Call<KeepFresh>();
+      code_.NewlyKept(call);
+      code_.ListPointees();
+    }
     if (signature.result->kind != TypeKind::Pause) return code_.Returned(call, *signature.result, slot);
     code_.pending.resize(first);
     return Suspend(call, Pausing::IfAsked, role);
@@ -186,26 +211,56 @@ class Compiler {
 
   Term Suspend(const Node& call, Pausing when, As role) {
     code_.Suspend(call, when, role == As::Statement);
-    if (role == As::Argument) return code_.Call<KeepHanded>(), code_.NewlyKept(call);
+    if (role == As::Argument)
+      return code_.Call<KeepHanded>(Constant(unit_.Lasting(unit_.syntax.Spelling(call)))), code_.NewlyKept(call);
     return Term::Of(Term::Kind::Nothing, call);
   }
 
+  // What the arguments after a C format must be. Empty if the function has no format, or it is not a constant.
+  SCRIPTENGINE_NOINLINE Result<std::vector<Placeholder>> ReadFormat(const Node& call, const Callee& function,
+                                                                    const Node* format) {
+    const std::optional<FormatFamily> family = FormatFamilyOf(function);
+    if (!family) return std::vector<Placeholder>();
+    const Value constant = format->kind == NodeKind::Name ? names_.Find(unit_.syntax.Spelling(*format)).value : Value();
+    const bool isLiteral =
+        format->kind == NodeKind::Buffer && format->length == 0 && format->Next()[-1].kind == NodeKind::Text;
+    if (!isLiteral && constant.tag != Tag::String) return std::vector<Placeholder>();
+    auto wanted =
+        FormatReader(*family, isLiteral ? unit_.syntax.Spelling(format->Next()[-1]) : AsString(constant)->View())
+            .Read();
+    const std::size_t given = call.ChildCount() - function.signature->count;
+    if (wanted->size() <= given) return wanted;
+    return Fail(ErrorKind::Compile,
+                Join("the format needs ", Plural(wanted->size(), "argument"), " after it, but got ", given));
+  }
+
   // If some argument's type is known only at run time, so is the place of each, and the call goes through the stack.
-  SCRIPTENGINE_NOINLINE Term FinishVariadic(const Node& call, const TypedFunction& function, const Node* node,
+  SCRIPTENGINE_NOINLINE Term FinishVariadic(const Node& call, const TypedFunction& function, const Node* lastFixed,
                                             std::size_t first, bool sound, As role) {
     const Signature& signature = *function.signature;
     if (call.ChildCount() > kMostSlots)
       return unit_.Error(call, Join("a C function takes at most ", kMostSlots, " arguments")), Term();
+    const Result<std::vector<Placeholder>> format = ReadFormat(call, function, lastFixed);
+    if (!format) unit_.Error(*lastFixed, format.Error().message);
+    sound &= static_cast<bool>(format);
     const std::size_t firstValue = values_.size();
+    const Node* node = lastFixed ? lastFixed->Next() : call.FirstChild();
     for (std::uint32_t index = signature.count; index < call.ChildCount(); ++index, node = node->Next()) {
       const Term term = Evaluate(*node);
       const Use use = {call, index, &signature};
+      const std::size_t at = index - signature.count;
+      if (at < format->size() && (*format)[at].kind != Placeholder::Kind::Unused) {
+        code_.pending.push_back(FormatArgument(unit_, arguments_, (*format)[at], use).SlotFor(term));
+        sound &= static_cast<bool>(code_.pending.back());
+        continue;
+      }
       if (term.IsDynamic()) values_.push_back(arguments_.AsValue(term, use).index);
       const Operand slot = term.IsDynamic() ? Operand() : arguments_.AsVariadic(term, use);
       sound &= term.IsDynamic() || slot;
       code_.pending.push_back(slot);
     }
     if (!sound) return values_.resize(firstValue), Term();
+    code_.ListPointees();
     if (values_.size() == firstValue) {
       return code_.Returned(call, *signature.result,
                             code_.CallHost(function, code_.pending.data() + first, call.ChildCount()));
@@ -233,10 +288,12 @@ class Compiler {
     bool sound = true;
     std::uint32_t index = 0;
     for (const Node* node = call.FirstChild(); node != call.Next(); node = node->Next()) {
+      if (unit_.log.Stopped()) return values_.resize(first), Term();
       const Term kept = arguments_.AsValue(Evaluate(*node), {call, index++});
       sound &= kept.kind == Term::Kind::Kept;
       values_.push_back(kept.index);
     }
+    if (givesResult) code_.ListMentioned();
     return CallKeptValues(call, first, sound, givesResult, role);
   }
 
@@ -287,6 +344,7 @@ class Compiler {
   Term Compute(const Node& call, const Meaning& meaning, As role);
   bool ReadOperand(Term& term, BuiltinId id, const Use& use);
   Term ComputeOn(const Node& call, const Meaning& meaning, As role, const Term* operands);
+  Operand CompareInline(Condition condition, Operand left, Operand right);
   Term ComputeInline(const Node& call, BuiltinId id, const Term& left, const Term& right);
 
   Unit& unit_;

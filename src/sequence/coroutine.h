@@ -20,7 +20,7 @@ class Coroutine final : public Native {
   void Trace(Heap& heap) override {
     heap.Mark(thread);
     heap.Mark(run_.next.script);
-    heap.Mark(lastResult);
+    Runtime::Of(heap).pointees.MarkThrough(lastResult);
   }
 
   // `handed` becomes the result of the call that suspended it, unless it is nil. A failure is left pending.

@@ -106,11 +106,12 @@ class EntryPoint : public TypedFunction {
 // What a host's Script handle refers to: the part of a script that stays through reloads.
 class Script final : public EntryPoint {
  public:
-  explicit Script(Runtime& owner) : EntryPoint(owner, this, nullptr) {}
+  explicit Script(Runtime& owner) : EntryPoint(owner, this, nullptr), found(owner.heap.GetMemory()) {}
 
   void Trace(Heap& heap) override {
     heap.Mark(code);
-    heap.Mark(lastResult);
+    for (Variable* buffer : found) heap.Mark(buffer);
+    runtime->pointees.MarkThrough(lastResult);
   }
 
   // Null, with a failure pending, if there is no such label.
@@ -135,7 +136,9 @@ class Script final : public EntryPoint {
 
   CompiledScript* code = nullptr;
   Value lastResult = NoResultYet();
+  Vector<Variable*> found;  // The host may keep their addresses, so they outlast a reload that replaces them.
   bool isFile = false;
+  bool isCompiling = false;
 
  private:
   SCRIPTENGINE_NOINLINE Point FindLabel(std::string_view name) const {

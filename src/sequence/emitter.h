@@ -2,6 +2,7 @@
 // current statement has kept on the thread.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <cstring>
 
@@ -33,8 +34,9 @@ struct Term {
   Value value = {};
   const Type* type = nullptr;
   Operand operand = {};
-  Layout layout = {};  // Also what lies at an address that Offset_pi gave,
-  Operand room = {};   // and how many bytes there are from it on.
+  Layout layout = {};                // Also what lies at an address that Offset_pi gave,
+  Operand room = {};                 // how many bytes there are from it on,
+  const Variable* inside = nullptr;  // and whose they are, if that is known.
 
   bool Is(TypeKind wanted) const { return kind == Kind::Computed && type->kind == wanted; }
   bool IsPointer() const { return kind == Kind::Computed && type->IsAddress(); }
@@ -52,7 +54,11 @@ enum class Pausing : std::uint8_t { Certain, IfAsked };
 class Emitter : public Builder, public ValueCode {
  public:
   Emitter(Unit& owner, Body& body)
-      : Builder(body), ValueCode(*this, owner.runtime), unit(owner), pending(owner.runtime.heap.GetMemory()) {}
+      : Builder(body),
+        ValueCode(*this, owner.runtime),
+        unit(owner),
+        pending(owner.runtime.heap.GetMemory()),
+        unlisted_(owner.runtime.heap.GetMemory()) {}
 
   using ValueCode::Call;
 
@@ -61,7 +67,7 @@ class Emitter : public Builder, public ValueCode {
   // Counts the value that the code just written has kept.
   Term NewlyKept(const Node& node) { return {Term::Kind::Kept, false, kept_++, &node}; }
   std::uint32_t KeptCount() const { return kept_; }
-  void Consumed(std::uint32_t count) { kept_ -= count; }
+  void Consumed(std::uint32_t count) { listed_ = std::min(listed_, kept_ -= count); }
   Operand DepthOf(const Term& kept) const { return Constant(Depth(kept)); }
   std::uint32_t Depth(const Term& kept) const { return kept_ - 1 - kept.index; }
 
@@ -75,7 +81,29 @@ class Emitter : public Builder, public ValueCode {
     return Term::Result(node, type, slot);
   }
 
-  void EndStatement() { Drop(std::exchange(kept_, 0)); }
+  void EndStatement() {
+    Drop(std::exchange(kept_, 0));
+    listed_ = 0;
+    unlisted_.clear();
+  }
+
+  // Addresses. Most statements cannot make one outlast them, and then the collector need not know. See Pointees.
+
+  // For a buffer or constant that the statement names.
+  void Mention(const Value& value) {
+    if (value.IsObject() && !unit.isTrial) unlisted_.push_back(value);
+  }
+
+  void ListMentioned() {
+    for (const Value& value : unlisted_) ListPointee(unit.runtime, value);
+    unlisted_.clear();
+  }
+
+  // Before code that may take an address from anything that the statement has named or kept so far.
+  void ListPointees() {
+    ListMentioned();
+    if (kept_ > listed_) Call<ListKept>(Constant(kept_ - std::exchange(listed_, kept_)));
+  }
 
   // The last result. While its type is known it stays in a register, and is stored only before code that may read it.
 
@@ -87,7 +115,7 @@ class Emitter : public Builder, public ValueCode {
       lastType_ = term.type;
       last_ = term.operand;
       lastIsStored_ = false;
-      if (term.type->kind != TypeKind::Number && !term.type->IsAddress()) StoreLastResult();  // To keep it alive.
+      if (term.type->kind != TypeKind::Number) StoreLastResult();  // To keep it, or what it points into, alive.
     }
   }
 
@@ -118,6 +146,9 @@ class Emitter : public Builder, public ValueCode {
     Call<KeepLast>();
     return NewlyKept(node);
   }
+
+  // Null if only the run knows.
+  const Type* LastType() const { return lastType_; }
 
   // Goes to the label if the last result is zero, or if it is not. It must have been stored.
   void BranchOnLastResult(bool ifZero, LabelId label) {
@@ -161,7 +192,9 @@ class Emitter : public Builder, public ValueCode {
   Vector<Operand> pending;  // The arguments so far of the calls that are being compiled, the innermost last.
 
  private:
+  Vector<Value> unlisted_;
   std::uint32_t kept_ = 0;
+  std::uint32_t listed_ = 0;        // How many of the kept values.
   const Type* lastType_ = nullptr;  // Null if only the run knows.
   Operand last_;
   bool lastIsStored_ = false;

@@ -26,9 +26,15 @@ inline std::string_view TextAt(const char* characters, std::size_t length) {
 
 inline void KeepAgain(Runtime& runtime, std::uint32_t depth) { runtime.Keep(Value(KeptAt(runtime, depth))); }
 inline void KeepLast(Runtime& runtime) { runtime.Keep(runtime.state.last); }
-inline void KeepHanded(Runtime& runtime) { runtime.Keep(runtime.fresh); }
+inline void KeepFresh(Runtime& runtime) { runtime.Keep(runtime.fresh); }
 inline bool LastIsZero(Runtime& runtime) { return CountsAsZero(runtime.state.last); }
 inline void SetLast(Runtime& runtime, std::uint32_t depth) { runtime.state.last = KeptAt(runtime, depth); }
+
+// The value of a call that may have suspended the coroutine, for a script that uses it.
+inline void KeepHanded(Runtime& runtime, const char* call) {
+  if (!runtime.fresh.IsNil()) return KeepFresh(runtime);
+  runtime.Fail(Join("the value of ", Quote(call), " is used, but the host has not given one with Resume(value)"));
+}
 
 inline void CallKeptAsStatement(Runtime& runtime, std::uint32_t arguments) {
   if (CallKept(runtime, arguments)) SetLast(runtime, 0);
@@ -62,7 +68,42 @@ inline const void* DataOf(Userdata& returned) { return returned.Data(); }
 
 inline double Remainder(double dividend, double divisor) { return std::fmod(dividend, divisor); }
 
+// Each number comes as the bits and the type of a slot.
+inline int CompareByValue(Condition condition, Scalar leftType, Slot left, Scalar rightType, Slot right) {
+  return HoldsByValue(condition, NumberValue(leftType, left), NumberValue(rightType, right));
+}
+inline Slot BitsOf(double real) { return ToSlot(real); }
+
+// Addresses. See Pointees.
+
+inline void ListKept(Runtime& runtime, std::uint32_t count) {
+  for (std::uint32_t depth = 0; depth < count; ++depth) ListPointee(runtime, KeptAt(runtime, depth));
+}
+
+inline void NoteWrite(Runtime& runtime, const void* bytes, std::int64_t size) {
+  runtime.pointees.NoteWrite(bytes, static_cast<std::size_t>(size));
+}
+
 // Text.
+
+inline String* KeepStringAt(Runtime& runtime, const Type& type, const void* string) {
+  const std::string_view text = CharactersAt(type, string);
+  return KeepText(runtime, text.empty() ? "" : text.data(), text.size());
+}
+
+SCRIPTENGINE_COLD inline std::string ZeroInsideText() {
+  return "this text has a zero byte inside, at which C text would end";
+}
+
+inline void RequireNoZero(Runtime& runtime, const char* characters, std::size_t length, const char* what) {
+  if (HasZero({characters, length})) runtime.Fail(Join(what, ": ", ZeroInsideText()));
+}
+
+// A host's array of characters as C text. If it is full it has no final zero, and is copied to `spare`, which has.
+inline const char* Terminated(const Variable& array, char* spare) {
+  if (HasZero({array.bytes, array.size})) return array.bytes;
+  return static_cast<const char*>(std::memcpy(spare, array.bytes, array.size));
+}
 
 inline const char* CharactersOf(const Variable& variable) { return variable.Characters(variable.layout).data(); }
 inline std::size_t StringLengthOf(const Variable& variable) { return variable.Characters(variable.layout).size(); }
@@ -79,6 +120,7 @@ SCRIPTENGINE_COLD inline std::string NoRoomText(std::string_view what, std::size
 inline void CopyText(Runtime& runtime, char* target, std::size_t room, const char* characters, std::size_t length) {
   const std::string_view text = TextAt(characters, length);
   if (text.size() >= room) return runtime.Fail(NoRoomText("the text", text.size() + 1, room));
+  if (HasZero(text)) return runtime.Fail(ZeroInsideText());
   std::memmove(target, text.data(), text.size());
   target[text.size()] = '\0';
 }
@@ -87,19 +129,6 @@ inline void CopyText(Runtime& runtime, char* target, std::size_t room, const cha
 
 inline void RequireRoom(Runtime& runtime, std::size_t needed, std::size_t room) {
   if (needed > room) runtime.Fail(NoRoomText("the value", needed, room));
-}
-
-// A 64-bit integer goes into 4 bytes only if it will come out the same.
-inline void RequireFitInFour(Runtime& runtime, std::uint64_t bits, Scalar from, Scalar to) {
-  if (Extended(to, bits) == bits && (IsSigned(from) || bits >> 63 == 0)) return;
-  runtime.Fail(Join("the result ", ExactNumberText(NumberValue(from, bits)),
-                    " does not fit in 4 bytes; make the buffer [int64] or [uint64]"));
-}
-
-inline void RequireKeptFitsInFour(Runtime& runtime, std::uint32_t depth, Scalar to) {
-  const Value& value = KeptAt(runtime, depth);
-  if (value.tag == Tag::Integer && SizeOf(NaturalScalar(value)) == 8)
-    RequireFitInFour(runtime, value.bits, CarrierOf(value), to);
 }
 
 // The type that a number takes in a buffer that has none. Void if there is no room for it.
@@ -119,24 +148,24 @@ inline void SaveKept(Runtime& runtime, Variable& variable, std::uint32_t depth) 
     const Scalar type = BareScalar(natural, variable.size);
     const bool untypedReal = value.tag == Tag::Real && value.hostType == 0;
     if (type == Scalar::Void && !untypedReal) return RequireRoom(runtime, SizeOf(Promoted(natural)), variable.size);
-    if (SizeOf(type) == 4 && !IsFloat(type)) RequireKeptFitsInFour(runtime, depth, type);
-    if (runtime.state.failed) return;
-    if (type != Scalar::Void) StoreScalar(type, variable.bytes, Convert(type, CarrierOf(value), value.bits));
+    if (type != Scalar::Void) {
+      const Slot bits = ConvertChecked(runtime, type, CarrierOf(value), value.bits, "the buffer is too small");
+      if (runtime.state.failed) return;
+      StoreScalar(type, variable.bytes, bits);
+    }
     if (!untypedReal && natural != Scalar::Bool) saved = {Shape::One, NumberType(type)};
   } else if (value.tag == Tag::LightUserdata) {
     if (variable.size < sizeof(void*)) return RequireRoom(runtime, sizeof(void*), variable.size);
     StoreScalar(kPointerScalar, variable.bytes, ToSlot(value.pointer));
     saved = {Shape::One, &runtime.types.PointerAt(value.hostType)};
   } else if (place && place->size > 0 && place->size <= variable.size && !AsNative(value) &&
-             place->layout.shape != Shape::Raw) {
+             place->layout.shape != Shape::Raw && ToSlot(variable.bytes) % place->layout.type->alignment == 0) {
     std::memmove(variable.bytes, place->address, place->size);
     if (value.tag != Tag::String || std::strlen(variable.bytes) + 1 == place->size) saved = place->layout;
   }
   variable.saved = saved;
   variable.held = value;
 }
-
-inline void Hold(Variable& holder, Variable& target) { holder.held = target.AsValue(); }
 
 // Why a copy is wrong, or nothing.
 SCRIPTENGINE_COLD inline std::string CopyProblem(std::int64_t bytes, std::size_t targetRoom, std::size_t sourceRoom) {
@@ -183,6 +212,7 @@ inline std::size_t ExtentOfKept(Runtime& runtime, std::uint32_t depth) {
 
 inline bool Publish(Runtime& runtime, const CompiledScript& script, std::string_view name, const Value& value) {
   if (name.empty()) return runtime.Fail("the name is empty"), false;
+  if (const Variable* buffer = AsVariable(value)) runtime.sharesBuffers |= buffer->layout.shape == Shape::Raw;
   return runtime.heap.SetField(script.environment, name, value) || (runtime.OutOfMemory(), false);
 }
 
@@ -195,7 +225,11 @@ inline void KeepNamed(Runtime& runtime, const CompiledScript& script, const Stri
 
 inline void DeclareKept(Runtime& runtime, const CompiledScript& script, const char* name, std::size_t length,
                         std::uint32_t depth) {
-  Publish(runtime, script, TextAt(name, length), Value(KeptAt(runtime, depth)));
+  const Value value = KeptAt(runtime, depth);
+  if (!Publish(runtime, script, TextAt(name, length), value) || value.tag != Tag::LightUserdata) return;
+  // The collector does not look through a table's pointers, so the name itself holds what this one points into.
+  const String* key = runtime.heap.Intern(TextAt(name, length));
+  key ? runtime.pointees.HoldFor(key, reinterpret_cast<std::uintptr_t>(value.pointer)) : runtime.OutOfMemory();
 }
 
 SCRIPTENGINE_COLD inline Failure BufferTooLarge(std::uint64_t bytes, const Limits& limits) {

@@ -31,6 +31,7 @@ class Parser {
         log_(log),
         gauge_(runtime),
         mostDepth_(runtime.options.limits.nesting),
+        lenient_(runtime.options.lenient),
         at_(syntax.file.text.data()) {}
 
   void Parse() {
@@ -42,7 +43,7 @@ class Parser {
     nodes_.reserve(std::min<std::size_t>(text.size() / 4, kMostReserved));
     for (SkipBlanks(); *at_ != '\0' && !log_.Stopped(); SkipBlanks()) {
       const std::size_t before = nodes_.size();
-      const char* start = at_;
+      const char* start = statement_ = at_;
       if (*at_ == ';') {
         ++at_;
       } else if (!Statement()) {
@@ -64,8 +65,15 @@ class Parser {
     if (SCRIPTENGINE_UNLIKELY(*at == '#')) SkipComments();
   }
 
+  // Whether a comment is hexadecimal digits that end as an argument or an element does.
+  static bool LooksLikeColour(const char* comment) {
+    const char* end = comment + 1 + std::strspn(comment + 1, "0123456789abcdefABCDEF");
+    return end > comment + 1 && *(end += std::strspn(end, " \t")) != '\0' && std::strchr(",)}", *end) != nullptr;
+  }
+
   SCRIPTENGINE_NOINLINE void SkipComments() {
     while (*at_ == '#') {
+      if (LooksLikeColour(at_)) comment_ = at_;
       at_ += std::strcspn(at_, "\r\n");
       while (IsBlank(*at_)) ++at_;
     }
@@ -137,6 +145,11 @@ class Parser {
   SCRIPTENGINE_COLD bool Tolerate(std::string_view word, Literal literal) {
     if (literal.form == Literal::Form::OutOfRange)
       return Refuse(word.data(), Join("the number ", Quote(word), " is out of range"));
+    // Nobody writes one binary digit this way, so these two are surely meant as hexadecimal.
+    if (const std::string_view digits = word.substr(word.find('0')); digits.size() == 4 && !lenient_) {
+      return Refuse(word.data(), Join(Quote(word), " would be a binary number here; write ", digits.substr(0, 3),
+                                      "B for hexadecimal, or 0b", digits[2], " for binary"));
+    }
     log_.Warning(syntax_.file.PositionOf(word.data()),
                  Join(Quote(word), " is the binary number ", literal.value.integer,
                       "; write 0b... for binary, or end it in an upper-case B for hexadecimal"));
@@ -196,7 +209,9 @@ class Parser {
       at_ = start + std::strlen(start);
       return Refuse(start - 1, "this text has no closing '\"'");
     }
-    Add(NodeKind::Text, {start, static_cast<std::size_t>(at_++ - start)});
+    const std::string_view text(start, static_cast<std::size_t>(at_++ - start));
+    Add(NodeKind::Text, text);
+    if (std::strchr(",)}\r\n", *at_) == nullptr && text.find_first_of("\r\n") != text.npos) longText_ = text;
     SkipBlanks();
     return true;
   }
@@ -233,6 +248,12 @@ class Parser {
 
   // Skips to the end of a line on which the statement's brackets are all closed, or to a line that starts a statement.
   SCRIPTENGINE_COLD void Recover(const char* start) {
+    if (openQuote_) {
+      at_ = openQuote_ + std::strcspn(openQuote_, "\r\n");
+      openQuote_ = nullptr;
+      longText_ = {};
+      return;
+    }
     const char* failed = at_;
     int open = 0;
     bool quoted = false;
@@ -272,8 +293,19 @@ class Parser {
     return Refuse(where, "a comment starts with '#', not '//'");
   }
 
+  // Two mistakes swallow what follows them, so that the parser stumbles only later. They are shown where they are.
   SCRIPTENGINE_COLD bool Refuse(const char* where, std::string_view message) {
-    log_.Error(syntax_.file.PositionOf(where), std::string(message));
+    std::string text(message);
+    const char* closed = longText_.data() + longText_.size();
+    if (!longText_.empty() && (longText_.data() > statement_ || statement_ <= closed + std::strcspn(closed, "\r\n"))) {
+      where = openQuote_ = longText_.data() - 1;
+      text = "this text has no closing '\"' on its line";
+    } else if (comment_ && comment_ > statement_ && comment_ < at_) {
+      where = comment_;
+      text = Join("'#' starts a comment; write this number as 0x",
+                  std::string_view(where + 1, std::strcspn(where + 1, ",)} \t")));
+    }
+    log_.Error(syntax_.file.PositionOf(where), std::move(text));
     return false;
   }
 
@@ -303,7 +335,12 @@ class Parser {
   CompileLog& log_;
   StackGauge gauge_;
   int mostDepth_;
+  bool lenient_;
   const char* at_;
+  const char* statement_ = nullptr;  // Where the one that is being read begins.
+  const char* comment_ = nullptr;    // The latest that looks like a colour.
+  std::string_view longText_;  // The latest that spans lines, and seems to have taken the next text's first quote.
+  const char* openQuote_ = nullptr;  // Where the statement that failed has left one, if it has.
 };
 
 }  // namespace scriptengine::detail::sequence

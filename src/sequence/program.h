@@ -27,6 +27,7 @@ class CompiledScript final : public Program {
         body(owner.heap.GetMemory()),
         entries(owner.heap.GetMemory()),
         buffers(owner.heap.GetMemory()),
+        initialBytes(owner.heap.GetMemory()),
         labels(owner.heap.GetMemory()),
         entryPositions(owner.heap.GetMemory()) {
     Keep(environment);
@@ -53,11 +54,17 @@ class CompiledScript final : public Program {
 
   std::string_view FileName() const { return sources.Files()[0].name; }
 
-  // A named buffer, and for one that was given text, the text.
+  // A buffer that has a name, or lies in a list that has one and is then known as "List[2]".
   struct Buffer {
     Variable* variable;
-    std::string_view text;
+    Position position;
+    std::size_t initialAt;    // In `initialBytes`.
+    std::size_t initialSize;  // The rest starts as zeros.
   };
+
+  std::string_view InitialOf(const Buffer& buffer) const {
+    return {initialBytes.data() + buffer.initialAt, buffer.initialSize};
+  }
 
   Table* environment;
   Routine routine;
@@ -65,7 +72,8 @@ class CompiledScript final : public Program {
   bool keepsBody = false;
   NameMap<std::uint32_t> entries;  // Of the labels.
   NameMap<Buffer> buffers;
-  Vector<Label> labels;  // In source order.
+  Vector<char> initialBytes;  // By which a reload tells what has been changed.
+  Vector<Label> labels;       // In source order.
   Vector<Position> entryPositions;
 };
 

@@ -2,11 +2,13 @@
 // work inline.
 #pragma once
 
+#include <cerrno>
 #include <charconv>
 #include <cstdio>
 #include <functional>
 #include <string>
 #include <string_view>
+#include <system_error>
 
 #include "binding/convert.h"
 #include "binding/marshal.h"
@@ -66,10 +68,13 @@ class StandardOperator final : public Builtin {
   }
 
   int OnNumbers(Stack& stack, const Value& left, const Value& right) const {
+    if (IsComparison(id)) {
+      const auto number = [](const Value& value) { return value.IsNil() ? Value::Integer(0) : value; };
+      return PushTruth(stack, HoldsByValue(ConditionOf(id), number(left), number(right)));
+    }
     Scalar type = CommonType(TypeOfOperand(left), TypeOfOperand(right));
     Slot a = left.IsNil() ? 0 : Convert(type, CarrierOf(left), left.bits);
     Slot b = right.IsNil() ? 0 : Convert(type, CarrierOf(right), right.bits);
-    if (IsComparison(id)) return PushTruth(stack, Evaluate(ConditionOf(id), type, a, b));
     if (id > BuiltinId::Modulo && IsFloat(type)) {
       type = Scalar::I64;
       if (!NumberFromValue(left, type, Rules::Script, a) || !NumberFromValue(right, type, Rules::Script, b)) {
@@ -100,10 +105,14 @@ class Print final : public Builtin {
     line += '\n';
     if (const Printer printer = printer_) {  // It may replace itself.
       printer(line);
-    } else {
-      std::fwrite(line.data(), 1, line.size(), stdout);
+      return 0;
     }
-    return 0;
+    const bool failedBefore = std::ferror(stdout) != 0;
+    const bool written =
+        std::fwrite(line.data(), 1, line.size(), stdout) == line.size() && (failedBefore || !std::ferror(stdout));
+    return written ? 0
+                   : stack.Error(
+                         Join("Print cannot write to the standard output: ", std::generic_category().message(errno)));
   }
 
  private:

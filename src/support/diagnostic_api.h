@@ -24,14 +24,16 @@ inline std::string CaretLine(const Diagnostic& diagnostic) {
 }  // namespace detail
 
 SCRIPTENGINE_API std::string Diagnostic::ToString() const {
+  using detail::Escaped;
   using detail::Join;
   std::string text;
-  if (!file.empty()) text = line > 0 ? Join(file, ":", line, ":", column, ": ") : Join(file, ": ");
-  text += Join(severity == Severity::Error ? "error: " : "warning: ", message);
+  if (!file.empty()) text = line > 0 ? Join(Escaped(file), ":", line, ":", column, ": ") : Join(Escaped(file), ": ");
+  text += Join(severity == Severity::Error ? "error: " : "warning: ", Escaped(message, "\t\n"));
   if (!sourceLine.empty()) text += Join("\n", sourceLine, "\n", detail::CaretLine(*this));
   if (backtrace.size() < 2) return text;
   for (const BacktraceFrame& frame : backtrace) {
-    text += Join("\n  at ", frame.file, ":", frame.line, frame.function.empty() ? "" : " in ", frame.function);
+    text += Join("\n  at ", Escaped(frame.file), ":", frame.line, frame.function.empty() ? "" : " in ",
+                 Escaped(frame.function));
     if (frame.omittedAfter > 0) text += Join("\n  ... ", frame.omittedAfter, " more calls");
   }
   return text;

@@ -2,6 +2,7 @@
 // code may throw, and may call back into the engine, which must not be closed under the call that is waiting for it.
 #pragma once
 
+#include <cstdint>
 #include <exception>
 #include <new>
 #include <string>
@@ -9,6 +10,7 @@
 #include <utility>
 
 #include "support/config.h"
+#include "support/native_stack.h"
 #include "support/result.h"
 
 namespace scriptengine::detail {
@@ -61,6 +63,14 @@ class HostGuard {
 
   // True while the engine waits for the host's code to return.
   bool Busy() const { return calls_ > 0; }
+
+  SCRIPTENGINE_COLD static Failure NotNested() {
+    return Fail(ErrorKind::Usage,
+                "the engine is in the middle of a call on another fibre or thread, which must return first");
+  }
+
+  NestingCheck nesting;
+  std::uintptr_t stackFunctionFrame = 0;  // Of the innermost call through the value stack, or 0.
 
  private:
   int calls_ = 0;

@@ -44,13 +44,31 @@ SCRIPTENGINE_COLD std::string Join(const Pieces&... pieces) {
   return JoinPieces({pieces...});
 }
 
+// The text with each control character but the `spared` ones written as \x1B, so that a terminal shows it and does not
+// obey it. UTF-8 has a second set of them after the byte C2.
+SCRIPTENGINE_COLD inline std::string Escaped(std::string_view text, std::string_view spared = "\t") {
+  const auto byteAt = [&](std::size_t at) { return at < text.size() ? static_cast<unsigned char>(text[at]) : 0; };
+  const auto startsWideControl = [&](std::size_t at) { return byteAt(at) == 0xC2 && (byteAt(at + 1) & 0xE0) == 0x80; };
+  std::string escaped;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const int byte = byteAt(at);
+    const bool controls = byte < ' ' || byte == 0x7F || startsWideControl(at) || (at > 0 && startsWideControl(at - 1));
+    if (controls && spared.find(text[at]) == spared.npos) {
+      escaped += {'\\', 'x', "0123456789ABCDEF"[byte >> 4], "0123456789ABCDEF"[byte & 15]};
+    } else {
+      escaped += text[at];
+    }
+  }
+  return escaped;
+}
+
 // A name in quotes for a message, cut short between characters if it would swamp it. Text pasted from a web page brings
 // blanks that count as letters, and nobody can see that.
 SCRIPTENGINE_COLD inline std::string Quote(std::string_view name) {
   constexpr std::size_t kLongest = 80;
   std::size_t shown = name.size() > kLongest ? kLongest : name.size();
   while (shown < name.size() && shown > kLongest - 3 && (name[shown] & 0xC0) == 0x80) --shown;
-  return Join("'", name.substr(0, shown), shown < name.size() ? "...'" : "'",
+  return Join("'", Escaped(name.substr(0, shown)), shown < name.size() ? "...'" : "'",
               name.find("\xC2\xA0") != name.npos ? " (with a no-break space in place of a plain one)" : "");
 }
 

@@ -66,15 +66,23 @@ SCRIPTENGINE_NOINLINE SCRIPTENGINE_API bool Heap::PrepareCall(Thread& thread, st
   return true;
 }
 
-class CallDepthScope {
+class CallScope {
  public:
-  explicit CallDepthScope(int& depth) : depth_(depth) { ++depth_; }
-  CallDepthScope(const CallDepthScope&) = delete;
-  CallDepthScope& operator=(const CallDepthScope&) = delete;
-  ~CallDepthScope() { --depth_; }
+  CallScope(int& depth, HostGuard& guard, std::uintptr_t frame)
+      : depth_(depth), guard_(guard), outerFrame_(std::exchange(guard.stackFunctionFrame, frame)) {
+    ++depth_;
+  }
+  CallScope(const CallScope&) = delete;
+  CallScope& operator=(const CallScope&) = delete;
+  ~CallScope() {
+    --depth_;
+    guard_.stackFunctionFrame = outerFrame_;
+  }
 
  private:
   int& depth_;
+  HostGuard& guard_;
+  std::uintptr_t outerFrame_;
 };
 
 SCRIPTENGINE_COLD inline void RefuseResultCount(Heap& heap, int count, std::ptrdiff_t available) {
@@ -85,6 +93,10 @@ SCRIPTENGINE_COLD inline void RefuseResultCount(Heap& heap, int count, std::ptrd
 
 SCRIPTENGINE_API bool Heap::Invoke(Thread& thread, int arguments, int results) {
   const std::ptrdiff_t slot = thread.top - thread.base - arguments - 1;
+  HostGuard& guard = reporter_.Guard();
+  const std::uintptr_t here = StackAddress();
+  if (SCRIPTENGINE_UNLIKELY(depth_ > 0 && !guard.nesting.IsInside(here, guard.stackFunctionFrame)))
+    Record(HostGuard::NotNested());
   const bool usual = !fault_ && depth_ < depthLimit_ && thread.base[slot].tag == Tag::Function;
   int count = 0;
   if (usual || PrepareCall(thread, slot)) {
@@ -92,10 +104,9 @@ SCRIPTENGINE_API bool Heap::Invoke(Thread& thread, int arguments, int results) {
     auto* closure = callee->objectKind == ObjectKind::Closure ? static_cast<CClosure*>(callee) : nullptr;
     const Pin pin(*this, Value::Of(Tag::Thread, &thread));
     const StackWindow window(thread, thread.base + slot + 1, closure);
-    const CallDepthScope scope(depth_);
-    reporter_.Guard().Call(
-        [&] { count = closure ? closure->function(thread) : static_cast<Native*>(callee)->Call(thread); },
-        [this](const Failure& failure) { Record(failure); });
+    const CallScope scope(depth_, guard, here);
+    guard.Call([&] { count = closure ? closure->function(thread) : static_cast<Native*>(callee)->Call(thread); },
+               [this](const Failure& failure) { Record(failure); });
     const std::ptrdiff_t available = thread.top - thread.frame;
     if (SCRIPTENGINE_UNLIKELY(count < 0 || count > available)) RefuseResultCount(*this, count, available);
   }

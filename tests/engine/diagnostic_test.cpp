@@ -46,7 +46,7 @@ TEST_ON_BOTH("the first error is the result, and each goes to the handler once")
 
 TEST_ON_BOTH("a compile gives up after many errors, and a long line is cut") {
   test::Host host(backend);
-  CHECK_FALSE(host.Compile(test::Repeated("Nope() ", 10000)));
+  CHECK_FALSE(host.Compile(test::Repeated("Not() ", 10000)));
   CHECK(host.diagnostics.size() == 50);
   CHECK(host.diagnostics.back().message == Has("too many errors"));
   CHECK(host.diagnostics.back().ToString().size() < 1000);

@@ -144,6 +144,7 @@ void Library::RegisterText(Host& host) {
   host.Register("GetTitle", [this]() -> const std::string& { return title_; });
   host.Register("Retitle", [this] { return title_ = "A title that is too long to be stored inline"; });
   host.Register("Format", std::snprintf);
+  host.Register("Scan", std::sscanf);
 }
 
 }  // namespace test

@@ -21,6 +21,12 @@ TEST_ON_BOTH("the first message for a common mistake says what to do") {
       {"Print(Height + 1)", "call Add"},
       {"Print(Height > 1)", "Less"},
       {"Print(&Height)", "leave out the '&'"},
+      {"Print(1 2)", "is a ',' missing"},
+      {"Print(Height Width)", "is a ',' missing"},
+      {"Print(-Height)", "Subtract(0, value)"},
+      {"Print(#ff0000)\nRoll()", "write this number as 0xff0000"},
+      {"Print(\"open)\nPrint(\"next\")", "no closing '\"'"},
+      {"Text \"open\nPrint(\"next\")", "no closing '\"'"},
       {"if (Height) Roll()", "JumpIfZero_p"},
       {"Start: Roll()", "a label is written <Name>"},
       {"<Start> Jump_p(\"Start\")", "without quotes"},
@@ -35,5 +41,6 @@ TEST_ON_BOTH("the first message for a common mistake says what to do") {
     host.Compile(source);
     REQUIRE_FALSE(host.diagnostics.empty());
     CHECK(host.diagnostics[0].message == test::Has(advice));
+    CHECK(host.diagnostics[0].line == 1);
   }
 }

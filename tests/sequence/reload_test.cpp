@@ -4,7 +4,7 @@
 using namespace scriptengine;
 using test::Has;
 
-TEST_ON_BOTH("a reload reads the file again, and keeps buffers whose name and type are unchanged") {
+TEST_ON_BOTH("a reload reads the file again, and keeps the values that have been changed") {
   test::Files files = {{"a.seq",
                         "Same {1} Retyped {1} Bare [4] Gone {1}\n"
                         "Set_p(Same, 2) Set_p(Retyped, 2) Add(2, 0) SaveResult_p(Bare)"}};
@@ -15,7 +15,7 @@ TEST_ON_BOTH("a reload reads the file again, and keeps buffers whose name and ty
       "New {5} Bare [4] Retyped {0.5} Same {9} Print(Same, Retyped, Bare, New) Add(1, 0) SaveResult_p(Bare)";
   CHECK(script.Reload());
   CHECK(script.Run());
-  CHECK(host.printed == "2 0.5 2 5\n");
+  CHECK(host.printed == "2 2 2 5\n");
   CHECK(script.Find<int>("Gone") == nullptr);
   CHECK(script.UsedBackend() == backend);
 }
@@ -70,7 +70,8 @@ TEST_ON_BOTH("a run or coroutine in progress ends on the old code") {
     host.Collect();
     return reloaded;
   });
-  script = host.Load("N {1} Reload() L() Return() <Waits> Yield() <L> Set_p(N, Add(N, 1)) Print(\"old\", N)");
+  script =
+      host.Load("N {0} Set_p(N, 1) Reload() L() Return() <Waits> Yield() <L> Set_p(N, Add(N, 1)) Print(\"old\", N)");
   Coroutine coroutine = *script.Start("Waits");
   CHECK((coroutine.Resume() && script.Run() && coroutine.Resume() && script.Run()));
   CHECK(host.printed == "old 2\nold 3\nnew 3\n");
