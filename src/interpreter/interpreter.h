@@ -20,19 +20,12 @@ class Interpreter final : public Executor {
 
   bool Translate(Routine& routine) override {
     if (routine.translation) return true;
-    Body body(memory_);
-    if (!BuildBody(routine, body)) return false;
-    void* block = runtime_.heap.AllocateBytes(sizeof(Translation));
-    if (!block) return runtime_.OutOfMemory(), false;
-    auto* translation = new (block) Translation(memory_);
-    const Overdraft overdraft(memory_);
-    Translator(body, *translation).Translate(routine);
-    routine.translation = translation;
-    routine.code = translation->code.data() + kHeaderWords;
-    routine.isLeaf = translation->places.empty() && FrameBytesOf(routine) <= kLeafFrameBytes;
-    if (!overdraft) return true;
+    bool written = false;
+    const bool hadMemory = WithinSystemMemory([&] { written = WriteBytecode(routine); });
+    if (written) return true;
     Release(routine);
-    return runtime_.OutOfMemory(), false;
+    if (!hadMemory) runtime_.OutOfMemory();
+    return false;
   }
 
   Slot Run(Routine& routine, const Slot* arguments) override { return RunOnThread(routine, arguments); }
@@ -58,6 +51,22 @@ class Interpreter final : public Executor {
 
  private:
   static constexpr std::uint32_t kLeafFrameBytes = 32 * kSlotBytes;
+
+  // False leaves a failure pending, and a translation for the caller to release.
+  bool WriteBytecode(Routine& routine) {
+    Body body(memory_);
+    if (!BuildBody(routine, body)) return false;
+    void* block = runtime_.heap.AllocateBytes(sizeof(Translation));
+    if (!block) return runtime_.OutOfMemory(), false;
+    auto* translation = new (block) Translation(memory_);
+    routine.translation = translation;
+    const Overdraft overdraft(memory_);
+    Translator(body, *translation).Translate(routine, overdraft);
+    if (overdraft) return runtime_.OutOfMemory(), false;
+    routine.code = translation->code.data() + kHeaderWords;
+    routine.isLeaf = translation->places.empty() && FrameBytesOf(routine) <= kLeafFrameBytes;
+    return true;
+  }
 
   SCRIPTENGINE_ALWAYS_INLINE Slot RunOnThread(Routine& routine, const Slot* arguments) {
     if (SCRIPTENGINE_UNLIKELY(!IsReady(routine))) return MakeReadyAndRun(routine, arguments);

@@ -21,12 +21,17 @@ class Translator {
         labels_(body.labelCount, 0, code_.get_allocator()),
         targets_(code_.get_allocator()) {}
 
-  void Translate(Routine& routine) {
+  // It stops short at an overdraft.
+  void Translate(Routine& routine, const Overdraft& overdraft) {
+    if (overdraft) return;
     code_.reserve(body_.code.size() * 3 + body_.operands.size() + body_.entries.size() + kHeaderWords);
     code_.emplace_back().routine = &routine;
     Put(kUnreadSlot, 0);
     Start(Opcode::Exit, 0, 0);
-    for (next_ = body_.code.data(); next_ != body_.code.data() + body_.code.size();) Lower(*next_++);
+    for (next_ = body_.code.data(); next_ != body_.code.data() + body_.code.size();) {
+      if (overdraft) return;
+      Lower(*next_++);
+    }
     (code_.data() + kHeaderWords)[kFrameBytesWord].half[0] = frame_.bytes + outgoingBytes_;
     // A target holds its label until now, when the code has stopped moving.
     for (const std::uint32_t word : targets_) code_[word].target = code_.data() + labels_[code_[word].half[0]];

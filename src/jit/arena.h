@@ -6,65 +6,39 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <optional>
 
+#include "jit/code_space.h"
 #include "jit/pages.h"
-#include "jit/unwind_record.h"
 
 namespace scriptengine::detail::jit {
-
-// Pages that exceptions can unwind through.
-class Mapping {
- public:
-  // Null if the system refuses.
-  static std::unique_ptr<Mapping> Make(std::size_t codeBytes, RegSet saved, const CodeMap& map) {
-    const std::size_t bytes = AlignUp(codeBytes + UnwindRecord::kBytes, kMappingUnit);
-    auto mapping = std::make_unique<Mapping>();
-    mapping->pages_ = MapPagesNearHost(bytes);
-    if (!mapping->pages_) return nullptr;
-    mapping->bytes_ = bytes;
-    mapping->record_.emplace(mapping->pages_, bytes, saved, map);
-    return mapping;
-  }
-
-  ~Mapping() {
-    record_.reset();
-    if (pages_) UnmapPages(pages_, bytes_);
-  }
-
-  std::uintptr_t Start() const { return reinterpret_cast<std::uintptr_t>(pages_) + UnwindRecord::kBytes; }
-  std::uintptr_t End() const { return reinterpret_cast<std::uintptr_t>(pages_) + bytes_; }
-
- private:
-  void* pages_ = nullptr;
-  std::size_t bytes_ = 0;
-  std::optional<UnwindRecord> record_;
-};
 
 class Arena {
  public:
   using BlockId = std::uint32_t;
   static constexpr BlockId kNoBlock = ~BlockId{0};
 
-  Arena(Memory& memory, const CodeMap& map) : memory_(memory), map_(map), blocks_(memory) {
+  Arena(Memory& memory, const CodeMap& map, RegionKind kind)
+      : memory_(memory), map_(map), kind_(kind), blocks_(memory) {
     std::fill(std::begin(free_), std::end(free_), kNoBlock);
   }
 
-  // Aligned to a cache line. kNoBlock if the engine's limit or the system says no.
+  // Aligned to a cache line. kNoBlock if the engine's limit or the system says no. It may collect first.
   BlockId Allocate(std::size_t bytes) {
     const std::uint32_t sizeClass = RoundUp(bytes);
-    if (!memory_.Charge(bytes)) return kNoBlock;
+    if (!memory_.Fits(bytes)) memory_.MakeRoom();
     if (free_[sizeClass] == kNoBlock) {
-      blocks_.push_back({nullptr, 0, 0, sizeClass, kNoBlock});
+      blocks_.push_back({nullptr, nullptr, 0, 0, sizeClass, kNoBlock});
       free_[sizeClass] = Count(blocks_) - 1;
     }
     Block& block = blocks_[free_[sizeClass]];
     block.bytes = bytes;
-    if (block.address == 0 && !Place(block)) return memory_.Refund(bytes), kNoBlock;
+    if (!memory_.Fits(bytes) || (block.address == 0 && !Place(block))) return kNoBlock;
+    memory_.Charge(bytes);
     if (bytes <= kLargestApart) apart_.Include(block.address + bytes - 1);
     return std::exchange(free_[sizeClass], block.nextFree);
   }
 
+  Region& RegionOf(BlockId id) const { return *blocks_[id].region; }
   std::uintptr_t AddressOf(BlockId id) const { return blocks_[id].address; }
 
   void Release(BlockId id) {
@@ -77,15 +51,15 @@ class Arena {
   }
 
  private:
-  static constexpr std::size_t kLine = 64;
   static constexpr std::size_t kLargestApart = 1024;
   static constexpr std::size_t kLargestShared = std::size_t{128} << 10;
-  static constexpr std::size_t kFirstMapping = std::size_t{256} << 10;
+  static constexpr std::size_t kFirstMapping = kMappingUnit;
   static constexpr std::size_t kLargestMapping = std::size_t{8} << 20;
   static constexpr std::uint32_t kLarge = 40;  // The classes before it end at kLargestShared.
 
   struct Block {
     std::unique_ptr<Mapping> mapping;  // The first block of a mapping owns it.
+    Region* region;
     std::uintptr_t address;
     std::size_t bytes;
     std::uint32_t sizeClass;
@@ -104,23 +78,28 @@ class Arena {
   bool Place(Block& block) {
     const bool shared = block.sizeClass != kLarge;
     if (!shared || end_ - next_ < block.bytes) {
-      block.mapping = Mapping::Make(shared ? nextMapping_ - UnwindRecord::kBytes : block.bytes, 0, map_);
+      block.mapping = Mapping::Make(shared ? std::max(nextMapping_, block.bytes) : block.bytes, kind_, map_);
       if (!block.mapping) return false;
+      block.region = &block.mapping->GetRegion();
       block.address = block.mapping->Start();
       if (!shared) return true;
+      region_ = block.region;
       next_ = block.address;
       end_ = block.mapping->End();
       nextMapping_ = std::min(2 * nextMapping_, kLargestMapping);
     }
+    block.region = region_;
     block.address = std::exchange(next_, next_ + block.bytes);
     return true;
   }
 
   Memory& memory_;
   const CodeMap& map_;
+  RegionKind kind_;
   Vector<Block> blocks_;
   PagesApart apart_;
   BlockId free_[kLarge + 1];
+  Region* region_ = nullptr;  // Of the mapping that is being cut up.
   std::uintptr_t next_ = 0;
   std::uintptr_t end_ = 0;
   std::size_t nextMapping_ = kFirstMapping;

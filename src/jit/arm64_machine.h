@@ -19,6 +19,7 @@ class Machine : public CodeBuffer {
       Range(0, 12) | Range(kFirstFloat, kFirstFloat + 7) | Range(kFirstFloat + 16, kFirstFloat + 29);
   static constexpr RegSet kCalleeSaved = Range(19, 28);
   static constexpr bool kPushesArguments = false;
+  static constexpr std::uint32_t kPushBytes = 4;  // The first instruction of OpenFrame.
 
   static constexpr std::uint32_t kScriptArgumentCount = 6;
   static constexpr Reg ScriptArgument(std::uint32_t index) { return static_cast<Reg>(index); }
@@ -140,7 +141,6 @@ class Machine : public CodeBuffer {
     for (std::uint32_t left = -Offset() % 16; left > 0; left -= 4) out_.Put(Inst::kIdNop);
   }
 
-  void PinState() { MoveConstant(kState, ToSlot(surroundings_.state)); }
   void OpenFrame() {
     out_.Put(Inst::kIdStp, isa::x29, isa::x30, isa::ptr_pre(isa::sp, -16));
     AddOffset(kFrame, kStack, 0);
@@ -154,6 +154,7 @@ class Machine : public CodeBuffer {
     out_.Put(Inst::kIdLdp, isa::x29, isa::x30, isa::ptr_post(isa::sp, 16));
   }
   void Return() { out_.Put(Inst::kIdRet, isa::x30); }
+  void EndRoutine() {}
 
   void BeginArguments(std::uint32_t) {}
   void PassOnStack(std::uint32_t offset, const Place& value) { Move(InMemory(value.type, kStack, offset), value); }

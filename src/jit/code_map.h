@@ -20,6 +20,8 @@ struct Site {
 };
 
 struct Translation {
+  static constexpr std::uint32_t kNoFrame = ~std::uint32_t{0};
+
   Translation(Routine& translated, Memory& memory) : routine(&translated), sites(memory), switchTable(memory) {}
 
   Routine* routine;
@@ -27,6 +29,7 @@ struct Translation {
   Vector<std::uintptr_t> switchTable;
   std::uintptr_t address = 0;
   std::uint32_t block = 0;
+  std::uint32_t pushedAt = kNoFrame;  // The offset of its prologue's second instruction.
   bool isLeaf = false;
   Translation* asCFunction = nullptr;
 };

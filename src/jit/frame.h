@@ -29,10 +29,12 @@ class Frame {
     const std::size_t slotCount = std::size_t{allocation_.slotCount} + survey.thunkSlots + survey.stackArguments;
     const std::size_t needed =
         static_cast<std::size_t>(-slotsEnd_) + slotCount * sizeof(Slot) + (survey.callsC ? kShadowBytes : 0);
-    framed_ = needed > 0 || !survey.IsLeaf();
+    // Code without a frame must leave the stack pointer alone, and on x86-32 some moves go by way of the stack.
+    framed_ = needed > 0 || !survey.IsLeaf() || Machine::kPushesArguments;
     bytes_ = framed_ ? FrameBytes(needed) : 0;
   }
 
+  bool Exists() const { return framed_; }
   bool ChecksStack() const { return bytes_ > kStep; }
 
   // Nowhere for a register that is never read.

@@ -4,7 +4,6 @@
 
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <string>
 
 #include "ir/outermost_call.h"
@@ -17,7 +16,7 @@ namespace scriptengine::detail::jit {
 
 class Jit final : public Executor {
  public:
-  // Writing the stubs shows whether this process may have executable memory.
+  // Taking the first pages shows whether this process may have executable memory.
   SCRIPTENGINE_COLD static Result<std::unique_ptr<Executor>> Make(Runtime& runtime, bool catchesCalls) {
     if (kAbi == Abi::Unknown) return Unavailable("the JIT does not know this processor or its calling convention");
 #if defined(__i386__) && !defined(__SSE2__)
@@ -25,7 +24,7 @@ class Jit final : public Executor {
     if (!__builtin_cpu_supports("sse2")) return Unavailable("the JIT needs a processor with SSE2");
 #endif
     auto jit = std::make_unique<Jit>(runtime, catchesCalls);
-    if (!jit->WriteStubs()) return Refused();
+    if (!jit->TakeFirstPages()) return Refused();
     return std::unique_ptr<Executor>(std::move(jit));
   }
 
@@ -34,7 +33,8 @@ class Jit final : public Executor {
         state_(runtime.state),
         memory_(runtime.heap.GetMemory()),
         map_(memory_),
-        arena_(memory_, map_),
+        arena_(memory_, map_, RegionKind::Usual),
+        framelessArena_(memory_, map_, RegionKind::Frameless),
         catchesCalls_(catchesCalls) {}
 
   Backend Kind() const override { return Backend::Jit; }
@@ -63,13 +63,15 @@ class Jit final : public Executor {
     Translation& translation = *static_cast<Translation*>(routine.translation);
     if (translation.isLeaf && !translation.asCFunction) translation.asCFunction = Generate(routine, Caller::C);
     const Translation* leaf = translation.asCFunction;
-    return leaf && leaf->isLeaf ? reinterpret_cast<CodeAddress>(leaf->address) : nullptr;
+    // An unwinder that took the host's frame for a routine's would read rubbish.
+    const bool usable = leaf && leaf->isLeaf && (!kFramelessApart || leaf->pushedAt == Translation::kNoFrame);
+    return usable ? reinterpret_cast<CodeAddress>(leaf->address) : nullptr;
   }
 
   void Release(Routine& routine) override {
     routine.code = nullptr;
     for (auto* translation = static_cast<Translation*>(std::exchange(routine.translation, nullptr)); translation;) {
-      arena_.Release(translation->block);
+      ArenaFor(*translation).Release(translation->block);
       map_.Remove(*std::exchange(translation, translation->asCFunction));
     }
   }
@@ -77,13 +79,15 @@ class Jit final : public Executor {
   SCRIPTENGINE_COLD std::string Disassemble(Routine& routine) override {
     Body body(memory_);
     if (!BuildBody(routine, body)) return {};
-    Improve(body);
+    const Overdraft overdraft(memory_);
+    Improve(body, overdraft);
     asmjit::StringLogger logger;
     Assembler assembler;
     assembler.StartListing(logger);
-    Machine machine(assembler, memory_, {&state_, stubs_.entryReturn});
+    Machine machine(assembler, memory_, {&state_, stubs_.Address()});
     Translation translation(routine, memory_);
-    Lower(machine, body, translation, Caller::Script);
+    Lower(machine, body, translation, {stubs_, Caller::Script, catchesCalls_, overdraft});
+    if (overdraft) return runtime_.OutOfMemory(), std::string();
     return logger.data();
   }
 
@@ -101,13 +105,7 @@ class Jit final : public Executor {
 #endif
   Slot
   Enter(const void* code) const {
-    return stubs_.enter(code);
-  }
-
-  static const void* TranslateForCall(Routine* routine) {
-    Program& program = *routine->program;
-    program.runtime.Guarding([&] { program.executor.Translate(*routine); });
-    return routine->translation ? routine->code : nullptr;
+    return stubs_.enter(code, &state_);
   }
 
   SCRIPTENGINE_ALWAYS_INLINE Slot RunTranslated(const Routine& routine, const Slot* arguments) {
@@ -124,64 +122,76 @@ class Jit final : public Executor {
     return TranslateForCall(&routine) ? Run(routine, arguments) : 0;
   }
 
-  bool WriteStubs() {
-    stubMapping_ = Mapping::Make(2 * PageSize(), Machine::kCalleeSaved, map_);
-    if (!stubMapping_) return false;
-    const std::uintptr_t address = stubMapping_->Start();
-    Assembler& assembler = assembler_.emplace();
-    Machine machine(assembler, memory_, {&state_, address});
-    stubs_.map = &map_;
-    StubWriter(machine, state_).Write(stubs_, address, TranslateForCall);
-    spare_ = {AlignUp(address + assembler.Offset(), PageSize()), stubMapping_->End()};
-    return !assembler.Failed() && machine.Link(address) && WriteCode(address, assembler.Bytes(), assembler.Offset());
+  bool TakeFirstPages() {
+    home_ = Mapping::Make(kMappingUnit, RegionKind::Usual, map_);
+    if (!home_) return false;
+    stubs_ = home_->GetRegion().GetStubs();
+    spare_ = {home_->Start(), home_->End()};
+    return spare_.MayMakeExecutable();
+  }
+
+  Arena& ArenaFor(const Translation& translation) {
+    return kFramelessApart && translation.pushedAt == Translation::kNoFrame ? framelessArena_ : arena_;
   }
 
   // The passes over the IR.
-  SCRIPTENGINE_NOINLINE static void Improve(Body& body) {
+  SCRIPTENGINE_NOINLINE static void Improve(Body& body, const Overdraft& overdraft) {
     ReuseLoads(body);
-    HoistBases(body);
+    if (!overdraft) HoistBases(body);
   }
 
-  SCRIPTENGINE_NOINLINE void Lower(Machine& machine, const Body& body, Translation& translation, Caller caller) {
-    const LoweringOptions options{stubs_, caller, catchesCalls_};
-    Lowering(machine, body, translation, options).Run();
+  SCRIPTENGINE_NOINLINE static void Lower(Machine& machine, const Body& body, Translation& translation,
+                                          const LoweringOptions& options) {
+    if (!options.overdraft) Lowering(machine, body, translation, options).Run();
   }
 
   // Null, with the failure pending, if it cannot be done.
   SCRIPTENGINE_NOINLINE Translation* Generate(Routine& routine, Caller caller) {
-    Body body(memory_);
-    if (!BuildBody(routine, body)) return nullptr;
-    const Overdraft overdraft(memory_);
-    Improve(body);
     Translation translation(routine, memory_);
-    if (!assembler_) assembler_.emplace();
-    bool placed = Place(body, translation, caller, false);
-    if (!placed && !state_.failed) placed = Place(body, translation, caller, true);
-    if (assembler_->Failed() || assembler_->Offset() > kLargestKeptBuffer) assembler_.reset();
-    if (!placed) return runtime_.Fail("this code is too long for the processor's jumps", ErrorKind::Limit), nullptr;
-    Translation& added = map_.Add(std::move(translation));
-    if (!overdraft) return &added;
-    arena_.Release(added.block);
-    map_.Remove(added);
-    return runtime_.OutOfMemory(), nullptr;
+    Translation* added = nullptr;
+    const bool hadMemory = WithinSystemMemory([&] {
+      const Overdraft overdraft(memory_);
+      if (!BuildAndPlace(translation, {stubs_, caller, catchesCalls_, overdraft})) return;
+      Translation& entered = map_.Add(std::move(translation));
+      if (overdraft) return map_.Remove(entered), runtime_.OutOfMemory();
+      added = &entered;
+    });
+    // NOLINTNEXTLINE(bugprone-use-after-move): a move leaves the block's number behind.
+    if (!added && translation.address != 0) ArenaFor(translation).Release(translation.block);
+    if (!hadMemory) runtime_.OutOfMemory();
+    return added;
   }
 
-  // False with no failure pending if a jump or call did not reach.
-  bool Place(const Body& body, Translation& translation, Caller caller, bool longReach) {
-    Machine machine(*assembler_, memory_,
-                    {caller == Caller::Script ? &state_ : nullptr, stubs_.entryReturn, longReach});
-    Lower(machine, body, translation, caller);
-    translation.block = assembler_->Failed() ? Arena::kNoBlock : arena_.Allocate(machine.Offset());
-    if (translation.block == Arena::kNoBlock) return runtime_.OutOfMemory(), false;
-    translation.address = arena_.AddressOf(translation.block);
+  bool BuildAndPlace(Translation& translation, const LoweringOptions& options) {
+    Body body(memory_);
+    if (!BuildBody(*translation.routine, body)) return false;
+    Improve(body, options.overdraft);
+    // A collection may run the host's destructors, and what they compile must not find this assembler.
+    std::unique_ptr<Assembler> assembler = assembler_ ? std::move(assembler_) : std::make_unique<Assembler>();
+    bool placed = Place(*assembler, body, translation, options, false);
+    if (!placed && !state_.failed) placed = Place(*assembler, body, translation, options, true);
+    if (!assembler->Failed() && assembler->Offset() <= kLargestKeptBuffer) assembler_ = std::move(assembler);
+    if (!placed) runtime_.Fail("this code is too long for the processor's jumps", ErrorKind::Limit);
+    return placed;
+  }
+
+  // False with no failure pending if a jump or call did not reach. The translation has a block while it has an address.
+  bool Place(Assembler& assembler, const Body& body, Translation& translation, const LoweringOptions& options,
+             bool longReach) {
+    Machine machine(assembler, memory_,
+                    {options.caller == Caller::Script ? &state_ : nullptr, stubs_.Address(), longReach});
+    Lower(machine, body, translation, options);
+    if (options.overdraft || assembler.Failed()) return runtime_.OutOfMemory(), false;
+    Arena& arena = ArenaFor(translation);
+    translation.block = arena.Allocate(machine.Offset());
+    if (translation.block != Arena::kNoBlock) translation.address = arena.AddressOf(translation.block);
+    if (!spare_.MayMakeExecutable()) return runtime_.Fail(Refused()), false;
+    if (translation.address == 0) return runtime_.OutOfMemory(), false;
+    if (!machine.Link(translation.address)) return arena.Release(translation.block), translation.address = 0, false;
     for (std::uintptr_t& entry : translation.switchTable) entry += translation.address;
-    if (machine.Link(translation.address)) {
-      const bool allowed = spare_.MayMakeExecutable();
-      if (allowed && WriteCode(translation.address, assembler_->Bytes(), machine.Offset())) return true;
-      runtime_.Fail(Refused());
-    }
-    arena_.Release(translation.block);
-    return false;
+    arena.RegionOf(translation.block).NotePrologue(translation.address, machine.Offset(), translation.pushedAt);
+    if (WriteCode(translation.address, assembler.Bytes(), machine.Offset())) return true;
+    return runtime_.Fail(Refused()), false;
   }
 
   Runtime& runtime_;  // Not to be touched by Release, which may come after its end.
@@ -190,9 +200,10 @@ class Jit final : public Executor {
   Stubs stubs_;
   CodeMap map_;
   Arena arena_;
-  std::unique_ptr<Mapping> stubMapping_;
+  Arena framelessArena_;
+  std::unique_ptr<Mapping> home_;  // It holds the spare pages, and keeps the region of the stubs alive.
   SparePages spare_;
-  std::optional<Assembler> assembler_;
+  std::unique_ptr<Assembler> assembler_;
   bool catchesCalls_;
 };
 

@@ -12,7 +12,7 @@ class Lowering : public BranchLowering {
  public:
   using BranchLowering::BranchLowering;
 
-  // Leaves offsets in the switch table.
+  // Leaves offsets in the switch table. It stops short at an overdraft.
   void Run() {
     translation_.isLeaf = survey_.IsLeaf() && !frame_.ChecksStack();
     translation_.sites.clear();
@@ -22,15 +22,19 @@ class Lowering : public BranchLowering {
     machine_.Bind(start_);
     position_ = body_.code[0].position;
     ReturnEarly();
+    translation_.pushedAt = frame_.Exists() ? machine_.Offset() + Machine::kPushBytes : Translation::kNoFrame;
     frame_.Open(frame_.ChecksStack() ? ExitFor(Trap::StackLimit) : 0);
     LowerRest();
-    if (survey_.hasSeldom) {
+    if (survey_.hasSeldom && !options_.overdraft) {
       writesSeldom_ = true;
       frame_.progress = {};
       index_ = InThisPart(0);
       LowerRest();
     }
+    if (options_.overdraft) return;
+    translation_.sites.reserve(translation_.sites.size() + exits_.size());
     for (const Exit& exit : exits_) WriteExit(exit);
+    machine_.EndRoutine();
     for (std::size_t entry = 0; entry < body_.entries.size(); ++entry) {
       translation_.switchTable[entry] = machine_.OffsetOf(body_.entries[entry]);
     }
@@ -38,7 +42,7 @@ class Lowering : public BranchLowering {
 
  private:
   SCRIPTENGINE_NOINLINE void LowerRest() {
-    for (; index_ < body_.code.size(); ++index_) Lower(body_.code[index_]);
+    for (; index_ < body_.code.size() && !options_.overdraft; ++index_) Lower(body_.code[index_]);
   }
 
   void Lower(const Instruction& instruction) {

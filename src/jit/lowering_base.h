@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "jit/code_map.h"
 #include "jit/frame.h"
 #include "jit/stubs.h"
 
@@ -14,6 +15,7 @@ struct LoweringOptions {
   const Stubs& stubs;
   Caller caller;
   bool catchesCalls;
+  const Overdraft& overdraft;
 };
 
 class LoweringBase {

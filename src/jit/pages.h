@@ -50,6 +50,13 @@ inline void UnmapPages(void* pages, std::size_t) {
   VirtualFree(pages, 0, kRelease);
 }
 
+// Gives the memory of the pages back to the system, and leaves them as MapPages did.
+inline void ResetPages(void* pages, std::size_t bytes) {
+  constexpr unsigned long kDecommit = 0x4000, kCommit = 0x1000, kReadWrite = 0x04;
+  VirtualFree(pages, bytes, kDecommit);
+  VirtualAlloc(pages, bytes, kCommit, kReadWrite);
+}
+
 inline bool ProtectPages(void* pages, std::size_t bytes, PageAccess access) {
   constexpr unsigned long kRights[] = {0x02, 0x04, 0x20};  // PAGE_READONLY, PAGE_READWRITE, PAGE_EXECUTE_READ.
   unsigned long before = 0;
@@ -71,6 +78,11 @@ inline void* MapPages(std::uintptr_t hint, std::size_t bytes) {
 }
 
 inline void UnmapPages(void* pages, std::size_t bytes) { munmap(pages, bytes); }
+
+// Gives the memory of the pages back to the system, and leaves them as MapPages did.
+inline void ResetPages(void* pages, std::size_t bytes) {
+  static_cast<void>(mmap(pages, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0));
+}
 
 inline bool ProtectPages(void* pages, std::size_t bytes, PageAccess access) {
   constexpr int kRights[] = {PROT_READ, PROT_READ | PROT_WRITE, PROT_READ | PROT_EXEC};

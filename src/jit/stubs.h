@@ -1,10 +1,11 @@
-// The three pieces of machine code that all of an engine's routines share. The entry stub saves every callee-saved
-// register, so a failure or an exception can drop the frames inside it without restoring anything.
+// The three pieces of machine code that all routines share. They hold no address of any engine. The entry stub saves
+// every callee-saved register, so a failure or an exception can drop the frames inside it without restoring anything.
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
-#include "jit/code_map.h"
+#include "ir/program.h"
 #include "jit/emitter.h"
 
 namespace scriptengine::detail::jit {
@@ -14,87 +15,126 @@ struct Stubs {
   static constexpr std::int32_t kEntryFrameBytes = 80;
 
   // Calls a routine's code with RunState::arguments.
-  Slot (*enter)(const void* code) = nullptr;
+  Slot (*enter)(const void* code, RunState* state) = nullptr;
   // Called to end the run. It comes back out of `enter`.
   CodeAddress fail = nullptr;
   // Stands in the cell of a routine that has no code yet. The caller has the routine in Machine::kScratch.
   const void* translate = nullptr;
 
-  std::uintptr_t entryReturn = 0;  // Where the outermost routine returns to.
-  const CodeMap* map = nullptr;
+  std::uintptr_t Address() const { return reinterpret_cast<std::uintptr_t>(enter); }
 };
 
-// Gives the routine's code, or null with a failure pending.
-using LazyTranslator = const void* (*)(Routine* routine);
+// How far a function has got with its frame.
+enum class FrameState : std::uint8_t {
+  Absent,  // The return address is where the call left it.
+  Pushed,  // It and the caller's frame pointer are on top of the stack.
+  Open,    // The frame pointer points to them.
+  Entry,   // Below them are all the callee-saved registers.
+};
+
+// The state from this offset on.
+struct FrameStep {
+  std::uint32_t offset;
+  FrameState state;
+};
 
 struct FrameRecord {
   const FrameRecord* caller;
   std::uintptr_t returnAddress;
 };
 
+// Adds the frame of the call that returns there to a failed run's backtrace. False if no routine made that call.
+using FrameHandler = bool (*)(std::uintptr_t returnAddress);
+
 // Adds the frames of a failed run, from the failure stub's own outward, and gives that of the entry stub.
-SCRIPTENGINE_COLD inline const FrameRecord* LeaveFrames(const Stubs* stubs, const FrameRecord* frame) {
-  for (; frame->returnAddress != stubs->entryReturn; frame = frame->caller)
-    stubs->map->LeaveFrame(frame->returnAddress);
+SCRIPTENGINE_COLD inline const FrameRecord* LeaveFrames(FrameHandler leave, const FrameRecord* frame) {
+  while (leave(frame->returnAddress)) frame = frame->caller;
   return frame->caller;
+}
+
+// Gives the routine's code, or null with a failure pending.
+inline const void* TranslateForCall(Routine* routine) {
+  Program& program = *routine->program;
+  program.runtime.Guarding([&] { program.executor.Translate(*routine); });
+  return routine->translation ? routine->code : nullptr;
 }
 
 class StubWriter {
  public:
+  // The state is any that the machine knows: only the offsets of its members reach the code.
   StubWriter(Machine& machine, RunState& state) : machine_(machine), state_(state) {}
 
   // For code that will lie at `address`.
-  SCRIPTENGINE_COLD void Write(Stubs& stubs, std::uintptr_t address, LazyTranslator translator) {
+  SCRIPTENGINE_COLD Stubs Write(std::uintptr_t address, FrameHandler leave) {
     const LabelId exit = machine_.NewLabel();
     const LabelId fail = machine_.NewLabel();
+    Stubs stubs;
     stubs.enter = reinterpret_cast<decltype(stubs.enter)>(address + machine_.Offset());
-    stubs.entryReturn = address + WriteEntry(exit);
+    WriteEntry(exit);
     stubs.fail = reinterpret_cast<CodeAddress>(address + machine_.Offset());
     machine_.Bind(fail);
-    OpenFrame(kShadowBytes);
-    CallC(CodeOf(LeaveFrames), {Immediate(&stubs), Pointer(Machine::kFrame)});
-    machine_.Move(Pointer(Machine::kFrame), Pointer(Machine::kResult));
-    machine_.Jump(exit);
+    WriteFail(leave, exit);
     stubs.translate = reinterpret_cast<const void*>(address + machine_.Offset());
-    WriteTranslate(translator, fail);
+    WriteTranslate(fail);
+    return stubs;
   }
+
+  const std::vector<FrameStep>& Steps() const { return steps_; }
 
  private:
   static Place Pointer(Reg reg) { return InRegister(kPointerScalar, reg); }
 
-  std::uint32_t WriteEntry(LabelId exit) {
+  void WriteEntry(LabelId exit) {
     OpenFrame(Stubs::kEntryFrameBytes);
     ExchangeSaved(machine_, Direction::Save, Machine::kCalleeSaved);
-    machine_.Move(Pointer(Machine::kScratch),
-                  IncomingPlace(kPointerScalar, ArgumentPlacer().Next(kPointerScalar), true));
-    if (Machine::kState != kNoReg) machine_.PinState();
+    Reach(FrameState::Entry);
+    ArgumentPlacer placer;
+    for (const Reg reg : {Machine::kScratch, Machine::kState}) {
+      if (reg != kNoReg) machine_.Move(Pointer(reg), IncomingPlace(kPointerScalar, placer.Next(kPointerScalar), true));
+    }
     ExchangeDepth(machine_, Direction::Restore, state_);
     ExchangeArguments(Direction::Restore);
     machine_.Call(Pointer(Machine::kScratch));
-    const std::uint32_t returnOffset = machine_.Offset();
     ExchangeDepth(machine_, Direction::Save, state_);
     machine_.Bind(exit);
     ExchangeSaved(machine_, Direction::Restore, Machine::kCalleeSaved);
-    machine_.CloseFrame();
+    CloseFrame();
     machine_.Return();
-    return returnOffset;
   }
 
-  void WriteTranslate(LazyTranslator translator, LabelId fail) {
+  void WriteFail(FrameHandler leave, LabelId exit) {
+    OpenFrame(kShadowBytes);
+    CallC(CodeOf(LeaveFrames), {Immediate(leave), Pointer(Machine::kFrame)});
+    machine_.Move(Pointer(Machine::kFrame), Pointer(Machine::kResult));
+    Reach(FrameState::Entry);
+    machine_.Jump(exit);
+    Reach(FrameState::Absent);
+  }
+
+  void WriteTranslate(LabelId fail) {
     OpenFrame(kShadowBytes);
     ExchangeArguments(Direction::Save);
-    CallC(CodeOf(translator), {Pointer(Machine::kScratch)});
+    CallC(CodeOf(TranslateForCall), {Pointer(Machine::kScratch)});
     machine_.Move(Pointer(Machine::kScratch), Pointer(Machine::kResult));
     ExchangeArguments(Direction::Restore);
-    machine_.CloseFrame();
+    CloseFrame();
     machine_.Branch(Condition::Equal, true, Pointer(Machine::kScratch), Immediate(kPointerScalar, 0), fail);
     machine_.JumpTo(Machine::kScratch);
   }
 
+  void Reach(FrameState state) { steps_.push_back({machine_.Offset(), state}); }
+
   void OpenFrame(std::int32_t bytes) {
+    steps_.push_back({machine_.Offset() + Machine::kPushBytes, FrameState::Pushed});
     machine_.OpenFrame();
+    Reach(FrameState::Open);
     machine_.Reserve(bytes);
     machine_.AlignStack();
+  }
+
+  void CloseFrame() {
+    machine_.CloseFrame();
+    Reach(FrameState::Absent);
   }
 
   void ExchangeArguments(Direction direction) {
@@ -112,6 +152,7 @@ class StubWriter {
 
   Machine& machine_;
   RunState& state_;
+  std::vector<FrameStep> steps_;
 };
 
 }  // namespace scriptengine::detail::jit

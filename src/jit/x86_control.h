@@ -15,6 +15,7 @@ namespace scriptengine::detail::jit {
 class X86Control : public X86Moves {
  public:
   static constexpr bool kPushesArguments = !kIs64;
+  static constexpr std::uint32_t kPushBytes = 1;  // The first instruction of OpenFrame.
 
   using X86Moves::X86Moves;
 
@@ -51,7 +52,6 @@ class X86Control : public X86Moves {
     }
   }
 
-  void PinState() { out_.Put(Inst::kIdMov, Word(kState), Encode(Immediate(surroundings_.state))); }
   void OpenFrame() {
     out_.Put(Inst::kIdPush, Word(kBp));
     out_.Put(Inst::kIdMov, Word(kBp), Word(kSp));
@@ -65,6 +65,8 @@ class X86Control : public X86Moves {
     slack_ = 0;
   }
   void Return() { out_.Put(Inst::kIdRet); }
+  // The unwinder reads the instruction at a return address, so even a call that never returns is followed by one.
+  void EndRoutine() { out_.PutBytes(0xCC, 1); }
 
   void BeginArguments(std::uint32_t stackBytes) {
     if (kIs64) return;

@@ -17,7 +17,7 @@ class CompileLog {
  public:
   CompileLog(const Sources& sources, const Reporter& reporter, Memory& memory)
       : sources_(sources), reporter_(reporter), memory_(memory), overdraft_(memory) {
-    memory.RefillReserve();
+    MemoryReserve::Refill();
   }
 
   // Runs the work of a compile. If the process runs out of memory in it, that is the compile's error.

@@ -15,24 +15,10 @@
 
 #include "support/config.h"
 #include "support/options.h"
+#include "support/system_memory.h"
 #include "support/text.h"
 
 namespace scriptengine::detail {
-
-// Runs the body. False if the process itself ran out of memory in it, which the standard library says by throwing.
-template <class Body>
-SCRIPTENGINE_ALWAYS_INLINE bool WithinSystemMemory(Body&& body) {
-#if SCRIPTENGINE_EXCEPTIONS
-  try {
-    body();
-  } catch (const std::bad_alloc&) {
-    return false;
-  }
-#else
-  body();
-#endif
-  return true;
-}
 
 class Memory {
  public:
@@ -45,10 +31,11 @@ class Memory {
     ~Collector() = default;
   };
 
-  Memory(const Allocator& allocator, std::size_t limit) : allocator_(allocator), limit_(limit) { RefillReserve(); }
+  Memory(const Allocator& allocator, std::size_t limit) : allocator_(allocator), limit_(limit) {
+    MemoryReserve::Refill();
+  }
   Memory(const Memory&) = delete;
   Memory& operator=(const Memory&) = delete;
-  ~Memory() { SpendReserve(); }
 
   void SetCollector(Collector* collector) { collector_ = collector; }
 
@@ -117,19 +104,12 @@ class Memory {
   bool InAllocator() const { return inAllocator_; }
 
   SCRIPTENGINE_COLD Failure Exhausted() const {
-    SpendReserve();
+    MemoryReserve::Spend();
     return Fail(ErrorKind::Memory, Join("out of memory (limits.memoryBytes is ", limit_, ")"));
-  }
-
-  // The reserve is given back to a process that may have nothing else left, so that the failure can be put into words.
-  void SpendReserve() const { std::free(std::exchange(reserve_, nullptr)); }
-  void RefillReserve() {
-    if (!reserve_) reserve_ = std::malloc(kReserveBytes);
   }
 
  private:
   friend class Overdraft;
-  static constexpr std::size_t kReserveBytes = std::size_t{8} << 10;
 
   // Whatever the allocator throws is a refusal. It is never asked again while it runs.
   SCRIPTENGINE_NOINLINE void* AskHost(std::size_t bytes) {
@@ -185,7 +165,6 @@ class Memory {
   bool abandoned_ = false;     // The work that they watch has been refused memory even after a collection.
   bool inAllocator_ = false;
   Collector* collector_ = nullptr;
-  mutable void* reserve_ = nullptr;
   std::set<void*> loans_;
 };
 

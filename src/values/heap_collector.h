@@ -216,7 +216,7 @@ SCRIPTENGINE_API void Heap::EndCycle() {
   std::size_t buckets = bucketCount_;
   while (buckets > kFewestBuckets && stringCount_ < buckets / 8) buckets /= 2;
   if (buckets != bucketCount_) ResizeBuckets(buckets);
-  memory_.RefillReserve();
+  MemoryReserve::Refill();
 
   // Near the limit cycles come sooner, so that containers seldom have to borrow.
   const std::size_t halfway = liveBytes_ + (memory_.Limit() - std::min(memory_.Limit(), liveBytes_)) / 2;
