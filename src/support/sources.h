@@ -103,11 +103,8 @@ class Sources {
     while (end < file.text.size() && end - offset < 2 * kContext && file.text[end] != '\n' && file.text[end] != '\r') {
       end += CharacterLength(file.text.substr(end));
     }
-    diagnostic.sourceLine = file.text.substr(shown, end - shown);
-    for (char& character : diagnostic.sourceLine) {
-      if (static_cast<unsigned char>(character) < ' ' && character != '\t') character = ' ';  // No terminal escapes.
-    }
-    diagnostic.caretOffset = static_cast<int>(offset - shown);
+    diagnostic.sourceLine = Escaped(file.text.substr(shown, end - shown));
+    diagnostic.caretOffset = static_cast<int>(Escaped(file.text.substr(shown, offset - shown)).size());
   }
 
  private:
