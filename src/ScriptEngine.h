@@ -58,6 +58,7 @@
 #include "values/heap_collector.h"
 #include "values/heap_objects.h"
 #include "values/heap_tables.h"
+#include "values/heap_threads.h"
 #include "values/root_api.h"
 #include "values/stack_run_api.h"
 #include "values/stack_tables_api.h"

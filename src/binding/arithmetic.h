@@ -10,8 +10,11 @@
 
 #include "binding/scalar.h"
 #include "support/config.h"
+#include "values/value.h"
 
 namespace scriptengine::detail {
+
+static_assert(Value::kUnsigned64 == static_cast<std::uint32_t>(Scalar::U64));
 
 enum class Operator : std::uint8_t { Add, Subtract, Multiply, Divide, Modulo, And, Or, Xor, ShiftLeft, ShiftRight };
 

@@ -90,6 +90,7 @@ class StackClosure final : public Native {
     return address ? reinterpret_cast<int (*)(void*, Stack&)>(address)(kept.Get(), stack)
                    : stack.Error(kDestroyedAtExit);
   }
+  bool IsCFunction() const override { return true; }
 
   CodeAddress address;
   Closure kept;

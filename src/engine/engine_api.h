@@ -41,11 +41,13 @@ Result<> StoreGlobal(Core& core, std::string_view name, const Make& make) {
   return core.Report(std::move(failure));
 }
 
-// To the stack a coroutine is its thread.
+// To the stack a coroutine is its thread's face.
 inline Result<Value> AdoptForStack(Runtime& runtime, const Offer& offer) {
   Result<Value> value = Adopt(runtime, offer);
   if (!value || RoleOf(*value) != Role::Coroutine) return value;
-  return Value::Of(Tag::Thread, static_cast<sequence::Coroutine*>(value->object)->thread);
+  Thread* face = runtime.heap.FaceOf(*static_cast<sequence::Coroutine*>(value->object)->thread);
+  if (!face) return runtime.heap.GetMemory().Exhausted();
+  return Value::Of(Tag::Thread, face);
 }
 
 inline Result<Script> CompileScript(Core& core, int environment, std::string_view source, std::string_view name,

@@ -52,6 +52,22 @@ class Interpreter final : public Executor {
  private:
   static constexpr std::uint32_t kLeafFrameBytes = 32 * kSlotBytes;
 
+  // Keeps the threads alive. A collection takes back what a deep recursion has left in those that no run is using.
+  class ThreadKeeper final : public Native {
+   public:
+    explicit ThreadKeeper(Interpreter& owner) : owner_(owner) {}
+
+    void Trace(Heap& heap) override {
+      for (Thread** thread = owner_.threads_.data(); *thread; ++thread) {
+        if (thread >= owner_.idle_) heap.Vacate(**thread);
+        heap.Mark(*thread);
+      }
+    }
+
+   private:
+    Interpreter& owner_;
+  };
+
   // False leaves a failure pending, and a translation for the caller to release.
   bool WriteBytecode(Routine& routine) {
     Body body(memory_);
@@ -86,16 +102,28 @@ class Interpreter final : public Executor {
   }
 
   SCRIPTENGINE_NOINLINE Slot MakeReadyAndRun(Routine& routine, const Slot* arguments) {
-    if (!*idle_) {
+    if (!*idle_ && !AddThread()) return runtime_.OutOfMemory(), 0;
+    Thread* const thread = *idle_++;
+    Cursor cursor = {runtime_, thread, nullptr, reinterpret_cast<char*>(thread->base)};
+    const bool prepared = Prepare(cursor, routine, 0);
+    --idle_;
+    return prepared ? Run(routine, arguments) : 0;
+  }
+
+  bool AddThread() {
+    bool added = false;
+    WithinSystemMemory([&] {
+      if (threads_.size() == 1) {
+        auto* keeper = runtime_.heap.New<ThreadKeeper>(*this);
+        if (!keeper) return;
+        runtime_.anchors.push_back(keeper);
+      }
       Thread* thread = runtime_.heap.NewThread();
-      if (!thread) return runtime_.OutOfMemory(), 0;
-      runtime_.anchors.push_back(thread);
-      threads_.back() = thread;
-      threads_.push_back(nullptr);
-      idle_ = &threads_.back() - 1;
-    }
-    Cursor cursor = {runtime_, *idle_, nullptr, reinterpret_cast<char*>((*idle_)->base)};
-    return Prepare(cursor, routine, 0) ? Run(routine, arguments) : 0;
+      if (!thread) return;
+      idle_ = &*threads_.insert(threads_.end() - 1, thread);
+      added = true;
+    });
+    return added;
   }
 
   SCRIPTENGINE_ALWAYS_INLINE Cursor Enter(const Routine& routine, const Slot* arguments, Thread* thread, char* frame) {

@@ -52,14 +52,9 @@ inline void DropKept(Runtime& runtime, std::uint32_t count) {
 // Calls the kept function under the top `arguments` values and leaves its first result, or nil, in its place.
 // Gives whether there was one.
 inline bool CallKept(Runtime& runtime, std::uint32_t arguments) {
-  Stack& stack = runtime.thread->GetStack();
-  const int below = stack.GetTop() - static_cast<int>(arguments) - 1;
-  const Result<> called = stack.PCall(static_cast<int>(arguments), kMultipleResults);
-  if (!called) return runtime.Fail(called.Propagate()), false;
-  const int results = stack.GetTop() - below;
-  if (results == 0) return runtime.Keep({}), false;
-  runtime.Drop(static_cast<std::size_t>(results - 1));
-  return true;
+  const Result<bool> gave = CallOnFace(*runtime.thread, arguments);
+  if (!gave) runtime.Fail(gave.Propagate());
+  return gave && *gave;
 }
 
 // Converts the value `depth` below the top for a parameter, and gives the first slot. A text's length is then in

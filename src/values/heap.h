@@ -25,6 +25,7 @@
 #include "values/thread.h"
 #include "values/userdata.h"
 #include "values/value.h"
+#include "values/waiting_entries.h"
 
 namespace scriptengine::detail {
 
@@ -145,6 +146,10 @@ class Heap final : private Memory::Collector {
     CopyValue(*thread.top++, value);
   }
   void PushNils(Thread& thread, std::size_t count);
+  // See Thread::face. Null when out of memory.
+  Thread* FaceOf(Thread& run) { return SCRIPTENGINE_UNLIKELY(!run.face) ? MakeFace(run) : run.face; }
+  // For Native::Trace. Frees the slots of a thread whose contents do not matter, if they are many.
+  void Vacate(Thread& thread);
 
   // Tables, without metamethods. The table, key and value are safe during a store, which is false when out of memory.
 
@@ -209,12 +214,14 @@ class Heap final : private Memory::Collector {
 
   // The collector.
 
+  bool IsStepDue() const { return SCRIPTENGINE_UNLIKELY(memory_.Used() >= threshold_); }
+  // It may run finalisers and move the slots of threads.
   void Step() {
-    if (SCRIPTENGINE_UNLIKELY(memory_.Used() >= threshold_)) PayDebt();
+    if (IsStepDue()) PayDebt();
   }
   // Step for places where no host code may run. It is safe wherever an allocation is.
   void StepWithoutFinalizers() {
-    if (SCRIPTENGINE_UNLIKELY(memory_.Used() >= threshold_)) {
+    if (IsStepDue()) {
       const bool finalizing = std::exchange(finalizing_, true);
       PayDebt();
       finalizing_ = finalizing;
@@ -241,6 +248,7 @@ class Heap final : private Memory::Collector {
 
  private:
   static constexpr std::size_t kMostSlots = std::size_t{1} << 26;
+  static constexpr std::size_t kSlotsAlwaysKept = 256;
   enum class Phase : std::uint8_t { Idle, Marking, Atomic, Sweeping };
 
   struct Block {
@@ -272,9 +280,14 @@ class Heap final : private Memory::Collector {
   static std::size_t BytesOf(const Object* object);
   void Free(Object* object);
   void ResizeBuckets(std::size_t count);
+
+  // heap_threads.h
   bool Grow(Thread& thread, std::size_t moreSlots);
   void MoveSlots(Thread& thread, void* block, std::size_t capacity);
   void ReleaseSlots(Thread& thread);
+  Thread* MakeFace(Thread& run);
+  static std::size_t SlotsWorthKeeping(const Thread& thread);
+  void ShrinkThreads();
   bool GrowOrBorrow(Thread& thread, std::size_t moreSlots);
   void GrowAndPush(Thread& thread, Value value);
 
@@ -295,6 +308,7 @@ class Heap final : private Memory::Collector {
   void Reach(Object* object);
   void Revisit(Traced* object);
   void MarkRoots();
+  void ScanThread(Thread& thread);
   void Scan(Traced* object);
   void ScanTable(Table* table);
   bool IsDoomed(const Value& value);
@@ -302,8 +316,10 @@ class Heap final : private Memory::Collector {
   void ClearWeakEntries(bool keysToo);
   void QueueFinalizers(bool all);
   void FinishMarking();
+  void NoteFreed(std::size_t usedBefore);
   void Sweep(std::size_t most);
   void EndCycle();
+  bool CanCollect() const { return !collecting_ && !memory_.InAllocator(); }
   bool Work(std::size_t budget);
   bool WorkOff(std::size_t debt);
   void CollectGarbage() override;
@@ -315,6 +331,7 @@ class Heap final : private Memory::Collector {
   Pin* pins_ = nullptr;
   int depth_ = 0;
   int depthLimit_;
+  int refusedAtDepth_ = 0;            // Of the C function that the last collection could not help, if it could not.
   std::size_t threshold_ = SIZE_MAX;  // Step works when this much is in use.
   std::size_t forcedCollections_ = 0;
   Object* objects_ = nullptr;
@@ -324,6 +341,7 @@ class Heap final : private Memory::Collector {
   bool collecting_ = false;
   bool finalizing_ = false;
   bool stopped_ = false;
+  bool hasRoomyThreads_ = false;  // Marking has met a thread that ShrinkThreads would shrink.
   bool hasThrown_ = false;
   Value thrown_;
 
@@ -342,6 +360,7 @@ class Heap final : private Memory::Collector {
   Traced* gray_ = nullptr;
   Traced* grayAgain_ = nullptr;  // To be scanned once more in the atomic step.
   Traced* weak_ = nullptr;
+  WaitingEntries waiting_;
   Object** sweep_ = nullptr;
   Finalizer* watched_ = nullptr;  // Newest first.
   Finalizer* due_ = nullptr;

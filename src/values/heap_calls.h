@@ -50,6 +50,10 @@ SCRIPTENGINE_COLD SCRIPTENGINE_API void Heap::ReportIfOutside() {
 // Checks an unusual call. If the slot holds an object with __call, it puts that handler in front.
 SCRIPTENGINE_NOINLINE SCRIPTENGINE_API bool Heap::PrepareCall(Thread& thread, std::ptrdiff_t slot) {
   if (fault_) return false;
+  if (memory_.InAllocator()) {
+    Record(Fail(ErrorKind::Usage, "Call: the engine cannot call a function from inside its allocator"));
+    return false;
+  }
   if (depth_ >= depthLimit_) {
     Record(Fail(ErrorKind::Limit,
                 Join("calls through the stack nest too deeply (limits.reentryDepth is ", depthLimit_, ")")));
@@ -97,7 +101,8 @@ SCRIPTENGINE_API bool Heap::Invoke(Thread& thread, int arguments, int results) {
   const std::uintptr_t here = StackAddress();
   if (SCRIPTENGINE_UNLIKELY(depth_ > 0 && !guard.nesting.IsInside(here, guard.stackFunctionFrame)))
     Record(HostGuard::NotNested());
-  const bool usual = !fault_ && depth_ < depthLimit_ && thread.base[slot].tag == Tag::Function;
+  const bool usual =
+      !fault_ && depth_ < depthLimit_ && thread.base[slot].tag == Tag::Function && !memory_.InAllocator();
   int count = 0;
   if (usual || PrepareCall(thread, slot)) {
     Object* callee = thread.base[slot].object;

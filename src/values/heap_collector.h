@@ -46,7 +46,7 @@ SCRIPTENGINE_API void Heap::Reach(Object* object) {
   }
   auto* traced = static_cast<Traced*>(object);
   traced->shade = Shade::Gray;
-  traced->nextGray = std::exchange(gray_, traced);
+  if (!waiting_.Wake(traced)) traced->nextGray = std::exchange(gray_, traced);
 }
 
 SCRIPTENGINE_NOINLINE SCRIPTENGINE_API void Heap::Revisit(Traced* object) {
@@ -55,10 +55,8 @@ SCRIPTENGINE_NOINLINE SCRIPTENGINE_API void Heap::Revisit(Traced* object) {
 }
 
 SCRIPTENGINE_API void Heap::MarkRoots() {
-  for (Thread* thread : {&main_, &finalizerThread_}) {
-    Mark(thread->globals);
-    for (const Value* slot = thread->base; slot != thread->top; ++slot) Mark(*slot);
-  }
+  ScanThread(main_);
+  ScanThread(finalizerThread_);
   Mark(owner);
   Mark(registry);
   Mark(outOfMemory_);
@@ -84,11 +82,23 @@ SCRIPTENGINE_API void Heap::ScanTable(Table* table) {
   }
   for (std::size_t at = 0; !weak.values && at < table->arraySize; ++at) Mark(table->array[at]);
   for (std::size_t at = 0; at < table->nodeCount; ++at) {
-    const TableNode& node = table->nodes[at];
+    TableNode& node = table->nodes[at];
     if (node.value.IsNil()) continue;
     if (!weak.keys) Mark(node.key);
-    if (!weak.values && !(weak.keys && IsDoomed(node.key))) Mark(node.value);
+    if (weak.values) continue;
+    if (!weak.keys || !IsDoomed(node.key)) {
+      Mark(node.value);
+    } else if (phase_ == Phase::Atomic) {
+      WaitingEntries::Add(node);
+    }
   }
+}
+
+SCRIPTENGINE_API void Heap::ScanThread(Thread& thread) {
+  Mark(thread.globals);
+  Mark(thread.face);
+  for (const Value* slot = thread.base; slot != thread.top; ++slot) Mark(*slot);
+  if (SlotsWorthKeeping(thread) < thread.Capacity()) hasRoomyThreads_ = true;
 }
 
 SCRIPTENGINE_API void Heap::Scan(Traced* object) {
@@ -104,12 +114,7 @@ SCRIPTENGINE_API void Heap::Scan(Traced* object) {
     case ObjectKind::Userdata:
       Mark(static_cast<Userdata*>(object)->metatable);
       return Mark(static_cast<Userdata*>(object)->environment);
-    case ObjectKind::Thread: {
-      auto* thread = static_cast<Thread*>(object);
-      Mark(thread->globals);
-      for (const Value* slot = thread->base; slot != thread->top; ++slot) Mark(*slot);
-      return Revisit(object);
-    }
+    case ObjectKind::Thread: ScanThread(*static_cast<Thread*>(object)); return Revisit(object);
     case ObjectKind::Native: {
       auto* native = static_cast<Native*>(object);
       Mark(native->metatable);
@@ -120,18 +125,13 @@ SCRIPTENGINE_API void Heap::Scan(Traced* object) {
   }
 }
 
-// Marks until nothing changes. The value of a weak key is reached only through that key, which may take rounds.
+// Marks until nothing changes. The value of a weak key is reached only through that key.
 SCRIPTENGINE_API void Heap::ScanAll() {
-  const auto drain = [this] {
-    const bool any = gray_ != nullptr;
+  for (;;) {
     while (gray_) Scan(std::exchange(gray_, gray_->nextGray));
-    return any;
-  };
-  for (bool changed = drain(); changed;) {
-    for (Traced* table = std::exchange(weak_, nullptr); table;) {
-      ScanTable(static_cast<Table*>(std::exchange(table, table->nextGray)));
-    }
-    changed = drain();
+    Traced* key = waiting_.Next([this](const Value& value) { Mark(value); });
+    if (!key) return;
+    Scan(key);
   }
 }
 
@@ -145,7 +145,8 @@ SCRIPTENGINE_API void Heap::ClearWeakEntries(bool keysToo) {
     for (std::size_t at = 0; at < table->nodeCount; ++at) {
       TableNode& node = table->nodes[at];
       if (node.value.IsNil()) continue;
-      if ((weakValues && IsDoomed(node.value)) || (keysToo && IsDoomed(node.key))) node.value = Value();
+      const bool keyIsDead = keysToo && (WaitingEntries::IsLinked(node) || IsDoomed(node.key));
+      if (keyIsDead || (weakValues && IsDoomed(node.value))) node.value = Value();
     }
   }
 }
@@ -191,6 +192,12 @@ SCRIPTENGINE_API void Heap::FinishMarking() {
   phase_ = Phase::Sweeping;
 }
 
+SCRIPTENGINE_API void Heap::NoteFreed(std::size_t usedBefore) {
+  const std::size_t freed = usedBefore - std::min(usedBefore, memory_.Used());
+  liveBytes_ -= std::min(liveBytes_, freed);
+  memory_.NoteFreedGarbage(freed);
+}
+
 SCRIPTENGINE_API void Heap::Sweep(std::size_t most) {
   const Shade dead = white_ == Shade::WhiteA ? Shade::WhiteB : Shade::WhiteA;
   const std::size_t before = memory_.Used();
@@ -204,9 +211,7 @@ SCRIPTENGINE_API void Heap::Sweep(std::size_t most) {
       sweep_ = &object->nextObject;
     }
   }
-  const std::size_t freed = before - std::min(before, memory_.Used());
-  liveBytes_ -= std::min(liveBytes_, freed);
-  memory_.NoteFreedGarbage(freed);
+  NoteFreed(before);
   if (!*sweep_) EndCycle();
 }
 
@@ -221,7 +226,7 @@ SCRIPTENGINE_API void Heap::EndCycle() {
   // Near the limit cycles come sooner, so that containers seldom have to borrow.
   const std::size_t halfway = liveBytes_ + (memory_.Limit() - std::min(memory_.Limit(), liveBytes_)) / 2;
   const std::size_t wanted = std::min(PercentOf(std::max(liveBytes_, kSmallestHeap), pause_), halfway);
-  threshold_ = due_ ? memory_.Used() : std::max(wanted, memory_.Used());
+  threshold_ = due_ || hasRoomyThreads_ ? memory_.Used() : std::max(wanted, memory_.Used());
   nextCycle_ = wanted;
 }
 
@@ -243,32 +248,37 @@ SCRIPTENGINE_API bool Heap::Work(std::size_t budget) {
 }
 
 SCRIPTENGINE_API void Heap::CollectGarbage() {
-  if (collecting_) return;  // A destructor is allocating.
+  if (!CanCollect()) return;  // A destructor is allocating.
   if (phase_ != Phase::Idle) Work(SIZE_MAX);
   Work(SIZE_MAX);
 }
 
 SCRIPTENGINE_API void Heap::Collect() {
+  if (!CanCollect()) return;
   CollectGarbage();
+  ShrinkThreads();
   if (CanFinalize()) RunFinalizers(SIZE_MAX);
 }
 
 SCRIPTENGINE_API bool Heap::WorkOff(std::size_t debt) {
-  if (collecting_) return false;
+  if (!CanCollect()) return false;
   const std::size_t budget = PercentOf(debt + kBytesBetweenSteps, stepMultiplier_) + kSweepCost;
   const bool ended = Work(budget);
   if (!ended) threshold_ = memory_.Used() + kBytesBetweenSteps;
+  ShrinkThreads();
   if (CanFinalize()) RunFinalizers(budget / kFinalizerCost + 1);
   return ended;
 }
 
 SCRIPTENGINE_NOINLINE SCRIPTENGINE_API void Heap::PayDebt() {
+  if (!CanCollect()) return;
   const std::size_t debt = memory_.Used() - threshold_;
   if (stopped_) {
     threshold_ = SIZE_MAX;
   } else if (phase_ != Phase::Idle || memory_.Used() >= nextCycle_) {
     WorkOff(debt);
   } else {
+    ShrinkThreads();
     if (CanFinalize()) RunFinalizers((debt + kBytesBetweenSteps) / kFinalizerCost);
     if (phase_ == Phase::Idle)
       threshold_ = due_ ? std::min(nextCycle_, memory_.Used() + kBytesBetweenSteps) : nextCycle_;
@@ -277,6 +287,10 @@ SCRIPTENGINE_NOINLINE SCRIPTENGINE_API void Heap::PayDebt() {
 
 SCRIPTENGINE_API int Heap::Control(CollectOp operation, int data) {
   data = std::max(data, 0);
+  if (memory_.InAllocator() && (operation == CollectOp::Full || operation == CollectOp::Step)) {
+    reporter_.Report(Fail(ErrorKind::Usage, "Collect: the engine cannot collect from inside its allocator"));
+    return 0;
+  }
   switch (operation) {
     case CollectOp::Stop: stopped_ = true; break;
     case CollectOp::Restart:

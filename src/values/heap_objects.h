@@ -71,7 +71,12 @@ SCRIPTENGINE_API void Heap::Close() {
 }
 
 SCRIPTENGINE_API Handle Heap::Hold(Value value) {
-  auto* root = new Root{this, value, 1, roots_, &roots_};
+  Root* root = nullptr;
+  const auto make = [&] { root = new Root{this, value, 1, roots_, &roots_}; };
+  if (!WithinSystemMemory(make)) {
+    MemoryReserve::Spend();
+    make();
+  }
   if (roots_) roots_->link = &root->next;
   roots_ = root;
   return Handle(root);
@@ -88,7 +93,11 @@ SCRIPTENGINE_API void ReleaseRoot(Root* root) {
 
 SCRIPTENGINE_COLD SCRIPTENGINE_API void* Heap::CollectAndAllocate(std::size_t bytes) {
   if (forcedCollections_ > 0) --forcedCollections_;
-  return memory_.CollectAndAllocate(bytes);
+  // A C function goes on after a refusal, although it is bound to fail. More collections would only make that slow.
+  if (fault_ && refusedAtDepth_ > 0 && depth_ >= refusedAtDepth_) return memory_.Allocate(bytes);
+  void* block = memory_.CollectAndAllocate(bytes);
+  refusedAtDepth_ = block ? 0 : depth_;
+  return block;
 }
 
 SCRIPTENGINE_API void Heap::Link(Object* object) {
@@ -177,10 +186,7 @@ SCRIPTENGINE_API std::size_t Heap::BytesOf(const Object* object) {
     case ObjectKind::Closure: return sizeof(CClosure) + object->objectWord * sizeof(Value);
     case ObjectKind::Userdata:
       return Userdata::DataOffset() + object->objectWord + static_cast<const Userdata*>(object)->Size();
-    case ObjectKind::Thread: {
-      const auto* thread = static_cast<const Thread*>(object);
-      return sizeof(Thread) + static_cast<std::size_t>(thread->limit - thread->base) * sizeof(Value);
-    }
+    case ObjectKind::Thread: return sizeof(Thread) + static_cast<const Thread*>(object)->Capacity() * sizeof(Value);
     case ObjectKind::Native: break;
   }
   return object->objectWord;
@@ -216,68 +222,6 @@ SCRIPTENGINE_API void Heap::Free(Object* object) {
     case ObjectKind::Userdata: break;
   }
   memory_.Release(object, BytesOf(object));
-}
-
-SCRIPTENGINE_API void Heap::ReleaseSlots(Thread& thread) {
-  if (thread.base) memory_.Return(thread.base, static_cast<std::size_t>(thread.limit - thread.base) * sizeof(Value));
-  thread.base = thread.frame = thread.top = thread.limit = thread.pushLimit = nullptr;
-}
-
-SCRIPTENGINE_API void Heap::MoveSlots(Thread& thread, void* block, std::size_t capacity) {
-  auto* moved = static_cast<Value*>(block);
-  Value* frame = moved + (thread.frame - thread.base);
-  Value* top = std::uninitialized_copy(thread.base, thread.top, moved);
-  ReleaseSlots(thread);
-  thread.base = moved;
-  thread.frame = frame;
-  thread.top = top;
-  thread.limit = moved + capacity;
-  thread.pushLimit = moveAlways_ ? thread.base : thread.limit;
-}
-
-SCRIPTENGINE_NOINLINE SCRIPTENGINE_API bool Heap::Grow(Thread& thread, std::size_t moreSlots) {
-  const auto used = static_cast<std::size_t>(thread.top - thread.base);
-  const auto had = static_cast<std::size_t>(thread.limit - thread.base);
-  if (moreSlots > kMostSlots || used + moreSlots > kMostSlots) return false;
-  const bool fits = used + moreSlots <= had;  // Only a test's switch asks for a move that is not needed.
-  const std::size_t capacity = fits ? had : std::max(used + moreSlots, std::min(had * 2, kMostSlots));
-  const Pin pin(*this, Value::Of(Tag::Thread, &thread));
-  void* block = AllocateBytes(capacity * sizeof(Value));
-  if (!block) return fits;
-  MoveSlots(thread, block, capacity);
-  thread.onLoan = false;
-  return true;
-}
-
-// A refusal is recorded. One loan then keeps the stack's shape while the host gives up; a second is not made.
-SCRIPTENGINE_API bool Heap::GrowOrBorrow(Thread& thread, std::size_t moreSlots) {
-  constexpr std::size_t kLoanSlots = 64;
-  if (Reserve(thread, moreSlots)) return true;
-  RecordExhausted();
-  if (thread.onLoan || moreSlots > kLoanSlots) return false;
-  const std::size_t capacity = static_cast<std::size_t>(thread.top - thread.base) + kLoanSlots;
-  MoveSlots(thread, memory_.Borrow(capacity * sizeof(Value)), capacity);
-  thread.onLoan = true;
-  return true;
-}
-
-SCRIPTENGINE_COLD SCRIPTENGINE_API void Heap::GrowAndPush(Thread& thread, Value value) {
-  const Pin pin(*this, value);
-  if (GrowOrBorrow(thread, 1)) *thread.top++ = value;
-}
-
-SCRIPTENGINE_API void Heap::PushNils(Thread& thread, std::size_t count) {
-  if (count > 0 && GrowOrBorrow(thread, count)) thread.top = std::uninitialized_fill_n(thread.top, count, Value());
-}
-
-SCRIPTENGINE_API void Heap::MoveStackAtEveryPush(bool enabled) {
-  moveAlways_ = enabled;
-  const auto apply = [enabled](Thread& thread) { thread.pushLimit = enabled ? thread.base : thread.limit; };
-  apply(main_);
-  apply(finalizerThread_);
-  for (Object* object = objects_; object; object = object->nextObject) {
-    if (object->objectKind == ObjectKind::Thread) apply(*static_cast<Thread*>(object));
-  }
 }
 
 }  // namespace scriptengine::detail

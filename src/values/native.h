@@ -23,6 +23,8 @@ class Native : public Traced {
   virtual void ForgetUnreached(Heap& /*heap*/) {}
   // Runs as a C function, when this has been pushed with Tag::Function.
   virtual int Call(Stack& stack) { return stack.Error("this function cannot be called through the stack"); }
+  // What IsCFunction gives, when this has been pushed with Tag::Function.
+  virtual bool IsCFunction() const { return false; }
   // What ToUserdata gives, when this has been pushed with Tag::Userdata.
   virtual void* Address() { return nullptr; }
 

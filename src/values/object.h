@@ -23,6 +23,7 @@ struct Object {
   ObjectKind objectKind;
   Shade shade = Shade::WhiteA;
   bool hasFinalizer = false;  // Stays set after the finaliser has run, so that it runs once.
+  bool isCText = false;       // A string that has been searched for a zero byte, and has none.
   // A string's hash, the metamethods a table is known to lack, a closure's upvalue count, a Native's bytes, or the
   // alignment of a userdata that needs more than malloc gives.
   std::uint32_t objectWord = 0;

@@ -125,7 +125,7 @@ class Stack : protected detail::ThreadSlots {
   bool IsNumber(int index) const;
   /// True for a string or a number.
   bool IsString(int index) const;
-  /// True for a function that is an int(Stack&).
+  /// True for a function that is an int(Stack&), with captures or without.
   bool IsCFunction(int index) const;
   /// True for userdata, light or not.
   bool IsUserdata(int index) const;
@@ -143,7 +143,8 @@ class Stack : protected detail::ThreadSlots {
     const detail::Value* slot = SlotAt(index);
     return slot && slot->tag == detail::Tag::Real ? slot->real : ConvertToNumber(index);
   }
-  /// As ToNumber, but truncated and clamped to 64 bits. What PushInteger pushed comes back exactly.
+  /// As ToNumber, but without the fraction. A 64-bit integer comes back exactly, an unsigned one as its bits. NaN or a
+  /// number beyond 64 bits is an error, and gives 0 or the nearest integer.
   std::int64_t ToInteger(int index) const {
     const detail::Value* slot = SlotAt(index);
     return slot && slot->tag == detail::Tag::Integer ? slot->integer : ConvertToInteger(index);
@@ -152,9 +153,10 @@ class Stack : protected detail::ThreadSlots {
   bool ToBoolean(int index) const;
   /// A string's bytes, followed by a zero and valid while it is alive. A number is converted in its slot first.
   std::optional<std::string_view> ToString(int index);
-  /// The length of a string or table, or the size of a userdata, without metamethods; else 0.
+  /// The length of a string or table, or the size of a userdata, without metamethods; else 0. A number is converted to
+  /// a string in its slot first.
   std::size_t ObjLen(int index);
-  /// A C function, or null.
+  /// A C function; null for any other value, and for a function with captures, which has no such address.
   CFunction ToCFunction(int index) const;
   /// The block of a userdata or the pointer of a light one, or null.
   void* ToUserdata(int index) const;

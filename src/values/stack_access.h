@@ -73,4 +73,21 @@ struct StackAccess {
   }
 };
 
+// Calls the function under the top `arguments` values of a run's thread, on that thread's face. Leaves its first
+// result, or nil, in its place, and gives whether there was one. A failure is returned and not reported.
+inline Result<bool> CallOnFace(Thread& run, std::uint32_t arguments) {
+  Heap& heap = *run.heap;
+  Thread* const face = heap.FaceOf(run);
+  if (!face || !heap.Reserve(*face, std::size_t{arguments} + 1)) return heap.GetMemory().Exhausted();
+  const std::ptrdiff_t below = face->top - face->base;
+  for (const Value* value = run.top - arguments - 1; value != run.top; ++value) CopyValue(*face->top++, *value);
+  run.top -= arguments;
+  const Result<> called = face->PCall(static_cast<int>(arguments), kMultipleResults);
+  const bool gave = called && face->top - face->base > below;
+  CopyValue(run.top[-1], gave ? face->base[below] : Value());
+  face->top = face->base + below;
+  if (!called) return called.Propagate();
+  return gave;
+}
+
 }  // namespace scriptengine::detail

@@ -37,6 +37,11 @@ class StackOperation {
     Refuse(Join("expected ", wanted, ", not a ", TypeNameOf(found), " value"));
   }
 
+  SCRIPTENGINE_COLD void RefuseNumber(const Value& number) const {
+    const std::string message = Join(name_, ": ", NumberText(number).View(), " does not fit in a 64-bit integer");
+    StackAccess::ThreadOf(stack_).heap->Record(Fail(ErrorKind::Runtime, message));
+  }
+
   // Whether the frame holds `count` operands.
   bool Has(std::int64_t count) const {
     if (SCRIPTENGINE_UNLIKELY(count < 0 || count > stack_.GetTop())) {
@@ -113,6 +118,14 @@ inline void ReplaceOperands(Thread& thread, std::int64_t count, Value result) {
   thread.heap->Push(thread, result);
 }
 
+// Pays the collector. A finaliser may drop any reference, so what the operation goes on to use is kept through it.
+inline void StepKeeping(Thread& thread, const Value& result = {}) {
+  Heap& heap = *thread.heap;
+  if (!heap.IsStepDue()) return;
+  const Heap::Pin pins[] = {{heap, Value::Of(Tag::Thread, &thread)}, {heap, result}};
+  heap.Step();
+}
+
 // Ends an operation that makes an object: pushes it, or nil if there is none, and pays the collector.
 // True if the object is on the stack.
 inline bool PushNewObject(Thread& thread, Tag tag, Object* object) {
@@ -121,8 +134,8 @@ inline bool PushNewObject(Thread& thread, Tag tag, Object* object) {
   if (!object) heap.RecordExhausted();
   heap.Push(thread, object ? Value::Of(tag, object) : Value());
   const bool pushed = object && thread.GetTop() > before;
-  heap.Settle();
-  heap.Step();
+  if (SCRIPTENGINE_UNLIKELY(heap.Failing())) return heap.Settle(), pushed;
+  StepKeeping(thread, Value::Of(tag, object));
   return pushed;
 }
 

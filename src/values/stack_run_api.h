@@ -138,7 +138,7 @@ SCRIPTENGINE_API Result<> Stack::Concat(int count) {
   } else {
     detail::ConcatValues(thread, count);
   }
-  heap->Step();
+  detail::StepKeeping(thread);
   return heap->Conclude();
 }
 
@@ -163,13 +163,16 @@ SCRIPTENGINE_API Result<> Stack::PCall(int arguments, int results, int handler) 
 }
 
 SCRIPTENGINE_API int Stack::Error(std::string_view message) {
-  return detail::StackAccess::Raise(*this, Fail(std::string(message)));
+  if (!detail::WithinSystemMemory([&] { heap->Record(Fail(std::string(message))); })) heap->RecordExhausted();
+  heap->Settle();
+  return 0;
 }
 
 SCRIPTENGINE_API int Stack::Error() {
   if (detail::StackOperation(*this, "Error").Has(1)) {
     --top;
-    heap->Record(Fail(detail::MessageOfThrown(*top)), top);
+    const auto record = [&] { heap->Record(Fail(detail::MessageOfThrown(*top)), top); };
+    if (!detail::WithinSystemMemory(record)) heap->RecordExhausted();
   }
   heap->Settle();
   return 0;

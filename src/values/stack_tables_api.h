@@ -42,7 +42,7 @@ SCRIPTENGINE_NOINLINE inline void PushInheritedField(Thread& thread, int index, 
   const Value object = StackOperation(thread, "GetField").Required(index);
   const Value key = NameAsKey(heap, name, hash);
   heap.Push(thread, IndexValue(thread, "GetField", object, key));
-  heap.Step();
+  StepKeeping(thread);
 }
 
 SCRIPTENGINE_NOINLINE inline void AssignField(Thread& thread, int index, std::string_view name, std::uint32_t hash) {
@@ -57,7 +57,7 @@ SCRIPTENGINE_NOINLINE inline void AssignField(Thread& thread, int index, std::st
     AssignIndex(thread, operation.Name(), operation.Required(index), key, thread.top[-1]);
   }
   --thread.top;
-  heap.Step();
+  StepKeeping(thread);
 }
 
 SCRIPTENGINE_NOINLINE inline void RawAssignTop(Thread& thread, const char* name, int index, const Value* givenKey) {

@@ -33,7 +33,7 @@ inline String* ReadString(Thread& thread, const char* operation, int index) {
   if (text) {
     *StackAccess::PlaceOf(thread, index) = Value::Of(Tag::String, text);
     if (index < kGlobalsIndex) heap.Touch(thread.closure);
-    heap.Step();
+    StepKeeping(thread, Value::Of(Tag::String, text));
   } else {
     heap.RecordExhausted();
     heap.Settle();
@@ -157,7 +157,11 @@ SCRIPTENGINE_API void Stack::Replace(int index) {
 }
 
 SCRIPTENGINE_API bool Stack::CheckStack(int count) {
-  return count <= 0 || heap->Reserve(detail::StackAccess::ThreadOf(*this), static_cast<std::size_t>(count));
+  if (count <= 0) return true;
+  detail::Thread& thread = detail::StackAccess::ThreadOf(*this);
+  if (!heap->Reserve(thread, static_cast<std::size_t>(count))) return false;
+  thread.promised = std::max(thread.promised, static_cast<std::uint32_t>(top - base + count));
+  return true;
 }
 
 SCRIPTENGINE_API void Stack::XMove(Stack& to, int count) {
@@ -195,7 +199,8 @@ SCRIPTENGINE_API bool Stack::IsString(int index) const {
 }
 
 SCRIPTENGINE_API bool Stack::IsCFunction(int index) const {
-  return detail::AsClosure(detail::ReadValue(*this, "IsCFunction", index)) != nullptr;
+  const detail::Value value = detail::ReadValue(*this, "IsCFunction", index);
+  return value.tag == detail::Tag::Function && (detail::AsClosure(value) || detail::AsNative(value)->IsCFunction());
 }
 
 SCRIPTENGINE_API bool Stack::IsUserdata(int index) const {
@@ -210,6 +215,10 @@ SCRIPTENGINE_API double Stack::ConvertToNumber(int index) const {
 
 SCRIPTENGINE_API std::int64_t Stack::ConvertToInteger(int index) const {
   const auto number = detail::CoerceToNumber(detail::ReadValue(*this, "ToInteger", index));
+  if (number && !detail::HasIntegerPart(*number)) {
+    detail::StackOperation(*this, "ToInteger").RefuseNumber(*number);
+    heap->Settle();
+  }
   return number ? detail::IntegerOf(*number) : 0;
 }
 
@@ -268,7 +277,9 @@ SCRIPTENGINE_API std::string_view Stack::PushFString(const char* format, ...) {
 }
 
 SCRIPTENGINE_API std::string_view Stack::PushVFString(const char* format, std::va_list arguments) {
-  const auto text = format ? detail::FormatText({*this, "PushFString"}, format, arguments) : std::nullopt;
+  std::optional<std::string> text;
+  const auto make = [&] { text = detail::FormatText({*this, "PushFString"}, format, arguments); };
+  if (format && !detail::WithinSystemMemory(make)) heap->RecordExhausted();
   if (!text) {
     detail::StackAccess::Push(*this, detail::Value());
     return {};

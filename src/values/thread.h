@@ -1,7 +1,9 @@
-// A thread: a stack that is itself a value. Stores into it need no write barrier, and only Heap::Reserve moves it.
+// A thread: a stack that is itself a value. Stores into it need no write barrier, and only Heap::Reserve and the
+// places where finalisers run move it.
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 #include "values/object.h"
 #include "values/stack.h"
@@ -15,6 +17,7 @@ struct Thread : Traced, Stack {
   explicit Thread(Heap& owner) : Traced(ObjectKind::Thread) { heap = &owner; }
 
   Stack& GetStack() { return *this; }
+  std::size_t Capacity() const { return static_cast<std::size_t>(limit - base); }
   using ThreadSlots::base;
   using ThreadSlots::frame;
   using ThreadSlots::heap;
@@ -24,14 +27,18 @@ struct Thread : Traced, Stack {
 
   Table* globals = nullptr;
   CClosure* closure = nullptr;  // The running C function, if it is a closure.
-  bool onLoan = false;          // The slots were last grown past a refusal, to keep the stack's shape.
+  // A thread that holds a run's returns and temporaries is never shown to the host. The C functions that the run calls
+  // work on this other one, which also stands for a coroutine as a value. It is made when it is first needed.
+  Thread* face = nullptr;
+  std::uint32_t promised = 0;  // CheckStack has promised the running C function this many slots in all.
+  bool onLoan = false;         // The slots were last grown past a refusal, to keep the stack's shape.
 };
 
 // While this lives, the thread's frame starts at `first`, and the Stack API cannot reach the slots below.
 class StackWindow {
  public:
   StackWindow(Thread& thread, Value* first, CClosure* closure = nullptr)
-      : thread_(thread), frame_(thread.frame - thread.base), closure_(thread.closure) {
+      : thread_(thread), frame_(thread.frame - thread.base), closure_(thread.closure), promised_(thread.promised) {
     thread.frame = first;
     thread.closure = closure;
   }
@@ -40,12 +47,14 @@ class StackWindow {
   ~StackWindow() {
     thread_.frame = thread_.base + frame_;
     thread_.closure = closure_;
+    thread_.promised = promised_;
   }
 
  private:
   Thread& thread_;
   std::ptrdiff_t frame_;
   CClosure* closure_;
+  std::uint32_t promised_;
 };
 
 }  // namespace scriptengine::detail

@@ -19,8 +19,10 @@ struct Value {
     Object* object;
   };
   Tag tag = Tag::Nil;
-  // Which C++ type a number or a light userdata came from; 0 if none. values/ copies it and never looks at it.
+  // Which C++ type a number or a light userdata came from; 0 if none. values/ knows only the one below.
   std::uint32_t hostType = 0;
+
+  static constexpr std::uint32_t kUnsigned64 = 9;
 
   static Value Boolean(bool truth) {
     Value value;
@@ -55,6 +57,8 @@ struct Value {
 
   bool IsNil() const { return tag == Tag::Nil; }
   bool IsNumber() const { return tag == Tag::Integer || tag == Tag::Real; }
+  // An integer from 2 to the 63rd on, which `integer` would show as negative.
+  bool IsLargeUnsigned() const { return tag == Tag::Integer && integer < 0 && hostType == kUnsigned64; }
   bool IsObject() const { return tag >= Tag::String; }
 };
 

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "values/heap_fixture.h"
+#include "values/numbers.h"
 
 namespace values_test {
 
@@ -122,7 +123,7 @@ TEST_CASE_FIXTURE(StressedHeap, "stack: ToString converts a number in its slot")
   stack.PushNumber(1.0 / 3);
   stack.PushInteger(1000000000000000);
   CHECK(stack.ToString(1) == "0.33333333333333");
-  CHECK(stack.ToString(2) == "1e+15");
+  CHECK(stack.ToString(2) == "1000000000000000");
   CHECK(stack.TypeOf(1) == ValueType::String);
 }
 
@@ -161,6 +162,49 @@ TEST_CASE_FIXTURE(PlainHeap, "stack: 64-bit integers stay exact") {
   CHECK(stack.ToInteger(6) == 0);
   CHECK(!stack.LessEqual(1, 6));
   CHECK(stack.ToInteger(7) == -2);
+  CHECK(Reported() ==
+        "ToInteger: 9.2233720368548e+18 does not fit in a 64-bit integer | "
+        "ToInteger: nan does not fit in a 64-bit integer");
+}
+
+TEST_CASE_FIXTURE(StressedHeap, "stack: the text of a 64-bit integer has every digit") {
+  stack.PushInteger(INT64_MIN);
+  stack.PushString(" ");
+  stack.PushInteger(9007199254740993);
+  CHECK(stack.Concat(3));
+  stack.PushNumber(1e15);
+  CHECK(Take() == "'-9223372036854775808 9007199254740993' 1e+15");
+}
+
+TEST_CASE_FIXTURE(PlainHeap, "stack: an unsigned 64-bit integer keeps its value") {
+  for (const char* text : {"18446744073709551615", "18446744073709551614", "9223372036854775808"}) {
+    detail::StackAccess::Push(stack, *detail::NumberFromText(text));
+  }
+  stack.PushInteger(-1);
+  stack.PushInteger(INT64_MAX);
+  stack.PushNumber(0x1p63);
+  stack.PushNumber(0x1p64);
+  CHECK(stack.ToNumber(1) == 0x1p64);
+  CHECK(stack.ToInteger(1) == -1);
+  CHECK(stack.LessThan(2, 1));
+  CHECK(stack.LessThan(4, 1));
+  CHECK(stack.LessThan(5, 3));
+  CHECK(stack.Equal(3, 6));
+  CHECK(stack.LessThan(1, 7));
+  CHECK(!stack.RawEqual(1, 4));
+  CHECK(stack.ToString(1) == "18446744073709551615");
+}
+
+TEST_CASE_FIXTURE(StressedHeap, "stack: as in Lua 5.1, a number has the length of its text and \"Nan\" is a number") {
+  stack.PushInteger(-120);
+  CHECK(stack.ObjLen(1) == 4);
+  CHECK(Take() == "'-120'");
+  for (const char* text : {"Nan", "-nan(7)", "INFINITY"}) {
+    stack.PushString(text);
+    CHECK_MESSAGE(stack.IsNumber(-1), text);
+  }
+  stack.PushString("Nancy");
+  CHECK(!stack.IsNumber(-1));
 }
 
 TEST_CASE_FIXTURE(StressedHeap, "stack: a userdata is a zeroed, aligned block") {
