@@ -91,6 +91,12 @@ class Daedalus(Case):
         self.assertIn("unknown name 'Roll'", self.call("dump", "items.d", status=1)[1])
         self.assertIn("a .d file or a .src list", self.call("dump", "scene.seq", status=2)[1])
 
+    def test_dump_keeps_each_string_on_its_line(self):
+        self.save("a.d", 'class C { var string text; }; instance one(C) { text = "a\r\nb\033[2J\a\tc\\"; };')
+        for backend in BACKENDS:
+            self.assertEqual(self.call("dump", "--backend", backend, "a.d")[0],
+                             'one.text="a\\x0D\\x0Ab\\x1B[2J\\x07\tc\\"\n')
+
     def test_dump_goes_on_after_an_instance_that_fails(self):
         self.save("a.d", "class C { var int n; }; instance bad(C) { n = 1 / n; }; instance good(C) { n = 1; };")
         printed, errors = self.call("dump", "a.d", status=1)
@@ -144,6 +150,31 @@ class Run(Case):
             done = subprocess.run([*RUNNER, "check", "-"], stdin=endless.stdout, capture_output=True, timeout=120)
         self.assertEqual(done.returncode, 1, done)
         self.assertIn(b"limits.sourceBytes", done.stderr)
+
+    def test_a_print_that_cannot_be_written_ends_the_run(self):
+        self.save("endless.seq", '<Again> Print("more") Jump_p(Again)')
+        self.save("endless.d", 'func void main() { while 1 { Print("more"); }; };')
+        self.save("once.seq", 'Print("once")')
+        unwritable = self.enterContext(open(self.folder / "once.seq", "rb"))
+        for backend in BACKENDS:
+            for name in ("endless.seq", "endless.d", "once.seq"):
+                done = subprocess.run([*RUNNER, "run", "--backend", backend, name], cwd=self.folder, stdout=unwritable,
+                                      stderr=subprocess.PIPE, timeout=60)
+                self.assertEqual(done.returncode, 1, done)
+                self.assertIn(b"write", done.stderr)
+
+    def test_control_characters_never_reach_the_terminal(self):
+        self.save("odd.api", '"Ring\\07Bell": void()')
+        for words, stdin, status in [
+            (["check", "-"], "Da\033n\ace()", 1),
+            (["check", "no\033[2J\ane.seq"], "", 1),
+            (["check", "--\033[2J\a"], "", 2),
+            *((["run", "--backend", backend, "-"], 'Compile_pp("\033[2J\a", "Part")', 1) for backend in BACKENDS),
+            *((["disasm", "--backend", backend, "--api", "odd.api", "-"], "Ring\aBell()", 0) for backend in BACKENDS),
+        ]:
+            shown = "".join(self.call(*words, stdin=stdin, status=status))
+            self.assertIn("\\x07", shown)
+            self.assertNotRegex(shown, "[\033\a]")
 
     def test_lenient(self):
         self.assertEqual(self.call("run", "-", stdin="Dance() Print(1)", status=1)[0], "")

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "command_line.h"
+#include "support/text.h"
 #include "terminal.h"
 
 #ifdef _WIN32
@@ -24,7 +25,7 @@ std::string TextOf(const Module& module, const Instance& instance, const SymbolI
   if (member.type == SymbolType::Reference) return {};
   if (member.type == SymbolType::String) {
     const Result<std::string> text = instance.Get<std::string>(member.name, index);
-    return text->empty() ? "" : '"' + *text + '"';
+    return text->empty() ? "" : '"' + detail::Escaped(*text) + '"';
   }
   if (member.type == SymbolType::Float) {
     const float real = *instance.Get<float>(member.name, index);

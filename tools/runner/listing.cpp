@@ -91,7 +91,8 @@ bool List(std::ostream& out, std::string_view title, Routine& routine, const Add
   // The JIT marks its code with "; file:line", to which the text of the line is added.
   std::map<std::string, std::string> sourceLines;
   std::string shown;
-  out << "== " << title << ": IR\n";
+  const auto put = [&out](std::string_view line) { out << Escaped(line) << '\n'; };  // A name may hold any byte.
+  put(Join("== ", title, ": IR"));
   for (const Instruction& instruction : body.code) {
     if (instruction.position != kNowhere && instruction.op != Op::Label) {
       const std::string mark = Join("; ", program.sources.FileAt(instruction.position).name, ":",
@@ -101,16 +102,16 @@ bool List(std::ostream& out, std::string_view title, Routine& routine, const Add
         program.sources.Locate(place, instruction.position);
         sourceLines[mark] = "  " + place.sourceLine.erase(0, place.sourceLine.find_first_not_of(" \t"));
       }
-      if (std::exchange(shown, mark) != mark) out << mark << sourceLines[mark] << '\n';
+      if (std::exchange(shown, mark) != mark) put(mark + sourceLines[mark]);
     }
-    out << IrText(body, names).Of(instruction) << '\n';
+    put(IrText(body, names).Of(instruction));
   }
   if (program.executor.Kind() != scriptengine::Backend::Jit) return true;
   std::istringstream code(program.executor.Disassemble(routine));
-  out << "== " << title << ": machine code\n";
+  put(Join("== ", title, ": machine code"));
   for (std::string line; std::getline(code, line);) {
     const bool isInstruction = !StartsWith(line, ";") && !line.empty() && line.back() != ':';
-    out << (isInstruction ? "    " : "") << line << (sourceLines.count(line) > 0 ? sourceLines[line] : "") << '\n';
+    put(Join(isInstruction ? "    " : "", line, sourceLines.count(line) > 0 ? sourceLines[line] : ""));
   }
   return !program.runtime.state.failed || failed();
 }

@@ -18,7 +18,8 @@ int main(int count, char** arguments) {
 #endif
   const auto line = runner::ReadCommandLine(words);
   if (!line) {
-    std::cerr << "scriptengine: " << line.Error().message << "\nTry 'scriptengine --help'.\n";
+    std::cerr << "scriptengine: " << scriptengine::detail::Escaped(line.Error().message)
+              << "\nTry 'scriptengine --help'.\n";
     return runner::kWrongUsage;
   }
   const int status = line->command(*line);
