@@ -74,7 +74,8 @@ std::function<R(A...)> AsStdFunction(Function<typename Outcome<R>::Value(A...)> 
     if constexpr (Outcome<R>::kIsResult) {
       return function(std::forward<A>(arguments)...);
     } else {
-      const auto held = function;  // The call may destroy this std::function.
+      // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): the call may destroy this std::function.
+      const auto held = function;
       Result<R> result = held(std::forward<A>(arguments)...);
       if (!result) FailCallerOfHost(Access::HandleOf(held), result.Propagate());
       if constexpr (std::is_same_v<R, const char*>) {

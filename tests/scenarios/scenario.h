@@ -41,7 +41,10 @@ class Scenario {
     engine_.Configure(options);
     engine_.OnDiagnostic([this](const scriptengine::Diagnostic& diagnostic) {
       Log(diagnostic.ToString());
+      // A handler that is inside another stays quiet, since what it caused would go to stderr.
+      if (std::exchange(isHandling_, true)) return;
       MaybeAct(4);
+      isHandling_ = false;
     });
     engine_.OnPrint([this](std::string_view line) {
       Log(line);
@@ -323,6 +326,7 @@ class Scenario {
   int actionsLeft_ = 40;
   bool refuses_ = false;
   bool isClosing_ = false;
+  bool isHandling_ = false;
   int refusalsLeft_ = 0;
   std::size_t bytesHeld_ = 0;
   std::string log_;

@@ -27,7 +27,7 @@ inline std::string RandomSequence(Dice& dice) {
   std::string source = dice.Pick({"N {0} ", "N {5} ", "N [int64] ", "N [uint8] ", "N [8] "});
   source += dice.Pick({R"(T [90] "text a" )", R"(T [99] "text b" )"});
   source += dice.Pick({R"(L {"text c", 1} )", R"(L {"text d", 2.5, [4]} )"});
-  source += "P [8] Any [16] Jump_p(Start) Set_p(P, Same(T))\n<Start> ";
+  source += "P [8] Any [16] Jump_p(Start) Set_p(N, 0) Set_p(P, Same(T)) On Stack() SaveResult_p(Any)\n<Start> ";
   for (const char* label : {"", "<Middle> ", "<Hook> "}) {
     source += label;
     for (int count = dice.Below(4); count > 0; --count) {
