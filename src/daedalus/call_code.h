@@ -44,15 +44,19 @@ class CallCode {
     const std::size_t slots = arguments_.size();
     std::uint32_t index = 0;
     for (const Node& argument : Inside(call)) {
-      const Type* further = argument.wanted == DataType::String  ? TypeOf<const char*>()
-                            : argument.wanted == DataType::Float ? TypeOf<double>()
-                                                                 : TypeOf<int>();
-      AddSlots(arguments_[first + index], index < signature.count ? *signature.parameters[index] : *further, function,
-               index + 1);
+      AddSlots(arguments_[first + index],
+               index < signature.count ? *signature.parameters[index] : FurtherType(argument), function, index + 1);
       ++index;
     }
     const Operand result = code_.CallHost(callee, arguments_.data() + slots, arguments_.size() - slots);
     return FromResult(result, signature, call);
+  }
+
+  // The type in which an argument goes in a `...`.
+  static const Type& FurtherType(const Node& argument) {
+    if (argument.wanted == DataType::String) return *TypeOf<const char*>();
+    if (argument.wanted == DataType::Float) return *TypeOf<double>();
+    return argument.passedAs == Scalar::Void ? *TypeOf<int>() : *NumberType(argument.passedAs);
   }
 
   void AddSlots(Operand value, const Type& type, const Symbol& function, std::uint32_t ordinal) {
@@ -65,11 +69,19 @@ class CallCode {
     } else if (type.IsString()) {
       arguments_.push_back(code_.values.Characters(value));
       arguments_.push_back(value.isRegister ? code_.LengthOf(value) : Constant(StringIn(value.bits).length));
-    } else if (value.IsConstant() && StringIn(value.bits).View().find('\0') == std::string_view::npos) {
-      arguments_.push_back(code_.values.Characters(value));
     } else {
-      arguments_.push_back(code_.Help<CharactersFor>(Constant(&code_.runtime), value, Constant(&function)));
+      RequireCText(value, function);
+      arguments_.push_back(code_.values.Characters(value));
     }
+  }
+
+  // Each string is searched for a zero byte only once.
+  void RequireCText(Operand string, const Symbol& function) {
+    if (string.IsConstant() && !HasZero(StringIn(string.bits).View())) return;
+    const auto offset = static_cast<std::int32_t>(ToSlot(&code_.state.empty->isCText) - ToSlot(code_.state.empty));
+    code_.SeldomUnless(Condition::NotEqual, code_.Convert(Scalar::I32, code_.Load(Scalar::U8, {string, offset})),
+                       Constant(0),
+                       [&] { code_.Help<CharactersFor>(Constant(&code_.runtime), string, Constant(&function)); });
   }
 
   // A result that is dropped need not fit.

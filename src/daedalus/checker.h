@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "daedalus/advice.h"
+#include "daedalus/formats.h"
 #include "daedalus/gauge.h"
 #include "daedalus/misfits.h"
 #include "daedalus/names.h"
@@ -373,6 +374,7 @@ class Checker {
       return Error(call.position, "expected ", Plural(wanted, "argument"), ", but got ", count, " in a call of ",
                    declared ? Declaration(function) : SignatureText(call.text, *signature));
     }
+    if (signature && signature->variadic) CheckFormat(call, *typed, log_);
     const Symbol* parameter = function.first;
     std::uint32_t index = 0;
     for (Node& argument : Inside(call)) {

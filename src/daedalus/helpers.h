@@ -136,7 +136,7 @@ inline Object* StringFor(Runtime& runtime, const char* characters) {
 }
 
 inline Object* StringAt(Runtime& runtime, const Type& type, const void* address) {
-  return Paced(runtime, CopyOfText(runtime, type, address));
+  return Paced(runtime, runtime.NewText(CharactersAt(type, address)));
 }
 
 inline Object* ReferenceFor(State& state, void* pointer, const Type& type) {

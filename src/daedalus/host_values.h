@@ -90,8 +90,9 @@ SCRIPTENGINE_ALWAYS_INLINE Slot NumberFor(Runtime& runtime, Scalar to, Scalar fr
 }
 
 // The characters of a string for a const char*, which would end at a zero byte.
-inline const char* CharactersFor(Runtime& runtime, const String& text, const Symbol& place) {
-  if (SCRIPTENGINE_UNLIKELY(text.View().find('\0') != std::string_view::npos)) {
+inline const char* CharactersFor(Runtime& runtime, String& text, const Symbol& place) {
+  text.isCText = text.isCText || !HasZero(text.View());
+  if (SCRIPTENGINE_UNLIKELY(!text.isCText)) {
     runtime.Fail(Join(Quote(place.Name()), ": the string holds a zero byte, where a const char* would end"));
   }
   return text.Chars();
@@ -112,7 +113,7 @@ SCRIPTENGINE_ALWAYS_INLINE Slot ToHost(const State& state, const Symbol& from, S
   if (!IsCollected(from.type)) return NumberFor(runtime, to.scalar, ScalarFor(from.type), value, from);
   runtime.fresh = Value::Of(from.type == DataType::String ? Tag::String : Tag::Userdata, FromSlot<Object*>(value));
   if (from.type == DataType::Reference) return ToSlot(Unwrap(state, FromSlot<Object*>(value), to));
-  return to.IsString() ? value : ToSlot(CharactersFor(runtime, StringIn(value), from));
+  return to.IsString() ? value : ToSlot(CharactersFor(runtime, *FromSlot<String*>(value), from));
 }
 
 // An instance's hostType lets a typed function take it as a pointer.
@@ -176,12 +177,6 @@ struct HostVariable {
 
 inline Variable& VariableOf(const Symbol& symbol) { return *static_cast<Variable*>(symbol.object); }
 
-// The text of a std::string or std::string_view of the host's, as a string that is safe until the next is made.
-inline String* CopyOfText(Runtime& runtime, const Type& type, const void* address) {
-  if (type.kind == TypeKind::String) return runtime.NewText(*static_cast<const std::string*>(address));
-  return runtime.NewText(*static_cast<const std::string_view*>(address));
-}
-
 // An element of any variable or constant that is in memory.
 inline Slot ReadVariable(State& state, const Symbol& symbol, std::int32_t index) {
   const auto at = static_cast<std::size_t>(index);
@@ -191,7 +186,7 @@ inline Slot ReadVariable(State& state, const Symbol& symbol, std::int32_t index)
   char* bytes = variable.bytes + at * element.size;
   if (element.kind == TypeKind::Object) return ToSlot(Wrap(state, bytes, element, variable.readOnly));
   if (variable.layout.shape == Shape::Text) return ToSlot(state.runtime.NewText(variable.Characters(variable.layout)));
-  if (element.IsString()) return ToSlot(CopyOfText(state.runtime, element, bytes));
+  if (element.IsString()) return ToSlot(state.runtime.NewText(CharactersAt(element, bytes)));
   const Slot slot = LoadScalar(element.scalar, bytes);
   return FromHost(state, element, &slot, symbol);
 }
@@ -206,6 +201,10 @@ inline void WriteVariable(State& state, const Symbol& symbol, std::int32_t index
     *reinterpret_cast<std::string*>(bytes) = StringIn(value).View();
   } else if (const Slot slot = ToHost(state, symbol, value, element); !state.runtime.state.failed) {
     StoreScalar(element.scalar, bytes, slot);
+    if (!element.IsAddress() || !IsRawInstance(*element.element)) return;
+    // The host's variable may now be all that refers to the instance.
+    if (slot != 0) state.runtime.pointees.Add(FromSlot<Object*>(value), FromSlot<void*>(slot), 1);
+    state.runtime.pointees.HoldFor(bytes, FromSlot<std::uintptr_t>(slot));
   }
 }
 

@@ -46,6 +46,7 @@ struct Node {
   Token joiner = Token::End;
   DataType type = DataType::Mistake;
   DataType wanted = DataType::Mistake;  // The type that its use converts it to.
+  Scalar passedAs = Scalar::Void;       // Of a number in a `...`, if a format says how it is read.
   std::uint8_t effects = 0;
   bool runsOn = false;  // An Arm after which the next one is tried even if this one was taken.
   Position position = kNowhere;

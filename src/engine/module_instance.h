@@ -99,9 +99,9 @@ Result<> WriteAs(const Given& value, const Write& write) {
 }
 
 // An array of characters may be full, with no zero at its end.
-template <std::size_t kSize, class Write>
-Result<> WriteAs(const char (&characters)[kSize], const Write& write) {
-  const std::string_view all(characters, kSize);
+template <class Character, std::size_t kSize, class Write, class = std::enable_if_t<kIsCharacter<Character>>>
+Result<> WriteAs(const Character (&characters)[kSize], const Write& write) {
+  const std::string_view all(reinterpret_cast<const char*>(characters), kSize);
   return WriteAs(all.substr(0, all.find('\0')), write);
 }
 

@@ -1,6 +1,7 @@
 // The host's side of a module: functions, variables, symbols and externals.
 #include <cstdarg>
 #include <cstdint>
+#include <cstdio>
 #include <cstring>
 #include <stdexcept>
 
@@ -302,4 +303,20 @@ TEST_ON_BOTH("Daedalus: a Function's later calls, which take a shorter way, warn
   CHECK(function(5).Error().backtrace.size() == 6);
   CHECK(function(4));
   CHECK(host.diagnostics.size() == 3);
+}
+
+TEST_ON_BOTH("Daedalus: the literal format of a C library function is checked") {
+  Host host(backend);
+  host.Register("printf", std::printf);
+  host.Register("sscanf", std::sscanf);
+  const auto compile = [&](const std::string& call) {
+    return host.CompileDaedalus("func int F() { return " + call + "; };");
+  };
+  CHECK(Why(compile(R"(printf("%s", 5))")) == "'%s' in the format needs string, but got int");
+  CHECK(Why(compile(R"(printf("%f", 1))")) == "'%f' in the format needs float, but got int");
+  CHECK(Why(compile(R"(printf("%d %d", 1))")) == "'%d' in the format has no argument");
+  CHECK(Why(compile(R"(sscanf("1", "%d", 0))")) == Has("needs an address"));
+  // With a precision of 0, a zero prints as nothing.
+  Module module = Must(compile(R"(printf("%.0d%.0lld%.0s", 0, 0, "text"))"));
+  CHECK(Must(Call(module, "F")) == 0);
 }

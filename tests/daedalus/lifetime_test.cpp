@@ -1,25 +1,22 @@
 // What a module is using stays alive, whatever the host's finalisers and callbacks do meanwhile. The allocator
 // overwrites what it frees, so that a dangling read shows without a sanitizer.
 #include <cstdlib>
-#include <cstring>
 #include <memory>
 
+#include "daedalus/class_binding.h"
 #include "daedalus/program.h"
+#include "overwriting_allocator.h"
 
 using namespace scriptengine;
 using namespace test;
 
-namespace {
+namespace test {
+struct FromLibrary {
+  int value = 0;
+};
+}  // namespace test
 
-Options Overwriting() {
-  Options options;
-  options.allocator = {[](void*, std::size_t bytes) { return std::malloc(bytes); },
-                       [](void*, void* block, std::size_t bytes) {
-                         std::fill_n(static_cast<volatile char*>(block), bytes, 'Z');
-                         std::free(block);
-                       }};
-  return options;
-}
+namespace {
 
 // Leaves an object whose finaliser does this, and has the collector run it at the engine's next step.
 void AtNextStep(Host& host, std::function<void()> action) {
@@ -105,4 +102,50 @@ TEST_ON_BOTH("Daedalus: a function that fails inside a std::function fails the s
     func void F() { Ask(Broken); Print("went on"); };)");
   CHECK(Why(Call<void>(module, "F")) == "division by zero");
   CHECK((given.empty() && host.printed.empty() && host.diagnostics.size() == 1));
+}
+
+TEST_ON_BOTH("Daedalus lifetime: an instance that a script has stored in the host's variable stays alive") {
+  Host host(backend, Overwriting());
+  RawInstance* held = nullptr;
+  host.Register("Held", &held);
+  Module module = Load(host, R"(class C { var int n; }; instance one(C) { n = 4; };
+    func void Store() { Held = one; one = NULL; }; func int N() { var C c; c = Held; return c.n; };)");
+  CHECK((module.Create("one") && Call<void>(module, "Store") && module.Get<Instance>("one")));
+  host.Collect();
+  CHECK(Must(Call(module, "N")) == 4);
+}
+
+TEST_ON_BOTH("Daedalus lifetime: a module keeps no descriptor of a library that binds, creates and looks up") {
+  using namespace detail;
+  Host host(backend, Overwriting());
+  Module module = Load(
+      host, "class C { var int value; }; instance one(C) { value = 4; }; func int F(var C c) { return c.value; };");
+  daedalus::Unit& unit = daedalus::Unit::Current(*Access::HandleOf(module).As<daedalus::State>());
+  FromLibrary object;
+
+  // A library has descriptors of its own, which are gone once it is unloaded.
+  struct Library {
+    Type number = *TypeOf<int>();
+    Type structure = *TypeOf<FromLibrary>();
+    Type pointer = *TypeOf<FromLibrary*>();
+    const Type* parameters[1] = {&pointer};
+    Signature signature = {&number, parameters, 1};
+  };
+  auto* library = new (std::malloc(sizeof(Library))) Library;
+  library->structure.binary = library;
+  library->pointer.element = &library->structure;
+  const HostMember members[] = {{"value", &library->number, 0}};
+  REQUIRE(daedalus::BindClass(unit, *unit.Global("C"), library->structure, false, members));
+  REQUIRE(daedalus::CreateInstance(unit, *unit.Global("one"), daedalus::HostObject(&object, library->structure)));
+  daedalus::Entry* entry = daedalus::Entry::For(unit, *unit.Global("F"), library->signature);
+  REQUIRE(entry);
+  const auto function = Access::Make<Function<int(FromLibrary*)>>(unit.runtime.heap.Hold(entry->AsValue()), entry);
+  OverwriteAndFree(nullptr, library, sizeof(Library));
+
+  CHECK(Must(function(&object)) == 4);
+  const Instance one = Must(module.Get<Instance>("one"));
+  module.Forget(&object);
+  CHECK_FALSE(one);
+  CHECK(module.Reload("class C { var int other, value; }; func int F(var C c) { return c.value + 1; };"));
+  CHECK(Must(function(&object)) == 5);
 }
