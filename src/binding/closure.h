@@ -45,7 +45,7 @@ class Closure {
   void* Get() const { return object_; }
 
   // When the program ends, so that files which the objects own are flushed.
-  static void DestroyAll(RunState& state) {
+  static void DestroyEach(RunState& state) {
     while (state.closures) state.closures->Destroy();
   }
 

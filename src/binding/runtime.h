@@ -125,6 +125,7 @@ class Runtime final : public Native {
     heap.Mark(spellings);
     pointees.MarkThrough(state.last);
     pointees.MarkWhatTheHostHolds();
+    if (cleanups.empty()) cleanups = Vector<Cleanup>(heap.GetMemory());  // A deep recursion may have left it large.
     for (Object* anchor : anchors) heap.Mark(anchor);
     for (const RunLink* entry = scope; entry; entry = entry->outer) {
       heap.Mark(entry->code);

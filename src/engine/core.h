@@ -32,7 +32,7 @@ class Core final {
 
   // A failure has been reported, here and below.
   Result<Runtime*> Open() {
-    if (SCRIPTENGINE_UNLIKELY(!world_) && !(this->*make_)()) return Report(Abandon());
+    if (SCRIPTENGINE_UNLIKELY(!world_) && !TryToMake()) return Report(Abandon());
     if (SCRIPTENGINE_UNLIKELY(world_->memory.InAllocator())) return Misuse(kInAllocator);
     if (SCRIPTENGINE_UNLIKELY(!world_->heap.owner)) return Misuse("the engine is closing");
     return &Runtime::Of(world_->heap);
@@ -94,7 +94,7 @@ class Core final {
   }
 
   void DestroyFunctionObjects() {
-    Closure::DestroyAll(state);
+    Closure::DestroyEach(state);
     printer = nullptr;
     reporter.SetHandler(nullptr);
     // With no loader at all, scripts would be read from the disk, which the host may have meant to withhold.
@@ -120,7 +120,12 @@ class Core final {
     Heap heap;
   };
 
-  SCRIPTENGINE_NOINLINE bool Make() {
+  SCRIPTENGINE_NOINLINE bool TryToMake() {
+    bool made = false;
+    return WithinSystemMemory([&] { made = (this->*make_)(); }) && made;
+  }
+
+  bool Make() {
     using sequence::Builtin;
     using sequence::BuiltinId;
     Heap& heap = world_.emplace(options, reporter).heap;
@@ -134,7 +139,7 @@ class Core final {
   }
 
   SCRIPTENGINE_COLD Failure Abandon() {
-    Failure failure = world_->memory.Exhausted();
+    Failure failure = world_ ? world_->memory.Exhausted() : SystemMemoryExhausted();
     world_.reset();
     return failure;
   }

@@ -32,10 +32,17 @@ Result<> StoreGlobal(Core& core, std::string_view name, const Make& make) {
   const Result<Runtime*> opened = core.Open();
   if (!opened) return opened.Propagate();
   Heap& heap = (*opened)->heap;
-  Result<Value> value = name.empty() ? Fail(ErrorKind::Usage, "the name is empty") : make(**opened);
-  if (value && value->IsNil()) value = Fail(ErrorKind::Usage, "it is null");
+  Result<Value> value = name.empty() ? Fail(ErrorKind::Usage, "the name is empty") : Result<Value>(Value());
+  bool stored = false;
+  Catching(
+      [&] {
+        if (value) value = make(**opened);
+        if (value && value->IsNil()) value = Fail(ErrorKind::Usage, "it is null");
+        stored = value && daedalus::Spellings::Store(**opened, *heap.Globals(), name, *value);
+      },
+      [&](Failure failure) { value = std::move(failure); });
   // The step comes last, since a finaliser may change or destroy what the host has offered.
-  if (value && daedalus::Spellings::Store(**opened, *heap.Globals(), name, *value)) return heap.Step(), Result<>();
+  if (stored) return heap.Step(), Result<>();
   Failure failure = value ? heap.GetMemory().Exhausted() : value.Propagate();
   DiagnosticOf(failure).message.insert(0, Join("cannot register ", Quote(name), ": "));
   return core.Report(std::move(failure));
@@ -98,8 +105,10 @@ SCRIPTENGINE_API Result<> Engine::Take(std::string_view name, Stack* stack, cons
   if (!stack) return StoreGlobal(core, name, [&](Runtime& runtime) { return AdoptForStack(runtime, offer); });
   Heap& heap = StackAccess::HeapOf(*stack);
   const bool own = &heap.GetReporter() == &core.reporter && heap.owner;
-  const Result<Value> value =
-      own ? AdoptForStack(Runtime::Of(heap), offer) : Fail(ErrorKind::Usage, "the stack belongs to another engine");
+  Result<Value> value = own ? Result<Value>(Value()) : Fail(ErrorKind::Usage, "the stack belongs to another engine");
+  if (own)
+    Catching([&] { value = AdoptForStack(Runtime::Of(heap), offer); },
+             [&](Failure failure) { value = std::move(failure); });
   heap.Push(StackAccess::ThreadOf(*stack), value ? *value : Value());
   if (!value) heap.Record(Fail(value.Error().kind, Join("Push: ", value.Error().message)));
   Result<> pushed = heap.Conclude();
@@ -113,7 +122,10 @@ SCRIPTENGINE_API Result<> Engine::RegisterAddress(std::string_view name, void* a
 }
 
 SCRIPTENGINE_API void Engine::AddBase(const detail::Type& derived, const detail::Type& base, void* (*upcast)(void*)) {
-  if (const Result<detail::Runtime*> runtime = GetCore().Open()) (*runtime)->types.AddBase(derived, base, upcast);
+  detail::Core& core = GetCore();
+  const Result<detail::Runtime*> runtime = core.Open();
+  if (runtime)
+    core.reporter.ReportingNoMemory([&] { return (*runtime)->types.AddBase(derived, base, upcast), Result<>(); });
 }
 
 SCRIPTENGINE_API Result<> Engine::OpenStandard() {
@@ -130,14 +142,15 @@ SCRIPTENGINE_API Result<> Engine::OpenStandard() {
 }
 
 SCRIPTENGINE_API Result<Script> Engine::CompileIn(int environment, std::string_view source, std::string_view name) {
-  return detail::CompileScript(GetCore(), environment, source, name, false);
+  detail::Core& core = GetCore();
+  return core.reporter.ReportingNoMemory([&] { return detail::CompileScript(core, environment, source, name, false); });
 }
 
 SCRIPTENGINE_API Result<Script> Engine::CompileFileIn(int environment, const std::string& path) {
   detail::Core& core = GetCore();
   const Result<std::string> source = detail::ReadSource(core.options, core.reporter.Guard(), path);
   if (!source) return core.Report(source.Propagate());
-  return detail::CompileScript(core, environment, *source, path, true);
+  return core.reporter.ReportingNoMemory([&] { return detail::CompileScript(core, environment, *source, path, true); });
 }
 
 SCRIPTENGINE_API Result<> Engine::Run(std::string_view name) {

@@ -42,8 +42,6 @@ class Coroutine final : public Native {
     ++runtime.coroutines;
     state = State::Running;
     run_.suspended = false;
-    thread->top = thread->frame;  // Whatever the host left on it goes.
-    thread->frame = thread->base;
     RunFrom(link, std::exchange(run_.next, {}));
     if (!run_.suspended) DriveOn(runtime, link, run_, 0);
     --runtime.coroutines;
@@ -55,7 +53,6 @@ class Coroutine final : public Native {
       thread->top = thread->base;
       run_.next = {};
     }
-    thread->frame = thread->top;  // Out of the host's reach.
   }
 
   Thread* thread;

@@ -12,8 +12,14 @@
 #include "support/config.h"
 #include "support/native_stack.h"
 #include "support/result.h"
+#include "support/system_memory.h"
 
 namespace scriptengine::detail {
+
+SCRIPTENGINE_COLD inline Failure SystemMemoryExhausted() {
+  MemoryReserve::Spend();
+  return Fail(ErrorKind::Memory, "out of memory");
+}
 
 #if SCRIPTENGINE_EXCEPTIONS
 // The exception that is being handled, as a failure.
@@ -21,7 +27,7 @@ SCRIPTENGINE_COLD inline Failure FailureOfException() {
   try {
     throw;
   } catch (const std::bad_alloc&) {
-    return Fail(ErrorKind::Memory, "out of memory");
+    return SystemMemoryExhausted();
   } catch (const std::exception& exception) {
     return Fail(ErrorKind::Exception, exception.what());
   } catch (const char* text) {

@@ -3,12 +3,14 @@
 
 #include <cstdio>
 #include <functional>
+#include <optional>
 #include <string>
 #include <utility>
 
 #include "support/config.h"
 #include "support/host_guard.h"
 #include "support/result.h"
+#include "support/system_memory.h"
 
 namespace scriptengine::detail {
 
@@ -36,6 +38,14 @@ class Reporter {
     Fault& fault = *Access::FaultOf(failure);
     if (!std::exchange(fault.reported, true)) Report(fault.diagnostic);
     return failure;
+  }
+
+  // For a public call that fills containers. If the process itself runs out of memory, that is the call's failure.
+  template <class Work>
+  auto ReportingNoMemory(const Work& work) const -> decltype(work()) {
+    std::optional<decltype(work())> result;
+    if (WithinSystemMemory([&] { result.emplace(work()); })) return std::move(*result);
+    return Report(SystemMemoryExhausted());
   }
 
  private:

@@ -147,3 +147,21 @@ TEST_ON_BOTH("a long script compiles and runs, in memory that grows linearly") {
   const std::size_t tenth = bytesFor(50000);
   CHECK(bytesFor(500000) <= 12 * tenth);
 }
+
+TEST_ON_BOTH("limit: a compile gives up near the memory limit, also in the middle of one statement") {
+  const std::string waits = test::Repeated("Add(Not(N), ", 190) + "Count(" + test::Repeated("Yield(), ", 5000) + "0)" +
+                            test::Repeated(")", 190);
+  std::string texts = "Print(0";
+  for (int index = 0; index < 60'000; ++index) texts += ", \"text " + std::to_string(index) + '"';
+  for (const std::string& source : {"N {0} " + waits, texts + ")"}) {
+    Options options;
+    options.limits.memoryBytes = 8 << 20;
+    test::Host host(backend, options);
+    host.Register("Count", [](Stack& stack) { return stack.PushInteger(stack.GetTop()), 1; });
+    std::size_t inUse = 0;
+    host.OnDiagnostic([&](const Diagnostic&) { inUse = host.BytesInUse(); });
+    CHECK(host.Compile(source).Error().kind == ErrorKind::Memory);
+    CHECK(inUse <= 2 * options.limits.memoryBytes);
+    CHECK(host.Output("Print(1)") == "1\n");
+  }
+}
