@@ -180,11 +180,19 @@ class Entry final : public TypedFunction {
   }
 
   SCRIPTENGINE_NOINLINE static Slot EnterConverting(Entry& entry, const Slot* slots) {
-    Runtime& runtime = *entry.runtime;
+    // Compilers would give a lambda of this size a frame of its own, which shows in the time of each call.
+    struct Work {
+      SCRIPTENGINE_ALWAYS_INLINE void operator()() { result = entry.ConvertAndRun(run, slots); }
+
+      Entry& entry;
+      Run& run;
+      const Slot* slots;
+      Slot result;
+    };
     Run run(Unit::Current(entry.state_));
-    Slot result = 0;
-    if (run) runtime.Guarding([&] { result = entry.ConvertAndRun(run, slots); });
-    return result;
+    Work work = {entry, run, slots, 0};
+    if (run) entry.runtime->Guarding(work);
+    return work.result;
   }
 
   SCRIPTENGINE_ALWAYS_INLINE Slot ConvertAndRun(Run& run, const Slot* slots) {

@@ -85,8 +85,8 @@ SCRIPTENGINE_COLD inline void RefuseNumberAt(Runtime& runtime, Scalar to, Scalar
 SCRIPTENGINE_ALWAYS_INLINE Slot NumberFor(Runtime& runtime, Scalar to, Scalar from, Slot value, const Symbol& place) {
   if (to == from) return value;
   const bool fits = kAlwaysFits[static_cast<std::size_t>(to)] >> static_cast<unsigned>(from) & 1U;
-  if (fits || NumberFits(to, from, value)) return Convert(to, from, value);
-  return RefuseNumberAt(runtime, to, from, value, place), 0;
+  if (!fits && !NumberFits(to, from, value)) return RefuseNumberAt(runtime, to, from, value, place), 0;
+  return IsFloat(to) || to == Scalar::Bool ? Convert(to, from, value) : Extended(from, value);
 }
 
 // The characters of a string for a const char*, which would end at a zero byte.
