@@ -312,7 +312,7 @@ class Check(Case):
         first, last = report["diagnostics"]
         self.assertEqual([first[key] for key in ("file", "line", "column", "severity")], ["odd.seq", 2, 2, "error"])
         self.assertIn("Da\\nce", first["message"])
-        self.assertEqual(first["source"], '\tDa\\nce ("Ж \ufffd \ufffd\ufffd\ufffd 😀")')
+        self.assertEqual(first["source"], '\tDa\\nce\\x01("Ж \ufffd \ufffd\ufffd\ufffd 😀")')
         self.assertEqual((last["file"], last["line"]), ("none.seq", 0))
         self.assertIn("cannot read 'none.seq'", last["message"])
         report = json.loads(self.call("check", "--json", "--lenient", "-", stdin="Dance()")[0])
