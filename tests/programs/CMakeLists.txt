@@ -11,13 +11,15 @@ endfunction()
 # Each file named *_program.cpp is a whole program. It may use what only Linux has, so other targets leave it out.
 if(SCRIPTENGINE_WHOLE_SUITE)
   file(GLOB program_sources CONFIGURE_DEPENDS *_program.cpp)
-  foreach(source ${program_sources})
-    cmake_path(GET source STEM program)
-    add_executable(${program} ${source})
-    target_link_libraries(${program} PRIVATE engine Threads::Threads ${CMAKE_DL_LIBS})
-    add_program_tests(${program})
-  endforeach()
+elseif(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  set(program_sources backtrace_program.cpp) # Each processor has unwind records of its own.
 endif()
+foreach(source ${program_sources})
+  cmake_path(GET source STEM program)
+  add_executable(${program} ${source})
+  target_link_libraries(${program} PRIVATE engine Threads::Threads ${CMAKE_DL_LIBS})
+  add_program_tests(${program})
+endforeach()
 
 # The global engine, from static initialisers and destructors, in both link orders.
 add_library(global_early OBJECT global_early.cpp)
