@@ -19,6 +19,7 @@ class Machine : public CodeBuffer {
       Range(0, 12) | Range(kFirstFloat, kFirstFloat + 7) | Range(kFirstFloat + 16, kFirstFloat + 29);
   static constexpr RegSet kCalleeSaved = Range(19, 28);
   static constexpr bool kPushesArguments = false;
+  static constexpr std::uint32_t kCallBytes = 4;
   static constexpr std::uint32_t kPushBytes = 4;  // The first instruction of OpenFrame.
 
   static constexpr std::uint32_t kScriptArgumentCount = 6;
@@ -129,6 +130,16 @@ class Machine : public CodeBuffer {
     AddOffset(kScratch, kStack, 0);
     Branch(Condition::Less, below, stack, limit, label);
   }
+
+  // Leaves by a way of its own if a bool of the run state is true. See CodeBuffer::NoteCheck.
+  void Check(const Place& flag) {
+    const unsigned isSet = Test(Condition::NotEqual, flag, Immediate(0));
+    constexpr std::uint32_t kOverNext = 2 << 5;
+    if (surroundings_.longReach) out_.PutBytes(kBranchIf | kOverNext | (isSet ^ 1), 4);
+    out_.PutBytes(surroundings_.longReach ? kBranch : kBranchIf | isSet, 4);
+    NoteCheck("b.ne C");
+  }
+  std::uint32_t EndChecks(LabelId target) { return WriteCheckCalls(kBranchAndLink, kCallBytes, target); }
 
   void CountDown(const Place& counter, bool negative, LabelId label) {
     const Place work = WorkFor(counter);

@@ -43,7 +43,8 @@ class CallLowering : public LoweringBase {
     }
     RestoreAfterCall(to);
     if (!callee.fallible && !options_.catchesCalls) return;
-    machine_.Branch(Condition::NotEqual, true, InMemory(Scalar::U8, &state_.failed), Immediate(0), ExitFor({}));
+    machine_.Check(InMemory(Scalar::U8, &state_.failed));
+    translation_.checks.push_back(position_);
   }
 
   void Call(const Instruction& call, const Place& to) {

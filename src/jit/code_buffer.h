@@ -25,14 +25,17 @@ class CodeBuffer {
   static constexpr std::uint64_t kReach = std::uint64_t{1} << (kAbi == Abi::Arm64 ? 27 : 31);
 
   CodeBuffer(Assembler& assembler, Memory& memory, const Surroundings& surroundings)
-      : out_(assembler), surroundings_(surroundings), labels_(memory), jumps_(memory), calls_(memory) {
+      : out_(assembler), surroundings_(surroundings), labels_(memory), jumps_(memory), calls_(memory), checks_(memory) {
     out_.Rewind();
   }
 
   Assembler& GetAssembler() const { return out_; }
   std::uint32_t Offset() const { return out_.Offset(); }
 
-  void ExpectCalls(std::uint32_t count) { calls_.reserve(count); }
+  void ExpectCalls(std::uint32_t count) {
+    calls_.reserve(count);
+    checks_.reserve(count);
+  }
 
   // The first of `count` labels in a row.
   SCRIPTENGINE_NOINLINE LabelId NewLabel(std::uint32_t count = 1) {
@@ -59,6 +62,12 @@ class CodeBuffer {
     for (const Reference& call : calls_) {
       fits &= patch(bytes + call.end, static_cast<std::intptr_t>(call.target - address - call.end));
     }
+    std::uint32_t call = checkCalls_.first;
+    for (const std::uint32_t check : checks_) {
+      fits &= patch(bytes + check, std::int64_t{call} - check);
+      call += checkCalls_.bytesEach;
+      fits &= patch(bytes + call, std::int64_t{labels_[checkCalls_.target]} - call);
+    }
     return fits;
   }
 
@@ -75,6 +84,19 @@ class CodeBuffer {
   void ReferToAddress(const char* mnemonic, Slot address) {
     calls_.push_back({Offset(), static_cast<std::uintptr_t>(address)});
     if (out_.IsListing()) List(mnemonic, address, "");
+  }
+  // The instruction just written is the jump of a check. Every call of the host has one, so they take no labels: the
+  // nth leads to the nth of a row of calls, whose return address then says which check it was.
+  void NoteCheck(const char* mnemonic) {
+    if (out_.IsListing()) List(mnemonic, checks_.size(), "");
+    checks_.push_back(Offset());
+  }
+  // Writes that row, and gives its offset.
+  std::uint32_t WriteCheckCalls(std::uint64_t call, std::uint32_t bytesEach, LabelId target) {
+    checkCalls_ = {Offset(), bytesEach, target};
+    for (std::size_t left = checks_.size(); left > 0; --left) out_.PutBytes(call, bytesEach);
+    if (out_.IsListing()) out_.Note(Join("; each of C0 to C", checks_.size() - 1, " calls L", target));
+    return checkCalls_.first;
   }
   SCRIPTENGINE_COLD void List(const char* before, Slot number, const char* after) {
     out_.Note(Join(before, number, after));
@@ -94,6 +116,12 @@ class CodeBuffer {
   Vector<std::uint32_t> labels_;
   Vector<Reference> jumps_;
   Vector<Reference> calls_;
+  Vector<std::uint32_t> checks_;
+  struct {
+    std::uint32_t first;
+    std::uint32_t bytesEach;
+    LabelId target;
+  } checkCalls_ = {};
 };
 
 }  // namespace scriptengine::detail::jit

@@ -9,6 +9,7 @@
 #include <optional>
 
 #include "ir/program.h"
+#include "jit/emitter.h"
 
 namespace scriptengine::detail::jit {
 
@@ -22,13 +23,16 @@ struct Site {
 struct Translation {
   static constexpr std::uint32_t kNoFrame = ~std::uint32_t{0};
 
-  Translation(Routine& translated, Memory& memory) : routine(&translated), sites(memory), switchTable(memory) {}
+  Translation(Routine& translated, Memory& memory)
+      : routine(&translated), sites(memory), checks(memory), switchTable(memory) {}
 
   Routine* routine;
-  Vector<Site> sites;  // In the order of their offsets.
+  Vector<Site> sites;       // In the order of their offsets.
+  Vector<Position> checks;  // Of the calls that are followed by a check. Each has a call in the row at `checkCallsAt`.
   Vector<std::uintptr_t> switchTable;
   std::uintptr_t address = 0;
   std::uint32_t block = 0;
+  std::uint32_t checkCallsAt = 0;
   std::uint32_t pushedAt = kNoFrame;  // The offset of its prologue's second instruction.
   bool isLeaf = false;
   Translation* asCFunction = nullptr;
@@ -51,6 +55,10 @@ class CodeMap {
     if (found == translations_.end()) return;
     const Translation& translation = found->second;
     const std::uintptr_t offset = returnAddress - translation.address;
+    if (!translation.checks.empty() && offset > translation.checkCallsAt) {
+      const std::size_t check = (offset - translation.checkCallsAt) / Machine::kCallBytes - 1;
+      return AddFrame(*translation.routine, translation.checks[check]);
+    }
     const auto site = std::partition_point(translation.sites.begin(), translation.sites.end(),
                                            [&](const Site& earlier) { return earlier.returnOffset < offset; });
     if (site == translation.sites.end()) return;

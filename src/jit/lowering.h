@@ -16,7 +16,9 @@ class Lowering : public BranchLowering {
   void Run() {
     translation_.isLeaf = survey_.IsLeaf() && !frame_.ChecksStack();
     translation_.sites.clear();
+    translation_.checks.clear();
     translation_.sites.reserve(survey_.hostCalls);
+    translation_.checks.reserve(survey_.hostCalls);
     machine_.ExpectCalls(survey_.hostCalls);
     translation_.switchTable.resize(body_.entries.size());
     machine_.Bind(start_);
@@ -34,6 +36,7 @@ class Lowering : public BranchLowering {
     if (options_.overdraft) return;
     translation_.sites.reserve(translation_.sites.size() + exits_.size());
     for (const Exit& exit : exits_) WriteExit(exit);
+    if (!translation_.checks.empty()) WriteCheckExits();
     machine_.EndRoutine();
     for (std::size_t entry = 0; entry < body_.entries.size(); ++entry) {
       translation_.switchTable[entry] = machine_.OffsetOf(body_.entries[entry]);
@@ -43,6 +46,14 @@ class Lowering : public BranchLowering {
  private:
   SCRIPTENGINE_NOINLINE void LowerRest() {
     for (; index_ < body_.code.size() && !options_.overdraft; ++index_) Lower(body_.code[index_]);
+  }
+
+  void WriteCheckExits() {
+    const LabelId shared = machine_.NewLabel();
+    machine_.Bind(shared);
+    machine_.Move(InRegister(kPointerScalar, Machine::kScratch), Immediate(options_.stubs.fail));
+    machine_.JumpTo(Machine::kScratch);
+    translation_.checkCallsAt = machine_.EndChecks(shared);
   }
 
   void Lower(const Instruction& instruction) {

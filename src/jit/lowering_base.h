@@ -38,7 +38,7 @@ class LoweringBase {
   struct Exit {
     LabelId label;
     std::uint32_t instruction;
-    std::optional<Trap> trap;
+    Trap trap;
   };
 
   Place In(const Instruction& instruction, std::uint32_t index) const {
@@ -70,12 +70,12 @@ class LoweringBase {
 
   void MarkSite(std::optional<Trap> trap = {}) { translation_.sites.push_back({machine_.Offset(), position_, trap}); }
 
-  SCRIPTENGINE_NOINLINE void Fail(std::optional<Trap> trap) {
+  SCRIPTENGINE_NOINLINE void Fail(Trap trap) {
     machine_.Call(Immediate(options_.stubs.fail));
     MarkSite(trap);
   }
 
-  SCRIPTENGINE_NOINLINE LabelId ExitFor(std::optional<Trap> trap) {
+  SCRIPTENGINE_NOINLINE LabelId ExitFor(Trap trap) {
     exits_.push_back({machine_.NewLabel(), index_, trap});
     return exits_.back().label;
   }

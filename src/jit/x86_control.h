@@ -15,6 +15,7 @@ namespace scriptengine::detail::jit {
 class X86Control : public X86Moves {
  public:
   static constexpr bool kPushesArguments = !kIs64;
+  static constexpr std::uint32_t kCallBytes = 5;
   static constexpr std::uint32_t kPushBytes = 1;  // The first instruction of OpenFrame.
 
   using X86Moves::X86Moves;
@@ -34,6 +35,19 @@ class X86Control : public X86Moves {
     out_.Put(Inst::kIdCmp, Word(kSp), Encode(limit));
     JumpIf(below ? kBelow : kAboveEqual, label);
   }
+
+  // Leaves by a way of its own if a bool of the run state is true. See CodeBuffer::NoteCheck.
+  void Check(const Place& flag) {
+    const Slot offset = flag.bits - ToSlot(surroundings_.state);
+    if (kIs64 && offset < 128 && !out_.IsListing()) {
+      out_.PutBytes(0x7F8041 | offset << 24, 5);  // cmp byte [r15 + offset], 0
+    } else {
+      out_.Put(Inst::kIdCmp, Encode(flag), Number(0));
+    }
+    out_.PutBytes(0x800FU + (kNotEqual << 8), 6);
+    NoteCheck("jne C");
+  }
+  std::uint32_t EndChecks(LabelId target) { return WriteCheckCalls(0xE8, kCallBytes, target); }
 
   // Subtracts one, and jumps if whether that went below zero is as `negative` says.
   void CountDown(const Place& counter, bool negative, LabelId label) {
