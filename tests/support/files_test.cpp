@@ -132,6 +132,28 @@ TEST_ON_BOTH("files: Compile_pp looks beside its script after the working folder
   CHECK(host.printed == "1\n");
 }
 
+TEST_ON_BOTH("files: a reload reads the same files after the working folder has changed") {
+  const Scratch scratch;
+  scratch.Write("game/a.seq", "Print(1)");
+  scratch.Write("game/all.src", "*.d");
+  scratch.Write("game/a.d", "const int N = 1;");
+  scratch.Write("elsewhere/game/a.seq", "Print(0)");
+  Host host(backend);
+  Script script = Must(host.CompileFile("game/a.seq"));
+  Module module = Must(host.CompileDaedalusFile("game/all.src"));
+  fs::current_path("elsewhere");
+  for (const int version : {2, 3}) {
+    scratch.Write("game/a.seq", "Print(" + std::to_string(version) + ")");
+    scratch.Write("game/a.d", "const int N = " + std::to_string(version) + ";");
+    CHECK((script.Reload() && script.Run() && module.Reload()));
+    CHECK(Must(module.Get<int>("N")) == version);
+  }
+  CHECK(host.printed == "2\n3\n");
+  scratch.Write("game/a.seq", "Unknown()");
+  CHECK(script.Reload().Error().file == "game/a.seq");
+  CHECK(module.Files() == std::vector<std::string>{"game/all.src", "game/a.d"});
+}
+
 #ifndef _WIN32
 TEST_ON_BOTH("files: a wildcard passes over a pipe, and two dots after a link lead above its target") {
   const Scratch scratch;
