@@ -192,6 +192,15 @@ constexpr const Type* TypeOf() {
   return &Described<std::remove_cv_t<T>>::kType;
 }
 
+// Gives a class or enum its identity.
+template <class T>
+constexpr Type Identified(Type type) {
+  type.spelling = Spelling<T>();
+  type.nameHash = HashOfSpelling(type.spelling);
+  type.binary = &thisBinary;
+  return type;
+}
+
 template <class T>
 constexpr Type Describe() {
   Type type;
@@ -206,6 +215,8 @@ constexpr Type Describe() {
             std::is_const_v<Element>,
             sizeof(void*),
             TypeOf<Element>()};
+  } else if constexpr (std::is_enum_v<T>) {
+    return Identified<T>({TypeKind::Number, ScalarOf<T>(), false, true, false, sizeof(T)});
   } else if constexpr (kIsNumber<T>) {
     return {TypeKind::Number, ScalarOf<T>(), kIsCharacter<T>, true, false, sizeof(T)};
   } else {
@@ -223,9 +234,7 @@ constexpr Type Describe() {
     } else if constexpr (std::is_same_v<T, Pause>) {
       type = {TypeKind::Pause};
     } else {
-      type.spelling = Spelling<T>();
-      type.nameHash = HashOfSpelling(type.spelling);
-      type.binary = &thisBinary;
+      type = Identified<T>(type);
       if constexpr (IsTrivial<T>()) type.fields = UniformFields<T>();
     }
     return type;

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "binding/host_types.h"
+#include "binding/named_types.h"
 #include "binding/pointees.h"
 #include "support/memory.h"
 #include "support/options.h"
@@ -245,6 +246,7 @@ class Runtime final : public Native {
   RunState& state;
   const Options& options;
   HostTypes types;
+  NamedTypes names;
   Pointees pointees;
   Thread* thread = nullptr;  // Holds the temporaries of the run or coroutine in progress. Set by the engine.
   RunLink* scope = nullptr;  // The innermost entry from the host.

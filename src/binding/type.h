@@ -11,6 +11,7 @@ namespace scriptengine::detail {
 
 class Runtime;
 struct Signature;
+struct Trampolines;
 
 // The comments say how a parameter and a result of each kind travel in slots.
 enum class TypeKind : std::uint8_t {
@@ -39,15 +40,16 @@ struct Type {
   std::size_t size = 0;                  // 0 if incomplete.
   const Type* element = nullptr;         // Pointer, Reference, Array.
   const Signature* signature = nullptr;  // Callback, Code.
-  const char* spelling = nullptr;        // Object: the name, or a compiler's text that holds it.
+  const char* spelling = nullptr;        // Object, enum: the name, or a compiler's text that holds it.
   std::size_t alignment = 1;             // Object, Array.
   Scalar fields = Scalar::Void;          // Object: the type of every field, if it is an aggregate of one number type.
-  // What tells two Objects of one name apart. These addresses are only compared, since their library may be gone.
+  // What tells two classes or enums of one name apart. These addresses are only compared: their library may be gone.
   std::uint32_t nameHash = 0;
   const void* binary = nullptr;    // Stands for the program or shared library whose compiler described the type.
   const void* original = nullptr;  // Of an engine's own copy, the descriptor that it was made from.
 
   const void* Identity() const { return original ? original : this; }
+  constexpr bool IsEnum() const { return kind == TypeKind::Number && spelling; }
   constexpr bool IsAddress() const { return kind == TypeKind::Pointer || kind == TypeKind::Reference; }
   constexpr bool IsString() const { return kind == TypeKind::String || kind == TypeKind::StringView; }
   constexpr bool IsCharPointer() const { return kind == TypeKind::Pointer && element->isCharacter; }
@@ -67,6 +69,7 @@ struct Signature {
   bool variadic = false;
   // Null if the slots are the C arguments themselves, one each. Otherwise it tells this C++ type from all others.
   const char* spelling = nullptr;
+  const Trampolines* trampolines = nullptr;  // Only of a parameter that is a C function pointer.
 };
 
 struct Callee;

@@ -37,7 +37,7 @@ class TypeCopies {
   };
 
   static bool IsCopyOf(const Type& copy, const Type& type) {
-    return copy.isCharacter == type.isCharacter && copy.size == type.size && SameType(copy, type);
+    return copy.size == type.size && ExactlySameType(copy, type);
   }
 
   static const char* Keep(const char* spelling, Copy& copy) {
@@ -59,6 +59,7 @@ class TypeCopies {
       copy.signature.result = &Of(*signature->result);
       copy.signature.parameters = copy.parameters.data();
       copy.signature.spelling = Keep(signature->spelling, copy);
+      copy.signature.trampolines = nullptr;  // They are code of that library.
       copy.type.signature = &copy.signature;
     }
     return copy.type;

@@ -40,6 +40,17 @@ inline bool CanBeShared(std::string_view name) {
   return true;
 }
 
+// For two classes, or two enums.
+inline bool SameIdentity(const Type& left, const Type& right) {
+  if (left.Identity() == right.Identity() && left.nameHash == right.nameHash) return true;
+  // The linker gives a class one descriptor in each binary. So two in one binary are two classes, whatever they are
+  // called, and only across libraries does the name decide.
+  if (left.binary && left.binary == right.binary) return false;
+  const std::string_view name = ObjectName(left);
+  return name == ObjectName(right) && (!left.binary || !right.binary || CanBeShared(name));
+}
+
+// An enum counts as its underlying type here, and char as a small number.
 inline bool SameType(const Type& left, const Type& right);
 
 // Whether the two take and give the same slots. A std::string and a std::string_view do.
@@ -66,13 +77,15 @@ inline bool SameType(const Type& left, const Type& right) {
   if (left.element) return SameType(*left.element, *right.element);
   if (left.kind == TypeKind::Code) return SameCode(*left.signature, *right.signature);
   if (left.kind == TypeKind::Callback) return SameSlots(*left.signature, *right.signature);
-  if (left.kind != TypeKind::Object) return true;
-  if (left.Identity() == right.Identity() && left.nameHash == right.nameHash) return true;
-  // The linker gives a class one descriptor in each binary. So two in one binary are two classes, whatever they are
-  // called, and only across libraries does the name decide.
-  if (left.binary && left.binary == right.binary) return false;
-  const std::string_view name = ObjectName(left);
-  return name == ObjectName(right) && (!left.binary || !right.binary || CanBeShared(name));
+  return left.kind != TypeKind::Object || SameIdentity(left, right);
+}
+
+// As SameType, but an enum is only itself, and so is char.
+inline bool ExactlySameType(const Type& left, const Type& right) {
+  if (!SameType(left, right)) return false;
+  if (left.element) return ExactlySameType(*left.element, *right.element);
+  if (left.isCharacter != right.isCharacter || left.IsEnum() != right.IsEnum()) return false;
+  return !left.IsEnum() || SameIdentity(left, right);
 }
 
 inline const Type& Innermost(const Type& type) {

@@ -3,12 +3,15 @@
 
 #include <atomic>
 #include <functional>
+#include <initializer_list>
 #include <string>
 #include <string_view>
 #include <type_traits>
 #include <utility>
 
 #include "binding/offer.h"
+#include "binding/result_check.h"
+#include "binding/value_builder.h"
 #include "engine/module.h"
 #include "engine/script.h"
 #include "support/diagnostic.h"
@@ -111,6 +114,51 @@ class Engine {
     AddBase(*detail::TypeOf<Derived>(), *detail::TypeOf<Base>(), &detail::Upcast<Derived, Base>);
   }
 
+  /// Gives scripts a trivially copyable struct under this name. Add its fields through the result:
+  /// RegisterValue<Point>("Point").Field("x", &Point::x).Field("y", &Point::y).
+  template <class T>
+  ValueBuilder<T> RegisterValue(std::string_view name) {
+    static_assert(detail::kIsValueType<T>,
+                  "ScriptEngine: RegisterValue needs a complete, trivially copyable struct or union. For an enum, use "
+                  "RegisterEnum.");
+    return detail::Access::Make<ValueBuilder<T>>(AddType(name, *detail::TypeOf<T>()));
+  }
+
+  /// Gives scripts an enum and its values, which they write as Mood.Calm:
+  /// RegisterEnum<Mood>("Mood", {{"Calm", Mood::Calm}, {"Angry", Mood::Angry}}).
+  template <class E>
+  Result<> RegisterEnum(std::string_view name, std::initializer_list<std::pair<std::string_view, E>> values) {
+    static_assert(std::is_enum_v<E>, "ScriptEngine: RegisterEnum needs an enum. Give other constants to Register.");
+    detail::TypeBuilder builder = AddType(name, *detail::TypeOf<E>());
+    if constexpr (std::is_enum_v<E>) {
+      for (const auto& value : values) builder.AddConstant(value.first, detail::ToSlot(value.second));
+    }
+    return builder.Outcome();
+  }
+
+  /// In scripts that are compiled afterwards, gives every result of type T that a script ignores to `check`, which
+  /// returns a Result<>. Its failure is the script's. It replaces an earlier check for T.
+  template <class T, class Check>
+  Result<> FailOn(Check&& check) {
+    return detail::WithCheckOf<T>(std::forward<Check>(check),
+                                  [this](const detail::Offer& offer) { return AddCheck(nullptr, offer); });
+  }
+
+  /// The same for the results of the function of that name. This check is used in place of one for their type.
+  template <class Check, detail::Convention kConvention = detail::ConventionOf<Check>()>
+  Result<> FailOn(std::string_view function, Check&& check) {
+    return detail::WithCheck<kConvention>(std::forward<Check>(check),
+                                          [&](const detail::Offer& offer) { return AddCheck(&function, offer); });
+  }
+
+  /// In scripts that are compiled afterwards, and in calls through the stack, makes null for a T* parameter an error.
+  template <class T>
+  Result<> NeverNull() {
+    static_assert(!std::is_pointer_v<T> && !std::is_reference_v<T>,
+                  "ScriptEngine: name the type that is pointed to: NeverNull<Window>() is for Window* parameters.");
+    return AddNeverNull(*detail::TypeOf<T>());
+  }
+
   /// Registers Print, Add, Subtract, Multiply, Divide, Modulo, Equal, Less, LessEqual, And, Or and Not, but for
   /// the names that are already taken.
   Result<> OpenStandard();
@@ -181,6 +229,10 @@ class Engine {
   // Pushes the offer if there is a stack, and otherwise registers it.
   Result<> Take(std::string_view name, Stack* stack, const detail::Offer& offer);
   void AddBase(const detail::Type& derived, const detail::Type& base, void* (*upcast)(void*));
+  detail::TypeBuilder AddType(std::string_view name, const detail::Type& type);
+  // With no function, the check is for the type of its parameter.
+  Result<> AddCheck(const std::string_view* function, const detail::Offer& offer);
+  Result<> AddNeverNull(const detail::Type& pointee);
 
   std::atomic<detail::Core*> core_{nullptr};
   // The core is made by the code of whoever made the engine, and not of a shared library that happens to use it first.

@@ -1,4 +1,4 @@
-// The members of Engine, but for those that compile Daedalus.
+// The members of Engine, but for those that compile Daedalus or a folder, or describe types.
 #pragma once
 
 #include <string>
@@ -10,6 +10,7 @@
 #include "engine/api_file.h"
 #include "engine/core.h"
 #include "engine/engine.h"
+#include "engine/named_types_api.h"
 #include "engine/script_files.h"
 #include "sequence/coroutine.h"
 

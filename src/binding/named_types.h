@@ -1,0 +1,104 @@
+// What the host has said about its types: the structs and enums that have names in scripts, the checks of ignored
+// results, and the pointers that must not be null. Names and types here are the engine's own copies, and never move.
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+
+#include "binding/type_rules.h"
+#include "support/memory.h"
+#include "support/name_map.h"
+
+namespace scriptengine::detail {
+
+class TypedFunction;
+
+struct NamedField {
+  std::string_view name;
+  const Type* type;  // A number, enum, pointer, array or another struct.
+  std::size_t offset;
+};
+
+struct NamedConstant {
+  std::string_view name;
+  Slot bits;
+};
+
+struct NamedType {
+  std::string_view name;
+  const Type* type;           // An enum's has the kind Number.
+  Vector<NamedField> fields;  // In the order of registration, as are the constants.
+  Vector<NamedConstant> constants;
+};
+
+// A host function of one parameter that gives nothing and may fail.
+struct ResultCheck {
+  std::string_view function;  // Empty if it is for every result of the parameter's type.
+  const Type* parameter;
+  TypedFunction* check;
+};
+
+// Only a host that registers any of this has such a table. See binding/type_registry.h.
+struct NamedTypeTable {
+  explicit NamedTypeTable(Memory& memory)
+      : types(memory), byName(memory), typeChecks(memory), functionChecks(memory), neverNull(memory) {}
+
+  Vector<NamedType*> types;
+  NameMap<NamedType*> byName;
+  Vector<ResultCheck> typeChecks;
+  NameMap<ResultCheck> functionChecks;
+  Vector<const Type*> neverNull;
+};
+
+class NamedTypes {
+ public:
+  const NamedType* Find(std::string_view name) const {
+    NamedType* const* found = table_ ? table_->byName.Find(name) : nullptr;
+    return found ? *found : nullptr;
+  }
+
+  // Null for a plain integer, and for an enum or struct that is not registered.
+  const NamedType* Find(const Type& type) const {
+    if (!table_ || !type.spelling) return nullptr;
+    for (const NamedType* named : table_->types) {
+      if (ExactlySameType(*named->type, type)) return named;
+    }
+    return nullptr;
+  }
+
+  // Gives `visit` each NamedType, in the order of registration.
+  template <class Visit>
+  void ForEach(Visit visit) const {
+    if (!table_) return;
+    for (const NamedType* named : table_->types) visit(*named);
+  }
+
+  bool IsNeverNull(const Type& pointee) const {
+    if (!table_) return false;
+    for (const Type* type : table_->neverNull) {
+      if (ExactlySameType(*type, pointee)) return true;
+    }
+    return false;
+  }
+
+  // The check for an ignored result, or null. It lives as long as the engine. One that was given for the function's
+  // name may have a parameter of any type, so the result must be converted to that as an argument is.
+  TypedFunction* CheckFor(std::string_view function, const Type& result) const {
+    if (!table_ || result.scalar == Scalar::Void) return nullptr;
+    if (const ResultCheck* named = table_->functionChecks.Find(function)) return named->check;
+    for (const ResultCheck& typed : table_->typeChecks) {
+      if (ExactlySameType(*typed.parameter, result)) return typed.check;
+    }
+    return nullptr;
+  }
+
+  // Null while nothing is registered.
+  const NamedTypeTable* Table() const { return table_; }
+
+ private:
+  friend class TypeRegistry;
+
+  NamedTypeTable* table_ = nullptr;
+};
+
+}  // namespace scriptengine::detail

@@ -1,0 +1,124 @@
+// Checks what the host says about its types, and adds it to Runtime::names. Nothing is ever taken out again, so
+// compiled code may rely on all that it has found there. No failure here has been reported.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <forward_list>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "binding/type_words.h"
+#include "binding/typed_function.h"
+
+namespace scriptengine::detail {
+
+class TypeRegistry final : public Native, private NamedTypeTable {
+ public:
+  explicit TypeRegistry(Runtime& runtime)
+      : NamedTypeTable(runtime.heap.GetMemory()),
+        runtime_(runtime),
+        memory_(runtime.heap.GetMemory()),
+        named_(memory_),
+        spellings_(memory_),
+        checks_(memory_) {}
+
+  // It is made when it is first asked for.
+  static Result<TypeRegistry*> Of(Runtime& runtime) {
+    if (runtime.names.table_) return static_cast<TypeRegistry*>(runtime.names.table_);
+    auto* registry = runtime.heap.New<TypeRegistry>(runtime);
+    if (!registry) return runtime.heap.GetMemory().Exhausted();
+    runtime.anchors.push_back(registry);
+    runtime.names.table_ = registry;
+    return registry;
+  }
+
+  void Trace(Heap& heap) override {
+    for (TypedFunction* check : checks_) heap.Mark(check);
+  }
+
+  // A type that already has this name is given again, so that more can be added to it.
+  Result<NamedType*> AddType(std::string_view name, const Type& type) {
+    if (const char* problem = ProblemWith(name)) return Refuse(problem);
+    if (IsDigit(name[0])) return Refuse("the name of a type cannot start with a digit");
+    if (TypeOfWord(name) || name == "text" || name == "void") return Refuse("a built-in type has that name");
+    if (NamedType* const* namesake = byName.Find(name)) {
+      if (ExactlySameType(*(*namesake)->type, type)) return *namesake;
+      return Refuse(Join("that is already the name of ", ObjectName(*(*namesake)->type)));
+    }
+    if (const NamedType* other = runtime_.names.Find(type)) {
+      return Refuse(Join(ObjectName(type), " is already registered as ", Quote(other->name)));
+    }
+    runtime_.types.NoteAlignment(type);
+    NamedType& named = named_.emplace_front(NamedType{
+        Keep(name), &runtime_.types.Own(type), Vector<NamedField>(memory_), Vector<NamedConstant>(memory_)});
+    types.push_back(&named);
+    byName.Insert(named.name, &named);
+    return &named;
+  }
+
+  Result<> AddField(NamedType& owner, std::string_view name, const Type& type, std::size_t offset) {
+    if (const char* problem = ProblemWith(name)) return Refuse(problem);
+    if (Has(owner.fields, name)) return Refuse("it already has a field of that name");
+    if (offset > owner.type->size || type.size > owner.type->size - offset) return Refuse("it lies outside the struct");
+    owner.fields.push_back({Keep(name), &runtime_.types.Own(type), offset});
+    return {};
+  }
+
+  Result<> AddConstant(NamedType& owner, std::string_view name, Slot bits) {
+    if (const char* problem = ProblemWith(name)) return Refuse(problem);
+    if (Has(owner.constants, name)) return Refuse("it already has a value of that name");
+    owner.constants.push_back({Keep(name), bits});
+    return {};
+  }
+
+  // For the function of that name, or for the type of the check's parameter if the name is empty. A check that this
+  // replaces is kept, since code that was compiled earlier still calls it.
+  void AddCheck(std::string_view function, TypedFunction& check) {
+    checks_.push_back(&check);
+    const ResultCheck added = {Keep(function), &runtime_.types.Own(*check.signature->parameters[0]), &check};
+    if (!function.empty()) {
+      *functionChecks.Insert(added.function, added).first = added;
+      return;
+    }
+    for (ResultCheck& earlier : typeChecks) {
+      if (ExactlySameType(*earlier.parameter, *added.parameter)) return void(earlier = added);
+    }
+    typeChecks.push_back(added);
+  }
+
+  void AddNeverNull(const Type& pointee) {
+    if (!runtime_.names.IsNeverNull(pointee)) neverNull.push_back(&runtime_.types.Own(pointee));
+  }
+
+ private:
+  static Failure Refuse(std::string cause) { return Fail(ErrorKind::Usage, std::move(cause)); }
+
+  // Why scripts could not write the name before or after a dot, or null.
+  static const char* ProblemWith(std::string_view name) {
+    if (name.empty()) return "the name is empty";
+    if (std::all_of(name.begin(), name.end(), IsWordCharacter)) return nullptr;
+    return "the name may hold only letters, digits and '_'";
+  }
+
+  template <class Members>
+  static bool Has(const Members& members, std::string_view name) {
+    return std::any_of(members.begin(), members.end(), [&](const auto& member) { return member.name == name; });
+  }
+
+  // The copy ends with a zero, so it is also C text.
+  std::string_view Keep(std::string_view name) {
+    Vector<char>& copy = spellings_.emplace_front(name.size() + 1, '\0', memory_);
+    std::copy(name.begin(), name.end(), copy.begin());
+    return {copy.data(), name.size()};
+  }
+
+  Runtime& runtime_;
+  Memory& memory_;
+  std::forward_list<NamedType, ContainerAllocator<NamedType>> named_;
+  std::forward_list<Vector<char>, ContainerAllocator<Vector<char>>> spellings_;
+  Vector<TypedFunction*> checks_;
+};
+
+}  // namespace scriptengine::detail
