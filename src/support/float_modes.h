@@ -28,9 +28,9 @@ class DefaultFloatModes {
   };
 
  private:
-#if defined(__x86_64__) && !defined(_WIN32)
-  // Here <cfenv> also swaps the whole state of the x87, which takes an eighth of the time of a small compile. Floats
-  // and doubles never reach the x87, but strtod reads its rounding mode.
+#if defined(__x86_64__)
+  // Here <cfenv> swaps the whole state of the x87, which takes an eighth of the time of a small compile, and MinGW's
+  // leaves the SSE modes as they were. Floats and doubles never reach the x87, but strtod reads its rounding mode.
   void Enter() {
     __asm__ volatile("stmxcsr %0\n\tfnstcw %1" : "=m"(sse_), "=m"(x87_));
     Set(0x1F80, 0x37F);

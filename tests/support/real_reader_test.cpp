@@ -22,7 +22,7 @@ TEST_CASE("numerals: short and long ones agree with the C library") {
   for (int round = 0; round < 50000; ++round) {
     const std::uint64_t digits = random();
     std::string text = std::to_string(digits >> random() % 64);
-    text.insert(random() % (text.size() + 1), ".");
+    text.insert(static_cast<std::size_t>(random()) % (text.size() + 1), ".");
     if (round % 4 == 0) text += "e" + std::to_string(static_cast<int>(random() % 700) - 350);
     differences += ToSlot(*ReadReal<double>(text)) != ToSlot(std::strtod(text.c_str(), nullptr));
     differences += ToSlot(*ReadReal<float>(text)) != ToSlot(std::strtof(text.c_str(), nullptr));
