@@ -92,11 +92,13 @@
 #define SCRIPTENGINE_UNLIKELY(condition) (condition)
 #endif
 
-// Keeps one copy of a variable in a process whose shared libraries hide their symbols.
+// Keeps one copy of a variable in a process whose shared libraries hide their symbols, or one in each library.
 #if defined(__GNUC__) && !defined(_WIN32)
 #define SCRIPTENGINE_SHARED __attribute__((visibility("default")))
+#define SCRIPTENGINE_UNSHARED __attribute__((visibility("hidden")))
 #else
 #define SCRIPTENGINE_SHARED
+#define SCRIPTENGINE_UNSHARED
 #endif
 
 #if defined(__cpp_exceptions) || defined(_CPPUNWIND)
@@ -158,12 +160,17 @@ struct Diagnostic {
 // ---- support/result.h ----
 // Result: a value or the reason why there is none. Success allocates nothing; a failure owns its diagnostic.
 
+#include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 
 namespace scriptengine {
+
+class Failure;
+
 namespace detail {
 
 struct Fault {
@@ -177,6 +184,21 @@ void DeleteFault(Fault* fault);
 const Diagnostic& NoError();
 
 struct Access;
+
+// A Result of one of these types can own the text that its value points to.
+template <class T>
+constexpr bool kPointsToText = std::is_same_v<T, std::string_view> || std::is_same_v<T, const char*>;
+
+template <bool kOwns>
+struct TextOwner {};
+template <>
+struct TextOwner<true> {
+  std::shared_ptr<const std::string> text;
+};
+
+// What a failed Result gives in place of its value.
+template <class T>
+void MakePlaceholder(std::optional<T>& value, const Failure& cause);
 
 }  // namespace detail
 
@@ -205,27 +227,30 @@ class Failure {
 
 /// A value of type T, or the Diagnostic that says why there is none.
 template <class T = void>
-class Result {
+class Result : private detail::TextOwner<detail::kPointsToText<T>> {
  public:
   template <class U = T,
             class = std::enable_if_t<std::is_convertible_v<U, T> && !std::is_same_v<std::decay_t<U>, Result> &&
                                      !std::is_same_v<std::decay_t<U>, Failure>>>
   Result(U&& value) : value_(std::forward<U>(value)) {}  // NOLINT(bugprone-forwarding-reference-overload)
-  Result(Failure failure) : failure_(std::move(failure)) {}
+  Result(Failure failure) : failure_(std::move(failure)) { detail::MakePlaceholder(value_, failure_); }
 
   /// True on success.
-  explicit operator bool() const { return value_.has_value(); }
-  /// The value. Only for a success.
-  T& operator*() { return *value_; }
-  const T& operator*() const { return *value_; }
-  T* operator->() { return &*value_; }
-  const T* operator->() const { return &*value_; }
+  explicit operator bool() const { return !failure_.fault_ && value_.has_value(); }
+  /// The value. After a failure it is T(), and if T is a handle such as Script, its calls give that failure again.
+  /// A T that has no default constructor may be read only after a success.
+  T& operator*() { return value_.value(); }
+  const T& operator*() const { return value_.value(); }
+  T* operator->() { return std::addressof(value_.value()); }
+  const T* operator->() const { return std::addressof(value_.value()); }
   /// Why it failed. A success gives an empty diagnostic.
   const Diagnostic& Error() const { return failure_.fault_ ? failure_.fault_->diagnostic : detail::NoError(); }
   /// The failure, to return as a Result of another type without reporting it twice. Only for a failure.
   Failure Propagate() const { return failure_; }
 
  private:
+  friend struct detail::Access;
+
   std::optional<T> value_;
   Failure failure_;
 };
@@ -262,7 +287,25 @@ struct Access {
   static auto& HandleOf(T& object) {
     return object.handle_;
   }
+  template <class T>
+  static std::shared_ptr<const std::string>& TextOf(Result<T>& result) {
+    return result.text;
+  }
+  // Tells an empty handle why it is empty. The second form is for any other type.
+  template <class T>
+  static auto Blame(T& handle, const Failure& cause, int) -> decltype(handle.handle_.Blame(cause)) {
+    handle.handle_.Blame(cause);
+  }
+  template <class T>
+  static void Blame(T&, const Failure&, long) {}
 };
+
+template <class T>
+void MakePlaceholder([[maybe_unused]] std::optional<T>& value, [[maybe_unused]] const Failure& cause) {
+  if constexpr (std::is_default_constructible_v<T>) {
+    if (Access::FaultOf(cause)) Access::Blame(value.emplace(), cause, 0);
+  }
+}
 
 inline Failure Fail(ErrorKind kind, std::string message) { return Access::Adopt(NewFault(kind, std::move(message))); }
 inline Diagnostic& DiagnosticOf(const Failure& failure) { return Access::FaultOf(failure)->diagnostic; }
@@ -287,6 +330,12 @@ namespace scriptengine {
 
 /// How scripts run. Auto takes the JIT where it can and otherwise interprets; Jit fails with the reason instead.
 enum class Backend { Auto, Jit, Interpreter };
+
+/// What a reload does if it would drop a value that a script or the host has changed.
+enum class Losses {
+  Refuse,  ///< It fails, changes nothing and lists the names.
+  Accept,  ///< It goes ahead, with one warning for each name.
+};
 
 /// Past any of these, an error names the limit.
 struct Limits {
@@ -315,7 +364,7 @@ struct FileLoader {
 /// The settings of an engine.
 struct Options {
   Backend backend = Backend::Auto;
-  bool lenient = false;      ///< In sequence scripts, leave out unknown calls and read unknown names as 0.
+  bool lenient = false;      ///< Take what old scripts got away with, such as unknown names, with a warning.
   std::uint64_t budget = 0;  ///< Backward jumps plus script calls allowed in one run or resume; 0 is no limit.
   Limits limits = {};
   Allocator allocator = {};
@@ -355,8 +404,10 @@ struct Value {
     Object* object;
   };
   Tag tag = Tag::Nil;
-  // Which C++ type a number or a light userdata came from; 0 if none. values/ copies it and never looks at it.
+  // Which C++ type a number or a light userdata came from; 0 if none. values/ knows only the one below.
   std::uint32_t hostType = 0;
+
+  static constexpr std::uint32_t kUnsigned64 = 9;
 
   static Value Boolean(bool truth) {
     Value value;
@@ -391,6 +442,8 @@ struct Value {
 
   bool IsNil() const { return tag == Tag::Nil; }
   bool IsNumber() const { return tag == Tag::Integer || tag == Tag::Real; }
+  // An integer from 2 to the 63rd on, which `integer` would show as negative.
+  bool IsLargeUnsigned() const { return tag == Tag::Integer && integer < 0 && hostType == kUnsigned64; }
   bool IsObject() const { return tag >= Tag::String; }
 };
 
@@ -419,7 +472,9 @@ struct Object {
   ObjectKind objectKind;
   Shade shade = Shade::WhiteA;
   bool hasFinalizer = false;  // Stays set after the finaliser has run, so that it runs once.
-  // A string's hash, the metamethods a table is known to lack, a closure's upvalue count, or a Native's bytes.
+  bool isCText = false;       // A string that has been searched for a zero byte, and has none.
+  // A string's hash, the metamethods a table is known to lack, a closure's upvalue count, a Native's bytes, or the
+  // alignment of a userdata that needs more than malloc gives.
   std::uint32_t objectWord = 0;
 };
 
@@ -457,6 +512,7 @@ inline bool IsTruthy(const Value& value) {
 // Keeps a value alive from outside the heap. A Root may outlive its heap, and then holds nil.
 
 #include <cstddef>
+#include <optional>
 #include <utility>
 
 namespace scriptengine::detail {
@@ -468,7 +524,8 @@ struct Root {
   Value value;
   std::size_t handles = 1;
   Root* next = nullptr;
-  Root** link = nullptr;  // What points here in the heap's list; null once the heap has closed.
+  Root** link = nullptr;              // What points here in the heap's list; null once the heap has closed.
+  std::optional<Failure> cause = {};  // Why there never was a value, in the handle that a failed Result gives.
 };
 
 // Unlinks and deletes a root when its last handle goes.
@@ -496,6 +553,11 @@ class Handle {
   T* As() const {
     return root_ ? static_cast<T*>(root_->value.object) : nullptr;
   }
+
+  // Makes an empty handle remember the failure that left it so.
+  void Blame(const Failure& cause);
+  // The failure of a call through a handle that has no Owner. It has been reported.
+  Failure WhyEmpty() const;
 
  private:
   friend class Heap;
@@ -628,7 +690,7 @@ class Stack : protected detail::ThreadSlots {
   bool IsNumber(int index) const;
   /// True for a string or a number.
   bool IsString(int index) const;
-  /// True for a function that is an int(Stack&).
+  /// True for a function that is an int(Stack&), with captures or without.
   bool IsCFunction(int index) const;
   /// True for userdata, light or not.
   bool IsUserdata(int index) const;
@@ -646,7 +708,8 @@ class Stack : protected detail::ThreadSlots {
     const detail::Value* slot = SlotAt(index);
     return slot && slot->tag == detail::Tag::Real ? slot->real : ConvertToNumber(index);
   }
-  /// As ToNumber, but truncated and clamped to 64 bits. What PushInteger pushed comes back exactly.
+  /// As ToNumber, but without the fraction. A 64-bit integer comes back exactly, an unsigned one as its bits. NaN or a
+  /// number beyond 64 bits is an error, and gives 0 or the nearest integer.
   std::int64_t ToInteger(int index) const {
     const detail::Value* slot = SlotAt(index);
     return slot && slot->tag == detail::Tag::Integer ? slot->integer : ConvertToInteger(index);
@@ -655,9 +718,10 @@ class Stack : protected detail::ThreadSlots {
   bool ToBoolean(int index) const;
   /// A string's bytes, followed by a zero and valid while it is alive. A number is converted in its slot first.
   std::optional<std::string_view> ToString(int index);
-  /// The length of a string or table, or the size of a userdata, without metamethods; else 0.
+  /// The length of a string or table, or the size of a userdata, without metamethods; else 0. A number is converted to
+  /// a string in its slot first.
   std::size_t ObjLen(int index);
-  /// A C function, or null.
+  /// A C function; null for any other value, and for a function with captures, which has no such address.
   CFunction ToCFunction(int index) const;
   /// The block of a userdata or the pointer of a light one, or null.
   void* ToUserdata(int index) const;
@@ -873,6 +937,7 @@ namespace scriptengine::detail {
 
 class Runtime;
 struct Signature;
+struct Trampolines;
 
 // The comments say how a parameter and a result of each kind travel in slots.
 enum class TypeKind : std::uint8_t {
@@ -901,8 +966,16 @@ struct Type {
   std::size_t size = 0;                  // 0 if incomplete.
   const Type* element = nullptr;         // Pointer, Reference, Array.
   const Signature* signature = nullptr;  // Callback, Code.
-  const char* spelling = nullptr;        // Object: the name, or a compiler's text that holds it.
+  const char* spelling = nullptr;        // Object, enum: the name, or a compiler's text that holds it.
+  std::size_t alignment = 1;             // Object, Array.
+  Scalar fields = Scalar::Void;          // Object: the type of every field, if it is an aggregate of one number type.
+  // What tells two classes or enums of one name apart. These addresses are only compared: their library may be gone.
+  std::uint32_t nameHash = 0;
+  const void* binary = nullptr;    // Stands for the program or shared library whose compiler described the type.
+  const void* original = nullptr;  // Of an engine's own copy, the descriptor that it was made from.
 
+  const void* Identity() const { return original ? original : this; }
+  constexpr bool IsEnum() const { return kind == TypeKind::Number && spelling; }
   constexpr bool IsAddress() const { return kind == TypeKind::Pointer || kind == TypeKind::Reference; }
   constexpr bool IsString() const { return kind == TypeKind::String || kind == TypeKind::StringView; }
   constexpr bool IsCharPointer() const { return kind == TypeKind::Pointer && element->isCharacter; }
@@ -922,6 +995,7 @@ struct Signature {
   bool variadic = false;
   // Null if the slots are the C arguments themselves, one each. Otherwise it tells this C++ type from all others.
   const char* spelling = nullptr;
+  const Trampolines* trampolines = nullptr;  // Only of a parameter that is a C function pointer.
 };
 
 struct Callee;
@@ -950,11 +1024,75 @@ struct Callee {
 
 }  // namespace scriptengine::detail
 
+// ---- binding/uniform_struct.h ----
+// Finds out whether a struct is made of numbers of one type, as a vector or a colour is, by trying to initialise it
+// with braces from values that convert to that type alone.
+
+#include <cstddef>
+#include <type_traits>
+#include <utility>
+
+namespace scriptengine::detail {
+
+template <class T>
+constexpr bool IsNumberOf(Scalar type) {
+  if constexpr (kIsNumber<T> && sizeof(T) <= sizeof(Slot)) {
+    return type == Scalar::Void || ScalarOf<T>() == type;
+  } else {
+    return false;
+  }
+}
+
+// With Void it converts to any number. Declared only.
+template <Scalar kType, std::size_t = 0>
+struct NumberProbe {
+  template <class T, class = std::enable_if_t<kIsNumber<T>>, class = std::enable_if_t<IsNumberOf<T>(kType)>>
+  operator T() const;
+};
+
+#if defined(__GNUC__)
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
+#pragma GCC diagnostic ignored "-Wmissing-braces"
+#endif
+template <class T, class... Probes>
+auto TakesFields(int) -> decltype(void(T{std::declval<Probes>()...}), std::true_type());
+#if defined(__GNUC__)
+#pragma GCC diagnostic pop
+#endif
+template <class T, class...>
+std::false_type TakesFields(long);
+
+// Bit-fields would leave room for more values than there are numbers in the struct's size.
+template <class T, Scalar kType, std::size_t... kIndex>
+constexpr bool IsFilledBy(std::index_sequence<kIndex...>) {
+  return decltype(TakesFields<T, NumberProbe<kType, kIndex * 0>...>(0))::value &&
+         !decltype(TakesFields<T, NumberProbe<kType, kIndex * 0>..., NumberProbe<Scalar::Void>>(0))::value;
+}
+
+// Void unless T, which is complete and trivially copyable, is such a struct.
+template <class T, Scalar kType = Scalar::F64>
+constexpr Scalar UniformFields() {
+  constexpr std::size_t kMostFields = 256;  // The host's compiler pays for each.
+  if constexpr (kType == Scalar::Void || !std::is_aggregate_v<T> || std::is_union_v<T>) {
+    return Scalar::Void;
+  } else if constexpr (!decltype(TakesFields<T, NumberProbe<kType>>(0))::value) {
+    return UniformFields<T, static_cast<Scalar>(static_cast<int>(kType) - 1)>();
+  } else if constexpr (sizeof(T) / SizeOf(kType) > kMostFields) {
+    return Scalar::Void;
+  } else {
+    return IsFilledBy<T, kType>(std::make_index_sequence<sizeof(T) / SizeOf(kType)>()) ? kType : Scalar::Void;
+  }
+}
+
+}  // namespace scriptengine::detail
+
 // ---- binding/describe.h ----
 // Works out the Type of a C++ type and the Signature of a C++ function while the host compiles.
 
 #include <cstddef>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -1005,6 +1143,23 @@ constexpr bool IsTrivial() {
 
 template <class T>
 constexpr bool kIsString = std::is_same_v<T, std::string> || std::is_same_v<T, std::string_view>;
+
+// Whether a pointer to these is text.
+template <class T>
+inline constexpr bool kIsCharacter = std::is_same_v<T, char>;
+#if defined(__cpp_char8_t)
+template <>
+inline constexpr bool kIsCharacter<char8_t> = true;
+#endif
+
+template <class T>
+constexpr bool kIsWideCharacter =
+    std::is_same_v<T, wchar_t> || std::is_same_v<T, char16_t> || std::is_same_v<T, char32_t>;
+
+template <class T>
+inline constexpr bool kIsOptional = false;
+template <class T>
+inline constexpr bool kIsOptional<std::optional<T>> = true;
 
 template <class T>
 struct CallbackOf {
@@ -1060,6 +1215,15 @@ constexpr const char* Spelling() {
 #endif
 }
 
+constexpr std::uint32_t HashOfSpelling(const char* spelling) {
+  std::uint32_t hash = 0;
+  for (; *spelling != '\0'; ++spelling) hash = hash * 31 + static_cast<unsigned char>(*spelling);
+  return hash;
+}
+
+// Its address is different in each program and shared library.
+inline SCRIPTENGINE_UNSHARED char thisBinary = 0;
+
 template <Convention kConvention, bool kVariadic, class R, class... A>
 struct Prototype;
 
@@ -1112,6 +1276,15 @@ constexpr const Type* TypeOf() {
   return &Described<std::remove_cv_t<T>>::kType;
 }
 
+// Gives a class or enum its identity.
+template <class T>
+constexpr Type Identified(Type type) {
+  type.spelling = Spelling<T>();
+  type.nameHash = HashOfSpelling(type.spelling);
+  type.binary = &thisBinary;
+  return type;
+}
+
 template <class T>
 constexpr Type Describe() {
   Type type;
@@ -1126,10 +1299,13 @@ constexpr Type Describe() {
             std::is_const_v<Element>,
             sizeof(void*),
             TypeOf<Element>()};
+  } else if constexpr (std::is_enum_v<T>) {
+    return Identified<T>({TypeKind::Number, ScalarOf<T>(), false, true, false, sizeof(T)});
   } else if constexpr (kIsNumber<T>) {
-    return {TypeKind::Number, ScalarOf<T>(), std::is_same_v<T, char>, true, false, sizeof(T)};
+    return {TypeKind::Number, ScalarOf<T>(), kIsCharacter<T>, true, false, sizeof(T)};
   } else {
     type = {TypeKind::Object, kPointerScalar, false, IsTrivial<T>(), false, kCompleteSize<T>};
+    if constexpr (kCompleteSize<T> != 0) type.alignment = alignof(T);
     if constexpr (std::is_array_v<T>) {
       type.kind = TypeKind::Array;
       type.element = TypeOf<std::remove_extent_t<T>>();
@@ -1142,7 +1318,8 @@ constexpr Type Describe() {
     } else if constexpr (std::is_same_v<T, Pause>) {
       type = {TypeKind::Pause};
     } else {
-      type.spelling = Spelling<T>();
+      type = Identified<T>(type);
+      if constexpr (IsTrivial<T>()) type.fields = UniformFields<T>();
     }
     return type;
   }
@@ -1181,8 +1358,6 @@ struct Prototype {
 
   static constexpr Convention kCalled = kConvention;
   static constexpr bool kDirect = (kIsDirect<R> && ... && kIsDirect<A>);
-  static constexpr bool kFallible =
-      Outcome<std::remove_cv_t<R>>::kIsResult || !(std::is_void_v<Returned> || kIsScalar<Returned>);
   static constexpr bool kTakesSupported = (... && (kIsPassable<Plain<A>> || kIsCallback<Plain<A>>));
   static constexpr bool kGivesSupported = std::is_void_v<Returned> || kIsPassable<Returned>;
 
@@ -1199,6 +1374,8 @@ struct Prototype {
 // itself, so a thunk is right on every platform.
 
 #include <cstddef>
+#include <memory>
+#include <string>
 #include <string_view>
 #include <type_traits>
 #include <utility>
@@ -1207,11 +1384,37 @@ namespace scriptengine::detail {
 
 void FailCall(Runtime& runtime, Failure failure);
 void PauseCall(Runtime& runtime);
+void FailDestroyedCall(Runtime& runtime);
+// If the address lies in those bytes, gives its place in a copy of them that Runtime::fresh holds.
+Slot RescueAddress(Runtime& runtime, Slot address, std::string_view dying);
 Slot ReturnText(Runtime& runtime, std::string_view text);
 Slot ReturnObject(Runtime& runtime, const void* object, const Type& type);
 const void* ReturnedObject(Slot slot);
 // A counted reference to the TypedFunction in a slot, and its Callee.
 Handle HoldFunction(Slot slot, const Callee*& callee);
+// Only for a handle that has an Owner.
+Runtime& RuntimeOf(const Handle& handle);
+std::shared_ptr<const std::string> ShareText(Runtime& runtime, std::string_view text);
+void FailCallerOfHost(const Handle& callback, Failure failure);
+
+// A Result with its own copy of the engine's text. The engine shares the newest such copy, so that text which is taken
+// out of a temporary Result is good until the engine is next used.
+template <class T>
+Result<T> OwningResult(Runtime& runtime, T text) {
+  static_assert(kPointsToText<T>);
+  if constexpr (std::is_pointer_v<T>) {
+    if (!text) return text;
+  }
+  std::shared_ptr<const std::string> copy = ShareText(runtime, text);
+  Result<T> result = T();
+  if constexpr (std::is_pointer_v<T>) {
+    *result = copy->c_str();
+  } else {
+    *result = *copy;
+  }
+  Access::TextOf(result) = std::move(copy);
+  return result;
+}
 
 template <class T>
 constexpr std::size_t kSlotCount = kIsString<Plain<T>> ? 2 : 1;
@@ -1231,17 +1434,22 @@ inline std::string_view TextIn(const Slot* slots) {
   return length == kUnknownLength ? std::string_view(characters) : std::string_view(characters, length);
 }
 
-// A failure has gone to the diagnostic handler, and a std::function has no way to return it.
+// A std::function has no way to return a failure, so the script that called the host fails in its place.
 template <class R, class... A>
 std::function<R(A...)> AsStdFunction(Function<typename Outcome<R>::Value(A...)> function, R (*)(A...)) {
   return [function = std::move(function)](A... arguments) -> R {
     if constexpr (Outcome<R>::kIsResult) {
       return function(std::forward<A>(arguments)...);
-    } else if constexpr (std::is_void_v<R>) {
-      function(std::forward<A>(arguments)...);
     } else {
-      Result<R> result = function(std::forward<A>(arguments)...);
-      return result ? std::move(*result) : R();
+      // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): the call may destroy this std::function.
+      const auto held = function;
+      Result<R> result = held(std::forward<A>(arguments)...);
+      if (!result) FailCallerOfHost(Access::HandleOf(held), result.Propagate());
+      if constexpr (std::is_same_v<R, const char*>) {
+        return result ? *result : "";
+      } else if constexpr (!std::is_void_v<R>) {
+        return std::move(*result);
+      }
     }
   };
 }
@@ -1324,6 +1532,23 @@ T ReadResult(Slot slot) {
   }
 }
 
+// Whether the thunk makes the object that a parameter of this type refers to, so that it dies with the call.
+template <class T>
+constexpr bool kIsTemporary = std::is_reference_v<T> && (std::is_same_v<Plain<T>, std::string> ||
+                                                         kIsScalar<Plain<T>>)&&!std::is_reference_v<Plain<T>>;
+
+template <class Parameter, class Argument>
+Slot Rescued([[maybe_unused]] const Callee& callee, Slot address, [[maybe_unused]] const Argument& argument) {
+  if constexpr (!kIsTemporary<Parameter>) {
+    return address;
+  } else if constexpr (std::is_same_v<Argument, std::string>) {
+    return RescueAddress(*callee.runtime, address, argument);
+  } else {
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): the argument may well be a pointer.
+    return RescueAddress(*callee.runtime, address, {reinterpret_cast<const char*>(&argument), sizeof argument});
+  }
+}
+
 template <class P, bool kBound, class Indices = void>
 struct ThunkOf;
 
@@ -1335,6 +1560,9 @@ template <Convention kConvention, bool kVariadic, class R, class... A, bool kBou
 struct ThunkOf<Prototype<kConvention, kVariadic, R, A...>, kBound, std::index_sequence<kIndex...>> {
   using P = Prototype<kConvention, kVariadic, R, A...>;
 
+  static constexpr bool kMayPointIntoArgument =
+      (std::is_pointer_v<typename P::Returned> || std::is_reference_v<typename P::Returned>)&&(... || kIsTemporary<A>);
+
   // The result is written before the arguments die, since it may refer to one.
   template <class... Closure>
   static Slot Invoke(const Callee& callee, [[maybe_unused]] const Slot* slots, Closure... closure) {
@@ -1343,6 +1571,14 @@ struct ThunkOf<Prototype<kConvention, kVariadic, R, A...>, kBound, std::index_se
       code(closure...,
            ReadArgument<Plain<A>>(slots + std::integral_constant<std::size_t, FirstSlot<A...>(kIndex)>())...);
       return 0;
+    } else if constexpr (kMayPointIntoArgument) {
+      const auto call = [&](auto&&... arguments) {
+        Slot address = WriteResult<typename P::Returned>(
+            callee, code(closure..., std::forward<decltype(arguments)>(arguments)...));
+        ((address = Rescued<A>(callee, address, arguments)), ...);
+        return address;
+      };
+      return call(ReadArgument<Plain<A>>(slots + std::integral_constant<std::size_t, FirstSlot<A...>(kIndex)>())...);
     } else {
       return WriteResult<typename P::Returned>(
           callee, code(closure..., ReadArgument<Plain<A>>(
@@ -1352,13 +1588,15 @@ struct ThunkOf<Prototype<kConvention, kVariadic, R, A...>, kBound, std::index_se
 
   static Slot Call(const Callee& callee, const Slot* slots) {
     if constexpr (kBound) {
+      if (SCRIPTENGINE_UNLIKELY(!callee.address)) return FailDestroyedCall(*callee.runtime), 0;
       return Invoke(callee, slots, callee.closure);
     } else {
       return Invoke(callee, slots);
     }
   }
 
-  // Everything but the closure and the runtime, which the engine fills in.
+  // Everything but the closure and the runtime, which the engine fills in. Any host function can fail its script,
+  // since it may call a std::function that it was given earlier.
   static Callee For(CodeAddress address) {
     static_assert(P::kTakesSupported,
                   "ScriptEngine: scripts cannot pass one of this function's parameters. Use a number, enum, pointer, "
@@ -1366,12 +1604,15 @@ struct ThunkOf<Prototype<kConvention, kVariadic, R, A...>, kBound, std::index_se
     static_assert(P::kGivesSupported,
                   "ScriptEngine: scripts cannot take this function's result. Return a number, enum, pointer, "
                   "reference, string or trivially copyable struct, or a Result of one.");
+    static_assert(!kIsOptional<typename P::Returned>,
+                  "ScriptEngine: scripts cannot tell whether a std::optional is empty. Return a pointer that may be "
+                  "null, a number such as -1, or a Result.");
     static_assert(!kVariadic || P::kDirect,
                   "ScriptEngine: a variadic function may take and return only numbers, pointers and references.");
     static_assert(FirstSlot<A...>(sizeof...(A)) <= kMostSlots, "ScriptEngine: this function has too many parameters.");
     Thunk thunk = nullptr;
     if constexpr (P::kTakesSupported && P::kGivesSupported && !kVariadic) thunk = &Call;
-    return {thunk, address, nullptr, &P::kSignature, nullptr, P::kDirect, P::kFallible};
+    return {thunk, address, nullptr, &P::kSignature, nullptr, P::kDirect, true};
   }
 };
 
@@ -1384,14 +1625,9 @@ struct ThunkOf<Prototype<kConvention, kVariadic, R, A...>, kBound, std::index_se
 #include <utility>
 
 namespace scriptengine {
-namespace detail {
-
-Failure EmptyHandle();
-
-}  // namespace detail
 
 /// A script function, label or registered function that the host can call. Cheap to copy; it keeps its code alive.
-/// A std::string_view or const char* that it returns is good until the engine is next used.
+/// A std::string_view or const char* that it returns is good for as long as its Result lives.
 template <class R, class... A>
 class Function<R(A...)> {
   static_assert(!std::is_reference_v<R>, "ScriptEngine: a callback cannot return a reference; return a pointer.");
@@ -1405,7 +1641,7 @@ class Function<R(A...)> {
 
   /// Calls it. A failure also goes to the diagnostic handler.
   SCRIPTENGINE_ALWAYS_INLINE Result<R> operator()(A... arguments) const {
-    if (SCRIPTENGINE_UNLIKELY(!handle_.Owner())) return detail::EmptyHandle();
+    if (SCRIPTENGINE_UNLIKELY(!handle_.Owner())) return handle_.WhyEmpty();
     if constexpr (kNumbersOnly) {
       // Machine code that can neither fail nor call anything needs no run around it.
       if (callee_->address && callee_->entersScript) {
@@ -1421,10 +1657,17 @@ class Function<R(A...)> {
     detail::Slot* next = slots;
     (detail::WriteArgument<detail::Plain<A>>(next, arguments), ...);
     if constexpr (sizeof...(A) == 0) *next = 0;
+    // The call may drop this handle, so what is needed after it is read first.
+    [[maybe_unused]] detail::Runtime& runtime = *callee_->runtime;
+    [[maybe_unused]] const bool entersScript = callee_->entersScript;
     const detail::CallOutcome outcome = callee_->fromHost(*callee_, slots);
     if (SCRIPTENGINE_UNLIKELY(outcome.fault)) return detail::Access::Adopt(outcome.fault);
     if constexpr (std::is_void_v<R>) {
       return {};
+    } else if constexpr (detail::kPointsToText<R>) {
+      // A host function's const char* is an address of the host's, and need not be text at all.
+      const R text = detail::ReadResult<R>(outcome.value);
+      return std::is_pointer_v<R> && !entersScript ? Result<R>(text) : detail::OwningResult(runtime, text);
     } else {
       return detail::ReadResult<R>(outcome.value);
     }
@@ -1463,10 +1706,11 @@ struct ClosureType {
   std::size_t alignment;
   void (*construct)(void* storage, void* source);
   void (*destroy)(void* storage);
+  bool hasDestructor;
 };
 
 struct Offer {
-  enum class Kind : std::uint8_t { Number, Address, Text, Variable, Function, StackFunction, Held, Null };
+  enum class Kind : std::uint8_t { Number, Address, Text, Variable, Function, StackFunction, Held, Null, Nothing };
 
   Kind kind = Kind::Null;
   bool readOnly = false;
@@ -1486,7 +1730,8 @@ inline constexpr ClosureType kClosureType = {sizeof(Bare<Given>), alignof(Bare<G
                                              [](void* storage) {
                                                using Stored = Bare<Given>;
                                                static_cast<Stored*>(storage)->~Stored();
-                                             }};
+                                             },
+                                             !std::is_trivially_destructible_v<Bare<Given>>};
 
 template <class Class, class R, class... A>
 struct Method {
@@ -1587,11 +1832,18 @@ inline Offer OfferText(std::string_view text) {
 }
 
 template <class T>
+constexpr bool kIsConstantText = std::is_const_v<T>&& kIsCharacter<std::remove_const_t<T>>;
+
+// Scripts have no wide text, so to them it is an address that they can pass on.
+template <class T>
+constexpr bool kIsOnlyAnAddress = std::is_void_v<T> || (std::is_const_v<T> && kIsWideCharacter<std::remove_const_t<T>>);
+
+template <class T>
 Offer OfferPointer(T* pointer) {
-  if constexpr (std::is_same_v<T, const char>) {
-    return OfferText(pointer ? pointer : "");
+  if constexpr (kIsConstantText<T>) {
+    return OfferText(pointer ? reinterpret_cast<const char*>(pointer) : "");
   } else {
-    const Offer::Kind kind = std::is_void_v<T> ? Offer::Kind::Address : Offer::Kind::Variable;
+    const Offer::Kind kind = kIsOnlyAnAddress<T> ? Offer::Kind::Address : Offer::Kind::Variable;
     return {pointer ? kind : Offer::Kind::Null, std::is_const_v<T>, TypeOf<T>(), ToSlot(pointer)};
   }
 }
@@ -1601,6 +1853,10 @@ template <class T>
 inline constexpr bool kIsHandle = false;
 template <class Code>
 inline constexpr bool kIsHandle<Function<Code>> = true;
+
+// A handle for which null is an ordinary value, and not a mistake. The stack has nil for it.
+template <class T>
+inline constexpr bool kIsNullable = false;
 
 // Some compilers give a thiscall pointer and a plain one the same symbol, so templates over them take this too.
 template <class T>
@@ -1622,7 +1878,10 @@ Result<> WithOffer(Given&& thing, const Take& take) {
                   "ScriptEngine: this calling convention is not supported; wrap the function in a lambda.");
     return take(OfferCode<PrototypeFor<Pointee>, false>(reinterpret_cast<CodeAddress>(+thing)));
   } else if constexpr (std::is_array_v<T>) {
-    if constexpr (std::is_same_v<Pointee, const char>) {
+    if constexpr (kIsConstantText<Pointee> && std::extent_v<T> != 0) {
+      const std::string_view all(reinterpret_cast<const char*>(+thing), std::extent_v<T>);  // A full array has no zero.
+      return take(OfferText(all.substr(0, all.find('\0'))));
+    } else if constexpr (kIsConstantText<Pointee> || kIsOnlyAnAddress<Pointee>) {
       return take(OfferPointer(+thing));
     } else {
       return take(OfferPointer(&thing));
@@ -1634,6 +1893,9 @@ Result<> WithOffer(Given&& thing, const Take& take) {
   } else if constexpr (kIsString<T>) {
     return take(OfferText(thing));
   } else if constexpr (kIsHandle<T>) {
+    if constexpr (kIsNullable<T>) {
+      if (!thing) return take(Offer{Offer::Kind::Nothing});
+    }
     return take(Offer{Offer::Kind::Held, true, nullptr, ToSlot(&Access::HandleOf(thing))});
   } else if constexpr (std::is_member_function_pointer_v<T>) {
     static_assert(!std::is_void_v<MethodFor<T>>,
@@ -1664,15 +1926,19 @@ namespace scriptengine {
 namespace detail {
 
 // Converts the last result of a script or a coroutine into the slots of a parameter of that type.
-Result<> ReadLastResult(const Handle& handle, const Type& type, Slot* slots);
+// Gives whether they point into a string of the engine's.
+Result<bool> ReadLastResult(const Handle& handle, const Type& type, Slot* slots);
 
 template <class T>
 Result<T> LastResultAs(const Handle& handle) {
   static_assert(kIsPassable<T> && !std::is_reference_v<T>,
                 "ScriptEngine: read the last result as a number, pointer, string or trivially copyable struct.");
   Slot slots[2] = {};
-  const Result<> read = ReadLastResult(handle, *TypeOf<T>(), slots);
-  if (!read) return read.Propagate();
+  const Result<bool> isString = ReadLastResult(handle, *TypeOf<T>(), slots);
+  if (!isString) return isString.Propagate();
+  if constexpr (kPointsToText<T>) {
+    if (*isString) return OwningResult(RuntimeOf(handle), ReadArgument<T>(slots));
+  }
   return ReadArgument<T>(slots);
 }
 
@@ -1724,10 +1990,11 @@ class Script {
   /// Runs it from a label.
   Result<> Run(std::string_view label);
 
-  /// The bytes of a named buffer; null if it is absent or smaller than T. Find it again after a Reload.
+  /// The value in a named buffer; null if it is absent, smaller than T, or known to hold another type. The address is
+  /// good while the script lives. Find it again after a Reload, which may move a buffer whose type or size changes.
   template <class T>
   T* Find(std::string_view buffer) {
-    return static_cast<T*>(FindBytes(buffer, sizeof(T)));
+    return static_cast<T*>(FindBytes(buffer, *detail::TypeOf<T>()));
   }
 
   /// The last result of its latest run, if that converts to a T without loss.
@@ -1742,11 +2009,12 @@ class Script {
   /// Makes a coroutine at the top or at a label. It runs nothing until the first Resume.
   Result<Coroutine> Start(std::string_view label = {});
 
-  /// Reads its file again. Buffers whose name and type are unchanged keep their values. A failure changes nothing.
-  Result<> Reload();
+  /// Reads its file again. A buffer that nobody has changed takes its new initialiser, and a changed one keeps its
+  /// value if its new type holds it. A failure changes nothing.
+  Result<> Reload(Losses losses = Losses::Refuse);
 
   /// As Reload, from this text.
-  Result<> Reload(std::string_view source);
+  Result<> Reload(std::string_view source, Losses losses = Losses::Refuse);
 
   /// Jit or Interpreter; Auto for an empty handle.
   Backend UsedBackend() const;
@@ -1755,7 +2023,7 @@ class Script {
   friend struct detail::Access;
 
   explicit Script(detail::Handle handle) : handle_(std::move(handle)) {}
-  void* FindBytes(std::string_view buffer, std::size_t size);
+  void* FindBytes(std::string_view buffer, const detail::Type& type);
 
   detail::Handle handle_;
 };
@@ -1783,7 +2051,7 @@ namespace scriptengine {
 class RawInstance;
 
 /// An object of a Daedalus class, or null. Copies refer to the same object and keep it and its module alive.
-/// Engine::Push gives it as a userdata whose fields are its members.
+/// Engine::Push gives it as a userdata whose fields are its members, or as nil.
 class Instance {
  public:
   /// Null.
@@ -1800,10 +2068,11 @@ class Instance {
   /// The number of the instance symbol that it was created from; 0 if it was not created from one.
   int Number() const;
 
-  /// The struct that it lives in; null unless its class is bound to T, or to a class derived from T.
+  /// The struct that it lives in; null unless its class is bound to T, or to a class derived from T. Of an object
+  /// that the host gave as const, T must be const.
   template <class T>
   T* As() const {
-    return static_cast<T*>(StructAs(*detail::TypeOf<T>()));
+    return static_cast<T*>(StructAs(*detail::TypeOf<T*>()));
   }
 
   /// A member, or an element of one, as a number, string, Instance or pointer to a bound struct.
@@ -1817,7 +2086,7 @@ class Instance {
  private:
   friend struct detail::Access;
 
-  void* StructAs(const detail::Type& type) const;
+  void* StructAs(const detail::Type& pointer) const;
   Result<detail::Slot> Read(std::string_view member, int index, const detail::Type& type) const;
   Result<> Write(std::string_view member, int index, const detail::Type& type, const detail::Slot* slots);
 
@@ -1828,18 +2097,24 @@ namespace detail {
 
 template <>
 inline constexpr bool kIsHandle<Instance> = true;
+template <>
+inline constexpr bool kIsNullable<Instance> = true;
 
 // The type in which a T crosses to or from a module.
 template <class T>
 using Crossing = std::conditional_t<std::is_same_v<T, Instance> || std::is_null_pointer_v<T>, RawInstance*, T>;
 
 template <class T, class Read>
-Result<T> ReadAs(const Read& read) {
+Result<T> ReadAs([[maybe_unused]] const Handle& handle, const Read& read) {
   static_assert(kIsNumber<T> || kIsString<T> || std::is_pointer_v<Crossing<T>>,
                 "ScriptEngine: read a Daedalus value as a number, string, Instance or pointer to a bound struct.");
   const Result<Slot> slot = read(*TypeOf<Crossing<T>>());
   if (!slot) return slot.Propagate();
-  return T(ReadResult<Crossing<T>>(*slot));
+  if constexpr (kPointsToText<T>) {
+    return OwningResult(RuntimeOf(handle), ReadResult<T>(*slot));
+  } else {
+    return T(ReadResult<Crossing<T>>(*slot));
+  }
 }
 
 template <class Given, class Write>
@@ -1857,11 +2132,18 @@ Result<> WriteAs(const Given& value, const Write& write) {
   return write(*TypeOf<T>(), slots);
 }
 
+// An array of characters may be full, with no zero at its end.
+template <class Character, std::size_t kSize, class Write, class = std::enable_if_t<kIsCharacter<Character>>>
+Result<> WriteAs(const Character (&characters)[kSize], const Write& write) {
+  const std::string_view all(reinterpret_cast<const char*>(characters), kSize);
+  return WriteAs(all.substr(0, all.find('\0')), write);
+}
+
 }  // namespace detail
 
 template <class T>
 Result<T> Instance::Get(std::string_view member, int index) const {
-  return detail::ReadAs<T>([&](const detail::Type& type) { return Read(member, index, type); });
+  return detail::ReadAs<T>(handle_, [&](const detail::Type& type) { return Read(member, index, type); });
 }
 
 template <class T>
@@ -1889,7 +2171,7 @@ enum class SymbolType { Void, Int, Float, String, Func, Reference };
 
 /// A description of one symbol.
 struct SymbolInfo {
-  int number = 0;    ///< Above 0. It is the same in every compile of the same source, and stays through reloads.
+  int number = 0;    ///< Above 0. Fresh compiles of one source agree on it, and a reload keeps it for the name.
   std::string name;  ///< As it is declared.
   SymbolKind kind = SymbolKind::Variable;
   SymbolType type = SymbolType::Void;
@@ -1956,7 +2238,8 @@ struct ModuleOptions {
   /// The index in Engine::MainStack of the table that holds the host's names.
   int environment = kGlobalsIndex;
   /// A file of declarations that is compiled first. Its externs need not be registered: such a function does nothing
-  /// and returns 0, "" or null, such a variable is the module's own, and such a constant is 1 or "".
+  /// and returns 0, "" or null, such a variable is the module's own, and such a constant is 1 or "". They may name
+  /// the classes of the program.
   std::string api = {};
 };
 
@@ -1981,7 +2264,7 @@ class Member {
 };
 
 /// A compiled Daedalus program with its variables. Copies refer to the same module and keep it alive.
-/// A std::string_view or const char* that it gives is good until the engine is next used.
+/// A std::string_view or const char* that it gives is good for as long as its Result lives.
 class Module {
  public:
   /// An empty handle. Using it is an error.
@@ -2000,7 +2283,7 @@ class Module {
   /// now, as an Instance or a pointer to a bound struct.
   template <class T>
   Result<T> Get(SymbolKey variable, int index = 0) const {
-    return detail::ReadAs<T>([&](const detail::Type& type) { return Read(variable, index, type); });
+    return detail::ReadAs<T>(handle_, [&](const detail::Type& type) { return Read(variable, index, type); });
   }
 
   /// Writes what Get reads. A constant becomes a variable; other constants that were computed from it stay as they are.
@@ -2017,7 +2300,7 @@ class Module {
   Result<> Bind(SymbolKey ofClass, std::initializer_list<Member<T>> members) {
     std::vector<detail::HostMember> parts;
     for (const Member<T>& member : members) parts.push_back(detail::Access::HandleOf(member));
-    return BindMembers(ofClass, *detail::TypeOf<T>(), parts);
+    return BindMembers(ofClass, *detail::TypeOf<T>(), std::is_polymorphic_v<T>, parts);
   }
 
   /// Creates an instance of a class that is not bound, makes its symbol refer to it, and runs its bodies.
@@ -2029,8 +2312,15 @@ class Module {
     return CreateIn(instance, detail::TypeOf<T>(), object);
   }
 
-  /// Makes every reference to this struct null. Call it before a struct that scripts have seen is destroyed or moved.
-  void Forget(const void* object);
+  /// Makes every reference to this object, through any of its bases, and to the structs inside it null. Call it before
+  /// an object that scripts have seen is destroyed or moved. An owner that merely starts with the object stays.
+  template <class T>
+  void Forget(const T* object) {
+    ForgetObject(object, *detail::TypeOf<T>());
+  }
+
+  /// As Forget without a type, which reaches only the objects that start at this address.
+  void Forget(const void* object) { ForgetObject(object, *detail::TypeOf<void>()); }
 
   /// Sets what is called for an `extern` function that nobody registered. Its name is the first argument.
   Result<> OnMissingExternal(std::function<int(Stack&)> handler);
@@ -2038,7 +2328,8 @@ class Module {
   /// Stores a function in the module's environment, under its own name or another, for other scripts to call.
   Result<> Export(SymbolKey function, std::string_view name = {});
 
-  /// Exports every function that has a body.
+  /// Exports every function that has a body. It fails, and exports none, if one has a name that the host has
+  /// registered.
   Result<> ExportAll();
 
   /// Every global, in the order of declaration.
@@ -2053,11 +2344,12 @@ class Module {
   /// Translates every body now, rather than each on its first use.
   Result<> TranslateAll();
 
-  /// Reads its files again. Variables whose name and type are unchanged keep their values. A failure changes nothing.
-  Result<> Reload();
+  /// Reads its files again. What nobody has changed takes its new initial value, and what was changed is carried over.
+  /// If a changed value would be lost, it fails unless losses are accepted. A failure changes nothing.
+  Result<> Reload(Losses losses = Losses::Refuse);
 
   /// As Reload, from this text.
-  Result<> Reload(std::string_view source);
+  Result<> Reload(std::string_view source, Losses losses = Losses::Refuse);
 
   /// Jit or Interpreter; Auto for an empty handle.
   Backend UsedBackend() const;
@@ -2069,10 +2361,178 @@ class Module {
   Result<detail::Handle> FindFunction(SymbolKey key, const detail::Signature& signature, const detail::Callee*& callee);
   Result<detail::Slot> Read(SymbolKey key, int index, const detail::Type& type) const;
   Result<> Write(SymbolKey key, int index, const detail::Type& type, const detail::Slot* slots);
-  Result<> BindMembers(SymbolKey key, const detail::Type& type, const std::vector<detail::HostMember>& members);
+  Result<> BindMembers(SymbolKey key, const detail::Type& type, bool isPolymorphic,
+                       const std::vector<detail::HostMember>& members);
   Result<Instance> CreateIn(SymbolKey key, const detail::Type* type, void* object);
+  void ForgetObject(const void* object, const detail::Type& type);
 
   detail::Handle handle_;
+};
+
+}  // namespace scriptengine
+
+// ---- binding/result_check.h ----
+// Makes an Offer of what is given to FailOn: a function of one parameter that gives nothing but success or failure.
+
+#include <type_traits>
+#include <utility>
+
+namespace scriptengine::detail {
+
+template <class R>
+constexpr bool kIsVerdict = std::is_void_v<R> || std::is_same_v<R, Result<>>;
+
+template <class P>
+inline constexpr bool kIsCheckPrototype = false;
+template <Convention kConvention, class R, class A>
+inline constexpr bool kIsCheckPrototype<Prototype<kConvention, false, R, A>> = kIsVerdict<R>;
+
+template <class Check>
+constexpr bool IsCheck() {
+  using Code = std::remove_pointer_t<std::decay_t<Check>>;
+  if constexpr (std::is_function_v<Code>) {
+    return kIsCheckPrototype<PrototypeFor<Code>>;
+  } else if constexpr (std::is_void_v<typename CallOperator<Bare<Check>>::Call> || kIsHandle<Bare<Check>>) {
+    return false;
+  } else {
+    return kIsCheckPrototype<typename CallOperator<Bare<Check>>::Call::Free>;
+  }
+}
+
+// Gives `take` the Offer for a check that names the type of its parameter.
+template <Convention kConvention, class Check, class Take>
+Result<> WithCheck(Check&& check, const Take& take) {
+  if constexpr (IsCheck<Check>()) {
+    return WithOffer<kConvention>(std::forward<Check>(check), take);
+  } else {
+    static_assert(kNever<Check>,
+                  "ScriptEngine: a check takes the result as its one parameter, which is not auto, and returns a "
+                  "Result<>: [](int code) -> Result<> { ... }.");
+    return {};
+  }
+}
+
+template <class T, class Check>
+constexpr bool IsCheckOf() {
+  if constexpr (std::is_void_v<T>) {
+    return false;
+  } else if constexpr (std::is_invocable_v<Check&, T>) {
+    return kIsVerdict<std::invoke_result_t<Check&, T>>;
+  } else {
+    return false;
+  }
+}
+
+// The same for anything that can be called with a T. The offer's parameter is exactly a T.
+template <class T, class Check, class Take>
+Result<> WithCheckOf(Check&& check, const Take& take) {
+  using Kept = std::decay_t<Check>;
+  if constexpr (IsCheckOf<T, Kept>()) {
+    if constexpr (std::is_pointer_v<Bare<Check>> || kIsCallback<Kept>) {
+      if (!check) return take(Offer());
+    }
+    return take(OfferFunctionObject(
+        [kept = Kept(std::forward<Check>(check))](T result) mutable { return kept(std::forward<T>(result)); }));
+  } else {
+    static_assert(kNever<Check>,
+                  "ScriptEngine: the check of FailOn<T> takes a T and returns a Result<>: "
+                  "FailOn<int>([](int code) -> Result<> { ... }).");
+    return {};
+  }
+}
+
+}  // namespace scriptengine::detail
+
+// ---- binding/value_builder.h ----
+// ValueBuilder: how the host lists the fields of a struct. The templates only measure; TypeBuilder does the rest.
+
+#include <cstddef>
+#include <memory>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+namespace scriptengine {
+namespace detail {
+
+struct NamedType;
+
+template <class T>
+constexpr bool kIsValueType = (std::is_class_v<T> || std::is_union_v<T>)&&IsTrivial<T>() && !kIsString<Bare<T>> &&
+                              !std::is_same_v<Bare<T>, Pause>;
+
+template <class T, class Element = std::remove_all_extents_t<T>>
+constexpr bool kIsFieldType = kCompleteSize<T> != 0 &&
+                              (kIsNumber<std::remove_cv_t<Element>> || std::is_pointer_v<Element> ||
+                               kIsValueType<Element>);
+
+// Adds members to a registered type. Each failure is reported, and the first is kept. If the type itself was refused,
+// nothing more is said.
+class TypeBuilder {
+ public:
+  explicit TypeBuilder(Failure refusal) : outcome_(std::move(refusal)) {}
+  TypeBuilder(Handle registry, NamedType& type) : registry_(std::move(registry)), type_(&type) {}
+
+  // The type is null if the host has given a null member.
+  void AddField(std::string_view name, const Type* type, std::size_t offset);
+  void AddConstant(std::string_view name, Slot bits);
+  const Result<>& Outcome() const { return outcome_; }
+
+ private:
+  template <class Add>
+  void AddMember(const char* kind, std::string_view name, const Add& add);
+
+  Handle registry_;
+  NamedType* type_ = nullptr;
+  Result<> outcome_;
+};
+
+template <class T, class M, class C>
+std::size_t OffsetOf(M C::*member) {
+  // No object is made, since T may have no default constructor. It has no virtual base, so nothing is read.
+  alignas(T) static unsigned char storage[sizeof(T)];
+  const C* object = reinterpret_cast<const T*>(storage);
+  return static_cast<std::size_t>(ToSlot(std::addressof(object->*member)) - ToSlot(+storage));
+}
+
+}  // namespace detail
+
+/// What Engine::RegisterValue gives, to add the struct's fields with. It converts to a Result<>, with the first failure.
+template <class T>
+class ValueBuilder {
+ public:
+  /// Lets scripts read and write a data member. A list in braces fills the fields in the order of these calls.
+  template <class M, class C>
+  ValueBuilder& Field(std::string_view name, M C::*member) {
+    if constexpr (!detail::kIsValueType<T>) {
+      // RegisterValue has said what is wrong.
+    } else if constexpr (std::is_function_v<M>) {
+      static_assert(detail::kNever<M>, "ScriptEngine: Field needs a data member. Give a member function to Register.");
+    } else if constexpr (!std::is_convertible_v<T*, const C*>) {
+      static_assert(detail::kNever<M>, "ScriptEngine: this field is a member of another struct.");
+    } else if constexpr (!detail::kIsFieldType<M> || std::is_const_v<M>) {
+      static_assert(detail::kNever<M>,
+                    "ScriptEngine: a field must be a number, enum, pointer or trivially copyable struct, or an array "
+                    "of those, and must not be const.");
+    } else {
+      builder_.AddField(name, member ? detail::TypeOf<M>() : nullptr, member ? detail::OffsetOf<T>(member) : 0);
+    }
+    return *this;
+  }
+
+  /// Success, or the first failure.
+  operator Result<>() const { return builder_.Outcome(); }
+  /// True if nothing has failed.
+  explicit operator bool() const { return static_cast<bool>(builder_.Outcome()); }
+  /// The first failure. A success gives an empty diagnostic.
+  const Diagnostic& Error() const { return builder_.Outcome().Error(); }
+
+ private:
+  friend struct detail::Access;
+
+  explicit ValueBuilder(detail::TypeBuilder builder) : builder_(std::move(builder)) {}
+
+  detail::TypeBuilder builder_;
 };
 
 }  // namespace scriptengine
@@ -2082,6 +2542,7 @@ class Module {
 
 #include <atomic>
 #include <functional>
+#include <initializer_list>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -2091,6 +2552,18 @@ namespace scriptengine {
 namespace detail {
 
 class Core;
+union GlobalEngine;
+
+Core* NewCore(bool isGlobal);
+
+// BaseCast tries this on a made-up object, which a sanitizer would take for a mistake.
+template <class Derived, class Base>
+#if defined(__GNUC__)
+__attribute__((no_sanitize("undefined")))
+#endif
+void* Upcast(void* derived) {
+  return static_cast<Base*>(static_cast<Derived*>(derived));
+}
 
 // An overloaded function has no type to deduce, so no static_assert can be reached. It converts to this class, but
 // ambiguously, and so the compiler's first error shows the name.
@@ -2167,11 +2640,56 @@ class Engine {
     static_assert(
         std::is_convertible_v<Derived*, Base*> && std::is_base_of_v<Base, Derived> && !std::is_same_v<Derived, Base>,
         "ScriptEngine: write RegisterBase<Derived, Base>(), with a public, unambiguous base second.");
-    AddBase(*detail::TypeOf<Derived>(), *detail::TypeOf<Base>(),
-            [](void* derived) -> void* { return static_cast<Base*>(static_cast<Derived*>(derived)); });
+    AddBase(*detail::TypeOf<Derived>(), *detail::TypeOf<Base>(), &detail::Upcast<Derived, Base>);
   }
 
-  /// Registers Print, Add, Subtract, Multiply, Divide, Modulo, Equal, Less, LessEqual, And, Or and Not.
+  /// Gives scripts a trivially copyable struct under this name. Add its fields through the result:
+  /// RegisterValue<Point>("Point").Field("x", &Point::x).Field("y", &Point::y).
+  template <class T>
+  ValueBuilder<T> RegisterValue(std::string_view name) {
+    static_assert(detail::kIsValueType<T>,
+                  "ScriptEngine: RegisterValue needs a complete, trivially copyable struct or union. For an enum, use "
+                  "RegisterEnum.");
+    return detail::Access::Make<ValueBuilder<T>>(AddType(name, *detail::TypeOf<T>()));
+  }
+
+  /// Gives scripts an enum and its values, which they write as Mood.Calm:
+  /// RegisterEnum<Mood>("Mood", {{"Calm", Mood::Calm}, {"Angry", Mood::Angry}}).
+  template <class E>
+  Result<> RegisterEnum(std::string_view name, std::initializer_list<std::pair<std::string_view, E>> values) {
+    static_assert(std::is_enum_v<E>, "ScriptEngine: RegisterEnum needs an enum. Give other constants to Register.");
+    detail::TypeBuilder builder = AddType(name, *detail::TypeOf<E>());
+    if constexpr (std::is_enum_v<E>) {
+      for (const auto& value : values) builder.AddConstant(value.first, detail::ToSlot(value.second));
+    }
+    return builder.Outcome();
+  }
+
+  /// In scripts that are compiled afterwards, gives every result of type T that a script ignores to `check`, which
+  /// returns a Result<>. Its failure is the script's. It replaces an earlier check for T.
+  template <class T, class Check>
+  Result<> FailOn(Check&& check) {
+    return detail::WithCheckOf<T>(std::forward<Check>(check),
+                                  [this](const detail::Offer& offer) { return AddCheck(nullptr, offer); });
+  }
+
+  /// The same for the results of the function of that name. This check is used in place of one for their type.
+  template <class Check, detail::Convention kConvention = detail::ConventionOf<Check>()>
+  Result<> FailOn(std::string_view function, Check&& check) {
+    return detail::WithCheck<kConvention>(std::forward<Check>(check),
+                                          [&](const detail::Offer& offer) { return AddCheck(&function, offer); });
+  }
+
+  /// In scripts that are compiled afterwards, and in calls through the stack, makes null for a T* parameter an error.
+  template <class T>
+  Result<> NeverNull() {
+    static_assert(!std::is_pointer_v<T> && !std::is_reference_v<T>,
+                  "ScriptEngine: name the type that is pointed to: NeverNull<Window>() is for Window* parameters.");
+    return AddNeverNull(*detail::TypeOf<T>());
+  }
+
+  /// Registers Print, Add, Subtract, Multiply, Divide, Modulo, Equal, Less, LessEqual, And, Or and Not, but for
+  /// the names that are already taken.
   Result<> OpenStandard();
 
   /// Pushes onto one of this engine's stacks the value that Register would store. A Coroutine is pushed as a thread.
@@ -2225,6 +2743,7 @@ class Engine {
 
  private:
   friend struct detail::Access;
+  friend union detail::GlobalEngine;
 
   struct Taker {
     Engine& engine;
@@ -2235,11 +2754,19 @@ class Engine {
   };
 
   detail::Core& GetCore();
+  void DestroyFunctionObjects();
   // Pushes the offer if there is a stack, and otherwise registers it.
   Result<> Take(std::string_view name, Stack* stack, const detail::Offer& offer);
   void AddBase(const detail::Type& derived, const detail::Type& base, void* (*upcast)(void*));
+  detail::TypeBuilder AddType(std::string_view name, const detail::Type& type);
+  // With no function, the check is for the type of its parameter.
+  Result<> AddCheck(const std::string_view* function, const detail::Offer& offer);
+  Result<> AddNeverNull(const detail::Type& pointee);
 
   std::atomic<detail::Core*> core_{nullptr};
+  // The core is made by the code of whoever made the engine, and not of a shared library that happens to use it first.
+  detail::Core* (*newCore_)(bool) = &detail::NewCore;
+  bool isGlobal_ = false;
 };
 
 }  // namespace scriptengine
@@ -2252,13 +2779,19 @@ class Engine {
 namespace scriptengine::detail {
 
 union GlobalEngine {
-  constexpr GlobalEngine() : engine() {}
-  ~GlobalEngine() {}
+  constexpr GlobalEngine() : engine() { engine.isGlobal_ = true; }
+  // Function objects may own files that have yet to be flushed. No script or finaliser runs.
+  ~GlobalEngine() { engine.DestroyFunctionObjects(); }
 
   Engine engine;
 };
 
-inline SCRIPTENGINE_SHARED GlobalEngine globalEngine;
+// The priority puts its destructor after those of the host's static objects.
+#if defined(__GNUC__)
+inline SCRIPTENGINE_SHARED GlobalEngine globalEngine __attribute__((init_priority(101)));
+#else
+inline GlobalEngine globalEngine;
+#endif
 
 }  // namespace scriptengine::detail
 
@@ -2326,13 +2859,31 @@ SCRIPTENGINE_COLD std::string Join(const Pieces&... pieces) {
   return JoinPieces({pieces...});
 }
 
+// The text with each control character but the `spared` ones written as \x1B, so that a terminal shows it and does not
+// obey it. UTF-8 has a second set of them after the byte C2.
+SCRIPTENGINE_COLD inline std::string Escaped(std::string_view text, std::string_view spared = "\t") {
+  const auto byteAt = [&](std::size_t at) { return at < text.size() ? static_cast<unsigned char>(text[at]) : 0; };
+  const auto startsWideControl = [&](std::size_t at) { return byteAt(at) == 0xC2 && (byteAt(at + 1) & 0xE0) == 0x80; };
+  std::string escaped;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const int byte = byteAt(at);
+    const bool controls = byte < ' ' || byte == 0x7F || startsWideControl(at) || (at > 0 && startsWideControl(at - 1));
+    if (controls && spared.find(text[at]) == spared.npos) {
+      escaped += {'\\', 'x', "0123456789ABCDEF"[byte >> 4], "0123456789ABCDEF"[byte & 15]};
+    } else {
+      escaped += text[at];
+    }
+  }
+  return escaped;
+}
+
 // A name in quotes for a message, cut short between characters if it would swamp it. Text pasted from a web page brings
 // blanks that count as letters, and nobody can see that.
 SCRIPTENGINE_COLD inline std::string Quote(std::string_view name) {
   constexpr std::size_t kLongest = 80;
   std::size_t shown = name.size() > kLongest ? kLongest : name.size();
   while (shown < name.size() && shown > kLongest - 3 && (name[shown] & 0xC0) == 0x80) --shown;
-  return Join("'", name.substr(0, shown), shown < name.size() ? "...'" : "'",
+  return Join("'", Escaped(name.substr(0, shown)), shown < name.size() ? "...'" : "'",
               name.find("\xC2\xA0") != name.npos ? " (with a no-break space in place of a plain one)" : "");
 }
 
@@ -2392,14 +2943,16 @@ inline std::string CaretLine(const Diagnostic& diagnostic) {
 }  // namespace detail
 
 SCRIPTENGINE_API std::string Diagnostic::ToString() const {
+  using detail::Escaped;
   using detail::Join;
   std::string text;
-  if (!file.empty()) text = line > 0 ? Join(file, ":", line, ":", column, ": ") : Join(file, ": ");
-  text += Join(severity == Severity::Error ? "error: " : "warning: ", message);
+  if (!file.empty()) text = line > 0 ? Join(Escaped(file), ":", line, ":", column, ": ") : Join(Escaped(file), ": ");
+  text += Join(severity == Severity::Error ? "error: " : "warning: ", Escaped(message, "\t\n"));
   if (!sourceLine.empty()) text += Join("\n", sourceLine, "\n", detail::CaretLine(*this));
   if (backtrace.size() < 2) return text;
   for (const BacktraceFrame& frame : backtrace) {
-    text += Join("\n  at ", frame.file, ":", frame.line, frame.function.empty() ? "" : " in ", frame.function);
+    text += Join("\n  at ", Escaped(frame.file), ":", frame.line, frame.function.empty() ? "" : " in ",
+                 Escaped(frame.function));
     if (frame.omittedAfter > 0) text += Join("\n  ... ", frame.omittedAfter, " more calls");
   }
   return text;
@@ -2433,35 +2986,295 @@ SCRIPTENGINE_API const Diagnostic& NoError() {
 
 }  // namespace scriptengine::detail
 
+// ---- support/native_stack.h ----
+// What the engine knows of the native stack: where the thread's ends, and whether two frames lie on the same one.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+#if defined(_WIN32)
+// Spelt exactly as in <windows.h>, whose macros the host may not want.
+extern "C" __declspec(dllimport) void __stdcall GetCurrentThreadStackLimits(
+    std::conditional_t<sizeof(void*) == 8, unsigned long long, unsigned long>*,
+    std::conditional_t<sizeof(void*) == 8, unsigned long long, unsigned long>*);
+#elif defined(__APPLE__)
+#include <pthread.h>
+#elif defined(__linux__)
+#include <pthread.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+#include <unwind.h>
+#endif
+
+namespace scriptengine::detail {
+
+// Under a sanitizer a local may live off the stack; a frame does not.
+SCRIPTENGINE_ALWAYS_INLINE std::uintptr_t StackAddress() {
+#if defined(__GNUC__)
+  return reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
+#else
+  const volatile char local = 0;
+  return reinterpret_cast<std::uintptr_t>(&local);
+#endif
+}
+
+// The stack that the system gave to the running thread. Where the system does not tell, it is all of memory.
+struct ThreadStack {
+  std::uintptr_t low = 0;
+  std::uintptr_t high = 0;
+  std::uintptr_t reserve = 0;  // At the low end: for the host function that the deepest call makes, and for the error.
+
+  bool Holds(std::uintptr_t address) const { return address >= low && address < high; }
+
+  // The lowest address that something which starts at `here` may reach, if it may take `allowance` bytes and must
+  // leave `spare`. On a fibre, which lies outside this stack, only the allowance counts.
+  SCRIPTENGINE_ALWAYS_INLINE std::uintptr_t Floor(std::uintptr_t here, std::uintptr_t allowance,
+                                                  std::uintptr_t spare) const {
+    const std::uintptr_t floor = here - std::min(here, allowance);
+    return Holds(here) ? std::max(floor, low + spare) : floor;
+  }
+
+  SCRIPTENGINE_ALWAYS_INLINE static ThreadStack Current() {
+#if defined(_WIN32)
+    return Ask();  // The answer follows the running fibre, and is quick.
+#else
+    static thread_local ThreadStack known;
+    if (SCRIPTENGINE_UNLIKELY(known.high == 0)) known = Ask();
+    return known;
+#endif
+  }
+
+ private:
+  static ThreadStack Between(std::uintptr_t low, std::uintptr_t high) {
+    constexpr std::uintptr_t kLargestReserve = 128 << 10;
+    return {low, high, std::min((high - low) / 2, kLargestReserve)};
+  }
+
+  SCRIPTENGINE_NOINLINE static ThreadStack Ask() {
+#if defined(_WIN32)
+    std::conditional_t<sizeof(void*) == 8, unsigned long long, unsigned long> low = 0, high = 0;
+    GetCurrentThreadStackLimits(&low, &high);
+    return Between(low, high);
+#elif defined(__APPLE__)
+    const auto high = reinterpret_cast<std::uintptr_t>(pthread_get_stackaddr_np(pthread_self()));
+    return Between(high - pthread_get_stacksize_np(pthread_self()), high);
+#elif defined(__linux__)
+    pthread_attr_t attributes;
+    if (pthread_getattr_np(pthread_self(), &attributes) != 0) return {0, UINTPTR_MAX, 0};
+    void* first = nullptr;
+    std::size_t size = 0;
+    pthread_attr_getstack(&attributes, &first, &size);
+    pthread_attr_destroy(&attributes);
+    const std::uintptr_t high = reinterpret_cast<std::uintptr_t>(first) + size;
+#if !defined(__GLIBC__)
+    // The main thread's stack grows up to the process's limit, and musl tells only how far it has grown.
+    if (rlimit limit; syscall(SYS_gettid) == getpid() && getrlimit(RLIMIT_STACK, &limit) == 0) {
+      size = static_cast<std::size_t>(std::min<rlim_t>(limit.rlim_cur, high));
+    }
+#endif
+    return Between(high - size, high);
+#else
+    return {0, UINTPTR_MAX, 0};
+#endif
+  }
+};
+
+// Tells a call that is made inside another from one that another fibre or thread makes while the first is waiting.
+// The engine's state is a set of stacks, so only the first kind can be served.
+class NestingCheck {
+ public:
+  // Whether the frame at `outer` is among the callers of the one at `inner`, which is the running function's.
+  SCRIPTENGINE_ALWAYS_INLINE bool IsInside(std::uintptr_t inner, std::uintptr_t outer) {
+    return outer - inner < kSmallestStack || IsFarInside(inner, outer);
+  }
+
+ private:
+  static constexpr std::uintptr_t kSmallestStack = 8 << 10;
+
+  // Walking is slow, so the stretch of stack that has been walked is remembered.
+  SCRIPTENGINE_NOINLINE bool IsFarInside(std::uintptr_t inner, std::uintptr_t outer) {
+    if (inner > outer) return false;
+    const bool startsInKnown = outer >= knownLow_ && outer <= knownHigh_;
+    if (startsInKnown && inner >= knownLow_) return true;
+    if (!Reaches(inner, startsInKnown ? knownLow_ : outer)) return false;
+    knownLow_ = inner;
+    if (!startsInKnown) knownHigh_ = outer;
+    return true;
+  }
+
+  static bool Reaches([[maybe_unused]] std::uintptr_t inner, std::uintptr_t outer) {
+#if defined(__linux__) && SCRIPTENGINE_EXCEPTIONS && !defined(__arm__)
+    // Where exceptions work, every frame can be unwound. The walk ends at the foot of the running fibre's stack.
+    const auto visit = [](_Unwind_Context* frame, void* wanted) {
+      auto& address = *static_cast<std::uintptr_t*>(wanted);
+      if (_Unwind_GetCFA(frame) < address) return _URC_NO_REASON;
+      address = 0;
+      return _URC_END_OF_STACK;
+    };
+    _Unwind_Backtrace(visit, &outer);
+    return outer == 0;
+#else
+    const ThreadStack stack = ThreadStack::Current();
+    return stack.Holds(inner) && stack.Holds(outer);
+#endif
+  }
+
+  std::uintptr_t knownLow_ = 0;
+  std::uintptr_t knownHigh_ = 0;
+};
+
+}  // namespace scriptengine::detail
+
+// ---- support/system_memory.h ----
+// Lets an engine survive when the process itself runs out of memory, below any limit of the engine's own.
+
+#include <atomic>
+#include <cstddef>
+#include <cstdlib>
+#include <new>
+
+namespace scriptengine::detail {
+
+// Runs the body. False if it ran out of memory, which the standard library says by throwing.
+template <class Body>
+SCRIPTENGINE_ALWAYS_INLINE bool WithinSystemMemory(Body&& body) {
+#if SCRIPTENGINE_EXCEPTIONS
+  try {
+    body();
+  } catch (const std::bad_alloc&) {
+    return false;
+  }
+#else
+  body();
+#endif
+  return true;
+}
+
+// One block for the whole process, which is freed when nothing else may be left, so that the failure can be put into
+// words. Engines take it again as soon as they can.
+class MemoryReserve {
+ public:
+  static void Spend() { std::free(Block().exchange(nullptr)); }
+
+  static void Refill() {
+    if (SCRIPTENGINE_UNLIKELY(!Block().load(std::memory_order_relaxed))) Take();
+  }
+
+ private:
+  struct SpentAtExit {
+    ~SpentAtExit() { Spend(); }
+  };
+
+  static std::atomic<void*>& Block() {
+    static std::atomic<void*> block{nullptr};
+    return block;
+  }
+
+  SCRIPTENGINE_COLD static void Take() {
+    constexpr std::size_t kBytes = std::size_t{32} << 10;
+    static const SpentAtExit spentAtExit;
+    std::free(Block().exchange(std::malloc(kBytes)));
+  }
+};
+
+}  // namespace scriptengine::detail
+
+// ---- support/host_guard.h ----
+// The one guard around calls into the host's code: its functions, handlers, loaders, printers and finalisers. Such
+// code may throw, and may call back into the engine, which must not be closed under the call that is waiting for it.
+
+#include <cstdint>
+#include <exception>
+#include <new>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace scriptengine::detail {
+
+SCRIPTENGINE_COLD inline Failure SystemMemoryExhausted() {
+  MemoryReserve::Spend();
+  return Fail(ErrorKind::Memory, "out of memory");
+}
+
+#if SCRIPTENGINE_EXCEPTIONS
+// The exception that is being handled, as a failure.
+SCRIPTENGINE_COLD inline Failure FailureOfException() {
+  try {
+    throw;
+  } catch (const std::bad_alloc&) {
+    return SystemMemoryExhausted();
+  } catch (const std::exception& exception) {
+    return Fail(ErrorKind::Exception, exception.what());
+  } catch (const char* text) {
+    return Fail(ErrorKind::Exception, text ? text : "");
+  } catch (const std::string& text) {
+    return Fail(ErrorKind::Exception, text);
+  } catch (std::string_view text) {
+    return Fail(ErrorKind::Exception, std::string(text));
+  } catch (...) {
+    if (!std::current_exception()) throw;  // Not a C++ exception: the thread is being cancelled.
+    return Fail(ErrorKind::Exception, "a host function threw something that is not a std::exception");
+  }
+}
+#endif
+
+// Runs the body, and gives what it throws to `caught` as a Failure.
+template <class Body, class Caught>
+SCRIPTENGINE_ALWAYS_INLINE void Catching(Body&& body, [[maybe_unused]] Caught&& caught) {
+#if SCRIPTENGINE_EXCEPTIONS
+  try {
+    body();
+  } catch (...) {
+    caught(FailureOfException());
+  }
+#else
+  body();
+#endif
+}
+
+class HostGuard {
+ public:
+  // Runs the host's code. A whole run of a script is one such call, which Runtime::scope stands for.
+  template <class Body, class Caught>
+  SCRIPTENGINE_ALWAYS_INLINE void Call(Body&& body, Caught&& caught) {
+    ++calls_;
+    Catching(std::forward<Body>(body), std::forward<Caught>(caught));
+    --calls_;
+  }
+
+  // True while the engine waits for the host's code to return.
+  bool Busy() const { return calls_ > 0; }
+
+  SCRIPTENGINE_COLD static Failure NotNested() {
+    return Fail(ErrorKind::Usage,
+                "the engine is in the middle of a call on another fibre or thread, which must return first");
+  }
+
+  NestingCheck nesting;
+  std::uintptr_t stackFunctionFrame = 0;  // Of the innermost call through the value stack, or 0.
+
+ private:
+  int calls_ = 0;
+};
+
+}  // namespace scriptengine::detail
+
 // ---- support/reporter.h ----
 // Makes failures and hands each to the host's diagnostic handler exactly once.
 
 #include <cstdio>
-#include <exception>
 #include <functional>
+#include <optional>
 #include <string>
 #include <utility>
 
 namespace scriptengine::detail {
 
 inline Failure Fail(Diagnostic diagnostic) { return Access::Adopt(new Fault{std::move(diagnostic)}); }
-
-// Runs host code, and gives what it throws to `caught` as a Failure.
-template <class Body, class Caught>
-SCRIPTENGINE_ALWAYS_INLINE void Catching(Body&& body, [[maybe_unused]] Caught&& caught) {
-#if SCRIPTENGINE_EXCEPTIONS
-  try {
-    body();
-  } catch (const std::exception& exception) {
-    caught(Fail(ErrorKind::Exception, exception.what()));
-  } catch (...) {
-    if (!std::current_exception()) throw;  // Not a C++ exception: the thread is being cancelled.
-    caught(Fail(ErrorKind::Exception, "a host function threw something that is not a std::exception"));
-  }
-#else
-  body();
-#endif
-}
 
 class Reporter {
  public:
@@ -2470,15 +3283,15 @@ class Reporter {
   void SetHandler(Handler handler) { handler_ = std::move(handler); }
 
   void Report(const Diagnostic& diagnostic) const {
-    if (!handler_) return Print(diagnostic);
+    if (!handler_ || reporting_ >= kMostNested) return Print(diagnostic);
     const Handler handler = handler_;  // It may replace itself.
     ++reporting_;
-    Catching([&] { handler(diagnostic); }, [&](const Failure&) { Print(diagnostic); });
+    guard_.Call([&] { handler(diagnostic); }, [&](const Failure&) { Print(diagnostic); });
     --reporting_;
   }
 
-  // True while the host's handler runs.
-  bool Busy() const { return reporting_ > 0; }
+  // The engine's guard. It lives here because every part that can call the host can also report.
+  HostGuard& Guard() const { return guard_; }
 
   // Reports the failure unless that has been done, and gives it back for the caller to return.
   Failure Report(Failure failure) const {
@@ -2487,20 +3300,27 @@ class Reporter {
     return failure;
   }
 
+  // For a public call that fills containers. If the process itself runs out of memory, that is the call's failure.
+  template <class Work>
+  auto ReportingNoMemory(const Work& work) const -> decltype(work()) {
+    std::optional<decltype(work())> result;
+    if (WithinSystemMemory([&] { result.emplace(work()); })) return std::move(*result);
+    return Report(SystemMemoryExhausted());
+  }
+
  private:
+  // A handler hears of a failure that it causes itself. If handling that one fails as well, there would be no end.
+  static constexpr int kMostNested = 2;
+
   static void Print(const Diagnostic& diagnostic) {
     const std::string text = diagnostic.ToString() + '\n';
     std::fwrite(text.data(), 1, text.size(), stderr);
   }
 
   Handler handler_;
+  mutable HostGuard guard_;
   mutable int reporting_ = 0;
 };
-
-// With the engine gone there is no handler, so this one goes to stderr.
-inline Failure EngineGone() {
-  return Reporter().Report(Fail(ErrorKind::Usage, "this handle is empty, or its engine has been closed"));
-}
 
 }  // namespace scriptengine::detail
 
@@ -2511,41 +3331,77 @@ inline Failure EngineGone() {
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
+#include <exception>
+#include <memory>
 #include <new>
+#include <set>
 #include <type_traits>
-#include <unordered_set>
+#include <utility>
 #include <vector>
 
 namespace scriptengine::detail {
 
 class Memory {
  public:
-  Memory(const Allocator& allocator, std::size_t limit) : allocator_(allocator), limit_(limit) {}
+  // What frees garbage for this memory. It runs no script and no finaliser.
+  class Collector {
+   public:
+    virtual void CollectGarbage() = 0;
+
+   protected:
+    ~Collector() = default;
+  };
+
+  Memory(const Allocator& allocator, std::size_t limit) : allocator_(allocator), limit_(limit) {
+    MemoryReserve::Refill();
+  }
   Memory(const Memory&) = delete;
   Memory& operator=(const Memory&) = delete;
 
-  // Null when the limit or the host's allocator says no.
+  void SetCollector(Collector* collector) { collector_ = collector; }
+
+  // Null when the limit or the host's allocator says no. It never collects.
   void* Allocate(std::size_t bytes) {
     if (!Charge(bytes)) return nullptr;
-    void* block = allocator_.allocate ? allocator_.allocate(allocator_.user, bytes) : std::malloc(bytes);
+    void* block = allocator_.allocate ? AskHost(bytes) : std::malloc(bytes);
     if (!block) Refund(bytes);
     return block;
+  }
+
+  // The same, but it collects before it gives up.
+  void* AllocateOrCollect(std::size_t bytes) {
+    void* block = Allocate(bytes);
+    return block ? block : CollectAndAllocate(bytes);
+  }
+
+  SCRIPTENGINE_COLD void* CollectAndAllocate(std::size_t bytes) {
+    if (bytes > limit_) return nullptr;
+    MakeRoom();
+    void* block = Allocate(bytes);
+    if (!block) abandoned_ = watchers_ > 0;
+    return block;
+  }
+
+  // Collects after a refusal. Work that is already being abandoned gets no more collections, which would be in vain.
+  SCRIPTENGINE_COLD void MakeRoom() {
+    if (collector_ && !abandoned_ && !inAllocator_) collector_->CollectGarbage();
   }
 
   void Release(void* block, std::size_t bytes) {
     if (!block) return;
     Refund(bytes);
-    if (allocator_.release) return allocator_.release(allocator_.user, block, bytes);
+    if (allocator_.release) return ReleaseToHost(block, bytes);
     std::free(block);
   }
 
   // Counts memory that comes from elsewhere, as machine code does.
   bool Charge(std::size_t bytes) {
-    if (used_ > limit_ || bytes > limit_ - used_) return false;
+    if (!Fits(bytes)) return false;
     used_ += bytes;
     return true;
   }
   void Refund(std::size_t bytes) { used_ -= bytes; }
+  bool Fits(std::size_t bytes) const { return used_ <= limit_ && bytes <= limit_ - used_; }
 
   // For containers, which cannot be told no without an exception. A refused request is lent from operator new and
   // noted; whoever fills containers watches an Overdraft, gives up at its next step and so returns the loan.
@@ -2560,37 +3416,103 @@ class Memory {
     ::operator delete(block);
   }
 
+  // The collector says what it has freed, which makes up for as much of what has been lent.
+  void NoteFreedGarbage(std::size_t bytes) { shortfall_ -= std::min(shortfall_, bytes); }
+
   std::size_t Used() const { return used_; }
   std::size_t Limit() const { return limit_; }
-  std::size_t LoansMade() const { return loansMade_; }
+  // True while the host's allocator runs. The engine is then in the middle of something, and must not be entered.
+  bool InAllocator() const { return inAllocator_; }
 
-  Failure Exhausted() const {
+  SCRIPTENGINE_COLD Failure Exhausted() const {
+    MemoryReserve::Spend();
     return Fail(ErrorKind::Memory, Join("out of memory (limits.memoryBytes is ", limit_, ")"));
   }
 
  private:
+  friend class Overdraft;
+
+  // Whatever the allocator throws is a refusal. It is never asked again while it runs.
+  SCRIPTENGINE_NOINLINE void* AskHost(std::size_t bytes) {
+    if (std::exchange(inAllocator_, true)) return nullptr;
+    void* block = nullptr;
+    IgnoringExceptions([&] { block = allocator_.allocate(allocator_.user, bytes); });
+    inAllocator_ = false;
+    return block;
+  }
+
+  SCRIPTENGINE_NOINLINE void ReleaseToHost(void* block, std::size_t bytes) {
+    const bool outer = std::exchange(inAllocator_, true);
+    IgnoringExceptions([&] { allocator_.release(allocator_.user, block, bytes); });
+    inAllocator_ = outer;
+  }
+
+  // It makes no Failure of the exception, since there may be no memory for one.
+  template <class Body>
+  static void IgnoringExceptions(Body&& body) {
+#if SCRIPTENGINE_EXCEPTIONS
+    try {
+      body();
+    } catch (...) {
+      if (!std::current_exception()) throw;  // Not a C++ exception: the thread is being cancelled.
+    }
+#else
+    body();
+#endif
+  }
+
   SCRIPTENGINE_COLD void* Lend(std::size_t bytes) {
-    ++loansMade_;
+    const auto release = [](void* unused) { ::operator delete(unused); };
+    std::unique_ptr<void, decltype(release)> block(::operator new(bytes), release);
+    loans_.insert(block.get());
+    if (watchers_ > 0) shortfall_ = Fits(bytes) ? shortfall_ + bytes : std::max(shortfall_, used_ + bytes - limit_);
     used_ += bytes;
-    return *loans_.insert(::operator new(bytes)).first;
+    return block.release();
+  }
+
+  SCRIPTENGINE_COLD void SettleLoans() {
+    MakeRoom();
+    if (std::exchange(shortfall_, 0) == 0) return;
+    ++refusals_;
+    abandoned_ = true;
   }
 
   Allocator allocator_;
   std::size_t limit_;
   std::size_t used_ = 0;
-  std::size_t loansMade_ = 0;
-  std::unordered_set<void*> loans_;
+  std::size_t shortfall_ = 0;  // The garbage that must be found for the recent loans to have fitted.
+  std::size_t refusals_ = 0;   // How often that much was not found.
+  int watchers_ = 0;           // The Overdrafts that exist.
+  bool abandoned_ = false;     // The work that they watch has been refused memory even after a collection.
+  bool inAllocator_ = false;
+  Collector* collector_ = nullptr;
+  std::set<void*> loans_;
 };
 
-// True once a container has been refused memory since this was made.
+// True once a container has been refused memory since this was made, and a collection has not made room for it. So
+// asking may collect, as an allocation from the heap may. Once one says yes, so do all the others that exist.
 class Overdraft {
  public:
-  explicit Overdraft(const Memory& memory) : memory_(memory), loansBefore_(memory.LoansMade()) {}
-  explicit operator bool() const { return memory_.LoansMade() != loansBefore_; }
+  explicit Overdraft(Memory& memory) : memory_(memory), refusalsBefore_(memory.refusals_) {
+    ++memory_.watchers_;
+    memory_.abandoned_ = false;
+  }
+  Overdraft(const Overdraft&) = delete;
+  Overdraft& operator=(const Overdraft&) = delete;
+  ~Overdraft() {
+    if (--memory_.watchers_ > 0) return;
+    memory_.shortfall_ = 0;
+    memory_.abandoned_ = false;
+  }
+
+  explicit operator bool() const {
+    if (SCRIPTENGINE_UNLIKELY(memory_.shortfall_ > 0)) memory_.SettleLoans();
+    return memory_.refusals_ != refusalsBefore_;
+  }
 
  private:
-  const Memory& memory_;
-  std::size_t loansBefore_;
+  Memory& memory_;
+  std::size_t refusalsBefore_;
 };
 
 template <class T>
@@ -2693,8 +3615,12 @@ class Native : public Traced {
 
   // Calls Heap::Mark on everything that this keeps alive.
   virtual void Trace(Heap& /*heap*/) {}
+  // Only for Heap::owner, when marking is complete: drops its weak references to what is about to be freed.
+  virtual void ForgetUnreached(Heap& /*heap*/) {}
   // Runs as a C function, when this has been pushed with Tag::Function.
   virtual int Call(Stack& stack) { return stack.Error("this function cannot be called through the stack"); }
+  // What IsCFunction gives, when this has been pushed with Tag::Function.
+  virtual bool IsCFunction() const { return false; }
   // What ToUserdata gives, when this has been pushed with Tag::Userdata.
   virtual void* Address() { return nullptr; }
 
@@ -2857,9 +3783,11 @@ inline Table* AsTable(const Value& value) { return static_cast<Table*>(value.obj
 }  // namespace scriptengine::detail
 
 // ---- values/thread.h ----
-// A thread: a stack that is itself a value. Stores into it need no write barrier, and only Heap::Reserve moves it.
+// A thread: a stack that is itself a value. Stores into it need no write barrier, and only Heap::Reserve and the
+// places where finalisers run move it.
 
 #include <cstddef>
+#include <cstdint>
 
 namespace scriptengine::detail {
 
@@ -2870,6 +3798,7 @@ struct Thread : Traced, Stack {
   explicit Thread(Heap& owner) : Traced(ObjectKind::Thread) { heap = &owner; }
 
   Stack& GetStack() { return *this; }
+  std::size_t Capacity() const { return static_cast<std::size_t>(limit - base); }
   using ThreadSlots::base;
   using ThreadSlots::frame;
   using ThreadSlots::heap;
@@ -2879,14 +3808,18 @@ struct Thread : Traced, Stack {
 
   Table* globals = nullptr;
   CClosure* closure = nullptr;  // The running C function, if it is a closure.
-  bool onLoan = false;          // The slots were last grown past a refusal, to keep the stack's shape.
+  // A thread that holds a run's returns and temporaries is never shown to the host. The C functions that the run calls
+  // work on this other one, which also stands for a coroutine as a value. It is made when it is first needed.
+  Thread* face = nullptr;
+  std::uint32_t promised = 0;  // CheckStack has promised the running C function this many slots in all.
+  bool onLoan = false;         // The slots were last grown past a refusal, to keep the stack's shape.
 };
 
 // While this lives, the thread's frame starts at `first`, and the Stack API cannot reach the slots below.
 class StackWindow {
  public:
   StackWindow(Thread& thread, Value* first, CClosure* closure = nullptr)
-      : thread_(thread), frame_(thread.frame - thread.base), closure_(thread.closure) {
+      : thread_(thread), frame_(thread.frame - thread.base), closure_(thread.closure), promised_(thread.promised) {
     thread.frame = first;
     thread.closure = closure;
   }
@@ -2895,12 +3828,14 @@ class StackWindow {
   ~StackWindow() {
     thread_.frame = thread_.base + frame_;
     thread_.closure = closure_;
+    thread_.promised = promised_;
   }
 
  private:
   Thread& thread_;
   std::ptrdiff_t frame_;
   CClosure* closure_;
+  std::uint32_t promised_;
 };
 
 }  // namespace scriptengine::detail
@@ -2920,7 +3855,10 @@ struct Userdata : Traced {
 
   // Some 32-bit mallocs align to 16 although their max_align_t is 8.
   static constexpr std::size_t DataOffset() { return AlignUp(sizeof(Userdata), 16); }
-  void* Data() { return reinterpret_cast<char*>(this) + DataOffset(); }
+  void* Data() {
+    char* first = reinterpret_cast<char*>(this) + DataOffset();
+    return objectWord == 0 ? first : first + (0 - reinterpret_cast<std::uintptr_t>(first)) % objectWord;
+  }
   std::size_t Size() const { return bytes; }
 
   Table* metatable = nullptr;
@@ -2942,6 +3880,63 @@ inline CClosure* AsClosure(const Value& value) {
   const bool closure = value.tag == Tag::Function && value.object->objectKind == ObjectKind::Closure;
   return closure ? static_cast<CClosure*>(value.object) : nullptr;
 }
+
+}  // namespace scriptengine::detail
+
+// ---- values/waiting_entries.h ----
+// The entries of tables with weak keys whose values wait for their keys to be reached. Each key lists its own entries,
+// so marking visits an entry twice at most, however the keys and values are chained. The lists need no memory: they
+// run through the key's `nextGray`, which is unused while it is white, and through the entries' own key fields.
+
+#include <cstdint>
+#include <utility>
+
+namespace scriptengine::detail {
+
+class WaitingEntries {
+ public:
+  // The key is white. The entry's key field becomes a link to the next entry, or stays the key if there is none.
+  static void Add(TableNode& entry) {
+    auto* key = static_cast<Traced*>(entry.key.object);
+    if (IsLink(key->nextGray)) entry.key.pointer = key->nextGray;
+    key->nextGray = static_cast<Traced*>(LinkTo(entry));
+  }
+
+  // An entry that is still linked when marking ends has a dead key. The link then equals no key, as that key would.
+  static bool IsLinked(const TableNode& entry) { return entry.key.IsObject() && IsLink(entry.key.pointer); }
+
+  // For an object that has just been reached. If entries wait for it, this takes it in place of the gray list.
+  bool Wake(Traced* key) {
+    if (!IsLink(key->nextGray)) return false;
+    woken_ = std::exchange(key->nextGray, static_cast<Traced*>(woken_));
+    return true;
+  }
+
+  // Gives a woken key, or null. Each of its entries has its key back, and its value has gone to `mark`.
+  template <class Mark>
+  Traced* Next(Mark&& mark) {
+    if (!woken_) return nullptr;
+    void* last = woken_;
+    while (IsLink(last)) last = EntryAt(last).key.pointer;
+    auto* key = static_cast<Traced*>(static_cast<Object*>(last));
+    for (void* link = std::exchange(woken_, std::exchange(key->nextGray, nullptr)); IsLink(link);) {
+      TableNode& entry = EntryAt(link);
+      link = std::exchange(entry.key.pointer, last);
+      mark(entry.value);
+    }
+    return key;
+  }
+
+ private:
+  // Objects and entries are aligned, so the lowest bit can tell a link from an object's address.
+  static bool IsLink(const void* pointer) { return (reinterpret_cast<std::uintptr_t>(pointer) & 1) != 0; }
+  static void* LinkTo(TableNode& entry) { return reinterpret_cast<char*>(&entry) + 1; }
+  static TableNode& EntryAt(void* link) {
+    return *static_cast<TableNode*>(static_cast<void*>(static_cast<char*>(link) - 1));
+  }
+
+  void* woken_ = nullptr;  // The entries of one woken key, whose `nextGray` leads to those of the next.
+};
 
 }  // namespace scriptengine::detail
 
@@ -2975,9 +3970,9 @@ inline ValueType TypeOfValue(const Value& value) {
   return static_cast<ValueType>(value.tag >= Tag::Real ? tag - 1 : tag);
 }
 
-class Heap {
+class Heap final : private Memory::Collector {
  public:
-  // Keeps a value alive for a scope. Pins end in the reverse order of their making.
+  // Keeps a value alive for a scope. Pins end in the reverse order of their making, unless the host switches fibres.
   class Pin {
    public:
 #if defined(__GNUC__) && __GNUC__ >= 12
@@ -2993,7 +3988,11 @@ class Heap {
 #endif
     Pin(const Pin&) = delete;
     Pin& operator=(const Pin&) = delete;
-    ~Pin() { heap_.pins_ = previous_; }
+    ~Pin() {
+      Pin** link = &heap_.pins_;
+      while (SCRIPTENGINE_UNLIKELY(*link != this)) link = &(*link)->previous_;
+      *link = previous_;
+    }
 
     const Value& Get() const { return value_; }
 
@@ -3005,10 +4004,15 @@ class Heap {
   };
 
   Heap(Memory& memory, Reporter& reporter, const Limits& limits)
-      : memory_(memory), reporter_(reporter), depthLimit_(limits.reentryDepth) {}
+      : memory_(memory), reporter_(reporter), depthLimit_(limits.reentryDepth) {
+    memory.SetCollector(this);
+  }
   Heap(const Heap&) = delete;
   Heap& operator=(const Heap&) = delete;
-  ~Heap() { Close(); }
+  ~Heap() {
+    Close();
+    memory_.SetCollector(nullptr);
+  }
 
   // False when out of memory.
   bool Open();
@@ -3048,7 +4052,8 @@ class Heap {
   String* Intern(std::string_view text) { return Intern(text, HashText(text)); }
   String* Intern(std::string_view text, std::uint32_t hash);
   Table* NewTable(std::size_t elements = 0, std::size_t fields = 0);
-  Userdata* NewUserdata(std::size_t bytes);
+  // The block is aligned as by malloc, or more strictly if that is asked for.
+  Userdata* NewUserdata(std::size_t bytes, std::size_t alignment = 1);
   CClosure* NewClosure(CFunction function, std::uint32_t upvalues);
   Thread* NewThread();
   // Never collects or fails.
@@ -3067,6 +4072,10 @@ class Heap {
     CopyValue(*thread.top++, value);
   }
   void PushNils(Thread& thread, std::size_t count);
+  // See Thread::face. Null when out of memory.
+  Thread* FaceOf(Thread& run) { return SCRIPTENGINE_UNLIKELY(!run.face) ? MakeFace(run) : run.face; }
+  // For Native::Trace. Frees the slots of a thread whose contents do not matter, if they are many.
+  void Vacate(Thread& thread);
 
   // Tables, without metamethods. The table, key and value are safe during a store, which is false when out of memory.
 
@@ -3131,12 +4140,14 @@ class Heap {
 
   // The collector.
 
+  bool IsStepDue() const { return SCRIPTENGINE_UNLIKELY(memory_.Used() >= threshold_); }
+  // It may run finalisers and move the slots of threads.
   void Step() {
-    if (SCRIPTENGINE_UNLIKELY(memory_.Used() >= threshold_)) PayDebt();
+    if (IsStepDue()) PayDebt();
   }
   // Step for places where no host code may run. It is safe wherever an allocation is.
   void StepWithoutFinalizers() {
-    if (SCRIPTENGINE_UNLIKELY(memory_.Used() >= threshold_)) {
+    if (IsStepDue()) {
       const bool finalizing = std::exchange(finalizing_, true);
       PayDebt();
       finalizing_ = finalizing;
@@ -3150,6 +4161,8 @@ class Heap {
   void Mark(Object* object) {
     if (object && object->shade == white_) Reach(object);
   }
+  // For Native::ForgetUnreached.
+  bool IsReached(const Object* object) const { return object->shade != white_; }
   // The write barrier: call it after storing into a table, closure or userdata.
   void Touch(Traced* object) {
     if (SCRIPTENGINE_UNLIKELY(object->shade == Shade::Black)) Revisit(object);
@@ -3161,6 +4174,7 @@ class Heap {
 
  private:
   static constexpr std::size_t kMostSlots = std::size_t{1} << 26;
+  static constexpr std::size_t kSlotsAlwaysKept = 256;
   enum class Phase : std::uint8_t { Idle, Marking, Atomic, Sweeping };
 
   struct Block {
@@ -3192,9 +4206,14 @@ class Heap {
   static std::size_t BytesOf(const Object* object);
   void Free(Object* object);
   void ResizeBuckets(std::size_t count);
+
+  // heap_threads.h
   bool Grow(Thread& thread, std::size_t moreSlots);
   void MoveSlots(Thread& thread, void* block, std::size_t capacity);
   void ReleaseSlots(Thread& thread);
+  Thread* MakeFace(Thread& run);
+  static std::size_t SlotsWorthKeeping(const Thread& thread);
+  void ShrinkThreads();
   bool GrowOrBorrow(Thread& thread, std::size_t moreSlots);
   void GrowAndPush(Thread& thread, Value value);
 
@@ -3215,6 +4234,7 @@ class Heap {
   void Reach(Object* object);
   void Revisit(Traced* object);
   void MarkRoots();
+  void ScanThread(Thread& thread);
   void Scan(Traced* object);
   void ScanTable(Table* table);
   bool IsDoomed(const Value& value);
@@ -3222,11 +4242,13 @@ class Heap {
   void ClearWeakEntries(bool keysToo);
   void QueueFinalizers(bool all);
   void FinishMarking();
+  void NoteFreed(std::size_t usedBefore);
   void Sweep(std::size_t most);
   void EndCycle();
+  bool CanCollect() const { return !collecting_ && !memory_.InAllocator(); }
   bool Work(std::size_t budget);
   bool WorkOff(std::size_t debt);
-  void CollectGarbage();
+  void CollectGarbage() override;
   void PayDebt();
 
   Memory& memory_;
@@ -3235,6 +4257,7 @@ class Heap {
   Pin* pins_ = nullptr;
   int depth_ = 0;
   int depthLimit_;
+  int refusedAtDepth_ = 0;            // Of the C function that the last collection could not help, if it could not.
   std::size_t threshold_ = SIZE_MAX;  // Step works when this much is in use.
   std::size_t forcedCollections_ = 0;
   Object* objects_ = nullptr;
@@ -3244,6 +4267,7 @@ class Heap {
   bool collecting_ = false;
   bool finalizing_ = false;
   bool stopped_ = false;
+  bool hasRoomyThreads_ = false;  // Marking has met a thread that ShrinkThreads would shrink.
   bool hasThrown_ = false;
   Value thrown_;
 
@@ -3262,6 +4286,7 @@ class Heap {
   Traced* gray_ = nullptr;
   Traced* grayAgain_ = nullptr;  // To be scanned once more in the atomic step.
   Traced* weak_ = nullptr;
+  WaitingEntries waiting_;
   Object** sweep_ = nullptr;
   Finalizer* watched_ = nullptr;  // Newest first.
   Finalizer* due_ = nullptr;
@@ -3271,6 +4296,223 @@ class Heap {
   int pause_ = 200;
   int stepMultiplier_ = 200;
 };
+
+}  // namespace scriptengine::detail
+
+// ---- support/float_modes.h ----
+// Sets the host's floating-point modes aside for a scope. A host may round downward, flush tiny numbers to zero or trap
+// on a division by zero, and none of that may change what a source text means.
+
+#include <cfenv>
+#include <cstdint>
+
+namespace scriptengine::detail {
+
+// While this lives, operations round to the nearest and never trap. Its end restores the host's modes and flags.
+class DefaultFloatModes {
+ public:
+  DefaultFloatModes() { Enter(); }
+  DefaultFloatModes(const DefaultFloatModes&) = delete;
+  DefaultFloatModes& operator=(const DefaultFloatModes&) = delete;
+  ~DefaultFloatModes() { Leave(); }
+
+  // While this lives, the host's modes are in force again, for a call of the host's own code.
+  class Suspension {
+   public:
+    explicit Suspension(DefaultFloatModes& modes) : modes_(modes) { modes_.Leave(); }
+    Suspension(const Suspension&) = delete;
+    Suspension& operator=(const Suspension&) = delete;
+    ~Suspension() { modes_.Enter(); }
+
+   private:
+    DefaultFloatModes& modes_;
+  };
+
+ private:
+#if defined(__x86_64__)
+  // Here <cfenv> swaps the whole state of the x87, which takes an eighth of the time of a small compile, and MinGW's
+  // leaves the SSE modes as they were. Floats and doubles never reach the x87, but strtod reads its rounding mode.
+  void Enter() {
+    __asm__ volatile("stmxcsr %0\n\tfnstcw %1" : "=m"(sse_), "=m"(x87_));
+    Set(0x1F80, 0x37F);
+  }
+  void Leave() { Set(sse_, x87_); }
+  static void Set(std::uint32_t sse, std::uint16_t x87) {
+    __asm__ volatile("ldmxcsr %0\n\tfldcw %1" : : "m"(sse), "m"(x87) : "memory");
+  }
+
+  std::uint32_t sse_;
+  std::uint16_t x87_;
+#else
+  void Enter() {
+    std::fegetenv(&host_);
+    std::fesetenv(FE_DFL_ENV);
+  }
+  void Leave() { std::fesetenv(&host_); }
+
+  std::fenv_t host_;
+#endif
+};
+
+}  // namespace scriptengine::detail
+
+// ---- support/real_reader.h ----
+// Reads a numeral as the nearest float or double. The result does not depend on the locale or on the host's rounding
+// mode, and reading never traps.
+
+#include <algorithm>
+#include <cerrno>
+#include <charconv>
+#include <cstdint>
+#include <cstdlib>
+#include <cstring>
+#include <limits>
+#include <optional>
+#include <string_view>
+#include <type_traits>
+
+namespace scriptengine::detail {
+
+enum class Radix { Decimal, Hexadecimal };
+
+// The value is the digits of `whole` and `fraction` in a row, times 10 (for hexadecimal digits, 2) to the `exponent`.
+struct Numeral {
+  std::string_view whole;
+  std::string_view fraction;
+  std::int64_t exponent = 0;
+};
+
+inline std::string_view TakeDigits(std::string_view& text, Radix radix) {
+  const auto isDigit = [radix](char character) {
+    const char upper = AsciiUpper(character);
+    return IsDigit(character) || (radix == Radix::Hexadecimal && upper >= 'A' && upper <= 'F');
+  };
+  std::size_t length = 0;
+  while (length < text.size() && isDigit(text[length])) ++length;
+  const std::string_view digits(text.data(), length);
+  text.remove_prefix(length);
+  return digits;
+}
+
+inline bool TakeLetter(std::string_view& text, char upper) {
+  const bool found = !text.empty() && AsciiUpper(text[0]) == upper;
+  if (found) text.remove_prefix(1);
+  return found;
+}
+
+inline std::optional<Numeral> SplitNumeral(std::string_view text, Radix radix) {
+  // No text is long enough for its digits to make up for an exponent of this size.
+  constexpr std::int64_t kHugeExponent = std::int64_t{1} << 56;
+  Numeral numeral;
+  numeral.whole = TakeDigits(text, radix);
+  if (TakeLetter(text, '.')) numeral.fraction = TakeDigits(text, radix);
+  if (numeral.whole.empty() && numeral.fraction.empty()) return std::nullopt;
+  if (TakeLetter(text, radix == Radix::Decimal ? 'E' : 'P')) {
+    const bool negative = !TakeLetter(text, '+') && TakeLetter(text, '-');
+    const std::string_view digits = TakeDigits(text, Radix::Decimal);
+    if (digits.empty()) return std::nullopt;
+    for (const char digit : digits) numeral.exponent = std::min(numeral.exponent * 10 + (digit - '0'), kHugeExponent);
+    if (negative) numeral.exponent = -numeral.exponent;
+  }
+  if (!text.empty()) return std::nullopt;
+  numeral.exponent -= static_cast<std::int64_t>(numeral.fraction.size()) * (radix == Radix::Decimal ? 1 : 4);
+  return numeral;
+}
+
+// Shifts a number that is not 0 left until its top bit is set, and gives the distance.
+inline int Normalize(std::uint64_t& bits) {
+#if defined(__GNUC__)
+  const int distance = __builtin_clzll(bits);
+#else
+  int distance = 0;
+  while (bits << distance >> 63 == 0) ++distance;
+#endif
+  bits <<= distance;
+  return distance;
+}
+
+// Nearly every literal has few digits and few decimals. Integer division rounds those exactly, and much sooner than
+// strtod. Gives nothing for any other numeral.
+template <class T>
+std::optional<T> RoundShortDecimal(const Numeral& numeral) {
+  constexpr int kMostDecimals = 13;  // 5 to this power is below 2 to the 31st.
+  if (numeral.whole.size() + numeral.fraction.size() > 19) return std::nullopt;
+  if (numeral.exponent > 0 || numeral.exponent < -kMostDecimals) return std::nullopt;
+  std::uint64_t digits = 0;
+  for (const std::string_view part : {numeral.whole, numeral.fraction}) {
+    for (const char digit : part) digits = digits * 10 + static_cast<std::uint64_t>(digit - '0');
+  }
+  if (digits == 0) return T();
+
+  // To divide by 10 is to divide by 5 and to lower the power of 2. Two divisions give 64 bits of the quotient.
+  std::uint64_t divisor = 1;
+  for (std::int64_t decimal = numeral.exponent; decimal < 0; ++decimal) divisor *= 5;
+  int power = static_cast<int>(numeral.exponent) - Normalize(digits);
+  std::uint64_t quotient = digits / divisor;
+  const int missing = Normalize(quotient);
+  const std::uint64_t rest = digits % divisor << missing;
+  quotient |= rest / divisor;
+  power += 63 - missing;
+
+  constexpr int kPrecision = std::numeric_limits<T>::digits;
+  constexpr std::uint64_t kHalf = std::uint64_t{1} << 63;
+  std::uint64_t significand = quotient >> (64 - kPrecision);
+  const std::uint64_t dropped = quotient << kPrecision | (rest % divisor != 0 ? 1 : 0);
+  if (dropped > kHalf || (dropped == kHalf && significand % 2 == 1)) ++significand;
+
+  // The significand's leading bit, and a carry out of it, add themselves to the exponent field.
+  const auto field = static_cast<std::uint64_t>(power + std::numeric_limits<T>::max_exponent - 2);
+  using Bits = std::conditional_t<sizeof(T) == 4, std::uint32_t, std::uint64_t>;
+  const auto bits = static_cast<Bits>((field << (kPrecision - 1)) + significand);
+  T real;
+  std::memcpy(&real, &bits, sizeof real);
+  return real;
+}
+
+// The C library does the rest. It gets a numeral without a point, which is all that a locale could change.
+template <class T>
+SCRIPTENGINE_NOINLINE T RoundAnyNumeral(const Numeral& numeral, Radix radix) {
+  // No tie between two doubles has more digits, so of the later ones it only matters whether they are all 0.
+  constexpr std::size_t kMostDigits = 800;
+  constexpr std::int64_t kLargestExponent = 9999;
+  const std::int64_t digitWeight = radix == Radix::Decimal ? 1 : 4;
+  char text[kMostDigits + 16] = {'0', radix == Radix::Decimal ? '0' : 'x', '0'};
+  char* const first = text + 3;
+  char* end = first;
+  std::int64_t exponent = numeral.exponent;
+  for (const std::string_view part : {numeral.whole, numeral.fraction}) {
+    for (const char digit : part) {
+      if (end == first + kMostDigits) {
+        exponent += digitWeight;
+        if (digit != '0') end[-1] = '1';
+      } else if (end != first || digit != '0') {
+        *end++ = digit;
+      }
+    }
+  }
+  *end++ = radix == Radix::Decimal ? 'e' : 'p';
+  std::to_chars(end, text + sizeof text - 1, std::clamp(exponent, -kLargestExponent, kLargestExponent));
+
+  const int hostError = errno;
+  const DefaultFloatModes modes;
+  // The volatile keeps the result from waiting in an x87 register until the host's modes are back.
+  const volatile T real =
+      std::is_same_v<T, float> ? std::strtof(text, nullptr) : static_cast<T>(std::strtod(text, nullptr));
+  errno = hostError;
+  return real;
+}
+
+// The whole text is digits with an optional point and exponent, and has no sign and no "0x". Any other text gives
+// nothing. A number too large for T gives infinity, and one too small gives 0.
+template <class T>
+std::optional<T> ReadReal(std::string_view text, Radix radix = Radix::Decimal) {
+  const std::optional<Numeral> numeral = SplitNumeral(text, radix);
+  if (!numeral) return std::nullopt;
+  if (radix == Radix::Decimal) {
+    if (const std::optional<T> real = RoundShortDecimal<T>(*numeral)) return real;
+  }
+  return RoundAnyNumeral<T>(*numeral, radix);
+}
 
 }  // namespace scriptengine::detail
 
@@ -3290,10 +4532,16 @@ class Heap {
 namespace scriptengine::detail {
 
 inline double RealOf(const Value& number) {
-  return number.tag == Tag::Real ? number.real : static_cast<double>(number.integer);
+  if (number.tag == Tag::Real) return number.real;
+  return number.IsLargeUnsigned() ? static_cast<double>(number.bits) : static_cast<double>(number.integer);
 }
 
-// Truncates and clamps; NaN gives 0.
+// Whether IntegerOf loses no more than a fraction.
+inline bool HasIntegerPart(const Value& number) {
+  return number.tag == Tag::Integer || (number.real >= -kTwoToThe63 && number.real < kTwoToThe63);
+}
+
+// Truncates and clamps; NaN gives 0. An unsigned integer gives its bits.
 inline std::int64_t IntegerOf(const Value& number) {
   if (number.tag == Tag::Integer) return number.integer;
   if (number.real >= kTwoToThe63) return INT64_MAX;
@@ -3309,9 +4557,22 @@ Ordering OrderingOf(T left, T right) {
   return left < right ? Ordering::Less : left > right ? Ordering::Greater : Ordering::Unordered;
 }
 
+SCRIPTENGINE_NOINLINE inline Ordering CompareWithLargeUnsigned(const Value& left, const Value& right) {
+  const Ordering rounded = OrderingOf(RealOf(left), RealOf(right));
+  if (rounded != Ordering::Equal) return rounded;
+  // Both are whole, and from just under 2 to the 63rd up to 2 to the 64th.
+  const auto isBeyond = [](const Value& number) { return number.tag == Tag::Real && number.real >= 2 * kTwoToThe63; };
+  if (isBeyond(left) || isBeyond(right)) return isBeyond(left) ? Ordering::Greater : Ordering::Less;
+  const auto bitsOf = [](const Value& number) {
+    return number.tag == Tag::Real ? static_cast<std::uint64_t>(number.real) : number.bits;
+  };
+  return OrderingOf(bitsOf(left), bitsOf(right));
+}
+
 // Exact, even where an integer has no double.
 inline Ordering CompareNumbers(const Value& left, const Value& right) {
   if (left.tag == Tag::Real && right.tag == Tag::Real) return OrderingOf(left.real, right.real);
+  if (left.IsLargeUnsigned() || right.IsLargeUnsigned()) return CompareWithLargeUnsigned(left, right);
   const Ordering whole = OrderingOf(IntegerOf(left), IntegerOf(right));
   if (left.tag == right.tag) return whole;
   const bool realIsLeft = left.tag == Tag::Real;
@@ -3323,11 +4584,15 @@ inline Ordering CompareNumbers(const Value& left, const Value& right) {
   return realIsLeft ? OrderingOf(rest, 0.0) : OrderingOf(0.0, rest);
 }
 
-// A number as "%.14g" would print it.
+// An integer with every digit, and any other number as "%.14g" would print it.
 class NumberText {
  public:
   explicit NumberText(const Value& number) {
-    const char* end = std::to_chars(chars_, chars_ + sizeof chars_, RealOf(number), std::chars_format::general, 14).ptr;
+    char* const limit = chars_ + sizeof chars_;
+    const char* end = number.tag == Tag::Real
+                          ? std::to_chars(chars_, limit, number.real, std::chars_format::general, 14).ptr
+                      : number.IsLargeUnsigned() ? std::to_chars(chars_, limit, number.bits).ptr
+                                                 : std::to_chars(chars_, limit, number.integer).ptr;
     length_ = static_cast<std::size_t>(end - chars_);
   }
   std::string_view View() const { return {chars_, length_}; }
@@ -3337,17 +4602,17 @@ class NumberText {
   std::size_t length_;
 };
 
-// For a well-formed numeral that no double can hold: whether it is too large rather than too small.
-inline bool NumeralOverflows(std::string_view numeral, bool hex) {
-  const std::size_t mark = std::min(numeral.find_first_of(hex ? "pP" : "eE"), numeral.size());
-  const std::string_view digits = numeral.substr(0, mark);
-  const auto point = static_cast<double>(std::min(digits.find('.'), mark));
-  const double magnitude = (point - static_cast<double>(digits.find_first_not_of("0."))) * (hex ? 4 : 1);
-  double exponent = 0;
-  for (const char character : numeral.substr(mark)) {
-    if (IsDigit(character)) exponent = exponent * 10 + (character - '0');
+// The words that NumberText gives for what has no digits, and C's other spellings of them.
+inline std::optional<double> RealFromWord(std::string_view word) {
+  if (EqualIgnoringCase(word, "inf") || EqualIgnoringCase(word, "infinity")) {
+    return std::numeric_limits<double>::infinity();
   }
-  return magnitude + (numeral.find('-') == std::string_view::npos ? exponent : -exponent) > 0;
+  constexpr std::string_view kPayload = "0123456789_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+  if (word.size() > 4 && word[3] == '(' && word.back() == ')' &&
+      word.find_first_not_of(kPayload, 4) == word.size() - 1) {
+    word = word.substr(0, 3);
+  }
+  return EqualIgnoringCase(word, "nan") ? std::optional(std::numeric_limits<double>::quiet_NaN()) : std::nullopt;
 }
 
 // Reads what strtod would, with blanks around it and up to the first zero byte. A decimal integer stays exact.
@@ -3364,17 +4629,20 @@ inline std::optional<Value> NumberFromText(std::string_view text) {
   const bool hex = StartsWith(text, "0x") || StartsWith(text, "0X");
   if (hex) text.remove_prefix(2);
   if (text.empty() || text[0] == '-') return std::nullopt;
-  if (hex && (AsciiUpper(text[0]) == 'I' || AsciiUpper(text[0]) == 'N')) return std::nullopt;
 
-  std::int64_t whole = 0;
-  const auto integer = std::from_chars(text.data() - (negative && !hex ? 1 : 0), end, whole);
-  if (!hex && integer.ptr == end && integer.ec == std::errc() && whole != 0) return Value::Integer(whole);
+  std::uint64_t magnitude = 0;
+  const auto integer = std::from_chars(text.data(), end, magnitude);
+  const bool isInteger = !hex && integer.ptr == end && integer.ec == std::errc() && magnitude != 0;
+  if (isInteger && (!negative || magnitude <= std::uint64_t{1} << 63)) {
+    Value whole = Value::Integer(static_cast<std::int64_t>(negative ? 0 - magnitude : magnitude));
+    if (!negative && whole.integer < 0) whole.hostType = Value::kUnsigned64;
+    return whole;
+  }
 
-  double real = 0;
-  const auto read = std::from_chars(text.data(), end, real, hex ? std::chars_format::hex : std::chars_format::general);
-  if (read.ptr != end) return std::nullopt;
-  if (read.ec != std::errc()) real = NumeralOverflows(text, hex) ? std::numeric_limits<double>::infinity() : 0;
-  return Value::Real(negative ? -real : real);
+  std::optional<double> real = ReadReal<double>(text, hex ? Radix::Hexadecimal : Radix::Decimal);
+  if (!real && !hex) real = RealFromWord(text);
+  if (!real) return std::nullopt;
+  return Value::Real(negative ? -*real : *real);
 }
 
 // A number, or a string read as one.
@@ -3630,6 +4898,10 @@ SCRIPTENGINE_COLD SCRIPTENGINE_API void Heap::ReportIfOutside() {
 // Checks an unusual call. If the slot holds an object with __call, it puts that handler in front.
 SCRIPTENGINE_NOINLINE SCRIPTENGINE_API bool Heap::PrepareCall(Thread& thread, std::ptrdiff_t slot) {
   if (fault_) return false;
+  if (memory_.InAllocator()) {
+    Record(Fail(ErrorKind::Usage, "Call: the engine cannot call a function from inside its allocator"));
+    return false;
+  }
   if (depth_ >= depthLimit_) {
     Record(Fail(ErrorKind::Limit,
                 Join("calls through the stack nest too deeply (limits.reentryDepth is ", depthLimit_, ")")));
@@ -3646,15 +4918,23 @@ SCRIPTENGINE_NOINLINE SCRIPTENGINE_API bool Heap::PrepareCall(Thread& thread, st
   return true;
 }
 
-class CallDepthScope {
+class CallScope {
  public:
-  explicit CallDepthScope(int& depth) : depth_(depth) { ++depth_; }
-  CallDepthScope(const CallDepthScope&) = delete;
-  CallDepthScope& operator=(const CallDepthScope&) = delete;
-  ~CallDepthScope() { --depth_; }
+  CallScope(int& depth, HostGuard& guard, std::uintptr_t frame)
+      : depth_(depth), guard_(guard), outerFrame_(std::exchange(guard.stackFunctionFrame, frame)) {
+    ++depth_;
+  }
+  CallScope(const CallScope&) = delete;
+  CallScope& operator=(const CallScope&) = delete;
+  ~CallScope() {
+    --depth_;
+    guard_.stackFunctionFrame = outerFrame_;
+  }
 
  private:
   int& depth_;
+  HostGuard& guard_;
+  std::uintptr_t outerFrame_;
 };
 
 SCRIPTENGINE_COLD inline void RefuseResultCount(Heap& heap, int count, std::ptrdiff_t available) {
@@ -3665,16 +4945,21 @@ SCRIPTENGINE_COLD inline void RefuseResultCount(Heap& heap, int count, std::ptrd
 
 SCRIPTENGINE_API bool Heap::Invoke(Thread& thread, int arguments, int results) {
   const std::ptrdiff_t slot = thread.top - thread.base - arguments - 1;
-  const bool usual = !fault_ && depth_ < depthLimit_ && thread.base[slot].tag == Tag::Function;
+  HostGuard& guard = reporter_.Guard();
+  const std::uintptr_t here = StackAddress();
+  if (SCRIPTENGINE_UNLIKELY(depth_ > 0 && !guard.nesting.IsInside(here, guard.stackFunctionFrame)))
+    Record(HostGuard::NotNested());
+  const bool usual =
+      !fault_ && depth_ < depthLimit_ && thread.base[slot].tag == Tag::Function && !memory_.InAllocator();
   int count = 0;
   if (usual || PrepareCall(thread, slot)) {
     Object* callee = thread.base[slot].object;
     auto* closure = callee->objectKind == ObjectKind::Closure ? static_cast<CClosure*>(callee) : nullptr;
     const Pin pin(*this, Value::Of(Tag::Thread, &thread));
     const StackWindow window(thread, thread.base + slot + 1, closure);
-    const CallDepthScope scope(depth_);
-    Catching([&] { count = closure ? closure->function(thread) : static_cast<Native*>(callee)->Call(thread); },
-             [this](const Failure& failure) { Record(failure); });
+    const CallScope scope(depth_, guard, here);
+    guard.Call([&] { count = closure ? closure->function(thread) : static_cast<Native*>(callee)->Call(thread); },
+               [this](const Failure& failure) { Record(failure); });
     const std::ptrdiff_t available = thread.top - thread.frame;
     if (SCRIPTENGINE_UNLIKELY(count < 0 || count > available)) RefuseResultCount(*this, count, available);
   }
@@ -3807,7 +5092,12 @@ SCRIPTENGINE_API void Heap::Close() {
 }
 
 SCRIPTENGINE_API Handle Heap::Hold(Value value) {
-  auto* root = new Root{this, value, 1, roots_, &roots_};
+  Root* root = nullptr;
+  const auto make = [&] { root = new Root{this, value, 1, roots_, &roots_}; };
+  if (!WithinSystemMemory(make)) {
+    MemoryReserve::Spend();
+    make();
+  }
   if (roots_) roots_->link = &root->next;
   roots_ = root;
   return Handle(root);
@@ -3824,9 +5114,11 @@ SCRIPTENGINE_API void ReleaseRoot(Root* root) {
 
 SCRIPTENGINE_COLD SCRIPTENGINE_API void* Heap::CollectAndAllocate(std::size_t bytes) {
   if (forcedCollections_ > 0) --forcedCollections_;
-  if (bytes > memory_.Limit()) return nullptr;
-  CollectGarbage();
-  return memory_.Allocate(bytes);
+  // A C function goes on after a refusal, although it is bound to fail. More collections would only make that slow.
+  if (fault_ && refusedAtDepth_ > 0 && depth_ >= refusedAtDepth_) return memory_.Allocate(bytes);
+  void* block = memory_.CollectAndAllocate(bytes);
+  refusedAtDepth_ = block ? 0 : depth_;
+  return block;
 }
 
 SCRIPTENGINE_API void Heap::Link(Object* object) {
@@ -3880,10 +5172,12 @@ SCRIPTENGINE_API void Heap::ResizeBuckets(std::size_t count) {
   memory_.Release(std::exchange(buckets_, resized), std::exchange(bucketCount_, count) * sizeof(void*));
 }
 
-SCRIPTENGINE_API Userdata* Heap::NewUserdata(std::size_t bytes) {
+SCRIPTENGINE_API Userdata* Heap::NewUserdata(std::size_t bytes, std::size_t alignment) {
   if (bytes > SIZE_MAX / 2) return nullptr;
-  auto* userdata = Make<Userdata>(Userdata::DataOffset() + bytes);
+  const std::size_t slack = alignment > alignof(std::max_align_t) ? alignment : 0;
+  auto* userdata = Make<Userdata>(Userdata::DataOffset() + slack + bytes);
   if (!userdata) return nullptr;
+  userdata->objectWord = static_cast<std::uint32_t>(slack);
   userdata->bytes = bytes;
   userdata->environment = Globals();
   std::memset(userdata->Data(), 0, bytes);
@@ -3911,11 +5205,9 @@ SCRIPTENGINE_API std::size_t Heap::BytesOf(const Object* object) {
     case ObjectKind::String: return sizeof(String) + static_cast<const String*>(object)->length + 1;
     case ObjectKind::Table: return static_cast<const Table*>(object)->Bytes();
     case ObjectKind::Closure: return sizeof(CClosure) + object->objectWord * sizeof(Value);
-    case ObjectKind::Userdata: return Userdata::DataOffset() + static_cast<const Userdata*>(object)->Size();
-    case ObjectKind::Thread: {
-      const auto* thread = static_cast<const Thread*>(object);
-      return sizeof(Thread) + static_cast<std::size_t>(thread->limit - thread->base) * sizeof(Value);
-    }
+    case ObjectKind::Userdata:
+      return Userdata::DataOffset() + object->objectWord + static_cast<const Userdata*>(object)->Size();
+    case ObjectKind::Thread: return sizeof(Thread) + static_cast<const Thread*>(object)->Capacity() * sizeof(Value);
     case ObjectKind::Native: break;
   }
   return object->objectWord;
@@ -3951,68 +5243,6 @@ SCRIPTENGINE_API void Heap::Free(Object* object) {
     case ObjectKind::Userdata: break;
   }
   memory_.Release(object, BytesOf(object));
-}
-
-SCRIPTENGINE_API void Heap::ReleaseSlots(Thread& thread) {
-  if (thread.base) memory_.Return(thread.base, static_cast<std::size_t>(thread.limit - thread.base) * sizeof(Value));
-  thread.base = thread.frame = thread.top = thread.limit = thread.pushLimit = nullptr;
-}
-
-SCRIPTENGINE_API void Heap::MoveSlots(Thread& thread, void* block, std::size_t capacity) {
-  auto* moved = static_cast<Value*>(block);
-  Value* frame = moved + (thread.frame - thread.base);
-  Value* top = std::uninitialized_copy(thread.base, thread.top, moved);
-  ReleaseSlots(thread);
-  thread.base = moved;
-  thread.frame = frame;
-  thread.top = top;
-  thread.limit = moved + capacity;
-  thread.pushLimit = moveAlways_ ? thread.base : thread.limit;
-}
-
-SCRIPTENGINE_NOINLINE SCRIPTENGINE_API bool Heap::Grow(Thread& thread, std::size_t moreSlots) {
-  const auto used = static_cast<std::size_t>(thread.top - thread.base);
-  const auto had = static_cast<std::size_t>(thread.limit - thread.base);
-  if (moreSlots > kMostSlots || used + moreSlots > kMostSlots) return false;
-  const bool fits = used + moreSlots <= had;  // Only a test's switch asks for a move that is not needed.
-  const std::size_t capacity = fits ? had : std::max(used + moreSlots, std::min(had * 2, kMostSlots));
-  const Pin pin(*this, Value::Of(Tag::Thread, &thread));
-  void* block = AllocateBytes(capacity * sizeof(Value));
-  if (!block) return fits;
-  MoveSlots(thread, block, capacity);
-  thread.onLoan = false;
-  return true;
-}
-
-// A refusal is recorded. One loan then keeps the stack's shape while the host gives up; a second is not made.
-SCRIPTENGINE_API bool Heap::GrowOrBorrow(Thread& thread, std::size_t moreSlots) {
-  constexpr std::size_t kLoanSlots = 64;
-  if (Reserve(thread, moreSlots)) return true;
-  RecordExhausted();
-  if (thread.onLoan || moreSlots > kLoanSlots) return false;
-  const std::size_t capacity = static_cast<std::size_t>(thread.top - thread.base) + kLoanSlots;
-  MoveSlots(thread, memory_.Borrow(capacity * sizeof(Value)), capacity);
-  thread.onLoan = true;
-  return true;
-}
-
-SCRIPTENGINE_COLD SCRIPTENGINE_API void Heap::GrowAndPush(Thread& thread, Value value) {
-  const Pin pin(*this, value);
-  if (GrowOrBorrow(thread, 1)) *thread.top++ = value;
-}
-
-SCRIPTENGINE_API void Heap::PushNils(Thread& thread, std::size_t count) {
-  if (count > 0 && GrowOrBorrow(thread, count)) thread.top = std::uninitialized_fill_n(thread.top, count, Value());
-}
-
-SCRIPTENGINE_API void Heap::MoveStackAtEveryPush(bool enabled) {
-  moveAlways_ = enabled;
-  const auto apply = [enabled](Thread& thread) { thread.pushLimit = enabled ? thread.base : thread.limit; };
-  apply(main_);
-  apply(finalizerThread_);
-  for (Object* object = objects_; object; object = object->nextObject) {
-    if (object->objectKind == ObjectKind::Thread) apply(*static_cast<Thread*>(object));
-  }
 }
 
 }  // namespace scriptengine::detail
@@ -4061,7 +5291,7 @@ SCRIPTENGINE_API void Heap::Reach(Object* object) {
   }
   auto* traced = static_cast<Traced*>(object);
   traced->shade = Shade::Gray;
-  traced->nextGray = std::exchange(gray_, traced);
+  if (!waiting_.Wake(traced)) traced->nextGray = std::exchange(gray_, traced);
 }
 
 SCRIPTENGINE_NOINLINE SCRIPTENGINE_API void Heap::Revisit(Traced* object) {
@@ -4070,10 +5300,8 @@ SCRIPTENGINE_NOINLINE SCRIPTENGINE_API void Heap::Revisit(Traced* object) {
 }
 
 SCRIPTENGINE_API void Heap::MarkRoots() {
-  for (Thread* thread : {&main_, &finalizerThread_}) {
-    Mark(thread->globals);
-    for (const Value* slot = thread->base; slot != thread->top; ++slot) Mark(*slot);
-  }
+  ScanThread(main_);
+  ScanThread(finalizerThread_);
   Mark(owner);
   Mark(registry);
   Mark(outOfMemory_);
@@ -4099,11 +5327,23 @@ SCRIPTENGINE_API void Heap::ScanTable(Table* table) {
   }
   for (std::size_t at = 0; !weak.values && at < table->arraySize; ++at) Mark(table->array[at]);
   for (std::size_t at = 0; at < table->nodeCount; ++at) {
-    const TableNode& node = table->nodes[at];
+    TableNode& node = table->nodes[at];
     if (node.value.IsNil()) continue;
     if (!weak.keys) Mark(node.key);
-    if (!weak.values && !(weak.keys && IsDoomed(node.key))) Mark(node.value);
+    if (weak.values) continue;
+    if (!weak.keys || !IsDoomed(node.key)) {
+      Mark(node.value);
+    } else if (phase_ == Phase::Atomic) {
+      WaitingEntries::Add(node);
+    }
   }
+}
+
+SCRIPTENGINE_API void Heap::ScanThread(Thread& thread) {
+  Mark(thread.globals);
+  Mark(thread.face);
+  for (const Value* slot = thread.base; slot != thread.top; ++slot) Mark(*slot);
+  if (SlotsWorthKeeping(thread) < thread.Capacity()) hasRoomyThreads_ = true;
 }
 
 SCRIPTENGINE_API void Heap::Scan(Traced* object) {
@@ -4119,12 +5359,7 @@ SCRIPTENGINE_API void Heap::Scan(Traced* object) {
     case ObjectKind::Userdata:
       Mark(static_cast<Userdata*>(object)->metatable);
       return Mark(static_cast<Userdata*>(object)->environment);
-    case ObjectKind::Thread: {
-      auto* thread = static_cast<Thread*>(object);
-      Mark(thread->globals);
-      for (const Value* slot = thread->base; slot != thread->top; ++slot) Mark(*slot);
-      return Revisit(object);
-    }
+    case ObjectKind::Thread: ScanThread(*static_cast<Thread*>(object)); return Revisit(object);
     case ObjectKind::Native: {
       auto* native = static_cast<Native*>(object);
       Mark(native->metatable);
@@ -4135,18 +5370,13 @@ SCRIPTENGINE_API void Heap::Scan(Traced* object) {
   }
 }
 
-// Marks until nothing changes. The value of a weak key is reached only through that key, which may take rounds.
+// Marks until nothing changes. The value of a weak key is reached only through that key.
 SCRIPTENGINE_API void Heap::ScanAll() {
-  const auto drain = [this] {
-    const bool any = gray_ != nullptr;
+  for (;;) {
     while (gray_) Scan(std::exchange(gray_, gray_->nextGray));
-    return any;
-  };
-  for (bool changed = drain(); changed;) {
-    for (Traced* table = std::exchange(weak_, nullptr); table;) {
-      ScanTable(static_cast<Table*>(std::exchange(table, table->nextGray)));
-    }
-    changed = drain();
+    Traced* key = waiting_.Next([this](const Value& value) { Mark(value); });
+    if (!key) return;
+    Scan(key);
   }
 }
 
@@ -4160,7 +5390,8 @@ SCRIPTENGINE_API void Heap::ClearWeakEntries(bool keysToo) {
     for (std::size_t at = 0; at < table->nodeCount; ++at) {
       TableNode& node = table->nodes[at];
       if (node.value.IsNil()) continue;
-      if ((weakValues && IsDoomed(node.value)) || (keysToo && IsDoomed(node.key))) node.value = Value();
+      const bool keyIsDead = keysToo && (WaitingEntries::IsLinked(node) || IsDoomed(node.key));
+      if (keyIsDead || (weakValues && IsDoomed(node.value))) node.value = Value();
     }
   }
 }
@@ -4198,11 +5429,18 @@ SCRIPTENGINE_API void Heap::FinishMarking() {
   // What only finalisers keep is garbage too. Counted as live, it would make each cycle longer than the last.
   liveBytes_ = memory_.Used() - std::min(memory_.Used(), reachedBytes_ - before);
   ClearWeakEntries(true);
+  if (owner) owner->ForgetUnreached(*this);
 
   weak_ = nullptr;
   white_ = white_ == Shade::WhiteA ? Shade::WhiteB : Shade::WhiteA;
   sweep_ = &objects_;
   phase_ = Phase::Sweeping;
+}
+
+SCRIPTENGINE_API void Heap::NoteFreed(std::size_t usedBefore) {
+  const std::size_t freed = usedBefore - std::min(usedBefore, memory_.Used());
+  liveBytes_ -= std::min(liveBytes_, freed);
+  memory_.NoteFreedGarbage(freed);
 }
 
 SCRIPTENGINE_API void Heap::Sweep(std::size_t most) {
@@ -4218,7 +5456,7 @@ SCRIPTENGINE_API void Heap::Sweep(std::size_t most) {
       sweep_ = &object->nextObject;
     }
   }
-  if (memory_.Used() < before) liveBytes_ -= std::min(liveBytes_, before - memory_.Used());
+  NoteFreed(before);
   if (!*sweep_) EndCycle();
 }
 
@@ -4228,11 +5466,12 @@ SCRIPTENGINE_API void Heap::EndCycle() {
   std::size_t buckets = bucketCount_;
   while (buckets > kFewestBuckets && stringCount_ < buckets / 8) buckets /= 2;
   if (buckets != bucketCount_) ResizeBuckets(buckets);
+  MemoryReserve::Refill();
 
-  // Near the limit cycles come sooner, because a container that is refused memory cannot start one.
+  // Near the limit cycles come sooner, so that containers seldom have to borrow.
   const std::size_t halfway = liveBytes_ + (memory_.Limit() - std::min(memory_.Limit(), liveBytes_)) / 2;
   const std::size_t wanted = std::min(PercentOf(std::max(liveBytes_, kSmallestHeap), pause_), halfway);
-  threshold_ = due_ ? memory_.Used() : std::max(wanted, memory_.Used());
+  threshold_ = due_ || hasRoomyThreads_ ? memory_.Used() : std::max(wanted, memory_.Used());
   nextCycle_ = wanted;
 }
 
@@ -4254,32 +5493,37 @@ SCRIPTENGINE_API bool Heap::Work(std::size_t budget) {
 }
 
 SCRIPTENGINE_API void Heap::CollectGarbage() {
-  if (collecting_) return;  // A destructor is allocating.
+  if (!CanCollect()) return;  // A destructor is allocating.
   if (phase_ != Phase::Idle) Work(SIZE_MAX);
   Work(SIZE_MAX);
 }
 
 SCRIPTENGINE_API void Heap::Collect() {
+  if (!CanCollect()) return;
   CollectGarbage();
+  ShrinkThreads();
   if (CanFinalize()) RunFinalizers(SIZE_MAX);
 }
 
 SCRIPTENGINE_API bool Heap::WorkOff(std::size_t debt) {
-  if (collecting_) return false;
+  if (!CanCollect()) return false;
   const std::size_t budget = PercentOf(debt + kBytesBetweenSteps, stepMultiplier_) + kSweepCost;
   const bool ended = Work(budget);
   if (!ended) threshold_ = memory_.Used() + kBytesBetweenSteps;
+  ShrinkThreads();
   if (CanFinalize()) RunFinalizers(budget / kFinalizerCost + 1);
   return ended;
 }
 
 SCRIPTENGINE_NOINLINE SCRIPTENGINE_API void Heap::PayDebt() {
+  if (!CanCollect()) return;
   const std::size_t debt = memory_.Used() - threshold_;
   if (stopped_) {
     threshold_ = SIZE_MAX;
   } else if (phase_ != Phase::Idle || memory_.Used() >= nextCycle_) {
     WorkOff(debt);
   } else {
+    ShrinkThreads();
     if (CanFinalize()) RunFinalizers((debt + kBytesBetweenSteps) / kFinalizerCost);
     if (phase_ == Phase::Idle)
       threshold_ = due_ ? std::min(nextCycle_, memory_.Used() + kBytesBetweenSteps) : nextCycle_;
@@ -4288,6 +5532,10 @@ SCRIPTENGINE_NOINLINE SCRIPTENGINE_API void Heap::PayDebt() {
 
 SCRIPTENGINE_API int Heap::Control(CollectOp operation, int data) {
   data = std::max(data, 0);
+  if (memory_.InAllocator() && (operation == CollectOp::Full || operation == CollectOp::Step)) {
+    reporter_.Report(Fail(ErrorKind::Usage, "Collect: the engine cannot collect from inside its allocator"));
+    return 0;
+  }
   switch (operation) {
     case CollectOp::Stop: stopped_ = true; break;
     case CollectOp::Restart:
@@ -4496,6 +5744,139 @@ SCRIPTENGINE_API bool Heap::SetMetatable(const Value& value, Table* metatable) {
 
 }  // namespace scriptengine::detail
 
+// ---- values/heap_threads.h ----
+// Grows and shrinks the slots of threads.
+
+#include <algorithm>
+#include <cstddef>
+#include <memory>
+
+namespace scriptengine::detail {
+
+SCRIPTENGINE_API void Heap::ReleaseSlots(Thread& thread) {
+  if (thread.base) memory_.Return(thread.base, thread.Capacity() * sizeof(Value));
+  thread.base = thread.frame = thread.top = thread.limit = thread.pushLimit = nullptr;
+}
+
+SCRIPTENGINE_API void Heap::MoveSlots(Thread& thread, void* block, std::size_t capacity) {
+  auto* moved = static_cast<Value*>(block);
+  Value* frame = moved + (thread.frame - thread.base);
+  Value* top = std::uninitialized_copy(thread.base, thread.top, moved);
+  ReleaseSlots(thread);
+  thread.base = moved;
+  thread.frame = frame;
+  thread.top = top;
+  thread.limit = moved + capacity;
+  thread.pushLimit = moveAlways_ ? thread.base : thread.limit;
+}
+
+SCRIPTENGINE_NOINLINE SCRIPTENGINE_API bool Heap::Grow(Thread& thread, std::size_t moreSlots) {
+  const auto used = static_cast<std::size_t>(thread.top - thread.base);
+  const std::size_t had = thread.Capacity();
+  if (moreSlots > kMostSlots || used + moreSlots > kMostSlots) return false;
+  const bool fits = used + moreSlots <= had;  // Only a test's switch asks for a move that is not needed.
+  const std::size_t capacity = fits ? had : std::max(used + moreSlots, std::min(had * 2, kMostSlots));
+  const Pin pin(*this, Value::Of(Tag::Thread, &thread));
+  void* block = AllocateBytes(capacity * sizeof(Value));
+  if (!block) return fits;
+  MoveSlots(thread, block, capacity);
+  thread.onLoan = false;
+  // The host's allocator may have pushed values meanwhile.
+  return static_cast<std::size_t>(thread.limit - thread.top) >= moreSlots;
+}
+
+// A refusal is recorded. One loan then keeps the stack's shape while the host gives up; a second is not made.
+SCRIPTENGINE_API bool Heap::GrowOrBorrow(Thread& thread, std::size_t moreSlots) {
+  constexpr std::size_t kLoanSlots = 64;
+  if (Reserve(thread, moreSlots)) return true;
+  RecordExhausted();
+  if (thread.onLoan || moreSlots > kLoanSlots || memory_.InAllocator()) return false;
+  const std::size_t capacity = static_cast<std::size_t>(thread.top - thread.base) + kLoanSlots;
+  thread.onLoan = true;
+  return WithinSystemMemory([&] { MoveSlots(thread, memory_.Borrow(capacity * sizeof(Value)), capacity); });
+}
+
+SCRIPTENGINE_COLD SCRIPTENGINE_API void Heap::GrowAndPush(Thread& thread, Value value) {
+  const Pin pin(*this, value);
+  if (GrowOrBorrow(thread, 1)) *thread.top++ = value;
+}
+
+SCRIPTENGINE_API void Heap::PushNils(Thread& thread, std::size_t count) {
+  if (count > 0 && GrowOrBorrow(thread, count)) thread.top = std::uninitialized_fill_n(thread.top, count, Value());
+}
+
+SCRIPTENGINE_NOINLINE SCRIPTENGINE_API Thread* Heap::MakeFace(Thread& run) {
+  const Pin pin(*this, Value::Of(Tag::Thread, &run));
+  run.face = NewThread();
+  if (run.face) run.face->globals = run.globals;
+  return run.face;
+}
+
+// Its capacity, unless it uses less than a quarter of that. So a thread whose use swings does not move at each cycle.
+SCRIPTENGINE_API std::size_t Heap::SlotsWorthKeeping(const Thread& thread) {
+  const auto used = static_cast<std::size_t>(thread.top - thread.base);
+  const std::size_t wanted = std::max({2 * used, std::size_t{thread.promised}, kSlotsAlwaysKept});
+  return 2 * wanted < thread.Capacity() ? wanted : thread.Capacity();
+}
+
+// Only where finalisers may run, since only there does nobody hold the address of a slot.
+SCRIPTENGINE_API void Heap::ShrinkThreads() {
+  if (!hasRoomyThreads_ || finalizing_ || phase_ != Phase::Idle) return;
+  hasRoomyThreads_ = false;
+  const std::size_t before = memory_.Used();
+  const auto shrink = [this](Thread& thread) {
+    const std::size_t capacity = SlotsWorthKeeping(thread);
+    if (capacity == thread.Capacity()) return;
+    // A full memory must not prevent this, so the smaller block may be a loan.
+    WithinSystemMemory([&] { MoveSlots(thread, memory_.Borrow(capacity * sizeof(Value)), capacity); });
+    thread.onLoan = false;
+  };
+  shrink(main_);
+  shrink(finalizerThread_);
+  for (Object* object = objects_; object; object = object->nextObject) {
+    if (object->objectKind == ObjectKind::Thread) shrink(*static_cast<Thread*>(object));
+  }
+  NoteFreed(before);
+  EndCycle();
+}
+
+SCRIPTENGINE_API void Heap::Vacate(Thread& thread) {
+  if (thread.Capacity() <= 2 * kSlotsAlwaysKept) return;
+  const std::size_t before = memory_.Used();
+  ReleaseSlots(thread);
+  NoteFreed(before);
+}
+
+SCRIPTENGINE_API void Heap::MoveStackAtEveryPush(bool enabled) {
+  moveAlways_ = enabled;
+  const auto apply = [enabled](Thread& thread) { thread.pushLimit = enabled ? thread.base : thread.limit; };
+  apply(main_);
+  apply(finalizerThread_);
+  for (Object* object = objects_; object; object = object->nextObject) {
+    if (object->objectKind == ObjectKind::Thread) apply(*static_cast<Thread*>(object));
+  }
+}
+
+}  // namespace scriptengine::detail
+
+// ---- values/root_api.h ----
+// What an empty handle says when it is used.
+
+namespace scriptengine::detail {
+
+SCRIPTENGINE_COLD SCRIPTENGINE_API void Handle::Blame(const Failure& cause) {
+  *this = Handle(new Root);
+  root_->cause = cause;
+}
+
+// With no engine there is no handler, so a failure that nobody has seen goes to stderr.
+SCRIPTENGINE_COLD SCRIPTENGINE_API Failure Handle::WhyEmpty() const {
+  if (root_ && root_->cause) return Reporter().Report(*root_->cause);
+  return Reporter().Report(Fail(ErrorKind::Usage, "this handle is empty, or its engine has been closed"));
+}
+
+}  // namespace scriptengine::detail
+
 // ---- values/stack_access.h ----
 // The way from a public Stack to its thread and heap, for the parts above values/.
 
@@ -4565,6 +5946,23 @@ struct StackAccess {
   }
 };
 
+// Calls the function under the top `arguments` values of a run's thread, on that thread's face. Leaves its first
+// result, or nil, in its place, and gives whether there was one. A failure is returned and not reported.
+inline Result<bool> CallOnFace(Thread& run, std::uint32_t arguments) {
+  Heap& heap = *run.heap;
+  Thread* const face = heap.FaceOf(run);
+  if (!face || !heap.Reserve(*face, std::size_t{arguments} + 1)) return heap.GetMemory().Exhausted();
+  const std::ptrdiff_t below = face->top - face->base;
+  for (const Value* value = run.top - arguments - 1; value != run.top; ++value) CopyValue(*face->top++, *value);
+  run.top -= arguments;
+  const Result<> called = face->PCall(static_cast<int>(arguments), kMultipleResults);
+  const bool gave = called && face->top - face->base > below;
+  CopyValue(run.top[-1], gave ? face->base[below] : Value());
+  face->top = face->base + below;
+  if (!called) return called.Propagate();
+  return gave;
+}
+
 }  // namespace scriptengine::detail
 
 // ---- values/stack_operation.h ----
@@ -4598,6 +5996,11 @@ class StackOperation {
 
   SCRIPTENGINE_COLD void RefuseType(std::string_view wanted, const Value& found) const {
     Refuse(Join("expected ", wanted, ", not a ", TypeNameOf(found), " value"));
+  }
+
+  SCRIPTENGINE_COLD void RefuseNumber(const Value& number) const {
+    const std::string message = Join(name_, ": ", NumberText(number).View(), " does not fit in a 64-bit integer");
+    StackAccess::ThreadOf(stack_).heap->Record(Fail(ErrorKind::Runtime, message));
   }
 
   // Whether the frame holds `count` operands.
@@ -4676,6 +6079,14 @@ inline void ReplaceOperands(Thread& thread, std::int64_t count, Value result) {
   thread.heap->Push(thread, result);
 }
 
+// Pays the collector. A finaliser may drop any reference, so what the operation goes on to use is kept through it.
+inline void StepKeeping(Thread& thread, const Value& result = {}) {
+  Heap& heap = *thread.heap;
+  if (!heap.IsStepDue()) return;
+  const Heap::Pin pins[] = {{heap, Value::Of(Tag::Thread, &thread)}, {heap, result}};
+  heap.Step();
+}
+
 // Ends an operation that makes an object: pushes it, or nil if there is none, and pays the collector.
 // True if the object is on the stack.
 inline bool PushNewObject(Thread& thread, Tag tag, Object* object) {
@@ -4684,8 +6095,8 @@ inline bool PushNewObject(Thread& thread, Tag tag, Object* object) {
   if (!object) heap.RecordExhausted();
   heap.Push(thread, object ? Value::Of(tag, object) : Value());
   const bool pushed = object && thread.GetTop() > before;
-  heap.Settle();
-  heap.Step();
+  if (SCRIPTENGINE_UNLIKELY(heap.Failing())) return heap.Settle(), pushed;
+  StepKeeping(thread, Value::Of(tag, object));
   return pushed;
 }
 
@@ -4824,7 +6235,7 @@ SCRIPTENGINE_API Result<> Stack::Concat(int count) {
   } else {
     detail::ConcatValues(thread, count);
   }
-  heap->Step();
+  detail::StepKeeping(thread);
   return heap->Conclude();
 }
 
@@ -4849,13 +6260,16 @@ SCRIPTENGINE_API Result<> Stack::PCall(int arguments, int results, int handler) 
 }
 
 SCRIPTENGINE_API int Stack::Error(std::string_view message) {
-  return detail::StackAccess::Raise(*this, Fail(std::string(message)));
+  if (!detail::WithinSystemMemory([&] { heap->Record(Fail(std::string(message))); })) heap->RecordExhausted();
+  heap->Settle();
+  return 0;
 }
 
 SCRIPTENGINE_API int Stack::Error() {
   if (detail::StackOperation(*this, "Error").Has(1)) {
     --top;
-    heap->Record(Fail(detail::MessageOfThrown(*top)), top);
+    const auto record = [&] { heap->Record(Fail(detail::MessageOfThrown(*top)), top); };
+    if (!detail::WithinSystemMemory(record)) heap->RecordExhausted();
   }
   heap->Settle();
   return 0;
@@ -4904,7 +6318,7 @@ SCRIPTENGINE_NOINLINE inline void PushInheritedField(Thread& thread, int index, 
   const Value object = StackOperation(thread, "GetField").Required(index);
   const Value key = NameAsKey(heap, name, hash);
   heap.Push(thread, IndexValue(thread, "GetField", object, key));
-  heap.Step();
+  StepKeeping(thread);
 }
 
 SCRIPTENGINE_NOINLINE inline void AssignField(Thread& thread, int index, std::string_view name, std::uint32_t hash) {
@@ -4919,7 +6333,7 @@ SCRIPTENGINE_NOINLINE inline void AssignField(Thread& thread, int index, std::st
     AssignIndex(thread, operation.Name(), operation.Required(index), key, thread.top[-1]);
   }
   --thread.top;
-  heap.Step();
+  StepKeeping(thread);
 }
 
 SCRIPTENGINE_NOINLINE inline void RawAssignTop(Thread& thread, const char* name, int index, const Value* givenKey) {
@@ -5138,7 +6552,7 @@ inline String* ReadString(Thread& thread, const char* operation, int index) {
   if (text) {
     *StackAccess::PlaceOf(thread, index) = Value::Of(Tag::String, text);
     if (index < kGlobalsIndex) heap.Touch(thread.closure);
-    heap.Step();
+    StepKeeping(thread, Value::Of(Tag::String, text));
   } else {
     heap.RecordExhausted();
     heap.Settle();
@@ -5262,7 +6676,11 @@ SCRIPTENGINE_API void Stack::Replace(int index) {
 }
 
 SCRIPTENGINE_API bool Stack::CheckStack(int count) {
-  return count <= 0 || heap->Reserve(detail::StackAccess::ThreadOf(*this), static_cast<std::size_t>(count));
+  if (count <= 0) return true;
+  detail::Thread& thread = detail::StackAccess::ThreadOf(*this);
+  if (!heap->Reserve(thread, static_cast<std::size_t>(count))) return false;
+  thread.promised = std::max(thread.promised, static_cast<std::uint32_t>(top - base + count));
+  return true;
 }
 
 SCRIPTENGINE_API void Stack::XMove(Stack& to, int count) {
@@ -5300,7 +6718,8 @@ SCRIPTENGINE_API bool Stack::IsString(int index) const {
 }
 
 SCRIPTENGINE_API bool Stack::IsCFunction(int index) const {
-  return detail::AsClosure(detail::ReadValue(*this, "IsCFunction", index)) != nullptr;
+  const detail::Value value = detail::ReadValue(*this, "IsCFunction", index);
+  return value.tag == detail::Tag::Function && (detail::AsClosure(value) || detail::AsNative(value)->IsCFunction());
 }
 
 SCRIPTENGINE_API bool Stack::IsUserdata(int index) const {
@@ -5315,6 +6734,10 @@ SCRIPTENGINE_API double Stack::ConvertToNumber(int index) const {
 
 SCRIPTENGINE_API std::int64_t Stack::ConvertToInteger(int index) const {
   const auto number = detail::CoerceToNumber(detail::ReadValue(*this, "ToInteger", index));
+  if (number && !detail::HasIntegerPart(*number)) {
+    detail::StackOperation(*this, "ToInteger").RefuseNumber(*number);
+    heap->Settle();
+  }
   return number ? detail::IntegerOf(*number) : 0;
 }
 
@@ -5373,7 +6796,9 @@ SCRIPTENGINE_API std::string_view Stack::PushFString(const char* format, ...) {
 }
 
 SCRIPTENGINE_API std::string_view Stack::PushVFString(const char* format, std::va_list arguments) {
-  const auto text = format ? detail::FormatText({*this, "PushFString"}, format, arguments) : std::nullopt;
+  std::optional<std::string> text;
+  const auto make = [&] { text = detail::FormatText({*this, "PushFString"}, format, arguments); };
+  if (format && !detail::WithinSystemMemory(make)) heap->RecordExhausted();
   if (!text) {
     detail::StackAccess::Push(*this, detail::Value());
     return {};
@@ -5404,6 +6829,1261 @@ SCRIPTENGINE_API bool Stack::PushThread() {
 
 }  // namespace scriptengine
 
+// ---- binding/base_cast.h ----
+// The conversion of a pointer from a class to its base, as plain numbers. The function that RegisterBase makes for it
+// may lie in a shared library that is unloaded later, so the engine only watches what that function does.
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+namespace scriptengine::detail {
+
+#if defined(__GXX_ABI_VERSION)
+
+// In the Itanium C++ ABI, the way to a base is a fixed distance. If a virtual base lies on it, another distance is
+// added, which stands before the address that the object's first word points to.
+class BaseCast {
+ public:
+  // Tries the function on a made-up object, whose table is first all zeros and then tells its entries apart.
+  explicit BaseCast(void* (*upcast)(void*)) {
+    std::vector<std::ptrdiff_t> table(kMostEntries);
+    const std::ptrdiff_t* object = table.data() + table.size();
+    const auto distance = [&] {
+      return static_cast<std::ptrdiff_t>(reinterpret_cast<std::uintptr_t>(upcast(&object)) -
+                                         reinterpret_cast<std::uintptr_t>(&object));
+    };
+    fixed_ = distance();
+    for (std::size_t entry = 1; entry <= kMostEntries; ++entry)
+      table[kMostEntries - entry] = static_cast<std::ptrdiff_t>(entry);
+    entry_ = distance() - fixed_;
+  }
+
+  bool KeepsAddress() const { return fixed_ == 0 && entry_ == 0; }
+
+  // Keeps null.
+  void* Apply(void* object) const {
+    if (!object) return nullptr;
+    const std::ptrdiff_t toVirtualBase = entry_ == 0 ? 0 : (*static_cast<const std::ptrdiff_t**>(object))[-entry_];
+    return static_cast<char*>(object) + toVirtualBase + fixed_;
+  }
+
+ private:
+  static constexpr std::size_t kMostEntries = 4096;  // One for each virtual base, and each of its virtual functions.
+
+  std::ptrdiff_t fixed_;
+  std::ptrdiff_t entry_;  // Counted backwards; 0 without a virtual base.
+};
+
+#else
+
+// Other ABIs lay virtual bases out differently, so there the function is kept.
+class BaseCast {
+ public:
+  explicit BaseCast(void* (*upcast)(void*)) : upcast_(upcast) {}
+  bool KeepsAddress() const { return false; }
+  void* Apply(void* object) const { return upcast_(object); }
+
+ private:
+  void* (*upcast_)(void*);
+};
+
+#endif
+
+}  // namespace scriptengine::detail
+
+// ---- binding/type_rules.h ----
+// Compares types and words them for messages.
+
+#include <cstring>
+#include <string>
+#include <string_view>
+
+namespace scriptengine::detail {
+
+inline const Type* NumberType(Scalar scalar) {
+  static constexpr const Type* kTypes[] = {TypeOf<void>(),          TypeOf<bool>(),          TypeOf<std::int8_t>(),
+                                           TypeOf<std::uint8_t>(),  TypeOf<std::int16_t>(),  TypeOf<std::uint16_t>(),
+                                           TypeOf<std::int32_t>(),  TypeOf<std::uint32_t>(), TypeOf<std::int64_t>(),
+                                           TypeOf<std::uint64_t>(), TypeOf<float>(),         TypeOf<double>()};
+  return kTypes[static_cast<std::size_t>(scalar)];
+}
+
+inline std::string_view ScalarName(Scalar scalar) {
+  static constexpr const char* kNames[] = {"void", "bool", "int8",  "uint8",  "short", "ushort",
+                                           "int",  "uint", "int64", "uint64", "float", "double"};
+  return kNames[static_cast<std::size_t>(scalar)];
+}
+
+// The class's name, cut out of the text that Spelling gave.
+inline std::string_view ObjectName(const Type& type) {
+  const std::string_view text = type.spelling;
+  if (const std::size_t at = text.find("T = "); at != text.npos) return text.substr(at + 4, text.size() - at - 5);
+  if (const std::size_t at = text.find("Spelling<"); at != text.npos) return text.substr(at + 9, text.size() - at - 16);
+  return text;
+}
+
+// Whether a class of this name is the same in every library. One that is private to a file or has no name is not.
+inline bool CanBeShared(std::string_view name) {
+  for (const char* mark : {"anonymous}", "anonymous namespace", "<unnamed", "<lambda"}) {
+    if (name.find(mark) != name.npos) return false;
+  }
+  return true;
+}
+
+// For two classes, or two enums.
+inline bool SameIdentity(const Type& left, const Type& right) {
+  if (left.Identity() == right.Identity() && left.nameHash == right.nameHash) return true;
+  // The linker gives a class one descriptor in each binary. So two in one binary are two classes, whatever they are
+  // called, and only across libraries does the name decide.
+  if (left.binary && left.binary == right.binary) return false;
+  const std::string_view name = ObjectName(left);
+  return name == ObjectName(right) && (!left.binary || !right.binary || CanBeShared(name));
+}
+
+// An enum counts as its underlying type here, and char as a small number.
+inline bool SameType(const Type& left, const Type& right);
+
+// Whether the two take and give the same slots. A std::string and a std::string_view do.
+inline bool SameSlots(const Signature& left, const Signature& right) {
+  const auto same = [](const Type& a, const Type& b) { return (a.IsString() && b.IsString()) || SameType(a, b); };
+  if (left.count != right.count || left.variadic != right.variadic || !same(*left.result, *right.result)) return false;
+  for (std::uint32_t index = 0; index < left.count; ++index) {
+    if (!same(*left.parameters[index], *right.parameters[index])) return false;
+  }
+  return true;
+}
+
+// Whether a pointer to the one may be called as the other.
+inline bool SameCode(const Signature& left, const Signature& right) {
+  if (left.convention != right.convention || !SameSlots(left, right)) return false;
+  if (!left.spelling || !right.spelling) return left.spelling == right.spelling;
+  return std::strcmp(left.spelling, right.spelling) == 0;
+}
+
+inline bool SameType(const Type& left, const Type& right) {
+  if (&left == &right) return true;
+  if (left.kind != right.kind || left.scalar != right.scalar || left.toConst != right.toConst) return false;
+  if (left.size != right.size && left.size != 0 && right.size != 0) return false;
+  if (left.element) return SameType(*left.element, *right.element);
+  if (left.kind == TypeKind::Code) return SameCode(*left.signature, *right.signature);
+  if (left.kind == TypeKind::Callback) return SameSlots(*left.signature, *right.signature);
+  return left.kind != TypeKind::Object || SameIdentity(left, right);
+}
+
+// As SameType, but an enum is only itself, and so is char.
+inline bool ExactlySameType(const Type& left, const Type& right) {
+  if (!SameType(left, right)) return false;
+  if (left.element) return ExactlySameType(*left.element, *right.element);
+  if (left.isCharacter != right.isCharacter || left.IsEnum() != right.IsEnum()) return false;
+  return !left.IsEnum() || SameIdentity(left, right);
+}
+
+inline const Type& Innermost(const Type& type) {
+  return type.kind == TypeKind::Array ? Innermost(*type.element) : type;
+}
+
+inline bool IsByte(const Type& type) {
+  return type.kind == TypeKind::Number && (type.scalar == Scalar::I8 || type.scalar == Scalar::U8);
+}
+
+// Whether a result of this type is a reference to a number, pointer or string, which scripts can use as that value.
+inline bool RefersToValue(const Type& type) {
+  if (type.kind != TypeKind::Reference) return false;
+  return type.element->kind == TypeKind::Number || type.element->kind == TypeKind::Pointer || type.element->IsString();
+}
+
+// The type of the numbers that a number, an array or a struct consists of, if they are all of one; else null.
+inline const Type* NumbersIn(const Type& type) {
+  const Type& element = Innermost(type);
+  if (element.kind == TypeKind::Number) return &element;
+  return element.fields == Scalar::Void ? nullptr : NumberType(element.fields);
+}
+
+// Of the std::string or std::string_view at that address.
+inline std::string_view CharactersAt(const Type& string, const void* address) {
+  if (string.kind == TypeKind::String) return *static_cast<const std::string*>(address);
+  return *static_cast<const std::string_view*>(address);
+}
+
+inline std::string SignatureText(std::string_view name, const Signature& signature);
+
+SCRIPTENGINE_COLD inline std::string TypeText(const Type& type) {
+  switch (type.kind) {
+    case TypeKind::Pointer:
+    case TypeKind::Reference:
+      if (type.element->kind == TypeKind::Code) return SignatureText("(*)", *type.element->signature);
+      return Join(type.toConst && !type.element->IsAddress() ? "const " : "", TypeText(*type.element),
+                  type.toConst && type.element->IsAddress() ? " const" : "",
+                  type.kind == TypeKind::Pointer ? "*" : "&");
+    case TypeKind::String: return "std::string";
+    case TypeKind::StringView: return "std::string_view";
+    case TypeKind::Object: return std::string(ObjectName(type));
+    case TypeKind::Callback: return Join("function<", SignatureText("", *type.signature), ">");
+    case TypeKind::Pause: return "Pause";
+    case TypeKind::Array:
+      return Join(TypeText(*type.element), "[", type.element->size ? type.size / type.element->size : 0, "]");
+    case TypeKind::Code: return SignatureText("", *type.signature);
+    case TypeKind::Void:
+    case TypeKind::Number: break;
+  }
+  return std::string(type.isCharacter ? "char" : ScalarName(type.scalar));
+}
+
+inline std::string_view ConventionPrefix(Convention convention) {
+  static constexpr const char* kPrefixes[] = {"", "stdcall ", "fastcall ", "thiscall "};
+  return kPrefixes[static_cast<std::size_t>(convention)];
+}
+
+// "int Name(float, const char*)".
+inline std::string SignatureText(std::string_view name, const Signature& signature) {
+  std::string text =
+      Join(ConventionPrefix(signature.convention), TypeText(*signature.result), name.empty() ? "" : " ", name, "(");
+  for (std::uint32_t index = 0; index < signature.count; ++index) {
+    text += Join(index > 0 ? ", " : "", TypeText(*signature.parameters[index]));
+  }
+  return Join(text, !signature.variadic ? "" : signature.count > 0 ? ", ..." : "...", ")");
+}
+
+}  // namespace scriptengine::detail
+
+// ---- binding/type_copies.h ----
+// An engine's own copies of type descriptors. The originals lie in the host's code, perhaps in a shared library that is
+// unloaded while the engine goes on.
+
+#include <cstring>
+#include <forward_list>
+#include <functional>
+#include <unordered_map>
+#include <utility>
+
+namespace scriptengine::detail {
+
+class TypeCopies {
+ public:
+  explicit TypeCopies(Memory& memory) : memory_(memory), copies_(memory), byAddress_(memory) {}
+
+  // It lives as long as the engine. Asked again for the same descriptor, this gives the same copy.
+  const Type& Of(const Type& type) {
+    if (type.original) return type;
+    const auto known = byAddress_.find(&type);
+    // Another library may since have been loaded in the place of the one that held the original.
+    if (known != byAddress_.end() && IsCopyOf(*known->second, type)) return *known->second;
+    return *(byAddress_[&type] = &Make(type));
+  }
+
+ private:
+  struct Copy {
+    explicit Copy(Memory& memory) : parameters(memory), spelling(memory) {}
+
+    Type type;
+    Signature signature;
+    Vector<const Type*> parameters;
+    Vector<char> spelling;  // Of the type or of its signature, since none has both.
+  };
+
+  static bool IsCopyOf(const Type& copy, const Type& type) {
+    return copy.size == type.size && ExactlySameType(copy, type);
+  }
+
+  static const char* Keep(const char* spelling, Copy& copy) {
+    if (spelling) copy.spelling.assign(spelling, spelling + std::strlen(spelling) + 1);
+    return spelling ? copy.spelling.data() : nullptr;
+  }
+
+  SCRIPTENGINE_NOINLINE const Type& Make(const Type& type) {
+    Copy& copy = copies_.emplace_front(memory_);
+    copy.type = type;
+    copy.type.original = &type;
+    copy.type.spelling = Keep(type.spelling, copy);
+    if (type.element) copy.type.element = &Of(*type.element);
+    if (const Signature* signature = type.signature) {
+      for (std::uint32_t index = 0; index < signature->count; ++index) {
+        copy.parameters.push_back(&Of(*signature->parameters[index]));
+      }
+      copy.signature = *signature;
+      copy.signature.result = &Of(*signature->result);
+      copy.signature.parameters = copy.parameters.data();
+      copy.signature.spelling = Keep(signature->spelling, copy);
+      copy.signature.trampolines = nullptr;  // They are code of that library.
+      copy.type.signature = &copy.signature;
+    }
+    return copy.type;
+  }
+
+  Memory& memory_;
+  std::forward_list<Copy, ContainerAllocator<Copy>> copies_;
+  std::unordered_map<const Type*, const Type*, std::hash<const Type*>, std::equal_to<>,
+                     ContainerAllocator<std::pair<const Type* const, const Type*>>>
+      byAddress_;
+};
+
+}  // namespace scriptengine::detail
+
+// ---- binding/host_types.h ----
+// What one engine has learnt about the host's types: which classes derive from which, and a number for each type
+// that a stack value may need to remember in its hostType.
+
+#include <algorithm>
+#include <cstdint>
+#include <forward_list>
+#include <functional>
+#include <list>
+#include <utility>
+
+namespace scriptengine::detail {
+
+struct BaseClass {
+  const Type* derived;
+  const Type* base;
+  BaseCast cast;
+};
+
+class HostTypes {
+ public:
+  using BaseList = std::list<BaseClass, ContainerAllocator<BaseClass>>;  // Compiled code holds their addresses.
+
+  explicit HostTypes(Memory& memory)
+      : copies_(memory), bases_(memory), made_(memory), pointers_(memory), numbers_(memory) {}
+
+  // The engine's own copy of a type, for whatever remembers one after the host's call has returned.
+  const Type& Own(const Type& type) { return copies_.Of(type); }
+
+  void AddBase(const Type& derived, const Type& base, void* (*upcast)(void*)) {
+    if (!Derives(derived, base)) bases_.push_back({&Own(derived), &Own(base), BaseCast(upcast)});
+  }
+
+  // For each function that scripts are given, so that buffers can be aligned for what it takes and returns.
+  void NoteAlignments(const Signature& signature) {
+    NoteAlignment(*signature.result);
+    for (std::uint32_t index = 0; index < signature.count; ++index) NoteAlignment(*signature.parameters[index]);
+  }
+  void NoteAlignment(const Type& type) {
+    strictestAlignment_ = std::max(strictestAlignment_, type.IsAddress() ? type.element->alignment : type.alignment);
+  }
+  std::size_t StrictestAlignment() const { return strictestAlignment_; }
+
+  const BaseList& Bases() const { return bases_; }
+
+  // Gives `step` each registered step on the way from a class to its base, in order.
+  template <class Step>
+  bool WalkToBase(const Type& derived, const Type& base, Step&& step) const {
+    for (const BaseClass& relation : bases_) {
+      if (!SameType(*relation.base, base)) continue;
+      if (SameType(*relation.derived, derived) || WalkToBase(derived, *relation.derived, step)) {
+        step(relation);
+        return true;
+      }
+    }
+    return false;
+  }
+
+  bool Derives(const Type& derived, const Type& base) const {
+    return WalkToBase(derived, base, [](const BaseClass&) {});
+  }
+
+  // Whether a pointer to `from` may be passed as a pointer to `to`, const aside.
+  bool Converts(const Type& from, const Type& to) const {
+    if (from.kind == TypeKind::Code || to.kind == TypeKind::Code) return SameType(from, to);
+    if (from.kind == TypeKind::Void || to.kind == TypeKind::Void || (IsByte(from) && IsByte(to))) return true;
+    if (from.kind == TypeKind::Pointer && to.kind == TypeKind::Pointer) {
+      // An out-parameter may fill a script's untyped pointer, and a typed pointer may be filled as a void*.
+      if (from.element->kind == TypeKind::Void || to.element->kind == TypeKind::Void) return true;
+      return SameType(*from.element, *to.element);
+    }
+    return SameType(Innermost(from), Innermost(to)) || Derives(from, to);
+  }
+
+  void* Upcast(const Type& from, const Type& to, void* address) const {
+    if (to.kind == TypeKind::Object && from.Identity() != to.Identity()) {
+      WalkToBase(from, to, [&](const BaseClass& step) { address = step.cast.Apply(address); });
+    }
+    return address;
+  }
+
+  // The hostType of a pointer to `element`, or of a userdata that holds one. Never 0. A number's is its Scalar.
+  std::uint32_t NumberOf(const Type& given, bool toConst) {
+    const Type& element = Own(given);
+    auto place = std::lower_bound(numbers_.begin(), numbers_.end(), &element,
+                                  [](const auto& entry, const Type* type) { return std::less<>()(entry.first, type); });
+    if (place == numbers_.end() || place->first != &element) {
+      for (const bool constant : {false, true}) {
+        Type& pointer = made_.emplace_front(*TypeOf<void*>());
+        pointer.element = &element;
+        pointer.toConst = constant;
+        pointer.original = &pointer;
+        pointers_.push_back(&pointer);
+      }
+      place = numbers_.insert(place, {&element, Count(pointers_) - 1});
+    }
+    return place->second + toConst;
+  }
+
+  const Type& PointerAt(std::uint32_t number) const { return number == 0 ? *TypeOf<void*>() : *pointers_[number - 1]; }
+  const Type& PointerTo(const Type& element, bool toConst) { return PointerAt(NumberOf(element, toConst)); }
+
+ private:
+  TypeCopies copies_;
+  BaseList bases_;
+  std::size_t strictestAlignment_ = 1;
+  std::forward_list<Type, ContainerAllocator<Type>> made_;
+  Vector<const Type*> pointers_;
+  Vector<std::pair<const Type*, std::uint32_t>> numbers_;  // By the element's address.
+};
+
+}  // namespace scriptengine::detail
+
+// ---- support/name_map.h ----
+// A flat hash map from names to small values. It does not own the names: they point into a source that outlives it.
+
+#include <cstdint>
+#include <string_view>
+#include <utility>
+
+namespace scriptengine::detail {
+
+enum class LetterCase { Exact, Ignored };
+
+template <class T, LetterCase kCase = LetterCase::Exact>
+class NameMap {
+ public:
+  explicit NameMap(Memory& memory) : entries_(memory) {}
+
+  // The pointer is good until the next Insert.
+  T* Find(std::string_view name) {
+    if (entries_.empty()) return nullptr;
+    Entry& entry = Place(name, Hash(name));
+    return entry.name ? &entry.value : nullptr;
+  }
+  const T* Find(std::string_view name) const { return const_cast<NameMap*>(this)->Find(name); }
+
+  // Gives the value under that name, and whether it is the new one.
+  std::pair<T*, bool> Insert(std::string_view name, T value) {
+    if (count_ * 2 >= entries_.size()) Grow();
+    const std::uint32_t hash = Hash(name);
+    Entry& entry = Place(name, hash);
+    if (entry.name) return {&entry.value, false};
+    entry = {name.empty() ? "" : name.data(), Count(name), hash, std::move(value)};
+    ++count_;
+    return {&entry.value, true};
+  }
+
+  template <class Visit>
+  void ForEach(Visit&& visit) const {
+    for (const Entry& entry : entries_) {
+      if (entry.name) visit(std::string_view(entry.name, entry.length), entry.value);
+    }
+  }
+
+ private:
+  struct Entry {
+    const char* name = nullptr;
+    std::uint32_t length = 0;
+    std::uint32_t hash = 0;
+    T value{};
+  };
+
+  static std::uint32_t Hash(std::string_view name) {
+    constexpr unsigned kMask = kCase == LetterCase::Ignored ? 0xDF : 0xFF;
+    std::uint32_t hash = 0;
+    for (const char character : name) hash = hash * 33 + (static_cast<unsigned char>(character) & kMask);
+    return static_cast<std::uint32_t>((hash * 0x9E3779B97F4A7C15ULL) >> 32);
+  }
+
+  Entry& Place(std::string_view name, std::uint32_t hash) {
+    const std::size_t mask = entries_.size() - 1;
+    for (std::size_t at = hash & mask;; at = (at + 1) & mask) {
+      Entry& entry = entries_[at];
+      if (!entry.name) return entry;
+      if (entry.hash != hash) continue;
+      const std::string_view stored(entry.name, entry.length);
+      if (stored == name || (kCase == LetterCase::Ignored && EqualIgnoringCase(stored, name))) return entry;
+    }
+  }
+
+  void Grow() {
+    Vector<Entry> old(entries_.empty() ? 16 : entries_.size() * 2, entries_.get_allocator());
+    old.swap(entries_);
+    for (Entry& entry : old) {
+      if (entry.name) Place({entry.name, entry.length}, entry.hash) = std::move(entry);
+    }
+  }
+
+  Vector<Entry> entries_;
+  std::size_t count_ = 0;
+};
+
+}  // namespace scriptengine::detail
+
+// ---- binding/named_types.h ----
+// What the host has said about its types: the structs and enums that have names in scripts, the checks of ignored
+// results, and the pointers that must not be null. Names and types here are the engine's own copies, and never move.
+
+#include <cstddef>
+#include <string_view>
+
+namespace scriptengine::detail {
+
+class TypedFunction;
+
+struct NamedField {
+  std::string_view name;
+  const Type* type;  // A number, enum, pointer, array or another struct.
+  std::size_t offset;
+};
+
+struct NamedConstant {
+  std::string_view name;
+  Slot bits;
+};
+
+struct NamedType {
+  std::string_view name;
+  const Type* type;           // An enum's has the kind Number.
+  Vector<NamedField> fields;  // In the order of registration, as are the constants.
+  Vector<NamedConstant> constants;
+};
+
+// A host function of one parameter that gives nothing and may fail.
+struct ResultCheck {
+  std::string_view function;  // Empty if it is for every result of the parameter's type.
+  const Type* parameter;
+  TypedFunction* check;
+};
+
+// Only a host that registers any of this has such a table. See binding/type_registry.h.
+struct NamedTypeTable {
+  explicit NamedTypeTable(Memory& memory)
+      : types(memory), byName(memory), typeChecks(memory), functionChecks(memory), neverNull(memory) {}
+
+  Vector<NamedType*> types;
+  NameMap<NamedType*> byName;
+  Vector<ResultCheck> typeChecks;
+  NameMap<ResultCheck> functionChecks;
+  Vector<const Type*> neverNull;
+};
+
+class NamedTypes {
+ public:
+  const NamedType* Find(std::string_view name) const {
+    NamedType* const* found = table_ ? table_->byName.Find(name) : nullptr;
+    return found ? *found : nullptr;
+  }
+
+  // Null for a plain integer, and for an enum or struct that is not registered.
+  const NamedType* Find(const Type& type) const {
+    if (!table_ || !type.spelling) return nullptr;
+    for (const NamedType* named : table_->types) {
+      if (ExactlySameType(*named->type, type)) return named;
+    }
+    return nullptr;
+  }
+
+  // Gives `visit` each NamedType, in the order of registration.
+  template <class Visit>
+  void ForEach(Visit visit) const {
+    if (!table_) return;
+    for (const NamedType* named : table_->types) visit(*named);
+  }
+
+  bool IsNeverNull(const Type& pointee) const {
+    if (!table_) return false;
+    for (const Type* type : table_->neverNull) {
+      if (ExactlySameType(*type, pointee)) return true;
+    }
+    return false;
+  }
+
+  // The check for an ignored result, or null. It lives as long as the engine. One that was given for the function's
+  // name may have a parameter of any type, so the result must be converted to that as an argument is.
+  TypedFunction* CheckFor(std::string_view function, const Type& result) const {
+    if (!table_ || result.scalar == Scalar::Void) return nullptr;
+    if (const ResultCheck* named = table_->functionChecks.Find(function)) return named->check;
+    for (const ResultCheck& typed : table_->typeChecks) {
+      if (ExactlySameType(*typed.parameter, result)) return typed.check;
+    }
+    return nullptr;
+  }
+
+  // Null while nothing is registered.
+  const NamedTypeTable* Table() const { return table_; }
+
+ private:
+  friend class TypeRegistry;
+
+  NamedTypeTable* table_ = nullptr;
+};
+
+}  // namespace scriptengine::detail
+
+// ---- binding/pointees.h ----
+// Keeps the engine's strings, structs and buffers alive while a plain address points into them. A C function may give
+// back any address inside its argument, so no type tells whose it is. Instead each object whose address a script may
+// keep is listed here, and the collector looks up the words of whatever may hold such an address.
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <functional>
+#include <map>
+#include <utility>
+
+namespace scriptengine::detail {
+
+class Pointees {
+ public:
+  explicit Pointees(Heap& heap) : heap_(heap), byEnd_(heap.GetMemory()), heldByHost_(heap.GetMemory()) {}
+
+  // Being listed does not keep the object alive. The address just past its bytes counts as its own.
+  void Add(Object* owner, const void* bytes, std::size_t size) {
+    byEnd_.try_emplace(Word(bytes) + size, Pointee{Word(bytes), owner});
+  }
+
+  // Lists a string or a userdata, and ignores any other value.
+  void Add(const Value& value) {
+    if (value.tag == Tag::String) {
+      Add(value.object, AsString(value)->Chars(), AsString(value)->length);
+    } else if (value.tag == Tag::Userdata && !AsNative(value)) {
+      auto* block = static_cast<Userdata*>(value.object);
+      Add(block, block->Data(), block->Size());
+    }
+  }
+
+  bool Lists(const void* address) const { return OwnerOf(Word(address)) != nullptr; }
+
+  // A script has written these bytes. If they are the host's, which the collector must not read later, whatever they
+  // point into stays alive until a script writes there again.
+  void NoteWrite(const void* bytes, std::size_t size) {
+    if (Lists(bytes)) return;
+    ForEachWord(bytes, size, [&](const void* place, std::uintptr_t word) { HoldFor(place, word); });
+  }
+
+  // Keeps what the address points into alive, until this is called for the same place again.
+  void HoldFor(const void* place, std::uintptr_t address) {
+    if (Object* owner = OwnerOf(address)) {
+      heldByHost_[Word(place)] = owner;
+    } else {
+      heldByHost_.erase(Word(place));
+    }
+  }
+
+  // For the collector.
+
+  void MarkAddressesIn(const void* bytes, std::size_t size) const {
+    ForEachWord(bytes, size, [&](const void*, std::uintptr_t word) { heap_.Mark(OwnerOf(word)); });
+  }
+
+  // Marks a value, and what it points into if it is a pointer or a returned struct.
+  void MarkThrough(const Value& value) const {
+    heap_.Mark(value);
+    if (value.tag == Tag::LightUserdata) heap_.Mark(OwnerOf(Word(value.pointer)));
+    if (value.tag == Tag::Userdata && value.hostType != 0 && !AsNative(value)) {
+      auto* block = static_cast<Userdata*>(value.object);
+      MarkAddressesIn(block->Data(), block->Size());
+    }
+  }
+
+  void MarkWhatTheHostHolds() const {
+    for (const auto& held : heldByHost_) heap_.Mark(held.second);
+  }
+
+  void ForgetUnreached() {
+    for (auto entry = byEnd_.begin(); entry != byEnd_.end();) {
+      entry = heap_.IsReached(entry->second.owner) ? std::next(entry) : byEnd_.erase(entry);
+    }
+  }
+
+ private:
+  struct Pointee {
+    std::uintptr_t start;
+    Object* owner;
+  };
+
+  template <class T>
+  using ByAddress = std::map<std::uintptr_t, T, std::less<>, ContainerAllocator<std::pair<const std::uintptr_t, T>>>;
+
+  static std::uintptr_t Word(const void* address) { return reinterpret_cast<std::uintptr_t>(address); }
+
+  template <class Visit>
+  static void ForEachWord(const void* bytes, std::size_t size, const Visit& visit) {
+    for (std::size_t at = 0; at + sizeof(void*) <= size; at += sizeof(void*)) {
+      std::uintptr_t word = 0;
+      std::memcpy(&word, static_cast<const char*>(bytes) + at, sizeof word);
+      visit(static_cast<const char*>(bytes) + at, word);
+    }
+  }
+
+  Object* OwnerOf(std::uintptr_t address) const {
+    if (byEnd_.empty() || address < byEnd_.begin()->second.start) return nullptr;
+    const auto found = byEnd_.lower_bound(address);
+    return found != byEnd_.end() && found->second.start <= address ? found->second.owner : nullptr;
+  }
+
+  Heap& heap_;
+  ByAddress<Pointee> byEnd_;
+  ByAddress<Object*> heldByHost_;  // By the place that holds the address.
+};
+
+}  // namespace scriptengine::detail
+
+// ---- support/sources.h ----
+// The text of a program's files. One 32-bit Position names any byte of any of them, and becomes a file, line and
+// column only when a diagnostic needs it. Each text is followed by a zero byte and never moves.
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <limits>
+#include <string>
+#include <string_view>
+
+namespace scriptengine::detail {
+
+using Position = std::uint32_t;
+constexpr Position kNowhere = 0;
+
+struct SourceFile {
+  std::string_view name;
+  std::string_view text;  // Without a BOM.
+  Position start;         // Of the first byte of the text.
+
+  Position PositionOf(const char* at) const { return start + static_cast<Position>(at - text.data()); }
+};
+
+inline std::string_view WithoutByteOrderMark(std::string_view text) {
+  return text.substr(StartsWith(text, "\xEF\xBB\xBF") ? 3 : 0);
+}
+
+class Sources {
+ public:
+  explicit Sources(Memory& memory) : memory_(memory), files_(memory) {}
+  Sources(const Sources&) = delete;
+  Sources& operator=(const Sources&) = delete;
+  ~Sources() {
+    for (const SourceFile& file : files_) {
+      memory_.Release(LineIndexOf(file), BlockBytes(file.name, file.text));
+    }
+  }
+
+  // Keeps a copy of the text. Refuses UTF-16 and a text over the limit.
+  Result<SourceFile> Add(std::string_view name, std::string_view text, const Limits& limits) {
+    if (text.size() > limits.sourceBytes || text.size() >= std::numeric_limits<Position>::max() - next_) {
+      return Refuse(name, ErrorKind::Limit,
+                    Join("the source is too large (limits.sourceBytes is ", limits.sourceBytes, ")"));
+    }
+    if (LooksLikeUtf16(text)) return Refuse(name, ErrorKind::Compile, "the file is saved as UTF-16; save it as UTF-8");
+    text = WithoutByteOrderMark(text);
+    if (files_.size() == files_.capacity()) files_.reserve(files_.size() * 2 + 1);  // A throw must not lose the block.
+    void* block = memory_.AllocateOrCollect(BlockBytes(name, text));
+    if (!block) return memory_.Exhausted();
+    *static_cast<std::uint32_t*>(block) = 0;
+    char* copy = static_cast<char*>(block) + LineIndexBytes(text);
+    *std::copy(text.begin(), text.end(), std::copy(name.begin(), name.end(), copy)) = '\0';
+    files_.push_back({{copy, name.size()}, {copy + name.size(), text.size()}, next_});
+    next_ += Count(text) + 1;
+    return files_.back();
+  }
+
+  const Vector<SourceFile>& Files() const { return files_; }
+
+  const SourceFile& FileAt(Position position) const {
+    const auto after = std::upper_bound(files_.begin(), files_.end(), position,
+                                        [](Position wanted, const SourceFile& file) { return wanted < file.start; });
+    return *(after - 1);
+  }
+
+  // Counts on from the start of the position's stretch. Those starts are counted once, when they are first needed.
+  int LineAt(Position position) const {
+    const SourceFile& file = FileAt(position);
+    const std::size_t offset = position - file.start;
+    std::uint32_t* const index = LineIndexOf(file);
+    const auto endsBefore = [&](std::size_t stretch, std::size_t end) {
+      std::uint32_t ends = stretch == 0 ? 0 : index[stretch];
+      for (std::size_t at = stretch * kStretch; at < end; ++at) ends += EndsLine(file.text.data() + at) ? 1U : 0U;
+      return ends;
+    };
+    for (std::uint32_t& known = index[0]; known < offset / kStretch; ++known) {
+      index[known + 1] = endsBefore(known, (known + 1) * kStretch);
+    }
+    return static_cast<int>(endsBefore(offset / kStretch, offset) + 1);
+  }
+
+  // Fills in the file, line, column and source line.
+  SCRIPTENGINE_COLD void Locate(Diagnostic& diagnostic, Position position) const {
+    if (position == kNowhere) return;
+    const SourceFile& file = FileAt(position);
+    const std::size_t offset = position - file.start;
+    std::size_t begin = offset;
+    while (begin > 0 && !EndsLine(file.text.data() + begin - 1)) --begin;
+    diagnostic.file = file.name;
+    diagnostic.line = LineAt(position);
+    diagnostic.column = 1;
+    std::size_t shown = begin;
+    for (std::size_t at = begin; at < offset; at += CharacterLength(file.text.substr(at))) {
+      ++diagnostic.column;
+      if (offset - begin > 2 * kContext && offset - at >= kContext) shown = at;
+    }
+    std::size_t end = offset;
+    while (end < file.text.size() && end - offset < 2 * kContext && file.text[end] != '\n' && file.text[end] != '\r') {
+      end += CharacterLength(file.text.substr(end));
+    }
+    diagnostic.sourceLine = Escaped(file.text.substr(shown, end - shown));
+    diagnostic.caretOffset = static_cast<int>(Escaped(file.text.substr(shown, offset - shown)).size());
+  }
+
+ private:
+  static constexpr std::size_t kContext = 80;
+  static constexpr std::size_t kStretch = 256;
+
+  // A file's block holds its line index, its name and its text. Entry n of the index is the number of line ends before
+  // stretch n of the text, except that entry 0 says how many of the others have been filled in.
+  static std::size_t LineIndexBytes(std::string_view text) {
+    return (text.size() / kStretch + 1) * sizeof(std::uint32_t);
+  }
+  static std::size_t BlockBytes(std::string_view name, std::string_view text) {
+    return LineIndexBytes(text) + name.size() + text.size() + 1;
+  }
+  static std::uint32_t* LineIndexOf(const SourceFile& file) {
+    return static_cast<std::uint32_t*>(
+        static_cast<void*>(const_cast<char*>(file.name.data()) - LineIndexBytes(file.text)));
+  }
+
+  static bool EndsLine(const char* at) { return *at == '\n' || (*at == '\r' && at[1] != '\n'); }
+
+  static bool LooksLikeUtf16(std::string_view text) {
+    if (StartsWith(text, "\xFF\xFE") || StartsWith(text, "\xFE\xFF")) return true;
+    return text.size() >= 4 && (text[0] == 0) == (text[2] == 0) && (text[1] == 0) == (text[3] == 0) &&
+           (text[0] == 0) != (text[1] == 0);
+  }
+
+  SCRIPTENGINE_COLD static Failure Refuse(std::string_view name, ErrorKind kind, std::string message) {
+    Failure failure = Fail(kind, std::move(message));
+    DiagnosticOf(failure).file = name;
+    return failure;
+  }
+
+  Memory& memory_;
+  Vector<SourceFile> files_;
+  Position next_ = 1;
+};
+
+}  // namespace scriptengine::detail
+
+// ---- binding/runtime.h ----
+// The state that running code shares with its engine. A failure is never thrown: it is left pending here, each frame
+// on the way out adds itself to the backtrace, and the entry from the host takes it.
+
+#include <atomic>
+#include <cstdint>
+#include <limits>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace scriptengine::detail {
+
+// What each kind of Native is, in Native::role.
+enum class Role : std::uint8_t {
+  Other,
+  TypedFunction,
+  StackOnlyFunction,  // A Daedalus function that has no C++ signature.
+  EntryPoint,
+  Builtin,
+  Variable,
+  Instance,
+  Coroutine,
+};
+
+inline Role RoleOf(const Value& value) {
+  const Native* native = AsNative(value);
+  return native ? static_cast<Role>(native->role) : Role::Other;
+}
+
+class Closure;
+
+// The words that generated code reads and writes. They outlive Engine::Close, so that Interrupt is always safe.
+struct RunState {
+  static constexpr std::uintptr_t kInterrupted = std::numeric_limits<std::uintptr_t>::max();
+
+  // The lowest address the native stack may reach. Interrupt raises it, so that one comparison polls for both.
+  std::atomic<std::uintptr_t> stackLimit{0};
+  std::int64_t budgetLeft = 0;  // Counted down only if there is a budget; spent once it is below 0.
+  std::int32_t depthLeft = 0;   // Script calls that may still nest; too deep once it is below 0.
+  bool failed = false;
+  bool pausing = false;           // The host function just called wants the coroutine suspended.
+  std::int64_t budget = 0;        // What a run starts with,
+  std::uintptr_t stackBytes = 0;  // and the native stack that it may take.
+  Value last;                     // The sequence language's last result.
+  Closure* closures = nullptr;    // The function objects that have a destructor to run.
+  Slot arguments[kMostSlots];     // For a back end to pass the script arguments that it has no registers for.
+};
+
+// The failures that back ends detect by themselves.
+enum class Trap : std::uint8_t { StackLimit, Budget, CallDepth, DivisionByZero, IndexOutOfRange };
+
+// For a message about running out of native stack. It names the thread's own, if that may be what has run out.
+SCRIPTENGINE_COLD inline std::string NativeStackText(std::size_t allowance) {
+  const ThreadStack stack = ThreadStack::Current();
+  const bool nearEnd = StackAddress() - stack.low < stack.reserve + stack.reserve / 2;
+  return Join("the native stack (limits.nativeStackBytes is ", allowance,
+              nearEnd ? Join(", and the thread has ", stack.high - stack.low, " in all") : "", ")");
+}
+
+// Undoes something if the run fails before the script pops it again.
+struct Cleanup {
+  void (*undo)(Runtime& runtime, void* subject);
+  void* subject;
+};
+
+// One entry into script code from outside it. See binding/run_scope.h.
+struct RunLink {
+  // The runtime as a nested entry finds it. The outermost always finds the same, so it notes nothing.
+  struct Found {
+    int level;
+    std::int32_t depthLeft;
+    std::ptrdiff_t kept;
+    std::size_t cleanups;
+    Value last;
+  };
+
+  RunLink(Object* running, Object* of, void* with) : code(running), owner(of), context(with) {}
+
+  Object* code;  // Kept alive, as is `owner`.
+  Object* owner;
+  void* context;  // For the front end whose code this entry runs.
+  RunLink* outer = nullptr;
+  std::uintptr_t frame = 0;  // Where on the native stack the entry is.
+  union {
+    Found found;
+  };
+};
+
+class Runtime final : public Native {
+ public:
+  Runtime(Heap& owner, RunState& words, const Options& settings)
+      : heap(owner),
+        state(words),
+        options(settings),
+        types(owner.GetMemory()),
+        pointees(owner),
+        cleanups(owner.GetMemory()),
+        anchors(owner.GetMemory()) {
+    state.depthLeft = options.limits.callDepth;
+    state.budget =
+        static_cast<std::int64_t>(std::min<std::uint64_t>(options.budget, std::numeric_limits<std::int64_t>::max()));
+    state.stackBytes = options.limits.nativeStackBytes;
+  }
+
+  static Runtime& Of(Heap& heap) { return *static_cast<Runtime*>(heap.owner); }
+
+  void Trace(Heap&) override {
+    heap.Mark(thread);
+    heap.Mark(fresh);
+    heap.Mark(growingFor_);
+    heap.Mark(spellings);
+    pointees.MarkThrough(state.last);
+    pointees.MarkWhatTheHostHolds();
+    if (cleanups.empty()) cleanups = Vector<Cleanup>(heap.GetMemory());  // A deep recursion may have left it large.
+    for (Object* anchor : anchors) heap.Mark(anchor);
+    for (const RunLink* entry = scope; entry; entry = entry->outer) {
+      heap.Mark(entry->code);
+      heap.Mark(entry->owner);
+      if (entry->outer) pointees.MarkThrough(entry->found.last);
+    }
+  }
+  void ForgetUnreached(Heap&) override { pointees.ForgetUnreached(); }
+
+  // The first failure stands.
+  SCRIPTENGINE_COLD void Fail(Failure failure) {
+    if (!std::exchange(state.failed, true)) failure_ = std::move(failure);
+  }
+  SCRIPTENGINE_COLD void Fail(std::string message, ErrorKind kind = ErrorKind::Runtime) {
+    Fail(detail::Fail(kind, std::move(message)));
+  }
+  SCRIPTENGINE_COLD void OutOfMemory() { Fail(heap.GetMemory().Exhausted()); }
+
+  // Runs the body, and makes a failure of anything that it throws.
+  template <class Body>
+  SCRIPTENGINE_ALWAYS_INLINE void Guarding(Body&& body) {
+    Catching(std::forward<Body>(body), [this](Failure&& failure) { Fail(std::move(failure)); });
+  }
+
+  // For a failure that the host's code was given no way to pass on. It fails the script or the C function that is
+  // waiting for that code, if there is one, and until then whatever else that code asks of the runtime.
+  SCRIPTENGINE_COLD void FailCallerOfHost(Failure failure) {
+    const std::uintptr_t stackFunction = heap.GetReporter().Guard().stackFunctionFrame;
+    if (stackFunction != 0 && (!scope || stackFunction < scope->frame)) return heap.Record(failure);
+    if (!scope) return;
+    if (!state.failed) doomed_ = scope;
+    Fail(std::move(failure));
+  }
+
+  // The run has ended, so its failure is now an ordinary pending one.
+  void EndFailedRun(const RunLink& link) {
+    if (doomed_ == &link) doomed_ = nullptr;
+  }
+
+  SCRIPTENGINE_COLD void Raise(Trap trap, std::int32_t index = 0, std::int32_t size = 0) {
+    const Limits& limits = options.limits;
+    switch (trap) {
+      case Trap::StackLimit:
+        if (Interrupted()) return Fail("the run was interrupted", ErrorKind::Interrupted);
+        return Fail(Join("calls nest too deeply for ", NativeStackText(limits.nativeStackBytes)), ErrorKind::Limit);
+      case Trap::Budget:
+        return Fail(Join("the run used up its budget of ", options.budget, " backward jumps and calls"),
+                    ErrorKind::Budget);
+      case Trap::CallDepth:
+        return Fail(Join("calls nest too deeply (limits.callDepth is ", limits.callDepth, ")"), ErrorKind::Limit);
+      case Trap::DivisionByZero: return Fail("division by zero");
+      case Trap::IndexOutOfRange: return Fail(Join("index ", index, " is out of range for an array of ", size));
+    }
+  }
+
+  bool Interrupted() const { return state.stackLimit.load(std::memory_order_relaxed) == RunState::kInterrupted; }
+
+  // Spends one backward jump or script call. False if that ends the run.
+  bool Poll() {
+    if (SCRIPTENGINE_UNLIKELY(Interrupted())) return Raise(Trap::StackLimit), false;
+    if (SCRIPTENGINE_UNLIKELY(options.budget != 0) && --state.budgetLeft < 0) return Raise(Trap::Budget), false;
+    return true;
+  }
+
+  // Adds a call to the pending failure's backtrace, innermost first.
+  SCRIPTENGINE_COLD void AddFrame(const Sources& sources, std::string_view function, Position position) {
+    if (position != kNowhere && (!doomed_ || doomed_ == scope)) frames_.push_back({&sources, function, position});
+  }
+
+  // Turns the frames into text. Their programs must still be alive, so each RunScope does this as it ends.
+  SCRIPTENGINE_COLD void SettleFrames() {
+    Diagnostic& diagnostic = DiagnosticOf(*failure_);
+    std::vector<BacktraceFrame>& trace = diagnostic.backtrace;
+    if (diagnostic.line == 0 && !frames_.empty()) frames_[0].sources->Locate(diagnostic, frames_[0].position);
+    for (std::size_t index = 0; index < frames_.size(); ++index) {
+      if (trace.size() >= kFramesAtEachEnd && frames_.size() - index > kFramesAtEachEnd) {
+        ++trace[kFramesAtEachEnd - 1].omittedAfter;
+        continue;
+      }
+      const Frame& frame = frames_[index];
+      trace.push_back({std::string(frame.function), std::string(frame.sources->FileAt(frame.position).name),
+                       frame.sources->LineAt(frame.position)});
+      if (trace.size() > 2 * kFramesAtEachEnd) {
+        trace.erase(trace.begin() + kFramesAtEachEnd);
+        ++trace[kFramesAtEachEnd - 1].omittedAfter;
+      }
+    }
+    frames_ = {};
+  }
+
+  // Ends the pending failure and gives it, not yet reported.
+  SCRIPTENGINE_COLD Failure TakeFailure() {
+    if (doomed_) return *failure_;
+    SettleFrames();
+    state.failed = false;
+    return *std::exchange(failure_, std::nullopt);
+  }
+
+  // Puts a value on the running thread, where the collector sees it.
+  bool Keep(const Value& value) {
+    if (SCRIPTENGINE_UNLIKELY(thread->top == thread->limit) && !Grow(value)) return false;
+    *thread->top++ = value;
+    return true;
+  }
+  void Drop(std::size_t count) { thread->top -= count; }
+
+  // Null, with the failure pending, if there is no memory. The string is safe until the next one is made.
+  String* NewText(std::string_view text) {
+    heap.StepWithoutFinalizers();
+    String* string = heap.Intern(text);
+    if (!string) return OutOfMemory(), nullptr;
+    fresh = Value::Of(Tag::String, string);
+    return string;
+  }
+
+  Heap& heap;
+  RunState& state;
+  const Options& options;
+  HostTypes types;
+  NamedTypes names;
+  Pointees pointees;
+  Thread* thread = nullptr;  // Holds the temporaries of the run or coroutine in progress. Set by the engine.
+  RunLink* scope = nullptr;  // The innermost entry from the host.
+  Value fresh;               // The newest string or object that a host function returned.
+  int coroutines = 0;        // How many are running.
+  std::shared_ptr<const std::string> sharedText;  // The newest that a Result owns. See OwningResult.
+  Native* spellings = nullptr;  // The index by which Daedalus finds a registered name in any letter case.
+  bool sharesBuffers = false;   // A script has given a buffer a name that other scripts can use.
+  bool lastsUntilExit = false;  // It belongs to the global engine.
+  Vector<Cleanup> cleanups;
+  Vector<Object*> anchors;  // What the engine and its back end keep for good.
+
+ private:
+  static constexpr std::size_t kFramesAtEachEnd = 10;
+
+  struct Frame {
+    const Sources* sources;
+    std::string_view function;
+    Position position;
+  };
+
+  SCRIPTENGINE_NOINLINE bool Grow(const Value& pending) {
+    growingFor_ = pending;
+    const bool grown = heap.Reserve(*thread, 1);
+    growingFor_ = {};
+    if (!grown) OutOfMemory();
+    return grown;
+  }
+
+  std::optional<Failure> failure_;
+  const RunLink* doomed_ = nullptr;  // The run that FailCallerOfHost has failed, until it ends.
+  std::vector<Frame> frames_;
+  Value growingFor_;
+};
+
+}  // namespace scriptengine::detail
+
+// ---- binding/typed_function.h ----
+// A function with a C++ signature as a value: a registered host function, a script's label or a Daedalus function.
+
+#include <cstddef>
+#include <string_view>
+
+namespace scriptengine::detail {
+
+SCRIPTENGINE_COLD inline Fault* ReportPending(Runtime& runtime) {
+  return CopyFault(*Access::FaultOf(runtime.heap.GetReporter().Report(runtime.TakeFailure())));
+}
+
+SCRIPTENGINE_ALWAYS_INLINE CallOutcome OutcomeOfCall(Runtime& runtime, Slot result) {
+  return {result, SCRIPTENGINE_UNLIKELY(runtime.state.failed) ? ReportPending(runtime) : nullptr};
+}
+
+CallOutcome CallFromHost(const Callee& callee, const Slot* arguments);
+
+class TypedFunction : public Native, public Callee {
+ public:
+  TypedFunction(const Callee& callee, Runtime& owner) : Callee(callee) {
+    runtime = &owner;
+    fromHost = &CallFromHost;
+    role = static_cast<std::uint8_t>(Role::TypedFunction);
+  }
+
+  // Converts the arguments on the stack, each checked, and pushes the result.
+  int Call(Stack& stack) override;
+
+  Value AsValue() { return Value::Of(Tag::Function, this); }
+
+  // Whether `address` is the function itself, fit to hand to C.
+  bool IsPlainCode() const { return address && !closure && !entersScript; }
+};
+
+inline TypedFunction* AsTypedFunction(const Value& value) {
+  const Role role = RoleOf(value);
+  return role == Role::TypedFunction || role == Role::EntryPoint ? static_cast<TypedFunction*>(AsNative(value))
+                                                                 : nullptr;
+}
+
+}  // namespace scriptengine::detail
+
+// ---- binding/closure.h ----
+// The engine's copies of the host's function objects, and the functions that call them.
+
+#include <cstddef>
+#include <memory>
+#include <utility>
+
+namespace scriptengine::detail {
+
+inline constexpr const char* kDestroyedAtExit = "this function object has been destroyed, since the program is ending";
+
+class Closure {
+ public:
+  // `code` is the function that calls the object. It becomes null when the object is destroyed.
+  Closure(Runtime& runtime, CodeAddress& code)
+      : memory_(runtime.heap.GetMemory()), state_(runtime.state), code_(code) {}
+  Closure(const Closure&) = delete;
+  Closure& operator=(const Closure&) = delete;
+  ~Closure() {
+    Destroy();
+    memory_.Release(block_, blockSize_);
+  }
+
+  static std::size_t BlockSize(const ClosureType& type) {
+    return type.size + (type.alignment > alignof(std::max_align_t) ? type.alignment : 0);
+  }
+
+  // Takes over the block, even if the object's constructor throws.
+  void Construct(const ClosureType& type, void* block, void* source) {
+    block_ = block;
+    std::size_t room = blockSize_ = BlockSize(type);
+    void* place = std::align(type.alignment, type.size, block, room);
+    type.construct(place, source);
+    object_ = place;
+    if (!type.hasDestructor) return;
+    destroy_ = type.destroy;
+    link_ = &state_.closures;
+    next_ = std::exchange(state_.closures, this);
+    if (next_) next_->link_ = &next_;
+  }
+
+  void* Get() const { return object_; }
+
+  // When the program ends, so that files which the objects own are flushed.
+  static void DestroyEach(RunState& state) {
+    while (state.closures) state.closures->Destroy();
+  }
+
+ private:
+  void Destroy() {
+    if (!link_) return;
+    *link_ = next_;
+    if (next_) next_->link_ = link_;
+    link_ = nullptr;
+    code_ = nullptr;
+    destroy_(object_);
+  }
+
+  Memory& memory_;
+  RunState& state_;
+  CodeAddress& code_;
+  void (*destroy_)(void*) = nullptr;
+  void* block_ = nullptr;
+  std::size_t blockSize_ = 0;
+  void* object_ = nullptr;
+  Closure* next_ = nullptr;
+  Closure** link_ = nullptr;  // What points here in RunState::closures; null if there is nothing to destroy.
+};
+
+class TypedClosure final : public TypedFunction {
+ public:
+  TypedClosure(const Offer& offer, Runtime& owner) : TypedFunction(offer.callee, owner), kept(owner, address) {
+    // Only the thunk can notice that the object has been destroyed while the engine lives on.
+    if (owner.lastsUntilExit && offer.closure->hasDestructor) direct = false;
+  }
+  void Bind() { closure = kept.Get(); }
+
+  Closure kept;
+};
+
+// An int(Stack&) with captures.
+class StackClosure final : public Native {
+ public:
+  StackClosure(const Offer& offer, Runtime& owner) : address(offer.callee.address), kept(owner, address) {}
+  void Bind() {}
+  int Call(Stack& stack) override {
+    return address ? reinterpret_cast<int (*)(void*, Stack&)>(address)(kept.Get(), stack)
+                   : stack.Error(kDestroyedAtExit);
+  }
+  bool IsCFunction() const override { return true; }
+
+  CodeAddress address;
+  Closure kept;
+};
+
+}  // namespace scriptengine::detail
+
 // ---- binding/arithmetic.h ----
 // What each operation on numbers gives. The folders, the interpreter and the JIT's slow paths all compute it here.
 // Integers wrap, and each float operation rounds once, to its own type.
@@ -5415,6 +8095,8 @@ SCRIPTENGINE_API bool Stack::PushThread() {
 #include <type_traits>
 
 namespace scriptengine::detail {
+
+static_assert(Value::kUnsigned64 == static_cast<std::uint32_t>(Scalar::U64));
 
 enum class Operator : std::uint8_t { Add, Subtract, Multiply, Divide, Modulo, And, Or, Xor, ShiftLeft, ShiftRight };
 
@@ -5600,729 +8282,10 @@ inline void StoreScalar(Scalar type, void* address, Slot value) {
 
 }  // namespace scriptengine::detail
 
-// ---- binding/type_rules.h ----
-// Compares types and words them for messages.
-
-#include <cstring>
-#include <string>
-#include <string_view>
-
-namespace scriptengine::detail {
-
-inline const Type* NumberType(Scalar scalar) {
-  static constexpr const Type* kTypes[] = {TypeOf<void>(),          TypeOf<bool>(),          TypeOf<std::int8_t>(),
-                                           TypeOf<std::uint8_t>(),  TypeOf<std::int16_t>(),  TypeOf<std::uint16_t>(),
-                                           TypeOf<std::int32_t>(),  TypeOf<std::uint32_t>(), TypeOf<std::int64_t>(),
-                                           TypeOf<std::uint64_t>(), TypeOf<float>(),         TypeOf<double>()};
-  return kTypes[static_cast<std::size_t>(scalar)];
-}
-
-inline std::string_view ScalarName(Scalar scalar) {
-  static constexpr const char* kNames[] = {"void", "bool", "int8",  "uint8",  "short", "ushort",
-                                           "int",  "uint", "int64", "uint64", "float", "double"};
-  return kNames[static_cast<std::size_t>(scalar)];
-}
-
-// The class's name, cut out of the text that Spelling gave.
-inline std::string_view ObjectName(const Type& type) {
-  const std::string_view text = type.spelling;
-  if (const std::size_t at = text.find("T = "); at != text.npos) return text.substr(at + 4, text.size() - at - 5);
-  if (const std::size_t at = text.find("Spelling<"); at != text.npos) return text.substr(at + 9, text.size() - at - 16);
-  return text;
-}
-
-inline bool SameType(const Type& left, const Type& right);
-
-// Whether the two take and give the same slots. A std::string and a std::string_view do.
-inline bool SameSlots(const Signature& left, const Signature& right) {
-  const auto same = [](const Type& a, const Type& b) { return (a.IsString() && b.IsString()) || SameType(a, b); };
-  if (left.count != right.count || left.variadic != right.variadic || !same(*left.result, *right.result)) return false;
-  for (std::uint32_t index = 0; index < left.count; ++index) {
-    if (!same(*left.parameters[index], *right.parameters[index])) return false;
-  }
-  return true;
-}
-
-// Whether a pointer to the one may be called as the other.
-inline bool SameCode(const Signature& left, const Signature& right) {
-  if (left.convention != right.convention || !SameSlots(left, right)) return false;
-  if (!left.spelling || !right.spelling) return left.spelling == right.spelling;
-  return std::strcmp(left.spelling, right.spelling) == 0;
-}
-
-inline bool SameType(const Type& left, const Type& right) {
-  if (&left == &right) return true;
-  if (left.kind != right.kind || left.scalar != right.scalar || left.toConst != right.toConst) return false;
-  if (left.size != right.size && left.size != 0 && right.size != 0) return false;
-  if (left.element) return SameType(*left.element, *right.element);
-  if (left.kind == TypeKind::Code) return SameCode(*left.signature, *right.signature);
-  if (left.kind == TypeKind::Callback) return SameSlots(*left.signature, *right.signature);
-  if (left.kind != TypeKind::Object) return true;
-  // Two files may each have a private class of one name, and neither can be shared with a library.
-  const std::string_view name = ObjectName(left);
-  const bool isPrivate = name.find("anonymous}") != name.npos || name.find("anonymous namespace") != name.npos;
-  return !isPrivate && name == ObjectName(right);
-}
-
-inline const Type& Innermost(const Type& type) {
-  return type.kind == TypeKind::Array ? Innermost(*type.element) : type;
-}
-
-inline bool IsByte(const Type& type) {
-  return type.kind == TypeKind::Number && (type.scalar == Scalar::I8 || type.scalar == Scalar::U8);
-}
-
-inline std::string SignatureText(std::string_view name, const Signature& signature);
-
-SCRIPTENGINE_COLD inline std::string TypeText(const Type& type) {
-  switch (type.kind) {
-    case TypeKind::Pointer:
-    case TypeKind::Reference:
-      if (type.element->kind == TypeKind::Code) return SignatureText("(*)", *type.element->signature);
-      return Join(type.toConst && !type.element->IsAddress() ? "const " : "", TypeText(*type.element),
-                  type.toConst && type.element->IsAddress() ? " const" : "",
-                  type.kind == TypeKind::Pointer ? "*" : "&");
-    case TypeKind::String: return "std::string";
-    case TypeKind::StringView: return "std::string_view";
-    case TypeKind::Object: return std::string(ObjectName(type));
-    case TypeKind::Callback: return Join("function<", SignatureText("", *type.signature), ">");
-    case TypeKind::Pause: return "Pause";
-    case TypeKind::Array:
-      return Join(TypeText(*type.element), "[", type.element->size ? type.size / type.element->size : 0, "]");
-    case TypeKind::Code: return SignatureText("", *type.signature);
-    case TypeKind::Void:
-    case TypeKind::Number: break;
-  }
-  return std::string(type.isCharacter ? "char" : ScalarName(type.scalar));
-}
-
-inline std::string_view ConventionPrefix(Convention convention) {
-  static constexpr const char* kPrefixes[] = {"", "stdcall ", "fastcall ", "thiscall "};
-  return kPrefixes[static_cast<std::size_t>(convention)];
-}
-
-// "int Name(float, const char*)".
-inline std::string SignatureText(std::string_view name, const Signature& signature) {
-  std::string text =
-      Join(ConventionPrefix(signature.convention), TypeText(*signature.result), name.empty() ? "" : " ", name, "(");
-  for (std::uint32_t index = 0; index < signature.count; ++index) {
-    text += Join(index > 0 ? ", " : "", TypeText(*signature.parameters[index]));
-  }
-  return Join(text, !signature.variadic ? "" : signature.count > 0 ? ", ..." : "...", ")");
-}
-
-}  // namespace scriptengine::detail
-
-// ---- binding/host_types.h ----
-// What one engine has learnt about the host's types: which classes derive from which, and a number for each type
-// that a stack value may need to remember in its hostType.
-
-#include <algorithm>
-#include <cstdint>
-#include <forward_list>
-#include <functional>
-#include <utility>
-
-namespace scriptengine::detail {
-
-struct BaseClass {
-  const Type* derived;
-  const Type* base;
-  void* (*upcast)(void*);  // Keeps null.
-};
-
-class HostTypes {
- public:
-  explicit HostTypes(Memory& memory) : bases_(memory), made_(memory), pointers_(memory), numbers_(memory) {}
-
-  void AddBase(const BaseClass& relation) {
-    if (!Derives(*relation.derived, *relation.base)) bases_.push_back(relation);
-  }
-
-  const Vector<BaseClass>& Bases() const { return bases_; }
-
-  // Gives `step` each registered step on the way from a class to its base, in order.
-  template <class Step>
-  bool WalkToBase(const Type& derived, const Type& base, Step&& step) const {
-    for (const BaseClass& relation : bases_) {
-      if (!SameType(*relation.base, base)) continue;
-      if (SameType(*relation.derived, derived) || WalkToBase(derived, *relation.derived, step)) {
-        step(relation);
-        return true;
-      }
-    }
-    return false;
-  }
-
-  bool Derives(const Type& derived, const Type& base) const {
-    return WalkToBase(derived, base, [](const BaseClass&) {});
-  }
-
-  // Whether a pointer to `from` may be passed as a pointer to `to`, const aside.
-  bool Converts(const Type& from, const Type& to) const {
-    if (from.kind == TypeKind::Code || to.kind == TypeKind::Code) return SameType(from, to);
-    if (from.kind == TypeKind::Void || to.kind == TypeKind::Void || (IsByte(from) && IsByte(to))) return true;
-    if (from.kind == TypeKind::Pointer && to.kind == TypeKind::Pointer) {
-      // An out-parameter may fill a script's untyped pointer, and a typed pointer may be filled as a void*.
-      if (from.element->kind == TypeKind::Void || to.element->kind == TypeKind::Void) return true;
-      return SameType(*from.element, *to.element);
-    }
-    return SameType(Innermost(from), Innermost(to)) || Derives(from, to);
-  }
-
-  void* Upcast(const Type& from, const Type& to, void* address) const {
-    if (to.kind == TypeKind::Object && &from != &to) {
-      WalkToBase(from, to, [&](const BaseClass& step) { address = step.upcast(address); });
-    }
-    return address;
-  }
-
-  // The hostType of a pointer to `element`, or of a userdata that holds one. Never 0. A number's is its Scalar.
-  std::uint32_t NumberOf(const Type& element, bool toConst) {
-    auto place = std::lower_bound(numbers_.begin(), numbers_.end(), &element,
-                                  [](const auto& entry, const Type* type) { return std::less<>()(entry.first, type); });
-    if (place == numbers_.end() || place->first != &element) {
-      for (const bool constant : {false, true}) {
-        Type& pointer = made_.emplace_front(*TypeOf<void*>());
-        pointer.element = &element;
-        pointer.toConst = constant;
-        pointers_.push_back(&pointer);
-      }
-      place = numbers_.insert(place, {&element, Count(pointers_) - 1});
-    }
-    return place->second + toConst;
-  }
-
-  const Type& PointerAt(std::uint32_t number) const { return number == 0 ? *TypeOf<void*>() : *pointers_[number - 1]; }
-  const Type& PointerTo(const Type& element, bool toConst) { return PointerAt(NumberOf(element, toConst)); }
-
- private:
-  Vector<BaseClass> bases_;
-  std::forward_list<Type, ContainerAllocator<Type>> made_;
-  Vector<const Type*> pointers_;
-  Vector<std::pair<const Type*, std::uint32_t>> numbers_;  // By the element's address.
-};
-
-}  // namespace scriptengine::detail
-
-// ---- support/sources.h ----
-// The text of a program's files. One 32-bit Position names any byte of any of them, and becomes a file, line and
-// column only when a diagnostic needs it. Each text is followed by a zero byte and never moves.
-
-#include <algorithm>
-#include <cstdint>
-#include <cstring>
-#include <limits>
-#include <string>
-#include <string_view>
-
-namespace scriptengine::detail {
-
-using Position = std::uint32_t;
-constexpr Position kNowhere = 0;
-
-struct SourceFile {
-  std::string_view name;
-  std::string_view text;  // Without a BOM.
-  Position start;         // Of the first byte of the text.
-
-  Position PositionOf(const char* at) const { return start + static_cast<Position>(at - text.data()); }
-};
-
-class Sources {
- public:
-  explicit Sources(Memory& memory) : memory_(memory), files_(memory) {}
-  Sources(const Sources&) = delete;
-  Sources& operator=(const Sources&) = delete;
-  ~Sources() {
-    for (const SourceFile& file : files_) {
-      memory_.Release(const_cast<char*>(file.name.data()), file.name.size() + file.text.size() + 1);
-    }
-  }
-
-  // Keeps a copy of the text. Refuses UTF-16 and a text over the limit.
-  Result<SourceFile> Add(std::string_view name, std::string_view text, const Limits& limits) {
-    if (text.size() > limits.sourceBytes || text.size() >= std::numeric_limits<Position>::max() - next_) {
-      return Refuse(name, ErrorKind::Limit,
-                    Join("the source is too large (limits.sourceBytes is ", limits.sourceBytes, ")"));
-    }
-    if (LooksLikeUtf16(text)) return Refuse(name, ErrorKind::Compile, "the file is saved as UTF-16; save it as UTF-8");
-    if (StartsWith(text, "\xEF\xBB\xBF")) text.remove_prefix(3);
-    auto* copy = static_cast<char*>(memory_.Allocate(name.size() + text.size() + 1));
-    if (!copy) return memory_.Exhausted();
-    *std::copy(text.begin(), text.end(), std::copy(name.begin(), name.end(), copy)) = '\0';
-    files_.push_back({{copy, name.size()}, {copy + name.size(), text.size()}, next_});
-    next_ += Count(text) + 1;
-    return files_.back();
-  }
-
-  const Vector<SourceFile>& Files() const { return files_; }
-
-  const SourceFile& FileAt(Position position) const {
-    const auto after = std::upper_bound(files_.begin(), files_.end(), position,
-                                        [](Position wanted, const SourceFile& file) { return wanted < file.start; });
-    return *(after - 1);
-  }
-
-  // Counts on from the last answer, so that a run of warnings in source order costs one pass over the file.
-  int LineAt(Position position) const {
-    const SourceFile& file = FileAt(position);
-    if (countedTo_ < file.start || countedTo_ > position) {
-      countedTo_ = file.start;
-      countedLine_ = 1;
-    }
-    for (; countedTo_ < position; ++countedTo_) countedLine_ += EndsLine(file.text.data() + (countedTo_ - file.start));
-    return countedLine_;
-  }
-
-  // Fills in the file, line, column and source line.
-  SCRIPTENGINE_COLD void Locate(Diagnostic& diagnostic, Position position) const {
-    if (position == kNowhere) return;
-    const SourceFile& file = FileAt(position);
-    const std::size_t offset = position - file.start;
-    std::size_t begin = offset;
-    while (begin > 0 && !EndsLine(file.text.data() + begin - 1)) --begin;
-    diagnostic.file = file.name;
-    diagnostic.line = LineAt(position);
-    diagnostic.column = 1;
-    std::size_t shown = begin;
-    for (std::size_t at = begin; at < offset; at += CharacterLength(file.text.substr(at))) {
-      ++diagnostic.column;
-      if (offset - begin > 2 * kContext && offset - at >= kContext) shown = at;
-    }
-    std::size_t end = offset;
-    while (end < file.text.size() && end - offset < 2 * kContext && file.text[end] != '\n' && file.text[end] != '\r') {
-      end += CharacterLength(file.text.substr(end));
-    }
-    diagnostic.sourceLine = file.text.substr(shown, end - shown);
-    for (char& character : diagnostic.sourceLine) {
-      if (static_cast<unsigned char>(character) < ' ' && character != '\t') character = ' ';  // No terminal escapes.
-    }
-    diagnostic.caretOffset = static_cast<int>(offset - shown);
-  }
-
- private:
-  static constexpr std::size_t kContext = 80;
-
-  static bool EndsLine(const char* at) { return *at == '\n' || (*at == '\r' && at[1] != '\n'); }
-
-  static bool LooksLikeUtf16(std::string_view text) {
-    if (StartsWith(text, "\xFF\xFE") || StartsWith(text, "\xFE\xFF")) return true;
-    return text.size() >= 4 && (text[0] == 0) == (text[2] == 0) && (text[1] == 0) == (text[3] == 0) &&
-           (text[0] == 0) != (text[1] == 0);
-  }
-
-  SCRIPTENGINE_COLD static Failure Refuse(std::string_view name, ErrorKind kind, std::string message) {
-    Failure failure = Fail(kind, std::move(message));
-    DiagnosticOf(failure).file = name;
-    return failure;
-  }
-
-  Memory& memory_;
-  Vector<SourceFile> files_;
-  Position next_ = 1;
-  mutable Position countedTo_ = kNowhere;
-  mutable int countedLine_ = 1;
-};
-
-}  // namespace scriptengine::detail
-
-// ---- binding/runtime.h ----
-// The state that running code shares with its engine. A failure is never thrown: it is left pending here, each frame
-// on the way out adds itself to the backtrace, and the entry from the host takes it.
-
-#include <atomic>
-#include <cstdint>
-#include <limits>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <utility>
-#include <vector>
-
-namespace scriptengine::detail {
-
-// What each kind of Native is, in Native::role.
-enum class Role : std::uint8_t { Other, TypedFunction, EntryPoint, Builtin, Variable, Instance, Coroutine };
-
-inline Role RoleOf(const Value& value) {
-  const Native* native = AsNative(value);
-  return native ? static_cast<Role>(native->role) : Role::Other;
-}
-
-// The words that generated code reads and writes. They outlive Engine::Close, so that Interrupt is always safe.
-struct RunState {
-  static constexpr std::uintptr_t kInterrupted = std::numeric_limits<std::uintptr_t>::max();
-
-  // The lowest address the native stack may reach. Interrupt raises it, so that one comparison polls for both.
-  std::atomic<std::uintptr_t> stackLimit{0};
-  std::int64_t budgetLeft = 0;  // Counted down only if there is a budget; spent once it is below 0.
-  std::int32_t depthLeft = 0;   // Script calls that may still nest; too deep once it is below 0.
-  bool failed = false;
-  bool pausing = false;           // The host function just called wants the coroutine suspended.
-  std::int64_t budget = 0;        // What a run starts with,
-  std::uintptr_t stackBytes = 0;  // and the native stack that it may take.
-  Value last;                     // The sequence language's last result.
-  Slot arguments[kMostSlots];     // For a back end to pass the script arguments that it has no registers for.
-};
-
-// The failures that back ends detect by themselves.
-enum class Trap : std::uint8_t { StackLimit, Budget, CallDepth, DivisionByZero, IndexOutOfRange };
-
-// Undoes something if the run fails before the script pops it again.
-struct Cleanup {
-  void (*undo)(Runtime& runtime, void* subject);
-  void* subject;
-};
-
-// One entry into script code from outside it. See binding/run_scope.h.
-struct RunLink {
-  // The runtime as a nested entry finds it. The outermost always finds the same, so it notes nothing.
-  struct Found {
-    int level;
-    std::int32_t depthLeft;
-    std::ptrdiff_t kept;
-    std::size_t cleanups;
-    Value last;
-  };
-
-  RunLink(Object* running, Object* of, void* with) : code(running), owner(of), context(with) {}
-
-  Object* code;  // Kept alive, as is `owner`.
-  Object* owner;
-  void* context;  // For the front end whose code this entry runs.
-  RunLink* outer = nullptr;
-  union {
-    Found found;
-  };
-};
-
-class Runtime final : public Native {
- public:
-  Runtime(Heap& owner, RunState& words, const Options& settings)
-      : heap(owner),
-        state(words),
-        options(settings),
-        types(owner.GetMemory()),
-        cleanups(owner.GetMemory()),
-        anchors(owner.GetMemory()) {
-    state.depthLeft = options.limits.callDepth;
-    state.budget =
-        static_cast<std::int64_t>(std::min<std::uint64_t>(options.budget, std::numeric_limits<std::int64_t>::max()));
-    state.stackBytes = options.limits.nativeStackBytes;
-  }
-
-  static Runtime& Of(Heap& heap) { return *static_cast<Runtime*>(heap.owner); }
-
-  void Trace(Heap&) override {
-    heap.Mark(thread);
-    heap.Mark(fresh);
-    heap.Mark(growingFor_);
-    heap.Mark(state.last);
-    for (Object* anchor : anchors) heap.Mark(anchor);
-    for (const RunLink* entry = scope; entry; entry = entry->outer) {
-      heap.Mark(entry->code);
-      heap.Mark(entry->owner);
-      if (entry->outer) heap.Mark(entry->found.last);
-    }
-  }
-
-  // The first failure stands.
-  SCRIPTENGINE_COLD void Fail(Failure failure) {
-    if (!std::exchange(state.failed, true)) failure_ = std::move(failure);
-  }
-  SCRIPTENGINE_COLD void Fail(std::string message, ErrorKind kind = ErrorKind::Runtime) {
-    Fail(detail::Fail(kind, std::move(message)));
-  }
-  SCRIPTENGINE_COLD void OutOfMemory() { Fail(heap.GetMemory().Exhausted()); }
-
-  // Runs the body, and makes a failure of anything that it throws.
-  template <class Body>
-  SCRIPTENGINE_ALWAYS_INLINE void Guarding(Body&& body) {
-#if SCRIPTENGINE_EXCEPTIONS
-    try {
-      body();
-    } catch (...) {
-      FailByException();
-    }
-#else
-    body();
-#endif
-  }
-
-  SCRIPTENGINE_COLD void Raise(Trap trap, std::int32_t index = 0, std::int32_t size = 0) {
-    const Limits& limits = options.limits;
-    switch (trap) {
-      case Trap::StackLimit:
-        if (Interrupted()) return Fail("the run was interrupted", ErrorKind::Interrupted);
-        return Fail(Join("calls nest too deeply for the native stack (limits.nativeStackBytes is ",
-                         limits.nativeStackBytes, ")"),
-                    ErrorKind::Limit);
-      case Trap::Budget:
-        return Fail(Join("the run used up its budget of ", options.budget, " backward jumps and calls"),
-                    ErrorKind::Budget);
-      case Trap::CallDepth:
-        return Fail(Join("calls nest too deeply (limits.callDepth is ", limits.callDepth, ")"), ErrorKind::Limit);
-      case Trap::DivisionByZero: return Fail("division by zero");
-      case Trap::IndexOutOfRange: return Fail(Join("index ", index, " is out of range for an array of ", size));
-    }
-  }
-
-  bool Interrupted() const { return state.stackLimit.load(std::memory_order_relaxed) == RunState::kInterrupted; }
-
-  // Spends one backward jump or script call. False if that ends the run.
-  bool Poll() {
-    if (SCRIPTENGINE_UNLIKELY(Interrupted())) return Raise(Trap::StackLimit), false;
-    if (SCRIPTENGINE_UNLIKELY(options.budget != 0) && --state.budgetLeft < 0) return Raise(Trap::Budget), false;
-    return true;
-  }
-
-  // Adds a call to the pending failure's backtrace, innermost first.
-  SCRIPTENGINE_COLD void AddFrame(const Sources& sources, std::string_view function, Position position) {
-    if (position != kNowhere) frames_.push_back({&sources, function, position});
-  }
-
-  // Turns the frames into text. Their programs must still be alive, so each RunScope does this as it ends.
-  SCRIPTENGINE_COLD void SettleFrames() {
-    Diagnostic& diagnostic = DiagnosticOf(*failure_);
-    std::vector<BacktraceFrame>& trace = diagnostic.backtrace;
-    if (diagnostic.line == 0 && !frames_.empty()) frames_[0].sources->Locate(diagnostic, frames_[0].position);
-    for (std::size_t index = 0; index < frames_.size(); ++index) {
-      if (trace.size() >= kFramesAtEachEnd && frames_.size() - index > kFramesAtEachEnd) {
-        ++trace[kFramesAtEachEnd - 1].omittedAfter;
-        continue;
-      }
-      const Frame& frame = frames_[index];
-      trace.push_back({std::string(frame.function), std::string(frame.sources->FileAt(frame.position).name),
-                       frame.sources->LineAt(frame.position)});
-      if (trace.size() > 2 * kFramesAtEachEnd) {
-        trace.erase(trace.begin() + kFramesAtEachEnd);
-        ++trace[kFramesAtEachEnd - 1].omittedAfter;
-      }
-    }
-    frames_ = {};
-  }
-
-  // Ends the pending failure and gives it, not yet reported.
-  SCRIPTENGINE_COLD Failure TakeFailure() {
-    SettleFrames();
-    state.failed = false;
-    return *std::exchange(failure_, std::nullopt);
-  }
-
-  // Puts a value on the running thread, where the collector sees it.
-  bool Keep(const Value& value) {
-    if (SCRIPTENGINE_UNLIKELY(thread->top == thread->limit) && !Grow(value)) return false;
-    *thread->top++ = value;
-    return true;
-  }
-  void Drop(std::size_t count) { thread->top -= count; }
-
-  // Null, with the failure pending, if there is no memory. The string is safe until the next one is made.
-  String* NewText(std::string_view text) {
-    heap.StepWithoutFinalizers();
-    String* string = heap.Intern(text);
-    if (!string) return OutOfMemory(), nullptr;
-    fresh = Value::Of(Tag::String, string);
-    return string;
-  }
-
-  Heap& heap;
-  RunState& state;
-  const Options& options;
-  HostTypes types;
-  Thread* thread = nullptr;  // Holds the temporaries of the run or coroutine in progress. Set by the engine.
-  RunLink* scope = nullptr;  // The innermost entry from the host.
-  Value fresh;               // The newest string or object that a host function returned.
-  int coroutines = 0;        // How many are running.
-  Vector<Cleanup> cleanups;
-  Vector<Object*> anchors;  // What the engine and its back end keep for good.
-
- private:
-  static constexpr std::size_t kFramesAtEachEnd = 10;
-
-  struct Frame {
-    const Sources* sources;
-    std::string_view function;
-    Position position;
-  };
-
-#if SCRIPTENGINE_EXCEPTIONS
-  SCRIPTENGINE_COLD void FailByException() {
-    Catching([] { throw; }, [&](Failure failure) { Fail(std::move(failure)); });
-  }
-#endif
-
-  SCRIPTENGINE_NOINLINE bool Grow(const Value& pending) {
-    growingFor_ = pending;
-    const bool grown = heap.Reserve(*thread, 1);
-    growingFor_ = {};
-    if (!grown) OutOfMemory();
-    return grown;
-  }
-
-  std::optional<Failure> failure_;
-  std::vector<Frame> frames_;
-  Value growingFor_;
-};
-
-}  // namespace scriptengine::detail
-
-// ---- binding/typed_function.h ----
-// A function with a C++ signature as a value: a registered host function, a script's label or a Daedalus function.
-
-#include <cstddef>
-#include <string_view>
-
-namespace scriptengine::detail {
-
-SCRIPTENGINE_COLD inline Fault* ReportPending(Runtime& runtime) {
-  return CopyFault(*Access::FaultOf(runtime.heap.GetReporter().Report(runtime.TakeFailure())));
-}
-
-SCRIPTENGINE_ALWAYS_INLINE CallOutcome OutcomeOfCall(Runtime& runtime, Slot result) {
-  return {result, SCRIPTENGINE_UNLIKELY(runtime.state.failed) ? ReportPending(runtime) : nullptr};
-}
-
-CallOutcome CallFromHost(const Callee& callee, const Slot* arguments);
-
-class TypedFunction : public Native, public Callee {
- public:
-  TypedFunction(const Callee& callee, Runtime& owner) : Callee(callee) {
-    runtime = &owner;
-    fromHost = &CallFromHost;
-    role = static_cast<std::uint8_t>(Role::TypedFunction);
-  }
-
-  // Converts the arguments on the stack, each checked, and pushes the result.
-  int Call(Stack& stack) override;
-
-  Value AsValue() { return Value::Of(Tag::Function, this); }
-
-  // Whether `address` is the function itself, fit to hand to C.
-  bool IsPlainCode() const { return address && !closure && !entersScript; }
-};
-
-inline TypedFunction* AsTypedFunction(const Value& value) {
-  const Role role = RoleOf(value);
-  return role == Role::TypedFunction || role == Role::EntryPoint ? static_cast<TypedFunction*>(AsNative(value))
-                                                                 : nullptr;
-}
-
-}  // namespace scriptengine::detail
-
-// ---- binding/variable.h ----
-// Bytes that scripts know by name: a variable that the host registered, or a buffer that a script made.
-
-#include <cstddef>
-#include <cstring>
-#include <string>
-
-namespace scriptengine::detail {
-
-enum class Shape : std::uint8_t {
-  One,      // One value of `type`.
-  Array,    // Values of `type`, side by side.
-  Text,     // Characters up to a zero.
-  Raw,      // No type. If `type` is a number, they were written as a list of those.
-  Dynamic,  // Whatever was last saved in it, which is known only at run time.
-};
-
-struct Layout {
-  Shape shape = Shape::Raw;
-  const Type* type = TypeOf<void>();
-
-  bool HoldsOne(TypeKind kind) const { return shape == Shape::One && type->kind == kind; }
-  bool HoldsString() const { return shape == Shape::One && type->IsString(); }
-  bool IsTrivial() const { return type->isTrivial || type->kind == TypeKind::Void; }
-  bool operator==(const Layout& other) const { return shape == other.shape && SameType(*type, *other.type); }
-};
-
-class Variable final : public Native {
- public:
-  explicit Variable(Memory& memory) : referents(memory) { role = static_cast<std::uint8_t>(Role::Variable); }
-  ~Variable() override {
-    if (owned) referents.get_allocator().memory->Release(bytes, size + 1);
-  }
-
-  // A zeroed buffer, or null if there is no memory. A hidden zero follows it, so it is always safe to read as text.
-  static Variable* NewBuffer(Heap& heap, std::size_t size, Layout layout) {
-    void* block = heap.AllocateBytes(size + 1);
-    Variable* buffer = block ? heap.New<Variable>(heap.GetMemory()) : nullptr;
-    if (!buffer) return heap.GetMemory().Release(block, size + 1), nullptr;
-    buffer->bytes = static_cast<char*>(std::memset(block, 0, size + 1));
-    buffer->size = size;
-    buffer->layout = layout;
-    buffer->owned = true;
-    return buffer;
-  }
-
-  void* Address() override { return bytes; }
-  void Trace(Heap& heap) override {
-    heap.Mark(held);
-    for (Object* referent : referents) heap.Mark(referent);
-  }
-
-  Value AsValue() { return Value::Of(Tag::Userdata, this); }
-
-  // What it holds now. A Dynamic one that holds a stack value stays Dynamic.
-  Layout Current() const { return saved.shape == Shape::Raw && layout.shape != Shape::Dynamic ? layout : saved; }
-
-  // The characters of text or of a string. A host's array need not end in a zero.
-  std::string_view Characters(Layout as) const {
-    if (as.HoldsOne(TypeKind::String)) return *reinterpret_cast<const std::string*>(bytes);
-    if (as.HoldsOne(TypeKind::StringView)) return *reinterpret_cast<const std::string_view*>(bytes);
-    const std::string_view all(bytes, size);
-    return all.substr(0, all.find('\0'));
-  }
-
-  char* bytes = nullptr;
-  std::size_t size = 0;  // 0 for a host's object of incomplete type.
-  Layout layout;
-  Layout saved;  // Of the last value that was saved with its type known only at run time.
-  bool readOnly = false;
-  bool owned = false;
-  Value held;                 // A saved stack value.
-  Vector<Object*> referents;  // What the addresses in a list point to.
-};
-
-inline Variable* AsVariable(const Value& value) {
-  return RoleOf(value) == Role::Variable ? static_cast<Variable*>(AsNative(value)) : nullptr;
-}
-
-SCRIPTENGINE_COLD inline std::string LayoutText(Layout layout, std::size_t size) {
-  switch (layout.shape) {
-    case Shape::One: return TypeText(*layout.type);
-    case Shape::Array: return Join("an array of ", TypeText(*layout.type));
-    case Shape::Text: return "text";
-    case Shape::Raw:
-    case Shape::Dynamic: break;
-  }
-  if (layout.type->kind == TypeKind::Number) return Join("a list of ", TypeText(*layout.type));
-  return Plural(size, "raw byte");
-}
-
-// Whether the address of such bytes may go where a pointer or reference to `wanted` is expected, const aside.
-inline bool AddressFits(const HostTypes& types, Layout layout, std::size_t size, const Type& wanted) {
-  if (wanted.kind == TypeKind::Void) return true;
-  if (layout.shape == Shape::Raw) {
-    const bool otherNumbers = layout.type->kind == TypeKind::Number && Innermost(wanted).kind == TypeKind::Number &&
-                              !SameType(*layout.type, Innermost(wanted));
-    return wanted.isTrivial && wanted.size <= size && !otherNumbers;
-  }
-  return types.Converts(*layout.type, wanted) && (wanted.kind != TypeKind::Array || wanted.size <= size);
-}
-
-// Whether a variable that holds a pointer gives its address to this parameter, and not its value.
-inline bool WantsAddressOfPointer(const HostTypes& types, const Type& held, const Type& wanted) {
-  if (wanted.kind != TypeKind::Pointer) return false;
-  return held.element->kind != TypeKind::Pointer || !types.Converts(*held.element, wanted);
-}
-
-}  // namespace scriptengine::detail
-
-// ---- binding/convert.h ----
-// Converts between stack values and typed slots, by the rules that the compilers apply where they know the types.
+// ---- binding/number_rules.h ----
+// The one rule for a number that crosses to another type, at every boundary: it keeps its value, or the crossing is an
+// error. Integers of 32 bits pass to 32 bits as they are, signed or not, and so do those of 64. Any integer but 0 is a
+// true bool. Rounding to the nearest float is no error, but overflow is.
 
 #include <cmath>
 #include <cstdint>
@@ -6331,9 +8294,30 @@ inline bool WantsAddressOfPointer(const HostTypes& types, const Type& held, cons
 
 namespace scriptengine::detail {
 
-// For a script, nil is zero and a number that came from C++ converts as its C++ type would. A call through the
-// stack has neither rule: every number must fit.
-enum class Rules { Script, Stack };
+// The least double that rounds to an infinite float.
+constexpr double kFloatOverflow = 0x1.ffffffp127;
+
+// Whether every value of the one type passes to the other, so that no check is needed. Not for a float to an integer.
+constexpr bool AlwaysFits(Scalar to, Scalar from) {
+  if (IsFloat(to)) return to == Scalar::F64 || from != Scalar::F64;
+  if (to == from || to == Scalar::Bool || from == Scalar::Bool) return true;
+  if (SizeOf(to) == SizeOf(from)) return SizeOf(to) >= 4;
+  return SizeOf(to) > SizeOf(from) && (IsSigned(to) || !IsSigned(from));
+}
+
+// Whether the one integer type has the very value that a slot of the other holds.
+constexpr bool HoldsInteger(Scalar to, Scalar from, Slot value) {
+  const Slot bits = Extended(from, value);
+  return Extended(to, bits) == bits && (bits >> 63 == 0 || IsSigned(to) == IsSigned(from));
+}
+
+// Whether this value passes. Not for a float to an integer.
+inline bool NumberFits(Scalar to, Scalar from, Slot value) {
+  if (AlwaysFits(to, from)) return true;
+  if (!IsFloat(to)) return HoldsInteger(to, from, value);
+  const double real = FromSlot<double>(value);
+  return !std::isfinite(real) || std::abs(real) < kFloatOverflow;
+}
 
 inline Value NumberValue(Scalar type, Slot slot) {
   if (type == Scalar::Bool) return Value::Boolean(FromSlot<bool>(slot));
@@ -6342,6 +8326,8 @@ inline Value NumberValue(Scalar type, Slot slot) {
   value.hostType = static_cast<std::uint32_t>(type);
   return value;
 }
+
+inline bool IsNumeric(const Value& value) { return value.IsNumber() || value.tag == Tag::Boolean; }
 
 // The type in which a number or boolean holds its bits.
 inline Scalar CarrierOf(const Value& number) {
@@ -6357,27 +8343,276 @@ inline Scalar NaturalScalar(const Value& number) {
   return Extended(Scalar::I32, number.bits) == number.bits ? Scalar::I32 : Scalar::I64;
 }
 
-inline bool IsNumeric(const Value& value) { return value.IsNumber() || value.tag == Tag::Boolean; }
-
-// A known number as another type, unless it does not fit or would lose a fraction. A 32-bit mask fits an int.
-inline std::optional<Slot> FitNumber(Scalar to, const Value& number) {
+// A number as another type that has its very value. A float goes to an integer if it has no fraction.
+inline std::optional<Slot> FitValue(Scalar to, const Value& number) {
   Scalar from = CarrierOf(number);
   Slot bits = number.bits;
-  if (IsFloat(to)) {
-    const Slot converted = Convert(to, from, bits);
-    const bool overflows =
-        to == Scalar::F32 && from == Scalar::F64 && std::isinf(FromSlot<float>(converted)) && !std::isinf(number.real);
-    return overflows ? std::nullopt : std::optional(converted);
-  }
-  if (from == Scalar::F64) {
-    if (!(number.real >= -0x1p63 && number.real < 0x1p64) || std::trunc(number.real) != number.real) return {};
+  if (from == Scalar::F64 && !IsFloat(to)) {
+    if (!std::isfinite(number.real) || number.real < -0x1p63 || number.real >= 0x1p64) return {};
+    if (std::trunc(number.real) != number.real) return {};
     from = number.real < 0 ? Scalar::I64 : Scalar::U64;
     bits = number.real < 0 ? ToSlot(static_cast<std::int64_t>(number.real)) : static_cast<Slot>(number.real);
   }
-  if (to == Scalar::Bool) return bits <= 1 ? std::optional(bits) : std::nullopt;
-  if (bits >> 63 != 0 && IsSigned(from) != IsSigned(to)) return {};
-  const bool fits = Extended(to, bits) == bits || (to == Scalar::I32 && bits >> 32 == 0);
-  return fits ? std::optional(Extended(to, bits)) : std::nullopt;
+  const bool fits = IsFloat(to) || to == Scalar::Bool ? NumberFits(to, from, bits) : HoldsInteger(to, from, bits);
+  return fits ? std::optional(Convert(to, from, bits)) : std::nullopt;
+}
+
+// The rule for a value of the stack. Only one that came from a C++ type has a width, and so can pass as bits.
+inline std::optional<Slot> FitNumber(Scalar to, const Value& number) {
+  const bool hasWidth = number.tag == Tag::Integer && number.hostType != 0;
+  if (hasWidth && AlwaysFits(to, NaturalScalar(number))) return Convert(to, CarrierOf(number), number.bits);
+  return FitValue(to, number);
+}
+
+// The rule for a number as a script spells it. A hexadecimal or binary one may fill all the bits of an integer.
+inline std::optional<Slot> FitLiteral(Scalar to, const Value& number, std::string_view spelling) {
+  if (StartsWith(spelling, "+")) spelling.remove_prefix(1);
+  const bool isBits =
+      spelling.size() > 2 && spelling[0] == '0' && (AsciiUpper(spelling[1]) == 'X' || AsciiUpper(spelling[1]) == 'B');
+  if (isBits && IsSigned(to) && (SizeOf(to) == 8 || number.bits >> (8 * SizeOf(to)) == 0)) {
+    return Extended(to, number.bits);
+  }
+  return FitValue(to, number);
+}
+
+// Compares two numbers or booleans by their values, whatever their types.
+inline bool HoldsByValue(Condition condition, const Value& left, const Value& right) {
+  if (left.tag == Tag::Real && right.tag == Tag::Real) return Evaluate(condition, Scalar::F64, left.bits, right.bits);
+  if (left.tag == Tag::Real) return HoldsByValue(Mirrored(condition), right, left);
+  const Scalar type = CarrierOf(left);
+  if (right.tag == Tag::Real) {
+    // Rounding keeps the order, so only a tie needs a closer look. The float is then a whole number.
+    const Slot rounded = Convert(Scalar::F64, type, left.bits);
+    if (!Evaluate(Condition::Equal, Scalar::F64, rounded, right.bits))
+      return Evaluate(condition, Scalar::F64, rounded, right.bits);
+  }
+  if (const std::optional<Slot> same = FitValue(type, right)) return Evaluate(condition, type, left.bits, *same);
+  // The right one lies outside the left one's type: above a signed one, and below an unsigned one unless it is 2^64.
+  const bool above = IsSigned(type) || (right.tag == Tag::Real && right.real > 0);
+  return Evaluate(condition, Scalar::I32, above ? 0 : 1, above ? 1 : 0);
+}
+
+SCRIPTENGINE_COLD inline std::string ExactNumberText(const Value& number) {
+  if (number.tag == Tag::Boolean) return number.bits ? "true" : "false";
+  if (number.tag != Tag::Real) return CarrierOf(number) == Scalar::U64 ? Join(number.bits) : Join(number.integer);
+  return NaturalScalar(number) == Scalar::F32 ? Join(static_cast<float>(number.real)) : Join(number.real);
+}
+
+// Why a number did not pass.
+SCRIPTENGINE_COLD inline std::string MisfitText(const Value& number, Scalar to) {
+  const bool fraction = number.tag == Tag::Real && !IsFloat(to) && std::trunc(number.real) != number.real;
+  return Join(ExactNumberText(number), fraction ? " would lose its fraction as " : " does not fit in ", ScalarName(to));
+}
+
+}  // namespace scriptengine::detail
+
+// ---- binding/variable.h ----
+// Bytes that scripts know by name: a variable that the host registered, or a buffer that a script made.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstring>
+#include <string>
+
+namespace scriptengine::detail {
+
+enum class Shape : std::uint8_t {
+  One,      // One value of `type`.
+  Array,    // Values of `type`, side by side.
+  Text,     // Characters up to a zero.
+  List,     // Values of `type`, written as a list that names no type. They may stand for a C struct.
+  Mixed,    // The same of several types, which Variable::fields gives. `type` is that of the first.
+  Raw,      // No type.
+  Dynamic,  // Whatever was last saved in it, which is known only at run time.
+};
+
+struct Layout {
+  Shape shape = Shape::Raw;
+  const Type* type = TypeOf<void>();
+
+  bool HoldsOne(TypeKind kind) const { return shape == Shape::One && type->kind == kind; }
+  bool HoldsString() const { return shape == Shape::One && type->IsString(); }
+  bool IsList() const { return shape == Shape::List || shape == Shape::Mixed; }
+  bool IsTrivial() const { return type->isTrivial || type->kind == TypeKind::Void; }
+  bool operator==(const Layout& other) const { return shape == other.shape && SameType(*type, *other.type); }
+};
+
+// One element of a list.
+struct ListField {
+  std::size_t offset;
+  const Type* type;
+};
+
+class Variable final : public Native {
+ public:
+  explicit Variable(Memory& memory) : fields(memory) { role = static_cast<std::uint8_t>(Role::Variable); }
+  ~Variable() override { fields.get_allocator().memory->Release(block_, blockSize_); }
+
+  // A zeroed buffer, or null if there is no memory. A hidden zero follows it, so it is always safe to read as text.
+  static Variable* NewBuffer(Heap& heap, std::size_t size, Layout layout) {
+    const std::size_t alignment = AlignmentFor(heap, size, layout);
+    const std::size_t blockSize = size + 1 + (alignment > alignof(std::max_align_t) ? alignment : 0);
+    void* block = heap.AllocateBytes(blockSize);
+    Variable* buffer = block ? heap.New<Variable>(heap.GetMemory()) : nullptr;
+    if (!buffer) return heap.GetMemory().Release(block, blockSize), nullptr;
+    buffer->block_ = std::memset(block, 0, blockSize);
+    buffer->blockSize_ = blockSize;
+    buffer->bytes = static_cast<char*>(block) + (blockSize > size + 1 ? (0 - ToSlot(block)) % alignment : 0);
+    buffer->size = size;
+    buffer->alignment = alignment;
+    buffer->layout = layout;
+    buffer->owned = true;
+    return buffer;
+  }
+
+  // Enough for any of the host's types that such a buffer may be used as. None is aligned more strictly than it is
+  // long.
+  static std::size_t AlignmentFor(Heap& heap, std::size_t size, Layout layout) {
+    const std::size_t strictest = layout.shape == Shape::Text ? 1 : Runtime::Of(heap).types.StrictestAlignment();
+    std::size_t alignment = alignof(std::max_align_t);
+    while (alignment < strictest && 2 * alignment <= size) alignment *= 2;
+    return alignment;
+  }
+
+  void* Address() override { return bytes; }
+  void Trace(Heap& heap) override {
+    heap.Mark(held);
+    if (holdsAddresses) Runtime::Of(heap).pointees.MarkAddressesIn(bytes, size);
+  }
+
+  Value AsValue() { return Value::Of(Tag::Userdata, this); }
+
+  // What it holds now. A Dynamic one that holds a stack value stays Dynamic.
+  Layout Current() const { return saved.shape == Shape::Raw && layout.shape != Shape::Dynamic ? layout : saved; }
+
+  // The characters of text or of a string. A host's array need not end in a zero.
+  std::string_view Characters(Layout as) const {
+    if (as.HoldsString()) return CharactersAt(*as.type, bytes);
+    const std::string_view all(bytes, size);
+    return all.substr(0, all.find('\0'));
+  }
+
+  // Whether it is a buffer with bytes of no type after its one value, as after `B [100] Set_p(B, 1)`.
+  bool HasTail(Layout as) const {
+    return owned && layout.shape != Shape::Dynamic && as.shape == Shape::One && size > as.type->size;
+  }
+
+  char* bytes = nullptr;
+  std::size_t size = 0;                               // 0 for a host's object of incomplete type.
+  std::size_t alignment = alignof(std::max_align_t);  // Of a buffer.
+  Layout layout;
+  Layout saved;  // Of the last value that was saved with its type known only at run time.
+  bool readOnly = false;
+  bool owned = false;
+  bool holdsAddresses = false;  // The collector looks for addresses of its objects in the bytes.
+  bool isFound = false;         // Script::Find has given the host its address.
+  Value held;                   // A saved stack value.
+  Vector<ListField> fields;     // Of a Mixed list.
+
+ private:
+  void* block_ = nullptr;
+  std::size_t blockSize_ = 0;
+};
+
+inline Variable* AsVariable(const Value& value) {
+  return RoleOf(value) == Role::Variable ? static_cast<Variable*>(AsNative(value)) : nullptr;
+}
+
+// For a value that an address may be taken from or written into. See Pointees.
+inline void ListPointee(Runtime& runtime, const Value& value) {
+  Variable* buffer = AsVariable(value);
+  if (!buffer) return runtime.pointees.Add(value);
+  if (!buffer->owned) return;
+  runtime.pointees.Add(buffer, buffer->bytes, buffer->size);
+  const Layout layout = buffer->layout;
+  const bool onlyNumbers = layout.type->kind == TypeKind::Number && !layout.IsList() && !buffer->HasTail(layout);
+  buffer->holdsAddresses |= !onlyNumbers;
+}
+
+SCRIPTENGINE_COLD inline std::string LayoutText(Layout layout, std::size_t size) {
+  switch (layout.shape) {
+    case Shape::One: return TypeText(*layout.type);
+    case Shape::Array: return Join("an array of ", TypeText(*layout.type));
+    case Shape::Text: return "text";
+    case Shape::List: return Join("a list of ", TypeText(*layout.type));
+    case Shape::Mixed: return "a list of several types";
+    case Shape::Raw:
+    case Shape::Dynamic: break;
+  }
+  return Plural(size, "raw byte");
+}
+
+// Whether a C function that expects numbers of the one type reads the other's rightly.
+inline bool ReadsAlike(const Type& wanted, const Type& held) {
+  if (held.kind != TypeKind::Number || wanted.size != held.size) return false;
+  return wanted.scalar == held.scalar || (wanted.size >= 4 && !IsFloat(wanted.scalar) && !IsFloat(held.scalar));
+}
+
+// A list may be any struct that has room in it, as far as the engine does not know better.
+inline bool ListFits(const Variable& list, Layout layout, const Type& wanted) {
+  const Type* numbers = NumbersIn(wanted);
+  const bool isStruct = Innermost(wanted).kind == TypeKind::Object;
+  if (!numbers) return isStruct || layout.type->kind == TypeKind::Pointer;
+  if (layout.shape != Shape::Mixed && layout.type->kind == TypeKind::Number) {
+    return isStruct ? ReadsAlike(*numbers, *layout.type) : SameType(*numbers, *layout.type);
+  }
+  if (IsByte(wanted)) return true;
+  // Behind a pointer to a number there may be any count of them, so every number of the list counts.
+  return ReadsAlike(*numbers, *layout.type) &&
+         std::all_of(list.fields.begin(), list.fields.end(), [&](ListField field) {
+           const bool isRead = field.offset < wanted.size || (!isStruct && field.type->kind == TypeKind::Number);
+           return !isRead || ReadsAlike(*numbers, *field.type);
+         });
+}
+
+// Whether the address of a variable, seen as `layout`, may go where a pointer or reference to `wanted` is expected,
+// const aside.
+inline bool AddressFits(const HostTypes& types, const Variable& variable, Layout layout, const Type& wanted) {
+  if (wanted.kind == TypeKind::Void) return true;
+  const bool hasRoom = wanted.isTrivial && wanted.size <= variable.size && wanted.alignment <= variable.alignment;
+  if (layout.shape == Shape::Raw) return hasRoom;
+  if (layout.IsList()) return hasRoom && ListFits(variable, layout, wanted);
+  if (types.Converts(*layout.type, wanted)) return wanted.kind != TypeKind::Array || wanted.size <= variable.size;
+  if (variable.HasTail(layout) && IsByte(wanted)) return true;
+  if (!variable.owned || !hasRoom || wanted.kind != TypeKind::Object || layout.shape == Shape::Text) return false;
+  // An API file does not tell what a struct's fields are.
+  const bool isNumbers = wanted.fields != Scalar::Void || !wanted.binary;
+  const bool mayBeThatStruct =
+      variable.HasTail(layout) || (isNumbers && (layout.shape == Shape::Array || wanted.size == layout.type->size));
+  return mayBeThatStruct && ListFits(variable, layout, wanted);
+}
+
+// Whether a variable that holds a pointer gives its address to this parameter, and not its value.
+inline bool WantsAddressOfPointer(const HostTypes& types, const Type& held, const Type& wanted) {
+  if (wanted.kind != TypeKind::Pointer) return false;
+  return held.element->kind != TypeKind::Pointer || !types.Converts(*held.element, wanted);
+}
+
+}  // namespace scriptengine::detail
+
+// ---- binding/convert.h ----
+// Converts between stack values and typed slots, by the rules that the compilers apply where they know the types.
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+namespace scriptengine::detail {
+
+// For a script, nil is zero, and a float that came from C++ never becomes an integer, just as in a call that is
+// checked when it compiles. A call through the stack has neither rule.
+enum class Rules { Script, Stack };
+
+SCRIPTENGINE_COLD inline void RefuseNumber(Runtime& runtime, Scalar to, Scalar from, Slot value,
+                                           std::string_view what) {
+  runtime.Fail(Join(what, ": ", MisfitText(NumberValue(from, value), to)));
+}
+
+// A number as another type, by the rule of number_rules.h. If it does not fit, this gives 0 and leaves a failure
+// pending, in which `what` names the place. Not for a float to an integer.
+inline Slot ConvertChecked(Runtime& runtime, Scalar to, Scalar from, Slot value, std::string_view what) {
+  if (SCRIPTENGINE_UNLIKELY(!NumberFits(to, from, value))) return RefuseNumber(runtime, to, from, value, what), 0;
+  return Convert(to, from, value);
 }
 
 // A result's slot as a value. A pointer stays a pointer, also one to characters.
@@ -6435,12 +8670,27 @@ inline std::optional<Place> PlaceOf(Runtime& runtime, const Value& value) {
 inline bool NumberFromValue(const Value& value, Scalar to, Rules rules, Slot& slot) {
   if (value.IsNil()) return slot = 0, rules == Rules::Script || to == Scalar::Bool;
   if (!IsNumeric(value)) return false;
-  if (rules == Rules::Script && value.hostType != 0) {
-    if (value.tag == Tag::Real && !IsFloat(to)) return false;
-    return slot = Convert(to, CarrierOf(value), value.bits), true;
-  }
+  if (rules == Rules::Script && value.hostType != 0 && value.tag == Tag::Real && !IsFloat(to)) return false;
   const std::optional<Slot> fitted = FitNumber(to, value);
   return slot = fitted.value_or(0), fitted.has_value();
+}
+
+inline bool HasZero(std::string_view text) { return text.find('\0') != text.npos; }
+
+// C text must end where the string does: not at a zero inside it, and not past a host's array that is full.
+inline bool PlaceFits(const HostTypes& types, const Value& value, const Place& place, const Type& wanted) {
+  if (const Variable* variable = AsVariable(value)) {
+    const bool runsOn =
+        !variable->owned && place.layout.shape == Shape::Text && !HasZero({variable->bytes, variable->size});
+    return !(runsOn && wanted.isCharacter && place.readOnly) && AddressFits(types, *variable, place.layout, wanted);
+  }
+  if (value.tag == Tag::String && wanted.isCharacter && HasZero(AsString(value)->View())) return false;
+  const bool hasRoom = value.tag == Tag::LightUserdata || wanted.size <= place.size;
+  if (place.layout.shape != Shape::Raw) {
+    return types.Converts(*place.layout.type, wanted) && (wanted.kind != TypeKind::Array || hasRoom);
+  }
+  return wanted.kind == TypeKind::Void ||
+         (wanted.isTrivial && hasRoom && ToSlot(place.address) % wanted.alignment == 0);
 }
 
 inline bool AddressFromValue(Runtime& runtime, const Value& value, const Type& to, Slot& slot) {
@@ -6456,8 +8706,7 @@ inline bool AddressFromValue(Runtime& runtime, const Value& value, const Type& t
   }
   const std::optional<Place> place = PlaceOf(runtime, value);
   if (!place || (place->readOnly && to.IsAddress() && !to.toConst)) return false;
-  const std::size_t size = value.tag == Tag::LightUserdata ? wanted.size : place->size;
-  if (!AddressFits(runtime.types, place->layout, size, wanted)) return false;
+  if (!PlaceFits(runtime.types, value, *place, wanted)) return false;
   slot = ToSlot(runtime.types.Upcast(*place->layout.type, wanted, place->address));
   return place->address || to.kind == TypeKind::Pointer;
 }
@@ -6488,7 +8737,11 @@ inline bool FromValue(Runtime& runtime, Value value, const Type& to, Rules rules
       return variable->size >= to.size && (*slots = LoadScalar(to.scalar, variable->bytes), true);
     }
     if (layout.HoldsOne(TypeKind::String) && to.IsCharPointer() && to.toConst) {
-      return *slots = ToSlot(variable->Characters(layout).data()), true;
+      return *slots = ToSlot(variable->Characters(layout).data()), !HasZero(variable->Characters(layout));
+    }
+    if (to.kind == TypeKind::Number && layout.IsList()) {
+      const Value first = ToValue(runtime, *layout.type, LoadScalar(layout.type->scalar, variable->bytes));
+      return NumberFromValue(first, to.scalar, rules, *slots);
     }
     const bool givesAddress =
         to.IsAddress() && layout.shape == Shape::One &&
@@ -6513,21 +8766,19 @@ inline std::size_t ArgumentCount(Stack& stack, std::size_t parameters) {
 inline Scalar VariadicFromValue(Runtime& runtime, Value value, Slot& slot) {
   if (Variable* variable = AsVariable(value)) {
     const Layout layout = variable->Current();
-    if (layout.HoldsOne(TypeKind::String)) return slot = ToSlot(variable->Characters(layout).data()), kPointerScalar;
+    if (layout.HoldsOne(TypeKind::String)) {
+      slot = ToSlot(variable->Characters(layout).data());
+      return HasZero(variable->Characters(layout)) ? Scalar::Void : kPointerScalar;
+    }
     value = ContentOf(runtime, *variable);
   }
+  if (value.tag == Tag::String && HasZero(AsString(value)->View())) return Scalar::Void;
   slot = value.bits;
   if (value.tag == Tag::Real) return Scalar::F64;
   if (IsNumeric(value)) return Promoted(NaturalScalar(value));
   const std::optional<Place> place = PlaceOf(runtime, value);
   slot = place ? ToSlot(place->address) : 0;
   return place || value.IsNil() ? kPointerScalar : Scalar::Void;
-}
-
-SCRIPTENGINE_COLD inline std::string ExactNumberText(const Value& number) {
-  if (number.tag == Tag::Boolean) return number.bits ? "true" : "false";
-  if (number.tag != Tag::Real) return CarrierOf(number) == Scalar::U64 ? Join(number.bits) : Join(number.integer);
-  return NaturalScalar(number) == Scalar::F32 ? Join(static_cast<float>(number.real)) : Join(number.real);
 }
 
 // What a value is, for a message.
@@ -6542,6 +8793,7 @@ SCRIPTENGINE_COLD inline std::string ValueText(Runtime& runtime, Value value) {
   if (value.IsNumber()) {
     return Join("the ", value.hostType ? ScalarName(NaturalScalar(value)) : "number", " ", ExactNumberText(value));
   }
+  if (value.tag == Tag::String && HasZero(AsString(value)->View())) return "a string with a zero byte inside";
   const bool typed = value.tag == Tag::LightUserdata || (value.tag == Tag::Userdata && value.hostType != 0);
   if (typed) return Join(value.pointer ? "a " : "a null ", TypeText(runtime.types.PointerAt(value.hostType)));
   static constexpr const char* kNames[] = {"nil",      "a boolean", "",           "",           "",
@@ -6758,22 +9010,13 @@ inline Slot CallNative(CodeAddress address, const Signature& signature, const Sc
 // Starts and ends an entry into script code. The outermost starts the budget and the native stack's allowance. If the
 // run fails, its end puts the runtime back as it was found, with the failure still pending.
 
-#include <algorithm>
 #include <cstdint>
 #include <new>
 #include <utility>
 
 namespace scriptengine::detail {
 
-// Under a sanitizer a local may live off the stack; a frame does not.
-SCRIPTENGINE_ALWAYS_INLINE std::uintptr_t StackAddress() {
-#if defined(__GNUC__)
-  return reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
-#else
-  const volatile char local = 0;
-  return reinterpret_cast<std::uintptr_t>(&local);
-#endif
-}
+inline constexpr const char* kInAllocator = "the engine cannot be used from inside its allocator";
 
 // The link is a variable of its own so that the compiler, which sees its address escape, keeps this in registers.
 class RunScope {
@@ -6783,14 +9026,15 @@ class RunScope {
   // For a caller that knows whether another entry is in progress.
   SCRIPTENGINE_ALWAYS_INLINE RunScope(Runtime& runtime, RunLink& link, bool nested)
       : runtime_(runtime), state_(runtime.state), link_(link), nested_(nested) {
+    const std::uintptr_t here = link.frame = StackAddress();
     if (SCRIPTENGINE_UNLIKELY(nested_)) {
       Nest(runtime, link);
       return;
     }
-    const std::uintptr_t here = StackAddress();
     runtime.scope = &link;
     state_.budgetLeft = state_.budget;
-    state_.stackLimit.store(here - std::min(here, state_.stackBytes), std::memory_order_relaxed);
+    const ThreadStack stack = ThreadStack::Current();
+    state_.stackLimit.store(stack.Floor(here, state_.stackBytes, stack.reserve), std::memory_order_relaxed);
   }
   RunScope(const RunScope&) = delete;
   RunScope& operator=(const RunScope&) = delete;
@@ -6815,16 +9059,23 @@ class RunScope {
         level, runtime.state.depthLeft, runtime.thread->top - runtime.thread->base, runtime.cleanups.size(), {}};
     CopyValue(link.found.last, runtime.state.last);
     const int most = runtime.options.limits.reentryDepth;
-    if (level > most) {
+    if (!runtime.heap.GetReporter().Guard().nesting.IsInside(link.frame, link.outer->frame)) {
+      runtime.Fail(HostGuard::NotNested());
+    } else if (runtime.heap.GetMemory().InAllocator()) {
+      runtime.Fail(kInAllocator, ErrorKind::Usage);
+    } else if (level > most) {
       runtime.Fail(Join("the host and scripts call each other too deeply (limits.reentryDepth is ", most, ")"),
                    ErrorKind::Limit);
     } else if (StackAddress() < runtime.state.stackLimit.load(std::memory_order_relaxed)) {
       runtime.Raise(Trap::StackLimit);
+    } else if (link.context) {
+      runtime.Poll();  // Scripts that call each other through the host spend the budget as if they did it directly.
     }
   }
 
   SCRIPTENGINE_COLD static void Unwind(Runtime& runtime, const RunLink& link) {
     const RunLink::Found found = FoundBy(runtime, link);
+    runtime.EndFailedRun(link);
     runtime.SettleFrames();
     while (runtime.cleanups.size() > found.cleanups) {
       const Cleanup cleanup = runtime.cleanups.back();
@@ -6855,11 +9106,22 @@ SCRIPTENGINE_API void FailCall(Runtime& runtime, Failure failure) { runtime.Fail
 
 SCRIPTENGINE_API void PauseCall(Runtime& runtime) { runtime.state.pausing = true; }
 
+SCRIPTENGINE_COLD SCRIPTENGINE_API void FailDestroyedCall(Runtime& runtime) {
+  runtime.Fail(kDestroyedAtExit, ErrorKind::Usage);
+}
+
+SCRIPTENGINE_API Slot RescueAddress(Runtime& runtime, Slot address, std::string_view dying) {
+  const Slot offset = address - ToSlot(dying.data());
+  if (offset > dying.size()) return address;
+  const String* copy = runtime.NewText(dying);
+  return copy ? ToSlot(copy->Chars() + offset) : 0;
+}
+
 SCRIPTENGINE_API Slot ReturnText(Runtime& runtime, std::string_view text) { return ToSlot(runtime.NewText(text)); }
 
 SCRIPTENGINE_API Slot ReturnObject(Runtime& runtime, const void* object, const Type& type) {
   runtime.heap.StepWithoutFinalizers();
-  Userdata* copy = runtime.heap.NewUserdata(type.size);
+  Userdata* copy = runtime.heap.NewUserdata(type.size, type.alignment);
   if (!copy) return runtime.OutOfMemory(), 0;
   std::memcpy(copy->Data(), object, type.size);
   runtime.fresh = Value::Of(Tag::Userdata, copy);
@@ -6874,7 +9136,15 @@ SCRIPTENGINE_API Handle HoldFunction(Slot slot, const Callee*& callee) {
   return function->runtime->heap.Hold(function->AsValue());
 }
 
-SCRIPTENGINE_API Failure EmptyHandle() { return EngineGone(); }
+SCRIPTENGINE_API Runtime& RuntimeOf(const Handle& handle) { return Runtime::Of(*handle.Owner()); }
+
+SCRIPTENGINE_API std::shared_ptr<const std::string> ShareText(Runtime& runtime, std::string_view text) {
+  return runtime.sharedText = std::make_shared<const std::string>(text);
+}
+
+SCRIPTENGINE_API void FailCallerOfHost(const Handle& callback, Failure failure) {
+  if (callback.Owner()) RuntimeOf(callback).FailCallerOfHost(std::move(failure));
+}
 
 // Runs a host function for a caller that is no script. Any failure is left pending.
 template <class Call>
@@ -6901,7 +9171,11 @@ SCRIPTENGINE_API CallOutcome CallFromHost(const Callee& callee, const Slot* argu
 // Pushes a result for a host that works with the stack, to which a const char* is a string.
 inline int PushResult(Stack& stack, Runtime& runtime, const Type& type, Slot slot) {
   if (type.scalar == Scalar::Void) return 0;
-  if (!type.IsCharPointer() || !type.toConst) {
+  if (RefersToValue(type) && type.element->IsString()) {
+    stack.PushString(CharactersAt(*type.element, FromSlot<const void*>(slot)));
+  } else if (RefersToValue(type)) {
+    return PushResult(stack, runtime, *type.element, LoadScalar(type.element->scalar, FromSlot<const void*>(slot)));
+  } else if (!type.IsCharPointer() || !type.toConst) {
     StackAccess::Push(stack, ToValue(runtime, type, slot));
   } else {
     stack.PushString(FromSlot<const char*>(slot));
@@ -6960,75 +9234,20 @@ SCRIPTENGINE_API int TypedFunction::Call(Stack& stack) {
 // Turns an Offer into the value that the engine stores under its name.
 
 #include <cstddef>
-#include <memory>
 
 namespace scriptengine::detail {
-
-// The engine's copy of a function object.
-class Closure {
- public:
-  explicit Closure(Memory& memory) : memory_(memory) {}
-  Closure(const Closure&) = delete;
-  Closure& operator=(const Closure&) = delete;
-  ~Closure() {
-    if (object_) type_->destroy(object_);
-    if (block_) memory_.Release(block_, BlockSize(*type_));
-  }
-
-  static std::size_t BlockSize(const ClosureType& type) {
-    return type.size + (type.alignment > alignof(std::max_align_t) ? type.alignment : 0);
-  }
-
-  // Takes over the block, even if the object's constructor throws.
-  void* Construct(const ClosureType& type, void* block, void* source) {
-    type_ = &type;
-    block_ = block;
-    std::size_t room = BlockSize(type);
-    void* place = std::align(type.alignment, type.size, block, room);
-    type.construct(place, source);
-    return object_ = place;
-  }
-
-  void* Get() const { return object_; }
-
- private:
-  Memory& memory_;
-  const ClosureType* type_ = nullptr;
-  void* block_ = nullptr;
-  void* object_ = nullptr;
-};
-
-class TypedClosure final : public TypedFunction {
- public:
-  TypedClosure(const Callee& callee, Runtime& owner) : TypedFunction(callee, owner), kept(owner.heap.GetMemory()) {}
-  void Bind() { closure = kept.Get(); }
-
-  Closure kept;
-};
-
-// An int(Stack&) with captures.
-class StackClosure final : public Native {
- public:
-  StackClosure(const Callee& callee, Runtime& owner) : kept(owner.heap.GetMemory()), address_(callee.address) {}
-  void Bind() {}
-  int Call(Stack& stack) override { return reinterpret_cast<int (*)(void*, Stack&)>(address_)(kept.Get(), stack); }
-
-  Closure kept;
-
- private:
-  CodeAddress address_;
-};
 
 template <class Made>
 Result<Value> AdoptClosure(Runtime& runtime, const Offer& offer) {
   Heap& heap = runtime.heap;
   const std::size_t size = Closure::BlockSize(*offer.closure);
   void* block = heap.AllocateBytes(size);
-  Made* made = block ? heap.New<Made>(offer.callee, runtime) : nullptr;
+  Made* made = block ? heap.New<Made>(offer, runtime) : nullptr;
   if (!made) return heap.GetMemory().Release(block, size), heap.GetMemory().Exhausted();
   Result<Value> result = Value::Of(Tag::Function, made);
-  Catching([&] { made->kept.Construct(*offer.closure, block, FromSlot<void*>(offer.bits)); },
-           [&](Failure failure) { result = std::move(failure); });
+  const Heap::Pin pin(heap, *result);  // The constructor may use the engine.
+  heap.GetReporter().Guard().Call([&] { made->kept.Construct(*offer.closure, block, FromSlot<void*>(offer.bits)); },
+                                  [&](Failure failure) { result = std::move(failure); });
   made->Bind();
   return result;
 }
@@ -7042,7 +9261,8 @@ inline Result<Value> AdoptStackFunction(Heap& heap, CodeAddress address) {
 inline Variable* AdoptVariable(Heap& heap, const Offer& offer) {
   Variable* variable = heap.New<Variable>(heap.GetMemory());
   if (!variable) return nullptr;
-  const Type& type = *offer.type;
+  const Type& type = Runtime::Of(heap).types.Own(*offer.type);
+  Runtime::Of(heap).types.NoteAlignment(type);
   variable->bytes = FromSlot<char*>(offer.bits);
   variable->size = type.size;
   variable->readOnly = offer.readOnly;
@@ -7058,6 +9278,7 @@ inline Result<Value> Adopt(Runtime& runtime, const Offer& offer) {
   Value value;
   switch (offer.kind) {
     case Offer::Kind::Null: return Fail(ErrorKind::Usage, "it is null");
+    case Offer::Kind::Nothing: return Value();
     case Offer::Kind::Number: return NumberValue(offer.type->scalar, offer.bits);
     case Offer::Kind::Address:
       return ToValue(runtime, runtime.types.PointerTo(*offer.type, offer.readOnly), offer.bits);
@@ -7069,6 +9290,7 @@ inline Result<Value> Adopt(Runtime& runtime, const Offer& offer) {
       return offer.closure ? AdoptClosure<StackClosure>(runtime, offer)
                            : AdoptStackFunction(heap, offer.callee.address);
     case Offer::Kind::Function:
+      runtime.types.NoteAlignments(*offer.callee.signature);
       if (offer.closure) return AdoptClosure<TypedClosure>(runtime, offer);
       if (!offer.callee.thunk && !kNativeCallsKnown) {
         return Fail(ErrorKind::Usage, "variadic functions cannot be called on this platform");
@@ -7170,23 +9392,31 @@ class NearestName {
  private:
   static constexpr std::size_t kLongest = 96;
 
-  // Edits between the two, where a swap of neighbours is one edit and letter case is none.
+  // Edits between the two, where a swap of neighbours is one edit and letter case is none. It stops counting once they
+  // are more than those of the best name so far.
   std::size_t Distance(std::string_view name) const {
-    std::size_t rows[3][kLongest + 1] = {};
+    std::string_view wanted = wanted_;
+    const auto same = [&](std::size_t i, std::size_t j) { return AsciiUpper(wanted[i]) == AsciiUpper(name[j]); };
+    while (!wanted.empty() && !name.empty() && same(0, 0)) {
+      wanted.remove_prefix(1);
+      name.remove_prefix(1);
+    }
+    std::size_t rows[3][kLongest + 1];
     for (std::size_t j = 0; j <= name.size(); ++j) rows[0][j] = j;
-    const auto same = [&](std::size_t i, std::size_t j) { return AsciiUpper(wanted_[i]) == AsciiUpper(name[j]); };
-    for (std::size_t i = 1; i <= wanted_.size(); ++i) {
+    for (std::size_t i = 1; i <= wanted.size(); ++i) {
       std::size_t* row = rows[i % 3];
       const std::size_t* above = rows[(i + 2) % 3];
-      row[0] = i;
+      std::size_t least = row[0] = i;
       for (std::size_t j = 1; j <= name.size(); ++j) {
         row[j] = std::min({above[j] + 1, row[j - 1] + 1, above[j - 1] + (same(i - 1, j - 1) ? 0 : 1)});
         if (i > 1 && j > 1 && same(i - 1, j - 2) && same(i - 2, j - 1)) {
           row[j] = std::min(row[j], rows[(i + 1) % 3][j - 2] + 1);
         }
+        least = std::min(least, row[j]);
       }
+      if (least > distance_) return least;
     }
-    return rows[wanted_.size() % 3][name.size()];
+    return rows[wanted.size() % 3][name.size()];
   }
 
   std::string_view wanted_;
@@ -7348,6 +9578,7 @@ inline Result<Value> AdoptAddress(Runtime& runtime, void* address, std::string_v
   if (!address) return Fail(ErrorKind::Usage, "the address is null");
   auto* function = runtime.heap.New<AddressedFunction>(runtime, reinterpret_cast<CodeAddress>(address));
   if (!function) return runtime.heap.GetMemory().Exhausted();
+  const Heap::Pin pin(runtime.heap, function->AsValue());
   const Result<> described = function->Describe(signature);
   if (!described) return described.Propagate();
   if (!kNativeCallsKnown)
@@ -7356,6 +9587,106 @@ inline Result<Value> AdoptAddress(Runtime& runtime, void* address, std::string_v
 }
 
 }  // namespace scriptengine::detail
+
+// ---- daedalus/spellings.h ----
+// Finds a registered name in any letter case, in constant time. An engine keeps this index for the table that it last
+// searched. It holds only positions in that table, so it keeps nothing alive and is safe to read when it is out of
+// date.
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace scriptengine::detail::daedalus {
+
+class Spellings final : public Native {
+ public:
+  struct Found {
+    String* name = nullptr;
+    String* rival = nullptr;  // A second name that differs from it only in case.
+  };
+
+  explicit Spellings(Memory& memory) : positions_(memory) {}
+
+  // The index of that table, or null if there is no memory. With `mayLag`, the newest names may be missing from it.
+  static const Spellings* Of(Runtime& runtime, Table& table, bool mayLag) {
+    if (!runtime.spellings) runtime.spellings = runtime.heap.New<Spellings>(runtime.heap.GetMemory());
+    auto* index = static_cast<Spellings*>(runtime.spellings);
+    if (index && !(mayLag ? index->IsOf(table) : index->IsUpToDate(table))) index->Build(table);
+    return index;
+  }
+
+  // As Heap::SetField, but the index need not be built again after it.
+  static bool Store(Runtime& runtime, Table& table, std::string_view name, const Value& value) {
+    auto* index = static_cast<Spellings*>(runtime.spellings);
+    const bool wasUpToDate = index && index->IsUpToDate(table);
+    if (!runtime.heap.SetField(&table, name, value)) return false;
+    if (!wasUpToDate || !index->IsOf(table) || index->count_ >= table.nodeCount) return true;
+    if (const Value* place = table.FindName(name, HashText(name))) {
+      index->Add(name, static_cast<std::uint32_t>((ToSlot(place) - ToSlot(table.nodes)) / sizeof(TableNode)));
+    }
+    table.objectWord |= kUnchanged;
+    return true;
+  }
+
+  Found Find(std::string_view name) const {
+    Found found;
+    for (std::size_t at = Start(name); positions_[at] != kNone; at = Next(at)) {
+      String* key = KeyAt(positions_[at]);
+      if (!key || key == found.name || !EqualIgnoringCase(key->View(), name)) continue;
+      (found.name ? found.rival : found.name) = key;
+    }
+    return found;
+  }
+
+ private:
+  static constexpr std::uint32_t kNone = ~std::uint32_t{0};
+  static constexpr std::uint32_t kUnchanged = 1U << 31;  // In Table::objectWord, which every store clears.
+
+  bool IsOf(const Table& table) const {
+    return table_ == &table && nodes_ == table.nodes && positions_.size() == SizeFor(table);
+  }
+  bool IsUpToDate(const Table& table) const { return IsOf(table) && (table.objectWord & kUnchanged); }
+  static std::size_t SizeFor(const Table& table) { return 2 * std::size_t{table.nodeCount} + 1; }
+
+  std::size_t Start(std::string_view name) const {
+    std::uint64_t hash = 0;
+    for (const char character : name) hash = hash * 131 + static_cast<unsigned char>(AsciiUpper(character));
+    return HashBits(hash) % positions_.size();
+  }
+  std::size_t Next(std::size_t at) const { return at + 1 < positions_.size() ? at + 1 : 0; }
+
+  // A key whose value is nil may have been collected.
+  String* KeyAt(std::uint32_t position) const {
+    const TableNode& node = nodes_[position];
+    return node.key.tag == Tag::String && !node.value.IsNil() ? AsString(node.key) : nullptr;
+  }
+
+  void Add(std::string_view name, std::uint32_t position) {
+    std::size_t at = Start(name);
+    while (positions_[at] != kNone && positions_[at] != position) at = Next(at);
+    count_ += positions_[at] == kNone;
+    positions_[at] = position;
+  }
+
+  void Build(Table& table) {
+    positions_ = Vector<std::uint32_t>(SizeFor(table), kNone, positions_.get_allocator());
+    table_ = &table;
+    nodes_ = table.nodes;
+    count_ = 0;
+    for (std::uint32_t position = 0; position < table.nodeCount; ++position) {
+      if (const String* key = KeyAt(position)) Add(key->View(), position);
+    }
+    table.objectWord |= kUnchanged;
+  }
+
+  const Table* table_ = nullptr;  // Only compared.
+  const TableNode* nodes_ = nullptr;
+  Vector<std::uint32_t> positions_;  // Of nodes, by the hash of their keys in capitals.
+  std::uint32_t count_ = 0;
+};
+
+}  // namespace scriptengine::detail::daedalus
 
 // ---- sequence/builtin.h ----
 // The functions that the compiler knows by name and turns into code of its own.
@@ -7542,7 +9873,7 @@ class ApiWriter {
   std::string Describe(const Variable& variable) {
     const Layout layout = variable.layout;
     if (layout.shape == Shape::Dynamic) return "userdata";
-    if (layout.shape == Shape::Raw) return Join("buffer ", variable.size);
+    if (layout.shape == Shape::Raw || layout.IsList()) return Join("buffer ", variable.size);
     const Type array = {TypeKind::Array, kPointerScalar, false, false, false, variable.size, layout.type};
     return Join(variable.readOnly ? "readonly " : "variable ",
                 Spell(layout.shape == Shape::One ? *layout.type : array));
@@ -7600,6 +9931,194 @@ class ApiWriter {
 
   Runtime& runtime_;
   std::vector<Class> classes_;  // In the order of first mention.
+};
+
+}  // namespace scriptengine::detail
+
+// ---- binding/c_format.h ----
+// Reads a format of the C library's printf and scanf families, to tell what each argument after it must be.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <cstdio>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace scriptengine::detail {
+
+enum class FormatFamily : std::uint8_t { Print, Scan };
+
+// Known by their addresses, so whatever they are registered as. The format is the last fixed parameter of each.
+inline std::optional<FormatFamily> FormatFamilyOf(const Callee& callee) {
+  struct Known {
+    CodeAddress address;
+    std::uint32_t fixed;
+    FormatFamily family;
+  };
+  const auto address = [](auto* function) { return reinterpret_cast<CodeAddress>(function); };
+  const Known known[] = {
+    {address(&std::printf), 1, FormatFamily::Print},
+    {address(&std::fprintf), 2, FormatFamily::Print},
+    {address(&std::sprintf), 2, FormatFamily::Print},
+    {address(&std::snprintf), 3, FormatFamily::Print},
+    {address(&std::scanf), 1, FormatFamily::Scan},
+    {address(&std::fscanf), 2, FormatFamily::Scan},
+    {address(&std::sscanf), 2, FormatFamily::Scan},
+#if defined(__GLIBC__) && defined(_GNU_SOURCE)
+    {address(&::dprintf), 2, FormatFamily::Print},
+    {address(&::asprintf), 2, FormatFamily::Print},
+#endif
+  };
+  for (const Known& each : known) {
+    if (each.address == callee.address && each.fixed == callee.signature->count) return each.family;
+  }
+  return std::nullopt;
+}
+
+// What a format wants of one argument.
+struct Placeholder {
+  enum class Kind : std::uint8_t {
+    Unused,
+    Number,  // Of `scalar`.
+    Text,
+    Address,      // Any.
+    NumberPlace,  // Where to store a `scalar`.
+    TextPlace,    // Where to store characters: `bytes` of them, if that is not 0.
+  };
+
+  Kind kind = Kind::Unused;
+  Scalar scalar = Scalar::Void;
+  std::size_t bytes = 0;
+  std::string_view spelling = {};
+};
+
+class FormatReader {
+ public:
+  FormatReader(FormatFamily family, std::string_view format) : scans_(family == FormatFamily::Scan), rest_(format) {}
+
+  // One for each argument after the format.
+  Result<std::vector<Placeholder>> Read() {
+    for (std::size_t percent; (percent = rest_.find('%')) != rest_.npos;) {
+      start_ = rest_.substr(percent);
+      rest_.remove_prefix(percent + 1);
+      if (!Take("%") && !Conversion()) {
+        return Fail(ErrorKind::Compile,
+                    Join(Quote(Spelling()), " in the format is not a conversion that a script can use"));
+      }
+    }
+    return placeholders_;
+  }
+
+ private:
+  std::string_view Spelling() const { return start_.substr(0, start_.size() - rest_.size()); }
+
+  bool Take(std::string_view prefix) {
+    if (!StartsWith(rest_, prefix)) return false;
+    rest_.remove_prefix(prefix.size());
+    return true;
+  }
+
+  void Skip(std::string_view characters) {
+    rest_.remove_prefix(std::min(rest_.find_first_not_of(characters), rest_.size()));
+  }
+
+  // 0 if there are no digits.
+  std::size_t TakeNumber() {
+    constexpr std::size_t kLargest = 100'000'000;
+    std::size_t number = 0;
+    for (; !rest_.empty() && IsDigit(rest_[0]); rest_.remove_prefix(1)) {
+      number = std::min(number * 10 + static_cast<std::size_t>(rest_[0] - '0'), kLargest);
+    }
+    return number;
+  }
+
+  // The 2 of "%2$d", which picks the argument; 0 if there is none.
+  std::size_t TakePosition() {
+    const std::string_view before = rest_;
+    if (const std::size_t position = TakeNumber(); Take("$")) return position;
+    rest_ = before;
+    return 0;
+  }
+
+  bool Add(std::size_t position, Placeholder placeholder) {
+    if (position == 0) position = ++taken_;
+    if (position > kMostSlots) return false;
+    placeholders_.resize(std::max(placeholders_.size(), position));
+    placeholder.spelling = Spelling();
+    placeholders_[position - 1] = placeholder;
+    return true;
+  }
+
+  // A width or precision of printf, which may be an argument too.
+  bool Extent() {
+    if (Take("*")) return Add(TakePosition(), {Placeholder::Kind::Number, Scalar::I32});
+    TakeNumber();
+    return true;
+  }
+
+  // The size in bytes that a prefix such as "ll" gives to an integer; 0 if there is none.
+  std::size_t TakeSize() {
+    if (Take("hh")) return 1;
+    if (Take("h")) return sizeof(short);
+    if (Take("ll") || Take("j") || Take("I64")) return sizeof(long long);
+    if (Take("l")) return sizeof(long);
+    return Take("z") || Take("t") ? sizeof(std::size_t) : 0;
+  }
+
+  static Scalar IntegerOf(std::size_t size, bool isSigned) {
+    const Scalar type = size == 1 ? Scalar::I8 : size == 2 ? Scalar::I16 : size == 8 ? Scalar::I64 : Scalar::I32;
+    return isSigned ? type : static_cast<Scalar>(static_cast<int>(type) + 1);
+  }
+
+  bool Conversion() {
+    using Kind = Placeholder::Kind;
+    const std::size_t position = TakePosition();
+    const bool discards = scans_ && Take("*");
+    Skip(scans_ ? "'" : "-+ #0'");
+    const std::size_t width = scans_ ? TakeNumber() : 0;
+    if (!scans_ && (!Extent() || (Take(".") && !Extent()))) return false;
+    const bool allocates = scans_ && Take("m");
+    const std::size_t size = TakeSize();
+    if (rest_.empty()) return false;
+    const char letter = rest_[0];
+    rest_.remove_prefix(1);
+    const auto isOneOf = [&](std::string_view letters) { return letters.find(letter) != letters.npos; };
+    Placeholder wanted;
+    if (isOneOf("diuoxXn")) {
+      const bool stores = scans_ || letter == 'n';
+      wanted = {stores ? Kind::NumberPlace : Kind::Number,
+                IntegerOf(stores ? size : std::max<std::size_t>(size, 4), isOneOf("din"))};
+    } else if (isOneOf("fFeEgGaA")) {
+      wanted = {scans_ ? Kind::NumberPlace : Kind::Number, scans_ && size == 0 ? Scalar::F32 : Scalar::F64};
+    } else if (letter == 'c' && !scans_) {
+      wanted = {Kind::Number, Scalar::I32};
+    } else if (letter == 'p') {
+      wanted = {Kind::Address};
+    } else if (isOneOf("sc") || (scans_ && letter == '[' && SkipSet())) {
+      const std::size_t bytes = letter == 'c' ? std::max<std::size_t>(width, 1) : width + (width > 0);
+      wanted = {size != 0 || allocates ? Kind::Address : scans_ ? Kind::TextPlace : Kind::Text, Scalar::Void, bytes};
+    } else {
+      return letter == 'm' && !scans_;  // The text of errno, which takes no argument.
+    }
+    return discards || Add(position, wanted);
+  }
+
+  // The rest of "%[a-z]", in which a first ']' is a member.
+  bool SkipSet() {
+    Take("^");
+    const std::size_t end = rest_.find(']', 1);
+    rest_.remove_prefix(end == rest_.npos ? rest_.size() : end + 1);
+    return end != rest_.npos;
+  }
+
+  bool scans_;
+  std::string_view rest_;
+  std::string_view start_;  // From the '%' that is being read on.
+  std::size_t taken_ = 0;
+  std::vector<Placeholder> placeholders_;
 };
 
 }  // namespace scriptengine::detail
@@ -7971,6 +10490,7 @@ class Builder {
 // The code by which compiled scripts of either language use the value stack: to keep a string or object alive, and
 // to call a function whose types are known only at run time. Kept values lie on Runtime::thread, last on top.
 
+#include <algorithm>
 #include <cstdint>
 
 namespace scriptengine::detail {
@@ -8016,14 +10536,9 @@ inline void DropKept(Runtime& runtime, std::uint32_t count) {
 // Calls the kept function under the top `arguments` values and leaves its first result, or nil, in its place.
 // Gives whether there was one.
 inline bool CallKept(Runtime& runtime, std::uint32_t arguments) {
-  Stack& stack = runtime.thread->GetStack();
-  const int below = stack.GetTop() - static_cast<int>(arguments) - 1;
-  const Result<> called = stack.PCall(static_cast<int>(arguments), kMultipleResults);
-  if (!called) return runtime.Fail(called.Propagate()), false;
-  const int results = stack.GetTop() - below;
-  if (results == 0) return runtime.Keep({}), false;
-  runtime.Drop(static_cast<std::size_t>(results - 1));
-  return true;
+  const Result<bool> gave = CallOnFace(*runtime.thread, arguments);
+  if (!gave) runtime.Fail(gave.Propagate());
+  return gave && *gave;
 }
 
 // Converts the value `depth` below the top for a parameter, and gives the first slot. A text's length is then in
@@ -8081,11 +10596,22 @@ class ValueCode {
   Operand Characters(Operand string) { return builder_.Binary(Operator::Add, string, Constant(sizeof(String))); }
   Operand Length(Operand string) { return builder_.CallHost(Helper<LengthOf, Failing::Never>(), {string}); }
 
+  // A number as another type, by the rule of binding/number_rules.h. A conversion that cannot lose anything has no
+  // check. Otherwise `what` is called for the text that names the place, which must live as long as the code. Not for
+  // a float to an integer.
+  template <class What>
+  Operand ConvertChecked(Scalar to, Operand value, const What& what) {
+    const bool fits = value.IsConstant() ? NumberFits(to, value.type, value.bits) : AlwaysFits(to, value.type);
+    if (!fits) RequireFit(to, value, what());
+    return builder_.Convert(to, value);
+  }
+
   // Converts a pointer by the steps that RegisterBase gave; no code if the two are one class.
   Operand Upcast(const Type& from, const Type& to, Operand pointer) {
     if (to.kind != TypeKind::Object || SameType(from, to)) return pointer;
     runtime_.types.WalkToBase(from, to, [&](const BaseClass& step) {
-      pointer = builder_.CallHost(Helper<Apply, Failing::Never>(), {Constant(step.upcast), pointer});
+      if (!step.cast.KeepsAddress())
+        pointer = builder_.CallHost(Helper<Apply, Failing::Never>(), {Constant(&step.cast), pointer});
     });
     return pointer;
   }
@@ -8098,8 +10624,37 @@ class ValueCode {
 
  private:
   static std::size_t LengthOf(const String* string) { return string->View().size(); }
-  static void* Apply(void* (*upcast)(void*), void* pointer) { return upcast(pointer); }
+  static void* Apply(const BaseCast& cast, void* pointer) { return cast.Apply(pointer); }
   static void FailWith(Runtime& runtime, const char* message) { runtime.Fail(message); }
+  static void CheckInteger(Runtime& runtime, Scalar to, Scalar from, Slot value, const char* what) {
+    detail::ConvertChecked(runtime, to, from, value, what);
+  }
+  static void CheckReal(Runtime& runtime, double value, const char* what) {
+    detail::ConvertChecked(runtime, Scalar::F32, Scalar::F64, ToSlot(value), what);
+  }
+
+  // One comparison passes the usual values, and a call decides about the rest.
+  SCRIPTENGINE_NOINLINE void RequireFit(Scalar to, Operand value, const char* what) {
+    if (IsFloat(to)) {
+      const LabelId outside = builder_.NewLabel();
+      const LabelId end = builder_.NewLabel();
+      builder_.Branch(Condition::LessEqual, value, Constant(-kFloatOverflow), outside);
+      builder_.Branch(Condition::Less, value, Constant(kFloatOverflow), end);
+      builder_.Seldom(outside, [&] { Call<CheckReal>(value, Constant(what)); });
+      return builder_.Bind(end);
+    }
+    // Moved up by the size of its negative part, the range that both types share starts at 0.
+    const std::size_t valueBits =
+        std::min(8 * SizeOf(to) - IsSigned(to), 8 * SizeOf(value.type) - IsSigned(value.type));
+    const Slot positives = Slot{1} << valueBits;
+    const Slot negatives = IsSigned(to) && IsSigned(value.type) ? positives : 0;
+    const Scalar wide = SizeOf(value.type) == 8 ? Scalar::U64 : Scalar::U32;
+    Operand moved = builder_.Convert(wide, value);
+    if (negatives != 0) moved = builder_.Binary(Operator::Add, moved, Constant(wide, negatives));
+    builder_.SeldomUnless(Condition::LessEqual, moved, Constant(wide, negatives + positives - 1), [&] {
+      Call<CheckInteger>(Constant(to), Constant(value.type), builder_.Convert(Scalar::U64, value), Constant(what));
+    });
+  }
 
   Builder& builder_;
   Runtime& runtime_;
@@ -8191,108 +10746,28 @@ class Program : public Native {
   Runtime& runtime;
   Executor& executor;  // It outlives the heap. A subclass's destructor gives it each routine to Release.
   Sources sources;
-  void* context = nullptr;  // For the RunLink of an Executor::Call.
+  std::string workingFolder;  // Where the relative paths of its files started from. A reload keeps it.
+  void* context = nullptr;    // For the RunLink of an Executor::Call.
   bool hasWarnings = false;
 
  private:
   Vector<Object*> kept_;
 };
 
-// For an executor that is leaving a failed run.
+// For an executor that is leaving a failed run. A backtrace that there is no memory for stays short.
 inline void AddFrame(const Routine& routine, Position position) {
   const Program& program = *routine.program;
-  program.runtime.AddFrame(program.sources, program.NameAt(routine, position), position);
+  WithinSystemMemory([&] { program.runtime.AddFrame(program.sources, program.NameAt(routine, position), position); });
 }
 
 // For an executor that is about to translate. False leaves a failure pending.
 inline bool BuildBody(Routine& routine, Body& body) {
   Runtime& runtime = routine.program->runtime;
   const Overdraft overdraft(runtime.heap.GetMemory());
+  const DefaultFloatModes floatModes;  // Building folds constants.
   if (routine.program->Build(routine, body) && overdraft) runtime.OutOfMemory();
   return !runtime.state.failed;
 }
-
-}  // namespace scriptengine::detail
-
-// ---- support/name_map.h ----
-// A flat hash map from names to small values. It does not own the names: they point into a source that outlives it.
-
-#include <cstdint>
-#include <string_view>
-#include <utility>
-
-namespace scriptengine::detail {
-
-enum class LetterCase { Exact, Ignored };
-
-template <class T, LetterCase kCase = LetterCase::Exact>
-class NameMap {
- public:
-  explicit NameMap(Memory& memory) : entries_(memory) {}
-
-  // The pointer is good until the next Insert.
-  T* Find(std::string_view name) {
-    if (entries_.empty()) return nullptr;
-    Entry& entry = Place(name, Hash(name));
-    return entry.name ? &entry.value : nullptr;
-  }
-  const T* Find(std::string_view name) const { return const_cast<NameMap*>(this)->Find(name); }
-
-  // Gives the value under that name, and whether it is the new one.
-  std::pair<T*, bool> Insert(std::string_view name, T value) {
-    if (count_ * 2 >= entries_.size()) Grow();
-    const std::uint32_t hash = Hash(name);
-    Entry& entry = Place(name, hash);
-    if (entry.name) return {&entry.value, false};
-    entry = {name.empty() ? "" : name.data(), Count(name), hash, std::move(value)};
-    ++count_;
-    return {&entry.value, true};
-  }
-
-  template <class Visit>
-  void ForEach(Visit&& visit) const {
-    for (const Entry& entry : entries_) {
-      if (entry.name) visit(std::string_view(entry.name, entry.length), entry.value);
-    }
-  }
-
- private:
-  struct Entry {
-    const char* name = nullptr;
-    std::uint32_t length = 0;
-    std::uint32_t hash = 0;
-    T value{};
-  };
-
-  static std::uint32_t Hash(std::string_view name) {
-    constexpr unsigned kMask = kCase == LetterCase::Ignored ? 0xDF : 0xFF;
-    std::uint32_t hash = 0;
-    for (const char character : name) hash = hash * 33 + (static_cast<unsigned char>(character) & kMask);
-    return static_cast<std::uint32_t>((hash * 0x9E3779B97F4A7C15ULL) >> 32);
-  }
-
-  Entry& Place(std::string_view name, std::uint32_t hash) {
-    const std::size_t mask = entries_.size() - 1;
-    for (std::size_t at = hash & mask;; at = (at + 1) & mask) {
-      Entry& entry = entries_[at];
-      if (!entry.name) return entry;
-      if (entry.hash != hash) continue;
-      const std::string_view stored(entry.name, entry.length);
-      if (stored == name || (kCase == LetterCase::Ignored && EqualIgnoringCase(stored, name))) return entry;
-    }
-  }
-
-  void Grow() {
-    Vector<Entry> old(entries_.empty() ? 16 : entries_.size() * 2, entries_.get_allocator());
-    old.swap(entries_);
-    for (Entry& entry : old) {
-      if (entry.name) Place({entry.name, entry.length}, entry.hash) = std::move(entry);
-    }
-  }
-
-  Vector<Entry> entries_;
-  std::size_t count_ = 0;
-};
 
 }  // namespace scriptengine::detail
 
@@ -8321,6 +10796,7 @@ class CompiledScript final : public Program {
         body(owner.heap.GetMemory()),
         entries(owner.heap.GetMemory()),
         buffers(owner.heap.GetMemory()),
+        initialBytes(owner.heap.GetMemory()),
         labels(owner.heap.GetMemory()),
         entryPositions(owner.heap.GetMemory()) {
     Keep(environment);
@@ -8347,11 +10823,17 @@ class CompiledScript final : public Program {
 
   std::string_view FileName() const { return sources.Files()[0].name; }
 
-  // A named buffer, and for one that was given text, the text.
+  // A buffer that has a name, or lies in a list that has one and is then known as "List[2]".
   struct Buffer {
     Variable* variable;
-    std::string_view text;
+    Position position;
+    std::size_t initialAt;    // In `initialBytes`.
+    std::size_t initialSize;  // The rest starts as zeros.
   };
+
+  std::string_view InitialOf(const Buffer& buffer) const {
+    return {initialBytes.data() + buffer.initialAt, buffer.initialSize};
+  }
 
   Table* environment;
   Routine routine;
@@ -8359,7 +10841,8 @@ class CompiledScript final : public Program {
   bool keepsBody = false;
   NameMap<std::uint32_t> entries;  // Of the labels.
   NameMap<Buffer> buffers;
-  Vector<Label> labels;  // In source order.
+  Vector<char> initialBytes;  // By which a reload tells what has been changed.
+  Vector<Label> labels;       // In source order.
   Vector<Position> entryPositions;
 };
 
@@ -8369,11 +10852,13 @@ class CompiledScript final : public Program {
 // The standard functions on stack values. Where the compiler knows that the arguments are numbers it does the same
 // work inline.
 
+#include <cerrno>
 #include <charconv>
 #include <cstdio>
 #include <functional>
 #include <string>
 #include <string_view>
+#include <system_error>
 
 namespace scriptengine::detail::sequence {
 
@@ -8427,10 +10912,13 @@ class StandardOperator final : public Builtin {
   }
 
   int OnNumbers(Stack& stack, const Value& left, const Value& right) const {
+    if (IsComparison(id)) {
+      const auto number = [](const Value& value) { return value.IsNil() ? Value::Integer(0) : value; };
+      return PushTruth(stack, HoldsByValue(ConditionOf(id), number(left), number(right)));
+    }
     Scalar type = CommonType(TypeOfOperand(left), TypeOfOperand(right));
     Slot a = left.IsNil() ? 0 : Convert(type, CarrierOf(left), left.bits);
     Slot b = right.IsNil() ? 0 : Convert(type, CarrierOf(right), right.bits);
-    if (IsComparison(id)) return PushTruth(stack, Evaluate(ConditionOf(id), type, a, b));
     if (id > BuiltinId::Modulo && IsFloat(type)) {
       type = Scalar::I64;
       if (!NumberFromValue(left, type, Rules::Script, a) || !NumberFromValue(right, type, Rules::Script, b)) {
@@ -8461,10 +10949,14 @@ class Print final : public Builtin {
     line += '\n';
     if (const Printer printer = printer_) {  // It may replace itself.
       printer(line);
-    } else {
-      std::fwrite(line.data(), 1, line.size(), stdout);
+      return 0;
     }
-    return 0;
+    const bool failedBefore = std::ferror(stdout) != 0;
+    const bool written =
+        std::fwrite(line.data(), 1, line.size(), stdout) == line.size() && (failedBefore || !std::ferror(stdout));
+    return written ? 0
+                   : stack.Error(
+                         Join("Print cannot write to the standard output: ", std::generic_category().message(errno)));
   }
 
  private:
@@ -8516,9 +11008,15 @@ inline std::string_view TextAt(const char* characters, std::size_t length) {
 
 inline void KeepAgain(Runtime& runtime, std::uint32_t depth) { runtime.Keep(Value(KeptAt(runtime, depth))); }
 inline void KeepLast(Runtime& runtime) { runtime.Keep(runtime.state.last); }
-inline void KeepHanded(Runtime& runtime) { runtime.Keep(runtime.fresh); }
+inline void KeepFresh(Runtime& runtime) { runtime.Keep(runtime.fresh); }
 inline bool LastIsZero(Runtime& runtime) { return CountsAsZero(runtime.state.last); }
 inline void SetLast(Runtime& runtime, std::uint32_t depth) { runtime.state.last = KeptAt(runtime, depth); }
+
+// The value of a call that may have suspended the coroutine, for a script that uses it.
+inline void KeepHanded(Runtime& runtime, const char* call) {
+  if (!runtime.fresh.IsNil()) return KeepFresh(runtime);
+  runtime.Fail(Join("the value of ", Quote(call), " is used, but the host has not given one with Resume(value)"));
+}
 
 inline void CallKeptAsStatement(Runtime& runtime, std::uint32_t arguments) {
   if (CallKept(runtime, arguments)) SetLast(runtime, 0);
@@ -8552,7 +11050,42 @@ inline const void* DataOf(Userdata& returned) { return returned.Data(); }
 
 inline double Remainder(double dividend, double divisor) { return std::fmod(dividend, divisor); }
 
+// Each number comes as the bits and the type of a slot.
+inline int CompareByValue(Condition condition, Scalar leftType, Slot left, Scalar rightType, Slot right) {
+  return HoldsByValue(condition, NumberValue(leftType, left), NumberValue(rightType, right));
+}
+inline Slot BitsOf(double real) { return ToSlot(real); }
+
+// Addresses. See Pointees.
+
+inline void ListKept(Runtime& runtime, std::uint32_t count) {
+  for (std::uint32_t depth = 0; depth < count; ++depth) ListPointee(runtime, KeptAt(runtime, depth));
+}
+
+inline void NoteWrite(Runtime& runtime, const void* bytes, std::int64_t size) {
+  runtime.pointees.NoteWrite(bytes, static_cast<std::size_t>(size));
+}
+
 // Text.
+
+inline String* KeepStringAt(Runtime& runtime, const Type& type, const void* string) {
+  const std::string_view text = CharactersAt(type, string);
+  return KeepText(runtime, text.empty() ? "" : text.data(), text.size());
+}
+
+SCRIPTENGINE_COLD inline std::string ZeroInsideText() {
+  return "this text has a zero byte inside, at which C text would end";
+}
+
+inline void RequireNoZero(Runtime& runtime, const char* characters, std::size_t length, const char* what) {
+  if (HasZero({characters, length})) runtime.Fail(Join(what, ": ", ZeroInsideText()));
+}
+
+// A host's array of characters as C text. If it is full it has no final zero, and is copied to `spare`, which has.
+inline const char* Terminated(const Variable& array, char* spare) {
+  if (HasZero({array.bytes, array.size})) return array.bytes;
+  return static_cast<const char*>(std::memcpy(spare, array.bytes, array.size));
+}
 
 inline const char* CharactersOf(const Variable& variable) { return variable.Characters(variable.layout).data(); }
 inline std::size_t StringLengthOf(const Variable& variable) { return variable.Characters(variable.layout).size(); }
@@ -8569,6 +11102,7 @@ SCRIPTENGINE_COLD inline std::string NoRoomText(std::string_view what, std::size
 inline void CopyText(Runtime& runtime, char* target, std::size_t room, const char* characters, std::size_t length) {
   const std::string_view text = TextAt(characters, length);
   if (text.size() >= room) return runtime.Fail(NoRoomText("the text", text.size() + 1, room));
+  if (HasZero(text)) return runtime.Fail(ZeroInsideText());
   std::memmove(target, text.data(), text.size());
   target[text.size()] = '\0';
 }
@@ -8577,19 +11111,6 @@ inline void CopyText(Runtime& runtime, char* target, std::size_t room, const cha
 
 inline void RequireRoom(Runtime& runtime, std::size_t needed, std::size_t room) {
   if (needed > room) runtime.Fail(NoRoomText("the value", needed, room));
-}
-
-// A 64-bit integer goes into 4 bytes only if it will come out the same.
-inline void RequireFitInFour(Runtime& runtime, std::uint64_t bits, Scalar from, Scalar to) {
-  if (Extended(to, bits) == bits && (IsSigned(from) || bits >> 63 == 0)) return;
-  runtime.Fail(Join("the result ", ExactNumberText(NumberValue(from, bits)),
-                    " does not fit in 4 bytes; make the buffer [int64] or [uint64]"));
-}
-
-inline void RequireKeptFitsInFour(Runtime& runtime, std::uint32_t depth, Scalar to) {
-  const Value& value = KeptAt(runtime, depth);
-  if (value.tag == Tag::Integer && SizeOf(NaturalScalar(value)) == 8)
-    RequireFitInFour(runtime, value.bits, CarrierOf(value), to);
 }
 
 // The type that a number takes in a buffer that has none. Void if there is no room for it.
@@ -8609,24 +11130,24 @@ inline void SaveKept(Runtime& runtime, Variable& variable, std::uint32_t depth) 
     const Scalar type = BareScalar(natural, variable.size);
     const bool untypedReal = value.tag == Tag::Real && value.hostType == 0;
     if (type == Scalar::Void && !untypedReal) return RequireRoom(runtime, SizeOf(Promoted(natural)), variable.size);
-    if (SizeOf(type) == 4 && !IsFloat(type)) RequireKeptFitsInFour(runtime, depth, type);
-    if (runtime.state.failed) return;
-    if (type != Scalar::Void) StoreScalar(type, variable.bytes, Convert(type, CarrierOf(value), value.bits));
+    if (type != Scalar::Void) {
+      const Slot bits = ConvertChecked(runtime, type, CarrierOf(value), value.bits, "the buffer is too small");
+      if (runtime.state.failed) return;
+      StoreScalar(type, variable.bytes, bits);
+    }
     if (!untypedReal && natural != Scalar::Bool) saved = {Shape::One, NumberType(type)};
   } else if (value.tag == Tag::LightUserdata) {
     if (variable.size < sizeof(void*)) return RequireRoom(runtime, sizeof(void*), variable.size);
     StoreScalar(kPointerScalar, variable.bytes, ToSlot(value.pointer));
     saved = {Shape::One, &runtime.types.PointerAt(value.hostType)};
   } else if (place && place->size > 0 && place->size <= variable.size && !AsNative(value) &&
-             place->layout.shape != Shape::Raw) {
+             place->layout.shape != Shape::Raw && ToSlot(variable.bytes) % place->layout.type->alignment == 0) {
     std::memmove(variable.bytes, place->address, place->size);
     if (value.tag != Tag::String || std::strlen(variable.bytes) + 1 == place->size) saved = place->layout;
   }
   variable.saved = saved;
   variable.held = value;
 }
-
-inline void Hold(Variable& holder, Variable& target) { holder.held = target.AsValue(); }
 
 // Why a copy is wrong, or nothing.
 SCRIPTENGINE_COLD inline std::string CopyProblem(std::int64_t bytes, std::size_t targetRoom, std::size_t sourceRoom) {
@@ -8673,6 +11194,7 @@ inline std::size_t ExtentOfKept(Runtime& runtime, std::uint32_t depth) {
 
 inline bool Publish(Runtime& runtime, const CompiledScript& script, std::string_view name, const Value& value) {
   if (name.empty()) return runtime.Fail("the name is empty"), false;
+  if (const Variable* buffer = AsVariable(value)) runtime.sharesBuffers |= buffer->layout.shape == Shape::Raw;
   return runtime.heap.SetField(script.environment, name, value) || (runtime.OutOfMemory(), false);
 }
 
@@ -8685,7 +11207,11 @@ inline void KeepNamed(Runtime& runtime, const CompiledScript& script, const Stri
 
 inline void DeclareKept(Runtime& runtime, const CompiledScript& script, const char* name, std::size_t length,
                         std::uint32_t depth) {
-  Publish(runtime, script, TextAt(name, length), Value(KeptAt(runtime, depth)));
+  const Value value = KeptAt(runtime, depth);
+  if (!Publish(runtime, script, TextAt(name, length), value) || value.tag != Tag::LightUserdata) return;
+  // The collector does not look through a table's pointers, so the name itself holds what this one points into.
+  const String* key = runtime.heap.Intern(TextAt(name, length));
+  key ? runtime.pointees.HoldFor(key, reinterpret_cast<std::uintptr_t>(value.pointer)) : runtime.OutOfMemory();
 }
 
 SCRIPTENGINE_COLD inline Failure BufferTooLarge(std::uint64_t bytes, const Limits& limits) {
@@ -8716,7 +11242,9 @@ inline int NewVariable(Runtime& runtime, const CompiledScript& script, const cha
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <system_error>
 
@@ -8740,12 +11268,11 @@ inline Literal ReadInteger(std::string_view digits, int base, bool negative, Lit
 }
 
 template <class T>
-Literal ReadReal(std::string_view digits, bool negative) {
-  T real = 0;
-  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), real);
-  if (end != digits.data() + digits.size()) return {};
-  if (error != std::errc()) return {Literal::Form::OutOfRange};
-  Value value = Value::Real(negative ? -real : real);
+Literal ReadFraction(std::string_view digits, bool negative) {
+  const std::optional<T> real = ReadReal<T>(digits);
+  if (!real) return {};
+  if (std::isinf(*real)) return {Literal::Form::OutOfRange};
+  Value value = Value::Real(negative ? -*real : *real);
   if (sizeof(T) == 4) value.hostType = static_cast<std::uint32_t>(Scalar::F32);
   return {Literal::Form::Plain, value};
 }
@@ -8764,9 +11291,9 @@ SCRIPTENGINE_NOINLINE inline Literal ReadAnyLiteral(std::string_view text, bool 
                   : ReadInteger(text.substr(2), 16, negative, Literal::Form::Plain);
   }
   if (AsciiUpper(text.back()) == 'F' && text.find_first_of(".eE") != text.npos) {
-    return ReadReal<float>(text.substr(0, text.size() - 1), negative);
+    return ReadFraction<float>(text.substr(0, text.size() - 1), negative);
   }
-  return asFloat ? ReadReal<float>(text, negative) : ReadReal<double>(text, negative);
+  return asFloat ? ReadFraction<float>(text, negative) : ReadFraction<double>(text, negative);
 }
 
 // Names and plain integers, which most words are, are decided without a call.
@@ -8803,16 +11330,18 @@ class StackGauge {
   // Inside a run it may go a little past the run's own allowance, so that the last call can still be translated.
   explicit StackGauge(const Runtime& runtime) : allowance_(runtime.options.limits.nativeStackBytes) {
     const std::uintptr_t here = StackAddress();
-    const std::uintptr_t from = runtime.scope ? std::min(here, runtime.state.stackLimit.load()) : here;
-    floor_ = from - std::min<std::uintptr_t>(from, runtime.scope ? allowance_ / 4 : allowance_);
+    const ThreadStack stack = ThreadStack::Current();
+    // A run on another fibre says nothing about this stack.
+    const bool inRun = runtime.scope && runtime.heap.GetReporter().Guard().nesting.IsInside(here, runtime.scope->frame);
+    const std::uintptr_t left = inRun ? here - std::min(here, runtime.state.stackLimit.load()) : 0;
+    floor_ = stack.Floor(here, inRun ? left + allowance_ / 4 : allowance_, stack.reserve / 2);
   }
 
   // Once it is, it stays so.
   bool IsSpent() { return spent_ = spent_ || StackAddress() < floor_; }
 
   SCRIPTENGINE_COLD Failure Refusal() const {
-    return Fail(ErrorKind::Limit,
-                Join("this nests too deeply for the native stack (limits.nativeStackBytes is ", allowance_, ")"));
+    return Fail(ErrorKind::Limit, Join("this nests too deeply for ", NativeStackText(allowance_)));
   }
 
  private:
@@ -8827,12 +11356,19 @@ class StackGauge {
 // What to write instead of another language's syntax. Almost any run of characters is a name here, so such syntax
 // mostly turns up as an unknown name.
 
+#include <string>
 #include <string_view>
 
 namespace scriptengine::detail::sequence {
 
 inline constexpr const char* kAdviceOnOperators =
     "there are no operators: call Add, Subtract, Equal, Less and the like";
+
+// For a buffer whose name ends in '='.
+SCRIPTENGINE_COLD inline std::string AdviceOnAssignment(std::string_view name) {
+  const std::string_view variable = name.substr(0, name.find_last_not_of("=:+-*/ \t") + 1);
+  return Join("; to assign, write Set_p(", variable.empty() ? "variable" : Escaped(variable), ", value)");
+}
 
 // Null if the name looks like nothing of the kind.
 SCRIPTENGINE_COLD inline const char* AdviceOnForeignSyntax(std::string_view name) {
@@ -8843,6 +11379,7 @@ SCRIPTENGINE_COLD inline const char* AdviceOnForeignSyntax(std::string_view name
     if (name == keyword) return "to branch or loop, use a <label> with Jump_p, JumpIfZero_p or JumpIfNotZero_p";
   }
   if (StartsWith(name, "/*") || StartsWith(name, "--")) return "a comment starts with '#'";
+  if (StartsWith(name, "-")) return "only a number can have a sign; to negate anything else, write Subtract(0, value)";
   if (StartsWith(name, "&")) return "leave out the '&': a variable gives its address wherever a pointer is wanted";
   if (name.find(": ") != name.npos) return "a label is written <Name>";
   if (name.find(" = ") != name.npos) return "to keep a result, follow the call with SaveResult_p(variable)";
@@ -8953,11 +11490,12 @@ class EntryPoint : public TypedFunction {
 // What a host's Script handle refers to: the part of a script that stays through reloads.
 class Script final : public EntryPoint {
  public:
-  explicit Script(Runtime& owner) : EntryPoint(owner, this, nullptr) {}
+  explicit Script(Runtime& owner) : EntryPoint(owner, this, nullptr), found(owner.heap.GetMemory()) {}
 
   void Trace(Heap& heap) override {
     heap.Mark(code);
-    heap.Mark(lastResult);
+    for (Variable* buffer : found) heap.Mark(buffer);
+    runtime->pointees.MarkThrough(lastResult);
   }
 
   // Null, with a failure pending, if there is no such label.
@@ -8982,7 +11520,9 @@ class Script final : public EntryPoint {
 
   CompiledScript* code = nullptr;
   Value lastResult = NoResultYet();
+  Vector<Variable*> found;  // The host may keep their addresses, so they outlast a reload that replaces them.
   bool isFile = false;
+  bool isCompiling = false;
 
  private:
   SCRIPTENGINE_NOINLINE Point FindLabel(std::string_view name) const {
@@ -9141,7 +11681,7 @@ struct Syntax {
 
 // ---- support/compile_log.h ----
 // Collects what one compile has to say. Every error and warning goes to the handler as it is found; the first error
-// is also the compile's result.
+// is also the compile's result. While a log exists, the host's floating-point modes are set aside.
 
 #include <optional>
 #include <string>
@@ -9151,8 +11691,23 @@ namespace scriptengine::detail {
 
 class CompileLog {
  public:
-  CompileLog(const Sources& sources, const Reporter& reporter, const Memory& memory)
-      : sources_(sources), reporter_(reporter), memory_(memory), overdraft_(memory) {}
+  CompileLog(const Sources& sources, const Reporter& reporter, Memory& memory)
+      : sources_(sources), reporter_(reporter), memory_(memory), overdraft_(memory) {
+    MemoryReserve::Refill();
+  }
+
+  // Runs the work of a compile. If the process runs out of memory in it, that is the compile's error.
+  template <class Work>
+  void Guard(Work&& work) {
+    if (!WithinSystemMemory(work)) OutOfMemory();
+  }
+
+  // Runs the host's own code, such as a file loader, under the host's floating-point modes.
+  template <class Call>
+  auto AsHost(Call&& call) {
+    const DefaultFloatModes::Suspension suspension(floatModes_);
+    return call();
+  }
 
   SCRIPTENGINE_COLD void Error(Position position, std::string message, ErrorKind kind = ErrorKind::Compile) {
     Error(position, Fail(kind, std::move(message)));
@@ -9163,13 +11718,11 @@ class CompileLog {
     if (stopped_) return;
     Diagnostic& diagnostic = DiagnosticOf(failure);
     if (diagnostic.file.empty()) sources_.Locate(diagnostic, position);
-    stopped_ = diagnostic.kind == ErrorKind::Limit || diagnostic.kind == ErrorKind::Memory;
-    if (++errors_ == kMostErrors) {
-      diagnostic.message += " (too many errors; stopping here)";
-      stopped_ = true;
-    }
-    failure = reporter_.Report(std::move(failure));
+    if (++errors_ == kMostErrors) diagnostic.message += " (too many errors; stopping here)";
+    const bool stops = diagnostic.kind == ErrorKind::Limit || diagnostic.kind == ErrorKind::Memory;
+    failure = AsHost([&] { return reporter_.Report(std::move(failure)); });
     if (!first_) first_ = std::move(failure);
+    stopped_ = stops || errors_ >= kMostErrors;
   }
 
   SCRIPTENGINE_COLD void Warning(Position position, std::string message) {
@@ -9180,30 +11733,35 @@ class CompileLog {
     diagnostic.severity = Severity::Warning;
     diagnostic.kind = ErrorKind::Compile;
     sources_.Locate(diagnostic, position);
-    reporter_.Report(diagnostic);
+    AsHost([&] { reporter_.Report(diagnostic); });
   }
 
   SCRIPTENGINE_COLD void OutOfMemory(Position position = kNowhere) { Error(position, memory_.Exhausted()); }
 
-  // Whether to give up. A compiler asks at each statement, which is also how it notices refused memory.
+  // Whether to give up. A compiler asks at each statement, which is also how it notices refused memory. That may
+  // collect, so whatever the compiler holds of the heap must be reachable.
   bool Stopped() {
-    if (SCRIPTENGINE_UNLIKELY(overdraft_) && !stopped_) OutOfMemory();
+    if (!stopped_ && SCRIPTENGINE_UNLIKELY(overdraft_)) OutOfMemory();
     return stopped_;
   }
   bool Failed() { return Stopped() || first_.has_value(); }
   // Whether a warning would still be shown, for those that are costly to word.
   bool WantsWarnings() const { return warnings_ < kMostWarnings; }
+  // Whether to look for the name that a misspelt one meant. Each search reads every name, so only the first few do.
+  bool WantsSuggestions() const { return errors_ + warnings_ < kMostSuggestions; }
   // The first error, already reported. Only if Failed.
   Failure FirstError() const { return *first_; }
 
  private:
   static constexpr int kMostErrors = 50;
   static constexpr int kMostWarnings = 1000;
+  static constexpr int kMostSuggestions = 100;
 
   const Sources& sources_;
   const Reporter& reporter_;
   const Memory& memory_;
   Overdraft overdraft_;
+  DefaultFloatModes floatModes_;
   std::optional<Failure> first_;
   int errors_ = 0;
   int warnings_ = 0;
@@ -9219,6 +11777,7 @@ class CompileLog {
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace scriptengine::detail::sequence {
 
@@ -9238,8 +11797,11 @@ struct Meaning {
   BuiltinId builtin = {};
   LabelId label = 0;
   Value value = {};
-  Layout layout = {};   // Of a Variable, as this script sees it.
-  bool isBare = false;  // A buffer that was declared without a type.
+  Layout layout = {};          // Of a Variable, as this script sees it.
+  bool isBare = false;         // A buffer that was declared without a type.
+  bool isProvisional = false;  // In the trial pass: a later use of the bare buffer may still give it another type.
+  bool isUsed = false;
+  bool isReported = false;  // It is unknown, and an error has said so.
 };
 
 // What the passes of one compile share.
@@ -9252,6 +11814,7 @@ struct Unit {
         log(messages),
         environment(runtime.heap.GetMemory()),
         bareTypes(runtime.heap.GetMemory()),
+        sharedTypes(runtime.heap.GetMemory()),
         gauge(runtime) {}
 
   SCRIPTENGINE_COLD void Error(const Node& node, std::string message) {
@@ -9261,10 +11824,14 @@ struct Unit {
     if (!isTrial) log.Warning(node.position, std::move(message));
   }
 
-  // Whether the native stack has no room to go into this node, which ends the compile.
-  bool IsTooDeep(const Node& node) {
-    return SCRIPTENGINE_UNLIKELY(gauge.IsSpent()) && (log.Error(node.position, gauge.Refusal()), true);
+  // Whether the compile has ended, for want of memory or of native stack to go into this node.
+  bool GivesUpAt(const Node& node) {
+    if (SCRIPTENGINE_UNLIKELY(gauge.IsSpent())) log.Error(node.position, gauge.Refusal());
+    return log.Stopped();
   }
+
+  // Whether a first pass has to find the types of bare buffers.
+  bool NeedsTrial() const { return syntax.hasBareBuffer || runtime.sharesBuffers; }
 
   // Makes something that the code needs. Null ends the compile.
   template <class T>
@@ -9289,7 +11856,8 @@ struct Unit {
   const Syntax& syntax;
   CompileLog& log;
   NameMap<Meaning> environment;
-  NameMap<Layout> bareTypes;  // What the trial pass found out.
+  NameMap<Layout> bareTypes;     // What the trial pass found out,
+  NameMap<Meaning> sharedTypes;  // and the same for the bare buffers of the environment.
   StackGauge gauge;
   bool isTrial = false;  // This pass only looks for the types of bare buffers. Its code is thrown away.
 };
@@ -9302,6 +11870,12 @@ class Names {
   Meaning& Find(std::string_view name) {
     Meaning* meaning = known_.Find(name);
     return meaning ? *meaning : *known_.Insert(name, InEnvironment(name)).first;
+  }
+
+  Meaning& Use(std::string_view name) {
+    Meaning& meaning = Find(name);
+    meaning.isUsed = true;
+    return meaning;
   }
 
   // False, with an error, if the script has declared that name before.
@@ -9328,15 +11902,59 @@ class Names {
     const bool lenient = unit_.runtime.options.lenient;
     if (unit_.isTrial || (lenient && !unit_.log.WantsWarnings())) return;
     const std::string_view name = unit_.syntax.Spelling(node);
+    if (!lenient && std::exchange(Find(name).isReported, true)) return;
     const bool isCall = node.kind == NodeKind::Call;
     const std::string unknown = Join(isCall ? "unknown function " : "unknown name ", Quote(name));
-    if (!lenient) return unit_.Error(node, Join(unknown, Hint(name)));
-    unit_.Warning(node, Join(unknown, isCall ? " is left out" : " is taken as 0", Hint(name)));
+    const std::string hint = unit_.log.WantsSuggestions() ? Hint(name) : "";
+    if (!lenient) return unit_.Error(node, Join(unknown, hint));
+    unit_.Warning(node, Join(unknown, isCall ? " is left out" : " is taken as 0", hint));
+  }
+
+  // For a buffer that is a statement, once all uses are known. One that nothing uses was meant as something else if
+  // its name is that of a function or a variable, or ends as an assignment begins.
+  void CheckMeantAsBuffer(const Node& buffer) {
+    const std::string_view name = unit_.syntax.Spelling(buffer);
+    const Value hidden = Hidden(name);
+    const Variable* variable = AsVariable(hidden);
+    if (name.back() != '=' && hidden.IsNil() && !LanguageBuiltin(name)) return;
+    // The script has itself declared it to others, before a reload.
+    if (variable && variable->owned && unit_.script.code && unit_.script.code->buffers.Find(name)) return;
+    const bool isUsed = Find(name).isUsed;
+    if (isUsed && !variable) return;
+    const std::string message =
+        name.back() == '=' ? Join("this declares a buffer named ", Quote(name), AdviceOnAssignment(name))
+                           : Join("this declares a new buffer that hides the registered ", HiddenAdvice(name, hidden));
+    isUsed || unit_.runtime.options.lenient ? unit_.Warning(buffer, message) : unit_.Error(buffer, message);
   }
 
  private:
+  // What the environment has under that name, by way of __index tables too. No handler is called.
+  Value Hidden(std::string_view name) const {
+    constexpr int kLongestChain = 100;
+    Heap& heap = unit_.runtime.heap;
+    Table* table = unit_.code.environment;
+    for (int step = 0; step < kLongestChain; ++step) {
+      if (const Value value = heap.RawGet(table, name); !value.IsNil()) return value;
+      const Value* next = heap.HandlerIn(table->metatable, Metamethod::Index);
+      if (!next || next->tag != Tag::Table) break;
+      table = AsTable(*next);
+    }
+    return {};
+  }
+
+  SCRIPTENGINE_COLD static std::string HiddenAdvice(std::string_view name, const Value& hidden) {
+    const std::string plain = Escaped(name);
+    if (AsVariable(hidden))
+      return Join("variable ", Quote(name), "; to assign to the variable, write Set_p(", plain, ", value)");
+    if (hidden.IsNil() || hidden.tag == Tag::Function)
+      return Join("function ", Quote(name), "; to call it, write ", plain, "(...)");
+    return Join("constant ", Quote(name),
+                ", which cannot be assigned to; a variable is registered with &, and set with Set_p");
+  }
+
   SCRIPTENGINE_NOINLINE Meaning InEnvironment(std::string_view name) {
-    if (!unit_.syntax.hasBareBuffer) return LookUp(name);
+    if (!unit_.NeedsTrial()) return LookUp(name);
+    if (const Meaning* typed = unit_.isTrial ? nullptr : unit_.sharedTypes.Find(name)) return *typed;
     const Meaning* earlier = unit_.environment.Find(name);
     return earlier ? *earlier : *unit_.environment.Insert(name, LookUp(name)).first;
   }
@@ -9372,6 +11990,17 @@ class Names {
     }
   }
 
+  // Whether the name is two arguments with only a blank between them.
+  bool IsRunTogether(std::string_view name) const {
+    const auto isArgument = [&](std::string_view word) {
+      const Meaning* meaning = known_.Find(word);
+      return IsLiteral(word) || (meaning && meaning->kind != Meaning::Kind::Unknown) || !Hidden(word).IsNil();
+    };
+    const std::size_t first = name.find_first_of(" \t");
+    return first != name.npos && isArgument(name.substr(0, first)) &&
+           isArgument(name.substr(name.find_last_of(" \t") + 1));
+  }
+
   SCRIPTENGINE_COLD std::string Hint(std::string_view name) const {
     for (const Node& node : unit_.syntax.nodes) {
       if (node.kind == NodeKind::Buffer && unit_.syntax.Spelling(node) == name) {
@@ -9382,6 +12011,7 @@ class Names {
       if (kBuiltinForms[id].name == name) return "; it is a standard function, which the host gives with OpenStandard";
     }
     if (const char* advice = AdviceOnForeignSyntax(name)) return Join("; ", advice);
+    if (IsRunTogether(name)) return "; is a ',' missing at the blank?";
     NearestName nearest(name);
     known_.ForEach([&](std::string_view other, const Meaning& meaning) {
       if (meaning.kind != Meaning::Kind::Unknown) nearest.Consider(other);
@@ -9397,6 +12027,278 @@ class Names {
 
   Unit& unit_;
   NameMap<Meaning> known_;
+};
+
+}  // namespace scriptengine::detail::sequence
+
+// ---- support/losses.h ----
+// The changed values that a reload cannot carry over. Both languages collect them here, so both refuse and warn alike.
+
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace scriptengine::detail {
+
+class LossList {
+ public:
+  explicit LossList(Losses policy) : policy_(policy) {}
+
+  // `position` is in the new source, or kNowhere. `cause` completes the sentence "the value is lost, because ...".
+  void Add(std::string_view name, Position position, std::string cause) {
+    losses_.push_back({Quote(name), position, std::move(cause)});
+  }
+
+  // Before the reload has changed anything. False, with an error, if it must not go ahead.
+  bool Permits(CompileLog& log) const {
+    if (losses_.empty() || policy_ == Losses::Accept) return true;
+    std::string names;
+    for (const Loss& loss : losses_) names += Join(names.empty() ? "" : ", ", loss.name, " (", loss.cause, ")");
+    log.Error(losses_[0].position, Join("the reload would lose the changed value", losses_.size() > 1 ? "s" : "",
+                                        " of ", names, "; pass Losses::Accept to go ahead"));
+    return false;
+  }
+
+  // After the reload is complete, since the handler may use the script.
+  void Warn(CompileLog& log) const {
+    for (const Loss& loss : losses_) {
+      log.Warning(loss.position, Join("the changed value of ", loss.name, " is lost, because ", loss.cause));
+    }
+  }
+
+ private:
+  struct Loss {
+    std::string name;
+    Position position;
+    std::string cause;
+  };
+
+  Losses policy_;
+  std::vector<Loss> losses_;
+};
+
+}  // namespace scriptengine::detail
+
+// ---- sequence/reload.h ----
+// Hands the values in a script's buffers from one compile to the next. What nobody has changed takes its new
+// initialiser, and what was changed is carried over, element by element, if the new type holds it. A buffer whose form
+// is unchanged is the same object in both compiles, so everything that refers to it sees the result.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstring>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace scriptengine::detail::sequence {
+
+// A buffer as one compile declares it.
+class BufferVersion {
+ public:
+  BufferVersion(const CompiledScript& code, const CompiledScript::Buffer& buffer)
+      : variable(*buffer.variable), layout(variable.Current()), initial(code.InitialOf(buffer)) {}
+
+  bool IsChanged(std::size_t offset, std::size_t size) const {
+    for (std::size_t at = offset; at < offset + size; ++at) {
+      if (variable.bytes[at] != InitialAt(at)) return true;
+    }
+    return false;
+  }
+  bool IsChanged() const { return layout.shape == Shape::Dynamic || IsChanged(0, variable.size); }
+
+  void Reset(std::size_t offset, std::size_t size) const {
+    for (std::size_t at = offset; at < offset + size; ++at) variable.bytes[at] = InitialAt(at);
+  }
+
+  // Text and raw bytes have no elements.
+  std::size_t ElementCount() const {
+    if (layout.shape == Shape::Array || layout.shape == Shape::List) return variable.size / layout.type->size;
+    return layout.shape == Shape::One ? 1 : variable.fields.size();
+  }
+  ListField Element(std::size_t index) const {
+    return layout.shape == Shape::Mixed ? variable.fields[index] : ListField{index * layout.type->size, layout.type};
+  }
+  std::size_t EndOfElements() const {
+    const std::size_t count = ElementCount();
+    return count == 0 ? 0 : Element(count - 1).offset + Element(count - 1).type->size;
+  }
+
+  // Where the zeros at its end begin.
+  std::size_t UsedBytes() const { return std::string_view(variable.bytes, variable.size).find_last_not_of('\0') + 1; }
+
+  Variable& variable;
+  Layout layout;
+  std::string_view initial;
+
+ private:
+  char InitialAt(std::size_t offset) const { return offset < initial.size() ? initial[offset] : '\0'; }
+};
+
+// Moves what has been changed in a buffer into another of a new form. It is first tried without writing.
+class Carry {
+ public:
+  Carry(Runtime& runtime, const BufferVersion& from, const BufferVersion& to, bool writes)
+      : runtime_(runtime), from_(from), to_(to), writes_(writes) {}
+
+  // Gives why something is left behind, or nothing.
+  std::string Run() {
+    if (to_.variable.layout.shape == Shape::Dynamic) {
+      IntoDynamic();
+    } else if (from_.layout.shape == Shape::Dynamic) {
+      Number(from_.variable.held, 0);
+    } else if (from_.layout.shape == Shape::Text) {
+      Text();
+    } else if (from_.layout.shape == Shape::Raw || to_.layout.shape == Shape::Raw) {
+      RawBytes();
+    } else {
+      Elements();
+    }
+    if (writes_ && from_.variable.holdsAddresses) ListPointee(runtime_, to_.variable.AsValue());
+    return cause_;
+  }
+
+ private:
+  void Lose(std::string cause) {
+    if (cause_.empty()) cause_ = std::move(cause);
+  }
+  void LoseToType() { Lose(Join("it is now ", LayoutText(to_.layout, to_.variable.size))); }
+  void LoseToSize() { Lose(Join("it now has only ", Plural(to_.variable.size, "byte"))); }
+
+  // Copies the bytes from `offset` on, of which those before `end` matter.
+  bool Bytes(std::size_t offset, std::size_t end) {
+    if (end > to_.variable.size) return LoseToSize(), false;
+    const std::size_t shared = std::min(from_.variable.size, to_.variable.size);
+    if (!writes_) return true;
+    std::memset(to_.variable.bytes + offset, 0, to_.variable.size - offset);
+    std::memcpy(to_.variable.bytes + offset, from_.variable.bytes + offset, shared - offset);
+    return true;
+  }
+
+  std::size_t TextBytes() const {
+    return std::min(from_.variable.Characters(from_.layout).size() + 1, from_.variable.size);
+  }
+
+  void IntoDynamic() {
+    if (from_.layout.shape == Shape::Mixed) return LoseToType();
+    const std::size_t end =
+        from_.layout.shape == Shape::Text ? TextBytes() : std::max(from_.EndOfElements(), from_.UsedBytes());
+    if (!Bytes(0, end) || !writes_) return;
+    to_.variable.saved = from_.layout;
+    to_.variable.held = from_.variable.held;
+  }
+
+  void Text() {
+    if (to_.layout.shape != Shape::Text && to_.layout.shape != Shape::Raw) return LoseToType();
+    Bytes(0, TextBytes());
+  }
+
+  // Nothing tells what raw bytes mean, so they become numbers only if there are just as many of them.
+  void RawBytes() {
+    const bool isTyped = to_.layout.shape != Shape::Raw && to_.layout.shape != Shape::Text;
+    if (isTyped && from_.variable.size != to_.variable.size) return LoseToType();
+    Bytes(0, std::max(from_.EndOfElements(), from_.UsedBytes()));
+  }
+
+  void Elements() {
+    for (std::size_t index = 0; index < from_.ElementCount(); ++index) {
+      const ListField old = from_.Element(index);
+      if (!from_.IsChanged(old.offset, old.type->size)) continue;
+      const char* bytes = from_.variable.bytes + old.offset;
+      if (old.type->kind == TypeKind::Number) {
+        Number(NumberValue(old.type->scalar, LoadScalar(old.type->scalar, bytes)), index);
+      } else if (const std::optional<ListField> next = NewElement(index)) {
+        if (!HoldsAlike(*next->type, *old.type)) {
+          LoseToType();
+        } else if (writes_) {
+          std::memcpy(to_.variable.bytes + next->offset, bytes, old.type->size);
+        }
+      }
+    }
+    const std::size_t tail = from_.EndOfElements();
+    if (!from_.IsChanged(tail, from_.variable.size - tail)) return;
+    tail == to_.EndOfElements() ? void(Bytes(tail, from_.UsedBytes())) : LoseToType();
+  }
+
+  // For a pointer or a struct.
+  bool HoldsAlike(const Type& next, const Type& old) const {
+    if (next.kind != TypeKind::Pointer || old.kind != TypeKind::Pointer) return SameType(next, old);
+    return SameType(*next.element, *old.element) || next.element->kind == TypeKind::Void ||
+           old.element->kind == TypeKind::Void;
+  }
+
+  std::optional<ListField> NewElement(std::size_t index) {
+    if (index < to_.ElementCount()) return to_.Element(index);
+    to_.ElementCount() == 0 ? LoseToType() : Lose(Join("it now has only ", Plural(to_.ElementCount(), "element")));
+    return std::nullopt;
+  }
+
+  void Number(const Value& number, std::size_t index) {
+    const std::optional<ListField> next = NewElement(index);
+    if (!next) return;
+    if (!IsNumeric(number) || next->type->kind != TypeKind::Number) return LoseToType();
+    const Scalar type = next->type->scalar;
+    // A bool would take any number, but would not hold it.
+    const std::optional<Slot> bits = FitValue(type == Scalar::Bool ? Scalar::U8 : type, number);
+    if (!bits || (type == Scalar::Bool && *bits > 1)) return Lose(MisfitText(number, type));
+    if (writes_) StoreScalar(type, to_.variable.bytes + next->offset, *bits);
+  }
+
+  Runtime& runtime_;
+  const BufferVersion& from_;
+  const BufferVersion& to_;
+  bool writes_;
+  std::string cause_;
+};
+
+class Inheritance {
+ public:
+  Inheritance(const CompiledScript& old, const CompiledScript& next) : old_(old), next_(next) {}
+
+  // Changes nothing. The losses come in the order of the old source.
+  void FindLosses(LossList& losses) const {
+    Vector<std::pair<Position, std::string_view>> changed(old_.runtime.heap.GetMemory());
+    old_.buffers.ForEach([&](std::string_view name, const CompiledScript::Buffer& buffer) {
+      if (BufferVersion(old_, buffer).IsChanged()) changed.emplace_back(buffer.position, name);
+    });
+    std::sort(changed.begin(), changed.end());
+    for (const auto& [position, name] : changed) {
+      const CompiledScript::Buffer& before = *old_.buffers.Find(name);
+      const CompiledScript::Buffer* now = next_.buffers.Find(name);
+      if (!now) {
+        losses.Add(name, kNowhere, "it is no longer declared");
+      } else if (now->variable != before.variable) {
+        std::string cause = Carry(old_.runtime, {old_, before}, {next_, *now}, false).Run();
+        if (!cause.empty()) losses.Add(name, now->position, std::move(cause));
+      }
+    }
+  }
+
+  void Apply() const {
+    old_.buffers.ForEach([&](std::string_view name, const CompiledScript::Buffer& buffer) {
+      const CompiledScript::Buffer* now = next_.buffers.Find(name);
+      if (!now) return;
+      const BufferVersion from(old_, buffer);
+      const BufferVersion to(next_, *now);
+      if (&to.variable == &from.variable) return RenewUnchanged(from, to);
+      if (from.IsChanged()) Carry(old_.runtime, from, to, true).Run();
+    });
+  }
+
+ private:
+  static void RenewUnchanged(const BufferVersion& from, const BufferVersion& to) {
+    if (from.initial == to.initial) return;
+    if (from.ElementCount() == 0 && !from.IsChanged()) return to.Reset(0, to.variable.size);
+    for (std::size_t index = 0; index < from.ElementCount(); ++index) {
+      const ListField element = from.Element(index);
+      if (!from.IsChanged(element.offset, element.type->size)) to.Reset(element.offset, element.type->size);
+    }
+  }
+
+  const CompiledScript& old_;
+  const CompiledScript& next_;
 };
 
 }  // namespace scriptengine::detail::sequence
@@ -9417,12 +12319,7 @@ inline std::optional<Slot> FitConstant(const Unit& unit, const Node& node, Value
     const Literal direct = ReadAnyLiteral(unit.syntax.Spelling(node), true);
     if (direct.form == Literal::Form::Plain) number = direct.value;
   }
-  return FitNumber(to, number);
-}
-
-SCRIPTENGINE_COLD inline std::string MisfitText(const Value& number, Scalar to) {
-  const bool fraction = number.tag == Tag::Real && !IsFloat(to) && std::trunc(number.real) != number.real;
-  return Join(ExactNumberText(number), fraction ? " would lose its fraction as " : " does not fit in ", ScalarName(to));
+  return node.kind == NodeKind::Number ? FitLiteral(to, number, unit.syntax.Spelling(node)) : FitNumber(to, number);
 }
 
 class Buffers {
@@ -9431,52 +12328,50 @@ class Buffers {
 
   // A list without a name or type of its own is made of `wanted`, if that is given. Broken after an error.
   Meaning Make(const Node& buffer, const Type* wanted = nullptr) {
-    if (unit_.IsTooDeep(buffer)) return {Meaning::Kind::Broken};
-    const std::size_t first = elements_.size();
-    Plan plan;
-    const bool planned = Design(buffer, buffer.length == 0 ? wanted : nullptr, plan);
-    Variable* variable = planned ? Build(buffer, plan, first) : nullptr;
-    elements_.resize(first);
-    Meaning meaning = {Meaning::Kind::Broken};
-    if (variable) meaning = {Meaning::Kind::Variable, true, {}, 0, variable->AsValue(), plan.layout, plan.isBare};
-    if (buffer.length > 0 && names_.Declare(buffer, meaning) && variable && !unit_.isTrial) {
-      WarnIfMeantAsAssignment(buffer);
-      unit_.code.buffers.Insert(unit_.syntax.Spelling(buffer),
-                                {variable, plan.text ? unit_.syntax.Spelling(*plan.text) : ""});
-    }
-    return meaning;
+    return MakeAs(unit_.syntax.Spelling(buffer), buffer, buffer.length == 0 ? wanted : nullptr);
   }
 
   // Declares the buffers inside a call that is not compiled.
   void MakeAllIn(const Node& call) {
-    for (const Node* node = call.FirstChild(); node != call.Next();) {
+    for (const Node* node = call.FirstChild(); node != call.Next() && !unit_.log.Stopped();) {
       if (node->kind == NodeKind::Buffer) Make(*node);
       node = node->kind == NodeKind::Call ? node->FirstChild() : node->Next();
     }
   }
 
-  // A private copy of constant text, for a function that takes a char*.
-  Variable* CopyOf(std::string_view text) {
-    Variable* copy =
-        unit_.Kept(Variable::NewBuffer(unit_.runtime.heap, text.size() + 1, {Shape::Text, TypeOf<char>()}));
-    if (copy) std::copy(text.begin(), text.end(), copy->bytes);
-    return copy;
+  // Room for that many characters and a zero, which only the compiled code knows of. Null ends the compile.
+  Variable* MakeText(std::size_t length) {
+    return unit_.Kept(Variable::NewBuffer(unit_.runtime.heap, length + 1, {Shape::Text, TypeOf<char>()}));
   }
 
  private:
   struct Element {
     Slot bits;
     const Type* type;
-    Object* referent;
+    Value referent;  // What it points into.
     std::size_t offset;
   };
 
   struct Plan {
-    Layout layout;
+    std::string_view name;  // By which a reload knows the buffer; empty if it does not.
+    Layout layout = {};
     std::uint64_t size = 0;
+    std::size_t initialSize = 0;
     const Node* text = nullptr;
     bool isBare = false;
   };
+
+  Meaning MakeAs(std::string_view name, const Node& buffer, const Type* wanted) {
+    if (unit_.GivesUpAt(buffer)) return {Meaning::Kind::Broken};
+    const std::size_t first = elements_.size();
+    Plan plan = {name};
+    Variable* variable = Design(buffer, wanted, plan) ? Build(buffer, plan, first) : nullptr;
+    elements_.resize(first);
+    Meaning meaning = {Meaning::Kind::Broken};
+    if (variable) meaning = {Meaning::Kind::Variable, true, {}, 0, variable->AsValue(), plan.layout, plan.isBare};
+    if (buffer.length > 0) names_.Declare(buffer, meaning);
+    return meaning;
+  }
 
   bool Design(const Node& buffer, const Type* wanted, Plan& plan) {
     const Node* part = buffer.FirstChild();
@@ -9488,8 +12383,7 @@ class Buffers {
     if (type) plan.layout = {Shape::One, type};
     if (part == buffer.Next()) {
       plan.isBare = !type;
-      const Layout* found = plan.isBare ? unit_.bareTypes.Find(unit_.syntax.Spelling(buffer)) : nullptr;
-      if (found) plan.layout = *found;
+      if (plan.isBare && !unit_.isTrial) plan.layout = BareLayout(plan);
       return true;
     }
     if (part->kind == NodeKind::List) return DesignList(*part, type ? type : wanted, plan);
@@ -9497,8 +12391,25 @@ class Buffers {
       return unit_.Error(*part, Join("text cannot fill a buffer of ", TypeText(*type))), false;
     std::uint64_t bytes = 1;
     Syntax::Unquote(unit_.syntax.Spelling(*part), [&](char) { ++bytes; });
-    plan = {{Shape::Text, TypeOf<char>()}, std::max(plan.size, bytes), part};
+    plan = {plan.name,
+            {Shape::Text, TypeOf<char>()},
+            std::max(plan.size, bytes),
+            static_cast<std::size_t>(bytes - 1),
+            part};
     return true;
+  }
+
+  // If the script gives the buffer no type, a value that a reload carries into it keeps the one that it has.
+  Layout BareLayout(const Plan& plan) const {
+    if (const Layout* found = unit_.bareTypes.Find(plan.name)) return *found;
+    const CompiledScript::Buffer* earlier = Earlier(plan);
+    if (!earlier || !BufferVersion(*unit_.script.code, *earlier).IsChanged()) return {};
+    const Layout layout = earlier->variable->layout;
+    return layout.IsList() || layout.type->size > plan.size ? Layout() : layout;
+  }
+
+  const CompiledScript::Buffer* Earlier(const Plan& plan) const {
+    return unit_.script.code && !plan.name.empty() ? unit_.script.code->buffers.Find(plan.name) : nullptr;
   }
 
   void MakeAllInList(const Node& buffer, const Node* part) {
@@ -9509,7 +12420,7 @@ class Buffers {
     const std::string_view name = unit_.syntax.Spelling(word);
     if ((type = TypeOfWord(name)) != nullptr) return size = type->size, true;
     const Value value = word.kind == NodeKind::Number ? word.Number() : names_.Find(name).value;
-    const std::optional<Slot> bytes = value.IsNumber() ? FitNumber(Scalar::U64, value) : std::nullopt;
+    const std::optional<Slot> bytes = value.IsNumber() ? FitValue(Scalar::U64, value) : std::nullopt;
     if (bytes) return size = *bytes, true;
     NearestName nearest(name);
     for (const TypeWord& known : kTypeWords) nearest.Consider(known.word);
@@ -9524,7 +12435,7 @@ class Buffers {
     bool sound = true;
     for (const Node* node = list.FirstChild(); node != list.Next() && !unit_.log.Stopped(); node = node->Next()) {
       Element element = {};
-      if (!ReadElement(*node, type, element)) {
+      if (!ReadElement(*node, type, plan, elements_.size() - first, element)) {
         sound = false;
         continue;
       }
@@ -9534,23 +12445,48 @@ class Buffers {
       elements_.push_back(element);
     }
     plan.size = std::max<std::uint64_t>(plan.size, AlignUp(end, alignment));
-    const auto begin = elements_.begin() + static_cast<std::ptrdiff_t>(first);
-    if (type) {
-      plan.layout = {plan.size == type->size ? Shape::One : Shape::Array, type};
-    } else if (begin != elements_.end() && begin->type->kind == TypeKind::Number &&
-               std::all_of(begin, elements_.end(), [&](const Element& other) { return other.type == begin->type; })) {
-      plan.layout = {list.ChildCount() == 1 ? Shape::One : Shape::Raw, begin->type};
-    }
+    plan.initialSize = end;
+    plan.layout = type ? Layout{plan.size == type->size ? Shape::One : Shape::Array, type} : LayoutOfElements(first);
     return sound && !unit_.log.Stopped();
   }
 
-  bool ReadElement(const Node& node, const Type* type, Element& element) {
+  Layout LayoutOfElements(std::size_t first) {
+    const auto begin = elements_.begin() + static_cast<std::ptrdiff_t>(first);
+    if (begin == elements_.end()) return {};
+    const auto all = [&](const auto& holds) { return std::all_of(begin, elements_.end(), holds); };
+    const auto isInt = [](const Element& element) { return element.type->scalar == Scalar::I32; };
+    const auto fitsUint = [&](const Element& element) {
+      return element.type == NumberType(Scalar::U32) || (isInt(element) && FromSlot<std::int32_t>(element.bits) >= 0);
+    };
+    // The small numbers of a list of uint need not differ from the large ones.
+    if (all(fitsUint) && !all(isInt))
+      return {elements_.size() - first == 1 ? Shape::One : Shape::List, NumberType(Scalar::U32)};
+    if (!all([&](const Element& element) { return element.type == begin->type; })) return {Shape::Mixed, begin->type};
+    const bool isOneNumber = elements_.size() - first == 1 && begin->type->kind == TypeKind::Number;
+    return {isOneNumber ? Shape::One : Shape::List, begin->type};
+  }
+
+  // A number in a list that names no type takes four bytes.
+  Scalar ScalarOfElement(const Node& node, const Value& number) const {
+    if (number.tag == Tag::Real) return Scalar::F32;
+    const bool isInt =
+        (node.kind == NodeKind::Number ? FitConstant(unit_, node, number, Scalar::I32) : FitValue(Scalar::I32, number))
+            .has_value();
+    return !isInt && FitValue(Scalar::U32, number) ? Scalar::U32 : Scalar::I32;
+  }
+
+  Meaning MakeElement(const Node& buffer, const Plan& list, std::size_t index) {
+    if (buffer.length > 0 || list.name.empty() || unit_.isTrial) return Make(buffer);
+    return MakeAs(unit_.Lasting(Join(list.name, "[", index, "]")), buffer, nullptr);
+  }
+
+  bool ReadElement(const Node& node, const Type* type, const Plan& list, std::size_t index, Element& element) {
     if (node.kind == NodeKind::Call) {
       MakeAllIn(node);
       return unit_.Error(node, "a list is made when the script compiles, so it cannot hold a call"), false;
     }
-    const Meaning meaning = node.kind == NodeKind::Buffer ? Make(node)
-                            : node.kind == NodeKind::Name ? names_.Find(unit_.syntax.Spelling(node))
+    const Meaning meaning = node.kind == NodeKind::Buffer ? MakeElement(node, list, index)
+                            : node.kind == NodeKind::Name ? names_.Use(unit_.syntax.Spelling(node))
                                                           : Meaning{Meaning::Kind::Value, false, {}, 0, node.Number()};
     if (meaning.kind == Meaning::Kind::Broken) return false;
     if (meaning.kind == Meaning::Kind::Unknown) names_.ReportUnknown(node);
@@ -9558,7 +12494,7 @@ class Buffers {
     const bool wantsPointer = type && type->kind == TypeKind::Pointer;
     if (IsNumeric(value) && !(wantsPointer && value.tag == Tag::Integer && value.bits == 0)) {
       if (wantsPointer) return unit_.Error(node, "a list of pointers can hold no number but 0"), false;
-      element.type = type ? type : NumberType(value.tag == Tag::Real ? Scalar::F32 : Scalar::I32);
+      element.type = type ? type : NumberType(ScalarOfElement(node, value));
       const std::optional<Slot> bits = FitConstant(unit_, node, value, element.type->scalar);
       if (!bits)
         unit_.Error(node, Join(MisfitText(value, element.type->scalar),
@@ -9573,10 +12509,7 @@ class Buffers {
     }
     if (type && !wantsPointer)
       return unit_.Error(node, Join("a list of ", TypeText(*type), " cannot hold an address")), false;
-    element = {function ? ToSlot(function->address)
-               : place  ? ToSlot(place->address)
-                        : 0,
-               TypeOf<void*>(), value.IsObject() ? value.object : nullptr, 0};
+    element = {function ? ToSlot(function->address) : place ? ToSlot(place->address) : 0, TypeOf<void*>(), value, 0};
     return true;
   }
 
@@ -9586,46 +12519,53 @@ class Buffers {
     if (plan.size > limits.bufferBytes)
       return unit_.log.Error(buffer.position, BufferTooLarge(plan.size, limits)), nullptr;
     const auto size = static_cast<std::size_t>(plan.size);
-    if (unit_.isTrial) {
-      Variable* outline = unit_.Kept(heap.New<Variable>(heap.GetMemory()));
-      if (outline) outline->size = size;
-      return outline;
+    Vector<ListField> fields(heap.GetMemory());
+    for (std::size_t index = first; plan.layout.shape == Shape::Mixed && index < elements_.size(); ++index) {
+      fields.push_back({elements_[index].offset, elements_[index].type});
     }
-    if (Variable* earlier = FromEarlierVersion(buffer, plan)) return unit_.Kept(earlier);
-    Variable* variable = unit_.Kept(Variable::NewBuffer(heap, size, plan.layout));
+    Variable* variable = unit_.Kept(unit_.isTrial ? heap.New<Variable>(heap.GetMemory()) : Reuse(plan, fields));
     if (!variable) return nullptr;
-    char* next = variable->bytes;
-    if (plan.text) Syntax::Unquote(unit_.syntax.Spelling(*plan.text), [&](char character) { *next++ = character; });
-    for (std::size_t index = first; index < elements_.size(); ++index) {
-      const Element& element = elements_[index];
-      StoreScalar(element.type->scalar, variable->bytes + element.offset, element.bits);
-      if (element.referent) variable->referents.push_back(element.referent);
-    }
+    variable->size = size;
+    if (unit_.isTrial) variable->alignment = Variable::AlignmentFor(heap, size, plan.layout);
+    variable->fields = std::move(fields);
+    if (!unit_.isTrial) Initialise(*variable, buffer, plan, first);
     return variable;
   }
 
-  // A reload keeps a buffer whose name, type and size are unchanged. Text that was never written to has nothing to
-  // lose, so an edit of it takes effect whatever its length.
-  Variable* FromEarlierVersion(const Node& buffer, const Plan& plan) const {
-    const CompiledScript* earlier = unit_.script.code;
-    const CompiledScript::Buffer* found = earlier ? earlier->buffers.Find(unit_.syntax.Spelling(buffer)) : nullptr;
-    if (!found || found->variable->size != plan.size || !(found->variable->layout == plan.layout)) return nullptr;
-    if (!plan.text || unit_.syntax.Spelling(*plan.text) == found->text) return found->variable;
-    std::string initial;
-    Syntax::Unquote(found->text, [&](char character) { initial += character; });
-    return found->variable->Characters(plan.layout) == initial ? nullptr : found->variable;
+  // The buffer from before a reload if its form is unchanged, or else a new one.
+  Variable* Reuse(const Plan& plan, const Vector<ListField>& fields) const {
+    const auto same = [](ListField left, ListField right) { return SameType(*left.type, *right.type); };
+    const CompiledScript::Buffer* earlier = Earlier(plan);
+    Variable* old = earlier ? earlier->variable : nullptr;
+    const bool unchanged = old && old->size == plan.size && old->layout == plan.layout &&
+                           old->alignment >= Variable::AlignmentFor(unit_.runtime.heap, old->size, plan.layout) &&
+                           std::equal(fields.begin(), fields.end(), old->fields.begin(), old->fields.end(), same);
+    return unchanged ? old : Variable::NewBuffer(unit_.runtime.heap, static_cast<std::size_t>(plan.size), plan.layout);
   }
 
-  void WarnIfMeantAsAssignment(const Node& buffer) {
-    const std::string_view name = unit_.syntax.Spelling(buffer);
-    const Variable* hidden = AsVariable(unit_.runtime.heap.RawGet(unit_.code.environment, name));
-    const bool isOwn = hidden && hidden->owned && unit_.script.code && unit_.script.code->buffers.Find(name);
-    if (name.back() == '=') {
-      unit_.Warning(buffer,
-                    Join("this declares a buffer named ", Quote(name), "; to assign, write Set_p(variable, value)"));
-    } else if (hidden && !isOwn) {
-      unit_.Warning(buffer, Join("this declares a new buffer that hides the registered variable ", Quote(name),
-                                 "; to assign to the variable, write Set_p(", name, ", value)"));
+  // A buffer from before a reload is left alone until the reload is certain. See Inheritance.
+  void Initialise(Variable& variable, const Node& buffer, const Plan& plan, std::size_t first) {
+    for (std::size_t index = first; index < elements_.size(); ++index) {
+      if (!elements_[index].referent.IsObject()) continue;
+      ListPointee(unit_.runtime, elements_[index].referent);
+      variable.holdsAddresses = true;
+    }
+    if (const CompiledScript::Buffer* earlier = Earlier(plan); !earlier || earlier->variable != &variable) {
+      Fill(variable.bytes, plan, first);
+    }
+    if (plan.name.empty()) return;
+    Vector<char>& initial = unit_.code.initialBytes;
+    const std::size_t start = initial.size();
+    initial.resize(start + plan.initialSize);
+    Fill(initial.data() + start, plan, first);
+    unit_.code.buffers.Insert(plan.name, {&variable, buffer.position, start, plan.initialSize});
+  }
+
+  void Fill(char* bytes, const Plan& plan, std::size_t first) const {
+    char* next = bytes;
+    if (plan.text) Syntax::Unquote(unit_.syntax.Spelling(*plan.text), [&](char character) { *next++ = character; });
+    for (std::size_t index = first; index < elements_.size(); ++index) {
+      StoreScalar(elements_[index].type->scalar, bytes + elements_[index].offset, elements_[index].bits);
     }
   }
 
@@ -9640,6 +12580,7 @@ class Buffers {
 // The code of a script as it is written, and what is known at its end: the last result, and how many values the
 // current statement has kept on the thread.
 
+#include <algorithm>
 #include <cstdint>
 #include <cstring>
 
@@ -9667,8 +12608,9 @@ struct Term {
   Value value = {};
   const Type* type = nullptr;
   Operand operand = {};
-  Layout layout = {};  // Also what lies at an address that Offset_pi gave,
-  Operand room = {};   // and how many bytes there are from it on.
+  Layout layout = {};                // Also what lies at an address that Offset_pi gave,
+  Operand room = {};                 // how many bytes there are from it on,
+  const Variable* inside = nullptr;  // and whose they are, if that is known.
 
   bool Is(TypeKind wanted) const { return kind == Kind::Computed && type->kind == wanted; }
   bool IsPointer() const { return kind == Kind::Computed && type->IsAddress(); }
@@ -9686,7 +12628,11 @@ enum class Pausing : std::uint8_t { Certain, IfAsked };
 class Emitter : public Builder, public ValueCode {
  public:
   Emitter(Unit& owner, Body& body)
-      : Builder(body), ValueCode(*this, owner.runtime), unit(owner), pending(owner.runtime.heap.GetMemory()) {}
+      : Builder(body),
+        ValueCode(*this, owner.runtime),
+        unit(owner),
+        pending(owner.runtime.heap.GetMemory()),
+        unlisted_(owner.runtime.heap.GetMemory()) {}
 
   using ValueCode::Call;
 
@@ -9695,7 +12641,7 @@ class Emitter : public Builder, public ValueCode {
   // Counts the value that the code just written has kept.
   Term NewlyKept(const Node& node) { return {Term::Kind::Kept, false, kept_++, &node}; }
   std::uint32_t KeptCount() const { return kept_; }
-  void Consumed(std::uint32_t count) { kept_ -= count; }
+  void Consumed(std::uint32_t count) { listed_ = std::min(listed_, kept_ -= count); }
   Operand DepthOf(const Term& kept) const { return Constant(Depth(kept)); }
   std::uint32_t Depth(const Term& kept) const { return kept_ - 1 - kept.index; }
 
@@ -9709,7 +12655,29 @@ class Emitter : public Builder, public ValueCode {
     return Term::Result(node, type, slot);
   }
 
-  void EndStatement() { Drop(std::exchange(kept_, 0)); }
+  void EndStatement() {
+    Drop(std::exchange(kept_, 0));
+    listed_ = 0;
+    unlisted_.clear();
+  }
+
+  // Addresses. Most statements cannot make one outlast them, and then the collector need not know. See Pointees.
+
+  // For a buffer or constant that the statement names.
+  void Mention(const Value& value) {
+    if (value.IsObject() && !unit.isTrial) unlisted_.push_back(value);
+  }
+
+  void ListMentioned() {
+    for (const Value& value : unlisted_) ListPointee(unit.runtime, value);
+    unlisted_.clear();
+  }
+
+  // Before code that may take an address from anything that the statement has named or kept so far.
+  void ListPointees() {
+    ListMentioned();
+    if (kept_ > listed_) Call<ListKept>(Constant(kept_ - std::exchange(listed_, kept_)));
+  }
 
   // The last result. While its type is known it stays in a register, and is stored only before code that may read it.
 
@@ -9721,7 +12689,7 @@ class Emitter : public Builder, public ValueCode {
       lastType_ = term.type;
       last_ = term.operand;
       lastIsStored_ = false;
-      if (term.type->kind != TypeKind::Number && !term.type->IsAddress()) StoreLastResult();  // To keep it alive.
+      if (term.type->kind != TypeKind::Number) StoreLastResult();  // To keep it, or what it points into, alive.
     }
   }
 
@@ -9752,6 +12720,9 @@ class Emitter : public Builder, public ValueCode {
     Call<KeepLast>();
     return NewlyKept(node);
   }
+
+  // Null if only the run knows.
+  const Type* LastType() const { return lastType_; }
 
   // Goes to the label if the last result is zero, or if it is not. It must have been stored.
   void BranchOnLastResult(bool ifZero, LabelId label) {
@@ -9795,7 +12766,9 @@ class Emitter : public Builder, public ValueCode {
   Vector<Operand> pending;  // The arguments so far of the calls that are being compiled, the innermost last.
 
  private:
+  Vector<Value> unlisted_;
   std::uint32_t kept_ = 0;
+  std::uint32_t listed_ = 0;        // How many of the kept values.
   const Type* lastType_ = nullptr;  // Null if only the run knows.
   Operand last_;
   bool lastIsStored_ = false;
@@ -9860,7 +12833,18 @@ class Arguments {
     return slot;
   }
 
-  // A variable that holds a number or pointer, or a constant, as a computed value; anything else as it is.
+  // A call's reference to a number, pointer or string as that value; anything else as it is.
+  Term Dereference(const Term& term) {
+    if (term.kind != Term::Kind::Computed || !RefersToValue(*term.type)) return term;
+    const Type& type = *term.type->element;
+    if (!type.IsString()) return Term::Result(*term.node, type, code_.Load(type.scalar, {term.operand}));
+    const Operand string = code_.Call<KeepStringAt>(Constant(&type), term.operand);
+    code_.NewlyKept(*term.node);
+    return Term::Result(*term.node, type, string);
+  }
+
+  // A variable that holds a number or pointer, a reference to one, or a constant, as a computed value; anything else
+  // as it is.
   Term Read(const Term& term) {
     if (term.kind == Term::Kind::Unknown) return Term::Result(*term.node, *TypeOf<int>(), Constant(0));
     if (term.kind == Term::Kind::Constant) {
@@ -9868,19 +12852,22 @@ class Arguments {
       return Term::Result(*term.node, *NumberType(type),
                           Constant(type, Convert(type, CarrierOf(term.value), term.value.bits)));
     }
-    if (term.kind != Term::Kind::Stored) return term;
+    if (term.kind != Term::Kind::Stored) return Dereference(term);
     if (!term.layout.HoldsOne(TypeKind::Number) && !term.layout.HoldsOne(TypeKind::Pointer)) return term;
     return Term::Result(*term.node, *term.layout.type,
                         code_.Load(term.layout.type->scalar, {Constant(term.GetVariable().bytes)}));
   }
 
-  // As Read, where a number is wanted of no type in particular: raw bytes are then an int.
-  Term ReadNumber(const Term& term) {
-    if (term.kind != Term::Kind::Stored || term.layout.shape != Shape::Raw || term.GetVariable().size < 4)
-      return Read(term);
-    Term typed = term;
-    typed.layout = {Shape::One, term.layout.type->kind == TypeKind::Number ? term.layout.type : TypeOf<int>()};
-    return Read(typed);
+  // As Read, where a number is wanted. A list gives its first element, and raw bytes are taken to be a `guess`.
+  Term ReadNumber(Term term, const Type& guess = *TypeOf<int>()) {
+    if (term.kind != Term::Kind::Stored) return Read(term);
+    if (term.layout.IsList()) term.layout.shape = Shape::One;
+    if (term.layout.shape == Shape::Raw && term.GetVariable().size >= guess.size) {
+      // Another script may write to a shared buffer, and has to know how this one reads it.
+      if (term.isBare && term.node->length > 0 && !MeaningOf(term).isLocal) GiveType(term, {Shape::One, &guess}, true);
+      term.layout = {Shape::One, &guess};
+    }
+    return Read(term);
   }
 
   static bool IsText(const Term& term) {
@@ -9931,14 +12918,37 @@ class Arguments {
     return name ? unit_.Kept(heap.New<EntryPoint>(unit_.runtime, &unit_.script, name)) : nullptr;
   }
 
-  // Gives a bare buffer the type that its first use implies, for the whole script.
-  void GiveType(Term& buffer, Layout layout) {
-    buffer.layout = layout;
+  // Whether it is a bare buffer whose type is still open.
+  bool TakesType(const Term& term) {
+    if (term.kind != Term::Kind::Stored || !term.isBare) return false;
+    return term.layout.shape == Shape::Raw || (term.node->length > 0 && MeaningOf(term).isProvisional);
+  }
+
+  // Gives a bare buffer the type that its first use implies, for the whole script. A provisional type gives way to
+  // that of a later use.
+  void GiveType(Term& buffer, Layout layout, bool isProvisional = false) {
+    if (isProvisional && buffer.layout.shape != Shape::Raw) return;
+    buffer.layout = {layout.shape, &unit_.runtime.types.Own(*layout.type)};
     if (buffer.node->length == 0) return;
     const std::string_view name = unit_.syntax.Spelling(*buffer.node);
-    Meaning& meaning = names_.Find(name);
-    meaning.layout = layout;
-    if (meaning.isLocal) unit_.bareTypes.Insert(name, layout);
+    Meaning& meaning = MeaningOf(buffer);
+    meaning.layout = buffer.layout;
+    meaning.isProvisional = false;
+    if (meaning.isLocal) {
+      *unit_.bareTypes.Insert(name, {}).first = buffer.layout;
+    } else {
+      *unit_.sharedTypes.Insert(name, {}).first = meaning;
+    }
+    meaning.isProvisional = isProvisional && unit_.isTrial;
+  }
+
+  // A number as another type. One that does not fit is an error: now if it is known, or else when the script runs.
+  Operand Fitted(Scalar to, const Term& number, const Use& use) {
+    const Operand value = number.operand;
+    if (value.IsConstant() && !NumberFits(to, value.type, value.bits)) {
+      return Refuse(number, use, MisfitText(NumberValue(value.type, value.bits), to)), Operand();
+    }
+    return code_.ConvertChecked(to, value, [&] { return unit_.Lasting(Subject(use)); });
   }
 
   SCRIPTENGINE_COLD std::string Describe(const Term& term) const {
@@ -9971,6 +12981,14 @@ class Arguments {
     return {};
   }
 
+  // A copy of text that is kept until the statement ends, as a string. Broken after an error.
+  Term AsOwnText(const Term& term, const Use& use) {
+    if (!Pass(term, *TypeOf<std::string_view>(), use)) return {};
+    const Operand string = code_.Call<KeepText>(code_.pending.end()[-2], code_.pending.back());
+    code_.NewlyKept(*term.node);
+    return Term::Result(*term.node, *TypeOf<std::string>(), string);
+  }
+
   // Fails the compile or the run unless there are that many bytes.
   void RequireRoom(const Term& term, Operand room, std::size_t needed, const Use& use) {
     if (room.isRegister) {
@@ -9990,6 +13008,8 @@ class Arguments {
     Operand characters;
     Operand length;
   };
+
+  Meaning& MeaningOf(const Term& named) { return names_.Find(unit_.syntax.Spelling(*named.node)); }
 
   SCRIPTENGINE_COLD std::string Subject(const Use& use) const {
     return Join("argument ", use.argument + 1, " of ", Quote(unit_.syntax.Spelling(use.call)));
@@ -10012,14 +13032,11 @@ class Arguments {
       if (!bits) Refuse(term, use, MisfitText(term.value, to.scalar));
       return bits ? Constant(to.scalar, *bits) : Operand();
     }
-    if (term.kind == Term::Kind::Stored && term.layout.shape == Shape::Raw && term.GetVariable().size >= to.size) {
-      return code_.Load(to.scalar, {Constant(term.GetVariable().bytes)});
-    }
-    const Term number = Read(term);
+    const Term number = ReadNumber(term, to);
     if (!number.Is(TypeKind::Number)) return Mismatch(term, to, use);
     if (IsFloat(number.type->scalar) && !IsFloat(to.scalar))
       return Mismatch(term, to, use, ", and a float never becomes an integer by itself");
-    return code_.Convert(to.scalar, number.operand);
+    return Fitted(to.scalar, number, use);
   }
 
   // Of a term that is text, a pointer to characters, or raw bytes.
@@ -10050,7 +13067,7 @@ class Arguments {
   }
 
   bool PassText(const Term& given, const Type& to, const Use& use) {
-    const Term term = given.kind == Term::Kind::Stored ? Read(given) : given;
+    const Term term = given.kind == Term::Kind::Stored ? Read(given) : Dereference(given);
     const bool readable =
         IsText(term) || (term.IsPointer() && (IsByte(*term.type->element) || term.room)) ||
         (term.kind == Term::Kind::Stored &&
@@ -10081,6 +13098,12 @@ class Arguments {
            (term.kind == Term::Kind::Constant && term.value.tag == Tag::Integer && term.value.bits == 0);
   }
 
+  // Whether a reference to such a value goes to the parameter as it is, and not as the pointer or text that it holds.
+  bool WantsReferent(const Type& referent, const Type& wanted) const {
+    if (referent.kind == TypeKind::Pointer) return WantsAddressOfPointer(unit_.runtime.types, referent, wanted);
+    return !referent.IsString() || !wanted.isCharacter;
+  }
+
   // For a pointer, a reference, or a struct that the thunk copies from its address.
   Operand AsAddress(const Term& term, const Type& to, const Use& use) {
     const bool byValue = to.kind == TypeKind::Object;
@@ -10091,6 +13114,9 @@ class Arguments {
       address = Constant(kPointerScalar, 0);
     } else if (term.kind == Term::Kind::Stored) {
       address = AddressOfStored(term, to, wanted, writes, use);
+    } else if (term.kind == Term::Kind::Computed && RefersToValue(*term.type) &&
+               !WantsReferent(*term.type->element, wanted)) {
+      return AsAddress(Dereference(term), to, use);
     } else if (term.IsPointer()) {
       address = AddressInPointer(term, to, wanted, writes, use);
     } else if (term.Is(TypeKind::Object) && !writes && unit_.runtime.types.Converts(*term.type, wanted)) {
@@ -10115,11 +13141,22 @@ class Arguments {
   }
 
   Operand AddressOfText(const Term& term, const Type& to, const Use& use) {
-    if (to.toConst) return TextOf(term).characters;
-    if (term.kind != Term::Kind::Known)
-      return Mismatch(term, to, use, ", which may not be written to; save it in a buffer first");
-    const Variable* copy = buffers_.CopyOf(static_cast<const String*>(term.value.object)->View());
-    return copy ? Constant(copy->bytes) : Operand();
+    const bool isKnown = term.kind == Term::Kind::Known;
+    const std::string_view constant = isKnown ? AsString(term.value)->View() : "";
+    if (to.element->isCharacter && HasZero(constant)) return Refuse(term, use, ZeroInsideText()), Operand();
+    if (to.toConst) return to.element->isCharacter && !isKnown ? AsCText(TextOf(term), use) : TextOf(term).characters;
+    if (!isKnown) return Mismatch(term, to, use, ", which may not be written to; save it in a buffer first");
+    Variable* copy = buffers_.MakeText(constant.size());
+    if (!copy) return {};
+    constant.copy(copy->bytes, constant.size());
+    code_.Mention(copy->AsValue());
+    return Constant(copy->bytes);
+  }
+
+  // The characters of a string, for a function that will look for their end.
+  Operand AsCText(Text text, const Use& use) {
+    code_.Call<RequireNoZero>(text.characters, text.length, Constant(unit_.Lasting(Subject(use))));
+    return text.characters;
   }
 
   Operand AddressInPointer(const Term& term, const Type& to, const Type& wanted, bool writes, const Use& use) {
@@ -10137,8 +13174,8 @@ class Arguments {
   Operand AddressOfStored(Term term, const Type& to, const Type& wanted, bool writes, const Use& use) {
     const Variable& variable = term.GetVariable();
     const HostTypes& types = unit_.runtime.types;
-    if (term.isBare && term.layout.shape == Shape::Raw && wanted.kind == TypeKind::Pointer &&
-        variable.size >= wanted.size) {
+    const bool fillsIt = wanted.kind == TypeKind::Number && !wanted.isCharacter && variable.size == wanted.size;
+    if ((fillsIt || (wanted.kind == TypeKind::Pointer && variable.size >= wanted.size)) && TakesType(term)) {
       GiveType(term, {Shape::One, &wanted});
     }
     if (term.layout.HoldsOne(TypeKind::Pointer) && !WantsAddressOfPointer(types, *term.layout.type, wanted)) {
@@ -10146,15 +13183,22 @@ class Arguments {
     }
     if (term.layout.HoldsString() && to.IsCharPointer() && !writes) {
       const bool isSafe = term.layout.type->kind == TypeKind::String && !term.node->precedesCall;
-      return (isSafe ? TextOf(term) : Snapshot(term, TextOf(term))).characters;
+      return AsCText(isSafe ? TextOf(term) : Snapshot(term, TextOf(term)), use);
     }
-    if ((writes && variable.readOnly) || !AddressFits(types, term.layout, variable.size, wanted)) {
+    if (term.layout.shape == Shape::Text && !variable.owned && to.IsCharPointer() && !writes) {
+      Variable* spare = buffers_.MakeText(variable.size);
+      if (!spare) return {};
+      code_.Mention(spare->AsValue());
+      return code_.CallHost(Helper<Terminated, Failing::Never>(), {Constant(&variable), Constant(spare->bytes)});
+    }
+    if ((writes && variable.readOnly) || !AddressFits(types, variable, term.layout, wanted)) {
+      const Type* numbers = NumbersIn(wanted);
       const bool retype = variable.owned && term.layout.type->kind == TypeKind::Number &&
-                          term.layout.shape != Shape::Text && Innermost(wanted).kind == TypeKind::Number &&
-                          !SameType(*term.layout.type, Innermost(wanted));
+                          term.layout.shape != Shape::Text && numbers &&
+                          (term.layout.shape == Shape::Mixed || !SameType(*term.layout.type, *numbers));
       return Mismatch(term, to, use,
-                      retype ? Join(" (declare it as ", unit_.syntax.Spelling(*term.node), " [",
-                                    TypeText(Innermost(wanted)), "] {...})")
+                      retype ? Join(" (declare it as ", Escaped(unit_.syntax.Spelling(*term.node)), " [",
+                                    TypeText(*numbers), "] {...})")
                              : "");
     }
     return code_.Upcast(*term.layout.type, wanted, Constant(variable.bytes));
@@ -10168,9 +13212,101 @@ class Arguments {
 
 }  // namespace scriptengine::detail::sequence
 
+// ---- sequence/format_arguments.h ----
+// Converts the arguments after a printf or scanf format for what the format says they are.
+
+#include <string>
+
+namespace scriptengine::detail::sequence {
+
+class FormatArgument {
+ public:
+  FormatArgument(Unit& unit, Arguments& arguments, const Placeholder& wanted, const Use& use)
+      : unit_(unit), arguments_(arguments), wanted_(wanted), use_(use) {}
+
+  // Nothing after an error.
+  Operand SlotFor(const Term& term) {
+    if (term.kind == Term::Kind::Broken) return {};
+    switch (wanted_.kind) {
+      case Placeholder::Kind::Number: return Number(term);
+      case Placeholder::Kind::Text: return Text(term);
+      case Placeholder::Kind::NumberPlace: return NumberPlace(term);
+      case Placeholder::Kind::TextPlace: return TextPlace(term);
+      case Placeholder::Kind::Address:
+      case Placeholder::Kind::Unused: break;
+    }
+    const Term value = term.kind == Term::Kind::Constant ? term : arguments_.Read(term);
+    return value.Is(TypeKind::Number) ? Refuse(term, "an address")
+                                      : arguments_.SlotFor(value, *TypeOf<const void*>(), use_);
+  }
+
+ private:
+  Operand Refuse(const Term& term, std::string_view needed, std::string_view advice = {}) {
+    arguments_.Refuse(term, use_,
+                      Join(Quote(wanted_.spelling), " in the format needs ", needed, ", but got ",
+                           arguments_.Describe(term), advice));
+    return {};
+  }
+
+  Operand Number(const Term& term) {
+    const Type& type = *NumberType(wanted_.scalar);
+    if (term.IsDynamic()) return arguments_.SlotFor(term, type, use_);
+    const Term number = arguments_.Read(term);
+    if (!number.Is(TypeKind::Number) || IsFloat(number.type->scalar) != IsFloat(type.scalar)) {
+      return Refuse(term, IsFloat(type.scalar) ? "a float" : "an integer");
+    }
+    // A hexadecimal literal is read as it is written, and any other as the int that C would pass.
+    const bool asWritten = term.kind == Term::Kind::Constant && FitConstant(unit_, *term.node, term.value, type.scalar);
+    return arguments_.SlotFor(asWritten ? term : number, type, use_);
+  }
+
+  Operand Text(const Term& term) {
+    const Term value = arguments_.Read(term);
+    return value.Is(TypeKind::Number) ? Refuse(term, "text") : arguments_.SlotFor(value, *TypeOf<const char*>(), use_);
+  }
+
+  // In `...` a variable gives its value, which scanf would take for an address. A bare buffer gives its address.
+  bool GivesNumber(const Term& term) const {
+    if (term.kind == Term::Kind::Stored) return term.layout.HoldsOne(TypeKind::Number) && !term.isBare;
+    return term.kind == Term::Kind::Constant || term.Is(TypeKind::Number);
+  }
+
+  Operand NumberPlace(const Term& term) {
+    const Type* type = NumberType(wanted_.scalar);
+    const std::string needed = Join("the address of ", TypeText(*type));
+    if (GivesNumber(term)) return Refuse(term, needed, "; Offset_pi(variable, 0) gives an address");
+    const Type& held = term.IsPointer() && !term.room ? *term.type->element : *term.layout.type;
+    if (held.kind == TypeKind::Number) {
+      if (held.size != type->size || IsFloat(held.scalar) != IsFloat(type->scalar))
+        return Refuse(term, needed, Join(", the address of ", TypeText(held)));
+      type = &held;
+    }
+    return arguments_.SlotFor(term, unit_.runtime.types.PointerTo(*type, false), use_);
+  }
+
+  Operand TextPlace(const Term& term) {
+    if (GivesNumber(term)) return Refuse(term, "room for text");
+    const bool isBuffer = term.kind == Term::Kind::Stored && !term.layout.HoldsOne(TypeKind::Pointer);
+    arguments_.RequireRoom(term, isBuffer ? Constant(term.GetVariable().size) : term.room, wanted_.bytes, use_);
+    return arguments_.SlotFor(term, *TypeOf<char*>(), use_);
+  }
+
+  Unit& unit_;
+  Arguments& arguments_;
+  const Placeholder& wanted_;
+  const Use& use_;
+};
+
+}  // namespace scriptengine::detail::sequence
+
 // ---- sequence/stores.h ----
 // The built-ins that work on the bytes of variables and buffers: SaveResult_p, Set_p, Value_p, Copy_ppi and Offset_pi.
 // No code from here passes the end of anything whose size is known.
+
+#include <algorithm>
+#include <functional>
+#include <map>
+#include <utility>
 
 namespace scriptengine::detail::sequence {
 
@@ -10180,23 +13316,25 @@ struct Region {
   Operand room;
   Layout layout;
   bool readOnly = false;
+  const Variable* variable = nullptr;  // Whose bytes they are, if that is known.
 };
 
 class Stores {
  public:
-  Stores(Emitter& code, Arguments& arguments) : code_(code), unit_(code.unit), arguments_(arguments) {}
+  Stores(Emitter& code, Arguments& arguments)
+      : code_(code), unit_(code.unit), arguments_(arguments), rawTypes_(code.unit.runtime.heap.GetMemory()) {}
 
   // The bytes of a variable or buffer itself, or those that a call's pointer points to.
   Region RegionOf(const Term& term, const Use& use, bool writes) {
     Region region;
     if (term.kind == Term::Kind::Stored) {
       const Variable& variable = term.GetVariable();
-      region = {Constant(variable.bytes), Constant(variable.size), term.layout, variable.readOnly};
+      region = {Constant(variable.bytes), Constant(variable.size), term.layout, variable.readOnly, &variable};
     } else if (term.IsPointer()) {
       const Type& pointee = *term.type->element;
       const Layout layout = pointee.kind == TypeKind::Void ? Layout() : Layout{Shape::One, &pointee};
       region = {term.operand, term.room ? term.room : Constant(kUnknownExtent), term.room ? term.layout : layout,
-                term.type->toConst};
+                term.type->toConst, term.inside};
     } else if (term.kind == Term::Kind::Kept) {
       const Operand address = arguments_.SlotFor(term, writes ? *TypeOf<void*>() : *TypeOf<const void*>(), use);
       region = {address, code_.Call<ExtentOfKept>(code_.DepthOf(term)), {}, !writes};
@@ -10227,60 +13365,34 @@ class Stores {
 
   void SaveResult(Term target, const Use& use) {
     const Term last = code_.LastResult(use.call);
-    if (target.kind == Term::Kind::Stored && target.isBare && target.layout.shape == Shape::Raw) {
-      arguments_.GiveType(target, LayoutFor(last, target.GetVariable().size));
+    // Only the last result itself keeps a string or struct alive so far, and a pointer may be taken from it.
+    if (last.kind == Term::Kind::Computed && (last.type->IsString() || last.Is(TypeKind::Object))) {
+      code_.Returned(use.call, *last.type, last.operand);
     }
+    if (arguments_.TakesType(target)) arguments_.GiveType(target, LayoutFor(last, target.GetVariable().size));
     Store(target, RegionOf(target, use, true), last, use);
   }
 
-  void Store(const Term& target, Region region, Term value, const Use& use) {
-    if (!region.address || value.kind == Term::Kind::Broken) return;
-    const bool isBuffer = target.kind == Term::Kind::Stored;
-    if (region.layout.shape == Shape::Dynamic || (isBuffer && region.layout == Layout() && value.IsDynamic())) {
-      const Term kept = arguments_.AsValue(value, use);
-      if (kept.kind == Term::Kind::Kept) code_.Call<SaveKept>(Constant(&target.GetVariable()), code_.DepthOf(kept));
-      return;
+  // `region` is that of the target.
+  void Set(Term target, Region region, Term value, const Use& use) {
+    if (value.kind != Term::Kind::Constant && arguments_.TakesType(target)) value = arguments_.ReadNumber(value);
+    if (value.kind != Term::Kind::Broken && arguments_.TakesType(target)) {
+      const Layout layout =
+          LayoutFor(value.kind == Term::Kind::Constant ? arguments_.Read(value) : value, target.GetVariable().size);
+      // A number such as 0 is as often the start of a float or a pointer, which a later use will show.
+      const bool isProvisional = value.kind == Term::Kind::Constant && value.value.tag != Tag::Real;
+      if (layout.shape != Shape::Dynamic || value.IsDynamic()) arguments_.GiveType(target, layout, isProvisional);
+      region.layout = target.layout;
     }
-    if (!isBuffer) arguments_.RequireNotNull(region.address, {use.call, 0});
-    const bool untyped = region.layout == Layout();
-    if (untyped) {
-      value = arguments_.ReadNumber(value);
-      region.layout =
-          LayoutFor(value, region.room.IsConstant() ? static_cast<std::size_t>(region.room.bits) : sizeof(Slot));
-      if (region.layout.shape == Shape::Dynamic) {
-        return arguments_.Refuse(
-            target, {use.call, 0},
-            Join("these bytes have no type, so ", arguments_.Describe(value), " cannot be stored in them"));
-      }
-    }
-    const Type& type = *region.layout.type;
-    const bool asText = region.layout.shape == Shape::Text && (isBuffer || Arguments::IsText(value));
-    if (asText || type.kind == TypeKind::String) return StoreText(target, region, value, use);
-    if (!type.isTrivial || type.kind == TypeKind::Array) {
-      return arguments_.Refuse(target, {use.call, 0}, Join("a script cannot store a whole ", TypeText(type)));
-    }
-    arguments_.RequireRoom(target, region.room, type.size, {use.call, 0});
-    if (type.kind == TypeKind::Number && (target.isBare || untyped) && type.size == 4 && !IsFloat(type.scalar))
-      RequireFit(value, type.scalar);
-    const Operand slot = arguments_.SlotFor(value, type, use);
-    if (!slot) return;
-    if (type.kind == TypeKind::Object) {
-      code_.Call<CopyBytes>(region.address, region.room, slot, Constant(type.size),
-                            Constant(static_cast<std::int64_t>(type.size)));
-      return;
-    }
-    code_.Store({region.address}, slot);
-    if (isBuffer && type.kind == TypeKind::Pointer && value.kind == Term::Kind::Stored && slot.IsConstant()) {
-      code_.CallHost(Helper<Hold, Failing::Never>(), {Constant(&target.GetVariable()), Constant(&value.GetVariable())});
-    }
+    Store(target, region, value, use);
   }
 
   Term ValueOf(const Term& term, const Use& use) {
     if (term.IsPointer() && (term.room || term.type->element->kind == TypeKind::Number) && !Arguments::IsText(term)) {
       const Region region = RegionOf(term, use, false);
-      const Type& type = region.layout.type->isTrivial && region.layout.type->kind != TypeKind::Object
-                             ? Innermost(*region.layout.type)
-                             : *TypeOf<int>();
+      if (!RequireOneType(term, region, use)) return {};
+      const Type& known = Innermost(*region.layout.type);
+      const Type& type = known.kind == TypeKind::Number || known.kind == TypeKind::Pointer ? known : TypeToRead(region);
       arguments_.RequireNotNull(region.address, use);
       arguments_.RequireRoom(term, region.room, type.size, use);
       return Term::Result(use.call, type, code_.Load(type.scalar, {region.address}));
@@ -10288,7 +13400,9 @@ class Stores {
     Term value = arguments_.ReadNumber(term);
     if (value.IsDynamic() || Arguments::IsText(value) ||
         (value.kind == Term::Kind::Known && !AsTypedFunction(value.value))) {
-      if (value.kind != Term::Kind::Computed) value = AsOwnValue(value, use);
+      if (value.kind != Term::Kind::Computed) {
+        value = Arguments::IsText(value) ? arguments_.AsOwnText(value, use) : arguments_.AsValue(value, use);
+      }
     } else if (value.kind != Term::Kind::Computed && value.kind != Term::Kind::Broken) {
       return arguments_.Refuse(term, use, Join("there is no single value in ", arguments_.Describe(term))), Term();
     }
@@ -10308,11 +13422,16 @@ class Stores {
           CopyProblem(FromSlot<std::int64_t>(bytes.bits), known(target.room), known(source.room));
       if (!problem.empty()) return unit_.Error(call, problem);
     }
+    const bool mayCopyAddresses = source.variable && source.variable->owned &&
+                                  (source.layout.type->kind != TypeKind::Number || source.layout.IsList());
+    if (mayCopyAddresses || from.Is(TypeKind::Object)) code_.ListPointees();
     code_.Call<CopyBytes>(target.address, target.room, source.address, source.room, bytes);
+    if (mayCopyAddresses || from.Is(TypeKind::Object)) NoteAddresses(target, bytes);
   }
 
   Term Offset(const Region& base, Operand bytes, const Node& call) {
     if (!base.address || !bytes) return {};
+    code_.ListPointees();
     Operand room;
     if (base.address.IsConstant() && base.room.IsConstant() && bytes.IsConstant() && base.room.bits != kUnknownExtent) {
       const auto offset = FromSlot<std::int64_t>(bytes.bits);
@@ -10325,21 +13444,83 @@ class Stores {
     Term term = Term::Result(call, base.readOnly ? *TypeOf<const void*>() : *TypeOf<void*>(),
                              code_.Binary(Operator::Add, base.address, code_.Convert(kPointerScalar, bytes)));
     term.room = room;
-    // Inside a struct, or a buffer without a fixed type, there is no telling what lies at an offset.
-    const bool opaque =
-        base.layout.shape == Shape::Dynamic || (base.layout.type->kind == TypeKind::Object && base.layout.IsTrivial());
-    if (!opaque) term.layout = {base.layout.shape, &Innermost(*base.layout.type)};
+    term.inside = base.variable;
+    term.layout = LayoutAt(base, term.operand);
     if (!base.layout.IsTrivial() && !(bytes.IsConstant() && bytes.bits == 0)) term.layout.shape = Shape::Array;
     return term;
   }
 
  private:
+  // What the script has stored in bytes that have no type.
+  struct RawUse {
+    const Type* type;
+    bool isRead;
+  };
+  using RawPlace = std::pair<const Variable*, Slot>;  // With the offset, or kUnknownExtent for one that is computed.
+
+  void Store(const Term& target, Region region, Term value, const Use& use) {
+    if (!region.address || value.kind == Term::Kind::Broken || !RequireOneType(target, region, {use.call, 0})) return;
+    const bool isBuffer = target.kind == Term::Kind::Stored;
+    if (region.layout.shape == Shape::Dynamic) {
+      const Term kept = arguments_.AsValue(value, use);
+      code_.ListMentioned();
+      if (kept.kind == Term::Kind::Kept) code_.Call<SaveKept>(Constant(&target.GetVariable()), code_.DepthOf(kept));
+      return;
+    }
+    if (!isBuffer) arguments_.RequireNotNull(region.address, {use.call, 0});
+    if (region.layout.shape == Shape::Raw) {
+      value = arguments_.ReadNumber(value);
+      region.layout = LayoutToWrite(region, value);
+      if (region.layout.shape == Shape::Dynamic) {
+        return arguments_.Refuse(
+            target, {use.call, 0},
+            Join("these bytes have no type, so ", arguments_.Describe(value), " cannot be stored in them"));
+      }
+    }
+    const Type& type = *region.layout.type;
+    const bool asText = region.layout.shape == Shape::Text && (isBuffer || Arguments::IsText(value));
+    if (asText || type.kind == TypeKind::String) return StoreText(target, region, value, use);
+    if (!type.isTrivial || type.kind == TypeKind::Array) {
+      return arguments_.Refuse(target, {use.call, 0}, Join("a script cannot store a whole ", TypeText(type)));
+    }
+    arguments_.RequireRoom(target, region.room, type.size, {use.call, 0});
+    // The characters of the host's string move when it changes, so a pointer that outlasts the statement gets a copy.
+    if (type.IsCharPointer() && value.kind == Term::Kind::Stored && value.layout.HoldsString()) {
+      value = arguments_.AsOwnText(value, use);
+    }
+    const Operand slot = arguments_.SlotFor(value, type, use);
+    if (!slot) return;
+    if (type.kind == TypeKind::Number) return code_.Store({region.address}, slot);
+    const Operand size = Constant(static_cast<std::int64_t>(type.size));
+    code_.ListPointees();
+    if (type.kind == TypeKind::Object) {
+      code_.Call<CopyBytes>(region.address, region.room, slot, Constant(type.size), size);
+    } else {
+      code_.Store({region.address}, slot);
+    }
+    if (!NumbersIn(type)) NoteAddresses(region, size);
+  }
+
+  // After a write that may have held addresses. The collector looks into buffers by itself.
+  void NoteAddresses(const Region& region, Operand size) {
+    if (region.variable && region.variable->owned) {
+      const_cast<Variable*>(region.variable)->holdsAddresses = true;
+    } else {
+      code_.Call<NoteWrite>(region.address, size);
+    }
+  }
+
   // The type that a value gives to bytes that have none.
   Layout LayoutFor(const Term& value, std::size_t room) {
     if (value.Is(TypeKind::Number)) {
-      const bool literal = value.node->kind == NodeKind::Number && IsFloat(value.type->scalar);
-      const Scalar type = BareScalar(literal ? Scalar::F32 : value.type->scalar, room);
-      return {Shape::One, NumberType(type == Scalar::Void ? Promoted(value.type->scalar) : type)};
+      const bool literal = value.node->kind == NodeKind::Number && value.operand.IsConstant();
+      Scalar wanted = value.type->scalar;
+      if (literal && IsFloat(wanted) && (room < sizeof(double) || NumberFits(Scalar::F32, wanted, value.operand.bits)))
+        wanted = Scalar::F32;
+      if (literal && wanted == Scalar::I64 && room < sizeof(Slot) && value.operand.bits >> 32 == 0)
+        wanted = Scalar::U32;
+      const Scalar type = BareScalar(wanted, room);
+      return {Shape::One, NumberType(type == Scalar::Void ? Promoted(wanted) : type)};
     }
     if (value.IsPointer())
       return {Shape::One, &unit_.runtime.types.PointerTo(*value.type->element, value.type->toConst)};
@@ -10347,13 +13528,60 @@ class Stores {
     return Arguments::IsText(value) ? Layout{Shape::Text, TypeOf<char>()} : Layout{Shape::Dynamic};
   }
 
-  void RequireFit(const Term& value, Scalar to) {
-    if (value.kind == Term::Kind::Kept) {
-      code_.Call<RequireKeptFitsInFour>(code_.DepthOf(value), Constant(to));
-    } else if (value.Is(TypeKind::Number) && value.type->size == 8 && !IsFloat(value.type->scalar)) {
-      code_.Call<RequireFitInFour>(code_.Convert(Scalar::U64, value.operand), Constant(value.type->scalar),
-                                   Constant(to));
+  static Slot OffsetIn(const Variable& variable, Operand address) {
+    return address.IsConstant() ? address.bits - ToSlot(variable.bytes) : kUnknownExtent;
+  }
+
+  // What lies at an address inside a region.
+  static Layout LayoutAt(const Region& base, Operand address) {
+    const Layout whole = base.layout;
+    // Inside a struct, or a buffer without a fixed type, there is no telling.
+    if (whole.shape == Shape::Dynamic || (whole.type->kind == TypeKind::Object && whole.IsTrivial())) return {};
+    if (!base.variable) return {whole.shape, &Innermost(*whole.type)};
+    const Vector<ListField>& fields = base.variable->fields;
+    const Slot offset = OffsetIn(*base.variable, address);
+    if (!fields.empty()) {
+      if (!address.IsConstant()) return {Shape::Mixed, fields[0].type};
+      const auto field = std::lower_bound(fields.begin(), fields.end(), offset,
+                                          [](ListField each, Slot wanted) { return each.offset < wanted; });
+      return field != fields.end() && field->offset == offset ? Layout{Shape::One, field->type} : Layout();
     }
+    if (address.IsConstant() && base.variable->HasTail(whole) && offset >= whole.type->size) return {};
+    return {whole.shape, &Innermost(*whole.type)};
+  }
+
+  bool RequireOneType(const Term& term, const Region& region, const Use& use) {
+    if (region.layout.shape != Shape::Mixed || term.kind == Term::Kind::Stored) return true;
+    arguments_.Refuse(term, use, "the list has elements of several types, so the offset into it must be a constant");
+    return false;
+  }
+
+  // A place that the script has not used yet is taken to be like the others of its buffer, as in an array, if the one
+  // or the others lie at computed offsets.
+  RawUse& RawUseOf(const Region& region) {
+    const RawPlace place = {region.variable, OffsetIn(*region.variable, region.address)};
+    const auto other = rawTypes_.lower_bound({region.variable, region.address.IsConstant() ? kUnknownExtent : 0});
+    const bool isAlike = other != rawTypes_.end() && other->first.first == region.variable;
+    return rawTypes_.try_emplace(place, RawUse{isAlike ? other->second.type : nullptr, false}).first->second;
+  }
+
+  // Bytes that have no type are read as what the script has stored in them, or else as an int.
+  const Type& TypeToRead(const Region& region) {
+    if (!region.variable) return *TypeOf<int>();
+    RawUse& use = RawUseOf(region);
+    if (!use.type) use.type = TypeOf<int>();
+    use.isRead = true;
+    return *use.type;
+  }
+
+  // Once they have been read, what is stored in them is converted to that type.
+  Layout LayoutToWrite(const Region& region, const Term& value) {
+    const Layout own =
+        LayoutFor(value, region.room.IsConstant() ? static_cast<std::size_t>(region.room.bits) : sizeof(Slot));
+    if (!region.variable || !(own.HoldsOne(TypeKind::Number) || own.HoldsOne(TypeKind::Pointer))) return own;
+    RawUse& use = RawUseOf(region);
+    if (!use.isRead) use.type = own.type;
+    return {Shape::One, use.type};
   }
 
   void StoreText(const Term& target, const Region& region, const Term& value, const Use& use) {
@@ -10374,15 +13602,6 @@ class Stores {
     code_.Call<CopyText>(region.address, region.room, characters, length);
   }
 
-  // Text is copied, and keeps its known type.
-  Term AsOwnValue(const Term& term, const Use& use) {
-    if (!Arguments::IsText(term)) return arguments_.AsValue(term, use);
-    if (!arguments_.Pass(term, *TypeOf<std::string_view>(), use)) return {};
-    const Operand string = code_.Call<KeepText>(code_.pending.end()[-2], code_.pending.back());
-    code_.NewlyKept(use.call);
-    return Term::Result(use.call, *TypeOf<std::string>(), string);
-  }
-
   bool RequireTrivial(const Term& term, const Region& region, const Use& use) {
     if (region.layout.IsTrivial()) return true;
     arguments_.Refuse(term, use, Join(TypeText(*region.layout.type), " is not trivially copyable"));
@@ -10392,6 +13611,7 @@ class Stores {
   Emitter& code_;
   Unit& unit_;
   Arguments& arguments_;
+  std::map<RawPlace, RawUse, std::less<RawPlace>, ContainerAllocator<std::pair<const RawPlace, RawUse>>> rawTypes_;
 };
 
 }  // namespace scriptengine::detail::sequence
@@ -10402,7 +13622,10 @@ class Stores {
 
 #include <cmath>
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <utility>
+#include <vector>
 
 namespace scriptengine::detail::sequence {
 
@@ -10433,6 +13656,10 @@ class Compiler {
     code_.StoreLastResult();
     code_.Bind(end_);
     code_.Return();
+    for (const Node* node = nodes.data(); node != nodes.data() + nodes.size() && !unit_.isTrial && !unit_.log.Stopped();
+         node = node->Next()) {
+      if (node->kind == NodeKind::Buffer) names_.CheckMeantAsBuffer(*node);
+    }
   }
 
  private:
@@ -10476,7 +13703,7 @@ class Compiler {
       code_.ForgetLastResult();
       code_.Bind(names_.Find(unit_.syntax.Spelling(node)).label);
     } else if (node.kind == NodeKind::Call) {
-      code_.SetLastResult(Call(node, As::Statement));
+      code_.SetLastResult(arguments_.Dereference(Call(node, As::Statement)));
       code_.EndStatement();
     }
   }
@@ -10484,12 +13711,13 @@ class Compiler {
   // `wanted` is the parameter that it is for, if there is one.
   Term Evaluate(const Node& node, const Type* wanted = nullptr) {
     if (node.kind == NodeKind::Number) return Term::Of(Term::Kind::Constant, node, node.Number());
-    if (node.kind == NodeKind::Name) return TermFor(node, names_.Find(unit_.syntax.Spelling(node)));
+    if (node.kind == NodeKind::Name) return TermFor(node, names_.Use(unit_.syntax.Spelling(node)));
     if (node.kind == NodeKind::Buffer) {
-      const Type* pointee = wanted && wanted->IsAddress() ? &Innermost(*wanted->element) : nullptr;
-      return TermFor(node, buffers_.Make(node, pointee && pointee->kind == TypeKind::Number ? pointee : nullptr));
+      const Type* pointee = wanted && wanted->IsAddress() ? wanted->element : wanted;
+      const bool takesList = pointee && (pointee != wanted || wanted->kind == TypeKind::Object);
+      return TermFor(node, buffers_.Make(node, takesList ? NumbersIn(*pointee) : nullptr));
     }
-    if (unit_.IsTooDeep(node)) return {};
+    if (unit_.GivesUpAt(node)) return {};
     const Position enclosing = position_;
     const Term term = Call(node, As::Argument);
     code_.At(position_ = enclosing);
@@ -10499,6 +13727,7 @@ class Compiler {
   }
 
   Term TermFor(const Node& node, const Meaning& meaning) {
+    if (node.kind != NodeKind::Call && meaning.kind != Meaning::Kind::Script) code_.Mention(meaning.value);
     switch (meaning.kind) {
       case Meaning::Kind::Unknown:
         names_.ReportUnknown(node);
@@ -10522,7 +13751,7 @@ class Compiler {
 
   Term Call(const Node& call, As role) {
     code_.At(position_ = call.position);
-    const Meaning& meaning = names_.Find(unit_.syntax.Spelling(call));
+    const Meaning& meaning = names_.Use(unit_.syntax.Spelling(call));
     const std::size_t first = code_.pending.size();
     const TypedFunction* function = meaning.kind == Meaning::Kind::Value ? AsTypedFunction(meaning.value) : nullptr;
     const Term result = function ? CallTyped(call, *function, role) : CallOther(call, Meaning(meaning), role);
@@ -10558,6 +13787,10 @@ class Compiler {
                            Plural(wanted, "argument"), ", but got ", call.ChildCount(), "; the function is ", form));
   }
 
+  static bool MayHoldAddress(const Type& type) {
+    return type.IsAddress() || (type.kind == TypeKind::Object && type.fields == Scalar::Void);
+  }
+
   Term CallTyped(const Node& call, const TypedFunction& function, As role) {
     const Signature& signature = *function.signature;
     if (call.ChildCount() != signature.count && (!signature.variadic || call.ChildCount() < signature.count)) {
@@ -10566,15 +13799,26 @@ class Compiler {
     }
     const std::size_t first = code_.pending.size();
     const Node* node = call.FirstChild();
+    const Node* lastFixed = nullptr;
     bool sound = true;
-    for (std::uint32_t index = 0; index < signature.count; ++index, node = node->Next()) {
+    bool givesAddress = MayHoldAddress(*signature.result);
+    for (std::uint32_t index = 0; index < signature.count; ++index, lastFixed = std::exchange(node, node->Next())) {
       const Type& type = *signature.parameters[index];
       if (arguments_.PassPlainLiteral(*node, type)) continue;
+      givesAddress |=
+          type.IsAddress() && !type.toConst && (type.element->kind == TypeKind::Void || MayHoldAddress(*type.element));
       sound &= arguments_.Pass(Evaluate(*node, &type), type, {call, index, &signature});
     }
-    if (signature.variadic) return FinishVariadic(call, function, node, first, sound, role);
+    if (signature.variadic) return FinishVariadic(call, function, lastFixed, first, sound, role);
     if (!sound) return {};
+    if (givesAddress) code_.ListPointees();
     const Operand slot = code_.CallHost(function, code_.pending.data() + first, code_.pending.size() - first);
+    if (signature.result->IsAddress() && signature.spelling) {
+      // The thunk may have copied an argument that the result points into.
+      code_.Call<KeepFresh>();
+      code_.NewlyKept(call);
+      code_.ListPointees();
+    }
     if (signature.result->kind != TypeKind::Pause) return code_.Returned(call, *signature.result, slot);
     code_.pending.resize(first);
     return Suspend(call, Pausing::IfAsked, role);
@@ -10582,26 +13826,56 @@ class Compiler {
 
   Term Suspend(const Node& call, Pausing when, As role) {
     code_.Suspend(call, when, role == As::Statement);
-    if (role == As::Argument) return code_.Call<KeepHanded>(), code_.NewlyKept(call);
+    if (role == As::Argument)
+      return code_.Call<KeepHanded>(Constant(unit_.Lasting(unit_.syntax.Spelling(call)))), code_.NewlyKept(call);
     return Term::Of(Term::Kind::Nothing, call);
   }
 
+  // What the arguments after a C format must be. Empty if the function has no format, or it is not a constant.
+  SCRIPTENGINE_NOINLINE Result<std::vector<Placeholder>> ReadFormat(const Node& call, const Callee& function,
+                                                                    const Node* format) {
+    const std::optional<FormatFamily> family = FormatFamilyOf(function);
+    if (!family) return std::vector<Placeholder>();
+    const Value constant = format->kind == NodeKind::Name ? names_.Find(unit_.syntax.Spelling(*format)).value : Value();
+    const bool isLiteral =
+        format->kind == NodeKind::Buffer && format->length == 0 && format->Next()[-1].kind == NodeKind::Text;
+    if (!isLiteral && constant.tag != Tag::String) return std::vector<Placeholder>();
+    auto wanted =
+        FormatReader(*family, isLiteral ? unit_.syntax.Spelling(format->Next()[-1]) : AsString(constant)->View())
+            .Read();
+    const std::size_t given = call.ChildCount() - function.signature->count;
+    if (wanted->size() <= given) return wanted;
+    return Fail(ErrorKind::Compile,
+                Join("the format needs ", Plural(wanted->size(), "argument"), " after it, but got ", given));
+  }
+
   // If some argument's type is known only at run time, so is the place of each, and the call goes through the stack.
-  SCRIPTENGINE_NOINLINE Term FinishVariadic(const Node& call, const TypedFunction& function, const Node* node,
+  SCRIPTENGINE_NOINLINE Term FinishVariadic(const Node& call, const TypedFunction& function, const Node* lastFixed,
                                             std::size_t first, bool sound, As role) {
     const Signature& signature = *function.signature;
     if (call.ChildCount() > kMostSlots)
       return unit_.Error(call, Join("a C function takes at most ", kMostSlots, " arguments")), Term();
+    const Result<std::vector<Placeholder>> format = ReadFormat(call, function, lastFixed);
+    if (!format) unit_.Error(*lastFixed, format.Error().message);
+    sound &= static_cast<bool>(format);
     const std::size_t firstValue = values_.size();
+    const Node* node = lastFixed ? lastFixed->Next() : call.FirstChild();
     for (std::uint32_t index = signature.count; index < call.ChildCount(); ++index, node = node->Next()) {
       const Term term = Evaluate(*node);
       const Use use = {call, index, &signature};
+      const std::size_t at = index - signature.count;
+      if (at < format->size() && (*format)[at].kind != Placeholder::Kind::Unused) {
+        code_.pending.push_back(FormatArgument(unit_, arguments_, (*format)[at], use).SlotFor(term));
+        sound &= static_cast<bool>(code_.pending.back());
+        continue;
+      }
       if (term.IsDynamic()) values_.push_back(arguments_.AsValue(term, use).index);
       const Operand slot = term.IsDynamic() ? Operand() : arguments_.AsVariadic(term, use);
       sound &= term.IsDynamic() || slot;
       code_.pending.push_back(slot);
     }
     if (!sound) return values_.resize(firstValue), Term();
+    code_.ListPointees();
     if (values_.size() == firstValue) {
       return code_.Returned(call, *signature.result,
                             code_.CallHost(function, code_.pending.data() + first, call.ChildCount()));
@@ -10629,10 +13903,12 @@ class Compiler {
     bool sound = true;
     std::uint32_t index = 0;
     for (const Node* node = call.FirstChild(); node != call.Next(); node = node->Next()) {
+      if (unit_.log.Stopped()) return values_.resize(first), Term();
       const Term kept = arguments_.AsValue(Evaluate(*node), {call, index++});
       sound &= kept.kind == Term::Kind::Kept;
       values_.push_back(kept.index);
     }
+    if (givesResult) code_.ListMentioned();
     return CallKeptValues(call, first, sound, givesResult, role);
   }
 
@@ -10683,6 +13959,7 @@ class Compiler {
   Term Compute(const Node& call, const Meaning& meaning, As role);
   bool ReadOperand(Term& term, BuiltinId id, const Use& use);
   Term ComputeOn(const Node& call, const Meaning& meaning, As role, const Term* operands);
+  Operand CompareInline(Condition condition, Operand left, Operand right);
   Term ComputeInline(const Node& call, BuiltinId id, const Term& left, const Term& right);
 
   Unit& unit_;
@@ -10726,7 +14003,7 @@ SCRIPTENGINE_NOINLINE inline Term Compiler::CallLanguageBuiltin(const Node& call
   const Region region = stores_.RegionOf(first, {call, 0}, id != BuiltinId::Offset);
   const Node& secondNode = *call.FirstChild()->Next();
   const Term second = Evaluate(secondNode, id == BuiltinId::Set ? region.layout.type : nullptr);
-  if (id == BuiltinId::Set) return stores_.Store(first, region, second, {call, 1}), nothing;
+  if (id == BuiltinId::Set) return stores_.Set(first, region, second, {call, 1}), nothing;
   if (id == BuiltinId::Offset) {
     const Operand bytes = arguments_.SlotFor(second, *TypeOf<std::int64_t>(), {call, 1});
     return first.kind == Term::Kind::Unknown ? first : stores_.Offset(region, bytes, call);
@@ -10747,6 +14024,10 @@ inline void Compiler::Transfer(const Node& call, BuiltinId id) {
   }
   const bool always = id == BuiltinId::Return || id == BuiltinId::Jump;
   const bool ifZero = id == BuiltinId::ReturnIfZero || id == BuiltinId::JumpIfZero;
+  if (const Type* last = code_.LastType(); !always && last && last->kind == TypeKind::Object) {
+    return unit_.Error(call,
+                       Join("the last result is a ", TypeText(*last), ", and a struct cannot be tested for zero"));
+  }
   code_.StoreLastResult();
   if (target.kind == Term::Kind::Label)
     return always ? code_.Jump(target.index) : code_.BranchOnLastResult(ifZero, target.index);
@@ -10784,6 +14065,7 @@ SCRIPTENGINE_NOINLINE inline Term Compiler::Publish(const Node& call, const Mean
   }
   second = arguments_.AsValue(second, {call, 1});
   if (!named || second.kind == Term::Kind::Broken) return {};
+  code_.ListPointees();
   code_.Call<DeclareKept>(script, slot(0), slot(1), code_.DepthOf(second));
   return Term::Of(Term::Kind::Nothing, call);
 }
@@ -10827,11 +14109,33 @@ SCRIPTENGINE_NOINLINE inline Term Compiler::ComputeOn(const Node& call, const Me
                           : result;
 }
 
+// By value: C would make -1 unsigned before it compared it with a size, and round an int to compare it with a float.
+inline Operand Compiler::CompareInline(Condition condition, Operand left, Operand right) {
+  const auto holds = [](Scalar type, Operand number) {
+    if (IsFloat(type)) return type == number.type || (type == Scalar::F64 && SizeOf(number.type) <= 4);
+    if (IsFloat(number.type)) return false;
+    if (number.IsConstant()) return HoldsInteger(type, number.type, number.bits);
+    return SizeOf(type) == SizeOf(number.type) ? type == number.type : AlwaysFits(type, number.type);
+  };
+  for (const Scalar type : {CommonType(left.type, right.type), Scalar::I64, Scalar::F64}) {
+    if (holds(type, left) && holds(type, right))
+      return code_.Compare(condition, code_.Convert(type, left), code_.Convert(type, right));
+  }
+  const auto bitsOf = [&](Operand number) {
+    if (!IsFloat(number.type)) return code_.Convert(Scalar::U64, number);
+    return code_.CallHost(Helper<BitsOf, Failing::Never>(), {code_.Convert(Scalar::F64, number)});
+  };
+  const auto typeOf = [](Operand number) { return Constant(IsFloat(number.type) ? Scalar::F64 : number.type); };
+  return code_.CallHost(Helper<CompareByValue, Failing::Never>(),
+                        {Constant(condition), typeOf(left), bitsOf(left), typeOf(right), bitsOf(right)});
+}
+
 inline Term Compiler::ComputeInline(const Node& call, BuiltinId id, const Term& left, const Term& right) {
+  if (IsComparison(id))
+    return Term::Result(call, *TypeOf<int>(), CompareInline(ConditionOf(id), left.operand, right.operand));
   const Scalar type = CommonType(left.operand.type, right.operand.type);
   const Operand a = code_.Convert(type, left.operand);
   const Operand b = code_.Convert(type, right.operand);
-  if (IsComparison(id)) return Term::Result(call, *TypeOf<int>(), code_.Compare(ConditionOf(id), a, b));
   if (IsFloat(type) && id > BuiltinId::Modulo)
     return unit_.Error(call, Join(FormOf(id).name, " works on the bits of integers")), Term();
   if (!IsFloat(type) || id != BuiltinId::Modulo)
@@ -10871,6 +14175,7 @@ class Parser {
         log_(log),
         gauge_(runtime),
         mostDepth_(runtime.options.limits.nesting),
+        lenient_(runtime.options.lenient),
         at_(syntax.file.text.data()) {}
 
   void Parse() {
@@ -10882,7 +14187,7 @@ class Parser {
     nodes_.reserve(std::min<std::size_t>(text.size() / 4, kMostReserved));
     for (SkipBlanks(); *at_ != '\0' && !log_.Stopped(); SkipBlanks()) {
       const std::size_t before = nodes_.size();
-      const char* start = at_;
+      const char* start = statement_ = at_;
       if (*at_ == ';') {
         ++at_;
       } else if (!Statement()) {
@@ -10904,8 +14209,15 @@ class Parser {
     if (SCRIPTENGINE_UNLIKELY(*at == '#')) SkipComments();
   }
 
+  // Whether a comment is hexadecimal digits that end as an argument or an element does.
+  static bool LooksLikeColour(const char* comment) {
+    const char* end = comment + 1 + std::strspn(comment + 1, "0123456789abcdefABCDEF");
+    return end > comment + 1 && *(end += std::strspn(end, " \t")) != '\0' && std::strchr(",)}", *end) != nullptr;
+  }
+
   SCRIPTENGINE_NOINLINE void SkipComments() {
     while (*at_ == '#') {
+      if (LooksLikeColour(at_)) comment_ = at_;
       at_ += std::strcspn(at_, "\r\n");
       while (IsBlank(*at_)) ++at_;
     }
@@ -10977,6 +14289,11 @@ class Parser {
   SCRIPTENGINE_COLD bool Tolerate(std::string_view word, Literal literal) {
     if (literal.form == Literal::Form::OutOfRange)
       return Refuse(word.data(), Join("the number ", Quote(word), " is out of range"));
+    // Nobody writes one binary digit this way, so these two are surely meant as hexadecimal.
+    if (const std::string_view digits = word.substr(word.find('0')); digits.size() == 4 && !lenient_) {
+      return Refuse(word.data(), Join(Quote(word), " would be a binary number here; write ", digits.substr(0, 3),
+                                      "B for hexadecimal, or 0b", digits[2], " for binary"));
+    }
     log_.Warning(syntax_.file.PositionOf(word.data()),
                  Join(Quote(word), " is the binary number ", literal.value.integer,
                       "; write 0b... for binary, or end it in an upper-case B for hexadecimal"));
@@ -11036,7 +14353,9 @@ class Parser {
       at_ = start + std::strlen(start);
       return Refuse(start - 1, "this text has no closing '\"'");
     }
-    Add(NodeKind::Text, {start, static_cast<std::size_t>(at_++ - start)});
+    const std::string_view text(start, static_cast<std::size_t>(at_++ - start));
+    Add(NodeKind::Text, text);
+    if (std::strchr(",)}\r\n", *at_) == nullptr && text.find_first_of("\r\n") != text.npos) longText_ = text;
     SkipBlanks();
     return true;
   }
@@ -11073,6 +14392,12 @@ class Parser {
 
   // Skips to the end of a line on which the statement's brackets are all closed, or to a line that starts a statement.
   SCRIPTENGINE_COLD void Recover(const char* start) {
+    if (openQuote_) {
+      at_ = openQuote_ + std::strcspn(openQuote_, "\r\n");
+      openQuote_ = nullptr;
+      longText_ = {};
+      return;
+    }
     const char* failed = at_;
     int open = 0;
     bool quoted = false;
@@ -11112,8 +14437,19 @@ class Parser {
     return Refuse(where, "a comment starts with '#', not '//'");
   }
 
+  // Two mistakes swallow what follows them, so that the parser stumbles only later. They are shown where they are.
   SCRIPTENGINE_COLD bool Refuse(const char* where, std::string_view message) {
-    log_.Error(syntax_.file.PositionOf(where), std::string(message));
+    std::string text(message);
+    const char* closed = longText_.data() + longText_.size();
+    if (!longText_.empty() && (longText_.data() > statement_ || statement_ <= closed + std::strcspn(closed, "\r\n"))) {
+      where = openQuote_ = longText_.data() - 1;
+      text = "this text has no closing '\"' on its line";
+    } else if (comment_ && comment_ > statement_ && comment_ < at_) {
+      where = comment_;
+      text = Join("'#' starts a comment; write this number as 0x",
+                  std::string_view(where + 1, std::strcspn(where + 1, ",)} \t")));
+    }
+    log_.Error(syntax_.file.PositionOf(where), std::move(text));
     return false;
   }
 
@@ -11143,7 +14479,12 @@ class Parser {
   CompileLog& log_;
   StackGauge gauge_;
   int mostDepth_;
+  bool lenient_;
   const char* at_;
+  const char* statement_ = nullptr;  // Where the one that is being read begins.
+  const char* comment_ = nullptr;    // The latest that looks like a colour.
+  std::string_view longText_;  // The latest that spans lines, and seems to have taken the next text's first quote.
+  const char* openQuote_ = nullptr;  // Where the statement that failed has left one, if it has.
 };
 
 }  // namespace scriptengine::detail::sequence
@@ -11161,70 +14502,87 @@ struct Request {
   std::string_view name;
   std::string_view source;
   bool keepsBody = false;  // For a listing.
+  Losses losses = Losses::Refuse;
 };
 
-inline void CompileInto(Script& script, CompiledScript& code, const SourceFile& file, CompileLog& log) {
-  Memory& memory = code.runtime.heap.GetMemory();
-  Syntax syntax(memory, file);
-  Parser(syntax, log, code.runtime).Parse();
-  Unit unit(script, code, syntax, log);
-  if (syntax.hasBareBuffer && !log.Stopped()) {
-    Body unused(memory);
-    unit.isTrial = true;
-    Compiler(unit, unused).Compile();
-    unit.isTrial = false;
+// Makes the code ready to run, and then gives it to the script unless that would lose a value.
+inline void CompileInto(Script& script, CompiledScript& code, const SourceFile& file, CompileLog& log, Losses policy) {
+  Runtime& runtime = code.runtime;
+  Memory& memory = runtime.heap.GetMemory();
+  NameMap<Meaning> sharedTypes(memory);
+  {
+    Syntax syntax(memory, file);
+    Parser(syntax, log, runtime).Parse();
+    Unit unit(script, code, syntax, log);
+    if (unit.NeedsTrial() && !log.Stopped()) {
+      Body unused(memory);
+      unit.isTrial = true;
+      Compiler(unit, unused).Compile();
+      unit.isTrial = false;
+    }
+    if (!log.Stopped()) Compiler(unit, code.body).Compile();
+    sharedTypes = std::move(unit.sharedTypes);
   }
-  if (!log.Stopped()) Compiler(unit, code.body).Compile();
+  if (!log.Failed() && !code.executor.Translate(code.routine)) log.Error(kNowhere, runtime.TakeFailure());
+  LossList losses(policy);
+  if (!log.Failed() && script.code) Inheritance(*script.code, code).FindLosses(losses);
+  if (log.Failed() || !losses.Permits(log)) return;
+
+  if (script.code) Inheritance(*script.code, code).Apply();
+  // A buffer that scripts share has one type, which the first of them to use it gives it.
+  sharedTypes.ForEach(
+      [](std::string_view, const Meaning& buffer) { AsVariable(buffer.value)->layout = buffer.layout; });
+  script.code = &code;
+  losses.Warn(log);
 }
 
 // Gives the script new code. The caller keeps the script and the environment alive. A failure has been reported.
 inline Result<> Compile(Script& script, const Request& request) {
   Runtime& runtime = *script.runtime;
   Heap& heap = runtime.heap;
+  if (script.isCompiling) {
+    return heap.GetReporter().Report(
+        Fail(ErrorKind::Usage, "a script cannot be reloaded in the middle of its own reload"));
+  }
   auto* code = heap.New<CompiledScript>(runtime, request.executor, request.environment);
   if (!code) return heap.GetReporter().Report(heap.GetMemory().Exhausted());
   const Heap::Pin pin(heap, Value::Of(Tag::Userdata, code));
   code->keepsBody = request.keepsBody;
+  if (script.code) code->workingFolder = script.code->workingFolder;
   CompileLog log(code->sources, heap.GetReporter(), heap.GetMemory());
-  const Result<SourceFile> file = code->sources.Add(request.name, request.source, runtime.options.limits);
-  if (file) {
-    CompileInto(script, *code, *file, log);
-  } else {
-    log.Error(kNowhere, file.Propagate());
-  }
-  if (!log.Failed() && !request.executor.Translate(code->routine)) log.Error(kNowhere, runtime.TakeFailure());
-  if (log.Failed()) return log.FirstError();
-  script.code = code;
-  return {};
+  script.isCompiling = true;
+  log.Guard([&] {
+    const Result<SourceFile> file = code->sources.Add(request.name, request.source, runtime.options.limits);
+    file ? CompileInto(script, *code, *file, log, request.losses) : log.Error(kNowhere, file.Propagate());
+  });
+  script.isCompiling = false;
+  return script.code == code ? Result<>() : log.FirstError();
 }
 
 }  // namespace scriptengine::detail::sequence
 
 // ---- support/files.h ----
-// Reads files and lists folders, through the host's loader if it gave one. Paths are UTF-8 and use '/'.
+// Reads files and lists folders, on disk or through the host's loader. Paths are UTF-8 and keep the spelling that they
+// were given, since diagnostics show them. A folder's path is empty or ends in a separator.
 
+#include <algorithm>
 #include <cerrno>
-#include <cstring>
 #include <filesystem>
 #include <fstream>
 #include <string>
 #include <string_view>
 #include <system_error>
+#include <utility>
 #include <vector>
 
 namespace scriptengine::detail {
 
-// The folder part of a path with its final separator, or nothing.
-inline std::string_view FolderOf(std::string_view path) { return path.substr(0, path.find_last_of("/\\") + 1); }
-
-inline bool IsAbsolute(std::string_view path) { return StartsWith(path, "/") || (path.size() > 1 && path[1] == ':'); }
-
-// A path as a script wrote it, with each run of '/' and '\' as one '/'.
+// A path as a script wrote it, with each run of '/' and '\' as one '/'. Two at the start name a server, and stay.
 inline std::string WithPlainSeparators(std::string_view path) {
   std::string plain;
   for (const char character : path) {
     const bool separates = character == '/' || character == '\\';
-    if (!separates || plain.empty() || plain.back() != '/') plain += separates ? '/' : character;
+    if (!separates || plain.size() < 2 || plain.back() != '/') plain += separates ? '/' : character;
   }
   return plain;
 }
@@ -11237,49 +14595,161 @@ inline std::filesystem::path NativePath(const std::string& path) {
 #endif
 }
 
+inline std::string PathText(const std::filesystem::path& path) {
+  const auto text = path.u8string();
+  return {text.begin(), text.end()};
+}
+
 inline Result<std::string> ReadFromDisk(const std::string& path, std::size_t mostBytes) {
   std::ifstream file(NativePath(path), std::ios::binary);
   std::string bytes;
   for (char block[16384]; file && bytes.size() <= mostBytes;) {
     bytes.append(block, static_cast<std::size_t>(file.read(block, sizeof block).gcount()));
   }
-  if (!file && !file.eof()) return Fail(ErrorKind::File, std::generic_category().message(errno));
+  const int cause = errno;
+  // Some libraries open a folder, and find it empty.
+  if (std::error_code unknown; bytes.empty() && std::filesystem::is_directory(NativePath(path), unknown)) {
+    return Fail(ErrorKind::File, std::generic_category().message(EISDIR));
+  }
+  if (!file && !file.eof()) return Fail(ErrorKind::File, std::generic_category().message(cause));
   return bytes;
 }
 
+// The name of a folder ends in '/'. Pipes, sockets and devices are left out.
 inline Result<std::vector<std::string>> ListOnDisk(const std::string& folder) {
   std::vector<std::string> names;
   std::error_code error;
   std::filesystem::directory_iterator entry(NativePath(folder.empty() ? "." : folder), error);
   for (; !error && entry != std::filesystem::directory_iterator(); entry.increment(error)) {
-    const auto name = entry->path().filename().u8string();
-    names.emplace_back(name.begin(), name.end());
+    std::error_code unknown;  // An entry of unknown type is listed, so that reading it gives the reason.
+    if (entry->is_other(unknown)) continue;
+    names.push_back(PathText(entry->path().filename()) + (entry->is_directory(unknown) ? "/" : ""));
   }
   if (error) return Fail(ErrorKind::File, error.message());
   return names;
 }
 
-template <class T, class Attempt>
-Result<T> TryPath(std::string_view verb, const std::string& path, Attempt&& attempt) {
-  Result<T> result = T();
-  Catching([&] { result = attempt(); }, [&](Failure&& failure) { result = std::move(failure); });
-  if (result) return result;
-  return Fail(ErrorKind::File, Join("cannot ", verb, " '", path, "': ", result.Error().message));
-}
+// The files that one program sees. On disk a path means what it means to the system. A loader's paths are plain text,
+// the same on every system, and reach it as they are.
+class FileAccess {
+ public:
+  // On disk, relative paths start from `workingFolder`, or from the process's own if that is empty.
+  FileAccess(const Options& options, HostGuard& guard, std::string workingFolder = {})
+      : options_(options), guard_(guard), workingFolder_(std::move(workingFolder)) {}
 
-// Stops reading a little past limits.sourceBytes, which Sources::Add then refuses.
-inline Result<std::string> ReadSource(const Options& options, const std::string& path) {
-  return TryPath<std::string>("read", path, [&] {
-    return options.files.read ? options.files.read(path) : ReadFromDisk(path, options.limits.sourceBytes);
-  });
-}
+  // What to give the constructor later, so that relative paths go on meaning what they mean now.
+  std::string WorkingFolder() const {
+    if (!workingFolder_.empty()) return workingFolder_;
+    return AskDisk<std::string>([](std::error_code& error) { return PathText(std::filesystem::current_path(error)); });
+  }
 
-inline Result<std::vector<std::string>> ListFolder(const Options& options, const std::string& folder) {
-  return TryPath<std::vector<std::string>>("list", folder, [&]() -> Result<std::vector<std::string>> {
-    if (options.files.list) return options.files.list(folder);
-    if (options.files.read) return Fail(ErrorKind::File, "the host's file loader has no list function");
-    return ListOnDisk(folder);
-  });
+  // Stops reading a little past limits.sourceBytes, which Sources::Add then refuses.
+  Result<std::string> Read(const std::string& path) const {
+    return Attempt<std::string>("read", path, [&] {
+      return IsOnDisk() ? ReadFromDisk(Anchored(path), options_.limits.sourceBytes) : options_.files.read(path);
+    });
+  }
+
+  Result<std::vector<std::string>> List(const std::string& folder) const {
+    return Attempt<std::vector<std::string>>("list", folder, [&]() -> Result<std::vector<std::string>> {
+      if (options_.files.list) return options_.files.list(folder);
+      if (!IsOnDisk()) return Fail(ErrorKind::File, "the host's file loader has no list function");
+      return ListOnDisk(Anchored(folder));
+    });
+  }
+
+  // Whether a file that could not be read is there nonetheless. A loader can say so only by listing it.
+  bool IsThere(const std::string& path) const {
+    if (IsOnDisk()) {
+      return AskDisk<bool>([&](std::error_code& error) {
+        return std::filesystem::symlink_status(NativePath(Anchored(path)), error).type() !=
+               std::filesystem::file_type::not_found;
+      });
+    }
+    const std::string folder = FolderOf(path);
+    const Result<std::vector<std::string>> names = List(folder);
+    return names && std::find(names->begin(), names->end(), path.substr(folder.size())) != names->end();
+  }
+
+  std::string FolderOf(const std::string& path) const {
+    if (!IsOnDisk()) return path.substr(0, path.find_last_of("/\\") + 1);
+    return AskDisk<std::string>([&](std::error_code&) { return PathText(NativePath(path).remove_filename()); });
+  }
+
+  bool IsAbsolute(const std::string& path) const {
+    if (!IsOnDisk()) return StartsWith(path, "/") || (path.size() > 1 && path[1] == ':');
+    return AskDisk<bool>([&](std::error_code&) { return NativePath(path).has_root_path(); });
+  }
+
+  // Goes one step from a folder. An archive knows nothing of "..", so that takes the last step back, unless the step
+  // was through a symbolic link: the system then means the folder above the link's target.
+  std::string Enter(const std::string& folder, std::string_view step) const {
+    if (step == ".") return folder;
+    if (step == ".." && !folder.empty()) {
+      const std::string inner = folder.substr(0, folder.size() - 1);
+      std::string outer = FolderOf(inner);
+      const std::string_view last = std::string_view(inner).substr(outer.size());
+      if (!last.empty() && last != "." && last != ".." && !IsLink(inner)) return outer;
+    }
+    return Join(folder, step, '/');
+  }
+
+  // The same for each way of reaching a folder, though not for each letter case.
+  std::string IdentityOf(const std::string& folder) const {
+    std::string identity = AskDisk<std::string>([&](std::error_code& error) {
+      return PathText(std::filesystem::canonical(NativePath(Anchored(folder + '.')), error));
+    });
+    if (!identity.empty()) return identity + '/';
+    const std::string plain = WithPlainSeparators(folder);
+    for (std::size_t at = 0, end = 0; (end = plain.find('/', at)) != plain.npos; at = end + 1) {
+      identity = Enter(identity, std::string_view(plain).substr(at, end - at));
+    }
+    return identity;
+  }
+
+ private:
+  bool IsOnDisk() const { return !options_.files.read; }
+
+  bool IsLink(const std::string& path) const {
+    return AskDisk<bool>(
+        [&](std::error_code& error) { return std::filesystem::is_symlink(NativePath(Anchored(path)), error); });
+  }
+
+  std::string Anchored(const std::string& path) const {
+    if (workingFolder_.empty() || IsAbsolute(path)) return path;
+    return PathText(NativePath(workingFolder_) / NativePath(path));
+  }
+
+  // Gives T() if there is a loader, or if the path cannot be converted for the system. Reading it then says why.
+  template <class T, class Question>
+  T AskDisk(Question&& question) const {
+    T answer{};
+    std::error_code error;
+    if (IsOnDisk()) Catching([&] { answer = question(error); }, [](const Failure&) {});
+    return answer;
+  }
+
+  template <class T, class Body>
+  Result<T> Attempt(std::string_view verb, const std::string& path, Body&& body) const {
+    if (const std::size_t zero = path.find('\0'); zero != path.npos) {
+      return Fail(ErrorKind::File,
+                  Join("cannot ", verb, " a path with a zero byte after '", path.substr(0, zero), "'"));
+    }
+    Result<T> result = T();
+    guard_.Call([&] { result = body(); }, [&](Failure&& failure) { result = std::move(failure); });
+    if (result) return result;
+    const ErrorKind kind = result.Error().kind == ErrorKind::Memory ? ErrorKind::Memory : ErrorKind::File;
+    return Fail(kind, Join("cannot ", verb, " '", path, "': ", result.Error().message));
+  }
+
+  const Options& options_;
+  HostGuard& guard_;
+  std::string workingFolder_;
+};
+
+inline Result<std::string> ReadSource(const Options& options, HostGuard& guard, const std::string& path,
+                                      const std::string& workingFolder = {}) {
+  return FileAccess(options, guard, workingFolder).Read(path);
 }
 
 }  // namespace scriptengine::detail
@@ -11289,13 +14759,18 @@ inline Result<std::vector<std::string>> ListFolder(const Options& options, const
 
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace scriptengine::detail {
 
-// A failure has been reported. Nothing keeps the script alive.
-inline Result<sequence::Script*> NewScript(Runtime& runtime, const sequence::Request& request, bool isFile) {
+// A failure has been reported. Nothing keeps the script alive. The path of a file starts from `workingFolder`, or from
+// the process's own if that is empty.
+inline Result<sequence::Script*> NewScript(Runtime& runtime, const sequence::Request& request, bool isFile,
+                                           const std::string& workingFolder = {}) {
   Heap& heap = runtime.heap;
   const Heap::Pin environment(heap, Value::Of(Tag::Table, request.environment));
+  std::string folder;
+  if (isFile) folder = FileAccess(runtime.options, heap.GetReporter().Guard(), workingFolder).WorkingFolder();
   heap.Step();
   auto* script = heap.New<sequence::Script>(runtime);
   if (!script) return heap.GetReporter().Report(heap.GetMemory().Exhausted());
@@ -11303,6 +14778,7 @@ inline Result<sequence::Script*> NewScript(Runtime& runtime, const sequence::Req
   script->isFile = isFile;
   const Result<> compiled = sequence::Compile(*script, request);
   if (!compiled) return compiled.Propagate();
+  script->code->workingFolder = std::move(folder);
   return script;
 }
 
@@ -11312,12 +14788,16 @@ inline int CompileAndName(sequence::CompiledScript& caller, Position position, c
   Runtime& runtime = caller.runtime;
   const std::string name(sequence::TextAt(nameCharacters, nameLength));
   const std::string written = WithPlainSeparators(sequence::TextAt(pathCharacters, pathLength));
-  std::string path = IsAbsolute(written) ? written : Join(FolderOf(caller.FileName()), written);
-  Result<std::string> source = ReadSource(runtime.options, path);
-  if (!source && path != written) {
-    if (Result<std::string> other = ReadSource(runtime.options, written)) {
+  HostGuard& guard = runtime.heap.GetReporter().Guard();
+  std::string folder = caller.workingFolder;
+  const FileAccess beside(runtime.options, guard, folder);
+  std::string path = beside.IsAbsolute(written) ? written : beside.FolderOf(std::string(caller.FileName())) + written;
+  Result<std::string> source = beside.Read(path);
+  if (!source && (path != written || !folder.empty()) && !beside.IsThere(path)) {
+    if (Result<std::string> other = ReadSource(runtime.options, guard, written)) {
       source = std::move(other);
       path = written;
+      folder.clear();
     }
   }
   if (!source) {
@@ -11326,7 +14806,7 @@ inline int CompileAndName(sequence::CompiledScript& caller, Position position, c
     return runtime.heap.GetReporter().Report(failure), 0;
   }
   const Result<sequence::Script*> script =
-      NewScript(runtime, {caller.executor, caller.environment, path, *source}, true);
+      NewScript(runtime, {caller.executor, caller.environment, path, *source}, true, folder);
   return script && sequence::Publish(runtime, caller, name, (*script)->AsValue());
 }
 
@@ -12028,12 +15508,17 @@ class Translator {
         labels_(body.labelCount, 0, code_.get_allocator()),
         targets_(code_.get_allocator()) {}
 
-  void Translate(Routine& routine) {
+  // It stops short at an overdraft.
+  void Translate(Routine& routine, const Overdraft& overdraft) {
+    if (overdraft) return;
     code_.reserve(body_.code.size() * 3 + body_.operands.size() + body_.entries.size() + kHeaderWords);
     code_.emplace_back().routine = &routine;
     Put(kUnreadSlot, 0);
     Start(Opcode::Exit, 0, 0);
-    for (next_ = body_.code.data(); next_ != body_.code.data() + body_.code.size();) Lower(*next_++);
+    for (next_ = body_.code.data(); next_ != body_.code.data() + body_.code.size();) {
+      if (overdraft) return;
+      Lower(*next_++);
+    }
     (code_.data() + kHeaderWords)[kFrameBytesWord].half[0] = frame_.bytes + outgoingBytes_;
     // A target holds its label until now, when the code has stopped moving.
     for (const std::uint32_t word : targets_) code_[word].target = code_.data() + labels_[code_[word].half[0]];
@@ -12380,19 +15865,12 @@ class Interpreter final : public Executor {
 
   bool Translate(Routine& routine) override {
     if (routine.translation) return true;
-    Body body(memory_);
-    if (!BuildBody(routine, body)) return false;
-    void* block = runtime_.heap.AllocateBytes(sizeof(Translation));
-    if (!block) return runtime_.OutOfMemory(), false;
-    auto* translation = new (block) Translation(memory_);
-    const Overdraft overdraft(memory_);
-    Translator(body, *translation).Translate(routine);
-    routine.translation = translation;
-    routine.code = translation->code.data() + kHeaderWords;
-    routine.isLeaf = translation->places.empty() && FrameBytesOf(routine) <= kLeafFrameBytes;
-    if (!overdraft) return true;
+    bool written = false;
+    const bool hadMemory = WithinSystemMemory([&] { written = WriteBytecode(routine); });
+    if (written) return true;
     Release(routine);
-    return runtime_.OutOfMemory(), false;
+    if (!hadMemory) runtime_.OutOfMemory();
+    return false;
   }
 
   Slot Run(Routine& routine, const Slot* arguments) override { return RunOnThread(routine, arguments); }
@@ -12419,6 +15897,38 @@ class Interpreter final : public Executor {
  private:
   static constexpr std::uint32_t kLeafFrameBytes = 32 * kSlotBytes;
 
+  // Keeps the threads alive. A collection takes back what a deep recursion has left in those that no run is using.
+  class ThreadKeeper final : public Native {
+   public:
+    explicit ThreadKeeper(Interpreter& owner) : owner_(owner) {}
+
+    void Trace(Heap& heap) override {
+      for (Thread** thread = owner_.threads_.data(); *thread; ++thread) {
+        if (thread >= owner_.idle_) heap.Vacate(**thread);
+        heap.Mark(*thread);
+      }
+    }
+
+   private:
+    Interpreter& owner_;
+  };
+
+  // False leaves a failure pending, and a translation for the caller to release.
+  bool WriteBytecode(Routine& routine) {
+    Body body(memory_);
+    if (!BuildBody(routine, body)) return false;
+    void* block = runtime_.heap.AllocateBytes(sizeof(Translation));
+    if (!block) return runtime_.OutOfMemory(), false;
+    auto* translation = new (block) Translation(memory_);
+    routine.translation = translation;
+    const Overdraft overdraft(memory_);
+    Translator(body, *translation).Translate(routine, overdraft);
+    if (overdraft) return runtime_.OutOfMemory(), false;
+    routine.code = translation->code.data() + kHeaderWords;
+    routine.isLeaf = translation->places.empty() && FrameBytesOf(routine) <= kLeafFrameBytes;
+    return true;
+  }
+
   SCRIPTENGINE_ALWAYS_INLINE Slot RunOnThread(Routine& routine, const Slot* arguments) {
     if (SCRIPTENGINE_UNLIKELY(!IsReady(routine))) return MakeReadyAndRun(routine, arguments);
     Thread* const thread = *idle_++;
@@ -12437,16 +15947,28 @@ class Interpreter final : public Executor {
   }
 
   SCRIPTENGINE_NOINLINE Slot MakeReadyAndRun(Routine& routine, const Slot* arguments) {
-    if (!*idle_) {
+    if (!*idle_ && !AddThread()) return runtime_.OutOfMemory(), 0;
+    Thread* const thread = *idle_++;
+    Cursor cursor = {runtime_, thread, nullptr, reinterpret_cast<char*>(thread->base)};
+    const bool prepared = Prepare(cursor, routine, 0);
+    --idle_;
+    return prepared ? Run(routine, arguments) : 0;
+  }
+
+  bool AddThread() {
+    bool added = false;
+    WithinSystemMemory([&] {
+      if (threads_.size() == 1) {
+        auto* keeper = runtime_.heap.New<ThreadKeeper>(*this);
+        if (!keeper) return;
+        runtime_.anchors.push_back(keeper);
+      }
       Thread* thread = runtime_.heap.NewThread();
-      if (!thread) return runtime_.OutOfMemory(), 0;
-      runtime_.anchors.push_back(thread);
-      threads_.back() = thread;
-      threads_.push_back(nullptr);
-      idle_ = &threads_.back() - 1;
-    }
-    Cursor cursor = {runtime_, *idle_, nullptr, reinterpret_cast<char*>((*idle_)->base)};
-    return Prepare(cursor, routine, 0) ? Run(routine, arguments) : 0;
+      if (!thread) return;
+      idle_ = &*threads_.insert(threads_.end() - 1, thread);
+      added = true;
+    });
+    return added;
   }
 
   SCRIPTENGINE_ALWAYS_INLINE Cursor Enter(const Routine& routine, const Slot* arguments, Thread* thread, char* frame) {
@@ -12490,16 +16012,20 @@ class Interpreter final : public Executor {
 
 namespace scriptengine::detail {
 
-class Core {
+class Core final {
  public:
+  explicit Core(bool isGlobal) : isGlobal_(isGlobal) {}
+
   Failure Report(Failure failure) const { return reporter.Report(std::move(failure)); }
   Failure Misuse(std::string message) const { return Report(Fail(ErrorKind::Usage, std::move(message))); }
 
-  bool IsOpen() const { return world_.has_value(); }
+  // A file loader may be running before there is a heap.
+  bool IsInUse() const { return world_ || reporter.Guard().Busy(); }
 
   // A failure has been reported, here and below.
   Result<Runtime*> Open() {
-    if (SCRIPTENGINE_UNLIKELY(!world_) && !Make()) return Report(Abandon());
+    if (SCRIPTENGINE_UNLIKELY(!world_) && !TryToMake()) return Report(Abandon());
+    if (SCRIPTENGINE_UNLIKELY(world_->memory.InAllocator())) return Misuse(kInAllocator);
     if (SCRIPTENGINE_UNLIKELY(!world_->heap.owner)) return Misuse("the engine is closing");
     return &Runtime::Of(world_->heap);
   }
@@ -12534,12 +16060,11 @@ class Core {
 
   // False, with an error reported, while something is running.
   bool Close() {
-    if (!world_) return true;
-    Heap& heap = world_->heap;
-    if (heap.Busy() || reporter.Busy() || Runtime::Of(heap).scope) {
+    if (reporter.Guard().Busy() ||
+        (world_ && (world_->memory.InAllocator() || world_->heap.Busy() || Runtime::Of(world_->heap).scope))) {
       return Misuse("an engine cannot be closed while it is in use by a script or a callback"), false;
     }
-    heap.Close();
+    if (world_) world_->heap.Close();
     world_.reset();
     return true;
   }
@@ -12551,10 +16076,23 @@ class Core {
     return spare_->heap.MainStack();
   }
 
-  // Stores a new built-in under its own name. False when out of memory.
+  // Stores a new built-in under its own name, unless the host has taken that. False when out of memory.
   bool Offer(sequence::Builtin* builtin) {
     Heap& heap = world_->heap;
-    return builtin && heap.SetField(heap.Globals(), FormOf(builtin->id).name, Value::Of(Tag::Function, builtin));
+    if (!builtin) return false;
+    const std::string_view name = FormOf(builtin->id).name;
+    return !heap.RawGet(heap.Globals(), name).IsNil() ||
+           heap.SetField(heap.Globals(), name, Value::Of(Tag::Function, builtin));
+  }
+
+  void DestroyFunctionObjects() {
+    Closure::DestroyEach(state);
+    printer = nullptr;
+    reporter.SetHandler(nullptr);
+    // With no loader at all, scripts would be read from the disk, which the host may have meant to withhold.
+    if (options.files.read)
+      options.files.read = [](const std::string&) { return scriptengine::Fail(kDestroyedAtExit); };
+    options.files.list = nullptr;
   }
 
   Options options;
@@ -12574,29 +16112,251 @@ class Core {
     Heap heap;
   };
 
-  SCRIPTENGINE_NOINLINE bool Make() {
+  SCRIPTENGINE_NOINLINE bool TryToMake() {
+    bool made = false;
+    return WithinSystemMemory([&] { made = (this->*make_)(); }) && made;
+  }
+
+  bool Make() {
     using sequence::Builtin;
     using sequence::BuiltinId;
     Heap& heap = world_.emplace(options, reporter).heap;
     state.last = {};
     Runtime* runtime = heap.Open() ? heap.New<Runtime>(heap, state, options) : nullptr;
     heap.owner = runtime;
+    if (runtime) runtime->lastsUntilExit = isGlobal_;
     return runtime && (runtime->thread = heap.NewThread()) != nullptr && Offer(heap.New<Builtin>(BuiltinId::Declare)) &&
            Offer(heap.New<Builtin>(BuiltinId::NewVar)) &&
            Offer(heap.New<Builtin>(BuiltinId::Compile, &Helper<CompileAndName>()));
   }
 
   SCRIPTENGINE_COLD Failure Abandon() {
-    Failure failure = world_->memory.Exhausted();
+    Failure failure = world_ ? world_->memory.Exhausted() : SystemMemoryExhausted();
     world_.reset();
     return failure;
   }
 
+  bool (Core::*make_)() = &Core::Make;  // As for Engine::newCore_.
+  bool isGlobal_;
   std::optional<World> world_;
   std::unique_ptr<World> spare_;
 };
 
 }  // namespace scriptengine::detail
+
+// ---- binding/type_registry.h ----
+// Checks what the host says about its types, and adds it to Runtime::names. Nothing is ever taken out again, so
+// compiled code may rely on all that it has found there. No failure here has been reported.
+
+#include <algorithm>
+#include <cstddef>
+#include <forward_list>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace scriptengine::detail {
+
+class TypeRegistry final : public Native, private NamedTypeTable {
+ public:
+  explicit TypeRegistry(Runtime& runtime)
+      : NamedTypeTable(runtime.heap.GetMemory()),
+        runtime_(runtime),
+        memory_(runtime.heap.GetMemory()),
+        named_(memory_),
+        spellings_(memory_),
+        checks_(memory_) {}
+
+  // It is made when it is first asked for.
+  static Result<TypeRegistry*> Of(Runtime& runtime) {
+    if (runtime.names.table_) return static_cast<TypeRegistry*>(runtime.names.table_);
+    auto* registry = runtime.heap.New<TypeRegistry>(runtime);
+    if (!registry) return runtime.heap.GetMemory().Exhausted();
+    runtime.anchors.push_back(registry);
+    runtime.names.table_ = registry;
+    return registry;
+  }
+
+  void Trace(Heap& heap) override {
+    for (TypedFunction* check : checks_) heap.Mark(check);
+  }
+
+  // A type that already has this name is given again, so that more can be added to it.
+  Result<NamedType*> AddType(std::string_view name, const Type& type) {
+    if (const char* problem = ProblemWith(name)) return Refuse(problem);
+    if (IsDigit(name[0])) return Refuse("the name of a type cannot start with a digit");
+    if (TypeOfWord(name) || name == "text" || name == "void") return Refuse("a built-in type has that name");
+    if (NamedType* const* namesake = byName.Find(name)) {
+      if (ExactlySameType(*(*namesake)->type, type)) return *namesake;
+      return Refuse(Join("that is already the name of ", ObjectName(*(*namesake)->type)));
+    }
+    if (const NamedType* other = runtime_.names.Find(type)) {
+      return Refuse(Join(ObjectName(type), " is already registered as ", Quote(other->name)));
+    }
+    runtime_.types.NoteAlignment(type);
+    NamedType& named = named_.emplace_front(NamedType{
+        Keep(name), &runtime_.types.Own(type), Vector<NamedField>(memory_), Vector<NamedConstant>(memory_)});
+    types.push_back(&named);
+    byName.Insert(named.name, &named);
+    return &named;
+  }
+
+  Result<> AddField(NamedType& owner, std::string_view name, const Type& type, std::size_t offset) {
+    if (const char* problem = ProblemWith(name)) return Refuse(problem);
+    if (Has(owner.fields, name)) return Refuse("it already has a field of that name");
+    if (offset > owner.type->size || type.size > owner.type->size - offset) return Refuse("it lies outside the struct");
+    owner.fields.push_back({Keep(name), &runtime_.types.Own(type), offset});
+    return {};
+  }
+
+  Result<> AddConstant(NamedType& owner, std::string_view name, Slot bits) {
+    if (const char* problem = ProblemWith(name)) return Refuse(problem);
+    if (Has(owner.constants, name)) return Refuse("it already has a value of that name");
+    owner.constants.push_back({Keep(name), bits});
+    return {};
+  }
+
+  // For the function of that name, or for the type of the check's parameter if the name is empty. A check that this
+  // replaces is kept, since code that was compiled earlier still calls it.
+  void AddCheck(std::string_view function, TypedFunction& check) {
+    checks_.push_back(&check);
+    const ResultCheck added = {Keep(function), &runtime_.types.Own(*check.signature->parameters[0]), &check};
+    if (!function.empty()) {
+      *functionChecks.Insert(added.function, added).first = added;
+      return;
+    }
+    for (ResultCheck& earlier : typeChecks) {
+      if (ExactlySameType(*earlier.parameter, *added.parameter)) return void(earlier = added);
+    }
+    typeChecks.push_back(added);
+  }
+
+  void AddNeverNull(const Type& pointee) {
+    if (!runtime_.names.IsNeverNull(pointee)) neverNull.push_back(&runtime_.types.Own(pointee));
+  }
+
+ private:
+  static Failure Refuse(std::string cause) { return Fail(ErrorKind::Usage, std::move(cause)); }
+
+  // Why scripts could not write the name before or after a dot, or null.
+  static const char* ProblemWith(std::string_view name) {
+    if (name.empty()) return "the name is empty";
+    if (std::all_of(name.begin(), name.end(), IsWordCharacter)) return nullptr;
+    return "the name may hold only letters, digits and '_'";
+  }
+
+  template <class Members>
+  static bool Has(const Members& members, std::string_view name) {
+    return std::any_of(members.begin(), members.end(), [&](const auto& member) { return member.name == name; });
+  }
+
+  // The copy ends with a zero, so it is also C text.
+  std::string_view Keep(std::string_view name) {
+    Vector<char>& copy = spellings_.emplace_front(name.size() + 1, '\0', memory_);
+    std::copy(name.begin(), name.end(), copy.begin());
+    return {copy.data(), name.size()};
+  }
+
+  Runtime& runtime_;
+  Memory& memory_;
+  std::forward_list<NamedType, ContainerAllocator<NamedType>> named_;
+  std::forward_list<Vector<char>, ContainerAllocator<Vector<char>>> spellings_;
+  Vector<TypedFunction*> checks_;
+};
+
+}  // namespace scriptengine::detail
+
+// ---- engine/named_types_api.h ----
+// The members of Engine and of its builders by which the host describes its types.
+
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace scriptengine {
+namespace detail {
+
+// Runs `change`, which gives a Result<>, on the registry. A failure is reported as "cannot register <what>: ...".
+template <class Change>
+Result<> ChangeRegistry(Runtime& runtime, std::string_view what, const Change& change) {
+  Result<> outcome;
+  Catching(
+      [&] {
+        const Result<TypeRegistry*> registry = TypeRegistry::Of(runtime);
+        outcome = registry ? change(**registry) : registry.Propagate();
+      },
+      [&](Failure failure) { outcome = std::move(failure); });
+  if (outcome) return {};
+  Failure failure = outcome.Propagate();
+  DiagnosticOf(failure).message.insert(0, Join("cannot register ", what, ": "));
+  return runtime.heap.GetReporter().Report(std::move(failure));
+}
+
+template <class Add>
+void TypeBuilder::AddMember(const char* kind, std::string_view name, const Add& add) {
+  if (!type_) return;
+  Result<> added;
+  if (!registry_.Owner()) {
+    added = registry_.WhyEmpty();
+  } else if (Runtime& runtime = RuntimeOf(registry_); runtime.heap.GetMemory().InAllocator()) {
+    added = runtime.heap.GetReporter().Report(Fail(ErrorKind::Usage, kInAllocator));
+  } else {
+    added = ChangeRegistry(runtime, Join("the ", kind, " ", Quote(name), " of ", Quote(type_->name)), add);
+  }
+  if (outcome_) outcome_ = std::move(added);
+}
+
+SCRIPTENGINE_API void TypeBuilder::AddField(std::string_view name, const Type* type, std::size_t offset) {
+  AddMember("field", name, [&](TypeRegistry& registry) {
+    return type ? registry.AddField(*type_, name, *type, offset) : Fail(ErrorKind::Usage, "it is null");
+  });
+}
+
+SCRIPTENGINE_API void TypeBuilder::AddConstant(std::string_view name, Slot bits) {
+  AddMember("value", name, [&](TypeRegistry& registry) { return registry.AddConstant(*type_, name, bits); });
+}
+
+}  // namespace detail
+
+SCRIPTENGINE_API detail::TypeBuilder Engine::AddType(std::string_view name, const detail::Type& type) {
+  using namespace detail;
+  const Result<Runtime*> runtime = GetCore().Open();
+  if (!runtime) return TypeBuilder(runtime.Propagate());
+  Handle handle;
+  NamedType* named = nullptr;
+  const Result<> added = ChangeRegistry(**runtime, Quote(name), [&](TypeRegistry& registry) -> Result<> {
+    const Result<NamedType*> made = registry.AddType(name, type);
+    if (!made) return made.Propagate();
+    named = *made;
+    handle = (*runtime)->heap.Hold(Value::Of(Tag::Userdata, &registry));
+    return {};
+  });
+  return added ? TypeBuilder(std::move(handle), *named) : TypeBuilder(added.Propagate());
+}
+
+SCRIPTENGINE_API Result<> Engine::AddCheck(const std::string_view* function, const detail::Offer& offer) {
+  using namespace detail;
+  const Result<Runtime*> runtime = GetCore().Open();
+  if (!runtime) return runtime.Propagate();
+  const std::string what = function ? Join("the check for ", Quote(*function)) : "the check";
+  return ChangeRegistry(**runtime, what, [&](TypeRegistry& registry) -> Result<> {
+    if (function && function->empty()) return detail::Fail(ErrorKind::Usage, "the name is empty");
+    const Result<Value> check = Adopt(**runtime, offer);
+    if (!check) return check.Propagate();
+    registry.AddCheck(function ? *function : "", *AsTypedFunction(*check));
+    return {};
+  });
+}
+
+SCRIPTENGINE_API Result<> Engine::AddNeverNull(const detail::Type& pointee) {
+  using namespace detail;
+  const Result<Runtime*> runtime = GetCore().Open();
+  if (!runtime) return runtime.Propagate();
+  return ChangeRegistry(**runtime, "NeverNull",
+                        [&](TypeRegistry& registry) { return registry.AddNeverNull(pointee), Result<>(); });
+}
+
+}  // namespace scriptengine
 
 // ---- sequence/coroutine.h ----
 // A run of a script that can be suspended. All it needs to go on is here and on its own thread.
@@ -12618,7 +16378,7 @@ class Coroutine final : public Native {
   void Trace(Heap& heap) override {
     heap.Mark(thread);
     heap.Mark(run_.next.script);
-    heap.Mark(lastResult);
+    Runtime::Of(heap).pointees.MarkThrough(lastResult);
   }
 
   // `handed` becomes the result of the call that suspended it, unless it is nil. A failure is left pending.
@@ -12640,8 +16400,6 @@ class Coroutine final : public Native {
     ++runtime.coroutines;
     state = State::Running;
     run_.suspended = false;
-    thread->top = thread->frame;  // Whatever the host left on it goes.
-    thread->frame = thread->base;
     RunFrom(link, std::exchange(run_.next, {}));
     if (!run_.suspended) DriveOn(runtime, link, run_, 0);
     --runtime.coroutines;
@@ -12653,7 +16411,6 @@ class Coroutine final : public Native {
       thread->top = thread->base;
       run_.next = {};
     }
-    thread->frame = thread->top;  // Out of the host's reach.
   }
 
   Thread* thread;
@@ -12667,13 +16424,15 @@ class Coroutine final : public Native {
 }  // namespace scriptengine::detail::sequence
 
 // ---- engine/engine_api.h ----
-// The members of Engine, but for those that compile Daedalus.
+// The members of Engine, but for those that compile Daedalus or a folder, or describe types.
 
 #include <string>
 #include <string_view>
 
 namespace scriptengine {
 namespace detail {
+
+SCRIPTENGINE_API Core* NewCore(bool isGlobal) { return new Core(isGlobal); }
 
 // Why the options cannot be used, or null.
 inline const char* ProblemWith(const Options& options) {
@@ -12689,19 +16448,29 @@ Result<> StoreGlobal(Core& core, std::string_view name, const Make& make) {
   const Result<Runtime*> opened = core.Open();
   if (!opened) return opened.Propagate();
   Heap& heap = (*opened)->heap;
-  heap.Step();
-  const Result<Value> value = name.empty() ? Fail(ErrorKind::Usage, "the name is empty") : make(**opened);
-  if (value && heap.SetField(heap.Globals(), name, *value)) return {};
+  Result<Value> value = name.empty() ? Fail(ErrorKind::Usage, "the name is empty") : Result<Value>(Value());
+  bool stored = false;
+  Catching(
+      [&] {
+        if (value) value = make(**opened);
+        if (value && value->IsNil()) value = Fail(ErrorKind::Usage, "it is null");
+        stored = value && daedalus::Spellings::Store(**opened, *heap.Globals(), name, *value);
+      },
+      [&](Failure failure) { value = std::move(failure); });
+  // The step comes last, since a finaliser may change or destroy what the host has offered.
+  if (stored) return heap.Step(), Result<>();
   Failure failure = value ? heap.GetMemory().Exhausted() : value.Propagate();
   DiagnosticOf(failure).message.insert(0, Join("cannot register ", Quote(name), ": "));
   return core.Report(std::move(failure));
 }
 
-// To the stack a coroutine is its thread.
+// To the stack a coroutine is its thread's face.
 inline Result<Value> AdoptForStack(Runtime& runtime, const Offer& offer) {
   Result<Value> value = Adopt(runtime, offer);
   if (!value || RoleOf(*value) != Role::Coroutine) return value;
-  return Value::Of(Tag::Thread, static_cast<sequence::Coroutine*>(value->object)->thread);
+  Thread* face = runtime.heap.FaceOf(*static_cast<sequence::Coroutine*>(value->object)->thread);
+  if (!face) return runtime.heap.GetMemory().Exhausted();
+  return Value::Of(Tag::Thread, face);
 }
 
 inline Result<Script> CompileScript(Core& core, int environment, std::string_view source, std::string_view name,
@@ -12726,13 +16495,13 @@ SCRIPTENGINE_API Engine::~Engine() {
 
 SCRIPTENGINE_API detail::Core& Engine::GetCore() {
   detail::Core* core = core_.load(std::memory_order_relaxed);
-  if (SCRIPTENGINE_UNLIKELY(!core)) core_.store(core = new detail::Core);
+  if (SCRIPTENGINE_UNLIKELY(!core)) core_.store(core = newCore_(isGlobal_));
   return *core;
 }
 
 SCRIPTENGINE_API Result<> Engine::Configure(Options options) {
   detail::Core& core = GetCore();
-  if (core.IsOpen()) return core.Misuse("Configure must come before the engine's first use, or after Close");
+  if (core.IsInUse()) return core.Misuse("Configure must come before the engine's first use, or after Close");
   if (const char* problem = detail::ProblemWith(options)) return core.Misuse(detail::Join("Configure: ", problem));
   core.options = std::move(options);
   return {};
@@ -12742,18 +16511,25 @@ SCRIPTENGINE_API void Engine::Close() {
   if (detail::Core* core = core_.load()) core->Close();
 }
 
+SCRIPTENGINE_API void Engine::DestroyFunctionObjects() {
+  if (detail::Core* core = core_.load()) core->DestroyFunctionObjects();
+}
+
 SCRIPTENGINE_API Result<> Engine::Take(std::string_view name, Stack* stack, const detail::Offer& offer) {
   using namespace detail;
   Core& core = GetCore();
   if (!stack) return StoreGlobal(core, name, [&](Runtime& runtime) { return AdoptForStack(runtime, offer); });
   Heap& heap = StackAccess::HeapOf(*stack);
   const bool own = &heap.GetReporter() == &core.reporter && heap.owner;
-  if (own) heap.Step();
-  const Result<Value> value =
-      own ? AdoptForStack(Runtime::Of(heap), offer) : Fail(ErrorKind::Usage, "the stack belongs to another engine");
+  Result<Value> value = own ? Result<Value>(Value()) : Fail(ErrorKind::Usage, "the stack belongs to another engine");
+  if (own)
+    Catching([&] { value = AdoptForStack(Runtime::Of(heap), offer); },
+             [&](Failure failure) { value = std::move(failure); });
   heap.Push(StackAccess::ThreadOf(*stack), value ? *value : Value());
   if (!value) heap.Record(Fail(value.Error().kind, Join("Push: ", value.Error().message)));
-  return heap.Conclude();
+  Result<> pushed = heap.Conclude();
+  if (own && pushed) heap.Step();
+  return pushed;
 }
 
 SCRIPTENGINE_API Result<> Engine::RegisterAddress(std::string_view name, void* address, std::string_view signature) {
@@ -12762,7 +16538,10 @@ SCRIPTENGINE_API Result<> Engine::RegisterAddress(std::string_view name, void* a
 }
 
 SCRIPTENGINE_API void Engine::AddBase(const detail::Type& derived, const detail::Type& base, void* (*upcast)(void*)) {
-  if (const Result<detail::Runtime*> runtime = GetCore().Open()) (*runtime)->types.AddBase({&derived, &base, upcast});
+  detail::Core& core = GetCore();
+  const Result<detail::Runtime*> runtime = core.Open();
+  if (runtime)
+    core.reporter.ReportingNoMemory([&] { return (*runtime)->types.AddBase(derived, base, upcast), Result<>(); });
 }
 
 SCRIPTENGINE_API Result<> Engine::OpenStandard() {
@@ -12779,14 +16558,15 @@ SCRIPTENGINE_API Result<> Engine::OpenStandard() {
 }
 
 SCRIPTENGINE_API Result<Script> Engine::CompileIn(int environment, std::string_view source, std::string_view name) {
-  return detail::CompileScript(GetCore(), environment, source, name, false);
+  detail::Core& core = GetCore();
+  return core.reporter.ReportingNoMemory([&] { return detail::CompileScript(core, environment, source, name, false); });
 }
 
 SCRIPTENGINE_API Result<Script> Engine::CompileFileIn(int environment, const std::string& path) {
   detail::Core& core = GetCore();
-  const Result<std::string> source = detail::ReadSource(core.options, path);
+  const Result<std::string> source = detail::ReadSource(core.options, core.reporter.Guard(), path);
   if (!source) return core.Report(source.Propagate());
-  return detail::CompileScript(core, environment, *source, path, true);
+  return core.reporter.ReportingNoMemory([&] { return detail::CompileScript(core, environment, *source, path, true); });
 }
 
 SCRIPTENGINE_API Result<> Engine::Run(std::string_view name) {
@@ -12866,12 +16646,14 @@ SCRIPTENGINE_COLD inline Failure ReportExhausted(Heap& heap) {
   return heap.GetReporter().Report(heap.GetMemory().Exhausted());
 }
 
-SCRIPTENGINE_API Result<> ReadLastResult(const Handle& handle, const Type& type, Slot* slots) {
-  if (!handle.Owner()) return EngineGone();
+SCRIPTENGINE_API Result<bool> ReadLastResult(const Handle& handle, const Type& type, Slot* slots) {
+  if (!handle.Owner()) return handle.WhyEmpty();
   Runtime& runtime = Runtime::Of(*handle.Owner());
   const Value& last = RoleOf(handle.Get()->value) == Role::Coroutine ? handle.As<sequence::Coroutine>()->lastResult
                                                                      : handle.As<sequence::Script>()->lastResult;
-  if (FromValue(runtime, last, type, Rules::Stack, slots)) return {};
+  if (FromValue(runtime, last, type, Rules::Stack, slots)) {
+    return last.tag == Tag::String || (last.tag == Tag::LightUserdata && runtime.pointees.Lists(last.pointer));
+  }
   return runtime.heap.GetReporter().Report(
       Fail(ErrorKind::Usage, Join("LastResult: ", MismatchText(runtime, last, type))));
 }
@@ -12882,28 +16664,38 @@ SCRIPTENGINE_API Result<> Script::Run() { return Run({}); }
 
 SCRIPTENGINE_API Result<> Script::Run(std::string_view label) {
   auto* script = handle_.As<detail::sequence::Script>();
-  if (SCRIPTENGINE_UNLIKELY(!script)) return detail::EngineGone();
+  if (SCRIPTENGINE_UNLIKELY(!script)) return handle_.WhyEmpty();
   detail::Runtime& runtime = *script->runtime;
   if (const detail::sequence::Point start = script->Find(label); start.script) script->Run(start);
   return detail::OutcomeOfRun(runtime);
 }
 
-SCRIPTENGINE_API void* Script::FindBytes(std::string_view buffer, std::size_t size) {
-  const auto* script = handle_.As<detail::sequence::Script>();
+SCRIPTENGINE_API void* Script::FindBytes(std::string_view buffer, const detail::Type& type) {
+  using namespace detail;
+  auto* script = handle_.As<sequence::Script>();
   const auto* found = script ? script->code->buffers.Find(buffer) : nullptr;
-  return found && found->variable->size >= size ? found->variable->bytes : nullptr;
+  if (!found) return nullptr;
+  Variable& variable = *found->variable;
+  const Layout layout = variable.Current();
+  const bool holdsIt =
+      layout.shape == Shape::Raw ||
+      (type.kind == TypeKind::Number && layout.shape != Shape::Text && ReadsAlike(type, *layout.type)) ||
+      (layout.shape != Shape::Dynamic && AddressFits(script->runtime->types, variable, layout, type));
+  if (!holdsIt || variable.size < type.size) return nullptr;
+  if (!std::exchange(variable.isFound, true)) script->found.push_back(&variable);
+  return script->runtime->types.Upcast(*layout.type, type, variable.bytes);
 }
 
 SCRIPTENGINE_API Result<Function<void()>> Script::GetLabel(std::string_view label) {
   using namespace detail;
   auto* script = handle_.As<sequence::Script>();
-  if (!script) return EngineGone();
+  if (!script) return handle_.WhyEmpty();
   Heap& heap = script->runtime->heap;
   if (!script->Find(label).script) return ReportFailedRun(*script->runtime);
-  heap.Step();
   String* name = heap.Intern(label);
   if (!name) return ReportExhausted(heap);
-  const Heap::Pin pin(heap, Value::Of(Tag::String, name));
+  const Heap::Pin pins[] = {{heap, script->AsValue()}, {heap, Value::Of(Tag::String, name)}};
+  heap.Step();
   auto* entry = heap.New<sequence::EntryPoint>(*script->runtime, script, name);
   if (!entry) return ReportExhausted(heap);
   return Access::Make<Function<void()>>(heap.Hold(entry->AsValue()), static_cast<const Callee*>(entry));
@@ -12912,8 +16704,9 @@ SCRIPTENGINE_API Result<Function<void()>> Script::GetLabel(std::string_view labe
 SCRIPTENGINE_API Result<Coroutine> Script::Start(std::string_view label) {
   using namespace detail;
   auto* script = handle_.As<sequence::Script>();
-  if (!script) return EngineGone();
+  if (!script) return handle_.WhyEmpty();
   Heap& heap = script->runtime->heap;
+  const Heap::Pin held(heap, script->AsValue());  // A finaliser may replace this handle.
   heap.Step();
   const sequence::Point start = script->Find(label);
   if (!start.script) return ReportFailedRun(*script->runtime);
@@ -12925,26 +16718,29 @@ SCRIPTENGINE_API Result<Coroutine> Script::Start(std::string_view label) {
   return Access::Make<Coroutine>(heap.Hold(Value::Of(Tag::Userdata, coroutine)));
 }
 
-SCRIPTENGINE_API Result<> Script::Reload() {
+SCRIPTENGINE_API Result<> Script::Reload(Losses losses) {
   using namespace detail;
+  Script held = *this;  // The host's loader may replace this handle.
   const auto* script = handle_.As<sequence::Script>();
-  if (!script) return EngineGone();
+  if (!script) return handle_.WhyEmpty();
   const std::string path(script->code->FileName());
+  Reporter& reporter = script->runtime->heap.GetReporter();
   const Result<std::string> source =
-      script->isFile ? ReadSource(script->runtime->options, path)
-                     : Fail(ErrorKind::Usage, Join(Quote(path), " did not come from a file; give Reload the new text"));
-  return source ? Reload(*source) : script->runtime->heap.GetReporter().Report(source.Propagate());
+      script->isFile
+          ? ReadSource(script->runtime->options, reporter.Guard(), path, std::string(script->code->workingFolder))
+          : Fail(ErrorKind::Usage, Join(Quote(path), " did not come from a file; give Reload the new text"));
+  return source ? held.Reload(*source, losses) : reporter.Report(source.Propagate());
 }
 
-SCRIPTENGINE_API Result<> Script::Reload(std::string_view source) {
+SCRIPTENGINE_API Result<> Script::Reload(std::string_view source, Losses losses) {
   using namespace detail;
   auto* script = handle_.As<sequence::Script>();
-  if (!script) return EngineGone();
+  if (!script) return handle_.WhyEmpty();
   Heap& heap = script->runtime->heap;
   const Heap::Pin pin(heap, script->AsValue());
   heap.Step();
   const sequence::CompiledScript& old = *script->code;
-  return sequence::Compile(*script, {old.executor, old.environment, old.FileName(), source});
+  return sequence::Compile(*script, {old.executor, old.environment, old.FileName(), source, false, losses});
 }
 
 SCRIPTENGINE_API Backend Script::UsedBackend() const {
@@ -12953,7 +16749,7 @@ SCRIPTENGINE_API Backend Script::UsedBackend() const {
 }
 
 SCRIPTENGINE_API Result<> Coroutine::Resume() {
-  if (SCRIPTENGINE_UNLIKELY(!handle_.Owner())) return detail::EngineGone();
+  if (SCRIPTENGINE_UNLIKELY(!handle_.Owner())) return handle_.WhyEmpty();
   detail::Runtime& runtime = detail::Runtime::Of(*handle_.Owner());
   handle_.As<detail::sequence::Coroutine>()->Resume(runtime, {});
   return detail::OutcomeOfRun(runtime);
@@ -12961,16 +16757,19 @@ SCRIPTENGINE_API Result<> Coroutine::Resume() {
 
 SCRIPTENGINE_API Result<> Coroutine::ResumeWith(const detail::Offer& offer) {
   using namespace detail;
-  if (!handle_.Owner()) return EngineGone();
+  if (!handle_.Owner()) return handle_.WhyEmpty();
   Runtime& runtime = Runtime::Of(*handle_.Owner());
-  runtime.heap.Step();
-  Offer result = offer;  // Here a pointer is a value, not a variable to be named.
+  auto* coroutine = handle_.As<sequence::Coroutine>();
+  const Heap::Pin held(runtime.heap, handle_.Get()->value);  // A finaliser may replace this handle.
+  Offer result = offer;                                      // Here a pointer is a value, not a variable to be named.
   if (offer.type && (offer.kind == Offer::Kind::Variable || offer.kind == Offer::Kind::Null))
     result.kind = Offer::Kind::Address;
   const Result<Value> value = Adopt(runtime, result);
   if (!value)
     return runtime.heap.GetReporter().Report(Fail(value.Error().kind, Join("Resume: ", value.Error().message)));
-  handle_.As<sequence::Coroutine>()->Resume(runtime, *value);
+  const Heap::Pin handed(runtime.heap, *value);
+  runtime.heap.Step();
+  coroutine->Resume(runtime, *value);
   return OutcomeOfRun(runtime);
 }
 
@@ -12981,46 +16780,25 @@ SCRIPTENGINE_API bool Coroutine::Done() const {
 
 }  // namespace scriptengine
 
-// ---- daedalus/pool.h ----
-// Hands out objects that never move and need no destructor, from blocks of the engine's memory.
-
-#include <algorithm>
-#include <cstddef>
+// ---- daedalus/gauge.h ----
+// Tells each stage of the compiler when to give up: when it has used up the native stack, or has been refused memory.
+// Asking may collect.
 
 namespace scriptengine::detail::daedalus {
 
-template <class T>
-class Pool {
+class Gauge {
  public:
-  explicit Pool(Memory& memory) : blocks_(memory) {}
+  explicit Gauge(const Runtime& runtime) : stack_(runtime), memory_(runtime.heap.GetMemory()), overdraft_(memory_) {}
 
-  T& New() {
-    if (SCRIPTENGINE_UNLIKELY(used_ == 0 || blocks_[used_ - 1].size() == blocks_[used_ - 1].capacity())) NextBlock();
-    return blocks_[used_ - 1].emplace_back();
-  }
+  // Once it is, it stays so.
+  bool IsSpent() { return stack_.IsSpent() || overdraft_; }
 
-  // Ends every object, and keeps the memory for the next ones.
-  void Reset() {
-    for (; used_ > 0; --used_) blocks_[used_ - 1].clear();
-  }
-
-  template <class Visit>
-  void ForEach(Visit&& visit) {
-    for (Vector<T>& block : blocks_) {
-      for (T& item : block) visit(item);
-    }
-  }
+  SCRIPTENGINE_COLD Failure Refusal() const { return overdraft_ ? memory_.Exhausted() : stack_.Refusal(); }
 
  private:
-  SCRIPTENGINE_NOINLINE void NextBlock() {
-    if (used_ == blocks_.size()) {
-      blocks_.emplace_back(blocks_.get_allocator()).reserve(std::size_t{8} << std::min<std::size_t>(used_, 7));
-    }
-    ++used_;
-  }
-
-  Vector<Vector<T>> blocks_;
-  std::size_t used_ = 0;
+  StackGauge stack_;
+  Memory& memory_;
+  Overdraft overdraft_;
 };
 
 }  // namespace scriptengine::detail::daedalus
@@ -13076,6 +16854,7 @@ struct Symbol {
   bool HasCode() const { return kind == Kind::Prototype || kind == Kind::Instance || kind == Kind::Function; }
   bool HasBody() const { return HasCode() && body != kNowhere; }
   bool HoldsValue() const { return kind == Kind::Variable || kind == Kind::Constant || kind == Kind::Instance; }
+  bool IsAlias() const { return kind == Kind::Constant && type == DataType::Func && !isArray && !(external && object); }
   bool IsFixed() const { return kind == Kind::Constant && !changes; }
 
   const char* characters = nullptr;
@@ -13104,7 +16883,7 @@ struct Symbol {
   Symbol* next = nullptr;
   Object* object = nullptr;  // A Cell, a ClassShape, or what the host registered.
   union {
-    Slot bits = 0;  // A constant that has no Cell.
+    Slot bits = 0;  // A constant's initial value; for an array, where its values start in Unit::initialValues.
     Code* code;     // Null until it is wanted.
   };
 };
@@ -13112,6 +16891,16 @@ struct Symbol {
 inline bool DerivesFrom(const Symbol* derived, const Symbol* base) {
   while (derived && derived != base) derived = derived->parent;
   return derived != nullptr;
+}
+
+// Whether the symbols of two compiles can share one Cell.
+inline bool SameStorage(const Symbol& left, const Symbol& right) {
+  if (left.external || right.external || left.IsFixed() || right.IsFixed()) return false;
+  if (!left.HoldsValue() || !right.HoldsValue()) return left.kind == right.kind && left.HasCode();
+  const bool sameClass = left.ofClass && right.ofClass ? EqualIgnoringCase(left.ofClass->Name(), right.ofClass->Name())
+                                                       : left.ofClass == right.ofClass;
+  const bool sameType = left.type == right.type || (IsInteger(left.type) && IsInteger(right.type));
+  return sameType && sameClass && left.Elements() == right.Elements();
 }
 
 // The type as a script spells it.
@@ -13219,11 +17008,19 @@ class ClassShape final : public Native {
 
   bool Is(const ClassShape& other) const { return this == &other || (base && base->Is(other)); }
 
+  void BindTo(const Type& type, bool polymorphic) {
+    host = &type;
+    isPolymorphic = polymorphic;
+    while (type.size >> hostShift > 1) ++hostShift;
+  }
+
   String* name = nullptr;
   ClassShape* base = nullptr;
   Vector<Field> fields;
   std::size_t size = 0;
   const Type* host = nullptr;  // The struct that it is bound to.
+  std::int32_t hostShift = 0;  // Structs that lie side by side have different addresses after a shift by this.
+  bool isPolymorphic = false;  // That struct has virtual functions.
   bool inhabited = false;      // It may have instances. Set when one is made, and when the collector meets one.
 };
 
@@ -13251,9 +17048,10 @@ class Record final : public Native {
   char* Find(const Field& field) const { return field.IsBound() ? data + field.hostOffset : own + field.offset; }
 
   ClassShape* shape = nullptr;
-  char* data = nullptr;     // The host's struct if the class is bound, or else `own`.
-  char* own = nullptr;      // The fields that are not bound.
-  std::int32_t number = 0;  // Of the instance that it was made from; 0 if the host merely handed it over.
+  ClassShape* writable = nullptr;  // The same, or null while the host has given its struct only as const.
+  char* data = nullptr;            // The host's struct if the class is bound, or else `own`.
+  char* own = nullptr;             // The fields that are not bound.
+  std::int32_t number = 0;         // Of the instance that it was made from; 0 if the host merely handed it over.
   Storage storage;
   Native& module;  // The State.
 };
@@ -13264,27 +17062,17 @@ inline const String& StringIn(Slot slot) { return *FromSlot<const String*>(slot)
 
 }  // namespace scriptengine::detail::daedalus
 
-// ---- daedalus/state.h ----
-// The part of a module that a reload leaves in place: its instances, its bindings and what the host holds of it.
+// ---- daedalus/run_stacks.h ----
+// The two stacks that a module's running code keeps beside its frames. A collection frees a large one that is empty, so
+// that a deep recursion does not hold its memory for good.
 
 #include <algorithm>
-#include <cstdint>
-#include <functional>
-#include <string>
-#include <unordered_map>
-#include <utility>
-
-namespace scriptengine {
-class RawInstance;
-}
+#include <cstddef>
+#include <cstring>
 
 namespace scriptengine::detail::daedalus {
 
-template <class Key, class T>
-using MultiMap =
-    std::unordered_multimap<Key, T, std::hash<Key>, std::equal_to<Key>, ContainerAllocator<std::pair<const Key, T>>>;
-
-inline bool IsRawInstance(const Type& element) { return SameType(element, *TypeOf<RawInstance>()); }
+constexpr std::size_t kSpareStackBytes = 4096;
 
 // The strings and references that running code holds only in registers. A routine that needs slots raises `top`, and
 // addresses them from it. Slots are not cleared on the way in, so the collector clears those above the top.
@@ -13307,6 +17095,7 @@ struct RootStack {
   }
 
   void Trace(Heap& heap) {
+    if (Depth() == 0 && slots.size() * sizeof(void*) > kSpareStackBytes) *this = RootStack(heap.GetMemory());
     std::for_each(slots.data(), top, [&](Object* object) { heap.Mark(object); });
     std::fill(top, limit, nullptr);
   }
@@ -13317,25 +17106,189 @@ struct RootStack {
 };
 
 // The kept locals of calls that have been entered again.
-struct SavedBytes {
-  explicit SavedBytes(Memory& memory) : bytes(memory) {}
+class SavedBytes {
+ public:
+  explicit SavedBytes(Memory& memory) : memory_(memory) {}
+  SavedBytes(const SavedBytes&) = delete;
+  SavedBytes& operator=(const SavedBytes&) = delete;
+  ~SavedBytes() { Replace(nullptr, 0); }
 
   // False if there is no memory.
-  bool Push(const Storage& storage) {
-    if (const std::size_t wanted = top + storage.Size(); wanted > bytes.size()) {
-      Memory& memory = *bytes.get_allocator().memory;
-      if (!memory.Charge(2 * wanted)) return false;
-      memory.Refund(2 * wanted);
-      bytes.resize(2 * wanted);
+  bool Push(Heap& heap, const Storage& storage) {
+    if (const std::size_t wanted = top + storage.Size(); wanted > capacity_) {
+      const std::size_t larger = std::max(wanted, 2 * top);
+      auto* block = static_cast<char*>(heap.AllocateBytes(larger));
+      if (!block) return false;
+      std::copy_n(bytes, top, block);
+      Replace(block, larger);
     }
-    std::memcpy(bytes.data() + top, storage.Bytes(), storage.Size());
+    std::memcpy(bytes + top, storage.Bytes(), storage.Size());
     top += storage.Size();
     return true;
   }
 
-  Vector<char> bytes;
+  void FreeIfEmpty() {
+    if (top == 0 && capacity_ > kSpareStackBytes) Replace(nullptr, 0);
+  }
+
+  char* bytes = nullptr;
   std::size_t top = 0;
+
+ private:
+  void Replace(char* block, std::size_t capacity) {
+    memory_.Release(bytes, capacity_);
+    bytes = block;
+    capacity_ = capacity;
+  }
+
+  Memory& memory_;
+  std::size_t capacity_ = 0;
 };
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/struct_index.h ----
+// Finds the instances that live in the host's structs by any address inside those. Objects are filed by their size,
+// rounded up to a power of two, and by the block of that size in which they start. So a search looks in two blocks for
+// each size that occurs.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <unordered_map>
+#include <utility>
+
+namespace scriptengine::detail::daedalus {
+
+template <class Key, class T>
+using MultiMap =
+    std::unordered_multimap<Key, T, std::hash<Key>, std::equal_to<Key>, ContainerAllocator<std::pair<const Key, T>>>;
+
+// An object of the host's. It may be gone, so its address is kept as a number.
+struct HostObject {
+  HostObject(const void* pointer, const Type& as) : start(reinterpret_cast<std::uintptr_t>(pointer)), type(&as) {}
+
+  void* Pointer() const { return reinterpret_cast<void*>(start); }
+  std::size_t Size() const { return std::max<std::size_t>(type->size, 1); }
+  bool Contains(std::uintptr_t address) const { return address - start < Size(); }
+  bool Overlaps(const HostObject& other) const { return Contains(other.start) || other.Contains(start); }
+
+  std::uintptr_t start;
+  const Type* type;
+};
+
+// An instance, and the most derived object that its struct is known to be a base of, or else that struct itself.
+struct Hosted {
+  HostObject Struct() const { return {record->data, *record->shape->host}; }
+
+  Record* record;
+  HostObject whole;
+};
+
+class StructIndex {
+ public:
+  explicit StructIndex(Memory& memory) : items_(memory), byStruct_(memory) {}
+
+  void Add(const Hosted& item) {
+    levels_ |= std::uint64_t{1} << LevelOf(item.whole);
+    items_.emplace(KeyOf(item.whole), item);
+    byStruct_.emplace(item.record->data, item.record);
+  }
+
+  // Removes each item that overlaps the object and for which `take` gives true. It needs no memory, so it cannot fail.
+  template <class Take>
+  void RemoveIf(const HostObject& object, const Take& take) {
+    ForEachRange(object, [&](auto entry, auto end) {
+      while (entry != end) {
+        if (!entry->second.whole.Overlaps(object) || !take(entry->second)) {
+          ++entry;
+          continue;
+        }
+        Unlist(*entry->second.record);
+        entry = items_.erase(entry);
+      }
+    });
+  }
+
+  // The instance whose struct is exactly this object, if any.
+  Record* FindExactly(const HostObject& object) const {
+    for (auto entry = byStruct_.find(object.Pointer()); entry != byStruct_.end() && entry->first == object.Pointer();
+         ++entry) {
+      const Type& host = *entry->second->shape->host;
+      const bool isCopy = host.Identity() == object.type->Identity() && host.nameHash == object.type->nameHash;
+      if (isCopy || SameType(host, *object.type)) return entry->second;
+    }
+    return nullptr;
+  }
+
+  // Visits each item whose whole shares a byte with the object. `visit` must not change the index.
+  template <class Visit>
+  void ForEachOverlapping(const HostObject& object, Visit visit) const {
+    ForEachRange(object, [&](auto entry, auto end) {
+      for (; entry != end; ++entry) {
+        if (entry->second.whole.Overlaps(object)) visit(entry->second);
+      }
+    });
+  }
+
+  void Trace(Heap& heap) const {
+    for (const auto& entry : items_) heap.Mark(entry.second.record);
+  }
+
+ private:
+  static constexpr unsigned kLowestLevel = 4;
+  static constexpr std::size_t kFewBlocks = 16;
+
+  // Gives the ranges of items among which are all that overlap the object.
+  template <class Visit>
+  void ForEachRange(const HostObject& object, const Visit& visit) const {
+    if (object.Size() >> kLowestLevel > items_.size() + kFewBlocks) return visit(items_.begin(), items_.end());
+    const std::uint64_t start = object.start;
+    for (unsigned level = kLowestLevel; levels_ >> level != 0; ++level) {
+      if ((levels_ >> level & 1) == 0) continue;
+      const std::uint64_t last = (start + object.Size() - 1) >> level;
+      for (std::uint64_t block = std::max<std::uint64_t>(start >> level, 1) - 1; block <= last; ++block) {
+        const auto [first, end] = items_.equal_range(Key(block, level));
+        visit(first, end);
+      }
+    }
+  }
+
+  void Unlist(const Record& record) {
+    const auto [first, end] = byStruct_.equal_range(record.data);
+    const auto entry = std::find_if(first, end, [&](const auto& known) { return known.second == &record; });
+    if (entry != end) byStruct_.erase(entry);
+  }
+
+  static unsigned LevelOf(const HostObject& object) {
+    unsigned level = kLowestLevel;
+    while (std::uint64_t{1} << level < object.Size()) ++level;
+    return level;
+  }
+
+  static std::uint64_t Key(std::uint64_t block, unsigned level) { return block << 6 | level; }
+  static std::uint64_t KeyOf(const HostObject& object) {
+    const unsigned level = LevelOf(object);
+    return Key(std::uint64_t{object.start} >> level, level);
+  }
+
+  MultiMap<std::uint64_t, Hosted> items_;
+  MultiMap<void*, Record*> byStruct_;  // The same instances, for the usual search, which takes one look.
+  std::uint64_t levels_ = 0;           // A bit for each power of two that has occurred.
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/state.h ----
+// The part of a module that a reload leaves in place: its instances, its bindings and what the host holds of it.
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <utility>
+
+namespace scriptengine::detail::daedalus {
 
 class State final : public Native {
  public:
@@ -13347,9 +17300,8 @@ class State final : public Native {
         savedNumbers(GetMemory()),
         savedObjects(GetMemory()),
         bound(GetMemory()),
-        entries(GetMemory()),
         recent(GetMemory()),
-        hosted_(GetMemory()) {}
+        hosted(GetMemory()) {}
 
   void Trace(Heap& heap) override {
     for (Object* object :
@@ -13358,10 +17310,11 @@ class State final : public Native {
     }
     heap.Mark(fallback);
     roots.Trace(heap);
-    MarkEach(heap, savedObjects.bytes.data(), savedObjects.top / sizeof(void*));
+    savedNumbers.FreeIfEmpty();
+    savedObjects.FreeIfEmpty();
+    MarkEach(heap, savedObjects.bytes, savedObjects.top / sizeof(void*));
     for (ClassShape* shape : bound) heap.Mark(shape);
-    for (const auto& entry : entries) heap.Mark(entry.second);
-    for (const auto& entry : hosted_) heap.Mark(entry.second);
+    hosted.Trace(heap);
   }
 
   Memory& GetMemory() const { return runtime.heap.GetMemory(); }
@@ -13390,65 +17343,21 @@ class State final : public Native {
     return true;
   }
 
-  // These leave a failure pending, and give null, if they fail.
-
   // An instance in the host's struct, or with `data` null in the engine's memory. It is safe until the next is made.
+  // Null leaves a failure pending.
   Record* NewRecord(ClassShape& shape, void* data) {
     Heap& heap = runtime.heap;
+    heap.StepWithoutFinalizers();
     Record* record = heap.New<Record>(GetMemory(), *this);
     if (record) runtime.fresh = Value::Of(Tag::Userdata, record);
     if (!record || !record->storage.Allocate(heap, shape.size)) return runtime.OutOfMemory(), nullptr;
     record->metatable = instanceMetatable;
     record->own = record->storage.Bytes();
     record->data = data ? static_cast<char*>(data) : record->own;
-    record->shape = &shape;
+    record->shape = record->writable = &shape;
     shape.inhabited = true;
     for (const Field& field : shape.fields) Clear(field.type, record->own + field.offset, field.count);
-    if (data) hosted_.emplace(data, record);
     return record;
-  }
-
-  // The reference for a pointer of the host's.
-  Object* Wrap(void* pointer, const Type& element) {
-    if (!pointer) return null;
-    if (Record* record = FindHosted(pointer, element)) return RecentFor(pointer, *record->shape->host) = record;
-    if (IsRawInstance(element)) return Own(*static_cast<Record*>(pointer));
-    if (ClassShape* shape = BoundTo(element)) return NewRecord(*shape, pointer);
-    return runtime.Fail(Join("no class of this module is bound to ", TypeText(element))), nullptr;
-  }
-
-  // The pointer or reference of that type for a reference. Null gives null.
-  void* Unwrap(Object* reference, const Type& type) const {
-    Record& record = Record::Of(reference);
-    const Type& element = *type.element;
-    if (!record.shape) {
-      if (type.kind == TypeKind::Reference)
-        runtime.Fail(Join("expected ", TypeText(type), ", but the reference is null"));
-      return nullptr;
-    }
-    const Type* host = record.shape->host;
-    if (host == &element) return record.data;
-    if (IsRawInstance(element)) return &record;
-    if (host && runtime.types.Converts(*host, element)) return runtime.types.Upcast(*host, element, record.data);
-    runtime.Fail(Join("expected ", TypeText(type), ", but got an instance of ", Quote(record.shape->name->View()),
-                      host ? Join(", which is bound to ", TypeText(*host)) : ", which is not bound to a struct"));
-    return nullptr;
-  }
-
-  bool Unwraps(const ClassShape& shape, const Type& element) const {
-    return IsRawInstance(element) || (shape.host && runtime.types.Converts(*shape.host, element));
-  }
-
-  Object* Own(Record& record) const {
-    return &record.module == this ? &record : (runtime.Fail("the instance belongs to another module"), nullptr);
-  }
-
-  Record* FindHosted(void* pointer, const Type& element) const {
-    for (auto [entry, end] = hosted_.equal_range(pointer); entry != end; ++entry) {
-      const Type& host = *entry->second->shape->host;
-      if (&host == &element || runtime.types.Converts(host, element)) return entry->second;
-    }
-    return nullptr;
   }
 
   ClassShape* BoundTo(const Type& element) const {
@@ -13463,20 +17372,8 @@ class State final : public Native {
     recent.resize(kRecent, null);
   }
 
-  // Structs that lie side by side get different places in `recent`.
-  static std::int32_t RecentShift(const Type& element) {
-    std::int32_t shift = 0;
-    while (element.size >> shift > 1) ++shift;
-    return shift;
-  }
-
-  // Every reference to the struct becomes null.
-  void Forget(void* pointer) {
-    for (auto [entry, end] = hosted_.equal_range(pointer); entry != end; ++entry) {
-      entry->second->number = 0;
-      RecentFor(pointer, *std::exchange(entry->second->shape, nullptr)->host) = null;
-    }
-    hosted_.erase(pointer);
+  Object*& RecentFor(void* pointer, const ClassShape& shape) {
+    return recent[static_cast<std::uint32_t>(ToSlot(pointer)) >> shape.hostShift & (kRecent - 1)];
   }
 
   Slot Read(const Record& record, const Field& field, std::size_t index) const {
@@ -13515,20 +17412,246 @@ class State final : public Native {
   SavedBytes savedNumbers;
   SavedBytes savedObjects;
   Vector<ClassShape*> bound;
-  MultiMap<std::int32_t, TypedFunction*> entries;  // By the function's number.
   Vector<Object*> recent;  // Instances in the host's structs, by their addresses. Empty until a class is bound.
+  StructIndex hosted;      // All of those.
   String* name = nullptr;  // Of its main file or text.
   String* api = nullptr;
   Slot scratch = 0;  // Stands in for a member of null.
   bool isFile = false;
   bool reloading = false;
+};
 
- private:
-  Object*& RecentFor(void* pointer, const Type& host) {
-    return recent[static_cast<std::uint32_t>(ToSlot(pointer)) >> RecentShift(host) & (kRecent - 1)];
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/host_structs.h ----
+// Turns the host's pointers into references and back, and forgets its structs. One object is one instance, through
+// whichever of its registered bases or derived types it is seen. A function that fails leaves the failure pending.
+
+#include <algorithm>
+
+namespace scriptengine {
+class RawInstance;
+}
+
+namespace scriptengine::detail::daedalus {
+
+inline bool IsRawInstance(const Type& element) { return SameType(element, *TypeOf<RawInstance>()); }
+
+// Whether the one is the other, or a registered base of it.
+inline bool IsBaseOf(const HostTypes& types, const HostObject& base, const HostObject& derived) {
+  return types.Converts(*derived.type, *base.type) &&
+         types.Upcast(*derived.type, *base.type, derived.Pointer()) == base.Pointer();
+}
+
+// The instance whose struct is this object, or else is derived from it.
+inline Record* FindHosted(const State& state, const HostObject& object) {
+  Record* found = state.hosted.FindExactly(object);
+  if (found) return found;
+  state.hosted.ForEachOverlapping(object, [&](const Hosted& item) {
+    if (!IsBaseOf(state.runtime.types, object, item.Struct())) return;
+    if (!found || SameType(*item.record->shape->host, *object.type)) found = item.record;
+  });
+  return found;
+}
+
+// Notes that the instance's struct is part of this object, so that Forget knows its other bases too.
+inline void NoteWhole(State& state, Record& record, const HostObject& whole) {
+  HostTypes& types = state.runtime.types;
+  bool grows = false;
+  state.hosted.RemoveIf(whole, [&](const Hosted& item) {
+    return item.record == &record && (grows = types.Derives(*whole.type, *item.whole.type));
+  });
+  if (grows) state.hosted.Add({&record, {whole.Pointer(), types.Own(*whole.type)}});
+}
+
+// A new instance in `data`, which is the class's struct within the object. It is safe until the next is made.
+inline Record* NewHosted(State& state, ClassShape& shape, void* data, const HostObject& whole) {
+  Record* record = state.NewRecord(shape, data);
+  if (record) state.hosted.Add({record, {whole.Pointer(), state.runtime.types.Own(*whole.type)}});
+  return record;
+}
+
+// Whether the class is bound to this type or to a base of it, and no other is bound to something between the two.
+inline bool IsNearestBound(const State& state, const ClassShape& shape, const Type& type) {
+  const HostTypes& types = state.runtime.types;
+  return types.Converts(type, *shape.host) &&
+         std::none_of(state.bound.begin(), state.bound.end(), [&](const ClassShape* other) {
+           return types.Derives(*other->host, *shape.host) && types.Converts(type, *other->host);
+         });
+}
+
+// The instance for an object. A new one cannot be written to yet.
+SCRIPTENGINE_NOINLINE inline Record* InstanceFor(State& state, const HostObject& object) {
+  const HostTypes& types = state.runtime.types;
+  const auto structFor = [&](const ClassShape& shape) {
+    return HostObject(types.Upcast(*object.type, *shape.host, object.Pointer()), *shape.host);
+  };
+  Record* record = FindHosted(state, object);
+  if (record) return record;
+  ClassShape* nearest = nullptr;
+  for (ClassShape* shape : state.bound) {
+    if (!IsNearestBound(state, *shape, *object.type)) continue;
+    if ((record = FindHosted(state, structFor(*shape)))) return NoteWhole(state, *record, object), record;
+    if (!nearest) nearest = shape;
+  }
+  if (nearest) {
+    if ((record = NewHosted(state, *nearest, structFor(*nearest).Pointer(), object))) record->writable = nullptr;
+    return record;
+  }
+  // It may be another base of an object that has an instance.
+  state.hosted.ForEachOverlapping(object, [&](const Hosted& item) {
+    if (IsBaseOf(types, object, item.whole)) record = item.record;
+  });
+  if (record) return record;
+  const std::string name = TypeText(*object.type);
+  state.runtime.Fail(Join("no class of this module is bound to ", name, "; call Module::Bind<", name,
+                          "> before the script runs, or Engine::RegisterBase if a class is bound to a base of it"));
+  return nullptr;
+}
+
+inline Object* OwnInstance(const State& state, Record& record) {
+  if (&record.module == &state) return &record;
+  return state.runtime.Fail("the instance belongs to another module"), nullptr;
+}
+
+// The reference for a pointer of the host's. Scripts can write to an object once they have got it as not const.
+inline Object* Wrap(State& state, void* pointer, const Type& element, bool isConst) {
+  if (!pointer) return state.null;
+  Record* record = state.hosted.FindExactly({pointer, element});
+  if (SCRIPTENGINE_UNLIKELY(!record)) {
+    if (IsRawInstance(element)) return OwnInstance(state, *static_cast<Record*>(pointer));
+    if (!(record = InstanceFor(state, {pointer, element}))) return nullptr;
+  }
+  if (!isConst) record->writable = record->shape;
+  return record;
+}
+
+// The pointer or reference of that type for a reference. Null gives null.
+inline void* Unwrap(const State& state, Object* reference, const Type& type) {
+  Runtime& runtime = state.runtime;
+  Record& record = Record::Of(reference);
+  const Type& element = *type.element;
+  if (!record.shape) {
+    if (type.kind == TypeKind::Reference)
+      runtime.Fail(Join("expected ", TypeText(type), ", but the reference is null"));
+    return nullptr;
+  }
+  const Type* host = record.shape->host;
+  const bool mayPass = record.writable || type.toConst;
+  if (host && mayPass && SameType(*host, element)) return record.data;
+  if (IsRawInstance(element)) return &record;
+  if (host && mayPass && runtime.types.Converts(*host, element))
+    return runtime.types.Upcast(*host, element, record.data);
+  runtime.Fail(Join("expected ", TypeText(type), ", but got an instance of ", Quote(record.shape->name->View()),
+                    !mayPass ? ", which the host gave as const"
+                    : host   ? Join(", which is bound to ", TypeText(*host))
+                             : ", which is not bound to a struct; call Module::Bind first"));
+  return nullptr;
+}
+
+inline bool Unwraps(const State& state, const ClassShape& shape, const Type& element) {
+  return IsRawInstance(element) || (shape.host && state.runtime.types.Converts(*shape.host, element));
+}
+
+// Makes every reference to the instances that `wanted` picks, among those that overlap the object, null.
+template <class Wanted>
+void ForgetEach(State& state, const HostObject& object, const Wanted& wanted) {
+  state.hosted.RemoveIf(object, [&](const Hosted& item) {
+    if (!wanted(item)) return false;
+    Record& record = *item.record;
+    state.RecentFor(record.data, *record.shape) = state.null;
+    record.shape = record.writable = nullptr;
+    record.number = 0;
+    return true;
+  });
+}
+
+// Whether a bound member of the struct at `data` lies in the object.
+inline bool HoldsBoundMember(const HostObject& object, const ClassShape& shape, std::uintptr_t data) {
+  return std::any_of(shape.fields.begin(), shape.fields.end(), [&](const Field& field) {
+    return field.IsBound() && object.Contains(data + static_cast<std::uintptr_t>(field.hostOffset));
+  });
+}
+
+// Whether the object is a base of the item's, registered or not, as opposed to a member or an owner of it.
+inline bool IsSameObject(const State& state, const HostObject& object, const Hosted& item) {
+  if (IsBaseOf(state.runtime.types, object, item.whole)) return true;
+  const HostObject bound = item.Struct();
+  const bool isSmaller = item.whole.Contains(object.start) && object.Size() < item.whole.Size();
+  if (!isSmaller || object.type->kind != TypeKind::Object) return false;
+  // No member holds another bound member, precedes a base, or lies where a pointer to virtual functions does.
+  const ClassShape& shape = *item.record->shape;
+  return HoldsBoundMember(object, shape, bound.start) || (object.start == bound.start && shape.isPolymorphic) ||
+         (object.start < bound.start && !state.BoundTo(*object.type));
+}
+
+// Whether the item's struct is the object or lies inside it.
+inline bool LiesIn(const State& state, const HostObject& object, const Hosted& item) {
+  const HostObject bound = item.Struct();
+  if (bound.start != object.start) return object.Contains(bound.start);
+  if (bound.Size() != object.Size()) return bound.Size() < object.Size();
+  // Of two structs that fill the same bytes, the one with members of its own is inside the other.
+  const ClassShape* own = state.BoundTo(*object.type);
+  return !own || !HoldsBoundMember(object, *own, object.start) || IsBaseOf(state.runtime.types, object, item.whole) ||
+         HoldsBoundMember(object, *item.record->shape, bound.start);
+}
+
+// Forgets an object and the structs inside it. Where its type says nothing, it forgets whatever starts there.
+inline void Forget(State& state, const HostObject& given) {
+  if (given.type->size == 0 || IsByte(*given.type)) {
+    return ForgetEach(state, given, [&](const Hosted& item) {
+      return item.whole.start == given.start || item.Struct().start == given.start;
+    });
+  }
+  HostObject object = given;
+  state.hosted.ForEachOverlapping(given, [&](const Hosted& item) {
+    if (item.whole.Size() > object.Size() && IsSameObject(state, given, item)) object = item.whole;
+  });
+  ForgetEach(state, object, [&](const Hosted& item) { return LiesIn(state, object, item); });
+}
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/pool.h ----
+// Hands out objects that never move and need no destructor, from blocks of the engine's memory.
+
+#include <algorithm>
+#include <cstddef>
+
+namespace scriptengine::detail::daedalus {
+
+template <class T>
+class Pool {
+ public:
+  explicit Pool(Memory& memory) : blocks_(memory) {}
+
+  T& New() {
+    if (SCRIPTENGINE_UNLIKELY(used_ == 0 || blocks_[used_ - 1].size() == blocks_[used_ - 1].capacity())) NextBlock();
+    return blocks_[used_ - 1].emplace_back();
   }
 
-  MultiMap<void*, Record*> hosted_;
+  // Ends every object, and keeps the memory for the next ones.
+  void Reset() {
+    for (; used_ > 0; --used_) blocks_[used_ - 1].clear();
+  }
+
+  template <class Visit>
+  void ForEach(Visit&& visit) {
+    for (Vector<T>& block : blocks_) {
+      for (T& item : block) visit(item);
+    }
+  }
+
+ private:
+  SCRIPTENGINE_NOINLINE void NextBlock() {
+    if (used_ == blocks_.size()) {
+      blocks_.emplace_back(blocks_.get_allocator()).reserve(std::size_t{8} << std::min<std::size_t>(used_, 7));
+    }
+    ++used_;
+  }
+
+  Vector<Vector<T>> blocks_;
+  std::size_t used_ = 0;
 };
 
 }  // namespace scriptengine::detail::daedalus
@@ -13537,7 +17660,7 @@ class State final : public Native {
 // Cuts Daedalus text into tokens. It reports nothing: what is malformed becomes a Bad token that says why.
 
 #include <array>
-#include <charconv>
+#include <cmath>
 #include <cstdint>
 #include <cstring>
 #include <string_view>
@@ -13714,20 +17837,17 @@ class Lexer {
 
   Token Fraction() {
     while (IsDigit(*at_)) ++at_;
-    bool tiny = bits_ == 0;
     if (AsciiUpper(*at_) == 'E') {
       const char* digits = at_ + (at_[1] == '+' || at_[1] == '-' ? 2 : 1);
-      tiny = at_[1] == '-';
       while (IsDigit(*digits)) at_ = ++digits;
     }
     if (IsNameByte(*at_)) {
       while (IsNameByte(*at_)) ++at_;
       return Bad("a float is digits, a point, digits and an optional exponent, with no suffix");
     }
-    float value = 0;
-    const bool fits = std::from_chars(start_, at_, value).ec == std::errc();
+    const float value = *ReadReal<float>(Spelling());
     bits_ = ToSlot(value);
-    return fits || tiny ? Token::Float : Bad("this number is too large for a float");
+    return std::isinf(value) ? Bad("this number is too large for a float") : Token::Float;
   }
 
   SourceFile file_;
@@ -13754,6 +17874,7 @@ enum class Form : std::uint8_t {
   Number,    // `bits`.
   Text,      // `text`.
   Null,      //
+  Unknown,   // A name or call that lenient mode lets pass. It gives the zero of its `type`.
   Access,    // The variable `text`, then the Members from `first`, then the index `second`.
   Member,    // `text`.
   Call,      // `text`, with the arguments from `first`.
@@ -13785,6 +17906,7 @@ struct Node {
   Token joiner = Token::End;
   DataType type = DataType::Mistake;
   DataType wanted = DataType::Mistake;  // The type that its use converts it to.
+  Scalar passedAs = Scalar::Void;       // Of a number in a `...`, if a format says how it is read.
   std::uint8_t effects = 0;
   bool runsOn = false;  // An Arm after which the next one is tried even if this one was taken.
   Position position = kNowhere;
@@ -13818,6 +17940,13 @@ template <class T>
 Siblings<T> Inside(T& parent) {
   return Siblings<T>(parent.first);
 }
+
+// `++x` or `--x`, which are two signs and no increment.
+inline bool IsDoubledSign(const Node& node) {
+  return node.form == Form::Unary && node.operation >= Token::Plus && node.first->form == Form::Unary &&
+         node.first->operation == node.operation;
+}
+constexpr const char* kNoIncrement = "Daedalus has no '++' or '--'; write '+= 1' or '-= 1'";
 
 // The variable or member that an Access ends in.
 inline Symbol& TargetOf(const Node& access) {
@@ -13887,7 +18016,6 @@ class Scope {
 
 // A reference that is passed to the host as a pointer, to be checked when its class is bound.
 struct PointerUse {
-  const Symbol* ofClass;
   const Type* element;
   Position position;
 };
@@ -13903,6 +18031,9 @@ class Unit : public Program {
         globals(owner.GetMemory()),
         imports(owner.GetMemory()),
         members(owner.GetMemory()),
+        initialValues(owner.GetMemory()),
+        entries(owner.GetMemory()),
+        literals(owner.GetMemory()),
         guards(owner.GetMemory()),
         pointerUses(owner.GetMemory()),
         nullUses(owner.GetMemory()),
@@ -13924,6 +18055,8 @@ class Unit : public Program {
     Program::Trace(heap);
     heap.Mark(&state);
     symbols.ForEach([&](const Symbol& symbol) { heap.Mark(symbol.object); });
+    for (const auto& entry : entries) heap.Mark(entry.second);
+    for (String* literal : literals) heap.Mark(literal);
   }
 
   Symbol& NewSymbol(Kind kind, std::string_view name, Position position) {
@@ -13958,9 +18091,15 @@ class Unit : public Program {
 
   // The function that a `const func` stands for; any other symbol stands for itself.
   Symbol* Aliased(Symbol* symbol) const {
-    if (!symbol || symbol->kind != Kind::Constant || symbol->type != DataType::Func || symbol->isArray) return symbol;
+    if (!symbol || !symbol->IsAlias()) return symbol;
     Symbol* target = Numbered(FromSlot<std::int32_t>(symbol->bits));
     return target && target->kind == Kind::Function ? target : symbol;
+  }
+
+  // What an element of a variable or constant holds until something changes it.
+  Slot InitialValue(const Symbol& symbol, std::size_t index) const {
+    if (symbol.kind != Kind::Constant || (symbol.isArray && symbol.standsIn)) return state.Zero(symbol.type);
+    return symbol.isArray ? initialValues[static_cast<std::size_t>(symbol.bits) + index] : symbol.bits;
   }
 
   Code& CodeOf(Symbol& symbol) {
@@ -13973,10 +18112,16 @@ class Unit : public Program {
     return *symbol.code;
   }
 
-  // From now on every body is translated afresh. Runs in progress keep the code that they have.
-  void RetireCode() {
+  // From now on every body is translated afresh. Runs in progress keep the code that they have; without any, it is
+  // freed.
+  void RetireCode(bool isRunning) {
     codes_.ForEach([](const Code& code) { code.symbol->code = nullptr; });
     for (Symbol* symbol : declared) symbol->folded = false;
+    hasRetiredCode = isRunning;
+    if (isRunning) return;
+    codes_.ForEach([&](Code& code) { executor.Release(code); });
+    codes_.Reset();
+    literals.clear();
   }
 
   // Leaves ClassShape::inhabited set only in the classes whose instances something can still reach.
@@ -14035,8 +18180,12 @@ class Unit : public Program {
   Symbol* thisSymbol = nullptr;
   Symbol* importedSelf = nullptr;
   std::int32_t lastNumber = 0;
-  Vector<Cell*> guards;  // Each whose `activeIn` some code sets.
-  Vector<PointerUse> pointerUses;
+  Vector<Slot> initialValues;                       // Of the constant arrays, as the source gives them.
+  MultiMap<const Symbol*, TypedFunction*> entries;  // By the function or alias that each is named after.
+  Vector<String*> literals;                         // The strings that its code holds.
+  bool hasRetiredCode = false;  // A run was in progress when it was retired, so it has not been freed.
+  Vector<Cell*> guards;         // Each whose `activeIn` some code sets.
+  MultiMap<const Symbol*, PointerUse> pointerUses;  // By the class.
   Vector<std::pair<const Symbol*, Position>> nullUses;
 
  private:
@@ -14057,19 +18206,33 @@ inline const Field& FieldOf(const ClassShape& shape, const Symbol& member) { ret
 // Which Daedalus type each C++ type stands for, and the conversions between the two and to and from stack values.
 // A conversion that fails leaves the failure pending.
 
+#include <array>
 #include <string>
 
 namespace scriptengine::detail::daedalus {
 
 enum class Toward { Host, Script };
 
-// Void if there is none. Scripts could write through any pointer, so they are given none to const.
+// Void if there is none.
 inline DataType DataTypeOf(const Type& type, Toward toward) {
   if (type.kind == TypeKind::Number) return IsFloat(type.scalar) ? DataType::Float : DataType::Int;
   if (type.IsString() || (type.IsCharPointer() && (type.toConst || toward == Toward::Script))) return DataType::String;
   if (type.kind == TypeKind::Callback) return toward == Toward::Host ? DataType::Func : DataType::Void;
-  if (!type.IsAddress() || type.element->kind != TypeKind::Object) return DataType::Void;
-  return type.toConst && toward == Toward::Script ? DataType::Void : DataType::Reference;
+  return type.IsAddress() && type.element->kind == TypeKind::Object ? DataType::Reference : DataType::Void;
+}
+
+// The type of what a call gives. A reference to a number, a string or a pointer gives its value.
+inline const Type& ValueTypeOf(const Signature& signature) {
+  const Type& result = *signature.result;
+  return result.kind == TypeKind::Reference && result.element->kind != TypeKind::Object ? *result.element : result;
+}
+
+// Why a parameter or result of this type cannot be used, and what to do.
+SCRIPTENGINE_COLD inline std::string NoSuchType(const Type& type) {
+  return Join(TypeText(type), ", which no Daedalus type can hold; ",
+              type.kind == TypeKind::Object
+                  ? "a struct crosses as a pointer or reference, once Module::Bind has bound a class to it"
+                  : "wrap the function in one that uses numbers, strings or pointers to bound structs");
 }
 
 constexpr bool Converts(DataType from, DataType to) {
@@ -14099,25 +18262,59 @@ inline bool Matches(const Symbol& function, const Signature& signature, Toward c
     if (!crosses(parameter->type, *signature.parameters[index], calls)) return false;
   }
   if (calls == Toward::Host)
-    return function.type == DataType::Void || crosses(function.type, *signature.result, Toward::Script);
+    return function.type == DataType::Void || crosses(function.type, ValueTypeOf(signature), Toward::Script);
   return signature.result->kind == TypeKind::Void || crosses(function.type, *signature.result, Toward::Host);
 }
 
-// From the slots of an argument. A string or reference is safe until the next is made.
-inline Slot FromHost(State& state, const Type& from, const Slot* slots, DataType to) {
-  if (to == DataType::Reference) return ToSlot(state.Wrap(FromSlot<void*>(*slots), *from.element));
-  if (to != DataType::String) return Convert(ScalarFor(to), from.scalar, *slots);
+// For each type, a bit for each type whose every value it holds. A look here is quicker than working that out.
+inline constexpr auto kAlwaysFits = [] {
+  std::array<unsigned, std::size(kScalarSizes)> table{};
+  for (unsigned to = 0; to < table.size(); ++to) {
+    for (unsigned from = 0; from < table.size(); ++from) {
+      if (AlwaysFits(static_cast<Scalar>(to), static_cast<Scalar>(from))) table[to] |= 1U << from;
+    }
+  }
+  return table;
+}();
+
+SCRIPTENGINE_COLD inline void RefuseNumberAt(Runtime& runtime, Scalar to, Scalar from, Slot value,
+                                             const Symbol& place) {
+  RefuseNumber(runtime, to, from, value, Quote(place.Name()));
+}
+
+// A number that must fit. `place` is named if it does not.
+SCRIPTENGINE_ALWAYS_INLINE Slot NumberFor(Runtime& runtime, Scalar to, Scalar from, Slot value, const Symbol& place) {
+  if (to == from) return value;
+  const bool fits = kAlwaysFits[static_cast<std::size_t>(to)] >> static_cast<unsigned>(from) & 1U;
+  if (!fits && !NumberFits(to, from, value)) return RefuseNumberAt(runtime, to, from, value, place), 0;
+  return IsFloat(to) || to == Scalar::Bool ? Convert(to, from, value) : Extended(from, value);
+}
+
+// The characters of a string for a const char*, which would end at a zero byte.
+inline const char* CharactersFor(Runtime& runtime, String& text, const Symbol& place) {
+  text.isCText = text.isCText || !HasZero(text.View());
+  if (SCRIPTENGINE_UNLIKELY(!text.isCText)) {
+    runtime.Fail(Join(Quote(place.Name()), ": the string holds a zero byte, where a const char* would end"));
+  }
+  return text.Chars();
+}
+
+// From the slots of an argument to a value for `to`. A string or reference is safe until the next is made.
+SCRIPTENGINE_ALWAYS_INLINE Slot FromHost(State& state, const Type& from, const Slot* slots, const Symbol& to) {
+  if (to.type == DataType::Reference) return ToSlot(Wrap(state, FromSlot<void*>(*slots), *from.element, from.toConst));
+  if (to.type != DataType::String) return NumberFor(state.runtime, ScalarFor(to.type), from.scalar, *slots, to);
   const Slot text[] = {slots[0], from.IsString() ? slots[1] : kUnknownLength};
   return ToSlot(state.runtime.NewText(TextIn(text)));
 }
 
-// To the slot of a result. A string or reference is safe until the next is made.
-inline Slot ToHost(const State& state, DataType from, Slot value, const Type& to) {
+// From a value of `from` to the slot of a result. A string or reference is safe until the next is made.
+SCRIPTENGINE_ALWAYS_INLINE Slot ToHost(const State& state, const Symbol& from, Slot value, const Type& to) {
+  Runtime& runtime = state.runtime;
   if (to.kind == TypeKind::Void) return 0;
-  if (!IsCollected(from)) return Convert(to.scalar, ScalarFor(from), value);
-  state.runtime.fresh = Value::Of(from == DataType::String ? Tag::String : Tag::Userdata, FromSlot<Object*>(value));
-  if (from == DataType::Reference) return ToSlot(state.Unwrap(FromSlot<Object*>(value), to));
-  return to.IsString() ? value : ToSlot(StringIn(value).Chars());
+  if (!IsCollected(from.type)) return NumberFor(runtime, to.scalar, ScalarFor(from.type), value, from);
+  runtime.fresh = Value::Of(from.type == DataType::String ? Tag::String : Tag::Userdata, FromSlot<Object*>(value));
+  if (from.type == DataType::Reference) return ToSlot(Unwrap(state, FromSlot<Object*>(value), to));
+  return to.IsString() ? value : ToSlot(CharactersFor(runtime, *FromSlot<String*>(value), from));
 }
 
 // An instance's hostType lets a typed function take it as a pointer.
@@ -14127,7 +18324,8 @@ inline Value ToStackValue(Runtime& runtime, DataType type, Slot slot) {
   Record& record = Record::Of(FromSlot<Object*>(slot));
   if (!record.shape) return {};
   Value value = Value::Of(Tag::Userdata, &record);
-  value.hostType = runtime.types.NumberOf(record.shape->host ? *record.shape->host : *TypeOf<RawInstance>(), false);
+  value.hostType =
+      runtime.types.NumberOf(record.shape->host ? *record.shape->host : *TypeOf<RawInstance>(), !record.writable);
   return value;
 }
 
@@ -14139,13 +18337,15 @@ inline Slot FromStackValue(State& state, Value value, DataType type, Rules rules
   if (value.IsNil() && (rules == Rules::Script || type == DataType::Reference)) return state.Zero(type);
   if (type != DataType::Reference) {
     const Type& from = type == DataType::String ? *TypeOf<std::string_view>() : *NumberType(ScalarFor(type));
-    if (FromValue(runtime, value, from, rules, slots)) return FromHost(state, from, slots, type);
+    if (FromValue(runtime, value, from, rules, slots))
+      return type == DataType::String ? ToSlot(runtime.NewText(TextIn(slots))) : *slots;
   } else if (RoleOf(value) == Role::Instance) {
-    return ToSlot(state.Own(Record::Of(value.object)));
+    return ToSlot(OwnInstance(state, Record::Of(value.object)));
   } else if (value.tag == Tag::LightUserdata || AsVariable(value)) {
     const std::optional<Place> place = PlaceOf(runtime, value);
-    if (place && place->layout.HoldsOne(TypeKind::Object) && !place->readOnly)
-      return ToSlot(state.Wrap(place->address, *place->layout.type));
+    if (place && place->layout.HoldsOne(TypeKind::Object)) {
+      return ToSlot(Wrap(state, place->address, *place->layout.type, place->readOnly));
+    }
   }
   runtime.Fail(Join(Quote(what), ": expected ", TypeName(type), ", but got ", ValueText(runtime, value)));
   return 0;
@@ -14161,7 +18361,7 @@ struct HostVariable {
     if (shape == Shape::Text) {
       type = DataType::String;
     } else if (isObject) {
-      if (!variable.readOnly) type = DataType::Reference;
+      type = DataType::Reference;
     } else if (shape == Shape::One || shape == Shape::Array) {
       type = DataTypeOf(element, Toward::Script);
       if (shape == Shape::Array && type == DataType::Reference) type = DataType::Void;
@@ -14185,12 +18385,11 @@ inline Slot ReadVariable(State& state, const Symbol& symbol, std::int32_t index)
   const Variable& variable = VariableOf(symbol);
   const Type& element = *variable.layout.type;
   char* bytes = variable.bytes + at * element.size;
-  if (element.kind == TypeKind::Object) return ToSlot(state.Wrap(bytes, element));
+  if (element.kind == TypeKind::Object) return ToSlot(Wrap(state, bytes, element, variable.readOnly));
   if (variable.layout.shape == Shape::Text) return ToSlot(state.runtime.NewText(variable.Characters(variable.layout)));
-  if (element.kind == TypeKind::String) return ToSlot(state.runtime.NewText(*reinterpret_cast<std::string*>(bytes)));
-  if (element.IsString()) return ToSlot(state.runtime.NewText(*reinterpret_cast<std::string_view*>(bytes)));
+  if (element.IsString()) return ToSlot(state.runtime.NewText(CharactersAt(element, bytes)));
   const Slot slot = LoadScalar(element.scalar, bytes);
-  return FromHost(state, element, &slot, symbol.type);
+  return FromHost(state, element, &slot, symbol);
 }
 
 inline void WriteVariable(State& state, const Symbol& symbol, std::int32_t index, Slot value) {
@@ -14201,8 +18400,12 @@ inline void WriteVariable(State& state, const Symbol& symbol, std::int32_t index
   char* bytes = variable.bytes + at * element.size;
   if (element.kind == TypeKind::String) {
     *reinterpret_cast<std::string*>(bytes) = StringIn(value).View();
-  } else if (const Slot slot = ToHost(state, symbol.type, value, element); !state.runtime.state.failed) {
+  } else if (const Slot slot = ToHost(state, symbol, value, element); !state.runtime.state.failed) {
     StoreScalar(element.scalar, bytes, slot);
+    if (!element.IsAddress() || !IsRawInstance(*element.element)) return;
+    // The host's variable may now be all that refers to the instance.
+    if (slot != 0) state.runtime.pointees.Add(FromSlot<Object*>(value), FromSlot<void*>(slot), 1);
+    state.runtime.pointees.HoldFor(bytes, FromSlot<std::uintptr_t>(slot));
   }
 }
 
@@ -14216,6 +18419,7 @@ inline bool IsWritable(const Symbol& symbol) {
 // Enters a module's code from outside it: to call a function, or to create an instance. Failures are left pending.
 
 #include <cstddef>
+#include <optional>
 
 namespace scriptengine::detail::daedalus {
 
@@ -14294,8 +18498,8 @@ inline Pointing PointSelfAt(Run& run, Unit& unit, const Symbol& instance, Record
                     (!self->ofClass || DerivesFrom(instance.ofClass, self->ofClass));
   if (fits && !self->external) return PointAt(run, *self, &record);
   const Type* pointer = fits && IsWritable(*self) ? VariableOf(*self).layout.type : nullptr;
-  if (!pointer || !unit.state.Unwraps(*record.shape, *pointer->element)) return {nullptr, nullptr};
-  return {VariableOf(*self).bytes, unit.state.Unwrap(&record, *pointer)};
+  if (!pointer || !Unwraps(unit.state, *record.shape, *pointer->element)) return {nullptr, nullptr};
+  return {VariableOf(*self).bytes, Unwrap(unit.state, &record, *pointer)};
 }
 
 inline void RunBodies(Run& run, Unit& unit, Symbol& instance, Record& record) {
@@ -14308,19 +18512,21 @@ inline void RunBodies(Run& run, Unit& unit, Symbol& instance, Record& record) {
   for (; run && !bodies.empty(); bodies.pop_back()) run.Execute(unit.CodeOf(*bodies.back()), nullptr);
 }
 
-// `data` is the host's struct if the class is bound. Null if it fails, and then the symbol refers to what it did
-// before. The record is safe until the next is made.
-inline Record* CreateInstance(Unit& unit, Symbol& instance, void* data) {
+// `whole` is the host's object if the class is bound, and otherwise empty. Null if it fails, and then the symbol refers
+// to what it did before. The record is safe until the next is made.
+inline Record* CreateInstance(Unit& unit, Symbol& instance, const std::optional<HostObject>& whole) {
   State& state = unit.state;
   Run run(unit);
   if (!run) return nullptr;
-  unit.runtime.heap.Step();
   ClassShape& shape = ShapeOf(*instance.ofClass);
-  Record* const known = data ? state.FindHosted(data, *shape.host) : nullptr;
+  void* const data = whole ? unit.runtime.types.Upcast(*whole->type, *shape.host, whole->Pointer()) : nullptr;
+  Record* const known = data ? FindHosted(state, {data, *shape.host}) : nullptr;
   const bool isNew = !known || known->shape != &shape;
-  Record* record = isNew ? state.NewRecord(shape, data) : known;
+  if (!isNew) NoteWhole(state, *known, *whole);
+  Record* record = !isNew ? known : data ? NewHosted(state, shape, data, *whole) : state.NewRecord(shape, nullptr);
   if (!record) return nullptr;
   if (data) state.ClearMembers(*record);
+  record->writable = &shape;
   record->number = instance.number;
   Object* const before = std::exchange(CellOf(instance).Referent(), record);
   run.Hold(DataType::Reference, ToSlot(before));
@@ -14329,7 +18535,7 @@ inline Record* CreateInstance(Unit& unit, Symbol& instance, void* data) {
   unit.runtime.fresh = Value::Of(Tag::Userdata, record);
   if (run) return record;
   CellOf(instance).Referent() = before;
-  if (data && !known) state.Forget(data);
+  if (data && isNew) ForgetEach(state, *whole, [&](const Hosted& item) { return item.record == record; });
   return nullptr;
 }
 
@@ -14337,6 +18543,8 @@ inline Record* CreateInstance(Unit& unit, Symbol& instance, void* data) {
 
 // ---- daedalus/entry.h ----
 // A module's function as a value with a C++ signature. It finds its code by name on the first call after each reload.
+// Its thunk never changes, since the code of other scripts holds that. A compile lists the entries that lead to it, so
+// one that nothing else holds goes with that compile.
 
 #include <algorithm>
 #include <string>
@@ -14345,49 +18553,66 @@ namespace scriptengine::detail::daedalus {
 
 class Entry final : public TypedFunction {
  public:
-  // The one for this function and signature. Null leaves a failure pending.
-  static Entry* For(State& state, const Symbol& function, const Signature& wanted) {
-    if (!Fits(state, function, wanted)) return nullptr;
-    for (auto [known, end] = state.entries.equal_range(function.number); known != end; ++known) {
+  // The one for this signature. `named` is a function or an alias of one. Null leaves a failure pending.
+  static Entry* For(Unit& unit, Symbol& named, const Signature& wanted) {
+    if (!Fits(unit.state, *FunctionOf(unit, named), wanted)) return nullptr;
+    for (auto [known, end] = unit.entries.equal_range(&named); known != end; ++known) {
       auto* entry = static_cast<Entry*>(known->second);
       if (entry->isTyped_ && SameSlots(*entry->signature, wanted)) return entry;
     }
-    Entry* entry = Make(state, function);
+    Entry* entry = Make(unit, named);
     if (entry) entry->Adopt(wanted);
     return entry;
   }
 
   // The one with the function's own types. If C++ has no type for one of them, it can be called only through the stack.
-  static Entry* Natural(State& state, const Symbol& function) {
+  static Entry* Natural(Unit& unit, Symbol& named) {
+    State& state = unit.state;
+    const Symbol& function = *FunctionOf(unit, named);
     Vector<const Type*> parameters(state.GetMemory());
     for (const Symbol* parameter = function.first; parameters.size() < function.count; parameter = parameter->next) {
       parameters.push_back(NaturalType(state, *parameter));
     }
     const Signature natural = {NaturalType(state, function), parameters.data(), function.count};
     const bool typed = natural.result && std::count(parameters.begin(), parameters.end(), nullptr) == 0;
-    if (typed && function.count <= kMostSlots / 2) return For(state, function, natural);
-    for (auto [known, end] = state.entries.equal_range(function.number); known != end; ++known) {
+    if (typed && function.count <= kMostSlots / 2) return For(unit, named, natural);
+    for (auto [known, end] = unit.entries.equal_range(&named); known != end; ++known) {
       if (auto* entry = static_cast<Entry*>(known->second); !entry->isTyped_) return entry;
     }
-    return Make(state, function);
+    return Make(unit, named);
   }
 
-  // After the module's code has been replaced.
-  static void UnlinkAll(State& state) {
-    for (const auto& known : state.entries) {
+  // The function that a symbol is, or that a `const func` holds now. Null if there is none.
+  static Symbol* FunctionOf(const Unit& unit, Symbol& named) {
+    Symbol* function = named.IsAlias() ? unit.Numbered(FromSlot<std::int32_t>(ValueOf(named))) : &named;
+    return function && function->kind == Kind::Function ? function : nullptr;
+  }
+
+  // Whether the value is a function of some module, which has that name there.
+  static bool IsNamed(const Value& value, std::string_view name) {
+    const Role kind = RoleOf(value);
+    const bool isEntry =
+        kind == Role::StackOnlyFunction || (kind == Role::TypedFunction && AsTypedFunction(value)->thunk == &Enter);
+    return isEntry && EqualIgnoringCase(static_cast<const Entry*>(AsNative(value))->name_->View(), name);
+  }
+
+  // After the compile's code has been retired, or the compile replaced.
+  static void UnlinkAll(const Unit& unit) {
+    for (const auto& known : unit.entries) {
       auto& entry = *static_cast<Entry*>(known.second);
       entry.code_ = nullptr;
+      entry.executor_ = nullptr;
       entry.address = nullptr;
-      entry.thunk = &EnterConverting;
       entry.fromHost = &CallFromHost;
+      entry.isListed_ = unit.state.current == &unit;
     }
   }
 
   explicit Entry(State& state)
-      : TypedFunction({&EnterConverting, nullptr, nullptr, &signature_, nullptr, false, true, true}, state.runtime),
+      : TypedFunction({&Enter, nullptr, nullptr, &signature_, nullptr, false, true, true}, state.runtime),
         state_(state),
         parameters_(state.GetMemory()) {
-    role = static_cast<std::uint8_t>(Role::Other);
+    role = static_cast<std::uint8_t>(Role::StackOnlyFunction);
   }
 
   void Trace(Heap& heap) override {
@@ -14417,26 +18642,43 @@ class Entry final : public TypedFunction {
     return false;
   }
 
-  static Entry* Make(State& state, const Symbol& function) {
-    String* name = state.runtime.NewText(function.Name());
-    Entry* entry = name ? state.runtime.heap.New<Entry>(state) : nullptr;
-    if (!entry) return state.runtime.OutOfMemory(), nullptr;
+  static Entry* Make(Unit& unit, Symbol& named) {
+    // A local alias has no name by which to find it again.
+    Symbol& global = named.isLocal ? *FunctionOf(unit, named) : named;
+    String* name = unit.runtime.NewText(global.Name());
+    Entry* entry = name ? unit.runtime.heap.New<Entry>(unit.state) : nullptr;
+    if (!entry) return unit.runtime.OutOfMemory(), nullptr;
     entry->name_ = name;
-    state.entries.emplace(function.number, entry);
+    entry->List(unit, named);
     return entry;
   }
 
-  void Adopt(const Signature& wanted) {
-    parameters_.assign(wanted.parameters, wanted.parameters + wanted.count);
-    signature_ = {wanted.result, parameters_.data(), wanted.count};
-    role = static_cast<std::uint8_t>(Role::TypedFunction);
-    isTyped_ = true;
+  void List(Unit& unit, const Symbol& named) {
+    if (!isListed_) unit.entries.emplace(&named, this);
+    isListed_ = true;
   }
 
-  Symbol* Find(const Unit& unit) const {
-    Symbol* function = unit.Aliased(unit.Global(name_->View()));
-    if (function && function->kind == Kind::Function) return function;
-    runtime->Fail(Join("a reload has removed the function ", Quote(name_->View())), ErrorKind::Usage);
+  void Adopt(const Signature& wanted) {
+    HostTypes& types = runtime->types;
+    for (std::uint32_t index = 0; index < wanted.count; ++index)
+      parameters_.push_back(&types.Own(*wanted.parameters[index]));
+    signature_ = {&types.Own(*wanted.result), parameters_.data(), wanted.count};
+    role = static_cast<std::uint8_t>(Role::TypedFunction);
+    isTyped_ = true;
+    takesInstance_ = std::any_of(parameters_.begin(), parameters_.end(),
+                                 [](const Type* type) { return type->IsAddress() && IsRawInstance(*type->element); });
+  }
+
+  Symbol* Find(Unit& unit) {
+    Symbol* named = unit.Global(name_->View());
+    if (Symbol* function = named ? FunctionOf(unit, *named) : nullptr) {
+      List(unit, *named);
+      varies_ = named->changes;
+      return function;
+    }
+    runtime->Fail(named && named->IsAlias() ? Join(Quote(name_->View()), " no longer stands for a function")
+                                            : Join("a reload has removed the function ", Quote(name_->View())),
+                  ErrorKind::Usage);
     return nullptr;
   }
 
@@ -14447,13 +18689,12 @@ class Entry final : public TypedFunction {
     const auto same = [](const Symbol& ours, const Type& theirs) {
       return !IsCollected(ours.type) && ScalarFor(ours.type) == theirs.scalar;
     };
-    bool plain = same(*function, *signature_.result);
+    bool plain = !varies_ && same(*function, *signature_.result);
     const Symbol* parameter = function->first;
     for (const Type* type : parameters_) plain = plain && same(*std::exchange(parameter, parameter->next), *type);
     if (!plain) return true;
     if (!unit.executor.Translate(*code_)) return code_ = nullptr, false;
     executor_ = &unit.executor;
-    thunk = &EnterPlain;
     fromHost = code_->isLeaf ? &LeafFromHost : &PlainFromHost;
     address = unit.executor.AsLeaf(*code_);
     return !runtime->state.failed;
@@ -14470,30 +18711,47 @@ class Entry final : public TypedFunction {
     return Of(callee).executor_->Call(*Of(callee).code_, slots);
   }
 
-  // The slots are the routine's own.
-  static Slot EnterPlain(const Callee& callee, const Slot* slots) {
-    Code& code = *Of(callee).code_;
+  static Slot Enter(const Callee& callee, const Slot* slots) {
+    Entry& entry = Of(callee);
+    if (!entry.executor_) return EnterConverting(entry, slots);
+    Code& code = *entry.code_;
     Run run(*static_cast<Unit*>(code.program));
     return SCRIPTENGINE_UNLIKELY(!run) ? 0 : run.Execute(code, slots);
   }
 
-  static Slot EnterConverting(const Callee& callee, const Slot* slots) {
-    Entry& entry = Of(callee);
-    State& state = entry.state_;
-    Run run(Unit::Current(state));
-    if (!run || (!entry.code_ && !entry.Link(Unit::Current(state)))) return 0;
-    Code& code = *entry.code_;
+  SCRIPTENGINE_NOINLINE static Slot EnterConverting(Entry& entry, const Slot* slots) {
+    // Compilers would give a lambda of this size a frame of its own, which shows in the time of each call.
+    struct Work {
+      SCRIPTENGINE_ALWAYS_INLINE void operator()() { result = entry.ConvertAndRun(run, slots); }
+
+      Entry& entry;
+      Run& run;
+      const Slot* slots;
+      Slot result;
+    };
+    Run run(Unit::Current(entry.state_));
+    Work work = {entry, run, slots, 0};
+    if (run) entry.runtime->Guarding(work);
+    return work.result;
+  }
+
+  SCRIPTENGINE_ALWAYS_INLINE Slot ConvertAndRun(Run& run, const Slot* slots) {
+    // An instance may be the result of the call before, which nothing else keeps once a string is made.
+    if (takesInstance_ && RoleOf(runtime->fresh) == Role::Instance)
+      run.Hold(DataType::Reference, ToSlot(runtime->fresh.object));
+    if ((!code_ || varies_) && !Link(Unit::Current(state_))) return 0;
+    Code& code = *code_;
     Slot arguments[kMostSlots];
     const Symbol* parameter = code.symbol->first;
-    for (const Type* type : entry.parameters_) {
-      arguments[parameter->index] = FromHost(state, *type, slots, parameter->type);
+    for (const Type* type : parameters_) {
+      arguments[parameter->index] = FromHost(state_, *type, slots, *parameter);
       run.Hold(parameter->type, arguments[parameter->index]);
       slots += type->IsString() ? 2 : 1;
       parameter = parameter->next;
     }
-    if (run) state.runtime.heap.Step();
+    if (run) runtime->heap.Step();
     const Slot result = run ? run.Execute(code, arguments) : 0;
-    return run ? ToHost(state, code.symbol->type, result, *entry.signature_.result) : 0;
+    return run ? ToHost(state_, *code.symbol, result, *signature_.result) : 0;
   }
 
   Value CallWithStack(Stack& stack) {
@@ -14520,12 +18778,15 @@ class Entry final : public TypedFunction {
 
   State& state_;
   String* name_ = nullptr;
-  Code* code_ = nullptr;  // Of the current compile.
-  Executor* executor_ = nullptr;
+  Code* code_ = nullptr;          // Of the current compile.
+  Executor* executor_ = nullptr;  // Set only while the slots of a call are the routine's own.
   Vector<const Type*> parameters_;
   Signature signature_;
   bool isTyped_ = false;
-  bool givesValue_ = false;  // The latest call through the stack did.
+  bool takesInstance_ = false;  // As a RawInstance*.
+  bool isListed_ = false;       // In the current compile.
+  bool varies_ = false;         // Its name is an alias that scripts or the host assign to.
+  bool givesValue_ = false;     // The latest call through the stack did.
 };
 
 }  // namespace scriptengine::detail::daedalus
@@ -14543,8 +18804,9 @@ namespace scriptengine::detail::daedalus {
 inline Object** GrowRoots(State& state, std::uint32_t count) {
   const Overdraft overdraft(state.GetMemory());
   state.roots.Grow(count);
+  state.roots.top += count;  // Asking about the overdraft may collect, which frees an empty stack.
   if (overdraft) state.runtime.OutOfMemory();
-  return state.roots.top + count;
+  return state.roots.top;
 }
 
 // Lets the collector keep pace with code that has just made this.
@@ -14569,7 +18831,7 @@ inline void BringBackLocals(Runtime&, void* routine) {
   State& state = static_cast<Unit*>(code.program)->state;
   ForEachKeptLocal(state, *code.symbol, [](Storage& storage, SavedBytes& saved) { saved.top -= storage.Size(); });
   ForEachKeptLocal(state, *code.symbol, [](Storage& storage, SavedBytes& saved) {
-    std::memcpy(storage.Bytes(), saved.bytes.data() + saved.top, storage.Size());
+    std::memcpy(storage.Bytes(), saved.bytes + saved.top, storage.Size());
     saved.top += storage.Size();
   });
   ForEachKeptLocal(state, *code.symbol, [](Storage& storage, SavedBytes& saved) { saved.top -= storage.Size(); });
@@ -14579,8 +18841,9 @@ inline void SaveLocals(State& state, Code& code) {
   bool fits = true;
   const std::size_t numbers = state.savedNumbers.top;
   const std::size_t objects = state.savedObjects.top;
-  ForEachKeptLocal(state, *code.symbol,
-                   [&](Storage& storage, SavedBytes& saved) { fits = fits && saved.Push(storage); });
+  ForEachKeptLocal(state, *code.symbol, [&](Storage& storage, SavedBytes& saved) {
+    fits = fits && saved.Push(state.runtime.heap, storage);
+  });
   if (fits) return state.runtime.cleanups.push_back({&BringBackLocals, &code});
   state.savedNumbers.top = numbers;
   state.savedObjects.top = objects;
@@ -14601,11 +18864,14 @@ struct MemberUse {
   const ClassShape& shape;  // Of the class that the reference is declared with.
   Position position;
 
-  // Null if the reference is null or of the wrong class.
-  const Field* FieldIn(const Record& record) const {
+  // Null if the reference is null or of the wrong class, or its object is const and this would write to it.
+  const Field* FieldIn(const Record& record, bool writes) const {
     if (!record.shape) return unit.NoteNullUse(member, position), nullptr;
-    if (record.shape->Is(shape)) return &FieldOf(*record.shape, member);
-    return Refuse(*record.shape), nullptr;
+    if (!record.shape->Is(shape)) return Refuse(*record.shape), nullptr;
+    if (!writes || record.writable) return &FieldOf(*record.shape, member);
+    unit.runtime.Fail(
+        Join("the member ", Quote(member.Name()), " cannot be written, since the host gave the object as const"));
+    return nullptr;
   }
 
   SCRIPTENGINE_COLD void Refuse(const ClassShape& actual) const {
@@ -14615,11 +18881,12 @@ struct MemberUse {
 };
 
 // The base from which the declared class's offset and the index lead to the element, wherever that really is.
-inline std::uintptr_t BaseOfMember(Unit& unit, const Symbol& member, const ClassShape& shape, Position position,
-                                   Object* reference, std::uint32_t index) {
+template <bool kWrites>
+std::uintptr_t BaseOfMember(Unit& unit, const Symbol& member, const ClassShape& shape, Position position,
+                            Object* reference, std::uint32_t index) {
   const Record& record = Record::Of(reference);
   const auto offset = static_cast<std::uintptr_t>(FieldOf(shape, member).Offset());
-  if (const Field* field = MemberUse{unit, member, shape, position}.FieldIn(record)) {
+  if (const Field* field = MemberUse{unit, member, shape, position}.FieldIn(record, kWrites)) {
     return reinterpret_cast<std::uintptr_t>(record.Find(*field)) - offset;
   }
   StoreScalar(ScalarFor(member.type), &unit.state.scratch, unit.state.Zero(member.type));
@@ -14629,7 +18896,7 @@ inline std::uintptr_t BaseOfMember(Unit& unit, const Symbol& member, const Class
 inline Object* ReadStringMember(Unit& unit, const Symbol& member, const ClassShape& shape, Position position,
                                 Object* reference, std::uint32_t index) {
   const Record& record = Record::Of(reference);
-  const Field* field = MemberUse{unit, member, shape, position}.FieldIn(record);
+  const Field* field = MemberUse{unit, member, shape, position}.FieldIn(record, false);
   if (!field) return unit.state.empty;
   const bool made = field->IsBound();
   auto* text = FromSlot<Object*>(unit.state.Read(record, *field, index));
@@ -14639,7 +18906,7 @@ inline Object* ReadStringMember(Unit& unit, const Symbol& member, const ClassSha
 inline void WriteStringMember(Unit& unit, const Symbol& member, const ClassShape& shape, Position position,
                               Object* reference, std::uint32_t index, Object* text) {
   const Record& record = Record::Of(reference);
-  if (const Field* field = MemberUse{unit, member, shape, position}.FieldIn(record)) {
+  if (const Field* field = MemberUse{unit, member, shape, position}.FieldIn(record, true)) {
     State::Write(record, *field, index, ToSlot(text));
   }
 }
@@ -14658,16 +18925,24 @@ inline Object* StringFor(Runtime& runtime, const char* characters) {
   return Paced(runtime, runtime.NewText(characters ? characters : ""));
 }
 
-inline Object* ReferenceFor(State& state, void* pointer, const Type& element) { return state.Wrap(pointer, element); }
+inline Object* StringAt(Runtime& runtime, const Type& type, const void* address) {
+  return Paced(runtime, runtime.NewText(CharactersAt(type, address)));
+}
 
-inline void* PointerFor(State& state, Object* reference, const Type& type) { return state.Unwrap(reference, type); }
+inline Object* ReferenceFor(State& state, void* pointer, const Type& type) {
+  Object* reference = Wrap(state, pointer, *type.element, type.toConst);
+  const Record* record = reference ? &Record::Of(reference) : state.null;
+  if (record->shape && record->data == pointer && record->shape->host)
+    state.RecentFor(pointer, *record->shape) = reference;
+  return reference;
+}
 
 // Null for NOFUNC and for a func that was never set.
 inline TypedFunction* CallbackFor(Unit& unit, std::int32_t number, const Signature& signature) {
   if (number == 0 || number == -1) return nullptr;
-  const Unit& current = Unit::Current(unit.state);
-  const Symbol* function = current.Aliased(current.Numbered(number));
-  if (function && function->kind == Kind::Function) return Entry::For(unit.state, *function, signature);
+  Unit& current = Unit::Current(unit.state);
+  Symbol* named = current.Numbered(number);
+  if (named && Entry::FunctionOf(current, *named)) return Entry::For(current, *named, signature);
   return unit.runtime.Fail(Join("expected a function, but got the number ", number)), nullptr;
 }
 
@@ -14715,7 +18990,7 @@ class Emitter : public Builder {
         runtime(owner.runtime),
         registers(owner.state.GetMemory()),
         values(*this, owner.runtime),
-        gauge(owner.runtime) {}
+        gauge_(owner.runtime) {}
   virtual ~Emitter() = default;
 
   // The value of an expression, converted to the type that its use wants.
@@ -14726,7 +19001,26 @@ class Emitter : public Builder {
     return CallHost(Helper<kFunction, kFailing>(), {operands...});
   }
 
+  // True, with the failure pending, once the code cannot be finished.
+  bool MustStop() {
+    if (SCRIPTENGINE_UNLIKELY(!runtime.state.failed && gauge_.IsSpent())) runtime.Fail(gauge_.Refusal());
+    return runtime.state.failed;
+  }
+
   Operand Zero(DataType type) const { return Constant(ScalarFor(type), state.Zero(type)); }
+
+  // A string that lives as long as the code.
+  String& Literal(std::string_view text) {
+    String* string = runtime.NewText(text);
+    unit.literals.push_back(string);
+    return string ? *string : *state.empty;
+  }
+
+  // A number that crosses to or from the host. If it may not fit, the pieces are joined to name the place.
+  template <class... Pieces>
+  Operand Fitted(Scalar to, Operand value, const Pieces&... pieces) {
+    return values.ConvertChecked(to, value, [&] { return Literal(Join(pieces...)).Chars(); });
+  }
 
   // One of a Record's own members.
   template <class T>
@@ -14764,9 +19058,11 @@ class Emitter : public Builder {
   Runtime& runtime;
   Vector<Operand> registers;  // Of each local.
   ValueCode values;
-  StackGauge gauge;
   std::uint32_t roots = 0;  // Slots in use here.
   std::uint32_t mostRoots = 0;
+
+ private:
+  Gauge gauge_;
 };
 
 }  // namespace scriptengine::detail::daedalus
@@ -14811,6 +19107,9 @@ class Imports {
     if (value.IsNil() && standsIn) return StandIn(declared);
     if (value.IsNil() && declared.kind == Kind::Function) return;
     if (value.IsNil()) return Refuse(declared, " is declared extern, but the host has registered no such name");
+    if (IsNumeric(value) && declared.kind != Kind::Function && declared.type == DataType::Float && !declared.isArray) {
+      return LinkFloat(declared, value);
+    }
     Symbol actual;
     actual.characters = declared.characters;
     actual.length = declared.length;
@@ -14826,6 +19125,18 @@ class Imports {
     } else {
       LinkValue(declared, actual);
     }
+  }
+
+  // For a global of the program's own. With the name of a host's variable, each side would silently have its own.
+  void RefuseHiding(const Symbol& global) {
+    if (global.type == DataType::Reference || global.type == DataType::Mistake) return;
+    const Variable* variable = AsVariable(Stored(global.Name()));
+    if (!variable || variable->owned) return;
+    std::string message =
+        Join(Quote(global.Name()),
+             " hides the host's variable of that name; to use the host's, declare it 'extern', or else rename it");
+    unit_.runtime.options.lenient ? log_.Warning(global.position, std::move(message))
+                                  : log_.Error(global.position, std::move(message));
   }
 
   bool standsIn = false;  // For an extern that is not registered, because the API file is being read.
@@ -14852,17 +19163,9 @@ class Imports {
   Value Find(std::string_view name, Position position) {
     Table* environment = unit_.state.environment;
     Value value = heap_.RawGet(environment, name);
+    if (value.IsNil()) value = FindInAnyCase(name, position);
     if (value.IsNil()) {
-      if (const Spelling* spelling = Spellings().Find(name)) {
-        if (spelling->rival) {
-          log_.Error(position, Join(Quote(name), " could be the host's ", Quote(spelling->name->View()), " or ",
-                                    Quote(spelling->rival->View()), "; spell it exactly"));
-        }
-        value = heap_.RawGet(environment, spelling->name->View());
-      }
-    }
-    if (value.IsNil()) {
-      const Result<Value> found = heap_.Lookup(environment, name);
+      const Result<Value> found = log_.AsHost([&] { return heap_.Lookup(environment, name); });
       if (!found) return log_.Error(position, found.Propagate()), Value();
       value = *found;
     }
@@ -14870,22 +19173,33 @@ class Imports {
     return value;
   }
 
-  struct Spelling {
-    String* name;
-    String* rival;
-  };
+  Value FindInAnyCase(std::string_view name, Position position) {
+    Table& environment = *unit_.state.environment;
+    // An __index may store each name that it makes, and that must not cost a new index each time.
+    const Spellings* spellings = Spellings::Of(unit_.runtime, environment, std::exchange(hasSearched_, true));
+    if (!spellings) return log_.OutOfMemory(position), Value();
+    const Spellings::Found found = spellings->Find(name);
+    if (!found.name) return {};
+    const Value value = heap_.RawGet(&environment, found.name->View());
+    if (!found.rival) return value;
+    unit_.Keep(value);
+    log_.Error(position, Join(Quote(name), " could be the host's ", Quote(found.name->View()), " or ",
+                              Quote(found.rival->View()), "; spell it exactly"));
+    return value;
+  }
 
-  const NameMap<Spelling, LetterCase::Ignored>& Spellings() {
-    if (spellings_) return *spellings_;
-    spellings_.emplace(heap_.GetMemory());
-    heap_.ForEach(unit_.state.environment, [&](const Value& key, const Value&) {
-      if (key.tag != Tag::String) return;
-      auto* name = static_cast<String*>(key.object);
-      unit_.Keep(name);
-      const auto [spelling, isNew] = spellings_->Insert(name->View(), {name, nullptr});
-      if (!isNew) spelling->rival = name;
-    });
-    return *spellings_;
+  // What the environment or a table that it inherits from holds under exactly that name. It runs no code.
+  Value Stored(std::string_view name) const {
+    constexpr int kMostTables = 100;  // They may form a ring.
+    Table* table = unit_.state.environment;
+    Value value = heap_.RawGet(table, name);
+    for (int count = 0; value.IsNil() && count < kMostTables; ++count) {
+      const Value* next = heap_.HandlerIn(table->metatable, Metamethod::Index);
+      if (!next || next->tag != Tag::Table) break;
+      table = AsTable(*next);
+      value = heap_.RawGet(table, name);
+    }
+    return value;
   }
 
   void Describe(Symbol& symbol, const Value& value) {
@@ -14917,7 +19231,7 @@ class Imports {
     symbol.object = value.object;
     symbol.tag = value.tag;
     const TypedFunction* typed = TypedCallee(symbol);
-    symbol.type = typed ? DataTypeOf(*typed->signature->result, Toward::Script) : DataType::Dynamic;
+    symbol.type = typed ? DataTypeOf(ValueTypeOf(*typed->signature), Toward::Script) : DataType::Dynamic;
     if (typed && typed->signature->result->kind == TypeKind::Pause) {
       Refuse(symbol, " returns a Pause, and a Daedalus function cannot be suspended");
     }
@@ -14926,11 +19240,23 @@ class Imports {
   void LinkFunction(Symbol& declared, const Symbol& actual) {
     const TypedFunction* typed = TypedCallee(actual);
     if (typed && !Matches(declared, *typed->signature, Toward::Host)) {
+      const Type& result = *typed->signature->result;
+      const bool resultCrosses =
+          declared.type == DataType::Void || actual.type != DataType::Void || result.kind == TypeKind::Void;
       return Refuse(declared, Join(" is declared as ", Declaration(declared), ", but the host's is ",
-                                   SignatureText("", *typed->signature)));
+                                   SignatureText("", *typed->signature),
+                                   resultCrosses ? "" : "; it gives " + NoSuchType(result)));
     }
     declared.object = actual.object;
     declared.tag = actual.tag;
+  }
+
+  // A float holds the host's integer constants that an int does not.
+  void LinkFloat(Symbol& declared, const Value& number) {
+    const std::optional<Slot> bits = FitNumber(Scalar::F32, number);
+    if (!bits) return Refuse(declared, ": " + MisfitText(number, Scalar::F32));
+    declared.kind = Kind::Constant;
+    declared.bits = *bits;
   }
 
   void LinkValue(Symbol& declared, const Symbol& actual) {
@@ -14945,13 +19271,13 @@ class Imports {
     declared.object = actual.object;
     if (!isConstant) return;
     declared.kind = Kind::Constant;
-    declared.bits = Convert(ScalarFor(declared.type), ScalarFor(actual.type), actual.bits);
+    declared.bits = actual.bits;
   }
 
   Unit& unit_;
   CompileLog& log_;
   Heap& heap_;
-  std::optional<NameMap<Spelling, LetterCase::Ignored>> spellings_;
+  bool hasSearched_ = false;
 };
 
 }  // namespace scriptengine::detail::daedalus
@@ -14974,11 +19300,12 @@ class CallCode {
     const std::size_t first = arguments_.size();
     const std::uint32_t roots = code_.roots;
     for (const Node& argument : Inside(call)) {
+      if (code_.MustStop()) break;
       const Operand value = code_.Evaluate(argument);
       if (!function.standsIn) code_.Hold(argument, value);
       arguments_.push_back(value);
     }
-    const Operand result = WithArguments(call, first);
+    const Operand result = code_.MustStop() ? code_.Zero(call.type) : WithArguments(call, first);
     arguments_.resize(first);
     code_.roots = roots;
     return result;
@@ -14998,52 +19325,94 @@ class CallCode {
     const std::size_t slots = arguments_.size();
     std::uint32_t index = 0;
     for (const Node& argument : Inside(call)) {
-      const Type* further = argument.wanted == DataType::String  ? TypeOf<const char*>()
-                            : argument.wanted == DataType::Float ? TypeOf<double>()
-                                                                 : TypeOf<int>();
-      AddSlots(arguments_[first + index], index < signature.count ? *signature.parameters[index] : *further);
+      AddSlots(arguments_[first + index],
+               index < signature.count ? *signature.parameters[index] : FurtherType(argument), function, index + 1);
       ++index;
     }
     const Operand result = code_.CallHost(callee, arguments_.data() + slots, arguments_.size() - slots);
-    return FromResult(result, *signature.result, function.type);
+    return FromResult(result, signature, call);
   }
 
-  void AddSlots(Operand value, const Type& type) {
+  // The type in which an argument goes in a `...`.
+  static const Type& FurtherType(const Node& argument) {
+    if (argument.wanted == DataType::String) return *TypeOf<const char*>();
+    if (argument.wanted == DataType::Float) return *TypeOf<double>();
+    return argument.passedAs == Scalar::Void ? *TypeOf<int>() : *NumberType(argument.passedAs);
+  }
+
+  void AddSlots(Operand value, const Type& type, const Symbol& function, std::uint32_t ordinal) {
     if (type.kind == TypeKind::Number) {
-      arguments_.push_back(code_.Convert(type.scalar, value));
+      arguments_.push_back(code_.Fitted(type.scalar, value, "argument ", ordinal, " of '", function.Name(), "'"));
     } else if (type.kind == TypeKind::Callback) {
       arguments_.push_back(code_.Help<CallbackFor>(Constant(&code_.unit), value, Constant(type.signature)));
     } else if (DataTypeOf(type, Toward::Host) == DataType::Reference) {
-      arguments_.push_back(code_.Help<PointerFor>(Constant(&code_.state), value, Constant(&type)));
-    } else {
+      arguments_.push_back(PointerFor(value, type));
+    } else if (type.IsString()) {
       arguments_.push_back(code_.values.Characters(value));
-      if (!type.IsString()) return;
       arguments_.push_back(value.isRegister ? code_.LengthOf(value) : Constant(StringIn(value.bits).length));
+    } else {
+      RequireCText(value, function);
+      arguments_.push_back(code_.values.Characters(value));
     }
   }
 
-  Operand FromResult(Operand result, const Type& from, DataType to) {
+  // Each string is searched for a zero byte only once.
+  void RequireCText(Operand string, const Symbol& function) {
+    if (string.IsConstant() && !HasZero(StringIn(string.bits).View())) return;
+    const auto offset = static_cast<std::int32_t>(ToSlot(&code_.state.empty->isCText) - ToSlot(code_.state.empty));
+    code_.SeldomUnless(Condition::NotEqual, code_.Convert(Scalar::I32, code_.Load(Scalar::U8, {string, offset})),
+                       Constant(0),
+                       [&] { code_.Help<CharactersFor>(Constant(&code_.runtime), string, Constant(&function)); });
+  }
+
+  // A result that is dropped need not fit.
+  Operand FromResult(Operand result, const Signature& signature, const Node& call) {
     const Operand runtime = Constant(&code_.runtime);
-    if (from.IsString()) result = code_.Help<Paced, Failing::Never>(runtime, result);
-    if (to == DataType::Void) return {};
-    if (to == DataType::Reference) return Wrap(result, *from.element);
-    if (to == DataType::String) return from.IsString() ? result : code_.Help<StringFor>(runtime, result);
-    return code_.Convert(ScalarFor(to), result);
+    if (signature.result->IsString()) result = code_.Help<Paced, Failing::Never>(runtime, result);
+    if (call.type == DataType::Void) return {};
+    const Type& from = ValueTypeOf(signature);
+    if (&from != signature.result) {
+      if (from.IsString()) return code_.Help<StringAt>(runtime, Constant(&from), result);
+      result = code_.Load(from.scalar, {result});
+    }
+    if (call.type == DataType::Reference) return Wrap(result, from);
+    if (call.type == DataType::String) return from.IsString() ? result : code_.Help<StringFor>(runtime, result);
+    return code_.Fitted(ScalarFor(call.type), result, "the result of '", call.symbol->Name(), "'");
+  }
+
+  // A compile that has been replaced does not hold the classes that are bound now, but its code may.
+  ClassShape* BoundTo(const Type& element) {
+    ClassShape* shape = code_.state.BoundTo(element);
+    if (code_.state.current != &code_.unit) code_.unit.Keep(shape);
+    return shape;
+  }
+
+  // An instance of the class that is bound to exactly that type needs no call.
+  Operand PointerFor(Operand reference, const Type& type) {
+    const auto convert = [&] { return code_.Help<Unwrap>(Constant(&code_.state), reference, Constant(&type)); };
+    ClassShape* shape = BoundTo(*type.element);
+    if (!shape) return convert();
+    const Operand pointer = code_.LoadPart(reference, &Record::data);
+    code_.SeldomUnless(Condition::Equal, code_.LoadPart(reference, type.toConst ? &Record::shape : &Record::writable),
+                       Constant(shape), [&] { code_.Assign(pointer, convert()); });
+    return pointer;
   }
 
   // A struct that was seen lately is found without a call.
-  Operand Wrap(Operand pointer, const Type& element) {
+  Operand Wrap(Operand pointer, const Type& type) {
+    const Type& element = *type.element;
     State& state = code_.state;
-    const auto search = [&] { return code_.Help<ReferenceFor>(Constant(&state), pointer, Constant(&element)); };
-    ClassShape* shape = state.BoundTo(element);
+    const auto search = [&] { return code_.Help<ReferenceFor>(Constant(&state), pointer, Constant(&type)); };
+    ClassShape* shape = BoundTo(element);
     if (!shape) return search();
     const LabelId missed = code_.NewLabel();
     const LabelId found = code_.NewLabel();
     const Operand low = code_.Convert(Scalar::I32, pointer);
-    const Operand shifted = code_.Binary(Operator::ShiftRight, low, Constant(State::RecentShift(element)));
+    const Operand shifted = code_.Binary(Operator::ShiftRight, low, Constant(shape->hostShift));
     const Operand slot = code_.Binary(Operator::And, shifted, Constant(State::kRecent - 1));
     const Operand reference = code_.Load(kPointerScalar, {Constant(state.recent.data()), 0, slot});
-    code_.Branch(Condition::NotEqual, code_.LoadPart(reference, &Record::shape), Constant(shape), missed);
+    code_.Branch(Condition::NotEqual, code_.LoadPart(reference, type.toConst ? &Record::shape : &Record::writable),
+                 Constant(shape), missed);
     code_.Branch(Condition::Equal, code_.LoadPart(reference, &Record::data), pointer, found);
     code_.Seldom(missed, [&] { code_.Assign(reference, search()); });
     code_.Bind(found);
@@ -15054,6 +19423,7 @@ class CallCode {
     const std::uint32_t named = KeepCallee(call);
     std::uint32_t count = 0;
     for (const Node& argument : Inside(call)) {
+      if (code_.MustStop()) break;
       KeepArgument(argument.wanted, code_.Evaluate(argument));
       ++count;
     }
@@ -15096,6 +19466,7 @@ class CallCode {
 // Works out the value of a checked constant expression, by the same arithmetic that running code uses.
 
 #include <optional>
+#include <vector>
 
 namespace scriptengine::detail::daedalus {
 
@@ -15125,7 +19496,9 @@ static_assert(ConditionFor(Token::GreaterEqual) == Condition::GreaterEqual);
 
 class ConstantFolder {
  public:
-  ConstantFolder(Unit& unit, CompileLog& log) : unit_(unit), log_(log) {}
+  // Without a log it fails in silence. `used`, if given, gets the named constants that it reads.
+  ConstantFolder(Unit& unit, CompileLog* log, std::vector<const Symbol*>* used = nullptr)
+      : unit_(unit), log_(log), used_(used) {}
 
   // Empty after an error.
   std::optional<Slot> Fold(const Node& node) {
@@ -15139,12 +19512,12 @@ class ConstantFolder {
   static bool IsTrue(Operand value) { return !IsZero(value.type, value.bits); }
 
   SCRIPTENGINE_COLD Operand Refuse(Position position, std::string message) {
-    if (!std::exchange(failed_, true)) log_.Error(position, std::move(message));
+    if (!std::exchange(failed_, true) && log_) log_->Error(position, std::move(message));
     return Constant(1);
   }
 
   Operand Converted(const Node& node) {
-    if (node.type == DataType::Mistake) return failed_ = true, Constant(1);
+    if (failed_ || node.type == DataType::Mistake) return failed_ = true, Constant(1);
     const Operand value = Natural(node);
     return node.wanted == DataType::Float ? As(Scalar::F32, value) : value;
   }
@@ -15152,6 +19525,7 @@ class ConstantFolder {
   Operand Natural(const Node& node) {
     switch (node.form) {
       case Form::Number: return Constant(ScalarFor(node.type), node.bits);
+      case Form::Unknown: return Constant(ScalarFor(node.type), unit_.state.Zero(node.type));
       case Form::Text: return Text(node);
       case Form::Access: return Element(node);
       case Form::Run: return Run(node);
@@ -15167,7 +19541,8 @@ class ConstantFolder {
 
   Operand Text(const Node& node) {
     String* text = unit_.runtime.heap.Intern(node.text);
-    if (!text) log_.OutOfMemory(node.position), failed_ = true;
+    if (!text && log_) log_->OutOfMemory(node.position);
+    failed_ = failed_ || !text;
     unit_.Keep(text);
     return Constant(text);
   }
@@ -15177,6 +19552,7 @@ class ConstantFolder {
     if (symbol.kind != Kind::Constant || node.first || (symbol.external && symbol.object)) {
       return Refuse(node.position, Join(Quote(node.text), " is not a constant"));
     }
+    if (used_) used_->push_back(&symbol);
     const auto index = node.second ? FromSlot<std::int32_t>(Converted(*node.second).bits) : 0;
     if (static_cast<std::uint32_t>(index) >= symbol.Elements()) {
       return Refuse(node.position, Join("index ", index, " is out of range for an array of ", symbol.Elements()));
@@ -15209,7 +19585,8 @@ class ConstantFolder {
   }
 
   Unit& unit_;
-  CompileLog& log_;
+  CompileLog* log_;
+  std::vector<const Symbol*>* used_;
   bool failed_ = false;
 };
 
@@ -15238,14 +19615,14 @@ class PlaceCode {
   PlaceCode(Emitter& emitter, bool runsOften)
       : code_(emitter), runsOften_(runsOften), known_(emitter.state.GetMemory()) {}
 
-  SCRIPTENGINE_NOINLINE Place Locate(const Node& access) {
+  SCRIPTENGINE_NOINLINE Place Locate(const Node& access, bool writes) {
     Operand index = Constant(0);
     if (access.second) {
       index = code_.Evaluate(*access.second);
       code_.At(access.second->position);
       code_.CheckIndex(index, static_cast<std::int32_t>(TargetOf(access).count));
     }
-    return Follow(access, index);
+    return Follow(access, index, writes);
   }
 
   SCRIPTENGINE_NOINLINE Operand Read(const Place& place) {
@@ -15256,7 +19633,7 @@ class PlaceCode {
       case Place::Route::StringMember: return HelpMember<ReadStringMember>(*place.member, place.address);
       case Place::Route::Memory: break;
     }
-    return code_.Convert(ScalarFor(place.symbol->type), code_.Load(place.stored, place.address));
+    return Fitted(ScalarFor(place.symbol->type), code_.Load(place.stored, place.address), place);
   }
 
   SCRIPTENGINE_NOINLINE void Write(const Place& place, Operand value) {
@@ -15266,7 +19643,7 @@ class PlaceCode {
         code_.Help<WriteHostVariable>(Constant(&code_.state), Constant(place.symbol), place.address.index, value);
         return;
       case Place::Route::StringMember: return void(HelpMember<WriteStringMember>(*place.member, place.address, value));
-      case Place::Route::Memory: return code_.Store(place.address, code_.Convert(place.stored, value));
+      case Place::Route::Memory: return code_.Store(place.address, Fitted(place.stored, value, place));
     }
   }
 
@@ -15289,13 +19666,13 @@ class PlaceCode {
     return saved + (node.second ? Survey(*node.second, weight) : 0);
   }
 
-  // Goes to `otherwise` unless each of them refers to an instance of exactly its class.
+  // Goes to `otherwise` unless each of them refers to a writable instance of exactly its class.
   void CheckSurveyed(LabelId otherwise) {
     for (Known& known : known_) {
       const Node& member = *known.access->first;
       const Operand reference = Read(Variable(*known.access->symbol, Constant(0)));
-      code_.Branch(Condition::NotEqual, code_.LoadPart(reference, &Record::shape), Constant(&ShapeOf(*member.ofClass)),
-                   otherwise);
+      code_.Branch(Condition::NotEqual, code_.LoadPart(reference, &Record::writable),
+                   Constant(&ShapeOf(*member.ofClass)), otherwise);
       known.base = BaseIn(reference, member);
     }
   }
@@ -15321,6 +19698,10 @@ class PlaceCode {
     return nullptr;
   }
 
+  Operand Fitted(Scalar to, Operand value, const Place& place) {
+    return code_.Fitted(to, value, "'", place.symbol->Name(), "'");
+  }
+
   Operand BaseIn(Operand reference, const Node& member) {
     return code_.LoadPart(reference, FieldFor(member).IsBound() ? &Record::data : &Record::own);
   }
@@ -15331,14 +19712,16 @@ class PlaceCode {
                                  Constant(member.position), address.base, address.index, more...);
   }
 
-  SCRIPTENGINE_NOINLINE Place Follow(const Node& access, Operand index) {
+  SCRIPTENGINE_NOINLINE Place Follow(const Node& access, Operand index, bool writes) {
     const auto indexFor = [&](const Node* next) { return next ? Constant(0) : index; };
     const Known* known = access.first ? FindKnown(access) : nullptr;
     const Node* member = known ? access.first->next : access.first;
     if (!access.second || access.first || access.symbol->external) code_.At(access.position);
     Place place =
         known ? InMemory(*access.first, known->base, indexFor(member)) : Variable(*access.symbol, indexFor(member));
-    for (; member; member = member->next) place = Member(*member, Read(place), indexFor(member->next));
+    for (; member && !code_.MustStop(); member = member->next) {
+      place = Member(*member, Read(place), indexFor(member->next), writes && !member->next);
+    }
     return place;
   }
 
@@ -15364,15 +19747,19 @@ class PlaceCode {
         Place::Route::Memory, ScalarFor(member.symbol->type), {base, FieldFor(member).Offset(), index}, member.symbol};
   }
 
-  Place Member(const Node& member, Operand reference, Operand index) {
+  Place Member(const Node& member, Operand reference, Operand index, bool writes) {
     const Address through = {reference, 0, index};
     if (member.symbol->type == DataType::String) {
       return {Place::Route::StringMember, kPointerScalar, through, member.symbol, &member};
     }
-    if (!runsOften_) return InMemory(member, HelpMember<BaseOfMember>(member, through), index);
+    const auto search = [&] {
+      return writes ? HelpMember<BaseOfMember<true>>(member, through)
+                    : HelpMember<BaseOfMember<false>>(member, through);
+    };
+    if (!runsOften_) return InMemory(member, search(), index);
     const Operand base = BaseIn(reference, member);
-    code_.SeldomUnless(Condition::Equal, code_.LoadPart(reference, &Record::shape), Constant(&ShapeOf(*member.ofClass)),
-                       [&] { code_.Assign(base, HelpMember<BaseOfMember>(member, through)); });
+    code_.SeldomUnless(Condition::Equal, code_.LoadPart(reference, writes ? &Record::writable : &Record::shape),
+                       Constant(&ShapeOf(*member.ofClass)), [&] { code_.Assign(base, search()); });
     return InMemory(member, base, index);
   }
 
@@ -15396,14 +19783,14 @@ class ExpressionCode final : public Emitter {
       : Emitter(owner, body), places(*this, runsOften), calls_(*this), pending_(state.GetMemory()) {}
 
   Operand Evaluate(const Node& node) override {
-    if (SCRIPTENGINE_UNLIKELY(gauge.IsSpent())) return TooDeep(node);
+    if (SCRIPTENGINE_UNLIKELY(MustStop())) return Zero(node.wanted);
     const Operand value = Natural(node);
     return node.type == node.wanted ? value : Converted(node, value);
   }
 
   // Goes to the label if the node's truth is `truth`.
   void BranchIf(const Node& node, bool truth, LabelId label) {
-    if (SCRIPTENGINE_UNLIKELY(gauge.IsSpent())) return void(TooDeep(node));
+    if (SCRIPTENGINE_UNLIKELY(MustStop())) return;
     if (node.form == Form::Unary && node.operation == Token::Not) return BranchIf(*node.first, !truth, label);
     const Token joiner = node.form == Form::Run ? node.first->next->joiner : Token::End;
     if (IsLogical(joiner) && !(node.effects & kCalls)) return ShortCircuit(node, nullptr, truth, label);
@@ -15414,7 +19801,7 @@ class ExpressionCode final : public Emitter {
       test.left = Evaluate(node);
       test.right = Constant(test.left.type, 0);
     }
-    BranchOn(test, truth, label, node.position);
+    if (!MustStop()) BranchOn(test, truth, label, node.position);
   }
 
   // `left` `joiner` `right`, for an operator on numbers.
@@ -15438,11 +19825,6 @@ class ExpressionCode final : public Emitter {
     bool mustPrecede;
   };
 
-  SCRIPTENGINE_COLD Operand TooDeep(const Node& node) {
-    runtime.Fail(gauge.Refusal());
-    return Zero(node.wanted);
-  }
-
   Operand Natural(const Node& node) {
     switch (node.form) {
       case Form::Number: return Constant(ScalarFor(node.type), node.bits);
@@ -15451,7 +19833,7 @@ class ExpressionCode final : public Emitter {
       case Form::Call: return calls_.Call(node);
       case Form::Unary: return Unary(node.operation, Evaluate(*node.first));
       case Form::Run: return IsLogical(node.first->next->joiner) ? Logical(node) : Combine(node, nullptr);
-      default: return Zero(DataType::Reference);
+      default: return Zero(node.type);
     }
   }
 
@@ -15463,13 +19845,9 @@ class ExpressionCode final : public Emitter {
     return Convert(ScalarFor(node.wanted), value);
   }
 
-  SCRIPTENGINE_NOINLINE Operand Text(const Node& node) {
-    String* text = runtime.NewText(node.text);
-    unit.Keep(text);
-    return Constant(text ? text : state.empty);
-  }
+  SCRIPTENGINE_NOINLINE Operand Text(const Node& node) { return Constant(&Literal(node.text)); }
 
-  SCRIPTENGINE_NOINLINE Operand Fetch(const Node& access) { return places.Read(places.Locate(access)); }
+  SCRIPTENGINE_NOINLINE Operand Fetch(const Node& access) { return places.Read(places.Locate(access, false)); }
 
   SCRIPTENGINE_NOINLINE Operand Unary(Token operation, Operand value) {
     if (operation == Token::Not) return Compare(Condition::Equal, value, Constant(value.type, 0));
@@ -15519,7 +19897,7 @@ class ExpressionCode final : public Emitter {
     Operand left;
     for (std::size_t at = first; at < pending_.size(); ++at) {
       const Operand right = pending_[at].value ? pending_[at].value : Evaluate(*pending_[at].node);
-      left = left ? Step(*pending_[at].node, left, right, test) : right;
+      left = left && !MustStop() ? Step(*pending_[at].node, left, right, test) : right;
     }
     pending_.resize(first);
     roots = held;
@@ -15560,7 +19938,7 @@ class ExpressionCode final : public Emitter {
     Operand result;
     for (const std::size_t first = ListOperands(eager); pending_.size() > first; pending_.pop_back()) {
       const Operand truth = Truth(*pending_.back().node);
-      result = result ? Binary(operation, result, truth) : truth;
+      result = result && !MustStop() ? Binary(operation, result, truth) : truth;
     }
     if (eager == run.first) return result;
     const Operand lazy = NewRegister(Scalar::I32);
@@ -15580,7 +19958,8 @@ class ExpressionCode final : public Emitter {
 
 // ---- daedalus/locals.h ----
 // Decides which locals must stay in memory. A local keeps its value between calls, but if every path writes it before
-// reading it nobody can tell, and it lives in a register.
+// reading it nobody can tell, and it lives in a register. Code that no path reaches is cut from the tree, since it may
+// read a register that is never written.
 
 #include <algorithm>
 #include <cstddef>
@@ -15593,25 +19972,25 @@ constexpr bool Leaves(Form form) { return form == Form::Return || form == Form::
 class KeptLocals {
  public:
   // Sets Symbol::inMemory.
-  static void Mark(Symbol& owner, const Node& block, Memory& memory) {
+  static void Mark(Symbol& owner, Node& block, Memory& memory) {
     KeptLocals finder(memory);
     const std::uint32_t parameters = owner.kind == Kind::Function ? owner.count : 0;
     for (Symbol& local : Inside(owner)) {
       finder.written_.push_back(local.index < parameters);
       if (local.kind == Kind::Constant ? local.changes : local.isArray) local.inMemory = true;
     }
-    if (owner.first) finder.Statement(block);
+    finder.Statement(block);
   }
 
  private:
   explicit KeptLocals(Memory& memory) : written_(memory), trail_(memory) {}
 
   // Whether the statement after it can be reached.
-  bool Statement(const Node& node) {
+  bool Statement(Node& node) {
     if (node.form == Form::If) return Chain(node);
     if (node.form == Form::Block) {
-      for (const Node& inner : Inside(node)) {
-        if (!Statement(inner)) return false;
+      for (Node& inner : Inside(node)) {
+        if (!Statement(inner)) return inner.next = nullptr, false;
       }
     } else if (node.form == Form::While) {
       Reads(*node.first);
@@ -15687,7 +20066,7 @@ class BodyCode {
   static void Build(Unit& unit, Code& routine, const Node& block, Body& body) {
     // How many root slots the way in must reserve is known only at the end.
     const std::uint32_t roots = BodyCode(unit, routine, block, body, 0).Write();
-    if (roots == 0) return;
+    if (roots == 0 || unit.runtime.state.failed) return;
     body = Body(unit.state.GetMemory());
     BodyCode(unit, routine, block, body, roots).Write();
   }
@@ -15793,9 +20172,9 @@ class BodyCode {
     if (!atEnd) code_.Jump(exit_);
   }
 
-  // Whether the statement after it can be reached. It agrees with KeptLocals, so neither sees dead code.
+  // Whether the statement after it can be reached.
   bool Statement(const Node& node) {
-    if (SCRIPTENGINE_UNLIKELY(code_.gauge.IsSpent())) return code_.runtime.Fail(code_.gauge.Refusal()), false;
+    if (SCRIPTENGINE_UNLIKELY(code_.MustStop())) return false;
     switch (node.form) {
       case Form::Block: return Statements(node.first, nullptr);
       case Form::If: return Chain(node);
@@ -15850,6 +20229,7 @@ class BodyCode {
     const LabelId end = code_.NewLabel();
     bool reached = false;
     for (const Node& arm : Inside(chain)) {
+      if (code_.MustStop()) return false;
       const LabelId next = arm.next ? code_.NewLabel() : end;
       if (arm.first) code_.BranchIf(*arm.first, false, next);
       const bool goesToEnd = Statement(*arm.second) && !arm.runsOn;
@@ -15880,7 +20260,7 @@ class BodyCode {
     const std::uint32_t held = code_.roots;
     Operand value = code_.Evaluate(*node.second);
     if (target.effects & kCollects) code_.Hold(*node.second, value);
-    const PlaceCode::Place place = code_.places.Locate(target);
+    const PlaceCode::Place place = code_.places.Locate(target, true);
     if (node.operation != Token::Assign) {
       value = code_.Apply(node.operation, node.joinerPosition, code_.places.Read(place), value);
     }
@@ -15910,6 +20290,208 @@ class BodyCode {
 
 }  // namespace scriptengine::detail::daedalus
 
+// ---- daedalus/advice.h ----
+// Warns of code that is valid, but hardly what its author meant. It looks at trees that have been checked.
+
+namespace scriptengine::detail::daedalus {
+
+class Advisor {
+ public:
+  // Without a log it says nothing.
+  Advisor(const Unit& unit, CompileLog* log) : unit_(unit), log_(log) {}
+
+  void Condition(const Node& node) {
+    if (NamesFunction(node)) Warn(node, Quote(node.text), " is a function, so this is always true", CallAdvice(node));
+  }
+
+  void Comparison(const Node& left, const Node& right) {
+    for (const auto& [side, other] : {std::pair(&left, &right), std::pair(&right, &left)}) {
+      if (!NamesFunction(*side) || !IsIntConstant(*other)) continue;
+      Warn(*side, "this compares the number of the function ", Quote(side->text), CallAdvice(*side));
+    }
+  }
+
+  void Unary(const Node& node) {
+    if (IsDoubledSign(node) && node.first->position == node.position + 1 && node.first->first->form == Form::Access) {
+      Warn(node, kNoIncrement);
+    }
+  }
+
+  // For an expression that stands as a statement.
+  void Dropped(const Node& node) {
+    if (node.type == DataType::Mistake || node.form == Form::Call || node.form == Form::Unknown || !UsesName(node))
+      return;
+    const Token joiner = node.form == Form::Run ? node.first->next->joiner : Token::End;
+    if (joiner == Token::Equal) return Warn(node, "the result of this comparison is not used; to assign, write '='");
+    if (NamesFunction(node)) return Warn(node, "this statement does nothing", CallAdvice(node));
+    // The language's manual has statements such as `x | 5;`, so the bitwise and logical operators pass.
+    if (node.form == Form::Run && joiner < Token::Equal) return;
+    Warn(node, node.effects & kCalls ? "the result of this operator is not used" : "this statement does nothing");
+  }
+
+  void Assignment(const Node& target, const Node& value) {
+    if (!log_ || !IsSamePlace(target, value)) return;
+    const Symbol& symbol = TargetOf(target);
+    const Symbol* global = unit_.Global(symbol.Name());
+    const bool hides = global && global != &symbol && (symbol.isLocal || target.symbol == unit_.thisSymbol);
+    Warn(value, "this assigns ", Quote(symbol.Name()), " to itself",
+         hides ? Join(", since it hides the global ", Quote(global->Name()), "; rename one of them") : "");
+  }
+
+ private:
+  template <class... Pieces>
+  SCRIPTENGINE_COLD void Warn(const Node& node, const Pieces&... pieces) {
+    if (log_ && log_->WantsWarnings()) log_->Warning(node.position, Join(pieces...));
+  }
+
+  SCRIPTENGINE_COLD static std::string CallAdvice(const Node& node) {
+    return Join("; to call it, write ", Quote(Join(node.text, "()")));
+  }
+
+  bool NamesFunction(const Node& node) const {
+    if (!log_ || node.type != DataType::Func || !node.symbol || node.form == Form::Call || node.first) return false;
+    return !node.symbol->changes && unit_.Aliased(node.symbol)->kind == Kind::Function;
+  }
+
+  // Literals alone cannot be a misspelt assignment or call.
+  static bool UsesName(const Node& node) {
+    bool uses = node.symbol != nullptr;
+    for (const Node& inner : Inside(node)) uses = uses || UsesName(inner);
+    return uses;
+  }
+
+  static bool IsIntConstant(const Node& node) {
+    return node.type == DataType::Int &&
+           (node.form == Form::Number || (node.form == Form::Access && node.symbol->IsFixed()));
+  }
+
+  static bool IsSamePlace(const Node& left, const Node& right) {
+    if (left.form != Form::Access || right.form != Form::Access || left.symbol != right.symbol) return false;
+    const Node* ours = left.first;
+    const Node* theirs = right.first;
+    for (; ours && theirs && ours->symbol == theirs->symbol; ours = ours->next) theirs = theirs->next;
+    if (ours || theirs) return false;
+    if (!left.second || !right.second) return left.second == right.second;
+    const bool numbers = left.second->form == Form::Number && right.second->form == Form::Number;
+    return numbers ? left.second->bits == right.second->bits : IsSamePlace(*left.second, *right.second);
+  }
+
+  const Unit& unit_;
+  CompileLog* log_;
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/formats.h ----
+// Checks the arguments of a call of the C library's printf or scanf families against a format that is a literal.
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace scriptengine::detail::daedalus {
+
+// The type of the Daedalus value that a placeholder takes; Void if it wants a place to store into.
+inline DataType DataTypeOf(const Placeholder& placeholder) {
+  if (placeholder.kind == Placeholder::Kind::Text) return DataType::String;
+  if (placeholder.kind != Placeholder::Kind::Number) return DataType::Void;
+  return IsFloat(placeholder.scalar) ? DataType::Float : DataType::Int;
+}
+
+// It comes before the arguments are coerced, and notes in each number the type that the format reads it as.
+inline void CheckFormat(Node& call, const Callee& callee, CompileLog* log) {
+  const std::optional<FormatFamily> family = FormatFamilyOf(callee);
+  if (!family) return;
+  Node* format = call.first;
+  const Symbol* parameter = call.symbol->first;  // Null unless it is declared extern.
+  for (std::uint32_t index = 1; index < callee.signature->count; ++index) {
+    format = format->next;
+    if (parameter) parameter = parameter->next;
+  }
+  if (format->form != Form::Text) return;
+  const auto refuse = [&](const Node& node, std::string message) {
+    if (log) log->Error(node.position, std::move(message));
+  };
+  const Result<std::vector<Placeholder>> placeholders = FormatReader(*family, format->text).Read();
+  if (!placeholders) return refuse(*format, placeholders.Error().message);
+  Node* argument = format;
+  for (const Placeholder& placeholder : *placeholders) {
+    const std::string name = Join(Quote(placeholder.spelling), " in the format");
+    if (!(argument = argument->next)) return refuse(*format, name + " has no argument");
+    if (parameter) parameter = parameter->next;
+    const DataType wanted = DataTypeOf(placeholder);
+    if (!parameter && argument->type == DataType::Dynamic && wanted != DataType::Void) argument->type = wanted;
+    const DataType given = parameter ? parameter->type : argument->type;
+    if (placeholder.kind == Placeholder::Kind::Unused || given == DataType::Mistake || given == DataType::Void)
+      continue;
+    if (wanted == DataType::Void) {
+      refuse(*argument, name + " needs an address, which Daedalus cannot pass");
+    } else if (given == wanted || (IsInteger(given) && IsInteger(wanted))) {
+      argument->passedAs = placeholder.scalar;
+    } else {
+      refuse(*argument, Join(name, " needs ", TypeName(wanted), ", but got ", TypeName(given)));
+    }
+  }
+}
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/misfits.h ----
+// Refuses a constant that goes to a number of the host's which cannot hold it. Any body may assign to a named constant,
+// and so make it a variable, so the verdict on those waits until all have been checked.
+
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace scriptengine::detail::daedalus {
+
+class Misfits {
+ public:
+  // Without a log it does nothing.
+  Misfits(Unit& unit, CompileLog* log) : unit_(unit), log_(log) {}
+
+  // `what` gives the text that names the place.
+  template <class What>
+  void Check(const Node& node, const Type& host, const What& what) {
+    const Scalar from = ScalarFor(node.wanted);
+    if (!log_ || host.kind != TypeKind::Number || !IsInteger(node.wanted) || AlwaysFits(host.scalar, from)) return;
+    if (node.effects & (kCalls | kUsesMember)) return;
+    std::vector<const Symbol*> constants;
+    const std::optional<Slot> value = ConstantFolder(unit_, nullptr, &constants).Fold(node);
+    if (!value || NumberFits(host.scalar, from, *value)) return;
+    std::string message = Join(what(), ": ", MisfitText(NumberValue(from, *value), host.scalar));
+    if (constants.empty()) return log_->Error(node.position, std::move(message));
+    if (waiting_.size() < kMostWaiting) waiting_.push_back({node.position, std::move(message), std::move(constants)});
+  }
+
+  void Conclude() {
+    for (const Waiting& misfit : waiting_) {
+      const auto isFixed = [](const Symbol* constant) { return constant->IsFixed(); };
+      if (std::all_of(misfit.constants.begin(), misfit.constants.end(), isFixed))
+        log_->Error(misfit.position, misfit.message);
+    }
+  }
+
+ private:
+  static constexpr std::size_t kMostWaiting = 1000;  // Any further one is refused when it runs.
+
+  struct Waiting {
+    Position position;
+    std::string message;
+    std::vector<const Symbol*> constants;
+  };
+
+  Unit& unit_;
+  CompileLog* log_;
+  std::vector<Waiting> waiting_;
+};
+
+}  // namespace scriptengine::detail::daedalus
+
 // ---- daedalus/names.h ----
 // Looks a name up from inside a body: local, member of the class being initialised, global, registered name.
 
@@ -15921,7 +20503,14 @@ namespace scriptengine::detail::daedalus {
 class Names {
  public:
   // Without `imports`, only the registered names that have been found before are seen.
-  Names(Unit& unit, Imports* imports) : locals(unit.state.GetMemory()), unit_(unit), imports_(imports) {}
+  Names(Unit& unit, Imports* imports)
+      : locals(unit.state.GetMemory()),
+        unit_(unit),
+        imports_(imports),
+        missedNames_(unit.state.GetMemory()),
+        missedTypes_(unit.state.GetMemory()),
+        missedParents_(unit.state.GetMemory()),
+        missedMembers_(unit.state.GetMemory()) {}
 
   // Null for the top level of a file.
   void Enter(Symbol* body) {
@@ -15944,21 +20533,31 @@ class Names {
     return imports_ ? imports_->Import(name, position) : nullptr;
   }
 
-  SCRIPTENGINE_COLD std::string Unknown(std::string_view name, bool inConstant) const {
-    NearestName nearest(name);
-    for (const Symbol* local = owner_ ? owner_->first : nullptr; local; local = local->next) {
-      nearest.Consider(local->Name());
-    }
-    OfferMembers(initialised_, nearest);
-    unit_.globals.ForEach([&](std::string_view known, const Symbol*) { nearest.Consider(known); });
-    unit_.runtime.heap.ForEach(unit_.state.environment, [&](const Value& key, const Value&) {
-      if (key.tag == Tag::String) nearest.Consider(static_cast<const String*>(key.object)->View());
-    });
-    std::string advice = nearest.Suggestion();
+  // Each is true only the first time, since one mistake deserves one message.
+  bool FirstMissOfName(std::string_view name) { return missedNames_.Insert(name, true).second; }
+  bool FirstMissOfType(std::string_view name, bool asParent) {
+    return (asParent ? missedParents_ : missedTypes_).Insert(name, true).second;
+  }
+  bool FirstMissOfMember(const Symbol& ofClass, std::string_view name) {
+    return std::exchange(*missedMembers_.Insert(name, nullptr).first, &ofClass) != &ofClass;
+  }
+
+  // What to do about an unknown name. Only with `suggests` are the known ones searched.
+  SCRIPTENGINE_COLD std::string AdviceOn(std::string_view name, bool inConstant, bool suggests) const {
+    if (IsDigit(name[0])) return "; it is no number, since integers are decimal and a float has a point";
+    std::string advice = suggests ? Nearest(name) : "";
     if (inConstant) advice += " (a constant can only use what is declared before it)";
-    if (advice.empty()) advice = "; declare it, or have the host register it before compiling";
-    if (IsDigit(name[0])) advice = "; it is no number, since integers are decimal and a float has a point";
-    return Join("unknown name ", Quote(name), advice);
+    return advice.empty() ? "; declare it, or have the host register it before compiling" : advice;
+  }
+
+  SCRIPTENGINE_COLD std::string NoType(std::string_view name, bool orPrototype) const {
+    NearestName nearest(name);
+    for (const Symbol* known : unit_.declared) {
+      if (known->kind == Kind::Class || (orPrototype && known->kind == Kind::Prototype))
+        nearest.Consider(known->Name());
+    }
+    return Join(Quote(name), " is not ", orPrototype ? "a class or prototype" : "a type",
+                " that has been declared before this", nearest.Suggestion());
   }
 
   SCRIPTENGINE_COLD static std::string NoMember(const Symbol& ofClass, std::string_view name) {
@@ -15970,6 +20569,19 @@ class Names {
   Scope locals;
 
  private:
+  std::string Nearest(std::string_view name) const {
+    NearestName nearest(name);
+    for (const Symbol* local = owner_ ? owner_->first : nullptr; local; local = local->next) {
+      nearest.Consider(local->Name());
+    }
+    OfferMembers(initialised_, nearest);
+    unit_.globals.ForEach([&](std::string_view known, const Symbol*) { nearest.Consider(known); });
+    unit_.runtime.heap.ForEach(unit_.state.environment, [&](const Value& key, const Value&) {
+      if (key.tag == Tag::String) nearest.Consider(static_cast<const String*>(key.object)->View());
+    });
+    return nearest.Suggestion();
+  }
+
   static void OfferMembers(const Symbol* ofClass, NearestName& nearest) {
     for (; ofClass; ofClass = ofClass->parent) {
       for (const Symbol& member : Inside(*ofClass)) nearest.Consider(member.Name());
@@ -15980,6 +20592,10 @@ class Names {
   Imports* imports_;
   Symbol* owner_ = nullptr;
   Symbol* initialised_ = nullptr;
+  NameMap<bool, LetterCase::Ignored> missedNames_;
+  NameMap<bool, LetterCase::Ignored> missedTypes_;
+  NameMap<bool, LetterCase::Ignored> missedParents_;
+  NameMap<const Symbol*, LetterCase::Ignored> missedMembers_;  // The class that last lacked each.
 };
 
 }  // namespace scriptengine::detail::daedalus
@@ -15997,9 +20613,15 @@ namespace scriptengine::detail::daedalus {
 class Checker {
  public:
   Checker(Unit& unit, Pool<Node>& nodes, Imports* imports, CompileLog* log)
-      : names(unit, imports), gauge(unit.runtime), unit_(unit), nodes_(nodes), log_(log) {}
+      : names(unit, imports),
+        gauge(unit.runtime),
+        misfits(unit, log),
+        unit_(unit),
+        nodes_(nodes),
+        log_(log),
+        advisor_(unit, log) {}
 
-  // False if the parser or the checker ran out of native stack.
+  // False if the parser or the checker ran out of native stack or memory.
   bool Body(Symbol& owner, Node& block) {
     names.Enter(&owner);
     if (!gauge.IsSpent()) Statement(block);
@@ -16013,7 +20635,8 @@ class Checker {
   }
 
   Names names;
-  StackGauge gauge;
+  Gauge gauge;
+  Misfits misfits;
   bool declaring = false;   // The rest of the program has not been read yet.
   bool incomplete = false;  // A syntax error may have hidden a declaration, so an unknown name proves nothing.
 
@@ -16033,8 +20656,14 @@ class Checker {
       case Form::Assign: Assignment(node); break;
       case Form::Return: Return(node); break;
       case Form::Evaluate:
-        Expression(*node.first);
-        if (node.first->type == DataType::Dynamic) node.first->type = node.first->wanted = DataType::Void;
+        if (IsDoubledSign(*node.first)) {
+          node.first = node.first->first;  // The parser has warned of it.
+          Expression(*node.first);
+        } else {
+          Expression(*node.first);
+          advisor_.Dropped(*node.first);
+        }
+        Drop(*node.first);
         break;
       case Form::Break:
       case Form::Continue:
@@ -16053,20 +20682,41 @@ class Checker {
     Gather(node);
   }
 
-  SCRIPTENGINE_COLD void TooDeep(Node& node) {
+  static void Drop(Node& node) {
+    if (node.form == Form::Call || node.form == Form::Unknown) node.type = node.wanted = DataType::Void;
+  }
+
+  SCRIPTENGINE_COLD void GiveUp(Node& node) {
     node.type = DataType::Mistake;
     if (log_) log_->Error(node.position, gauge.Refusal());
   }
 
-  SCRIPTENGINE_COLD void Unknown(const Node& node) {
-    if (incomplete || !log_ || log_->Stopped()) return;
-    Error(node.position, names.Unknown(node.text, declaring));
+  // An error; or in lenient mode a warning, and the node then stands for nothing.
+  SCRIPTENGINE_COLD void Unknown(Node& node) {
+    const bool lenient = unit_.runtime.options.lenient;
+    const bool speaks = log_ && !incomplete && !log_->Stopped() && (!lenient || log_->WantsWarnings());
+    if (speaks && names.FirstMissOfName(node.text)) {
+      const char* outcome = !lenient ? "" : node.form == Form::Call ? " is left out" : " is taken as 0";
+      std::string message = Join("unknown name ", Quote(node.text), outcome,
+                                 names.AdviceOn(node.text, declaring, log_->WantsSuggestions()));
+      lenient ? log_->Warning(node.position, std::move(message)) : log_->Error(node.position, std::move(message));
+    }
+    if (!lenient) return;
+    node.form = Form::Unknown;
+    node.type = DataType::Dynamic;
+    node.first = node.second = nullptr;
+    node.effects = 0;
   }
 
   SCRIPTENGINE_COLD static std::string Described(const Node& node) {
     if (node.form == Form::Null) return "NULL";
-    if (node.type == DataType::Void) return Join("a call of ", Quote(node.text), ", which gives no value");
-    return std::string(TypeName(node.type, node.ofClass));
+    const bool callsHost = node.form == Form::Call && node.symbol->number == 0;
+    const TypedFunction* typed = callsHost ? TypedCallee(*node.symbol) : nullptr;
+    const Type* result = typed && typed->signature->result->kind != TypeKind::Void ? typed->signature->result : nullptr;
+    if (result && node.type == DataType::Reference) return Join("an instance (the host's ", TypeText(*result), ")");
+    if (node.type != DataType::Void) return std::string(TypeName(node.type, node.ofClass));
+    return Join("a call of ", Quote(node.text),
+                result ? " that gives " + NoSuchType(*result) : ", which gives no value");
   }
 
   SCRIPTENGINE_COLD void Mismatch(const Node& node, DataType type, const Symbol* ofClass, std::string_view what) {
@@ -16112,6 +20762,7 @@ class Checker {
   }
 
   void Truth(Node& node) {
+    advisor_.Condition(node);
     if (node.type == DataType::Reference) {
       Error(node.position, "a reference is no condition; compare it with NULL");
     } else if (node.type != DataType::Float && !Coerce(node, DataType::Int)) {
@@ -16128,7 +20779,7 @@ class Checker {
   }
 
   void Expression(Node& node) {
-    if (SCRIPTENGINE_UNLIKELY(gauge.IsSpent())) return TooDeep(node);
+    if (SCRIPTENGINE_UNLIKELY(gauge.IsSpent())) return GiveUp(node);
     switch (node.form) {
       case Form::Text: node.type = DataType::String; break;
       case Form::Null: node.type = DataType::Reference; break;
@@ -16137,6 +20788,7 @@ class Checker {
       case Form::Run: Run(node); break;
       case Form::Unary:
         Expression(*node.first);
+        advisor_.Unary(node);
         if (node.operation == Token::Not) Truth(*node.first);
         node.type =
             node.operation == Token::Not ? DataType::Int : Arithmetic(*node.first, node.operation != Token::Tilde);
@@ -16160,6 +20812,7 @@ class Checker {
   SCRIPTENGINE_NOINLINE void Combine(Node& run) {
     Node& left = *run.first;
     Node* operand = left.next;
+    if (IsComparison(operand->joiner)) advisor_.Comparison(left, *operand);
     if (IsComparison(operand->joiner) && Compares(left, *operand)) {
       operand = operand->next;
     } else {
@@ -16207,8 +20860,9 @@ class Checker {
     const bool inInstance = names.Initialised() && names.Owner()->kind == Kind::Instance;
     if (!symbol && inInstance && IsWord(node.text, "SELF") && (node.first || !isTarget)) symbol = unit_.thisSymbol;
     if (!symbol) symbol = names.FindOutside(node.text, node.position);
-    if (!symbol && inInstance && isTarget && node.first && unit_.MemberOf(names.Initialised(), node.first->text)) {
-      Warn(node.position, Quote(node.text), " is not declared, so this sets the instance's own member");
+    if (!symbol && node.first && unit_.MemberOf(names.Initialised(), node.first->text)) {
+      Warn(node.position, Quote(node.text), " is not declared, so this ", isTarget ? "sets" : "reads",
+           " the instance's own member");
       symbol = unit_.thisSymbol;
     }
     if (!symbol) return Unknown(node), false;
@@ -16234,11 +20888,16 @@ class Checker {
     if (!Resolve(node, isTarget)) return;
     Symbol& symbol = *node.symbol;
     if (!symbol.HoldsValue()) return NameAsNumber(node, isTarget);
-    if (symbol.external && symbol.object && IsCollected(symbol.type)) node.effects |= kCollects | kMayFail;
+    if (symbol.external && symbol.object && symbol.type != DataType::Mistake) node.effects |= EffectsOfReading(symbol);
     for (Node& member : Inside(node)) {
       if (node.type != DataType::Mistake) Member(node, member);
     }
     if (node.type != DataType::Mistake && node.second) Index(node);
+  }
+
+  static std::uint8_t EffectsOfReading(const Symbol& hostVariable) {
+    if (IsCollected(hostVariable.type)) return kCollects | kMayFail;
+    return AlwaysFits(ScalarFor(hostVariable.type), VariableOf(hostVariable).layout.type->scalar) ? 0 : kMayFail;
   }
 
   SCRIPTENGINE_NOINLINE void NameAsNumber(Node& node, bool isTarget) {
@@ -16262,7 +20921,7 @@ class Checker {
       access.effects |= kMayFail | kUsesMember;
       if (member.symbol->type == DataType::String && !unit_.state.bound.empty()) access.effects |= kCollects;
       return SetType(access, member.symbol->type, member.symbol->ofClass);
-    } else if (!incomplete) {
+    } else if (!incomplete && names.FirstMissOfMember(*access.ofClass, member.text)) {
       Error(member.position, Names::NoMember(*access.ofClass, member.text));
     }
     access.type = DataType::Mistake;
@@ -16278,7 +20937,7 @@ class Checker {
     }
   }
 
-  SCRIPTENGINE_NOINLINE Symbol* Callee(const Node& call) {
+  SCRIPTENGINE_NOINLINE Symbol* Callee(Node& call) {
     // A local or member may share its name with a function: only a function can be called.
     Symbol* symbol = unit_.Aliased(names.FindInBody(call.text));
     if (symbol && symbol->kind == Kind::Function) return symbol;
@@ -16311,6 +20970,7 @@ class Checker {
       return Error(call.position, "expected ", Plural(wanted, "argument"), ", but got ", count, " in a call of ",
                    declared ? Declaration(function) : SignatureText(call.text, *signature));
     }
+    if (signature && signature->variadic) CheckFormat(call, *typed, log_);
     const Symbol* parameter = function.first;
     std::uint32_t index = 0;
     for (Node& argument : Inside(call)) {
@@ -16323,17 +20983,17 @@ class Checker {
   void Argument(const Node& call, Node& argument, std::uint32_t ordinal, const Symbol* parameter, const Type* host) {
     const auto what = [&] { return Join("argument ", ordinal, " of ", Quote(call.text)); };
     DataType type = parameter ? parameter->type : host ? DataTypeOf(*host, Toward::Host) : argument.type;
-    if (type == DataType::Void && host)
-      return Error(argument.position, what(), ": no Daedalus value is a ", TypeText(*host));
-    if (type == DataType::Void || (type == DataType::Dynamic && TypedCallee(*call.symbol))) type = DataType::Int;
+    if (type == DataType::Void && host) return Error(argument.position, what(), " is ", NoSuchType(*host));
+    const bool staysOnStack = argument.form == Form::Call && !TypedCallee(*call.symbol);
+    if (type == DataType::Void || (type == DataType::Dynamic && !staysOnStack)) type = DataType::Int;
     const Symbol* ofClass = parameter ? parameter->ofClass : nullptr;
     if (!Coerce(argument, type, ofClass)) return Mismatch(argument, type, ofClass, what());
     if (!host && type == DataType::Reference && TypedCallee(*call.symbol)) {
       return Error(argument.position, what(), ": a reference cannot go in '...'");
     }
     if (!host || !log_) return;
-    if (type == DataType::Reference && argument.ofClass)
-      NotePointerUse({argument.ofClass, host->element, argument.position});
+    misfits.Check(argument, *host, what);
+    if (type == DataType::Reference && argument.ofClass) NotePointerUse(argument, *host->element);
     const Symbol* callback =
         host->kind == TypeKind::Callback && argument.form == Form::Number ? argument.symbol : nullptr;
     if (callback && (callback->kind != Kind::Function || !Matches(*callback, *host->signature, Toward::Script))) {
@@ -16341,11 +21001,12 @@ class Checker {
     }
   }
 
-  void NotePointerUse(const PointerUse& use) {
-    for (const PointerUse& known : unit_.pointerUses) {
-      if (known.ofClass == use.ofClass && known.element == use.element) return;
+  void NotePointerUse(const Node& argument, const Type& element) {
+    if (IsRawInstance(element)) return;
+    for (auto [known, end] = unit_.pointerUses.equal_range(argument.ofClass); known != end; ++known) {
+      if (SameType(*known->second.element, element)) return;
     }
-    if (!IsRawInstance(*use.element)) unit_.pointerUses.push_back(use);
+    unit_.pointerUses.emplace(argument.ofClass, PointerUse{&unit_.runtime.types.Own(element), argument.position});
   }
 
   void Assignment(Node& node) {
@@ -16355,6 +21016,11 @@ class Checker {
     Gather(target);
     target.wanted = target.type;
     if (target.type == DataType::Mistake) return Expression(value);
+    if (target.form == Form::Unknown) {  // Only the value's calls remain.
+      node.form = Form::Evaluate;
+      node.first = std::exchange(node.second, nullptr);
+      return Expression(value), Drop(value);
+    }
     Symbol& symbol = TargetOf(target);
     if (&symbol == unit_.thisSymbol || !IsWritable(symbol)) {
       Error(target.position, Quote(target.text), " cannot be assigned to",
@@ -16369,13 +21035,15 @@ class Checker {
     }
     if (target.type == DataType::Func && value.form == Form::Call && !value.first) {
       Symbol* function = Callee(value);
-      if (!function) return;
-      if (function->type != DataType::Func && function->number != 0) return BecomeNumber(value, *function);
+      if (!function && value.form == Form::Call) return;
+      if (function && function->type != DataType::Func && function->number != 0) return BecomeNumber(value, *function);
     }
     Expression(value);
-    if (!Coerce(value, target.type, target.ofClass)) {
-      Mismatch(value, target.type, target.ofClass, Join("the value for ", Quote(symbol.Name())));
-    }
+    const bool replaces = node.operation == Token::Assign;
+    if (replaces && value.type != DataType::Mistake) advisor_.Assignment(target, value);
+    const auto what = [&] { return Join("the value for ", Quote(symbol.Name())); };
+    if (!Coerce(value, target.type, target.ofClass)) return Mismatch(value, target.type, target.ofClass, what());
+    if (replaces && symbol.external && symbol.object) misfits.Check(value, *VariableOf(symbol).layout.type, what);
   }
 
   void Return(Node& node) {
@@ -16393,6 +21061,7 @@ class Checker {
   Unit& unit_;
   Pool<Node>& nodes_;
   CompileLog* log_;
+  Advisor advisor_;
   int loops_ = 0;
 };
 
@@ -16411,8 +21080,14 @@ namespace scriptengine::detail::daedalus {
 class Parser {
  public:
   // Without a log, the text must be known to be well formed.
-  Parser(const SourceFile& file, Position from, Pool<Node>& nodes, StackGauge& gauge, CompileLog* log, int mostNesting)
-      : lexer_(file, from), nodes_(nodes), log_(log), mostNesting_(mostNesting), gauge_(gauge) {}
+  Parser(const SourceFile& file, Position from, Pool<Node>& nodes, Gauge& gauge, CompileLog* log,
+         const Options& options)
+      : lexer_(file, from),
+        nodes_(nodes),
+        log_(log),
+        mostNesting_(options.limits.nesting),
+        gauge_(gauge),
+        lenient_(options.lenient) {}
   virtual ~Parser() = default;
 
   Node& Block() {
@@ -16534,8 +21209,6 @@ class Parser {
   std::string_view lastText_;
 
  private:
-  static constexpr const char* kNoIncrement = "Daedalus has no '++' or '--'; write '+= 1' or '-= 1'";
-
   Node& New(Form form) {
     Node& node = nodes_.New();
     node.form = form;
@@ -16623,7 +21296,7 @@ class Parser {
       return node;
     }
     while (Accept(Token::Dot)) {
-      if (!Is(Token::Name)) return Expected("the name of a member"), node;
+      if (!Is(Token::Name) || Stopped()) return Expected("the name of a member"), node;
       tail = &(*tail = &Take(Form::Member))->next;
     }
     if (Accept(Token::OpenBracket)) {
@@ -16665,12 +21338,9 @@ class Parser {
     Node& node = New(Form::Evaluate);
     node.first = &Expression();
     if (lost_) return node;
-    const Node& whole = *node.first;
-    if (whole.form == Form::Unary && whole.operation >= Token::Plus && whole.first->operation == whole.operation &&
-        log_) {
-      log_->Warning(node.position, kNoIncrement);
-    }
-    if (IsAssignment(lexer_.Kind())) {
+    if (IsDoubledSign(*node.first) && log_) {
+      lenient_ ? log_->Warning(node.position, kNoIncrement) : Error(node.position, kNoIncrement);
+    } else if (IsAssignment(lexer_.Kind())) {
       if (node.first->form != Form::Access) Error(node.position, "only a variable or a member can be assigned to");
       node.form = Form::Assign;
       node.operation = lexer_.Kind();
@@ -16695,7 +21365,7 @@ class Parser {
       Node& arm = *(*tail = &New(Form::Arm));
       if (Accept(Token::If)) arm.first = &Expression();
       arm.second = &Body();
-      if (!arm.first || !Accept(Token::Else)) return arm;
+      if (!arm.first || Stopped() || !Accept(Token::Else)) return arm;
     }
   }
 
@@ -16727,7 +21397,8 @@ class Parser {
     return returns;
   }
 
-  StackGauge& gauge_;
+  Gauge& gauge_;
+  bool lenient_;
   Position lastTextPosition_ = kNowhere;
   int nesting_ = 0;
   bool inFor_ = false;  // The statement starts with a word that is a loop in C.
@@ -16746,16 +21417,24 @@ class Parser {
 
 namespace scriptengine::detail::daedalus {
 
+// A symbol of the API file whose class has not been declared yet. The program may do that.
+struct LateClass {
+  Symbol* symbol;
+  std::string_view name;
+  Position position;
+};
+
 class DeclarationParser final : public Parser {
  public:
   DeclarationParser(const SourceFile& file, Unit& unit, const Unit* previous, Pool<Node>& nodes, Checker& checker,
-                    Imports& imports, CompileLog& log)
-      : Parser(file, file.start, nodes, checker.gauge, &log, unit.runtime.options.limits.nesting),
+                    Imports& imports, Vector<LateClass>& lateClasses, CompileLog& log)
+      : Parser(file, file.start, nodes, checker.gauge, &log, unit.runtime.options),
         unit_(unit),
         previous_(previous),
         checker_(checker),
         imports_(imports),
-        folder_(unit, log),
+        lateClasses_(lateClasses),
+        folder_(unit, &log),
         previousLocals_(unit.state.GetMemory()) {}
 
   void File() {
@@ -16779,10 +21458,12 @@ class DeclarationParser final : public Parser {
   struct Typed {
     DataType type;
     Symbol* ofClass;
+    Word lateClass = {};
   };
 
   void Declaration() {
     const bool external = AcceptName("EXTERN");
+    mayNameLateClass_ = external && imports_.standsIn;
     if (Is(Token::Var)) return Variables(Kind::Variable, external);
     if (Is(Token::Const)) return Constant(external);
     if (AcceptName("FUNC")) return Function(external);
@@ -16838,6 +21519,8 @@ class DeclarationParser final : public Parser {
     Symbol& symbol = unit_.NewSymbol(kind, name.text, name.position);
     symbol.type = typed.type;
     symbol.ofClass = typed.ofClass;
+    if (!typed.lateClass.text.empty())
+      lateClasses_.push_back({&symbol, typed.lateClass.text, typed.lateClass.position});
     if (Symbol* rival = Place(symbol)) {
       rival->type = DataType::Mistake;  // Its uses may mean either.
       Refuse(name.position, Quote(name.text), " is already declared",
@@ -16885,6 +21568,7 @@ class DeclarationParser final : public Parser {
       Error(word.position, Join("expected a type before ", Quote(word.text)));
       return lost_ = true, Typed{DataType::Mistake, nullptr};
     }
+    if (mayNameLateClass_ && !unit_.Global(word.text)) return {DataType::Reference, nullptr, word};
     Symbol* ofClass = Parent(word, false);
     return {ofClass ? DataType::Reference : DataType::Mistake, ofClass};
   }
@@ -16892,13 +21576,9 @@ class DeclarationParser final : public Parser {
   Symbol* Parent(Word word, bool orPrototype) {
     Symbol* symbol = unit_.Global(word.text);
     if (symbol && (symbol->kind == Kind::Class || (orPrototype && symbol->kind == Kind::Prototype))) return symbol;
-    if (checker_.incomplete && !symbol) return nullptr;
-    NearestName nearest(word.text);
-    unit_.globals.ForEach([&](std::string_view name, const Symbol* known) {
-      if (known->kind == Kind::Class || (orPrototype && known->kind == Kind::Prototype)) nearest.Consider(name);
-    });
-    Refuse(word.position, Quote(word.text), " is not ", orPrototype ? "a class or prototype" : "a type",
-           " that has been declared before this", nearest.Suggestion());
+    if ((symbol || !checker_.incomplete) && checker_.names.FirstMissOfType(word.text, orPrototype)) {
+      Refuse(word.position, checker_.names.NoType(word.text, orPrototype));
+    }
     return nullptr;
   }
 
@@ -16961,6 +21641,7 @@ class DeclarationParser final : public Parser {
       } else if (kind == Kind::Member) {
         AddField(symbol);
       } else if (!owner_) {
+        imports_.RefuseHiding(symbol);
         Furnish(symbol);
       }
     } while (!Stopped() && Accept(Token::Comma));
@@ -16984,7 +21665,10 @@ class DeclarationParser final : public Parser {
     SetSize(symbol, size);
     if (external) return imports_.Link(symbol);
     if (!known) return;
+    if (!owner_) imports_.RefuseHiding(symbol);
     if (size == 0) return void(symbol.bits = values[0]);
+    symbol.bits = unit_.initialValues.size();
+    unit_.initialValues.insert(unit_.initialValues.end(), values.begin(), values.end());
     Furnish(symbol);
     for (std::size_t index = 0; index < size && symbol.object; ++index) {
       StoreScalar(ScalarFor(symbol.type), CellOf(symbol).At(index), values[index]);
@@ -17092,7 +21776,7 @@ class DeclarationParser final : public Parser {
       const Symbol* first = unit_.Global(names[0].text);
       if (first && (first->kind == Kind::Class || first->kind == Kind::Prototype)) std::swap(names[0], parentName);
     } else {
-      while (kind == Kind::Instance && Accept(Token::Comma)) names.push_back(Name());
+      while (kind == Kind::Instance && !Stopped() && Accept(Token::Comma)) names.push_back(Name());
       Expect(Token::OpenParen, "'('");
       parentName = Name("the name of a class or prototype");
       Expect(Token::CloseParen, "')'");
@@ -17102,6 +21786,7 @@ class DeclarationParser final : public Parser {
     Symbol* ofClass = parent && parent->kind == Kind::Prototype ? parent->ofClass : parent;
     Symbol* symbol = nullptr;
     for (const Word& name : names) {
+      if (Stopped()) return;
       symbol = &Declare(kind, name, {ofClass ? DataType::Reference : DataType::Mistake, ofClass});
       symbol->parent = parent;
       if (kind == Kind::Instance) Furnish(*symbol);
@@ -17117,11 +21802,13 @@ class DeclarationParser final : public Parser {
   const Unit* previous_;
   Checker& checker_;
   Imports& imports_;
+  Vector<LateClass>& lateClasses_;
   ConstantFolder folder_;
   Scope previousLocals_;
   Symbol* owner_ = nullptr;
   Symbol** tail_ = nullptr;
   bool inParameters_ = false;
+  bool mayNameLateClass_ = false;
 };
 
 }  // namespace scriptengine::detail::daedalus
@@ -17166,30 +21853,32 @@ inline Result<> BindMember(const Unit& unit, const Symbol& ofClass, Vector<Field
              TypeText(field.type, field.isArray, field.count), ", but the host's is ", TypeText(host)));
   }
   field.hostOffset = offset;
-  field.hostType = &host;
+  field.hostType = &unit.runtime.types.Own(host);
   return {};
 }
 
 // Whether every host function that is given a reference of this class takes the struct.
 inline Result<> CheckPointerUses(const Unit& unit, const Symbol& ofClass, const Type& host) {
-  for (const PointerUse& use : unit.pointerUses) {
-    if (use.ofClass != &ofClass || unit.runtime.types.Converts(host, *use.element)) continue;
-    return RefuseBinding(unit, use.position,
-                         Join("this function takes a ", TypeText(*use.element), ", but ", Quote(ofClass.Name()),
-                              " is bound to ", TypeText(host)));
+  const PointerUse* first = nullptr;
+  for (auto [entry, end] = unit.pointerUses.equal_range(&ofClass); entry != end; ++entry) {
+    const PointerUse& use = entry->second;
+    if (!unit.runtime.types.Converts(host, *use.element) && (!first || use.position < first->position)) first = &use;
   }
-  return {};
+  if (!first) return {};
+  return RefuseBinding(unit, first->position,
+                       Join("this function takes a ", TypeText(*first->element), ", but ", Quote(ofClass.Name()),
+                            " is bound to ", TypeText(host)));
 }
 
 // Has each body translated afresh on its next use.
 inline void RetireCode(Unit& unit) {
-  unit.RetireCode();
-  Entry::UnlinkAll(unit.state);
+  unit.RetireCode(Run::InProgress(unit.state));
+  Entry::UnlinkAll(unit);
 }
 
 // Each of `members` has a name, a type and an offset.
 template <class Members>
-Result<> BindClass(Unit& unit, const Symbol& ofClass, const Type& host, const Members& members) {
+Result<> BindClass(Unit& unit, const Symbol& ofClass, const Type& host, bool isPolymorphic, const Members& members) {
   State& state = unit.state;
   ClassShape& shape = ShapeOf(ofClass);
   const auto refuse = [&](const std::string& reason) {
@@ -17209,7 +21898,7 @@ Result<> BindClass(Unit& unit, const Symbol& ofClass, const Type& host, const Me
   }
   if (Result<> used = CheckPointerUses(unit, ofClass, host); !used) return used;
   shape.fields = std::move(fields);
-  shape.host = &host;
+  shape.BindTo(unit.runtime.types.Own(host), isPolymorphic);
   state.AddBound(shape);
   RetireCode(unit);
   return {};
@@ -17218,17 +21907,26 @@ Result<> BindClass(Unit& unit, const Symbol& ofClass, const Type& host, const Me
 }  // namespace scriptengine::detail::daedalus
 
 // ---- daedalus/reload.h ----
-// Hands a module's data from one compile to the next. Only the new compile is changed, so a failure leaves the old one
-// as it was.
+// Hands a module's data from one compile to the next. What still has its initial value takes the new one, and what was
+// changed is carried over or listed as lost. Until Commit only the new compile is changed, so a failure leaves the old
+// one as it was.
 
 #include <algorithm>
+#include <optional>
+#include <string>
+#include <utility>
 
 namespace scriptengine::detail::daedalus {
 
 class Inheritance {
  public:
-  Inheritance(const Unit& old, Unit& next, CompileLog& log)
-      : bound(next.state.GetMemory()), old_(old), next_(next), log_(log), oldLocals_(next.state.GetMemory()) {}
+  Inheritance(const Unit& old, Unit& next, CompileLog& log, LossList& losses)
+      : old_(old),
+        next_(next),
+        log_(log),
+        losses_(losses),
+        bound_(next.state.GetMemory()),
+        shared_(next.state.GetMemory()) {}
 
   void Classes() {
     for (Symbol* symbol : next_.declared) {
@@ -17245,21 +21943,26 @@ class Inheritance {
     }
   }
 
+  // After Classes. It runs no script, so the values stay as it finds them.
   void Variables() {
     next_.thisSymbol->object = old_.thisSymbol->object;
-    next_.globals.ForEach([&](std::string_view name, Symbol* symbol) {
-      const Symbol* before = old_.Global(name);
-      if (!before) return;
-      Keep(*symbol, *before);
-      if (!symbol->HasCode() || !before->HasCode() || !symbol->first) return;
-      oldLocals_.Open(before);
-      for (Symbol& local : Inside(*symbol)) {
-        if (const Symbol* same = oldLocals_.Find(local.Name())) Keep(local, *same);
-      }
-    });
+    for (const Symbol* before : old_.declared) {
+      if (log_.Stopped()) return;
+      Carry(*before);
+      if (!before->HasCode()) continue;
+      for (const Symbol& local : Inside(*before)) Carry(local);
+    }
   }
 
-  Vector<ClassShape*> bound;  // The classes of the new compile that are bound.
+  void Commit() {
+    next_.state.bound = std::move(bound_);
+    for (const auto& [before, now] : shared_) {
+      for (std::size_t index = 0; index < now->Elements(); ++index) {
+        if (IsChanged(*before, index)) continue;
+        StoreScalar(ScalarFor(now->type), CellOf(*now).At(index), next_.InitialValue(*now, index));
+      }
+    }
+  }
 
  private:
   bool IsInhabited(const ClassShape& shape) {
@@ -17284,10 +21987,10 @@ class Inheritance {
     const ClassShape& old = ShapeOf(*before);
     if (SameLayout(shape, old)) symbol.object = before->object;
     if (!old.host) return;
-    bound.push_back(&ShapeOf(symbol));
+    bound_.push_back(&ShapeOf(symbol));
     Report(CheckPointerUses(next_, symbol, *old.host));
     if (symbol.object == before->object) return;
-    shape.host = old.host;
+    shape.BindTo(*old.host, old.isPolymorphic);
     for (const Field& field : old.fields) {
       if (!field.IsBound()) continue;
       Report(BindMember(next_, symbol, shape.fields, field.name->View(), *field.hostType, field.hostOffset));
@@ -17298,39 +22001,99 @@ class Inheritance {
     if (!result) log_.Error(kNowhere, result.Propagate());
   }
 
-  // A constant takes its new value, unless the program treats it as a variable.
-  static void Keep(Symbol& symbol, const Symbol& before) {
-    if (symbol.kind != before.kind || symbol.kind == Kind::Class || symbol.external || before.external) return;
-    if (!before.object || symbol.IsFixed() || before.IsFixed()) return;
-    const bool sameClass = symbol.ofClass && before.ofClass
-                               ? EqualIgnoringCase(symbol.ofClass->Name(), before.ofClass->Name())
-                               : symbol.ofClass == before.ofClass;
-    const bool sameType = symbol.type == before.type && sameClass && symbol.isArray == before.isArray &&
-                          symbol.Elements() == before.Elements();
-    if (sameType || !symbol.HoldsValue()) symbol.object = before.object;
+  bool IsChanged(const Symbol& before, std::size_t index) const {
+    const Slot value = ValueOf(before, index);
+    if (before.type == DataType::Reference) return Record::Of(FromSlot<Object*>(value)).shape != nullptr;
+    const Scalar type = ScalarFor(before.type);
+    return Extended(type, value) != Extended(type, old_.InitialValue(before, index));
+  }
+
+  // No later call can see what a parameter was left with, or a local that is always written first.
+  static bool KeepsValue(const Symbol& symbol) {
+    if (!symbol.isLocal) return symbol.HoldsValue();
+    return symbol.inMemory && (symbol.parent->kind != Kind::Function || symbol.index >= symbol.parent->count);
+  }
+
+  // A symbol has kept its number if it has kept its name.
+  void Carry(const Symbol& before) {
+    if (!before.object || before.external || before.kind == Kind::Class || before.IsFixed()) return;
+    Symbol* now = next_.Numbered(before.number);
+    const bool holds = now && now->HoldsValue() && !now->external;
+    bool changed = false;
+    for (std::size_t index = 0; KeepsValue(before) && !changed && index < before.Elements(); ++index) {
+      changed = IsChanged(before, index);
+    }
+    if (changed && holds && now->kind == Kind::Constant) now->changes = now->inMemory = true;
+    if (now && SameStorage(*now, before)) {
+      // A run in progress then still shares the variable with the new code.
+      now->object = before.object;
+      if (now->kind == Kind::Constant || before.kind == Kind::Constant) shared_.emplace_back(&before, now);
+    } else if (changed && holds) {
+      Copy(before, *now);
+    } else if (changed) {
+      Lose(before, now,
+           !now            ? "it is no longer declared"
+           : now->external ? "it is now the host's"
+                           : Join("it is now ", KindName(now->kind)));
+    }
+  }
+
+  void Copy(const Symbol& before, Symbol& now) {
+    if (!next_.state.Furnish(now)) return log_.OutOfMemory(now.position);
+    bool lost = false;
+    for (std::size_t index = 0; index < before.Elements(); ++index) {
+      if (!IsChanged(before, index)) continue;
+      const std::optional<Slot> value = index < now.Elements() ? Converted(before, index, now) : std::nullopt;
+      if (value) StoreScalar(ScalarFor(now.type), CellOf(now).At(index), *value);
+      lost = lost || !value;
+    }
+    if (!lost) return;
+    const std::string type =
+        now.isArray ? TypeText(now.type, true, now.count) : std::string(TypeName(now.type, now.ofClass));
+    Lose(before, &now, Join("its new type ", type, " cannot hold it"));
+  }
+
+  // Empty if the new type cannot hold the element.
+  static std::optional<Slot> Converted(const Symbol& before, std::size_t index, const Symbol& now) {
+    const Slot value = ValueOf(before, index);
+    if (!IsCollected(before.type) && !IsCollected(now.type)) {
+      return FitValue(ScalarFor(now.type), NumberValue(ScalarFor(before.type), value));
+    }
+    if (before.type != now.type) return {};
+    const bool fits = !now.ofClass || Record::Of(FromSlot<Object*>(value)).shape->Is(ShapeOf(*now.ofClass));
+    return fits ? std::optional(value) : std::nullopt;
+  }
+
+  void Lose(const Symbol& before, const Symbol* now, std::string cause) {
+    const std::string name =
+        before.isLocal ? Join(before.parent->Name(), ".", before.Name()) : std::string(before.Name());
+    losses_.Add(name, now ? now->position : kNowhere, std::move(cause));
   }
 
   const Unit& old_;
   Unit& next_;
   CompileLog& log_;
-  Scope oldLocals_;
+  LossList& losses_;
+  Vector<ClassShape*> bound_;                               // The classes of the new compile that are bound.
+  Vector<std::pair<const Symbol*, const Symbol*>> shared_;  // Constants that keep their cells: the old, and the new.
   bool collected_ = false;
 };
 
 }  // namespace scriptengine::detail::daedalus
 
-// ---- daedalus/source_list.h ----
-// Reads a program's files, following .src lists as they are saved on Windows: any separator, any letter case, and
-// wildcards in the file name. Each file is read once.
+// ---- support/folder_listing.h ----
+// The names in one folder, to be found in any letter case or by a pattern with '*'. A search reads only the names that
+// hold the rarest piece of its pattern, so many searches of a large folder do not take quadratic time.
 
 #include <algorithm>
-#include <map>
-#include <set>
+#include <cstddef>
 #include <string>
 #include <string_view>
+#include <tuple>
+#include <utility>
 #include <vector>
 
-namespace scriptengine::detail::daedalus {
+namespace scriptengine::detail {
 
 inline std::string UpperCased(std::string_view text) {
   std::string upper(text);
@@ -17338,126 +22101,268 @@ inline std::string UpperCased(std::string_view text) {
   return upper;
 }
 
+class FolderListing {
+ public:
+  struct Entry {
+    std::string name;
+    std::string key;  // The name in capitals between two zero bytes, which let a search find its start and its end.
+    bool isFolder;
+  };
+
+  FolderListing() = default;
+  // A name that ends in '/' is a folder's.
+  explicit FolderListing(const std::vector<std::string>& names) {
+    for (std::string name : names) {
+      const bool isFolder = !name.empty() && name.back() == '/';
+      if (isFolder) name.pop_back();
+      entries_.push_back({name, KeyOf(name), isFolder});
+    }
+    const auto order = [](const Entry& entry) { return std::tie(entry.key, entry.name); };
+    std::sort(entries_.begin(), entries_.end(), [&](const Entry& a, const Entry& b) { return order(a) < order(b); });
+    const auto same = [](const Entry& a, const Entry& b) { return a.name == b.name; };
+    entries_.erase(std::unique(entries_.begin(), entries_.end(), same), entries_.end());
+  }
+
+  // The entry of exactly that name, or else all that differ from it only in letter case.
+  std::vector<const Entry*> Find(std::string_view name) const {
+    const std::string key = KeyOf(name);
+    std::vector<const Entry*> found;
+    auto entry = std::partition_point(entries_.begin(), entries_.end(), [&](const Entry& e) { return e.key < key; });
+    for (; entry != entries_.end() && entry->key == key; ++entry) {
+      if (entry->name == name) return {&*entry};
+      found.push_back(&*entry);
+    }
+    return found;
+  }
+
+  // The files that match, in the order of their upper-cased names. As in a shell, a name that starts with a dot is
+  // matched only by a pattern that does: editors and archivers leave such files beside the real ones.
+  std::vector<const Entry*> Match(std::string_view pattern) {
+    const std::string key = KeyOf(pattern);
+    std::vector<std::string_view> pieces;
+    for (std::size_t at = 0, end = 0; at < key.size(); at = end + 1) {
+      end = std::min(key.find('*', at), key.size());
+      pieces.push_back(std::string_view(key).substr(at, end - at));
+    }
+    std::vector<const Entry*> found = Candidates(pieces);
+    namesCompared_ += found.size();
+    const auto misses = [&](const Entry* entry) {
+      return entry->isFolder || (StartsWith(entry->name, ".") && pattern[0] != '.') || !HoldsAll(entry->key, pieces);
+    };
+    found.erase(std::remove_if(found.begin(), found.end(), misses), found.end());
+    return found;
+  }
+
+  std::size_t NamesCompared() const { return namesCompared_; }
+
+ private:
+  // Sorting all the suffixes costs about as much as this many searches without them.
+  static constexpr std::size_t kPlainSearches = 64;
+
+  struct Suffix {
+    std::string_view text;
+    const Entry* entry;
+  };
+
+  static std::string KeyOf(std::string_view name) { return '\0' + UpperCased(name) + '\0'; }
+
+  static bool HoldsAll(std::string_view key, const std::vector<std::string_view>& pieces) {
+    for (const std::string_view piece : pieces) {
+      const std::size_t at = key.find(piece);
+      if (at == key.npos) return false;
+      key.remove_prefix(at + piece.size());
+    }
+    return true;
+  }
+
+  std::vector<const Entry*> Candidates(const std::vector<std::string_view>& pieces) {
+    std::vector<const Entry*> candidates;
+    if (namesCompared_ < kPlainSearches * entries_.size()) {
+      for (const Entry& entry : entries_) candidates.push_back(&entry);
+      return candidates;
+    }
+    if (suffixes_.empty()) SortSuffixes();
+    auto rarest = std::pair(suffixes_.cbegin(), suffixes_.cend());
+    for (const std::string_view piece : pieces) {
+      const auto range = std::equal_range(suffixes_.cbegin(), suffixes_.cend(), Suffix{piece, nullptr},
+                                          [&](const Suffix& a, const Suffix& b) {
+                                            return a.text.substr(0, piece.size()) < b.text.substr(0, piece.size());
+                                          });
+      if (range.second - range.first < rarest.second - rarest.first) rarest = range;
+    }
+    for (auto suffix = rarest.first; suffix != rarest.second; ++suffix) candidates.push_back(suffix->entry);
+    std::sort(candidates.begin(), candidates.end());
+    candidates.erase(std::unique(candidates.begin(), candidates.end()), candidates.end());
+    return candidates;
+  }
+
+  void SortSuffixes() {
+    for (const Entry& entry : entries_) {
+      for (std::string_view text = entry.key; !text.empty(); text.remove_prefix(1)) suffixes_.push_back({text, &entry});
+    }
+    std::sort(suffixes_.begin(), suffixes_.end(), [](const Suffix& a, const Suffix& b) { return a.text < b.text; });
+  }
+
+  std::vector<Entry> entries_;
+  std::vector<Suffix> suffixes_;  // Of all the keys, in order.
+  std::size_t namesCompared_ = 0;
+};
+
+}  // namespace scriptengine::detail
+
+// ---- daedalus/source_list.h ----
+// Reads a program's files, following .src lists as they are saved on Windows: any separator, any letter case, and
+// wildcards in the file name. Each file is read once.
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace scriptengine::detail::daedalus {
+
 inline bool IsList(std::string_view path) {
   return path.size() >= 4 && EqualIgnoringCase(path.substr(path.size() - 4), ".src");
 }
 
-// Both are in capitals; '*' stands for any run of characters.
-inline bool MatchesPattern(std::string_view name, std::string_view pattern) {
-  std::size_t star = pattern.find('*');
-  if (star == pattern.npos) return name == pattern;
-  if (!StartsWith(name, pattern.substr(0, star))) return false;
-  for (name.remove_prefix(star);; name.remove_prefix(name.find(pattern.substr(0, star)) + star)) {
-    pattern.remove_prefix(star + 1);
-    star = pattern.find('*');
-    if (star == pattern.npos)
-      return name.size() >= pattern.size() && name.substr(name.size() - pattern.size()) == pattern;
-    if (name.find(pattern.substr(0, star)) == name.npos) return false;
-  }
-}
-
 class SourceReader {
  public:
-  SourceReader(const Options& options, Sources& sources, CompileLog& log, Vector<SourceFile>& programFiles)
-      : options_(options), sources_(sources), log_(log), programFiles_(programFiles) {}
+  SourceReader(const Options& options, HostGuard& guard, Sources& sources, CompileLog& log,
+               Vector<SourceFile>& programFiles, const std::string& workingFolder = {})
+      : limits_(options.limits),
+        files_(options, guard, workingFolder),
+        sources_(sources),
+        log_(log),
+        programFiles_(programFiles) {}
 
   // A text that is not read from a file is never a list.
   void Add(std::string_view name, std::string_view text) {
-    const Result<SourceFile> file = sources_.Add(name, text, options_.limits);
+    const Result<SourceFile> file = sources_.Add(name, text, limits_);
     file ? programFiles_.push_back(*file) : log_.Error(kNowhere, file.Propagate());
   }
 
-  void Read(const std::string& path, Position listedAt = kNowhere, int depth = 0) {
-    if (log_.Stopped() || !seen_.insert(Identity(path)).second) return;
-    const Result<std::string> text = ReadSource(options_, path);
-    if (!text) return log_.Error(listedAt, text.Propagate());
-    const Result<SourceFile> file = sources_.Add(path, *text, options_.limits);
-    if (!file) return log_.Error(listedAt, file.Propagate());
-    if (!IsList(path)) return programFiles_.push_back(*file);
-    if (depth < options_.limits.nesting) return Follow(*file, depth + 1);
-    log_.Error(listedAt, Join("lists nest too deeply (limits.nesting is ", options_.limits.nesting, ")"),
-               ErrorKind::Limit);
+  void Read(const std::string& path) {
+    const std::string folder = files_.FolderOf(path);
+    Read(FolderAt(folder), path.substr(folder.size()), Found::AsWritten, {kNowhere, 0});
   }
 
  private:
-  using Listing = std::multimap<std::string, std::string>;  // By upper-cased name.
-
-  // The same for every spelling of a path.
-  static std::string Identity(const std::string& path) {
+  struct Folder {
+    std::string path;
     std::string identity;
-    const std::string plain = UpperCased(WithPlainSeparators(path)) + '/';
-    for (std::size_t at = 0, end = 0; (end = plain.find('/', at)) != plain.npos; at = end + 1) {
-      Append(identity, std::string_view(plain).substr(at, end - at));
-    }
-    return identity;
+    std::optional<Result<FolderListing>> listing = {};
+    std::set<std::string> finishedPatterns = {};
+  };
+
+  // The line of a list that is being followed.
+  struct Mention {
+    Position position;
+    int depth;
+  };
+
+  enum class Found { AsWritten, InListing, ByPattern };
+
+  void Read(const Folder& folder, const std::string& name, Found found, Mention mention) {
+    const std::string identity = folder.identity + name;
+    if (log_.Stopped() || !seen_.insert(identity).second) return;
+    const std::string path = folder.path + name;
+    const Result<std::string> text = log_.AsHost([&] { return files_.Read(path); });
+    if (found == Found::AsWritten && IsAnotherSpelling(identity, text)) return;
+    if (!text && found == Found::ByPattern && HoldsFiles(path + '/')) return;
+    if (!text) return log_.Error(mention.position, text.Propagate());
+    const Result<SourceFile> file = sources_.Add(path, *text, limits_);
+    if (!file) return log_.Error(mention.position, file.Propagate());
+    textsInAnyCase_.emplace(UpperCased(identity), file->text);
+    if (!IsList(path)) return programFiles_.push_back(*file);
+    if (mention.depth < limits_.nesting) return Follow(*file, folder, mention.depth + 1);
+    log_.Error(mention.position, Join("lists nest too deeply (limits.nesting is ", limits_.nesting, ")"),
+               ErrorKind::Limit);
   }
 
-  // Goes one step from a folder that is empty or ends in '/'. An archive knows nothing of '..'.
-  static void Append(std::string& folder, std::string_view part) {
-    if (part == ".") return;
-    const std::size_t above =
-        folder.empty() ? 0 : FolderOf(std::string_view(folder).substr(0, folder.size() - 1)).size();
-    const std::string_view last = std::string_view(folder).substr(above);
-    if (part == ".." && last.size() > 1 && last != "../" && last != "./") return folder.resize(above);
-    folder.append(part) += '/';
+  // Without a listing, only its text can show that a name in another letter case is that of another file.
+  bool IsAnotherSpelling(const std::string& identity, const Result<std::string>& text) const {
+    const auto earlier = textsInAnyCase_.find(UpperCased(identity));
+    return earlier != textsInAnyCase_.end() && (!text || WithoutByteOrderMark(*text) == earlier->second);
   }
 
-  void Follow(const SourceFile& list, int depth) {
+  // A loader need not mark the folders in a listing.
+  bool HoldsFiles(const std::string& folder) {
+    const Result<std::vector<std::string>> names = log_.AsHost([&] { return files_.List(folder); });
+    return names && !names->empty();
+  }
+
+  void Follow(const SourceFile& list, const Folder& folder, int depth) {
     for (std::string_view rest = list.text; !rest.empty() && !log_.Stopped();) {
       std::string_view line = rest.substr(0, rest.find_first_of("\r\n"));
       rest.remove_prefix(std::min(rest.size(), line.size() + 1));
       line = line.substr(0, line.find("//"));
       while (!line.empty() && static_cast<unsigned char>(line.front()) <= ' ') line.remove_prefix(1);
       while (!line.empty() && static_cast<unsigned char>(line.back()) <= ' ') line.remove_suffix(1);
-      if (line.empty()) continue;
-      const Position position = list.PositionOf(line.data());
-      for (const std::string& path : Expand(FolderOf(list.name), line, position)) Read(path, position, depth);
+      if (!line.empty()) FollowLine(folder.path, WithPlainSeparators(line), {list.PositionOf(line.data()), depth});
     }
   }
 
-  std::vector<std::string> Expand(std::string_view from, std::string_view line, Position position) {
-    const std::string path = WithPlainSeparators(line);
-    std::string folder(IsAbsolute(path) ? "" : from);
-    std::string_view name = path;
-    for (std::size_t slash = 0; (slash = name.find('/')) != name.npos; name.remove_prefix(slash + 1)) {
-      Append(folder, Spelled(folder, name.substr(0, slash)));
+  void FollowLine(const std::string& from, const std::string& path, Mention mention) {
+    Folder* folder = &FolderAt(files_.IsAbsolute(path) ? "" : from);
+    std::string_view rest = path;
+    for (std::size_t slash = 0; (slash = rest.find('/')) != rest.npos; rest.remove_prefix(slash + 1)) {
+      std::string step(rest.substr(0, slash));
+      if (!Respell(*folder, step, mention)) return;
+      folder = &FolderAt(files_.Enter(folder->path, step));
     }
-    if (name.find('*') == name.npos) return {folder + Spelled(folder, name)};
-    const Result<Listing>& listing = List(folder);
-    if (!listing) return log_.Error(position, listing.Propagate()), std::vector<std::string>();
-    const std::string pattern = UpperCased(name);
-    std::vector<std::string> paths;
-    for (const auto& [upper, spelled] : *listing) {
-      if (MatchesPattern(upper, pattern)) paths.push_back(folder + spelled);
-    }
-    return paths;
+    std::string name(rest);
+    if (name.find('*') != name.npos) return ReadMatches(*folder, name, mention);
+    if (const std::optional<Found> found = Respell(*folder, name, mention)) Read(*folder, name, *found, mention);
   }
 
-  // The name as the folder spells it, or else as it was given.
-  std::string Spelled(const std::string& folder, std::string_view name) {
-    const Result<Listing>& listing = List(folder);
-    if (!listing) return std::string(name);
-    const auto [first, end] = listing->equal_range(UpperCased(name));
-    const bool exact = std::any_of(first, end, [&](const auto& entry) { return entry.second == name; });
-    return exact || first == end ? std::string(name) : first->second;
-  }
-
-  const Result<Listing>& List(const std::string& folder) {
-    if (const auto known = listings_.find(folder); known != listings_.end()) return known->second;
-    const Result<std::vector<std::string>> names = ListFolder(options_, folder);
-    Result<Listing> listing = names ? Result<Listing>(Listing()) : names.Propagate();
-    for (std::size_t index = 0; names && index < names->size(); ++index) {
-      listing->emplace(UpperCased((*names)[index]), (*names)[index]);
+  void ReadMatches(Folder& folder, const std::string& pattern, Mention mention) {
+    if (pattern.find('\0') != pattern.npos) return Read(folder, pattern, Found::AsWritten, mention);  // It is refused.
+    Result<FolderListing>& listing = ListingOf(folder);
+    if (!listing) return log_.Error(mention.position, listing.Propagate());
+    if (folder.finishedPatterns.count(UpperCased(pattern)) > 0) return;
+    for (const FolderListing::Entry* entry : listing->Match(pattern)) {
+      Read(folder, entry->name, Found::ByPattern, mention);
     }
-    return listings_.emplace(folder, std::move(listing)).first->second;
+    folder.finishedPatterns.insert(UpperCased(pattern));
   }
 
-  const Options& options_;
+  // Spells the name as the folder does, if it is listed there. Gives nothing after an error.
+  std::optional<Found> Respell(Folder& folder, std::string& name, Mention mention) {
+    const Result<FolderListing>& listing = ListingOf(folder);
+    if (!listing) return Found::AsWritten;
+    const std::vector<const FolderListing::Entry*> entries = listing->Find(name);
+    if (entries.empty()) return Found::AsWritten;
+    if (entries.size() == 1) return name = entries[0]->name, Found::InListing;
+    log_.Error(mention.position,
+               Join(Quote(name), " could be ", Quote(entries[0]->name), " or ", Quote(entries[1]->name),
+                    ", which differ only in letter case; spell it as one of them"),
+               ErrorKind::File);
+    return std::nullopt;
+  }
+
+  Folder& FolderAt(const std::string& path) {
+    if (const auto known = folders_.find(path); known != folders_.end()) return known->second;
+    return folders_.emplace(path, Folder{path, files_.IdentityOf(path)}).first->second;
+  }
+
+  Result<FolderListing>& ListingOf(Folder& folder) {
+    if (folder.listing) return *folder.listing;
+    const Result<std::vector<std::string>> names = log_.AsHost([&] { return files_.List(folder.path); });
+    return names ? folder.listing.emplace(FolderListing(*names)) : folder.listing.emplace(names.Propagate());
+  }
+
+  const Limits& limits_;
+  const FileAccess files_;
   Sources& sources_;
   CompileLog& log_;
   Vector<SourceFile>& programFiles_;
+  std::map<std::string, Folder> folders_;
   std::set<std::string> seen_;
-  std::map<std::string, Result<Listing>> listings_;
+  std::map<std::string, std::string_view> textsInAnyCase_;
 };
 
 }  // namespace scriptengine::detail::daedalus
@@ -17474,9 +22379,8 @@ class SourceReader {
 namespace scriptengine::detail::daedalus {
 
 // The tree of a body whose syntax is known to be right.
-inline Node& ParseBody(const Unit& unit, const Symbol& owner, Pool<Node>& nodes, StackGauge& gauge) {
-  return Parser(unit.sources.FileAt(owner.body), owner.body, nodes, gauge, nullptr, unit.runtime.options.limits.nesting)
-      .Block();
+inline Node& ParseBody(const Unit& unit, const Symbol& owner, Pool<Node>& nodes, Gauge& gauge) {
+  return Parser(unit.sources.FileAt(owner.body), owner.body, nodes, gauge, nullptr, unit.runtime.options).Block();
 }
 
 class CompiledUnit final : public Unit {
@@ -17499,12 +22403,21 @@ class CompiledUnit final : public Unit {
  private:
   bool FurnishLocals(Symbol& owner, bool guarded) {
     for (Symbol& local : Inside(owner)) {
-      if (local.inMemory && !state.Furnish(local)) return false;
+      if (local.inMemory && !FurnishShared(local)) return false;
     }
     if (!guarded || owner.guarded) return true;
-    if (!state.Furnish(owner)) return false;
+    if (!FurnishShared(owner)) return false;
     guards.push_back(&CellOf(owner));
     return owner.guarded = true;
+  }
+
+  // A run that began before a reload may be the first to call a function. Its new code must find the same cells.
+  bool FurnishShared(Symbol& symbol) {
+    Symbol* heir = symbol.object ? nullptr : Current(state).Numbered(symbol.number);
+    if (!heir || !SameStorage(*heir, symbol)) return state.Furnish(symbol);
+    if (!state.Furnish(*heir)) return false;
+    symbol.object = heir->object;
+    return true;
   }
 
   // A body that calls an external with its own parameters, for a host that calls one as it would any function.
@@ -17528,7 +22441,7 @@ class Compiler {
  public:
   // Gives the module new code, from its files or, if there is `text`, with that in place of its main file. The caller
   // keeps the module alive. A failure has been reported.
-  static Result<> Compile(State& state, std::optional<std::string_view> text) {
+  static Result<> Compile(State& state, std::optional<std::string_view> text, Losses losses) {
     Heap& heap = state.runtime.heap;
     if (state.reloading) {
       return heap.GetReporter().Report(Fail(ErrorKind::Usage, "the module is already being reloaded"));
@@ -17538,30 +22451,40 @@ class Compiler {
     if (!unit) return heap.GetReporter().Report(heap.GetMemory().Exhausted());
     const Heap::Pin pin(heap, Value::Of(Tag::Userdata, unit));
     state.reloading = true;
-    Result<> result = Compiler(*unit).Run(text);
+    Result<> result = Compiler(*unit, losses).Run(text);
     state.reloading = false;
     return result;
   }
 
  private:
-  explicit Compiler(Unit& unit)
+  Compiler(Unit& unit, Losses losses)
       : unit_(unit),
         state_(unit.state),
         previous_(static_cast<const Unit*>(state_.current)),
         log_(unit.sources, unit.runtime.heap.GetReporter(), state_.GetMemory()),
+        losses_(losses),
         nodes_(state_.GetMemory()),
         imports_(unit, log_),
         checker_(unit, nodes_, &imports_, &log_) {}
 
   Result<> Run(std::optional<std::string_view> text) {
-    Vector<SourceFile> files(state_.GetMemory());
-    SourceReader reader(unit_.runtime.options, unit_.sources, log_, files);
-    if (state_.api->length > 0) reader.Read(std::string(state_.api->View()));
-    const std::size_t apiFiles = files.size();
-    text ? reader.Add(state_.name->View(), *text) : reader.Read(std::string(state_.name->View()));
-    if (!log_.Failed()) Declare(files, apiFiles);
-    if (!log_.Stopped() && unit_.thisSymbol) Check();
-    if (!log_.Failed()) Install();
+    log_.Guard([&] {
+      Vector<SourceFile> files(state_.GetMemory());
+      HostGuard& guard = unit_.runtime.heap.GetReporter().Guard();
+      // A reload reads the same files, wherever the host has moved to since.
+      if (previous_) {
+        unit_.workingFolder = previous_->workingFolder;
+      } else if (state_.isFile || state_.api->length > 0) {
+        unit_.workingFolder = FileAccess(unit_.runtime.options, guard).WorkingFolder();
+      }
+      SourceReader reader(unit_.runtime.options, guard, unit_.sources, log_, files, unit_.workingFolder);
+      if (state_.api->length > 0) reader.Read(std::string(state_.api->View()));
+      const std::size_t apiFiles = files.size();
+      text ? reader.Add(state_.name->View(), *text) : reader.Read(std::string(state_.name->View()));
+      if (!log_.Failed()) Declare(files, apiFiles);
+      if (!log_.Stopped() && unit_.thisSymbol) Check();
+      if (!log_.Failed()) Install();
+    });
     if (state_.current == &unit_) return {};
     return log_.FirstError();
   }
@@ -17574,47 +22497,103 @@ class Compiler {
     unit_.lastNumber = previous_ ? previous_->lastNumber : self.number;
     if (!state_.Furnish(self)) log_.OutOfMemory();
     checker_.declaring = true;
+    Vector<LateClass> lateClasses(state_.GetMemory());
+    std::size_t apiSymbols = 0;
     for (std::size_t index = 0; index < files.size(); ++index) {
       imports_.standsIn = index < apiFiles;
-      DeclarationParser(files[index], unit_, previous_, nodes_, checker_, imports_, log_).File();
+      DeclarationParser(files[index], unit_, previous_, nodes_, checker_, imports_, lateClasses, log_).File();
+      if (index < apiFiles) apiSymbols = unit_.declared.size();
     }
     checker_.declaring = imports_.standsIn = false;
+    for (const LateClass& late : lateClasses) Resolve(late, unit_.declared.size() > apiSymbols);
+  }
+
+  // An API file that is compiled without a program cannot know the classes, so any instance will do.
+  void Resolve(const LateClass& late, bool hasProgram) {
+    Symbol* ofClass = unit_.Global(late.name);
+    if (ofClass && ofClass->kind == Kind::Class) return void(late.symbol->ofClass = ofClass);
+    if (!ofClass && !hasProgram) return;
+    late.symbol->type = DataType::Mistake;
+    if (log_.Stopped() || checker_.incomplete || !checker_.names.FirstMissOfType(late.name, false)) return;
+    log_.Error(late.position, Join(Quote(late.name), " is not a class that the program declares"));
   }
 
   void Check() {
     for (Symbol* symbol : unit_.declared) {
       if (!symbol->HasBody() || log_.Stopped()) continue;
       nodes_.Reset();
-      if (checker_.Body(*symbol, ParseBody(unit_, *symbol, nodes_, checker_.gauge))) continue;
-      log_.Error(symbol->position, checker_.gauge.Refusal());
+      Node& block = ParseBody(unit_, *symbol, nodes_, checker_.gauge);
+      if (!checker_.Body(*symbol, block)) log_.Error(symbol->position, checker_.gauge.Refusal());
+      // The next reload must know which locals keep a value, even if this code never runs.
+      if (previous_ && !log_.Failed()) KeptLocals::Mark(*symbol, block, state_.GetMemory());
     }
+    checker_.misfits.Conclude();
   }
 
   void Install() {
-    std::optional<Inheritance> inheritance;
-    if (previous_) {
-      inheritance.emplace(*previous_, unit_, log_).Classes();
-      inheritance->Variables();
-      std::sort(unit_.numbered.begin(), unit_.numbered.end(),
-                [](const Symbol* left, const Symbol* right) { return left->number < right->number; });
-    }
     for (Symbol* symbol : unit_.declared) {
-      if (symbol->kind == Kind::Constant && symbol->changes && !state_.Furnish(*symbol)) log_.OutOfMemory();
+      if (symbol->kind == Kind::Constant && symbol->changes && !state_.Furnish(*symbol)) return log_.OutOfMemory();
     }
-    if (log_.Failed()) return;
-    if (inheritance) state_.bound = std::move(inheritance->bound);
+    if (!previous_) return void(state_.current = log_.Failed() ? nullptr : &unit_);
+    std::sort(unit_.numbered.begin(), unit_.numbered.end(),
+              [](const Symbol* left, const Symbol* right) { return left->number < right->number; });
+    Inheritance inheritance(*previous_, unit_, log_, losses_);
+    inheritance.Classes();
+    if (!log_.Failed()) inheritance.Variables();
+    if (log_.Failed() || !losses_.Permits(log_)) return;
+    inheritance.Commit();
     state_.current = &unit_;
-    Entry::UnlinkAll(state_);
+    Entry::UnlinkAll(*previous_);
+    losses_.Warn(log_);
   }
 
   Unit& unit_;
   State& state_;
   const Unit* previous_;
   CompileLog log_;
+  LossList losses_;
   Pool<Node> nodes_;
   Imports imports_;
   Checker checker_;
 };
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/exports.h ----
+// Stores a module's functions in its environment, for other scripts to call. A failure is left pending.
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace scriptengine::detail::daedalus {
+
+inline void Export(Unit& unit, Symbol& function, std::string_view name) {
+  Entry* entry = Entry::Natural(unit, function);
+  if (entry && !Spellings::Store(unit.runtime, *unit.state.environment, name, entry->AsValue()))
+    unit.runtime.OutOfMemory();
+}
+
+// It replaces an earlier export of the same name, but nothing else.
+inline void ExportAll(Unit& unit) {
+  constexpr std::size_t kMostNamed = 20;
+  const auto isExported = [](const Symbol* symbol) { return symbol->kind == Kind::Function && symbol->HasBody(); };
+  std::string taken;
+  std::size_t count = 0;
+  for (const Symbol* symbol : unit.declared) {
+    const Value known = isExported(symbol) ? unit.runtime.heap.RawGet(unit.state.environment, symbol->Name()) : Value();
+    if (known.IsNil() || Entry::IsNamed(known, symbol->Name())) continue;
+    if (++count <= kMostNamed) taken += Join(count > 1 ? ", " : "", Quote(symbol->Name()));
+  }
+  if (count > 0) {
+    return unit.runtime.Fail(Join("ExportAll would replace the host's ", taken, count > kMostNamed ? " and more" : "",
+                                  "; rename the script's, or Export each function by itself"),
+                             ErrorKind::Usage);
+  }
+  for (Symbol* symbol : unit.declared) {
+    if (isExported(symbol) && !unit.runtime.state.failed) Export(unit, *symbol, symbol->Name());
+  }
+}
 
 }  // namespace scriptengine::detail::daedalus
 
@@ -17664,17 +22643,15 @@ class Element {
     if (!symbol_) return 0;
     if (!Converts(symbol_->type, DataTypeOf(type, Toward::Host))) return Mismatch(type), 0;
     const Slot value = Read();
-    return state_.runtime.state.failed ? 0 : ToHost(state_, symbol_->type, value, type);
+    return state_.runtime.state.failed ? 0 : ToHost(state_, *symbol_, value, type);
   }
 
   // From the slots of an argument of that type.
   void Set(const Type& type, const Slot* slots) {
     if (!symbol_) return;
     if (!Converts(DataTypeOf(type, Toward::Script), symbol_->type)) return Mismatch(type);
-    if (IsInteger(symbol_->type) && !FitNumber(Scalar::I32, NumberValue(type.scalar, *slots))) {
-      return Refuse(" is an int, and this value does not fit in 32 bits");
-    }
-    if (MakeWritable()) Write(FromHost(state_, type, slots, symbol_->type));
+    const Slot value = FromHost(state_, type, slots, *symbol_);
+    if (!state_.runtime.state.failed && MakeWritable()) Write(value);
   }
 
   Value GetValue() {
@@ -17706,10 +22683,21 @@ class Element {
   bool MakeWritable() {
     if (record_) return true;
     if (!IsWritable(*symbol_) || (symbol_->isLocal && !symbol_->inMemory)) return Refuse(" cannot be written"), false;
-    if (!state_.Furnish(*symbol_)) return state_.runtime.OutOfMemory(), false;
-    symbol_->changes = true;
-    if (symbol_->folded) RetireCode(unit_);
-    return true;
+    const bool retires = symbol_->folded || (symbol_->IsFixed() && symbol_->IsAlias());
+    if (!MakeVariable(*symbol_)) return false;
+    // Code that is retired during a run cannot be freed. So that it does not pile up, the second time is the last.
+    if (retires && unit_.hasRetiredCode && Run::InProgress(state_)) {
+      for (Symbol* global : unit_.declared) {
+        if (global->IsFixed() && !global->external && !MakeVariable(*global)) break;
+      }
+    }
+    if (retires) RetireCode(unit_);
+    return !state_.runtime.state.failed;
+  }
+
+  bool MakeVariable(Symbol& symbol) {
+    if (!state_.Furnish(symbol)) return state_.runtime.OutOfMemory(), false;
+    return symbol.changes = true;
   }
 
   void Write(Slot value) {
@@ -17719,6 +22707,7 @@ class Element {
       return Refuse(" is of type ", symbol_->ofClass->Name(), ", not ", given->name->View());
     }
     if (!record_) return WriteVariable(state_, *symbol_, index_, value);
+    if (!record_->writable) return Refuse(" cannot be written, since the host gave the object as const");
     State::Write(*record_, FieldOf(*record_->shape, *symbol_), static_cast<std::size_t>(index_), value);
   }
 
@@ -17792,26 +22781,42 @@ inline Result<Module> CompileModule(Core& core, std::string_view name, std::opti
   Handle handle = heap.Hold(Value::Of(Tag::Userdata, state));
   if (!OpenModule(*state, name, options.api)) return ReportExhausted(heap);
   state->isFile = !text;
-  if (const Result<> compiled = Compiler::Compile(*state, text); !compiled) return compiled.Propagate();
+  if (const Result<> compiled = Compiler::Compile(*state, text, Losses::Refuse); !compiled) return compiled.Propagate();
   return Access::Make<Module>(std::move(handle));
 }
 
-// Gives `work` the module's current compile, and reports the failure that it leaves pending.
+// Gives `work` the module's current compile, and reports the failure that it leaves pending. The host may drop its last
+// handle meanwhile.
 template <class T, class Work>
-Result<T> WithUnit(const Handle& handle, const Work& work) {
-  const auto* state = handle.As<State>();
-  if (!state) return EngineGone();
-  Runtime& runtime = state->runtime;
-  Unit& unit = Unit::Current(*state);
+Result<T> WithUnit(const State& state, const Work& work) {
+  Runtime& runtime = state.runtime;
+  Unit& unit = Unit::Current(state);
   const Heap::Pin pin(runtime.heap, Value::Of(Tag::Userdata, &unit));
   if constexpr (std::is_void_v<T>) {
-    work(unit);
+    runtime.Guarding([&] { work(unit); });
     return OutcomeOfRun(runtime);
   } else {
-    T value = work(unit);
+    T value = T();
+    runtime.Guarding([&] { value = work(unit); });
     if (runtime.state.failed) return ReportFailedRun(runtime);
     return value;
   }
+}
+
+template <class T, class Work>
+Result<T> WithUnit(const Handle& handle, const Work& work) {
+  const auto* state = handle.As<State>();
+  return state ? WithUnit<T>(*state, work) : handle.WhyEmpty();
+}
+
+// As WithUnit, for a member of an instance.
+template <class T, class Work>
+Result<T> WithMember(const Handle& handle, std::string_view member, int index, const Work& work) {
+  auto* record = handle.As<Record>();
+  if (!record) return handle.WhyEmpty();
+  const auto& state = static_cast<State&>(record->module);
+  const Heap::Pin pin(state.runtime.heap, Value::Of(Tag::Userdata, record));
+  return WithUnit<T>(state, [&](Unit&) { return work(Element::OfMember(*record, member, index)); });
 }
 
 inline Symbol* Find(const Unit& unit, SymbolKey key) {
@@ -17829,30 +22834,24 @@ inline Symbol* Require(const Unit& unit, SymbolKey key) {
   return nullptr;
 }
 
+// For a function, an alias of one will do.
 inline Symbol* Require(const Unit& unit, SymbolKey key, Kind kind) {
-  Symbol* symbol = unit.Aliased(Require(unit, key));
-  if (!symbol || symbol->kind == kind) return symbol;
+  Symbol* symbol = Require(unit, key);
+  if (!symbol || symbol->kind == kind || (kind == Kind::Function && Entry::FunctionOf(unit, *symbol))) return symbol;
   unit.runtime.Fail(Join(Quote(symbol->Name()), " is ", KindName(symbol->kind), ", not ", KindName(kind)),
                     ErrorKind::Usage);
   return nullptr;
 }
 
-// The host's struct as the type that the instance's class is bound to.
-inline void* StructFor(const Unit& unit, const Symbol& instance, const Type* type, void* object) {
+// Whether the host has given what the instance's class needs: an object that holds its struct, or none.
+inline bool IsHomeFor(const Unit& unit, const Symbol& instance, const Type* type, void* object) {
   const Type* host = ShapeOf(*instance.ofClass).host;
-  const HostTypes& types = unit.runtime.types;
-  if (!host && !type) return nullptr;
-  if (host && object && types.Converts(*type, *host)) return types.Upcast(*type, *host, object);
+  if (host ? object && unit.runtime.types.Converts(*type, *host) : !type) return true;
   unit.runtime.Fail(Join("cannot create ", Quote(instance.Name()),
                          type ? Join(" in a ", object ? "" : "null ", TypeText(*type)) : " without a struct",
                          ": its class is ", host ? Join("bound to ", TypeText(*host)) : "not bound"),
                     ErrorKind::Usage);
-  return nullptr;
-}
-
-inline void Export(Unit& unit, const Symbol& function, std::string_view name) {
-  Entry* entry = Entry::Natural(unit.state, function);
-  if (entry && !unit.runtime.heap.SetField(unit.state.environment, name, entry->AsValue())) unit.runtime.OutOfMemory();
+  return false;
 }
 
 static_assert(static_cast<int>(Kind::Instance) == static_cast<int>(SymbolKind::Instance) &&
@@ -17896,8 +22895,8 @@ SCRIPTENGINE_API Result<detail::Handle> Module::FindFunction(SymbolKey key, cons
                                                              const detail::Callee*& callee) {
   using namespace detail::daedalus;
   return WithUnit<detail::Handle>(handle_, [&](Unit& unit) {
-    const Symbol* function = Require(unit, key, Kind::Function);
-    Entry* entry = function ? Entry::For(unit.state, *function, signature) : nullptr;
+    Symbol* function = Require(unit, key, Kind::Function);
+    Entry* entry = function ? Entry::For(unit, *function, signature) : nullptr;
     callee = entry;
     return entry ? unit.runtime.heap.Hold(entry->AsValue()) : detail::Handle();
   });
@@ -17914,28 +22913,34 @@ SCRIPTENGINE_API Result<> Module::Write(SymbolKey key, int index, const detail::
   return WithUnit<void>(handle_, [&](Unit& unit) { Element(unit, Require(unit, key), index).Set(type, slots); });
 }
 
-SCRIPTENGINE_API Result<> Module::BindMembers(SymbolKey key, const detail::Type& type,
+SCRIPTENGINE_API Result<> Module::BindMembers(SymbolKey key, const detail::Type& type, bool isPolymorphic,
                                               const std::vector<detail::HostMember>& members) {
   using namespace detail::daedalus;
   return WithUnit<void>(handle_, [&](Unit& unit) {
     const Symbol* ofClass = Require(unit, key, Kind::Class);
     if (!ofClass) return;
-    if (const Result<> bound = BindClass(unit, *ofClass, type, members); !bound) unit.runtime.Fail(bound.Propagate());
+    if (const Result<> bound = BindClass(unit, *ofClass, type, isPolymorphic, members); !bound)
+      unit.runtime.Fail(bound.Propagate());
   });
 }
 
 SCRIPTENGINE_API Result<Instance> Module::CreateIn(SymbolKey key, const detail::Type* type, void* object) {
   using namespace detail::daedalus;
-  return WithUnit<Instance>(handle_, [&](Unit& unit) {
+  // A finaliser may reload the module or drop this handle, so they run before anything is looked up.
+  const detail::Handle held = handle_;
+  if (held.Owner()) held.Owner()->Step();
+  return WithUnit<Instance>(held, [&](Unit& unit) {
     Symbol* instance = Require(unit, key, Kind::Instance);
-    void* data = instance ? StructFor(unit, *instance, type, object) : nullptr;
-    Record* record = unit.runtime.state.failed ? nullptr : CreateInstance(unit, *instance, data);
-    return Instance(reinterpret_cast<RawInstance*>(record));
+    if (!instance || !IsHomeFor(unit, *instance, type, object)) return Instance();
+    std::optional<HostObject> whole;
+    if (type) whole.emplace(object, type->kind == detail::TypeKind::Object ? *type : *ShapeOf(*instance->ofClass).host);
+    return Instance(reinterpret_cast<RawInstance*>(CreateInstance(unit, *instance, whole)));
   });
 }
 
-SCRIPTENGINE_API void Module::Forget(const void* object) {
-  if (auto* state = handle_.As<detail::daedalus::State>()) state->Forget(const_cast<void*>(object));
+SCRIPTENGINE_API void Module::ForgetObject(const void* object, const detail::Type& type) {
+  auto* state = handle_.As<detail::daedalus::State>();
+  if (state && object) detail::daedalus::Forget(*state, {object, type});
 }
 
 SCRIPTENGINE_API Result<> Module::OnMissingExternal(std::function<int(Stack&)> handler) {
@@ -17950,28 +22955,28 @@ SCRIPTENGINE_API Result<> Module::OnMissingExternal(std::function<int(Stack&)> h
 SCRIPTENGINE_API Result<> Module::Export(SymbolKey function, std::string_view name) {
   using namespace detail::daedalus;
   return WithUnit<void>(handle_, [&](Unit& unit) {
-    const Symbol* symbol = Require(unit, function, Kind::Function);
-    if (symbol) detail::daedalus::Export(unit, *symbol, name.empty() ? Find(unit, function)->Name() : name);
+    Symbol* symbol = Require(unit, function, Kind::Function);
+    if (symbol) detail::daedalus::Export(unit, *symbol, name.empty() ? symbol->Name() : name);
   });
 }
 
 SCRIPTENGINE_API Result<> Module::ExportAll() {
-  using namespace detail::daedalus;
-  return WithUnit<void>(handle_, [&](Unit& unit) {
-    for (const Symbol* symbol : unit.declared) {
-      const bool wanted = symbol->kind == Kind::Function && symbol->HasBody() && !unit.runtime.state.failed;
-      if (wanted) detail::daedalus::Export(unit, *symbol, symbol->Name());
-    }
-  });
+  return detail::daedalus::WithUnit<void>(handle_, &detail::daedalus::ExportAll);
 }
 
 SCRIPTENGINE_API std::vector<SymbolInfo> Module::Symbols() const {
   using namespace detail::daedalus;
   std::vector<SymbolInfo> symbols;
-  if (const auto* state = handle_.As<State>()) {
-    const Unit& unit = Unit::Current(*state);
+  const auto* state = handle_.As<State>();
+  if (!state) return symbols;
+  const Unit& unit = Unit::Current(*state);
+  const bool fits = detail::WithinSystemMemory([&] {
+    symbols.reserve(unit.declared.size());
     for (const Symbol* symbol : unit.declared) symbols.push_back(InfoOf(unit, *symbol));
-  }
+  });
+  if (fits) return symbols;
+  symbols = std::vector<SymbolInfo>();
+  detail::ReportExhausted(state->runtime.heap);
   return symbols;
 }
 
@@ -17999,20 +23004,20 @@ SCRIPTENGINE_API Result<> Module::TranslateAll() {
   });
 }
 
-SCRIPTENGINE_API Result<> Module::Reload() {
+SCRIPTENGINE_API Result<> Module::Reload(Losses losses) {
   using namespace detail;
   const Handle held = handle_;
   auto* state = held.As<daedalus::State>();
-  if (!state) return EngineGone();
-  if (state->isFile) return daedalus::Compiler::Compile(*state, std::nullopt);
+  if (!state) return handle_.WhyEmpty();
+  if (state->isFile) return daedalus::Compiler::Compile(*state, std::nullopt, losses);
   return state->runtime.heap.GetReporter().Report(
       Fail(ErrorKind::Usage, Join(Quote(state->name->View()), " did not come from a file; give Reload the new text")));
 }
 
-SCRIPTENGINE_API Result<> Module::Reload(std::string_view source) {
+SCRIPTENGINE_API Result<> Module::Reload(std::string_view source, Losses losses) {
   const detail::Handle held = handle_;
   auto* state = held.As<detail::daedalus::State>();
-  return state ? detail::daedalus::Compiler::Compile(*state, source) : detail::EngineGone();
+  return state ? detail::daedalus::Compiler::Compile(*state, source, losses) : handle_.WhyEmpty();
 }
 
 SCRIPTENGINE_API Backend Module::UsedBackend() const {
@@ -18035,38 +23040,76 @@ SCRIPTENGINE_API RawInstance* Instance::Raw() const {
 
 SCRIPTENGINE_API int Instance::Number() const { return Raw() ? handle_.As<detail::daedalus::Record>()->number : 0; }
 
-SCRIPTENGINE_API void* Instance::StructAs(const detail::Type& type) const {
+SCRIPTENGINE_API void* Instance::StructAs(const detail::Type& pointer) const {
   if (!Raw()) return nullptr;
   const auto& record = *handle_.As<detail::daedalus::Record>();
   const detail::HostTypes& types = detail::Runtime::Of(*handle_.Owner()).types;
   const detail::Type* host = record.shape->host;
-  return host && types.Converts(*host, type) ? types.Upcast(*host, type, record.data) : nullptr;
+  const bool fits = host && (record.writable || pointer.toConst) && types.Converts(*host, *pointer.element);
+  return fits ? types.Upcast(*host, *pointer.element, record.data) : nullptr;
 }
 
 SCRIPTENGINE_API Result<detail::Slot> Instance::Read(std::string_view member, int index,
                                                      const detail::Type& type) const {
-  using namespace detail;
-  auto* record = handle_.As<daedalus::Record>();
-  if (!record) return EngineGone();
-  Runtime& runtime = Runtime::Of(*handle_.Owner());
-  const Slot value = daedalus::Element::OfMember(*record, member, index).Get(type);
-  if (runtime.state.failed) return ReportFailedRun(runtime);
-  return value;
+  using namespace detail::daedalus;
+  return WithMember<detail::Slot>(handle_, member, index, [&](Element element) { return element.Get(type); });
 }
 
 SCRIPTENGINE_API Result<> Instance::Write(std::string_view member, int index, const detail::Type& type,
                                           const detail::Slot* slots) {
-  using namespace detail;
-  auto* record = handle_.As<daedalus::Record>();
-  if (!record) return EngineGone();
-  Runtime& runtime = Runtime::Of(*handle_.Owner());
-  daedalus::Element::OfMember(*record, member, index).Set(type, slots);
-  return OutcomeOfRun(runtime);
+  using namespace detail::daedalus;
+  return WithMember<void>(handle_, member, index, [&](Element element) { element.Set(type, slots); });
 }
 
 }  // namespace scriptengine
 
 #ifdef SCRIPTENGINE_JIT
+// ---- jit/process_lock.h ----
+// The one lock that engines share. It is the system's own, since MinGW's Win32 threads have no std::mutex, and it has
+// no destructor, so engines may close while the program ends.
+
+#if defined(_WIN32)
+// NOLINTBEGIN(bugprone-reserved-identifier): spelt exactly as in <windows.h>, whose macros the host may not want.
+struct _RTL_SRWLOCK;
+extern "C" {
+__declspec(dllimport) void __stdcall AcquireSRWLockExclusive(_RTL_SRWLOCK*);
+__declspec(dllimport) void __stdcall ReleaseSRWLockExclusive(_RTL_SRWLOCK*);
+}
+// NOLINTEND(bugprone-reserved-identifier)
+#else
+#include <pthread.h>
+#endif
+
+namespace scriptengine::detail::jit {
+
+// Holds the lock for a scope.
+class ProcessLock {
+ public:
+  ProcessLock(const ProcessLock&) = delete;
+  ProcessLock& operator=(const ProcessLock&) = delete;
+#if defined(_WIN32)
+  ProcessLock() { AcquireSRWLockExclusive(Lock()); }
+  ~ProcessLock() { ReleaseSRWLockExclusive(Lock()); }
+
+ private:
+  static _RTL_SRWLOCK* Lock() {
+    static void* word = nullptr;
+    return reinterpret_cast<_RTL_SRWLOCK*>(&word);
+  }
+#else
+  ProcessLock() { pthread_mutex_lock(Lock()); }
+  ~ProcessLock() { pthread_mutex_unlock(Lock()); }
+
+ private:
+  static pthread_mutex_t* Lock() {
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    return &mutex;
+  }
+#endif
+};
+
+}  // namespace scriptengine::detail::jit
+
 // ---- jit/assembler.h ----
 // The only file that knows asmjit's own interface, in its camelCase and its snake_case spelling. asmjit encodes single
 // instructions; labels, calls, registers and memory are ours, so one assembler serves every translation.
@@ -18273,14 +23316,17 @@ class CodeBuffer {
   static constexpr std::uint64_t kReach = std::uint64_t{1} << (kAbi == Abi::Arm64 ? 27 : 31);
 
   CodeBuffer(Assembler& assembler, Memory& memory, const Surroundings& surroundings)
-      : out_(assembler), surroundings_(surroundings), labels_(memory), jumps_(memory), calls_(memory) {
+      : out_(assembler), surroundings_(surroundings), labels_(memory), jumps_(memory), calls_(memory), checks_(memory) {
     out_.Rewind();
   }
 
   Assembler& GetAssembler() const { return out_; }
   std::uint32_t Offset() const { return out_.Offset(); }
 
-  void ExpectCalls(std::uint32_t count) { calls_.reserve(count); }
+  void ExpectCalls(std::uint32_t count) {
+    calls_.reserve(count);
+    checks_.reserve(count);
+  }
 
   // The first of `count` labels in a row.
   SCRIPTENGINE_NOINLINE LabelId NewLabel(std::uint32_t count = 1) {
@@ -18307,6 +23353,12 @@ class CodeBuffer {
     for (const Reference& call : calls_) {
       fits &= patch(bytes + call.end, static_cast<std::intptr_t>(call.target - address - call.end));
     }
+    std::uint32_t call = checkCalls_.first;
+    for (const std::uint32_t check : checks_) {
+      fits &= patch(bytes + check, std::int64_t{call} - check);
+      call += checkCalls_.bytesEach;
+      fits &= patch(bytes + call, std::int64_t{labels_[checkCalls_.target]} - call);
+    }
     return fits;
   }
 
@@ -18323,6 +23375,19 @@ class CodeBuffer {
   void ReferToAddress(const char* mnemonic, Slot address) {
     calls_.push_back({Offset(), static_cast<std::uintptr_t>(address)});
     if (out_.IsListing()) List(mnemonic, address, "");
+  }
+  // The instruction just written is the jump of a check. Every call of the host has one, so they take no labels: the
+  // nth leads to the nth of a row of calls, whose return address then says which check it was.
+  void NoteCheck(const char* mnemonic) {
+    if (out_.IsListing()) List(mnemonic, checks_.size(), "");
+    checks_.push_back(Offset());
+  }
+  // Writes that row, and gives its offset.
+  std::uint32_t WriteCheckCalls(std::uint64_t call, std::uint32_t bytesEach, LabelId target) {
+    checkCalls_ = {Offset(), bytesEach, target};
+    for (std::size_t left = checks_.size(); left > 0; --left) out_.PutBytes(call, bytesEach);
+    if (out_.IsListing()) out_.Note(Join("; each of C0 to C", checks_.size() - 1, " calls L", target));
+    return checkCalls_.first;
   }
   SCRIPTENGINE_COLD void List(const char* before, Slot number, const char* after) {
     out_.Note(Join(before, number, after));
@@ -18342,236 +23407,12 @@ class CodeBuffer {
   Vector<std::uint32_t> labels_;
   Vector<Reference> jumps_;
   Vector<Reference> calls_;
-};
-
-}  // namespace scriptengine::detail::jit
-
-// ---- jit/pages.h ----
-// The operating system's pages. They are writable or executable, never both.
-
-#include <atomic>
-#include <cerrno>
-#include <cstddef>
-#include <cstdint>
-#include <cstring>
-#include <string>
-#include <system_error>
-#include <type_traits>
-#include <utility>
-
-#if defined(_WIN32)
-// Spelt exactly as in <windows.h>, whose macros the host may not want.
-extern "C" {
-__declspec(dllimport) void* __stdcall VirtualAlloc(
-    void*, std::conditional_t<sizeof(void*) == 8, unsigned long long, unsigned long>, unsigned long, unsigned long);
-__declspec(dllimport) int __stdcall VirtualProtect(
-    void*, std::conditional_t<sizeof(void*) == 8, unsigned long long, unsigned long>, unsigned long, unsigned long*);
-__declspec(dllimport) int __stdcall VirtualFree(
-    void*, std::conditional_t<sizeof(void*) == 8, unsigned long long, unsigned long>, unsigned long);
-__declspec(dllimport) unsigned long __stdcall GetLastError();
-}
-#else
-#include <sys/mman.h>
-#include <unistd.h>
-#endif
-
-namespace scriptengine::detail::jit {
-
-enum class PageAccess { Read, Write, Execute };
-
-// Windows hands out address space in units of this, and no system has larger pages.
-constexpr std::size_t kMappingUnit = std::size_t{64} << 10;
-
-#if defined(_WIN32)
-
-inline std::size_t PageSize() { return 4096; }
-
-inline void* MapPages(std::uintptr_t hint, std::size_t bytes) {
-  constexpr unsigned long kReserveAndCommit = 0x3000, kReadWrite = 0x04;
-  return VirtualAlloc(reinterpret_cast<void*>(hint), bytes, kReserveAndCommit, kReadWrite);
-}
-
-inline void UnmapPages(void* pages, std::size_t) {
-  constexpr unsigned long kRelease = 0x8000;
-  VirtualFree(pages, 0, kRelease);
-}
-
-inline bool ProtectPages(void* pages, std::size_t bytes, PageAccess access) {
-  constexpr unsigned long kRights[] = {0x02, 0x04, 0x20};  // PAGE_READONLY, PAGE_READWRITE, PAGE_EXECUTE_READ.
-  unsigned long before = 0;
-  return VirtualProtect(pages, bytes, kRights[static_cast<std::size_t>(access)], &before) != 0;
-}
-
-inline std::string LastSystemError() { return std::system_category().message(static_cast<int>(GetLastError())); }
-
-#else
-
-inline std::size_t PageSize() {
-  static const auto size = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
-  return size;
-}
-
-inline void* MapPages(std::uintptr_t hint, std::size_t bytes) {
-  void* pages = mmap(reinterpret_cast<void*>(hint), bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  return pages == MAP_FAILED ? nullptr : pages;
-}
-
-inline void UnmapPages(void* pages, std::size_t bytes) { munmap(pages, bytes); }
-
-inline bool ProtectPages(void* pages, std::size_t bytes, PageAccess access) {
-  constexpr int kRights[] = {PROT_READ, PROT_READ | PROT_WRITE, PROT_READ | PROT_EXEC};
-  return mprotect(pages, bytes, kRights[static_cast<std::size_t>(access)]) == 0;
-}
-
-inline std::string LastSystemError() { return std::generic_category().message(errno); }
-
-#endif
-
-// Writable pages, within direct calling distance of the host's code if there is room there. Null if there are none.
-inline void* MapPagesNearHost(std::size_t bytes) {
-  constexpr int kAttempts = 8;
-  constexpr auto kSpan = static_cast<std::uintptr_t>(CodeBuffer::kReach / 4);
-  static std::atomic<std::uintptr_t> used{0};  // Only spreads the hints; engines share nothing through it.
-  const std::uintptr_t host = reinterpret_cast<std::uintptr_t>(&MapPagesNearHost) & ~(kMappingUnit - 1);
-  for (int attempt = 0; kWord == 8 && attempt < kAttempts; ++attempt) {
-    const std::uintptr_t step = bytes + (attempt == 0 ? 0 : kSpan / kAttempts);
-    const std::uintptr_t distance =
-        kSpan / 16 + (used.fetch_add(step, std::memory_order_relaxed) + step - bytes) % kSpan;
-    // The heap grows upward from the program, so the space below is better, if there is any.
-    const std::uintptr_t hint = host > 2 * kSpan + bytes ? host - distance - bytes : host + kSpan + distance;
-    void* pages = MapPages(hint, bytes);
-    if (reinterpret_cast<std::uintptr_t>(pages) == hint) return pages;
-    if (pages) UnmapPages(pages, bytes);
-  }
-  return MapPages(0, bytes);
-}
-
-// Pages that nothing uses, with which to ask the system for executable memory. A process may give up the right at any
-// time, and finding that out in WriteCode would leave older code unable to run.
-class SparePages {
- public:
-  SparePages() = default;
-  SparePages(std::uintptr_t start, std::uintptr_t end) : start_(start), next_(start), end_(end) {}
-
-  // Only a page that is not executable yet gives a true answer. Each is used once, then one call resets them all.
-  bool MayMakeExecutable() {
-    if (next_ == end_) {
-      if (!ProtectPages(reinterpret_cast<void*>(start_), end_ - start_, PageAccess::Read)) return false;
-      next_ = start_;
-    }
-    return ProtectPages(reinterpret_cast<void*>(std::exchange(next_, next_ + PageSize())), PageSize(),
-                        PageAccess::Execute);
-  }
-
- private:
-  std::uintptr_t start_ = 0;
-  std::uintptr_t next_ = 0;
-  std::uintptr_t end_ = 0;
-};
-
-// Linux splits a mapping to change the rights of one page and joins it again afterwards, which costs more than the
-// change itself. Advice that their neighbours lack keeps the pages of the latest small pieces of code apart.
-class PagesApart {
- public:
-  // The page must stay mapped for as long as this is used.
-  void Include([[maybe_unused]] std::uintptr_t address) {
-#if defined(__linux__)
-    const std::uintptr_t number = address / PageSize();
-    void* const page = reinterpret_cast<void*>(number * PageSize());
-    void* const older = std::exchange(pages_[number % std::size(pages_)], page);
-    if (older == page) return;
-    if (older) posix_madvise(older, PageSize(), POSIX_MADV_NORMAL);
-    posix_madvise(page, PageSize(), number % 2 == 0 ? POSIX_MADV_RANDOM : POSIX_MADV_SEQUENTIAL);
-#endif
-  }
-
- private:
-#if defined(__linux__)
-  void* pages_[8] = {};
-#endif
-};
-
-// Copies code into pages that may hold other code, none of it running on another thread.
-inline bool WriteCode(std::uintptr_t address, const void* code, std::size_t bytes) {
-  const std::uintptr_t first = address & ~(PageSize() - 1);
-  void* pages = reinterpret_cast<void*>(first);
-  char* target = reinterpret_cast<char*>(address);
-  if (!ProtectPages(pages, address + bytes - first, PageAccess::Write)) return false;
-  std::memcpy(target, code, bytes);
-#if defined(__aarch64__)
-  __builtin___clear_cache(target, target + bytes);
-#endif
-  return ProtectPages(pages, address + bytes - first, PageAccess::Execute);
-}
-
-}  // namespace scriptengine::detail::jit
-
-// ---- jit/code_map.h ----
-// What is known of each translation, found by address. Running code records nothing about where it is: when a run
-// fails, the return addresses on the stack say which instructions were in progress.
-
-#include <algorithm>
-#include <cstdint>
-#include <functional>
-#include <map>
-#include <optional>
-
-namespace scriptengine::detail::jit {
-
-// A call instruction.
-struct Site {
-  std::uint32_t returnOffset;
-  Position position;
-  std::optional<Trap> trap;  // For a call of the failure stub whose failure is not yet pending.
-};
-
-struct Translation {
-  Translation(Routine& translated, Memory& memory) : routine(&translated), sites(memory), switchTable(memory) {}
-
-  Routine* routine;
-  Vector<Site> sites;  // In the order of their offsets.
-  Vector<std::uintptr_t> switchTable;
-  std::uintptr_t address = 0;
-  std::uint32_t block = 0;
-  bool isLeaf = false;
-  Translation* asCFunction = nullptr;
-};
-
-class CodeMap {
- public:
-  explicit CodeMap(Memory& memory) : translations_(memory) {}
-
-  Translation& Add(Translation&& translation) {
-    const std::uintptr_t address = translation.address;
-    return translations_.emplace(address, std::move(translation)).first->second;
-  }
-  void Remove(const Translation& translation) { translations_.erase(translations_.find(translation.address)); }
-
-  // Raises the trap of the call that returns there, if it has one, and adds its frame to the backtrace.
-  // Stubs and unwinders call this, so it lets no exception out.
-  SCRIPTENGINE_COLD void LeaveFrame(std::uintptr_t returnAddress) const {
-    const auto found = translations_.upper_bound(returnAddress);
-    if (found == translations_.end()) return;
-    const Translation& translation = found->second;
-    const std::uintptr_t offset = returnAddress - translation.address;
-    const auto site = std::partition_point(translation.sites.begin(), translation.sites.end(),
-                                           [&](const Site& earlier) { return earlier.returnOffset < offset; });
-    if (site == translation.sites.end()) return;
-    Runtime& runtime = translation.routine->program->runtime;
-    const Slot* details = runtime.state.arguments;
-    Catching(
-        [&] {
-          if (site->trap)
-            runtime.Raise(*site->trap, FromSlot<std::int32_t>(details[0]), FromSlot<std::int32_t>(details[1]));
-          AddFrame(*translation.routine, site->position);
-        },
-        [&](Failure failure) { runtime.Fail(std::move(failure)); });
-  }
-
- private:
-  using Entry = std::pair<const std::uintptr_t, Translation>;
-
-  std::map<std::uintptr_t, Translation, std::greater<>, ContainerAllocator<Entry>> translations_;
+  Vector<std::uint32_t> checks_;
+  struct {
+    std::uint32_t first;
+    std::uint32_t bytesEach;
+    LabelId target;
+  } checkCalls_ = {};
 };
 
 }  // namespace scriptengine::detail::jit
@@ -18595,6 +23436,8 @@ class Machine : public CodeBuffer {
       Range(0, 12) | Range(kFirstFloat, kFirstFloat + 7) | Range(kFirstFloat + 16, kFirstFloat + 29);
   static constexpr RegSet kCalleeSaved = Range(19, 28);
   static constexpr bool kPushesArguments = false;
+  static constexpr std::uint32_t kCallBytes = 4;
+  static constexpr std::uint32_t kPushBytes = 4;  // The first instruction of OpenFrame.
 
   static constexpr std::uint32_t kScriptArgumentCount = 6;
   static constexpr Reg ScriptArgument(std::uint32_t index) { return static_cast<Reg>(index); }
@@ -18705,6 +23548,16 @@ class Machine : public CodeBuffer {
     Branch(Condition::Less, below, stack, limit, label);
   }
 
+  // Leaves by a way of its own if a bool of the run state is true. See CodeBuffer::NoteCheck.
+  void Check(const Place& flag) {
+    const unsigned isSet = Test(Condition::NotEqual, flag, Immediate(0));
+    constexpr std::uint32_t kOverNext = 2 << 5;
+    if (surroundings_.longReach) out_.PutBytes(kBranchIf | kOverNext | (isSet ^ 1), 4);
+    out_.PutBytes(surroundings_.longReach ? kBranch : kBranchIf | isSet, 4);
+    NoteCheck("b.ne C");
+  }
+  std::uint32_t EndChecks(LabelId target) { return WriteCheckCalls(kBranchAndLink, kCallBytes, target); }
+
   void CountDown(const Place& counter, bool negative, LabelId label) {
     const Place work = WorkFor(counter);
     out_.Put(Inst::kIdSubs, Encode(work), First(counter), asmjit::Imm(1));
@@ -18716,7 +23569,6 @@ class Machine : public CodeBuffer {
     for (std::uint32_t left = -Offset() % 16; left > 0; left -= 4) out_.Put(Inst::kIdNop);
   }
 
-  void PinState() { MoveConstant(kState, ToSlot(surroundings_.state)); }
   void OpenFrame() {
     out_.Put(Inst::kIdStp, isa::x29, isa::x30, isa::ptr_pre(isa::sp, -16));
     AddOffset(kFrame, kStack, 0);
@@ -18730,6 +23582,7 @@ class Machine : public CodeBuffer {
     out_.Put(Inst::kIdLdp, isa::x29, isa::x30, isa::ptr_post(isa::sp, 16));
   }
   void Return() { out_.Put(Inst::kIdRet, isa::x30); }
+  void EndRoutine() {}
 
   void BeginArguments(std::uint32_t) {}
   void PassOnStack(std::uint32_t offset, const Place& value) { Move(InMemory(value.type, kStack, offset), value); }
@@ -19103,6 +23956,8 @@ namespace scriptengine::detail::jit {
 class X86Control : public X86Moves {
  public:
   static constexpr bool kPushesArguments = !kIs64;
+  static constexpr std::uint32_t kCallBytes = 5;
+  static constexpr std::uint32_t kPushBytes = 1;  // The first instruction of OpenFrame.
 
   using X86Moves::X86Moves;
 
@@ -19122,6 +23977,19 @@ class X86Control : public X86Moves {
     JumpIf(below ? kBelow : kAboveEqual, label);
   }
 
+  // Leaves by a way of its own if a bool of the run state is true. See CodeBuffer::NoteCheck.
+  void Check(const Place& flag) {
+    const Slot offset = flag.bits - ToSlot(surroundings_.state);
+    if (kIs64 && offset < 128 && !out_.IsListing()) {
+      out_.PutBytes(0x7F8041 | offset << 24, 5);  // cmp byte [r15 + offset], 0
+    } else {
+      out_.Put(Inst::kIdCmp, Encode(flag), Number(0));
+    }
+    out_.PutBytes(0x800FU + (kNotEqual << 8), 6);
+    NoteCheck("jne C");
+  }
+  std::uint32_t EndChecks(LabelId target) { return WriteCheckCalls(0xE8, kCallBytes, target); }
+
   // Subtracts one, and jumps if whether that went below zero is as `negative` says.
   void CountDown(const Place& counter, bool negative, LabelId label) {
     out_.Put(Inst::kIdSub, Encode(IsPair(counter.type) ? Half(counter, 0) : counter), Number(1));
@@ -19139,7 +24007,6 @@ class X86Control : public X86Moves {
     }
   }
 
-  void PinState() { out_.Put(Inst::kIdMov, Word(kState), Encode(Immediate(surroundings_.state))); }
   void OpenFrame() {
     out_.Put(Inst::kIdPush, Word(kBp));
     out_.Put(Inst::kIdMov, Word(kBp), Word(kSp));
@@ -19153,6 +24020,8 @@ class X86Control : public X86Moves {
     slack_ = 0;
   }
   void Return() { out_.Put(Inst::kIdRet); }
+  // The unwinder reads the instruction at a return address, so even a call that never returns is followed by one.
+  void EndRoutine() { out_.PutBytes(0xCC, 1); }
 
   void BeginArguments(std::uint32_t stackBytes) {
     if (kIs64) return;
@@ -19637,11 +24506,264 @@ inline Place IncomingPlace(Scalar type, const Placement& placement, bool framed)
 
 }  // namespace scriptengine::detail::jit
 
+// ---- jit/code_map.h ----
+// What is known of each translation, found by address. Running code records nothing about where it is: when a run
+// fails, the return addresses on the stack say which instructions were in progress.
+
+#include <algorithm>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+
+namespace scriptengine::detail::jit {
+
+// A call instruction.
+struct Site {
+  std::uint32_t returnOffset;
+  Position position;
+  std::optional<Trap> trap;  // For a call of the failure stub whose failure is not yet pending.
+};
+
+struct Translation {
+  static constexpr std::uint32_t kNoFrame = ~std::uint32_t{0};
+
+  Translation(Routine& translated, Memory& memory)
+      : routine(&translated), sites(memory), checks(memory), switchTable(memory) {}
+
+  Routine* routine;
+  Vector<Site> sites;       // In the order of their offsets.
+  Vector<Position> checks;  // Of the calls that are followed by a check. Each has a call in the row at `checkCallsAt`.
+  Vector<std::uintptr_t> switchTable;
+  std::uintptr_t address = 0;
+  std::uint32_t block = 0;
+  std::uint32_t checkCallsAt = 0;
+  std::uint32_t pushedAt = kNoFrame;  // The offset of its prologue's second instruction.
+  bool isLeaf = false;
+  Translation* asCFunction = nullptr;
+};
+
+class CodeMap {
+ public:
+  explicit CodeMap(Memory& memory) : translations_(memory) {}
+
+  Translation& Add(Translation&& translation) {
+    const std::uintptr_t address = translation.address;
+    return translations_.emplace(address, std::move(translation)).first->second;
+  }
+  void Remove(const Translation& translation) { translations_.erase(translations_.find(translation.address)); }
+
+  // Raises the trap of the call that returns there, if it has one, and adds its frame to the backtrace.
+  // Stubs and unwinders call this, so it lets no exception out.
+  SCRIPTENGINE_COLD void LeaveFrame(std::uintptr_t returnAddress) const {
+    const auto found = translations_.upper_bound(returnAddress);
+    if (found == translations_.end()) return;
+    const Translation& translation = found->second;
+    const std::uintptr_t offset = returnAddress - translation.address;
+    if (!translation.checks.empty() && offset > translation.checkCallsAt) {
+      const std::size_t check = (offset - translation.checkCallsAt) / Machine::kCallBytes - 1;
+      return AddFrame(*translation.routine, translation.checks[check]);
+    }
+    const auto site = std::partition_point(translation.sites.begin(), translation.sites.end(),
+                                           [&](const Site& earlier) { return earlier.returnOffset < offset; });
+    if (site == translation.sites.end()) return;
+    Runtime& runtime = translation.routine->program->runtime;
+    const Slot* details = runtime.state.arguments;
+    Catching(
+        [&] {
+          if (site->trap)
+            runtime.Raise(*site->trap, FromSlot<std::int32_t>(details[0]), FromSlot<std::int32_t>(details[1]));
+          AddFrame(*translation.routine, site->position);
+        },
+        [&](Failure failure) { runtime.Fail(std::move(failure)); });
+  }
+
+ private:
+  using Entry = std::pair<const std::uintptr_t, Translation>;
+
+  std::map<std::uintptr_t, Translation, std::greater<>, ContainerAllocator<Entry>> translations_;
+};
+
+}  // namespace scriptengine::detail::jit
+
+// ---- jit/pages.h ----
+// The operating system's pages. They are writable or executable, never both.
+
+#include <atomic>
+#include <cerrno>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <string>
+#include <system_error>
+#include <type_traits>
+#include <utility>
+
+#if defined(_WIN32)
+// Spelt exactly as in <windows.h>, whose macros the host may not want.
+extern "C" {
+__declspec(dllimport) void* __stdcall VirtualAlloc(
+    void*, std::conditional_t<sizeof(void*) == 8, unsigned long long, unsigned long>, unsigned long, unsigned long);
+__declspec(dllimport) int __stdcall VirtualProtect(
+    void*, std::conditional_t<sizeof(void*) == 8, unsigned long long, unsigned long>, unsigned long, unsigned long*);
+__declspec(dllimport) int __stdcall VirtualFree(
+    void*, std::conditional_t<sizeof(void*) == 8, unsigned long long, unsigned long>, unsigned long);
+__declspec(dllimport) unsigned long __stdcall GetLastError();
+}
+#else
+#include <sys/mman.h>
+#include <unistd.h>
+#endif
+
+namespace scriptengine::detail::jit {
+
+enum class PageAccess { Read, Write, Execute };
+
+// Windows hands out address space in units of this, and no system has larger pages.
+constexpr std::size_t kMappingUnit = std::size_t{64} << 10;
+
+#if defined(_WIN32)
+
+inline std::size_t PageSize() { return 4096; }
+
+inline void* MapPages(std::uintptr_t hint, std::size_t bytes) {
+  constexpr unsigned long kReserveAndCommit = 0x3000, kReadWrite = 0x04;
+  return VirtualAlloc(reinterpret_cast<void*>(hint), bytes, kReserveAndCommit, kReadWrite);
+}
+
+inline void UnmapPages(void* pages, std::size_t) {
+  constexpr unsigned long kRelease = 0x8000;
+  VirtualFree(pages, 0, kRelease);
+}
+
+// Gives the memory of the pages back to the system, and leaves them as MapPages did.
+inline void ResetPages(void* pages, std::size_t bytes) {
+  constexpr unsigned long kDecommit = 0x4000, kCommit = 0x1000, kReadWrite = 0x04;
+  VirtualFree(pages, bytes, kDecommit);
+  VirtualAlloc(pages, bytes, kCommit, kReadWrite);
+}
+
+inline bool ProtectPages(void* pages, std::size_t bytes, PageAccess access) {
+  constexpr unsigned long kRights[] = {0x02, 0x04, 0x20};  // PAGE_READONLY, PAGE_READWRITE, PAGE_EXECUTE_READ.
+  unsigned long before = 0;
+  return VirtualProtect(pages, bytes, kRights[static_cast<std::size_t>(access)], &before) != 0;
+}
+
+inline std::string LastSystemError() { return std::system_category().message(static_cast<int>(GetLastError())); }
+
+#else
+
+inline std::size_t PageSize() {
+  static const auto size = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+  return size;
+}
+
+inline void* MapPages(std::uintptr_t hint, std::size_t bytes) {
+  void* pages = mmap(reinterpret_cast<void*>(hint), bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  return pages == MAP_FAILED ? nullptr : pages;
+}
+
+inline void UnmapPages(void* pages, std::size_t bytes) { munmap(pages, bytes); }
+
+// Gives the memory of the pages back to the system, and leaves them as MapPages did.
+inline void ResetPages(void* pages, std::size_t bytes) {
+  static_cast<void>(mmap(pages, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0));
+}
+
+inline bool ProtectPages(void* pages, std::size_t bytes, PageAccess access) {
+  constexpr int kRights[] = {PROT_READ, PROT_READ | PROT_WRITE, PROT_READ | PROT_EXEC};
+  return mprotect(pages, bytes, kRights[static_cast<std::size_t>(access)]) == 0;
+}
+
+inline std::string LastSystemError() { return std::generic_category().message(errno); }
+
+#endif
+
+// Writable pages, within direct calling distance of the host's code if there is room there. Null if there are none.
+inline void* MapPagesNearHost(std::size_t bytes) {
+  constexpr int kAttempts = 8;
+  constexpr auto kSpan = static_cast<std::uintptr_t>(CodeBuffer::kReach / 4);
+  static std::atomic<std::uintptr_t> used{0};  // Only spreads the hints; engines share nothing through it.
+  const std::uintptr_t host = reinterpret_cast<std::uintptr_t>(&MapPagesNearHost) & ~(kMappingUnit - 1);
+  for (int attempt = 0; kWord == 8 && attempt < kAttempts; ++attempt) {
+    const std::uintptr_t step = bytes + (attempt == 0 ? 0 : kSpan / kAttempts);
+    const std::uintptr_t distance =
+        kSpan / 16 + (used.fetch_add(step, std::memory_order_relaxed) + step - bytes) % kSpan;
+    // The heap grows upward from the program, so the space below is better, if there is any.
+    const std::uintptr_t hint = host > 2 * kSpan + bytes ? host - distance - bytes : host + kSpan + distance;
+    void* pages = MapPages(hint, bytes);
+    if (reinterpret_cast<std::uintptr_t>(pages) == hint) return pages;
+    if (pages) UnmapPages(pages, bytes);
+  }
+  return MapPages(0, bytes);
+}
+
+// Pages that nothing uses, with which to ask the system for executable memory. A process may give up the right at any
+// time, and finding that out in WriteCode would leave older code unable to run.
+class SparePages {
+ public:
+  SparePages() = default;
+  SparePages(std::uintptr_t start, std::uintptr_t end) : start_(start), next_(start), end_(end) {}
+
+  // Only a page that is not executable yet gives a true answer. Each is used once, then one call resets them all.
+  bool MayMakeExecutable() {
+    if (next_ == end_) {
+      if (!ProtectPages(reinterpret_cast<void*>(start_), end_ - start_, PageAccess::Read)) return false;
+      next_ = start_;
+    }
+    return ProtectPages(reinterpret_cast<void*>(std::exchange(next_, next_ + PageSize())), PageSize(),
+                        PageAccess::Execute);
+  }
+
+ private:
+  std::uintptr_t start_ = 0;
+  std::uintptr_t next_ = 0;
+  std::uintptr_t end_ = 0;
+};
+
+// Linux splits a mapping to change the rights of one page and joins it again afterwards, which costs more than the
+// change itself. Advice that their neighbours lack keeps the pages of the latest small pieces of code apart.
+class PagesApart {
+ public:
+  // The page must stay mapped for as long as this is used.
+  void Include([[maybe_unused]] std::uintptr_t address) {
+#if defined(__linux__)
+    const std::uintptr_t number = address / PageSize();
+    void* const page = reinterpret_cast<void*>(number * PageSize());
+    void* const older = std::exchange(pages_[number % std::size(pages_)], page);
+    if (older == page) return;
+    if (older) posix_madvise(older, PageSize(), POSIX_MADV_NORMAL);
+    posix_madvise(page, PageSize(), number % 2 == 0 ? POSIX_MADV_RANDOM : POSIX_MADV_SEQUENTIAL);
+#endif
+  }
+
+ private:
+#if defined(__linux__)
+  void* pages_[8] = {};
+#endif
+};
+
+// Copies code into pages that may hold other code, none of it running on another thread.
+inline bool WriteCode(std::uintptr_t address, const void* code, std::size_t bytes) {
+  const std::uintptr_t first = address & ~(PageSize() - 1);
+  void* pages = reinterpret_cast<void*>(first);
+  char* target = reinterpret_cast<char*>(address);
+  if (!ProtectPages(pages, address + bytes - first, PageAccess::Write)) return false;
+  std::memcpy(target, code, bytes);
+#if defined(__aarch64__)
+  __builtin___clear_cache(target, target + bytes);
+#endif
+  return ProtectPages(pages, address + bytes - first, PageAccess::Execute);
+}
+
+}  // namespace scriptengine::detail::jit
+
 // ---- jit/stubs.h ----
-// The three pieces of machine code that all of an engine's routines share. The entry stub saves every callee-saved
-// register, so a failure or an exception can drop the frames inside it without restoring anything.
+// The three pieces of machine code that all routines share. They hold no address of any engine. The entry stub saves
+// every callee-saved register, so a failure or an exception can drop the frames inside it without restoring anything.
 
 #include <cstdint>
+#include <vector>
 
 namespace scriptengine::detail::jit {
 
@@ -19650,87 +24772,126 @@ struct Stubs {
   static constexpr std::int32_t kEntryFrameBytes = 80;
 
   // Calls a routine's code with RunState::arguments.
-  Slot (*enter)(const void* code) = nullptr;
+  Slot (*enter)(const void* code, RunState* state) = nullptr;
   // Called to end the run. It comes back out of `enter`.
   CodeAddress fail = nullptr;
   // Stands in the cell of a routine that has no code yet. The caller has the routine in Machine::kScratch.
   const void* translate = nullptr;
 
-  std::uintptr_t entryReturn = 0;  // Where the outermost routine returns to.
-  const CodeMap* map = nullptr;
+  std::uintptr_t Address() const { return reinterpret_cast<std::uintptr_t>(enter); }
 };
 
-// Gives the routine's code, or null with a failure pending.
-using LazyTranslator = const void* (*)(Routine* routine);
+// How far a function has got with its frame.
+enum class FrameState : std::uint8_t {
+  Absent,  // The return address is where the call left it.
+  Pushed,  // It and the caller's frame pointer are on top of the stack.
+  Open,    // The frame pointer points to them.
+  Entry,   // Below them are all the callee-saved registers.
+};
+
+// The state from this offset on.
+struct FrameStep {
+  std::uint32_t offset;
+  FrameState state;
+};
 
 struct FrameRecord {
   const FrameRecord* caller;
   std::uintptr_t returnAddress;
 };
 
+// Adds the frame of the call that returns there to a failed run's backtrace. False if no routine made that call.
+using FrameHandler = bool (*)(std::uintptr_t returnAddress);
+
 // Adds the frames of a failed run, from the failure stub's own outward, and gives that of the entry stub.
-SCRIPTENGINE_COLD inline const FrameRecord* LeaveFrames(const Stubs* stubs, const FrameRecord* frame) {
-  for (; frame->returnAddress != stubs->entryReturn; frame = frame->caller)
-    stubs->map->LeaveFrame(frame->returnAddress);
+SCRIPTENGINE_COLD inline const FrameRecord* LeaveFrames(FrameHandler leave, const FrameRecord* frame) {
+  while (leave(frame->returnAddress)) frame = frame->caller;
   return frame->caller;
+}
+
+// Gives the routine's code, or null with a failure pending.
+inline const void* TranslateForCall(Routine* routine) {
+  Program& program = *routine->program;
+  program.runtime.Guarding([&] { program.executor.Translate(*routine); });
+  return routine->translation ? routine->code : nullptr;
 }
 
 class StubWriter {
  public:
+  // The state is any that the machine knows: only the offsets of its members reach the code.
   StubWriter(Machine& machine, RunState& state) : machine_(machine), state_(state) {}
 
   // For code that will lie at `address`.
-  SCRIPTENGINE_COLD void Write(Stubs& stubs, std::uintptr_t address, LazyTranslator translator) {
+  SCRIPTENGINE_COLD Stubs Write(std::uintptr_t address, FrameHandler leave) {
     const LabelId exit = machine_.NewLabel();
     const LabelId fail = machine_.NewLabel();
+    Stubs stubs;
     stubs.enter = reinterpret_cast<decltype(stubs.enter)>(address + machine_.Offset());
-    stubs.entryReturn = address + WriteEntry(exit);
+    WriteEntry(exit);
     stubs.fail = reinterpret_cast<CodeAddress>(address + machine_.Offset());
     machine_.Bind(fail);
-    OpenFrame(kShadowBytes);
-    CallC(CodeOf(LeaveFrames), {Immediate(&stubs), Pointer(Machine::kFrame)});
-    machine_.Move(Pointer(Machine::kFrame), Pointer(Machine::kResult));
-    machine_.Jump(exit);
+    WriteFail(leave, exit);
     stubs.translate = reinterpret_cast<const void*>(address + machine_.Offset());
-    WriteTranslate(translator, fail);
+    WriteTranslate(fail);
+    return stubs;
   }
+
+  const std::vector<FrameStep>& Steps() const { return steps_; }
 
  private:
   static Place Pointer(Reg reg) { return InRegister(kPointerScalar, reg); }
 
-  std::uint32_t WriteEntry(LabelId exit) {
+  void WriteEntry(LabelId exit) {
     OpenFrame(Stubs::kEntryFrameBytes);
     ExchangeSaved(machine_, Direction::Save, Machine::kCalleeSaved);
-    machine_.Move(Pointer(Machine::kScratch),
-                  IncomingPlace(kPointerScalar, ArgumentPlacer().Next(kPointerScalar), true));
-    if (Machine::kState != kNoReg) machine_.PinState();
+    Reach(FrameState::Entry);
+    ArgumentPlacer placer;
+    for (const Reg reg : {Machine::kScratch, Machine::kState}) {
+      if (reg != kNoReg) machine_.Move(Pointer(reg), IncomingPlace(kPointerScalar, placer.Next(kPointerScalar), true));
+    }
     ExchangeDepth(machine_, Direction::Restore, state_);
     ExchangeArguments(Direction::Restore);
     machine_.Call(Pointer(Machine::kScratch));
-    const std::uint32_t returnOffset = machine_.Offset();
     ExchangeDepth(machine_, Direction::Save, state_);
     machine_.Bind(exit);
     ExchangeSaved(machine_, Direction::Restore, Machine::kCalleeSaved);
-    machine_.CloseFrame();
+    CloseFrame();
     machine_.Return();
-    return returnOffset;
   }
 
-  void WriteTranslate(LazyTranslator translator, LabelId fail) {
+  void WriteFail(FrameHandler leave, LabelId exit) {
+    OpenFrame(kShadowBytes);
+    CallC(CodeOf(LeaveFrames), {Immediate(leave), Pointer(Machine::kFrame)});
+    machine_.Move(Pointer(Machine::kFrame), Pointer(Machine::kResult));
+    Reach(FrameState::Entry);
+    machine_.Jump(exit);
+    Reach(FrameState::Absent);
+  }
+
+  void WriteTranslate(LabelId fail) {
     OpenFrame(kShadowBytes);
     ExchangeArguments(Direction::Save);
-    CallC(CodeOf(translator), {Pointer(Machine::kScratch)});
+    CallC(CodeOf(TranslateForCall), {Pointer(Machine::kScratch)});
     machine_.Move(Pointer(Machine::kScratch), Pointer(Machine::kResult));
     ExchangeArguments(Direction::Restore);
-    machine_.CloseFrame();
+    CloseFrame();
     machine_.Branch(Condition::Equal, true, Pointer(Machine::kScratch), Immediate(kPointerScalar, 0), fail);
     machine_.JumpTo(Machine::kScratch);
   }
 
+  void Reach(FrameState state) { steps_.push_back({machine_.Offset(), state}); }
+
   void OpenFrame(std::int32_t bytes) {
+    steps_.push_back({machine_.Offset() + Machine::kPushBytes, FrameState::Pushed});
     machine_.OpenFrame();
+    Reach(FrameState::Open);
     machine_.Reserve(bytes);
     machine_.AlignStack();
+  }
+
+  void CloseFrame() {
+    machine_.CloseFrame();
+    Reach(FrameState::Absent);
   }
 
   void ExchangeArguments(Direction direction) {
@@ -19748,18 +24909,209 @@ class StubWriter {
 
   Machine& machine_;
   RunState& state_;
+  std::vector<FrameStep> steps_;
 };
 
 }  // namespace scriptengine::detail::jit
 
-// ---- jit/unwind_record.h ----
-// Tells the system how to unwind through machine code, so that a host's exception can pass. All frames have one layout,
-// so one record covers a whole mapping. As it passes each frame, the unwinder calls a handler that notes the place.
+// ---- jit/region_layout.h ----
+// What an unwinder is told about a region of machine code, and the means of writing that down.
 
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 #include <initializer_list>
+#include <vector>
+
+namespace scriptengine::detail::jit {
+
+// A signal may stop a routine where it has no frame: in a leaf, before its prologue or at its return. On x86 the
+// unwinder can read the program counter, and looks the state up. On AArch64 it cannot, so routines that never make a
+// frame have regions of their own. In the other routines, those few instructions count as part of the caller's frame.
+constexpr bool kFramelessApart = kAbi == Abi::Arm64;
+enum class RegionKind : std::uint8_t { Usual, Frameless };
+
+// Routines start at multiples of this.
+constexpr std::size_t kLine = 64;
+
+// A region starts with its unwind record and its stubs. Routines follow from the second kMappingUnit on.
+struct RegionLayout {
+  static constexpr std::size_t kRecordBytes = 512;
+
+  std::uint8_t* start;
+  std::size_t bytes;
+  RegionKind kind;
+  const std::vector<FrameStep>& stubSteps;
+  // A byte for each line of the region. Counting a line's bytes from 1, it is the place of the instruction at which the
+  // routine is in FrameState::Pushed: 0 if that lies in an earlier line, and kLine + 1 if in a later one or nowhere.
+  const std::uint8_t* prologues;
+  FrameHandler leave;
+};
+
+class RecordWriter {
+ public:
+  explicit RecordWriter(const RegionLayout& region) : region_(region), next_(region.start) {}
+
+ protected:
+  SCRIPTENGINE_NOINLINE void Put(std::initializer_list<int> bytes) {
+    for (const int byte : bytes) *next_++ = static_cast<std::uint8_t>(byte);
+  }
+  void Put(Slot value, std::size_t bytes) {
+    std::memcpy(next_, &value, bytes);
+    next_ += bytes;
+  }
+  std::size_t Offset() const { return static_cast<std::size_t>(next_ - region_.start); }
+  // Fresh pages are all zeros, which both formats take as padding.
+  void Align(std::size_t alignment) { next_ = region_.start + AlignUp(Offset(), alignment); }
+
+  const RegionLayout& region_;
+  std::uint8_t* next_;
+};
+
+}  // namespace scriptengine::detail::jit
+
+// ---- jit/dwarf_writer.h ----
+// Describes the frames of a whole region in the format of .eh_frame: one common entry and one frame entry, with
+// absolute pointers. The description holds at every instruction, so a signal handler may take a backtrace.
+
+#include <cstdint>
+
+namespace scriptengine::detail::jit {
+
+class DwarfWriter : private RecordWriter {
+ public:
+  using RecordWriter::RecordWriter;
+
+  // Gives the frame entry, whose language-specific data is the region's FrameHandler.
+  void* Write(CodeAddress personality) {
+    Put(0, 8);
+    Put({1, 'z', 'P', 'L', 0, 1, -kWord & 0x7F, kReturn, kWord + 2, 0});
+    Put(ToSlot(personality), kWord);
+    Put({0, kDefineCfa, kStack, 0});
+    std::uint8_t* const entry = EndEntry(region_.start);
+    Put(0, 4);
+    Put(Offset(), 4);
+    Put(ToSlot(region_.start + RegionLayout::kRecordBytes), kWord);
+    Put(region_.bytes - RegionLayout::kRecordBytes, kWord);
+    Put({kWord});
+    Put(ToSlot(region_.leave), kWord);
+    Describe(FrameState::Absent);
+    for (const FrameStep& step : region_.stubSteps) {
+      AdvanceTo(step.offset);
+      Describe(step.state);
+    }
+    AdvanceTo(kMappingUnit - RegionLayout::kRecordBytes);
+    if (!kFramelessApart) {
+      DescribeByProgramCounter();
+    } else if (region_.kind == RegionKind::Usual) {
+      Describe(FrameState::Open);
+    }
+    EndEntry(entry);
+    return entry;
+  }
+
+ private:
+  // DWARF's numbers for registers. Those of the callee-saved ones are the processor's own.
+  static constexpr int kReturn = kAbi == Abi::Arm64 ? 30 : kAbi == Abi::X86 ? 8 : 16;
+  static constexpr int kFrame = kAbi == Abi::SysV ? 6 : Machine::kFrame;
+  static constexpr int kStack = kAbi == Abi::SysV ? 7 : Machine::kStack;
+
+  // Call frame instructions. The canonical frame address, or CFA, is the stack pointer from before the call.
+  static constexpr int kAdvance2 = 0x03, kDefineCfa = 0x0C, kDefineCfaExpression = 0x0F, kValueExpression = 0x16;
+  static constexpr int kSavedAt = 0x80, kUnchanged = 0xC0;
+
+  // Operations of expressions, which work on a stack.
+  static constexpr int kAddress = 0x03, kLoad = 0x06, kByte = 0x08, kDuplicate = 0x12, kOver = 0x14, kAnd = 0x1A;
+  static constexpr int kMinus = 0x1C, kPlus = 0x22, kShiftRight = 0x25, kBranchIf = 0x28, kEqual = 0x29;
+  static constexpr int kGreater = 0x2B, kSkip = 0x2F, kRegisterPlus = 0x70, kLoadBytes = 0x94;
+
+  void AdvanceTo(std::size_t offset) {
+    Put({kAdvance2});
+    Put(offset - described_, 2);
+    described_ = offset;
+  }
+
+  void Describe(FrameState state) {
+    if (state != FrameState::Absent) {
+      Put({kDefineCfa, state == FrameState::Pushed ? kStack : kFrame, 2 * kWord});
+      Put({kSavedAt | kReturn, 1, kSavedAt | kFrame, 2});
+    } else if (kAbi == Abi::Arm64) {
+      Put({kDefineCfa, kStack, 0, kUnchanged | kReturn, kUnchanged | kFrame});
+    } else {
+      Put({kDefineCfa, kStack, kWord, kSavedAt | kReturn, 1, kUnchanged | kFrame});
+    }
+    if ((state == FrameState::Entry) == inEntry_) return;
+    inEntry_ = !inEntry_;
+    ForEachSaved(Machine::kCalleeSaved, [&](Reg reg, std::int32_t offset) {
+      inEntry_ ? Put({kSavedAt | reg, 2 - offset / kWord}) : Put({kUnchanged | reg});
+    });
+  }
+
+  // On x86, where the return address's column reads as the program counter.
+  void DescribeByProgramCounter() {
+    constexpr int kCounter = kRegisterPlus + kReturn, kRet = 0xC3, kLineBits = 6;
+    static_assert(kLine == 1 << kLineBits);
+    Put({kDefineCfaExpression, 0});
+    std::uint8_t* expression = next_;
+    Put({kCounter, 0, kLoadBytes, 1, kByte, kRet, kEqual});
+    std::uint8_t* const atReturn = Jump(kBranchIf);
+    // The line's entry in RegionLayout::prologues, and then the instruction's place in the line.
+    Put({kCounter, 0, kByte, kLineBits, kShiftRight, kAddress});
+    Put(ToSlot(region_.prologues) - (ToSlot(region_.start) >> kLineBits), kWord);
+    Put({kPlus, kLoadBytes, 1, kCounter, 0, kByte, kLine - 1, kAnd, kByte, 1, kPlus, kOver, kOver, kGreater});
+    std::uint8_t* const beforePush = Jump(kBranchIf);
+    Put({kEqual});
+    std::uint8_t* const afterPush = Jump(kBranchIf);
+    Put({kRegisterPlus + kFrame, 2 * kWord});
+    std::uint8_t* const openDone = Jump(kSkip);
+    Land(afterPush);
+    Put({kRegisterPlus + kStack, 2 * kWord});
+    std::uint8_t* const pushedDone = Jump(kSkip);
+    Land(atReturn);
+    Land(beforePush);
+    Put({kRegisterPlus + kStack, kWord});
+    Land(openDone);
+    Land(pushedDone);
+    expression[-1] = static_cast<std::uint8_t>(next_ - expression);
+
+    // The caller's frame pointer is in the frame if that is open, and otherwise still in its register.
+    Put({kValueExpression, kFrame, 0});
+    expression = next_;
+    Put({kDuplicate, kRegisterPlus + kFrame, 2 * kWord, kEqual});
+    std::uint8_t* const isOpen = Jump(kBranchIf);
+    Put({kRegisterPlus + kFrame, 0});
+    std::uint8_t* const done = Jump(kSkip);
+    Land(isOpen);
+    Put({kByte, 2 * kWord, kMinus, kLoad});
+    Land(done);
+    expression[-1] = static_cast<std::uint8_t>(next_ - expression);
+  }
+
+  // A forward jump, whose distance Land fills in.
+  std::uint8_t* Jump(int operation) {
+    Put({operation, 0, 0});
+    return next_;
+  }
+  void Land(std::uint8_t* jump) { StoreAs<std::uint16_t>(jump - 2, static_cast<Slot>(next_ - jump)); }
+
+  std::uint8_t* EndEntry(std::uint8_t* entry) {
+    Align(kWord);
+    StoreAs<std::uint32_t>(entry, static_cast<Slot>(next_ - entry - 4));
+    return next_;
+  }
+
+  std::size_t described_ = 0;
+  bool inEntry_ = false;
+};
+
+}  // namespace scriptengine::detail::jit
+
+// ---- jit/unwind_record.h ----
+// Tells the system how to unwind through a region of machine code, so that a host's exception can pass. As it passes
+// each frame, the unwinder calls a handler that notes the place.
+
+#include <cstddef>
+#include <cstdint>
 
 #if defined(_WIN64)
 #if defined(_MSC_VER)
@@ -19792,21 +25144,71 @@ constexpr bool kExceptionsUnwind = true;
 constexpr bool kExceptionsUnwind = false;
 #endif
 
-// The first bytes of a mapping, which describe the rest. It is made while they are still writable.
+#if defined(_WIN64)
+// Describes a region with two function entries, one for the stubs and one for the routines.
+class FunctionTableWriter : private RecordWriter {
+ public:
+  static constexpr unsigned long kEntries = 2;
+
+  using RecordWriter::RecordWriter;
+
+  void* Write() {
+    Put({0x48, 0xB8});  // The handler must lie in the region: mov rax, Handler; jmp rax.
+    Put(ToSlot(&Handler), 8);
+    Put({0xFF, 0xE0});
+    const std::size_t stubs = WriteUnwindInfo(Machine::kCalleeSaved);
+    const std::size_t routines = WriteUnwindInfo(0);
+    void* table = next_;
+    for (const std::size_t field : {RegionLayout::kRecordBytes, kMappingUnit, stubs}) Put(field, 4);
+    for (const std::size_t field : {kMappingUnit, region_.bytes, routines}) Put(field, 4);
+    return table;
+  }
+
+ private:
+  // The start of DISPATCHER_CONTEXT.
+  struct Dispatch {
+    std::uintptr_t returnAddress;
+    void* unused[6];
+    const void* handlerData;
+  };
+
+  static int Handler(void*, void*, void*, const Dispatch* dispatch) {
+    constexpr int kContinueSearch = 1;
+    FromSlot<FrameHandler>(LoadAs<Slot>(dispatch->handlerData))(dispatch->returnAddress);
+    return kContinueSearch;
+  }
+
+  // Describes the prologue "push rbp; sub rsp, n; lea rbp, [rsp + n]", since saved registers must lie above the base.
+  std::size_t WriteUnwindInfo(RegSet saved) {
+    constexpr int kVersionWithUnwindHandler = 1 | 2 << 3, kPush = 0, kAllocate = 2, kSetFrame = 3, kSave = 4;
+    constexpr int kBelow = Stubs::kEntryFrameBytes;
+    Align(4);
+    const std::size_t info = Offset();
+    Put({kVersionWithUnwindHandler, 0, 0, Machine::kFrame | kBelow / 16 << 4});
+    ForEachSaved(saved, [&](Reg reg, std::int32_t offset) { Put({0, kSave | reg << 4, (kBelow + offset) / 8, 0}); });
+    Put({0, kSetFrame, 0, kAllocate | (kBelow / 8 - 1) << 4, 0, kPush | Machine::kFrame << 4});
+    region_.start[info + 2] = static_cast<std::uint8_t>((Offset() - info - 4) / 2);
+    Align(4);
+    Put(0, 4);
+    Put(ToSlot(region_.leave), 8);
+    return info;
+  }
+};
+#endif
+
+// The first bytes of a region, which describe the rest. It is made while they are still writable.
 class UnwindRecord {
  public:
-  static constexpr std::size_t kBytes = 192;
-
-  // `saved` is the set of registers that every frame in the mapping saves.
-  SCRIPTENGINE_COLD UnwindRecord(void* mapping, [[maybe_unused]] std::size_t bytes, [[maybe_unused]] RegSet saved,
-                                 [[maybe_unused]] const CodeMap& map)
-      : start_(static_cast<std::uint8_t*>(mapping)), next_(start_) {
+  SCRIPTENGINE_COLD explicit UnwindRecord([[maybe_unused]] const RegionLayout& region) {
 #if defined(_WIN64)
-    entry_ = WriteFunctionEntry(bytes, saved, map);
-    RtlAddFunctionTable(static_cast<SCRIPTENGINE_FUNCTION_ENTRY*>(entry_), 1, ToSlot(mapping));
+    entry_ = FunctionTableWriter(region).Write();
+    RtlAddFunctionTable(static_cast<SCRIPTENGINE_FUNCTION_ENTRY*>(entry_), FunctionTableWriter::kEntries,
+                        ToSlot(region.start));
 #elif defined(SCRIPTENGINE_DWARF)
-    entry_ = WriteFrameEntry(bytes, saved, map);
+    entry_ = DwarfWriter(region).Write(CodeOf(Personality));
     __register_frame(entry_);
+    // The unwinder allocates when it first reads a record, which must not be left to a signal handler.
+    _Unwind_FindEnclosingFunction(region.start + kMappingUnit);
 #endif
   }
   UnwindRecord(const UnwindRecord&) = delete;
@@ -19820,96 +25222,222 @@ class UnwindRecord {
   }
 
  private:
-  SCRIPTENGINE_NOINLINE void Put(std::initializer_list<int> bytes) {
-    for (const int byte : bytes) *next_++ = static_cast<std::uint8_t>(byte);
-  }
-  void Put(Slot value, std::size_t bytes) {
-    std::memcpy(next_, &value, bytes);
-    next_ += bytes;
-  }
-  std::size_t Offset() const { return static_cast<std::size_t>(next_ - start_); }
-  // A fresh mapping is all zeros, which both formats take as padding.
-  void Align() { next_ = start_ + AlignUp(Offset(), kWord); }
-
-#if defined(_WIN64)
-  // The start of DISPATCHER_CONTEXT.
-  struct Dispatch {
-    std::uintptr_t returnAddress;
-    void* unused[6];
-    const void* handlerData;
-  };
-
-  static int Handler(void*, void*, void*, const Dispatch* dispatch) {
-    constexpr int kContinueSearch = 1;
-    FromSlot<const CodeMap*>(LoadAs<Slot>(dispatch->handlerData))->LeaveFrame(dispatch->returnAddress);
-    return kContinueSearch;
-  }
-
-  // Describes the prologue "push rbp; sub rsp, n; lea rbp, [rsp + n]", since saved registers must lie above the base.
-  void* WriteFunctionEntry(std::size_t bytes, RegSet saved, const CodeMap& map) {
-    constexpr int kVersionWithUnwindHandler = 1 | 2 << 3, kPush = 0, kAllocate = 2, kSetFrame = 3, kSave = 4;
-    constexpr int kBelow = Stubs::kEntryFrameBytes;
-    Put({0x48, 0xB8});  // The handler must lie in the mapping: mov rax, Handler; jmp rax.
-    Put(ToSlot(&Handler), 8);
-    Put({0xFF, 0xE0});
-    Align();
-    const std::size_t info = Offset();
-    Put({kVersionWithUnwindHandler, 0, 0, Machine::kFrame | kBelow / 16 << 4});
-    ForEachSaved(saved, [&](Reg reg, std::int32_t offset) { Put({0, kSave | reg << 4, (kBelow + offset) / 8, 0}); });
-    Put({0, kSetFrame, 0, kAllocate | (kBelow / 8 - 1) << 4, 0, kPush | Machine::kFrame << 4});
-    start_[info + 2] = static_cast<std::uint8_t>((Offset() - info - 4) / 2);
-    next_ = start_ + AlignUp(Offset(), 4);
-    Put(0, 4);
-    Put(ToSlot(&map), 8);
-    void* entry = next_;
-    for (const std::size_t field : {kBytes, bytes, info}) Put(field, 4);
-    return entry;
-  }
-#elif defined(SCRIPTENGINE_DWARF)
+#if defined(SCRIPTENGINE_DWARF)
   static _Unwind_Reason_Code Personality(int, _Unwind_Action actions, std::uint64_t, _Unwind_Exception*,
                                          _Unwind_Context* context) {
-    const auto* map = reinterpret_cast<const CodeMap*>(_Unwind_GetLanguageSpecificData(context));
-    if (actions & _UA_CLEANUP_PHASE) map->LeaveFrame(_Unwind_GetIP(context));
+    const auto leave = FromSlot<FrameHandler>(ToSlot(_Unwind_GetLanguageSpecificData(context)));
+    if (actions & _UA_CLEANUP_PHASE) leave(_Unwind_GetIP(context));
     return _URC_CONTINUE_UNWIND;
-  }
-
-  // A common entry and one frame entry in the format of .eh_frame, with absolute pointers.
-  void* WriteFrameEntry(std::size_t bytes, RegSet saved, const CodeMap& map) {
-    constexpr int kDefineFrame = 0x0C, kSavedAt = 0x80;
-    constexpr int kReturn = kAbi == Abi::Arm64 ? 30 : kAbi == Abi::X86 ? 8 : 16;
-    constexpr int kFrame = kAbi == Abi::SysV ? 6 : Machine::kFrame;  // The other numbers are the processor's own.
-    Put(0, 8);
-    Put({1, 'z', 'P', 'L', 0, 1, -kWord & 0x7F, kReturn, kWord + 2, 0});
-    Put(ToSlot(&Personality), kWord);
-    Put({0, kDefineFrame, kFrame, 2 * kWord, kSavedAt | kReturn, 1, kSavedAt | kFrame, 2});
-    ForEachSaved(saved, [&](Reg reg, std::int32_t offset) { Put({kSavedAt | reg, 2 - offset / kWord}); });
-    std::uint8_t* entry = EndEntry(start_);
-    Put(0, 4);
-    Put(Offset(), 4);
-    Put(ToSlot(start_), kWord);
-    Put(bytes, kWord);
-    Put({kWord});
-    Put(ToSlot(&map), kWord);
-    EndEntry(entry);
-    return entry;
-  }
-
-  std::uint8_t* EndEntry(std::uint8_t* entry) {
-    Align();
-    StoreAs<std::uint32_t>(entry, static_cast<Slot>(next_ - entry - 4));
-    return next_;
   }
 #endif
 
-  std::uint8_t* start_;
-  std::uint8_t* next_;
+#if defined(_WIN64) || defined(SCRIPTENGINE_DWARF)
   void* entry_ = nullptr;
+#endif
 };
 
 }  // namespace scriptengine::detail::jit
 
 #undef SCRIPTENGINE_FUNCTION_ENTRY
 #undef SCRIPTENGINE_DWARF
+
+// ---- jit/region.h ----
+// A stretch of address space that holds the machine code of any number of engines, a whole kMappingUnit or more each.
+// It has one unwind record and one copy of the stubs. Its members are called under the lock of code_space.h, except
+// those that touch only what the caller has taken.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <memory>
+#include <optional>
+#include <vector>
+
+namespace scriptengine::detail::jit {
+
+class Region {
+ public:
+  // Null if the system refuses.
+  SCRIPTENGINE_COLD static std::unique_ptr<Region> Make(std::size_t units, RegionKind kind, FrameHandler leave) {
+    auto region = std::make_unique<Region>(units, kind);
+    // The system gives these pages only as they are written, which a vector would do at once.
+    region->prologues_ = static_cast<std::uint8_t*>(std::calloc(region->Bytes() / kLine, 1));
+    if (region->prologues_) region->pages_ = static_cast<std::uint8_t*>(MapPagesNearHost(region->Bytes()));
+    return region->pages_ && region->WriteHead(leave) ? std::move(region) : nullptr;
+  }
+
+  Region(std::size_t units, RegionKind kind) : owners_(units), freeUnits_(units), kind_(kind) {}
+  Region(const Region&) = delete;
+  Region& operator=(const Region&) = delete;
+  ~Region() {
+    record_.reset();
+    if (pages_) UnmapPages(pages_, Bytes());
+    std::free(prologues_);
+  }
+
+  const Stubs& GetStubs() const { return stubs_; }
+  RegionKind Kind() const { return kind_; }
+  std::size_t Units() const { return owners_.size(); }
+  bool IsEmpty() const { return freeUnits_ == Units(); }
+
+  // The address of that many units in a row, or 0.
+  std::uintptr_t Take(std::size_t units, const CodeMap& owner) {
+    if (units > freeUnits_) return 0;
+    const auto count = static_cast<std::ptrdiff_t>(units);
+    const auto first = std::search_n(owners_.begin(), owners_.end(), count, nullptr);
+    if (first == owners_.end()) return 0;
+    std::fill_n(first, count, &owner);
+    freeUnits_ -= units;
+    return FirstUnit() + static_cast<std::size_t>(first - owners_.begin()) * kMappingUnit;
+  }
+
+  void GiveBack(std::uintptr_t address, std::size_t units) {
+    std::fill_n(&owners_[(address - FirstUnit()) / kMappingUnit], units, nullptr);
+    freeUnits_ += units;
+  }
+
+  // Null unless some engine has taken that address.
+  const CodeMap* OwnerOf(std::uintptr_t address) const {
+    const std::size_t unit = (address - FirstUnit()) / kMappingUnit;
+    return unit < Units() ? owners_[unit] : nullptr;
+  }
+
+  // Notes where a routine is in FrameState::Pushed. For one without a frame, that is past its end.
+  void NotePrologue(std::uintptr_t address, std::size_t bytes, std::size_t pushedAt) {
+    std::uint8_t* entry = prologues_ + (address - reinterpret_cast<std::uintptr_t>(pages_)) / kLine;
+    for (std::size_t line = 0; line < bytes; line += kLine) {
+      *entry++ = static_cast<std::uint8_t>(pushedAt < line ? 0 : std::min(pushedAt - line, kLine) + 1);
+    }
+  }
+
+  Region* next = nullptr;
+
+ private:
+  std::size_t Bytes() const { return (Units() + 1) * kMappingUnit; }
+  std::uintptr_t FirstUnit() const { return reinterpret_cast<std::uintptr_t>(pages_) + kMappingUnit; }
+
+  bool WriteHead(FrameHandler leave) {
+    const auto address = reinterpret_cast<std::uintptr_t>(pages_ + RegionLayout::kRecordBytes);
+    Memory memory({}, SIZE_MAX);
+    RunState state;
+    Assembler assembler;
+    Machine machine(assembler, memory, {&state, address});
+    StubWriter writer(machine, state);
+    stubs_ = writer.Write(address, leave);
+    if (assembler.Failed() || !machine.Link(address)) return false;
+    record_.emplace(RegionLayout{pages_, Bytes(), kind_, writer.Steps(), prologues_, leave});
+    return WriteCode(address, assembler.Bytes(), assembler.Offset());
+  }
+
+  std::vector<const CodeMap*> owners_;  // Of each unit after the first.
+  std::size_t freeUnits_;
+  RegionKind kind_;
+  std::uint8_t* pages_ = nullptr;
+  std::uint8_t* prologues_ = nullptr;
+  Stubs stubs_;
+  std::optional<UnwindRecord> record_;
+};
+
+}  // namespace scriptengine::detail::jit
+
+// ---- jit/code_space.h ----
+// The regions of the process, from which all engines take their pages. The system's unwinder keeps its records in a
+// list that every exception searches, so there are few: each region is as large as all the others together, up to a
+// limit. A region goes when its last engine does.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+namespace scriptengine::detail::jit {
+
+// One engine's pages in a region.
+class Mapping {
+ public:
+  // Null if the system refuses. The pages are writable.
+  static std::unique_ptr<Mapping> Make(std::size_t bytes, RegionKind kind, const CodeMap& owner) {
+    auto mapping = std::make_unique<Mapping>();
+    mapping->units_ = AlignUp(bytes, kMappingUnit) / kMappingUnit;
+    return mapping->Take(kind, owner) ? std::move(mapping) : nullptr;
+  }
+
+  Mapping() = default;
+  Mapping(const Mapping&) = delete;
+  Mapping& operator=(const Mapping&) = delete;
+  ~Mapping() {
+    if (!region_) return;
+    ResetPages(reinterpret_cast<void*>(start_), units_ * kMappingUnit);
+    const ProcessLock lock;
+    region_->GiveBack(start_, units_);
+    if (!region_->IsEmpty()) return;
+    Region** link = &Regions();
+    while (*link != region_) link = &(*link)->next;
+    *link = region_->next;
+    delete region_;
+  }
+
+  Region& GetRegion() const { return *region_; }
+  std::uintptr_t Start() const { return start_; }
+  std::uintptr_t End() const { return start_ + units_ * kMappingUnit; }
+
+  // For tests.
+  static std::size_t CountRegions() {
+    const ProcessLock lock;
+    std::size_t count = 0;
+    for (const Region* region = Regions(); region; region = region->next) ++count;
+    return count;
+  }
+
+ private:
+  static constexpr std::size_t kFewestUnits = 15;
+  static constexpr std::size_t kMostUnits = kWord == 8 ? 2047 : 255;
+
+  static Region*& Regions() {
+    static Region* first = nullptr;
+    return first;
+  }
+
+  bool Take(RegionKind kind, const CodeMap& owner) {
+    const ProcessLock lock;
+    std::size_t unitsSoFar = 0;
+    Region** link = &Regions();
+    for (; *link; link = &(*link)->next) {
+      if ((*link)->Kind() != kind) continue;
+      start_ = (*link)->Take(units_, owner);
+      if (start_ != 0) return region_ = *link, true;
+      unitsSoFar += (*link)->Units();
+    }
+    const std::size_t generous = std::max(units_, std::clamp(unitsSoFar, kFewestUnits, kMostUnits));
+    std::unique_ptr<Region> made = Region::Make(generous, kind, LeaveFrame);
+    if (!made && generous > units_) made = Region::Make(units_, kind, LeaveFrame);  // Address space may be short.
+    if (!made) return false;
+    region_ = *link = made.release();
+    start_ = region_->Take(units_, owner);
+    return true;
+  }
+
+  SCRIPTENGINE_COLD static bool LeaveFrame(std::uintptr_t returnAddress) {
+    const CodeMap* owner = OwnerOf(returnAddress - 1);
+    if (owner) owner->LeaveFrame(returnAddress);
+    return owner != nullptr;
+  }
+
+  static const CodeMap* OwnerOf(std::uintptr_t address) {
+    const ProcessLock lock;
+    for (const Region* region = Regions(); region; region = region->next) {
+      if (const CodeMap* owner = region->OwnerOf(address)) return owner;
+    }
+    return nullptr;
+  }
+
+  Region* region_ = nullptr;
+  std::uintptr_t start_ = 0;
+  std::size_t units_ = 0;
+};
+
+}  // namespace scriptengine::detail::jit
 
 // ---- jit/arena.h ----
 // One engine's memory for machine code. Small blocks are cut from shared mappings and reused by size class; a large
@@ -19919,62 +25447,36 @@ class UnwindRecord {
 #include <cstddef>
 #include <cstdint>
 #include <memory>
-#include <optional>
 
 namespace scriptengine::detail::jit {
-
-// Pages that exceptions can unwind through.
-class Mapping {
- public:
-  // Null if the system refuses.
-  static std::unique_ptr<Mapping> Make(std::size_t codeBytes, RegSet saved, const CodeMap& map) {
-    const std::size_t bytes = AlignUp(codeBytes + UnwindRecord::kBytes, kMappingUnit);
-    auto mapping = std::make_unique<Mapping>();
-    mapping->pages_ = MapPagesNearHost(bytes);
-    if (!mapping->pages_) return nullptr;
-    mapping->bytes_ = bytes;
-    mapping->record_.emplace(mapping->pages_, bytes, saved, map);
-    return mapping;
-  }
-
-  ~Mapping() {
-    record_.reset();
-    if (pages_) UnmapPages(pages_, bytes_);
-  }
-
-  std::uintptr_t Start() const { return reinterpret_cast<std::uintptr_t>(pages_) + UnwindRecord::kBytes; }
-  std::uintptr_t End() const { return reinterpret_cast<std::uintptr_t>(pages_) + bytes_; }
-
- private:
-  void* pages_ = nullptr;
-  std::size_t bytes_ = 0;
-  std::optional<UnwindRecord> record_;
-};
 
 class Arena {
  public:
   using BlockId = std::uint32_t;
   static constexpr BlockId kNoBlock = ~BlockId{0};
 
-  Arena(Memory& memory, const CodeMap& map) : memory_(memory), map_(map), blocks_(memory) {
+  Arena(Memory& memory, const CodeMap& map, RegionKind kind)
+      : memory_(memory), map_(map), kind_(kind), blocks_(memory) {
     std::fill(std::begin(free_), std::end(free_), kNoBlock);
   }
 
-  // Aligned to a cache line. kNoBlock if the engine's limit or the system says no.
+  // Aligned to a cache line. kNoBlock if the engine's limit or the system says no. It may collect first.
   BlockId Allocate(std::size_t bytes) {
     const std::uint32_t sizeClass = RoundUp(bytes);
-    if (!memory_.Charge(bytes)) return kNoBlock;
+    if (!memory_.Fits(bytes)) memory_.MakeRoom();
     if (free_[sizeClass] == kNoBlock) {
-      blocks_.push_back({nullptr, 0, 0, sizeClass, kNoBlock});
+      blocks_.push_back({nullptr, nullptr, 0, 0, sizeClass, kNoBlock});
       free_[sizeClass] = Count(blocks_) - 1;
     }
     Block& block = blocks_[free_[sizeClass]];
     block.bytes = bytes;
-    if (block.address == 0 && !Place(block)) return memory_.Refund(bytes), kNoBlock;
+    if (!memory_.Fits(bytes) || (block.address == 0 && !Place(block))) return kNoBlock;
+    memory_.Charge(bytes);
     if (bytes <= kLargestApart) apart_.Include(block.address + bytes - 1);
     return std::exchange(free_[sizeClass], block.nextFree);
   }
 
+  Region& RegionOf(BlockId id) const { return *blocks_[id].region; }
   std::uintptr_t AddressOf(BlockId id) const { return blocks_[id].address; }
 
   void Release(BlockId id) {
@@ -19987,15 +25489,15 @@ class Arena {
   }
 
  private:
-  static constexpr std::size_t kLine = 64;
   static constexpr std::size_t kLargestApart = 1024;
   static constexpr std::size_t kLargestShared = std::size_t{128} << 10;
-  static constexpr std::size_t kFirstMapping = std::size_t{256} << 10;
+  static constexpr std::size_t kFirstMapping = kMappingUnit;
   static constexpr std::size_t kLargestMapping = std::size_t{8} << 20;
   static constexpr std::uint32_t kLarge = 40;  // The classes before it end at kLargestShared.
 
   struct Block {
     std::unique_ptr<Mapping> mapping;  // The first block of a mapping owns it.
+    Region* region;
     std::uintptr_t address;
     std::size_t bytes;
     std::uint32_t sizeClass;
@@ -20014,23 +25516,28 @@ class Arena {
   bool Place(Block& block) {
     const bool shared = block.sizeClass != kLarge;
     if (!shared || end_ - next_ < block.bytes) {
-      block.mapping = Mapping::Make(shared ? nextMapping_ - UnwindRecord::kBytes : block.bytes, 0, map_);
+      block.mapping = Mapping::Make(shared ? std::max(nextMapping_, block.bytes) : block.bytes, kind_, map_);
       if (!block.mapping) return false;
+      block.region = &block.mapping->GetRegion();
       block.address = block.mapping->Start();
       if (!shared) return true;
+      region_ = block.region;
       next_ = block.address;
       end_ = block.mapping->End();
       nextMapping_ = std::min(2 * nextMapping_, kLargestMapping);
     }
+    block.region = region_;
     block.address = std::exchange(next_, next_ + block.bytes);
     return true;
   }
 
   Memory& memory_;
   const CodeMap& map_;
+  RegionKind kind_;
   Vector<Block> blocks_;
   PagesApart apart_;
   BlockId free_[kLarge + 1];
+  Region* region_ = nullptr;  // Of the mapping that is being cut up.
   std::uintptr_t next_ = 0;
   std::uintptr_t end_ = 0;
   std::size_t nextMapping_ = kFirstMapping;
@@ -20524,10 +26031,12 @@ class Frame {
     const std::size_t slotCount = std::size_t{allocation_.slotCount} + survey.thunkSlots + survey.stackArguments;
     const std::size_t needed =
         static_cast<std::size_t>(-slotsEnd_) + slotCount * sizeof(Slot) + (survey.callsC ? kShadowBytes : 0);
-    framed_ = needed > 0 || !survey.IsLeaf();
+    // Code without a frame must leave the stack pointer alone, and on x86-32 some moves go by way of the stack.
+    framed_ = needed > 0 || !survey.IsLeaf() || Machine::kPushesArguments;
     bytes_ = framed_ ? FrameBytes(needed) : 0;
   }
 
+  bool Exists() const { return framed_; }
   bool ChecksStack() const { return bytes_ > kStep; }
 
   // Nowhere for a register that is never read.
@@ -20668,6 +26177,7 @@ struct LoweringOptions {
   const Stubs& stubs;
   Caller caller;
   bool catchesCalls;
+  const Overdraft& overdraft;
 };
 
 class LoweringBase {
@@ -20690,7 +26200,7 @@ class LoweringBase {
   struct Exit {
     LabelId label;
     std::uint32_t instruction;
-    std::optional<Trap> trap;
+    Trap trap;
   };
 
   Place In(const Instruction& instruction, std::uint32_t index) const {
@@ -20722,12 +26232,12 @@ class LoweringBase {
 
   void MarkSite(std::optional<Trap> trap = {}) { translation_.sites.push_back({machine_.Offset(), position_, trap}); }
 
-  SCRIPTENGINE_NOINLINE void Fail(std::optional<Trap> trap) {
+  SCRIPTENGINE_NOINLINE void Fail(Trap trap) {
     machine_.Call(Immediate(options_.stubs.fail));
     MarkSite(trap);
   }
 
-  SCRIPTENGINE_NOINLINE LabelId ExitFor(std::optional<Trap> trap) {
+  SCRIPTENGINE_NOINLINE LabelId ExitFor(Trap trap) {
     exits_.push_back({machine_.NewLabel(), index_, trap});
     return exits_.back().label;
   }
@@ -20850,7 +26360,8 @@ class CallLowering : public LoweringBase {
     }
     RestoreAfterCall(to);
     if (!callee.fallible && !options_.catchesCalls) return;
-    machine_.Branch(Condition::NotEqual, true, InMemory(Scalar::U8, &state_.failed), Immediate(0), ExitFor({}));
+    machine_.Check(InMemory(Scalar::U8, &state_.failed));
+    translation_.checks.push_back(position_);
   }
 
   void Call(const Instruction& call, const Place& to) {
@@ -21223,25 +26734,32 @@ class Lowering : public BranchLowering {
  public:
   using BranchLowering::BranchLowering;
 
-  // Leaves offsets in the switch table.
+  // Leaves offsets in the switch table. It stops short at an overdraft.
   void Run() {
     translation_.isLeaf = survey_.IsLeaf() && !frame_.ChecksStack();
     translation_.sites.clear();
+    translation_.checks.clear();
     translation_.sites.reserve(survey_.hostCalls);
+    translation_.checks.reserve(survey_.hostCalls);
     machine_.ExpectCalls(survey_.hostCalls);
     translation_.switchTable.resize(body_.entries.size());
     machine_.Bind(start_);
     position_ = body_.code[0].position;
     ReturnEarly();
+    translation_.pushedAt = frame_.Exists() ? machine_.Offset() + Machine::kPushBytes : Translation::kNoFrame;
     frame_.Open(frame_.ChecksStack() ? ExitFor(Trap::StackLimit) : 0);
     LowerRest();
-    if (survey_.hasSeldom) {
+    if (survey_.hasSeldom && !options_.overdraft) {
       writesSeldom_ = true;
       frame_.progress = {};
       index_ = InThisPart(0);
       LowerRest();
     }
+    if (options_.overdraft) return;
+    translation_.sites.reserve(translation_.sites.size() + exits_.size());
     for (const Exit& exit : exits_) WriteExit(exit);
+    if (!translation_.checks.empty()) WriteCheckExits();
+    machine_.EndRoutine();
     for (std::size_t entry = 0; entry < body_.entries.size(); ++entry) {
       translation_.switchTable[entry] = machine_.OffsetOf(body_.entries[entry]);
     }
@@ -21249,7 +26767,15 @@ class Lowering : public BranchLowering {
 
  private:
   SCRIPTENGINE_NOINLINE void LowerRest() {
-    for (; index_ < body_.code.size(); ++index_) Lower(body_.code[index_]);
+    for (; index_ < body_.code.size() && !options_.overdraft; ++index_) Lower(body_.code[index_]);
+  }
+
+  void WriteCheckExits() {
+    const LabelId shared = machine_.NewLabel();
+    machine_.Bind(shared);
+    machine_.Move(InRegister(kPointerScalar, Machine::kScratch), Immediate(options_.stubs.fail));
+    machine_.JumpTo(Machine::kScratch);
+    translation_.checkCallsAt = machine_.EndChecks(shared);
   }
 
   void Lower(const Instruction& instruction) {
@@ -21334,14 +26860,13 @@ class Lowering : public BranchLowering {
 
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <string>
 
 namespace scriptengine::detail::jit {
 
 class Jit final : public Executor {
  public:
-  // Writing the stubs shows whether this process may have executable memory.
+  // Taking the first pages shows whether this process may have executable memory.
   SCRIPTENGINE_COLD static Result<std::unique_ptr<Executor>> Make(Runtime& runtime, bool catchesCalls) {
     if (kAbi == Abi::Unknown) return Unavailable("the JIT does not know this processor or its calling convention");
 #if defined(__i386__) && !defined(__SSE2__)
@@ -21349,7 +26874,7 @@ class Jit final : public Executor {
     if (!__builtin_cpu_supports("sse2")) return Unavailable("the JIT needs a processor with SSE2");
 #endif
     auto jit = std::make_unique<Jit>(runtime, catchesCalls);
-    if (!jit->WriteStubs()) return Refused();
+    if (!jit->TakeFirstPages()) return Refused();
     return std::unique_ptr<Executor>(std::move(jit));
   }
 
@@ -21358,7 +26883,8 @@ class Jit final : public Executor {
         state_(runtime.state),
         memory_(runtime.heap.GetMemory()),
         map_(memory_),
-        arena_(memory_, map_),
+        arena_(memory_, map_, RegionKind::Usual),
+        framelessArena_(memory_, map_, RegionKind::Frameless),
         catchesCalls_(catchesCalls) {}
 
   Backend Kind() const override { return Backend::Jit; }
@@ -21387,13 +26913,15 @@ class Jit final : public Executor {
     Translation& translation = *static_cast<Translation*>(routine.translation);
     if (translation.isLeaf && !translation.asCFunction) translation.asCFunction = Generate(routine, Caller::C);
     const Translation* leaf = translation.asCFunction;
-    return leaf && leaf->isLeaf ? reinterpret_cast<CodeAddress>(leaf->address) : nullptr;
+    // An unwinder that took the host's frame for a routine's would read rubbish.
+    const bool usable = leaf && leaf->isLeaf && (!kFramelessApart || leaf->pushedAt == Translation::kNoFrame);
+    return usable ? reinterpret_cast<CodeAddress>(leaf->address) : nullptr;
   }
 
   void Release(Routine& routine) override {
     routine.code = nullptr;
     for (auto* translation = static_cast<Translation*>(std::exchange(routine.translation, nullptr)); translation;) {
-      arena_.Release(translation->block);
+      ArenaFor(*translation).Release(translation->block);
       map_.Remove(*std::exchange(translation, translation->asCFunction));
     }
   }
@@ -21401,13 +26929,15 @@ class Jit final : public Executor {
   SCRIPTENGINE_COLD std::string Disassemble(Routine& routine) override {
     Body body(memory_);
     if (!BuildBody(routine, body)) return {};
-    Improve(body);
+    const Overdraft overdraft(memory_);
+    Improve(body, overdraft);
     asmjit::StringLogger logger;
     Assembler assembler;
     assembler.StartListing(logger);
-    Machine machine(assembler, memory_, {&state_, stubs_.entryReturn});
+    Machine machine(assembler, memory_, {&state_, stubs_.Address()});
     Translation translation(routine, memory_);
-    Lower(machine, body, translation, Caller::Script);
+    Lower(machine, body, translation, {stubs_, Caller::Script, catchesCalls_, overdraft});
+    if (overdraft) return runtime_.OutOfMemory(), std::string();
     return logger.data();
   }
 
@@ -21425,13 +26955,7 @@ class Jit final : public Executor {
 #endif
   Slot
   Enter(const void* code) const {
-    return stubs_.enter(code);
-  }
-
-  static const void* TranslateForCall(Routine* routine) {
-    Program& program = *routine->program;
-    program.runtime.Guarding([&] { program.executor.Translate(*routine); });
-    return routine->translation ? routine->code : nullptr;
+    return stubs_.enter(code, &state_);
   }
 
   SCRIPTENGINE_ALWAYS_INLINE Slot RunTranslated(const Routine& routine, const Slot* arguments) {
@@ -21448,64 +26972,76 @@ class Jit final : public Executor {
     return TranslateForCall(&routine) ? Run(routine, arguments) : 0;
   }
 
-  bool WriteStubs() {
-    stubMapping_ = Mapping::Make(2 * PageSize(), Machine::kCalleeSaved, map_);
-    if (!stubMapping_) return false;
-    const std::uintptr_t address = stubMapping_->Start();
-    Assembler& assembler = assembler_.emplace();
-    Machine machine(assembler, memory_, {&state_, address});
-    stubs_.map = &map_;
-    StubWriter(machine, state_).Write(stubs_, address, TranslateForCall);
-    spare_ = {AlignUp(address + assembler.Offset(), PageSize()), stubMapping_->End()};
-    return !assembler.Failed() && machine.Link(address) && WriteCode(address, assembler.Bytes(), assembler.Offset());
+  bool TakeFirstPages() {
+    home_ = Mapping::Make(kMappingUnit, RegionKind::Usual, map_);
+    if (!home_) return false;
+    stubs_ = home_->GetRegion().GetStubs();
+    spare_ = {home_->Start(), home_->End()};
+    return spare_.MayMakeExecutable();
+  }
+
+  Arena& ArenaFor(const Translation& translation) {
+    return kFramelessApart && translation.pushedAt == Translation::kNoFrame ? framelessArena_ : arena_;
   }
 
   // The passes over the IR.
-  SCRIPTENGINE_NOINLINE static void Improve(Body& body) {
+  SCRIPTENGINE_NOINLINE static void Improve(Body& body, const Overdraft& overdraft) {
     ReuseLoads(body);
-    HoistBases(body);
+    if (!overdraft) HoistBases(body);
   }
 
-  SCRIPTENGINE_NOINLINE void Lower(Machine& machine, const Body& body, Translation& translation, Caller caller) {
-    const LoweringOptions options{stubs_, caller, catchesCalls_};
-    Lowering(machine, body, translation, options).Run();
+  SCRIPTENGINE_NOINLINE static void Lower(Machine& machine, const Body& body, Translation& translation,
+                                          const LoweringOptions& options) {
+    if (!options.overdraft) Lowering(machine, body, translation, options).Run();
   }
 
   // Null, with the failure pending, if it cannot be done.
   SCRIPTENGINE_NOINLINE Translation* Generate(Routine& routine, Caller caller) {
-    Body body(memory_);
-    if (!BuildBody(routine, body)) return nullptr;
-    const Overdraft overdraft(memory_);
-    Improve(body);
     Translation translation(routine, memory_);
-    if (!assembler_) assembler_.emplace();
-    bool placed = Place(body, translation, caller, false);
-    if (!placed && !state_.failed) placed = Place(body, translation, caller, true);
-    if (assembler_->Failed() || assembler_->Offset() > kLargestKeptBuffer) assembler_.reset();
-    if (!placed) return runtime_.Fail("this code is too long for the processor's jumps", ErrorKind::Limit), nullptr;
-    Translation& added = map_.Add(std::move(translation));
-    if (!overdraft) return &added;
-    arena_.Release(added.block);
-    map_.Remove(added);
-    return runtime_.OutOfMemory(), nullptr;
+    Translation* added = nullptr;
+    const bool hadMemory = WithinSystemMemory([&] {
+      const Overdraft overdraft(memory_);
+      if (!BuildAndPlace(translation, {stubs_, caller, catchesCalls_, overdraft})) return;
+      Translation& entered = map_.Add(std::move(translation));
+      if (overdraft) return map_.Remove(entered), runtime_.OutOfMemory();
+      added = &entered;
+    });
+    // NOLINTNEXTLINE(bugprone-use-after-move): a move leaves the block's number behind.
+    if (!added && translation.address != 0) ArenaFor(translation).Release(translation.block);
+    if (!hadMemory) runtime_.OutOfMemory();
+    return added;
   }
 
-  // False with no failure pending if a jump or call did not reach.
-  bool Place(const Body& body, Translation& translation, Caller caller, bool longReach) {
-    Machine machine(*assembler_, memory_,
-                    {caller == Caller::Script ? &state_ : nullptr, stubs_.entryReturn, longReach});
-    Lower(machine, body, translation, caller);
-    translation.block = assembler_->Failed() ? Arena::kNoBlock : arena_.Allocate(machine.Offset());
-    if (translation.block == Arena::kNoBlock) return runtime_.OutOfMemory(), false;
-    translation.address = arena_.AddressOf(translation.block);
+  bool BuildAndPlace(Translation& translation, const LoweringOptions& options) {
+    Body body(memory_);
+    if (!BuildBody(*translation.routine, body)) return false;
+    Improve(body, options.overdraft);
+    // A collection may run the host's destructors, and what they compile must not find this assembler.
+    std::unique_ptr<Assembler> assembler = assembler_ ? std::move(assembler_) : std::make_unique<Assembler>();
+    bool placed = Place(*assembler, body, translation, options, false);
+    if (!placed && !state_.failed) placed = Place(*assembler, body, translation, options, true);
+    if (!assembler->Failed() && assembler->Offset() <= kLargestKeptBuffer) assembler_ = std::move(assembler);
+    if (!placed) runtime_.Fail("this code is too long for the processor's jumps", ErrorKind::Limit);
+    return placed;
+  }
+
+  // False with no failure pending if a jump or call did not reach. The translation has a block while it has an address.
+  bool Place(Assembler& assembler, const Body& body, Translation& translation, const LoweringOptions& options,
+             bool longReach) {
+    Machine machine(assembler, memory_,
+                    {options.caller == Caller::Script ? &state_ : nullptr, stubs_.Address(), longReach});
+    Lower(machine, body, translation, options);
+    if (options.overdraft || assembler.Failed()) return runtime_.OutOfMemory(), false;
+    Arena& arena = ArenaFor(translation);
+    translation.block = arena.Allocate(machine.Offset());
+    if (translation.block != Arena::kNoBlock) translation.address = arena.AddressOf(translation.block);
+    if (!spare_.MayMakeExecutable()) return runtime_.Fail(Refused()), false;
+    if (translation.address == 0) return runtime_.OutOfMemory(), false;
+    if (!machine.Link(translation.address)) return arena.Release(translation.block), translation.address = 0, false;
     for (std::uintptr_t& entry : translation.switchTable) entry += translation.address;
-    if (machine.Link(translation.address)) {
-      const bool allowed = spare_.MayMakeExecutable();
-      if (allowed && WriteCode(translation.address, assembler_->Bytes(), machine.Offset())) return true;
-      runtime_.Fail(Refused());
-    }
-    arena_.Release(translation.block);
-    return false;
+    arena.RegionOf(translation.block).NotePrologue(translation.address, machine.Offset(), translation.pushedAt);
+    if (WriteCode(translation.address, assembler.Bytes(), machine.Offset())) return true;
+    return runtime_.Fail(Refused()), false;
   }
 
   Runtime& runtime_;  // Not to be touched by Release, which may come after its end.
@@ -21514,9 +27050,10 @@ class Jit final : public Executor {
   Stubs stubs_;
   CodeMap map_;
   Arena arena_;
-  std::unique_ptr<Mapping> stubMapping_;
+  Arena framelessArena_;
+  std::unique_ptr<Mapping> home_;  // It holds the spare pages, and keeps the region of the stubs alive.
   SparePages spare_;
-  std::optional<Assembler> assembler_;
+  std::unique_ptr<Assembler> assembler_;
   bool catchesCalls_;
 };
 
@@ -21530,7 +27067,8 @@ inline Result<std::unique_ptr<Executor>> MakeJit(Runtime& runtime) { return Jit:
 namespace scriptengine::detail {
 
 SCRIPTENGINE_API bool InstallJit() {
-  jitFactory = jit::MakeJit;
+  // The program comes first, and stays. A shared library that comes later may be unloaded.
+  if (!jitFactory) jitFactory = jit::MakeJit;
   return true;
 }
 
@@ -21559,6 +27097,7 @@ SCRIPTENGINE_API bool InstallJit() {
 #undef SCRIPTENGINE_ALWAYS_INLINE
 #undef SCRIPTENGINE_UNLIKELY
 #undef SCRIPTENGINE_SHARED
+#undef SCRIPTENGINE_UNSHARED
 #undef SCRIPTENGINE_EXCEPTIONS
 #endif
 // clang-format on
