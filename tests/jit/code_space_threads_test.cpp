@@ -52,9 +52,9 @@ TEST_CASE("code space: 600 engines need a handful of unwind records, which go wi
 
 TEST_CASE("code space: engines open, fail and close on several threads at once") {
   std::atomic<int> right{0};
-  std::vector<std::thread> threads;
-  for (int thread = 0; thread < 4; ++thread) {
-    threads.emplace_back([&right] {
+  std::vector<std::thread> threads(4);
+  for (std::thread& thread : threads) {
+    thread = std::thread([&right] {
       std::deque<Thrower> throwers;
       for (int number = 0; number < 100; ++number) {
         right += throwers.emplace_back(number).FailsInPlace();

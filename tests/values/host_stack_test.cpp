@@ -101,12 +101,13 @@ TEST_CASE_FIXTURE(PlainHeap, "host stack: a finaliser may drop the thread of the
     return own.Collect();
   });
   stack.Pop();
-  for (int round = 0; finalized == 0; ++round) {
+  for (int round = 0; finalized == 0 && round < 100000; ++round) {
     thread->SetTop(0);
     thread->PushInteger(round);
     thread->PushInteger(round);
     REQUIRE(thread->Concat(2));
   }
+  REQUIRE(finalized == 1);
   // The thread is garbage now, but that collection had to keep it.
   const std::size_t kept = memory.Used();
   CHECK(thread->GetTop() == 1);
