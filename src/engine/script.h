@@ -92,8 +92,15 @@ class Script {
     return detail::LastResultAs<T>(handle_);
   }
 
-  /// A label as a function, to keep, register or push. It follows reloads.
-  Result<Function<void()>> GetLabel(std::string_view label);
+  /// A label or routine as a function, to keep, register or push. It follows reloads. The routine's parameters must
+  /// fit the signature, while a plain label ignores its arguments. The function's result is the last result.
+  template <class Signature = void()>
+  Result<Function<Signature>> GetLabel(std::string_view label) {
+    const detail::Callee* callee = nullptr;
+    Result<detail::Handle> handle = FindLabel(label, detail::PrototypeFor<Signature>::kSignature, callee);
+    if (!handle) return handle.Propagate();
+    return detail::Access::Make<Function<Signature>>(std::move(*handle), callee);
+  }
 
   /// Makes a coroutine at the top or at a label. It runs nothing until the first Resume.
   Result<Coroutine> Start(std::string_view label = {});
@@ -112,6 +119,8 @@ class Script {
   friend struct detail::Access;
 
   explicit Script(detail::Handle handle) : handle_(std::move(handle)) {}
+  Result<detail::Handle> FindLabel(std::string_view label, const detail::Signature& signature,
+                                   const detail::Callee*& callee);
   void* FindBytes(std::string_view buffer, const detail::Type& type);
 
   detail::Handle handle_;

@@ -67,19 +67,21 @@ SCRIPTENGINE_API void* Script::FindBytes(std::string_view buffer, const detail::
   return script->runtime->types.Upcast(*layout.type, type, variable.bytes);
 }
 
-SCRIPTENGINE_API Result<Function<void()>> Script::GetLabel(std::string_view label) {
+SCRIPTENGINE_API Result<detail::Handle> Script::FindLabel(std::string_view label, const detail::Signature& signature,
+                                                          const detail::Callee*& callee) {
   using namespace detail;
   auto* script = handle_.As<sequence::Script>();
   if (!script) return handle_.WhyEmpty();
   Heap& heap = script->runtime->heap;
-  if (!script->Find(label).script) return ReportFailedRun(*script->runtime);
-  String* name = heap.Intern(label);
-  if (!name) return ReportExhausted(heap);
-  const Heap::Pin pins[] = {{heap, script->AsValue()}, {heap, Value::Of(Tag::String, name)}};
-  heap.Step();
-  auto* entry = heap.New<sequence::EntryPoint>(*script->runtime, script, name);
-  if (!entry) return ReportExhausted(heap);
-  return Access::Make<Function<void()>>(heap.Hold(entry->AsValue()), static_cast<const Callee*>(entry));
+  if (!script->TargetFor(label, signature).start.script) return ReportFailedRun(*script->runtime);
+  return heap.GetReporter().ReportingNoMemory([&]() -> Result<Handle> {
+    sequence::EntryPoint* entry = script->EntryPointFor(label, signature);
+    if (!entry) return ReportExhausted(heap);
+    callee = entry;
+    Handle held = heap.Hold(entry->AsValue());
+    heap.Step();
+    return held;
+  });
 }
 
 SCRIPTENGINE_API Result<Coroutine> Script::Start(std::string_view label) {

@@ -16,6 +16,10 @@ struct Use {
   const Node& call;
   std::uint32_t argument;
   const Signature* signature = nullptr;
+  bool isKept = false;  // The callee reads it only after other statements have run.
+
+  // Whether what the argument names may have changed by the time that it is read.
+  bool MayChange(const Term& term) const { return isKept || term.node->precedesCall; }
 };
 
 class Arguments {
@@ -26,13 +30,22 @@ class Arguments {
   // Adds the slots of a parameter to Emitter::pending. False after an error.
   bool Pass(Term term, const Type& to, const Use& use) {
     if (term.kind == Term::Kind::Broken) return false;
-    if (term.IsDynamic() || (term.kind == Term::Kind::Known && term.value.tag == Tag::Userdata))
-      return PassDynamic(term, to, use);
-    if (to.IsString()) return PassText(term, to, use);
-    const Operand slot = to.kind == TypeKind::Number     ? AsNumber(term, to, use)
-                         : to.kind == TypeKind::Callback ? AsCallback(term, to, use)
-                                                         : AsAddress(term, to, use);
-    code_.pending.push_back(slot);
+    if (term.IsDynamic() || (term.kind == Term::Kind::Known && term.value.tag == Tag::Userdata)) {
+      PassDynamic(term, to, use);
+    } else if (to.IsString()) {
+      return PassText(term, to, use);
+    } else {
+      code_.pending.push_back(to.kind == TypeKind::Number     ? AsNumber(term, to, use)
+                              : to.kind == TypeKind::Callback ? AsCallback(term, to, use)
+                                                              : AsAddress(term, to, use));
+    }
+    const Operand slot = code_.pending.back();
+    const bool refusesNull =
+        use.signature && to.kind == TypeKind::Pointer && unit_.runtime.names.IsNeverNull(*to.element);
+    if (refusesNull && slot.IsConstant() && slot.bits == 0)
+      return Refuse(term, use, Join("a ", TypeText(to), " must not be null")), false;
+    if (refusesNull && slot.isRegister)
+      code_.RequireNotNull(slot, unit_.Lasting(Join(Subject(use), " is null, and a ", TypeText(to), " must not be")));
     return static_cast<bool>(slot);
   }
 
@@ -74,13 +87,12 @@ class Arguments {
     if (term.kind == Term::Kind::Unknown) return Term::Result(*term.node, *TypeOf<int>(), Constant(0));
     if (term.kind == Term::Kind::Constant) {
       const Scalar type = NaturalScalar(term.value);
-      return Term::Result(*term.node, *NumberType(type),
+      return Term::Result(*term.node, term.layout.HoldsOne(TypeKind::Number) ? *term.layout.type : *NumberType(type),
                           Constant(type, Convert(type, CarrierOf(term.value), term.value.bits)));
     }
     if (term.kind != Term::Kind::Stored) return Dereference(term);
     if (!term.layout.HoldsOne(TypeKind::Number) && !term.layout.HoldsOne(TypeKind::Pointer)) return term;
-    return Term::Result(*term.node, *term.layout.type,
-                        code_.Load(term.layout.type->scalar, {Constant(term.GetVariable().bytes)}));
+    return Term::Result(*term.node, *term.layout.type, code_.Load(term.layout.type->scalar, Emitter::PlaceOf(term)));
   }
 
   // As Read, where a number is wanted. A list gives its first element, and raw bytes are taken to be a `guess`.
@@ -109,7 +121,7 @@ class Arguments {
       return code_.Convert(IsFloat(term.type->scalar) ? Scalar::F64 : Promoted(term.type->scalar), term.operand);
     if (term.IsPointer()) return term.operand;
     if (IsText(term)) return SlotFor(term, *TypeOf<const char*>(), use);
-    if (term.kind == Term::Kind::Stored) return Constant(term.GetVariable().bytes);
+    if (term.kind == Term::Kind::Stored) return code_.AddressOf(term);
     if (term.kind != Term::Kind::Broken) Refuse(term, use, Join(Describe(term), " cannot go in '...'"));
     return {};
   }
@@ -129,18 +141,16 @@ class Arguments {
       code_.Keep(*term.type, term.operand);
     } else if (term.kind == Term::Kind::Stored) {
       const Variable& variable = term.GetVariable();
-      code_.Keep(unit_.runtime.types.PointerTo(*term.layout.type, variable.readOnly), Constant(variable.bytes));
+      code_.Keep(unit_.runtime.types.PointerTo(*term.layout.type, variable.readOnly), code_.AddressOf(term));
     } else {
       return Refuse(term, use, Join(Describe(term), " cannot be passed to a function of the stack")), Term();
     }
     return code_.NewlyKept(*term.node);
   }
 
-  // A label of this script as a value. Null if there is no memory.
-  EntryPoint* EntryPointOf(const Term& label) {
-    Heap& heap = unit_.runtime.heap;
-    String* name = unit_.Kept(heap.Intern(unit_.syntax.Spelling(*label.node)));
-    return name ? unit_.Kept(heap.New<EntryPoint>(unit_.runtime, &unit_.script, name)) : nullptr;
+  // A label or routine of this script as a function. Null if there is no memory.
+  EntryPoint* EntryPointOf(const Term& label, const Signature& signature) {
+    return unit_.Kept(unit_.script.EntryPointFor(unit_.syntax.Spelling(*label.node), signature));
   }
 
   // Whether it is a bare buffer whose type is still open.
@@ -189,8 +199,11 @@ class Arguments {
                     name.empty() ? "" : " in ", name);
       case Term::Kind::Known:
         return Join(name, ", ", term.value.tag == Tag::String ? "constant text" : ValueText(unit_.runtime, term.value));
-      case Term::Kind::Label: return Join("the label ", name);
-      case Term::Kind::Script: return Join("the script ", name);
+      case Term::Kind::Label:
+      case Term::Kind::Script:
+        if (term.form) return Join("the routine ", RoutineText(unit_.syntax.Spelling(*term.node), *term.form));
+        return Join(term.kind == Term::Kind::Label ? "the label " : "the script ", name);
+      case Term::Kind::InnerLabel: return Join("the label ", name, ", which is only for the jumps of its routine");
       default: return name;
     }
   }
@@ -240,7 +253,7 @@ class Arguments {
     return Join("argument ", use.argument + 1, " of ", Quote(unit_.syntax.Spelling(use.call)));
   }
 
-  bool PassDynamic(Term term, const Type& to, const Use& use) {
+  void PassDynamic(Term term, const Type& to, const Use& use) {
     if (term.kind == Term::Kind::Stored) AsValue(term, use);  // What it holds must outlast the call.
     if (term.kind != Term::Kind::Kept) {
       code_.Keep(term.value);
@@ -248,10 +261,13 @@ class Arguments {
     }
     code_.pending.push_back(code_.Read(code_.Depth(term), to, unit_.Lasting(Subject(use))));
     if (to.IsString()) code_.pending.push_back(code_.ReadLength());
-    return true;
   }
 
   Operand AsNumber(const Term& term, const Type& to, const Use& use) {
+    const Type& given = term.kind == Term::Kind::Computed ? *term.type : *term.layout.type;
+    if (given.kind == TypeKind::Number && AreOtherEnums(unit_.runtime, to, given)) {
+      return Refuse(term, use, OtherEnumText(unit_.runtime, to, given)), Operand();
+    }
     if (term.kind == Term::Kind::Constant) {
       const std::optional<Slot> bits = FitConstant(unit_, *term.node, term.value, to.scalar);
       if (!bits) Refuse(term, use, MisfitText(term.value, to.scalar));
@@ -275,13 +291,14 @@ class Arguments {
       return {code_.Characters(term.operand), code_.Length(term.operand)};
     }
     const Variable& variable = term.GetVariable();
+    const Operand address = code_.AddressOf(term);
     if (term.layout.HoldsString()) {
-      return {code_.CallHost(Helper<CharactersOf, Failing::Never>(), {Constant(&variable)}),
-              code_.CallHost(Helper<StringLengthOf, Failing::Never>(), {Constant(&variable)})};
+      return {code_.CallHost(Helper<CharactersOf, Failing::Never>(), {Constant(term.layout.type), address}),
+              code_.CallHost(Helper<StringLengthOf, Failing::Never>(), {Constant(term.layout.type), address})};
     }
-    return {Constant(variable.bytes),
-            variable.owned ? Constant(kUnknownLength)
-                           : code_.CallHost(Helper<TextLengthOf, Failing::Never>(), {Constant(&variable)})};
+    return {address, variable.owned
+                         ? Constant(kUnknownLength)
+                         : code_.CallHost(Helper<TextLengthOf, Failing::Never>(), {address, Constant(variable.size)})};
   }
 
   // A copy, which later calls cannot change and which ends in a zero.
@@ -291,28 +308,57 @@ class Arguments {
     return {code_.Characters(string), code_.Length(string)};
   }
 
+  // Element_pi of a plain pointer, such as one of the texts behind a callback's char**.
+  static bool IsUntypedElement(const Term& term) {
+    return term.kind == Term::Kind::Stored && term.node->kind == NodeKind::Call &&
+           term.layout.type->element->kind == TypeKind::Void;
+  }
+
   bool PassText(const Term& given, const Type& to, const Use& use) {
     const Term term = given.kind == Term::Kind::Stored ? Read(given) : Dereference(given);
     const bool readable =
-        IsText(term) || (term.IsPointer() && (IsByte(*term.type->element) || term.room)) ||
+        IsText(term) || (term.IsPointer() && (IsByte(*term.type->element) || term.room || IsUntypedElement(given))) ||
         (term.kind == Term::Kind::Stored &&
          (term.layout == Layout() || (IsByte(*term.layout.type) && term.layout.shape == Shape::Array)));
     if (!readable && term.kind != Term::Kind::Unknown) return Mismatch(given, to, use), false;
     Text text = readable ? TextOf(term) : Text{Constant(""), Constant(std::size_t{0})};
     const bool mayChange = term.IsPointer() || (term.kind == Term::Kind::Stored && term.node->length > 0);
-    if (mayChange && term.node->precedesCall) text = Snapshot(term, text);
+    if (mayChange && use.MayChange(term)) text = Snapshot(term, text);
     code_.pending.push_back(text.characters);
     code_.pending.push_back(text.length);
     return true;
   }
 
-  Operand AsCallback(const Term& term, const Type& to, const Use& use) {
-    const bool takesLabel = SameSlots(*to.signature, PrototypeFor<void()>::kSignature);
-    if (term.kind == Term::Kind::Label && takesLabel) return Constant<TypedFunction*>(EntryPointOf(term));
-    if (term.kind == Term::Kind::Script && takesLabel) {
-      code_.Call<KeepNamed>(Constant(&unit_.code), Constant(term.value.object));
-      return SlotFor(code_.NewlyKept(*term.node), to, use);
+  // Gives the TypedFunction that runs a label, a routine or a script with that signature.
+  Operand LabelAsFunction(const Term& term, const Type& to, const Signature& wanted, const Use& use) {
+    if (!FormFits(unit_.runtime, term.form, wanted)) return Mismatch(term, to, use);
+    if (term.kind == Term::Kind::Label) return Constant<TypedFunction*>(EntryPointOf(term, wanted));
+    const Operand function =
+        code_.Call<KeepNamedAs>(Constant(&unit_.code), Constant(term.value.object), Constant(&wanted));
+    code_.NewlyKept(*term.node);
+    return function;
+  }
+
+  // For a C function pointer. The host's plain function is its own address, and anything else is given one.
+  Operand AsCode(const Term& term, const Type& to, const Use& use) {
+    const Signature& wanted = *to.element->signature;
+    const TypedFunction* known = term.kind == Term::Kind::Known ? AsTypedFunction(term.value) : nullptr;
+    if (known && known->IsPlainCode() && SameCode(*known->signature, wanted)) return Constant(known->address);
+    Operand function;
+    if (term.kind == Term::Kind::Label || term.kind == Term::Kind::Script) {
+      function = LabelAsFunction(term, to, wanted, use);
+    } else if (known && known->entersScript && SameSlots(*known->signature, wanted)) {
+      function = Constant(known);
+    } else {
+      const bool hasState = known && !known->IsPlainCode() && SameSlots(*known->signature, wanted);
+      return Mismatch(term, to, use, hasState ? ", which has state and so is no plain C function" : "");
     }
+    return function ? code_.Call<AddressOfCallback>(function, Constant(&wanted)) : function;
+  }
+
+  Operand AsCallback(const Term& term, const Type& to, const Use& use) {
+    if (term.kind == Term::Kind::Label || term.kind == Term::Kind::Script)
+      return LabelAsFunction(term, to, *to.signature, use);
     if (IsNull(term)) return Constant(kPointerScalar, 0);
     TypedFunction* function = term.kind == Term::Kind::Known ? AsTypedFunction(term.value) : nullptr;
     return function && SameSlots(*function->signature, *to.signature) ? Constant(function) : Mismatch(term, to, use);
@@ -348,18 +394,15 @@ class Arguments {
       address = code_.Upcast(*term.type, wanted, code_.CallHost(Helper<DataOf, Failing::Never>(), {term.operand}));
     } else if (IsText(term) && to.kind == TypeKind::Pointer && (IsByte(wanted) || wanted.kind == TypeKind::Void)) {
       address = AddressOfText(term, to, use);
+    } else if (wanted.kind == TypeKind::Code) {
+      return AsCode(term, to, use);
     } else {
-      const TypedFunction* function = term.kind == Term::Kind::Known ? AsTypedFunction(term.value) : nullptr;
-      if (!function || wanted.kind != TypeKind::Code || !SameCode(*function->signature, *wanted.signature)) {
-        const bool forgotAddress = term.kind == Term::Kind::Constant && term.node->kind == NodeKind::Name;
-        return Mismatch(term, to, use, forgotAddress ? " (a variable is registered by its address, with &)" : "");
-      }
-      return function->IsPlainCode() ? Constant(function->address)
-                                     : Mismatch(term, to, use, ", which has state and so is no plain C function");
+      const bool forgotAddress = term.kind == Term::Kind::Constant && term.node->kind == NodeKind::Name;
+      return Mismatch(term, to, use, forgotAddress ? " (a variable is registered by its address, with &)" : "");
     }
     if (!address) return {};
     if (to.kind != TypeKind::Pointer) RequireNotNull(address, use);
-    if (!byValue || !term.node->precedesCall) return address;
+    if (!byValue || !use.MayChange(term)) return address;
     address = code_.Call<KeepCopy>(address, Constant(&to));
     code_.NewlyKept(*term.node);
     return address;
@@ -407,14 +450,18 @@ class Arguments {
       return AddressInPointer(Read(term), to, wanted, writes, use);
     }
     if (term.layout.HoldsString() && to.IsCharPointer() && !writes) {
-      const bool isSafe = term.layout.type->kind == TypeKind::String && !term.node->precedesCall;
+      const bool isSafe = term.layout.type->kind == TypeKind::String && !use.MayChange(term);
       return AsCText(isSafe ? TextOf(term) : Snapshot(term, TextOf(term)), use);
+    }
+    if (term.layout.shape == Shape::Text && use.isKept && term.node->length > 0 && to.IsCharPointer() && !writes) {
+      return Snapshot(term, TextOf(term)).characters;
     }
     if (term.layout.shape == Shape::Text && !variable.owned && to.IsCharPointer() && !writes) {
       Variable* spare = buffers_.MakeText(variable.size);
       if (!spare) return {};
       code_.Mention(spare->AsValue());
-      return code_.CallHost(Helper<Terminated, Failing::Never>(), {Constant(&variable), Constant(spare->bytes)});
+      return code_.CallHost(Helper<Terminated, Failing::Never>(),
+                            {code_.AddressOf(term), Constant(variable.size), Constant(spare->bytes)});
     }
     if ((writes && variable.readOnly) || !AddressFits(types, variable, term.layout, wanted)) {
       const Type* numbers = NumbersIn(wanted);
@@ -426,7 +473,7 @@ class Arguments {
                                     TypeText(*numbers), "] {...})")
                              : "");
     }
-    return code_.Upcast(*term.layout.type, wanted, Constant(variable.bytes));
+    return code_.Upcast(*term.layout.type, wanted, code_.AddressOf(term));
   }
 
   Emitter& code_;

@@ -6,11 +6,11 @@
 #include <cstring>
 #include <optional>
 
-#include "binding/type_words.h"
 #include "sequence/helpers.h"
 #include "sequence/literal.h"
 #include "sequence/names.h"
 #include "sequence/reload.h"
+#include "sequence/value_types.h"
 
 namespace scriptengine::detail::sequence {
 
@@ -87,6 +87,7 @@ class Buffers {
       if (plan.isBare && !unit_.isTrial) plan.layout = BareLayout(plan);
       return true;
     }
+    if (part->kind == NodeKind::List && type && type->kind == TypeKind::Object) return DesignValue(*part, *type, plan);
     if (part->kind == NodeKind::List) return DesignList(*part, type ? type : wanted, plan);
     if (type && !IsByte(*type))
       return unit_.Error(*part, Join("text cannot fill a buffer of ", TypeText(*type))), false;
@@ -119,13 +120,11 @@ class Buffers {
 
   bool ReadAllocator(const Node& word, const Type*& type, std::uint64_t& size) {
     const std::string_view name = unit_.syntax.Spelling(word);
-    if ((type = TypeOfWord(name)) != nullptr) return size = type->size, true;
+    if ((type = TypeNamed(unit_, name)) != nullptr) return size = type->size, true;
     const Value value = word.kind == NodeKind::Number ? word.Number() : names_.Find(name).value;
     const std::optional<Slot> bytes = value.IsNumber() ? FitValue(Scalar::U64, value) : std::nullopt;
     if (bytes) return size = *bytes, true;
-    NearestName nearest(name);
-    for (const TypeWord& known : kTypeWords) nearest.Consider(known.word);
-    unit_.Error(word, Join("expected a size in bytes or a type, but found ", Quote(name), nearest.Suggestion()));
+    unit_.Error(word, Join("expected a size in bytes or a type, but found ", Quote(name), NearestType(unit_, name)));
     return false;
   }
 
@@ -149,6 +148,61 @@ class Buffers {
     plan.initialSize = end;
     plan.layout = type ? Layout{plan.size == type->size ? Shape::One : Shape::Array, type} : LayoutOfElements(first);
     return sound && !unit_.log.Stopped();
+  }
+
+  bool DesignValue(const Node& list, const Type& type, Plan& plan) {
+    const NamedType* named = ValueTypeOf(unit_, type);
+    if (!named)
+      return list.ChildCount() == 0 || (unit_.Error(list, "the host has registered no fields for this type"), false);
+    const Type whole = TypeOfList(list, *named);
+    plan.layout = {whole.kind == TypeKind::Array ? Shape::Array : Shape::One, &type};
+    plan.size = plan.initialSize = whole.size;
+    std::size_t index = 0;
+    return ForEachElement(unit_, list, whole, 0, [&](const Node& node, const Type& field, std::size_t offset) {
+      if (field.kind == TypeKind::Array || field.kind == TypeKind::Object) return ReadText(node, field, offset);
+      Element element = {};
+      if (!ReadElement(node, &field, plan, index++, element)) return false;
+      element.offset = offset;
+      elements_.push_back(element);
+      return true;
+    });
+  }
+
+  // For a field that is no number or pointer.
+  bool ReadText(const Node& node, const Type& field, std::size_t offset) {
+    const bool isText = node.kind == NodeKind::Buffer && node.length == 0 && node.FirstChild()->kind == NodeKind::Text;
+    if (!isText || LayoutOf(field).shape != Shape::Text) {
+      return unit_.Error(node, Join("a field of type ", TypeText(field), " is filled by a list of its own")), false;
+    }
+    std::size_t length = 0;
+    Syntax::Unquote(unit_.syntax.Spelling(*node.FirstChild()), [&](char character) {
+      elements_.push_back({ToSlot(character), field.element, {}, offset + length++});
+    });
+    return length < field.size || (unit_.Error(node, NoRoomText("the text", length + 1, field.size)), false);
+  }
+
+  // A name in a list. One with fields stands for that part of a variable.
+  Meaning MeaningOf(const Node& node) {
+    const std::string_view name = unit_.syntax.Spelling(node);
+    const bool isUnknown = names_.Use(name).kind == Meaning::Kind::Unknown;
+    const std::string_view root = isUnknown ? names_.VariableBeforeDot(name) : "";
+    Meaning meaning = names_.Use(root.empty() ? name : root);
+    std::string_view path = root.empty() ? "" : name.substr(root.size());
+    const bool followsPointer = !path.empty() && meaning.layout.HoldsOne(TypeKind::Pointer);
+    if (meaning.kind == Meaning::Kind::Parameter || followsPointer) {
+      unit_.Error(node, Join(Quote(name), " has no address when the script compiles, so this list cannot hold it"));
+      return {Meaning::Kind::Broken};
+    }
+    if (!path.empty() && meaning.kind == Meaning::Kind::Variable) ListPointee(unit_.runtime, meaning.value);
+    while (!path.empty() && meaning.kind == Meaning::Kind::Variable) {
+      const NamedField* field = TakeField(unit_, node, *meaning.layout.type, path);
+      Variable* view =
+          field ? NewView(unit_, AsVariable(meaning.value), field->offset, field->type->size, LayoutOf(*field->type))
+                : nullptr;
+      meaning = view ? Meaning{Meaning::Kind::Variable, false, {}, 0, view->AsValue(), view->layout}
+                     : Meaning{Meaning::Kind::Broken};
+    }
+    return meaning;
   }
 
   Layout LayoutOfElements(std::size_t first) {
@@ -187,7 +241,7 @@ class Buffers {
       return unit_.Error(node, "a list is made when the script compiles, so it cannot hold a call"), false;
     }
     const Meaning meaning = node.kind == NodeKind::Buffer ? MakeElement(node, list, index)
-                            : node.kind == NodeKind::Name ? names_.Use(unit_.syntax.Spelling(node))
+                            : node.kind == NodeKind::Name ? MeaningOf(node)
                                                           : Meaning{Meaning::Kind::Value, false, {}, 0, node.Number()};
     if (meaning.kind == Meaning::Kind::Broken) return false;
     if (meaning.kind == Meaning::Kind::Unknown) names_.ReportUnknown(node);
@@ -195,6 +249,9 @@ class Buffers {
     const bool wantsPointer = type && type->kind == TypeKind::Pointer;
     if (IsNumeric(value) && !(wantsPointer && value.tag == Tag::Integer && value.bits == 0)) {
       if (wantsPointer) return unit_.Error(node, "a list of pointers can hold no number but 0"), false;
+      if (type && AreOtherEnums(unit_.runtime, *type, *meaning.layout.type)) {
+        return unit_.Error(node, OtherEnumText(unit_.runtime, *type, *meaning.layout.type)), false;
+      }
       element.type = type ? type : NumberType(ScalarOfElement(node, value));
       const std::optional<Slot> bits = FitConstant(unit_, node, value, element.type->scalar);
       if (!bits)

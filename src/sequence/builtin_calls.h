@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sequence/compiler.h"
+#include "sequence/routine_calls.h"
 
 namespace scriptengine::detail::sequence {
 
@@ -9,6 +10,7 @@ inline Term Compiler::CallBuiltin(const Node& call, const Meaning& meaning, As r
   const BuiltinId id = meaning.builtin;
   const BuiltinForm& form = FormOf(id);
   if (id == BuiltinId::Print) return CallValue(call, Term::Of(Term::Kind::Known, call, meaning.value), role, false);
+  if (id == BuiltinId::Repeat) return Repeat(call);
   if (call.ChildCount() != static_cast<std::uint32_t>(form.arguments)) {
     return WrongCount(call, static_cast<std::size_t>(form.arguments), false,
                       Join(form.name, "(", form.parameters, ")"));
@@ -22,12 +24,20 @@ SCRIPTENGINE_NOINLINE inline Term Compiler::CallLanguageBuiltin(const Node& call
   const Term nothing = Term::Of(Term::Kind::Nothing, call);
   if (id <= BuiltinId::JumpIfNotZero) return Transfer(call, id), nothing;
   if (id == BuiltinId::Suspend) return Suspend(call, Pausing::Certain, role);
+  if (id == BuiltinId::Defer) return role == As::Statement ? Defer(call) : nothing;
   const Term first = Evaluate(*call.FirstChild());
+  if (id == BuiltinId::Element) {
+    const Places::Array array = places_.ArrayOf(first, {call, 0});
+    const Operand index = arguments_.SlotFor(Evaluate(*call.FirstChild()->Next()), *TypeOf<int>(), {call, 1});
+    const Term element = places_.Element(array, index, call);
+    return role == As::Statement ? stores_.ValueOf(element, {call, 0}) : element;
+  }
   if (id == BuiltinId::Value) return stores_.ValueOf(first, {call, 0});
   if (id == BuiltinId::SaveResult) return stores_.SaveResult(first, {call, 0}), nothing;
   const Region region = stores_.RegionOf(first, {call, 0}, id != BuiltinId::Offset);
   const Node& secondNode = *call.FirstChild()->Next();
-  const Term second = Evaluate(secondNode, id == BuiltinId::Set ? region.layout.type : nullptr);
+  const Use secondUse = {call, 1};
+  const Term second = Evaluate(secondNode, id == BuiltinId::Set ? region.layout.type : nullptr, &secondUse);
   if (id == BuiltinId::Set) return stores_.Set(first, region, second, {call, 1}), nothing;
   if (id == BuiltinId::Offset) {
     const Operand bytes = arguments_.SlotFor(second, *TypeOf<std::int64_t>(), {call, 1});
@@ -42,7 +52,11 @@ SCRIPTENGINE_NOINLINE inline Term Compiler::CallLanguageBuiltin(const Node& call
 inline void Compiler::Transfer(const Node& call, BuiltinId id) {
   const Term target = id >= BuiltinId::Jump ? Evaluate(*call.FirstChild()) : Term{Term::Kind::Label, false, end_};
   if (target.kind == Term::Kind::Broken || target.kind == Term::Kind::Unknown) return;
-  if (target.kind != Term::Kind::Label && target.kind != Term::Kind::Script) {
+  if (target.form)
+    return arguments_.Refuse(target, {call, 0},
+                             Join(arguments_.Describe(target), " can only be called, not jumped to"));
+  const bool isLabel = target.kind == Term::Kind::Label || target.kind == Term::Kind::InnerLabel;
+  if (!isLabel && target.kind != Term::Kind::Script) {
     return arguments_.Refuse(target, {call, 0},
                              Join("expected a label, but got ", arguments_.Describe(target),
                                   Arguments::IsText(target) ? "; write its name without quotes" : ""));
@@ -54,8 +68,7 @@ inline void Compiler::Transfer(const Node& call, BuiltinId id) {
                        Join("the last result is a ", TypeText(*last), ", and a struct cannot be tested for zero"));
   }
   code_.StoreLastResult();
-  if (target.kind == Term::Kind::Label)
-    return always ? code_.Jump(target.index) : code_.BranchOnLastResult(ifZero, target.index);
+  if (isLabel) return always ? code_.Jump(target.index) : code_.BranchOnLastResult(ifZero, target.index);
   const LabelId onward = code_.NewLabel();
   if (!always) code_.BranchOnLastResult(!ifZero, onward);
   code_.Call<JumpToScript>(Constant(&unit_.code), Constant(target.value.object));
@@ -80,11 +93,14 @@ SCRIPTENGINE_NOINLINE inline Term Compiler::Publish(const Node& call, const Mean
                                               {script, Constant(call.position), slot(0), slot(1), slot(2), slot(3)});
     return Term::Result(call, *TypeOf<int>(), done);
   }
-  if (second.kind == Term::Kind::Label) second.value = Value::Of(Tag::Function, arguments_.EntryPointOf(second));
+  if (second.kind == Term::Kind::Label) {
+    const Signature own = second.form ? second.form->GetSignature() : Signature{TypeOf<void>()};
+    second.value = Value::Of(Tag::Function, arguments_.EntryPointOf(second, own));
+  }
   if (second.kind == Term::Kind::Script) {
     code_.Call<KeepNamed>(script, Constant(second.value.object));
     second = code_.NewlyKept(call);
-  } else if (!second.value.IsNil()) {
+  } else if (!second.value.IsNil() && !second.operand) {
     code_.Keep(second.value);
     second = code_.NewlyKept(call);
   }

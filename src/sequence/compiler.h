@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "sequence/format_arguments.h"
+#include "sequence/places.h"
 #include "sequence/stores.h"
 
 namespace scriptengine::detail::sequence {
@@ -23,6 +24,7 @@ class Compiler {
         code_(unit, body),
         arguments_(code_, names_, buffers_),
         stores_(code_, arguments_),
+        places_(code_, arguments_),
         values_(unit.runtime.heap.GetMemory()) {}
 
   void Compile() {
@@ -38,9 +40,7 @@ class Compiler {
          node = node->Next()) {
       Statement(*node);
     }
-    code_.StoreLastResult();
-    code_.Bind(end_);
-    code_.Return();
+    EndSection();
     for (const Node* node = nodes.data(); node != nodes.data() + nodes.size() && !unit_.isTrial && !unit_.log.Stopped();
          node = node->Next()) {
       if (node->kind == NodeKind::Buffer) names_.CheckMeantAsBuffer(*node);
@@ -53,9 +53,12 @@ class Compiler {
   // Labels, and the scripts that Compile_pp will make, may be used before they appear.
   void DeclareAhead() {
     std::size_t calls = 0;
+    bool inRoutine = false;
     for (const Node& node : unit_.syntax.nodes) {
       calls += node.kind == NodeKind::Call;
-      if (node.kind == NodeKind::Label) DeclareLabel(node);
+      inRoutine |= node.kind == NodeKind::Routine;
+      if (node.kind == NodeKind::Routine) DeclareLabel(node, FormOfRoutine(node));
+      if (node.kind == NodeKind::Label && !inRoutine) DeclareLabel(node, nullptr);
       if (node.kind == NodeKind::Dropped) names_.Excuse(node);
       if (node.kind == NodeKind::Call && unit_.syntax.Spelling(node) == FormOf(BuiltinId::Compile).name)
         PromiseScript(node);
@@ -64,12 +67,14 @@ class Compiler {
     code_.GetBody().operands.reserve(unit_.syntax.nodes.size() - calls + 16);
   }
 
-  void DeclareLabel(const Node& node) {
-    const LabelId label = code_.NewLabel();
-    if (!names_.Declare(node, {Meaning::Kind::Label, true, {}, label})) return;
-    const Operand entry = code_.Enterable(label, node.position);
-    if (unit_.isTrial) return;
-    unit_.code.entries.Insert(unit_.syntax.Spelling(node), static_cast<std::uint32_t>(entry.bits));
+  // A routine whose parameters are wrong has no form.
+  void DeclareLabel(const Node& node, RoutineForm* form) {
+    const bool isBroken = node.kind == NodeKind::Routine && !form;
+    Meaning meaning = {isBroken ? Meaning::Kind::Broken : Meaning::Kind::Label, true, {}, code_.NewLabel()};
+    meaning.form = form;
+    meaning.entry = static_cast<std::uint32_t>(code_.Enterable(meaning.label, node.position).bits);
+    if (!names_.Declare(node, meaning) || unit_.isTrial) return;
+    unit_.code.entries.Insert(unit_.syntax.Spelling(node), {meaning.entry, form});
     unit_.code.labels.push_back({unit_.syntax.Spelling(node), node.position});
   }
 
@@ -87,19 +92,24 @@ class Compiler {
     } else if (node.kind == NodeKind::Label) {
       code_.ForgetLastResult();
       code_.Bind(names_.Find(unit_.syntax.Spelling(node)).label);
+    } else if (node.kind == NodeKind::Routine) {
+      EndSection();
+      BeginRoutine(node);
     } else if (node.kind == NodeKind::Call) {
       code_.SetLastResult(arguments_.Dereference(Call(node, As::Statement)));
       code_.EndStatement();
     }
   }
 
-  // `wanted` is the parameter that it is for, if there is one.
-  Term Evaluate(const Node& node, const Type* wanted = nullptr) {
+  // `wanted` is the type that it is for, if there is one, and then `use` tells which argument it is.
+  Term Evaluate(const Node& node, const Type* wanted = nullptr, const Use* use = nullptr) {
     if (node.kind == NodeKind::Number) return Term::Of(Term::Kind::Constant, node, node.Number());
-    if (node.kind == NodeKind::Name) return TermFor(node, names_.Use(unit_.syntax.Spelling(node)));
+    if (node.kind == NodeKind::Name) return Named(node);
     if (node.kind == NodeKind::Buffer) {
       const Type* pointee = wanted && wanted->IsAddress() ? wanted->element : wanted;
       const bool takesList = pointee && (pointee != wanted || wanted->kind == TypeKind::Object);
+      const NamedType* value = takesList && node.PlainList() ? ValueTypeOf(unit_, *pointee) : nullptr;
+      if (value) return BuildValue(node, *value, *use);
       return TermFor(node, buffers_.Make(node, takesList ? NumbersIn(*pointee) : nullptr));
     }
     if (unit_.GivesUpAt(node)) return {};
@@ -111,6 +121,35 @@ class Compiler {
            Term();
   }
 
+  Term Named(const Node& node) {
+    const std::string_view name = unit_.syntax.Spelling(node);
+    const Meaning& meaning = names_.Use(name);
+    if (meaning.kind != Meaning::Kind::Unknown) return TermFor(node, meaning);
+    const std::string_view root = names_.VariableBeforeDot(name);
+    if (root.empty()) return TermFor(node, {});
+    return places_.Fields(TermFor(node, names_.Use(root)), name.substr(root.size()));
+  }
+
+  // A list for a registered struct is built at each call, in bytes of the statement's own.
+  SCRIPTENGINE_NOINLINE Term BuildValue(const Node& buffer, const NamedType& named, const Use& use) {
+    const Type type = TypeOfList(*buffer.PlainList(), named);
+    const Operand base = code_.Call<KeepBytes>(Constant(type.size), Constant(named.type->alignment));
+    code_.NewlyKept(buffer);
+    const std::size_t first = code_.pending.size();
+    code_.pending.push_back(base);
+    const bool sound = ForEachElement(unit_, *buffer.PlainList(), type, 0,
+                                      [&](const Node& node, const Type& field, std::size_t offset) {
+                                        const Term value = Evaluate(node, &field, &use);
+                                        const Term place = places_.At(node, base, offset, field);
+                                        if (place.kind == Term::Kind::Stored)
+                                          stores_.Set(place, stores_.RegionOf(place, use, true), value, use);
+                                        code_.pending.resize(first + 1);
+                                        return value.kind != Term::Kind::Broken;
+                                      });
+    code_.pending.resize(first);
+    return sound ? places_.At(buffer, base, 0, type.kind == TypeKind::Array ? type : *named.type) : Term();
+  }
+
   Term TermFor(const Node& node, const Meaning& meaning) {
     if (node.kind != NodeKind::Call && meaning.kind != Meaning::Kind::Script) code_.Mention(meaning.value);
     switch (meaning.kind) {
@@ -118,10 +157,21 @@ class Compiler {
         names_.ReportUnknown(node);
         return Term::Of(unit_.runtime.options.lenient ? Term::Kind::Unknown : Term::Kind::Broken, node);
       case Meaning::Kind::Broken: return {};
-      case Meaning::Kind::Label: return {Term::Kind::Label, false, meaning.label, &node};
+      case Meaning::Kind::Label:
+      case Meaning::Kind::Script: {
+        Term term = {meaning.kind == Meaning::Kind::Label ? Term::Kind::Label : Term::Kind::Script, false,
+                     meaning.label, &node, meaning.value};
+        term.form = meaning.form;
+        term.entry = meaning.entry;
+        return term;
+      }
+      case Meaning::Kind::InnerLabel: return {Term::Kind::InnerLabel, false, meaning.label, &node};
+      case Meaning::Kind::Parameter:
+        if (!routine_.form) return {};
+        return places_.At(node, code_.frame, routine_.form->offsets[meaning.label],
+                          *routine_.form->parameters[meaning.label]);
       case Meaning::Kind::Variable:
         return {Term::Kind::Stored, meaning.isBare, 0, &node, meaning.value, nullptr, {}, meaning.layout};
-      case Meaning::Kind::Script: return Term::Of(Term::Kind::Script, node, meaning.value);
       case Meaning::Kind::Builtin:
         if (meaning.builtin >= BuiltinId::Declare) break;
         return unit_.Error(node, Join(Quote(unit_.syntax.Spelling(node)), " is built in, and can only be called")),
@@ -129,7 +179,14 @@ class Compiler {
       case Meaning::Kind::Value: break;
     }
     if (meaning.value.tag != Tag::LightUserdata) {
-      return Term::Of(IsNumeric(meaning.value) ? Term::Kind::Constant : Term::Kind::Known, node, meaning.value);
+      return {IsNumeric(meaning.value) ? Term::Kind::Constant : Term::Kind::Known,
+              false,
+              0,
+              &node,
+              meaning.value,
+              nullptr,
+              {},
+              meaning.layout};
     }
     return Term::Result(node, unit_.runtime.types.PointerAt(meaning.value.hostType), Constant(meaning.value.pointer));
   }
@@ -149,11 +206,8 @@ class Compiler {
     const Term callee = TermFor(call, meaning);
     if (callee.kind == Term::Kind::Broken || callee.kind == Term::Kind::Unknown)
       return buffers_.MakeAllIn(call), callee;
-    if (callee.kind == Term::Kind::Label || callee.kind == Term::Kind::Script) {
-      if (call.ChildCount() > 0) return Skip(call, Join(arguments_.Describe(callee), " takes no arguments"));
-      if (role == As::Statement) CallScriptCode(callee);
-      return Term::Of(Term::Kind::Nothing, call);
-    }
+    if (callee.kind == Term::Kind::Label || callee.kind == Term::Kind::Script)
+      return CallScriptCode(call, callee, role);
     const bool callable =
         callee.kind == Term::Kind::Known &&
         (callee.value.tag == Tag::Function || unit_.runtime.heap.HandlerOf(callee.value, Metamethod::Call));
@@ -192,11 +246,13 @@ class Compiler {
       if (arguments_.PassPlainLiteral(*node, type)) continue;
       givesAddress |=
           type.IsAddress() && !type.toConst && (type.element->kind == TypeKind::Void || MayHoldAddress(*type.element));
-      sound &= arguments_.Pass(Evaluate(*node, &type), type, {call, index, &signature});
+      const Use use = {call, index, &signature, &call == deferred_};
+      sound &= arguments_.Pass(Evaluate(*node, &type, &use), type, use);
     }
     if (signature.variadic) return FinishVariadic(call, function, lastFixed, first, sound, role);
     if (!sound) return {};
     if (givesAddress) code_.ListPointees();
+    if (&call == deferred_) code_.BeginDeferred(call);
     const Operand slot = code_.CallHost(function, code_.pending.data() + first, code_.pending.size() - first);
     if (signature.result->IsAddress() && signature.spelling) {
       // The thunk may have copied an argument that the result points into.
@@ -204,9 +260,38 @@ class Compiler {
       code_.NewlyKept(call);
       code_.ListPointees();
     }
-    if (signature.result->kind != TypeKind::Pause) return code_.Returned(call, *signature.result, slot);
+    if (signature.result->kind != TypeKind::Pause)
+      return Checked(call, code_.Returned(call, *signature.result, slot), *signature.result, role);
     code_.pending.resize(first);
     return Suspend(call, Pausing::IfAsked, role);
+  }
+
+  // Whether the statement after this one saves or tests the last result.
+  bool NextUsesResult(const Node& call) {
+    const Node* end = unit_.syntax.nodes.data() + unit_.syntax.nodes.size();
+    const Node* next = call.Next();
+    while (next != end && (next->kind == NodeKind::Buffer || next->kind == NodeKind::Label)) next = next->Next();
+    if (next == end || next->kind != NodeKind::Call) return false;
+    const Meaning& meaning = names_.Find(unit_.syntax.Spelling(*next));
+    const BuiltinId id = meaning.builtin;
+    return meaning.kind == Meaning::Kind::Builtin && id <= BuiltinId::SaveResult && id != BuiltinId::Return &&
+           id != BuiltinId::Jump;
+  }
+
+  // The host's check of a result that the script ignores, or null.
+  const TypedFunction* CheckOfIgnored(const Node& call, const Type& result, As role) {
+    if (role != As::Statement || result.kind == TypeKind::Void) return nullptr;
+    TypedFunction* check = unit_.runtime.names.CheckFor(unit_.syntax.Spelling(call), result);
+    return check && (&call == deferred_ || !NextUsesResult(call)) ? unit_.Kept(check) : nullptr;
+  }
+
+  Term Checked(const Node& call, const Term& result, const Type& type, As role) {
+    const TypedFunction* check = CheckOfIgnored(call, type, role);
+    const std::size_t first = code_.pending.size();
+    if (check && arguments_.Pass(result, *check->signature->parameters[0], {call, 0})) {
+      code_.CallHost(*check, code_.pending.data() + first, code_.pending.size() - first);
+    }
+    return result;
   }
 
   Term Suspend(const Node& call, Pausing when, As role) {
@@ -247,7 +332,7 @@ class Compiler {
     const Node* node = lastFixed ? lastFixed->Next() : call.FirstChild();
     for (std::uint32_t index = signature.count; index < call.ChildCount(); ++index, node = node->Next()) {
       const Term term = Evaluate(*node);
-      const Use use = {call, index, &signature};
+      const Use use = {call, index, &signature, &call == deferred_};
       const std::size_t at = index - signature.count;
       if (at < format->size() && (*format)[at].kind != Placeholder::Kind::Unused) {
         code_.pending.push_back(FormatArgument(unit_, arguments_, (*format)[at], use).SlotFor(term));
@@ -262,8 +347,9 @@ class Compiler {
     if (!sound) return values_.resize(firstValue), Term();
     code_.ListPointees();
     if (values_.size() == firstValue) {
-      return code_.Returned(call, *signature.result,
-                            code_.CallHost(function, code_.pending.data() + first, call.ChildCount()));
+      if (&call == deferred_) code_.BeginDeferred(call);
+      const Operand slot = code_.CallHost(function, code_.pending.data() + first, call.ChildCount());
+      return Checked(call, code_.Returned(call, *signature.result, slot), *signature.result, role);
     }
     code_.Keep(const_cast<TypedFunction&>(function).AsValue());
     code_.NewlyKept(call);
@@ -276,7 +362,10 @@ class Compiler {
       }
     }
     values_.resize(firstValue);
-    return FinishValueCall(call, call.ChildCount(), signature.result->kind != TypeKind::Void, role);
+    if (!CheckOfIgnored(call, *signature.result, role)) {
+      return FinishValueCall(call, call.ChildCount(), signature.result->kind != TypeKind::Void, role);
+    }
+    return Checked(call, FinishValueCall(call, call.ChildCount(), true, As::Argument), *signature.result, role);
   }
 
   void KeepAgain(std::uint32_t index) { code_.Call<sequence::KeepAgain>(Constant(code_.KeptCount() - 1 - index)); }
@@ -311,6 +400,7 @@ class Compiler {
   }
 
   Term FinishValueCall(const Node& call, std::uint32_t arguments, bool givesResult, As role) {
+    if (&call == deferred_) code_.BeginDeferred(call);
     const bool maySetLast = role == As::Statement && givesResult;
     if (maySetLast) {
       code_.ForgetLastResult();
@@ -323,20 +413,19 @@ class Compiler {
     return givesResult && !maySetLast ? result : Term::Of(Term::Kind::Nothing, call);
   }
 
-  void CallScriptCode(const Term& target) {
-    code_.ForgetLastResult();
-    const LabelId back = code_.NewLabel();
-    const Operand entry = code_.Enterable(back, target.node->position);
-    if (target.kind == Term::Kind::Label) {
-      code_.Call<PushReturn>(Constant(&unit_.code), entry);
-      code_.JumpWithoutPoll(target.index);
-    } else {
-      code_.Call<CallScript>(Constant(&unit_.code), Constant(target.value.object), entry);
-      code_.Return();
-    }
-    code_.Bind(back);
-  }
+  // In routine_calls.h.
+  RoutineForm* FormOfRoutine(const Node& routine);
+  void BeginRoutine(const Node& routine);
+  void EndSection();
+  Term CallScriptCode(const Node& call, const Term& target, As role);
+  Term Repeat(const Node& call);
+  Term Defer(const Node& call);
+  bool PassToRoutine(const Node& call, const Node* node, std::uint32_t firstArgument, const RoutineForm& form,
+                     std::size_t firstParameter);
+  void StoreArguments(RoutineForm& form, std::size_t first, std::size_t firstParameter);
+  void EnterScriptCode(const Node& call, const Term& target);
 
+  // In builtin_calls.h.
   Term CallBuiltin(const Node& call, const Meaning& meaning, As role);
   Term CallLanguageBuiltin(const Node& call, BuiltinId id, As role);
   void Transfer(const Node& call, BuiltinId id);
@@ -353,8 +442,19 @@ class Compiler {
   Emitter code_;
   Arguments arguments_;
   Stores stores_;
+  Places places_;
   Vector<std::uint32_t> values_;  // The kept arguments of the calls that are being compiled, the innermost last.
-  LabelId end_ = 0;
+  // The routine that is being compiled.
+  struct CurrentRoutine {
+    const Node* node = nullptr;
+    const RoutineForm* form = nullptr;
+    LabelId body = 0;
+    bool defers = false;
+  };
+
+  CurrentRoutine routine_;
+  const Node* deferred_ = nullptr;  // The call inside the Defer that is being compiled.
+  LabelId end_ = 0;                 // Of the routine, or of the code before the first.
   Position position_ = kNowhere;
 };
 

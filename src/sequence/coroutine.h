@@ -14,12 +14,13 @@ class Coroutine final : public Native {
 
   Coroutine(Thread* own, Point start) : thread(own) {
     role = static_cast<std::uint8_t>(Role::Coroutine);
-    run_ = {start, 0, true};
+    run_ = {start, nullptr, 0, true};
   }
 
   void Trace(Heap& heap) override {
     heap.Mark(thread);
     heap.Mark(run_.next.script);
+    heap.Mark(run_.parts);
     Runtime::Of(heap).pointees.MarkThrough(lastResult);
   }
 
@@ -31,7 +32,7 @@ class Coroutine final : public Native {
                                                      : "a coroutine that has failed cannot be resumed",
                           ErrorKind::Usage);
     }
-    RunLink link(nullptr, this, &run_);
+    RunLink link(nullptr, Owner(), &run_);
     const RunScope scope(runtime, link);
     if (!scope) return AddFrameAt(run_.next);
     const Heap::Pin outer(runtime.heap, Value::Of(Tag::Thread, runtime.thread));
@@ -55,11 +56,41 @@ class Coroutine final : public Native {
     }
   }
 
+  // Gives it a finaliser, so that its deferred calls are made even if it is dropped while it waits. False if there is
+  // no memory.
+  bool WatchForItsEnd(Runtime& runtime) {
+    Heap& heap = runtime.heap;
+    if (hasFinalizer) return true;
+    Table* events = heap.NewTable();
+    if (!events) return false;
+    const Heap::Pin pin(heap, Value::Of(Tag::Table, events));
+    Object* finalizer = heap.NewClosure(&Finalize, 0);
+    return finalizer && heap.SetField(events, "__gc", Value::Of(Tag::Function, finalizer)) &&
+           heap.SetMetatable(Value::Of(Tag::Userdata, this), events);
+  }
+
   Thread* thread;
   Value lastResult = NoResultYet();
   State state = State::Suspended;
 
  private:
+  Object* Owner() { return run_.parts ? static_cast<Object*>(run_.parts) : this; }
+
+  static int Finalize(Stack& stack) {
+    auto& self = *static_cast<Coroutine*>(StackAccess::At(stack, 1).object);
+    Runtime& runtime = Runtime::Of(StackAccess::HeapOf(stack));
+    if (!self.run_.parts) return 0;
+    self.state = State::Finished;
+    {
+      // With no context, it costs a run in progress no budget, and so cannot be refused for that.
+      RunLink link(nullptr, self.Owner(), nullptr);
+      const RunScope scope(runtime, link);
+      link.context = &self.run_;
+      if (scope) RunAllDeferred(runtime, link, self.run_);
+    }
+    return runtime.state.failed ? StackAccess::Raise(stack, runtime.TakeFailure()) : 0;
+  }
+
   Activation run_;
 };
 

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
+#include <optional>
+#include <utility>
 
 #include "ir/value_code.h"
 #include "sequence/helpers.h"
@@ -20,11 +22,12 @@ struct Term {
     Nothing,   // A call without a result.
     Constant,  // `value` is a number or boolean.
     Computed,  // `operand` is the slot of a result of `type`.
-    Stored,    // `value` is a Variable, seen as `layout`.
+    Stored,    // `value` is a Variable, seen as `layout`. If there is an `operand`, its bytes lie `offset` after that.
     Known,     // `value` is text, a function or another value of the environment.
-    Label,     // Of this script.
-    Script,    // `value` is its name.
-    Kept,      // Its type is known only at run time. It is the statement's kept value number `index`.
+    Label,     // Of this script, or a routine if it has a `form`.
+    InnerLabel,  // Of the routine that is being compiled.
+    Script,      // `value` is its name. It is a routine if it has a `form`.
+    Kept,        // Its type is known only at run time. It is the statement's kept value number `index`.
   };
 
   Kind kind = Kind::Broken;
@@ -37,6 +40,9 @@ struct Term {
   Layout layout = {};                // Also what lies at an address that Offset_pi gave,
   Operand room = {};                 // how many bytes there are from it on,
   const Variable* inside = nullptr;  // and whose they are, if that is known.
+  std::int32_t offset = 0;
+  RoutineForm* form = nullptr;
+  std::uint32_t entry = 0;  // Of a Label.
 
   bool Is(TypeKind wanted) const { return kind == Kind::Computed && type->kind == wanted; }
   bool IsPointer() const { return kind == Kind::Computed && type->IsAddress(); }
@@ -61,6 +67,21 @@ class Emitter : public Builder, public ValueCode {
         unlisted_(owner.runtime.heap.GetMemory()) {}
 
   using ValueCode::Call;
+
+  // Variables.
+
+  // For a load.
+  static Address PlaceOf(const Term& stored) {
+    return stored.operand ? Address{stored.operand, stored.offset} : Address{Constant(stored.GetVariable().bytes)};
+  }
+
+  // For code that may write there.
+  Operand AddressOf(const Term& stored) {
+    if (!stored.operand) return Constant(stored.GetVariable().bytes);
+    writesParameters |= frame && stored.operand.isRegister && stored.operand.Register() == frame.Register();
+    if (stored.offset == 0) return stored.operand;
+    return Binary(Operator::Add, stored.operand, Constant(kPointerScalar, static_cast<Slot>(stored.offset)));
+  }
 
   // Kept values.
 
@@ -165,33 +186,81 @@ class Emitter : public Builder, public ValueCode {
     return Constant(NewEntry(label));
   }
 
-  // Registers do not last through a pause, so the operands that enclosing calls are waiting with go on the thread.
-  void Suspend(const Node& call, Pausing when, bool isStatement) {
-    ForgetLastResult();
-    const auto inRegister = [&](const Operand& operand) {
-      return Operand{operand.bits, GetBody().registers[operand.Register()], true};
-    };
+  // Binds a label at which the driver enters in the middle of the code, where no register has a value yet.
+  void BindEntry(LabelId label) {
+    Bind(label);
+    if (frame) Assign(frame, Call<CurrentFrame, Failing::Never>());
+  }
+
+  // Registers do not last while the driver runs, so the operands that enclosing calls are waiting with go on the
+  // thread. Gives how many there are.
+  std::uint32_t SavePending() {
+    std::uint32_t count = 0;
     for (const Operand& operand : pending) {
-      if (operand.isRegister) Keep(*NumberType(inRegister(operand).type), inRegister(operand));
+      if (!operand.isRegister) continue;
+      Keep(*NumberType(AsRegister(operand).type), AsRegister(operand));
+      ++count;
     }
-    const LabelId onward = NewLabel();
-    if (when == Pausing::IfAsked) Branch(Condition::Equal, Call<TakePause, Failing::Never>(), Constant(false), onward);
-    Call<SuspendRun>(Constant(&unit.code), Enterable(onward, call.position), Constant(isStatement));
-    Return();
-    Bind(onward);
+    return count;
+  }
+
+  void RestorePending() {
     for (auto operand = pending.rbegin(); operand != pending.rend(); ++operand) {
       if (!operand->isRegister) continue;
-      const Operand target = inRegister(*operand);
+      const Operand target = AsRegister(*operand);
       const Operand bits =
           IsFloat(target.type) ? Call<PopBits<double>, Failing::Never>() : Call<PopBits<Slot>, Failing::Never>();
       Move(target, Convert(target.type, bits));
     }
   }
 
+  void Suspend(const Node& call, Pausing when, bool isStatement) {
+    ForgetLastResult();
+    SavePending();
+    const LabelId onward = NewLabel();
+    if (when == Pausing::IfAsked) Branch(Condition::Equal, Call<TakePause, Failing::Never>(), Constant(false), onward);
+    Call<SuspendRun>(Constant(&unit.code), Enterable(onward, call.position), Constant(isStatement));
+    Return();
+    BindEntry(onward);
+    RestorePending();
+  }
+
+  // The code between these two is not run now, but when the innermost call ends. It finds the statement's operands and
+  // kept values as they are here.
+  void BeginDeferred(const Node& call) {
+    ListPointees();
+    const LabelId later = NewLabel();
+    const std::uint32_t saved = SavePending();
+    Call<DeferKept>(Constant(&unit.code), Enterable(later, call.position), Constant(kept_ + saved));
+    deferred_ = {NewLabel(), std::exchange(lastType_, nullptr)};
+    Jump(deferred_->onward);
+    Bind(later);
+    RestorePending();
+  }
+
+  void EndDeferred() {
+    if (!deferred_) return;
+    EndStatement();
+    Return();
+    Bind(deferred_->onward);
+    lastType_ = std::exchange(deferred_, std::nullopt)->lastType;
+  }
+
   Unit& unit;
   Vector<Operand> pending;  // The arguments so far of the calls that are being compiled, the innermost last.
+  Operand frame;            // In a routine that has parameters, the address of its call's block.
+  bool writesParameters = false;
 
  private:
+  struct Deferral {
+    LabelId onward;
+    const Type* lastType;
+  };
+
+  // An operand may read its register as another type.
+  Operand AsRegister(const Operand& operand) { return {operand.bits, GetBody().registers[operand.Register()], true}; }
+
+  std::optional<Deferral> deferred_;
   Vector<Value> unlisted_;
   std::uint32_t kept_ = 0;
   std::uint32_t listed_ = 0;        // How many of the kept values.

@@ -1,10 +1,12 @@
 // What compiled scripts call for work that is too rare or too long to be inline. Each leaves a failure pending.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <cstring>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "ir/value_code.h"
 #include "sequence/program.h"
@@ -64,6 +66,22 @@ inline const void* KeepCopy(Runtime& runtime, const void* object, const Type& ty
   return copy && runtime.Keep(runtime.fresh) ? ReturnedObject(copy) : nullptr;
 }
 
+// The same as a result of that type.
+inline Userdata* KeepStruct(Runtime& runtime, const void* object, const Type& type) {
+  return KeepCopy(runtime, object, type) ? static_cast<Userdata*>(runtime.fresh.object) : nullptr;
+}
+
+// Zeroed bytes that last until the statement ends.
+inline void* KeepBytes(Runtime& runtime, std::size_t size, std::size_t alignment) {
+  Userdata* block = runtime.heap.NewUserdata(size, alignment);
+  if (!block) return runtime.OutOfMemory(), nullptr;
+  return runtime.Keep(Value::Of(Tag::Userdata, block)) ? block->Data() : nullptr;
+}
+
+// After a routine that is an argument: its last result takes the place of the caller's, which was kept, and that is
+// the last result again.
+inline void SwapLast(Runtime& runtime) { std::swap(runtime.state.last, KeptAt(runtime, 0)); }
+
 inline const void* DataOf(Userdata& returned) { return returned.Data(); }
 
 inline double Remainder(double dividend, double divisor) { return std::fmod(dividend, divisor); }
@@ -100,14 +118,17 @@ inline void RequireNoZero(Runtime& runtime, const char* characters, std::size_t 
 }
 
 // A host's array of characters as C text. If it is full it has no final zero, and is copied to `spare`, which has.
-inline const char* Terminated(const Variable& array, char* spare) {
-  if (HasZero({array.bytes, array.size})) return array.bytes;
-  return static_cast<const char*>(std::memcpy(spare, array.bytes, array.size));
+inline const char* Terminated(const char* array, std::size_t size, char* spare) {
+  return HasZero({array, size}) ? array : static_cast<const char*>(std::memcpy(spare, array, size));
 }
 
-inline const char* CharactersOf(const Variable& variable) { return variable.Characters(variable.layout).data(); }
-inline std::size_t StringLengthOf(const Variable& variable) { return variable.Characters(variable.layout).size(); }
-inline std::size_t TextLengthOf(const Variable& variable) { return variable.Characters({}).size(); }
+inline const char* CharactersOf(const Type& type, const void* string) { return CharactersAt(type, string).data(); }
+inline std::size_t StringLengthOf(const Type& type, const void* string) { return CharactersAt(type, string).size(); }
+
+// An array of characters need not end in a zero.
+inline std::size_t TextLengthOf(const char* array, std::size_t size) {
+  return std::min(std::string_view(array, size).find('\0'), size);
+}
 
 inline void AssignString(std::string& target, const char* characters, std::size_t length) {
   target = TextAt(characters, length);
@@ -197,6 +218,14 @@ inline std::size_t CheckOffset(Runtime& runtime, const void* address, std::size_
   if (!address) runtime.Fail("Offset_pi was given a null pointer");
   if (!OffsetIsInside(bytes, room)) runtime.Fail(OffsetProblem(bytes, room));
   return room == kUnknownExtent ? room : room - static_cast<std::size_t>(bytes);
+}
+
+// For Element_pi, where only the run knows how many bytes there are.
+inline void CheckElement(Runtime& runtime, std::int32_t index, std::size_t room, std::size_t size) {
+  if (index < 0 && room == kUnknownExtent) return runtime.Fail(Join("index ", index, " is negative"));
+  if (room != kUnknownExtent && (index < 0 || static_cast<std::size_t>(index) >= room / size)) {
+    runtime.Fail(Join("index ", index, " is out of range for an array of ", room / size));
+  }
 }
 
 // The size of what a kept pointer or userdata points to.

@@ -10,9 +10,9 @@
 #include "binding/stack_gauge.h"
 #include "sequence/advice.h"
 #include "sequence/builtin.h"
-#include "sequence/driver.h"
 #include "sequence/literal.h"
 #include "sequence/syntax.h"
+#include "sequence/transfers.h"
 #include "support/compile_log.h"
 #include "support/nearest_name.h"
 
@@ -21,10 +21,12 @@ namespace scriptengine::detail::sequence {
 struct Meaning {
   enum class Kind : std::uint8_t {
     Unknown,
-    Broken,  // Its declaration was wrong, and that has been said.
-    Label,
+    Broken,      // Its declaration was wrong, and that has been said.
+    Label,       // Or a routine, if it has a form.
+    InnerLabel,  // Inside a routine.
     Variable,
-    Script,  // Of another script; the value is the name, which is looked up at each call.
+    Parameter,  // Of the routine that is being compiled. `label` is its index.
+    Script,     // Of another script; the value is the name, which is looked up at each call.
     Builtin,
     Value,  // A constant, a function or any other value of the environment.
   };
@@ -38,7 +40,9 @@ struct Meaning {
   bool isBare = false;         // A buffer that was declared without a type.
   bool isProvisional = false;  // In the trial pass: a later use of the bare buffer may still give it another type.
   bool isUsed = false;
-  bool isReported = false;  // It is unknown, and an error has said so.
+  bool isReported = false;      // It is unknown, and an error has said so.
+  RoutineForm* form = nullptr;  // Of a routine, this script's or another's.
+  std::uint32_t entry = 0;      // Of a Label.
 };
 
 // What the passes of one compile share.
@@ -93,19 +97,22 @@ struct Unit {
   const Syntax& syntax;
   CompileLog& log;
   NameMap<Meaning> environment;
-  NameMap<Layout> bareTypes;     // What the trial pass found out,
-  NameMap<Meaning> sharedTypes;  // and the same for the bare buffers of the environment.
+  NameMap<Layout> bareTypes;                // What the trial pass found out,
+  NameMap<Meaning> sharedTypes;             // and the same for the bare buffers of the environment.
+  const NameMap<bool>* siblings = nullptr;  // The scripts of a folder: true if it will exist, false if it is to go.
   StackGauge gauge;
   bool isTrial = false;  // This pass only looks for the types of bare buffers. Its code is thrown away.
 };
 
 class Names {
  public:
-  explicit Names(Unit& unit) : unit_(unit), known_(unit.runtime.heap.GetMemory()) {}
+  explicit Names(Unit& unit)
+      : unit_(unit), known_(unit.runtime.heap.GetMemory()), inRoutine_(unit.runtime.heap.GetMemory()) {}
 
   // Good until the next name is looked up or declared.
   Meaning& Find(std::string_view name) {
-    Meaning* meaning = known_.Find(name);
+    Meaning* meaning = inRoutine_.Find(name);
+    if (!meaning) meaning = known_.Find(name);
     return meaning ? *meaning : *known_.Insert(name, InEnvironment(name)).first;
   }
 
@@ -119,12 +126,31 @@ class Names {
   bool Declare(const Node& node, Meaning meaning) {
     const std::string_view name = unit_.syntax.Spelling(node);
     meaning.isLocal = true;
-    Meaning& entry = *known_.Insert(name, {}).first;
+    const bool isInner = meaning.kind == Meaning::Kind::InnerLabel || meaning.kind == Meaning::Kind::Parameter;
+    Meaning& entry = *(isInner || inRoutine_.Find(name) ? inRoutine_ : known_).Insert(name, {}).first;
     if (!entry.isLocal) return entry = meaning, true;
+    const bool isLabel = entry.kind == Meaning::Kind::Label || entry.kind == Meaning::Kind::InnerLabel;
     unit_.Error(node, Join(Quote(name), " is already declared in this script, as a ",
-                           entry.kind == Meaning::Kind::Label ? "label" : "buffer",
-                           entry.kind == Meaning::Kind::Label ? "" : "; to change its value, use Set_p"));
+                           isLabel                                  ? "label"
+                           : entry.kind == Meaning::Kind::Parameter ? "parameter"
+                                                                    : "buffer",
+                           isLabel ? "" : "; to change its value, use Set_p"));
     return false;
+  }
+
+  // Forgets the parameters and labels of the routine before.
+  void BeginRoutine() { inRoutine_ = NameMap<Meaning>(unit_.runtime.heap.GetMemory()); }
+
+  // Of an unknown name with dots, the longest start that is a variable; empty if there is none.
+  std::string_view VariableBeforeDot(std::string_view name) {
+    constexpr int kMostFields = 64;  // Each try reads the whole name.
+    for (int tries = 0; tries < kMostFields && name.rfind('.') != name.npos; ++tries) {
+      name = name.substr(0, name.rfind('.'));
+      const Meaning::Kind kind = name.empty() ? Meaning::Kind::Unknown : Find(name).kind;
+      if (kind == Meaning::Kind::Variable || kind == Meaning::Kind::Parameter || kind == Meaning::Kind::Broken)
+        return name;
+    }
+    return {};
   }
 
   void Excuse(const Node& dropped) { known_.Insert(unit_.syntax.Spelling(dropped), {Meaning::Kind::Broken}); }
@@ -153,7 +179,9 @@ class Names {
     const std::string_view name = unit_.syntax.Spelling(buffer);
     const Value hidden = Hidden(name);
     const Variable* variable = AsVariable(hidden);
-    if (name.back() != '=' && hidden.IsNil() && !LanguageBuiltin(name)) return;
+    // The built-ins from Element on have names that a script of settings may well give to a buffer.
+    const std::optional<BuiltinId> builtin = LanguageBuiltin(name);
+    if (name.back() != '=' && hidden.IsNil() && !(builtin && *builtin < BuiltinId::Element)) return;
     // The script has itself declared it to others, before a reload.
     if (variable && variable->owned && unit_.script.code && unit_.script.code->buffers.Find(name)) return;
     const bool isUsed = Find(name).isUsed;
@@ -199,6 +227,9 @@ class Names {
   // A name that the host registered hides one of the language's; one that __index would supply does not.
   Meaning LookUp(std::string_view name) {
     Heap& heap = unit_.runtime.heap;
+    if (const bool* willExist = unit_.siblings ? unit_.siblings->Find(name) : nullptr) {
+      return *willExist ? ScriptNamed(name) : Meaning();
+    }
     Value value = heap.RawGet(unit_.code.environment, name);
     if (value.IsNil()) {
       if (const auto id = LanguageBuiltin(name)) return {Meaning::Kind::Builtin, false, *id};
@@ -208,12 +239,18 @@ class Names {
       if (!found)
         return unit_.log.Error(unit_.syntax.file.PositionOf(name.data()), found.Propagate()),
                Meaning{Meaning::Kind::Broken};
-      if ((value = *found).IsNil()) return {};
+      if ((value = *found).IsNil()) return EnumConstant(name);
     }
     switch (RoleOf(value)) {
-      case Role::EntryPoint:  // The script itself is not kept, or each version would hold on to the one before.
-        value = Value::Of(Tag::String, unit_.Kept(heap.Intern(name)));
-        return {value.object ? Meaning::Kind::Script : Meaning::Kind::Broken, false, {}, 0, value};
+      case Role::EntryPoint: {
+        const auto& named = *static_cast<const EntryPoint*>(value.object);
+        const CompiledScript::Entry* entry =
+            named.label && named.script->code ? named.script->code->entries.Find(named.Name()) : nullptr;
+        RoutineForm* form = entry && entry->form ? unit_.Kept(entry->form) : nullptr;
+        Meaning meaning = ScriptNamed(name);
+        meaning.form = form;
+        return meaning;
+      }
       case Role::Builtin:
         unit_.code.Keep(value);
         return {Meaning::Kind::Builtin, false, static_cast<Builtin*>(value.object)->id, 0, value};
@@ -227,10 +264,35 @@ class Names {
     }
   }
 
+  // The script itself is not kept, or each version would hold on to the one before.
+  Meaning ScriptNamed(std::string_view name) {
+    String* kept = unit_.Kept(unit_.runtime.heap.Intern(name));
+    return {kept ? Meaning::Kind::Script : Meaning::Kind::Broken, false, {}, 0, Value::Of(Tag::String, kept)};
+  }
+
+  // The enum whose name stands before the last dot, or null.
+  const NamedType* EnumOf(std::string_view name) const {
+    const NamedType* type =
+        name.find('.') == name.npos ? nullptr : unit_.runtime.names.Find(name.substr(0, name.rfind('.')));
+    return type && type->type->kind == TypeKind::Number ? type : nullptr;
+  }
+
+  // "Format.Argb32". The layout tells its enum.
+  Meaning EnumConstant(std::string_view name) const {
+    const NamedType* type = EnumOf(name);
+    if (!type) return {};
+    for (const NamedConstant& constant : type->constants) {
+      if (constant.name != name.substr(type->name.size() + 1)) continue;
+      return {Meaning::Kind::Value,    false, {}, 0, NumberValue(type->type->scalar, constant.bits),
+              {Shape::One, type->type}};
+    }
+    return {};
+  }
+
   // Whether the name is two arguments with only a blank between them.
   bool IsRunTogether(std::string_view name) const {
     const auto isArgument = [&](std::string_view word) {
-      const Meaning* meaning = known_.Find(word);
+      const Meaning* meaning = inRoutine_.Find(word) ? inRoutine_.Find(word) : known_.Find(word);
       return IsLiteral(word) || (meaning && meaning->kind != Meaning::Kind::Unknown) || !Hidden(word).IsNil();
     };
     const std::size_t first = name.find_first_of(" \t");
@@ -239,10 +301,22 @@ class Names {
   }
 
   SCRIPTENGINE_COLD std::string Hint(std::string_view name) const {
+    const Node* routine = nullptr;
     for (const Node& node : unit_.syntax.nodes) {
-      if (node.kind == NodeKind::Buffer && unit_.syntax.Spelling(node) == name) {
+      if (node.kind == NodeKind::Routine) routine = &node;
+      if ((node.kind != NodeKind::Buffer && node.kind != NodeKind::Label) || unit_.syntax.Spelling(node) != name)
+        continue;
+      if (node.kind == NodeKind::Buffer && (!routine || &node >= routine->Next()))
         return "; a buffer is known only after its declaration";
-      }
+      if (!routine) continue;
+      return Join("; it is a ", node.kind == NodeKind::Label ? "label" : "parameter", " of the routine ",
+                  Quote(unit_.syntax.Spelling(*routine)), ", and nothing outside that can ",
+                  node.kind == NodeKind::Label ? "jump into it" : "see it");
+    }
+    if (const NamedType* type = EnumOf(name)) {
+      NearestName nearest(name.substr(type->name.size() + 1));
+      for (const NamedConstant& constant : type->constants) nearest.Consider(constant.name);
+      return Join("; the enum ", Quote(type->name), " has no such value", nearest.Suggestion());
     }
     for (auto id = static_cast<std::size_t>(BuiltinId::Add); id < std::size(kBuiltinForms); ++id) {
       if (kBuiltinForms[id].name == name) return "; it is a standard function, which the host gives with OpenStandard";
@@ -253,6 +327,7 @@ class Names {
     known_.ForEach([&](std::string_view other, const Meaning& meaning) {
       if (meaning.kind != Meaning::Kind::Unknown) nearest.Consider(other);
     });
+    inRoutine_.ForEach([&](std::string_view other, const Meaning&) { nearest.Consider(other); });
     for (std::size_t id = 0; id < static_cast<std::size_t>(BuiltinId::Declare); ++id)
       nearest.Consider(kBuiltinForms[id].name);
     unit_.runtime.heap.ForEach(unit_.code.environment, [&](const Value& key, const Value&) {
@@ -264,6 +339,7 @@ class Names {
 
   Unit& unit_;
   NameMap<Meaning> known_;
+  NameMap<Meaning> inRoutine_;  // The parameters and labels of the one that is being compiled.
 };
 
 }  // namespace scriptengine::detail::sequence

@@ -117,7 +117,9 @@ class Parser {
     const std::string_view name = Word();
     if (name.empty()) return Expected("the name of a label");
     if (IsLiteral(name)) return Refuse(name.data(), "a number cannot name a label");
-    Add(NodeKind::Label, name);
+    const bool hasParameters = *at_ == '(';
+    const std::size_t label = Add(hasParameters ? NodeKind::Routine : NodeKind::Label, name);
+    if (hasParameters && !Items(label, ')', 0)) return false;
     return Close('>', open, "'>'");
   }
 
@@ -240,7 +242,9 @@ class Parser {
     std::size_t kept = first;
     for (std::size_t index = first; index < nodes_.size(); ++index) {
       const Node node = nodes_[index];
-      if ((node.kind != NodeKind::Buffer && node.kind != NodeKind::Label) || node.length == 0) continue;
+      const bool declares =
+          node.kind == NodeKind::Buffer || node.kind == NodeKind::Label || node.kind == NodeKind::Routine;
+      if (!declares || node.length == 0) continue;
       nodes_[kept++] = {NodeKind::Dropped, false, Tag::Nil, 0, node.position, node.length, 1, 0};
     }
     nodes_.resize(kept);

@@ -8,6 +8,7 @@
 
 #include "binding/variable.h"
 #include "ir/program.h"
+#include "sequence/routine_form.h"
 #include "support/name_map.h"
 
 namespace scriptengine::detail::sequence {
@@ -19,6 +20,12 @@ class CompiledScript final : public Program {
   struct Label {
     std::string_view name;
     Position position;
+  };
+
+  // Where the host and other scripts can enter.
+  struct Entry {
+    std::uint32_t number;
+    RoutineForm* form;  // Null for a plain label.
   };
 
   CompiledScript(Runtime& owner, Executor& backend, Table* names)
@@ -70,7 +77,7 @@ class CompiledScript final : public Program {
   Routine routine;
   Body body;
   bool keepsBody = false;
-  NameMap<std::uint32_t> entries;  // Of the labels.
+  NameMap<Entry> entries;  // Of the routines, and the labels outside them.
   NameMap<Buffer> buffers;
   Vector<char> initialBytes;  // By which a reload tells what has been changed.
   Vector<Label> labels;       // In source order.

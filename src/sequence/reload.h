@@ -210,12 +210,23 @@ class Inheritance {
   }
 
  private:
-  static void RenewUnchanged(const BufferVersion& from, const BufferVersion& to) {
+  void RenewUnchanged(const BufferVersion& from, const BufferVersion& to) const {
     if (from.initial == to.initial) return;
     if (from.ElementCount() == 0 && !from.IsChanged()) return to.Reset(0, to.variable.size);
     for (std::size_t index = 0; index < from.ElementCount(); ++index) {
       const ListField element = from.Element(index);
-      if (!from.IsChanged(element.offset, element.type->size)) to.Reset(element.offset, element.type->size);
+      RenewUnchanged(from, to, element.offset, *element.type);
+    }
+  }
+
+  // Of a struct or an array that has been changed, the other parts are renewed.
+  void RenewUnchanged(const BufferVersion& from, const BufferVersion& to, std::size_t offset, const Type& type) const {
+    if (!from.IsChanged(offset, type.size)) return to.Reset(offset, type.size);
+    if (const NamedType* named = old_.runtime.names.Find(type)) {
+      for (const NamedField& field : named->fields) RenewUnchanged(from, to, offset + field.offset, *field.type);
+    } else if (type.kind == TypeKind::Array && !type.element->isCharacter) {
+      for (std::size_t at = 0; at < type.size; at += type.element->size)
+        RenewUnchanged(from, to, offset + at, *type.element);
     }
   }
 

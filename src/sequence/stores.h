@@ -30,7 +30,7 @@ class Stores {
     Region region;
     if (term.kind == Term::Kind::Stored) {
       const Variable& variable = term.GetVariable();
-      region = {Constant(variable.bytes), Constant(variable.size), term.layout, variable.readOnly, &variable};
+      region = {code_.AddressOf(term), Constant(variable.size), term.layout, variable.readOnly, &variable};
     } else if (term.IsPointer()) {
       const Type& pointee = *term.type->element;
       const Layout layout = pointee.kind == TypeKind::Void ? Layout() : Layout{Shape::One, &pointee};
@@ -81,7 +81,8 @@ class Stores {
       const Layout layout =
           LayoutFor(value.kind == Term::Kind::Constant ? arguments_.Read(value) : value, target.GetVariable().size);
       // A number such as 0 is as often the start of a float or a pointer, which a later use will show.
-      const bool isProvisional = value.kind == Term::Kind::Constant && value.value.tag != Tag::Real;
+      const bool isProvisional = value.kind == Term::Kind::Constant && value.value.tag != Tag::Real &&
+                                 !value.layout.HoldsOne(TypeKind::Number);
       if (layout.shape != Shape::Dynamic || value.IsDynamic()) arguments_.GiveType(target, layout, isProvisional);
       region.layout = target.layout;
     }
@@ -99,8 +100,13 @@ class Stores {
       return Term::Result(use.call, type, code_.Load(type.scalar, {region.address}));
     }
     Term value = arguments_.ReadNumber(term);
-    if (value.IsDynamic() || Arguments::IsText(value) ||
-        (value.kind == Term::Kind::Known && !AsTypedFunction(value.value))) {
+    if (value.kind == Term::Kind::Stored && value.layout.HoldsOne(TypeKind::Object) && value.layout.IsTrivial()) {
+      code_.ListPointees();
+      value = Term::Result(use.call, *value.layout.type,
+                           code_.Call<KeepStruct>(code_.AddressOf(value), Constant(value.layout.type)));
+      code_.NewlyKept(use.call);
+    } else if (value.IsDynamic() || Arguments::IsText(value) ||
+               (value.kind == Term::Kind::Known && !AsTypedFunction(value.value))) {
       if (value.kind != Term::Kind::Computed) {
         value = Arguments::IsText(value) ? arguments_.AsOwnText(value, use) : arguments_.AsValue(value, use);
       }
@@ -214,6 +220,8 @@ class Stores {
   // The type that a value gives to bytes that have none.
   Layout LayoutFor(const Term& value, std::size_t room) {
     if (value.Is(TypeKind::Number)) {
+      if (unit_.runtime.names.Find(*value.type) && value.type->size <= room)
+        return {Shape::One, value.type};  // An enum.
       const bool literal = value.node->kind == NodeKind::Number && value.operand.IsConstant();
       Scalar wanted = value.type->scalar;
       if (literal && IsFloat(wanted) && (room < sizeof(double) || NumberFits(Scalar::F32, wanted, value.operand.bits)))
@@ -226,6 +234,7 @@ class Stores {
     if (value.IsPointer())
       return {Shape::One, &unit_.runtime.types.PointerTo(*value.type->element, value.type->toConst)};
     if (value.Is(TypeKind::Object)) return {Shape::One, value.type};
+    if (value.kind == Term::Kind::Stored && value.layout.HoldsOne(TypeKind::Object)) return value.layout;
     return Arguments::IsText(value) ? Layout{Shape::Text, TypeOf<char>()} : Layout{Shape::Dynamic};
   }
 

@@ -15,6 +15,7 @@ enum class NodeKind : std::uint8_t {
   Number,
   Name,
   Label,
+  Routine,    // A label with parameters, which are its children.
   Dropped,    // The name of a buffer or label in a statement that could not be read.
   Call,       // Its children are the arguments.
   Buffer,     // Its name may be empty. Its children are an Allocator, then a Text or List; either may be missing.
@@ -36,6 +37,11 @@ struct Node {
   std::uint32_t ChildCount() const { return static_cast<std::uint32_t>(bits); }
   const Node* FirstChild() const { return this + 1; }
   const Node* Next() const { return this + size; }
+
+  // The List of a buffer that is nothing but a list; else null.
+  const Node* PlainList() const {
+    return kind == NodeKind::Buffer && length == 0 && FirstChild()->kind == NodeKind::List ? FirstChild() : nullptr;
+  }
 
   Value Number() const {
     Value value;

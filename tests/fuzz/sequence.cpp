@@ -18,6 +18,13 @@ struct Point {
   int y;
 };
 
+struct Line {
+  Point from;
+  short marks[2];
+};
+
+enum class Mood { Calm, Angry };
+
 struct Variables {
   int width = 640;
   const int height = 480;
@@ -93,10 +100,26 @@ void RegisterFunctions(Session& session) {
   session.Register("Collect", [](Stack& stack) { return stack.Collect(); });
 }
 
+void RegisterTypes(Session& session) {
+  session.RegisterValue<Point>("Point").Field("x", &Point::x).Field("y", &Point::y);
+  session.RegisterValue<Line>("Line").Field("from", &Line::from).Field("marks", &Line::marks);
+  session.RegisterEnum<Mood>("Mood", {{"Calm", Mood::Calm}, {"Angry", Mood::Angry}});
+  session.FailOn<Mood>([](Mood mood) -> Result<> { return mood == Mood::Calm ? Result<>() : Fail("angry"); });
+  session.NeverNull<Line>();
+  session.Register("Feel", Same<Mood>);
+  session.Register("NoLine", IsNull<const Line>);
+  session.Register("CallWith", [](const Function<int(int, const char*)>& function) {
+    return function ? function(2, "two") : Result<int>(0);
+  });
+}
+
 // Copy_ppi and Set_p trust a pointer, and Copy_ppi can make one up. Both are the script's own responsibility.
 bool MayCorruptMemory(std::string_view source) {
   const bool hasPointer = Mentions(source, "pointer") || Mentions(source, "NoPoint") || Mentions(source, "NoText") ||
                           Mentions(source, "FindPoint");
+  // Element_pi and a routine's text follow a pointer without knowing how far it reaches.
+  const bool follows = Mentions(source, "Element_pi") || Mentions(source, "text");
+  if (follows && (hasPointer || Mentions(source, "Offset_pi") || Mentions(source, "Copy_ppi"))) return true;
   const bool keepsPointer = Mentions(source, "SaveResult_p") || Mentions(source, "Echo") || Mentions(source, "<");
   const bool writes = Mentions(source, "Copy_ppi") || (Mentions(source, "Set_p") && Mentions(source, "Offset_pi"));
   return writes && (hasPointer || (Mentions(source, "Offset_pi") && keepsPointer));
@@ -128,6 +151,7 @@ std::string Sequence(std::string_view input) {
     const auto variables = std::make_unique<Variables>();
     RegisterVariables(session, *variables);
     RegisterFunctions(session);
+    RegisterTypes(session);
     Result<Script> script = session.Compile(source);
     if (!script || MayCorruptMemory(input)) return;
     RunEveryWay(session, *script, source);
