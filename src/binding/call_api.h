@@ -3,6 +3,7 @@
 
 #include <cstring>
 
+#include "binding/callback_pool.h"
 #include "binding/closure.h"
 #include "binding/convert.h"
 #include "binding/function.h"
@@ -93,12 +94,23 @@ inline int PushResult(Stack& stack, Runtime& runtime, const Type& type, Slot slo
   return 1;
 }
 
+// The first of the function's global names in the order of the alphabet, or nothing. A value has no name of its own.
+SCRIPTENGINE_COLD inline std::string_view GlobalNameOf(const TypedFunction& function) {
+  Heap& heap = function.runtime->heap;
+  std::string_view first;
+  heap.ForEach(heap.Globals(), [&](const Value& key, const Value& value) {
+    if (key.tag != Tag::String || AsTypedFunction(value) != &function) return;
+    if (first.empty() || AsString(key)->View() < first) first = AsString(key)->View();
+  });
+  return first;
+}
+
 // A script's call comes here only if some argument's type is not known before it runs.
 inline Result<Slot> CallWithValues(TypedFunction& function, Stack& stack, std::size_t count) {
   Runtime& runtime = *function.runtime;
   const Signature& signature = *function.signature;
-  const auto misuse = [&](const std::string& cause) {
-    return Fail(ErrorKind::Runtime, Join(cause, " in a call of ", SignatureText("", signature)));
+  const auto misuse = [&](const std::string& cause, std::string_view name = {}) {
+    return Fail(ErrorKind::Runtime, Join(cause, " in a call of ", SignatureText(name, signature)));
   };
   if (count < signature.count || (count > signature.count && !signature.variadic)) {
     return misuse(Join("expected ", Plural(signature.count, "argument"), ", but got ", count));
@@ -117,6 +129,9 @@ inline Result<Slot> CallWithValues(TypedFunction& function, Stack& stack, std::s
     const Type& type = *signature.parameters[index];
     if (!FromValue(runtime, value, type, Rules::Stack, slots + used)) {
       return misuse(Join("argument ", index + 1, ": ", MismatchText(runtime, value, type)));
+    }
+    if (type.kind == TypeKind::Pointer && slots[used] == 0 && runtime.names.IsNeverNull(*type.element)) {
+      return misuse(Join("argument ", index + 1, ": ", NeverNullText(type)), GlobalNameOf(function));
     }
     types[used] = type.scalar;
     used += type.IsString() ? std::size_t{2} : std::size_t{1};

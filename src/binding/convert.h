@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "binding/callbacks.h"
 #include "binding/number_rules.h"
 #include "binding/typed_function.h"
 #include "binding/variable.h"
@@ -112,10 +113,10 @@ inline bool AddressFromValue(Runtime& runtime, const Value& value, const Type& t
   if (value.IsNil() || ((value.tag == Tag::Integer || value.tag == Tag::Boolean) && value.bits == 0)) {
     return to.kind == TypeKind::Pointer;
   }
-  if (const TypedFunction* function = AsTypedFunction(value)) {
-    slot = ToSlot(function->address);
-    return wanted.kind == TypeKind::Code && function->IsPlainCode() &&
-           SameCode(*function->signature, *wanted.signature);
+  if (TypedFunction* function = AsTypedFunction(value)) {
+    function = wanted.kind == TypeKind::Code ? function->CallableAs(*wanted.signature) : nullptr;
+    if (function) slot = ToSlot(*CallbackAddress(runtime, *function, *wanted.signature));
+    return slot != 0;
   }
   const std::optional<Place> place = PlaceOf(runtime, value);
   if (!place || (place->readOnly && to.IsAddress() && !to.toConst)) return false;
@@ -215,6 +216,13 @@ SCRIPTENGINE_COLD inline std::string ValueText(Runtime& runtime, Value value) {
 }
 
 SCRIPTENGINE_COLD inline std::string MismatchText(Runtime& runtime, const Value& value, const Type& wanted) {
+  TypedFunction* function = AsTypedFunction(value);
+  const Signature* code = wanted.IsCodePointer() ? wanted.element->signature : nullptr;
+  if (function && code && code->trampolines && (function = function->CallableAs(*code)) != nullptr) {
+    // The types fit, so the cause is that no address is left.
+    const Result<CodeAddress> address = CallbackAddress(runtime, *function, *code);
+    if (!address) return address.Error().message;
+  }
   return Join("expected ", TypeText(wanted), ", but got ", ValueText(runtime, value));
 }
 

@@ -259,10 +259,16 @@ struct DescribedCallback {
                                  &PrototypeFor<typename CallbackOf<T>::Code>::kSignature};
 };
 
+// Only as a parameter does a function pointer bring its trampolines. See binding/trampolines.h.
+template <class P>
+struct DescribedCodePointer;
+
 template <class T>
 constexpr const Type* ParameterType() {
   if constexpr (kIsCallback<T>) {
     return &DescribedCallback<T>::kType;
+  } else if constexpr (std::is_function_v<std::remove_pointer_t<T>>) {
+    return &DescribedCodePointer<PrototypeFor<std::remove_pointer_t<T>>>::kType;
   } else {
     return TypeOf<T>();
   }

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "binding/marshal.h"
+#include "binding/trampolines.h"
 #include "support/config.h"
 #include "support/result.h"
 #include "values/root.h"
@@ -56,6 +57,17 @@ class Function<R(A...)> {
     } else {
       return detail::ReadResult<R>(outcome.value);
     }
+  }
+
+  /// A C function pointer that calls it, and is good until the engine closes. One function always gives the same one.
+  /// After a failure, after Close, and on another thread while the engine runs, a call of it gives zero.
+  Result<R (*)(A...)> AsCallback() const {
+    using Code = detail::DescribedCodePointer<detail::PrototypeFor<R(A...)>>;
+    static_assert(Code::kHasTrampolines,
+                  "ScriptEngine: a C callback can return only a number, enum, pointer or trivially copyable struct.");
+    const Result<detail::CodeAddress> address = detail::CallbackForHost(handle_, Code::kSignature);
+    if (!address) return address.Propagate();
+    return reinterpret_cast<R (*)(A...)>(*address);
   }
 
  private:

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <string>
 #include <string_view>
 
 #include "binding/type_rules.h"
@@ -37,6 +38,11 @@ struct ResultCheck {
   const Type* parameter;
   TypedFunction* check;
 };
+
+// What both languages and the stack say of null for a parameter whose pointee is NeverNull.
+SCRIPTENGINE_COLD inline std::string NeverNullText(const Type& pointer) {
+  return Join("expected ", TypeText(pointer), ", but got null");
+}
 
 // Only a host that registers any of this has such a table. See binding/type_registry.h.
 struct NamedTypeTable {
@@ -73,19 +79,27 @@ class NamedTypes {
     for (const NamedType* named : table_->types) visit(*named);
   }
 
-  bool IsNeverNull(const Type& pointee) const {
-    if (!table_) return false;
-    for (const Type* type : table_->neverNull) {
-      if (ExactlySameType(*type, pointee)) return true;
+  // The list only grows. So a compiler that makes its code later can note the count, and ask about only that many.
+  std::size_t NeverNullCount() const { return table_ ? table_->neverNull.size() : 0; }
+  bool IsNeverNull(const Type& pointee) const { return IsNeverNull(pointee, NeverNullCount()); }
+  bool IsNeverNull(const Type& pointee, std::size_t count) const {
+    for (std::size_t index = 0; index < count; ++index) {
+      if (ExactlySameType(*table_->neverNull[index], pointee)) return true;
     }
     return false;
+  }
+
+  // The check that was given for that name, or null.
+  TypedFunction* CheckFor(std::string_view function) const {
+    const ResultCheck* named = table_ ? table_->functionChecks.Find(function) : nullptr;
+    return named ? named->check : nullptr;
   }
 
   // The check for an ignored result, or null. It lives as long as the engine. One that was given for the function's
   // name may have a parameter of any type, so the result must be converted to that as an argument is.
   TypedFunction* CheckFor(std::string_view function, const Type& result) const {
     if (!table_ || result.scalar == Scalar::Void) return nullptr;
-    if (const ResultCheck* named = table_->functionChecks.Find(function)) return named->check;
+    if (TypedFunction* named = CheckFor(function)) return named;
     for (const ResultCheck& typed : table_->typeChecks) {
       if (ExactlySameType(*typed.parameter, result)) return typed.check;
     }

@@ -27,6 +27,7 @@ class RunScope {
       return;
     }
     runtime.scope = &link;
+    state_.runningAt.store(here, std::memory_order_relaxed);
     state_.budgetLeft = state_.budget;
     const ThreadStack stack = ThreadStack::Current();
     state_.stackLimit.store(stack.Floor(here, state_.stackBytes, stack.reserve), std::memory_order_relaxed);
@@ -37,6 +38,7 @@ class RunScope {
     if (SCRIPTENGINE_UNLIKELY(state_.failed)) Unwind(runtime_, link_);
     if (SCRIPTENGINE_UNLIKELY(nested_)) CopyValue(state_.last, link_.found.last);
     runtime_.scope = SCRIPTENGINE_UNLIKELY(nested_) ? link_.outer : nullptr;
+    if (!SCRIPTENGINE_UNLIKELY(nested_)) state_.runningAt.store(0, std::memory_order_release);
   }
 
   // False, with the failure pending, if entries nest too deeply or the run has failed.

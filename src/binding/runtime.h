@@ -35,6 +35,7 @@ enum class Role : std::uint8_t {
   Variable,
   Instance,
   Coroutine,
+  Folder,
 };
 
 inline Role RoleOf(const Value& value) {
@@ -43,6 +44,7 @@ inline Role RoleOf(const Value& value) {
 }
 
 class Closure;
+struct CallbackSlot;
 
 // The words that generated code reads and writes. They outlive Engine::Close, so that Interrupt is always safe.
 struct RunState {
@@ -58,7 +60,9 @@ struct RunState {
   std::uintptr_t stackBytes = 0;  // and the native stack that it may take.
   Value last;                     // The sequence language's last result.
   Closure* closures = nullptr;    // The function objects that have a destructor to run.
-  Slot arguments[kMostSlots];     // For a back end to pass the script arguments that it has no registers for.
+  // Where on the native stack the outermost run is, or 0. A callback that C calls on another thread reads it.
+  std::atomic<std::uintptr_t> runningAt{0};
+  Slot arguments[kMostSlots];  // For a back end to pass the script arguments that it has no registers for.
 };
 
 // The failures that back ends detect by themselves.
@@ -115,6 +119,10 @@ class Runtime final : public Native {
     state.budget =
         static_cast<std::int64_t>(std::min<std::uint64_t>(options.budget, std::numeric_limits<std::int64_t>::max()));
     state.stackBytes = options.limits.nativeStackBytes;
+  }
+
+  ~Runtime() override {
+    if (callbacks.release) callbacks.release(callbacks.first);
   }
 
   static Runtime& Of(Heap& heap) { return *static_cast<Runtime*>(heap.owner); }
@@ -256,6 +264,12 @@ class Runtime final : public Native {
   Native* spellings = nullptr;  // The index by which Daedalus finds a registered name in any letter case.
   bool sharesBuffers = false;   // A script has given a buffer a name that other scripts can use.
   bool lastsUntilExit = false;  // It belongs to the global engine.
+  // The C addresses that this engine has taken. See binding/callback_pool.h.
+  struct {
+    CallbackSlot* first = nullptr;
+    void (*release)(CallbackSlot* first) = nullptr;
+    std::atomic<std::uintptr_t> enteredAt{0};  // Where on the native stack one has been called outside any run, or 0.
+  } callbacks;
   Vector<Cleanup> cleanups;
   Vector<Object*> anchors;  // What the engine and its back end keep for good.
 

@@ -120,7 +120,7 @@ class SignatureReader {
 class AddressedFunction final : public TypedFunction {
  public:
   AddressedFunction(Runtime& owner, CodeAddress code)
-      : TypedFunction({&CallThrough, code, nullptr, nullptr, nullptr, true}, owner),
+      : TypedFunction({&CallThrough, code, nullptr, nullptr, nullptr, true, true}, owner),
         owned_(owner.heap.GetMemory()),
         scalars_(owner.heap.GetMemory()) {
     signature = &owned_;

@@ -53,6 +53,7 @@ struct Type {
   constexpr bool IsAddress() const { return kind == TypeKind::Pointer || kind == TypeKind::Reference; }
   constexpr bool IsString() const { return kind == TypeKind::String || kind == TypeKind::StringView; }
   constexpr bool IsCharPointer() const { return kind == TypeKind::Pointer && element->isCharacter; }
+  constexpr bool IsCodePointer() const { return kind == TypeKind::Pointer && element->kind == TypeKind::Code; }
 };
 
 // Off x86-32 there is only Cdecl, which stands for the platform's own convention.

@@ -29,6 +29,18 @@ class TypedFunction : public Native, public Callee {
   // Converts the arguments on the stack, each checked, and pushes the result.
   int Call(Stack& stack) override;
 
+  // Two objects with the same origin stand for one function, for instance before and after a reload, and share a C
+  // address.
+  struct Origin {
+    const void* owner;
+    const void* name;
+  };
+  virtual Origin GetOrigin() const { return {this, nullptr}; }
+
+  // What stands for this function where it is called with the slots of that signature, or null if it does not fit. It
+  // may be a new object, which nothing keeps alive.
+  virtual TypedFunction* CallableAs(const Signature& wanted) { return SameSlots(*signature, wanted) ? this : nullptr; }
+
   Value AsValue() { return Value::Of(Tag::Function, this); }
 
   // Whether `address` is the function itself, fit to hand to C.

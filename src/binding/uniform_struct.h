@@ -50,15 +50,14 @@ constexpr bool IsFilledBy(std::index_sequence<kIndex...>) {
 template <class T, Scalar kType = Scalar::F64>
 constexpr Scalar UniformFields() {
   constexpr std::size_t kMostFields = 256;  // The host's compiler pays for each.
-  if constexpr (kType == Scalar::Void || !std::is_aggregate_v<T> || std::is_union_v<T>) {
-    return Scalar::Void;
-  } else if constexpr (!decltype(TakesFields<T, NumberProbe<kType>>(0))::value) {
-    return UniformFields<T, static_cast<Scalar>(static_cast<int>(kType) - 1)>();
-  } else if constexpr (sizeof(T) / SizeOf(kType) > kMostFields) {
-    return Scalar::Void;
-  } else {
-    return IsFilledBy<T, kType>(std::make_index_sequence<sizeof(T) / SizeOf(kType)>()) ? kType : Scalar::Void;
+  if constexpr (kType != Scalar::Void && std::is_aggregate_v<T> && !std::is_union_v<T>) {
+    if constexpr (!decltype(TakesFields<T, NumberProbe<kType>>(0))::value) {
+      return UniformFields<T, static_cast<Scalar>(static_cast<int>(kType) - 1)>();
+    } else if constexpr (sizeof(T) / SizeOf(kType) <= kMostFields) {
+      if (IsFilledBy<T, kType>(std::make_index_sequence<sizeof(T) / SizeOf(kType)>())) return kType;
+    }
   }
+  return Scalar::Void;
 }
 
 }  // namespace scriptengine::detail

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 
 #include "daedalus/emitter.h"
 #include "daedalus/imports.h"
+#include "daedalus/result_checks.h"
 
 namespace scriptengine::detail::daedalus {
 
@@ -44,12 +46,48 @@ class CallCode {
     const std::size_t slots = arguments_.size();
     std::uint32_t index = 0;
     for (const Node& argument : Inside(call)) {
-      AddSlots(arguments_[first + index],
-               index < signature.count ? *signature.parameters[index] : FurtherType(argument), function, index + 1);
+      const bool isParameter = index < signature.count;
+      const Type& type = isParameter ? *signature.parameters[index] : FurtherType(argument);
+      AddSlots(arguments_[first + index], type, function, index + 1);
       ++index;
+      if (isParameter) ApplyNeverNull(arguments_.back(), type, function, index);
     }
     const Operand result = code_.CallHost(callee, arguments_.data() + slots, arguments_.size() - slots);
+    if (call.type == DataType::Void && code_.unit.CheckOf(function))
+      return CheckResult(result, signature, function), Operand();
     return FromResult(result, signature, call);
+  }
+
+  void ApplyNeverNull(Operand pointer, const Type& type, const Symbol& function, std::uint32_t ordinal) {
+    if (type.kind != TypeKind::Pointer || !code_.runtime.names.IsNeverNull(*type.element, code_.unit.neverNullCount))
+      return;
+    const std::string message = Join("argument ", ordinal, " of ", Quote(function.Name()), ": ", NeverNullText(type));
+    code_.values.RequireNotNull(pointer, code_.Literal(message).Chars());
+  }
+
+  // Gives an ignored result to the host's check. The usual error code needs no conversion.
+  void CheckResult(Operand result, const Signature& signature, const Symbol& function) {
+    const TypedFunction& check = *code_.unit.CheckOf(function);
+    const Type& parameter = *check.signature->parameters[0];
+    const Type* type = &CheckedTypeOf(signature, parameter);
+    if (type != signature.result && type->IsString()) {
+      result = code_.Help<StringAt>(Constant(&code_.runtime), Constant(type), result);
+    } else if (type != signature.result) {
+      result = code_.Load(type->scalar, {result});
+    }
+    if (type->kind <= TypeKind::Reference && SameType(*type, parameter)) return void(code_.CallHost(check, {result}));
+    code_.values.Keep(*type, result);
+    CheckKept(function);
+    code_.values.Drop(1);
+  }
+
+  // The same for the result that is on top of the value stack.
+  void CheckKept(const Symbol& function) {
+    const TypedFunction& check = *code_.unit.CheckOf(function);
+    const Type& parameter = *check.signature->parameters[0];
+    const String& what = code_.Literal(Join("the host's FailOn check for ", Quote(function.Name())));
+    const Operand slot = code_.values.Read(0, parameter, what.Chars());
+    parameter.IsString() ? code_.CallHost(check, {slot, code_.values.ReadLength()}) : code_.CallHost(check, {slot});
   }
 
   // The type in which an argument goes in a `...`.
@@ -64,6 +102,8 @@ class CallCode {
       arguments_.push_back(code_.Fitted(type.scalar, value, "argument ", ordinal, " of '", function.Name(), "'"));
     } else if (type.kind == TypeKind::Callback) {
       arguments_.push_back(code_.Help<CallbackFor>(Constant(&code_.unit), value, Constant(type.signature)));
+    } else if (type.IsCodePointer()) {
+      arguments_.push_back(code_.Help<CodeFor>(Constant(&code_.unit), value, Constant(type.element->signature)));
     } else if (DataTypeOf(type, Toward::Host) == DataType::Reference) {
       arguments_.push_back(PointerFor(value, type));
     } else if (type.IsString()) {
@@ -166,7 +206,13 @@ class CallCode {
 
   SCRIPTENGINE_NOINLINE Operand CallAndConvert(const Node& call, std::uint32_t count) {
     code_.At(call.position);
-    code_.values.Call<CallKept>(Constant(count));
+    const Operand gave = code_.values.Call<CallKept>(Constant(count));
+    if (call.type == DataType::Void && code_.unit.CheckOf(*call.symbol)) {
+      const LabelId done = code_.NewLabel();
+      code_.Branch(Condition::Equal, code_.Convert(Scalar::I32, gave), Constant(0), done);
+      CheckKept(*call.symbol);
+      code_.Bind(done);
+    }
     if (call.type == DataType::Void) code_.values.Drop(1);
     if (call.type == DataType::Void || call.type == DataType::Dynamic) return {};
     const Callee& take = IsCollected(call.type)         ? Helper<TakeKept<Object*>>()

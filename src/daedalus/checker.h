@@ -11,6 +11,7 @@
 #include "daedalus/gauge.h"
 #include "daedalus/misfits.h"
 #include "daedalus/names.h"
+#include "daedalus/result_checks.h"
 
 namespace scriptengine::detail::daedalus {
 
@@ -86,8 +87,21 @@ class Checker {
     Gather(node);
   }
 
-  static void Drop(Node& node) {
+  void Drop(Node& node) {
+    if (node.form == Form::Call && node.symbol && log_) RequireFittingCheck(node);
     if (node.form == Form::Call || node.form == Form::Unknown) node.type = node.wanted = DataType::Void;
+  }
+
+  // A check that the host gave for a function's name may be of any type.
+  void RequireFittingCheck(const Node& call) {
+    const TypedFunction* check = unit_.CheckOf(*call.symbol);
+    const TypedFunction* typed = check ? TypedCallee(*call.symbol) : nullptr;
+    if (!typed) return;
+    const Type& parameter = *check->signature->parameters[0];
+    const Type& result = CheckedTypeOf(*typed->signature, parameter);
+    if (CheckTakes(unit_.runtime.types, parameter, result)) return;
+    Error(call.position, "the host's FailOn check for ", Quote(call.text), " takes ", TypeText(parameter),
+          ", but the function gives ", TypeText(result));
   }
 
   SCRIPTENGINE_COLD void GiveUp(Node& node) {
@@ -398,9 +412,9 @@ class Checker {
     if (!host || !log_) return;
     misfits.Check(argument, *host, what);
     if (type == DataType::Reference && argument.ofClass) NotePointerUse(argument, *host->element);
-    const Symbol* callback =
-        host->kind == TypeKind::Callback && argument.form == Form::Number ? argument.symbol : nullptr;
-    if (callback && (callback->kind != Kind::Function || !Matches(*callback, *host->signature, Toward::Script))) {
+    const Signature* called = CallbackSignatureOf(*host);
+    const Symbol* callback = called && argument.form == Form::Number ? argument.symbol : nullptr;
+    if (callback && (callback->kind != Kind::Function || !Matches(*callback, *called, Toward::Script))) {
       Error(argument.position, what(), ": ", Quote(callback->Name()), " is not a ", TypeText(*host));
     }
   }

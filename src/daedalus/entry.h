@@ -80,6 +80,8 @@ class Entry final : public TypedFunction {
     heap.Mark(name_);
   }
 
+  Origin GetOrigin() const override { return {&state_, name_}; }
+
   int Call(Stack& stack) override {
     const Value result = CallWithStack(stack);
     if (runtime->state.failed) return StackAccess::Raise(stack, runtime->TakeFailure());

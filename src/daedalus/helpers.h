@@ -156,6 +156,15 @@ inline TypedFunction* CallbackFor(Unit& unit, std::int32_t number, const Signatu
   return unit.runtime.Fail(Join("expected a function, but got the number ", number)), nullptr;
 }
 
+// The same for a parameter that is a C function pointer.
+inline void* CodeFor(Unit& unit, std::int32_t number, const Signature& code) {
+  TypedFunction* function = CallbackFor(unit, number, code);
+  if (!function) return nullptr;
+  const Result<CodeAddress> address = CallbackAddress(unit.runtime, *function, code);
+  if (!address) unit.runtime.Fail(address.Propagate());
+  return reinterpret_cast<void*>(*address);
+}
+
 // Calls through the value stack.
 
 inline void KeepFallback(State& state, const Symbol& function) {

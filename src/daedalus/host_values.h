@@ -12,11 +12,17 @@ namespace scriptengine::detail::daedalus {
 
 enum class Toward { Host, Script };
 
+// The signature with which the host calls a function that is passed for this type, or null if none can be passed.
+inline const Signature* CallbackSignatureOf(const Type& type) {
+  if (type.kind == TypeKind::Callback) return type.signature;
+  return type.IsCodePointer() && type.element->signature->trampolines ? type.element->signature : nullptr;
+}
+
 // Void if there is none.
 inline DataType DataTypeOf(const Type& type, Toward toward) {
   if (type.kind == TypeKind::Number) return IsFloat(type.scalar) ? DataType::Float : DataType::Int;
   if (type.IsString() || (type.IsCharPointer() && (type.toConst || toward == Toward::Script))) return DataType::String;
-  if (type.kind == TypeKind::Callback) return toward == Toward::Host ? DataType::Func : DataType::Void;
+  if (CallbackSignatureOf(type)) return toward == Toward::Host ? DataType::Func : DataType::Void;
   return type.IsAddress() && type.element->kind == TypeKind::Object ? DataType::Reference : DataType::Void;
 }
 

@@ -97,18 +97,30 @@ class Imports {
 
   Value Find(std::string_view name, Position position) {
     Table* environment = unit_.state.environment;
+    std::string_view registered = name;
     Value value = heap_.RawGet(environment, name);
-    if (value.IsNil()) value = FindInAnyCase(name, position);
+    if (value.IsNil()) value = FindInAnyCase(name, position, registered);
     if (value.IsNil()) {
       const Result<Value> found = log_.AsHost([&] { return heap_.Lookup(environment, name); });
       if (!found) return log_.Error(position, found.Propagate()), Value();
       value = *found;
     }
     unit_.Keep(value);
+    if (TypedFunction* check = CheckFor(registered, value)) unit_.checks.Insert(name, check);
     return value;
   }
 
-  Value FindInAnyCase(std::string_view name, Position position) {
+  // A check for a type is about the host's own functions, and not those that another module exports.
+  TypedFunction* CheckFor(std::string_view registered, const Value& value) const {
+    const NamedTypes& names = unit_.runtime.names;
+    const TypedFunction* typed = RoleOf(value) == Role::TypedFunction ? AsTypedFunction(value) : nullptr;
+    if (!typed) return names.CheckFor(registered);
+    TypedFunction* check = names.CheckFor(registered, *typed->signature->result);
+    return typed->entersScript && check != names.CheckFor(registered) ? nullptr : check;
+  }
+
+  // `registered` becomes the host's spelling.
+  Value FindInAnyCase(std::string_view name, Position position, std::string_view& registered) {
     Table& environment = *unit_.state.environment;
     // An __index may store each name that it makes, and that must not cost a new index each time.
     const Spellings* spellings = Spellings::Of(unit_.runtime, environment, std::exchange(hasSearched_, true));
@@ -116,7 +128,7 @@ class Imports {
     const Spellings::Found found = spellings->Find(name);
     if (!found.name) return {};
     const Value value = heap_.RawGet(&environment, found.name->View());
-    if (!found.rival) return value;
+    if (!found.rival) return registered = found.name->View(), value;
     unit_.Keep(value);
     log_.Error(position, Join(Quote(name), " could be the host's ", Quote(found.name->View()), " or ",
                               Quote(found.rival->View()), "; spell it exactly"));

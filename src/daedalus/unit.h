@@ -76,6 +76,7 @@ class Unit : public Program {
         declared(owner.GetMemory()),
         globals(owner.GetMemory()),
         imports(owner.GetMemory()),
+        checks(owner.GetMemory()),
         members(owner.GetMemory()),
         initialValues(owner.GetMemory()),
         entries(owner.GetMemory()),
@@ -103,6 +104,12 @@ class Unit : public Program {
     symbols.ForEach([&](const Symbol& symbol) { heap.Mark(symbol.object); });
     for (const auto& entry : entries) heap.Mark(entry.second);
     for (String* literal : literals) heap.Mark(literal);
+  }
+
+  // The host's check for the results of that function which the program ignores, or null.
+  TypedFunction* CheckOf(const Symbol& function) const {
+    TypedFunction* const* check = function.external ? checks.Find(function.Name()) : nullptr;
+    return check ? *check : nullptr;
   }
 
   Symbol& NewSymbol(Kind kind, std::string_view name, Position position) {
@@ -221,7 +228,10 @@ class Unit : public Program {
   Vector<Symbol*> numbered;  // In the order of their numbers.
   Vector<Symbol*> declared;  // The globals, in the order of the source.
   SymbolMap globals;
-  NameMap<Symbol*> imports;   // Registered names as the program spells them; null for one that is not there.
+  NameMap<Symbol*> imports;  // Registered names as the program spells them; null for one that is not there.
+  // FailOn and NeverNull as they stood at the compile, since a body's code is made later.
+  NameMap<TypedFunction*> checks;
+  std::size_t neverNullCount = runtime.names.NeverNullCount();
   Vector<SymbolMap> members;  // Of each class.
   Symbol* thisSymbol = nullptr;
   Symbol* importedSelf = nullptr;
