@@ -27,7 +27,7 @@ class TypedFunction : public Native, public Callee {
   }
 
   // Converts the arguments on the stack, each checked, and pushes the result.
-  int Call(Stack& stack) override;
+  SCRIPTENGINE_API int Call(Stack& stack) override;
 
   // Two objects with the same origin stand for one function, for instance before and after a reload, and share a C
   // address.

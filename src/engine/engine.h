@@ -8,6 +8,7 @@
 #include <string_view>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include "binding/offer.h"
 #include "binding/result_check.h"
@@ -178,6 +179,12 @@ class Engine {
   /// Compiles a call-sequence script from a file. Paths are UTF-8.
   Result<Script> CompileFile(const std::string& path) { return CompileFileIn(kGlobalsIndex, path); }
 
+  /// Compiles every call-sequence script in a folder and below it, and registers each under its relative path without
+  /// the extension. Gives those names, sorted. Called again, it reloads, adds and removes scripts to match the folder.
+  /// After any error it has changed nothing.
+  Result<std::vector<std::string>> CompileFolder(const std::string& path, std::string_view extension = ".seq",
+                                                 Losses losses = Losses::Refuse);
+
   /// As Compile, with the table at that index of MainStack in place of the globals.
   Result<Script> CompileIn(int environment, std::string_view source, std::string_view name = "script");
 
@@ -191,7 +198,7 @@ class Engine {
   /// Compiles a Daedalus program from a .d file or a .src list.
   Result<Module> CompileDaedalusFile(const std::string& path, const ModuleOptions& options = {});
 
-  /// Runs an entry point named by Compile_pp, Declare_pi or Register.
+  /// Runs an entry point named by CompileFolder, Compile_pp, Declare_pi or Register.
   Result<> Run(std::string_view name);
 
   /// Replaces the printing of errors and warnings to stderr. An empty function brings it back.

@@ -1,4 +1,4 @@
-// The members of Engine, but for those that compile Daedalus or a folder, or describe types.
+// The members of Engine, but for those that compile Daedalus or describe types.
 #pragma once
 
 #include <string>
@@ -12,6 +12,7 @@
 #include "engine/engine.h"
 #include "engine/named_types_api.h"
 #include "engine/script_files.h"
+#include "engine/script_folder.h"
 #include "sequence/coroutine.h"
 
 namespace scriptengine {
@@ -152,6 +153,18 @@ SCRIPTENGINE_API Result<Script> Engine::CompileFileIn(int environment, const std
   const Result<std::string> source = detail::ReadSource(core.options, core.reporter.Guard(), path);
   if (!source) return core.Report(source.Propagate());
   return core.reporter.ReportingNoMemory([&] { return detail::CompileScript(core, environment, *source, path, true); });
+}
+
+SCRIPTENGINE_API Result<std::vector<std::string>> Engine::CompileFolder(const std::string& path,
+                                                                        std::string_view extension, Losses losses) {
+  detail::Core& core = GetCore();
+  const Result<detail::Runtime*> runtime = core.Open();
+  if (!runtime) return runtime.Propagate();
+  return core.reporter.ReportingNoMemory([&]() -> Result<std::vector<std::string>> {
+    const Result<detail::Executor*> executor = core.OpenBackend();
+    if (!executor) return executor.Propagate();
+    return detail::CompileFolder(**runtime, **executor, path, std::string(extension), losses);
+  });
 }
 
 SCRIPTENGINE_API Result<> Engine::Run(std::string_view name) {

@@ -175,22 +175,28 @@ class Carry {
   std::string cause_;
 };
 
+// The places and names of the buffers that no longer hold what they started with, in the order of the source.
+inline Vector<std::pair<Position, std::string_view>> ChangedBuffers(const CompiledScript& code) {
+  Vector<std::pair<Position, std::string_view>> changed(code.runtime.heap.GetMemory());
+  code.buffers.ForEach([&](std::string_view name, const CompiledScript::Buffer& buffer) {
+    if (BufferVersion(code, buffer).IsChanged()) changed.emplace_back(buffer.position, name);
+  });
+  std::sort(changed.begin(), changed.end());
+  return changed;
+}
+
 class Inheritance {
  public:
   Inheritance(const CompiledScript& old, const CompiledScript& next) : old_(old), next_(next) {}
 
-  // Changes nothing. The losses come in the order of the old source.
-  void FindLosses(LossList& losses) const {
-    Vector<std::pair<Position, std::string_view>> changed(old_.runtime.heap.GetMemory());
-    old_.buffers.ForEach([&](std::string_view name, const CompiledScript::Buffer& buffer) {
-      if (BufferVersion(old_, buffer).IsChanged()) changed.emplace_back(buffer.position, name);
-    });
-    std::sort(changed.begin(), changed.end());
-    for (const auto& [position, name] : changed) {
+  // Changes nothing. The losses come in the order of the old source. `elsewhere` is the place that is given for a
+  // buffer which the new source does not have.
+  void FindLosses(LossList& losses, Position elsewhere) const {
+    for (const auto& [position, name] : ChangedBuffers(old_)) {
       const CompiledScript::Buffer& before = *old_.buffers.Find(name);
       const CompiledScript::Buffer* now = next_.buffers.Find(name);
       if (!now) {
-        losses.Add(name, kNowhere, "it is no longer declared");
+        losses.Add(name, elsewhere, "it is no longer declared");
       } else if (now->variable != before.variable) {
         std::string cause = Carry(old_.runtime, {old_, before}, {next_, *now}, false).Run();
         if (!cause.empty()) losses.Add(name, now->position, std::move(cause));

@@ -250,6 +250,25 @@ class Watch(Case):
 
 
 class Check(Case):
+    def test_a_folder_is_checked_as_one(self):
+        (self.folder / "scripts" / "poster").mkdir(parents=True)
+        self.save("scripts/main.seq", "poster/title()")
+        self.save("scripts/poster/title.SEQ", "main() Sort(Order) <Order(A [pointer], B [pointer])>")
+        self.save("game.api", 'Sort: void(code<int(pointer, pointer)>*)\nmain: script\n"poster/title": script\n')
+        self.assertEqual(self.call("check", "--api", "game.api", "scripts", "scripts/"), ["", ""])
+
+        self.save("scripts/Sort.seq", "")
+        self.save("scripts/main.seq", "\nposter/titel()")
+        report = json.loads(self.call("check", "--json", "--api", "game.api", "scripts", status=1)[0])
+        places = [(found["file"], found["line"]) for found in report["diagnostics"]]
+        self.assertEqual(places, [("scripts/Sort.seq", 0), ("scripts/main.seq", 2)])
+
+    def test_the_names_of_a_folder_are_not_seen_outside_it(self):
+        (self.folder / "scripts").mkdir()
+        self.save("scripts/intro.seq", "")
+        self.save("other.seq", "intro()")
+        self.assertIn("other.seq:1:1: error", self.call("check", "scripts", "other.seq", status=1)[1])
+
     def test_nothing_is_run_and_every_file_is_checked(self):
         self.save("good.seq", 'Print("ran")')
         self.save("bad.seq", "Prnt(1)\nAdd(1)")

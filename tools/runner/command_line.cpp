@@ -23,8 +23,8 @@ int ShowHelp(const CommandLine&) {
   std::cout << R"(Usage:
   scriptengine run [--backend B] [--lenient] [--watch] FILE
       Run a script with the standard functions. For Daedalus it calls main.
-  scriptengine check [--api FILE] [--json] [--lenient] FILE...
-      Compile each file and report its errors. Nothing is run.
+  scriptengine check [--api FILE] [--json] [--lenient] FILE|FOLDER...
+      Compile each file, or the .seq files of a folder together, and report the errors. Nothing is run.
   scriptengine disasm [--api FILE] [--backend B] [--lenient] FILE
       Show the IR and the machine code under their source lines.
   scriptengine dump [--api FILE.d] [--backend B] FILE
