@@ -6,11 +6,13 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "binding/convert.h"
 #include "binding/type_words.h"
 #include "sequence/builtin.h"
+#include "sequence/script.h"
 
 namespace scriptengine::detail {
 
@@ -25,12 +27,18 @@ class ApiWriter {
     });
     std::string names;
     for (const auto& [name, value] : globals) names += Join(Name(name), ": ", Describe(value), "\n");
+    names += NamedTypeLines();
+    names += RuleLines();
     for (const BaseClass& relation : runtime_.types.Bases()) {
       const std::string base = Spell(*relation.base);
       ClassOf(*relation.derived).bases += Join(", base ", base);
     }
     std::string text = "# ScriptEngine API\n";
     for (const Class& known : classes_) {
+      if (known.type->IsEnum()) {
+        text += Join("enum ", known.name, ": ", ScalarName(known.type->scalar), "\n");
+        continue;
+      }
       text += Join("class ", known.name, ": size ", known.type->size, known.type->isTrivial ? ", trivial" : "",
                    known.bases, "\n");
     }
@@ -63,12 +71,55 @@ class ApiWriter {
     return isWord ? std::string(name) : Quoted(name);
   }
 
+  // Fields and values keep their order, which lists in braces follow.
+  std::string NamedTypeLines() {
+    std::map<std::string_view, const NamedType*> sorted;
+    runtime_.names.ForEach([&](const NamedType& named) { sorted[named.name] = &named; });
+    std::string text;
+    for (const auto& [name, named] : sorted) {
+      text += Join("type ", name, ": ", Spell(*named->type), "\n");
+      for (const NamedField& field : named->fields) {
+        text += Join("field ", name, ".", field.name, ": ", Spell(*field.type), " at ", field.offset, "\n");
+      }
+      for (const NamedConstant& constant : named->constants) {
+        text += Join("value ", name, ".", constant.name, ": ",
+                     ExactNumberText(NumberValue(named->type->scalar, constant.bits)), "\n");
+      }
+    }
+    return text;
+  }
+
+  // What FailOn and NeverNull have said.
+  std::string RuleLines() {
+    const NamedTypeTable* table = runtime_.names.Table();
+    if (!table) return "";
+    // Spelling a type may add a class, whose place in the file must not depend on the order of registration.
+    std::multimap<std::pair<std::string, std::string>, const Type*> rules;
+    const auto add = [&](std::string start, const Type& type) {
+      rules.insert({{std::move(start), type.spelling ? std::string(ObjectName(type)) : TypeText(type)}, &type});
+    };
+    for (const ResultCheck& check : table->typeChecks) add("failon *: ", *check.parameter);
+    table->functionChecks.ForEach([&](std::string_view function, const ResultCheck& check) {
+      add(Join("failon ", Name(function), ": "), *check.parameter);
+    });
+    for (const Type* pointee : table->neverNull) add("nevernull ", *pointee);
+    std::string text;
+    for (const auto& [key, type] : rules) text += Join(key.first, Spell(*type), "\n");
+    return text;
+  }
+
+  // Any other enum is written as its underlying type, which is all that scripts can tell of it.
+  bool IsKnownEnum(const Type& type) const {
+    const NamedTypes& names = runtime_.names;
+    return type.IsEnum() && (names.Find(type) || names.CheckFor("", type) || names.IsNeverNull(type));
+  }
+
   std::string Describe(const Value& value) {
     if (IsNumeric(value)) return Join("constant ", ScalarName(NaturalScalar(value)), " ", ExactNumberText(value));
     if (value.tag == Tag::String) return Join("constant text ", Quoted(static_cast<String*>(value.object)->View()));
     if (value.tag == Tag::LightUserdata) return Join("constant ", Spell(runtime_.types.PointerAt(value.hostType)));
     if (const Variable* variable = AsVariable(value)) return Describe(*variable);
-    if (RoleOf(value) == Role::EntryPoint) return "script";
+    if (RoleOf(value) == Role::EntryPoint) return Describe(*static_cast<const sequence::EntryPoint*>(value.object));
     if (RoleOf(value) == Role::Builtin) {
       return Join("builtin ", FormOf(static_cast<sequence::Builtin*>(value.object)->id).name);
     }
@@ -77,6 +128,12 @@ class ApiWriter {
     }
     if (value.tag == Tag::Function || runtime_.heap.HandlerOf(value, Metamethod::Call)) return "callable";
     return value.tag == Tag::Table ? "table" : value.tag == Tag::Thread ? "thread" : "userdata";
+  }
+
+  // Scripts call a routine with its own parameters, whatever signature the host has asked for.
+  std::string Describe(const sequence::EntryPoint& function) {
+    const auto* entry = function.script->code->entries.Find(function.Name());
+    return entry && entry->form ? Join("routine", SpellParameters(entry->form->GetSignature())) : "script";
   }
 
   std::string Describe(const Variable& variable) {
@@ -89,7 +146,12 @@ class ApiWriter {
   }
 
   std::string Spell(const Signature& signature) {
-    std::string text = Join(ConventionPrefix(signature.convention), Spell(*signature.result), "(");
+    const std::string result = Spell(*signature.result);
+    return Join(ConventionPrefix(signature.convention), result, SpellParameters(signature));
+  }
+
+  std::string SpellParameters(const Signature& signature) {
+    std::string text = "(";
     for (std::uint32_t index = 0; index < signature.count; ++index) {
       text += Join(index > 0 ? ", " : "", Spell(*signature.parameters[index]));
     }
@@ -120,15 +182,15 @@ class ApiWriter {
       case TypeKind::Void:
       case TypeKind::Number: break;
     }
-    return TypeText(type);
+    return IsKnownEnum(type) ? ClassOf(type).name : TypeText(type);
   }
 
-  // A class's name is in quotes unless it starts with a capital, which no word of the format does.
+  // The name of a class or enum is in quotes unless it starts with a capital, which no word of the format does.
   Class& ClassOf(const Type& type) {
     std::string name(ObjectName(type));
     int namesakes = 0;
     for (Class& known : classes_) {
-      if (SameType(*known.type, type)) {
+      if (ExactlySameType(*known.type, type)) {
         if (type.size > 0) known.type = &type;
         return known;
       }

@@ -17,11 +17,21 @@ struct Hero : Living {
   char name[8];
 };
 struct Hidden;
+enum class Mood : std::int8_t { Sad = -1, Calm };
+enum class Side : std::uint64_t { Far = ~std::uint64_t{0} };
+enum class Status : int { Fine };
+enum class Plain : short {};
 }  // namespace api
 
 struct Spot {
   float x;
   float y;
+};
+
+struct Path {
+  Spot spots[2];
+  api::Mood mood;
+  Path* next;
 };
 
 namespace {
@@ -44,6 +54,30 @@ std::string Messages(const test::Transcript& transcript) {
 
 // It has a line of every kind. Later releases must go on reading this file.
 std::string Sample() { return *detail::ReadFromDisk("tests/runner/every_kind.api", 1 << 20); }
+
+// The same for the lines about a C library's types.
+std::string LibrarySample() { return *detail::ReadFromDisk("tests/runner/c_library.api", 1 << 20); }
+
+void RegisterCLibrary(test::Host& host) {
+  using api::Mood;
+  host.NeverNull<api::Hidden>();
+  host.RegisterValue<Path>("Way").Field("spots", &Path::spots).Field("next", &Path::next).Field("mood", &Path::mood);
+  host.RegisterValue<Spot>("Point").Field("y", &Spot::y).Field("x", &Spot::x);
+  host.RegisterEnum<api::Side>("Side", {{"Far", api::Side::Far}});
+  host.RegisterEnum<Mood>("Mood", {{"Sad", Mood::Sad}, {"Calm", Mood::Calm}});
+  host.FailOn("Open File", [](const void*) {});
+  host.FailOn<api::Status>([](api::Status) {});
+  host.FailOn("Name", [](int) {});
+  host.Register("Draw", [](api::Hidden*, const Spot*, Mood, api::Plain) { return api::Status::Fine; });
+  host.Register("Sort", [](int (*)(const void*, const void*)) {});
+  host.Register("Name", [] { return "Ada"; });
+  host.Register("type", 1);
+  Script script = host.Load(R"(Declare_pi("Ray", Ray) Declare_pi("Tick", Tick) Declare_pi("Done", Done) Return()
+    <Done> Return()
+    <Tick()>
+    <Ray(Round [int], At [Point], How [Mood], Why [text], Data [pointer], Mark [char])>)");
+  REQUIRE(script.Run());
+}
 
 }  // namespace
 
@@ -87,6 +121,83 @@ TEST_ON_BOTH("an API file has a line for all that Register takes") {
   stack.NewThread();
   stack.SetGlobal("Worker");
   CHECK(host.ApiText() == Sample());
+}
+
+TEST_ON_BOTH("an API file holds value types, enums, checks, handles and routines") {
+  test::Host host(backend);
+  RegisterCLibrary(host);
+  CHECK(Messages(host) == "");
+  CHECK(host.ApiText() == LibrarySample());
+  Reader reader(LibrarySample());
+  CHECK(Messages(reader) == "");
+  CHECK(reader.ApiText() == LibrarySample());
+}
+
+TEST_ON_BOTH("scripts for a C library get the same diagnostics from the API file as from the host") {
+  const struct {
+    const char* source;
+    const char* error;
+  } cases[] = {
+      {"W [Way] H [pointer] Draw(H, {1, 2}, W.mood, 0) Draw(H, Element_pi(W.spots, 1), Mood.Sad, 1)", ""},
+      {"P [Point] Ray(1, P, Mood.Calm, \"why\", 0, 65) Tick() Done()", ""},
+      {"Sort(Compare) <Compare(A [pointer], B [pointer])>", ""},
+      {"Sort(Compare) <Compare(A [int])>", "Compare"},
+      {"P [Point] Print(P.z)", "'z'"},
+      {"H [pointer] Draw(H, 0, Side.Far, 0)", "'Side'"},
+      {"Ray(1)", "6 arguments"},
+      {"Name()", "Name"},
+  };
+  for (const auto& one : cases) {
+    CAPTURE(std::string(one.source));
+    test::Host host(backend);
+    RegisterCLibrary(host);
+    Reader reader(LibrarySample());
+    CHECK(static_cast<bool>(host.Compile(one.source)) == (*one.error == '\0'));
+    reader.Compile(one.source);
+    CHECK(Messages(host) == Has(one.error));
+    CHECK(Messages(reader) == Messages(host));
+  }
+}
+
+TEST_CASE("each wrong line about a type gets one error, at its cause") {
+  const struct {
+    const char* line;
+    int column;
+    const char* part;
+  } cases[] = {
+      {"enum Odd: float", 11, "an integer type"},
+      {"enum Pair: int", 1, "listed twice"},
+      {"class Kind: size 4", 1, "listed twice"},
+      {"class Odd: size 4, base Kind", 29, "an enum cannot be a base"},
+      {"type Pair: Kind", 1, "listed twice"},
+      {"type Twin: Pair", 1, "already registered as 'Pair'"},
+      {"type Heavy: Big", 1, "neither a trivial class nor an enum"},
+      {"type Odd: Missing", 11, "unknown type"},
+      {"field Kind.x: int at 0", 7, "gives to a class"},
+      {"field Pair x: int at 0", 12, "expected '.'"},
+      {"field Pair.x: int", 18, "expected 'at'"},
+      {"field Pair.x: int at 5", 1, "outside the struct"},
+      {"field Pair.x: string at 0", 1, "cannot be std::string"},
+      {"field Pair.first: int at 4", 1, "already has a field"},
+      {"value Pair.A: 1", 7, "gives to an enum"},
+      {"value Kind.A: 256", 15, "does not fit uint8"},
+      {"failon Open int", 13, "expected ':'"},
+      {"failon *: void", 1, "cannot take void"},
+      {"nevernull Missing", 11, "unknown type"},
+      {"F: routine(string)", 11, "cannot take std::string"},
+      {"F: routine(int, ...)", 11, "cannot take '...'"},
+  };
+  const std::string known =
+      "class Pair: size 8, trivial\nclass Big: size 64\nenum Kind: uint8\n"
+      "type Pair: Pair\ntype Kind: Kind\nfield Pair.first: int at 0\n";
+  for (const auto& wrong : cases) {
+    CAPTURE(std::string(wrong.line));
+    const Reader reader(known + wrong.line);
+    REQUIRE(reader.diagnostics.size() == 1);
+    CHECK(reader.diagnostics[0].line == 7);
+    CHECK(reader.diagnostics[0].column == wrong.column);
+    CHECK(reader.diagnostics[0].message == Has(wrong.part));
+  }
 }
 
 TEST_CASE("an API file that is read is written again unchanged, however it was saved") {

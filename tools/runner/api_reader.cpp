@@ -1,4 +1,4 @@
-// Reads an API file line by line. Classes go first, so a line may name one that is declared below it.
+// Reads an API file line by line. It takes several passes, so a line may name a type that is declared below it.
 #include "api_reader.h"
 
 #include <algorithm>
@@ -7,7 +7,9 @@
 
 #include "api_types.h"
 #include "binding/adopt.h"
+#include "binding/type_registry.h"
 #include "sequence/builtin.h"
+#include "sequence/script.h"
 #include "support/compile_log.h"
 #include "values/stack_access.h"
 
@@ -17,38 +19,146 @@ namespace {
 using namespace scriptengine::detail;
 using scriptengine::Result;
 
-enum class Pass { ClassNames, Classes, Names };
+enum class Pass { ClassNames, Classes, TypeNames, Members, Names };
 
 void StandIn() {}
 Slot StandInThunk(const Callee&, const Slot*) { return 0; }
 
 class LineReader : public ApiTypeReader {
  public:
-  LineReader(Runtime& runtime, ApiStore& store, std::string_view line)
-      : ApiTypeReader(store, line), runtime_(runtime), heap_(runtime.heap) {}
+  LineReader(scriptengine::Engine& engine, Runtime& runtime, ApiStore& store, std::string_view line)
+      : ApiTypeReader(store, line), engine_(engine), runtime_(runtime), heap_(runtime.heap), start_(rest_) {}
 
   void Read(Pass pass) {
-    if (AtEnd()) return;
-    const std::string_view start = rest_;
-    const bool isClass = Accept("class") && Next() != ":";
-    if (isClass == (pass == Pass::Names)) return;
-    if (!isClass) rest_ = start;
-    const std::optional<std::string> name = ReadName("a name");
-    if (!name || (!Accept(":") && !Expected("':'"))) return;
-    if (isClass ? pass == Pass::ClassNames && store_.classes.count(*name) > 0
-                : !heap_.RawGet(heap_.Globals(), *name).IsNil()) {
-      rest_ = start;
-      Refuse(Join(Quote(*name), " is listed twice"));
-    } else if (pass == Pass::ClassNames) {
-      const auto entry = store_.classes.emplace(*name, Type{TypeKind::Object, kPointerScalar}).first;
-      entry->second.spelling = entry->first.c_str();
-    } else if ((isClass ? ReadClass(store_.classes[*name]) : ReadGlobal(*name)) && !AtEnd()) {
-      Expected("the end of the line");
-    }
+    if (!AtEnd() && ReadIfDue(pass) && !AtEnd()) Expected("the end of the line");
   }
 
  private:
   bool AtEnd() const { return rest_.empty() || rest_[0] == '#'; }
+
+  // Whether the line belongs to this pass, and has been read without an error.
+  bool ReadIfDue(Pass pass) {
+    if (Keyword("class")) return pass <= Pass::Classes && ReadClassLine(pass);
+    if (Keyword("enum")) return pass == Pass::ClassNames && ReadEnum();
+    if (Keyword("type")) return pass == Pass::TypeNames && ReadTypeName();
+    if (Keyword("field")) return pass == Pass::Members && ReadField();
+    if (Keyword("value")) return pass == Pass::Members && ReadEnumValue();
+    if (Keyword("failon")) return pass == Pass::Members && ReadCheck();
+    if (Keyword("nevernull")) return pass == Pass::Members && ReadNeverNull();
+    return pass == Pass::Names && ReadGlobal();
+  }
+
+  // Before a colon, the same word is the name of a global.
+  bool Keyword(std::string_view word) {
+    if (Accept(word) && Next() != ":") return true;
+    rest_ = start_;
+    return false;
+  }
+
+  std::optional<std::string> ReadNameAndColon() {
+    std::optional<std::string> name = ReadName("a name");
+    return name && (Accept(":") || Expected("':'")) ? name : std::nullopt;
+  }
+
+  bool RefuseLine(std::string message) { return rest_ = start_, Refuse(std::move(message)); }
+  bool RefuseSecond(std::string_view name) { return RefuseLine(Join(Quote(name), " is listed twice")); }
+
+  // Gives the type its identity. Null if the name is taken.
+  Type* Declare(const std::string& name, const Type& type) {
+    const auto [entry, isNew] = store_.classes.emplace(name, type);
+    if (!isNew) return RefuseSecond(name), nullptr;
+    entry->second.spelling = entry->first.c_str();
+    return &entry->second;
+  }
+
+  bool ReadClassLine(Pass pass) {
+    const std::optional<std::string> name = ReadNameAndColon();
+    if (!name) return false;
+    if (pass == Pass::ClassNames) return Declare(*name, {TypeKind::Object, kPointerScalar}), false;
+    Type& type = store_.classes[*name];
+    return !type.IsEnum() && ReadClass(type);
+  }
+
+  bool ReadEnum() {
+    const std::optional<std::string> name = ReadNameAndColon();
+    if (!name) return false;
+    const Type* number = TypeOfWord(Next());
+    if (!number || number->kind != TypeKind::Number || IsFloat(number->scalar)) return Expected("an integer type");
+    return Accept(Next()) && Declare(*name, *NumberType(number->scalar));
+  }
+
+  // `change` gives a Result. The engine's own rules decide what a line may add.
+  template <class Change>
+  bool Register(const Change& change) {
+    const Result<TypeRegistry*> registry = TypeRegistry::Of(runtime_);
+    if (!registry) return RefuseLine(registry.Error().message);
+    const auto changed = change(**registry);
+    return changed || RefuseLine(changed.Error().message);
+  }
+
+  bool ReadTypeName() {
+    const std::optional<std::string> name = ReadNameAndColon();
+    const Type* type = name ? ReadClassName() : nullptr;
+    if (!type) return false;
+    if (runtime_.names.Find(*name)) return RefuseSecond(*name);
+    if (!type->isTrivial) return RefuseLine(Join(ObjectName(*type), " is neither a trivial class nor an enum"));
+    return Register([&](TypeRegistry& registry) { return registry.AddType(*name, *type); });
+  }
+
+  // Reads "Owner.name:".
+  NamedType* ReadMember(bool ofEnum, std::string& name) {
+    NamedType* const* owner = runtime_.names.Table() ? runtime_.names.Table()->byName.Find(Next()) : nullptr;
+    if (!owner || (*owner)->type->IsEnum() != ofEnum) {
+      return Expected(Join("the name that a line 'type' gives to ", ofEnum ? "an enum" : "a class")), nullptr;
+    }
+    Accept(Next());
+    if (Accept(".") || Expected("'.'")) name = ReadNameAndColon().value_or("");
+    return problemAt ? nullptr : *owner;
+  }
+
+  bool ReadField() {
+    std::string name;
+    NamedType* owner = ReadMember(false, name);
+    const Type* type = owner ? ReadType() : nullptr;
+    std::size_t offset = 0;
+    if (!type || (!Accept("at") && !Expected("'at'")) || !ReadNumber(offset)) return false;
+    if (!type->isTrivial || type->size == 0 || Innermost(*type).kind == TypeKind::Reference) {
+      return RefuseLine(Join("a field cannot be ", TypeText(*type)));
+    }
+    return Register([&](TypeRegistry& registry) { return registry.AddField(*owner, name, *type, offset); });
+  }
+
+  bool ReadEnumValue() {
+    std::string name;
+    NamedType* owner = ReadMember(true, name);
+    const Value value = owner ? ReadNumberOf(*owner->type) : Value();
+    if (problemAt) return false;
+    const Slot bits = FitNumber(owner->type->scalar, value).value_or(0);
+    return Register([&](TypeRegistry& registry) { return registry.AddConstant(*owner, name, bits); });
+  }
+
+  bool ReadCheck() {
+    const bool isForType = Accept("*");
+    const std::string function = isForType ? "" : ReadName("a name or '*'").value_or("");
+    if (problemAt || (!Accept(":") && !Expected("':'"))) return false;
+    const Type* type = ReadType();
+    if (!type) return false;
+    if (!isForType && function.empty()) return RefuseLine("the name is empty");
+    if (!type->isTrivial && !type->IsString()) return RefuseLine(Join("a check cannot take ", TypeText(*type)));
+    OwnedSignature& signature = store_.signatures.emplace_back(store_.memory);
+    signature.types.push_back(type);
+    static_cast<Signature&>(signature) = {TypeOf<void>(), signature.types.data(), 1};
+    return Register([&](TypeRegistry& registry) -> Result<> {
+      const Value check = MakeFunction(signature, true);
+      if (!check.object) return heap_.GetMemory().Exhausted();
+      return registry.AddCheck(function, *AsTypedFunction(check)), Result<>();
+    });
+  }
+
+  bool ReadNeverNull() {
+    const Type* type = ReadType();
+    return type && Register([&](TypeRegistry& registry) { return registry.AddNeverNull(*type), Result<>(); });
+  }
 
   bool ReadClass(Type& type) {
     if ((!Accept("size") && !Expected("'size'")) || !ReadNumber(type.size)) return false;
@@ -59,17 +169,21 @@ class LineReader : public ApiTypeReader {
       }
       const Type* base = Accept("base") || Expected("'trivial' or 'base'") ? ReadClassName() : nullptr;
       if (!base) return false;
+      if (base->IsEnum()) return Refuse("an enum cannot be a base");
       if (base == &type || runtime_.types.Derives(*base, type)) return Refuse("a class cannot be its own base");
       runtime_.types.AddBase(type, *base, [](void* object) { return object; });
     }
     return true;
   }
 
-  bool ReadGlobal(const std::string& name) {
+  bool ReadGlobal() {
+    const std::optional<std::string> name = ReadNameAndColon();
+    if (!name) return false;
+    if (!heap_.RawGet(heap_.Globals(), *name).IsNil()) return RefuseSecond(*name);
     const Value value = ReadValue();
     if (problemAt) return false;
     const bool made = !value.IsNil() && (!value.IsObject() || value.object);
-    return (made && heap_.SetField(heap_.Globals(), name, value)) || Refuse("there is no memory for this");
+    return (made && heap_.SetField(heap_.Globals(), *name, value)) || Refuse("there is no memory for this");
   }
 
   Value ReadValue() {
@@ -82,21 +196,52 @@ class LineReader : public ApiTypeReader {
     if (Accept("userdata")) return Value::Of(Tag::Userdata, heap_.NewUserdata(0));
     if (Accept("table")) return Value::Of(Tag::Table, heap_.NewTable());
     if (Accept("thread")) return Value::Of(Tag::Thread, heap_.NewThread());
-    if (Accept("script")) return MakeFunction(PrototypeFor<void()>::kSignature, true, Role::EntryPoint);
+    if (Accept("script")) return MakeScript("", "");
+    if (Accept("routine")) return ReadRoutine();
     const bool isClosure = Accept("closure");
     const Signature* signature = ReadCheckedSignature();
-    return signature ? MakeFunction(*signature, isClosure, Role::TypedFunction) : Value();
+    return signature ? MakeFunction(*signature, isClosure) : Value();
   }
 
-  Value MakeFunction(const Signature& signature, bool isClosure, Role role) {
+  // How a script writes the type of a routine's parameter. Empty if it cannot.
+  std::string_view ParameterWord(const Type& type) const {
+    if (const NamedType* named = runtime_.names.Find(type)) return named->name;
+    if (type.kind == TypeKind::Number) return type.isCharacter ? "char" : ScalarName(type.scalar);
+    if (ExactlySameType(type, *TypeOf<const char*>())) return "text";
+    return SameType(type, *TypeOf<void*>()) ? "pointer" : "";
+  }
+
+  Value ReadRoutine() {
+    const std::string_view start = rest_;
+    OwnedSignature signature(store_.memory);
+    if (!ReadParameters(signature)) return {};
+    std::string parameters;
+    for (std::uint32_t index = 0; index < signature.count; ++index) {
+      const std::string_view word = ParameterWord(*signature.parameters[index]);
+      if (word.empty())
+        return rest_ = start, Refuse(Join("a routine cannot take ", TypeText(*signature.parameters[index]))), Value();
+      parameters += Join(index > 0 ? ", " : "", "Parameter", index, " [", word, "]");
+    }
+    if (signature.variadic) return rest_ = start, Refuse("a routine cannot take '...'"), Value();
+    return MakeScript(Join("<Routine(", parameters, ")>"), "Routine");
+  }
+
+  // The compiler looks into the scripts that it calls, so their stand-ins are real ones that do nothing.
+  Value MakeScript(std::string_view source, std::string_view routine) {
+    const Result<scriptengine::Script> compiled = engine_.Compile(source, "a script of the API file");
+    if (!compiled) return Refuse(compiled.Error().message), Value();
+    auto* script = Access::HandleOf(*compiled).As<sequence::Script>();
+    if (routine.empty()) return script->AsValue();
+    return Value::Of(Tag::Function, script->EntryPointFor(routine, script->TargetOf(routine).form->GetSignature()));
+  }
+
+  Value MakeFunction(const Signature& signature, bool isClosure) {
     const auto isScalar = [](const Type* type) { return type->kind <= TypeKind::Reference; };
     Callee callee = {StandInThunk, StandIn, isClosure ? &store_ : nullptr, &signature};
     callee.fallible = !isScalar(signature.result);
     callee.direct =
         !callee.fallible && std::all_of(signature.parameters, signature.parameters + signature.count, isScalar);
-    auto* function = heap_.New<TypedFunction>(callee, runtime_);
-    if (function) function->role = static_cast<std::uint8_t>(role);
-    return Value::Of(Tag::Function, function);
+    return Value::Of(Tag::Function, heap_.New<TypedFunction>(callee, runtime_));
   }
 
   Value ReadConstant() {
@@ -107,18 +252,22 @@ class LineReader : public ApiTypeReader {
     }
     if (type->kind == TypeKind::Pointer) return ToValue(runtime_, *type, ToSlot(&store_));
     if (type->kind != TypeKind::Number) return Refuse("a constant is a number, text or pointer"), Value();
-    if (type->scalar == Scalar::Bool) {
+    return ReadNumberOf(*type);
+  }
+
+  Value ReadNumberOf(const Type& type) {
+    if (type.scalar == Scalar::Bool) {
       const bool truth = Accept("true");
       return truth || Accept("false") ? Value::Boolean(truth) : (Expected("true or false"), Value());
     }
     const std::string_view start = rest_;
-    const Value number = type->scalar == Scalar::F32   ? ReadAs<float>()
-                         : type->scalar == Scalar::F64 ? ReadAs<double>()
-                         : IsSigned(type->scalar)      ? ReadAs<std::int64_t>()
-                                                       : ReadAs<std::uint64_t>();
-    if (const std::optional<Slot> bits = FitNumber(type->scalar, number)) return NumberValue(type->scalar, *bits);
+    const Value number = type.scalar == Scalar::F32   ? ReadAs<float>()
+                         : type.scalar == Scalar::F64 ? ReadAs<double>()
+                         : IsSigned(type.scalar)      ? ReadAs<std::int64_t>()
+                                                      : ReadAs<std::uint64_t>();
+    if (const std::optional<Slot> bits = FitNumber(type.scalar, number)) return NumberValue(type.scalar, *bits);
     rest_ = start;
-    return Refuse(Join("this number does not fit ", TypeText(*type))), Value();
+    return Refuse(Join("this number does not fit ", TypeText(type))), Value();
   }
 
   template <class T>
@@ -168,8 +317,10 @@ class LineReader : public ApiTypeReader {
     return Expected("the name of a built-in or standard function"), Value();
   }
 
+  scriptengine::Engine& engine_;
   Runtime& runtime_;
   Heap& heap_;
+  std::string_view start_;
 };
 
 }  // namespace
@@ -186,11 +337,11 @@ bool ReadApi(scriptengine::Engine& engine, ApiStore& store, std::string_view tex
   const Result<SourceFile> file = sources.Add(name, text, Runtime::Of(heap).options.limits);
   if (!file) return log.Error(kNowhere, file.Propagate()), false;
   std::set<const char*> wrongLines;
-  for (const Pass pass : {Pass::ClassNames, Pass::Classes, Pass::Names}) {
+  for (const Pass pass : {Pass::ClassNames, Pass::Classes, Pass::TypeNames, Pass::Members, Pass::Names}) {
     for (std::string_view rest = file->text; !rest.empty() && !log.Stopped();) {
       const std::string_view line = rest.substr(0, rest.find_first_of("\r\n"));
       rest.remove_prefix(std::min(line.size() + 1, rest.size()));
-      LineReader reader(Runtime::Of(heap), store, line);
+      LineReader reader(engine, Runtime::Of(heap), store, line);
       reader.Read(pass);
       if (reader.problemAt && wrongLines.insert(line.data()).second)
         log.Error(file->PositionOf(reader.problemAt), reader.problem);

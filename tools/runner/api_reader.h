@@ -18,7 +18,7 @@ namespace runner {
 // What the stand-ins point to.
 struct ApiStore {
   scriptengine::detail::Memory memory{{}, scriptengine::Limits().memoryBytes};
-  std::map<std::string, scriptengine::detail::Type> classes;
+  std::map<std::string, scriptengine::detail::Type> classes;  // And enums.
   std::deque<scriptengine::detail::Type> types;
   std::deque<scriptengine::detail::OwnedSignature> signatures;
   std::vector<std::unique_ptr<void, decltype(&std::free)>> variables;

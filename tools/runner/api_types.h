@@ -1,6 +1,7 @@
 // Reads the types of an API file: RegisterAddress's words, and the further ones for all that Register takes.
 #pragma once
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <limits>
@@ -149,8 +150,24 @@ class ApiTypeReader : public detail::SignatureReader {
     detail::OwnedSignature& signature = store_.signatures.emplace_back(store_.memory);
     function.signature = &signature;
     if (!ReadSignature(signature) || (!Accept(">") && !Expected("'>'"))) return nullptr;
+    if (!isCallback && CanHaveTrampolines(signature)) signature.trampolines = &kStandInTrampolines;
     return &store_.types.emplace_back(function);
   }
+
+  // As binding/trampolines.h decides it for the host.
+  static bool CanHaveTrampolines(const detail::OwnedSignature& code) {
+    const auto canPass = [](const Type* type) { return type->isTrivial || type->IsString(); };
+    const Type& result = *code.result;
+    const bool hasZero = result.kind == TypeKind::Void || (result.isTrivial && result.kind != TypeKind::Reference);
+    return !code.variadic && hasZero && std::all_of(code.types.begin(), code.types.end(), canPass);
+  }
+
+  // Nothing is run, so any address will do.
+  static scriptengine::Result<detail::CodeAddress> BindStandIn(detail::Runtime&, detail::TypedFunction&,
+                                                               const detail::Signature&) {
+    return +[] {};
+  }
+  static constexpr detail::Trampolines kStandInTrampolines = {&BindStandIn, nullptr, nullptr};
 
   // As in C, the last bound is the innermost.
   const Type* ReadBounds(const Type& innermost) {
