@@ -143,7 +143,7 @@ SCRIPTENGINE_API void CallFromC(CallbackPool& pool, std::size_t number, const Sl
   // A closing heap has no owner, and may have freed the function. After a failure, a library goes on calling.
   if (!admission || !runtime->heap.owner || runtime->state.failed || runtime->heap.Failing()) return;
   const TypedFunction* function = slot.function.load(std::memory_order_acquire);
-  if (!function) return;
+  if (!function || runtime->heap.GetMemory().InAllocator()) return;
   Catching(
       [&] {
         const CallOutcome outcome = function->fromHost(*function, arguments);

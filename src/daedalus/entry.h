@@ -82,6 +82,20 @@ class Entry final : public TypedFunction {
 
   Origin GetOrigin() const override { return {&state_, name_}; }
 
+  // The function's own types are only one of the signatures that it fits: a string also takes a const char*.
+  TypedFunction* CallableAs(const Signature& wanted) override {
+    if (SameSlots(*signature, wanted)) return this;
+    Unit& unit = Unit::Current(state_);
+    Symbol* named = unit.Global(name_->View());
+    const Symbol* function = named ? FunctionOf(unit, *named) : nullptr;
+    if (!function || wanted.variadic || !Matches(*function, wanted, Toward::Script) || runtime->state.failed) {
+      return nullptr;
+    }
+    Entry* entry = For(unit, *named, wanted);
+    if (!entry) runtime->TakeFailure();  // Memory has run out, and the caller words its own failure.
+    return entry;
+  }
+
   int Call(Stack& stack) override {
     const Value result = CallWithStack(stack);
     if (runtime->state.failed) return StackAccess::Raise(stack, runtime->TakeFailure());

@@ -1,5 +1,6 @@
 // Scripts as C function pointers: through AsCallback, from Daedalus, and as values of the stack.
 #include <cstdint>
+#include <memory>
 #include <stdexcept>
 
 #include "daedalus/program.h"
@@ -130,6 +131,30 @@ TEST_ON_BOTH("a typed function on the stack goes to a C function pointer") {
   CHECK(Why(measure("Throw")) == "no box");
   CHECK((seen.width == 0 && seen.depth == 0 && seen.mark == 0));
   CHECK(Why(measure("Other")) == Has("but got a function void(int)"));
+}
+
+TEST_ON_BOTH("an exported function on the stack goes to any C function pointer that it fits") {
+  test::Host host(backend);
+  host.Register("Greet", [](void (*say)(const char*, short)) { say("Ada", 3); });
+  Module module = test::Load(host, "func int Say(var string who, var int times) { Print(who, times); };");
+  REQUIRE(module.ExportAll());
+  host.MainStack().GetGlobal("Greet");
+  host.MainStack().GetGlobal("Say");
+  CHECK(host.MainStack().Call(1, 0));
+  CHECK(host.printed == "Ada 3\n");
+}
+
+TEST_ON_BOTH("a callback that is called while its engine closes gives zero") {
+  int given = -1;
+  int (*seven)() = nullptr;
+  test::Host host(backend);
+  // The deleter stands for a library that calls back when its handle is destroyed.
+  std::shared_ptr<int> handle(&given, [&](int* result) { *result = seven(); });
+  host.Register("Owner", [kept = std::move(handle)] { return *kept; });
+  seven = Must(FunctionOf<int()>(Numbered(host, 8), "F7").AsCallback());
+  CHECK(seven() == 7);
+  host.Close();
+  CHECK(given == 0);
 }
 
 TEST_ON_BOTH("a callback that fails gives zero, and fails the script when the library returns") {
