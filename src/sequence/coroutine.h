@@ -80,13 +80,19 @@ class Coroutine final : public Native {
     auto& self = *static_cast<Coroutine*>(StackAccess::At(stack, 1).object);
     Runtime& runtime = Runtime::Of(StackAccess::HeapOf(stack));
     if (!self.run_.parts) return 0;
-    self.state = State::Finished;
     {
       // With no context, it costs a run in progress no budget, and so cannot be refused for that.
       RunLink link(nullptr, self.Owner(), nullptr);
       const RunScope scope(runtime, link);
       link.context = &self.run_;
-      if (scope) RunAllDeferred(runtime, link, self.run_);
+      if (scope) {
+        self.state = State::Finished;
+        RunAllDeferred(runtime, link, self.run_);
+      }
+    }
+    if (self.run_.parts) {  // No script can be entered just now, so it waits for a later collection.
+      self.hasFinalizer = false;
+      self.WatchForItsEnd(runtime);
     }
     return runtime.state.failed ? StackAccess::Raise(stack, runtime.TakeFailure()) : 0;
   }

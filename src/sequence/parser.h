@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "binding/stack_gauge.h"
+#include "binding/type_words.h"
 #include "sequence/advice.h"
 #include "sequence/literal.h"
 #include "sequence/syntax.h"
@@ -188,7 +189,8 @@ class Parser {
     if (allocates && !Allocator()) return false;
     const bool initialised = *at_ == '"' || *at_ == '{';
     if (initialised && !(*at_ == '"' ? Text() : Items(AddUnnamed(NodeKind::List, at_), '}', depth))) return false;
-    syntax_.hasBareBuffer |= !initialised && !name.empty();
+    const std::string_view word = allocates ? syntax_.Spelling(nodes_[buffer + 2]) : "";
+    syntax_.hasBareBuffer |= !initialised && !name.empty() && !TypeOfWord(word);
     Finish(buffer, std::uint32_t{allocates} + initialised);
     return true;
   }

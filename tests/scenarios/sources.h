@@ -59,10 +59,17 @@ inline std::string RandomSequence(Dice& dice) {
           "Act() JumpIfNotZero_p(Start)",
           "Middle()",
           "Note(0x10b)",
+          "Defer(Check(T, Text(Act())))",
+          "Defer(Act Quietly())",
+          "Note(Step(1, Text(Act())))",
+          "Repeat(2, Step, T)",
       });
       source += '\n';
     }
   }
+  source += "<Step(Round [int], Own [text])> ";
+  source += dice.Pick({"Act()", "Defer(Check(Own, T)) Act()", "Yield()", "Set_p(Own, Text(Act()))"});
+  source += " Check(Own, T) Value_p(Round)";
   return dice.OneIn(20) ? source + "Nope(" : source;
 }
 
