@@ -68,8 +68,8 @@ TEST_ON_BOTH("a label has one address, which follows reloads") {
   CHECK(first(1) == 2);
   for (int round = 0; round < 100; ++round)
     REQUIRE((script.Reload("Keep(Step) <Step(N [int64])> Add(N, 10)") && script.Run()));
-  CHECK(kept == first);
-  CHECK(*script.GetLabel<int(int)>("Step")->AsCallback() == first);
+  CHECK((kept == first));
+  CHECK((*script.GetLabel<int(int)>("Step")->AsCallback() == first));
   script = {};
   host.Collect();
   CHECK(first(1) == 11);
