@@ -4,46 +4,16 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <cstdio>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "binding/format_functions.h"
 #include "binding/type.h"
 #include "support/result.h"
 #include "support/text.h"
 
 namespace scriptengine::detail {
-
-enum class FormatFamily : std::uint8_t { Print, Scan };
-
-// Known by their addresses, so whatever they are registered as. The format is the last fixed parameter of each.
-inline std::optional<FormatFamily> FormatFamilyOf(const Callee& callee) {
-  struct Known {
-    CodeAddress address;
-    std::uint32_t fixed;
-    FormatFamily family;
-  };
-  const auto address = [](auto* function) { return reinterpret_cast<CodeAddress>(function); };
-  const Known known[] = {
-    {address(&std::printf), 1, FormatFamily::Print},
-    {address(&std::fprintf), 2, FormatFamily::Print},
-    {address(&std::sprintf), 2, FormatFamily::Print},
-    {address(&std::snprintf), 3, FormatFamily::Print},
-    {address(&std::scanf), 1, FormatFamily::Scan},
-    {address(&std::fscanf), 2, FormatFamily::Scan},
-    {address(&std::sscanf), 2, FormatFamily::Scan},
-#if defined(__GLIBC__) && defined(_GNU_SOURCE)
-    {address(&::dprintf), 2, FormatFamily::Print},
-    {address(&::asprintf), 2, FormatFamily::Print},
-#endif
-  };
-  for (const Known& each : known) {
-    if (each.address == callee.address && each.fixed == callee.signature->count) return each.family;
-  }
-  return std::nullopt;
-}
 
 // What a format wants of one argument.
 struct Placeholder {

@@ -7,6 +7,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "binding/format_functions.h"  // In every file that can register one.
 #include "binding/function.h"
 #include "binding/marshal.h"
 #include "values/value.h"

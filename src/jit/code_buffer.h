@@ -17,6 +17,7 @@ struct Surroundings {
   RunState* state = nullptr;     // Null for a plain C function, which has no register that points to it.
   std::uintptr_t neighbour = 0;  // An address close to the code's own.
   bool longReach = false;        // Assume nothing about distances: an attempt that did could not be linked.
+  bool isShared = false;  // It runs with every engine's state, so it can rely on offsets inside that, and no more.
 };
 
 class CodeBuffer {

@@ -83,7 +83,7 @@ class Region {
     Memory memory({}, SIZE_MAX);
     RunState state;
     Assembler assembler;
-    Machine machine(assembler, memory, {&state, address});
+    Machine machine(assembler, memory, {&state, address, false, true});
     StubWriter writer(machine, state);
     stubs_ = writer.Write(address, leave);
     if (assembler.Failed() || !machine.Link(address)) return false;

@@ -141,6 +141,7 @@ class X86Moves : public CodeBuffer {
 
   // State-relative addressing: what lies within 2 GiB of the run state needs no 64-bit constant.
   bool IsNearState(Slot address) const {
+    if (surroundings_.isShared && address - ToSlot(surroundings_.state) >= sizeof(RunState)) return false;
     return kIs64 && surroundings_.state &&
            FitsImmediate(static_cast<std::int64_t>(address - ToSlot(surroundings_.state)));
   }

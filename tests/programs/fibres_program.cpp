@@ -94,9 +94,21 @@ void Try(char* first, char* second) {
   Expect(log == "far far ", "a call may nest far down one fibre's stack");
 }
 
+// The code that engines share is made by the first, and must not depend on where that one's stack lies.
+void FailNearTheProgram() {
+  static char stacks[2 * kStackBytes];
+  RunBoth(stacks, stacks + kStackBytes, [] {
+    Engine engine({ChosenBackend()});
+    engine.OnDiagnostic([](const Diagnostic&) {});
+    engine.OpenStandard();
+    Expect(engine.Compile("Divide(1, Not(1))")->Run().Error().message == "division by zero", "a run fails cleanly");
+  });
+}
+
 }  // namespace
 
 int main() {
+  FailNearTheProgram();
   std::vector<char> heap(2 * kStackBytes);
   Try(heap.data(), heap.data() + kStackBytes);
   Try(heap.data() + kStackBytes, heap.data());
