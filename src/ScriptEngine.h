@@ -46,9 +46,7 @@
 #ifndef SCRIPTENGINE_NO_GLOBAL
 #include "engine/global.h"
 #endif
-#ifdef SCRIPTENGINE_JIT
 #include "jit/install.h"
-#endif
 
 #if !defined(SCRIPTENGINE_SEPARATE) || defined(SCRIPTENGINE_IMPLEMENTATION)
 // The implementation.

@@ -13,6 +13,7 @@
 #include "binding/type_copies.h"
 #include "binding/type_rules.h"
 #include "support/memory.h"
+#include "support/vector.h"
 
 namespace scriptengine::detail {
 
@@ -50,7 +51,7 @@ class HostTypes {
 
   // Gives `step` each registered step on the way from a class to its base, in order.
   template <class Step>
-  bool WalkToBase(const Type& derived, const Type& base, Step&& step) const {
+  SCRIPTENGINE_NOINLINE bool WalkToBase(const Type& derived, const Type& base, Step&& step) const {
     for (const BaseClass& relation : bases_) {
       if (!SameType(*relation.base, base)) continue;
       if (SameType(*relation.derived, derived) || WalkToBase(derived, *relation.derived, step)) {

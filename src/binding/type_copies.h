@@ -10,6 +10,7 @@
 
 #include "binding/type_rules.h"
 #include "support/memory.h"
+#include "support/vector.h"
 
 namespace scriptengine::detail {
 

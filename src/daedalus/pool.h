@@ -5,6 +5,7 @@
 #include <cstddef>
 
 #include "support/memory.h"
+#include "support/vector.h"
 
 namespace scriptengine::detail::daedalus {
 

@@ -24,7 +24,7 @@ namespace scriptengine {
 namespace detail {
 
 class Core;
-union GlobalEngine;
+struct GlobalEngine;
 
 Core* NewCore(bool isGlobal);
 
@@ -221,7 +221,7 @@ class Engine {
 
  private:
   friend struct detail::Access;
-  friend union detail::GlobalEngine;
+  friend struct detail::GlobalEngine;
 
   struct Taker {
     Engine& engine;

@@ -13,6 +13,7 @@
 #include "engine/named_types_api.h"
 #include "engine/script_files.h"
 #include "engine/script_folder.h"
+#include "jit/install.h"
 #include "sequence/coroutine.h"
 
 namespace scriptengine {
@@ -80,6 +81,7 @@ SCRIPTENGINE_API Engine::~Engine() {
 }
 
 SCRIPTENGINE_API detail::Core& Engine::GetCore() {
+  detail::InstallLinkedJit();
   detail::Core* core = core_.load(std::memory_order_relaxed);
   if (SCRIPTENGINE_UNLIKELY(!core)) core_.store(core = newCore_(isGlobal_));
   return *core;

@@ -31,8 +31,9 @@ inline Result<sequence::Script*> NewScript(Runtime& runtime, const sequence::Req
 }
 
 // Compile_pp. A file that is missing or wrong does not fail the run: that is reported, and the result is 0.
-inline int CompileAndName(sequence::CompiledScript& caller, Position position, const char* pathCharacters,
-                          std::size_t pathLength, const char* nameCharacters, std::size_t nameLength) {
+SCRIPTENGINE_COLD inline int CompileAndName(sequence::CompiledScript& caller, Position position,
+                                            const char* pathCharacters, std::size_t pathLength,
+                                            const char* nameCharacters, std::size_t nameLength) {
   Runtime& runtime = caller.runtime;
   const std::string name(sequence::TextAt(nameCharacters, nameLength));
   const std::string written = WithPlainSeparators(sequence::TextAt(pathCharacters, pathLength));

@@ -22,13 +22,12 @@ enum class Failing { Never, Possible };
 // A C++ function of numbers, pointers and references, for compiled code to call.
 template <auto kFunction, Failing kFailing = Failing::Possible>
 const Callee& Helper() {
-  static const Callee callee = [] {
-    using P = PrototypeFor<std::remove_pointer_t<decltype(kFunction)>>;
-    static_assert(P::kDirect);
-    Callee made = ThunkOf<P, false>::For(reinterpret_cast<CodeAddress>(kFunction));
-    made.fallible = kFailing == Failing::Possible;
-    return made;
-  }();
+  using P = PrototypeFor<std::remove_pointer_t<decltype(kFunction)>>;
+  static_assert(P::kDirect);
+  // Written out, so that compilers make it data, and no code that fills it in on first use.
+  static const Callee callee = {
+      &ThunkOf<P, false>::Call,     reinterpret_cast<CodeAddress>(kFunction), nullptr, &P::kSignature, nullptr, true,
+      kFailing == Failing::Possible};
   return callee;
 }
 

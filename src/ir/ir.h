@@ -9,6 +9,7 @@
 #include "binding/type.h"
 #include "support/memory.h"
 #include "support/sources.h"
+#include "support/vector.h"
 
 namespace scriptengine::detail {
 

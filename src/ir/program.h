@@ -80,7 +80,7 @@ class Program : public Native {
   }
 
   // Keeps alive something whose address the code holds.
-  void Keep(Object* object) { kept_.push_back(object); }
+  SCRIPTENGINE_NOINLINE void Keep(Object* object) { kept_.push_back(object); }
   void Keep(const Value& value) {
     if (value.IsObject()) Keep(value.object);
   }

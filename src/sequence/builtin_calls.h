@@ -77,7 +77,7 @@ inline void Compiler::Transfer(const Node& call, BuiltinId id) {
 }
 
 // Declare_pi, NewVar_pi and Compile_pp, which all give a name to something when they run.
-SCRIPTENGINE_NOINLINE inline Term Compiler::Publish(const Node& call, const Meaning& meaning) {
+SCRIPTENGINE_COLD inline Term Compiler::Publish(const Node& call, const Meaning& meaning) {
   const std::size_t first = code_.pending.size();
   const auto slot = [&](std::size_t index) { return code_.pending[first + index]; };
   const Type& text = *TypeOf<std::string_view>();
@@ -137,8 +137,8 @@ SCRIPTENGINE_NOINLINE inline bool Compiler::ReadOperand(Term& term, BuiltinId id
   return term.kind != Term::Kind::Broken;
 }
 
-SCRIPTENGINE_NOINLINE inline Term Compiler::ComputeOn(const Node& call, const Meaning& meaning, As role,
-                                                      const Term* operands) {
+SCRIPTENGINE_COLD inline Term Compiler::ComputeOn(const Node& call, const Meaning& meaning, As role,
+                                                  const Term* operands) {
   const BuiltinId id = meaning.builtin;
   if (!operands[0].IsDynamic() && !operands[1].IsDynamic()) return ComputeInline(call, id, operands[0], operands[1]);
   const std::size_t first = values_.size();

@@ -131,7 +131,7 @@ class Compiler {
   }
 
   // A list for a registered struct is built at each call, in bytes of the statement's own.
-  SCRIPTENGINE_NOINLINE Term BuildValue(const Node& buffer, const NamedType& named, const Use& use) {
+  SCRIPTENGINE_COLD Term BuildValue(const Node& buffer, const NamedType& named, const Use& use) {
     const Type type = TypeOfList(*buffer.PlainList(), named);
     const Operand base = code_.Call<KeepBytes>(Constant(type.size), Constant(named.type->alignment));
     code_.NewlyKept(buffer);
@@ -302,8 +302,8 @@ class Compiler {
   }
 
   // What the arguments after a C format must be. Empty if the function has no format, or it is not a constant.
-  SCRIPTENGINE_NOINLINE Result<std::vector<Placeholder>> ReadFormat(const Node& call, const Callee& function,
-                                                                    const Node* format) {
+  SCRIPTENGINE_COLD Result<std::vector<Placeholder>> ReadFormat(const Node& call, const Callee& function,
+                                                                const Node* format) {
     const std::optional<FormatFamily> family = FormatFamilyOf(function);
     if (!family) return std::vector<Placeholder>();
     const Value constant = format->kind == NodeKind::Name ? names_.Find(unit_.syntax.Spelling(*format)).value : Value();
@@ -320,8 +320,8 @@ class Compiler {
   }
 
   // If some argument's type is known only at run time, so is the place of each, and the call goes through the stack.
-  SCRIPTENGINE_NOINLINE Term FinishVariadic(const Node& call, const TypedFunction& function, const Node* lastFixed,
-                                            std::size_t first, bool sound, As role) {
+  SCRIPTENGINE_COLD Term FinishVariadic(const Node& call, const TypedFunction& function, const Node* lastFixed,
+                                        std::size_t first, bool sound, As role) {
     const Signature& signature = *function.signature;
     if (call.ChildCount() > kMostSlots)
       return unit_.Error(call, Join("a C function takes at most ", kMostSlots, " arguments")), Term();

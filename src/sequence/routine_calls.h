@@ -154,7 +154,7 @@ SCRIPTENGINE_NOINLINE inline Term Compiler::CallScriptCode(const Node& call, con
   return result;
 }
 
-SCRIPTENGINE_NOINLINE inline Term Compiler::Repeat(const Node& call) {
+SCRIPTENGINE_COLD inline Term Compiler::Repeat(const Node& call) {
   if (call.ChildCount() < 2) return WrongCount(call, 2, true, "Repeat(count, label, ...)");
   const Node& label = *call.FirstChild()->Next();
   const bool isCounted = arguments_.Pass(Evaluate(*call.FirstChild()), *TypeOf<int>(), {call, 0});
@@ -203,7 +203,7 @@ SCRIPTENGINE_NOINLINE inline Term Compiler::Repeat(const Node& call) {
   return Term::Of(Term::Kind::Nothing, call);
 }
 
-SCRIPTENGINE_NOINLINE inline Term Compiler::Defer(const Node& call) {
+SCRIPTENGINE_COLD inline Term Compiler::Defer(const Node& call) {
   const Node& later = *call.FirstChild();
   if (later.kind != NodeKind::Call) return Skip(call, "Defer needs a call, as in Defer(Close(File))");
   if (deferred_ || unit_.GivesUpAt(later)) return Skip(call, "Defer is a statement, and cannot be inside another");

@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "support/config.h"
 #include "support/host_guard.h"
 #include "support/options.h"
 #include "support/text.h"
@@ -19,7 +20,7 @@
 namespace scriptengine::detail {
 
 // A path as a script wrote it, with each run of '/' and '\' as one '/'. Two at the start name a server, and stay.
-inline std::string WithPlainSeparators(std::string_view path) {
+SCRIPTENGINE_COLD inline std::string WithPlainSeparators(std::string_view path) {
   std::string plain;
   for (const char character : path) {
     const bool separates = character == '/' || character == '\\';
@@ -28,7 +29,7 @@ inline std::string WithPlainSeparators(std::string_view path) {
   return plain;
 }
 
-inline std::filesystem::path NativePath(const std::string& path) {
+SCRIPTENGINE_COLD inline std::filesystem::path NativePath(const std::string& path) {
 #if defined(__cpp_lib_char8_t)
   return std::u8string(path.begin(), path.end());
 #else
@@ -36,12 +37,12 @@ inline std::filesystem::path NativePath(const std::string& path) {
 #endif
 }
 
-inline std::string PathText(const std::filesystem::path& path) {
+SCRIPTENGINE_COLD inline std::string PathText(const std::filesystem::path& path) {
   const auto text = path.u8string();
   return {text.begin(), text.end()};
 }
 
-inline Result<std::string> ReadFromDisk(const std::string& path, std::size_t mostBytes) {
+SCRIPTENGINE_COLD inline Result<std::string> ReadFromDisk(const std::string& path, std::size_t mostBytes) {
   std::ifstream file(NativePath(path), std::ios::binary);
   std::string bytes;
   for (char block[16384]; file && bytes.size() <= mostBytes;) {
@@ -57,7 +58,7 @@ inline Result<std::string> ReadFromDisk(const std::string& path, std::size_t mos
 }
 
 // The name of a folder ends in '/'. Pipes, sockets and devices are left out.
-inline Result<std::vector<std::string>> ListOnDisk(const std::string& folder) {
+SCRIPTENGINE_COLD inline Result<std::vector<std::string>> ListOnDisk(const std::string& folder) {
   std::vector<std::string> names;
   std::error_code error;
   std::filesystem::directory_iterator entry(NativePath(folder.empty() ? "." : folder), error);
@@ -79,19 +80,19 @@ class FileAccess {
       : options_(options), guard_(guard), workingFolder_(std::move(workingFolder)) {}
 
   // What to give the constructor later, so that relative paths go on meaning what they mean now.
-  std::string WorkingFolder() const {
+  SCRIPTENGINE_COLD std::string WorkingFolder() const {
     if (!workingFolder_.empty()) return workingFolder_;
     return AskDisk<std::string>([](std::error_code& error) { return PathText(std::filesystem::current_path(error)); });
   }
 
   // Stops reading a little past limits.sourceBytes, which Sources::Add then refuses.
-  Result<std::string> Read(const std::string& path) const {
+  SCRIPTENGINE_COLD Result<std::string> Read(const std::string& path) const {
     return Attempt<std::string>("read", path, [&] {
       return IsOnDisk() ? ReadFromDisk(Anchored(path), options_.limits.sourceBytes) : options_.files.read(path);
     });
   }
 
-  Result<std::vector<std::string>> List(const std::string& folder) const {
+  SCRIPTENGINE_COLD Result<std::vector<std::string>> List(const std::string& folder) const {
     return Attempt<std::vector<std::string>>("list", folder, [&]() -> Result<std::vector<std::string>> {
       if (options_.files.list) return options_.files.list(folder);
       if (!IsOnDisk()) return Fail(ErrorKind::File, "the host's file loader has no list function");
@@ -100,7 +101,7 @@ class FileAccess {
   }
 
   // Whether a file that could not be read is there nonetheless. A loader can say so only by listing it.
-  bool IsThere(const std::string& path) const {
+  SCRIPTENGINE_COLD bool IsThere(const std::string& path) const {
     if (IsOnDisk()) {
       return AskDisk<bool>([&](std::error_code& error) {
         return std::filesystem::symlink_status(NativePath(Anchored(path)), error).type() !=
@@ -112,12 +113,12 @@ class FileAccess {
     return names && std::find(names->begin(), names->end(), path.substr(folder.size())) != names->end();
   }
 
-  std::string FolderOf(const std::string& path) const {
+  SCRIPTENGINE_COLD std::string FolderOf(const std::string& path) const {
     if (!IsOnDisk()) return path.substr(0, path.find_last_of("/\\") + 1);
     return AskDisk<std::string>([&](std::error_code&) { return PathText(NativePath(path).remove_filename()); });
   }
 
-  bool IsAbsolute(const std::string& path) const {
+  SCRIPTENGINE_COLD bool IsAbsolute(const std::string& path) const {
     if (!IsOnDisk()) return StartsWith(path, "/") || (path.size() > 1 && path[1] == ':');
     return AskDisk<bool>([&](std::error_code&) { return NativePath(path).has_root_path(); });
   }
@@ -156,7 +157,7 @@ class FileAccess {
         [&](std::error_code& error) { return std::filesystem::is_symlink(NativePath(Anchored(path)), error); });
   }
 
-  std::string Anchored(const std::string& path) const {
+  SCRIPTENGINE_COLD std::string Anchored(const std::string& path) const {
     if (workingFolder_.empty() || IsAbsolute(path)) return path;
     return PathText(NativePath(workingFolder_) / NativePath(path));
   }
@@ -171,7 +172,7 @@ class FileAccess {
   }
 
   template <class T, class Body>
-  Result<T> Attempt(std::string_view verb, const std::string& path, Body&& body) const {
+  SCRIPTENGINE_COLD Result<T> Attempt(std::string_view verb, const std::string& path, Body&& body) const {
     if (const std::size_t zero = path.find('\0'); zero != path.npos) {
       return Fail(ErrorKind::File,
                   Join("cannot ", verb, " a path with a zero byte after '", path.substr(0, zero), "'"));

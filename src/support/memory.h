@@ -84,12 +84,12 @@ class Memory {
 
   // For containers, which cannot be told no without an exception. A refused request is lent from operator new and
   // noted; whoever fills containers watches an Overdraft, gives up at its next step and so returns the loan.
-  void* Borrow(std::size_t bytes) {
+  SCRIPTENGINE_NOINLINE void* Borrow(std::size_t bytes) {
     void* block = Allocate(bytes);
     return block ? block : Lend(bytes);
   }
 
-  void Return(void* block, std::size_t bytes) {
+  SCRIPTENGINE_NOINLINE void Return(void* block, std::size_t bytes) {
     if (loans_.empty() || loans_.erase(block) == 0) return Release(block, bytes);
     Refund(bytes);
     ::operator delete(block);
@@ -213,10 +213,6 @@ struct ContainerAllocator {
 
   Memory* memory;
 };
-
-// Made with `Vector<T> items(memory)`. Growing one never starts a collection.
-template <class T>
-using Vector = std::vector<T, ContainerAllocator<T>>;
 
 template <class Container>
 std::uint32_t Count(const Container& container) {

@@ -5,8 +5,10 @@
 #include <string_view>
 #include <utility>
 
+#include "support/config.h"
 #include "support/memory.h"
 #include "support/text.h"
+#include "support/vector.h"
 
 namespace scriptengine::detail {
 
@@ -58,7 +60,7 @@ class NameMap {
     return static_cast<std::uint32_t>((hash * 0x9E3779B97F4A7C15ULL) >> 32);
   }
 
-  Entry& Place(std::string_view name, std::uint32_t hash) {
+  SCRIPTENGINE_NOINLINE Entry& Place(std::string_view name, std::uint32_t hash) {
     const std::size_t mask = entries_.size() - 1;
     for (std::size_t at = hash & mask;; at = (at + 1) & mask) {
       Entry& entry = entries_[at];
@@ -69,7 +71,7 @@ class NameMap {
     }
   }
 
-  void Grow() {
+  SCRIPTENGINE_NOINLINE void Grow() {
     Vector<Entry> old(entries_.empty() ? 16 : entries_.size() * 2, entries_.get_allocator());
     old.swap(entries_);
     for (Entry& entry : old) {

@@ -9,16 +9,16 @@
 
 namespace scriptengine::detail {
 
-SCRIPTENGINE_API Fault* NewFault(ErrorKind kind, std::string message) {
+SCRIPTENGINE_COLD SCRIPTENGINE_API Fault* NewFault(ErrorKind kind, std::string message) {
   auto* fault = new Fault;
   fault->diagnostic.kind = kind;
   fault->diagnostic.message = std::move(message);
   return fault;
 }
 
-SCRIPTENGINE_API Fault* CopyFault(const Fault& fault) { return new Fault(fault); }
+SCRIPTENGINE_COLD SCRIPTENGINE_API Fault* CopyFault(const Fault& fault) { return new Fault(fault); }
 
-SCRIPTENGINE_API void DeleteFault(Fault* fault) { delete fault; }
+SCRIPTENGINE_COLD SCRIPTENGINE_API void DeleteFault(Fault* fault) { delete fault; }
 
 SCRIPTENGINE_API const Diagnostic& NoError() {
   static const auto* const none = new Diagnostic;  // Never destroyed: static destructors may ask.

@@ -12,6 +12,7 @@
 #include "support/memory.h"
 #include "support/result.h"
 #include "support/text.h"
+#include "support/vector.h"
 
 namespace scriptengine::detail {
 

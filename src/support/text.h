@@ -3,6 +3,8 @@
 
 #include <charconv>
 #include <cstddef>
+#include <cstdint>
+#include <cstring>
 #include <initializer_list>
 #include <string>
 #include <string_view>
@@ -12,36 +14,104 @@
 
 namespace scriptengine::detail {
 
-// One argument of Join: text, or a number in its shortest exact form.
-class Piece {
- public:
-  Piece(std::string_view text) : text_(text) {}
-  Piece(const std::string& text) : text_(text) {}
-  Piece(const char* text) : text_(text) {}
-  Piece(char character) : text_(digits_, 1) { digits_[0] = character; }
-  template <class T, class = std::enable_if_t<std::is_arithmetic_v<T>>>
-  Piece(T number) {
-    const char* end = std::to_chars(digits_, digits_ + sizeof digits_, number).ptr;
-    text_ = {digits_, static_cast<std::size_t>(end - digits_)};
-  }
-  Piece(const Piece&) = delete;
-
-  std::string_view Text() const { return text_; }
-
- private:
-  char digits_[32];
-  std::string_view text_;
+// What an argument of Join is. Integers go by their size, so that `long` and `long long` are one kind.
+enum class PieceKind : std::uint64_t {
+  End,
+  Characters,
+  CText,
+  View,
+  String,
+  Character,
+  Float,
+  Double,
+  I8,
+  I16,
+  I32,
+  I64,
+  U8,
+  U16,
+  U32,
+  U64
 };
+inline constexpr int kPieceKindBits = 4;
 
-SCRIPTENGINE_NOINLINE inline std::string JoinPieces(std::initializer_list<Piece> pieces) {
+template <class T>
+constexpr PieceKind KindOfPiece() {
+  using Kind = PieceKind;
+  if constexpr (std::is_same_v<T, char>) {
+    return Kind::Character;
+  } else if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>) {
+    constexpr int kRank = sizeof(T) == 8 ? 3 : sizeof(T) / 2;
+    return static_cast<Kind>(static_cast<int>(std::is_signed_v<T> ? Kind::I8 : Kind::U8) + kRank);
+  } else {
+    constexpr Kind kKind = std::is_same_v<std::remove_extent_t<T>, char>                ? Kind::Characters
+                           : std::is_same_v<T, const char*> || std::is_same_v<T, char*> ? Kind::CText
+                           : std::is_same_v<T, std::string_view>                        ? Kind::View
+                           : std::is_same_v<T, std::string>                             ? Kind::String
+                           : std::is_same_v<T, float>                                   ? Kind::Float
+                           : std::is_same_v<T, double>                                  ? Kind::Double
+                                                                                        : Kind::End;
+    static_assert(kKind != Kind::End, "Join takes text and numbers.");
+    return kKind;
+  }
+}
+
+// The first piece's kind is in the lowest bits.
+template <class... Pieces>
+constexpr std::uint64_t KindsOfPieces() {
+  static_assert(sizeof...(Pieces) * kPieceKindBits <= 64, "Join takes at most 16 pieces.");
+  std::uint64_t kinds = 0;
+  int shift = -kPieceKindBits;
+  ((kinds |= static_cast<std::uint64_t>(KindOfPiece<Pieces>()) << (shift += kPieceKindBits)), ...);
+  return kinds;
+}
+
+template <class T>
+T PieceAt(const void* piece) {
+  T value;
+  std::memcpy(&value, piece, sizeof value);
+  return value;
+}
+
+SCRIPTENGINE_COLD inline std::string JoinPieces(std::uint64_t kinds, std::initializer_list<const void*> pieces) {
   std::string text;
-  for (const Piece& piece : pieces) text += piece.Text();
+  for (const void* piece : pieces) {
+    char digits[32];
+    const auto write = [&](auto number) {
+      const char* end = std::to_chars(digits, digits + sizeof digits, number).ptr;
+      return std::string_view(digits, static_cast<std::size_t>(end - digits));
+    };
+    std::string_view part;
+    switch (static_cast<PieceKind>(kinds & ((1U << kPieceKindBits) - 1))) {
+      case PieceKind::End: break;
+      case PieceKind::Characters: part = static_cast<const char*>(piece); break;
+      case PieceKind::CText: part = PieceAt<const char*>(piece); break;
+      case PieceKind::View: part = *static_cast<const std::string_view*>(piece); break;
+      case PieceKind::String: part = *static_cast<const std::string*>(piece); break;
+      case PieceKind::Character: part = {static_cast<const char*>(piece), 1}; break;
+      case PieceKind::Float: part = write(PieceAt<float>(piece)); break;
+      case PieceKind::Double: part = write(PieceAt<double>(piece)); break;
+      case PieceKind::I8: part = write(std::int64_t{PieceAt<std::int8_t>(piece)}); break;
+      case PieceKind::I16: part = write(std::int64_t{PieceAt<std::int16_t>(piece)}); break;
+      case PieceKind::I32: part = write(std::int64_t{PieceAt<std::int32_t>(piece)}); break;
+      case PieceKind::I64: part = write(PieceAt<std::int64_t>(piece)); break;
+      case PieceKind::U8: part = write(std::uint64_t{PieceAt<std::uint8_t>(piece)}); break;
+      case PieceKind::U16: part = write(std::uint64_t{PieceAt<std::uint16_t>(piece)}); break;
+      case PieceKind::U32: part = write(std::uint64_t{PieceAt<std::uint32_t>(piece)}); break;
+      case PieceKind::U64: part = write(PieceAt<std::uint64_t>(piece)); break;
+    }
+    text += part;
+    kinds >>= kPieceKindBits;
+  }
   return text;
 }
 
+// Joins text and numbers, each number in its shortest exact form. The types are passed as data, since a function for
+// each list of types would give every host hundreds of them to compile.
 template <class... Pieces>
-SCRIPTENGINE_COLD std::string Join(const Pieces&... pieces) {
-  return JoinPieces({pieces...});
+SCRIPTENGINE_ALWAYS_INLINE std::string Join(const Pieces&... pieces) {
+  constexpr std::uint64_t kKinds = KindsOfPieces<Pieces...>();
+  return JoinPieces(kKinds, {&pieces...});
 }
 
 // The text with each control character but the `spared` ones written as \x1B, so that a terminal shows it and does not

@@ -63,15 +63,24 @@ class Heap final : private Memory::Collector {
     Pin(const Pin&) = delete;
     Pin& operator=(const Pin&) = delete;
     ~Pin() {
-      Pin** link = &heap_.pins_;
-      while (SCRIPTENGINE_UNLIKELY(*link != this)) link = &(*link)->previous_;
-      *link = previous_;
+      if (SCRIPTENGINE_UNLIKELY(heap_.pins_ != this)) {
+        LeaveOutOfTurn();
+      } else {
+        heap_.pins_ = previous_;
+      }
     }
 
     const Value& Get() const { return value_; }
 
    private:
     friend class Heap;
+
+    SCRIPTENGINE_COLD void LeaveOutOfTurn() {
+      Pin** link = &heap_.pins_;
+      while (*link != this) link = &(*link)->previous_;
+      *link = previous_;
+    }
+
     Heap& heap_;
     Pin* previous_;
     Value value_;
@@ -322,7 +331,7 @@ class Heap final : private Memory::Collector {
   bool CanCollect() const { return !collecting_ && !memory_.InAllocator(); }
   bool Work(std::size_t budget);
   bool WorkOff(std::size_t debt);
-  void CollectGarbage() override;
+  SCRIPTENGINE_API void CollectGarbage() override;
   void PayDebt();
 
   Memory& memory_;

@@ -1,0 +1,253 @@
+// A growing array in the engine's counted memory, with the members of std::vector that the engine uses. The engine has
+// arrays of some hundred types, and std::vector would give every host the code to grow each of them to compile. Here
+// all types that can be copied as bytes share one function for that.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstring>
+#include <initializer_list>
+#include <iterator>
+#include <new>
+#include <type_traits>
+#include <utility>
+
+#include "support/config.h"
+#include "support/memory.h"
+
+namespace scriptengine::detail {
+
+// The part of a Vector that does not depend on the type of its items.
+class VectorStorage {
+ public:
+  VectorStorage(const VectorStorage&) = delete;
+  VectorStorage& operator=(const VectorStorage&) = delete;
+
+  using Owner = ContainerAllocator<char>;
+  Owner get_allocator() const { return *memory_; }
+
+ protected:
+  // Moves the items in that many bytes to a new place, and destroys them in the old one.
+  using Relocate = void (*)(void* to, void* from, std::size_t bytes);
+
+  explicit VectorStorage(Owner owner) : memory_(owner.memory) {}
+  ~VectorStorage() {
+    if (first_) Release();
+  }
+
+  void Swap(VectorStorage& other) noexcept {
+    std::swap(memory_, other.memory_);
+    std::swap(first_, other.first_);
+    std::swap(last_, other.last_);
+    std::swap(limit_, other.limit_);
+  }
+
+  static std::size_t Between(const void* from, const void* to) {
+    return static_cast<std::size_t>(static_cast<const char*>(to) - static_cast<const char*>(from));
+  }
+
+  // Makes room for at least that many more bytes, and at least doubles what is in use.
+  SCRIPTENGINE_NOINLINE void Grow(std::size_t bytes, Relocate relocate) {
+    const std::size_t used = Between(first_, last_);
+    Reallocate(used + std::max(used, bytes), relocate);
+  }
+
+  // Without `relocate`, the items are copied as bytes.
+  SCRIPTENGINE_NOINLINE void Reallocate(std::size_t bytes, Relocate relocate) {
+    const std::size_t used = Between(first_, last_);
+    auto* block = static_cast<char*>(memory_->Borrow(bytes));
+    if (first_) {
+      relocate ? relocate(block, first_, used) : static_cast<void>(std::memcpy(block, first_, used));
+      Release();
+    }
+    first_ = block;
+    last_ = block + used;
+    limit_ = block + bytes;
+  }
+
+  void* first_ = nullptr;
+  void* last_ = nullptr;
+  void* limit_ = nullptr;
+
+ private:
+  SCRIPTENGINE_NOINLINE void Release() noexcept { memory_->Return(first_, Between(first_, limit_)); }
+
+  Memory* memory_;
+};
+
+// Made with `Vector<T> items(memory)`. Growing one never starts a collection. A range that is given to it must lie
+// outside it, and moving an item must not throw.
+// NOLINTBEGIN(bugprone-sizeof-expression): T may well be a pointer.
+template <class T>
+class Vector : public VectorStorage {
+  template <class Iterator>
+  using IfIterator = std::enable_if_t<!std::is_integral_v<Iterator>>;
+
+ public:
+  using value_type = T;
+  using iterator = T*;
+  using const_iterator = const T*;
+
+  explicit Vector(Owner owner) : VectorStorage(owner) {}
+  Vector(std::size_t count, Owner owner) : Vector(owner) { resize(count); }
+  Vector(std::size_t count, const T& item, Owner owner) : Vector(owner) { resize(count, item); }
+  template <class Iterator, class = IfIterator<Iterator>>
+  Vector(Iterator first, Iterator last, Owner owner) : Vector(owner) {
+    Append(first, last);
+  }
+  Vector(std::initializer_list<T> items, Memory& memory) : Vector(items.begin(), items.end(), memory) {}
+  Vector(const Vector& other) : Vector(other.begin(), other.end(), other.get_allocator()) {}
+  Vector(Vector&& other) noexcept : Vector(other.get_allocator()) { Swap(other); }
+  Vector& operator=(const Vector& other) {
+    if (this != &other) assign(other.begin(), other.end());
+    return *this;
+  }
+  Vector& operator=(Vector&& other) noexcept {
+    Vector(std::move(other)).Swap(*this);
+    return *this;
+  }
+  ~Vector() { Truncate(begin()); }
+
+  T* data() { return static_cast<T*>(first_); }
+  const T* data() const { return static_cast<const T*>(first_); }
+  T* begin() { return static_cast<T*>(first_); }
+  const T* begin() const { return static_cast<const T*>(first_); }
+  T* end() { return static_cast<T*>(last_); }
+  const T* end() const { return static_cast<const T*>(last_); }
+  auto rbegin() { return std::reverse_iterator(end()); }
+  auto rbegin() const { return std::reverse_iterator(end()); }
+  auto rend() { return std::reverse_iterator(begin()); }
+  auto rend() const { return std::reverse_iterator(begin()); }
+  T& operator[](std::size_t index) { return static_cast<T*>(first_)[index]; }
+  const T& operator[](std::size_t index) const { return static_cast<const T*>(first_)[index]; }
+  T& front() { return *begin(); }
+  const T& front() const { return *begin(); }
+  T& back() { return end()[-1]; }
+  const T& back() const { return end()[-1]; }
+
+  bool empty() const { return first_ == last_; }
+  std::size_t size() const { return static_cast<std::size_t>(end() - begin()); }
+  std::size_t capacity() const { return static_cast<std::size_t>(static_cast<const T*>(limit_) - begin()); }
+  void reserve(std::size_t count) {
+    if (count > capacity()) Reallocate(BytesOf(count), Relocator());
+  }
+
+  // The arguments may refer to items of this vector, so the item is made before it grows.
+  template <class... Arguments>
+  T& emplace_back(Arguments&&... arguments) {
+    T item = Make(std::forward<Arguments>(arguments)...);
+    if (SCRIPTENGINE_UNLIKELY(last_ == limit_)) Grow(sizeof(T), Relocator());
+    T* place = new (last_) T(std::move(item));
+    last_ = place + 1;
+    return *place;
+  }
+  void push_back(const T& item) { emplace_back(item); }
+  void push_back(T&& item) { emplace_back(std::move(item)); }
+  void pop_back() { Truncate(end() - 1); }
+  void clear() { Truncate(begin()); }
+  void swap(Vector& other) noexcept { Swap(other); }
+
+  void resize(std::size_t count) {
+    Resize(count, [](T* place) { new (place) T(); });
+  }
+  void resize(std::size_t count, T item) {
+    Resize(count, [&](T* place) { new (place) T(item); });
+  }
+  void assign(std::size_t count, T item) { clear(), resize(count, std::move(item)); }
+  template <class Iterator, class = IfIterator<Iterator>>
+  void assign(Iterator first, Iterator last) {
+    clear(), Append(first, last);
+  }
+
+  T* insert(const T* place, T item) {
+    const std::ptrdiff_t index = place - begin();
+    push_back(std::move(item));
+    T added = std::move(back());
+    std::move_backward(begin() + index, end() - 1, end());
+    begin()[index] = std::move(added);
+    return begin() + index;
+  }
+  template <class Iterator, class = IfIterator<Iterator>>
+  T* insert(const T* place, Iterator first, Iterator last) {
+    const std::ptrdiff_t index = place - begin();
+    const std::size_t before = size();
+    Append(first, last);
+    if (first != last && begin() + index != begin() + before) {
+      std::move_backward(begin() + index, begin() + before, end());
+      std::copy(first, last, begin() + index);
+    }
+    return begin() + index;
+  }
+  T* erase(const T* place) { return erase(place, place + 1); }
+  T* erase(const T* first, const T* last) {
+    T* gap = begin() + (first - begin());
+    if (first != last) Truncate(std::move(gap + (last - first), end(), gap));
+    return gap;
+  }
+
+  bool operator==(const Vector& other) const { return std::equal(begin(), end(), other.begin(), other.end()); }
+  bool operator!=(const Vector& other) const { return !(*this == other); }
+
+ private:
+  template <class... Arguments>
+  static T Make(Arguments&&... arguments) {
+    if constexpr (sizeof...(Arguments) == 0) {
+      return T();
+    } else {
+      T item(std::forward<Arguments>(arguments)...);
+      return item;
+    }
+  }
+
+  // A size that no system can give stands in for one that would wrap around.
+  static std::size_t BytesOf(std::size_t count) { return std::min(count, ~std::size_t{0} / 2 / sizeof(T)) * sizeof(T); }
+
+  static constexpr Relocate Relocator() {
+    if constexpr (std::is_trivially_copy_constructible_v<T> && std::is_trivially_destructible_v<T>) {
+      return nullptr;
+    } else {
+      return [](void* to, void* from, std::size_t bytes) {
+        for (std::size_t index = 0; index < bytes / sizeof(T); ++index) {
+          new (static_cast<T*>(to) + index) T(std::move(static_cast<T*>(from)[index]));
+          static_cast<T*>(from)[index].~T();
+        }
+      };
+    }
+  }
+
+  void MakeRoom(std::size_t more) {
+    if (BytesOf(more) > Between(last_, limit_)) Grow(BytesOf(more), Relocator());
+  }
+
+  void Truncate(T* last) {
+    if constexpr (!std::is_trivially_destructible_v<T>) {
+      for (T* item = last; item != end(); ++item) item->~T();
+    }
+    last_ = last;
+  }
+
+  // If making an item throws, those before it stay.
+  template <class Construct>
+  void Extend(std::size_t more, const Construct& construct) {
+    MakeRoom(more);
+    T* const last = end() + more;
+    for (T* place = end(); place != last; ++place) {
+      if constexpr (!std::is_trivially_destructible_v<T>) last_ = place;
+      construct(place);
+    }
+    last_ = last;
+  }
+
+  template <class Construct>
+  void Resize(std::size_t count, const Construct& construct) {
+    count <= size() ? Truncate(begin() + count) : Extend(count - size(), construct);
+  }
+
+  template <class Iterator>
+  void Append(Iterator first, Iterator last) {
+    Extend(static_cast<std::size_t>(std::distance(first, last)), [&](T* place) { new (place) T(*first++); });
+  }
+};
+// NOLINTEND(bugprone-sizeof-expression)
+
+}  // namespace scriptengine::detail
