@@ -9,10 +9,11 @@ BARE := -fno-exceptions -fno-rtti
 .EXTRA_PREREQS := $(HEADER) $(HERE)Makefile $(wildcard $(HERE)*.h)
 
 # Built and run. Each is its source file's name, a dash and a variant.
-RUN := plain-optimised plain-bare library_user-gcc other_platform-arm
+RUN := plain-optimised plain-bare library_user-gcc plugin_user-clang other_platform-arm
 plain-optimised: COMMAND = g++ -std=c++17 -O2 $(JIT) $(BARE) pic/asmjit.o
 plain-bare: COMMAND = clang++ -std=c++20 $(BARE)
 library_user-gcc: COMMAND = g++ -std=c++17 -fvisibility=hidden ./library.so
+plugin_user-clang: COMMAND = clang++ -std=c++17 $(JIT) pic/asmjit.o -ldl
 other_platform-arm: COMMAND = arm-linux-gnueabihf-g++ -std=c++17 -Wno-psabi -static $(JIT) arm/asmjit.o
 other_platform-arm: EMULATOR = qemu-arm
 
@@ -44,6 +45,12 @@ $(CHECKED): $$(SOURCE)
 library_user-gcc: library.so
 library.so: library.cpp
 	g++ -std=c++17 -shared -fPIC -fvisibility=hidden $(STRICT) $(JIT) $< pic/asmjit.o -o $@
+
+# The loader never unloads a library that exports one of the variables which GCC marks as unique, and asmjit has some.
+plugin_user-clang: plugin.so
+plugin.so: plugin.cpp
+	echo '{ global: RegisterFromPlugin; local: *; };' >plugin.map
+	clang++ -std=c++17 -shared -fPIC -fvisibility=hidden -Wl,--version-script=plugin.map $(STRICT) $(JIT) $< pic/asmjit.o -o $@
 
 # Of the macros that the header defines, only two are left at its end.
 macros:

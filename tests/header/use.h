@@ -37,6 +37,13 @@ inline int UseEngine(scriptengine::Backend expected) {
   Result<Coroutine> coroutine = script->Start();
   EXPECT(coroutine->Resume() && counter.total == 12);
   EXPECT(!coroutine->Resume() && said == "half 0.500000 refused");
+
+  // In C++20 these are arrays of char8_t.
+  std::string printed;
+  engine.OnPrint([&](std::string_view line) { printed += line; });
+  engine.Register("Greeting", u8"hi");
+  engine.Register("Greet", [] { return u8"hi"; });
+  EXPECT(engine.Compile("Print(Greeting, Greet())")->Run() && printed == "hi hi\n");
   return 0;
 }
 

@@ -8,6 +8,7 @@ ROOT = pathlib.Path(__file__).resolve().parents[2]
 
 HOST = """
 #include <cmath>
+#include <optional>
 #include <vector>
 #include "ScriptEngine.h"
 struct Living { int health; };
@@ -15,6 +16,7 @@ struct Hero : Living { void Jump(); void Say(int); void Say(float); };
 Hero hero;
 void Spawn(std::vector<int> places);
 std::vector<int> Places();
+std::optional<int> Nearest();
 void Start() { %s; }
 """
 
@@ -23,10 +25,16 @@ MISTAKES = [
     ('ScriptEngine.Register("Say", &Hero::Say, &hero)', "NameItsSignatureOrWrapItInALambda"),
     ('ScriptEngine.Register("Spawn", Spawn)', "take other classes by reference"),
     ('ScriptEngine.Register("Places", Places)', "Return a number, enum, pointer"),
+    ('ScriptEngine.Register("Nearest", Nearest)', "cannot tell whether a std::optional is empty"),
     ('ScriptEngine.Register("Hero", hero)', "For a variable, pass its address"),
     ('ScriptEngine.Register("Jump", &Hero::Jump, hero)', "pass the object's address"),
     ('ScriptEngine.Register("Twice", [](auto x) { return 2 * x; })', "must name its parameter types"),
     ("ScriptEngine.RegisterBase<Living, Hero>()", "write RegisterBase<Derived, Base>()"),
+    ('ScriptEngine.RegisterValue<std::string>("Text")', "RegisterValue needs a complete"),
+    ('ScriptEngine.RegisterValue<Hero>("Hero").Field("jump", &Hero::Jump)', "Field needs a data member"),
+    ('ScriptEngine.RegisterEnum<int>("Number", {})', "RegisterEnum needs an enum"),
+    ("ScriptEngine.FailOn<int>([](int) { return true; })", "returns a Result<>"),
+    ("ScriptEngine.NeverNull<Hero*>()", "name the type that is pointed to"),
 ]
 
 
