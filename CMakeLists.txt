@@ -4,15 +4,19 @@ string(REGEX MATCH "[0-9.]+" version "${version_line}")
 project(ScriptEngine VERSION ${version} LANGUAGES CXX)
 
 # The library, which is all that a project that adds this one gets.
-include(GNUInstallDirs)
-add_library(ScriptEngine INTERFACE)
-add_library(ScriptEngine::ScriptEngine ALIAS ScriptEngine)
+include(tools/cmake/ScriptEngineTargets.cmake)
+scriptengine_choose_backend()
+if(scriptengine_problem)
+  message(FATAL_ERROR "ScriptEngine: ${scriptengine_problem}")
+endif()
+message(STATUS "ScriptEngine: ${scriptengine_choice}")
 configure_file(ScriptEngine.h include/ScriptEngine.h COPYONLY) # Alone in a folder, so that nothing else can be included.
-target_include_directories(ScriptEngine INTERFACE $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>
-                                                  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_compile_features(ScriptEngine INTERFACE cxx_std_17)
-include(tools/cmake/ScriptEngineBackend.cmake)
-scriptengine_choose_backend(ScriptEngine)
+scriptengine_add_targets(${PROJECT_BINARY_DIR}/include ${PROJECT_SOURCE_DIR}/tools/implementation.cpp)
+add_library(ScriptEngine ALIAS ScriptEngine::ScriptEngine)
+option(SCRIPTENGINE_INSTALL "Install the header, the CMake package and the pkg-config file" ${PROJECT_IS_TOP_LEVEL})
+if(SCRIPTENGINE_INSTALL)
+  include(tools/cmake/install.cmake)
+endif()
 if(NOT PROJECT_IS_TOP_LEVEL)
   return()
 endif()
@@ -56,11 +60,12 @@ if(CLI11_FOUND AND nlohmann_json_FOUND)
   # They run once, and optimising their libraries takes several times as long as compiling them.
   set_source_files_properties(tools/runner/command_line.cpp tools/runner/json.cpp PROPERTIES COMPILE_OPTIONS
                               $<$<CXX_COMPILER_ID:GNU,Clang>:-O0>)
+  if(SCRIPTENGINE_INSTALL)
+    install(TARGETS scriptengine)
+  endif()
 else()
   message(STATUS "ScriptEngine: the scriptengine command is left out, since it needs ${runner_needs}")
 endif()
-
-include(tools/cmake/install.cmake)
 
 if(SCRIPTENGINE_TESTS)
   if(NOT SCRIPTENGINE_HAS_JIT)

@@ -23,11 +23,13 @@ enter() {
 # with_cmake PROJECT BACKEND MESSAGE [CMAKE-OPTION...]
 with_cmake() {
   cp "$root/tests/package/$1/CMakeLists.txt" .
-  expect "ScriptEngine: $3" "$(cmake -S . -B build -G Ninja -DCMAKE_EXPORT_COMPILE_COMMANDS=ON "${@:4}" 2>&1)"
-  cmake --build build >&2
+  expect "ScriptEngine: $3" "$(cmake -S . -B build -G Ninja "${@:4}" 2>&1)"
+  # The plain include compiles the project's two files and no others, and no target has any of our warning flags.
+  expect '2 files, 0 with' "$(ninja -C build -t commands all | grep -c ' -c ') files, $(grep -c ' -Wall' build/build.ninja) with"
+  cmake --build build --target game compiled_game >&2
   expect "42 $2" "$(build/game)"
-  # It compiles its own two files and no others, with none of our warning flags.
-  expect '2 files, 0 with' "$(grep -c '"command"' build/compile_commands.json) files, $(grep -c ' -W' build/compile_commands.json) with"
+  expect "42 $2" "$(build/compiled_game)"
+  expect ' U scriptengine::Engine::Take' "$(nm -C build/CMakeFiles/rules.dir/game.cpp.o)"
   expect 'Total Tests: 0' "$(ctest --test-dir build -N)"
 }
 
@@ -54,12 +56,30 @@ cmake --install "$work/bare" --prefix "$work/bare/prefix"
 enter installed
 with_cmake installed jit 'JIT and interpreter' -DCMAKE_PREFIX_PATH="$work/prefix"
 
+echo '-- the arguments of find_package'
+# finding ARGUMENTS [CMAKE-OPTION...] prints what a project that looks for the package is told.
+finding() {
+  cmake --fresh -S "$root/tests/package/finding" -B "$work/finding" -G Ninja -DCMAKE_PREFIX_PATH="$work/prefix" \
+    -DCMAKE_CXX_COMPILER_WORKS=ON -DARGUMENTS="$1" "${@:2}" 2>&1 || echo 'it was fatal'
+}
+no_asmjit=-DCMAKE_DISABLE_FIND_PACKAGE_asmjit=ON
+expect $'looking\n-- found 1, JIT TRUE' "$(finding 'QUIET;COMPONENTS;Compiled;JIT')"
+expect $'looking\n-- found 0' "$(finding 'QUIET;COMPONENTS;Unknown')"
+expect 'found 1, JIT FALSE' "$(finding 'OPTIONAL_COMPONENTS;JIT' $no_asmjit)"
+expect 'the component JIT is missing' "$(finding 'REQUIRED;COMPONENTS;JIT' $no_asmjit)"
+expect $'found 0, JIT FALSE\n-- Configuring done' "$(finding '' $no_asmjit -DSCRIPTENGINE_USE_JIT=ON)"
+
 enter fetched
-with_cmake fetched jit 'JIT and interpreter' -DURL="file://$work/source"
+with_cmake fetched jit 'JIT and interpreter' -DURL="file://$work/source" -DSCRIPTENGINE_INSTALL=ON
+cmake --install build --prefix "$work/game prefix" >/dev/null
+expect 'ScriptEngine::Compiled' "$(cat "$work/game prefix/lib/cmake/Game/Game.cmake")"
+expect 'found 1' "$(finding REQUIRED -DCMAKE_PREFIX_PATH="$work/game prefix")"
+expect 'SCRIPTENGINE_USE_JIT is OFF' "$(cmake -S . -B interpreted -G Ninja -DURL="file://$work/source" -DINTERPRET=ON)"
 
 enter vendored-without-asmjit
 cp -r "$work/source" ScriptEngine
-with_cmake vendored interpreter 'interpreter only (asmjit not found' -DCMAKE_DISABLE_FIND_PACKAGE_asmjit=ON
+with_cmake vendored interpreter 'interpreter only (asmjit not found' $no_asmjit -DBUILD_SHARED_LIBS=ON
+expect ' T scriptengine::Engine::Take' "$(nm -C build/librules.so)"
 
 enter copied
 cp "$root/ScriptEngine.h" .
@@ -72,6 +92,7 @@ expect '42 interpreter' "$(./game)"
 echo '-- pkg-config'
 export PKG_CONFIG_PATH=$work/prefix/share/pkgconfig
 rm ScriptEngine.h
+expect -DASMJIT_STATIC "$(pkg-config --cflags scriptengine)"
 g++ -std=c++17 $(pkg-config --cflags scriptengine) -c main.cpp -o main_jit.o &
 g++ -std=c++17 $(pkg-config --cflags scriptengine) -c game.cpp -o game_jit.o
 wait $!

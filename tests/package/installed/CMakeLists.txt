@@ -1,5 +1,4 @@
 cmake_minimum_required(VERSION 3.21)
 project(Game LANGUAGES CXX)
 find_package(ScriptEngine 0.1 REQUIRED)
-add_executable(game main.cpp game.cpp)
-target_link_libraries(game PRIVATE ScriptEngine::ScriptEngine)
+include(game.cmake)
