@@ -1,6 +1,6 @@
 #!/bin/bash
 # Runs the unit tests under AddressSanitizer and UBSan, then again with a collection at every allocation and the value
-# stack moved at every push, and the tests of threads under ThreadSanitizer.
+# stack moved at every push, and the tests of threads under ThreadSanitizer. The poster example must leak nothing.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/packages.sh
@@ -22,5 +22,20 @@ run build/address/tests/unit_tests &
 ((jobs > 1)) || wait $!
 SCRIPTENGINE_STRESS=1 run build/address/tests/unit_tests
 wait $!
+
+# poster ENDING BACKEND FILE [TITLE]. A sanitizer's report has an exit status of its own, which no ending names.
+poster() {
+  local said status=0
+  said=$(cd examples/poster && ASAN_OPTIONS=exitcode=99 run ../../build/address/examples/poster "${@:2}" 2>&1) || status=$?
+  [[ "$said status $status" == *$1 ]] || { printf 'poster %s ended with %d:\n%s\n' "${*:2}" $status "$said" && false; }
+}
+build build/address address,undefined example_poster
+picture=$PWD/build/address/poster.png
+for backend in jit interpreter; do
+  poster 'lake * status 0' $backend "$picture"
+  poster 'title.seq:*not valid UTF-8* status 1' $backend "$picture" $'\xFF'
+  poster 'poster.seq:*error while writing* status 1' $backend "$picture/in a file.png"
+done
+
 build build/thread thread thread_tests
 run build/thread/tests/thread_tests

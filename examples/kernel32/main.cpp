@@ -1,4 +1,5 @@
-// A script calls functions of kernel32.dll that the host finds by name. In a 32-bit program they are stdcall.
+// A script calls functions of kernel32.dll that the host finds by name. In a 32-bit program they are stdcall, and so
+// is the routine of the script that Windows calls back.
 #if defined(_WIN32)
 #include <windows.h>
 
@@ -20,6 +21,9 @@ int main(int count, char** arguments) {
   for (const auto& [name, signature] : imports) {
     ScriptEngine.RegisterAddress(name, GetProcAddress(GetModuleHandleA("kernel32.dll"), name), signature);
   }
+  ScriptEngine.Register("EnumSystemCodePagesA", EnumSystemCodePagesA);
+  ScriptEngine.Register("lstrcmpA", lstrcmpA);
+  ScriptEngine.Register("CP_INSTALLED", CP_INSTALLED);
   ScriptEngine.Register("GENERIC_READ", GENERIC_READ);
   ScriptEngine.Register("GENERIC_WRITE", GENERIC_WRITE);
   ScriptEngine.Register("OPEN_EXISTING", OPEN_EXISTING);

@@ -8,17 +8,18 @@ function(add_output_test name folder expected target)
                    -P ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/check_output.cmake)
 endfunction()
 
-# add_example(KIND FOLDER [LIBRARY...]). An example is a folder with main.cpp, its scripts, and expected.txt with what
-# it prints. It runs in its folder, on the back end that its argument names.
+# add_example(KIND FOLDER [LIBRARY...] [ARGUMENTS ARGUMENT...]). An example is a folder with main.cpp, its scripts, and
+# expected.txt with what it prints. It runs in its folder, on the back end that its first argument names.
 function(add_example kind folder)
+  cmake_parse_arguments(PARSE_ARGV 2 given "" "" ARGUMENTS)
   cmake_path(ABSOLUTE_PATH folder)
   cmake_path(GET folder FILENAME name)
   add_executable(${kind}_${name} ${folder}/main.cpp)
   target_include_directories(${kind}_${name} PRIVATE ${folder}/..)
-  target_link_libraries(${kind}_${name} PRIVATE engine ${ARGN})
+  target_link_libraries(${kind}_${name} PRIVATE engine ${given_UNPARSED_ARGUMENTS})
   set_target_properties(${kind}_${name} PROPERTIES OUTPUT_NAME ${name})
   foreach(backend jit interpreter)
-    add_output_test(${kind}.${name}.${backend} ${folder} expected.txt ${kind}_${name} ${backend})
+    add_output_test(${kind}.${name}.${backend} ${folder} expected.txt ${kind}_${name} ${backend} ${given_ARGUMENTS})
   endforeach()
 endfunction()
 
