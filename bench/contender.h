@@ -28,7 +28,7 @@ struct Program {
 enum class StackWork { PushPop, SetField, GetField, RawSet, RawGet, IndexChain, PCall, NewTable };
 
 // What there is more and more of in a test of growth.
-enum class Growing { Calls, Labels, Buffers, Names, Instances, TableEntries };
+enum class Growing { Calls, Labels, Buffers, Names, Instances, TableEntries, Files };
 
 // Which functions of a program are made ready to run. Only ScriptEngine has the choice; its peers translate all.
 enum class Translating { All, OnFirstCall };
@@ -46,6 +46,8 @@ class Contender {
   // Makes engines, each with kRegistrations functions, and keeps them until `tidy`.
   virtual Trial StartUp(int /*engines*/) { return {}; }
   virtual Trial Run(const Program& /*program*/) { return {}; }
+  // The same, but ScriptEngine's program is a routine of the sequence language.
+  virtual Trial RunRoutine(const Program& program) { return Run(program); }
   // Calls a program's function of two integers, as many times as its argument says.
   virtual Trial CallFromHost(const Program& /*program*/) { return {}; }
   // The same for a function of an actor and an integer, with each actor in turn.

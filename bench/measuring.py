@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Callable
 
-from rows import BACK_ENDS, Figures, Row
+from rows import BACK_ENDS, RELEASE, Figures, Row
 
 BENCH = Path(__file__).resolve().parent
 BUILD = Path(os.environ.get("BENCH_BUILD", BENCH.parent / "build-bench")).resolve()
@@ -65,33 +65,37 @@ def growth_of_memory(row: Row) -> Figures:
     return {name: sum(peaks[name] for peaks in large) / sum(peaks[name] for peaks in small) for name in BACK_ENDS}
 
 
-def compile_seconds(name: str) -> float:
-    """The compiler's processor time for a file of build_cost/."""
+def compile_seconds(name: str, headers: Path = BENCH.parent) -> float:
+    """The compiler's processor time for a file of build_cost/, with the ScriptEngine.h of that folder."""
     BUILD.mkdir(parents=True, exist_ok=True)
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    output_of(COMPILER, "-std=c++17", "-O2", "-DSCRIPTENGINE_JIT", "-DASMJIT_STATIC", "-I", BENCH.parent, "-c",
+    output_of(COMPILER, "-std=c++17", "-O2", "-DSCRIPTENGINE_JIT", "-DASMJIT_STATIC", "-I", headers, "-c",
               BENCH / "build_cost" / f"{name}.cpp", "-o", BUILD / f"{name}.o")
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
-@functools.cache
-def compile_times(name: str) -> Figures:
-    """The least of ten tries or 30 seconds' worth, each between two of the baseline."""
-    baseline = [compile_seconds("baseline")]
-    tries: list[float] = []
-    while len(tries) < 10 and sum(tries) < 30:
-        tries.append(compile_seconds(name))
-        baseline.append(compile_seconds("baseline"))
-    return {"C++": min(baseline), "JIT": min(tries)}
-
-
 def compile_time(row: Row) -> Figures:
-    return compile_times(row.workload)
+    """The least of ten tries, which take turns with those of the baseline."""
+    tries = [(compile_seconds("baseline"), compile_seconds(row.workload)) for _ in range(10)]
+    return {"C++": min(baseline for baseline, _ in tries), "JIT": min(ours for _, ours in tries)}
+
+
+@functools.cache
+def times_against_release(name: str) -> Figures:
+    """One try with each header, since a try takes many seconds. It leaves the object file of the present one."""
+    released = BUILD / "released"
+    released.mkdir(parents=True, exist_ok=True)
+    (released / "ScriptEngine.h").write_text(output_of("git", "-C", BENCH, "show", f"{RELEASE}:ScriptEngine.h"))
+    return {RELEASE: compile_seconds(name, released), "JIT": compile_seconds(name)}
+
+
+def compile_time_against_release(row: Row) -> Figures:
+    return times_against_release(row.workload)
 
 
 def file_size(row: Row) -> Figures:
-    compile_times(row.workload)
+    times_against_release(row.workload)
     linked = BUILD / row.workload
     output_of(COMPILER, "-s", f"{linked}.o", "-lasmjit", "-o", linked)
     if output_of(linked) != "Hello, world!\n":
@@ -105,5 +109,6 @@ METHODS: dict[str, Callable[[Row], Figures]] = {
     "growth of instructions": growth_of_instructions,
     "growth of memory": growth_of_memory,
     "compile time": compile_time,
+    "compile time against the release": compile_time_against_release,
     "file size": file_size,
 }

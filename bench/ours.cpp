@@ -26,7 +26,8 @@ std::string GrowingSource(Growing what, int count) {
     case Growing::Instances:
       return "class Item { var int value; var string name; };\n" +
              Repeated("instance Item@(Item) { value = @; name = \"Item @\"; };\n", count);
-    case Growing::TableEntries: break;
+    case Growing::TableEntries:
+    case Growing::Files: break;
   }
   return {};
 }
@@ -92,6 +93,12 @@ class Ours : public Contender {
     return {[entry = EntryOf<int(int)>(program), argument = program.argument] { return *entry(argument); }};
   }
 
+  Trial RunRoutine(const Program& program) override {
+    Script script = *NewHostEngine().Compile(ReadProgram(program.file + ".seq"), program.file);
+    return {
+        [entry = *script.GetLabel<int(int)>(program.entry), argument = program.argument] { return *entry(argument); }};
+  }
+
   Trial CallFromHost(const Program& program) override {
     return {[entry = EntryOf<int(int, int)>(program), times = program.argument] {
       return SumOfCalls(times, [&entry](int left, int right) { return *entry(left, right); });
@@ -141,6 +148,7 @@ class Ours : public Contender {
   }
 
   Trial Grow(Growing what, int count) override {
+    if (what == Growing::Files) return CompileFolder(count);
     return {[this, what, count, source = GrowingSource(what, count)] {
               Engine& engine = NewHostEngine();
               if (what == Growing::TableEntries) return FillTable(engine.MainStack(), count);
@@ -155,6 +163,16 @@ class Ours : public Contender {
   }
 
  private:
+  Trial CompileFolder(int files) {
+    const auto compile = [this, folder = std::make_shared<ScriptFolder>(files)] {
+      Engine& engine = NewHostEngine();
+      const std::vector<std::string> names = *engine.CompileFolder(folder->Path());
+      for (const std::string& name : names) engine.Run(name);
+      return static_cast<std::int64_t>(names.size());
+    };
+    return {compile, [this] { engines_.clear(); }};
+  }
+
   // Any diagnostic ends the benchmark, so the results of its calls need no checking.
   Engine& NewEngine() {
     Engine& engine = engines_.emplace_back(Options{backend_});

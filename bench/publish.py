@@ -10,7 +10,7 @@ import sys
 from html import escape
 from pathlib import Path
 
-from rows import BACK_ENDS, GROUPS, PEERS, ROWS, Figures, Row, show
+from rows import BACK_ENDS, GROUPS, PEERS, RELEASE, ROWS, Figures, Row, show
 
 ROOT = Path(__file__).resolve().parent.parent
 LABELS = {"Lua": "Lua 5.4"}
@@ -65,7 +65,7 @@ def rows_that_peers_win(results: Results) -> str:
     for peer in PEERS:
         for row in ROWS.values():
             figures = results[row.name]
-            if peer != "C++" and peer in figures and figures[peer] < figures["JIT"]:
+            if peer not in ("C++", RELEASE) and peer in figures and figures[peer] < figures["JIT"]:
                 lines.append([label(peer), row.title, row.unit, show(figures[peer]), show(figures["JIT"])])
     return markdown(lines)
 

@@ -2,7 +2,8 @@
 from dataclasses import dataclass
 from typing import Optional
 
-PEERS = ["C++", "LuaJIT", "libtcc", "Lua"]
+RELEASE = "de06712"  # The released commit that build costs are compared with.
+PEERS = ["C++", "LuaJIT", "libtcc", "Lua", RELEASE]
 BACK_ENDS = ["JIT", "Interpreter"]
 Figures = dict[str, float]  # By contender.
 
@@ -52,6 +53,10 @@ def lua(limit: float) -> Target:
     return Target(limit, "Lua")
 
 
+def release(limit: float) -> Target:
+    return Target(limit, RELEASE)
+
+
 def stack(workload: str, title: str, limit: float) -> Row:
     return Row("stack-" + workload.replace("_", "-"), title, "ns", workload, 20000, lua(limit), lua(limit))
 
@@ -68,6 +73,7 @@ GROUPS: dict[str, list[Row]] = {
         Row("sequence-10000", "Sequence of 10,000 calls", "ns", "sequence", 10000, cpp(1.25), lua(0.25)),
         Row("x86-32-stdcall", "Sequence of 99 stdcall calls on x86-32", "ns", "sequence", 99, cpp(1.3), None, bits=32),
         Row("call-loop", "Host function called in a loop", "ns", "call_loop", 50000, luajit(1.3), lua(0.25)),
+        Row("repeat", "Routine in `Repeat` passes its parameters to the host", "ns", "repeat", 50000, cpp(2), lua(0.4)),
         Row("host-calls-leaf", "Host calls a leaf, `a + b`", "ns", "add", 50000, cpp(2), lua(0.4)),
         Row("host-calls-caller", "Host calls a function that calls on", "ns", "add_calling", 50000, cpp(5), lua(0.4)),
         Row("host-calls-struct", "Host calls a function with a bound struct", "ns", "think", 50000, cpp(3), lua(0.4)),
@@ -118,11 +124,16 @@ GROUPS: dict[str, list[Row]] = {
         *growth("names", "Registered names"),
         *growth("instances", "Instances"),
         *growth("table", "Table entries"),
+        Row("growth-files-instructions", "Files in a folder: instructions", "×", "grow_files", 100, Target(12),
+            Target(12), "growth of instructions"),
     ],
-    "Build cost, against a file with four standard headers": [
+    "Build cost": [
         Row("build-separate", "Ten registrations with `SCRIPTENGINE_SEPARATE`", "s", "ten_functions", 0, cpp(2), None,
             "compile time"),
-        Row("build-hello", "Hello world with the plain include", "s", "hello", 0, cpp(25), None, "compile time"),
+        Row("build-hello", "Hello world with the plain include", "s", "hello", 0, release(1.1), None,
+            "compile time against the release"),
+        Row("build-nothing", "The plain include, with nothing used", "s", "nothing", 0, release(0.5), None,
+            "compile time against the release"),
         Row("build-size", "Hello world, stripped", "KiB", "hello", 0, Target(700), None, "file size"),
     ],
 }

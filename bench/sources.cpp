@@ -2,6 +2,8 @@
 #include "sources.h"
 
 #include <cstddef>
+#include <cstdlib>
+#include <filesystem>
 #include <fstream>
 #include <sstream>
 
@@ -74,6 +76,20 @@ std::string Joined(const std::vector<std::string>& texts) {
   std::string joined;
   for (const std::string& text : texts) joined += text;
   return joined;
+}
+
+ScriptFolder::ScriptFolder(int files) : path_(std::filesystem::temp_directory_path() / "scripts-XXXXXX") {
+  if (!mkdtemp(path_.data())) Abandon("cannot make " + path_);
+  for (int number = 0; number < files; ++number) {
+    std::ofstream file(path_ + Numbered("/part@.seq", number));
+    file << Numbered("Move(@, 2, 3) Return()\n", number) << Numbered("<Next> part@()\n", (number + 1) % files);
+    if (!file.flush()) Abandon("cannot write in " + path_);
+  }
+}
+
+ScriptFolder::~ScriptFolder() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
 }
 
 }  // namespace bench

@@ -32,4 +32,18 @@ std::vector<std::string> GameSources(Language language, int characters);
 
 std::string Joined(const std::vector<std::string>& texts);
 
+// A temporary folder of that many sequence scripts. Each calls the host, and names the next one in a ring.
+class ScriptFolder {
+ public:
+  explicit ScriptFolder(int files);
+  ScriptFolder(const ScriptFolder&) = delete;
+  ScriptFolder& operator=(const ScriptFolder&) = delete;
+  ~ScriptFolder();
+
+  const std::string& Path() const { return path_; }
+
+ private:
+  std::string path_;
+};
+
 }  // namespace bench

@@ -38,6 +38,7 @@ Workload FindWorkload(const std::string& name, int size) {
       {"add_calling", fromHost("AddCalling")},
       {"think", Of(size, &Contender::CallWithStruct, Program{name, "Think", size})},
       {"call_loop", program("CallLoop", size)},
+      {"repeat", Of(size, &Contender::RunRoutine, Program{name, "Rounds", size})},
       {"fib", program("Fib", 1)},
       {"integer_loop", program("IntegerLoop", size)},
       {"sieve", program("Sieve", size)},
@@ -61,6 +62,7 @@ Workload FindWorkload(const std::string& name, int size) {
       {"grow_names", grow(Growing::Names)},
       {"grow_instances", grow(Growing::Instances)},
       {"grow_table", grow(Growing::TableEntries)},
+      {"grow_files", grow(Growing::Files)},
   };
   const auto found = workloads.find(name);
   if (found == workloads.end()) Abandon("no workload is named " + name);

@@ -1,4 +1,5 @@
-// Three reads and two writes of a struct that the host owns.
+// Three reads and two writes of a struct that the host owns. Each step needs the last one's position, and mixes
+// it with a product, so no compiler can work the loop out.
 class Actor { var int position; var int speed; var int health; var int state; };
 
 func int HostStruct(var int count) {
@@ -6,7 +7,7 @@ func int HostStruct(var int count) {
   one.speed = 3;
   var int i; i = 0;
   while i < count {
-    one.position = one.position + one.speed;
+    one.position = (one.position * one.speed + i) & 65535;
     one.state = one.health + i;
     i += 1;
   };
