@@ -342,16 +342,15 @@ class Arguments {
   // For a C function pointer. The host's plain function is its own address, and anything else is given one.
   Operand AsCode(const Term& term, const Type& to, const Use& use) {
     const Signature& wanted = *to.element->signature;
-    const TypedFunction* known = term.kind == Term::Kind::Known ? AsTypedFunction(term.value) : nullptr;
+    TypedFunction* known = term.kind == Term::Kind::Known ? AsTypedFunction(term.value) : nullptr;
     if (known && known->IsPlainCode() && SameCode(*known->signature, wanted)) return Constant(known->address);
     Operand function;
     if (term.kind == Term::Kind::Label || term.kind == Term::Kind::Script) {
       function = LabelAsFunction(term, to, wanted, use);
-    } else if (known && known->entersScript && SameSlots(*known->signature, wanted)) {
-      function = Constant(known);
+    } else if (TypedFunction* fitted = known && wanted.trampolines ? known->CallableAs(wanted) : nullptr) {
+      function = Constant(unit_.Kept(fitted));
     } else {
-      const bool hasState = known && !known->IsPlainCode() && SameSlots(*known->signature, wanted);
-      return Mismatch(term, to, use, hasState ? ", which has state and so is no plain C function" : "");
+      return Mismatch(term, to, use);
     }
     return function ? code_.Call<AddressOfCallback>(function, Constant(&wanted)) : function;
   }

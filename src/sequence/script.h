@@ -42,6 +42,9 @@ class EntryPoint : public TypedFunction {
   // Through the stack it gives its last result. A plain label ignores its arguments, so that it can be any metamethod.
   inline int Call(Stack& stack) override;
 
+  inline TypedFunction* CallableAs(const Signature& wanted) override;
+  Origin GetOrigin() const override { return {script, Name().empty() ? nullptr : label}; }
+
   std::string_view Name() const { return label ? label->View() : std::string_view(); }
 
   Script* script;
@@ -201,6 +204,12 @@ inline Slot ResultOf(Runtime& runtime, const Value& last, const Type& type) {
 void EntryPoint::Trace(Heap& heap) {
   heap.Mark(script);
   heap.Mark(label);
+}
+
+TypedFunction* EntryPoint::CallableAs(const Signature& wanted) {
+  if (SameSlots(signature_, wanted)) return this;
+  const CompiledScript::Entry* entry = script->code->entries.Find(Name());
+  return FormFits(*runtime, entry ? entry->form : nullptr, wanted) ? script->EntryPointFor(Name(), wanted) : nullptr;
 }
 
 Slot EntryPoint::Enter(const Callee& callee, const Slot* slots) {

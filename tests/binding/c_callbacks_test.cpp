@@ -2,6 +2,7 @@
 #include <cstdint>
 #include <memory>
 #include <stdexcept>
+#include <vector>
 
 #include "daedalus/program.h"
 
@@ -133,7 +134,39 @@ TEST_ON_BOTH("a typed function on the stack goes to a C function pointer") {
   CHECK(Why(measure("Other")) == Has("but got a function void(int)"));
 }
 
-TEST_ON_BOTH("an exported function on the stack goes to any C function pointer that it fits") {
+TEST_ON_BOTH("a sequence passes a lambda with captures to a C function pointer") {
+  test::Host host(backend);
+  int offset = 5;
+  host.Register("Apply", Apply);
+  host.Register("Shift", [&offset](int value) { return value + offset; });
+  CHECK(host.Output("Print(Apply(Shift, 1))") == "6\n");
+}
+
+TEST_ON_BOTH("a label or routine on the stack has the address that a script gives it") {
+  test::Host host(backend);
+  using Code = int (*)(int);
+  std::vector<Code> taken;
+  host.Register("Take", [&](Code code) { taken.push_back(code); });
+  Script script = host.Load(R"(Take(Twice) Declare_pi("Twice", Twice) Declare_pi("Pair", Pair)
+    Declare_pi("Plain", Plain) Return()
+    <Plain> Add(3, 4)
+    <Twice(N [int])> Multiply(N, 2)
+    <Pair(A [int], B [int])>)");
+  REQUIRE(script.Run());
+  const auto take = [&](const char* name) {
+    host.MainStack().GetGlobal("Take");
+    host.MainStack().GetGlobal(name);
+    return host.MainStack().Call(1, 0);
+  };
+  REQUIRE((take("Twice") && take("Plain")));
+  CHECK(Why(take("Pair")) == Has("expected int (*)(int), but got a function"));
+  REQUIRE(taken.size() == 3);
+  CHECK((taken[1] == taken[0]));
+  CHECK(taken[1](21) == 42);
+  CHECK(taken[2](21) == 7);
+}
+
+TEST_ON_BOTH("an exported function goes to any C function pointer that it fits") {
   test::Host host(backend);
   host.Register("Greet", [](void (*say)(const char*, short)) { say("Ada", 3); });
   Module module = test::Load(host, "func int Say(var string who, var int times) { Print(who, times); };");
@@ -142,6 +175,8 @@ TEST_ON_BOTH("an exported function on the stack goes to any C function pointer t
   host.MainStack().GetGlobal("Say");
   CHECK(host.MainStack().Call(1, 0));
   CHECK(host.printed == "Ada 3\n");
+  host.printed.clear();
+  CHECK(host.Output("Greet(Say)") == "Ada 3\n");
 }
 
 TEST_ON_BOTH("a callback that is called while its engine closes gives zero") {
