@@ -979,6 +979,7 @@ struct Type {
   constexpr bool IsAddress() const { return kind == TypeKind::Pointer || kind == TypeKind::Reference; }
   constexpr bool IsString() const { return kind == TypeKind::String || kind == TypeKind::StringView; }
   constexpr bool IsCharPointer() const { return kind == TypeKind::Pointer && element->isCharacter; }
+  constexpr bool IsCodePointer() const { return kind == TypeKind::Pointer && element->kind == TypeKind::Code; }
 };
 
 // Off x86-32 there is only Cdecl, which stands for the platform's own convention.
@@ -1074,15 +1075,14 @@ constexpr bool IsFilledBy(std::index_sequence<kIndex...>) {
 template <class T, Scalar kType = Scalar::F64>
 constexpr Scalar UniformFields() {
   constexpr std::size_t kMostFields = 256;  // The host's compiler pays for each.
-  if constexpr (kType == Scalar::Void || !std::is_aggregate_v<T> || std::is_union_v<T>) {
-    return Scalar::Void;
-  } else if constexpr (!decltype(TakesFields<T, NumberProbe<kType>>(0))::value) {
-    return UniformFields<T, static_cast<Scalar>(static_cast<int>(kType) - 1)>();
-  } else if constexpr (sizeof(T) / SizeOf(kType) > kMostFields) {
-    return Scalar::Void;
-  } else {
-    return IsFilledBy<T, kType>(std::make_index_sequence<sizeof(T) / SizeOf(kType)>()) ? kType : Scalar::Void;
+  if constexpr (kType != Scalar::Void && std::is_aggregate_v<T> && !std::is_union_v<T>) {
+    if constexpr (!decltype(TakesFields<T, NumberProbe<kType>>(0))::value) {
+      return UniformFields<T, static_cast<Scalar>(static_cast<int>(kType) - 1)>();
+    } else if constexpr (sizeof(T) / SizeOf(kType) <= kMostFields) {
+      if (IsFilledBy<T, kType>(std::make_index_sequence<sizeof(T) / SizeOf(kType)>())) return kType;
+    }
   }
+  return Scalar::Void;
 }
 
 }  // namespace scriptengine::detail
@@ -1343,10 +1343,16 @@ struct DescribedCallback {
                                  &PrototypeFor<typename CallbackOf<T>::Code>::kSignature};
 };
 
+// Only as a parameter does a function pointer bring its trampolines. See binding/trampolines.h.
+template <class P>
+struct DescribedCodePointer;
+
 template <class T>
 constexpr const Type* ParameterType() {
   if constexpr (kIsCallback<T>) {
     return &DescribedCallback<T>::kType;
+  } else if constexpr (std::is_function_v<std::remove_pointer_t<T>>) {
+    return &DescribedCodePointer<PrototypeFor<std::remove_pointer_t<T>>>::kType;
   } else {
     return TypeOf<T>();
   }
@@ -1618,6 +1624,132 @@ struct ThunkOf<Prototype<kConvention, kVariadic, R, A...>, kBound, std::index_se
 
 }  // namespace scriptengine::detail
 
+// ---- binding/trampolines.h ----
+// The C functions that stand for scripts. The C++ compiler makes a fixed number for each signature that a host takes a
+// function pointer of, so they are right on every platform and need no executable memory. Each only adds its number to
+// the arguments; binding/callback_pool.h knows which script has that number.
+
+#include <atomic>
+#include <cstddef>
+#include <type_traits>
+#include <utility>
+
+namespace scriptengine::detail {
+
+class TypedFunction;
+struct CallbackPool;
+
+constexpr std::size_t kCallbacksPerSignature = 64;
+
+struct Trampolines {
+  Result<CodeAddress> (*bind)(Runtime& runtime, TypedFunction& function, const Signature& code);
+  CodeAddress (*addressOf)(std::size_t number);
+  std::atomic<CallbackPool*>* pool;  // It holds null until the first is given out.
+};
+
+Result<CodeAddress> BindTrampoline(Runtime& runtime, TypedFunction& function, const Signature& code);
+// Writes the result's slot, or the bytes of a struct, unless the call is refused or fails. It never throws.
+void CallFromC(CallbackPool& pool, std::size_t number, const Slot* arguments, void* result);
+// For Function::AsCallback. A failure has been reported.
+Result<CodeAddress> CallbackForHost(const Handle& function, const Signature& code);
+
+// The part that all the trampolines of a signature share.
+template <Convention, class R, class... A>
+struct Landing {
+  static inline std::atomic<CallbackPool*> pool{nullptr};
+
+  // The number comes last, so that a trampoline has no argument to move.
+  SCRIPTENGINE_NOINLINE static R Call(A... arguments, std::size_t number) {
+    Slot slots[FirstSlot<A...>(sizeof...(A)) + 1] = {};
+    [[maybe_unused]] Slot* next = slots;
+    (WriteArgument<Plain<A>>(next, arguments), ...);
+    Slot result[kCompleteSize<R> / sizeof(Slot) + 1] = {};
+    CallFromC(*pool.load(std::memory_order_acquire), number, slots, result);
+    if constexpr (kIsScalar<R>) {
+      return FromSlot<R>(*result);
+    } else if constexpr (!std::is_void_v<R>) {
+      const Slot address = ToSlot(+result);
+      return ReadArgument<R>(&address);
+    }
+  }
+};
+
+template <Convention kConvention, class R, class... A>
+struct Trampoline {
+  template <std::size_t kNumber>
+  static R Enter(A... arguments) {
+    return Landing<kConvention, R, A...>::Call(static_cast<A&&>(arguments)..., kNumber);
+  }
+};
+
+#if defined(__i386__) || defined(_M_IX86)
+#if defined(__GNUC__)
+#define SCRIPTENGINE_CALLED(name) __attribute__((name))
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wattributes"  // thiscall without an object.
+#else
+#define SCRIPTENGINE_CALLED(name) __##name
+#endif
+#define SCRIPTENGINE_TRAMPOLINE(Name, name)                                                     \
+  template <class R, class... A>                                                                \
+  struct Trampoline<Convention::Name, R, A...> {                                                \
+    template <std::size_t kNumber>                                                              \
+    static R SCRIPTENGINE_CALLED(name) Enter(A... arguments) {                                  \
+      return Landing<Convention::Name, R, A...>::Call(static_cast<A&&>(arguments)..., kNumber); \
+    }                                                                                           \
+  };
+SCRIPTENGINE_TRAMPOLINE(Stdcall, stdcall)
+SCRIPTENGINE_TRAMPOLINE(Fastcall, fastcall)
+#if defined(__GNUC__)
+SCRIPTENGINE_TRAMPOLINE(Thiscall, thiscall)
+#pragma GCC diagnostic pop
+#endif
+#undef SCRIPTENGINE_TRAMPOLINE
+#undef SCRIPTENGINE_CALLED
+#endif
+
+template <Convention kConvention, class Numbers, class R, class... A>
+struct TrampolinesOf;
+
+template <Convention kConvention, std::size_t... kNumber, class R, class... A>
+struct TrampolinesOf<kConvention, std::index_sequence<kNumber...>, R, A...> {
+  static CodeAddress AddressOf(std::size_t number) {
+    static constexpr typename PointerTo<kConvention, R, A...>::Code kAll[] = {
+        &Trampoline<kConvention, R, A...>::template Enter<kNumber>...};
+    return reinterpret_cast<CodeAddress>(kAll[number]);
+  }
+
+  static constexpr Trampolines kTrampolines = {&BindTrampoline, &AddressOf, &Landing<kConvention, R, A...>::pool};
+};
+
+// A callback that fails must have a zero to give, which a reference or a string has not.
+template <class R>
+constexpr bool kHasZero = std::is_void_v<R> ||
+                          (kIsPassable<R> && !std::is_reference_v<R> && !kIsString<R> && !std::is_same_v<R, Pause>);
+
+template <Convention kConvention, bool kVariadic, class R, class... A>
+struct DescribedCodePointer<Prototype<kConvention, kVariadic, R, A...>> {
+  static constexpr bool kHasTrampolines =
+#if defined(_M_IX86) && !defined(__GNUC__)
+      kConvention != Convention::Thiscall &&  // This compiler allows it only for member functions.
+#endif
+      !kVariadic && !std::is_const_v<R> && kHasZero<R> && (... && kIsPassable<Plain<A>>);
+
+  static constexpr Signature WithTrampolines(Signature signature) {
+    if constexpr (kHasTrampolines) {
+      using Numbers = std::make_index_sequence<kCallbacksPerSignature>;
+      signature.trampolines = &TrampolinesOf<kConvention, Numbers, R, A...>::kTrampolines;
+    }
+    return signature;
+  }
+
+  static constexpr Signature kSignature = WithTrampolines(Prototype<kConvention, kVariadic, R, A...>::kSignature);
+  static constexpr Type kCode = {TypeKind::Code, kPointerScalar, false, false, false, 0, nullptr, &kSignature};
+  static constexpr Type kType = {TypeKind::Pointer, kPointerScalar, false, true, false, sizeof(void*), &kCode};
+};
+
+}  // namespace scriptengine::detail
+
 // ---- binding/function.h ----
 // Function: the host's typed handle to something that scripts define or hand over.
 
@@ -1673,6 +1805,17 @@ class Function<R(A...)> {
     }
   }
 
+  /// A C function pointer that calls it, and is good until the engine closes. One function always gives the same one.
+  /// After a failure, after Close, and on another thread while the engine runs, a call of it gives zero.
+  Result<R (*)(A...)> AsCallback() const {
+    using Code = detail::DescribedCodePointer<detail::PrototypeFor<R(A...)>>;
+    static_assert(Code::kHasTrampolines,
+                  "ScriptEngine: a C callback can return only a number, enum, pointer or trivially copyable struct.");
+    const Result<detail::CodeAddress> address = detail::CallbackForHost(handle_, Code::kSignature);
+    if (!address) return address.Propagate();
+    return reinterpret_cast<R (*)(A...)>(*address);
+  }
+
  private:
   friend struct detail::Access;
   static constexpr bool kNumbersOnly = ((std::is_void_v<R> || detail::kIsNumber<R>)&&... && detail::kIsNumber<A>);
@@ -1684,6 +1827,81 @@ class Function<R(A...)> {
 };
 
 }  // namespace scriptengine
+
+// ---- binding/format_functions.h ----
+// The C library's printf and scanf families, known by their addresses, so whatever they are registered as.
+
+#include <array>
+#include <cstdint>
+#include <cstdio>
+#include <optional>
+
+namespace scriptengine::detail {
+
+enum class FormatFamily : std::uint8_t { Print, Scan };
+
+struct FormatFunction {
+  CodeAddress address;
+  std::uint32_t fixed;  // How many parameters stand before the `...`. The last is the format.
+  FormatFamily family;
+};
+
+using FormatFunctions = std::array<FormatFunction, 9>;
+
+// It is static because MinGW gives each file its own copies of these functions.
+static inline FormatFunctions FormatFunctionsOfThisFile() {
+  const auto address = [](auto* function) { return reinterpret_cast<CodeAddress>(function); };
+  return {{
+      {address(&std::printf), 1, FormatFamily::Print},
+      {address(&std::fprintf), 2, FormatFamily::Print},
+      {address(&std::sprintf), 2, FormatFamily::Print},
+      {address(&std::snprintf), 3, FormatFamily::Print},
+      {address(&std::scanf), 1, FormatFamily::Scan},
+      {address(&std::fscanf), 2, FormatFamily::Scan},
+      {address(&std::sscanf), 2, FormatFamily::Scan},
+#if defined(__GLIBC__) && defined(_GNU_SOURCE)
+      {address(&::dprintf), 2, FormatFamily::Print},
+      {address(&::asprintf), 2, FormatFamily::Print},
+#endif
+  }};
+}
+
+inline std::optional<FormatFamily> FormatFamilyAmong(const FormatFunctions& functions, const Callee& callee) {
+  for (const FormatFunction& known : functions) {
+    if (known.address && known.address == callee.address && known.fixed == callee.signature->count) return known.family;
+  }
+  return std::nullopt;
+}
+
+#if defined(__MINGW32__)
+
+// Each file that includes the header adds its copies to a list before main begins. Every DLL has a list of its own.
+struct FormatFunctionsOfFile {
+  explicit FormatFunctionsOfFile(const FormatFunctions& own) : functions(own), next(first) { first = this; }
+
+  static inline const FormatFunctionsOfFile* first = nullptr;
+  FormatFunctions functions;
+  const FormatFunctionsOfFile* next;
+};
+
+static const FormatFunctionsOfFile kOwnFormatFunctions(FormatFunctionsOfThisFile());
+
+inline std::optional<FormatFamily> FormatFamilyOf(const Callee& callee) {
+  for (const FormatFunctionsOfFile* file = FormatFunctionsOfFile::first; file; file = file->next) {
+    if (const std::optional<FormatFamily> family = FormatFamilyAmong(file->functions, callee)) return family;
+  }
+  return std::nullopt;
+}
+
+#else
+
+inline std::optional<FormatFamily> FormatFamilyOf(const Callee& callee) {
+  return FormatFamilyAmong(FormatFunctionsOfThisFile(), callee);
+}
+
+#endif
+
+}  // namespace scriptengine::detail
 
 // ---- binding/offer.h ----
 // Takes apart whatever is given to Register, into one plain record that the engine can store without templates.
@@ -2003,8 +2221,15 @@ class Script {
     return detail::LastResultAs<T>(handle_);
   }
 
-  /// A label as a function, to keep, register or push. It follows reloads.
-  Result<Function<void()>> GetLabel(std::string_view label);
+  /// A label or routine as a function, to keep, register or push. It follows reloads. The routine's parameters must
+  /// fit the signature, while a plain label ignores its arguments. The function's result is the last result.
+  template <class Signature = void()>
+  Result<Function<Signature>> GetLabel(std::string_view label) {
+    const detail::Callee* callee = nullptr;
+    Result<detail::Handle> handle = FindLabel(label, detail::PrototypeFor<Signature>::kSignature, callee);
+    if (!handle) return handle.Propagate();
+    return detail::Access::Make<Function<Signature>>(std::move(*handle), callee);
+  }
 
   /// Makes a coroutine at the top or at a label. It runs nothing until the first Resume.
   Result<Coroutine> Start(std::string_view label = {});
@@ -2023,6 +2248,8 @@ class Script {
   friend struct detail::Access;
 
   explicit Script(detail::Handle handle) : handle_(std::move(handle)) {}
+  Result<detail::Handle> FindLabel(std::string_view label, const detail::Signature& signature,
+                                   const detail::Callee*& callee);
   void* FindBytes(std::string_view buffer, const detail::Type& type);
 
   detail::Handle handle_;
@@ -2414,13 +2641,10 @@ Result<> WithCheck(Check&& check, const Take& take) {
 
 template <class T, class Check>
 constexpr bool IsCheckOf() {
-  if constexpr (std::is_void_v<T>) {
-    return false;
-  } else if constexpr (std::is_invocable_v<Check&, T>) {
-    return kIsVerdict<std::invoke_result_t<Check&, T>>;
-  } else {
-    return false;
+  if constexpr (!std::is_void_v<T>) {
+    if constexpr (std::is_invocable_v<Check&, T>) return kIsVerdict<std::invoke_result_t<Check&, T>>;
   }
+  return false;
 }
 
 // The same for anything that can be called with a T. The offer's parameter is exactly a T.
@@ -2462,9 +2686,8 @@ constexpr bool kIsValueType = (std::is_class_v<T> || std::is_union_v<T>)&&IsTriv
                               !std::is_same_v<Bare<T>, Pause>;
 
 template <class T, class Element = std::remove_all_extents_t<T>>
-constexpr bool kIsFieldType = kCompleteSize<T> != 0 &&
-                              (kIsNumber<std::remove_cv_t<Element>> || std::is_pointer_v<Element> ||
-                               kIsValueType<Element>);
+constexpr bool kIsFieldType = kCompleteSize<T> != 0 && (kIsNumber<std::remove_cv_t<Element>> ||
+                                                        std::is_pointer_v<Element> || kIsValueType<Element>);
 
 // Adds members to a registered type. Each failure is reported, and the first is kept. If the type itself was refused,
 // nothing more is said.
@@ -2497,7 +2720,8 @@ std::size_t OffsetOf(M C::*member) {
 
 }  // namespace detail
 
-/// What Engine::RegisterValue gives, to add the struct's fields with. It converts to a Result<>, with the first failure.
+/// What Engine::RegisterValue gives, to add the struct's fields with. It converts to a Result<>, with the first
+/// failure.
 template <class T>
 class ValueBuilder {
  public:
@@ -2547,12 +2771,13 @@ class ValueBuilder {
 #include <string_view>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 namespace scriptengine {
 namespace detail {
 
 class Core;
-union GlobalEngine;
+struct GlobalEngine;
 
 Core* NewCore(bool isGlobal);
 
@@ -2707,6 +2932,12 @@ class Engine {
   /// Compiles a call-sequence script from a file. Paths are UTF-8.
   Result<Script> CompileFile(const std::string& path) { return CompileFileIn(kGlobalsIndex, path); }
 
+  /// Compiles every call-sequence script in a folder and below it, and registers each under its relative path without
+  /// the extension. Gives those names, sorted. Called again, it reloads, adds and removes scripts to match the folder.
+  /// After any error it has changed nothing.
+  Result<std::vector<std::string>> CompileFolder(const std::string& path, std::string_view extension = ".seq",
+                                                 Losses losses = Losses::Refuse);
+
   /// As Compile, with the table at that index of MainStack in place of the globals.
   Result<Script> CompileIn(int environment, std::string_view source, std::string_view name = "script");
 
@@ -2720,7 +2951,7 @@ class Engine {
   /// Compiles a Daedalus program from a .d file or a .src list.
   Result<Module> CompileDaedalusFile(const std::string& path, const ModuleOptions& options = {});
 
-  /// Runs an entry point named by Compile_pp, Declare_pi or Register.
+  /// Runs an entry point named by CompileFolder, Compile_pp, Declare_pi or Register.
   Result<> Run(std::string_view name);
 
   /// Replaces the printing of errors and warnings to stderr. An empty function brings it back.
@@ -2743,7 +2974,7 @@ class Engine {
 
  private:
   friend struct detail::Access;
-  friend union detail::GlobalEngine;
+  friend struct detail::GlobalEngine;
 
   struct Taker {
     Engine& engine;
@@ -2776,42 +3007,87 @@ class Engine {
 // The ready-made engine. Its storage is constant-initialised and never destroyed, so static initialisers and
 // destructors may use it in any order.
 
+#include <atomic>
+#include <cstddef>
+
 namespace scriptengine::detail {
 
-union GlobalEngine {
-  constexpr GlobalEngine() : engine() { engine.isGlobal_ = true; }
-  // Function objects may own files that have yet to be flushed. No script or finaliser runs.
-  ~GlobalEngine() { engine.DestroyFunctionObjects(); }
+// Runs its action when the program ends, or the library that made the global engine is unloaded.
+struct LastAction {
+  ~LastAction() {
+    if (action) action();
+  }
 
-  Engine engine;
+  void (*action)() = nullptr;
 };
 
 // The priority puts its destructor after those of the host's static objects.
 #if defined(__GNUC__)
-inline SCRIPTENGINE_SHARED GlobalEngine globalEngine __attribute__((init_priority(101)));
+inline SCRIPTENGINE_UNSHARED LastAction lastAction __attribute__((init_priority(101)));
 #else
-inline GlobalEngine globalEngine;
+inline LastAction lastAction;
 #endif
+
+// The members of an Engine, without its destructor. A variable that has one is compiled into every file that includes
+// this header, and with it all the code that its members point to. This one goes only where it is used.
+struct GlobalEngine {
+  static inline Engine& Get();
+
+  static Core* MakeCore(bool isGlobal) {
+    static_assert(sizeof(GlobalEngine) == sizeof(Engine) && offsetof(GlobalEngine, core) == offsetof(Engine, core_) &&
+                  offsetof(GlobalEngine, newCore) == offsetof(Engine, newCore_) &&
+                  offsetof(GlobalEngine, global) == offsetof(Engine, isGlobal_));
+    // Function objects may own files that have yet to be flushed. No script or finaliser runs.
+    lastAction.action = [] { Get().DestroyFunctionObjects(); };
+    return NewCore(isGlobal);
+  }
+
+  std::atomic<Core*> core{nullptr};
+  Core* (*newCore)(bool) = &MakeCore;
+  bool global = true;
+};
+
+inline SCRIPTENGINE_SHARED GlobalEngine globalEngine;
+
+inline Engine& GlobalEngine::Get() { return *static_cast<Engine*>(static_cast<void*>(&globalEngine)); }
 
 }  // namespace scriptengine::detail
 
 /// The ready-made engine: ScriptEngine.Register("Name", Function).
-inline scriptengine::Engine& ScriptEngine = scriptengine::detail::globalEngine.engine;
+inline scriptengine::Engine& ScriptEngine =
+    *static_cast<scriptengine::Engine*>(static_cast<void*>(&scriptengine::detail::globalEngine));
 
 #endif
-#ifdef SCRIPTENGINE_JIT
 // ---- jit/install.h ----
-// Installs the JIT before any static initialiser that follows this header in a file, so those may compile scripts.
+// Installs the JIT before an engine can ask for it, even from a static initialiser that follows this header in a file.
 
 namespace scriptengine::detail {
 
 bool InstallJit();
+using JitInstaller = bool (*)();
 
+// A static initialiser makes every file that has the plain include compile the JIT. Where the linker allows it, such a
+// file only defines a pointer, which is compiled if the file uses an engine. The other files refer to it weakly.
+#if defined(SCRIPTENGINE_JIT) && defined(__ELF__) && !defined(SCRIPTENGINE_SEPARATE)
+inline SCRIPTENGINE_SHARED JitInstaller jitInstaller = InstallJit;
+#else
+#ifdef SCRIPTENGINE_JIT
 inline const bool kJitInstalled = InstallJit();
+#endif
+#ifdef __ELF__
+extern SCRIPTENGINE_SHARED JitInstaller jitInstaller __attribute__((weak));
+#endif
+#endif
+
+// Every use of an engine calls this first.
+inline void InstallLinkedJit() {
+#ifdef __ELF__
+  const JitInstaller* installer = &jitInstaller;
+  [[maybe_unused]] static const bool installed = installer && (*installer)();
+#endif
+}
 
 }  // namespace scriptengine::detail
-
-#endif
 
 #if !defined(SCRIPTENGINE_SEPARATE) || defined(SCRIPTENGINE_IMPLEMENTATION)
 // The implementation.
@@ -2820,6 +3096,8 @@ inline const bool kJitInstalled = InstallJit();
 
 #include <charconv>
 #include <cstddef>
+#include <cstdint>
+#include <cstring>
 #include <initializer_list>
 #include <string>
 #include <string_view>
@@ -2827,36 +3105,104 @@ inline const bool kJitInstalled = InstallJit();
 
 namespace scriptengine::detail {
 
-// One argument of Join: text, or a number in its shortest exact form.
-class Piece {
- public:
-  Piece(std::string_view text) : text_(text) {}
-  Piece(const std::string& text) : text_(text) {}
-  Piece(const char* text) : text_(text) {}
-  Piece(char character) : text_(digits_, 1) { digits_[0] = character; }
-  template <class T, class = std::enable_if_t<std::is_arithmetic_v<T>>>
-  Piece(T number) {
-    const char* end = std::to_chars(digits_, digits_ + sizeof digits_, number).ptr;
-    text_ = {digits_, static_cast<std::size_t>(end - digits_)};
-  }
-  Piece(const Piece&) = delete;
-
-  std::string_view Text() const { return text_; }
-
- private:
-  char digits_[32];
-  std::string_view text_;
+// What an argument of Join is. Integers go by their size, so that `long` and `long long` are one kind.
+enum class PieceKind : std::uint64_t {
+  End,
+  Characters,
+  CText,
+  View,
+  String,
+  Character,
+  Float,
+  Double,
+  I8,
+  I16,
+  I32,
+  I64,
+  U8,
+  U16,
+  U32,
+  U64
 };
+inline constexpr int kPieceKindBits = 4;
 
-SCRIPTENGINE_NOINLINE inline std::string JoinPieces(std::initializer_list<Piece> pieces) {
+template <class T>
+constexpr PieceKind KindOfPiece() {
+  using Kind = PieceKind;
+  if constexpr (std::is_same_v<T, char>) {
+    return Kind::Character;
+  } else if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>) {
+    constexpr int kRank = sizeof(T) == 8 ? 3 : sizeof(T) / 2;
+    return static_cast<Kind>(static_cast<int>(std::is_signed_v<T> ? Kind::I8 : Kind::U8) + kRank);
+  } else {
+    constexpr Kind kKind = std::is_same_v<std::remove_extent_t<T>, char>                ? Kind::Characters
+                           : std::is_same_v<T, const char*> || std::is_same_v<T, char*> ? Kind::CText
+                           : std::is_same_v<T, std::string_view>                        ? Kind::View
+                           : std::is_same_v<T, std::string>                             ? Kind::String
+                           : std::is_same_v<T, float>                                   ? Kind::Float
+                           : std::is_same_v<T, double>                                  ? Kind::Double
+                                                                                        : Kind::End;
+    static_assert(kKind != Kind::End, "Join takes text and numbers.");
+    return kKind;
+  }
+}
+
+// The first piece's kind is in the lowest bits.
+template <class... Pieces>
+constexpr std::uint64_t KindsOfPieces() {
+  static_assert(sizeof...(Pieces) * kPieceKindBits <= 64, "Join takes at most 16 pieces.");
+  std::uint64_t kinds = 0;
+  int shift = -kPieceKindBits;
+  ((kinds |= static_cast<std::uint64_t>(KindOfPiece<Pieces>()) << (shift += kPieceKindBits)), ...);
+  return kinds;
+}
+
+template <class T>
+T PieceAt(const void* piece) {
+  T value;
+  std::memcpy(&value, piece, sizeof value);
+  return value;
+}
+
+SCRIPTENGINE_COLD inline std::string JoinPieces(std::uint64_t kinds, std::initializer_list<const void*> pieces) {
   std::string text;
-  for (const Piece& piece : pieces) text += piece.Text();
+  for (const void* piece : pieces) {
+    char digits[32];
+    const auto write = [&](auto number) {
+      const char* end = std::to_chars(digits, digits + sizeof digits, number).ptr;
+      return std::string_view(digits, static_cast<std::size_t>(end - digits));
+    };
+    std::string_view part;
+    switch (static_cast<PieceKind>(kinds & ((1U << kPieceKindBits) - 1))) {
+      case PieceKind::End: break;
+      case PieceKind::Characters: part = static_cast<const char*>(piece); break;
+      case PieceKind::CText: part = PieceAt<const char*>(piece); break;
+      case PieceKind::View: part = *static_cast<const std::string_view*>(piece); break;
+      case PieceKind::String: part = *static_cast<const std::string*>(piece); break;
+      case PieceKind::Character: part = {static_cast<const char*>(piece), 1}; break;
+      case PieceKind::Float: part = write(PieceAt<float>(piece)); break;
+      case PieceKind::Double: part = write(PieceAt<double>(piece)); break;
+      case PieceKind::I8: part = write(std::int64_t{PieceAt<std::int8_t>(piece)}); break;
+      case PieceKind::I16: part = write(std::int64_t{PieceAt<std::int16_t>(piece)}); break;
+      case PieceKind::I32: part = write(std::int64_t{PieceAt<std::int32_t>(piece)}); break;
+      case PieceKind::I64: part = write(PieceAt<std::int64_t>(piece)); break;
+      case PieceKind::U8: part = write(std::uint64_t{PieceAt<std::uint8_t>(piece)}); break;
+      case PieceKind::U16: part = write(std::uint64_t{PieceAt<std::uint16_t>(piece)}); break;
+      case PieceKind::U32: part = write(std::uint64_t{PieceAt<std::uint32_t>(piece)}); break;
+      case PieceKind::U64: part = write(PieceAt<std::uint64_t>(piece)); break;
+    }
+    text += part;
+    kinds >>= kPieceKindBits;
+  }
   return text;
 }
 
+// Joins text and numbers, each number in its shortest exact form. The types are passed as data, since a function for
+// each list of types would give every host hundreds of them to compile.
 template <class... Pieces>
-SCRIPTENGINE_COLD std::string Join(const Pieces&... pieces) {
-  return JoinPieces({pieces...});
+SCRIPTENGINE_ALWAYS_INLINE std::string Join(const Pieces&... pieces) {
+  constexpr std::uint64_t kKinds = KindsOfPieces<Pieces...>();
+  return JoinPieces(kKinds, {&pieces...});
 }
 
 // The text with each control character but the `spared` ones written as \x1B, so that a terminal shows it and does not
@@ -2968,16 +3314,16 @@ SCRIPTENGINE_API std::string Diagnostic::ToString() const {
 
 namespace scriptengine::detail {
 
-SCRIPTENGINE_API Fault* NewFault(ErrorKind kind, std::string message) {
+SCRIPTENGINE_COLD SCRIPTENGINE_API Fault* NewFault(ErrorKind kind, std::string message) {
   auto* fault = new Fault;
   fault->diagnostic.kind = kind;
   fault->diagnostic.message = std::move(message);
   return fault;
 }
 
-SCRIPTENGINE_API Fault* CopyFault(const Fault& fault) { return new Fault(fault); }
+SCRIPTENGINE_COLD SCRIPTENGINE_API Fault* CopyFault(const Fault& fault) { return new Fault(fault); }
 
-SCRIPTENGINE_API void DeleteFault(Fault* fault) { delete fault; }
+SCRIPTENGINE_COLD SCRIPTENGINE_API void DeleteFault(Fault* fault) { delete fault; }
 
 SCRIPTENGINE_API const Diagnostic& NoError() {
   static const auto* const none = new Diagnostic;  // Never destroyed: static destructors may ask.
@@ -3405,12 +3751,12 @@ class Memory {
 
   // For containers, which cannot be told no without an exception. A refused request is lent from operator new and
   // noted; whoever fills containers watches an Overdraft, gives up at its next step and so returns the loan.
-  void* Borrow(std::size_t bytes) {
+  SCRIPTENGINE_NOINLINE void* Borrow(std::size_t bytes) {
     void* block = Allocate(bytes);
     return block ? block : Lend(bytes);
   }
 
-  void Return(void* block, std::size_t bytes) {
+  SCRIPTENGINE_NOINLINE void Return(void* block, std::size_t bytes) {
     if (loans_.empty() || loans_.erase(block) == 0) return Release(block, bytes);
     Refund(bytes);
     ::operator delete(block);
@@ -3534,10 +3880,6 @@ struct ContainerAllocator {
 
   Memory* memory;
 };
-
-// Made with `Vector<T> items(memory)`. Growing one never starts a collection.
-template <class T>
-using Vector = std::vector<T, ContainerAllocator<T>>;
 
 template <class Container>
 std::uint32_t Count(const Container& container) {
@@ -3989,15 +4331,24 @@ class Heap final : private Memory::Collector {
     Pin(const Pin&) = delete;
     Pin& operator=(const Pin&) = delete;
     ~Pin() {
-      Pin** link = &heap_.pins_;
-      while (SCRIPTENGINE_UNLIKELY(*link != this)) link = &(*link)->previous_;
-      *link = previous_;
+      if (SCRIPTENGINE_UNLIKELY(heap_.pins_ != this)) {
+        LeaveOutOfTurn();
+      } else {
+        heap_.pins_ = previous_;
+      }
     }
 
     const Value& Get() const { return value_; }
 
    private:
     friend class Heap;
+
+    SCRIPTENGINE_COLD void LeaveOutOfTurn() {
+      Pin** link = &heap_.pins_;
+      while (*link != this) link = &(*link)->previous_;
+      *link = previous_;
+    }
+
     Heap& heap_;
     Pin* previous_;
     Value value_;
@@ -4248,7 +4599,7 @@ class Heap final : private Memory::Collector {
   bool CanCollect() const { return !collecting_ && !memory_.InAllocator(); }
   bool Work(std::size_t budget);
   bool WorkOff(std::size_t debt);
-  void CollectGarbage() override;
+  SCRIPTENGINE_API void CollectGarbage() override;
   void PayDebt();
 
   Memory& memory_;
@@ -7047,6 +7398,257 @@ inline std::string SignatureText(std::string_view name, const Signature& signatu
 
 }  // namespace scriptengine::detail
 
+// ---- support/vector.h ----
+// A growing array in the engine's counted memory, with the members of std::vector that the engine uses. The engine has
+// arrays of some hundred types, and std::vector would give every host the code to grow each of them to compile. Here
+// all types that can be copied as bytes share one function for that.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstring>
+#include <initializer_list>
+#include <iterator>
+#include <new>
+#include <type_traits>
+#include <utility>
+
+namespace scriptengine::detail {
+
+// The part of a Vector that does not depend on the type of its items.
+class VectorStorage {
+ public:
+  VectorStorage(const VectorStorage&) = delete;
+  VectorStorage& operator=(const VectorStorage&) = delete;
+
+  using Owner = ContainerAllocator<char>;
+  Owner get_allocator() const { return *memory_; }
+
+ protected:
+  // Moves the items in that many bytes to a new place, and destroys them in the old one.
+  using Relocate = void (*)(void* to, void* from, std::size_t bytes);
+
+  explicit VectorStorage(Owner owner) : memory_(owner.memory) {}
+  ~VectorStorage() {
+    if (first_) Release();
+  }
+
+  void Swap(VectorStorage& other) noexcept {
+    std::swap(memory_, other.memory_);
+    std::swap(first_, other.first_);
+    std::swap(last_, other.last_);
+    std::swap(limit_, other.limit_);
+  }
+
+  static std::size_t Between(const void* from, const void* to) {
+    return static_cast<std::size_t>(static_cast<const char*>(to) - static_cast<const char*>(from));
+  }
+
+  // Makes room for at least that many more bytes, and at least doubles what is in use.
+  SCRIPTENGINE_NOINLINE void Grow(std::size_t bytes, Relocate relocate) {
+    const std::size_t used = Between(first_, last_);
+    Reallocate(used + std::max(used, bytes), relocate);
+  }
+
+  // Without `relocate`, the items are copied as bytes.
+  SCRIPTENGINE_NOINLINE void Reallocate(std::size_t bytes, Relocate relocate) {
+    const std::size_t used = Between(first_, last_);
+    auto* block = static_cast<char*>(memory_->Borrow(bytes));
+    if (first_) {
+      relocate ? relocate(block, first_, used) : static_cast<void>(std::memcpy(block, first_, used));
+      Release();
+    }
+    first_ = block;
+    last_ = block + used;
+    limit_ = block + bytes;
+  }
+
+  void* first_ = nullptr;
+  void* last_ = nullptr;
+  void* limit_ = nullptr;
+
+ private:
+  SCRIPTENGINE_NOINLINE void Release() noexcept { memory_->Return(first_, Between(first_, limit_)); }
+
+  Memory* memory_;
+};
+
+// Made with `Vector<T> items(memory)`. Growing one never starts a collection. A range that is given to it must lie
+// outside it, and moving an item must not throw.
+// NOLINTBEGIN(bugprone-sizeof-expression): T may well be a pointer.
+template <class T>
+class Vector : public VectorStorage {
+  template <class Iterator>
+  using IfIterator = std::enable_if_t<!std::is_integral_v<Iterator>>;
+
+ public:
+  using value_type = T;
+  using iterator = T*;
+  using const_iterator = const T*;
+
+  explicit Vector(Owner owner) : VectorStorage(owner) {}
+  Vector(std::size_t count, Owner owner) : Vector(owner) { resize(count); }
+  Vector(std::size_t count, const T& item, Owner owner) : Vector(owner) { resize(count, item); }
+  template <class Iterator, class = IfIterator<Iterator>>
+  Vector(Iterator first, Iterator last, Owner owner) : Vector(owner) {
+    Append(first, last);
+  }
+  Vector(std::initializer_list<T> items, Memory& memory) : Vector(items.begin(), items.end(), memory) {}
+  Vector(const Vector& other) : Vector(other.begin(), other.end(), other.get_allocator()) {}
+  Vector(Vector&& other) noexcept : Vector(other.get_allocator()) { Swap(other); }
+  Vector& operator=(const Vector& other) {
+    if (this != &other) assign(other.begin(), other.end());
+    return *this;
+  }
+  Vector& operator=(Vector&& other) noexcept {
+    Vector(std::move(other)).Swap(*this);
+    return *this;
+  }
+  ~Vector() { Truncate(begin()); }
+
+  T* data() { return static_cast<T*>(first_); }
+  const T* data() const { return static_cast<const T*>(first_); }
+  T* begin() { return static_cast<T*>(first_); }
+  const T* begin() const { return static_cast<const T*>(first_); }
+  T* end() { return static_cast<T*>(last_); }
+  const T* end() const { return static_cast<const T*>(last_); }
+  auto rbegin() { return std::reverse_iterator(end()); }
+  auto rbegin() const { return std::reverse_iterator(end()); }
+  auto rend() { return std::reverse_iterator(begin()); }
+  auto rend() const { return std::reverse_iterator(begin()); }
+  T& operator[](std::size_t index) { return static_cast<T*>(first_)[index]; }
+  const T& operator[](std::size_t index) const { return static_cast<const T*>(first_)[index]; }
+  T& front() { return *begin(); }
+  const T& front() const { return *begin(); }
+  T& back() { return end()[-1]; }
+  const T& back() const { return end()[-1]; }
+
+  bool empty() const { return first_ == last_; }
+  std::size_t size() const { return static_cast<std::size_t>(end() - begin()); }
+  std::size_t capacity() const { return static_cast<std::size_t>(static_cast<const T*>(limit_) - begin()); }
+  void reserve(std::size_t count) {
+    if (count > capacity()) Reallocate(BytesOf(count), Relocator());
+  }
+
+  // The arguments may refer to items of this vector, so the item is made before it grows.
+  template <class... Arguments>
+  T& emplace_back(Arguments&&... arguments) {
+    T item = Make(std::forward<Arguments>(arguments)...);
+    if (SCRIPTENGINE_UNLIKELY(last_ == limit_)) Grow(sizeof(T), Relocator());
+    T* place = new (last_) T(std::move(item));
+    last_ = place + 1;
+    return *place;
+  }
+  void push_back(const T& item) { emplace_back(item); }
+  void push_back(T&& item) { emplace_back(std::move(item)); }
+  void pop_back() { Truncate(end() - 1); }
+  void clear() { Truncate(begin()); }
+  void swap(Vector& other) noexcept { Swap(other); }
+
+  void resize(std::size_t count) {
+    Resize(count, [](T* place) { new (place) T(); });
+  }
+  void resize(std::size_t count, T item) {
+    Resize(count, [&](T* place) { new (place) T(item); });
+  }
+  void assign(std::size_t count, T item) { clear(), resize(count, std::move(item)); }
+  template <class Iterator, class = IfIterator<Iterator>>
+  void assign(Iterator first, Iterator last) {
+    clear(), Append(first, last);
+  }
+
+  T* insert(const T* place, T item) {
+    const std::ptrdiff_t index = place - begin();
+    push_back(std::move(item));
+    T added = std::move(back());
+    std::move_backward(begin() + index, end() - 1, end());
+    begin()[index] = std::move(added);
+    return begin() + index;
+  }
+  template <class Iterator, class = IfIterator<Iterator>>
+  T* insert(const T* place, Iterator first, Iterator last) {
+    const std::ptrdiff_t index = place - begin();
+    const std::size_t before = size();
+    Append(first, last);
+    if (first != last && begin() + index != begin() + before) {
+      std::move_backward(begin() + index, begin() + before, end());
+      std::copy(first, last, begin() + index);
+    }
+    return begin() + index;
+  }
+  T* erase(const T* place) { return erase(place, place + 1); }
+  T* erase(const T* first, const T* last) {
+    T* gap = begin() + (first - begin());
+    if (first != last) Truncate(std::move(gap + (last - first), end(), gap));
+    return gap;
+  }
+
+  bool operator==(const Vector& other) const { return std::equal(begin(), end(), other.begin(), other.end()); }
+  bool operator!=(const Vector& other) const { return !(*this == other); }
+
+ private:
+  template <class... Arguments>
+  static T Make(Arguments&&... arguments) {
+    if constexpr (sizeof...(Arguments) == 0) {
+      return T();
+    } else {
+      T item(std::forward<Arguments>(arguments)...);
+      return item;
+    }
+  }
+
+  // A size that no system can give stands in for one that would wrap around.
+  static std::size_t BytesOf(std::size_t count) { return std::min(count, ~std::size_t{0} / 2 / sizeof(T)) * sizeof(T); }
+
+  static constexpr Relocate Relocator() {
+    if constexpr (std::is_trivially_copy_constructible_v<T> && std::is_trivially_destructible_v<T>) {
+      return nullptr;
+    } else {
+      return [](void* to, void* from, std::size_t bytes) {
+        for (std::size_t index = 0; index < bytes / sizeof(T); ++index) {
+          new (static_cast<T*>(to) + index) T(std::move(static_cast<T*>(from)[index]));
+          static_cast<T*>(from)[index].~T();
+        }
+      };
+    }
+  }
+
+  void MakeRoom(std::size_t more) {
+    if (BytesOf(more) > Between(last_, limit_)) Grow(BytesOf(more), Relocator());
+  }
+
+  void Truncate(T* last) {
+    if constexpr (!std::is_trivially_destructible_v<T>) {
+      for (T* item = last; item != end(); ++item) item->~T();
+    }
+    last_ = last;
+  }
+
+  // If making an item throws, those before it stay.
+  template <class Construct>
+  void Extend(std::size_t more, const Construct& construct) {
+    MakeRoom(more);
+    T* const last = end() + more;
+    for (T* place = end(); place != last; ++place) {
+      if constexpr (!std::is_trivially_destructible_v<T>) last_ = place;
+      construct(place);
+    }
+    last_ = last;
+  }
+
+  template <class Construct>
+  void Resize(std::size_t count, const Construct& construct) {
+    count <= size() ? Truncate(begin() + count) : Extend(count - size(), construct);
+  }
+
+  template <class Iterator>
+  void Append(Iterator first, Iterator last) {
+    Extend(static_cast<std::size_t>(std::distance(first, last)), [&](T* place) { new (place) T(*first++); });
+  }
+};
+// NOLINTEND(bugprone-sizeof-expression)
+
+}  // namespace scriptengine::detail
+
 // ---- binding/type_copies.h ----
 // An engine's own copies of type descriptors. The originals lie in the host's code, perhaps in a shared library that is
 // unloaded while the engine goes on.
@@ -7167,7 +7769,7 @@ class HostTypes {
 
   // Gives `step` each registered step on the way from a class to its base, in order.
   template <class Step>
-  bool WalkToBase(const Type& derived, const Type& base, Step&& step) const {
+  SCRIPTENGINE_NOINLINE bool WalkToBase(const Type& derived, const Type& base, Step&& step) const {
     for (const BaseClass& relation : bases_) {
       if (!SameType(*relation.base, base)) continue;
       if (SameType(*relation.derived, derived) || WalkToBase(derived, *relation.derived, step)) {
@@ -7290,7 +7892,7 @@ class NameMap {
     return static_cast<std::uint32_t>((hash * 0x9E3779B97F4A7C15ULL) >> 32);
   }
 
-  Entry& Place(std::string_view name, std::uint32_t hash) {
+  SCRIPTENGINE_NOINLINE Entry& Place(std::string_view name, std::uint32_t hash) {
     const std::size_t mask = entries_.size() - 1;
     for (std::size_t at = hash & mask;; at = (at + 1) & mask) {
       Entry& entry = entries_[at];
@@ -7301,7 +7903,7 @@ class NameMap {
     }
   }
 
-  void Grow() {
+  SCRIPTENGINE_NOINLINE void Grow() {
     Vector<Entry> old(entries_.empty() ? 16 : entries_.size() * 2, entries_.get_allocator());
     old.swap(entries_);
     for (Entry& entry : old) {
@@ -7320,6 +7922,7 @@ class NameMap {
 // results, and the pointers that must not be null. Names and types here are the engine's own copies, and never move.
 
 #include <cstddef>
+#include <string>
 #include <string_view>
 
 namespace scriptengine::detail {
@@ -7350,6 +7953,11 @@ struct ResultCheck {
   const Type* parameter;
   TypedFunction* check;
 };
+
+// What both languages and the stack say of null for a parameter whose pointee is NeverNull.
+SCRIPTENGINE_COLD inline std::string NeverNullText(const Type& pointer) {
+  return Join("expected ", TypeText(pointer), ", but got null");
+}
 
 // Only a host that registers any of this has such a table. See binding/type_registry.h.
 struct NamedTypeTable {
@@ -7386,19 +7994,27 @@ class NamedTypes {
     for (const NamedType* named : table_->types) visit(*named);
   }
 
-  bool IsNeverNull(const Type& pointee) const {
-    if (!table_) return false;
-    for (const Type* type : table_->neverNull) {
-      if (ExactlySameType(*type, pointee)) return true;
+  // The list only grows. So a compiler that makes its code later can note the count, and ask about only that many.
+  std::size_t NeverNullCount() const { return table_ ? table_->neverNull.size() : 0; }
+  bool IsNeverNull(const Type& pointee) const { return IsNeverNull(pointee, NeverNullCount()); }
+  bool IsNeverNull(const Type& pointee, std::size_t count) const {
+    for (std::size_t index = 0; index < count; ++index) {
+      if (ExactlySameType(*table_->neverNull[index], pointee)) return true;
     }
     return false;
+  }
+
+  // The check that was given for that name, or null.
+  TypedFunction* CheckFor(std::string_view function) const {
+    const ResultCheck* named = table_ ? table_->functionChecks.Find(function) : nullptr;
+    return named ? named->check : nullptr;
   }
 
   // The check for an ignored result, or null. It lives as long as the engine. One that was given for the function's
   // name may have a parameter of any type, so the result must be converted to that as an argument is.
   TypedFunction* CheckFor(std::string_view function, const Type& result) const {
     if (!table_ || result.scalar == Scalar::Void) return nullptr;
-    if (const ResultCheck* named = table_->functionChecks.Find(function)) return named->check;
+    if (TypedFunction* named = CheckFor(function)) return named;
     for (const ResultCheck& typed : table_->typeChecks) {
       if (ExactlySameType(*typed.parameter, result)) return typed.check;
     }
@@ -7695,6 +8311,7 @@ enum class Role : std::uint8_t {
   Variable,
   Instance,
   Coroutine,
+  Folder,
 };
 
 inline Role RoleOf(const Value& value) {
@@ -7703,6 +8320,7 @@ inline Role RoleOf(const Value& value) {
 }
 
 class Closure;
+struct CallbackSlot;
 
 // The words that generated code reads and writes. They outlive Engine::Close, so that Interrupt is always safe.
 struct RunState {
@@ -7718,7 +8336,9 @@ struct RunState {
   std::uintptr_t stackBytes = 0;  // and the native stack that it may take.
   Value last;                     // The sequence language's last result.
   Closure* closures = nullptr;    // The function objects that have a destructor to run.
-  Slot arguments[kMostSlots];     // For a back end to pass the script arguments that it has no registers for.
+  // Where on the native stack the outermost run is, or 0. A callback that C calls on another thread reads it.
+  std::atomic<std::uintptr_t> runningAt{0};
+  Slot arguments[kMostSlots];  // For a back end to pass the script arguments that it has no registers for.
 };
 
 // The failures that back ends detect by themselves.
@@ -7775,6 +8395,10 @@ class Runtime final : public Native {
     state.budget =
         static_cast<std::int64_t>(std::min<std::uint64_t>(options.budget, std::numeric_limits<std::int64_t>::max()));
     state.stackBytes = options.limits.nativeStackBytes;
+  }
+
+  ~Runtime() override {
+    if (callbacks.release) callbacks.release(callbacks.first);
   }
 
   static Runtime& Of(Heap& heap) { return *static_cast<Runtime*>(heap.owner); }
@@ -7916,6 +8540,12 @@ class Runtime final : public Native {
   Native* spellings = nullptr;  // The index by which Daedalus finds a registered name in any letter case.
   bool sharesBuffers = false;   // A script has given a buffer a name that other scripts can use.
   bool lastsUntilExit = false;  // It belongs to the global engine.
+  // The C addresses that this engine has taken. See binding/callback_pool.h.
+  struct {
+    CallbackSlot* first = nullptr;
+    void (*release)(CallbackSlot* first) = nullptr;
+    std::atomic<std::uintptr_t> enteredAt{0};  // Where on the native stack one has been called outside any run, or 0.
+  } callbacks;
   Vector<Cleanup> cleanups;
   Vector<Object*> anchors;  // What the engine and its back end keep for good.
 
@@ -7971,7 +8601,19 @@ class TypedFunction : public Native, public Callee {
   }
 
   // Converts the arguments on the stack, each checked, and pushes the result.
-  int Call(Stack& stack) override;
+  SCRIPTENGINE_API int Call(Stack& stack) override;
+
+  // Two objects with the same origin stand for one function, for instance before and after a reload, and share a C
+  // address.
+  struct Origin {
+    const void* owner;
+    const void* name;
+  };
+  virtual Origin GetOrigin() const { return {this, nullptr}; }
+
+  // What stands for this function where it is called with the slots of that signature, or null if it does not fit. It
+  // may be a new object, which nothing keeps alive.
+  virtual TypedFunction* CallableAs(const Signature& wanted) { return SameSlots(*signature, wanted) ? this : nullptr; }
 
   Value AsValue() { return Value::Of(Tag::Function, this); }
 
@@ -7983,6 +8625,271 @@ inline TypedFunction* AsTypedFunction(const Value& value) {
   const Role role = RoleOf(value);
   return role == Role::TypedFunction || role == Role::EntryPoint ? static_cast<TypedFunction*>(AsNative(value))
                                                                  : nullptr;
+}
+
+}  // namespace scriptengine::detail
+
+// ---- binding/callbacks.h ----
+// Gives a typed function an address that C can call. The work is reached through the parameter's own signature, so a
+// host that takes no function pointer compiles none of it.
+
+namespace scriptengine::detail {
+
+// The C function pointer of the signature `code`, from behind a TypeKind::Code parameter, that calls `function`, whose
+// slots match it. The function is then kept until the engine closes. A failure has not been reported.
+inline Result<CodeAddress> CallbackAddress(Runtime& runtime, TypedFunction& function, const Signature& code) {
+  if (function.IsPlainCode() && SameCode(*function.signature, code)) return function.address;
+  if (code.trampolines) return code.trampolines->bind(runtime, function, code);
+  return Fail(ErrorKind::Usage, Join("no callback can be made for ", SignatureText("(*)", code)));
+}
+
+}  // namespace scriptengine::detail
+
+// ---- binding/run_scope.h ----
+// Starts and ends an entry into script code. The outermost starts the budget and the native stack's allowance. If the
+// run fails, its end puts the runtime back as it was found, with the failure still pending.
+
+#include <cstdint>
+#include <new>
+#include <utility>
+
+namespace scriptengine::detail {
+
+inline constexpr const char* kInAllocator = "the engine cannot be used from inside its allocator";
+
+// The link is a variable of its own so that the compiler, which sees its address escape, keeps this in registers.
+class RunScope {
+ public:
+  SCRIPTENGINE_ALWAYS_INLINE RunScope(Runtime& runtime, RunLink& link)
+      : RunScope(runtime, link, runtime.scope != nullptr) {}
+  // For a caller that knows whether another entry is in progress.
+  SCRIPTENGINE_ALWAYS_INLINE RunScope(Runtime& runtime, RunLink& link, bool nested)
+      : runtime_(runtime), state_(runtime.state), link_(link), nested_(nested) {
+    const std::uintptr_t here = link.frame = StackAddress();
+    if (SCRIPTENGINE_UNLIKELY(nested_)) {
+      Nest(runtime, link);
+      return;
+    }
+    runtime.scope = &link;
+    state_.runningAt.store(here, std::memory_order_relaxed);
+    state_.budgetLeft = state_.budget;
+    const ThreadStack stack = ThreadStack::Current();
+    state_.stackLimit.store(stack.Floor(here, state_.stackBytes, stack.reserve), std::memory_order_relaxed);
+  }
+  RunScope(const RunScope&) = delete;
+  RunScope& operator=(const RunScope&) = delete;
+  SCRIPTENGINE_ALWAYS_INLINE ~RunScope() {
+    if (SCRIPTENGINE_UNLIKELY(state_.failed)) Unwind(runtime_, link_);
+    if (SCRIPTENGINE_UNLIKELY(nested_)) CopyValue(state_.last, link_.found.last);
+    runtime_.scope = SCRIPTENGINE_UNLIKELY(nested_) ? link_.outer : nullptr;
+    if (!SCRIPTENGINE_UNLIKELY(nested_)) state_.runningAt.store(0, std::memory_order_release);
+  }
+
+  // False, with the failure pending, if entries nest too deeply or the run has failed.
+  explicit operator bool() const { return !state_.failed; }
+
+ private:
+  static RunLink::Found FoundBy(const Runtime& runtime, const RunLink& link) {
+    return link.outer ? link.found : RunLink::Found{1, runtime.options.limits.callDepth, 0, 0, {}};
+  }
+
+  SCRIPTENGINE_NOINLINE static void Nest(Runtime& runtime, RunLink& link) {
+    link.outer = std::exchange(runtime.scope, &link);
+    const int level = link.outer->outer ? link.outer->found.level + 1 : 2;
+    new (&link.found) RunLink::Found{
+        level, runtime.state.depthLeft, runtime.thread->top - runtime.thread->base, runtime.cleanups.size(), {}};
+    CopyValue(link.found.last, runtime.state.last);
+    const int most = runtime.options.limits.reentryDepth;
+    if (!runtime.heap.GetReporter().Guard().nesting.IsInside(link.frame, link.outer->frame)) {
+      runtime.Fail(HostGuard::NotNested());
+    } else if (runtime.heap.GetMemory().InAllocator()) {
+      runtime.Fail(kInAllocator, ErrorKind::Usage);
+    } else if (level > most) {
+      runtime.Fail(Join("the host and scripts call each other too deeply (limits.reentryDepth is ", most, ")"),
+                   ErrorKind::Limit);
+    } else if (StackAddress() < runtime.state.stackLimit.load(std::memory_order_relaxed)) {
+      runtime.Raise(Trap::StackLimit);
+    } else if (link.context) {
+      runtime.Poll();  // Scripts that call each other through the host spend the budget as if they did it directly.
+    }
+  }
+
+  SCRIPTENGINE_COLD static void Unwind(Runtime& runtime, const RunLink& link) {
+    const RunLink::Found found = FoundBy(runtime, link);
+    runtime.EndFailedRun(link);
+    runtime.SettleFrames();
+    while (runtime.cleanups.size() > found.cleanups) {
+      const Cleanup cleanup = runtime.cleanups.back();
+      runtime.cleanups.pop_back();
+      cleanup.undo(runtime, cleanup.subject);
+    }
+    runtime.state.depthLeft = found.depthLeft;
+    runtime.state.pausing = false;
+    runtime.thread->top = runtime.thread->base + found.kept;
+  }
+
+  Runtime& runtime_;
+  RunState& state_;
+  RunLink& link_;
+  bool nested_;
+};
+
+}  // namespace scriptengine::detail
+
+// ---- binding/callback_pool.h ----
+// Gives out the trampolines of one signature to the functions of all engines, and serves the calls that C makes of
+// them. A trampoline is its function's until the engine closes, and is then the last to be given out again.
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <memory>
+#include <utility>
+
+namespace scriptengine::detail {
+
+struct CallbackSlot {
+  std::atomic<Runtime*> owner{nullptr};
+  std::atomic<TypedFunction*> function{nullptr};
+  std::atomic<std::uint32_t> releasedAt{0};  // By the pool's count of releases; 0 if it has never been used.
+  CallbackPool* pool = nullptr;
+  CallbackSlot* next = nullptr;  // Of the same owner.
+};
+
+// It is never freed, since C may call at any time. It is not a static object, since an engine may outlive the library
+// that holds the trampolines.
+struct CallbackPool {
+  static CallbackPool& Of(const Trampolines& trampolines) {
+    CallbackPool* pool = trampolines.pool->load();
+    if (pool) return *pool;
+    auto made = std::make_unique<CallbackPool>();
+    for (CallbackSlot& slot : made->slots) slot.pool = made.get();
+    return trampolines.pool->compare_exchange_strong(pool, made.get()) ? *made.release() : *pool;
+  }
+
+  static void Release(CallbackSlot* slot) {
+    while (slot) {
+      CallbackSlot& released = *std::exchange(slot, slot->next);
+      released.function = nullptr;
+      released.releasedAt = ++released.pool->releases;
+      released.owner = nullptr;
+    }
+  }
+
+  CallbackSlot* Find(const Runtime& runtime, const TypedFunction& function) {
+    const TypedFunction::Origin wanted = function.GetOrigin();
+    for (CallbackSlot& slot : slots) {
+      if (slot.owner != &runtime) continue;
+      const TypedFunction::Origin origin = slot.function.load()->GetOrigin();
+      if (origin.owner == wanted.owner && origin.name == wanted.name) return &slot;
+    }
+    return nullptr;
+  }
+
+  // Takes the slot that has been free for longest. Null if none is free.
+  CallbackSlot* Take(Runtime& runtime, TypedFunction& function) {
+    for (;;) {
+      CallbackSlot* oldest = nullptr;
+      for (CallbackSlot& slot : slots) {
+        if (!slot.owner && (!oldest || slot.releasedAt < oldest->releasedAt)) oldest = &slot;
+      }
+      if (!oldest) return nullptr;
+      // An engine on another thread may have been quicker.
+      if (Runtime* nobody = nullptr; !oldest->owner.compare_exchange_strong(nobody, &runtime)) continue;
+      oldest->function = &function;
+      oldest->next = std::exchange(runtime.callbacks.first, oldest);
+      runtime.callbacks.release = &Release;
+      return oldest;
+    }
+  }
+
+  CallbackSlot slots[kCallbacksPerSignature];
+  std::atomic<std::uint32_t> releases{0};
+};
+
+SCRIPTENGINE_API Result<CodeAddress> BindTrampoline(Runtime& runtime, TypedFunction& function, const Signature& code) {
+  CallbackPool& pool = CallbackPool::Of(*code.trampolines);
+  const CallbackSlot* slot = pool.Find(runtime, function);
+  if (!slot) {
+    runtime.anchors.push_back(&function);  // First, since it may throw.
+    if (!(slot = pool.Take(runtime, function))) {
+      runtime.anchors.pop_back();
+      return Fail(ErrorKind::Limit, Join("too many callbacks of the type ", SignatureText("(*)", code),
+                                         ": all open engines together can have ", kCallbacksPerSignature));
+    }
+  }
+  return code.trampolines->addressOf(static_cast<std::size_t>(slot - pool.slots));
+}
+
+SCRIPTENGINE_API Result<CodeAddress> CallbackForHost(const Handle& function, const Signature& code) {
+  if (!function.Owner()) return function.WhyEmpty();
+  Runtime& runtime = RuntimeOf(function);
+  const Reporter& reporter = runtime.heap.GetReporter();
+  if (runtime.heap.GetMemory().InAllocator()) return reporter.Report(Fail(ErrorKind::Usage, kInAllocator));
+  return reporter.ReportingNoMemory([&]() -> Result<CodeAddress> {
+    Result<CodeAddress> address = CallbackAddress(runtime, *function.As<TypedFunction>(), code);
+    return address ? address : reporter.Report(address.Propagate());
+  });
+}
+
+// Decides whether a call from C may enter the engine, and keeps the calls of other threads out while it exists. While
+// another thread runs a script, it reads nothing of the engine's but one atomic word.
+class CallbackAdmission {
+ public:
+  explicit CallbackAdmission(Runtime& runtime) : enteredAt_(runtime.callbacks.enteredAt) {
+    if (const std::uintptr_t run = runtime.state.runningAt.load(std::memory_order_acquire)) {
+      admitted_ = IsOnThisStack(run);
+      return;
+    }
+    std::uintptr_t earlier = 0;
+    entered_ = enteredAt_.compare_exchange_strong(earlier, StackAddress());
+    if (!entered_ && !IsOnThisStack(earlier)) return;
+    const std::uintptr_t stackFunction = runtime.heap.GetReporter().Guard().stackFunctionFrame;
+    admitted_ = stackFunction == 0 || IsOnThisStack(stackFunction);
+  }
+  CallbackAdmission(const CallbackAdmission&) = delete;
+  CallbackAdmission& operator=(const CallbackAdmission&) = delete;
+  ~CallbackAdmission() {
+    if (entered_) enteredAt_.store(0, std::memory_order_release);
+  }
+
+  explicit operator bool() const { return admitted_; }
+
+ private:
+  // A fibre's stack lies outside its thread's, so there the frames have to be walked.
+  static bool IsOnThisStack(std::uintptr_t frame) {
+    const ThreadStack stack = ThreadStack::Current();
+    const std::uintptr_t here = StackAddress();
+    return stack.Holds(here) ? stack.Holds(frame) : NestingCheck().IsInside(here, frame);
+  }
+
+  std::atomic<std::uintptr_t>& enteredAt_;
+  bool entered_ = false;
+  bool admitted_ = false;
+};
+
+SCRIPTENGINE_API void CallFromC(CallbackPool& pool, std::size_t number, const Slot* arguments, void* result) {
+  const CallbackSlot& slot = pool.slots[number];
+  Runtime* runtime = slot.owner.load(std::memory_order_acquire);
+  if (!runtime) return;
+  const CallbackAdmission admission(*runtime);
+  // A closing heap has no owner, and may have freed the function. After a failure, a library goes on calling.
+  if (!admission || !runtime->heap.owner || runtime->state.failed || runtime->heap.Failing()) return;
+  const TypedFunction* function = slot.function.load(std::memory_order_acquire);
+  if (!function || runtime->heap.GetMemory().InAllocator()) return;
+  Catching(
+      [&] {
+        const CallOutcome outcome = function->fromHost(*function, arguments);
+        if (outcome.fault) return runtime->FailCallerOfHost(Access::Adopt(outcome.fault));
+        const Type& type = *function->signature->result;
+        if (type.kind == TypeKind::Object) {
+          std::memcpy(result, ReturnedObject(outcome.value), type.size);
+        } else if (type.kind != TypeKind::Void) {
+          *static_cast<Slot*>(result) = outcome.value;
+        }
+      },
+      [&](Failure failure) { runtime->FailCallerOfHost(runtime->heap.GetReporter().Report(std::move(failure))); });
 }
 
 }  // namespace scriptengine::detail
@@ -8699,10 +9606,10 @@ inline bool AddressFromValue(Runtime& runtime, const Value& value, const Type& t
   if (value.IsNil() || ((value.tag == Tag::Integer || value.tag == Tag::Boolean) && value.bits == 0)) {
     return to.kind == TypeKind::Pointer;
   }
-  if (const TypedFunction* function = AsTypedFunction(value)) {
-    slot = ToSlot(function->address);
-    return wanted.kind == TypeKind::Code && function->IsPlainCode() &&
-           SameCode(*function->signature, *wanted.signature);
+  if (TypedFunction* function = AsTypedFunction(value)) {
+    function = wanted.kind == TypeKind::Code ? function->CallableAs(*wanted.signature) : nullptr;
+    if (function) slot = ToSlot(*CallbackAddress(runtime, *function, *wanted.signature));
+    return slot != 0;
   }
   const std::optional<Place> place = PlaceOf(runtime, value);
   if (!place || (place->readOnly && to.IsAddress() && !to.toConst)) return false;
@@ -8802,6 +9709,13 @@ SCRIPTENGINE_COLD inline std::string ValueText(Runtime& runtime, Value value) {
 }
 
 SCRIPTENGINE_COLD inline std::string MismatchText(Runtime& runtime, const Value& value, const Type& wanted) {
+  TypedFunction* function = AsTypedFunction(value);
+  const Signature* code = wanted.IsCodePointer() ? wanted.element->signature : nullptr;
+  if (function && code && code->trampolines && (function = function->CallableAs(*code)) != nullptr) {
+    // The types fit, so the cause is that no address is left.
+    const Result<CodeAddress> address = CallbackAddress(runtime, *function, *code);
+    if (!address) return address.Error().message;
+  }
   return Join("expected ", TypeText(wanted), ", but got ", ValueText(runtime, value));
 }
 
@@ -9006,95 +9920,6 @@ inline Slot CallNative(CodeAddress address, const Signature& signature, const Sc
 
 #undef SCRIPTENGINE_OTHER_PROTOTYPE
 
-// ---- binding/run_scope.h ----
-// Starts and ends an entry into script code. The outermost starts the budget and the native stack's allowance. If the
-// run fails, its end puts the runtime back as it was found, with the failure still pending.
-
-#include <cstdint>
-#include <new>
-#include <utility>
-
-namespace scriptengine::detail {
-
-inline constexpr const char* kInAllocator = "the engine cannot be used from inside its allocator";
-
-// The link is a variable of its own so that the compiler, which sees its address escape, keeps this in registers.
-class RunScope {
- public:
-  SCRIPTENGINE_ALWAYS_INLINE RunScope(Runtime& runtime, RunLink& link)
-      : RunScope(runtime, link, runtime.scope != nullptr) {}
-  // For a caller that knows whether another entry is in progress.
-  SCRIPTENGINE_ALWAYS_INLINE RunScope(Runtime& runtime, RunLink& link, bool nested)
-      : runtime_(runtime), state_(runtime.state), link_(link), nested_(nested) {
-    const std::uintptr_t here = link.frame = StackAddress();
-    if (SCRIPTENGINE_UNLIKELY(nested_)) {
-      Nest(runtime, link);
-      return;
-    }
-    runtime.scope = &link;
-    state_.budgetLeft = state_.budget;
-    const ThreadStack stack = ThreadStack::Current();
-    state_.stackLimit.store(stack.Floor(here, state_.stackBytes, stack.reserve), std::memory_order_relaxed);
-  }
-  RunScope(const RunScope&) = delete;
-  RunScope& operator=(const RunScope&) = delete;
-  SCRIPTENGINE_ALWAYS_INLINE ~RunScope() {
-    if (SCRIPTENGINE_UNLIKELY(state_.failed)) Unwind(runtime_, link_);
-    if (SCRIPTENGINE_UNLIKELY(nested_)) CopyValue(state_.last, link_.found.last);
-    runtime_.scope = SCRIPTENGINE_UNLIKELY(nested_) ? link_.outer : nullptr;
-  }
-
-  // False, with the failure pending, if entries nest too deeply or the run has failed.
-  explicit operator bool() const { return !state_.failed; }
-
- private:
-  static RunLink::Found FoundBy(const Runtime& runtime, const RunLink& link) {
-    return link.outer ? link.found : RunLink::Found{1, runtime.options.limits.callDepth, 0, 0, {}};
-  }
-
-  SCRIPTENGINE_NOINLINE static void Nest(Runtime& runtime, RunLink& link) {
-    link.outer = std::exchange(runtime.scope, &link);
-    const int level = link.outer->outer ? link.outer->found.level + 1 : 2;
-    new (&link.found) RunLink::Found{
-        level, runtime.state.depthLeft, runtime.thread->top - runtime.thread->base, runtime.cleanups.size(), {}};
-    CopyValue(link.found.last, runtime.state.last);
-    const int most = runtime.options.limits.reentryDepth;
-    if (!runtime.heap.GetReporter().Guard().nesting.IsInside(link.frame, link.outer->frame)) {
-      runtime.Fail(HostGuard::NotNested());
-    } else if (runtime.heap.GetMemory().InAllocator()) {
-      runtime.Fail(kInAllocator, ErrorKind::Usage);
-    } else if (level > most) {
-      runtime.Fail(Join("the host and scripts call each other too deeply (limits.reentryDepth is ", most, ")"),
-                   ErrorKind::Limit);
-    } else if (StackAddress() < runtime.state.stackLimit.load(std::memory_order_relaxed)) {
-      runtime.Raise(Trap::StackLimit);
-    } else if (link.context) {
-      runtime.Poll();  // Scripts that call each other through the host spend the budget as if they did it directly.
-    }
-  }
-
-  SCRIPTENGINE_COLD static void Unwind(Runtime& runtime, const RunLink& link) {
-    const RunLink::Found found = FoundBy(runtime, link);
-    runtime.EndFailedRun(link);
-    runtime.SettleFrames();
-    while (runtime.cleanups.size() > found.cleanups) {
-      const Cleanup cleanup = runtime.cleanups.back();
-      runtime.cleanups.pop_back();
-      cleanup.undo(runtime, cleanup.subject);
-    }
-    runtime.state.depthLeft = found.depthLeft;
-    runtime.state.pausing = false;
-    runtime.thread->top = runtime.thread->base + found.kept;
-  }
-
-  Runtime& runtime_;
-  RunState& state_;
-  RunLink& link_;
-  bool nested_;
-};
-
-}  // namespace scriptengine::detail
-
 // ---- binding/call_api.h ----
 // The ways into a typed function from the host's side, and the ways back that its thunk uses.
 
@@ -9183,12 +10008,23 @@ inline int PushResult(Stack& stack, Runtime& runtime, const Type& type, Slot slo
   return 1;
 }
 
+// The first of the function's global names in the order of the alphabet, or nothing. A value has no name of its own.
+SCRIPTENGINE_COLD inline std::string_view GlobalNameOf(const TypedFunction& function) {
+  Heap& heap = function.runtime->heap;
+  std::string_view first;
+  heap.ForEach(heap.Globals(), [&](const Value& key, const Value& value) {
+    if (key.tag != Tag::String || AsTypedFunction(value) != &function) return;
+    if (first.empty() || AsString(key)->View() < first) first = AsString(key)->View();
+  });
+  return first;
+}
+
 // A script's call comes here only if some argument's type is not known before it runs.
 inline Result<Slot> CallWithValues(TypedFunction& function, Stack& stack, std::size_t count) {
   Runtime& runtime = *function.runtime;
   const Signature& signature = *function.signature;
-  const auto misuse = [&](const std::string& cause) {
-    return Fail(ErrorKind::Runtime, Join(cause, " in a call of ", SignatureText("", signature)));
+  const auto misuse = [&](const std::string& cause, std::string_view name = {}) {
+    return Fail(ErrorKind::Runtime, Join(cause, " in a call of ", SignatureText(name, signature)));
   };
   if (count < signature.count || (count > signature.count && !signature.variadic)) {
     return misuse(Join("expected ", Plural(signature.count, "argument"), ", but got ", count));
@@ -9207,6 +10043,9 @@ inline Result<Slot> CallWithValues(TypedFunction& function, Stack& stack, std::s
     const Type& type = *signature.parameters[index];
     if (!FromValue(runtime, value, type, Rules::Stack, slots + used)) {
       return misuse(Join("argument ", index + 1, ": ", MismatchText(runtime, value, type)));
+    }
+    if (type.kind == TypeKind::Pointer && slots[used] == 0 && runtime.names.IsNeverNull(*type.element)) {
+      return misuse(Join("argument ", index + 1, ": ", NeverNullText(type)), GlobalNameOf(function));
     }
     types[used] = type.scalar;
     used += type.IsString() ? std::size_t{2} : std::size_t{1};
@@ -9541,7 +10380,7 @@ class SignatureReader {
 class AddressedFunction final : public TypedFunction {
  public:
   AddressedFunction(Runtime& owner, CodeAddress code)
-      : TypedFunction({&CallThrough, code, nullptr, nullptr, nullptr, true}, owner),
+      : TypedFunction({&CallThrough, code, nullptr, nullptr, nullptr, true, true}, owner),
         owned_(owner.heap.GetMemory()),
         scalars_(owner.heap.GetMemory()) {
     signature = &owned_;
@@ -9711,6 +10550,9 @@ enum class BuiltinId : std::uint8_t {
   Value,
   Offset,
   Suspend,
+  Element,
+  Repeat,
+  Defer,
   // In the globals, since they reach outside the script and an allow-list may withhold them.
   Declare,
   NewVar,
@@ -9749,6 +10591,9 @@ inline constexpr BuiltinForm kBuiltinForms[] = {
     {"Value_p", 1, "variable"},
     {"Offset_pi", 2, "variable, bytes"},
     {"Yield", 0, ""},
+    {"Element_pi", 2, "array, index"},
+    {"Repeat", -1, "count, label, ..."},
+    {"Defer", 1, "call"},
     {"Declare_pi", 2, "\"name\", value"},
     {"NewVar_pi", 2, "\"name\", bytes"},
     {"Compile_pp", 2, "\"path\", \"name\""},
@@ -9792,336 +10637,6 @@ class Builtin : public Native {
 };
 
 }  // namespace scriptengine::detail::sequence
-
-// ---- engine/api_file.h ----
-// Writes what an engine's globals hold as an API file, in the format that docs/tools.md gives. The text depends on
-// nothing but the names and their types, so it can be kept under version control.
-
-#include <algorithm>
-#include <map>
-#include <string>
-#include <string_view>
-#include <vector>
-
-namespace scriptengine::detail {
-
-class ApiWriter {
- public:
-  explicit ApiWriter(Runtime& runtime) : runtime_(runtime) {}
-
-  std::string Write() {
-    std::map<std::string_view, Value> globals;
-    runtime_.heap.ForEach(runtime_.heap.Globals(), [&](const Value& key, const Value& value) {
-      if (key.tag == Tag::String) globals[static_cast<const String*>(key.object)->View()] = value;
-    });
-    std::string names;
-    for (const auto& [name, value] : globals) names += Join(Name(name), ": ", Describe(value), "\n");
-    for (const BaseClass& relation : runtime_.types.Bases()) {
-      const std::string base = Spell(*relation.base);
-      ClassOf(*relation.derived).bases += Join(", base ", base);
-    }
-    std::string text = "# ScriptEngine API\n";
-    for (const Class& known : classes_) {
-      text += Join("class ", known.name, ": size ", known.type->size, known.type->isTrivial ? ", trivial" : "",
-                   known.bases, "\n");
-    }
-    return text + names;
-  }
-
- private:
-  struct Class {
-    const Type* type;
-    std::string name;
-    std::string bases;
-  };
-
-  static std::string Quoted(std::string_view text) {
-    std::string quoted = "\"";
-    for (const char character : text) {
-      const auto byte = static_cast<unsigned char>(character);
-      if (byte < ' ' || byte == '"' || byte == '\\') {
-        constexpr const char* kDigits = "0123456789ABCDEF";
-        quoted += Join("\\", kDigits[byte / 16], kDigits[byte % 16]);
-      } else {
-        quoted += character;
-      }
-    }
-    return quoted + '"';
-  }
-
-  static std::string Name(std::string_view name) {
-    const bool isWord = !name.empty() && std::all_of(name.begin(), name.end(), IsWordCharacter);
-    return isWord ? std::string(name) : Quoted(name);
-  }
-
-  std::string Describe(const Value& value) {
-    if (IsNumeric(value)) return Join("constant ", ScalarName(NaturalScalar(value)), " ", ExactNumberText(value));
-    if (value.tag == Tag::String) return Join("constant text ", Quoted(static_cast<String*>(value.object)->View()));
-    if (value.tag == Tag::LightUserdata) return Join("constant ", Spell(runtime_.types.PointerAt(value.hostType)));
-    if (const Variable* variable = AsVariable(value)) return Describe(*variable);
-    if (RoleOf(value) == Role::EntryPoint) return "script";
-    if (RoleOf(value) == Role::Builtin) {
-      return Join("builtin ", FormOf(static_cast<sequence::Builtin*>(value.object)->id).name);
-    }
-    if (const TypedFunction* function = AsTypedFunction(value)) {
-      return Join(function->IsPlainCode() ? "" : "closure ", Spell(*function->signature));
-    }
-    if (value.tag == Tag::Function || runtime_.heap.HandlerOf(value, Metamethod::Call)) return "callable";
-    return value.tag == Tag::Table ? "table" : value.tag == Tag::Thread ? "thread" : "userdata";
-  }
-
-  std::string Describe(const Variable& variable) {
-    const Layout layout = variable.layout;
-    if (layout.shape == Shape::Dynamic) return "userdata";
-    if (layout.shape == Shape::Raw || layout.IsList()) return Join("buffer ", variable.size);
-    const Type array = {TypeKind::Array, kPointerScalar, false, false, false, variable.size, layout.type};
-    return Join(variable.readOnly ? "readonly " : "variable ",
-                Spell(layout.shape == Shape::One ? *layout.type : array));
-  }
-
-  std::string Spell(const Signature& signature) {
-    std::string text = Join(ConventionPrefix(signature.convention), Spell(*signature.result), "(");
-    for (std::uint32_t index = 0; index < signature.count; ++index) {
-      text += Join(index > 0 ? ", " : "", Spell(*signature.parameters[index]));
-    }
-    return Join(text, !signature.variadic ? "" : signature.count > 0 ? ", ..." : "...", ")");
-  }
-
-  std::string Spell(const Type& type) {
-    switch (type.kind) {
-      case TypeKind::Pointer:
-        if (type.element->kind == TypeKind::Void && !type.toConst) return "pointer";
-        if (type.element->isCharacter && type.toConst) return "text";
-        [[fallthrough]];
-      case TypeKind::Reference:
-        return Join(Spell(*type.element), type.toConst ? " const" : "", type.kind == TypeKind::Pointer ? "*" : "&");
-      case TypeKind::Array: {
-        std::string bounds;
-        for (const Type* array = &type; array->kind == TypeKind::Array; array = array->element) {
-          bounds += Join("[", array->element->size > 0 ? array->size / array->element->size : 0, "]");
-        }
-        return Spell(Innermost(type)) + bounds;
-      }
-      case TypeKind::String: return "string";
-      case TypeKind::StringView: return "string_view";
-      case TypeKind::Pause: return "pause";
-      case TypeKind::Callback: return Join("function<", Spell(*type.signature), ">");
-      case TypeKind::Code: return Join("code<", Spell(*type.signature), ">");
-      case TypeKind::Object: return ClassOf(type).name;
-      case TypeKind::Void:
-      case TypeKind::Number: break;
-    }
-    return TypeText(type);
-  }
-
-  // A class's name is in quotes unless it starts with a capital, which no word of the format does.
-  Class& ClassOf(const Type& type) {
-    std::string name(ObjectName(type));
-    int namesakes = 0;
-    for (Class& known : classes_) {
-      if (SameType(*known.type, type)) {
-        if (type.size > 0) known.type = &type;
-        return known;
-      }
-      namesakes += ObjectName(*known.type) == name;
-    }
-    if (namesakes > 0) name += Join(" #", namesakes + 1);
-    return classes_.emplace_back(Class{&type, name[0] >= 'A' && name[0] <= 'Z' ? Name(name) : Quoted(name), ""});
-  }
-
-  Runtime& runtime_;
-  std::vector<Class> classes_;  // In the order of first mention.
-};
-
-}  // namespace scriptengine::detail
-
-// ---- binding/c_format.h ----
-// Reads a format of the C library's printf and scanf families, to tell what each argument after it must be.
-
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
-#include <cstdio>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
-
-namespace scriptengine::detail {
-
-enum class FormatFamily : std::uint8_t { Print, Scan };
-
-// Known by their addresses, so whatever they are registered as. The format is the last fixed parameter of each.
-inline std::optional<FormatFamily> FormatFamilyOf(const Callee& callee) {
-  struct Known {
-    CodeAddress address;
-    std::uint32_t fixed;
-    FormatFamily family;
-  };
-  const auto address = [](auto* function) { return reinterpret_cast<CodeAddress>(function); };
-  const Known known[] = {
-    {address(&std::printf), 1, FormatFamily::Print},
-    {address(&std::fprintf), 2, FormatFamily::Print},
-    {address(&std::sprintf), 2, FormatFamily::Print},
-    {address(&std::snprintf), 3, FormatFamily::Print},
-    {address(&std::scanf), 1, FormatFamily::Scan},
-    {address(&std::fscanf), 2, FormatFamily::Scan},
-    {address(&std::sscanf), 2, FormatFamily::Scan},
-#if defined(__GLIBC__) && defined(_GNU_SOURCE)
-    {address(&::dprintf), 2, FormatFamily::Print},
-    {address(&::asprintf), 2, FormatFamily::Print},
-#endif
-  };
-  for (const Known& each : known) {
-    if (each.address == callee.address && each.fixed == callee.signature->count) return each.family;
-  }
-  return std::nullopt;
-}
-
-// What a format wants of one argument.
-struct Placeholder {
-  enum class Kind : std::uint8_t {
-    Unused,
-    Number,  // Of `scalar`.
-    Text,
-    Address,      // Any.
-    NumberPlace,  // Where to store a `scalar`.
-    TextPlace,    // Where to store characters: `bytes` of them, if that is not 0.
-  };
-
-  Kind kind = Kind::Unused;
-  Scalar scalar = Scalar::Void;
-  std::size_t bytes = 0;
-  std::string_view spelling = {};
-};
-
-class FormatReader {
- public:
-  FormatReader(FormatFamily family, std::string_view format) : scans_(family == FormatFamily::Scan), rest_(format) {}
-
-  // One for each argument after the format.
-  Result<std::vector<Placeholder>> Read() {
-    for (std::size_t percent; (percent = rest_.find('%')) != rest_.npos;) {
-      start_ = rest_.substr(percent);
-      rest_.remove_prefix(percent + 1);
-      if (!Take("%") && !Conversion()) {
-        return Fail(ErrorKind::Compile,
-                    Join(Quote(Spelling()), " in the format is not a conversion that a script can use"));
-      }
-    }
-    return placeholders_;
-  }
-
- private:
-  std::string_view Spelling() const { return start_.substr(0, start_.size() - rest_.size()); }
-
-  bool Take(std::string_view prefix) {
-    if (!StartsWith(rest_, prefix)) return false;
-    rest_.remove_prefix(prefix.size());
-    return true;
-  }
-
-  void Skip(std::string_view characters) {
-    rest_.remove_prefix(std::min(rest_.find_first_not_of(characters), rest_.size()));
-  }
-
-  // 0 if there are no digits.
-  std::size_t TakeNumber() {
-    constexpr std::size_t kLargest = 100'000'000;
-    std::size_t number = 0;
-    for (; !rest_.empty() && IsDigit(rest_[0]); rest_.remove_prefix(1)) {
-      number = std::min(number * 10 + static_cast<std::size_t>(rest_[0] - '0'), kLargest);
-    }
-    return number;
-  }
-
-  // The 2 of "%2$d", which picks the argument; 0 if there is none.
-  std::size_t TakePosition() {
-    const std::string_view before = rest_;
-    if (const std::size_t position = TakeNumber(); Take("$")) return position;
-    rest_ = before;
-    return 0;
-  }
-
-  bool Add(std::size_t position, Placeholder placeholder) {
-    if (position == 0) position = ++taken_;
-    if (position > kMostSlots) return false;
-    placeholders_.resize(std::max(placeholders_.size(), position));
-    placeholder.spelling = Spelling();
-    placeholders_[position - 1] = placeholder;
-    return true;
-  }
-
-  // A width or precision of printf, which may be an argument too.
-  bool Extent() {
-    if (Take("*")) return Add(TakePosition(), {Placeholder::Kind::Number, Scalar::I32});
-    TakeNumber();
-    return true;
-  }
-
-  // The size in bytes that a prefix such as "ll" gives to an integer; 0 if there is none.
-  std::size_t TakeSize() {
-    if (Take("hh")) return 1;
-    if (Take("h")) return sizeof(short);
-    if (Take("ll") || Take("j") || Take("I64")) return sizeof(long long);
-    if (Take("l")) return sizeof(long);
-    return Take("z") || Take("t") ? sizeof(std::size_t) : 0;
-  }
-
-  static Scalar IntegerOf(std::size_t size, bool isSigned) {
-    const Scalar type = size == 1 ? Scalar::I8 : size == 2 ? Scalar::I16 : size == 8 ? Scalar::I64 : Scalar::I32;
-    return isSigned ? type : static_cast<Scalar>(static_cast<int>(type) + 1);
-  }
-
-  bool Conversion() {
-    using Kind = Placeholder::Kind;
-    const std::size_t position = TakePosition();
-    const bool discards = scans_ && Take("*");
-    Skip(scans_ ? "'" : "-+ #0'");
-    const std::size_t width = scans_ ? TakeNumber() : 0;
-    if (!scans_ && (!Extent() || (Take(".") && !Extent()))) return false;
-    const bool allocates = scans_ && Take("m");
-    const std::size_t size = TakeSize();
-    if (rest_.empty()) return false;
-    const char letter = rest_[0];
-    rest_.remove_prefix(1);
-    const auto isOneOf = [&](std::string_view letters) { return letters.find(letter) != letters.npos; };
-    Placeholder wanted;
-    if (isOneOf("diuoxXn")) {
-      const bool stores = scans_ || letter == 'n';
-      wanted = {stores ? Kind::NumberPlace : Kind::Number,
-                IntegerOf(stores ? size : std::max<std::size_t>(size, 4), isOneOf("din"))};
-    } else if (isOneOf("fFeEgGaA")) {
-      wanted = {scans_ ? Kind::NumberPlace : Kind::Number, scans_ && size == 0 ? Scalar::F32 : Scalar::F64};
-    } else if (letter == 'c' && !scans_) {
-      wanted = {Kind::Number, Scalar::I32};
-    } else if (letter == 'p') {
-      wanted = {Kind::Address};
-    } else if (isOneOf("sc") || (scans_ && letter == '[' && SkipSet())) {
-      const std::size_t bytes = letter == 'c' ? std::max<std::size_t>(width, 1) : width + (width > 0);
-      wanted = {size != 0 || allocates ? Kind::Address : scans_ ? Kind::TextPlace : Kind::Text, Scalar::Void, bytes};
-    } else {
-      return letter == 'm' && !scans_;  // The text of errno, which takes no argument.
-    }
-    return discards || Add(position, wanted);
-  }
-
-  // The rest of "%[a-z]", in which a first ']' is a member.
-  bool SkipSet() {
-    Take("^");
-    const std::size_t end = rest_.find(']', 1);
-    rest_.remove_prefix(end == rest_.npos ? rest_.size() : end + 1);
-    return end != rest_.npos;
-  }
-
-  bool scans_;
-  std::string_view rest_;
-  std::string_view start_;  // From the '%' that is being read on.
-  std::size_t taken_ = 0;
-  std::vector<Placeholder> placeholders_;
-};
-
-}  // namespace scriptengine::detail
 
 // ---- ir/ir.h ----
 // The typed intermediate form that both languages compile to and both back ends run: a straight list of
@@ -10269,13 +10784,12 @@ enum class Failing { Never, Possible };
 // A C++ function of numbers, pointers and references, for compiled code to call.
 template <auto kFunction, Failing kFailing = Failing::Possible>
 const Callee& Helper() {
-  static const Callee callee = [] {
-    using P = PrototypeFor<std::remove_pointer_t<decltype(kFunction)>>;
-    static_assert(P::kDirect);
-    Callee made = ThunkOf<P, false>::For(reinterpret_cast<CodeAddress>(kFunction));
-    made.fallible = kFailing == Failing::Possible;
-    return made;
-  }();
+  using P = PrototypeFor<std::remove_pointer_t<decltype(kFunction)>>;
+  static_assert(P::kDirect);
+  // Written out, so that compilers make it data, and no code that fills it in on first use.
+  static const Callee callee = {
+      &ThunkOf<P, false>::Call,     reinterpret_cast<CodeAddress>(kFunction), nullptr, &P::kSignature, nullptr, true,
+      kFailing == Failing::Possible};
   return callee;
 }
 
@@ -10738,7 +11252,7 @@ class Program : public Native {
   }
 
   // Keeps alive something whose address the code holds.
-  void Keep(Object* object) { kept_.push_back(object); }
+  SCRIPTENGINE_NOINLINE void Keep(Object* object) { kept_.push_back(object); }
   void Keep(const Value& value) {
     if (value.IsObject()) Keep(value.object);
   }
@@ -10771,6 +11285,91 @@ inline bool BuildBody(Routine& routine, Body& body) {
 
 }  // namespace scriptengine::detail
 
+// ---- sequence/routine_form.h ----
+// A routine's parameters, and where each lies in the block of bytes that one call of it has to itself.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace scriptengine::detail::sequence {
+
+// The block starts with this. The routine's own code reads it, to go round again without leaving.
+struct Rounds {
+  std::int32_t current;
+  std::int32_t count;  // 0 unless Repeat has made the call.
+};
+
+class RoutineForm final : public Native {
+ public:
+  explicit RoutineForm(Memory& memory) : parameters(memory), offsets(memory), spares(memory) {}
+
+  void Trace(Heap& heap) override {
+    for (Object* spare : spares) heap.Mark(spare);
+  }
+
+  // The type must be the engine's own copy.
+  void Add(const Type& type) {
+    const std::size_t offset = AlignUp(size, type.kind == TypeKind::Object ? type.alignment : type.size);
+    parameters.push_back(&type);
+    offsets.push_back(offset);
+    size = offset + type.size;
+  }
+
+  Signature GetSignature() const { return {TypeOf<void>(), parameters.data(), Count(parameters)}; }
+
+  Vector<const Type*> parameters;
+  Vector<std::size_t> offsets;
+  std::size_t size = sizeof(Rounds);
+  Vector<Object*> spares;  // Frames of calls that have ended, so that the next need not allocate.
+};
+
+// Whether the two are registered enums, and not the same one. A plain integer goes to and from any.
+inline bool AreOtherEnums(const Runtime& runtime, const Type& left, const Type& right) {
+  const NamedType* one = runtime.names.Find(left);
+  const NamedType* other = one ? runtime.names.Find(right) : nullptr;
+  return other && other != one;
+}
+
+SCRIPTENGINE_COLD inline std::string OtherEnumText(const Runtime& runtime, const Type& wanted, const Type& given) {
+  return Join("expected a value of the enum ", Quote(runtime.names.Find(wanted)->name), ", but got one of ",
+              Quote(runtime.names.Find(given)->name));
+}
+
+// Whether a routine's parameter can take what the host, or a C library that calls back, passes as `given`.
+inline bool ParameterTakes(const Runtime& runtime, const Type& parameter, const Type& given) {
+  if (parameter.kind == TypeKind::Number) {
+    const Type& number = given.kind == TypeKind::Reference ? *given.element : given;
+    return number.kind == TypeKind::Number && (IsFloat(parameter.scalar) || !IsFloat(number.scalar)) &&
+           !AreOtherEnums(runtime, parameter, number);
+  }
+  if (parameter.kind == TypeKind::Object) {
+    const Type& object = given.IsAddress() ? *given.element : given;
+    return object.kind == TypeKind::Object && runtime.types.Converts(object, parameter);
+  }
+  if (!parameter.IsCharPointer()) return given.IsAddress();
+  return given.IsString() ||
+         (given.kind == TypeKind::Pointer && (IsByte(*given.element) || given.element->kind == TypeKind::Void));
+}
+
+// A plain label has no form. It ignores its arguments, and so fits any signature.
+inline bool FormFits(const Runtime& runtime, const RoutineForm* form, const Signature& wanted) {
+  if (!form) return !wanted.variadic;
+  if (wanted.variadic || wanted.count != form->parameters.size()) return false;
+  return std::equal(
+      form->parameters.begin(), form->parameters.end(), wanted.parameters,
+      [&](const Type* parameter, const Type* given) { return ParameterTakes(runtime, *parameter, *given); });
+}
+
+// "Ray(int, double)".
+SCRIPTENGINE_COLD inline std::string RoutineText(std::string_view name, const RoutineForm& form) {
+  return SignatureText(Escaped(name), form.GetSignature()).substr(std::string_view("void ").size());
+}
+
+}  // namespace scriptengine::detail::sequence
+
 // ---- sequence/program.h ----
 // A compiled script. All its code is one routine that starts with a Switch, so that it can be entered at a label,
 // after a call that it made, or where it was suspended.
@@ -10788,6 +11387,12 @@ class CompiledScript final : public Program {
   struct Label {
     std::string_view name;
     Position position;
+  };
+
+  // Where the host and other scripts can enter.
+  struct Entry {
+    std::uint32_t number;
+    RoutineForm* form;  // Null for a plain label.
   };
 
   CompiledScript(Runtime& owner, Executor& backend, Table* names)
@@ -10839,7 +11444,7 @@ class CompiledScript final : public Program {
   Routine routine;
   Body body;
   bool keepsBody = false;
-  NameMap<std::uint32_t> entries;  // Of the labels.
+  NameMap<Entry> entries;  // Of the routines, and the labels outside them.
   NameMap<Buffer> buffers;
   Vector<char> initialBytes;  // By which a reload tells what has been changed.
   Vector<Label> labels;       // In source order.
@@ -10847,6 +11452,869 @@ class CompiledScript final : public Program {
 };
 
 }  // namespace scriptengine::detail::sequence
+
+// ---- sequence/activation.h ----
+// A run of a script in progress, and what its calls have left to do when they end.
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <utility>
+
+namespace scriptengine::detail::sequence {
+
+// A place in a script. On a thread it is one slot, which keeps the script alive.
+struct Point {
+  CompiledScript* script = nullptr;
+  std::uint32_t entry = 0;
+
+  Value AsValue() const {
+    Value value = Value::Of(Tag::Userdata, script);
+    value.hostType = entry;
+    return value;
+  }
+  static Point In(const Value& value) { return {static_cast<CompiledScript*>(value.object), value.hostType}; }
+
+  // Nothing else of this kind ever lies on a run's thread.
+  static bool IsIn(const Value& value) {
+    return value.tag == Tag::Userdata && AsNative(value) && RoleOf(value) == Role::Other;
+  }
+};
+
+// Something that belongs to one call of a label or routine: its parameters, or a call that it has deferred.
+class CallPart : public Native {
+ public:
+  explicit CallPart(bool deferred) : isDeferred(deferred) {}
+
+  void Trace(Heap& heap) override {
+    heap.Mark(older);
+    heap.Mark(runner);
+    heap.Mark(start.script);
+  }
+
+  CallPart* older = nullptr;
+  Object* runner = nullptr;  // The script or coroutine whose run it is.
+  Point start;               // The deferred call, or where each round of a Repeat begins.
+  std::int32_t depth = 0;    // Of the call.
+  bool isDeferred;
+};
+
+// The parameters of a call. Their bytes never move, so a host function may be given their addresses.
+class CallFrame final : public CallPart {
+ public:
+  CallFrame(RoutineForm& of, Variable& bytes) : CallPart(false), form(of), block(bytes) {}
+
+  void Trace(Heap& heap) override {
+    CallPart::Trace(heap);
+    heap.Mark(&form);
+    heap.Mark(&block);
+  }
+
+  Rounds& GetRounds() { return *reinterpret_cast<Rounds*>(block.bytes); }
+
+  // The second half of the block holds the arguments of a Repeat, with which each round starts afresh.
+  void KeepArguments() { std::memcpy(block.bytes + block.size / 2, block.bytes, form.size); }
+
+  // False if there is none.
+  bool NextRound() {
+    const Rounds rounds = GetRounds();
+    if (rounds.count == 0 || rounds.current >= rounds.count - 1) return false;
+    std::memcpy(block.bytes, block.bytes + block.size / 2, form.size);
+    GetRounds().current = rounds.current + 1;
+    if (form.parameters.empty()) return true;
+    const Scalar type = form.parameters[0]->scalar;
+    StoreScalar(type, block.bytes + form.offsets[0], Convert(type, Scalar::I32, ToSlot(rounds.current + 1)));
+    return true;
+  }
+
+  RoutineForm& form;
+  Variable& block;
+};
+
+// The code at `start` makes the call, once these values are back on the thread.
+class DeferredCall final : public CallPart {
+ public:
+  explicit DeferredCall(Memory& memory) : CallPart(true), values(memory) {}
+
+  void Trace(Heap& heap) override {
+    CallPart::Trace(heap);
+    const Pointees& pointees = Runtime::Of(heap).pointees;
+    for (const Value& value : values) {
+      pointees.MarkThrough(value);
+      if (value.tag == Tag::Integer) pointees.MarkAddressesIn(&value.bits, sizeof value.bits);  // A register's pointer.
+    }
+  }
+
+  Vector<Value> values;
+  const CallFrame* frame = nullptr;  // The newest among the older parts, which is found from here in one step.
+};
+
+// Its thread holds the `depth` points to return to, each above the temporaries of the statement that made the call.
+struct Activation {
+  Point next;                 // Where to go when the code returns; null for the innermost point to return to.
+  CallPart* parts = nullptr;  // The newest. It is also the link's owner, and so keeps the rest alive.
+  std::int32_t depth = 0;
+  bool maySuspend = false;
+  bool suspended = false;
+  bool inStatement = false;  // The call that suspended it is a statement, so its result is the last result.
+
+  static Activation& Of(const Runtime& runtime) { return *static_cast<Activation*>(runtime.scope->context); }
+
+  void Push(RunLink& link, CallPart& part, std::int32_t ofDepth) {
+    part.runner = parts ? parts->runner : link.owner;
+    part.older = parts;
+    part.depth = ofDepth;
+    link.owner = parts = &part;
+  }
+
+  void Pop(RunLink& link) {
+    CallPart& part = *parts;
+    parts = std::exchange(part.older, nullptr);
+    link.owner = parts ? parts : part.runner;
+    part.runner = nullptr;
+  }
+};
+
+// Gives the innermost run a zeroed frame for a call at that depth. Null leaves a failure pending.
+inline CallFrame* PushFrame(Runtime& runtime, RoutineForm& form, std::int32_t depth) {
+  Heap& heap = runtime.heap;
+  CallFrame* frame = nullptr;
+  if (form.spares.empty()) {
+    constexpr std::size_t kMostSpares = 8;
+    form.spares.reserve(kMostSpares);  // Now, since the end of a call must not fail.
+    heap.StepWithoutFinalizers();
+    Variable* block = Variable::NewBuffer(heap, 2 * form.size, {});
+    if (!block) return runtime.OutOfMemory(), nullptr;
+    const Heap::Pin pin(heap, block->AsValue());
+    if ((frame = heap.New<CallFrame>(form, *block)) == nullptr) return runtime.OutOfMemory(), nullptr;
+    ListPointee(runtime, block->AsValue());
+  } else {
+    frame = static_cast<CallFrame*>(form.spares.back());
+    form.spares.pop_back();
+  }
+  Activation::Of(runtime).Push(*runtime.scope, *frame, depth);
+  return frame;
+}
+
+inline void PopFrame(RunLink& link, Activation& run) {
+  auto& frame = static_cast<CallFrame&>(*run.parts);
+  run.Pop(link);
+  frame.start = {};
+  std::memset(frame.block.bytes, 0, frame.block.size);
+  if (frame.form.spares.size() < frame.form.spares.capacity()) frame.form.spares.push_back(&frame);
+}
+
+}  // namespace scriptengine::detail::sequence
+
+// ---- sequence/driver.h ----
+// Runs scripts. Their code never calls other script code: it pushes the place to come back to on the running thread,
+// says where to go, and returns to the loop here. So a run takes no more native stack for depth, and can be
+// suspended anywhere.
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <utility>
+
+namespace scriptengine::detail::sequence {
+
+SCRIPTENGINE_COLD inline void AddFrameAt(Point point) {
+  AddFrame(point.script->routine, point.script->entryPositions[point.entry]);
+}
+
+SCRIPTENGINE_ALWAYS_INLINE void RunFrom(RunLink& link, Point point) {
+  link.code = point.script;
+  const Slot entry = point.entry;
+  point.script->executor.Run(point.script->routine, &entry);
+}
+
+// Takes the newest part, which is a deferred call, and makes that call. The last result stays as it is.
+SCRIPTENGINE_NOINLINE inline void RunDeferred(Runtime& runtime, RunLink& link, Activation& run) {
+  auto& deferred = static_cast<DeferredCall&>(*run.parts);
+  const Heap::Pin pin(runtime.heap, Value::Of(Tag::Userdata, &deferred));
+  run.Pop(link);
+  const std::ptrdiff_t top = runtime.thread->top - runtime.thread->base;
+  const Value last = runtime.state.last;
+  const Heap::Pin lastPin(runtime.heap, last);
+  if (std::all_of(deferred.values.begin(), deferred.values.end(),
+                  [&](const Value& value) { return runtime.Keep(value); })) {
+    RunFrom(link, deferred.start);
+  }
+  runtime.thread->top = runtime.thread->base + top;
+  runtime.state.last = last;
+}
+
+// Makes every call that the run has deferred, though it has failed or will never go on. Each gets what a new run would,
+// whatever has stopped this one. The first failure is left pending, and any others are reported after it.
+SCRIPTENGINE_COLD inline void RunAllDeferred(Runtime& runtime, RunLink& link, Activation& run) {
+  RunState& state = runtime.state;
+  std::optional<Failure> first;
+  const std::int64_t budgetLeft = state.budgetLeft;
+  const bool interrupted = runtime.Interrupted();
+  const ThreadStack stack = ThreadStack::Current();
+  if (interrupted) state.stackLimit.store(stack.Floor(link.frame, state.stackBytes, stack.reserve));
+  for (;;) {
+    if (state.failed) {
+      runtime.EndFailedRun(link);
+      Failure failure = runtime.TakeFailure();
+      if (first) {
+        first = runtime.heap.GetReporter().Report(std::move(*first));
+        runtime.heap.GetReporter().Report(std::move(failure));
+      } else {
+        first = std::move(failure);
+      }
+    }
+    while (run.parts && !run.parts->isDeferred) PopFrame(link, run);
+    if (!run.parts) break;
+    state.budgetLeft = state.budget;
+    state.depthLeft = std::max(state.depthLeft, std::min(run.depth, runtime.options.limits.callDepth));
+    state.pausing = false;
+    RunDeferred(runtime, link, run);
+  }
+  state.budgetLeft = budgetLeft;
+  if (interrupted) state.stackLimit.store(RunState::kInterrupted);
+  if (first) runtime.Fail(std::move(*first));
+}
+
+// The innermost call has returned, and has a part left. Does what that asks for.
+inline void EndPart(Runtime& runtime, RunLink& link, Activation& run) {
+  if (run.parts->isDeferred) return RunDeferred(runtime, link, run);
+  auto& frame = static_cast<CallFrame&>(*run.parts);
+  if (!frame.NextRound()) return PopFrame(link, run);
+  if (runtime.Poll()) RunFrom(link, frame.start);
+}
+
+// Goes on until the run ends, fails or is suspended. `first` is the index of the run's first slot on its thread.
+SCRIPTENGINE_NOINLINE inline void DriveOn(Runtime& runtime, RunLink& link, Activation& run, std::ptrdiff_t first) {
+  while (!runtime.state.failed) {
+    if (run.suspended) return;
+    if (run.next.script) {
+      RunFrom(link, std::exchange(run.next, {}));
+    } else if (run.parts && run.parts->depth == run.depth) {
+      EndPart(runtime, link, run);
+    } else if (run.depth == 0) {
+      return;
+    } else {
+      --run.depth;
+      ++runtime.state.depthLeft;
+      RunFrom(link, Point::In(*--runtime.thread->top));
+    }
+  }
+  for (const Value* slot = runtime.thread->top; slot != runtime.thread->base + first;) {
+    if (Point::IsIn(*--slot)) AddFrameAt(Point::In(*slot));
+  }
+  if (run.parts) RunAllDeferred(runtime, link, run);
+}
+
+// The last result of a run that has not called anything.
+inline Value NoResultYet() { return NumberValue(Scalar::I32, 0); }
+
+// At the end of a run, or when it is suspended.
+SCRIPTENGINE_ALWAYS_INLINE void TakeLastResult(RunState& state, Value& to) {
+  CopyValue(to, state.last);
+  state.last.tag = Tag::Nil;
+}
+
+}  // namespace scriptengine::detail::sequence
+
+// ---- sequence/script.h ----
+// A script as the host and other scripts know it: the part that stays through reloads, and its labels as functions.
+
+#include <cstdint>
+#include <cstring>
+#include <string>
+#include <string_view>
+
+namespace scriptengine::detail::sequence {
+
+class Script;
+
+// A label or routine in the newest code of its script.
+struct Target {
+  Point start;  // Null if there is none.
+  RoutineForm* form = nullptr;
+};
+
+// A script, or one of its labels or routines, as a function with some signature. It runs the script's newest code.
+class EntryPoint : public TypedFunction {
+ public:
+  EntryPoint(Runtime& owner, Script* of, String* name)
+      : TypedFunction({&Enter, nullptr, nullptr, &signature_, nullptr, false, true, true}, owner),
+        script(of),
+        label(name),
+        parameters_(owner.heap.GetMemory()) {
+    role = static_cast<std::uint8_t>(Role::EntryPoint);
+  }
+
+  void SetSignature(const Signature& wanted) {
+    for (std::uint32_t index = 0; index < wanted.count; ++index)
+      parameters_.push_back(&runtime->types.Own(*wanted.parameters[index]));
+    signature_ = {&runtime->types.Own(*wanted.result), parameters_.data(), wanted.count};
+  }
+
+  inline void Trace(Heap& heap) override;
+
+  // Through the stack it gives its last result. A plain label ignores its arguments, so that it can be any metamethod.
+  inline int Call(Stack& stack) override;
+
+  std::string_view Name() const { return label ? label->View() : std::string_view(); }
+
+  Script* script;
+  String* label;  // Null for the top.
+
+ private:
+  static inline Slot Enter(const Callee& callee, const Slot* slots);
+
+  Vector<const Type*> parameters_;
+  Signature signature_ = {TypeOf<void>()};
+};
+
+// What a host's Script handle refers to.
+class Script final : public EntryPoint {
+ public:
+  explicit Script(Runtime& owner) : EntryPoint(owner, this, nullptr), found(owner.heap.GetMemory()) {}
+
+  void Trace(Heap& heap) override {
+    heap.Mark(code);
+    heap.Mark(entryPoints_);
+    for (Variable* buffer : found) heap.Mark(buffer);
+    runtime->pointees.MarkThrough(lastResult);
+  }
+
+  // With a failure pending if there is no such label.
+  SCRIPTENGINE_NOINLINE Target TargetOf(std::string_view name) const {
+    if (name.empty()) return {{code, CompiledScript::kStart}};
+    const CompiledScript::Entry* entry = code->entries.Find(name);
+    return entry ? Target{{code, entry->number}, entry->form} : NoLabel(name);
+  }
+
+  // For a caller that has no arguments. Null leaves a failure pending.
+  Point Find(std::string_view name) const {
+    return name.empty() ? Point{code, CompiledScript::kStart} : FindLabel(name);
+  }
+
+  // Runs to the end. `prepare` may give the run a frame. A failure is left pending.
+  template <class Prepare>
+  SCRIPTENGINE_ALWAYS_INLINE void Run(Point start, const Prepare& prepare) {
+    Runtime& owner = *runtime;
+    RunState& state = owner.state;
+    const std::ptrdiff_t first = SCRIPTENGINE_UNLIKELY(owner.scope) ? owner.thread->top - owner.thread->base : 0;
+    Activation run;
+    RunLink link(start.script, this, &run);
+    const RunScope scope(owner, link);
+    if (SCRIPTENGINE_UNLIKELY(!scope)) return AddFrameAt(start);
+    CopyValue(state.last, NoResultYet());
+    prepare() ? RunFrom(link, start) : AddFrameAt(start);
+    if (SCRIPTENGINE_UNLIKELY(!scope || run.next.script || run.parts || run.depth != 0))
+      DriveOn(owner, link, run, first);
+    TakeLastResult(state, lastResult);
+  }
+  SCRIPTENGINE_ALWAYS_INLINE void Run(Point start) {
+    Run(start, [] { return true; });
+  }
+
+  // The function for a label, or with no name for the top. While it lives, it is the only one for that name and
+  // signature. Null if there is no memory. Nothing keeps it alive, and the caller keeps the script alive.
+  EntryPoint* EntryPointFor(std::string_view name, const Signature& wanted) {
+    Heap& heap = runtime->heap;
+    if (!entryPoints_ && !MakeWeakTable()) return nullptr;
+    const std::string key = SignatureText(name, wanted);
+    auto* entry = static_cast<EntryPoint*>(AsTypedFunction(heap.RawGet(entryPoints_, key)));
+    if (entry && entry->Name() == name && SameSlots(*entry->signature, wanted)) return entry;
+    String* kept = heap.Intern(name);
+    if (!kept) return nullptr;
+    const Heap::Pin pin(heap, Value::Of(Tag::String, kept));
+    if ((entry = heap.New<EntryPoint>(*runtime, this, kept)) == nullptr) return nullptr;
+    entry->SetSignature(wanted);
+    return heap.SetField(entryPoints_, key, entry->AsValue()) ? entry : nullptr;
+  }
+
+  // With a failure pending if the label does not exist or cannot be called so.
+  Target TargetFor(std::string_view name, const Signature& wanted) const {
+    const Target target = TargetOf(name);
+    if (!target.start.script || FormFits(*runtime, target.form, wanted)) return target;
+    runtime->Fail(Join(target.form ? Join("the routine ", RoutineText(name, *target.form)) : Quote(name),
+                       " cannot be called as ", SignatureText("", wanted)),
+                  ErrorKind::Usage);
+    return {};
+  }
+
+  CompiledScript* code = nullptr;
+  Value lastResult = NoResultYet();
+  Vector<Variable*> found;  // The host may keep their addresses, so they outlast a reload that replaces them.
+  bool isFile = false;
+  bool isCompiling = false;
+
+ private:
+  SCRIPTENGINE_NOINLINE Point FindLabel(std::string_view name) const {
+    const Target target = TargetOf(name);
+    if (!target.form || target.form->parameters.empty()) return target.start;
+    runtime->Fail(
+        Join("the routine ", RoutineText(name, *target.form), " needs arguments; call it through Script::GetLabel"),
+        ErrorKind::Usage);
+    return {};
+  }
+
+  SCRIPTENGINE_COLD Target NoLabel(std::string_view name) const {
+    NearestName nearest(name);
+    for (const CompiledScript::Label& known : code->labels) nearest.Consider(known.name);
+    runtime->Fail(Join(Quote(code->FileName()), " has no label ", Quote(name), nearest.Suggestion()), ErrorKind::Usage);
+    return {};
+  }
+
+  // The table is its own metatable.
+  bool MakeWeakTable() {
+    Heap& heap = runtime->heap;
+    Table* table = heap.NewTable();
+    if (!table) return false;
+    const Heap::Pin pin(heap, Value::Of(Tag::Table, table));
+    String* mode = heap.Intern("v");
+    if (!mode || !heap.SetField(table, "__mode", Value::Of(Tag::String, mode)) || !heap.SetMetatable(pin.Get(), table))
+      return false;
+    entryPoints_ = table;
+    return true;
+  }
+
+  Table* entryPoints_ = nullptr;  // Weak, by name and signature.
+};
+
+// Stores an argument of the host's in the parameter at `place`, which takes that type. A failure is left pending.
+inline void StoreArgument(Runtime& runtime, const Type& given, const Slot* slots, const Type& parameter, char* place) {
+  void* address = FromSlot<void*>(*slots);
+  Slot slot = *slots;
+  if (parameter.kind == TypeKind::Object) {
+    if (!address) return runtime.Fail(Join("a null pointer was passed for a ", TypeText(parameter)));
+    std::memcpy(place, runtime.types.Upcast(given.IsAddress() ? *given.element : given, parameter, address),
+                parameter.size);
+    return;
+  }
+  if (parameter.kind == TypeKind::Number) {
+    const Scalar from = given.IsAddress() ? given.element->scalar : given.scalar;
+    slot = ConvertChecked(runtime, parameter.scalar, from, given.IsAddress() ? LoadScalar(from, address) : slot,
+                          "an argument of a routine");
+  } else if (given.IsString()) {
+    if (HasZero(TextIn(slots)))
+      return runtime.Fail("an argument of a routine has a zero byte inside, at which C text would end");
+    const String* copy = runtime.NewText(TextIn(slots));
+    if (!copy) return;
+    runtime.pointees.Add(runtime.fresh);
+    slot = ToSlot(copy->Chars());
+  }
+  StoreScalar(parameter.scalar, place, slot);
+}
+
+// A last result as the result of a function of that type.
+inline Slot ResultOf(Runtime& runtime, const Value& last, const Type& type) {
+  Slot slots[2] = {};
+  if (!FromValue(runtime, last, type, Rules::Stack, slots)) {
+    return runtime.Fail(Join("the last result: ", MismatchText(runtime, last, type))), 0;
+  }
+  if (type.IsString()) return ToSlot(runtime.NewText(TextIn(slots)));
+  return type.kind == TypeKind::Object ? ReturnObject(runtime, FromSlot<const void*>(*slots), type) : *slots;
+}
+
+void EntryPoint::Trace(Heap& heap) {
+  heap.Mark(script);
+  heap.Mark(label);
+}
+
+Slot EntryPoint::Enter(const Callee& callee, const Slot* slots) {
+  auto& self = const_cast<EntryPoint&>(static_cast<const EntryPoint&>(callee));
+  Runtime& runtime = *self.runtime;
+  const Heap::Pin pin(runtime.heap, self.AsValue());
+  const Target target = self.script->TargetFor(self.Name(), self.signature_);
+  if (!target.start.script) return 0;
+  self.script->Run(target.start, [&] {
+    if (!target.form || target.form->parameters.empty()) return true;
+    runtime.Guarding([&] {
+      const CallFrame* frame = PushFrame(runtime, *target.form, 0);
+      for (std::size_t index = 0; index < self.parameters_.size() && !runtime.state.failed; ++index) {
+        const Type& given = *self.parameters_[index];
+        StoreArgument(runtime, given, slots, *target.form->parameters[index],
+                      frame->block.bytes + target.form->offsets[index]);
+        slots += given.IsString() ? 2 : 1;
+      }
+    });
+    return !runtime.state.failed;
+  });
+  const Type& result = *self.signature_.result;
+  return runtime.state.failed || result.kind == TypeKind::Void ? 0 : ResultOf(runtime, self.script->lastResult, result);
+}
+
+int EntryPoint::Call(Stack& stack) {
+  const Target target = script->TargetOf(Name());
+  if (target.form) {
+    const int results = TypedFunction::Call(stack);
+    if (results != 0 || runtime->heap.Failing()) return results;
+  } else {
+    if (target.start.script) script->Run(target.start);
+    if (runtime->state.failed) return StackAccess::Raise(stack, runtime->TakeFailure());
+  }
+  StackAccess::Push(stack, script->lastResult);
+  return 1;
+}
+
+}  // namespace scriptengine::detail::sequence
+
+// ---- engine/api_file.h ----
+// Writes what an engine's globals hold as an API file, in the format that docs/tools.md gives. The text depends on
+// nothing but the names and their types, so it can be kept under version control.
+
+#include <algorithm>
+#include <map>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace scriptengine::detail {
+
+class ApiWriter {
+ public:
+  explicit ApiWriter(Runtime& runtime) : runtime_(runtime) {}
+
+  std::string Write() {
+    std::map<std::string_view, Value> globals;
+    runtime_.heap.ForEach(runtime_.heap.Globals(), [&](const Value& key, const Value& value) {
+      if (key.tag == Tag::String) globals[static_cast<const String*>(key.object)->View()] = value;
+    });
+    std::string names;
+    for (const auto& [name, value] : globals) names += Join(Name(name), ": ", Describe(value), "\n");
+    names += NamedTypeLines();
+    names += RuleLines();
+    for (const BaseClass& relation : runtime_.types.Bases()) {
+      const std::string base = Spell(*relation.base);
+      ClassOf(*relation.derived).bases += Join(", base ", base);
+    }
+    std::string text = "# ScriptEngine API\n";
+    for (const Class& known : classes_) {
+      if (known.type->IsEnum()) {
+        text += Join("enum ", known.name, ": ", ScalarName(known.type->scalar), "\n");
+        continue;
+      }
+      text += Join("class ", known.name, ": size ", known.type->size, known.type->isTrivial ? ", trivial" : "",
+                   known.bases, "\n");
+    }
+    return text + names;
+  }
+
+ private:
+  struct Class {
+    const Type* type;
+    std::string name;
+    std::string bases;
+  };
+
+  static std::string Quoted(std::string_view text) {
+    std::string quoted = "\"";
+    for (const char character : text) {
+      const auto byte = static_cast<unsigned char>(character);
+      if (byte < ' ' || byte == '"' || byte == '\\') {
+        constexpr const char* kDigits = "0123456789ABCDEF";
+        quoted += Join("\\", kDigits[byte / 16], kDigits[byte % 16]);
+      } else {
+        quoted += character;
+      }
+    }
+    return quoted + '"';
+  }
+
+  static std::string Name(std::string_view name) {
+    const bool isWord = !name.empty() && std::all_of(name.begin(), name.end(), IsWordCharacter);
+    return isWord ? std::string(name) : Quoted(name);
+  }
+
+  // Fields and values keep their order, which lists in braces follow.
+  std::string NamedTypeLines() {
+    std::map<std::string_view, const NamedType*> sorted;
+    runtime_.names.ForEach([&](const NamedType& named) { sorted[named.name] = &named; });
+    std::string text;
+    for (const auto& [name, named] : sorted) {
+      text += Join("type ", name, ": ", Spell(*named->type), "\n");
+      for (const NamedField& field : named->fields) {
+        text += Join("field ", name, ".", field.name, ": ", Spell(*field.type), " at ", field.offset, "\n");
+      }
+      for (const NamedConstant& constant : named->constants) {
+        text += Join("value ", name, ".", constant.name, ": ",
+                     ExactNumberText(NumberValue(named->type->scalar, constant.bits)), "\n");
+      }
+    }
+    return text;
+  }
+
+  // What FailOn and NeverNull have said.
+  std::string RuleLines() {
+    const NamedTypeTable* table = runtime_.names.Table();
+    if (!table) return "";
+    // Spelling a type may add a class, whose place in the file must not depend on the order of registration.
+    std::multimap<std::pair<std::string, std::string>, const Type*> rules;
+    const auto add = [&](std::string start, const Type& type) {
+      rules.insert({{std::move(start), type.spelling ? std::string(ObjectName(type)) : TypeText(type)}, &type});
+    };
+    for (const ResultCheck& check : table->typeChecks) add("failon *: ", *check.parameter);
+    table->functionChecks.ForEach([&](std::string_view function, const ResultCheck& check) {
+      add(Join("failon ", Name(function), ": "), *check.parameter);
+    });
+    for (const Type* pointee : table->neverNull) add("nevernull ", *pointee);
+    std::string text;
+    for (const auto& [key, type] : rules) text += Join(key.first, Spell(*type), "\n");
+    return text;
+  }
+
+  // Any other enum is written as its underlying type, which is all that scripts can tell of it.
+  bool IsKnownEnum(const Type& type) const {
+    const NamedTypes& names = runtime_.names;
+    return type.IsEnum() && (names.Find(type) || names.CheckFor("", type) || names.IsNeverNull(type));
+  }
+
+  std::string Describe(const Value& value) {
+    if (IsNumeric(value)) return Join("constant ", ScalarName(NaturalScalar(value)), " ", ExactNumberText(value));
+    if (value.tag == Tag::String) return Join("constant text ", Quoted(static_cast<String*>(value.object)->View()));
+    if (value.tag == Tag::LightUserdata) return Join("constant ", Spell(runtime_.types.PointerAt(value.hostType)));
+    if (const Variable* variable = AsVariable(value)) return Describe(*variable);
+    if (RoleOf(value) == Role::EntryPoint) return Describe(*static_cast<const sequence::EntryPoint*>(value.object));
+    if (RoleOf(value) == Role::Builtin) {
+      return Join("builtin ", FormOf(static_cast<sequence::Builtin*>(value.object)->id).name);
+    }
+    if (const TypedFunction* function = AsTypedFunction(value)) {
+      return Join(function->IsPlainCode() ? "" : "closure ", Spell(*function->signature));
+    }
+    if (value.tag == Tag::Function || runtime_.heap.HandlerOf(value, Metamethod::Call)) return "callable";
+    return value.tag == Tag::Table ? "table" : value.tag == Tag::Thread ? "thread" : "userdata";
+  }
+
+  // Scripts call a routine with its own parameters, whatever signature the host has asked for.
+  std::string Describe(const sequence::EntryPoint& function) {
+    const auto* entry = function.script->code->entries.Find(function.Name());
+    return entry && entry->form ? Join("routine", SpellParameters(entry->form->GetSignature())) : "script";
+  }
+
+  std::string Describe(const Variable& variable) {
+    const Layout layout = variable.layout;
+    if (layout.shape == Shape::Dynamic) return "userdata";
+    if (layout.shape == Shape::Raw || layout.IsList()) return Join("buffer ", variable.size);
+    const Type array = {TypeKind::Array, kPointerScalar, false, false, false, variable.size, layout.type};
+    return Join(variable.readOnly ? "readonly " : "variable ",
+                Spell(layout.shape == Shape::One ? *layout.type : array));
+  }
+
+  std::string Spell(const Signature& signature) {
+    const std::string result = Spell(*signature.result);
+    return Join(ConventionPrefix(signature.convention), result, SpellParameters(signature));
+  }
+
+  std::string SpellParameters(const Signature& signature) {
+    std::string text = "(";
+    for (std::uint32_t index = 0; index < signature.count; ++index) {
+      text += Join(index > 0 ? ", " : "", Spell(*signature.parameters[index]));
+    }
+    return Join(text, !signature.variadic ? "" : signature.count > 0 ? ", ..." : "...", ")");
+  }
+
+  std::string Spell(const Type& type) {
+    switch (type.kind) {
+      case TypeKind::Pointer:
+        if (type.element->kind == TypeKind::Void && !type.toConst) return "pointer";
+        if (type.element->isCharacter && type.toConst) return "text";
+        [[fallthrough]];
+      case TypeKind::Reference:
+        return Join(Spell(*type.element), type.toConst ? " const" : "", type.kind == TypeKind::Pointer ? "*" : "&");
+      case TypeKind::Array: {
+        std::string bounds;
+        for (const Type* array = &type; array->kind == TypeKind::Array; array = array->element) {
+          bounds += Join("[", array->element->size > 0 ? array->size / array->element->size : 0, "]");
+        }
+        return Spell(Innermost(type)) + bounds;
+      }
+      case TypeKind::String: return "string";
+      case TypeKind::StringView: return "string_view";
+      case TypeKind::Pause: return "pause";
+      case TypeKind::Callback: return Join("function<", Spell(*type.signature), ">");
+      case TypeKind::Code: return Join("code<", Spell(*type.signature), ">");
+      case TypeKind::Object: return ClassOf(type).name;
+      case TypeKind::Void:
+      case TypeKind::Number: break;
+    }
+    return IsKnownEnum(type) ? ClassOf(type).name : TypeText(type);
+  }
+
+  // The name of a class or enum is in quotes unless it starts with a capital, which no word of the format does.
+  Class& ClassOf(const Type& type) {
+    std::string name(ObjectName(type));
+    int namesakes = 0;
+    for (Class& known : classes_) {
+      if (ExactlySameType(*known.type, type)) {
+        if (type.size > 0) known.type = &type;
+        return known;
+      }
+      namesakes += ObjectName(*known.type) == name;
+    }
+    if (namesakes > 0) name += Join(" #", namesakes + 1);
+    return classes_.emplace_back(Class{&type, name[0] >= 'A' && name[0] <= 'Z' ? Name(name) : Quoted(name), ""});
+  }
+
+  Runtime& runtime_;
+  std::vector<Class> classes_;  // In the order of first mention.
+};
+
+}  // namespace scriptengine::detail
+
+// ---- binding/c_format.h ----
+// Reads a format of the C library's printf and scanf families, to tell what each argument after it must be.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace scriptengine::detail {
+
+// What a format wants of one argument.
+struct Placeholder {
+  enum class Kind : std::uint8_t {
+    Unused,
+    Number,  // Of `scalar`.
+    Text,
+    Address,      // Any.
+    NumberPlace,  // Where to store a `scalar`.
+    TextPlace,    // Where to store characters: `bytes` of them, if that is not 0.
+  };
+
+  Kind kind = Kind::Unused;
+  Scalar scalar = Scalar::Void;
+  std::size_t bytes = 0;
+  std::string_view spelling = {};
+};
+
+class FormatReader {
+ public:
+  FormatReader(FormatFamily family, std::string_view format) : scans_(family == FormatFamily::Scan), rest_(format) {}
+
+  // One for each argument after the format.
+  Result<std::vector<Placeholder>> Read() {
+    for (std::size_t percent; (percent = rest_.find('%')) != rest_.npos;) {
+      start_ = rest_.substr(percent);
+      rest_.remove_prefix(percent + 1);
+      if (!Take("%") && !Conversion()) {
+        return Fail(ErrorKind::Compile,
+                    Join(Quote(Spelling()), " in the format is not a conversion that a script can use"));
+      }
+    }
+    return placeholders_;
+  }
+
+ private:
+  std::string_view Spelling() const { return start_.substr(0, start_.size() - rest_.size()); }
+
+  bool Take(std::string_view prefix) {
+    if (!StartsWith(rest_, prefix)) return false;
+    rest_.remove_prefix(prefix.size());
+    return true;
+  }
+
+  void Skip(std::string_view characters) {
+    rest_.remove_prefix(std::min(rest_.find_first_not_of(characters), rest_.size()));
+  }
+
+  // 0 if there are no digits.
+  std::size_t TakeNumber() {
+    constexpr std::size_t kLargest = 100'000'000;
+    std::size_t number = 0;
+    for (; !rest_.empty() && IsDigit(rest_[0]); rest_.remove_prefix(1)) {
+      number = std::min(number * 10 + static_cast<std::size_t>(rest_[0] - '0'), kLargest);
+    }
+    return number;
+  }
+
+  // The 2 of "%2$d", which picks the argument; 0 if there is none.
+  std::size_t TakePosition() {
+    const std::string_view before = rest_;
+    if (const std::size_t position = TakeNumber(); Take("$")) return position;
+    rest_ = before;
+    return 0;
+  }
+
+  bool Add(std::size_t position, Placeholder placeholder) {
+    if (position == 0) position = ++taken_;
+    if (position > kMostSlots) return false;
+    placeholders_.resize(std::max(placeholders_.size(), position));
+    placeholder.spelling = Spelling();
+    placeholders_[position - 1] = placeholder;
+    return true;
+  }
+
+  // A width or precision of printf, which may be an argument too.
+  bool Extent() {
+    if (Take("*")) return Add(TakePosition(), {Placeholder::Kind::Number, Scalar::I32});
+    TakeNumber();
+    return true;
+  }
+
+  // The size in bytes that a prefix such as "ll" gives to an integer; 0 if there is none.
+  std::size_t TakeSize() {
+    if (Take("hh")) return 1;
+    if (Take("h")) return sizeof(short);
+    if (Take("ll") || Take("j") || Take("I64")) return sizeof(long long);
+    if (Take("l")) return sizeof(long);
+    return Take("z") || Take("t") ? sizeof(std::size_t) : 0;
+  }
+
+  static Scalar IntegerOf(std::size_t size, bool isSigned) {
+    const Scalar type = size == 1 ? Scalar::I8 : size == 2 ? Scalar::I16 : size == 8 ? Scalar::I64 : Scalar::I32;
+    return isSigned ? type : static_cast<Scalar>(static_cast<int>(type) + 1);
+  }
+
+  bool Conversion() {
+    using Kind = Placeholder::Kind;
+    const std::size_t position = TakePosition();
+    const bool discards = scans_ && Take("*");
+    Skip(scans_ ? "'" : "-+ #0'");
+    const std::size_t width = scans_ ? TakeNumber() : 0;
+    if (!scans_ && (!Extent() || (Take(".") && !Extent()))) return false;
+    const bool allocates = scans_ && Take("m");
+    const std::size_t size = TakeSize();
+    if (rest_.empty()) return false;
+    const char letter = rest_[0];
+    rest_.remove_prefix(1);
+    const auto isOneOf = [&](std::string_view letters) { return letters.find(letter) != letters.npos; };
+    Placeholder wanted;
+    if (isOneOf("diuoxXn")) {
+      const bool stores = scans_ || letter == 'n';
+      wanted = {stores ? Kind::NumberPlace : Kind::Number,
+                IntegerOf(stores ? size : std::max<std::size_t>(size, 4), isOneOf("din"))};
+    } else if (isOneOf("fFeEgGaA")) {
+      wanted = {scans_ ? Kind::NumberPlace : Kind::Number, scans_ && size == 0 ? Scalar::F32 : Scalar::F64};
+    } else if (letter == 'c' && !scans_) {
+      wanted = {Kind::Number, Scalar::I32};
+    } else if (letter == 'p') {
+      wanted = {Kind::Address};
+    } else if (isOneOf("sc") || (scans_ && letter == '[' && SkipSet())) {
+      const std::size_t bytes = letter == 'c' ? std::max<std::size_t>(width, 1) : width + (width > 0);
+      wanted = {size != 0 || allocates ? Kind::Address : scans_ ? Kind::TextPlace : Kind::Text, Scalar::Void, bytes};
+    } else {
+      return letter == 'm' && !scans_;  // The text of errno, which takes no argument.
+    }
+    return discards || Add(position, wanted);
+  }
+
+  // The rest of "%[a-z]", in which a first ']' is a member.
+  bool SkipSet() {
+    Take("^");
+    const std::size_t end = rest_.find(']', 1);
+    rest_.remove_prefix(end == rest_.npos ? rest_.size() : end + 1);
+    return end != rest_.npos;
+  }
+
+  bool scans_;
+  std::string_view rest_;
+  std::string_view start_;  // From the '%' that is being read on.
+  std::size_t taken_ = 0;
+  std::vector<Placeholder> placeholders_;
+};
+
+}  // namespace scriptengine::detail
 
 // ---- sequence/standard.h ----
 // The standard functions on stack values. Where the compiler knows that the arguments are numbers it does the same
@@ -10987,10 +12455,12 @@ class Print final : public Builtin {
 // ---- sequence/helpers.h ----
 // What compiled scripts call for work that is too rare or too long to be inline. Each leaves a failure pending.
 
+#include <algorithm>
 #include <cstdint>
 #include <cstring>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace scriptengine::detail::sequence {
 
@@ -11046,6 +12516,22 @@ inline const void* KeepCopy(Runtime& runtime, const void* object, const Type& ty
   return copy && runtime.Keep(runtime.fresh) ? ReturnedObject(copy) : nullptr;
 }
 
+// The same as a result of that type.
+inline Userdata* KeepStruct(Runtime& runtime, const void* object, const Type& type) {
+  return KeepCopy(runtime, object, type) ? static_cast<Userdata*>(runtime.fresh.object) : nullptr;
+}
+
+// Zeroed bytes that last until the statement ends.
+inline void* KeepBytes(Runtime& runtime, std::size_t size, std::size_t alignment) {
+  Userdata* block = runtime.heap.NewUserdata(size, alignment);
+  if (!block) return runtime.OutOfMemory(), nullptr;
+  return runtime.Keep(Value::Of(Tag::Userdata, block)) ? block->Data() : nullptr;
+}
+
+// After a routine that is an argument: its last result takes the place of the caller's, which was kept, and that is
+// the last result again.
+inline void SwapLast(Runtime& runtime) { std::swap(runtime.state.last, KeptAt(runtime, 0)); }
+
 inline const void* DataOf(Userdata& returned) { return returned.Data(); }
 
 inline double Remainder(double dividend, double divisor) { return std::fmod(dividend, divisor); }
@@ -11082,14 +12568,17 @@ inline void RequireNoZero(Runtime& runtime, const char* characters, std::size_t 
 }
 
 // A host's array of characters as C text. If it is full it has no final zero, and is copied to `spare`, which has.
-inline const char* Terminated(const Variable& array, char* spare) {
-  if (HasZero({array.bytes, array.size})) return array.bytes;
-  return static_cast<const char*>(std::memcpy(spare, array.bytes, array.size));
+inline const char* Terminated(const char* array, std::size_t size, char* spare) {
+  return HasZero({array, size}) ? array : static_cast<const char*>(std::memcpy(spare, array, size));
 }
 
-inline const char* CharactersOf(const Variable& variable) { return variable.Characters(variable.layout).data(); }
-inline std::size_t StringLengthOf(const Variable& variable) { return variable.Characters(variable.layout).size(); }
-inline std::size_t TextLengthOf(const Variable& variable) { return variable.Characters({}).size(); }
+inline const char* CharactersOf(const Type& type, const void* string) { return CharactersAt(type, string).data(); }
+inline std::size_t StringLengthOf(const Type& type, const void* string) { return CharactersAt(type, string).size(); }
+
+// An array of characters need not end in a zero.
+inline std::size_t TextLengthOf(const char* array, std::size_t size) {
+  return std::min(std::string_view(array, size).find('\0'), size);
+}
 
 inline void AssignString(std::string& target, const char* characters, std::size_t length) {
   target = TextAt(characters, length);
@@ -11179,6 +12668,14 @@ inline std::size_t CheckOffset(Runtime& runtime, const void* address, std::size_
   if (!address) runtime.Fail("Offset_pi was given a null pointer");
   if (!OffsetIsInside(bytes, room)) runtime.Fail(OffsetProblem(bytes, room));
   return room == kUnknownExtent ? room : room - static_cast<std::size_t>(bytes);
+}
+
+// For Element_pi, where only the run knows how many bytes there are.
+inline void CheckElement(Runtime& runtime, std::int32_t index, std::size_t room, std::size_t size) {
+  if (index < 0 && room == kUnknownExtent) return runtime.Fail(Join("index ", index, " is negative"));
+  if (room != kUnknownExtent && (index < 0 || static_cast<std::size_t>(index) >= room / size)) {
+    runtime.Fail(Join("index ", index, " is out of range for an array of ", room / size));
+  }
 }
 
 // The size of what a kept pointer or userdata points to.
@@ -11388,232 +12885,6 @@ SCRIPTENGINE_COLD inline const char* AdviceOnForeignSyntax(std::string_view name
 
 }  // namespace scriptengine::detail::sequence
 
-// ---- sequence/driver.h ----
-// Runs scripts. Their code never calls other script code: it pushes the place to come back to on the running thread,
-// says where to go, and returns to the loop here. So a run takes no more native stack for depth, and can be
-// suspended anywhere.
-
-#include <cstdint>
-#include <string_view>
-
-namespace scriptengine::detail::sequence {
-
-// A place in a script. On a thread it is one slot, which keeps the script alive.
-struct Point {
-  CompiledScript* script = nullptr;
-  std::uint32_t entry = 0;
-
-  Value AsValue() const {
-    Value value = Value::Of(Tag::Userdata, script);
-    value.hostType = entry;
-    return value;
-  }
-  static Point In(const Value& value) { return {static_cast<CompiledScript*>(value.object), value.hostType}; }
-};
-
-// A run in progress. Its thread holds the `depth` points to return to, and above them a statement's temporaries.
-struct Activation {
-  Point next;  // Where to go when the code returns; null for the innermost point to return to.
-  std::int32_t depth = 0;
-  bool maySuspend = false;
-  bool suspended = false;
-  bool inStatement = false;  // The call that suspended it is a statement, so its result is the last result.
-
-  static Activation& Of(const Runtime& runtime) { return *static_cast<Activation*>(runtime.scope->context); }
-};
-
-SCRIPTENGINE_COLD inline void AddFrameAt(Point point) {
-  AddFrame(point.script->routine, point.script->entryPositions[point.entry]);
-}
-
-SCRIPTENGINE_COLD inline void AddCallers(const Value* first, std::int32_t depth) {
-  while (depth > 0) AddFrameAt(Point::In(first[--depth]));
-}
-
-SCRIPTENGINE_ALWAYS_INLINE void RunFrom(RunLink& link, Point point) {
-  link.code = point.script;
-  const Slot entry = point.entry;
-  point.script->executor.Run(point.script->routine, &entry);
-}
-
-// Goes on until the run ends, fails or is suspended. `first` is the index of the run's first slot on its thread.
-SCRIPTENGINE_NOINLINE inline void DriveOn(Runtime& runtime, RunLink& link, Activation& run, std::ptrdiff_t first) {
-  while (!runtime.state.failed) {
-    if (run.suspended || (!run.next.script && run.depth == 0)) return;
-    if (run.next.script) {
-      RunFrom(link, std::exchange(run.next, {}));
-      continue;
-    }
-    --run.depth;
-    ++runtime.state.depthLeft;
-    RunFrom(link, Point::In(*--runtime.thread->top));
-  }
-  AddCallers(runtime.thread->base + first, run.depth);
-}
-
-// The last result of a run that has not called anything.
-inline Value NoResultYet() { return NumberValue(Scalar::I32, 0); }
-
-// At the end of a run, or when it is suspended.
-SCRIPTENGINE_ALWAYS_INLINE void TakeLastResult(RunState& state, Value& to) {
-  CopyValue(to, state.last);
-  state.last.tag = Tag::Nil;
-}
-
-class Script;
-
-// A script or one of its labels, as a value. It runs the script's newest code.
-class EntryPoint : public TypedFunction {
- public:
-  EntryPoint(Runtime& owner, Script* of, String* name) : TypedFunction(Prototype(), owner), script(of), label(name) {
-    role = static_cast<std::uint8_t>(Role::EntryPoint);
-  }
-
-  void Trace(Heap& heap) override;
-
-  // Through the stack it ignores its arguments, so that it can be any metamethod, and gives its last result.
-  int Call(Stack& stack) override;
-
-  // Null, with a failure pending, if a reload has removed the label.
-  Point Resolve() const;
-
-  Script* script;
-  String* label;  // Null for the top.
-
- private:
-  static Callee Prototype() {
-    return {&Enter, nullptr, nullptr, &PrototypeFor<void()>::kSignature, nullptr, false, true, true};
-  }
-  static Slot Enter(const Callee& callee, const Slot*);
-};
-
-// What a host's Script handle refers to: the part of a script that stays through reloads.
-class Script final : public EntryPoint {
- public:
-  explicit Script(Runtime& owner) : EntryPoint(owner, this, nullptr), found(owner.heap.GetMemory()) {}
-
-  void Trace(Heap& heap) override {
-    heap.Mark(code);
-    for (Variable* buffer : found) heap.Mark(buffer);
-    runtime->pointees.MarkThrough(lastResult);
-  }
-
-  // Null, with a failure pending, if there is no such label.
-  Point Find(std::string_view name) const {
-    return name.empty() ? Point{code, CompiledScript::kStart} : FindLabel(name);
-  }
-
-  // Runs to the end. A failure is left pending.
-  SCRIPTENGINE_ALWAYS_INLINE void Run(Point start) {
-    Runtime& owner = *runtime;
-    RunState& state = owner.state;
-    const std::ptrdiff_t first = SCRIPTENGINE_UNLIKELY(owner.scope) ? owner.thread->top - owner.thread->base : 0;
-    Activation run;
-    RunLink link(start.script, this, &run);
-    const RunScope scope(owner, link);
-    if (SCRIPTENGINE_UNLIKELY(!scope)) return AddFrameAt(start);
-    CopyValue(state.last, NoResultYet());
-    RunFrom(link, start);
-    if (SCRIPTENGINE_UNLIKELY(!scope || run.next.script || run.depth != 0)) DriveOn(owner, link, run, first);
-    TakeLastResult(state, lastResult);
-  }
-
-  CompiledScript* code = nullptr;
-  Value lastResult = NoResultYet();
-  Vector<Variable*> found;  // The host may keep their addresses, so they outlast a reload that replaces them.
-  bool isFile = false;
-  bool isCompiling = false;
-
- private:
-  SCRIPTENGINE_NOINLINE Point FindLabel(std::string_view name) const {
-    const std::uint32_t* entry = code->entries.Find(name);
-    return entry ? Point{code, *entry} : NoLabel(name);
-  }
-
-  SCRIPTENGINE_COLD Point NoLabel(std::string_view name) const {
-    NearestName nearest(name);
-    for (const CompiledScript::Label& known : code->labels) nearest.Consider(known.name);
-    runtime->Fail(Join(Quote(code->FileName()), " has no label ", Quote(name), nearest.Suggestion()), ErrorKind::Usage);
-    return {};
-  }
-};
-
-inline void EntryPoint::Trace(Heap& heap) {
-  heap.Mark(script);
-  heap.Mark(label);
-}
-
-inline Point EntryPoint::Resolve() const { return script->Find(label ? label->View() : std::string_view()); }
-
-inline Slot EntryPoint::Enter(const Callee& callee, const Slot*) {
-  const auto& self = static_cast<const EntryPoint&>(callee);
-  if (const Point start = self.Resolve(); start.script) self.script->Run(start);
-  return 0;
-}
-
-inline int EntryPoint::Call(Stack& stack) {
-  Enter(*this, nullptr);
-  if (runtime->state.failed) return StackAccess::Raise(stack, runtime->TakeFailure());
-  StackAccess::Push(stack, script->lastResult);
-  return 1;
-}
-
-// What compiled code calls to move about.
-
-inline void PushReturn(Runtime& runtime, CompiledScript* script, std::uint32_t entry) {
-  if (!runtime.Poll()) return;
-  if (--runtime.state.depthLeft < 0) return runtime.Raise(Trap::CallDepth);
-  if (runtime.Keep(Point{script, entry}.AsValue())) ++Activation::Of(runtime).depth;
-}
-
-// Where the script or label that has this name now starts. Null leaves a failure pending.
-inline Point FollowName(Runtime& runtime, const CompiledScript& from, String* name) {
-  Value target = runtime.heap.RawGet(from.environment, Value::Of(Tag::String, name));
-  if (target.IsNil()) {
-    const Result<Value> found = runtime.heap.Lookup(from.environment, name->View());
-    if (!found) return runtime.Fail(found.Propagate()), Point();
-    target = *found;
-  }
-  if (RoleOf(target) == Role::EntryPoint) return static_cast<EntryPoint*>(target.object)->Resolve();
-  runtime.Fail(Join(Quote(name->View()), target.IsNil() ? " has not been compiled" : " is no longer a script"));
-  return {};
-}
-
-inline void CallScript(Runtime& runtime, CompiledScript* from, String* name, std::uint32_t back) {
-  const Point target = FollowName(runtime, *from, name);
-  if (!target.script) return;
-  const Heap::Pin pin(runtime.heap, target.AsValue());
-  PushReturn(runtime, from, back);
-  Activation::Of(runtime).next = target;
-}
-
-inline void JumpToScript(Runtime& runtime, CompiledScript* from, String* name) {
-  if (runtime.Poll()) Activation::Of(runtime).next = FollowName(runtime, *from, name);
-}
-
-SCRIPTENGINE_COLD inline void RefuseToSuspend(Runtime& runtime) {
-  runtime.Fail(runtime.coroutines > 0
-                   ? "a coroutine cannot be suspended across a host function or a Daedalus function"
-                   : "only a coroutine can be suspended; use Script::Start and Resume in place of Run");
-}
-
-// The run is to go on at `back`, where Runtime::fresh then holds what the host handed to it, or nil.
-inline void SuspendRun(Runtime& runtime, CompiledScript* script, std::uint32_t back, bool isStatement) {
-  Activation& run = Activation::Of(runtime);
-  if (SCRIPTENGINE_UNLIKELY(!run.maySuspend)) return RefuseToSuspend(runtime);
-  run.next = {script, back};
-  run.inStatement = isStatement;
-  run.suspended = true;
-}
-
-// Whether the host function just called has asked for a pause. If it has not, its result is nil.
-inline bool TakePause(Runtime& runtime) {
-  runtime.fresh = {};
-  return std::exchange(runtime.state.pausing, false);
-}
-
-}  // namespace scriptengine::detail::sequence
-
 // ---- sequence/syntax.h ----
 // A parsed script: one flat list of nodes in source order, each followed by its children.
 
@@ -11627,6 +12898,7 @@ enum class NodeKind : std::uint8_t {
   Number,
   Name,
   Label,
+  Routine,    // A label with parameters, which are its children.
   Dropped,    // The name of a buffer or label in a statement that could not be read.
   Call,       // Its children are the arguments.
   Buffer,     // Its name may be empty. Its children are an Allocator, then a Text or List; either may be missing.
@@ -11648,6 +12920,11 @@ struct Node {
   std::uint32_t ChildCount() const { return static_cast<std::uint32_t>(bits); }
   const Node* FirstChild() const { return this + 1; }
   const Node* Next() const { return this + size; }
+
+  // The List of a buffer that is nothing but a list; else null.
+  const Node* PlainList() const {
+    return kind == NodeKind::Buffer && length == 0 && FirstChild()->kind == NodeKind::List ? FirstChild() : nullptr;
+  }
 
   Value Number() const {
     Value value;
@@ -11676,6 +12953,238 @@ struct Syntax {
   Vector<Node> nodes;
   bool hasBareBuffer = false;  // A named `[n]`, whose type depends on how it is used.
 };
+
+}  // namespace scriptengine::detail::sequence
+
+// ---- sequence/coroutine.h ----
+// A run of a script that can be suspended. All it needs to go on is here and on its own thread.
+
+#include <cstddef>
+#include <cstdint>
+
+namespace scriptengine::detail::sequence {
+
+class Coroutine final : public Native {
+ public:
+  enum class State : std::uint8_t { Suspended, Running, Finished, Failed };
+
+  Coroutine(Thread* own, Point start) : thread(own) {
+    role = static_cast<std::uint8_t>(Role::Coroutine);
+    run_ = {start, nullptr, 0, true};
+  }
+
+  void Trace(Heap& heap) override {
+    heap.Mark(thread);
+    heap.Mark(run_.next.script);
+    heap.Mark(run_.parts);
+    Runtime::Of(heap).pointees.MarkThrough(lastResult);
+  }
+
+  // `handed` becomes the result of the call that suspended it, unless it is nil. A failure is left pending.
+  void Resume(Runtime& runtime, const Value& handed) {
+    if (state != State::Suspended) {
+      return runtime.Fail(state == State::Running    ? "a coroutine that is running cannot be resumed"
+                          : state == State::Finished ? "a coroutine that has finished cannot be resumed"
+                                                     : "a coroutine that has failed cannot be resumed",
+                          ErrorKind::Usage);
+    }
+    RunLink link(nullptr, Owner(), &run_);
+    const RunScope scope(runtime, link);
+    if (!scope) return AddFrameAt(run_.next);
+    const Heap::Pin outer(runtime.heap, Value::Of(Tag::Thread, runtime.thread));
+    CopyValue(runtime.state.last, run_.inStatement && !handed.IsNil() ? handed : lastResult);
+    runtime.thread = thread;
+    CopyValue(runtime.fresh, handed);
+    runtime.state.depthLeft -= run_.depth;
+    ++runtime.coroutines;
+    state = State::Running;
+    run_.suspended = false;
+    RunFrom(link, std::exchange(run_.next, {}));
+    if (!run_.suspended) DriveOn(runtime, link, run_, 0);
+    --runtime.coroutines;
+    runtime.state.depthLeft += run_.depth;
+    runtime.thread = static_cast<Thread*>(outer.Get().object);
+    TakeLastResult(runtime.state, lastResult);
+    state = runtime.state.failed ? State::Failed : run_.suspended ? State::Suspended : State::Finished;
+    if (state != State::Suspended) {
+      thread->top = thread->base;
+      run_.next = {};
+    }
+  }
+
+  // Gives it a finaliser, so that its deferred calls are made even if it is dropped while it waits. False if there is
+  // no memory.
+  bool WatchForItsEnd(Runtime& runtime) {
+    Heap& heap = runtime.heap;
+    if (hasFinalizer) return true;
+    Table* events = heap.NewTable();
+    if (!events) return false;
+    const Heap::Pin pin(heap, Value::Of(Tag::Table, events));
+    Object* finalizer = heap.NewClosure(&Finalize, 0);
+    return finalizer && heap.SetField(events, "__gc", Value::Of(Tag::Function, finalizer)) &&
+           heap.SetMetatable(Value::Of(Tag::Userdata, this), events);
+  }
+
+  Thread* thread;
+  Value lastResult = NoResultYet();
+  State state = State::Suspended;
+
+ private:
+  Object* Owner() { return run_.parts ? static_cast<Object*>(run_.parts) : this; }
+
+  static int Finalize(Stack& stack) {
+    auto& self = *static_cast<Coroutine*>(StackAccess::At(stack, 1).object);
+    Runtime& runtime = Runtime::Of(StackAccess::HeapOf(stack));
+    if (!self.run_.parts) return 0;
+    {
+      // With no context, it costs a run in progress no budget, and so cannot be refused for that.
+      RunLink link(nullptr, self.Owner(), nullptr);
+      const RunScope scope(runtime, link);
+      link.context = &self.run_;
+      if (scope) {
+        self.state = State::Finished;
+        RunAllDeferred(runtime, link, self.run_);
+      }
+    }
+    if (self.run_.parts) {  // No script can be entered just now, so it waits for a later collection.
+      self.hasFinalizer = false;
+      self.WatchForItsEnd(runtime);
+    }
+    return runtime.state.failed ? StackAccess::Raise(stack, runtime.TakeFailure()) : 0;
+  }
+
+  Activation run_;
+};
+
+}  // namespace scriptengine::detail::sequence
+
+// ---- sequence/transfers.h ----
+// What compiled code calls to move about: to call a label, a routine or a script, to defer a call, and to wait.
+
+#include <cstdint>
+#include <utility>
+
+namespace scriptengine::detail::sequence {
+
+inline void PushReturn(Runtime& runtime, CompiledScript* script, std::uint32_t entry) {
+  if (!runtime.Poll()) return;
+  if (--runtime.state.depthLeft < 0) return runtime.Raise(Trap::CallDepth);
+  if (runtime.Keep(Point{script, entry}.AsValue())) ++Activation::Of(runtime).depth;
+}
+
+// For the call that is about to be made. Gives the address of its block, for the arguments to be stored in.
+inline void* NewFrame(Runtime& runtime, RoutineForm& form) {
+  const CallFrame* frame = PushFrame(runtime, form, Activation::Of(runtime).depth + 1);
+  return frame ? frame->block.bytes : nullptr;
+}
+
+// Makes that call a Repeat, once its arguments are stored. For a call by name, CallScript says where it starts.
+inline void BeginRounds(Runtime& runtime, std::int32_t count, CompiledScript* script, std::uint32_t entry) {
+  auto& frame = static_cast<CallFrame&>(*Activation::Of(runtime).parts);
+  frame.start = {script, entry};
+  frame.GetRounds().count = count;
+  frame.KeepArguments();
+}
+
+// The block of the routine that is running.
+inline void* CurrentFrame(Runtime& runtime) {
+  const CallPart* part = Activation::Of(runtime).parts;
+  return (part->isDeferred ? static_cast<const DeferredCall*>(part)->frame : static_cast<const CallFrame*>(part))
+      ->block.bytes;
+}
+
+// The script, label or routine that has this name now. Null leaves a failure pending.
+inline EntryPoint* FindNamed(Runtime& runtime, const CompiledScript& from, String* name) {
+  Value target = runtime.heap.RawGet(from.environment, Value::Of(Tag::String, name));
+  if (target.IsNil()) {
+    const Result<Value> found = runtime.heap.Lookup(from.environment, name->View());
+    if (!found) return runtime.Fail(found.Propagate()), nullptr;
+    target = *found;
+  }
+  if (RoleOf(target) == Role::EntryPoint) return static_cast<EntryPoint*>(target.object);
+  runtime.Fail(Join(Quote(name->View()), target.IsNil() ? " has not been compiled" : " is no longer a script"));
+  return nullptr;
+}
+
+// Where that starts, for a caller that was compiled for this form, or for none. Null leaves a failure pending.
+inline Point FollowName(Runtime& runtime, const CompiledScript& from, String* name, const RoutineForm* form) {
+  const EntryPoint* named = FindNamed(runtime, from, name);
+  const Target target = named ? named->script->TargetOf(named->Name()) : Target();
+  const auto signatureOf = [](const RoutineForm* of) { return of ? of->GetSignature() : Signature{TypeOf<void>()}; };
+  if (!target.start.script || target.form == form || SameSlots(signatureOf(target.form), signatureOf(form)))
+    return target.start;
+  runtime.Fail(Join(Quote(name->View()), " has had its parameters changed since this script was compiled"));
+  return {};
+}
+
+inline void CallScript(Runtime& runtime, CompiledScript* from, String* name, const RoutineForm* form,
+                       std::uint32_t back) {
+  const Point target = FollowName(runtime, *from, name, form);
+  if (!target.script) return;
+  const Heap::Pin pin(runtime.heap, target.AsValue());
+  Activation& run = Activation::Of(runtime);
+  if (run.parts && run.parts->depth > run.depth) run.parts->start = target;
+  PushReturn(runtime, from, back);
+  run.next = target;
+}
+
+inline void JumpToScript(Runtime& runtime, CompiledScript* from, String* name) {
+  if (runtime.Poll()) Activation::Of(runtime).next = FollowName(runtime, *from, name, nullptr);
+}
+
+// Keeps that script, label or routine as a function of the wanted signature, and gives it.
+inline TypedFunction* KeepNamedAs(Runtime& runtime, const CompiledScript& from, String* name, const Signature& wanted) {
+  EntryPoint* named = FindNamed(runtime, from, name);
+  if (!named || !named->script->TargetFor(named->Name(), wanted).start.script) return nullptr;
+  const Heap::Pin pin(runtime.heap, named->AsValue());
+  EntryPoint* function = named->script->EntryPointFor(named->Name(), wanted);
+  function ? void(runtime.Keep(function->AsValue())) : runtime.OutOfMemory();
+  return function;
+}
+
+inline void* AddressOfCallback(Runtime& runtime, TypedFunction& function, const Signature& code) {
+  const Result<CodeAddress> address = CallbackAddress(runtime, function, code);
+  if (!address) runtime.Fail(address.Propagate());
+  return reinterpret_cast<void*>(*address);
+}
+
+// Moves the top `count` values of the thread into a call for the end of the innermost one, whose code is at `entry`.
+inline void DeferKept(Runtime& runtime, CompiledScript* script, std::uint32_t entry, std::uint32_t count) {
+  Activation& run = Activation::Of(runtime);
+  Object* runner = run.parts ? run.parts->runner : runtime.scope->owner;
+  if (run.maySuspend && !static_cast<Coroutine*>(runner)->WatchForItsEnd(runtime)) return runtime.OutOfMemory();
+  auto* deferred = runtime.heap.New<DeferredCall>(runtime.heap.GetMemory());
+  if (!deferred) return runtime.OutOfMemory();
+  deferred->start = {script, entry};
+  deferred->values.assign(runtime.thread->top - count, runtime.thread->top);
+  if (run.parts) {
+    deferred->frame =
+        run.parts->isDeferred ? static_cast<DeferredCall*>(run.parts)->frame : static_cast<CallFrame*>(run.parts);
+  }
+  runtime.Drop(count);
+  run.Push(*runtime.scope, *deferred, run.depth);
+}
+
+SCRIPTENGINE_COLD inline void RefuseToSuspend(Runtime& runtime) {
+  runtime.Fail(runtime.coroutines > 0
+                   ? "a coroutine cannot be suspended across a host function or a Daedalus function"
+                   : "only a coroutine can be suspended; use Script::Start and Resume in place of Run");
+}
+
+// The run is to go on at `back`, where Runtime::fresh then holds what the host handed to it, or nil.
+inline void SuspendRun(Runtime& runtime, CompiledScript* script, std::uint32_t back, bool isStatement) {
+  Activation& run = Activation::Of(runtime);
+  if (SCRIPTENGINE_UNLIKELY(!run.maySuspend)) return RefuseToSuspend(runtime);
+  run.next = {script, back};
+  run.inStatement = isStatement;
+  run.suspended = true;
+}
+
+// Whether the host function just called has asked for a pause. If it has not, its result is nil.
+inline bool TakePause(Runtime& runtime) {
+  runtime.fresh = {};
+  return std::exchange(runtime.state.pausing, false);
+}
 
 }  // namespace scriptengine::detail::sequence
 
@@ -11784,10 +13293,12 @@ namespace scriptengine::detail::sequence {
 struct Meaning {
   enum class Kind : std::uint8_t {
     Unknown,
-    Broken,  // Its declaration was wrong, and that has been said.
-    Label,
+    Broken,      // Its declaration was wrong, and that has been said.
+    Label,       // Or a routine, if it has a form.
+    InnerLabel,  // Inside a routine.
     Variable,
-    Script,  // Of another script; the value is the name, which is looked up at each call.
+    Parameter,  // Of the routine that is being compiled. `label` is its index.
+    Script,     // Of another script; the value is the name, which is looked up at each call.
     Builtin,
     Value,  // A constant, a function or any other value of the environment.
   };
@@ -11801,7 +13312,9 @@ struct Meaning {
   bool isBare = false;         // A buffer that was declared without a type.
   bool isProvisional = false;  // In the trial pass: a later use of the bare buffer may still give it another type.
   bool isUsed = false;
-  bool isReported = false;  // It is unknown, and an error has said so.
+  bool isReported = false;      // It is unknown, and an error has said so.
+  RoutineForm* form = nullptr;  // Of a routine, this script's or another's.
+  std::uint32_t entry = 0;      // Of a Label.
 };
 
 // What the passes of one compile share.
@@ -11856,19 +13369,22 @@ struct Unit {
   const Syntax& syntax;
   CompileLog& log;
   NameMap<Meaning> environment;
-  NameMap<Layout> bareTypes;     // What the trial pass found out,
-  NameMap<Meaning> sharedTypes;  // and the same for the bare buffers of the environment.
+  NameMap<Layout> bareTypes;                // What the trial pass found out,
+  NameMap<Meaning> sharedTypes;             // and the same for the bare buffers of the environment.
+  const NameMap<bool>* siblings = nullptr;  // The scripts of a folder: true if it will exist, false if it is to go.
   StackGauge gauge;
   bool isTrial = false;  // This pass only looks for the types of bare buffers. Its code is thrown away.
 };
 
 class Names {
  public:
-  explicit Names(Unit& unit) : unit_(unit), known_(unit.runtime.heap.GetMemory()) {}
+  explicit Names(Unit& unit)
+      : unit_(unit), known_(unit.runtime.heap.GetMemory()), inRoutine_(unit.runtime.heap.GetMemory()) {}
 
   // Good until the next name is looked up or declared.
   Meaning& Find(std::string_view name) {
-    Meaning* meaning = known_.Find(name);
+    Meaning* meaning = inRoutine_.Find(name);
+    if (!meaning) meaning = known_.Find(name);
     return meaning ? *meaning : *known_.Insert(name, InEnvironment(name)).first;
   }
 
@@ -11882,12 +13398,31 @@ class Names {
   bool Declare(const Node& node, Meaning meaning) {
     const std::string_view name = unit_.syntax.Spelling(node);
     meaning.isLocal = true;
-    Meaning& entry = *known_.Insert(name, {}).first;
+    const bool isInner = meaning.kind == Meaning::Kind::InnerLabel || meaning.kind == Meaning::Kind::Parameter;
+    Meaning& entry = *(isInner || inRoutine_.Find(name) ? inRoutine_ : known_).Insert(name, {}).first;
     if (!entry.isLocal) return entry = meaning, true;
+    const bool isLabel = entry.kind == Meaning::Kind::Label || entry.kind == Meaning::Kind::InnerLabel;
     unit_.Error(node, Join(Quote(name), " is already declared in this script, as a ",
-                           entry.kind == Meaning::Kind::Label ? "label" : "buffer",
-                           entry.kind == Meaning::Kind::Label ? "" : "; to change its value, use Set_p"));
+                           isLabel                                  ? "label"
+                           : entry.kind == Meaning::Kind::Parameter ? "parameter"
+                                                                    : "buffer",
+                           isLabel ? "" : "; to change its value, use Set_p"));
     return false;
+  }
+
+  // Forgets the parameters and labels of the routine before.
+  void BeginRoutine() { inRoutine_ = NameMap<Meaning>(unit_.runtime.heap.GetMemory()); }
+
+  // Of an unknown name with dots, the longest start that is a variable; empty if there is none.
+  std::string_view VariableBeforeDot(std::string_view name) {
+    constexpr int kMostFields = 64;  // Each try reads the whole name.
+    for (int tries = 0; tries < kMostFields && name.rfind('.') != name.npos; ++tries) {
+      name = name.substr(0, name.rfind('.'));
+      const Meaning::Kind kind = name.empty() ? Meaning::Kind::Unknown : Find(name).kind;
+      if (kind == Meaning::Kind::Variable || kind == Meaning::Kind::Parameter || kind == Meaning::Kind::Broken)
+        return name;
+    }
+    return {};
   }
 
   void Excuse(const Node& dropped) { known_.Insert(unit_.syntax.Spelling(dropped), {Meaning::Kind::Broken}); }
@@ -11916,7 +13451,9 @@ class Names {
     const std::string_view name = unit_.syntax.Spelling(buffer);
     const Value hidden = Hidden(name);
     const Variable* variable = AsVariable(hidden);
-    if (name.back() != '=' && hidden.IsNil() && !LanguageBuiltin(name)) return;
+    // The built-ins from Element on have names that a script of settings may well give to a buffer.
+    const std::optional<BuiltinId> builtin = LanguageBuiltin(name);
+    if (name.back() != '=' && hidden.IsNil() && !(builtin && *builtin < BuiltinId::Element)) return;
     // The script has itself declared it to others, before a reload.
     if (variable && variable->owned && unit_.script.code && unit_.script.code->buffers.Find(name)) return;
     const bool isUsed = Find(name).isUsed;
@@ -11962,6 +13499,9 @@ class Names {
   // A name that the host registered hides one of the language's; one that __index would supply does not.
   Meaning LookUp(std::string_view name) {
     Heap& heap = unit_.runtime.heap;
+    if (const bool* willExist = unit_.siblings ? unit_.siblings->Find(name) : nullptr) {
+      return *willExist ? ScriptNamed(name) : Meaning();
+    }
     Value value = heap.RawGet(unit_.code.environment, name);
     if (value.IsNil()) {
       if (const auto id = LanguageBuiltin(name)) return {Meaning::Kind::Builtin, false, *id};
@@ -11971,12 +13511,18 @@ class Names {
       if (!found)
         return unit_.log.Error(unit_.syntax.file.PositionOf(name.data()), found.Propagate()),
                Meaning{Meaning::Kind::Broken};
-      if ((value = *found).IsNil()) return {};
+      if ((value = *found).IsNil()) return EnumConstant(name);
     }
     switch (RoleOf(value)) {
-      case Role::EntryPoint:  // The script itself is not kept, or each version would hold on to the one before.
-        value = Value::Of(Tag::String, unit_.Kept(heap.Intern(name)));
-        return {value.object ? Meaning::Kind::Script : Meaning::Kind::Broken, false, {}, 0, value};
+      case Role::EntryPoint: {
+        const auto& named = *static_cast<const EntryPoint*>(value.object);
+        const CompiledScript::Entry* entry =
+            named.label && named.script->code ? named.script->code->entries.Find(named.Name()) : nullptr;
+        RoutineForm* form = entry && entry->form ? unit_.Kept(entry->form) : nullptr;
+        Meaning meaning = ScriptNamed(name);
+        meaning.form = form;
+        return meaning;
+      }
       case Role::Builtin:
         unit_.code.Keep(value);
         return {Meaning::Kind::Builtin, false, static_cast<Builtin*>(value.object)->id, 0, value};
@@ -11990,10 +13536,35 @@ class Names {
     }
   }
 
+  // The script itself is not kept, or each version would hold on to the one before.
+  Meaning ScriptNamed(std::string_view name) {
+    String* kept = unit_.Kept(unit_.runtime.heap.Intern(name));
+    return {kept ? Meaning::Kind::Script : Meaning::Kind::Broken, false, {}, 0, Value::Of(Tag::String, kept)};
+  }
+
+  // The enum whose name stands before the last dot, or null.
+  const NamedType* EnumOf(std::string_view name) const {
+    const NamedType* type =
+        name.find('.') == name.npos ? nullptr : unit_.runtime.names.Find(name.substr(0, name.rfind('.')));
+    return type && type->type->kind == TypeKind::Number ? type : nullptr;
+  }
+
+  // "Format.Argb32". The layout tells its enum.
+  Meaning EnumConstant(std::string_view name) const {
+    const NamedType* type = EnumOf(name);
+    if (!type) return {};
+    for (const NamedConstant& constant : type->constants) {
+      if (constant.name != name.substr(type->name.size() + 1)) continue;
+      return {Meaning::Kind::Value,    false, {}, 0, NumberValue(type->type->scalar, constant.bits),
+              {Shape::One, type->type}};
+    }
+    return {};
+  }
+
   // Whether the name is two arguments with only a blank between them.
   bool IsRunTogether(std::string_view name) const {
     const auto isArgument = [&](std::string_view word) {
-      const Meaning* meaning = known_.Find(word);
+      const Meaning* meaning = inRoutine_.Find(word) ? inRoutine_.Find(word) : known_.Find(word);
       return IsLiteral(word) || (meaning && meaning->kind != Meaning::Kind::Unknown) || !Hidden(word).IsNil();
     };
     const std::size_t first = name.find_first_of(" \t");
@@ -12002,10 +13573,22 @@ class Names {
   }
 
   SCRIPTENGINE_COLD std::string Hint(std::string_view name) const {
+    const Node* routine = nullptr;
     for (const Node& node : unit_.syntax.nodes) {
-      if (node.kind == NodeKind::Buffer && unit_.syntax.Spelling(node) == name) {
+      if (node.kind == NodeKind::Routine) routine = &node;
+      if ((node.kind != NodeKind::Buffer && node.kind != NodeKind::Label) || unit_.syntax.Spelling(node) != name)
+        continue;
+      if (node.kind == NodeKind::Buffer && (!routine || &node >= routine->Next()))
         return "; a buffer is known only after its declaration";
-      }
+      if (!routine) continue;
+      return Join("; it is a ", node.kind == NodeKind::Label ? "label" : "parameter", " of the routine ",
+                  Quote(unit_.syntax.Spelling(*routine)), ", and nothing outside that can ",
+                  node.kind == NodeKind::Label ? "jump into it" : "see it");
+    }
+    if (const NamedType* type = EnumOf(name)) {
+      NearestName nearest(name.substr(type->name.size() + 1));
+      for (const NamedConstant& constant : type->constants) nearest.Consider(constant.name);
+      return Join("; the enum ", Quote(type->name), " has no such value", nearest.Suggestion());
     }
     for (auto id = static_cast<std::size_t>(BuiltinId::Add); id < std::size(kBuiltinForms); ++id) {
       if (kBuiltinForms[id].name == name) return "; it is a standard function, which the host gives with OpenStandard";
@@ -12016,6 +13599,7 @@ class Names {
     known_.ForEach([&](std::string_view other, const Meaning& meaning) {
       if (meaning.kind != Meaning::Kind::Unknown) nearest.Consider(other);
     });
+    inRoutine_.ForEach([&](std::string_view other, const Meaning&) { nearest.Consider(other); });
     for (std::size_t id = 0; id < static_cast<std::size_t>(BuiltinId::Declare); ++id)
       nearest.Consider(kBuiltinForms[id].name);
     unit_.runtime.heap.ForEach(unit_.code.environment, [&](const Value& key, const Value&) {
@@ -12027,6 +13611,7 @@ class Names {
 
   Unit& unit_;
   NameMap<Meaning> known_;
+  NameMap<Meaning> inRoutine_;  // The parameters and labels of the one that is being compiled.
 };
 
 }  // namespace scriptengine::detail::sequence
@@ -12253,22 +13838,28 @@ class Carry {
   std::string cause_;
 };
 
+// The places and names of the buffers that no longer hold what they started with, in the order of the source.
+inline Vector<std::pair<Position, std::string_view>> ChangedBuffers(const CompiledScript& code) {
+  Vector<std::pair<Position, std::string_view>> changed(code.runtime.heap.GetMemory());
+  code.buffers.ForEach([&](std::string_view name, const CompiledScript::Buffer& buffer) {
+    if (BufferVersion(code, buffer).IsChanged()) changed.emplace_back(buffer.position, name);
+  });
+  std::sort(changed.begin(), changed.end());
+  return changed;
+}
+
 class Inheritance {
  public:
   Inheritance(const CompiledScript& old, const CompiledScript& next) : old_(old), next_(next) {}
 
-  // Changes nothing. The losses come in the order of the old source.
-  void FindLosses(LossList& losses) const {
-    Vector<std::pair<Position, std::string_view>> changed(old_.runtime.heap.GetMemory());
-    old_.buffers.ForEach([&](std::string_view name, const CompiledScript::Buffer& buffer) {
-      if (BufferVersion(old_, buffer).IsChanged()) changed.emplace_back(buffer.position, name);
-    });
-    std::sort(changed.begin(), changed.end());
-    for (const auto& [position, name] : changed) {
+  // Changes nothing. The losses come in the order of the old source. `elsewhere` is the place that is given for a
+  // buffer which the new source does not have.
+  void FindLosses(LossList& losses, Position elsewhere) const {
+    for (const auto& [position, name] : ChangedBuffers(old_)) {
       const CompiledScript::Buffer& before = *old_.buffers.Find(name);
       const CompiledScript::Buffer* now = next_.buffers.Find(name);
       if (!now) {
-        losses.Add(name, kNowhere, "it is no longer declared");
+        losses.Add(name, elsewhere, "it is no longer declared");
       } else if (now->variable != before.variable) {
         std::string cause = Carry(old_.runtime, {old_, before}, {next_, *now}, false).Run();
         if (!cause.empty()) losses.Add(name, now->position, std::move(cause));
@@ -12288,18 +13879,141 @@ class Inheritance {
   }
 
  private:
-  static void RenewUnchanged(const BufferVersion& from, const BufferVersion& to) {
+  void RenewUnchanged(const BufferVersion& from, const BufferVersion& to) const {
     if (from.initial == to.initial) return;
     if (from.ElementCount() == 0 && !from.IsChanged()) return to.Reset(0, to.variable.size);
     for (std::size_t index = 0; index < from.ElementCount(); ++index) {
       const ListField element = from.Element(index);
-      if (!from.IsChanged(element.offset, element.type->size)) to.Reset(element.offset, element.type->size);
+      RenewUnchanged(from, to, element.offset, *element.type);
+    }
+  }
+
+  // Of a struct or an array that has been changed, the other parts are renewed.
+  void RenewUnchanged(const BufferVersion& from, const BufferVersion& to, std::size_t offset, const Type& type) const {
+    if (!from.IsChanged(offset, type.size)) return to.Reset(offset, type.size);
+    if (const NamedType* named = old_.runtime.names.Find(type)) {
+      for (const NamedField& field : named->fields) RenewUnchanged(from, to, offset + field.offset, *field.type);
+    } else if (type.kind == TypeKind::Array && !type.element->isCharacter) {
+      for (std::size_t at = 0; at < type.size; at += type.element->size)
+        RenewUnchanged(from, to, offset + at, *type.element);
     }
   }
 
   const CompiledScript& old_;
   const CompiledScript& next_;
 };
+
+}  // namespace scriptengine::detail::sequence
+
+// ---- sequence/value_types.h ----
+// The host's registered structs as scripts spell them: a field after a dot, and a list that fills the fields in order.
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace scriptengine::detail::sequence {
+
+// The type that a word between square brackets names, or null.
+inline const Type* TypeNamed(const Unit& unit, std::string_view word) {
+  const NamedType* named = unit.runtime.names.Find(word);
+  return named ? named->type : TypeOfWord(word);
+}
+
+SCRIPTENGINE_COLD inline std::string NearestType(const Unit& unit, std::string_view word) {
+  NearestName nearest(word);
+  for (const TypeWord& known : kTypeWords) nearest.Consider(known.word);
+  unit.runtime.names.ForEach([&](const NamedType& known) { nearest.Consider(known.name); });
+  return nearest.Suggestion();
+}
+
+// Null unless it is a registered struct that has fields.
+inline const NamedType* ValueTypeOf(const Unit& unit, const Type& type) {
+  const NamedType* named = type.kind == TypeKind::Object ? unit.runtime.names.Find(type) : nullptr;
+  return named && !named->fields.empty() ? named : nullptr;
+}
+
+inline Layout LayoutOf(const Type& type) {
+  if (type.kind != TypeKind::Array) return {Shape::One, &type};
+  return {type.element->isCharacter ? Shape::Text : Shape::Array, type.element};
+}
+
+// Takes ".x" from the front of `path`, and gives that field of the type. Null after an error.
+inline const NamedField* TakeField(Unit& unit, const Node& node, const Type& type, std::string_view& path) {
+  const std::string_view whole = unit.syntax.Spelling(node);
+  const std::string_view owner = whole.substr(0, whole.size() - path.size());
+  const std::string_view name = path.substr(1, path.find('.', 1) - 1);
+  path.remove_prefix(name.size() + 1);
+  const NamedType* named = ValueTypeOf(unit, type);
+  if (!named) {
+    unit.Error(node, Join(Quote(owner), " has no field ", Quote(name), ": ",
+                          type.kind == TypeKind::Object
+                              ? Join("the host has registered none for ", TypeText(type), " with RegisterValue")
+                          : type.kind == TypeKind::Void ? "what it holds has no known type; declare it with a value "
+                                                          "type's name, or save a typed result in a bare buffer"
+                                                        : Join("it is ", TypeText(type))));
+    return nullptr;
+  }
+  for (const NamedField& field : named->fields) {
+    if (field.name == name) return &field;
+  }
+  NearestName nearest(name);
+  for (const NamedField& field : named->fields) nearest.Consider(field.name);
+  unit.Error(node, Join(Quote(named->name), " has no field ", Quote(name), nearest.Suggestion()));
+  return nullptr;
+}
+
+// Describes part of a variable, or bytes whose address only the run will know. Null ends the compile.
+inline Variable* NewView(Unit& unit, Variable* whole, std::size_t offset, std::size_t size, Layout layout) {
+  Variable* view = unit.Kept(unit.runtime.heap.New<Variable>(unit.runtime.heap.GetMemory()));
+  if (!view) return nullptr;
+  view->size = size;
+  view->layout = layout;
+  view->alignment = layout.type->alignment;
+  if (!whole) return view;
+  view->bytes = FromSlot<char*>(ToSlot(whole->bytes) + offset);
+  view->readOnly = whole->readOnly;
+  view->held = whole->AsValue();
+  return view;
+}
+
+// Whether a list stands for an array of such structs: it holds only lists, where the first field is a number.
+inline bool IsListOfValues(const Node& list, const NamedType& type) {
+  if (list.ChildCount() == 0 || type.fields[0].type->kind != TypeKind::Number) return false;
+  for (const Node* node = list.FirstChild(); node != list.Next(); node = node->Next()) {
+    if (!node->PlainList()) return false;
+  }
+  return true;
+}
+
+// The type that a list for such a struct fills.
+inline Type TypeOfList(const Node& list, const NamedType& type) {
+  if (!IsListOfValues(list, type)) return *type.type;
+  return {TypeKind::Array, kPointerScalar, false, true, false, type.type->size * list.ChildCount(), type.type};
+}
+
+// Gives `fill` each element of a list for a struct or an array, with the type and offset of its place. A list inside it
+// fills the struct or array in that place. False after an error.
+template <class Fill>
+bool ForEachElement(Unit& unit, const Node& list, const Type& type, std::size_t offset, const Fill& fill) {
+  if (unit.GivesUpAt(list)) return false;
+  const NamedType* named = ValueTypeOf(unit, type);
+  const std::size_t room = named ? named->fields.size() : type.size / type.element->size;
+  bool sound = true;
+  std::size_t index = 0;
+  for (const Node* node = list.FirstChild(); node != list.Next(); node = node->Next(), ++index) {
+    if (index == room) {
+      unit.Error(*node, Join(named ? Quote(named->name) : TypeText(type), " has only ",
+                             Plural(room, named ? "field" : "element")));
+      return false;
+    }
+    const Type& inner = named ? *named->fields[index].type : *type.element;
+    const std::size_t place = offset + (named ? named->fields[index].offset : index * inner.size);
+    const bool isNested = node->PlainList() && (inner.kind == TypeKind::Array || ValueTypeOf(unit, inner));
+    sound &= isNested ? ForEachElement(unit, *node->PlainList(), inner, place, fill) : fill(*node, inner, place);
+  }
+  return sound;
+}
 
 }  // namespace scriptengine::detail::sequence
 
@@ -12386,6 +14100,7 @@ class Buffers {
       if (plan.isBare && !unit_.isTrial) plan.layout = BareLayout(plan);
       return true;
     }
+    if (part->kind == NodeKind::List && type && type->kind == TypeKind::Object) return DesignValue(*part, *type, plan);
     if (part->kind == NodeKind::List) return DesignList(*part, type ? type : wanted, plan);
     if (type && !IsByte(*type))
       return unit_.Error(*part, Join("text cannot fill a buffer of ", TypeText(*type))), false;
@@ -12418,13 +14133,11 @@ class Buffers {
 
   bool ReadAllocator(const Node& word, const Type*& type, std::uint64_t& size) {
     const std::string_view name = unit_.syntax.Spelling(word);
-    if ((type = TypeOfWord(name)) != nullptr) return size = type->size, true;
+    if ((type = TypeNamed(unit_, name)) != nullptr) return size = type->size, true;
     const Value value = word.kind == NodeKind::Number ? word.Number() : names_.Find(name).value;
     const std::optional<Slot> bytes = value.IsNumber() ? FitValue(Scalar::U64, value) : std::nullopt;
     if (bytes) return size = *bytes, true;
-    NearestName nearest(name);
-    for (const TypeWord& known : kTypeWords) nearest.Consider(known.word);
-    unit_.Error(word, Join("expected a size in bytes or a type, but found ", Quote(name), nearest.Suggestion()));
+    unit_.Error(word, Join("expected a size in bytes or a type, but found ", Quote(name), NearestType(unit_, name)));
     return false;
   }
 
@@ -12448,6 +14161,61 @@ class Buffers {
     plan.initialSize = end;
     plan.layout = type ? Layout{plan.size == type->size ? Shape::One : Shape::Array, type} : LayoutOfElements(first);
     return sound && !unit_.log.Stopped();
+  }
+
+  bool DesignValue(const Node& list, const Type& type, Plan& plan) {
+    const NamedType* named = ValueTypeOf(unit_, type);
+    if (!named)
+      return list.ChildCount() == 0 || (unit_.Error(list, "the host has registered no fields for this type"), false);
+    const Type whole = TypeOfList(list, *named);
+    plan.layout = {whole.kind == TypeKind::Array ? Shape::Array : Shape::One, &type};
+    plan.size = plan.initialSize = whole.size;
+    std::size_t index = 0;
+    return ForEachElement(unit_, list, whole, 0, [&](const Node& node, const Type& field, std::size_t offset) {
+      if (field.kind == TypeKind::Array || field.kind == TypeKind::Object) return ReadText(node, field, offset);
+      Element element = {};
+      if (!ReadElement(node, &field, plan, index++, element)) return false;
+      element.offset = offset;
+      elements_.push_back(element);
+      return true;
+    });
+  }
+
+  // For a field that is no number or pointer.
+  bool ReadText(const Node& node, const Type& field, std::size_t offset) {
+    const bool isText = node.kind == NodeKind::Buffer && node.length == 0 && node.FirstChild()->kind == NodeKind::Text;
+    if (!isText || LayoutOf(field).shape != Shape::Text) {
+      return unit_.Error(node, Join("a field of type ", TypeText(field), " is filled by a list of its own")), false;
+    }
+    std::size_t length = 0;
+    Syntax::Unquote(unit_.syntax.Spelling(*node.FirstChild()), [&](char character) {
+      elements_.push_back({ToSlot(character), field.element, {}, offset + length++});
+    });
+    return length < field.size || (unit_.Error(node, NoRoomText("the text", length + 1, field.size)), false);
+  }
+
+  // A name in a list. One with fields stands for that part of a variable.
+  Meaning MeaningOf(const Node& node) {
+    const std::string_view name = unit_.syntax.Spelling(node);
+    const bool isUnknown = names_.Use(name).kind == Meaning::Kind::Unknown;
+    const std::string_view root = isUnknown ? names_.VariableBeforeDot(name) : "";
+    Meaning meaning = names_.Use(root.empty() ? name : root);
+    std::string_view path = root.empty() ? "" : name.substr(root.size());
+    const bool followsPointer = !path.empty() && meaning.layout.HoldsOne(TypeKind::Pointer);
+    if (meaning.kind == Meaning::Kind::Parameter || followsPointer) {
+      unit_.Error(node, Join(Quote(name), " has no address when the script compiles, so this list cannot hold it"));
+      return {Meaning::Kind::Broken};
+    }
+    if (!path.empty() && meaning.kind == Meaning::Kind::Variable) ListPointee(unit_.runtime, meaning.value);
+    while (!path.empty() && meaning.kind == Meaning::Kind::Variable) {
+      const NamedField* field = TakeField(unit_, node, *meaning.layout.type, path);
+      Variable* view =
+          field ? NewView(unit_, AsVariable(meaning.value), field->offset, field->type->size, LayoutOf(*field->type))
+                : nullptr;
+      meaning = view ? Meaning{Meaning::Kind::Variable, false, {}, 0, view->AsValue(), view->layout}
+                     : Meaning{Meaning::Kind::Broken};
+    }
+    return meaning;
   }
 
   Layout LayoutOfElements(std::size_t first) {
@@ -12486,7 +14254,7 @@ class Buffers {
       return unit_.Error(node, "a list is made when the script compiles, so it cannot hold a call"), false;
     }
     const Meaning meaning = node.kind == NodeKind::Buffer ? MakeElement(node, list, index)
-                            : node.kind == NodeKind::Name ? names_.Use(unit_.syntax.Spelling(node))
+                            : node.kind == NodeKind::Name ? MeaningOf(node)
                                                           : Meaning{Meaning::Kind::Value, false, {}, 0, node.Number()};
     if (meaning.kind == Meaning::Kind::Broken) return false;
     if (meaning.kind == Meaning::Kind::Unknown) names_.ReportUnknown(node);
@@ -12494,6 +14262,9 @@ class Buffers {
     const bool wantsPointer = type && type->kind == TypeKind::Pointer;
     if (IsNumeric(value) && !(wantsPointer && value.tag == Tag::Integer && value.bits == 0)) {
       if (wantsPointer) return unit_.Error(node, "a list of pointers can hold no number but 0"), false;
+      if (type && AreOtherEnums(unit_.runtime, *type, *meaning.layout.type)) {
+        return unit_.Error(node, OtherEnumText(unit_.runtime, *type, *meaning.layout.type)), false;
+      }
       element.type = type ? type : NumberType(ScalarOfElement(node, value));
       const std::optional<Slot> bits = FitConstant(unit_, node, value, element.type->scalar);
       if (!bits)
@@ -12583,6 +14354,8 @@ class Buffers {
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
+#include <optional>
+#include <utility>
 
 namespace scriptengine::detail::sequence {
 
@@ -12594,11 +14367,12 @@ struct Term {
     Nothing,   // A call without a result.
     Constant,  // `value` is a number or boolean.
     Computed,  // `operand` is the slot of a result of `type`.
-    Stored,    // `value` is a Variable, seen as `layout`.
+    Stored,    // `value` is a Variable, seen as `layout`. If there is an `operand`, its bytes lie `offset` after that.
     Known,     // `value` is text, a function or another value of the environment.
-    Label,     // Of this script.
-    Script,    // `value` is its name.
-    Kept,      // Its type is known only at run time. It is the statement's kept value number `index`.
+    Label,     // Of this script, or a routine if it has a `form`.
+    InnerLabel,  // Of the routine that is being compiled.
+    Script,      // `value` is its name. It is a routine if it has a `form`.
+    Kept,        // Its type is known only at run time. It is the statement's kept value number `index`.
   };
 
   Kind kind = Kind::Broken;
@@ -12611,6 +14385,9 @@ struct Term {
   Layout layout = {};                // Also what lies at an address that Offset_pi gave,
   Operand room = {};                 // how many bytes there are from it on,
   const Variable* inside = nullptr;  // and whose they are, if that is known.
+  std::int32_t offset = 0;
+  RoutineForm* form = nullptr;
+  std::uint32_t entry = 0;  // Of a Label.
 
   bool Is(TypeKind wanted) const { return kind == Kind::Computed && type->kind == wanted; }
   bool IsPointer() const { return kind == Kind::Computed && type->IsAddress(); }
@@ -12635,6 +14412,21 @@ class Emitter : public Builder, public ValueCode {
         unlisted_(owner.runtime.heap.GetMemory()) {}
 
   using ValueCode::Call;
+
+  // Variables.
+
+  // For a load.
+  static Address PlaceOf(const Term& stored) {
+    return stored.operand ? Address{stored.operand, stored.offset} : Address{Constant(stored.GetVariable().bytes)};
+  }
+
+  // For code that may write there.
+  Operand AddressOf(const Term& stored) {
+    if (!stored.operand) return Constant(stored.GetVariable().bytes);
+    writesParameters |= frame && stored.operand.isRegister && stored.operand.Register() == frame.Register();
+    if (stored.offset == 0) return stored.operand;
+    return Binary(Operator::Add, stored.operand, Constant(kPointerScalar, static_cast<Slot>(stored.offset)));
+  }
 
   // Kept values.
 
@@ -12739,33 +14531,81 @@ class Emitter : public Builder, public ValueCode {
     return Constant(NewEntry(label));
   }
 
-  // Registers do not last through a pause, so the operands that enclosing calls are waiting with go on the thread.
-  void Suspend(const Node& call, Pausing when, bool isStatement) {
-    ForgetLastResult();
-    const auto inRegister = [&](const Operand& operand) {
-      return Operand{operand.bits, GetBody().registers[operand.Register()], true};
-    };
+  // Binds a label at which the driver enters in the middle of the code, where no register has a value yet.
+  void BindEntry(LabelId label) {
+    Bind(label);
+    if (frame) Assign(frame, Call<CurrentFrame, Failing::Never>());
+  }
+
+  // Registers do not last while the driver runs, so the operands that enclosing calls are waiting with go on the
+  // thread. Gives how many there are.
+  std::uint32_t SavePending() {
+    std::uint32_t count = 0;
     for (const Operand& operand : pending) {
-      if (operand.isRegister) Keep(*NumberType(inRegister(operand).type), inRegister(operand));
+      if (!operand.isRegister) continue;
+      Keep(*NumberType(AsRegister(operand).type), AsRegister(operand));
+      ++count;
     }
-    const LabelId onward = NewLabel();
-    if (when == Pausing::IfAsked) Branch(Condition::Equal, Call<TakePause, Failing::Never>(), Constant(false), onward);
-    Call<SuspendRun>(Constant(&unit.code), Enterable(onward, call.position), Constant(isStatement));
-    Return();
-    Bind(onward);
+    return count;
+  }
+
+  void RestorePending() {
     for (auto operand = pending.rbegin(); operand != pending.rend(); ++operand) {
       if (!operand->isRegister) continue;
-      const Operand target = inRegister(*operand);
+      const Operand target = AsRegister(*operand);
       const Operand bits =
           IsFloat(target.type) ? Call<PopBits<double>, Failing::Never>() : Call<PopBits<Slot>, Failing::Never>();
       Move(target, Convert(target.type, bits));
     }
   }
 
+  void Suspend(const Node& call, Pausing when, bool isStatement) {
+    ForgetLastResult();
+    SavePending();
+    const LabelId onward = NewLabel();
+    if (when == Pausing::IfAsked) Branch(Condition::Equal, Call<TakePause, Failing::Never>(), Constant(false), onward);
+    Call<SuspendRun>(Constant(&unit.code), Enterable(onward, call.position), Constant(isStatement));
+    Return();
+    BindEntry(onward);
+    RestorePending();
+  }
+
+  // The code between these two is not run now, but when the innermost call ends. It finds the statement's operands and
+  // kept values as they are here.
+  void BeginDeferred(const Node& call) {
+    ListPointees();
+    const LabelId later = NewLabel();
+    const std::uint32_t saved = SavePending();
+    Call<DeferKept>(Constant(&unit.code), Enterable(later, call.position), Constant(kept_ + saved));
+    deferred_ = {NewLabel(), std::exchange(lastType_, nullptr)};
+    Jump(deferred_->onward);
+    Bind(later);
+    RestorePending();
+  }
+
+  void EndDeferred() {
+    if (!deferred_) return;
+    EndStatement();
+    Return();
+    Bind(deferred_->onward);
+    lastType_ = std::exchange(deferred_, std::nullopt)->lastType;
+  }
+
   Unit& unit;
   Vector<Operand> pending;  // The arguments so far of the calls that are being compiled, the innermost last.
+  Operand frame;            // In a routine that has parameters, the address of its call's block.
+  bool writesParameters = false;
 
  private:
+  struct Deferral {
+    LabelId onward;
+    const Type* lastType;
+  };
+
+  // An operand may read its register as another type.
+  Operand AsRegister(const Operand& operand) { return {operand.bits, GetBody().registers[operand.Register()], true}; }
+
+  std::optional<Deferral> deferred_;
   Vector<Value> unlisted_;
   std::uint32_t kept_ = 0;
   std::uint32_t listed_ = 0;        // How many of the kept values.
@@ -12791,6 +14631,10 @@ struct Use {
   const Node& call;
   std::uint32_t argument;
   const Signature* signature = nullptr;
+  bool isKept = false;  // The callee reads it only after other statements have run.
+
+  // Whether what the argument names may have changed by the time that it is read.
+  bool MayChange(const Term& term) const { return isKept || term.node->precedesCall; }
 };
 
 class Arguments {
@@ -12801,13 +14645,22 @@ class Arguments {
   // Adds the slots of a parameter to Emitter::pending. False after an error.
   bool Pass(Term term, const Type& to, const Use& use) {
     if (term.kind == Term::Kind::Broken) return false;
-    if (term.IsDynamic() || (term.kind == Term::Kind::Known && term.value.tag == Tag::Userdata))
-      return PassDynamic(term, to, use);
-    if (to.IsString()) return PassText(term, to, use);
-    const Operand slot = to.kind == TypeKind::Number     ? AsNumber(term, to, use)
-                         : to.kind == TypeKind::Callback ? AsCallback(term, to, use)
-                                                         : AsAddress(term, to, use);
-    code_.pending.push_back(slot);
+    if (term.IsDynamic() || (term.kind == Term::Kind::Known && term.value.tag == Tag::Userdata)) {
+      PassDynamic(term, to, use);
+    } else if (to.IsString()) {
+      return PassText(term, to, use);
+    } else {
+      code_.pending.push_back(to.kind == TypeKind::Number     ? AsNumber(term, to, use)
+                              : to.kind == TypeKind::Callback ? AsCallback(term, to, use)
+                                                              : AsAddress(term, to, use));
+    }
+    const Operand slot = code_.pending.back();
+    const bool refusesNull =
+        use.signature && to.kind == TypeKind::Pointer && unit_.runtime.names.IsNeverNull(*to.element);
+    if (refusesNull && slot.IsConstant() && slot.bits == 0)
+      return Refuse(term, use, Join("a ", TypeText(to), " must not be null")), false;
+    if (refusesNull && slot.isRegister)
+      code_.RequireNotNull(slot, unit_.Lasting(Join(Subject(use), " is null, and a ", TypeText(to), " must not be")));
     return static_cast<bool>(slot);
   }
 
@@ -12849,13 +14702,12 @@ class Arguments {
     if (term.kind == Term::Kind::Unknown) return Term::Result(*term.node, *TypeOf<int>(), Constant(0));
     if (term.kind == Term::Kind::Constant) {
       const Scalar type = NaturalScalar(term.value);
-      return Term::Result(*term.node, *NumberType(type),
+      return Term::Result(*term.node, term.layout.HoldsOne(TypeKind::Number) ? *term.layout.type : *NumberType(type),
                           Constant(type, Convert(type, CarrierOf(term.value), term.value.bits)));
     }
     if (term.kind != Term::Kind::Stored) return Dereference(term);
     if (!term.layout.HoldsOne(TypeKind::Number) && !term.layout.HoldsOne(TypeKind::Pointer)) return term;
-    return Term::Result(*term.node, *term.layout.type,
-                        code_.Load(term.layout.type->scalar, {Constant(term.GetVariable().bytes)}));
+    return Term::Result(*term.node, *term.layout.type, code_.Load(term.layout.type->scalar, Emitter::PlaceOf(term)));
   }
 
   // As Read, where a number is wanted. A list gives its first element, and raw bytes are taken to be a `guess`.
@@ -12884,7 +14736,7 @@ class Arguments {
       return code_.Convert(IsFloat(term.type->scalar) ? Scalar::F64 : Promoted(term.type->scalar), term.operand);
     if (term.IsPointer()) return term.operand;
     if (IsText(term)) return SlotFor(term, *TypeOf<const char*>(), use);
-    if (term.kind == Term::Kind::Stored) return Constant(term.GetVariable().bytes);
+    if (term.kind == Term::Kind::Stored) return code_.AddressOf(term);
     if (term.kind != Term::Kind::Broken) Refuse(term, use, Join(Describe(term), " cannot go in '...'"));
     return {};
   }
@@ -12904,18 +14756,16 @@ class Arguments {
       code_.Keep(*term.type, term.operand);
     } else if (term.kind == Term::Kind::Stored) {
       const Variable& variable = term.GetVariable();
-      code_.Keep(unit_.runtime.types.PointerTo(*term.layout.type, variable.readOnly), Constant(variable.bytes));
+      code_.Keep(unit_.runtime.types.PointerTo(*term.layout.type, variable.readOnly), code_.AddressOf(term));
     } else {
       return Refuse(term, use, Join(Describe(term), " cannot be passed to a function of the stack")), Term();
     }
     return code_.NewlyKept(*term.node);
   }
 
-  // A label of this script as a value. Null if there is no memory.
-  EntryPoint* EntryPointOf(const Term& label) {
-    Heap& heap = unit_.runtime.heap;
-    String* name = unit_.Kept(heap.Intern(unit_.syntax.Spelling(*label.node)));
-    return name ? unit_.Kept(heap.New<EntryPoint>(unit_.runtime, &unit_.script, name)) : nullptr;
+  // A label or routine of this script as a function. Null if there is no memory.
+  EntryPoint* EntryPointOf(const Term& label, const Signature& signature) {
+    return unit_.Kept(unit_.script.EntryPointFor(unit_.syntax.Spelling(*label.node), signature));
   }
 
   // Whether it is a bare buffer whose type is still open.
@@ -12964,8 +14814,11 @@ class Arguments {
                     name.empty() ? "" : " in ", name);
       case Term::Kind::Known:
         return Join(name, ", ", term.value.tag == Tag::String ? "constant text" : ValueText(unit_.runtime, term.value));
-      case Term::Kind::Label: return Join("the label ", name);
-      case Term::Kind::Script: return Join("the script ", name);
+      case Term::Kind::Label:
+      case Term::Kind::Script:
+        if (term.form) return Join("the routine ", RoutineText(unit_.syntax.Spelling(*term.node), *term.form));
+        return Join(term.kind == Term::Kind::Label ? "the label " : "the script ", name);
+      case Term::Kind::InnerLabel: return Join("the label ", name, ", which is only for the jumps of its routine");
       default: return name;
     }
   }
@@ -13015,7 +14868,7 @@ class Arguments {
     return Join("argument ", use.argument + 1, " of ", Quote(unit_.syntax.Spelling(use.call)));
   }
 
-  bool PassDynamic(Term term, const Type& to, const Use& use) {
+  void PassDynamic(Term term, const Type& to, const Use& use) {
     if (term.kind == Term::Kind::Stored) AsValue(term, use);  // What it holds must outlast the call.
     if (term.kind != Term::Kind::Kept) {
       code_.Keep(term.value);
@@ -13023,10 +14876,13 @@ class Arguments {
     }
     code_.pending.push_back(code_.Read(code_.Depth(term), to, unit_.Lasting(Subject(use))));
     if (to.IsString()) code_.pending.push_back(code_.ReadLength());
-    return true;
   }
 
   Operand AsNumber(const Term& term, const Type& to, const Use& use) {
+    const Type& given = term.kind == Term::Kind::Computed ? *term.type : *term.layout.type;
+    if (given.kind == TypeKind::Number && AreOtherEnums(unit_.runtime, to, given)) {
+      return Refuse(term, use, OtherEnumText(unit_.runtime, to, given)), Operand();
+    }
     if (term.kind == Term::Kind::Constant) {
       const std::optional<Slot> bits = FitConstant(unit_, *term.node, term.value, to.scalar);
       if (!bits) Refuse(term, use, MisfitText(term.value, to.scalar));
@@ -13050,13 +14906,14 @@ class Arguments {
       return {code_.Characters(term.operand), code_.Length(term.operand)};
     }
     const Variable& variable = term.GetVariable();
+    const Operand address = code_.AddressOf(term);
     if (term.layout.HoldsString()) {
-      return {code_.CallHost(Helper<CharactersOf, Failing::Never>(), {Constant(&variable)}),
-              code_.CallHost(Helper<StringLengthOf, Failing::Never>(), {Constant(&variable)})};
+      return {code_.CallHost(Helper<CharactersOf, Failing::Never>(), {Constant(term.layout.type), address}),
+              code_.CallHost(Helper<StringLengthOf, Failing::Never>(), {Constant(term.layout.type), address})};
     }
-    return {Constant(variable.bytes),
-            variable.owned ? Constant(kUnknownLength)
-                           : code_.CallHost(Helper<TextLengthOf, Failing::Never>(), {Constant(&variable)})};
+    return {address, variable.owned
+                         ? Constant(kUnknownLength)
+                         : code_.CallHost(Helper<TextLengthOf, Failing::Never>(), {address, Constant(variable.size)})};
   }
 
   // A copy, which later calls cannot change and which ends in a zero.
@@ -13066,28 +14923,57 @@ class Arguments {
     return {code_.Characters(string), code_.Length(string)};
   }
 
+  // Element_pi of a plain pointer, such as one of the texts behind a callback's char**.
+  static bool IsUntypedElement(const Term& term) {
+    return term.kind == Term::Kind::Stored && term.node->kind == NodeKind::Call &&
+           term.layout.type->element->kind == TypeKind::Void;
+  }
+
   bool PassText(const Term& given, const Type& to, const Use& use) {
     const Term term = given.kind == Term::Kind::Stored ? Read(given) : Dereference(given);
     const bool readable =
-        IsText(term) || (term.IsPointer() && (IsByte(*term.type->element) || term.room)) ||
+        IsText(term) || (term.IsPointer() && (IsByte(*term.type->element) || term.room || IsUntypedElement(given))) ||
         (term.kind == Term::Kind::Stored &&
          (term.layout == Layout() || (IsByte(*term.layout.type) && term.layout.shape == Shape::Array)));
     if (!readable && term.kind != Term::Kind::Unknown) return Mismatch(given, to, use), false;
     Text text = readable ? TextOf(term) : Text{Constant(""), Constant(std::size_t{0})};
     const bool mayChange = term.IsPointer() || (term.kind == Term::Kind::Stored && term.node->length > 0);
-    if (mayChange && term.node->precedesCall) text = Snapshot(term, text);
+    if (mayChange && use.MayChange(term)) text = Snapshot(term, text);
     code_.pending.push_back(text.characters);
     code_.pending.push_back(text.length);
     return true;
   }
 
-  Operand AsCallback(const Term& term, const Type& to, const Use& use) {
-    const bool takesLabel = SameSlots(*to.signature, PrototypeFor<void()>::kSignature);
-    if (term.kind == Term::Kind::Label && takesLabel) return Constant<TypedFunction*>(EntryPointOf(term));
-    if (term.kind == Term::Kind::Script && takesLabel) {
-      code_.Call<KeepNamed>(Constant(&unit_.code), Constant(term.value.object));
-      return SlotFor(code_.NewlyKept(*term.node), to, use);
+  // Gives the TypedFunction that runs a label, a routine or a script with that signature.
+  Operand LabelAsFunction(const Term& term, const Type& to, const Signature& wanted, const Use& use) {
+    if (!FormFits(unit_.runtime, term.form, wanted)) return Mismatch(term, to, use);
+    if (term.kind == Term::Kind::Label) return Constant<TypedFunction*>(EntryPointOf(term, wanted));
+    const Operand function =
+        code_.Call<KeepNamedAs>(Constant(&unit_.code), Constant(term.value.object), Constant(&wanted));
+    code_.NewlyKept(*term.node);
+    return function;
+  }
+
+  // For a C function pointer. The host's plain function is its own address, and anything else is given one.
+  Operand AsCode(const Term& term, const Type& to, const Use& use) {
+    const Signature& wanted = *to.element->signature;
+    const TypedFunction* known = term.kind == Term::Kind::Known ? AsTypedFunction(term.value) : nullptr;
+    if (known && known->IsPlainCode() && SameCode(*known->signature, wanted)) return Constant(known->address);
+    Operand function;
+    if (term.kind == Term::Kind::Label || term.kind == Term::Kind::Script) {
+      function = LabelAsFunction(term, to, wanted, use);
+    } else if (known && known->entersScript && SameSlots(*known->signature, wanted)) {
+      function = Constant(known);
+    } else {
+      const bool hasState = known && !known->IsPlainCode() && SameSlots(*known->signature, wanted);
+      return Mismatch(term, to, use, hasState ? ", which has state and so is no plain C function" : "");
     }
+    return function ? code_.Call<AddressOfCallback>(function, Constant(&wanted)) : function;
+  }
+
+  Operand AsCallback(const Term& term, const Type& to, const Use& use) {
+    if (term.kind == Term::Kind::Label || term.kind == Term::Kind::Script)
+      return LabelAsFunction(term, to, *to.signature, use);
     if (IsNull(term)) return Constant(kPointerScalar, 0);
     TypedFunction* function = term.kind == Term::Kind::Known ? AsTypedFunction(term.value) : nullptr;
     return function && SameSlots(*function->signature, *to.signature) ? Constant(function) : Mismatch(term, to, use);
@@ -13123,18 +15009,15 @@ class Arguments {
       address = code_.Upcast(*term.type, wanted, code_.CallHost(Helper<DataOf, Failing::Never>(), {term.operand}));
     } else if (IsText(term) && to.kind == TypeKind::Pointer && (IsByte(wanted) || wanted.kind == TypeKind::Void)) {
       address = AddressOfText(term, to, use);
+    } else if (wanted.kind == TypeKind::Code) {
+      return AsCode(term, to, use);
     } else {
-      const TypedFunction* function = term.kind == Term::Kind::Known ? AsTypedFunction(term.value) : nullptr;
-      if (!function || wanted.kind != TypeKind::Code || !SameCode(*function->signature, *wanted.signature)) {
-        const bool forgotAddress = term.kind == Term::Kind::Constant && term.node->kind == NodeKind::Name;
-        return Mismatch(term, to, use, forgotAddress ? " (a variable is registered by its address, with &)" : "");
-      }
-      return function->IsPlainCode() ? Constant(function->address)
-                                     : Mismatch(term, to, use, ", which has state and so is no plain C function");
+      const bool forgotAddress = term.kind == Term::Kind::Constant && term.node->kind == NodeKind::Name;
+      return Mismatch(term, to, use, forgotAddress ? " (a variable is registered by its address, with &)" : "");
     }
     if (!address) return {};
     if (to.kind != TypeKind::Pointer) RequireNotNull(address, use);
-    if (!byValue || !term.node->precedesCall) return address;
+    if (!byValue || !use.MayChange(term)) return address;
     address = code_.Call<KeepCopy>(address, Constant(&to));
     code_.NewlyKept(*term.node);
     return address;
@@ -13182,14 +15065,18 @@ class Arguments {
       return AddressInPointer(Read(term), to, wanted, writes, use);
     }
     if (term.layout.HoldsString() && to.IsCharPointer() && !writes) {
-      const bool isSafe = term.layout.type->kind == TypeKind::String && !term.node->precedesCall;
+      const bool isSafe = term.layout.type->kind == TypeKind::String && !use.MayChange(term);
       return AsCText(isSafe ? TextOf(term) : Snapshot(term, TextOf(term)), use);
+    }
+    if (term.layout.shape == Shape::Text && use.isKept && term.node->length > 0 && to.IsCharPointer() && !writes) {
+      return Snapshot(term, TextOf(term)).characters;
     }
     if (term.layout.shape == Shape::Text && !variable.owned && to.IsCharPointer() && !writes) {
       Variable* spare = buffers_.MakeText(variable.size);
       if (!spare) return {};
       code_.Mention(spare->AsValue());
-      return code_.CallHost(Helper<Terminated, Failing::Never>(), {Constant(&variable), Constant(spare->bytes)});
+      return code_.CallHost(Helper<Terminated, Failing::Never>(),
+                            {code_.AddressOf(term), Constant(variable.size), Constant(spare->bytes)});
     }
     if ((writes && variable.readOnly) || !AddressFits(types, variable, term.layout, wanted)) {
       const Type* numbers = NumbersIn(wanted);
@@ -13201,7 +15088,7 @@ class Arguments {
                                     TypeText(*numbers), "] {...})")
                              : "");
     }
-    return code_.Upcast(*term.layout.type, wanted, Constant(variable.bytes));
+    return code_.Upcast(*term.layout.type, wanted, code_.AddressOf(term));
   }
 
   Emitter& code_;
@@ -13299,6 +15186,126 @@ class FormatArgument {
 
 }  // namespace scriptengine::detail::sequence
 
+// ---- sequence/places.h ----
+// The parts of things that can stand wherever a variable may: a routine's parameter, a struct's field, an array's
+// element.
+
+#include <cstdint>
+#include <string_view>
+
+namespace scriptengine::detail::sequence {
+
+class Places {
+ public:
+  Places(Emitter& code, Arguments& arguments) : code_(code), unit_(code.unit), arguments_(arguments) {}
+
+  // A variable of that type, at an address that the run computes.
+  Term At(const Node& node, Operand base, std::size_t offset, const Type& type, bool readOnly = false) {
+    Variable* view = NewView(unit_, nullptr, 0, type.size, LayoutOf(type));
+    if (!view) return {};
+    view->readOnly = readOnly;
+    Term term = {Term::Kind::Stored, false, 0, &node, view->AsValue(), nullptr, base, view->layout};
+    term.offset = static_cast<std::int32_t>(offset);
+    return term;
+  }
+
+  // `path` is what follows the variable's own name, as ".corner.x" does.
+  Term Fields(Term term, std::string_view path) {
+    const Node& node = *term.node;
+    const std::string_view name = unit_.syntax.Spelling(node);
+    while (!path.empty() && term.kind == Term::Kind::Stored) {
+      const std::string_view owner = name.substr(0, name.size() - path.size());
+      const bool isPointer = term.layout.HoldsOne(TypeKind::Pointer);
+      const Type& held = term.layout.shape == Shape::One ? *term.layout.type : *TypeOf<void>();
+      const NamedField* field = TakeField(unit_, node, isPointer ? *held.element : held, path);
+      if (!field) return {};
+      if (isPointer) {
+        const Operand pointer = arguments_.Read(term).operand;
+        code_.RequireNotNull(
+            pointer, unit_.Lasting(Join(Quote(owner), " is a null pointer, so it has no field ", Quote(field->name))));
+        term = At(node, pointer, field->offset, *field->type, held.toConst);
+      } else {
+        term = Part(term, node, field->offset, *field->type);
+      }
+    }
+    return term;
+  }
+
+  // What Element_pi looks into. It is found before the index is evaluated.
+  struct Array {
+    Term whole;                     // Stored, or a pointer.
+    const Type* element = nullptr;  // Null after an error.
+    Operand address = {};
+    Operand room = {};
+  };
+
+  Array ArrayOf(Term term, const Use& use) {
+    if (term.kind == Term::Kind::Broken || term.kind == Term::Kind::Unknown) return {term};
+    if (term.kind == Term::Kind::Stored && term.layout.HoldsOne(TypeKind::Pointer)) term = arguments_.Read(term);
+    Array array = {term};
+    if (term.kind == Term::Kind::Stored) {
+      array = {term, term.layout.type, code_.AddressOf(term), Constant(term.GetVariable().size)};
+    } else if (term.IsPointer()) {
+      const Type& pointee = term.room && term.layout.shape != Shape::Raw ? *term.layout.type : *term.type->element;
+      const bool isPlain = pointee.kind == TypeKind::Void;
+      array = {term, isPlain ? TypeOf<void*>() : &pointee, term.operand,
+               term.room ? term.room : Constant(kUnknownExtent)};
+      if (pointee.kind == TypeKind::Array) array = {term, pointee.element, term.operand, Constant(pointee.size)};
+      arguments_.RequireNotNull(term.operand, use);
+    }
+    if (!array.element || array.element->size == 0 || term.layout.shape == Shape::Mixed) {
+      arguments_.Refuse(term, use,
+                        Join("expected an array or a pointer whose elements have one known type, but got ",
+                             arguments_.Describe(term)));
+      return {Term()};
+    }
+    code_.pending.push_back(array.address);
+    code_.pending.push_back(array.room);
+    return array;
+  }
+
+  Term Element(const Array& array, Operand index, const Node& call) {
+    if (!array.element || !index) return array.whole.kind == Term::Kind::Unknown ? array.whole : Term();
+    const Type& type = *array.element;
+    const bool isBounded = array.room.IsConstant() && array.room.bits != kUnknownExtent;
+    const Slot count = array.room.bits / type.size;
+    const auto known = FromSlot<std::int32_t>(index.bits);
+    if (index.IsConstant() && (known < 0 || (isBounded && static_cast<Slot>(known) >= count))) {
+      unit_.Error(call,
+                  Join("index ", known, isBounded ? Join(" is out of range for an array of ", count) : " is negative"));
+      return {};
+    }
+    if (isBounded && count <= INT32_MAX) {
+      code_.CheckIndex(index, static_cast<std::int32_t>(count));
+    } else if (!index.IsConstant() || array.room.isRegister) {
+      code_.Call<CheckElement>(index, array.room, Constant(type.size));
+    }
+    const bool isStored = array.whole.kind == Term::Kind::Stored;
+    if (isStored && index.IsConstant())
+      return Part(array.whole, call, static_cast<std::size_t>(known) * type.size, type, array.address);
+    const Operand offset = code_.Binary(Operator::Multiply, code_.Convert(kPointerScalar, index), Constant(type.size));
+    return At(call, code_.Binary(Operator::Add, array.address, offset), 0, type,
+              isStored ? array.whole.GetVariable().readOnly : array.whole.type->toConst);
+  }
+
+ private:
+  // `address` is that of the whole, if it has been computed.
+  Term Part(const Term& whole, const Node& node, std::size_t offset, const Type& type, Operand address = {}) {
+    Variable& variable = whole.GetVariable();
+    if (whole.operand && address) return At(node, address, offset, type, variable.readOnly);
+    if (whole.operand)
+      return At(node, whole.operand, static_cast<std::size_t>(whole.offset) + offset, type, variable.readOnly);
+    Variable* view = NewView(unit_, &variable, offset, type.size, LayoutOf(type));
+    return view ? Term{Term::Kind::Stored, false, 0, &node, view->AsValue(), nullptr, {}, view->layout} : Term();
+  }
+
+  Emitter& code_;
+  Unit& unit_;
+  Arguments& arguments_;
+};
+
+}  // namespace scriptengine::detail::sequence
+
 // ---- sequence/stores.h ----
 // The built-ins that work on the bytes of variables and buffers: SaveResult_p, Set_p, Value_p, Copy_ppi and Offset_pi.
 // No code from here passes the end of anything whose size is known.
@@ -13329,7 +15336,7 @@ class Stores {
     Region region;
     if (term.kind == Term::Kind::Stored) {
       const Variable& variable = term.GetVariable();
-      region = {Constant(variable.bytes), Constant(variable.size), term.layout, variable.readOnly, &variable};
+      region = {code_.AddressOf(term), Constant(variable.size), term.layout, variable.readOnly, &variable};
     } else if (term.IsPointer()) {
       const Type& pointee = *term.type->element;
       const Layout layout = pointee.kind == TypeKind::Void ? Layout() : Layout{Shape::One, &pointee};
@@ -13380,7 +15387,8 @@ class Stores {
       const Layout layout =
           LayoutFor(value.kind == Term::Kind::Constant ? arguments_.Read(value) : value, target.GetVariable().size);
       // A number such as 0 is as often the start of a float or a pointer, which a later use will show.
-      const bool isProvisional = value.kind == Term::Kind::Constant && value.value.tag != Tag::Real;
+      const bool isProvisional = value.kind == Term::Kind::Constant && value.value.tag != Tag::Real &&
+                                 !value.layout.HoldsOne(TypeKind::Number);
       if (layout.shape != Shape::Dynamic || value.IsDynamic()) arguments_.GiveType(target, layout, isProvisional);
       region.layout = target.layout;
     }
@@ -13398,8 +15406,13 @@ class Stores {
       return Term::Result(use.call, type, code_.Load(type.scalar, {region.address}));
     }
     Term value = arguments_.ReadNumber(term);
-    if (value.IsDynamic() || Arguments::IsText(value) ||
-        (value.kind == Term::Kind::Known && !AsTypedFunction(value.value))) {
+    if (value.kind == Term::Kind::Stored && value.layout.HoldsOne(TypeKind::Object) && value.layout.IsTrivial()) {
+      code_.ListPointees();
+      value = Term::Result(use.call, *value.layout.type,
+                           code_.Call<KeepStruct>(code_.AddressOf(value), Constant(value.layout.type)));
+      code_.NewlyKept(use.call);
+    } else if (value.IsDynamic() || Arguments::IsText(value) ||
+               (value.kind == Term::Kind::Known && !AsTypedFunction(value.value))) {
       if (value.kind != Term::Kind::Computed) {
         value = Arguments::IsText(value) ? arguments_.AsOwnText(value, use) : arguments_.AsValue(value, use);
       }
@@ -13513,6 +15526,8 @@ class Stores {
   // The type that a value gives to bytes that have none.
   Layout LayoutFor(const Term& value, std::size_t room) {
     if (value.Is(TypeKind::Number)) {
+      if (unit_.runtime.names.Find(*value.type) && value.type->size <= room)
+        return {Shape::One, value.type};  // An enum.
       const bool literal = value.node->kind == NodeKind::Number && value.operand.IsConstant();
       Scalar wanted = value.type->scalar;
       if (literal && IsFloat(wanted) && (room < sizeof(double) || NumberFits(Scalar::F32, wanted, value.operand.bits)))
@@ -13525,6 +15540,7 @@ class Stores {
     if (value.IsPointer())
       return {Shape::One, &unit_.runtime.types.PointerTo(*value.type->element, value.type->toConst)};
     if (value.Is(TypeKind::Object)) return {Shape::One, value.type};
+    if (value.kind == Term::Kind::Stored && value.layout.HoldsOne(TypeKind::Object)) return value.layout;
     return Arguments::IsText(value) ? Layout{Shape::Text, TypeOf<char>()} : Layout{Shape::Dynamic};
   }
 
@@ -13638,6 +15654,7 @@ class Compiler {
         code_(unit, body),
         arguments_(code_, names_, buffers_),
         stores_(code_, arguments_),
+        places_(code_, arguments_),
         values_(unit.runtime.heap.GetMemory()) {}
 
   void Compile() {
@@ -13653,9 +15670,7 @@ class Compiler {
          node = node->Next()) {
       Statement(*node);
     }
-    code_.StoreLastResult();
-    code_.Bind(end_);
-    code_.Return();
+    EndSection();
     for (const Node* node = nodes.data(); node != nodes.data() + nodes.size() && !unit_.isTrial && !unit_.log.Stopped();
          node = node->Next()) {
       if (node->kind == NodeKind::Buffer) names_.CheckMeantAsBuffer(*node);
@@ -13668,9 +15683,12 @@ class Compiler {
   // Labels, and the scripts that Compile_pp will make, may be used before they appear.
   void DeclareAhead() {
     std::size_t calls = 0;
+    bool inRoutine = false;
     for (const Node& node : unit_.syntax.nodes) {
       calls += node.kind == NodeKind::Call;
-      if (node.kind == NodeKind::Label) DeclareLabel(node);
+      inRoutine |= node.kind == NodeKind::Routine;
+      if (node.kind == NodeKind::Routine) DeclareLabel(node, FormOfRoutine(node));
+      if (node.kind == NodeKind::Label && !inRoutine) DeclareLabel(node, nullptr);
       if (node.kind == NodeKind::Dropped) names_.Excuse(node);
       if (node.kind == NodeKind::Call && unit_.syntax.Spelling(node) == FormOf(BuiltinId::Compile).name)
         PromiseScript(node);
@@ -13679,12 +15697,14 @@ class Compiler {
     code_.GetBody().operands.reserve(unit_.syntax.nodes.size() - calls + 16);
   }
 
-  void DeclareLabel(const Node& node) {
-    const LabelId label = code_.NewLabel();
-    if (!names_.Declare(node, {Meaning::Kind::Label, true, {}, label})) return;
-    const Operand entry = code_.Enterable(label, node.position);
-    if (unit_.isTrial) return;
-    unit_.code.entries.Insert(unit_.syntax.Spelling(node), static_cast<std::uint32_t>(entry.bits));
+  // A routine whose parameters are wrong has no form.
+  void DeclareLabel(const Node& node, RoutineForm* form) {
+    const bool isBroken = node.kind == NodeKind::Routine && !form;
+    Meaning meaning = {isBroken ? Meaning::Kind::Broken : Meaning::Kind::Label, true, {}, code_.NewLabel()};
+    meaning.form = form;
+    meaning.entry = static_cast<std::uint32_t>(code_.Enterable(meaning.label, node.position).bits);
+    if (!names_.Declare(node, meaning) || unit_.isTrial) return;
+    unit_.code.entries.Insert(unit_.syntax.Spelling(node), {meaning.entry, form});
     unit_.code.labels.push_back({unit_.syntax.Spelling(node), node.position});
   }
 
@@ -13702,19 +15722,24 @@ class Compiler {
     } else if (node.kind == NodeKind::Label) {
       code_.ForgetLastResult();
       code_.Bind(names_.Find(unit_.syntax.Spelling(node)).label);
+    } else if (node.kind == NodeKind::Routine) {
+      EndSection();
+      BeginRoutine(node);
     } else if (node.kind == NodeKind::Call) {
       code_.SetLastResult(arguments_.Dereference(Call(node, As::Statement)));
       code_.EndStatement();
     }
   }
 
-  // `wanted` is the parameter that it is for, if there is one.
-  Term Evaluate(const Node& node, const Type* wanted = nullptr) {
+  // `wanted` is the type that it is for, if there is one, and then `use` tells which argument it is.
+  Term Evaluate(const Node& node, const Type* wanted = nullptr, const Use* use = nullptr) {
     if (node.kind == NodeKind::Number) return Term::Of(Term::Kind::Constant, node, node.Number());
-    if (node.kind == NodeKind::Name) return TermFor(node, names_.Use(unit_.syntax.Spelling(node)));
+    if (node.kind == NodeKind::Name) return Named(node);
     if (node.kind == NodeKind::Buffer) {
       const Type* pointee = wanted && wanted->IsAddress() ? wanted->element : wanted;
       const bool takesList = pointee && (pointee != wanted || wanted->kind == TypeKind::Object);
+      const NamedType* value = takesList && node.PlainList() ? ValueTypeOf(unit_, *pointee) : nullptr;
+      if (value) return BuildValue(node, *value, *use);
       return TermFor(node, buffers_.Make(node, takesList ? NumbersIn(*pointee) : nullptr));
     }
     if (unit_.GivesUpAt(node)) return {};
@@ -13726,6 +15751,35 @@ class Compiler {
            Term();
   }
 
+  Term Named(const Node& node) {
+    const std::string_view name = unit_.syntax.Spelling(node);
+    const Meaning& meaning = names_.Use(name);
+    if (meaning.kind != Meaning::Kind::Unknown) return TermFor(node, meaning);
+    const std::string_view root = names_.VariableBeforeDot(name);
+    if (root.empty()) return TermFor(node, {});
+    return places_.Fields(TermFor(node, names_.Use(root)), name.substr(root.size()));
+  }
+
+  // A list for a registered struct is built at each call, in bytes of the statement's own.
+  SCRIPTENGINE_COLD Term BuildValue(const Node& buffer, const NamedType& named, const Use& use) {
+    const Type type = TypeOfList(*buffer.PlainList(), named);
+    const Operand base = code_.Call<KeepBytes>(Constant(type.size), Constant(named.type->alignment));
+    code_.NewlyKept(buffer);
+    const std::size_t first = code_.pending.size();
+    code_.pending.push_back(base);
+    const bool sound = ForEachElement(unit_, *buffer.PlainList(), type, 0,
+                                      [&](const Node& node, const Type& field, std::size_t offset) {
+                                        const Term value = Evaluate(node, &field, &use);
+                                        const Term place = places_.At(node, base, offset, field);
+                                        if (place.kind == Term::Kind::Stored)
+                                          stores_.Set(place, stores_.RegionOf(place, use, true), value, use);
+                                        code_.pending.resize(first + 1);
+                                        return value.kind != Term::Kind::Broken;
+                                      });
+    code_.pending.resize(first);
+    return sound ? places_.At(buffer, base, 0, type.kind == TypeKind::Array ? type : *named.type) : Term();
+  }
+
   Term TermFor(const Node& node, const Meaning& meaning) {
     if (node.kind != NodeKind::Call && meaning.kind != Meaning::Kind::Script) code_.Mention(meaning.value);
     switch (meaning.kind) {
@@ -13733,10 +15787,21 @@ class Compiler {
         names_.ReportUnknown(node);
         return Term::Of(unit_.runtime.options.lenient ? Term::Kind::Unknown : Term::Kind::Broken, node);
       case Meaning::Kind::Broken: return {};
-      case Meaning::Kind::Label: return {Term::Kind::Label, false, meaning.label, &node};
+      case Meaning::Kind::Label:
+      case Meaning::Kind::Script: {
+        Term term = {meaning.kind == Meaning::Kind::Label ? Term::Kind::Label : Term::Kind::Script, false,
+                     meaning.label, &node, meaning.value};
+        term.form = meaning.form;
+        term.entry = meaning.entry;
+        return term;
+      }
+      case Meaning::Kind::InnerLabel: return {Term::Kind::InnerLabel, false, meaning.label, &node};
+      case Meaning::Kind::Parameter:
+        if (!routine_.form) return {};
+        return places_.At(node, code_.frame, routine_.form->offsets[meaning.label],
+                          *routine_.form->parameters[meaning.label]);
       case Meaning::Kind::Variable:
         return {Term::Kind::Stored, meaning.isBare, 0, &node, meaning.value, nullptr, {}, meaning.layout};
-      case Meaning::Kind::Script: return Term::Of(Term::Kind::Script, node, meaning.value);
       case Meaning::Kind::Builtin:
         if (meaning.builtin >= BuiltinId::Declare) break;
         return unit_.Error(node, Join(Quote(unit_.syntax.Spelling(node)), " is built in, and can only be called")),
@@ -13744,7 +15809,14 @@ class Compiler {
       case Meaning::Kind::Value: break;
     }
     if (meaning.value.tag != Tag::LightUserdata) {
-      return Term::Of(IsNumeric(meaning.value) ? Term::Kind::Constant : Term::Kind::Known, node, meaning.value);
+      return {IsNumeric(meaning.value) ? Term::Kind::Constant : Term::Kind::Known,
+              false,
+              0,
+              &node,
+              meaning.value,
+              nullptr,
+              {},
+              meaning.layout};
     }
     return Term::Result(node, unit_.runtime.types.PointerAt(meaning.value.hostType), Constant(meaning.value.pointer));
   }
@@ -13764,11 +15836,8 @@ class Compiler {
     const Term callee = TermFor(call, meaning);
     if (callee.kind == Term::Kind::Broken || callee.kind == Term::Kind::Unknown)
       return buffers_.MakeAllIn(call), callee;
-    if (callee.kind == Term::Kind::Label || callee.kind == Term::Kind::Script) {
-      if (call.ChildCount() > 0) return Skip(call, Join(arguments_.Describe(callee), " takes no arguments"));
-      if (role == As::Statement) CallScriptCode(callee);
-      return Term::Of(Term::Kind::Nothing, call);
-    }
+    if (callee.kind == Term::Kind::Label || callee.kind == Term::Kind::Script)
+      return CallScriptCode(call, callee, role);
     const bool callable =
         callee.kind == Term::Kind::Known &&
         (callee.value.tag == Tag::Function || unit_.runtime.heap.HandlerOf(callee.value, Metamethod::Call));
@@ -13807,11 +15876,13 @@ class Compiler {
       if (arguments_.PassPlainLiteral(*node, type)) continue;
       givesAddress |=
           type.IsAddress() && !type.toConst && (type.element->kind == TypeKind::Void || MayHoldAddress(*type.element));
-      sound &= arguments_.Pass(Evaluate(*node, &type), type, {call, index, &signature});
+      const Use use = {call, index, &signature, &call == deferred_};
+      sound &= arguments_.Pass(Evaluate(*node, &type, &use), type, use);
     }
     if (signature.variadic) return FinishVariadic(call, function, lastFixed, first, sound, role);
     if (!sound) return {};
     if (givesAddress) code_.ListPointees();
+    if (&call == deferred_) code_.BeginDeferred(call);
     const Operand slot = code_.CallHost(function, code_.pending.data() + first, code_.pending.size() - first);
     if (signature.result->IsAddress() && signature.spelling) {
       // The thunk may have copied an argument that the result points into.
@@ -13819,9 +15890,38 @@ class Compiler {
       code_.NewlyKept(call);
       code_.ListPointees();
     }
-    if (signature.result->kind != TypeKind::Pause) return code_.Returned(call, *signature.result, slot);
+    if (signature.result->kind != TypeKind::Pause)
+      return Checked(call, code_.Returned(call, *signature.result, slot), *signature.result, role);
     code_.pending.resize(first);
     return Suspend(call, Pausing::IfAsked, role);
+  }
+
+  // Whether the statement after this one saves or tests the last result.
+  bool NextUsesResult(const Node& call) {
+    const Node* end = unit_.syntax.nodes.data() + unit_.syntax.nodes.size();
+    const Node* next = call.Next();
+    while (next != end && (next->kind == NodeKind::Buffer || next->kind == NodeKind::Label)) next = next->Next();
+    if (next == end || next->kind != NodeKind::Call) return false;
+    const Meaning& meaning = names_.Find(unit_.syntax.Spelling(*next));
+    const BuiltinId id = meaning.builtin;
+    return meaning.kind == Meaning::Kind::Builtin && id <= BuiltinId::SaveResult && id != BuiltinId::Return &&
+           id != BuiltinId::Jump;
+  }
+
+  // The host's check of a result that the script ignores, or null.
+  const TypedFunction* CheckOfIgnored(const Node& call, const Type& result, As role) {
+    if (role != As::Statement || result.kind == TypeKind::Void) return nullptr;
+    TypedFunction* check = unit_.runtime.names.CheckFor(unit_.syntax.Spelling(call), result);
+    return check && (&call == deferred_ || !NextUsesResult(call)) ? unit_.Kept(check) : nullptr;
+  }
+
+  Term Checked(const Node& call, const Term& result, const Type& type, As role) {
+    const TypedFunction* check = CheckOfIgnored(call, type, role);
+    const std::size_t first = code_.pending.size();
+    if (check && arguments_.Pass(result, *check->signature->parameters[0], {call, 0})) {
+      code_.CallHost(*check, code_.pending.data() + first, code_.pending.size() - first);
+    }
+    return result;
   }
 
   Term Suspend(const Node& call, Pausing when, As role) {
@@ -13832,8 +15932,8 @@ class Compiler {
   }
 
   // What the arguments after a C format must be. Empty if the function has no format, or it is not a constant.
-  SCRIPTENGINE_NOINLINE Result<std::vector<Placeholder>> ReadFormat(const Node& call, const Callee& function,
-                                                                    const Node* format) {
+  SCRIPTENGINE_COLD Result<std::vector<Placeholder>> ReadFormat(const Node& call, const Callee& function,
+                                                                const Node* format) {
     const std::optional<FormatFamily> family = FormatFamilyOf(function);
     if (!family) return std::vector<Placeholder>();
     const Value constant = format->kind == NodeKind::Name ? names_.Find(unit_.syntax.Spelling(*format)).value : Value();
@@ -13850,8 +15950,8 @@ class Compiler {
   }
 
   // If some argument's type is known only at run time, so is the place of each, and the call goes through the stack.
-  SCRIPTENGINE_NOINLINE Term FinishVariadic(const Node& call, const TypedFunction& function, const Node* lastFixed,
-                                            std::size_t first, bool sound, As role) {
+  SCRIPTENGINE_COLD Term FinishVariadic(const Node& call, const TypedFunction& function, const Node* lastFixed,
+                                        std::size_t first, bool sound, As role) {
     const Signature& signature = *function.signature;
     if (call.ChildCount() > kMostSlots)
       return unit_.Error(call, Join("a C function takes at most ", kMostSlots, " arguments")), Term();
@@ -13862,7 +15962,7 @@ class Compiler {
     const Node* node = lastFixed ? lastFixed->Next() : call.FirstChild();
     for (std::uint32_t index = signature.count; index < call.ChildCount(); ++index, node = node->Next()) {
       const Term term = Evaluate(*node);
-      const Use use = {call, index, &signature};
+      const Use use = {call, index, &signature, &call == deferred_};
       const std::size_t at = index - signature.count;
       if (at < format->size() && (*format)[at].kind != Placeholder::Kind::Unused) {
         code_.pending.push_back(FormatArgument(unit_, arguments_, (*format)[at], use).SlotFor(term));
@@ -13877,8 +15977,9 @@ class Compiler {
     if (!sound) return values_.resize(firstValue), Term();
     code_.ListPointees();
     if (values_.size() == firstValue) {
-      return code_.Returned(call, *signature.result,
-                            code_.CallHost(function, code_.pending.data() + first, call.ChildCount()));
+      if (&call == deferred_) code_.BeginDeferred(call);
+      const Operand slot = code_.CallHost(function, code_.pending.data() + first, call.ChildCount());
+      return Checked(call, code_.Returned(call, *signature.result, slot), *signature.result, role);
     }
     code_.Keep(const_cast<TypedFunction&>(function).AsValue());
     code_.NewlyKept(call);
@@ -13891,7 +15992,10 @@ class Compiler {
       }
     }
     values_.resize(firstValue);
-    return FinishValueCall(call, call.ChildCount(), signature.result->kind != TypeKind::Void, role);
+    if (!CheckOfIgnored(call, *signature.result, role)) {
+      return FinishValueCall(call, call.ChildCount(), signature.result->kind != TypeKind::Void, role);
+    }
+    return Checked(call, FinishValueCall(call, call.ChildCount(), true, As::Argument), *signature.result, role);
   }
 
   void KeepAgain(std::uint32_t index) { code_.Call<sequence::KeepAgain>(Constant(code_.KeptCount() - 1 - index)); }
@@ -13926,6 +16030,7 @@ class Compiler {
   }
 
   Term FinishValueCall(const Node& call, std::uint32_t arguments, bool givesResult, As role) {
+    if (&call == deferred_) code_.BeginDeferred(call);
     const bool maySetLast = role == As::Statement && givesResult;
     if (maySetLast) {
       code_.ForgetLastResult();
@@ -13938,20 +16043,19 @@ class Compiler {
     return givesResult && !maySetLast ? result : Term::Of(Term::Kind::Nothing, call);
   }
 
-  void CallScriptCode(const Term& target) {
-    code_.ForgetLastResult();
-    const LabelId back = code_.NewLabel();
-    const Operand entry = code_.Enterable(back, target.node->position);
-    if (target.kind == Term::Kind::Label) {
-      code_.Call<PushReturn>(Constant(&unit_.code), entry);
-      code_.JumpWithoutPoll(target.index);
-    } else {
-      code_.Call<CallScript>(Constant(&unit_.code), Constant(target.value.object), entry);
-      code_.Return();
-    }
-    code_.Bind(back);
-  }
+  // In routine_calls.h.
+  RoutineForm* FormOfRoutine(const Node& routine);
+  void BeginRoutine(const Node& routine);
+  void EndSection();
+  Term CallScriptCode(const Node& call, const Term& target, As role);
+  Term Repeat(const Node& call);
+  Term Defer(const Node& call);
+  bool PassToRoutine(const Node& call, const Node* node, std::uint32_t firstArgument, const RoutineForm& form,
+                     std::size_t firstParameter);
+  void StoreArguments(RoutineForm& form, std::size_t first, std::size_t firstParameter);
+  void EnterScriptCode(const Node& call, const Term& target);
 
+  // In builtin_calls.h.
   Term CallBuiltin(const Node& call, const Meaning& meaning, As role);
   Term CallLanguageBuiltin(const Node& call, BuiltinId id, As role);
   void Transfer(const Node& call, BuiltinId id);
@@ -13968,10 +16072,250 @@ class Compiler {
   Emitter code_;
   Arguments arguments_;
   Stores stores_;
+  Places places_;
   Vector<std::uint32_t> values_;  // The kept arguments of the calls that are being compiled, the innermost last.
-  LabelId end_ = 0;
+  // The routine that is being compiled.
+  struct CurrentRoutine {
+    const Node* node = nullptr;
+    const RoutineForm* form = nullptr;
+    LabelId body = 0;
+    bool defers = false;
+  };
+
+  CurrentRoutine routine_;
+  const Node* deferred_ = nullptr;  // The call inside the Defer that is being compiled.
+  LabelId end_ = 0;                 // Of the routine, or of the code before the first.
   Position position_ = kNowhere;
 };
+
+}  // namespace scriptengine::detail::sequence
+
+// ---- sequence/routine_calls.h ----
+// The part of the Compiler that lays routines out and calls script code: directly, by Repeat, and later by Defer.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+
+namespace scriptengine::detail::sequence {
+
+// Null after an error.
+inline RoutineForm* Compiler::FormOfRoutine(const Node& routine) {
+  if (routine.ChildCount() > kMostSlots / 2) {
+    return unit_.Error(routine, Join("a routine has at most ", kMostSlots / 2, " parameters")), nullptr;
+  }
+  RoutineForm* form = unit_.Kept(unit_.runtime.heap.New<RoutineForm>(unit_.runtime.heap.GetMemory()));
+  bool sound = form != nullptr;
+  for (const Node* node = routine.FirstChild(); node != routine.Next(); node = node->Next()) {
+    const bool isWellFormed = node->kind == NodeKind::Buffer && node->length > 0 && node->ChildCount() == 1 &&
+                              node->FirstChild()->kind == NodeKind::Allocator;
+    const Node* word = isWellFormed ? node->FirstChild()->FirstChild() : node;
+    const std::string_view name = unit_.syntax.Spelling(*word);
+    const Type* type = !isWellFormed ? nullptr : name == "text" ? TypeOf<const char*>() : TypeNamed(unit_, name);
+    if (!type) {
+      unit_.Error(*word, isWellFormed
+                             ? Join("expected a number type, pointer, text, or a registered value or enum, but found ",
+                                    Quote(name), NearestType(unit_, name))
+                             : "a parameter is a name and a type, as in Count [int]");
+      sound = false;
+    } else if (sound) {
+      unit_.runtime.types.NoteAlignment(*type);
+      form->Add(unit_.runtime.types.Own(*type));
+    }
+  }
+  return sound ? form : nullptr;
+}
+
+inline void Compiler::BeginRoutine(const Node& routine) {
+  names_.BeginRoutine();
+  const Meaning meaning = names_.Find(unit_.syntax.Spelling(routine));
+  // Its name may belong to an earlier routine, which has been reported.
+  const bool isOwn = meaning.form && meaning.form->parameters.size() == routine.ChildCount();
+  routine_ = {&routine, isOwn ? meaning.form : nullptr, code_.NewLabel()};
+  LabelId index = 0;
+  for (const Node* node = routine.FirstChild(); node != routine.Next(); node = node->Next()) {
+    if (node->length > 0) names_.Declare(*node, {Meaning::Kind::Parameter, true, {}, index});
+    ++index;
+  }
+  const Node* end = unit_.syntax.nodes.data() + unit_.syntax.nodes.size();
+  for (const Node* node = routine.Next(); node != end && node->kind != NodeKind::Routine; node = node->Next()) {
+    if (node->kind == NodeKind::Label) names_.Declare(*node, {Meaning::Kind::InnerLabel, true, {}, code_.NewLabel()});
+  }
+  end_ = code_.NewLabel();
+  code_.At(position_ = routine.position);
+  code_.frame = routine.ChildCount() > 0 ? code_.NewRegister(kPointerScalar) : Operand();
+  code_.writesParameters = false;
+  code_.BindEntry(meaning.label);
+  code_.Bind(routine_.body);
+}
+
+// Ends the code before the first routine, or a routine. Unless a round of Repeat leaves something to do or to undo, the
+// routine goes on to the next by itself, which spares the way through the driver.
+inline void Compiler::EndSection() {
+  code_.ForgetLastResult();
+  code_.Bind(end_);
+  const RoutineForm* form = routine_.form;
+  const bool takesRound = form && !form->parameters.empty() && form->parameters[0]->kind == TypeKind::Number;
+  if (takesRound && !code_.writesParameters && !routine_.defers) {
+    code_.At(routine_.node->position);
+    const Address current = {code_.frame, offsetof(Rounds, current)};
+    const Operand round = code_.Binary(Operator::Add, code_.Load(Scalar::I32, current), Constant(1));
+    code_.Store(current, round);
+    code_.Store({code_.frame, static_cast<std::int32_t>(form->offsets[0])},
+                code_.Convert(form->parameters[0]->scalar, round));
+    code_.Branch(Condition::Less, round, code_.Load(Scalar::I32, {code_.frame, offsetof(Rounds, count)}),
+                 routine_.body);
+  }
+  code_.Return();
+}
+
+// Adds a slot to Emitter::pending for each parameter from `firstParameter` on. False after an error.
+inline bool Compiler::PassToRoutine(const Node& call, const Node* node, std::uint32_t firstArgument,
+                                    const RoutineForm& form, std::size_t firstParameter) {
+  bool sound = true;
+  for (std::size_t index = firstParameter; index < form.parameters.size(); ++index, node = node->Next()) {
+    const Type& type = *form.parameters[index];
+    const Use use = {call, firstArgument++, nullptr, type.IsCharPointer()};
+    const Term term = Evaluate(*node, &type, &use);
+    // A routine cannot say that it only reads, so its `pointer` takes the address of what is constant too.
+    const bool isPlainPointer = type.kind == TypeKind::Pointer && !type.IsCharPointer();
+    const bool isConstant = term.IsPointer()
+                                ? term.type->toConst && !Arguments::IsText(term)
+                                : term.kind == Term::Kind::Stored && term.layout.HoldsOne(TypeKind::Pointer);
+    sound &= arguments_.Pass(term, isPlainPointer && isConstant ? *TypeOf<const void*>() : type, use);
+  }
+  if (std::any_of(form.parameters.begin(), form.parameters.end(),
+                  [](const Type* type) { return MayHoldAddress(*type); })) {
+    code_.ListPointees();
+  }
+  return sound;
+}
+
+// Makes the frame of the next call, and moves the pending slots from `first` on into it.
+inline void Compiler::StoreArguments(RoutineForm& form, std::size_t first, std::size_t firstParameter) {
+  const Operand block = code_.Call<NewFrame>(Constant(&form));
+  for (std::size_t index = firstParameter; index < form.parameters.size(); ++index) {
+    const Type& type = *form.parameters[index];
+    const Operand slot = code_.pending[first + index - firstParameter];
+    if (type.kind == TypeKind::Object) {
+      const Operand size = Constant(type.size);
+      code_.Call<CopyBytes>(code_.Binary(Operator::Add, block, Constant(form.offsets[index])), size, slot, size,
+                            Constant(static_cast<std::int64_t>(type.size)));
+    } else {
+      code_.Store({block, static_cast<std::int32_t>(form.offsets[index])}, slot);
+    }
+  }
+  code_.pending.resize(first);
+}
+
+inline void Compiler::EnterScriptCode(const Node& call, const Term& target) {
+  code_.SavePending();
+  const LabelId back = code_.NewLabel();
+  const Operand entry = code_.Enterable(back, call.position);
+  if (target.kind == Term::Kind::Label) {
+    code_.Call<PushReturn>(Constant(&unit_.code), entry);
+    code_.JumpWithoutPoll(target.index);
+  } else {
+    code_.Call<CallScript>(Constant(&unit_.code), Constant(target.value.object), Constant(target.form), entry);
+    code_.Return();
+  }
+  code_.BindEntry(back);
+  code_.RestorePending();
+}
+
+SCRIPTENGINE_NOINLINE inline Term Compiler::CallScriptCode(const Node& call, const Term& target, As role) {
+  RoutineForm* form = target.form;
+  if (!form && call.ChildCount() > 0) {
+    return Skip(call,
+                Join(arguments_.Describe(target), " takes no arguments; a routine does, as in <Name(Count [int])>"));
+  }
+  if (!form && role == As::Argument) return Term::Of(Term::Kind::Nothing, call);
+  if (form && call.ChildCount() != form->parameters.size()) {
+    return WrongCount(call, form->parameters.size(), false, RoutineText(unit_.syntax.Spelling(call), *form));
+  }
+  const std::size_t first = code_.pending.size();
+  if (form && !PassToRoutine(call, call.FirstChild(), 0, *form, 0)) return {};
+  code_.ForgetLastResult();
+  if (role == As::Argument) code_.Call<KeepLast>();
+  const Term result = role == As::Argument ? code_.NewlyKept(call) : Term::Of(Term::Kind::Nothing, call);
+  if (call.ChildCount() > 0) StoreArguments(*form, first, 0);
+  EnterScriptCode(call, target);
+  if (role == As::Argument) code_.Call<SwapLast, Failing::Never>();
+  return result;
+}
+
+SCRIPTENGINE_COLD inline Term Compiler::Repeat(const Node& call) {
+  if (call.ChildCount() < 2) return WrongCount(call, 2, true, "Repeat(count, label, ...)");
+  const Node& label = *call.FirstChild()->Next();
+  const bool isCounted = arguments_.Pass(Evaluate(*call.FirstChild()), *TypeOf<int>(), {call, 0});
+  const Operand count = isCounted ? code_.pending.back() : Operand();
+  const Term target = Evaluate(label);
+  if (target.kind == Term::Kind::Unknown) return Term::Of(Term::Kind::Nothing, call);
+  if (target.kind == Term::Kind::Broken) return {};
+  if (target.kind != Term::Kind::Label && target.kind != Term::Kind::Script) {
+    return arguments_.Refuse(target, {call, 1},
+                             Join("expected a label or routine, but got ", arguments_.Describe(target))),
+           Term();
+  }
+  RoutineForm* form =
+      target.form ? target.form : unit_.Kept(unit_.runtime.heap.New<RoutineForm>(unit_.runtime.heap.GetMemory()));
+  if (!form) return {};
+  const bool takesRound = !form->parameters.empty();
+  if (takesRound && form->parameters[0]->kind != TypeKind::Number) {
+    return arguments_.Refuse(target, {call, 1},
+                             Join("the first parameter of ", arguments_.Describe(target),
+                                  " must be a number, to take that of the round")),
+           Term();
+  }
+  const std::size_t more = form->parameters.size() - takesRound;
+  if (call.ChildCount() - 2 != more) {
+    unit_.Error(call, Join(arguments_.Describe(target), " takes ", Plural(more, "argument"),
+                           takesRound ? " after the round's number" : "", ", but Repeat has ", call.ChildCount() - 2,
+                           " for it"));
+    return {};
+  }
+  const std::size_t first = code_.pending.size();
+  if (!PassToRoutine(call, label.Next(), 2, *form, takesRound) || !isCounted) return {};
+
+  code_.ForgetLastResult();
+  const LabelId after = code_.NewLabel();
+  code_.Branch(Condition::Less, count, Constant(1), after);
+  if (takesRound && !(count.IsConstant() && FromSlot<int>(count.bits) < 1)) {
+    const Term lastRound =
+        Term::Result(*call.FirstChild(), *TypeOf<int>(), code_.Binary(Operator::Subtract, count, Constant(1)));
+    arguments_.Fitted(form->parameters[0]->scalar, lastRound, {call, 0});
+  }
+  StoreArguments(*form, first, takesRound);
+  code_.Call<BeginRounds, Failing::Never>(count, Constant(&unit_.code), Constant(target.entry));
+  code_.pending.resize(first - 1);
+  EnterScriptCode(call, target);
+  code_.Bind(after);
+  return Term::Of(Term::Kind::Nothing, call);
+}
+
+SCRIPTENGINE_COLD inline Term Compiler::Defer(const Node& call) {
+  const Node& later = *call.FirstChild();
+  if (later.kind != NodeKind::Call) return Skip(call, "Defer needs a call, as in Defer(Close(File))");
+  if (deferred_ || unit_.GivesUpAt(later)) return Skip(call, "Defer is a statement, and cannot be inside another");
+  const Meaning meaning = names_.Find(unit_.syntax.Spelling(later));
+  const TypedFunction* function = meaning.kind == Meaning::Kind::Value ? AsTypedFunction(meaning.value) : nullptr;
+  const bool isScript = meaning.kind == Meaning::Kind::Label || meaning.kind == Meaning::Kind::Script;
+  const bool isBuiltIn = meaning.kind == Meaning::Kind::Builtin && meaning.builtin != BuiltinId::Print;
+  const bool waits = function && function->signature->result->kind == TypeKind::Pause;
+  if (isScript || isBuiltIn || waits) {
+    return Skip(later, Join("only a host function that does not wait can be deferred, and ",
+                            Quote(unit_.syntax.Spelling(later)),
+                            isScript    ? " is script code"
+                            : isBuiltIn ? " is built in"
+                                        : " waits"));
+  }
+  routine_.defers = true;
+  deferred_ = &later;
+  const Term result = Call(later, As::Statement);
+  deferred_ = nullptr;
+  code_.EndDeferred();
+  return result.kind == Term::Kind::Broken ? result : Term::Of(Term::Kind::Nothing, call);
+}
 
 }  // namespace scriptengine::detail::sequence
 
@@ -13984,6 +16328,7 @@ inline Term Compiler::CallBuiltin(const Node& call, const Meaning& meaning, As r
   const BuiltinId id = meaning.builtin;
   const BuiltinForm& form = FormOf(id);
   if (id == BuiltinId::Print) return CallValue(call, Term::Of(Term::Kind::Known, call, meaning.value), role, false);
+  if (id == BuiltinId::Repeat) return Repeat(call);
   if (call.ChildCount() != static_cast<std::uint32_t>(form.arguments)) {
     return WrongCount(call, static_cast<std::size_t>(form.arguments), false,
                       Join(form.name, "(", form.parameters, ")"));
@@ -13997,12 +16342,20 @@ SCRIPTENGINE_NOINLINE inline Term Compiler::CallLanguageBuiltin(const Node& call
   const Term nothing = Term::Of(Term::Kind::Nothing, call);
   if (id <= BuiltinId::JumpIfNotZero) return Transfer(call, id), nothing;
   if (id == BuiltinId::Suspend) return Suspend(call, Pausing::Certain, role);
+  if (id == BuiltinId::Defer) return role == As::Statement ? Defer(call) : nothing;
   const Term first = Evaluate(*call.FirstChild());
+  if (id == BuiltinId::Element) {
+    const Places::Array array = places_.ArrayOf(first, {call, 0});
+    const Operand index = arguments_.SlotFor(Evaluate(*call.FirstChild()->Next()), *TypeOf<int>(), {call, 1});
+    const Term element = places_.Element(array, index, call);
+    return role == As::Statement ? stores_.ValueOf(element, {call, 0}) : element;
+  }
   if (id == BuiltinId::Value) return stores_.ValueOf(first, {call, 0});
   if (id == BuiltinId::SaveResult) return stores_.SaveResult(first, {call, 0}), nothing;
   const Region region = stores_.RegionOf(first, {call, 0}, id != BuiltinId::Offset);
   const Node& secondNode = *call.FirstChild()->Next();
-  const Term second = Evaluate(secondNode, id == BuiltinId::Set ? region.layout.type : nullptr);
+  const Use secondUse = {call, 1};
+  const Term second = Evaluate(secondNode, id == BuiltinId::Set ? region.layout.type : nullptr, &secondUse);
   if (id == BuiltinId::Set) return stores_.Set(first, region, second, {call, 1}), nothing;
   if (id == BuiltinId::Offset) {
     const Operand bytes = arguments_.SlotFor(second, *TypeOf<std::int64_t>(), {call, 1});
@@ -14017,7 +16370,11 @@ SCRIPTENGINE_NOINLINE inline Term Compiler::CallLanguageBuiltin(const Node& call
 inline void Compiler::Transfer(const Node& call, BuiltinId id) {
   const Term target = id >= BuiltinId::Jump ? Evaluate(*call.FirstChild()) : Term{Term::Kind::Label, false, end_};
   if (target.kind == Term::Kind::Broken || target.kind == Term::Kind::Unknown) return;
-  if (target.kind != Term::Kind::Label && target.kind != Term::Kind::Script) {
+  if (target.form)
+    return arguments_.Refuse(target, {call, 0},
+                             Join(arguments_.Describe(target), " can only be called, not jumped to"));
+  const bool isLabel = target.kind == Term::Kind::Label || target.kind == Term::Kind::InnerLabel;
+  if (!isLabel && target.kind != Term::Kind::Script) {
     return arguments_.Refuse(target, {call, 0},
                              Join("expected a label, but got ", arguments_.Describe(target),
                                   Arguments::IsText(target) ? "; write its name without quotes" : ""));
@@ -14029,8 +16386,7 @@ inline void Compiler::Transfer(const Node& call, BuiltinId id) {
                        Join("the last result is a ", TypeText(*last), ", and a struct cannot be tested for zero"));
   }
   code_.StoreLastResult();
-  if (target.kind == Term::Kind::Label)
-    return always ? code_.Jump(target.index) : code_.BranchOnLastResult(ifZero, target.index);
+  if (isLabel) return always ? code_.Jump(target.index) : code_.BranchOnLastResult(ifZero, target.index);
   const LabelId onward = code_.NewLabel();
   if (!always) code_.BranchOnLastResult(!ifZero, onward);
   code_.Call<JumpToScript>(Constant(&unit_.code), Constant(target.value.object));
@@ -14039,7 +16395,7 @@ inline void Compiler::Transfer(const Node& call, BuiltinId id) {
 }
 
 // Declare_pi, NewVar_pi and Compile_pp, which all give a name to something when they run.
-SCRIPTENGINE_NOINLINE inline Term Compiler::Publish(const Node& call, const Meaning& meaning) {
+SCRIPTENGINE_COLD inline Term Compiler::Publish(const Node& call, const Meaning& meaning) {
   const std::size_t first = code_.pending.size();
   const auto slot = [&](std::size_t index) { return code_.pending[first + index]; };
   const Type& text = *TypeOf<std::string_view>();
@@ -14055,11 +16411,14 @@ SCRIPTENGINE_NOINLINE inline Term Compiler::Publish(const Node& call, const Mean
                                               {script, Constant(call.position), slot(0), slot(1), slot(2), slot(3)});
     return Term::Result(call, *TypeOf<int>(), done);
   }
-  if (second.kind == Term::Kind::Label) second.value = Value::Of(Tag::Function, arguments_.EntryPointOf(second));
+  if (second.kind == Term::Kind::Label) {
+    const Signature own = second.form ? second.form->GetSignature() : Signature{TypeOf<void>()};
+    second.value = Value::Of(Tag::Function, arguments_.EntryPointOf(second, own));
+  }
   if (second.kind == Term::Kind::Script) {
     code_.Call<KeepNamed>(script, Constant(second.value.object));
     second = code_.NewlyKept(call);
-  } else if (!second.value.IsNil()) {
+  } else if (!second.value.IsNil() && !second.operand) {
     code_.Keep(second.value);
     second = code_.NewlyKept(call);
   }
@@ -14096,8 +16455,8 @@ SCRIPTENGINE_NOINLINE inline bool Compiler::ReadOperand(Term& term, BuiltinId id
   return term.kind != Term::Kind::Broken;
 }
 
-SCRIPTENGINE_NOINLINE inline Term Compiler::ComputeOn(const Node& call, const Meaning& meaning, As role,
-                                                      const Term* operands) {
+SCRIPTENGINE_COLD inline Term Compiler::ComputeOn(const Node& call, const Meaning& meaning, As role,
+                                                  const Term* operands) {
   const BuiltinId id = meaning.builtin;
   if (!operands[0].IsDynamic() && !operands[1].IsDynamic()) return ComputeInline(call, id, operands[0], operands[1]);
   const std::size_t first = values_.size();
@@ -14261,7 +16620,9 @@ class Parser {
     const std::string_view name = Word();
     if (name.empty()) return Expected("the name of a label");
     if (IsLiteral(name)) return Refuse(name.data(), "a number cannot name a label");
-    Add(NodeKind::Label, name);
+    const bool hasParameters = *at_ == '(';
+    const std::size_t label = Add(hasParameters ? NodeKind::Routine : NodeKind::Label, name);
+    if (hasParameters && !Items(label, ')', 0)) return false;
     return Close('>', open, "'>'");
   }
 
@@ -14330,7 +16691,8 @@ class Parser {
     if (allocates && !Allocator()) return false;
     const bool initialised = *at_ == '"' || *at_ == '{';
     if (initialised && !(*at_ == '"' ? Text() : Items(AddUnnamed(NodeKind::List, at_), '}', depth))) return false;
-    syntax_.hasBareBuffer |= !initialised && !name.empty();
+    const std::string_view word = allocates ? syntax_.Spelling(nodes_[buffer + 2]) : "";
+    syntax_.hasBareBuffer |= !initialised && !name.empty() && !TypeOfWord(word);
     Finish(buffer, std::uint32_t{allocates} + initialised);
     return true;
   }
@@ -14384,7 +16746,9 @@ class Parser {
     std::size_t kept = first;
     for (std::size_t index = first; index < nodes_.size(); ++index) {
       const Node node = nodes_[index];
-      if ((node.kind != NodeKind::Buffer && node.kind != NodeKind::Label) || node.length == 0) continue;
+      const bool declares =
+          node.kind == NodeKind::Buffer || node.kind == NodeKind::Label || node.kind == NodeKind::Routine;
+      if (!declares || node.length == 0) continue;
       nodes_[kept++] = {NodeKind::Dropped, false, Tag::Nil, 0, node.position, node.length, 1, 0};
     }
     nodes_.resize(kept);
@@ -14493,6 +16857,7 @@ class Parser {
 // Compiles a script's text into a Script. A compile that fails changes nothing that anyone can see.
 
 #include <string_view>
+#include <utility>
 
 namespace scriptengine::detail::sequence {
 
@@ -14503,38 +16868,72 @@ struct Request {
   std::string_view source;
   bool keepsBody = false;  // For a listing.
   Losses losses = Losses::Refuse;
+  const NameMap<bool>* siblings = nullptr;  // See Unit::siblings.
 };
 
-// Makes the code ready to run, and then gives it to the script unless that would lose a value.
-inline void CompileInto(Script& script, CompiledScript& code, const SourceFile& file, CompileLog& log, Losses policy) {
-  Runtime& runtime = code.runtime;
-  Memory& memory = runtime.heap.GetMemory();
-  NameMap<Meaning> sharedTypes(memory);
-  {
+// New code on its way into a script. It is prepared first and committed later, so that many scripts can get theirs
+// all together or not at all. The caller keeps the script and the code alive.
+class Compilation {
+ public:
+  Compilation(Script& script, CompiledScript& code)
+      : script_(script), code_(code), sharedTypes_(code.runtime.heap.GetMemory()) {}
+
+  // Makes the code ready to run, unless the log has failed afterwards.
+  void Prepare(const Request& request, CompileLog& log) {
+    Runtime& runtime = code_.runtime;
+    code_.keepsBody = request.keepsBody;
+    const Result<SourceFile> file = code_.sources.Add(request.name, request.source, runtime.options.limits);
+    if (!file) return log.Error(kNowhere, file.Propagate());
+    WriteBody(*file, request.siblings, log);
+    if (!log.Failed() && !code_.executor.Translate(code_.routine)) log.Error(kNowhere, runtime.TakeFailure());
+  }
+
+  // No script may run between this and Commit.
+  void FindLosses(LossList& losses, Position elsewhere = kNowhere) const {
+    if (script_.code) Inheritance(*script_.code, code_).FindLosses(losses, elsewhere);
+  }
+
+  // A buffer that scripts share has one type, which the first of them to use it gives it.
+  void GiveSharedTypes() {
+    for (auto& [buffer, layout] : sharedTypes_) std::swap(buffer->layout, layout);
+  }
+  // Only after GiveSharedTypes. It goes backwards, since one buffer may be listed under two names.
+  void TakeSharedTypesBack() {
+    for (auto shared = sharedTypes_.rbegin(); shared != sharedTypes_.rend(); ++shared) {
+      std::swap(shared->first->layout, shared->second);
+    }
+  }
+
+  void Commit() {
+    if (script_.code) Inheritance(*script_.code, code_).Apply();
+    script_.code = &code_;
+  }
+
+  CompiledScript& Code() const { return code_; }
+
+ private:
+  void WriteBody(const SourceFile& file, const NameMap<bool>* siblings, CompileLog& log) {
+    Memory& memory = code_.runtime.heap.GetMemory();
     Syntax syntax(memory, file);
-    Parser(syntax, log, runtime).Parse();
-    Unit unit(script, code, syntax, log);
+    Parser(syntax, log, code_.runtime).Parse();
+    Unit unit(script_, code_, syntax, log);
+    unit.siblings = siblings;
     if (unit.NeedsTrial() && !log.Stopped()) {
       Body unused(memory);
       unit.isTrial = true;
       Compiler(unit, unused).Compile();
       unit.isTrial = false;
     }
-    if (!log.Stopped()) Compiler(unit, code.body).Compile();
-    sharedTypes = std::move(unit.sharedTypes);
+    if (!log.Stopped()) Compiler(unit, code_.body).Compile();
+    unit.sharedTypes.ForEach([&](std::string_view, const Meaning& buffer) {
+      sharedTypes_.emplace_back(AsVariable(buffer.value), buffer.layout);
+    });
   }
-  if (!log.Failed() && !code.executor.Translate(code.routine)) log.Error(kNowhere, runtime.TakeFailure());
-  LossList losses(policy);
-  if (!log.Failed() && script.code) Inheritance(*script.code, code).FindLosses(losses);
-  if (log.Failed() || !losses.Permits(log)) return;
 
-  if (script.code) Inheritance(*script.code, code).Apply();
-  // A buffer that scripts share has one type, which the first of them to use it gives it.
-  sharedTypes.ForEach(
-      [](std::string_view, const Meaning& buffer) { AsVariable(buffer.value)->layout = buffer.layout; });
-  script.code = &code;
-  losses.Warn(log);
-}
+  Script& script_;
+  CompiledScript& code_;
+  Vector<std::pair<Variable*, Layout>> sharedTypes_;
+};
 
 // Gives the script new code. The caller keeps the script and the environment alive. A failure has been reported.
 inline Result<> Compile(Script& script, const Request& request) {
@@ -14547,13 +16946,18 @@ inline Result<> Compile(Script& script, const Request& request) {
   auto* code = heap.New<CompiledScript>(runtime, request.executor, request.environment);
   if (!code) return heap.GetReporter().Report(heap.GetMemory().Exhausted());
   const Heap::Pin pin(heap, Value::Of(Tag::Userdata, code));
-  code->keepsBody = request.keepsBody;
   if (script.code) code->workingFolder = script.code->workingFolder;
   CompileLog log(code->sources, heap.GetReporter(), heap.GetMemory());
   script.isCompiling = true;
   log.Guard([&] {
-    const Result<SourceFile> file = code->sources.Add(request.name, request.source, runtime.options.limits);
-    file ? CompileInto(script, *code, *file, log, request.losses) : log.Error(kNowhere, file.Propagate());
+    Compilation compilation(script, *code);
+    compilation.Prepare(request, log);
+    LossList losses(request.losses);
+    if (!log.Failed()) compilation.FindLosses(losses);
+    if (log.Failed() || !losses.Permits(log)) return;
+    compilation.Commit();
+    compilation.GiveSharedTypes();
+    losses.Warn(log);
   });
   script.isCompiling = false;
   return script.code == code ? Result<>() : log.FirstError();
@@ -14578,7 +16982,7 @@ inline Result<> Compile(Script& script, const Request& request) {
 namespace scriptengine::detail {
 
 // A path as a script wrote it, with each run of '/' and '\' as one '/'. Two at the start name a server, and stay.
-inline std::string WithPlainSeparators(std::string_view path) {
+SCRIPTENGINE_COLD inline std::string WithPlainSeparators(std::string_view path) {
   std::string plain;
   for (const char character : path) {
     const bool separates = character == '/' || character == '\\';
@@ -14587,7 +16991,7 @@ inline std::string WithPlainSeparators(std::string_view path) {
   return plain;
 }
 
-inline std::filesystem::path NativePath(const std::string& path) {
+SCRIPTENGINE_COLD inline std::filesystem::path NativePath(const std::string& path) {
 #if defined(__cpp_lib_char8_t)
   return std::u8string(path.begin(), path.end());
 #else
@@ -14595,12 +16999,12 @@ inline std::filesystem::path NativePath(const std::string& path) {
 #endif
 }
 
-inline std::string PathText(const std::filesystem::path& path) {
+SCRIPTENGINE_COLD inline std::string PathText(const std::filesystem::path& path) {
   const auto text = path.u8string();
   return {text.begin(), text.end()};
 }
 
-inline Result<std::string> ReadFromDisk(const std::string& path, std::size_t mostBytes) {
+SCRIPTENGINE_COLD inline Result<std::string> ReadFromDisk(const std::string& path, std::size_t mostBytes) {
   std::ifstream file(NativePath(path), std::ios::binary);
   std::string bytes;
   for (char block[16384]; file && bytes.size() <= mostBytes;) {
@@ -14616,7 +17020,7 @@ inline Result<std::string> ReadFromDisk(const std::string& path, std::size_t mos
 }
 
 // The name of a folder ends in '/'. Pipes, sockets and devices are left out.
-inline Result<std::vector<std::string>> ListOnDisk(const std::string& folder) {
+SCRIPTENGINE_COLD inline Result<std::vector<std::string>> ListOnDisk(const std::string& folder) {
   std::vector<std::string> names;
   std::error_code error;
   std::filesystem::directory_iterator entry(NativePath(folder.empty() ? "." : folder), error);
@@ -14638,19 +17042,19 @@ class FileAccess {
       : options_(options), guard_(guard), workingFolder_(std::move(workingFolder)) {}
 
   // What to give the constructor later, so that relative paths go on meaning what they mean now.
-  std::string WorkingFolder() const {
+  SCRIPTENGINE_COLD std::string WorkingFolder() const {
     if (!workingFolder_.empty()) return workingFolder_;
     return AskDisk<std::string>([](std::error_code& error) { return PathText(std::filesystem::current_path(error)); });
   }
 
   // Stops reading a little past limits.sourceBytes, which Sources::Add then refuses.
-  Result<std::string> Read(const std::string& path) const {
+  SCRIPTENGINE_COLD Result<std::string> Read(const std::string& path) const {
     return Attempt<std::string>("read", path, [&] {
       return IsOnDisk() ? ReadFromDisk(Anchored(path), options_.limits.sourceBytes) : options_.files.read(path);
     });
   }
 
-  Result<std::vector<std::string>> List(const std::string& folder) const {
+  SCRIPTENGINE_COLD Result<std::vector<std::string>> List(const std::string& folder) const {
     return Attempt<std::vector<std::string>>("list", folder, [&]() -> Result<std::vector<std::string>> {
       if (options_.files.list) return options_.files.list(folder);
       if (!IsOnDisk()) return Fail(ErrorKind::File, "the host's file loader has no list function");
@@ -14659,7 +17063,7 @@ class FileAccess {
   }
 
   // Whether a file that could not be read is there nonetheless. A loader can say so only by listing it.
-  bool IsThere(const std::string& path) const {
+  SCRIPTENGINE_COLD bool IsThere(const std::string& path) const {
     if (IsOnDisk()) {
       return AskDisk<bool>([&](std::error_code& error) {
         return std::filesystem::symlink_status(NativePath(Anchored(path)), error).type() !=
@@ -14671,12 +17075,12 @@ class FileAccess {
     return names && std::find(names->begin(), names->end(), path.substr(folder.size())) != names->end();
   }
 
-  std::string FolderOf(const std::string& path) const {
+  SCRIPTENGINE_COLD std::string FolderOf(const std::string& path) const {
     if (!IsOnDisk()) return path.substr(0, path.find_last_of("/\\") + 1);
     return AskDisk<std::string>([&](std::error_code&) { return PathText(NativePath(path).remove_filename()); });
   }
 
-  bool IsAbsolute(const std::string& path) const {
+  SCRIPTENGINE_COLD bool IsAbsolute(const std::string& path) const {
     if (!IsOnDisk()) return StartsWith(path, "/") || (path.size() > 1 && path[1] == ':');
     return AskDisk<bool>([&](std::error_code&) { return NativePath(path).has_root_path(); });
   }
@@ -14715,7 +17119,7 @@ class FileAccess {
         [&](std::error_code& error) { return std::filesystem::is_symlink(NativePath(Anchored(path)), error); });
   }
 
-  std::string Anchored(const std::string& path) const {
+  SCRIPTENGINE_COLD std::string Anchored(const std::string& path) const {
     if (workingFolder_.empty() || IsAbsolute(path)) return path;
     return PathText(NativePath(workingFolder_) / NativePath(path));
   }
@@ -14730,7 +17134,7 @@ class FileAccess {
   }
 
   template <class T, class Body>
-  Result<T> Attempt(std::string_view verb, const std::string& path, Body&& body) const {
+  SCRIPTENGINE_COLD Result<T> Attempt(std::string_view verb, const std::string& path, Body&& body) const {
     if (const std::size_t zero = path.find('\0'); zero != path.npos) {
       return Fail(ErrorKind::File,
                   Join("cannot ", verb, " a path with a zero byte after '", path.substr(0, zero), "'"));
@@ -14783,8 +17187,9 @@ inline Result<sequence::Script*> NewScript(Runtime& runtime, const sequence::Req
 }
 
 // Compile_pp. A file that is missing or wrong does not fail the run: that is reported, and the result is 0.
-inline int CompileAndName(sequence::CompiledScript& caller, Position position, const char* pathCharacters,
-                          std::size_t pathLength, const char* nameCharacters, std::size_t nameLength) {
+SCRIPTENGINE_COLD inline int CompileAndName(sequence::CompiledScript& caller, Position position,
+                                            const char* pathCharacters, std::size_t pathLength,
+                                            const char* nameCharacters, std::size_t nameLength) {
   Runtime& runtime = caller.runtime;
   const std::string name(sequence::TextAt(nameCharacters, nameLength));
   const std::string written = WithPlainSeparators(sequence::TextAt(pathCharacters, pathLength));
@@ -16194,8 +18599,8 @@ class TypeRegistry final : public Native, private NamedTypeTable {
       return Refuse(Join(ObjectName(type), " is already registered as ", Quote(other->name)));
     }
     runtime_.types.NoteAlignment(type);
-    NamedType& named = named_.emplace_front(NamedType{
-        Keep(name), &runtime_.types.Own(type), Vector<NamedField>(memory_), Vector<NamedConstant>(memory_)});
+    NamedType& named = named_.emplace_front(
+        NamedType{Keep(name), &runtime_.types.Own(type), Vector<NamedField>(memory_), Vector<NamedConstant>(memory_)});
     types.push_back(&named);
     byName.Insert(named.name, &named);
     return &named;
@@ -16358,73 +18763,487 @@ SCRIPTENGINE_API Result<> Engine::AddNeverNull(const detail::Type& pointee) {
 
 }  // namespace scriptengine
 
-// ---- sequence/coroutine.h ----
-// A run of a script that can be suspended. All it needs to go on is here and on its own thread.
+// ---- engine/folder_walk.h ----
+// Finds the files with one extension in a folder and below it, on disk or through the host's loader.
 
-#include <cstddef>
-#include <cstdint>
+#include <algorithm>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <utility>
+#include <vector>
 
-namespace scriptengine::detail::sequence {
+namespace scriptengine::detail {
 
-class Coroutine final : public Native {
+class FolderWalk {
  public:
-  enum class State : std::uint8_t { Suspended, Running, Finished, Failed };
+  struct File {
+    std::string name;  // The path from the folder, without the extension.
+    std::string path;
+  };
 
-  Coroutine(Thread* own, Point start) : thread(own) {
-    role = static_cast<std::uint8_t>(Role::Coroutine);
-    run_ = {start, 0, true};
+  FolderWalk(FileAccess access, const Options& options, const std::string& path, std::string_view extension)
+      : root(access.FolderOf(path) == path ? path : path + '/'),
+        access_(std::move(access)),
+        options_(options),
+        extension_(extension) {
+    Visit(root, "", access_.List(root));
+    std::sort(files.begin(), files.end(),
+              [](const File& a, const File& b) { return std::tie(a.name, a.path) < std::tie(b.name, b.path); });
+  }
+
+  std::string root;               // The path of the folder, which is empty or ends in a separator.
+  std::vector<File> files;        // Sorted by name.
+  std::vector<Failure> failures;  // Not yet reported.
+
+ private:
+  using Listing = Result<std::vector<std::string>>;
+
+  void Visit(const std::string& folder, const std::string& prefix, Listing listing) {
+    if (!listing) return failures.push_back(listing.Propagate());
+    std::string identity = access_.IdentityOf(folder);
+    if (std::find(above_.begin(), above_.end(), identity) != above_.end()) {
+      return failures.push_back(Fail(ErrorKind::File, Join("'", folder, "' leads back to a folder that holds it")));
+    }
+    if (above_.size() > static_cast<std::size_t>(options_.limits.nesting)) {
+      endless_ = true;
+      return failures.push_back(Fail(ErrorKind::Limit, Join("folders nest too deeply at '", folder,
+                                                            "' (limits.nesting is ", options_.limits.nesting, ")")));
+    }
+    above_.push_back(std::move(identity));
+    std::sort(listing->begin(), listing->end());
+    listing->erase(std::unique(listing->begin(), listing->end()), listing->end());
+    for (const std::string& entry : *listing) {
+      if (!entry.empty() && entry[0] != '.' && !endless_) Consider(folder + entry, prefix + entry);
+    }
+    above_.pop_back();
+  }
+
+  void Consider(const std::string& path, const std::string& name) {
+    if (path.back() == '/') return Visit(path, name, access_.List(path));
+    // A loader need not mark its folders. Some give an empty list for any name that is not one.
+    if (options_.files.list) {
+      Listing listing = access_.List(path + '/');
+      if (listing && !listing->empty()) return Visit(path + '/', name + '/', std::move(listing));
+    }
+    const std::size_t stem = name.size() - std::min(name.size(), extension_.size());
+    if (EqualIgnoringCase(std::string_view(name).substr(stem), extension_))
+      files.push_back({name.substr(0, stem), path});
+  }
+
+  FileAccess access_;
+  const Options& options_;
+  std::string_view extension_;
+  std::vector<std::string> above_;  // The identities of the folders that are being visited.
+  bool endless_ = false;
+};
+
+}  // namespace scriptengine::detail
+
+// ---- support/folder_listing.h ----
+// The names in one folder, to be found in any letter case or by a pattern with '*'. A search reads only the names that
+// hold the rarest piece of its pattern, so many searches of a large folder do not take quadratic time.
+
+#include <algorithm>
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+namespace scriptengine::detail {
+
+inline std::string UpperCased(std::string_view text) {
+  std::string upper(text);
+  for (char& character : upper) character = AsciiUpper(character);
+  return upper;
+}
+
+class FolderListing {
+ public:
+  struct Entry {
+    std::string name;
+    std::string key;  // The name in capitals between two zero bytes, which let a search find its start and its end.
+    bool isFolder;
+  };
+
+  FolderListing() = default;
+  // A name that ends in '/' is a folder's.
+  explicit FolderListing(const std::vector<std::string>& names) {
+    for (std::string name : names) {
+      const bool isFolder = !name.empty() && name.back() == '/';
+      if (isFolder) name.pop_back();
+      entries_.push_back({name, KeyOf(name), isFolder});
+    }
+    const auto order = [](const Entry& entry) { return std::tie(entry.key, entry.name); };
+    std::sort(entries_.begin(), entries_.end(), [&](const Entry& a, const Entry& b) { return order(a) < order(b); });
+    const auto same = [](const Entry& a, const Entry& b) { return a.name == b.name; };
+    entries_.erase(std::unique(entries_.begin(), entries_.end(), same), entries_.end());
+  }
+
+  // The entry of exactly that name, or else all that differ from it only in letter case.
+  std::vector<const Entry*> Find(std::string_view name) const {
+    const std::string key = KeyOf(name);
+    std::vector<const Entry*> found;
+    auto entry = std::partition_point(entries_.begin(), entries_.end(), [&](const Entry& e) { return e.key < key; });
+    for (; entry != entries_.end() && entry->key == key; ++entry) {
+      if (entry->name == name) return {&*entry};
+      found.push_back(&*entry);
+    }
+    return found;
+  }
+
+  // The files that match, in the order of their upper-cased names. As in a shell, a name that starts with a dot is
+  // matched only by a pattern that does: editors and archivers leave such files beside the real ones.
+  std::vector<const Entry*> Match(std::string_view pattern) {
+    const std::string key = KeyOf(pattern);
+    std::vector<std::string_view> pieces;
+    for (std::size_t at = 0, end = 0; at < key.size(); at = end + 1) {
+      end = std::min(key.find('*', at), key.size());
+      pieces.push_back(std::string_view(key).substr(at, end - at));
+    }
+    std::vector<const Entry*> found = Candidates(pieces);
+    namesCompared_ += found.size();
+    const auto misses = [&](const Entry* entry) {
+      return entry->isFolder || (StartsWith(entry->name, ".") && pattern[0] != '.') || !HoldsAll(entry->key, pieces);
+    };
+    found.erase(std::remove_if(found.begin(), found.end(), misses), found.end());
+    return found;
+  }
+
+  std::size_t NamesCompared() const { return namesCompared_; }
+
+ private:
+  // Sorting all the suffixes costs about as much as this many searches without them.
+  static constexpr std::size_t kPlainSearches = 64;
+
+  struct Suffix {
+    std::string_view text;
+    const Entry* entry;
+  };
+
+  static std::string KeyOf(std::string_view name) { return '\0' + UpperCased(name) + '\0'; }
+
+  static bool HoldsAll(std::string_view key, const std::vector<std::string_view>& pieces) {
+    for (const std::string_view piece : pieces) {
+      const std::size_t at = key.find(piece);
+      if (at == key.npos) return false;
+      key.remove_prefix(at + piece.size());
+    }
+    return true;
+  }
+
+  std::vector<const Entry*> Candidates(const std::vector<std::string_view>& pieces) {
+    std::vector<const Entry*> candidates;
+    if (namesCompared_ < kPlainSearches * entries_.size()) {
+      for (const Entry& entry : entries_) candidates.push_back(&entry);
+      return candidates;
+    }
+    if (suffixes_.empty()) SortSuffixes();
+    auto rarest = std::pair(suffixes_.cbegin(), suffixes_.cend());
+    for (const std::string_view piece : pieces) {
+      const auto range = std::equal_range(suffixes_.cbegin(), suffixes_.cend(), Suffix{piece, nullptr},
+                                          [&](const Suffix& a, const Suffix& b) {
+                                            return a.text.substr(0, piece.size()) < b.text.substr(0, piece.size());
+                                          });
+      if (range.second - range.first < rarest.second - rarest.first) rarest = range;
+    }
+    for (auto suffix = rarest.first; suffix != rarest.second; ++suffix) candidates.push_back(suffix->entry);
+    std::sort(candidates.begin(), candidates.end());
+    candidates.erase(std::unique(candidates.begin(), candidates.end()), candidates.end());
+    return candidates;
+  }
+
+  void SortSuffixes() {
+    for (const Entry& entry : entries_) {
+      for (std::string_view text = entry.key; !text.empty(); text.remove_prefix(1)) suffixes_.push_back({text, &entry});
+    }
+    std::sort(suffixes_.begin(), suffixes_.end(), [](const Suffix& a, const Suffix& b) { return a.text < b.text; });
+  }
+
+  std::vector<Entry> entries_;
+  std::vector<Suffix> suffixes_;  // Of all the keys, in order.
+  std::size_t namesCompared_ = 0;
+};
+
+}  // namespace scriptengine::detail
+
+// ---- engine/script_folder.h ----
+// Compiles a folder of scripts, and later brings the engine up to date with it. Every file is prepared before any is
+// committed, and none of the host's code runs from the last check to the last change, so it is all or nothing.
+
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace scriptengine::detail {
+
+// What the engine remembers of a folder and an extension from one compile to the next.
+class ScriptFolder final : public Native {
+ public:
+  struct Member {
+    String* name;
+    String* source;  // As it was read, to tell whether the file has changed.
+    sequence::Script* script;
+    sequence::CompiledScript* next;  // During an update, its new code if it gets any.
+  };
+
+  ScriptFolder(Memory& memory, std::string_view key)
+      : members(memory), next(memory), key_(key.begin(), key.end(), memory) {
+    role = static_cast<std::uint8_t>(Role::Folder);
+  }
+
+  // Null if there is no memory.
+  static ScriptFolder* Of(Runtime& runtime, std::string_view key) {
+    for (Object* anchor : runtime.anchors) {
+      if (!anchor || RoleOf(Value::Of(Tag::Userdata, anchor)) != Role::Folder) continue;
+      auto* known = static_cast<ScriptFolder*>(anchor);
+      if (std::string_view(known->key_.data(), known->key_.size()) == key) return known;
+    }
+    auto* made = runtime.heap.New<ScriptFolder>(runtime.heap.GetMemory(), key);
+    if (made) runtime.anchors.push_back(made);
+    return made;
   }
 
   void Trace(Heap& heap) override {
-    heap.Mark(thread);
-    heap.Mark(run_.next.script);
-    Runtime::Of(heap).pointees.MarkThrough(lastResult);
-  }
-
-  // `handed` becomes the result of the call that suspended it, unless it is nil. A failure is left pending.
-  void Resume(Runtime& runtime, const Value& handed) {
-    if (state != State::Suspended) {
-      return runtime.Fail(state == State::Running    ? "a coroutine that is running cannot be resumed"
-                          : state == State::Finished ? "a coroutine that has finished cannot be resumed"
-                                                     : "a coroutine that has failed cannot be resumed",
-                          ErrorKind::Usage);
-    }
-    RunLink link(nullptr, this, &run_);
-    const RunScope scope(runtime, link);
-    if (!scope) return AddFrameAt(run_.next);
-    const Heap::Pin outer(runtime.heap, Value::Of(Tag::Thread, runtime.thread));
-    CopyValue(runtime.state.last, run_.inStatement && !handed.IsNil() ? handed : lastResult);
-    runtime.thread = thread;
-    CopyValue(runtime.fresh, handed);
-    runtime.state.depthLeft -= run_.depth;
-    ++runtime.coroutines;
-    state = State::Running;
-    run_.suspended = false;
-    RunFrom(link, std::exchange(run_.next, {}));
-    if (!run_.suspended) DriveOn(runtime, link, run_, 0);
-    --runtime.coroutines;
-    runtime.state.depthLeft += run_.depth;
-    runtime.thread = static_cast<Thread*>(outer.Get().object);
-    TakeLastResult(runtime.state, lastResult);
-    state = runtime.state.failed ? State::Failed : run_.suspended ? State::Suspended : State::Finished;
-    if (state != State::Suspended) {
-      thread->top = thread->base;
-      run_.next = {};
+    for (const Vector<Member>* list : {&members, &next}) {
+      for (const Member& member : *list) {
+        heap.Mark(member.name);
+        heap.Mark(member.source);
+        heap.Mark(member.script);
+        heap.Mark(member.next);
+      }
     }
   }
 
-  Thread* thread;
-  Value lastResult = NoResultYet();
-  State state = State::Suspended;
+  const Member* Find(std::string_view name) const {
+    const auto found = std::partition_point(members.begin(), members.end(),
+                                            [&](const Member& member) { return member.name->View() < name; });
+    return found != members.end() && found->name->View() == name ? &*found : nullptr;
+  }
+
+  Vector<Member> members;  // Sorted by name.
+  Vector<Member> next;     // During an update, the members that it is to have, and after that those that it had.
+  bool isUpdating = false;
 
  private:
-  Activation run_;
+  Vector<char> key_;
 };
 
-}  // namespace scriptengine::detail::sequence
+// One call of CompileFolder. Unless Run succeeds, its end undoes all that it has done.
+class FolderUpdate {
+ public:
+  FolderUpdate(Runtime& runtime, Executor& executor, ScriptFolder& folder, Losses policy)
+      : runtime_(runtime),
+        heap_(runtime.heap),
+        executor_(executor),
+        folder_(folder),
+        policy_(policy),
+        globals_(heap_.Globals()),
+        pin_(heap_, Value::Of(Tag::Table, globals_)),
+        siblings_(heap_.GetMemory()) {
+    folder_.isUpdating = true;
+  }
+  FolderUpdate(const FolderUpdate&) = delete;
+  FolderUpdate& operator=(const FolderUpdate&) = delete;
+  ~FolderUpdate() {
+    for (auto prepared = prepared_.rbegin(); !committed_ && prepared != prepared_.rend(); ++prepared) {
+      prepared->TakeSharedTypesBack();
+    }
+    folder_.next = Vector<Member>(heap_.GetMemory());
+    folder_.isUpdating = false;
+  }
+
+  // Every failure has been reported, and the first is the result.
+  Result<std::vector<std::string>> Run(const FileAccess& access, const FolderWalk& walk) {
+    // After a folder that could not be listed, each call of one of its scripts would be a further, misleading error.
+    for (const Failure& failure : walk.failures) Refuse(failure);
+    if (first_) return *first_;
+    std::vector<std::string> names;
+    for (const File& file : walk.files) names.push_back(file.name);
+    FindSiblings(walk.files);
+    workingFolder_ = access.WorkingFolder();
+    for (const File& file : walk.files) {
+      if (!outOfMemory_) Prepare(file, access.Read(file.path));
+    }
+    // A diagnostic handler or a loader may have taken a name meanwhile.
+    for (const File& file : walk.files) {
+      if (!first_) RequireFreeName(file);
+    }
+    if (!first_) FindLosses();
+    if (!first_) RegisterNewNames();
+    if (first_) return *first_;
+    Commit();
+    return names;
+  }
+
+ private:
+  using File = FolderWalk::File;
+  using Member = ScriptFolder::Member;
+
+  struct LossesOfFile {
+    const Sources& sources;
+    LossList list;
+  };
+
+  void Refuse(Failure failure) {
+    failure = heap_.GetReporter().Report(std::move(failure));
+    outOfMemory_ |= DiagnosticOf(failure).kind == ErrorKind::Memory;
+    if (!first_) first_ = std::move(failure);
+  }
+
+  void RefuseName(const File& file, std::string_view cause) {
+    Failure failure = Fail(ErrorKind::Usage, Join("cannot register ", Quote(file.name), ": ", cause));
+    DiagnosticOf(failure).file = file.path;
+    Refuse(std::move(failure));
+  }
+
+  bool IsRegistered(const Member& member) const {
+    const Value value = heap_.RawGet(globals_, member.name->View());
+    return value.IsObject() && value.object == member.script;
+  }
+
+  bool RequireFreeName(const File& file) {
+    const Member* old = folder_.Find(file.name);
+    const bool isFree = heap_.RawGet(globals_, file.name).IsNil() || (old && IsRegistered(*old));
+    if (isFree && !runtime_.names.Find(file.name)) return true;
+    return RefuseName(file, "that name is already taken"), false;
+  }
+
+  void FindSiblings(const std::vector<File>& files) {
+    bool adds = false;
+    for (std::size_t index = 0; index < files.size(); ++index) {
+      const File& file = files[index];
+      if (index > 0 && files[index - 1].name == file.name) {
+        RefuseName(file, Join("'", files[index - 1].path, "' has the same name"));
+      } else if (RequireFreeName(file)) {
+        siblings_.Insert(file.name, true);
+        adds |= !folder_.Find(file.name);
+      }
+    }
+    for (const Member& member : folder_.members) {
+      if (IsRegistered(member) && siblings_.Insert(member.name->View(), false).second) gone_.push_back(member);
+    }
+    // A file that has not changed may call a script that goes. In lenient mode it may have left out one that comes.
+    compilesAll_ = !gone_.empty() || (adds && runtime_.options.lenient);
+  }
+
+  void Prepare(const File& file, const Result<std::string>& source) {
+    if (!source) return Refuse(source.Propagate());
+    const Member* old = folder_.Find(file.name);
+    Member& member = folder_.next.emplace_back(old ? *old : Member());
+    if (old && !compilesAll_ && old->source->View() == *source) return;
+    heap_.Step();
+    const bool made = (member.name = heap_.Intern(file.name)) && (member.source = heap_.Intern(*source)) &&
+                      (old || (member.script = heap_.New<sequence::Script>(runtime_))) &&
+                      (member.next = heap_.New<sequence::CompiledScript>(runtime_, executor_, globals_));
+    if (!made) return Refuse(heap_.GetMemory().Exhausted());
+    member.script->isFile = true;
+    member.next->workingFolder = workingFolder_;
+    sequence::Compilation compilation(*member.script, *member.next);
+    CompileLog log(member.next->sources, heap_.GetReporter(), heap_.GetMemory());
+    log.Guard([&] { compilation.Prepare({executor_, globals_, file.path, *source, false, policy_, &siblings_}, log); });
+    if (log.Failed()) return Refuse(log.FirstError());
+    // The files after this one must see the types that it gives to shared buffers.
+    prepared_.emplace_back(std::move(compilation)).GiveSharedTypes();
+  }
+
+  void FindLosses() {
+    for (const sequence::Compilation& compilation : prepared_) {
+      const Sources& sources = compilation.Code().sources;
+      compilation.FindLosses(NewLosses(sources), sources.Files()[0].start);
+    }
+    for (const Member& member : gone_) {
+      LossList& losses = NewLosses(member.script->code->sources);
+      for (const auto& [position, name] : sequence::ChangedBuffers(*member.script->code)) {
+        losses.Add(name, position, "its file has gone");
+      }
+    }
+    for (const LossesOfFile& losses : losses_) {
+      CompileLog log(losses.sources, heap_.GetReporter(), heap_.GetMemory());
+      if (!losses.list.Permits(log)) Refuse(log.FirstError());
+    }
+  }
+
+  LossList& NewLosses(const Sources& sources) {
+    return losses_.emplace_back(LossesOfFile{sources, LossList(policy_)}).list;
+  }
+
+  // The one change that can fail comes first, and is undone if it does.
+  void RegisterNewNames() {
+    std::vector<const Member*> added;
+    for (const Member& member : folder_.next) {
+      if (!IsRegistered(member)) added.push_back(&member);
+    }
+    for (std::size_t count = 0; count < added.size(); ++count) {
+      if (Store(*added[count], added[count]->script->AsValue())) continue;
+      while (count > 0) Store(*added[--count], Value());
+      return Refuse(heap_.GetMemory().Exhausted());
+    }
+  }
+
+  bool Store(const Member& member, const Value& value) {
+    return heap_.RawSet(globals_, Value::Of(Tag::String, member.name), value);
+  }
+
+  void Commit() {
+    committed_ = true;
+    for (sequence::Compilation& compilation : prepared_) compilation.Commit();
+    for (const Member& member : gone_) {
+      if (IsRegistered(member)) Store(member, Value());
+    }
+    for (Member& member : folder_.next) member.next = nullptr;
+    folder_.members.swap(folder_.next);
+    for (const LossesOfFile& losses : losses_) {
+      CompileLog log(losses.sources, heap_.GetReporter(), heap_.GetMemory());
+      losses.list.Warn(log);
+    }
+  }
+
+  Runtime& runtime_;
+  Heap& heap_;
+  Executor& executor_;
+  ScriptFolder& folder_;
+  Losses policy_;
+  Table* globals_;
+  Heap::Pin pin_;  // The host's code may replace the globals.
+  NameMap<bool> siblings_;
+  std::string workingFolder_;
+  std::vector<Member> gone_;
+  std::vector<sequence::Compilation> prepared_;
+  std::vector<LossesOfFile> losses_;
+  std::optional<Failure> first_;
+  bool compilesAll_ = false;
+  bool outOfMemory_ = false;
+  bool committed_ = false;
+};
+
+// A failure has been reported.
+inline Result<std::vector<std::string>> CompileFolder(Runtime& runtime, Executor& executor, const std::string& path,
+                                                      const std::string& extension, Losses losses) {
+  Reporter& reporter = runtime.heap.GetReporter();
+  if (!extension.empty() && extension[0] != '.') {
+    return reporter.Report(
+        Fail(ErrorKind::Usage, Join("an extension starts with a dot, and ", Quote(extension), " does not")));
+  }
+  const FileAccess access(runtime.options, reporter.Guard());
+  const FolderWalk walk(access, runtime.options, path, extension);
+  ScriptFolder* folder = ScriptFolder::Of(runtime, Join(access.IdentityOf(walk.root), '*', UpperCased(extension)));
+  if (!folder) return reporter.Report(runtime.heap.GetMemory().Exhausted());
+  if (folder->isUpdating) {
+    return reporter.Report(Fail(ErrorKind::Usage, "a folder cannot be compiled in the middle of its own compile"));
+  }
+  return FolderUpdate(runtime, executor, *folder, losses).Run(access, walk);
+}
+
+}  // namespace scriptengine::detail
 
 // ---- engine/engine_api.h ----
-// The members of Engine, but for those that compile Daedalus or a folder, or describe types.
+// The members of Engine, but for those that compile Daedalus or describe types.
 
 #include <string>
 #include <string_view>
@@ -16494,6 +19313,7 @@ SCRIPTENGINE_API Engine::~Engine() {
 }
 
 SCRIPTENGINE_API detail::Core& Engine::GetCore() {
+  detail::InstallLinkedJit();
   detail::Core* core = core_.load(std::memory_order_relaxed);
   if (SCRIPTENGINE_UNLIKELY(!core)) core_.store(core = newCore_(isGlobal_));
   return *core;
@@ -16567,6 +19387,18 @@ SCRIPTENGINE_API Result<Script> Engine::CompileFileIn(int environment, const std
   const Result<std::string> source = detail::ReadSource(core.options, core.reporter.Guard(), path);
   if (!source) return core.Report(source.Propagate());
   return core.reporter.ReportingNoMemory([&] { return detail::CompileScript(core, environment, *source, path, true); });
+}
+
+SCRIPTENGINE_API Result<std::vector<std::string>> Engine::CompileFolder(const std::string& path,
+                                                                        std::string_view extension, Losses losses) {
+  detail::Core& core = GetCore();
+  const Result<detail::Runtime*> runtime = core.Open();
+  if (!runtime) return runtime.Propagate();
+  return core.reporter.ReportingNoMemory([&]() -> Result<std::vector<std::string>> {
+    const Result<detail::Executor*> executor = core.OpenBackend();
+    if (!executor) return executor.Propagate();
+    return detail::CompileFolder(**runtime, **executor, path, std::string(extension), losses);
+  });
 }
 
 SCRIPTENGINE_API Result<> Engine::Run(std::string_view name) {
@@ -16686,19 +19518,21 @@ SCRIPTENGINE_API void* Script::FindBytes(std::string_view buffer, const detail::
   return script->runtime->types.Upcast(*layout.type, type, variable.bytes);
 }
 
-SCRIPTENGINE_API Result<Function<void()>> Script::GetLabel(std::string_view label) {
+SCRIPTENGINE_API Result<detail::Handle> Script::FindLabel(std::string_view label, const detail::Signature& signature,
+                                                          const detail::Callee*& callee) {
   using namespace detail;
   auto* script = handle_.As<sequence::Script>();
   if (!script) return handle_.WhyEmpty();
   Heap& heap = script->runtime->heap;
-  if (!script->Find(label).script) return ReportFailedRun(*script->runtime);
-  String* name = heap.Intern(label);
-  if (!name) return ReportExhausted(heap);
-  const Heap::Pin pins[] = {{heap, script->AsValue()}, {heap, Value::Of(Tag::String, name)}};
-  heap.Step();
-  auto* entry = heap.New<sequence::EntryPoint>(*script->runtime, script, name);
-  if (!entry) return ReportExhausted(heap);
-  return Access::Make<Function<void()>>(heap.Hold(entry->AsValue()), static_cast<const Callee*>(entry));
+  if (!script->TargetFor(label, signature).start.script) return ReportFailedRun(*script->runtime);
+  return heap.GetReporter().ReportingNoMemory([&]() -> Result<Handle> {
+    sequence::EntryPoint* entry = script->EntryPointFor(label, signature);
+    if (!entry) return ReportExhausted(heap);
+    callee = entry;
+    Handle held = heap.Hold(entry->AsValue());
+    heap.Step();
+    return held;
+  });
 }
 
 SCRIPTENGINE_API Result<Coroutine> Script::Start(std::string_view label) {
@@ -18030,6 +20864,7 @@ class Unit : public Program {
         declared(owner.GetMemory()),
         globals(owner.GetMemory()),
         imports(owner.GetMemory()),
+        checks(owner.GetMemory()),
         members(owner.GetMemory()),
         initialValues(owner.GetMemory()),
         entries(owner.GetMemory()),
@@ -18057,6 +20892,12 @@ class Unit : public Program {
     symbols.ForEach([&](const Symbol& symbol) { heap.Mark(symbol.object); });
     for (const auto& entry : entries) heap.Mark(entry.second);
     for (String* literal : literals) heap.Mark(literal);
+  }
+
+  // The host's check for the results of that function which the program ignores, or null.
+  TypedFunction* CheckOf(const Symbol& function) const {
+    TypedFunction* const* check = function.external ? checks.Find(function.Name()) : nullptr;
+    return check ? *check : nullptr;
   }
 
   Symbol& NewSymbol(Kind kind, std::string_view name, Position position) {
@@ -18175,7 +21016,10 @@ class Unit : public Program {
   Vector<Symbol*> numbered;  // In the order of their numbers.
   Vector<Symbol*> declared;  // The globals, in the order of the source.
   SymbolMap globals;
-  NameMap<Symbol*> imports;   // Registered names as the program spells them; null for one that is not there.
+  NameMap<Symbol*> imports;  // Registered names as the program spells them; null for one that is not there.
+  // FailOn and NeverNull as they stood at the compile, since a body's code is made later.
+  NameMap<TypedFunction*> checks;
+  std::size_t neverNullCount = runtime.names.NeverNullCount();
   Vector<SymbolMap> members;  // Of each class.
   Symbol* thisSymbol = nullptr;
   Symbol* importedSelf = nullptr;
@@ -18213,11 +21057,17 @@ namespace scriptengine::detail::daedalus {
 
 enum class Toward { Host, Script };
 
+// The signature with which the host calls a function that is passed for this type, or null if none can be passed.
+inline const Signature* CallbackSignatureOf(const Type& type) {
+  if (type.kind == TypeKind::Callback) return type.signature;
+  return type.IsCodePointer() && type.element->signature->trampolines ? type.element->signature : nullptr;
+}
+
 // Void if there is none.
 inline DataType DataTypeOf(const Type& type, Toward toward) {
   if (type.kind == TypeKind::Number) return IsFloat(type.scalar) ? DataType::Float : DataType::Int;
   if (type.IsString() || (type.IsCharPointer() && (type.toConst || toward == Toward::Script))) return DataType::String;
-  if (type.kind == TypeKind::Callback) return toward == Toward::Host ? DataType::Func : DataType::Void;
+  if (CallbackSignatureOf(type)) return toward == Toward::Host ? DataType::Func : DataType::Void;
   return type.IsAddress() && type.element->kind == TypeKind::Object ? DataType::Reference : DataType::Void;
 }
 
@@ -18620,6 +21470,22 @@ class Entry final : public TypedFunction {
     heap.Mark(name_);
   }
 
+  Origin GetOrigin() const override { return {&state_, name_}; }
+
+  // The function's own types are only one of the signatures that it fits: a string also takes a const char*.
+  TypedFunction* CallableAs(const Signature& wanted) override {
+    if (SameSlots(*signature, wanted)) return this;
+    Unit& unit = Unit::Current(state_);
+    Symbol* named = unit.Global(name_->View());
+    const Symbol* function = named ? FunctionOf(unit, *named) : nullptr;
+    if (!function || wanted.variadic || !Matches(*function, wanted, Toward::Script) || runtime->state.failed) {
+      return nullptr;
+    }
+    Entry* entry = For(unit, *named, wanted);
+    if (!entry) runtime->TakeFailure();  // Memory has run out, and the caller words its own failure.
+    return entry;
+  }
+
   int Call(Stack& stack) override {
     const Value result = CallWithStack(stack);
     if (runtime->state.failed) return StackAccess::Raise(stack, runtime->TakeFailure());
@@ -18946,6 +21812,15 @@ inline TypedFunction* CallbackFor(Unit& unit, std::int32_t number, const Signatu
   return unit.runtime.Fail(Join("expected a function, but got the number ", number)), nullptr;
 }
 
+// The same for a parameter that is a C function pointer.
+inline void* CodeFor(Unit& unit, std::int32_t number, const Signature& code) {
+  TypedFunction* function = CallbackFor(unit, number, code);
+  if (!function) return nullptr;
+  const Result<CodeAddress> address = CallbackAddress(unit.runtime, *function, code);
+  if (!address) unit.runtime.Fail(address.Propagate());
+  return reinterpret_cast<void*>(*address);
+}
+
 // Calls through the value stack.
 
 inline void KeepFallback(State& state, const Symbol& function) {
@@ -19162,18 +22037,30 @@ class Imports {
 
   Value Find(std::string_view name, Position position) {
     Table* environment = unit_.state.environment;
+    std::string_view registered = name;
     Value value = heap_.RawGet(environment, name);
-    if (value.IsNil()) value = FindInAnyCase(name, position);
+    if (value.IsNil()) value = FindInAnyCase(name, position, registered);
     if (value.IsNil()) {
       const Result<Value> found = log_.AsHost([&] { return heap_.Lookup(environment, name); });
       if (!found) return log_.Error(position, found.Propagate()), Value();
       value = *found;
     }
     unit_.Keep(value);
+    if (TypedFunction* check = CheckFor(registered, value)) unit_.checks.Insert(name, check);
     return value;
   }
 
-  Value FindInAnyCase(std::string_view name, Position position) {
+  // A check for a type is about the host's own functions, and not those that another module exports.
+  TypedFunction* CheckFor(std::string_view registered, const Value& value) const {
+    const NamedTypes& names = unit_.runtime.names;
+    const TypedFunction* typed = RoleOf(value) == Role::TypedFunction ? AsTypedFunction(value) : nullptr;
+    if (!typed) return names.CheckFor(registered);
+    TypedFunction* check = names.CheckFor(registered, *typed->signature->result);
+    return typed->entersScript && check != names.CheckFor(registered) ? nullptr : check;
+  }
+
+  // `registered` becomes the host's spelling.
+  Value FindInAnyCase(std::string_view name, Position position, std::string_view& registered) {
     Table& environment = *unit_.state.environment;
     // An __index may store each name that it makes, and that must not cost a new index each time.
     const Spellings* spellings = Spellings::Of(unit_.runtime, environment, std::exchange(hasSearched_, true));
@@ -19181,7 +22068,7 @@ class Imports {
     const Spellings::Found found = spellings->Find(name);
     if (!found.name) return {};
     const Value value = heap_.RawGet(&environment, found.name->View());
-    if (!found.rival) return value;
+    if (!found.rival) return registered = found.name->View(), value;
     unit_.Keep(value);
     log_.Error(position, Join(Quote(name), " could be the host's ", Quote(found.name->View()), " or ",
                               Quote(found.rival->View()), "; spell it exactly"));
@@ -19282,10 +22169,37 @@ class Imports {
 
 }  // namespace scriptengine::detail::daedalus
 
+// ---- daedalus/result_checks.h ----
+// Which results can go to a check that the host has given with FailOn.
+
+namespace scriptengine::detail::daedalus {
+
+// The type in which a result goes to a check with that parameter. A reference to a number, a pointer or a string gives
+// its value, unless the check takes an address too.
+inline const Type& CheckedTypeOf(const Signature& function, const Type& parameter) {
+  const Type& result = *function.result;
+  return RefersToValue(result) && parameter.kind != TypeKind::Reference ? *result.element : result;
+}
+
+inline bool CheckTakes(const HostTypes& types, const Type& parameter, const Type& result) {
+  if (result.kind == TypeKind::Number) {
+    return parameter.kind == TypeKind::Number && (IsFloat(parameter.scalar) || !IsFloat(result.scalar));
+  }
+  if (result.IsString()) return parameter.IsString() || (parameter.IsCharPointer() && parameter.toConst);
+  if (parameter.IsString()) return result.IsCharPointer();
+  if (!parameter.IsAddress() && parameter.kind != TypeKind::Object) return false;
+  if (parameter.IsAddress() && result.toConst && !parameter.toConst) return false;
+  const Type& given = result.IsAddress() ? *result.element : result;
+  return types.Converts(given, parameter.IsAddress() ? *parameter.element : parameter);
+}
+
+}  // namespace scriptengine::detail::daedalus
+
 // ---- daedalus/call_code.h ----
 // The code of calls: to the module's own functions, to typed host functions, and through the value stack to any other.
 
 #include <cstdint>
+#include <string>
 
 namespace scriptengine::detail::daedalus {
 
@@ -19325,12 +22239,48 @@ class CallCode {
     const std::size_t slots = arguments_.size();
     std::uint32_t index = 0;
     for (const Node& argument : Inside(call)) {
-      AddSlots(arguments_[first + index],
-               index < signature.count ? *signature.parameters[index] : FurtherType(argument), function, index + 1);
+      const bool isParameter = index < signature.count;
+      const Type& type = isParameter ? *signature.parameters[index] : FurtherType(argument);
+      AddSlots(arguments_[first + index], type, function, index + 1);
       ++index;
+      if (isParameter) ApplyNeverNull(arguments_.back(), type, function, index);
     }
     const Operand result = code_.CallHost(callee, arguments_.data() + slots, arguments_.size() - slots);
+    if (call.type == DataType::Void && code_.unit.CheckOf(function))
+      return CheckResult(result, signature, function), Operand();
     return FromResult(result, signature, call);
+  }
+
+  void ApplyNeverNull(Operand pointer, const Type& type, const Symbol& function, std::uint32_t ordinal) {
+    if (type.kind != TypeKind::Pointer || !code_.runtime.names.IsNeverNull(*type.element, code_.unit.neverNullCount))
+      return;
+    const std::string message = Join("argument ", ordinal, " of ", Quote(function.Name()), ": ", NeverNullText(type));
+    code_.values.RequireNotNull(pointer, code_.Literal(message).Chars());
+  }
+
+  // Gives an ignored result to the host's check. The usual error code needs no conversion.
+  void CheckResult(Operand result, const Signature& signature, const Symbol& function) {
+    const TypedFunction& check = *code_.unit.CheckOf(function);
+    const Type& parameter = *check.signature->parameters[0];
+    const Type* type = &CheckedTypeOf(signature, parameter);
+    if (type != signature.result && type->IsString()) {
+      result = code_.Help<StringAt>(Constant(&code_.runtime), Constant(type), result);
+    } else if (type != signature.result) {
+      result = code_.Load(type->scalar, {result});
+    }
+    if (type->kind <= TypeKind::Reference && SameType(*type, parameter)) return void(code_.CallHost(check, {result}));
+    code_.values.Keep(*type, result);
+    CheckKept(function);
+    code_.values.Drop(1);
+  }
+
+  // The same for the result that is on top of the value stack.
+  void CheckKept(const Symbol& function) {
+    const TypedFunction& check = *code_.unit.CheckOf(function);
+    const Type& parameter = *check.signature->parameters[0];
+    const String& what = code_.Literal(Join("the host's FailOn check for ", Quote(function.Name())));
+    const Operand slot = code_.values.Read(0, parameter, what.Chars());
+    parameter.IsString() ? code_.CallHost(check, {slot, code_.values.ReadLength()}) : code_.CallHost(check, {slot});
   }
 
   // The type in which an argument goes in a `...`.
@@ -19345,6 +22295,8 @@ class CallCode {
       arguments_.push_back(code_.Fitted(type.scalar, value, "argument ", ordinal, " of '", function.Name(), "'"));
     } else if (type.kind == TypeKind::Callback) {
       arguments_.push_back(code_.Help<CallbackFor>(Constant(&code_.unit), value, Constant(type.signature)));
+    } else if (type.IsCodePointer()) {
+      arguments_.push_back(code_.Help<CodeFor>(Constant(&code_.unit), value, Constant(type.element->signature)));
     } else if (DataTypeOf(type, Toward::Host) == DataType::Reference) {
       arguments_.push_back(PointerFor(value, type));
     } else if (type.IsString()) {
@@ -19447,7 +22399,13 @@ class CallCode {
 
   SCRIPTENGINE_NOINLINE Operand CallAndConvert(const Node& call, std::uint32_t count) {
     code_.At(call.position);
-    code_.values.Call<CallKept>(Constant(count));
+    const Operand gave = code_.values.Call<CallKept>(Constant(count));
+    if (call.type == DataType::Void && code_.unit.CheckOf(*call.symbol)) {
+      const LabelId done = code_.NewLabel();
+      code_.Branch(Condition::Equal, code_.Convert(Scalar::I32, gave), Constant(0), done);
+      CheckKept(*call.symbol);
+      code_.Bind(done);
+    }
     if (call.type == DataType::Void) code_.values.Drop(1);
     if (call.type == DataType::Void || call.type == DataType::Dynamic) return {};
     const Callee& take = IsCollected(call.type)         ? Helper<TakeKept<Object*>>()
@@ -20682,8 +23640,21 @@ class Checker {
     Gather(node);
   }
 
-  static void Drop(Node& node) {
+  void Drop(Node& node) {
+    if (node.form == Form::Call && node.symbol && log_) RequireFittingCheck(node);
     if (node.form == Form::Call || node.form == Form::Unknown) node.type = node.wanted = DataType::Void;
+  }
+
+  // A check that the host gave for a function's name may be of any type.
+  void RequireFittingCheck(const Node& call) {
+    const TypedFunction* check = unit_.CheckOf(*call.symbol);
+    const TypedFunction* typed = check ? TypedCallee(*call.symbol) : nullptr;
+    if (!typed) return;
+    const Type& parameter = *check->signature->parameters[0];
+    const Type& result = CheckedTypeOf(*typed->signature, parameter);
+    if (CheckTakes(unit_.runtime.types, parameter, result)) return;
+    Error(call.position, "the host's FailOn check for ", Quote(call.text), " takes ", TypeText(parameter),
+          ", but the function gives ", TypeText(result));
   }
 
   SCRIPTENGINE_COLD void GiveUp(Node& node) {
@@ -20994,9 +23965,9 @@ class Checker {
     if (!host || !log_) return;
     misfits.Check(argument, *host, what);
     if (type == DataType::Reference && argument.ofClass) NotePointerUse(argument, *host->element);
-    const Symbol* callback =
-        host->kind == TypeKind::Callback && argument.form == Form::Number ? argument.symbol : nullptr;
-    if (callback && (callback->kind != Kind::Function || !Matches(*callback, *host->signature, Toward::Script))) {
+    const Signature* called = CallbackSignatureOf(*host);
+    const Symbol* callback = called && argument.form == Form::Number ? argument.symbol : nullptr;
+    if (callback && (callback->kind != Kind::Function || !Matches(*callback, *called, Toward::Script))) {
       Error(argument.position, what(), ": ", Quote(callback->Name()), " is not a ", TypeText(*host));
     }
   }
@@ -22080,135 +25051,6 @@ class Inheritance {
 };
 
 }  // namespace scriptengine::detail::daedalus
-
-// ---- support/folder_listing.h ----
-// The names in one folder, to be found in any letter case or by a pattern with '*'. A search reads only the names that
-// hold the rarest piece of its pattern, so many searches of a large folder do not take quadratic time.
-
-#include <algorithm>
-#include <cstddef>
-#include <string>
-#include <string_view>
-#include <tuple>
-#include <utility>
-#include <vector>
-
-namespace scriptengine::detail {
-
-inline std::string UpperCased(std::string_view text) {
-  std::string upper(text);
-  for (char& character : upper) character = AsciiUpper(character);
-  return upper;
-}
-
-class FolderListing {
- public:
-  struct Entry {
-    std::string name;
-    std::string key;  // The name in capitals between two zero bytes, which let a search find its start and its end.
-    bool isFolder;
-  };
-
-  FolderListing() = default;
-  // A name that ends in '/' is a folder's.
-  explicit FolderListing(const std::vector<std::string>& names) {
-    for (std::string name : names) {
-      const bool isFolder = !name.empty() && name.back() == '/';
-      if (isFolder) name.pop_back();
-      entries_.push_back({name, KeyOf(name), isFolder});
-    }
-    const auto order = [](const Entry& entry) { return std::tie(entry.key, entry.name); };
-    std::sort(entries_.begin(), entries_.end(), [&](const Entry& a, const Entry& b) { return order(a) < order(b); });
-    const auto same = [](const Entry& a, const Entry& b) { return a.name == b.name; };
-    entries_.erase(std::unique(entries_.begin(), entries_.end(), same), entries_.end());
-  }
-
-  // The entry of exactly that name, or else all that differ from it only in letter case.
-  std::vector<const Entry*> Find(std::string_view name) const {
-    const std::string key = KeyOf(name);
-    std::vector<const Entry*> found;
-    auto entry = std::partition_point(entries_.begin(), entries_.end(), [&](const Entry& e) { return e.key < key; });
-    for (; entry != entries_.end() && entry->key == key; ++entry) {
-      if (entry->name == name) return {&*entry};
-      found.push_back(&*entry);
-    }
-    return found;
-  }
-
-  // The files that match, in the order of their upper-cased names. As in a shell, a name that starts with a dot is
-  // matched only by a pattern that does: editors and archivers leave such files beside the real ones.
-  std::vector<const Entry*> Match(std::string_view pattern) {
-    const std::string key = KeyOf(pattern);
-    std::vector<std::string_view> pieces;
-    for (std::size_t at = 0, end = 0; at < key.size(); at = end + 1) {
-      end = std::min(key.find('*', at), key.size());
-      pieces.push_back(std::string_view(key).substr(at, end - at));
-    }
-    std::vector<const Entry*> found = Candidates(pieces);
-    namesCompared_ += found.size();
-    const auto misses = [&](const Entry* entry) {
-      return entry->isFolder || (StartsWith(entry->name, ".") && pattern[0] != '.') || !HoldsAll(entry->key, pieces);
-    };
-    found.erase(std::remove_if(found.begin(), found.end(), misses), found.end());
-    return found;
-  }
-
-  std::size_t NamesCompared() const { return namesCompared_; }
-
- private:
-  // Sorting all the suffixes costs about as much as this many searches without them.
-  static constexpr std::size_t kPlainSearches = 64;
-
-  struct Suffix {
-    std::string_view text;
-    const Entry* entry;
-  };
-
-  static std::string KeyOf(std::string_view name) { return '\0' + UpperCased(name) + '\0'; }
-
-  static bool HoldsAll(std::string_view key, const std::vector<std::string_view>& pieces) {
-    for (const std::string_view piece : pieces) {
-      const std::size_t at = key.find(piece);
-      if (at == key.npos) return false;
-      key.remove_prefix(at + piece.size());
-    }
-    return true;
-  }
-
-  std::vector<const Entry*> Candidates(const std::vector<std::string_view>& pieces) {
-    std::vector<const Entry*> candidates;
-    if (namesCompared_ < kPlainSearches * entries_.size()) {
-      for (const Entry& entry : entries_) candidates.push_back(&entry);
-      return candidates;
-    }
-    if (suffixes_.empty()) SortSuffixes();
-    auto rarest = std::pair(suffixes_.cbegin(), suffixes_.cend());
-    for (const std::string_view piece : pieces) {
-      const auto range = std::equal_range(suffixes_.cbegin(), suffixes_.cend(), Suffix{piece, nullptr},
-                                          [&](const Suffix& a, const Suffix& b) {
-                                            return a.text.substr(0, piece.size()) < b.text.substr(0, piece.size());
-                                          });
-      if (range.second - range.first < rarest.second - rarest.first) rarest = range;
-    }
-    for (auto suffix = rarest.first; suffix != rarest.second; ++suffix) candidates.push_back(suffix->entry);
-    std::sort(candidates.begin(), candidates.end());
-    candidates.erase(std::unique(candidates.begin(), candidates.end()), candidates.end());
-    return candidates;
-  }
-
-  void SortSuffixes() {
-    for (const Entry& entry : entries_) {
-      for (std::string_view text = entry.key; !text.empty(); text.remove_prefix(1)) suffixes_.push_back({text, &entry});
-    }
-    std::sort(suffixes_.begin(), suffixes_.end(), [](const Suffix& a, const Suffix& b) { return a.text < b.text; });
-  }
-
-  std::vector<Entry> entries_;
-  std::vector<Suffix> suffixes_;  // Of all the keys, in order.
-  std::size_t namesCompared_ = 0;
-};
-
-}  // namespace scriptengine::detail
 
 // ---- daedalus/source_list.h ----
 // Reads a program's files, following .src lists as they are saved on Windows: any separator, any letter case, and
@@ -23308,6 +26150,7 @@ struct Surroundings {
   RunState* state = nullptr;     // Null for a plain C function, which has no register that points to it.
   std::uintptr_t neighbour = 0;  // An address close to the code's own.
   bool longReach = false;        // Assume nothing about distances: an attempt that did could not be linked.
+  bool isShared = false;  // It runs with every engine's state, so it can rely on offsets inside that, and no more.
 };
 
 class CodeBuffer {
@@ -23866,6 +26709,7 @@ class X86Moves : public CodeBuffer {
 
   // State-relative addressing: what lies within 2 GiB of the run state needs no 64-bit constant.
   bool IsNearState(Slot address) const {
+    if (surroundings_.isShared && address - ToSlot(surroundings_.state) >= sizeof(RunState)) return false;
     return kIs64 && surroundings_.state &&
            FitsImmediate(static_cast<std::int64_t>(address - ToSlot(surroundings_.state)));
   }
@@ -25322,7 +28166,7 @@ class Region {
     Memory memory({}, SIZE_MAX);
     RunState state;
     Assembler assembler;
-    Machine machine(assembler, memory, {&state, address});
+    Machine machine(assembler, memory, {&state, address, false, true});
     StubWriter writer(machine, state);
     stubs_ = writer.Write(address, leave);
     if (assembler.Failed() || !machine.Link(address)) return false;

@@ -43,13 +43,10 @@ Result<> WithCheck(Check&& check, const Take& take) {
 
 template <class T, class Check>
 constexpr bool IsCheckOf() {
-  if constexpr (std::is_void_v<T>) {
-    return false;
-  } else if constexpr (std::is_invocable_v<Check&, T>) {
-    return kIsVerdict<std::invoke_result_t<Check&, T>>;
-  } else {
-    return false;
+  if constexpr (!std::is_void_v<T>) {
+    if constexpr (std::is_invocable_v<Check&, T>) return kIsVerdict<std::invoke_result_t<Check&, T>>;
   }
+  return false;
 }
 
 // The same for anything that can be called with a T. The offer's parameter is exactly a T.

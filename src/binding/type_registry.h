@@ -51,8 +51,8 @@ class TypeRegistry final : public Native, private NamedTypeTable {
       return Refuse(Join(ObjectName(type), " is already registered as ", Quote(other->name)));
     }
     runtime_.types.NoteAlignment(type);
-    NamedType& named = named_.emplace_front(NamedType{
-        Keep(name), &runtime_.types.Own(type), Vector<NamedField>(memory_), Vector<NamedConstant>(memory_)});
+    NamedType& named = named_.emplace_front(
+        NamedType{Keep(name), &runtime_.types.Own(type), Vector<NamedField>(memory_), Vector<NamedConstant>(memory_)});
     types.push_back(&named);
     byName.Insert(named.name, &named);
     return &named;

@@ -21,9 +21,8 @@ constexpr bool kIsValueType = (std::is_class_v<T> || std::is_union_v<T>)&&IsTriv
                               !std::is_same_v<Bare<T>, Pause>;
 
 template <class T, class Element = std::remove_all_extents_t<T>>
-constexpr bool kIsFieldType = kCompleteSize<T> != 0 &&
-                              (kIsNumber<std::remove_cv_t<Element>> || std::is_pointer_v<Element> ||
-                               kIsValueType<Element>);
+constexpr bool kIsFieldType = kCompleteSize<T> != 0 && (kIsNumber<std::remove_cv_t<Element>> ||
+                                                        std::is_pointer_v<Element> || kIsValueType<Element>);
 
 // Adds members to a registered type. Each failure is reported, and the first is kept. If the type itself was refused,
 // nothing more is said.
@@ -56,7 +55,8 @@ std::size_t OffsetOf(M C::*member) {
 
 }  // namespace detail
 
-/// What Engine::RegisterValue gives, to add the struct's fields with. It converts to a Result<>, with the first failure.
+/// What Engine::RegisterValue gives, to add the struct's fields with. It converts to a Result<>, with the first
+/// failure.
 template <class T>
 class ValueBuilder {
  public:
