@@ -11757,6 +11757,9 @@ class EntryPoint : public TypedFunction {
   // Through the stack it gives its last result. A plain label ignores its arguments, so that it can be any metamethod.
   inline int Call(Stack& stack) override;
 
+  inline TypedFunction* CallableAs(const Signature& wanted) override;
+  Origin GetOrigin() const override { return {script, Name().empty() ? nullptr : label}; }
+
   std::string_view Name() const { return label ? label->View() : std::string_view(); }
 
   Script* script;
@@ -11916,6 +11919,12 @@ inline Slot ResultOf(Runtime& runtime, const Value& last, const Type& type) {
 void EntryPoint::Trace(Heap& heap) {
   heap.Mark(script);
   heap.Mark(label);
+}
+
+TypedFunction* EntryPoint::CallableAs(const Signature& wanted) {
+  if (SameSlots(signature_, wanted)) return this;
+  const CompiledScript::Entry* entry = script->code->entries.Find(Name());
+  return FormFits(*runtime, entry ? entry->form : nullptr, wanted) ? script->EntryPointFor(Name(), wanted) : nullptr;
 }
 
 Slot EntryPoint::Enter(const Callee& callee, const Slot* slots) {
@@ -14957,16 +14966,15 @@ class Arguments {
   // For a C function pointer. The host's plain function is its own address, and anything else is given one.
   Operand AsCode(const Term& term, const Type& to, const Use& use) {
     const Signature& wanted = *to.element->signature;
-    const TypedFunction* known = term.kind == Term::Kind::Known ? AsTypedFunction(term.value) : nullptr;
+    TypedFunction* known = term.kind == Term::Kind::Known ? AsTypedFunction(term.value) : nullptr;
     if (known && known->IsPlainCode() && SameCode(*known->signature, wanted)) return Constant(known->address);
     Operand function;
     if (term.kind == Term::Kind::Label || term.kind == Term::Kind::Script) {
       function = LabelAsFunction(term, to, wanted, use);
-    } else if (known && known->entersScript && SameSlots(*known->signature, wanted)) {
-      function = Constant(known);
+    } else if (TypedFunction* fitted = known && wanted.trampolines ? known->CallableAs(wanted) : nullptr) {
+      function = Constant(unit_.Kept(fitted));
     } else {
-      const bool hasState = known && !known->IsPlainCode() && SameSlots(*known->signature, wanted);
-      return Mismatch(term, to, use, hasState ? ", which has state and so is no plain C function" : "");
+      return Mismatch(term, to, use);
     }
     return function ? code_.Call<AddressOfCallback>(function, Constant(&wanted)) : function;
   }
@@ -20708,7 +20716,6 @@ enum class Form : std::uint8_t {
   Number,    // `bits`.
   Text,      // `text`.
   Null,      //
-  Unknown,   // A name or call that lenient mode lets pass. It gives the zero of its `type`.
   Access,    // The variable `text`, then the Members from `first`, then the index `second`.
   Member,    // `text`.
   Call,      // `text`, with the arguments from `first`.
@@ -22483,7 +22490,6 @@ class ConstantFolder {
   Operand Natural(const Node& node) {
     switch (node.form) {
       case Form::Number: return Constant(ScalarFor(node.type), node.bits);
-      case Form::Unknown: return Constant(ScalarFor(node.type), unit_.state.Zero(node.type));
       case Form::Text: return Text(node);
       case Form::Access: return Element(node);
       case Form::Run: return Run(node);
@@ -23277,8 +23283,7 @@ class Advisor {
 
   // For an expression that stands as a statement.
   void Dropped(const Node& node) {
-    if (node.type == DataType::Mistake || node.form == Form::Call || node.form == Form::Unknown || !UsesName(node))
-      return;
+    if (node.type == DataType::Mistake || node.form == Form::Call || !UsesName(node)) return;
     const Token joiner = node.form == Form::Run ? node.first->next->joiner : Token::End;
     if (joiner == Token::Equal) return Warn(node, "the result of this comparison is not used; to assign, write '='");
     if (NamesFunction(node)) return Warn(node, "this statement does nothing", CallAdvice(node));
@@ -23642,7 +23647,7 @@ class Checker {
 
   void Drop(Node& node) {
     if (node.form == Form::Call && node.symbol && log_) RequireFittingCheck(node);
-    if (node.form == Form::Call || node.form == Form::Unknown) node.type = node.wanted = DataType::Void;
+    if (node.form == Form::Call) node.type = node.wanted = DataType::Void;
   }
 
   // A check that the host gave for a function's name may be of any type.
@@ -23662,21 +23667,10 @@ class Checker {
     if (log_) log_->Error(node.position, gauge.Refusal());
   }
 
-  // An error; or in lenient mode a warning, and the node then stands for nothing.
-  SCRIPTENGINE_COLD void Unknown(Node& node) {
-    const bool lenient = unit_.runtime.options.lenient;
-    const bool speaks = log_ && !incomplete && !log_->Stopped() && (!lenient || log_->WantsWarnings());
-    if (speaks && names.FirstMissOfName(node.text)) {
-      const char* outcome = !lenient ? "" : node.form == Form::Call ? " is left out" : " is taken as 0";
-      std::string message = Join("unknown name ", Quote(node.text), outcome,
-                                 names.AdviceOn(node.text, declaring, log_->WantsSuggestions()));
-      lenient ? log_->Warning(node.position, std::move(message)) : log_->Error(node.position, std::move(message));
-    }
-    if (!lenient) return;
-    node.form = Form::Unknown;
-    node.type = DataType::Dynamic;
-    node.first = node.second = nullptr;
-    node.effects = 0;
+  SCRIPTENGINE_COLD void Unknown(const Node& node) {
+    if (incomplete || !log_ || log_->Stopped() || !names.FirstMissOfName(node.text)) return;
+    Error(node.position, "unknown name ", Quote(node.text),
+          names.AdviceOn(node.text, declaring, log_->WantsSuggestions()));
   }
 
   SCRIPTENGINE_COLD static std::string Described(const Node& node) {
@@ -23987,11 +23981,6 @@ class Checker {
     Gather(target);
     target.wanted = target.type;
     if (target.type == DataType::Mistake) return Expression(value);
-    if (target.form == Form::Unknown) {  // Only the value's calls remain.
-      node.form = Form::Evaluate;
-      node.first = std::exchange(node.second, nullptr);
-      return Expression(value), Drop(value);
-    }
     Symbol& symbol = TargetOf(target);
     if (&symbol == unit_.thisSymbol || !IsWritable(symbol)) {
       Error(target.position, Quote(target.text), " cannot be assigned to",

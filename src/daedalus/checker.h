@@ -89,7 +89,7 @@ class Checker {
 
   void Drop(Node& node) {
     if (node.form == Form::Call && node.symbol && log_) RequireFittingCheck(node);
-    if (node.form == Form::Call || node.form == Form::Unknown) node.type = node.wanted = DataType::Void;
+    if (node.form == Form::Call) node.type = node.wanted = DataType::Void;
   }
 
   // A check that the host gave for a function's name may be of any type.
@@ -109,21 +109,10 @@ class Checker {
     if (log_) log_->Error(node.position, gauge.Refusal());
   }
 
-  // An error; or in lenient mode a warning, and the node then stands for nothing.
-  SCRIPTENGINE_COLD void Unknown(Node& node) {
-    const bool lenient = unit_.runtime.options.lenient;
-    const bool speaks = log_ && !incomplete && !log_->Stopped() && (!lenient || log_->WantsWarnings());
-    if (speaks && names.FirstMissOfName(node.text)) {
-      const char* outcome = !lenient ? "" : node.form == Form::Call ? " is left out" : " is taken as 0";
-      std::string message = Join("unknown name ", Quote(node.text), outcome,
-                                 names.AdviceOn(node.text, declaring, log_->WantsSuggestions()));
-      lenient ? log_->Warning(node.position, std::move(message)) : log_->Error(node.position, std::move(message));
-    }
-    if (!lenient) return;
-    node.form = Form::Unknown;
-    node.type = DataType::Dynamic;
-    node.first = node.second = nullptr;
-    node.effects = 0;
+  SCRIPTENGINE_COLD void Unknown(const Node& node) {
+    if (incomplete || !log_ || log_->Stopped() || !names.FirstMissOfName(node.text)) return;
+    Error(node.position, "unknown name ", Quote(node.text),
+          names.AdviceOn(node.text, declaring, log_->WantsSuggestions()));
   }
 
   SCRIPTENGINE_COLD static std::string Described(const Node& node) {
@@ -434,11 +423,6 @@ class Checker {
     Gather(target);
     target.wanted = target.type;
     if (target.type == DataType::Mistake) return Expression(value);
-    if (target.form == Form::Unknown) {  // Only the value's calls remain.
-      node.form = Form::Evaluate;
-      node.first = std::exchange(node.second, nullptr);
-      return Expression(value), Drop(value);
-    }
     Symbol& symbol = TargetOf(target);
     if (&symbol == unit_.thisSymbol || !IsWritable(symbol)) {
       Error(target.position, Quote(target.text), " cannot be assigned to",

@@ -64,7 +64,6 @@ class ConstantFolder {
   Operand Natural(const Node& node) {
     switch (node.form) {
       case Form::Number: return Constant(ScalarFor(node.type), node.bits);
-      case Form::Unknown: return Constant(ScalarFor(node.type), unit_.state.Zero(node.type));
       case Form::Text: return Text(node);
       case Form::Access: return Element(node);
       case Form::Run: return Run(node);

@@ -14,7 +14,6 @@ enum class Form : std::uint8_t {
   Number,    // `bits`.
   Text,      // `text`.
   Null,      //
-  Unknown,   // A name or call that lenient mode lets pass. It gives the zero of its `type`.
   Access,    // The variable `text`, then the Members from `first`, then the index `second`.
   Member,    // `text`.
   Call,      // `text`, with the arguments from `first`.

@@ -16,37 +16,15 @@ Options Lenient() {
 
 }  // namespace
 
-TEST_ON_BOTH("Daedalus lenient: an unknown call is left out, and an unknown name is zero, with one warning each") {
+TEST_ON_BOTH("Daedalus lenient: an increment is a warning, and an unknown name stays an error") {
   Host host(backend, Lenient());
-  host.Register("Trace", [&](int value) { return host.printed += "traced ", value; });
-  Module module = Load(host, R"(class C { var int n; }; const int K = absent + 2; var func use;
-    func void Show(var string s, var C c, var float f) { Print(s == "", c == NULL, f); };
-    func void F() {
-      Missing(Trace(1)); absent = Trace(2); absent.n[3] += 1; use = Missing();
-      Show(absent, absent, Missing());
-      if !absent && absent == NULL { Print(K, absent, Missing() + 1.5, use); };
-      ++use; };)");
-  CHECK(Call<void>(module, "F"));
-  CHECK(host.printed == "traced 1 1 0\n2 0 1.5 0\n");
-  REQUIRE(host.diagnostics.size() == 3);
-  for (const Diagnostic& diagnostic : host.diagnostics) CHECK(diagnostic.severity == Severity::Warning);
-  CHECK(host.diagnostics[0].message == Has("'absent' is taken as 0"));
-  CHECK(host.diagnostics[1].message == Has("no '++'"));
-  CHECK(host.diagnostics[2].message == Has("'Missing' is left out"));
-}
-
-TEST_ON_BOTH("Daedalus lenient: only the first of very many typos cost a search of all names") {
-  Host host(backend, Lenient());
-  std::string source;
-  std::string body;
-  for (int index = 0; index < 1200; ++index) {
-    source += "var int counter" + std::to_string(index) + ";";
-    body += "countr" + std::to_string(index) + " = 1;";
-  }
-  Load(host, source + "func void F() {" + body + "};");
-  int searches = 0;
-  for (const Diagnostic& diagnostic : host.diagnostics) searches += diagnostic.message == Has("did you mean");
-  CHECK((searches > 0 && searches <= 100));
+  Module module = Load(host, "var int n; func int F() { ++n; return n; };");
+  CHECK(Must(Call<int>(module, "F")) == 0);
+  REQUIRE(host.diagnostics.size() == 1);
+  CHECK(host.diagnostics[0].severity == Severity::Warning);
+  CHECK(host.diagnostics[0].message == Has("no '++'"));
+  CHECK(Why(host.CompileDaedalus("func void F() { Missing(); };")) == Has("unknown name 'Missing'"));
+  CHECK(Why(host.CompileDaedalus("func int F() { return absent; };")) == Has("unknown name 'absent'"));
 }
 
 TEST_ON_BOTH("Daedalus: a global does not silently hide the host's variable") {
