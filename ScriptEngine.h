@@ -2777,9 +2777,7 @@ namespace scriptengine {
 namespace detail {
 
 class Core;
-struct GlobalEngine;
-
-Core* NewCore(bool isGlobal);
+union GlobalEngine;
 
 // BaseCast tries this on a made-up object, which a sanitizer would take for a mistake.
 template <class Derived, class Base>
@@ -2974,7 +2972,7 @@ class Engine {
 
  private:
   friend struct detail::Access;
-  friend struct detail::GlobalEngine;
+  friend union detail::GlobalEngine;
 
   struct Taker {
     Engine& engine;
@@ -2985,7 +2983,6 @@ class Engine {
   };
 
   detail::Core& GetCore();
-  void DestroyFunctionObjects();
   // Pushes the offer if there is a stack, and otherwise registers it.
   Result<> Take(std::string_view name, Stack* stack, const detail::Offer& offer);
   void AddBase(const detail::Type& derived, const detail::Type& base, void* (*upcast)(void*));
@@ -2994,10 +2991,15 @@ class Engine {
   Result<> AddCheck(const std::string_view* function, const detail::Offer& offer);
   Result<> AddNeverNull(const detail::Type& pointee);
 
+  static void MakeCore(Engine& engine);
+  static void MakeGlobalCore(Engine& engine);
+
   std::atomic<detail::Core*> core_{nullptr};
   // The core is made by the code of whoever made the engine, and not of a shared library that happens to use it first.
-  detail::Core* (*newCore_)(bool) = &detail::NewCore;
-  bool isGlobal_ = false;
+  // The global engine has null here, and uses the process's one pointer below, which is compiled only where it is read.
+  void (*makeCore_)(Engine&) = &MakeCore;
+  static inline SCRIPTENGINE_SHARED void (*makeGlobalCore_)(Engine&) = &MakeGlobalCore;
+  void (*atExit_)(Engine&) = nullptr;
 };
 
 }  // namespace scriptengine
@@ -3007,55 +3009,29 @@ class Engine {
 // The ready-made engine. Its storage is constant-initialised and never destroyed, so static initialisers and
 // destructors may use it in any order.
 
-#include <atomic>
-#include <cstddef>
-
 namespace scriptengine::detail {
 
-// Runs its action when the program ends, or the library that made the global engine is unloaded.
-struct LastAction {
-  ~LastAction() {
-    if (action) action();
+// Every file that includes the header compiles this variable and all that it points to, so it starts without pointers.
+union GlobalEngine {
+  constexpr GlobalEngine() : engine() { engine.makeCore_ = nullptr; }
+  ~GlobalEngine() {
+    if (engine.atExit_) engine.atExit_(engine);
   }
 
-  void (*action)() = nullptr;
+  Engine engine;
 };
 
 // The priority puts its destructor after those of the host's static objects.
 #if defined(__GNUC__)
-inline SCRIPTENGINE_UNSHARED LastAction lastAction __attribute__((init_priority(101)));
+inline SCRIPTENGINE_SHARED GlobalEngine globalEngine __attribute__((init_priority(101)));
 #else
-inline LastAction lastAction;
+inline GlobalEngine globalEngine;
 #endif
-
-// The members of an Engine, without its destructor. A variable that has one is compiled into every file that includes
-// this header, and with it all the code that its members point to. This one goes only where it is used.
-struct GlobalEngine {
-  static inline Engine& Get();
-
-  static Core* MakeCore(bool isGlobal) {
-    static_assert(sizeof(GlobalEngine) == sizeof(Engine) && offsetof(GlobalEngine, core) == offsetof(Engine, core_) &&
-                  offsetof(GlobalEngine, newCore) == offsetof(Engine, newCore_) &&
-                  offsetof(GlobalEngine, global) == offsetof(Engine, isGlobal_));
-    // Function objects may own files that have yet to be flushed. No script or finaliser runs.
-    lastAction.action = [] { Get().DestroyFunctionObjects(); };
-    return NewCore(isGlobal);
-  }
-
-  std::atomic<Core*> core{nullptr};
-  Core* (*newCore)(bool) = &MakeCore;
-  bool global = true;
-};
-
-inline SCRIPTENGINE_SHARED GlobalEngine globalEngine;
-
-inline Engine& GlobalEngine::Get() { return *static_cast<Engine*>(static_cast<void*>(&globalEngine)); }
 
 }  // namespace scriptengine::detail
 
 /// The ready-made engine: ScriptEngine.Register("Name", Function).
-inline scriptengine::Engine& ScriptEngine =
-    *static_cast<scriptengine::Engine*>(static_cast<void*>(&scriptengine::detail::globalEngine));
+inline scriptengine::Engine& ScriptEngine = scriptengine::detail::globalEngine.engine;
 
 #endif
 // ---- jit/install.h ----
@@ -18549,7 +18525,7 @@ class Core final {
     return failure;
   }
 
-  bool (Core::*make_)() = &Core::Make;  // As for Engine::newCore_.
+  bool (Core::*make_)() = &Core::Make;  // As for Engine::makeCore_.
   bool isGlobal_;
   std::optional<World> world_;
   std::unique_ptr<World> spare_;
@@ -19259,8 +19235,6 @@ inline Result<std::vector<std::string>> CompileFolder(Runtime& runtime, Executor
 namespace scriptengine {
 namespace detail {
 
-SCRIPTENGINE_API Core* NewCore(bool isGlobal) { return new Core(isGlobal); }
-
 // Why the options cannot be used, or null.
 inline const char* ProblemWith(const Options& options) {
   if (!options.allocator.allocate != !options.allocator.release) return "an allocator needs both allocate and release";
@@ -19320,11 +19294,18 @@ SCRIPTENGINE_API Engine::~Engine() {
   if (detail::Core* core = core_.load(); core && core->Close()) delete core;
 }
 
+SCRIPTENGINE_API void Engine::MakeCore(Engine& engine) { engine.core_.store(new detail::Core(false)); }
+
+SCRIPTENGINE_API void Engine::MakeGlobalCore(Engine& engine) {
+  engine.core_.store(new detail::Core(true));
+  // Function objects may own files that have yet to be flushed. No script or finaliser runs.
+  engine.atExit_ = [](Engine& ending) { ending.core_.load()->DestroyFunctionObjects(); };
+}
+
 SCRIPTENGINE_API detail::Core& Engine::GetCore() {
   detail::InstallLinkedJit();
-  detail::Core* core = core_.load(std::memory_order_relaxed);
-  if (SCRIPTENGINE_UNLIKELY(!core)) core_.store(core = newCore_(isGlobal_));
-  return *core;
+  if (SCRIPTENGINE_UNLIKELY(!core_.load(std::memory_order_relaxed))) (makeCore_ ? makeCore_ : makeGlobalCore_)(*this);
+  return *core_.load(std::memory_order_relaxed);
 }
 
 SCRIPTENGINE_API Result<> Engine::Configure(Options options) {
@@ -19337,10 +19318,6 @@ SCRIPTENGINE_API Result<> Engine::Configure(Options options) {
 
 SCRIPTENGINE_API void Engine::Close() {
   if (detail::Core* core = core_.load()) core->Close();
-}
-
-SCRIPTENGINE_API void Engine::DestroyFunctionObjects() {
-  if (detail::Core* core = core_.load()) core->DestroyFunctionObjects();
 }
 
 SCRIPTENGINE_API Result<> Engine::Take(std::string_view name, Stack* stack, const detail::Offer& offer) {

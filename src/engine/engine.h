@@ -24,9 +24,7 @@ namespace scriptengine {
 namespace detail {
 
 class Core;
-struct GlobalEngine;
-
-Core* NewCore(bool isGlobal);
+union GlobalEngine;
 
 // BaseCast tries this on a made-up object, which a sanitizer would take for a mistake.
 template <class Derived, class Base>
@@ -221,7 +219,7 @@ class Engine {
 
  private:
   friend struct detail::Access;
-  friend struct detail::GlobalEngine;
+  friend union detail::GlobalEngine;
 
   struct Taker {
     Engine& engine;
@@ -232,7 +230,6 @@ class Engine {
   };
 
   detail::Core& GetCore();
-  void DestroyFunctionObjects();
   // Pushes the offer if there is a stack, and otherwise registers it.
   Result<> Take(std::string_view name, Stack* stack, const detail::Offer& offer);
   void AddBase(const detail::Type& derived, const detail::Type& base, void* (*upcast)(void*));
@@ -241,10 +238,15 @@ class Engine {
   Result<> AddCheck(const std::string_view* function, const detail::Offer& offer);
   Result<> AddNeverNull(const detail::Type& pointee);
 
+  static void MakeCore(Engine& engine);
+  static void MakeGlobalCore(Engine& engine);
+
   std::atomic<detail::Core*> core_{nullptr};
   // The core is made by the code of whoever made the engine, and not of a shared library that happens to use it first.
-  detail::Core* (*newCore_)(bool) = &detail::NewCore;
-  bool isGlobal_ = false;
+  // The global engine has null here, and uses the process's one pointer below, which is compiled only where it is read.
+  void (*makeCore_)(Engine&) = &MakeCore;
+  static inline SCRIPTENGINE_SHARED void (*makeGlobalCore_)(Engine&) = &MakeGlobalCore;
+  void (*atExit_)(Engine&) = nullptr;
 };
 
 }  // namespace scriptengine

@@ -19,8 +19,6 @@
 namespace scriptengine {
 namespace detail {
 
-SCRIPTENGINE_API Core* NewCore(bool isGlobal) { return new Core(isGlobal); }
-
 // Why the options cannot be used, or null.
 inline const char* ProblemWith(const Options& options) {
   if (!options.allocator.allocate != !options.allocator.release) return "an allocator needs both allocate and release";
@@ -80,11 +78,18 @@ SCRIPTENGINE_API Engine::~Engine() {
   if (detail::Core* core = core_.load(); core && core->Close()) delete core;
 }
 
+SCRIPTENGINE_API void Engine::MakeCore(Engine& engine) { engine.core_.store(new detail::Core(false)); }
+
+SCRIPTENGINE_API void Engine::MakeGlobalCore(Engine& engine) {
+  engine.core_.store(new detail::Core(true));
+  // Function objects may own files that have yet to be flushed. No script or finaliser runs.
+  engine.atExit_ = [](Engine& ending) { ending.core_.load()->DestroyFunctionObjects(); };
+}
+
 SCRIPTENGINE_API detail::Core& Engine::GetCore() {
   detail::InstallLinkedJit();
-  detail::Core* core = core_.load(std::memory_order_relaxed);
-  if (SCRIPTENGINE_UNLIKELY(!core)) core_.store(core = newCore_(isGlobal_));
-  return *core;
+  if (SCRIPTENGINE_UNLIKELY(!core_.load(std::memory_order_relaxed))) (makeCore_ ? makeCore_ : makeGlobalCore_)(*this);
+  return *core_.load(std::memory_order_relaxed);
 }
 
 SCRIPTENGINE_API Result<> Engine::Configure(Options options) {
@@ -97,10 +102,6 @@ SCRIPTENGINE_API Result<> Engine::Configure(Options options) {
 
 SCRIPTENGINE_API void Engine::Close() {
   if (detail::Core* core = core_.load()) core->Close();
-}
-
-SCRIPTENGINE_API void Engine::DestroyFunctionObjects() {
-  if (detail::Core* core = core_.load()) core->DestroyFunctionObjects();
 }
 
 SCRIPTENGINE_API Result<> Engine::Take(std::string_view name, Stack* stack, const detail::Offer& offer) {
