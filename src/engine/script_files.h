@@ -24,7 +24,7 @@ inline Result<sequence::Script*> NewScript(Runtime& runtime, const sequence::Req
   if (!script) return heap.GetReporter().Report(heap.GetMemory().Exhausted());
   const Heap::Pin pin(heap, script->AsValue());
   script->isFile = isFile;
-  const Result<> compiled = sequence::Compile(*script, request);
+  const Result<> compiled = sequence::Compile<false>(*script, request);
   if (!compiled) return compiled.Propagate();
   script->code->workingFolder = std::move(folder);
   return script;

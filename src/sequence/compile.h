@@ -85,7 +85,9 @@ class Compilation {
 };
 
 // Gives the script new code. The caller keeps the script and the environment alive. A failure has been reported.
-inline Result<> Compile(Script& script, const Request& request) {
+// A caller whose script is always a new one says so, and then does not make its host compile what reloads need.
+template <bool kMayReload = true>
+Result<> Compile(Script& script, const Request& request) {
   Runtime& runtime = *script.runtime;
   Heap& heap = runtime.heap;
   if (script.isCompiling) {
@@ -101,12 +103,17 @@ inline Result<> Compile(Script& script, const Request& request) {
   log.Guard([&] {
     Compilation compilation(script, *code);
     compilation.Prepare(request, log);
-    LossList losses(request.losses);
-    if (!log.Failed()) compilation.FindLosses(losses);
-    if (log.Failed() || !losses.Permits(log)) return;
-    compilation.Commit();
-    compilation.GiveSharedTypes();
-    losses.Warn(log);
+    if constexpr (kMayReload) {
+      LossList losses(request.losses);
+      if (!log.Failed()) compilation.FindLosses(losses);
+      if (log.Failed() || !losses.Permits(log)) return;
+      compilation.Commit();
+      compilation.GiveSharedTypes();
+      losses.Warn(log);
+    } else if (!log.Failed()) {
+      script.code = code;
+      compilation.GiveSharedTypes();
+    }
   });
   script.isCompiling = false;
   return script.code == code ? Result<>() : log.FirstError();
