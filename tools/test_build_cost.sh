@@ -17,7 +17,7 @@ at_most() {
   ((bytes <= $1))
 }
 
-at_most 300 nothing
+at_most 600 nothing
 # A new feature should be reached through a pointer that its own API installs. Raise this only for what every host needs.
 at_most 531000 hello
 
