@@ -100,6 +100,23 @@ TEST_ON_BOTH("a Daedalus function goes to a C function pointer, stdcall too") {
   CHECK(Must(test::Call<float>(module, "Both")) == 3.75F);
 }
 
+#ifdef __i386__
+#pragma GCC diagnostic ignored "-Wattributes"  // thiscall without an object.
+TEST_ON_BOTH("a Daedalus function goes to a fastcall or thiscall pointer") {
+  test::Host host(backend);
+  host.Register("Fast", [](int(__attribute__((fastcall)) * function)(int, int, int)) {
+    return function(1, 2, 3) + function(4, 5, 6);
+  });
+  host.Register("This", [](int(__attribute__((thiscall)) * function)(int, int, int)) {
+    return function(1, 2, 3) + function(4, 5, 7);
+  });
+  Module module = test::Load(host, R"(
+    func int Digits(var int a, var int b, var int c) { return a * 100 + b * 10 + c; };
+    func int Main() { return Fast(Digits) * 1000 + This(Digits); };)");
+  CHECK(Must(test::Call(module, "Main")) == 579580);
+}
+#endif
+
 TEST_ON_BOTH("a callback that does not fit is an error at its place") {
   test::Host host(backend);
   host.Register("Apply", Apply);

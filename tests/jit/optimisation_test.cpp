@@ -70,7 +70,8 @@ TEST_CASE("liveness: a value is kept round a loop only if a later round may read
   });
   code.Return();
   const Liveness liveness(body);
-  const Loop loop = liveness.loops.at(0);
+  REQUIRE(!liveness.loops.empty());
+  const Loop loop = liveness.loops[0];
   CHECK(liveness.spans[fresh.Register()].start > loop.start);
   CHECK(liveness.spans[fresh.Register()].end < loop.end);
   CHECK(liveness.spans[carried.Register()].start == loop.start);
