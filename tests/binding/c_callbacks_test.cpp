@@ -107,12 +107,12 @@ TEST_ON_BOTH("a Daedalus function goes to a fastcall or thiscall pointer") {
   host.Register("Fast", [](int(__attribute__((fastcall)) * function)(int, int, int)) {
     return function(1, 2, 3) + function(4, 5, 6);
   });
-  host.Register("This", [](int(__attribute__((thiscall)) * function)(int, int, int)) {
+  host.Register("Member", [](int(__attribute__((thiscall)) * function)(int, int, int)) {
     return function(1, 2, 3) + function(4, 5, 7);
   });
   Module module = test::Load(host, R"(
     func int Digits(var int a, var int b, var int c) { return a * 100 + b * 10 + c; };
-    func int Main() { return Fast(Digits) * 1000 + This(Digits); };)");
+    func int Main() { return Fast(Digits) * 1000 + Member(Digits); };)");
   CHECK(Must(test::Call(module, "Main")) == 579580);
 }
 #endif
