@@ -2774,10 +2774,25 @@ class ValueBuilder {
 #include <vector>
 
 namespace scriptengine {
+
+class Engine;
+
 namespace detail {
 
 class Core;
 union GlobalEngine;
+
+void MakeCore(Engine& engine);
+using CoreMaker = void (*)(Engine&);
+#ifdef __ELF__
+// These are two names of one variable. The first is compiled, with all the code behind it, only into a file that uses
+// an engine. The second refers to it weakly, so that the global engine makes an idle file compile nothing.
+inline SCRIPTENGINE_UNSHARED CoreMaker coreMaker __asm__("scriptengine_core_maker") = MakeCore;
+extern SCRIPTENGINE_UNSHARED CoreMaker linkedCoreMaker __asm__("scriptengine_core_maker") __attribute__((weak));
+#else
+inline CoreMaker coreMaker = MakeCore;
+inline constexpr CoreMaker& linkedCoreMaker = coreMaker;
+#endif
 
 // BaseCast tries this on a made-up object, which a sanitizer would take for a mistake.
 template <class Derived, class Base>
@@ -2973,6 +2988,7 @@ class Engine {
  private:
   friend struct detail::Access;
   friend union detail::GlobalEngine;
+  friend void detail::MakeCore(Engine& engine);
 
   struct Taker {
     Engine& engine;
@@ -2991,15 +3007,11 @@ class Engine {
   Result<> AddCheck(const std::string_view* function, const detail::Offer& offer);
   Result<> AddNeverNull(const detail::Type& pointee);
 
-  static void MakeCore(Engine& engine);
-  static void MakeGlobalCore(Engine& engine);
-
   std::atomic<detail::Core*> core_{nullptr};
   // The core is made by the code of whoever made the engine, and not of a shared library that happens to use it first.
-  // The global engine has null here, and uses the process's one pointer below, which is compiled only where it is read.
-  void (*makeCore_)(Engine&) = &MakeCore;
-  static inline SCRIPTENGINE_SHARED void (*makeGlobalCore_)(Engine&) = &MakeGlobalCore;
+  const detail::CoreMaker* maker_ = &detail::coreMaker;
   void (*atExit_)(Engine&) = nullptr;
+  bool isGlobal_ = false;
 };
 
 }  // namespace scriptengine
@@ -3011,9 +3023,12 @@ class Engine {
 
 namespace scriptengine::detail {
 
-// Every file that includes the header compiles this variable and all that it points to, so it starts without pointers.
+// Every file that includes the header compiles this variable, and with it whatever it points to that is not weak.
 union GlobalEngine {
-  constexpr GlobalEngine() : engine() { engine.makeCore_ = nullptr; }
+  constexpr GlobalEngine() : engine() {
+    engine.maker_ = &linkedCoreMaker;
+    engine.isGlobal_ = true;
+  }
   ~GlobalEngine() {
     if (engine.atExit_) engine.atExit_(engine);
   }
@@ -16920,7 +16935,9 @@ class Compilation {
 };
 
 // Gives the script new code. The caller keeps the script and the environment alive. A failure has been reported.
-inline Result<> Compile(Script& script, const Request& request) {
+// A caller whose script is always a new one says so, and then does not make its host compile what reloads need.
+template <bool kMayReload = true>
+Result<> Compile(Script& script, const Request& request) {
   Runtime& runtime = *script.runtime;
   Heap& heap = runtime.heap;
   if (script.isCompiling) {
@@ -16936,12 +16953,17 @@ inline Result<> Compile(Script& script, const Request& request) {
   log.Guard([&] {
     Compilation compilation(script, *code);
     compilation.Prepare(request, log);
-    LossList losses(request.losses);
-    if (!log.Failed()) compilation.FindLosses(losses);
-    if (log.Failed() || !losses.Permits(log)) return;
-    compilation.Commit();
-    compilation.GiveSharedTypes();
-    losses.Warn(log);
+    if constexpr (kMayReload) {
+      LossList losses(request.losses);
+      if (!log.Failed()) compilation.FindLosses(losses);
+      if (log.Failed() || !losses.Permits(log)) return;
+      compilation.Commit();
+      compilation.GiveSharedTypes();
+      losses.Warn(log);
+    } else if (!log.Failed()) {
+      script.code = code;
+      compilation.GiveSharedTypes();
+    }
   });
   script.isCompiling = false;
   return script.code == code ? Result<>() : log.FirstError();
@@ -17164,7 +17186,7 @@ inline Result<sequence::Script*> NewScript(Runtime& runtime, const sequence::Req
   if (!script) return heap.GetReporter().Report(heap.GetMemory().Exhausted());
   const Heap::Pin pin(heap, script->AsValue());
   script->isFile = isFile;
-  const Result<> compiled = sequence::Compile(*script, request);
+  const Result<> compiled = sequence::Compile<false>(*script, request);
   if (!compiled) return compiled.Propagate();
   script->code->workingFolder = std::move(folder);
   return script;
@@ -18525,7 +18547,7 @@ class Core final {
     return failure;
   }
 
-  bool (Core::*make_)() = &Core::Make;  // As for Engine::makeCore_.
+  bool (Core::*make_)() = &Core::Make;  // As for Engine::maker_.
   bool isGlobal_;
   std::optional<World> world_;
   std::unique_ptr<World> spare_;
@@ -19294,17 +19316,16 @@ SCRIPTENGINE_API Engine::~Engine() {
   if (detail::Core* core = core_.load(); core && core->Close()) delete core;
 }
 
-SCRIPTENGINE_API void Engine::MakeCore(Engine& engine) { engine.core_.store(new detail::Core(false)); }
-
-SCRIPTENGINE_API void Engine::MakeGlobalCore(Engine& engine) {
-  engine.core_.store(new detail::Core(true));
+SCRIPTENGINE_API void detail::MakeCore(Engine& engine) {
+  engine.core_.store(new Core(engine.isGlobal_));
   // Function objects may own files that have yet to be flushed. No script or finaliser runs.
   engine.atExit_ = [](Engine& ending) { ending.core_.load()->DestroyFunctionObjects(); };
 }
 
 SCRIPTENGINE_API detail::Core& Engine::GetCore() {
   detail::InstallLinkedJit();
-  if (SCRIPTENGINE_UNLIKELY(!core_.load(std::memory_order_relaxed))) (makeCore_ ? makeCore_ : makeGlobalCore_)(*this);
+  // There is no maker if the global engine lies in a program that includes the header and uses no engine.
+  if (SCRIPTENGINE_UNLIKELY(!core_.load(std::memory_order_relaxed))) (maker_ ? *maker_ : detail::coreMaker)(*this);
   return *core_.load(std::memory_order_relaxed);
 }
 

@@ -144,7 +144,7 @@ class Core final {
     return failure;
   }
 
-  bool (Core::*make_)() = &Core::Make;  // As for Engine::makeCore_.
+  bool (Core::*make_)() = &Core::Make;  // As for Engine::maker_.
   bool isGlobal_;
   std::optional<World> world_;
   std::unique_ptr<World> spare_;

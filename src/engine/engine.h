@@ -21,10 +21,25 @@
 #include "values/stack.h"
 
 namespace scriptengine {
+
+class Engine;
+
 namespace detail {
 
 class Core;
 union GlobalEngine;
+
+void MakeCore(Engine& engine);
+using CoreMaker = void (*)(Engine&);
+#ifdef __ELF__
+// These are two names of one variable. The first is compiled, with all the code behind it, only into a file that uses
+// an engine. The second refers to it weakly, so that the global engine makes an idle file compile nothing.
+inline SCRIPTENGINE_UNSHARED CoreMaker coreMaker __asm__("scriptengine_core_maker") = MakeCore;
+extern SCRIPTENGINE_UNSHARED CoreMaker linkedCoreMaker __asm__("scriptengine_core_maker") __attribute__((weak));
+#else
+inline CoreMaker coreMaker = MakeCore;
+inline constexpr CoreMaker& linkedCoreMaker = coreMaker;
+#endif
 
 // BaseCast tries this on a made-up object, which a sanitizer would take for a mistake.
 template <class Derived, class Base>
@@ -220,6 +235,7 @@ class Engine {
  private:
   friend struct detail::Access;
   friend union detail::GlobalEngine;
+  friend void detail::MakeCore(Engine& engine);
 
   struct Taker {
     Engine& engine;
@@ -238,15 +254,11 @@ class Engine {
   Result<> AddCheck(const std::string_view* function, const detail::Offer& offer);
   Result<> AddNeverNull(const detail::Type& pointee);
 
-  static void MakeCore(Engine& engine);
-  static void MakeGlobalCore(Engine& engine);
-
   std::atomic<detail::Core*> core_{nullptr};
   // The core is made by the code of whoever made the engine, and not of a shared library that happens to use it first.
-  // The global engine has null here, and uses the process's one pointer below, which is compiled only where it is read.
-  void (*makeCore_)(Engine&) = &MakeCore;
-  static inline SCRIPTENGINE_SHARED void (*makeGlobalCore_)(Engine&) = &MakeGlobalCore;
+  const detail::CoreMaker* maker_ = &detail::coreMaker;
   void (*atExit_)(Engine&) = nullptr;
+  bool isGlobal_ = false;
 };
 
 }  // namespace scriptengine

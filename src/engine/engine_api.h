@@ -78,17 +78,16 @@ SCRIPTENGINE_API Engine::~Engine() {
   if (detail::Core* core = core_.load(); core && core->Close()) delete core;
 }
 
-SCRIPTENGINE_API void Engine::MakeCore(Engine& engine) { engine.core_.store(new detail::Core(false)); }
-
-SCRIPTENGINE_API void Engine::MakeGlobalCore(Engine& engine) {
-  engine.core_.store(new detail::Core(true));
+SCRIPTENGINE_API void detail::MakeCore(Engine& engine) {
+  engine.core_.store(new Core(engine.isGlobal_));
   // Function objects may own files that have yet to be flushed. No script or finaliser runs.
   engine.atExit_ = [](Engine& ending) { ending.core_.load()->DestroyFunctionObjects(); };
 }
 
 SCRIPTENGINE_API detail::Core& Engine::GetCore() {
   detail::InstallLinkedJit();
-  if (SCRIPTENGINE_UNLIKELY(!core_.load(std::memory_order_relaxed))) (makeCore_ ? makeCore_ : makeGlobalCore_)(*this);
+  // There is no maker if the global engine lies in a program that includes the header and uses no engine.
+  if (SCRIPTENGINE_UNLIKELY(!core_.load(std::memory_order_relaxed))) (maker_ ? *maker_ : detail::coreMaker)(*this);
   return *core_.load(std::memory_order_relaxed);
 }
 

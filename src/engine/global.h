@@ -7,9 +7,12 @@
 
 namespace scriptengine::detail {
 
-// Every file that includes the header compiles this variable and all that it points to, so it starts without pointers.
+// Every file that includes the header compiles this variable, and with it whatever it points to that is not weak.
 union GlobalEngine {
-  constexpr GlobalEngine() : engine() { engine.makeCore_ = nullptr; }
+  constexpr GlobalEngine() : engine() {
+    engine.maker_ = &linkedCoreMaker;
+    engine.isGlobal_ = true;
+  }
   ~GlobalEngine() {
     if (engine.atExit_) engine.atExit_(engine);
   }
