@@ -219,6 +219,8 @@ class Scenario {
   void UseCoroutine() {
     scriptengine::Coroutine& coroutine = Any(coroutines_);
     if (scriptengine::Script& script = Any(scripts_); IsUsable(script) && (coroutine.Done() || dice_.OneIn(6))) {
+      // The deferred calls of a dropped coroutine run when it is collected, as finalisers do.
+      if (weather_ == Weather::Collecting) parked_.push_back(std::move(coroutine));
       coroutine = *script.Start();
     }
     if (!coroutine.Done()) Log("Resume", dice_.OneIn(3) ? coroutine.Resume() : coroutine.Resume(4));
@@ -336,6 +338,7 @@ class Scenario {
   scriptengine::Engine engine_;
   std::array<scriptengine::Script, 2> scripts_;
   std::array<scriptengine::Coroutine, 2> coroutines_;
+  std::vector<scriptengine::Coroutine> parked_;
   std::array<scriptengine::Module, 2> modules_;
   std::vector<scriptengine::Module> bound_;  // Each must be told when an item goes.
   scriptengine::Function<int(int)> tick_;
