@@ -1,7 +1,8 @@
 #!/bin/bash
-# Usage: tools/lint.sh [FILE.cpp...]
+# Usage: tools/lint.sh [--all | FILE.cpp...]
 # Checks the layout of src/, the generated header, formatting, the Python, and then runs clang-tidy over the named
-# files, or over all. Headers are checked through the files that include them.
+# files, or over those that have changed since the release. Headers are checked through the files that include them.
+# --all takes every file, and also checks that each part of src/ compiles alone. That takes three times as long.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/packages.sh
@@ -19,11 +20,19 @@ work=build/lint
 cmake -S . -B $work -G Ninja --log-level=WARNING -DSCRIPTENGINE_TESTS=ON -DCMAKE_CXX_COMPILER=clang++ \
   -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON
 cmake -S bench -B $work/bench -G Ninja --log-level=WARNING -DCMAKE_CXX_COMPILER=clang++
-sources=${*:-$(files '*.cpp')}
+release=$(cd bench && python3 -B -c 'import rows; print(rows.RELEASE)')
+# A shallow clone has no release, so all its files count as changed.
+is_released() { git cat-file -e "$release:$1" 2>/dev/null && git diff --quiet "$release" -- "$1"; }
+case ${1:-} in
+  --all) sources=$(files '*.cpp') ;;
+  '') sources=$(for file in $(files '*.cpp'); do is_released "$file" || echo "$file"; done; echo tools/implementation.cpp) ;;
+  *) sources=$* ;;
+esac
 # A file that no CMake project lists borrows the flags of a neighbour.
-printf '%s\n' $sources | in_parallel sh -c \
+printf '%s\n' $sources | sort -u | in_parallel sh -c \
   'case $1 in bench/*) database=$0/bench ;; *) database=$0 ;; esac; clang-tidy --quiet -p $database $1 2>&1' $work |
   sed '/^[0-9]* warnings\? generated/d'
 
-# Each part of src/ compiles alone.
-(($#)) || files 'src/*/*.h' | in_parallel clang++ -std=c++17 -fsyntax-only -w -Isrc -DSCRIPTENGINE_JIT -x c++-header
+if [[ ${1:-} == --all ]]; then
+  files 'src/*/*.h' | in_parallel clang++ -std=c++17 -fsyntax-only -w -Isrc -DSCRIPTENGINE_JIT -x c++-header
+fi

@@ -25,10 +25,10 @@ test_target() (
   local settings=(-DSCRIPTENGINE_TESTS=ON -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=$level
     -DCMAKE_COMPILE_WARNING_AS_ERROR=ON --log-level=WARNING)
   settings+=(--toolchain "$root/tools/targets/$target.cmake" -DSCRIPTENGINE_WHOLE_SUITE=OFF)
-  # The runner's own code depends on the system and the standard library, and these two differ from x64 in neither.
+  # The runner's own code depends on the system and not on the processor, so one Windows build has it.
   case $target in
-    x86 | aarch64) settings+=(-DCMAKE_DISABLE_FIND_PACKAGE_CLI11=ON) ;;
-    *) settings+=(-DCMAKE_REQUIRE_FIND_PACKAGE_{CLI11,nlohmann_json}=ON) ;;
+    win32) settings+=(-DCMAKE_REQUIRE_FIND_PACKAGE_{CLI11,nlohmann_json}=ON) ;;
+    *) settings+=(-DCMAKE_DISABLE_FIND_PACKAGE_CLI11=ON) ;;
   esac
   if [[ $target == win* ]]; then
     build_asmjit "$folder/asmjit" "$([[ $target == win32 ]] && echo i686 || echo x86_64)-w64-mingw32-g++-posix"
