@@ -25755,16 +25755,17 @@ SCRIPTENGINE_API Result<> Module::BindMembers(SymbolKey key, const detail::Type&
 
 SCRIPTENGINE_API Result<Instance> Module::CreateIn(SymbolKey key, const detail::Type* type, void* object) {
   using namespace detail::daedalus;
-  // A finaliser may reload the module or drop this handle, so they run before anything is looked up.
   const detail::Handle held = handle_;
-  if (held.Owner()) held.Owner()->Step();
-  return WithUnit<Instance>(held, [&](Unit& unit) {
+  Result<Instance> created = WithUnit<Instance>(held, [&](Unit& unit) {
     Symbol* instance = Require(unit, key, Kind::Instance);
     if (!instance || !IsHomeFor(unit, *instance, type, object)) return Instance();
     std::optional<HostObject> whole;
     if (type) whole.emplace(object, type->kind == detail::TypeKind::Object ? *type : *ShapeOf(*instance->ofClass).host);
     return Instance(reinterpret_cast<RawInstance*>(CreateInstance(unit, *instance, whole)));
   });
+  // Finalisers run last. One may Forget the object and free it, which works only once the module knows of it.
+  if (held.Owner()) held.Owner()->Step();
+  return created;
 }
 
 SCRIPTENGINE_API void Module::ForgetObject(const void* object, const detail::Type& type) {
