@@ -87,11 +87,25 @@ TEST_ON_BOTH("Daedalus lifetime: a finaliser may destroy the only handle in the 
   CHECK_FALSE(same);
 }
 
-TEST_ON_BOTH("Daedalus lifetime: Create makes the class that a finaliser has just reloaded") {
+TEST_ON_BOTH("Daedalus lifetime: a finaliser may reload the module inside Create") {
   Host host(backend, Overwriting());
   Module module = Load(host, "class C { var int n; }; instance one(C) { n = 4; };");
-  AtNextStep(host, [&] { CHECK(module.Reload("class C { var string s; var int n; }; instance one(C) { n = 5; };")); });
+  AtNextStep(host, [&] { CHECK(module.Reload("class C { var int n; }; instance one(C) { n = 5; };")); });
+  CHECK(Must(Must(module.Create("one")).Get<int>("n")) == 4);
   CHECK(Must(Must(module.Create("one")).Get<int>("n")) == 5);
+}
+
+TEST_ON_BOTH("Daedalus lifetime: Create leaves alone an object that a finaliser has made it forget") {
+  struct Item {
+    int n = 0;
+  };
+  Item item;
+  Host host(backend, Overwriting());
+  Module module = Load(host, "class C { var int n; }; instance one(C) { n = 4; };");
+  REQUIRE(module.Bind<Item>("C", {{"n", &Item::n}}));
+  AtNextStep(host, [&] { module.Forget(&item), item.n = -1; });
+  CHECK(module.Create("one", &item));
+  CHECK(item.n == -1);
 }
 
 TEST_ON_BOTH("Daedalus: a function that fails inside a std::function fails the script that called the host") {
