@@ -4360,6 +4360,8 @@ class Heap final : private Memory::Collector {
   bool Open();
   // Runs all finalisers and frees everything. Not while Busy.
   void Close();
+  // The first half of Close: runs the finaliser of every object, reachable or not.
+  void FinalizeAll();
 
   Memory& GetMemory() const { return memory_; }
   Reporter& GetReporter() const { return reporter_; }
@@ -5399,7 +5401,7 @@ SCRIPTENGINE_API bool Heap::Open() {
   return true;
 }
 
-SCRIPTENGINE_API void Heap::Close() {
+SCRIPTENGINE_API void Heap::FinalizeAll() {
   // A finaliser may make objects that have finalisers, perhaps without end.
   constexpr int kMostRounds = 100;
   for (int round = 0; round < kMostRounds && (watched_ || due_); ++round) {
@@ -5408,6 +5410,10 @@ SCRIPTENGINE_API void Heap::Close() {
   }
   QueueFinalizers(true);
   while (due_) memory_.Release(std::exchange(due_, due_->next), sizeof(Finalizer));
+}
+
+SCRIPTENGINE_API void Heap::Close() {
+  FinalizeAll();
 
   // Handles die first, so that the destructors below find the engine closed.
   while (Root* root = roots_) {
@@ -18471,13 +18477,16 @@ class Core final {
 
   // False, with an error reported, while something is running.
   bool Close() {
-    if (reporter.Guard().Busy() ||
-        (world_ && (world_->memory.InAllocator() || world_->heap.Busy() || Runtime::Of(world_->heap).scope))) {
-      return Misuse("an engine cannot be closed while it is in use by a script or a callback"), false;
+    if (world_ && !IsRunning()) world_->heap.FinalizeAll();
+    // This is asked again because a finaliser may have switched to another fibre, which has begun a call of its own.
+    if (IsRunning()) {
+      Misuse("an engine cannot be closed while it is in use by a script or a callback");
+      return false;
     }
     if (world_) world_->heap.Close();
     world_.reset();
-    return true;
+    // The destructor of a function object may have done the same, and left that fibre inside the error handler.
+    return !IsRunning();
   }
 
   // If the engine cannot open, the host gets a stack that belongs to nothing.
@@ -18522,6 +18531,11 @@ class Core final {
     std::unique_ptr<Executor> executor;
     Heap heap;
   };
+
+  bool IsRunning() {
+    if (reporter.Guard().Busy()) return true;
+    return world_ && (world_->memory.InAllocator() || world_->heap.Busy() || Runtime::Of(world_->heap).scope);
+  }
 
   SCRIPTENGINE_NOINLINE bool TryToMake() {
     bool made = false;

@@ -68,13 +68,16 @@ class Core final {
 
   // False, with an error reported, while something is running.
   bool Close() {
-    if (reporter.Guard().Busy() ||
-        (world_ && (world_->memory.InAllocator() || world_->heap.Busy() || Runtime::Of(world_->heap).scope))) {
-      return Misuse("an engine cannot be closed while it is in use by a script or a callback"), false;
+    if (world_ && !IsRunning()) world_->heap.FinalizeAll();
+    // This is asked again because a finaliser may have switched to another fibre, which has begun a call of its own.
+    if (IsRunning()) {
+      Misuse("an engine cannot be closed while it is in use by a script or a callback");
+      return false;
     }
     if (world_) world_->heap.Close();
     world_.reset();
-    return true;
+    // The destructor of a function object may have done the same, and left that fibre inside the error handler.
+    return !IsRunning();
   }
 
   // If the engine cannot open, the host gets a stack that belongs to nothing.
@@ -119,6 +122,11 @@ class Core final {
     std::unique_ptr<Executor> executor;
     Heap heap;
   };
+
+  bool IsRunning() {
+    if (reporter.Guard().Busy()) return true;
+    return world_ && (world_->memory.InAllocator() || world_->heap.Busy() || Runtime::Of(world_->heap).scope);
+  }
 
   SCRIPTENGINE_NOINLINE bool TryToMake() {
     bool made = false;

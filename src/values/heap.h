@@ -101,6 +101,8 @@ class Heap final : private Memory::Collector {
   bool Open();
   // Runs all finalisers and frees everything. Not while Busy.
   void Close();
+  // The first half of Close: runs the finaliser of every object, reachable or not.
+  void FinalizeAll();
 
   Memory& GetMemory() const { return memory_; }
   Reporter& GetReporter() const { return reporter_; }

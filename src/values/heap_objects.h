@@ -36,7 +36,7 @@ SCRIPTENGINE_API bool Heap::Open() {
   return true;
 }
 
-SCRIPTENGINE_API void Heap::Close() {
+SCRIPTENGINE_API void Heap::FinalizeAll() {
   // A finaliser may make objects that have finalisers, perhaps without end.
   constexpr int kMostRounds = 100;
   for (int round = 0; round < kMostRounds && (watched_ || due_); ++round) {
@@ -45,6 +45,10 @@ SCRIPTENGINE_API void Heap::Close() {
   }
   QueueFinalizers(true);
   while (due_) memory_.Release(std::exchange(due_, due_->next), sizeof(Finalizer));
+}
+
+SCRIPTENGINE_API void Heap::Close() {
+  FinalizeAll();
 
   // Handles die first, so that the destructors below find the engine closed.
   while (Root* root = roots_) {

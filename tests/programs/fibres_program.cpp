@@ -94,6 +94,39 @@ void Try(char* first, char* second) {
   Expect(log == "far far ", "a call may nest far down one fibre's stack");
 }
 
+// A finaliser that Close runs lets the second fibre start a call, which is still waiting when the finaliser returns.
+void CloseUnderAnotherFibre(char* first, char* second, const std::string& waiter) {
+  Options options;
+  options.backend = ChosenBackend();
+  options.files.read = [](const std::string&) -> Result<std::string> {
+    Switch();
+    return R"(Note("loaded "))";
+  };
+  Engine engine(options);
+  std::string log;
+  engine.OnDiagnostic([&](const Diagnostic& diagnostic) { log += diagnostic.message + "; "; });
+  engine.Register("Switch", Switch);
+  engine.Register("Note", [&](const char* text) { log += text; });
+  Module module = *engine.CompileDaedalus(R"(func void Wait() { Switch(); Note("ran "); };)");
+  Script script = *engine.Compile(R"(Switch() Note("ran "))");
+  Stack& stack = engine.MainStack();
+  stack.NewTable();
+  stack.NewTable();
+  engine.Push(stack, [](Stack&) { return Switch(), 0; });
+  stack.SetField(-2, "__gc");
+  stack.SetMetatable(-2);
+
+  RunBoth(first, second, [&] {
+    if (current == 0) return engine.Close();
+    if (waiter == "module") (*module.GetFunction<void()>("Wait"))();
+    if (waiter == "script") script.Run();
+    if (waiter == "loader") engine.CompileFile("a.seq")->Run();
+  });
+  const std::string ending = waiter == "loader" ? "loaded " : "ran ";
+  Expect(log == "an engine cannot be closed while it is in use by a script or a callback; " + ending,
+         "Close is refused, and the other fibre's call comes to its end");
+}
+
 // The code that engines share is made by the first, and must not depend on where that one's stack lies.
 void FailNearTheProgram() {
   static char stacks[2 * kStackBytes];
@@ -112,6 +145,9 @@ int main() {
   std::vector<char> heap(2 * kStackBytes);
   Try(heap.data(), heap.data() + kStackBytes);
   Try(heap.data() + kStackBytes, heap.data());
+  for (const char* waiter : {"module", "script", "loader"}) {
+    CloseUnderAnotherFibre(heap.data(), heap.data() + kStackBytes, waiter);
+  }
   char local[2 * kStackBytes];
   Try(local + kStackBytes, local);
 }
