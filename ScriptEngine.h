@@ -364,7 +364,7 @@ struct FileLoader {
 /// The settings of an engine.
 struct Options {
   Backend backend = Backend::Auto;
-  bool lenient = false;      ///< Take what old scripts got away with, such as unknown names, with a warning.
+  bool lenient = false;      ///< Take, with a warning, what old scripts got away with. Each language's page lists it.
   std::uint64_t budget = 0;  ///< Backward jumps plus script calls allowed in one run or resume; 0 is no limit.
   Limits limits = {};
   Allocator allocator = {};
@@ -2412,6 +2412,27 @@ struct SymbolInfo {
   std::vector<SymbolInfo> parts;  ///< A function's parameters, or a class's members with the inherited ones first.
 };
 
+/// One argument of a call, as far as it is known without running the script.
+struct CallArgument {
+  /// The type of its value as the function receives it, or Void if it is no constant.
+  SymbolType type = SymbolType::Void;
+  int integer = 0;   ///< The value of an Int, or the symbol's number that a Func holds.
+  float real = 0;    ///< The value of a Float.
+  std::string text;  ///< The value of a String.
+  std::string name;  ///< If the argument is a name alone, such as `self`, that name as it is declared.
+};
+
+/// One place in the source that calls a function.
+struct CallSite {
+  std::string file;
+  int line = 0;
+  std::string caller;  ///< The function, prototype or instance whose body holds the call.
+  std::vector<CallArgument> arguments;
+  /// The text after the `//` that ends the line, without blanks around it. If a call of several lines has none on its
+  /// first, it is that of its last.
+  std::string comment;
+};
+
 /// A global's name in any letter case, or any symbol's number. It does not copy the name.
 struct SymbolKey {
   SymbolKey(std::string_view text) : name(text) {}
@@ -2444,9 +2465,10 @@ namespace scriptengine {
 namespace detail {
 
 struct HostMember {
-  std::string_view name;
+  std::string name;
   const Type* type;
-  std::int32_t offset;
+  std::int32_t offset = 0;
+  bool isOptional = false;
 };
 
 template <class M>
@@ -2464,9 +2486,9 @@ struct AsArray<std::array<M, kCount>> {
 struct ModuleOptions {
   /// The index in Engine::MainStack of the table that holds the host's names.
   int environment = kGlobalsIndex;
-  /// A file of declarations that is compiled first. Its externs need not be registered: such a function does nothing
-  /// and returns 0, "" or null, such a variable is the module's own, and such a constant is 1 or "". They may name
-  /// the classes of the program.
+  /// A file of declarations that is compiled first. Its externs need not be registered: such a function goes to
+  /// Module::OnMissingExternal or else gives 0, "" or null, such a variable is the module's own, and such a constant is
+  /// 1 or "". They may name the classes of the program.
   std::string api = {};
 };
 
@@ -2475,13 +2497,22 @@ template <class T>
 class Member {
  public:
   /// The C++ member is a 32-bit integer or enum, a float or a std::string, or an array or std::array of those.
+  /// Such an array may be longer than the class's.
   template <class M, class C>
-  Member(std::string_view name, M C::*member) : handle_{name, detail::TypeOf<typename detail::AsArray<M>::Same>(), 0} {
+  Member(std::string_view name, M C::*member)
+      : handle_{std::string(name), detail::TypeOf<typename detail::AsArray<M>::Same>()} {
     static_assert(std::is_object_v<M> && !std::is_const_v<M>, "ScriptEngine: bind a data member that is not const.");
     alignas(T) static unsigned char place[sizeof(T)];  // Only addresses are taken in it.
     M T::*const own = member;
     handle_.offset = static_cast<std::int32_t>(detail::ToSlot(std::addressof(reinterpret_cast<T*>(place)->*own)) -
                                                detail::ToSlot(+place));
+  }
+
+  /// The same member, for a class that may lack it. Scripts then leave the C++ member alone.
+  Member Optional() const {
+    Member copy = *this;
+    copy.handle_.isOptional = true;
+    return copy;
   }
 
  private:
@@ -2525,6 +2556,12 @@ class Module {
   /// Only before the class has instances.
   template <class T>
   Result<> Bind(SymbolKey ofClass, std::initializer_list<Member<T>> members) {
+    return Bind(ofClass, std::vector<Member<T>>(members));
+  }
+
+  /// As above, with a list that is made at run time.
+  template <class T>
+  Result<> Bind(SymbolKey ofClass, const std::vector<Member<T>>& members) {
     std::vector<detail::HostMember> parts;
     for (const Member<T>& member : members) parts.push_back(detail::Access::HandleOf(member));
     return BindMembers(ofClass, *detail::TypeOf<T>(), std::is_polymorphic_v<T>, parts);
@@ -2564,6 +2601,9 @@ class Module {
 
   /// Empty, and no error, if there is no such symbol.
   std::optional<SymbolInfo> FindSymbol(SymbolKey symbol) const;
+
+  /// Every call of a function, the program's or the host's, in the order of the source. It reads each body again.
+  Result<std::vector<CallSite>> CallsOf(SymbolKey function) const;
 
   /// The names of its sources, .src lists included, in the order in which they were read.
   std::vector<std::string> Files() const;
@@ -3240,6 +3280,13 @@ inline bool EqualIgnoringCase(std::string_view left, std::string_view right) {
     if (AsciiUpper(left[at]) != AsciiUpper(right[at])) return false;
   }
   return true;
+}
+
+// The text without the blanks at its ends.
+inline std::string_view Trimmed(std::string_view text) {
+  while (!text.empty() && static_cast<unsigned char>(text.front()) <= ' ') text.remove_prefix(1);
+  while (!text.empty() && static_cast<unsigned char>(text.back()) <= ' ') text.remove_suffix(1);
+  return text;
 }
 
 inline bool StartsWith(std::string_view text, std::string_view prefix) {
@@ -19849,15 +19896,24 @@ struct Field {
   const Type* hostType = nullptr;
 };
 
+// A member of the host's struct, as Module::Bind was given it. A reload binds the new class by the same list.
+struct StructMember {
+  String* name;
+  const Type* type;
+  std::int32_t offset;
+  bool isOptional;
+};
+
 // The layout of a class. Its fields start with those of its base.
 class ClassShape final : public Native {
  public:
-  explicit ClassShape(Memory& memory) : fields(memory) {}
+  explicit ClassShape(Memory& memory) : fields(memory), structMembers(memory) {}
 
   void Trace(Heap& heap) override {
     heap.Mark(name);
     heap.Mark(base);
     for (const Field& field : fields) heap.Mark(field.name);
+    for (const StructMember& member : structMembers) heap.Mark(member.name);
   }
 
   bool Is(const ClassShape& other) const { return this == &other || (base && base->Is(other)); }
@@ -19871,6 +19927,7 @@ class ClassShape final : public Native {
   String* name = nullptr;
   ClassShape* base = nullptr;
   Vector<Field> fields;
+  Vector<StructMember> structMembers;
   std::size_t size = 0;
   const Type* host = nullptr;  // The struct that it is bound to.
   std::int32_t hostShift = 0;  // Structs that lie side by side have different addresses after a shift by this.
@@ -20163,6 +20220,7 @@ class State final : public Native {
       heap.Mark(object);
     }
     heap.Mark(fallback);
+    heap.Mark(doNothing);
     roots.Trace(heap);
     savedNumbers.FreeIfEmpty();
     savedObjects.FreeIfEmpty();
@@ -20261,7 +20319,8 @@ class State final : public Native {
   String* empty = nullptr;
   Record* null = nullptr;
   Table* instanceMetatable = nullptr;
-  Value fallback;  // Called for an external that nobody registered, with its name first.
+  Value fallback;   // Called for an external that nobody registered, with its name first.
+  Value doNothing;  // Called instead for an external of the API file, if there is no fallback.
   RootStack roots;
   SavedBytes savedNumbers;
   SavedBytes savedObjects;
@@ -20541,6 +20600,12 @@ constexpr bool IsAssignment(Token token) { return token >= Token::Assign && toke
 constexpr bool IsLogical(Token token) { return token == Token::OrOr || token == Token::AndAnd; }
 constexpr bool IsComparison(Token token) { return token >= Token::Equal && token <= Token::GreaterEqual; }
 
+// The keywords that the games did not have or did not reserve, and which mods therefore declare as names.
+constexpr bool IsSoftKeyword(Token token) {
+  return token == Token::This || token == Token::Null || token == Token::Var || token == Token::While ||
+         token == Token::Break || token == Token::Continue;
+}
+
 // `word` is in capitals.
 inline bool IsWord(std::string_view text, std::string_view word) {
   if (text.size() != word.size()) return false;
@@ -20554,7 +20619,8 @@ inline constexpr std::array<bool, 256> kNameBytes = [] {
   std::array<bool, 256> table{};
   for (std::size_t byte = 0; byte < table.size(); ++byte) {
     const std::size_t upper = byte & ~std::size_t{0x20};
-    table[byte] = byte > 127 || byte == '_' || (byte >= '0' && byte <= '9') || (upper >= 'A' && upper <= 'Z');
+    const bool isSign = byte == '_' || byte == '@' || byte == '^';
+    table[byte] = byte > 127 || isSign || (byte >= '0' && byte <= '9') || (upper >= 'A' && upper <= 'Z');
   }
   return table;
 }();
@@ -20582,6 +20648,25 @@ class Lexer {
   const char* Problem() const { return problem_; }
 
   void SkipRest() { at_ = End(), Advance(); }
+
+  // Whether this token and the text after it could be a float such as `.5` or `2e+6`. They could also be a dot before a
+  // member, or a name before an operator, which only the parser can tell.
+  bool MayStartFloat() const {
+    if (kind_ == Token::Dot) return IsDigit(*at_);
+    if (kind_ != Token::Name || !IsDigit(*start_)) return false;
+    const char* at = start_;
+    while (IsDigit(*at)) ++at;
+    if (at + 1 != at_ || AsciiUpper(*at) != 'E' || (at[1] != '+' && at[1] != '-') || !IsDigit(at[2])) return false;
+    for (at += 2; IsDigit(*at);) ++at;
+    return !IsNameByte(*at) && *at != '.';
+  }
+
+  void RereadAsFloat() {
+    at_ = kind_ == Token::Dot ? start_ + 1 : start_;
+    kind_ = Fraction();
+  }
+
+  void RereadAsName() { kind_ = Token::Name; }
 
   SCRIPTENGINE_NOINLINE void Advance() {
     previousEnd_ = at_;
@@ -20733,7 +20818,7 @@ enum class Form : std::uint8_t {
   Call,      // `text`, with the arguments from `first`.
   Unary,     // `operation` on `first`.
   Run,       // The operands from `first`, of one precedence; each but the first has its `joiner`.
-  Assign,    // `first` `operation` `second`.
+  Assign,    // `first` `operation` `second`. Inside an expression it gives 0.
   Evaluate,  // `first`, for its effects.
   Return,    // With `first`, if any.
   Break,     //
@@ -21844,10 +21929,11 @@ inline void* CodeFor(Unit& unit, std::int32_t number, const Signature& code) {
 
 inline void KeepFallback(State& state, const Symbol& function) {
   Runtime& runtime = state.runtime;
-  if (state.fallback.IsNil()) {
+  if (state.fallback.IsNil() && !function.standsIn) {
     return runtime.Fail(Join(Quote(function.Name()), " is declared extern, but the host has not registered it"));
   }
-  if (runtime.Keep(state.fallback)) KeepText(runtime, function.characters, function.length);
+  if (runtime.Keep(state.fallback.IsNil() ? state.doNothing : state.fallback))
+    KeepText(runtime, function.characters, function.length);
 }
 
 inline void KeepObject(Runtime& runtime, Object* object, DataType type) {
@@ -21961,6 +22047,36 @@ class Emitter : public Builder {
 
 }  // namespace scriptengine::detail::daedalus
 
+// ---- daedalus/leniency.h ----
+// Reports a construct that only the games' own compiler took. The compile goes on in the same way with and without
+// Options::lenient, so the option decides nothing but whether the report is a warning or an error.
+
+#include <string_view>
+
+namespace scriptengine::detail::daedalus {
+
+class Leniency {
+ public:
+  // Without a log it says nothing.
+  Leniency(const Options& options, CompileLog* log) : isOn_(options.lenient), log_(log) {}
+
+  bool IsOn() const { return isOn_; }
+
+  // `problem` says what is wrong, and `effect` what the construct does if it is accepted.
+  SCRIPTENGINE_COLD void Report(Position position, std::string_view problem, std::string_view effect,
+                                ErrorKind kind = ErrorKind::Compile) const {
+    if (!log_) return;
+    if (isOn_) return log_->Warning(position, Join(problem, "; ", effect));
+    log_->Error(position, Join(problem, " (the option 'lenient' would accept this)"), kind);
+  }
+
+ private:
+  bool isOn_;
+  CompileLog* log_;
+};
+
+}  // namespace scriptengine::detail::daedalus
+
 // ---- daedalus/imports.h ----
 // Finds the names that the host registered. Each is looked up once, while the program is checked, and the answer kept:
 // code that is made later must mean the same.
@@ -22026,11 +22142,12 @@ class Imports {
     if (global.type == DataType::Reference || global.type == DataType::Mistake) return;
     const Variable* variable = AsVariable(Stored(global.Name()));
     if (!variable || variable->owned) return;
-    std::string message =
-        Join(Quote(global.Name()),
-             " hides the host's variable of that name; to use the host's, declare it 'extern', or else rename it");
-    unit_.runtime.options.lenient ? log_.Warning(global.position, std::move(message))
-                                  : log_.Error(global.position, std::move(message));
+    Leniency(unit_.runtime.options, &log_)
+        .Report(
+            global.position,
+            Join(Quote(global.Name()),
+                 " hides the host's variable of that name; to use the host's, declare it 'extern', or else rename it"),
+            "each side now has its own");
   }
 
   bool standsIn = false;  // For an extern that is not registered, because the API file is being read.
@@ -22229,13 +22346,13 @@ class CallCode {
   // A result of type Dynamic is left on the value stack.
   SCRIPTENGINE_NOINLINE Operand Call(const Node& call) {
     const Symbol& function = *call.symbol;
-    if (function.external && !function.standsIn && !TypedCallee(function)) return ThroughStack(call);
+    if (function.external && !TypedCallee(function)) return ThroughStack(call);
     const std::size_t first = arguments_.size();
     const std::uint32_t roots = code_.roots;
     for (const Node& argument : Inside(call)) {
       if (code_.MustStop()) break;
       const Operand value = code_.Evaluate(argument);
-      if (!function.standsIn) code_.Hold(argument, value);
+      code_.Hold(argument, value);
       arguments_.push_back(value);
     }
     const Operand result = code_.MustStop() ? code_.Zero(call.type) : WithArguments(call, first);
@@ -22248,7 +22365,6 @@ class CallCode {
   SCRIPTENGINE_NOINLINE Operand WithArguments(const Node& call, std::size_t first) {
     Symbol& function = *call.symbol;
     code_.At(call.position);
-    if (function.standsIn) return code_.Zero(function.type);
     if (!function.external) {
       return code_.Call(code_.unit.CodeOf(function), ScalarFor(function.type), arguments_.data() + first,
                         function.count);
@@ -22596,7 +22712,7 @@ class PlaceCode {
     if (access.second) {
       index = code_.Evaluate(*access.second);
       code_.At(access.second->position);
-      code_.CheckIndex(index, static_cast<std::int32_t>(TargetOf(access).count));
+      code_.CheckIndex(index, static_cast<std::int32_t>(TargetOf(access).Elements()));
     }
     return Follow(access, index, writes);
   }
@@ -22780,6 +22896,19 @@ class ExpressionCode final : public Emitter {
     if (!MustStop()) BranchOn(test, truth, label, node.position);
   }
 
+  // Gives the place that it has written.
+  SCRIPTENGINE_NOINLINE PlaceCode::Place Assignment(const Node& node) {
+    const Node& target = *node.first;
+    const std::uint32_t held = roots;
+    Operand value = Evaluate(*node.second);
+    if (target.effects & kCollects) Hold(*node.second, value);
+    const PlaceCode::Place place = places.Locate(target, true);
+    if (node.operation != Token::Assign) value = Apply(node.operation, node.joinerPosition, places.Read(place), value);
+    places.Write(place, value);
+    roots = held;
+    return place;
+  }
+
   // `left` `joiner` `right`, for an operator on numbers.
   SCRIPTENGINE_NOINLINE Operand Apply(Token joiner, Position position, Operand left, Operand right) {
     Balance(left, right);
@@ -22809,8 +22938,14 @@ class ExpressionCode final : public Emitter {
       case Form::Call: return calls_.Call(node);
       case Form::Unary: return Unary(node.operation, Evaluate(*node.first));
       case Form::Run: return IsLogical(node.first->next->joiner) ? Logical(node) : Combine(node, nullptr);
+      case Form::Assign: return InnerAssignment(node);
       default: return Zero(node.type);
     }
+  }
+
+  SCRIPTENGINE_NOINLINE Operand InnerAssignment(const Node& node) {
+    Assignment(node);
+    return Constant(0);
   }
 
   SCRIPTENGINE_NOINLINE Operand Converted(const Node& node, Operand value) {
@@ -23072,6 +23207,7 @@ class BodyCode {
         mayCheckOnce_(owner_.kind == Kind::Function),
         rootOf_(unit.state.GetMemory()) {}
 
+  Operand DefaultResult() const { return result_ == DataType::Void ? Operand() : code_.Zero(result_); }
   bool HasEpilogue() const { return guarded_ || reserved_ > 0; }
 
   std::uint32_t Write() {
@@ -23086,7 +23222,7 @@ class BodyCode {
       rootOf_.push_back(rooted ? code_.NewRoot() : kNoRoot);
     }
     Prologue();
-    if (Statement(block_)) Return(result_ == DataType::Void ? Operand() : code_.Zero(result_), true);
+    if (Statement(block_)) Return(DefaultResult(), true);
     if (HasEpilogue()) Epilogue();
     return code_.mostRoots;
   }
@@ -23156,7 +23292,7 @@ class BodyCode {
       case Form::If: return Chain(node);
       case Form::While: While(node); break;
       case Form::Assign: Assign(node); break;
-      case Form::Return: Return(node.first ? code_.Evaluate(*node.first) : Operand()); break;
+      case Form::Return: Return(node.first ? code_.Evaluate(*node.first) : DefaultResult()); break;
       case Form::Break: code_.Jump(loop_->end); break;
       case Form::Continue:
         loop_->continued = true;
@@ -23232,16 +23368,7 @@ class BodyCode {
   }
 
   SCRIPTENGINE_NOINLINE void Assign(const Node& node) {
-    const Node& target = *node.first;
-    const std::uint32_t held = code_.roots;
-    Operand value = code_.Evaluate(*node.second);
-    if (target.effects & kCollects) code_.Hold(*node.second, value);
-    const PlaceCode::Place place = code_.places.Locate(target, true);
-    if (node.operation != Token::Assign) {
-      value = code_.Apply(node.operation, node.joinerPosition, code_.places.Read(place), value);
-    }
-    code_.places.Write(place, value);
-    code_.roots = held;
+    const PlaceCode::Place place = code_.Assignment(node);
     if (place.symbol->isLocal && rootOf_[place.symbol->index] != kNoRoot) {
       code_.StoreRoot(rootOf_[place.symbol->index], place.address.base);
     }
@@ -23295,7 +23422,8 @@ class Advisor {
 
   // For an expression that stands as a statement.
   void Dropped(const Node& node) {
-    if (node.type == DataType::Mistake || node.form == Form::Call || !UsesName(node)) return;
+    if (node.type == DataType::Mistake || node.form == Form::Call || node.form == Form::Assign || !UsesName(node))
+      return;
     const Token joiner = node.form == Form::Run ? node.first->next->joiner : Token::End;
     if (joiner == Token::Equal) return Warn(node, "the result of this comparison is not used; to assign, write '='");
     if (NamesFunction(node)) return Warn(node, "this statement does nothing", CallAdvice(node));
@@ -23467,6 +23595,425 @@ class Misfits {
 
 }  // namespace scriptengine::detail::daedalus
 
+// ---- daedalus/parser.h ----
+// Parses expressions and statements into a tree. After a syntax error it says no more until it has found the start of
+// another statement, so one mistake gives one message. Only a tree parsed without an error may be used.
+
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace scriptengine::detail::daedalus {
+
+// Some text is a name only if the program has declared it: `2e` in `2e+6`, and a keyword such as `break`.
+class DeclaredNames {
+ public:
+  // Whether a declaration of that name is seen from the body that is being read.
+  virtual bool IsDeclared(std::string_view name, Position position) const = 0;
+
+ protected:
+  ~DeclaredNames() = default;
+};
+
+class Parser {
+ public:
+  // Without a log, the text must be known to be well formed.
+  Parser(const SourceFile& file, Position from, Pool<Node>& nodes, Gauge& gauge, const DeclaredNames& names,
+         CompileLog* log, const Options& options)
+      : lexer_(file, from),
+        nodes_(nodes),
+        log_(log),
+        mostNesting_(options.limits.nesting),
+        leniency_(options, log),
+        gauge_(gauge),
+        names_(names) {}
+  virtual ~Parser() = default;
+
+  Node& Block() {
+    Node& block = New(Form::Block);
+    if (!Expect(Token::OpenBrace, "'{'") || !Descend()) return block;
+    Node** tail = &block.first;
+    while (!Is(Token::CloseBrace) && !unclosed_ && !Stopped()) {
+      if (Is(Token::End) || AtDeclaration()) {
+        if (!abandoned_) Error(lexer_.AfterPrevious(), "expected '}' to close the block");
+        unclosed_ = true;
+        break;
+      }
+      for (*tail = Statement(); *tail;) tail = &(*tail)->next;
+      if (lost_ && !Stopped()) SkipStatement();
+    }
+    inFor_ = false;
+    Accept(Token::CloseBrace);
+    --nesting_;
+    return block;
+  }
+
+ protected:
+  // At `var` or `const` in a body. Locals are declared when the file is first read, so later readings pass over them.
+  virtual void Local() {
+    while (!Is(Token::Semicolon)) lexer_.Advance();
+  }
+
+  bool Is(Token token) const { return lexer_.Kind() == token; }
+  bool IsName(std::string_view word) const { return Is(Token::Name) && IsWord(lexer_.Spelling(), word); }
+  bool Accept(Token token) { return Is(token) && !lost_ && (lexer_.Advance(), true); }
+  bool Expect(Token token, const char* what) { return Accept(token) || (Expected(what), false); }
+  bool Stopped() const { return log_ ? log_->Stopped() : gauge_.IsSpent(); }
+
+  Token Peek() const {
+    Lexer ahead = lexer_;
+    ahead.Advance();
+    return ahead.Kind();
+  }
+
+  // At a name that is being declared or follows a dot. No keyword can stand there, so a soft one is that name.
+  bool AtSoftKeywordAsName() const {
+    if (!IsSoftKeyword(lexer_.Kind())) return false;
+    const Token next = Peek();
+    return next != Token::Name && next != Token::End;
+  }
+
+  // No statement starts with two names, so this finds the next declaration even where a brace is missing.
+  bool AtDeclaration() const {
+    const bool keyword =
+        IsName("FUNC") || IsName("INSTANCE") || IsName("PROTOTYPE") || IsName("CLASS") || IsName("EXTERN");
+    return keyword && Peek() == Token::Name;
+  }
+
+  SCRIPTENGINE_COLD void Error(Position position, std::string message) {
+    ++syntaxErrors_;
+    if (log_) log_->Error(position, std::move(message));
+  }
+
+  SCRIPTENGINE_COLD void Expected(const char* what) {
+    if (std::exchange(lost_, true) || abandoned_) return;
+    if (lastText_.find_first_of("\r\n") != lastText_.npos) {
+      // From an unclosed string on, text and code have changed places.
+      Error(lastTextPosition_, "this string runs on into the next line; is its closing '\"' missing?");
+      lexer_.SkipRest();
+    } else if (inFor_) {
+      Error(lexer_.Where(), "Daedalus has no 'for' loop; use 'while'");
+    } else if (lexer_.Follows("++") || lexer_.Follows("--")) {
+      Error(lexer_.AfterPrevious() - 2, kNoIncrement);
+    } else if (Is(Token::Bad)) {
+      Error(lexer_.Where(), lexer_.Problem());
+    } else {
+      Error(lexer_.Where(),
+            Join("expected ", what, ", but found ", Is(Token::End) ? "the end of the file" : Quote(lexer_.Spelling())));
+    }
+    abandoned_ = Is(Token::End) || (Is(Token::Bad) && Peek() == Token::End);
+  }
+
+  // At the end of a line, parsing goes on as if the semicolon were there.
+  void EndStatement() {
+    if (lost_ || Accept(Token::Semicolon)) return;
+    if (Is(Token::Bad) || (!Is(Token::CloseBrace) && !lexer_.StartsLine())) return Expected("';'");
+    Error(lexer_.AfterPrevious(), "expected ';'");
+  }
+
+  void SkipStatement() {
+    lost_ = false;
+    while (inFor_ && !Is(Token::End) && !Is(Token::OpenBrace) && !Is(Token::CloseBrace)) lexer_.Advance();
+    while (!Is(Token::End) && !Is(Token::CloseBrace) && !Accept(Token::Semicolon) && !unclosed_ && !Stopped()) {
+      if (Is(Token::OpenBrace) && !inList_) {
+        Block();
+        if (!Is(Token::Else)) break;
+      }
+      lexer_.Advance();
+    }
+    if (std::exchange(inList_, false)) Accept(Token::CloseBrace);
+  }
+
+  Node& Expression(int weakest = 1) {
+    Node* left = &Unary();
+    if (IsAssignment(lexer_.Kind()) && left->form == Form::Access && !inTarget_ && !inFor_ && !lost_)
+      return InnerAssignment(*left);
+    for (int level = 0; !lost_ && (level = PrecedenceOf(lexer_.Kind())) >= weakest;) {
+      Node& run = New(Form::Run);
+      run.position = left->position;
+      run.first = left;
+      for (Node* last = left; !lost_ && PrecedenceOf(lexer_.Kind()) == level; last = last->next) {
+        const Token joiner = lexer_.Kind();
+        const Position position = lexer_.Where();
+        lexer_.Advance();
+        last->next = &Expression(level + 1);
+        last->next->joiner = joiner;
+        last->next->joinerPosition = position;
+      }
+      left = &run;
+    }
+    return *left;
+  }
+
+  Lexer lexer_;
+  Pool<Node>& nodes_;
+  CompileLog* log_;
+  int mostNesting_;
+  Leniency leniency_;
+  int syntaxErrors_ = 0;
+  bool lost_ = false;       // An error has been reported, and the parser does not know where it is.
+  bool inList_ = false;     // Between the braces of a constant array.
+  bool unclosed_ = false;   // The open blocks end here, without their braces.
+  bool abandoned_ = false;  // An error has swallowed the rest of the file.
+  std::string_view lastText_;
+
+ private:
+  Node& New(Form form) {
+    Node& node = nodes_.New();
+    node.form = form;
+    node.position = lexer_.Where();
+    return node;
+  }
+
+  // A node for the current token, which it consumes.
+  Node& Take(Form form) {
+    Node& node = New(form);
+    node.operation = lexer_.Kind();
+    node.text = lexer_.Spelling();
+    lexer_.Advance();
+    return node;
+  }
+
+  bool Descend() { return (++nesting_ <= mostNesting_ && !gauge_.IsSpent()) || (TooDeep(), false); }
+
+  SCRIPTENGINE_COLD void TooDeep() {
+    --nesting_;
+    ++syntaxErrors_;
+    lost_ = true;
+    if (!log_) return;
+    if (gauge_.IsSpent()) return log_->Error(lexer_.Where(), gauge_.Refusal());
+    log_->Error(lexer_.Where(), Join("this nests too deeply (limits.nesting is ", mostNesting_, ")"), ErrorKind::Limit);
+  }
+
+  Node& Nested() {
+    if (!Descend()) return New(Form::Number);
+    const bool wasInTarget = std::exchange(inTarget_, false);
+    Node& inner = Expression();
+    inTarget_ = wasInTarget;
+    --nesting_;
+    return inner;
+  }
+
+  // An assignment that stands where a value is wanted. Its value takes the rest of the expression.
+  SCRIPTENGINE_COLD Node& InnerAssignment(Node& target) {
+    const char* advice = Is(Token::Assign) ? " (to compare, write '==')" : "";
+    leniency_.Report(lexer_.Where(), Join("an assignment is no value", advice), "this one assigns, and gives 0");
+    Node& node = Take(Form::Assign);
+    node.joinerPosition = std::exchange(node.position, target.position);
+    node.first = &target;
+    node.second = &Nested();
+    return node;
+  }
+
+  // Turns a soft keyword into a name if it is one here. The first reading of a file has not seen the later
+  // declarations, so in lenient mode a keyword that makes no sense is a name too, which the checker will look up.
+  SCRIPTENGINE_NOINLINE void SettleSoftKeyword(bool startsStatement) {
+    const bool isDeclared = names_.IsDeclared(lexer_.Spelling(), lexer_.Where());
+    if (!isDeclared && !leniency_.IsOn()) return;
+    const Token next = Peek();
+    const bool isVariable = next == Token::Dot || next == Token::OpenBracket || IsAssignment(next);
+    bool isName = true;
+    if (Is(Token::This) || Is(Token::Null)) {
+      isName = isDeclared || next == Token::OpenParen || (Is(Token::Null) && isVariable);
+    } else if (startsStatement && Is(Token::Var)) {
+      isName = next != Token::Name;
+    } else if (startsStatement && Is(Token::While)) {
+      isName = isVariable || next == Token::Semicolon || IsCallStatement();
+    } else if (startsStatement) {
+      isName = isDeclared || next != Token::Semicolon;
+    }
+    if (isName) lexer_.RereadAsName();
+  }
+
+  // Whether the statement is a word, a list in brackets and a semicolon, which no loop is.
+  bool IsCallStatement() const {
+    Lexer ahead = lexer_;
+    ahead.Advance();
+    if (ahead.Kind() != Token::OpenParen) return false;
+    int depth = 0;
+    do {
+      depth += (ahead.Kind() == Token::OpenParen) - (ahead.Kind() == Token::CloseParen);
+      ahead.Advance();
+    } while (depth > 0 && ahead.Kind() != Token::Semicolon && ahead.Kind() != Token::End);
+    return ahead.Kind() == Token::Semicolon;
+  }
+
+  Node& Number(DataType type, Slot bits) {
+    Node& node = Take(Form::Number);
+    node.type = type;
+    node.bits = bits;
+    return node;
+  }
+
+  Node& Unary() {
+    if (lost_ || Stopped()) return lost_ = true, New(Form::Number);
+    if (IsSoftKeyword(lexer_.Kind())) SettleSoftKeyword(false);
+    if (lexer_.MayStartFloat() && (Is(Token::Dot) || !names_.IsDeclared(lexer_.Spelling(), lexer_.Where()))) {
+      lexer_.RereadAsFloat();
+    }
+    switch (lexer_.Kind()) {
+      case Token::Integer: return Number(DataType::Int, lexer_.Bits());
+      case Token::Float: return Number(DataType::Float, lexer_.Bits());
+      case Token::NoFunc: return Number(DataType::Func, ToSlot(-1));
+      case Token::Null: return Take(Form::Null);
+      case Token::Name:
+      case Token::This: return AccessOrCall();
+      case Token::Text: {
+        Node& node = Take(Form::Text);
+        lastText_ = node.text = node.text.substr(1, node.text.size() - 2);
+        lastTextPosition_ = node.position;
+        return node;
+      }
+      case Token::OpenParen: {
+        lexer_.Advance();
+        Node& inner = Nested();
+        Expect(Token::CloseParen, Is(Token::Assign) ? "')' (to compare, write '==')" : "')'");
+        return inner;
+      }
+      case Token::Plus:
+      case Token::Minus:
+      case Token::Not:
+      case Token::Tilde: {
+        Node& node = Take(Form::Unary);
+        if (!Descend()) return node;
+        node.first = &Expression(kAboveBinary);
+        --nesting_;
+        return node;
+      }
+      default: return Expected("a value"), New(Form::Number);
+    }
+  }
+
+  Node& AccessOrCall() {
+    Node& node = Take(Form::Access);
+    Node** tail = &node.first;
+    if (node.operation == Token::Name && Accept(Token::OpenParen)) {
+      node.form = Form::Call;
+      if (Accept(Token::CloseParen)) return node;
+      do {
+        tail = &(*tail = &Nested())->next;
+      } while (Accept(Token::Comma));
+      Expect(Token::CloseParen, "',' or ')'");
+      return node;
+    }
+    while (Accept(Token::Dot)) {
+      if (AtSoftKeywordAsName()) lexer_.RereadAsName();
+      if (!Is(Token::Name) || Stopped()) return Expected("the name of a member"), node;
+      tail = &(*tail = &Take(Form::Member))->next;
+    }
+    if (Accept(Token::OpenBracket)) {
+      node.second = &Nested();
+      Expect(Token::CloseBracket, "']'");
+    }
+    return node;
+  }
+
+  // A list of statements, which may be empty.
+  Node* Statement() {
+    lastText_ = {};
+    inFor_ = IsName("FOR");
+    if (IsSoftKeyword(lexer_.Kind())) SettleSoftKeyword(true);
+    Node* node = nullptr;
+    switch (lexer_.Kind()) {
+      case Token::If: return IfChains();
+      case Token::OpenBrace: return &Block();
+      case Token::While:
+        node = &Take(Form::While);
+        node->first = &Expression();
+        node->second = &Body();
+        return node;
+      case Token::Semicolon: break;
+      case Token::Var:
+      case Token::Const: Local(); break;
+      case Token::Break: node = &Take(Form::Break); break;
+      case Token::Continue: node = &Take(Form::Continue); break;
+      case Token::Return:
+        node = &Take(Form::Return);
+        if (!Is(Token::Semicolon) && !Is(Token::CloseBrace)) node->first = &Expression();
+        break;
+      default: node = &AssignmentOrExpression();
+    }
+    EndStatement();
+    return node;
+  }
+
+  Node& AssignmentOrExpression() {
+    Node& node = New(Form::Evaluate);
+    inTarget_ = true;
+    node.first = &Expression();
+    inTarget_ = false;
+    if (lost_) return node;
+    if (IsDoubledSign(*node.first)) {
+      leniency_.Report(node.position, kNoIncrement, "this does nothing");
+    } else if (IsAssignment(lexer_.Kind())) {
+      if (node.first->form != Form::Access) Error(node.position, "only a variable or a member can be assigned to");
+      node.form = Form::Assign;
+      node.operation = lexer_.Kind();
+      node.joinerPosition = lexer_.Where();
+      lexer_.Advance();
+      node.second = &Expression();
+    } else if (Is(Token::Name) && node.first->form == Form::Access && !lexer_.StartsLine()) {
+      Expected("';' (a declaration starts with 'var' or 'const')");
+    }
+    return node;
+  }
+
+  Node& Body() {
+    if (!Is(Token::OpenBrace))
+      Expected(Is(Token::Assign) ? "'{' (to compare, write '==')" : "'{' (a body needs braces)");
+    return Block();
+  }
+
+  // Gives the last arm.
+  Node& IfChain(Node& chain) {
+    for (Node** tail = &chain.first;; tail = &(*tail)->next) {
+      Node& arm = *(*tail = &New(Form::Arm));
+      if (Accept(Token::If)) arm.first = &Expression();
+      arm.second = &Body();
+      if (!arm.first || Stopped() || !Accept(Token::Else)) return arm;
+    }
+  }
+
+  // Chains that follow each other without a semicolon are one chain if the last ends in one.
+  Node* IfChains() {
+    Node* const first = &New(Form::If);
+    for (Node* chain = first; IfChain(*chain).first && Is(Token::If) && !lost_ && !Stopped();) {
+      chain = chain->next = &New(Form::If);
+    }
+    if (!Is(Token::Semicolon) || lost_) return first;
+    bool skips = false;
+    for (Node* arm = first->first; first->next; arm = arm->next) {
+      for (; arm->next; arm = arm->next) skips = skips || !EndsInReturn(*arm->second);
+      if (std::exchange(skips, false) && log_) {
+        log_->Warning(
+            first->next->position,
+            "this 'if' joins the chain before it, so that chain's earlier arms skip it; end the chain with ';'");
+      }
+      arm->runsOn = true;
+      arm->next = first->next->first;
+      first->next = first->next->next;
+    }
+    return first;
+  }
+
+  static bool EndsInReturn(const Node& block) {
+    bool returns = false;
+    for (const Node& statement : Inside(block)) returns = statement.form == Form::Return;
+    return returns;
+  }
+
+  static constexpr int kAboveBinary = PrecedenceOf(Token::Star) + 1;
+
+  Gauge& gauge_;
+  const DeclaredNames& names_;
+  Position lastTextPosition_ = kNowhere;
+  int nesting_ = 0;
+  bool inTarget_ = false;  // Before the statement's own assignment operator, and outside all brackets.
+  bool inFor_ = false;     // The statement starts with a word that is a loop in C.
+};
+
+}  // namespace scriptengine::detail::daedalus
+
 // ---- daedalus/names.h ----
 // Looks a name up from inside a body: local, member of the class being initialised, global, registered name.
 
@@ -23475,7 +24022,7 @@ class Misfits {
 
 namespace scriptengine::detail::daedalus {
 
-class Names {
+class Names final : public DeclaredNames {
  public:
   // Without `imports`, only the registered names that have been found before are seen.
   Names(Unit& unit, Imports* imports)
@@ -23508,6 +24055,11 @@ class Names {
     return imports_ ? imports_->Import(name, position) : nullptr;
   }
 
+  // What the host registers never takes the place of a keyword.
+  bool IsDeclared(std::string_view name, Position position) const override {
+    return FindInBody(name) || (IsDigit(name[0]) ? FindOutside(name, position) : unit_.Global(name));
+  }
+
   // Each is true only the first time, since one mistake deserves one message.
   bool FirstMissOfName(std::string_view name) { return missedNames_.Insert(name, true).second; }
   bool FirstMissOfType(std::string_view name, bool asParent) {
@@ -23520,6 +24072,7 @@ class Names {
   // What to do about an unknown name. Only with `suggests` are the known ones searched.
   SCRIPTENGINE_COLD std::string AdviceOn(std::string_view name, bool inConstant, bool suggests) const {
     if (IsDigit(name[0])) return "; it is no number, since integers are decimal and a float has a point";
+    if (name.find('^') != name.npos) return "; '^' is part of a name, and there is no operator for exclusive or";
     std::string advice = suggests ? Nearest(name) : "";
     if (inConstant) advice += " (a constant can only use what is declared before it)";
     return advice.empty() ? "; declare it, or have the host register it before compiling" : advice;
@@ -23594,11 +24147,11 @@ class Checker {
         unit_(unit),
         nodes_(nodes),
         log_(log),
-        advisor_(unit, log) {}
+        advisor_(unit, log),
+        leniency_(unit.runtime.options, log) {}
 
-  // False if the parser or the checker ran out of native stack or memory.
-  bool Body(Symbol& owner, Node& block) {
-    names.Enter(&owner);
+  // For the body that `names` has entered. False if the parser or the checker ran out of native stack or memory.
+  bool Body(Node& block) {
     if (!gauge.IsSpent()) Statement(block);
     return !gauge.IsSpent();
   }
@@ -23696,8 +24249,15 @@ class Checker {
                 result ? " that gives " + NoSuchType(*result) : ", which gives no value");
   }
 
-  SCRIPTENGINE_COLD void Mismatch(const Node& node, DataType type, const Symbol* ofClass, std::string_view what) {
-    Error(node.position, what, ": expected ", TypeName(type, ofClass), ", but got ", Described(node),
+  SCRIPTENGINE_COLD void Mismatch(Node& node, DataType type, const Symbol* ofClass, std::string_view what) {
+    const std::string problem = Join(what, ": expected ", TypeName(type, ofClass), ", but got ", Described(node));
+    if (node.type == DataType::Reference && type == DataType::Reference) {
+      // It becomes a reference of any class. That is safe, since each use of a member checks the object's class.
+      leniency_.Report(node.position, problem, "using a member of the wrong class will fail");
+      node.ofClass = nullptr;
+      return;
+    }
+    Error(node.position, problem,
           node.type == DataType::Float && IsInteger(type) ? "; only a host function can make an int of a float" : "");
   }
 
@@ -23724,7 +24284,7 @@ class Checker {
     node.effects = 0;
   }
 
-  static bool Coerce(Node& node, DataType type, const Symbol* ofClass = nullptr) {
+  bool Coerce(Node& node, DataType type, const Symbol* ofClass = nullptr) {
     if (node.type == DataType::Mistake || type == DataType::Mistake) return true;
     if (node.type == DataType::Dynamic) node.type = type;
     node.wanted = type;
@@ -23738,10 +24298,22 @@ class Checker {
     return true;
   }
 
+  // A variable stands for its symbol's number. A member or a result has no symbol, so it is compared with NULL.
+  SCRIPTENGINE_COLD void ReferenceAsCondition(Node& node) {
+    const bool isVariable = node.form == Form::Access && !node.first;
+    leniency_.Report(node.position, "a reference is no condition; compare it with NULL",
+                     isVariable ? "this is always true" : "this is true unless it is null");
+    node.wanted = DataType::Presence;
+    if (!isVariable) return;
+    node.form = Form::Number;
+    node.type = node.wanted = DataType::Int;
+    node.bits = 1;
+  }
+
   void Truth(Node& node) {
     advisor_.Condition(node);
     if (node.type == DataType::Reference) {
-      Error(node.position, "a reference is no condition; compare it with NULL");
+      ReferenceAsCondition(node);
     } else if (node.type != DataType::Float && !Coerce(node, DataType::Int)) {
       Mismatch(node, DataType::Int, nullptr, "a condition");
     }
@@ -23763,6 +24335,7 @@ class Checker {
       case Form::Access: Access(node); break;
       case Form::Call: Call(node); break;
       case Form::Run: Run(node); break;
+      case Form::Assign: InnerAssignment(node); break;
       case Form::Unary:
         Expression(*node.first);
         advisor_.Unary(node);
@@ -23842,6 +24415,7 @@ class Checker {
            " the instance's own member");
       symbol = unit_.thisSymbol;
     }
+    if (!symbol && node.first) symbol = DropPrefix(node);
     if (!symbol) return Unknown(node), false;
     if (symbol == unit_.thisSymbol && !names.Initialised()) {
       return Error(node.position, "'this' exists only in the body of a prototype or an instance"), false;
@@ -23858,6 +24432,19 @@ class Checker {
     node.symbol = symbol;
     SetType(node, symbol->type, symbol == unit_.thisSymbol ? names.Initialised() : symbol->ofClass);
     return true;
+  }
+
+  // Makes `a.b.c` into `b.c`, if there is a variable `b`.
+  SCRIPTENGINE_COLD Symbol* DropPrefix(Node& node) {
+    const Node& member = *node.first;
+    Symbol* symbol = names.FindInBody(member.text);
+    if (!symbol) symbol = names.FindOutside(member.text, member.position);
+    if (!symbol || !symbol->HoldsValue() || incomplete) return nullptr;
+    leniency_.Report(node.position, Join("unknown name ", Quote(node.text)),
+                     Join("the prefix is dropped, so this means ", Quote(member.text)));
+    node.text = member.text;
+    node.first = member.next;
+    return symbol;
   }
 
   void Access(Node& node, bool isTarget = false) {
@@ -23907,7 +24494,11 @@ class Checker {
   SCRIPTENGINE_NOINLINE void Index(Node& node) {
     const Symbol& array = TargetOf(node);
     const Node& index = *node.second;
-    if (!array.isArray) return Error(index.position, Quote(array.Name()), " is not an array");
+    // What is no array is its own element 0. A named constant may become a variable, so that index is still checked.
+    if (!array.isArray && index.form == Form::Number && index.bits == 0) return void(node.second = nullptr);
+    if (!array.isArray && log_ && ConstantFolder(unit_, nullptr).Fold(index) != std::optional<Slot>(0)) {
+      return Error(index.position, Quote(array.Name()), " is not an array");
+    }
     node.effects |= kMayFail;
     if (index.form == Form::Number && FromSlot<std::uint32_t>(index.bits) >= array.count && !declaring) {
       Warn(index.position, "this index is out of range for an array of ", array.count);
@@ -23964,7 +24555,10 @@ class Checker {
     const bool staysOnStack = argument.form == Form::Call && !TypedCallee(*call.symbol);
     if (type == DataType::Void || (type == DataType::Dynamic && !staysOnStack)) type = DataType::Int;
     const Symbol* ofClass = parameter ? parameter->ofClass : nullptr;
-    if (!Coerce(argument, type, ofClass)) return Mismatch(argument, type, ofClass, what());
+    if (!Coerce(argument, type, ofClass)) {
+      Mismatch(argument, type, ofClass, what());
+      if (argument.type != type) return;
+    }
     if (!host && type == DataType::Reference && TypedCallee(*call.symbol)) {
       return Error(argument.position, what(), ": a reference cannot go in '...'");
     }
@@ -24018,6 +24612,15 @@ class Checker {
     if (replaces && symbol.external && symbol.object) misfits.Check(value, *VariableOf(symbol).layout.type, what);
   }
 
+  // It is ordered among the other operands as a call is. Its target stays in memory, since an operand that has been
+  // evaluated before it may otherwise be the target's own register.
+  SCRIPTENGINE_COLD void InnerAssignment(Node& node) {
+    Assignment(node);
+    if (Symbol* target = node.first->symbol; target && target->isLocal && !node.first->first) target->inMemory = true;
+    node.type = DataType::Int;
+    node.effects |= kCalls | kCollects | kMayFail;
+  }
+
   void Return(Node& node) {
     const Symbol& owner = *names.Owner();
     const DataType type = owner.kind == Kind::Function ? owner.type : DataType::Void;
@@ -24026,7 +24629,10 @@ class Checker {
     } else if (node.first) {
       Require(*node.first, type, owner.ofClass, "the result of ", owner.Name());
     } else if (type != DataType::Mistake) {
-      Error(node.position, Quote(owner.Name()), " must return ", TypeName(type, owner.ofClass));
+      leniency_.Report(node.position, Join(Quote(owner.Name()), " must return ", TypeName(type, owner.ofClass)),
+                       Join("this gives ", type == DataType::String      ? "\"\""
+                                           : type == DataType::Reference ? "null"
+                                                                         : "0"));
     }
   }
 
@@ -24034,346 +24640,8 @@ class Checker {
   Pool<Node>& nodes_;
   CompileLog* log_;
   Advisor advisor_;
+  Leniency leniency_;
   int loops_ = 0;
-};
-
-}  // namespace scriptengine::detail::daedalus
-
-// ---- daedalus/parser.h ----
-// Parses expressions and statements into a tree. After a syntax error it says no more until it has found the start of
-// another statement, so one mistake gives one message. Only a tree parsed without an error may be used.
-
-#include <string>
-#include <string_view>
-#include <utility>
-
-namespace scriptengine::detail::daedalus {
-
-class Parser {
- public:
-  // Without a log, the text must be known to be well formed.
-  Parser(const SourceFile& file, Position from, Pool<Node>& nodes, Gauge& gauge, CompileLog* log,
-         const Options& options)
-      : lexer_(file, from),
-        nodes_(nodes),
-        log_(log),
-        mostNesting_(options.limits.nesting),
-        gauge_(gauge),
-        lenient_(options.lenient) {}
-  virtual ~Parser() = default;
-
-  Node& Block() {
-    Node& block = New(Form::Block);
-    if (!Expect(Token::OpenBrace, "'{'") || !Descend()) return block;
-    Node** tail = &block.first;
-    while (!Is(Token::CloseBrace) && !unclosed_ && !Stopped()) {
-      if (Is(Token::End) || AtDeclaration()) {
-        if (!abandoned_) Error(lexer_.AfterPrevious(), "expected '}' to close the block");
-        unclosed_ = true;
-        break;
-      }
-      for (*tail = Statement(); *tail;) tail = &(*tail)->next;
-      if (lost_ && !Stopped()) SkipStatement();
-    }
-    inFor_ = false;
-    Accept(Token::CloseBrace);
-    --nesting_;
-    return block;
-  }
-
- protected:
-  // At `var` or `const` in a body. Locals are declared when the file is first read, so later readings pass over them.
-  virtual void Local() {
-    while (!Is(Token::Semicolon)) lexer_.Advance();
-  }
-
-  bool Is(Token token) const { return lexer_.Kind() == token; }
-  bool IsName(std::string_view word) const { return Is(Token::Name) && IsWord(lexer_.Spelling(), word); }
-  bool Accept(Token token) { return Is(token) && !lost_ && (lexer_.Advance(), true); }
-  bool Expect(Token token, const char* what) { return Accept(token) || (Expected(what), false); }
-  bool Stopped() const { return log_ ? log_->Stopped() : gauge_.IsSpent(); }
-
-  Token Peek() const {
-    Lexer ahead = lexer_;
-    ahead.Advance();
-    return ahead.Kind();
-  }
-
-  // No statement starts with two names, so this finds the next declaration even where a brace is missing.
-  bool AtDeclaration() const {
-    const bool keyword =
-        IsName("FUNC") || IsName("INSTANCE") || IsName("PROTOTYPE") || IsName("CLASS") || IsName("EXTERN");
-    return keyword && Peek() == Token::Name;
-  }
-
-  SCRIPTENGINE_COLD void Error(Position position, std::string message) {
-    ++syntaxErrors_;
-    if (log_) log_->Error(position, std::move(message));
-  }
-
-  SCRIPTENGINE_COLD void Expected(const char* what) {
-    if (std::exchange(lost_, true) || abandoned_) return;
-    if (lastText_.find_first_of("\r\n") != lastText_.npos) {
-      // From an unclosed string on, text and code have changed places.
-      Error(lastTextPosition_, "this string runs on into the next line; is its closing '\"' missing?");
-      lexer_.SkipRest();
-    } else if (inFor_) {
-      Error(lexer_.Where(), "Daedalus has no 'for' loop; use 'while'");
-    } else if (lexer_.Follows("++") || lexer_.Follows("--")) {
-      Error(lexer_.AfterPrevious() - 2, kNoIncrement);
-    } else if (Is(Token::Bad)) {
-      Error(lexer_.Where(), lexer_.Problem());
-    } else {
-      Error(lexer_.Where(),
-            Join("expected ", what, ", but found ", Is(Token::End) ? "the end of the file" : Quote(lexer_.Spelling())));
-    }
-    abandoned_ = Is(Token::End) || (Is(Token::Bad) && Peek() == Token::End);
-  }
-
-  // At the end of a line, parsing goes on as if the semicolon were there.
-  void EndStatement() {
-    if (lost_ || Accept(Token::Semicolon)) return;
-    if (Is(Token::Bad) || (!Is(Token::CloseBrace) && !lexer_.StartsLine())) return Expected("';'");
-    Error(lexer_.AfterPrevious(), "expected ';'");
-  }
-
-  void SkipStatement() {
-    lost_ = false;
-    while (inFor_ && !Is(Token::End) && !Is(Token::OpenBrace) && !Is(Token::CloseBrace)) lexer_.Advance();
-    while (!Is(Token::End) && !Is(Token::CloseBrace) && !Accept(Token::Semicolon) && !unclosed_ && !Stopped()) {
-      if (Is(Token::OpenBrace) && !inList_) {
-        Block();
-        if (!Is(Token::Else)) break;
-      }
-      lexer_.Advance();
-    }
-    if (std::exchange(inList_, false)) Accept(Token::CloseBrace);
-  }
-
-  Node& Expression(int weakest = 1) {
-    Node* left = &Unary();
-    for (int level = 0; !lost_ && (level = PrecedenceOf(lexer_.Kind())) >= weakest;) {
-      Node& run = New(Form::Run);
-      run.position = left->position;
-      run.first = left;
-      for (Node* last = left; !lost_ && PrecedenceOf(lexer_.Kind()) == level; last = last->next) {
-        const Token joiner = lexer_.Kind();
-        const Position position = lexer_.Where();
-        lexer_.Advance();
-        last->next = &Expression(level + 1);
-        last->next->joiner = joiner;
-        last->next->joinerPosition = position;
-      }
-      left = &run;
-    }
-    return *left;
-  }
-
-  Lexer lexer_;
-  Pool<Node>& nodes_;
-  CompileLog* log_;
-  int mostNesting_;
-  int syntaxErrors_ = 0;
-  bool lost_ = false;       // An error has been reported, and the parser does not know where it is.
-  bool inList_ = false;     // Between the braces of a constant array.
-  bool unclosed_ = false;   // The open blocks end here, without their braces.
-  bool abandoned_ = false;  // An error has swallowed the rest of the file.
-  std::string_view lastText_;
-
- private:
-  Node& New(Form form) {
-    Node& node = nodes_.New();
-    node.form = form;
-    node.position = lexer_.Where();
-    return node;
-  }
-
-  // A node for the current token, which it consumes.
-  Node& Take(Form form) {
-    Node& node = New(form);
-    node.operation = lexer_.Kind();
-    node.text = lexer_.Spelling();
-    lexer_.Advance();
-    return node;
-  }
-
-  bool Descend() { return (++nesting_ <= mostNesting_ && !gauge_.IsSpent()) || (TooDeep(), false); }
-
-  SCRIPTENGINE_COLD void TooDeep() {
-    --nesting_;
-    ++syntaxErrors_;
-    lost_ = true;
-    if (!log_) return;
-    if (gauge_.IsSpent()) return log_->Error(lexer_.Where(), gauge_.Refusal());
-    log_->Error(lexer_.Where(), Join("this nests too deeply (limits.nesting is ", mostNesting_, ")"), ErrorKind::Limit);
-  }
-
-  Node& Nested() {
-    if (!Descend()) return New(Form::Number);
-    Node& inner = Expression();
-    --nesting_;
-    return inner;
-  }
-
-  Node& Number(DataType type, Slot bits) {
-    Node& node = Take(Form::Number);
-    node.type = type;
-    node.bits = bits;
-    return node;
-  }
-
-  Node& Unary() {
-    if (lost_ || Stopped()) return lost_ = true, New(Form::Number);
-    switch (lexer_.Kind()) {
-      case Token::Integer: return Number(DataType::Int, lexer_.Bits());
-      case Token::Float: return Number(DataType::Float, lexer_.Bits());
-      case Token::NoFunc: return Number(DataType::Func, ToSlot(-1));
-      case Token::Null: return Take(Form::Null);
-      case Token::Name:
-      case Token::This: return AccessOrCall();
-      case Token::Text: {
-        Node& node = Take(Form::Text);
-        lastText_ = node.text = node.text.substr(1, node.text.size() - 2);
-        lastTextPosition_ = node.position;
-        return node;
-      }
-      case Token::OpenParen: {
-        lexer_.Advance();
-        Node& inner = Nested();
-        Expect(Token::CloseParen, Is(Token::Assign) ? "')' (to compare, write '==')" : "')'");
-        return inner;
-      }
-      case Token::Plus:
-      case Token::Minus:
-      case Token::Not:
-      case Token::Tilde: {
-        Node& node = Take(Form::Unary);
-        if (Descend()) node.first = &Unary(), --nesting_;
-        return node;
-      }
-      default: return Expected("a value"), New(Form::Number);
-    }
-  }
-
-  Node& AccessOrCall() {
-    Node& node = Take(Form::Access);
-    Node** tail = &node.first;
-    if (node.operation == Token::Name && Accept(Token::OpenParen)) {
-      node.form = Form::Call;
-      if (Accept(Token::CloseParen)) return node;
-      do {
-        tail = &(*tail = &Nested())->next;
-      } while (Accept(Token::Comma));
-      Expect(Token::CloseParen, "',' or ')'");
-      return node;
-    }
-    while (Accept(Token::Dot)) {
-      if (!Is(Token::Name) || Stopped()) return Expected("the name of a member"), node;
-      tail = &(*tail = &Take(Form::Member))->next;
-    }
-    if (Accept(Token::OpenBracket)) {
-      node.second = &Nested();
-      Expect(Token::CloseBracket, "']'");
-    }
-    return node;
-  }
-
-  // A list of statements, which may be empty.
-  Node* Statement() {
-    lastText_ = {};
-    inFor_ = IsName("FOR");
-    Node* node = nullptr;
-    switch (lexer_.Kind()) {
-      case Token::If: return IfChains();
-      case Token::OpenBrace: return &Block();
-      case Token::While:
-        node = &Take(Form::While);
-        node->first = &Expression();
-        node->second = &Body();
-        return node;
-      case Token::Semicolon: break;
-      case Token::Var:
-      case Token::Const: Local(); break;
-      case Token::Break: node = &Take(Form::Break); break;
-      case Token::Continue: node = &Take(Form::Continue); break;
-      case Token::Return:
-        node = &Take(Form::Return);
-        if (!Is(Token::Semicolon) && !Is(Token::CloseBrace)) node->first = &Expression();
-        break;
-      default: node = &AssignmentOrExpression();
-    }
-    EndStatement();
-    return node;
-  }
-
-  Node& AssignmentOrExpression() {
-    Node& node = New(Form::Evaluate);
-    node.first = &Expression();
-    if (lost_) return node;
-    if (IsDoubledSign(*node.first) && log_) {
-      lenient_ ? log_->Warning(node.position, kNoIncrement) : Error(node.position, kNoIncrement);
-    } else if (IsAssignment(lexer_.Kind())) {
-      if (node.first->form != Form::Access) Error(node.position, "only a variable or a member can be assigned to");
-      node.form = Form::Assign;
-      node.operation = lexer_.Kind();
-      node.joinerPosition = lexer_.Where();
-      lexer_.Advance();
-      node.second = &Expression();
-    } else if (Is(Token::Name) && node.first->form == Form::Access && !lexer_.StartsLine()) {
-      Expected("';' (a declaration starts with 'var' or 'const')");
-    }
-    return node;
-  }
-
-  Node& Body() {
-    if (!Is(Token::OpenBrace))
-      Expected(Is(Token::Assign) ? "'{' (to compare, write '==')" : "'{' (a body needs braces)");
-    return Block();
-  }
-
-  // Gives the last arm.
-  Node& IfChain(Node& chain) {
-    for (Node** tail = &chain.first;; tail = &(*tail)->next) {
-      Node& arm = *(*tail = &New(Form::Arm));
-      if (Accept(Token::If)) arm.first = &Expression();
-      arm.second = &Body();
-      if (!arm.first || Stopped() || !Accept(Token::Else)) return arm;
-    }
-  }
-
-  // Chains that follow each other without a semicolon are one chain if the last ends in one.
-  Node* IfChains() {
-    Node* const first = &New(Form::If);
-    for (Node* chain = first; IfChain(*chain).first && Is(Token::If) && !lost_ && !Stopped();) {
-      chain = chain->next = &New(Form::If);
-    }
-    if (!Is(Token::Semicolon) || lost_) return first;
-    bool skips = false;
-    for (Node* arm = first->first; first->next; arm = arm->next) {
-      for (; arm->next; arm = arm->next) skips = skips || !EndsInReturn(*arm->second);
-      if (std::exchange(skips, false) && log_) {
-        log_->Warning(
-            first->next->position,
-            "this 'if' joins the chain before it, so that chain's earlier arms skip it; end the chain with ';'");
-      }
-      arm->runsOn = true;
-      arm->next = first->next->first;
-      first->next = first->next->next;
-    }
-    return first;
-  }
-
-  static bool EndsInReturn(const Node& block) {
-    bool returns = false;
-    for (const Node& statement : Inside(block)) returns = statement.form == Form::Return;
-    return returns;
-  }
-
-  Gauge& gauge_;
-  bool lenient_;
-  Position lastTextPosition_ = kNowhere;
-  int nesting_ = 0;
-  bool inFor_ = false;  // The statement starts with a word that is a loop in C.
 };
 
 }  // namespace scriptengine::detail::daedalus
@@ -24400,7 +24668,7 @@ class DeclarationParser final : public Parser {
  public:
   DeclarationParser(const SourceFile& file, Unit& unit, const Unit* previous, Pool<Node>& nodes, Checker& checker,
                     Imports& imports, Vector<LateClass>& lateClasses, CompileLog& log)
-      : Parser(file, file.start, nodes, checker.gauge, &log, unit.runtime.options),
+      : Parser(file, file.start, nodes, checker.gauge, checker.names, &log, unit.runtime.options),
         unit_(unit),
         previous_(previous),
         checker_(checker),
@@ -24437,7 +24705,7 @@ class DeclarationParser final : public Parser {
     const bool external = AcceptName("EXTERN");
     mayNameLateClass_ = external && imports_.standsIn;
     if (Is(Token::Var)) return Variables(Kind::Variable, external);
-    if (Is(Token::Const)) return Constant(external);
+    if (Is(Token::Const)) return Constants(external);
     if (AcceptName("FUNC")) return Function(external);
     if (external) return Expected("'var', 'const' or 'func'");
     if (AcceptName("CLASS")) return Class();
@@ -24447,7 +24715,7 @@ class DeclarationParser final : public Parser {
   }
 
   void Local() override {
-    Is(Token::Var) ? Variables(Kind::Variable, false) : Constant(false);
+    Is(Token::Var) ? Variables(Kind::Variable, false) : Constants(false);
     if (lost_) checker_.incomplete = true;
   }
 
@@ -24472,6 +24740,15 @@ class DeclarationParser final : public Parser {
     const Word word = {lexer_.Spelling(), lexer_.Where()};
     Expect(Token::Name, what);
     return word;
+  }
+
+  Word NameToDeclare() {
+    if (!lost_ && AtSoftKeywordAsName()) {
+      leniency_.Report(lexer_.Where(), Join(Quote(lexer_.Spelling()), " is a keyword"),
+                       "it is an ordinary name wherever this declaration is seen");
+      lexer_.RereadAsName();
+    }
+    return Name();
   }
 
   template <class... Pieces>
@@ -24536,7 +24813,7 @@ class DeclarationParser final : public Parser {
     if (IsWord(word.text, "FUNC") || IsWord(word.text, "FUNCREF")) return {DataType::Func, nullptr};
     if (IsWord(word.text, "INSTANCE")) return {DataType::Reference, nullptr};
     if (orVoid && IsWord(word.text, "VOID")) return {DataType::Void, nullptr};
-    if (!Is(Token::Name) && !unit_.Global(word.text)) {
+    if (!Is(Token::Name) && !AtSoftKeywordAsName() && !unit_.Global(word.text)) {
       Error(word.position, Join("expected a type before ", Quote(word.text)));
       return lost_ = true, Typed{DataType::Mistake, nullptr};
     }
@@ -24572,7 +24849,8 @@ class DeclarationParser final : public Parser {
     if (size <= 0) {
       Refuse(position, "an array has at least one element, not ", size);
     } else if (typed.type == DataType::Reference) {
-      Refuse(position, "an array cannot hold references");
+      leniency_.Report(position, "an array cannot hold references", "this declares only its first element");
+      return 0;
     } else if (bits && Fits(position, "array", static_cast<std::uint64_t>(size) * BytesOf(typed.type))) {
       return static_cast<std::uint32_t>(size);
     }
@@ -24600,10 +24878,12 @@ class DeclarationParser final : public Parser {
 
   void Variables(Kind kind, bool external) {
     Typed listed = {};
+    bool hasType = false;
     do {
-      if (Accept(Token::Var)) listed = Type();
+      if ((!hasType || !AtSoftKeywordAsName()) && Accept(Token::Var)) listed = Type();
+      hasType = true;
       Typed typed = listed;
-      const Word name = Name();
+      const Word name = NameToDeclare();
       if (lost_) return;
       const std::uint32_t size = ArraySize(name, typed);
       Symbol& symbol = Declare(kind, name, typed);
@@ -24620,11 +24900,31 @@ class DeclarationParser final : public Parser {
     if (Is(Token::Assign)) Expected("';' (a variable starts as 0, and is set by a statement of its own)");
   }
 
-  void Constant(bool external) {
-    lexer_.Advance();
-    Typed typed = Type();
-    const Word name = Name();
-    if (lost_) return;
+  void Constants(bool external) {
+    Typed listed = {};
+    do {
+      if (Accept(Token::Const)) listed = Type();
+      const Word name = NameToDeclare();
+      if (lost_) return;
+      owner_ && owner_->kind == Kind::Class ? ConstantMember(name, listed) : Constant(name, listed, external);
+    } while (!Stopped() && Accept(Token::Comma));
+  }
+
+  void ConstantMember(Word name, Typed typed) {
+    leniency_.Report(name.position, "a class has no constants", "this is an ordinary member, and its value is ignored");
+    const std::uint32_t size = ArraySize(name, typed);
+    Symbol& member = Declare(Kind::Member, name, typed);
+    SetSize(member, size);
+    AddField(member);
+    if (!Accept(Token::Assign)) return;
+    inList_ = Accept(Token::OpenBrace);
+    do {
+      Expression();
+    } while (inList_ && Accept(Token::Comma));
+    if (inList_ && Expect(Token::CloseBrace, "',' or '}'")) inList_ = false;
+  }
+
+  void Constant(Word name, Typed typed, bool external) {
     if (typed.type == DataType::Reference) {
       Refuse(name.position, "a constant cannot be a reference");
       typed.type = DataType::Mistake;
@@ -24667,7 +24967,7 @@ class DeclarationParser final : public Parser {
 
   void Function(bool external) {
     const Typed result = Type(true);
-    const Word name = Name();
+    const Word name = NameToDeclare();
     if (lost_) return;
     Symbol& function = Declare(Kind::Function, name, result);
     Enter(&function);
@@ -24706,7 +25006,11 @@ class DeclarationParser final : public Parser {
     if (!Expect(Token::OpenBrace, "'{'")) return;
     while (!Accept(Token::CloseBrace) && !Stopped()) {
       if (Is(Token::End) || AtDeclaration()) return Expected("'}'");
-      Is(Token::Var) ? Variables(Kind::Member, false) : Expected("'var' or '}'");
+      if (Is(Token::Const)) {
+        Constants(false);
+      } else {
+        Is(Token::Var) ? Variables(Kind::Member, false) : Expected("'var' or '}'");
+      }
       EndStatement();
       if (lost_) checker_.incomplete = true, SkipStatement();
     }
@@ -24741,14 +25045,14 @@ class DeclarationParser final : public Parser {
   }
 
   void Initialiser(Kind kind) {
-    Vector<Word> names(1, Name(), unit_.state.GetMemory());
+    Vector<Word> names(1, NameToDeclare(), unit_.state.GetMemory());
     Word parentName = {};
     if (Is(Token::Name) && !lost_) {  // Of two words, the one that is already declared is the parent.
       parentName = Name();
       const Symbol* first = unit_.Global(names[0].text);
       if (first && (first->kind == Kind::Class || first->kind == Kind::Prototype)) std::swap(names[0], parentName);
     } else {
-      while (kind == Kind::Instance && !Stopped() && Accept(Token::Comma)) names.push_back(Name());
+      while (kind == Kind::Instance && !Stopped() && Accept(Token::Comma)) names.push_back(NameToDeclare());
       Expect(Token::OpenParen, "'('");
       parentName = Name("the name of a class or prototype");
       Expect(Token::CloseParen, "')'");
@@ -24793,11 +25097,11 @@ class DeclarationParser final : public Parser {
 
 namespace scriptengine::detail::daedalus {
 
-// Whether scripts can work on the host's member in place.
+// Whether scripts can work on the host's member in place. Of a longer array they use the start.
 inline bool LiesAs(const Field& field, const Type& host) {
   const bool isArray = host.kind == TypeKind::Array;
   const Type& element = isArray ? *host.element : host;
-  if (isArray != field.isArray || host.size != element.size * field.count) return false;
+  if (isArray != field.isArray || host.size / element.size < field.count) return false;
   if (field.type == DataType::String) return element.kind == TypeKind::String;
   const bool word = element.kind == TypeKind::Number && element.size == 4 && field.type != DataType::Reference;
   return word && IsFloat(element.scalar) == (field.type == DataType::Float);
@@ -24811,9 +25115,11 @@ SCRIPTENGINE_COLD inline Failure RefuseBinding(const Unit& unit, Position positi
 }
 
 // `fields` are those of the class, or a copy of them.
-inline Result<> BindMember(const Unit& unit, const Symbol& ofClass, Vector<Field>& fields, std::string_view name,
-                           const Type& host, std::int32_t offset) {
+inline Result<> BindMember(const Unit& unit, const Symbol& ofClass, Vector<Field>& fields, const StructMember& theirs) {
+  const std::string_view name = theirs.name->View();
+  const Type& host = *theirs.type;
   const Symbol* member = unit.MemberOf(&ofClass, name);
+  if (!member && theirs.isOptional) return {};
   if (!member) return RefuseBinding(unit, ofClass.position, Names::NoMember(ofClass, name));
   Field& field = fields[member->index];
   if (field.IsBound())
@@ -24824,8 +25130,8 @@ inline Result<> BindMember(const Unit& unit, const Symbol& ofClass, Vector<Field
         Join("the member ", Quote(member->Name()), " of ", Quote(ofClass.Name()), " is ",
              TypeText(field.type, field.isArray, field.count), ", but the host's is ", TypeText(host)));
   }
-  field.hostOffset = offset;
-  field.hostType = &unit.runtime.types.Own(host);
+  field.hostOffset = theirs.offset;
+  field.hostType = &host;
   return {};
 }
 
@@ -24848,7 +25154,7 @@ inline void RetireCode(Unit& unit) {
   Entry::UnlinkAll(unit);
 }
 
-// Each of `members` has a name, a type and an offset.
+// Each of `members` has a name, a type, an offset and `isOptional`.
 template <class Members>
 Result<> BindClass(Unit& unit, const Symbol& ofClass, const Type& host, bool isPolymorphic, const Members& members) {
   State& state = unit.state;
@@ -24864,9 +25170,13 @@ Result<> BindClass(Unit& unit, const Symbol& ofClass, const Type& host, bool isP
   if (shape.inhabited) return refuse("it already has instances");
   if (Run::InProgress(state) || state.reloading || state.current != &unit) return refuse("the module is in use");
   Vector<Field> fields = shape.fields;
+  shape.structMembers.clear();
   for (const auto& member : members) {
-    if (Result<> bound = BindMember(unit, ofClass, fields, member.name, *member.type, member.offset); !bound)
-      return bound;
+    const Type& type = unit.runtime.types.Own(*member.type);
+    String* name = unit.runtime.heap.Intern(member.name);
+    if (!name) return state.GetMemory().Exhausted();
+    shape.structMembers.push_back({name, &type, member.offset, member.isOptional});
+    if (Result<> bound = BindMember(unit, ofClass, fields, shape.structMembers.back()); !bound) return bound;
   }
   if (Result<> used = CheckPointerUses(unit, ofClass, host); !used) return used;
   shape.fields = std::move(fields);
@@ -24963,10 +25273,8 @@ class Inheritance {
     Report(CheckPointerUses(next_, symbol, *old.host));
     if (symbol.object == before->object) return;
     shape.BindTo(*old.host, old.isPolymorphic);
-    for (const Field& field : old.fields) {
-      if (!field.IsBound()) continue;
-      Report(BindMember(next_, symbol, shape.fields, field.name->View(), *field.hostType, field.hostOffset));
-    }
+    shape.structMembers = old.structMembers;
+    for (const StructMember& member : shape.structMembers) Report(BindMember(next_, symbol, shape.fields, member));
   }
 
   void Report(const Result<>& result) {
@@ -25080,6 +25388,7 @@ class SourceReader {
         files_(options, guard, workingFolder),
         sources_(sources),
         log_(log),
+        leniency_(options, &log),
         programFiles_(programFiles) {}
 
   // A text that is not read from a file is never a list.
@@ -25116,7 +25425,7 @@ class SourceReader {
     const Result<std::string> text = log_.AsHost([&] { return files_.Read(path); });
     if (found == Found::AsWritten && IsAnotherSpelling(identity, text)) return;
     if (!text && found == Found::ByPattern && HoldsFiles(path + '/')) return;
-    if (!text) return log_.Error(mention.position, text.Propagate());
+    if (!text) return RefuseUnread(path, text.Propagate(), mention);
     const Result<SourceFile> file = sources_.Add(path, *text, limits_);
     if (!file) return log_.Error(mention.position, file.Propagate());
     textsInAnyCase_.emplace(UpperCased(identity), file->text);
@@ -25124,6 +25433,15 @@ class SourceReader {
     if (mention.depth < limits_.nesting) return Follow(*file, folder, mention.depth + 1);
     log_.Error(mention.position, Join("lists nest too deeply (limits.nesting is ", limits_.nesting, ")"),
                ErrorKind::Limit);
+  }
+
+  // Lists of mods often name files that the mod has dropped. One that is there but cannot be read is never skipped.
+  void RefuseUnread(const std::string& path, const Failure& failure, Mention mention) {
+    const Diagnostic& cause = DiagnosticOf(failure);
+    const bool isMissing = mention.position != kNowhere && cause.kind == ErrorKind::File &&
+                           !log_.AsHost([&] { return files_.IsThere(path); });
+    if (!isMissing) return log_.Error(mention.position, failure);
+    leniency_.Report(mention.position, cause.message, "the line is skipped", ErrorKind::File);
   }
 
   // Without a listing, only its text can show that a name in another letter case is that of another file.
@@ -25142,9 +25460,7 @@ class SourceReader {
     for (std::string_view rest = list.text; !rest.empty() && !log_.Stopped();) {
       std::string_view line = rest.substr(0, rest.find_first_of("\r\n"));
       rest.remove_prefix(std::min(rest.size(), line.size() + 1));
-      line = line.substr(0, line.find("//"));
-      while (!line.empty() && static_cast<unsigned char>(line.front()) <= ' ') line.remove_prefix(1);
-      while (!line.empty() && static_cast<unsigned char>(line.back()) <= ' ') line.remove_suffix(1);
+      line = Trimmed(line.substr(0, line.find("//")));
       if (!line.empty()) FollowLine(folder.path, WithPlainSeparators(line), {list.PositionOf(line.data()), depth});
     }
   }
@@ -25165,7 +25481,7 @@ class SourceReader {
   void ReadMatches(Folder& folder, const std::string& pattern, Mention mention) {
     if (pattern.find('\0') != pattern.npos) return Read(folder, pattern, Found::AsWritten, mention);  // It is refused.
     Result<FolderListing>& listing = ListingOf(folder);
-    if (!listing) return log_.Error(mention.position, listing.Propagate());
+    if (!listing) return RefuseUnread(folder.path, listing.Propagate(), mention);
     if (folder.finishedPatterns.count(UpperCased(pattern)) > 0) return;
     for (const FolderListing::Entry* entry : listing->Match(pattern)) {
       Read(folder, entry->name, Found::ByPattern, mention);
@@ -25202,6 +25518,7 @@ class SourceReader {
   const FileAccess files_;
   Sources& sources_;
   CompileLog& log_;
+  Leniency leniency_;
   Vector<SourceFile>& programFiles_;
   std::map<std::string, Folder> folders_;
   std::set<std::string> seen_;
@@ -25221,9 +25538,11 @@ class SourceReader {
 
 namespace scriptengine::detail::daedalus {
 
-// The tree of a body whose syntax is known to be right.
-inline Node& ParseBody(const Unit& unit, const Symbol& owner, Pool<Node>& nodes, Gauge& gauge) {
-  return Parser(unit.sources.FileAt(owner.body), owner.body, nodes, gauge, nullptr, unit.runtime.options).Block();
+// The tree of a body whose syntax is known to be right. The checker is then inside that body.
+inline Node& ParseBody(const Unit& unit, Symbol& owner, Pool<Node>& nodes, Checker& checker) {
+  checker.names.Enter(&owner);
+  const SourceFile& file = unit.sources.FileAt(owner.body);
+  return Parser(file, owner.body, nodes, checker.gauge, checker.names, nullptr, unit.runtime.options).Block();
 }
 
 class CompiledUnit final : public Unit {
@@ -25235,8 +25554,9 @@ class CompiledUnit final : public Unit {
     Symbol& owner = *code.symbol;
     Pool<Node> nodes(state.GetMemory());
     Checker checker(*this, nodes, nullptr, nullptr);
-    Node& block = owner.external ? Forwarding(owner, nodes) : ParseBody(*this, owner, nodes, checker.gauge);
-    if (!checker.Body(owner, block)) return runtime.Fail(checker.gauge.Refusal()), false;
+    if (owner.external) checker.names.Enter(&owner);
+    Node& block = owner.external ? Forwarding(owner, nodes) : ParseBody(*this, owner, nodes, checker);
+    if (!checker.Body(block)) return runtime.Fail(checker.gauge.Refusal()), false;
     KeptLocals::Mark(owner, block, state.GetMemory());
     if (!FurnishLocals(owner, BodyCode::IsGuarded(owner, block))) return runtime.OutOfMemory(), false;
     BodyCode::Build(*this, code, block, body);
@@ -25365,8 +25685,8 @@ class Compiler {
     for (Symbol* symbol : unit_.declared) {
       if (!symbol->HasBody() || log_.Stopped()) continue;
       nodes_.Reset();
-      Node& block = ParseBody(unit_, *symbol, nodes_, checker_.gauge);
-      if (!checker_.Body(*symbol, block)) log_.Error(symbol->position, checker_.gauge.Refusal());
+      Node& block = ParseBody(unit_, *symbol, nodes_, checker_);
+      if (!checker_.Body(block)) log_.Error(symbol->position, checker_.gauge.Refusal());
       // The next reload must know which locals keep a value, even if this code never runs.
       if (previous_ && !log_.Failed()) KeptLocals::Mark(*symbol, block, state_.GetMemory());
     }
@@ -25399,6 +25719,102 @@ class Compiler {
   Imports imports_;
   Checker checker_;
 };
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/call_sites.h ----
+// Finds the calls of one function, for Module::CallsOf. No tree is kept after a compile, so each body is read again.
+
+#include <algorithm>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+namespace scriptengine::detail::daedalus {
+
+// Finds the `//` comment that ends a line. It reads tokens, since a string or a block comment may hold two slashes too.
+class LineComments {
+ public:
+  explicit LineComments(const Sources& sources) : sources_(sources) {}
+
+  // Of the line on which the call starts or, if that has none, of the line on which it ends.
+  std::string_view OfCall(Position name) {
+    const std::string_view first = OfLineFrom(name);
+    if (!first.empty()) return first;
+    Lexer lexer(sources_.FileAt(name), name);
+    lexer.Advance();
+    for (int depth = 1; depth > 0;) {
+      lexer.Advance();
+      depth += (lexer.Kind() == Token::OpenParen) - (lexer.Kind() == Token::CloseParen);
+    }
+    return OfLineFrom(lexer.Where());
+  }
+
+ private:
+  static constexpr const char* kLineEnds = "\r\n";
+
+  // The latest answer is kept, so that a line with many calls is read only once.
+  std::string_view OfLineFrom(Position token) {
+    if (token >= lineFrom_ && token < lineEnd_) return comment_;
+    const SourceFile& file = sources_.FileAt(token);
+    const std::string_view rest = file.text.substr(token - file.start);
+    const std::string_view line = rest.substr(0, rest.find_first_of(kLineEnds));
+    lineFrom_ = token;
+    lineEnd_ = token + Count(line);
+    Lexer lexer(file, token);
+    while (lexer.Where() < lineEnd_) lexer.Advance();
+    comment_ = CommentIn(line.substr(std::min<std::size_t>(lexer.AfterPrevious() - token, line.size())));
+    return comment_;
+  }
+
+  // The text holds only blanks and comments.
+  static std::string_view CommentIn(std::string_view text) {
+    for (text = Trimmed(text); StartsWith(text, "/*");) {
+      const std::size_t close = text.find("*/", 2);
+      text = close == text.npos ? std::string_view() : Trimmed(text.substr(close + 2));
+    }
+    return text.empty() ? text : Trimmed(text.substr(2));
+  }
+
+  const Sources& sources_;
+  Position lineFrom_ = kNowhere;
+  Position lineEnd_ = kNowhere;
+  std::string_view comment_;
+};
+
+// The value of an argument that is the same in every call.
+inline std::optional<Slot> FixedValueOf(Unit& unit, const Node& argument) {
+  std::vector<const Symbol*> constants;
+  const std::optional<Slot> value = ConstantFolder(unit, nullptr, &constants).Fold(argument);
+  const bool varies = std::any_of(constants.begin(), constants.end(),
+                                  [](const Symbol* constant) { return constant->changes || constant->standsIn; });
+  return varies ? std::nullopt : value;
+}
+
+template <class Visit>
+void ForEachCallIn(const Node& node, const Visit& visit) {
+  if (node.form == Form::Call) visit(node);
+  for (const Node& inner : Inside(node)) ForEachCallIn(inner, visit);
+  if (node.second) ForEachCallIn(*node.second, visit);
+}
+
+// Gives `visit` each checked Call node of a function with that name, and the body that holds it, in the order of the
+// source. It stops, with a failure pending, if there is too little memory or native stack.
+template <class Visit>
+void ForEachCallOf(Unit& unit, std::string_view name, const Visit& visit) {
+  const DefaultFloatModes floatModes;  // Numbers are read and folded as they are in a compile.
+  Pool<Node> nodes(unit.state.GetMemory());
+  Checker checker(unit, nodes, nullptr, nullptr);
+  for (Symbol* owner : unit.declared) {
+    if (!owner->HasBody()) continue;
+    nodes.Reset();
+    Node& block = ParseBody(unit, *owner, nodes, checker);
+    if (!checker.Body(block)) return unit.runtime.Fail(checker.gauge.Refusal());
+    ForEachCallIn(block, [&](const Node& call) {
+      if (EqualIgnoringCase(call.symbol->Name(), name)) visit(*owner, call);
+    });
+  }
+}
 
 }  // namespace scriptengine::detail::daedalus
 
@@ -25591,6 +26007,8 @@ inline bool OpenModule(State& state, std::string_view name, std::string_view api
       !keep(state.instanceMetatable, heap.NewTable())) {
     return false;
   }
+  state.doNothing = Value::Of(Tag::Function, heap.NewClosure([](Stack&) { return 0; }, 0));
+  if (!state.doNothing.object) return false;
   const Value access = Value::Of(Tag::Function, heap.NewClosure(&AccessInstance, 0));
   return access.object && heap.SetField(state.instanceMetatable, "__index", access) &&
          heap.SetField(state.instanceMetatable, "__newindex", access);
@@ -25723,6 +26141,51 @@ inline SymbolInfo InfoOf(const Unit& unit, const Symbol& symbol) {
   return info;
 }
 
+inline CallArgument ArgumentOf(Unit& unit, const Node& node) {
+  CallArgument argument;
+  const bool isName = node.form == Form::Number || (node.form == Form::Access && !node.first && !node.second);
+  if (isName && node.symbol) argument.name = node.symbol->Name();
+  if (node.form == Form::Text) {
+    argument.type = SymbolType::String;
+    argument.text = node.text;
+  } else if (const std::optional<Slot> value = FixedValueOf(unit, node)) {
+    argument.type = static_cast<SymbolType>(node.wanted);
+    if (node.wanted == DataType::String) argument.text = StringIn(*value).View();
+    if (node.wanted == DataType::Float) argument.real = FromSlot<float>(*value);
+    if (IsInteger(node.wanted)) argument.integer = FromSlot<std::int32_t>(*value);
+  }
+  return argument;
+}
+
+// The name of a function that the program declares or the host has registered. Empty leaves a failure pending.
+inline std::string_view RequireCallable(Unit& unit, SymbolKey key) {
+  if (!key.isNumber && !unit.Global(key.name)) {
+    bool isKnown = !unit.runtime.heap.RawGet(unit.state.environment, key.name).IsNil();
+    unit.imports.ForEach([&](std::string_view name, const Symbol* imported) {
+      isKnown = isKnown || (imported && EqualIgnoringCase(name, key.name));
+    });
+    if (isKnown) return key.name;
+  }
+  Symbol* named = Require(unit, key, Kind::Function);
+  return named ? unit.Aliased(named)->Name() : std::string_view();
+}
+
+inline std::vector<CallSite> CallsOf(Unit& unit, SymbolKey key) {
+  std::vector<CallSite> sites;
+  const std::string_view name = RequireCallable(unit, key);
+  if (name.empty()) return sites;
+  LineComments comments(unit.sources);
+  ForEachCallOf(unit, name, [&](const Symbol& caller, const Node& call) {
+    CallSite& site = sites.emplace_back();
+    site.file = unit.sources.FileAt(call.position).name;
+    site.line = unit.sources.LineAt(call.position);
+    site.caller = caller.Name();
+    for (const Node& argument : Inside(call)) site.arguments.push_back(ArgumentOf(unit, argument));
+    site.comment = comments.OfCall(call.position);
+  });
+  return sites;
+}
+
 }  // namespace detail::daedalus
 
 SCRIPTENGINE_API Result<Module> Engine::CompileDaedalus(std::string_view source, std::string_view name,
@@ -25829,6 +26292,12 @@ SCRIPTENGINE_API std::optional<SymbolInfo> Module::FindSymbol(SymbolKey symbol) 
   const auto* state = handle_.As<State>();
   const Symbol* found = state ? Find(Unit::Current(*state), symbol) : nullptr;
   return found ? std::optional(InfoOf(Unit::Current(*state), *found)) : std::nullopt;
+}
+
+SCRIPTENGINE_API Result<std::vector<CallSite>> Module::CallsOf(SymbolKey function) const {
+  using namespace detail::daedalus;
+  return WithUnit<std::vector<CallSite>>(handle_,
+                                         [&](Unit& unit) { return detail::daedalus::CallsOf(unit, function); });
 }
 
 SCRIPTENGINE_API std::vector<std::string> Module::Files() const {

@@ -30,7 +30,8 @@ class Advisor {
 
   // For an expression that stands as a statement.
   void Dropped(const Node& node) {
-    if (node.type == DataType::Mistake || node.form == Form::Call || !UsesName(node)) return;
+    if (node.type == DataType::Mistake || node.form == Form::Call || node.form == Form::Assign || !UsesName(node))
+      return;
     const Token joiner = node.form == Form::Run ? node.first->next->joiner : Token::End;
     if (joiner == Token::Equal) return Warn(node, "the result of this comparison is not used; to assign, write '='");
     if (NamesFunction(node)) return Warn(node, "this statement does nothing", CallAdvice(node));

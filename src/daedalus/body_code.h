@@ -44,6 +44,7 @@ class BodyCode {
         mayCheckOnce_(owner_.kind == Kind::Function),
         rootOf_(unit.state.GetMemory()) {}
 
+  Operand DefaultResult() const { return result_ == DataType::Void ? Operand() : code_.Zero(result_); }
   bool HasEpilogue() const { return guarded_ || reserved_ > 0; }
 
   std::uint32_t Write() {
@@ -58,7 +59,7 @@ class BodyCode {
       rootOf_.push_back(rooted ? code_.NewRoot() : kNoRoot);
     }
     Prologue();
-    if (Statement(block_)) Return(result_ == DataType::Void ? Operand() : code_.Zero(result_), true);
+    if (Statement(block_)) Return(DefaultResult(), true);
     if (HasEpilogue()) Epilogue();
     return code_.mostRoots;
   }
@@ -128,7 +129,7 @@ class BodyCode {
       case Form::If: return Chain(node);
       case Form::While: While(node); break;
       case Form::Assign: Assign(node); break;
-      case Form::Return: Return(node.first ? code_.Evaluate(*node.first) : Operand()); break;
+      case Form::Return: Return(node.first ? code_.Evaluate(*node.first) : DefaultResult()); break;
       case Form::Break: code_.Jump(loop_->end); break;
       case Form::Continue:
         loop_->continued = true;
@@ -204,16 +205,7 @@ class BodyCode {
   }
 
   SCRIPTENGINE_NOINLINE void Assign(const Node& node) {
-    const Node& target = *node.first;
-    const std::uint32_t held = code_.roots;
-    Operand value = code_.Evaluate(*node.second);
-    if (target.effects & kCollects) code_.Hold(*node.second, value);
-    const PlaceCode::Place place = code_.places.Locate(target, true);
-    if (node.operation != Token::Assign) {
-      value = code_.Apply(node.operation, node.joinerPosition, code_.places.Read(place), value);
-    }
-    code_.places.Write(place, value);
-    code_.roots = held;
+    const PlaceCode::Place place = code_.Assignment(node);
     if (place.symbol->isLocal && rootOf_[place.symbol->index] != kNoRoot) {
       code_.StoreRoot(rootOf_[place.symbol->index], place.address.base);
     }

@@ -17,13 +17,13 @@ class CallCode {
   // A result of type Dynamic is left on the value stack.
   SCRIPTENGINE_NOINLINE Operand Call(const Node& call) {
     const Symbol& function = *call.symbol;
-    if (function.external && !function.standsIn && !TypedCallee(function)) return ThroughStack(call);
+    if (function.external && !TypedCallee(function)) return ThroughStack(call);
     const std::size_t first = arguments_.size();
     const std::uint32_t roots = code_.roots;
     for (const Node& argument : Inside(call)) {
       if (code_.MustStop()) break;
       const Operand value = code_.Evaluate(argument);
-      if (!function.standsIn) code_.Hold(argument, value);
+      code_.Hold(argument, value);
       arguments_.push_back(value);
     }
     const Operand result = code_.MustStop() ? code_.Zero(call.type) : WithArguments(call, first);
@@ -36,7 +36,6 @@ class CallCode {
   SCRIPTENGINE_NOINLINE Operand WithArguments(const Node& call, std::size_t first) {
     Symbol& function = *call.symbol;
     code_.At(call.position);
-    if (function.standsIn) return code_.Zero(function.type);
     if (!function.external) {
       return code_.Call(code_.unit.CodeOf(function), ScalarFor(function.type), arguments_.data() + first,
                         function.count);

@@ -24,11 +24,11 @@ class Checker {
         unit_(unit),
         nodes_(nodes),
         log_(log),
-        advisor_(unit, log) {}
+        advisor_(unit, log),
+        leniency_(unit.runtime.options, log) {}
 
-  // False if the parser or the checker ran out of native stack or memory.
-  bool Body(Symbol& owner, Node& block) {
-    names.Enter(&owner);
+  // For the body that `names` has entered. False if the parser or the checker ran out of native stack or memory.
+  bool Body(Node& block) {
     if (!gauge.IsSpent()) Statement(block);
     return !gauge.IsSpent();
   }
@@ -126,8 +126,15 @@ class Checker {
                 result ? " that gives " + NoSuchType(*result) : ", which gives no value");
   }
 
-  SCRIPTENGINE_COLD void Mismatch(const Node& node, DataType type, const Symbol* ofClass, std::string_view what) {
-    Error(node.position, what, ": expected ", TypeName(type, ofClass), ", but got ", Described(node),
+  SCRIPTENGINE_COLD void Mismatch(Node& node, DataType type, const Symbol* ofClass, std::string_view what) {
+    const std::string problem = Join(what, ": expected ", TypeName(type, ofClass), ", but got ", Described(node));
+    if (node.type == DataType::Reference && type == DataType::Reference) {
+      // It becomes a reference of any class. That is safe, since each use of a member checks the object's class.
+      leniency_.Report(node.position, problem, "using a member of the wrong class will fail");
+      node.ofClass = nullptr;
+      return;
+    }
+    Error(node.position, problem,
           node.type == DataType::Float && IsInteger(type) ? "; only a host function can make an int of a float" : "");
   }
 
@@ -154,7 +161,7 @@ class Checker {
     node.effects = 0;
   }
 
-  static bool Coerce(Node& node, DataType type, const Symbol* ofClass = nullptr) {
+  bool Coerce(Node& node, DataType type, const Symbol* ofClass = nullptr) {
     if (node.type == DataType::Mistake || type == DataType::Mistake) return true;
     if (node.type == DataType::Dynamic) node.type = type;
     node.wanted = type;
@@ -168,10 +175,22 @@ class Checker {
     return true;
   }
 
+  // A variable stands for its symbol's number. A member or a result has no symbol, so it is compared with NULL.
+  SCRIPTENGINE_COLD void ReferenceAsCondition(Node& node) {
+    const bool isVariable = node.form == Form::Access && !node.first;
+    leniency_.Report(node.position, "a reference is no condition; compare it with NULL",
+                     isVariable ? "this is always true" : "this is true unless it is null");
+    node.wanted = DataType::Presence;
+    if (!isVariable) return;
+    node.form = Form::Number;
+    node.type = node.wanted = DataType::Int;
+    node.bits = 1;
+  }
+
   void Truth(Node& node) {
     advisor_.Condition(node);
     if (node.type == DataType::Reference) {
-      Error(node.position, "a reference is no condition; compare it with NULL");
+      ReferenceAsCondition(node);
     } else if (node.type != DataType::Float && !Coerce(node, DataType::Int)) {
       Mismatch(node, DataType::Int, nullptr, "a condition");
     }
@@ -193,6 +212,7 @@ class Checker {
       case Form::Access: Access(node); break;
       case Form::Call: Call(node); break;
       case Form::Run: Run(node); break;
+      case Form::Assign: InnerAssignment(node); break;
       case Form::Unary:
         Expression(*node.first);
         advisor_.Unary(node);
@@ -272,6 +292,7 @@ class Checker {
            " the instance's own member");
       symbol = unit_.thisSymbol;
     }
+    if (!symbol && node.first) symbol = DropPrefix(node);
     if (!symbol) return Unknown(node), false;
     if (symbol == unit_.thisSymbol && !names.Initialised()) {
       return Error(node.position, "'this' exists only in the body of a prototype or an instance"), false;
@@ -288,6 +309,19 @@ class Checker {
     node.symbol = symbol;
     SetType(node, symbol->type, symbol == unit_.thisSymbol ? names.Initialised() : symbol->ofClass);
     return true;
+  }
+
+  // Makes `a.b.c` into `b.c`, if there is a variable `b`.
+  SCRIPTENGINE_COLD Symbol* DropPrefix(Node& node) {
+    const Node& member = *node.first;
+    Symbol* symbol = names.FindInBody(member.text);
+    if (!symbol) symbol = names.FindOutside(member.text, member.position);
+    if (!symbol || !symbol->HoldsValue() || incomplete) return nullptr;
+    leniency_.Report(node.position, Join("unknown name ", Quote(node.text)),
+                     Join("the prefix is dropped, so this means ", Quote(member.text)));
+    node.text = member.text;
+    node.first = member.next;
+    return symbol;
   }
 
   void Access(Node& node, bool isTarget = false) {
@@ -337,7 +371,11 @@ class Checker {
   SCRIPTENGINE_NOINLINE void Index(Node& node) {
     const Symbol& array = TargetOf(node);
     const Node& index = *node.second;
-    if (!array.isArray) return Error(index.position, Quote(array.Name()), " is not an array");
+    // What is no array is its own element 0. A named constant may become a variable, so that index is still checked.
+    if (!array.isArray && index.form == Form::Number && index.bits == 0) return void(node.second = nullptr);
+    if (!array.isArray && log_ && ConstantFolder(unit_, nullptr).Fold(index) != std::optional<Slot>(0)) {
+      return Error(index.position, Quote(array.Name()), " is not an array");
+    }
     node.effects |= kMayFail;
     if (index.form == Form::Number && FromSlot<std::uint32_t>(index.bits) >= array.count && !declaring) {
       Warn(index.position, "this index is out of range for an array of ", array.count);
@@ -394,7 +432,10 @@ class Checker {
     const bool staysOnStack = argument.form == Form::Call && !TypedCallee(*call.symbol);
     if (type == DataType::Void || (type == DataType::Dynamic && !staysOnStack)) type = DataType::Int;
     const Symbol* ofClass = parameter ? parameter->ofClass : nullptr;
-    if (!Coerce(argument, type, ofClass)) return Mismatch(argument, type, ofClass, what());
+    if (!Coerce(argument, type, ofClass)) {
+      Mismatch(argument, type, ofClass, what());
+      if (argument.type != type) return;
+    }
     if (!host && type == DataType::Reference && TypedCallee(*call.symbol)) {
       return Error(argument.position, what(), ": a reference cannot go in '...'");
     }
@@ -448,6 +489,15 @@ class Checker {
     if (replaces && symbol.external && symbol.object) misfits.Check(value, *VariableOf(symbol).layout.type, what);
   }
 
+  // It is ordered among the other operands as a call is. Its target stays in memory, since an operand that has been
+  // evaluated before it may otherwise be the target's own register.
+  SCRIPTENGINE_COLD void InnerAssignment(Node& node) {
+    Assignment(node);
+    if (Symbol* target = node.first->symbol; target && target->isLocal && !node.first->first) target->inMemory = true;
+    node.type = DataType::Int;
+    node.effects |= kCalls | kCollects | kMayFail;
+  }
+
   void Return(Node& node) {
     const Symbol& owner = *names.Owner();
     const DataType type = owner.kind == Kind::Function ? owner.type : DataType::Void;
@@ -456,7 +506,10 @@ class Checker {
     } else if (node.first) {
       Require(*node.first, type, owner.ofClass, "the result of ", owner.Name());
     } else if (type != DataType::Mistake) {
-      Error(node.position, Quote(owner.Name()), " must return ", TypeName(type, owner.ofClass));
+      leniency_.Report(node.position, Join(Quote(owner.Name()), " must return ", TypeName(type, owner.ofClass)),
+                       Join("this gives ", type == DataType::String      ? "\"\""
+                                           : type == DataType::Reference ? "null"
+                                                                         : "0"));
     }
   }
 
@@ -464,6 +517,7 @@ class Checker {
   Pool<Node>& nodes_;
   CompileLog* log_;
   Advisor advisor_;
+  Leniency leniency_;
   int loops_ = 0;
 };
 

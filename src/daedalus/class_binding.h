@@ -9,11 +9,11 @@
 
 namespace scriptengine::detail::daedalus {
 
-// Whether scripts can work on the host's member in place.
+// Whether scripts can work on the host's member in place. Of a longer array they use the start.
 inline bool LiesAs(const Field& field, const Type& host) {
   const bool isArray = host.kind == TypeKind::Array;
   const Type& element = isArray ? *host.element : host;
-  if (isArray != field.isArray || host.size != element.size * field.count) return false;
+  if (isArray != field.isArray || host.size / element.size < field.count) return false;
   if (field.type == DataType::String) return element.kind == TypeKind::String;
   const bool word = element.kind == TypeKind::Number && element.size == 4 && field.type != DataType::Reference;
   return word && IsFloat(element.scalar) == (field.type == DataType::Float);
@@ -27,9 +27,11 @@ SCRIPTENGINE_COLD inline Failure RefuseBinding(const Unit& unit, Position positi
 }
 
 // `fields` are those of the class, or a copy of them.
-inline Result<> BindMember(const Unit& unit, const Symbol& ofClass, Vector<Field>& fields, std::string_view name,
-                           const Type& host, std::int32_t offset) {
+inline Result<> BindMember(const Unit& unit, const Symbol& ofClass, Vector<Field>& fields, const StructMember& theirs) {
+  const std::string_view name = theirs.name->View();
+  const Type& host = *theirs.type;
   const Symbol* member = unit.MemberOf(&ofClass, name);
+  if (!member && theirs.isOptional) return {};
   if (!member) return RefuseBinding(unit, ofClass.position, Names::NoMember(ofClass, name));
   Field& field = fields[member->index];
   if (field.IsBound())
@@ -40,8 +42,8 @@ inline Result<> BindMember(const Unit& unit, const Symbol& ofClass, Vector<Field
         Join("the member ", Quote(member->Name()), " of ", Quote(ofClass.Name()), " is ",
              TypeText(field.type, field.isArray, field.count), ", but the host's is ", TypeText(host)));
   }
-  field.hostOffset = offset;
-  field.hostType = &unit.runtime.types.Own(host);
+  field.hostOffset = theirs.offset;
+  field.hostType = &host;
   return {};
 }
 
@@ -64,7 +66,7 @@ inline void RetireCode(Unit& unit) {
   Entry::UnlinkAll(unit);
 }
 
-// Each of `members` has a name, a type and an offset.
+// Each of `members` has a name, a type, an offset and `isOptional`.
 template <class Members>
 Result<> BindClass(Unit& unit, const Symbol& ofClass, const Type& host, bool isPolymorphic, const Members& members) {
   State& state = unit.state;
@@ -80,9 +82,13 @@ Result<> BindClass(Unit& unit, const Symbol& ofClass, const Type& host, bool isP
   if (shape.inhabited) return refuse("it already has instances");
   if (Run::InProgress(state) || state.reloading || state.current != &unit) return refuse("the module is in use");
   Vector<Field> fields = shape.fields;
+  shape.structMembers.clear();
   for (const auto& member : members) {
-    if (Result<> bound = BindMember(unit, ofClass, fields, member.name, *member.type, member.offset); !bound)
-      return bound;
+    const Type& type = unit.runtime.types.Own(*member.type);
+    String* name = unit.runtime.heap.Intern(member.name);
+    if (!name) return state.GetMemory().Exhausted();
+    shape.structMembers.push_back({name, &type, member.offset, member.isOptional});
+    if (Result<> bound = BindMember(unit, ofClass, fields, shape.structMembers.back()); !bound) return bound;
   }
   if (Result<> used = CheckPointerUses(unit, ofClass, host); !used) return used;
   shape.fields = std::move(fields);

@@ -14,9 +14,11 @@
 
 namespace scriptengine::detail::daedalus {
 
-// The tree of a body whose syntax is known to be right.
-inline Node& ParseBody(const Unit& unit, const Symbol& owner, Pool<Node>& nodes, Gauge& gauge) {
-  return Parser(unit.sources.FileAt(owner.body), owner.body, nodes, gauge, nullptr, unit.runtime.options).Block();
+// The tree of a body whose syntax is known to be right. The checker is then inside that body.
+inline Node& ParseBody(const Unit& unit, Symbol& owner, Pool<Node>& nodes, Checker& checker) {
+  checker.names.Enter(&owner);
+  const SourceFile& file = unit.sources.FileAt(owner.body);
+  return Parser(file, owner.body, nodes, checker.gauge, checker.names, nullptr, unit.runtime.options).Block();
 }
 
 class CompiledUnit final : public Unit {
@@ -28,8 +30,9 @@ class CompiledUnit final : public Unit {
     Symbol& owner = *code.symbol;
     Pool<Node> nodes(state.GetMemory());
     Checker checker(*this, nodes, nullptr, nullptr);
-    Node& block = owner.external ? Forwarding(owner, nodes) : ParseBody(*this, owner, nodes, checker.gauge);
-    if (!checker.Body(owner, block)) return runtime.Fail(checker.gauge.Refusal()), false;
+    if (owner.external) checker.names.Enter(&owner);
+    Node& block = owner.external ? Forwarding(owner, nodes) : ParseBody(*this, owner, nodes, checker);
+    if (!checker.Body(block)) return runtime.Fail(checker.gauge.Refusal()), false;
     KeptLocals::Mark(owner, block, state.GetMemory());
     if (!FurnishLocals(owner, BodyCode::IsGuarded(owner, block))) return runtime.OutOfMemory(), false;
     BodyCode::Build(*this, code, block, body);
@@ -158,8 +161,8 @@ class Compiler {
     for (Symbol* symbol : unit_.declared) {
       if (!symbol->HasBody() || log_.Stopped()) continue;
       nodes_.Reset();
-      Node& block = ParseBody(unit_, *symbol, nodes_, checker_.gauge);
-      if (!checker_.Body(*symbol, block)) log_.Error(symbol->position, checker_.gauge.Refusal());
+      Node& block = ParseBody(unit_, *symbol, nodes_, checker_);
+      if (!checker_.Body(block)) log_.Error(symbol->position, checker_.gauge.Refusal());
       // The next reload must know which locals keep a value, even if this code never runs.
       if (previous_ && !log_.Failed()) KeptLocals::Mark(*symbol, block, state_.GetMemory());
     }

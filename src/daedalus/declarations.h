@@ -24,7 +24,7 @@ class DeclarationParser final : public Parser {
  public:
   DeclarationParser(const SourceFile& file, Unit& unit, const Unit* previous, Pool<Node>& nodes, Checker& checker,
                     Imports& imports, Vector<LateClass>& lateClasses, CompileLog& log)
-      : Parser(file, file.start, nodes, checker.gauge, &log, unit.runtime.options),
+      : Parser(file, file.start, nodes, checker.gauge, checker.names, &log, unit.runtime.options),
         unit_(unit),
         previous_(previous),
         checker_(checker),
@@ -61,7 +61,7 @@ class DeclarationParser final : public Parser {
     const bool external = AcceptName("EXTERN");
     mayNameLateClass_ = external && imports_.standsIn;
     if (Is(Token::Var)) return Variables(Kind::Variable, external);
-    if (Is(Token::Const)) return Constant(external);
+    if (Is(Token::Const)) return Constants(external);
     if (AcceptName("FUNC")) return Function(external);
     if (external) return Expected("'var', 'const' or 'func'");
     if (AcceptName("CLASS")) return Class();
@@ -71,7 +71,7 @@ class DeclarationParser final : public Parser {
   }
 
   void Local() override {
-    Is(Token::Var) ? Variables(Kind::Variable, false) : Constant(false);
+    Is(Token::Var) ? Variables(Kind::Variable, false) : Constants(false);
     if (lost_) checker_.incomplete = true;
   }
 
@@ -96,6 +96,15 @@ class DeclarationParser final : public Parser {
     const Word word = {lexer_.Spelling(), lexer_.Where()};
     Expect(Token::Name, what);
     return word;
+  }
+
+  Word NameToDeclare() {
+    if (!lost_ && AtSoftKeywordAsName()) {
+      leniency_.Report(lexer_.Where(), Join(Quote(lexer_.Spelling()), " is a keyword"),
+                       "it is an ordinary name wherever this declaration is seen");
+      lexer_.RereadAsName();
+    }
+    return Name();
   }
 
   template <class... Pieces>
@@ -160,7 +169,7 @@ class DeclarationParser final : public Parser {
     if (IsWord(word.text, "FUNC") || IsWord(word.text, "FUNCREF")) return {DataType::Func, nullptr};
     if (IsWord(word.text, "INSTANCE")) return {DataType::Reference, nullptr};
     if (orVoid && IsWord(word.text, "VOID")) return {DataType::Void, nullptr};
-    if (!Is(Token::Name) && !unit_.Global(word.text)) {
+    if (!Is(Token::Name) && !AtSoftKeywordAsName() && !unit_.Global(word.text)) {
       Error(word.position, Join("expected a type before ", Quote(word.text)));
       return lost_ = true, Typed{DataType::Mistake, nullptr};
     }
@@ -196,7 +205,8 @@ class DeclarationParser final : public Parser {
     if (size <= 0) {
       Refuse(position, "an array has at least one element, not ", size);
     } else if (typed.type == DataType::Reference) {
-      Refuse(position, "an array cannot hold references");
+      leniency_.Report(position, "an array cannot hold references", "this declares only its first element");
+      return 0;
     } else if (bits && Fits(position, "array", static_cast<std::uint64_t>(size) * BytesOf(typed.type))) {
       return static_cast<std::uint32_t>(size);
     }
@@ -224,10 +234,12 @@ class DeclarationParser final : public Parser {
 
   void Variables(Kind kind, bool external) {
     Typed listed = {};
+    bool hasType = false;
     do {
-      if (Accept(Token::Var)) listed = Type();
+      if ((!hasType || !AtSoftKeywordAsName()) && Accept(Token::Var)) listed = Type();
+      hasType = true;
       Typed typed = listed;
-      const Word name = Name();
+      const Word name = NameToDeclare();
       if (lost_) return;
       const std::uint32_t size = ArraySize(name, typed);
       Symbol& symbol = Declare(kind, name, typed);
@@ -244,11 +256,31 @@ class DeclarationParser final : public Parser {
     if (Is(Token::Assign)) Expected("';' (a variable starts as 0, and is set by a statement of its own)");
   }
 
-  void Constant(bool external) {
-    lexer_.Advance();
-    Typed typed = Type();
-    const Word name = Name();
-    if (lost_) return;
+  void Constants(bool external) {
+    Typed listed = {};
+    do {
+      if (Accept(Token::Const)) listed = Type();
+      const Word name = NameToDeclare();
+      if (lost_) return;
+      owner_ && owner_->kind == Kind::Class ? ConstantMember(name, listed) : Constant(name, listed, external);
+    } while (!Stopped() && Accept(Token::Comma));
+  }
+
+  void ConstantMember(Word name, Typed typed) {
+    leniency_.Report(name.position, "a class has no constants", "this is an ordinary member, and its value is ignored");
+    const std::uint32_t size = ArraySize(name, typed);
+    Symbol& member = Declare(Kind::Member, name, typed);
+    SetSize(member, size);
+    AddField(member);
+    if (!Accept(Token::Assign)) return;
+    inList_ = Accept(Token::OpenBrace);
+    do {
+      Expression();
+    } while (inList_ && Accept(Token::Comma));
+    if (inList_ && Expect(Token::CloseBrace, "',' or '}'")) inList_ = false;
+  }
+
+  void Constant(Word name, Typed typed, bool external) {
     if (typed.type == DataType::Reference) {
       Refuse(name.position, "a constant cannot be a reference");
       typed.type = DataType::Mistake;
@@ -291,7 +323,7 @@ class DeclarationParser final : public Parser {
 
   void Function(bool external) {
     const Typed result = Type(true);
-    const Word name = Name();
+    const Word name = NameToDeclare();
     if (lost_) return;
     Symbol& function = Declare(Kind::Function, name, result);
     Enter(&function);
@@ -330,7 +362,11 @@ class DeclarationParser final : public Parser {
     if (!Expect(Token::OpenBrace, "'{'")) return;
     while (!Accept(Token::CloseBrace) && !Stopped()) {
       if (Is(Token::End) || AtDeclaration()) return Expected("'}'");
-      Is(Token::Var) ? Variables(Kind::Member, false) : Expected("'var' or '}'");
+      if (Is(Token::Const)) {
+        Constants(false);
+      } else {
+        Is(Token::Var) ? Variables(Kind::Member, false) : Expected("'var' or '}'");
+      }
       EndStatement();
       if (lost_) checker_.incomplete = true, SkipStatement();
     }
@@ -365,14 +401,14 @@ class DeclarationParser final : public Parser {
   }
 
   void Initialiser(Kind kind) {
-    Vector<Word> names(1, Name(), unit_.state.GetMemory());
+    Vector<Word> names(1, NameToDeclare(), unit_.state.GetMemory());
     Word parentName = {};
     if (Is(Token::Name) && !lost_) {  // Of two words, the one that is already declared is the parent.
       parentName = Name();
       const Symbol* first = unit_.Global(names[0].text);
       if (first && (first->kind == Kind::Class || first->kind == Kind::Prototype)) std::swap(names[0], parentName);
     } else {
-      while (kind == Kind::Instance && !Stopped() && Accept(Token::Comma)) names.push_back(Name());
+      while (kind == Kind::Instance && !Stopped() && Accept(Token::Comma)) names.push_back(NameToDeclare());
       Expect(Token::OpenParen, "'('");
       parentName = Name("the name of a class or prototype");
       Expect(Token::CloseParen, "')'");

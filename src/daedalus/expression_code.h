@@ -36,6 +36,19 @@ class ExpressionCode final : public Emitter {
     if (!MustStop()) BranchOn(test, truth, label, node.position);
   }
 
+  // Gives the place that it has written.
+  SCRIPTENGINE_NOINLINE PlaceCode::Place Assignment(const Node& node) {
+    const Node& target = *node.first;
+    const std::uint32_t held = roots;
+    Operand value = Evaluate(*node.second);
+    if (target.effects & kCollects) Hold(*node.second, value);
+    const PlaceCode::Place place = places.Locate(target, true);
+    if (node.operation != Token::Assign) value = Apply(node.operation, node.joinerPosition, places.Read(place), value);
+    places.Write(place, value);
+    roots = held;
+    return place;
+  }
+
   // `left` `joiner` `right`, for an operator on numbers.
   SCRIPTENGINE_NOINLINE Operand Apply(Token joiner, Position position, Operand left, Operand right) {
     Balance(left, right);
@@ -65,8 +78,14 @@ class ExpressionCode final : public Emitter {
       case Form::Call: return calls_.Call(node);
       case Form::Unary: return Unary(node.operation, Evaluate(*node.first));
       case Form::Run: return IsLogical(node.first->next->joiner) ? Logical(node) : Combine(node, nullptr);
+      case Form::Assign: return InnerAssignment(node);
       default: return Zero(node.type);
     }
+  }
+
+  SCRIPTENGINE_NOINLINE Operand InnerAssignment(const Node& node) {
+    Assignment(node);
+    return Constant(0);
   }
 
   SCRIPTENGINE_NOINLINE Operand Converted(const Node& node, Operand value) {

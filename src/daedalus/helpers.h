@@ -169,10 +169,11 @@ inline void* CodeFor(Unit& unit, std::int32_t number, const Signature& code) {
 
 inline void KeepFallback(State& state, const Symbol& function) {
   Runtime& runtime = state.runtime;
-  if (state.fallback.IsNil()) {
+  if (state.fallback.IsNil() && !function.standsIn) {
     return runtime.Fail(Join(Quote(function.Name()), " is declared extern, but the host has not registered it"));
   }
-  if (runtime.Keep(state.fallback)) KeepText(runtime, function.characters, function.length);
+  if (runtime.Keep(state.fallback.IsNil() ? state.doNothing : state.fallback))
+    KeepText(runtime, function.characters, function.length);
 }
 
 inline void KeepObject(Runtime& runtime, Object* object, DataType type) {

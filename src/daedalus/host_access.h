@@ -151,6 +151,8 @@ inline bool OpenModule(State& state, std::string_view name, std::string_view api
       !keep(state.instanceMetatable, heap.NewTable())) {
     return false;
   }
+  state.doNothing = Value::Of(Tag::Function, heap.NewClosure([](Stack&) { return 0; }, 0));
+  if (!state.doNothing.object) return false;
   const Value access = Value::Of(Tag::Function, heap.NewClosure(&AccessInstance, 0));
   return access.object && heap.SetField(state.instanceMetatable, "__index", access) &&
          heap.SetField(state.instanceMetatable, "__newindex", access);

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "daedalus/host_values.h"
+#include "daedalus/leniency.h"
 #include "daedalus/spellings.h"
 #include "support/compile_log.h"
 
@@ -67,11 +68,12 @@ class Imports {
     if (global.type == DataType::Reference || global.type == DataType::Mistake) return;
     const Variable* variable = AsVariable(Stored(global.Name()));
     if (!variable || variable->owned) return;
-    std::string message =
-        Join(Quote(global.Name()),
-             " hides the host's variable of that name; to use the host's, declare it 'extern', or else rename it");
-    unit_.runtime.options.lenient ? log_.Warning(global.position, std::move(message))
-                                  : log_.Error(global.position, std::move(message));
+    Leniency(unit_.runtime.options, &log_)
+        .Report(
+            global.position,
+            Join(Quote(global.Name()),
+                 " hides the host's variable of that name; to use the host's, declare it 'extern', or else rename it"),
+            "each side now has its own");
   }
 
   bool standsIn = false;  // For an extern that is not registered, because the API file is being read.

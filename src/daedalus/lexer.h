@@ -33,6 +33,12 @@ constexpr bool IsAssignment(Token token) { return token >= Token::Assign && toke
 constexpr bool IsLogical(Token token) { return token == Token::OrOr || token == Token::AndAnd; }
 constexpr bool IsComparison(Token token) { return token >= Token::Equal && token <= Token::GreaterEqual; }
 
+// The keywords that the games did not have or did not reserve, and which mods therefore declare as names.
+constexpr bool IsSoftKeyword(Token token) {
+  return token == Token::This || token == Token::Null || token == Token::Var || token == Token::While ||
+         token == Token::Break || token == Token::Continue;
+}
+
 // `word` is in capitals.
 inline bool IsWord(std::string_view text, std::string_view word) {
   if (text.size() != word.size()) return false;
@@ -46,7 +52,8 @@ inline constexpr std::array<bool, 256> kNameBytes = [] {
   std::array<bool, 256> table{};
   for (std::size_t byte = 0; byte < table.size(); ++byte) {
     const std::size_t upper = byte & ~std::size_t{0x20};
-    table[byte] = byte > 127 || byte == '_' || (byte >= '0' && byte <= '9') || (upper >= 'A' && upper <= 'Z');
+    const bool isSign = byte == '_' || byte == '@' || byte == '^';
+    table[byte] = byte > 127 || isSign || (byte >= '0' && byte <= '9') || (upper >= 'A' && upper <= 'Z');
   }
   return table;
 }();
@@ -74,6 +81,25 @@ class Lexer {
   const char* Problem() const { return problem_; }
 
   void SkipRest() { at_ = End(), Advance(); }
+
+  // Whether this token and the text after it could be a float such as `.5` or `2e+6`. They could also be a dot before a
+  // member, or a name before an operator, which only the parser can tell.
+  bool MayStartFloat() const {
+    if (kind_ == Token::Dot) return IsDigit(*at_);
+    if (kind_ != Token::Name || !IsDigit(*start_)) return false;
+    const char* at = start_;
+    while (IsDigit(*at)) ++at;
+    if (at + 1 != at_ || AsciiUpper(*at) != 'E' || (at[1] != '+' && at[1] != '-') || !IsDigit(at[2])) return false;
+    for (at += 2; IsDigit(*at);) ++at;
+    return !IsNameByte(*at) && *at != '.';
+  }
+
+  void RereadAsFloat() {
+    at_ = kind_ == Token::Dot ? start_ + 1 : start_;
+    kind_ = Fraction();
+  }
+
+  void RereadAsName() { kind_ = Token::Name; }
 
   SCRIPTENGINE_NOINLINE void Advance() {
     previousEnd_ = at_;

@@ -5,11 +5,12 @@
 #include <string_view>
 
 #include "daedalus/imports.h"
+#include "daedalus/parser.h"
 #include "support/nearest_name.h"
 
 namespace scriptengine::detail::daedalus {
 
-class Names {
+class Names final : public DeclaredNames {
  public:
   // Without `imports`, only the registered names that have been found before are seen.
   Names(Unit& unit, Imports* imports)
@@ -42,6 +43,11 @@ class Names {
     return imports_ ? imports_->Import(name, position) : nullptr;
   }
 
+  // What the host registers never takes the place of a keyword.
+  bool IsDeclared(std::string_view name, Position position) const override {
+    return FindInBody(name) || (IsDigit(name[0]) ? FindOutside(name, position) : unit_.Global(name));
+  }
+
   // Each is true only the first time, since one mistake deserves one message.
   bool FirstMissOfName(std::string_view name) { return missedNames_.Insert(name, true).second; }
   bool FirstMissOfType(std::string_view name, bool asParent) {
@@ -54,6 +60,7 @@ class Names {
   // What to do about an unknown name. Only with `suggests` are the known ones searched.
   SCRIPTENGINE_COLD std::string AdviceOn(std::string_view name, bool inConstant, bool suggests) const {
     if (IsDigit(name[0])) return "; it is no number, since integers are decimal and a float has a point";
+    if (name.find('^') != name.npos) return "; '^' is part of a name, and there is no operator for exclusive or";
     std::string advice = suggests ? Nearest(name) : "";
     if (inConstant) advice += " (a constant can only use what is declared before it)";
     return advice.empty() ? "; declare it, or have the host register it before compiling" : advice;

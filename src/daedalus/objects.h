@@ -74,15 +74,24 @@ struct Field {
   const Type* hostType = nullptr;
 };
 
+// A member of the host's struct, as Module::Bind was given it. A reload binds the new class by the same list.
+struct StructMember {
+  String* name;
+  const Type* type;
+  std::int32_t offset;
+  bool isOptional;
+};
+
 // The layout of a class. Its fields start with those of its base.
 class ClassShape final : public Native {
  public:
-  explicit ClassShape(Memory& memory) : fields(memory) {}
+  explicit ClassShape(Memory& memory) : fields(memory), structMembers(memory) {}
 
   void Trace(Heap& heap) override {
     heap.Mark(name);
     heap.Mark(base);
     for (const Field& field : fields) heap.Mark(field.name);
+    for (const StructMember& member : structMembers) heap.Mark(member.name);
   }
 
   bool Is(const ClassShape& other) const { return this == &other || (base && base->Is(other)); }
@@ -96,6 +105,7 @@ class ClassShape final : public Native {
   String* name = nullptr;
   ClassShape* base = nullptr;
   Vector<Field> fields;
+  Vector<StructMember> structMembers;
   std::size_t size = 0;
   const Type* host = nullptr;  // The struct that it is bound to.
   std::int32_t hostShift = 0;  // Structs that lie side by side have different addresses after a shift by this.

@@ -7,23 +7,35 @@
 #include <utility>
 
 #include "daedalus/gauge.h"
+#include "daedalus/leniency.h"
 #include "daedalus/pool.h"
 #include "daedalus/tree.h"
 #include "support/compile_log.h"
 
 namespace scriptengine::detail::daedalus {
 
+// Some text is a name only if the program has declared it: `2e` in `2e+6`, and a keyword such as `break`.
+class DeclaredNames {
+ public:
+  // Whether a declaration of that name is seen from the body that is being read.
+  virtual bool IsDeclared(std::string_view name, Position position) const = 0;
+
+ protected:
+  ~DeclaredNames() = default;
+};
+
 class Parser {
  public:
   // Without a log, the text must be known to be well formed.
-  Parser(const SourceFile& file, Position from, Pool<Node>& nodes, Gauge& gauge, CompileLog* log,
-         const Options& options)
+  Parser(const SourceFile& file, Position from, Pool<Node>& nodes, Gauge& gauge, const DeclaredNames& names,
+         CompileLog* log, const Options& options)
       : lexer_(file, from),
         nodes_(nodes),
         log_(log),
         mostNesting_(options.limits.nesting),
+        leniency_(options, log),
         gauge_(gauge),
-        lenient_(options.lenient) {}
+        names_(names) {}
   virtual ~Parser() = default;
 
   Node& Block() {
@@ -61,6 +73,13 @@ class Parser {
     Lexer ahead = lexer_;
     ahead.Advance();
     return ahead.Kind();
+  }
+
+  // At a name that is being declared or follows a dot. No keyword can stand there, so a soft one is that name.
+  bool AtSoftKeywordAsName() const {
+    if (!IsSoftKeyword(lexer_.Kind())) return false;
+    const Token next = Peek();
+    return next != Token::Name && next != Token::End;
   }
 
   // No statement starts with two names, so this finds the next declaration even where a brace is missing.
@@ -116,6 +135,8 @@ class Parser {
 
   Node& Expression(int weakest = 1) {
     Node* left = &Unary();
+    if (IsAssignment(lexer_.Kind()) && left->form == Form::Access && !inTarget_ && !inFor_ && !lost_)
+      return InnerAssignment(*left);
     for (int level = 0; !lost_ && (level = PrecedenceOf(lexer_.Kind())) >= weakest;) {
       Node& run = New(Form::Run);
       run.position = left->position;
@@ -137,6 +158,7 @@ class Parser {
   Pool<Node>& nodes_;
   CompileLog* log_;
   int mostNesting_;
+  Leniency leniency_;
   int syntaxErrors_ = 0;
   bool lost_ = false;       // An error has been reported, and the parser does not know where it is.
   bool inList_ = false;     // Between the braces of a constant array.
@@ -174,9 +196,55 @@ class Parser {
 
   Node& Nested() {
     if (!Descend()) return New(Form::Number);
+    const bool wasInTarget = std::exchange(inTarget_, false);
     Node& inner = Expression();
+    inTarget_ = wasInTarget;
     --nesting_;
     return inner;
+  }
+
+  // An assignment that stands where a value is wanted. Its value takes the rest of the expression.
+  SCRIPTENGINE_COLD Node& InnerAssignment(Node& target) {
+    const char* advice = Is(Token::Assign) ? " (to compare, write '==')" : "";
+    leniency_.Report(lexer_.Where(), Join("an assignment is no value", advice), "this one assigns, and gives 0");
+    Node& node = Take(Form::Assign);
+    node.joinerPosition = std::exchange(node.position, target.position);
+    node.first = &target;
+    node.second = &Nested();
+    return node;
+  }
+
+  // Turns a soft keyword into a name if it is one here. The first reading of a file has not seen the later
+  // declarations, so in lenient mode a keyword that makes no sense is a name too, which the checker will look up.
+  SCRIPTENGINE_NOINLINE void SettleSoftKeyword(bool startsStatement) {
+    const bool isDeclared = names_.IsDeclared(lexer_.Spelling(), lexer_.Where());
+    if (!isDeclared && !leniency_.IsOn()) return;
+    const Token next = Peek();
+    const bool isVariable = next == Token::Dot || next == Token::OpenBracket || IsAssignment(next);
+    bool isName = true;
+    if (Is(Token::This) || Is(Token::Null)) {
+      isName = isDeclared || next == Token::OpenParen || (Is(Token::Null) && isVariable);
+    } else if (startsStatement && Is(Token::Var)) {
+      isName = next != Token::Name;
+    } else if (startsStatement && Is(Token::While)) {
+      isName = isVariable || next == Token::Semicolon || IsCallStatement();
+    } else if (startsStatement) {
+      isName = isDeclared || next != Token::Semicolon;
+    }
+    if (isName) lexer_.RereadAsName();
+  }
+
+  // Whether the statement is a word, a list in brackets and a semicolon, which no loop is.
+  bool IsCallStatement() const {
+    Lexer ahead = lexer_;
+    ahead.Advance();
+    if (ahead.Kind() != Token::OpenParen) return false;
+    int depth = 0;
+    do {
+      depth += (ahead.Kind() == Token::OpenParen) - (ahead.Kind() == Token::CloseParen);
+      ahead.Advance();
+    } while (depth > 0 && ahead.Kind() != Token::Semicolon && ahead.Kind() != Token::End);
+    return ahead.Kind() == Token::Semicolon;
   }
 
   Node& Number(DataType type, Slot bits) {
@@ -188,6 +256,10 @@ class Parser {
 
   Node& Unary() {
     if (lost_ || Stopped()) return lost_ = true, New(Form::Number);
+    if (IsSoftKeyword(lexer_.Kind())) SettleSoftKeyword(false);
+    if (lexer_.MayStartFloat() && (Is(Token::Dot) || !names_.IsDeclared(lexer_.Spelling(), lexer_.Where()))) {
+      lexer_.RereadAsFloat();
+    }
     switch (lexer_.Kind()) {
       case Token::Integer: return Number(DataType::Int, lexer_.Bits());
       case Token::Float: return Number(DataType::Float, lexer_.Bits());
@@ -212,7 +284,9 @@ class Parser {
       case Token::Not:
       case Token::Tilde: {
         Node& node = Take(Form::Unary);
-        if (Descend()) node.first = &Unary(), --nesting_;
+        if (!Descend()) return node;
+        node.first = &Expression(kAboveBinary);
+        --nesting_;
         return node;
       }
       default: return Expected("a value"), New(Form::Number);
@@ -232,6 +306,7 @@ class Parser {
       return node;
     }
     while (Accept(Token::Dot)) {
+      if (AtSoftKeywordAsName()) lexer_.RereadAsName();
       if (!Is(Token::Name) || Stopped()) return Expected("the name of a member"), node;
       tail = &(*tail = &Take(Form::Member))->next;
     }
@@ -246,6 +321,7 @@ class Parser {
   Node* Statement() {
     lastText_ = {};
     inFor_ = IsName("FOR");
+    if (IsSoftKeyword(lexer_.Kind())) SettleSoftKeyword(true);
     Node* node = nullptr;
     switch (lexer_.Kind()) {
       case Token::If: return IfChains();
@@ -272,10 +348,12 @@ class Parser {
 
   Node& AssignmentOrExpression() {
     Node& node = New(Form::Evaluate);
+    inTarget_ = true;
     node.first = &Expression();
+    inTarget_ = false;
     if (lost_) return node;
-    if (IsDoubledSign(*node.first) && log_) {
-      lenient_ ? log_->Warning(node.position, kNoIncrement) : Error(node.position, kNoIncrement);
+    if (IsDoubledSign(*node.first)) {
+      leniency_.Report(node.position, kNoIncrement, "this does nothing");
     } else if (IsAssignment(lexer_.Kind())) {
       if (node.first->form != Form::Access) Error(node.position, "only a variable or a member can be assigned to");
       node.form = Form::Assign;
@@ -333,11 +411,14 @@ class Parser {
     return returns;
   }
 
+  static constexpr int kAboveBinary = PrecedenceOf(Token::Star) + 1;
+
   Gauge& gauge_;
-  bool lenient_;
+  const DeclaredNames& names_;
   Position lastTextPosition_ = kNowhere;
   int nesting_ = 0;
-  bool inFor_ = false;  // The statement starts with a word that is a loop in C.
+  bool inTarget_ = false;  // Before the statement's own assignment operator, and outside all brackets.
+  bool inFor_ = false;     // The statement starts with a word that is a loop in C.
 };
 
 }  // namespace scriptengine::detail::daedalus

@@ -28,7 +28,7 @@ class PlaceCode {
     if (access.second) {
       index = code_.Evaluate(*access.second);
       code_.At(access.second->position);
-      code_.CheckIndex(index, static_cast<std::int32_t>(TargetOf(access).count));
+      code_.CheckIndex(index, static_cast<std::int32_t>(TargetOf(access).Elements()));
     }
     return Follow(access, index, writes);
   }

@@ -86,10 +86,8 @@ class Inheritance {
     Report(CheckPointerUses(next_, symbol, *old.host));
     if (symbol.object == before->object) return;
     shape.BindTo(*old.host, old.isPolymorphic);
-    for (const Field& field : old.fields) {
-      if (!field.IsBound()) continue;
-      Report(BindMember(next_, symbol, shape.fields, field.name->View(), *field.hostType, field.hostOffset));
-    }
+    shape.structMembers = old.structMembers;
+    for (const StructMember& member : shape.structMembers) Report(BindMember(next_, symbol, shape.fields, member));
   }
 
   void Report(const Result<>& result) {

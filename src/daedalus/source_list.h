@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "daedalus/leniency.h"
 #include "support/compile_log.h"
 #include "support/files.h"
 #include "support/folder_listing.h"
@@ -29,6 +30,7 @@ class SourceReader {
         files_(options, guard, workingFolder),
         sources_(sources),
         log_(log),
+        leniency_(options, &log),
         programFiles_(programFiles) {}
 
   // A text that is not read from a file is never a list.
@@ -65,7 +67,7 @@ class SourceReader {
     const Result<std::string> text = log_.AsHost([&] { return files_.Read(path); });
     if (found == Found::AsWritten && IsAnotherSpelling(identity, text)) return;
     if (!text && found == Found::ByPattern && HoldsFiles(path + '/')) return;
-    if (!text) return log_.Error(mention.position, text.Propagate());
+    if (!text) return RefuseUnread(path, text.Propagate(), mention);
     const Result<SourceFile> file = sources_.Add(path, *text, limits_);
     if (!file) return log_.Error(mention.position, file.Propagate());
     textsInAnyCase_.emplace(UpperCased(identity), file->text);
@@ -73,6 +75,15 @@ class SourceReader {
     if (mention.depth < limits_.nesting) return Follow(*file, folder, mention.depth + 1);
     log_.Error(mention.position, Join("lists nest too deeply (limits.nesting is ", limits_.nesting, ")"),
                ErrorKind::Limit);
+  }
+
+  // Lists of mods often name files that the mod has dropped. One that is there but cannot be read is never skipped.
+  void RefuseUnread(const std::string& path, const Failure& failure, Mention mention) {
+    const Diagnostic& cause = DiagnosticOf(failure);
+    const bool isMissing = mention.position != kNowhere && cause.kind == ErrorKind::File &&
+                           !log_.AsHost([&] { return files_.IsThere(path); });
+    if (!isMissing) return log_.Error(mention.position, failure);
+    leniency_.Report(mention.position, cause.message, "the line is skipped", ErrorKind::File);
   }
 
   // Without a listing, only its text can show that a name in another letter case is that of another file.
@@ -91,9 +102,7 @@ class SourceReader {
     for (std::string_view rest = list.text; !rest.empty() && !log_.Stopped();) {
       std::string_view line = rest.substr(0, rest.find_first_of("\r\n"));
       rest.remove_prefix(std::min(rest.size(), line.size() + 1));
-      line = line.substr(0, line.find("//"));
-      while (!line.empty() && static_cast<unsigned char>(line.front()) <= ' ') line.remove_prefix(1);
-      while (!line.empty() && static_cast<unsigned char>(line.back()) <= ' ') line.remove_suffix(1);
+      line = Trimmed(line.substr(0, line.find("//")));
       if (!line.empty()) FollowLine(folder.path, WithPlainSeparators(line), {list.PositionOf(line.data()), depth});
     }
   }
@@ -114,7 +123,7 @@ class SourceReader {
   void ReadMatches(Folder& folder, const std::string& pattern, Mention mention) {
     if (pattern.find('\0') != pattern.npos) return Read(folder, pattern, Found::AsWritten, mention);  // It is refused.
     Result<FolderListing>& listing = ListingOf(folder);
-    if (!listing) return log_.Error(mention.position, listing.Propagate());
+    if (!listing) return RefuseUnread(folder.path, listing.Propagate(), mention);
     if (folder.finishedPatterns.count(UpperCased(pattern)) > 0) return;
     for (const FolderListing::Entry* entry : listing->Match(pattern)) {
       Read(folder, entry->name, Found::ByPattern, mention);
@@ -151,6 +160,7 @@ class SourceReader {
   const FileAccess files_;
   Sources& sources_;
   CompileLog& log_;
+  Leniency leniency_;
   Vector<SourceFile>& programFiles_;
   std::map<std::string, Folder> folders_;
   std::set<std::string> seen_;

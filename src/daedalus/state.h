@@ -32,6 +32,7 @@ class State final : public Native {
       heap.Mark(object);
     }
     heap.Mark(fallback);
+    heap.Mark(doNothing);
     roots.Trace(heap);
     savedNumbers.FreeIfEmpty();
     savedObjects.FreeIfEmpty();
@@ -130,7 +131,8 @@ class State final : public Native {
   String* empty = nullptr;
   Record* null = nullptr;
   Table* instanceMetatable = nullptr;
-  Value fallback;  // Called for an external that nobody registered, with its name first.
+  Value fallback;   // Called for an external that nobody registered, with its name first.
+  Value doNothing;  // Called instead for an external of the API file, if there is no fallback.
   RootStack roots;
   SavedBytes savedNumbers;
   SavedBytes savedObjects;

@@ -19,7 +19,7 @@ enum class Form : std::uint8_t {
   Call,      // `text`, with the arguments from `first`.
   Unary,     // `operation` on `first`.
   Run,       // The operands from `first`, of one precedence; each but the first has its `joiner`.
-  Assign,    // `first` `operation` `second`.
+  Assign,    // `first` `operation` `second`. Inside an expression it gives 0.
   Evaluate,  // `first`, for its effects.
   Return,    // With `first`, if any.
   Break,     //

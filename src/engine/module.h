@@ -22,9 +22,10 @@ namespace scriptengine {
 namespace detail {
 
 struct HostMember {
-  std::string_view name;
+  std::string name;
   const Type* type;
-  std::int32_t offset;
+  std::int32_t offset = 0;
+  bool isOptional = false;
 };
 
 template <class M>
@@ -42,9 +43,9 @@ struct AsArray<std::array<M, kCount>> {
 struct ModuleOptions {
   /// The index in Engine::MainStack of the table that holds the host's names.
   int environment = kGlobalsIndex;
-  /// A file of declarations that is compiled first. Its externs need not be registered: such a function does nothing
-  /// and returns 0, "" or null, such a variable is the module's own, and such a constant is 1 or "". They may name
-  /// the classes of the program.
+  /// A file of declarations that is compiled first. Its externs need not be registered: such a function goes to
+  /// Module::OnMissingExternal or else gives 0, "" or null, such a variable is the module's own, and such a constant is
+  /// 1 or "". They may name the classes of the program.
   std::string api = {};
 };
 
@@ -53,13 +54,22 @@ template <class T>
 class Member {
  public:
   /// The C++ member is a 32-bit integer or enum, a float or a std::string, or an array or std::array of those.
+  /// Such an array may be longer than the class's.
   template <class M, class C>
-  Member(std::string_view name, M C::*member) : handle_{name, detail::TypeOf<typename detail::AsArray<M>::Same>(), 0} {
+  Member(std::string_view name, M C::*member)
+      : handle_{std::string(name), detail::TypeOf<typename detail::AsArray<M>::Same>()} {
     static_assert(std::is_object_v<M> && !std::is_const_v<M>, "ScriptEngine: bind a data member that is not const.");
     alignas(T) static unsigned char place[sizeof(T)];  // Only addresses are taken in it.
     M T::*const own = member;
     handle_.offset = static_cast<std::int32_t>(detail::ToSlot(std::addressof(reinterpret_cast<T*>(place)->*own)) -
                                                detail::ToSlot(+place));
+  }
+
+  /// The same member, for a class that may lack it. Scripts then leave the C++ member alone.
+  Member Optional() const {
+    Member copy = *this;
+    copy.handle_.isOptional = true;
+    return copy;
   }
 
  private:
@@ -103,6 +113,12 @@ class Module {
   /// Only before the class has instances.
   template <class T>
   Result<> Bind(SymbolKey ofClass, std::initializer_list<Member<T>> members) {
+    return Bind(ofClass, std::vector<Member<T>>(members));
+  }
+
+  /// As above, with a list that is made at run time.
+  template <class T>
+  Result<> Bind(SymbolKey ofClass, const std::vector<Member<T>>& members) {
     std::vector<detail::HostMember> parts;
     for (const Member<T>& member : members) parts.push_back(detail::Access::HandleOf(member));
     return BindMembers(ofClass, *detail::TypeOf<T>(), std::is_polymorphic_v<T>, parts);
@@ -142,6 +158,9 @@ class Module {
 
   /// Empty, and no error, if there is no such symbol.
   std::optional<SymbolInfo> FindSymbol(SymbolKey symbol) const;
+
+  /// Every call of a function, the program's or the host's, in the order of the source. It reads each body again.
+  Result<std::vector<CallSite>> CallsOf(SymbolKey function) const;
 
   /// The names of its sources, .src lists included, in the order in which they were read.
   std::vector<std::string> Files() const;

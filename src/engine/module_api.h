@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "binding/adopt.h"
+#include "daedalus/call_sites.h"
 #include "daedalus/compile.h"
 #include "daedalus/exports.h"
 #include "daedalus/host_access.h"
@@ -132,6 +133,51 @@ inline SymbolInfo InfoOf(const Unit& unit, const Symbol& symbol) {
   return info;
 }
 
+inline CallArgument ArgumentOf(Unit& unit, const Node& node) {
+  CallArgument argument;
+  const bool isName = node.form == Form::Number || (node.form == Form::Access && !node.first && !node.second);
+  if (isName && node.symbol) argument.name = node.symbol->Name();
+  if (node.form == Form::Text) {
+    argument.type = SymbolType::String;
+    argument.text = node.text;
+  } else if (const std::optional<Slot> value = FixedValueOf(unit, node)) {
+    argument.type = static_cast<SymbolType>(node.wanted);
+    if (node.wanted == DataType::String) argument.text = StringIn(*value).View();
+    if (node.wanted == DataType::Float) argument.real = FromSlot<float>(*value);
+    if (IsInteger(node.wanted)) argument.integer = FromSlot<std::int32_t>(*value);
+  }
+  return argument;
+}
+
+// The name of a function that the program declares or the host has registered. Empty leaves a failure pending.
+inline std::string_view RequireCallable(Unit& unit, SymbolKey key) {
+  if (!key.isNumber && !unit.Global(key.name)) {
+    bool isKnown = !unit.runtime.heap.RawGet(unit.state.environment, key.name).IsNil();
+    unit.imports.ForEach([&](std::string_view name, const Symbol* imported) {
+      isKnown = isKnown || (imported && EqualIgnoringCase(name, key.name));
+    });
+    if (isKnown) return key.name;
+  }
+  Symbol* named = Require(unit, key, Kind::Function);
+  return named ? unit.Aliased(named)->Name() : std::string_view();
+}
+
+inline std::vector<CallSite> CallsOf(Unit& unit, SymbolKey key) {
+  std::vector<CallSite> sites;
+  const std::string_view name = RequireCallable(unit, key);
+  if (name.empty()) return sites;
+  LineComments comments(unit.sources);
+  ForEachCallOf(unit, name, [&](const Symbol& caller, const Node& call) {
+    CallSite& site = sites.emplace_back();
+    site.file = unit.sources.FileAt(call.position).name;
+    site.line = unit.sources.LineAt(call.position);
+    site.caller = caller.Name();
+    for (const Node& argument : Inside(call)) site.arguments.push_back(ArgumentOf(unit, argument));
+    site.comment = comments.OfCall(call.position);
+  });
+  return sites;
+}
+
 }  // namespace detail::daedalus
 
 SCRIPTENGINE_API Result<Module> Engine::CompileDaedalus(std::string_view source, std::string_view name,
@@ -238,6 +284,12 @@ SCRIPTENGINE_API std::optional<SymbolInfo> Module::FindSymbol(SymbolKey symbol) 
   const auto* state = handle_.As<State>();
   const Symbol* found = state ? Find(Unit::Current(*state), symbol) : nullptr;
   return found ? std::optional(InfoOf(Unit::Current(*state), *found)) : std::nullopt;
+}
+
+SCRIPTENGINE_API Result<std::vector<CallSite>> Module::CallsOf(SymbolKey function) const {
+  using namespace detail::daedalus;
+  return WithUnit<std::vector<CallSite>>(handle_,
+                                         [&](Unit& unit) { return detail::daedalus::CallsOf(unit, function); });
 }
 
 SCRIPTENGINE_API std::vector<std::string> Module::Files() const {

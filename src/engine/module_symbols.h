@@ -29,6 +29,27 @@ struct SymbolInfo {
   std::vector<SymbolInfo> parts;  ///< A function's parameters, or a class's members with the inherited ones first.
 };
 
+/// One argument of a call, as far as it is known without running the script.
+struct CallArgument {
+  /// The type of its value as the function receives it, or Void if it is no constant.
+  SymbolType type = SymbolType::Void;
+  int integer = 0;   ///< The value of an Int, or the symbol's number that a Func holds.
+  float real = 0;    ///< The value of a Float.
+  std::string text;  ///< The value of a String.
+  std::string name;  ///< If the argument is a name alone, such as `self`, that name as it is declared.
+};
+
+/// One place in the source that calls a function.
+struct CallSite {
+  std::string file;
+  int line = 0;
+  std::string caller;  ///< The function, prototype or instance whose body holds the call.
+  std::vector<CallArgument> arguments;
+  /// The text after the `//` that ends the line, without blanks around it. If a call of several lines has none on its
+  /// first, it is that of its last.
+  std::string comment;
+};
+
 /// A global's name in any letter case, or any symbol's number. It does not copy the name.
 struct SymbolKey {
   SymbolKey(std::string_view text) : name(text) {}

@@ -47,7 +47,7 @@ struct FileLoader {
 /// The settings of an engine.
 struct Options {
   Backend backend = Backend::Auto;
-  bool lenient = false;      ///< Take what old scripts got away with, such as unknown names, with a warning.
+  bool lenient = false;      ///< Take, with a warning, what old scripts got away with. Each language's page lists it.
   std::uint64_t budget = 0;  ///< Backward jumps plus script calls allowed in one run or resume; 0 is no limit.
   Limits limits = {};
   Allocator allocator = {};

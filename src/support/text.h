@@ -160,6 +160,13 @@ inline bool EqualIgnoringCase(std::string_view left, std::string_view right) {
   return true;
 }
 
+// The text without the blanks at its ends.
+inline std::string_view Trimmed(std::string_view text) {
+  while (!text.empty() && static_cast<unsigned char>(text.front()) <= ' ') text.remove_prefix(1);
+  while (!text.empty() && static_cast<unsigned char>(text.back()) <= ' ') text.remove_suffix(1);
+  return text;
+}
+
 inline bool StartsWith(std::string_view text, std::string_view prefix) {
   return text.substr(0, prefix.size()) == prefix;
 }

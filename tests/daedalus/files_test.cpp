@@ -64,7 +64,7 @@ TEST_ON_BOTH("Daedalus: wildcard matches are sorted by upper-cased name") {
 
 TEST_ON_BOTH("Daedalus: a file that is missing or UTF-16 is named with the cause") {
   CHECK(FilesOf(backend, {{"game/Main.src", "\nabsent.d"}}) ==
-        "game/Main.src:2: cannot read 'game/absent.d': not in the archive");
+        "game/Main.src:2: cannot read 'game/absent.d': not in the archive (the option 'lenient' would accept this)");
   const std::string wide("\xFF\xFEv\0a\0r\0", 8);
   CHECK(FilesOf(backend, {{"game/Main.src", "a.d"}, {"game/a.d", wide}}) ==
         Has("game/a.d:0: the file is saved as UTF-16"));

@@ -71,13 +71,16 @@ void ReadBack(const Module& module, Variables& globals, std::array<Thing, 3>& th
   globals.text = Must(module.Get<std::string>("gtext"));
 }
 
+bool IsLenient(std::uint32_t seed) { return seed % 5 < 2; }
+
 struct Observed {
   std::string behaviour;
   std::string diagnostics;
 };
 
-Observed Observe(Backend backend, const std::string& source, bool binds, std::uint64_t budget) {
-  Host host(backend, {backend, false, budget});
+Observed Observe(Backend backend, const std::string& source, std::uint32_t seed, std::uint64_t budget) {
+  const bool binds = seed % 3 == 0;
+  Host host(backend, {backend, IsLenient(seed), budget});
   Outside outside;
   std::array<Thing, 3> things;
   host.Register("Shared", &outside.shared);
@@ -118,14 +121,14 @@ TEST_CASE("generated Daedalus programs do what their model does, on both back en
   const std::uint32_t count = Setting("SCRIPTENGINE_PROGRAMS", 150);
   int failures = 0;
   for (std::uint32_t seed = first; seed < first + count; ++seed) {
-    Program program = Generate(seed);
+    Program program = Generate(seed, IsLenient(seed));
     INFO("seed ", seed, "\n", program.source);
     const std::string expected = Expected(program.model, failures);
     // The model knows nothing of budgets, so with one the back ends are compared only with each other.
     for (const std::uint32_t budget : {0U, 1 + seed % 40}) {
       if (budget != 0 && seed % 4 != 0) continue;
-      const Observed interpreted = Observe(Backend::Interpreter, program.source, seed % 3 == 0, budget);
-      const Observed native = Observe(Backend::Jit, program.source, seed % 3 == 0, budget);
+      const Observed interpreted = Observe(Backend::Interpreter, program.source, seed, budget);
+      const Observed native = Observe(Backend::Jit, program.source, seed, budget);
       if (budget == 0) REQUIRE(interpreted.behaviour == expected);
       REQUIRE(native.behaviour == interpreted.behaviour);
       REQUIRE(native.diagnostics == interpreted.diagnostics);

@@ -99,10 +99,16 @@ Expression<R> HostCall(const char* name, Function function, const Expression<T>&
 
 class Generator {
  public:
-  explicit Generator(std::uint32_t seed) : random_(seed), functions_(1 + Below(3)), mayFail_(OneIn(3)) {}
+  Generator(std::uint32_t seed, bool isLenient)
+      : random_(seed), functions_(1 + Below(3)), mayFail_(OneIn(3)), isLenient_(isLenient) {}
 
   Program Make() {
-    Line("class Thing { var int number; var int list[4]; var float real; var string text; }; class More(Thing) {};");
+    Line(std::string("class Thing { ") + (isLenient_ ? "const int number = 9;" : "var int number;") +
+         " var int list[4]; var float real; var string text; }; class More(Thing) {};");
+    if (isLenient_) {
+      Line("class Unrelated { var string text; }; func Unrelated AsUnrelated(var Thing this) { return this; };");
+      Line("const int var = 3, ZERO = 0; func int while(var int null) { return Note(null); };");
+    }
     Line("instance t0, t1(Thing); instance t2(More);");
     Line(Declarations("g", 0, 0));
     for (int index = 0; index < functions_; ++index) Function(index);
@@ -177,6 +183,11 @@ class Generator {
   }
 
   Place<int> IntPlace(int depth) {
+    if (isLenient_ && OneIn(8)) {
+      Place<int> place = IntAt(1 + Index(2), OneIn(2));
+      place.text = OneIn(2) ? "nobody." + place.text : place.text + (OneIn(2) ? "[0]" : "[ZERO]");
+      return place;
+    }
     switch (Below(10)) {
       case 0: return {"Shared", [](Model& model) { return &model.outside.shared; }};
       case 1: return IntAt(Index(3), true);
@@ -255,8 +266,44 @@ class Generator {
             true};
   }
 
+  // It gives 0, and is ordered among other operands as a call is.
+  template <class T>
+  static Expression<int> InnerAssignment(const Place<T>& target, const Expression<T>& source) {
+    return {"(" + target.text + " = " + source.text + ")",
+            [find = target.value, value = source.value](Model& model) {
+              const T given = value(model);
+              if (T* place = find(model)) *place = given;
+              return 0;
+            },
+            true};
+  }
+
+  Expression<int> LenientInt(int depth) {
+    switch (Below(6)) {
+      case 0: return {"var", [](Model&) { return 3; }};
+      case 1: return {"!" + Reference().text, [](Model&) { return 0; }, false, kUnary};
+      case 2: return mayCall_ ? HostCall<int>("while", &Outside::Note, Int(depth - 1)) : Int(0);
+      case 3: {
+        const Place<std::string> target = TextPlace();
+        return InnerAssignment(target, Text(depth - 1));
+      }
+      case 4: {
+        // The reference comes back from a class that it has nothing to do with.
+        const Place<Thing*> target = Reference();
+        Expression<Thing*> source = Referent();
+        source.text = "AsUnrelated(" + source.text + ")";
+        return InnerAssignment(target, source);
+      }
+      default: {
+        const Place<int> target = IntPlace(depth - 1);
+        return InnerAssignment(target, Int(depth - 1));
+      }
+    }
+  }
+
   Expression<int> Int(int depth) {
     if (depth <= 0) return OneIn(3) ? Literal() : Read(depth < 0 ? IntAt(1 + Index(ints_)) : IntPlace(depth));
+    if (isLenient_ && OneIn(6)) return LenientInt(depth);
     switch (Below(16)) {
       case 0: return Unary(depth);
       case 1: {
@@ -372,7 +419,8 @@ class Generator {
   // One time in four it is a constant, so that an arm or a loop never runs, or always does.
   Expression<int> Condition(int depth) { return OneIn(4) ? Literal(Below(2)) : Int(depth); }
 
-  Statement Return(const Expression<int>& result) {
+  Statement Return(Expression<int> result) {
+    if (isLenient_ && OneIn(5)) result = {"", Literal(0).value};
     Line("return " + result.text + ";");
     DeadCode();
     return [value = result.value](Model& model) { return model.returned = value(model), Flow::Return; };
@@ -468,6 +516,7 @@ class Generator {
   Program program_;
   int functions_;
   bool mayFail_;
+  bool isLenient_;
   int line_ = 1;
   int ints_ = 0;
   int loops_ = 0;
@@ -514,7 +563,7 @@ int Model::Call(std::size_t function, int depth, int first, float second) {
   return entered.callee.body(*this) == Flow::Return ? returned : 0;
 }
 
-Program Generate(std::uint32_t seed) { return Generator(seed).Make(); }
+Program Generate(std::uint32_t seed, bool isLenient) { return Generator(seed, isLenient).Make(); }
 
 std::string Exactly(float value) {
   std::uint32_t bits = 0;

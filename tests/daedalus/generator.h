@@ -69,7 +69,8 @@ struct Program {
   Model model;
 };
 
-Program Generate(std::uint32_t seed);
+// A lenient program also has the constructs that only Options::lenient accepts.
+Program Generate(std::uint32_t seed, bool isLenient);
 
 // A float as text that tells it from every other, but for the bits of a NaN.
 std::string Exactly(float value);

@@ -1,5 +1,5 @@
 // Runs each .d file in tests/scripts: every function whose name starts with Case, in order, so that a file can fail
-// several times.
+// several times. Those in a folder named lenient are compiled with that option.
 #include "daedalus/program.h"
 #include "script_files.h"
 
@@ -8,7 +8,9 @@ using namespace scriptengine;
 namespace {
 
 test::Transcript RunModule(Backend backend, const std::string& path, const std::string& source) {
-  test::Host host(backend);
+  Options options;
+  options.lenient = path.find("/lenient/") != std::string::npos;
+  test::Host host(backend, options);
   Module module;
   int shared = 10;
   host.Register("Shared", &shared);

@@ -117,8 +117,10 @@ std::string Compare(const Options& options, const std::function<Result<Module>(S
 
 std::string Daedalus(std::string_view input) {
   const auto [source, edited] = SplitParts(input);
+  Options options;
+  options.lenient = true;  // The compile takes the same path without it, and then runs less.
   return Compare(
-      {}, [source = source](Session& session) { return session.CompileDaedalus(source); },
+      options, [source = source](Session& session) { return session.CompileDaedalus(source); },
       [text = edited.empty() ? source : edited](Module& module) {
         return module.Reload(text) ? Result<>() : module.Reload(text, Losses::Accept);
       });

@@ -49,7 +49,7 @@ class Usage(Case):
             (("check", "a", "--api"), "--api needs a value"),
             (("check", "--api", "", "a"), "--api needs a value"),
             (("check", "-x", "a"), "no option '-x'"),
-            (("dump", "--lenient=1", "a.d"), "no option '--lenient'"),
+            (("dump", "--watch=1", "a.d"), "no option '--watch'"),
         ]:
             printed, errors = self.call(*words, status=2)
             self.assertEqual(printed, "")

@@ -27,7 +27,7 @@ int ShowHelp(const CommandLine&) {
       Compile each file, or the .seq files of a folder together, and report the errors. Nothing is run.
   scriptengine disasm [--api FILE] [--backend B] [--lenient] FILE
       Show the IR and the machine code under their source lines.
-  scriptengine dump [--api FILE.d] [--backend B] FILE
+  scriptengine dump [--api FILE.d] [--backend B] [--lenient] FILE
       Create the instances of a Daedalus program and print their members.
   scriptengine --help | --version
 
@@ -37,7 +37,8 @@ Options:
   --api FILE   the host's names, in place of the standard functions: what Engine::ApiText gave, or a .d file
   --json       print the diagnostics as one JSON document, on stdout
   --backend B  auto (the default), jit or interpreter
-  --lenient    leave out unknown calls and read unknown names as 0, with a warning
+  --lenient    accept, with a warning, what old scripts got away with: unknown names in a sequence,
+               and in Daedalus the constructs that only the games' compiler took
   --watch      reload and run again each time a file of the script is saved
 
 Exit status: 0 on success, 1 for an error in a script, 2 for wrong usage.
@@ -62,7 +63,7 @@ const Command kCommands[] = {
     {"run", Run, {"--backend", "--lenient", "--watch"}, false},
     {"check", Check, {"--api", "--json", "--lenient"}, true},
     {"disasm", Disassemble, {"--api", "--backend", "--lenient"}, false},
-    {"dump", Dump, {"--api", "--backend"}, false},
+    {"dump", Dump, {"--api", "--backend", "--lenient"}, false},
 };
 
 // An app that keeps the words it does not know, so that the runner can word the complaint.

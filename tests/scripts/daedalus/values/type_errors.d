@@ -11,7 +11,7 @@ func int F(var int n, var A a, var B b, var string s) {
   F(1, a, a, s);  // error: argument 3 of 'F': expected B, but got A
   F(1);  // error: expected 4 arguments, but got 1
   if a { };  // error: a reference is no condition
-  n[0] = 1;  // error: 'n' is not an array
+  n[1] = 1;  // error: 'n' is not an array
   n = this;  // error: 'this' exists only
   return s;  // error: the result of 'F': expected int, but got string
 };
