@@ -125,16 +125,16 @@ TEST_ON_BOTH("Daedalus: OnMissingExternal takes the externs of the API file, als
 TEST_ON_BOTH("Daedalus: CallsOf gives each call with its place, constants and comment") {
   const Files files = {{"all.src", "a.d\nb.d"},
                        {"a.d",
-                        "class C { var func f; }; instance self(C); const int N = 2; const int LATER = 1;\r\n"
+                        "class C { var func f; }; instance self(C); const int K = 2; const int LATER = 1;\r\n"
                         "func int Say(var C who, var string id, var float n) { LATER = 2; };\r\n"
                         "const string ID = \"id\"; const func Alias = Say;\r\n"
                         "func void Talk(var int n) {\r\n"
-                        "  Say(self, \"a//b\", N * 2); //Hello, \xE4! \r\n"
+                        "  Say(self, \"a//b\", K * 2); //Hello, \xE4! \r\n"
                         "  // Say(self, \"gone\", 0); //Gone\r\n"
                         "  alias(NULL, ID, Say(self, \"\", LATER)); /* // no */ // Both // of them\r\n"
                         "  Say(self, \"two\",\r\n"
                         "      n); // On the last line\r\n"
-                        "  return; Say(self, \"dead\", N); /* // open\r\n */\r\n"
+                        "  return; Say(self, \"dead\", K); /* // open\r\n */\r\n"
                         "};"},
                        {"b.d", "instance one(C) { f = Say(); NOTE(Talk); note(1.5 < 2); };"}};
   Host host(backend, ReadingFrom(files));
@@ -146,7 +146,7 @@ TEST_ON_BOTH("Daedalus: CallsOf gives each call with its place, constants and co
       "a.d:7 Talk(=? ID=\"id\" =? )Both // of them\n"
       "a.d:7 Talk(self=? =\"\" LATER=? )Both // of them\n"
       "a.d:8 Talk(self=? =\"two\" n=? )On the last line\n"
-      "a.d:10 Talk(self=? =\"dead\" N=2.000000 )\n";
+      "a.d:10 Talk(self=? =\"dead\" K=2.000000 )\n";
   CHECK(ShownCalls(module, "SAY") == expected);
   CHECK(ShownCalls(module, "Alias") == expected);
   CHECK(ShownCalls(module, module.FindSymbol("Say")->number) == expected);
@@ -154,7 +154,7 @@ TEST_ON_BOTH("Daedalus: CallsOf gives each call with its place, constants and co
   CHECK(ShownCalls(module, "nOTE") == "b.d:1 one(Talk=" + talk + " )\nb.d:1 one(=1 )\n");
   CHECK(ShownCalls(module, "Unused").empty());
   CHECK(Why(module.CallsOf("Sai")) == "there is no symbol named 'Sai'; did you mean 'Say'?");
-  CHECK(Why(module.CallsOf("N")) == "'N' is a constant, not a function");
+  CHECK(Why(module.CallsOf("K")) == "'K' is a constant, not a function");
 }
 
 TEST_ON_BOTH("Daedalus lenient: a line of a list that names no file is skipped") {
