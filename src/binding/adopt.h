@@ -25,6 +25,17 @@ Result<Value> AdoptClosure(Runtime& runtime, const Offer& offer) {
   return result;
 }
 
+SCRIPTENGINE_API Result<Value> AdoptFunctionObject(Runtime& runtime, const Offer& offer) {
+  return offer.kind == Offer::Kind::StackFunction ? AdoptClosure<StackClosure>(runtime, offer)
+                                                  : AdoptClosure<TypedClosure>(runtime, offer);
+}
+
+inline TypedFunction* AdoptFunction(Runtime& runtime, const Offer& offer) {
+  auto* function = runtime.heap.New<TypedFunction>(offer.callee, runtime);
+  if (function) function->variadicCompiler = offer.variadicCompiler;
+  return function;
+}
+
 inline Result<Value> AdoptStackFunction(Heap& heap, CodeAddress address) {
   Object* function = heap.NewClosure(reinterpret_cast<CFunction>(address), 0);
   if (!function) return heap.GetMemory().Exhausted();
@@ -60,15 +71,14 @@ inline Result<Value> Adopt(Runtime& runtime, const Offer& offer) {
         return handle.Get()->value;
       return Fail(ErrorKind::Usage, "the handle is empty or belongs to another engine");
     case Offer::Kind::StackFunction:
-      return offer.closure ? AdoptClosure<StackClosure>(runtime, offer)
-                           : AdoptStackFunction(heap, offer.callee.address);
+      return offer.closure ? offer.closure->adopt(runtime, offer) : AdoptStackFunction(heap, offer.callee.address);
     case Offer::Kind::Function:
       runtime.types.NoteAlignments(*offer.callee.signature);
-      if (offer.closure) return AdoptClosure<TypedClosure>(runtime, offer);
+      if (offer.closure) return offer.closure->adopt(runtime, offer);
       if (!offer.callee.thunk && !kNativeCallsKnown) {
         return Fail(ErrorKind::Usage, "variadic functions cannot be called on this platform");
       }
-      value = Value::Of(Tag::Function, heap.New<TypedFunction>(offer.callee, runtime));
+      value = Value::Of(Tag::Function, AdoptFunction(runtime, offer));
       break;
     case Offer::Kind::Text:
       value = Value::Of(Tag::String, heap.Intern({FromSlot<const char*>(offer.bits), offer.length}));

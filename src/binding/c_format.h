@@ -37,7 +37,7 @@ class FormatReader {
   FormatReader(FormatFamily family, std::string_view format) : scans_(family == FormatFamily::Scan), rest_(format) {}
 
   // One for each argument after the format.
-  Result<std::vector<Placeholder>> Read() {
+  SCRIPTENGINE_COLD Result<std::vector<Placeholder>> Read() {
     for (std::size_t percent; (percent = rest_.find('%')) != rest_.npos;) {
       start_ = rest_.substr(percent);
       rest_.remove_prefix(percent + 1);
@@ -52,7 +52,7 @@ class FormatReader {
  private:
   std::string_view Spelling() const { return start_.substr(0, start_.size() - rest_.size()); }
 
-  bool Take(std::string_view prefix) {
+  SCRIPTENGINE_COLD bool Take(std::string_view prefix) {
     if (!StartsWith(rest_, prefix)) return false;
     rest_.remove_prefix(prefix.size());
     return true;
@@ -80,7 +80,7 @@ class FormatReader {
     return 0;
   }
 
-  bool Add(std::size_t position, Placeholder placeholder) {
+  SCRIPTENGINE_COLD bool Add(std::size_t position, Placeholder placeholder) {
     if (position == 0) position = ++taken_;
     if (position > kMostSlots) return false;
     placeholders_.resize(std::max(placeholders_.size(), position));
@@ -110,7 +110,7 @@ class FormatReader {
     return isSigned ? type : static_cast<Scalar>(static_cast<int>(type) + 1);
   }
 
-  bool Conversion() {
+  SCRIPTENGINE_COLD bool Conversion() {
     using Kind = Placeholder::Kind;
     const std::size_t position = TakePosition();
     const bool discards = scans_ && Take("*");

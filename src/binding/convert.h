@@ -45,7 +45,7 @@ inline Value ToValue(Runtime& runtime, const Type& type, Slot slot) {
 }
 
 // The number, pointer or stack value that a variable holds now, or else the variable itself.
-inline Value ContentOf(Runtime& runtime, Variable& variable) {
+SCRIPTENGINE_NOINLINE inline Value ContentOf(Runtime& runtime, Variable& variable) {
   const Layout layout = variable.Current();
   if (layout.shape == Shape::Dynamic) return variable.held;
   if (!layout.HoldsOne(TypeKind::Number) && !layout.HoldsOne(TypeKind::Pointer)) return variable.AsValue();
@@ -60,7 +60,7 @@ struct Place {
   bool readOnly;
 };
 
-inline std::optional<Place> PlaceOf(Runtime& runtime, const Value& value) {
+SCRIPTENGINE_NOINLINE inline std::optional<Place> PlaceOf(Runtime& runtime, const Value& value) {
   if (Variable* variable = AsVariable(value)) {
     return Place{variable->bytes, variable->Current(), variable->size, variable->readOnly};
   }

@@ -279,6 +279,7 @@ struct Prototype {
   using Returned = Plain<typename Outcome<std::remove_cv_t<R>>::Value>;
 
   static constexpr Convention kCalled = kConvention;
+  static constexpr bool kIsVariadic = kVariadic;
   static constexpr bool kDirect = (kIsDirect<R> && ... && kIsDirect<A>);
   static constexpr bool kTakesSupported = (... && (kIsPassable<Plain<A>> || kIsCallback<Plain<A>>));
   static constexpr bool kGivesSupported = std::is_void_v<Returned> || kIsPassable<Returned>;

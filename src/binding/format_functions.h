@@ -58,7 +58,7 @@ struct FormatFunctionsOfFile {
 
 static const FormatFunctionsOfFile kOwnFormatFunctions(FormatFunctionsOfThisFile());
 
-inline std::optional<FormatFamily> FormatFamilyOf(const Callee& callee) {
+SCRIPTENGINE_COLD inline std::optional<FormatFamily> FormatFamilyOf(const Callee& callee) {
   for (const FormatFunctionsOfFile* file = FormatFunctionsOfFile::first; file; file = file->next) {
     if (const std::optional<FormatFamily> family = FormatFamilyAmong(file->functions, callee)) return family;
   }
@@ -67,7 +67,7 @@ inline std::optional<FormatFamily> FormatFamilyOf(const Callee& callee) {
 
 #else
 
-inline std::optional<FormatFamily> FormatFamilyOf(const Callee& callee) {
+SCRIPTENGINE_COLD inline std::optional<FormatFamily> FormatFamilyOf(const Callee& callee) {
   return FormatFamilyAmong(FormatFunctionsOfThisFile(), callee);
 }
 

@@ -4,15 +4,13 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <forward_list>
 #include <functional>
-#include <list>
-#include <utility>
 
 #include "binding/base_cast.h"
 #include "binding/type_copies.h"
 #include "binding/type_rules.h"
 #include "support/memory.h"
+#include "support/stable_list.h"
 #include "support/vector.h"
 
 namespace scriptengine::detail {
@@ -25,7 +23,7 @@ struct BaseClass {
 
 class HostTypes {
  public:
-  using BaseList = std::list<BaseClass, ContainerAllocator<BaseClass>>;  // Compiled code holds their addresses.
+  using BaseList = StableList<BaseClass>;  // Compiled code holds their addresses.
 
   explicit HostTypes(Memory& memory)
       : copies_(memory), bases_(memory), made_(memory), pointers_(memory), numbers_(memory) {}
@@ -34,7 +32,7 @@ class HostTypes {
   const Type& Own(const Type& type) { return copies_.Of(type); }
 
   void AddBase(const Type& derived, const Type& base, void* (*upcast)(void*)) {
-    if (!Derives(derived, base)) bases_.push_back({&Own(derived), &Own(base), BaseCast(upcast)});
+    if (!Derives(derived, base)) bases_.Add({&Own(derived), &Own(base), BaseCast(upcast)});
   }
 
   // For each function that scripts are given, so that buffers can be aligned for what it takes and returns.
@@ -88,11 +86,12 @@ class HostTypes {
   // The hostType of a pointer to `element`, or of a userdata that holds one. Never 0. A number's is its Scalar.
   std::uint32_t NumberOf(const Type& given, bool toConst) {
     const Type& element = Own(given);
-    auto place = std::lower_bound(numbers_.begin(), numbers_.end(), &element,
-                                  [](const auto& entry, const Type* type) { return std::less<>()(entry.first, type); });
-    if (place == numbers_.end() || place->first != &element) {
+    auto place = std::lower_bound(numbers_.begin(), numbers_.end(), &element, [](const auto& entry, const Type* type) {
+      return std::less<>()(entry.element, type);
+    });
+    if (place == numbers_.end() || place->element != &element) {
       for (const bool constant : {false, true}) {
-        Type& pointer = made_.emplace_front(*TypeOf<void*>());
+        Type& pointer = made_.Add(*TypeOf<void*>());
         pointer.element = &element;
         pointer.toConst = constant;
         pointer.original = &pointer;
@@ -100,19 +99,24 @@ class HostTypes {
       }
       place = numbers_.insert(place, {&element, Count(pointers_) - 1});
     }
-    return place->second + toConst;
+    return place->number + toConst;
   }
 
   const Type& PointerAt(std::uint32_t number) const { return number == 0 ? *TypeOf<void*>() : *pointers_[number - 1]; }
   const Type& PointerTo(const Type& element, bool toConst) { return PointerAt(NumberOf(element, toConst)); }
 
  private:
+  struct Numbered {
+    const Type* element;
+    std::uint32_t number;
+  };
+
   TypeCopies copies_;
   BaseList bases_;
   std::size_t strictestAlignment_ = 1;
-  std::forward_list<Type, ContainerAllocator<Type>> made_;
+  StableList<Type> made_;
   Vector<const Type*> pointers_;
-  Vector<std::pair<const Type*, std::uint32_t>> numbers_;  // By the element's address.
+  Vector<Numbered> numbers_;  // By the element's address.
 };
 
 }  // namespace scriptengine::detail

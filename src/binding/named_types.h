@@ -58,13 +58,13 @@ struct NamedTypeTable {
 
 class NamedTypes {
  public:
-  const NamedType* Find(std::string_view name) const {
+  SCRIPTENGINE_NOINLINE const NamedType* Find(std::string_view name) const {
     NamedType* const* found = table_ ? table_->byName.Find(name) : nullptr;
     return found ? *found : nullptr;
   }
 
   // Null for a plain integer, and for an enum or struct that is not registered.
-  const NamedType* Find(const Type& type) const {
+  SCRIPTENGINE_NOINLINE const NamedType* Find(const Type& type) const {
     if (!table_ || !type.spelling) return nullptr;
     for (const NamedType* named : table_->types) {
       if (ExactlySameType(*named->type, type)) return named;

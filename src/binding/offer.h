@@ -18,6 +18,9 @@ class Stack;
 
 namespace detail {
 
+struct Offer;
+Result<Value> AdoptFunctionObject(Runtime& runtime, const Offer& offer);
+
 // How to keep a function object.
 struct ClosureType {
   std::size_t size;
@@ -25,6 +28,8 @@ struct ClosureType {
   void (*construct)(void* storage, void* source);
   void (*destroy)(void* storage);
   bool hasDestructor;
+  // This is a pointer so that a host that registers no function object does not compile the code that keeps one.
+  Result<Value> (*adopt)(Runtime& runtime, const Offer& offer) = &AdoptFunctionObject;
 };
 
 struct Offer {
@@ -37,6 +42,7 @@ struct Offer {
   std::size_t length = 0;      // Of Text.
   Callee callee = {};          // A StackFunction has only the address.
   const ClosureType* closure = nullptr;
+  const VariadicCompiler* variadicCompiler = nullptr;  // Of a variadic Function.
 };
 
 template <class Given>
@@ -120,6 +126,7 @@ Offer OfferCode(CodeAddress address) {
     offer.callee.address = address;
   } else {
     offer.callee = ThunkOf<P, kBound>::For(address);
+    if constexpr (P::kIsVariadic) offer.variadicCompiler = &GetVariadicCompiler();
   }
   if (address) offer.kind = kIsStackFunction<P> ? Offer::Kind::StackFunction : Offer::Kind::Function;
   return offer;

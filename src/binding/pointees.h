@@ -6,9 +6,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <functional>
-#include <map>
-#include <utility>
 
 #include "support/memory.h"
 #include "values/heap.h"
@@ -21,7 +18,7 @@ class Pointees {
 
   // Being listed does not keep the object alive. The address just past its bytes counts as its own.
   void Add(Object* owner, const void* bytes, std::size_t size) {
-    byEnd_.try_emplace(Word(bytes) + size, Pointee{Word(bytes), owner});
+    byEnd_.Insert(Word(bytes) + size, Pointee{Word(bytes), owner});
   }
 
   // Lists a string or a userdata, and ignores any other value.
@@ -44,22 +41,23 @@ class Pointees {
   }
 
   // Keeps what the address points into alive, until this is called for the same place again.
-  void HoldFor(const void* place, std::uintptr_t address) {
+  SCRIPTENGINE_NOINLINE void HoldFor(const void* place, std::uintptr_t address) {
     if (Object* owner = OwnerOf(address)) {
-      heldByHost_[Word(place)] = owner;
-    } else {
-      heldByHost_.erase(Word(place));
+      Object*& holder = heldByHost_.Insert(Word(place), nullptr);
+      holder = owner;
+    } else if (auto* held = heldByHost_.Find(Word(place))) {
+      heldByHost_.Erase(held);
     }
   }
 
   // For the collector.
 
-  void MarkAddressesIn(const void* bytes, std::size_t size) const {
+  SCRIPTENGINE_NOINLINE void MarkAddressesIn(const void* bytes, std::size_t size) const {
     ForEachWord(bytes, size, [&](const void*, std::uintptr_t word) { heap_.Mark(OwnerOf(word)); });
   }
 
   // Marks a value, and what it points into if it is a pointer or a returned struct.
-  void MarkThrough(const Value& value) const {
+  SCRIPTENGINE_NOINLINE void MarkThrough(const Value& value) const {
     heap_.Mark(value);
     if (value.tag == Tag::LightUserdata) heap_.Mark(OwnerOf(Word(value.pointer)));
     if (value.tag == Tag::Userdata && value.hostType != 0 && !AsNative(value)) {
@@ -69,12 +67,14 @@ class Pointees {
   }
 
   void MarkWhatTheHostHolds() const {
-    for (const auto& held : heldByHost_) heap_.Mark(held.second);
+    for (auto* held = heldByHost_.First(); held; held = heldByHost_.Next(held)) heap_.Mark(held->value);
   }
 
   void ForgetUnreached() {
-    for (auto entry = byEnd_.begin(); entry != byEnd_.end();) {
-      entry = heap_.IsReached(entry->second.owner) ? std::next(entry) : byEnd_.erase(entry);
+    for (auto* next = byEnd_.First(); next;) {
+      auto* entry = next;
+      next = byEnd_.Next(entry);
+      if (!heap_.IsReached(entry->value.owner)) byEnd_.Erase(entry);
     }
   }
 
@@ -83,9 +83,6 @@ class Pointees {
     std::uintptr_t start;
     Object* owner;
   };
-
-  template <class T>
-  using ByAddress = std::map<std::uintptr_t, T, std::less<>, ContainerAllocator<std::pair<const std::uintptr_t, T>>>;
 
   static std::uintptr_t Word(const void* address) { return reinterpret_cast<std::uintptr_t>(address); }
 
@@ -98,15 +95,15 @@ class Pointees {
     }
   }
 
-  Object* OwnerOf(std::uintptr_t address) const {
-    if (byEnd_.empty() || address < byEnd_.begin()->second.start) return nullptr;
-    const auto found = byEnd_.lower_bound(address);
-    return found != byEnd_.end() && found->second.start <= address ? found->second.owner : nullptr;
+  SCRIPTENGINE_NOINLINE Object* OwnerOf(std::uintptr_t address) const {
+    if (!byEnd_.First() || address < byEnd_.First()->value.start) return nullptr;
+    const auto* found = byEnd_.FirstFrom(address);
+    return found && found->value.start <= address ? found->value.owner : nullptr;
   }
 
   Heap& heap_;
-  ByAddress<Pointee> byEnd_;
-  ByAddress<Object*> heldByHost_;  // By the place that holds the address.
+  CountedMap<std::uintptr_t, Pointee> byEnd_;
+  CountedMap<std::uintptr_t, Object*> heldByHost_;  // By the place that holds the address.
 };
 
 }  // namespace scriptengine::detail

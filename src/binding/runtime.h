@@ -121,7 +121,7 @@ class Runtime final : public Native {
     state.stackBytes = options.limits.nativeStackBytes;
   }
 
-  ~Runtime() override {
+  SCRIPTENGINE_COLD ~Runtime() override {
     if (callbacks.release) callbacks.release(callbacks.first);
   }
 
@@ -242,7 +242,7 @@ class Runtime final : public Native {
   void Drop(std::size_t count) { thread->top -= count; }
 
   // Null, with the failure pending, if there is no memory. The string is safe until the next one is made.
-  String* NewText(std::string_view text) {
+  SCRIPTENGINE_NOINLINE String* NewText(std::string_view text) {
     heap.StepWithoutFinalizers();
     String* string = heap.Intern(text);
     if (!string) return OutOfMemory(), nullptr;

@@ -77,6 +77,10 @@ struct Callee;
 using Thunk = Slot (*)(const Callee& callee, const Slot* arguments);
 using CodeAddress = void (*)();
 
+// Each variadic function points to the code that compiles calls of it. See sequence/variadic_calls.h.
+struct VariadicCompiler;
+const VariadicCompiler& GetVariadicCompiler();
+
 struct Fault;
 
 struct CallOutcome {

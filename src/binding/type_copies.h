@@ -2,14 +2,12 @@
 // unloaded while the engine goes on.
 #pragma once
 
+#include <cstdint>
 #include <cstring>
-#include <forward_list>
-#include <functional>
-#include <unordered_map>
-#include <utility>
 
 #include "binding/type_rules.h"
 #include "support/memory.h"
+#include "support/stable_list.h"
 #include "support/vector.h"
 
 namespace scriptengine::detail {
@@ -21,10 +19,14 @@ class TypeCopies {
   // It lives as long as the engine. Asked again for the same descriptor, this gives the same copy.
   const Type& Of(const Type& type) {
     if (type.original) return type;
-    const auto known = byAddress_.find(&type);
+    const auto address = reinterpret_cast<std::uintptr_t>(&type);
+    const auto* known = byAddress_.Find(address);
     // Another library may since have been loaded in the place of the one that held the original.
-    if (known != byAddress_.end() && IsCopyOf(*known->second, type)) return *known->second;
-    return *(byAddress_[&type] = &Make(type));
+    if (known && IsCopyOf(*known->value, type)) return *known->value;
+    const Type& copy = Make(type);
+    const Type*& latest = byAddress_.Insert(address, nullptr);
+    latest = &copy;
+    return copy;
   }
 
  private:
@@ -46,8 +48,8 @@ class TypeCopies {
     return spelling ? copy.spelling.data() : nullptr;
   }
 
-  SCRIPTENGINE_NOINLINE const Type& Make(const Type& type) {
-    Copy& copy = copies_.emplace_front(memory_);
+  SCRIPTENGINE_COLD const Type& Make(const Type& type) {
+    Copy& copy = copies_.Add(Copy(memory_));
     copy.type = type;
     copy.type.original = &type;
     copy.type.spelling = Keep(type.spelling, copy);
@@ -67,10 +69,8 @@ class TypeCopies {
   }
 
   Memory& memory_;
-  std::forward_list<Copy, ContainerAllocator<Copy>> copies_;
-  std::unordered_map<const Type*, const Type*, std::hash<const Type*>, std::equal_to<>,
-                     ContainerAllocator<std::pair<const Type* const, const Type*>>>
-      byAddress_;
+  StableList<Copy> copies_;
+  CountedMap<std::uintptr_t, const Type*> byAddress_;
 };
 
 }  // namespace scriptengine::detail

@@ -4,13 +4,13 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <forward_list>
 #include <string>
 #include <string_view>
 #include <utility>
 
 #include "binding/type_words.h"
 #include "binding/typed_function.h"
+#include "support/stable_list.h"
 
 namespace scriptengine::detail {
 
@@ -51,7 +51,7 @@ class TypeRegistry final : public Native, private NamedTypeTable {
       return Refuse(Join(ObjectName(type), " is already registered as ", Quote(other->name)));
     }
     runtime_.types.NoteAlignment(type);
-    NamedType& named = named_.emplace_front(
+    NamedType& named = named_.Add(
         NamedType{Keep(name), &runtime_.types.Own(type), Vector<NamedField>(memory_), Vector<NamedConstant>(memory_)});
     types.push_back(&named);
     byName.Insert(named.name, &named);
@@ -109,15 +109,15 @@ class TypeRegistry final : public Native, private NamedTypeTable {
 
   // The copy ends with a zero, so it is also C text.
   std::string_view Keep(std::string_view name) {
-    Vector<char>& copy = spellings_.emplace_front(name.size() + 1, '\0', memory_);
+    Vector<char>& copy = spellings_.Add(Vector<char>(name.size() + 1, '\0', memory_));
     std::copy(name.begin(), name.end(), copy.begin());
     return {copy.data(), name.size()};
   }
 
   Runtime& runtime_;
   Memory& memory_;
-  std::forward_list<NamedType, ContainerAllocator<NamedType>> named_;
-  std::forward_list<Vector<char>, ContainerAllocator<Vector<char>>> spellings_;
+  StableList<NamedType> named_;
+  StableList<Vector<char>> spellings_;
   Vector<TypedFunction*> checks_;
 };
 

@@ -41,7 +41,7 @@ inline bool CanBeShared(std::string_view name) {
 }
 
 // For two classes, or two enums.
-inline bool SameIdentity(const Type& left, const Type& right) {
+SCRIPTENGINE_NOINLINE inline bool SameIdentity(const Type& left, const Type& right) {
   if (left.Identity() == right.Identity() && left.nameHash == right.nameHash) return true;
   // The linker gives a class one descriptor in each binary. So two in one binary are two classes, whatever they are
   // called, and only across libraries does the name decide.
@@ -51,10 +51,10 @@ inline bool SameIdentity(const Type& left, const Type& right) {
 }
 
 // An enum counts as its underlying type here, and char as a small number.
-inline bool SameType(const Type& left, const Type& right);
+bool SameType(const Type& left, const Type& right);
 
 // Whether the two take and give the same slots. A std::string and a std::string_view do.
-inline bool SameSlots(const Signature& left, const Signature& right) {
+SCRIPTENGINE_NOINLINE inline bool SameSlots(const Signature& left, const Signature& right) {
   const auto same = [](const Type& a, const Type& b) { return (a.IsString() && b.IsString()) || SameType(a, b); };
   if (left.count != right.count || left.variadic != right.variadic || !same(*left.result, *right.result)) return false;
   for (std::uint32_t index = 0; index < left.count; ++index) {
@@ -64,13 +64,13 @@ inline bool SameSlots(const Signature& left, const Signature& right) {
 }
 
 // Whether a pointer to the one may be called as the other.
-inline bool SameCode(const Signature& left, const Signature& right) {
+SCRIPTENGINE_NOINLINE inline bool SameCode(const Signature& left, const Signature& right) {
   if (left.convention != right.convention || !SameSlots(left, right)) return false;
   if (!left.spelling || !right.spelling) return left.spelling == right.spelling;
   return std::strcmp(left.spelling, right.spelling) == 0;
 }
 
-inline bool SameType(const Type& left, const Type& right) {
+SCRIPTENGINE_NOINLINE inline bool SameType(const Type& left, const Type& right) {
   if (&left == &right) return true;
   if (left.kind != right.kind || left.scalar != right.scalar || left.toConst != right.toConst) return false;
   if (left.size != right.size && left.size != 0 && right.size != 0) return false;
@@ -81,7 +81,7 @@ inline bool SameType(const Type& left, const Type& right) {
 }
 
 // As SameType, but an enum is only itself, and so is char.
-inline bool ExactlySameType(const Type& left, const Type& right) {
+SCRIPTENGINE_NOINLINE inline bool ExactlySameType(const Type& left, const Type& right) {
   if (!SameType(left, right)) return false;
   if (left.element) return ExactlySameType(*left.element, *right.element);
   if (left.isCharacter != right.isCharacter || left.IsEnum() != right.IsEnum()) return false;
@@ -115,7 +115,7 @@ inline std::string_view CharactersAt(const Type& string, const void* address) {
   return *static_cast<const std::string_view*>(address);
 }
 
-inline std::string SignatureText(std::string_view name, const Signature& signature);
+std::string SignatureText(std::string_view name, const Signature& signature);
 
 SCRIPTENGINE_COLD inline std::string TypeText(const Type& type) {
   switch (type.kind) {
@@ -145,7 +145,7 @@ inline std::string_view ConventionPrefix(Convention convention) {
 }
 
 // "int Name(float, const char*)".
-inline std::string SignatureText(std::string_view name, const Signature& signature) {
+SCRIPTENGINE_COLD inline std::string SignatureText(std::string_view name, const Signature& signature) {
   std::string text =
       Join(ConventionPrefix(signature.convention), TypeText(*signature.result), name.empty() ? "" : " ", name, "(");
   for (std::uint32_t index = 0; index < signature.count; ++index) {

@@ -43,7 +43,7 @@ class Variable final : public Native {
   ~Variable() override { fields.get_allocator().memory->Release(block_, blockSize_); }
 
   // A zeroed buffer, or null if there is no memory. A hidden zero follows it, so it is always safe to read as text.
-  static Variable* NewBuffer(Heap& heap, std::size_t size, Layout layout) {
+  SCRIPTENGINE_NOINLINE static Variable* NewBuffer(Heap& heap, std::size_t size, Layout layout) {
     const std::size_t alignment = AlignmentFor(heap, size, layout);
     const std::size_t blockSize = size + 1 + (alignment > alignof(std::max_align_t) ? alignment : 0);
     void* block = heap.AllocateBytes(blockSize);
@@ -113,7 +113,7 @@ inline Variable* AsVariable(const Value& value) {
 }
 
 // For a value that an address may be taken from or written into. See Pointees.
-inline void ListPointee(Runtime& runtime, const Value& value) {
+SCRIPTENGINE_NOINLINE inline void ListPointee(Runtime& runtime, const Value& value) {
   Variable* buffer = AsVariable(value);
   if (!buffer) return runtime.pointees.Add(value);
   if (!buffer->owned) return;
@@ -143,7 +143,7 @@ inline bool ReadsAlike(const Type& wanted, const Type& held) {
 }
 
 // A list may be any struct that has room in it, as far as the engine does not know better.
-inline bool ListFits(const Variable& list, Layout layout, const Type& wanted) {
+SCRIPTENGINE_COLD inline bool ListFits(const Variable& list, Layout layout, const Type& wanted) {
   const Type* numbers = NumbersIn(wanted);
   const bool isStruct = Innermost(wanted).kind == TypeKind::Object;
   if (!numbers) return isStruct || layout.type->kind == TypeKind::Pointer;

@@ -3,9 +3,7 @@
 #pragma once
 
 #include <algorithm>
-#include <map>
 #include <optional>
-#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -15,6 +13,7 @@
 #include "support/compile_log.h"
 #include "support/files.h"
 #include "support/folder_listing.h"
+#include "support/ordered_map.h"
 
 namespace scriptengine::detail::daedalus {
 
@@ -49,7 +48,7 @@ class SourceReader {
     std::string path;
     std::string identity;
     std::optional<Result<FolderListing>> listing = {};
-    std::set<std::string> finishedPatterns = {};
+    OrderedMap<std::string, bool> finishedPatterns = {};
   };
 
   // The line of a list that is being followed.
@@ -62,7 +61,7 @@ class SourceReader {
 
   void Read(const Folder& folder, const std::string& name, Found found, Mention mention) {
     const std::string identity = folder.identity + name;
-    if (log_.Stopped() || !seen_.insert(identity).second) return;
+    if (log_.Stopped() || std::exchange(seen_.Insert(identity, false), true)) return;
     const std::string path = folder.path + name;
     const Result<std::string> text = log_.AsHost([&] { return files_.Read(path); });
     if (found == Found::AsWritten && IsAnotherSpelling(identity, text)) return;
@@ -70,7 +69,7 @@ class SourceReader {
     if (!text) return RefuseUnread(path, text.Propagate(), mention);
     const Result<SourceFile> file = sources_.Add(path, *text, limits_);
     if (!file) return log_.Error(mention.position, file.Propagate());
-    textsInAnyCase_.emplace(UpperCased(identity), file->text);
+    textsInAnyCase_.Insert(UpperCased(identity), file->text);
     if (!IsList(path)) return programFiles_.push_back(*file);
     if (mention.depth < limits_.nesting) return Follow(*file, folder, mention.depth + 1);
     log_.Error(mention.position, Join("lists nest too deeply (limits.nesting is ", limits_.nesting, ")"),
@@ -88,8 +87,8 @@ class SourceReader {
 
   // Without a listing, only its text can show that a name in another letter case is that of another file.
   bool IsAnotherSpelling(const std::string& identity, const Result<std::string>& text) const {
-    const auto earlier = textsInAnyCase_.find(UpperCased(identity));
-    return earlier != textsInAnyCase_.end() && (!text || WithoutByteOrderMark(*text) == earlier->second);
+    const auto* earlier = textsInAnyCase_.Find(UpperCased(identity));
+    return earlier && (!text || WithoutByteOrderMark(*text) == earlier->value);
   }
 
   // A loader need not mark the folders in a listing.
@@ -124,11 +123,11 @@ class SourceReader {
     if (pattern.find('\0') != pattern.npos) return Read(folder, pattern, Found::AsWritten, mention);  // It is refused.
     Result<FolderListing>& listing = ListingOf(folder);
     if (!listing) return RefuseUnread(folder.path, listing.Propagate(), mention);
-    if (folder.finishedPatterns.count(UpperCased(pattern)) > 0) return;
+    if (folder.finishedPatterns.Find(UpperCased(pattern))) return;
     for (const FolderListing::Entry* entry : listing->Match(pattern)) {
       Read(folder, entry->name, Found::ByPattern, mention);
     }
-    folder.finishedPatterns.insert(UpperCased(pattern));
+    folder.finishedPatterns.Insert(UpperCased(pattern), true);
   }
 
   // Spells the name as the folder does, if it is listed there. Gives nothing after an error.
@@ -146,8 +145,8 @@ class SourceReader {
   }
 
   Folder& FolderAt(const std::string& path) {
-    if (const auto known = folders_.find(path); known != folders_.end()) return known->second;
-    return folders_.emplace(path, Folder{path, files_.IdentityOf(path)}).first->second;
+    if (auto* known = folders_.Find(path)) return known->value;
+    return folders_.Insert(path, Folder{path, files_.IdentityOf(path)});
   }
 
   Result<FolderListing>& ListingOf(Folder& folder) {
@@ -162,9 +161,9 @@ class SourceReader {
   CompileLog& log_;
   Leniency leniency_;
   Vector<SourceFile>& programFiles_;
-  std::map<std::string, Folder> folders_;
-  std::set<std::string> seen_;
-  std::map<std::string, std::string_view> textsInAnyCase_;
+  OrderedMap<std::string, Folder> folders_;
+  OrderedMap<std::string, bool> seen_;
+  OrderedMap<std::string, std::string_view> textsInAnyCase_;
 };
 
 }  // namespace scriptengine::detail::daedalus

@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <functional>
 #include <string_view>
-#include <unordered_set>
 
 #include "daedalus/host_structs.h"
 #include "daedalus/pool.h"
@@ -189,7 +188,7 @@ class Unit : public Program {
 
   // The handler may do anything, so it hears of this only when the run is over.
   void NoteNullUse(const Symbol& member, Position position) {
-    if (!warned_.insert(position).second) return;
+    if (std::exchange(warned_.Insert(position, false), true)) return;
     nullUses.push_back({&member, position});
     hasWarnings = true;
   }
@@ -245,7 +244,7 @@ class Unit : public Program {
   Vector<std::pair<const Symbol*, Position>> nullUses;
 
  private:
-  std::unordered_set<Position, std::hash<Position>, std::equal_to<>, ContainerAllocator<Position>> warned_;
+  CountedMap<Position, bool> warned_;
   Pool<Code> codes_;
 };
 

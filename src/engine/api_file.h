@@ -3,7 +3,6 @@
 #pragma once
 
 #include <algorithm>
-#include <map>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -13,6 +12,7 @@
 #include "binding/type_words.h"
 #include "sequence/builtin.h"
 #include "sequence/script.h"
+#include "support/ordered_map.h"
 
 namespace scriptengine::detail {
 
@@ -21,12 +21,14 @@ class ApiWriter {
   explicit ApiWriter(Runtime& runtime) : runtime_(runtime) {}
 
   std::string Write() {
-    std::map<std::string_view, Value> globals;
+    OrderedMap<std::string_view, Value> globals;
     runtime_.heap.ForEach(runtime_.heap.Globals(), [&](const Value& key, const Value& value) {
-      if (key.tag == Tag::String) globals[static_cast<const String*>(key.object)->View()] = value;
+      if (key.tag == Tag::String) globals.Insert(static_cast<const String*>(key.object)->View(), value);
     });
     std::string names;
-    for (const auto& [name, value] : globals) names += Join(Name(name), ": ", Describe(value), "\n");
+    for (auto* global = globals.First(); global; global = globals.Next(global)) {
+      names += Join(Name(global->key), ": ", Describe(global->value), "\n");
+    }
     names += NamedTypeLines();
     names += RuleLines();
     for (const BaseClass& relation : runtime_.types.Bases()) {
@@ -52,6 +54,17 @@ class ApiWriter {
     std::string bases;
   };
 
+  struct Rule {
+    bool operator<(const Rule& other) const {
+      if (start != other.start) return start < other.start;
+      return typeName != other.typeName ? typeName < other.typeName : number < other.number;
+    }
+
+    std::string start;
+    std::string typeName;
+    int number;  // It tells apart the rules for two types of one name.
+  };
+
   static std::string Quoted(std::string_view text) {
     std::string quoted = "\"";
     for (const char character : text) {
@@ -73,10 +86,12 @@ class ApiWriter {
 
   // Fields and values keep their order, which lists in braces follow.
   std::string NamedTypeLines() {
-    std::map<std::string_view, const NamedType*> sorted;
-    runtime_.names.ForEach([&](const NamedType& named) { sorted[named.name] = &named; });
+    OrderedMap<std::string_view, const NamedType*> sorted;
+    runtime_.names.ForEach([&](const NamedType& named) { sorted.Insert(named.name, &named); });
     std::string text;
-    for (const auto& [name, named] : sorted) {
+    for (auto* entry = sorted.First(); entry; entry = sorted.Next(entry)) {
+      const std::string_view name = entry->key;
+      const NamedType* named = entry->value;
       text += Join("type ", name, ": ", Spell(*named->type), "\n");
       for (const NamedField& field : named->fields) {
         text += Join("field ", name, ".", field.name, ": ", Spell(*field.type), " at ", field.offset, "\n");
@@ -94,9 +109,10 @@ class ApiWriter {
     const NamedTypeTable* table = runtime_.names.Table();
     if (!table) return "";
     // Spelling a type may add a class, whose place in the file must not depend on the order of registration.
-    std::multimap<std::pair<std::string, std::string>, const Type*> rules;
+    OrderedMap<Rule, const Type*> rules;
+    int count = 0;
     const auto add = [&](std::string start, const Type& type) {
-      rules.insert({{std::move(start), type.spelling ? std::string(ObjectName(type)) : TypeText(type)}, &type});
+      rules.Insert({std::move(start), type.spelling ? std::string(ObjectName(type)) : TypeText(type), count++}, &type);
     };
     for (const ResultCheck& check : table->typeChecks) add("failon *: ", *check.parameter);
     table->functionChecks.ForEach([&](std::string_view function, const ResultCheck& check) {
@@ -104,7 +120,9 @@ class ApiWriter {
     });
     for (const Type* pointee : table->neverNull) add("nevernull ", *pointee);
     std::string text;
-    for (const auto& [key, type] : rules) text += Join(key.first, Spell(*type), "\n");
+    for (auto* rule = rules.First(); rule; rule = rules.Next(rule)) {
+      text += Join(rule->key.start, Spell(*rule->value), "\n");
+    }
     return text;
   }
 

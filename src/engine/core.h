@@ -39,7 +39,7 @@ class Core final {
   }
 
   // Only after Open.
-  Result<Executor*> OpenBackend() {
+  SCRIPTENGINE_COLD Result<Executor*> OpenBackend() {
     World& world = *world_;
     if (world.executor) return world.executor.get();
     Runtime& runtime = Runtime::Of(world.heap);
@@ -133,7 +133,7 @@ class Core final {
     return WithinSystemMemory([&] { made = (this->*make_)(); }) && made;
   }
 
-  bool Make() {
+  SCRIPTENGINE_COLD bool Make() {
     using sequence::Builtin;
     using sequence::BuiltinId;
     Heap& heap = world_.emplace(options, reporter).heap;

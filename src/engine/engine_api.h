@@ -29,7 +29,7 @@ inline const char* ProblemWith(const Options& options) {
 
 // Registers what `make` gives.
 template <class Make>
-Result<> StoreGlobal(Core& core, std::string_view name, const Make& make) {
+SCRIPTENGINE_COLD Result<> StoreGlobal(Core& core, std::string_view name, const Make& make) {
   const Result<Runtime*> opened = core.Open();
   if (!opened) return opened.Propagate();
   Heap& heap = (*opened)->heap;

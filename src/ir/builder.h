@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <initializer_list>
+#include <type_traits>
 #include <utility>
 
 #include "binding/marshal.h"
@@ -19,15 +20,30 @@ struct Address {
 
 enum class Failing { Never, Possible };
 
+// To a back end an address is only a number. So helpers that differ in what they point to can share one signature,
+// and the engine's own classes need no descriptors.
+template <class T>
+using NumberFor = std::conditional_t<std::is_pointer_v<T> || std::is_reference_v<T>, std::uintptr_t, T>;
+
+template <class P>
+inline constexpr const Signature* kSignatureInNumbers = nullptr;
+template <Convention kConvention, bool kVariadic, class R, class... A>
+inline constexpr const Signature* kSignatureInNumbers<Prototype<kConvention, kVariadic, R, A...>> =
+    &Prototype<kConvention, kVariadic, NumberFor<R>, NumberFor<A>...>::kSignature;
+
 // A C++ function of numbers, pointers and references, for compiled code to call.
 template <auto kFunction, Failing kFailing = Failing::Possible>
 const Callee& Helper() {
   using P = PrototypeFor<std::remove_pointer_t<decltype(kFunction)>>;
   static_assert(P::kDirect);
   // Written out, so that compilers make it data, and no code that fills it in on first use.
-  static const Callee callee = {
-      &ThunkOf<P, false>::Call,     reinterpret_cast<CodeAddress>(kFunction), nullptr, &P::kSignature, nullptr, true,
-      kFailing == Failing::Possible};
+  static const Callee callee = {&ThunkOf<P, false>::Call,
+                                reinterpret_cast<CodeAddress>(kFunction),
+                                nullptr,
+                                kSignatureInNumbers<P>,
+                                nullptr,
+                                true,
+                                kFailing == Failing::Possible};
   return callee;
 }
 
@@ -40,7 +56,7 @@ class Builder {
   // The place in the source of what is appended from now on.
   void At(Position position) { position_ = position; }
 
-  Operand NewRegister(Scalar type) {
+  SCRIPTENGINE_NOINLINE Operand NewRegister(Scalar type) {
     body_.registers.push_back(type);
     return {body_.registers.size() - 1, type, true};
   }
@@ -50,11 +66,11 @@ class Builder {
     return NewRegister(type);
   }
 
-  LabelId NewLabel() {
+  SCRIPTENGINE_NOINLINE LabelId NewLabel() {
     bound_.push_back(0);
     return body_.labelCount++;
   }
-  void Bind(LabelId label) {
+  SCRIPTENGINE_NOINLINE void Bind(LabelId label) {
     bound_[label] = 1;
     Append(Op::Label, Scalar::Void, {}).label = label;
   }
@@ -95,7 +111,7 @@ class Builder {
   // The value as it is now, whatever is later written to its register.
   Operand Copy(Operand value) { return value.isRegister ? Produce(Append(Op::Move, value.type, {value})) : value; }
 
-  Operand Binary(Operator operation, Operand left, Operand right) {
+  SCRIPTENGINE_NOINLINE Operand Binary(Operator operation, Operand left, Operand right) {
     const Scalar type = Promoted(left.type);
     if (left.IsConstant() && right.IsConstant() && !DividesByZero(operation, type, right.bits)) {
       return Constant(type, Evaluate(operation, type, left.bits, right.bits));
@@ -115,7 +131,7 @@ class Builder {
   }
 
   // The first operand of a Compare or Branch is never a constant.
-  Operand Compare(Condition condition, Operand left, Operand right) {
+  SCRIPTENGINE_NOINLINE Operand Compare(Condition condition, Operand left, Operand right) {
     if (left.IsConstant() && right.IsConstant()) {
       return Constant<std::int32_t>(Evaluate(condition, left.type, left.bits, right.bits));
     }
@@ -125,7 +141,7 @@ class Builder {
     return Produce(instruction);
   }
 
-  Operand Convert(Scalar to, Operand value) {
+  SCRIPTENGINE_NOINLINE Operand Convert(Scalar to, Operand value) {
     if (value.type == to) return value;
     if (value.IsConstant()) return Constant(to, detail::Convert(to, value.type, value.bits));
     if (to == Scalar::Bool) return Retyped(Compare(Condition::NotEqual, value, Constant(value.type, 0)), to);
@@ -134,7 +150,7 @@ class Builder {
     return sameBits ? Retyped(value, to) : Produce(Append(Op::Convert, to, {value}));
   }
 
-  Operand Load(Scalar type, Address address) {
+  SCRIPTENGINE_NOINLINE Operand Load(Scalar type, Address address) {
     FoldIndex(type, address);
     Instruction& instruction =
         address.index ? Append(Op::Load, type, {address.base, address.index}) : Append(Op::Load, type, {address.base});
@@ -142,7 +158,7 @@ class Builder {
     return Produce(instruction);
   }
 
-  void Store(Address address, Operand value) {
+  SCRIPTENGINE_NOINLINE void Store(Address address, Operand value) {
     FoldIndex(value.type, address);
     (address.index ? Append(Op::Store, value.type, {value, address.base, address.index})
                    : Append(Op::Store, value.type, {value, address.base}))
@@ -155,12 +171,12 @@ class Builder {
   }
 
   // A jump or branch to a label that is already bound polls.
-  void Jump(LabelId label) { Target(Append(Op::Jump, Scalar::Void, {}), label); }
+  SCRIPTENGINE_NOINLINE void Jump(LabelId label) { Target(Append(Op::Jump, Scalar::Void, {}), label); }
 
   // For a jump that has been paid for in another way.
   void JumpWithoutPoll(LabelId label) { Append(Op::Jump, Scalar::Void, {}).label = label; }
 
-  void Branch(Condition condition, Operand left, Operand right, LabelId label) {
+  SCRIPTENGINE_NOINLINE void Branch(Condition condition, Operand left, Operand right, LabelId label) {
     if (left.IsConstant() && right.IsConstant()) {
       if (Evaluate(condition, left.type, left.bits, right.bits)) Jump(label);
     } else if (left.IsConstant()) {
@@ -175,7 +191,7 @@ class Builder {
   void Switch(Operand entry) { Append(Op::Switch, entry.type, {entry}); }
 
   // Gives the result's slot, or nothing for a function without one. Whoever compiles the call keeps the callee alive.
-  Operand CallHost(const Callee& callee, const Operand* arguments, std::size_t count) {
+  SCRIPTENGINE_NOINLINE Operand CallHost(const Callee& callee, const Operand* arguments, std::size_t count) {
     Instruction& instruction = Append(Op::CallHost, callee.signature->result->scalar, arguments, count);
     instruction.callee = &callee;
     return Produce(instruction);
@@ -190,7 +206,7 @@ class Builder {
     return Produce(instruction);
   }
 
-  void Return(Operand value = {}) { Append(Op::Return, value.type, &value, value ? 1 : 0); }
+  SCRIPTENGINE_NOINLINE void Return(Operand value = {}) { Append(Op::Return, value.type, &value, value ? 1 : 0); }
 
  private:
   static Operand Retyped(Operand value, Scalar type) { return {value.bits, type, value.isRegister}; }

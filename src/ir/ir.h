@@ -68,7 +68,7 @@ inline Operand Constant(Scalar type, Slot bits) { return {Extended(type, bits), 
 // A C++ number or pointer.
 template <class T>
 Operand Constant(T value) {
-  return Constant(ScalarOf<T>(), ToSlot(value));
+  return {ToSlot(value), ScalarOf<T>(), false};
 }
 
 struct Instruction {

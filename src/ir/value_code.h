@@ -36,7 +36,7 @@ inline void KeepAddress(Runtime& runtime, void* address, std::uint32_t marking) 
 }
 
 // Keeps a copy as a string, and gives it. Null is kept as nil.
-inline String* KeepText(Runtime& runtime, const char* characters, std::size_t length) {
+SCRIPTENGINE_NOINLINE inline String* KeepText(Runtime& runtime, const char* characters, std::size_t length) {
   const Slot slots[] = {ToSlot(characters), length};
   String* string = runtime.NewText(TextIn(slots));
   if (string) runtime.Keep(characters ? runtime.fresh : Value());
@@ -78,10 +78,12 @@ class ValueCode {
   }
 
   // Keeps a value that is known now. The program must keep it alive as well.
-  void Keep(const Value& value) { Call<KeepBits>(Constant(value.bits), Constant(Marking(value))); }
+  SCRIPTENGINE_NOINLINE void Keep(const Value& value) {
+    Call<KeepBits>(Constant(value.bits), Constant(Marking(value)));
+  }
 
   // Keeps the slot of a result of that type.
-  void Keep(const Type& type, Operand slot) {
+  SCRIPTENGINE_NOINLINE void Keep(const Type& type, Operand slot) {
     const Operand marking = Constant(Marking(ToValue(runtime_, type, 0)));
     if (type.kind != TypeKind::Number) {
       Call<KeepAddress>(slot, marking);
@@ -123,7 +125,7 @@ class ValueCode {
   }
 
   // Converts a pointer by the steps that RegisterBase gave; no code if the two are one class.
-  Operand Upcast(const Type& from, const Type& to, Operand pointer) {
+  SCRIPTENGINE_NOINLINE Operand Upcast(const Type& from, const Type& to, Operand pointer) {
     if (to.kind != TypeKind::Object || SameType(from, to)) return pointer;
     runtime_.types.WalkToBase(from, to, [&](const BaseClass& step) {
       if (!step.cast.KeepsAddress())
@@ -133,7 +135,7 @@ class ValueCode {
   }
 
   // Fails the run if the pointer is null. `message` must live as long as the code.
-  void RequireNotNull(Operand pointer, const char* message) {
+  SCRIPTENGINE_NOINLINE void RequireNotNull(Operand pointer, const char* message) {
     builder_.SeldomUnless(Condition::NotEqual, pointer, Constant(pointer.type, 0),
                           [&] { Call<FailWith>(Constant(message)); });
   }
@@ -141,7 +143,7 @@ class ValueCode {
  private:
   static std::size_t LengthOf(const String* string) { return string->View().size(); }
   static void* Apply(const BaseCast& cast, void* pointer) { return cast.Apply(pointer); }
-  static void FailWith(Runtime& runtime, const char* message) { runtime.Fail(message); }
+  SCRIPTENGINE_COLD static void FailWith(Runtime& runtime, const char* message) { runtime.Fail(message); }
   static void CheckInteger(Runtime& runtime, Scalar to, Scalar from, Slot value, const char* what) {
     detail::ConvertChecked(runtime, to, from, value, what);
   }
@@ -150,7 +152,7 @@ class ValueCode {
   }
 
   // One comparison passes the usual values, and a call decides about the rest.
-  SCRIPTENGINE_NOINLINE void RequireFit(Scalar to, Operand value, const char* what) {
+  SCRIPTENGINE_COLD void RequireFit(Scalar to, Operand value, const char* what) {
     if (IsFloat(to)) {
       const LabelId outside = builder_.NewLabel();
       const LabelId end = builder_.NewLabel();

@@ -41,7 +41,7 @@ class Arena {
   Region& RegionOf(BlockId id) const { return *blocks_[id].region; }
   std::uintptr_t AddressOf(BlockId id) const { return blocks_[id].address; }
 
-  void Release(BlockId id) {
+  SCRIPTENGINE_NOINLINE void Release(BlockId id) {
     Block& block = blocks_[id];
     memory_.Refund(block.bytes);
     block.nextFree = std::exchange(free_[block.sizeClass], id);

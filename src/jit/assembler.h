@@ -18,6 +18,10 @@
 #elif defined(__aarch64__)
 #include <asmjit/arm.h>
 #include <asmjit/arm/a64assembler.h>
+#elif __has_include(<asmjit/x86/x86assembler.h>)
+// The whole of <asmjit/x86.h> would declare thousands of instructions again for the builder and the compiler.
+#include <asmjit/core/logger.h>
+#include <asmjit/x86/x86assembler.h>
 #else
 #include <asmjit/x86.h>
 #endif

@@ -25,7 +25,7 @@ class CodeBuffer {
   // The bytes that a direct call can span either way.
   static constexpr std::uint64_t kReach = std::uint64_t{1} << (kAbi == Abi::Arm64 ? 27 : 31);
 
-  CodeBuffer(Assembler& assembler, Memory& memory, const Surroundings& surroundings)
+  SCRIPTENGINE_NOINLINE CodeBuffer(Assembler& assembler, Memory& memory, const Surroundings& surroundings)
       : out_(assembler), surroundings_(surroundings), labels_(memory), jumps_(memory), calls_(memory), checks_(memory) {
     out_.Rewind();
   }

@@ -4,8 +4,6 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <functional>
-#include <map>
 #include <optional>
 
 #include "ir/program.h"
@@ -43,17 +41,17 @@ class CodeMap {
   explicit CodeMap(Memory& memory) : translations_(memory) {}
 
   Translation& Add(Translation&& translation) {
-    const std::uintptr_t address = translation.address;
-    return translations_.emplace(address, std::move(translation)).first->second;
+    const std::uintptr_t key = KeyOf(translation.address);
+    return translations_.Insert(key, std::move(translation));
   }
-  void Remove(const Translation& translation) { translations_.erase(translations_.find(translation.address)); }
+  void Remove(const Translation& translation) { translations_.Erase(translations_.Find(KeyOf(translation.address))); }
 
   // Raises the trap of the call that returns there, if it has one, and adds its frame to the backtrace.
   // Stubs and unwinders call this, so it lets no exception out.
   SCRIPTENGINE_COLD void LeaveFrame(std::uintptr_t returnAddress) const {
-    const auto found = translations_.upper_bound(returnAddress);
-    if (found == translations_.end()) return;
-    const Translation& translation = found->second;
+    const auto* found = translations_.FirstFrom(KeyOf(returnAddress - 1));
+    if (!found) return;
+    const Translation& translation = found->value;
     const std::uintptr_t offset = returnAddress - translation.address;
     if (!translation.checks.empty() && offset > translation.checkCallsAt) {
       const std::size_t check = (offset - translation.checkCallsAt) / Machine::kCallBytes - 1;
@@ -74,9 +72,10 @@ class CodeMap {
   }
 
  private:
-  using Entry = std::pair<const std::uintptr_t, Translation>;
+  // The highest address comes first, so that a search finds the nearest translation that starts below an address.
+  static std::uintptr_t KeyOf(std::uintptr_t address) { return ~address; }
 
-  std::map<std::uintptr_t, Translation, std::greater<>, ContainerAllocator<Entry>> translations_;
+  CountedMap<std::uintptr_t, Translation> translations_;
 };
 
 }  // namespace scriptengine::detail::jit

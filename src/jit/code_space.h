@@ -17,7 +17,7 @@ namespace scriptengine::detail::jit {
 class Mapping {
  public:
   // Null if the system refuses. The pages are writable.
-  static std::unique_ptr<Mapping> Make(std::size_t bytes, RegionKind kind, const CodeMap& owner) {
+  SCRIPTENGINE_COLD static std::unique_ptr<Mapping> Make(std::size_t bytes, RegionKind kind, const CodeMap& owner) {
     auto mapping = std::make_unique<Mapping>();
     mapping->units_ = AlignUp(bytes, kMappingUnit) / kMappingUnit;
     return mapping->Take(kind, owner) ? std::move(mapping) : nullptr;
@@ -26,7 +26,7 @@ class Mapping {
   Mapping() = default;
   Mapping(const Mapping&) = delete;
   Mapping& operator=(const Mapping&) = delete;
-  ~Mapping() {
+  SCRIPTENGINE_COLD ~Mapping() {
     if (!region_) return;
     ResetPages(reinterpret_cast<void*>(start_), units_ * kMappingUnit);
     const ProcessLock lock;
@@ -59,7 +59,7 @@ class Mapping {
     return first;
   }
 
-  bool Take(RegionKind kind, const CodeMap& owner) {
+  SCRIPTENGINE_COLD bool Take(RegionKind kind, const CodeMap& owner) {
     const ProcessLock lock;
     std::size_t unitsSoFar = 0;
     Region** link = &Regions();

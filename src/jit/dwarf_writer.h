@@ -13,7 +13,7 @@ class DwarfWriter : private RecordWriter {
   using RecordWriter::RecordWriter;
 
   // Gives the frame entry, whose language-specific data is the region's FrameHandler.
-  void* Write(CodeAddress personality) {
+  SCRIPTENGINE_COLD void* Write(CodeAddress personality) {
     Put(0, 8);
     Put({1, 'z', 'P', 'L', 0, 1, -kWord & 0x7F, kReturn, kWord + 2, 0});
     Put(ToSlot(personality), kWord);
@@ -78,7 +78,7 @@ class DwarfWriter : private RecordWriter {
   }
 
   // On x86, where the return address's column reads as the program counter.
-  void DescribeByProgramCounter() {
+  SCRIPTENGINE_COLD void DescribeByProgramCounter() {
     constexpr int kCounter = kRegisterPlus + kReturn, kRet = 0xC3, kLineBits = 6;
     static_assert(kLine == 1 << kLineBits);
     Put({kDefineCfaExpression, 0});

@@ -94,7 +94,7 @@ inline std::string LastSystemError() { return std::generic_category().message(er
 #endif
 
 // Writable pages, within direct calling distance of the host's code if there is room there. Null if there are none.
-inline void* MapPagesNearHost(std::size_t bytes) {
+SCRIPTENGINE_COLD inline void* MapPagesNearHost(std::size_t bytes) {
   constexpr int kAttempts = 8;
   constexpr auto kSpan = static_cast<std::uintptr_t>(CodeBuffer::kReach / 4);
   static std::atomic<std::uintptr_t> used{0};  // Only spreads the hints; engines share nothing through it.

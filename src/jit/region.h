@@ -31,7 +31,7 @@ class Region {
   Region(std::size_t units, RegionKind kind) : owners_(units), freeUnits_(units), kind_(kind) {}
   Region(const Region&) = delete;
   Region& operator=(const Region&) = delete;
-  ~Region() {
+  SCRIPTENGINE_COLD ~Region() {
     record_.reset();
     if (pages_) UnmapPages(pages_, Bytes());
     std::free(prologues_);
@@ -78,7 +78,7 @@ class Region {
   std::size_t Bytes() const { return (Units() + 1) * kMappingUnit; }
   std::uintptr_t FirstUnit() const { return reinterpret_cast<std::uintptr_t>(pages_) + kMappingUnit; }
 
-  bool WriteHead(FrameHandler leave) {
+  SCRIPTENGINE_COLD bool WriteHead(FrameHandler leave) {
     const auto address = reinterpret_cast<std::uintptr_t>(pages_ + RegionLayout::kRecordBytes);
     Memory memory({}, SIZE_MAX);
     RunState state;

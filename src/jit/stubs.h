@@ -84,7 +84,7 @@ class StubWriter {
  private:
   static Place Pointer(Reg reg) { return InRegister(kPointerScalar, reg); }
 
-  void WriteEntry(LabelId exit) {
+  SCRIPTENGINE_COLD void WriteEntry(LabelId exit) {
     OpenFrame(Stubs::kEntryFrameBytes);
     ExchangeSaved(machine_, Direction::Save, Machine::kCalleeSaved);
     Reach(FrameState::Entry);
@@ -102,7 +102,7 @@ class StubWriter {
     machine_.Return();
   }
 
-  void WriteFail(FrameHandler leave, LabelId exit) {
+  SCRIPTENGINE_COLD void WriteFail(FrameHandler leave, LabelId exit) {
     OpenFrame(kShadowBytes);
     CallC(CodeOf(LeaveFrames), {Immediate(leave), Pointer(Machine::kFrame)});
     machine_.Move(Pointer(Machine::kFrame), Pointer(Machine::kResult));
@@ -111,7 +111,7 @@ class StubWriter {
     Reach(FrameState::Absent);
   }
 
-  void WriteTranslate(LabelId fail) {
+  SCRIPTENGINE_COLD void WriteTranslate(LabelId fail) {
     OpenFrame(kShadowBytes);
     ExchangeArguments(Direction::Save);
     CallC(CodeOf(TranslateForCall), {Pointer(Machine::kScratch)});

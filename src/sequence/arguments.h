@@ -28,7 +28,7 @@ class Arguments {
       : code_(code), unit_(code.unit), names_(names), buffers_(buffers) {}
 
   // Adds the slots of a parameter to Emitter::pending. False after an error.
-  bool Pass(Term term, const Type& to, const Use& use) {
+  SCRIPTENGINE_NOINLINE bool Pass(Term term, const Type& to, const Use& use) {
     if (term.kind == Term::Kind::Broken) return false;
     if (term.IsDynamic() || (term.kind == Term::Kind::Known && term.value.tag == Tag::Userdata)) {
       PassDynamic(term, to, use);
@@ -64,7 +64,7 @@ class Arguments {
   }
 
   // The one slot of a number or pointer, or nothing after an error.
-  Operand SlotFor(const Term& term, const Type& to, const Use& use) {
+  SCRIPTENGINE_NOINLINE Operand SlotFor(const Term& term, const Type& to, const Use& use) {
     const std::size_t before = code_.pending.size();
     const Operand slot = Pass(term, to, use) ? code_.pending.back() : Operand();
     code_.pending.resize(before);
@@ -72,7 +72,7 @@ class Arguments {
   }
 
   // A call's reference to a number, pointer or string as that value; anything else as it is.
-  Term Dereference(const Term& term) {
+  SCRIPTENGINE_COLD Term Dereference(const Term& term) {
     if (term.kind != Term::Kind::Computed || !RefersToValue(*term.type)) return term;
     const Type& type = *term.type->element;
     if (!type.IsString()) return Term::Result(*term.node, type, code_.Load(type.scalar, {term.operand}));
@@ -83,7 +83,7 @@ class Arguments {
 
   // A variable that holds a number or pointer, a reference to one, or a constant, as a computed value; anything else
   // as it is.
-  Term Read(const Term& term) {
+  SCRIPTENGINE_NOINLINE Term Read(const Term& term) {
     if (term.kind == Term::Kind::Unknown) return Term::Result(*term.node, *TypeOf<int>(), Constant(0));
     if (term.kind == Term::Kind::Constant) {
       const Scalar type = NaturalScalar(term.value);
@@ -96,7 +96,7 @@ class Arguments {
   }
 
   // As Read, where a number is wanted. A list gives its first element, and raw bytes are taken to be a `guess`.
-  Term ReadNumber(Term term, const Type& guess = *TypeOf<int>()) {
+  SCRIPTENGINE_NOINLINE Term ReadNumber(Term term, const Type& guess = *TypeOf<int>()) {
     if (term.kind != Term::Kind::Stored) return Read(term);
     if (term.layout.IsList()) term.layout.shape = Shape::One;
     if (term.layout.shape == Shape::Raw && term.GetVariable().size >= guess.size) {
@@ -115,7 +115,7 @@ class Arguments {
   }
 
   // For a C function's `...`; nothing after an error.
-  Operand AsVariadic(Term term, const Use& use) {
+  SCRIPTENGINE_COLD Operand AsVariadic(Term term, const Use& use) {
     term = Read(term);
     if (term.Is(TypeKind::Number))
       return code_.Convert(IsFloat(term.type->scalar) ? Scalar::F64 : Promoted(term.type->scalar), term.operand);
@@ -127,7 +127,7 @@ class Arguments {
   }
 
   // Keeps the term as a stack value, unless it is kept already. Broken after an error.
-  Term AsValue(Term term, const Use& use) {
+  SCRIPTENGINE_COLD Term AsValue(Term term, const Use& use) {
     term = Read(term);
     if (term.kind == Term::Kind::Broken || term.kind == Term::Kind::Kept) return term;
     if (term.kind == Term::Kind::Known && !AsTypedFunction(term.value)) {
@@ -161,7 +161,7 @@ class Arguments {
 
   // Gives a bare buffer the type that its first use implies, for the whole script. A provisional type gives way to
   // that of a later use.
-  void GiveType(Term& buffer, Layout layout, bool isProvisional = false) {
+  SCRIPTENGINE_COLD void GiveType(Term& buffer, Layout layout, bool isProvisional = false) {
     if (isProvisional && buffer.layout.shape != Shape::Raw) return;
     buffer.layout = {layout.shape, &unit_.runtime.types.Own(*layout.type)};
     if (buffer.node->length == 0) return;
@@ -220,7 +220,7 @@ class Arguments {
   }
 
   // A copy of text that is kept until the statement ends, as a string. Broken after an error.
-  Term AsOwnText(const Term& term, const Use& use) {
+  SCRIPTENGINE_COLD Term AsOwnText(const Term& term, const Use& use) {
     if (!Pass(term, *TypeOf<std::string_view>(), use)) return {};
     const Operand string = code_.Call<KeepText>(code_.pending.end()[-2], code_.pending.back());
     code_.NewlyKept(*term.node);
@@ -228,7 +228,7 @@ class Arguments {
   }
 
   // Fails the compile or the run unless there are that many bytes.
-  void RequireRoom(const Term& term, Operand room, std::size_t needed, const Use& use) {
+  SCRIPTENGINE_COLD void RequireRoom(const Term& term, Operand room, std::size_t needed, const Use& use) {
     if (room.isRegister) {
       code_.Call<sequence::RequireRoom>(Constant(needed), room);
     } else if (room && room.bits < needed) {
@@ -236,7 +236,7 @@ class Arguments {
     }
   }
 
-  void RequireNotNull(Operand pointer, const Use& use) {
+  SCRIPTENGINE_COLD void RequireNotNull(Operand pointer, const Use& use) {
     if (pointer.IsConstant() && pointer.bits != 0) return;
     code_.RequireNotNull(pointer, unit_.Lasting(Join(Subject(use), " is a null pointer, where an object is needed")));
   }
@@ -253,7 +253,7 @@ class Arguments {
     return Join("argument ", use.argument + 1, " of ", Quote(unit_.syntax.Spelling(use.call)));
   }
 
-  void PassDynamic(Term term, const Type& to, const Use& use) {
+  SCRIPTENGINE_COLD void PassDynamic(Term term, const Type& to, const Use& use) {
     if (term.kind == Term::Kind::Stored) AsValue(term, use);  // What it holds must outlast the call.
     if (term.kind != Term::Kind::Kept) {
       code_.Keep(term.value);
@@ -302,7 +302,7 @@ class Arguments {
   }
 
   // A copy, which later calls cannot change and which ends in a zero.
-  Text Snapshot(const Term& term, Text text) {
+  SCRIPTENGINE_COLD Text Snapshot(const Term& term, Text text) {
     const Operand string = code_.Call<KeepText>(text.characters, text.length);
     code_.NewlyKept(*term.node);
     return {code_.Characters(string), code_.Length(string)};
@@ -330,7 +330,7 @@ class Arguments {
   }
 
   // Gives the TypedFunction that runs a label, a routine or a script with that signature.
-  Operand LabelAsFunction(const Term& term, const Type& to, const Signature& wanted, const Use& use) {
+  SCRIPTENGINE_COLD Operand LabelAsFunction(const Term& term, const Type& to, const Signature& wanted, const Use& use) {
     if (!FormFits(unit_.runtime, term.form, wanted)) return Mismatch(term, to, use);
     if (term.kind == Term::Kind::Label) return Constant<TypedFunction*>(EntryPointOf(term, wanted));
     const Operand function =
@@ -340,7 +340,7 @@ class Arguments {
   }
 
   // For a C function pointer. The host's plain function is its own address, and anything else is given one.
-  Operand AsCode(const Term& term, const Type& to, const Use& use) {
+  SCRIPTENGINE_COLD Operand AsCode(const Term& term, const Type& to, const Use& use) {
     const Signature& wanted = *to.element->signature;
     TypedFunction* known = term.kind == Term::Kind::Known ? AsTypedFunction(term.value) : nullptr;
     if (known && known->IsPlainCode() && SameCode(*known->signature, wanted)) return Constant(known->address);
@@ -355,7 +355,7 @@ class Arguments {
     return function ? code_.Call<AddressOfCallback>(function, Constant(&wanted)) : function;
   }
 
-  Operand AsCallback(const Term& term, const Type& to, const Use& use) {
+  SCRIPTENGINE_COLD Operand AsCallback(const Term& term, const Type& to, const Use& use) {
     if (term.kind == Term::Kind::Label || term.kind == Term::Kind::Script)
       return LabelAsFunction(term, to, *to.signature, use);
     if (IsNull(term)) return Constant(kPointerScalar, 0);
@@ -407,7 +407,7 @@ class Arguments {
     return address;
   }
 
-  Operand AddressOfText(const Term& term, const Type& to, const Use& use) {
+  SCRIPTENGINE_COLD Operand AddressOfText(const Term& term, const Type& to, const Use& use) {
     const bool isKnown = term.kind == Term::Kind::Known;
     const std::string_view constant = isKnown ? AsString(term.value)->View() : "";
     if (to.element->isCharacter && HasZero(constant)) return Refuse(term, use, ZeroInsideText()), Operand();
@@ -421,7 +421,7 @@ class Arguments {
   }
 
   // The characters of a string, for a function that will look for their end.
-  Operand AsCText(Text text, const Use& use) {
+  SCRIPTENGINE_COLD Operand AsCText(Text text, const Use& use) {
     code_.Call<RequireNoZero>(text.characters, text.length, Constant(unit_.Lasting(Subject(use))));
     return text.characters;
   }

@@ -33,7 +33,7 @@ class Buffers {
   }
 
   // Declares the buffers inside a call that is not compiled.
-  void MakeAllIn(const Node& call) {
+  SCRIPTENGINE_COLD void MakeAllIn(const Node& call) {
     for (const Node* node = call.FirstChild(); node != call.Next() && !unit_.log.Stopped();) {
       if (node->kind == NodeKind::Buffer) Make(*node);
       node = node->kind == NodeKind::Call ? node->FirstChild() : node->Next();
@@ -102,7 +102,7 @@ class Buffers {
   }
 
   // If the script gives the buffer no type, a value that a reload carries into it keeps the one that it has.
-  Layout BareLayout(const Plan& plan) const {
+  SCRIPTENGINE_COLD Layout BareLayout(const Plan& plan) const {
     if (const Layout* found = unit_.bareTypes.Find(plan.name)) return *found;
     const CompiledScript::Buffer* earlier = Earlier(plan);
     if (!earlier || !BufferVersion(*unit_.script.code, *earlier).IsChanged()) return {};
@@ -118,7 +118,7 @@ class Buffers {
     if (part != buffer.Next() && part->kind == NodeKind::List) MakeAllIn(*part);
   }
 
-  bool ReadAllocator(const Node& word, const Type*& type, std::uint64_t& size) {
+  SCRIPTENGINE_COLD bool ReadAllocator(const Node& word, const Type*& type, std::uint64_t& size) {
     const std::string_view name = unit_.syntax.Spelling(word);
     if ((type = TypeNamed(unit_, name)) != nullptr) return size = type->size, true;
     const Value value = word.kind == NodeKind::Number ? word.Number() : names_.Find(name).value;
@@ -128,7 +128,7 @@ class Buffers {
     return false;
   }
 
-  bool DesignList(const Node& list, const Type* type, Plan& plan) {
+  SCRIPTENGINE_COLD bool DesignList(const Node& list, const Type* type, Plan& plan) {
     const std::size_t first = elements_.size();
     std::size_t end = 0;
     std::size_t alignment = 1;
@@ -150,7 +150,7 @@ class Buffers {
     return sound && !unit_.log.Stopped();
   }
 
-  bool DesignValue(const Node& list, const Type& type, Plan& plan) {
+  SCRIPTENGINE_COLD bool DesignValue(const Node& list, const Type& type, Plan& plan) {
     const NamedType* named = ValueTypeOf(unit_, type);
     if (!named)
       return list.ChildCount() == 0 || (unit_.Error(list, "the host has registered no fields for this type"), false);
@@ -169,7 +169,7 @@ class Buffers {
   }
 
   // For a field that is no number or pointer.
-  bool ReadText(const Node& node, const Type& field, std::size_t offset) {
+  SCRIPTENGINE_COLD bool ReadText(const Node& node, const Type& field, std::size_t offset) {
     const bool isText = node.kind == NodeKind::Buffer && node.length == 0 && node.FirstChild()->kind == NodeKind::Text;
     if (!isText || LayoutOf(field).shape != Shape::Text) {
       return unit_.Error(node, Join("a field of type ", TypeText(field), " is filled by a list of its own")), false;
@@ -182,7 +182,7 @@ class Buffers {
   }
 
   // A name in a list. One with fields stands for that part of a variable.
-  Meaning MeaningOf(const Node& node) {
+  SCRIPTENGINE_COLD Meaning MeaningOf(const Node& node) {
     const std::string_view name = unit_.syntax.Spelling(node);
     const bool isUnknown = names_.Use(name).kind == Meaning::Kind::Unknown;
     const std::string_view root = isUnknown ? names_.VariableBeforeDot(name) : "";
@@ -205,7 +205,7 @@ class Buffers {
     return meaning;
   }
 
-  Layout LayoutOfElements(std::size_t first) {
+  SCRIPTENGINE_COLD Layout LayoutOfElements(std::size_t first) {
     const auto begin = elements_.begin() + static_cast<std::ptrdiff_t>(first);
     if (begin == elements_.end()) return {};
     const auto all = [&](const auto& holds) { return std::all_of(begin, elements_.end(), holds); };
@@ -230,12 +230,13 @@ class Buffers {
     return !isInt && FitValue(Scalar::U32, number) ? Scalar::U32 : Scalar::I32;
   }
 
-  Meaning MakeElement(const Node& buffer, const Plan& list, std::size_t index) {
+  SCRIPTENGINE_COLD Meaning MakeElement(const Node& buffer, const Plan& list, std::size_t index) {
     if (buffer.length > 0 || list.name.empty() || unit_.isTrial) return Make(buffer);
     return MakeAs(unit_.Lasting(Join(list.name, "[", index, "]")), buffer, nullptr);
   }
 
-  bool ReadElement(const Node& node, const Type* type, const Plan& list, std::size_t index, Element& element) {
+  SCRIPTENGINE_COLD bool ReadElement(const Node& node, const Type* type, const Plan& list, std::size_t index,
+                                     Element& element) {
     if (node.kind == NodeKind::Call) {
       MakeAllIn(node);
       return unit_.Error(node, "a list is made when the script compiles, so it cannot hold a call"), false;

@@ -17,7 +17,7 @@ namespace scriptengine::detail::sequence {
 
 class Compiler {
  public:
-  Compiler(Unit& unit, Body& body)
+  SCRIPTENGINE_NOINLINE Compiler(Unit& unit, Body& body)
       : unit_(unit),
         names_(unit),
         buffers_(unit, names_),
@@ -48,6 +48,8 @@ class Compiler {
   }
 
  private:
+  friend struct detail::VariadicCompiler;
+
   enum class As { Statement, Argument };
 
   // Labels, and the scripts that Compile_pp will make, may be used before they appear.
@@ -78,7 +80,7 @@ class Compiler {
     unit_.code.labels.push_back({unit_.syntax.Spelling(node), node.position});
   }
 
-  void PromiseScript(const Node& call) {
+  SCRIPTENGINE_COLD void PromiseScript(const Node& call) {
     if (call.ChildCount() != 2) return;
     const Node& buffer = *call.FirstChild()->Next();
     if (buffer.kind != NodeKind::Buffer || buffer.Next()[-1].kind != NodeKind::Text) return;
@@ -102,7 +104,7 @@ class Compiler {
   }
 
   // `wanted` is the type that it is for, if there is one, and then `use` tells which argument it is.
-  Term Evaluate(const Node& node, const Type* wanted = nullptr, const Use* use = nullptr) {
+  SCRIPTENGINE_NOINLINE Term Evaluate(const Node& node, const Type* wanted = nullptr, const Use* use = nullptr) {
     if (node.kind == NodeKind::Number) return Term::Of(Term::Kind::Constant, node, node.Number());
     if (node.kind == NodeKind::Name) return Named(node);
     if (node.kind == NodeKind::Buffer) {
@@ -249,7 +251,7 @@ class Compiler {
       const Use use = {call, index, &signature, &call == deferred_};
       sound &= arguments_.Pass(Evaluate(*node, &type, &use), type, use);
     }
-    if (signature.variadic) return FinishVariadic(call, function, lastFixed, first, sound, role);
+    if (signature.variadic) return HandOverVariadic(call, function, lastFixed, first, sound, role);
     if (!sound) return {};
     if (givesAddress) code_.ListPointees();
     if (&call == deferred_) code_.BeginDeferred(call);
@@ -294,7 +296,7 @@ class Compiler {
     return result;
   }
 
-  Term Suspend(const Node& call, Pausing when, As role) {
+  SCRIPTENGINE_COLD Term Suspend(const Node& call, Pausing when, As role) {
     code_.Suspend(call, when, role == As::Statement);
     if (role == As::Argument)
       return code_.Call<KeepHanded>(Constant(unit_.Lasting(unit_.syntax.Spelling(call)))), code_.NewlyKept(call);
@@ -318,6 +320,10 @@ class Compiler {
     return Fail(ErrorKind::Compile,
                 Join("the format needs ", Plural(wanted->size(), "argument"), " after it, but got ", given));
   }
+
+  // Calls FinishVariadic, through the function's own pointer to it.
+  Term HandOverVariadic(const Node& call, const TypedFunction& function, const Node* lastFixed, std::size_t first,
+                        bool sound, As role);
 
   // If some argument's type is known only at run time, so is the place of each, and the call goes through the stack.
   SCRIPTENGINE_COLD Term FinishVariadic(const Node& call, const TypedFunction& function, const Node* lastFixed,
@@ -371,7 +377,7 @@ class Compiler {
   void KeepAgain(std::uint32_t index) { code_.Call<sequence::KeepAgain>(Constant(code_.KeptCount() - 1 - index)); }
 
   // A function of the stack, or something with __call.
-  Term CallValue(const Node& call, const Term& callee, As role, bool givesResult = true) {
+  SCRIPTENGINE_COLD Term CallValue(const Node& call, const Term& callee, As role, bool givesResult = true) {
     const std::size_t first = values_.size();
     values_.push_back(arguments_.AsValue(callee, {call, 0}).index);
     bool sound = true;
@@ -387,7 +393,7 @@ class Compiler {
   }
 
   // Calls the values from `first` on. If temporaries lie between them they are copied to the top.
-  Term CallKeptValues(const Node& call, std::size_t first, bool sound, bool givesResult, As role) {
+  SCRIPTENGINE_COLD Term CallKeptValues(const Node& call, std::size_t first, bool sound, bool givesResult, As role) {
     const auto count = static_cast<std::uint32_t>(values_.size() - first);
     bool together = true;
     for (std::uint32_t index = 0; index < count; ++index)
@@ -399,7 +405,7 @@ class Compiler {
     return sound ? FinishValueCall(call, count - 1, givesResult, role) : Term();
   }
 
-  Term FinishValueCall(const Node& call, std::uint32_t arguments, bool givesResult, As role) {
+  SCRIPTENGINE_COLD Term FinishValueCall(const Node& call, std::uint32_t arguments, bool givesResult, As role) {
     if (&call == deferred_) code_.BeginDeferred(call);
     const bool maySetLast = role == As::Statement && givesResult;
     if (maySetLast) {

@@ -76,7 +76,7 @@ class Emitter : public Builder, public ValueCode {
   }
 
   // For code that may write there.
-  Operand AddressOf(const Term& stored) {
+  SCRIPTENGINE_NOINLINE Operand AddressOf(const Term& stored) {
     if (!stored.operand) return Constant(stored.GetVariable().bytes);
     writesParameters |= frame && stored.operand.isRegister && stored.operand.Register() == frame.Register();
     if (stored.offset == 0) return stored.operand;
@@ -115,13 +115,13 @@ class Emitter : public Builder, public ValueCode {
     if (value.IsObject() && !unit.isTrial) unlisted_.push_back(value);
   }
 
-  void ListMentioned() {
+  SCRIPTENGINE_NOINLINE void ListMentioned() {
     for (const Value& value : unlisted_) ListPointee(unit.runtime, value);
     unlisted_.clear();
   }
 
   // Before code that may take an address from anything that the statement has named or kept so far.
-  void ListPointees() {
+  SCRIPTENGINE_NOINLINE void ListPointees() {
     ListMentioned();
     if (kept_ > listed_) Call<ListKept>(Constant(kept_ - std::exchange(listed_, kept_)));
   }
@@ -181,20 +181,20 @@ class Emitter : public Builder, public ValueCode {
   // Entries.
 
   // A label at which the driver can enter; gives its number.
-  Operand Enterable(LabelId label, Position position) {
+  SCRIPTENGINE_NOINLINE Operand Enterable(LabelId label, Position position) {
     if (!unit.isTrial) unit.code.entryPositions.push_back(position);
     return Constant(NewEntry(label));
   }
 
   // Binds a label at which the driver enters in the middle of the code, where no register has a value yet.
-  void BindEntry(LabelId label) {
+  SCRIPTENGINE_NOINLINE void BindEntry(LabelId label) {
     Bind(label);
     if (frame) Assign(frame, Call<CurrentFrame, Failing::Never>());
   }
 
   // Registers do not last while the driver runs, so the operands that enclosing calls are waiting with go on the
   // thread. Gives how many there are.
-  std::uint32_t SavePending() {
+  SCRIPTENGINE_NOINLINE std::uint32_t SavePending() {
     std::uint32_t count = 0;
     for (const Operand& operand : pending) {
       if (!operand.isRegister) continue;
@@ -204,7 +204,7 @@ class Emitter : public Builder, public ValueCode {
     return count;
   }
 
-  void RestorePending() {
+  SCRIPTENGINE_NOINLINE void RestorePending() {
     for (auto operand = pending.rbegin(); operand != pending.rend(); ++operand) {
       if (!operand->isRegister) continue;
       const Operand target = AsRegister(*operand);
@@ -214,7 +214,7 @@ class Emitter : public Builder, public ValueCode {
     }
   }
 
-  void Suspend(const Node& call, Pausing when, bool isStatement) {
+  SCRIPTENGINE_COLD void Suspend(const Node& call, Pausing when, bool isStatement) {
     ForgetLastResult();
     SavePending();
     const LabelId onward = NewLabel();
@@ -227,7 +227,7 @@ class Emitter : public Builder, public ValueCode {
 
   // The code between these two is not run now, but when the innermost call ends. It finds the statement's operands and
   // kept values as they are here.
-  void BeginDeferred(const Node& call) {
+  SCRIPTENGINE_COLD void BeginDeferred(const Node& call) {
     ListPointees();
     const LabelId later = NewLabel();
     const std::uint32_t saved = SavePending();
@@ -238,7 +238,7 @@ class Emitter : public Builder, public ValueCode {
     RestorePending();
   }
 
-  void EndDeferred() {
+  SCRIPTENGINE_COLD void EndDeferred() {
     if (!deferred_) return;
     EndStatement();
     Return();

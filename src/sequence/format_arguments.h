@@ -14,7 +14,7 @@ class FormatArgument {
       : unit_(unit), arguments_(arguments), wanted_(wanted), use_(use) {}
 
   // Nothing after an error.
-  Operand SlotFor(const Term& term) {
+  SCRIPTENGINE_COLD Operand SlotFor(const Term& term) {
     if (term.kind == Term::Kind::Broken) return {};
     switch (wanted_.kind) {
       case Placeholder::Kind::Number: return Number(term);

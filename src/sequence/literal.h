@@ -34,7 +34,7 @@ inline Literal ReadInteger(std::string_view digits, int base, bool negative, Lit
 }
 
 template <class T>
-Literal ReadFraction(std::string_view digits, bool negative) {
+SCRIPTENGINE_COLD Literal ReadFraction(std::string_view digits, bool negative) {
   const std::optional<T> real = ReadReal<T>(digits);
   if (!real) return {};
   if (std::isinf(*real)) return {Literal::Form::OutOfRange};

@@ -66,7 +66,7 @@ struct Unit {
   }
 
   // Whether the compile has ended, for want of memory or of native stack to go into this node.
-  bool GivesUpAt(const Node& node) {
+  SCRIPTENGINE_NOINLINE bool GivesUpAt(const Node& node) {
     if (SCRIPTENGINE_UNLIKELY(gauge.IsSpent())) log.Error(node.position, gauge.Refusal());
     return log.Stopped();
   }
@@ -86,7 +86,7 @@ struct Unit {
   }
 
   // Text that lives as long as the code.
-  const char* Lasting(std::string_view text) {
+  SCRIPTENGINE_NOINLINE const char* Lasting(std::string_view text) {
     const String* string = Kept(runtime.heap.Intern(text));
     return string ? string->Chars() : "";
   }
@@ -110,7 +110,7 @@ class Names {
       : unit_(unit), known_(unit.runtime.heap.GetMemory()), inRoutine_(unit.runtime.heap.GetMemory()) {}
 
   // Good until the next name is looked up or declared.
-  Meaning& Find(std::string_view name) {
+  SCRIPTENGINE_NOINLINE Meaning& Find(std::string_view name) {
     Meaning* meaning = inRoutine_.Find(name);
     if (!meaning) meaning = known_.Find(name);
     return meaning ? *meaning : *known_.Insert(name, InEnvironment(name)).first;
@@ -139,10 +139,10 @@ class Names {
   }
 
   // Forgets the parameters and labels of the routine before.
-  void BeginRoutine() { inRoutine_ = NameMap<Meaning>(unit_.runtime.heap.GetMemory()); }
+  SCRIPTENGINE_COLD void BeginRoutine() { inRoutine_ = NameMap<Meaning>(unit_.runtime.heap.GetMemory()); }
 
   // Of an unknown name with dots, the longest start that is a variable; empty if there is none.
-  std::string_view VariableBeforeDot(std::string_view name) {
+  SCRIPTENGINE_COLD std::string_view VariableBeforeDot(std::string_view name) {
     constexpr int kMostFields = 64;  // Each try reads the whole name.
     for (int tries = 0; tries < kMostFields && name.rfind('.') != name.npos; ++tries) {
       name = name.substr(0, name.rfind('.'));
@@ -153,10 +153,12 @@ class Names {
     return {};
   }
 
-  void Excuse(const Node& dropped) { known_.Insert(unit_.syntax.Spelling(dropped), {Meaning::Kind::Broken}); }
+  SCRIPTENGINE_COLD void Excuse(const Node& dropped) {
+    known_.Insert(unit_.syntax.Spelling(dropped), {Meaning::Kind::Broken});
+  }
 
   // A name that Compile_pp will give to a script. `name` must outlive this.
-  void Promise(String& name) {
+  SCRIPTENGINE_COLD void Promise(String& name) {
     known_.Insert(name.View(), {Meaning::Kind::Script, false, {}, 0, Value::Of(Tag::String, &name)});
   }
 
@@ -175,7 +177,7 @@ class Names {
 
   // For a buffer that is a statement, once all uses are known. One that nothing uses was meant as something else if
   // its name is that of a function or a variable, or ends as an assignment begins.
-  void CheckMeantAsBuffer(const Node& buffer) {
+  SCRIPTENGINE_COLD void CheckMeantAsBuffer(const Node& buffer) {
     const std::string_view name = unit_.syntax.Spelling(buffer);
     const Value hidden = Hidden(name);
     const Variable* variable = AsVariable(hidden);
@@ -194,7 +196,7 @@ class Names {
 
  private:
   // What the environment has under that name, by way of __index tables too. No handler is called.
-  Value Hidden(std::string_view name) const {
+  SCRIPTENGINE_NOINLINE Value Hidden(std::string_view name) const {
     constexpr int kLongestChain = 100;
     Heap& heap = unit_.runtime.heap;
     Table* table = unit_.code.environment;
@@ -278,7 +280,7 @@ class Names {
   }
 
   // "Format.Argb32". The layout tells its enum.
-  Meaning EnumConstant(std::string_view name) const {
+  SCRIPTENGINE_COLD Meaning EnumConstant(std::string_view name) const {
     const NamedType* type = EnumOf(name);
     if (!type) return {};
     for (const NamedConstant& constant : type->constants) {
@@ -290,7 +292,7 @@ class Names {
   }
 
   // Whether the name is two arguments with only a blank between them.
-  bool IsRunTogether(std::string_view name) const {
+  SCRIPTENGINE_COLD bool IsRunTogether(std::string_view name) const {
     const auto isArgument = [&](std::string_view word) {
       const Meaning* meaning = inRoutine_.Find(word) ? inRoutine_.Find(word) : known_.Find(word);
       return IsLiteral(word) || (meaning && meaning->kind != Meaning::Kind::Unknown) || !Hidden(word).IsNil();

@@ -15,7 +15,8 @@ class Places {
   Places(Emitter& code, Arguments& arguments) : code_(code), unit_(code.unit), arguments_(arguments) {}
 
   // A variable of that type, at an address that the run computes.
-  Term At(const Node& node, Operand base, std::size_t offset, const Type& type, bool readOnly = false) {
+  SCRIPTENGINE_COLD Term At(const Node& node, Operand base, std::size_t offset, const Type& type,
+                            bool readOnly = false) {
     Variable* view = NewView(unit_, nullptr, 0, type.size, LayoutOf(type));
     if (!view) return {};
     view->readOnly = readOnly;
@@ -25,7 +26,7 @@ class Places {
   }
 
   // `path` is what follows the variable's own name, as ".corner.x" does.
-  Term Fields(Term term, std::string_view path) {
+  SCRIPTENGINE_COLD Term Fields(Term term, std::string_view path) {
     const Node& node = *term.node;
     const std::string_view name = unit_.syntax.Spelling(node);
     while (!path.empty() && term.kind == Term::Kind::Stored) {
@@ -54,7 +55,7 @@ class Places {
     Operand room = {};
   };
 
-  Array ArrayOf(Term term, const Use& use) {
+  SCRIPTENGINE_COLD Array ArrayOf(Term term, const Use& use) {
     if (term.kind == Term::Kind::Broken || term.kind == Term::Kind::Unknown) return {term};
     if (term.kind == Term::Kind::Stored && term.layout.HoldsOne(TypeKind::Pointer)) term = arguments_.Read(term);
     Array array = {term};
@@ -79,7 +80,7 @@ class Places {
     return array;
   }
 
-  Term Element(const Array& array, Operand index, const Node& call) {
+  SCRIPTENGINE_COLD Term Element(const Array& array, Operand index, const Node& call) {
     if (!array.element || !index) return array.whole.kind == Term::Kind::Unknown ? array.whole : Term();
     const Type& type = *array.element;
     const bool isBounded = array.room.IsConstant() && array.room.bits != kUnknownExtent;
@@ -105,7 +106,8 @@ class Places {
 
  private:
   // `address` is that of the whole, if it has been computed.
-  Term Part(const Term& whole, const Node& node, std::size_t offset, const Type& type, Operand address = {}) {
+  SCRIPTENGINE_COLD Term Part(const Term& whole, const Node& node, std::size_t offset, const Type& type,
+                              Operand address = {}) {
     Variable& variable = whole.GetVariable();
     if (whole.operand && address) return At(node, address, offset, type, variable.readOnly);
     if (whole.operand)

@@ -10,7 +10,7 @@
 namespace scriptengine::detail::sequence {
 
 // Null after an error.
-inline RoutineForm* Compiler::FormOfRoutine(const Node& routine) {
+SCRIPTENGINE_COLD inline RoutineForm* Compiler::FormOfRoutine(const Node& routine) {
   if (routine.ChildCount() > kMostSlots / 2) {
     return unit_.Error(routine, Join("a routine has at most ", kMostSlots / 2, " parameters")), nullptr;
   }
@@ -36,7 +36,7 @@ inline RoutineForm* Compiler::FormOfRoutine(const Node& routine) {
   return sound ? form : nullptr;
 }
 
-inline void Compiler::BeginRoutine(const Node& routine) {
+SCRIPTENGINE_COLD inline void Compiler::BeginRoutine(const Node& routine) {
   names_.BeginRoutine();
   const Meaning meaning = names_.Find(unit_.syntax.Spelling(routine));
   // Its name may belong to an earlier routine, which has been reported.
@@ -80,8 +80,8 @@ inline void Compiler::EndSection() {
 }
 
 // Adds a slot to Emitter::pending for each parameter from `firstParameter` on. False after an error.
-inline bool Compiler::PassToRoutine(const Node& call, const Node* node, std::uint32_t firstArgument,
-                                    const RoutineForm& form, std::size_t firstParameter) {
+SCRIPTENGINE_COLD inline bool Compiler::PassToRoutine(const Node& call, const Node* node, std::uint32_t firstArgument,
+                                                      const RoutineForm& form, std::size_t firstParameter) {
   bool sound = true;
   for (std::size_t index = firstParameter; index < form.parameters.size(); ++index, node = node->Next()) {
     const Type& type = *form.parameters[index];
@@ -102,7 +102,8 @@ inline bool Compiler::PassToRoutine(const Node& call, const Node* node, std::uin
 }
 
 // Makes the frame of the next call, and moves the pending slots from `first` on into it.
-inline void Compiler::StoreArguments(RoutineForm& form, std::size_t first, std::size_t firstParameter) {
+SCRIPTENGINE_COLD inline void Compiler::StoreArguments(RoutineForm& form, std::size_t first,
+                                                       std::size_t firstParameter) {
   const Operand block = code_.Call<NewFrame>(Constant(&form));
   for (std::size_t index = firstParameter; index < form.parameters.size(); ++index) {
     const Type& type = *form.parameters[index];

@@ -31,7 +31,7 @@ class EntryPoint : public TypedFunction {
     role = static_cast<std::uint8_t>(Role::EntryPoint);
   }
 
-  void SetSignature(const Signature& wanted) {
+  SCRIPTENGINE_COLD void SetSignature(const Signature& wanted) {
     for (std::uint32_t index = 0; index < wanted.count; ++index)
       parameters_.push_back(&runtime->types.Own(*wanted.parameters[index]));
     signature_ = {&runtime->types.Own(*wanted.result), parameters_.data(), wanted.count};
@@ -151,7 +151,7 @@ class Script final : public EntryPoint {
   }
 
   // The table is its own metatable.
-  bool MakeWeakTable() {
+  SCRIPTENGINE_COLD bool MakeWeakTable() {
     Heap& heap = runtime->heap;
     Table* table = heap.NewTable();
     if (!table) return false;

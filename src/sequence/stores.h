@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <functional>
-#include <map>
 #include <utility>
 
 #include "sequence/arguments.h"
@@ -26,7 +25,7 @@ class Stores {
       : code_(code), unit_(code.unit), arguments_(arguments), rawTypes_(code.unit.runtime.heap.GetMemory()) {}
 
   // The bytes of a variable or buffer itself, or those that a call's pointer points to.
-  Region RegionOf(const Term& term, const Use& use, bool writes) {
+  SCRIPTENGINE_COLD Region RegionOf(const Term& term, const Use& use, bool writes) {
     Region region;
     if (term.kind == Term::Kind::Stored) {
       const Variable& variable = term.GetVariable();
@@ -64,7 +63,7 @@ class Stores {
     return region;
   }
 
-  void SaveResult(Term target, const Use& use) {
+  SCRIPTENGINE_COLD void SaveResult(Term target, const Use& use) {
     const Term last = code_.LastResult(use.call);
     // Only the last result itself keeps a string or struct alive so far, and a pointer may be taken from it.
     if (last.kind == Term::Kind::Computed && (last.type->IsString() || last.Is(TypeKind::Object))) {
@@ -75,7 +74,7 @@ class Stores {
   }
 
   // `region` is that of the target.
-  void Set(Term target, Region region, Term value, const Use& use) {
+  SCRIPTENGINE_COLD void Set(Term target, Region region, Term value, const Use& use) {
     if (value.kind != Term::Kind::Constant && arguments_.TakesType(target)) value = arguments_.ReadNumber(value);
     if (value.kind != Term::Kind::Broken && arguments_.TakesType(target)) {
       const Layout layout =
@@ -89,7 +88,7 @@ class Stores {
     Store(target, region, value, use);
   }
 
-  Term ValueOf(const Term& term, const Use& use) {
+  SCRIPTENGINE_COLD Term ValueOf(const Term& term, const Use& use) {
     if (term.IsPointer() && (term.room || term.type->element->kind == TypeKind::Number) && !Arguments::IsText(term)) {
       const Region region = RegionOf(term, use, false);
       if (!RequireOneType(term, region, use)) return {};
@@ -117,8 +116,8 @@ class Stores {
     return value;
   }
 
-  void Copy(const Term& to, const Region& target, const Term& from, const Region& source, Operand bytes,
-            const Node& call) {
+  SCRIPTENGINE_COLD void Copy(const Term& to, const Region& target, const Term& from, const Region& source,
+                              Operand bytes, const Node& call) {
     if (!target.address || !source.address || !bytes) return;
     if (!RequireTrivial(to, target, {call, 0}) || !RequireTrivial(from, source, {call, 1})) return;
     if (bytes.IsConstant()) {
@@ -136,7 +135,7 @@ class Stores {
     if (mayCopyAddresses || from.Is(TypeKind::Object)) NoteAddresses(target, bytes);
   }
 
-  Term Offset(const Region& base, Operand bytes, const Node& call) {
+  SCRIPTENGINE_COLD Term Offset(const Region& base, Operand bytes, const Node& call) {
     if (!base.address || !bytes) return {};
     code_.ListPointees();
     Operand room;
@@ -163,9 +162,16 @@ class Stores {
     const Type* type;
     bool isRead;
   };
-  using RawPlace = std::pair<const Variable*, Slot>;  // With the offset, or kUnknownExtent for one that is computed.
+  struct RawPlace {
+    bool operator<(const RawPlace& other) const {
+      return variable != other.variable ? ToSlot(variable) < ToSlot(other.variable) : offset < other.offset;
+    }
 
-  void Store(const Term& target, Region region, Term value, const Use& use) {
+    const Variable* variable;
+    Slot offset;  // kUnknownExtent for one that is computed.
+  };
+
+  SCRIPTENGINE_COLD void Store(const Term& target, Region region, Term value, const Use& use) {
     if (!region.address || value.kind == Term::Kind::Broken || !RequireOneType(target, region, {use.call, 0})) return;
     const bool isBuffer = target.kind == Term::Kind::Stored;
     if (region.layout.shape == Shape::Dynamic) {
@@ -209,7 +215,7 @@ class Stores {
   }
 
   // After a write that may have held addresses. The collector looks into buffers by itself.
-  void NoteAddresses(const Region& region, Operand size) {
+  SCRIPTENGINE_COLD void NoteAddresses(const Region& region, Operand size) {
     if (region.variable && region.variable->owned) {
       const_cast<Variable*>(region.variable)->holdsAddresses = true;
     } else {
@@ -218,7 +224,7 @@ class Stores {
   }
 
   // The type that a value gives to bytes that have none.
-  Layout LayoutFor(const Term& value, std::size_t room) {
+  SCRIPTENGINE_COLD Layout LayoutFor(const Term& value, std::size_t room) {
     if (value.Is(TypeKind::Number)) {
       if (unit_.runtime.names.Find(*value.type) && value.type->size <= room)
         return {Shape::One, value.type};  // An enum.
@@ -268,11 +274,11 @@ class Stores {
 
   // A place that the script has not used yet is taken to be like the others of its buffer, as in an array, if the one
   // or the others lie at computed offsets.
-  RawUse& RawUseOf(const Region& region) {
+  SCRIPTENGINE_COLD RawUse& RawUseOf(const Region& region) {
     const RawPlace place = {region.variable, OffsetIn(*region.variable, region.address)};
-    const auto other = rawTypes_.lower_bound({region.variable, region.address.IsConstant() ? kUnknownExtent : 0});
-    const bool isAlike = other != rawTypes_.end() && other->first.first == region.variable;
-    return rawTypes_.try_emplace(place, RawUse{isAlike ? other->second.type : nullptr, false}).first->second;
+    const auto* other = rawTypes_.FirstFrom({region.variable, region.address.IsConstant() ? kUnknownExtent : 0});
+    const bool isAlike = other && other->key.variable == region.variable;
+    return rawTypes_.Insert(place, {isAlike ? other->value.type : nullptr, false});
   }
 
   // Bytes that have no type are read as what the script has stored in them, or else as an int.
@@ -294,7 +300,7 @@ class Stores {
     return {Shape::One, use.type};
   }
 
-  void StoreText(const Term& target, const Region& region, const Term& value, const Use& use) {
+  SCRIPTENGINE_COLD void StoreText(const Term& target, const Region& region, const Term& value, const Use& use) {
     const bool isString = region.layout.type->kind == TypeKind::String;
     if (isString && region.layout.shape != Shape::One)
       return arguments_.Refuse(target, {use.call, 0}, "a script cannot store into an array of strings");
@@ -312,7 +318,7 @@ class Stores {
     code_.Call<CopyText>(region.address, region.room, characters, length);
   }
 
-  bool RequireTrivial(const Term& term, const Region& region, const Use& use) {
+  SCRIPTENGINE_COLD bool RequireTrivial(const Term& term, const Region& region, const Use& use) {
     if (region.layout.IsTrivial()) return true;
     arguments_.Refuse(term, use, Join(TypeText(*region.layout.type), " is not trivially copyable"));
     return false;
@@ -321,7 +327,7 @@ class Stores {
   Emitter& code_;
   Unit& unit_;
   Arguments& arguments_;
-  std::map<RawPlace, RawUse, std::less<RawPlace>, ContainerAllocator<std::pair<const RawPlace, RawUse>>> rawTypes_;
+  CountedMap<RawPlace, RawUse> rawTypes_;
 };
 
 }  // namespace scriptengine::detail::sequence

@@ -35,7 +35,8 @@ inline Layout LayoutOf(const Type& type) {
 }
 
 // Takes ".x" from the front of `path`, and gives that field of the type. Null after an error.
-inline const NamedField* TakeField(Unit& unit, const Node& node, const Type& type, std::string_view& path) {
+SCRIPTENGINE_COLD inline const NamedField* TakeField(Unit& unit, const Node& node, const Type& type,
+                                                     std::string_view& path) {
   const std::string_view whole = unit.syntax.Spelling(node);
   const std::string_view owner = whole.substr(0, whole.size() - path.size());
   const std::string_view name = path.substr(1, path.find('.', 1) - 1);
@@ -60,7 +61,8 @@ inline const NamedField* TakeField(Unit& unit, const Node& node, const Type& typ
 }
 
 // Describes part of a variable, or bytes whose address only the run will know. Null ends the compile.
-inline Variable* NewView(Unit& unit, Variable* whole, std::size_t offset, std::size_t size, Layout layout) {
+SCRIPTENGINE_COLD inline Variable* NewView(Unit& unit, Variable* whole, std::size_t offset, std::size_t size,
+                                           Layout layout) {
   Variable* view = unit.Kept(unit.runtime.heap.New<Variable>(unit.runtime.heap.GetMemory()));
   if (!view) return nullptr;
   view->size = size;
@@ -83,7 +85,7 @@ inline bool IsListOfValues(const Node& list, const NamedType& type) {
 }
 
 // The type that a list for such a struct fills.
-inline Type TypeOfList(const Node& list, const NamedType& type) {
+SCRIPTENGINE_COLD inline Type TypeOfList(const Node& list, const NamedType& type) {
   if (!IsListOfValues(list, type)) return *type.type;
   return {TypeKind::Array, kPointerScalar, false, true, false, type.type->size * list.ChildCount(), type.type};
 }
@@ -91,7 +93,8 @@ inline Type TypeOfList(const Node& list, const NamedType& type) {
 // Gives `fill` each element of a list for a struct or an array, with the type and offset of its place. A list inside it
 // fills the struct or array in that place. False after an error.
 template <class Fill>
-bool ForEachElement(Unit& unit, const Node& list, const Type& type, std::size_t offset, const Fill& fill) {
+SCRIPTENGINE_COLD bool ForEachElement(Unit& unit, const Node& list, const Type& type, std::size_t offset,
+                                      const Fill& fill) {
   if (unit.GivesUpAt(list)) return false;
   const NamedType* named = ValueTypeOf(unit, type);
   const std::size_t room = named ? named->fields.size() : type.size / type.element->size;

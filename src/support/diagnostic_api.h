@@ -11,7 +11,7 @@ namespace scriptengine {
 namespace detail {
 
 // Tabs are repeated and UTF-8 characters count once, so that the caret stands under its column on a terminal.
-inline std::string CaretLine(const Diagnostic& diagnostic) {
+SCRIPTENGINE_COLD inline std::string CaretLine(const Diagnostic& diagnostic) {
   const std::string_view before =
       std::string_view(diagnostic.sourceLine).substr(0, static_cast<std::size_t>(diagnostic.caretOffset));
   std::string caret;

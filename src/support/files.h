@@ -2,7 +2,6 @@
 // were given, since diagnostics show them. A folder's path is empty or ends in a separator.
 #pragma once
 
-#include <algorithm>
 #include <cerrno>
 #include <filesystem>
 #include <fstream>
@@ -108,9 +107,17 @@ class FileAccess {
                std::filesystem::file_type::not_found;
       });
     }
+    // This does not go through List, so that a host that lists no folder does not compile the listing of a disk.
     const std::string folder = FolderOf(path);
-    const Result<std::vector<std::string>> names = List(folder);
-    return names && std::find(names->begin(), names->end(), path.substr(folder.size())) != names->end();
+    if (!options_.files.list || folder.find('\0') != folder.npos) return false;
+    bool isListed = false;
+    const auto look = [&] {
+      const Result<std::vector<std::string>> names = options_.files.list(folder);
+      if (!names) return;
+      for (const std::string& name : *names) isListed |= name == std::string_view(path).substr(folder.size());
+    };
+    guard_.Call(look, [](Failure&&) {});
+    return isListed;
   }
 
   SCRIPTENGINE_COLD std::string FolderOf(const std::string& path) const {

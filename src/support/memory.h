@@ -6,15 +6,13 @@
 #include <cstdint>
 #include <cstdlib>
 #include <exception>
-#include <memory>
 #include <new>
-#include <set>
 #include <type_traits>
 #include <utility>
-#include <vector>
 
 #include "support/config.h"
 #include "support/options.h"
+#include "support/ordered_map.h"
 #include "support/system_memory.h"
 #include "support/text.h"
 
@@ -90,7 +88,9 @@ class Memory {
   }
 
   SCRIPTENGINE_NOINLINE void Return(void* block, std::size_t bytes) {
-    if (loans_.empty() || loans_.erase(block) == 0) return Release(block, bytes);
+    auto* loan = loans_.Find(reinterpret_cast<std::uintptr_t>(block));
+    if (!loan) return Release(block, bytes);
+    loans_.Erase(loan);
     Refund(bytes);
     ::operator delete(block);
   }
@@ -141,12 +141,14 @@ class Memory {
   }
 
   SCRIPTENGINE_COLD void* Lend(std::size_t bytes) {
-    const auto release = [](void* unused) { ::operator delete(unused); };
-    std::unique_ptr<void, decltype(release)> block(::operator new(bytes), release);
-    loans_.insert(block.get());
+    struct Block {
+      ~Block() { ::operator delete(start); }
+      void* start;
+    } block{::operator new(bytes)};  // Released if there is no memory to note the loan.
+    loans_.Insert(reinterpret_cast<std::uintptr_t>(block.start), true);
     if (watchers_ > 0) shortfall_ = Fits(bytes) ? shortfall_ + bytes : std::max(shortfall_, used_ + bytes - limit_);
     used_ += bytes;
-    return block.release();
+    return std::exchange(block.start, nullptr);
   }
 
   SCRIPTENGINE_COLD void SettleLoans() {
@@ -165,7 +167,7 @@ class Memory {
   bool abandoned_ = false;     // The work that they watch has been refused memory even after a collection.
   bool inAllocator_ = false;
   Collector* collector_ = nullptr;
-  std::set<void*> loans_;
+  OrderedMap<std::uintptr_t, bool> loans_;  // By their addresses.
 };
 
 // True once a container has been refused memory since this was made, and a collection has not made room for it. So
@@ -213,6 +215,10 @@ struct ContainerAllocator {
 
   Memory* memory;
 };
+
+// Made with `CountedMap<Key, T> map(memory)`.
+template <class Key, class T>
+using CountedMap = OrderedMap<Key, T, ContainerAllocator<char>>;
 
 template <class Container>
 std::uint32_t Count(const Container& container) {

@@ -20,7 +20,7 @@ class NameMap {
   explicit NameMap(Memory& memory) : entries_(memory) {}
 
   // The pointer is good until the next Insert.
-  T* Find(std::string_view name) {
+  SCRIPTENGINE_NOINLINE T* Find(std::string_view name) {
     if (entries_.empty()) return nullptr;
     Entry& entry = Place(name, Hash(name));
     return entry.name ? &entry.value : nullptr;
@@ -28,7 +28,7 @@ class NameMap {
   const T* Find(std::string_view name) const { return const_cast<NameMap*>(this)->Find(name); }
 
   // Gives the value under that name, and whether it is the new one.
-  std::pair<T*, bool> Insert(std::string_view name, T value) {
+  SCRIPTENGINE_NOINLINE std::pair<T*, bool> Insert(std::string_view name, T value) {
     if (count_ * 2 >= entries_.size()) Grow();
     const std::uint32_t hash = Hash(name);
     Entry& entry = Place(name, hash);

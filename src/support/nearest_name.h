@@ -15,7 +15,7 @@ class NearestName {
  public:
   explicit NearestName(std::string_view wanted) : wanted_(wanted), distance_((wanted.size() + 2) / 3) {}
 
-  void Consider(std::string_view name) {
+  SCRIPTENGINE_COLD void Consider(std::string_view name) {
     if (name.size() > kLongest || wanted_.size() > kLongest || name == wanted_) return;
     if (std::max(name.size(), wanted_.size()) - std::min(name.size(), wanted_.size()) > distance_) return;
     const std::size_t distance = Distance(name);
@@ -27,14 +27,16 @@ class NearestName {
   }
 
   // "; did you mean 'Name'?", or nothing.
-  std::string Suggestion() const { return best_.empty() ? "" : Join("; did you mean ", Quote(best_), "?"); }
+  SCRIPTENGINE_COLD std::string Suggestion() const {
+    return best_.empty() ? "" : Join("; did you mean ", Quote(best_), "?");
+  }
 
  private:
   static constexpr std::size_t kLongest = 96;
 
   // Edits between the two, where a swap of neighbours is one edit and letter case is none. It stops counting once they
   // are more than those of the best name so far.
-  std::size_t Distance(std::string_view name) const {
+  SCRIPTENGINE_COLD std::size_t Distance(std::string_view name) const {
     std::string_view wanted = wanted_;
     const auto same = [&](std::size_t i, std::size_t j) { return AsciiUpper(wanted[i]) == AsciiUpper(name[j]); };
     while (!wanted.empty() && !name.empty() && same(0, 0)) {

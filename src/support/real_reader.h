@@ -117,7 +117,7 @@ std::optional<T> RoundShortDecimal(const Numeral& numeral) {
 
 // The C library does the rest. It gets a numeral without a point, which is all that a locale could change.
 template <class T>
-SCRIPTENGINE_NOINLINE T RoundAnyNumeral(const Numeral& numeral, Radix radix) {
+SCRIPTENGINE_COLD T RoundAnyNumeral(const Numeral& numeral, Radix radix) {
   // No tie between two doubles has more digits, so of the later ones it only matters whether they are all 0.
   constexpr std::size_t kMostDigits = 800;
   constexpr std::int64_t kLargestExponent = 9999;

@@ -8,6 +8,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "support/config.h"
 #include "support/diagnostic.h"
 
 namespace scriptengine {
@@ -151,6 +152,8 @@ void MakePlaceholder([[maybe_unused]] std::optional<T>& value, [[maybe_unused]] 
 }
 
 inline Failure Fail(ErrorKind kind, std::string message) { return Access::Adopt(NewFault(kind, std::move(message))); }
+// This keeps the code that makes a string of a literal out of each caller.
+SCRIPTENGINE_COLD inline Failure Fail(ErrorKind kind, const char* message) { return Fail(kind, std::string(message)); }
 inline Diagnostic& DiagnosticOf(const Failure& failure) { return Access::FaultOf(failure)->diagnostic; }
 
 }  // namespace detail

@@ -20,7 +20,7 @@ SCRIPTENGINE_COLD SCRIPTENGINE_API Fault* CopyFault(const Fault& fault) { return
 
 SCRIPTENGINE_COLD SCRIPTENGINE_API void DeleteFault(Fault* fault) { delete fault; }
 
-SCRIPTENGINE_API const Diagnostic& NoError() {
+SCRIPTENGINE_COLD SCRIPTENGINE_API const Diagnostic& NoError() {
   static const auto* const none = new Diagnostic;  // Never destroyed: static destructors may ask.
   return *none;
 }

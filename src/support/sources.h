@@ -70,7 +70,7 @@ class Sources {
   }
 
   // Counts on from the start of the position's stretch. Those starts are counted once, when they are first needed.
-  int LineAt(Position position) const {
+  SCRIPTENGINE_COLD int LineAt(Position position) const {
     const SourceFile& file = FileAt(position);
     const std::size_t offset = position - file.start;
     std::uint32_t* const index = LineIndexOf(file);

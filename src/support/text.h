@@ -36,7 +36,7 @@ enum class PieceKind : std::uint64_t {
 inline constexpr int kPieceKindBits = 4;
 
 template <class T>
-constexpr PieceKind KindOfPiece() {
+constexpr PieceKind FindKindOfPiece() {
   using Kind = PieceKind;
   if constexpr (std::is_same_v<T, char>) {
     return Kind::Character;
@@ -44,26 +44,32 @@ constexpr PieceKind KindOfPiece() {
     constexpr int kRank = sizeof(T) == 8 ? 3 : sizeof(T) / 2;
     return static_cast<Kind>(static_cast<int>(std::is_signed_v<T> ? Kind::I8 : Kind::U8) + kRank);
   } else {
-    constexpr Kind kKind = std::is_same_v<std::remove_extent_t<T>, char>                ? Kind::Characters
-                           : std::is_same_v<T, const char*> || std::is_same_v<T, char*> ? Kind::CText
-                           : std::is_same_v<T, std::string_view>                        ? Kind::View
-                           : std::is_same_v<T, std::string>                             ? Kind::String
-                           : std::is_same_v<T, float>                                   ? Kind::Float
-                           : std::is_same_v<T, double>                                  ? Kind::Double
-                                                                                        : Kind::End;
+    constexpr Kind kKind = std::is_same_v<T, const char*> || std::is_same_v<T, char*> ? Kind::CText
+                           : std::is_same_v<T, std::string_view>                      ? Kind::View
+                           : std::is_same_v<T, std::string>                           ? Kind::String
+                           : std::is_same_v<T, float>                                 ? Kind::Float
+                           : std::is_same_v<T, double>                                ? Kind::Double
+                                                                                      : Kind::End;
     static_assert(kKind != Kind::End, "Join takes text and numbers.");
     return kKind;
   }
 }
 
-// The first piece's kind is in the lowest bits.
-template <class... Pieces>
-constexpr std::uint64_t KindsOfPieces() {
-  static_assert(sizeof...(Pieces) * kPieceKindBits <= 64, "Join takes at most 16 pieces.");
-  std::uint64_t kinds = 0;
-  int shift = -kPieceKindBits;
-  ((kinds |= static_cast<std::uint64_t>(KindOfPiece<Pieces>()) << (shift += kPieceKindBits)), ...);
-  return kinds;
+// Each length of a literal is a type of its own, so those take a short way.
+template <class T>
+inline constexpr PieceKind kKindOfPiece = FindKindOfPiece<T>();
+template <std::size_t kLength>
+inline constexpr PieceKind kKindOfPiece<char[kLength]> = PieceKind::Characters;
+
+// The first kind is in the lowest bits.
+constexpr std::uint64_t PackKinds(std::initializer_list<PieceKind> kinds) {
+  std::uint64_t packed = 0;
+  int shift = 0;
+  for (const PieceKind kind : kinds) {
+    packed |= static_cast<std::uint64_t>(kind) << shift;
+    shift += kPieceKindBits;
+  }
+  return packed;
 }
 
 template <class T>
@@ -110,7 +116,8 @@ SCRIPTENGINE_COLD inline std::string JoinPieces(std::uint64_t kinds, std::initia
 // each list of types would give every host hundreds of them to compile.
 template <class... Pieces>
 SCRIPTENGINE_ALWAYS_INLINE std::string Join(const Pieces&... pieces) {
-  constexpr std::uint64_t kKinds = KindsOfPieces<Pieces...>();
+  static_assert(sizeof...(Pieces) * kPieceKindBits <= 64, "Join takes at most 16 pieces.");
+  constexpr std::uint64_t kKinds = PackKinds({kKindOfPiece<Pieces>...});
   return JoinPieces(kKinds, {&pieces...});
 }
 
@@ -142,7 +149,7 @@ SCRIPTENGINE_COLD inline std::string Quote(std::string_view name) {
               name.find("\xC2\xA0") != name.npos ? " (with a no-break space in place of a plain one)" : "");
 }
 
-inline std::string Plural(std::size_t count, std::string_view noun) {
+SCRIPTENGINE_COLD inline std::string Plural(std::size_t count, std::string_view noun) {
   return Join(count, " ", noun, count == 1 ? "" : "s");
 }
 

@@ -31,11 +31,9 @@ class VectorStorage {
   using Relocate = void (*)(void* to, void* from, std::size_t bytes);
 
   explicit VectorStorage(Owner owner) : memory_(owner.memory) {}
-  ~VectorStorage() {
-    if (first_) Release();
-  }
+  SCRIPTENGINE_NOINLINE ~VectorStorage() { Release(); }
 
-  void Swap(VectorStorage& other) noexcept {
+  SCRIPTENGINE_NOINLINE void Swap(VectorStorage& other) noexcept {
     std::swap(memory_, other.memory_);
     std::swap(first_, other.first_);
     std::swap(last_, other.last_);
@@ -56,10 +54,12 @@ class VectorStorage {
   SCRIPTENGINE_NOINLINE void Reallocate(std::size_t bytes, Relocate relocate) {
     const std::size_t used = Between(first_, last_);
     auto* block = static_cast<char*>(memory_->Borrow(bytes));
-    if (first_) {
-      relocate ? relocate(block, first_, used) : static_cast<void>(std::memcpy(block, first_, used));
-      Release();
+    if (first_ && relocate) {
+      relocate(block, first_, used);
+    } else if (first_) {
+      std::memcpy(block, first_, used);
     }
+    Release();
     first_ = block;
     last_ = block + used;
     limit_ = block + bytes;
@@ -70,7 +70,9 @@ class VectorStorage {
   void* limit_ = nullptr;
 
  private:
-  SCRIPTENGINE_NOINLINE void Release() noexcept { memory_->Return(first_, Between(first_, limit_)); }
+  void Release() noexcept {
+    if (first_) memory_->Return(first_, Between(first_, limit_));
+  }
 
   Memory* memory_;
 };
@@ -106,7 +108,9 @@ class Vector : public VectorStorage {
     Vector(std::move(other)).Swap(*this);
     return *this;
   }
-  ~Vector() { Truncate(begin()); }
+  ~Vector() {
+    if constexpr (!std::is_trivially_destructible_v<T>) Truncate(begin());
+  }
 
   T* data() { return static_cast<T*>(first_); }
   const T* data() const { return static_cast<const T*>(first_); }
@@ -150,7 +154,7 @@ class Vector : public VectorStorage {
   void resize(std::size_t count) {
     Resize(count, [](T* place) { new (place) T(); });
   }
-  void resize(std::size_t count, T item) {
+  SCRIPTENGINE_NOINLINE void resize(std::size_t count, T item) {
     Resize(count, [&](T* place) { new (place) T(item); });
   }
   void assign(std::size_t count, T item) { clear(), resize(count, std::move(item)); }

@@ -118,7 +118,7 @@ class Heap final : private Memory::Collector {
   // Making objects. Each gives null when memory is refused even after a full collection.
 
   // The block is released with Memory::Release.
-  void* AllocateBytes(std::size_t bytes) {
+  SCRIPTENGINE_NOINLINE void* AllocateBytes(std::size_t bytes) {
     void* block = forcedCollections_ > 0 ? nullptr : memory_.Allocate(bytes);
     return block ? block : CollectAndAllocate(bytes);
   }
@@ -134,7 +134,7 @@ class Heap final : private Memory::Collector {
     Adopt(object, std::exchange(block.start, nullptr), kBytes);
     return object;
   }
-  String* Intern(std::string_view text) { return Intern(text, HashText(text)); }
+  SCRIPTENGINE_NOINLINE String* Intern(std::string_view text) { return Intern(text, HashText(text)); }
   String* Intern(std::string_view text, std::uint32_t hash);
   Table* NewTable(std::size_t elements = 0, std::size_t fields = 0);
   // The block is aligned as by malloc, or more strictly if that is asked for.
@@ -165,7 +165,9 @@ class Heap final : private Memory::Collector {
   // Tables, without metamethods. The table, key and value are safe during a store, which is false when out of memory.
 
   Value RawGet(Table* table, const Value& key) const { return ValueAt(table->Find(key)); }
-  Value RawGet(Table* table, std::string_view name) const { return ValueAt(table->FindName(name, HashText(name))); }
+  SCRIPTENGINE_NOINLINE Value RawGet(Table* table, std::string_view name) const {
+    return ValueAt(table->FindName(name, HashText(name)));
+  }
   // The key is neither nil nor NaN.
   bool RawSet(Table* table, const Value& key, const Value& value);
   bool SetField(Table* table, std::string_view name, const Value& value);

@@ -94,7 +94,7 @@ SCRIPTENGINE_API void Heap::ScanTable(Table* table) {
   }
 }
 
-SCRIPTENGINE_API void Heap::ScanThread(Thread& thread) {
+SCRIPTENGINE_NOINLINE SCRIPTENGINE_API void Heap::ScanThread(Thread& thread) {
   Mark(thread.globals);
   Mark(thread.face);
   for (const Value* slot = thread.base; slot != thread.top; ++slot) Mark(*slot);

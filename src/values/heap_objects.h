@@ -15,7 +15,7 @@ namespace scriptengine::detail {
 
 constexpr std::size_t kFewestBuckets = 128;
 
-SCRIPTENGINE_API bool Heap::Open() {
+SCRIPTENGINE_COLD SCRIPTENGINE_API bool Heap::Open() {
   main_.shade = finalizerThread_.shade = Shade::Gray;
   ResizeBuckets(kFewestBuckets);
   bool opened = buckets_ && Reserve(main_, 32) && Reserve(finalizerThread_, 8);
@@ -142,7 +142,7 @@ SCRIPTENGINE_API String* Heap::Intern(std::string_view text, std::uint32_t hash)
 }
 
 // Never collects. If memory is refused the old buckets serve on.
-SCRIPTENGINE_API void Heap::ResizeBuckets(std::size_t count) {
+SCRIPTENGINE_NOINLINE SCRIPTENGINE_API void Heap::ResizeBuckets(std::size_t count) {
   auto** resized = static_cast<String**>(memory_.Allocate(count * sizeof(void*)));
   if (!resized) return;
   std::uninitialized_fill_n(resized, count, nullptr);
@@ -155,7 +155,7 @@ SCRIPTENGINE_API void Heap::ResizeBuckets(std::size_t count) {
   memory_.Release(std::exchange(buckets_, resized), std::exchange(bucketCount_, count) * sizeof(void*));
 }
 
-SCRIPTENGINE_API Userdata* Heap::NewUserdata(std::size_t bytes, std::size_t alignment) {
+SCRIPTENGINE_NOINLINE SCRIPTENGINE_API Userdata* Heap::NewUserdata(std::size_t bytes, std::size_t alignment) {
   if (bytes > SIZE_MAX / 2) return nullptr;
   const std::size_t slack = alignment > alignof(std::max_align_t) ? alignment : 0;
   auto* userdata = Make<Userdata>(Userdata::DataOffset() + slack + bytes);
@@ -177,7 +177,7 @@ SCRIPTENGINE_API CClosure* Heap::NewClosure(CFunction function, std::uint32_t up
   return closure;
 }
 
-SCRIPTENGINE_API Thread* Heap::NewThread() {
+SCRIPTENGINE_NOINLINE SCRIPTENGINE_API Thread* Heap::NewThread() {
   auto* thread = Make<Thread>(sizeof(Thread), *this);
   if (thread) thread->globals = Globals();
   return thread;

@@ -162,13 +162,13 @@ SCRIPTENGINE_API Result<> Stack::PCall(int arguments, int results, int handler) 
   return detail::CatchErrorWithHandler(thread, nullptr);
 }
 
-SCRIPTENGINE_API int Stack::Error(std::string_view message) {
+SCRIPTENGINE_COLD SCRIPTENGINE_API int Stack::Error(std::string_view message) {
   if (!detail::WithinSystemMemory([&] { heap->Record(Fail(std::string(message))); })) heap->RecordExhausted();
   heap->Settle();
   return 0;
 }
 
-SCRIPTENGINE_API int Stack::Error() {
+SCRIPTENGINE_COLD SCRIPTENGINE_API int Stack::Error() {
   if (detail::StackOperation(*this, "Error").Has(1)) {
     --top;
     const auto record = [&] { heap->Record(Fail(detail::MessageOfThrown(*top)), top); };
