@@ -25,11 +25,6 @@ Result<Value> AdoptClosure(Runtime& runtime, const Offer& offer) {
   return result;
 }
 
-SCRIPTENGINE_API Result<Value> AdoptFunctionObject(Runtime& runtime, const Offer& offer) {
-  return offer.kind == Offer::Kind::StackFunction ? AdoptClosure<StackClosure>(runtime, offer)
-                                                  : AdoptClosure<TypedClosure>(runtime, offer);
-}
-
 inline TypedFunction* AdoptFunction(Runtime& runtime, const Offer& offer) {
   auto* function = runtime.heap.New<TypedFunction>(offer.callee, runtime);
   if (function) function->variadicCompiler = offer.variadicCompiler;

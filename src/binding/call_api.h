@@ -3,6 +3,7 @@
 
 #include <cstring>
 
+#include "binding/adopt.h"
 #include "binding/callback_pool.h"
 #include "binding/closure.h"
 #include "binding/convert.h"
@@ -12,6 +13,11 @@
 #include "values/stack_access.h"
 
 namespace scriptengine::detail {
+
+SCRIPTENGINE_API Result<Value> AdoptFunctionObject(Runtime& runtime, const Offer& offer) {
+  return offer.kind == Offer::Kind::StackFunction ? AdoptClosure<StackClosure>(runtime, offer)
+                                                  : AdoptClosure<TypedClosure>(runtime, offer);
+}
 
 SCRIPTENGINE_API void FailCall(Runtime& runtime, Failure failure) { runtime.Fail(std::move(failure)); }
 

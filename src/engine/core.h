@@ -96,7 +96,7 @@ class Core final {
            heap.SetField(heap.Globals(), name, Value::Of(Tag::Function, builtin));
   }
 
-  void DestroyFunctionObjects() {
+  SCRIPTENGINE_COLD void DestroyFunctionObjects() {
     Closure::DestroyEach(state);
     printer = nullptr;
     reporter.SetHandler(nullptr);

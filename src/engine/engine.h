@@ -84,13 +84,13 @@ class Engine {
   /// Name the signature of an overloaded function: Register<double(double)>("sin", std::sin).
   template <class T, detail::Convention kConvention = detail::ConventionOf<T>()>
   Result<> Register(std::string_view name, T&& thing) {
-    return detail::WithOffer<kConvention>(std::forward<T>(thing), Taker{*this, name, nullptr});
+    return detail::WithOffer<kConvention>(std::forward<T>(thing), Taker{*this, name});
   }
 
   /// Gives scripts a member function or data member of an object, which must outlive them.
   template <class M, class C, class O>
   Result<> Register(std::string_view name, M C::*method, O* object) {
-    if (!object || !method) return Take(name, nullptr, {});
+    if (!object || !method) return Take(name, {});
     if constexpr (std::is_function_v<M>) {
       static_assert(!std::is_void_v<detail::MethodFor<M C::*>>,
                     "ScriptEngine: this kind of member function is not supported; wrap it in a lambda.");
@@ -181,7 +181,7 @@ class Engine {
   /// After a failure it has pushed nil.
   template <class T, detail::Convention kConvention = detail::ConventionOf<T>()>
   Result<> Push(Stack& stack, T&& thing) {
-    return detail::WithOffer<kConvention>(std::forward<T>(thing), Taker{*this, {}, &stack});
+    return detail::WithOffer<kConvention>(std::forward<T>(thing), Pusher{*this, stack});
   }
 
   /// Compiles a call-sequence script. `name` stands for its file in diagnostics.
@@ -240,14 +240,21 @@ class Engine {
   struct Taker {
     Engine& engine;
     std::string_view name;
-    Stack* stack;
 
-    Result<> operator()(const detail::Offer& offer) const { return engine.Take(name, stack, offer); }
+    Result<> operator()(const detail::Offer& offer) const { return engine.Take(name, offer); }
+  };
+
+  struct Pusher {
+    Engine& engine;
+    Stack& stack;
+
+    Result<> operator()(const detail::Offer& offer) const { return engine.PushOffer(stack, offer); }
   };
 
   detail::Core& GetCore();
-  // Pushes the offer if there is a stack, and otherwise registers it.
-  Result<> Take(std::string_view name, Stack* stack, const detail::Offer& offer);
+  // Registers the offer.
+  Result<> Take(std::string_view name, const detail::Offer& offer);
+  Result<> PushOffer(Stack& stack, const detail::Offer& offer);
   void AddBase(const detail::Type& derived, const detail::Type& base, void* (*upcast)(void*));
   detail::TypeBuilder AddType(std::string_view name, const detail::Type& type);
   // With no function, the check is for the type of its parameter.

@@ -15,6 +15,7 @@
 #include "engine/script_folder.h"
 #include "jit/install.h"
 #include "sequence/coroutine.h"
+#include "sequence/variadic_calls.h"
 
 namespace scriptengine {
 namespace detail {
@@ -25,6 +26,11 @@ inline const char* ProblemWith(const Options& options) {
   const Limits& limits = options.limits;
   const bool negative = limits.nesting < 0 || limits.callDepth < 0 || limits.reentryDepth < 0;
   return negative ? "a limit cannot be negative" : nullptr;
+}
+
+SCRIPTENGINE_API const VariadicCompiler& GetVariadicCompiler() {
+  static constexpr VariadicCompiler kCompiler = {};
+  return kCompiler;
 }
 
 // Registers what `make` gives.
@@ -78,7 +84,7 @@ SCRIPTENGINE_API Engine::~Engine() {
   if (detail::Core* core = core_.load(); core && core->Close()) delete core;
 }
 
-SCRIPTENGINE_API void detail::MakeCore(Engine& engine) {
+SCRIPTENGINE_COLD SCRIPTENGINE_API void detail::MakeCore(Engine& engine) {
   engine.core_.store(new Core(engine.isGlobal_));
   // Function objects may own files that have yet to be flushed. No script or finaliser runs.
   engine.atExit_ = [](Engine& ending) { ending.core_.load()->DestroyFunctionObjects(); };
@@ -103,17 +109,20 @@ SCRIPTENGINE_API void Engine::Close() {
   if (detail::Core* core = core_.load()) core->Close();
 }
 
-SCRIPTENGINE_API Result<> Engine::Take(std::string_view name, Stack* stack, const detail::Offer& offer) {
+SCRIPTENGINE_API Result<> Engine::Take(std::string_view name, const detail::Offer& offer) {
+  return detail::StoreGlobal(GetCore(), name, [&](detail::Runtime& runtime) { return AdoptForStack(runtime, offer); });
+}
+
+SCRIPTENGINE_API Result<> Engine::PushOffer(Stack& stack, const detail::Offer& offer) {
   using namespace detail;
   Core& core = GetCore();
-  if (!stack) return StoreGlobal(core, name, [&](Runtime& runtime) { return AdoptForStack(runtime, offer); });
-  Heap& heap = StackAccess::HeapOf(*stack);
+  Heap& heap = StackAccess::HeapOf(stack);
   const bool own = &heap.GetReporter() == &core.reporter && heap.owner;
   Result<Value> value = own ? Result<Value>(Value()) : Fail(ErrorKind::Usage, "the stack belongs to another engine");
   if (own)
     Catching([&] { value = AdoptForStack(Runtime::Of(heap), offer); },
              [&](Failure failure) { value = std::move(failure); });
-  heap.Push(StackAccess::ThreadOf(*stack), value ? *value : Value());
+  heap.Push(StackAccess::ThreadOf(stack), value ? *value : Value());
   if (!value) heap.Record(Fail(value.Error().kind, Join("Push: ", value.Error().message)));
   Result<> pushed = heap.Conclude();
   if (own && pushed) heap.Step();

@@ -56,7 +56,7 @@ class Builder {
   // The place in the source of what is appended from now on.
   void At(Position position) { position_ = position; }
 
-  SCRIPTENGINE_NOINLINE Operand NewRegister(Scalar type) {
+  Operand NewRegister(Scalar type) {
     body_.registers.push_back(type);
     return {body_.registers.size() - 1, type, true};
   }

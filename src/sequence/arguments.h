@@ -72,7 +72,7 @@ class Arguments {
   }
 
   // A call's reference to a number, pointer or string as that value; anything else as it is.
-  SCRIPTENGINE_COLD Term Dereference(const Term& term) {
+  Term Dereference(const Term& term) {
     if (term.kind != Term::Kind::Computed || !RefersToValue(*term.type)) return term;
     const Type& type = *term.type->element;
     if (!type.IsString()) return Term::Result(*term.node, type, code_.Load(type.scalar, {term.operand}));

@@ -21,7 +21,7 @@ inline Term Compiler::CallBuiltin(const Node& call, const Meaning& meaning, As r
 }
 
 // Calls nest through these functions, so each keeps out of line what would make its frame large.
-SCRIPTENGINE_COLD inline Term Compiler::CallLanguageBuiltin(const Node& call, BuiltinId id, As role) {
+SCRIPTENGINE_NOINLINE inline Term Compiler::CallLanguageBuiltin(const Node& call, BuiltinId id, As role) {
   const Term nothing = Term::Of(Term::Kind::Nothing, call);
   if (id <= BuiltinId::JumpIfNotZero) return Transfer(call, id), nothing;
   if (id == BuiltinId::Suspend) return Suspend(call, Pausing::Certain, role);
@@ -152,7 +152,7 @@ SCRIPTENGINE_COLD inline Term Compiler::ComputeOn(const Node& call, const Meanin
 }
 
 // By value: C would make -1 unsigned before it compared it with a size, and round an int to compare it with a float.
-SCRIPTENGINE_COLD inline Operand Compiler::CompareInline(Condition condition, Operand left, Operand right) {
+inline Operand Compiler::CompareInline(Condition condition, Operand left, Operand right) {
   const auto holds = [](Scalar type, Operand number) {
     if (IsFloat(type)) return type == number.type || (type == Scalar::F64 && SizeOf(number.type) <= 4);
     if (IsFloat(number.type)) return false;
@@ -172,8 +172,7 @@ SCRIPTENGINE_COLD inline Operand Compiler::CompareInline(Condition condition, Op
                         {Constant(condition), typeOf(left), bitsOf(left), typeOf(right), bitsOf(right)});
 }
 
-SCRIPTENGINE_COLD inline Term Compiler::ComputeInline(const Node& call, BuiltinId id, const Term& left,
-                                                      const Term& right) {
+inline Term Compiler::ComputeInline(const Node& call, BuiltinId id, const Term& left, const Term& right) {
   if (IsComparison(id))
     return Term::Result(call, *TypeOf<int>(), CompareInline(ConditionOf(id), left.operand, right.operand));
   const Scalar type = CommonType(left.operand.type, right.operand.type);

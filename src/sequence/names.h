@@ -110,7 +110,7 @@ class Names {
       : unit_(unit), known_(unit.runtime.heap.GetMemory()), inRoutine_(unit.runtime.heap.GetMemory()) {}
 
   // Good until the next name is looked up or declared.
-  SCRIPTENGINE_NOINLINE Meaning& Find(std::string_view name) {
+  Meaning& Find(std::string_view name) {
     Meaning* meaning = inRoutine_.Find(name);
     if (!meaning) meaning = known_.Find(name);
     return meaning ? *meaning : *known_.Insert(name, InEnvironment(name)).first;

@@ -12,11 +12,6 @@ struct VariadicCompiler {
   decltype(&sequence::Compiler::FinishVariadic) finish = &sequence::Compiler::FinishVariadic;
 };
 
-SCRIPTENGINE_API const VariadicCompiler& GetVariadicCompiler() {
-  static constexpr VariadicCompiler kCompiler = {};
-  return kCompiler;
-}
-
 inline sequence::Term sequence::Compiler::HandOverVariadic(const Node& call, const TypedFunction& function,
                                                            const Node* lastFixed, std::size_t first, bool sound,
                                                            As role) {

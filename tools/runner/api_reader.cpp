@@ -241,7 +241,10 @@ class LineReader : public ApiTypeReader {
     callee.fallible = !isScalar(signature.result);
     callee.direct =
         !callee.fallible && std::all_of(signature.parameters, signature.parameters + signature.count, isScalar);
-    return Value::Of(Tag::Function, heap_.New<TypedFunction>(callee, runtime_));
+    Offer offer;
+    offer.callee = callee;
+    offer.variadicCompiler = &GetVariadicCompiler();
+    return Value::Of(Tag::Function, AdoptFunction(runtime_, offer));
   }
 
   Value ReadConstant() {
