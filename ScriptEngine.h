@@ -308,6 +308,8 @@ void MakePlaceholder([[maybe_unused]] std::optional<T>& value, [[maybe_unused]] 
 }
 
 inline Failure Fail(ErrorKind kind, std::string message) { return Access::Adopt(NewFault(kind, std::move(message))); }
+// This keeps the code that makes a string of a literal out of each caller.
+SCRIPTENGINE_COLD inline Failure Fail(ErrorKind kind, const char* message) { return Fail(kind, std::string(message)); }
 inline Diagnostic& DiagnosticOf(const Failure& failure) { return Access::FaultOf(failure)->diagnostic; }
 
 }  // namespace detail
@@ -1003,6 +1005,10 @@ struct Callee;
 using Thunk = Slot (*)(const Callee& callee, const Slot* arguments);
 using CodeAddress = void (*)();
 
+// Each variadic function points to the code that compiles calls of it. See sequence/variadic_calls.h.
+struct VariadicCompiler;
+const VariadicCompiler& GetVariadicCompiler();
+
 struct Fault;
 
 struct CallOutcome {
@@ -1363,6 +1369,7 @@ struct Prototype {
   using Returned = Plain<typename Outcome<std::remove_cv_t<R>>::Value>;
 
   static constexpr Convention kCalled = kConvention;
+  static constexpr bool kIsVariadic = kVariadic;
   static constexpr bool kDirect = (kIsDirect<R> && ... && kIsDirect<A>);
   static constexpr bool kTakesSupported = (... && (kIsPassable<Plain<A>> || kIsCallback<Plain<A>>));
   static constexpr bool kGivesSupported = std::is_void_v<Returned> || kIsPassable<Returned>;
@@ -1886,7 +1893,7 @@ struct FormatFunctionsOfFile {
 
 static const FormatFunctionsOfFile kOwnFormatFunctions(FormatFunctionsOfThisFile());
 
-inline std::optional<FormatFamily> FormatFamilyOf(const Callee& callee) {
+SCRIPTENGINE_COLD inline std::optional<FormatFamily> FormatFamilyOf(const Callee& callee) {
   for (const FormatFunctionsOfFile* file = FormatFunctionsOfFile::first; file; file = file->next) {
     if (const std::optional<FormatFamily> family = FormatFamilyAmong(file->functions, callee)) return family;
   }
@@ -1895,7 +1902,7 @@ inline std::optional<FormatFamily> FormatFamilyOf(const Callee& callee) {
 
 #else
 
-inline std::optional<FormatFamily> FormatFamilyOf(const Callee& callee) {
+SCRIPTENGINE_COLD inline std::optional<FormatFamily> FormatFamilyOf(const Callee& callee) {
   return FormatFamilyAmong(FormatFunctionsOfThisFile(), callee);
 }
 
@@ -1918,6 +1925,9 @@ class Stack;
 
 namespace detail {
 
+struct Offer;
+Result<Value> AdoptFunctionObject(Runtime& runtime, const Offer& offer);
+
 // How to keep a function object.
 struct ClosureType {
   std::size_t size;
@@ -1925,6 +1935,8 @@ struct ClosureType {
   void (*construct)(void* storage, void* source);
   void (*destroy)(void* storage);
   bool hasDestructor;
+  // This is a pointer so that a host that registers no function object does not compile the code that keeps one.
+  Result<Value> (*adopt)(Runtime& runtime, const Offer& offer) = &AdoptFunctionObject;
 };
 
 struct Offer {
@@ -1937,6 +1949,7 @@ struct Offer {
   std::size_t length = 0;      // Of Text.
   Callee callee = {};          // A StackFunction has only the address.
   const ClosureType* closure = nullptr;
+  const VariadicCompiler* variadicCompiler = nullptr;  // Of a variadic Function.
 };
 
 template <class Given>
@@ -2020,6 +2033,7 @@ Offer OfferCode(CodeAddress address) {
     offer.callee.address = address;
   } else {
     offer.callee = ThunkOf<P, kBound>::For(address);
+    if constexpr (P::kIsVariadic) offer.variadicCompiler = &GetVariadicCompiler();
   }
   if (address) offer.kind = kIsStackFunction<P> ? Offer::Kind::StackFunction : Offer::Kind::Function;
   return offer;
@@ -2877,13 +2891,13 @@ class Engine {
   /// Name the signature of an overloaded function: Register<double(double)>("sin", std::sin).
   template <class T, detail::Convention kConvention = detail::ConventionOf<T>()>
   Result<> Register(std::string_view name, T&& thing) {
-    return detail::WithOffer<kConvention>(std::forward<T>(thing), Taker{*this, name, nullptr});
+    return detail::WithOffer<kConvention>(std::forward<T>(thing), Taker{*this, name});
   }
 
   /// Gives scripts a member function or data member of an object, which must outlive them.
   template <class M, class C, class O>
   Result<> Register(std::string_view name, M C::*method, O* object) {
-    if (!object || !method) return Take(name, nullptr, {});
+    if (!object || !method) return Take(name, {});
     if constexpr (std::is_function_v<M>) {
       static_assert(!std::is_void_v<detail::MethodFor<M C::*>>,
                     "ScriptEngine: this kind of member function is not supported; wrap it in a lambda.");
@@ -2974,7 +2988,7 @@ class Engine {
   /// After a failure it has pushed nil.
   template <class T, detail::Convention kConvention = detail::ConventionOf<T>()>
   Result<> Push(Stack& stack, T&& thing) {
-    return detail::WithOffer<kConvention>(std::forward<T>(thing), Taker{*this, {}, &stack});
+    return detail::WithOffer<kConvention>(std::forward<T>(thing), Pusher{*this, stack});
   }
 
   /// Compiles a call-sequence script. `name` stands for its file in diagnostics.
@@ -3033,14 +3047,21 @@ class Engine {
   struct Taker {
     Engine& engine;
     std::string_view name;
-    Stack* stack;
 
-    Result<> operator()(const detail::Offer& offer) const { return engine.Take(name, stack, offer); }
+    Result<> operator()(const detail::Offer& offer) const { return engine.Take(name, offer); }
+  };
+
+  struct Pusher {
+    Engine& engine;
+    Stack& stack;
+
+    Result<> operator()(const detail::Offer& offer) const { return engine.PushOffer(stack, offer); }
   };
 
   detail::Core& GetCore();
-  // Pushes the offer if there is a stack, and otherwise registers it.
-  Result<> Take(std::string_view name, Stack* stack, const detail::Offer& offer);
+  // Registers the offer.
+  Result<> Take(std::string_view name, const detail::Offer& offer);
+  Result<> PushOffer(Stack& stack, const detail::Offer& offer);
   void AddBase(const detail::Type& derived, const detail::Type& base, void* (*upcast)(void*));
   detail::TypeBuilder AddType(std::string_view name, const detail::Type& type);
   // With no function, the check is for the type of its parameter.
@@ -3158,7 +3179,7 @@ enum class PieceKind : std::uint64_t {
 inline constexpr int kPieceKindBits = 4;
 
 template <class T>
-constexpr PieceKind KindOfPiece() {
+constexpr PieceKind FindKindOfPiece() {
   using Kind = PieceKind;
   if constexpr (std::is_same_v<T, char>) {
     return Kind::Character;
@@ -3166,26 +3187,32 @@ constexpr PieceKind KindOfPiece() {
     constexpr int kRank = sizeof(T) == 8 ? 3 : sizeof(T) / 2;
     return static_cast<Kind>(static_cast<int>(std::is_signed_v<T> ? Kind::I8 : Kind::U8) + kRank);
   } else {
-    constexpr Kind kKind = std::is_same_v<std::remove_extent_t<T>, char>                ? Kind::Characters
-                           : std::is_same_v<T, const char*> || std::is_same_v<T, char*> ? Kind::CText
-                           : std::is_same_v<T, std::string_view>                        ? Kind::View
-                           : std::is_same_v<T, std::string>                             ? Kind::String
-                           : std::is_same_v<T, float>                                   ? Kind::Float
-                           : std::is_same_v<T, double>                                  ? Kind::Double
-                                                                                        : Kind::End;
+    constexpr Kind kKind = std::is_same_v<T, const char*> || std::is_same_v<T, char*> ? Kind::CText
+                           : std::is_same_v<T, std::string_view>                      ? Kind::View
+                           : std::is_same_v<T, std::string>                           ? Kind::String
+                           : std::is_same_v<T, float>                                 ? Kind::Float
+                           : std::is_same_v<T, double>                                ? Kind::Double
+                                                                                      : Kind::End;
     static_assert(kKind != Kind::End, "Join takes text and numbers.");
     return kKind;
   }
 }
 
-// The first piece's kind is in the lowest bits.
-template <class... Pieces>
-constexpr std::uint64_t KindsOfPieces() {
-  static_assert(sizeof...(Pieces) * kPieceKindBits <= 64, "Join takes at most 16 pieces.");
-  std::uint64_t kinds = 0;
-  int shift = -kPieceKindBits;
-  ((kinds |= static_cast<std::uint64_t>(KindOfPiece<Pieces>()) << (shift += kPieceKindBits)), ...);
-  return kinds;
+// Each length of a literal is a type of its own, so those take a short way.
+template <class T>
+inline constexpr PieceKind kKindOfPiece = FindKindOfPiece<T>();
+template <std::size_t kLength>
+inline constexpr PieceKind kKindOfPiece<char[kLength]> = PieceKind::Characters;
+
+// The first kind is in the lowest bits.
+constexpr std::uint64_t PackKinds(std::initializer_list<PieceKind> kinds) {
+  std::uint64_t packed = 0;
+  int shift = 0;
+  for (const PieceKind kind : kinds) {
+    packed |= static_cast<std::uint64_t>(kind) << shift;
+    shift += kPieceKindBits;
+  }
+  return packed;
 }
 
 template <class T>
@@ -3232,7 +3259,8 @@ SCRIPTENGINE_COLD inline std::string JoinPieces(std::uint64_t kinds, std::initia
 // each list of types would give every host hundreds of them to compile.
 template <class... Pieces>
 SCRIPTENGINE_ALWAYS_INLINE std::string Join(const Pieces&... pieces) {
-  constexpr std::uint64_t kKinds = KindsOfPieces<Pieces...>();
+  static_assert(sizeof...(Pieces) * kPieceKindBits <= 64, "Join takes at most 16 pieces.");
+  constexpr std::uint64_t kKinds = PackKinds({kKindOfPiece<Pieces>...});
   return JoinPieces(kKinds, {&pieces...});
 }
 
@@ -3264,7 +3292,7 @@ SCRIPTENGINE_COLD inline std::string Quote(std::string_view name) {
               name.find("\xC2\xA0") != name.npos ? " (with a no-break space in place of a plain one)" : "");
 }
 
-inline std::string Plural(std::size_t count, std::string_view noun) {
+SCRIPTENGINE_COLD inline std::string Plural(std::size_t count, std::string_view noun) {
   return Join(count, " ", noun, count == 1 ? "" : "s");
 }
 
@@ -3314,7 +3342,7 @@ namespace scriptengine {
 namespace detail {
 
 // Tabs are repeated and UTF-8 characters count once, so that the caret stands under its column on a terminal.
-inline std::string CaretLine(const Diagnostic& diagnostic) {
+SCRIPTENGINE_COLD inline std::string CaretLine(const Diagnostic& diagnostic) {
   const std::string_view before =
       std::string_view(diagnostic.sourceLine).substr(0, static_cast<std::size_t>(diagnostic.caretOffset));
   std::string caret;
@@ -3363,7 +3391,7 @@ SCRIPTENGINE_COLD SCRIPTENGINE_API Fault* CopyFault(const Fault& fault) { return
 
 SCRIPTENGINE_COLD SCRIPTENGINE_API void DeleteFault(Fault* fault) { delete fault; }
 
-SCRIPTENGINE_API const Diagnostic& NoError() {
+SCRIPTENGINE_COLD SCRIPTENGINE_API const Diagnostic& NoError() {
   static const auto* const none = new Diagnostic;  // Never destroyed: static destructors may ask.
   return *none;
 }
@@ -3708,6 +3736,165 @@ class Reporter {
 
 }  // namespace scriptengine::detail
 
+// ---- support/search_tree.h ----
+// The links of a binary search tree, which know nothing of its keys. So every OrderedMap shares this code.
+// The tree is a treap: each node has a priority that is as good as random, and none has a higher one than its parent.
+// That keeps the depth logarithmic, whatever the order in which the keys arrive.
+
+#include <cstdint>
+
+namespace scriptengine::detail {
+
+class SearchTree {
+ public:
+  struct Node {
+    Node* parent = nullptr;
+    Node* left = nullptr;
+    Node* right = nullptr;
+  };
+
+  Node* Root() const { return root_; }
+  Node* First() const { return first_; }
+
+  // Null after the last.
+  SCRIPTENGINE_NOINLINE static Node* Next(Node* node) {
+    if (node->right) {
+      node = node->right;
+      while (node->left) node = node->left;
+      return node;
+    }
+    while (node->parent && node->parent->right == node) node = node->parent;
+    return node->parent;
+  }
+
+  // Puts a new node just before `next`, or at the end if that is null.
+  SCRIPTENGINE_NOINLINE void Link(Node* node, Node* next) {
+    if (next == first_) first_ = node;
+    Node** place = next ? &next->left : &root_;
+    node->parent = next;
+    while (*place) {
+      node->parent = *place;
+      place = &node->parent->right;
+    }
+    *place = node;
+    while (node->parent && Priority(node) > Priority(node->parent)) Raise(node);
+  }
+
+  SCRIPTENGINE_NOINLINE void Unlink(Node* node) {
+    if (node == first_) first_ = Next(node);
+    while (node->left && node->right) Raise(Priority(node->left) > Priority(node->right) ? node->left : node->right);
+    Replace(node, node->left ? node->left : node->right);
+  }
+
+ private:
+  // A hash of the node's address, so that it need not be stored.
+  static std::uint64_t Priority(const Node* node) {
+    constexpr std::uint64_t kOdd = 0x9E3779B97F4A7C15;
+    const std::uint64_t bits = reinterpret_cast<std::uintptr_t>(node) * kOdd;
+    return (bits ^ (bits >> 32)) * kOdd;
+  }
+
+  // The pointer from which the node hangs.
+  Node*& LinkTo(const Node* node) {
+    if (!node->parent) return root_;
+    return node->parent->left == node ? node->parent->left : node->parent->right;
+  }
+
+  // Hangs the successor, which may be null, where the node hangs now.
+  void Replace(const Node* node, Node* successor) {
+    LinkTo(node) = successor;
+    if (successor) successor->parent = node->parent;
+  }
+
+  // Makes a node the parent of its parent. The order of the nodes stays as it is.
+  void Raise(Node* node) {
+    Node* parent = node->parent;
+    Node*& oldLink = LinkTo(node);
+    Node*& between = parent->left == node ? node->right : node->left;  // The subtree whose keys lie between the two.
+    Replace(parent, node);
+    oldLink = between;
+    if (between) between->parent = parent;
+    between = parent;
+    parent->parent = node;
+  }
+
+  Node* root_ = nullptr;
+  Node* first_ = nullptr;
+};
+
+}  // namespace scriptengine::detail
+
+// ---- support/ordered_map.h ----
+// A map in the order of its keys, whose entries never move. It stands in for std::map and std::set, since each type of
+// those takes a compiler about one percent of the time for the whole header, even in a file that never uses it.
+
+#include <memory>
+#include <new>
+#include <utility>
+
+namespace scriptengine::detail {
+
+// Keys are compared with `<`, and moving a key or a value must not throw. The allocator deals in bytes. For a map in
+// the engine's own memory, see CountedMap.
+template <class Key, class T, class Allocator = std::allocator<char>>
+class OrderedMap {
+ public:
+  struct Entry : SearchTree::Node {
+    Key key;
+    T value;
+  };
+
+  OrderedMap() = default;
+  explicit OrderedMap(Allocator allocator) : allocator_(allocator) {}
+  OrderedMap(OrderedMap&& other) noexcept : allocator_(other.allocator_), tree_(other.tree_) { other.tree_ = {}; }
+  SCRIPTENGINE_NOINLINE ~OrderedMap() {
+    while (Entry* entry = First()) Erase(entry);
+  }
+
+  // Each of these gives null if there is no such entry.
+  Entry* First() const { return static_cast<Entry*>(tree_.First()); }
+  static Entry* Next(Entry* entry) { return static_cast<Entry*>(SearchTree::Next(entry)); }
+  Entry* Find(const Key& key) const {
+    Entry* entry = FirstFrom(key);
+    return entry && !(key < entry->key) ? entry : nullptr;
+  }
+  // The first entry whose key is not less than this one.
+  Entry* FirstFrom(const Key& key) const {
+    Entry* found = nullptr;
+    for (SearchTree::Node* node = tree_.Root(); node;) {
+      if (static_cast<Entry*>(node)->key < key) {
+        node = node->right;
+      } else {
+        found = static_cast<Entry*>(node);
+        node = node->left;
+      }
+    }
+    return found;
+  }
+
+  // Gives the value under that key. One that is there already stays as it is.
+  SCRIPTENGINE_NOINLINE T& Insert(Key key, T value) {
+    Entry* next = FirstFrom(key);
+    if (next && !(key < next->key)) return next->value;
+    void* block = allocator_.allocate(sizeof(Entry));
+    auto* entry = new (block) Entry{{}, std::move(key), std::move(value)};
+    tree_.Link(entry, next);
+    return entry->value;
+  }
+
+  SCRIPTENGINE_NOINLINE void Erase(Entry* entry) {
+    tree_.Unlink(entry);
+    entry->~Entry();
+    allocator_.deallocate(reinterpret_cast<char*>(entry), sizeof(Entry));
+  }
+
+ private:
+  Allocator allocator_;
+  SearchTree tree_;
+};
+
+}  // namespace scriptengine::detail
+
 // ---- support/memory.h ----
 // The engine's one allocator and its limit. Every byte taken here is counted until it is released.
 
@@ -3716,12 +3903,9 @@ class Reporter {
 #include <cstdint>
 #include <cstdlib>
 #include <exception>
-#include <memory>
 #include <new>
-#include <set>
 #include <type_traits>
 #include <utility>
-#include <vector>
 
 namespace scriptengine::detail {
 
@@ -3795,7 +3979,9 @@ class Memory {
   }
 
   SCRIPTENGINE_NOINLINE void Return(void* block, std::size_t bytes) {
-    if (loans_.empty() || loans_.erase(block) == 0) return Release(block, bytes);
+    auto* loan = loans_.Find(reinterpret_cast<std::uintptr_t>(block));
+    if (!loan) return Release(block, bytes);
+    loans_.Erase(loan);
     Refund(bytes);
     ::operator delete(block);
   }
@@ -3846,12 +4032,14 @@ class Memory {
   }
 
   SCRIPTENGINE_COLD void* Lend(std::size_t bytes) {
-    const auto release = [](void* unused) { ::operator delete(unused); };
-    std::unique_ptr<void, decltype(release)> block(::operator new(bytes), release);
-    loans_.insert(block.get());
+    struct Block {
+      ~Block() { ::operator delete(start); }
+      void* start;
+    } block{::operator new(bytes)};  // Released if there is no memory to note the loan.
+    loans_.Insert(reinterpret_cast<std::uintptr_t>(block.start), true);
     if (watchers_ > 0) shortfall_ = Fits(bytes) ? shortfall_ + bytes : std::max(shortfall_, used_ + bytes - limit_);
     used_ += bytes;
-    return block.release();
+    return std::exchange(block.start, nullptr);
   }
 
   SCRIPTENGINE_COLD void SettleLoans() {
@@ -3870,7 +4058,7 @@ class Memory {
   bool abandoned_ = false;     // The work that they watch has been refused memory even after a collection.
   bool inAllocator_ = false;
   Collector* collector_ = nullptr;
-  std::set<void*> loans_;
+  OrderedMap<std::uintptr_t, bool> loans_;  // By their addresses.
 };
 
 // True once a container has been refused memory since this was made, and a collection has not made room for it. So
@@ -3918,6 +4106,10 @@ struct ContainerAllocator {
 
   Memory* memory;
 };
+
+// Made with `CountedMap<Key, T> map(memory)`.
+template <class Key, class T>
+using CountedMap = OrderedMap<Key, T, ContainerAllocator<char>>;
 
 template <class Container>
 std::uint32_t Count(const Container& container) {
@@ -3998,7 +4190,9 @@ class Native : public Traced {
   // Only for Heap::owner, when marking is complete: drops its weak references to what is about to be freed.
   virtual void ForgetUnreached(Heap& /*heap*/) {}
   // Runs as a C function, when this has been pushed with Tag::Function.
-  virtual int Call(Stack& stack) { return stack.Error("this function cannot be called through the stack"); }
+  SCRIPTENGINE_COLD virtual int Call(Stack& stack) {
+    return stack.Error("this function cannot be called through the stack");
+  }
   // What IsCFunction gives, when this has been pushed with Tag::Function.
   virtual bool IsCFunction() const { return false; }
   // What ToUserdata gives, when this has been pushed with Tag::Userdata.
@@ -4424,7 +4618,7 @@ class Heap final : private Memory::Collector {
   // Making objects. Each gives null when memory is refused even after a full collection.
 
   // The block is released with Memory::Release.
-  void* AllocateBytes(std::size_t bytes) {
+  SCRIPTENGINE_NOINLINE void* AllocateBytes(std::size_t bytes) {
     void* block = forcedCollections_ > 0 ? nullptr : memory_.Allocate(bytes);
     return block ? block : CollectAndAllocate(bytes);
   }
@@ -4440,7 +4634,7 @@ class Heap final : private Memory::Collector {
     Adopt(object, std::exchange(block.start, nullptr), kBytes);
     return object;
   }
-  String* Intern(std::string_view text) { return Intern(text, HashText(text)); }
+  SCRIPTENGINE_NOINLINE String* Intern(std::string_view text) { return Intern(text, HashText(text)); }
   String* Intern(std::string_view text, std::uint32_t hash);
   Table* NewTable(std::size_t elements = 0, std::size_t fields = 0);
   // The block is aligned as by malloc, or more strictly if that is asked for.
@@ -4471,7 +4665,9 @@ class Heap final : private Memory::Collector {
   // Tables, without metamethods. The table, key and value are safe during a store, which is false when out of memory.
 
   Value RawGet(Table* table, const Value& key) const { return ValueAt(table->Find(key)); }
-  Value RawGet(Table* table, std::string_view name) const { return ValueAt(table->FindName(name, HashText(name))); }
+  SCRIPTENGINE_NOINLINE Value RawGet(Table* table, std::string_view name) const {
+    return ValueAt(table->FindName(name, HashText(name)));
+  }
   // The key is neither nil nor NaN.
   bool RawSet(Table* table, const Value& key, const Value& value);
   bool SetField(Table* table, std::string_view name, const Value& value);
@@ -4862,7 +5058,7 @@ std::optional<T> RoundShortDecimal(const Numeral& numeral) {
 
 // The C library does the rest. It gets a numeral without a point, which is all that a locale could change.
 template <class T>
-SCRIPTENGINE_NOINLINE T RoundAnyNumeral(const Numeral& numeral, Radix radix) {
+SCRIPTENGINE_COLD T RoundAnyNumeral(const Numeral& numeral, Radix radix) {
   // No tie between two doubles has more digits, so of the later ones it only matters whether they are all 0.
   constexpr std::size_t kMostDigits = 800;
   constexpr std::int64_t kLargestExponent = 9999;
@@ -5427,7 +5623,7 @@ namespace scriptengine::detail {
 
 constexpr std::size_t kFewestBuckets = 128;
 
-SCRIPTENGINE_API bool Heap::Open() {
+SCRIPTENGINE_COLD SCRIPTENGINE_API bool Heap::Open() {
   main_.shade = finalizerThread_.shade = Shade::Gray;
   ResizeBuckets(kFewestBuckets);
   bool opened = buckets_ && Reserve(main_, 32) && Reserve(finalizerThread_, 8);
@@ -5554,7 +5750,7 @@ SCRIPTENGINE_API String* Heap::Intern(std::string_view text, std::uint32_t hash)
 }
 
 // Never collects. If memory is refused the old buckets serve on.
-SCRIPTENGINE_API void Heap::ResizeBuckets(std::size_t count) {
+SCRIPTENGINE_NOINLINE SCRIPTENGINE_API void Heap::ResizeBuckets(std::size_t count) {
   auto** resized = static_cast<String**>(memory_.Allocate(count * sizeof(void*)));
   if (!resized) return;
   std::uninitialized_fill_n(resized, count, nullptr);
@@ -5567,7 +5763,7 @@ SCRIPTENGINE_API void Heap::ResizeBuckets(std::size_t count) {
   memory_.Release(std::exchange(buckets_, resized), std::exchange(bucketCount_, count) * sizeof(void*));
 }
 
-SCRIPTENGINE_API Userdata* Heap::NewUserdata(std::size_t bytes, std::size_t alignment) {
+SCRIPTENGINE_NOINLINE SCRIPTENGINE_API Userdata* Heap::NewUserdata(std::size_t bytes, std::size_t alignment) {
   if (bytes > SIZE_MAX / 2) return nullptr;
   const std::size_t slack = alignment > alignof(std::max_align_t) ? alignment : 0;
   auto* userdata = Make<Userdata>(Userdata::DataOffset() + slack + bytes);
@@ -5589,7 +5785,7 @@ SCRIPTENGINE_API CClosure* Heap::NewClosure(CFunction function, std::uint32_t up
   return closure;
 }
 
-SCRIPTENGINE_API Thread* Heap::NewThread() {
+SCRIPTENGINE_NOINLINE SCRIPTENGINE_API Thread* Heap::NewThread() {
   auto* thread = Make<Thread>(sizeof(Thread), *this);
   if (thread) thread->globals = Globals();
   return thread;
@@ -5734,7 +5930,7 @@ SCRIPTENGINE_API void Heap::ScanTable(Table* table) {
   }
 }
 
-SCRIPTENGINE_API void Heap::ScanThread(Thread& thread) {
+SCRIPTENGINE_NOINLINE SCRIPTENGINE_API void Heap::ScanThread(Thread& thread) {
   Mark(thread.globals);
   Mark(thread.face);
   for (const Value* slot = thread.base; slot != thread.top; ++slot) Mark(*slot);
@@ -6654,13 +6850,13 @@ SCRIPTENGINE_API Result<> Stack::PCall(int arguments, int results, int handler) 
   return detail::CatchErrorWithHandler(thread, nullptr);
 }
 
-SCRIPTENGINE_API int Stack::Error(std::string_view message) {
+SCRIPTENGINE_COLD SCRIPTENGINE_API int Stack::Error(std::string_view message) {
   if (!detail::WithinSystemMemory([&] { heap->Record(Fail(std::string(message))); })) heap->RecordExhausted();
   heap->Settle();
   return 0;
 }
 
-SCRIPTENGINE_API int Stack::Error() {
+SCRIPTENGINE_COLD SCRIPTENGINE_API int Stack::Error() {
   if (detail::StackOperation(*this, "Error").Has(1)) {
     --top;
     const auto record = [&] { heap->Record(Fail(detail::MessageOfThrown(*top)), top); };
@@ -7327,7 +7523,7 @@ inline bool CanBeShared(std::string_view name) {
 }
 
 // For two classes, or two enums.
-inline bool SameIdentity(const Type& left, const Type& right) {
+SCRIPTENGINE_NOINLINE inline bool SameIdentity(const Type& left, const Type& right) {
   if (left.Identity() == right.Identity() && left.nameHash == right.nameHash) return true;
   // The linker gives a class one descriptor in each binary. So two in one binary are two classes, whatever they are
   // called, and only across libraries does the name decide.
@@ -7337,10 +7533,10 @@ inline bool SameIdentity(const Type& left, const Type& right) {
 }
 
 // An enum counts as its underlying type here, and char as a small number.
-inline bool SameType(const Type& left, const Type& right);
+bool SameType(const Type& left, const Type& right);
 
 // Whether the two take and give the same slots. A std::string and a std::string_view do.
-inline bool SameSlots(const Signature& left, const Signature& right) {
+SCRIPTENGINE_NOINLINE inline bool SameSlots(const Signature& left, const Signature& right) {
   const auto same = [](const Type& a, const Type& b) { return (a.IsString() && b.IsString()) || SameType(a, b); };
   if (left.count != right.count || left.variadic != right.variadic || !same(*left.result, *right.result)) return false;
   for (std::uint32_t index = 0; index < left.count; ++index) {
@@ -7350,13 +7546,13 @@ inline bool SameSlots(const Signature& left, const Signature& right) {
 }
 
 // Whether a pointer to the one may be called as the other.
-inline bool SameCode(const Signature& left, const Signature& right) {
+SCRIPTENGINE_NOINLINE inline bool SameCode(const Signature& left, const Signature& right) {
   if (left.convention != right.convention || !SameSlots(left, right)) return false;
   if (!left.spelling || !right.spelling) return left.spelling == right.spelling;
   return std::strcmp(left.spelling, right.spelling) == 0;
 }
 
-inline bool SameType(const Type& left, const Type& right) {
+SCRIPTENGINE_NOINLINE inline bool SameType(const Type& left, const Type& right) {
   if (&left == &right) return true;
   if (left.kind != right.kind || left.scalar != right.scalar || left.toConst != right.toConst) return false;
   if (left.size != right.size && left.size != 0 && right.size != 0) return false;
@@ -7367,7 +7563,7 @@ inline bool SameType(const Type& left, const Type& right) {
 }
 
 // As SameType, but an enum is only itself, and so is char.
-inline bool ExactlySameType(const Type& left, const Type& right) {
+SCRIPTENGINE_NOINLINE inline bool ExactlySameType(const Type& left, const Type& right) {
   if (!SameType(left, right)) return false;
   if (left.element) return ExactlySameType(*left.element, *right.element);
   if (left.isCharacter != right.isCharacter || left.IsEnum() != right.IsEnum()) return false;
@@ -7401,7 +7597,7 @@ inline std::string_view CharactersAt(const Type& string, const void* address) {
   return *static_cast<const std::string_view*>(address);
 }
 
-inline std::string SignatureText(std::string_view name, const Signature& signature);
+std::string SignatureText(std::string_view name, const Signature& signature);
 
 SCRIPTENGINE_COLD inline std::string TypeText(const Type& type) {
   switch (type.kind) {
@@ -7431,7 +7627,7 @@ inline std::string_view ConventionPrefix(Convention convention) {
 }
 
 // "int Name(float, const char*)".
-inline std::string SignatureText(std::string_view name, const Signature& signature) {
+SCRIPTENGINE_COLD inline std::string SignatureText(std::string_view name, const Signature& signature) {
   std::string text =
       Join(ConventionPrefix(signature.convention), TypeText(*signature.result), name.empty() ? "" : " ", name, "(");
   for (std::uint32_t index = 0; index < signature.count; ++index) {
@@ -7439,6 +7635,63 @@ inline std::string SignatureText(std::string_view name, const Signature& signatu
   }
   return Join(text, !signature.variadic ? "" : signature.count > 0 ? ", ..." : "...", ")");
 }
+
+}  // namespace scriptengine::detail
+
+// ---- support/stable_list.h ----
+// A list in the engine's counted memory that only grows, and whose items never move. It stands in for std::list, which
+// takes a compiler far longer for each type of item.
+
+#include <new>
+#include <utility>
+
+namespace scriptengine::detail {
+
+// Moving an item must not throw.
+template <class T>
+class StableList {
+  struct Node {
+    T item;
+    Node* next;
+  };
+
+ public:
+  struct Iterator {
+    const T& operator*() const { return node->item; }
+    void operator++() { node = node->next; }
+    bool operator!=(Iterator other) const { return node != other.node; }
+
+    const Node* node;
+  };
+
+  explicit StableList(Memory& memory) : memory_(memory) {}
+  StableList(const StableList&) = delete;
+  StableList& operator=(const StableList&) = delete;
+  SCRIPTENGINE_NOINLINE ~StableList() {
+    while (Node* node = first_) {
+      first_ = node->next;
+      node->~Node();
+      memory_.Return(node, sizeof(Node));
+    }
+  }
+
+  // Puts the item at the end, and gives it in its lasting place.
+  T& Add(T item) {
+    Node* node = new (memory_.Borrow(sizeof(Node))) Node{std::move(item), nullptr};
+    Node*& link = last_ ? last_->next : first_;
+    link = node;
+    last_ = node;
+    return node->item;
+  }
+
+  Iterator begin() const { return {first_}; }
+  Iterator end() const { return {nullptr}; }
+
+ private:
+  Memory& memory_;
+  Node* first_ = nullptr;
+  Node* last_ = nullptr;
+};
 
 }  // namespace scriptengine::detail
 
@@ -7472,11 +7725,9 @@ class VectorStorage {
   using Relocate = void (*)(void* to, void* from, std::size_t bytes);
 
   explicit VectorStorage(Owner owner) : memory_(owner.memory) {}
-  ~VectorStorage() {
-    if (first_) Release();
-  }
+  SCRIPTENGINE_NOINLINE ~VectorStorage() { Release(); }
 
-  void Swap(VectorStorage& other) noexcept {
+  SCRIPTENGINE_NOINLINE void Swap(VectorStorage& other) noexcept {
     std::swap(memory_, other.memory_);
     std::swap(first_, other.first_);
     std::swap(last_, other.last_);
@@ -7497,10 +7748,12 @@ class VectorStorage {
   SCRIPTENGINE_NOINLINE void Reallocate(std::size_t bytes, Relocate relocate) {
     const std::size_t used = Between(first_, last_);
     auto* block = static_cast<char*>(memory_->Borrow(bytes));
-    if (first_) {
-      relocate ? relocate(block, first_, used) : static_cast<void>(std::memcpy(block, first_, used));
-      Release();
+    if (first_ && relocate) {
+      relocate(block, first_, used);
+    } else if (first_) {
+      std::memcpy(block, first_, used);
     }
+    Release();
     first_ = block;
     last_ = block + used;
     limit_ = block + bytes;
@@ -7511,7 +7764,9 @@ class VectorStorage {
   void* limit_ = nullptr;
 
  private:
-  SCRIPTENGINE_NOINLINE void Release() noexcept { memory_->Return(first_, Between(first_, limit_)); }
+  void Release() noexcept {
+    if (first_) memory_->Return(first_, Between(first_, limit_));
+  }
 
   Memory* memory_;
 };
@@ -7547,7 +7802,9 @@ class Vector : public VectorStorage {
     Vector(std::move(other)).Swap(*this);
     return *this;
   }
-  ~Vector() { Truncate(begin()); }
+  ~Vector() {
+    if constexpr (!std::is_trivially_destructible_v<T>) Truncate(begin());
+  }
 
   T* data() { return static_cast<T*>(first_); }
   const T* data() const { return static_cast<const T*>(first_); }
@@ -7591,7 +7848,7 @@ class Vector : public VectorStorage {
   void resize(std::size_t count) {
     Resize(count, [](T* place) { new (place) T(); });
   }
-  void resize(std::size_t count, T item) {
+  SCRIPTENGINE_NOINLINE void resize(std::size_t count, T item) {
     Resize(count, [&](T* place) { new (place) T(item); });
   }
   void assign(std::size_t count, T item) { clear(), resize(count, std::move(item)); }
@@ -7697,11 +7954,8 @@ class Vector : public VectorStorage {
 // An engine's own copies of type descriptors. The originals lie in the host's code, perhaps in a shared library that is
 // unloaded while the engine goes on.
 
+#include <cstdint>
 #include <cstring>
-#include <forward_list>
-#include <functional>
-#include <unordered_map>
-#include <utility>
 
 namespace scriptengine::detail {
 
@@ -7712,10 +7966,14 @@ class TypeCopies {
   // It lives as long as the engine. Asked again for the same descriptor, this gives the same copy.
   const Type& Of(const Type& type) {
     if (type.original) return type;
-    const auto known = byAddress_.find(&type);
+    const auto address = reinterpret_cast<std::uintptr_t>(&type);
+    const auto* known = byAddress_.Find(address);
     // Another library may since have been loaded in the place of the one that held the original.
-    if (known != byAddress_.end() && IsCopyOf(*known->second, type)) return *known->second;
-    return *(byAddress_[&type] = &Make(type));
+    if (known && IsCopyOf(*known->value, type)) return *known->value;
+    const Type& copy = Make(type);
+    const Type*& latest = byAddress_.Insert(address, nullptr);
+    latest = &copy;
+    return copy;
   }
 
  private:
@@ -7737,8 +7995,8 @@ class TypeCopies {
     return spelling ? copy.spelling.data() : nullptr;
   }
 
-  SCRIPTENGINE_NOINLINE const Type& Make(const Type& type) {
-    Copy& copy = copies_.emplace_front(memory_);
+  SCRIPTENGINE_COLD const Type& Make(const Type& type) {
+    Copy& copy = copies_.Add(Copy(memory_));
     copy.type = type;
     copy.type.original = &type;
     copy.type.spelling = Keep(type.spelling, copy);
@@ -7758,10 +8016,8 @@ class TypeCopies {
   }
 
   Memory& memory_;
-  std::forward_list<Copy, ContainerAllocator<Copy>> copies_;
-  std::unordered_map<const Type*, const Type*, std::hash<const Type*>, std::equal_to<>,
-                     ContainerAllocator<std::pair<const Type* const, const Type*>>>
-      byAddress_;
+  StableList<Copy> copies_;
+  CountedMap<std::uintptr_t, const Type*> byAddress_;
 };
 
 }  // namespace scriptengine::detail
@@ -7772,10 +8028,7 @@ class TypeCopies {
 
 #include <algorithm>
 #include <cstdint>
-#include <forward_list>
 #include <functional>
-#include <list>
-#include <utility>
 
 namespace scriptengine::detail {
 
@@ -7787,7 +8040,7 @@ struct BaseClass {
 
 class HostTypes {
  public:
-  using BaseList = std::list<BaseClass, ContainerAllocator<BaseClass>>;  // Compiled code holds their addresses.
+  using BaseList = StableList<BaseClass>;  // Compiled code holds their addresses.
 
   explicit HostTypes(Memory& memory)
       : copies_(memory), bases_(memory), made_(memory), pointers_(memory), numbers_(memory) {}
@@ -7796,7 +8049,7 @@ class HostTypes {
   const Type& Own(const Type& type) { return copies_.Of(type); }
 
   void AddBase(const Type& derived, const Type& base, void* (*upcast)(void*)) {
-    if (!Derives(derived, base)) bases_.push_back({&Own(derived), &Own(base), BaseCast(upcast)});
+    if (!Derives(derived, base)) bases_.Add({&Own(derived), &Own(base), BaseCast(upcast)});
   }
 
   // For each function that scripts are given, so that buffers can be aligned for what it takes and returns.
@@ -7850,11 +8103,12 @@ class HostTypes {
   // The hostType of a pointer to `element`, or of a userdata that holds one. Never 0. A number's is its Scalar.
   std::uint32_t NumberOf(const Type& given, bool toConst) {
     const Type& element = Own(given);
-    auto place = std::lower_bound(numbers_.begin(), numbers_.end(), &element,
-                                  [](const auto& entry, const Type* type) { return std::less<>()(entry.first, type); });
-    if (place == numbers_.end() || place->first != &element) {
+    auto place = std::lower_bound(numbers_.begin(), numbers_.end(), &element, [](const auto& entry, const Type* type) {
+      return std::less<>()(entry.element, type);
+    });
+    if (place == numbers_.end() || place->element != &element) {
       for (const bool constant : {false, true}) {
-        Type& pointer = made_.emplace_front(*TypeOf<void*>());
+        Type& pointer = made_.Add(*TypeOf<void*>());
         pointer.element = &element;
         pointer.toConst = constant;
         pointer.original = &pointer;
@@ -7862,19 +8116,24 @@ class HostTypes {
       }
       place = numbers_.insert(place, {&element, Count(pointers_) - 1});
     }
-    return place->second + toConst;
+    return place->number + toConst;
   }
 
   const Type& PointerAt(std::uint32_t number) const { return number == 0 ? *TypeOf<void*>() : *pointers_[number - 1]; }
   const Type& PointerTo(const Type& element, bool toConst) { return PointerAt(NumberOf(element, toConst)); }
 
  private:
+  struct Numbered {
+    const Type* element;
+    std::uint32_t number;
+  };
+
   TypeCopies copies_;
   BaseList bases_;
   std::size_t strictestAlignment_ = 1;
-  std::forward_list<Type, ContainerAllocator<Type>> made_;
+  StableList<Type> made_;
   Vector<const Type*> pointers_;
-  Vector<std::pair<const Type*, std::uint32_t>> numbers_;  // By the element's address.
+  Vector<Numbered> numbers_;  // By the element's address.
 };
 
 }  // namespace scriptengine::detail
@@ -7896,7 +8155,7 @@ class NameMap {
   explicit NameMap(Memory& memory) : entries_(memory) {}
 
   // The pointer is good until the next Insert.
-  T* Find(std::string_view name) {
+  SCRIPTENGINE_NOINLINE T* Find(std::string_view name) {
     if (entries_.empty()) return nullptr;
     Entry& entry = Place(name, Hash(name));
     return entry.name ? &entry.value : nullptr;
@@ -7904,7 +8163,7 @@ class NameMap {
   const T* Find(std::string_view name) const { return const_cast<NameMap*>(this)->Find(name); }
 
   // Gives the value under that name, and whether it is the new one.
-  std::pair<T*, bool> Insert(std::string_view name, T value) {
+  SCRIPTENGINE_NOINLINE std::pair<T*, bool> Insert(std::string_view name, T value) {
     if (count_ * 2 >= entries_.size()) Grow();
     const std::uint32_t hash = Hash(name);
     Entry& entry = Place(name, hash);
@@ -8017,13 +8276,13 @@ struct NamedTypeTable {
 
 class NamedTypes {
  public:
-  const NamedType* Find(std::string_view name) const {
+  SCRIPTENGINE_NOINLINE const NamedType* Find(std::string_view name) const {
     NamedType* const* found = table_ ? table_->byName.Find(name) : nullptr;
     return found ? *found : nullptr;
   }
 
   // Null for a plain integer, and for an enum or struct that is not registered.
-  const NamedType* Find(const Type& type) const {
+  SCRIPTENGINE_NOINLINE const NamedType* Find(const Type& type) const {
     if (!table_ || !type.spelling) return nullptr;
     for (const NamedType* named : table_->types) {
       if (ExactlySameType(*named->type, type)) return named;
@@ -8084,9 +8343,6 @@ class NamedTypes {
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <functional>
-#include <map>
-#include <utility>
 
 namespace scriptengine::detail {
 
@@ -8096,7 +8352,7 @@ class Pointees {
 
   // Being listed does not keep the object alive. The address just past its bytes counts as its own.
   void Add(Object* owner, const void* bytes, std::size_t size) {
-    byEnd_.try_emplace(Word(bytes) + size, Pointee{Word(bytes), owner});
+    byEnd_.Insert(Word(bytes) + size, Pointee{Word(bytes), owner});
   }
 
   // Lists a string or a userdata, and ignores any other value.
@@ -8119,22 +8375,23 @@ class Pointees {
   }
 
   // Keeps what the address points into alive, until this is called for the same place again.
-  void HoldFor(const void* place, std::uintptr_t address) {
+  SCRIPTENGINE_NOINLINE void HoldFor(const void* place, std::uintptr_t address) {
     if (Object* owner = OwnerOf(address)) {
-      heldByHost_[Word(place)] = owner;
-    } else {
-      heldByHost_.erase(Word(place));
+      Object*& holder = heldByHost_.Insert(Word(place), nullptr);
+      holder = owner;
+    } else if (auto* held = heldByHost_.Find(Word(place))) {
+      heldByHost_.Erase(held);
     }
   }
 
   // For the collector.
 
-  void MarkAddressesIn(const void* bytes, std::size_t size) const {
+  SCRIPTENGINE_NOINLINE void MarkAddressesIn(const void* bytes, std::size_t size) const {
     ForEachWord(bytes, size, [&](const void*, std::uintptr_t word) { heap_.Mark(OwnerOf(word)); });
   }
 
   // Marks a value, and what it points into if it is a pointer or a returned struct.
-  void MarkThrough(const Value& value) const {
+  SCRIPTENGINE_NOINLINE void MarkThrough(const Value& value) const {
     heap_.Mark(value);
     if (value.tag == Tag::LightUserdata) heap_.Mark(OwnerOf(Word(value.pointer)));
     if (value.tag == Tag::Userdata && value.hostType != 0 && !AsNative(value)) {
@@ -8144,12 +8401,14 @@ class Pointees {
   }
 
   void MarkWhatTheHostHolds() const {
-    for (const auto& held : heldByHost_) heap_.Mark(held.second);
+    for (auto* held = heldByHost_.First(); held; held = heldByHost_.Next(held)) heap_.Mark(held->value);
   }
 
   void ForgetUnreached() {
-    for (auto entry = byEnd_.begin(); entry != byEnd_.end();) {
-      entry = heap_.IsReached(entry->second.owner) ? std::next(entry) : byEnd_.erase(entry);
+    for (auto* next = byEnd_.First(); next;) {
+      auto* entry = next;
+      next = byEnd_.Next(entry);
+      if (!heap_.IsReached(entry->value.owner)) byEnd_.Erase(entry);
     }
   }
 
@@ -8158,9 +8417,6 @@ class Pointees {
     std::uintptr_t start;
     Object* owner;
   };
-
-  template <class T>
-  using ByAddress = std::map<std::uintptr_t, T, std::less<>, ContainerAllocator<std::pair<const std::uintptr_t, T>>>;
 
   static std::uintptr_t Word(const void* address) { return reinterpret_cast<std::uintptr_t>(address); }
 
@@ -8173,15 +8429,15 @@ class Pointees {
     }
   }
 
-  Object* OwnerOf(std::uintptr_t address) const {
-    if (byEnd_.empty() || address < byEnd_.begin()->second.start) return nullptr;
-    const auto found = byEnd_.lower_bound(address);
-    return found != byEnd_.end() && found->second.start <= address ? found->second.owner : nullptr;
+  SCRIPTENGINE_NOINLINE Object* OwnerOf(std::uintptr_t address) const {
+    if (!byEnd_.First() || address < byEnd_.First()->value.start) return nullptr;
+    const auto* found = byEnd_.FirstFrom(address);
+    return found && found->value.start <= address ? found->value.owner : nullptr;
   }
 
   Heap& heap_;
-  ByAddress<Pointee> byEnd_;
-  ByAddress<Object*> heldByHost_;  // By the place that holds the address.
+  CountedMap<std::uintptr_t, Pointee> byEnd_;
+  CountedMap<std::uintptr_t, Object*> heldByHost_;  // By the place that holds the address.
 };
 
 }  // namespace scriptengine::detail
@@ -8253,7 +8509,7 @@ class Sources {
   }
 
   // Counts on from the start of the position's stretch. Those starts are counted once, when they are first needed.
-  int LineAt(Position position) const {
+  SCRIPTENGINE_COLD int LineAt(Position position) const {
     const SourceFile& file = FileAt(position);
     const std::size_t offset = position - file.start;
     std::uint32_t* const index = LineIndexOf(file);
@@ -8441,7 +8697,7 @@ class Runtime final : public Native {
     state.stackBytes = options.limits.nativeStackBytes;
   }
 
-  ~Runtime() override {
+  SCRIPTENGINE_COLD ~Runtime() override {
     if (callbacks.release) callbacks.release(callbacks.first);
   }
 
@@ -8562,7 +8818,7 @@ class Runtime final : public Native {
   void Drop(std::size_t count) { thread->top -= count; }
 
   // Null, with the failure pending, if there is no memory. The string is safe until the next one is made.
-  String* NewText(std::string_view text) {
+  SCRIPTENGINE_NOINLINE String* NewText(std::string_view text) {
     heap.StepWithoutFinalizers();
     String* string = heap.Intern(text);
     if (!string) return OutOfMemory(), nullptr;
@@ -8663,277 +8919,14 @@ class TypedFunction : public Native, public Callee {
 
   // Whether `address` is the function itself, fit to hand to C.
   bool IsPlainCode() const { return address && !closure && !entersScript; }
+
+  const VariadicCompiler* variadicCompiler = nullptr;  // Set if the signature is variadic.
 };
 
 inline TypedFunction* AsTypedFunction(const Value& value) {
   const Role role = RoleOf(value);
   return role == Role::TypedFunction || role == Role::EntryPoint ? static_cast<TypedFunction*>(AsNative(value))
                                                                  : nullptr;
-}
-
-}  // namespace scriptengine::detail
-
-// ---- binding/callbacks.h ----
-// Gives a typed function an address that C can call. The work is reached through the parameter's own signature, so a
-// host that takes no function pointer compiles none of it.
-
-namespace scriptengine::detail {
-
-// The C function pointer of the signature `code`, from behind a TypeKind::Code parameter, that calls `function`, whose
-// slots match it. The function is then kept until the engine closes. A failure has not been reported.
-inline Result<CodeAddress> CallbackAddress(Runtime& runtime, TypedFunction& function, const Signature& code) {
-  if (function.IsPlainCode() && SameCode(*function.signature, code)) return function.address;
-  if (code.trampolines) return code.trampolines->bind(runtime, function, code);
-  return Fail(ErrorKind::Usage, Join("no callback can be made for ", SignatureText("(*)", code)));
-}
-
-}  // namespace scriptengine::detail
-
-// ---- binding/run_scope.h ----
-// Starts and ends an entry into script code. The outermost starts the budget and the native stack's allowance. If the
-// run fails, its end puts the runtime back as it was found, with the failure still pending.
-
-#include <cstdint>
-#include <new>
-#include <utility>
-
-namespace scriptengine::detail {
-
-inline constexpr const char* kInAllocator = "the engine cannot be used from inside its allocator";
-
-// The link is a variable of its own so that the compiler, which sees its address escape, keeps this in registers.
-class RunScope {
- public:
-  SCRIPTENGINE_ALWAYS_INLINE RunScope(Runtime& runtime, RunLink& link)
-      : RunScope(runtime, link, runtime.scope != nullptr) {}
-  // For a caller that knows whether another entry is in progress.
-  SCRIPTENGINE_ALWAYS_INLINE RunScope(Runtime& runtime, RunLink& link, bool nested)
-      : runtime_(runtime), state_(runtime.state), link_(link), nested_(nested) {
-    const std::uintptr_t here = link.frame = StackAddress();
-    if (SCRIPTENGINE_UNLIKELY(nested_)) {
-      Nest(runtime, link);
-      return;
-    }
-    runtime.scope = &link;
-    state_.runningAt.store(here, std::memory_order_relaxed);
-    state_.budgetLeft = state_.budget;
-    const ThreadStack stack = ThreadStack::Current();
-    state_.stackLimit.store(stack.Floor(here, state_.stackBytes, stack.reserve), std::memory_order_relaxed);
-  }
-  RunScope(const RunScope&) = delete;
-  RunScope& operator=(const RunScope&) = delete;
-  SCRIPTENGINE_ALWAYS_INLINE ~RunScope() {
-    if (SCRIPTENGINE_UNLIKELY(state_.failed)) Unwind(runtime_, link_);
-    if (SCRIPTENGINE_UNLIKELY(nested_)) CopyValue(state_.last, link_.found.last);
-    runtime_.scope = SCRIPTENGINE_UNLIKELY(nested_) ? link_.outer : nullptr;
-    if (!SCRIPTENGINE_UNLIKELY(nested_)) state_.runningAt.store(0, std::memory_order_release);
-  }
-
-  // False, with the failure pending, if entries nest too deeply or the run has failed.
-  explicit operator bool() const { return !state_.failed; }
-
- private:
-  static RunLink::Found FoundBy(const Runtime& runtime, const RunLink& link) {
-    return link.outer ? link.found : RunLink::Found{1, runtime.options.limits.callDepth, 0, 0, {}};
-  }
-
-  SCRIPTENGINE_NOINLINE static void Nest(Runtime& runtime, RunLink& link) {
-    link.outer = std::exchange(runtime.scope, &link);
-    const int level = link.outer->outer ? link.outer->found.level + 1 : 2;
-    new (&link.found) RunLink::Found{
-        level, runtime.state.depthLeft, runtime.thread->top - runtime.thread->base, runtime.cleanups.size(), {}};
-    CopyValue(link.found.last, runtime.state.last);
-    const int most = runtime.options.limits.reentryDepth;
-    if (!runtime.heap.GetReporter().Guard().nesting.IsInside(link.frame, link.outer->frame)) {
-      runtime.Fail(HostGuard::NotNested());
-    } else if (runtime.heap.GetMemory().InAllocator()) {
-      runtime.Fail(kInAllocator, ErrorKind::Usage);
-    } else if (level > most) {
-      runtime.Fail(Join("the host and scripts call each other too deeply (limits.reentryDepth is ", most, ")"),
-                   ErrorKind::Limit);
-    } else if (StackAddress() < runtime.state.stackLimit.load(std::memory_order_relaxed)) {
-      runtime.Raise(Trap::StackLimit);
-    } else if (link.context) {
-      runtime.Poll();  // Scripts that call each other through the host spend the budget as if they did it directly.
-    }
-  }
-
-  SCRIPTENGINE_COLD static void Unwind(Runtime& runtime, const RunLink& link) {
-    const RunLink::Found found = FoundBy(runtime, link);
-    runtime.EndFailedRun(link);
-    runtime.SettleFrames();
-    while (runtime.cleanups.size() > found.cleanups) {
-      const Cleanup cleanup = runtime.cleanups.back();
-      runtime.cleanups.pop_back();
-      cleanup.undo(runtime, cleanup.subject);
-    }
-    runtime.state.depthLeft = found.depthLeft;
-    runtime.state.pausing = false;
-    runtime.thread->top = runtime.thread->base + found.kept;
-  }
-
-  Runtime& runtime_;
-  RunState& state_;
-  RunLink& link_;
-  bool nested_;
-};
-
-}  // namespace scriptengine::detail
-
-// ---- binding/callback_pool.h ----
-// Gives out the trampolines of one signature to the functions of all engines, and serves the calls that C makes of
-// them. A trampoline is its function's until the engine closes, and is then the last to be given out again.
-
-#include <atomic>
-#include <cstddef>
-#include <cstdint>
-#include <cstring>
-#include <memory>
-#include <utility>
-
-namespace scriptengine::detail {
-
-struct CallbackSlot {
-  std::atomic<Runtime*> owner{nullptr};
-  std::atomic<TypedFunction*> function{nullptr};
-  std::atomic<std::uint32_t> releasedAt{0};  // By the pool's count of releases; 0 if it has never been used.
-  CallbackPool* pool = nullptr;
-  CallbackSlot* next = nullptr;  // Of the same owner.
-};
-
-// It is never freed, since C may call at any time. It is not a static object, since an engine may outlive the library
-// that holds the trampolines.
-struct CallbackPool {
-  static CallbackPool& Of(const Trampolines& trampolines) {
-    CallbackPool* pool = trampolines.pool->load();
-    if (pool) return *pool;
-    auto made = std::make_unique<CallbackPool>();
-    for (CallbackSlot& slot : made->slots) slot.pool = made.get();
-    return trampolines.pool->compare_exchange_strong(pool, made.get()) ? *made.release() : *pool;
-  }
-
-  static void Release(CallbackSlot* slot) {
-    while (slot) {
-      CallbackSlot& released = *std::exchange(slot, slot->next);
-      released.function = nullptr;
-      released.releasedAt = ++released.pool->releases;
-      released.owner = nullptr;
-    }
-  }
-
-  CallbackSlot* Find(const Runtime& runtime, const TypedFunction& function) {
-    const TypedFunction::Origin wanted = function.GetOrigin();
-    for (CallbackSlot& slot : slots) {
-      if (slot.owner != &runtime) continue;
-      const TypedFunction::Origin origin = slot.function.load()->GetOrigin();
-      if (origin.owner == wanted.owner && origin.name == wanted.name) return &slot;
-    }
-    return nullptr;
-  }
-
-  // Takes the slot that has been free for longest. Null if none is free.
-  CallbackSlot* Take(Runtime& runtime, TypedFunction& function) {
-    for (;;) {
-      CallbackSlot* oldest = nullptr;
-      for (CallbackSlot& slot : slots) {
-        if (!slot.owner && (!oldest || slot.releasedAt < oldest->releasedAt)) oldest = &slot;
-      }
-      if (!oldest) return nullptr;
-      // An engine on another thread may have been quicker.
-      if (Runtime* nobody = nullptr; !oldest->owner.compare_exchange_strong(nobody, &runtime)) continue;
-      oldest->function = &function;
-      oldest->next = std::exchange(runtime.callbacks.first, oldest);
-      runtime.callbacks.release = &Release;
-      return oldest;
-    }
-  }
-
-  CallbackSlot slots[kCallbacksPerSignature];
-  std::atomic<std::uint32_t> releases{0};
-};
-
-SCRIPTENGINE_API Result<CodeAddress> BindTrampoline(Runtime& runtime, TypedFunction& function, const Signature& code) {
-  CallbackPool& pool = CallbackPool::Of(*code.trampolines);
-  const CallbackSlot* slot = pool.Find(runtime, function);
-  if (!slot) {
-    runtime.anchors.push_back(&function);  // First, since it may throw.
-    if (!(slot = pool.Take(runtime, function))) {
-      runtime.anchors.pop_back();
-      return Fail(ErrorKind::Limit, Join("too many callbacks of the type ", SignatureText("(*)", code),
-                                         ": all open engines together can have ", kCallbacksPerSignature));
-    }
-  }
-  return code.trampolines->addressOf(static_cast<std::size_t>(slot - pool.slots));
-}
-
-SCRIPTENGINE_API Result<CodeAddress> CallbackForHost(const Handle& function, const Signature& code) {
-  if (!function.Owner()) return function.WhyEmpty();
-  Runtime& runtime = RuntimeOf(function);
-  const Reporter& reporter = runtime.heap.GetReporter();
-  if (runtime.heap.GetMemory().InAllocator()) return reporter.Report(Fail(ErrorKind::Usage, kInAllocator));
-  return reporter.ReportingNoMemory([&]() -> Result<CodeAddress> {
-    Result<CodeAddress> address = CallbackAddress(runtime, *function.As<TypedFunction>(), code);
-    return address ? address : reporter.Report(address.Propagate());
-  });
-}
-
-// Decides whether a call from C may enter the engine, and keeps the calls of other threads out while it exists. While
-// another thread runs a script, it reads nothing of the engine's but one atomic word.
-class CallbackAdmission {
- public:
-  explicit CallbackAdmission(Runtime& runtime) : enteredAt_(runtime.callbacks.enteredAt) {
-    if (const std::uintptr_t run = runtime.state.runningAt.load(std::memory_order_acquire)) {
-      admitted_ = IsOnThisStack(run);
-      return;
-    }
-    std::uintptr_t earlier = 0;
-    entered_ = enteredAt_.compare_exchange_strong(earlier, StackAddress());
-    if (!entered_ && !IsOnThisStack(earlier)) return;
-    const std::uintptr_t stackFunction = runtime.heap.GetReporter().Guard().stackFunctionFrame;
-    admitted_ = stackFunction == 0 || IsOnThisStack(stackFunction);
-  }
-  CallbackAdmission(const CallbackAdmission&) = delete;
-  CallbackAdmission& operator=(const CallbackAdmission&) = delete;
-  ~CallbackAdmission() {
-    if (entered_) enteredAt_.store(0, std::memory_order_release);
-  }
-
-  explicit operator bool() const { return admitted_; }
-
- private:
-  // A fibre's stack lies outside its thread's, so there the frames have to be walked.
-  static bool IsOnThisStack(std::uintptr_t frame) {
-    const ThreadStack stack = ThreadStack::Current();
-    const std::uintptr_t here = StackAddress();
-    return stack.Holds(here) ? stack.Holds(frame) : NestingCheck().IsInside(here, frame);
-  }
-
-  std::atomic<std::uintptr_t>& enteredAt_;
-  bool entered_ = false;
-  bool admitted_ = false;
-};
-
-SCRIPTENGINE_API void CallFromC(CallbackPool& pool, std::size_t number, const Slot* arguments, void* result) {
-  const CallbackSlot& slot = pool.slots[number];
-  Runtime* runtime = slot.owner.load(std::memory_order_acquire);
-  if (!runtime) return;
-  const CallbackAdmission admission(*runtime);
-  // A closing heap has no owner, and may have freed the function. After a failure, a library goes on calling.
-  if (!admission || !runtime->heap.owner || runtime->state.failed || runtime->heap.Failing()) return;
-  const TypedFunction* function = slot.function.load(std::memory_order_acquire);
-  if (!function || runtime->heap.GetMemory().InAllocator()) return;
-  Catching(
-      [&] {
-        const CallOutcome outcome = function->fromHost(*function, arguments);
-        if (outcome.fault) return runtime->FailCallerOfHost(Access::Adopt(outcome.fault));
-        const Type& type = *function->signature->result;
-        if (type.kind == TypeKind::Object) {
-          std::memcpy(result, ReturnedObject(outcome.value), type.size);
-        } else if (type.kind != TypeKind::Void) {
-          *static_cast<Slot*>(result) = outcome.value;
-        }
-      },
-      [&](Failure failure) { runtime->FailCallerOfHost(runtime->heap.GetReporter().Report(std::move(failure))); });
 }
 
 }  // namespace scriptengine::detail
@@ -9032,6 +9025,22 @@ class StackClosure final : public Native {
   CodeAddress address;
   Closure kept;
 };
+
+}  // namespace scriptengine::detail
+
+// ---- binding/callbacks.h ----
+// Gives a typed function an address that C can call. The work is reached through the parameter's own signature, so a
+// host that takes no function pointer compiles none of it.
+
+namespace scriptengine::detail {
+
+// The C function pointer of the signature `code`, from behind a TypeKind::Code parameter, that calls `function`, whose
+// slots match it. The function is then kept until the engine closes. A failure has not been reported.
+inline Result<CodeAddress> CallbackAddress(Runtime& runtime, TypedFunction& function, const Signature& code) {
+  if (function.IsPlainCode() && SameCode(*function.signature, code)) return function.address;
+  if (code.trampolines) return code.trampolines->bind(runtime, function, code);
+  return Fail(ErrorKind::Usage, Join("no callback can be made for ", SignatureText("(*)", code)));
+}
 
 }  // namespace scriptengine::detail
 
@@ -9263,7 +9272,7 @@ constexpr bool HoldsInteger(Scalar to, Scalar from, Slot value) {
 }
 
 // Whether this value passes. Not for a float to an integer.
-inline bool NumberFits(Scalar to, Scalar from, Slot value) {
+SCRIPTENGINE_NOINLINE inline bool NumberFits(Scalar to, Scalar from, Slot value) {
   if (AlwaysFits(to, from)) return true;
   if (!IsFloat(to)) return HoldsInteger(to, from, value);
   const double real = FromSlot<double>(value);
@@ -9295,7 +9304,7 @@ inline Scalar NaturalScalar(const Value& number) {
 }
 
 // A number as another type that has its very value. A float goes to an integer if it has no fraction.
-inline std::optional<Slot> FitValue(Scalar to, const Value& number) {
+SCRIPTENGINE_NOINLINE inline std::optional<Slot> FitValue(Scalar to, const Value& number) {
   Scalar from = CarrierOf(number);
   Slot bits = number.bits;
   if (from == Scalar::F64 && !IsFloat(to)) {
@@ -9400,7 +9409,7 @@ class Variable final : public Native {
   ~Variable() override { fields.get_allocator().memory->Release(block_, blockSize_); }
 
   // A zeroed buffer, or null if there is no memory. A hidden zero follows it, so it is always safe to read as text.
-  static Variable* NewBuffer(Heap& heap, std::size_t size, Layout layout) {
+  SCRIPTENGINE_NOINLINE static Variable* NewBuffer(Heap& heap, std::size_t size, Layout layout) {
     const std::size_t alignment = AlignmentFor(heap, size, layout);
     const std::size_t blockSize = size + 1 + (alignment > alignof(std::max_align_t) ? alignment : 0);
     void* block = heap.AllocateBytes(blockSize);
@@ -9470,7 +9479,7 @@ inline Variable* AsVariable(const Value& value) {
 }
 
 // For a value that an address may be taken from or written into. See Pointees.
-inline void ListPointee(Runtime& runtime, const Value& value) {
+SCRIPTENGINE_NOINLINE inline void ListPointee(Runtime& runtime, const Value& value) {
   Variable* buffer = AsVariable(value);
   if (!buffer) return runtime.pointees.Add(value);
   if (!buffer->owned) return;
@@ -9500,7 +9509,7 @@ inline bool ReadsAlike(const Type& wanted, const Type& held) {
 }
 
 // A list may be any struct that has room in it, as far as the engine does not know better.
-inline bool ListFits(const Variable& list, Layout layout, const Type& wanted) {
+SCRIPTENGINE_COLD inline bool ListFits(const Variable& list, Layout layout, const Type& wanted) {
   const Type* numbers = NumbersIn(wanted);
   const bool isStruct = Innermost(wanted).kind == TypeKind::Object;
   if (!numbers) return isStruct || layout.type->kind == TypeKind::Pointer;
@@ -9582,7 +9591,7 @@ inline Value ToValue(Runtime& runtime, const Type& type, Slot slot) {
 }
 
 // The number, pointer or stack value that a variable holds now, or else the variable itself.
-inline Value ContentOf(Runtime& runtime, Variable& variable) {
+SCRIPTENGINE_NOINLINE inline Value ContentOf(Runtime& runtime, Variable& variable) {
   const Layout layout = variable.Current();
   if (layout.shape == Shape::Dynamic) return variable.held;
   if (!layout.HoldsOne(TypeKind::Number) && !layout.HoldsOne(TypeKind::Pointer)) return variable.AsValue();
@@ -9597,7 +9606,7 @@ struct Place {
   bool readOnly;
 };
 
-inline std::optional<Place> PlaceOf(Runtime& runtime, const Value& value) {
+SCRIPTENGINE_NOINLINE inline std::optional<Place> PlaceOf(Runtime& runtime, const Value& value) {
   if (Variable* variable = AsVariable(value)) {
     return Place{variable->bytes, variable->Current(), variable->size, variable->readOnly};
   }
@@ -9964,12 +9973,349 @@ inline Slot CallNative(CodeAddress address, const Signature& signature, const Sc
 
 #undef SCRIPTENGINE_OTHER_PROTOTYPE
 
+// ---- binding/adopt.h ----
+// Turns an Offer into the value that the engine stores under its name.
+
+#include <cstddef>
+
+namespace scriptengine::detail {
+
+template <class Made>
+Result<Value> AdoptClosure(Runtime& runtime, const Offer& offer) {
+  Heap& heap = runtime.heap;
+  const std::size_t size = Closure::BlockSize(*offer.closure);
+  void* block = heap.AllocateBytes(size);
+  Made* made = block ? heap.New<Made>(offer, runtime) : nullptr;
+  if (!made) return heap.GetMemory().Release(block, size), heap.GetMemory().Exhausted();
+  Result<Value> result = Value::Of(Tag::Function, made);
+  const Heap::Pin pin(heap, *result);  // The constructor may use the engine.
+  heap.GetReporter().Guard().Call([&] { made->kept.Construct(*offer.closure, block, FromSlot<void*>(offer.bits)); },
+                                  [&](Failure failure) { result = std::move(failure); });
+  made->Bind();
+  return result;
+}
+
+inline TypedFunction* AdoptFunction(Runtime& runtime, const Offer& offer) {
+  auto* function = runtime.heap.New<TypedFunction>(offer.callee, runtime);
+  if (function) function->variadicCompiler = offer.variadicCompiler;
+  return function;
+}
+
+inline Result<Value> AdoptStackFunction(Heap& heap, CodeAddress address) {
+  Object* function = heap.NewClosure(reinterpret_cast<CFunction>(address), 0);
+  if (!function) return heap.GetMemory().Exhausted();
+  return Value::Of(Tag::Function, function);
+}
+
+inline Variable* AdoptVariable(Heap& heap, const Offer& offer) {
+  Variable* variable = heap.New<Variable>(heap.GetMemory());
+  if (!variable) return nullptr;
+  const Type& type = Runtime::Of(heap).types.Own(*offer.type);
+  Runtime::Of(heap).types.NoteAlignment(type);
+  variable->bytes = FromSlot<char*>(offer.bits);
+  variable->size = type.size;
+  variable->readOnly = offer.readOnly;
+  variable->layout = {Shape::One, &type};
+  if (type.kind == TypeKind::Array)
+    variable->layout = {type.element->isCharacter ? Shape::Text : Shape::Array, type.element};
+  return variable;
+}
+
+// The value is not rooted: store it before anything else is allocated.
+inline Result<Value> Adopt(Runtime& runtime, const Offer& offer) {
+  Heap& heap = runtime.heap;
+  Value value;
+  switch (offer.kind) {
+    case Offer::Kind::Null: return Fail(ErrorKind::Usage, "it is null");
+    case Offer::Kind::Nothing: return Value();
+    case Offer::Kind::Number: return NumberValue(offer.type->scalar, offer.bits);
+    case Offer::Kind::Address:
+      return ToValue(runtime, runtime.types.PointerTo(*offer.type, offer.readOnly), offer.bits);
+    case Offer::Kind::Held:
+      if (const Handle& handle = *FromSlot<const Handle*>(offer.bits); handle.Owner() == &heap)
+        return handle.Get()->value;
+      return Fail(ErrorKind::Usage, "the handle is empty or belongs to another engine");
+    case Offer::Kind::StackFunction:
+      return offer.closure ? offer.closure->adopt(runtime, offer) : AdoptStackFunction(heap, offer.callee.address);
+    case Offer::Kind::Function:
+      runtime.types.NoteAlignments(*offer.callee.signature);
+      if (offer.closure) return offer.closure->adopt(runtime, offer);
+      if (!offer.callee.thunk && !kNativeCallsKnown) {
+        return Fail(ErrorKind::Usage, "variadic functions cannot be called on this platform");
+      }
+      value = Value::Of(Tag::Function, AdoptFunction(runtime, offer));
+      break;
+    case Offer::Kind::Text:
+      value = Value::Of(Tag::String, heap.Intern({FromSlot<const char*>(offer.bits), offer.length}));
+      break;
+    case Offer::Kind::Variable: value = Value::Of(Tag::Userdata, AdoptVariable(heap, offer)); break;
+  }
+  if (!value.object) return heap.GetMemory().Exhausted();
+  return value;
+}
+
+}  // namespace scriptengine::detail
+
+// ---- binding/run_scope.h ----
+// Starts and ends an entry into script code. The outermost starts the budget and the native stack's allowance. If the
+// run fails, its end puts the runtime back as it was found, with the failure still pending.
+
+#include <cstdint>
+#include <new>
+#include <utility>
+
+namespace scriptengine::detail {
+
+inline constexpr const char* kInAllocator = "the engine cannot be used from inside its allocator";
+
+// The link is a variable of its own so that the compiler, which sees its address escape, keeps this in registers.
+class RunScope {
+ public:
+  SCRIPTENGINE_ALWAYS_INLINE RunScope(Runtime& runtime, RunLink& link)
+      : RunScope(runtime, link, runtime.scope != nullptr) {}
+  // For a caller that knows whether another entry is in progress.
+  SCRIPTENGINE_ALWAYS_INLINE RunScope(Runtime& runtime, RunLink& link, bool nested)
+      : runtime_(runtime), state_(runtime.state), link_(link), nested_(nested) {
+    const std::uintptr_t here = link.frame = StackAddress();
+    if (SCRIPTENGINE_UNLIKELY(nested_)) {
+      Nest(runtime, link);
+      return;
+    }
+    runtime.scope = &link;
+    state_.runningAt.store(here, std::memory_order_relaxed);
+    state_.budgetLeft = state_.budget;
+    const ThreadStack stack = ThreadStack::Current();
+    state_.stackLimit.store(stack.Floor(here, state_.stackBytes, stack.reserve), std::memory_order_relaxed);
+  }
+  RunScope(const RunScope&) = delete;
+  RunScope& operator=(const RunScope&) = delete;
+  SCRIPTENGINE_ALWAYS_INLINE ~RunScope() {
+    if (SCRIPTENGINE_UNLIKELY(state_.failed)) Unwind(runtime_, link_);
+    if (SCRIPTENGINE_UNLIKELY(nested_)) CopyValue(state_.last, link_.found.last);
+    runtime_.scope = SCRIPTENGINE_UNLIKELY(nested_) ? link_.outer : nullptr;
+    if (!SCRIPTENGINE_UNLIKELY(nested_)) state_.runningAt.store(0, std::memory_order_release);
+  }
+
+  // False, with the failure pending, if entries nest too deeply or the run has failed.
+  explicit operator bool() const { return !state_.failed; }
+
+ private:
+  static RunLink::Found FoundBy(const Runtime& runtime, const RunLink& link) {
+    return link.outer ? link.found : RunLink::Found{1, runtime.options.limits.callDepth, 0, 0, {}};
+  }
+
+  SCRIPTENGINE_NOINLINE static void Nest(Runtime& runtime, RunLink& link) {
+    link.outer = std::exchange(runtime.scope, &link);
+    const int level = link.outer->outer ? link.outer->found.level + 1 : 2;
+    new (&link.found) RunLink::Found{
+        level, runtime.state.depthLeft, runtime.thread->top - runtime.thread->base, runtime.cleanups.size(), {}};
+    CopyValue(link.found.last, runtime.state.last);
+    const int most = runtime.options.limits.reentryDepth;
+    if (!runtime.heap.GetReporter().Guard().nesting.IsInside(link.frame, link.outer->frame)) {
+      runtime.Fail(HostGuard::NotNested());
+    } else if (runtime.heap.GetMemory().InAllocator()) {
+      runtime.Fail(kInAllocator, ErrorKind::Usage);
+    } else if (level > most) {
+      runtime.Fail(Join("the host and scripts call each other too deeply (limits.reentryDepth is ", most, ")"),
+                   ErrorKind::Limit);
+    } else if (StackAddress() < runtime.state.stackLimit.load(std::memory_order_relaxed)) {
+      runtime.Raise(Trap::StackLimit);
+    } else if (link.context) {
+      runtime.Poll();  // Scripts that call each other through the host spend the budget as if they did it directly.
+    }
+  }
+
+  SCRIPTENGINE_COLD static void Unwind(Runtime& runtime, const RunLink& link) {
+    const RunLink::Found found = FoundBy(runtime, link);
+    runtime.EndFailedRun(link);
+    runtime.SettleFrames();
+    while (runtime.cleanups.size() > found.cleanups) {
+      const Cleanup cleanup = runtime.cleanups.back();
+      runtime.cleanups.pop_back();
+      cleanup.undo(runtime, cleanup.subject);
+    }
+    runtime.state.depthLeft = found.depthLeft;
+    runtime.state.pausing = false;
+    runtime.thread->top = runtime.thread->base + found.kept;
+  }
+
+  Runtime& runtime_;
+  RunState& state_;
+  RunLink& link_;
+  bool nested_;
+};
+
+}  // namespace scriptengine::detail
+
+// ---- binding/callback_pool.h ----
+// Gives out the trampolines of one signature to the functions of all engines, and serves the calls that C makes of
+// them. A trampoline is its function's until the engine closes, and is then the last to be given out again.
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <memory>
+#include <utility>
+
+namespace scriptengine::detail {
+
+struct CallbackSlot {
+  std::atomic<Runtime*> owner{nullptr};
+  std::atomic<TypedFunction*> function{nullptr};
+  std::atomic<std::uint32_t> releasedAt{0};  // By the pool's count of releases; 0 if it has never been used.
+  CallbackPool* pool = nullptr;
+  CallbackSlot* next = nullptr;  // Of the same owner.
+};
+
+// It is never freed, since C may call at any time. It is not a static object, since an engine may outlive the library
+// that holds the trampolines.
+struct CallbackPool {
+  static CallbackPool& Of(const Trampolines& trampolines) {
+    CallbackPool* pool = trampolines.pool->load();
+    if (pool) return *pool;
+    auto made = std::make_unique<CallbackPool>();
+    for (CallbackSlot& slot : made->slots) slot.pool = made.get();
+    return trampolines.pool->compare_exchange_strong(pool, made.get()) ? *made.release() : *pool;
+  }
+
+  static void Release(CallbackSlot* slot) {
+    while (slot) {
+      CallbackSlot& released = *std::exchange(slot, slot->next);
+      released.function = nullptr;
+      released.releasedAt = ++released.pool->releases;
+      released.owner = nullptr;
+    }
+  }
+
+  CallbackSlot* Find(const Runtime& runtime, const TypedFunction& function) {
+    const TypedFunction::Origin wanted = function.GetOrigin();
+    for (CallbackSlot& slot : slots) {
+      if (slot.owner != &runtime) continue;
+      const TypedFunction::Origin origin = slot.function.load()->GetOrigin();
+      if (origin.owner == wanted.owner && origin.name == wanted.name) return &slot;
+    }
+    return nullptr;
+  }
+
+  // Takes the slot that has been free for longest. Null if none is free.
+  CallbackSlot* Take(Runtime& runtime, TypedFunction& function) {
+    for (;;) {
+      CallbackSlot* oldest = nullptr;
+      for (CallbackSlot& slot : slots) {
+        if (!slot.owner && (!oldest || slot.releasedAt < oldest->releasedAt)) oldest = &slot;
+      }
+      if (!oldest) return nullptr;
+      // An engine on another thread may have been quicker.
+      if (Runtime* nobody = nullptr; !oldest->owner.compare_exchange_strong(nobody, &runtime)) continue;
+      oldest->function = &function;
+      oldest->next = std::exchange(runtime.callbacks.first, oldest);
+      runtime.callbacks.release = &Release;
+      return oldest;
+    }
+  }
+
+  CallbackSlot slots[kCallbacksPerSignature];
+  std::atomic<std::uint32_t> releases{0};
+};
+
+SCRIPTENGINE_API Result<CodeAddress> BindTrampoline(Runtime& runtime, TypedFunction& function, const Signature& code) {
+  CallbackPool& pool = CallbackPool::Of(*code.trampolines);
+  const CallbackSlot* slot = pool.Find(runtime, function);
+  if (!slot) {
+    runtime.anchors.push_back(&function);  // First, since it may throw.
+    if (!(slot = pool.Take(runtime, function))) {
+      runtime.anchors.pop_back();
+      return Fail(ErrorKind::Limit, Join("too many callbacks of the type ", SignatureText("(*)", code),
+                                         ": all open engines together can have ", kCallbacksPerSignature));
+    }
+  }
+  return code.trampolines->addressOf(static_cast<std::size_t>(slot - pool.slots));
+}
+
+SCRIPTENGINE_API Result<CodeAddress> CallbackForHost(const Handle& function, const Signature& code) {
+  if (!function.Owner()) return function.WhyEmpty();
+  Runtime& runtime = RuntimeOf(function);
+  const Reporter& reporter = runtime.heap.GetReporter();
+  if (runtime.heap.GetMemory().InAllocator()) return reporter.Report(Fail(ErrorKind::Usage, kInAllocator));
+  return reporter.ReportingNoMemory([&]() -> Result<CodeAddress> {
+    Result<CodeAddress> address = CallbackAddress(runtime, *function.As<TypedFunction>(), code);
+    return address ? address : reporter.Report(address.Propagate());
+  });
+}
+
+// Decides whether a call from C may enter the engine, and keeps the calls of other threads out while it exists. While
+// another thread runs a script, it reads nothing of the engine's but one atomic word.
+class CallbackAdmission {
+ public:
+  explicit CallbackAdmission(Runtime& runtime) : enteredAt_(runtime.callbacks.enteredAt) {
+    if (const std::uintptr_t run = runtime.state.runningAt.load(std::memory_order_acquire)) {
+      admitted_ = IsOnThisStack(run);
+      return;
+    }
+    std::uintptr_t earlier = 0;
+    entered_ = enteredAt_.compare_exchange_strong(earlier, StackAddress());
+    if (!entered_ && !IsOnThisStack(earlier)) return;
+    const std::uintptr_t stackFunction = runtime.heap.GetReporter().Guard().stackFunctionFrame;
+    admitted_ = stackFunction == 0 || IsOnThisStack(stackFunction);
+  }
+  CallbackAdmission(const CallbackAdmission&) = delete;
+  CallbackAdmission& operator=(const CallbackAdmission&) = delete;
+  ~CallbackAdmission() {
+    if (entered_) enteredAt_.store(0, std::memory_order_release);
+  }
+
+  explicit operator bool() const { return admitted_; }
+
+ private:
+  // A fibre's stack lies outside its thread's, so there the frames have to be walked.
+  static bool IsOnThisStack(std::uintptr_t frame) {
+    const ThreadStack stack = ThreadStack::Current();
+    const std::uintptr_t here = StackAddress();
+    return stack.Holds(here) ? stack.Holds(frame) : NestingCheck().IsInside(here, frame);
+  }
+
+  std::atomic<std::uintptr_t>& enteredAt_;
+  bool entered_ = false;
+  bool admitted_ = false;
+};
+
+SCRIPTENGINE_API void CallFromC(CallbackPool& pool, std::size_t number, const Slot* arguments, void* result) {
+  const CallbackSlot& slot = pool.slots[number];
+  Runtime* runtime = slot.owner.load(std::memory_order_acquire);
+  if (!runtime) return;
+  const CallbackAdmission admission(*runtime);
+  // A closing heap has no owner, and may have freed the function. After a failure, a library goes on calling.
+  if (!admission || !runtime->heap.owner || runtime->state.failed || runtime->heap.Failing()) return;
+  const TypedFunction* function = slot.function.load(std::memory_order_acquire);
+  if (!function || runtime->heap.GetMemory().InAllocator()) return;
+  Catching(
+      [&] {
+        const CallOutcome outcome = function->fromHost(*function, arguments);
+        if (outcome.fault) return runtime->FailCallerOfHost(Access::Adopt(outcome.fault));
+        const Type& type = *function->signature->result;
+        if (type.kind == TypeKind::Object) {
+          std::memcpy(result, ReturnedObject(outcome.value), type.size);
+        } else if (type.kind != TypeKind::Void) {
+          *static_cast<Slot*>(result) = outcome.value;
+        }
+      },
+      [&](Failure failure) { runtime->FailCallerOfHost(runtime->heap.GetReporter().Report(std::move(failure))); });
+}
+
+}  // namespace scriptengine::detail
+
 // ---- binding/call_api.h ----
 // The ways into a typed function from the host's side, and the ways back that its thunk uses.
 
 #include <cstring>
 
 namespace scriptengine::detail {
+
+SCRIPTENGINE_API Result<Value> AdoptFunctionObject(Runtime& runtime, const Offer& offer) {
+  return offer.kind == Offer::Kind::StackFunction ? AdoptClosure<StackClosure>(runtime, offer)
+                                                  : AdoptClosure<TypedClosure>(runtime, offer);
+}
 
 SCRIPTENGINE_API void FailCall(Runtime& runtime, Failure failure) { runtime.Fail(std::move(failure)); }
 
@@ -9988,7 +10334,7 @@ SCRIPTENGINE_API Slot RescueAddress(Runtime& runtime, Slot address, std::string_
 
 SCRIPTENGINE_API Slot ReturnText(Runtime& runtime, std::string_view text) { return ToSlot(runtime.NewText(text)); }
 
-SCRIPTENGINE_API Slot ReturnObject(Runtime& runtime, const void* object, const Type& type) {
+SCRIPTENGINE_NOINLINE SCRIPTENGINE_API Slot ReturnObject(Runtime& runtime, const void* object, const Type& type) {
   runtime.heap.StepWithoutFinalizers();
   Userdata* copy = runtime.heap.NewUserdata(type.size, type.alignment);
   if (!copy) return runtime.OutOfMemory(), 0;
@@ -10113,84 +10459,6 @@ SCRIPTENGINE_API int TypedFunction::Call(Stack& stack) {
 
 }  // namespace scriptengine::detail
 
-// ---- binding/adopt.h ----
-// Turns an Offer into the value that the engine stores under its name.
-
-#include <cstddef>
-
-namespace scriptengine::detail {
-
-template <class Made>
-Result<Value> AdoptClosure(Runtime& runtime, const Offer& offer) {
-  Heap& heap = runtime.heap;
-  const std::size_t size = Closure::BlockSize(*offer.closure);
-  void* block = heap.AllocateBytes(size);
-  Made* made = block ? heap.New<Made>(offer, runtime) : nullptr;
-  if (!made) return heap.GetMemory().Release(block, size), heap.GetMemory().Exhausted();
-  Result<Value> result = Value::Of(Tag::Function, made);
-  const Heap::Pin pin(heap, *result);  // The constructor may use the engine.
-  heap.GetReporter().Guard().Call([&] { made->kept.Construct(*offer.closure, block, FromSlot<void*>(offer.bits)); },
-                                  [&](Failure failure) { result = std::move(failure); });
-  made->Bind();
-  return result;
-}
-
-inline Result<Value> AdoptStackFunction(Heap& heap, CodeAddress address) {
-  Object* function = heap.NewClosure(reinterpret_cast<CFunction>(address), 0);
-  if (!function) return heap.GetMemory().Exhausted();
-  return Value::Of(Tag::Function, function);
-}
-
-inline Variable* AdoptVariable(Heap& heap, const Offer& offer) {
-  Variable* variable = heap.New<Variable>(heap.GetMemory());
-  if (!variable) return nullptr;
-  const Type& type = Runtime::Of(heap).types.Own(*offer.type);
-  Runtime::Of(heap).types.NoteAlignment(type);
-  variable->bytes = FromSlot<char*>(offer.bits);
-  variable->size = type.size;
-  variable->readOnly = offer.readOnly;
-  variable->layout = {Shape::One, &type};
-  if (type.kind == TypeKind::Array)
-    variable->layout = {type.element->isCharacter ? Shape::Text : Shape::Array, type.element};
-  return variable;
-}
-
-// The value is not rooted: store it before anything else is allocated.
-inline Result<Value> Adopt(Runtime& runtime, const Offer& offer) {
-  Heap& heap = runtime.heap;
-  Value value;
-  switch (offer.kind) {
-    case Offer::Kind::Null: return Fail(ErrorKind::Usage, "it is null");
-    case Offer::Kind::Nothing: return Value();
-    case Offer::Kind::Number: return NumberValue(offer.type->scalar, offer.bits);
-    case Offer::Kind::Address:
-      return ToValue(runtime, runtime.types.PointerTo(*offer.type, offer.readOnly), offer.bits);
-    case Offer::Kind::Held:
-      if (const Handle& handle = *FromSlot<const Handle*>(offer.bits); handle.Owner() == &heap)
-        return handle.Get()->value;
-      return Fail(ErrorKind::Usage, "the handle is empty or belongs to another engine");
-    case Offer::Kind::StackFunction:
-      return offer.closure ? AdoptClosure<StackClosure>(runtime, offer)
-                           : AdoptStackFunction(heap, offer.callee.address);
-    case Offer::Kind::Function:
-      runtime.types.NoteAlignments(*offer.callee.signature);
-      if (offer.closure) return AdoptClosure<TypedClosure>(runtime, offer);
-      if (!offer.callee.thunk && !kNativeCallsKnown) {
-        return Fail(ErrorKind::Usage, "variadic functions cannot be called on this platform");
-      }
-      value = Value::Of(Tag::Function, heap.New<TypedFunction>(offer.callee, runtime));
-      break;
-    case Offer::Kind::Text:
-      value = Value::Of(Tag::String, heap.Intern({FromSlot<const char*>(offer.bits), offer.length}));
-      break;
-    case Offer::Kind::Variable: value = Value::Of(Tag::Userdata, AdoptVariable(heap, offer)); break;
-  }
-  if (!value.object) return heap.GetMemory().Exhausted();
-  return value;
-}
-
-}  // namespace scriptengine::detail
-
 // ---- binding/type_words.h ----
 // The words for types that scripts and signatures in text share.
 
@@ -10258,7 +10526,7 @@ class NearestName {
  public:
   explicit NearestName(std::string_view wanted) : wanted_(wanted), distance_((wanted.size() + 2) / 3) {}
 
-  void Consider(std::string_view name) {
+  SCRIPTENGINE_COLD void Consider(std::string_view name) {
     if (name.size() > kLongest || wanted_.size() > kLongest || name == wanted_) return;
     if (std::max(name.size(), wanted_.size()) - std::min(name.size(), wanted_.size()) > distance_) return;
     const std::size_t distance = Distance(name);
@@ -10270,14 +10538,16 @@ class NearestName {
   }
 
   // "; did you mean 'Name'?", or nothing.
-  std::string Suggestion() const { return best_.empty() ? "" : Join("; did you mean ", Quote(best_), "?"); }
+  SCRIPTENGINE_COLD std::string Suggestion() const {
+    return best_.empty() ? "" : Join("; did you mean ", Quote(best_), "?");
+  }
 
  private:
   static constexpr std::size_t kLongest = 96;
 
   // Edits between the two, where a swap of neighbours is one edit and letter case is none. It stops counting once they
   // are more than those of the best name so far.
-  std::size_t Distance(std::string_view name) const {
+  SCRIPTENGINE_COLD std::size_t Distance(std::string_view name) const {
     std::string_view wanted = wanted_;
     const auto same = [&](std::size_t i, std::size_t j) { return AsciiUpper(wanted[i]) == AsciiUpper(name[j]); };
     while (!wanted.empty() && !name.empty() && same(0, 0)) {
@@ -10428,6 +10698,7 @@ class AddressedFunction final : public TypedFunction {
         owned_(owner.heap.GetMemory()),
         scalars_(owner.heap.GetMemory()) {
     signature = &owned_;
+    variadicCompiler = &GetVariadicCompiler();
   }
 
   Result<> Describe(std::string_view text) {
@@ -10746,7 +11017,7 @@ inline Operand Constant(Scalar type, Slot bits) { return {Extended(type, bits), 
 // A C++ number or pointer.
 template <class T>
 Operand Constant(T value) {
-  return Constant(ScalarOf<T>(), ToSlot(value));
+  return {ToSlot(value), ScalarOf<T>(), false};
 }
 
 struct Instruction {
@@ -10812,6 +11083,7 @@ inline bool MayDivideByZero(const Body& body, const Instruction& instruction) {
 
 #include <cstdint>
 #include <initializer_list>
+#include <type_traits>
 #include <utility>
 
 namespace scriptengine::detail {
@@ -10825,15 +11097,30 @@ struct Address {
 
 enum class Failing { Never, Possible };
 
+// To a back end an address is only a number. So helpers that differ in what they point to can share one signature,
+// and the engine's own classes need no descriptors.
+template <class T>
+using NumberFor = std::conditional_t<std::is_pointer_v<T> || std::is_reference_v<T>, std::uintptr_t, T>;
+
+template <class P>
+inline constexpr const Signature* kSignatureInNumbers = nullptr;
+template <Convention kConvention, bool kVariadic, class R, class... A>
+inline constexpr const Signature* kSignatureInNumbers<Prototype<kConvention, kVariadic, R, A...>> =
+    &Prototype<kConvention, kVariadic, NumberFor<R>, NumberFor<A>...>::kSignature;
+
 // A C++ function of numbers, pointers and references, for compiled code to call.
 template <auto kFunction, Failing kFailing = Failing::Possible>
 const Callee& Helper() {
   using P = PrototypeFor<std::remove_pointer_t<decltype(kFunction)>>;
   static_assert(P::kDirect);
   // Written out, so that compilers make it data, and no code that fills it in on first use.
-  static const Callee callee = {
-      &ThunkOf<P, false>::Call,     reinterpret_cast<CodeAddress>(kFunction), nullptr, &P::kSignature, nullptr, true,
-      kFailing == Failing::Possible};
+  static const Callee callee = {&ThunkOf<P, false>::Call,
+                                reinterpret_cast<CodeAddress>(kFunction),
+                                nullptr,
+                                kSignatureInNumbers<P>,
+                                nullptr,
+                                true,
+                                kFailing == Failing::Possible};
   return callee;
 }
 
@@ -10856,11 +11143,11 @@ class Builder {
     return NewRegister(type);
   }
 
-  LabelId NewLabel() {
+  SCRIPTENGINE_NOINLINE LabelId NewLabel() {
     bound_.push_back(0);
     return body_.labelCount++;
   }
-  void Bind(LabelId label) {
+  SCRIPTENGINE_NOINLINE void Bind(LabelId label) {
     bound_[label] = 1;
     Append(Op::Label, Scalar::Void, {}).label = label;
   }
@@ -10901,7 +11188,7 @@ class Builder {
   // The value as it is now, whatever is later written to its register.
   Operand Copy(Operand value) { return value.isRegister ? Produce(Append(Op::Move, value.type, {value})) : value; }
 
-  Operand Binary(Operator operation, Operand left, Operand right) {
+  SCRIPTENGINE_NOINLINE Operand Binary(Operator operation, Operand left, Operand right) {
     const Scalar type = Promoted(left.type);
     if (left.IsConstant() && right.IsConstant() && !DividesByZero(operation, type, right.bits)) {
       return Constant(type, Evaluate(operation, type, left.bits, right.bits));
@@ -10921,7 +11208,7 @@ class Builder {
   }
 
   // The first operand of a Compare or Branch is never a constant.
-  Operand Compare(Condition condition, Operand left, Operand right) {
+  SCRIPTENGINE_NOINLINE Operand Compare(Condition condition, Operand left, Operand right) {
     if (left.IsConstant() && right.IsConstant()) {
       return Constant<std::int32_t>(Evaluate(condition, left.type, left.bits, right.bits));
     }
@@ -10931,7 +11218,7 @@ class Builder {
     return Produce(instruction);
   }
 
-  Operand Convert(Scalar to, Operand value) {
+  SCRIPTENGINE_NOINLINE Operand Convert(Scalar to, Operand value) {
     if (value.type == to) return value;
     if (value.IsConstant()) return Constant(to, detail::Convert(to, value.type, value.bits));
     if (to == Scalar::Bool) return Retyped(Compare(Condition::NotEqual, value, Constant(value.type, 0)), to);
@@ -10940,7 +11227,7 @@ class Builder {
     return sameBits ? Retyped(value, to) : Produce(Append(Op::Convert, to, {value}));
   }
 
-  Operand Load(Scalar type, Address address) {
+  SCRIPTENGINE_NOINLINE Operand Load(Scalar type, Address address) {
     FoldIndex(type, address);
     Instruction& instruction =
         address.index ? Append(Op::Load, type, {address.base, address.index}) : Append(Op::Load, type, {address.base});
@@ -10948,7 +11235,7 @@ class Builder {
     return Produce(instruction);
   }
 
-  void Store(Address address, Operand value) {
+  SCRIPTENGINE_NOINLINE void Store(Address address, Operand value) {
     FoldIndex(value.type, address);
     (address.index ? Append(Op::Store, value.type, {value, address.base, address.index})
                    : Append(Op::Store, value.type, {value, address.base}))
@@ -10961,12 +11248,12 @@ class Builder {
   }
 
   // A jump or branch to a label that is already bound polls.
-  void Jump(LabelId label) { Target(Append(Op::Jump, Scalar::Void, {}), label); }
+  SCRIPTENGINE_NOINLINE void Jump(LabelId label) { Target(Append(Op::Jump, Scalar::Void, {}), label); }
 
   // For a jump that has been paid for in another way.
   void JumpWithoutPoll(LabelId label) { Append(Op::Jump, Scalar::Void, {}).label = label; }
 
-  void Branch(Condition condition, Operand left, Operand right, LabelId label) {
+  SCRIPTENGINE_NOINLINE void Branch(Condition condition, Operand left, Operand right, LabelId label) {
     if (left.IsConstant() && right.IsConstant()) {
       if (Evaluate(condition, left.type, left.bits, right.bits)) Jump(label);
     } else if (left.IsConstant()) {
@@ -10981,7 +11268,7 @@ class Builder {
   void Switch(Operand entry) { Append(Op::Switch, entry.type, {entry}); }
 
   // Gives the result's slot, or nothing for a function without one. Whoever compiles the call keeps the callee alive.
-  Operand CallHost(const Callee& callee, const Operand* arguments, std::size_t count) {
+  SCRIPTENGINE_NOINLINE Operand CallHost(const Callee& callee, const Operand* arguments, std::size_t count) {
     Instruction& instruction = Append(Op::CallHost, callee.signature->result->scalar, arguments, count);
     instruction.callee = &callee;
     return Produce(instruction);
@@ -10996,7 +11283,7 @@ class Builder {
     return Produce(instruction);
   }
 
-  void Return(Operand value = {}) { Append(Op::Return, value.type, &value, value ? 1 : 0); }
+  SCRIPTENGINE_NOINLINE void Return(Operand value = {}) { Append(Op::Return, value.type, &value, value ? 1 : 0); }
 
  private:
   static Operand Retyped(Operand value, Scalar type) { return {value.bits, type, value.isRegister}; }
@@ -11078,7 +11365,7 @@ inline void KeepAddress(Runtime& runtime, void* address, std::uint32_t marking) 
 }
 
 // Keeps a copy as a string, and gives it. Null is kept as nil.
-inline String* KeepText(Runtime& runtime, const char* characters, std::size_t length) {
+SCRIPTENGINE_NOINLINE inline String* KeepText(Runtime& runtime, const char* characters, std::size_t length) {
   const Slot slots[] = {ToSlot(characters), length};
   String* string = runtime.NewText(TextIn(slots));
   if (string) runtime.Keep(characters ? runtime.fresh : Value());
@@ -11120,10 +11407,12 @@ class ValueCode {
   }
 
   // Keeps a value that is known now. The program must keep it alive as well.
-  void Keep(const Value& value) { Call<KeepBits>(Constant(value.bits), Constant(Marking(value))); }
+  SCRIPTENGINE_NOINLINE void Keep(const Value& value) {
+    Call<KeepBits>(Constant(value.bits), Constant(Marking(value)));
+  }
 
   // Keeps the slot of a result of that type.
-  void Keep(const Type& type, Operand slot) {
+  SCRIPTENGINE_NOINLINE void Keep(const Type& type, Operand slot) {
     const Operand marking = Constant(Marking(ToValue(runtime_, type, 0)));
     if (type.kind != TypeKind::Number) {
       Call<KeepAddress>(slot, marking);
@@ -11165,7 +11454,7 @@ class ValueCode {
   }
 
   // Converts a pointer by the steps that RegisterBase gave; no code if the two are one class.
-  Operand Upcast(const Type& from, const Type& to, Operand pointer) {
+  SCRIPTENGINE_NOINLINE Operand Upcast(const Type& from, const Type& to, Operand pointer) {
     if (to.kind != TypeKind::Object || SameType(from, to)) return pointer;
     runtime_.types.WalkToBase(from, to, [&](const BaseClass& step) {
       if (!step.cast.KeepsAddress())
@@ -11175,7 +11464,7 @@ class ValueCode {
   }
 
   // Fails the run if the pointer is null. `message` must live as long as the code.
-  void RequireNotNull(Operand pointer, const char* message) {
+  SCRIPTENGINE_NOINLINE void RequireNotNull(Operand pointer, const char* message) {
     builder_.SeldomUnless(Condition::NotEqual, pointer, Constant(pointer.type, 0),
                           [&] { Call<FailWith>(Constant(message)); });
   }
@@ -11183,7 +11472,7 @@ class ValueCode {
  private:
   static std::size_t LengthOf(const String* string) { return string->View().size(); }
   static void* Apply(const BaseCast& cast, void* pointer) { return cast.Apply(pointer); }
-  static void FailWith(Runtime& runtime, const char* message) { runtime.Fail(message); }
+  SCRIPTENGINE_COLD static void FailWith(Runtime& runtime, const char* message) { runtime.Fail(message); }
   static void CheckInteger(Runtime& runtime, Scalar to, Scalar from, Slot value, const char* what) {
     detail::ConvertChecked(runtime, to, from, value, what);
   }
@@ -11192,7 +11481,7 @@ class ValueCode {
   }
 
   // One comparison passes the usual values, and a call decides about the rest.
-  SCRIPTENGINE_NOINLINE void RequireFit(Scalar to, Operand value, const char* what) {
+  SCRIPTENGINE_COLD void RequireFit(Scalar to, Operand value, const char* what) {
     if (IsFloat(to)) {
       const LabelId outside = builder_.NewLabel();
       const LabelId end = builder_.NewLabel();
@@ -11790,7 +12079,7 @@ class EntryPoint : public TypedFunction {
     role = static_cast<std::uint8_t>(Role::EntryPoint);
   }
 
-  void SetSignature(const Signature& wanted) {
+  SCRIPTENGINE_COLD void SetSignature(const Signature& wanted) {
     for (std::uint32_t index = 0; index < wanted.count; ++index)
       parameters_.push_back(&runtime->types.Own(*wanted.parameters[index]));
     signature_ = {&runtime->types.Own(*wanted.result), parameters_.data(), wanted.count};
@@ -11910,7 +12199,7 @@ class Script final : public EntryPoint {
   }
 
   // The table is its own metatable.
-  bool MakeWeakTable() {
+  SCRIPTENGINE_COLD bool MakeWeakTable() {
     Heap& heap = runtime->heap;
     Table* table = heap.NewTable();
     if (!table) return false;
@@ -12014,7 +12303,6 @@ int EntryPoint::Call(Stack& stack) {
 // nothing but the names and their types, so it can be kept under version control.
 
 #include <algorithm>
-#include <map>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -12027,12 +12315,14 @@ class ApiWriter {
   explicit ApiWriter(Runtime& runtime) : runtime_(runtime) {}
 
   std::string Write() {
-    std::map<std::string_view, Value> globals;
+    OrderedMap<std::string_view, Value> globals;
     runtime_.heap.ForEach(runtime_.heap.Globals(), [&](const Value& key, const Value& value) {
-      if (key.tag == Tag::String) globals[static_cast<const String*>(key.object)->View()] = value;
+      if (key.tag == Tag::String) globals.Insert(static_cast<const String*>(key.object)->View(), value);
     });
     std::string names;
-    for (const auto& [name, value] : globals) names += Join(Name(name), ": ", Describe(value), "\n");
+    for (auto* global = globals.First(); global; global = globals.Next(global)) {
+      names += Join(Name(global->key), ": ", Describe(global->value), "\n");
+    }
     names += NamedTypeLines();
     names += RuleLines();
     for (const BaseClass& relation : runtime_.types.Bases()) {
@@ -12058,6 +12348,17 @@ class ApiWriter {
     std::string bases;
   };
 
+  struct Rule {
+    bool operator<(const Rule& other) const {
+      if (start != other.start) return start < other.start;
+      return typeName != other.typeName ? typeName < other.typeName : number < other.number;
+    }
+
+    std::string start;
+    std::string typeName;
+    int number;  // It tells apart the rules for two types of one name.
+  };
+
   static std::string Quoted(std::string_view text) {
     std::string quoted = "\"";
     for (const char character : text) {
@@ -12079,10 +12380,12 @@ class ApiWriter {
 
   // Fields and values keep their order, which lists in braces follow.
   std::string NamedTypeLines() {
-    std::map<std::string_view, const NamedType*> sorted;
-    runtime_.names.ForEach([&](const NamedType& named) { sorted[named.name] = &named; });
+    OrderedMap<std::string_view, const NamedType*> sorted;
+    runtime_.names.ForEach([&](const NamedType& named) { sorted.Insert(named.name, &named); });
     std::string text;
-    for (const auto& [name, named] : sorted) {
+    for (auto* entry = sorted.First(); entry; entry = sorted.Next(entry)) {
+      const std::string_view name = entry->key;
+      const NamedType* named = entry->value;
       text += Join("type ", name, ": ", Spell(*named->type), "\n");
       for (const NamedField& field : named->fields) {
         text += Join("field ", name, ".", field.name, ": ", Spell(*field.type), " at ", field.offset, "\n");
@@ -12100,9 +12403,10 @@ class ApiWriter {
     const NamedTypeTable* table = runtime_.names.Table();
     if (!table) return "";
     // Spelling a type may add a class, whose place in the file must not depend on the order of registration.
-    std::multimap<std::pair<std::string, std::string>, const Type*> rules;
+    OrderedMap<Rule, const Type*> rules;
+    int count = 0;
     const auto add = [&](std::string start, const Type& type) {
-      rules.insert({{std::move(start), type.spelling ? std::string(ObjectName(type)) : TypeText(type)}, &type});
+      rules.Insert({std::move(start), type.spelling ? std::string(ObjectName(type)) : TypeText(type), count++}, &type);
     };
     for (const ResultCheck& check : table->typeChecks) add("failon *: ", *check.parameter);
     table->functionChecks.ForEach([&](std::string_view function, const ResultCheck& check) {
@@ -12110,7 +12414,9 @@ class ApiWriter {
     });
     for (const Type* pointee : table->neverNull) add("nevernull ", *pointee);
     std::string text;
-    for (const auto& [key, type] : rules) text += Join(key.first, Spell(*type), "\n");
+    for (auto* rule = rules.First(); rule; rule = rules.Next(rule)) {
+      text += Join(rule->key.start, Spell(*rule->value), "\n");
+    }
     return text;
   }
 
@@ -12246,7 +12552,7 @@ class FormatReader {
   FormatReader(FormatFamily family, std::string_view format) : scans_(family == FormatFamily::Scan), rest_(format) {}
 
   // One for each argument after the format.
-  Result<std::vector<Placeholder>> Read() {
+  SCRIPTENGINE_COLD Result<std::vector<Placeholder>> Read() {
     for (std::size_t percent; (percent = rest_.find('%')) != rest_.npos;) {
       start_ = rest_.substr(percent);
       rest_.remove_prefix(percent + 1);
@@ -12261,7 +12567,7 @@ class FormatReader {
  private:
   std::string_view Spelling() const { return start_.substr(0, start_.size() - rest_.size()); }
 
-  bool Take(std::string_view prefix) {
+  SCRIPTENGINE_COLD bool Take(std::string_view prefix) {
     if (!StartsWith(rest_, prefix)) return false;
     rest_.remove_prefix(prefix.size());
     return true;
@@ -12289,7 +12595,7 @@ class FormatReader {
     return 0;
   }
 
-  bool Add(std::size_t position, Placeholder placeholder) {
+  SCRIPTENGINE_COLD bool Add(std::size_t position, Placeholder placeholder) {
     if (position == 0) position = ++taken_;
     if (position > kMostSlots) return false;
     placeholders_.resize(std::max(placeholders_.size(), position));
@@ -12319,7 +12625,7 @@ class FormatReader {
     return isSigned ? type : static_cast<Scalar>(static_cast<int>(type) + 1);
   }
 
-  bool Conversion() {
+  SCRIPTENGINE_COLD bool Conversion() {
     using Kind = Placeholder::Kind;
     const std::size_t position = TakePosition();
     const bool discards = scans_ && Take("*");
@@ -12818,7 +13124,7 @@ inline Literal ReadInteger(std::string_view digits, int base, bool negative, Lit
 }
 
 template <class T>
-Literal ReadFraction(std::string_view digits, bool negative) {
+SCRIPTENGINE_COLD Literal ReadFraction(std::string_view digits, bool negative) {
   const std::optional<T> real = ReadReal<T>(digits);
   if (!real) return {};
   if (std::isinf(*real)) return {Literal::Form::OutOfRange};
@@ -13085,7 +13391,7 @@ class Coroutine final : public Native {
  private:
   Object* Owner() { return run_.parts ? static_cast<Object*>(run_.parts) : this; }
 
-  static int Finalize(Stack& stack) {
+  SCRIPTENGINE_COLD static int Finalize(Stack& stack) {
     auto& self = *static_cast<Coroutine*>(StackAccess::At(stack, 1).object);
     Runtime& runtime = Runtime::Of(StackAccess::HeapOf(stack));
     if (!self.run_.parts) return 0;
@@ -13391,7 +13697,7 @@ struct Unit {
   }
 
   // Whether the compile has ended, for want of memory or of native stack to go into this node.
-  bool GivesUpAt(const Node& node) {
+  SCRIPTENGINE_NOINLINE bool GivesUpAt(const Node& node) {
     if (SCRIPTENGINE_UNLIKELY(gauge.IsSpent())) log.Error(node.position, gauge.Refusal());
     return log.Stopped();
   }
@@ -13411,7 +13717,7 @@ struct Unit {
   }
 
   // Text that lives as long as the code.
-  const char* Lasting(std::string_view text) {
+  SCRIPTENGINE_NOINLINE const char* Lasting(std::string_view text) {
     const String* string = Kept(runtime.heap.Intern(text));
     return string ? string->Chars() : "";
   }
@@ -13464,10 +13770,10 @@ class Names {
   }
 
   // Forgets the parameters and labels of the routine before.
-  void BeginRoutine() { inRoutine_ = NameMap<Meaning>(unit_.runtime.heap.GetMemory()); }
+  SCRIPTENGINE_COLD void BeginRoutine() { inRoutine_ = NameMap<Meaning>(unit_.runtime.heap.GetMemory()); }
 
   // Of an unknown name with dots, the longest start that is a variable; empty if there is none.
-  std::string_view VariableBeforeDot(std::string_view name) {
+  SCRIPTENGINE_COLD std::string_view VariableBeforeDot(std::string_view name) {
     constexpr int kMostFields = 64;  // Each try reads the whole name.
     for (int tries = 0; tries < kMostFields && name.rfind('.') != name.npos; ++tries) {
       name = name.substr(0, name.rfind('.'));
@@ -13478,10 +13784,12 @@ class Names {
     return {};
   }
 
-  void Excuse(const Node& dropped) { known_.Insert(unit_.syntax.Spelling(dropped), {Meaning::Kind::Broken}); }
+  SCRIPTENGINE_COLD void Excuse(const Node& dropped) {
+    known_.Insert(unit_.syntax.Spelling(dropped), {Meaning::Kind::Broken});
+  }
 
   // A name that Compile_pp will give to a script. `name` must outlive this.
-  void Promise(String& name) {
+  SCRIPTENGINE_COLD void Promise(String& name) {
     known_.Insert(name.View(), {Meaning::Kind::Script, false, {}, 0, Value::Of(Tag::String, &name)});
   }
 
@@ -13500,7 +13808,7 @@ class Names {
 
   // For a buffer that is a statement, once all uses are known. One that nothing uses was meant as something else if
   // its name is that of a function or a variable, or ends as an assignment begins.
-  void CheckMeantAsBuffer(const Node& buffer) {
+  SCRIPTENGINE_COLD void CheckMeantAsBuffer(const Node& buffer) {
     const std::string_view name = unit_.syntax.Spelling(buffer);
     const Value hidden = Hidden(name);
     const Variable* variable = AsVariable(hidden);
@@ -13519,7 +13827,7 @@ class Names {
 
  private:
   // What the environment has under that name, by way of __index tables too. No handler is called.
-  Value Hidden(std::string_view name) const {
+  SCRIPTENGINE_NOINLINE Value Hidden(std::string_view name) const {
     constexpr int kLongestChain = 100;
     Heap& heap = unit_.runtime.heap;
     Table* table = unit_.code.environment;
@@ -13603,7 +13911,7 @@ class Names {
   }
 
   // "Format.Argb32". The layout tells its enum.
-  Meaning EnumConstant(std::string_view name) const {
+  SCRIPTENGINE_COLD Meaning EnumConstant(std::string_view name) const {
     const NamedType* type = EnumOf(name);
     if (!type) return {};
     for (const NamedConstant& constant : type->constants) {
@@ -13615,7 +13923,7 @@ class Names {
   }
 
   // Whether the name is two arguments with only a blank between them.
-  bool IsRunTogether(std::string_view name) const {
+  SCRIPTENGINE_COLD bool IsRunTogether(std::string_view name) const {
     const auto isArgument = [&](std::string_view word) {
       const Meaning* meaning = inRoutine_.Find(word) ? inRoutine_.Find(word) : known_.Find(word);
       return IsLiteral(word) || (meaning && meaning->kind != Meaning::Kind::Unknown) || !Hidden(word).IsNil();
@@ -13992,7 +14300,8 @@ inline Layout LayoutOf(const Type& type) {
 }
 
 // Takes ".x" from the front of `path`, and gives that field of the type. Null after an error.
-inline const NamedField* TakeField(Unit& unit, const Node& node, const Type& type, std::string_view& path) {
+SCRIPTENGINE_COLD inline const NamedField* TakeField(Unit& unit, const Node& node, const Type& type,
+                                                     std::string_view& path) {
   const std::string_view whole = unit.syntax.Spelling(node);
   const std::string_view owner = whole.substr(0, whole.size() - path.size());
   const std::string_view name = path.substr(1, path.find('.', 1) - 1);
@@ -14017,7 +14326,8 @@ inline const NamedField* TakeField(Unit& unit, const Node& node, const Type& typ
 }
 
 // Describes part of a variable, or bytes whose address only the run will know. Null ends the compile.
-inline Variable* NewView(Unit& unit, Variable* whole, std::size_t offset, std::size_t size, Layout layout) {
+SCRIPTENGINE_COLD inline Variable* NewView(Unit& unit, Variable* whole, std::size_t offset, std::size_t size,
+                                           Layout layout) {
   Variable* view = unit.Kept(unit.runtime.heap.New<Variable>(unit.runtime.heap.GetMemory()));
   if (!view) return nullptr;
   view->size = size;
@@ -14040,7 +14350,7 @@ inline bool IsListOfValues(const Node& list, const NamedType& type) {
 }
 
 // The type that a list for such a struct fills.
-inline Type TypeOfList(const Node& list, const NamedType& type) {
+SCRIPTENGINE_COLD inline Type TypeOfList(const Node& list, const NamedType& type) {
   if (!IsListOfValues(list, type)) return *type.type;
   return {TypeKind::Array, kPointerScalar, false, true, false, type.type->size * list.ChildCount(), type.type};
 }
@@ -14048,7 +14358,8 @@ inline Type TypeOfList(const Node& list, const NamedType& type) {
 // Gives `fill` each element of a list for a struct or an array, with the type and offset of its place. A list inside it
 // fills the struct or array in that place. False after an error.
 template <class Fill>
-bool ForEachElement(Unit& unit, const Node& list, const Type& type, std::size_t offset, const Fill& fill) {
+SCRIPTENGINE_COLD bool ForEachElement(Unit& unit, const Node& list, const Type& type, std::size_t offset,
+                                      const Fill& fill) {
   if (unit.GivesUpAt(list)) return false;
   const NamedType* named = ValueTypeOf(unit, type);
   const std::size_t room = named ? named->fields.size() : type.size / type.element->size;
@@ -14099,7 +14410,7 @@ class Buffers {
   }
 
   // Declares the buffers inside a call that is not compiled.
-  void MakeAllIn(const Node& call) {
+  SCRIPTENGINE_COLD void MakeAllIn(const Node& call) {
     for (const Node* node = call.FirstChild(); node != call.Next() && !unit_.log.Stopped();) {
       if (node->kind == NodeKind::Buffer) Make(*node);
       node = node->kind == NodeKind::Call ? node->FirstChild() : node->Next();
@@ -14168,7 +14479,7 @@ class Buffers {
   }
 
   // If the script gives the buffer no type, a value that a reload carries into it keeps the one that it has.
-  Layout BareLayout(const Plan& plan) const {
+  SCRIPTENGINE_COLD Layout BareLayout(const Plan& plan) const {
     if (const Layout* found = unit_.bareTypes.Find(plan.name)) return *found;
     const CompiledScript::Buffer* earlier = Earlier(plan);
     if (!earlier || !BufferVersion(*unit_.script.code, *earlier).IsChanged()) return {};
@@ -14184,7 +14495,7 @@ class Buffers {
     if (part != buffer.Next() && part->kind == NodeKind::List) MakeAllIn(*part);
   }
 
-  bool ReadAllocator(const Node& word, const Type*& type, std::uint64_t& size) {
+  SCRIPTENGINE_COLD bool ReadAllocator(const Node& word, const Type*& type, std::uint64_t& size) {
     const std::string_view name = unit_.syntax.Spelling(word);
     if ((type = TypeNamed(unit_, name)) != nullptr) return size = type->size, true;
     const Value value = word.kind == NodeKind::Number ? word.Number() : names_.Find(name).value;
@@ -14194,7 +14505,7 @@ class Buffers {
     return false;
   }
 
-  bool DesignList(const Node& list, const Type* type, Plan& plan) {
+  SCRIPTENGINE_COLD bool DesignList(const Node& list, const Type* type, Plan& plan) {
     const std::size_t first = elements_.size();
     std::size_t end = 0;
     std::size_t alignment = 1;
@@ -14216,7 +14527,7 @@ class Buffers {
     return sound && !unit_.log.Stopped();
   }
 
-  bool DesignValue(const Node& list, const Type& type, Plan& plan) {
+  SCRIPTENGINE_COLD bool DesignValue(const Node& list, const Type& type, Plan& plan) {
     const NamedType* named = ValueTypeOf(unit_, type);
     if (!named)
       return list.ChildCount() == 0 || (unit_.Error(list, "the host has registered no fields for this type"), false);
@@ -14235,7 +14546,7 @@ class Buffers {
   }
 
   // For a field that is no number or pointer.
-  bool ReadText(const Node& node, const Type& field, std::size_t offset) {
+  SCRIPTENGINE_COLD bool ReadText(const Node& node, const Type& field, std::size_t offset) {
     const bool isText = node.kind == NodeKind::Buffer && node.length == 0 && node.FirstChild()->kind == NodeKind::Text;
     if (!isText || LayoutOf(field).shape != Shape::Text) {
       return unit_.Error(node, Join("a field of type ", TypeText(field), " is filled by a list of its own")), false;
@@ -14248,7 +14559,7 @@ class Buffers {
   }
 
   // A name in a list. One with fields stands for that part of a variable.
-  Meaning MeaningOf(const Node& node) {
+  SCRIPTENGINE_COLD Meaning MeaningOf(const Node& node) {
     const std::string_view name = unit_.syntax.Spelling(node);
     const bool isUnknown = names_.Use(name).kind == Meaning::Kind::Unknown;
     const std::string_view root = isUnknown ? names_.VariableBeforeDot(name) : "";
@@ -14271,7 +14582,7 @@ class Buffers {
     return meaning;
   }
 
-  Layout LayoutOfElements(std::size_t first) {
+  SCRIPTENGINE_COLD Layout LayoutOfElements(std::size_t first) {
     const auto begin = elements_.begin() + static_cast<std::ptrdiff_t>(first);
     if (begin == elements_.end()) return {};
     const auto all = [&](const auto& holds) { return std::all_of(begin, elements_.end(), holds); };
@@ -14296,12 +14607,13 @@ class Buffers {
     return !isInt && FitValue(Scalar::U32, number) ? Scalar::U32 : Scalar::I32;
   }
 
-  Meaning MakeElement(const Node& buffer, const Plan& list, std::size_t index) {
+  SCRIPTENGINE_COLD Meaning MakeElement(const Node& buffer, const Plan& list, std::size_t index) {
     if (buffer.length > 0 || list.name.empty() || unit_.isTrial) return Make(buffer);
     return MakeAs(unit_.Lasting(Join(list.name, "[", index, "]")), buffer, nullptr);
   }
 
-  bool ReadElement(const Node& node, const Type* type, const Plan& list, std::size_t index, Element& element) {
+  SCRIPTENGINE_COLD bool ReadElement(const Node& node, const Type* type, const Plan& list, std::size_t index,
+                                     Element& element) {
     if (node.kind == NodeKind::Call) {
       MakeAllIn(node);
       return unit_.Error(node, "a list is made when the script compiles, so it cannot hold a call"), false;
@@ -14474,7 +14786,7 @@ class Emitter : public Builder, public ValueCode {
   }
 
   // For code that may write there.
-  Operand AddressOf(const Term& stored) {
+  SCRIPTENGINE_NOINLINE Operand AddressOf(const Term& stored) {
     if (!stored.operand) return Constant(stored.GetVariable().bytes);
     writesParameters |= frame && stored.operand.isRegister && stored.operand.Register() == frame.Register();
     if (stored.offset == 0) return stored.operand;
@@ -14513,13 +14825,13 @@ class Emitter : public Builder, public ValueCode {
     if (value.IsObject() && !unit.isTrial) unlisted_.push_back(value);
   }
 
-  void ListMentioned() {
+  SCRIPTENGINE_NOINLINE void ListMentioned() {
     for (const Value& value : unlisted_) ListPointee(unit.runtime, value);
     unlisted_.clear();
   }
 
   // Before code that may take an address from anything that the statement has named or kept so far.
-  void ListPointees() {
+  SCRIPTENGINE_NOINLINE void ListPointees() {
     ListMentioned();
     if (kept_ > listed_) Call<ListKept>(Constant(kept_ - std::exchange(listed_, kept_)));
   }
@@ -14579,20 +14891,20 @@ class Emitter : public Builder, public ValueCode {
   // Entries.
 
   // A label at which the driver can enter; gives its number.
-  Operand Enterable(LabelId label, Position position) {
+  SCRIPTENGINE_NOINLINE Operand Enterable(LabelId label, Position position) {
     if (!unit.isTrial) unit.code.entryPositions.push_back(position);
     return Constant(NewEntry(label));
   }
 
   // Binds a label at which the driver enters in the middle of the code, where no register has a value yet.
-  void BindEntry(LabelId label) {
+  SCRIPTENGINE_NOINLINE void BindEntry(LabelId label) {
     Bind(label);
     if (frame) Assign(frame, Call<CurrentFrame, Failing::Never>());
   }
 
   // Registers do not last while the driver runs, so the operands that enclosing calls are waiting with go on the
   // thread. Gives how many there are.
-  std::uint32_t SavePending() {
+  SCRIPTENGINE_NOINLINE std::uint32_t SavePending() {
     std::uint32_t count = 0;
     for (const Operand& operand : pending) {
       if (!operand.isRegister) continue;
@@ -14602,7 +14914,7 @@ class Emitter : public Builder, public ValueCode {
     return count;
   }
 
-  void RestorePending() {
+  SCRIPTENGINE_NOINLINE void RestorePending() {
     for (auto operand = pending.rbegin(); operand != pending.rend(); ++operand) {
       if (!operand->isRegister) continue;
       const Operand target = AsRegister(*operand);
@@ -14612,7 +14924,7 @@ class Emitter : public Builder, public ValueCode {
     }
   }
 
-  void Suspend(const Node& call, Pausing when, bool isStatement) {
+  SCRIPTENGINE_COLD void Suspend(const Node& call, Pausing when, bool isStatement) {
     ForgetLastResult();
     SavePending();
     const LabelId onward = NewLabel();
@@ -14625,7 +14937,7 @@ class Emitter : public Builder, public ValueCode {
 
   // The code between these two is not run now, but when the innermost call ends. It finds the statement's operands and
   // kept values as they are here.
-  void BeginDeferred(const Node& call) {
+  SCRIPTENGINE_COLD void BeginDeferred(const Node& call) {
     ListPointees();
     const LabelId later = NewLabel();
     const std::uint32_t saved = SavePending();
@@ -14636,7 +14948,7 @@ class Emitter : public Builder, public ValueCode {
     RestorePending();
   }
 
-  void EndDeferred() {
+  SCRIPTENGINE_COLD void EndDeferred() {
     if (!deferred_) return;
     EndStatement();
     Return();
@@ -14696,7 +15008,7 @@ class Arguments {
       : code_(code), unit_(code.unit), names_(names), buffers_(buffers) {}
 
   // Adds the slots of a parameter to Emitter::pending. False after an error.
-  bool Pass(Term term, const Type& to, const Use& use) {
+  SCRIPTENGINE_NOINLINE bool Pass(Term term, const Type& to, const Use& use) {
     if (term.kind == Term::Kind::Broken) return false;
     if (term.IsDynamic() || (term.kind == Term::Kind::Known && term.value.tag == Tag::Userdata)) {
       PassDynamic(term, to, use);
@@ -14732,7 +15044,7 @@ class Arguments {
   }
 
   // The one slot of a number or pointer, or nothing after an error.
-  Operand SlotFor(const Term& term, const Type& to, const Use& use) {
+  SCRIPTENGINE_NOINLINE Operand SlotFor(const Term& term, const Type& to, const Use& use) {
     const std::size_t before = code_.pending.size();
     const Operand slot = Pass(term, to, use) ? code_.pending.back() : Operand();
     code_.pending.resize(before);
@@ -14751,7 +15063,7 @@ class Arguments {
 
   // A variable that holds a number or pointer, a reference to one, or a constant, as a computed value; anything else
   // as it is.
-  Term Read(const Term& term) {
+  SCRIPTENGINE_NOINLINE Term Read(const Term& term) {
     if (term.kind == Term::Kind::Unknown) return Term::Result(*term.node, *TypeOf<int>(), Constant(0));
     if (term.kind == Term::Kind::Constant) {
       const Scalar type = NaturalScalar(term.value);
@@ -14764,7 +15076,7 @@ class Arguments {
   }
 
   // As Read, where a number is wanted. A list gives its first element, and raw bytes are taken to be a `guess`.
-  Term ReadNumber(Term term, const Type& guess = *TypeOf<int>()) {
+  SCRIPTENGINE_NOINLINE Term ReadNumber(Term term, const Type& guess = *TypeOf<int>()) {
     if (term.kind != Term::Kind::Stored) return Read(term);
     if (term.layout.IsList()) term.layout.shape = Shape::One;
     if (term.layout.shape == Shape::Raw && term.GetVariable().size >= guess.size) {
@@ -14783,7 +15095,7 @@ class Arguments {
   }
 
   // For a C function's `...`; nothing after an error.
-  Operand AsVariadic(Term term, const Use& use) {
+  SCRIPTENGINE_COLD Operand AsVariadic(Term term, const Use& use) {
     term = Read(term);
     if (term.Is(TypeKind::Number))
       return code_.Convert(IsFloat(term.type->scalar) ? Scalar::F64 : Promoted(term.type->scalar), term.operand);
@@ -14795,7 +15107,7 @@ class Arguments {
   }
 
   // Keeps the term as a stack value, unless it is kept already. Broken after an error.
-  Term AsValue(Term term, const Use& use) {
+  SCRIPTENGINE_COLD Term AsValue(Term term, const Use& use) {
     term = Read(term);
     if (term.kind == Term::Kind::Broken || term.kind == Term::Kind::Kept) return term;
     if (term.kind == Term::Kind::Known && !AsTypedFunction(term.value)) {
@@ -14829,7 +15141,7 @@ class Arguments {
 
   // Gives a bare buffer the type that its first use implies, for the whole script. A provisional type gives way to
   // that of a later use.
-  void GiveType(Term& buffer, Layout layout, bool isProvisional = false) {
+  SCRIPTENGINE_COLD void GiveType(Term& buffer, Layout layout, bool isProvisional = false) {
     if (isProvisional && buffer.layout.shape != Shape::Raw) return;
     buffer.layout = {layout.shape, &unit_.runtime.types.Own(*layout.type)};
     if (buffer.node->length == 0) return;
@@ -14888,7 +15200,7 @@ class Arguments {
   }
 
   // A copy of text that is kept until the statement ends, as a string. Broken after an error.
-  Term AsOwnText(const Term& term, const Use& use) {
+  SCRIPTENGINE_COLD Term AsOwnText(const Term& term, const Use& use) {
     if (!Pass(term, *TypeOf<std::string_view>(), use)) return {};
     const Operand string = code_.Call<KeepText>(code_.pending.end()[-2], code_.pending.back());
     code_.NewlyKept(*term.node);
@@ -14896,7 +15208,7 @@ class Arguments {
   }
 
   // Fails the compile or the run unless there are that many bytes.
-  void RequireRoom(const Term& term, Operand room, std::size_t needed, const Use& use) {
+  SCRIPTENGINE_COLD void RequireRoom(const Term& term, Operand room, std::size_t needed, const Use& use) {
     if (room.isRegister) {
       code_.Call<sequence::RequireRoom>(Constant(needed), room);
     } else if (room && room.bits < needed) {
@@ -14904,7 +15216,7 @@ class Arguments {
     }
   }
 
-  void RequireNotNull(Operand pointer, const Use& use) {
+  SCRIPTENGINE_COLD void RequireNotNull(Operand pointer, const Use& use) {
     if (pointer.IsConstant() && pointer.bits != 0) return;
     code_.RequireNotNull(pointer, unit_.Lasting(Join(Subject(use), " is a null pointer, where an object is needed")));
   }
@@ -14921,7 +15233,7 @@ class Arguments {
     return Join("argument ", use.argument + 1, " of ", Quote(unit_.syntax.Spelling(use.call)));
   }
 
-  void PassDynamic(Term term, const Type& to, const Use& use) {
+  SCRIPTENGINE_COLD void PassDynamic(Term term, const Type& to, const Use& use) {
     if (term.kind == Term::Kind::Stored) AsValue(term, use);  // What it holds must outlast the call.
     if (term.kind != Term::Kind::Kept) {
       code_.Keep(term.value);
@@ -14970,7 +15282,7 @@ class Arguments {
   }
 
   // A copy, which later calls cannot change and which ends in a zero.
-  Text Snapshot(const Term& term, Text text) {
+  SCRIPTENGINE_COLD Text Snapshot(const Term& term, Text text) {
     const Operand string = code_.Call<KeepText>(text.characters, text.length);
     code_.NewlyKept(*term.node);
     return {code_.Characters(string), code_.Length(string)};
@@ -14998,7 +15310,7 @@ class Arguments {
   }
 
   // Gives the TypedFunction that runs a label, a routine or a script with that signature.
-  Operand LabelAsFunction(const Term& term, const Type& to, const Signature& wanted, const Use& use) {
+  SCRIPTENGINE_COLD Operand LabelAsFunction(const Term& term, const Type& to, const Signature& wanted, const Use& use) {
     if (!FormFits(unit_.runtime, term.form, wanted)) return Mismatch(term, to, use);
     if (term.kind == Term::Kind::Label) return Constant<TypedFunction*>(EntryPointOf(term, wanted));
     const Operand function =
@@ -15008,7 +15320,7 @@ class Arguments {
   }
 
   // For a C function pointer. The host's plain function is its own address, and anything else is given one.
-  Operand AsCode(const Term& term, const Type& to, const Use& use) {
+  SCRIPTENGINE_COLD Operand AsCode(const Term& term, const Type& to, const Use& use) {
     const Signature& wanted = *to.element->signature;
     TypedFunction* known = term.kind == Term::Kind::Known ? AsTypedFunction(term.value) : nullptr;
     if (known && known->IsPlainCode() && SameCode(*known->signature, wanted)) return Constant(known->address);
@@ -15023,7 +15335,7 @@ class Arguments {
     return function ? code_.Call<AddressOfCallback>(function, Constant(&wanted)) : function;
   }
 
-  Operand AsCallback(const Term& term, const Type& to, const Use& use) {
+  SCRIPTENGINE_COLD Operand AsCallback(const Term& term, const Type& to, const Use& use) {
     if (term.kind == Term::Kind::Label || term.kind == Term::Kind::Script)
       return LabelAsFunction(term, to, *to.signature, use);
     if (IsNull(term)) return Constant(kPointerScalar, 0);
@@ -15075,7 +15387,7 @@ class Arguments {
     return address;
   }
 
-  Operand AddressOfText(const Term& term, const Type& to, const Use& use) {
+  SCRIPTENGINE_COLD Operand AddressOfText(const Term& term, const Type& to, const Use& use) {
     const bool isKnown = term.kind == Term::Kind::Known;
     const std::string_view constant = isKnown ? AsString(term.value)->View() : "";
     if (to.element->isCharacter && HasZero(constant)) return Refuse(term, use, ZeroInsideText()), Operand();
@@ -15089,7 +15401,7 @@ class Arguments {
   }
 
   // The characters of a string, for a function that will look for their end.
-  Operand AsCText(Text text, const Use& use) {
+  SCRIPTENGINE_COLD Operand AsCText(Text text, const Use& use) {
     code_.Call<RequireNoZero>(text.characters, text.length, Constant(unit_.Lasting(Subject(use))));
     return text.characters;
   }
@@ -15164,7 +15476,7 @@ class FormatArgument {
       : unit_(unit), arguments_(arguments), wanted_(wanted), use_(use) {}
 
   // Nothing after an error.
-  Operand SlotFor(const Term& term) {
+  SCRIPTENGINE_COLD Operand SlotFor(const Term& term) {
     if (term.kind == Term::Kind::Broken) return {};
     switch (wanted_.kind) {
       case Placeholder::Kind::Number: return Number(term);
@@ -15252,7 +15564,8 @@ class Places {
   Places(Emitter& code, Arguments& arguments) : code_(code), unit_(code.unit), arguments_(arguments) {}
 
   // A variable of that type, at an address that the run computes.
-  Term At(const Node& node, Operand base, std::size_t offset, const Type& type, bool readOnly = false) {
+  SCRIPTENGINE_COLD Term At(const Node& node, Operand base, std::size_t offset, const Type& type,
+                            bool readOnly = false) {
     Variable* view = NewView(unit_, nullptr, 0, type.size, LayoutOf(type));
     if (!view) return {};
     view->readOnly = readOnly;
@@ -15262,7 +15575,7 @@ class Places {
   }
 
   // `path` is what follows the variable's own name, as ".corner.x" does.
-  Term Fields(Term term, std::string_view path) {
+  SCRIPTENGINE_COLD Term Fields(Term term, std::string_view path) {
     const Node& node = *term.node;
     const std::string_view name = unit_.syntax.Spelling(node);
     while (!path.empty() && term.kind == Term::Kind::Stored) {
@@ -15291,7 +15604,7 @@ class Places {
     Operand room = {};
   };
 
-  Array ArrayOf(Term term, const Use& use) {
+  SCRIPTENGINE_COLD Array ArrayOf(Term term, const Use& use) {
     if (term.kind == Term::Kind::Broken || term.kind == Term::Kind::Unknown) return {term};
     if (term.kind == Term::Kind::Stored && term.layout.HoldsOne(TypeKind::Pointer)) term = arguments_.Read(term);
     Array array = {term};
@@ -15316,7 +15629,7 @@ class Places {
     return array;
   }
 
-  Term Element(const Array& array, Operand index, const Node& call) {
+  SCRIPTENGINE_COLD Term Element(const Array& array, Operand index, const Node& call) {
     if (!array.element || !index) return array.whole.kind == Term::Kind::Unknown ? array.whole : Term();
     const Type& type = *array.element;
     const bool isBounded = array.room.IsConstant() && array.room.bits != kUnknownExtent;
@@ -15342,7 +15655,8 @@ class Places {
 
  private:
   // `address` is that of the whole, if it has been computed.
-  Term Part(const Term& whole, const Node& node, std::size_t offset, const Type& type, Operand address = {}) {
+  SCRIPTENGINE_COLD Term Part(const Term& whole, const Node& node, std::size_t offset, const Type& type,
+                              Operand address = {}) {
     Variable& variable = whole.GetVariable();
     if (whole.operand && address) return At(node, address, offset, type, variable.readOnly);
     if (whole.operand)
@@ -15364,7 +15678,6 @@ class Places {
 
 #include <algorithm>
 #include <functional>
-#include <map>
 #include <utility>
 
 namespace scriptengine::detail::sequence {
@@ -15447,7 +15760,7 @@ class Stores {
     Store(target, region, value, use);
   }
 
-  Term ValueOf(const Term& term, const Use& use) {
+  SCRIPTENGINE_COLD Term ValueOf(const Term& term, const Use& use) {
     if (term.IsPointer() && (term.room || term.type->element->kind == TypeKind::Number) && !Arguments::IsText(term)) {
       const Region region = RegionOf(term, use, false);
       if (!RequireOneType(term, region, use)) return {};
@@ -15475,8 +15788,8 @@ class Stores {
     return value;
   }
 
-  void Copy(const Term& to, const Region& target, const Term& from, const Region& source, Operand bytes,
-            const Node& call) {
+  SCRIPTENGINE_COLD void Copy(const Term& to, const Region& target, const Term& from, const Region& source,
+                              Operand bytes, const Node& call) {
     if (!target.address || !source.address || !bytes) return;
     if (!RequireTrivial(to, target, {call, 0}) || !RequireTrivial(from, source, {call, 1})) return;
     if (bytes.IsConstant()) {
@@ -15494,7 +15807,7 @@ class Stores {
     if (mayCopyAddresses || from.Is(TypeKind::Object)) NoteAddresses(target, bytes);
   }
 
-  Term Offset(const Region& base, Operand bytes, const Node& call) {
+  SCRIPTENGINE_COLD Term Offset(const Region& base, Operand bytes, const Node& call) {
     if (!base.address || !bytes) return {};
     code_.ListPointees();
     Operand room;
@@ -15521,7 +15834,14 @@ class Stores {
     const Type* type;
     bool isRead;
   };
-  using RawPlace = std::pair<const Variable*, Slot>;  // With the offset, or kUnknownExtent for one that is computed.
+  struct RawPlace {
+    bool operator<(const RawPlace& other) const {
+      return variable != other.variable ? ToSlot(variable) < ToSlot(other.variable) : offset < other.offset;
+    }
+
+    const Variable* variable;
+    Slot offset;  // kUnknownExtent for one that is computed.
+  };
 
   void Store(const Term& target, Region region, Term value, const Use& use) {
     if (!region.address || value.kind == Term::Kind::Broken || !RequireOneType(target, region, {use.call, 0})) return;
@@ -15567,7 +15887,7 @@ class Stores {
   }
 
   // After a write that may have held addresses. The collector looks into buffers by itself.
-  void NoteAddresses(const Region& region, Operand size) {
+  SCRIPTENGINE_COLD void NoteAddresses(const Region& region, Operand size) {
     if (region.variable && region.variable->owned) {
       const_cast<Variable*>(region.variable)->holdsAddresses = true;
     } else {
@@ -15576,7 +15896,7 @@ class Stores {
   }
 
   // The type that a value gives to bytes that have none.
-  Layout LayoutFor(const Term& value, std::size_t room) {
+  SCRIPTENGINE_COLD Layout LayoutFor(const Term& value, std::size_t room) {
     if (value.Is(TypeKind::Number)) {
       if (unit_.runtime.names.Find(*value.type) && value.type->size <= room)
         return {Shape::One, value.type};  // An enum.
@@ -15626,11 +15946,11 @@ class Stores {
 
   // A place that the script has not used yet is taken to be like the others of its buffer, as in an array, if the one
   // or the others lie at computed offsets.
-  RawUse& RawUseOf(const Region& region) {
+  SCRIPTENGINE_COLD RawUse& RawUseOf(const Region& region) {
     const RawPlace place = {region.variable, OffsetIn(*region.variable, region.address)};
-    const auto other = rawTypes_.lower_bound({region.variable, region.address.IsConstant() ? kUnknownExtent : 0});
-    const bool isAlike = other != rawTypes_.end() && other->first.first == region.variable;
-    return rawTypes_.try_emplace(place, RawUse{isAlike ? other->second.type : nullptr, false}).first->second;
+    const auto* other = rawTypes_.FirstFrom({region.variable, region.address.IsConstant() ? kUnknownExtent : 0});
+    const bool isAlike = other && other->key.variable == region.variable;
+    return rawTypes_.Insert(place, {isAlike ? other->value.type : nullptr, false});
   }
 
   // Bytes that have no type are read as what the script has stored in them, or else as an int.
@@ -15652,7 +15972,7 @@ class Stores {
     return {Shape::One, use.type};
   }
 
-  void StoreText(const Term& target, const Region& region, const Term& value, const Use& use) {
+  SCRIPTENGINE_COLD void StoreText(const Term& target, const Region& region, const Term& value, const Use& use) {
     const bool isString = region.layout.type->kind == TypeKind::String;
     if (isString && region.layout.shape != Shape::One)
       return arguments_.Refuse(target, {use.call, 0}, "a script cannot store into an array of strings");
@@ -15670,7 +15990,7 @@ class Stores {
     code_.Call<CopyText>(region.address, region.room, characters, length);
   }
 
-  bool RequireTrivial(const Term& term, const Region& region, const Use& use) {
+  SCRIPTENGINE_COLD bool RequireTrivial(const Term& term, const Region& region, const Use& use) {
     if (region.layout.IsTrivial()) return true;
     arguments_.Refuse(term, use, Join(TypeText(*region.layout.type), " is not trivially copyable"));
     return false;
@@ -15679,7 +15999,7 @@ class Stores {
   Emitter& code_;
   Unit& unit_;
   Arguments& arguments_;
-  std::map<RawPlace, RawUse, std::less<RawPlace>, ContainerAllocator<std::pair<const RawPlace, RawUse>>> rawTypes_;
+  CountedMap<RawPlace, RawUse> rawTypes_;
 };
 
 }  // namespace scriptengine::detail::sequence
@@ -15699,7 +16019,7 @@ namespace scriptengine::detail::sequence {
 
 class Compiler {
  public:
-  Compiler(Unit& unit, Body& body)
+  SCRIPTENGINE_NOINLINE Compiler(Unit& unit, Body& body)
       : unit_(unit),
         names_(unit),
         buffers_(unit, names_),
@@ -15730,6 +16050,8 @@ class Compiler {
   }
 
  private:
+  friend struct detail::VariadicCompiler;
+
   enum class As { Statement, Argument };
 
   // Labels, and the scripts that Compile_pp will make, may be used before they appear.
@@ -15760,7 +16082,7 @@ class Compiler {
     unit_.code.labels.push_back({unit_.syntax.Spelling(node), node.position});
   }
 
-  void PromiseScript(const Node& call) {
+  SCRIPTENGINE_COLD void PromiseScript(const Node& call) {
     if (call.ChildCount() != 2) return;
     const Node& buffer = *call.FirstChild()->Next();
     if (buffer.kind != NodeKind::Buffer || buffer.Next()[-1].kind != NodeKind::Text) return;
@@ -15784,7 +16106,7 @@ class Compiler {
   }
 
   // `wanted` is the type that it is for, if there is one, and then `use` tells which argument it is.
-  Term Evaluate(const Node& node, const Type* wanted = nullptr, const Use* use = nullptr) {
+  SCRIPTENGINE_NOINLINE Term Evaluate(const Node& node, const Type* wanted = nullptr, const Use* use = nullptr) {
     if (node.kind == NodeKind::Number) return Term::Of(Term::Kind::Constant, node, node.Number());
     if (node.kind == NodeKind::Name) return Named(node);
     if (node.kind == NodeKind::Buffer) {
@@ -15931,7 +16253,7 @@ class Compiler {
       const Use use = {call, index, &signature, &call == deferred_};
       sound &= arguments_.Pass(Evaluate(*node, &type, &use), type, use);
     }
-    if (signature.variadic) return FinishVariadic(call, function, lastFixed, first, sound, role);
+    if (signature.variadic) return HandOverVariadic(call, function, lastFixed, first, sound, role);
     if (!sound) return {};
     if (givesAddress) code_.ListPointees();
     if (&call == deferred_) code_.BeginDeferred(call);
@@ -15976,7 +16298,7 @@ class Compiler {
     return result;
   }
 
-  Term Suspend(const Node& call, Pausing when, As role) {
+  SCRIPTENGINE_COLD Term Suspend(const Node& call, Pausing when, As role) {
     code_.Suspend(call, when, role == As::Statement);
     if (role == As::Argument)
       return code_.Call<KeepHanded>(Constant(unit_.Lasting(unit_.syntax.Spelling(call)))), code_.NewlyKept(call);
@@ -16000,6 +16322,10 @@ class Compiler {
     return Fail(ErrorKind::Compile,
                 Join("the format needs ", Plural(wanted->size(), "argument"), " after it, but got ", given));
   }
+
+  // Calls FinishVariadic, through the function's own pointer to it.
+  Term HandOverVariadic(const Node& call, const TypedFunction& function, const Node* lastFixed, std::size_t first,
+                        bool sound, As role);
 
   // If some argument's type is known only at run time, so is the place of each, and the call goes through the stack.
   SCRIPTENGINE_COLD Term FinishVariadic(const Node& call, const TypedFunction& function, const Node* lastFixed,
@@ -16053,7 +16379,7 @@ class Compiler {
   void KeepAgain(std::uint32_t index) { code_.Call<sequence::KeepAgain>(Constant(code_.KeptCount() - 1 - index)); }
 
   // A function of the stack, or something with __call.
-  Term CallValue(const Node& call, const Term& callee, As role, bool givesResult = true) {
+  SCRIPTENGINE_COLD Term CallValue(const Node& call, const Term& callee, As role, bool givesResult = true) {
     const std::size_t first = values_.size();
     values_.push_back(arguments_.AsValue(callee, {call, 0}).index);
     bool sound = true;
@@ -16069,7 +16395,7 @@ class Compiler {
   }
 
   // Calls the values from `first` on. If temporaries lie between them they are copied to the top.
-  Term CallKeptValues(const Node& call, std::size_t first, bool sound, bool givesResult, As role) {
+  SCRIPTENGINE_COLD Term CallKeptValues(const Node& call, std::size_t first, bool sound, bool givesResult, As role) {
     const auto count = static_cast<std::uint32_t>(values_.size() - first);
     bool together = true;
     for (std::uint32_t index = 0; index < count; ++index)
@@ -16081,7 +16407,7 @@ class Compiler {
     return sound ? FinishValueCall(call, count - 1, givesResult, role) : Term();
   }
 
-  Term FinishValueCall(const Node& call, std::uint32_t arguments, bool givesResult, As role) {
+  SCRIPTENGINE_COLD Term FinishValueCall(const Node& call, std::uint32_t arguments, bool givesResult, As role) {
     if (&call == deferred_) code_.BeginDeferred(call);
     const bool maySetLast = role == As::Statement && givesResult;
     if (maySetLast) {
@@ -16152,7 +16478,7 @@ class Compiler {
 namespace scriptengine::detail::sequence {
 
 // Null after an error.
-inline RoutineForm* Compiler::FormOfRoutine(const Node& routine) {
+SCRIPTENGINE_COLD inline RoutineForm* Compiler::FormOfRoutine(const Node& routine) {
   if (routine.ChildCount() > kMostSlots / 2) {
     return unit_.Error(routine, Join("a routine has at most ", kMostSlots / 2, " parameters")), nullptr;
   }
@@ -16178,7 +16504,7 @@ inline RoutineForm* Compiler::FormOfRoutine(const Node& routine) {
   return sound ? form : nullptr;
 }
 
-inline void Compiler::BeginRoutine(const Node& routine) {
+SCRIPTENGINE_COLD inline void Compiler::BeginRoutine(const Node& routine) {
   names_.BeginRoutine();
   const Meaning meaning = names_.Find(unit_.syntax.Spelling(routine));
   // Its name may belong to an earlier routine, which has been reported.
@@ -16222,8 +16548,8 @@ inline void Compiler::EndSection() {
 }
 
 // Adds a slot to Emitter::pending for each parameter from `firstParameter` on. False after an error.
-inline bool Compiler::PassToRoutine(const Node& call, const Node* node, std::uint32_t firstArgument,
-                                    const RoutineForm& form, std::size_t firstParameter) {
+SCRIPTENGINE_COLD inline bool Compiler::PassToRoutine(const Node& call, const Node* node, std::uint32_t firstArgument,
+                                                      const RoutineForm& form, std::size_t firstParameter) {
   bool sound = true;
   for (std::size_t index = firstParameter; index < form.parameters.size(); ++index, node = node->Next()) {
     const Type& type = *form.parameters[index];
@@ -16244,7 +16570,8 @@ inline bool Compiler::PassToRoutine(const Node& call, const Node* node, std::uin
 }
 
 // Makes the frame of the next call, and moves the pending slots from `first` on into it.
-inline void Compiler::StoreArguments(RoutineForm& form, std::size_t first, std::size_t firstParameter) {
+SCRIPTENGINE_COLD inline void Compiler::StoreArguments(RoutineForm& form, std::size_t first,
+                                                       std::size_t firstParameter) {
   const Operand block = code_.Call<NewFrame>(Constant(&form));
   for (std::size_t index = firstParameter; index < form.parameters.size(); ++index) {
     const Type& type = *form.parameters[index];
@@ -16370,6 +16697,26 @@ SCRIPTENGINE_COLD inline Term Compiler::Defer(const Node& call) {
 }
 
 }  // namespace scriptengine::detail::sequence
+
+// ---- sequence/variadic_calls.h ----
+// The way from a variadic C function to the code that compiles a call of it and checks its format. Only a host that
+// registers such a function refers to that code, so no other compiles it.
+
+#include <cstddef>
+
+namespace scriptengine::detail {
+
+struct VariadicCompiler {
+  decltype(&sequence::Compiler::FinishVariadic) finish = &sequence::Compiler::FinishVariadic;
+};
+
+inline sequence::Term sequence::Compiler::HandOverVariadic(const Node& call, const TypedFunction& function,
+                                                           const Node* lastFixed, std::size_t first, bool sound,
+                                                           As role) {
+  return (this->*function.variadicCompiler->finish)(call, function, lastFixed, first, sound, role);
+}
+
+}  // namespace scriptengine::detail
 
 // ---- sequence/builtin_calls.h ----
 // The part of the Compiler that turns calls of built-in and standard functions into code.
@@ -17028,7 +17375,6 @@ Result<> Compile(Script& script, const Request& request) {
 // Reads files and lists folders, on disk or through the host's loader. Paths are UTF-8 and keep the spelling that they
 // were given, since diagnostics show them. A folder's path is empty or ends in a separator.
 
-#include <algorithm>
 #include <cerrno>
 #include <filesystem>
 #include <fstream>
@@ -17129,9 +17475,17 @@ class FileAccess {
                std::filesystem::file_type::not_found;
       });
     }
+    // This does not go through List, so that a host that lists no folder does not compile the listing of a disk.
     const std::string folder = FolderOf(path);
-    const Result<std::vector<std::string>> names = List(folder);
-    return names && std::find(names->begin(), names->end(), path.substr(folder.size())) != names->end();
+    if (!options_.files.list || folder.find('\0') != folder.npos) return false;
+    bool isListed = false;
+    const auto look = [&] {
+      const Result<std::vector<std::string>> names = options_.files.list(folder);
+      if (!names) return;
+      for (const std::string& name : *names) isListed |= name == std::string_view(path).substr(folder.size());
+    };
+    guard_.Call(look, [](Failure&&) {});
+    return isListed;
   }
 
   SCRIPTENGINE_COLD std::string FolderOf(const std::string& path) const {
@@ -18495,7 +18849,7 @@ class Core final {
   }
 
   // Only after Open.
-  Result<Executor*> OpenBackend() {
+  SCRIPTENGINE_COLD Result<Executor*> OpenBackend() {
     World& world = *world_;
     if (world.executor) return world.executor.get();
     Runtime& runtime = Runtime::Of(world.heap);
@@ -18552,7 +18906,7 @@ class Core final {
            heap.SetField(heap.Globals(), name, Value::Of(Tag::Function, builtin));
   }
 
-  void DestroyFunctionObjects() {
+  SCRIPTENGINE_COLD void DestroyFunctionObjects() {
     Closure::DestroyEach(state);
     printer = nullptr;
     reporter.SetHandler(nullptr);
@@ -18589,7 +18943,7 @@ class Core final {
     return WithinSystemMemory([&] { made = (this->*make_)(); }) && made;
   }
 
-  bool Make() {
+  SCRIPTENGINE_COLD bool Make() {
     using sequence::Builtin;
     using sequence::BuiltinId;
     Heap& heap = world_.emplace(options, reporter).heap;
@@ -18622,7 +18976,6 @@ class Core final {
 
 #include <algorithm>
 #include <cstddef>
-#include <forward_list>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -18666,7 +19019,7 @@ class TypeRegistry final : public Native, private NamedTypeTable {
       return Refuse(Join(ObjectName(type), " is already registered as ", Quote(other->name)));
     }
     runtime_.types.NoteAlignment(type);
-    NamedType& named = named_.emplace_front(
+    NamedType& named = named_.Add(
         NamedType{Keep(name), &runtime_.types.Own(type), Vector<NamedField>(memory_), Vector<NamedConstant>(memory_)});
     types.push_back(&named);
     byName.Insert(named.name, &named);
@@ -18724,15 +19077,15 @@ class TypeRegistry final : public Native, private NamedTypeTable {
 
   // The copy ends with a zero, so it is also C text.
   std::string_view Keep(std::string_view name) {
-    Vector<char>& copy = spellings_.emplace_front(name.size() + 1, '\0', memory_);
+    Vector<char>& copy = spellings_.Add(Vector<char>(name.size() + 1, '\0', memory_));
     std::copy(name.begin(), name.end(), copy.begin());
     return {copy.data(), name.size()};
   }
 
   Runtime& runtime_;
   Memory& memory_;
-  std::forward_list<NamedType, ContainerAllocator<NamedType>> named_;
-  std::forward_list<Vector<char>, ContainerAllocator<Vector<char>>> spellings_;
+  StableList<NamedType> named_;
+  StableList<Vector<char>> spellings_;
   Vector<TypedFunction*> checks_;
 };
 
@@ -19326,9 +19679,14 @@ inline const char* ProblemWith(const Options& options) {
   return negative ? "a limit cannot be negative" : nullptr;
 }
 
+SCRIPTENGINE_API const VariadicCompiler& GetVariadicCompiler() {
+  static constexpr VariadicCompiler kCompiler = {};
+  return kCompiler;
+}
+
 // Registers what `make` gives.
 template <class Make>
-Result<> StoreGlobal(Core& core, std::string_view name, const Make& make) {
+SCRIPTENGINE_COLD Result<> StoreGlobal(Core& core, std::string_view name, const Make& make) {
   const Result<Runtime*> opened = core.Open();
   if (!opened) return opened.Propagate();
   Heap& heap = (*opened)->heap;
@@ -19377,7 +19735,7 @@ SCRIPTENGINE_API Engine::~Engine() {
   if (detail::Core* core = core_.load(); core && core->Close()) delete core;
 }
 
-SCRIPTENGINE_API void detail::MakeCore(Engine& engine) {
+SCRIPTENGINE_COLD SCRIPTENGINE_API void detail::MakeCore(Engine& engine) {
   engine.core_.store(new Core(engine.isGlobal_));
   // Function objects may own files that have yet to be flushed. No script or finaliser runs.
   engine.atExit_ = [](Engine& ending) { ending.core_.load()->DestroyFunctionObjects(); };
@@ -19402,17 +19760,20 @@ SCRIPTENGINE_API void Engine::Close() {
   if (detail::Core* core = core_.load()) core->Close();
 }
 
-SCRIPTENGINE_API Result<> Engine::Take(std::string_view name, Stack* stack, const detail::Offer& offer) {
+SCRIPTENGINE_API Result<> Engine::Take(std::string_view name, const detail::Offer& offer) {
+  return detail::StoreGlobal(GetCore(), name, [&](detail::Runtime& runtime) { return AdoptForStack(runtime, offer); });
+}
+
+SCRIPTENGINE_API Result<> Engine::PushOffer(Stack& stack, const detail::Offer& offer) {
   using namespace detail;
   Core& core = GetCore();
-  if (!stack) return StoreGlobal(core, name, [&](Runtime& runtime) { return AdoptForStack(runtime, offer); });
-  Heap& heap = StackAccess::HeapOf(*stack);
+  Heap& heap = StackAccess::HeapOf(stack);
   const bool own = &heap.GetReporter() == &core.reporter && heap.owner;
   Result<Value> value = own ? Result<Value>(Value()) : Fail(ErrorKind::Usage, "the stack belongs to another engine");
   if (own)
     Catching([&] { value = AdoptForStack(Runtime::Of(heap), offer); },
              [&](Failure failure) { value = std::move(failure); });
-  heap.Push(StackAccess::ThreadOf(*stack), value ? *value : Value());
+  heap.Push(StackAccess::ThreadOf(stack), value ? *value : Value());
   if (!value) heap.Record(Fail(value.Error().kind, Join("Push: ", value.Error().message)));
   Result<> pushed = heap.Conclude();
   if (own && pushed) heap.Step();
@@ -20903,7 +21264,6 @@ inline Symbol& TargetOf(const Node& access) {
 #include <cstdint>
 #include <functional>
 #include <string_view>
-#include <unordered_set>
 
 namespace scriptengine::detail::daedalus {
 
@@ -21081,7 +21441,7 @@ class Unit : public Program {
 
   // The handler may do anything, so it hears of this only when the run is over.
   void NoteNullUse(const Symbol& member, Position position) {
-    if (!warned_.insert(position).second) return;
+    if (std::exchange(warned_.Insert(position, false), true)) return;
     nullUses.push_back({&member, position});
     hasWarnings = true;
   }
@@ -21137,7 +21497,7 @@ class Unit : public Program {
   Vector<std::pair<const Symbol*, Position>> nullUses;
 
  private:
-  std::unordered_set<Position, std::hash<Position>, std::equal_to<>, ContainerAllocator<Position>> warned_;
+  CountedMap<Position, bool> warned_;
   Pool<Code> codes_;
 };
 
@@ -25366,9 +25726,7 @@ class Inheritance {
 // wildcards in the file name. Each file is read once.
 
 #include <algorithm>
-#include <map>
 #include <optional>
-#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -25407,7 +25765,7 @@ class SourceReader {
     std::string path;
     std::string identity;
     std::optional<Result<FolderListing>> listing = {};
-    std::set<std::string> finishedPatterns = {};
+    OrderedMap<std::string, bool> finishedPatterns = {};
   };
 
   // The line of a list that is being followed.
@@ -25420,7 +25778,7 @@ class SourceReader {
 
   void Read(const Folder& folder, const std::string& name, Found found, Mention mention) {
     const std::string identity = folder.identity + name;
-    if (log_.Stopped() || !seen_.insert(identity).second) return;
+    if (log_.Stopped() || std::exchange(seen_.Insert(identity, false), true)) return;
     const std::string path = folder.path + name;
     const Result<std::string> text = log_.AsHost([&] { return files_.Read(path); });
     if (found == Found::AsWritten && IsAnotherSpelling(identity, text)) return;
@@ -25428,7 +25786,7 @@ class SourceReader {
     if (!text) return RefuseUnread(path, text.Propagate(), mention);
     const Result<SourceFile> file = sources_.Add(path, *text, limits_);
     if (!file) return log_.Error(mention.position, file.Propagate());
-    textsInAnyCase_.emplace(UpperCased(identity), file->text);
+    textsInAnyCase_.Insert(UpperCased(identity), file->text);
     if (!IsList(path)) return programFiles_.push_back(*file);
     if (mention.depth < limits_.nesting) return Follow(*file, folder, mention.depth + 1);
     log_.Error(mention.position, Join("lists nest too deeply (limits.nesting is ", limits_.nesting, ")"),
@@ -25446,8 +25804,8 @@ class SourceReader {
 
   // Without a listing, only its text can show that a name in another letter case is that of another file.
   bool IsAnotherSpelling(const std::string& identity, const Result<std::string>& text) const {
-    const auto earlier = textsInAnyCase_.find(UpperCased(identity));
-    return earlier != textsInAnyCase_.end() && (!text || WithoutByteOrderMark(*text) == earlier->second);
+    const auto* earlier = textsInAnyCase_.Find(UpperCased(identity));
+    return earlier && (!text || WithoutByteOrderMark(*text) == earlier->value);
   }
 
   // A loader need not mark the folders in a listing.
@@ -25482,11 +25840,11 @@ class SourceReader {
     if (pattern.find('\0') != pattern.npos) return Read(folder, pattern, Found::AsWritten, mention);  // It is refused.
     Result<FolderListing>& listing = ListingOf(folder);
     if (!listing) return RefuseUnread(folder.path, listing.Propagate(), mention);
-    if (folder.finishedPatterns.count(UpperCased(pattern)) > 0) return;
+    if (folder.finishedPatterns.Find(UpperCased(pattern))) return;
     for (const FolderListing::Entry* entry : listing->Match(pattern)) {
       Read(folder, entry->name, Found::ByPattern, mention);
     }
-    folder.finishedPatterns.insert(UpperCased(pattern));
+    folder.finishedPatterns.Insert(UpperCased(pattern), true);
   }
 
   // Spells the name as the folder does, if it is listed there. Gives nothing after an error.
@@ -25504,8 +25862,8 @@ class SourceReader {
   }
 
   Folder& FolderAt(const std::string& path) {
-    if (const auto known = folders_.find(path); known != folders_.end()) return known->second;
-    return folders_.emplace(path, Folder{path, files_.IdentityOf(path)}).first->second;
+    if (auto* known = folders_.Find(path)) return known->value;
+    return folders_.Insert(path, Folder{path, files_.IdentityOf(path)});
   }
 
   Result<FolderListing>& ListingOf(Folder& folder) {
@@ -25520,9 +25878,9 @@ class SourceReader {
   CompileLog& log_;
   Leniency leniency_;
   Vector<SourceFile>& programFiles_;
-  std::map<std::string, Folder> folders_;
-  std::set<std::string> seen_;
-  std::map<std::string, std::string_view> textsInAnyCase_;
+  OrderedMap<std::string, Folder> folders_;
+  OrderedMap<std::string, bool> seen_;
+  OrderedMap<std::string, std::string_view> textsInAnyCase_;
 };
 
 }  // namespace scriptengine::detail::daedalus
@@ -26440,6 +26798,10 @@ class ProcessLock {
 #elif defined(__aarch64__)
 #include <asmjit/arm.h>
 #include <asmjit/arm/a64assembler.h>
+#elif __has_include(<asmjit/x86/x86assembler.h>)
+// The whole of <asmjit/x86.h> would declare thousands of instructions again for the builder and the compiler.
+#include <asmjit/core/logger.h>
+#include <asmjit/x86/x86assembler.h>
 #else
 #include <asmjit/x86.h>
 #endif
@@ -26629,7 +26991,7 @@ class CodeBuffer {
   // The bytes that a direct call can span either way.
   static constexpr std::uint64_t kReach = std::uint64_t{1} << (kAbi == Abi::Arm64 ? 27 : 31);
 
-  CodeBuffer(Assembler& assembler, Memory& memory, const Surroundings& surroundings)
+  SCRIPTENGINE_NOINLINE CodeBuffer(Assembler& assembler, Memory& memory, const Surroundings& surroundings)
       : out_(assembler), surroundings_(surroundings), labels_(memory), jumps_(memory), calls_(memory), checks_(memory) {
     out_.Rewind();
   }
@@ -27827,8 +28189,6 @@ inline Place IncomingPlace(Scalar type, const Placement& placement, bool framed)
 
 #include <algorithm>
 #include <cstdint>
-#include <functional>
-#include <map>
 #include <optional>
 
 namespace scriptengine::detail::jit {
@@ -27863,17 +28223,17 @@ class CodeMap {
   explicit CodeMap(Memory& memory) : translations_(memory) {}
 
   Translation& Add(Translation&& translation) {
-    const std::uintptr_t address = translation.address;
-    return translations_.emplace(address, std::move(translation)).first->second;
+    const std::uintptr_t key = KeyOf(translation.address);
+    return translations_.Insert(key, std::move(translation));
   }
-  void Remove(const Translation& translation) { translations_.erase(translations_.find(translation.address)); }
+  void Remove(const Translation& translation) { translations_.Erase(translations_.Find(KeyOf(translation.address))); }
 
   // Raises the trap of the call that returns there, if it has one, and adds its frame to the backtrace.
   // Stubs and unwinders call this, so it lets no exception out.
   SCRIPTENGINE_COLD void LeaveFrame(std::uintptr_t returnAddress) const {
-    const auto found = translations_.upper_bound(returnAddress);
-    if (found == translations_.end()) return;
-    const Translation& translation = found->second;
+    const auto* found = translations_.FirstFrom(KeyOf(returnAddress - 1));
+    if (!found) return;
+    const Translation& translation = found->value;
     const std::uintptr_t offset = returnAddress - translation.address;
     if (!translation.checks.empty() && offset > translation.checkCallsAt) {
       const std::size_t check = (offset - translation.checkCallsAt) / Machine::kCallBytes - 1;
@@ -27894,9 +28254,10 @@ class CodeMap {
   }
 
  private:
-  using Entry = std::pair<const std::uintptr_t, Translation>;
+  // The highest address comes first, so that a search finds the nearest translation that starts below an address.
+  static std::uintptr_t KeyOf(std::uintptr_t address) { return ~address; }
 
-  std::map<std::uintptr_t, Translation, std::greater<>, ContainerAllocator<Entry>> translations_;
+  CountedMap<std::uintptr_t, Translation> translations_;
 };
 
 }  // namespace scriptengine::detail::jit
@@ -27995,7 +28356,7 @@ inline std::string LastSystemError() { return std::generic_category().message(er
 #endif
 
 // Writable pages, within direct calling distance of the host's code if there is room there. Null if there are none.
-inline void* MapPagesNearHost(std::size_t bytes) {
+SCRIPTENGINE_COLD inline void* MapPagesNearHost(std::size_t bytes) {
   constexpr int kAttempts = 8;
   constexpr auto kSpan = static_cast<std::uintptr_t>(CodeBuffer::kReach / 4);
   static std::atomic<std::uintptr_t> used{0};  // Only spreads the hints; engines share nothing through it.
@@ -28156,7 +28517,7 @@ class StubWriter {
  private:
   static Place Pointer(Reg reg) { return InRegister(kPointerScalar, reg); }
 
-  void WriteEntry(LabelId exit) {
+  SCRIPTENGINE_COLD void WriteEntry(LabelId exit) {
     OpenFrame(Stubs::kEntryFrameBytes);
     ExchangeSaved(machine_, Direction::Save, Machine::kCalleeSaved);
     Reach(FrameState::Entry);
@@ -28174,7 +28535,7 @@ class StubWriter {
     machine_.Return();
   }
 
-  void WriteFail(FrameHandler leave, LabelId exit) {
+  SCRIPTENGINE_COLD void WriteFail(FrameHandler leave, LabelId exit) {
     OpenFrame(kShadowBytes);
     CallC(CodeOf(LeaveFrames), {Immediate(leave), Pointer(Machine::kFrame)});
     machine_.Move(Pointer(Machine::kFrame), Pointer(Machine::kResult));
@@ -28183,7 +28544,7 @@ class StubWriter {
     Reach(FrameState::Absent);
   }
 
-  void WriteTranslate(LabelId fail) {
+  SCRIPTENGINE_COLD void WriteTranslate(LabelId fail) {
     OpenFrame(kShadowBytes);
     ExchangeArguments(Direction::Save);
     CallC(CodeOf(TranslateForCall), {Pointer(Machine::kScratch)});
@@ -28298,7 +28659,7 @@ class DwarfWriter : private RecordWriter {
   using RecordWriter::RecordWriter;
 
   // Gives the frame entry, whose language-specific data is the region's FrameHandler.
-  void* Write(CodeAddress personality) {
+  SCRIPTENGINE_COLD void* Write(CodeAddress personality) {
     Put(0, 8);
     Put({1, 'z', 'P', 'L', 0, 1, -kWord & 0x7F, kReturn, kWord + 2, 0});
     Put(ToSlot(personality), kWord);
@@ -28363,7 +28724,7 @@ class DwarfWriter : private RecordWriter {
   }
 
   // On x86, where the return address's column reads as the program counter.
-  void DescribeByProgramCounter() {
+  SCRIPTENGINE_COLD void DescribeByProgramCounter() {
     constexpr int kCounter = kRegisterPlus + kReturn, kRet = 0xC3, kLineBits = 6;
     static_assert(kLine == 1 << kLineBits);
     Put({kDefineCfaExpression, 0});
@@ -28585,7 +28946,7 @@ class Region {
   Region(std::size_t units, RegionKind kind) : owners_(units), freeUnits_(units), kind_(kind) {}
   Region(const Region&) = delete;
   Region& operator=(const Region&) = delete;
-  ~Region() {
+  SCRIPTENGINE_COLD ~Region() {
     record_.reset();
     if (pages_) UnmapPages(pages_, Bytes());
     std::free(prologues_);
@@ -28597,7 +28958,7 @@ class Region {
   bool IsEmpty() const { return freeUnits_ == Units(); }
 
   // The address of that many units in a row, or 0.
-  std::uintptr_t Take(std::size_t units, const CodeMap& owner) {
+  SCRIPTENGINE_COLD std::uintptr_t Take(std::size_t units, const CodeMap& owner) {
     if (units > freeUnits_) return 0;
     const auto count = static_cast<std::ptrdiff_t>(units);
     const auto first = std::search_n(owners_.begin(), owners_.end(), count, nullptr);
@@ -28632,7 +28993,7 @@ class Region {
   std::size_t Bytes() const { return (Units() + 1) * kMappingUnit; }
   std::uintptr_t FirstUnit() const { return reinterpret_cast<std::uintptr_t>(pages_) + kMappingUnit; }
 
-  bool WriteHead(FrameHandler leave) {
+  SCRIPTENGINE_COLD bool WriteHead(FrameHandler leave) {
     const auto address = reinterpret_cast<std::uintptr_t>(pages_ + RegionLayout::kRecordBytes);
     Memory memory({}, SIZE_MAX);
     RunState state;
@@ -28672,7 +29033,7 @@ namespace scriptengine::detail::jit {
 class Mapping {
  public:
   // Null if the system refuses. The pages are writable.
-  static std::unique_ptr<Mapping> Make(std::size_t bytes, RegionKind kind, const CodeMap& owner) {
+  SCRIPTENGINE_COLD static std::unique_ptr<Mapping> Make(std::size_t bytes, RegionKind kind, const CodeMap& owner) {
     auto mapping = std::make_unique<Mapping>();
     mapping->units_ = AlignUp(bytes, kMappingUnit) / kMappingUnit;
     return mapping->Take(kind, owner) ? std::move(mapping) : nullptr;
@@ -28681,7 +29042,7 @@ class Mapping {
   Mapping() = default;
   Mapping(const Mapping&) = delete;
   Mapping& operator=(const Mapping&) = delete;
-  ~Mapping() {
+  SCRIPTENGINE_COLD ~Mapping() {
     if (!region_) return;
     ResetPages(reinterpret_cast<void*>(start_), units_ * kMappingUnit);
     const ProcessLock lock;
@@ -28714,7 +29075,7 @@ class Mapping {
     return first;
   }
 
-  bool Take(RegionKind kind, const CodeMap& owner) {
+  SCRIPTENGINE_COLD bool Take(RegionKind kind, const CodeMap& owner) {
     const ProcessLock lock;
     std::size_t unitsSoFar = 0;
     Region** link = &Regions();
@@ -28794,7 +29155,7 @@ class Arena {
   Region& RegionOf(BlockId id) const { return *blocks_[id].region; }
   std::uintptr_t AddressOf(BlockId id) const { return blocks_[id].address; }
 
-  void Release(BlockId id) {
+  SCRIPTENGINE_NOINLINE void Release(BlockId id) {
     Block& block = blocks_[id];
     memory_.Refund(block.bytes);
     block.nextFree = std::exchange(free_[block.sizeClass], id);

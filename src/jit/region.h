@@ -43,7 +43,7 @@ class Region {
   bool IsEmpty() const { return freeUnits_ == Units(); }
 
   // The address of that many units in a row, or 0.
-  std::uintptr_t Take(std::size_t units, const CodeMap& owner) {
+  SCRIPTENGINE_COLD std::uintptr_t Take(std::size_t units, const CodeMap& owner) {
     if (units > freeUnits_) return 0;
     const auto count = static_cast<std::ptrdiff_t>(units);
     const auto first = std::search_n(owners_.begin(), owners_.end(), count, nullptr);

@@ -76,7 +76,7 @@ class Coroutine final : public Native {
  private:
   Object* Owner() { return run_.parts ? static_cast<Object*>(run_.parts) : this; }
 
-  static int Finalize(Stack& stack) {
+  SCRIPTENGINE_COLD static int Finalize(Stack& stack) {
     auto& self = *static_cast<Coroutine*>(StackAccess::At(stack, 1).object);
     Runtime& runtime = Runtime::Of(StackAccess::HeapOf(stack));
     if (!self.run_.parts) return 0;

@@ -22,7 +22,9 @@ class Native : public Traced {
   // Only for Heap::owner, when marking is complete: drops its weak references to what is about to be freed.
   virtual void ForgetUnreached(Heap& /*heap*/) {}
   // Runs as a C function, when this has been pushed with Tag::Function.
-  virtual int Call(Stack& stack) { return stack.Error("this function cannot be called through the stack"); }
+  SCRIPTENGINE_COLD virtual int Call(Stack& stack) {
+    return stack.Error("this function cannot be called through the stack");
+  }
   // What IsCFunction gives, when this has been pushed with Tag::Function.
   virtual bool IsCFunction() const { return false; }
   // What ToUserdata gives, when this has been pushed with Tag::Userdata.
