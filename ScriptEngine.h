@@ -2577,6 +2577,7 @@ class Module {
   template <class T>
   Result<> Bind(SymbolKey ofClass, const std::vector<Member<T>>& members) {
     std::vector<detail::HostMember> parts;
+    parts.reserve(members.size());
     for (const Member<T>& member : members) parts.push_back(detail::Access::HandleOf(member));
     return BindMembers(ofClass, *detail::TypeOf<T>(), std::is_polymorphic_v<T>, parts);
   }
