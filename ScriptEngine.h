@@ -10957,7 +10957,7 @@ class Builtin : public Native {
 // ---- ir/ir.h ----
 // The typed intermediate form that both languages compile to and both back ends run: a straight list of
 // instructions over numbered registers. A register has one type, may be written many times, and is written on every
-// path before it is read. No register is live across a Switch.
+// path before it is read. No register is live across a Switch. ir/verify.h checks these rules.
 
 #include <cstdint>
 
@@ -10965,38 +10965,74 @@ namespace scriptengine::detail {
 
 struct Routine;
 
-// Every operation. `type` is the result's, or where there is none the first operand's. Arithmetic and comparisons
-// take operands of one promoted type (signedness aside, which is the first operand's for a comparison).
-#define SCRIPTENGINE_IR_OPERATIONS(X)                                                                               \
-  X(Label)      /* Defines `label`. */                                                                              \
-  X(Move)       /* result = a */                                                                                    \
-  X(Binary)     /* result = a `operation` b. An integer division by zero traps. Floats have no Modulo. */           \
-  X(Negate)     /* result = -a */                                                                                   \
-  X(Compare)    /* result = a `condition` b, as 0 or 1 */                                                           \
-  X(Convert)    /* result = a, as detail::Convert gives it */                                                       \
-  X(Load)       /* result = memory[a + `offset` + b * SizeOf(type)]; b, an I32 that is not negative, is optional */ \
-  X(Store)      /* memory[b + `offset` + c * SizeOf(type)] = a; c is optional */                                    \
-  X(CheckIndex) /* Traps unless 0 <= a < b, a constant. */                                                          \
-  X(Jump)       /* Goes to `label`, and polls first if `polls`. */                                                  \
-  X(Branch)     /* The same if a `condition` b. */                                                                  \
-  X(Switch)     /* Goes to the label Body::entries[a]. */                                                           \
-  X(CallHost)   /* [result =] `callee`(operands), each operand one slot in the type that the callee takes. */       \
-  X(Call)       /* [result =] `routine`(operands). Polls, then counts against the call depth. */                    \
-  X(Return)     /* Leaves the routine, with a if there is one. */
+// What a pass may need to know of an operation. Passes ask for these flags, and do not list operations by name.
+enum OpFlag : std::uint8_t {
+  kGivesResult = 1,     // Unless its type is Void.
+  kHasTarget = 2,       // It may go to `label`.
+  kNeverContinues = 4,  // The next instruction is not reached from it.
+  kReadsMemory = 8,
+  kWritesMemory = 16,
+  kIsCall = 32,  // It runs other code, which may read and write any memory, collect and fail.
+};
+
+// Every operation, with its least and most operands and its flags. The operands are called a, b and c. `type` is the
+// result's, or where there is none the first operand's. Arithmetic and comparisons take operands of one promoted type
+// (signedness aside, which is the first operand's for a comparison).
+// clang-format off
+#define SCRIPTENGINE_IR_OPERATIONS(X)                                                                      \
+  /* Defines `label`. */                                                                                   \
+  X(Label, 0, 0, 0)                                                                                        \
+  /* result = a */                                                                                         \
+  X(Move, 1, 1, kGivesResult)                                                                              \
+  /* result = a `operation` b. An integer division by zero traps. Floats have no Modulo. */                \
+  X(Binary, 2, 2, kGivesResult)                                                                            \
+  /* result = -a */                                                                                        \
+  X(Negate, 1, 1, kGivesResult)                                                                            \
+  /* result = a `condition` b, as 0 or 1 */                                                                \
+  X(Compare, 2, 2, kGivesResult)                                                                           \
+  /* result = a, as detail::Convert gives it */                                                            \
+  X(Convert, 1, 1, kGivesResult)                                                                           \
+  /* result = memory[a + `offset` + b * SizeOf(type)], where b is an I32 that is not negative */           \
+  X(Load, 1, 2, kGivesResult | kReadsMemory)                                                               \
+  /* memory[b + `offset` + c * SizeOf(type)] = a */                                                        \
+  X(Store, 2, 3, kWritesMemory)                                                                            \
+  /* Traps unless 0 <= a < b, a constant. */                                                               \
+  X(CheckIndex, 2, 2, 0)                                                                                   \
+  /* Goes to `label`, and polls first if `polls`. */                                                       \
+  X(Jump, 0, 0, kHasTarget | kNeverContinues)                                                              \
+  /* The same if a `condition` b. */                                                                       \
+  X(Branch, 2, 2, kHasTarget)                                                                              \
+  /* Goes to the label Body::entries[a]. */                                                                \
+  X(Switch, 1, 1, kNeverContinues)                                                                         \
+  /* [result =] `callee`(operands), each operand one slot in the type that the callee takes. */            \
+  X(CallHost, 0, 2 * kMostSlots, kGivesResult | kReadsMemory | kWritesMemory | kIsCall)                    \
+  /* [result =] `routine`(operands). Polls, then counts against the call depth. */                         \
+  X(Call, 0, kMostSlots, kGivesResult | kReadsMemory | kWritesMemory | kIsCall)                            \
+  /* Leaves the routine, with a if there is one. */                                                        \
+  X(Return, 0, 1, kNeverContinues)
+// clang-format on
 
 enum class Op : std::uint8_t {
-#define SCRIPTENGINE_ENUMERATE(name) name,
+#define SCRIPTENGINE_ENUMERATE(name, least, most, flags) name,
   SCRIPTENGINE_IR_OPERATIONS(SCRIPTENGINE_ENUMERATE)
 #undef SCRIPTENGINE_ENUMERATE
 };
 
-inline const char* NameOf(Op op) {
-#define SCRIPTENGINE_SPELL(name) #name,
-  static constexpr const char* kNames[] = {SCRIPTENGINE_IR_OPERATIONS(SCRIPTENGINE_SPELL)};
-#undef SCRIPTENGINE_SPELL
-  return kNames[static_cast<std::size_t>(op)];
-}
+struct OpInfo {
+  const char* name;
+  std::uint16_t leastOperands;
+  std::uint16_t mostOperands;
+  std::uint8_t flags;
+};
+
+#define SCRIPTENGINE_DESCRIBE(name, least, most, flags) {#name, (least), (most), (flags)},
+inline constexpr OpInfo kOperations[] = {SCRIPTENGINE_IR_OPERATIONS(SCRIPTENGINE_DESCRIBE)};
+#undef SCRIPTENGINE_DESCRIBE
 #undef SCRIPTENGINE_IR_OPERATIONS
+
+constexpr const OpInfo& InfoOf(Op op) { return kOperations[static_cast<std::size_t>(op)]; }
+constexpr const char* NameOf(Op op) { return InfoOf(op).name; }
+constexpr bool Has(Op op, OpFlag flag) { return (InfoOf(op).flags & flag) != 0; }
 
 using RegisterId = std::uint32_t;
 using LabelId = std::uint32_t;
@@ -11067,9 +11103,7 @@ struct Body {
   std::uint32_t parameterCount = 0;
 };
 
-inline bool FallsThrough(const Instruction& instruction) {
-  return instruction.op != Op::Jump && instruction.op != Op::Switch && instruction.op != Op::Return;
-}
+inline bool FallsThrough(const Instruction& instruction) { return !Has(instruction.op, kNeverContinues); }
 
 inline bool MayDivideByZero(const Body& body, const Instruction& instruction) {
   if (instruction.op != Op::Binary) return false;
@@ -11510,6 +11544,264 @@ class ValueCode {
 
 }  // namespace scriptengine::detail
 
+// ---- ir/routine.h ----
+// A piece of code that can be called: a Daedalus function, or a whole sequence script.
+
+#include <cstdint>
+
+namespace scriptengine::detail {
+
+class Program;
+
+// It never moves, since its callers hold its address. Parameters and the result are promoted types.
+struct Routine {
+  const void* code = nullptr;   // The cell that callers go through. It belongs to the executor,
+  void* translation = nullptr;  // as does this, which is null until the routine has been translated.
+  Program* program = nullptr;
+  std::uint32_t index = 0;  // The front end's own.
+  std::uint32_t parameterCount = 0;
+  bool isLeaf = false;  // The executor has found that its code is small, and can neither fail, poll nor call.
+};
+
+}  // namespace scriptengine::detail
+
+// ---- ir/verify.h ----
+// Checks that a Body obeys the rules of ir/ir.h. The back ends trust those rules, so a front end that breaks one would
+// otherwise show only as a wrong result. The test builds and the fuzzers verify every body before it is translated.
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <utility>
+#include <vector>
+
+#ifdef SCRIPTENGINE_ASSERTIONS
+namespace scriptengine::detail {
+
+// It takes no memory from the engine, so that a test of a memory limit goes the same way with and without it.
+class Verifier {
+ public:
+  // The first rule that the body breaks, or an empty string.
+  static std::string FindFault(const Body& body) {
+    Verifier verifier(body);
+    verifier.CheckInstructions();
+    if (verifier.fault_.empty()) verifier.CheckControlFlow();
+    if (verifier.fault_.empty()) verifier.CheckReadsFollowWrites();
+    return verifier.fault_;
+  }
+
+ private:
+  static constexpr std::uint32_t kNone = ~std::uint32_t{0};
+
+  // A run of instructions that is entered only at its first and left only after its last.
+  struct Block {
+    std::vector<std::uint32_t> predecessors;
+    bool isSwitchTarget = false;
+  };
+
+  struct RegisterUses {
+    std::vector<std::uint32_t> writingBlocks;
+    std::vector<std::uint32_t> exposedReads;  // The instructions that read it before their own block has written it.
+  };
+
+  explicit Verifier(const Body& body) : body_(body), labelAt_(body.labelCount, kNone) {}
+
+  void Require(bool holds, const char* rule) {
+    if (holds || !fault_.empty()) return;
+    fault_ = at_ < body_.code.size() ? Join("instruction ", at_, " (", NameOf(body_.code[at_].op), "): ", rule) : rule;
+  }
+
+  // Whether a register of the one type may be read as the other.
+  static bool HaveSameBits(Scalar left, Scalar right) {
+    return IsFloat(left) == IsFloat(right) && SizeOf(Promoted(left)) == SizeOf(Promoted(right));
+  }
+
+  static bool IsIndex(const Operand& operand) { return HaveSameBits(operand.type, Scalar::I32); }
+
+  void CheckInstructions() {
+    Require(!body_.code.empty(), "a body has at least one instruction");
+    Require(body_.parameterCount <= body_.registers.size(), "the parameters are the first registers");
+    for (at_ = 0; at_ < body_.code.size() && fault_.empty(); ++at_) {
+      const Instruction& instruction = body_.code[at_];
+      CheckShape(instruction);
+      if (fault_.empty()) CheckTypes(instruction, body_.OperandsOf(instruction));
+      const bool seldomChanges = at_ > 0 && instruction.seldom != body_.code[at_ - 1].seldom;
+      Require(!seldomChanges || instruction.op == Op::Label, "the hint 'seldom' changes only at a label");
+    }
+  }
+
+  void CheckShape(const Instruction& instruction) {
+    const OpInfo& info = InfoOf(instruction.op);
+    Require(instruction.operandCount >= info.leastOperands && instruction.operandCount <= info.mostOperands,
+            "the number of operands is not that of the table");
+    Require(instruction.firstOperand + instruction.operandCount <= body_.operands.size(), "its operands do not exist");
+    if (!fault_.empty()) return;
+    for (const Operand& operand : body_.OperandsOf(instruction)) {
+      Require(operand.type != Scalar::Void, "an operand has a type");
+      if (operand.isRegister) CheckRegister(operand.Register(), operand.type);
+    }
+    const bool givesResult = Has(instruction.op, kGivesResult) && instruction.type != Scalar::Void;
+    Require(givesResult == (instruction.result != kNoRegister), "it has a result if, and only if, it gives a value");
+    if (instruction.result != kNoRegister) CheckRegister(instruction.result, instruction.type);
+    if (instruction.op == Op::Label || Has(instruction.op, kHasTarget)) {
+      Require(instruction.label < body_.labelCount, "its label does not exist");
+    }
+    if (instruction.op == Op::Label && fault_.empty()) {
+      Require(std::exchange(labelAt_[instruction.label], at_) == kNone, "a label is bound only once");
+    }
+  }
+
+  void CheckRegister(RegisterId id, Scalar usedAs) {
+    Require(id < body_.registers.size(), "a register does not exist");
+    if (fault_.empty()) Require(HaveSameBits(body_.registers[id], usedAs), "a register has one type");
+  }
+
+  void CheckTypes(const Instruction& instruction, OperandRange operands) {
+    const Scalar type = instruction.type;
+    switch (instruction.op) {
+      case Op::Label:
+      case Op::Jump:
+      case Op::Return: return;
+      case Op::Move:
+      case Op::Negate: return Require(HaveSameBits(operands[0].type, type), "the operand has the result's type");
+      case Op::Binary:
+        Require(!IsFloat(type) || instruction.operation <= Operator::Divide, "floats have only + - * and /");
+        return Require(HaveSameBits(operands[0].type, type) && HaveSameBits(operands[1].type, type),
+                       "both operands have the result's type");
+      case Op::Compare:
+      case Op::Branch:
+        Require(operands[0].isRegister, "the first operand of a comparison is a register");
+        return Require(HaveSameBits(operands[0].type, operands[1].type), "both operands have one type");
+      case Op::Convert: return Require(IsFloat(type) || !IsFloat(operands[0].type), "a float goes only to a float");
+      case Op::Load: return CheckAddress(operands);
+      case Op::Store: return CheckAddress({operands.first + 1, operands.count - 1});
+      case Op::CheckIndex:
+        return Require(IsIndex(operands[0]) && operands[1].IsConstant(), "it takes an I32 and a constant");
+      case Op::Switch: return Require(IsIndex(operands[0]), "it takes an I32");
+      case Op::CallHost: return CheckHostCall(*instruction.callee->signature, operands);
+      case Op::Call:
+        return Require(operands.count == instruction.routine->parameterCount, "it passes each parameter once");
+    }
+  }
+
+  void CheckAddress(OperandRange address) {
+    Require(HaveSameBits(address[0].type, kPointerScalar), "the base of an address is a pointer");
+    Require(address.count == 1 || IsIndex(address[1]), "an index is an I32");
+  }
+
+  void CheckHostCall(const Signature& signature, OperandRange operands) {
+    std::uint32_t slot = 0;
+    for (std::uint32_t index = 0; index < signature.count; ++index) {
+      const Type& parameter = *signature.parameters[index];
+      Require(slot >= operands.count || HaveSameBits(operands[slot].type, parameter.scalar),
+              "an argument has its parameter's type");
+      slot += parameter.IsString() ? 2U : 1U;
+    }
+    Require(signature.variadic ? slot <= operands.count : slot == operands.count, "it passes each slot once");
+  }
+
+  // This also cuts the body into blocks.
+  void CheckControlFlow() {
+    blocks_.emplace_back();
+    for (at_ = 0; at_ < body_.code.size(); ++at_) {
+      const Instruction* previous = at_ > 0 ? &body_.code[at_ - 1] : nullptr;
+      const bool followsJump = previous && (Has(previous->op, kHasTarget) || !FallsThrough(*previous));
+      if (body_.code[at_].op == Op::Label || followsJump) {
+        blocks_.emplace_back();
+        if (!previous || FallsThrough(*previous)) blocks_.back().predecessors.push_back(Count(blocks_) - 2);
+      }
+      blockOf_.push_back(Count(blocks_) - 1);
+    }
+    for (at_ = 0; at_ < body_.code.size(); ++at_) {
+      const Instruction& jump = body_.code[at_];
+      if (!Has(jump.op, kHasTarget)) continue;
+      const std::uint32_t target = labelAt_[jump.label];
+      if (target == kNone) return Require(false, "its label is never bound");
+      Require(!jump.polls || target < at_, "only a backward jump polls");
+      blocks_[blockOf_[target]].predecessors.push_back(blockOf_[at_]);
+    }
+    Require(!FallsThrough(body_.code.back()), "the last instruction does not fall through");
+    for (const LabelId entry : body_.entries) {
+      if (entry >= labelAt_.size() || labelAt_[entry] == kNone) return Require(false, "an entry is never bound");
+      blocks_[blockOf_[labelAt_[entry]]].isSwitchTarget = true;
+    }
+  }
+
+  std::vector<RegisterUses> FindUses() const {
+    std::vector<RegisterUses> uses(body_.registers.size());
+    for (RegisterId parameter = 0; parameter < body_.parameterCount; ++parameter) {
+      uses[parameter].writingBlocks.push_back(0);
+    }
+    for (std::uint32_t index = 0; index < body_.code.size(); ++index) {
+      const Instruction& instruction = body_.code[index];
+      for (const Operand& operand : body_.OperandsOf(instruction)) {
+        if (!operand.isRegister) continue;
+        RegisterUses& use = uses[operand.Register()];
+        if (use.writingBlocks.empty() || use.writingBlocks.back() != blockOf_[index]) use.exposedReads.push_back(index);
+      }
+      if (instruction.result != kNoRegister) uses[instruction.result].writingBlocks.push_back(blockOf_[index]);
+    }
+    return uses;
+  }
+
+  // From each exposed read it walks backwards until it meets writes. It must meet one before the start of the body, and
+  // before a Switch. Most registers are written close to their reads, so the walks are short.
+  void CheckReadsFollowWrites() {
+    const std::vector<RegisterUses> uses = FindUses();
+    std::vector<RegisterId> doneFor(blocks_.size(), kNoRegister);  // The block writes it, or has been visited for it.
+    std::vector<std::uint32_t> pending;
+    for (RegisterId id = 0; id < uses.size() && fault_.empty(); ++id) {
+      for (const std::uint32_t block : uses[id].writingBlocks) doneFor[block] = id;
+      for (const std::uint32_t read : uses[id].exposedReads) {
+        at_ = read;
+        pending.push_back(blockOf_[read]);
+        while (!pending.empty()) {
+          const Block& block = blocks_[pending.back()];
+          Require(pending.back() != 0, "a register is written on every path before it is read");
+          Require(!block.isSwitchTarget, "no register is live across a Switch");
+          pending.pop_back();
+          for (const std::uint32_t predecessor : block.predecessors) {
+            if (std::exchange(doneFor[predecessor], id) != id) pending.push_back(predecessor);
+          }
+        }
+      }
+    }
+  }
+
+  const Body& body_;
+  std::vector<std::uint32_t> labelAt_;  // The instruction that binds each label.
+  std::vector<std::uint32_t> blockOf_;  // Of each instruction.
+  std::vector<Block> blocks_;
+  std::uint32_t at_ = kNone;  // The instruction that is being checked.
+  std::string fault_;
+};
+
+}  // namespace scriptengine::detail
+#endif
+
+// ---- support/assertion.h ----
+// States what the engine's own code relies on. The project's test builds define SCRIPTENGINE_ASSERTIONS for every file,
+// and stop at a statement that is false. In any other build the condition is compiled but never evaluated.
+
+#ifdef SCRIPTENGINE_ASSERTIONS
+#include <cstdio>
+#include <cstdlib>
+
+namespace scriptengine::detail {
+
+[[noreturn]] inline void FailAssertion(const char* claim, const char* file, int line) {
+  std::fprintf(stderr, "%s:%d: the engine's assertion failed: %s\n", file, line, claim);
+  std::abort();
+}
+
+}  // namespace scriptengine::detail
+
+#define SCRIPTENGINE_ASSERT(condition) \
+  ((condition) ? void() : ::scriptengine::detail::FailAssertion(#condition, __FILE__, __LINE__))
+#else
+#define SCRIPTENGINE_ASSERT(condition) static_cast<void>(sizeof(static_cast<bool>(condition)))
+#endif
+
 // ---- ir/program.h ----
 // Where the front ends and the back ends meet. A front end makes a Program of Routines, wholly checked; an Executor
 // asks for a routine's Body when it is first needed, and turns that into what it runs.
@@ -11520,18 +11812,6 @@ class ValueCode {
 #include <string_view>
 
 namespace scriptengine::detail {
-
-class Program;
-
-// A unit of code. It never moves, since its callers hold its address. Parameters and the result are promoted types.
-struct Routine {
-  const void* code = nullptr;   // The cell that callers go through. It belongs to the executor,
-  void* translation = nullptr;  // as does this, which is null until the routine has been translated.
-  Program* program = nullptr;
-  std::uint32_t index = 0;  // The front end's own.
-  std::uint32_t parameterCount = 0;
-  bool isLeaf = false;  // The executor has found that its code is small, and can neither fail, poll nor call.
-};
 
 class Executor {
  public:
@@ -11608,13 +11888,25 @@ inline void AddFrame(const Routine& routine, Position position) {
   WithinSystemMemory([&] { program.runtime.AddFrame(program.sources, program.NameAt(routine, position), position); });
 }
 
+#ifdef SCRIPTENGINE_ASSERTIONS
+// A body that breaks the rules is the engine's own fault, so the test stops there.
+inline void AssertWellFormed(const Body& body) {
+  const std::string fault = Verifier::FindFault(body);
+  if (!fault.empty()) FailAssertion(fault.c_str(), __FILE__, __LINE__);
+}
+#else
+inline void AssertWellFormed(const Body&) {}
+#endif
+
 // For an executor that is about to translate. False leaves a failure pending.
 inline bool BuildBody(Routine& routine, Body& body) {
   Runtime& runtime = routine.program->runtime;
   const Overdraft overdraft(runtime.heap.GetMemory());
   const DefaultFloatModes floatModes;  // Building folds constants.
   if (routine.program->Build(routine, body) && overdraft) runtime.OutOfMemory();
-  return !runtime.state.failed;
+  if (runtime.state.failed) return false;
+  AssertWellFormed(body);
+  return true;
 }
 
 }  // namespace scriptengine::detail
@@ -18172,7 +18464,7 @@ class JumpSources {
       : leaves_(Count(body.code)), nodes_(std::size_t{2} * leaves_, kNone, body.code.get_allocator()) {
     for (std::uint32_t index = 0; index < leaves_; ++index) {
       const Instruction& jump = body.code[index];
-      if (jump.op != Op::Jump && jump.op != Op::Branch) continue;
+      if (!Has(jump.op, kHasTarget)) continue;
       Loop& leaf = nodes_[leaves_ + labelTimes[jump.label] / 2];
       leaf = Joined(leaf, {ReadTime(index), WriteTime(index)});
     }
@@ -18222,7 +18514,7 @@ struct Liveness {
       if (instruction.op == Op::Label) {
         labelTimes[instruction.label] = ReadTime(index);
         ++block;
-      } else if (instruction.op == Op::Jump || instruction.op == Op::Branch) {
+      } else if (Has(instruction.op, kHasTarget)) {
         const std::uint32_t target = labelTimes[instruction.label];
         if (target != LiveSpan::kNever) loops.push_back({target, WriteTime(index)});
       }
@@ -30769,6 +31061,7 @@ SCRIPTENGINE_API bool InstallJit() {
 // The project's own tests go on to include parts of src/, which need these.
 #ifndef SCRIPTENGINE_KEEP_PRIVATE_MACROS
 #undef SCRIPTENGINE_API
+#undef SCRIPTENGINE_ASSERT
 #undef SCRIPTENGINE_NOINLINE
 #undef SCRIPTENGINE_COLD
 #undef SCRIPTENGINE_ALWAYS_INLINE

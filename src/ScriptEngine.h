@@ -85,6 +85,7 @@
 // The project's own tests go on to include parts of src/, which need these.
 #ifndef SCRIPTENGINE_KEEP_PRIVATE_MACROS
 #undef SCRIPTENGINE_API
+#undef SCRIPTENGINE_ASSERT
 #undef SCRIPTENGINE_NOINLINE
 #undef SCRIPTENGINE_COLD
 #undef SCRIPTENGINE_ALWAYS_INLINE

@@ -6,7 +6,7 @@ if(SCRIPTENGINE_WHOLE_SUITE)
 else()
   # A processor, system or standard library can affect the tests in these folders, and those with these words in their
   # file's name.
-  set(folders "binding|conformance|interpreter|jit|values")
+  set(folders "binding|conformance|interpreter|ir|jit|values")
   set(words "files|generated|limits|number|scripts|threads")
   list(FILTER test_sources INCLUDE REGEX "^(${folders})/|/[a-z_]*(${words})[a-z_]*_test.cpp$")
 endif()

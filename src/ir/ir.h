@@ -1,6 +1,6 @@
 // The typed intermediate form that both languages compile to and both back ends run: a straight list of
 // instructions over numbered registers. A register has one type, may be written many times, and is written on every
-// path before it is read. No register is live across a Switch.
+// path before it is read. No register is live across a Switch. ir/verify.h checks these rules.
 #pragma once
 
 #include <cstdint>
@@ -15,38 +15,74 @@ namespace scriptengine::detail {
 
 struct Routine;
 
-// Every operation. `type` is the result's, or where there is none the first operand's. Arithmetic and comparisons
-// take operands of one promoted type (signedness aside, which is the first operand's for a comparison).
-#define SCRIPTENGINE_IR_OPERATIONS(X)                                                                               \
-  X(Label)      /* Defines `label`. */                                                                              \
-  X(Move)       /* result = a */                                                                                    \
-  X(Binary)     /* result = a `operation` b. An integer division by zero traps. Floats have no Modulo. */           \
-  X(Negate)     /* result = -a */                                                                                   \
-  X(Compare)    /* result = a `condition` b, as 0 or 1 */                                                           \
-  X(Convert)    /* result = a, as detail::Convert gives it */                                                       \
-  X(Load)       /* result = memory[a + `offset` + b * SizeOf(type)]; b, an I32 that is not negative, is optional */ \
-  X(Store)      /* memory[b + `offset` + c * SizeOf(type)] = a; c is optional */                                    \
-  X(CheckIndex) /* Traps unless 0 <= a < b, a constant. */                                                          \
-  X(Jump)       /* Goes to `label`, and polls first if `polls`. */                                                  \
-  X(Branch)     /* The same if a `condition` b. */                                                                  \
-  X(Switch)     /* Goes to the label Body::entries[a]. */                                                           \
-  X(CallHost)   /* [result =] `callee`(operands), each operand one slot in the type that the callee takes. */       \
-  X(Call)       /* [result =] `routine`(operands). Polls, then counts against the call depth. */                    \
-  X(Return)     /* Leaves the routine, with a if there is one. */
+// What a pass may need to know of an operation. Passes ask for these flags, and do not list operations by name.
+enum OpFlag : std::uint8_t {
+  kGivesResult = 1,     // Unless its type is Void.
+  kHasTarget = 2,       // It may go to `label`.
+  kNeverContinues = 4,  // The next instruction is not reached from it.
+  kReadsMemory = 8,
+  kWritesMemory = 16,
+  kIsCall = 32,  // It runs other code, which may read and write any memory, collect and fail.
+};
+
+// Every operation, with its least and most operands and its flags. The operands are called a, b and c. `type` is the
+// result's, or where there is none the first operand's. Arithmetic and comparisons take operands of one promoted type
+// (signedness aside, which is the first operand's for a comparison).
+// clang-format off
+#define SCRIPTENGINE_IR_OPERATIONS(X)                                                                      \
+  /* Defines `label`. */                                                                                   \
+  X(Label, 0, 0, 0)                                                                                        \
+  /* result = a */                                                                                         \
+  X(Move, 1, 1, kGivesResult)                                                                              \
+  /* result = a `operation` b. An integer division by zero traps. Floats have no Modulo. */                \
+  X(Binary, 2, 2, kGivesResult)                                                                            \
+  /* result = -a */                                                                                        \
+  X(Negate, 1, 1, kGivesResult)                                                                            \
+  /* result = a `condition` b, as 0 or 1 */                                                                \
+  X(Compare, 2, 2, kGivesResult)                                                                           \
+  /* result = a, as detail::Convert gives it */                                                            \
+  X(Convert, 1, 1, kGivesResult)                                                                           \
+  /* result = memory[a + `offset` + b * SizeOf(type)], where b is an I32 that is not negative */           \
+  X(Load, 1, 2, kGivesResult | kReadsMemory)                                                               \
+  /* memory[b + `offset` + c * SizeOf(type)] = a */                                                        \
+  X(Store, 2, 3, kWritesMemory)                                                                            \
+  /* Traps unless 0 <= a < b, a constant. */                                                               \
+  X(CheckIndex, 2, 2, 0)                                                                                   \
+  /* Goes to `label`, and polls first if `polls`. */                                                       \
+  X(Jump, 0, 0, kHasTarget | kNeverContinues)                                                              \
+  /* The same if a `condition` b. */                                                                       \
+  X(Branch, 2, 2, kHasTarget)                                                                              \
+  /* Goes to the label Body::entries[a]. */                                                                \
+  X(Switch, 1, 1, kNeverContinues)                                                                         \
+  /* [result =] `callee`(operands), each operand one slot in the type that the callee takes. */            \
+  X(CallHost, 0, 2 * kMostSlots, kGivesResult | kReadsMemory | kWritesMemory | kIsCall)                    \
+  /* [result =] `routine`(operands). Polls, then counts against the call depth. */                         \
+  X(Call, 0, kMostSlots, kGivesResult | kReadsMemory | kWritesMemory | kIsCall)                            \
+  /* Leaves the routine, with a if there is one. */                                                        \
+  X(Return, 0, 1, kNeverContinues)
+// clang-format on
 
 enum class Op : std::uint8_t {
-#define SCRIPTENGINE_ENUMERATE(name) name,
+#define SCRIPTENGINE_ENUMERATE(name, least, most, flags) name,
   SCRIPTENGINE_IR_OPERATIONS(SCRIPTENGINE_ENUMERATE)
 #undef SCRIPTENGINE_ENUMERATE
 };
 
-inline const char* NameOf(Op op) {
-#define SCRIPTENGINE_SPELL(name) #name,
-  static constexpr const char* kNames[] = {SCRIPTENGINE_IR_OPERATIONS(SCRIPTENGINE_SPELL)};
-#undef SCRIPTENGINE_SPELL
-  return kNames[static_cast<std::size_t>(op)];
-}
+struct OpInfo {
+  const char* name;
+  std::uint16_t leastOperands;
+  std::uint16_t mostOperands;
+  std::uint8_t flags;
+};
+
+#define SCRIPTENGINE_DESCRIBE(name, least, most, flags) {#name, (least), (most), (flags)},
+inline constexpr OpInfo kOperations[] = {SCRIPTENGINE_IR_OPERATIONS(SCRIPTENGINE_DESCRIBE)};
+#undef SCRIPTENGINE_DESCRIBE
 #undef SCRIPTENGINE_IR_OPERATIONS
+
+constexpr const OpInfo& InfoOf(Op op) { return kOperations[static_cast<std::size_t>(op)]; }
+constexpr const char* NameOf(Op op) { return InfoOf(op).name; }
+constexpr bool Has(Op op, OpFlag flag) { return (InfoOf(op).flags & flag) != 0; }
 
 using RegisterId = std::uint32_t;
 using LabelId = std::uint32_t;
@@ -117,9 +153,7 @@ struct Body {
   std::uint32_t parameterCount = 0;
 };
 
-inline bool FallsThrough(const Instruction& instruction) {
-  return instruction.op != Op::Jump && instruction.op != Op::Switch && instruction.op != Op::Return;
-}
+inline bool FallsThrough(const Instruction& instruction) { return !Has(instruction.op, kNeverContinues); }
 
 inline bool MayDivideByZero(const Body& body, const Instruction& instruction) {
   if (instruction.op != Op::Binary) return false;

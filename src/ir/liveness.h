@@ -35,7 +35,7 @@ class JumpSources {
       : leaves_(Count(body.code)), nodes_(std::size_t{2} * leaves_, kNone, body.code.get_allocator()) {
     for (std::uint32_t index = 0; index < leaves_; ++index) {
       const Instruction& jump = body.code[index];
-      if (jump.op != Op::Jump && jump.op != Op::Branch) continue;
+      if (!Has(jump.op, kHasTarget)) continue;
       Loop& leaf = nodes_[leaves_ + labelTimes[jump.label] / 2];
       leaf = Joined(leaf, {ReadTime(index), WriteTime(index)});
     }
@@ -85,7 +85,7 @@ struct Liveness {
       if (instruction.op == Op::Label) {
         labelTimes[instruction.label] = ReadTime(index);
         ++block;
-      } else if (instruction.op == Op::Jump || instruction.op == Op::Branch) {
+      } else if (Has(instruction.op, kHasTarget)) {
         const std::uint32_t target = labelTimes[instruction.label];
         if (target != LiveSpan::kNever) loops.push_back({target, WriteTime(index)});
       }

@@ -9,23 +9,14 @@
 
 #include "binding/runtime.h"
 #include "ir/ir.h"
+#include "ir/routine.h"
+#include "ir/verify.h"
+#include "support/assertion.h"
 #include "support/float_modes.h"
 #include "support/options.h"
 #include "support/sources.h"
 
 namespace scriptengine::detail {
-
-class Program;
-
-// A unit of code. It never moves, since its callers hold its address. Parameters and the result are promoted types.
-struct Routine {
-  const void* code = nullptr;   // The cell that callers go through. It belongs to the executor,
-  void* translation = nullptr;  // as does this, which is null until the routine has been translated.
-  Program* program = nullptr;
-  std::uint32_t index = 0;  // The front end's own.
-  std::uint32_t parameterCount = 0;
-  bool isLeaf = false;  // The executor has found that its code is small, and can neither fail, poll nor call.
-};
 
 class Executor {
  public:
@@ -102,13 +93,25 @@ inline void AddFrame(const Routine& routine, Position position) {
   WithinSystemMemory([&] { program.runtime.AddFrame(program.sources, program.NameAt(routine, position), position); });
 }
 
+#ifdef SCRIPTENGINE_ASSERTIONS
+// A body that breaks the rules is the engine's own fault, so the test stops there.
+inline void AssertWellFormed(const Body& body) {
+  const std::string fault = Verifier::FindFault(body);
+  if (!fault.empty()) FailAssertion(fault.c_str(), __FILE__, __LINE__);
+}
+#else
+inline void AssertWellFormed(const Body&) {}
+#endif
+
 // For an executor that is about to translate. False leaves a failure pending.
 inline bool BuildBody(Routine& routine, Body& body) {
   Runtime& runtime = routine.program->runtime;
   const Overdraft overdraft(runtime.heap.GetMemory());
   const DefaultFloatModes floatModes;  // Building folds constants.
   if (routine.program->Build(routine, body) && overdraft) runtime.OutOfMemory();
-  return !runtime.state.failed;
+  if (runtime.state.failed) return false;
+  AssertWellFormed(body);
+  return true;
 }
 
 }  // namespace scriptengine::detail
