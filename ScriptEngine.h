@@ -3973,7 +3973,7 @@ class Memory {
   bool Fits(std::size_t bytes) const { return used_ <= limit_ && bytes <= limit_ - used_; }
 
   // For containers, which cannot be told no without an exception. A refused request is lent from operator new and
-  // noted; whoever fills containers watches an Overdraft, gives up at its next step and so returns the loan.
+  // noted; whoever fills containers watches a MemoryWatch, gives up at its next step and so returns the loan.
   SCRIPTENGINE_NOINLINE void* Borrow(std::size_t bytes) {
     void* block = Allocate(bytes);
     return block ? block : Lend(bytes);
@@ -4001,7 +4001,7 @@ class Memory {
   }
 
  private:
-  friend class Overdraft;
+  friend class MemoryWatch;
 
   // Whatever the allocator throws is a refusal. It is never asked again while it runs.
   SCRIPTENGINE_NOINLINE void* AskHost(std::size_t bytes) {
@@ -4055,30 +4055,31 @@ class Memory {
   std::size_t used_ = 0;
   std::size_t shortfall_ = 0;  // The garbage that must be found for the recent loans to have fitted.
   std::size_t refusals_ = 0;   // How often that much was not found.
-  int watchers_ = 0;           // The Overdrafts that exist.
+  int watchers_ = 0;           // The MemoryWatches that exist.
   bool abandoned_ = false;     // The work that they watch has been refused memory even after a collection.
   bool inAllocator_ = false;
   Collector* collector_ = nullptr;
   OrderedMap<std::uintptr_t, bool> loans_;  // By their addresses.
 };
 
-// True once a container has been refused memory since this was made, and a collection has not made room for it. So
-// asking may collect, as an allocation from the heap may. Once one says yes, so do all the others that exist.
-class Overdraft {
+// Tells work that fills containers when to give up. It is exhausted once a container has been refused memory since it
+// was made, and a collection has not made room for that. So asking may collect, as an allocation from the heap may.
+// Once one is exhausted, so are all the others that exist.
+class MemoryWatch {
  public:
-  explicit Overdraft(Memory& memory) : memory_(memory), refusalsBefore_(memory.refusals_) {
+  explicit MemoryWatch(Memory& memory) : memory_(memory), refusalsBefore_(memory.refusals_) {
     ++memory_.watchers_;
     memory_.abandoned_ = false;
   }
-  Overdraft(const Overdraft&) = delete;
-  Overdraft& operator=(const Overdraft&) = delete;
-  ~Overdraft() {
+  MemoryWatch(const MemoryWatch&) = delete;
+  MemoryWatch& operator=(const MemoryWatch&) = delete;
+  ~MemoryWatch() {
     if (--memory_.watchers_ > 0) return;
     memory_.shortfall_ = 0;
     memory_.abandoned_ = false;
   }
 
-  explicit operator bool() const {
+  bool IsExhausted() const {
     if (SCRIPTENGINE_UNLIKELY(memory_.shortfall_ > 0)) memory_.SettleLoans();
     return memory_.refusals_ != refusalsBefore_;
   }
@@ -10704,7 +10705,7 @@ class AddressedFunction final : public TypedFunction {
 
   Result<> Describe(std::string_view text) {
     Memory& memory = runtime->heap.GetMemory();
-    const Overdraft overdraft(memory);
+    const MemoryWatch memoryWatch(memory);
     Sources sources(memory);
     const Result<SourceFile> file = sources.Add("signature", text, runtime->options.limits);
     if (!file) return file.Propagate();
@@ -10715,7 +10716,7 @@ class AddressedFunction final : public TypedFunction {
       return failure;
     }
     for (const Type* type : owned_.types) scalars_.push_back(type->scalar);
-    return overdraft ? Result<>(memory.Exhausted()) : Result<>();
+    return memoryWatch.IsExhausted() ? Result<>(memory.Exhausted()) : Result<>();
   }
 
  private:
@@ -10743,7 +10744,7 @@ inline Result<Value> AdoptAddress(Runtime& runtime, void* address, std::string_v
 
 }  // namespace scriptengine::detail
 
-// ---- daedalus/spellings.h ----
+// ---- daedalus/runtime/spellings.h ----
 // Finds a registered name in any letter case, in constant time. An engine keeps this index for the table that it last
 // searched. It holds only positions in that table, so it keeps nothing alive and is safe to read when it is out of
 // date.
@@ -11849,10 +11850,10 @@ inline SCRIPTENGINE_SHARED JitFactory jitFactory = nullptr;
 class Program : public Native {
  public:
   Program(Runtime& owner, Executor& backend)
-      : runtime(owner), executor(backend), sources(owner.heap.GetMemory()), kept_(owner.heap.GetMemory()) {}
+      : runtime(owner), executor(backend), sources(owner.heap.GetMemory()), retained_(owner.heap.GetMemory()) {}
 
   // Fills the empty body. It may be asked more than once, and may allocate from the heap but run no script or
-  // finaliser. False leaves a failure pending. The executor watches for an Overdraft itself.
+  // finaliser. False leaves a failure pending. The executor watches for a MemoryWatch itself.
   virtual bool Build(Routine& routine, Body& body) = 0;
 
   // The function or label that a backtrace shows for this place.
@@ -11862,13 +11863,13 @@ class Program : public Native {
   virtual void Conclude(const RunLink& /*link*/) {}
 
   void Trace(Heap& heap) override {
-    for (Object* object : kept_) heap.Mark(object);
+    for (Object* object : retained_) heap.Mark(object);
   }
 
   // Keeps alive something whose address the code holds.
-  SCRIPTENGINE_NOINLINE void Keep(Object* object) { kept_.push_back(object); }
-  void Keep(const Value& value) {
-    if (value.IsObject()) Keep(value.object);
+  SCRIPTENGINE_NOINLINE void Retain(Object* object) { retained_.push_back(object); }
+  void Retain(const Value& value) {
+    if (value.IsObject()) Retain(value.object);
   }
 
   Runtime& runtime;
@@ -11879,7 +11880,7 @@ class Program : public Native {
   bool hasWarnings = false;
 
  private:
-  Vector<Object*> kept_;
+  Vector<Object*> retained_;
 };
 
 // For an executor that is leaving a failed run. A backtrace that there is no memory for stays short.
@@ -11901,9 +11902,9 @@ inline void AssertWellFormed(const Body&) {}
 // For an executor that is about to translate. False leaves a failure pending.
 inline bool BuildBody(Routine& routine, Body& body) {
   Runtime& runtime = routine.program->runtime;
-  const Overdraft overdraft(runtime.heap.GetMemory());
+  const MemoryWatch memoryWatch(runtime.heap.GetMemory());
   const DefaultFloatModes floatModes;  // Building folds constants.
-  if (routine.program->Build(routine, body) && overdraft) runtime.OutOfMemory();
+  if (routine.program->Build(routine, body) && memoryWatch.IsExhausted()) runtime.OutOfMemory();
   if (runtime.state.failed) return false;
   AssertWellFormed(body);
   return true;
@@ -12030,7 +12031,7 @@ class CompiledScript final : public Program {
         initialBytes(owner.heap.GetMemory()),
         labels(owner.heap.GetMemory()),
         entryPositions(owner.heap.GetMemory()) {
-    Keep(environment);
+    Retain(environment);
     routine.program = this;
     routine.parameterCount = 1;
   }
@@ -13465,7 +13466,7 @@ inline bool MayRoundTwice(double real) {
 
 }  // namespace scriptengine::detail::sequence
 
-// ---- binding/stack_gauge.h ----
+// ---- binding/stack_watch.h ----
 // Keeps a compiler's recursion within the native stack. Limits::nesting alone does not: the host may raise it, one pair
 // of brackets can hold an operator of every precedence, and code may be compiled at the foot of a deep run.
 
@@ -13474,10 +13475,10 @@ inline bool MayRoundTwice(double real) {
 
 namespace scriptengine::detail {
 
-class StackGauge {
+class StackWatch {
  public:
   // Inside a run it may go a little past the run's own allowance, so that the last call can still be translated.
-  explicit StackGauge(const Runtime& runtime) : allowance_(runtime.options.limits.nativeStackBytes) {
+  explicit StackWatch(const Runtime& runtime) : allowance_(runtime.options.limits.nativeStackBytes) {
     const std::uintptr_t here = StackAddress();
     const ThreadStack stack = ThreadStack::Current();
     // A run on another fibre says nothing about this stack.
@@ -13487,7 +13488,10 @@ class StackGauge {
   }
 
   // Once it is, it stays so.
-  bool IsSpent() { return spent_ = spent_ || StackAddress() < floor_; }
+  bool IsExhausted() {
+    exhausted_ = exhausted_ || StackAddress() < floor_;
+    return exhausted_;
+  }
 
   SCRIPTENGINE_COLD Failure Refusal() const {
     return Fail(ErrorKind::Limit, Join("this nests too deeply for ", NativeStackText(allowance_)));
@@ -13496,7 +13500,7 @@ class StackGauge {
  private:
   std::size_t allowance_;
   std::uintptr_t floor_;
-  bool spent_ = false;
+  bool exhausted_ = false;
 };
 
 }  // namespace scriptengine::detail
@@ -13853,7 +13857,7 @@ namespace scriptengine::detail {
 class CompileLog {
  public:
   CompileLog(const Sources& sources, const Reporter& reporter, Memory& memory)
-      : sources_(sources), reporter_(reporter), memory_(memory), overdraft_(memory) {
+      : sources_(sources), reporter_(reporter), memory_(memory), memoryWatch_(memory) {
     MemoryReserve::Refill();
   }
 
@@ -13902,7 +13906,7 @@ class CompileLog {
   // Whether to give up. A compiler asks at each statement, which is also how it notices refused memory. That may
   // collect, so whatever the compiler holds of the heap must be reachable.
   bool Stopped() {
-    if (!stopped_ && SCRIPTENGINE_UNLIKELY(overdraft_)) OutOfMemory();
+    if (!stopped_ && SCRIPTENGINE_UNLIKELY(memoryWatch_.IsExhausted())) OutOfMemory();
     return stopped_;
   }
   bool Failed() { return Stopped() || first_.has_value(); }
@@ -13921,7 +13925,7 @@ class CompileLog {
   const Sources& sources_;
   const Reporter& reporter_;
   const Memory& memory_;
-  Overdraft overdraft_;
+  MemoryWatch memoryWatch_;
   DefaultFloatModes floatModes_;
   std::optional<Failure> first_;
   int errors_ = 0;
@@ -13980,7 +13984,7 @@ struct Unit {
         environment(runtime.heap.GetMemory()),
         bareTypes(runtime.heap.GetMemory()),
         sharedTypes(runtime.heap.GetMemory()),
-        gauge(runtime) {}
+        stack(runtime) {}
 
   SCRIPTENGINE_COLD void Error(const Node& node, std::string message) {
     if (!isTrial) log.Error(node.position, std::move(message));
@@ -13991,7 +13995,7 @@ struct Unit {
 
   // Whether the compile has ended, for want of memory or of native stack to go into this node.
   SCRIPTENGINE_NOINLINE bool GivesUpAt(const Node& node) {
-    if (SCRIPTENGINE_UNLIKELY(gauge.IsSpent())) log.Error(node.position, gauge.Refusal());
+    if (SCRIPTENGINE_UNLIKELY(stack.IsExhausted())) log.Error(node.position, stack.Refusal());
     return log.Stopped();
   }
 
@@ -14002,7 +14006,7 @@ struct Unit {
   template <class T>
   T* Kept(T* made) {
     if (made) {
-      code.Keep(made);
+      code.Retain(made);
     } else {
       log.OutOfMemory();
     }
@@ -14024,7 +14028,7 @@ struct Unit {
   NameMap<Layout> bareTypes;                // What the trial pass found out,
   NameMap<Meaning> sharedTypes;             // and the same for the bare buffers of the environment.
   const NameMap<bool>* siblings = nullptr;  // The scripts of a folder: true if it will exist, false if it is to go.
-  StackGauge gauge;
+  StackWatch stack;
   bool isTrial = false;  // This pass only looks for the types of bare buffers. Its code is thrown away.
 };
 
@@ -14178,15 +14182,15 @@ class Names {
         return meaning;
       }
       case Role::Builtin:
-        unit_.code.Keep(value);
+        unit_.code.Retain(value);
         return {Meaning::Kind::Builtin, false, static_cast<Builtin*>(value.object)->id, 0, value};
       case Role::Variable: {
-        unit_.code.Keep(value);
+        unit_.code.Retain(value);
         const Variable& variable = *AsVariable(value);
         const bool bare = variable.owned && variable.layout == Layout();
         return {Meaning::Kind::Variable, false, {}, 0, value, variable.layout, bare};
       }
-      default: unit_.code.Keep(value); return {Meaning::Kind::Value, false, {}, 0, value};
+      default: unit_.code.Retain(value); return {Meaning::Kind::Value, false, {}, 0, value};
     }
   }
 
@@ -17224,7 +17228,7 @@ class Parser {
       : syntax_(syntax),
         nodes_(syntax.nodes),
         log_(log),
-        gauge_(runtime),
+        stack_(runtime),
         mostDepth_(runtime.options.limits.nesting),
         lenient_(runtime.options.lenient),
         at_(syntax.file.text.data()) {}
@@ -17356,7 +17360,7 @@ class Parser {
   // The arguments of a call or the elements of a list, with their brackets.
   SCRIPTENGINE_NOINLINE bool Items(std::size_t parent, char closer, int depth) {
     const char* open = at_++;
-    if (depth >= mostDepth_ || gauge_.IsSpent()) return RefuseDepth(open);
+    if (depth >= mostDepth_ || stack_.IsExhausted()) return RefuseDepth(open);
     const bool isCall = closer == ')';
     std::uint32_t count = 0;
     std::size_t unmarked = parent + 1;
@@ -17483,7 +17487,7 @@ class Parser {
   }
 
   SCRIPTENGINE_COLD bool RefuseDepth(const char* open) {
-    if (gauge_.IsSpent()) return log_.Error(syntax_.file.PositionOf(open), gauge_.Refusal()), false;
+    if (stack_.IsExhausted()) return log_.Error(syntax_.file.PositionOf(open), stack_.Refusal()), false;
     log_.Error(syntax_.file.PositionOf(open), Join("brackets nest too deeply (limits.nesting is ", mostDepth_, ")"),
                ErrorKind::Limit);
     return false;
@@ -17533,7 +17537,7 @@ class Parser {
   Syntax& syntax_;
   Vector<Node>& nodes_;
   CompileLog& log_;
-  StackGauge gauge_;
+  StackWatch stack_;
   int mostDepth_;
   bool lenient_;
   const char* at_;
@@ -18619,15 +18623,15 @@ class Translator {
         labels_(body.labelCount, 0, code_.get_allocator()),
         targets_(code_.get_allocator()) {}
 
-  // It stops short at an overdraft.
-  void Translate(Routine& routine, const Overdraft& overdraft) {
-    if (overdraft) return;
+  // It stops short if memory is refused.
+  void Translate(Routine& routine, const MemoryWatch& memoryWatch) {
+    if (memoryWatch.IsExhausted()) return;
     code_.reserve(body_.code.size() * 3 + body_.operands.size() + body_.entries.size() + kHeaderWords);
     code_.emplace_back().routine = &routine;
     Put(kUnreadSlot, 0);
     Start(Opcode::Exit, 0, 0);
     for (next_ = body_.code.data(); next_ != body_.code.data() + body_.code.size();) {
-      if (overdraft) return;
+      if (memoryWatch.IsExhausted()) return;
       Lower(*next_++);
     }
     (code_.data() + kHeaderWords)[kFrameBytesWord].half[0] = frame_.bytes + outgoingBytes_;
@@ -19032,9 +19036,9 @@ class Interpreter final : public Executor {
     if (!block) return runtime_.OutOfMemory(), false;
     auto* translation = new (block) Translation(memory_);
     routine.translation = translation;
-    const Overdraft overdraft(memory_);
-    Translator(body, *translation).Translate(routine, overdraft);
-    if (overdraft) return runtime_.OutOfMemory(), false;
+    const MemoryWatch memoryWatch(memory_);
+    Translator(body, *translation).Translate(routine, memoryWatch);
+    if (memoryWatch.IsExhausted()) return runtime_.OutOfMemory(), false;
     routine.code = translation->code.data() + kHeaderWords;
     routine.isLeaf = translation->places.empty() && FrameBytesOf(routine) <= kLeafFrameBytes;
     return true;
@@ -20335,31 +20339,168 @@ SCRIPTENGINE_API bool Coroutine::Done() const {
 
 }  // namespace scriptengine
 
-// ---- daedalus/gauge.h ----
-// Tells each stage of the compiler when to give up: when it has used up the native stack, or has been refused memory.
-// Asking may collect.
+// ---- daedalus/symbols/data_type.h ----
+// The types of Daedalus. A type's size, whether the collector traces it, what it converts to and how it is spelled are
+// all decided in this file.
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
 
 namespace scriptengine::detail::daedalus {
 
-class Gauge {
+struct Symbol;
+
+// What sort of type it is. All references have the same id, whatever their class, and so do all arrays.
+enum class TypeId : std::uint8_t {
+  Void,
+  Int,
+  Float,
+  String,
+  Func,  // The number of a function.
+  Reference,
+  Array,
+  // No variable has the remaining types. They occur only in expressions.
+  Dynamic,   // The result of a function that is called through the value stack, until its use says what it must be.
+  Presence,  // A reference of which it only matters whether it is null.
+  Error,     // The type of whatever has been reported as wrong. It fits anywhere, so that no second message follows.
+};
+
+// How a value is held.
+enum class Representation : std::uint8_t {
+  Other,
+  Number,     // In place.
+  Collected,  // As the address of an object of the collector. That is never a null pointer.
+};
+
+// The description of one type. There is only one for each, so two types are equal if their descriptions are the same.
+struct TypeInfo {
+  TypeId id;
+  std::string_view name;  // As a script spells it. Empty if it cannot, and for an array.
+  Scalar scalar;          // The machine type of a register that holds it.
+  Representation representation;
+  Symbol* ofClass = nullptr;          // Of a reference. Null for the type `instance`, which takes any class.
+  const TypeInfo* element = nullptr;  // Of an array.
+  std::uint32_t count = 1;            // Of an array's elements.
+};
+
+// One row for each TypeId, in the same order. A TypeTable makes the references of a class and the arrays from these.
+inline constexpr TypeInfo kBasicTypes[] = {
+    {TypeId::Void, "void", Scalar::Void, Representation::Other},
+    {TypeId::Int, "int", Scalar::I32, Representation::Number},
+    {TypeId::Float, "float", Scalar::F32, Representation::Number},
+    {TypeId::String, "string", kPointerScalar, Representation::Collected},
+    {TypeId::Func, "func", Scalar::I32, Representation::Number},
+    {TypeId::Reference, "instance", kPointerScalar, Representation::Collected},
+    {TypeId::Array, "", Scalar::Void, Representation::Other},
+    {TypeId::Dynamic, "", kPointerScalar, Representation::Other},
+    {TypeId::Presence, "", kPointerScalar, Representation::Other},
+    {TypeId::Error, "", Scalar::I32, Representation::Other},
+};
+
+static_assert(
+    [] {
+      std::size_t row = 0;
+      for (const TypeInfo& type : kBasicTypes) {
+        if (static_cast<std::size_t>(type.id) != row++) return false;
+      }
+      return row == static_cast<std::size_t>(TypeId::Error) + 1;
+    }(),
+    "kBasicTypes needs one row for each TypeId, in the same order");
+
+// A type, as a value that is as cheap to copy as a pointer. One that involves a class or an array belongs to a compile.
+// So an object that outlives a reload keeps only a TypeId.
+class DataType {
  public:
-  explicit Gauge(const Runtime& runtime) : stack_(runtime), memory_(runtime.heap.GetMemory()), overdraft_(memory_) {}
+  constexpr DataType(TypeId id) : info_(&kBasicTypes[static_cast<std::size_t>(id)]) {}
+  constexpr explicit DataType(const TypeInfo& info) : info_(&info) {}
 
-  // Once it is, it stays so.
-  bool IsSpent() { return stack_.IsSpent() || overdraft_; }
+  constexpr const TypeInfo& Info() const { return *info_; }
+  constexpr TypeId Id() const { return info_->id; }
 
-  SCRIPTENGINE_COLD Failure Refusal() const { return overdraft_ ? memory_.Exhausted() : stack_.Refusal(); }
+  // Comparing with an id asks for the sort of type: `type == TypeId::Reference` holds for references of every class.
+  constexpr bool operator==(TypeId id) const { return info_->id == id; }
+  constexpr bool operator!=(TypeId id) const { return info_->id != id; }
+
+  // Null unless it is a reference of one class.
+  constexpr Symbol* Class() const { return info_->ofClass; }
+
+  // What is no array counts as its own only element.
+  constexpr bool IsArray() const { return info_->element != nullptr; }
+  constexpr DataType Element() const { return IsArray() ? DataType(*info_->element) : *this; }
+  constexpr std::uint32_t Count() const { return info_->count; }
 
  private:
-  StackGauge stack_;
-  Memory& memory_;
-  Overdraft overdraft_;
+  const TypeInfo* info_;
 };
+
+constexpr Scalar ScalarFor(DataType type) { return type.Info().scalar; }
+constexpr bool IsCollected(DataType type) { return type.Info().representation == Representation::Collected; }
+constexpr bool IsNumber(DataType type) { return type.Info().representation == Representation::Number; }
+constexpr bool IsInteger(DataType type) { return IsNumber(type) && !IsFloat(ScalarFor(type)); }
+constexpr std::size_t BytesOf(DataType type) { return type.Count() * SizeOf(ScalarFor(type.Element())); }
+
+// Whether a value goes from one type to the other without being asked to. A number goes to any that ranks at least as
+// high in C's arithmetic. The classes of references are not compared, since only the checker knows their bases.
+constexpr bool Converts(DataType from, DataType to) {
+  if (IsNumber(from) && IsNumber(to)) return CommonType(ScalarFor(from), ScalarFor(to)) == ScalarFor(to);
+  return from != TypeId::Void && from == to.Id();
+}
+
+// The type in which an operator works on two numbers.
+constexpr DataType Wider(DataType left, DataType right) {
+  if (left == TypeId::Error || right == TypeId::Error) return TypeId::Error;
+  return Converts(right, left) ? left : right;
+}
+
+// The type as a message spells it: "int", "C_NPC" or "string[3]".
+SCRIPTENGINE_COLD inline std::string TypeName(DataType type) {
+  const std::string_view element = type.Element().Info().name;
+  return type.IsArray() ? Join(element, "[", type.Count(), "]") : std::string(element);
+}
+
+// The type that this word stands for in every program, or Error if there is none.
+inline DataType BasicTypeNamed(std::string_view word) {
+  for (const TypeInfo& type : kBasicTypes) {
+    if (!type.name.empty() && EqualIgnoringCase(type.name, word)) return type.id;
+  }
+  return EqualIgnoringCase(word, "funcref") ? TypeId::Func : TypeId::Error;
+}
 
 }  // namespace scriptengine::detail::daedalus
 
-// ---- daedalus/symbol.h ----
-// What a name stands for. Symbols belong to one compile; what must outlive a reload hangs from `object`.
+// ---- support/children.h ----
+// Walks the children of a tree's node in a range-based for loop. A node points to its `first` child, and each child to
+// the `next` one.
+
+namespace scriptengine::detail {
+
+// A node and the siblings after it. It serves as its own iterator.
+template <class T>
+class Siblings {
+ public:
+  explicit Siblings(T* item) : item_(item) {}
+
+  Siblings begin() const { return *this; }
+  Siblings end() const { return Siblings(nullptr); }
+  T& operator*() const { return *item_; }
+  void operator++() { item_ = item_->next; }
+  bool operator!=(const Siblings& other) const { return item_ != other.item_; }
+
+ private:
+  T* item_;
+};
+
+template <class T>
+Siblings<T> Children(T& parent) {
+  return Siblings<T>(parent.first);
+}
+
+}  // namespace scriptengine::detail
+
+// ---- daedalus/symbols/symbol.h ----
+// What a name stands for. Symbols belong to one compile. Whatever must outlive a reload is in the symbol's `object`.
 
 #include <cstdint>
 #include <string>
@@ -20367,79 +20508,60 @@ class Gauge {
 
 namespace scriptengine::detail::daedalus {
 
-enum class DataType : std::uint8_t {
-  Void,
-  Int,
-  Float,
-  String,
-  Func,
-  Reference,
-  // The rest are only the types of expressions.
-  Dynamic,   // What a function called through the stack gives, until its use says what it must be.
-  Presence,  // A reference that is only compared with NULL.
-  Mistake,   // Already reported; it fits anywhere.
-};
-
-constexpr bool IsInteger(DataType type) { return type == DataType::Int || type == DataType::Func; }
-// Held as an Object*, which is never null.
-constexpr bool IsCollected(DataType type) { return type == DataType::String || type == DataType::Reference; }
-constexpr std::size_t BytesOf(DataType type) { return IsCollected(type) ? sizeof(void*) : 4; }
-constexpr Scalar ScalarFor(DataType type) {
-  if (type == DataType::Void) return Scalar::Void;
-  return IsInteger(type) ? Scalar::I32 : type == DataType::Float ? Scalar::F32 : kPointerScalar;
-}
-
 enum class Kind : std::uint8_t { Variable, Constant, Function, Class, Member, Prototype, Instance };
 
 struct Code;
 
+// A large game has some ten thousands of these, so they are packed.
 struct Symbol {
   Symbol()
-      : isArray(false),
-        isLocal(false),
+      : isLocal(false),
         external(false),
         standsIn(false),
         changes(false),
         folded(false),
         inMemory(false),
-        guarded(false) {}
+        hasEntryMark(false) {}
 
   std::string_view Name() const { return {characters, length}; }
-  std::uint32_t Elements() const { return isArray ? count : 1; }
   bool HasCode() const { return kind == Kind::Prototype || kind == Kind::Instance || kind == Kind::Function; }
   bool HasBody() const { return HasCode() && body != kNowhere; }
   bool HoldsValue() const { return kind == Kind::Variable || kind == Kind::Constant || kind == Kind::Instance; }
-  bool IsAlias() const { return kind == Kind::Constant && type == DataType::Func && !isArray && !(external && object); }
+  bool IsParameter() const { return isLocal && index < parent->parameterCount; }
+  // Whether its value lies in a variable that the host has registered.
+  bool IsHostVariable() const { return external && object && kind != Kind::Function; }
+  // Whether it is a `const func`, which scripts can call as they would the function that it holds.
+  bool IsAlias() const { return kind == Kind::Constant && type == TypeId::Func && !IsHostVariable(); }
+  // The games let scripts assign to a constant. It is fixed if nothing does.
   bool IsFixed() const { return kind == Kind::Constant && !changes; }
 
   const char* characters = nullptr;
   std::uint32_t length = 0;
   Position position = kNowhere;
   std::int32_t number = 0;  // 0 for a registered name that the program does not declare.
-  std::uint32_t count = 0;  // An array's elements, or a function's parameters.
+  std::uint32_t parameterCount = 0;
   union {
-    std::uint32_t index = 0;  // Of a local, of a member with the inherited ones before it, or of a class.
-    Position body;            // The opening brace; kNowhere if there is no body, or a malformed one.
+    std::uint32_t index = 0;  // Of a local in its body, of a member among its class's fields, or of a class.
+    Position body;            // The opening brace. kNowhere if there is no body, or a malformed one.
   };
   Kind kind = Kind::Variable;
-  DataType type = DataType::Void;  // A function's is its result's.
-  Tag tag = Tag::Nil;              // Of `object`, for an external function.
-  bool isArray : 1;
+  Tag tag = Tag::Nil;  // The tag that goes with `object`, for an external function.
   bool isLocal : 1;
-  bool external : 1;          // The host's.
-  bool standsIn : 1;          // An extern of the API file that the host has not registered.
-  bool changes : 1;           // Something assigns to it.
-  bool folded : 1;            // Some code holds this constant's value.
-  bool inMemory : 1;          // A local that cannot live in a register.
-  bool guarded : 1;           // A body whose cell is among Unit::guards.
-  Symbol* ofClass = nullptr;  // A reference's, prototype's or instance's; null for the type `instance`.
-  Symbol* parent = nullptr;   // A base class or parent; or the class or function that this belongs to.
-  Symbol* first = nullptr;    // Of a class's own members, or of a body's parameters and locals.
+  bool external : 1;      // It belongs to the host.
+  bool standsIn : 1;      // It is an extern of the API file that the host has not registered.
+  bool changes : 1;       // Something assigns to it.
+  bool folded : 1;        // It is a constant whose value has been built into some code.
+  bool inMemory : 1;      // It is a local that cannot live in a register. See check/kept_locals.h.
+  bool hasEntryMark : 1;  // It is a body that notes in its cell when it is entered. See Unit::AllocateLocals.
+  // Of its value, or of a function's result. A prototype's or an instance's is a reference of its class.
+  DataType type = TypeId::Void;
+  Symbol* parent = nullptr;  // Its base class or prototype; or the class or body that declares it.
+  Symbol* first = nullptr;   // The first of a class's own members, or of a body's parameters and locals.
   Symbol* next = nullptr;
-  Object* object = nullptr;  // A Cell, a ClassShape, or what the host registered.
+  Object* object = nullptr;  // A Cell, a ClassShape, or what the host has registered.
   union {
-    Slot bits = 0;  // A constant's initial value; for an array, where its values start in Unit::initialValues.
-    Code* code;     // Null until it is wanted.
+    Slot bits = 0;  // A constant's initial value. For an array, where its values start in SymbolTable::initialValues.
+    Code* code;     // The routine of a body. Null until it is wanted.
   };
 };
 
@@ -20452,20 +20574,12 @@ inline bool DerivesFrom(const Symbol* derived, const Symbol* base) {
 inline bool SameStorage(const Symbol& left, const Symbol& right) {
   if (left.external || right.external || left.IsFixed() || right.IsFixed()) return false;
   if (!left.HoldsValue() || !right.HoldsValue()) return left.kind == right.kind && left.HasCode();
-  const bool sameClass = left.ofClass && right.ofClass ? EqualIgnoringCase(left.ofClass->Name(), right.ofClass->Name())
-                                                       : left.ofClass == right.ofClass;
-  const bool sameType = left.type == right.type || (IsInteger(left.type) && IsInteger(right.type));
-  return sameType && sameClass && left.Elements() == right.Elements();
-}
-
-// The type as a script spells it.
-SCRIPTENGINE_COLD inline std::string_view TypeName(DataType type, const Symbol* ofClass = nullptr) {
-  static constexpr const char* kNames[] = {"void", "int", "float", "string", "func", "instance", "", "", ""};
-  return type == DataType::Reference && ofClass ? ofClass->Name() : kNames[static_cast<std::size_t>(type)];
-}
-
-SCRIPTENGINE_COLD inline std::string TypeText(DataType type, bool isArray, std::size_t count) {
-  return isArray ? Join(TypeName(type), "[", count, "]") : std::string(TypeName(type));
+  if (left.type.Count() != right.type.Count()) return false;
+  const DataType ours = left.type.Element();
+  const DataType theirs = right.type.Element();
+  if (IsNumber(ours) && IsNumber(theirs)) return ScalarFor(ours) == ScalarFor(theirs);
+  // Each compile has its own symbol for a class, so classes are compared by name.
+  return ours == theirs.Id() && EqualIgnoringCase(ours.Info().name, theirs.Info().name);
 }
 
 // "a function", for a message.
@@ -20475,9 +20589,18 @@ SCRIPTENGINE_COLD inline const char* KindName(Kind kind) {
   return kNames[static_cast<std::size_t>(kind)];
 }
 
+// "int Name(float, C_NPC)", for a message.
+SCRIPTENGINE_COLD inline std::string DeclarationText(const Symbol& function) {
+  std::string text = Join(TypeName(function.type), " ", function.Name(), "(");
+  for (const Symbol& local : Children(function)) {
+    if (local.IsParameter()) text += Join(local.index > 0 ? ", " : "", TypeName(local.type.Element()));
+  }
+  return text + ")";
+}
+
 }  // namespace scriptengine::detail::daedalus
 
-// ---- daedalus/objects.h ----
+// ---- daedalus/runtime/objects.h ----
 // The collected objects that hold a module's data: variables, class layouts and instances. They refer to no Symbol,
 // so old and new code share them across a reload.
 
@@ -20523,26 +20646,30 @@ class Storage {
 // One variable or array.
 class Cell final : public Native {
  public:
-  Cell(Memory& memory, DataType held) : storage(memory), type(held) {}
+  Cell(Memory& memory, TypeId held) : storage(memory), type(held) {}
 
   void Trace(Heap& heap) override {
     if (IsCollected(type)) MarkEach(heap, storage.Bytes(), storage.Size() / sizeof(void*));
   }
 
   char* At(std::size_t index) const { return storage.Bytes() + index * BytesOf(type); }
+  Slot Read(std::size_t index) const { return LoadScalar(ScalarFor(type), At(index)); }
+  void Write(std::size_t index, Slot value) { StoreScalar(ScalarFor(type), At(index), value); }
   Object*& Referent() const { return *reinterpret_cast<Object**>(storage.Bytes()); }
 
   Storage storage;
   const RunLink* activeIn = nullptr;  // In the cell of a body that keeps locals: the outermost run that is inside it.
-  DataType type;
+  TypeId type;                        // Of an element.
 };
 
+// One member of a class. It is bound if it lies in the host's struct.
 struct Field {
   bool IsBound() const { return hostType != nullptr; }
+  bool IsHostString() const { return IsBound() && type == TypeId::String; }
   std::int32_t Offset() const { return IsBound() ? hostOffset : offset; }
 
   String* name;
-  DataType type;
+  TypeId type;  // Of an element.
   bool isArray;
   std::uint32_t count;
   std::int32_t offset;          // In Record::own.
@@ -20583,10 +20710,10 @@ class ClassShape final : public Native {
   Vector<Field> fields;
   Vector<StructMember> structMembers;
   std::size_t size = 0;
-  const Type* host = nullptr;  // The struct that it is bound to.
-  std::int32_t hostShift = 0;  // Structs that lie side by side have different addresses after a shift by this.
-  bool isPolymorphic = false;  // That struct has virtual functions.
-  bool inhabited = false;      // It may have instances. Set when one is made, and when the collector meets one.
+  const Type* host = nullptr;     // The struct that it is bound to.
+  std::int32_t hostShift = 0;     // Structs that lie side by side have different addresses after a shift by this.
+  bool isPolymorphic = false;     // That struct has virtual functions.
+  bool mayHaveInstances = false;  // Set when an instance is made, and when the collector meets one.
 };
 
 // One instance. A reference is the address of its Object base; the null reference is a record without a shape.
@@ -20602,7 +20729,7 @@ class Record final : public Native {
     heap.Mark(&module);
     if (!shape) return;
     heap.Mark(shape);
-    shape->inhabited = true;
+    shape->mayHaveInstances = true;
     for (const Field& field : shape->fields) {
       if (IsCollected(field.type)) MarkEach(heap, own + field.offset, field.count);
     }
@@ -20627,92 +20754,7 @@ inline const String& StringIn(Slot slot) { return *FromSlot<const String*>(slot)
 
 }  // namespace scriptengine::detail::daedalus
 
-// ---- daedalus/run_stacks.h ----
-// The two stacks that a module's running code keeps beside its frames. A collection frees a large one that is empty, so
-// that a deep recursion does not hold its memory for good.
-
-#include <algorithm>
-#include <cstddef>
-#include <cstring>
-
-namespace scriptengine::detail::daedalus {
-
-constexpr std::size_t kSpareStackBytes = 4096;
-
-// The strings and references that running code holds only in registers. A routine that needs slots raises `top`, and
-// addresses them from it. Slots are not cleared on the way in, so the collector clears those above the top.
-struct RootStack {
-  explicit RootStack(Memory& memory) : slots(memory) {}
-
-  std::size_t Depth() const { return static_cast<std::size_t>(top - slots.data()); }
-  void SetDepth(std::size_t depth) { top = slots.data() + depth; }
-
-  void Grow(std::size_t more) {
-    const std::size_t depth = Depth();
-    slots.resize(2 * (depth + more));
-    SetDepth(depth);
-    limit = slots.data() + slots.size();
-  }
-
-  void Push(Object* object) {
-    if (top == limit) Grow(8);
-    *top++ = object;
-  }
-
-  void Trace(Heap& heap) {
-    if (Depth() == 0 && slots.size() * sizeof(void*) > kSpareStackBytes) *this = RootStack(heap.GetMemory());
-    std::for_each(slots.data(), top, [&](Object* object) { heap.Mark(object); });
-    std::fill(top, limit, nullptr);
-  }
-
-  Object** top = nullptr;
-  Object** limit = nullptr;
-  Vector<Object*> slots;
-};
-
-// The kept locals of calls that have been entered again.
-class SavedBytes {
- public:
-  explicit SavedBytes(Memory& memory) : memory_(memory) {}
-  SavedBytes(const SavedBytes&) = delete;
-  SavedBytes& operator=(const SavedBytes&) = delete;
-  ~SavedBytes() { Replace(nullptr, 0); }
-
-  // False if there is no memory.
-  bool Push(Heap& heap, const Storage& storage) {
-    if (const std::size_t wanted = top + storage.Size(); wanted > capacity_) {
-      const std::size_t larger = std::max(wanted, 2 * top);
-      auto* block = static_cast<char*>(heap.AllocateBytes(larger));
-      if (!block) return false;
-      std::copy_n(bytes, top, block);
-      Replace(block, larger);
-    }
-    std::memcpy(bytes + top, storage.Bytes(), storage.Size());
-    top += storage.Size();
-    return true;
-  }
-
-  void FreeIfEmpty() {
-    if (top == 0 && capacity_ > kSpareStackBytes) Replace(nullptr, 0);
-  }
-
-  char* bytes = nullptr;
-  std::size_t top = 0;
-
- private:
-  void Replace(char* block, std::size_t capacity) {
-    memory_.Release(bytes, capacity_);
-    bytes = block;
-    capacity_ = capacity;
-  }
-
-  Memory& memory_;
-  std::size_t capacity_ = 0;
-};
-
-}  // namespace scriptengine::detail::daedalus
-
-// ---- daedalus/struct_index.h ----
+// ---- daedalus/runtime/struct_index.h ----
 // Finds the instances that live in the host's structs by any address inside those. Objects are filed by their size,
 // rounded up to a power of two, and by the block of that size in which they start. So a search looks in two blocks for
 // each size that occurs.
@@ -20845,13 +20887,139 @@ class StructIndex {
 
 }  // namespace scriptengine::detail::daedalus
 
-// ---- daedalus/state.h ----
-// The part of a module that a reload leaves in place: its instances, its bindings and what the host holds of it.
+// ---- daedalus/runtime/bindings.h ----
+// Which of a module's classes are bound to the host's structs, and which instances live in such structs.
+
+#include <cstdint>
+
+namespace scriptengine::detail::daedalus {
+
+struct Bindings {
+  static constexpr std::int32_t kRecent = 256;
+
+  explicit Bindings(Memory& memory) : classes(memory), recent(memory), hosted(memory) {}
+
+  void Trace(Heap& heap) const {
+    for (ClassShape* shape : classes) heap.Mark(shape);
+    hosted.Trace(heap);
+  }
+
+  bool Any() const { return !classes.empty(); }
+
+  // The class that is bound to exactly that type, or null.
+  ClassShape* BoundTo(const Type& element) const {
+    for (ClassShape* shape : classes) {
+      if (SameType(*shape->host, element)) return shape;
+    }
+    return nullptr;
+  }
+
+  // `null` is the module's null reference, which fills the empty cache.
+  void Add(ClassShape& shape, Record* null) {
+    classes.push_back(&shape);
+    recent.resize(kRecent, null);
+  }
+
+  // The entry of the cache for a struct at that address. Compiled code works this out in line.
+  Object*& RecentFor(void* pointer, const ClassShape& shape) {
+    return recent[static_cast<std::uint32_t>(ToSlot(pointer)) >> shape.hostShift & (kRecent - 1)];
+  }
+
+  Vector<ClassShape*> classes;
+  Vector<Object*> recent;  // A cache in front of `hosted`. It is empty until a class is bound.
+  StructIndex hosted;
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/runtime/run_stacks.h ----
+// The two stacks that a module's running code keeps beside its frames. A collection frees a large one that is empty, so
+// that a deep recursion does not hold its memory for good.
 
 #include <algorithm>
-#include <cstdint>
-#include <string>
-#include <utility>
+#include <cstddef>
+#include <cstring>
+
+namespace scriptengine::detail::daedalus {
+
+constexpr std::size_t kSpareStackBytes = 4096;
+
+// The strings and references that running code holds only in registers. A routine that needs slots raises `top`, and
+// addresses them from it. Slots are not cleared on the way in, so the collector clears those above the top.
+struct RootStack {
+  explicit RootStack(Memory& memory) : slots(memory) {}
+
+  std::size_t Depth() const { return static_cast<std::size_t>(top - slots.data()); }
+  void SetDepth(std::size_t depth) { top = slots.data() + depth; }
+
+  void Grow(std::size_t more) {
+    const std::size_t depth = Depth();
+    slots.resize(2 * (depth + more));
+    SetDepth(depth);
+    limit = slots.data() + slots.size();
+  }
+
+  void Push(Object* object) {
+    if (top == limit) Grow(8);
+    *top++ = object;
+  }
+
+  void Trace(Heap& heap) {
+    if (Depth() == 0 && slots.size() * sizeof(void*) > kSpareStackBytes) *this = RootStack(heap.GetMemory());
+    std::for_each(slots.data(), top, [&](Object* object) { heap.Mark(object); });
+    std::fill(top, limit, nullptr);
+  }
+
+  Object** top = nullptr;
+  Object** limit = nullptr;
+  Vector<Object*> slots;
+};
+
+// The kept locals of calls that have been entered again.
+class SavedBytes {
+ public:
+  explicit SavedBytes(Memory& memory) : memory_(memory) {}
+  SavedBytes(const SavedBytes&) = delete;
+  SavedBytes& operator=(const SavedBytes&) = delete;
+  ~SavedBytes() { Replace(nullptr, 0); }
+
+  // False if there is no memory.
+  bool Push(Heap& heap, const Storage& storage) {
+    if (const std::size_t wanted = top + storage.Size(); wanted > capacity_) {
+      const std::size_t larger = std::max(wanted, 2 * top);
+      auto* block = static_cast<char*>(heap.AllocateBytes(larger));
+      if (!block) return false;
+      std::copy_n(bytes, top, block);
+      Replace(block, larger);
+    }
+    std::memcpy(bytes + top, storage.Bytes(), storage.Size());
+    top += storage.Size();
+    return true;
+  }
+
+  void FreeIfEmpty() {
+    if (top == 0 && capacity_ > kSpareStackBytes) Replace(nullptr, 0);
+  }
+
+  char* bytes = nullptr;
+  std::size_t top = 0;
+
+ private:
+  void Replace(char* block, std::size_t capacity) {
+    memory_.Release(bytes, capacity_);
+    bytes = block;
+    capacity_ = capacity;
+  }
+
+  Memory& memory_;
+  std::size_t capacity_ = 0;
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/runtime/state.h ----
+// The part of a module that a reload leaves in place. A Module's handle points to this, and this to the current
+// compile.
 
 namespace scriptengine::detail::daedalus {
 
@@ -20864,9 +21032,7 @@ class State final : public Native {
         roots(GetMemory()),
         savedNumbers(GetMemory()),
         savedObjects(GetMemory()),
-        bound(GetMemory()),
-        recent(GetMemory()),
-        hosted(GetMemory()) {}
+        bindings(GetMemory()) {}
 
   void Trace(Heap& heap) override {
     for (Object* object :
@@ -20879,96 +21045,20 @@ class State final : public Native {
     savedNumbers.FreeIfEmpty();
     savedObjects.FreeIfEmpty();
     MarkEach(heap, savedObjects.bytes, savedObjects.top / sizeof(void*));
-    for (ClassShape* shape : bound) heap.Mark(shape);
-    hosted.Trace(heap);
+    bindings.Trace(heap);
   }
 
   Memory& GetMemory() const { return runtime.heap.GetMemory(); }
 
   // What a variable of this type starts as.
   Slot Zero(DataType type) const {
-    return type == DataType::String ? ToSlot(empty) : type == DataType::Reference ? ToSlot<Object*>(null) : 0;
+    if (type == TypeId::String) return ToSlot(empty);
+    return type == TypeId::Reference ? ToSlot<Object*>(null) : 0;
   }
-
-  void Clear(DataType type, char* bytes, std::size_t count) const {
-    if (!IsCollected(type)) return void(std::memset(bytes, 0, count * BytesOf(type)));
-    std::fill_n(reinterpret_cast<Object**>(bytes), count, FromSlot<Object*>(Zero(type)));
-  }
-
-  // Gives the symbol a cell if it has none. False if there is no memory.
-  bool Furnish(Symbol& symbol) const {
-    if (symbol.object) return true;
-    Heap& heap = runtime.heap;
-    Cell* cell = heap.New<Cell>(GetMemory(), symbol.type);
-    symbol.object = cell;
-    if (!cell || !cell->storage.Allocate(heap, symbol.Elements() * BytesOf(symbol.type))) {
-      return symbol.object = nullptr, false;
-    }
-    Clear(symbol.type, cell->At(0), symbol.Elements());
-    if (symbol.kind == Kind::Constant && !symbol.isArray) StoreScalar(ScalarFor(symbol.type), cell->At(0), symbol.bits);
-    return true;
-  }
-
-  // An instance in the host's struct, or with `data` null in the engine's memory. It is safe until the next is made.
-  // Null leaves a failure pending.
-  Record* NewRecord(ClassShape& shape, void* data) {
-    Heap& heap = runtime.heap;
-    heap.StepWithoutFinalizers();
-    Record* record = heap.New<Record>(GetMemory(), *this);
-    if (record) runtime.fresh = Value::Of(Tag::Userdata, record);
-    if (!record || !record->storage.Allocate(heap, shape.size)) return runtime.OutOfMemory(), nullptr;
-    record->metatable = instanceMetatable;
-    record->own = record->storage.Bytes();
-    record->data = data ? static_cast<char*>(data) : record->own;
-    record->shape = record->writable = &shape;
-    shape.inhabited = true;
-    for (const Field& field : shape.fields) Clear(field.type, record->own + field.offset, field.count);
-    return record;
-  }
-
-  ClassShape* BoundTo(const Type& element) const {
-    for (ClassShape* shape : bound) {
-      if (SameType(*shape->host, element)) return shape;
-    }
-    return nullptr;
-  }
-
-  void AddBound(ClassShape& shape) {
-    bound.push_back(&shape);
-    recent.resize(kRecent, null);
-  }
-
-  Object*& RecentFor(void* pointer, const ClassShape& shape) {
-    return recent[static_cast<std::uint32_t>(ToSlot(pointer)) >> shape.hostShift & (kRecent - 1)];
-  }
-
-  Slot Read(const Record& record, const Field& field, std::size_t index) const {
-    const char* bytes = record.Find(field);
-    if (field.type != DataType::String || !field.IsBound()) {
-      return LoadScalar(ScalarFor(field.type), bytes + index * BytesOf(field.type));
-    }
-    return ToSlot(runtime.NewText(reinterpret_cast<const std::string*>(bytes)[index]));
-  }
-
-  static void Write(const Record& record, const Field& field, std::size_t index, Slot value) {
-    char* bytes = record.Find(field);
-    if (field.type != DataType::String || !field.IsBound()) {
-      return StoreScalar(ScalarFor(field.type), bytes + index * BytesOf(field.type), value);
-    }
-    reinterpret_cast<std::string*>(bytes)[index] = StringIn(value).View();
-  }
-
-  void ClearMembers(const Record& record) const {
-    for (const Field& field : record.shape->fields) {
-      for (std::size_t index = 0; index < field.count; ++index) Write(record, field, index, Zero(field.type));
-    }
-  }
-
-  static constexpr std::int32_t kRecent = 256;
 
   Runtime& runtime;
   Executor& executor;
-  Table* environment;
+  Table* environment;  // Where it finds the host's names.
   Program* current = nullptr;
   String* empty = nullptr;
   Record* null = nullptr;
@@ -20978,19 +21068,102 @@ class State final : public Native {
   RootStack roots;
   SavedBytes savedNumbers;
   SavedBytes savedObjects;
-  Vector<ClassShape*> bound;
-  Vector<Object*> recent;  // Instances in the host's structs, by their addresses. Empty until a class is bound.
-  StructIndex hosted;      // All of those.
+  Bindings bindings;
   String* name = nullptr;  // Of its main file or text.
-  String* api = nullptr;
-  Slot scratch = 0;  // Stands in for a member of null.
+  String* api = nullptr;   // The path of its API file, or empty.
+  Slot scratch = 0;        // Code that uses a member of null reads and writes this instead.
   bool isFile = false;
-  bool reloading = false;
+  bool isCompiling = false;
 };
 
 }  // namespace scriptengine::detail::daedalus
 
-// ---- daedalus/host_structs.h ----
+// ---- daedalus/runtime/storage.h ----
+// Makes the cells of variables and the records of instances, and reads and writes the fields of a record.
+
+#include <algorithm>
+#include <cstring>
+#include <string>
+
+namespace scriptengine::detail::daedalus {
+
+// Sets that many values to their type's zero.
+inline void Clear(const State& state, DataType type, char* bytes, std::size_t count) {
+  if (IsCollected(type)) {
+    std::fill_n(reinterpret_cast<Object**>(bytes), count, FromSlot<Object*>(state.Zero(type)));
+  } else {
+    std::memset(bytes, 0, count * BytesOf(type));
+  }
+}
+
+// Gives the symbol a cell if it has none. False if there is no memory.
+inline bool EnsureCell(const State& state, Symbol& symbol) {
+  if (symbol.object) return true;
+  Heap& heap = state.runtime.heap;
+  const DataType element = symbol.type.Element();
+  Cell* cell = heap.New<Cell>(state.GetMemory(), element.Id());
+  symbol.object = cell;  // The next allocation may collect.
+  if (!cell || !cell->storage.Allocate(heap, BytesOf(symbol.type))) {
+    symbol.object = nullptr;
+    return false;
+  }
+  Clear(state, element, cell->At(0), symbol.type.Count());
+  if (symbol.kind == Kind::Constant && !symbol.type.IsArray()) cell->Write(0, symbol.bits);
+  return true;
+}
+
+// An element of the program's own variable or constant, as it is now. A variable must have its cell.
+inline Slot ValueOf(const Symbol& symbol, std::size_t index = 0) {
+  return symbol.object ? CellOf(symbol).Read(index) : symbol.bits;
+}
+
+// An instance in the host's struct or, if `data` is null, in the engine's memory. It is safe from the collector until
+// the next object is made. Null leaves a failure pending.
+inline Record* NewRecord(State& state, ClassShape& shape, void* data) {
+  Runtime& runtime = state.runtime;
+  runtime.heap.StepWithoutFinalizers();
+  Record* record = runtime.heap.New<Record>(state.GetMemory(), state);
+  if (record) runtime.fresh = Value::Of(Tag::Userdata, record);
+  if (!record || !record->storage.Allocate(runtime.heap, shape.size)) {
+    runtime.OutOfMemory();
+    return nullptr;
+  }
+  record->metatable = state.instanceMetatable;
+  record->own = record->storage.Bytes();
+  record->data = data ? static_cast<char*>(data) : record->own;
+  record->shape = record->writable = &shape;
+  shape.mayHaveInstances = true;
+  for (const Field& field : shape.fields) Clear(state, field.type, record->own + field.offset, field.count);
+  return record;
+}
+
+inline const Field& FieldOf(const ClassShape& shape, const Symbol& member) { return shape.fields[member.index]; }
+
+// A string in the host's struct is copied, which may leave a failure pending.
+inline Slot ReadField(Runtime& runtime, const Record& record, const Field& field, std::size_t index) {
+  const char* bytes = record.Find(field);
+  if (field.IsHostString()) return ToSlot(runtime.NewText(reinterpret_cast<const std::string*>(bytes)[index]));
+  return LoadScalar(ScalarFor(field.type), bytes + index * BytesOf(field.type));
+}
+
+inline void WriteField(const Record& record, const Field& field, std::size_t index, Slot value) {
+  char* bytes = record.Find(field);
+  if (field.IsHostString()) {
+    reinterpret_cast<std::string*>(bytes)[index] = StringIn(value).View();
+  } else {
+    StoreScalar(ScalarFor(field.type), bytes + index * BytesOf(field.type), value);
+  }
+}
+
+inline void ClearFields(const State& state, const Record& record) {
+  for (const Field& field : record.shape->fields) {
+    for (std::size_t index = 0; index < field.count; ++index) WriteField(record, field, index, state.Zero(field.type));
+  }
+}
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/runtime/host_structs.h ----
 // Turns the host's pointers into references and back, and forgets its structs. One object is one instance, through
 // whichever of its registered bases or derived types it is seen. A function that fails leaves the failure pending.
 
@@ -21012,9 +21185,9 @@ inline bool IsBaseOf(const HostTypes& types, const HostObject& base, const HostO
 
 // The instance whose struct is this object, or else is derived from it.
 inline Record* FindHosted(const State& state, const HostObject& object) {
-  Record* found = state.hosted.FindExactly(object);
+  Record* found = state.bindings.hosted.FindExactly(object);
   if (found) return found;
-  state.hosted.ForEachOverlapping(object, [&](const Hosted& item) {
+  state.bindings.hosted.ForEachOverlapping(object, [&](const Hosted& item) {
     if (!IsBaseOf(state.runtime.types, object, item.Struct())) return;
     if (!found || SameType(*item.record->shape->host, *object.type)) found = item.record;
   });
@@ -21025,16 +21198,18 @@ inline Record* FindHosted(const State& state, const HostObject& object) {
 inline void NoteWhole(State& state, Record& record, const HostObject& whole) {
   HostTypes& types = state.runtime.types;
   bool grows = false;
-  state.hosted.RemoveIf(whole, [&](const Hosted& item) {
-    return item.record == &record && (grows = types.Derives(*whole.type, *item.whole.type));
+  state.bindings.hosted.RemoveIf(whole, [&](const Hosted& item) {
+    if (item.record != &record) return false;
+    grows = types.Derives(*whole.type, *item.whole.type);
+    return grows;
   });
-  if (grows) state.hosted.Add({&record, {whole.Pointer(), types.Own(*whole.type)}});
+  if (grows) state.bindings.hosted.Add({&record, {whole.Pointer(), types.Own(*whole.type)}});
 }
 
 // A new instance in `data`, which is the class's struct within the object. It is safe until the next is made.
 inline Record* NewHosted(State& state, ClassShape& shape, void* data, const HostObject& whole) {
-  Record* record = state.NewRecord(shape, data);
-  if (record) state.hosted.Add({record, {whole.Pointer(), state.runtime.types.Own(*whole.type)}});
+  Record* record = NewRecord(state, shape, data);
+  if (record) state.bindings.hosted.Add({record, {whole.Pointer(), state.runtime.types.Own(*whole.type)}});
   return record;
 }
 
@@ -21042,7 +21217,7 @@ inline Record* NewHosted(State& state, ClassShape& shape, void* data, const Host
 inline bool IsNearestBound(const State& state, const ClassShape& shape, const Type& type) {
   const HostTypes& types = state.runtime.types;
   return types.Converts(type, *shape.host) &&
-         std::none_of(state.bound.begin(), state.bound.end(), [&](const ClassShape* other) {
+         std::none_of(state.bindings.classes.begin(), state.bindings.classes.end(), [&](const ClassShape* other) {
            return types.Derives(*other->host, *shape.host) && types.Converts(type, *other->host);
          });
 }
@@ -21056,9 +21231,12 @@ SCRIPTENGINE_NOINLINE inline Record* InstanceFor(State& state, const HostObject&
   Record* record = FindHosted(state, object);
   if (record) return record;
   ClassShape* nearest = nullptr;
-  for (ClassShape* shape : state.bound) {
+  for (ClassShape* shape : state.bindings.classes) {
     if (!IsNearestBound(state, *shape, *object.type)) continue;
-    if ((record = FindHosted(state, structFor(*shape)))) return NoteWhole(state, *record, object), record;
+    if ((record = FindHosted(state, structFor(*shape)))) {
+      NoteWhole(state, *record, object);
+      return record;
+    }
     if (!nearest) nearest = shape;
   }
   if (nearest) {
@@ -21066,7 +21244,7 @@ SCRIPTENGINE_NOINLINE inline Record* InstanceFor(State& state, const HostObject&
     return record;
   }
   // It may be another base of an object that has an instance.
-  state.hosted.ForEachOverlapping(object, [&](const Hosted& item) {
+  state.bindings.hosted.ForEachOverlapping(object, [&](const Hosted& item) {
     if (IsBaseOf(types, object, item.whole)) record = item.record;
   });
   if (record) return record;
@@ -21078,13 +21256,14 @@ SCRIPTENGINE_NOINLINE inline Record* InstanceFor(State& state, const HostObject&
 
 inline Object* OwnInstance(const State& state, Record& record) {
   if (&record.module == &state) return &record;
-  return state.runtime.Fail("the instance belongs to another module"), nullptr;
+  state.runtime.Fail("the instance belongs to another module");
+  return nullptr;
 }
 
 // The reference for a pointer of the host's. Scripts can write to an object once they have got it as not const.
 inline Object* Wrap(State& state, void* pointer, const Type& element, bool isConst) {
   if (!pointer) return state.null;
-  Record* record = state.hosted.FindExactly({pointer, element});
+  Record* record = state.bindings.hosted.FindExactly({pointer, element});
   if (SCRIPTENGINE_UNLIKELY(!record)) {
     if (IsRawInstance(element)) return OwnInstance(state, *static_cast<Record*>(pointer));
     if (!(record = InstanceFor(state, {pointer, element}))) return nullptr;
@@ -21123,10 +21302,10 @@ inline bool Unwraps(const State& state, const ClassShape& shape, const Type& ele
 // Makes every reference to the instances that `wanted` picks, among those that overlap the object, null.
 template <class Wanted>
 void ForgetEach(State& state, const HostObject& object, const Wanted& wanted) {
-  state.hosted.RemoveIf(object, [&](const Hosted& item) {
+  state.bindings.hosted.RemoveIf(object, [&](const Hosted& item) {
     if (!wanted(item)) return false;
     Record& record = *item.record;
-    state.RecentFor(record.data, *record.shape) = state.null;
+    state.bindings.RecentFor(record.data, *record.shape) = state.null;
     record.shape = record.writable = nullptr;
     record.number = 0;
     return true;
@@ -21149,7 +21328,7 @@ inline bool IsSameObject(const State& state, const HostObject& object, const Hos
   // No member holds another bound member, precedes a base, or lies where a pointer to virtual functions does.
   const ClassShape& shape = *item.record->shape;
   return HoldsBoundMember(object, shape, bound.start) || (object.start == bound.start && shape.isPolymorphic) ||
-         (object.start < bound.start && !state.BoundTo(*object.type));
+         (object.start < bound.start && !state.bindings.BoundTo(*object.type));
 }
 
 // Whether the item's struct is the object or lies inside it.
@@ -21158,7 +21337,7 @@ inline bool LiesIn(const State& state, const HostObject& object, const Hosted& i
   if (bound.start != object.start) return object.Contains(bound.start);
   if (bound.Size() != object.Size()) return bound.Size() < object.Size();
   // Of two structs that fill the same bytes, the one with members of its own is inside the other.
-  const ClassShape* own = state.BoundTo(*object.type);
+  const ClassShape* own = state.bindings.BoundTo(*object.type);
   return !own || !HoldsBoundMember(object, *own, object.start) || IsBaseOf(state.runtime.types, object, item.whole) ||
          HoldsBoundMember(object, *item.record->shape, bound.start);
 }
@@ -21171,7 +21350,7 @@ inline void Forget(State& state, const HostObject& given) {
     });
   }
   HostObject object = given;
-  state.hosted.ForEachOverlapping(given, [&](const Hosted& item) {
+  state.bindings.hosted.ForEachOverlapping(given, [&](const Hosted& item) {
     if (item.whole.Size() > object.Size() && IsSameObject(state, given, item)) object = item.whole;
   });
   ForgetEach(state, object, [&](const Hosted& item) { return LiesIn(state, object, item); });
@@ -21179,18 +21358,73 @@ inline void Forget(State& state, const HostObject& given) {
 
 }  // namespace scriptengine::detail::daedalus
 
-// ---- daedalus/pool.h ----
+// ---- daedalus/symbols/scope.h ----
+// Finds the parameters and locals of one body by name.
+
+#include <algorithm>
+#include <cstdint>
+#include <string_view>
+
+namespace scriptengine::detail::daedalus {
+
+using SymbolMap = NameMap<Symbol*, LetterCase::Ignored>;
+
+// Most bodies have so few locals that a search is quicker than a hash table. So only the later ones go into a table.
+class Scope {
+ public:
+  explicit Scope(Memory& memory) : memory_(memory), table_(memory) {}
+
+  // Starts afresh with what the owner has declared so far. Null leaves it empty.
+  void Open(const Symbol* owner) {
+    if (count_ > kFew) table_ = SymbolMap(memory_);
+    count_ = 0;
+    for (Symbol* local = owner ? owner->first : nullptr; local; local = local->next) Add(*local);
+  }
+
+  void Add(Symbol& local) {
+    if (count_ < kFew) {
+      few_[count_] = &local;
+    } else {
+      table_.Insert(local.Name(), &local);
+    }
+    ++count_;
+  }
+
+  Symbol* Find(std::string_view name) const {
+    for (std::uint32_t index = 0; index < std::min(count_, kFew); ++index) {
+      if (EqualIgnoringCase(few_[index]->Name(), name)) return few_[index];
+    }
+    Symbol* const* found = table_.Find(name);
+    return found ? *found : nullptr;
+  }
+
+  std::uint32_t Size() const { return count_; }
+
+ private:
+  static constexpr std::uint32_t kFew = 12;
+
+  Memory& memory_;
+  Symbol* few_[kFew] = {};
+  SymbolMap table_;
+  std::uint32_t count_ = 0;
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- support/pool.h ----
 // Hands out objects that never move and need no destructor, from blocks of the engine's memory.
 
 #include <algorithm>
 #include <cstddef>
 
-namespace scriptengine::detail::daedalus {
+namespace scriptengine::detail {
 
 template <class T>
 class Pool {
  public:
   explicit Pool(Memory& memory) : blocks_(memory) {}
+
+  Memory& GetMemory() const { return *blocks_.get_allocator().memory; }
 
   T& New() {
     if (SCRIPTENGINE_UNLIKELY(used_ == 0 || blocks_[used_ - 1].size() == blocks_[used_ - 1].capacity())) NextBlock();
@@ -21221,9 +21455,1557 @@ class Pool {
   std::size_t used_ = 0;
 };
 
+}  // namespace scriptengine::detail
+
+// ---- daedalus/symbols/type_table.h ----
+// Makes the types that one compile builds from others: references of a class, and arrays. Each is made only once.
+
+#include <cstdint>
+#include <utility>
+
+namespace scriptengine::detail::daedalus {
+
+class TypeTable {
+ public:
+  explicit TypeTable(Memory& memory) : infos_(memory), arrays_(memory) {}
+
+  // Call it once for each class.
+  DataType NewReference(Symbol& ofClass) {
+    TypeInfo& info = infos_.New() = DataType(TypeId::Reference).Info();
+    info.name = ofClass.Name();
+    info.ofClass = &ofClass;
+    return DataType(info);
+  }
+
+  DataType ArrayOf(DataType element, std::uint32_t count) {
+    if (element == TypeId::Error) return element;
+    TypeInfo*& info = arrays_.Insert({ToSlot(&element.Info()), count}, nullptr);
+    if (!info) {
+      info = &(infos_.New() = DataType(TypeId::Array).Info());
+      info->element = &element.Info();
+      info->count = count;
+    }
+    return DataType(*info);
+  }
+
+ private:
+  Pool<TypeInfo> infos_;
+  CountedMap<std::pair<Slot, std::uint32_t>, TypeInfo*> arrays_;  // By the element's description and the count.
+};
+
 }  // namespace scriptengine::detail::daedalus
 
-// ---- daedalus/lexer.h ----
+// ---- daedalus/symbols/symbol_table.h ----
+// Owns the symbols and types of one compile, and finds a symbol by its name or by its number.
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace scriptengine::detail::daedalus {
+
+class SymbolTable {
+ public:
+  explicit SymbolTable(Memory& memory)
+      : types(memory),
+        declared(memory),
+        imports(memory),
+        initialValues(memory),
+        memory_(memory),
+        pool_(memory),
+        numbered_(memory),
+        globals_(memory),
+        classes_(memory) {}
+
+  // It cannot be found until it has been added.
+  Symbol& New(Kind kind, std::string_view name, Position position) {
+    Symbol& symbol = pool_.New();
+    symbol.kind = kind;
+    symbol.characters = name.data();
+    symbol.length = Count(name);
+    symbol.position = position;
+    if (kind == Kind::Class) {
+      symbol.index = Count(classes_);
+      classes_.push_back({types.NewReference(symbol), SymbolMap(memory_)});
+    }
+    return symbol;
+  }
+
+  // Each of these two gives the symbol that already has the name, or null.
+  Symbol* AddGlobal(Symbol& symbol) {
+    declared.push_back(&symbol);
+    const auto [entry, isNew] = globals_.Insert(symbol.Name(), &symbol);
+    return isNew ? nullptr : *entry;
+  }
+  Symbol* AddMember(const Symbol& ofClass, Symbol& member) {
+    Symbol* rival = MemberOf(&ofClass, member.Name());
+    classes_[ofClass.index].members.Insert(member.Name(), &member);
+    return rival;
+  }
+
+  void SetNumber(Symbol& symbol, std::int32_t number) {
+    symbol.number = number;
+    numbered_.push_back(&symbol);
+  }
+
+  // After a reload, whose symbols do not get their numbers in order.
+  void SortByNumber() {
+    std::sort(numbered_.begin(), numbered_.end(),
+              [](const Symbol* left, const Symbol* right) { return left->number < right->number; });
+  }
+
+  Symbol* Global(std::string_view name) const {
+    Symbol* const* found = globals_.Find(name);
+    return found ? *found : nullptr;
+  }
+
+  // It also looks in the bases. The class may be null.
+  Symbol* MemberOf(const Symbol* ofClass, std::string_view name) const {
+    for (; ofClass; ofClass = ofClass->parent) {
+      if (Symbol* const* found = classes_[ofClass->index].members.Find(name)) return *found;
+    }
+    return nullptr;
+  }
+
+  Symbol* Numbered(std::int32_t number) const {
+    const std::size_t guess = static_cast<std::uint32_t>(number) - 1U;  // Right until a reload removes a symbol.
+    if (guess < numbered_.size() && numbered_[guess]->number == number) return numbered_[guess];
+    const auto found =
+        std::lower_bound(numbered_.begin(), numbered_.end(), number,
+                         [](const Symbol* symbol, std::int32_t wanted) { return symbol->number < wanted; });
+    return found != numbered_.end() && (*found)->number == number ? *found : nullptr;
+  }
+
+  // The function that a `const func` is declared to hold. Any other symbol stands for itself.
+  Symbol* Aliased(Symbol* symbol) const {
+    if (!symbol || !symbol->IsAlias()) return symbol;
+    Symbol* target = Numbered(FromSlot<std::int32_t>(symbol->bits));
+    return target && target->kind == Kind::Function ? target : symbol;
+  }
+
+  DataType ReferenceTo(const Symbol& ofClass) const { return classes_[ofClass.index].reference; }
+
+  // Visits locals, members and imports too.
+  template <class Visit>
+  void ForEach(const Visit& visit) {
+    pool_.ForEach(visit);
+  }
+
+  void OfferGlobals(NearestName& nearest) const {
+    globals_.ForEach([&](std::string_view name, const Symbol*) { nearest.Consider(name); });
+  }
+
+  TypeTable types;
+  Vector<Symbol*> declared;    // The globals, in the order of the source.
+  NameMap<Symbol*> imports;    // The registered names as the program spells them. Null for one that is not there.
+  Vector<Slot> initialValues;  // Of the constant arrays, as the source gives them.
+  Symbol* thisSymbol = nullptr;
+  Symbol* importedSelf = nullptr;  // The host's `self`, if the program uses it.
+  std::int32_t lastNumber = 0;     // The highest that this compile or an earlier one has given out.
+
+ private:
+  struct ClassEntry {
+    DataType reference;
+    SymbolMap members;  // Without the inherited ones.
+  };
+
+  Memory& memory_;
+  Pool<Symbol> pool_;
+  Vector<Symbol*> numbered_;
+  SymbolMap globals_;
+  Vector<ClassEntry> classes_;
+};
+
+inline void OfferMembers(const Symbol* ofClass, NearestName& nearest) {
+  for (; ofClass; ofClass = ofClass->parent) {
+    for (const Symbol& member : Children(*ofClass)) nearest.Consider(member.Name());
+  }
+}
+
+SCRIPTENGINE_COLD inline std::string NoMemberText(const Symbol& ofClass, std::string_view name) {
+  NearestName nearest(name);
+  OfferMembers(&ofClass, nearest);
+  return Join("the class ", Quote(ofClass.Name()), " has no member ", Quote(name), nearest.Suggestion());
+}
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/runtime/unit.h ----
+// One compile of a module: its sources, its symbols and its routines. It keeps no tree, since a body is parsed again
+// when its code is first wanted. It is an object of the collector, so after a reload it lives until its last run has
+// ended.
+
+#include <cstdint>
+#include <string_view>
+#include <utility>
+
+namespace scriptengine::detail::daedalus {
+
+// The routine of a function, a prototype or an instance.
+struct Code : Routine {
+  Symbol* symbol = nullptr;
+};
+
+// A place where a reference is passed to the host as a pointer. It is checked when the reference's class is bound.
+struct PointerUse {
+  const Type* element;
+  Position position;
+};
+
+class Unit : public Program {
+ public:
+  explicit Unit(State& owner)
+      : Program(owner.runtime, owner.executor),
+        state(owner),
+        symbols(owner.GetMemory()),
+        checks(owner.GetMemory()),
+        entries(owner.GetMemory()),
+        literals(owner.GetMemory()),
+        pointerUses(owner.GetMemory()),
+        entryMarks_(owner.GetMemory()),
+        nullUses_(owner.GetMemory()),
+        warned_(owner.GetMemory()),
+        codes_(owner.GetMemory()) {
+    context = &owner;
+  }
+  ~Unit() override {
+    codes_.ForEach([&](Code& code) { executor.Release(code); });
+  }
+
+  static Unit& Current(const State& state) { return *static_cast<Unit*>(state.current); }
+
+  std::string_view NameAt(const Routine& routine, Position) const override {
+    return static_cast<const Code&>(routine).symbol->Name();
+  }
+
+  void Trace(Heap& heap) override {
+    Program::Trace(heap);
+    heap.Mark(&state);
+    symbols.ForEach([&](const Symbol& symbol) { heap.Mark(symbol.object); });
+    for (const auto& entry : entries) heap.Mark(entry.second);
+    for (String* literal : literals) heap.Mark(literal);
+  }
+
+  // The host's check for the results of that function which the program ignores, or null.
+  TypedFunction* CheckOf(const Symbol& function) const {
+    TypedFunction* const* check = function.external ? checks.Find(function.Name()) : nullptr;
+    return check ? *check : nullptr;
+  }
+
+  // What an element of a variable or constant holds until something changes it.
+  Slot InitialValue(const Symbol& symbol, std::size_t index) const {
+    const bool isArray = symbol.type.IsArray();
+    if (symbol.kind != Kind::Constant || (isArray && symbol.standsIn)) return state.Zero(symbol.type.Element());
+    return isArray ? symbols.initialValues[static_cast<std::size_t>(symbol.bits) + index] : symbol.bits;
+  }
+
+  // The routine is translated only when it is first called.
+  Code& CodeOf(Symbol& symbol) {
+    if (!symbol.code) {
+      symbol.code = &codes_.New();
+      symbol.code->program = this;
+      symbol.code->symbol = &symbol;
+      symbol.code->parameterCount = symbol.parameterCount;
+    }
+    return *symbol.code;
+  }
+
+  // From now on every body is translated afresh. Runs in progress keep the code that they have. Without any, it is
+  // freed.
+  void RetireCode(bool isRunning) {
+    codes_.ForEach([](const Code& code) { code.symbol->code = nullptr; });
+    for (Symbol* symbol : symbols.declared) symbol->folded = false;
+    hasRetiredCode = isRunning;
+    if (isRunning) return;
+    codes_.ForEach([&](Code& code) { executor.Release(code); });
+    codes_.Reset();
+    literals.clear();
+  }
+
+  // Leaves ClassShape::mayHaveInstances set only in the classes whose instances something can still reach.
+  void FindClassesInUse() const {
+    runtime.fresh = {};
+    runtime.heap.Collect();
+    for (const Symbol* symbol : symbols.declared) {
+      if (symbol->kind == Kind::Class) ShapeOf(*symbol).mayHaveInstances = false;
+    }
+    runtime.heap.Collect();
+  }
+
+  // Each place warns once. The host's handler may do anything, so it hears of this only when the run is over.
+  void NoteNullUse(const Symbol& member, Position position) {
+    if (std::exchange(warned_.Insert(position, false), true)) return;
+    nullUses_.push_back({&member, position});
+    hasWarnings = true;
+  }
+
+  // Undoes what failed code could not, and gives the run's warnings. The handler that hears them may run scripts, so a
+  // failure steps aside for it.
+  SCRIPTENGINE_COLD void EndRun(const RunLink& link) {
+    if (!runtime.state.failed) return WarnOfNullUses();
+    for (Cell* mark : entryMarks_) {
+      if (mark->activeIn == &link) mark->activeIn = nullptr;
+    }
+    Failure failure = runtime.TakeFailure();
+    WarnOfNullUses();
+    runtime.Fail(std::move(failure));
+  }
+
+  void Conclude(const RunLink& link) override {
+    EndRun(link);
+    state.roots.SetDepth(0);
+  }
+
+  State& state;
+  SymbolTable symbols;
+  // The host's FailOn and NeverNull as they stood at the compile, since a body's code is made later.
+  NameMap<TypedFunction*> checks;
+  std::size_t neverNullCount = runtime.names.NeverNullCount();
+  MultiMap<const Symbol*, TypedFunction*> entries;  // By the function or alias that each is named after.
+  Vector<String*> literals;                         // The strings that its code holds.
+  MultiMap<const Symbol*, PointerUse> pointerUses;  // By the class.
+  bool hasRetiredCode = false;  // A run was in progress when code was retired, so that code has not been freed.
+
+ protected:
+  // Gives a cell to each local of the body that is in memory. A body that may be entered while it is running gets one
+  // too, in which it marks that it is. False leaves a failure pending.
+  bool AllocateLocals(Symbol& owner, bool mayBeReentered) {
+    for (Symbol& local : Children(owner)) {
+      if (local.inMemory && !EnsureSharedCell(local)) return false;
+    }
+    if (!mayBeReentered || owner.hasEntryMark) return true;
+    if (!EnsureSharedCell(owner)) return false;
+    entryMarks_.push_back(&CellOf(owner));
+    owner.hasEntryMark = true;
+    return true;
+  }
+
+ private:
+  // A run that began before a reload may be the first to call a function. The new code must find the same cells.
+  bool EnsureSharedCell(Symbol& symbol) {
+    Symbol* successor = symbol.object ? nullptr : Current(state).symbols.Numbered(symbol.number);
+    Symbol& holder = successor && SameStorage(*successor, symbol) ? *successor : symbol;
+    if (!EnsureCell(state, holder)) {
+      runtime.OutOfMemory();
+      return false;
+    }
+    symbol.object = holder.object;
+    return true;
+  }
+
+  SCRIPTENGINE_COLD void WarnOfNullUses() {
+    hasWarnings = false;
+    const auto uses = std::exchange(nullUses_, decltype(nullUses_)(nullUses_.get_allocator()));
+    for (const auto& [member, position] : uses) {
+      Diagnostic diagnostic;
+      diagnostic.severity = Severity::Warning;
+      diagnostic.message = Join("the member ", Quote(member->Name()), " is used through a null reference");
+      sources.Locate(diagnostic, position);
+      runtime.heap.GetReporter().Report(diagnostic);
+    }
+  }
+
+  Vector<Cell*> entryMarks_;  // Code that fails cannot clear its Cell::activeIn, so EndRun looks through these.
+  Vector<std::pair<const Symbol*, Position>> nullUses_;
+  CountedMap<Position, bool> warned_;
+  Pool<Code> codes_;
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/syntax/operators.h ----
+// The binary operators. The lexer, the parser, the checker, the constant folder and the code generator all read this
+// one table, so a new operator on numbers is a new row.
+
+#include <cstdint>
+#include <string_view>
+
+namespace scriptengine::detail::daedalus {
+
+enum class OperatorKind : std::uint8_t {
+  Logical,     // It takes conditions, and may skip its right side.
+  Bitwise,     // It takes integers.
+  Equality,    // It takes numbers, strings, or a reference and NULL.
+  Ordering,    // It takes numbers.
+  Integral,    // It is arithmetic on integers.
+  Arithmetic,  // It takes numbers.
+};
+
+struct BinaryOperator {
+  constexpr bool IsLogical() const { return kind == OperatorKind::Logical; }
+  constexpr bool IsComparison() const { return kind == OperatorKind::Equality || kind == OperatorKind::Ordering; }
+  constexpr bool TakesFloats() const { return IsComparison() || kind == OperatorKind::Arithmetic; }
+  constexpr bool Divides() const { return operation == Operator::Divide || operation == Operator::Modulo; }
+
+  std::string_view spelling;
+  int precedence;  // A higher one binds more tightly. All operators group from the left.
+  OperatorKind kind;
+  Operator operation;   // What it computes, unless it is a comparison.
+  Condition condition;  // What it tests, if it is a comparison.
+  bool assigns;         // Whether it has a form such as `+=`.
+};
+
+inline constexpr BinaryOperator kBinaryOperators[] = {
+    {"||", 1, OperatorKind::Logical, Operator::Or, {}, false},
+    {"&&", 2, OperatorKind::Logical, Operator::And, {}, false},
+    {"|", 3, OperatorKind::Bitwise, Operator::Or, {}, false},
+    {"&", 4, OperatorKind::Bitwise, Operator::And, {}, false},
+    {"==", 5, OperatorKind::Equality, {}, Condition::Equal, false},
+    {"!=", 5, OperatorKind::Equality, {}, Condition::NotEqual, false},
+    {"<", 6, OperatorKind::Ordering, {}, Condition::Less, false},
+    {"<=", 6, OperatorKind::Ordering, {}, Condition::LessEqual, false},
+    {">", 6, OperatorKind::Ordering, {}, Condition::Greater, false},
+    {">=", 6, OperatorKind::Ordering, {}, Condition::GreaterEqual, false},
+    {"<<", 7, OperatorKind::Integral, Operator::ShiftLeft, {}, false},
+    {">>", 7, OperatorKind::Integral, Operator::ShiftRight, {}, false},
+    {"+", 8, OperatorKind::Arithmetic, Operator::Add, {}, true},
+    {"-", 8, OperatorKind::Arithmetic, Operator::Subtract, {}, true},
+    {"*", 9, OperatorKind::Arithmetic, Operator::Multiply, {}, true},
+    {"/", 9, OperatorKind::Arithmetic, Operator::Divide, {}, true},
+    {"%", 9, OperatorKind::Integral, Operator::Modulo, {}, false},
+};
+
+// The operators before an operand bind more tightly than any of those.
+constexpr int kUnaryPrecedence = 100;
+enum class UnaryOperator : std::uint8_t { Plus, Minus, Not, Complement };
+
+// The longest operator that the text starts with, or null. The text ends in a zero byte.
+inline const BinaryOperator* BinaryOperatorAt(const char* text) {
+  const BinaryOperator* longest = nullptr;
+  for (const BinaryOperator& candidate : kBinaryOperators) {
+    const std::string_view spelling = candidate.spelling;
+    std::size_t matched = 0;
+    while (matched < spelling.size() && spelling[matched] == text[matched]) ++matched;
+    if (matched == spelling.size() && (!longest || matched > longest->spelling.size())) longest = &candidate;
+  }
+  return longest;
+}
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/syntax/tree.h ----
+// The syntax tree of one body or constant. The parser builds it, the checker fills in its types and symbols, and the
+// code generator reads it. It lives only for that long, and is parsed again whenever it is wanted.
+//
+// Whatever a source can repeat without nesting is a list of children: `a + b + c`, `a.b.c` and the arms of an `if`. So
+// the tree is deep only where the source nests, and Limits::nesting bounds every recursion over it. For example:
+//
+//   hero.hp[i] = 1 + Roll(6);
+//
+//   Assign
+//     Postfix: Name "hero", Member "hp", Index (Name "i")
+//     Binary:  Number 1, + Postfix: Name "Roll", Call (Number 6)
+
+#include <cstdint>
+#include <string_view>
+
+namespace scriptengine::detail::daedalus {
+
+enum class Form : std::uint8_t {
+  // Expressions.
+  Number,   // Its value is `bits`.
+  Text,     // Its value is `text`.
+  Null,     // NULL.
+  Name,     // The name `text`, or `this`.
+  Postfix,  // An operand, and then one or more suffixes, each of which applies to everything before it.
+  Unary,    // The operator `unary` on its one child.
+  Binary,   // Operands with operators of one precedence between them. Each but the first has its `joiner`.
+  Assign,   // A target and a value. For `+=` and the like, the value has a `joiner`. Inside an expression it gives 0.
+  // Suffixes.
+  Member,  // `.text`
+  Index,   // `[child]`
+  Call,    // `(children)`
+  // Statements. An Assign is one too.
+  Evaluate,  // Its child, for the effects.
+  Return,    // With its child, if it has one.
+  Break,
+  Continue,
+  Block,  // Statements.
+  If,     // Arms.
+  Arm,    // A condition and a Block. The arm of a last `else` has only the Block.
+  While,  // A condition and a Block.
+};
+
+// What a node or anything below it may do when it runs.
+enum Effect : std::uint8_t {
+  kCalls = 1,
+  kCollects = 2,  // The collector may run, and so may any script.
+  kMayFail = 4,   // It may fail or warn.
+  kUsesMember = 8,
+  kRebinds = 16,  // It assigns to a reference.
+};
+
+struct Node {
+  void Append(Node& child) {
+    (last ? last->next : first) = &child;
+    last = &child;
+  }
+
+  Form form = Form::Number;
+  UnaryOperator unary = UnaryOperator::Plus;
+  bool isThis = false;  // The Name is the keyword.
+  bool runsOn = false;  // After this Arm the next one is tried, even if this one was taken.
+  Position position = kNowhere;
+  Position end = kNowhere;  // Just past its last token.
+  Position joinerPosition = kNowhere;
+  const BinaryOperator* joiner = nullptr;  // The operator between it and the sibling before it.
+  Node* next = nullptr;
+  Node* first = nullptr;
+  Node* last = nullptr;
+  std::string_view text;  // A Postfix repeats that of its operand, for messages.
+  Slot bits = 0;
+
+  // The checker fills in the rest. In a suffix, the type and the symbol are those of the chain up to there.
+  Symbol* symbol = nullptr;  // The variable or member that it names, or the function that it calls.
+  DataType type = TypeId::Error;
+  DataType wanted = TypeId::Error;  // The type that its use converts it to.
+  Scalar passedAs = Scalar::Void;   // For a number that goes in a `...`, the type that a format reads it as.
+  std::uint8_t effects = 0;
+  std::uint32_t checkGroup = 0;  // For a statement that starts one, its number. See check/class_checks.h.
+};
+
+inline bool IsCall(const Node& node) { return node.form == Form::Postfix && node.last->form == Form::Call; }
+
+// Whether it names something that holds a value: a variable, a member, or an element of either.
+inline bool IsAccess(const Node& node) {
+  return node.form == Form::Name || (node.form == Form::Postfix && !IsCall(node));
+}
+
+// The operand that a chain starts with. Any other node is its own.
+inline Node& RootOf(Node& node) { return node.form == Form::Postfix ? *node.first : node; }
+inline const Node& RootOf(const Node& node) { return node.form == Form::Postfix ? *node.first : node; }
+
+// The Member that follows the operand of a chain, or null.
+inline Node* FirstMemberOf(const Node& node) {
+  return node.form == Form::Postfix && node.first->next->form == Form::Member ? node.first->next : nullptr;
+}
+
+// Whether it names a variable or an element of one, and no member.
+inline bool IsVariableAccess(const Node& node) { return IsAccess(node) && !FirstMemberOf(node); }
+
+// The expression in the brackets that a chain ends in, or null.
+inline Node* IndexOf(const Node& node) {
+  return node.form == Form::Postfix && node.last->form == Form::Index ? node.last->first : nullptr;
+}
+
+inline Siblings<Node> ArgumentsOf(Node& call) { return Children(*call.last); }
+inline Siblings<const Node> ArgumentsOf(const Node& call) { return Children<const Node>(*call.last); }
+
+// The first operator of a Binary node, or null for any other node.
+inline const BinaryOperator* OperatorOf(const Node& node) {
+  return node.form == Form::Binary ? node.first->next->joiner : nullptr;
+}
+inline bool IsLogical(const Node& node) { return OperatorOf(node) && OperatorOf(node)->IsLogical(); }
+inline bool IsComparison(const Node& node) { return OperatorOf(node) && OperatorOf(node)->IsComparison(); }
+inline bool IsNot(const Node& node) { return node.form == Form::Unary && node.unary == UnaryOperator::Not; }
+
+// Of an Arm or a While. Null for a last `else`.
+inline Node* ConditionOf(const Node& node) { return node.first != node.last ? node.first : nullptr; }
+
+// Whether the statement after this one cannot be reached from it.
+constexpr bool Leaves(Form form) { return form == Form::Return || form == Form::Break || form == Form::Continue; }
+
+// `++x` or `--x`, which are two signs and no increment.
+inline bool IsDoubledSign(const Node& node) {
+  const bool isSign = node.unary == UnaryOperator::Plus || node.unary == UnaryOperator::Minus;
+  return node.form == Form::Unary && isSign && node.first->form == Form::Unary && node.first->unary == node.unary;
+}
+constexpr const char* kNoIncrement = "Daedalus has no '++' or '--'; write '+= 1' or '-= 1'";
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/check/body_summary.h ----
+// All that the checker has decided about one body, besides what it has noted in the tree and in the symbols. The code
+// generator only reads it.
+
+#include <cstddef>
+
+namespace scriptengine::detail::daedalus {
+
+// The field that a Member suffix names, in the class that the link before it is declared with.
+inline const Field& FieldAfter(const Node& link) { return FieldOf(ShapeOf(*link.type.Class()), *link.next->symbol); }
+
+// Whether one check of a class, and one base address, serve the first members of two chains.
+inline bool SharesClassCheck(const Node& left, const Node& right) {
+  return left.first->symbol == right.first->symbol &&
+         FieldAfter(*left.first).IsBound() == FieldAfter(*right.first).IsBound();
+}
+
+// Statements in a row, before which the classes of some variables are checked once. See check/class_checks.h.
+struct CheckGroup {
+  static constexpr std::size_t kMostAccesses = 6;  // Each takes a register throughout.
+
+  const Node* end = nullptr;                 // The statement after the group, or null.
+  const Node* accesses[kMostAccesses] = {};  // One chain for each check.
+  std::size_t count = 0;
+};
+
+struct BodySummary {
+  BodySummary(Symbol& symbol, const Node& tree, Memory& memory) : owner(symbol), block(tree), groups(memory) {}
+
+  Symbol& owner;
+  const Node& block;
+  bool mayBeReentered = false;  // It has locals in memory, and calls something that may call it again.
+  Vector<CheckGroup> groups;    // Node::checkGroup counts them from 1.
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/check/class_checks.h ----
+// Finds the stretches of a function in which one check of a variable's class serves all uses of its members.
+//
+// Each use of a member must check that the reference is not null, has the right class, and is not const. But as long as
+// code neither calls anything nor assigns to a reference, the answer cannot change. So for
+//
+//   npc.x += npc.dx;  npc.y += npc.dy;
+//
+// the code generator checks `npc` once and then runs a copy of the statements without checks. If that one check fails,
+// it runs a second copy that has them all, and so reports the first that matters.
+
+#include <cstdint>
+
+namespace scriptengine::detail::daedalus {
+
+class ClassCheckPlanner {
+ public:
+  explicit ClassCheckPlanner(Vector<CheckGroup>& groups) : groups_(groups) {}
+
+  // For a statement that lies in no group.
+  void Plan(Node& statement) {
+    if (!(statement.effects & kUsesMember)) return;
+    if (statement.form == Form::Block) return PlanList(statement.first);
+    if (statement.form == Form::While) return Plan(*statement.last);
+    if (statement.form != Form::If) return;
+    for (Node& arm : Children(statement)) Plan(*arm.last);
+  }
+
+ private:
+  static constexpr std::uint32_t kWorthwhile = 2;  // Fewer saved checks do not pay for a second copy of the code.
+  static constexpr std::uint32_t kLoopWeight = 8;  // A check inside a loop counts as this many.
+
+  static bool KeepsReferences(const Node& statement) { return !(statement.effects & (kCollects | kRebinds)); }
+
+  void PlanList(Node* statement) {
+    while (statement) {
+      if ((statement->effects & kUsesMember) && KeepsReferences(*statement)) {
+        statement = PlanGroup(*statement);
+      } else {
+        Plan(*statement);
+        statement = statement->next;
+      }
+    }
+  }
+
+  // Gives the statement after the group.
+  SCRIPTENGINE_NOINLINE Node* PlanGroup(Node& first) {
+    CheckGroup group;
+    std::uint32_t saved = 0;
+    Node* statement = &first;
+    for (; statement && KeepsReferences(*statement); statement = statement->next)
+      saved += Collect(*statement, 1, group);
+    if (saved >= kWorthwhile) {
+      group.end = statement;
+      groups_.push_back(group);
+      first.checkGroup = Count(groups_);
+    }
+    return statement;
+  }
+
+  // Adds the variables that the node uses members of. Gives how many checks that saves.
+  static std::uint32_t Collect(const Node& node, std::uint32_t weight, CheckGroup& group) {
+    if (!(node.effects & kUsesMember)) return 0;
+    std::uint32_t saved = FirstMemberOf(node) ? Add(node, weight, group) : 0;
+    for (const Node& child : Children(node)) {
+      saved += Collect(child, node.form == Form::While ? kLoopWeight : weight, group);
+    }
+    return saved;
+  }
+
+  static std::uint32_t Add(const Node& access, std::uint32_t weight, CheckGroup& group) {
+    for (std::size_t index = 0; index < group.count; ++index) {
+      if (SharesClassCheck(*group.accesses[index], access)) return weight;
+    }
+    if (group.count == CheckGroup::kMostAccesses) return 0;
+    group.accesses[group.count++] = &access;
+    return weight - 1;
+  }
+
+  Vector<CheckGroup>& groups_;
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/check/kept_locals.h ----
+// Decides which locals must stay in memory.
+//
+// In the games a local is a global with a short name: it keeps its value from one call to the next. But if every path
+// through the body writes a local before it reads it, nobody can tell, and the local can live in a register.
+//
+//   func int Next(var int step) {
+//     var int calls;  calls += 1;           // Read before it is written, so it is kept.
+//     var int size;   size = 2 * step;      // Always written first: a register.
+//     var int bonus;  if (step) { bonus = 1; };
+//     return calls + size + bonus;          // With step 0 this reads the last call's bonus, so that is kept.
+//   };
+//
+// The walk follows the statements in order, and knows which locals have been written on every path so far. What a loop
+// or an arm has written is undone after it, since it may not have run. After a chain with an `else`, the locals that
+// all its arms wrote count as written. Statements that no path reaches are cut from the tree, since they might read a
+// register that is never written.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+
+namespace scriptengine::detail::daedalus {
+
+class KeptLocals {
+ public:
+  explicit KeptLocals(Memory& memory) : written_(memory), trail_(memory) {}
+
+  // Sets Symbol::inMemory. The tree has been checked without an error.
+  void Mark(Symbol& owner, Node& block) {
+    written_.clear();
+    trail_.clear();
+    for (Symbol& local : Children(owner)) {
+      written_.push_back(local.IsParameter());
+      if (local.kind == Kind::Constant ? local.changes : local.type.IsArray()) local.inMemory = true;
+    }
+    Statement(block);
+  }
+
+ private:
+  // Each of these three gives whether the statement after it can be reached.
+
+  bool Statement(Node& node) {
+    if (node.form == Form::If) return Chain(node);
+    if (node.form == Form::Block) return Block(node);
+    if (node.form == Form::While) {
+      Reads(*node.first);
+      const std::size_t mark = trail_.size();
+      Statement(*node.last);
+      Undo(mark);
+    } else if (ReplacesLocal(node)) {
+      Reads(*node.last);
+      Write(node.first->symbol->index);
+    } else {
+      Reads(node);
+    }
+    return !Leaves(node.form);
+  }
+
+  bool Block(Node& block) {
+    for (Node& statement : Children(block)) {
+      if (Statement(statement)) continue;
+      statement.next = nullptr;
+      block.last = &statement;
+      return false;
+    }
+    return true;
+  }
+
+  bool Chain(const Node& chain) {
+    Vector<std::uint32_t> common(trail_.get_allocator());  // Written by each arm so far that reaches the end.
+    const std::size_t mark = trail_.size();
+    bool reachesEnd = false;
+    for (const Node& arm : Children(chain)) {
+      if (const Node* condition = ConditionOf(arm)) Reads(*condition);
+      if (Statement(*arm.last) && !arm.runsOn) {
+        if (!reachesEnd) common.assign(trail_.begin() + static_cast<std::ptrdiff_t>(mark), trail_.end());
+        reachesEnd = true;
+        const auto isUnwritten = [&](std::uint32_t local) { return !written_[local]; };
+        common.erase(std::remove_if(common.begin(), common.end(), isUnwritten), common.end());
+      }
+      Undo(mark);
+    }
+    const bool maySkipAllArms = ConditionOf(*chain.last) != nullptr;
+    if (maySkipAllArms) return true;
+    for (const std::uint32_t local : common) Write(local);
+    return reachesEnd;
+  }
+
+  static bool ReplacesLocal(const Node& node) {
+    const bool replaces = node.form == Form::Assign && !node.last->joiner;
+    return replaces && node.first->form == Form::Name && node.first->symbol->isLocal;
+  }
+
+  void Reads(const Node& node) {
+    if (written_.empty()) return;  // Most bodies have no locals.
+    Symbol* local = node.form == Form::Name && node.symbol->isLocal ? node.symbol : nullptr;
+    if (local && local->kind == Kind::Variable && !written_[local->index]) local->inMemory = true;
+    for (const Node& child : Children(node)) Reads(child);
+  }
+
+  void Write(std::uint32_t local) {
+    if (!written_[local]) trail_.push_back(local);
+    written_[local] = 1;
+  }
+
+  // Forgets the writes since the trail had that length.
+  void Undo(std::size_t mark) {
+    for (; trail_.size() > mark; trail_.pop_back()) written_[trail_.back()] = 0;
+  }
+
+  Vector<std::uint8_t> written_;  // For each local, whether every path to here has written it.
+  Vector<std::uint32_t> trail_;   // The locals for which that is so, in the order of their first writes.
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/check/advice.h ----
+// Warns of code that is valid, but hardly what its author meant. It looks at trees that have been checked.
+
+namespace scriptengine::detail::daedalus {
+
+class Advisor {
+ public:
+  // Without a log it says nothing.
+  Advisor(const SymbolTable& symbols, CompileLog* log) : symbols_(symbols), log_(log) {}
+
+  void Condition(const Node& node) {
+    if (NamesFunction(node)) Warn(node, Quote(node.text), " is a function, so this is always true", CallAdvice(node));
+  }
+
+  void Comparison(const Node& left, const Node& right) {
+    for (const auto& [side, other] : {std::pair(&left, &right), std::pair(&right, &left)}) {
+      if (!NamesFunction(*side) || !IsIntConstant(*other)) continue;
+      Warn(*side, "this compares the number of the function ", Quote(side->text), CallAdvice(*side));
+    }
+  }
+
+  void Unary(const Node& node) {
+    const bool touch = node.first->position == node.position + 1;
+    if (IsDoubledSign(node) && touch && IsAccess(*node.first->first)) Warn(node, kNoIncrement);
+  }
+
+  // For an expression that stands as a statement.
+  void Dropped(const Node& node) {
+    if (node.type == TypeId::Error || IsCall(node) || node.form == Form::Assign || !UsesName(node)) return;
+    const BinaryOperator* joiner = OperatorOf(node);
+    if (joiner && joiner->spelling == "==") {
+      return Warn(node, "the result of this comparison is not used; to assign, write '='");
+    }
+    if (NamesFunction(node)) return Warn(node, "this statement does nothing", CallAdvice(node));
+    // The language's manual has statements such as `x | 5;`, so the bitwise and logical operators pass.
+    if (joiner && (joiner->IsLogical() || joiner->kind == OperatorKind::Bitwise)) return;
+    Warn(node, node.effects & kCalls ? "the result of this operator is not used" : "this statement does nothing");
+  }
+
+  void Assignment(const Node& target, const Node& value) {
+    if (!log_ || !IsAccess(value) || !IsSame(target, value)) return;
+    const Symbol& symbol = *target.symbol;
+    const Symbol* global = symbols_.Global(symbol.Name());
+    const bool hides = global && global != &symbol && (symbol.isLocal || RootOf(target).symbol == symbols_.thisSymbol);
+    Warn(value, "this assigns ", Quote(symbol.Name()), " to itself",
+         hides ? Join(", since it hides the global ", Quote(global->Name()), "; rename one of them") : "");
+  }
+
+ private:
+  template <class... Pieces>
+  SCRIPTENGINE_COLD void Warn(const Node& node, const Pieces&... pieces) {
+    if (log_ && log_->WantsWarnings()) log_->Warning(node.position, Join(pieces...));
+  }
+
+  SCRIPTENGINE_COLD static std::string CallAdvice(const Node& node) {
+    return Join("; to call it, write ", Quote(Join(node.text, "()")));
+  }
+
+  bool NamesFunction(const Node& node) const {
+    const bool isName = node.form == Form::Number || IsVariableAccess(node);
+    if (!log_ || node.type != TypeId::Func || !node.symbol || !isName) return false;
+    return !node.symbol->changes && symbols_.Aliased(node.symbol)->kind == Kind::Function;
+  }
+
+  // Literals alone cannot be a misspelt assignment or call.
+  static bool UsesName(const Node& node) {
+    bool uses = node.symbol != nullptr;
+    for (const Node& child : Children(node)) uses = uses || UsesName(child);
+    return uses;
+  }
+
+  static bool IsIntConstant(const Node& node) {
+    return node.type == TypeId::Int && (node.form == Form::Number || (IsAccess(node) && node.symbol->IsFixed()));
+  }
+
+  // Whether two trees of names, members, indexes and numbers are alike.
+  static bool IsSame(const Node& left, const Node& right) {
+    if (left.form != right.form) return false;
+    if (left.form == Form::Number) return left.bits == right.bits;
+    const bool isAccess = IsAccess(left) || left.form == Form::Member || left.form == Form::Index;
+    if (!isAccess || left.symbol != right.symbol) return false;
+    const Node* theirs = right.first;
+    for (const Node& ours : Children(left)) {
+      if (!theirs || !IsSame(ours, *theirs)) return false;
+      theirs = theirs->next;
+    }
+    return !theirs;
+  }
+
+  const SymbolTable& symbols_;
+  CompileLog* log_;
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/check/constants.h ----
+// Works out the value of a checked constant expression, by the same arithmetic that running code uses.
+
+#include <optional>
+#include <vector>
+
+namespace scriptengine::detail::daedalus {
+
+class ConstantFolder {
+ public:
+  // Without a log it fails in silence. `used`, if given, gets the named constants that it reads.
+  ConstantFolder(Unit& unit, CompileLog* log, std::vector<const Symbol*>* used = nullptr)
+      : unit_(unit), log_(log), used_(used) {}
+
+  // Empty after an error.
+  std::optional<Slot> Fold(const Node& node) {
+    failed_ = false;
+    const Operand value = Converted(node);
+    return failed_ ? std::nullopt : std::optional(value.bits);
+  }
+
+ private:
+  static Operand As(Scalar type, Operand value) { return Constant(type, Convert(type, value.type, value.bits)); }
+  static bool IsTrue(Operand value) { return !IsZero(value.type, value.bits); }
+
+  // The rest of the expression is still walked, with a value that divides without a second error.
+  Operand Failed() {
+    failed_ = true;
+    return Constant(1);
+  }
+
+  SCRIPTENGINE_COLD Operand Refuse(Position position, std::string message) {
+    if (!failed_ && log_) log_->Error(position, std::move(message));
+    return Failed();
+  }
+
+  // Its value in the type that its use wants.
+  Operand Converted(const Node& node) {
+    if (failed_ || node.type == TypeId::Error) return Failed();
+    const Operand value = Natural(node);
+    return IsNumber(node.type) && Converts(node.type, node.wanted) ? As(ScalarFor(node.wanted), value) : value;
+  }
+
+  // Its value in its own type.
+  Operand Natural(const Node& node) {
+    if (IsAccess(node)) return Element(node);
+    switch (node.form) {
+      case Form::Number: return Constant(ScalarFor(node.type), node.bits);
+      case Form::Text: return Text(node);
+      case Form::Unary: return Unary(node.unary, Converted(*node.first));
+      case Form::Binary: return Binary(node);
+      default: return Refuse(node.position, "this is not a constant");
+    }
+  }
+
+  Operand Text(const Node& node) {
+    String* text = unit_.runtime.heap.Intern(node.text);
+    if (!text && log_) log_->OutOfMemory(node.position);
+    failed_ = failed_ || !text;
+    unit_.Retain(text);
+    return Constant(text);
+  }
+
+  Operand Element(const Node& node) {
+    const Symbol& symbol = *node.symbol;
+    if (symbol.kind != Kind::Constant || symbol.IsHostVariable()) {
+      return Refuse(node.position, Join(Quote(node.text), " is not a constant"));
+    }
+    if (used_) used_->push_back(&symbol);
+    const auto index = IndexOf(node) ? FromSlot<std::int32_t>(Converted(*IndexOf(node)).bits) : 0;
+    if (static_cast<std::uint32_t>(index) >= symbol.type.Count()) {
+      return Refuse(node.position, Join("index ", index, " is out of range for an array of ", symbol.type.Count()));
+    }
+    return Constant(ScalarFor(symbol.type.Element()), ValueOf(symbol, static_cast<std::size_t>(index)));
+  }
+
+  static Operand Unary(UnaryOperator operation, Operand value) {
+    switch (operation) {
+      case UnaryOperator::Not: return Constant<std::int32_t>(!IsTrue(value));
+      case UnaryOperator::Minus: return Constant(value.type, Negate(value.type, value.bits));
+      case UnaryOperator::Complement: return Constant(value.type, ~value.bits);
+      case UnaryOperator::Plus: break;
+    }
+    return value;
+  }
+
+  Operand Binary(const Node& chain) {
+    Operand left = Converted(*chain.first);
+    for (const Node& operand : Siblings<const Node>(chain.first->next)) {
+      const BinaryOperator& joiner = *operand.joiner;
+      if (joiner.IsLogical()) {
+        // The right side is skipped only if it holds no call, as it is when code runs.
+        const bool isDecided = IsTrue(left) == (joiner.operation == Operator::Or) && !(operand.effects & kCalls);
+        left = Constant<std::int32_t>(IsTrue(isDecided ? left : Converted(operand)));
+        continue;
+      }
+      const Operand right = Converted(operand);
+      const Scalar type = CommonType(left.type, right.type);
+      const Slot a = As(type, left).bits;
+      const Slot b = As(type, right).bits;
+      if (joiner.IsComparison()) {
+        left = Constant<std::int32_t>(Evaluate(joiner.condition, type, a, b));
+      } else if (DividesByZero(joiner.operation, type, b)) {
+        return Refuse(operand.joinerPosition, "division by zero");
+      } else {
+        left = Constant(type, Evaluate(joiner.operation, type, a, b));
+      }
+    }
+    return left;
+  }
+
+  Unit& unit_;
+  CompileLog* log_;
+  std::vector<const Symbol*>* used_;
+  bool failed_ = false;
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/check/constant_ranges.h ----
+// Refuses a constant that goes to a number of the host's which cannot hold it. Any body may assign to a named constant,
+// and so make it a variable, so the verdict on those waits until all have been checked.
+
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace scriptengine::detail::daedalus {
+
+class ConstantRanges {
+ public:
+  // Without a log it does nothing.
+  ConstantRanges(Unit& unit, CompileLog* log) : unit_(unit), log_(log) {}
+
+  // `what` gives the text that names the place.
+  template <class What>
+  void Check(const Node& node, const Type& host, const What& what) {
+    const Scalar from = ScalarFor(node.wanted);
+    if (!log_ || host.kind != TypeKind::Number || !IsInteger(node.wanted) || AlwaysFits(host.scalar, from)) return;
+    if (node.effects & (kCalls | kUsesMember)) return;
+    std::vector<const Symbol*> constants;
+    const std::optional<Slot> value = ConstantFolder(unit_, nullptr, &constants).Fold(node);
+    if (!value || NumberFits(host.scalar, from, *value)) return;
+    std::string message = Join(what(), ": ", MisfitText(NumberValue(from, *value), host.scalar));
+    if (constants.empty()) return log_->Error(node.position, std::move(message));
+    if (waiting_.size() < kMostWaiting) waiting_.push_back({node.position, std::move(message), std::move(constants)});
+  }
+
+  void Conclude() {
+    for (const Waiting& misfit : waiting_) {
+      const auto isFixed = [](const Symbol* constant) { return constant->IsFixed(); };
+      if (std::all_of(misfit.constants.begin(), misfit.constants.end(), isFixed))
+        log_->Error(misfit.position, misfit.message);
+    }
+  }
+
+ private:
+  static constexpr std::size_t kMostWaiting = 1000;  // Any further one is refused when it runs.
+
+  struct Waiting {
+    Position position;
+    std::string message;
+    std::vector<const Symbol*> constants;
+  };
+
+  Unit& unit_;
+  CompileLog* log_;
+  std::vector<Waiting> waiting_;
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/runtime/host_values.h ----
+// Which Daedalus type each C++ type stands for, and the conversions between the two and to and from stack values.
+// A conversion that fails leaves the failure pending.
+
+#include <array>
+#include <string>
+
+namespace scriptengine::detail::daedalus {
+
+enum class Toward { Host, Script };
+
+// The signature with which the host calls a function that is passed for this type, or null if none can be passed.
+inline const Signature* CallbackSignatureOf(const Type& type) {
+  if (type.kind == TypeKind::Callback) return type.signature;
+  return type.IsCodePointer() && type.element->signature->trampolines ? type.element->signature : nullptr;
+}
+
+// Void if there is none.
+inline TypeId DataTypeOf(const Type& type, Toward toward) {
+  if (type.kind == TypeKind::Number) return IsFloat(type.scalar) ? TypeId::Float : TypeId::Int;
+  if (type.IsString() || (type.IsCharPointer() && (type.toConst || toward == Toward::Script))) return TypeId::String;
+  if (CallbackSignatureOf(type)) return toward == Toward::Host ? TypeId::Func : TypeId::Void;
+  return type.IsAddress() && type.element->kind == TypeKind::Object ? TypeId::Reference : TypeId::Void;
+}
+
+// The type of what a call gives. A reference to a number, a string or a pointer gives its value.
+inline const Type& ValueTypeOf(const Signature& signature) {
+  const Type& result = *signature.result;
+  return result.kind == TypeKind::Reference && result.element->kind != TypeKind::Object ? *result.element : result;
+}
+
+// Why a parameter or result of this type cannot be used, and what to do.
+SCRIPTENGINE_COLD inline std::string NoSuchType(const Type& type) {
+  return Join(TypeText(type), ", which no Daedalus type can hold; ",
+              type.kind == TypeKind::Object
+                  ? "a struct crosses as a pointer or reference, once Module::Bind has bound a class to it"
+                  : "wrap the function in one that uses numbers, strings or pointers to bound structs");
+}
+
+// Whether calls can cross between the two. The caller may drop a result.
+inline bool Matches(const Symbol& function, const Signature& signature, Toward calls) {
+  if (signature.variadic ? function.parameterCount < signature.count : function.parameterCount != signature.count)
+    return false;
+  const auto crosses = [](DataType ours, const Type& theirs, Toward toward) {
+    const DataType type = DataTypeOf(theirs, toward);
+    return toward == Toward::Host ? Converts(ours, type) : Converts(type, ours);
+  };
+  const Symbol* parameter = function.first;
+  for (std::uint32_t index = 0; index < signature.count; ++index, parameter = parameter->next) {
+    if (!crosses(parameter->type.Element(), *signature.parameters[index], calls)) return false;
+  }
+  if (calls == Toward::Host)
+    return function.type == TypeId::Void || crosses(function.type, ValueTypeOf(signature), Toward::Script);
+  return signature.result->kind == TypeKind::Void || crosses(function.type, *signature.result, Toward::Host);
+}
+
+// For each type, a bit for each type whose every value it holds. A look here is quicker than working that out.
+inline constexpr auto kAlwaysFits = [] {
+  std::array<unsigned, std::size(kScalarSizes)> table{};
+  for (unsigned to = 0; to < table.size(); ++to) {
+    for (unsigned from = 0; from < table.size(); ++from) {
+      if (AlwaysFits(static_cast<Scalar>(to), static_cast<Scalar>(from))) table[to] |= 1U << from;
+    }
+  }
+  return table;
+}();
+
+SCRIPTENGINE_COLD inline void RefuseNumberAt(Runtime& runtime, Scalar to, Scalar from, Slot value,
+                                             const Symbol& place) {
+  RefuseNumber(runtime, to, from, value, Quote(place.Name()));
+}
+
+// A number that must fit. `place` is named if it does not.
+SCRIPTENGINE_ALWAYS_INLINE Slot NumberFor(Runtime& runtime, Scalar to, Scalar from, Slot value, const Symbol& place) {
+  if (to == from) return value;
+  const bool fits = kAlwaysFits[static_cast<std::size_t>(to)] >> static_cast<unsigned>(from) & 1U;
+  if (!fits && !NumberFits(to, from, value)) {
+    RefuseNumberAt(runtime, to, from, value, place);
+    return 0;
+  }
+  return IsFloat(to) || to == Scalar::Bool ? Convert(to, from, value) : Extended(from, value);
+}
+
+// The characters of a string for a const char*, which would end at a zero byte.
+inline const char* CharactersFor(Runtime& runtime, String& text, const Symbol& place) {
+  text.isCText = text.isCText || !HasZero(text.View());
+  if (SCRIPTENGINE_UNLIKELY(!text.isCText)) {
+    runtime.Fail(Join(Quote(place.Name()), ": the string holds a zero byte, where a const char* would end"));
+  }
+  return text.Chars();
+}
+
+// From the slots of an argument to a value for `to`. A string or reference is safe until the next is made.
+SCRIPTENGINE_ALWAYS_INLINE Slot FromHost(State& state, const Type& from, const Slot* slots, const Symbol& to) {
+  const DataType type = to.type.Element();
+  if (type == TypeId::Reference) return ToSlot(Wrap(state, FromSlot<void*>(*slots), *from.element, from.toConst));
+  if (type != TypeId::String) return NumberFor(state.runtime, ScalarFor(type), from.scalar, *slots, to);
+  const Slot text[] = {slots[0], from.IsString() ? slots[1] : kUnknownLength};
+  return ToSlot(state.runtime.NewText(TextIn(text)));
+}
+
+// From a value of `from` to the slot of a result. A string or reference is safe until the next is made.
+SCRIPTENGINE_ALWAYS_INLINE Slot ToHost(const State& state, const Symbol& from, Slot value, const Type& to) {
+  Runtime& runtime = state.runtime;
+  if (to.kind == TypeKind::Void) return 0;
+  const DataType type = from.type.Element();
+  if (!IsCollected(type)) return NumberFor(runtime, to.scalar, ScalarFor(type), value, from);
+  runtime.fresh = Value::Of(type == TypeId::String ? Tag::String : Tag::Userdata, FromSlot<Object*>(value));
+  if (type == TypeId::Reference) return ToSlot(Unwrap(state, FromSlot<Object*>(value), to));
+  return to.IsString() ? value : ToSlot(CharactersFor(runtime, *FromSlot<String*>(value), from));
+}
+
+// An instance's hostType lets a typed function take it as a pointer.
+inline Value ToStackValue(Runtime& runtime, DataType type, Slot slot) {
+  if (!IsCollected(type)) return NumberValue(ScalarFor(type), slot);
+  if (type == TypeId::String) return Value::Of(Tag::String, FromSlot<Object*>(slot));
+  Record& record = Record::Of(FromSlot<Object*>(slot));
+  if (!record.shape) return {};
+  Value value = Value::Of(Tag::Userdata, &record);
+  value.hostType =
+      runtime.types.NumberOf(record.shape->host ? *record.shape->host : *TypeOf<RawInstance>(), !record.writable);
+  return value;
+}
+
+// Nil is null, and for a script also 0 or "". `what` names the place in a message.
+inline Slot FromStackValue(State& state, Value value, DataType type, Rules rules, std::string_view what) {
+  Runtime& runtime = state.runtime;
+  if (type == TypeId::Reference && AsVariable(value)) value = ContentOf(runtime, *AsVariable(value));
+  Slot slots[2];
+  if (value.IsNil() && (rules == Rules::Script || type == TypeId::Reference)) return state.Zero(type);
+  if (type != TypeId::Reference) {
+    const Type& from = type == TypeId::String ? *TypeOf<std::string_view>() : *NumberType(ScalarFor(type));
+    if (FromValue(runtime, value, from, rules, slots))
+      return type == TypeId::String ? ToSlot(runtime.NewText(TextIn(slots))) : *slots;
+  } else if (RoleOf(value) == Role::Instance) {
+    return ToSlot(OwnInstance(state, Record::Of(value.object)));
+  } else if (value.tag == Tag::LightUserdata || AsVariable(value)) {
+    const std::optional<Place> place = PlaceOf(runtime, value);
+    if (place && place->layout.HoldsOne(TypeKind::Object)) {
+      return ToSlot(Wrap(state, place->address, *place->layout.type, place->readOnly));
+    }
+  }
+  runtime.Fail(Join(Quote(what), ": expected ", TypeName(type.Id()), ", but got ", ValueText(runtime, value)));
+  return 0;
+}
+
+// How a registered variable looks to a program.
+struct HostVariable {
+  explicit HostVariable(const Variable& variable) : element(*variable.layout.type) {
+    const Shape shape = variable.layout.shape;
+    const bool isObject = shape == Shape::One && element.kind == TypeKind::Object;
+    readOnly = variable.readOnly || isObject || shape == Shape::Text || element.kind == TypeKind::StringView ||
+               element.IsCharPointer();
+    if (shape == Shape::Text) {
+      type = TypeId::String;
+    } else if (isObject) {
+      type = TypeId::Reference;
+    } else if (shape == Shape::One || shape == Shape::Array) {
+      type = DataTypeOf(element, Toward::Script);
+      if (shape == Shape::Array && type == TypeId::Reference) type = TypeId::Void;
+      if (shape == Shape::Array && type != TypeId::Void)
+        count = static_cast<std::uint32_t>(variable.size / element.size);
+    }
+  }
+
+  const Type& element;
+  TypeId type = TypeId::Void;  // Of an element.
+  std::uint32_t count = 0;     // 0 unless it is an array.
+  bool readOnly = false;
+};
+
+// What the host has registered for an external function.
+inline Value HostValueOf(const Symbol& function) { return Value::Of(function.tag, function.object); }
+
+// The same if it is called with its arguments in slots, and otherwise null.
+inline TypedFunction* TypedCallee(const Symbol& function) {
+  const Value value = HostValueOf(function);
+  return RoleOf(value) == Role::TypedFunction ? AsTypedFunction(value) : nullptr;
+}
+
+inline Variable& VariableOf(const Symbol& symbol) { return *static_cast<Variable*>(symbol.object); }
+
+// An element of any variable or constant that is in memory.
+inline Slot ReadVariable(State& state, const Symbol& symbol, std::int32_t index) {
+  const auto at = static_cast<std::size_t>(index);
+  if (!symbol.IsHostVariable()) return ValueOf(symbol, at);
+  const Variable& variable = VariableOf(symbol);
+  const Type& element = *variable.layout.type;
+  char* bytes = variable.bytes + at * element.size;
+  if (element.kind == TypeKind::Object) return ToSlot(Wrap(state, bytes, element, variable.readOnly));
+  if (variable.layout.shape == Shape::Text) return ToSlot(state.runtime.NewText(variable.Characters(variable.layout)));
+  if (element.IsString()) return ToSlot(state.runtime.NewText(CharactersAt(element, bytes)));
+  const Slot slot = LoadScalar(element.scalar, bytes);
+  return FromHost(state, element, &slot, symbol);
+}
+
+inline void WriteVariable(State& state, const Symbol& symbol, std::int32_t index, Slot value) {
+  const auto at = static_cast<std::size_t>(index);
+  if (!symbol.external) return CellOf(symbol).Write(at, value);
+  const Variable& variable = VariableOf(symbol);
+  const Type& element = *variable.layout.type;
+  char* bytes = variable.bytes + at * element.size;
+  if (element.kind == TypeKind::String) {
+    *reinterpret_cast<std::string*>(bytes) = StringIn(value).View();
+  } else if (const Slot slot = ToHost(state, symbol, value, element); !state.runtime.state.failed) {
+    StoreScalar(element.scalar, bytes, slot);
+    if (!element.IsAddress() || !IsRawInstance(*element.element)) return;
+    // The host's variable may now be all that refers to the instance.
+    if (slot != 0) state.runtime.pointees.Add(FromSlot<Object*>(value), FromSlot<void*>(slot), 1);
+    state.runtime.pointees.HoldFor(bytes, FromSlot<std::uintptr_t>(slot));
+  }
+}
+
+inline bool IsWritable(const Symbol& symbol) {
+  return !symbol.external || (symbol.kind == Kind::Variable && !HostVariable(VariableOf(symbol)).readOnly);
+}
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/syntax/leniency.h ----
+// Reports a construct that only the games' own compiler took. The compile goes on in the same way with and without
+// Options::lenient, so the option decides nothing but whether the report is a warning or an error.
+
+#include <string_view>
+
+namespace scriptengine::detail::daedalus {
+
+class Leniency {
+ public:
+  // Without a log it says nothing.
+  Leniency(const Options& options, CompileLog* log) : isOn_(options.lenient), log_(log) {}
+
+  bool IsOn() const { return isOn_; }
+
+  // `problem` says what is wrong, and `effect` what the construct does if it is accepted.
+  SCRIPTENGINE_COLD void Report(Position position, std::string_view problem, std::string_view effect,
+                                ErrorKind kind = ErrorKind::Compile) const {
+    if (!log_) return;
+    if (isOn_) return log_->Warning(position, Join(problem, "; ", effect));
+    log_->Error(position, Join(problem, " (the option 'lenient' would accept this)"), kind);
+  }
+
+ private:
+  bool isOn_;
+  CompileLog* log_;
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/check/imports.h ----
+// Finds the names that the host registered. Each is looked up once, while the program is checked, and the answer kept:
+// code that is made later must mean the same.
+
+#include <optional>
+#include <string_view>
+
+namespace scriptengine::detail::daedalus {
+
+class Imports {
+ public:
+  Imports(Unit& unit, CompileLog& log) : unit_(unit), log_(log), heap_(unit.runtime.heap) {}
+
+  // The symbol for a name that the program does not declare, or null.
+  Symbol* Import(std::string_view name, Position position) {
+    Symbol* symbol = nullptr;
+    if (const Value value = Find(name, position); !value.IsNil()) {
+      symbol = &unit_.symbols.New(Kind::Variable, name, position);
+      Describe(*symbol, value);
+      if (EqualIgnoringCase(name, "self")) unit_.symbols.importedSelf = symbol;
+    }
+    unit_.symbols.imports.Insert(name, symbol);
+    return symbol;
+  }
+
+  // Ties an `extern` declaration to what is registered.
+  void Link(Symbol& declared) {
+    declared.external = true;
+    const Value value = Find(declared.Name(), declared.position);
+    if (value.IsNil() && standsIn) return StandIn(declared);
+    if (value.IsNil() && declared.kind == Kind::Function) return;
+    if (value.IsNil()) return Refuse(declared, " is declared extern, but the host has registered no such name");
+    if (IsNumeric(value) && declared.kind != Kind::Function && declared.type == TypeId::Float) {
+      return LinkFloat(declared, value);
+    }
+    Symbol actual;
+    actual.characters = declared.characters;
+    actual.length = declared.length;
+    actual.position = declared.position;
+    Describe(actual, value);
+    if (actual.type == TypeId::Error || declared.type == TypeId::Error) {
+      declared.type = TypeId::Error;
+    } else if ((declared.kind == Kind::Function) != (actual.kind == Kind::Function)) {
+      Refuse(declared,
+             Join(" is declared as ", KindName(declared.kind), ", but the host's is ", KindName(actual.kind)));
+    } else if (declared.kind == Kind::Function) {
+      LinkFunction(declared, actual);
+    } else {
+      LinkValue(declared, actual);
+    }
+  }
+
+  // For a global of the program's own. With the name of a host's variable, each side would silently have its own.
+  void RefuseHiding(const Symbol& global) {
+    if (global.type == TypeId::Reference || global.type == TypeId::Error) return;
+    const Variable* variable = AsVariable(Stored(global.Name()));
+    if (!variable || variable->owned) return;
+    Leniency(unit_.runtime.options, &log_)
+        .Report(
+            global.position,
+            Join(Quote(global.Name()),
+                 " hides the host's variable of that name; to use the host's, declare it 'extern', or else rename it"),
+            "each side now has its own");
+  }
+
+  bool standsIn = false;  // For an extern that is not registered, because the API file is being read.
+
+ private:
+  void StandIn(Symbol& declared) {
+    declared.standsIn = true;
+    if (declared.kind == Kind::Function || declared.type == TypeId::Error) return;
+    declared.external = false;
+    if (declared.kind == Kind::Constant && !declared.type.IsArray()) {
+      // 1 is a fit divisor and array size.
+      declared.bits = IsCollected(declared.type) ? unit_.state.Zero(declared.type)
+                                                 : Convert(ScalarFor(declared.type), Scalar::I32, 1);
+    } else if (!EnsureCell(unit_.state, declared)) {
+      log_.OutOfMemory(declared.position);
+    }
+  }
+
+  SCRIPTENGINE_COLD void Refuse(Symbol& symbol, const std::string& reason) {
+    log_.Error(symbol.position, Quote(symbol.Name()) + reason);
+    symbol.type = TypeId::Error;
+  }
+
+  Value Find(std::string_view name, Position position) {
+    Table* environment = unit_.state.environment;
+    std::string_view registered = name;
+    Value value = heap_.RawGet(environment, name);
+    if (value.IsNil()) value = FindInAnyCase(name, position, registered);
+    if (value.IsNil()) {
+      const Result<Value> found = log_.AsHost([&] { return heap_.Lookup(environment, name); });
+      if (!found) {
+        log_.Error(position, found.Propagate());
+        return {};
+      }
+      value = *found;
+    }
+    unit_.Retain(value);
+    if (TypedFunction* check = CheckFor(registered, value)) unit_.checks.Insert(name, check);
+    return value;
+  }
+
+  // A check for a type is about the host's own functions, and not those that another module exports.
+  TypedFunction* CheckFor(std::string_view registered, const Value& value) const {
+    const NamedTypes& names = unit_.runtime.names;
+    const TypedFunction* typed = RoleOf(value) == Role::TypedFunction ? AsTypedFunction(value) : nullptr;
+    if (!typed) return names.CheckFor(registered);
+    TypedFunction* check = names.CheckFor(registered, *typed->signature->result);
+    return typed->entersScript && check != names.CheckFor(registered) ? nullptr : check;
+  }
+
+  // `registered` becomes the host's spelling.
+  Value FindInAnyCase(std::string_view name, Position position, std::string_view& registered) {
+    Table& environment = *unit_.state.environment;
+    // An __index may store each name that it makes, and that must not cost a new index each time.
+    const Spellings* spellings = Spellings::Of(unit_.runtime, environment, std::exchange(hasSearched_, true));
+    if (!spellings) {
+      log_.OutOfMemory(position);
+      return {};
+    }
+    const Spellings::Found found = spellings->Find(name);
+    if (!found.name) return {};
+    const Value value = heap_.RawGet(&environment, found.name->View());
+    if (!found.rival) {
+      registered = found.name->View();
+      return value;
+    }
+    unit_.Retain(value);
+    log_.Error(position, Join(Quote(name), " could be the host's ", Quote(found.name->View()), " or ",
+                              Quote(found.rival->View()), "; spell it exactly"));
+    return value;
+  }
+
+  // What the environment or a table that it inherits from holds under exactly that name. It runs no code.
+  Value Stored(std::string_view name) const {
+    constexpr int kMostTables = 100;  // They may form a ring.
+    Table* table = unit_.state.environment;
+    Value value = heap_.RawGet(table, name);
+    for (int count = 0; value.IsNil() && count < kMostTables; ++count) {
+      const Value* next = heap_.HandlerIn(table->metatable, Metamethod::Index);
+      if (!next || next->tag != Tag::Table) break;
+      table = AsTable(*next);
+      value = heap_.RawGet(table, name);
+    }
+    return value;
+  }
+
+  void Describe(Symbol& symbol, const Value& value) {
+    symbol.external = true;
+    if (Variable* variable = AsVariable(value)) {
+      const HostVariable host(*variable);
+      symbol.object = variable;
+      symbol.type = host.count > 0 ? unit_.symbols.types.ArrayOf(host.type, host.count) : host.type;
+    } else if (value.tag == Tag::String) {
+      symbol.kind = Kind::Constant;
+      symbol.type = TypeId::String;
+      symbol.bits = ToSlot(value.object);
+    } else if (IsNumeric(value)) {
+      symbol.kind = Kind::Constant;
+      const DataType type = value.tag == Tag::Real ? TypeId::Float : TypeId::Int;
+      if (const std::optional<Slot> bits = FitNumber(ScalarFor(type), value)) {
+        symbol.type = type;
+        symbol.bits = *bits;
+      }
+    } else if (value.tag == Tag::Function || (value.IsObject() && heap_.HandlerOf(value, Metamethod::Call))) {
+      return DescribeFunction(symbol, value);
+    }
+    if (symbol.type == TypeId::Void) {
+      Refuse(symbol, Join(" is ", ValueText(unit_.runtime, value), ", which no Daedalus type can hold"));
+    }
+  }
+
+  void DescribeFunction(Symbol& symbol, const Value& value) {
+    symbol.kind = Kind::Function;
+    symbol.object = value.object;
+    symbol.tag = value.tag;
+    const TypedFunction* typed = TypedCallee(symbol);
+    symbol.type = typed ? DataTypeOf(ValueTypeOf(*typed->signature), Toward::Script) : TypeId::Dynamic;
+    if (typed && typed->signature->result->kind == TypeKind::Pause) {
+      Refuse(symbol, " returns a Pause, and a Daedalus function cannot be suspended");
+    }
+  }
+
+  void LinkFunction(Symbol& declared, const Symbol& actual) {
+    const TypedFunction* typed = TypedCallee(actual);
+    if (typed && !Matches(declared, *typed->signature, Toward::Host)) {
+      const Type& result = *typed->signature->result;
+      const bool resultCrosses =
+          declared.type == TypeId::Void || actual.type != TypeId::Void || result.kind == TypeKind::Void;
+      return Refuse(declared, Join(" is declared as ", DeclarationText(declared), ", but the host's is ",
+                                   SignatureText("", *typed->signature),
+                                   resultCrosses ? "" : "; it gives " + NoSuchType(result)));
+    }
+    declared.object = actual.object;
+    declared.tag = actual.tag;
+  }
+
+  // A float holds the host's integer constants that an int does not.
+  void LinkFloat(Symbol& declared, const Value& number) {
+    const std::optional<Slot> bits = FitNumber(Scalar::F32, number);
+    if (!bits) return Refuse(declared, ": " + MisfitText(number, Scalar::F32));
+    declared.kind = Kind::Constant;
+    declared.bits = *bits;
+  }
+
+  void LinkValue(Symbol& declared, const Symbol& actual) {
+    const bool isConstant = actual.kind == Kind::Constant;
+    const DataType ours = declared.type.Element();
+    const DataType theirs = actual.type.Element();
+    const bool sameElement = Converts(theirs, ours) && (isConstant || Converts(ours, theirs));
+    const bool sameSize =
+        declared.type.IsArray() == actual.type.IsArray() && declared.type.Count() == actual.type.Count();
+    if (!sameElement || !sameSize) {
+      return Refuse(declared,
+                    Join(" is declared as ", TypeName(declared.type), ", but the host's is ", TypeName(actual.type)));
+    }
+    // A constant over the host's variable is read when it is used, so it counts as one that changes.
+    declared.changes = !isConstant;
+    declared.object = actual.object;
+    if (!isConstant) return;
+    declared.kind = Kind::Constant;
+    declared.bits = actual.bits;
+  }
+
+  Unit& unit_;
+  CompileLog& log_;
+  Heap& heap_;
+  bool hasSearched_ = false;
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/syntax/lexer.h ----
 // Cuts Daedalus text into tokens. It reports nothing: what is malformed becomes a Bad token that says why.
 
 #include <array>
@@ -21239,20 +23021,13 @@ enum class Token : std::uint8_t {
   End, Bad, Name, Integer, Float, Text,
   If, Else, While, Return, Break, Continue, Var, Const, This, Null, NoFunc,
   OpenParen, CloseParen, OpenBrace, CloseBrace, OpenBracket, CloseBracket, Comma, Semicolon, Dot, Not, Tilde,
-  Assign, AddAssign, SubtractAssign, MultiplyAssign, DivideAssign,
-  OrOr, AndAnd, Or, And, Equal, NotEqual, Less, LessEqual, Greater, GreaterEqual, ShiftLeft, ShiftRight,
-  Plus, Minus, Star, Slash, Percent
+  Assign,
+  Operator,        // A row of kBinaryOperators.
+  OperatorAssign,  // The same with `=` after it.
 };
 // clang-format on
 
-// How tightly a binary operator binds; 0 for any other token.
-constexpr int PrecedenceOf(Token token) {
-  constexpr std::uint8_t kLevels[] = {1, 2, 3, 4, 5, 5, 6, 6, 6, 6, 7, 7, 8, 8, 9, 9, 9};
-  return token < Token::OrOr ? 0 : kLevels[static_cast<int>(token) - static_cast<int>(Token::OrOr)];
-}
-constexpr bool IsAssignment(Token token) { return token >= Token::Assign && token <= Token::DivideAssign; }
-constexpr bool IsLogical(Token token) { return token == Token::OrOr || token == Token::AndAnd; }
-constexpr bool IsComparison(Token token) { return token >= Token::Equal && token <= Token::GreaterEqual; }
+constexpr bool IsAssignment(Token token) { return token == Token::Assign || token == Token::OperatorAssign; }
 
 // The keywords that the games did not have or did not reserve, and which mods therefore declare as names.
 constexpr bool IsSoftKeyword(Token token) {
@@ -21260,7 +23035,7 @@ constexpr bool IsSoftKeyword(Token token) {
          token == Token::Break || token == Token::Continue;
 }
 
-// `word` is in capitals.
+// Whether the text is that word in any letter case. `word` is in capitals.
 inline bool IsWord(std::string_view text, std::string_view word) {
   if (text.size() != word.size()) return false;
   for (std::size_t at = 0; at < word.size(); ++at) {
@@ -21269,6 +23044,7 @@ inline bool IsWord(std::string_view text, std::string_view word) {
   return true;
 }
 
+// The games allow '@', '^' and every byte outside ASCII in a name, which may also start with a digit.
 inline constexpr std::array<bool, 256> kNameBytes = [] {
   std::array<bool, 256> table{};
   for (std::size_t byte = 0; byte < table.size(); ++byte) {
@@ -21291,17 +23067,22 @@ class Lexer {
   Position Where() const { return file_.PositionOf(start_); }
   Position AfterPrevious() const { return file_.PositionOf(previousEnd_); }
   bool StartsLine() const {
-    return std::string_view(previousEnd_, Where() - AfterPrevious()).find_first_of("\r\n") + 1;
+    const std::string_view blanks(previousEnd_, Where() - AfterPrevious());
+    return blanks.find_first_of("\r\n") != std::string_view::npos;
   }
   // Whether the tokens before this one end in that text.
   bool Follows(std::string_view text) const {
     const std::size_t end = AfterPrevious() - file_.start;
     return end >= text.size() && file_.text.substr(end - text.size(), text.size()) == text;
   }
-  Slot Bits() const { return bits_; }  // Of an Integer or Float.
-  const char* Problem() const { return problem_; }
+  Slot Bits() const { return bits_; }                              // Of an Integer or Float.
+  const BinaryOperator* GetOperator() const { return operator_; }  // Of an Operator or OperatorAssign.
+  const char* Problem() const { return problem_; }                 // Of a Bad token.
 
-  void SkipRest() { at_ = End(), Advance(); }
+  void SkipRest() {
+    at_ = End();
+    Advance();
+  }
 
   // Whether this token and the text after it could be a float such as `.5` or `2e+6`. They could also be a dot before a
   // member, or a name before an operator, which only the parser can tell.
@@ -21331,19 +23112,30 @@ class Lexer {
   static bool IsNameByte(char byte) { return kNameBytes[static_cast<unsigned char>(byte)]; }
   const char* End() const { return file_.text.data() + file_.text.size(); }
 
-  Token Bad(const char* problem) { return problem_ = problem, Token::Bad; }
+  Token Bad(const char* problem) {
+    problem_ = problem;
+    return Token::Bad;
+  }
 
+  // Skips comments too. False at one that is never closed.
   bool SkipBlanks() {
     const char* const end = End();
     for (const char* at = at_;;) {
       while (static_cast<unsigned char>(*at) <= ' ' && at != end) ++at;
-      if (*at != '/' || (at[1] != '/' && at[1] != '*')) return start_ = at_ = at, true;
+      if (*at != '/' || (at[1] != '/' && at[1] != '*')) {
+        start_ = at_ = at;
+        return true;
+      }
       if (at[1] == '/') {
         while (*at != '\n' && *at != '\r' && at != end) ++at;
         continue;
       }
       const std::size_t close = std::string_view(at, static_cast<std::size_t>(end - at)).find("*/", 2);
-      if (close == std::string_view::npos) return start_ = at, at_ = end, false;
+      if (close == std::string_view::npos) {
+        start_ = at;
+        at_ = end;
+        return false;
+      }
       at += close + 2;
     }
   }
@@ -21367,22 +23159,23 @@ class Lexer {
       case ';': return Token::Semicolon;
       case '.': return Token::Dot;
       case '~': return Token::Tilde;
-      case '%': return Token::Percent;
-      case '!': return Take('=') ? Token::NotEqual : Token::Not;
-      case '=': return Take('=') ? Token::Equal : Token::Assign;
-      case '+': return Take('=') ? Token::AddAssign : Token::Plus;
-      case '-': return Take('=') ? Token::SubtractAssign : Token::Minus;
-      case '*': return Take('=') ? Token::MultiplyAssign : Token::Star;
-      case '/': return Take('=') ? Token::DivideAssign : Token::Slash;
-      case '|': return Take('|') ? Token::OrOr : Token::Or;
-      case '&': return Take('&') ? Token::AndAnd : Token::And;
-      case '<': return Take('<') ? Token::ShiftLeft : Take('=') ? Token::LessEqual : Token::Less;
-      case '>': return Take('>') ? Token::ShiftRight : Take('=') ? Token::GreaterEqual : Token::Greater;
       case '"': return Quoted();
       case '#': return BadUpTo('\n', "a comment starts with '//', and there is no preprocessor");
       case '\'': return BadUpTo('\'', "a string stands in double quotes");
-      default: return Bad("this character means nothing in Daedalus");
+      default: return OperatorOrSign();
     }
+  }
+
+  // Its first byte has been consumed.
+  Token OperatorOrSign() {
+    operator_ = BinaryOperatorAt(start_);
+    if (operator_) {
+      at_ = start_ + operator_->spelling.size();
+      return operator_->assigns && Take('=') ? Token::OperatorAssign : Token::Operator;
+    }
+    if (*start_ == '=') return Token::Assign;
+    if (*start_ == '!') return Token::Not;
+    return Bad("this character means nothing in Daedalus");
   }
 
   Token BadUpTo(char last, const char* problem) {
@@ -21391,7 +23184,11 @@ class Lexer {
     return Bad(problem);
   }
 
-  bool Take(char wanted) { return *at_ == wanted && (++at_, true); }
+  bool Take(char wanted) {
+    if (*at_ != wanted) return false;
+    ++at_;
+    return true;
+  }
 
   Token Quoted() {
     const void* close = std::memchr(at_, '"', static_cast<std::size_t>(End() - at_));
@@ -21448,599 +23245,2447 @@ class Lexer {
   const char* at_;
   const char* previousEnd_;
   const char* problem_ = nullptr;
+  const BinaryOperator* operator_ = nullptr;
   Slot bits_ = 0;
   Token kind_ = Token::End;
 };
 
 }  // namespace scriptengine::detail::daedalus
 
-// ---- daedalus/tree.h ----
-// The syntax tree of one body or constant. It lives only while that is checked or turned into code. Runs of
-// operators, arms and members are lists, so the tree is deep only where the source nests.
-
-#include <cstdint>
-#include <string_view>
+// ---- daedalus/syntax/resource_watch.h ----
+// Tells each stage of the compiler when to give up: when its recursion has used up the native stack, or when it has
+// been refused memory.
 
 namespace scriptengine::detail::daedalus {
 
-enum class Form : std::uint8_t {
-  Number,    // `bits`.
-  Text,      // `text`.
-  Null,      //
-  Access,    // The variable `text`, then the Members from `first`, then the index `second`.
-  Member,    // `text`.
-  Call,      // `text`, with the arguments from `first`.
-  Unary,     // `operation` on `first`.
-  Run,       // The operands from `first`, of one precedence; each but the first has its `joiner`.
-  Assign,    // `first` `operation` `second`. Inside an expression it gives 0.
-  Evaluate,  // `first`, for its effects.
-  Return,    // With `first`, if any.
-  Break,     //
-  Continue,  //
-  Block,     // The statements from `first`.
-  If,        // The Arms from `first`.
-  Arm,       // The Block `second`, if `first` holds or is null.
-  While,     // The Block `second`, while `first` holds.
-};
-
-// What a node or anything below it does.
-enum Effect : std::uint8_t {
-  kCalls = 1,
-  kCollects = 2,  // The collector may run, and so may any script.
-  kMayFail = 4,   // Or warn.
-  kUsesMember = 8,
-  kRebinds = 16,  // Assigns to a reference.
-};
-
-struct Node {
-  Form form = Form::Number;
-  Token operation = Token::End;
-  Token joiner = Token::End;
-  DataType type = DataType::Mistake;
-  DataType wanted = DataType::Mistake;  // The type that its use converts it to.
-  Scalar passedAs = Scalar::Void;       // Of a number in a `...`, if a format says how it is read.
-  std::uint8_t effects = 0;
-  bool runsOn = false;  // An Arm after which the next one is tried even if this one was taken.
-  Position position = kNowhere;
-  Position joinerPosition = kNowhere;
-  Node* next = nullptr;
-  Node* first = nullptr;
-  Node* second = nullptr;
-  std::string_view text;
-  Slot bits = 0;
-  Symbol* symbol = nullptr;
-  Symbol* ofClass = nullptr;
-};
-
-template <class T>
-class Siblings {
+class ResourceWatch {
  public:
-  explicit Siblings(T* item) : item_(item) {}
+  explicit ResourceWatch(const Runtime& runtime)
+      : stack_(runtime), memory_(runtime.heap.GetMemory()), memoryWatch_(memory_) {}
 
-  Siblings begin() const { return *this; }
-  Siblings end() const { return Siblings(nullptr); }
-  T& operator*() const { return *item_; }
-  void operator++() { item_ = item_->next; }
-  bool operator!=(const Siblings& other) const { return item_ != other.item_; }
+  // Once it is true, it stays so. Asking may start a collection.
+  bool IsExhausted() { return stack_.IsExhausted() || memoryWatch_.IsExhausted(); }
+
+  SCRIPTENGINE_COLD Failure Refusal() const {
+    return memoryWatch_.IsExhausted() ? memory_.Exhausted() : stack_.Refusal();
+  }
 
  private:
-  T* item_;
-};
-
-// The children of a Node or a Symbol.
-template <class T>
-Siblings<T> Inside(T& parent) {
-  return Siblings<T>(parent.first);
-}
-
-// `++x` or `--x`, which are two signs and no increment.
-inline bool IsDoubledSign(const Node& node) {
-  return node.form == Form::Unary && node.operation >= Token::Plus && node.first->form == Form::Unary &&
-         node.first->operation == node.operation;
-}
-constexpr const char* kNoIncrement = "Daedalus has no '++' or '--'; write '+= 1' or '-= 1'";
-
-// The variable or member that an Access ends in.
-inline Symbol& TargetOf(const Node& access) {
-  const Node* last = &access;
-  for (const Node& member : Inside(access)) last = &member;
-  return *last->symbol;
-}
-
-}  // namespace scriptengine::detail::daedalus
-
-// ---- daedalus/unit.h ----
-// One compile of a module: its sources, symbols and routines. It keeps no tree; a body is parsed again when its code is
-// first wanted.
-
-#include <algorithm>
-#include <cstdint>
-#include <functional>
-#include <string_view>
-
-namespace scriptengine::detail::daedalus {
-
-using SymbolMap = NameMap<Symbol*, LetterCase::Ignored>;
-
-struct Code : Routine {
-  Symbol* symbol = nullptr;
-};
-
-// The parameters and locals of one body. Most have so few that a search beats a table.
-class Scope {
- public:
-  explicit Scope(Memory& memory) : memory_(memory), table_(memory) {}
-
-  void Open(const Symbol* owner) {
-    if (count_ > kFew) table_ = SymbolMap(memory_);
-    count_ = 0;
-    for (Symbol* local = owner ? owner->first : nullptr; local; local = local->next) Add(*local);
-  }
-
-  void Add(Symbol& local) {
-    if (count_ < kFew) {
-      few_[count_] = &local;
-    } else {
-      table_.Insert(local.Name(), &local);
-    }
-    ++count_;
-  }
-
-  Symbol* Find(std::string_view name) const {
-    for (std::uint32_t index = 0; index < std::min(count_, kFew); ++index) {
-      if (EqualIgnoringCase(few_[index]->Name(), name)) return few_[index];
-    }
-    Symbol* const* found = table_.Find(name);
-    return found ? *found : nullptr;
-  }
-
-  std::uint32_t Size() const { return count_; }
-
- private:
-  static constexpr std::uint32_t kFew = 12;
-
+  StackWatch stack_;
   Memory& memory_;
-  Symbol* few_[kFew] = {};
-  SymbolMap table_;
-  std::uint32_t count_ = 0;
+  MemoryWatch memoryWatch_;
 };
-
-// A reference that is passed to the host as a pointer, to be checked when its class is bound.
-struct PointerUse {
-  const Type* element;
-  Position position;
-};
-
-class Unit : public Program {
- public:
-  explicit Unit(State& owner)
-      : Program(owner.runtime, owner.executor),
-        state(owner),
-        symbols(owner.GetMemory()),
-        numbered(owner.GetMemory()),
-        declared(owner.GetMemory()),
-        globals(owner.GetMemory()),
-        imports(owner.GetMemory()),
-        checks(owner.GetMemory()),
-        members(owner.GetMemory()),
-        initialValues(owner.GetMemory()),
-        entries(owner.GetMemory()),
-        literals(owner.GetMemory()),
-        guards(owner.GetMemory()),
-        pointerUses(owner.GetMemory()),
-        nullUses(owner.GetMemory()),
-        warned_(owner.GetMemory()),
-        codes_(owner.GetMemory()) {
-    context = &owner;
-  }
-  ~Unit() override {
-    codes_.ForEach([&](Code& code) { executor.Release(code); });
-  }
-
-  static Unit& Current(const State& state) { return *static_cast<Unit*>(state.current); }
-
-  std::string_view NameAt(const Routine& routine, Position) const override {
-    return static_cast<const Code&>(routine).symbol->Name();
-  }
-
-  void Trace(Heap& heap) override {
-    Program::Trace(heap);
-    heap.Mark(&state);
-    symbols.ForEach([&](const Symbol& symbol) { heap.Mark(symbol.object); });
-    for (const auto& entry : entries) heap.Mark(entry.second);
-    for (String* literal : literals) heap.Mark(literal);
-  }
-
-  // The host's check for the results of that function which the program ignores, or null.
-  TypedFunction* CheckOf(const Symbol& function) const {
-    TypedFunction* const* check = function.external ? checks.Find(function.Name()) : nullptr;
-    return check ? *check : nullptr;
-  }
-
-  Symbol& NewSymbol(Kind kind, std::string_view name, Position position) {
-    Symbol& symbol = symbols.New();
-    symbol.kind = kind;
-    symbol.characters = name.data();
-    symbol.length = Count(name);
-    symbol.position = position;
-    return symbol;
-  }
-
-  Symbol* Global(std::string_view name) const {
-    Symbol* const* found = globals.Find(name);
-    return found ? *found : nullptr;
-  }
-
-  Symbol* MemberOf(const Symbol* ofClass, std::string_view name) const {
-    for (; ofClass; ofClass = ofClass->parent) {
-      if (Symbol* const* found = members[ofClass->index].Find(name)) return *found;
-    }
-    return nullptr;
-  }
-
-  Symbol* Numbered(std::int32_t number) const {
-    const std::size_t guess = static_cast<std::uint32_t>(number) - 1U;  // Right until a reload removes a symbol.
-    if (guess < numbered.size() && numbered[guess]->number == number) return numbered[guess];
-    const auto found =
-        std::lower_bound(numbered.begin(), numbered.end(), number,
-                         [](const Symbol* symbol, std::int32_t wanted) { return symbol->number < wanted; });
-    return found != numbered.end() && (*found)->number == number ? *found : nullptr;
-  }
-
-  // The function that a `const func` stands for; any other symbol stands for itself.
-  Symbol* Aliased(Symbol* symbol) const {
-    if (!symbol || !symbol->IsAlias()) return symbol;
-    Symbol* target = Numbered(FromSlot<std::int32_t>(symbol->bits));
-    return target && target->kind == Kind::Function ? target : symbol;
-  }
-
-  // What an element of a variable or constant holds until something changes it.
-  Slot InitialValue(const Symbol& symbol, std::size_t index) const {
-    if (symbol.kind != Kind::Constant || (symbol.isArray && symbol.standsIn)) return state.Zero(symbol.type);
-    return symbol.isArray ? initialValues[static_cast<std::size_t>(symbol.bits) + index] : symbol.bits;
-  }
-
-  Code& CodeOf(Symbol& symbol) {
-    if (!symbol.code) {
-      symbol.code = &codes_.New();
-      symbol.code->program = this;
-      symbol.code->symbol = &symbol;
-      symbol.code->parameterCount = symbol.kind == Kind::Function ? symbol.count : 0;
-    }
-    return *symbol.code;
-  }
-
-  // From now on every body is translated afresh. Runs in progress keep the code that they have; without any, it is
-  // freed.
-  void RetireCode(bool isRunning) {
-    codes_.ForEach([](const Code& code) { code.symbol->code = nullptr; });
-    for (Symbol* symbol : declared) symbol->folded = false;
-    hasRetiredCode = isRunning;
-    if (isRunning) return;
-    codes_.ForEach([&](Code& code) { executor.Release(code); });
-    codes_.Reset();
-    literals.clear();
-  }
-
-  // Leaves ClassShape::inhabited set only in the classes whose instances something can still reach.
-  void FindInhabited() const {
-    runtime.fresh = {};
-    runtime.heap.Collect();
-    for (const Symbol* symbol : declared) {
-      if (symbol->kind == Kind::Class) ShapeOf(*symbol).inhabited = false;
-    }
-    runtime.heap.Collect();
-  }
-
-  // The handler may do anything, so it hears of this only when the run is over.
-  void NoteNullUse(const Symbol& member, Position position) {
-    if (std::exchange(warned_.Insert(position, false), true)) return;
-    nullUses.push_back({&member, position});
-    hasWarnings = true;
-  }
-
-  // Undoes what failed code could not, and gives the run's warnings. The handler that hears them may run scripts, so a
-  // failure steps aside for it.
-  SCRIPTENGINE_COLD void EndRun(const RunLink& link) {
-    if (!runtime.state.failed) return WarnOfNullUses();
-    for (Cell* guard : guards) {
-      if (guard->activeIn == &link) guard->activeIn = nullptr;
-    }
-    Failure failure = runtime.TakeFailure();
-    WarnOfNullUses();
-    runtime.Fail(std::move(failure));
-  }
-
-  void Conclude(const RunLink& link) override {
-    EndRun(link);
-    state.roots.SetDepth(0);
-  }
-
-  SCRIPTENGINE_COLD void WarnOfNullUses() {
-    hasWarnings = false;
-    const auto uses = std::exchange(nullUses, decltype(nullUses)(nullUses.get_allocator()));
-    for (const auto& [member, position] : uses) {
-      Diagnostic diagnostic;
-      diagnostic.severity = Severity::Warning;
-      diagnostic.message = Join("the member ", Quote(member->Name()), " is used through a null reference");
-      sources.Locate(diagnostic, position);
-      runtime.heap.GetReporter().Report(diagnostic);
-    }
-  }
-
-  State& state;
-  Pool<Symbol> symbols;
-  Vector<Symbol*> numbered;  // In the order of their numbers.
-  Vector<Symbol*> declared;  // The globals, in the order of the source.
-  SymbolMap globals;
-  NameMap<Symbol*> imports;  // Registered names as the program spells them; null for one that is not there.
-  // FailOn and NeverNull as they stood at the compile, since a body's code is made later.
-  NameMap<TypedFunction*> checks;
-  std::size_t neverNullCount = runtime.names.NeverNullCount();
-  Vector<SymbolMap> members;  // Of each class.
-  Symbol* thisSymbol = nullptr;
-  Symbol* importedSelf = nullptr;
-  std::int32_t lastNumber = 0;
-  Vector<Slot> initialValues;                       // Of the constant arrays, as the source gives them.
-  MultiMap<const Symbol*, TypedFunction*> entries;  // By the function or alias that each is named after.
-  Vector<String*> literals;                         // The strings that its code holds.
-  bool hasRetiredCode = false;  // A run was in progress when it was retired, so it has not been freed.
-  Vector<Cell*> guards;         // Each whose `activeIn` some code sets.
-  MultiMap<const Symbol*, PointerUse> pointerUses;  // By the class.
-  Vector<std::pair<const Symbol*, Position>> nullUses;
-
- private:
-  CountedMap<Position, bool> warned_;
-  Pool<Code> codes_;
-};
-
-// A constant's element, as it is now.
-inline Slot ValueOf(const Symbol& symbol, std::size_t index = 0) {
-  return symbol.object ? LoadScalar(ScalarFor(symbol.type), CellOf(symbol).At(index)) : symbol.bits;
-}
-
-inline const Field& FieldOf(const ClassShape& shape, const Symbol& member) { return shape.fields[member.index]; }
 
 }  // namespace scriptengine::detail::daedalus
 
-// ---- daedalus/host_values.h ----
-// Which Daedalus type each C++ type stands for, and the conversions between the two and to and from stack values.
-// A conversion that fails leaves the failure pending.
+// ---- daedalus/syntax/token_stream.h ----
+// The tokens of one file as the parsers consume them, and what the parsers share about syntax errors.
+//
+// After an error the stream is "lost": it accepts no token and reports nothing more. So every parsing function runs to
+// its end without checks of its own, and one mistake gives one message. The parser of statements or declarations then
+// skips to a safe place, and calls Recover. Only a tree that was parsed without an error may be used.
 
-#include <array>
 #include <string>
+#include <string_view>
+#include <utility>
 
 namespace scriptengine::detail::daedalus {
 
-enum class Toward { Host, Script };
+// A parser looks up no name. But some text is a name only if the program has declared it, such as `2e` in `2e+6`, or
+// the keyword `break`. About those it asks this.
+class DeclaredNames {
+ public:
+  // Whether a declaration of that name is seen from the body that is being read.
+  virtual bool IsDeclared(std::string_view name, Position position) const = 0;
+  virtual bool IsTypeName(std::string_view name) const = 0;
 
-// The signature with which the host calls a function that is passed for this type, or null if none can be passed.
-inline const Signature* CallbackSignatureOf(const Type& type) {
-  if (type.kind == TypeKind::Callback) return type.signature;
-  return type.IsCodePointer() && type.element->signature->trampolines ? type.element->signature : nullptr;
-}
-
-// Void if there is none.
-inline DataType DataTypeOf(const Type& type, Toward toward) {
-  if (type.kind == TypeKind::Number) return IsFloat(type.scalar) ? DataType::Float : DataType::Int;
-  if (type.IsString() || (type.IsCharPointer() && (type.toConst || toward == Toward::Script))) return DataType::String;
-  if (CallbackSignatureOf(type)) return toward == Toward::Host ? DataType::Func : DataType::Void;
-  return type.IsAddress() && type.element->kind == TypeKind::Object ? DataType::Reference : DataType::Void;
-}
-
-// The type of what a call gives. A reference to a number, a string or a pointer gives its value.
-inline const Type& ValueTypeOf(const Signature& signature) {
-  const Type& result = *signature.result;
-  return result.kind == TypeKind::Reference && result.element->kind != TypeKind::Object ? *result.element : result;
-}
-
-// Why a parameter or result of this type cannot be used, and what to do.
-SCRIPTENGINE_COLD inline std::string NoSuchType(const Type& type) {
-  return Join(TypeText(type), ", which no Daedalus type can hold; ",
-              type.kind == TypeKind::Object
-                  ? "a struct crosses as a pointer or reference, once Module::Bind has bound a class to it"
-                  : "wrap the function in one that uses numbers, strings or pointers to bound structs");
-}
-
-constexpr bool Converts(DataType from, DataType to) {
-  if (from == DataType::Void) return false;
-  return from == to || (IsInteger(from) && (IsInteger(to) || to == DataType::Float));
-}
-
-// "int Name(float, C_NPC)".
-SCRIPTENGINE_COLD inline std::string Declaration(const Symbol& function) {
-  std::string text = Join(TypeName(function.type, function.ofClass), " ", function.Name(), "(");
-  const Symbol* parameter = function.first;
-  for (std::uint32_t index = 0; index < function.count; ++index, parameter = parameter->next) {
-    text += Join(index > 0 ? ", " : "", TypeName(parameter->type, parameter->ofClass));
-  }
-  return text + ")";
-}
-
-// Whether calls can cross between the two. The caller may drop a result.
-inline bool Matches(const Symbol& function, const Signature& signature, Toward calls) {
-  if (signature.variadic ? function.count < signature.count : function.count != signature.count) return false;
-  const auto crosses = [](DataType ours, const Type& theirs, Toward toward) {
-    const DataType type = DataTypeOf(theirs, toward);
-    return toward == Toward::Host ? Converts(ours, type) : Converts(type, ours);
-  };
-  const Symbol* parameter = function.first;
-  for (std::uint32_t index = 0; index < signature.count; ++index, parameter = parameter->next) {
-    if (!crosses(parameter->type, *signature.parameters[index], calls)) return false;
-  }
-  if (calls == Toward::Host)
-    return function.type == DataType::Void || crosses(function.type, ValueTypeOf(signature), Toward::Script);
-  return signature.result->kind == TypeKind::Void || crosses(function.type, *signature.result, Toward::Host);
-}
-
-// For each type, a bit for each type whose every value it holds. A look here is quicker than working that out.
-inline constexpr auto kAlwaysFits = [] {
-  std::array<unsigned, std::size(kScalarSizes)> table{};
-  for (unsigned to = 0; to < table.size(); ++to) {
-    for (unsigned from = 0; from < table.size(); ++from) {
-      if (AlwaysFits(static_cast<Scalar>(to), static_cast<Scalar>(from))) table[to] |= 1U << from;
-    }
-  }
-  return table;
-}();
-
-SCRIPTENGINE_COLD inline void RefuseNumberAt(Runtime& runtime, Scalar to, Scalar from, Slot value,
-                                             const Symbol& place) {
-  RefuseNumber(runtime, to, from, value, Quote(place.Name()));
-}
-
-// A number that must fit. `place` is named if it does not.
-SCRIPTENGINE_ALWAYS_INLINE Slot NumberFor(Runtime& runtime, Scalar to, Scalar from, Slot value, const Symbol& place) {
-  if (to == from) return value;
-  const bool fits = kAlwaysFits[static_cast<std::size_t>(to)] >> static_cast<unsigned>(from) & 1U;
-  if (!fits && !NumberFits(to, from, value)) return RefuseNumberAt(runtime, to, from, value, place), 0;
-  return IsFloat(to) || to == Scalar::Bool ? Convert(to, from, value) : Extended(from, value);
-}
-
-// The characters of a string for a const char*, which would end at a zero byte.
-inline const char* CharactersFor(Runtime& runtime, String& text, const Symbol& place) {
-  text.isCText = text.isCText || !HasZero(text.View());
-  if (SCRIPTENGINE_UNLIKELY(!text.isCText)) {
-    runtime.Fail(Join(Quote(place.Name()), ": the string holds a zero byte, where a const char* would end"));
-  }
-  return text.Chars();
-}
-
-// From the slots of an argument to a value for `to`. A string or reference is safe until the next is made.
-SCRIPTENGINE_ALWAYS_INLINE Slot FromHost(State& state, const Type& from, const Slot* slots, const Symbol& to) {
-  if (to.type == DataType::Reference) return ToSlot(Wrap(state, FromSlot<void*>(*slots), *from.element, from.toConst));
-  if (to.type != DataType::String) return NumberFor(state.runtime, ScalarFor(to.type), from.scalar, *slots, to);
-  const Slot text[] = {slots[0], from.IsString() ? slots[1] : kUnknownLength};
-  return ToSlot(state.runtime.NewText(TextIn(text)));
-}
-
-// From a value of `from` to the slot of a result. A string or reference is safe until the next is made.
-SCRIPTENGINE_ALWAYS_INLINE Slot ToHost(const State& state, const Symbol& from, Slot value, const Type& to) {
-  Runtime& runtime = state.runtime;
-  if (to.kind == TypeKind::Void) return 0;
-  if (!IsCollected(from.type)) return NumberFor(runtime, to.scalar, ScalarFor(from.type), value, from);
-  runtime.fresh = Value::Of(from.type == DataType::String ? Tag::String : Tag::Userdata, FromSlot<Object*>(value));
-  if (from.type == DataType::Reference) return ToSlot(Unwrap(state, FromSlot<Object*>(value), to));
-  return to.IsString() ? value : ToSlot(CharactersFor(runtime, *FromSlot<String*>(value), from));
-}
-
-// An instance's hostType lets a typed function take it as a pointer.
-inline Value ToStackValue(Runtime& runtime, DataType type, Slot slot) {
-  if (!IsCollected(type)) return NumberValue(ScalarFor(type), slot);
-  if (type == DataType::String) return Value::Of(Tag::String, FromSlot<Object*>(slot));
-  Record& record = Record::Of(FromSlot<Object*>(slot));
-  if (!record.shape) return {};
-  Value value = Value::Of(Tag::Userdata, &record);
-  value.hostType =
-      runtime.types.NumberOf(record.shape->host ? *record.shape->host : *TypeOf<RawInstance>(), !record.writable);
-  return value;
-}
-
-// Nil is null, and for a script also 0 or "". `what` names the place in a message.
-inline Slot FromStackValue(State& state, Value value, DataType type, Rules rules, std::string_view what) {
-  Runtime& runtime = state.runtime;
-  if (type == DataType::Reference && AsVariable(value)) value = ContentOf(runtime, *AsVariable(value));
-  Slot slots[2];
-  if (value.IsNil() && (rules == Rules::Script || type == DataType::Reference)) return state.Zero(type);
-  if (type != DataType::Reference) {
-    const Type& from = type == DataType::String ? *TypeOf<std::string_view>() : *NumberType(ScalarFor(type));
-    if (FromValue(runtime, value, from, rules, slots))
-      return type == DataType::String ? ToSlot(runtime.NewText(TextIn(slots))) : *slots;
-  } else if (RoleOf(value) == Role::Instance) {
-    return ToSlot(OwnInstance(state, Record::Of(value.object)));
-  } else if (value.tag == Tag::LightUserdata || AsVariable(value)) {
-    const std::optional<Place> place = PlaceOf(runtime, value);
-    if (place && place->layout.HoldsOne(TypeKind::Object)) {
-      return ToSlot(Wrap(state, place->address, *place->layout.type, place->readOnly));
-    }
-  }
-  runtime.Fail(Join(Quote(what), ": expected ", TypeName(type), ", but got ", ValueText(runtime, value)));
-  return 0;
-}
-
-// How a registered variable looks to a program.
-struct HostVariable {
-  explicit HostVariable(const Variable& variable) : element(*variable.layout.type) {
-    const Shape shape = variable.layout.shape;
-    const bool isObject = shape == Shape::One && element.kind == TypeKind::Object;
-    readOnly = variable.readOnly || isObject || shape == Shape::Text || element.kind == TypeKind::StringView ||
-               element.IsCharPointer();
-    if (shape == Shape::Text) {
-      type = DataType::String;
-    } else if (isObject) {
-      type = DataType::Reference;
-    } else if (shape == Shape::One || shape == Shape::Array) {
-      type = DataTypeOf(element, Toward::Script);
-      if (shape == Shape::Array && type == DataType::Reference) type = DataType::Void;
-      if (shape == Shape::Array && type != DataType::Void)
-        count = static_cast<std::uint32_t>(variable.size / element.size);
-    }
-  }
-
-  const Type& element;
-  DataType type = DataType::Void;
-  std::uint32_t count = 0;  // 0 unless it is an array.
-  bool readOnly = false;
+ protected:
+  ~DeclaredNames() = default;
 };
 
-inline Variable& VariableOf(const Symbol& symbol) { return *static_cast<Variable*>(symbol.object); }
+// What parsing needs besides the text.
+struct ParseContext {
+  Pool<Node>& nodes;
+  ResourceWatch& resources;
+  const DeclaredNames& names;
+  const Options& options;
+  CompileLog* log;  // Null when text is read again, and so is known to be well formed.
+};
 
-// An element of any variable or constant that is in memory.
-inline Slot ReadVariable(State& state, const Symbol& symbol, std::int32_t index) {
-  const auto at = static_cast<std::size_t>(index);
-  if (!symbol.external || !symbol.object) return ValueOf(symbol, at);
-  const Variable& variable = VariableOf(symbol);
-  const Type& element = *variable.layout.type;
-  char* bytes = variable.bytes + at * element.size;
-  if (element.kind == TypeKind::Object) return ToSlot(Wrap(state, bytes, element, variable.readOnly));
-  if (variable.layout.shape == Shape::Text) return ToSlot(state.runtime.NewText(variable.Characters(variable.layout)));
-  if (element.IsString()) return ToSlot(state.runtime.NewText(CharactersAt(element, bytes)));
-  const Slot slot = LoadScalar(element.scalar, bytes);
-  return FromHost(state, element, &slot, symbol);
-}
+// A name and its place.
+struct Word {
+  std::string_view text;
+  Position position = kNowhere;
+};
 
-inline void WriteVariable(State& state, const Symbol& symbol, std::int32_t index, Slot value) {
-  const auto at = static_cast<std::size_t>(index);
-  if (!symbol.external) return StoreScalar(ScalarFor(symbol.type), CellOf(symbol).At(at), value);
-  const Variable& variable = VariableOf(symbol);
-  const Type& element = *variable.layout.type;
-  char* bytes = variable.bytes + at * element.size;
-  if (element.kind == TypeKind::String) {
-    *reinterpret_cast<std::string*>(bytes) = StringIn(value).View();
-  } else if (const Slot slot = ToHost(state, symbol, value, element); !state.runtime.state.failed) {
-    StoreScalar(element.scalar, bytes, slot);
-    if (!element.IsAddress() || !IsRawInstance(*element.element)) return;
-    // The host's variable may now be all that refers to the instance.
-    if (slot != 0) state.runtime.pointees.Add(FromSlot<Object*>(value), FromSlot<void*>(slot), 1);
-    state.runtime.pointees.HoldFor(bytes, FromSlot<std::uintptr_t>(slot));
+class TokenStream {
+ public:
+  TokenStream(const SourceFile& file, Position from, const ParseContext& shared)
+      : lexer(file, from), context(shared), leniency(shared.options, shared.log) {}
+
+  // Looking at the current token.
+
+  bool Is(Token token) const { return lexer.Kind() == token; }
+  // For a word that is special only in some places. `word` is in capitals.
+  bool IsName(std::string_view word) const { return Is(Token::Name) && IsWord(lexer.Spelling(), word); }
+  Position Where() const { return lexer.Where(); }
+
+  Token Peek() const {
+    Lexer ahead = lexer;
+    ahead.Advance();
+    return ahead.Kind();
   }
+
+  // For where a name is declared or follows a dot. No keyword can stand there, so a soft one is that name.
+  bool AtSoftKeywordAsName() const {
+    if (!IsSoftKeyword(lexer.Kind())) return false;
+    const Token next = Peek();
+    return next != Token::Name && next != Token::End;
+  }
+
+  // No statement starts with two names, so this finds the next declaration even where a brace is missing.
+  bool AtDeclaration() const {
+    const bool keyword =
+        IsName("FUNC") || IsName("INSTANCE") || IsName("PROTOTYPE") || IsName("CLASS") || IsName("EXTERN");
+    return keyword && Peek() == Token::Name;
+  }
+
+  // Consuming it.
+
+  bool Accept(Token token) {
+    if (!Is(token) || lost_) return false;
+    lexer.Advance();
+    return true;
+  }
+
+  bool AcceptName(std::string_view word) { return IsName(word) && Accept(Token::Name); }
+
+  // `what` words the token for the message.
+  bool Expect(Token token, const char* what) {
+    if (Accept(token)) return true;
+    Expected(what);
+    return false;
+  }
+
+  Word ExpectName(const char* what) {
+    const Word word = {lexer.Spelling(), Where()};
+    Expect(Token::Name, what);
+    return word;
+  }
+
+  // If only the semicolon at the end of a line is missing, parsing goes on as if it were there.
+  void ExpectSemicolon() {
+    if (lost_ || Accept(Token::Semicolon)) return;
+    if (Is(Token::Bad) || (!Is(Token::CloseBrace) && !lexer.StartsLine())) return Expected("';'");
+    Error(lexer.AfterPrevious(), "expected ';'");
+  }
+
+  // Making nodes.
+
+  // A node that starts at the current token.
+  Node& NewNode(Form form) {
+    Node& node = context.nodes.New();
+    node.form = form;
+    node.position = Where();
+    return node;
+  }
+
+  // Ends the node with the token that was consumed last.
+  Node& Finish(Node& node) const {
+    node.end = lexer.AfterPrevious();
+    return node;
+  }
+
+  // A node for the current token, which it consumes.
+  Node& TakeNode(Form form) {
+    Node& node = NewNode(form);
+    node.text = lexer.Spelling();
+    lexer.Advance();
+    return Finish(node);
+  }
+
+  // Counts one more level of brackets or blocks. If that is allowed, the caller must Ascend afterwards.
+  bool Descend() {
+    if (nesting_ >= context.options.limits.nesting || context.resources.IsExhausted()) {
+      TooDeep();
+      return false;
+    }
+    ++nesting_;
+    return true;
+  }
+  void Ascend() { --nesting_; }
+
+  // Errors.
+
+  bool IsLost() const { return lost_; }
+  void Lose() { lost_ = true; }
+  void Recover() { lost_ = false; }
+  int ErrorCount() const { return errorCount_; }
+  // Whether an error has swallowed the rest of the file.
+  bool IsAbandoned() const { return abandoned_; }
+  // Whether the whole compile has been given up.
+  bool Stopped() const { return context.log ? context.log->Stopped() : context.resources.IsExhausted(); }
+
+  // For an error after which the parser still knows where it is.
+  SCRIPTENGINE_COLD void Error(Position position, std::string message) {
+    ++errorCount_;
+    if (context.log) context.log->Error(position, std::move(message));
+  }
+
+  // Reports that the current token does not fit. Where a common mistake explains that, it names the mistake instead.
+  SCRIPTENGINE_COLD void Expected(const char* what) {
+    if (std::exchange(lost_, true) || abandoned_) return;
+    if (latestString.text.find_first_of("\r\n") != std::string_view::npos) {
+      // From an unclosed string on, text and code have changed places.
+      Error(latestString.position, "this string runs on into the next line; is its closing '\"' missing?");
+      lexer.SkipRest();
+    } else if (inFor) {
+      Error(Where(), "Daedalus has no 'for' loop; use 'while'");
+    } else if (lexer.Follows("++") || lexer.Follows("--")) {
+      Error(lexer.AfterPrevious() - 2, kNoIncrement);
+    } else if (Is(Token::Bad)) {
+      Error(Where(), lexer.Problem());
+    } else {
+      Error(Where(),
+            Join("expected ", what, ", but found ", Is(Token::End) ? "the end of the file" : Quote(lexer.Spelling())));
+    }
+    abandoned_ = Is(Token::End) || (Is(Token::Bad) && Peek() == Token::End);
+  }
+
+  Lexer lexer;
+  const ParseContext context;
+  const Leniency leniency;
+
+  // The parsers leave these clues, which explain an error or show how far to skip after it.
+  Word latestString;         // In the current statement or declaration.
+  bool inFor = false;        // The statement starts with `for`, as a loop does in C.
+  bool inValueList = false;  // Between the braces of a constant array.
+
+ private:
+  SCRIPTENGINE_COLD void TooDeep() {
+    ++errorCount_;
+    lost_ = true;
+    if (!context.log) return;
+    if (context.resources.IsExhausted()) return context.log->Error(Where(), context.resources.Refusal());
+    context.log->Error(Where(), Join("this nests too deeply (limits.nesting is ", context.options.limits.nesting, ")"),
+                       ErrorKind::Limit);
+  }
+
+  int nesting_ = 0;
+  int errorCount_ = 0;
+  bool lost_ = false;
+  bool abandoned_ = false;
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/check/names.h ----
+// Looks a name up as a body sees it. In order, it may be a local, a member of the class that the body initialises, a
+// global, or a name that the host has registered.
+
+#include <string>
+#include <string_view>
+
+namespace scriptengine::detail::daedalus {
+
+// For tools. It hears of each name in the source, once, with the symbol that the name stands for.
+class NameObserver {
+ public:
+  enum class Role { Declaration, Use };
+
+  virtual void OnName(Word name, const Symbol& symbol, Role role) = 0;
+
+ protected:
+  ~NameObserver() = default;
+};
+
+// The class of a prototype or an instance, or null after an error. One that has been declared twice has lost its type,
+// but still has its parent.
+inline Symbol* ClassOf(Symbol* symbol) {
+  while (symbol && symbol->kind != Kind::Class && !symbol->type.Class()) symbol = symbol->parent;
+  return symbol && symbol->kind != Kind::Class ? symbol->type.Class() : symbol;
 }
 
-inline bool IsWritable(const Symbol& symbol) {
-  return !symbol.external || (symbol.kind == Kind::Variable && !HostVariable(VariableOf(symbol)).readOnly);
+class Names final : public DeclaredNames {
+ public:
+  // Without `imports`, only the registered names that have been found before are seen.
+  Names(Unit& unit, Imports* imports)
+      : locals(unit.state.GetMemory()),
+        unit_(unit),
+        symbols_(unit.symbols),
+        imports_(imports),
+        missedNames_(unit.state.GetMemory()),
+        missedTypes_(unit.state.GetMemory()),
+        missedParents_(unit.state.GetMemory()),
+        missedMembers_(unit.state.GetMemory()) {}
+
+  // Null for the top level of a file.
+  void Enter(Symbol* body) {
+    owner_ = body;
+    initialised_ = body && body->kind != Kind::Function ? ClassOf(body) : nullptr;
+    locals.Open(body);
+  }
+
+  // The function, prototype or instance that has been entered.
+  Symbol* Owner() const { return owner_; }
+  // The class of `this`. Null unless a prototype or an instance has been entered.
+  Symbol* Initialised() const { return initialised_; }
+
+  Symbol* FindInBody(std::string_view name) const {
+    Symbol* local = locals.Find(name);
+    return local ? local : symbols_.MemberOf(initialised_, name);
+  }
+
+  Symbol* FindOutside(std::string_view name, Position position) const {
+    if (Symbol* global = symbols_.Global(name)) return global;
+    if (Symbol* const* imported = symbols_.imports.Find(name)) return *imported;
+    return imports_ ? imports_->Import(name, position) : nullptr;
+  }
+
+  // What the host registers never takes the place of a keyword.
+  bool IsDeclared(std::string_view name, Position position) const override {
+    return FindInBody(name) || (IsDigit(name[0]) ? FindOutside(name, position) : symbols_.Global(name));
+  }
+
+  bool IsTypeName(std::string_view name) const override {
+    const Symbol* global = symbols_.Global(name);
+    return BasicTypeNamed(name) != TypeId::Error || (global && global->kind == Kind::Class);
+  }
+
+  void NoteUse(Word name, const Symbol& symbol) const {
+    if (observer) observer->OnName(name, symbol, NameObserver::Role::Use);
+  }
+  void NoteDeclaration(const Symbol& symbol) const {
+    if (observer) observer->OnName({symbol.Name(), symbol.position}, symbol, NameObserver::Role::Declaration);
+  }
+
+  // Each is true only the first time, since one mistake deserves one message.
+  bool FirstMissOfName(std::string_view name) { return missedNames_.Insert(name, true).second; }
+  bool FirstMissOfType(std::string_view name, bool asParent) {
+    return (asParent ? missedParents_ : missedTypes_).Insert(name, true).second;
+  }
+  bool FirstMissOfMember(const Symbol& ofClass, std::string_view name) {
+    return std::exchange(*missedMembers_.Insert(name, nullptr).first, &ofClass) != &ofClass;
+  }
+
+  // What to do about an unknown name. Only with `suggests` are the known ones searched.
+  SCRIPTENGINE_COLD std::string AdviceOn(std::string_view name, bool inConstant, bool suggests) const {
+    if (IsDigit(name[0])) return "; it is no number, since integers are decimal and a float has a point";
+    if (name.find('^') != name.npos) return "; '^' is part of a name, and there is no operator for exclusive or";
+    std::string advice = suggests ? Nearest(name) : "";
+    if (inConstant) advice += " (a constant can only use what is declared before it)";
+    return advice.empty() ? "; declare it, or have the host register it before compiling" : advice;
+  }
+
+  SCRIPTENGINE_COLD std::string NoTypeText(std::string_view name, bool orPrototype) const {
+    NearestName nearest(name);
+    for (const Symbol* known : symbols_.declared) {
+      const bool wouldDo = known->kind == Kind::Class || (orPrototype && known->kind == Kind::Prototype);
+      if (wouldDo) nearest.Consider(known->Name());
+    }
+    return Join(Quote(name), " is not ", orPrototype ? "a class or prototype" : "a type",
+                " that has been declared before this", nearest.Suggestion());
+  }
+
+  Scope locals;
+  NameObserver* observer = nullptr;
+
+ private:
+  std::string Nearest(std::string_view name) const {
+    NearestName nearest(name);
+    for (const Symbol* local = owner_ ? owner_->first : nullptr; local; local = local->next) {
+      nearest.Consider(local->Name());
+    }
+    OfferMembers(initialised_, nearest);
+    symbols_.OfferGlobals(nearest);
+    unit_.runtime.heap.ForEach(unit_.state.environment, [&](const Value& key, const Value&) {
+      if (key.tag == Tag::String) nearest.Consider(static_cast<const String*>(key.object)->View());
+    });
+    return nearest.Suggestion();
+  }
+
+  Unit& unit_;
+  const SymbolTable& symbols_;
+  Imports* imports_;
+  Symbol* owner_ = nullptr;
+  Symbol* initialised_ = nullptr;
+  NameMap<bool, LetterCase::Ignored> missedNames_;
+  NameMap<bool, LetterCase::Ignored> missedTypes_;
+  NameMap<bool, LetterCase::Ignored> missedParents_;
+  NameMap<const Symbol*, LetterCase::Ignored> missedMembers_;  // The class that last lacked each.
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/check/context.h ----
+// What the parts of the checker share.
+//
+// Every body is checked when its program is compiled. It is checked again when its code is first wanted, since no tree
+// is kept. That second check has no log, and must have the same outcome as the first.
+
+namespace scriptengine::detail::daedalus {
+
+struct CheckContext {
+  CheckContext(Unit& owner, Imports* imports, CompileLog* compileLog)
+      : unit(owner),
+        symbols(owner.symbols),
+        log(compileLog),
+        nodes(owner.state.GetMemory()),
+        names(owner, imports),
+        resources(owner.runtime),
+        leniency(owner.runtime.options, compileLog),
+        advisor(owner.symbols, compileLog),
+        ranges(owner, compileLog) {}
+
+  template <class... Pieces>
+  SCRIPTENGINE_COLD void Error(Position position, const Pieces&... pieces) const {
+    if (log) log->Error(position, Join(pieces...));
+  }
+
+  template <class... Pieces>
+  SCRIPTENGINE_COLD void Warn(Position position, const Pieces&... pieces) const {
+    if (log && log->WantsWarnings()) log->Warning(position, Join(pieces...));
+  }
+
+  SCRIPTENGINE_COLD void ReportUnknown(const Node& name) {
+    if (isIncomplete || !log || log->Stopped() || !names.FirstMissOfName(name.text)) return;
+    Error(name.position, "unknown name ", Quote(name.text),
+          names.AdviceOn(name.text, isDeclaring, log->WantsSuggestions()));
+  }
+
+  // For reading text again. Its nodes last until `nodes` is reset.
+  ParseContext ForReparsing() { return {nodes, resources, names, unit.runtime.options, nullptr}; }
+
+  Unit& unit;
+  SymbolTable& symbols;
+  CompileLog* const log;
+  Pool<Node> nodes;
+  Names names;
+  ResourceWatch resources;
+  const Leniency leniency;
+  Advisor advisor;
+  ConstantRanges ranges;
+  bool isDeclaring = false;   // The rest of the program has not been read yet.
+  bool isIncomplete = false;  // A syntax error may have hidden a declaration, so an unknown name proves nothing.
+};
+
+// Adds the effects of a node's children to its own.
+inline void GatherEffects(Node& node) {
+  for (const Node& child : Children(node)) node.effects |= child.effects;
+}
+
+// Replaces an expression by the number of a symbol.
+inline void BecomeNumberOf(Node& node, Symbol& symbol) {
+  node.form = Form::Number;
+  node.first = node.last = nullptr;
+  node.type = node.wanted = TypeId::Func;
+  node.symbol = &symbol;
+  node.bits = ToSlot(symbol.number);
+  node.effects = 0;
 }
 
 }  // namespace scriptengine::detail::daedalus
 
-// ---- daedalus/run.h ----
-// Enters a module's code from outside it: to call a function, or to create an instance. Failures are left pending.
+// ---- daedalus/check/conversions.h ----
+// Fits a checked expression to its use. It notes the conversion in Node::wanted, or says why there is none.
 
-#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace scriptengine::detail::daedalus {
+
+// False if the expression does not convert to the type. The caller reports that.
+inline bool Coerce(Node& node, DataType type) {
+  if (node.type == TypeId::Error || type == TypeId::Error) return true;
+  if (node.type == TypeId::Dynamic) node.type = type.Id();
+  node.wanted = type;
+  if (node.type != TypeId::Reference) return Converts(node.type, type);
+  // A reference of any class may go to one of some class, since each use of a member checks the object's class.
+  if (type == TypeId::Reference)
+    return !type.Class() || !node.type.Class() || DerivesFrom(node.type.Class(), type.Class());
+  if (!IsInteger(type) || node.form == Form::Null) return false;
+  // In the games, a variable that goes to an int gives the number of its own symbol, and not that of its object.
+  if (IsVariableAccess(node) && node.symbol->number != 0) {
+    node.symbol->inMemory = true;  // The host may look it up by that number.
+    BecomeNumberOf(node, *node.symbol);
+  }
+  return true;
+}
+
+// What an expression is, for a message: its type, or why it has none.
+SCRIPTENGINE_COLD inline std::string Described(const Node& node) {
+  if (node.form == Form::Null) return "NULL";
+  const bool callsHost = IsCall(node) && node.symbol->number == 0;
+  const TypedFunction* typed = callsHost ? TypedCallee(*node.symbol) : nullptr;
+  const Type* result = typed && typed->signature->result->kind != TypeKind::Void ? typed->signature->result : nullptr;
+  if (result && node.type == TypeId::Reference) return Join("an instance (the host's ", TypeText(*result), ")");
+  if (node.type != TypeId::Void) return TypeName(node.type);
+  return Join("a call of ", Quote(node.text), result ? " that gives " + NoSuchType(*result) : ", which gives no value");
+}
+
+// For when Coerce has failed. `use` words the place, as in "argument 1 of 'F'".
+SCRIPTENGINE_COLD inline void ReportMismatch(CheckContext& context, Node& node, DataType type, std::string_view use) {
+  const std::string problem = Join(use, ": expected ", TypeName(type), ", but got ", Described(node));
+  if (node.type == TypeId::Reference && type == TypeId::Reference) {
+    context.leniency.Report(node.position, problem, "using a member of the wrong class will fail");
+    node.type = TypeId::Reference;  // It goes on as a reference of any class.
+    return;
+  }
+  const bool dropsFraction = IsNumber(node.type) && !IsInteger(node.type) && IsInteger(type);
+  context.Error(node.position, problem, dropsFraction ? "; only a host function can make an int of a float" : "");
+}
+
+// A variable stands for its symbol's number, which is never 0. A member or a result has no symbol, so it is compared
+// with NULL.
+SCRIPTENGINE_COLD inline void UseReferenceAsCondition(CheckContext& context, Node& node) {
+  const bool isVariable = IsVariableAccess(node);
+  context.leniency.Report(node.position, "a reference is no condition; compare it with NULL",
+                          isVariable ? "this is always true" : "this is true unless it is null");
+  node.wanted = TypeId::Presence;
+  if (!isVariable) return;
+  node.form = Form::Number;
+  node.first = node.last = nullptr;
+  node.type = node.wanted = TypeId::Int;
+  node.bits = 1;
+}
+
+// Any number is a condition, and is true unless it is 0.
+inline void UseAsCondition(CheckContext& context, Node& node) {
+  context.advisor.Condition(node);
+  if (node.type == TypeId::Reference) {
+    UseReferenceAsCondition(context, node);
+  } else if (!Coerce(node, IsNumber(node.type) ? Wider(TypeId::Int, node.type) : TypeId::Int)) {
+    ReportMismatch(context, node, TypeId::Int, "a condition");
+  }
+}
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/check/access_checker.h ----
+// Finds the variable, members and element that an expression names. Its index, if it has one, has been checked.
+//
+// The games allow several ways to write one access. This rewrites them all to one, so that later stages meet no other:
+// a bare member `hp` becomes `this.hp`, and `x[0]` becomes `x` if that is no array.
+
 #include <optional>
 
 namespace scriptengine::detail::daedalus {
 
-// One entry. It keeps its compile alive, and at its end undoes what failed code could not.
-class Run {
+class AccessChecker {
  public:
-  SCRIPTENGINE_ALWAYS_INLINE explicit Run(Unit& unit)
+  explicit AccessChecker(CheckContext& context) : context_(context), names_(context.names), symbols_(context.symbols) {}
+
+  SCRIPTENGINE_NOINLINE void Check(Node& access, bool isTarget) {
+    Symbol* symbol = Resolve(access, isTarget);
+    if (!symbol) return;
+    if (symbol->kind == Kind::Member) {
+      InsertThis(access, *symbol);
+      symbol = symbols_.thisSymbol;
+    } else {
+      names_.NoteUse({access.text, RootOf(access).position}, *symbol);
+    }
+    const bool isThis = symbol == symbols_.thisSymbol;
+    Reach(access, RootOf(access), *symbol, isThis ? symbols_.ReferenceTo(*names_.Initialised()) : symbol->type);
+    if (!symbol->HoldsValue()) return UseNameAsNumber(access, isTarget);
+    if (symbol->IsHostVariable() && symbol->type != TypeId::Error) access.effects |= EffectsOfReading(*symbol);
+    for (Node* before = access.first; before && before->next && access.type != TypeId::Error; before = before->next) {
+      if (before->next->form == Form::Member) {
+        Member(access, *before->next);
+      } else {
+        Index(access, *before);
+      }
+    }
+  }
+
+ private:
+  // Notes what the chain stands for up to this link. An array without an index stands for its first element.
+  static void Reach(Node& access, Node& link, Symbol& symbol, DataType type) {
+    access.symbol = link.symbol = &symbol;
+    access.type = link.type = type.Element();
+  }
+
+  // The symbol of the name that the access starts with. Null has been reported.
+  Symbol* Resolve(Node& access, bool isTarget) {
+    const Node& name = RootOf(access);
+    const Node* member = FirstMemberOf(access);
+    Symbol* symbol = name.isThis ? symbols_.thisSymbol : names_.FindInBody(name.text);
+    const bool inInstance = names_.Initialised() && names_.Owner()->kind == Kind::Instance;
+    if (!symbol && inInstance && IsWord(name.text, "SELF") && (member || !isTarget)) symbol = symbols_.thisSymbol;
+    if (!symbol) symbol = names_.FindOutside(name.text, name.position);
+    if (!symbol && member) symbol = ResolveUnknownPrefix(access, isTarget);
+    if (!symbol) {
+      context_.ReportUnknown(name);
+    } else if (symbol == symbols_.thisSymbol && !names_.Initialised()) {
+      context_.Error(name.position, "'this' exists only in the body of a prototype or an instance");
+      return nullptr;
+    }
+    return symbol;
+  }
+
+  // In `a.b.c` with no `a`, the games ignore the prefix and look for `b`.
+  SCRIPTENGINE_COLD Symbol* ResolveUnknownPrefix(Node& access, bool isTarget) {
+    Node& name = *access.first;
+    const Node& member = *name.next;
+    if (symbols_.MemberOf(names_.Initialised(), member.text)) {
+      context_.Warn(name.position, Quote(name.text), " is not declared, so this ", isTarget ? "sets" : "reads",
+                    " the instance's own member");
+      return symbols_.thisSymbol;
+    }
+    Symbol* symbol = names_.FindInBody(member.text);
+    if (!symbol) symbol = names_.FindOutside(member.text, member.position);
+    if (!symbol || !symbol->HoldsValue() || context_.isIncomplete) return nullptr;
+    context_.leniency.Report(name.position, Join("unknown name ", Quote(name.text)),
+                             Join("the prefix is dropped, so this means ", Quote(member.text)));
+    access.text = name.text = member.text;
+    name.position = member.position;
+    RemoveSuffixAfter(access, name);
+    return symbol;
+  }
+
+  // The name becomes the first member of a chain that starts with `this`.
+  void InsertThis(Node& access, Symbol& member) {
+    Node& suffix = access.form == Form::Postfix ? *access.first : context_.nodes.New();
+    suffix.form = Form::Member;
+    suffix.text = access.text;
+    suffix.position = access.position;
+    suffix.end = access.position + Count(access.text);
+    suffix.symbol = &member;
+    Node& self = context_.nodes.New();
+    self.form = Form::Name;
+    self.isThis = true;
+    self.position = self.end = access.position;
+    self.next = &suffix;
+    access.form = Form::Postfix;
+    access.first = &self;
+    if (!suffix.next) access.last = &suffix;
+  }
+
+  // A chain that is left without suffixes becomes its name.
+  static void RemoveSuffixAfter(Node& chain, Node& before) {
+    before.next = before.next->next;
+    if (!before.next) chain.last = &before;
+    if (chain.last != chain.first) return;
+    chain.form = Form::Name;
+    chain.first = chain.last = nullptr;
+  }
+
+  static std::uint8_t EffectsOfReading(const Symbol& hostVariable) {
+    const DataType type = hostVariable.type.Element();
+    if (IsCollected(type)) return kCollects | kMayFail;
+    return AlwaysFits(ScalarFor(type), VariableOf(hostVariable).layout.type->scalar) ? 0 : kMayFail;
+  }
+
+  // The name of a function or a prototype gives its number.
+  void UseNameAsNumber(Node& access, bool isTarget) {
+    Symbol& symbol = *access.symbol;
+    if (symbol.kind == Kind::Class || isTarget || access.form != Form::Name) {
+      context_.Error(access.position, Quote(access.text), " is ", KindName(symbol.kind), ", not a variable");
+    } else if (symbol.number != 0) {
+      return BecomeNumberOf(access, symbol);
+    } else if (symbol.type != TypeId::Error) {
+      context_.Error(access.position, Quote(access.text),
+                     " is the host's function; call it, or declare it extern to give it a number");
+    }
+    access.type = TypeId::Error;
+  }
+
+  void Member(Node& access, Node& suffix) {
+    const Symbol* ofClass = access.type.Class();
+    Symbol* member = suffix.symbol ? suffix.symbol : symbols_.MemberOf(ofClass, suffix.text);
+    if (!member) return RefuseMember(access, suffix);
+    names_.NoteUse({suffix.text, suffix.position}, *member);
+    Reach(access, suffix, *member, member->type);
+    access.effects |= kMayFail | kUsesMember;
+    // A string in the host's struct is copied to the heap when it is read.
+    if (access.type == TypeId::String && context_.unit.state.bindings.Any()) access.effects |= kCollects;
+  }
+
+  SCRIPTENGINE_COLD void RefuseMember(Node& access, const Node& suffix) {
+    const Symbol* ofClass = access.type.Class();
+    if (!ofClass) {
+      context_.Error(suffix.position, "only a reference of some class has members, but this is of type ",
+                     Described(access));
+    } else if (!context_.isIncomplete && names_.FirstMissOfMember(*ofClass, suffix.text)) {
+      context_.Error(suffix.position, NoMemberText(*ofClass, suffix.text));
+    }
+    access.type = TypeId::Error;
+  }
+
+  void Index(Node& access, Node& before) {
+    const Symbol& array = *access.symbol;
+    Node& suffix = *before.next;
+    const Node& index = *suffix.first;
+    Reach(access, suffix, *access.symbol, access.type);
+    if (!array.type.IsArray()) {
+      // It is its own element 0. A named constant may become a variable, so such an index is still checked when it
+      // runs.
+      if (index.form == Form::Number && index.bits == 0) return RemoveSuffixAfter(access, before);
+      if (context_.log && ConstantFolder(context_.unit, nullptr).Fold(index) != std::optional<Slot>(0)) {
+        return context_.Error(index.position, Quote(array.Name()), " is not an array");
+      }
+    }
+    access.effects |= kMayFail;
+    const bool isPastEnd = index.form == Form::Number && FromSlot<std::uint32_t>(index.bits) >= array.type.Count();
+    if (isPastEnd && !context_.isDeclaring) {
+      context_.Warn(index.position, "this index is out of range for an array of ", array.type.Count());
+    }
+  }
+
+  CheckContext& context_;
+  Names& names_;
+  const SymbolTable& symbols_;
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/check/formats.h ----
+// Checks the arguments of a call of the C library's printf or scanf families against a format that is a literal.
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace scriptengine::detail::daedalus {
+
+// The type of the Daedalus value that a placeholder takes; Void if it wants a place to store into.
+inline TypeId DataTypeOf(const Placeholder& placeholder) {
+  if (placeholder.kind == Placeholder::Kind::Text) return TypeId::String;
+  if (placeholder.kind != Placeholder::Kind::Number) return TypeId::Void;
+  return IsFloat(placeholder.scalar) ? TypeId::Float : TypeId::Int;
+}
+
+// It comes before the arguments are coerced, and notes in each number the type that the format reads it as.
+inline void CheckFormat(Node& call, const Callee& callee, CompileLog* log) {
+  const std::optional<FormatFamily> family = FormatFamilyOf(callee);
+  if (!family) return;
+  Node* format = call.last->first;
+  const Symbol* parameter = call.symbol->first;  // Null unless it is declared extern.
+  for (std::uint32_t index = 1; index < callee.signature->count; ++index) {
+    format = format->next;
+    if (parameter) parameter = parameter->next;
+  }
+  if (format->form != Form::Text) return;
+  const auto refuse = [&](const Node& node, std::string message) {
+    if (log) log->Error(node.position, std::move(message));
+  };
+  const Result<std::vector<Placeholder>> placeholders = FormatReader(*family, format->text).Read();
+  if (!placeholders) return refuse(*format, placeholders.Error().message);
+  Node* argument = format;
+  for (const Placeholder& placeholder : *placeholders) {
+    const std::string name = Join(Quote(placeholder.spelling), " in the format");
+    if (!(argument = argument->next)) return refuse(*format, name + " has no argument");
+    if (parameter) parameter = parameter->next;
+    const DataType wanted = DataTypeOf(placeholder);
+    if (!parameter && argument->type == TypeId::Dynamic && wanted != TypeId::Void) argument->type = wanted;
+    const DataType given = (parameter ? parameter->type.Element() : argument->type).Id();
+    if (placeholder.kind == Placeholder::Kind::Unused || given == TypeId::Error || given == TypeId::Void) continue;
+    if (wanted == TypeId::Void) {
+      refuse(*argument, name + " needs an address, which Daedalus cannot pass");
+    } else if (given == wanted.Id() || (IsInteger(given) && IsInteger(wanted))) {
+      argument->passedAs = placeholder.scalar;
+    } else {
+      refuse(*argument, Join(name, " needs ", TypeName(wanted), ", but got ", TypeName(given)));
+    }
+  }
+}
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/runtime/result_checks.h ----
+// Which results can go to a check that the host has given with FailOn.
+
+namespace scriptengine::detail::daedalus {
+
+// The type in which a result goes to a check with that parameter. A reference to a number, a pointer or a string gives
+// its value, unless the check takes an address too.
+inline const Type& CheckedTypeOf(const Signature& function, const Type& parameter) {
+  const Type& result = *function.result;
+  return RefersToValue(result) && parameter.kind != TypeKind::Reference ? *result.element : result;
+}
+
+inline bool CheckTakes(const HostTypes& types, const Type& parameter, const Type& result) {
+  if (result.kind == TypeKind::Number) {
+    return parameter.kind == TypeKind::Number && (IsFloat(parameter.scalar) || !IsFloat(result.scalar));
+  }
+  if (result.IsString()) return parameter.IsString() || (parameter.IsCharPointer() && parameter.toConst);
+  if (parameter.IsString()) return result.IsCharPointer();
+  if (!parameter.IsAddress() && parameter.kind != TypeKind::Object) return false;
+  if (parameter.IsAddress() && result.toConst && !parameter.toConst) return false;
+  const Type& given = result.IsAddress() ? *result.element : result;
+  return types.Converts(given, parameter.IsAddress() ? *parameter.element : parameter);
+}
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/check/call_checker.h ----
+// Finds the function that a call means, and fits the arguments to it. The arguments themselves have been checked.
+
+#include <cstdint>
+
+namespace scriptengine::detail::daedalus {
+
+class CallChecker {
+ public:
+  explicit CallChecker(CheckContext& context) : context_(context), unit_(context.unit) {}
+
+  SCRIPTENGINE_NOINLINE void Check(Node& call) {
+    call.effects = kCalls | kCollects | kMayFail;
+    const Callable callable = Find(call);
+    if (!callable.function) return;
+    context_.names.NoteUse({call.text, call.position}, *callable.named);
+    call.symbol = call.first->symbol = call.last->symbol = callable.function;
+    call.type = call.last->type = callable.function->type;
+    Arguments(call);
+  }
+
+  struct Callable {
+    Symbol* named = nullptr;     // What the name stands for, which may be an alias.
+    Symbol* function = nullptr;  // Null after an error, which has been reported.
+  };
+
+  // A local or a member may share its name with a function, and then does not hide it from a call.
+  Callable Find(const Node& call) {
+    Symbol* named = context_.names.FindInBody(call.text);
+    Symbol* symbol = unit_.symbols.Aliased(named);
+    if (symbol && symbol->kind == Kind::Function) return {named, symbol};
+    if (Symbol* outer = context_.names.FindOutside(call.text, call.position)) {
+      named = outer;
+      symbol = unit_.symbols.Aliased(outer);
+    }
+    if (!symbol) context_.ReportUnknown(call);
+    if (!symbol || symbol->type == TypeId::Error) return {};
+    if (symbol->kind == Kind::Function) return {named, symbol};
+    context_.Error(call.position, Quote(call.text), " is ", KindName(symbol->kind), ", not a function",
+                   symbol->type.Element() == TypeId::Func ? "; only the host can call a func value" : "");
+    return {};
+  }
+
+  // For a call that stands as a statement.
+  void DropResult(Node& call) {
+    if (call.symbol && context_.log) RequireFittingCheck(call);
+    call.type = call.wanted = TypeId::Void;
+  }
+
+ private:
+  // A check that the host gave FailOn for a function's name may be of any type.
+  void RequireFittingCheck(const Node& call) {
+    const TypedFunction* check = unit_.CheckOf(*call.symbol);
+    const TypedFunction* typed = check ? TypedCallee(*call.symbol) : nullptr;
+    if (!typed) return;
+    const Type& parameter = *check->signature->parameters[0];
+    const Type& result = CheckedTypeOf(*typed->signature, parameter);
+    if (CheckTakes(unit_.runtime.types, parameter, result)) return;
+    context_.Error(call.position, "the host's FailOn check for ", Quote(call.text), " takes ", TypeText(parameter),
+                   ", but the function gives ", TypeText(result));
+  }
+
+  // A function may have a declaration in the program, a C++ signature, both or neither. The declaration comes first.
+  void Arguments(Node& call) {
+    const Symbol& function = *call.symbol;
+    const TypedFunction* typed = function.external ? AsTypedFunction(HostValueOf(function)) : nullptr;
+    const Signature* signature = typed ? typed->signature : nullptr;
+    if (!HasRightCount(call, signature)) return;
+    if (signature && signature->variadic) CheckFormat(call, *typed, context_.log);
+    const Symbol* parameter = function.first;
+    std::uint32_t index = 0;
+    for (Node& argument : ArgumentsOf(call)) {
+      const Type* host = signature && index < signature->count ? signature->parameters[index] : nullptr;
+      Argument(call, argument, ++index, parameter, host);
+      if (parameter) parameter = parameter->next;
+    }
+  }
+
+  bool HasRightCount(const Node& call, const Signature* signature) {
+    const Symbol& function = *call.symbol;
+    const bool isDeclared = function.number != 0;
+    if (!isDeclared && !signature) return true;
+    std::uint32_t count = 0;
+    for (const Node* argument = call.last->first; argument; argument = argument->next) ++count;
+    const std::uint32_t wanted = isDeclared ? function.parameterCount : signature->count;
+    const bool takesMore = !isDeclared && signature->variadic;
+    if (count == wanted || (takesMore && count > wanted && count <= kMostSlots)) return true;
+    context_.Error(call.position, "expected ", Plural(wanted, "argument"), ", but got ", count, " in a call of ",
+                   isDeclared ? DeclarationText(function) : SignatureText(call.text, *signature));
+    return false;
+  }
+
+  // `parameter` is the declared one and `host` the C++ one. Either may be null.
+  void Argument(const Node& call, Node& argument, std::uint32_t ordinal, const Symbol* parameter, const Type* host) {
+    const auto use = [&] { return Join("argument ", ordinal, " of ", Quote(call.text)); };
+    DataType type = argument.type.Id();
+    if (parameter) {
+      type = parameter->type.Element();
+    } else if (host) {
+      type = DataTypeOf(*host, Toward::Host);
+    }
+    if (type == TypeId::Void && host) return context_.Error(argument.position, use(), " is ", NoSuchType(*host));
+    // A result that lies on the value stack can go straight to a function that takes its arguments from there.
+    const bool staysOnStack = IsCall(argument) && !TypedCallee(*call.symbol);
+    if (type == TypeId::Void || (type == TypeId::Dynamic && !staysOnStack)) type = TypeId::Int;
+    if (!Coerce(argument, type)) {
+      ReportMismatch(context_, argument, type, use());
+      if (argument.type != type.Id()) return;
+    }
+    if (!host && type == TypeId::Reference && TypedCallee(*call.symbol)) {
+      return context_.Error(argument.position, use(), ": a reference cannot go in '...'");
+    }
+    if (!host || !context_.log) return;
+    context_.ranges.Check(argument, *host, use);
+    if (type == TypeId::Reference && argument.type.Class()) NotePointerUse(argument, *host->element);
+    const Signature* called = CallbackSignatureOf(*host);
+    const Symbol* callback = called && argument.form == Form::Number ? argument.symbol : nullptr;
+    if (callback && (callback->kind != Kind::Function || !Matches(*callback, *called, Toward::Script))) {
+      context_.Error(argument.position, use(), ": ", Quote(callback->Name()), " is not a ", TypeText(*host));
+    }
+  }
+
+  // Whether the pointer fits is known only when the host binds the class, so the first such use is kept until then.
+  void NotePointerUse(const Node& argument, const Type& element) {
+    if (IsRawInstance(element)) return;
+    const Symbol* ofClass = argument.type.Class();
+    for (auto [known, end] = unit_.pointerUses.equal_range(ofClass); known != end; ++known) {
+      if (SameType(*known->second.element, element)) return;
+    }
+    unit_.pointerUses.emplace(ofClass, PointerUse{&unit_.runtime.types.Own(element), argument.position});
+  }
+
+  CheckContext& context_;
+  Unit& unit_;
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/check/operator_checker.h ----
+// Gives a unary or binary operator its type. Its operands have been checked.
+
+namespace scriptengine::detail::daedalus {
+
+class OperatorChecker {
+ public:
+  explicit OperatorChecker(CheckContext& context) : context_(context) {}
+
+  SCRIPTENGINE_NOINLINE void Unary(Node& node) {
+    context_.advisor.Unary(node);
+    if (IsNot(node)) {
+      UseAsCondition(context_, *node.first);
+      node.type = TypeId::Int;
+    } else {
+      node.type = UseAsNumber(*node.first, node.unary != UnaryOperator::Complement);
+    }
+  }
+
+  SCRIPTENGINE_NOINLINE void Binary(Node& chain) {
+    chain.type = TypeId::Int;
+    if (IsLogical(chain)) {
+      for (Node& operand : Children(chain)) UseAsCondition(context_, operand);
+      return;
+    }
+    Node& left = *chain.first;
+    Node& right = *left.next;
+    if (IsComparison(chain)) context_.advisor.Comparison(left, right);
+    const bool comparesObjects = IsComparison(chain) && ComparesObjects(left, right);
+    if (!comparesObjects) {
+      if (left.type == TypeId::Dynamic && IsNumber(right.type)) Coerce(left, Wider(TypeId::Int, right.type));
+      chain.type = UseAsNumber(left, right.joiner->TakesFloats());
+    }
+    for (Node& operand : Siblings<Node>(comparesObjects ? right.next : &right)) {
+      if (chain.type != TypeId::Error) Extend(chain, operand);
+    }
+  }
+
+  // `wanted` is "numbers" or "ints".
+  SCRIPTENGINE_COLD void ReportNotANumber(Position position, const Node& operand, const char* wanted) {
+    context_.Error(position, "this operator takes ", wanted, ", but got ", Described(operand),
+                   operand.type == TypeId::String ? "; only a host function can join or order strings" : "");
+  }
+
+ private:
+  // Gives the type that it is computed in, or Error.
+  DataType UseAsNumber(Node& node, bool takesFloats) {
+    if (node.type == TypeId::Error) return node.type;
+    const bool isTaken = takesFloats ? IsNumber(node.type) : IsInteger(node.type);
+    const DataType type = isTaken ? Wider(TypeId::Int, node.type) : TypeId::Int;
+    if (Coerce(node, type)) return type;
+    ReportNotANumber(node.position, node, takesFloats ? "numbers" : "ints");
+    return TypeId::Error;
+  }
+
+  // The chain has the type of everything before the operand, and gets that of everything up to it.
+  void Extend(Node& chain, Node& operand) {
+    const BinaryOperator& joiner = *operand.joiner;
+    if (!IsInteger(chain.type) && !joiner.TakesFloats()) {
+      context_.Error(operand.joinerPosition, "this operator takes ints, but got ", TypeName(chain.type));
+      chain.type = TypeId::Error;
+      return;
+    }
+    if (operand.type == TypeId::Dynamic) Coerce(operand, chain.type);
+    chain.type = Wider(chain.type, UseAsNumber(operand, joiner.TakesFloats()));
+    if (joiner.IsComparison()) chain.type = TypeId::Int;
+    if (joiner.Divides()) chain.effects |= kMayFail;
+  }
+
+  // Checks a comparison of two strings, or of a reference and NULL. False if it is neither, and so compares numbers.
+  bool ComparesObjects(Node& left, Node& right) {
+    const bool withNull = left.form == Form::Null || right.form == Form::Null;
+    const bool withString = left.type == TypeId::String || right.type == TypeId::String;
+    if (right.joiner->kind != OperatorKind::Equality || (!withNull && !withString)) {
+      if (left.type == TypeId::Reference && right.type == TypeId::Reference && !withNull) {
+        context_.Warn(right.joinerPosition,
+                      "this compares the numbers of two symbols, not the objects that they refer to");
+      }
+      return false;
+    }
+    const DataType type = withNull ? TypeId::Reference : TypeId::String;
+    for (Node* side : {&left, &right}) {
+      if (!Coerce(*side, type)) ReportMismatch(context_, *side, type, "a comparison");
+      if (withNull) side->wanted = TypeId::Presence;
+    }
+    return true;
+  }
+
+  CheckContext& context_;
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/check/expression_checker.h ----
+// Walks an expression from the bottom up, and gives each node its symbol, type and effects. The rules for accesses,
+// calls and operators are in files of their own, none of which recurses.
+
+#include <string_view>
+
+namespace scriptengine::detail::daedalus {
+
+class ExpressionChecker {
+ public:
+  explicit ExpressionChecker(CheckContext& context)
+      : context_(context), accesses_(context), calls_(context), operators_(context) {}
+
+  void Expression(Node& node) {
+    if (SCRIPTENGINE_UNLIKELY(context_.resources.IsExhausted())) return GiveUp(node);
+    switch (node.form) {
+      case Form::Text: node.type = TypeId::String; break;
+      case Form::Null: node.type = TypeId::Reference; break;
+      case Form::Name:
+      case Form::Postfix: Chain(node, false); break;
+      case Form::Assign: InnerAssignment(node); break;
+      case Form::Unary:
+        Expression(*node.first);
+        operators_.Unary(node);
+        break;
+      case Form::Binary:
+        for (Node& operand : Children(node)) Expression(operand);
+        operators_.Binary(node);
+        break;
+      default: SCRIPTENGINE_ASSERT(node.form == Form::Number);  // The parser has given it its type.
+    }
+    node.wanted = node.type;
+    GatherEffects(node);
+  }
+
+  // An expression that must give this type. `use` and `name` word the place for a message.
+  void Require(Node& node, DataType type, const char* use, std::string_view name = {}) {
+    Expression(node);
+    if (!Coerce(node, type)) RefuseType(node, type, use, name);
+  }
+
+  void Condition(Node& node) {
+    Expression(node);
+    UseAsCondition(context_, node);
+  }
+
+  // An expression that stands as a statement.
+  void Dropped(Node& node) {
+    Expression(node);
+    context_.advisor.Dropped(node);
+    if (IsCall(node)) calls_.DropResult(node);
+  }
+
+  void Assignment(Node& node) {
+    Node& target = *node.first;
+    Node& value = *node.last;
+    Chain(target, true);
+    GatherEffects(target);
+    target.wanted = target.type;
+    if (target.type == TypeId::Error) return Expression(value);
+    NoteWrite(target);
+    if (target.type == TypeId::Reference) node.effects |= kRebinds;
+    if (value.joiner && IsCollected(target.type)) {
+      return operators_.ReportNotANumber(value.joinerPosition, target, "numbers");
+    }
+    if (target.type == TypeId::Func && TakesCallAsFunction(value)) return;
+    Expression(value);
+    FitValue(target, value);
+  }
+
+ private:
+  SCRIPTENGINE_COLD void GiveUp(Node& node) {
+    node.type = TypeId::Error;
+    if (context_.log) context_.log->Error(node.position, context_.resources.Refusal());
+  }
+
+  SCRIPTENGINE_COLD void RefuseType(Node& node, DataType type, const char* use, std::string_view name) {
+    ReportMismatch(context_, node, type, Join(use, name.empty() ? "" : Quote(name)));
+  }
+
+  // A Name or a Postfix. The expressions in its brackets come first.
+  void Chain(Node& node, bool isTarget) {
+    for (Node& suffix : Children(node)) {
+      for (Node& inner : Children(suffix)) {
+        if (suffix.form == Form::Index) {
+          Require(inner, TypeId::Int, "an index");
+        } else {
+          Expression(inner);
+        }
+      }
+    }
+    if (IsCall(node)) {
+      calls_.Check(node);
+    } else {
+      accesses_.Check(node, isTarget);
+    }
+    for (Node& suffix : Children(node)) GatherEffects(suffix);
+  }
+
+  void NoteWrite(const Node& target) {
+    Symbol& symbol = *target.symbol;
+    if (&symbol == context_.symbols.thisSymbol || !IsWritable(symbol)) {
+      context_.Error(
+          target.position, Quote(target.text), " cannot be assigned to",
+          symbol.IsFixed() ? "; the host registered a constant, and a variable is registered by its address" : "");
+    } else if (symbol.IsFixed()) {
+      context_.Warn(target.position, Quote(target.text),
+                    " is a constant; since it is assigned to, it becomes a variable");
+    }
+    symbol.changes = true;
+  }
+
+  // In the games, `use = Drink();` stores the function and does not call it, unless it returns a func. True if the
+  // value needs no further check.
+  bool TakesCallAsFunction(Node& value) {
+    if (!IsCall(value) || value.last->first) return false;
+    const CallChecker::Callable callable = calls_.Find(value);
+    if (!callable.function) return true;
+    if (callable.function->type == TypeId::Func || callable.function->number == 0) return false;
+    context_.names.NoteUse({value.text, value.position}, *callable.named);
+    BecomeNumberOf(value, *callable.function);
+    return true;
+  }
+
+  SCRIPTENGINE_NOINLINE void FitValue(const Node& target, Node& value) {
+    const Symbol& symbol = *target.symbol;
+    const bool replaces = !value.joiner;
+    if (replaces && value.type != TypeId::Error) context_.advisor.Assignment(target, value);
+    const auto use = [&] { return Join("the value for ", Quote(symbol.Name())); };
+    if (!Coerce(value, target.type)) return ReportMismatch(context_, value, target.type, use());
+    if (replaces && symbol.IsHostVariable()) context_.ranges.Check(value, *VariableOf(symbol).layout.type, use);
+  }
+
+  // It is ordered among the other operands as a call is. Its target stays in memory, since an operand that has been
+  // evaluated before it could otherwise be the target's own register.
+  SCRIPTENGINE_COLD void InnerAssignment(Node& node) {
+    Assignment(node);
+    if (Symbol* target = node.first->symbol; target && target->isLocal) target->inMemory = true;
+    node.type = TypeId::Int;
+    node.effects |= kCalls | kCollects | kMayFail;
+  }
+
+  CheckContext& context_;
+  AccessChecker accesses_;
+  CallChecker calls_;
+  OperatorChecker operators_;
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/check/statement_checker.h ----
+// Checks the statements of the body that the context's names have entered.
+
+namespace scriptengine::detail::daedalus {
+
+class StatementChecker {
+ public:
+  explicit StatementChecker(CheckContext& context) : context_(context), expressions_(context) {}
+
+  void Statement(Node& node) {
+    if (SCRIPTENGINE_UNLIKELY(context_.resources.IsExhausted())) return;
+    switch (node.form) {
+      case Form::Assign: expressions_.Assignment(node); break;
+      case Form::Evaluate: Evaluate(node); break;
+      case Form::Return: Return(node); break;
+      case Form::Break:
+      case Form::Continue:
+        if (loops_ == 0) context_.Error(node.position, Quote(node.text), " is not inside a loop");
+        break;
+      case Form::Arm: Conditional(node); break;
+      case Form::While:
+        ++loops_;
+        Conditional(node);
+        --loops_;
+        break;
+      default:
+        SCRIPTENGINE_ASSERT(node.form == Form::Block || node.form == Form::If);
+        for (Node& inner : Children(node)) Statement(inner);
+    }
+    GatherEffects(node);
+  }
+
+ private:
+  void Conditional(Node& node) {
+    if (Node* condition = ConditionOf(node)) expressions_.Condition(*condition);
+    Statement(*node.last);
+  }
+
+  void Evaluate(Node& node) {
+    if (!IsDoubledSign(*node.first)) return expressions_.Dropped(*node.first);
+    // The parser has reported the `++`. Without one sign, the checker does not report it again.
+    node.first = node.last = node.first->first;
+    expressions_.Expression(*node.first);
+  }
+
+  void Return(Node& node) {
+    const Symbol& owner = *context_.names.Owner();
+    const DataType type = owner.kind == Kind::Function ? owner.type : TypeId::Void;
+    if (type == TypeId::Void) {
+      if (node.first) context_.Error(node.first->position, Quote(owner.Name()), " returns no value");
+    } else if (node.first) {
+      expressions_.Require(*node.first, type, "the result of ", owner.Name());
+    } else if (type != TypeId::Error) {
+      ReportMissingResult(node, owner);
+    }
+  }
+
+  SCRIPTENGINE_COLD void ReportMissingResult(const Node& node, const Symbol& function) const {
+    const char* zero = "0";
+    if (function.type == TypeId::String) zero = "\"\"";
+    if (function.type == TypeId::Reference) zero = "null";
+    context_.leniency.Report(node.position, Join(Quote(function.Name()), " must return ", TypeName(function.type)),
+                             Join("this gives ", zero));
+  }
+
+  CheckContext& context_;
+  ExpressionChecker expressions_;
+  int loops_ = 0;  // How many loops the current statement is inside.
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/syntax/declarations.h ----
+// Declarations as the parser finds them, and the listener that it hands them to. They hold only words and positions,
+// and no tree. Whoever needs an expression or a body in one parses it again from its position.
+
+namespace scriptengine::detail::daedalus {
+
+// One name of a `var` or `const` line.
+struct VariableDeclaration {
+  bool isConstant = false;
+  bool isExtern = false;
+  bool isArray = false;
+  Word type;
+  Word name;
+  Position size = kNowhere;   // Where an array's size starts. kNowhere if that is malformed.
+  Position value = kNowhere;  // Where a constant's value, or the first of its values, starts. The same.
+};
+
+struct FunctionDeclaration {
+  bool isExtern = false;
+  Word result;
+  Word name;
+};
+
+struct ClassDeclaration {
+  Word name;
+  Word base;  // Empty if there is none.
+};
+
+// A prototype, or one or more instances.
+struct InitialiserDeclaration {
+  bool isPrototype;
+  Vector<Word> names;
+  Word parent = {};
+  bool isEitherOrder =
+      false;  // It is two words without brackets, so the name and the parent may be the other way round.
+};
+
+// Hears the declarations of a file in order, each as soon as it has been read.
+class DeclarationListener {
+ public:
+  // These three open a declaration, which lasts until OnEnd.
+  virtual void OnFunction(const FunctionDeclaration& function) = 0;
+  virtual void OnClass(const ClassDeclaration& declaration) = 0;
+  virtual void OnInitialiser(const InitialiserDeclaration& initialiser) = 0;
+
+  // It is a parameter, local or member of the open declaration, or else a global.
+  virtual void OnVariable(const VariableDeclaration& variable) = 0;
+  // After the parameters of the open function.
+  virtual void OnParametersEnd(bool areWellFormed) = 0;
+  // The open declaration has a body without a syntax error, which starts at that brace.
+  virtual void OnBody(Position brace) = 0;
+  virtual void OnEnd() = 0;
+
+  // After a syntax error, text has been skipped that may have declared something.
+  virtual void OnSkippedText() = 0;
+
+ protected:
+  ~DeclarationListener() = default;
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/syntax/soft_keywords.h ----
+// Decides whether a soft keyword is a keyword or a name. The games did not reserve `while`, `break`, `this` and a few
+// more, so mods declare functions and variables with those names.
+
+namespace scriptengine::detail::daedalus {
+
+// Whether the statement is a word, a list in brackets and a semicolon, which no loop is.
+inline bool LooksLikeCallStatement(Lexer ahead) {
+  ahead.Advance();
+  if (ahead.Kind() != Token::OpenParen) return false;
+  int depth = 0;
+  do {
+    depth += (ahead.Kind() == Token::OpenParen) - (ahead.Kind() == Token::CloseParen);
+    ahead.Advance();
+  } while (depth > 0 && ahead.Kind() != Token::Semicolon && ahead.Kind() != Token::End);
+  return ahead.Kind() == Token::Semicolon;
+}
+
+// Turns the current token, a soft keyword, into a name if it is one here. The first reading of a file has not seen the
+// later declarations. So in lenient mode a keyword that makes no sense is a name too, which the checker will look up.
+SCRIPTENGINE_COLD inline void SettleSoftKeyword(TokenStream& tokens, bool startsStatement) {
+  const bool isDeclared = tokens.context.names.IsDeclared(tokens.lexer.Spelling(), tokens.Where());
+  if (!isDeclared && !tokens.leniency.IsOn()) return;
+  const Token next = tokens.Peek();
+  const bool isVariable = next == Token::Dot || next == Token::OpenBracket || IsAssignment(next);
+  bool isName = true;
+  if (tokens.Is(Token::This) || tokens.Is(Token::Null)) {
+    isName = isDeclared || next == Token::OpenParen || (tokens.Is(Token::Null) && isVariable);
+  } else if (startsStatement && tokens.Is(Token::Var)) {
+    isName = next != Token::Name;
+  } else if (startsStatement && tokens.Is(Token::While)) {
+    isName = isVariable || next == Token::Semicolon || LooksLikeCallStatement(tokens.lexer);
+  } else if (startsStatement) {
+    isName = isDeclared || next != Token::Semicolon;
+  }
+  if (isName) tokens.lexer.RereadAsName();
+}
+
+// Consumes the name that a declaration introduces.
+inline Word ExpectNameToDeclare(TokenStream& tokens) {
+  if (!tokens.IsLost() && tokens.AtSoftKeywordAsName()) {
+    tokens.leniency.Report(tokens.Where(), Join(Quote(tokens.lexer.Spelling()), " is a keyword"),
+                           "it is an ordinary name wherever this declaration is seen");
+    tokens.lexer.RereadAsName();
+  }
+  return tokens.ExpectName("a name");
+}
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/syntax/expression_parser.h ----
+// Parses expressions, by precedence climbing: it reads an operand, and then the operators after it for as long as they
+// bind at least as tightly as its caller asks.
+
+#include <utility>
+
+namespace scriptengine::detail::daedalus {
+
+class ExpressionParser {
+ public:
+  explicit ExpressionParser(TokenStream& tokens) : tokens_(tokens) {}
+
+  // `weakest` is the lowest precedence that it takes an operator of.
+  Node& Expression(int weakest = 1) {
+    Node* left = &Operand();
+    const bool mayAssign = !inTarget_ && !tokens_.inFor && !tokens_.IsLost();
+    if (IsAssignment(tokens_.lexer.Kind()) && IsAccess(*left) && mayAssign) return InnerAssignment(*left);
+    for (int level = Precedence(); level >= weakest; level = Precedence()) {
+      Node& chain = NodeAround(Form::Binary, *left);
+      while (Precedence() == level) {
+        const Joiner joiner = TakeJoiner();
+        joiner.Append(chain, Expression(level + 1));
+      }
+      left = &tokens_.Finish(chain);
+    }
+    return *left;
+  }
+
+  // The expression that a statement starts with. It stops at an assignment's operator.
+  Node& Target() {
+    inTarget_ = true;
+    Node& target = Expression();
+    inTarget_ = false;
+    return target;
+  }
+
+  // At the operator of an assignment that is a statement. Adds the value to the node, which has the target.
+  void AssignedValue(Node& assignment) {
+    const Joiner joiner = TakeJoiner();
+    joiner.Append(assignment, Expression());
+  }
+
+ private:
+  // An operator that has been consumed, and waits for the operand after it.
+  struct Joiner {
+    void Append(Node& parent, Node& operand) const {
+      operand.joiner = operation;
+      operand.joinerPosition = position;
+      parent.Append(operand);
+    }
+
+    const BinaryOperator* operation;  // Null for a plain `=`.
+    Position position;
+  };
+
+  Joiner TakeJoiner() {
+    const Joiner joiner = {tokens_.Is(Token::Assign) ? nullptr : tokens_.lexer.GetOperator(), tokens_.Where()};
+    tokens_.lexer.Advance();
+    return joiner;
+  }
+
+  // Of the current token. 0 unless it is a binary operator.
+  int Precedence() const {
+    return tokens_.Is(Token::Operator) && !tokens_.IsLost() ? tokens_.lexer.GetOperator()->precedence : 0;
+  }
+
+  Node& NodeAround(Form form, Node& firstChild) {
+    Node& node = tokens_.NewNode(form);
+    node.position = firstChild.position;
+    node.text = firstChild.text;
+    node.Append(firstChild);
+    return node;
+  }
+
+  // Stands in for an operand after an error.
+  Node& Missing() { return tokens_.NewNode(Form::Number); }
+
+  // An expression in brackets of any kind.
+  Node& Nested() {
+    if (!tokens_.Descend()) return Missing();
+    const bool wasInTarget = std::exchange(inTarget_, false);
+    Node& inner = Expression();
+    inTarget_ = wasInTarget;
+    tokens_.Ascend();
+    return inner;
+  }
+
+  // An assignment that stands where a value is wanted. Its value takes the rest of the expression.
+  SCRIPTENGINE_COLD Node& InnerAssignment(Node& target) {
+    const char* advice = tokens_.Is(Token::Assign) ? " (to compare, write '==')" : "";
+    tokens_.leniency.Report(tokens_.Where(), Join("an assignment is no value", advice),
+                            "this one assigns, and gives 0");
+    Node& assignment = NodeAround(Form::Assign, target);
+    const Joiner joiner = TakeJoiner();
+    joiner.Append(assignment, Nested());
+    return tokens_.Finish(assignment);
+  }
+
+  Node& Operand() {
+    if (tokens_.IsLost() || tokens_.Stopped()) {
+      tokens_.Lose();
+      return Missing();
+    }
+    Lexer& lexer = tokens_.lexer;
+    if (IsSoftKeyword(lexer.Kind())) SettleSoftKeyword(tokens_, false);
+    if (lexer.MayStartFloat()) SettleFloat();
+    switch (lexer.Kind()) {
+      case Token::Integer: return Number(TypeId::Int, lexer.Bits());
+      case Token::Float: return Number(TypeId::Float, lexer.Bits());
+      case Token::NoFunc: return Number(TypeId::Func, ToSlot(-1));
+      case Token::Null: return tokens_.TakeNode(Form::Null);
+      case Token::Text: return Text();
+      case Token::Name:
+      case Token::This: return NameAndSuffixes();
+      case Token::OpenParen: return Bracketed();
+      case Token::Not: return Unary(UnaryOperator::Not);
+      case Token::Tilde: return Unary(UnaryOperator::Complement);
+      default: break;
+    }
+    if (lexer.Spelling() == "+") return Unary(UnaryOperator::Plus);
+    if (lexer.Spelling() == "-") return Unary(UnaryOperator::Minus);
+    tokens_.Expected("a value");
+    return Missing();
+  }
+
+  // `.5` is a float, and so is `2e+6` unless the program has declared the name `2e`.
+  SCRIPTENGINE_COLD void SettleFloat() {
+    Lexer& lexer = tokens_.lexer;
+    if (tokens_.Is(Token::Dot) || !tokens_.context.names.IsDeclared(lexer.Spelling(), lexer.Where())) {
+      lexer.RereadAsFloat();
+    }
+  }
+
+  Node& Number(TypeId type, Slot bits) {
+    Node& node = tokens_.TakeNode(Form::Number);
+    node.type = type;
+    node.bits = bits;
+    return node;
+  }
+
+  Node& Text() {
+    Node& node = tokens_.TakeNode(Form::Text);
+    node.text = node.text.substr(1, node.text.size() - 2);
+    tokens_.latestString = {node.text, node.position};
+    return node;
+  }
+
+  Node& Bracketed() {
+    tokens_.lexer.Advance();
+    Node& inner = Nested();
+    tokens_.Expect(Token::CloseParen, tokens_.Is(Token::Assign) ? "')' (to compare, write '==')" : "')'");
+    return inner;
+  }
+
+  Node& Unary(UnaryOperator operation) {
+    Node& node = tokens_.TakeNode(Form::Unary);
+    node.unary = operation;
+    if (!tokens_.Descend()) return Missing();
+    node.Append(Expression(kUnaryPrecedence));
+    tokens_.Ascend();
+    return tokens_.Finish(node);
+  }
+
+  // The tree allows any suffixes on any operand. The games' grammar has only a call of a name, or else a name with
+  // members and at most one index.
+  Node& NameAndSuffixes() {
+    const bool isThis = tokens_.Is(Token::This);
+    Node& name = tokens_.TakeNode(Form::Name);
+    name.isThis = isThis;
+    const bool isCall = !isThis && tokens_.Is(Token::OpenParen);
+    if (!isCall && !tokens_.Is(Token::Dot) && !tokens_.Is(Token::OpenBracket)) return name;
+    Node& chain = NodeAround(Form::Postfix, name);
+    if (isCall) {
+      chain.Append(CallSuffix());
+    } else {
+      while (tokens_.Accept(Token::Dot)) chain.Append(MemberSuffix());
+      if (tokens_.Is(Token::OpenBracket) && !tokens_.IsLost()) chain.Append(IndexSuffix());
+    }
+    return tokens_.Finish(chain);
+  }
+
+  Node& MemberSuffix() {
+    if (tokens_.AtSoftKeywordAsName()) tokens_.lexer.RereadAsName();
+    if (tokens_.Is(Token::Name) && !tokens_.Stopped()) return tokens_.TakeNode(Form::Member);
+    tokens_.Expected("the name of a member");
+    return Missing();
+  }
+
+  Node& IndexSuffix() {
+    Node& suffix = tokens_.TakeNode(Form::Index);
+    suffix.Append(Nested());
+    tokens_.Expect(Token::CloseBracket, "']'");
+    return tokens_.Finish(suffix);
+  }
+
+  Node& CallSuffix() {
+    Node& suffix = tokens_.TakeNode(Form::Call);
+    if (!tokens_.Accept(Token::CloseParen)) {
+      do {
+        suffix.Append(Nested());
+      } while (tokens_.Accept(Token::Comma));
+      tokens_.Expect(Token::CloseParen, "',' or ')'");
+    }
+    return tokens_.Finish(suffix);
+  }
+
+  TokenStream& tokens_;
+  bool inTarget_ = false;  // Before the statement's own assignment operator, and outside all brackets.
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/syntax/variable_parser.h ----
+// Parses the declarations that start with `var` or `const`, wherever they stand: in a file, a class, a body or a list
+// of parameters. It stops before the semicolon.
+
+namespace scriptengine::detail::daedalus {
+
+// The name of a type. If no other name follows, it is more likely that the type has been left out.
+inline Word ExpectType(TokenStream& tokens) {
+  const Word word = tokens.ExpectName("a type");
+  if (tokens.IsLost() || tokens.Is(Token::Name) || tokens.AtSoftKeywordAsName()) return word;
+  if (!tokens.context.names.IsTypeName(word.text)) {
+    tokens.Error(word.position, Join("expected a type before ", Quote(word.text)));
+    tokens.Lose();
+  }
+  return word;
+}
+
+class VariableParser {
+ public:
+  enum class Where { File, ExternInFile, Class, Body };
+
+  VariableParser(TokenStream& tokens, ExpressionParser& expressions, DeclarationListener& listener)
+      : tokens_(tokens), expressions_(expressions), listener_(listener) {}
+
+  // `var int a, b[2], var float c`, or the same with `const` and values.
+  void List(Where where) {
+    const Token keyword = tokens_.lexer.Kind();
+    Word type;
+    do {
+      // After a comma, `var` may also be the name of a variable.
+      const bool isName = keyword == Token::Var && !type.text.empty() && tokens_.AtSoftKeywordAsName();
+      if (!isName && tokens_.Accept(keyword)) type = ExpectType(tokens_);
+      One(type, keyword == Token::Const, where);
+    } while (!tokens_.Stopped() && tokens_.Accept(Token::Comma));
+    if (keyword == Token::Var && tokens_.Is(Token::Assign)) {
+      tokens_.Expected("';' (a variable starts as 0, and is set by a statement of its own)");
+    }
+    const bool hasSkipped = tokens_.IsLost() && where == Where::Body;
+    if (hasSkipped) listener_.OnSkippedText();
+  }
+
+ private:
+  void One(Word type, bool isConstant, Where where) {
+    VariableDeclaration variable;
+    variable.isConstant = isConstant && where != Where::Class;
+    variable.isExtern = where == Where::ExternInFile;
+    variable.type = type;
+    variable.name = ExpectNameToDeclare(tokens_);
+    if (tokens_.IsLost()) return;
+    if (isConstant && where == Where::Class) {
+      tokens_.leniency.Report(variable.name.position, "a class has no constants",
+                              "this is an ordinary member, and its value is ignored");
+    }
+    variable.isArray = tokens_.Accept(Token::OpenBracket);
+    if (variable.isArray) {
+      variable.size = PassExpression(where);
+      tokens_.Expect(Token::CloseBracket, "']'");
+    }
+    if (variable.isConstant && !variable.isExtern) variable.value = Value(variable.isArray, where);
+    listener_.OnVariable(variable);
+    if (isConstant && where == Where::Class && tokens_.Accept(Token::Assign)) {
+      Values(tokens_.Accept(Token::OpenBrace), where);
+    }
+  }
+
+  // Each of these checks the syntax of some text, and gives where it starts, or kNowhere if it is malformed.
+
+  Position Value(bool isArray, Where where) {
+    if (!tokens_.Expect(Token::Assign, "'='")) return kNowhere;
+    if (isArray && !tokens_.Expect(Token::OpenBrace, "'{'")) return kNowhere;
+    return Values(isArray, where);
+  }
+
+  Position Values(bool inBraces, Where where) {
+    tokens_.inValueList = inBraces;
+    const Position first = PassExpression(where);
+    if (!inBraces) return first;
+    while (tokens_.Accept(Token::Comma)) PassExpression(where);
+    if (!tokens_.Expect(Token::CloseBrace, "',' or '}'")) return kNowhere;
+    tokens_.inValueList = false;
+    return first;
+  }
+
+  Position PassExpression(Where where) {
+    // Outside a body no tree is in use, so a long array needs no more nodes than its largest value.
+    if (where != Where::Body) tokens_.context.nodes.Reset();
+    const Position start = tokens_.Where();
+    expressions_.Expression();
+    return tokens_.IsLost() ? kNowhere : start;
+  }
+
+  TokenStream& tokens_;
+  ExpressionParser& expressions_;
+  DeclarationListener& listener_;
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/syntax/statement_parser.h ----
+// Parses blocks and statements. After a syntax error it skips to the start of the next statement, and goes on.
+
+#include <utility>
+
+namespace scriptengine::detail::daedalus {
+
+class StatementParser {
+ public:
+  // Locals are declared when a file is first read. A later reading has no `variables`, and passes over them.
+  StatementParser(TokenStream& tokens, ExpressionParser& expressions, VariableParser* variables)
+      : tokens_(tokens), expressions_(expressions), variables_(variables) {}
+
+  Node& Block() {
+    Node& block = tokens_.NewNode(Form::Block);
+    if (!tokens_.Expect(Token::OpenBrace, "'{'") || !tokens_.Descend()) return block;
+    while (!tokens_.Is(Token::CloseBrace) && !unclosed_ && !tokens_.Stopped()) {
+      if (tokens_.Is(Token::End) || tokens_.AtDeclaration()) {
+        if (!tokens_.IsAbandoned()) tokens_.Error(tokens_.lexer.AfterPrevious(), "expected '}' to close the block");
+        unclosed_ = true;
+        break;
+      }
+      Statement(block);
+      if (tokens_.IsLost() && !tokens_.Stopped()) SkipStatement();
+    }
+    tokens_.inFor = false;
+    tokens_.Accept(Token::CloseBrace);
+    tokens_.Ascend();
+    return tokens_.Finish(block);
+  }
+
+  // Recovers from an error. Blocks on the way are parsed, so that their locals are declared and their errors found.
+  void SkipStatement() {
+    tokens_.Recover();
+    const auto atBlockEnd = [&] { return tokens_.Is(Token::End) || tokens_.Is(Token::CloseBrace); };
+    // The semicolons in the head of a `for` end no statement.
+    while (tokens_.inFor && !atBlockEnd() && !tokens_.Is(Token::OpenBrace)) tokens_.lexer.Advance();
+    while (!atBlockEnd() && !tokens_.Accept(Token::Semicolon) && !unclosed_ && !tokens_.Stopped()) {
+      if (tokens_.Is(Token::OpenBrace) && !tokens_.inValueList) {
+        Block();
+        if (!tokens_.Is(Token::Else)) break;
+      }
+      tokens_.lexer.Advance();
+    }
+    if (std::exchange(tokens_.inValueList, false)) tokens_.Accept(Token::CloseBrace);
+  }
+
+ private:
+  // Appends what it finds to the block. That is nothing for a declaration, and may be several chains of `if`.
+  void Statement(Node& block) {
+    tokens_.latestString = {};
+    tokens_.inFor = tokens_.IsName("FOR");
+    if (IsSoftKeyword(tokens_.lexer.Kind())) SettleSoftKeyword(tokens_, true);
+    switch (tokens_.lexer.Kind()) {
+      case Token::If: return IfChains(block);
+      case Token::OpenBrace: return block.Append(Block());
+      case Token::While: return block.Append(While());
+      case Token::Semicolon: break;
+      case Token::Var:
+      case Token::Const: Locals(); break;
+      case Token::Break: block.Append(tokens_.TakeNode(Form::Break)); break;
+      case Token::Continue: block.Append(tokens_.TakeNode(Form::Continue)); break;
+      case Token::Return: block.Append(Return()); break;
+      default: block.Append(AssignmentOrExpression());
+    }
+    tokens_.ExpectSemicolon();
+  }
+
+  void Locals() {
+    if (variables_) return variables_->List(VariableParser::Where::Body);
+    while (!tokens_.Is(Token::Semicolon)) tokens_.lexer.Advance();
+  }
+
+  Node& While() {
+    Node& loop = tokens_.TakeNode(Form::While);
+    loop.Append(expressions_.Expression());
+    loop.Append(Body());
+    return tokens_.Finish(loop);
+  }
+
+  Node& Return() {
+    Node& node = tokens_.TakeNode(Form::Return);
+    if (!tokens_.Is(Token::Semicolon) && !tokens_.Is(Token::CloseBrace)) node.Append(expressions_.Expression());
+    return tokens_.Finish(node);
+  }
+
+  Node& AssignmentOrExpression() {
+    Node& node = tokens_.NewNode(Form::Evaluate);
+    Node& first = expressions_.Target();
+    node.Append(first);
+    if (tokens_.IsLost()) return node;
+    if (IsDoubledSign(first)) {
+      tokens_.leniency.Report(node.position, kNoIncrement, "this does nothing");
+    } else if (IsAssignment(tokens_.lexer.Kind())) {
+      if (!IsAccess(first)) tokens_.Error(node.position, "only a variable or a member can be assigned to");
+      node.form = Form::Assign;
+      expressions_.AssignedValue(node);
+    } else if (tokens_.Is(Token::Name) && IsAccess(first) && !tokens_.lexer.StartsLine()) {
+      tokens_.Expected("';' (a declaration starts with 'var' or 'const')");
+    }
+    return tokens_.Finish(node);
+  }
+
+  // The block of an `if` or a `while`.
+  Node& Body() {
+    if (!tokens_.Is(Token::OpenBrace)) {
+      tokens_.Expected(tokens_.Is(Token::Assign) ? "'{' (to compare, write '==')" : "'{' (a body needs braces)");
+    }
+    return Block();
+  }
+
+  // `if a {} else if b {} else {}`.
+  Node& IfChain() {
+    Node& chain = tokens_.NewNode(Form::If);
+    do {
+      Node& arm = tokens_.NewNode(Form::Arm);
+      if (tokens_.Accept(Token::If)) arm.Append(expressions_.Expression());
+      arm.Append(Body());
+      chain.Append(tokens_.Finish(arm));
+    } while (ConditionOf(*chain.last) && !tokens_.Stopped() && tokens_.Accept(Token::Else));
+    return tokens_.Finish(chain);
+  }
+
+  // In the games, chains that follow each other without a semicolon are one chain if the last of them ends in one.
+  void IfChains(Node& block) {
+    Node& first = IfChain();
+    block.Append(first);
+    while (ConditionOf(*block.last->last) && tokens_.Is(Token::If) && !tokens_.IsLost() && !tokens_.Stopped()) {
+      block.Append(IfChain());
+    }
+    if (!tokens_.Is(Token::Semicolon) || tokens_.IsLost()) return;
+    JoinChains(first);
+    block.last = &first;
+  }
+
+  // Moves the arms of all the chains after this one into it. So in `if a {} else if b {} if c {};` the arm for `a`
+  // skips the one for `c`, while the arm for `b` runs on into it.
+  void JoinChains(Node& first) const {
+    const Node* unexamined = first.first;
+    for (; first.next; first.next = first.next->next) {
+      const Node& later = *first.next;
+      bool skips = false;
+      for (; unexamined != first.last; unexamined = unexamined->next) skips = skips || !EndsInReturn(*unexamined->last);
+      if (skips && tokens_.context.log) {
+        tokens_.context.log->Warning(
+            later.position,
+            "this 'if' joins the chain before it, so that chain's earlier arms skip it; end the chain with ';'");
+      }
+      first.last->runsOn = true;
+      first.last->next = later.first;
+      first.last = later.last;
+      first.end = later.end;
+      unexamined = later.first;
+    }
+  }
+
+  static bool EndsInReturn(const Node& block) { return block.last && block.last->form == Form::Return; }
+
+  TokenStream& tokens_;
+  ExpressionParser& expressions_;
+  VariableParser* variables_;
+  bool unclosed_ = false;  // A closing brace is missing, so all the open blocks end here.
+};
+
+// Reads text again whose syntax is known to be right.
+class Reparser {
+ public:
+  Reparser(const Sources& sources, Position from, const ParseContext& context)
+      : tokens_(sources.FileAt(from), from, context), expressions_(tokens_) {}
+
+  Node& Block() { return StatementParser(tokens_, expressions_, nullptr).Block(); }
+  Node& Expression() { return expressions_.Expression(); }
+  bool AcceptComma() { return tokens_.Accept(Token::Comma); }
+
+ private:
+  TokenStream tokens_;
+  ExpressionParser expressions_;
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/check/checker.h ----
+// Turns the text of one body into a checked tree, and sums up what the code generator needs to know about it.
+
+namespace scriptengine::detail::daedalus {
+
+class Checker {
+ public:
+  explicit Checker(CheckContext& context) : context_(context), keptLocals_(context.unit.state.GetMemory()) {}
+
+  // The tree lasts until the next one is made. Null if the native stack or the memory has run out, and then the
+  // context's `resources` say which.
+  Node* Check(Symbol& owner) {
+    context_.nodes.Reset();
+    context_.names.Enter(&owner);
+    Node& block = owner.external ? CallOfExternal(owner)
+                                 : Reparser(context_.unit.sources, owner.body, context_.ForReparsing()).Block();
+    StatementChecker(context_).Statement(block);
+    return context_.resources.IsExhausted() ? nullptr : &block;
+  }
+
+  // These two are for a tree without errors. The compile does the first for every body, so that the host and a reload
+  // know which locals keep a value even if the body never runs.
+  void FindKeptLocals(Symbol& owner, Node& block) { keptLocals_.Mark(owner, block); }
+
+  BodySummary Summarise(Symbol& owner, Node& block) {
+    FindKeptLocals(owner, block);
+    BodySummary summary(owner, block, context_.unit.state.GetMemory());
+    for (const Symbol& local : Children(owner)) {
+      if (local.inMemory && (block.effects & kCollects)) summary.mayBeReentered = true;
+    }
+    // A prototype or an instance seldom runs, so short code is worth more there than fast code.
+    if (owner.kind == Kind::Function) ClassCheckPlanner(summary.groups).Plan(block);
+    return summary;
+  }
+
+ private:
+  // The host can call an extern function as it would any other. So that gets a body which passes on its parameters.
+  Node& CallOfExternal(const Symbol& function) {
+    Node& suffix = NodeFor(Form::Call, function);
+    for (const Symbol& parameter : Children(function)) suffix.Append(NodeFor(Form::Name, parameter));
+    Node& call = NodeFor(Form::Postfix, function);
+    call.Append(NodeFor(Form::Name, function));
+    call.Append(suffix);
+    Node& statement = NodeFor(function.type == TypeId::Void ? Form::Evaluate : Form::Return, function);
+    statement.Append(call);
+    return statement;
+  }
+
+  Node& NodeFor(Form form, const Symbol& named) {
+    Node& node = context_.nodes.New();
+    node.form = form;
+    node.text = named.Name();
+    node.position = named.position;
+    node.end = named.position + named.length;
+    return node;
+  }
+
+  CheckContext& context_;
+  KeptLocals keptLocals_;
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/check/call_sites.h ----
+// Finds the calls of one function, for Module::CallsOf. No tree is kept after a compile, so each body is read again.
+
+#include <algorithm>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+namespace scriptengine::detail::daedalus {
+
+// Finds the `//` comment that ends a line. It reads tokens, since a string or a block comment may hold two slashes too.
+class LineComments {
+ public:
+  explicit LineComments(const Sources& sources) : sources_(sources) {}
+
+  // Of the line on which the call starts or, if that has none, of the line on which it ends.
+  std::string_view OfCall(Position name) {
+    const std::string_view first = OfLineFrom(name);
+    if (!first.empty()) return first;
+    Lexer lexer(sources_.FileAt(name), name);
+    lexer.Advance();
+    for (int depth = 1; depth > 0;) {
+      lexer.Advance();
+      depth += (lexer.Kind() == Token::OpenParen) - (lexer.Kind() == Token::CloseParen);
+    }
+    return OfLineFrom(lexer.Where());
+  }
+
+ private:
+  static constexpr const char* kLineEnds = "\r\n";
+
+  // The latest answer is kept, so that a line with many calls is read only once.
+  std::string_view OfLineFrom(Position token) {
+    if (token >= lineFrom_ && token < lineEnd_) return comment_;
+    const SourceFile& file = sources_.FileAt(token);
+    const std::string_view rest = file.text.substr(token - file.start);
+    const std::string_view line = rest.substr(0, rest.find_first_of(kLineEnds));
+    lineFrom_ = token;
+    lineEnd_ = token + Count(line);
+    Lexer lexer(file, token);
+    while (lexer.Where() < lineEnd_) lexer.Advance();
+    comment_ = CommentIn(line.substr(std::min<std::size_t>(lexer.AfterPrevious() - token, line.size())));
+    return comment_;
+  }
+
+  // The text holds only blanks and comments.
+  static std::string_view CommentIn(std::string_view text) {
+    for (text = Trimmed(text); StartsWith(text, "/*");) {
+      const std::size_t close = text.find("*/", 2);
+      text = close == text.npos ? std::string_view() : Trimmed(text.substr(close + 2));
+    }
+    return text.empty() ? text : Trimmed(text.substr(2));
+  }
+
+  const Sources& sources_;
+  Position lineFrom_ = kNowhere;
+  Position lineEnd_ = kNowhere;
+  std::string_view comment_;
+};
+
+// The value of an argument that is the same in every call.
+inline std::optional<Slot> FixedValueOf(Unit& unit, const Node& argument) {
+  std::vector<const Symbol*> constants;
+  const std::optional<Slot> value = ConstantFolder(unit, nullptr, &constants).Fold(argument);
+  const bool varies = std::any_of(constants.begin(), constants.end(),
+                                  [](const Symbol* constant) { return constant->changes || constant->standsIn; });
+  return varies ? std::nullopt : value;
+}
+
+template <class Visit>
+void ForEachCallIn(const Node& node, const Visit& visit) {
+  if (IsCall(node)) visit(node);
+  for (const Node& inner : Children(node)) ForEachCallIn(inner, visit);
+}
+
+// Gives `visit` each checked call of a function with that name, and the body that holds it, in the order of the
+// source. It stops, with a failure pending, if there is too little memory or native stack.
+template <class Visit>
+void ForEachCallOf(Unit& unit, std::string_view name, const Visit& visit) {
+  const DefaultFloatModes floatModes;  // Numbers are read and folded as they are in a compile.
+  CheckContext context(unit, nullptr, nullptr);
+  Checker checker(context);
+  for (Symbol* owner : unit.symbols.declared) {
+    if (!owner->HasBody()) continue;
+    const Node* block = checker.Check(*owner);
+    if (!block) return unit.runtime.Fail(context.resources.Refusal());
+    ForEachCallIn(*block, [&](const Node& call) {
+      if (EqualIgnoringCase(call.symbol->Name(), name)) visit(*owner, call);
+    });
+  }
+}
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/check/declared_types.h ----
+// Works out the types and the constant values that declarations spell. It reports what is wrong with them, and then
+// gives the type Error.
+
+#include <algorithm>
+#include <cstdint>
+#include <limits>
+#include <optional>
+
+namespace scriptengine::detail::daedalus {
+
+class DeclaredTypes {
+ public:
+  // The context must have a log.
+  explicit DeclaredTypes(CheckContext& context) : context_(context), symbols_(context.symbols) {}
+
+  // Only a function's result may be void.
+  DataType Named(Word word, bool isResult) {
+    if (const DataType basic = Basic(word, isResult); basic != TypeId::Error) return basic;
+    const Symbol* ofClass = Parent(word, false);
+    return ofClass ? symbols_.ReferenceTo(*ofClass) : TypeId::Error;
+  }
+
+  // Error, with no report, if it is no basic type.
+  static DataType Basic(Word word, bool isResult) {
+    const DataType type = BasicTypeNamed(word.text);
+    return type == TypeId::Void && !isResult ? TypeId::Error : type;
+  }
+
+  // The class, or with `orPrototype` the class or prototype. Null has been reported.
+  Symbol* Parent(Word word, bool orPrototype) {
+    Symbol* symbol = symbols_.Global(word.text);
+    if (symbol && (symbol->kind == Kind::Class || (orPrototype && symbol->kind == Kind::Prototype))) {
+      context_.names.NoteUse(word, *symbol);
+      return symbol;
+    }
+    if ((symbol || !context_.isIncomplete) && context_.names.FirstMissOfType(word.text, orPrototype)) {
+      context_.Error(word.position, context_.names.NoTypeText(word.text, orPrototype));
+    }
+    return nullptr;
+  }
+
+  // The type of a variable whose type's name stands for `element`.
+  DataType WithSize(DataType element, const VariableDeclaration& variable) {
+    if (!variable.isArray) return element;
+    std::optional<Slot> bits;
+    if (variable.size != kNowhere) {
+      Reparser parser(context_.unit.sources, variable.size, context_.ForReparsing());
+      bits = NextConstant(parser, TypeId::Int, "the size of ", variable.name);
+    }
+    const auto size = FromSlot<std::int32_t>(bits.value_or(1));
+    if (size <= 0) {
+      context_.Error(variable.size, "an array has at least one element, not ", size);
+    } else if (element == TypeId::Reference && variable.size != kNowhere) {
+      context_.leniency.Report(variable.size, "an array cannot hold references",
+                               "this declares only its first element");
+      return element;
+    } else if (bits && Fits(variable.size, "array", static_cast<std::uint64_t>(size) * BytesOf(element))) {
+      return symbols_.types.ArrayOf(element, static_cast<std::uint32_t>(size));
+    }
+    return TypeId::Error;
+  }
+
+  // Appends the value of each element of a constant. False if any is unknown.
+  bool Values(DataType type, const VariableDeclaration& constant, Vector<Slot>& values) {
+    if (type == TypeId::Error || constant.value == kNowhere) return false;
+    Reparser parser(context_.unit.sources, constant.value, context_.ForReparsing());
+    bool areKnown = true;
+    std::size_t count = 0;
+    do {
+      const std::optional<Slot> value = NextConstant(parser, type.Element(), "the value for ", constant.name);
+      areKnown = areKnown && value;
+      values.push_back(value.value_or(0));
+      ++count;
+    } while (type.IsArray() && parser.AcceptComma());
+    if (count == type.Count()) return areKnown;
+    context_.Error(constant.name.position, Quote(constant.name.text), " has ", Plural(type.Count(), "element"),
+                   ", but ", Plural(count, "value"));
+    return false;
+  }
+
+  // Whether an array or a class may be that large. Code reaches an element or a member with a 32-bit offset.
+  bool Fits(Position position, const char* what, std::uint64_t bytes) const {
+    const auto most = std::min<std::uint64_t>(context_.unit.runtime.options.limits.bufferBytes,
+                                              std::numeric_limits<std::int32_t>::max());
+    if (bytes <= most) return true;
+    context_.log->Error(position, Join("this ", what, " is too large (limits.bufferBytes is ", most, ")"),
+                        ErrorKind::Limit);
+    return false;
+  }
+
+ private:
+  std::optional<Slot> NextConstant(Reparser& parser, DataType type, const char* use, Word name) {
+    context_.nodes.Reset();
+    Node& node = parser.Expression();
+    ExpressionChecker(context_).Require(node, type, use, name.text);
+    // A reference that has not become a number fits an int too. The folder says that it is no constant.
+    if (!Converts(node.type, type) && node.type != TypeId::Reference) return std::nullopt;
+    return ConstantFolder(context_.unit, context_.log).Fold(node);
+  }
+
+  CheckContext& context_;
+  SymbolTable& symbols_;
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/symbols/numbering.h ----
+// Gives each symbol its number. Scripts keep such numbers in variables, as when an `int` holds an instance or a `func`
+// a function. So a name must keep its number for as long as those variables live, and no number is given out twice.
+
+#include <cstdint>
+#include <string_view>
+
+namespace scriptengine::detail::daedalus {
+
+// The numbers that names have had before this compile.
+class KnownNumbers {
+ public:
+  // `owner` is the class or body that declares the name, or null. Gives 0 for a new name.
+  virtual std::int32_t Find(const Symbol* owner, std::string_view name) = 0;
+  virtual std::int32_t Highest() const = 0;
+
+ protected:
+  ~KnownNumbers() = default;
+};
+
+// The numbers of the compile that a reload replaces.
+class PreviousNumbers final : public KnownNumbers {
+ public:
+  PreviousNumbers(const SymbolTable& previous, Memory& memory) : previous_(previous), inOwner_(memory) {}
+
+  std::int32_t Find(const Symbol* owner, std::string_view name) override {
+    if (owner && owner != owner_) inOwner_.Open(previous_.Global(owner->Name()));
+    owner_ = owner;
+    const Symbol* old = owner ? inOwner_.Find(name) : previous_.Global(name);
+    return old ? old->number : 0;
+  }
+
+  std::int32_t Highest() const override { return previous_.lastNumber; }
+
+ private:
+  const SymbolTable& previous_;
+  const Symbol* owner_ = nullptr;
+  Scope inOwner_;  // What the namesake of `owner_` declared.
+};
+
+class Numbering {
+ public:
+  // Without `known`, the numbers follow the order of the source.
+  Numbering(SymbolTable& symbols, KnownNumbers* known) : symbols_(symbols), known_(known) {
+    symbols.lastNumber = known ? known->Highest() : kNumberOfThis;
+  }
+
+  void AssignToThis(Symbol& symbol) { symbols_.SetNumber(symbol, kNumberOfThis); }
+
+  void Assign(Symbol& symbol, const Symbol* owner) {
+    const std::int32_t number = known_ ? known_->Find(owner, symbol.Name()) : 0;
+    symbols_.SetNumber(symbol, number != 0 ? number : ++symbols_.lastNumber);
+  }
+
+ private:
+  static constexpr std::int32_t kNumberOfThis = 1;
+
+  SymbolTable& symbols_;
+  KnownNumbers* known_;
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/check/declarer.h ----
+// Makes a symbol for each declaration that the parser finds, locals too. It lays out the classes, and gives the globals
+// their cells and the constants their values. All of that happens in the order of the source, as it does in the games.
+
+#include <cstdint>
+#include <utility>
+
+namespace scriptengine::detail::daedalus {
+
+class Declarer final : public DeclarationListener {
+ public:
+  // The context must have a log. It starts by declaring `this`.
+  Declarer(CheckContext& context, Imports& imports, Numbering& numbering)
+      : context_(context),
+        unit_(context.unit),
+        symbols_(context.symbols),
+        log_(*context.log),
+        imports_(imports),
+        numbering_(numbering),
+        types_(context),
+        lateClasses_(unit_.state.GetMemory()) {
+    Symbol& self = symbols_.New(Kind::Variable, "this", kNowhere);
+    self.type = TypeId::Reference;
+    symbols_.thisSymbol = &self;
+    numbering.AssignToThis(self);
+    GiveCell(self);
+  }
+
+  void OnFunction(const FunctionDeclaration& function) override {
+    isExtern_ = function.isExtern;
+    const DataType result = TypeOf(function.result, true);
+    Open(Declare(Kind::Function, function.name, result));
+  }
+
+  void OnParametersEnd(bool areWellFormed) override {
+    Symbol& function = *owner_;
+    inParameters_ = false;
+    if (!areWellFormed) {
+      function.type = TypeId::Error;
+      return;
+    }
+    for (const Symbol& parameter : Children(function)) {
+      if (++function.parameterCount != kMostSlots + 1) continue;
+      context_.Error(parameter.position, "a function has at most ", kMostSlots, " parameters");
+    }
+    if (isExtern_) imports_.Link(function);
+  }
+
+  void OnClass(const ClassDeclaration& declaration) override {
+    const bool hasBase = !declaration.base.text.empty();
+    Symbol* base = hasBase ? types_.Parent(declaration.base, false) : nullptr;
+    if (hasBase && !base) context_.isIncomplete = true;  // Its inherited members are unknown.
+    Symbol& symbol = Declare(Kind::Class, declaration.name, TypeId::Void);
+    symbol.parent = base;
+    GiveShape(symbol);
+    Open(symbol);
+  }
+
+  void OnInitialiser(const InitialiserDeclaration& initialiser) override {
+    if (initialiser.isEitherOrder) {
+      // Of the two words, the one that can be a parent is.
+      const Word first = initialiser.names[0];
+      const Symbol* known = symbols_.Global(first.text);
+      if (known && (known->kind == Kind::Class || known->kind == Kind::Prototype)) {
+        return Open(DeclareInitialiser(initialiser, initialiser.parent, types_.Parent(first, true)));
+      }
+    }
+    Symbol* parent = types_.Parent(initialiser.parent, true);
+    Symbol* last = nullptr;
+    for (const Word& name : initialiser.names) {
+      if (log_.Stopped()) return;
+      last = &DeclareInitialiser(initialiser, name, parent);
+    }
+    if (last) Open(*last);
+  }
+
+  void OnVariable(const VariableDeclaration& variable) override {
+    if (!owner_) isExtern_ = variable.isExtern;
+    const DataType element = TypeOf(variable.type, false);
+    if (owner_ && owner_->kind == Kind::Class) return Member(variable, element);
+    if (variable.isConstant) return Constant(variable, element);
+    const DataType type = types_.WithSize(element, variable);
+    Symbol& symbol = Declare(Kind::Variable, variable.name, type);
+    if (inParameters_ && variable.isArray && type != TypeId::Reference) {
+      context_.Error(symbol.position, "an array cannot be a parameter");
+    }
+    if (variable.isExtern) {
+      imports_.Link(symbol);
+    } else if (!owner_) {
+      imports_.RefuseHiding(symbol);
+      GiveCell(symbol);
+    }
+  }
+
+  // Without its class, nothing in the body of a prototype or an instance could be checked.
+  void OnBody(Position brace) override {
+    if (owner_->kind == Kind::Function || ClassOf(owner_)) owner_->body = brace;
+  }
+
+  void OnEnd() override {
+    isExtern_ = false;
+    owner_ = nullptr;
+    inParameters_ = false;
+    context_.names.Enter(nullptr);
+  }
+
+  void OnSkippedText() override { context_.isIncomplete = true; }
+
+  // After the last file. An API file that is compiled without a program cannot know the classes, so then any instance
+  // will do.
+  void ResolveLateClasses(bool hasProgram) {
+    for (const auto& [symbol, name] : lateClasses_) {
+      Symbol* ofClass = symbols_.Global(name.text);
+      if (ofClass && ofClass->kind == Kind::Class) {
+        context_.names.NoteUse(name, *ofClass);
+        if (symbol->type == TypeId::Reference) symbol->type = symbols_.ReferenceTo(*ofClass);
+      } else if (ofClass || hasProgram) {
+        symbol->type = TypeId::Error;
+        if (log_.Stopped() || context_.isIncomplete || !context_.names.FirstMissOfType(name.text, false)) continue;
+        context_.Error(name.position, Quote(name.text), " is not a class that the program declares");
+      }
+    }
+  }
+
+ private:
+  // The API file comes before the program, so its externs may name a class that has not been declared yet.
+  struct LateClass {
+    Symbol* symbol;
+    Word name;
+  };
+
+  // For the symbol that is declared next.
+  DataType TypeOf(Word word, bool isResult) {
+    const bool mayBeLate = isExtern_ && imports_.standsIn;
+    if (!mayBeLate || DeclaredTypes::Basic(word, isResult) != TypeId::Error || symbols_.Global(word.text)) {
+      return types_.Named(word, isResult);
+    }
+    lateClass_ = word;
+    return TypeId::Reference;
+  }
+
+  // Further declarations belong to this class or body.
+  void Open(Symbol& owner) {
+    owner_ = &owner;
+    tail_ = &owner.first;
+    inParameters_ = owner.kind == Kind::Function;
+    context_.names.Enter(owner.HasCode() ? &owner : nullptr);
+  }
+
+  Symbol& Declare(Kind kind, Word name, DataType type) {
+    Symbol& symbol = symbols_.New(kind, name.text, name.position);
+    symbol.type = type;
+    if (!lateClass_.text.empty()) lateClasses_.push_back({&symbol, std::exchange(lateClass_, {})});
+    if (Symbol* rival = owner_ ? AddToOwner(symbol) : symbols_.AddGlobal(symbol)) RefuseSecond(symbol, *rival);
+    numbering_.Assign(symbol, owner_);
+    context_.names.NoteDeclaration(symbol);
+    return symbol;
+  }
+
+  // Gives the symbol that already has the name, or null.
+  Symbol* AddToOwner(Symbol& symbol) {
+    symbol.parent = owner_;
+    *tail_ = &symbol;
+    tail_ = &symbol.next;
+    if (symbol.kind == Kind::Member) return symbols_.AddMember(*owner_, symbol);
+    Scope& locals = context_.names.locals;
+    Symbol* rival = locals.Find(symbol.Name());
+    symbol.isLocal = true;
+    symbol.index = locals.Size();
+    locals.Add(symbol);
+    return rival;
+  }
+
+  SCRIPTENGINE_COLD void RefuseSecond(const Symbol& second, Symbol& first) {
+    first.type = TypeId::Error;  // Its uses may mean either.
+    context_.Error(second.position, Quote(second.Name()), " is already declared",
+                   first.Name() == second.Name() ? "" : " as " + Quote(first.Name()), ", at ",
+                   unit_.sources.FileAt(first.position).name, ":", unit_.sources.LineAt(first.position));
+  }
+
+  void GiveCell(Symbol& symbol) {
+    if (symbol.type != TypeId::Error && !EnsureCell(unit_.state, symbol)) log_.OutOfMemory(symbol.position);
+  }
+
+  Symbol& DeclareInitialiser(const InitialiserDeclaration& initialiser, Word name, Symbol* parent) {
+    const Symbol* ofClass = ClassOf(parent);
+    const Kind kind = initialiser.isPrototype ? Kind::Prototype : Kind::Instance;
+    Symbol& symbol = Declare(kind, name, ofClass ? symbols_.ReferenceTo(*ofClass) : TypeId::Error);
+    symbol.parent = ofClass ? parent : nullptr;
+    if (kind == Kind::Instance) GiveCell(symbol);
+    return symbol;
+  }
+
+  void Constant(const VariableDeclaration& constant, DataType element) {
+    if (element == TypeId::Reference) {
+      context_.Error(constant.name.position, "a constant cannot be a reference");
+      element = TypeId::Error;
+    }
+    const DataType type = types_.WithSize(element, constant);
+    if (constant.isExtern) return imports_.Link(Declare(Kind::Constant, constant.name, type));
+    // The symbol is declared after its value has been worked out, so that the value cannot use it.
+    Vector<Slot> values(unit_.state.GetMemory());
+    const bool isKnown = types_.Values(type, constant, values);
+    Symbol& symbol = Declare(Kind::Constant, constant.name, isKnown ? type : TypeId::Error);
+    if (!isKnown) return;
+    if (!owner_) imports_.RefuseHiding(symbol);
+    if (!type.IsArray()) {
+      symbol.bits = values[0];
+      return;
+    }
+    symbol.bits = symbols_.initialValues.size();
+    symbols_.initialValues.insert(symbols_.initialValues.end(), values.begin(), values.end());
+    GiveCell(symbol);
+    for (std::size_t index = 0; index < values.size() && symbol.object; ++index) {
+      CellOf(symbol).Write(index, values[index]);
+    }
+  }
+
+  void GiveShape(Symbol& symbol) {
+    Heap& heap = unit_.runtime.heap;
+    auto* shape = heap.New<ClassShape>(heap.GetMemory());
+    symbol.object = shape;
+    if (shape) shape->name = heap.Intern(symbol.Name());
+    if (!shape || !shape->name) return log_.OutOfMemory(symbol.position);
+    if (!symbol.parent) return;
+    shape->base = &ShapeOf(*symbol.parent);
+    shape->fields = shape->base->fields;
+    shape->size = shape->base->size;
+    int depth = 0;
+    for (const Symbol* base = symbol.parent; base; base = base->parent) ++depth;
+    const int most = unit_.runtime.options.limits.nesting;
+    if (depth <= most) return;
+    log_.Error(symbol.position, Join("base classes nest too deeply (limits.nesting is ", most, ")"), ErrorKind::Limit);
+  }
+
+  // Its field goes after those that the class has so far.
+  void Member(const VariableDeclaration& variable, DataType element) {
+    const DataType type = types_.WithSize(element, variable);
+    Symbol& member = Declare(Kind::Member, variable.name, type);
+    ClassShape& shape = ShapeOf(*owner_);
+    const std::size_t offset = AlignUp(shape.size, BytesOf(type.Element()));
+    const std::uint64_t end = std::uint64_t{offset} + BytesOf(type);
+    String* name = unit_.runtime.heap.Intern(member.Name());
+    if (!name) log_.OutOfMemory(member.position);
+    if (types_.Fits(member.position, "class", end)) shape.size = static_cast<std::size_t>(end);
+    member.index = Count(shape.fields);
+    shape.fields.push_back(
+        {name, type.Element().Id(), type.IsArray(), type.Count(), static_cast<std::int32_t>(offset)});
+  }
+
+  CheckContext& context_;
+  Unit& unit_;
+  SymbolTable& symbols_;
+  CompileLog& log_;
+  Imports& imports_;
+  Numbering& numbering_;
+  DeclaredTypes types_;
+  Vector<LateClass> lateClasses_;
+  Word lateClass_;           // Of the symbol that is declared next. Usually empty.
+  Symbol* owner_ = nullptr;  // The open class or body.
+  Symbol** tail_ = nullptr;  // Where its next member or local is linked in.
+  bool isExtern_ = false;    // Of the latest declaration at the top level.
+  bool inParameters_ = false;
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/runtime/invocation.h ----
+// One entry into a module's code from outside it, as when the host calls a function or creates an instance. It keeps
+// its compile alive, and at its end undoes what failed code could not. A failure is left pending.
+
+#include <cstddef>
+
+namespace scriptengine::detail::daedalus {
+
+class Invocation {
+ public:
+  SCRIPTENGINE_ALWAYS_INLINE explicit Invocation(Unit& unit)
       : unit_(unit),
         link_(&unit, nullptr, unit.context),
         scope_(unit.runtime, link_),
         roots_(unit.state.roots.Depth()) {}
-  Run(const Run&) = delete;
-  Run& operator=(const Run&) = delete;
-  SCRIPTENGINE_ALWAYS_INLINE ~Run() { unit_.state.roots.SetDepth(roots_); }
+  Invocation(const Invocation&) = delete;
+  Invocation& operator=(const Invocation&) = delete;
+  SCRIPTENGINE_ALWAYS_INLINE ~Invocation() { unit_.state.roots.SetDepth(roots_); }
 
   // False once it has failed.
   explicit operator bool() const { return static_cast<bool>(scope_); }
@@ -22056,6 +25701,7 @@ class Run {
     return result;
   }
 
+  // Whether any code of the module is running, however far out.
   static bool InProgress(const State& state) {
     const RunLink* scope = state.runtime.scope;
     while (scope && scope->context != &state) scope = scope->outer;
@@ -22074,81 +25720,9 @@ class Run {
   std::size_t roots_;
 };
 
-// Changes a pointer variable for a scope.
-class Pointing {
- public:
-  Pointing(void* variable, void* target) : variable_(variable) {
-    if (!variable) return;
-    before_ = LoadScalar(kPointerScalar, variable);
-    StoreScalar(kPointerScalar, variable, ToSlot(target));
-  }
-  Pointing(const Pointing&) = delete;
-  Pointing& operator=(const Pointing&) = delete;
-  ~Pointing() {
-    if (variable_) StoreScalar(kPointerScalar, variable_, before_);
-  }
-
- private:
-  void* variable_;
-  Slot before_ = 0;
-};
-
-inline Pointing PointAt(Run& run, const Symbol& variable, Object* record) {
-  run.Hold(DataType::Reference, ValueOf(variable));
-  return {&CellOf(variable).Referent(), record};
-}
-
-// The global `self` may be the program's or the host's.
-inline Pointing PointSelfAt(Run& run, Unit& unit, const Symbol& instance, Record& record) {
-  const Symbol* self = unit.Global("self") ? unit.Global("self") : unit.importedSelf;
-  const bool fits = self && self->HoldsValue() && self->type == DataType::Reference &&
-                    (!self->ofClass || DerivesFrom(instance.ofClass, self->ofClass));
-  if (fits && !self->external) return PointAt(run, *self, &record);
-  const Type* pointer = fits && IsWritable(*self) ? VariableOf(*self).layout.type : nullptr;
-  if (!pointer || !Unwraps(unit.state, *record.shape, *pointer->element)) return {nullptr, nullptr};
-  return {VariableOf(*self).bytes, Unwrap(unit.state, &record, *pointer)};
-}
-
-inline void RunBodies(Run& run, Unit& unit, Symbol& instance, Record& record) {
-  Vector<Symbol*> bodies(unit.state.GetMemory());
-  for (Symbol* link = &instance; link->kind != Kind::Class; link = link->parent) {
-    if (link->HasBody()) bodies.push_back(link);
-  }
-  const Pointing current = PointAt(run, *unit.thisSymbol, &record);
-  const Pointing self = PointSelfAt(run, unit, instance, record);
-  for (; run && !bodies.empty(); bodies.pop_back()) run.Execute(unit.CodeOf(*bodies.back()), nullptr);
-}
-
-// `whole` is the host's object if the class is bound, and otherwise empty. Null if it fails, and then the symbol refers
-// to what it did before. The record is safe until the next is made.
-inline Record* CreateInstance(Unit& unit, Symbol& instance, const std::optional<HostObject>& whole) {
-  State& state = unit.state;
-  Run run(unit);
-  if (!run) return nullptr;
-  ClassShape& shape = ShapeOf(*instance.ofClass);
-  void* const data = whole ? unit.runtime.types.Upcast(*whole->type, *shape.host, whole->Pointer()) : nullptr;
-  Record* const known = data ? FindHosted(state, {data, *shape.host}) : nullptr;
-  const bool isNew = !known || known->shape != &shape;
-  if (!isNew) NoteWhole(state, *known, *whole);
-  Record* record = !isNew ? known : data ? NewHosted(state, shape, data, *whole) : state.NewRecord(shape, nullptr);
-  if (!record) return nullptr;
-  if (data) state.ClearMembers(*record);
-  record->writable = &shape;
-  record->number = instance.number;
-  Object* const before = std::exchange(CellOf(instance).Referent(), record);
-  run.Hold(DataType::Reference, ToSlot(before));
-  run.Hold(DataType::Reference, ToSlot<Object*>(record));
-  RunBodies(run, unit, instance, *record);
-  unit.runtime.fresh = Value::Of(Tag::Userdata, record);
-  if (run) return record;
-  CellOf(instance).Referent() = before;
-  if (data && isNew) ForgetEach(state, *whole, [&](const Hosted& item) { return item.record == record; });
-  return nullptr;
-}
-
 }  // namespace scriptengine::detail::daedalus
 
-// ---- daedalus/entry.h ----
+// ---- daedalus/runtime/entry.h ----
 // A module's function as a value with a C++ signature. It finds its code by name on the first call after each reload.
 // Its thunk never changes, since the code of other scripts holds that. A compile lists the entries that lead to it, so
 // one that nothing else holds goes with that compile.
@@ -22168,7 +25742,7 @@ class Entry final : public TypedFunction {
       if (entry->isTyped_ && SameSlots(*entry->signature, wanted)) return entry;
     }
     Entry* entry = Make(unit, named);
-    if (entry) entry->Adopt(wanted);
+    if (entry) entry->SetSignature(wanted);
     return entry;
   }
 
@@ -22177,12 +25751,13 @@ class Entry final : public TypedFunction {
     State& state = unit.state;
     const Symbol& function = *FunctionOf(unit, named);
     Vector<const Type*> parameters(state.GetMemory());
-    for (const Symbol* parameter = function.first; parameters.size() < function.count; parameter = parameter->next) {
+    for (const Symbol* parameter = function.first; parameters.size() < function.parameterCount;
+         parameter = parameter->next) {
       parameters.push_back(NaturalType(state, *parameter));
     }
-    const Signature natural = {NaturalType(state, function), parameters.data(), function.count};
+    const Signature natural = {NaturalType(state, function), parameters.data(), function.parameterCount};
     const bool typed = natural.result && std::count(parameters.begin(), parameters.end(), nullptr) == 0;
-    if (typed && function.count <= kMostSlots / 2) return For(unit, named, natural);
+    if (typed && function.parameterCount <= kMostSlots / 2) return For(unit, named, natural);
     for (auto [known, end] = unit.entries.equal_range(&named); known != end; ++known) {
       if (auto* entry = static_cast<Entry*>(known->second); !entry->isTyped_) return entry;
     }
@@ -22191,7 +25766,7 @@ class Entry final : public TypedFunction {
 
   // The function that a symbol is, or that a `const func` holds now. Null if there is none.
   static Symbol* FunctionOf(const Unit& unit, Symbol& named) {
-    Symbol* function = named.IsAlias() ? unit.Numbered(FromSlot<std::int32_t>(ValueOf(named))) : &named;
+    Symbol* function = named.IsAlias() ? unit.symbols.Numbered(FromSlot<std::int32_t>(ValueOf(named))) : &named;
     return function && function->kind == Kind::Function ? function : nullptr;
   }
 
@@ -22233,7 +25808,7 @@ class Entry final : public TypedFunction {
   TypedFunction* CallableAs(const Signature& wanted) override {
     if (SameSlots(*signature, wanted)) return this;
     Unit& unit = Unit::Current(state_);
-    Symbol* named = unit.Global(name_->View());
+    Symbol* named = unit.symbols.Global(name_->View());
     const Symbol* function = named ? FunctionOf(unit, *named) : nullptr;
     if (!function || wanted.variadic || !Matches(*function, wanted, Toward::Script) || runtime->state.failed) {
       return nullptr;
@@ -22252,15 +25827,15 @@ class Entry final : public TypedFunction {
 
  private:
   static const Type* NaturalType(State& state, const Symbol& symbol) {
-    if (symbol.type == DataType::String) return TypeOf<std::string_view>();
-    if (symbol.type != DataType::Reference) return NumberType(ScalarFor(symbol.type));
-    const Type* host = symbol.ofClass ? ShapeOf(*symbol.ofClass).host : nullptr;
+    if (symbol.type == TypeId::String) return TypeOf<std::string_view>();
+    if (symbol.type != TypeId::Reference) return NumberType(ScalarFor(symbol.type));
+    const Type* host = symbol.type.Class() ? ShapeOf(*symbol.type.Class()).host : nullptr;
     return host ? &state.runtime.types.PointerTo(*host, false) : nullptr;
   }
 
   static bool Fits(State& state, const Symbol& function, const Signature& wanted) {
     if (!wanted.variadic && Matches(function, wanted, Toward::Script)) return true;
-    state.runtime.Fail(Join(Declaration(function), " cannot be called as ", SignatureText("", wanted)),
+    state.runtime.Fail(Join(DeclarationText(function), " cannot be called as ", SignatureText("", wanted)),
                        ErrorKind::Usage);
     return false;
   }
@@ -22270,7 +25845,10 @@ class Entry final : public TypedFunction {
     Symbol& global = named.isLocal ? *FunctionOf(unit, named) : named;
     String* name = unit.runtime.NewText(global.Name());
     Entry* entry = name ? unit.runtime.heap.New<Entry>(unit.state) : nullptr;
-    if (!entry) return unit.runtime.OutOfMemory(), nullptr;
+    if (!entry) {
+      unit.runtime.OutOfMemory();
+      return nullptr;
+    }
     entry->name_ = name;
     entry->List(unit, named);
     return entry;
@@ -22281,7 +25859,7 @@ class Entry final : public TypedFunction {
     isListed_ = true;
   }
 
-  void Adopt(const Signature& wanted) {
+  void SetSignature(const Signature& wanted) {
     HostTypes& types = runtime->types;
     for (std::uint32_t index = 0; index < wanted.count; ++index)
       parameters_.push_back(&types.Own(*wanted.parameters[index]));
@@ -22293,7 +25871,7 @@ class Entry final : public TypedFunction {
   }
 
   Symbol* Find(Unit& unit) {
-    Symbol* named = unit.Global(name_->View());
+    Symbol* named = unit.symbols.Global(name_->View());
     if (Symbol* function = named ? FunctionOf(unit, *named) : nullptr) {
       List(unit, *named);
       varies_ = named->changes;
@@ -22316,7 +25894,10 @@ class Entry final : public TypedFunction {
     const Symbol* parameter = function->first;
     for (const Type* type : parameters_) plain = plain && same(*std::exchange(parameter, parameter->next), *type);
     if (!plain) return true;
-    if (!unit.executor.Translate(*code_)) return code_ = nullptr, false;
+    if (!unit.executor.Translate(*code_)) {
+      code_ = nullptr;
+      return false;
+    }
     executor_ = &unit.executor;
     fromHost = code_->isLeaf ? &LeafFromHost : &PlainFromHost;
     address = unit.executor.AsLeaf(*code_);
@@ -22338,7 +25919,7 @@ class Entry final : public TypedFunction {
     Entry& entry = Of(callee);
     if (!entry.executor_) return EnterConverting(entry, slots);
     Code& code = *entry.code_;
-    Run run(*static_cast<Unit*>(code.program));
+    Invocation run(*static_cast<Unit*>(code.program));
     return SCRIPTENGINE_UNLIKELY(!run) ? 0 : run.Execute(code, slots);
   }
 
@@ -22348,20 +25929,20 @@ class Entry final : public TypedFunction {
       SCRIPTENGINE_ALWAYS_INLINE void operator()() { result = entry.ConvertAndRun(run, slots); }
 
       Entry& entry;
-      Run& run;
+      Invocation& run;
       const Slot* slots;
       Slot result;
     };
-    Run run(Unit::Current(entry.state_));
+    Invocation run(Unit::Current(entry.state_));
     Work work = {entry, run, slots, 0};
     if (run) entry.runtime->Guarding(work);
     return work.result;
   }
 
-  SCRIPTENGINE_ALWAYS_INLINE Slot ConvertAndRun(Run& run, const Slot* slots) {
+  SCRIPTENGINE_ALWAYS_INLINE Slot ConvertAndRun(Invocation& run, const Slot* slots) {
     // An instance may be the result of the call before, which nothing else keeps once a string is made.
     if (takesInstance_ && RoleOf(runtime->fresh) == Role::Instance)
-      run.Hold(DataType::Reference, ToSlot(runtime->fresh.object));
+      run.Hold(TypeId::Reference, ToSlot(runtime->fresh.object));
     if ((!code_ || varies_) && !Link(Unit::Current(state_))) return 0;
     Code& code = *code_;
     Slot arguments[kMostSlots];
@@ -22379,13 +25960,13 @@ class Entry final : public TypedFunction {
 
   Value CallWithStack(Stack& stack) {
     Unit& unit = Unit::Current(state_);
-    Run run(unit);
+    Invocation run(unit);
     Symbol* function = run ? Find(unit) : nullptr;
     if (!function) return {};
-    const std::size_t count = ArgumentCount(stack, function->count);
-    if (count != function->count) {
-      runtime->Fail(Join("expected ", Plural(function->count, "argument"), ", but got ", count, " in a call of ",
-                         Declaration(*function)));
+    const std::size_t count = ArgumentCount(stack, function->parameterCount);
+    if (count != function->parameterCount) {
+      runtime->Fail(Join("expected ", Plural(function->parameterCount, "argument"), ", but got ", count,
+                         " in a call of ", DeclarationText(*function)));
     }
     Slot arguments[kMostSlots];
     for (const Symbol* parameter = function->first; run && parameter && parameter->index < count;
@@ -22395,7 +25976,7 @@ class Entry final : public TypedFunction {
       run.Hold(parameter->type, arguments[parameter->index]);
     }
     const Slot result = run ? run.Execute(unit.CodeOf(*function), arguments) : 0;
-    givesValue_ = function->type != DataType::Void;
+    givesValue_ = function->type != TypeId::Void;
     return run && givesValue_ ? ToStackValue(*runtime, function->type, result) : Value();
   }
 
@@ -22414,7 +25995,7 @@ class Entry final : public TypedFunction {
 
 }  // namespace scriptengine::detail::daedalus
 
-// ---- daedalus/helpers.h ----
+// ---- daedalus/runtime/helpers.h ----
 // What a module's compiled code calls for the work that is too rare or too long to do in line. Each leaves a failure
 // pending. A string or reference that one gives is kept alive by nothing.
 
@@ -22425,15 +26006,15 @@ namespace scriptengine::detail::daedalus {
 
 // Gives the new top.
 inline Object** GrowRoots(State& state, std::uint32_t count) {
-  const Overdraft overdraft(state.GetMemory());
+  const MemoryWatch memoryWatch(state.GetMemory());
   state.roots.Grow(count);
-  state.roots.top += count;  // Asking about the overdraft may collect, which frees an empty stack.
-  if (overdraft) state.runtime.OutOfMemory();
+  state.roots.top += count;  // Asking the watch may collect, which frees an empty stack.
+  if (memoryWatch.IsExhausted()) state.runtime.OutOfMemory();
   return state.roots.top;
 }
 
-// Lets the collector keep pace with code that has just made this.
-inline Object* Paced(Runtime& runtime, Object* made) {
+// Lets the collector keep pace with code that has just made this object, and gives the object back.
+inline Object* StepCollector(Runtime& runtime, Object* made) {
   if (runtime.state.failed) return made;
   const Heap::Pin pin(runtime.heap, Value::Of(Tag::Userdata, made));
   runtime.heap.Step();
@@ -22444,8 +26025,10 @@ inline Object* Paced(Runtime& runtime, Object* made) {
 
 template <class Visit>
 void ForEachKeptLocal(State& state, const Symbol& owner, Visit visit) {
-  for (const Symbol& local : Inside(owner)) {
-    if (local.inMemory) visit(CellOf(local).storage, IsCollected(local.type) ? state.savedObjects : state.savedNumbers);
+  for (const Symbol& local : Children(owner)) {
+    if (!local.inMemory) continue;
+    Cell& cell = CellOf(local);
+    visit(cell.storage, IsCollected(cell.type) ? state.savedObjects : state.savedNumbers);
   }
 }
 
@@ -22489,8 +26072,14 @@ struct MemberUse {
 
   // Null if the reference is null or of the wrong class, or its object is const and this would write to it.
   const Field* FieldIn(const Record& record, bool writes) const {
-    if (!record.shape) return unit.NoteNullUse(member, position), nullptr;
-    if (!record.shape->Is(shape)) return Refuse(*record.shape), nullptr;
+    if (!record.shape) {
+      unit.NoteNullUse(member, position);
+      return nullptr;
+    }
+    if (!record.shape->Is(shape)) {
+      Refuse(*record.shape);
+      return nullptr;
+    }
     if (!writes || record.writable) return &FieldOf(*record.shape, member);
     unit.runtime.Fail(
         Join("the member ", Quote(member.Name()), " cannot be written, since the host gave the object as const"));
@@ -22512,8 +26101,9 @@ std::uintptr_t BaseOfMember(Unit& unit, const Symbol& member, const ClassShape& 
   if (const Field* field = MemberUse{unit, member, shape, position}.FieldIn(record, kWrites)) {
     return reinterpret_cast<std::uintptr_t>(record.Find(*field)) - offset;
   }
-  StoreScalar(ScalarFor(member.type), &unit.state.scratch, unit.state.Zero(member.type));
-  return reinterpret_cast<std::uintptr_t>(&unit.state.scratch) - offset - index * BytesOf(member.type);
+  const DataType type = member.type.Element();
+  StoreScalar(ScalarFor(type), &unit.state.scratch, unit.state.Zero(type));
+  return reinterpret_cast<std::uintptr_t>(&unit.state.scratch) - offset - index * BytesOf(type);
 }
 
 inline Object* ReadStringMember(Unit& unit, const Symbol& member, const ClassShape& shape, Position position,
@@ -22522,22 +26112,22 @@ inline Object* ReadStringMember(Unit& unit, const Symbol& member, const ClassSha
   const Field* field = MemberUse{unit, member, shape, position}.FieldIn(record, false);
   if (!field) return unit.state.empty;
   const bool made = field->IsBound();
-  auto* text = FromSlot<Object*>(unit.state.Read(record, *field, index));
-  return made ? Paced(unit.runtime, text) : text;
+  auto* text = FromSlot<Object*>(ReadField(unit.runtime, record, *field, index));
+  return made ? StepCollector(unit.runtime, text) : text;
 }
 
 inline void WriteStringMember(Unit& unit, const Symbol& member, const ClassShape& shape, Position position,
                               Object* reference, std::uint32_t index, Object* text) {
   const Record& record = Record::Of(reference);
   if (const Field* field = MemberUse{unit, member, shape, position}.FieldIn(record, true)) {
-    State::Write(record, *field, index, ToSlot(text));
+    WriteField(record, *field, index, ToSlot(text));
   }
 }
 
 // The host's variables and typed functions.
 
 inline Object* ReadHostVariable(State& state, const Symbol& variable, std::int32_t index) {
-  return Paced(state.runtime, FromSlot<Object*>(ReadVariable(state, variable, index)));
+  return StepCollector(state.runtime, FromSlot<Object*>(ReadVariable(state, variable, index)));
 }
 
 inline void WriteHostVariable(State& state, const Symbol& variable, std::int32_t index, Object* value) {
@@ -22545,18 +26135,18 @@ inline void WriteHostVariable(State& state, const Symbol& variable, std::int32_t
 }
 
 inline Object* StringFor(Runtime& runtime, const char* characters) {
-  return Paced(runtime, runtime.NewText(characters ? characters : ""));
+  return StepCollector(runtime, runtime.NewText(characters ? characters : ""));
 }
 
 inline Object* StringAt(Runtime& runtime, const Type& type, const void* address) {
-  return Paced(runtime, runtime.NewText(CharactersAt(type, address)));
+  return StepCollector(runtime, runtime.NewText(CharactersAt(type, address)));
 }
 
 inline Object* ReferenceFor(State& state, void* pointer, const Type& type) {
   Object* reference = Wrap(state, pointer, *type.element, type.toConst);
   const Record* record = reference ? &Record::Of(reference) : state.null;
   if (record->shape && record->data == pointer && record->shape->host)
-    state.RecentFor(pointer, *record->shape) = reference;
+    state.bindings.RecentFor(pointer, *record->shape) = reference;
   return reference;
 }
 
@@ -22564,9 +26154,10 @@ inline Object* ReferenceFor(State& state, void* pointer, const Type& type) {
 inline TypedFunction* CallbackFor(Unit& unit, std::int32_t number, const Signature& signature) {
   if (number == 0 || number == -1) return nullptr;
   Unit& current = Unit::Current(unit.state);
-  Symbol* named = current.Numbered(number);
+  Symbol* named = current.symbols.Numbered(number);
   if (named && Entry::FunctionOf(current, *named)) return Entry::For(current, *named, signature);
-  return unit.runtime.Fail(Join("expected a function, but got the number ", number)), nullptr;
+  unit.runtime.Fail(Join("expected a function, but got the number ", number));
+  return nullptr;
 }
 
 // The same for a parameter that is a C function pointer.
@@ -22589,31 +26180,45 @@ inline void KeepFallback(State& state, const Symbol& function) {
     KeepText(runtime, function.characters, function.length);
 }
 
-inline void KeepObject(Runtime& runtime, Object* object, DataType type) {
+inline void KeepObject(Runtime& runtime, Object* object, TypeId type) {
   runtime.Keep(ToStackValue(runtime, type, ToSlot(object)));
 }
 
 // Converts the value on top and drops it.
 template <class T>
-T TakeKept(State& state, const Symbol& function, DataType type) {
+T TakeKept(State& state, const Symbol& function, TypeId type) {
   Runtime& runtime = state.runtime;
   const Slot result = FromStackValue(state, runtime.thread->top[-1], type, Rules::Script, function.Name());
   runtime.Drop(1);
-  Paced(runtime, IsCollected(type) ? FromSlot<Object*>(result) : nullptr);
+  StepCollector(runtime, IsCollected(type) ? FromSlot<Object*>(result) : nullptr);
   return FromSlot<T>(result);
 }
 
 }  // namespace scriptengine::detail::daedalus
 
-// ---- daedalus/emitter.h ----
-// What the parts that turn one body into IR share. The collector cannot see registers, so a string or reference that
-// must outlive a call is also stored in a root slot. A caller holds the arguments that it passes.
+// ---- daedalus/code/emitter.h ----
+// What the parts that turn one body into IR share.
+//
+// The collector cannot see registers. So a string or reference that must outlive a call is also stored in a root slot,
+// which the collector does see. A caller keeps alive the arguments that it passes.
 
 #include <algorithm>
 #include <cstdint>
 
 namespace scriptengine::detail::daedalus {
 
+// Calls and locations hold expressions, and expressions hold them. This lets the first two reach the code for the
+// third.
+class ExpressionEmitter {
+ public:
+  // The value of an expression, converted to the type that its use wants.
+  virtual Operand Evaluate(const Node& node) = 0;
+
+ protected:
+  ~ExpressionEmitter() = default;
+};
+
+// An IR builder that also knows the module's objects and the body's registers.
 class Emitter : public Builder {
  public:
   Emitter(Unit& owner, Body& body)
@@ -22623,20 +26228,17 @@ class Emitter : public Builder {
         runtime(owner.runtime),
         registers(owner.state.GetMemory()),
         values(*this, owner.runtime),
-        gauge_(owner.runtime) {}
-  virtual ~Emitter() = default;
+        resources_(owner.runtime) {}
 
-  // The value of an expression, converted to the type that its use wants.
-  virtual Operand Evaluate(const Node& node) = 0;
-
+  // Calls a C++ function of runtime/helpers.h.
   template <auto kFunction, Failing kFailing = Failing::Possible, class... Operands>
-  SCRIPTENGINE_NOINLINE Operand Help(Operands... operands) {
+  SCRIPTENGINE_NOINLINE Operand CallHelper(Operands... operands) {
     return CallHost(Helper<kFunction, kFailing>(), {operands...});
   }
 
   // True, with the failure pending, once the code cannot be finished.
   bool MustStop() {
-    if (SCRIPTENGINE_UNLIKELY(!runtime.state.failed && gauge_.IsSpent())) runtime.Fail(gauge_.Refusal());
+    if (SCRIPTENGINE_UNLIKELY(!runtime.state.failed && resources_.IsExhausted())) runtime.Fail(resources_.Refusal());
     return runtime.state.failed;
   }
 
@@ -22649,13 +26251,13 @@ class Emitter : public Builder {
     return string ? *string : *state.empty;
   }
 
-  // A number that crosses to or from the host. If it may not fit, the pieces are joined to name the place.
+  // Converts a number that crosses to or from the host. If it may not fit, the pieces are joined to name the place.
   template <class... Pieces>
-  Operand Fitted(Scalar to, Operand value, const Pieces&... pieces) {
+  Operand ConvertChecked(Scalar to, Operand value, const Pieces&... pieces) {
     return values.ConvertChecked(to, value, [&] { return Literal(Join(pieces...)).Chars(); });
   }
 
-  // One of a Record's own members.
+  // Loads one of a Record's own C++ members.
   template <class T>
   Operand LoadPart(Operand reference, T Record::*part) {
     const auto offset = ToSlot(&(state.null->*part)) - ToSlot<Object*>(state.null);
@@ -22680,10 +26282,10 @@ class Emitter : public Builder {
     Store({top, -static_cast<std::int32_t>((slot + 1) * sizeof(void*))}, value);
   }
 
-  // Keeps the node's value alive until `roots` is set back.
+  // Keeps the node's value alive until `roots` is set back. A local in a register has a slot already.
   void Hold(const Node& node, Operand value) {
-    const bool rooted = node.form == Form::Access && !node.first && RegisterOf(*node.symbol);
-    if (IsCollected(node.wanted) && value.isRegister && !rooted) StoreRoot(NewRoot(), value);
+    const bool isRooted = IsVariableAccess(node) && RegisterOf(*node.symbol);
+    if (IsCollected(node.wanted) && value.isRegister && !isRooted) StoreRoot(NewRoot(), value);
   }
 
   Unit& unit;
@@ -22691,445 +26293,236 @@ class Emitter : public Builder {
   Runtime& runtime;
   Vector<Operand> registers;  // Of each local.
   ValueCode values;
-  std::uint32_t roots = 0;  // Slots in use here.
+  std::uint32_t roots = 0;  // The slots that are in use at this point of the code.
   std::uint32_t mostRoots = 0;
 
  private:
-  Gauge gauge_;
+  ResourceWatch resources_;
 };
 
 }  // namespace scriptengine::detail::daedalus
 
-// ---- daedalus/leniency.h ----
-// Reports a construct that only the games' own compiler took. The compile goes on in the same way with and without
-// Options::lenient, so the option decides nothing but whether the report is a warning or an error.
-
-#include <string_view>
+// ---- daedalus/code/result_check_code.h ----
+// The code that gives a result which a script ignores to the check that the host has set with FailOn.
 
 namespace scriptengine::detail::daedalus {
 
-class Leniency {
+// For the result that is on top of the value stack. It stays there.
+inline void CheckResultOnStack(Emitter& code, const Symbol& function) {
+  const TypedFunction& check = *code.unit.CheckOf(function);
+  const Type& parameter = *check.signature->parameters[0];
+  const String& what = code.Literal(Join("the host's FailOn check for ", Quote(function.Name())));
+  const Operand slot = code.values.Read(0, parameter, what.Chars());
+  if (parameter.IsString()) {
+    code.CallHost(check, {slot, code.values.ReadLength()});
+  } else {
+    code.CallHost(check, {slot});
+  }
+}
+
+// For the result of a typed function. The usual error code needs no conversion, and any other is converted on the
+// stack.
+inline void CheckResult(Emitter& code, const Symbol& function, const Signature& signature, Operand result) {
+  const TypedFunction& check = *code.unit.CheckOf(function);
+  const Type& parameter = *check.signature->parameters[0];
+  const Type& type = CheckedTypeOf(signature, parameter);
+  if (&type != signature.result) {
+    result = type.IsString() ? code.CallHelper<StringAt>(Constant(&code.runtime), Constant(&type), result)
+                             : code.Load(type.scalar, {result});
+  }
+  if (type.kind <= TypeKind::Reference && SameType(type, parameter)) {
+    code.CallHost(check, {result});
+    return;
+  }
+  code.values.Keep(type, result);
+  CheckResultOnStack(code, function);
+  code.values.Drop(1);
+}
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/code/stack_call_code.h ----
+// The code of a call through the value stack: of a host function without a C++ signature, or of an extern that the host
+// has not registered.
+
+#include <cstdint>
+
+namespace scriptengine::detail::daedalus {
+
+class StackCallCode {
  public:
-  // Without a log it says nothing.
-  Leniency(const Options& options, CompileLog* log) : isOn_(options.lenient), log_(log) {}
+  StackCallCode(Emitter& emitter, ExpressionEmitter& expressions) : code_(emitter), expressions_(expressions) {}
 
-  bool IsOn() const { return isOn_; }
-
-  // `problem` says what is wrong, and `effect` what the construct does if it is accepted.
-  SCRIPTENGINE_COLD void Report(Position position, std::string_view problem, std::string_view effect,
-                                ErrorKind kind = ErrorKind::Compile) const {
-    if (!log_) return;
-    if (isOn_) return log_->Warning(position, Join(problem, "; ", effect));
-    log_->Error(position, Join(problem, " (the option 'lenient' would accept this)"), kind);
+  SCRIPTENGINE_NOINLINE Operand Call(const Node& call) {
+    std::uint32_t count = PushCallee(call);
+    for (const Node& argument : ArgumentsOf(call)) {
+      if (code_.MustStop()) break;
+      PushArgument(argument.wanted, expressions_.Evaluate(argument));
+      ++count;
+    }
+    return CallAndConvert(call, count);
   }
 
  private:
-  bool isOn_;
-  CompileLog* log_;
+  // Gives how many arguments it has pushed too. The handler for missing externals gets the name as its first.
+  SCRIPTENGINE_NOINLINE std::uint32_t PushCallee(const Node& call) {
+    code_.At(call.position);
+    if (call.symbol->object) {
+      code_.values.Keep(HostValueOf(*call.symbol));
+      return 0;
+    }
+    code_.CallHelper<KeepFallback>(Constant(&code_.state), Constant(call.symbol));
+    return 1;
+  }
+
+  // A Dynamic value is on the stack already.
+  SCRIPTENGINE_NOINLINE void PushArgument(DataType type, Operand value) {
+    if (IsCollected(type)) {
+      code_.values.Call<KeepObject>(value, Constant(type.Id()));
+    } else if (type != TypeId::Dynamic) {
+      code_.values.Keep(*NumberType(ScalarFor(type)), value);
+    }
+  }
+
+  SCRIPTENGINE_NOINLINE Operand CallAndConvert(const Node& call, std::uint32_t count) {
+    code_.At(call.position);
+    const Operand gaveResult = code_.values.Call<CallKept>(Constant(count));
+    if (call.type == TypeId::Void && code_.unit.CheckOf(*call.symbol)) {
+      const LabelId done = code_.NewLabel();
+      code_.Branch(Condition::Equal, code_.Convert(Scalar::I32, gaveResult), Constant(0), done);
+      CheckResultOnStack(code_, *call.symbol);
+      code_.Bind(done);
+    }
+    if (call.type == TypeId::Void) code_.values.Drop(1);
+    const Callee* pop = PopperFor(call.type);
+    if (!pop) return {};
+    return code_.CallHost(*pop, {Constant(&code_.state), Constant(call.symbol), Constant(call.type.Id())});
+  }
+
+  // The helper that takes a result of this type off the stack, if there is one to take.
+  static const Callee* PopperFor(DataType type) {
+    switch (type.Id()) {
+      case TypeId::Int:
+      case TypeId::Func: return &Helper<TakeKept<std::int32_t>>();
+      case TypeId::Float: return &Helper<TakeKept<float>>();
+      case TypeId::String:
+      case TypeId::Reference: return &Helper<TakeKept<Object*>>();
+      case TypeId::Void:
+      case TypeId::Array:
+      case TypeId::Dynamic:
+      case TypeId::Presence:
+      case TypeId::Error: break;
+    }
+    return nullptr;
+  }
+
+  Emitter& code_;
+  ExpressionEmitter& expressions_;
 };
 
 }  // namespace scriptengine::detail::daedalus
 
-// ---- daedalus/imports.h ----
-// Finds the names that the host registered. Each is looked up once, while the program is checked, and the answer kept:
-// code that is made later must mean the same.
-
-#include <optional>
-#include <string_view>
-
-namespace scriptengine::detail::daedalus {
-
-inline Value HostValueOf(const Symbol& function) { return Value::Of(function.tag, function.object); }
-
-// The function, if it is called with its arguments in slots.
-inline TypedFunction* TypedCallee(const Symbol& function) {
-  const Value value = HostValueOf(function);
-  return RoleOf(value) == Role::TypedFunction ? AsTypedFunction(value) : nullptr;
-}
-
-class Imports {
- public:
-  Imports(Unit& unit, CompileLog& log) : unit_(unit), log_(log), heap_(unit.runtime.heap) {}
-
-  // The symbol for a name that the program does not declare, or null.
-  Symbol* Import(std::string_view name, Position position) {
-    Symbol* symbol = nullptr;
-    if (const Value value = Find(name, position); !value.IsNil()) {
-      symbol = &unit_.NewSymbol(Kind::Variable, name, position);
-      Describe(*symbol, value);
-      if (IsWord(name, "SELF")) unit_.importedSelf = symbol;
-    }
-    unit_.imports.Insert(name, symbol);
-    return symbol;
-  }
-
-  // Ties an `extern` declaration to what is registered.
-  void Link(Symbol& declared) {
-    declared.external = true;
-    const Value value = Find(declared.Name(), declared.position);
-    if (value.IsNil() && standsIn) return StandIn(declared);
-    if (value.IsNil() && declared.kind == Kind::Function) return;
-    if (value.IsNil()) return Refuse(declared, " is declared extern, but the host has registered no such name");
-    if (IsNumeric(value) && declared.kind != Kind::Function && declared.type == DataType::Float && !declared.isArray) {
-      return LinkFloat(declared, value);
-    }
-    Symbol actual;
-    actual.characters = declared.characters;
-    actual.length = declared.length;
-    actual.position = declared.position;
-    Describe(actual, value);
-    if (actual.type == DataType::Mistake || declared.type == DataType::Mistake) {
-      declared.type = DataType::Mistake;
-    } else if ((declared.kind == Kind::Function) != (actual.kind == Kind::Function)) {
-      Refuse(declared,
-             Join(" is declared as ", KindName(declared.kind), ", but the host's is ", KindName(actual.kind)));
-    } else if (declared.kind == Kind::Function) {
-      LinkFunction(declared, actual);
-    } else {
-      LinkValue(declared, actual);
-    }
-  }
-
-  // For a global of the program's own. With the name of a host's variable, each side would silently have its own.
-  void RefuseHiding(const Symbol& global) {
-    if (global.type == DataType::Reference || global.type == DataType::Mistake) return;
-    const Variable* variable = AsVariable(Stored(global.Name()));
-    if (!variable || variable->owned) return;
-    Leniency(unit_.runtime.options, &log_)
-        .Report(
-            global.position,
-            Join(Quote(global.Name()),
-                 " hides the host's variable of that name; to use the host's, declare it 'extern', or else rename it"),
-            "each side now has its own");
-  }
-
-  bool standsIn = false;  // For an extern that is not registered, because the API file is being read.
-
- private:
-  void StandIn(Symbol& declared) {
-    declared.standsIn = true;
-    if (declared.kind == Kind::Function || declared.type == DataType::Mistake) return;
-    declared.external = false;
-    if (declared.kind == Kind::Constant && !declared.isArray) {
-      // 1 is a fit divisor and array size.
-      declared.bits = IsCollected(declared.type) ? unit_.state.Zero(declared.type)
-                                                 : Convert(ScalarFor(declared.type), Scalar::I32, 1);
-    } else if (!unit_.state.Furnish(declared)) {
-      log_.OutOfMemory(declared.position);
-    }
-  }
-
-  SCRIPTENGINE_COLD void Refuse(Symbol& symbol, const std::string& reason) {
-    log_.Error(symbol.position, Quote(symbol.Name()) + reason);
-    symbol.type = DataType::Mistake;
-  }
-
-  Value Find(std::string_view name, Position position) {
-    Table* environment = unit_.state.environment;
-    std::string_view registered = name;
-    Value value = heap_.RawGet(environment, name);
-    if (value.IsNil()) value = FindInAnyCase(name, position, registered);
-    if (value.IsNil()) {
-      const Result<Value> found = log_.AsHost([&] { return heap_.Lookup(environment, name); });
-      if (!found) return log_.Error(position, found.Propagate()), Value();
-      value = *found;
-    }
-    unit_.Keep(value);
-    if (TypedFunction* check = CheckFor(registered, value)) unit_.checks.Insert(name, check);
-    return value;
-  }
-
-  // A check for a type is about the host's own functions, and not those that another module exports.
-  TypedFunction* CheckFor(std::string_view registered, const Value& value) const {
-    const NamedTypes& names = unit_.runtime.names;
-    const TypedFunction* typed = RoleOf(value) == Role::TypedFunction ? AsTypedFunction(value) : nullptr;
-    if (!typed) return names.CheckFor(registered);
-    TypedFunction* check = names.CheckFor(registered, *typed->signature->result);
-    return typed->entersScript && check != names.CheckFor(registered) ? nullptr : check;
-  }
-
-  // `registered` becomes the host's spelling.
-  Value FindInAnyCase(std::string_view name, Position position, std::string_view& registered) {
-    Table& environment = *unit_.state.environment;
-    // An __index may store each name that it makes, and that must not cost a new index each time.
-    const Spellings* spellings = Spellings::Of(unit_.runtime, environment, std::exchange(hasSearched_, true));
-    if (!spellings) return log_.OutOfMemory(position), Value();
-    const Spellings::Found found = spellings->Find(name);
-    if (!found.name) return {};
-    const Value value = heap_.RawGet(&environment, found.name->View());
-    if (!found.rival) return registered = found.name->View(), value;
-    unit_.Keep(value);
-    log_.Error(position, Join(Quote(name), " could be the host's ", Quote(found.name->View()), " or ",
-                              Quote(found.rival->View()), "; spell it exactly"));
-    return value;
-  }
-
-  // What the environment or a table that it inherits from holds under exactly that name. It runs no code.
-  Value Stored(std::string_view name) const {
-    constexpr int kMostTables = 100;  // They may form a ring.
-    Table* table = unit_.state.environment;
-    Value value = heap_.RawGet(table, name);
-    for (int count = 0; value.IsNil() && count < kMostTables; ++count) {
-      const Value* next = heap_.HandlerIn(table->metatable, Metamethod::Index);
-      if (!next || next->tag != Tag::Table) break;
-      table = AsTable(*next);
-      value = heap_.RawGet(table, name);
-    }
-    return value;
-  }
-
-  void Describe(Symbol& symbol, const Value& value) {
-    symbol.external = true;
-    if (Variable* variable = AsVariable(value)) {
-      const HostVariable host(*variable);
-      symbol.object = variable;
-      symbol.type = host.type;
-      symbol.count = host.count;
-      symbol.isArray = host.count > 0;
-    } else if (value.tag == Tag::String) {
-      symbol.kind = Kind::Constant;
-      symbol.type = DataType::String;
-      symbol.bits = ToSlot(value.object);
-    } else if (IsNumeric(value)) {
-      symbol.kind = Kind::Constant;
-      const DataType type = value.tag == Tag::Real ? DataType::Float : DataType::Int;
-      if (const std::optional<Slot> bits = FitNumber(ScalarFor(type), value)) symbol.type = type, symbol.bits = *bits;
-    } else if (value.tag == Tag::Function || (value.IsObject() && heap_.HandlerOf(value, Metamethod::Call))) {
-      return DescribeFunction(symbol, value);
-    }
-    if (symbol.type == DataType::Void) {
-      Refuse(symbol, Join(" is ", ValueText(unit_.runtime, value), ", which no Daedalus type can hold"));
-    }
-  }
-
-  void DescribeFunction(Symbol& symbol, const Value& value) {
-    symbol.kind = Kind::Function;
-    symbol.object = value.object;
-    symbol.tag = value.tag;
-    const TypedFunction* typed = TypedCallee(symbol);
-    symbol.type = typed ? DataTypeOf(ValueTypeOf(*typed->signature), Toward::Script) : DataType::Dynamic;
-    if (typed && typed->signature->result->kind == TypeKind::Pause) {
-      Refuse(symbol, " returns a Pause, and a Daedalus function cannot be suspended");
-    }
-  }
-
-  void LinkFunction(Symbol& declared, const Symbol& actual) {
-    const TypedFunction* typed = TypedCallee(actual);
-    if (typed && !Matches(declared, *typed->signature, Toward::Host)) {
-      const Type& result = *typed->signature->result;
-      const bool resultCrosses =
-          declared.type == DataType::Void || actual.type != DataType::Void || result.kind == TypeKind::Void;
-      return Refuse(declared, Join(" is declared as ", Declaration(declared), ", but the host's is ",
-                                   SignatureText("", *typed->signature),
-                                   resultCrosses ? "" : "; it gives " + NoSuchType(result)));
-    }
-    declared.object = actual.object;
-    declared.tag = actual.tag;
-  }
-
-  // A float holds the host's integer constants that an int does not.
-  void LinkFloat(Symbol& declared, const Value& number) {
-    const std::optional<Slot> bits = FitNumber(Scalar::F32, number);
-    if (!bits) return Refuse(declared, ": " + MisfitText(number, Scalar::F32));
-    declared.kind = Kind::Constant;
-    declared.bits = *bits;
-  }
-
-  void LinkValue(Symbol& declared, const Symbol& actual) {
-    const bool isConstant = actual.kind == Kind::Constant;
-    const bool sameType = Converts(actual.type, declared.type) && (isConstant || Converts(declared.type, actual.type));
-    if (!sameType || declared.isArray != actual.isArray || declared.count != actual.count) {
-      return Refuse(declared, Join(" is declared as ", TypeText(declared.type, declared.isArray, declared.count),
-                                   ", but the host's is ", TypeText(actual.type, actual.isArray, actual.count)));
-    }
-    // A constant over the host's variable is read when it is used, so it counts as one that changes.
-    declared.changes = !isConstant;
-    declared.object = actual.object;
-    if (!isConstant) return;
-    declared.kind = Kind::Constant;
-    declared.bits = actual.bits;
-  }
-
-  Unit& unit_;
-  CompileLog& log_;
-  Heap& heap_;
-  bool hasSearched_ = false;
-};
-
-}  // namespace scriptengine::detail::daedalus
-
-// ---- daedalus/result_checks.h ----
-// Which results can go to a check that the host has given with FailOn.
-
-namespace scriptengine::detail::daedalus {
-
-// The type in which a result goes to a check with that parameter. A reference to a number, a pointer or a string gives
-// its value, unless the check takes an address too.
-inline const Type& CheckedTypeOf(const Signature& function, const Type& parameter) {
-  const Type& result = *function.result;
-  return RefersToValue(result) && parameter.kind != TypeKind::Reference ? *result.element : result;
-}
-
-inline bool CheckTakes(const HostTypes& types, const Type& parameter, const Type& result) {
-  if (result.kind == TypeKind::Number) {
-    return parameter.kind == TypeKind::Number && (IsFloat(parameter.scalar) || !IsFloat(result.scalar));
-  }
-  if (result.IsString()) return parameter.IsString() || (parameter.IsCharPointer() && parameter.toConst);
-  if (parameter.IsString()) return result.IsCharPointer();
-  if (!parameter.IsAddress() && parameter.kind != TypeKind::Object) return false;
-  if (parameter.IsAddress() && result.toConst && !parameter.toConst) return false;
-  const Type& given = result.IsAddress() ? *result.element : result;
-  return types.Converts(given, parameter.IsAddress() ? *parameter.element : parameter);
-}
-
-}  // namespace scriptengine::detail::daedalus
-
-// ---- daedalus/call_code.h ----
-// The code of calls: to the module's own functions, to typed host functions, and through the value stack to any other.
+// ---- daedalus/code/typed_call_code.h ----
+// The code of a call of a host function whose C++ signature is known. It converts each argument to the type that the
+// function takes, and the result back.
 
 #include <cstdint>
 #include <string>
 
 namespace scriptengine::detail::daedalus {
 
-class CallCode {
+class TypedCallCode {
  public:
-  explicit CallCode(Emitter& emitter) : code_(emitter), arguments_(emitter.state.GetMemory()) {}
+  explicit TypedCallCode(Emitter& emitter) : code_(emitter), slots_(emitter.state.GetMemory()) {}
 
-  // A result of type Dynamic is left on the value stack.
-  SCRIPTENGINE_NOINLINE Operand Call(const Node& call) {
+  // `values` are those of the call's arguments.
+  Operand Call(const Node& call, const Operand* values) {
     const Symbol& function = *call.symbol;
-    if (function.external && !TypedCallee(function)) return ThroughStack(call);
-    const std::size_t first = arguments_.size();
-    const std::uint32_t roots = code_.roots;
-    for (const Node& argument : Inside(call)) {
-      if (code_.MustStop()) break;
-      const Operand value = code_.Evaluate(argument);
-      code_.Hold(argument, value);
-      arguments_.push_back(value);
+    const TypedFunction& callee = *TypedCallee(function);
+    const Signature& signature = *callee.signature;
+    slots_.clear();
+    std::uint32_t index = 0;
+    for (const Node& argument : ArgumentsOf(call)) {
+      const bool isParameter = index < signature.count;
+      const Type& type = isParameter ? *signature.parameters[index] : VariadicTypeOf(argument);
+      AddSlots(values[index], type, function, index + 1);
+      if (isParameter) ApplyNeverNull(slots_.back(), type, function, index + 1);
+      ++index;
     }
-    const Operand result = code_.MustStop() ? code_.Zero(call.type) : WithArguments(call, first);
-    arguments_.resize(first);
-    code_.roots = roots;
-    return result;
+    const Operand result = code_.CallHost(callee, slots_.data(), slots_.size());
+    if (call.type != TypeId::Void || !code_.unit.CheckOf(function)) return FromResult(result, signature, call);
+    CheckResult(code_, function, signature, result);
+    return {};
   }
 
  private:
-  SCRIPTENGINE_NOINLINE Operand WithArguments(const Node& call, std::size_t first) {
-    Symbol& function = *call.symbol;
-    code_.At(call.position);
-    if (!function.external) {
-      return code_.Call(code_.unit.CodeOf(function), ScalarFor(function.type), arguments_.data() + first,
-                        function.count);
+  // The type in which an argument goes in a `...`. C passes a float as a double there.
+  static const Type& VariadicTypeOf(const Node& argument) {
+    if (argument.wanted == TypeId::String) return *TypeOf<const char*>();
+    if (!IsInteger(argument.wanted)) return *TypeOf<double>();
+    return *NumberType(argument.passedAs == Scalar::Void ? ScalarFor(argument.wanted) : argument.passedAs);
+  }
+
+  // A std::string or a view takes two slots, and anything else one.
+  void AddSlots(Operand value, const Type& type, const Symbol& function, std::uint32_t ordinal) {
+    if (type.kind == TypeKind::Number) {
+      slots_.push_back(code_.ConvertChecked(type.scalar, value, "argument ", ordinal, " of '", function.Name(), "'"));
+    } else if (type.kind == TypeKind::Callback) {
+      slots_.push_back(code_.CallHelper<CallbackFor>(Constant(&code_.unit), value, Constant(type.signature)));
+    } else if (type.IsCodePointer()) {
+      slots_.push_back(code_.CallHelper<CodeFor>(Constant(&code_.unit), value, Constant(type.element->signature)));
+    } else if (DataTypeOf(type, Toward::Host) == TypeId::Reference) {
+      slots_.push_back(PointerFor(value, type));
+    } else if (type.IsString()) {
+      slots_.push_back(code_.values.Characters(value));
+      slots_.push_back(value.isRegister ? code_.LengthOf(value) : Constant(StringIn(value.bits).length));
+    } else {
+      RequireCText(value, function);
+      slots_.push_back(code_.values.Characters(value));
     }
-    const TypedFunction& callee = *TypedCallee(function);
-    const Signature& signature = *callee.signature;
-    const std::size_t slots = arguments_.size();
-    std::uint32_t index = 0;
-    for (const Node& argument : Inside(call)) {
-      const bool isParameter = index < signature.count;
-      const Type& type = isParameter ? *signature.parameters[index] : FurtherType(argument);
-      AddSlots(arguments_[first + index], type, function, index + 1);
-      ++index;
-      if (isParameter) ApplyNeverNull(arguments_.back(), type, function, index);
-    }
-    const Operand result = code_.CallHost(callee, arguments_.data() + slots, arguments_.size() - slots);
-    if (call.type == DataType::Void && code_.unit.CheckOf(function))
-      return CheckResult(result, signature, function), Operand();
-    return FromResult(result, signature, call);
   }
 
   void ApplyNeverNull(Operand pointer, const Type& type, const Symbol& function, std::uint32_t ordinal) {
-    if (type.kind != TypeKind::Pointer || !code_.runtime.names.IsNeverNull(*type.element, code_.unit.neverNullCount))
-      return;
+    if (type.kind != TypeKind::Pointer) return;
+    if (!code_.runtime.names.IsNeverNull(*type.element, code_.unit.neverNullCount)) return;
     const std::string message = Join("argument ", ordinal, " of ", Quote(function.Name()), ": ", NeverNullText(type));
     code_.values.RequireNotNull(pointer, code_.Literal(message).Chars());
   }
 
-  // Gives an ignored result to the host's check. The usual error code needs no conversion.
-  void CheckResult(Operand result, const Signature& signature, const Symbol& function) {
-    const TypedFunction& check = *code_.unit.CheckOf(function);
-    const Type& parameter = *check.signature->parameters[0];
-    const Type* type = &CheckedTypeOf(signature, parameter);
-    if (type != signature.result && type->IsString()) {
-      result = code_.Help<StringAt>(Constant(&code_.runtime), Constant(type), result);
-    } else if (type != signature.result) {
-      result = code_.Load(type->scalar, {result});
-    }
-    if (type->kind <= TypeKind::Reference && SameType(*type, parameter)) return void(code_.CallHost(check, {result}));
-    code_.values.Keep(*type, result);
-    CheckKept(function);
-    code_.values.Drop(1);
-  }
-
-  // The same for the result that is on top of the value stack.
-  void CheckKept(const Symbol& function) {
-    const TypedFunction& check = *code_.unit.CheckOf(function);
-    const Type& parameter = *check.signature->parameters[0];
-    const String& what = code_.Literal(Join("the host's FailOn check for ", Quote(function.Name())));
-    const Operand slot = code_.values.Read(0, parameter, what.Chars());
-    parameter.IsString() ? code_.CallHost(check, {slot, code_.values.ReadLength()}) : code_.CallHost(check, {slot});
-  }
-
-  // The type in which an argument goes in a `...`.
-  static const Type& FurtherType(const Node& argument) {
-    if (argument.wanted == DataType::String) return *TypeOf<const char*>();
-    if (argument.wanted == DataType::Float) return *TypeOf<double>();
-    return argument.passedAs == Scalar::Void ? *TypeOf<int>() : *NumberType(argument.passedAs);
-  }
-
-  void AddSlots(Operand value, const Type& type, const Symbol& function, std::uint32_t ordinal) {
-    if (type.kind == TypeKind::Number) {
-      arguments_.push_back(code_.Fitted(type.scalar, value, "argument ", ordinal, " of '", function.Name(), "'"));
-    } else if (type.kind == TypeKind::Callback) {
-      arguments_.push_back(code_.Help<CallbackFor>(Constant(&code_.unit), value, Constant(type.signature)));
-    } else if (type.IsCodePointer()) {
-      arguments_.push_back(code_.Help<CodeFor>(Constant(&code_.unit), value, Constant(type.element->signature)));
-    } else if (DataTypeOf(type, Toward::Host) == DataType::Reference) {
-      arguments_.push_back(PointerFor(value, type));
-    } else if (type.IsString()) {
-      arguments_.push_back(code_.values.Characters(value));
-      arguments_.push_back(value.isRegister ? code_.LengthOf(value) : Constant(StringIn(value.bits).length));
-    } else {
-      RequireCText(value, function);
-      arguments_.push_back(code_.values.Characters(value));
-    }
-  }
-
-  // Each string is searched for a zero byte only once.
+  // A const char* would end at a zero byte. A string remembers that it has none, so each is searched only once.
   void RequireCText(Operand string, const Symbol& function) {
     if (string.IsConstant() && !HasZero(StringIn(string.bits).View())) return;
     const auto offset = static_cast<std::int32_t>(ToSlot(&code_.state.empty->isCText) - ToSlot(code_.state.empty));
-    code_.SeldomUnless(Condition::NotEqual, code_.Convert(Scalar::I32, code_.Load(Scalar::U8, {string, offset})),
-                       Constant(0),
-                       [&] { code_.Help<CharactersFor>(Constant(&code_.runtime), string, Constant(&function)); });
+    const Operand isKnown = code_.Convert(Scalar::I32, code_.Load(Scalar::U8, {string, offset}));
+    code_.SeldomUnless(Condition::NotEqual, isKnown, Constant(0),
+                       [&] { code_.CallHelper<CharactersFor>(Constant(&code_.runtime), string, Constant(&function)); });
   }
 
   // A result that is dropped need not fit.
   Operand FromResult(Operand result, const Signature& signature, const Node& call) {
     const Operand runtime = Constant(&code_.runtime);
-    if (signature.result->IsString()) result = code_.Help<Paced, Failing::Never>(runtime, result);
-    if (call.type == DataType::Void) return {};
+    if (signature.result->IsString()) result = code_.CallHelper<StepCollector, Failing::Never>(runtime, result);
+    if (call.type == TypeId::Void) return {};
     const Type& from = ValueTypeOf(signature);
     if (&from != signature.result) {
-      if (from.IsString()) return code_.Help<StringAt>(runtime, Constant(&from), result);
+      if (from.IsString()) return code_.CallHelper<StringAt>(runtime, Constant(&from), result);
       result = code_.Load(from.scalar, {result});
     }
-    if (call.type == DataType::Reference) return Wrap(result, from);
-    if (call.type == DataType::String) return from.IsString() ? result : code_.Help<StringFor>(runtime, result);
-    return code_.Fitted(ScalarFor(call.type), result, "the result of '", call.symbol->Name(), "'");
+    if (call.type == TypeId::Reference) return ReferenceTo(result, from);
+    if (call.type == TypeId::String) return from.IsString() ? result : code_.CallHelper<StringFor>(runtime, result);
+    return code_.ConvertChecked(ScalarFor(call.type), result, "the result of '", call.symbol->Name(), "'");
   }
 
   // A compile that has been replaced does not hold the classes that are bound now, but its code may.
   ClassShape* BoundTo(const Type& element) {
-    ClassShape* shape = code_.state.BoundTo(element);
-    if (code_.state.current != &code_.unit) code_.unit.Keep(shape);
+    ClassShape* shape = code_.state.bindings.BoundTo(element);
+    if (code_.state.current != &code_.unit) code_.unit.Retain(shape);
     return shape;
   }
 
   // An instance of the class that is bound to exactly that type needs no call.
   Operand PointerFor(Operand reference, const Type& type) {
-    const auto convert = [&] { return code_.Help<Unwrap>(Constant(&code_.state), reference, Constant(&type)); };
+    const auto convert = [&] { return code_.CallHelper<Unwrap>(Constant(&code_.state), reference, Constant(&type)); };
     ClassShape* shape = BoundTo(*type.element);
     if (!shape) return convert();
     const Operand pointer = code_.LoadPart(reference, &Record::data);
@@ -23138,19 +26531,18 @@ class CallCode {
     return pointer;
   }
 
-  // A struct that was seen lately is found without a call.
-  Operand Wrap(Operand pointer, const Type& type) {
-    const Type& element = *type.element;
+  // A struct that was seen lately is found without a call, in the cache that Bindings::RecentFor fills.
+  Operand ReferenceTo(Operand pointer, const Type& type) {
     State& state = code_.state;
-    const auto search = [&] { return code_.Help<ReferenceFor>(Constant(&state), pointer, Constant(&type)); };
-    ClassShape* shape = BoundTo(element);
+    const auto search = [&] { return code_.CallHelper<ReferenceFor>(Constant(&state), pointer, Constant(&type)); };
+    ClassShape* shape = BoundTo(*type.element);
     if (!shape) return search();
     const LabelId missed = code_.NewLabel();
     const LabelId found = code_.NewLabel();
     const Operand low = code_.Convert(Scalar::I32, pointer);
     const Operand shifted = code_.Binary(Operator::ShiftRight, low, Constant(shape->hostShift));
-    const Operand slot = code_.Binary(Operator::And, shifted, Constant(State::kRecent - 1));
-    const Operand reference = code_.Load(kPointerScalar, {Constant(state.recent.data()), 0, slot});
+    const Operand slot = code_.Binary(Operator::And, shifted, Constant(Bindings::kRecent - 1));
+    const Operand reference = code_.Load(kPointerScalar, {Constant(state.bindings.recent.data()), 0, slot});
     code_.Branch(Condition::NotEqual, code_.LoadPart(reference, type.toConst ? &Record::shape : &Record::writable),
                  Constant(shape), missed);
     code_.Branch(Condition::Equal, code_.LoadPart(reference, &Record::data), pointer, found);
@@ -23159,440 +26551,312 @@ class CallCode {
     return reference;
   }
 
-  SCRIPTENGINE_NOINLINE Operand ThroughStack(const Node& call) {
-    const std::uint32_t named = KeepCallee(call);
-    std::uint32_t count = 0;
-    for (const Node& argument : Inside(call)) {
-      if (code_.MustStop()) break;
-      KeepArgument(argument.wanted, code_.Evaluate(argument));
-      ++count;
-    }
-    return CallAndConvert(call, named + count);
-  }
-
-  // Gives how many arguments it has added.
-  SCRIPTENGINE_NOINLINE std::uint32_t KeepCallee(const Node& call) {
-    code_.At(call.position);
-    if (call.symbol->object) return code_.values.Keep(HostValueOf(*call.symbol)), 0;
-    return code_.Help<KeepFallback>(Constant(&code_.state), Constant(call.symbol)), 1;
-  }
-
-  SCRIPTENGINE_NOINLINE void KeepArgument(DataType type, Operand value) {
-    if (IsCollected(type)) {
-      code_.values.Call<KeepObject>(value, Constant(type));
-    } else if (type != DataType::Dynamic) {
-      code_.values.Keep(*NumberType(ScalarFor(type)), value);
-    }
-  }
-
-  SCRIPTENGINE_NOINLINE Operand CallAndConvert(const Node& call, std::uint32_t count) {
-    code_.At(call.position);
-    const Operand gave = code_.values.Call<CallKept>(Constant(count));
-    if (call.type == DataType::Void && code_.unit.CheckOf(*call.symbol)) {
-      const LabelId done = code_.NewLabel();
-      code_.Branch(Condition::Equal, code_.Convert(Scalar::I32, gave), Constant(0), done);
-      CheckKept(*call.symbol);
-      code_.Bind(done);
-    }
-    if (call.type == DataType::Void) code_.values.Drop(1);
-    if (call.type == DataType::Void || call.type == DataType::Dynamic) return {};
-    const Callee& take = IsCollected(call.type)         ? Helper<TakeKept<Object*>>()
-                         : call.type == DataType::Float ? Helper<TakeKept<float>>()
-                                                        : Helper<TakeKept<std::int32_t>>();
-    return code_.CallHost(take, {Constant(&code_.state), Constant(call.symbol), Constant(call.type)});
-  }
-
   Emitter& code_;
-  Vector<Operand> arguments_;  // Of the calls that are being compiled, innermost last.
+  Vector<Operand> slots_;
 };
 
 }  // namespace scriptengine::detail::daedalus
 
-// ---- daedalus/constants.h ----
-// Works out the value of a checked constant expression, by the same arithmetic that running code uses.
-
-#include <optional>
-#include <vector>
-
-namespace scriptengine::detail::daedalus {
-
-constexpr Operator OperatorFor(Token token) {
-  switch (token) {
-    case Token::Plus:
-    case Token::AddAssign: return Operator::Add;
-    case Token::Minus:
-    case Token::SubtractAssign: return Operator::Subtract;
-    case Token::Star:
-    case Token::MultiplyAssign: return Operator::Multiply;
-    case Token::Percent: return Operator::Modulo;
-    case Token::And:
-    case Token::AndAnd: return Operator::And;
-    case Token::Or:
-    case Token::OrOr: return Operator::Or;
-    case Token::ShiftLeft: return Operator::ShiftLeft;
-    case Token::ShiftRight: return Operator::ShiftRight;
-    default: return Operator::Divide;
-  }
-}
-
-constexpr Condition ConditionFor(Token token) {
-  return static_cast<Condition>(static_cast<int>(token) - static_cast<int>(Token::Equal));
-}
-static_assert(ConditionFor(Token::GreaterEqual) == Condition::GreaterEqual);
-
-class ConstantFolder {
- public:
-  // Without a log it fails in silence. `used`, if given, gets the named constants that it reads.
-  ConstantFolder(Unit& unit, CompileLog* log, std::vector<const Symbol*>* used = nullptr)
-      : unit_(unit), log_(log), used_(used) {}
-
-  // Empty after an error.
-  std::optional<Slot> Fold(const Node& node) {
-    failed_ = false;
-    const Operand value = Converted(node);
-    return failed_ ? std::nullopt : std::optional(value.bits);
-  }
-
- private:
-  static Operand As(Scalar type, Operand value) { return Constant(type, Convert(type, value.type, value.bits)); }
-  static bool IsTrue(Operand value) { return !IsZero(value.type, value.bits); }
-
-  SCRIPTENGINE_COLD Operand Refuse(Position position, std::string message) {
-    if (!std::exchange(failed_, true) && log_) log_->Error(position, std::move(message));
-    return Constant(1);
-  }
-
-  Operand Converted(const Node& node) {
-    if (failed_ || node.type == DataType::Mistake) return failed_ = true, Constant(1);
-    const Operand value = Natural(node);
-    return node.wanted == DataType::Float ? As(Scalar::F32, value) : value;
-  }
-
-  Operand Natural(const Node& node) {
-    switch (node.form) {
-      case Form::Number: return Constant(ScalarFor(node.type), node.bits);
-      case Form::Text: return Text(node);
-      case Form::Access: return Element(node);
-      case Form::Run: return Run(node);
-      case Form::Unary: {
-        const Operand value = Converted(*node.first);
-        if (node.operation == Token::Not) return Constant<std::int32_t>(!IsTrue(value));
-        if (node.operation == Token::Minus) return Constant(value.type, Negate(value.type, value.bits));
-        return node.operation == Token::Tilde ? Constant(value.type, ~value.bits) : value;
-      }
-      default: return Refuse(node.position, "this is not a constant");
-    }
-  }
-
-  Operand Text(const Node& node) {
-    String* text = unit_.runtime.heap.Intern(node.text);
-    if (!text && log_) log_->OutOfMemory(node.position);
-    failed_ = failed_ || !text;
-    unit_.Keep(text);
-    return Constant(text);
-  }
-
-  Operand Element(const Node& node) {
-    const Symbol& symbol = *node.symbol;
-    if (symbol.kind != Kind::Constant || node.first || (symbol.external && symbol.object)) {
-      return Refuse(node.position, Join(Quote(node.text), " is not a constant"));
-    }
-    if (used_) used_->push_back(&symbol);
-    const auto index = node.second ? FromSlot<std::int32_t>(Converted(*node.second).bits) : 0;
-    if (static_cast<std::uint32_t>(index) >= symbol.Elements()) {
-      return Refuse(node.position, Join("index ", index, " is out of range for an array of ", symbol.Elements()));
-    }
-    return Constant(ScalarFor(symbol.type), ValueOf(symbol, static_cast<std::size_t>(index)));
-  }
-
-  Operand Run(const Node& run) {
-    Operand left = Converted(*run.first);
-    for (const Node* operand = run.first->next; operand; operand = operand->next) {
-      const Token joiner = operand->joiner;
-      if (IsLogical(joiner)) {
-        const bool decided = IsTrue(left) == (joiner == Token::OrOr) && !(operand->effects & kCalls);
-        left = Constant<std::int32_t>(IsTrue(decided ? left : Converted(*operand)));
-        continue;
-      }
-      const Operand right = Converted(*operand);
-      const Scalar type = CommonType(left.type, right.type);
-      const Slot a = As(type, left).bits;
-      const Slot b = As(type, right).bits;
-      if (IsComparison(joiner)) {
-        left = Constant<std::int32_t>(Evaluate(ConditionFor(joiner), type, a, b));
-      } else if (DividesByZero(OperatorFor(joiner), type, b)) {
-        return Refuse(operand->joinerPosition, "division by zero");
-      } else {
-        left = Constant(type, Evaluate(OperatorFor(joiner), type, a, b));
-      }
-    }
-    return left;
-  }
-
-  Unit& unit_;
-  CompileLog* log_;
-  std::vector<const Symbol*>* used_;
-  bool failed_ = false;
-};
-
-}  // namespace scriptengine::detail::daedalus
-
-// ---- daedalus/place_code.h ----
-// The code that reads and writes variables, elements and members. An index is evaluated and checked before the
-// references that lead to its array are followed.
+// ---- daedalus/code/call_code.h ----
+// The code of calls. A call of the module's own function or of a typed host function passes its arguments in registers.
+// Any other goes through the value stack.
 
 #include <cstdint>
 
 namespace scriptengine::detail::daedalus {
 
-class PlaceCode {
+class CallCode {
  public:
-  struct Place {
-    enum class Route : std::uint8_t { Value, Memory, HostVariable, StringMember };
+  CallCode(Emitter& emitter, ExpressionEmitter& expressions)
+      : code_(emitter),
+        expressions_(expressions),
+        typedCalls_(emitter),
+        stackCalls_(emitter, expressions),
+        arguments_(emitter.state.GetMemory()) {}
 
-    Route route;
-    Scalar stored;    // The type in memory, which for the host's variable may be any number.
-    Address address;  // For a Value the base is the register or constant, and for a StringMember the reference.
-    const Symbol* symbol;
-    const Node* member = nullptr;
-  };
-
-  PlaceCode(Emitter& emitter, bool runsOften)
-      : code_(emitter), runsOften_(runsOften), known_(emitter.state.GetMemory()) {}
-
-  SCRIPTENGINE_NOINLINE Place Locate(const Node& access, bool writes) {
-    Operand index = Constant(0);
-    if (access.second) {
-      index = code_.Evaluate(*access.second);
-      code_.At(access.second->position);
-      code_.CheckIndex(index, static_cast<std::int32_t>(TargetOf(access).Elements()));
+  // A result of type Dynamic is left on the value stack.
+  SCRIPTENGINE_NOINLINE Operand Call(const Node& call) {
+    const Symbol& function = *call.symbol;
+    if (function.external && !TypedCallee(function)) return stackCalls_.Call(call);
+    const std::size_t first = arguments_.size();
+    const std::uint32_t roots = code_.roots;
+    for (const Node& argument : ArgumentsOf(call)) {
+      if (code_.MustStop()) break;
+      const Operand value = expressions_.Evaluate(argument);
+      code_.Hold(argument, value);
+      arguments_.push_back(value);
     }
-    return Follow(access, index, writes);
+    const Operand result = code_.MustStop() ? code_.Zero(call.type) : WithArguments(call, arguments_.data() + first);
+    arguments_.resize(first);
+    code_.roots = roots;
+    return result;
   }
-
-  SCRIPTENGINE_NOINLINE Operand Read(const Place& place) {
-    switch (place.route) {
-      case Place::Route::Value: return place.address.base;
-      case Place::Route::HostVariable:
-        return code_.Help<ReadHostVariable>(Constant(&code_.state), Constant(place.symbol), place.address.index);
-      case Place::Route::StringMember: return HelpMember<ReadStringMember>(*place.member, place.address);
-      case Place::Route::Memory: break;
-    }
-    return Fitted(ScalarFor(place.symbol->type), code_.Load(place.stored, place.address), place);
-  }
-
-  SCRIPTENGINE_NOINLINE void Write(const Place& place, Operand value) {
-    switch (place.route) {
-      case Place::Route::Value: return code_.Assign(place.address.base, value);
-      case Place::Route::HostVariable:
-        code_.Help<WriteHostVariable>(Constant(&code_.state), Constant(place.symbol), place.address.index, value);
-        return;
-      case Place::Route::StringMember: return void(HelpMember<WriteStringMember>(*place.member, place.address, value));
-      case Place::Route::Memory: return code_.Store(place.address, Fitted(place.stored, value, place));
-    }
-  }
-
-  // In code that neither calls nor assigns a reference, one check of a variable's class serves all uses of its members.
-
-  // Notes the variables that such code uses members of. Gives a measure of the checks that this saves.
-  std::uint32_t Survey(const Node& node, std::uint32_t weight = 1) {
-    if (!(node.effects & kUsesMember)) return 0;
-    std::uint32_t saved = 0;
-    if (node.form == Form::Access && node.first) {
-      if (FindKnown(node)) {
-        saved = weight;
-      } else if (known_.size() < kMostKnown) {
-        known_.push_back({&node, {}});
-        saved = weight - 1;
-      }
-    }
-    if (node.form == Form::While) weight = kLoopWeight;
-    for (const Node& inner : Inside(node)) saved += Survey(inner, weight);
-    return saved + (node.second ? Survey(*node.second, weight) : 0);
-  }
-
-  // Goes to `otherwise` unless each of them refers to a writable instance of exactly its class.
-  void CheckSurveyed(LabelId otherwise) {
-    for (Known& known : known_) {
-      const Node& member = *known.access->first;
-      const Operand reference = Read(Variable(*known.access->symbol, Constant(0)));
-      code_.Branch(Condition::NotEqual, code_.LoadPart(reference, &Record::writable),
-                   Constant(&ShapeOf(*member.ofClass)), otherwise);
-      known.base = BaseIn(reference, member);
-    }
-  }
-
-  void ForgetSurveyed() { known_.clear(); }
 
  private:
-  static constexpr std::size_t kMostKnown = 6;
-  static constexpr std::uint32_t kLoopWeight = 8;
-
-  struct Known {
-    const Node* access;
-    Operand base;
-  };
-
-  static const Field& FieldFor(const Node& member) { return FieldOf(ShapeOf(*member.ofClass), *member.symbol); }
-
-  const Known* FindKnown(const Node& access) const {
-    for (const Known& known : known_) {
-      const bool sameBase = FieldFor(*known.access->first).IsBound() == FieldFor(*access.first).IsBound();
-      if (known.access->symbol == access.symbol && sameBase) return &known;
-    }
-    return nullptr;
-  }
-
-  Operand Fitted(Scalar to, Operand value, const Place& place) {
-    return code_.Fitted(to, value, "'", place.symbol->Name(), "'");
-  }
-
-  Operand BaseIn(Operand reference, const Node& member) {
-    return code_.LoadPart(reference, FieldFor(member).IsBound() ? &Record::data : &Record::own);
-  }
-
-  template <auto kFunction, class... More>
-  Operand HelpMember(const Node& member, const Address& address, More... more) {
-    return code_.Help<kFunction>(Constant(&code_.unit), Constant(member.symbol), Constant(&ShapeOf(*member.ofClass)),
-                                 Constant(member.position), address.base, address.index, more...);
-  }
-
-  SCRIPTENGINE_NOINLINE Place Follow(const Node& access, Operand index, bool writes) {
-    const auto indexFor = [&](const Node* next) { return next ? Constant(0) : index; };
-    const Known* known = access.first ? FindKnown(access) : nullptr;
-    const Node* member = known ? access.first->next : access.first;
-    if (!access.second || access.first || access.symbol->external) code_.At(access.position);
-    Place place =
-        known ? InMemory(*access.first, known->base, indexFor(member)) : Variable(*access.symbol, indexFor(member));
-    for (; member && !code_.MustStop(); member = member->next) {
-      place = Member(*member, Read(place), indexFor(member->next), writes && !member->next);
-    }
-    return place;
-  }
-
-  Place Variable(Symbol& symbol, Operand index) {
-    const Scalar type = ScalarFor(symbol.type);
-    if (const Operand held = code_.RegisterOf(symbol)) return {Place::Route::Value, type, {held}, &symbol};
-    const bool inRange = index.IsConstant() && index.bits < symbol.Elements();
-    if (symbol.IsFixed() && inRange) {
-      symbol.folded = true;
-      return {
-          Place::Route::Value, type, {Constant(type, ValueOf(symbol, static_cast<std::size_t>(index.bits)))}, &symbol};
-    }
-    if (!symbol.external) return {Place::Route::Memory, type, {Constant(CellOf(symbol).At(0)), 0, index}, &symbol};
-    const detail::Variable& variable = VariableOf(symbol);
-    return {IsCollected(symbol.type) ? Place::Route::HostVariable : Place::Route::Memory,
-            variable.layout.type->scalar,
-            {Constant(variable.bytes), 0, index},
-            &symbol};
-  }
-
-  static Place InMemory(const Node& member, Operand base, Operand index) {
-    return {
-        Place::Route::Memory, ScalarFor(member.symbol->type), {base, FieldFor(member).Offset(), index}, member.symbol};
-  }
-
-  Place Member(const Node& member, Operand reference, Operand index, bool writes) {
-    const Address through = {reference, 0, index};
-    if (member.symbol->type == DataType::String) {
-      return {Place::Route::StringMember, kPointerScalar, through, member.symbol, &member};
-    }
-    const auto search = [&] {
-      return writes ? HelpMember<BaseOfMember<true>>(member, through)
-                    : HelpMember<BaseOfMember<false>>(member, through);
-    };
-    if (!runsOften_) return InMemory(member, search(), index);
-    const Operand base = BaseIn(reference, member);
-    code_.SeldomUnless(Condition::Equal, code_.LoadPart(reference, writes ? &Record::writable : &Record::shape),
-                       Constant(&ShapeOf(*member.ofClass)), [&] { code_.Assign(base, search()); });
-    return InMemory(member, base, index);
+  SCRIPTENGINE_NOINLINE Operand WithArguments(const Node& call, const Operand* arguments) {
+    Symbol& function = *call.symbol;
+    code_.At(call.position);
+    if (function.external) return typedCalls_.Call(call, arguments);
+    return code_.Call(code_.unit.CodeOf(function), ScalarFor(function.type), arguments, function.parameterCount);
   }
 
   Emitter& code_;
-  bool runsOften_;  // Otherwise short code matters more than fast code.
-  Vector<Known> known_;
+  ExpressionEmitter& expressions_;
+  TypedCallCode typedCalls_;
+  StackCallCode stackCalls_;
+  Vector<Operand> arguments_;  // Of the calls that are being compiled, the innermost last.
 };
 
 }  // namespace scriptengine::detail::daedalus
 
-// ---- daedalus/expression_code.h ----
-// The code of expressions and conditions, in the games' order: arguments from the left, operands from the right.
+// ---- daedalus/code/location_code.h ----
+// The code that reads and writes variables, elements and members. As in the games, an index is evaluated and checked
+// before the references that lead to its array are followed.
+
+#include <cstdint>
+
+namespace scriptengine::detail::daedalus {
+
+// Where a value lies, as far as the code has worked that out.
+struct Location {
+  enum class Kind : std::uint8_t {
+    Value,         // In a register, or a constant. That is the address's base.
+    Memory,        // At the address.
+    HostVariable,  // A string or an object of the host's, which a helper converts.
+    StringMember,  // It may be a std::string, so a helper reaches it. The address's base is the reference.
+  };
+
+  Kind kind;
+  Scalar stored;  // The type in memory, which for the host's variable may be any number.
+  Address address;
+  const Symbol* symbol;
+  const Node* object = nullptr;  // For a StringMember, the link of the chain before it.
+};
+
+class LocationCode {
+ public:
+  LocationCode(Emitter& emitter, ExpressionEmitter& expressions, bool runsOften)
+      : code_(emitter), expressions_(expressions), runsOften_(runsOften) {}
+
+  SCRIPTENGINE_NOINLINE Location Locate(const Node& access, bool writes) {
+    Operand index = Constant(0);
+    if (const Node* expression = IndexOf(access)) {
+      index = expressions_.Evaluate(*expression);
+      code_.At(expression->position);
+      code_.CheckIndex(index, static_cast<std::int32_t>(access.symbol->type.Count()));
+    }
+    return Follow(access, index, writes);
+  }
+
+  SCRIPTENGINE_NOINLINE Operand Read(const Location& location) {
+    const Address& address = location.address;
+    switch (location.kind) {
+      case Location::Kind::Value: return address.base;
+      case Location::Kind::HostVariable:
+        return code_.CallHelper<ReadHostVariable>(Constant(&code_.state), Constant(location.symbol), address.index);
+      case Location::Kind::StringMember: return CallMemberHelper<ReadStringMember>(*location.object, address);
+      case Location::Kind::Memory: break;
+    }
+    return ConvertFor(location, ScalarFor(location.symbol->type.Element()), code_.Load(location.stored, address));
+  }
+
+  SCRIPTENGINE_NOINLINE void Write(const Location& location, Operand value) {
+    const Address& address = location.address;
+    switch (location.kind) {
+      case Location::Kind::Value: code_.Assign(address.base, value); break;
+      case Location::Kind::HostVariable:
+        code_.CallHelper<WriteHostVariable>(Constant(&code_.state), Constant(location.symbol), address.index, value);
+        break;
+      case Location::Kind::StringMember: CallMemberHelper<WriteStringMember>(*location.object, address, value); break;
+      case Location::Kind::Memory: code_.Store(address, ConvertFor(location, location.stored, value)); break;
+    }
+  }
+
+  // Goes to `otherwise` unless each variable of the group refers to a writable instance of exactly its class. Until
+  // LeaveGroup, their members are then reached without a check.
+  void EnterGroup(const CheckGroup& group, LabelId otherwise) {
+    for (std::size_t index = 0; index < group.count; ++index) {
+      const Node& variable = *group.accesses[index]->first;
+      const Operand reference = Read(Variable(*variable.symbol, Constant(0)));
+      code_.Branch(Condition::NotEqual, code_.LoadPart(reference, &Record::writable), ShapeFor(variable), otherwise);
+      bases_[index] = BaseIn(reference, variable);
+    }
+    group_ = &group;
+  }
+
+  void LeaveGroup() { group_ = nullptr; }
+
+ private:
+  // Here and below, `object` is a link of a chain, and the member is the suffix after it.
+  static Operand ShapeFor(const Node& object) { return Constant(&ShapeOf(*object.type.Class())); }
+  static bool HasMember(const Node& object) { return object.next && object.next->form == Form::Member; }
+
+  // The address of the fields of the chain's first member, if the group has checked its variable.
+  Operand CheckedBaseOf(const Node& access) const {
+    for (std::size_t index = 0; group_ && index < group_->count; ++index) {
+      if (SharesClassCheck(*group_->accesses[index], access)) return bases_[index];
+    }
+    return {};
+  }
+
+  Operand ConvertFor(const Location& location, Scalar to, Operand value) {
+    return code_.ConvertChecked(to, value, "'", location.symbol->Name(), "'");
+  }
+
+  Operand BaseIn(Operand reference, const Node& object) {
+    return code_.LoadPart(reference, FieldAfter(object).IsBound() ? &Record::data : &Record::own);
+  }
+
+  template <auto kFunction, class... More>
+  Operand CallMemberHelper(const Node& object, const Address& address, More... more) {
+    const Node& member = *object.next;
+    return code_.CallHelper<kFunction>(Constant(&code_.unit), Constant(member.symbol), ShapeFor(object),
+                                       Constant(member.position), address.base, address.index, more...);
+  }
+
+  // Goes from the variable through each member. The index belongs to the last of them.
+  SCRIPTENGINE_NOINLINE Location Follow(const Node& access, Operand index, bool writes) {
+    const Node* link = &RootOf(access);
+    const bool hasMembers = FirstMemberOf(access) != nullptr;
+    // An element of the program's own array cannot fail here, so it stays at the position of its index.
+    if (!IndexOf(access) || hasMembers || link->symbol->external) code_.At(access.position);
+    if (!hasMembers) return Variable(*link->symbol, index);
+    const auto indexAt = [&](const Node& member) { return HasMember(member) ? Constant(0) : index; };
+    const Operand base = CheckedBaseOf(access);
+    Location location = base ? InFields(*link, base, indexAt(*link->next)) : Variable(*link->symbol, Constant(0));
+    if (base) link = link->next;
+    for (; HasMember(*link) && !code_.MustStop(); link = link->next) {
+      location = Member(*link, Read(location), indexAt(*link->next), writes && !HasMember(*link->next));
+    }
+    return location;
+  }
+
+  Location Variable(Symbol& symbol, Operand index) {
+    const DataType element = symbol.type.Element();
+    const Scalar type = ScalarFor(element);
+    if (const Operand held = code_.RegisterOf(symbol)) return {Location::Kind::Value, type, {held}, &symbol};
+    if (symbol.IsFixed() && index.IsConstant() && index.bits < symbol.type.Count()) {
+      symbol.folded = true;
+      const Operand value = Constant(type, ValueOf(symbol, static_cast<std::size_t>(index.bits)));
+      return {Location::Kind::Value, type, {value}, &symbol};
+    }
+    if (!symbol.external) return {Location::Kind::Memory, type, {Constant(CellOf(symbol).At(0)), 0, index}, &symbol};
+    const detail::Variable& variable = VariableOf(symbol);
+    const Location::Kind kind = IsCollected(element) ? Location::Kind::HostVariable : Location::Kind::Memory;
+    return {kind, variable.layout.type->scalar, {Constant(variable.bytes), 0, index}, &symbol};
+  }
+
+  static Location InFields(const Node& object, Operand base, Operand index) {
+    const Node& member = *object.next;
+    return {Location::Kind::Memory, ScalarFor(member.type), {base, FieldAfter(object).Offset(), index}, member.symbol};
+  }
+
+  // An object of exactly the declared class is reached in line. A helper deals with derived classes, null and const.
+  Location Member(const Node& object, Operand reference, Operand index, bool writes) {
+    const Node& member = *object.next;
+    const Address through = {reference, 0, index};
+    if (member.type == TypeId::String) {
+      return {Location::Kind::StringMember, kPointerScalar, through, member.symbol, &object};
+    }
+    const auto search = [&] {
+      return writes ? CallMemberHelper<BaseOfMember<true>>(object, through)
+                    : CallMemberHelper<BaseOfMember<false>>(object, through);
+    };
+    if (!runsOften_) return InFields(object, search(), index);
+    const Operand base = BaseIn(reference, object);
+    const Operand shape = code_.LoadPart(reference, writes ? &Record::writable : &Record::shape);
+    code_.SeldomUnless(Condition::Equal, shape, ShapeFor(object), [&] { code_.Assign(base, search()); });
+    return InFields(object, base, index);
+  }
+
+  Emitter& code_;
+  ExpressionEmitter& expressions_;
+  bool runsOften_;  // Otherwise short code matters more than fast code.
+  const CheckGroup* group_ = nullptr;
+  Operand bases_[CheckGroup::kMostAccesses];
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/code/expression_code.h ----
+// The code of expressions and conditions. It keeps the games' order: arguments are evaluated from the left, but the
+// operands of an operator from the right.
 
 #include <cstddef>
 
 namespace scriptengine::detail::daedalus {
 
-class ExpressionCode final : public Emitter {
+class ExpressionCode final : public ExpressionEmitter {
  public:
-  ExpressionCode(Unit& owner, Body& body, bool runsOften)
-      : Emitter(owner, body), places(*this, runsOften), calls_(*this), pending_(state.GetMemory()) {}
+  ExpressionCode(Emitter& emitter, bool runsOften)
+      : locations(emitter, *this, runsOften),
+        code_(emitter),
+        calls_(emitter, *this),
+        pending_(emitter.state.GetMemory()) {}
 
   Operand Evaluate(const Node& node) override {
-    if (SCRIPTENGINE_UNLIKELY(MustStop())) return Zero(node.wanted);
+    if (SCRIPTENGINE_UNLIKELY(code_.MustStop())) return code_.Zero(node.wanted);
     const Operand value = Natural(node);
-    return node.type == node.wanted ? value : Converted(node, value);
+    return node.type == node.wanted.Id() ? value : Converted(node, value);
   }
 
   // Goes to the label if the node's truth is `truth`.
   void BranchIf(const Node& node, bool truth, LabelId label) {
-    if (SCRIPTENGINE_UNLIKELY(MustStop())) return;
-    if (node.form == Form::Unary && node.operation == Token::Not) return BranchIf(*node.first, !truth, label);
-    const Token joiner = node.form == Form::Run ? node.first->next->joiner : Token::End;
-    if (IsLogical(joiner) && !(node.effects & kCalls)) return ShortCircuit(node, nullptr, truth, label);
+    if (SCRIPTENGINE_UNLIKELY(code_.MustStop())) return;
+    if (IsNot(node)) return BranchIf(*node.first, !truth, label);
+    if (IsLogical(node) && !(node.effects & kCalls)) return ShortCircuit(node, nullptr, truth, label);
     Test test;
-    if (IsComparison(joiner)) {
+    if (IsComparison(node)) {
       Combine(node, &test);
     } else {
       test.left = Evaluate(node);
       test.right = Constant(test.left.type, 0);
     }
-    if (!MustStop()) BranchOn(test, truth, label, node.position);
+    if (!code_.MustStop()) BranchOn(test, truth, label, node.position);
   }
 
-  // Gives the place that it has written.
-  SCRIPTENGINE_NOINLINE PlaceCode::Place Assignment(const Node& node) {
+  // Gives the location that it has written.
+  SCRIPTENGINE_NOINLINE Location Assignment(const Node& node) {
     const Node& target = *node.first;
-    const std::uint32_t held = roots;
-    Operand value = Evaluate(*node.second);
-    if (target.effects & kCollects) Hold(*node.second, value);
-    const PlaceCode::Place place = places.Locate(target, true);
-    if (node.operation != Token::Assign) value = Apply(node.operation, node.joinerPosition, places.Read(place), value);
-    places.Write(place, value);
-    roots = held;
-    return place;
+    const Node& source = *node.last;
+    const std::uint32_t held = code_.roots;
+    Operand value = Evaluate(source);
+    if (target.effects & kCollects) code_.Hold(source, value);
+    const Location location = locations.Locate(target, true);
+    if (source.joiner) value = Apply(source, locations.Read(location), value);
+    locations.Write(location, value);
+    code_.roots = held;
+    return location;
   }
 
-  // `left` `joiner` `right`, for an operator on numbers.
-  SCRIPTENGINE_NOINLINE Operand Apply(Token joiner, Position position, Operand left, Operand right) {
-    Balance(left, right);
-    At(position);
-    return IsComparison(joiner) ? Compare(ConditionFor(joiner), left, right) : Binary(OperatorFor(joiner), left, right);
-  }
-
-  PlaceCode places;
+  LocationCode locations;
 
  private:
+  // A comparison that a branch will make.
   struct Test {
     Condition condition = Condition::NotEqual;
     Operand left;
     Operand right;
   };
+
+  // An operand of a chain of operators.
   struct Pending {
     const Node* node;
-    Operand value;  // Empty until it has been evaluated.
-    bool mustPrecede;
+    Operand value;       // Empty until it has been evaluated.
+    bool precedesCalls;  // An operand to its left, which runs later, may change its value.
   };
 
+  // Its value in its own type.
   Operand Natural(const Node& node) {
     switch (node.form) {
       case Form::Number: return Constant(ScalarFor(node.type), node.bits);
-      case Form::Text: return Text(node);
-      case Form::Access: return Fetch(node);
-      case Form::Call: return calls_.Call(node);
-      case Form::Unary: return Unary(node.operation, Evaluate(*node.first));
-      case Form::Run: return IsLogical(node.first->next->joiner) ? Logical(node) : Combine(node, nullptr);
+      case Form::Text: return Constant(&code_.Literal(node.text));
+      case Form::Name:
+      case Form::Postfix: return IsCall(node) ? calls_.Call(node) : Fetch(node);
+      case Form::Unary: return Unary(node.unary, Evaluate(*node.first));
+      case Form::Binary: return IsLogical(node) ? Logical(node) : Combine(node, nullptr);
       case Form::Assign: return InnerAssignment(node);
-      default: return Zero(node.type);
+      default: SCRIPTENGINE_ASSERT(node.form == Form::Null); return code_.Zero(node.type);
     }
   }
 
@@ -23602,328 +26866,242 @@ class ExpressionCode final : public Emitter {
   }
 
   SCRIPTENGINE_NOINLINE Operand Converted(const Node& node, Operand value) {
-    if (node.wanted == DataType::Presence) {
-      return node.form == Form::Null ? Constant(kPointerScalar, 0) : LoadPart(value, &Record::shape);
+    if (node.wanted == TypeId::Presence) {
+      // A reference is null if its object has no shape.
+      return node.form == Form::Null ? Constant(kPointerScalar, 0) : code_.LoadPart(value, &Record::shape);
     }
-    if (node.type == DataType::Reference) return LoadPart(value, &Record::number);
-    return Convert(ScalarFor(node.wanted), value);
+    if (node.type == TypeId::Reference) value = code_.LoadPart(value, &Record::number);
+    return code_.Convert(ScalarFor(node.wanted), value);
   }
 
-  SCRIPTENGINE_NOINLINE Operand Text(const Node& node) { return Constant(&Literal(node.text)); }
+  SCRIPTENGINE_NOINLINE Operand Fetch(const Node& access) { return locations.Read(locations.Locate(access, false)); }
 
-  SCRIPTENGINE_NOINLINE Operand Fetch(const Node& access) { return places.Read(places.Locate(access, false)); }
-
-  SCRIPTENGINE_NOINLINE Operand Unary(Token operation, Operand value) {
-    if (operation == Token::Not) return Compare(Condition::Equal, value, Constant(value.type, 0));
-    if (operation == Token::Tilde) return Binary(Operator::Xor, value, Constant(-1));
-    return operation == Token::Minus ? Negate(value) : value;
+  SCRIPTENGINE_NOINLINE Operand Unary(UnaryOperator operation, Operand value) {
+    switch (operation) {
+      case UnaryOperator::Not: return code_.Compare(Condition::Equal, value, Constant(value.type, 0));
+      case UnaryOperator::Complement: return code_.Binary(Operator::Xor, value, Constant(value.type, ~Slot{0}));
+      case UnaryOperator::Minus: return code_.Negate(value);
+      case UnaryOperator::Plus: break;
+    }
+    return value;
   }
 
-  void Balance(Operand& left, Operand& right) {
+  void ConvertToCommonType(Operand& left, Operand& right) {
     const Scalar type = CommonType(left.type, right.type);
-    left = Convert(type, left);
-    right = Convert(type, right);
+    left = code_.Convert(type, left);
+    right = code_.Convert(type, right);
+  }
+
+  // Applies the operator before that operand, whose value is `right`.
+  SCRIPTENGINE_NOINLINE Operand Apply(const Node& operand, Operand left, Operand right) {
+    const BinaryOperator& joiner = *operand.joiner;
+    ConvertToCommonType(left, right);
+    code_.At(operand.joinerPosition);
+    return joiner.IsComparison() ? code_.Compare(joiner.condition, left, right)
+                                 : code_.Binary(joiner.operation, left, right);
   }
 
   SCRIPTENGINE_NOINLINE void BranchOn(const Test& test, bool truth, LabelId label, Position position) {
-    At(position);
+    code_.At(position);
     if (truth || !IsFloat(test.left.type) || test.condition <= Condition::NotEqual) {
-      return Branch(truth ? test.condition : Negated(test.condition), test.left, test.right, label);
+      return code_.Branch(truth ? test.condition : Negated(test.condition), test.left, test.right, label);
     }
-    const LabelId holds = NewLabel();  // A NaN fails an ordering and its opposite.
-    Branch(test.condition, test.left, test.right, holds);
-    Jump(label);
-    Bind(holds);
+    // An ordering of floats has no opposite, since a NaN fails both `<` and `>=`.
+    const LabelId holds = code_.NewLabel();
+    code_.Branch(test.condition, test.left, test.right, holds);
+    code_.Jump(label);
+    code_.Bind(holds);
   }
 
-  // Evaluates from the right those operands for which the order can be seen. The others wait until they are needed, so
-  // that a long sum takes few registers. Gives where they start in `pending_`.
+  // Adds this operand and those after it to `pending_`, and gives where they start.
   SCRIPTENGINE_NOINLINE std::size_t ListOperands(const Node* operand) {
     const std::size_t first = pending_.size();
-    for (bool changes = false; operand; operand = operand->next) {
-      pending_.push_back({operand, {}, changes});
-      changes = changes || (operand->effects & kCollects);
+    for (bool afterCall = false; operand; operand = operand->next) {
+      pending_.push_back({operand, {}, afterCall});
+      afterCall = afterCall || (operand->effects & kCollects);
     }
     return first;
   }
 
-  // With `test`, the last comparison is described there and not made.
-  SCRIPTENGINE_NOINLINE Operand Combine(const Node& run, Test* test) {
-    const std::size_t first = ListOperands(run.first);
-    const std::uint32_t held = roots;
+  // A chain of operators on numbers. First it evaluates, from the right, the operands whose order a script could
+  // notice. Then it applies the operators from the left. The other operands wait until then, so that a long sum takes
+  // few registers. With `test`, the last comparison is described there and not made.
+  SCRIPTENGINE_NOINLINE Operand Combine(const Node& chain, Test* test) {
+    const std::size_t first = ListOperands(chain.first);
+    const std::uint32_t held = code_.roots;
     for (std::size_t at = pending_.size(); at-- > first;) {
       const Node& operand = *pending_[at].node;
-      if (!pending_[at].mustPrecede && !operand.effects) continue;
+      if (!pending_[at].precedesCalls && !operand.effects) continue;
       const Operand value = Evaluate(operand);
-      if (pending_[at].mustPrecede) Hold(operand, value);
+      if (pending_[at].precedesCalls) code_.Hold(operand, value);
       pending_[at].value = value;
     }
     Operand left;
     for (std::size_t at = first; at < pending_.size(); ++at) {
       const Operand right = pending_[at].value ? pending_[at].value : Evaluate(*pending_[at].node);
-      left = left && !MustStop() ? Step(*pending_[at].node, left, right, test) : right;
+      left = left && !code_.MustStop() ? ApplyOrDescribe(*pending_[at].node, left, right, test) : right;
     }
     pending_.resize(first);
-    roots = held;
+    code_.roots = held;
     return left;
   }
 
-  SCRIPTENGINE_NOINLINE Operand Step(const Node& operand, Operand left, Operand right, Test* test) {
-    if (!test || operand.next) return Apply(operand.joiner, operand.joinerPosition, left, right);
-    Balance(left, right);
-    *test = {ConditionFor(operand.joiner), left, right};
+  SCRIPTENGINE_NOINLINE Operand ApplyOrDescribe(const Node& operand, Operand left, Operand right, Test* test) {
+    if (!test || operand.next) return Apply(operand, left, right);
+    ConvertToCommonType(left, right);
+    *test = {operand.joiner->condition, left, right};
     return left;
   }
 
-  // The operands of a logical run before `end`.
-  SCRIPTENGINE_NOINLINE void ShortCircuit(const Node& run, const Node* end, bool truth, LabelId label) {
-    const bool decisive = run.first->next->joiner == Token::OrOr;
-    const LabelId decided = truth == decisive ? label : NewLabel();
-    const Node* operand = run.first;
+  // As BranchIf, for the operands of a logical chain that come before `end`.
+  SCRIPTENGINE_NOINLINE void ShortCircuit(const Node& chain, const Node* end, bool truth, LabelId label) {
+    const bool decisive = OperatorOf(chain)->operation == Operator::Or;  // The truth that settles the whole chain.
+    const LabelId decided = truth == decisive ? label : code_.NewLabel();
+    const Node* operand = chain.first;
     for (; operand->next != end; operand = operand->next) BranchIf(*operand, decisive, decided);
     BranchIf(*operand, truth, label);
-    if (decided != label) Bind(decided);
+    if (decided != label) code_.Bind(decided);
   }
 
+  // The node's truth as 0 or 1.
   SCRIPTENGINE_NOINLINE Operand Truth(const Node& node) {
     const Operand value = Evaluate(node);
-    const Token joiner = node.form == Form::Run ? node.first->next->joiner : Token::End;
-    if (IsLogical(joiner) || IsComparison(joiner) || (node.form == Form::Unary && node.operation == Token::Not))
-      return value;
-    return Compare(Condition::NotEqual, value, Constant(value.type, 0));
+    if (IsLogical(node) || IsComparison(node) || IsNot(node)) return value;
+    return code_.Compare(Condition::NotEqual, value, Constant(value.type, 0));
   }
 
-  // From the first operand that holds a call on, each operator has a call on one side and evaluates both.
-  SCRIPTENGINE_NOINLINE Operand Logical(const Node& run) {
-    const Node* eager = run.first;
+  // The games evaluate both sides of `&&` and `||`. Here a side is skipped only if neither side holds a call. So in
+  // `a && b && F() && c`, first `c` and `F()` are evaluated, and then `a && b` as C would.
+  SCRIPTENGINE_NOINLINE Operand Logical(const Node& chain) {
+    const Node* eager = chain.first;
     while (eager && !(eager->effects & kCalls)) eager = eager->next;
-    if (eager == run.first->next) eager = run.first;
-    const Operator operation = OperatorFor(run.first->next->joiner);
+    if (eager == chain.first->next) eager = chain.first;
+    const Operator operation = OperatorOf(chain)->operation;
     Operand result;
     for (const std::size_t first = ListOperands(eager); pending_.size() > first; pending_.pop_back()) {
       const Operand truth = Truth(*pending_.back().node);
-      result = result && !MustStop() ? Binary(operation, result, truth) : truth;
+      result = result && !code_.MustStop() ? code_.Binary(operation, result, truth) : truth;
     }
-    if (eager == run.first) return result;
-    const Operand lazy = NewRegister(Scalar::I32);
-    const LabelId done = NewLabel();
-    Move(lazy, Constant(0));
-    ShortCircuit(run, eager, false, done);
-    Move(lazy, Constant(1));
-    Bind(done);
-    return result ? Binary(operation, result, lazy) : lazy;
+    if (eager == chain.first) return result;
+    const Operand lazy = code_.NewRegister(Scalar::I32);
+    const LabelId done = code_.NewLabel();
+    code_.Move(lazy, Constant(0));
+    ShortCircuit(chain, eager, false, done);
+    code_.Move(lazy, Constant(1));
+    code_.Bind(done);
+    return result ? code_.Binary(operation, result, lazy) : lazy;
   }
 
+  Emitter& code_;
   CallCode calls_;
-  Vector<Pending> pending_;  // The operands of the runs that are being compiled, innermost last.
+  Vector<Pending> pending_;  // The operands of the chains that are being compiled, the innermost last.
 };
 
 }  // namespace scriptengine::detail::daedalus
 
-// ---- daedalus/locals.h ----
-// Decides which locals must stay in memory. A local keeps its value between calls, but if every path writes it before
-// reading it nobody can tell, and it lives in a register. Code that no path reaches is cut from the tree, since it may
-// read a register that is never written.
+// ---- daedalus/code/frame_code.h ----
+// What a body does on the way in and on the way out: it gives its locals their registers, reserves its root slots, and
+// puts its kept locals aside if it has been entered while it was already running.
 
-#include <algorithm>
-#include <cstddef>
 #include <cstdint>
+#include <utility>
 
 namespace scriptengine::detail::daedalus {
 
-constexpr bool Leaves(Form form) { return form == Form::Return || form == Form::Break || form == Form::Continue; }
-
-class KeptLocals {
+class FrameCode {
  public:
-  // Sets Symbol::inMemory.
-  static void Mark(Symbol& owner, Node& block, Memory& memory) {
-    KeptLocals finder(memory);
-    const std::uint32_t parameters = owner.kind == Kind::Function ? owner.count : 0;
-    for (Symbol& local : Inside(owner)) {
-      finder.written_.push_back(local.index < parameters);
-      if (local.kind == Kind::Constant ? local.changes : local.isArray) local.inMemory = true;
-    }
-    finder.Statement(block);
-  }
-
- private:
-  explicit KeptLocals(Memory& memory) : written_(memory), trail_(memory) {}
-
-  // Whether the statement after it can be reached.
-  bool Statement(Node& node) {
-    if (node.form == Form::If) return Chain(node);
-    if (node.form == Form::Block) {
-      for (Node& inner : Inside(node)) {
-        if (!Statement(inner)) return inner.next = nullptr, false;
-      }
-    } else if (node.form == Form::While) {
-      Reads(*node.first);
-      const std::size_t mark = trail_.size();
-      Statement(*node.second);
-      Undo(mark);
-    } else if (node.form == Form::Assign && node.operation == Token::Assign && IsPlainLocal(*node.first)) {
-      Reads(*node.second);
-      Write(node.first->symbol->index);
-    } else {
-      Reads(node);
-    }
-    return !Leaves(node.form);
-  }
-
-  // After a chain, a local is written if each arm that ends there wrote it, and one of them must be taken.
-  bool Chain(const Node& chain) {
-    Vector<std::uint32_t> common(trail_.get_allocator());
-    const std::size_t mark = trail_.size();
-    bool reached = false;
-    bool hasElse = false;
-    for (const Node& arm : Inside(chain)) {
-      hasElse = !arm.first;
-      if (arm.first) Reads(*arm.first);
-      if (Statement(*arm.second) && !arm.runsOn) {
-        if (!reached) common.assign(trail_.begin() + static_cast<std::ptrdiff_t>(mark), trail_.end());
-        reached = true;
-        common.erase(
-            std::remove_if(common.begin(), common.end(), [&](std::uint32_t local) { return !written_[local]; }),
-            common.end());
-      }
-      Undo(mark);
-    }
-    if (!hasElse) return true;
-    for (const std::uint32_t local : common) Write(local);
-    return reached;
-  }
-
-  static bool IsPlainLocal(const Node& access) { return access.symbol->isLocal && !access.first && !access.second; }
-
-  void Reads(const Node& node) {
-    Symbol* local = node.form == Form::Access && node.symbol->isLocal ? node.symbol : nullptr;
-    if (local && local->kind == Kind::Variable && !written_[local->index]) local->inMemory = true;
-    for (const Node& inner : Inside(node)) Reads(inner);
-    if (node.second) Reads(*node.second);
-  }
-
-  void Write(std::uint32_t local) {
-    if (!written_[local]) trail_.push_back(local);
-    written_[local] = 1;
-  }
-
-  void Undo(std::size_t mark) {
-    for (; trail_.size() > mark; trail_.pop_back()) written_[trail_.back()] = 0;
-  }
-
-  Vector<std::uint8_t> written_;  // On every path to here.
-  Vector<std::uint32_t> trail_;   // Those, in the order of their first writes.
-};
-
-}  // namespace scriptengine::detail::daedalus
-
-// ---- daedalus/body_code.h ----
-// The code of one function, prototype or instance: its statements, and what it does on the way in and out.
-
-#include <cstdint>
-
-namespace scriptengine::detail::daedalus {
-
-class BodyCode {
- public:
-  // Each local that is in memory has its cell, and so has the owner if it `IsGuarded`.
-  static void Build(Unit& unit, Code& routine, const Node& block, Body& body) {
-    // How many root slots the way in must reserve is known only at the end.
-    const std::uint32_t roots = BodyCode(unit, routine, block, body, 0).Write();
-    if (roots == 0 || unit.runtime.state.failed) return;
-    body = Body(unit.state.GetMemory());
-    BodyCode(unit, routine, block, body, roots).Write();
-  }
-
-  // Whether it must notice being entered again.
-  static bool IsGuarded(const Symbol& owner, const Node& block) {
-    bool keeps = false;
-    for (const Symbol& local : Inside(owner)) keeps = keeps || local.inMemory;
-    return keeps && (block.effects & kCollects);
-  }
-
- private:
-  struct Loop {
-    LabelId next;
-    LabelId end;
-    bool continued;
-  };
-
-  BodyCode(Unit& unit, Code& routine, const Node& block, Body& body, std::uint32_t roots)
-      : code_(unit, body, routine.symbol->kind == Kind::Function),
+  FrameCode(Emitter& emitter, Code& routine, const BodySummary& summary, std::uint32_t rootCount)
+      : code_(emitter),
         routine_(routine),
-        owner_(*routine.symbol),
-        block_(block),
-        result_(owner_.kind == Kind::Function ? owner_.type : DataType::Void),
-        reserved_(roots),
-        guarded_(IsGuarded(owner_, block)),
-        mayCheckOnce_(owner_.kind == Kind::Function),
-        rootOf_(unit.state.GetMemory()) {}
-
-  Operand DefaultResult() const { return result_ == DataType::Void ? Operand() : code_.Zero(result_); }
-  bool HasEpilogue() const { return guarded_ || reserved_ > 0; }
-
-  std::uint32_t Write() {
-    code_.At(owner_.position);
-    for (const Symbol& local : Inside(owner_)) {
-      const Scalar type = ScalarFor(local.type);
-      const bool inRegister = local.kind == Kind::Variable && !local.inMemory;
-      code_.registers.push_back(local.index < routine_.parameterCount ? code_.NewParameter(type)
-                                : inRegister                          ? code_.NewRegister(type)
-                                                                      : Operand());
-      const bool rooted = inRegister && local.changes && IsCollected(local.type) && (block_.effects & kCollects);
-      rootOf_.push_back(rooted ? code_.NewRoot() : kNoRoot);
-    }
-    Prologue();
-    if (Statement(block_)) Return(DefaultResult(), true);
-    if (HasEpilogue()) Epilogue();
-    return code_.mostRoots;
-  }
-
-  Address RootTop() const { return {Constant(&code_.state.roots.top)}; }
-  Operand RootBytes() const { return Constant(kPointerScalar, reserved_ * sizeof(void*)); }
-  Address Guard() const { return {Constant(&CellOf(owner_).activeIn)}; }
+        summary_(summary),
+        owner_(summary.owner),
+        result_(owner_.kind == Kind::Function ? owner_.type : TypeId::Void),
+        rootCount_(rootCount),
+        rootOf_(emitter.state.GetMemory()) {}
 
   void Prologue() {
-    if (reserved_ > 0) {
-      const Operand top = code_.Binary(Operator::Add, code_.Load(kPointerScalar, RootTop()), RootBytes());
-      const Operand limit = code_.Load(kPointerScalar, {Constant(&code_.state.roots.limit)});
-      code_.SeldomUnless(Condition::LessEqual, top, limit, [&] {
-        code_.Assign(top, code_.Help<GrowRoots>(Constant(&code_.state), Constant(reserved_)));
-      });
-      code_.Store(RootTop(), top);
+    code_.At(owner_.position);
+    for (const Symbol& local : Children(owner_)) AddLocal(local);
+    if (rootCount_ > 0) ReserveRoots();
+    if (summary_.mayBeReentered) {
+      outerRun_ = code_.Load(kPointerScalar, EntryMark());
+      IfEnteredAgain([&] { code_.CallHelper<SaveLocals>(Constant(&code_.state), Constant(&routine_)); },
+                     [&] { code_.Store(EntryMark(), code_.Load(kPointerScalar, {Constant(&code_.runtime.scope)})); });
     }
-    if (guarded_) {
-      outer_ = code_.Load(kPointerScalar, Guard());
-      IfEnteredAgain([&] { code_.Help<SaveLocals>(Constant(&code_.state), Constant(&routine_)); },
-                     [&] { code_.Store(Guard(), code_.Load(kPointerScalar, {Constant(&code_.runtime.scope)})); });
-    }
-    for (const Symbol& local : Inside(owner_)) {
-      if (local.index >= routine_.parameterCount || !local.inMemory) continue;
+    for (const Symbol& local : Children(owner_)) {
+      if (!local.IsParameter() || !local.inMemory) continue;
       code_.Store({Constant(CellOf(local).At(0))}, std::exchange(code_.registers[local.index], {}));
     }
     if (!HasEpilogue()) return;
     exit_ = code_.NewLabel();
-    if (result_ != DataType::Void) returned_ = code_.NewRegister(ScalarFor(result_));
+    if (result_ != TypeId::Void) returned_ = code_.NewRegister(ScalarFor(result_));
   }
 
-  void Epilogue() {
+  // What the body gives if it does not say.
+  Operand DefaultResult() const { return result_ == TypeId::Void ? Operand() : code_.Zero(result_); }
+
+  void Return(Operand value) {
+    SetResult(value);
+    if (HasEpilogue()) code_.Jump(exit_);
+  }
+
+  // `fallsOff` says whether the end of the body's block can be reached.
+  void Epilogue(bool fallsOff) {
+    if (fallsOff) SetResult(DefaultResult());
+    if (!HasEpilogue()) return;
     code_.Bind(exit_);
-    if (guarded_) {
-      IfEnteredAgain([&] { code_.Help<RestoreLocals, Failing::Never>(Constant(&code_.runtime)); },
-                     [&] { code_.Store(Guard(), Constant(kPointerScalar, 0)); });
+    if (summary_.mayBeReentered) {
+      IfEnteredAgain([&] { code_.CallHelper<RestoreLocals, Failing::Never>(Constant(&code_.runtime)); },
+                     [&] { code_.Store(EntryMark(), Constant(kPointerScalar, 0)); });
     }
-    if (reserved_ > 0) {
+    if (rootCount_ > 0) {
       code_.Store(RootTop(), code_.Binary(Operator::Subtract, code_.Load(kPointerScalar, RootTop()), RootBytes()));
     }
     code_.Return(returned_);
+  }
+
+  // After an assignment to a variable, whose register or address that is.
+  void NoteWrite(const Symbol& variable, Operand value) {
+    if (variable.isLocal && rootOf_[variable.index] != kNoRoot) code_.StoreRoot(rootOf_[variable.index], value);
+  }
+
+ private:
+  static constexpr std::uint32_t kNoRoot = ~std::uint32_t{0};
+
+  bool HasEpilogue() const { return summary_.mayBeReentered || rootCount_ > 0; }
+  Address RootTop() const { return {Constant(&code_.state.roots.top)}; }
+  Operand RootBytes() const { return Constant(kPointerScalar, rootCount_ * sizeof(void*)); }
+  Address EntryMark() const { return {Constant(&CellOf(owner_).activeIn)}; }
+
+  void AddLocal(const Symbol& local) {
+    const bool inRegister = local.kind == Kind::Variable && !local.inMemory;
+    Operand held;
+    if (local.IsParameter()) {
+      held = code_.NewParameter(ScalarFor(local.type));
+    } else if (inRegister) {
+      held = code_.NewRegister(ScalarFor(local.type));
+    }
+    code_.registers.push_back(held);
+    // A parameter that is never assigned to needs no slot, since the caller keeps its value alive.
+    const bool needsRoot =
+        inRegister && local.changes && IsCollected(local.type) && (summary_.block.effects & kCollects);
+    rootOf_.push_back(needsRoot ? code_.NewRoot() : kNoRoot);
+  }
+
+  void ReserveRoots() {
+    const Operand top = code_.Binary(Operator::Add, code_.Load(kPointerScalar, RootTop()), RootBytes());
+    const Operand limit = code_.Load(kPointerScalar, {Constant(&code_.state.roots.limit)});
+    code_.SeldomUnless(Condition::LessEqual, top, limit, [&] {
+      code_.Assign(top, code_.CallHelper<GrowRoots>(Constant(&code_.state), Constant(rootCount_)));
+    });
+    code_.Store(RootTop(), top);
   }
 
   template <class Again, class First>
   void IfEnteredAgain(Again again, First first) {
     const LabelId outermost = code_.NewLabel();
     const LabelId done = code_.NewLabel();
-    code_.Branch(Condition::Equal, outer_, Constant(kPointerScalar, 0), outermost);
+    code_.Branch(Condition::Equal, outerRun_, Constant(kPointerScalar, 0), outermost);
     again();
     code_.Jump(done);
     code_.Bind(outermost);
@@ -23931,1818 +27109,159 @@ class BodyCode {
     code_.Bind(done);
   }
 
-  void Return(Operand value, bool atEnd = false) {
+  // Without an epilogue, this returns at once.
+  void SetResult(Operand value) {
     if (!HasEpilogue()) return code_.Return(value);
     if (value) code_.Assign(returned_, value);
-    if (!atEnd) code_.Jump(exit_);
   }
 
-  // Whether the statement after it can be reached.
+  Emitter& code_;
+  Code& routine_;
+  const BodySummary& summary_;
+  const Symbol& owner_;
+  DataType result_;
+  std::uint32_t rootCount_;
+  Vector<std::uint32_t> rootOf_;  // Each local's slot.
+  LabelId exit_ = 0;
+  Operand returned_;
+  Operand outerRun_;  // The run that was inside this body already, or null.
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/code/body_code.h ----
+// The code of the statements of one function, prototype or instance.
+
+#include <cstdint>
+#include <utility>
+
+namespace scriptengine::detail::daedalus {
+
+class BodyCode {
+ public:
+  // Each local that is in memory has its cell. A failure is left pending.
+  static void Build(Unit& unit, Code& routine, const BodySummary& summary, Body& body) {
+    // The prologue reserves the root slots, but their number is known only at the end. So a body that needs any is
+    // written twice.
+    const std::uint32_t roots = BodyCode(unit, routine, summary, body, 0).Write();
+    if (roots == 0 || unit.runtime.state.failed) return;
+    body = Body(unit.state.GetMemory());
+    BodyCode(unit, routine, summary, body, roots).Write();
+  }
+
+ private:
+  struct Loop {
+    LabelId next;
+    LabelId end;
+    bool isContinued;
+  };
+
+  BodyCode(Unit& unit, Code& routine, const BodySummary& summary, Body& body, std::uint32_t roots)
+      : code_(unit, body),
+        expressions_(code_, summary.owner.kind == Kind::Function),
+        frame_(code_, routine, summary, roots),
+        summary_(summary) {}
+
+  // Gives how many root slots the body has used.
+  std::uint32_t Write() {
+    frame_.Prologue();
+    frame_.Epilogue(Statement(summary_.block));
+    return code_.mostRoots;
+  }
+
+  // This and the functions like it give whether the statement after it can be reached.
   bool Statement(const Node& node) {
     if (SCRIPTENGINE_UNLIKELY(code_.MustStop())) return false;
     switch (node.form) {
-      case Form::Block: return Statements(node.first, nullptr);
+      case Form::Block: return Block(node);
       case Form::If: return Chain(node);
       case Form::While: While(node); break;
       case Form::Assign: Assign(node); break;
-      case Form::Return: Return(node.first ? code_.Evaluate(*node.first) : DefaultResult()); break;
+      case Form::Return: frame_.Return(node.first ? expressions_.Evaluate(*node.first) : frame_.DefaultResult()); break;
       case Form::Break: code_.Jump(loop_->end); break;
       case Form::Continue:
-        loop_->continued = true;
+        loop_->isContinued = true;
         code_.Jump(loop_->next);
         break;
-      default: code_.Evaluate(*node.first);
+      default: SCRIPTENGINE_ASSERT(node.form == Form::Evaluate); expressions_.Evaluate(*node.first);
     }
     return !Leaves(node.form);
   }
 
-  static bool KeepsReferences(const Node& statement) { return !(statement.effects & (kCollects | kRebinds)); }
-
-  bool Statements(const Node* statement, const Node* end) {
-    while (statement != end) {
-      const Node* first = std::exchange(statement, statement->next);
-      const bool checksOnce = mayCheckOnce_ && (first->effects & kUsesMember) && KeepsReferences(*first);
-      while (checksOnce && statement != end && KeepsReferences(*statement)) statement = statement->next;
-      if (!(checksOnce ? CheckOnce(first, statement) : Statement(*first))) return false;
+  bool Block(const Node& block) {
+    for (const Node* statement = block.first; statement;) {
+      const CheckGroup* group = statement->checkGroup > 0 ? &summary_.groups[statement->checkGroup - 1] : nullptr;
+      if (!(group ? Group(statement, *group) : Statement(*statement))) return false;
+      statement = group ? group->end : statement->next;
     }
     return true;
   }
 
-  // Writes the statements twice: without checks of references, for when they all pass at the start, and with them.
-  SCRIPTENGINE_NOINLINE bool CheckOnce(const Node* first, const Node* end) {
-    constexpr std::uint32_t kWorthwhile = 2;
-    std::uint32_t saved = 0;
-    for (const Node* statement = first; statement != end; statement = statement->next) {
-      saved += code_.places.Survey(*statement);
+  bool Statements(const Node* statement, const Node* end) {
+    for (; statement != end; statement = statement->next) {
+      if (!Statement(*statement)) return false;
     }
-    mayCheckOnce_ = false;
+    return true;
+  }
+
+  // Writes the statements twice: without checks of classes, for when those all pass at the start, and with them.
+  SCRIPTENGINE_NOINLINE bool Group(const Node* first, const CheckGroup& group) {
     const LabelId general = code_.NewLabel();
-    saved >= kWorthwhile ? code_.places.CheckSurveyed(general) : code_.places.ForgetSurveyed();
-    const bool goesOn = Statements(first, end);
-    code_.places.ForgetSurveyed();
-    if (saved >= kWorthwhile) {
-      const LabelId done = code_.NewLabel();
-      if (goesOn) code_.Jump(done);
-      code_.Seldom(general, [&] { Statements(first, end); });
-      if (goesOn) code_.Bind(done);
-    }
-    mayCheckOnce_ = true;
+    expressions_.locations.EnterGroup(group, general);
+    const bool goesOn = Statements(first, group.end);
+    expressions_.locations.LeaveGroup();
+    const LabelId done = code_.NewLabel();
+    if (goesOn) code_.Jump(done);
+    code_.Seldom(general, [&] { Statements(first, group.end); });
+    if (goesOn) code_.Bind(done);
     return goesOn;
   }
 
   SCRIPTENGINE_NOINLINE bool Chain(const Node& chain) {
     const LabelId end = code_.NewLabel();
-    bool reached = false;
-    for (const Node& arm : Inside(chain)) {
+    bool reachesEnd = ConditionOf(*chain.last) != nullptr;
+    for (const Node& arm : Children(chain)) {
       if (code_.MustStop()) return false;
       const LabelId next = arm.next ? code_.NewLabel() : end;
-      if (arm.first) code_.BranchIf(*arm.first, false, next);
-      const bool goesToEnd = Statement(*arm.second) && !arm.runsOn;
+      if (const Node* condition = ConditionOf(arm)) expressions_.BranchIf(*condition, false, next);
+      const bool goesToEnd = Statement(*arm.last) && !arm.runsOn;
       if (goesToEnd && arm.next) code_.Jump(end);
       if (arm.next) code_.Bind(next);
-      reached = reached || goesToEnd || (!arm.next && arm.first);
+      reachesEnd = reachesEnd || goesToEnd;
     }
-    if (reached) code_.Bind(end);
-    return reached;
+    if (reachesEnd) code_.Bind(end);
+    return reachesEnd;
   }
 
-  // The test stands before the loop and again at its foot, so a round takes one branch.
+  // The test stands before the loop and again at its foot, so that a round takes only one branch.
   SCRIPTENGINE_NOINLINE void While(const Node& node) {
     const LabelId top = code_.NewLabel();
     Loop loop = {code_.NewLabel(), code_.NewLabel(), false};
-    code_.BranchIf(*node.first, false, loop.end);
+    expressions_.BranchIf(*node.first, false, loop.end);
     code_.Bind(top);
     Loop* const outer = std::exchange(loop_, &loop);
-    const bool goesOn = Statement(*node.second);
+    const bool goesOn = Statement(*node.last);
     loop_ = outer;
-    if (loop.continued) code_.Bind(loop.next);
-    if (goesOn || loop.continued) code_.BranchIf(*node.first, true, top);
+    if (loop.isContinued) code_.Bind(loop.next);
+    if (goesOn || loop.isContinued) expressions_.BranchIf(*node.first, true, top);
     code_.Bind(loop.end);
   }
 
   SCRIPTENGINE_NOINLINE void Assign(const Node& node) {
-    const PlaceCode::Place place = code_.Assignment(node);
-    if (place.symbol->isLocal && rootOf_[place.symbol->index] != kNoRoot) {
-      code_.StoreRoot(rootOf_[place.symbol->index], place.address.base);
-    }
+    const Location location = expressions_.Assignment(node);
+    frame_.NoteWrite(*location.symbol, location.address.base);
   }
 
-  static constexpr std::uint32_t kNoRoot = ~std::uint32_t{0};
-
-  ExpressionCode code_;
-  Code& routine_;
-  const Symbol& owner_;
-  const Node& block_;
-  DataType result_;
-  std::uint32_t reserved_;
-  bool guarded_;
-  bool mayCheckOnce_;
-  Vector<std::uint32_t> rootOf_;  // Each local's slot.
-  Loop* loop_ = nullptr;
-  LabelId exit_ = 0;
-  Operand returned_;
-  Operand outer_;  // The run that was inside this body already, or null.
+  Emitter code_;
+  ExpressionCode expressions_;
+  FrameCode frame_;
+  const BodySummary& summary_;
+  Loop* loop_ = nullptr;  // The innermost one.
 };
 
 }  // namespace scriptengine::detail::daedalus
 
-// ---- daedalus/advice.h ----
-// Warns of code that is valid, but hardly what its author meant. It looks at trees that have been checked.
-
-namespace scriptengine::detail::daedalus {
-
-class Advisor {
- public:
-  // Without a log it says nothing.
-  Advisor(const Unit& unit, CompileLog* log) : unit_(unit), log_(log) {}
-
-  void Condition(const Node& node) {
-    if (NamesFunction(node)) Warn(node, Quote(node.text), " is a function, so this is always true", CallAdvice(node));
-  }
-
-  void Comparison(const Node& left, const Node& right) {
-    for (const auto& [side, other] : {std::pair(&left, &right), std::pair(&right, &left)}) {
-      if (!NamesFunction(*side) || !IsIntConstant(*other)) continue;
-      Warn(*side, "this compares the number of the function ", Quote(side->text), CallAdvice(*side));
-    }
-  }
-
-  void Unary(const Node& node) {
-    if (IsDoubledSign(node) && node.first->position == node.position + 1 && node.first->first->form == Form::Access) {
-      Warn(node, kNoIncrement);
-    }
-  }
-
-  // For an expression that stands as a statement.
-  void Dropped(const Node& node) {
-    if (node.type == DataType::Mistake || node.form == Form::Call || node.form == Form::Assign || !UsesName(node))
-      return;
-    const Token joiner = node.form == Form::Run ? node.first->next->joiner : Token::End;
-    if (joiner == Token::Equal) return Warn(node, "the result of this comparison is not used; to assign, write '='");
-    if (NamesFunction(node)) return Warn(node, "this statement does nothing", CallAdvice(node));
-    // The language's manual has statements such as `x | 5;`, so the bitwise and logical operators pass.
-    if (node.form == Form::Run && joiner < Token::Equal) return;
-    Warn(node, node.effects & kCalls ? "the result of this operator is not used" : "this statement does nothing");
-  }
-
-  void Assignment(const Node& target, const Node& value) {
-    if (!log_ || !IsSamePlace(target, value)) return;
-    const Symbol& symbol = TargetOf(target);
-    const Symbol* global = unit_.Global(symbol.Name());
-    const bool hides = global && global != &symbol && (symbol.isLocal || target.symbol == unit_.thisSymbol);
-    Warn(value, "this assigns ", Quote(symbol.Name()), " to itself",
-         hides ? Join(", since it hides the global ", Quote(global->Name()), "; rename one of them") : "");
-  }
-
- private:
-  template <class... Pieces>
-  SCRIPTENGINE_COLD void Warn(const Node& node, const Pieces&... pieces) {
-    if (log_ && log_->WantsWarnings()) log_->Warning(node.position, Join(pieces...));
-  }
-
-  SCRIPTENGINE_COLD static std::string CallAdvice(const Node& node) {
-    return Join("; to call it, write ", Quote(Join(node.text, "()")));
-  }
-
-  bool NamesFunction(const Node& node) const {
-    if (!log_ || node.type != DataType::Func || !node.symbol || node.form == Form::Call || node.first) return false;
-    return !node.symbol->changes && unit_.Aliased(node.symbol)->kind == Kind::Function;
-  }
-
-  // Literals alone cannot be a misspelt assignment or call.
-  static bool UsesName(const Node& node) {
-    bool uses = node.symbol != nullptr;
-    for (const Node& inner : Inside(node)) uses = uses || UsesName(inner);
-    return uses;
-  }
-
-  static bool IsIntConstant(const Node& node) {
-    return node.type == DataType::Int &&
-           (node.form == Form::Number || (node.form == Form::Access && node.symbol->IsFixed()));
-  }
-
-  static bool IsSamePlace(const Node& left, const Node& right) {
-    if (left.form != Form::Access || right.form != Form::Access || left.symbol != right.symbol) return false;
-    const Node* ours = left.first;
-    const Node* theirs = right.first;
-    for (; ours && theirs && ours->symbol == theirs->symbol; ours = ours->next) theirs = theirs->next;
-    if (ours || theirs) return false;
-    if (!left.second || !right.second) return left.second == right.second;
-    const bool numbers = left.second->form == Form::Number && right.second->form == Form::Number;
-    return numbers ? left.second->bits == right.second->bits : IsSamePlace(*left.second, *right.second);
-  }
-
-  const Unit& unit_;
-  CompileLog* log_;
-};
-
-}  // namespace scriptengine::detail::daedalus
-
-// ---- daedalus/formats.h ----
-// Checks the arguments of a call of the C library's printf or scanf families against a format that is a literal.
-
-#include <optional>
-#include <string>
-#include <utility>
-#include <vector>
-
-namespace scriptengine::detail::daedalus {
-
-// The type of the Daedalus value that a placeholder takes; Void if it wants a place to store into.
-inline DataType DataTypeOf(const Placeholder& placeholder) {
-  if (placeholder.kind == Placeholder::Kind::Text) return DataType::String;
-  if (placeholder.kind != Placeholder::Kind::Number) return DataType::Void;
-  return IsFloat(placeholder.scalar) ? DataType::Float : DataType::Int;
-}
-
-// It comes before the arguments are coerced, and notes in each number the type that the format reads it as.
-inline void CheckFormat(Node& call, const Callee& callee, CompileLog* log) {
-  const std::optional<FormatFamily> family = FormatFamilyOf(callee);
-  if (!family) return;
-  Node* format = call.first;
-  const Symbol* parameter = call.symbol->first;  // Null unless it is declared extern.
-  for (std::uint32_t index = 1; index < callee.signature->count; ++index) {
-    format = format->next;
-    if (parameter) parameter = parameter->next;
-  }
-  if (format->form != Form::Text) return;
-  const auto refuse = [&](const Node& node, std::string message) {
-    if (log) log->Error(node.position, std::move(message));
-  };
-  const Result<std::vector<Placeholder>> placeholders = FormatReader(*family, format->text).Read();
-  if (!placeholders) return refuse(*format, placeholders.Error().message);
-  Node* argument = format;
-  for (const Placeholder& placeholder : *placeholders) {
-    const std::string name = Join(Quote(placeholder.spelling), " in the format");
-    if (!(argument = argument->next)) return refuse(*format, name + " has no argument");
-    if (parameter) parameter = parameter->next;
-    const DataType wanted = DataTypeOf(placeholder);
-    if (!parameter && argument->type == DataType::Dynamic && wanted != DataType::Void) argument->type = wanted;
-    const DataType given = parameter ? parameter->type : argument->type;
-    if (placeholder.kind == Placeholder::Kind::Unused || given == DataType::Mistake || given == DataType::Void)
-      continue;
-    if (wanted == DataType::Void) {
-      refuse(*argument, name + " needs an address, which Daedalus cannot pass");
-    } else if (given == wanted || (IsInteger(given) && IsInteger(wanted))) {
-      argument->passedAs = placeholder.scalar;
-    } else {
-      refuse(*argument, Join(name, " needs ", TypeName(wanted), ", but got ", TypeName(given)));
-    }
-  }
-}
-
-}  // namespace scriptengine::detail::daedalus
-
-// ---- daedalus/misfits.h ----
-// Refuses a constant that goes to a number of the host's which cannot hold it. Any body may assign to a named constant,
-// and so make it a variable, so the verdict on those waits until all have been checked.
-
-#include <algorithm>
-#include <optional>
-#include <string>
-#include <utility>
-#include <vector>
-
-namespace scriptengine::detail::daedalus {
-
-class Misfits {
- public:
-  // Without a log it does nothing.
-  Misfits(Unit& unit, CompileLog* log) : unit_(unit), log_(log) {}
-
-  // `what` gives the text that names the place.
-  template <class What>
-  void Check(const Node& node, const Type& host, const What& what) {
-    const Scalar from = ScalarFor(node.wanted);
-    if (!log_ || host.kind != TypeKind::Number || !IsInteger(node.wanted) || AlwaysFits(host.scalar, from)) return;
-    if (node.effects & (kCalls | kUsesMember)) return;
-    std::vector<const Symbol*> constants;
-    const std::optional<Slot> value = ConstantFolder(unit_, nullptr, &constants).Fold(node);
-    if (!value || NumberFits(host.scalar, from, *value)) return;
-    std::string message = Join(what(), ": ", MisfitText(NumberValue(from, *value), host.scalar));
-    if (constants.empty()) return log_->Error(node.position, std::move(message));
-    if (waiting_.size() < kMostWaiting) waiting_.push_back({node.position, std::move(message), std::move(constants)});
-  }
-
-  void Conclude() {
-    for (const Waiting& misfit : waiting_) {
-      const auto isFixed = [](const Symbol* constant) { return constant->IsFixed(); };
-      if (std::all_of(misfit.constants.begin(), misfit.constants.end(), isFixed))
-        log_->Error(misfit.position, misfit.message);
-    }
-  }
-
- private:
-  static constexpr std::size_t kMostWaiting = 1000;  // Any further one is refused when it runs.
-
-  struct Waiting {
-    Position position;
-    std::string message;
-    std::vector<const Symbol*> constants;
-  };
-
-  Unit& unit_;
-  CompileLog* log_;
-  std::vector<Waiting> waiting_;
-};
-
-}  // namespace scriptengine::detail::daedalus
-
-// ---- daedalus/parser.h ----
-// Parses expressions and statements into a tree. After a syntax error it says no more until it has found the start of
-// another statement, so one mistake gives one message. Only a tree parsed without an error may be used.
-
-#include <string>
-#include <string_view>
-#include <utility>
-
-namespace scriptengine::detail::daedalus {
-
-// Some text is a name only if the program has declared it: `2e` in `2e+6`, and a keyword such as `break`.
-class DeclaredNames {
- public:
-  // Whether a declaration of that name is seen from the body that is being read.
-  virtual bool IsDeclared(std::string_view name, Position position) const = 0;
-
- protected:
-  ~DeclaredNames() = default;
-};
-
-class Parser {
- public:
-  // Without a log, the text must be known to be well formed.
-  Parser(const SourceFile& file, Position from, Pool<Node>& nodes, Gauge& gauge, const DeclaredNames& names,
-         CompileLog* log, const Options& options)
-      : lexer_(file, from),
-        nodes_(nodes),
-        log_(log),
-        mostNesting_(options.limits.nesting),
-        leniency_(options, log),
-        gauge_(gauge),
-        names_(names) {}
-  virtual ~Parser() = default;
-
-  Node& Block() {
-    Node& block = New(Form::Block);
-    if (!Expect(Token::OpenBrace, "'{'") || !Descend()) return block;
-    Node** tail = &block.first;
-    while (!Is(Token::CloseBrace) && !unclosed_ && !Stopped()) {
-      if (Is(Token::End) || AtDeclaration()) {
-        if (!abandoned_) Error(lexer_.AfterPrevious(), "expected '}' to close the block");
-        unclosed_ = true;
-        break;
-      }
-      for (*tail = Statement(); *tail;) tail = &(*tail)->next;
-      if (lost_ && !Stopped()) SkipStatement();
-    }
-    inFor_ = false;
-    Accept(Token::CloseBrace);
-    --nesting_;
-    return block;
-  }
-
- protected:
-  // At `var` or `const` in a body. Locals are declared when the file is first read, so later readings pass over them.
-  virtual void Local() {
-    while (!Is(Token::Semicolon)) lexer_.Advance();
-  }
-
-  bool Is(Token token) const { return lexer_.Kind() == token; }
-  bool IsName(std::string_view word) const { return Is(Token::Name) && IsWord(lexer_.Spelling(), word); }
-  bool Accept(Token token) { return Is(token) && !lost_ && (lexer_.Advance(), true); }
-  bool Expect(Token token, const char* what) { return Accept(token) || (Expected(what), false); }
-  bool Stopped() const { return log_ ? log_->Stopped() : gauge_.IsSpent(); }
-
-  Token Peek() const {
-    Lexer ahead = lexer_;
-    ahead.Advance();
-    return ahead.Kind();
-  }
-
-  // At a name that is being declared or follows a dot. No keyword can stand there, so a soft one is that name.
-  bool AtSoftKeywordAsName() const {
-    if (!IsSoftKeyword(lexer_.Kind())) return false;
-    const Token next = Peek();
-    return next != Token::Name && next != Token::End;
-  }
-
-  // No statement starts with two names, so this finds the next declaration even where a brace is missing.
-  bool AtDeclaration() const {
-    const bool keyword =
-        IsName("FUNC") || IsName("INSTANCE") || IsName("PROTOTYPE") || IsName("CLASS") || IsName("EXTERN");
-    return keyword && Peek() == Token::Name;
-  }
-
-  SCRIPTENGINE_COLD void Error(Position position, std::string message) {
-    ++syntaxErrors_;
-    if (log_) log_->Error(position, std::move(message));
-  }
-
-  SCRIPTENGINE_COLD void Expected(const char* what) {
-    if (std::exchange(lost_, true) || abandoned_) return;
-    if (lastText_.find_first_of("\r\n") != lastText_.npos) {
-      // From an unclosed string on, text and code have changed places.
-      Error(lastTextPosition_, "this string runs on into the next line; is its closing '\"' missing?");
-      lexer_.SkipRest();
-    } else if (inFor_) {
-      Error(lexer_.Where(), "Daedalus has no 'for' loop; use 'while'");
-    } else if (lexer_.Follows("++") || lexer_.Follows("--")) {
-      Error(lexer_.AfterPrevious() - 2, kNoIncrement);
-    } else if (Is(Token::Bad)) {
-      Error(lexer_.Where(), lexer_.Problem());
-    } else {
-      Error(lexer_.Where(),
-            Join("expected ", what, ", but found ", Is(Token::End) ? "the end of the file" : Quote(lexer_.Spelling())));
-    }
-    abandoned_ = Is(Token::End) || (Is(Token::Bad) && Peek() == Token::End);
-  }
-
-  // At the end of a line, parsing goes on as if the semicolon were there.
-  void EndStatement() {
-    if (lost_ || Accept(Token::Semicolon)) return;
-    if (Is(Token::Bad) || (!Is(Token::CloseBrace) && !lexer_.StartsLine())) return Expected("';'");
-    Error(lexer_.AfterPrevious(), "expected ';'");
-  }
-
-  void SkipStatement() {
-    lost_ = false;
-    while (inFor_ && !Is(Token::End) && !Is(Token::OpenBrace) && !Is(Token::CloseBrace)) lexer_.Advance();
-    while (!Is(Token::End) && !Is(Token::CloseBrace) && !Accept(Token::Semicolon) && !unclosed_ && !Stopped()) {
-      if (Is(Token::OpenBrace) && !inList_) {
-        Block();
-        if (!Is(Token::Else)) break;
-      }
-      lexer_.Advance();
-    }
-    if (std::exchange(inList_, false)) Accept(Token::CloseBrace);
-  }
-
-  Node& Expression(int weakest = 1) {
-    Node* left = &Unary();
-    if (IsAssignment(lexer_.Kind()) && left->form == Form::Access && !inTarget_ && !inFor_ && !lost_)
-      return InnerAssignment(*left);
-    for (int level = 0; !lost_ && (level = PrecedenceOf(lexer_.Kind())) >= weakest;) {
-      Node& run = New(Form::Run);
-      run.position = left->position;
-      run.first = left;
-      for (Node* last = left; !lost_ && PrecedenceOf(lexer_.Kind()) == level; last = last->next) {
-        const Token joiner = lexer_.Kind();
-        const Position position = lexer_.Where();
-        lexer_.Advance();
-        last->next = &Expression(level + 1);
-        last->next->joiner = joiner;
-        last->next->joinerPosition = position;
-      }
-      left = &run;
-    }
-    return *left;
-  }
-
-  Lexer lexer_;
-  Pool<Node>& nodes_;
-  CompileLog* log_;
-  int mostNesting_;
-  Leniency leniency_;
-  int syntaxErrors_ = 0;
-  bool lost_ = false;       // An error has been reported, and the parser does not know where it is.
-  bool inList_ = false;     // Between the braces of a constant array.
-  bool unclosed_ = false;   // The open blocks end here, without their braces.
-  bool abandoned_ = false;  // An error has swallowed the rest of the file.
-  std::string_view lastText_;
-
- private:
-  Node& New(Form form) {
-    Node& node = nodes_.New();
-    node.form = form;
-    node.position = lexer_.Where();
-    return node;
-  }
-
-  // A node for the current token, which it consumes.
-  Node& Take(Form form) {
-    Node& node = New(form);
-    node.operation = lexer_.Kind();
-    node.text = lexer_.Spelling();
-    lexer_.Advance();
-    return node;
-  }
-
-  bool Descend() { return (++nesting_ <= mostNesting_ && !gauge_.IsSpent()) || (TooDeep(), false); }
-
-  SCRIPTENGINE_COLD void TooDeep() {
-    --nesting_;
-    ++syntaxErrors_;
-    lost_ = true;
-    if (!log_) return;
-    if (gauge_.IsSpent()) return log_->Error(lexer_.Where(), gauge_.Refusal());
-    log_->Error(lexer_.Where(), Join("this nests too deeply (limits.nesting is ", mostNesting_, ")"), ErrorKind::Limit);
-  }
-
-  Node& Nested() {
-    if (!Descend()) return New(Form::Number);
-    const bool wasInTarget = std::exchange(inTarget_, false);
-    Node& inner = Expression();
-    inTarget_ = wasInTarget;
-    --nesting_;
-    return inner;
-  }
-
-  // An assignment that stands where a value is wanted. Its value takes the rest of the expression.
-  SCRIPTENGINE_COLD Node& InnerAssignment(Node& target) {
-    const char* advice = Is(Token::Assign) ? " (to compare, write '==')" : "";
-    leniency_.Report(lexer_.Where(), Join("an assignment is no value", advice), "this one assigns, and gives 0");
-    Node& node = Take(Form::Assign);
-    node.joinerPosition = std::exchange(node.position, target.position);
-    node.first = &target;
-    node.second = &Nested();
-    return node;
-  }
-
-  // Turns a soft keyword into a name if it is one here. The first reading of a file has not seen the later
-  // declarations, so in lenient mode a keyword that makes no sense is a name too, which the checker will look up.
-  SCRIPTENGINE_NOINLINE void SettleSoftKeyword(bool startsStatement) {
-    const bool isDeclared = names_.IsDeclared(lexer_.Spelling(), lexer_.Where());
-    if (!isDeclared && !leniency_.IsOn()) return;
-    const Token next = Peek();
-    const bool isVariable = next == Token::Dot || next == Token::OpenBracket || IsAssignment(next);
-    bool isName = true;
-    if (Is(Token::This) || Is(Token::Null)) {
-      isName = isDeclared || next == Token::OpenParen || (Is(Token::Null) && isVariable);
-    } else if (startsStatement && Is(Token::Var)) {
-      isName = next != Token::Name;
-    } else if (startsStatement && Is(Token::While)) {
-      isName = isVariable || next == Token::Semicolon || IsCallStatement();
-    } else if (startsStatement) {
-      isName = isDeclared || next != Token::Semicolon;
-    }
-    if (isName) lexer_.RereadAsName();
-  }
-
-  // Whether the statement is a word, a list in brackets and a semicolon, which no loop is.
-  bool IsCallStatement() const {
-    Lexer ahead = lexer_;
-    ahead.Advance();
-    if (ahead.Kind() != Token::OpenParen) return false;
-    int depth = 0;
-    do {
-      depth += (ahead.Kind() == Token::OpenParen) - (ahead.Kind() == Token::CloseParen);
-      ahead.Advance();
-    } while (depth > 0 && ahead.Kind() != Token::Semicolon && ahead.Kind() != Token::End);
-    return ahead.Kind() == Token::Semicolon;
-  }
-
-  Node& Number(DataType type, Slot bits) {
-    Node& node = Take(Form::Number);
-    node.type = type;
-    node.bits = bits;
-    return node;
-  }
-
-  Node& Unary() {
-    if (lost_ || Stopped()) return lost_ = true, New(Form::Number);
-    if (IsSoftKeyword(lexer_.Kind())) SettleSoftKeyword(false);
-    if (lexer_.MayStartFloat() && (Is(Token::Dot) || !names_.IsDeclared(lexer_.Spelling(), lexer_.Where()))) {
-      lexer_.RereadAsFloat();
-    }
-    switch (lexer_.Kind()) {
-      case Token::Integer: return Number(DataType::Int, lexer_.Bits());
-      case Token::Float: return Number(DataType::Float, lexer_.Bits());
-      case Token::NoFunc: return Number(DataType::Func, ToSlot(-1));
-      case Token::Null: return Take(Form::Null);
-      case Token::Name:
-      case Token::This: return AccessOrCall();
-      case Token::Text: {
-        Node& node = Take(Form::Text);
-        lastText_ = node.text = node.text.substr(1, node.text.size() - 2);
-        lastTextPosition_ = node.position;
-        return node;
-      }
-      case Token::OpenParen: {
-        lexer_.Advance();
-        Node& inner = Nested();
-        Expect(Token::CloseParen, Is(Token::Assign) ? "')' (to compare, write '==')" : "')'");
-        return inner;
-      }
-      case Token::Plus:
-      case Token::Minus:
-      case Token::Not:
-      case Token::Tilde: {
-        Node& node = Take(Form::Unary);
-        if (!Descend()) return node;
-        node.first = &Expression(kAboveBinary);
-        --nesting_;
-        return node;
-      }
-      default: return Expected("a value"), New(Form::Number);
-    }
-  }
-
-  Node& AccessOrCall() {
-    Node& node = Take(Form::Access);
-    Node** tail = &node.first;
-    if (node.operation == Token::Name && Accept(Token::OpenParen)) {
-      node.form = Form::Call;
-      if (Accept(Token::CloseParen)) return node;
-      do {
-        tail = &(*tail = &Nested())->next;
-      } while (Accept(Token::Comma));
-      Expect(Token::CloseParen, "',' or ')'");
-      return node;
-    }
-    while (Accept(Token::Dot)) {
-      if (AtSoftKeywordAsName()) lexer_.RereadAsName();
-      if (!Is(Token::Name) || Stopped()) return Expected("the name of a member"), node;
-      tail = &(*tail = &Take(Form::Member))->next;
-    }
-    if (Accept(Token::OpenBracket)) {
-      node.second = &Nested();
-      Expect(Token::CloseBracket, "']'");
-    }
-    return node;
-  }
-
-  // A list of statements, which may be empty.
-  Node* Statement() {
-    lastText_ = {};
-    inFor_ = IsName("FOR");
-    if (IsSoftKeyword(lexer_.Kind())) SettleSoftKeyword(true);
-    Node* node = nullptr;
-    switch (lexer_.Kind()) {
-      case Token::If: return IfChains();
-      case Token::OpenBrace: return &Block();
-      case Token::While:
-        node = &Take(Form::While);
-        node->first = &Expression();
-        node->second = &Body();
-        return node;
-      case Token::Semicolon: break;
-      case Token::Var:
-      case Token::Const: Local(); break;
-      case Token::Break: node = &Take(Form::Break); break;
-      case Token::Continue: node = &Take(Form::Continue); break;
-      case Token::Return:
-        node = &Take(Form::Return);
-        if (!Is(Token::Semicolon) && !Is(Token::CloseBrace)) node->first = &Expression();
-        break;
-      default: node = &AssignmentOrExpression();
-    }
-    EndStatement();
-    return node;
-  }
-
-  Node& AssignmentOrExpression() {
-    Node& node = New(Form::Evaluate);
-    inTarget_ = true;
-    node.first = &Expression();
-    inTarget_ = false;
-    if (lost_) return node;
-    if (IsDoubledSign(*node.first)) {
-      leniency_.Report(node.position, kNoIncrement, "this does nothing");
-    } else if (IsAssignment(lexer_.Kind())) {
-      if (node.first->form != Form::Access) Error(node.position, "only a variable or a member can be assigned to");
-      node.form = Form::Assign;
-      node.operation = lexer_.Kind();
-      node.joinerPosition = lexer_.Where();
-      lexer_.Advance();
-      node.second = &Expression();
-    } else if (Is(Token::Name) && node.first->form == Form::Access && !lexer_.StartsLine()) {
-      Expected("';' (a declaration starts with 'var' or 'const')");
-    }
-    return node;
-  }
-
-  Node& Body() {
-    if (!Is(Token::OpenBrace))
-      Expected(Is(Token::Assign) ? "'{' (to compare, write '==')" : "'{' (a body needs braces)");
-    return Block();
-  }
-
-  // Gives the last arm.
-  Node& IfChain(Node& chain) {
-    for (Node** tail = &chain.first;; tail = &(*tail)->next) {
-      Node& arm = *(*tail = &New(Form::Arm));
-      if (Accept(Token::If)) arm.first = &Expression();
-      arm.second = &Body();
-      if (!arm.first || Stopped() || !Accept(Token::Else)) return arm;
-    }
-  }
-
-  // Chains that follow each other without a semicolon are one chain if the last ends in one.
-  Node* IfChains() {
-    Node* const first = &New(Form::If);
-    for (Node* chain = first; IfChain(*chain).first && Is(Token::If) && !lost_ && !Stopped();) {
-      chain = chain->next = &New(Form::If);
-    }
-    if (!Is(Token::Semicolon) || lost_) return first;
-    bool skips = false;
-    for (Node* arm = first->first; first->next; arm = arm->next) {
-      for (; arm->next; arm = arm->next) skips = skips || !EndsInReturn(*arm->second);
-      if (std::exchange(skips, false) && log_) {
-        log_->Warning(
-            first->next->position,
-            "this 'if' joins the chain before it, so that chain's earlier arms skip it; end the chain with ';'");
-      }
-      arm->runsOn = true;
-      arm->next = first->next->first;
-      first->next = first->next->next;
-    }
-    return first;
-  }
-
-  static bool EndsInReturn(const Node& block) {
-    bool returns = false;
-    for (const Node& statement : Inside(block)) returns = statement.form == Form::Return;
-    return returns;
-  }
-
-  static constexpr int kAboveBinary = PrecedenceOf(Token::Star) + 1;
-
-  Gauge& gauge_;
-  const DeclaredNames& names_;
-  Position lastTextPosition_ = kNowhere;
-  int nesting_ = 0;
-  bool inTarget_ = false;  // Before the statement's own assignment operator, and outside all brackets.
-  bool inFor_ = false;     // The statement starts with a word that is a loop in C.
-};
-
-}  // namespace scriptengine::detail::daedalus
-
-// ---- daedalus/names.h ----
-// Looks a name up from inside a body: local, member of the class being initialised, global, registered name.
-
-#include <string>
-#include <string_view>
-
-namespace scriptengine::detail::daedalus {
-
-class Names final : public DeclaredNames {
- public:
-  // Without `imports`, only the registered names that have been found before are seen.
-  Names(Unit& unit, Imports* imports)
-      : locals(unit.state.GetMemory()),
-        unit_(unit),
-        imports_(imports),
-        missedNames_(unit.state.GetMemory()),
-        missedTypes_(unit.state.GetMemory()),
-        missedParents_(unit.state.GetMemory()),
-        missedMembers_(unit.state.GetMemory()) {}
-
-  // Null for the top level of a file.
-  void Enter(Symbol* body) {
-    owner_ = body;
-    initialised_ = body && body->kind != Kind::Function ? body->ofClass : nullptr;
-    locals.Open(body);
-  }
-
-  Symbol* Owner() const { return owner_; }
-  Symbol* Initialised() const { return initialised_; }
-
-  Symbol* FindInBody(std::string_view name) const {
-    Symbol* local = locals.Find(name);
-    return local ? local : unit_.MemberOf(initialised_, name);
-  }
-
-  Symbol* FindOutside(std::string_view name, Position position) const {
-    if (Symbol* global = unit_.Global(name)) return global;
-    if (Symbol* const* imported = unit_.imports.Find(name)) return *imported;
-    return imports_ ? imports_->Import(name, position) : nullptr;
-  }
-
-  // What the host registers never takes the place of a keyword.
-  bool IsDeclared(std::string_view name, Position position) const override {
-    return FindInBody(name) || (IsDigit(name[0]) ? FindOutside(name, position) : unit_.Global(name));
-  }
-
-  // Each is true only the first time, since one mistake deserves one message.
-  bool FirstMissOfName(std::string_view name) { return missedNames_.Insert(name, true).second; }
-  bool FirstMissOfType(std::string_view name, bool asParent) {
-    return (asParent ? missedParents_ : missedTypes_).Insert(name, true).second;
-  }
-  bool FirstMissOfMember(const Symbol& ofClass, std::string_view name) {
-    return std::exchange(*missedMembers_.Insert(name, nullptr).first, &ofClass) != &ofClass;
-  }
-
-  // What to do about an unknown name. Only with `suggests` are the known ones searched.
-  SCRIPTENGINE_COLD std::string AdviceOn(std::string_view name, bool inConstant, bool suggests) const {
-    if (IsDigit(name[0])) return "; it is no number, since integers are decimal and a float has a point";
-    if (name.find('^') != name.npos) return "; '^' is part of a name, and there is no operator for exclusive or";
-    std::string advice = suggests ? Nearest(name) : "";
-    if (inConstant) advice += " (a constant can only use what is declared before it)";
-    return advice.empty() ? "; declare it, or have the host register it before compiling" : advice;
-  }
-
-  SCRIPTENGINE_COLD std::string NoType(std::string_view name, bool orPrototype) const {
-    NearestName nearest(name);
-    for (const Symbol* known : unit_.declared) {
-      if (known->kind == Kind::Class || (orPrototype && known->kind == Kind::Prototype))
-        nearest.Consider(known->Name());
-    }
-    return Join(Quote(name), " is not ", orPrototype ? "a class or prototype" : "a type",
-                " that has been declared before this", nearest.Suggestion());
-  }
-
-  SCRIPTENGINE_COLD static std::string NoMember(const Symbol& ofClass, std::string_view name) {
-    NearestName nearest(name);
-    OfferMembers(&ofClass, nearest);
-    return Join("the class ", Quote(ofClass.Name()), " has no member ", Quote(name), nearest.Suggestion());
-  }
-
-  Scope locals;
-
- private:
-  std::string Nearest(std::string_view name) const {
-    NearestName nearest(name);
-    for (const Symbol* local = owner_ ? owner_->first : nullptr; local; local = local->next) {
-      nearest.Consider(local->Name());
-    }
-    OfferMembers(initialised_, nearest);
-    unit_.globals.ForEach([&](std::string_view known, const Symbol*) { nearest.Consider(known); });
-    unit_.runtime.heap.ForEach(unit_.state.environment, [&](const Value& key, const Value&) {
-      if (key.tag == Tag::String) nearest.Consider(static_cast<const String*>(key.object)->View());
-    });
-    return nearest.Suggestion();
-  }
-
-  static void OfferMembers(const Symbol* ofClass, NearestName& nearest) {
-    for (; ofClass; ofClass = ofClass->parent) {
-      for (const Symbol& member : Inside(*ofClass)) nearest.Consider(member.Name());
-    }
-  }
-
-  Unit& unit_;
-  Imports* imports_;
-  Symbol* owner_ = nullptr;
-  Symbol* initialised_ = nullptr;
-  NameMap<bool, LetterCase::Ignored> missedNames_;
-  NameMap<bool, LetterCase::Ignored> missedTypes_;
-  NameMap<bool, LetterCase::Ignored> missedParents_;
-  NameMap<const Symbol*, LetterCase::Ignored> missedMembers_;  // The class that last lacked each.
-};
-
-}  // namespace scriptengine::detail::daedalus
-
-// ---- daedalus/checker.h ----
-// Resolves the names in a tree and gives each node its type and effects. It runs on every body when the program is
-// compiled, and again, silently and with the same outcome, when a body's code is made.
-
-#include <algorithm>
-#include <string>
-#include <utility>
-
-namespace scriptengine::detail::daedalus {
-
-class Checker {
- public:
-  Checker(Unit& unit, Pool<Node>& nodes, Imports* imports, CompileLog* log)
-      : names(unit, imports),
-        gauge(unit.runtime),
-        misfits(unit, log),
-        unit_(unit),
-        nodes_(nodes),
-        log_(log),
-        advisor_(unit, log),
-        leniency_(unit.runtime.options, log) {}
-
-  // For the body that `names` has entered. False if the parser or the checker ran out of native stack or memory.
-  bool Body(Node& block) {
-    if (!gauge.IsSpent()) Statement(block);
-    return !gauge.IsSpent();
-  }
-
-  // Checks an expression that must give this type. `what` and `name` word its use.
-  void Require(Node& node, DataType type, Symbol* ofClass, const char* what, std::string_view name = {}) {
-    Expression(node);
-    if (!Coerce(node, type, ofClass)) Mismatch(node, type, ofClass, Join(what, name.empty() ? "" : Quote(name)));
-  }
-
-  Names names;
-  Gauge gauge;
-  Misfits misfits;
-  bool declaring = false;   // The rest of the program has not been read yet.
-  bool incomplete = false;  // A syntax error may have hidden a declaration, so an unknown name proves nothing.
-
- private:
-  template <class... Pieces>
-  SCRIPTENGINE_COLD void Error(Position position, const Pieces&... pieces) {
-    if (log_) log_->Error(position, Join(pieces...));
-  }
-  template <class... Pieces>
-  SCRIPTENGINE_COLD void Warn(Position position, const Pieces&... pieces) {
-    if (log_ && log_->WantsWarnings()) log_->Warning(position, Join(pieces...));
-  }
-
-  void Statement(Node& node) {
-    if (SCRIPTENGINE_UNLIKELY(gauge.IsSpent())) return;
-    switch (node.form) {
-      case Form::Assign: Assignment(node); break;
-      case Form::Return: Return(node); break;
-      case Form::Evaluate:
-        if (IsDoubledSign(*node.first)) {
-          node.first = node.first->first;  // The parser has warned of it.
-          Expression(*node.first);
-        } else {
-          Expression(*node.first);
-          advisor_.Dropped(*node.first);
-        }
-        Drop(*node.first);
-        break;
-      case Form::Break:
-      case Form::Continue:
-        if (loops_ == 0) Error(node.position, Quote(node.text), " is not inside a loop");
-        break;
-      case Form::Arm:
-      case Form::While:
-        if (node.first) Expression(*node.first), Truth(*node.first);
-        loops_ += node.form == Form::While;
-        Statement(*node.second);
-        loops_ -= node.form == Form::While;
-        break;
-      default:
-        for (Node& inner : Inside(node)) Statement(inner);
-    }
-    Gather(node);
-  }
-
-  void Drop(Node& node) {
-    if (node.form == Form::Call && node.symbol && log_) RequireFittingCheck(node);
-    if (node.form == Form::Call) node.type = node.wanted = DataType::Void;
-  }
-
-  // A check that the host gave for a function's name may be of any type.
-  void RequireFittingCheck(const Node& call) {
-    const TypedFunction* check = unit_.CheckOf(*call.symbol);
-    const TypedFunction* typed = check ? TypedCallee(*call.symbol) : nullptr;
-    if (!typed) return;
-    const Type& parameter = *check->signature->parameters[0];
-    const Type& result = CheckedTypeOf(*typed->signature, parameter);
-    if (CheckTakes(unit_.runtime.types, parameter, result)) return;
-    Error(call.position, "the host's FailOn check for ", Quote(call.text), " takes ", TypeText(parameter),
-          ", but the function gives ", TypeText(result));
-  }
-
-  SCRIPTENGINE_COLD void GiveUp(Node& node) {
-    node.type = DataType::Mistake;
-    if (log_) log_->Error(node.position, gauge.Refusal());
-  }
-
-  SCRIPTENGINE_COLD void Unknown(const Node& node) {
-    if (incomplete || !log_ || log_->Stopped() || !names.FirstMissOfName(node.text)) return;
-    Error(node.position, "unknown name ", Quote(node.text),
-          names.AdviceOn(node.text, declaring, log_->WantsSuggestions()));
-  }
-
-  SCRIPTENGINE_COLD static std::string Described(const Node& node) {
-    if (node.form == Form::Null) return "NULL";
-    const bool callsHost = node.form == Form::Call && node.symbol->number == 0;
-    const TypedFunction* typed = callsHost ? TypedCallee(*node.symbol) : nullptr;
-    const Type* result = typed && typed->signature->result->kind != TypeKind::Void ? typed->signature->result : nullptr;
-    if (result && node.type == DataType::Reference) return Join("an instance (the host's ", TypeText(*result), ")");
-    if (node.type != DataType::Void) return std::string(TypeName(node.type, node.ofClass));
-    return Join("a call of ", Quote(node.text),
-                result ? " that gives " + NoSuchType(*result) : ", which gives no value");
-  }
-
-  SCRIPTENGINE_COLD void Mismatch(Node& node, DataType type, const Symbol* ofClass, std::string_view what) {
-    const std::string problem = Join(what, ": expected ", TypeName(type, ofClass), ", but got ", Described(node));
-    if (node.type == DataType::Reference && type == DataType::Reference) {
-      // It becomes a reference of any class. That is safe, since each use of a member checks the object's class.
-      leniency_.Report(node.position, problem, "using a member of the wrong class will fail");
-      node.ofClass = nullptr;
-      return;
-    }
-    Error(node.position, problem,
-          node.type == DataType::Float && IsInteger(type) ? "; only a host function can make an int of a float" : "");
-  }
-
-  SCRIPTENGINE_COLD void NotANumber(Position position, const Node& operand, const char* wanted) {
-    Error(position, "this operator takes ", wanted, ", but got ", Described(operand),
-          operand.type == DataType::String ? "; only a host function can join or order strings" : "");
-  }
-
-  static void Gather(Node& node) {
-    for (const Node& inner : Inside(node)) node.effects |= inner.effects;
-    if (node.second) node.effects |= node.second->effects;
-  }
-
-  static void SetType(Node& node, DataType type, Symbol* ofClass = nullptr) {
-    node.type = type;
-    node.ofClass = ofClass;
-  }
-
-  static void BecomeNumber(Node& node, Symbol& symbol) {
-    node.form = Form::Number;
-    node.type = node.wanted = DataType::Func;
-    node.symbol = &symbol;
-    node.bits = ToSlot(symbol.number);
-    node.effects = 0;
-  }
-
-  bool Coerce(Node& node, DataType type, const Symbol* ofClass = nullptr) {
-    if (node.type == DataType::Mistake || type == DataType::Mistake) return true;
-    if (node.type == DataType::Dynamic) node.type = type;
-    node.wanted = type;
-    if (node.type != DataType::Reference) return Converts(node.type, type);
-    if (type == DataType::Reference) return !ofClass || !node.ofClass || DerivesFrom(node.ofClass, ofClass);
-    if (!IsInteger(type) || node.form == Form::Null) return false;
-    if (node.form == Form::Access && !node.first && node.symbol->number != 0) {
-      node.symbol->inMemory = true;
-      BecomeNumber(node, *node.symbol);
-    }
-    return true;
-  }
-
-  // A variable stands for its symbol's number. A member or a result has no symbol, so it is compared with NULL.
-  SCRIPTENGINE_COLD void ReferenceAsCondition(Node& node) {
-    const bool isVariable = node.form == Form::Access && !node.first;
-    leniency_.Report(node.position, "a reference is no condition; compare it with NULL",
-                     isVariable ? "this is always true" : "this is true unless it is null");
-    node.wanted = DataType::Presence;
-    if (!isVariable) return;
-    node.form = Form::Number;
-    node.type = node.wanted = DataType::Int;
-    node.bits = 1;
-  }
-
-  void Truth(Node& node) {
-    advisor_.Condition(node);
-    if (node.type == DataType::Reference) {
-      ReferenceAsCondition(node);
-    } else if (node.type != DataType::Float && !Coerce(node, DataType::Int)) {
-      Mismatch(node, DataType::Int, nullptr, "a condition");
-    }
-  }
-
-  // Gives Int, Float or Mistake.
-  DataType Arithmetic(Node& node, bool takesFloat) {
-    if (node.type == DataType::Mistake || (takesFloat && node.type == DataType::Float)) return node.type;
-    if (Coerce(node, DataType::Int)) return DataType::Int;
-    NotANumber(node.position, node, takesFloat ? "numbers" : "ints");
-    return DataType::Mistake;
-  }
-
-  void Expression(Node& node) {
-    if (SCRIPTENGINE_UNLIKELY(gauge.IsSpent())) return GiveUp(node);
-    switch (node.form) {
-      case Form::Text: node.type = DataType::String; break;
-      case Form::Null: node.type = DataType::Reference; break;
-      case Form::Access: Access(node); break;
-      case Form::Call: Call(node); break;
-      case Form::Run: Run(node); break;
-      case Form::Assign: InnerAssignment(node); break;
-      case Form::Unary:
-        Expression(*node.first);
-        advisor_.Unary(node);
-        if (node.operation == Token::Not) Truth(*node.first);
-        node.type =
-            node.operation == Token::Not ? DataType::Int : Arithmetic(*node.first, node.operation != Token::Tilde);
-        break;
-      default: break;
-    }
-    node.wanted = node.type;
-    Gather(node);
-  }
-
-  void Run(Node& run) {
-    for (Node& operand : Inside(run)) Expression(operand);
-    run.type = DataType::Int;
-    if (IsLogical(run.first->next->joiner)) {
-      for (Node& operand : Inside(run)) Truth(operand);
-    } else {
-      Combine(run);
-    }
-  }
-
-  SCRIPTENGINE_NOINLINE void Combine(Node& run) {
-    Node& left = *run.first;
-    Node* operand = left.next;
-    if (IsComparison(operand->joiner)) advisor_.Comparison(left, *operand);
-    if (IsComparison(operand->joiner) && Compares(left, *operand)) {
-      operand = operand->next;
-    } else {
-      if (left.type == DataType::Dynamic && operand->type == DataType::Float) Coerce(left, DataType::Float);
-      run.type = Arithmetic(left, TakesFloat(operand->joiner));
-    }
-    for (; operand; operand = operand->next) {
-      const Token joiner = operand->joiner;
-      if (run.type == DataType::Float && !TakesFloat(joiner)) {
-        Error(operand->joinerPosition, "this operator takes ints, but got float");
-        run.type = DataType::Mistake;
-      }
-      if (run.type == DataType::Mistake) return;
-      if (operand->type == DataType::Dynamic) Coerce(*operand, run.type);
-      run.type = std::max(run.type, Arithmetic(*operand, TakesFloat(joiner)));
-      if (IsComparison(joiner)) run.type = DataType::Int;
-      if (joiner == Token::Slash || joiner == Token::Percent) run.effects |= kMayFail;
-    }
-  }
-
-  static bool TakesFloat(Token joiner) {
-    return IsComparison(joiner) || (joiner >= Token::Plus && joiner <= Token::Slash);
-  }
-
-  // Whether it is a comparison of something other than numbers.
-  bool Compares(Node& left, Node& right) {
-    const bool equality = right.joiner == Token::Equal || right.joiner == Token::NotEqual;
-    const bool withNull = left.form == Form::Null || right.form == Form::Null;
-    if (!equality || (!withNull && left.type != DataType::String && right.type != DataType::String)) {
-      if (left.type == DataType::Reference && right.type == DataType::Reference && !withNull) {
-        Warn(right.joinerPosition, "this compares the numbers of two symbols, not the objects that they refer to");
-      }
-      return false;
-    }
-    const DataType type = withNull ? DataType::Reference : DataType::String;
-    for (Node* side : {&left, &right}) {
-      if (!Coerce(*side, type)) Mismatch(*side, type, nullptr, "a comparison");
-      if (withNull) side->wanted = DataType::Presence;
-    }
-    return true;
-  }
-
-  SCRIPTENGINE_NOINLINE bool Resolve(Node& node, bool isTarget) {
-    Symbol* symbol = node.operation == Token::This ? unit_.thisSymbol : names.FindInBody(node.text);
-    const bool inInstance = names.Initialised() && names.Owner()->kind == Kind::Instance;
-    if (!symbol && inInstance && IsWord(node.text, "SELF") && (node.first || !isTarget)) symbol = unit_.thisSymbol;
-    if (!symbol) symbol = names.FindOutside(node.text, node.position);
-    if (!symbol && node.first && unit_.MemberOf(names.Initialised(), node.first->text)) {
-      Warn(node.position, Quote(node.text), " is not declared, so this ", isTarget ? "sets" : "reads",
-           " the instance's own member");
-      symbol = unit_.thisSymbol;
-    }
-    if (!symbol && node.first) symbol = DropPrefix(node);
-    if (!symbol) return Unknown(node), false;
-    if (symbol == unit_.thisSymbol && !names.Initialised()) {
-      return Error(node.position, "'this' exists only in the body of a prototype or an instance"), false;
-    }
-    if (symbol->kind == Kind::Member) {  // A bare member is a member of `this`.
-      Node& member = nodes_.New();
-      member.form = Form::Member;
-      member.position = node.position;
-      member.text = node.text;
-      member.symbol = symbol;
-      member.next = std::exchange(node.first, &member);
-      symbol = unit_.thisSymbol;
-    }
-    node.symbol = symbol;
-    SetType(node, symbol->type, symbol == unit_.thisSymbol ? names.Initialised() : symbol->ofClass);
-    return true;
-  }
-
-  // Makes `a.b.c` into `b.c`, if there is a variable `b`.
-  SCRIPTENGINE_COLD Symbol* DropPrefix(Node& node) {
-    const Node& member = *node.first;
-    Symbol* symbol = names.FindInBody(member.text);
-    if (!symbol) symbol = names.FindOutside(member.text, member.position);
-    if (!symbol || !symbol->HoldsValue() || incomplete) return nullptr;
-    leniency_.Report(node.position, Join("unknown name ", Quote(node.text)),
-                     Join("the prefix is dropped, so this means ", Quote(member.text)));
-    node.text = member.text;
-    node.first = member.next;
-    return symbol;
-  }
-
-  void Access(Node& node, bool isTarget = false) {
-    if (node.second) Require(*node.second, DataType::Int, nullptr, "an index");
-    if (!Resolve(node, isTarget)) return;
-    Symbol& symbol = *node.symbol;
-    if (!symbol.HoldsValue()) return NameAsNumber(node, isTarget);
-    if (symbol.external && symbol.object && symbol.type != DataType::Mistake) node.effects |= EffectsOfReading(symbol);
-    for (Node& member : Inside(node)) {
-      if (node.type != DataType::Mistake) Member(node, member);
-    }
-    if (node.type != DataType::Mistake && node.second) Index(node);
-  }
-
-  static std::uint8_t EffectsOfReading(const Symbol& hostVariable) {
-    if (IsCollected(hostVariable.type)) return kCollects | kMayFail;
-    return AlwaysFits(ScalarFor(hostVariable.type), VariableOf(hostVariable).layout.type->scalar) ? 0 : kMayFail;
-  }
-
-  SCRIPTENGINE_NOINLINE void NameAsNumber(Node& node, bool isTarget) {
-    Symbol& symbol = *node.symbol;
-    if (symbol.kind == Kind::Class || isTarget || node.first || node.second) {
-      Error(node.position, Quote(node.text), " is ", KindName(symbol.kind), ", not a variable");
-    } else if (symbol.number != 0) {
-      return BecomeNumber(node, symbol);
-    } else if (symbol.type != DataType::Mistake) {
-      Error(node.position, Quote(node.text),
-            " is the host's function; call it, or declare it extern to give it a number");
-    }
-    node.type = DataType::Mistake;
-  }
-
-  SCRIPTENGINE_NOINLINE void Member(Node& access, Node& member) {
-    member.ofClass = access.ofClass;
-    if (access.type != DataType::Reference || !access.ofClass) {
-      Error(member.position, "only a reference of some class has members, but this is of type ", Described(access));
-    } else if (member.symbol || (member.symbol = unit_.MemberOf(access.ofClass, member.text))) {
-      access.effects |= kMayFail | kUsesMember;
-      if (member.symbol->type == DataType::String && !unit_.state.bound.empty()) access.effects |= kCollects;
-      return SetType(access, member.symbol->type, member.symbol->ofClass);
-    } else if (!incomplete && names.FirstMissOfMember(*access.ofClass, member.text)) {
-      Error(member.position, Names::NoMember(*access.ofClass, member.text));
-    }
-    access.type = DataType::Mistake;
-  }
-
-  SCRIPTENGINE_NOINLINE void Index(Node& node) {
-    const Symbol& array = TargetOf(node);
-    const Node& index = *node.second;
-    // What is no array is its own element 0. A named constant may become a variable, so that index is still checked.
-    if (!array.isArray && index.form == Form::Number && index.bits == 0) return void(node.second = nullptr);
-    if (!array.isArray && log_ && ConstantFolder(unit_, nullptr).Fold(index) != std::optional<Slot>(0)) {
-      return Error(index.position, Quote(array.Name()), " is not an array");
-    }
-    node.effects |= kMayFail;
-    if (index.form == Form::Number && FromSlot<std::uint32_t>(index.bits) >= array.count && !declaring) {
-      Warn(index.position, "this index is out of range for an array of ", array.count);
-    }
-  }
-
-  SCRIPTENGINE_NOINLINE Symbol* Callee(Node& call) {
-    // A local or member may share its name with a function: only a function can be called.
-    Symbol* symbol = unit_.Aliased(names.FindInBody(call.text));
-    if (symbol && symbol->kind == Kind::Function) return symbol;
-    if (Symbol* outer = unit_.Aliased(names.FindOutside(call.text, call.position))) symbol = outer;
-    if (!symbol) return Unknown(call), nullptr;
-    if (symbol->type == DataType::Mistake) return nullptr;
-    if (symbol->kind == Kind::Function) return symbol;
-    Error(call.position, Quote(call.text), " is ", KindName(symbol->kind), ", not a function",
-          symbol->type == DataType::Func ? "; only the host can call a func value" : "");
-    return nullptr;
-  }
-
-  void Call(Node& call) {
-    for (Node& argument : Inside(call)) Expression(argument);
-    call.effects = kCalls | kCollects | kMayFail;
-    if ((call.symbol = Callee(call))) Arguments(call);
-  }
-
-  SCRIPTENGINE_NOINLINE void Arguments(Node& call) {
-    const Symbol& function = *call.symbol;
-    SetType(call, function.type, function.ofClass);
-    const TypedFunction* typed = function.external ? AsTypedFunction(HostValueOf(function)) : nullptr;
-    const Signature* signature = typed ? typed->signature : nullptr;
-    const bool declared = function.number != 0;
-    std::uint32_t count = 0;
-    for (const Node* argument = call.first; argument; argument = argument->next) ++count;
-    const std::uint32_t wanted = declared ? function.count : signature ? signature->count : count;
-    const bool open = !declared && signature && signature->variadic;
-    if (open ? count < wanted || count > kMostSlots : count != wanted) {
-      return Error(call.position, "expected ", Plural(wanted, "argument"), ", but got ", count, " in a call of ",
-                   declared ? Declaration(function) : SignatureText(call.text, *signature));
-    }
-    if (signature && signature->variadic) CheckFormat(call, *typed, log_);
-    const Symbol* parameter = function.first;
-    std::uint32_t index = 0;
-    for (Node& argument : Inside(call)) {
-      const Type* host = signature && index < signature->count ? signature->parameters[index] : nullptr;
-      Argument(call, argument, ++index, parameter, host);
-      if (parameter) parameter = parameter->next;
-    }
-  }
-
-  void Argument(const Node& call, Node& argument, std::uint32_t ordinal, const Symbol* parameter, const Type* host) {
-    const auto what = [&] { return Join("argument ", ordinal, " of ", Quote(call.text)); };
-    DataType type = parameter ? parameter->type : host ? DataTypeOf(*host, Toward::Host) : argument.type;
-    if (type == DataType::Void && host) return Error(argument.position, what(), " is ", NoSuchType(*host));
-    const bool staysOnStack = argument.form == Form::Call && !TypedCallee(*call.symbol);
-    if (type == DataType::Void || (type == DataType::Dynamic && !staysOnStack)) type = DataType::Int;
-    const Symbol* ofClass = parameter ? parameter->ofClass : nullptr;
-    if (!Coerce(argument, type, ofClass)) {
-      Mismatch(argument, type, ofClass, what());
-      if (argument.type != type) return;
-    }
-    if (!host && type == DataType::Reference && TypedCallee(*call.symbol)) {
-      return Error(argument.position, what(), ": a reference cannot go in '...'");
-    }
-    if (!host || !log_) return;
-    misfits.Check(argument, *host, what);
-    if (type == DataType::Reference && argument.ofClass) NotePointerUse(argument, *host->element);
-    const Signature* called = CallbackSignatureOf(*host);
-    const Symbol* callback = called && argument.form == Form::Number ? argument.symbol : nullptr;
-    if (callback && (callback->kind != Kind::Function || !Matches(*callback, *called, Toward::Script))) {
-      Error(argument.position, what(), ": ", Quote(callback->Name()), " is not a ", TypeText(*host));
-    }
-  }
-
-  void NotePointerUse(const Node& argument, const Type& element) {
-    if (IsRawInstance(element)) return;
-    for (auto [known, end] = unit_.pointerUses.equal_range(argument.ofClass); known != end; ++known) {
-      if (SameType(*known->second.element, element)) return;
-    }
-    unit_.pointerUses.emplace(argument.ofClass, PointerUse{&unit_.runtime.types.Own(element), argument.position});
-  }
-
-  void Assignment(Node& node) {
-    Node& target = *node.first;
-    Node& value = *node.second;
-    Access(target, true);
-    Gather(target);
-    target.wanted = target.type;
-    if (target.type == DataType::Mistake) return Expression(value);
-    Symbol& symbol = TargetOf(target);
-    if (&symbol == unit_.thisSymbol || !IsWritable(symbol)) {
-      Error(target.position, Quote(target.text), " cannot be assigned to",
-            symbol.IsFixed() ? "; the host registered a constant, and a variable is registered by its address" : "");
-    } else if (symbol.IsFixed()) {
-      Warn(target.position, Quote(target.text), " is a constant; since it is assigned to, it becomes a variable");
-    }
-    symbol.changes = true;
-    if (target.type == DataType::Reference) node.effects |= kRebinds;
-    if (node.operation != Token::Assign && IsCollected(target.type)) {
-      return NotANumber(node.joinerPosition, target, "numbers");
-    }
-    if (target.type == DataType::Func && value.form == Form::Call && !value.first) {
-      Symbol* function = Callee(value);
-      if (!function && value.form == Form::Call) return;
-      if (function && function->type != DataType::Func && function->number != 0) return BecomeNumber(value, *function);
-    }
-    Expression(value);
-    const bool replaces = node.operation == Token::Assign;
-    if (replaces && value.type != DataType::Mistake) advisor_.Assignment(target, value);
-    const auto what = [&] { return Join("the value for ", Quote(symbol.Name())); };
-    if (!Coerce(value, target.type, target.ofClass)) return Mismatch(value, target.type, target.ofClass, what());
-    if (replaces && symbol.external && symbol.object) misfits.Check(value, *VariableOf(symbol).layout.type, what);
-  }
-
-  // It is ordered among the other operands as a call is. Its target stays in memory, since an operand that has been
-  // evaluated before it may otherwise be the target's own register.
-  SCRIPTENGINE_COLD void InnerAssignment(Node& node) {
-    Assignment(node);
-    if (Symbol* target = node.first->symbol; target && target->isLocal && !node.first->first) target->inMemory = true;
-    node.type = DataType::Int;
-    node.effects |= kCalls | kCollects | kMayFail;
-  }
-
-  void Return(Node& node) {
-    const Symbol& owner = *names.Owner();
-    const DataType type = owner.kind == Kind::Function ? owner.type : DataType::Void;
-    if (type == DataType::Void) {
-      if (node.first) Error(node.first->position, Quote(owner.Name()), " returns no value");
-    } else if (node.first) {
-      Require(*node.first, type, owner.ofClass, "the result of ", owner.Name());
-    } else if (type != DataType::Mistake) {
-      leniency_.Report(node.position, Join(Quote(owner.Name()), " must return ", TypeName(type, owner.ofClass)),
-                       Join("this gives ", type == DataType::String      ? "\"\""
-                                           : type == DataType::Reference ? "null"
-                                                                         : "0"));
-    }
-  }
-
-  Unit& unit_;
-  Pool<Node>& nodes_;
-  CompileLog* log_;
-  Advisor advisor_;
-  Leniency leniency_;
-  int loops_ = 0;
-};
-
-}  // namespace scriptengine::detail::daedalus
-
-// ---- daedalus/declarations.h ----
-// The first reading of a file: declares every symbol, locals too, works out the constants and checks the syntax of
-// bodies. A symbol that the previous compile had keeps its number.
-
-#include <algorithm>
-#include <cstdint>
-#include <limits>
-#include <string_view>
-
-namespace scriptengine::detail::daedalus {
-
-// A symbol of the API file whose class has not been declared yet. The program may do that.
-struct LateClass {
-  Symbol* symbol;
-  std::string_view name;
-  Position position;
-};
-
-class DeclarationParser final : public Parser {
- public:
-  DeclarationParser(const SourceFile& file, Unit& unit, const Unit* previous, Pool<Node>& nodes, Checker& checker,
-                    Imports& imports, Vector<LateClass>& lateClasses, CompileLog& log)
-      : Parser(file, file.start, nodes, checker.gauge, checker.names, &log, unit.runtime.options),
-        unit_(unit),
-        previous_(previous),
-        checker_(checker),
-        imports_(imports),
-        lateClasses_(lateClasses),
-        folder_(unit, &log),
-        previousLocals_(unit.state.GetMemory()) {}
-
-  void File() {
-    while (!Is(Token::End) && !Stopped()) {
-      if (Accept(Token::Semicolon)) continue;
-      nodes_.Reset();
-      lastText_ = {};
-      Declaration();
-      Enter(nullptr);
-      unclosed_ = false;
-      if (lost_) SkipDeclaration();
-    }
-    if (abandoned_) checker_.incomplete = true;
-  }
-
- private:
-  struct Word {
-    std::string_view text;
-    Position position;
-  };
-  struct Typed {
-    DataType type;
-    Symbol* ofClass;
-    Word lateClass = {};
-  };
-
-  void Declaration() {
-    const bool external = AcceptName("EXTERN");
-    mayNameLateClass_ = external && imports_.standsIn;
-    if (Is(Token::Var)) return Variables(Kind::Variable, external);
-    if (Is(Token::Const)) return Constants(external);
-    if (AcceptName("FUNC")) return Function(external);
-    if (external) return Expected("'var', 'const' or 'func'");
-    if (AcceptName("CLASS")) return Class();
-    if (AcceptName("PROTOTYPE")) return Initialiser(Kind::Prototype);
-    if (AcceptName("INSTANCE")) return Initialiser(Kind::Instance);
-    Expected("a declaration, which starts with var, const, func, class, prototype or instance");
-  }
-
-  void Local() override {
-    Is(Token::Var) ? Variables(Kind::Variable, false) : Constants(false);
-    if (lost_) checker_.incomplete = true;
-  }
-
-  // Stops at the next thing that can only start a declaration, or at one that starts a line outside all braces.
-  SCRIPTENGINE_COLD void SkipDeclaration() {
-    checker_.incomplete = true;
-    lost_ = inList_ = false;
-    bool typeFollows = false;
-    for (int depth = 0; !Is(Token::End); lexer_.Advance()) {
-      const bool introduces = Is(Token::Var) || Is(Token::Const);
-      if (introduces ? depth <= 0 && lexer_.StartsLine() && !inParameters_ : !typeFollows && AtDeclaration()) break;
-      typeFollows = introduces;
-      depth += Is(Token::OpenBrace) - Is(Token::CloseBrace);
-      if (Is(Token::OpenBrace)) inParameters_ = false;
-    }
-    inParameters_ = false;
-  }
-
-  bool AcceptName(std::string_view word) { return IsName(word) && Accept(Token::Name); }
-
-  Word Name(const char* what = "a name") {
-    const Word word = {lexer_.Spelling(), lexer_.Where()};
-    Expect(Token::Name, what);
-    return word;
-  }
-
-  Word NameToDeclare() {
-    if (!lost_ && AtSoftKeywordAsName()) {
-      leniency_.Report(lexer_.Where(), Join(Quote(lexer_.Spelling()), " is a keyword"),
-                       "it is an ordinary name wherever this declaration is seen");
-      lexer_.RereadAsName();
-    }
-    return Name();
-  }
-
-  template <class... Pieces>
-  SCRIPTENGINE_COLD void Refuse(Position position, const Pieces&... pieces) {
-    log_->Error(position, Join(pieces...));
-  }
-
-  // The class or body that declarations now belong to.
-  void Enter(Symbol* owner) {
-    owner_ = owner;
-    tail_ = owner ? &owner->first : nullptr;
-    checker_.names.Enter(owner && owner->HasCode() ? owner : nullptr);
-    if (previous_) previousLocals_.Open(owner ? previous_->Global(owner->Name()) : nullptr);
-  }
-
-  Symbol& Declare(Kind kind, Word name, Typed typed) {
-    Symbol& symbol = unit_.NewSymbol(kind, name.text, name.position);
-    symbol.type = typed.type;
-    symbol.ofClass = typed.ofClass;
-    if (!typed.lateClass.text.empty())
-      lateClasses_.push_back({&symbol, typed.lateClass.text, typed.lateClass.position});
-    if (Symbol* rival = Place(symbol)) {
-      rival->type = DataType::Mistake;  // Its uses may mean either.
-      Refuse(name.position, Quote(name.text), " is already declared",
-             rival->Name() == name.text ? "" : " as " + Quote(rival->Name()), ", at ",
-             unit_.sources.FileAt(rival->position).name, ":", unit_.sources.LineAt(rival->position));
-    }
-    const Symbol* old = !previous_ ? nullptr : owner_ ? previousLocals_.Find(name.text) : previous_->Global(name.text);
-    symbol.number = old ? old->number : ++unit_.lastNumber;
-    unit_.numbered.push_back(&symbol);
-    return symbol;
-  }
-
-  // Gives the symbol that already has the name, if any.
-  Symbol* Place(Symbol& symbol) {
-    if (!owner_) {
-      unit_.declared.push_back(&symbol);
-      const auto [entry, isNew] = unit_.globals.Insert(symbol.Name(), &symbol);
-      return isNew ? nullptr : *entry;
-    }
-    symbol.parent = owner_;
-    tail_ = &(*tail_ = &symbol)->next;
-    if (symbol.kind == Kind::Member) {
-      Symbol* rival = unit_.MemberOf(owner_, symbol.Name());
-      unit_.members[owner_->index].Insert(symbol.Name(), &symbol);
-      return rival;
-    }
-    Scope& locals = checker_.names.locals;
-    Symbol* rival = locals.Find(symbol.Name());
-    symbol.isLocal = true;
-    symbol.index = locals.Size();
-    locals.Add(symbol);
-    return rival;
-  }
-
-  Typed Type(bool orVoid = false) {
-    const Word word = Name("a type");
-    if (lost_) return {DataType::Mistake, nullptr};
-    if (IsWord(word.text, "INT")) return {DataType::Int, nullptr};
-    if (IsWord(word.text, "STRING")) return {DataType::String, nullptr};
-    if (IsWord(word.text, "FLOAT")) return {DataType::Float, nullptr};
-    if (IsWord(word.text, "FUNC") || IsWord(word.text, "FUNCREF")) return {DataType::Func, nullptr};
-    if (IsWord(word.text, "INSTANCE")) return {DataType::Reference, nullptr};
-    if (orVoid && IsWord(word.text, "VOID")) return {DataType::Void, nullptr};
-    if (!Is(Token::Name) && !AtSoftKeywordAsName() && !unit_.Global(word.text)) {
-      Error(word.position, Join("expected a type before ", Quote(word.text)));
-      return lost_ = true, Typed{DataType::Mistake, nullptr};
-    }
-    if (mayNameLateClass_ && !unit_.Global(word.text)) return {DataType::Reference, nullptr, word};
-    Symbol* ofClass = Parent(word, false);
-    return {ofClass ? DataType::Reference : DataType::Mistake, ofClass};
-  }
-
-  Symbol* Parent(Word word, bool orPrototype) {
-    Symbol* symbol = unit_.Global(word.text);
-    if (symbol && (symbol->kind == Kind::Class || (orPrototype && symbol->kind == Kind::Prototype))) return symbol;
-    if ((symbol || !checker_.incomplete) && checker_.names.FirstMissOfType(word.text, orPrototype)) {
-      Refuse(word.position, checker_.names.NoType(word.text, orPrototype));
-    }
-    return nullptr;
-  }
-
-  std::optional<Slot> ConstantOf(Typed typed, const char* what, std::string_view name) {
-    const int errors = syntaxErrors_;
-    Node& node = Expression();
-    if (lost_ || syntaxErrors_ != errors || typed.type == DataType::Mistake) return {};
-    checker_.Require(node, typed.type, nullptr, what, name);
-    return Converts(node.type, typed.type) || node.type == DataType::Reference ? folder_.Fold(node) : std::nullopt;
-  }
-
-  // 0 if it is no array.
-  std::uint32_t ArraySize(Word name, Typed& typed) {
-    if (!Accept(Token::OpenBracket)) return 0;
-    const Position position = lexer_.Where();
-    const std::optional<Slot> bits = ConstantOf({DataType::Int, nullptr}, "the size of ", name.text);
-    Expect(Token::CloseBracket, "']'");
-    const auto size = FromSlot<std::int32_t>(bits.value_or(1));
-    if (size <= 0) {
-      Refuse(position, "an array has at least one element, not ", size);
-    } else if (typed.type == DataType::Reference) {
-      leniency_.Report(position, "an array cannot hold references", "this declares only its first element");
-      return 0;
-    } else if (bits && Fits(position, "array", static_cast<std::uint64_t>(size) * BytesOf(typed.type))) {
-      return static_cast<std::uint32_t>(size);
-    }
-    typed.type = DataType::Mistake;
-    return 1;
-  }
-
-  // Code addresses a member or element with a 32-bit offset.
-  bool Fits(Position position, const char* what, std::uint64_t bytes) {
-    const auto most =
-        std::min<std::uint64_t>(unit_.runtime.options.limits.bufferBytes, std::numeric_limits<std::int32_t>::max());
-    if (bytes <= most) return true;
-    log_->Error(position, Join("this ", what, " is too large (limits.bufferBytes is ", most, ")"), ErrorKind::Limit);
-    return false;
-  }
-
-  static void SetSize(Symbol& symbol, std::uint32_t size) {
-    symbol.count = size;
-    symbol.isArray = size > 0;
-  }
-
-  void Furnish(Symbol& symbol) {
-    if (symbol.type != DataType::Mistake && !unit_.state.Furnish(symbol)) log_->OutOfMemory(symbol.position);
-  }
-
-  void Variables(Kind kind, bool external) {
-    Typed listed = {};
-    bool hasType = false;
-    do {
-      if ((!hasType || !AtSoftKeywordAsName()) && Accept(Token::Var)) listed = Type();
-      hasType = true;
-      Typed typed = listed;
-      const Word name = NameToDeclare();
-      if (lost_) return;
-      const std::uint32_t size = ArraySize(name, typed);
-      Symbol& symbol = Declare(kind, name, typed);
-      SetSize(symbol, size);
-      if (external) {
-        imports_.Link(symbol);
-      } else if (kind == Kind::Member) {
-        AddField(symbol);
-      } else if (!owner_) {
-        imports_.RefuseHiding(symbol);
-        Furnish(symbol);
-      }
-    } while (!Stopped() && Accept(Token::Comma));
-    if (Is(Token::Assign)) Expected("';' (a variable starts as 0, and is set by a statement of its own)");
-  }
-
-  void Constants(bool external) {
-    Typed listed = {};
-    do {
-      if (Accept(Token::Const)) listed = Type();
-      const Word name = NameToDeclare();
-      if (lost_) return;
-      owner_ && owner_->kind == Kind::Class ? ConstantMember(name, listed) : Constant(name, listed, external);
-    } while (!Stopped() && Accept(Token::Comma));
-  }
-
-  void ConstantMember(Word name, Typed typed) {
-    leniency_.Report(name.position, "a class has no constants", "this is an ordinary member, and its value is ignored");
-    const std::uint32_t size = ArraySize(name, typed);
-    Symbol& member = Declare(Kind::Member, name, typed);
-    SetSize(member, size);
-    AddField(member);
-    if (!Accept(Token::Assign)) return;
-    inList_ = Accept(Token::OpenBrace);
-    do {
-      Expression();
-    } while (inList_ && Accept(Token::Comma));
-    if (inList_ && Expect(Token::CloseBrace, "',' or '}'")) inList_ = false;
-  }
-
-  void Constant(Word name, Typed typed, bool external) {
-    if (typed.type == DataType::Reference) {
-      Refuse(name.position, "a constant cannot be a reference");
-      typed.type = DataType::Mistake;
-    }
-    const std::uint32_t size = ArraySize(name, typed);
-    // The symbol comes after its value, which therefore cannot use it.
-    Vector<Slot> values(unit_.state.GetMemory());
-    const bool known = external || Values(name, typed, size, values);
-    Symbol& symbol = Declare(Kind::Constant, name, known ? typed : Typed{DataType::Mistake, nullptr});
-    SetSize(symbol, size);
-    if (external) return imports_.Link(symbol);
-    if (!known) return;
-    if (!owner_) imports_.RefuseHiding(symbol);
-    if (size == 0) return void(symbol.bits = values[0]);
-    symbol.bits = unit_.initialValues.size();
-    unit_.initialValues.insert(unit_.initialValues.end(), values.begin(), values.end());
-    Furnish(symbol);
-    for (std::size_t index = 0; index < size && symbol.object; ++index) {
-      StoreScalar(ScalarFor(symbol.type), CellOf(symbol).At(index), values[index]);
-    }
-  }
-
-  bool Values(Word name, Typed typed, std::uint32_t size, Vector<Slot>& values) {
-    if (!Expect(Token::Assign, "'='") || (size > 0 && !Expect(Token::OpenBrace, "'{'"))) return false;
-    inList_ = size > 0;
-    bool known = true;
-    do {
-      if (!owner_) nodes_.Reset();
-      const std::optional<Slot> value = ConstantOf(typed, "the value for ", name.text);
-      known = known && value;
-      values.push_back(value.value_or(0));
-    } while (inList_ && Accept(Token::Comma));
-    if (size == 0) return known;
-    if (!Expect(Token::CloseBrace, "',' or '}'")) return false;
-    inList_ = false;
-    if (values.size() == size || typed.type == DataType::Mistake) return known;
-    Refuse(name.position, Quote(name.text), " has ", Plural(size, "element"), ", but ", Plural(values.size(), "value"));
-    return false;
-  }
-
-  void Function(bool external) {
-    const Typed result = Type(true);
-    const Word name = NameToDeclare();
-    if (lost_) return;
-    Symbol& function = Declare(Kind::Function, name, result);
-    Enter(&function);
-    inParameters_ = true;
-    if (Expect(Token::OpenParen, "'('") && Is(Token::Var)) Variables(Kind::Variable, false);
-    if (!Expect(Token::CloseParen, function.first ? "',' or ')'" : "'var' or ')'"))
-      return void(function.type = DataType::Mistake);
-    inParameters_ = false;
-    for (const Symbol& parameter : Inside(function)) {
-      if (parameter.isArray) Refuse(parameter.position, "an array cannot be a parameter");
-      if (++function.count == kMostSlots + 1)
-        Refuse(parameter.position, "a function has at most ", kMostSlots, " parameters");
-    }
-    external ? imports_.Link(function) : Body(function);
-  }
-
-  void Body(Symbol& owner) {
-    const int errors = syntaxErrors_;
-    const Position brace = Block().position;
-    if (syntaxErrors_ == errors && !abandoned_) owner.body = brace;
-  }
-
-  void Class() {
-    const Word name = Name();
-    Symbol* base = nullptr;
-    if (Accept(Token::OpenParen)) {
-      const Word word = Name("the name of a class");
-      if (Expect(Token::CloseParen, "')'") && !(base = Parent(word, false))) checker_.incomplete = true;
-    }
-    if (lost_) return;
-    Symbol& symbol = Declare(Kind::Class, name, {DataType::Void, nullptr});
-    symbol.index = Count(unit_.members);
-    unit_.members.emplace_back(unit_.state.GetMemory());
-    if (!Shape(symbol, base)) return;
-    Enter(&symbol);
-    if (!Expect(Token::OpenBrace, "'{'")) return;
-    while (!Accept(Token::CloseBrace) && !Stopped()) {
-      if (Is(Token::End) || AtDeclaration()) return Expected("'}'");
-      if (Is(Token::Const)) {
-        Constants(false);
-      } else {
-        Is(Token::Var) ? Variables(Kind::Member, false) : Expected("'var' or '}'");
-      }
-      EndStatement();
-      if (lost_) checker_.incomplete = true, SkipStatement();
-    }
-  }
-
-  bool Shape(Symbol& symbol, Symbol* base) {
-    Heap& heap = unit_.runtime.heap;
-    auto* shape = heap.New<ClassShape>(heap.GetMemory());
-    symbol.object = shape;
-    if (!shape || !(shape->name = heap.Intern(symbol.Name()))) return log_->OutOfMemory(symbol.position), false;
-    if (!base) return true;
-    symbol.parent = base;
-    symbol.count = base->count + 1;
-    shape->base = &ShapeOf(*base);
-    shape->fields = shape->base->fields;
-    shape->size = shape->base->size;
-    if (static_cast<int>(symbol.count) <= mostNesting_) return true;
-    log_->Error(symbol.position, Join("base classes nest too deeply (limits.nesting is ", mostNesting_, ")"),
-                ErrorKind::Limit);
-    return false;
-  }
-
-  void AddField(Symbol& member) {
-    ClassShape& shape = ShapeOf(*owner_);
-    const std::size_t offset = AlignUp(shape.size, BytesOf(member.type));
-    const std::uint64_t end = offset + std::uint64_t{member.Elements()} * BytesOf(member.type);
-    String* name = unit_.runtime.heap.Intern(member.Name());
-    if (!name) log_->OutOfMemory(member.position);
-    if (Fits(member.position, "class", end)) shape.size = static_cast<std::size_t>(end);
-    member.index = Count(shape.fields);
-    shape.fields.push_back({name, member.type, member.isArray, member.Elements(), static_cast<std::int32_t>(offset)});
-  }
-
-  void Initialiser(Kind kind) {
-    Vector<Word> names(1, NameToDeclare(), unit_.state.GetMemory());
-    Word parentName = {};
-    if (Is(Token::Name) && !lost_) {  // Of two words, the one that is already declared is the parent.
-      parentName = Name();
-      const Symbol* first = unit_.Global(names[0].text);
-      if (first && (first->kind == Kind::Class || first->kind == Kind::Prototype)) std::swap(names[0], parentName);
-    } else {
-      while (kind == Kind::Instance && !Stopped() && Accept(Token::Comma)) names.push_back(NameToDeclare());
-      Expect(Token::OpenParen, "'('");
-      parentName = Name("the name of a class or prototype");
-      Expect(Token::CloseParen, "')'");
-    }
-    if (lost_) return;
-    Symbol* parent = Parent(parentName, true);
-    Symbol* ofClass = parent && parent->kind == Kind::Prototype ? parent->ofClass : parent;
-    Symbol* symbol = nullptr;
-    for (const Word& name : names) {
-      if (Stopped()) return;
-      symbol = &Declare(kind, name, {ofClass ? DataType::Reference : DataType::Mistake, ofClass});
-      symbol->parent = parent;
-      if (kind == Kind::Instance) Furnish(*symbol);
-    }
-    if (kind == Kind::Instance && !Is(Token::OpenBrace)) return;
-    if (names.size() > 1) Refuse(lexer_.Where(), "a list of instances takes no body");
-    Enter(symbol);
-    Body(*symbol);
-    if (!ofClass) symbol->body = kNowhere;
-  }
-
-  Unit& unit_;
-  const Unit* previous_;
-  Checker& checker_;
-  Imports& imports_;
-  Vector<LateClass>& lateClasses_;
-  ConstantFolder folder_;
-  Scope previousLocals_;
-  Symbol* owner_ = nullptr;
-  Symbol** tail_ = nullptr;
-  bool inParameters_ = false;
-  bool mayNameLateClass_ = false;
-};
-
-}  // namespace scriptengine::detail::daedalus
-
-// ---- daedalus/class_binding.h ----
+// ---- daedalus/runtime/class_binding.h ----
 // Ties a class's members to those of a C++ struct, after checking each one's type and size.
 
 #include <string>
@@ -25755,9 +27274,9 @@ inline bool LiesAs(const Field& field, const Type& host) {
   const bool isArray = host.kind == TypeKind::Array;
   const Type& element = isArray ? *host.element : host;
   if (isArray != field.isArray || host.size / element.size < field.count) return false;
-  if (field.type == DataType::String) return element.kind == TypeKind::String;
-  const bool word = element.kind == TypeKind::Number && element.size == 4 && field.type != DataType::Reference;
-  return word && IsFloat(element.scalar) == (field.type == DataType::Float);
+  if (field.type == TypeId::String) return element.kind == TypeKind::String;
+  if (element.kind != TypeKind::Number || !IsNumber(field.type)) return false;
+  return element.size == BytesOf(field.type) && IsFloat(element.scalar) != IsInteger(field.type);
 }
 
 // The failure has its place, and has not been reported.
@@ -25771,17 +27290,16 @@ SCRIPTENGINE_COLD inline Failure RefuseBinding(const Unit& unit, Position positi
 inline Result<> BindMember(const Unit& unit, const Symbol& ofClass, Vector<Field>& fields, const StructMember& theirs) {
   const std::string_view name = theirs.name->View();
   const Type& host = *theirs.type;
-  const Symbol* member = unit.MemberOf(&ofClass, name);
+  const Symbol* member = unit.symbols.MemberOf(&ofClass, name);
   if (!member && theirs.isOptional) return {};
-  if (!member) return RefuseBinding(unit, ofClass.position, Names::NoMember(ofClass, name));
+  if (!member) return RefuseBinding(unit, ofClass.position, NoMemberText(ofClass, name));
   Field& field = fields[member->index];
   if (field.IsBound())
     return RefuseBinding(unit, member->position, Join("the member ", Quote(name), " is bound twice"));
   if (!LiesAs(field, host)) {
-    return RefuseBinding(
-        unit, member->position,
-        Join("the member ", Quote(member->Name()), " of ", Quote(ofClass.Name()), " is ",
-             TypeText(field.type, field.isArray, field.count), ", but the host's is ", TypeText(host)));
+    return RefuseBinding(unit, member->position,
+                         Join("the member ", Quote(member->Name()), " of ", Quote(ofClass.Name()), " is ",
+                              TypeName(member->type), ", but the host's is ", TypeText(host)));
   }
   field.hostOffset = theirs.offset;
   field.hostType = &host;
@@ -25803,7 +27321,7 @@ inline Result<> CheckPointerUses(const Unit& unit, const Symbol& ofClass, const 
 
 // Has each body translated afresh on its next use.
 inline void RetireCode(Unit& unit) {
-  unit.RetireCode(Run::InProgress(unit.state));
+  unit.RetireCode(Invocation::InProgress(unit.state));
   Entry::UnlinkAll(unit);
 }
 
@@ -25815,13 +27333,14 @@ Result<> BindClass(Unit& unit, const Symbol& ofClass, const Type& host, bool isP
   const auto refuse = [&](const std::string& reason) {
     return Fail(ErrorKind::Usage, Join("cannot bind ", Quote(ofClass.Name()), ": ", reason));
   };
-  if (shape.inhabited) unit.FindInhabited();
+  if (shape.mayHaveInstances) unit.FindClassesInUse();
   if (shape.host) return refuse(Join("it is already bound to ", TypeText(*shape.host)));
-  if (const ClassShape* rival = state.BoundTo(host)) {
+  if (const ClassShape* rival = state.bindings.BoundTo(host)) {
     return refuse(Join(Quote(rival->name->View()), " is already bound to ", TypeText(host)));
   }
-  if (shape.inhabited) return refuse("it already has instances");
-  if (Run::InProgress(state) || state.reloading || state.current != &unit) return refuse("the module is in use");
+  if (shape.mayHaveInstances) return refuse("it already has instances");
+  if (Invocation::InProgress(state) || state.isCompiling || state.current != &unit)
+    return refuse("the module is in use");
   Vector<Field> fields = shape.fields;
   shape.structMembers.clear();
   for (const auto& member : members) {
@@ -25834,14 +27353,14 @@ Result<> BindClass(Unit& unit, const Symbol& ofClass, const Type& host, bool isP
   if (Result<> used = CheckPointerUses(unit, ofClass, host); !used) return used;
   shape.fields = std::move(fields);
   shape.BindTo(unit.runtime.types.Own(host), isPolymorphic);
-  state.AddBound(shape);
+  state.bindings.Add(shape, state.null);
   RetireCode(unit);
   return {};
 }
 
 }  // namespace scriptengine::detail::daedalus
 
-// ---- daedalus/reload.h ----
+// ---- daedalus/runtime/migration.h ----
 // Hands a module's data from one compile to the next. What still has its initial value takes the new one, and what was
 // changed is carried over or listed as lost. Until Commit only the new compile is changed, so a failure leaves the old
 // one as it was.
@@ -25853,9 +27372,9 @@ Result<> BindClass(Unit& unit, const Symbol& ofClass, const Type& host, bool isP
 
 namespace scriptengine::detail::daedalus {
 
-class Inheritance {
+class Migration {
  public:
-  Inheritance(const Unit& old, Unit& next, CompileLog& log, LossList& losses)
+  Migration(const Unit& old, Unit& next, CompileLog& log, LossList& losses)
       : old_(old),
         next_(next),
         log_(log),
@@ -25864,14 +27383,14 @@ class Inheritance {
         shared_(next.state.GetMemory()) {}
 
   void Classes() {
-    for (Symbol* symbol : next_.declared) {
+    for (Symbol* symbol : next_.symbols.declared) {
       if (symbol->kind == Kind::Class) Class(*symbol);
     }
-    for (const Symbol* before : old_.declared) {
+    for (const Symbol* before : old_.symbols.declared) {
       if (before->kind != Kind::Class) continue;
-      const Symbol* now = next_.Global(before->Name());
+      const Symbol* now = next_.symbols.Global(before->Name());
       const bool remains = now && now->kind == Kind::Class;
-      if ((remains && now->object == before->object) || !IsInhabited(ShapeOf(*before))) continue;
+      if ((remains && now->object == before->object) || !HasInstances(ShapeOf(*before))) continue;
       log_.Error(remains ? now->position : kNowhere,
                  Join("the class ", Quote(before->Name()), remains ? " has changed" : " has been removed",
                       ", but it still has instances"));
@@ -25880,29 +27399,29 @@ class Inheritance {
 
   // After Classes. It runs no script, so the values stay as it finds them.
   void Variables() {
-    next_.thisSymbol->object = old_.thisSymbol->object;
-    for (const Symbol* before : old_.declared) {
+    next_.symbols.thisSymbol->object = old_.symbols.thisSymbol->object;
+    for (const Symbol* before : old_.symbols.declared) {
       if (log_.Stopped()) return;
       Carry(*before);
       if (!before->HasCode()) continue;
-      for (const Symbol& local : Inside(*before)) Carry(local);
+      for (const Symbol& local : Children(*before)) Carry(local);
     }
   }
 
   void Commit() {
-    next_.state.bound = std::move(bound_);
+    next_.state.bindings.classes = std::move(bound_);
     for (const auto& [before, now] : shared_) {
-      for (std::size_t index = 0; index < now->Elements(); ++index) {
+      for (std::size_t index = 0; index < now->type.Count(); ++index) {
         if (IsChanged(*before, index)) continue;
-        StoreScalar(ScalarFor(now->type), CellOf(*now).At(index), next_.InitialValue(*now, index));
+        CellOf(*now).Write(index, next_.InitialValue(*now, index));
       }
     }
   }
 
  private:
-  bool IsInhabited(const ClassShape& shape) {
-    if (shape.inhabited && !std::exchange(collected_, true)) old_.FindInhabited();
-    return shape.inhabited;
+  bool HasInstances(const ClassShape& shape) {
+    if (shape.mayHaveInstances && !std::exchange(collected_, true)) old_.FindClassesInUse();
+    return shape.mayHaveInstances;
   }
 
   static bool SameLayout(const ClassShape& left, const ClassShape& right) {
@@ -25917,7 +27436,7 @@ class Inheritance {
   void Class(Symbol& symbol) {
     ClassShape& shape = ShapeOf(symbol);
     if (symbol.parent) shape.base = &ShapeOf(*symbol.parent);
-    const Symbol* before = old_.Global(symbol.Name());
+    const Symbol* before = old_.symbols.Global(symbol.Name());
     if (!before || before->kind != Kind::Class) return;
     const ClassShape& old = ShapeOf(*before);
     if (SameLayout(shape, old)) symbol.object = before->object;
@@ -25936,24 +27455,24 @@ class Inheritance {
 
   bool IsChanged(const Symbol& before, std::size_t index) const {
     const Slot value = ValueOf(before, index);
-    if (before.type == DataType::Reference) return Record::Of(FromSlot<Object*>(value)).shape != nullptr;
-    const Scalar type = ScalarFor(before.type);
+    if (before.type == TypeId::Reference) return Record::Of(FromSlot<Object*>(value)).shape != nullptr;
+    const Scalar type = ScalarFor(before.type.Element());
     return Extended(type, value) != Extended(type, old_.InitialValue(before, index));
   }
 
   // No later call can see what a parameter was left with, or a local that is always written first.
   static bool KeepsValue(const Symbol& symbol) {
     if (!symbol.isLocal) return symbol.HoldsValue();
-    return symbol.inMemory && (symbol.parent->kind != Kind::Function || symbol.index >= symbol.parent->count);
+    return symbol.inMemory && !symbol.IsParameter();
   }
 
   // A symbol has kept its number if it has kept its name.
   void Carry(const Symbol& before) {
     if (!before.object || before.external || before.kind == Kind::Class || before.IsFixed()) return;
-    Symbol* now = next_.Numbered(before.number);
+    Symbol* now = next_.symbols.Numbered(before.number);
     const bool holds = now && now->HoldsValue() && !now->external;
     bool changed = false;
-    for (std::size_t index = 0; KeepsValue(before) && !changed && index < before.Elements(); ++index) {
+    for (std::size_t index = 0; KeepsValue(before) && !changed && index < before.type.Count(); ++index) {
       changed = IsChanged(before, index);
     }
     if (changed && holds && now->kind == Kind::Constant) now->changes = now->inMemory = true;
@@ -25972,28 +27491,25 @@ class Inheritance {
   }
 
   void Copy(const Symbol& before, Symbol& now) {
-    if (!next_.state.Furnish(now)) return log_.OutOfMemory(now.position);
+    if (!EnsureCell(next_.state, now)) return log_.OutOfMemory(now.position);
     bool lost = false;
-    for (std::size_t index = 0; index < before.Elements(); ++index) {
+    for (std::size_t index = 0; index < before.type.Count(); ++index) {
       if (!IsChanged(before, index)) continue;
-      const std::optional<Slot> value = index < now.Elements() ? Converted(before, index, now) : std::nullopt;
-      if (value) StoreScalar(ScalarFor(now.type), CellOf(now).At(index), *value);
+      const std::optional<Slot> value = index < now.type.Count() ? Converted(before, index, now) : std::nullopt;
+      if (value) CellOf(now).Write(index, *value);
       lost = lost || !value;
     }
-    if (!lost) return;
-    const std::string type =
-        now.isArray ? TypeText(now.type, true, now.count) : std::string(TypeName(now.type, now.ofClass));
-    Lose(before, &now, Join("its new type ", type, " cannot hold it"));
+    if (lost) Lose(before, &now, Join("its new type ", TypeName(now.type), " cannot hold it"));
   }
 
   // Empty if the new type cannot hold the element.
   static std::optional<Slot> Converted(const Symbol& before, std::size_t index, const Symbol& now) {
     const Slot value = ValueOf(before, index);
-    if (!IsCollected(before.type) && !IsCollected(now.type)) {
-      return FitValue(ScalarFor(now.type), NumberValue(ScalarFor(before.type), value));
-    }
-    if (before.type != now.type) return {};
-    const bool fits = !now.ofClass || Record::Of(FromSlot<Object*>(value)).shape->Is(ShapeOf(*now.ofClass));
+    const DataType from = before.type.Element();
+    const DataType to = now.type.Element();
+    if (IsNumber(from) && IsNumber(to)) return FitValue(ScalarFor(to), NumberValue(ScalarFor(from), value));
+    if (from != to.Id()) return {};
+    const bool fits = !now.type.Class() || Record::Of(FromSlot<Object*>(value)).shape->Is(ShapeOf(*now.type.Class()));
     return fits ? std::optional(value) : std::nullopt;
   }
 
@@ -26014,7 +27530,146 @@ class Inheritance {
 
 }  // namespace scriptengine::detail::daedalus
 
-// ---- daedalus/source_list.h ----
+// ---- daedalus/syntax/file_parser.h ----
+// The first reading of a file. It checks the syntax of everything, and hands each declaration to a listener. The trees
+// of the bodies are dropped, since their names can be looked up only when all files have been read.
+
+namespace scriptengine::detail::daedalus {
+
+class FileParser {
+ public:
+  // The context must have a log.
+  FileParser(const SourceFile& file, const ParseContext& context, DeclarationListener& listener)
+      : tokens_(file, file.start, context),
+        expressions_(tokens_),
+        variables_(tokens_, expressions_, listener),
+        listener_(listener) {}
+
+  void File() {
+    while (!tokens_.Is(Token::End) && !tokens_.Stopped()) {
+      if (tokens_.Accept(Token::Semicolon)) continue;
+      tokens_.context.nodes.Reset();
+      tokens_.latestString = {};
+      Declaration();
+      listener_.OnEnd();
+      if (tokens_.IsLost()) SkipDeclaration();
+    }
+    if (tokens_.IsAbandoned()) listener_.OnSkippedText();
+  }
+
+ private:
+  using Where = VariableParser::Where;
+
+  bool AtVariables() const { return tokens_.Is(Token::Var) || tokens_.Is(Token::Const); }
+
+  void Declaration() {
+    const bool isExtern = tokens_.AcceptName("EXTERN");
+    if (AtVariables()) return variables_.List(isExtern ? Where::ExternInFile : Where::File);
+    if (tokens_.AcceptName("FUNC")) return Function(isExtern);
+    if (isExtern) return tokens_.Expected("'var', 'const' or 'func'");
+    if (tokens_.AcceptName("CLASS")) return Class();
+    if (tokens_.AcceptName("PROTOTYPE")) return Initialiser(true);
+    if (tokens_.AcceptName("INSTANCE")) return Initialiser(false);
+    tokens_.Expected("a declaration, which starts with var, const, func, class, prototype or instance");
+  }
+
+  // Stops at the next thing that can only start a declaration, or at a `var` that starts a line outside all braces.
+  SCRIPTENGINE_COLD void SkipDeclaration() {
+    listener_.OnSkippedText();
+    tokens_.Recover();
+    tokens_.inValueList = false;
+    bool atType = false;  // In `var func f`, the word `func` starts no declaration.
+    for (int depth = 0; !tokens_.Is(Token::End); tokens_.lexer.Advance()) {
+      const bool startsGlobal = depth <= 0 && tokens_.lexer.StartsLine() && !inParameters_;
+      if (AtVariables() ? startsGlobal : !atType && tokens_.AtDeclaration()) break;
+      atType = AtVariables();
+      depth += tokens_.Is(Token::OpenBrace) - tokens_.Is(Token::CloseBrace);
+      if (tokens_.Is(Token::OpenBrace)) inParameters_ = false;
+    }
+    inParameters_ = false;
+  }
+
+  void Function(bool isExtern) {
+    FunctionDeclaration function;
+    function.isExtern = isExtern;
+    function.result = ExpectType(tokens_);
+    function.name = ExpectNameToDeclare(tokens_);
+    if (tokens_.IsLost()) return;
+    listener_.OnFunction(function);
+    inParameters_ = true;
+    const bool hasParameters = tokens_.Expect(Token::OpenParen, "'('") && tokens_.Is(Token::Var);
+    if (hasParameters) variables_.List(Where::File);
+    const bool isClosed = tokens_.Expect(Token::CloseParen, hasParameters ? "',' or ')'" : "'var' or ')'");
+    listener_.OnParametersEnd(isClosed);
+    inParameters_ = !isClosed;
+    if (isClosed && !isExtern) Body();
+  }
+
+  void Body() {
+    const int errors = tokens_.ErrorCount();
+    const Position brace = StatementParser(tokens_, expressions_, &variables_).Block().position;
+    if (tokens_.ErrorCount() == errors && !tokens_.IsAbandoned()) listener_.OnBody(brace);
+  }
+
+  void Class() {
+    ClassDeclaration declaration;
+    declaration.name = tokens_.ExpectName("a name");
+    if (tokens_.Accept(Token::OpenParen)) {
+      declaration.base = tokens_.ExpectName("the name of a class");
+      tokens_.Expect(Token::CloseParen, "')'");
+    }
+    if (tokens_.IsLost()) return;
+    listener_.OnClass(declaration);
+    if (tokens_.Expect(Token::OpenBrace, "'{'")) Members();
+  }
+
+  void Members() {
+    while (!tokens_.Accept(Token::CloseBrace) && !tokens_.Stopped()) {
+      if (tokens_.Is(Token::End) || tokens_.AtDeclaration()) return tokens_.Expected("'}'");
+      if (AtVariables()) {
+        variables_.List(Where::Class);
+      } else {
+        tokens_.Expected("'var' or '}'");
+      }
+      tokens_.ExpectSemicolon();
+      if (!tokens_.IsLost()) continue;
+      listener_.OnSkippedText();
+      StatementParser(tokens_, expressions_, &variables_).SkipStatement();
+    }
+  }
+
+  // `instance a, b(Parent)`, or with the brackets left out `instance a Parent`.
+  void Initialiser(bool isPrototype) {
+    InitialiserDeclaration initialiser = {isPrototype, Vector<Word>(tokens_.context.nodes.GetMemory())};
+    initialiser.names.push_back(ExpectNameToDeclare(tokens_));
+    initialiser.isEitherOrder = tokens_.Is(Token::Name) && !tokens_.IsLost();
+    if (initialiser.isEitherOrder) {
+      initialiser.parent = tokens_.ExpectName("a name");
+    } else {
+      while (!isPrototype && !tokens_.Stopped() && tokens_.Accept(Token::Comma)) {
+        initialiser.names.push_back(ExpectNameToDeclare(tokens_));
+      }
+      tokens_.Expect(Token::OpenParen, "'('");
+      initialiser.parent = tokens_.ExpectName("the name of a class or prototype");
+      tokens_.Expect(Token::CloseParen, "')'");
+    }
+    if (tokens_.IsLost()) return;
+    listener_.OnInitialiser(initialiser);
+    if (tokens_.Stopped() || (!isPrototype && !tokens_.Is(Token::OpenBrace))) return;
+    if (initialiser.names.size() > 1) tokens_.Error(tokens_.Where(), "a list of instances takes no body");
+    Body();
+  }
+
+  TokenStream tokens_;
+  ExpressionParser expressions_;
+  VariableParser variables_;
+  DeclarationListener& listener_;
+  bool inParameters_ = false;
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/syntax/source_list.h ----
 // Reads a program's files, following .src lists as they are saved on Windows: any separator, any letter case, and
 // wildcards in the file name. Each file is read once.
 
@@ -26045,7 +27700,8 @@ class SourceReader {
   // A text that is not read from a file is never a list.
   void Add(std::string_view name, std::string_view text) {
     const Result<SourceFile> file = sources_.Add(name, text, limits_);
-    file ? programFiles_.push_back(*file) : log_.Error(kNowhere, file.Propagate());
+    if (!file) return log_.Error(kNowhere, file.Propagate());
+    programFiles_.push_back(*file);
   }
 
   void Read(const std::string& path) {
@@ -26146,7 +27802,10 @@ class SourceReader {
     if (!listing) return Found::AsWritten;
     const std::vector<const FolderListing::Entry*> entries = listing->Find(name);
     if (entries.empty()) return Found::AsWritten;
-    if (entries.size() == 1) return name = entries[0]->name, Found::InListing;
+    if (entries.size() == 1) {
+      name = entries[0]->name;
+      return Found::InListing;
+    }
     log_.Error(mention.position,
                Join(Quote(name), " could be ", Quote(entries[0]->name), " or ", Quote(entries[1]->name),
                     ", which differ only in letter case; spell it as one of them"),
@@ -26179,297 +27838,195 @@ class SourceReader {
 }  // namespace scriptengine::detail::daedalus
 
 // ---- daedalus/compile.h ----
-// Compiles a module: reads its files, declares all their symbols, then checks all their bodies. A compile that fails
-// changes nothing that anyone can see.
+// Compiles a module. This is the only file that knows all five parts of the front end:
+//
+//   syntax/   reads the files and parses them,
+//   check/    declares the symbols and checks every body,
+//   symbols/  holds what that finds,
+//   code/     turns a body into IR when it is first called,
+//   runtime/  is what that code and the host work on.
+//
+// A compile that fails changes nothing that anyone can see.
 
-#include <algorithm>
 #include <optional>
 #include <string>
 #include <string_view>
 
 namespace scriptengine::detail::daedalus {
 
-// The tree of a body whose syntax is known to be right. The checker is then inside that body.
-inline Node& ParseBody(const Unit& unit, Symbol& owner, Pool<Node>& nodes, Checker& checker) {
-  checker.names.Enter(&owner);
-  const SourceFile& file = unit.sources.FileAt(owner.body);
-  return Parser(file, owner.body, nodes, checker.gauge, checker.names, nullptr, unit.runtime.options).Block();
-}
-
+// A Unit that can make its own code. It is a class of its own, so that runtime/ need not include the compiler.
 class CompiledUnit final : public Unit {
  public:
   using Unit::Unit;
 
   bool Build(Routine& routine, Body& body) override {
     Code& code = static_cast<Code&>(routine);
-    Symbol& owner = *code.symbol;
-    Pool<Node> nodes(state.GetMemory());
-    Checker checker(*this, nodes, nullptr, nullptr);
-    if (owner.external) checker.names.Enter(&owner);
-    Node& block = owner.external ? Forwarding(owner, nodes) : ParseBody(*this, owner, nodes, checker);
-    if (!checker.Body(block)) return runtime.Fail(checker.gauge.Refusal()), false;
-    KeptLocals::Mark(owner, block, state.GetMemory());
-    if (!FurnishLocals(owner, BodyCode::IsGuarded(owner, block))) return runtime.OutOfMemory(), false;
-    BodyCode::Build(*this, code, block, body);
-    return !runtime.state.failed;
-  }
-
- private:
-  bool FurnishLocals(Symbol& owner, bool guarded) {
-    for (Symbol& local : Inside(owner)) {
-      if (local.inMemory && !FurnishShared(local)) return false;
+    CheckContext context(*this, nullptr, nullptr);
+    Checker checker(context);
+    if (Node* block = checker.Check(*code.symbol)) {
+      const BodySummary summary = checker.Summarise(*code.symbol, *block);
+      if (AllocateLocals(*code.symbol, summary.mayBeReentered)) BodyCode::Build(*this, code, summary, body);
+    } else {
+      runtime.Fail(context.resources.Refusal());
     }
-    if (!guarded || owner.guarded) return true;
-    if (!FurnishShared(owner)) return false;
-    guards.push_back(&CellOf(owner));
-    return owner.guarded = true;
-  }
-
-  // A run that began before a reload may be the first to call a function. Its new code must find the same cells.
-  bool FurnishShared(Symbol& symbol) {
-    Symbol* heir = symbol.object ? nullptr : Current(state).Numbered(symbol.number);
-    if (!heir || !SameStorage(*heir, symbol)) return state.Furnish(symbol);
-    if (!state.Furnish(*heir)) return false;
-    symbol.object = heir->object;
-    return true;
-  }
-
-  // A body that calls an external with its own parameters, for a host that calls one as it would any function.
-  static Node& Forwarding(const Symbol& function, Pool<Node>& nodes) {
-    const auto make = [&](Form form, const Symbol& named) -> Node& {
-      Node& node = nodes.New();
-      node.form = form;
-      node.text = named.Name();
-      node.position = named.position;
-      return node;
-    };
-    Node& statement = make(function.type == DataType::Void ? Form::Evaluate : Form::Return, function);
-    statement.first = &make(Form::Call, function);
-    Node** tail = &statement.first->first;
-    for (const Symbol& parameter : Inside(function)) tail = &(*tail = &make(Form::Access, parameter))->next;
-    return statement;
+    return !runtime.state.failed;
   }
 };
 
 class Compiler {
  public:
-  // Gives the module new code, from its files or, if there is `text`, with that in place of its main file. The caller
+  // Gives the module new code: from its files or, if there is `text`, with that in place of its main file. The caller
   // keeps the module alive. A failure has been reported.
   static Result<> Compile(State& state, std::optional<std::string_view> text, Losses losses) {
+    return WithNewUnit(state, [&](Unit& unit) -> Result<> {
+      Compiler compiler(unit, nullptr);
+      compiler.log_.Guard([&] {
+        compiler.ReadAndCheck(text);
+        if (!compiler.log_.Failed()) compiler.Install(losses);
+      });
+      if (state.current == &unit) return {};
+      return compiler.log_.FirstError();
+    });
+  }
+
+  // For tools. It reports the same errors, but leaves the module as it is. It gives the Unit even if there were errors,
+  // with all the symbols that could be declared. The observer's symbols live as long as that. None of its code may run.
+  static Result<Handle> Analyse(State& state, std::optional<std::string_view> text, NameObserver& observer) {
+    Handle handle;
+    const Result<> made = WithNewUnit(state, [&](Unit& unit) -> Result<> {
+      Compiler compiler(unit, &observer);
+      compiler.log_.Guard([&] {
+        handle = state.runtime.heap.Hold(Value::Of(Tag::Userdata, &unit));
+        compiler.ReadAndCheck(text);
+      });
+      if (handle.Owner()) return {};
+      return compiler.log_.FirstError();
+    });
+    if (!made) return made.Propagate();
+    return handle;
+  }
+
+ private:
+  template <class Work>
+  static Result<> WithNewUnit(State& state, const Work& work) {
     Heap& heap = state.runtime.heap;
-    if (state.reloading) {
+    if (state.isCompiling) {
       return heap.GetReporter().Report(Fail(ErrorKind::Usage, "the module is already being reloaded"));
     }
     heap.Step();
     auto* unit = heap.New<CompiledUnit>(state);
     if (!unit) return heap.GetReporter().Report(heap.GetMemory().Exhausted());
     const Heap::Pin pin(heap, Value::Of(Tag::Userdata, unit));
-    state.reloading = true;
-    Result<> result = Compiler(*unit, losses).Run(text);
-    state.reloading = false;
+    state.isCompiling = true;
+    Result<> result = work(*unit);
+    state.isCompiling = false;
     return result;
   }
 
- private:
-  Compiler(Unit& unit, Losses losses)
+  Compiler(Unit& unit, NameObserver* observer)
       : unit_(unit),
         state_(unit.state),
         previous_(static_cast<const Unit*>(state_.current)),
         log_(unit.sources, unit.runtime.heap.GetReporter(), state_.GetMemory()),
-        losses_(losses),
-        nodes_(state_.GetMemory()),
         imports_(unit, log_),
-        checker_(unit, nodes_, &imports_, &log_) {}
+        context_(unit, &imports_, &log_) {
+    context_.names.observer = observer;
+  }
 
-  Result<> Run(std::optional<std::string_view> text) {
-    log_.Guard([&] {
-      Vector<SourceFile> files(state_.GetMemory());
-      HostGuard& guard = unit_.runtime.heap.GetReporter().Guard();
-      // A reload reads the same files, wherever the host has moved to since.
-      if (previous_) {
-        unit_.workingFolder = previous_->workingFolder;
-      } else if (state_.isFile || state_.api->length > 0) {
-        unit_.workingFolder = FileAccess(unit_.runtime.options, guard).WorkingFolder();
-      }
-      SourceReader reader(unit_.runtime.options, guard, unit_.sources, log_, files, unit_.workingFolder);
-      if (state_.api->length > 0) reader.Read(std::string(state_.api->View()));
-      const std::size_t apiFiles = files.size();
-      text ? reader.Add(state_.name->View(), *text) : reader.Read(std::string(state_.name->View()));
-      if (!log_.Failed()) Declare(files, apiFiles);
-      if (!log_.Stopped() && unit_.thisSymbol) Check();
-      if (!log_.Failed()) Install();
-    });
-    if (state_.current == &unit_) return {};
-    return log_.FirstError();
+  void ReadAndCheck(std::optional<std::string_view> text) {
+    Vector<SourceFile> files(state_.GetMemory());
+    const std::size_t apiFiles = Read(text, files);
+    if (log_.Failed()) return;
+    Declare(files, apiFiles);
+    CheckBodies();
+  }
+
+  // Gives how many of the files, at the start, describe the host's API.
+  std::size_t Read(std::optional<std::string_view> text, Vector<SourceFile>& files) {
+    const Options& options = unit_.runtime.options;
+    HostGuard& guard = unit_.runtime.heap.GetReporter().Guard();
+    // A reload reads the same files, wherever the host has moved to since.
+    if (previous_) {
+      unit_.workingFolder = previous_->workingFolder;
+    } else if (state_.isFile || state_.api->length > 0) {
+      unit_.workingFolder = FileAccess(options, guard).WorkingFolder();
+    }
+    SourceReader reader(options, guard, unit_.sources, log_, files, unit_.workingFolder);
+    if (state_.api->length > 0) reader.Read(std::string(state_.api->View()));
+    const std::size_t apiFiles = files.size();
+    if (text) {
+      reader.Add(state_.name->View(), *text);
+    } else {
+      reader.Read(std::string(state_.name->View()));
+    }
+    return apiFiles;
   }
 
   void Declare(const Vector<SourceFile>& files, std::size_t apiFiles) {
-    Symbol& self = *(unit_.thisSymbol = &unit_.NewSymbol(Kind::Variable, "this", kNowhere));
-    self.type = DataType::Reference;
-    self.number = 1;
-    unit_.numbered.push_back(&self);
-    unit_.lastNumber = previous_ ? previous_->lastNumber : self.number;
-    if (!state_.Furnish(self)) log_.OutOfMemory();
-    checker_.declaring = true;
-    Vector<LateClass> lateClasses(state_.GetMemory());
+    SymbolTable& symbols = unit_.symbols;
+    std::optional<PreviousNumbers> known;
+    if (previous_) known.emplace(previous_->symbols, state_.GetMemory());
+    Numbering numbering(symbols, known ? &*known : nullptr);
+    Declarer declarer(context_, imports_, numbering);
+    Pool<Node> nodes(state_.GetMemory());
+    const ParseContext parsing = {nodes, context_.resources, context_.names, unit_.runtime.options, &log_};
+    context_.isDeclaring = true;
     std::size_t apiSymbols = 0;
     for (std::size_t index = 0; index < files.size(); ++index) {
       imports_.standsIn = index < apiFiles;
-      DeclarationParser(files[index], unit_, previous_, nodes_, checker_, imports_, lateClasses, log_).File();
-      if (index < apiFiles) apiSymbols = unit_.declared.size();
+      FileParser(files[index], parsing, declarer).File();
+      if (index < apiFiles) apiSymbols = symbols.declared.size();
     }
-    checker_.declaring = imports_.standsIn = false;
-    for (const LateClass& late : lateClasses) Resolve(late, unit_.declared.size() > apiSymbols);
+    context_.isDeclaring = imports_.standsIn = false;
+    declarer.ResolveLateClasses(symbols.declared.size() > apiSymbols);
+    if (previous_) symbols.SortByNumber();
   }
 
-  // An API file that is compiled without a program cannot know the classes, so any instance will do.
-  void Resolve(const LateClass& late, bool hasProgram) {
-    Symbol* ofClass = unit_.Global(late.name);
-    if (ofClass && ofClass->kind == Kind::Class) return void(late.symbol->ofClass = ofClass);
-    if (!ofClass && !hasProgram) return;
-    late.symbol->type = DataType::Mistake;
-    if (log_.Stopped() || checker_.incomplete || !checker_.names.FirstMissOfType(late.name, false)) return;
-    log_.Error(late.position, Join(Quote(late.name), " is not a class that the program declares"));
-  }
-
-  void Check() {
-    for (Symbol* symbol : unit_.declared) {
+  void CheckBodies() {
+    Checker checker(context_);
+    for (Symbol* symbol : unit_.symbols.declared) {
       if (!symbol->HasBody() || log_.Stopped()) continue;
-      nodes_.Reset();
-      Node& block = ParseBody(unit_, *symbol, nodes_, checker_);
-      if (!checker_.Body(block)) log_.Error(symbol->position, checker_.gauge.Refusal());
-      // The next reload must know which locals keep a value, even if this code never runs.
-      if (previous_ && !log_.Failed()) KeptLocals::Mark(*symbol, block, state_.GetMemory());
+      Node* block = checker.Check(*symbol);
+      if (!block) {
+        log_.Error(symbol->position, context_.resources.Refusal());
+      } else if (symbol->first && !log_.Failed()) {
+        checker.FindKeptLocals(*symbol, *block);
+      }
     }
-    checker_.misfits.Conclude();
+    context_.ranges.Conclude();
   }
 
-  void Install() {
-    for (Symbol* symbol : unit_.declared) {
-      if (symbol->kind == Kind::Constant && symbol->changes && !state_.Furnish(*symbol)) return log_.OutOfMemory();
+  // Makes this the module's current compile, unless that fails.
+  void Install(Losses policy) {
+    for (Symbol* symbol : unit_.symbols.declared) {
+      if (symbol->kind == Kind::Constant && symbol->changes && !EnsureCell(state_, *symbol)) return log_.OutOfMemory();
     }
-    if (!previous_) return void(state_.current = log_.Failed() ? nullptr : &unit_);
-    std::sort(unit_.numbered.begin(), unit_.numbered.end(),
-              [](const Symbol* left, const Symbol* right) { return left->number < right->number; });
-    Inheritance inheritance(*previous_, unit_, log_, losses_);
-    inheritance.Classes();
-    if (!log_.Failed()) inheritance.Variables();
-    if (log_.Failed() || !losses_.Permits(log_)) return;
-    inheritance.Commit();
+    if (!previous_) {
+      if (!log_.Failed()) state_.current = &unit_;
+      return;
+    }
+    LossList losses(policy);
+    Migration migration(*previous_, unit_, log_, losses);
+    migration.Classes();
+    if (!log_.Failed()) migration.Variables();
+    if (log_.Failed() || !losses.Permits(log_)) return;
+    migration.Commit();
     state_.current = &unit_;
     Entry::UnlinkAll(*previous_);
-    losses_.Warn(log_);
+    losses.Warn(log_);
   }
 
   Unit& unit_;
   State& state_;
   const Unit* previous_;
   CompileLog log_;
-  LossList losses_;
-  Pool<Node> nodes_;
   Imports imports_;
-  Checker checker_;
+  CheckContext context_;
 };
 
 }  // namespace scriptengine::detail::daedalus
 
-// ---- daedalus/call_sites.h ----
-// Finds the calls of one function, for Module::CallsOf. No tree is kept after a compile, so each body is read again.
-
-#include <algorithm>
-#include <optional>
-#include <string_view>
-#include <vector>
-
-namespace scriptengine::detail::daedalus {
-
-// Finds the `//` comment that ends a line. It reads tokens, since a string or a block comment may hold two slashes too.
-class LineComments {
- public:
-  explicit LineComments(const Sources& sources) : sources_(sources) {}
-
-  // Of the line on which the call starts or, if that has none, of the line on which it ends.
-  std::string_view OfCall(Position name) {
-    const std::string_view first = OfLineFrom(name);
-    if (!first.empty()) return first;
-    Lexer lexer(sources_.FileAt(name), name);
-    lexer.Advance();
-    for (int depth = 1; depth > 0;) {
-      lexer.Advance();
-      depth += (lexer.Kind() == Token::OpenParen) - (lexer.Kind() == Token::CloseParen);
-    }
-    return OfLineFrom(lexer.Where());
-  }
-
- private:
-  static constexpr const char* kLineEnds = "\r\n";
-
-  // The latest answer is kept, so that a line with many calls is read only once.
-  std::string_view OfLineFrom(Position token) {
-    if (token >= lineFrom_ && token < lineEnd_) return comment_;
-    const SourceFile& file = sources_.FileAt(token);
-    const std::string_view rest = file.text.substr(token - file.start);
-    const std::string_view line = rest.substr(0, rest.find_first_of(kLineEnds));
-    lineFrom_ = token;
-    lineEnd_ = token + Count(line);
-    Lexer lexer(file, token);
-    while (lexer.Where() < lineEnd_) lexer.Advance();
-    comment_ = CommentIn(line.substr(std::min<std::size_t>(lexer.AfterPrevious() - token, line.size())));
-    return comment_;
-  }
-
-  // The text holds only blanks and comments.
-  static std::string_view CommentIn(std::string_view text) {
-    for (text = Trimmed(text); StartsWith(text, "/*");) {
-      const std::size_t close = text.find("*/", 2);
-      text = close == text.npos ? std::string_view() : Trimmed(text.substr(close + 2));
-    }
-    return text.empty() ? text : Trimmed(text.substr(2));
-  }
-
-  const Sources& sources_;
-  Position lineFrom_ = kNowhere;
-  Position lineEnd_ = kNowhere;
-  std::string_view comment_;
-};
-
-// The value of an argument that is the same in every call.
-inline std::optional<Slot> FixedValueOf(Unit& unit, const Node& argument) {
-  std::vector<const Symbol*> constants;
-  const std::optional<Slot> value = ConstantFolder(unit, nullptr, &constants).Fold(argument);
-  const bool varies = std::any_of(constants.begin(), constants.end(),
-                                  [](const Symbol* constant) { return constant->changes || constant->standsIn; });
-  return varies ? std::nullopt : value;
-}
-
-template <class Visit>
-void ForEachCallIn(const Node& node, const Visit& visit) {
-  if (node.form == Form::Call) visit(node);
-  for (const Node& inner : Inside(node)) ForEachCallIn(inner, visit);
-  if (node.second) ForEachCallIn(*node.second, visit);
-}
-
-// Gives `visit` each checked Call node of a function with that name, and the body that holds it, in the order of the
-// source. It stops, with a failure pending, if there is too little memory or native stack.
-template <class Visit>
-void ForEachCallOf(Unit& unit, std::string_view name, const Visit& visit) {
-  const DefaultFloatModes floatModes;  // Numbers are read and folded as they are in a compile.
-  Pool<Node> nodes(unit.state.GetMemory());
-  Checker checker(unit, nodes, nullptr, nullptr);
-  for (Symbol* owner : unit.declared) {
-    if (!owner->HasBody()) continue;
-    nodes.Reset();
-    Node& block = ParseBody(unit, *owner, nodes, checker);
-    if (!checker.Body(block)) return unit.runtime.Fail(checker.gauge.Refusal());
-    ForEachCallIn(block, [&](const Node& call) {
-      if (EqualIgnoringCase(call.symbol->Name(), name)) visit(*owner, call);
-    });
-  }
-}
-
-}  // namespace scriptengine::detail::daedalus
-
-// ---- daedalus/exports.h ----
+// ---- daedalus/runtime/exports.h ----
 // Stores a module's functions in its environment, for other scripts to call. A failure is left pending.
 
 #include <cstddef>
@@ -26490,7 +28047,7 @@ inline void ExportAll(Unit& unit) {
   const auto isExported = [](const Symbol* symbol) { return symbol->kind == Kind::Function && symbol->HasBody(); };
   std::string taken;
   std::size_t count = 0;
-  for (const Symbol* symbol : unit.declared) {
+  for (const Symbol* symbol : unit.symbols.declared) {
     const Value known = isExported(symbol) ? unit.runtime.heap.RawGet(unit.state.environment, symbol->Name()) : Value();
     if (known.IsNil() || Entry::IsNamed(known, symbol->Name())) continue;
     if (++count <= kMostNamed) taken += Join(count > 1 ? ", " : "", Quote(symbol->Name()));
@@ -26500,14 +28057,14 @@ inline void ExportAll(Unit& unit) {
                                   "; rename the script's, or Export each function by itself"),
                              ErrorKind::Usage);
   }
-  for (Symbol* symbol : unit.declared) {
+  for (Symbol* symbol : unit.symbols.declared) {
     if (isExported(symbol) && !unit.runtime.state.failed) Export(unit, *symbol, symbol->Name());
   }
 }
 
 }  // namespace scriptengine::detail::daedalus
 
-// ---- daedalus/host_access.h ----
+// ---- daedalus/runtime/host_access.h ----
 // How the host reads and writes a module's variables and an instance's members, with C++ types or through the stack.
 // A failure is left pending.
 
@@ -26527,20 +28084,20 @@ class Element {
       Refuse(" is ", KindName(symbol->kind), ", not a variable");
     } else if (symbol->isLocal && symbol->kind == Kind::Variable && !symbol->inMemory) {
       Refuse(" is a local that keeps no value");
-    } else if (static_cast<std::uint32_t>(index) >= symbol->Elements()) {
-      Refuse(" has no element ", index, "; it is ", TypeText(symbol->type, symbol->isArray, symbol->count));
+    } else if (static_cast<std::uint32_t>(index) >= symbol->type.Count()) {
+      Refuse(" has no element ", index, "; it is ", TypeName(symbol->type));
     }
   }
 
   static Element OfMember(Record& record, std::string_view name, int index) {
     auto& state = static_cast<State&>(record.module);
     Unit& unit = Unit::Current(state);
-    const Symbol* ofClass = record.shape ? unit.Global(record.shape->name->View()) : nullptr;
+    const Symbol* ofClass = record.shape ? unit.symbols.Global(record.shape->name->View()) : nullptr;
     // Only a finaliser can bring back an instance of a class that a reload has replaced.
     if (ofClass && ofClass->object != record.shape) ofClass = nullptr;
-    Symbol* member = unit.MemberOf(ofClass, name);
+    Symbol* member = unit.symbols.MemberOf(ofClass, name);
     if (!member) {
-      state.runtime.Fail(ofClass ? Names::NoMember(*ofClass, name) : "the instance no longer exists", ErrorKind::Usage);
+      state.runtime.Fail(ofClass ? NoMemberText(*ofClass, name) : "the instance no longer exists", ErrorKind::Usage);
     }
     return {unit, member, index, &record};
   }
@@ -26551,7 +28108,10 @@ class Element {
   // The slot of a result of that type.
   Slot Get(const Type& type) {
     if (!symbol_) return 0;
-    if (!Converts(symbol_->type, DataTypeOf(type, Toward::Host))) return Mismatch(type), 0;
+    if (!Converts(ElementType(), DataTypeOf(type, Toward::Host))) {
+      Mismatch(type);
+      return 0;
+    }
     const Slot value = Read();
     return state_.runtime.state.failed ? 0 : ToHost(state_, *symbol_, value, type);
   }
@@ -26559,45 +28119,51 @@ class Element {
   // From the slots of an argument of that type.
   void Set(const Type& type, const Slot* slots) {
     if (!symbol_) return;
-    if (!Converts(DataTypeOf(type, Toward::Script), symbol_->type)) return Mismatch(type);
+    if (!Converts(DataTypeOf(type, Toward::Script), ElementType())) return Mismatch(type);
     const Slot value = FromHost(state_, type, slots, *symbol_);
     if (!state_.runtime.state.failed && MakeWritable()) Write(value);
   }
 
   Value GetValue() {
     const Slot value = symbol_ ? Read() : 0;
-    return state_.runtime.state.failed ? Value() : ToStackValue(state_.runtime, symbol_->type, value);
+    return state_.runtime.state.failed ? Value() : ToStackValue(state_.runtime, ElementType(), value);
   }
 
   void SetValue(const Value& value) {
-    if (symbol_) Write(FromStackValue(state_, value, symbol_->type, Rules::Stack, symbol_->Name()));
+    if (symbol_) Write(FromStackValue(state_, value, ElementType(), Rules::Stack, symbol_->Name()));
   }
 
  private:
+  DataType ElementType() const { return symbol_->type.Element(); }
+
   template <class... Pieces>
   SCRIPTENGINE_COLD void Refuse(const Pieces&... pieces) {
     state_.runtime.Fail(Join(Quote(std::exchange(symbol_, nullptr)->Name()), pieces...), ErrorKind::Usage);
   }
 
   SCRIPTENGINE_COLD void Mismatch(const Type& type) {
-    Refuse(" is of type ", TypeName(symbol_->type, symbol_->ofClass), ", not ", TypeText(type));
+    Refuse(" is of type ", TypeName(ElementType()), ", not ", TypeText(type));
   }
 
   Slot Read() const {
-    if (record_) return state_.Read(*record_, FieldOf(*record_->shape, *symbol_), static_cast<std::size_t>(index_));
+    if (record_)
+      return ReadField(state_.runtime, *record_, FieldOf(*record_->shape, *symbol_), static_cast<std::size_t>(index_));
     const bool untouched = symbol_->kind == Kind::Variable && !symbol_->object;
-    return untouched ? state_.Zero(symbol_->type) : ReadVariable(state_, *symbol_, index_);
+    return untouched ? state_.Zero(ElementType()) : ReadVariable(state_, *symbol_, index_);
   }
 
   // A constant becomes a variable, and code that holds its value is made again.
   bool MakeWritable() {
     if (record_) return true;
-    if (!IsWritable(*symbol_) || (symbol_->isLocal && !symbol_->inMemory)) return Refuse(" cannot be written"), false;
+    if (!IsWritable(*symbol_) || (symbol_->isLocal && !symbol_->inMemory)) {
+      Refuse(" cannot be written");
+      return false;
+    }
     const bool retires = symbol_->folded || (symbol_->IsFixed() && symbol_->IsAlias());
     if (!MakeVariable(*symbol_)) return false;
     // Code that is retired during a run cannot be freed. So that it does not pile up, the second time is the last.
-    if (retires && unit_.hasRetiredCode && Run::InProgress(state_)) {
-      for (Symbol* global : unit_.declared) {
+    if (retires && unit_.hasRetiredCode && Invocation::InProgress(state_)) {
+      for (Symbol* global : unit_.symbols.declared) {
         if (global->IsFixed() && !global->external && !MakeVariable(*global)) break;
       }
     }
@@ -26606,19 +28172,23 @@ class Element {
   }
 
   bool MakeVariable(Symbol& symbol) {
-    if (!state_.Furnish(symbol)) return state_.runtime.OutOfMemory(), false;
-    return symbol.changes = true;
+    if (!EnsureCell(state_, symbol)) {
+      state_.runtime.OutOfMemory();
+      return false;
+    }
+    symbol.changes = true;
+    return true;
   }
 
   void Write(Slot value) {
     if (state_.runtime.state.failed) return;
-    const ClassShape* given = symbol_->ofClass ? Record::Of(FromSlot<Object*>(value)).shape : nullptr;
-    if (given && !given->Is(ShapeOf(*symbol_->ofClass))) {
-      return Refuse(" is of type ", symbol_->ofClass->Name(), ", not ", given->name->View());
+    const ClassShape* given = symbol_->type.Class() ? Record::Of(FromSlot<Object*>(value)).shape : nullptr;
+    if (given && !given->Is(ShapeOf(*symbol_->type.Class()))) {
+      return Refuse(" is of type ", symbol_->type.Class()->Name(), ", not ", given->name->View());
     }
     if (!record_) return WriteVariable(state_, *symbol_, index_, value);
     if (!record_->writable) return Refuse(" cannot be written, since the host gave the object as const");
-    State::Write(*record_, FieldOf(*record_->shape, *symbol_), static_cast<std::size_t>(index_), value);
+    WriteField(*record_, FieldOf(*record_->shape, *symbol_), static_cast<std::size_t>(index_), value);
   }
 
   Unit& unit_;
@@ -26644,7 +28214,11 @@ inline int AccessInstance(Stack& stack) {
   Runtime& runtime = Runtime::Of(StackAccess::HeapOf(stack));
   Element element = Element::OfMember(Record::Of(instance.object), name, index);
   const bool writes = stack.GetTop() > 2;
-  writes ? element.SetValue(StackAccess::At(stack, 3)) : StackAccess::Push(stack, element.GetValue());
+  if (writes) {
+    element.SetValue(StackAccess::At(stack, 3));
+  } else {
+    StackAccess::Push(stack, element.GetValue());
+  }
   if (runtime.state.failed) return StackAccess::Raise(stack, runtime.TakeFailure());
   return writes ? 0 : 1;
 }
@@ -26663,6 +28237,93 @@ inline bool OpenModule(State& state, std::string_view name, std::string_view api
   const Value access = Value::Of(Tag::Function, heap.NewClosure(&AccessInstance, 0));
   return access.object && heap.SetField(state.instanceMetatable, "__index", access) &&
          heap.SetField(state.instanceMetatable, "__newindex", access);
+}
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/runtime/instances.h ----
+// Creates an instance: makes its record, and runs the bodies of its prototypes and its own. A failure is left pending.
+
+#include <optional>
+
+namespace scriptengine::detail::daedalus {
+
+// Changes a pointer variable until the end of a C++ scope. The variable may be null, and then nothing happens.
+class ScopedPointer {
+ public:
+  ScopedPointer(void* variable, void* target) : variable_(variable) {
+    if (!variable) return;
+    before_ = LoadScalar(kPointerScalar, variable);
+    StoreScalar(kPointerScalar, variable, ToSlot(target));
+  }
+  ScopedPointer(const ScopedPointer&) = delete;
+  ScopedPointer& operator=(const ScopedPointer&) = delete;
+  ~ScopedPointer() {
+    if (variable_) StoreScalar(kPointerScalar, variable_, before_);
+  }
+
+ private:
+  void* variable_;
+  Slot before_ = 0;
+};
+
+inline ScopedPointer PointAt(Invocation& run, const Symbol& variable, Object* record) {
+  run.Hold(TypeId::Reference, ValueOf(variable));
+  return {&CellOf(variable).Referent(), record};
+}
+
+// The global `self` may be the program's or the host's. It is left alone if the instance does not fit its type.
+inline ScopedPointer PointSelfAt(Invocation& run, Unit& unit, const Symbol& instance, Record& record) {
+  const Symbol* self = unit.symbols.Global("self");
+  if (!self) self = unit.symbols.importedSelf;
+  const bool fits = self && self->HoldsValue() && self->type == TypeId::Reference &&
+                    (!self->type.Class() || DerivesFrom(instance.type.Class(), self->type.Class()));
+  if (fits && !self->external) return PointAt(run, *self, &record);
+  const Type* pointer = fits && IsWritable(*self) ? VariableOf(*self).layout.type : nullptr;
+  if (!pointer || !Unwraps(unit.state, *record.shape, *pointer->element)) return {nullptr, nullptr};
+  return {VariableOf(*self).bytes, Unwrap(unit.state, &record, *pointer)};
+}
+
+// The outermost prototype's body runs first.
+inline void RunBodies(Invocation& run, Unit& unit, Symbol& instance, Record& record) {
+  Vector<Symbol*> bodies(unit.state.GetMemory());
+  for (Symbol* link = &instance; link->kind != Kind::Class; link = link->parent) {
+    if (link->HasBody()) bodies.push_back(link);
+  }
+  const ScopedPointer current = PointAt(run, *unit.symbols.thisSymbol, &record);
+  const ScopedPointer self = PointSelfAt(run, unit, instance, record);
+  for (; run && !bodies.empty(); bodies.pop_back()) run.Execute(unit.CodeOf(*bodies.back()), nullptr);
+}
+
+// `whole` is the host's object if the class is bound, and otherwise empty. A struct that already has an instance of
+// this class keeps it. Null if it fails, and then the symbol refers to what it did before. The record is safe from the
+// collector until the next object is made.
+inline Record* CreateInstance(Unit& unit, Symbol& instance, const std::optional<HostObject>& whole) {
+  State& state = unit.state;
+  Invocation run(unit);
+  if (!run) return nullptr;
+  ClassShape& shape = ShapeOf(*instance.type.Class());
+  void* const data = whole ? unit.runtime.types.Upcast(*whole->type, *shape.host, whole->Pointer()) : nullptr;
+  Record* record = data ? FindHosted(state, {data, *shape.host}) : nullptr;
+  const bool isNew = !record || record->shape != &shape;
+  if (isNew) {
+    record = data ? NewHosted(state, shape, data, *whole) : NewRecord(state, shape, nullptr);
+  } else {
+    NoteWhole(state, *record, *whole);
+  }
+  if (!record) return nullptr;
+  if (data) ClearFields(state, *record);
+  record->writable = &shape;
+  record->number = instance.number;
+  Object* const before = std::exchange(CellOf(instance).Referent(), record);
+  run.Hold(TypeId::Reference, ToSlot(before));
+  run.Hold(TypeId::Reference, ToSlot<Object*>(record));
+  RunBodies(run, unit, instance, *record);
+  unit.runtime.fresh = Value::Of(Tag::Userdata, record);
+  if (run) return record;
+  CellOf(instance).Referent() = before;
+  if (data && isNew) ForgetEach(state, *whole, [&](const Hosted& item) { return item.record == record; });
+  return nullptr;
 }
 
 }  // namespace scriptengine::detail::daedalus
@@ -26732,14 +28393,14 @@ Result<T> WithMember(const Handle& handle, std::string_view member, int index, c
 }
 
 inline Symbol* Find(const Unit& unit, SymbolKey key) {
-  return key.isNumber ? unit.Numbered(key.number) : unit.Global(key.name);
+  return key.isNumber ? unit.symbols.Numbered(key.number) : unit.symbols.Global(key.name);
 }
 
 // Null, here and below, leaves a failure pending.
 inline Symbol* Require(const Unit& unit, SymbolKey key) {
   if (Symbol* symbol = Find(unit, key)) return symbol;
   NearestName nearest(key.name);
-  for (const Symbol* known : unit.declared) nearest.Consider(known->Name());
+  for (const Symbol* known : unit.symbols.declared) nearest.Consider(known->Name());
   unit.runtime.Fail(key.isNumber ? Join("no symbol has the number ", key.number)
                                  : Join("there is no symbol named ", Quote(key.name), nearest.Suggestion()),
                     ErrorKind::Usage);
@@ -26757,7 +28418,7 @@ inline Symbol* Require(const Unit& unit, SymbolKey key, Kind kind) {
 
 // Whether the host has given what the instance's class needs: an object that holds its struct, or none.
 inline bool IsHomeFor(const Unit& unit, const Symbol& instance, const Type* type, void* object) {
-  const Type* host = ShapeOf(*instance.ofClass).host;
+  const Type* host = ShapeOf(*instance.type.Class()).host;
   if (host ? object && unit.runtime.types.Converts(*type, *host) : !type) return true;
   unit.runtime.Fail(Join("cannot create ", Quote(instance.Name()),
                          type ? Join(" in a ", object ? "" : "null ", TypeText(*type)) : " without a struct",
@@ -26766,17 +28427,32 @@ inline bool IsHomeFor(const Unit& unit, const Symbol& instance, const Type* type
   return false;
 }
 
-static_assert(static_cast<int>(Kind::Instance) == static_cast<int>(SymbolKind::Instance) &&
-              static_cast<int>(DataType::Reference) == static_cast<int>(SymbolType::Reference));
+static_assert(static_cast<int>(Kind::Instance) == static_cast<int>(SymbolKind::Instance));
+
+inline SymbolType SymbolTypeOf(DataType type) {
+  switch (type.Id()) {
+    case TypeId::Int: return SymbolType::Int;
+    case TypeId::Float: return SymbolType::Float;
+    case TypeId::String: return SymbolType::String;
+    case TypeId::Func: return SymbolType::Func;
+    case TypeId::Reference: return SymbolType::Reference;
+    case TypeId::Array: return SymbolTypeOf(type.Element());
+    case TypeId::Void:
+    case TypeId::Dynamic:
+    case TypeId::Presence:
+    case TypeId::Error: break;
+  }
+  return SymbolType::Void;
+}
 
 inline SymbolInfo InfoOf(const Unit& unit, const Symbol& symbol) {
   SymbolInfo info;
   info.number = symbol.number;
   info.name = symbol.Name();
   info.kind = static_cast<SymbolKind>(symbol.kind);
-  info.type = static_cast<SymbolType>(symbol.type);
-  if (symbol.ofClass) info.className = symbol.ofClass->Name();
-  if (symbol.isArray) info.arraySize = static_cast<int>(symbol.count);
+  info.type = SymbolTypeOf(symbol.type);
+  if (symbol.type.Class()) info.className = symbol.type.Class()->Name();
+  if (symbol.type.IsArray()) info.arraySize = static_cast<int>(symbol.type.Count());
   if (symbol.parent) info.parent = symbol.parent->number;
   info.external = symbol.external || symbol.standsIn;
   info.hasBody = symbol.HasBody();
@@ -26785,24 +28461,23 @@ inline SymbolInfo InfoOf(const Unit& unit, const Symbol& symbol) {
     info.line = unit.sources.LineAt(symbol.position);
   }
   if (symbol.kind == Kind::Class && symbol.parent) info.parts = InfoOf(unit, *symbol.parent).parts;
-  for (const Symbol& part : Inside(symbol)) {
-    const bool isParameter = symbol.kind == Kind::Function && part.index < symbol.count;
-    if (isParameter || part.kind == Kind::Member) info.parts.push_back(InfoOf(unit, part));
+  for (const Symbol& part : Children(symbol)) {
+    if (part.IsParameter() || part.kind == Kind::Member) info.parts.push_back(InfoOf(unit, part));
   }
   return info;
 }
 
 inline CallArgument ArgumentOf(Unit& unit, const Node& node) {
   CallArgument argument;
-  const bool isName = node.form == Form::Number || (node.form == Form::Access && !node.first && !node.second);
+  const bool isName = node.form == Form::Number || node.form == Form::Name;
   if (isName && node.symbol) argument.name = node.symbol->Name();
   if (node.form == Form::Text) {
     argument.type = SymbolType::String;
     argument.text = node.text;
   } else if (const std::optional<Slot> value = FixedValueOf(unit, node)) {
-    argument.type = static_cast<SymbolType>(node.wanted);
-    if (node.wanted == DataType::String) argument.text = StringIn(*value).View();
-    if (node.wanted == DataType::Float) argument.real = FromSlot<float>(*value);
+    argument.type = SymbolTypeOf(node.wanted);
+    if (node.wanted == TypeId::String) argument.text = StringIn(*value).View();
+    if (node.wanted == TypeId::Float) argument.real = FromSlot<float>(*value);
     if (IsInteger(node.wanted)) argument.integer = FromSlot<std::int32_t>(*value);
   }
   return argument;
@@ -26810,15 +28485,15 @@ inline CallArgument ArgumentOf(Unit& unit, const Node& node) {
 
 // The name of a function that the program declares or the host has registered. Empty leaves a failure pending.
 inline std::string_view RequireCallable(Unit& unit, SymbolKey key) {
-  if (!key.isNumber && !unit.Global(key.name)) {
+  if (!key.isNumber && !unit.symbols.Global(key.name)) {
     bool isKnown = !unit.runtime.heap.RawGet(unit.state.environment, key.name).IsNil();
-    unit.imports.ForEach([&](std::string_view name, const Symbol* imported) {
+    unit.symbols.imports.ForEach([&](std::string_view name, const Symbol* imported) {
       isKnown = isKnown || (imported && EqualIgnoringCase(name, key.name));
     });
     if (isKnown) return key.name;
   }
   Symbol* named = Require(unit, key, Kind::Function);
-  return named ? unit.Aliased(named)->Name() : std::string_view();
+  return named ? unit.symbols.Aliased(named)->Name() : std::string_view();
 }
 
 inline std::vector<CallSite> CallsOf(Unit& unit, SymbolKey key) {
@@ -26831,7 +28506,7 @@ inline std::vector<CallSite> CallsOf(Unit& unit, SymbolKey key) {
     site.file = unit.sources.FileAt(call.position).name;
     site.line = unit.sources.LineAt(call.position);
     site.caller = caller.Name();
-    for (const Node& argument : Inside(call)) site.arguments.push_back(ArgumentOf(unit, argument));
+    for (const Node& argument : ArgumentsOf(call)) site.arguments.push_back(ArgumentOf(unit, argument));
     site.comment = comments.OfCall(call.position);
   });
   return sites;
@@ -26888,7 +28563,8 @@ SCRIPTENGINE_API Result<Instance> Module::CreateIn(SymbolKey key, const detail::
     Symbol* instance = Require(unit, key, Kind::Instance);
     if (!instance || !IsHomeFor(unit, *instance, type, object)) return Instance();
     std::optional<HostObject> whole;
-    if (type) whole.emplace(object, type->kind == detail::TypeKind::Object ? *type : *ShapeOf(*instance->ofClass).host);
+    if (type)
+      whole.emplace(object, type->kind == detail::TypeKind::Object ? *type : *ShapeOf(*instance->type.Class()).host);
     return Instance(reinterpret_cast<RawInstance*>(CreateInstance(unit, *instance, whole)));
   });
   // Finalisers run last. One may Forget the object and free it, which works only once the module knows of it.
@@ -26929,8 +28605,8 @@ SCRIPTENGINE_API std::vector<SymbolInfo> Module::Symbols() const {
   if (!state) return symbols;
   const Unit& unit = Unit::Current(*state);
   const bool fits = detail::WithinSystemMemory([&] {
-    symbols.reserve(unit.declared.size());
-    for (const Symbol* symbol : unit.declared) symbols.push_back(InfoOf(unit, *symbol));
+    symbols.reserve(unit.symbols.declared.size());
+    for (const Symbol* symbol : unit.symbols.declared) symbols.push_back(InfoOf(unit, *symbol));
   });
   if (fits) return symbols;
   symbols = std::vector<SymbolInfo>();
@@ -26962,7 +28638,7 @@ SCRIPTENGINE_API std::vector<std::string> Module::Files() const {
 SCRIPTENGINE_API Result<> Module::TranslateAll() {
   using namespace detail::daedalus;
   return WithUnit<void>(handle_, [](Unit& unit) {
-    for (Symbol* symbol : unit.declared) {
+    for (Symbol* symbol : unit.symbols.declared) {
       if (symbol->HasBody() && !unit.executor.Translate(unit.CodeOf(*symbol))) return;
     }
   });
@@ -26994,7 +28670,7 @@ SCRIPTENGINE_API Instance::Instance(RawInstance* raw) {
   auto* record = reinterpret_cast<Record*>(raw);
   if (!record || !record->shape) return;
   detail::Runtime& runtime = static_cast<State&>(record->module).runtime;
-  handle_ = runtime.heap.Hold(ToStackValue(runtime, DataType::Reference, detail::ToSlot<detail::Object*>(record)));
+  handle_ = runtime.heap.Hold(ToStackValue(runtime, TypeId::Reference, detail::ToSlot<detail::Object*>(record)));
 }
 
 SCRIPTENGINE_API RawInstance* Instance::Raw() const {
@@ -30146,7 +31822,7 @@ struct LoweringOptions {
   const Stubs& stubs;
   Caller caller;
   bool catchesCalls;
-  const Overdraft& overdraft;
+  const MemoryWatch& memoryWatch;
 };
 
 class LoweringBase {
@@ -30703,7 +32379,7 @@ class Lowering : public BranchLowering {
  public:
   using BranchLowering::BranchLowering;
 
-  // Leaves offsets in the switch table. It stops short at an overdraft.
+  // Leaves offsets in the switch table. It stops short if memory is refused.
   void Run() {
     translation_.isLeaf = survey_.IsLeaf() && !frame_.ChecksStack();
     translation_.sites.clear();
@@ -30718,13 +32394,13 @@ class Lowering : public BranchLowering {
     translation_.pushedAt = frame_.Exists() ? machine_.Offset() + Machine::kPushBytes : Translation::kNoFrame;
     frame_.Open(frame_.ChecksStack() ? ExitFor(Trap::StackLimit) : 0);
     LowerRest();
-    if (survey_.hasSeldom && !options_.overdraft) {
+    if (survey_.hasSeldom && !options_.memoryWatch.IsExhausted()) {
       writesSeldom_ = true;
       frame_.progress = {};
       index_ = InThisPart(0);
       LowerRest();
     }
-    if (options_.overdraft) return;
+    if (options_.memoryWatch.IsExhausted()) return;
     translation_.sites.reserve(translation_.sites.size() + exits_.size());
     for (const Exit& exit : exits_) WriteExit(exit);
     if (!translation_.checks.empty()) WriteCheckExits();
@@ -30736,7 +32412,7 @@ class Lowering : public BranchLowering {
 
  private:
   SCRIPTENGINE_NOINLINE void LowerRest() {
-    for (; index_ < body_.code.size() && !options_.overdraft; ++index_) Lower(body_.code[index_]);
+    for (; index_ < body_.code.size() && !options_.memoryWatch.IsExhausted(); ++index_) Lower(body_.code[index_]);
   }
 
   void WriteCheckExits() {
@@ -30898,15 +32574,15 @@ class Jit final : public Executor {
   SCRIPTENGINE_COLD std::string Disassemble(Routine& routine) override {
     Body body(memory_);
     if (!BuildBody(routine, body)) return {};
-    const Overdraft overdraft(memory_);
-    Improve(body, overdraft);
+    const MemoryWatch memoryWatch(memory_);
+    Improve(body, memoryWatch);
     asmjit::StringLogger logger;
     Assembler assembler;
     assembler.StartListing(logger);
     Machine machine(assembler, memory_, {&state_, stubs_.Address()});
     Translation translation(routine, memory_);
-    Lower(machine, body, translation, {stubs_, Caller::Script, catchesCalls_, overdraft});
-    if (overdraft) return runtime_.OutOfMemory(), std::string();
+    Lower(machine, body, translation, {stubs_, Caller::Script, catchesCalls_, memoryWatch});
+    if (memoryWatch.IsExhausted()) return runtime_.OutOfMemory(), std::string();
     return logger.data();
   }
 
@@ -30954,14 +32630,14 @@ class Jit final : public Executor {
   }
 
   // The passes over the IR.
-  SCRIPTENGINE_NOINLINE static void Improve(Body& body, const Overdraft& overdraft) {
+  SCRIPTENGINE_NOINLINE static void Improve(Body& body, const MemoryWatch& memoryWatch) {
     ReuseLoads(body);
-    if (!overdraft) HoistBases(body);
+    if (!memoryWatch.IsExhausted()) HoistBases(body);
   }
 
   SCRIPTENGINE_NOINLINE static void Lower(Machine& machine, const Body& body, Translation& translation,
                                           const LoweringOptions& options) {
-    if (!options.overdraft) Lowering(machine, body, translation, options).Run();
+    if (!options.memoryWatch.IsExhausted()) Lowering(machine, body, translation, options).Run();
   }
 
   // Null, with the failure pending, if it cannot be done.
@@ -30969,10 +32645,10 @@ class Jit final : public Executor {
     Translation translation(routine, memory_);
     Translation* added = nullptr;
     const bool hadMemory = WithinSystemMemory([&] {
-      const Overdraft overdraft(memory_);
-      if (!BuildAndPlace(translation, {stubs_, caller, catchesCalls_, overdraft})) return;
+      const MemoryWatch memoryWatch(memory_);
+      if (!BuildAndPlace(translation, {stubs_, caller, catchesCalls_, memoryWatch})) return;
       Translation& entered = map_.Add(std::move(translation));
-      if (overdraft) return map_.Remove(entered), runtime_.OutOfMemory();
+      if (memoryWatch.IsExhausted()) return map_.Remove(entered), runtime_.OutOfMemory();
       added = &entered;
     });
     // NOLINTNEXTLINE(bugprone-use-after-move): a move leaves the block's number behind.
@@ -30984,7 +32660,7 @@ class Jit final : public Executor {
   bool BuildAndPlace(Translation& translation, const LoweringOptions& options) {
     Body body(memory_);
     if (!BuildBody(*translation.routine, body)) return false;
-    Improve(body, options.overdraft);
+    Improve(body, options.memoryWatch);
     // A collection may run the host's destructors, and what they compile must not find this assembler.
     std::unique_ptr<Assembler> assembler = assembler_ ? std::move(assembler_) : std::make_unique<Assembler>();
     bool placed = Place(*assembler, body, translation, options, false);
@@ -31000,7 +32676,7 @@ class Jit final : public Executor {
     Machine machine(assembler, memory_,
                     {options.caller == Caller::Script ? &state_ : nullptr, stubs_.Address(), longReach});
     Lower(machine, body, translation, options);
-    if (options.overdraft || assembler.Failed()) return runtime_.OutOfMemory(), false;
+    if (options.memoryWatch.IsExhausted() || assembler.Failed()) return runtime_.OutOfMemory(), false;
     Arena& arena = ArenaFor(translation);
     translation.block = arena.Allocate(machine.Offset());
     if (translation.block != Arena::kNoBlock) translation.address = arena.AddressOf(translation.block);

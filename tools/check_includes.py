@@ -11,6 +11,27 @@ ROOT = pathlib.Path(__file__).resolve().parent.parent
 LAYERS = [["support"], ["values"], ["binding"], ["ir"], ["sequence", "daedalus", "interpreter", "jit"], ["engine"]]
 LAYER_OF = {part: level for level, parts in enumerate(LAYERS) for part in parts}
 
+# What each folder of src/daedalus/ may include of the others: whole folders, or single files. Only compile.h sees all.
+DAEDALUS_USES = {
+    "symbols": [],
+    "syntax": ["symbols/data_type.h"],
+    "runtime": ["symbols/"],
+    "check": ["symbols/", "syntax/", "runtime/"],
+    "code": ["symbols/", "runtime/", "syntax/tree.h", "syntax/resource_watch.h", "check/body_summary.h"],
+}
+
+
+def may_include(name: str, included: str) -> bool:
+    part, *rest = name.split("/")
+    other = included.split("/")[0]
+    if other != part:
+        return LAYER_OF.get(other, len(LAYERS)) < LAYER_OF[part]
+    if part != "daedalus" or rest == ["compile.h"]:
+        return True
+    if rest[0] not in DAEDALUS_USES:
+        return False
+    return any(included.startswith(f"daedalus/{use}") for use in [f"{rest[0]}/", *DAEDALUS_USES[rest[0]]])
+
 
 def problems_in(name: str, text: str, joined: str) -> list[str]:
     part = name.split("/")[0]
@@ -22,9 +43,9 @@ def problems_in(name: str, text: str, joined: str) -> list[str]:
     if f"// ---- {name} ----" not in joined:
         problems.append(f"src/{name}: nothing includes this file")
     for number, line in enumerate(text.splitlines(), 1):
-        if match := re.match(r'\s*#\s*include\s*"([^/"]*)', line):
-            if match[1] != part and LAYER_OF.get(match[1], len(LAYERS)) >= LAYER_OF[part]:
-                problems.append(f"src/{name}:{number}: {part}/ may not include {match[1]}")
+        match = re.match(r'\s*#\s*include\s*"([^"]*)', line)
+        if match and not may_include(name, match[1]):
+            problems.append(f"src/{name}:{number}: this file may not include {match[1]}")
     return problems
 
 

@@ -129,7 +129,7 @@ class AddressedFunction final : public TypedFunction {
 
   Result<> Describe(std::string_view text) {
     Memory& memory = runtime->heap.GetMemory();
-    const Overdraft overdraft(memory);
+    const MemoryWatch memoryWatch(memory);
     Sources sources(memory);
     const Result<SourceFile> file = sources.Add("signature", text, runtime->options.limits);
     if (!file) return file.Propagate();
@@ -140,7 +140,7 @@ class AddressedFunction final : public TypedFunction {
       return failure;
     }
     for (const Type* type : owned_.types) scalars_.push_back(type->scalar);
-    return overdraft ? Result<>(memory.Exhausted()) : Result<>();
+    return memoryWatch.IsExhausted() ? Result<>(memory.Exhausted()) : Result<>();
   }
 
  private:

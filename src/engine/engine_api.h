@@ -6,7 +6,7 @@
 
 #include "binding/adopt.h"
 #include "binding/signature_text.h"
-#include "daedalus/spellings.h"
+#include "daedalus/runtime/spellings.h"
 #include "engine/api_file.h"
 #include "engine/core.h"
 #include "engine/engine.h"

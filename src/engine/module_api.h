@@ -8,10 +8,11 @@
 #include <vector>
 
 #include "binding/adopt.h"
-#include "daedalus/call_sites.h"
+#include "daedalus/check/call_sites.h"
 #include "daedalus/compile.h"
-#include "daedalus/exports.h"
-#include "daedalus/host_access.h"
+#include "daedalus/runtime/exports.h"
+#include "daedalus/runtime/host_access.h"
+#include "daedalus/runtime/instances.h"
 #include "engine/core.h"
 #include "engine/engine.h"
 #include "engine/module.h"
@@ -73,14 +74,14 @@ Result<T> WithMember(const Handle& handle, std::string_view member, int index, c
 }
 
 inline Symbol* Find(const Unit& unit, SymbolKey key) {
-  return key.isNumber ? unit.Numbered(key.number) : unit.Global(key.name);
+  return key.isNumber ? unit.symbols.Numbered(key.number) : unit.symbols.Global(key.name);
 }
 
 // Null, here and below, leaves a failure pending.
 inline Symbol* Require(const Unit& unit, SymbolKey key) {
   if (Symbol* symbol = Find(unit, key)) return symbol;
   NearestName nearest(key.name);
-  for (const Symbol* known : unit.declared) nearest.Consider(known->Name());
+  for (const Symbol* known : unit.symbols.declared) nearest.Consider(known->Name());
   unit.runtime.Fail(key.isNumber ? Join("no symbol has the number ", key.number)
                                  : Join("there is no symbol named ", Quote(key.name), nearest.Suggestion()),
                     ErrorKind::Usage);
@@ -98,7 +99,7 @@ inline Symbol* Require(const Unit& unit, SymbolKey key, Kind kind) {
 
 // Whether the host has given what the instance's class needs: an object that holds its struct, or none.
 inline bool IsHomeFor(const Unit& unit, const Symbol& instance, const Type* type, void* object) {
-  const Type* host = ShapeOf(*instance.ofClass).host;
+  const Type* host = ShapeOf(*instance.type.Class()).host;
   if (host ? object && unit.runtime.types.Converts(*type, *host) : !type) return true;
   unit.runtime.Fail(Join("cannot create ", Quote(instance.Name()),
                          type ? Join(" in a ", object ? "" : "null ", TypeText(*type)) : " without a struct",
@@ -107,17 +108,32 @@ inline bool IsHomeFor(const Unit& unit, const Symbol& instance, const Type* type
   return false;
 }
 
-static_assert(static_cast<int>(Kind::Instance) == static_cast<int>(SymbolKind::Instance) &&
-              static_cast<int>(DataType::Reference) == static_cast<int>(SymbolType::Reference));
+static_assert(static_cast<int>(Kind::Instance) == static_cast<int>(SymbolKind::Instance));
+
+inline SymbolType SymbolTypeOf(DataType type) {
+  switch (type.Id()) {
+    case TypeId::Int: return SymbolType::Int;
+    case TypeId::Float: return SymbolType::Float;
+    case TypeId::String: return SymbolType::String;
+    case TypeId::Func: return SymbolType::Func;
+    case TypeId::Reference: return SymbolType::Reference;
+    case TypeId::Array: return SymbolTypeOf(type.Element());
+    case TypeId::Void:
+    case TypeId::Dynamic:
+    case TypeId::Presence:
+    case TypeId::Error: break;
+  }
+  return SymbolType::Void;
+}
 
 inline SymbolInfo InfoOf(const Unit& unit, const Symbol& symbol) {
   SymbolInfo info;
   info.number = symbol.number;
   info.name = symbol.Name();
   info.kind = static_cast<SymbolKind>(symbol.kind);
-  info.type = static_cast<SymbolType>(symbol.type);
-  if (symbol.ofClass) info.className = symbol.ofClass->Name();
-  if (symbol.isArray) info.arraySize = static_cast<int>(symbol.count);
+  info.type = SymbolTypeOf(symbol.type);
+  if (symbol.type.Class()) info.className = symbol.type.Class()->Name();
+  if (symbol.type.IsArray()) info.arraySize = static_cast<int>(symbol.type.Count());
   if (symbol.parent) info.parent = symbol.parent->number;
   info.external = symbol.external || symbol.standsIn;
   info.hasBody = symbol.HasBody();
@@ -126,24 +142,23 @@ inline SymbolInfo InfoOf(const Unit& unit, const Symbol& symbol) {
     info.line = unit.sources.LineAt(symbol.position);
   }
   if (symbol.kind == Kind::Class && symbol.parent) info.parts = InfoOf(unit, *symbol.parent).parts;
-  for (const Symbol& part : Inside(symbol)) {
-    const bool isParameter = symbol.kind == Kind::Function && part.index < symbol.count;
-    if (isParameter || part.kind == Kind::Member) info.parts.push_back(InfoOf(unit, part));
+  for (const Symbol& part : Children(symbol)) {
+    if (part.IsParameter() || part.kind == Kind::Member) info.parts.push_back(InfoOf(unit, part));
   }
   return info;
 }
 
 inline CallArgument ArgumentOf(Unit& unit, const Node& node) {
   CallArgument argument;
-  const bool isName = node.form == Form::Number || (node.form == Form::Access && !node.first && !node.second);
+  const bool isName = node.form == Form::Number || node.form == Form::Name;
   if (isName && node.symbol) argument.name = node.symbol->Name();
   if (node.form == Form::Text) {
     argument.type = SymbolType::String;
     argument.text = node.text;
   } else if (const std::optional<Slot> value = FixedValueOf(unit, node)) {
-    argument.type = static_cast<SymbolType>(node.wanted);
-    if (node.wanted == DataType::String) argument.text = StringIn(*value).View();
-    if (node.wanted == DataType::Float) argument.real = FromSlot<float>(*value);
+    argument.type = SymbolTypeOf(node.wanted);
+    if (node.wanted == TypeId::String) argument.text = StringIn(*value).View();
+    if (node.wanted == TypeId::Float) argument.real = FromSlot<float>(*value);
     if (IsInteger(node.wanted)) argument.integer = FromSlot<std::int32_t>(*value);
   }
   return argument;
@@ -151,15 +166,15 @@ inline CallArgument ArgumentOf(Unit& unit, const Node& node) {
 
 // The name of a function that the program declares or the host has registered. Empty leaves a failure pending.
 inline std::string_view RequireCallable(Unit& unit, SymbolKey key) {
-  if (!key.isNumber && !unit.Global(key.name)) {
+  if (!key.isNumber && !unit.symbols.Global(key.name)) {
     bool isKnown = !unit.runtime.heap.RawGet(unit.state.environment, key.name).IsNil();
-    unit.imports.ForEach([&](std::string_view name, const Symbol* imported) {
+    unit.symbols.imports.ForEach([&](std::string_view name, const Symbol* imported) {
       isKnown = isKnown || (imported && EqualIgnoringCase(name, key.name));
     });
     if (isKnown) return key.name;
   }
   Symbol* named = Require(unit, key, Kind::Function);
-  return named ? unit.Aliased(named)->Name() : std::string_view();
+  return named ? unit.symbols.Aliased(named)->Name() : std::string_view();
 }
 
 inline std::vector<CallSite> CallsOf(Unit& unit, SymbolKey key) {
@@ -172,7 +187,7 @@ inline std::vector<CallSite> CallsOf(Unit& unit, SymbolKey key) {
     site.file = unit.sources.FileAt(call.position).name;
     site.line = unit.sources.LineAt(call.position);
     site.caller = caller.Name();
-    for (const Node& argument : Inside(call)) site.arguments.push_back(ArgumentOf(unit, argument));
+    for (const Node& argument : ArgumentsOf(call)) site.arguments.push_back(ArgumentOf(unit, argument));
     site.comment = comments.OfCall(call.position);
   });
   return sites;
@@ -229,7 +244,8 @@ SCRIPTENGINE_API Result<Instance> Module::CreateIn(SymbolKey key, const detail::
     Symbol* instance = Require(unit, key, Kind::Instance);
     if (!instance || !IsHomeFor(unit, *instance, type, object)) return Instance();
     std::optional<HostObject> whole;
-    if (type) whole.emplace(object, type->kind == detail::TypeKind::Object ? *type : *ShapeOf(*instance->ofClass).host);
+    if (type)
+      whole.emplace(object, type->kind == detail::TypeKind::Object ? *type : *ShapeOf(*instance->type.Class()).host);
     return Instance(reinterpret_cast<RawInstance*>(CreateInstance(unit, *instance, whole)));
   });
   // Finalisers run last. One may Forget the object and free it, which works only once the module knows of it.
@@ -270,8 +286,8 @@ SCRIPTENGINE_API std::vector<SymbolInfo> Module::Symbols() const {
   if (!state) return symbols;
   const Unit& unit = Unit::Current(*state);
   const bool fits = detail::WithinSystemMemory([&] {
-    symbols.reserve(unit.declared.size());
-    for (const Symbol* symbol : unit.declared) symbols.push_back(InfoOf(unit, *symbol));
+    symbols.reserve(unit.symbols.declared.size());
+    for (const Symbol* symbol : unit.symbols.declared) symbols.push_back(InfoOf(unit, *symbol));
   });
   if (fits) return symbols;
   symbols = std::vector<SymbolInfo>();
@@ -303,7 +319,7 @@ SCRIPTENGINE_API std::vector<std::string> Module::Files() const {
 SCRIPTENGINE_API Result<> Module::TranslateAll() {
   using namespace detail::daedalus;
   return WithUnit<void>(handle_, [](Unit& unit) {
-    for (Symbol* symbol : unit.declared) {
+    for (Symbol* symbol : unit.symbols.declared) {
       if (symbol->HasBody() && !unit.executor.Translate(unit.CodeOf(*symbol))) return;
     }
   });
@@ -335,7 +351,7 @@ SCRIPTENGINE_API Instance::Instance(RawInstance* raw) {
   auto* record = reinterpret_cast<Record*>(raw);
   if (!record || !record->shape) return;
   detail::Runtime& runtime = static_cast<State&>(record->module).runtime;
-  handle_ = runtime.heap.Hold(ToStackValue(runtime, DataType::Reference, detail::ToSlot<detail::Object*>(record)));
+  handle_ = runtime.heap.Hold(ToStackValue(runtime, TypeId::Reference, detail::ToSlot<detail::Object*>(record)));
 }
 
 SCRIPTENGINE_API RawInstance* Instance::Raw() const {

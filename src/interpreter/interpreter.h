@@ -76,9 +76,9 @@ class Interpreter final : public Executor {
     if (!block) return runtime_.OutOfMemory(), false;
     auto* translation = new (block) Translation(memory_);
     routine.translation = translation;
-    const Overdraft overdraft(memory_);
-    Translator(body, *translation).Translate(routine, overdraft);
-    if (overdraft) return runtime_.OutOfMemory(), false;
+    const MemoryWatch memoryWatch(memory_);
+    Translator(body, *translation).Translate(routine, memoryWatch);
+    if (memoryWatch.IsExhausted()) return runtime_.OutOfMemory(), false;
     routine.code = translation->code.data() + kHeaderWords;
     routine.isLeaf = translation->places.empty() && FrameBytesOf(routine) <= kLeafFrameBytes;
     return true;

@@ -21,15 +21,15 @@ class Translator {
         labels_(body.labelCount, 0, code_.get_allocator()),
         targets_(code_.get_allocator()) {}
 
-  // It stops short at an overdraft.
-  void Translate(Routine& routine, const Overdraft& overdraft) {
-    if (overdraft) return;
+  // It stops short if memory is refused.
+  void Translate(Routine& routine, const MemoryWatch& memoryWatch) {
+    if (memoryWatch.IsExhausted()) return;
     code_.reserve(body_.code.size() * 3 + body_.operands.size() + body_.entries.size() + kHeaderWords);
     code_.emplace_back().routine = &routine;
     Put(kUnreadSlot, 0);
     Start(Opcode::Exit, 0, 0);
     for (next_ = body_.code.data(); next_ != body_.code.data() + body_.code.size();) {
-      if (overdraft) return;
+      if (memoryWatch.IsExhausted()) return;
       Lower(*next_++);
     }
     (code_.data() + kHeaderWords)[kFrameBytesWord].half[0] = frame_.bytes + outgoingBytes_;

@@ -54,10 +54,10 @@ inline SCRIPTENGINE_SHARED JitFactory jitFactory = nullptr;
 class Program : public Native {
  public:
   Program(Runtime& owner, Executor& backend)
-      : runtime(owner), executor(backend), sources(owner.heap.GetMemory()), kept_(owner.heap.GetMemory()) {}
+      : runtime(owner), executor(backend), sources(owner.heap.GetMemory()), retained_(owner.heap.GetMemory()) {}
 
   // Fills the empty body. It may be asked more than once, and may allocate from the heap but run no script or
-  // finaliser. False leaves a failure pending. The executor watches for an Overdraft itself.
+  // finaliser. False leaves a failure pending. The executor watches for a MemoryWatch itself.
   virtual bool Build(Routine& routine, Body& body) = 0;
 
   // The function or label that a backtrace shows for this place.
@@ -67,13 +67,13 @@ class Program : public Native {
   virtual void Conclude(const RunLink& /*link*/) {}
 
   void Trace(Heap& heap) override {
-    for (Object* object : kept_) heap.Mark(object);
+    for (Object* object : retained_) heap.Mark(object);
   }
 
   // Keeps alive something whose address the code holds.
-  SCRIPTENGINE_NOINLINE void Keep(Object* object) { kept_.push_back(object); }
-  void Keep(const Value& value) {
-    if (value.IsObject()) Keep(value.object);
+  SCRIPTENGINE_NOINLINE void Retain(Object* object) { retained_.push_back(object); }
+  void Retain(const Value& value) {
+    if (value.IsObject()) Retain(value.object);
   }
 
   Runtime& runtime;
@@ -84,7 +84,7 @@ class Program : public Native {
   bool hasWarnings = false;
 
  private:
-  Vector<Object*> kept_;
+  Vector<Object*> retained_;
 };
 
 // For an executor that is leaving a failed run. A backtrace that there is no memory for stays short.
@@ -106,9 +106,9 @@ inline void AssertWellFormed(const Body&) {}
 // For an executor that is about to translate. False leaves a failure pending.
 inline bool BuildBody(Routine& routine, Body& body) {
   Runtime& runtime = routine.program->runtime;
-  const Overdraft overdraft(runtime.heap.GetMemory());
+  const MemoryWatch memoryWatch(runtime.heap.GetMemory());
   const DefaultFloatModes floatModes;  // Building folds constants.
-  if (routine.program->Build(routine, body) && overdraft) runtime.OutOfMemory();
+  if (routine.program->Build(routine, body) && memoryWatch.IsExhausted()) runtime.OutOfMemory();
   if (runtime.state.failed) return false;
   AssertWellFormed(body);
   return true;

@@ -79,15 +79,15 @@ class Jit final : public Executor {
   SCRIPTENGINE_COLD std::string Disassemble(Routine& routine) override {
     Body body(memory_);
     if (!BuildBody(routine, body)) return {};
-    const Overdraft overdraft(memory_);
-    Improve(body, overdraft);
+    const MemoryWatch memoryWatch(memory_);
+    Improve(body, memoryWatch);
     asmjit::StringLogger logger;
     Assembler assembler;
     assembler.StartListing(logger);
     Machine machine(assembler, memory_, {&state_, stubs_.Address()});
     Translation translation(routine, memory_);
-    Lower(machine, body, translation, {stubs_, Caller::Script, catchesCalls_, overdraft});
-    if (overdraft) return runtime_.OutOfMemory(), std::string();
+    Lower(machine, body, translation, {stubs_, Caller::Script, catchesCalls_, memoryWatch});
+    if (memoryWatch.IsExhausted()) return runtime_.OutOfMemory(), std::string();
     return logger.data();
   }
 
@@ -135,14 +135,14 @@ class Jit final : public Executor {
   }
 
   // The passes over the IR.
-  SCRIPTENGINE_NOINLINE static void Improve(Body& body, const Overdraft& overdraft) {
+  SCRIPTENGINE_NOINLINE static void Improve(Body& body, const MemoryWatch& memoryWatch) {
     ReuseLoads(body);
-    if (!overdraft) HoistBases(body);
+    if (!memoryWatch.IsExhausted()) HoistBases(body);
   }
 
   SCRIPTENGINE_NOINLINE static void Lower(Machine& machine, const Body& body, Translation& translation,
                                           const LoweringOptions& options) {
-    if (!options.overdraft) Lowering(machine, body, translation, options).Run();
+    if (!options.memoryWatch.IsExhausted()) Lowering(machine, body, translation, options).Run();
   }
 
   // Null, with the failure pending, if it cannot be done.
@@ -150,10 +150,10 @@ class Jit final : public Executor {
     Translation translation(routine, memory_);
     Translation* added = nullptr;
     const bool hadMemory = WithinSystemMemory([&] {
-      const Overdraft overdraft(memory_);
-      if (!BuildAndPlace(translation, {stubs_, caller, catchesCalls_, overdraft})) return;
+      const MemoryWatch memoryWatch(memory_);
+      if (!BuildAndPlace(translation, {stubs_, caller, catchesCalls_, memoryWatch})) return;
       Translation& entered = map_.Add(std::move(translation));
-      if (overdraft) return map_.Remove(entered), runtime_.OutOfMemory();
+      if (memoryWatch.IsExhausted()) return map_.Remove(entered), runtime_.OutOfMemory();
       added = &entered;
     });
     // NOLINTNEXTLINE(bugprone-use-after-move): a move leaves the block's number behind.
@@ -165,7 +165,7 @@ class Jit final : public Executor {
   bool BuildAndPlace(Translation& translation, const LoweringOptions& options) {
     Body body(memory_);
     if (!BuildBody(*translation.routine, body)) return false;
-    Improve(body, options.overdraft);
+    Improve(body, options.memoryWatch);
     // A collection may run the host's destructors, and what they compile must not find this assembler.
     std::unique_ptr<Assembler> assembler = assembler_ ? std::move(assembler_) : std::make_unique<Assembler>();
     bool placed = Place(*assembler, body, translation, options, false);
@@ -181,7 +181,7 @@ class Jit final : public Executor {
     Machine machine(assembler, memory_,
                     {options.caller == Caller::Script ? &state_ : nullptr, stubs_.Address(), longReach});
     Lower(machine, body, translation, options);
-    if (options.overdraft || assembler.Failed()) return runtime_.OutOfMemory(), false;
+    if (options.memoryWatch.IsExhausted() || assembler.Failed()) return runtime_.OutOfMemory(), false;
     Arena& arena = ArenaFor(translation);
     translation.block = arena.Allocate(machine.Offset());
     if (translation.block != Arena::kNoBlock) translation.address = arena.AddressOf(translation.block);

@@ -12,7 +12,7 @@ class Lowering : public BranchLowering {
  public:
   using BranchLowering::BranchLowering;
 
-  // Leaves offsets in the switch table. It stops short at an overdraft.
+  // Leaves offsets in the switch table. It stops short if memory is refused.
   void Run() {
     translation_.isLeaf = survey_.IsLeaf() && !frame_.ChecksStack();
     translation_.sites.clear();
@@ -27,13 +27,13 @@ class Lowering : public BranchLowering {
     translation_.pushedAt = frame_.Exists() ? machine_.Offset() + Machine::kPushBytes : Translation::kNoFrame;
     frame_.Open(frame_.ChecksStack() ? ExitFor(Trap::StackLimit) : 0);
     LowerRest();
-    if (survey_.hasSeldom && !options_.overdraft) {
+    if (survey_.hasSeldom && !options_.memoryWatch.IsExhausted()) {
       writesSeldom_ = true;
       frame_.progress = {};
       index_ = InThisPart(0);
       LowerRest();
     }
-    if (options_.overdraft) return;
+    if (options_.memoryWatch.IsExhausted()) return;
     translation_.sites.reserve(translation_.sites.size() + exits_.size());
     for (const Exit& exit : exits_) WriteExit(exit);
     if (!translation_.checks.empty()) WriteCheckExits();
@@ -45,7 +45,7 @@ class Lowering : public BranchLowering {
 
  private:
   SCRIPTENGINE_NOINLINE void LowerRest() {
-    for (; index_ < body_.code.size() && !options_.overdraft; ++index_) Lower(body_.code[index_]);
+    for (; index_ < body_.code.size() && !options_.memoryWatch.IsExhausted(); ++index_) Lower(body_.code[index_]);
   }
 
   void WriteCheckExits() {

@@ -15,7 +15,7 @@ struct LoweringOptions {
   const Stubs& stubs;
   Caller caller;
   bool catchesCalls;
-  const Overdraft& overdraft;
+  const MemoryWatch& memoryWatch;
 };
 
 class LoweringBase {

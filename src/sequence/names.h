@@ -7,7 +7,7 @@
 #include <string_view>
 #include <utility>
 
-#include "binding/stack_gauge.h"
+#include "binding/stack_watch.h"
 #include "sequence/advice.h"
 #include "sequence/builtin.h"
 #include "sequence/literal.h"
@@ -56,7 +56,7 @@ struct Unit {
         environment(runtime.heap.GetMemory()),
         bareTypes(runtime.heap.GetMemory()),
         sharedTypes(runtime.heap.GetMemory()),
-        gauge(runtime) {}
+        stack(runtime) {}
 
   SCRIPTENGINE_COLD void Error(const Node& node, std::string message) {
     if (!isTrial) log.Error(node.position, std::move(message));
@@ -67,7 +67,7 @@ struct Unit {
 
   // Whether the compile has ended, for want of memory or of native stack to go into this node.
   SCRIPTENGINE_NOINLINE bool GivesUpAt(const Node& node) {
-    if (SCRIPTENGINE_UNLIKELY(gauge.IsSpent())) log.Error(node.position, gauge.Refusal());
+    if (SCRIPTENGINE_UNLIKELY(stack.IsExhausted())) log.Error(node.position, stack.Refusal());
     return log.Stopped();
   }
 
@@ -78,7 +78,7 @@ struct Unit {
   template <class T>
   T* Kept(T* made) {
     if (made) {
-      code.Keep(made);
+      code.Retain(made);
     } else {
       log.OutOfMemory();
     }
@@ -100,7 +100,7 @@ struct Unit {
   NameMap<Layout> bareTypes;                // What the trial pass found out,
   NameMap<Meaning> sharedTypes;             // and the same for the bare buffers of the environment.
   const NameMap<bool>* siblings = nullptr;  // The scripts of a folder: true if it will exist, false if it is to go.
-  StackGauge gauge;
+  StackWatch stack;
   bool isTrial = false;  // This pass only looks for the types of bare buffers. Its code is thrown away.
 };
 
@@ -254,15 +254,15 @@ class Names {
         return meaning;
       }
       case Role::Builtin:
-        unit_.code.Keep(value);
+        unit_.code.Retain(value);
         return {Meaning::Kind::Builtin, false, static_cast<Builtin*>(value.object)->id, 0, value};
       case Role::Variable: {
-        unit_.code.Keep(value);
+        unit_.code.Retain(value);
         const Variable& variable = *AsVariable(value);
         const bool bare = variable.owned && variable.layout == Layout();
         return {Meaning::Kind::Variable, false, {}, 0, value, variable.layout, bare};
       }
-      default: unit_.code.Keep(value); return {Meaning::Kind::Value, false, {}, 0, value};
+      default: unit_.code.Retain(value); return {Meaning::Kind::Value, false, {}, 0, value};
     }
   }
 

@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-#include "binding/stack_gauge.h"
+#include "binding/stack_watch.h"
 #include "binding/type_words.h"
 #include "sequence/advice.h"
 #include "sequence/literal.h"
@@ -30,7 +30,7 @@ class Parser {
       : syntax_(syntax),
         nodes_(syntax.nodes),
         log_(log),
-        gauge_(runtime),
+        stack_(runtime),
         mostDepth_(runtime.options.limits.nesting),
         lenient_(runtime.options.lenient),
         at_(syntax.file.text.data()) {}
@@ -162,7 +162,7 @@ class Parser {
   // The arguments of a call or the elements of a list, with their brackets.
   SCRIPTENGINE_NOINLINE bool Items(std::size_t parent, char closer, int depth) {
     const char* open = at_++;
-    if (depth >= mostDepth_ || gauge_.IsSpent()) return RefuseDepth(open);
+    if (depth >= mostDepth_ || stack_.IsExhausted()) return RefuseDepth(open);
     const bool isCall = closer == ')';
     std::uint32_t count = 0;
     std::size_t unmarked = parent + 1;
@@ -289,7 +289,7 @@ class Parser {
   }
 
   SCRIPTENGINE_COLD bool RefuseDepth(const char* open) {
-    if (gauge_.IsSpent()) return log_.Error(syntax_.file.PositionOf(open), gauge_.Refusal()), false;
+    if (stack_.IsExhausted()) return log_.Error(syntax_.file.PositionOf(open), stack_.Refusal()), false;
     log_.Error(syntax_.file.PositionOf(open), Join("brackets nest too deeply (limits.nesting is ", mostDepth_, ")"),
                ErrorKind::Limit);
     return false;
@@ -339,7 +339,7 @@ class Parser {
   Syntax& syntax_;
   Vector<Node>& nodes_;
   CompileLog& log_;
-  StackGauge gauge_;
+  StackWatch stack_;
   int mostDepth_;
   bool lenient_;
   const char* at_;

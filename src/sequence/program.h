@@ -37,7 +37,7 @@ class CompiledScript final : public Program {
         initialBytes(owner.heap.GetMemory()),
         labels(owner.heap.GetMemory()),
         entryPositions(owner.heap.GetMemory()) {
-    Keep(environment);
+    Retain(environment);
     routine.program = this;
     routine.parameterCount = 1;
   }

@@ -16,7 +16,7 @@ namespace scriptengine::detail {
 class CompileLog {
  public:
   CompileLog(const Sources& sources, const Reporter& reporter, Memory& memory)
-      : sources_(sources), reporter_(reporter), memory_(memory), overdraft_(memory) {
+      : sources_(sources), reporter_(reporter), memory_(memory), memoryWatch_(memory) {
     MemoryReserve::Refill();
   }
 
@@ -65,7 +65,7 @@ class CompileLog {
   // Whether to give up. A compiler asks at each statement, which is also how it notices refused memory. That may
   // collect, so whatever the compiler holds of the heap must be reachable.
   bool Stopped() {
-    if (!stopped_ && SCRIPTENGINE_UNLIKELY(overdraft_)) OutOfMemory();
+    if (!stopped_ && SCRIPTENGINE_UNLIKELY(memoryWatch_.IsExhausted())) OutOfMemory();
     return stopped_;
   }
   bool Failed() { return Stopped() || first_.has_value(); }
@@ -84,7 +84,7 @@ class CompileLog {
   const Sources& sources_;
   const Reporter& reporter_;
   const Memory& memory_;
-  Overdraft overdraft_;
+  MemoryWatch memoryWatch_;
   DefaultFloatModes floatModes_;
   std::optional<Failure> first_;
   int errors_ = 0;

@@ -81,7 +81,7 @@ class Memory {
   bool Fits(std::size_t bytes) const { return used_ <= limit_ && bytes <= limit_ - used_; }
 
   // For containers, which cannot be told no without an exception. A refused request is lent from operator new and
-  // noted; whoever fills containers watches an Overdraft, gives up at its next step and so returns the loan.
+  // noted; whoever fills containers watches a MemoryWatch, gives up at its next step and so returns the loan.
   SCRIPTENGINE_NOINLINE void* Borrow(std::size_t bytes) {
     void* block = Allocate(bytes);
     return block ? block : Lend(bytes);
@@ -109,7 +109,7 @@ class Memory {
   }
 
  private:
-  friend class Overdraft;
+  friend class MemoryWatch;
 
   // Whatever the allocator throws is a refusal. It is never asked again while it runs.
   SCRIPTENGINE_NOINLINE void* AskHost(std::size_t bytes) {
@@ -163,30 +163,31 @@ class Memory {
   std::size_t used_ = 0;
   std::size_t shortfall_ = 0;  // The garbage that must be found for the recent loans to have fitted.
   std::size_t refusals_ = 0;   // How often that much was not found.
-  int watchers_ = 0;           // The Overdrafts that exist.
+  int watchers_ = 0;           // The MemoryWatches that exist.
   bool abandoned_ = false;     // The work that they watch has been refused memory even after a collection.
   bool inAllocator_ = false;
   Collector* collector_ = nullptr;
   OrderedMap<std::uintptr_t, bool> loans_;  // By their addresses.
 };
 
-// True once a container has been refused memory since this was made, and a collection has not made room for it. So
-// asking may collect, as an allocation from the heap may. Once one says yes, so do all the others that exist.
-class Overdraft {
+// Tells work that fills containers when to give up. It is exhausted once a container has been refused memory since it
+// was made, and a collection has not made room for that. So asking may collect, as an allocation from the heap may.
+// Once one is exhausted, so are all the others that exist.
+class MemoryWatch {
  public:
-  explicit Overdraft(Memory& memory) : memory_(memory), refusalsBefore_(memory.refusals_) {
+  explicit MemoryWatch(Memory& memory) : memory_(memory), refusalsBefore_(memory.refusals_) {
     ++memory_.watchers_;
     memory_.abandoned_ = false;
   }
-  Overdraft(const Overdraft&) = delete;
-  Overdraft& operator=(const Overdraft&) = delete;
-  ~Overdraft() {
+  MemoryWatch(const MemoryWatch&) = delete;
+  MemoryWatch& operator=(const MemoryWatch&) = delete;
+  ~MemoryWatch() {
     if (--memory_.watchers_ > 0) return;
     memory_.shortfall_ = 0;
     memory_.abandoned_ = false;
   }
 
-  explicit operator bool() const {
+  bool IsExhausted() const {
     if (SCRIPTENGINE_UNLIKELY(memory_.shortfall_ > 0)) memory_.SettleLoans();
     return memory_.refusals_ != refusalsBefore_;
   }

@@ -3,8 +3,9 @@
 #include <cstdlib>
 #include <memory>
 
-#include "daedalus/class_binding.h"
 #include "daedalus/program.h"
+#include "daedalus/runtime/class_binding.h"
+#include "daedalus/runtime/instances.h"
 #include "overwriting_allocator.h"
 
 using namespace scriptengine;
@@ -149,9 +150,10 @@ TEST_ON_BOTH("Daedalus lifetime: a module keeps no descriptor of a library that 
   library->structure.binary = library;
   library->pointer.element = &library->structure;
   const HostMember members[] = {{"value", &library->number, 0}};
-  REQUIRE(daedalus::BindClass(unit, *unit.Global("C"), library->structure, false, members));
-  REQUIRE(daedalus::CreateInstance(unit, *unit.Global("one"), daedalus::HostObject(&object, library->structure)));
-  daedalus::Entry* entry = daedalus::Entry::For(unit, *unit.Global("F"), library->signature);
+  REQUIRE(daedalus::BindClass(unit, *unit.symbols.Global("C"), library->structure, false, members));
+  REQUIRE(
+      daedalus::CreateInstance(unit, *unit.symbols.Global("one"), daedalus::HostObject(&object, library->structure)));
+  daedalus::Entry* entry = daedalus::Entry::For(unit, *unit.symbols.Global("F"), library->signature);
   REQUIRE(entry);
   const auto function = Access::Make<Function<int(FromLibrary*)>>(unit.runtime.heap.Hold(entry->AsValue()), entry);
   OverwriteAndFree(nullptr, library, sizeof(Library));

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <iostream>
 
-#include "daedalus/unit.h"
+#include "daedalus/runtime/unit.h"
 #include "listing.h"
 #include "sequence/compile.h"
 #include "sources.h"
@@ -55,10 +55,10 @@ bool ListDaedalus(Workbench& workbench, const std::string& file) {
   if (!module) return false;
   daedalus::Unit& unit = daedalus::Unit::Current(*Access::HandleOf(*module).As<daedalus::State>());
   AddressNames names = NamesOfGlobals(unit.runtime.heap);
-  for (daedalus::Symbol* symbol : unit.declared) {
+  for (daedalus::Symbol* symbol : unit.symbols.declared) {
     if (symbol->HasBody()) names[&unit.CodeOf(*symbol)] = symbol->Name();
   }
-  return std::all_of(unit.declared.begin(), unit.declared.end(), [&](daedalus::Symbol* symbol) {
+  return std::all_of(unit.symbols.declared.begin(), unit.symbols.declared.end(), [&](daedalus::Symbol* symbol) {
     return !symbol->HasBody() || List(std::cout, symbol->Name(), unit.CodeOf(*symbol), names);
   });
 }

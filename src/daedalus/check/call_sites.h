@@ -1,0 +1,95 @@
+// Finds the calls of one function, for Module::CallsOf. No tree is kept after a compile, so each body is read again.
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "daedalus/check/checker.h"
+
+namespace scriptengine::detail::daedalus {
+
+// Finds the `//` comment that ends a line. It reads tokens, since a string or a block comment may hold two slashes too.
+class LineComments {
+ public:
+  explicit LineComments(const Sources& sources) : sources_(sources) {}
+
+  // Of the line on which the call starts or, if that has none, of the line on which it ends.
+  std::string_view OfCall(Position name) {
+    const std::string_view first = OfLineFrom(name);
+    if (!first.empty()) return first;
+    Lexer lexer(sources_.FileAt(name), name);
+    lexer.Advance();
+    for (int depth = 1; depth > 0;) {
+      lexer.Advance();
+      depth += (lexer.Kind() == Token::OpenParen) - (lexer.Kind() == Token::CloseParen);
+    }
+    return OfLineFrom(lexer.Where());
+  }
+
+ private:
+  static constexpr const char* kLineEnds = "\r\n";
+
+  // The latest answer is kept, so that a line with many calls is read only once.
+  std::string_view OfLineFrom(Position token) {
+    if (token >= lineFrom_ && token < lineEnd_) return comment_;
+    const SourceFile& file = sources_.FileAt(token);
+    const std::string_view rest = file.text.substr(token - file.start);
+    const std::string_view line = rest.substr(0, rest.find_first_of(kLineEnds));
+    lineFrom_ = token;
+    lineEnd_ = token + Count(line);
+    Lexer lexer(file, token);
+    while (lexer.Where() < lineEnd_) lexer.Advance();
+    comment_ = CommentIn(line.substr(std::min<std::size_t>(lexer.AfterPrevious() - token, line.size())));
+    return comment_;
+  }
+
+  // The text holds only blanks and comments.
+  static std::string_view CommentIn(std::string_view text) {
+    for (text = Trimmed(text); StartsWith(text, "/*");) {
+      const std::size_t close = text.find("*/", 2);
+      text = close == text.npos ? std::string_view() : Trimmed(text.substr(close + 2));
+    }
+    return text.empty() ? text : Trimmed(text.substr(2));
+  }
+
+  const Sources& sources_;
+  Position lineFrom_ = kNowhere;
+  Position lineEnd_ = kNowhere;
+  std::string_view comment_;
+};
+
+// The value of an argument that is the same in every call.
+inline std::optional<Slot> FixedValueOf(Unit& unit, const Node& argument) {
+  std::vector<const Symbol*> constants;
+  const std::optional<Slot> value = ConstantFolder(unit, nullptr, &constants).Fold(argument);
+  const bool varies = std::any_of(constants.begin(), constants.end(),
+                                  [](const Symbol* constant) { return constant->changes || constant->standsIn; });
+  return varies ? std::nullopt : value;
+}
+
+template <class Visit>
+void ForEachCallIn(const Node& node, const Visit& visit) {
+  if (IsCall(node)) visit(node);
+  for (const Node& inner : Children(node)) ForEachCallIn(inner, visit);
+}
+
+// Gives `visit` each checked call of a function with that name, and the body that holds it, in the order of the
+// source. It stops, with a failure pending, if there is too little memory or native stack.
+template <class Visit>
+void ForEachCallOf(Unit& unit, std::string_view name, const Visit& visit) {
+  const DefaultFloatModes floatModes;  // Numbers are read and folded as they are in a compile.
+  CheckContext context(unit, nullptr, nullptr);
+  Checker checker(context);
+  for (Symbol* owner : unit.symbols.declared) {
+    if (!owner->HasBody()) continue;
+    const Node* block = checker.Check(*owner);
+    if (!block) return unit.runtime.Fail(context.resources.Refusal());
+    ForEachCallIn(*block, [&](const Node& call) {
+      if (EqualIgnoringCase(call.symbol->Name(), name)) visit(*owner, call);
+    });
+  }
+}
+
+}  // namespace scriptengine::detail::daedalus

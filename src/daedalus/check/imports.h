@@ -1,0 +1,238 @@
+// Finds the names that the host registered. Each is looked up once, while the program is checked, and the answer kept:
+// code that is made later must mean the same.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "daedalus/runtime/host_values.h"
+#include "daedalus/runtime/spellings.h"
+#include "daedalus/syntax/leniency.h"
+#include "support/compile_log.h"
+
+namespace scriptengine::detail::daedalus {
+
+class Imports {
+ public:
+  Imports(Unit& unit, CompileLog& log) : unit_(unit), log_(log), heap_(unit.runtime.heap) {}
+
+  // The symbol for a name that the program does not declare, or null.
+  Symbol* Import(std::string_view name, Position position) {
+    Symbol* symbol = nullptr;
+    if (const Value value = Find(name, position); !value.IsNil()) {
+      symbol = &unit_.symbols.New(Kind::Variable, name, position);
+      Describe(*symbol, value);
+      if (EqualIgnoringCase(name, "self")) unit_.symbols.importedSelf = symbol;
+    }
+    unit_.symbols.imports.Insert(name, symbol);
+    return symbol;
+  }
+
+  // Ties an `extern` declaration to what is registered.
+  void Link(Symbol& declared) {
+    declared.external = true;
+    const Value value = Find(declared.Name(), declared.position);
+    if (value.IsNil() && standsIn) return StandIn(declared);
+    if (value.IsNil() && declared.kind == Kind::Function) return;
+    if (value.IsNil()) return Refuse(declared, " is declared extern, but the host has registered no such name");
+    if (IsNumeric(value) && declared.kind != Kind::Function && declared.type == TypeId::Float) {
+      return LinkFloat(declared, value);
+    }
+    Symbol actual;
+    actual.characters = declared.characters;
+    actual.length = declared.length;
+    actual.position = declared.position;
+    Describe(actual, value);
+    if (actual.type == TypeId::Error || declared.type == TypeId::Error) {
+      declared.type = TypeId::Error;
+    } else if ((declared.kind == Kind::Function) != (actual.kind == Kind::Function)) {
+      Refuse(declared,
+             Join(" is declared as ", KindName(declared.kind), ", but the host's is ", KindName(actual.kind)));
+    } else if (declared.kind == Kind::Function) {
+      LinkFunction(declared, actual);
+    } else {
+      LinkValue(declared, actual);
+    }
+  }
+
+  // For a global of the program's own. With the name of a host's variable, each side would silently have its own.
+  void RefuseHiding(const Symbol& global) {
+    if (global.type == TypeId::Reference || global.type == TypeId::Error) return;
+    const Variable* variable = AsVariable(Stored(global.Name()));
+    if (!variable || variable->owned) return;
+    Leniency(unit_.runtime.options, &log_)
+        .Report(
+            global.position,
+            Join(Quote(global.Name()),
+                 " hides the host's variable of that name; to use the host's, declare it 'extern', or else rename it"),
+            "each side now has its own");
+  }
+
+  bool standsIn = false;  // For an extern that is not registered, because the API file is being read.
+
+ private:
+  void StandIn(Symbol& declared) {
+    declared.standsIn = true;
+    if (declared.kind == Kind::Function || declared.type == TypeId::Error) return;
+    declared.external = false;
+    if (declared.kind == Kind::Constant && !declared.type.IsArray()) {
+      // 1 is a fit divisor and array size.
+      declared.bits = IsCollected(declared.type) ? unit_.state.Zero(declared.type)
+                                                 : Convert(ScalarFor(declared.type), Scalar::I32, 1);
+    } else if (!EnsureCell(unit_.state, declared)) {
+      log_.OutOfMemory(declared.position);
+    }
+  }
+
+  SCRIPTENGINE_COLD void Refuse(Symbol& symbol, const std::string& reason) {
+    log_.Error(symbol.position, Quote(symbol.Name()) + reason);
+    symbol.type = TypeId::Error;
+  }
+
+  Value Find(std::string_view name, Position position) {
+    Table* environment = unit_.state.environment;
+    std::string_view registered = name;
+    Value value = heap_.RawGet(environment, name);
+    if (value.IsNil()) value = FindInAnyCase(name, position, registered);
+    if (value.IsNil()) {
+      const Result<Value> found = log_.AsHost([&] { return heap_.Lookup(environment, name); });
+      if (!found) {
+        log_.Error(position, found.Propagate());
+        return {};
+      }
+      value = *found;
+    }
+    unit_.Retain(value);
+    if (TypedFunction* check = CheckFor(registered, value)) unit_.checks.Insert(name, check);
+    return value;
+  }
+
+  // A check for a type is about the host's own functions, and not those that another module exports.
+  TypedFunction* CheckFor(std::string_view registered, const Value& value) const {
+    const NamedTypes& names = unit_.runtime.names;
+    const TypedFunction* typed = RoleOf(value) == Role::TypedFunction ? AsTypedFunction(value) : nullptr;
+    if (!typed) return names.CheckFor(registered);
+    TypedFunction* check = names.CheckFor(registered, *typed->signature->result);
+    return typed->entersScript && check != names.CheckFor(registered) ? nullptr : check;
+  }
+
+  // `registered` becomes the host's spelling.
+  Value FindInAnyCase(std::string_view name, Position position, std::string_view& registered) {
+    Table& environment = *unit_.state.environment;
+    // An __index may store each name that it makes, and that must not cost a new index each time.
+    const Spellings* spellings = Spellings::Of(unit_.runtime, environment, std::exchange(hasSearched_, true));
+    if (!spellings) {
+      log_.OutOfMemory(position);
+      return {};
+    }
+    const Spellings::Found found = spellings->Find(name);
+    if (!found.name) return {};
+    const Value value = heap_.RawGet(&environment, found.name->View());
+    if (!found.rival) {
+      registered = found.name->View();
+      return value;
+    }
+    unit_.Retain(value);
+    log_.Error(position, Join(Quote(name), " could be the host's ", Quote(found.name->View()), " or ",
+                              Quote(found.rival->View()), "; spell it exactly"));
+    return value;
+  }
+
+  // What the environment or a table that it inherits from holds under exactly that name. It runs no code.
+  Value Stored(std::string_view name) const {
+    constexpr int kMostTables = 100;  // They may form a ring.
+    Table* table = unit_.state.environment;
+    Value value = heap_.RawGet(table, name);
+    for (int count = 0; value.IsNil() && count < kMostTables; ++count) {
+      const Value* next = heap_.HandlerIn(table->metatable, Metamethod::Index);
+      if (!next || next->tag != Tag::Table) break;
+      table = AsTable(*next);
+      value = heap_.RawGet(table, name);
+    }
+    return value;
+  }
+
+  void Describe(Symbol& symbol, const Value& value) {
+    symbol.external = true;
+    if (Variable* variable = AsVariable(value)) {
+      const HostVariable host(*variable);
+      symbol.object = variable;
+      symbol.type = host.count > 0 ? unit_.symbols.types.ArrayOf(host.type, host.count) : host.type;
+    } else if (value.tag == Tag::String) {
+      symbol.kind = Kind::Constant;
+      symbol.type = TypeId::String;
+      symbol.bits = ToSlot(value.object);
+    } else if (IsNumeric(value)) {
+      symbol.kind = Kind::Constant;
+      const DataType type = value.tag == Tag::Real ? TypeId::Float : TypeId::Int;
+      if (const std::optional<Slot> bits = FitNumber(ScalarFor(type), value)) {
+        symbol.type = type;
+        symbol.bits = *bits;
+      }
+    } else if (value.tag == Tag::Function || (value.IsObject() && heap_.HandlerOf(value, Metamethod::Call))) {
+      return DescribeFunction(symbol, value);
+    }
+    if (symbol.type == TypeId::Void) {
+      Refuse(symbol, Join(" is ", ValueText(unit_.runtime, value), ", which no Daedalus type can hold"));
+    }
+  }
+
+  void DescribeFunction(Symbol& symbol, const Value& value) {
+    symbol.kind = Kind::Function;
+    symbol.object = value.object;
+    symbol.tag = value.tag;
+    const TypedFunction* typed = TypedCallee(symbol);
+    symbol.type = typed ? DataTypeOf(ValueTypeOf(*typed->signature), Toward::Script) : TypeId::Dynamic;
+    if (typed && typed->signature->result->kind == TypeKind::Pause) {
+      Refuse(symbol, " returns a Pause, and a Daedalus function cannot be suspended");
+    }
+  }
+
+  void LinkFunction(Symbol& declared, const Symbol& actual) {
+    const TypedFunction* typed = TypedCallee(actual);
+    if (typed && !Matches(declared, *typed->signature, Toward::Host)) {
+      const Type& result = *typed->signature->result;
+      const bool resultCrosses =
+          declared.type == TypeId::Void || actual.type != TypeId::Void || result.kind == TypeKind::Void;
+      return Refuse(declared, Join(" is declared as ", DeclarationText(declared), ", but the host's is ",
+                                   SignatureText("", *typed->signature),
+                                   resultCrosses ? "" : "; it gives " + NoSuchType(result)));
+    }
+    declared.object = actual.object;
+    declared.tag = actual.tag;
+  }
+
+  // A float holds the host's integer constants that an int does not.
+  void LinkFloat(Symbol& declared, const Value& number) {
+    const std::optional<Slot> bits = FitNumber(Scalar::F32, number);
+    if (!bits) return Refuse(declared, ": " + MisfitText(number, Scalar::F32));
+    declared.kind = Kind::Constant;
+    declared.bits = *bits;
+  }
+
+  void LinkValue(Symbol& declared, const Symbol& actual) {
+    const bool isConstant = actual.kind == Kind::Constant;
+    const DataType ours = declared.type.Element();
+    const DataType theirs = actual.type.Element();
+    const bool sameElement = Converts(theirs, ours) && (isConstant || Converts(ours, theirs));
+    const bool sameSize =
+        declared.type.IsArray() == actual.type.IsArray() && declared.type.Count() == actual.type.Count();
+    if (!sameElement || !sameSize) {
+      return Refuse(declared,
+                    Join(" is declared as ", TypeName(declared.type), ", but the host's is ", TypeName(actual.type)));
+    }
+    // A constant over the host's variable is read when it is used, so it counts as one that changes.
+    declared.changes = !isConstant;
+    declared.object = actual.object;
+    if (!isConstant) return;
+    declared.kind = Kind::Constant;
+    declared.bits = actual.bits;
+  }
+
+  Unit& unit_;
+  CompileLog& log_;
+  Heap& heap_;
+  bool hasSearched_ = false;
+};
+
+}  // namespace scriptengine::detail::daedalus

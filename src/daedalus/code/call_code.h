@@ -1,0 +1,54 @@
+// The code of calls. A call of the module's own function or of a typed host function passes its arguments in registers.
+// Any other goes through the value stack.
+#pragma once
+
+#include <cstdint>
+
+#include "daedalus/code/stack_call_code.h"
+#include "daedalus/code/typed_call_code.h"
+
+namespace scriptengine::detail::daedalus {
+
+class CallCode {
+ public:
+  CallCode(Emitter& emitter, ExpressionEmitter& expressions)
+      : code_(emitter),
+        expressions_(expressions),
+        typedCalls_(emitter),
+        stackCalls_(emitter, expressions),
+        arguments_(emitter.state.GetMemory()) {}
+
+  // A result of type Dynamic is left on the value stack.
+  SCRIPTENGINE_NOINLINE Operand Call(const Node& call) {
+    const Symbol& function = *call.symbol;
+    if (function.external && !TypedCallee(function)) return stackCalls_.Call(call);
+    const std::size_t first = arguments_.size();
+    const std::uint32_t roots = code_.roots;
+    for (const Node& argument : ArgumentsOf(call)) {
+      if (code_.MustStop()) break;
+      const Operand value = expressions_.Evaluate(argument);
+      code_.Hold(argument, value);
+      arguments_.push_back(value);
+    }
+    const Operand result = code_.MustStop() ? code_.Zero(call.type) : WithArguments(call, arguments_.data() + first);
+    arguments_.resize(first);
+    code_.roots = roots;
+    return result;
+  }
+
+ private:
+  SCRIPTENGINE_NOINLINE Operand WithArguments(const Node& call, const Operand* arguments) {
+    Symbol& function = *call.symbol;
+    code_.At(call.position);
+    if (function.external) return typedCalls_.Call(call, arguments);
+    return code_.Call(code_.unit.CodeOf(function), ScalarFor(function.type), arguments, function.parameterCount);
+  }
+
+  Emitter& code_;
+  ExpressionEmitter& expressions_;
+  TypedCallCode typedCalls_;
+  StackCallCode stackCalls_;
+  Vector<Operand> arguments_;  // Of the calls that are being compiled, the innermost last.
+};
+
+}  // namespace scriptengine::detail::daedalus

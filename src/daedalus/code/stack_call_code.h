@@ -1,0 +1,82 @@
+// The code of a call through the value stack: of a host function without a C++ signature, or of an extern that the host
+// has not registered.
+#pragma once
+
+#include <cstdint>
+
+#include "daedalus/code/result_check_code.h"
+
+namespace scriptengine::detail::daedalus {
+
+class StackCallCode {
+ public:
+  StackCallCode(Emitter& emitter, ExpressionEmitter& expressions) : code_(emitter), expressions_(expressions) {}
+
+  SCRIPTENGINE_NOINLINE Operand Call(const Node& call) {
+    std::uint32_t count = PushCallee(call);
+    for (const Node& argument : ArgumentsOf(call)) {
+      if (code_.MustStop()) break;
+      PushArgument(argument.wanted, expressions_.Evaluate(argument));
+      ++count;
+    }
+    return CallAndConvert(call, count);
+  }
+
+ private:
+  // Gives how many arguments it has pushed too. The handler for missing externals gets the name as its first.
+  SCRIPTENGINE_NOINLINE std::uint32_t PushCallee(const Node& call) {
+    code_.At(call.position);
+    if (call.symbol->object) {
+      code_.values.Keep(HostValueOf(*call.symbol));
+      return 0;
+    }
+    code_.CallHelper<KeepFallback>(Constant(&code_.state), Constant(call.symbol));
+    return 1;
+  }
+
+  // A Dynamic value is on the stack already.
+  SCRIPTENGINE_NOINLINE void PushArgument(DataType type, Operand value) {
+    if (IsCollected(type)) {
+      code_.values.Call<KeepObject>(value, Constant(type.Id()));
+    } else if (type != TypeId::Dynamic) {
+      code_.values.Keep(*NumberType(ScalarFor(type)), value);
+    }
+  }
+
+  SCRIPTENGINE_NOINLINE Operand CallAndConvert(const Node& call, std::uint32_t count) {
+    code_.At(call.position);
+    const Operand gaveResult = code_.values.Call<CallKept>(Constant(count));
+    if (call.type == TypeId::Void && code_.unit.CheckOf(*call.symbol)) {
+      const LabelId done = code_.NewLabel();
+      code_.Branch(Condition::Equal, code_.Convert(Scalar::I32, gaveResult), Constant(0), done);
+      CheckResultOnStack(code_, *call.symbol);
+      code_.Bind(done);
+    }
+    if (call.type == TypeId::Void) code_.values.Drop(1);
+    const Callee* pop = PopperFor(call.type);
+    if (!pop) return {};
+    return code_.CallHost(*pop, {Constant(&code_.state), Constant(call.symbol), Constant(call.type.Id())});
+  }
+
+  // The helper that takes a result of this type off the stack, if there is one to take.
+  static const Callee* PopperFor(DataType type) {
+    switch (type.Id()) {
+      case TypeId::Int:
+      case TypeId::Func: return &Helper<TakeKept<std::int32_t>>();
+      case TypeId::Float: return &Helper<TakeKept<float>>();
+      case TypeId::String:
+      case TypeId::Reference: return &Helper<TakeKept<Object*>>();
+      case TypeId::Void:
+      case TypeId::Array:
+      case TypeId::Dynamic:
+      case TypeId::Presence:
+      case TypeId::Error: break;
+    }
+    return nullptr;
+  }
+
+  Emitter& code_;
+  ExpressionEmitter& expressions_;
+};
+
+}  // namespace scriptengine::detail::daedalus

@@ -1,0 +1,136 @@
+// The code of a call of a host function whose C++ signature is known. It converts each argument to the type that the
+// function takes, and the result back.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "daedalus/code/result_check_code.h"
+
+namespace scriptengine::detail::daedalus {
+
+class TypedCallCode {
+ public:
+  explicit TypedCallCode(Emitter& emitter) : code_(emitter), slots_(emitter.state.GetMemory()) {}
+
+  // `values` are those of the call's arguments.
+  Operand Call(const Node& call, const Operand* values) {
+    const Symbol& function = *call.symbol;
+    const TypedFunction& callee = *TypedCallee(function);
+    const Signature& signature = *callee.signature;
+    slots_.clear();
+    std::uint32_t index = 0;
+    for (const Node& argument : ArgumentsOf(call)) {
+      const bool isParameter = index < signature.count;
+      const Type& type = isParameter ? *signature.parameters[index] : VariadicTypeOf(argument);
+      AddSlots(values[index], type, function, index + 1);
+      if (isParameter) ApplyNeverNull(slots_.back(), type, function, index + 1);
+      ++index;
+    }
+    const Operand result = code_.CallHost(callee, slots_.data(), slots_.size());
+    if (call.type != TypeId::Void || !code_.unit.CheckOf(function)) return FromResult(result, signature, call);
+    CheckResult(code_, function, signature, result);
+    return {};
+  }
+
+ private:
+  // The type in which an argument goes in a `...`. C passes a float as a double there.
+  static const Type& VariadicTypeOf(const Node& argument) {
+    if (argument.wanted == TypeId::String) return *TypeOf<const char*>();
+    if (!IsInteger(argument.wanted)) return *TypeOf<double>();
+    return *NumberType(argument.passedAs == Scalar::Void ? ScalarFor(argument.wanted) : argument.passedAs);
+  }
+
+  // A std::string or a view takes two slots, and anything else one.
+  void AddSlots(Operand value, const Type& type, const Symbol& function, std::uint32_t ordinal) {
+    if (type.kind == TypeKind::Number) {
+      slots_.push_back(code_.ConvertChecked(type.scalar, value, "argument ", ordinal, " of '", function.Name(), "'"));
+    } else if (type.kind == TypeKind::Callback) {
+      slots_.push_back(code_.CallHelper<CallbackFor>(Constant(&code_.unit), value, Constant(type.signature)));
+    } else if (type.IsCodePointer()) {
+      slots_.push_back(code_.CallHelper<CodeFor>(Constant(&code_.unit), value, Constant(type.element->signature)));
+    } else if (DataTypeOf(type, Toward::Host) == TypeId::Reference) {
+      slots_.push_back(PointerFor(value, type));
+    } else if (type.IsString()) {
+      slots_.push_back(code_.values.Characters(value));
+      slots_.push_back(value.isRegister ? code_.LengthOf(value) : Constant(StringIn(value.bits).length));
+    } else {
+      RequireCText(value, function);
+      slots_.push_back(code_.values.Characters(value));
+    }
+  }
+
+  void ApplyNeverNull(Operand pointer, const Type& type, const Symbol& function, std::uint32_t ordinal) {
+    if (type.kind != TypeKind::Pointer) return;
+    if (!code_.runtime.names.IsNeverNull(*type.element, code_.unit.neverNullCount)) return;
+    const std::string message = Join("argument ", ordinal, " of ", Quote(function.Name()), ": ", NeverNullText(type));
+    code_.values.RequireNotNull(pointer, code_.Literal(message).Chars());
+  }
+
+  // A const char* would end at a zero byte. A string remembers that it has none, so each is searched only once.
+  void RequireCText(Operand string, const Symbol& function) {
+    if (string.IsConstant() && !HasZero(StringIn(string.bits).View())) return;
+    const auto offset = static_cast<std::int32_t>(ToSlot(&code_.state.empty->isCText) - ToSlot(code_.state.empty));
+    const Operand isKnown = code_.Convert(Scalar::I32, code_.Load(Scalar::U8, {string, offset}));
+    code_.SeldomUnless(Condition::NotEqual, isKnown, Constant(0),
+                       [&] { code_.CallHelper<CharactersFor>(Constant(&code_.runtime), string, Constant(&function)); });
+  }
+
+  // A result that is dropped need not fit.
+  Operand FromResult(Operand result, const Signature& signature, const Node& call) {
+    const Operand runtime = Constant(&code_.runtime);
+    if (signature.result->IsString()) result = code_.CallHelper<StepCollector, Failing::Never>(runtime, result);
+    if (call.type == TypeId::Void) return {};
+    const Type& from = ValueTypeOf(signature);
+    if (&from != signature.result) {
+      if (from.IsString()) return code_.CallHelper<StringAt>(runtime, Constant(&from), result);
+      result = code_.Load(from.scalar, {result});
+    }
+    if (call.type == TypeId::Reference) return ReferenceTo(result, from);
+    if (call.type == TypeId::String) return from.IsString() ? result : code_.CallHelper<StringFor>(runtime, result);
+    return code_.ConvertChecked(ScalarFor(call.type), result, "the result of '", call.symbol->Name(), "'");
+  }
+
+  // A compile that has been replaced does not hold the classes that are bound now, but its code may.
+  ClassShape* BoundTo(const Type& element) {
+    ClassShape* shape = code_.state.bindings.BoundTo(element);
+    if (code_.state.current != &code_.unit) code_.unit.Retain(shape);
+    return shape;
+  }
+
+  // An instance of the class that is bound to exactly that type needs no call.
+  Operand PointerFor(Operand reference, const Type& type) {
+    const auto convert = [&] { return code_.CallHelper<Unwrap>(Constant(&code_.state), reference, Constant(&type)); };
+    ClassShape* shape = BoundTo(*type.element);
+    if (!shape) return convert();
+    const Operand pointer = code_.LoadPart(reference, &Record::data);
+    code_.SeldomUnless(Condition::Equal, code_.LoadPart(reference, type.toConst ? &Record::shape : &Record::writable),
+                       Constant(shape), [&] { code_.Assign(pointer, convert()); });
+    return pointer;
+  }
+
+  // A struct that was seen lately is found without a call, in the cache that Bindings::RecentFor fills.
+  Operand ReferenceTo(Operand pointer, const Type& type) {
+    State& state = code_.state;
+    const auto search = [&] { return code_.CallHelper<ReferenceFor>(Constant(&state), pointer, Constant(&type)); };
+    ClassShape* shape = BoundTo(*type.element);
+    if (!shape) return search();
+    const LabelId missed = code_.NewLabel();
+    const LabelId found = code_.NewLabel();
+    const Operand low = code_.Convert(Scalar::I32, pointer);
+    const Operand shifted = code_.Binary(Operator::ShiftRight, low, Constant(shape->hostShift));
+    const Operand slot = code_.Binary(Operator::And, shifted, Constant(Bindings::kRecent - 1));
+    const Operand reference = code_.Load(kPointerScalar, {Constant(state.bindings.recent.data()), 0, slot});
+    code_.Branch(Condition::NotEqual, code_.LoadPart(reference, type.toConst ? &Record::shape : &Record::writable),
+                 Constant(shape), missed);
+    code_.Branch(Condition::Equal, code_.LoadPart(reference, &Record::data), pointer, found);
+    code_.Seldom(missed, [&] { code_.Assign(reference, search()); });
+    code_.Bind(found);
+    return reference;
+  }
+
+  Emitter& code_;
+  Vector<Operand> slots_;
+};
+
+}  // namespace scriptengine::detail::daedalus

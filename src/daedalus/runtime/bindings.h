@@ -1,0 +1,46 @@
+// Which of a module's classes are bound to the host's structs, and which instances live in such structs.
+#pragma once
+
+#include <cstdint>
+
+#include "daedalus/runtime/struct_index.h"
+
+namespace scriptengine::detail::daedalus {
+
+struct Bindings {
+  static constexpr std::int32_t kRecent = 256;
+
+  explicit Bindings(Memory& memory) : classes(memory), recent(memory), hosted(memory) {}
+
+  void Trace(Heap& heap) const {
+    for (ClassShape* shape : classes) heap.Mark(shape);
+    hosted.Trace(heap);
+  }
+
+  bool Any() const { return !classes.empty(); }
+
+  // The class that is bound to exactly that type, or null.
+  ClassShape* BoundTo(const Type& element) const {
+    for (ClassShape* shape : classes) {
+      if (SameType(*shape->host, element)) return shape;
+    }
+    return nullptr;
+  }
+
+  // `null` is the module's null reference, which fills the empty cache.
+  void Add(ClassShape& shape, Record* null) {
+    classes.push_back(&shape);
+    recent.resize(kRecent, null);
+  }
+
+  // The entry of the cache for a struct at that address. Compiled code works this out in line.
+  Object*& RecentFor(void* pointer, const ClassShape& shape) {
+    return recent[static_cast<std::uint32_t>(ToSlot(pointer)) >> shape.hostShift & (kRecent - 1)];
+  }
+
+  Vector<ClassShape*> classes;
+  Vector<Object*> recent;  // A cache in front of `hosted`. It is empty until a class is bound.
+  StructIndex hosted;
+};
+
+}  // namespace scriptengine::detail::daedalus

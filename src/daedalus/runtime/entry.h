@@ -1,0 +1,276 @@
+// A module's function as a value with a C++ signature. It finds its code by name on the first call after each reload.
+// Its thunk never changes, since the code of other scripts holds that. A compile lists the entries that lead to it, so
+// one that nothing else holds goes with that compile.
+#pragma once
+
+#include <algorithm>
+#include <string>
+
+#include "daedalus/runtime/host_values.h"
+#include "daedalus/runtime/invocation.h"
+#include "values/stack_access.h"
+
+namespace scriptengine::detail::daedalus {
+
+class Entry final : public TypedFunction {
+ public:
+  // The one for this signature. `named` is a function or an alias of one. Null leaves a failure pending.
+  static Entry* For(Unit& unit, Symbol& named, const Signature& wanted) {
+    if (!Fits(unit.state, *FunctionOf(unit, named), wanted)) return nullptr;
+    for (auto [known, end] = unit.entries.equal_range(&named); known != end; ++known) {
+      auto* entry = static_cast<Entry*>(known->second);
+      if (entry->isTyped_ && SameSlots(*entry->signature, wanted)) return entry;
+    }
+    Entry* entry = Make(unit, named);
+    if (entry) entry->SetSignature(wanted);
+    return entry;
+  }
+
+  // The one with the function's own types. If C++ has no type for one of them, it can be called only through the stack.
+  static Entry* Natural(Unit& unit, Symbol& named) {
+    State& state = unit.state;
+    const Symbol& function = *FunctionOf(unit, named);
+    Vector<const Type*> parameters(state.GetMemory());
+    for (const Symbol* parameter = function.first; parameters.size() < function.parameterCount;
+         parameter = parameter->next) {
+      parameters.push_back(NaturalType(state, *parameter));
+    }
+    const Signature natural = {NaturalType(state, function), parameters.data(), function.parameterCount};
+    const bool typed = natural.result && std::count(parameters.begin(), parameters.end(), nullptr) == 0;
+    if (typed && function.parameterCount <= kMostSlots / 2) return For(unit, named, natural);
+    for (auto [known, end] = unit.entries.equal_range(&named); known != end; ++known) {
+      if (auto* entry = static_cast<Entry*>(known->second); !entry->isTyped_) return entry;
+    }
+    return Make(unit, named);
+  }
+
+  // The function that a symbol is, or that a `const func` holds now. Null if there is none.
+  static Symbol* FunctionOf(const Unit& unit, Symbol& named) {
+    Symbol* function = named.IsAlias() ? unit.symbols.Numbered(FromSlot<std::int32_t>(ValueOf(named))) : &named;
+    return function && function->kind == Kind::Function ? function : nullptr;
+  }
+
+  // Whether the value is a function of some module, which has that name there.
+  static bool IsNamed(const Value& value, std::string_view name) {
+    const Role kind = RoleOf(value);
+    const bool isEntry =
+        kind == Role::StackOnlyFunction || (kind == Role::TypedFunction && AsTypedFunction(value)->thunk == &Enter);
+    return isEntry && EqualIgnoringCase(static_cast<const Entry*>(AsNative(value))->name_->View(), name);
+  }
+
+  // After the compile's code has been retired, or the compile replaced.
+  static void UnlinkAll(const Unit& unit) {
+    for (const auto& known : unit.entries) {
+      auto& entry = *static_cast<Entry*>(known.second);
+      entry.code_ = nullptr;
+      entry.executor_ = nullptr;
+      entry.address = nullptr;
+      entry.fromHost = &CallFromHost;
+      entry.isListed_ = unit.state.current == &unit;
+    }
+  }
+
+  explicit Entry(State& state)
+      : TypedFunction({&Enter, nullptr, nullptr, &signature_, nullptr, false, true, true}, state.runtime),
+        state_(state),
+        parameters_(state.GetMemory()) {
+    role = static_cast<std::uint8_t>(Role::StackOnlyFunction);
+  }
+
+  void Trace(Heap& heap) override {
+    heap.Mark(&state_);
+    heap.Mark(name_);
+  }
+
+  Origin GetOrigin() const override { return {&state_, name_}; }
+
+  // The function's own types are only one of the signatures that it fits: a string also takes a const char*.
+  TypedFunction* CallableAs(const Signature& wanted) override {
+    if (SameSlots(*signature, wanted)) return this;
+    Unit& unit = Unit::Current(state_);
+    Symbol* named = unit.symbols.Global(name_->View());
+    const Symbol* function = named ? FunctionOf(unit, *named) : nullptr;
+    if (!function || wanted.variadic || !Matches(*function, wanted, Toward::Script) || runtime->state.failed) {
+      return nullptr;
+    }
+    Entry* entry = For(unit, *named, wanted);
+    if (!entry) runtime->TakeFailure();  // Memory has run out, and the caller words its own failure.
+    return entry;
+  }
+
+  int Call(Stack& stack) override {
+    const Value result = CallWithStack(stack);
+    if (runtime->state.failed) return StackAccess::Raise(stack, runtime->TakeFailure());
+    StackAccess::Push(stack, result);
+    return givesValue_ ? 1 : 0;
+  }
+
+ private:
+  static const Type* NaturalType(State& state, const Symbol& symbol) {
+    if (symbol.type == TypeId::String) return TypeOf<std::string_view>();
+    if (symbol.type != TypeId::Reference) return NumberType(ScalarFor(symbol.type));
+    const Type* host = symbol.type.Class() ? ShapeOf(*symbol.type.Class()).host : nullptr;
+    return host ? &state.runtime.types.PointerTo(*host, false) : nullptr;
+  }
+
+  static bool Fits(State& state, const Symbol& function, const Signature& wanted) {
+    if (!wanted.variadic && Matches(function, wanted, Toward::Script)) return true;
+    state.runtime.Fail(Join(DeclarationText(function), " cannot be called as ", SignatureText("", wanted)),
+                       ErrorKind::Usage);
+    return false;
+  }
+
+  static Entry* Make(Unit& unit, Symbol& named) {
+    // A local alias has no name by which to find it again.
+    Symbol& global = named.isLocal ? *FunctionOf(unit, named) : named;
+    String* name = unit.runtime.NewText(global.Name());
+    Entry* entry = name ? unit.runtime.heap.New<Entry>(unit.state) : nullptr;
+    if (!entry) {
+      unit.runtime.OutOfMemory();
+      return nullptr;
+    }
+    entry->name_ = name;
+    entry->List(unit, named);
+    return entry;
+  }
+
+  void List(Unit& unit, const Symbol& named) {
+    if (!isListed_) unit.entries.emplace(&named, this);
+    isListed_ = true;
+  }
+
+  void SetSignature(const Signature& wanted) {
+    HostTypes& types = runtime->types;
+    for (std::uint32_t index = 0; index < wanted.count; ++index)
+      parameters_.push_back(&types.Own(*wanted.parameters[index]));
+    signature_ = {&types.Own(*wanted.result), parameters_.data(), wanted.count};
+    role = static_cast<std::uint8_t>(Role::TypedFunction);
+    isTyped_ = true;
+    takesInstance_ = std::any_of(parameters_.begin(), parameters_.end(),
+                                 [](const Type* type) { return type->IsAddress() && IsRawInstance(*type->element); });
+  }
+
+  Symbol* Find(Unit& unit) {
+    Symbol* named = unit.symbols.Global(name_->View());
+    if (Symbol* function = named ? FunctionOf(unit, *named) : nullptr) {
+      List(unit, *named);
+      varies_ = named->changes;
+      return function;
+    }
+    runtime->Fail(named && named->IsAlias() ? Join(Quote(name_->View()), " no longer stands for a function")
+                                            : Join("a reload has removed the function ", Quote(name_->View())),
+                  ErrorKind::Usage);
+    return nullptr;
+  }
+
+  SCRIPTENGINE_NOINLINE bool Link(Unit& unit) {
+    Symbol* function = Find(unit);
+    if (!function || !Fits(state_, *function, signature_)) return false;
+    code_ = &unit.CodeOf(*function);
+    const auto same = [](const Symbol& ours, const Type& theirs) {
+      return !IsCollected(ours.type) && ScalarFor(ours.type) == theirs.scalar;
+    };
+    bool plain = !varies_ && same(*function, *signature_.result);
+    const Symbol* parameter = function->first;
+    for (const Type* type : parameters_) plain = plain && same(*std::exchange(parameter, parameter->next), *type);
+    if (!plain) return true;
+    if (!unit.executor.Translate(*code_)) {
+      code_ = nullptr;
+      return false;
+    }
+    executor_ = &unit.executor;
+    fromHost = code_->isLeaf ? &LeafFromHost : &PlainFromHost;
+    address = unit.executor.AsLeaf(*code_);
+    return !runtime->state.failed;
+  }
+
+  static Entry& Of(const Callee& callee) { return const_cast<Entry&>(static_cast<const Entry&>(callee)); }
+
+  static CallOutcome LeafFromHost(const Callee& callee, const Slot* slots) {
+    return Of(callee).executor_->RunLeaf(*Of(callee).code_, slots);
+  }
+
+  static CallOutcome PlainFromHost(const Callee& callee, const Slot* slots) {
+    if (SCRIPTENGINE_UNLIKELY(callee.runtime->scope)) return CallFromHost(callee, slots);
+    return Of(callee).executor_->Call(*Of(callee).code_, slots);
+  }
+
+  static Slot Enter(const Callee& callee, const Slot* slots) {
+    Entry& entry = Of(callee);
+    if (!entry.executor_) return EnterConverting(entry, slots);
+    Code& code = *entry.code_;
+    Invocation run(*static_cast<Unit*>(code.program));
+    return SCRIPTENGINE_UNLIKELY(!run) ? 0 : run.Execute(code, slots);
+  }
+
+  SCRIPTENGINE_NOINLINE static Slot EnterConverting(Entry& entry, const Slot* slots) {
+    // Compilers would give a lambda of this size a frame of its own, which shows in the time of each call.
+    struct Work {
+      SCRIPTENGINE_ALWAYS_INLINE void operator()() { result = entry.ConvertAndRun(run, slots); }
+
+      Entry& entry;
+      Invocation& run;
+      const Slot* slots;
+      Slot result;
+    };
+    Invocation run(Unit::Current(entry.state_));
+    Work work = {entry, run, slots, 0};
+    if (run) entry.runtime->Guarding(work);
+    return work.result;
+  }
+
+  SCRIPTENGINE_ALWAYS_INLINE Slot ConvertAndRun(Invocation& run, const Slot* slots) {
+    // An instance may be the result of the call before, which nothing else keeps once a string is made.
+    if (takesInstance_ && RoleOf(runtime->fresh) == Role::Instance)
+      run.Hold(TypeId::Reference, ToSlot(runtime->fresh.object));
+    if ((!code_ || varies_) && !Link(Unit::Current(state_))) return 0;
+    Code& code = *code_;
+    Slot arguments[kMostSlots];
+    const Symbol* parameter = code.symbol->first;
+    for (const Type* type : parameters_) {
+      arguments[parameter->index] = FromHost(state_, *type, slots, *parameter);
+      run.Hold(parameter->type, arguments[parameter->index]);
+      slots += type->IsString() ? 2 : 1;
+      parameter = parameter->next;
+    }
+    if (run) runtime->heap.Step();
+    const Slot result = run ? run.Execute(code, arguments) : 0;
+    return run ? ToHost(state_, *code.symbol, result, *signature_.result) : 0;
+  }
+
+  Value CallWithStack(Stack& stack) {
+    Unit& unit = Unit::Current(state_);
+    Invocation run(unit);
+    Symbol* function = run ? Find(unit) : nullptr;
+    if (!function) return {};
+    const std::size_t count = ArgumentCount(stack, function->parameterCount);
+    if (count != function->parameterCount) {
+      runtime->Fail(Join("expected ", Plural(function->parameterCount, "argument"), ", but got ", count,
+                         " in a call of ", DeclarationText(*function)));
+    }
+    Slot arguments[kMostSlots];
+    for (const Symbol* parameter = function->first; run && parameter && parameter->index < count;
+         parameter = parameter->next) {
+      const Value value = StackAccess::At(stack, static_cast<int>(parameter->index) + 1);
+      arguments[parameter->index] = FromStackValue(state_, value, parameter->type, Rules::Stack, parameter->Name());
+      run.Hold(parameter->type, arguments[parameter->index]);
+    }
+    const Slot result = run ? run.Execute(unit.CodeOf(*function), arguments) : 0;
+    givesValue_ = function->type != TypeId::Void;
+    return run && givesValue_ ? ToStackValue(*runtime, function->type, result) : Value();
+  }
+
+  State& state_;
+  String* name_ = nullptr;
+  Code* code_ = nullptr;          // Of the current compile.
+  Executor* executor_ = nullptr;  // Set only while the slots of a call are the routine's own.
+  Vector<const Type*> parameters_;
+  Signature signature_;
+  bool isTyped_ = false;
+  bool takesInstance_ = false;  // As a RawInstance*.
+  bool isListed_ = false;       // In the current compile.
+  bool varies_ = false;         // Its name is an alias that scripts or the host assign to.
+  bool givesValue_ = false;     // The latest call through the stack did.
+};
+
+}  // namespace scriptengine::detail::daedalus

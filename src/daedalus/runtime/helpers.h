@@ -1,0 +1,203 @@
+// What a module's compiled code calls for the work that is too rare or too long to do in line. Each leaves a failure
+// pending. A string or reference that one gives is kept alive by nothing.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+
+#include "daedalus/runtime/entry.h"
+#include "ir/value_code.h"
+
+namespace scriptengine::detail::daedalus {
+
+// Gives the new top.
+inline Object** GrowRoots(State& state, std::uint32_t count) {
+  const MemoryWatch memoryWatch(state.GetMemory());
+  state.roots.Grow(count);
+  state.roots.top += count;  // Asking the watch may collect, which frees an empty stack.
+  if (memoryWatch.IsExhausted()) state.runtime.OutOfMemory();
+  return state.roots.top;
+}
+
+// Lets the collector keep pace with code that has just made this object, and gives the object back.
+inline Object* StepCollector(Runtime& runtime, Object* made) {
+  if (runtime.state.failed) return made;
+  const Heap::Pin pin(runtime.heap, Value::Of(Tag::Userdata, made));
+  runtime.heap.Step();
+  return made;
+}
+
+// A function that is entered again puts its kept locals aside, and brings them back when it leaves or fails.
+
+template <class Visit>
+void ForEachKeptLocal(State& state, const Symbol& owner, Visit visit) {
+  for (const Symbol& local : Children(owner)) {
+    if (!local.inMemory) continue;
+    Cell& cell = CellOf(local);
+    visit(cell.storage, IsCollected(cell.type) ? state.savedObjects : state.savedNumbers);
+  }
+}
+
+inline void BringBackLocals(Runtime&, void* routine) {
+  const Code& code = *static_cast<const Code*>(routine);
+  State& state = static_cast<Unit*>(code.program)->state;
+  ForEachKeptLocal(state, *code.symbol, [](Storage& storage, SavedBytes& saved) { saved.top -= storage.Size(); });
+  ForEachKeptLocal(state, *code.symbol, [](Storage& storage, SavedBytes& saved) {
+    std::memcpy(storage.Bytes(), saved.bytes + saved.top, storage.Size());
+    saved.top += storage.Size();
+  });
+  ForEachKeptLocal(state, *code.symbol, [](Storage& storage, SavedBytes& saved) { saved.top -= storage.Size(); });
+}
+
+inline void SaveLocals(State& state, Code& code) {
+  bool fits = true;
+  const std::size_t numbers = state.savedNumbers.top;
+  const std::size_t objects = state.savedObjects.top;
+  ForEachKeptLocal(state, *code.symbol, [&](Storage& storage, SavedBytes& saved) {
+    fits = fits && saved.Push(state.runtime.heap, storage);
+  });
+  if (fits) return state.runtime.cleanups.push_back({&BringBackLocals, &code});
+  state.savedNumbers.top = numbers;
+  state.savedObjects.top = objects;
+  state.runtime.OutOfMemory();
+}
+
+inline void RestoreLocals(Runtime& runtime) {
+  BringBackLocals(runtime, runtime.cleanups.back().subject);
+  runtime.cleanups.pop_back();
+}
+
+// Members.
+
+// A place in the source that uses a member.
+struct MemberUse {
+  Unit& unit;
+  const Symbol& member;
+  const ClassShape& shape;  // Of the class that the reference is declared with.
+  Position position;
+
+  // Null if the reference is null or of the wrong class, or its object is const and this would write to it.
+  const Field* FieldIn(const Record& record, bool writes) const {
+    if (!record.shape) {
+      unit.NoteNullUse(member, position);
+      return nullptr;
+    }
+    if (!record.shape->Is(shape)) {
+      Refuse(*record.shape);
+      return nullptr;
+    }
+    if (!writes || record.writable) return &FieldOf(*record.shape, member);
+    unit.runtime.Fail(
+        Join("the member ", Quote(member.Name()), " cannot be written, since the host gave the object as const"));
+    return nullptr;
+  }
+
+  SCRIPTENGINE_COLD void Refuse(const ClassShape& actual) const {
+    unit.runtime.Fail(Join("the member ", Quote(member.Name()), " of ", Quote(shape.name->View()),
+                           " is used through an instance of ", Quote(actual.name->View())));
+  }
+};
+
+// The base from which the declared class's offset and the index lead to the element, wherever that really is.
+template <bool kWrites>
+std::uintptr_t BaseOfMember(Unit& unit, const Symbol& member, const ClassShape& shape, Position position,
+                            Object* reference, std::uint32_t index) {
+  const Record& record = Record::Of(reference);
+  const auto offset = static_cast<std::uintptr_t>(FieldOf(shape, member).Offset());
+  if (const Field* field = MemberUse{unit, member, shape, position}.FieldIn(record, kWrites)) {
+    return reinterpret_cast<std::uintptr_t>(record.Find(*field)) - offset;
+  }
+  const DataType type = member.type.Element();
+  StoreScalar(ScalarFor(type), &unit.state.scratch, unit.state.Zero(type));
+  return reinterpret_cast<std::uintptr_t>(&unit.state.scratch) - offset - index * BytesOf(type);
+}
+
+inline Object* ReadStringMember(Unit& unit, const Symbol& member, const ClassShape& shape, Position position,
+                                Object* reference, std::uint32_t index) {
+  const Record& record = Record::Of(reference);
+  const Field* field = MemberUse{unit, member, shape, position}.FieldIn(record, false);
+  if (!field) return unit.state.empty;
+  const bool made = field->IsBound();
+  auto* text = FromSlot<Object*>(ReadField(unit.runtime, record, *field, index));
+  return made ? StepCollector(unit.runtime, text) : text;
+}
+
+inline void WriteStringMember(Unit& unit, const Symbol& member, const ClassShape& shape, Position position,
+                              Object* reference, std::uint32_t index, Object* text) {
+  const Record& record = Record::Of(reference);
+  if (const Field* field = MemberUse{unit, member, shape, position}.FieldIn(record, true)) {
+    WriteField(record, *field, index, ToSlot(text));
+  }
+}
+
+// The host's variables and typed functions.
+
+inline Object* ReadHostVariable(State& state, const Symbol& variable, std::int32_t index) {
+  return StepCollector(state.runtime, FromSlot<Object*>(ReadVariable(state, variable, index)));
+}
+
+inline void WriteHostVariable(State& state, const Symbol& variable, std::int32_t index, Object* value) {
+  WriteVariable(state, variable, index, ToSlot(value));
+}
+
+inline Object* StringFor(Runtime& runtime, const char* characters) {
+  return StepCollector(runtime, runtime.NewText(characters ? characters : ""));
+}
+
+inline Object* StringAt(Runtime& runtime, const Type& type, const void* address) {
+  return StepCollector(runtime, runtime.NewText(CharactersAt(type, address)));
+}
+
+inline Object* ReferenceFor(State& state, void* pointer, const Type& type) {
+  Object* reference = Wrap(state, pointer, *type.element, type.toConst);
+  const Record* record = reference ? &Record::Of(reference) : state.null;
+  if (record->shape && record->data == pointer && record->shape->host)
+    state.bindings.RecentFor(pointer, *record->shape) = reference;
+  return reference;
+}
+
+// Null for NOFUNC and for a func that was never set.
+inline TypedFunction* CallbackFor(Unit& unit, std::int32_t number, const Signature& signature) {
+  if (number == 0 || number == -1) return nullptr;
+  Unit& current = Unit::Current(unit.state);
+  Symbol* named = current.symbols.Numbered(number);
+  if (named && Entry::FunctionOf(current, *named)) return Entry::For(current, *named, signature);
+  unit.runtime.Fail(Join("expected a function, but got the number ", number));
+  return nullptr;
+}
+
+// The same for a parameter that is a C function pointer.
+inline void* CodeFor(Unit& unit, std::int32_t number, const Signature& code) {
+  TypedFunction* function = CallbackFor(unit, number, code);
+  if (!function) return nullptr;
+  const Result<CodeAddress> address = CallbackAddress(unit.runtime, *function, code);
+  if (!address) unit.runtime.Fail(address.Propagate());
+  return reinterpret_cast<void*>(*address);
+}
+
+// Calls through the value stack.
+
+inline void KeepFallback(State& state, const Symbol& function) {
+  Runtime& runtime = state.runtime;
+  if (state.fallback.IsNil() && !function.standsIn) {
+    return runtime.Fail(Join(Quote(function.Name()), " is declared extern, but the host has not registered it"));
+  }
+  if (runtime.Keep(state.fallback.IsNil() ? state.doNothing : state.fallback))
+    KeepText(runtime, function.characters, function.length);
+}
+
+inline void KeepObject(Runtime& runtime, Object* object, TypeId type) {
+  runtime.Keep(ToStackValue(runtime, type, ToSlot(object)));
+}
+
+// Converts the value on top and drops it.
+template <class T>
+T TakeKept(State& state, const Symbol& function, TypeId type) {
+  Runtime& runtime = state.runtime;
+  const Slot result = FromStackValue(state, runtime.thread->top[-1], type, Rules::Script, function.Name());
+  runtime.Drop(1);
+  StepCollector(runtime, IsCollected(type) ? FromSlot<Object*>(result) : nullptr);
+  return FromSlot<T>(result);
+}
+
+}  // namespace scriptengine::detail::daedalus

@@ -1,0 +1,178 @@
+// How the host reads and writes a module's variables and an instance's members, with C++ types or through the stack.
+// A failure is left pending.
+#pragma once
+
+#include <charconv>
+#include <string>
+#include <string_view>
+
+#include "daedalus/runtime/class_binding.h"
+
+namespace scriptengine::detail::daedalus {
+
+// One element of a variable, a constant or a member.
+class Element {
+ public:
+  Element(Unit& unit, Symbol* symbol, int index, Record* record = nullptr)
+      : unit_(unit), state_(unit.state), symbol_(symbol), record_(record), index_(index) {
+    if (!symbol) return;
+    if (!record && !symbol->HoldsValue()) {
+      Refuse(" is ", KindName(symbol->kind), ", not a variable");
+    } else if (symbol->isLocal && symbol->kind == Kind::Variable && !symbol->inMemory) {
+      Refuse(" is a local that keeps no value");
+    } else if (static_cast<std::uint32_t>(index) >= symbol->type.Count()) {
+      Refuse(" has no element ", index, "; it is ", TypeName(symbol->type));
+    }
+  }
+
+  static Element OfMember(Record& record, std::string_view name, int index) {
+    auto& state = static_cast<State&>(record.module);
+    Unit& unit = Unit::Current(state);
+    const Symbol* ofClass = record.shape ? unit.symbols.Global(record.shape->name->View()) : nullptr;
+    // Only a finaliser can bring back an instance of a class that a reload has replaced.
+    if (ofClass && ofClass->object != record.shape) ofClass = nullptr;
+    Symbol* member = unit.symbols.MemberOf(ofClass, name);
+    if (!member) {
+      state.runtime.Fail(ofClass ? NoMemberText(*ofClass, name) : "the instance no longer exists", ErrorKind::Usage);
+    }
+    return {unit, member, index, &record};
+  }
+
+  // False if there is none.
+  explicit operator bool() const { return symbol_ != nullptr; }
+
+  // The slot of a result of that type.
+  Slot Get(const Type& type) {
+    if (!symbol_) return 0;
+    if (!Converts(ElementType(), DataTypeOf(type, Toward::Host))) {
+      Mismatch(type);
+      return 0;
+    }
+    const Slot value = Read();
+    return state_.runtime.state.failed ? 0 : ToHost(state_, *symbol_, value, type);
+  }
+
+  // From the slots of an argument of that type.
+  void Set(const Type& type, const Slot* slots) {
+    if (!symbol_) return;
+    if (!Converts(DataTypeOf(type, Toward::Script), ElementType())) return Mismatch(type);
+    const Slot value = FromHost(state_, type, slots, *symbol_);
+    if (!state_.runtime.state.failed && MakeWritable()) Write(value);
+  }
+
+  Value GetValue() {
+    const Slot value = symbol_ ? Read() : 0;
+    return state_.runtime.state.failed ? Value() : ToStackValue(state_.runtime, ElementType(), value);
+  }
+
+  void SetValue(const Value& value) {
+    if (symbol_) Write(FromStackValue(state_, value, ElementType(), Rules::Stack, symbol_->Name()));
+  }
+
+ private:
+  DataType ElementType() const { return symbol_->type.Element(); }
+
+  template <class... Pieces>
+  SCRIPTENGINE_COLD void Refuse(const Pieces&... pieces) {
+    state_.runtime.Fail(Join(Quote(std::exchange(symbol_, nullptr)->Name()), pieces...), ErrorKind::Usage);
+  }
+
+  SCRIPTENGINE_COLD void Mismatch(const Type& type) {
+    Refuse(" is of type ", TypeName(ElementType()), ", not ", TypeText(type));
+  }
+
+  Slot Read() const {
+    if (record_)
+      return ReadField(state_.runtime, *record_, FieldOf(*record_->shape, *symbol_), static_cast<std::size_t>(index_));
+    const bool untouched = symbol_->kind == Kind::Variable && !symbol_->object;
+    return untouched ? state_.Zero(ElementType()) : ReadVariable(state_, *symbol_, index_);
+  }
+
+  // A constant becomes a variable, and code that holds its value is made again.
+  bool MakeWritable() {
+    if (record_) return true;
+    if (!IsWritable(*symbol_) || (symbol_->isLocal && !symbol_->inMemory)) {
+      Refuse(" cannot be written");
+      return false;
+    }
+    const bool retires = symbol_->folded || (symbol_->IsFixed() && symbol_->IsAlias());
+    if (!MakeVariable(*symbol_)) return false;
+    // Code that is retired during a run cannot be freed. So that it does not pile up, the second time is the last.
+    if (retires && unit_.hasRetiredCode && Invocation::InProgress(state_)) {
+      for (Symbol* global : unit_.symbols.declared) {
+        if (global->IsFixed() && !global->external && !MakeVariable(*global)) break;
+      }
+    }
+    if (retires) RetireCode(unit_);
+    return !state_.runtime.state.failed;
+  }
+
+  bool MakeVariable(Symbol& symbol) {
+    if (!EnsureCell(state_, symbol)) {
+      state_.runtime.OutOfMemory();
+      return false;
+    }
+    symbol.changes = true;
+    return true;
+  }
+
+  void Write(Slot value) {
+    if (state_.runtime.state.failed) return;
+    const ClassShape* given = symbol_->type.Class() ? Record::Of(FromSlot<Object*>(value)).shape : nullptr;
+    if (given && !given->Is(ShapeOf(*symbol_->type.Class()))) {
+      return Refuse(" is of type ", symbol_->type.Class()->Name(), ", not ", given->name->View());
+    }
+    if (!record_) return WriteVariable(state_, *symbol_, index_, value);
+    if (!record_->writable) return Refuse(" cannot be written, since the host gave the object as const");
+    WriteField(*record_, FieldOf(*record_->shape, *symbol_), static_cast<std::size_t>(index_), value);
+  }
+
+  Unit& unit_;
+  State& state_;
+  Symbol* symbol_;
+  Record* record_;
+  int index_;
+};
+
+// An instance's __index, and with a third argument its __newindex. The key is "member" or "member[2]".
+inline int AccessInstance(Stack& stack) {
+  const Value instance = StackAccess::At(stack, 1);
+  const Value key = StackAccess::At(stack, 2);
+  if (RoleOf(instance) != Role::Instance || key.tag != Tag::String) {
+    return stack.Error("an instance is indexed with the name of a member");
+  }
+  std::string_view name = static_cast<const String*>(key.object)->View();
+  int index = 0;
+  if (const std::size_t open = name.find('['); open != name.npos && name.back() == ']') {
+    const auto [end, error] = std::from_chars(&name[open + 1], &name.back(), index);
+    if (end == &name.back() && error == std::errc()) name = name.substr(0, open);
+  }
+  Runtime& runtime = Runtime::Of(StackAccess::HeapOf(stack));
+  Element element = Element::OfMember(Record::Of(instance.object), name, index);
+  const bool writes = stack.GetTop() > 2;
+  if (writes) {
+    element.SetValue(StackAccess::At(stack, 3));
+  } else {
+    StackAccess::Push(stack, element.GetValue());
+  }
+  if (runtime.state.failed) return StackAccess::Raise(stack, runtime.TakeFailure());
+  return writes ? 0 : 1;
+}
+
+// Makes what every module needs. The caller keeps the module alive. False if there is no memory.
+inline bool OpenModule(State& state, std::string_view name, std::string_view api) {
+  Heap& heap = state.runtime.heap;
+  const auto keep = [](auto*& place, auto* object) { return (place = object) != nullptr; };
+  if (!keep(state.name, heap.Intern(name)) || !keep(state.api, heap.Intern(api)) ||
+      !keep(state.empty, heap.Intern("")) || !keep(state.null, heap.New<Record>(heap.GetMemory(), state)) ||
+      !keep(state.instanceMetatable, heap.NewTable())) {
+    return false;
+  }
+  state.doNothing = Value::Of(Tag::Function, heap.NewClosure([](Stack&) { return 0; }, 0));
+  if (!state.doNothing.object) return false;
+  const Value access = Value::Of(Tag::Function, heap.NewClosure(&AccessInstance, 0));
+  return access.object && heap.SetField(state.instanceMetatable, "__index", access) &&
+         heap.SetField(state.instanceMetatable, "__newindex", access);
+}
+
+}  // namespace scriptengine::detail::daedalus

@@ -1,0 +1,56 @@
+// One entry into a module's code from outside it, as when the host calls a function or creates an instance. It keeps
+// its compile alive, and at its end undoes what failed code could not. A failure is left pending.
+#pragma once
+
+#include <cstddef>
+
+#include "binding/run_scope.h"
+#include "daedalus/runtime/unit.h"
+
+namespace scriptengine::detail::daedalus {
+
+class Invocation {
+ public:
+  SCRIPTENGINE_ALWAYS_INLINE explicit Invocation(Unit& unit)
+      : unit_(unit),
+        link_(&unit, nullptr, unit.context),
+        scope_(unit.runtime, link_),
+        roots_(unit.state.roots.Depth()) {}
+  Invocation(const Invocation&) = delete;
+  Invocation& operator=(const Invocation&) = delete;
+  SCRIPTENGINE_ALWAYS_INLINE ~Invocation() { unit_.state.roots.SetDepth(roots_); }
+
+  // False once it has failed.
+  explicit operator bool() const { return static_cast<bool>(scope_); }
+
+  // Keeps a string or reference alive until the end.
+  void Hold(DataType type, Slot value) {
+    if (IsCollected(type)) unit_.state.roots.Push(FromSlot<Object*>(value));
+  }
+
+  SCRIPTENGINE_ALWAYS_INLINE Slot Execute(Code& code, const Slot* arguments) {
+    const Slot result = unit_.executor.Run(code, arguments);
+    if (SCRIPTENGINE_UNLIKELY(!scope_ || unit_.hasWarnings)) Conclude(*code.symbol, result);
+    return result;
+  }
+
+  // Whether any code of the module is running, however far out.
+  static bool InProgress(const State& state) {
+    const RunLink* scope = state.runtime.scope;
+    while (scope && scope->context != &state) scope = scope->outer;
+    return scope != nullptr;
+  }
+
+ private:
+  SCRIPTENGINE_COLD void Conclude(const Symbol& symbol, Slot result) {
+    if (scope_ && symbol.kind == Kind::Function) Hold(symbol.type, result);
+    unit_.EndRun(link_);
+  }
+
+  Unit& unit_;
+  RunLink link_;
+  RunScope scope_;
+  std::size_t roots_;
+};
+
+}  // namespace scriptengine::detail::daedalus

@@ -1,0 +1,185 @@
+// One compile of a module: its sources, its symbols and its routines. It keeps no tree, since a body is parsed again
+// when its code is first wanted. It is an object of the collector, so after a reload it lives until its last run has
+// ended.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <utility>
+
+#include "daedalus/runtime/host_structs.h"
+#include "daedalus/symbols/symbol_table.h"
+
+namespace scriptengine::detail::daedalus {
+
+// The routine of a function, a prototype or an instance.
+struct Code : Routine {
+  Symbol* symbol = nullptr;
+};
+
+// A place where a reference is passed to the host as a pointer. It is checked when the reference's class is bound.
+struct PointerUse {
+  const Type* element;
+  Position position;
+};
+
+class Unit : public Program {
+ public:
+  explicit Unit(State& owner)
+      : Program(owner.runtime, owner.executor),
+        state(owner),
+        symbols(owner.GetMemory()),
+        checks(owner.GetMemory()),
+        entries(owner.GetMemory()),
+        literals(owner.GetMemory()),
+        pointerUses(owner.GetMemory()),
+        entryMarks_(owner.GetMemory()),
+        nullUses_(owner.GetMemory()),
+        warned_(owner.GetMemory()),
+        codes_(owner.GetMemory()) {
+    context = &owner;
+  }
+  ~Unit() override {
+    codes_.ForEach([&](Code& code) { executor.Release(code); });
+  }
+
+  static Unit& Current(const State& state) { return *static_cast<Unit*>(state.current); }
+
+  std::string_view NameAt(const Routine& routine, Position) const override {
+    return static_cast<const Code&>(routine).symbol->Name();
+  }
+
+  void Trace(Heap& heap) override {
+    Program::Trace(heap);
+    heap.Mark(&state);
+    symbols.ForEach([&](const Symbol& symbol) { heap.Mark(symbol.object); });
+    for (const auto& entry : entries) heap.Mark(entry.second);
+    for (String* literal : literals) heap.Mark(literal);
+  }
+
+  // The host's check for the results of that function which the program ignores, or null.
+  TypedFunction* CheckOf(const Symbol& function) const {
+    TypedFunction* const* check = function.external ? checks.Find(function.Name()) : nullptr;
+    return check ? *check : nullptr;
+  }
+
+  // What an element of a variable or constant holds until something changes it.
+  Slot InitialValue(const Symbol& symbol, std::size_t index) const {
+    const bool isArray = symbol.type.IsArray();
+    if (symbol.kind != Kind::Constant || (isArray && symbol.standsIn)) return state.Zero(symbol.type.Element());
+    return isArray ? symbols.initialValues[static_cast<std::size_t>(symbol.bits) + index] : symbol.bits;
+  }
+
+  // The routine is translated only when it is first called.
+  Code& CodeOf(Symbol& symbol) {
+    if (!symbol.code) {
+      symbol.code = &codes_.New();
+      symbol.code->program = this;
+      symbol.code->symbol = &symbol;
+      symbol.code->parameterCount = symbol.parameterCount;
+    }
+    return *symbol.code;
+  }
+
+  // From now on every body is translated afresh. Runs in progress keep the code that they have. Without any, it is
+  // freed.
+  void RetireCode(bool isRunning) {
+    codes_.ForEach([](const Code& code) { code.symbol->code = nullptr; });
+    for (Symbol* symbol : symbols.declared) symbol->folded = false;
+    hasRetiredCode = isRunning;
+    if (isRunning) return;
+    codes_.ForEach([&](Code& code) { executor.Release(code); });
+    codes_.Reset();
+    literals.clear();
+  }
+
+  // Leaves ClassShape::mayHaveInstances set only in the classes whose instances something can still reach.
+  void FindClassesInUse() const {
+    runtime.fresh = {};
+    runtime.heap.Collect();
+    for (const Symbol* symbol : symbols.declared) {
+      if (symbol->kind == Kind::Class) ShapeOf(*symbol).mayHaveInstances = false;
+    }
+    runtime.heap.Collect();
+  }
+
+  // Each place warns once. The host's handler may do anything, so it hears of this only when the run is over.
+  void NoteNullUse(const Symbol& member, Position position) {
+    if (std::exchange(warned_.Insert(position, false), true)) return;
+    nullUses_.push_back({&member, position});
+    hasWarnings = true;
+  }
+
+  // Undoes what failed code could not, and gives the run's warnings. The handler that hears them may run scripts, so a
+  // failure steps aside for it.
+  SCRIPTENGINE_COLD void EndRun(const RunLink& link) {
+    if (!runtime.state.failed) return WarnOfNullUses();
+    for (Cell* mark : entryMarks_) {
+      if (mark->activeIn == &link) mark->activeIn = nullptr;
+    }
+    Failure failure = runtime.TakeFailure();
+    WarnOfNullUses();
+    runtime.Fail(std::move(failure));
+  }
+
+  void Conclude(const RunLink& link) override {
+    EndRun(link);
+    state.roots.SetDepth(0);
+  }
+
+  State& state;
+  SymbolTable symbols;
+  // The host's FailOn and NeverNull as they stood at the compile, since a body's code is made later.
+  NameMap<TypedFunction*> checks;
+  std::size_t neverNullCount = runtime.names.NeverNullCount();
+  MultiMap<const Symbol*, TypedFunction*> entries;  // By the function or alias that each is named after.
+  Vector<String*> literals;                         // The strings that its code holds.
+  MultiMap<const Symbol*, PointerUse> pointerUses;  // By the class.
+  bool hasRetiredCode = false;  // A run was in progress when code was retired, so that code has not been freed.
+
+ protected:
+  // Gives a cell to each local of the body that is in memory. A body that may be entered while it is running gets one
+  // too, in which it marks that it is. False leaves a failure pending.
+  bool AllocateLocals(Symbol& owner, bool mayBeReentered) {
+    for (Symbol& local : Children(owner)) {
+      if (local.inMemory && !EnsureSharedCell(local)) return false;
+    }
+    if (!mayBeReentered || owner.hasEntryMark) return true;
+    if (!EnsureSharedCell(owner)) return false;
+    entryMarks_.push_back(&CellOf(owner));
+    owner.hasEntryMark = true;
+    return true;
+  }
+
+ private:
+  // A run that began before a reload may be the first to call a function. The new code must find the same cells.
+  bool EnsureSharedCell(Symbol& symbol) {
+    Symbol* successor = symbol.object ? nullptr : Current(state).symbols.Numbered(symbol.number);
+    Symbol& holder = successor && SameStorage(*successor, symbol) ? *successor : symbol;
+    if (!EnsureCell(state, holder)) {
+      runtime.OutOfMemory();
+      return false;
+    }
+    symbol.object = holder.object;
+    return true;
+  }
+
+  SCRIPTENGINE_COLD void WarnOfNullUses() {
+    hasWarnings = false;
+    const auto uses = std::exchange(nullUses_, decltype(nullUses_)(nullUses_.get_allocator()));
+    for (const auto& [member, position] : uses) {
+      Diagnostic diagnostic;
+      diagnostic.severity = Severity::Warning;
+      diagnostic.message = Join("the member ", Quote(member->Name()), " is used through a null reference");
+      sources.Locate(diagnostic, position);
+      runtime.heap.GetReporter().Report(diagnostic);
+    }
+  }
+
+  Vector<Cell*> entryMarks_;  // Code that fails cannot clear its Cell::activeIn, so EndRun looks through these.
+  Vector<std::pair<const Symbol*, Position>> nullUses_;
+  CountedMap<Position, bool> warned_;
+  Pool<Code> codes_;
+};
+
+}  // namespace scriptengine::detail::daedalus

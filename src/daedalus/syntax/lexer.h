@@ -1,0 +1,251 @@
+// Cuts Daedalus text into tokens. It reports nothing: what is malformed becomes a Bad token that says why.
+#pragma once
+
+#include <array>
+#include <cmath>
+#include <cstdint>
+#include <cstring>
+#include <string_view>
+
+#include "binding/scalar.h"
+#include "daedalus/syntax/operators.h"
+#include "support/real_reader.h"
+#include "support/sources.h"
+
+namespace scriptengine::detail::daedalus {
+
+// clang-format off
+enum class Token : std::uint8_t {
+  End, Bad, Name, Integer, Float, Text,
+  If, Else, While, Return, Break, Continue, Var, Const, This, Null, NoFunc,
+  OpenParen, CloseParen, OpenBrace, CloseBrace, OpenBracket, CloseBracket, Comma, Semicolon, Dot, Not, Tilde,
+  Assign,
+  Operator,        // A row of kBinaryOperators.
+  OperatorAssign,  // The same with `=` after it.
+};
+// clang-format on
+
+constexpr bool IsAssignment(Token token) { return token == Token::Assign || token == Token::OperatorAssign; }
+
+// The keywords that the games did not have or did not reserve, and which mods therefore declare as names.
+constexpr bool IsSoftKeyword(Token token) {
+  return token == Token::This || token == Token::Null || token == Token::Var || token == Token::While ||
+         token == Token::Break || token == Token::Continue;
+}
+
+// Whether the text is that word in any letter case. `word` is in capitals.
+inline bool IsWord(std::string_view text, std::string_view word) {
+  if (text.size() != word.size()) return false;
+  for (std::size_t at = 0; at < word.size(); ++at) {
+    if ((text[at] & ~0x20) != word[at]) return false;
+  }
+  return true;
+}
+
+// The games allow '@', '^' and every byte outside ASCII in a name, which may also start with a digit.
+inline constexpr std::array<bool, 256> kNameBytes = [] {
+  std::array<bool, 256> table{};
+  for (std::size_t byte = 0; byte < table.size(); ++byte) {
+    const std::size_t upper = byte & ~std::size_t{0x20};
+    const bool isSign = byte == '_' || byte == '@' || byte == '^';
+    table[byte] = byte > 127 || isSign || (byte >= '0' && byte <= '9') || (upper >= 'A' && upper <= 'Z');
+  }
+  return table;
+}();
+
+class Lexer {
+ public:
+  Lexer(const SourceFile& file, Position from)
+      : file_(file), start_(file.text.data() + (from - file.start)), at_(start_), previousEnd_(start_) {
+    Advance();
+  }
+
+  Token Kind() const { return kind_; }
+  std::string_view Spelling() const { return {start_, static_cast<std::size_t>(at_ - start_)}; }
+  Position Where() const { return file_.PositionOf(start_); }
+  Position AfterPrevious() const { return file_.PositionOf(previousEnd_); }
+  bool StartsLine() const {
+    const std::string_view blanks(previousEnd_, Where() - AfterPrevious());
+    return blanks.find_first_of("\r\n") != std::string_view::npos;
+  }
+  // Whether the tokens before this one end in that text.
+  bool Follows(std::string_view text) const {
+    const std::size_t end = AfterPrevious() - file_.start;
+    return end >= text.size() && file_.text.substr(end - text.size(), text.size()) == text;
+  }
+  Slot Bits() const { return bits_; }                              // Of an Integer or Float.
+  const BinaryOperator* GetOperator() const { return operator_; }  // Of an Operator or OperatorAssign.
+  const char* Problem() const { return problem_; }                 // Of a Bad token.
+
+  void SkipRest() {
+    at_ = End();
+    Advance();
+  }
+
+  // Whether this token and the text after it could be a float such as `.5` or `2e+6`. They could also be a dot before a
+  // member, or a name before an operator, which only the parser can tell.
+  bool MayStartFloat() const {
+    if (kind_ == Token::Dot) return IsDigit(*at_);
+    if (kind_ != Token::Name || !IsDigit(*start_)) return false;
+    const char* at = start_;
+    while (IsDigit(*at)) ++at;
+    if (at + 1 != at_ || AsciiUpper(*at) != 'E' || (at[1] != '+' && at[1] != '-') || !IsDigit(at[2])) return false;
+    for (at += 2; IsDigit(*at);) ++at;
+    return !IsNameByte(*at) && *at != '.';
+  }
+
+  void RereadAsFloat() {
+    at_ = kind_ == Token::Dot ? start_ + 1 : start_;
+    kind_ = Fraction();
+  }
+
+  void RereadAsName() { kind_ = Token::Name; }
+
+  SCRIPTENGINE_NOINLINE void Advance() {
+    previousEnd_ = at_;
+    kind_ = SkipBlanks() ? Scan() : Bad("this comment has no closing '*/'");
+  }
+
+ private:
+  static bool IsNameByte(char byte) { return kNameBytes[static_cast<unsigned char>(byte)]; }
+  const char* End() const { return file_.text.data() + file_.text.size(); }
+
+  Token Bad(const char* problem) {
+    problem_ = problem;
+    return Token::Bad;
+  }
+
+  // Skips comments too. False at one that is never closed.
+  bool SkipBlanks() {
+    const char* const end = End();
+    for (const char* at = at_;;) {
+      while (static_cast<unsigned char>(*at) <= ' ' && at != end) ++at;
+      if (*at != '/' || (at[1] != '/' && at[1] != '*')) {
+        start_ = at_ = at;
+        return true;
+      }
+      if (at[1] == '/') {
+        while (*at != '\n' && *at != '\r' && at != end) ++at;
+        continue;
+      }
+      const std::size_t close = std::string_view(at, static_cast<std::size_t>(end - at)).find("*/", 2);
+      if (close == std::string_view::npos) {
+        start_ = at;
+        at_ = end;
+        return false;
+      }
+      at += close + 2;
+    }
+  }
+
+  Token Scan() {
+    if (IsNameByte(*at_)) {
+      const char* at = at_ + 1;
+      while (IsNameByte(*at)) ++at;
+      at_ = at;
+      return IsDigit(*start_) ? Number() : Keyword(Spelling());
+    }
+    if (at_ == End()) return Token::End;
+    switch (*at_++) {
+      case '(': return Token::OpenParen;
+      case ')': return Token::CloseParen;
+      case '{': return Token::OpenBrace;
+      case '}': return Token::CloseBrace;
+      case '[': return Token::OpenBracket;
+      case ']': return Token::CloseBracket;
+      case ',': return Token::Comma;
+      case ';': return Token::Semicolon;
+      case '.': return Token::Dot;
+      case '~': return Token::Tilde;
+      case '"': return Quoted();
+      case '#': return BadUpTo('\n', "a comment starts with '//', and there is no preprocessor");
+      case '\'': return BadUpTo('\'', "a string stands in double quotes");
+      default: return OperatorOrSign();
+    }
+  }
+
+  // Its first byte has been consumed.
+  Token OperatorOrSign() {
+    operator_ = BinaryOperatorAt(start_);
+    if (operator_) {
+      at_ = start_ + operator_->spelling.size();
+      return operator_->assigns && Take('=') ? Token::OperatorAssign : Token::Operator;
+    }
+    if (*start_ == '=') return Token::Assign;
+    if (*start_ == '!') return Token::Not;
+    return Bad("this character means nothing in Daedalus");
+  }
+
+  Token BadUpTo(char last, const char* problem) {
+    while (at_ != End() && *at_ != '\n' && *at_ != '\r' && *at_++ != last) {
+    }
+    return Bad(problem);
+  }
+
+  bool Take(char wanted) {
+    if (*at_ != wanted) return false;
+    ++at_;
+    return true;
+  }
+
+  Token Quoted() {
+    const void* close = std::memchr(at_, '"', static_cast<std::size_t>(End() - at_));
+    at_ = close ? static_cast<const char*>(close) + 1 : End();
+    return close ? Token::Text : Bad("this string has no closing '\"'");
+  }
+
+  static Token Keyword(std::string_view text) {
+    const auto word = [&](std::string_view spelling, Token token) {
+      return IsWord(text, spelling) ? token : Token::Name;
+    };
+    switch (text[0] & ~0x20) {
+      case 'B': return word("BREAK", Token::Break);
+      case 'C': return text.size() == 5 ? word("CONST", Token::Const) : word("CONTINUE", Token::Continue);
+      case 'E': return word("ELSE", Token::Else);
+      case 'I': return word("IF", Token::If);
+      case 'N': return text.size() == 4 ? word("NULL", Token::Null) : word("NOFUNC", Token::NoFunc);
+      case 'R': return word("RETURN", Token::Return);
+      case 'T': return word("THIS", Token::This);
+      case 'V': return word("VAR", Token::Var);
+      case 'W': return word("WHILE", Token::While);
+      default: return Token::Name;
+    }
+  }
+
+  Token Number() {
+    constexpr Slot kLargest = 0xFFFFFFFF;
+    bits_ = 0;
+    for (const char digit : Spelling()) {
+      if (!IsDigit(digit)) return Token::Name;
+      if (bits_ <= kLargest) bits_ = bits_ * 10 + static_cast<Slot>(digit - '0');
+    }
+    if (Take('.')) return Fraction();
+    return bits_ <= kLargest ? Token::Integer : Bad("this number does not fit in 32 bits");
+  }
+
+  Token Fraction() {
+    while (IsDigit(*at_)) ++at_;
+    if (AsciiUpper(*at_) == 'E') {
+      const char* digits = at_ + (at_[1] == '+' || at_[1] == '-' ? 2 : 1);
+      while (IsDigit(*digits)) at_ = ++digits;
+    }
+    if (IsNameByte(*at_)) {
+      while (IsNameByte(*at_)) ++at_;
+      return Bad("a float is digits, a point, digits and an optional exponent, with no suffix");
+    }
+    const float value = *ReadReal<float>(Spelling());
+    bits_ = ToSlot(value);
+    return std::isinf(value) ? Bad("this number is too large for a float") : Token::Float;
+  }
+
+  SourceFile file_;
+  const char* start_;
+  const char* at_;
+  const char* previousEnd_;
+  const char* problem_ = nullptr;
+  const BinaryOperator* operator_ = nullptr;
+  Slot bits_ = 0;
+  Token kind_ = Token::End;
+};
+
+}  // namespace scriptengine::detail::daedalus
