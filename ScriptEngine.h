@@ -277,7 +277,7 @@ namespace detail {
 
 // The implementation's way into the public classes, which all name it as a friend.
 struct Access {
-  static Failure Adopt(Fault* fault) { return Failure(fault); }
+  static Failure OwnerOf(Fault* fault) { return Failure(fault); }
   static Fault* FaultOf(const Failure& failure) { return failure.fault_; }
   template <class T, class... Arguments>
   static T Make(Arguments&&... arguments) {
@@ -307,7 +307,7 @@ void MakePlaceholder([[maybe_unused]] std::optional<T>& value, [[maybe_unused]] 
   }
 }
 
-inline Failure Fail(ErrorKind kind, std::string message) { return Access::Adopt(NewFault(kind, std::move(message))); }
+inline Failure Fail(ErrorKind kind, std::string message) { return Access::OwnerOf(NewFault(kind, std::move(message))); }
 // This keeps the code that makes a string of a literal out of each caller.
 SCRIPTENGINE_COLD inline Failure Fail(ErrorKind kind, const char* message) { return Fail(kind, std::string(message)); }
 inline Diagnostic& DiagnosticOf(const Failure& failure) { return Access::FaultOf(failure)->diagnostic; }
@@ -1800,7 +1800,7 @@ class Function<R(A...)> {
     [[maybe_unused]] detail::Runtime& runtime = *callee_->runtime;
     [[maybe_unused]] const bool entersScript = callee_->entersScript;
     const detail::CallOutcome outcome = callee_->fromHost(*callee_, slots);
-    if (SCRIPTENGINE_UNLIKELY(outcome.fault)) return detail::Access::Adopt(outcome.fault);
+    if (SCRIPTENGINE_UNLIKELY(outcome.fault)) return detail::Access::OwnerOf(outcome.fault);
     if constexpr (std::is_void_v<R>) {
       return {};
     } else if constexpr (detail::kPointsToText<R>) {
@@ -1926,7 +1926,7 @@ class Stack;
 namespace detail {
 
 struct Offer;
-Result<Value> AdoptFunctionObject(Runtime& runtime, const Offer& offer);
+Result<Value> NewHostFunctionObject(Runtime& runtime, const Offer& offer);
 
 // How to keep a function object.
 struct ClosureType {
@@ -1936,7 +1936,7 @@ struct ClosureType {
   void (*destroy)(void* storage);
   bool hasDestructor;
   // This is a pointer so that a host that registers no function object does not compile the code that keeps one.
-  Result<Value> (*adopt)(Runtime& runtime, const Offer& offer) = &AdoptFunctionObject;
+  Result<Value> (*adopt)(Runtime& runtime, const Offer& offer) = &NewHostFunctionObject;
 };
 
 struct Offer {
@@ -1967,7 +1967,6 @@ inline constexpr ClosureType kClosureType = {sizeof(Bare<Given>), alignof(Bare<G
 template <class Class, class R, class... A>
 struct Method {
   using Free = Prototype<Convention::Cdecl, false, R, A...>;
-  using WithObject = Prototype<Convention::Cdecl, false, R, Class&, A...>;
 
   template <class Closure>
   static R CallObject(void* closure, A... arguments) {
@@ -2705,13 +2704,13 @@ constexpr bool IsCheckOf() {
 // The same for anything that can be called with a T. The offer's parameter is exactly a T.
 template <class T, class Check, class Take>
 Result<> WithCheckOf(Check&& check, const Take& take) {
-  using Kept = std::decay_t<Check>;
-  if constexpr (IsCheckOf<T, Kept>()) {
-    if constexpr (std::is_pointer_v<Bare<Check>> || kIsCallback<Kept>) {
+  using Stored = std::decay_t<Check>;
+  if constexpr (IsCheckOf<T, Stored>()) {
+    if constexpr (std::is_pointer_v<Bare<Check>> || kIsCallback<Stored>) {
       if (!check) return take(Offer());
     }
     return take(OfferFunctionObject(
-        [kept = Kept(std::forward<Check>(check))](T result) mutable { return kept(std::forward<T>(result)); }));
+        [stored = Stored(std::forward<Check>(check))](T result) mutable { return stored(std::forward<T>(result)); }));
   } else {
     static_assert(kNever<Check>,
                   "ScriptEngine: the check of FailOn<T> takes a T and returns a Result<>: "
@@ -3399,344 +3398,6 @@ SCRIPTENGINE_COLD SCRIPTENGINE_API const Diagnostic& NoError() {
 
 }  // namespace scriptengine::detail
 
-// ---- support/native_stack.h ----
-// What the engine knows of the native stack: where the thread's ends, and whether two frames lie on the same one.
-
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
-#include <type_traits>
-
-#if defined(_WIN32)
-// Spelt exactly as in <windows.h>, whose macros the host may not want.
-extern "C" __declspec(dllimport) void __stdcall GetCurrentThreadStackLimits(
-    std::conditional_t<sizeof(void*) == 8, unsigned long long, unsigned long>*,
-    std::conditional_t<sizeof(void*) == 8, unsigned long long, unsigned long>*);
-#elif defined(__APPLE__)
-#include <pthread.h>
-#elif defined(__linux__)
-#include <pthread.h>
-#include <sys/resource.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-#include <unwind.h>
-#endif
-
-namespace scriptengine::detail {
-
-// Under a sanitizer a local may live off the stack; a frame does not.
-SCRIPTENGINE_ALWAYS_INLINE std::uintptr_t StackAddress() {
-#if defined(__GNUC__)
-  return reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
-#else
-  const volatile char local = 0;
-  return reinterpret_cast<std::uintptr_t>(&local);
-#endif
-}
-
-// The stack that the system gave to the running thread. Where the system does not tell, it is all of memory.
-struct ThreadStack {
-  std::uintptr_t low = 0;
-  std::uintptr_t high = 0;
-  std::uintptr_t reserve = 0;  // At the low end: for the host function that the deepest call makes, and for the error.
-
-  bool Holds(std::uintptr_t address) const { return address >= low && address < high; }
-
-  // The lowest address that something which starts at `here` may reach, if it may take `allowance` bytes and must
-  // leave `spare`. On a fibre, which lies outside this stack, only the allowance counts.
-  SCRIPTENGINE_ALWAYS_INLINE std::uintptr_t Floor(std::uintptr_t here, std::uintptr_t allowance,
-                                                  std::uintptr_t spare) const {
-    const std::uintptr_t floor = here - std::min(here, allowance);
-    return Holds(here) ? std::max(floor, low + spare) : floor;
-  }
-
-  SCRIPTENGINE_ALWAYS_INLINE static ThreadStack Current() {
-#if defined(_WIN32)
-    return Ask();  // The answer follows the running fibre, and is quick.
-#else
-    static thread_local ThreadStack known;
-    if (SCRIPTENGINE_UNLIKELY(known.high == 0)) known = Ask();
-    return known;
-#endif
-  }
-
- private:
-  static ThreadStack Between(std::uintptr_t low, std::uintptr_t high) {
-    constexpr std::uintptr_t kLargestReserve = 128 << 10;
-    return {low, high, std::min((high - low) / 2, kLargestReserve)};
-  }
-
-  SCRIPTENGINE_NOINLINE static ThreadStack Ask() {
-#if defined(_WIN32)
-    std::conditional_t<sizeof(void*) == 8, unsigned long long, unsigned long> low = 0, high = 0;
-    GetCurrentThreadStackLimits(&low, &high);
-    return Between(low, high);
-#elif defined(__APPLE__)
-    const auto high = reinterpret_cast<std::uintptr_t>(pthread_get_stackaddr_np(pthread_self()));
-    return Between(high - pthread_get_stacksize_np(pthread_self()), high);
-#elif defined(__linux__)
-    pthread_attr_t attributes;
-    if (pthread_getattr_np(pthread_self(), &attributes) != 0) return {0, UINTPTR_MAX, 0};
-    void* first = nullptr;
-    std::size_t size = 0;
-    pthread_attr_getstack(&attributes, &first, &size);
-    pthread_attr_destroy(&attributes);
-    const std::uintptr_t high = reinterpret_cast<std::uintptr_t>(first) + size;
-#if !defined(__GLIBC__)
-    // The main thread's stack grows up to the process's limit, and musl tells only how far it has grown.
-    if (rlimit limit; syscall(SYS_gettid) == getpid() && getrlimit(RLIMIT_STACK, &limit) == 0) {
-      size = static_cast<std::size_t>(std::min<rlim_t>(limit.rlim_cur, high));
-    }
-#endif
-    return Between(high - size, high);
-#else
-    return {0, UINTPTR_MAX, 0};
-#endif
-  }
-};
-
-// Tells a call that is made inside another from one that another fibre or thread makes while the first is waiting.
-// The engine's state is a set of stacks, so only the first kind can be served.
-class NestingCheck {
- public:
-  // Whether the frame at `outer` is among the callers of the one at `inner`, which is the running function's.
-  SCRIPTENGINE_ALWAYS_INLINE bool IsInside(std::uintptr_t inner, std::uintptr_t outer) {
-    return outer - inner < kSmallestStack || IsFarInside(inner, outer);
-  }
-
- private:
-  static constexpr std::uintptr_t kSmallestStack = 8 << 10;
-
-  // Walking is slow, so the stretch of stack that has been walked is remembered.
-  SCRIPTENGINE_NOINLINE bool IsFarInside(std::uintptr_t inner, std::uintptr_t outer) {
-    if (inner > outer) return false;
-    const bool startsInKnown = outer >= knownLow_ && outer <= knownHigh_;
-    if (startsInKnown && inner >= knownLow_) return true;
-    if (!Reaches(inner, startsInKnown ? knownLow_ : outer)) return false;
-    knownLow_ = inner;
-    if (!startsInKnown) knownHigh_ = outer;
-    return true;
-  }
-
-  static bool Reaches([[maybe_unused]] std::uintptr_t inner, std::uintptr_t outer) {
-#if defined(__linux__) && SCRIPTENGINE_EXCEPTIONS && !defined(__arm__)
-    // Where exceptions work, every frame can be unwound. The walk ends at the foot of the running fibre's stack.
-    const auto visit = [](_Unwind_Context* frame, void* wanted) {
-      auto& address = *static_cast<std::uintptr_t*>(wanted);
-      if (_Unwind_GetCFA(frame) < address) return _URC_NO_REASON;
-      address = 0;
-      return _URC_END_OF_STACK;
-    };
-    _Unwind_Backtrace(visit, &outer);
-    return outer == 0;
-#else
-    const ThreadStack stack = ThreadStack::Current();
-    return stack.Holds(inner) && stack.Holds(outer);
-#endif
-  }
-
-  std::uintptr_t knownLow_ = 0;
-  std::uintptr_t knownHigh_ = 0;
-};
-
-}  // namespace scriptengine::detail
-
-// ---- support/system_memory.h ----
-// Lets an engine survive when the process itself runs out of memory, below any limit of the engine's own.
-
-#include <atomic>
-#include <cstddef>
-#include <cstdlib>
-#include <new>
-
-namespace scriptengine::detail {
-
-// Runs the body. False if it ran out of memory, which the standard library says by throwing.
-template <class Body>
-SCRIPTENGINE_ALWAYS_INLINE bool WithinSystemMemory(Body&& body) {
-#if SCRIPTENGINE_EXCEPTIONS
-  try {
-    body();
-  } catch (const std::bad_alloc&) {
-    return false;
-  }
-#else
-  body();
-#endif
-  return true;
-}
-
-// One block for the whole process, which is freed when nothing else may be left, so that the failure can be put into
-// words. Engines take it again as soon as they can.
-class MemoryReserve {
- public:
-  static void Spend() { std::free(Block().exchange(nullptr)); }
-
-  static void Refill() {
-    if (SCRIPTENGINE_UNLIKELY(!Block().load(std::memory_order_relaxed))) Take();
-  }
-
- private:
-  struct SpentAtExit {
-    ~SpentAtExit() { Spend(); }
-  };
-
-  static std::atomic<void*>& Block() {
-    static std::atomic<void*> block{nullptr};
-    return block;
-  }
-
-  SCRIPTENGINE_COLD static void Take() {
-    constexpr std::size_t kBytes = std::size_t{32} << 10;
-    static const SpentAtExit spentAtExit;
-    std::free(Block().exchange(std::malloc(kBytes)));
-  }
-};
-
-}  // namespace scriptengine::detail
-
-// ---- support/host_guard.h ----
-// The one guard around calls into the host's code: its functions, handlers, loaders, printers and finalisers. Such
-// code may throw, and may call back into the engine, which must not be closed under the call that is waiting for it.
-
-#include <cstdint>
-#include <exception>
-#include <new>
-#include <string>
-#include <string_view>
-#include <utility>
-
-namespace scriptengine::detail {
-
-SCRIPTENGINE_COLD inline Failure SystemMemoryExhausted() {
-  MemoryReserve::Spend();
-  return Fail(ErrorKind::Memory, "out of memory");
-}
-
-#if SCRIPTENGINE_EXCEPTIONS
-// The exception that is being handled, as a failure.
-SCRIPTENGINE_COLD inline Failure FailureOfException() {
-  try {
-    throw;
-  } catch (const std::bad_alloc&) {
-    return SystemMemoryExhausted();
-  } catch (const std::exception& exception) {
-    return Fail(ErrorKind::Exception, exception.what());
-  } catch (const char* text) {
-    return Fail(ErrorKind::Exception, text ? text : "");
-  } catch (const std::string& text) {
-    return Fail(ErrorKind::Exception, text);
-  } catch (std::string_view text) {
-    return Fail(ErrorKind::Exception, std::string(text));
-  } catch (...) {
-    if (!std::current_exception()) throw;  // Not a C++ exception: the thread is being cancelled.
-    return Fail(ErrorKind::Exception, "a host function threw something that is not a std::exception");
-  }
-}
-#endif
-
-// Runs the body, and gives what it throws to `caught` as a Failure.
-template <class Body, class Caught>
-SCRIPTENGINE_ALWAYS_INLINE void Catching(Body&& body, [[maybe_unused]] Caught&& caught) {
-#if SCRIPTENGINE_EXCEPTIONS
-  try {
-    body();
-  } catch (...) {
-    caught(FailureOfException());
-  }
-#else
-  body();
-#endif
-}
-
-class HostGuard {
- public:
-  // Runs the host's code. A whole run of a script is one such call, which Runtime::scope stands for.
-  template <class Body, class Caught>
-  SCRIPTENGINE_ALWAYS_INLINE void Call(Body&& body, Caught&& caught) {
-    ++calls_;
-    Catching(std::forward<Body>(body), std::forward<Caught>(caught));
-    --calls_;
-  }
-
-  // True while the engine waits for the host's code to return.
-  bool Busy() const { return calls_ > 0; }
-
-  SCRIPTENGINE_COLD static Failure NotNested() {
-    return Fail(ErrorKind::Usage,
-                "the engine is in the middle of a call on another fibre or thread, which must return first");
-  }
-
-  NestingCheck nesting;
-  std::uintptr_t stackFunctionFrame = 0;  // Of the innermost call through the value stack, or 0.
-
- private:
-  int calls_ = 0;
-};
-
-}  // namespace scriptengine::detail
-
-// ---- support/reporter.h ----
-// Makes failures and hands each to the host's diagnostic handler exactly once.
-
-#include <cstdio>
-#include <functional>
-#include <optional>
-#include <string>
-#include <utility>
-
-namespace scriptengine::detail {
-
-inline Failure Fail(Diagnostic diagnostic) { return Access::Adopt(new Fault{std::move(diagnostic)}); }
-
-class Reporter {
- public:
-  using Handler = std::function<void(const Diagnostic&)>;
-
-  void SetHandler(Handler handler) { handler_ = std::move(handler); }
-
-  void Report(const Diagnostic& diagnostic) const {
-    if (!handler_ || reporting_ >= kMostNested) return Print(diagnostic);
-    const Handler handler = handler_;  // It may replace itself.
-    ++reporting_;
-    guard_.Call([&] { handler(diagnostic); }, [&](const Failure&) { Print(diagnostic); });
-    --reporting_;
-  }
-
-  // The engine's guard. It lives here because every part that can call the host can also report.
-  HostGuard& Guard() const { return guard_; }
-
-  // Reports the failure unless that has been done, and gives it back for the caller to return.
-  Failure Report(Failure failure) const {
-    Fault& fault = *Access::FaultOf(failure);
-    if (!std::exchange(fault.reported, true)) Report(fault.diagnostic);
-    return failure;
-  }
-
-  // For a public call that fills containers. If the process itself runs out of memory, that is the call's failure.
-  template <class Work>
-  auto ReportingNoMemory(const Work& work) const -> decltype(work()) {
-    std::optional<decltype(work())> result;
-    if (WithinSystemMemory([&] { result.emplace(work()); })) return std::move(*result);
-    return Report(SystemMemoryExhausted());
-  }
-
- private:
-  // A handler hears of a failure that it causes itself. If handling that one fails as well, there would be no end.
-  static constexpr int kMostNested = 2;
-
-  static void Print(const Diagnostic& diagnostic) {
-    const std::string text = diagnostic.ToString() + '\n';
-    std::fwrite(text.data(), 1, text.size(), stderr);
-  }
-
-  Handler handler_;
-  mutable HostGuard guard_;
-  mutable int reporting_ = 0;
-};
-
-}  // namespace scriptengine::detail
-
 // ---- support/search_tree.h ----
 // The links of a binary search tree, which know nothing of its keys. So every OrderedMap shares this code.
 // The tree is a treap: each node has a priority that is as good as random, and none has a higher one than its parent.
@@ -3896,6 +3557,60 @@ class OrderedMap {
 
 }  // namespace scriptengine::detail
 
+// ---- support/system_memory.h ----
+// Lets an engine survive when the process itself runs out of memory, below any limit of the engine's own.
+
+#include <atomic>
+#include <cstddef>
+#include <cstdlib>
+#include <new>
+
+namespace scriptengine::detail {
+
+// Runs the body. False if it ran out of memory, which the standard library says by throwing.
+template <class Body>
+SCRIPTENGINE_ALWAYS_INLINE bool WithinSystemMemory(Body&& body) {
+#if SCRIPTENGINE_EXCEPTIONS
+  try {
+    body();
+  } catch (const std::bad_alloc&) {
+    return false;
+  }
+#else
+  body();
+#endif
+  return true;
+}
+
+// One block for the whole process, which is freed when nothing else may be left, so that the failure can be put into
+// words. Engines take it again as soon as they can.
+class MemoryReserve {
+ public:
+  static void Spend() { std::free(Block().exchange(nullptr)); }
+
+  static void Refill() {
+    if (SCRIPTENGINE_UNLIKELY(!Block().load(std::memory_order_relaxed))) Take();
+  }
+
+ private:
+  struct SpentAtExit {
+    ~SpentAtExit() { Spend(); }
+  };
+
+  static std::atomic<void*>& Block() {
+    static std::atomic<void*> block{nullptr};
+    return block;
+  }
+
+  SCRIPTENGINE_COLD static void Take() {
+    constexpr std::size_t kBytes = std::size_t{32} << 10;
+    static const SpentAtExit spentAtExit;
+    std::free(Block().exchange(std::malloc(kBytes)));
+  }
+};
+
+}  // namespace scriptengine::detail
+
 // ---- support/memory.h ----
 // The engine's one allocator and its limit. Every byte taken here is counted until it is released.
 
@@ -3913,12 +3628,12 @@ namespace scriptengine::detail {
 class Memory {
  public:
   // What frees garbage for this memory. It runs no script and no finaliser.
-  class Collector {
+  class Reclaimer {
    public:
     virtual void CollectGarbage() = 0;
 
    protected:
-    ~Collector() = default;
+    ~Reclaimer() = default;
   };
 
   Memory(const Allocator& allocator, std::size_t limit) : allocator_(allocator), limit_(limit) {
@@ -3927,7 +3642,7 @@ class Memory {
   Memory(const Memory&) = delete;
   Memory& operator=(const Memory&) = delete;
 
-  void SetCollector(Collector* collector) { collector_ = collector; }
+  void SetReclaimer(Reclaimer* reclaimer) { reclaimer_ = reclaimer; }
 
   // Null when the limit or the host's allocator says no. It never collects.
   void* Allocate(std::size_t bytes) {
@@ -3953,7 +3668,7 @@ class Memory {
 
   // Collects after a refusal. Work that is already being abandoned gets no more collections, which would be in vain.
   SCRIPTENGINE_COLD void MakeRoom() {
-    if (collector_ && !abandoned_ && !inAllocator_) collector_->CollectGarbage();
+    if (reclaimer_ && !abandoned_ && !inAllocator_) reclaimer_->CollectGarbage();
   }
 
   void Release(void* block, std::size_t bytes) {
@@ -4058,7 +3773,7 @@ class Memory {
   int watchers_ = 0;           // The MemoryWatches that exist.
   bool abandoned_ = false;     // The work that they watch has been refused memory even after a collection.
   bool inAllocator_ = false;
-  Collector* collector_ = nullptr;
+  Reclaimer* reclaimer_ = nullptr;
   OrderedMap<std::uintptr_t, bool> loans_;  // By their addresses.
 };
 
@@ -4124,6 +3839,348 @@ constexpr std::size_t AlignUp(std::size_t size, std::size_t alignment) {
 
 }  // namespace scriptengine::detail
 
+// ---- support/native_stack.h ----
+// What the engine knows of the native stack: where the thread's ends, and whether two frames lie on the same one.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+#if defined(_WIN32)
+// Spelt exactly as in <windows.h>, whose macros the host may not want.
+extern "C" __declspec(dllimport) void __stdcall GetCurrentThreadStackLimits(
+    std::conditional_t<sizeof(void*) == 8, unsigned long long, unsigned long>*,
+    std::conditional_t<sizeof(void*) == 8, unsigned long long, unsigned long>*);
+#elif defined(__APPLE__)
+#include <pthread.h>
+#elif defined(__linux__)
+#include <pthread.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+#include <unwind.h>
+#endif
+
+namespace scriptengine::detail {
+
+// Under a sanitizer a local may live off the stack; a frame does not.
+SCRIPTENGINE_ALWAYS_INLINE std::uintptr_t StackAddress() {
+#if defined(__GNUC__)
+  return reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
+#else
+  const volatile char local = 0;
+  return reinterpret_cast<std::uintptr_t>(&local);
+#endif
+}
+
+// The stack that the system gave to the running thread. Where the system does not tell, it is all of memory.
+struct ThreadStack {
+  std::uintptr_t low = 0;
+  std::uintptr_t high = 0;
+  std::uintptr_t reserve = 0;  // At the low end: for the host function that the deepest call makes, and for the error.
+
+  bool Holds(std::uintptr_t address) const { return address >= low && address < high; }
+
+  // The lowest address that something which starts at `here` may reach, if it may take `allowance` bytes and must
+  // leave `spare`. On a fibre, which lies outside this stack, only the allowance counts.
+  SCRIPTENGINE_ALWAYS_INLINE std::uintptr_t Floor(std::uintptr_t here, std::uintptr_t allowance,
+                                                  std::uintptr_t spare) const {
+    const std::uintptr_t floor = here - std::min(here, allowance);
+    return Holds(here) ? std::max(floor, low + spare) : floor;
+  }
+
+  SCRIPTENGINE_ALWAYS_INLINE static ThreadStack Current() {
+#if defined(_WIN32)
+    return Ask();  // The answer follows the running fibre, and is quick.
+#else
+    static thread_local ThreadStack known;
+    if (SCRIPTENGINE_UNLIKELY(known.high == 0)) known = Ask();
+    return known;
+#endif
+  }
+
+ private:
+  static ThreadStack Between(std::uintptr_t low, std::uintptr_t high) {
+    constexpr std::uintptr_t kLargestReserve = 128 << 10;
+    return {low, high, std::min((high - low) / 2, kLargestReserve)};
+  }
+
+  SCRIPTENGINE_NOINLINE static ThreadStack Ask() {
+#if defined(_WIN32)
+    std::conditional_t<sizeof(void*) == 8, unsigned long long, unsigned long> low = 0, high = 0;
+    GetCurrentThreadStackLimits(&low, &high);
+    return Between(low, high);
+#elif defined(__APPLE__)
+    const auto high = reinterpret_cast<std::uintptr_t>(pthread_get_stackaddr_np(pthread_self()));
+    return Between(high - pthread_get_stacksize_np(pthread_self()), high);
+#elif defined(__linux__)
+    pthread_attr_t attributes;
+    if (pthread_getattr_np(pthread_self(), &attributes) != 0) return {0, UINTPTR_MAX, 0};
+    void* first = nullptr;
+    std::size_t size = 0;
+    pthread_attr_getstack(&attributes, &first, &size);
+    pthread_attr_destroy(&attributes);
+    const std::uintptr_t high = reinterpret_cast<std::uintptr_t>(first) + size;
+#if !defined(__GLIBC__)
+    // The main thread's stack grows up to the process's limit, and musl tells only how far it has grown.
+    if (rlimit limit; syscall(SYS_gettid) == getpid() && getrlimit(RLIMIT_STACK, &limit) == 0) {
+      size = static_cast<std::size_t>(std::min<rlim_t>(limit.rlim_cur, high));
+    }
+#endif
+    return Between(high - size, high);
+#else
+    return {0, UINTPTR_MAX, 0};
+#endif
+  }
+};
+
+// Tells a call that is made inside another from one that another fibre or thread makes while the first is waiting.
+// The engine's state is a set of stacks, so only the first kind can be served.
+class NestingCheck {
+ public:
+  // Whether the frame at `outer` is among the callers of the one at `inner`, which is the running function's.
+  SCRIPTENGINE_ALWAYS_INLINE bool IsInside(std::uintptr_t inner, std::uintptr_t outer) {
+    return outer - inner < kSmallestStack || IsFarInside(inner, outer);
+  }
+
+ private:
+  static constexpr std::uintptr_t kSmallestStack = 8 << 10;
+
+  // Walking is slow, so the stretch of stack that has been walked is remembered.
+  SCRIPTENGINE_NOINLINE bool IsFarInside(std::uintptr_t inner, std::uintptr_t outer) {
+    if (inner > outer) return false;
+    const bool startsInKnown = outer >= knownLow_ && outer <= knownHigh_;
+    if (startsInKnown && inner >= knownLow_) return true;
+    if (!Reaches(inner, startsInKnown ? knownLow_ : outer)) return false;
+    knownLow_ = inner;
+    if (!startsInKnown) knownHigh_ = outer;
+    return true;
+  }
+
+  static bool Reaches([[maybe_unused]] std::uintptr_t inner, std::uintptr_t outer) {
+#if defined(__linux__) && SCRIPTENGINE_EXCEPTIONS && !defined(__arm__)
+    // Where exceptions work, every frame can be unwound. The walk ends at the foot of the running fibre's stack.
+    const auto visit = [](_Unwind_Context* frame, void* wanted) {
+      auto& address = *static_cast<std::uintptr_t*>(wanted);
+      if (_Unwind_GetCFA(frame) < address) return _URC_NO_REASON;
+      address = 0;
+      return _URC_END_OF_STACK;
+    };
+    _Unwind_Backtrace(visit, &outer);
+    return outer == 0;
+#else
+    const ThreadStack stack = ThreadStack::Current();
+    return stack.Holds(inner) && stack.Holds(outer);
+#endif
+  }
+
+  std::uintptr_t knownLow_ = 0;
+  std::uintptr_t knownHigh_ = 0;
+};
+
+}  // namespace scriptengine::detail
+
+// ---- support/host_guard.h ----
+// The one guard around calls into the host's code: its functions, handlers, loaders, printers and finalisers. Such
+// code may throw, and may call back into the engine, which must not be closed under the call that is waiting for it.
+
+#include <cstdint>
+#include <exception>
+#include <new>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace scriptengine::detail {
+
+SCRIPTENGINE_COLD inline Failure SystemMemoryExhausted() {
+  MemoryReserve::Spend();
+  return Fail(ErrorKind::Memory, "out of memory");
+}
+
+#if SCRIPTENGINE_EXCEPTIONS
+// The exception that is being handled, as a failure.
+SCRIPTENGINE_COLD inline Failure FailureOfException() {
+  try {
+    throw;
+  } catch (const std::bad_alloc&) {
+    return SystemMemoryExhausted();
+  } catch (const std::exception& exception) {
+    return Fail(ErrorKind::Exception, exception.what());
+  } catch (const char* text) {
+    return Fail(ErrorKind::Exception, text ? text : "");
+  } catch (const std::string& text) {
+    return Fail(ErrorKind::Exception, text);
+  } catch (std::string_view text) {
+    return Fail(ErrorKind::Exception, std::string(text));
+  } catch (...) {
+    if (!std::current_exception()) throw;  // Not a C++ exception: the thread is being cancelled.
+    return Fail(ErrorKind::Exception, "a host function threw something that is not a std::exception");
+  }
+}
+#endif
+
+// Runs the body, and gives what it throws to `caught` as a Failure.
+template <class Body, class Caught>
+SCRIPTENGINE_ALWAYS_INLINE void Catching(Body&& body, [[maybe_unused]] Caught&& caught) {
+#if SCRIPTENGINE_EXCEPTIONS
+  try {
+    body();
+  } catch (...) {
+    caught(FailureOfException());
+  }
+#else
+  body();
+#endif
+}
+
+class HostGuard {
+ public:
+  // Runs the host's code. A whole run of a script is one such call, which Runtime::scope stands for.
+  template <class Body, class Caught>
+  SCRIPTENGINE_ALWAYS_INLINE void Call(Body&& body, Caught&& caught) {
+    ++calls_;
+    Catching(std::forward<Body>(body), std::forward<Caught>(caught));
+    --calls_;
+  }
+
+  // True while the engine waits for the host's code to return.
+  bool Busy() const { return calls_ > 0; }
+
+  SCRIPTENGINE_COLD static Failure NotNested() {
+    return Fail(ErrorKind::Usage,
+                "the engine is in the middle of a call on another fibre or thread, which must return first");
+  }
+
+  NestingCheck nesting;
+  std::uintptr_t stackFunctionFrame = 0;  // Of the innermost call through the value stack, or 0.
+
+ private:
+  int calls_ = 0;
+};
+
+}  // namespace scriptengine::detail
+
+// ---- support/reporter.h ----
+// Makes failures and hands each to the host's diagnostic handler exactly once.
+
+#include <cstdio>
+#include <functional>
+#include <optional>
+#include <string>
+#include <utility>
+
+namespace scriptengine::detail {
+
+inline Failure Fail(Diagnostic diagnostic) { return Access::OwnerOf(new Fault{std::move(diagnostic)}); }
+
+class Reporter {
+ public:
+  using Handler = std::function<void(const Diagnostic&)>;
+
+  void SetHandler(Handler handler) { handler_ = std::move(handler); }
+
+  void Report(const Diagnostic& diagnostic) const {
+    if (!handler_ || reporting_ >= kMostNested) return Print(diagnostic);
+    const Handler handler = handler_;  // It may replace itself.
+    ++reporting_;
+    guard_.Call([&] { handler(diagnostic); }, [&](const Failure&) { Print(diagnostic); });
+    --reporting_;
+  }
+
+  // The engine's guard. It lives here because every part that can call the host can also report.
+  HostGuard& Guard() const { return guard_; }
+
+  // Reports the failure unless that has been done, and gives it back for the caller to return.
+  Failure Report(Failure failure) const {
+    Fault& fault = *Access::FaultOf(failure);
+    if (!std::exchange(fault.reported, true)) Report(fault.diagnostic);
+    return failure;
+  }
+
+  // For a public call that fills containers. If the process itself runs out of memory, that is the call's failure.
+  template <class Work>
+  auto ReportingNoMemory(const Work& work) const -> decltype(work()) {
+    std::optional<decltype(work())> result;
+    if (WithinSystemMemory([&] { result.emplace(work()); })) return std::move(*result);
+    return Report(SystemMemoryExhausted());
+  }
+
+ private:
+  // A handler hears of a failure that it causes itself. If handling that one fails as well, there would be no end.
+  static constexpr int kMostNested = 2;
+
+  static void Print(const Diagnostic& diagnostic) {
+    const std::string text = diagnostic.ToString() + '\n';
+    std::fwrite(text.data(), 1, text.size(), stderr);
+  }
+
+  Handler handler_;
+  mutable HostGuard guard_;
+  mutable int reporting_ = 0;
+};
+
+}  // namespace scriptengine::detail
+
+// ---- values/thread.h ----
+// A thread: a stack that is itself a value. Stores into it need no write barrier, and only Heap::Reserve and the
+// places where finalisers run move it.
+
+#include <cstddef>
+#include <cstdint>
+
+namespace scriptengine::detail {
+
+struct CClosure;
+struct Table;
+
+struct Thread : Traced, Stack {
+  explicit Thread(Heap& owner) : Traced(ObjectKind::Thread) { heap = &owner; }
+
+  Stack& GetStack() { return *this; }
+  std::size_t Capacity() const { return static_cast<std::size_t>(limit - base); }
+  using ThreadSlots::base;
+  using ThreadSlots::frame;
+  using ThreadSlots::heap;
+  using ThreadSlots::limit;
+  using ThreadSlots::pushLimit;
+  using ThreadSlots::top;
+
+  Table* globals = nullptr;
+  CClosure* closure = nullptr;  // The running C function, if it is a closure.
+  // A thread that holds a run's returns and temporaries is never shown to the host. The C functions that the run calls
+  // work on this other one, which also stands for a coroutine as a value. It is made when it is first needed.
+  Thread* face = nullptr;
+  std::uint32_t promised = 0;  // CheckStack has promised the running C function this many slots in all.
+  bool onLoan = false;         // The slots were last grown past a refusal, to keep the stack's shape.
+};
+
+// While this lives, the thread's frame starts at `first`, and the Stack API cannot reach the slots below.
+class StackWindow {
+ public:
+  StackWindow(Thread& thread, Value* first, CClosure* closure = nullptr)
+      : thread_(thread), frame_(thread.frame - thread.base), closure_(thread.closure), promised_(thread.promised) {
+    thread.frame = first;
+    thread.closure = closure;
+  }
+  StackWindow(const StackWindow&) = delete;
+  StackWindow& operator=(const StackWindow&) = delete;
+  ~StackWindow() {
+    thread_.frame = thread_.base + frame_;
+    thread_.closure = closure_;
+    thread_.promised = promised_;
+  }
+
+ private:
+  Thread& thread_;
+  std::ptrdiff_t frame_;
+  CClosure* closure_;
+  std::uint32_t promised_;
+};
+
+}  // namespace scriptengine::detail
+
 // ---- values/hash.h ----
 // Hashes and compares the bytes of strings. Most are short names, which take two loads and no loop or call.
 
@@ -4168,49 +4225,6 @@ SCRIPTENGINE_ALWAYS_INLINE bool SameText(std::string_view left, std::string_view
   if (left.size() != right.size()) return false;
   if (right.size() > 8) return std::memcmp(left.data(), right.data(), right.size()) == 0;
   return PackBytes(left.data(), right.size()) == PackBytes(right.data(), right.size());
-}
-
-}  // namespace scriptengine::detail
-
-// ---- values/native.h ----
-// The base of every collected object that the parts above values/ define. Stores into one need no write barrier.
-
-#include <cstdint>
-
-namespace scriptengine::detail {
-
-struct Table;
-
-class Native : public Traced {
- public:
-  Native() : Traced(ObjectKind::Native) {}
-  // Runs in the sweep, in no order: it must not look at other objects.
-  virtual ~Native() = default;
-
-  // Calls Heap::Mark on everything that this keeps alive.
-  virtual void Trace(Heap& /*heap*/) {}
-  // Only for Heap::owner, when marking is complete: drops its weak references to what is about to be freed.
-  virtual void ForgetUnreached(Heap& /*heap*/) {}
-  // Runs as a C function, when this has been pushed with Tag::Function.
-  SCRIPTENGINE_COLD virtual int Call(Stack& stack) {
-    return stack.Error("this function cannot be called through the stack");
-  }
-  // What IsCFunction gives, when this has been pushed with Tag::Function.
-  virtual bool IsCFunction() const { return false; }
-  // What ToUserdata gives, when this has been pushed with Tag::Userdata.
-  virtual void* Address() { return nullptr; }
-
-  Table* metatable = nullptr;
-  std::uint8_t role = 0;  // Stands in for RTTI.
-
- private:
-  friend class Heap;
-  std::uint32_t blockOffset_ = 0;  // From the start of the allocation to this base.
-};
-
-inline Native* AsNative(const Value& value) {
-  const bool native = value.IsObject() && value.object->objectKind == ObjectKind::Native;
-  return native ? static_cast<Native*>(value.object) : nullptr;
 }
 
 }  // namespace scriptengine::detail
@@ -4358,107 +4372,6 @@ inline Table* AsTable(const Value& value) { return static_cast<Table*>(value.obj
 
 }  // namespace scriptengine::detail
 
-// ---- values/thread.h ----
-// A thread: a stack that is itself a value. Stores into it need no write barrier, and only Heap::Reserve and the
-// places where finalisers run move it.
-
-#include <cstddef>
-#include <cstdint>
-
-namespace scriptengine::detail {
-
-struct CClosure;
-struct Table;
-
-struct Thread : Traced, Stack {
-  explicit Thread(Heap& owner) : Traced(ObjectKind::Thread) { heap = &owner; }
-
-  Stack& GetStack() { return *this; }
-  std::size_t Capacity() const { return static_cast<std::size_t>(limit - base); }
-  using ThreadSlots::base;
-  using ThreadSlots::frame;
-  using ThreadSlots::heap;
-  using ThreadSlots::limit;
-  using ThreadSlots::pushLimit;
-  using ThreadSlots::top;
-
-  Table* globals = nullptr;
-  CClosure* closure = nullptr;  // The running C function, if it is a closure.
-  // A thread that holds a run's returns and temporaries is never shown to the host. The C functions that the run calls
-  // work on this other one, which also stands for a coroutine as a value. It is made when it is first needed.
-  Thread* face = nullptr;
-  std::uint32_t promised = 0;  // CheckStack has promised the running C function this many slots in all.
-  bool onLoan = false;         // The slots were last grown past a refusal, to keep the stack's shape.
-};
-
-// While this lives, the thread's frame starts at `first`, and the Stack API cannot reach the slots below.
-class StackWindow {
- public:
-  StackWindow(Thread& thread, Value* first, CClosure* closure = nullptr)
-      : thread_(thread), frame_(thread.frame - thread.base), closure_(thread.closure), promised_(thread.promised) {
-    thread.frame = first;
-    thread.closure = closure;
-  }
-  StackWindow(const StackWindow&) = delete;
-  StackWindow& operator=(const StackWindow&) = delete;
-  ~StackWindow() {
-    thread_.frame = thread_.base + frame_;
-    thread_.closure = closure_;
-    thread_.promised = promised_;
-  }
-
- private:
-  Thread& thread_;
-  std::ptrdiff_t frame_;
-  CClosure* closure_;
-  std::uint32_t promised_;
-};
-
-}  // namespace scriptengine::detail
-
-// ---- values/userdata.h ----
-// The objects that carry the host's own bytes and code. What varies in size follows each in the same allocation.
-
-#include <cstddef>
-#include <cstdint>
-
-namespace scriptengine::detail {
-
-struct Table;
-
-struct Userdata : Traced {
-  Userdata() : Traced(ObjectKind::Userdata) {}
-
-  // Some 32-bit mallocs align to 16 although their max_align_t is 8.
-  static constexpr std::size_t DataOffset() { return AlignUp(sizeof(Userdata), 16); }
-  void* Data() {
-    char* first = reinterpret_cast<char*>(this) + DataOffset();
-    return objectWord == 0 ? first : first + (0 - reinterpret_cast<std::uintptr_t>(first)) % objectWord;
-  }
-  std::size_t Size() const { return bytes; }
-
-  Table* metatable = nullptr;
-  Table* environment = nullptr;
-  std::size_t bytes = 0;
-};
-
-struct alignas(Value) CClosure : Traced {
-  CClosure() : Traced(ObjectKind::Closure) {}
-
-  Value* Upvalues() { return reinterpret_cast<Value*>(this + 1); }
-  std::uint32_t UpvalueCount() const { return objectWord; }
-
-  CFunction function = nullptr;
-  Table* environment = nullptr;
-};
-
-inline CClosure* AsClosure(const Value& value) {
-  const bool closure = value.tag == Tag::Function && value.object->objectKind == ObjectKind::Closure;
-  return closure ? static_cast<CClosure*>(value.object) : nullptr;
-}
-
-}  // namespace scriptengine::detail
-
 // ---- values/waiting_entries.h ----
 // The entries of tables with weak keys whose values wait for their keys to be reached. Each key lists its own entries,
 // so marking visits an entry twice at most, however the keys and values are chained. The lists need no memory: they
@@ -4516,9 +4429,395 @@ class WaitingEntries {
 
 }  // namespace scriptengine::detail
 
+// ---- values/collector.h ----
+// The garbage collector: an incremental mark and sweep, which does a little work whenever some memory has been taken.
+//
+// A cycle first marks. An object is white until the collector reaches it, gray while it waits to have its references
+// scanned, and black after that. The program runs between the steps, so one invariant must hold throughout: no black
+// object refers to a white one. Otherwise this could happen:
+//
+//   table.x = other.y;  other.y = nil;    // `table` is black, and `other` has not been scanned yet.
+//
+// The value would be freed while `table` holds it. So every store into a table, closure or userdata calls Touch, the
+// write barrier, which makes a black object gray again. Threads, Natives and weak tables have no barrier. They stay
+// gray instead, and the last, atomic step of marking scans them and the roots once more.
+//
+// Then the cycle sweeps: it frees what is still white, and makes the rest white for the next cycle. The collector
+// allocates nothing that it needs, so it also works when memory has run out.
+
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+namespace scriptengine::detail {
+
+class Collector final : private Memory::Reclaimer {
+ public:
+  Collector(Heap& heap, Memory& memory) : heap_(heap), memory_(memory) { memory.SetReclaimer(this); }
+  Collector(const Collector&) = delete;
+  Collector& operator=(const Collector&) = delete;
+  ~Collector() { memory_.SetReclaimer(nullptr); }
+
+  // When the heap has its first objects.
+  void Start();
+  // Frees every object.
+  void FreeAll();
+
+  // The objects.
+
+  // From now on the collector owns it. It must be whole, since the next allocation may scan it.
+  void Add(Object* object) {
+    object->shade = white_;
+    object->nextObject = std::exchange(objects_, object);
+  }
+  // For a string that has been found by its text. It may be garbage that the sweep has yet to reach.
+  void Revive(String* string) const {
+    if (string->shade < Shade::Gray) string->shade = white_;
+  }
+  template <class Visit>
+  void ForEachThread(const Visit& visit) const {
+    for (Object* object = objects_; object; object = object->nextObject) {
+      if (object->objectKind == ObjectKind::Thread) visit(*static_cast<Thread*>(object));
+    }
+  }
+
+  // Marking.
+
+  void Mark(const Value& value) {
+    if (value.IsObject()) Mark(value.object);
+  }
+  void Mark(Object* object) {
+    if (object && object->shade == white_) Reach(object);
+  }
+  void ScanThread(Thread& thread);
+  bool IsReached(const Object* object) const { return object->shade != white_; }
+  void Touch(Traced* object) {
+    if (SCRIPTENGINE_UNLIKELY(object->shade == Shade::Black)) Revisit(object);
+  }
+
+  // Running.
+
+  bool IsRunning() const { return isRunning_; }
+  bool IsStepDue() const { return SCRIPTENGINE_UNLIKELY(memory_.Used() >= threshold_); }
+  // Does as much work as the memory that has been taken since the last step calls for.
+  void Step();
+  // A whole cycle, and then the finalisers.
+  void Collect();
+  int Control(CollectOp operation, int data);
+  // For memory that has been released outside the sweep. That much was in use before.
+  void NoteFreed(std::size_t usedBefore);
+
+ private:
+  enum class Phase : std::uint8_t { Idle, Marking, Atomic, Sweeping };
+
+  void Reach(Object* object);
+  void Revisit(Traced* object);
+  void Scan(Traced* object);
+  void ScanTable(Table* table);
+  void ScanAll();
+  bool IsDead(const Value& value);
+  void ClearWeakEntries(bool keysToo);
+  void FinishMarking();
+  void Sweep(std::size_t most);
+  void EndCycle();
+  bool CanRun() const { return !isRunning_ && !memory_.InAllocator(); }
+  bool Work(std::size_t budget);
+  bool WorkFor(std::size_t bytesTaken);
+  void ShrinkThreads();
+  SCRIPTENGINE_API void CollectGarbage() override;
+
+  Heap& heap_;
+  Memory& memory_;
+  std::size_t threshold_ = SIZE_MAX;  // A step is due when this much is in use.
+  Object* objects_ = nullptr;
+  Shade white_ = Shade::WhiteA;
+  Phase phase_ = Phase::Idle;
+  bool isRunning_ = false;
+  bool isStopped_ = false;
+  bool hasRoomyThreads_ = false;  // Marking has met a thread that uses few of its slots.
+
+  Traced* gray_ = nullptr;
+  Traced* grayAgain_ = nullptr;  // To be scanned once more in the atomic step.
+  Traced* weak_ = nullptr;
+  WaitingEntries waiting_;
+  Object** sweep_ = nullptr;
+
+  std::size_t reachedBytes_ = 0;
+  std::size_t liveBytes_ = 0;
+  std::size_t nextCycle_ = 0;  // The next cycle starts when this much is in use.
+  int pause_ = 200;
+  int stepMultiplier_ = 200;
+};
+
+}  // namespace scriptengine::detail
+
+// ---- values/finalizers.h ----
+// The objects that have a __gc handler. Each is watched until the collector finds it unreachable, and is then due.
+
+#include <cstddef>
+
+namespace scriptengine::detail {
+
+class Finalizers {
+ public:
+  explicit Finalizers(Heap& heap) : thread(heap), heap_(heap) {}
+
+  // The object is safe during it. False if there is no memory.
+  bool Watch(const Value& object);
+
+  // For the collector. The first makes the unreached objects due, or all of them. The second marks the objects that are
+  // due, and gives the bytes of their entries.
+  void MakeDue(bool all);
+  std::size_t MarkDue();
+  bool AreDue() const { return due_ != nullptr; }
+
+  // Runs at most that many of those that are due, if the host's code may run now.
+  void RunSome(std::size_t most);
+  // Runs the finaliser of every object, reachable or not.
+  void RunAll();
+
+  // Finalisers have a thread of their own, so that they never move the slots of a running one.
+  Thread thread;
+  bool isBlocked = false;  // One is running, or the host's code may not run at this place.
+
+ private:
+  struct Entry {
+    Entry* next;
+    Value object;
+  };
+
+  void Run(std::size_t most);
+  void DropFirstDue();
+
+  Heap& heap_;
+  Entry* watched_ = nullptr;  // The newest first.
+  Entry* due_ = nullptr;
+};
+
+}  // namespace scriptengine::detail
+
+// ---- values/native.h ----
+// The base of every collected object that the parts above values/ define. Stores into one need no write barrier.
+
+#include <cstdint>
+
+namespace scriptengine::detail {
+
+struct Table;
+
+class Native : public Traced {
+ public:
+  Native() : Traced(ObjectKind::Native) {}
+  // Runs in the sweep, in no order: it must not look at other objects.
+  virtual ~Native() = default;
+
+  // Calls Heap::Mark on everything that this keeps alive.
+  virtual void Trace(Heap& /*heap*/) {}
+  // Only for Heap::owner, when marking is complete: drops its weak references to what is about to be freed.
+  virtual void ForgetUnreached(Heap& /*heap*/) {}
+  // Runs as a C function, when this has been pushed with Tag::Function.
+  SCRIPTENGINE_COLD virtual int Call(Stack& stack) {
+    return stack.Error("this function cannot be called through the stack");
+  }
+  // What IsCFunction gives, when this has been pushed with Tag::Function.
+  virtual bool IsCFunction() const { return false; }
+  // What ToUserdata gives, when this has been pushed with Tag::Userdata.
+  virtual void* Address() { return nullptr; }
+
+  Table* metatable = nullptr;
+  std::uint8_t role = 0;  // Stands in for RTTI.
+
+ private:
+  friend class Heap;
+  std::uint32_t blockOffset_ = 0;  // From the start of the allocation to this base.
+};
+
+inline Native* AsNative(const Value& value) {
+  const bool native = value.IsObject() && value.object->objectKind == ObjectKind::Native;
+  return native ? static_cast<Native*>(value.object) : nullptr;
+}
+
+}  // namespace scriptengine::detail
+
+// ---- values/stack_calls.h ----
+// Calls functions on a thread, and carries their errors. An error stays pending while C functions return, and nothing
+// is called meanwhile. So the first error of an inner call is also the first of each call around it, until PCall or the
+// outermost operation takes it.
+
+#include <cstddef>
+
+namespace scriptengine::detail {
+
+class StackCalls {
+ public:
+  StackCalls(Heap& heap, int depthLimit) : heap_(heap), depthLimit_(depthLimit) {}
+
+  // Replaces a function and the arguments above it with the results; on failure, with nothing.
+  bool Invoke(Thread& thread, int arguments, int results);
+  // Calls a handler with two or three arguments, which are safe during it. Gives its first result, or nil.
+  Value InvokeHandler(Thread& thread, const Value& handler, const Value& first, const Value& second,
+                      const Value* third = nullptr);
+
+  // How many C functions are running.
+  int Depth() const { return depth_; }
+  bool InsideCall() const { return depth_ > 0; }
+  bool CanCall() const { return !fault_ && depth_ < depthLimit_; }
+
+  bool Failing() const { return fault_ != nullptr; }
+  // Each keeps an earlier error if there is one. `thrown` is what PCall is to leave, if not the message.
+  void Record(const Failure& failure, const Value* thrown = nullptr);
+  void RecordExhausted();
+  Failure PeekError() const { return Access::OwnerOf(CopyFault(*fault_)); }
+  Failure TakeError();
+  // Takes the error, and writes its value to a slot of the thread.
+  Failure TakeError(Thread& thread, std::ptrdiff_t slot);
+  const Value& Thrown() const { return thrown_; }
+
+  // These end a public operation. Outside any C function, they take and report a pending error.
+  void Settle() {
+    if (SCRIPTENGINE_UNLIKELY(fault_)) ReportIfOutside();
+  }
+  Result<> Conclude() { return SCRIPTENGINE_UNLIKELY(fault_) ? Result<>(SettleError()) : Result<>(); }
+  Failure SettleError();
+
+ private:
+  bool PrepareCall(Thread& thread, std::ptrdiff_t slot);
+  void ReportIfOutside();
+
+  Heap& heap_;
+  Fault* fault_ = nullptr;
+  int depth_ = 0;
+  int depthLimit_;
+  bool hasThrown_ = false;
+  Value thrown_;
+};
+
+}  // namespace scriptengine::detail
+
+// ---- values/string_table.h ----
+// Finds a heap's string by its text. It is a hash table whose chains run through the strings themselves. It keeps none
+// of them alive: a string removes itself when it is freed.
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string_view>
+#include <utility>
+
+namespace scriptengine::detail {
+
+class StringTable {
+ public:
+  explicit StringTable(Memory& memory) : memory_(memory) {}
+
+  // False if there is no memory.
+  bool Open() {
+    Resize(kFewestBuckets);
+    return buckets_ != nullptr;
+  }
+
+  // All its strings have been removed.
+  void Close() { memory_.Release(std::exchange(buckets_, nullptr), std::exchange(bucketCount_, 0) * sizeof(void*)); }
+
+  String* Find(std::string_view text, std::uint32_t hash) const {
+    String* known = BucketFor(hash);
+    while (known && (known->Hash() != hash || !SameText(known->View(), text))) known = known->nextInBucket;
+    return known;
+  }
+
+  void Add(String* string) {
+    string->nextInBucket = std::exchange(BucketFor(string->Hash()), string);
+    if (++count_ > bucketCount_) Resize(bucketCount_ * 2);
+  }
+
+  void Remove(const String* string) {
+    String** link = &BucketFor(string->Hash());
+    while (*link != string) link = &(*link)->nextInBucket;
+    *link = string->nextInBucket;
+    --count_;
+  }
+
+  // Gives back buckets that many freed strings have left empty.
+  void Shrink() {
+    std::size_t buckets = bucketCount_;
+    while (buckets > kFewestBuckets && count_ < buckets / 8) buckets /= 2;
+    if (buckets != bucketCount_) Resize(buckets);
+  }
+
+ private:
+  static constexpr std::size_t kFewestBuckets = 128;
+
+  String*& BucketFor(std::uint32_t hash) const { return buckets_[hash & (bucketCount_ - 1)]; }
+
+  // It never collects. If memory is refused, the old buckets serve on.
+  SCRIPTENGINE_NOINLINE void Resize(std::size_t count) {
+    auto** resized = static_cast<String**>(memory_.Allocate(count * sizeof(void*)));
+    if (!resized) return;
+    std::uninitialized_fill_n(resized, count, nullptr);
+    for (std::size_t at = 0; at < bucketCount_; ++at) {
+      while (String* string = buckets_[at]) {
+        buckets_[at] = string->nextInBucket;
+        string->nextInBucket = std::exchange(resized[string->Hash() & (count - 1)], string);
+      }
+    }
+    memory_.Release(std::exchange(buckets_, resized), std::exchange(bucketCount_, count) * sizeof(void*));
+  }
+
+  Memory& memory_;
+  String** buckets_ = nullptr;
+  std::size_t bucketCount_ = 0;  // A power of two.
+  std::size_t count_ = 0;
+};
+
+}  // namespace scriptengine::detail
+
+// ---- values/userdata.h ----
+// The objects that carry the host's own bytes and code. What varies in size follows each in the same allocation.
+
+#include <cstddef>
+#include <cstdint>
+
+namespace scriptengine::detail {
+
+struct Table;
+
+struct Userdata : Traced {
+  Userdata() : Traced(ObjectKind::Userdata) {}
+
+  // Some 32-bit mallocs align to 16 although their max_align_t is 8.
+  static constexpr std::size_t DataOffset() { return AlignUp(sizeof(Userdata), 16); }
+  void* Data() {
+    char* first = reinterpret_cast<char*>(this) + DataOffset();
+    return objectWord == 0 ? first : first + (0 - reinterpret_cast<std::uintptr_t>(first)) % objectWord;
+  }
+  std::size_t Size() const { return bytes; }
+
+  Table* metatable = nullptr;
+  Table* environment = nullptr;
+  std::size_t bytes = 0;
+};
+
+struct alignas(Value) CClosure : Traced {
+  CClosure() : Traced(ObjectKind::Closure) {}
+
+  Value* Upvalues() { return reinterpret_cast<Value*>(this + 1); }
+  std::uint32_t UpvalueCount() const { return objectWord; }
+
+  CFunction function = nullptr;
+  Table* environment = nullptr;
+};
+
+inline CClosure* AsClosure(const Value& value) {
+  const bool closure = value.tag == Tag::Function && value.object->objectKind == ObjectKind::Closure;
+  return closure ? static_cast<CClosure*>(value.object) : nullptr;
+}
+
+}  // namespace scriptengine::detail
+
 // ---- values/heap.h ----
-// Owns every value of one engine. Whatever allocates may collect, so callers keep what they hold reachable; only
-// Step, Collect and Close run finalisers. The members are defined in the heap_*.h files, by subject.
+// Makes the values of one engine, and knows which of them are its roots. Whatever allocates may collect, so callers
+// keep what they hold reachable. Only Step, Collect and Close run finalisers. The members are defined in
+// heap_objects.h, heap_tables.h and heap_threads.h.
 
 #include <algorithm>
 #include <array>
@@ -4546,7 +4845,7 @@ inline ValueType TypeOfValue(const Value& value) {
   return static_cast<ValueType>(value.tag >= Tag::Real ? tag - 1 : tag);
 }
 
-class Heap final : private Memory::Collector {
+class Heap {
  public:
   // Keeps a value alive for a scope. Pins end in the reverse order of their making, unless the host switches fibres.
   class Pin {
@@ -4589,22 +4888,20 @@ class Heap final : private Memory::Collector {
   };
 
   Heap(Memory& memory, Reporter& reporter, const Limits& limits)
-      : memory_(memory), reporter_(reporter), depthLimit_(limits.reentryDepth) {
-    memory.SetCollector(this);
-  }
+      : collector(*this, memory),
+        calls(*this, limits.reentryDepth),
+        finalizers(*this),
+        strings(memory),
+        memory_(memory),
+        reporter_(reporter) {}
   Heap(const Heap&) = delete;
   Heap& operator=(const Heap&) = delete;
-  ~Heap() {
-    Close();
-    memory_.SetCollector(nullptr);
-  }
+  ~Heap() { Close(); }
 
   // False when out of memory.
   bool Open();
   // Runs all finalisers and frees everything. Not while Busy.
   void Close();
-  // The first half of Close: runs the finaliser of every object, reachable or not.
-  void FinalizeAll();
 
   Memory& GetMemory() const { return memory_; }
   Reporter& GetReporter() const { return reporter_; }
@@ -4612,8 +4909,12 @@ class Heap final : private Memory::Collector {
   Thread& MainThread() { return main_; }
   Table* Globals() const { return main_.globals; }
   // True while the heap has called out to the host's code.
-  bool Busy() const { return depth_ > 0 || collecting_; }
+  bool Busy() const { return calls.InsideCall() || collector.IsRunning(); }
 
+  Collector collector;
+  StackCalls calls;
+  Finalizers finalizers;
+  StringTable strings;
   Native* owner = nullptr;  // Always marked.
   Table* registry = nullptr;
 
@@ -4633,7 +4934,7 @@ class Heap final : private Memory::Collector {
     std::size_t space = kBytes;
     if constexpr (kBytes != sizeof(T)) std::align(alignof(T), sizeof(T), place, space);
     T* object = ::new (place) T(std::forward<Arguments>(arguments)...);
-    Adopt(object, std::exchange(block.start, nullptr), kBytes);
+    AddNative(object, std::exchange(block.start, nullptr), kBytes);
     return object;
   }
   SCRIPTENGINE_NOINLINE String* Intern(std::string_view text) { return Intern(text, HashText(text)); }
@@ -4643,6 +4944,8 @@ class Heap final : private Memory::Collector {
   Userdata* NewUserdata(std::size_t bytes, std::size_t alignment = 1);
   CClosure* NewClosure(CFunction function, std::uint32_t upvalues);
   Thread* NewThread();
+  // A string that needs no memory, for a message that there is none.
+  String* OutOfMemoryText() const { return outOfMemory_; }
   // Never collects or fails.
   Handle Hold(Value value);
 
@@ -4704,58 +5007,35 @@ class Heap final : private Memory::Collector {
   // Follows __index. A failure is returned and not reported. Nothing keeps the result alive.
   Result<Value> Lookup(Table* table, std::string_view name);
 
-  // Calls and errors. An error stays pending, and nothing is called, until something takes it.
+  // The collector, as the rest of the engine uses it.
 
-  // Replaces a function and the arguments above it with the results; on failure, with nothing.
-  bool Invoke(Thread& thread, int arguments, int results);
-  // Calls a handler with two or three arguments, which are safe during it. Gives its first result, or nil.
-  Value InvokeHandler(Thread& thread, const Value& handler, const Value& first, const Value& second,
-                      const Value* third = nullptr);
-  bool Failing() const { return fault_ != nullptr; }
-  // Each keeps an earlier error if there is one. `thrown` is what PCall is to leave, if not the message.
-  void Record(const Failure& failure, const Value* thrown = nullptr);
-  void RecordExhausted();
-  Failure PeekError() const { return Access::Adopt(CopyFault(*fault_)); }
-  Failure TakeError();
-  // Takes the error, and writes its value to a slot of the thread.
-  Failure TakeError(Thread& thread, std::ptrdiff_t slot);
-  // Ends a public operation: outside any C function, a pending error is taken and reported.
-  void Settle() {
-    if (SCRIPTENGINE_UNLIKELY(fault_)) ReportIfOutside();
-  }
-  Result<> Conclude() { return SCRIPTENGINE_UNLIKELY(fault_) ? Result<>(SettleError()) : Result<>(); }
-  Failure SettleError();
-  bool InsideCall() const { return depth_ > 0; }
-
-  // The collector.
-
-  bool IsStepDue() const { return SCRIPTENGINE_UNLIKELY(memory_.Used() >= threshold_); }
+  bool IsStepDue() const { return collector.IsStepDue(); }
   // It may run finalisers and move the slots of threads.
   void Step() {
-    if (IsStepDue()) PayDebt();
+    if (IsStepDue()) collector.Step();
   }
   // Step for places where no host code may run. It is safe wherever an allocation is.
   void StepWithoutFinalizers() {
-    if (IsStepDue()) {
-      const bool finalizing = std::exchange(finalizing_, true);
-      PayDebt();
-      finalizing_ = finalizing;
-    }
+    if (!IsStepDue()) return;
+    const bool wasBlocked = std::exchange(finalizers.isBlocked, true);
+    collector.Step();
+    finalizers.isBlocked = wasBlocked;
   }
-  void Collect();
-  int Control(CollectOp operation, int data);
-  void Mark(const Value& value) {
-    if (value.IsObject()) Mark(value.object);
-  }
-  void Mark(Object* object) {
-    if (object && object->shade == white_) Reach(object);
-  }
+  void Collect() { collector.Collect(); }
+  void Mark(const Value& value) { collector.Mark(value); }
+  void Mark(Object* object) { collector.Mark(object); }
   // For Native::ForgetUnreached.
-  bool IsReached(const Object* object) const { return object->shade != white_; }
+  bool IsReached(const Object* object) const { return collector.IsReached(object); }
   // The write barrier: call it after storing into a table, closure or userdata.
-  void Touch(Traced* object) {
-    if (SCRIPTENGINE_UNLIKELY(object->shade == Shade::Black)) Revisit(object);
-  }
+  void Touch(Traced* object) { collector.Touch(object); }
+
+  // For the collector.
+
+  void MarkRoots();
+  static std::size_t BytesOf(const Object* object);
+  void Free(Object* object);
+  static std::size_t SlotsWorthKeeping(const Thread& thread);
+  void ShrinkThreads();
 
   // For tests.
   void CollectAtNextAllocations(std::size_t count) { forcedCollections_ = count; }
@@ -4764,18 +5044,12 @@ class Heap final : private Memory::Collector {
  private:
   static constexpr std::size_t kMostSlots = std::size_t{1} << 26;
   static constexpr std::size_t kSlotsAlwaysKept = 256;
-  enum class Phase : std::uint8_t { Idle, Marking, Atomic, Sweeping };
 
   struct Block {
     ~Block() { memory.Release(start, bytes); }
     Memory& memory;
     void* start;
     std::size_t bytes;
-  };
-  // An object whose metatable had __gc when it was set.
-  struct Finalizer {
-    Finalizer* next;
-    Value object;
   };
 
   static Value ValueAt(const Value* place) { return place ? *place : Value(); }
@@ -4790,19 +5064,13 @@ class Heap final : private Memory::Collector {
   void* CollectAndAllocate(std::size_t bytes);
   template <class T, class... Arguments>
   T* Make(std::size_t bytes, Arguments&... arguments);
-  void Link(Object* object);
-  void Adopt(Native* native, void* block, std::size_t bytes);
-  static std::size_t BytesOf(const Object* object);
-  void Free(Object* object);
-  void ResizeBuckets(std::size_t count);
+  void AddNative(Native* native, void* block, std::size_t bytes);
 
   // heap_threads.h
   bool Grow(Thread& thread, std::size_t moreSlots);
   void MoveSlots(Thread& thread, void* block, std::size_t capacity);
   void ReleaseSlots(Thread& thread);
   Thread* MakeFace(Thread& run);
-  static std::size_t SlotsWorthKeeping(const Thread& thread);
-  void ShrinkThreads();
   bool GrowOrBorrow(Thread& thread, std::size_t moreSlots);
   void GrowAndPush(Thread& thread, Value value);
 
@@ -4810,81 +5078,595 @@ class Heap final : private Memory::Collector {
   bool Resize(Table* table, std::size_t elements, std::size_t fields);
   bool GrowAndSet(Table* table, Value key, Value value);
 
-  // heap_calls.h
-  bool PrepareCall(Thread& thread, std::ptrdiff_t slot);
-  void ReportIfOutside();
-  bool CanFinalize() const {
-    const bool idle = !collecting_ && !finalizing_ && finalizerThread_.frame == finalizerThread_.base;
-    return due_ && idle && !fault_ && depth_ < depthLimit_;
-  }
-  void RunFinalizers(std::size_t most);
-
-  // heap_collector.h
-  void Reach(Object* object);
-  void Revisit(Traced* object);
-  void MarkRoots();
-  void ScanThread(Thread& thread);
-  void Scan(Traced* object);
-  void ScanTable(Table* table);
-  bool IsDoomed(const Value& value);
-  void ScanAll();
-  void ClearWeakEntries(bool keysToo);
-  void QueueFinalizers(bool all);
-  void FinishMarking();
-  void NoteFreed(std::size_t usedBefore);
-  void Sweep(std::size_t most);
-  void EndCycle();
-  bool CanCollect() const { return !collecting_ && !memory_.InAllocator(); }
-  bool Work(std::size_t budget);
-  bool WorkOff(std::size_t debt);
-  SCRIPTENGINE_API void CollectGarbage() override;
-  void PayDebt();
-
   Memory& memory_;
   Reporter& reporter_;
-  Fault* fault_ = nullptr;
   Pin* pins_ = nullptr;
-  int depth_ = 0;
-  int depthLimit_;
-  int refusedAtDepth_ = 0;            // Of the C function that the last collection could not help, if it could not.
-  std::size_t threshold_ = SIZE_MAX;  // Step works when this much is in use.
+  Root* roots_ = nullptr;
+  int refusedAtDepth_ = 0;  // Of the C function that the last collection could not help, if it could not.
   std::size_t forcedCollections_ = 0;
-  Object* objects_ = nullptr;
-  Shade white_ = Shade::WhiteA;
-  Phase phase_ = Phase::Idle;
   bool moveAlways_ = false;
-  bool collecting_ = false;
-  bool finalizing_ = false;
-  bool stopped_ = false;
-  bool hasRoomyThreads_ = false;  // Marking has met a thread that ShrinkThreads would shrink.
-  bool hasThrown_ = false;
-  Value thrown_;
-
-  String** buckets_ = nullptr;
-  std::size_t bucketCount_ = 0;
-  std::size_t stringCount_ = 0;
   std::array<String*, kMetamethodNames.size()> eventNames_{};
   String* outOfMemory_ = nullptr;
   std::array<Table*, static_cast<std::size_t>(ValueType::Thread) + 1> sharedMetatables_{};
-
-  // These two are in no list, and never white.
-  Thread main_{*this};
-  Thread finalizerThread_{*this};  // So that a finaliser never moves the slots of a running thread.
-  Root* roots_ = nullptr;
-
-  Traced* gray_ = nullptr;
-  Traced* grayAgain_ = nullptr;  // To be scanned once more in the atomic step.
-  Traced* weak_ = nullptr;
-  WaitingEntries waiting_;
-  Object** sweep_ = nullptr;
-  Finalizer* watched_ = nullptr;  // Newest first.
-  Finalizer* due_ = nullptr;
-  std::size_t reachedBytes_ = 0;
-  std::size_t liveBytes_ = 0;
-  std::size_t nextCycle_ = 0;  // The next cycle starts when this much is in use.
-  int pause_ = 200;
-  int stepMultiplier_ = 200;
+  Thread main_{*this};  // It is in no list of the collector's, and is never white. Nor is the finalisers' thread.
 };
+
+}  // namespace scriptengine::detail
+
+// ---- values/heap_objects.h ----
+// Makes and frees the heap's objects. An object is whole before the collector gets it, since the next allocation may
+// scan it.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <memory>
+#include <string_view>
+
+namespace scriptengine::detail {
+
+SCRIPTENGINE_COLD SCRIPTENGINE_API bool Heap::Open() {
+  main_.shade = finalizers.thread.shade = Shade::Gray;
+  bool opened = strings.Open() && Reserve(main_, 32) && Reserve(finalizers.thread, 8);
+  const auto keep = [&opened](auto*& place, auto* object) {
+    place = object;
+    opened = object != nullptr;
+  };
+  if (opened) keep(main_.globals, NewTable());
+  if (opened) keep(registry, NewTable());
+  if (opened) keep(outOfMemory_, Intern("out of memory"));
+  for (std::size_t at = 0; opened && at < eventNames_.size(); ++at) keep(eventNames_[at], Intern(kMetamethodNames[at]));
+  if (!opened) {
+    Close();
+    return false;
+  }
+  collector.Start();
+  return true;
+}
+
+SCRIPTENGINE_API void Heap::MarkRoots() {
+  collector.ScanThread(main_);
+  collector.ScanThread(finalizers.thread);
+  Mark(owner);
+  Mark(registry);
+  Mark(outOfMemory_);
+  Mark(calls.Thrown());
+  for (String* name : eventNames_) Mark(name);
+  for (Table* metatable : sharedMetatables_) Mark(metatable);
+  for (const Root* root = roots_; root; root = root->next) Mark(root->value);
+  for (const Pin* pin = pins_; pin; pin = pin->previous_) Mark(pin->value_);
+}
+
+SCRIPTENGINE_API void Heap::Close() {
+  finalizers.RunAll();
+
+  // Handles die first, so that the destructors below find the engine closed.
+  while (Root* root = roots_) {
+    roots_ = root->next;
+    root->heap = nullptr;
+    root->value = Value();
+    root->link = nullptr;
+  }
+  owner = nullptr;
+  collector.FreeAll();
+
+  ReleaseSlots(main_);
+  ReleaseSlots(finalizers.thread);
+  strings.Close();
+  main_.globals = finalizers.thread.globals = registry = nullptr;
+  outOfMemory_ = nullptr;
+  eventNames_ = {};
+  sharedMetatables_ = {};
+}
+
+SCRIPTENGINE_API Handle Heap::Hold(Value value) {
+  Root* root = nullptr;
+  const auto make = [&] { root = new Root{this, value, 1, roots_, &roots_}; };
+  if (!WithinSystemMemory(make)) {
+    MemoryReserve::Spend();
+    make();
+  }
+  if (roots_) roots_->link = &root->next;
+  roots_ = root;
+  return Handle(root);
+}
+
+SCRIPTENGINE_API void ReleaseRoot(Root* root) {
+  if (--root->handles > 0) return;
+  if (root->link) {
+    *root->link = root->next;
+    if (root->next) root->next->link = root->link;
+  }
+  delete root;
+}
+
+SCRIPTENGINE_COLD SCRIPTENGINE_API void* Heap::CollectAndAllocate(std::size_t bytes) {
+  if (forcedCollections_ > 0) --forcedCollections_;
+  // A C function goes on after a refusal, although it is bound to fail. More collections would only make that slow.
+  if (calls.Failing() && refusedAtDepth_ > 0 && calls.Depth() >= refusedAtDepth_) return memory_.Allocate(bytes);
+  void* block = memory_.CollectAndAllocate(bytes);
+  refusedAtDepth_ = block ? 0 : calls.Depth();
+  return block;
+}
+
+template <class T, class... Arguments>
+T* Heap::Make(std::size_t bytes, Arguments&... arguments) {
+  void* block = AllocateBytes(bytes);
+  if (!block) return nullptr;
+  T* object = ::new (block) T(arguments...);
+  collector.Add(object);
+  return object;
+}
+
+SCRIPTENGINE_API void Heap::AddNative(Native* native, void* block, std::size_t bytes) {
+  native->objectWord = static_cast<std::uint32_t>(bytes);
+  native->blockOffset_ = static_cast<std::uint32_t>(reinterpret_cast<char*>(native) - static_cast<char*>(block));
+  collector.Add(native);
+}
+
+SCRIPTENGINE_API String* Heap::Intern(std::string_view text, std::uint32_t hash) {
+  if (String* known = strings.Find(text, hash)) {
+    collector.Revive(known);
+    return known;
+  }
+  auto* string = Make<String>(sizeof(String) + text.size() + 1);
+  if (!string) return nullptr;
+  string->objectWord = hash;
+  string->length = text.size();
+  char* chars = reinterpret_cast<char*>(string + 1);
+  chars[text.copy(chars, text.size())] = '\0';
+  strings.Add(string);
+  return string;
+}
+
+SCRIPTENGINE_NOINLINE SCRIPTENGINE_API Userdata* Heap::NewUserdata(std::size_t bytes, std::size_t alignment) {
+  if (bytes > SIZE_MAX / 2) return nullptr;
+  const std::size_t slack = alignment > alignof(std::max_align_t) ? alignment : 0;
+  auto* userdata = Make<Userdata>(Userdata::DataOffset() + slack + bytes);
+  if (!userdata) return nullptr;
+  userdata->objectWord = static_cast<std::uint32_t>(slack);
+  userdata->bytes = bytes;
+  userdata->environment = Globals();
+  std::memset(userdata->Data(), 0, bytes);
+  return userdata;
+}
+
+SCRIPTENGINE_API CClosure* Heap::NewClosure(CFunction function, std::uint32_t upvalues) {
+  auto* closure = Make<CClosure>(sizeof(CClosure) + upvalues * sizeof(Value));
+  if (!closure) return nullptr;
+  closure->function = function;
+  closure->environment = Globals();
+  closure->objectWord = upvalues;
+  std::uninitialized_fill_n(closure->Upvalues(), upvalues, Value());
+  return closure;
+}
+
+SCRIPTENGINE_NOINLINE SCRIPTENGINE_API Thread* Heap::NewThread() {
+  auto* thread = Make<Thread>(sizeof(Thread), *this);
+  if (thread) thread->globals = Globals();
+  return thread;
+}
+
+SCRIPTENGINE_API std::size_t Heap::BytesOf(const Object* object) {
+  switch (object->objectKind) {
+    case ObjectKind::String: return sizeof(String) + static_cast<const String*>(object)->length + 1;
+    case ObjectKind::Table: return static_cast<const Table*>(object)->Bytes();
+    case ObjectKind::Closure: return sizeof(CClosure) + object->objectWord * sizeof(Value);
+    case ObjectKind::Userdata:
+      return Userdata::DataOffset() + object->objectWord + static_cast<const Userdata*>(object)->Size();
+    case ObjectKind::Thread: return sizeof(Thread) + static_cast<const Thread*>(object)->Capacity() * sizeof(Value);
+    case ObjectKind::Native: break;
+  }
+  return object->objectWord;
+}
+
+SCRIPTENGINE_API void Heap::Free(Object* object) {
+  switch (object->objectKind) {
+    case ObjectKind::String: strings.Remove(static_cast<String*>(object)); break;
+    case ObjectKind::Table: {
+      auto* table = static_cast<Table*>(object);
+      memory_.Release(table->array, table->arraySize * sizeof(Value));
+      memory_.Release(table->nodes, table->nodeCount * sizeof(TableNode));
+      return memory_.Release(table, sizeof(Table));
+    }
+    case ObjectKind::Thread: {
+      auto* thread = static_cast<Thread*>(object);
+      ReleaseSlots(*thread);
+      return memory_.Release(thread, sizeof(Thread));
+    }
+    case ObjectKind::Native: {
+      auto* native = static_cast<Native*>(object);
+      const Block block{memory_, reinterpret_cast<char*>(native) - native->blockOffset_, native->objectWord};
+      return native->~Native();
+    }
+    case ObjectKind::Closure:
+    case ObjectKind::Userdata: break;
+  }
+  memory_.Release(object, BytesOf(object));
+}
+
+}  // namespace scriptengine::detail
+
+// ---- values/collector_api.h ----
+// The members of Collector. values/collector.h says how it works.
+
+#include <algorithm>
+#include <climits>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <utility>
+
+namespace scriptengine::detail {
+
+// Work is measured in bytes marked.
+constexpr std::size_t kBytesBetweenSteps = std::size_t{8} << 10;
+constexpr std::size_t kSweepCost = 16;
+constexpr std::size_t kFinalizerCost = 32;
+
+inline std::size_t PercentOf(std::size_t bytes, int percent) {
+  const auto factor = static_cast<std::size_t>(percent);
+  return factor > 0 && bytes / 100 >= SIZE_MAX / 2 / factor ? SIZE_MAX / 2 : bytes / 100 * factor;
+}
+
+struct Weakness {
+  Weakness(const Heap& heap, const Table& table) {
+    const Value* mode = heap.HandlerIn(table.metatable, Metamethod::Mode);
+    if (!mode || mode->tag != Tag::String) return;
+    keys = AsString(*mode)->View().find('k') != std::string_view::npos;
+    values = AsString(*mode)->View().find('v') != std::string_view::npos;
+  }
+
+  bool keys = false;
+  bool values = false;
+};
+
+SCRIPTENGINE_API void Collector::Reach(Object* object) {
+  if (object->objectKind == ObjectKind::String) {
+    object->shade = Shade::Black;
+    reachedBytes_ += Heap::BytesOf(object);
+    return;
+  }
+  auto* traced = static_cast<Traced*>(object);
+  traced->shade = Shade::Gray;
+  if (!waiting_.Wake(traced)) traced->nextGray = std::exchange(gray_, traced);
+}
+
+SCRIPTENGINE_NOINLINE SCRIPTENGINE_API void Collector::Revisit(Traced* object) {
+  object->shade = Shade::Gray;
+  if (phase_ == Phase::Marking) object->nextGray = std::exchange(grayAgain_, object);
+}
+
+SCRIPTENGINE_API void Collector::Start() {
+  liveBytes_ = memory_.Used();
+  EndCycle();
+}
+
+SCRIPTENGINE_API void Collector::FreeAll() {
+  isRunning_ = true;
+  phase_ = Phase::Idle;
+  threshold_ = SIZE_MAX;
+  while (objects_) heap_.Free(std::exchange(objects_, objects_->nextObject));
+  gray_ = grayAgain_ = weak_ = nullptr;
+  isRunning_ = false;
+}
+
+// Whether a weak reference to this is to be cleared, as far as marking has got. Strings count as plain values.
+SCRIPTENGINE_API bool Collector::IsDead(const Value& value) {
+  if (value.tag == Tag::String) Mark(value.object);
+  return value.IsObject() && value.object->shade == white_;
+}
+
+SCRIPTENGINE_API void Collector::ScanTable(Table* table) {
+  const Weakness weak(heap_, *table);
+  Mark(table->metatable);
+  if (weak.keys || weak.values) {
+    table->shade = Shade::Gray;
+    table->nextGray = std::exchange(phase_ == Phase::Atomic ? weak_ : grayAgain_, table);
+  }
+  for (std::size_t at = 0; !weak.values && at < table->arraySize; ++at) Mark(table->array[at]);
+  for (std::size_t at = 0; at < table->nodeCount; ++at) {
+    TableNode& node = table->nodes[at];
+    if (node.value.IsNil()) continue;
+    if (!weak.keys) Mark(node.key);
+    if (weak.values) continue;
+    if (!weak.keys || !IsDead(node.key)) {
+      Mark(node.value);
+    } else if (phase_ == Phase::Atomic) {
+      WaitingEntries::Add(node);
+    }
+  }
+}
+
+SCRIPTENGINE_NOINLINE SCRIPTENGINE_API void Collector::ScanThread(Thread& thread) {
+  Mark(thread.globals);
+  Mark(thread.face);
+  for (const Value* slot = thread.base; slot != thread.top; ++slot) Mark(*slot);
+  if (Heap::SlotsWorthKeeping(thread) < thread.Capacity()) hasRoomyThreads_ = true;
+}
+
+SCRIPTENGINE_API void Collector::Scan(Traced* object) {
+  object->shade = Shade::Black;
+  reachedBytes_ += Heap::BytesOf(object);
+  switch (object->objectKind) {
+    case ObjectKind::Table: return ScanTable(static_cast<Table*>(object));
+    case ObjectKind::Closure: {
+      auto* closure = static_cast<CClosure*>(object);
+      for (std::uint32_t at = 0; at < closure->UpvalueCount(); ++at) Mark(closure->Upvalues()[at]);
+      return Mark(closure->environment);
+    }
+    case ObjectKind::Userdata:
+      Mark(static_cast<Userdata*>(object)->metatable);
+      return Mark(static_cast<Userdata*>(object)->environment);
+    case ObjectKind::Thread: ScanThread(*static_cast<Thread*>(object)); return Revisit(object);
+    case ObjectKind::Native: {
+      auto* native = static_cast<Native*>(object);
+      Mark(native->metatable);
+      native->Trace(heap_);
+      return Revisit(object);
+    }
+    case ObjectKind::String: break;
+  }
+}
+
+// Marks until nothing changes. The value of a weak key is reached only through that key.
+SCRIPTENGINE_API void Collector::ScanAll() {
+  for (;;) {
+    while (gray_) Scan(std::exchange(gray_, gray_->nextGray));
+    Traced* key = waiting_.Next([this](const Value& value) { Mark(value); });
+    if (!key) return;
+    Scan(key);
+  }
+}
+
+SCRIPTENGINE_API void Collector::ClearWeakEntries(bool keysToo) {
+  for (Traced* object = weak_; object; object = object->nextGray) {
+    auto* table = static_cast<Table*>(object);
+    for (std::size_t at = 0; at < table->arraySize; ++at) {
+      if (IsDead(table->array[at])) table->array[at] = Value();
+    }
+    const bool weakValues = Weakness(heap_, *table).values;
+    for (std::size_t at = 0; at < table->nodeCount; ++at) {
+      TableNode& node = table->nodes[at];
+      if (node.value.IsNil()) continue;
+      const bool keyIsDead = keysToo && (WaitingEntries::IsLinked(node) || IsDead(node.key));
+      if (keyIsDead || (weakValues && IsDead(node.value))) node.value = Value();
+    }
+  }
+}
+
+SCRIPTENGINE_API void Collector::FinishMarking() {
+  phase_ = Phase::Atomic;
+  gray_ = std::exchange(grayAgain_, nullptr);
+  heap_.MarkRoots();
+  ScanAll();
+
+  // An object that awaits its finaliser leaves weak values now, but stays a weak key until it is freed.
+  ClearWeakEntries(false);
+  heap_.finalizers.MakeDue(false);
+  const std::size_t before = reachedBytes_;
+  const std::size_t entryBytes = heap_.finalizers.MarkDue();
+  reachedBytes_ += entryBytes;
+  ScanAll();
+  // What only finalisers keep is garbage too. Counted as live, it would make each cycle longer than the last.
+  liveBytes_ = memory_.Used() - std::min(memory_.Used(), reachedBytes_ - before);
+  ClearWeakEntries(true);
+  if (heap_.owner) heap_.owner->ForgetUnreached(heap_);
+
+  weak_ = nullptr;
+  white_ = white_ == Shade::WhiteA ? Shade::WhiteB : Shade::WhiteA;
+  sweep_ = &objects_;
+  phase_ = Phase::Sweeping;
+}
+
+SCRIPTENGINE_API void Collector::NoteFreed(std::size_t usedBefore) {
+  const std::size_t freed = usedBefore - std::min(usedBefore, memory_.Used());
+  liveBytes_ -= std::min(liveBytes_, freed);
+  memory_.NoteFreedGarbage(freed);
+}
+
+SCRIPTENGINE_API void Collector::Sweep(std::size_t most) {
+  const Shade dead = white_ == Shade::WhiteA ? Shade::WhiteB : Shade::WhiteA;
+  const std::size_t before = memory_.Used();
+  for (; most > 0 && *sweep_; --most) {
+    Object* object = *sweep_;
+    if (object->shade == dead) {
+      *sweep_ = object->nextObject;
+      heap_.Free(object);
+    } else {
+      object->shade = white_;
+      sweep_ = &object->nextObject;
+    }
+  }
+  NoteFreed(before);
+  if (!*sweep_) EndCycle();
+}
+
+SCRIPTENGINE_API void Collector::EndCycle() {
+  constexpr std::size_t kSmallestHeap = std::size_t{16} << 10;
+  phase_ = Phase::Idle;
+  heap_.strings.Shrink();
+  MemoryReserve::Refill();
+
+  // Near the limit cycles come sooner, so that containers seldom have to borrow.
+  const std::size_t halfway = liveBytes_ + (memory_.Limit() - std::min(memory_.Limit(), liveBytes_)) / 2;
+  const std::size_t wanted = std::min(PercentOf(std::max(liveBytes_, kSmallestHeap), pause_), halfway);
+  threshold_ = heap_.finalizers.AreDue() || hasRoomyThreads_ ? memory_.Used() : std::max(wanted, memory_.Used());
+  nextCycle_ = wanted;
+}
+
+// Only where finalisers may run, since only there does nobody hold the address of a slot.
+SCRIPTENGINE_API void Collector::ShrinkThreads() {
+  if (!hasRoomyThreads_ || heap_.finalizers.isBlocked || phase_ != Phase::Idle) return;
+  hasRoomyThreads_ = false;
+  const std::size_t before = memory_.Used();
+  heap_.ShrinkThreads();
+  NoteFreed(before);
+  EndCycle();
+}
+
+// True if a cycle ended.
+SCRIPTENGINE_API bool Collector::Work(std::size_t budget) {
+  isRunning_ = true;
+  reachedBytes_ = 0;
+  if (phase_ == Phase::Idle) {
+    phase_ = Phase::Marking;
+    heap_.MarkRoots();
+  }
+  if (phase_ == Phase::Marking) {
+    while (gray_ && reachedBytes_ < budget) Scan(std::exchange(gray_, gray_->nextGray));
+    if (!gray_) FinishMarking();
+  }
+  if (phase_ == Phase::Sweeping && reachedBytes_ < budget) Sweep((budget - reachedBytes_) / kSweepCost + 1);
+  isRunning_ = false;
+  return phase_ == Phase::Idle;
+}
+
+SCRIPTENGINE_API void Collector::CollectGarbage() {
+  if (!CanRun()) return;  // A destructor is allocating.
+  if (phase_ != Phase::Idle) Work(SIZE_MAX);
+  Work(SIZE_MAX);
+}
+
+SCRIPTENGINE_API void Collector::Collect() {
+  if (!CanRun()) return;
+  CollectGarbage();
+  ShrinkThreads();
+  heap_.finalizers.RunSome(SIZE_MAX);
+}
+
+SCRIPTENGINE_API bool Collector::WorkFor(std::size_t bytesTaken) {
+  if (!CanRun()) return false;
+  const std::size_t budget = PercentOf(bytesTaken + kBytesBetweenSteps, stepMultiplier_) + kSweepCost;
+  const bool ended = Work(budget);
+  if (!ended) threshold_ = memory_.Used() + kBytesBetweenSteps;
+  ShrinkThreads();
+  heap_.finalizers.RunSome(budget / kFinalizerCost + 1);
+  return ended;
+}
+
+SCRIPTENGINE_NOINLINE SCRIPTENGINE_API void Collector::Step() {
+  if (!CanRun()) return;
+  const std::size_t bytesTaken = memory_.Used() - threshold_;
+  if (isStopped_) {
+    threshold_ = SIZE_MAX;
+  } else if (phase_ != Phase::Idle || memory_.Used() >= nextCycle_) {
+    WorkFor(bytesTaken);
+  } else {
+    ShrinkThreads();
+    heap_.finalizers.RunSome((bytesTaken + kBytesBetweenSteps) / kFinalizerCost);
+    if (phase_ == Phase::Idle)
+      threshold_ = heap_.finalizers.AreDue() ? std::min(nextCycle_, memory_.Used() + kBytesBetweenSteps) : nextCycle_;
+  }
+}
+
+SCRIPTENGINE_API int Collector::Control(CollectOp operation, int data) {
+  data = std::max(data, 0);
+  if (memory_.InAllocator() && (operation == CollectOp::Full || operation == CollectOp::Step)) {
+    heap_.GetReporter().Report(Fail(ErrorKind::Usage, "Collect: the engine cannot collect from inside its allocator"));
+    return 0;
+  }
+  switch (operation) {
+    case CollectOp::Stop: isStopped_ = true; break;
+    case CollectOp::Restart:
+      isStopped_ = false;
+      threshold_ = memory_.Used();
+      break;
+    case CollectOp::Full: Collect(); break;
+    case CollectOp::Count: return static_cast<int>(std::min<std::size_t>(memory_.Used() >> 10, INT_MAX));
+    case CollectOp::CountBytes: return static_cast<int>(memory_.Used() & 1023);
+    case CollectOp::Step: return WorkFor(std::min(static_cast<std::size_t>(data), SIZE_MAX >> 12) << 10) ? 1 : 0;
+    case CollectOp::SetPause: return std::exchange(pause_, data);
+    case CollectOp::SetStepMultiplier: return std::exchange(stepMultiplier_, data);
+  }
+  return 0;
+}
+
+}  // namespace scriptengine::detail
+
+// ---- values/finalizers_api.h ----
+// The members of Finalizers.
+
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+namespace scriptengine::detail {
+
+SCRIPTENGINE_API bool Finalizers::Watch(const Value& object) {
+  const Heap::Pin pin(heap_, object);
+  void* block = heap_.AllocateBytes(sizeof(Entry));
+  if (!block) return false;
+  watched_ = ::new (block) Entry{watched_, pin.Get()};
+  pin.Get().object->hasFinalizer = true;
+  return true;
+}
+
+// They go to the end of the queue.
+SCRIPTENGINE_API void Finalizers::MakeDue(bool all) {
+  Entry** end = &due_;
+  while (*end) end = &(*end)->next;
+  for (Entry** link = &watched_; *link;) {
+    Entry* entry = *link;
+    if (all || !heap_.IsReached(entry->object.object)) {
+      *link = std::exchange(entry->next, nullptr);
+      *end = entry;
+      end = &entry->next;
+    } else {
+      link = &entry->next;
+    }
+  }
+}
+
+SCRIPTENGINE_API std::size_t Finalizers::MarkDue() {
+  std::size_t bytes = 0;
+  for (const Entry* entry = due_; entry; entry = entry->next) {
+    heap_.Mark(entry->object);
+    bytes += sizeof(Entry);
+  }
+  return bytes;
+}
+
+SCRIPTENGINE_API void Finalizers::RunSome(std::size_t most) {
+  const bool isIdle = !heap_.collector.IsRunning() && !isBlocked && thread.frame == thread.base;
+  if (due_ && isIdle && heap_.calls.CanCall()) Run(most);
+}
+
+SCRIPTENGINE_API void Finalizers::RunAll() {
+  // A finaliser may make objects that have finalisers, perhaps without end.
+  constexpr int kMostRounds = 100;
+  for (int round = 0; round < kMostRounds && (watched_ || due_); ++round) {
+    MakeDue(true);
+    Run(SIZE_MAX);
+  }
+  MakeDue(true);
+  while (due_) DropFirstDue();
+}
+
+SCRIPTENGINE_API void Finalizers::DropFirstDue() {
+  heap_.GetMemory().Release(std::exchange(due_, due_->next), sizeof(Entry));
+}
+
+// The thread always has room for a handler and its object, so a finaliser starts even when memory has run out.
+SCRIPTENGINE_API void Finalizers::Run(std::size_t most) {
+  isBlocked = true;
+  for (; due_ && most > 0; --most) {
+    const Value object = due_->object;
+    DropFirstDue();
+    const Value* handler = heap_.HandlerOf(object, Metamethod::Gc);
+    if (!handler || handler->tag != Tag::Function) continue;
+    thread.globals = heap_.Globals();
+    thread.top = thread.frame = thread.base;
+    *thread.top++ = *handler;
+    *thread.top++ = object;
+    if (heap_.calls.Invoke(thread, 1, 0)) continue;
+    const Failure failure = heap_.calls.TakeError();
+    DiagnosticOf(failure).message.insert(0, "in __gc: ");
+    heap_.GetReporter().Report(failure);
+  }
+  isBlocked = false;
+}
 
 }  // namespace scriptengine::detail
 
@@ -5262,12 +6044,12 @@ inline std::string_view TypeNameOf(const Value& value) { return Stack::TypeName(
 inline bool IsTextOrNumber(const Value& value) { return value.tag == Tag::String || value.IsNumber(); }
 
 SCRIPTENGINE_COLD inline void RefuseOperand(Heap& heap, const char* operation, const char* verb, const Value& operand) {
-  heap.Record(Fail(ErrorKind::Runtime, Join(operation, ": cannot ", verb, " a ", TypeNameOf(operand), " value")));
+  heap.calls.Record(Fail(ErrorKind::Runtime, Join(operation, ": cannot ", verb, " a ", TypeNameOf(operand), " value")));
 }
 
 SCRIPTENGINE_COLD inline void RefuseChain(Heap& heap, const char* operation, const char* event) {
-  heap.Record(Fail(ErrorKind::Runtime, Join(operation, ": the chain of ", event, " tables is longer than ",
-                                            kLongestHandlerChain, "; it may be a loop")));
+  heap.calls.Record(Fail(ErrorKind::Runtime, Join(operation, ": the chain of ", event, " tables is longer than ",
+                                                  kLongestHandlerChain, "; it may be a loop")));
 }
 
 inline bool RawEquals(const Value& left, const Value& right) {
@@ -5287,7 +6069,7 @@ inline Value IndexValue(Thread& thread, const char* operation, Value object, Val
       if (object.tag != Tag::Table) RefuseOperand(heap, operation, "index", object);
       return {};
     }
-    if (handler->tag == Tag::Function) return heap.InvokeHandler(thread, *handler, object, key);
+    if (handler->tag == Tag::Function) return heap.calls.InvokeHandler(thread, *handler, object, key);
     object = *handler;
   }
   RefuseChain(heap, operation, "__index");
@@ -5295,11 +6077,11 @@ inline Value IndexValue(Thread& thread, const char* operation, Value object, Val
 }
 
 inline void RawAssign(Heap& heap, const char* operation, Table* table, const Value& key, const Value& value) {
-  if (heap.Failing()) return;
+  if (heap.calls.Failing()) return;
   if (!IsValidKey(key))
-    return heap.Record(
+    return heap.calls.Record(
         Fail(ErrorKind::Runtime, Join(operation, ": a table key cannot be ", key.IsNil() ? "nil" : "NaN")));
-  if (!heap.RawSet(table, key, value)) heap.RecordExhausted();
+  if (!heap.RawSet(table, key, value)) heap.calls.RecordExhausted();
 }
 
 inline void AssignIndex(Thread& thread, const char* operation, Value object, Value key, Value value) {
@@ -5311,7 +6093,7 @@ inline void AssignIndex(Thread& thread, const char* operation, Value object, Val
     }
     if (!handler) return RefuseOperand(heap, operation, "index", object);
     if (handler->tag == Tag::Function) {
-      heap.InvokeHandler(thread, *handler, object, key, &value);
+      heap.calls.InvokeHandler(thread, *handler, object, key, &value);
       return;
     }
     object = *handler;
@@ -5324,7 +6106,7 @@ inline std::optional<Value> InvokeBinary(Thread& thread, Metamethod event, Value
   const Value* handler = thread.heap->HandlerOf(left, event);
   if (!handler) handler = thread.heap->HandlerOf(right, event);
   if (!handler) return std::nullopt;
-  return thread.heap->InvokeHandler(thread, *handler, left, right);
+  return thread.heap->calls.InvokeHandler(thread, *handler, left, right);
 }
 
 inline double ComputeReals(ArithOp operation, double left, double right) {
@@ -5369,7 +6151,7 @@ inline bool ValuesEqual(Thread& thread, Value left, Value right) {
   const Value* first = thread.heap->HandlerOf(left, Metamethod::Eq);
   const Value* second = thread.heap->HandlerOf(right, Metamethod::Eq);
   return first && second && RawEquals(*first, *second) &&
-         IsTruthy(thread.heap->InvokeHandler(thread, *first, left, right));
+         IsTruthy(thread.heap->calls.InvokeHandler(thread, *first, left, right));
 }
 
 inline bool ValueIsLess(Thread& thread, Value left, Value right, bool orEqual) {
@@ -5384,11 +6166,12 @@ inline bool ValueIsLess(Thread& thread, Value left, Value right, bool orEqual) {
     return IsTruthy(*less);
   if (orEqual) {
     if (const auto greater = InvokeBinary(thread, Metamethod::Lt, right, left)) {
-      return !IsTruthy(*greater) && !thread.heap->Failing();
+      return !IsTruthy(*greater) && !thread.heap->calls.Failing();
     }
   }
-  thread.heap->Record(Fail(ErrorKind::Runtime, Join(orEqual ? "LessEqual" : "LessThan", ": cannot compare a ",
-                                                    TypeNameOf(left), " value with a ", TypeNameOf(right), " value")));
+  thread.heap->calls.Record(
+      Fail(ErrorKind::Runtime, Join(orEqual ? "LessEqual" : "LessThan", ": cannot compare a ", TypeNameOf(left),
+                                    " value with a ", TypeNameOf(right), " value")));
   return false;
 }
 
@@ -5413,7 +6196,7 @@ inline Value JoinTexts(Heap& heap, const Value* first, std::size_t count) {
     if (joined != little) heap.GetMemory().Release(joined, bytes);
   }
   if (result) return Value::Of(Tag::String, result);
-  heap.RecordExhausted();
+  heap.calls.RecordExhausted();
   return {};
 }
 
@@ -5432,717 +6215,11 @@ inline void ConcatValues(Thread& thread, std::ptrdiff_t count) {
       result = InvokeBinary(thread, Metamethod::Concat, thread.top[-2], thread.top[-1]);
       if (!result) RefuseOperand(heap, "Concat", "concatenate", thread.top[IsTextOrNumber(thread.top[-2]) ? -1 : -2]);
     }
-    const bool failed = !result || heap.Failing();
+    const bool failed = !result || heap.calls.Failing();
     count = failed ? 1 : count - (run - 1);
     thread.top = thread.base + first + count;
     thread.top[-1] = failed ? Value() : *result;
   }
-}
-
-}  // namespace scriptengine::detail
-
-// ---- values/heap_calls.h ----
-// Calls functions on a thread and carries their errors. An error stays pending while C functions return, so the first
-// one of an inner call is also the first of each call around it, until PCall or the outermost operation takes it.
-
-#include <algorithm>
-#include <cstddef>
-#include <string_view>
-#include <utility>
-
-namespace scriptengine::detail {
-
-SCRIPTENGINE_COLD SCRIPTENGINE_API void Heap::Record(const Failure& failure, const Value* thrown) {
-  if (fault_) return;
-  const Fault* fault = Access::FaultOf(failure);
-  fault_ = fault ? CopyFault(*fault) : NewFault(ErrorKind::Usage, "a success was raised as an error");
-  hasThrown_ = thrown != nullptr;
-  thrown_ = ValueAt(thrown);
-}
-
-SCRIPTENGINE_COLD SCRIPTENGINE_API void Heap::RecordExhausted() { Record(memory_.Exhausted()); }
-
-SCRIPTENGINE_API Failure Heap::TakeError() {
-  thrown_ = Value();
-  return Access::Adopt(std::exchange(fault_, nullptr));
-}
-
-SCRIPTENGINE_API Failure Heap::TakeError(Thread& thread, std::ptrdiff_t slot) {
-  if (!hasThrown_) {
-    String* message = Intern(fault_->diagnostic.message);
-    thrown_ = Value::Of(Tag::String, message ? message : outOfMemory_);
-  }
-  thread.base[slot] = thrown_;
-  return TakeError();
-}
-
-SCRIPTENGINE_COLD SCRIPTENGINE_API Failure Heap::SettleError() {
-  return InsideCall() ? PeekError() : reporter_.Report(TakeError());
-}
-
-SCRIPTENGINE_COLD SCRIPTENGINE_API void Heap::ReportIfOutside() {
-  if (!InsideCall()) reporter_.Report(TakeError());
-}
-
-// Checks an unusual call. If the slot holds an object with __call, it puts that handler in front.
-SCRIPTENGINE_NOINLINE SCRIPTENGINE_API bool Heap::PrepareCall(Thread& thread, std::ptrdiff_t slot) {
-  if (fault_) return false;
-  if (memory_.InAllocator()) {
-    Record(Fail(ErrorKind::Usage, "Call: the engine cannot call a function from inside its allocator"));
-    return false;
-  }
-  if (depth_ >= depthLimit_) {
-    Record(Fail(ErrorKind::Limit,
-                Join("calls through the stack nest too deeply (limits.reentryDepth is ", depthLimit_, ")")));
-    return false;
-  }
-  const Value* handler = HandlerOf(thread.base[slot], Metamethod::Call);
-  if (!handler || handler->tag != Tag::Function) {
-    RefuseOperand(*this, "Call", "call", thread.base[slot]);
-    return false;
-  }
-  Push(thread, *handler);
-  if (fault_) return false;
-  std::rotate(thread.base + slot, thread.top - 1, thread.top);
-  return true;
-}
-
-class CallScope {
- public:
-  CallScope(int& depth, HostGuard& guard, std::uintptr_t frame)
-      : depth_(depth), guard_(guard), outerFrame_(std::exchange(guard.stackFunctionFrame, frame)) {
-    ++depth_;
-  }
-  CallScope(const CallScope&) = delete;
-  CallScope& operator=(const CallScope&) = delete;
-  ~CallScope() {
-    --depth_;
-    guard_.stackFunctionFrame = outerFrame_;
-  }
-
- private:
-  int& depth_;
-  HostGuard& guard_;
-  std::uintptr_t outerFrame_;
-};
-
-SCRIPTENGINE_COLD inline void RefuseResultCount(Heap& heap, int count, std::ptrdiff_t available) {
-  heap.Record(Fail(ErrorKind::Usage,
-                   Join("Call: a C function returned ", count, " as its number of results, but its frame holds ",
-                        Plural(static_cast<std::size_t>(available), "value"))));
-}
-
-SCRIPTENGINE_API bool Heap::Invoke(Thread& thread, int arguments, int results) {
-  const std::ptrdiff_t slot = thread.top - thread.base - arguments - 1;
-  HostGuard& guard = reporter_.Guard();
-  const std::uintptr_t here = StackAddress();
-  if (SCRIPTENGINE_UNLIKELY(depth_ > 0 && !guard.nesting.IsInside(here, guard.stackFunctionFrame)))
-    Record(HostGuard::NotNested());
-  const bool usual =
-      !fault_ && depth_ < depthLimit_ && thread.base[slot].tag == Tag::Function && !memory_.InAllocator();
-  int count = 0;
-  if (usual || PrepareCall(thread, slot)) {
-    Object* callee = thread.base[slot].object;
-    auto* closure = callee->objectKind == ObjectKind::Closure ? static_cast<CClosure*>(callee) : nullptr;
-    const Pin pin(*this, Value::Of(Tag::Thread, &thread));
-    const StackWindow window(thread, thread.base + slot + 1, closure);
-    const CallScope scope(depth_, guard, here);
-    guard.Call([&] { count = closure ? closure->function(thread) : static_cast<Native*>(callee)->Call(thread); },
-               [this](const Failure& failure) { Record(failure); });
-    const std::ptrdiff_t available = thread.top - thread.frame;
-    if (SCRIPTENGINE_UNLIKELY(count < 0 || count > available)) RefuseResultCount(*this, count, available);
-  }
-  if (!fault_) {
-    const int kept = results == kMultipleResults ? count : std::min(count, results);
-    const Value* from = thread.top - count;
-    Value* to = thread.base + slot;
-    for (int at = 0; at < kept; ++at) CopyValue(*to++, from[at]);
-    thread.top = to;
-    if (kept >= results) return true;
-    PushNils(thread, static_cast<std::size_t>(results - kept));
-    if (!fault_) return true;
-  }
-  thread.top = thread.base + slot;
-  return false;
-}
-
-SCRIPTENGINE_API Value Heap::InvokeHandler(Thread& thread, const Value& handler, const Value& first,
-                                           const Value& second, const Value* third) {
-  const Pin pins[] = {{*this, handler}, {*this, first}, {*this, second}, {*this, ValueAt(third)}};
-  const int arguments = third ? 3 : 2;
-  if (!fault_ && !Reserve(thread, 4)) RecordExhausted();
-  if (fault_) return {};
-  for (int at = 0; at <= arguments; ++at) CopyValue(*thread.top++, pins[at].Get());
-  return Invoke(thread, arguments, 1) ? *--thread.top : Value();
-}
-
-SCRIPTENGINE_API Result<Value> Heap::Lookup(Table* table, std::string_view name) {
-  if (const Value* value = table->FindName(name, HashText(name))) return *value;
-  if (!HandlerIn(table->metatable, Metamethod::Index)) return Value();
-  if (fault_) return PeekError();
-  const Pin pin(*this, Value::Of(Tag::Table, table));
-  String* key = Intern(name);
-  if (!key) return memory_.Exhausted();
-  const Value value = IndexValue(main_, "GetField", pin.Get(), Value::Of(Tag::String, key));
-  if (fault_) return TakeError();
-  return value;
-}
-
-// The thread always has room for a handler and its object, so a finaliser starts even when memory has run out.
-SCRIPTENGINE_API void Heap::RunFinalizers(std::size_t most) {
-  Thread& thread = finalizerThread_;
-  finalizing_ = true;
-  for (; due_ && most > 0; --most) {
-    const Value object = due_->object;
-    memory_.Release(std::exchange(due_, due_->next), sizeof(Finalizer));
-    const Value* handler = HandlerOf(object, Metamethod::Gc);
-    if (!handler || handler->tag != Tag::Function) continue;
-    thread.globals = Globals();
-    thread.top = thread.frame = thread.base;
-    *thread.top++ = *handler;
-    *thread.top++ = object;
-    if (Invoke(thread, 1, 0)) continue;
-    const Failure failure = TakeError();
-    DiagnosticOf(failure).message.insert(0, "in __gc: ");
-    reporter_.Report(failure);
-  }
-  finalizing_ = false;
-}
-
-}  // namespace scriptengine::detail
-
-// ---- values/heap_objects.h ----
-// Makes and frees the heap's objects. An object is whole before it is linked, since the next allocation may scan it.
-
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
-#include <cstring>
-#include <memory>
-#include <string_view>
-
-namespace scriptengine::detail {
-
-constexpr std::size_t kFewestBuckets = 128;
-
-SCRIPTENGINE_COLD SCRIPTENGINE_API bool Heap::Open() {
-  main_.shade = finalizerThread_.shade = Shade::Gray;
-  ResizeBuckets(kFewestBuckets);
-  bool opened = buckets_ && Reserve(main_, 32) && Reserve(finalizerThread_, 8);
-  const auto keep = [&opened](auto*& place, auto* object) {
-    place = object;
-    opened = object != nullptr;
-  };
-  if (opened) keep(main_.globals, NewTable());
-  if (opened) keep(registry, NewTable());
-  if (opened) keep(outOfMemory_, Intern("out of memory"));
-  for (std::size_t at = 0; opened && at < eventNames_.size(); ++at) keep(eventNames_[at], Intern(kMetamethodNames[at]));
-  if (!opened) {
-    Close();
-    return false;
-  }
-  liveBytes_ = memory_.Used();
-  EndCycle();
-  return true;
-}
-
-SCRIPTENGINE_API void Heap::FinalizeAll() {
-  // A finaliser may make objects that have finalisers, perhaps without end.
-  constexpr int kMostRounds = 100;
-  for (int round = 0; round < kMostRounds && (watched_ || due_); ++round) {
-    QueueFinalizers(true);
-    RunFinalizers(SIZE_MAX);
-  }
-  QueueFinalizers(true);
-  while (due_) memory_.Release(std::exchange(due_, due_->next), sizeof(Finalizer));
-}
-
-SCRIPTENGINE_API void Heap::Close() {
-  FinalizeAll();
-
-  // Handles die first, so that the destructors below find the engine closed.
-  while (Root* root = roots_) {
-    roots_ = root->next;
-    root->heap = nullptr;
-    root->value = Value();
-    root->link = nullptr;
-  }
-  collecting_ = true;
-  phase_ = Phase::Idle;
-  threshold_ = SIZE_MAX;
-  owner = nullptr;
-  while (objects_) Free(std::exchange(objects_, objects_->nextObject));
-  collecting_ = false;
-
-  ReleaseSlots(main_);
-  ReleaseSlots(finalizerThread_);
-  memory_.Release(std::exchange(buckets_, nullptr), std::exchange(bucketCount_, 0) * sizeof(void*));
-  main_.globals = finalizerThread_.globals = registry = nullptr;
-  gray_ = grayAgain_ = weak_ = nullptr;
-  outOfMemory_ = nullptr;
-  eventNames_ = {};
-  sharedMetatables_ = {};
-}
-
-SCRIPTENGINE_API Handle Heap::Hold(Value value) {
-  Root* root = nullptr;
-  const auto make = [&] { root = new Root{this, value, 1, roots_, &roots_}; };
-  if (!WithinSystemMemory(make)) {
-    MemoryReserve::Spend();
-    make();
-  }
-  if (roots_) roots_->link = &root->next;
-  roots_ = root;
-  return Handle(root);
-}
-
-SCRIPTENGINE_API void ReleaseRoot(Root* root) {
-  if (--root->handles > 0) return;
-  if (root->link) {
-    *root->link = root->next;
-    if (root->next) root->next->link = root->link;
-  }
-  delete root;
-}
-
-SCRIPTENGINE_COLD SCRIPTENGINE_API void* Heap::CollectAndAllocate(std::size_t bytes) {
-  if (forcedCollections_ > 0) --forcedCollections_;
-  // A C function goes on after a refusal, although it is bound to fail. More collections would only make that slow.
-  if (fault_ && refusedAtDepth_ > 0 && depth_ >= refusedAtDepth_) return memory_.Allocate(bytes);
-  void* block = memory_.CollectAndAllocate(bytes);
-  refusedAtDepth_ = block ? 0 : depth_;
-  return block;
-}
-
-SCRIPTENGINE_API void Heap::Link(Object* object) {
-  object->shade = white_;
-  object->nextObject = std::exchange(objects_, object);
-}
-
-template <class T, class... Arguments>
-T* Heap::Make(std::size_t bytes, Arguments&... arguments) {
-  void* block = AllocateBytes(bytes);
-  if (!block) return nullptr;
-  T* object = ::new (block) T(arguments...);
-  Link(object);
-  return object;
-}
-
-SCRIPTENGINE_API void Heap::Adopt(Native* native, void* block, std::size_t bytes) {
-  native->objectWord = static_cast<std::uint32_t>(bytes);
-  native->blockOffset_ = static_cast<std::uint32_t>(reinterpret_cast<char*>(native) - static_cast<char*>(block));
-  Link(native);
-}
-
-SCRIPTENGINE_API String* Heap::Intern(std::string_view text, std::uint32_t hash) {
-  for (String* known = buckets_[hash & (bucketCount_ - 1)]; known; known = known->nextInBucket) {
-    if (known->Hash() != hash || !SameText(known->View(), text)) continue;
-    if (known->shade < Shade::Gray) known->shade = white_;  // It may be garbage that the sweep has yet to reach.
-    return known;
-  }
-  auto* string = Make<String>(sizeof(String) + text.size() + 1);
-  if (!string) return nullptr;
-  string->objectWord = hash;
-  string->length = text.size();
-  char* chars = reinterpret_cast<char*>(string + 1);
-  chars[text.copy(chars, text.size())] = '\0';
-  string->nextInBucket = std::exchange(buckets_[hash & (bucketCount_ - 1)], string);
-  if (++stringCount_ > bucketCount_) ResizeBuckets(bucketCount_ * 2);
-  return string;
-}
-
-// Never collects. If memory is refused the old buckets serve on.
-SCRIPTENGINE_NOINLINE SCRIPTENGINE_API void Heap::ResizeBuckets(std::size_t count) {
-  auto** resized = static_cast<String**>(memory_.Allocate(count * sizeof(void*)));
-  if (!resized) return;
-  std::uninitialized_fill_n(resized, count, nullptr);
-  for (std::size_t at = 0; at < bucketCount_; ++at) {
-    while (String* string = buckets_[at]) {
-      buckets_[at] = string->nextInBucket;
-      string->nextInBucket = std::exchange(resized[string->Hash() & (count - 1)], string);
-    }
-  }
-  memory_.Release(std::exchange(buckets_, resized), std::exchange(bucketCount_, count) * sizeof(void*));
-}
-
-SCRIPTENGINE_NOINLINE SCRIPTENGINE_API Userdata* Heap::NewUserdata(std::size_t bytes, std::size_t alignment) {
-  if (bytes > SIZE_MAX / 2) return nullptr;
-  const std::size_t slack = alignment > alignof(std::max_align_t) ? alignment : 0;
-  auto* userdata = Make<Userdata>(Userdata::DataOffset() + slack + bytes);
-  if (!userdata) return nullptr;
-  userdata->objectWord = static_cast<std::uint32_t>(slack);
-  userdata->bytes = bytes;
-  userdata->environment = Globals();
-  std::memset(userdata->Data(), 0, bytes);
-  return userdata;
-}
-
-SCRIPTENGINE_API CClosure* Heap::NewClosure(CFunction function, std::uint32_t upvalues) {
-  auto* closure = Make<CClosure>(sizeof(CClosure) + upvalues * sizeof(Value));
-  if (!closure) return nullptr;
-  closure->function = function;
-  closure->environment = Globals();
-  closure->objectWord = upvalues;
-  std::uninitialized_fill_n(closure->Upvalues(), upvalues, Value());
-  return closure;
-}
-
-SCRIPTENGINE_NOINLINE SCRIPTENGINE_API Thread* Heap::NewThread() {
-  auto* thread = Make<Thread>(sizeof(Thread), *this);
-  if (thread) thread->globals = Globals();
-  return thread;
-}
-
-SCRIPTENGINE_API std::size_t Heap::BytesOf(const Object* object) {
-  switch (object->objectKind) {
-    case ObjectKind::String: return sizeof(String) + static_cast<const String*>(object)->length + 1;
-    case ObjectKind::Table: return static_cast<const Table*>(object)->Bytes();
-    case ObjectKind::Closure: return sizeof(CClosure) + object->objectWord * sizeof(Value);
-    case ObjectKind::Userdata:
-      return Userdata::DataOffset() + object->objectWord + static_cast<const Userdata*>(object)->Size();
-    case ObjectKind::Thread: return sizeof(Thread) + static_cast<const Thread*>(object)->Capacity() * sizeof(Value);
-    case ObjectKind::Native: break;
-  }
-  return object->objectWord;
-}
-
-SCRIPTENGINE_API void Heap::Free(Object* object) {
-  switch (object->objectKind) {
-    case ObjectKind::String: {
-      auto* string = static_cast<String*>(object);
-      String** link = &buckets_[string->Hash() & (bucketCount_ - 1)];
-      while (*link != string) link = &(*link)->nextInBucket;
-      *link = string->nextInBucket;
-      --stringCount_;
-      break;
-    }
-    case ObjectKind::Table: {
-      auto* table = static_cast<Table*>(object);
-      memory_.Release(table->array, table->arraySize * sizeof(Value));
-      memory_.Release(table->nodes, table->nodeCount * sizeof(TableNode));
-      return memory_.Release(table, sizeof(Table));
-    }
-    case ObjectKind::Thread: {
-      auto* thread = static_cast<Thread*>(object);
-      ReleaseSlots(*thread);
-      return memory_.Release(thread, sizeof(Thread));
-    }
-    case ObjectKind::Native: {
-      auto* native = static_cast<Native*>(object);
-      const Block block{memory_, reinterpret_cast<char*>(native) - native->blockOffset_, native->objectWord};
-      return native->~Native();
-    }
-    case ObjectKind::Closure:
-    case ObjectKind::Userdata: break;
-  }
-  memory_.Release(object, BytesOf(object));
-}
-
-}  // namespace scriptengine::detail
-
-// ---- values/heap_collector.h ----
-// The incremental mark and sweep. While it marks, no black object refers to a white one: a store turns a black object
-// gray again, and threads, Natives and weak tables stay gray until the atomic step scans them and the roots once more.
-// It allocates nothing that it needs, so it also works when memory has run out.
-
-#include <algorithm>
-#include <climits>
-#include <cstddef>
-#include <cstdint>
-#include <string_view>
-#include <utility>
-
-namespace scriptengine::detail {
-
-// Work is measured in bytes marked.
-constexpr std::size_t kBytesBetweenSteps = std::size_t{8} << 10;
-constexpr std::size_t kSweepCost = 16;
-constexpr std::size_t kFinalizerCost = 32;
-
-inline std::size_t PercentOf(std::size_t bytes, int percent) {
-  const auto factor = static_cast<std::size_t>(percent);
-  return factor > 0 && bytes / 100 >= SIZE_MAX / 2 / factor ? SIZE_MAX / 2 : bytes / 100 * factor;
-}
-
-struct Weakness {
-  Weakness(const Heap& heap, const Table& table) {
-    const Value* mode = heap.HandlerIn(table.metatable, Metamethod::Mode);
-    if (!mode || mode->tag != Tag::String) return;
-    keys = AsString(*mode)->View().find('k') != std::string_view::npos;
-    values = AsString(*mode)->View().find('v') != std::string_view::npos;
-  }
-
-  bool keys = false;
-  bool values = false;
-};
-
-SCRIPTENGINE_API void Heap::Reach(Object* object) {
-  if (object->objectKind == ObjectKind::String) {
-    object->shade = Shade::Black;
-    reachedBytes_ += BytesOf(object);
-    return;
-  }
-  auto* traced = static_cast<Traced*>(object);
-  traced->shade = Shade::Gray;
-  if (!waiting_.Wake(traced)) traced->nextGray = std::exchange(gray_, traced);
-}
-
-SCRIPTENGINE_NOINLINE SCRIPTENGINE_API void Heap::Revisit(Traced* object) {
-  object->shade = Shade::Gray;
-  if (phase_ == Phase::Marking) object->nextGray = std::exchange(grayAgain_, object);
-}
-
-SCRIPTENGINE_API void Heap::MarkRoots() {
-  ScanThread(main_);
-  ScanThread(finalizerThread_);
-  Mark(owner);
-  Mark(registry);
-  Mark(outOfMemory_);
-  Mark(thrown_);
-  for (String* name : eventNames_) Mark(name);
-  for (Table* metatable : sharedMetatables_) Mark(metatable);
-  for (const Root* root = roots_; root; root = root->next) Mark(root->value);
-  for (const Pin* pin = pins_; pin; pin = pin->previous_) Mark(pin->value_);
-}
-
-// Whether a weak reference to this is to be cleared, as far as marking has got. Strings count as plain values.
-SCRIPTENGINE_API bool Heap::IsDoomed(const Value& value) {
-  if (value.tag == Tag::String) Mark(value.object);
-  return value.IsObject() && value.object->shade == white_;
-}
-
-SCRIPTENGINE_API void Heap::ScanTable(Table* table) {
-  const Weakness weak(*this, *table);
-  Mark(table->metatable);
-  if (weak.keys || weak.values) {
-    table->shade = Shade::Gray;
-    table->nextGray = std::exchange(phase_ == Phase::Atomic ? weak_ : grayAgain_, table);
-  }
-  for (std::size_t at = 0; !weak.values && at < table->arraySize; ++at) Mark(table->array[at]);
-  for (std::size_t at = 0; at < table->nodeCount; ++at) {
-    TableNode& node = table->nodes[at];
-    if (node.value.IsNil()) continue;
-    if (!weak.keys) Mark(node.key);
-    if (weak.values) continue;
-    if (!weak.keys || !IsDoomed(node.key)) {
-      Mark(node.value);
-    } else if (phase_ == Phase::Atomic) {
-      WaitingEntries::Add(node);
-    }
-  }
-}
-
-SCRIPTENGINE_NOINLINE SCRIPTENGINE_API void Heap::ScanThread(Thread& thread) {
-  Mark(thread.globals);
-  Mark(thread.face);
-  for (const Value* slot = thread.base; slot != thread.top; ++slot) Mark(*slot);
-  if (SlotsWorthKeeping(thread) < thread.Capacity()) hasRoomyThreads_ = true;
-}
-
-SCRIPTENGINE_API void Heap::Scan(Traced* object) {
-  object->shade = Shade::Black;
-  reachedBytes_ += BytesOf(object);
-  switch (object->objectKind) {
-    case ObjectKind::Table: return ScanTable(static_cast<Table*>(object));
-    case ObjectKind::Closure: {
-      auto* closure = static_cast<CClosure*>(object);
-      for (std::uint32_t at = 0; at < closure->UpvalueCount(); ++at) Mark(closure->Upvalues()[at]);
-      return Mark(closure->environment);
-    }
-    case ObjectKind::Userdata:
-      Mark(static_cast<Userdata*>(object)->metatable);
-      return Mark(static_cast<Userdata*>(object)->environment);
-    case ObjectKind::Thread: ScanThread(*static_cast<Thread*>(object)); return Revisit(object);
-    case ObjectKind::Native: {
-      auto* native = static_cast<Native*>(object);
-      Mark(native->metatable);
-      native->Trace(*this);
-      return Revisit(object);
-    }
-    case ObjectKind::String: break;
-  }
-}
-
-// Marks until nothing changes. The value of a weak key is reached only through that key.
-SCRIPTENGINE_API void Heap::ScanAll() {
-  for (;;) {
-    while (gray_) Scan(std::exchange(gray_, gray_->nextGray));
-    Traced* key = waiting_.Next([this](const Value& value) { Mark(value); });
-    if (!key) return;
-    Scan(key);
-  }
-}
-
-SCRIPTENGINE_API void Heap::ClearWeakEntries(bool keysToo) {
-  for (Traced* object = weak_; object; object = object->nextGray) {
-    auto* table = static_cast<Table*>(object);
-    for (std::size_t at = 0; at < table->arraySize; ++at) {
-      if (IsDoomed(table->array[at])) table->array[at] = Value();
-    }
-    const bool weakValues = Weakness(*this, *table).values;
-    for (std::size_t at = 0; at < table->nodeCount; ++at) {
-      TableNode& node = table->nodes[at];
-      if (node.value.IsNil()) continue;
-      const bool keyIsDead = keysToo && (WaitingEntries::IsLinked(node) || IsDoomed(node.key));
-      if (keyIsDead || (weakValues && IsDoomed(node.value))) node.value = Value();
-    }
-  }
-}
-
-// Moves the finalisers of unreached objects, or all, to the end of the queue.
-SCRIPTENGINE_API void Heap::QueueFinalizers(bool all) {
-  Finalizer** end = &due_;
-  while (*end) end = &(*end)->next;
-  for (Finalizer** link = &watched_; *link;) {
-    Finalizer* finalizer = *link;
-    if (all || finalizer->object.object->shade == white_) {
-      *link = std::exchange(finalizer->next, nullptr);
-      *std::exchange(end, &finalizer->next) = finalizer;
-    } else {
-      link = &finalizer->next;
-    }
-  }
-}
-
-SCRIPTENGINE_API void Heap::FinishMarking() {
-  phase_ = Phase::Atomic;
-  gray_ = std::exchange(grayAgain_, nullptr);
-  MarkRoots();
-  ScanAll();
-
-  // An object that awaits its finaliser leaves weak values now, but stays a weak key until it is freed.
-  ClearWeakEntries(false);
-  QueueFinalizers(false);
-  const std::size_t before = reachedBytes_;
-  for (const Finalizer* finalizer = due_; finalizer; finalizer = finalizer->next) {
-    Mark(finalizer->object);
-    reachedBytes_ += sizeof(Finalizer);
-  }
-  ScanAll();
-  // What only finalisers keep is garbage too. Counted as live, it would make each cycle longer than the last.
-  liveBytes_ = memory_.Used() - std::min(memory_.Used(), reachedBytes_ - before);
-  ClearWeakEntries(true);
-  if (owner) owner->ForgetUnreached(*this);
-
-  weak_ = nullptr;
-  white_ = white_ == Shade::WhiteA ? Shade::WhiteB : Shade::WhiteA;
-  sweep_ = &objects_;
-  phase_ = Phase::Sweeping;
-}
-
-SCRIPTENGINE_API void Heap::NoteFreed(std::size_t usedBefore) {
-  const std::size_t freed = usedBefore - std::min(usedBefore, memory_.Used());
-  liveBytes_ -= std::min(liveBytes_, freed);
-  memory_.NoteFreedGarbage(freed);
-}
-
-SCRIPTENGINE_API void Heap::Sweep(std::size_t most) {
-  const Shade dead = white_ == Shade::WhiteA ? Shade::WhiteB : Shade::WhiteA;
-  const std::size_t before = memory_.Used();
-  for (; most > 0 && *sweep_; --most) {
-    Object* object = *sweep_;
-    if (object->shade == dead) {
-      *sweep_ = object->nextObject;
-      Free(object);
-    } else {
-      object->shade = white_;
-      sweep_ = &object->nextObject;
-    }
-  }
-  NoteFreed(before);
-  if (!*sweep_) EndCycle();
-}
-
-SCRIPTENGINE_API void Heap::EndCycle() {
-  constexpr std::size_t kSmallestHeap = std::size_t{16} << 10;
-  phase_ = Phase::Idle;
-  std::size_t buckets = bucketCount_;
-  while (buckets > kFewestBuckets && stringCount_ < buckets / 8) buckets /= 2;
-  if (buckets != bucketCount_) ResizeBuckets(buckets);
-  MemoryReserve::Refill();
-
-  // Near the limit cycles come sooner, so that containers seldom have to borrow.
-  const std::size_t halfway = liveBytes_ + (memory_.Limit() - std::min(memory_.Limit(), liveBytes_)) / 2;
-  const std::size_t wanted = std::min(PercentOf(std::max(liveBytes_, kSmallestHeap), pause_), halfway);
-  threshold_ = due_ || hasRoomyThreads_ ? memory_.Used() : std::max(wanted, memory_.Used());
-  nextCycle_ = wanted;
-}
-
-// True if a cycle ended.
-SCRIPTENGINE_API bool Heap::Work(std::size_t budget) {
-  collecting_ = true;
-  reachedBytes_ = 0;
-  if (phase_ == Phase::Idle) {
-    phase_ = Phase::Marking;
-    MarkRoots();
-  }
-  if (phase_ == Phase::Marking) {
-    while (gray_ && reachedBytes_ < budget) Scan(std::exchange(gray_, gray_->nextGray));
-    if (!gray_) FinishMarking();
-  }
-  if (phase_ == Phase::Sweeping && reachedBytes_ < budget) Sweep((budget - reachedBytes_) / kSweepCost + 1);
-  collecting_ = false;
-  return phase_ == Phase::Idle;
-}
-
-SCRIPTENGINE_API void Heap::CollectGarbage() {
-  if (!CanCollect()) return;  // A destructor is allocating.
-  if (phase_ != Phase::Idle) Work(SIZE_MAX);
-  Work(SIZE_MAX);
-}
-
-SCRIPTENGINE_API void Heap::Collect() {
-  if (!CanCollect()) return;
-  CollectGarbage();
-  ShrinkThreads();
-  if (CanFinalize()) RunFinalizers(SIZE_MAX);
-}
-
-SCRIPTENGINE_API bool Heap::WorkOff(std::size_t debt) {
-  if (!CanCollect()) return false;
-  const std::size_t budget = PercentOf(debt + kBytesBetweenSteps, stepMultiplier_) + kSweepCost;
-  const bool ended = Work(budget);
-  if (!ended) threshold_ = memory_.Used() + kBytesBetweenSteps;
-  ShrinkThreads();
-  if (CanFinalize()) RunFinalizers(budget / kFinalizerCost + 1);
-  return ended;
-}
-
-SCRIPTENGINE_NOINLINE SCRIPTENGINE_API void Heap::PayDebt() {
-  if (!CanCollect()) return;
-  const std::size_t debt = memory_.Used() - threshold_;
-  if (stopped_) {
-    threshold_ = SIZE_MAX;
-  } else if (phase_ != Phase::Idle || memory_.Used() >= nextCycle_) {
-    WorkOff(debt);
-  } else {
-    ShrinkThreads();
-    if (CanFinalize()) RunFinalizers((debt + kBytesBetweenSteps) / kFinalizerCost);
-    if (phase_ == Phase::Idle)
-      threshold_ = due_ ? std::min(nextCycle_, memory_.Used() + kBytesBetweenSteps) : nextCycle_;
-  }
-}
-
-SCRIPTENGINE_API int Heap::Control(CollectOp operation, int data) {
-  data = std::max(data, 0);
-  if (memory_.InAllocator() && (operation == CollectOp::Full || operation == CollectOp::Step)) {
-    reporter_.Report(Fail(ErrorKind::Usage, "Collect: the engine cannot collect from inside its allocator"));
-    return 0;
-  }
-  switch (operation) {
-    case CollectOp::Stop: stopped_ = true; break;
-    case CollectOp::Restart:
-      stopped_ = false;
-      threshold_ = memory_.Used();
-      break;
-    case CollectOp::Full: Collect(); break;
-    case CollectOp::Count: return static_cast<int>(std::min<std::size_t>(memory_.Used() >> 10, INT_MAX));
-    case CollectOp::CountBytes: return static_cast<int>(memory_.Used() & 1023);
-    case CollectOp::Step: return WorkOff(std::min(static_cast<std::size_t>(data), SIZE_MAX >> 12) << 10) ? 1 : 0;
-    case CollectOp::SetPause: return std::exchange(pause_, data);
-    case CollectOp::SetStepMultiplier: return std::exchange(stepMultiplier_, data);
-  }
-  return 0;
 }
 
 }  // namespace scriptengine::detail
@@ -6323,16 +6400,24 @@ SCRIPTENGINE_API bool Heap::SetField(Table* table, std::string_view name, const 
 SCRIPTENGINE_API bool Heap::SetMetatable(const Value& value, Table* metatable) {
   const bool own = value.tag == Tag::Table || value.tag == Tag::Userdata;
   if (own && !value.object->hasFinalizer && HandlerIn(metatable, Metamethod::Gc)) {
-    const Pin valuePin(*this, value);
     const Pin metatablePin(*this, Value::Of(Tag::Table, metatable));
-    void* block = AllocateBytes(sizeof(Finalizer));
-    if (!block) return false;
-    watched_ = ::new (block) Finalizer{watched_, value};
-    value.object->hasFinalizer = true;
+    if (!finalizers.Watch(value)) return false;
   }
   MetatablePlace(value) = metatable;
   if (own) Touch(static_cast<Traced*>(value.object));
   return true;
+}
+
+SCRIPTENGINE_API Result<Value> Heap::Lookup(Table* table, std::string_view name) {
+  if (const Value* value = table->FindName(name, HashText(name))) return *value;
+  if (!HandlerIn(table->metatable, Metamethod::Index)) return Value();
+  if (calls.Failing()) return calls.PeekError();
+  const Pin pin(*this, Value::Of(Tag::Table, table));
+  String* key = Intern(name);
+  if (!key) return memory_.Exhausted();
+  const Value value = IndexValue(main_, "GetField", pin.Get(), Value::Of(Tag::String, key));
+  if (calls.Failing()) return calls.TakeError();
+  return value;
 }
 
 }  // namespace scriptengine::detail
@@ -6382,7 +6467,7 @@ SCRIPTENGINE_NOINLINE SCRIPTENGINE_API bool Heap::Grow(Thread& thread, std::size
 SCRIPTENGINE_API bool Heap::GrowOrBorrow(Thread& thread, std::size_t moreSlots) {
   constexpr std::size_t kLoanSlots = 64;
   if (Reserve(thread, moreSlots)) return true;
-  RecordExhausted();
+  calls.RecordExhausted();
   if (thread.onLoan || moreSlots > kLoanSlots || memory_.InAllocator()) return false;
   const std::size_t capacity = static_cast<std::size_t>(thread.top - thread.base) + kLoanSlots;
   thread.onLoan = true;
@@ -6412,11 +6497,7 @@ SCRIPTENGINE_API std::size_t Heap::SlotsWorthKeeping(const Thread& thread) {
   return 2 * wanted < thread.Capacity() ? wanted : thread.Capacity();
 }
 
-// Only where finalisers may run, since only there does nobody hold the address of a slot.
 SCRIPTENGINE_API void Heap::ShrinkThreads() {
-  if (!hasRoomyThreads_ || finalizing_ || phase_ != Phase::Idle) return;
-  hasRoomyThreads_ = false;
-  const std::size_t before = memory_.Used();
   const auto shrink = [this](Thread& thread) {
     const std::size_t capacity = SlotsWorthKeeping(thread);
     if (capacity == thread.Capacity()) return;
@@ -6425,29 +6506,23 @@ SCRIPTENGINE_API void Heap::ShrinkThreads() {
     thread.onLoan = false;
   };
   shrink(main_);
-  shrink(finalizerThread_);
-  for (Object* object = objects_; object; object = object->nextObject) {
-    if (object->objectKind == ObjectKind::Thread) shrink(*static_cast<Thread*>(object));
-  }
-  NoteFreed(before);
-  EndCycle();
+  shrink(finalizers.thread);
+  collector.ForEachThread(shrink);
 }
 
 SCRIPTENGINE_API void Heap::Vacate(Thread& thread) {
   if (thread.Capacity() <= 2 * kSlotsAlwaysKept) return;
   const std::size_t before = memory_.Used();
   ReleaseSlots(thread);
-  NoteFreed(before);
+  collector.NoteFreed(before);
 }
 
 SCRIPTENGINE_API void Heap::MoveStackAtEveryPush(bool enabled) {
   moveAlways_ = enabled;
   const auto apply = [enabled](Thread& thread) { thread.pushLimit = enabled ? thread.base : thread.limit; };
   apply(main_);
-  apply(finalizerThread_);
-  for (Object* object = objects_; object; object = object->nextObject) {
-    if (object->objectKind == ObjectKind::Thread) apply(*static_cast<Thread*>(object));
-  }
+  apply(finalizers.thread);
+  collector.ForEachThread(apply);
 }
 
 }  // namespace scriptengine::detail
@@ -6466,6 +6541,142 @@ SCRIPTENGINE_COLD SCRIPTENGINE_API void Handle::Blame(const Failure& cause) {
 SCRIPTENGINE_COLD SCRIPTENGINE_API Failure Handle::WhyEmpty() const {
   if (root_ && root_->cause) return Reporter().Report(*root_->cause);
   return Reporter().Report(Fail(ErrorKind::Usage, "this handle is empty, or its engine has been closed"));
+}
+
+}  // namespace scriptengine::detail
+
+// ---- values/stack_calls_api.h ----
+// The members of StackCalls.
+
+#include <algorithm>
+#include <cstddef>
+#include <string_view>
+#include <utility>
+
+namespace scriptengine::detail {
+
+SCRIPTENGINE_COLD SCRIPTENGINE_API void StackCalls::Record(const Failure& failure, const Value* thrown) {
+  if (fault_) return;
+  const Fault* fault = Access::FaultOf(failure);
+  fault_ = fault ? CopyFault(*fault) : NewFault(ErrorKind::Usage, "a success was raised as an error");
+  hasThrown_ = thrown != nullptr;
+  thrown_ = thrown ? *thrown : Value();
+}
+
+SCRIPTENGINE_COLD SCRIPTENGINE_API void StackCalls::RecordExhausted() { Record(heap_.GetMemory().Exhausted()); }
+
+SCRIPTENGINE_API Failure StackCalls::TakeError() {
+  thrown_ = Value();
+  return Access::OwnerOf(std::exchange(fault_, nullptr));
+}
+
+SCRIPTENGINE_API Failure StackCalls::TakeError(Thread& thread, std::ptrdiff_t slot) {
+  if (!hasThrown_) {
+    String* message = heap_.Intern(fault_->diagnostic.message);
+    thrown_ = Value::Of(Tag::String, message ? message : heap_.OutOfMemoryText());
+  }
+  thread.base[slot] = thrown_;
+  return TakeError();
+}
+
+SCRIPTENGINE_COLD SCRIPTENGINE_API Failure StackCalls::SettleError() {
+  return InsideCall() ? PeekError() : heap_.GetReporter().Report(TakeError());
+}
+
+SCRIPTENGINE_COLD SCRIPTENGINE_API void StackCalls::ReportIfOutside() {
+  if (!InsideCall()) heap_.GetReporter().Report(TakeError());
+}
+
+// Checks an unusual call. If the slot holds an object with __call, it puts that handler in front.
+SCRIPTENGINE_NOINLINE SCRIPTENGINE_API bool StackCalls::PrepareCall(Thread& thread, std::ptrdiff_t slot) {
+  if (fault_) return false;
+  if (heap_.GetMemory().InAllocator()) {
+    Record(Fail(ErrorKind::Usage, "Call: the engine cannot call a function from inside its allocator"));
+    return false;
+  }
+  if (depth_ >= depthLimit_) {
+    Record(Fail(ErrorKind::Limit,
+                Join("calls through the stack nest too deeply (limits.reentryDepth is ", depthLimit_, ")")));
+    return false;
+  }
+  const Value* handler = heap_.HandlerOf(thread.base[slot], Metamethod::Call);
+  if (!handler || handler->tag != Tag::Function) {
+    RefuseOperand(heap_, "Call", "call", thread.base[slot]);
+    return false;
+  }
+  heap_.Push(thread, *handler);
+  if (fault_) return false;
+  std::rotate(thread.base + slot, thread.top - 1, thread.top);
+  return true;
+}
+
+class CallScope {
+ public:
+  CallScope(int& depth, HostGuard& guard, std::uintptr_t frame)
+      : depth_(depth), guard_(guard), outerFrame_(std::exchange(guard.stackFunctionFrame, frame)) {
+    ++depth_;
+  }
+  CallScope(const CallScope&) = delete;
+  CallScope& operator=(const CallScope&) = delete;
+  ~CallScope() {
+    --depth_;
+    guard_.stackFunctionFrame = outerFrame_;
+  }
+
+ private:
+  int& depth_;
+  HostGuard& guard_;
+  std::uintptr_t outerFrame_;
+};
+
+SCRIPTENGINE_COLD inline void RefuseResultCount(Heap& heap, int count, std::ptrdiff_t available) {
+  heap.calls.Record(Fail(ErrorKind::Usage,
+                         Join("Call: a C function returned ", count, " as its number of results, but its frame holds ",
+                              Plural(static_cast<std::size_t>(available), "value"))));
+}
+
+SCRIPTENGINE_API bool StackCalls::Invoke(Thread& thread, int arguments, int results) {
+  const std::ptrdiff_t slot = thread.top - thread.base - arguments - 1;
+  HostGuard& guard = heap_.GetReporter().Guard();
+  const std::uintptr_t here = StackAddress();
+  if (SCRIPTENGINE_UNLIKELY(depth_ > 0 && !guard.nesting.IsInside(here, guard.stackFunctionFrame)))
+    Record(HostGuard::NotNested());
+  const bool usual =
+      !fault_ && depth_ < depthLimit_ && thread.base[slot].tag == Tag::Function && !heap_.GetMemory().InAllocator();
+  int count = 0;
+  if (usual || PrepareCall(thread, slot)) {
+    Object* callee = thread.base[slot].object;
+    auto* closure = callee->objectKind == ObjectKind::Closure ? static_cast<CClosure*>(callee) : nullptr;
+    const Heap::Pin pin(heap_, Value::Of(Tag::Thread, &thread));
+    const StackWindow window(thread, thread.base + slot + 1, closure);
+    const CallScope scope(depth_, guard, here);
+    guard.Call([&] { count = closure ? closure->function(thread) : static_cast<Native*>(callee)->Call(thread); },
+               [this](const Failure& failure) { Record(failure); });
+    const std::ptrdiff_t available = thread.top - thread.frame;
+    if (SCRIPTENGINE_UNLIKELY(count < 0 || count > available)) RefuseResultCount(heap_, count, available);
+  }
+  if (!fault_) {
+    const int kept = results == kMultipleResults ? count : std::min(count, results);
+    const Value* from = thread.top - count;
+    Value* to = thread.base + slot;
+    for (int at = 0; at < kept; ++at) CopyValue(*to++, from[at]);
+    thread.top = to;
+    if (kept >= results) return true;
+    heap_.PushNils(thread, static_cast<std::size_t>(results - kept));
+    if (!fault_) return true;
+  }
+  thread.top = thread.base + slot;
+  return false;
+}
+
+SCRIPTENGINE_API Value StackCalls::InvokeHandler(Thread& thread, const Value& handler, const Value& first,
+                                                 const Value& second, const Value* third) {
+  const Heap::Pin pins[] = {{heap_, handler}, {heap_, first}, {heap_, second}, {heap_, third ? *third : Value()}};
+  const int arguments = third ? 3 : 2;
+  if (!fault_ && !heap_.Reserve(thread, 4)) RecordExhausted();
+  if (fault_) return {};
+  for (int at = 0; at <= arguments; ++at) CopyValue(*thread.top++, pins[at].Get());
+  return Invoke(thread, arguments, 1) ? *--thread.top : Value();
 }
 
 }  // namespace scriptengine::detail
@@ -6490,7 +6701,7 @@ struct StackAccess {
   }
 
   // The slot of a stack index or an upvalue; else null.
-  SCRIPTENGINE_ALWAYS_INLINE static Value* PlaceOf(const Stack& stack, int index) {
+  SCRIPTENGINE_ALWAYS_INLINE static Value* HostLocationOf(const Stack& stack, int index) {
     const Thread& thread = ThreadOf(stack);
     const std::ptrdiff_t count = thread.top - thread.frame;
     if (index > 0) return index <= count ? thread.frame + (index - 1) : nullptr;
@@ -6509,7 +6720,7 @@ struct StackAccess {
   }
 
   static std::optional<Value> Find(const Stack& stack, int index) {
-    if (const Value* place = PlaceOf(stack, index)) return *place;
+    if (const Value* place = HostLocationOf(stack, index)) return *place;
     if (Table* table = PseudoTable(stack, index)) return Value::Of(Tag::Table, table);
     return std::nullopt;
   }
@@ -6520,21 +6731,21 @@ struct StackAccess {
   // The value is safe during it.
   static void Push(Stack& stack, const Value& value) {
     HeapOf(stack).Push(ThreadOf(stack), value);
-    HeapOf(stack).Settle();
+    HeapOf(stack).calls.Settle();
   }
 
   // As Stack::Error, but the call fails with this very diagnostic.
   static int Raise(Stack& stack, const Failure& failure) {
-    HeapOf(stack).Record(failure);
-    HeapOf(stack).Settle();
+    HeapOf(stack).calls.Record(failure);
+    HeapOf(stack).calls.Settle();
     return 0;
   }
 
   // Outside any C function it reports the failure; inside one it records it, unless an earlier one is pending.
   static Failure Report(Stack& stack, Failure failure) {
     Heap& heap = HeapOf(stack);
-    if (!heap.InsideCall()) return heap.GetReporter().Report(std::move(failure));
-    heap.Record(failure);
+    if (!heap.calls.InsideCall()) return heap.GetReporter().Report(std::move(failure));
+    heap.calls.Record(failure);
     return failure;
   }
 };
@@ -6578,7 +6789,7 @@ class StackOperation {
   const char* Name() const { return name_; }
 
   SCRIPTENGINE_COLD void Refuse(std::string_view cause) const {
-    StackAccess::ThreadOf(stack_).heap->Record(Fail(ErrorKind::Usage, Join(name_, ": ", cause)));
+    StackAccess::ThreadOf(stack_).heap->calls.Record(Fail(ErrorKind::Usage, Join(name_, ": ", cause)));
   }
 
   SCRIPTENGINE_COLD void RefuseIndex(int index) const {
@@ -6593,7 +6804,7 @@ class StackOperation {
 
   SCRIPTENGINE_COLD void RefuseNumber(const Value& number) const {
     const std::string message = Join(name_, ": ", NumberText(number).View(), " does not fit in a 64-bit integer");
-    StackAccess::ThreadOf(stack_).heap->Record(Fail(ErrorKind::Runtime, message));
+    StackAccess::ThreadOf(stack_).heap->calls.Record(Fail(ErrorKind::Runtime, message));
   }
 
   // Whether the frame holds `count` operands.
@@ -6615,7 +6826,7 @@ class StackOperation {
   // Optional, for an operation that changes nothing and so can settle at once.
   std::optional<Value> Read(int index) const {
     const std::optional<Value> value = Optional(index);
-    if (!value) StackAccess::ThreadOf(stack_).heap->Settle();
+    if (!value) StackAccess::ThreadOf(stack_).heap->calls.Settle();
     return value;
   }
 
@@ -6628,7 +6839,7 @@ class StackOperation {
 
   // The slot of an index that is not a pseudo-index; null after an error.
   Value* Slot(int index) const {
-    Value* slot = index > kRegistryIndex ? StackAccess::PlaceOf(stack_, index) : nullptr;
+    Value* slot = index > kRegistryIndex ? StackAccess::HostLocationOf(stack_, index) : nullptr;
     if (!slot) RefuseIndex(index);
     return slot;
   }
@@ -6642,7 +6853,7 @@ class StackOperation {
 
   // Null if there is none, which is no error.
   SCRIPTENGINE_ALWAYS_INLINE static Table* TableAt(const Stack& stack, int index) {
-    const Value* place = StackAccess::PlaceOf(stack, index);
+    const Value* place = StackAccess::HostLocationOf(stack, index);
     if (!place) return StackAccess::PseudoTable(stack, index);
     return place->tag == Tag::Table ? AsTable(*place) : nullptr;
   }
@@ -6685,10 +6896,10 @@ inline void StepKeeping(Thread& thread, const Value& result = {}) {
 inline bool PushNewObject(Thread& thread, Tag tag, Object* object) {
   Heap& heap = *thread.heap;
   const int before = thread.GetTop();
-  if (!object) heap.RecordExhausted();
+  if (!object) heap.calls.RecordExhausted();
   heap.Push(thread, object ? Value::Of(tag, object) : Value());
   const bool pushed = object && thread.GetTop() > before;
-  if (SCRIPTENGINE_UNLIKELY(heap.Failing())) return heap.Settle(), pushed;
+  if (SCRIPTENGINE_UNLIKELY(heap.calls.Failing())) return heap.calls.Settle(), pushed;
   StepKeeping(thread, Value::Of(tag, object));
   return pushed;
 }
@@ -6737,7 +6948,7 @@ SCRIPTENGINE_COLD inline void RefuseCall(Thread& thread, const char* name, int a
 
 SCRIPTENGINE_ALWAYS_INLINE bool CheckAndInvoke(Thread& thread, const char* name, int arguments, int results) {
   if (arguments >= 0 && arguments < thread.GetTop() && results >= kMultipleResults) {
-    return thread.heap->Invoke(thread, arguments, results);
+    return thread.heap->calls.Invoke(thread, arguments, results);
   }
   RefuseCall(thread, name, arguments, results);
   return false;
@@ -6747,7 +6958,7 @@ SCRIPTENGINE_ALWAYS_INLINE bool CheckAndInvoke(Thread& thread, const char* name,
 inline Failure CatchError(Thread& thread) {
   const std::ptrdiff_t slot = thread.top - thread.base;
   thread.heap->PushNils(thread, 1);
-  return thread.top - thread.base > slot ? thread.heap->TakeError(thread, slot) : thread.heap->TakeError();
+  return thread.top - thread.base > slot ? thread.heap->calls.TakeError(thread, slot) : thread.heap->calls.TakeError();
 }
 
 // Catches the error and passes its value through a handler. If the handler fails, that is the error.
@@ -6757,9 +6968,9 @@ SCRIPTENGINE_COLD inline Failure CatchErrorWithHandler(Thread& thread, const Val
   Failure failure = CatchError(thread);
   if (!handler || thread.GetTop() == before || DiagnosticOf(failure).kind == ErrorKind::Memory) return failure;
   heap.Push(thread, *handler);
-  if (!heap.Failing()) {
+  if (!heap.calls.Failing()) {
     std::swap(thread.top[-1], thread.top[-2]);
-    if (heap.Invoke(thread, 1, 1)) {
+    if (heap.calls.Invoke(thread, 1, 1)) {
       if (thread.top[-1].tag == Tag::String) DiagnosticOf(failure).message = AsString(thread.top[-1])->View();
       return failure;
     }
@@ -6770,13 +6981,13 @@ SCRIPTENGINE_COLD inline Failure CatchErrorWithHandler(Thread& thread, const Val
 
 SCRIPTENGINE_NOINLINE inline Result<> ProtectedCall(Thread& thread, int arguments, int results, int handlerIndex) {
   Heap& heap = *thread.heap;
-  const bool failing = heap.Failing();  // An error from before this call is not its to catch.
+  const bool failing = heap.calls.Failing();  // An error from before this call is not its to catch.
   const Heap::Pin handler(heap, handlerIndex ? StackOperation(thread, "PCall").Required(handlerIndex) : Value());
-  const bool handled = handlerIndex && !heap.Failing();
+  const bool handled = handlerIndex && !heap.calls.Failing();
   if (CheckAndInvoke(thread, "PCall", arguments, results)) return {};
   if (!failing) return CatchErrorWithHandler(thread, handled ? &handler.Get() : nullptr);
   heap.PushNils(thread, 1);
-  return heap.PeekError();
+  return heap.calls.PeekError();
 }
 
 }  // namespace detail
@@ -6786,23 +6997,23 @@ SCRIPTENGINE_API Comparison Stack::Equal(int left, int right) {
   const bool truth = detail::CompareIndices(
       {*this, "Equal"}, left, right,
       [&](detail::Value first, detail::Value second) { return detail::ValuesEqual(thread, first, second); });
-  return {truth, heap->Conclude()};
+  return {truth, heap->calls.Conclude()};
 }
 
 SCRIPTENGINE_API bool Stack::RawEqual(int left, int right) const {
   const bool truth = detail::CompareIndices({*this, "RawEqual"}, left, right, detail::RawEquals);
-  heap->Settle();
+  heap->calls.Settle();
   return truth;
 }
 
 SCRIPTENGINE_API Comparison Stack::LessThan(int left, int right) {
   const bool truth = detail::OrderIndices(detail::StackAccess::ThreadOf(*this), left, right, false);
-  return {truth, heap->Conclude()};
+  return {truth, heap->calls.Conclude()};
 }
 
 SCRIPTENGINE_API Comparison Stack::LessEqual(int left, int right) {
   const bool truth = detail::OrderIndices(detail::StackAccess::ThreadOf(*this), left, right, true);
-  return {truth, heap->Conclude()};
+  return {truth, heap->calls.Conclude()};
 }
 
 SCRIPTENGINE_API Result<> Stack::Arith(ArithOp operation) {
@@ -6816,7 +7027,7 @@ SCRIPTENGINE_API Result<> Stack::Arith(ArithOp operation) {
     result = detail::ComputeValues(thread, operation, top[-operands], top[-1]);
   }
   detail::ReplaceOperands(thread, operands, result);
-  return heap->Conclude();
+  return heap->calls.Conclude();
 }
 
 SCRIPTENGINE_API Result<> Stack::Concat(int count) {
@@ -6829,46 +7040,47 @@ SCRIPTENGINE_API Result<> Stack::Concat(int count) {
     detail::ConcatValues(thread, count);
   }
   detail::StepKeeping(thread);
-  return heap->Conclude();
+  return heap->calls.Conclude();
 }
 
 SCRIPTENGINE_API Result<> Stack::Len(int index) {
   detail::Thread& thread = detail::StackAccess::ThreadOf(*this);
   heap->Push(thread, detail::LengthOfValue(thread, detail::StackOperation(*this, "Len").Required(index)));
-  return heap->Conclude();
+  return heap->calls.Conclude();
 }
 
 SCRIPTENGINE_API Result<> Stack::Call(int arguments, int results) {
   detail::Thread& thread = detail::StackAccess::ThreadOf(*this);
   if (detail::CheckAndInvoke(thread, "Call", arguments, results)) return {};
   heap->PushNils(thread, static_cast<std::size_t>(std::max(results, 0)));
-  return heap->SettleError();
+  return heap->calls.SettleError();
 }
 
 SCRIPTENGINE_API Result<> Stack::PCall(int arguments, int results, int handler) {
   detail::Thread& thread = detail::StackAccess::ThreadOf(*this);
-  if (handler != 0 || heap->Failing()) return detail::ProtectedCall(thread, arguments, results, handler);
+  if (handler != 0 || heap->calls.Failing()) return detail::ProtectedCall(thread, arguments, results, handler);
   if (detail::CheckAndInvoke(thread, "PCall", arguments, results)) return {};
   return detail::CatchErrorWithHandler(thread, nullptr);
 }
 
 SCRIPTENGINE_COLD SCRIPTENGINE_API int Stack::Error(std::string_view message) {
-  if (!detail::WithinSystemMemory([&] { heap->Record(Fail(std::string(message))); })) heap->RecordExhausted();
-  heap->Settle();
+  if (!detail::WithinSystemMemory([&] { heap->calls.Record(Fail(std::string(message))); }))
+    heap->calls.RecordExhausted();
+  heap->calls.Settle();
   return 0;
 }
 
 SCRIPTENGINE_COLD SCRIPTENGINE_API int Stack::Error() {
   if (detail::StackOperation(*this, "Error").Has(1)) {
     --top;
-    const auto record = [&] { heap->Record(Fail(detail::MessageOfThrown(*top)), top); };
-    if (!detail::WithinSystemMemory(record)) heap->RecordExhausted();
+    const auto record = [&] { heap->calls.Record(Fail(detail::MessageOfThrown(*top)), top); };
+    if (!detail::WithinSystemMemory(record)) heap->calls.RecordExhausted();
   }
-  heap->Settle();
+  heap->calls.Settle();
   return 0;
 }
 
-SCRIPTENGINE_API int Stack::Collect(CollectOp operation, int data) { return heap->Control(operation, data); }
+SCRIPTENGINE_API int Stack::Collect(CollectOp operation, int data) { return heap->collector.Control(operation, data); }
 
 }  // namespace scriptengine
 
@@ -6893,7 +7105,7 @@ SCRIPTENGINE_ALWAYS_INLINE void PushFound(Thread& thread, const Value* found) {
 // Nil when out of memory.
 inline Value NameAsKey(Heap& heap, std::string_view name, std::uint32_t hash) {
   String* key = heap.Intern(name, hash);
-  if (!key) heap.RecordExhausted();
+  if (!key) heap.calls.RecordExhausted();
   return key ? Value::Of(Tag::String, key) : Value();
 }
 
@@ -6935,7 +7147,7 @@ SCRIPTENGINE_NOINLINE inline void RawAssignTop(Thread& thread, const char* name,
   Table* table = operation.Has(operands) ? operation.RequiredTable(index) : nullptr;
   if (table) RawAssign(*thread.heap, name, table, givenKey ? *givenKey : thread.top[-2], thread.top[-1]);
   DropValues(thread, operands);
-  thread.heap->Settle();
+  thread.heap->calls.Settle();
 }
 
 // Where a value keeps its environment; null if it has none of its own.
@@ -6957,7 +7169,7 @@ SCRIPTENGINE_API Result<> Stack::GetTable(int index) {
   detail::Value value;
   if (operation.Has(1)) value = detail::IndexValue(thread, operation.Name(), operation.Required(index), top[-1]);
   detail::ReplaceOperands(thread, 1, value);
-  return heap->Conclude();
+  return heap->calls.Conclude();
 }
 
 SCRIPTENGINE_API Result<> Stack::GetField(int index, std::string_view name) {
@@ -6969,7 +7181,7 @@ SCRIPTENGINE_API Result<> Stack::GetField(int index, std::string_view name) {
   } else {
     detail::PushInheritedField(thread, index, table, name, hash);
   }
-  return heap->Conclude();
+  return heap->calls.Conclude();
 }
 
 SCRIPTENGINE_API void Stack::RawGet(int index) {
@@ -6978,7 +7190,7 @@ SCRIPTENGINE_API void Stack::RawGet(int index) {
   const detail::Value* found = table ? table->Find(top[-1]) : nullptr;
   if (found) return detail::CopyValue(top[-1], *found);
   detail::ReplaceOperands(detail::StackAccess::ThreadOf(*this), 1, detail::Value());
-  heap->Settle();
+  heap->calls.Settle();
 }
 
 SCRIPTENGINE_API void Stack::RawGetI(int index, std::int64_t key) {
@@ -6990,7 +7202,7 @@ SCRIPTENGINE_API void Stack::RawGetI(int index, std::int64_t key) {
 SCRIPTENGINE_NOINLINE SCRIPTENGINE_API void Stack::RawGetISlowly(int index, std::int64_t key) {
   const detail::Table* table = detail::StackOperation(*this, "RawGetI").RequiredTable(index);
   detail::PushFound(detail::StackAccess::ThreadOf(*this), table ? table->FindInteger(key) : nullptr);
-  heap->Settle();
+  heap->calls.Settle();
 }
 
 SCRIPTENGINE_API void Stack::CreateTable(int elements, int fields) {
@@ -7002,7 +7214,7 @@ SCRIPTENGINE_API void Stack::CreateTable(int elements, int fields) {
 SCRIPTENGINE_API void* Stack::NewUserdata(std::size_t bytes) {
   detail::Thread& thread = detail::StackAccess::ThreadOf(*this);
   // While an error is pending its finaliser could not be set, so the host must not get to build anything in it.
-  detail::Userdata* userdata = heap->Failing() ? nullptr : heap->NewUserdata(bytes);
+  detail::Userdata* userdata = heap->calls.Failing() ? nullptr : heap->NewUserdata(bytes);
   if (userdata) userdata->environment = detail::StackAccess::EnvironmentOf(thread);
   return detail::PushNewObject(thread, detail::Tag::Userdata, userdata) ? userdata->Data() : nullptr;
 }
@@ -7039,12 +7251,12 @@ SCRIPTENGINE_API bool Stack::Next(int index) {
     const int before = GetTop();
     heap->Push(thread, value);
     if (GetTop() > before) {
-      heap->Settle();
+      heap->calls.Settle();
       return true;
     }
   }
   detail::DropValues(thread, 1);
-  heap->Settle();
+  heap->calls.Settle();
   return false;
 }
 
@@ -7053,24 +7265,24 @@ SCRIPTENGINE_API Result<> Stack::SetTable(int index) {
   detail::Thread& thread = detail::StackAccess::ThreadOf(*this);
   if (operation.Has(2)) detail::AssignIndex(thread, operation.Name(), operation.Required(index), top[-2], top[-1]);
   detail::DropValues(thread, 2);
-  return heap->Conclude();
+  return heap->calls.Conclude();
 }
 
 SCRIPTENGINE_API Result<> Stack::SetField(int index, std::string_view name) {
   const std::uint32_t hash = detail::HashText(name);
   detail::Table* table = detail::StackOperation::TableAt(*this, index);
   detail::Value* place = table ? table->FindName(name, hash) : nullptr;
-  if (place && top != frame && !heap->Failing()) {
+  if (place && top != frame && !heap->calls.Failing()) {
     heap->Store(table, place, *--top);
     return {};
   }
   detail::AssignField(detail::StackAccess::ThreadOf(*this), index, name, hash);
-  return heap->Conclude();
+  return heap->calls.Conclude();
 }
 
 SCRIPTENGINE_API void Stack::RawSet(int index) {
   detail::Table* table = detail::StackOperation::TableAt(*this, index);
-  detail::Value* place = table && GetTop() >= 2 && !heap->Failing() ? table->Find(top[-2]) : nullptr;
+  detail::Value* place = table && GetTop() >= 2 && !heap->calls.Failing() ? table->Find(top[-2]) : nullptr;
   if (!place) return detail::RawAssignTop(detail::StackAccess::ThreadOf(*this), "RawSet", index, nullptr);
   top -= 2;
   heap->Store(table, place, top[1]);
@@ -7078,7 +7290,7 @@ SCRIPTENGINE_API void Stack::RawSet(int index) {
 
 SCRIPTENGINE_API void Stack::RawSetI(int index, std::int64_t key) {
   detail::Table* table = detail::StackOperation::TableAt(*this, index);
-  if (table && table->InArray(key) && top != frame && !heap->Failing()) {
+  if (table && table->InArray(key) && top != frame && !heap->calls.Failing()) {
     return heap->Store(table, table->array + (key - 1), *--top);
   }
   const detail::Value boxed = detail::Value::Integer(key);
@@ -7091,10 +7303,10 @@ SCRIPTENGINE_API bool Stack::SetMetatable(int index) {
     const detail::Value value = operation.Required(index);
     detail::Table* metatable = detail::StackOperation::TableAt(*this, -1);
     if (!metatable && !top[-1].IsNil()) operation.RefuseType("a table or nil on top", top[-1]);
-    if (!heap->Failing() && !heap->SetMetatable(value, metatable)) heap->RecordExhausted();
+    if (!heap->calls.Failing() && !heap->SetMetatable(value, metatable)) heap->calls.RecordExhausted();
     --top;
   }
-  return static_cast<bool>(heap->Conclude());
+  return static_cast<bool>(heap->calls.Conclude());
 }
 
 SCRIPTENGINE_API bool Stack::SetFEnv(int index) {
@@ -7103,14 +7315,14 @@ SCRIPTENGINE_API bool Stack::SetFEnv(int index) {
   if (operation.Has(1)) {
     const detail::Value value = operation.Required(index);
     detail::Table* environment = operation.RequiredTable(-1);
-    if (!heap->Failing()) place = detail::EnvironmentPlace(value);
+    if (!heap->calls.Failing()) place = detail::EnvironmentPlace(value);
     if (place) {
       *place = environment;
       heap->Touch(static_cast<detail::Traced*>(value.object));
     }
     --top;
   }
-  heap->Settle();
+  heap->calls.Settle();
   return place != nullptr;
 }
 
@@ -7143,12 +7355,12 @@ inline String* ReadString(Thread& thread, const char* operation, int index) {
   Heap& heap = *thread.heap;
   String* text = heap.Intern(NumberText(value).View());
   if (text) {
-    *StackAccess::PlaceOf(thread, index) = Value::Of(Tag::String, text);
+    *StackAccess::HostLocationOf(thread, index) = Value::Of(Tag::String, text);
     if (index < kGlobalsIndex) heap.Touch(thread.closure);
     StepKeeping(thread, Value::Of(Tag::String, text));
   } else {
-    heap.RecordExhausted();
-    heap.Settle();
+    heap.calls.RecordExhausted();
+    heap.calls.Settle();
   }
   return text;
 }
@@ -7212,13 +7424,13 @@ SCRIPTENGINE_API void Stack::SetTop(int index) {
     detail::StackOperation(*this, "SetTop").RefuseIndex(index);
     top = frame;
   }
-  heap->Settle();
+  heap->calls.Settle();
 }
 
 SCRIPTENGINE_COLD SCRIPTENGINE_API detail::Value* Stack::RefusePop(int count) {
   detail::StackOperation(*this, "Pop").Has(count);
   detail::DropValues(detail::StackAccess::ThreadOf(*this), count);
-  heap->Settle();
+  heap->calls.Settle();
   return top;
 }
 
@@ -7236,7 +7448,7 @@ SCRIPTENGINE_NOINLINE SCRIPTENGINE_API void Stack::PushValueSlowly(int index) {
 
 SCRIPTENGINE_API void Stack::Remove(int index) {
   if (detail::Value* slot = detail::StackOperation(*this, "Remove").Slot(index)) top = std::copy(slot + 1, top, slot);
-  heap->Settle();
+  heap->calls.Settle();
 }
 
 SCRIPTENGINE_API void Stack::Insert(int index) {
@@ -7245,15 +7457,15 @@ SCRIPTENGINE_API void Stack::Insert(int index) {
     std::copy_backward(slot, top - 1, top);
     *slot = moved;
   }
-  heap->Settle();
+  heap->calls.Settle();
 }
 
 SCRIPTENGINE_API void Stack::Replace(int index) {
   const detail::StackOperation operation(*this, "Replace");
   detail::Thread& thread = detail::StackAccess::ThreadOf(*this);
   if (operation.Has(1)) {
-    detail::Value* place = detail::StackAccess::PlaceOf(*this, index);
-    if (index > kRegistryIndex || !heap->Failing()) {
+    detail::Value* place = detail::StackAccess::HostLocationOf(*this, index);
+    if (index > kRegistryIndex || !heap->calls.Failing()) {
       if (place) {
         detail::CopyValue(*place, top[-1]);
         if (index < kGlobalsIndex) heap->Touch(thread.closure);
@@ -7265,7 +7477,7 @@ SCRIPTENGINE_API void Stack::Replace(int index) {
     }
     --top;
   }
-  heap->Settle();
+  heap->calls.Settle();
 }
 
 SCRIPTENGINE_API bool Stack::CheckStack(int count) {
@@ -7285,9 +7497,9 @@ SCRIPTENGINE_API void Stack::XMove(Stack& to, int count) {
     to.heap->PushNils(detail::StackAccess::ThreadOf(to), static_cast<std::size_t>(std::max(count, 0)));
     if (enough && to.heap == heap && to.GetTop() - before == count) std::copy(top - count, top, to.top - count);
     detail::DropValues(detail::StackAccess::ThreadOf(*this), count);
-    to.heap->Settle();
+    to.heap->calls.Settle();
   }
-  heap->Settle();
+  heap->calls.Settle();
 }
 
 SCRIPTENGINE_API ValueType Stack::TypeOf(int index) const {
@@ -7329,7 +7541,7 @@ SCRIPTENGINE_API std::int64_t Stack::ConvertToInteger(int index) const {
   const auto number = detail::CoerceToNumber(detail::ReadValue(*this, "ToInteger", index));
   if (number && !detail::HasIntegerPart(*number)) {
     detail::StackOperation(*this, "ToInteger").RefuseNumber(*number);
-    heap->Settle();
+    heap->calls.Settle();
   }
   return number ? detail::IntegerOf(*number) : 0;
 }
@@ -7391,7 +7603,7 @@ SCRIPTENGINE_API std::string_view Stack::PushFString(const char* format, ...) {
 SCRIPTENGINE_API std::string_view Stack::PushVFString(const char* format, std::va_list arguments) {
   std::optional<std::string> text;
   const auto make = [&] { text = detail::FormatText({*this, "PushFString"}, format, arguments); };
-  if (format && !detail::WithinSystemMemory(make)) heap->RecordExhausted();
+  if (format && !detail::WithinSystemMemory(make)) heap->calls.RecordExhausted();
   if (!text) {
     detail::StackAccess::Push(*this, detail::Value());
     return {};
@@ -7992,7 +8204,7 @@ class TypeCopies {
     return copy.size == type.size && ExactlySameType(copy, type);
   }
 
-  static const char* Keep(const char* spelling, Copy& copy) {
+  static const char* CopyText(const char* spelling, Copy& copy) {
     if (spelling) copy.spelling.assign(spelling, spelling + std::strlen(spelling) + 1);
     return spelling ? copy.spelling.data() : nullptr;
   }
@@ -8001,7 +8213,7 @@ class TypeCopies {
     Copy& copy = copies_.Add(Copy(memory_));
     copy.type = type;
     copy.type.original = &type;
-    copy.type.spelling = Keep(type.spelling, copy);
+    copy.type.spelling = CopyText(type.spelling, copy);
     if (type.element) copy.type.element = &Of(*type.element);
     if (const Signature* signature = type.signature) {
       for (std::uint32_t index = 0; index < signature->count; ++index) {
@@ -8010,7 +8222,7 @@ class TypeCopies {
       copy.signature = *signature;
       copy.signature.result = &Of(*signature->result);
       copy.signature.parameters = copy.parameters.data();
-      copy.signature.spelling = Keep(signature->spelling, copy);
+      copy.signature.spelling = CopyText(signature->spelling, copy);
       copy.signature.trampolines = nullptr;  // They are code of that library.
       copy.type.signature = &copy.signature;
     }
@@ -8159,7 +8371,7 @@ class NameMap {
   // The pointer is good until the next Insert.
   SCRIPTENGINE_NOINLINE T* Find(std::string_view name) {
     if (entries_.empty()) return nullptr;
-    Entry& entry = Place(name, Hash(name));
+    Entry& entry = Probe(name, Hash(name));
     return entry.name ? &entry.value : nullptr;
   }
   const T* Find(std::string_view name) const { return const_cast<NameMap*>(this)->Find(name); }
@@ -8168,7 +8380,7 @@ class NameMap {
   SCRIPTENGINE_NOINLINE std::pair<T*, bool> Insert(std::string_view name, T value) {
     if (count_ * 2 >= entries_.size()) Grow();
     const std::uint32_t hash = Hash(name);
-    Entry& entry = Place(name, hash);
+    Entry& entry = Probe(name, hash);
     if (entry.name) return {&entry.value, false};
     entry = {name.empty() ? "" : name.data(), Count(name), hash, std::move(value)};
     ++count_;
@@ -8197,7 +8409,7 @@ class NameMap {
     return static_cast<std::uint32_t>((hash * 0x9E3779B97F4A7C15ULL) >> 32);
   }
 
-  SCRIPTENGINE_NOINLINE Entry& Place(std::string_view name, std::uint32_t hash) {
+  SCRIPTENGINE_NOINLINE Entry& Probe(std::string_view name, std::uint32_t hash) {
     const std::size_t mask = entries_.size() - 1;
     for (std::size_t at = hash & mask;; at = (at + 1) & mask) {
       Entry& entry = entries_[at];
@@ -8212,7 +8424,7 @@ class NameMap {
     Vector<Entry> old(entries_.empty() ? 16 : entries_.size() * 2, entries_.get_allocator());
     old.swap(entries_);
     for (Entry& entry : old) {
-      if (entry.name) Place({entry.name, entry.length}, entry.hash) = std::move(entry);
+      if (entry.name) Probe({entry.name, entry.length}, entry.hash) = std::move(entry);
     }
   }
 
@@ -8666,7 +8878,7 @@ struct RunLink {
   struct Found {
     int level;
     std::int32_t depthLeft;
-    std::ptrdiff_t kept;
+    std::ptrdiff_t pushed;
     std::size_t cleanups;
     Value last;
   };
@@ -8741,7 +8953,7 @@ class Runtime final : public Native {
   // waiting for that code, if there is one, and until then whatever else that code asks of the runtime.
   SCRIPTENGINE_COLD void FailCallerOfHost(Failure failure) {
     const std::uintptr_t stackFunction = heap.GetReporter().Guard().stackFunctionFrame;
-    if (stackFunction != 0 && (!scope || stackFunction < scope->frame)) return heap.Record(failure);
+    if (stackFunction != 0 && (!scope || stackFunction < scope->frame)) return heap.calls.Record(failure);
     if (!scope) return;
     if (!state.failed) doomed_ = scope;
     Fail(std::move(failure));
@@ -8812,7 +9024,7 @@ class Runtime final : public Native {
   }
 
   // Puts a value on the running thread, where the collector sees it.
-  bool Keep(const Value& value) {
+  bool Push(const Value& value) {
     if (SCRIPTENGINE_UNLIKELY(thread->top == thread->limit) && !Grow(value)) return false;
     *thread->top++ = value;
     return true;
@@ -8933,6 +9145,271 @@ inline TypedFunction* AsTypedFunction(const Value& value) {
 
 }  // namespace scriptengine::detail
 
+// ---- binding/callbacks.h ----
+// Gives a typed function an address that C can call. The work is reached through the parameter's own signature, so a
+// host that takes no function pointer compiles none of it.
+
+namespace scriptengine::detail {
+
+// The C function pointer of the signature `code`, from behind a TypeKind::Code parameter, that calls `function`, whose
+// slots match it. The function is then kept until the engine closes. A failure has not been reported.
+inline Result<CodeAddress> CallbackAddress(Runtime& runtime, TypedFunction& function, const Signature& code) {
+  if (function.IsPlainCode() && SameCode(*function.signature, code)) return function.address;
+  if (code.trampolines) return code.trampolines->bind(runtime, function, code);
+  return Fail(ErrorKind::Usage, Join("no callback can be made for ", SignatureText("(*)", code)));
+}
+
+}  // namespace scriptengine::detail
+
+// ---- binding/run_scope.h ----
+// Starts and ends an entry into script code. The outermost starts the budget and the native stack's allowance. If the
+// run fails, its end puts the runtime back as it was found, with the failure still pending.
+
+#include <cstdint>
+#include <new>
+#include <utility>
+
+namespace scriptengine::detail {
+
+inline constexpr const char* kInAllocator = "the engine cannot be used from inside its allocator";
+
+// The link is a variable of its own so that the compiler, which sees its address escape, keeps this in registers.
+class RunScope {
+ public:
+  SCRIPTENGINE_ALWAYS_INLINE RunScope(Runtime& runtime, RunLink& link)
+      : RunScope(runtime, link, runtime.scope != nullptr) {}
+  // For a caller that knows whether another entry is in progress.
+  SCRIPTENGINE_ALWAYS_INLINE RunScope(Runtime& runtime, RunLink& link, bool nested)
+      : runtime_(runtime), state_(runtime.state), link_(link), nested_(nested) {
+    const std::uintptr_t here = link.frame = StackAddress();
+    if (SCRIPTENGINE_UNLIKELY(nested_)) {
+      Nest(runtime, link);
+      return;
+    }
+    runtime.scope = &link;
+    state_.runningAt.store(here, std::memory_order_relaxed);
+    state_.budgetLeft = state_.budget;
+    const ThreadStack stack = ThreadStack::Current();
+    state_.stackLimit.store(stack.Floor(here, state_.stackBytes, stack.reserve), std::memory_order_relaxed);
+  }
+  RunScope(const RunScope&) = delete;
+  RunScope& operator=(const RunScope&) = delete;
+  SCRIPTENGINE_ALWAYS_INLINE ~RunScope() {
+    if (SCRIPTENGINE_UNLIKELY(state_.failed)) Unwind(runtime_, link_);
+    if (SCRIPTENGINE_UNLIKELY(nested_)) CopyValue(state_.last, link_.found.last);
+    runtime_.scope = SCRIPTENGINE_UNLIKELY(nested_) ? link_.outer : nullptr;
+    if (!SCRIPTENGINE_UNLIKELY(nested_)) state_.runningAt.store(0, std::memory_order_release);
+  }
+
+  // False, with the failure pending, if entries nest too deeply or the run has failed.
+  explicit operator bool() const { return !state_.failed; }
+
+ private:
+  static RunLink::Found FoundBy(const Runtime& runtime, const RunLink& link) {
+    return link.outer ? link.found : RunLink::Found{1, runtime.options.limits.callDepth, 0, 0, {}};
+  }
+
+  SCRIPTENGINE_NOINLINE static void Nest(Runtime& runtime, RunLink& link) {
+    link.outer = std::exchange(runtime.scope, &link);
+    const int level = link.outer->outer ? link.outer->found.level + 1 : 2;
+    new (&link.found) RunLink::Found{
+        level, runtime.state.depthLeft, runtime.thread->top - runtime.thread->base, runtime.cleanups.size(), {}};
+    CopyValue(link.found.last, runtime.state.last);
+    const int most = runtime.options.limits.reentryDepth;
+    if (!runtime.heap.GetReporter().Guard().nesting.IsInside(link.frame, link.outer->frame)) {
+      runtime.Fail(HostGuard::NotNested());
+    } else if (runtime.heap.GetMemory().InAllocator()) {
+      runtime.Fail(kInAllocator, ErrorKind::Usage);
+    } else if (level > most) {
+      runtime.Fail(Join("the host and scripts call each other too deeply (limits.reentryDepth is ", most, ")"),
+                   ErrorKind::Limit);
+    } else if (StackAddress() < runtime.state.stackLimit.load(std::memory_order_relaxed)) {
+      runtime.Raise(Trap::StackLimit);
+    } else if (link.context) {
+      runtime.Poll();  // Scripts that call each other through the host spend the budget as if they did it directly.
+    }
+  }
+
+  SCRIPTENGINE_COLD static void Unwind(Runtime& runtime, const RunLink& link) {
+    const RunLink::Found found = FoundBy(runtime, link);
+    runtime.EndFailedRun(link);
+    runtime.SettleFrames();
+    while (runtime.cleanups.size() > found.cleanups) {
+      const Cleanup cleanup = runtime.cleanups.back();
+      runtime.cleanups.pop_back();
+      cleanup.undo(runtime, cleanup.subject);
+    }
+    runtime.state.depthLeft = found.depthLeft;
+    runtime.state.pausing = false;
+    runtime.thread->top = runtime.thread->base + found.pushed;
+  }
+
+  Runtime& runtime_;
+  RunState& state_;
+  RunLink& link_;
+  bool nested_;
+};
+
+}  // namespace scriptengine::detail
+
+// ---- binding/callback_pool.h ----
+// Gives out the trampolines of one signature to the functions of all engines, and serves the calls that C makes of
+// them. A trampoline is its function's until the engine closes, and is then the last to be given out again.
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <memory>
+#include <utility>
+
+namespace scriptengine::detail {
+
+struct CallbackSlot {
+  std::atomic<Runtime*> owner{nullptr};
+  std::atomic<TypedFunction*> function{nullptr};
+  std::atomic<std::uint32_t> releasedAt{0};  // By the pool's count of releases; 0 if it has never been used.
+  CallbackPool* pool = nullptr;
+  CallbackSlot* next = nullptr;  // Of the same owner.
+};
+
+// It is never freed, since C may call at any time. It is not a static object, since an engine may outlive the library
+// that holds the trampolines.
+struct CallbackPool {
+  static CallbackPool& Of(const Trampolines& trampolines) {
+    CallbackPool* pool = trampolines.pool->load();
+    if (pool) return *pool;
+    auto made = std::make_unique<CallbackPool>();
+    for (CallbackSlot& slot : made->slots) slot.pool = made.get();
+    return trampolines.pool->compare_exchange_strong(pool, made.get()) ? *made.release() : *pool;
+  }
+
+  static void Release(CallbackSlot* slot) {
+    while (slot) {
+      CallbackSlot& released = *std::exchange(slot, slot->next);
+      released.function = nullptr;
+      released.releasedAt = ++released.pool->releases;
+      released.owner = nullptr;
+    }
+  }
+
+  CallbackSlot* Find(const Runtime& runtime, const TypedFunction& function) {
+    const TypedFunction::Origin wanted = function.GetOrigin();
+    for (CallbackSlot& slot : slots) {
+      if (slot.owner != &runtime) continue;
+      const TypedFunction::Origin origin = slot.function.load()->GetOrigin();
+      if (origin.owner == wanted.owner && origin.name == wanted.name) return &slot;
+    }
+    return nullptr;
+  }
+
+  // Takes the slot that has been free for longest. Null if none is free.
+  CallbackSlot* Take(Runtime& runtime, TypedFunction& function) {
+    for (;;) {
+      CallbackSlot* oldest = nullptr;
+      for (CallbackSlot& slot : slots) {
+        if (!slot.owner && (!oldest || slot.releasedAt < oldest->releasedAt)) oldest = &slot;
+      }
+      if (!oldest) return nullptr;
+      // An engine on another thread may have been quicker.
+      if (Runtime* nobody = nullptr; !oldest->owner.compare_exchange_strong(nobody, &runtime)) continue;
+      oldest->function = &function;
+      oldest->next = std::exchange(runtime.callbacks.first, oldest);
+      runtime.callbacks.release = &Release;
+      return oldest;
+    }
+  }
+
+  CallbackSlot slots[kCallbacksPerSignature];
+  std::atomic<std::uint32_t> releases{0};
+};
+
+SCRIPTENGINE_API Result<CodeAddress> BindTrampoline(Runtime& runtime, TypedFunction& function, const Signature& code) {
+  CallbackPool& pool = CallbackPool::Of(*code.trampolines);
+  const CallbackSlot* slot = pool.Find(runtime, function);
+  if (!slot) {
+    runtime.anchors.push_back(&function);  // First, since it may throw.
+    if (!(slot = pool.Take(runtime, function))) {
+      runtime.anchors.pop_back();
+      return Fail(ErrorKind::Limit, Join("too many callbacks of the type ", SignatureText("(*)", code),
+                                         ": all open engines together can have ", kCallbacksPerSignature));
+    }
+  }
+  return code.trampolines->addressOf(static_cast<std::size_t>(slot - pool.slots));
+}
+
+SCRIPTENGINE_API Result<CodeAddress> CallbackForHost(const Handle& function, const Signature& code) {
+  if (!function.Owner()) return function.WhyEmpty();
+  Runtime& runtime = RuntimeOf(function);
+  const Reporter& reporter = runtime.heap.GetReporter();
+  if (runtime.heap.GetMemory().InAllocator()) return reporter.Report(Fail(ErrorKind::Usage, kInAllocator));
+  return reporter.ReportingNoMemory([&]() -> Result<CodeAddress> {
+    Result<CodeAddress> address = CallbackAddress(runtime, *function.As<TypedFunction>(), code);
+    return address ? address : reporter.Report(address.Propagate());
+  });
+}
+
+// Decides whether a call from C may enter the engine, and keeps the calls of other threads out while it exists. While
+// another thread runs a script, it reads nothing of the engine's but one atomic word.
+class CallbackAdmission {
+ public:
+  explicit CallbackAdmission(Runtime& runtime) : enteredAt_(runtime.callbacks.enteredAt) {
+    if (const std::uintptr_t run = runtime.state.runningAt.load(std::memory_order_acquire)) {
+      admitted_ = IsOnThisStack(run);
+      return;
+    }
+    std::uintptr_t earlier = 0;
+    entered_ = enteredAt_.compare_exchange_strong(earlier, StackAddress());
+    if (!entered_ && !IsOnThisStack(earlier)) return;
+    const std::uintptr_t stackFunction = runtime.heap.GetReporter().Guard().stackFunctionFrame;
+    admitted_ = stackFunction == 0 || IsOnThisStack(stackFunction);
+  }
+  CallbackAdmission(const CallbackAdmission&) = delete;
+  CallbackAdmission& operator=(const CallbackAdmission&) = delete;
+  ~CallbackAdmission() {
+    if (entered_) enteredAt_.store(0, std::memory_order_release);
+  }
+
+  explicit operator bool() const { return admitted_; }
+
+ private:
+  // A fibre's stack lies outside its thread's, so there the frames have to be walked.
+  static bool IsOnThisStack(std::uintptr_t frame) {
+    const ThreadStack stack = ThreadStack::Current();
+    const std::uintptr_t here = StackAddress();
+    return stack.Holds(here) ? stack.Holds(frame) : NestingCheck().IsInside(here, frame);
+  }
+
+  std::atomic<std::uintptr_t>& enteredAt_;
+  bool entered_ = false;
+  bool admitted_ = false;
+};
+
+SCRIPTENGINE_API void CallFromC(CallbackPool& pool, std::size_t number, const Slot* arguments, void* result) {
+  const CallbackSlot& slot = pool.slots[number];
+  Runtime* runtime = slot.owner.load(std::memory_order_acquire);
+  if (!runtime) return;
+  const CallbackAdmission admission(*runtime);
+  // A closing heap has no owner, and may have freed the function. After a failure, a library goes on calling.
+  if (!admission || !runtime->heap.owner || runtime->state.failed || runtime->heap.calls.Failing()) return;
+  const TypedFunction* function = slot.function.load(std::memory_order_acquire);
+  if (!function || runtime->heap.GetMemory().InAllocator()) return;
+  Catching(
+      [&] {
+        const CallOutcome outcome = function->fromHost(*function, arguments);
+        if (outcome.fault) return runtime->FailCallerOfHost(Access::OwnerOf(outcome.fault));
+        const Type& type = *function->signature->result;
+        if (type.kind == TypeKind::Object) {
+          std::memcpy(result, ReturnedObject(outcome.value), type.size);
+        } else if (type.kind != TypeKind::Void) {
+          *static_cast<Slot*>(result) = outcome.value;
+        }
+      },
+      [&](Failure failure) { runtime->FailCallerOfHost(runtime->heap.GetReporter().Report(std::move(failure))); });
+}
+
+}  // namespace scriptengine::detail
+
 // ---- binding/closure.h ----
 // The engine's copies of the host's function objects, and the functions that call them.
 
@@ -9027,22 +9504,6 @@ class StackClosure final : public Native {
   CodeAddress address;
   Closure kept;
 };
-
-}  // namespace scriptengine::detail
-
-// ---- binding/callbacks.h ----
-// Gives a typed function an address that C can call. The work is reached through the parameter's own signature, so a
-// host that takes no function pointer compiles none of it.
-
-namespace scriptengine::detail {
-
-// The C function pointer of the signature `code`, from behind a TypeKind::Code parameter, that calls `function`, whose
-// slots match it. The function is then kept until the engine closes. A failure has not been reported.
-inline Result<CodeAddress> CallbackAddress(Runtime& runtime, TypedFunction& function, const Signature& code) {
-  if (function.IsPlainCode() && SameCode(*function.signature, code)) return function.address;
-  if (code.trampolines) return code.trampolines->bind(runtime, function, code);
-  return Fail(ErrorKind::Usage, Join("no callback can be made for ", SignatureText("(*)", code)));
-}
 
 }  // namespace scriptengine::detail
 
@@ -9601,24 +10062,24 @@ SCRIPTENGINE_NOINLINE inline Value ContentOf(Runtime& runtime, Variable& variabl
 }
 
 // Where a pointer or userdata points, and at what. `size` is 0 if it is not known.
-struct Place {
+struct HostLocation {
   void* address;
   Layout layout;
   std::size_t size;
   bool readOnly;
 };
 
-SCRIPTENGINE_NOINLINE inline std::optional<Place> PlaceOf(Runtime& runtime, const Value& value) {
+SCRIPTENGINE_NOINLINE inline std::optional<HostLocation> HostLocationOf(Runtime& runtime, const Value& value) {
   if (Variable* variable = AsVariable(value)) {
-    return Place{variable->bytes, variable->Current(), variable->size, variable->readOnly};
+    return HostLocation{variable->bytes, variable->Current(), variable->size, variable->readOnly};
   }
   if (value.tag == Tag::String) {
     const std::string_view text = static_cast<const String*>(value.object)->View();
-    return Place{const_cast<char*>(text.data()), {Shape::Text, TypeOf<char>()}, text.size() + 1, true};
+    return HostLocation{const_cast<char*>(text.data()), {Shape::Text, TypeOf<char>()}, text.size() + 1, true};
   }
   if (value.tag != Tag::LightUserdata && value.tag != Tag::Userdata) return {};
   const Type& pointer = runtime.types.PointerAt(value.hostType);
-  Place place = {value.pointer, {Shape::One, pointer.element}, 0, pointer.toConst};
+  HostLocation place = {value.pointer, {Shape::One, pointer.element}, 0, pointer.toConst};
   if (Native* native = AsNative(value)) {
     place.address = native->Address();
     if (value.hostType == 0) place.layout.shape = Shape::Raw;
@@ -9640,7 +10101,7 @@ inline bool NumberFromValue(const Value& value, Scalar to, Rules rules, Slot& sl
 inline bool HasZero(std::string_view text) { return text.find('\0') != text.npos; }
 
 // C text must end where the string does: not at a zero inside it, and not past a host's array that is full.
-inline bool PlaceFits(const HostTypes& types, const Value& value, const Place& place, const Type& wanted) {
+inline bool LocationFits(const HostTypes& types, const Value& value, const HostLocation& place, const Type& wanted) {
   if (const Variable* variable = AsVariable(value)) {
     const bool runsOn =
         !variable->owned && place.layout.shape == Shape::Text && !HasZero({variable->bytes, variable->size});
@@ -9666,9 +10127,9 @@ inline bool AddressFromValue(Runtime& runtime, const Value& value, const Type& t
     if (function) slot = ToSlot(*CallbackAddress(runtime, *function, *wanted.signature));
     return slot != 0;
   }
-  const std::optional<Place> place = PlaceOf(runtime, value);
+  const std::optional<HostLocation> place = HostLocationOf(runtime, value);
   if (!place || (place->readOnly && to.IsAddress() && !to.toConst)) return false;
-  if (!PlaceFits(runtime.types, value, *place, wanted)) return false;
+  if (!LocationFits(runtime.types, value, *place, wanted)) return false;
   slot = ToSlot(runtime.types.Upcast(*place->layout.type, wanted, place->address));
   return place->address || to.kind == TypeKind::Pointer;
 }
@@ -9738,7 +10199,7 @@ inline Scalar VariadicFromValue(Runtime& runtime, Value value, Slot& slot) {
   slot = value.bits;
   if (value.tag == Tag::Real) return Scalar::F64;
   if (IsNumeric(value)) return Promoted(NaturalScalar(value));
-  const std::optional<Place> place = PlaceOf(runtime, value);
+  const std::optional<HostLocation> place = HostLocationOf(runtime, value);
   slot = place ? ToSlot(place->address) : 0;
   return place || value.IsNil() ? kPointerScalar : Scalar::Void;
 }
@@ -9975,7 +10436,7 @@ inline Slot CallNative(CodeAddress address, const Signature& signature, const Sc
 
 #undef SCRIPTENGINE_OTHER_PROTOTYPE
 
-// ---- binding/adopt.h ----
+// ---- binding/offered_values.h ----
 // Turns an Offer into the value that the engine stores under its name.
 
 #include <cstddef>
@@ -9983,7 +10444,7 @@ inline Slot CallNative(CodeAddress address, const Signature& signature, const Sc
 namespace scriptengine::detail {
 
 template <class Made>
-Result<Value> AdoptClosure(Runtime& runtime, const Offer& offer) {
+Result<Value> NewHostClosure(Runtime& runtime, const Offer& offer) {
   Heap& heap = runtime.heap;
   const std::size_t size = Closure::BlockSize(*offer.closure);
   void* block = heap.AllocateBytes(size);
@@ -9997,19 +10458,19 @@ Result<Value> AdoptClosure(Runtime& runtime, const Offer& offer) {
   return result;
 }
 
-inline TypedFunction* AdoptFunction(Runtime& runtime, const Offer& offer) {
+inline TypedFunction* NewHostFunction(Runtime& runtime, const Offer& offer) {
   auto* function = runtime.heap.New<TypedFunction>(offer.callee, runtime);
   if (function) function->variadicCompiler = offer.variadicCompiler;
   return function;
 }
 
-inline Result<Value> AdoptStackFunction(Heap& heap, CodeAddress address) {
+inline Result<Value> NewStackFunction(Heap& heap, CodeAddress address) {
   Object* function = heap.NewClosure(reinterpret_cast<CFunction>(address), 0);
   if (!function) return heap.GetMemory().Exhausted();
   return Value::Of(Tag::Function, function);
 }
 
-inline Variable* AdoptVariable(Heap& heap, const Offer& offer) {
+inline Variable* NewHostVariable(Heap& heap, const Offer& offer) {
   Variable* variable = heap.New<Variable>(heap.GetMemory());
   if (!variable) return nullptr;
   const Type& type = Runtime::Of(heap).types.Own(*offer.type);
@@ -10024,7 +10485,7 @@ inline Variable* AdoptVariable(Heap& heap, const Offer& offer) {
 }
 
 // The value is not rooted: store it before anything else is allocated.
-inline Result<Value> Adopt(Runtime& runtime, const Offer& offer) {
+inline Result<Value> ValueOfOffer(Runtime& runtime, const Offer& offer) {
   Heap& heap = runtime.heap;
   Value value;
   switch (offer.kind) {
@@ -10038,271 +10499,22 @@ inline Result<Value> Adopt(Runtime& runtime, const Offer& offer) {
         return handle.Get()->value;
       return Fail(ErrorKind::Usage, "the handle is empty or belongs to another engine");
     case Offer::Kind::StackFunction:
-      return offer.closure ? offer.closure->adopt(runtime, offer) : AdoptStackFunction(heap, offer.callee.address);
+      return offer.closure ? offer.closure->adopt(runtime, offer) : NewStackFunction(heap, offer.callee.address);
     case Offer::Kind::Function:
       runtime.types.NoteAlignments(*offer.callee.signature);
       if (offer.closure) return offer.closure->adopt(runtime, offer);
       if (!offer.callee.thunk && !kNativeCallsKnown) {
         return Fail(ErrorKind::Usage, "variadic functions cannot be called on this platform");
       }
-      value = Value::Of(Tag::Function, AdoptFunction(runtime, offer));
+      value = Value::Of(Tag::Function, NewHostFunction(runtime, offer));
       break;
     case Offer::Kind::Text:
       value = Value::Of(Tag::String, heap.Intern({FromSlot<const char*>(offer.bits), offer.length}));
       break;
-    case Offer::Kind::Variable: value = Value::Of(Tag::Userdata, AdoptVariable(heap, offer)); break;
+    case Offer::Kind::Variable: value = Value::Of(Tag::Userdata, NewHostVariable(heap, offer)); break;
   }
   if (!value.object) return heap.GetMemory().Exhausted();
   return value;
-}
-
-}  // namespace scriptengine::detail
-
-// ---- binding/run_scope.h ----
-// Starts and ends an entry into script code. The outermost starts the budget and the native stack's allowance. If the
-// run fails, its end puts the runtime back as it was found, with the failure still pending.
-
-#include <cstdint>
-#include <new>
-#include <utility>
-
-namespace scriptengine::detail {
-
-inline constexpr const char* kInAllocator = "the engine cannot be used from inside its allocator";
-
-// The link is a variable of its own so that the compiler, which sees its address escape, keeps this in registers.
-class RunScope {
- public:
-  SCRIPTENGINE_ALWAYS_INLINE RunScope(Runtime& runtime, RunLink& link)
-      : RunScope(runtime, link, runtime.scope != nullptr) {}
-  // For a caller that knows whether another entry is in progress.
-  SCRIPTENGINE_ALWAYS_INLINE RunScope(Runtime& runtime, RunLink& link, bool nested)
-      : runtime_(runtime), state_(runtime.state), link_(link), nested_(nested) {
-    const std::uintptr_t here = link.frame = StackAddress();
-    if (SCRIPTENGINE_UNLIKELY(nested_)) {
-      Nest(runtime, link);
-      return;
-    }
-    runtime.scope = &link;
-    state_.runningAt.store(here, std::memory_order_relaxed);
-    state_.budgetLeft = state_.budget;
-    const ThreadStack stack = ThreadStack::Current();
-    state_.stackLimit.store(stack.Floor(here, state_.stackBytes, stack.reserve), std::memory_order_relaxed);
-  }
-  RunScope(const RunScope&) = delete;
-  RunScope& operator=(const RunScope&) = delete;
-  SCRIPTENGINE_ALWAYS_INLINE ~RunScope() {
-    if (SCRIPTENGINE_UNLIKELY(state_.failed)) Unwind(runtime_, link_);
-    if (SCRIPTENGINE_UNLIKELY(nested_)) CopyValue(state_.last, link_.found.last);
-    runtime_.scope = SCRIPTENGINE_UNLIKELY(nested_) ? link_.outer : nullptr;
-    if (!SCRIPTENGINE_UNLIKELY(nested_)) state_.runningAt.store(0, std::memory_order_release);
-  }
-
-  // False, with the failure pending, if entries nest too deeply or the run has failed.
-  explicit operator bool() const { return !state_.failed; }
-
- private:
-  static RunLink::Found FoundBy(const Runtime& runtime, const RunLink& link) {
-    return link.outer ? link.found : RunLink::Found{1, runtime.options.limits.callDepth, 0, 0, {}};
-  }
-
-  SCRIPTENGINE_NOINLINE static void Nest(Runtime& runtime, RunLink& link) {
-    link.outer = std::exchange(runtime.scope, &link);
-    const int level = link.outer->outer ? link.outer->found.level + 1 : 2;
-    new (&link.found) RunLink::Found{
-        level, runtime.state.depthLeft, runtime.thread->top - runtime.thread->base, runtime.cleanups.size(), {}};
-    CopyValue(link.found.last, runtime.state.last);
-    const int most = runtime.options.limits.reentryDepth;
-    if (!runtime.heap.GetReporter().Guard().nesting.IsInside(link.frame, link.outer->frame)) {
-      runtime.Fail(HostGuard::NotNested());
-    } else if (runtime.heap.GetMemory().InAllocator()) {
-      runtime.Fail(kInAllocator, ErrorKind::Usage);
-    } else if (level > most) {
-      runtime.Fail(Join("the host and scripts call each other too deeply (limits.reentryDepth is ", most, ")"),
-                   ErrorKind::Limit);
-    } else if (StackAddress() < runtime.state.stackLimit.load(std::memory_order_relaxed)) {
-      runtime.Raise(Trap::StackLimit);
-    } else if (link.context) {
-      runtime.Poll();  // Scripts that call each other through the host spend the budget as if they did it directly.
-    }
-  }
-
-  SCRIPTENGINE_COLD static void Unwind(Runtime& runtime, const RunLink& link) {
-    const RunLink::Found found = FoundBy(runtime, link);
-    runtime.EndFailedRun(link);
-    runtime.SettleFrames();
-    while (runtime.cleanups.size() > found.cleanups) {
-      const Cleanup cleanup = runtime.cleanups.back();
-      runtime.cleanups.pop_back();
-      cleanup.undo(runtime, cleanup.subject);
-    }
-    runtime.state.depthLeft = found.depthLeft;
-    runtime.state.pausing = false;
-    runtime.thread->top = runtime.thread->base + found.kept;
-  }
-
-  Runtime& runtime_;
-  RunState& state_;
-  RunLink& link_;
-  bool nested_;
-};
-
-}  // namespace scriptengine::detail
-
-// ---- binding/callback_pool.h ----
-// Gives out the trampolines of one signature to the functions of all engines, and serves the calls that C makes of
-// them. A trampoline is its function's until the engine closes, and is then the last to be given out again.
-
-#include <atomic>
-#include <cstddef>
-#include <cstdint>
-#include <cstring>
-#include <memory>
-#include <utility>
-
-namespace scriptengine::detail {
-
-struct CallbackSlot {
-  std::atomic<Runtime*> owner{nullptr};
-  std::atomic<TypedFunction*> function{nullptr};
-  std::atomic<std::uint32_t> releasedAt{0};  // By the pool's count of releases; 0 if it has never been used.
-  CallbackPool* pool = nullptr;
-  CallbackSlot* next = nullptr;  // Of the same owner.
-};
-
-// It is never freed, since C may call at any time. It is not a static object, since an engine may outlive the library
-// that holds the trampolines.
-struct CallbackPool {
-  static CallbackPool& Of(const Trampolines& trampolines) {
-    CallbackPool* pool = trampolines.pool->load();
-    if (pool) return *pool;
-    auto made = std::make_unique<CallbackPool>();
-    for (CallbackSlot& slot : made->slots) slot.pool = made.get();
-    return trampolines.pool->compare_exchange_strong(pool, made.get()) ? *made.release() : *pool;
-  }
-
-  static void Release(CallbackSlot* slot) {
-    while (slot) {
-      CallbackSlot& released = *std::exchange(slot, slot->next);
-      released.function = nullptr;
-      released.releasedAt = ++released.pool->releases;
-      released.owner = nullptr;
-    }
-  }
-
-  CallbackSlot* Find(const Runtime& runtime, const TypedFunction& function) {
-    const TypedFunction::Origin wanted = function.GetOrigin();
-    for (CallbackSlot& slot : slots) {
-      if (slot.owner != &runtime) continue;
-      const TypedFunction::Origin origin = slot.function.load()->GetOrigin();
-      if (origin.owner == wanted.owner && origin.name == wanted.name) return &slot;
-    }
-    return nullptr;
-  }
-
-  // Takes the slot that has been free for longest. Null if none is free.
-  CallbackSlot* Take(Runtime& runtime, TypedFunction& function) {
-    for (;;) {
-      CallbackSlot* oldest = nullptr;
-      for (CallbackSlot& slot : slots) {
-        if (!slot.owner && (!oldest || slot.releasedAt < oldest->releasedAt)) oldest = &slot;
-      }
-      if (!oldest) return nullptr;
-      // An engine on another thread may have been quicker.
-      if (Runtime* nobody = nullptr; !oldest->owner.compare_exchange_strong(nobody, &runtime)) continue;
-      oldest->function = &function;
-      oldest->next = std::exchange(runtime.callbacks.first, oldest);
-      runtime.callbacks.release = &Release;
-      return oldest;
-    }
-  }
-
-  CallbackSlot slots[kCallbacksPerSignature];
-  std::atomic<std::uint32_t> releases{0};
-};
-
-SCRIPTENGINE_API Result<CodeAddress> BindTrampoline(Runtime& runtime, TypedFunction& function, const Signature& code) {
-  CallbackPool& pool = CallbackPool::Of(*code.trampolines);
-  const CallbackSlot* slot = pool.Find(runtime, function);
-  if (!slot) {
-    runtime.anchors.push_back(&function);  // First, since it may throw.
-    if (!(slot = pool.Take(runtime, function))) {
-      runtime.anchors.pop_back();
-      return Fail(ErrorKind::Limit, Join("too many callbacks of the type ", SignatureText("(*)", code),
-                                         ": all open engines together can have ", kCallbacksPerSignature));
-    }
-  }
-  return code.trampolines->addressOf(static_cast<std::size_t>(slot - pool.slots));
-}
-
-SCRIPTENGINE_API Result<CodeAddress> CallbackForHost(const Handle& function, const Signature& code) {
-  if (!function.Owner()) return function.WhyEmpty();
-  Runtime& runtime = RuntimeOf(function);
-  const Reporter& reporter = runtime.heap.GetReporter();
-  if (runtime.heap.GetMemory().InAllocator()) return reporter.Report(Fail(ErrorKind::Usage, kInAllocator));
-  return reporter.ReportingNoMemory([&]() -> Result<CodeAddress> {
-    Result<CodeAddress> address = CallbackAddress(runtime, *function.As<TypedFunction>(), code);
-    return address ? address : reporter.Report(address.Propagate());
-  });
-}
-
-// Decides whether a call from C may enter the engine, and keeps the calls of other threads out while it exists. While
-// another thread runs a script, it reads nothing of the engine's but one atomic word.
-class CallbackAdmission {
- public:
-  explicit CallbackAdmission(Runtime& runtime) : enteredAt_(runtime.callbacks.enteredAt) {
-    if (const std::uintptr_t run = runtime.state.runningAt.load(std::memory_order_acquire)) {
-      admitted_ = IsOnThisStack(run);
-      return;
-    }
-    std::uintptr_t earlier = 0;
-    entered_ = enteredAt_.compare_exchange_strong(earlier, StackAddress());
-    if (!entered_ && !IsOnThisStack(earlier)) return;
-    const std::uintptr_t stackFunction = runtime.heap.GetReporter().Guard().stackFunctionFrame;
-    admitted_ = stackFunction == 0 || IsOnThisStack(stackFunction);
-  }
-  CallbackAdmission(const CallbackAdmission&) = delete;
-  CallbackAdmission& operator=(const CallbackAdmission&) = delete;
-  ~CallbackAdmission() {
-    if (entered_) enteredAt_.store(0, std::memory_order_release);
-  }
-
-  explicit operator bool() const { return admitted_; }
-
- private:
-  // A fibre's stack lies outside its thread's, so there the frames have to be walked.
-  static bool IsOnThisStack(std::uintptr_t frame) {
-    const ThreadStack stack = ThreadStack::Current();
-    const std::uintptr_t here = StackAddress();
-    return stack.Holds(here) ? stack.Holds(frame) : NestingCheck().IsInside(here, frame);
-  }
-
-  std::atomic<std::uintptr_t>& enteredAt_;
-  bool entered_ = false;
-  bool admitted_ = false;
-};
-
-SCRIPTENGINE_API void CallFromC(CallbackPool& pool, std::size_t number, const Slot* arguments, void* result) {
-  const CallbackSlot& slot = pool.slots[number];
-  Runtime* runtime = slot.owner.load(std::memory_order_acquire);
-  if (!runtime) return;
-  const CallbackAdmission admission(*runtime);
-  // A closing heap has no owner, and may have freed the function. After a failure, a library goes on calling.
-  if (!admission || !runtime->heap.owner || runtime->state.failed || runtime->heap.Failing()) return;
-  const TypedFunction* function = slot.function.load(std::memory_order_acquire);
-  if (!function || runtime->heap.GetMemory().InAllocator()) return;
-  Catching(
-      [&] {
-        const CallOutcome outcome = function->fromHost(*function, arguments);
-        if (outcome.fault) return runtime->FailCallerOfHost(Access::Adopt(outcome.fault));
-        const Type& type = *function->signature->result;
-        if (type.kind == TypeKind::Object) {
-          std::memcpy(result, ReturnedObject(outcome.value), type.size);
-        } else if (type.kind != TypeKind::Void) {
-          *static_cast<Slot*>(result) = outcome.value;
-        }
-      },
-      [&](Failure failure) { runtime->FailCallerOfHost(runtime->heap.GetReporter().Report(std::move(failure))); });
 }
 
 }  // namespace scriptengine::detail
@@ -10314,9 +10526,9 @@ SCRIPTENGINE_API void CallFromC(CallbackPool& pool, std::size_t number, const Sl
 
 namespace scriptengine::detail {
 
-SCRIPTENGINE_API Result<Value> AdoptFunctionObject(Runtime& runtime, const Offer& offer) {
-  return offer.kind == Offer::Kind::StackFunction ? AdoptClosure<StackClosure>(runtime, offer)
-                                                  : AdoptClosure<TypedClosure>(runtime, offer);
+SCRIPTENGINE_API Result<Value> NewHostFunctionObject(Runtime& runtime, const Offer& offer) {
+  return offer.kind == Offer::Kind::StackFunction ? NewHostClosure<StackClosure>(runtime, offer)
+                                                  : NewHostClosure<TypedClosure>(runtime, offer);
 }
 
 SCRIPTENGINE_API void FailCall(Runtime& runtime, Failure failure) { runtime.Fail(std::move(failure)); }
@@ -10730,7 +10942,7 @@ class AddressedFunction final : public TypedFunction {
 };
 
 // The value is not rooted: store it before anything else is allocated.
-inline Result<Value> AdoptAddress(Runtime& runtime, void* address, std::string_view signature) {
+inline Result<Value> FunctionAtAddress(Runtime& runtime, void* address, std::string_view signature) {
   if (!address) return Fail(ErrorKind::Usage, "the address is null");
   auto* function = runtime.heap.New<AddressedFunction>(runtime, reinterpret_cast<CodeAddress>(address));
   if (!function) return runtime.heap.GetMemory().Exhausted();
@@ -10958,7 +11170,8 @@ class Builtin : public Native {
 // ---- ir/ir.h ----
 // The typed intermediate form that both languages compile to and both back ends run: a straight list of
 // instructions over numbered registers. A register has one type, may be written many times, and is written on every
-// path before it is read. No register is live across a Switch. ir/verify.h checks these rules.
+// path before it is read. No register is live across a Switch. ir/verify.h checks these rules. Only Call counts the
+// call depth: no Load or Store may touch RunState::depthLeft, since a back end may keep that in a register.
 
 #include <cstdint>
 
@@ -11369,7 +11582,7 @@ class Builder {
 
 // ---- ir/value_code.h ----
 // The code by which compiled scripts of either language use the value stack: to keep a string or object alive, and
-// to call a function whose types are known only at run time. Kept values lie on Runtime::thread, last on top.
+// to call a function whose types are known only at run time. Pushed values lie on Runtime::thread, last on top.
 
 #include <algorithm>
 #include <cstdint>
@@ -11389,34 +11602,34 @@ inline Value Marked(std::uint64_t bits, std::uint32_t marking) {
   return value;
 }
 
-inline void KeepBits(Runtime& runtime, std::uint64_t bits, std::uint32_t marking) {
-  runtime.Keep(Marked(bits, marking));
+inline void PushBits(Runtime& runtime, std::uint64_t bits, std::uint32_t marking) {
+  runtime.Push(Marked(bits, marking));
 }
-inline void KeepReal(Runtime& runtime, double real, std::uint32_t marking) { KeepBits(runtime, ToSlot(real), marking); }
+inline void PushReal(Runtime& runtime, double real, std::uint32_t marking) { PushBits(runtime, ToSlot(real), marking); }
 
-inline void KeepAddress(Runtime& runtime, void* address, std::uint32_t marking) {
+inline void PushAddress(Runtime& runtime, void* address, std::uint32_t marking) {
   Value value = Marked(0, marking);
   value.pointer = address;
-  runtime.Keep(value);
+  runtime.Push(value);
 }
 
-// Keeps a copy as a string, and gives it. Null is kept as nil.
-SCRIPTENGINE_NOINLINE inline String* KeepText(Runtime& runtime, const char* characters, std::size_t length) {
+// Pushes a copy as a string, and gives it. Null is pushed as nil.
+SCRIPTENGINE_NOINLINE inline String* PushText(Runtime& runtime, const char* characters, std::size_t length) {
   const Slot slots[] = {ToSlot(characters), length};
   String* string = runtime.NewText(TextIn(slots));
-  if (string) runtime.Keep(characters ? runtime.fresh : Value());
+  if (string) runtime.Push(characters ? runtime.fresh : Value());
   return string;
 }
 
 // Where a run ends a statement that made garbage, so that the collector keeps pace.
-inline void DropKept(Runtime& runtime, std::uint32_t count) {
+inline void DropPushed(Runtime& runtime, std::uint32_t count) {
   runtime.Drop(count);
   runtime.heap.Step();
 }
 
-// Calls the kept function under the top `arguments` values and leaves its first result, or nil, in its place.
+// Calls the pushed function under the top `arguments` values and leaves its first result, or nil, in its place.
 // Gives whether there was one.
-inline bool CallKept(Runtime& runtime, std::uint32_t arguments) {
+inline bool CallPushed(Runtime& runtime, std::uint32_t arguments) {
   const Result<bool> gave = CallOnFace(*runtime.thread, arguments);
   if (!gave) runtime.Fail(gave.Propagate());
   return gave && *gave;
@@ -11425,7 +11638,7 @@ inline bool CallKept(Runtime& runtime, std::uint32_t arguments) {
 // Converts the value `depth` below the top for a parameter, and gives the first slot. A text's length is then in
 // RunState::arguments[1]. `what` names the parameter in a message.
 template <class T>
-T KeptAs(Runtime& runtime, std::uint32_t depth, const Type& type, const char* what) {
+T PushedAs(Runtime& runtime, std::uint32_t depth, const Type& type, const char* what) {
   const Value& value = *(runtime.thread->top - 1 - depth);
   Slot* slots = runtime.state.arguments;
   if (FromValue(runtime, value, type, Rules::Script, slots)) return FromSlot<T>(*slots);
@@ -11442,30 +11655,30 @@ class ValueCode {
     return builder_.CallHost(Helper<kFunction, kFailing>(), {Constant(&runtime_), operands...});
   }
 
-  // Keeps a value that is known now. The program must keep it alive as well.
-  SCRIPTENGINE_NOINLINE void Keep(const Value& value) {
-    Call<KeepBits>(Constant(value.bits), Constant(Marking(value)));
+  // Pushes a value that is known now. The program must keep it alive as well.
+  SCRIPTENGINE_NOINLINE void Push(const Value& value) {
+    Call<PushBits>(Constant(value.bits), Constant(Marking(value)));
   }
 
-  // Keeps the slot of a result of that type.
-  SCRIPTENGINE_NOINLINE void Keep(const Type& type, Operand slot) {
+  // Pushes the slot of a result of that type.
+  SCRIPTENGINE_NOINLINE void Push(const Type& type, Operand slot) {
     const Operand marking = Constant(Marking(ToValue(runtime_, type, 0)));
     if (type.kind != TypeKind::Number) {
-      Call<KeepAddress>(slot, marking);
+      Call<PushAddress>(slot, marking);
     } else if (IsFloat(type.scalar)) {
-      Call<KeepReal>(builder_.Convert(Scalar::F64, slot), marking);
+      Call<PushReal>(builder_.Convert(Scalar::F64, slot), marking);
     } else {
-      Call<KeepBits>(builder_.Convert(Scalar::U64, slot), marking);
+      Call<PushBits>(builder_.Convert(Scalar::U64, slot), marking);
     }
   }
 
   void Drop(std::uint32_t count) {
-    if (count > 0) Call<DropKept, Failing::Never>(Constant(count));
+    if (count > 0) Call<DropPushed, Failing::Never>(Constant(count));
   }
 
-  // The first slot of a parameter of that type, from a kept value. `what` must live as long as the code.
+  // The first slot of a parameter of that type, from a pushed value. `what` must live as long as the code.
   Operand Read(std::uint32_t depth, const Type& type, const char* what) {
-    const Callee& callee = *WithType(type.scalar, [](auto zero) { return &Helper<KeptAs<decltype(zero)>>(); });
+    const Callee& callee = *WithType(type.scalar, [](auto zero) { return &Helper<PushedAs<decltype(zero)>>(); });
     Operand slot = builder_.CallHost(callee, {Constant(&runtime_), Constant(depth), Constant(&type), Constant(what)});
     slot.type = type.scalar;
     return slot;
@@ -12140,7 +12353,7 @@ class CallFrame final : public CallPart {
   Rounds& GetRounds() { return *reinterpret_cast<Rounds*>(block.bytes); }
 
   // The second half of the block holds the arguments of a Repeat, with which each round starts afresh.
-  void KeepArguments() { std::memcpy(block.bytes + block.size / 2, block.bytes, form.size); }
+  void SaveArguments() { std::memcpy(block.bytes + block.size / 2, block.bytes, form.size); }
 
   // False if there is none.
   bool NextRound() {
@@ -12231,12 +12444,26 @@ inline void PopFrame(RunLink& link, Activation& run) {
   if (frame.form.spares.size() < frame.form.spares.capacity()) frame.form.spares.push_back(&frame);
 }
 
+// Runs the code from that point until it returns to the driver.
+SCRIPTENGINE_ALWAYS_INLINE void RunFrom(RunLink& link, Point point) {
+  link.code = point.script;
+  const Slot entry = point.entry;
+  point.script->executor.Run(point.script->routine, &entry);
+}
+
+// The last result of a run that has not called anything.
+inline Value NoResultYet() { return NumberValue(Scalar::I32, 0); }
+
+// At the end of a run, or when it is suspended.
+SCRIPTENGINE_ALWAYS_INLINE void TakeLastResult(RunState& state, Value& to) {
+  CopyValue(to, state.last);
+  state.last.tag = Tag::Nil;
+}
+
 }  // namespace scriptengine::detail::sequence
 
-// ---- sequence/driver.h ----
-// Runs scripts. Their code never calls other script code: it pushes the place to come back to on the running thread,
-// says where to go, and returns to the loop here. So a run takes no more native stack for depth, and can be
-// suspended anywhere.
+// ---- sequence/deferred_calls.h ----
+// Makes the calls that a run has deferred: one at a time as its calls return, or all of them when it has failed.
 
 #include <algorithm>
 #include <cstdint>
@@ -12244,16 +12471,6 @@ inline void PopFrame(RunLink& link, Activation& run) {
 #include <utility>
 
 namespace scriptengine::detail::sequence {
-
-SCRIPTENGINE_COLD inline void AddFrameAt(Point point) {
-  AddFrame(point.script->routine, point.script->entryPositions[point.entry]);
-}
-
-SCRIPTENGINE_ALWAYS_INLINE void RunFrom(RunLink& link, Point point) {
-  link.code = point.script;
-  const Slot entry = point.entry;
-  point.script->executor.Run(point.script->routine, &entry);
-}
 
 // Takes the newest part, which is a deferred call, and makes that call. The last result stays as it is.
 SCRIPTENGINE_NOINLINE inline void RunDeferred(Runtime& runtime, RunLink& link, Activation& run) {
@@ -12264,7 +12481,7 @@ SCRIPTENGINE_NOINLINE inline void RunDeferred(Runtime& runtime, RunLink& link, A
   const Value last = runtime.state.last;
   const Heap::Pin lastPin(runtime.heap, last);
   if (std::all_of(deferred.values.begin(), deferred.values.end(),
-                  [&](const Value& value) { return runtime.Keep(value); })) {
+                  [&](const Value& value) { return runtime.Push(value); })) {
     RunFrom(link, deferred.start);
   }
   runtime.thread->top = runtime.thread->base + top;
@@ -12303,6 +12520,22 @@ SCRIPTENGINE_COLD inline void RunAllDeferred(Runtime& runtime, RunLink& link, Ac
   if (first) runtime.Fail(std::move(*first));
 }
 
+}  // namespace scriptengine::detail::sequence
+
+// ---- sequence/driver.h ----
+// Runs scripts. Their code never calls other script code: it pushes the place to come back to on the running thread,
+// says where to go, and returns to the loop here. So a run takes no more native stack for depth, and can be
+// suspended anywhere.
+
+#include <cstddef>
+#include <utility>
+
+namespace scriptengine::detail::sequence {
+
+SCRIPTENGINE_COLD inline void AddFrameAt(Point point) {
+  AddFrame(point.script->routine, point.script->entryPositions[point.entry]);
+}
+
 // The innermost call has returned, and has a part left. Does what that asks for.
 inline void EndPart(Runtime& runtime, RunLink& link, Activation& run) {
   if (run.parts->isDeferred) return RunDeferred(runtime, link, run);
@@ -12331,15 +12564,6 @@ SCRIPTENGINE_NOINLINE inline void DriveOn(Runtime& runtime, RunLink& link, Activ
     if (Point::IsIn(*--slot)) AddFrameAt(Point::In(*slot));
   }
   if (run.parts) RunAllDeferred(runtime, link, run);
-}
-
-// The last result of a run that has not called anything.
-inline Value NoResultYet() { return NumberValue(Scalar::I32, 0); }
-
-// At the end of a run, or when it is suspended.
-SCRIPTENGINE_ALWAYS_INLINE void TakeLastResult(RunState& state, Value& to) {
-  CopyValue(to, state.last);
-  state.last.tag = Tag::Nil;
 }
 
 }  // namespace scriptengine::detail::sequence
@@ -12581,7 +12805,7 @@ int EntryPoint::Call(Stack& stack) {
   const Target target = script->TargetOf(Name());
   if (target.form) {
     const int results = TypedFunction::Call(stack);
-    if (results != 0 || runtime->heap.Failing()) return results;
+    if (results != 0 || runtime->heap.calls.Failing()) return results;
   } else {
     if (target.start.script) script->Run(target.start);
     if (runtime->state.failed) return StackAccess::Raise(stack, runtime->TakeFailure());
@@ -13120,29 +13344,29 @@ namespace scriptengine::detail::sequence {
 // The extent of a pointer that the host gave.
 constexpr std::size_t kUnknownExtent = ~std::size_t{0};
 
-inline Value& KeptAt(const Runtime& runtime, std::uint32_t depth) { return *(runtime.thread->top - 1 - depth); }
+inline Value& PushedAt(const Runtime& runtime, std::uint32_t depth) { return *(runtime.thread->top - 1 - depth); }
 
 inline std::string_view TextAt(const char* characters, std::size_t length) {
   const Slot slots[] = {ToSlot(characters), length};
   return TextIn(slots);
 }
 
-// Kept values and the last result.
+// Pushed values and the last result.
 
-inline void KeepAgain(Runtime& runtime, std::uint32_t depth) { runtime.Keep(Value(KeptAt(runtime, depth))); }
-inline void KeepLast(Runtime& runtime) { runtime.Keep(runtime.state.last); }
-inline void KeepFresh(Runtime& runtime) { runtime.Keep(runtime.fresh); }
+inline void PushAgain(Runtime& runtime, std::uint32_t depth) { runtime.Push(Value(PushedAt(runtime, depth))); }
+inline void PushLast(Runtime& runtime) { runtime.Push(runtime.state.last); }
+inline void PushFresh(Runtime& runtime) { runtime.Push(runtime.fresh); }
 inline bool LastIsZero(Runtime& runtime) { return CountsAsZero(runtime.state.last); }
-inline void SetLast(Runtime& runtime, std::uint32_t depth) { runtime.state.last = KeptAt(runtime, depth); }
+inline void SetLast(Runtime& runtime, std::uint32_t depth) { runtime.state.last = PushedAt(runtime, depth); }
 
 // The value of a call that may have suspended the coroutine, for a script that uses it.
-inline void KeepHanded(Runtime& runtime, const char* call) {
-  if (!runtime.fresh.IsNil()) return KeepFresh(runtime);
+inline void PushHanded(Runtime& runtime, const char* call) {
+  if (!runtime.fresh.IsNil()) return PushFresh(runtime);
   runtime.Fail(Join("the value of ", Quote(call), " is used, but the host has not given one with Resume(value)"));
 }
 
-inline void CallKeptAsStatement(Runtime& runtime, std::uint32_t arguments) {
-  if (CallKept(runtime, arguments)) SetLast(runtime, 0);
+inline void CallPushedAsStatement(Runtime& runtime, std::uint32_t arguments) {
+  if (CallPushed(runtime, arguments)) SetLast(runtime, 0);
 }
 
 template <class T>
@@ -13151,39 +13375,39 @@ T PopBits(Runtime& runtime) {
 }
 
 // What a function of the stack gets for a buffer whose type is known only now.
-inline void KeepContent(Runtime& runtime, Variable& variable) {
+inline void PushContent(Runtime& runtime, Variable& variable) {
   const Value content = ContentOf(runtime, variable);
   const Layout layout = variable.Current();
   if (AsVariable(content) != &variable) {
-    runtime.Keep(content);
+    runtime.Push(content);
   } else if (layout.shape == Shape::Text) {
-    KeepText(runtime, variable.bytes, variable.Characters(layout).size());
+    PushText(runtime, variable.bytes, variable.Characters(layout).size());
   } else {
-    runtime.Keep(ToValue(runtime, runtime.types.PointerTo(*layout.type, false), ToSlot(variable.bytes)));
+    runtime.Push(ToValue(runtime, runtime.types.PointerTo(*layout.type, false), ToSlot(variable.bytes)));
   }
 }
 
 // A struct as it is now, safe from the calls in later arguments.
-inline const void* KeepCopy(Runtime& runtime, const void* object, const Type& type) {
+inline const void* PushCopy(Runtime& runtime, const void* object, const Type& type) {
   const Slot copy = ReturnObject(runtime, object, type);
-  return copy && runtime.Keep(runtime.fresh) ? ReturnedObject(copy) : nullptr;
+  return copy && runtime.Push(runtime.fresh) ? ReturnedObject(copy) : nullptr;
 }
 
 // The same as a result of that type.
-inline Userdata* KeepStruct(Runtime& runtime, const void* object, const Type& type) {
-  return KeepCopy(runtime, object, type) ? static_cast<Userdata*>(runtime.fresh.object) : nullptr;
+inline Userdata* PushStruct(Runtime& runtime, const void* object, const Type& type) {
+  return PushCopy(runtime, object, type) ? static_cast<Userdata*>(runtime.fresh.object) : nullptr;
 }
 
 // Zeroed bytes that last until the statement ends.
-inline void* KeepBytes(Runtime& runtime, std::size_t size, std::size_t alignment) {
+inline void* PushBytes(Runtime& runtime, std::size_t size, std::size_t alignment) {
   Userdata* block = runtime.heap.NewUserdata(size, alignment);
   if (!block) return runtime.OutOfMemory(), nullptr;
-  return runtime.Keep(Value::Of(Tag::Userdata, block)) ? block->Data() : nullptr;
+  return runtime.Push(Value::Of(Tag::Userdata, block)) ? block->Data() : nullptr;
 }
 
-// After a routine that is an argument: its last result takes the place of the caller's, which was kept, and that is
+// After a routine that is an argument: its last result takes the place of the caller's, which was pushed, and that is
 // the last result again.
-inline void SwapLast(Runtime& runtime) { std::swap(runtime.state.last, KeptAt(runtime, 0)); }
+inline void SwapLast(Runtime& runtime) { std::swap(runtime.state.last, PushedAt(runtime, 0)); }
 
 inline const void* DataOf(Userdata& returned) { return returned.Data(); }
 
@@ -13197,8 +13421,8 @@ inline Slot BitsOf(double real) { return ToSlot(real); }
 
 // Addresses. See Pointees.
 
-inline void ListKept(Runtime& runtime, std::uint32_t count) {
-  for (std::uint32_t depth = 0; depth < count; ++depth) ListPointee(runtime, KeptAt(runtime, depth));
+inline void ListPushed(Runtime& runtime, std::uint32_t count) {
+  for (std::uint32_t depth = 0; depth < count; ++depth) ListPointee(runtime, PushedAt(runtime, depth));
 }
 
 inline void NoteWrite(Runtime& runtime, const void* bytes, std::int64_t size) {
@@ -13207,9 +13431,9 @@ inline void NoteWrite(Runtime& runtime, const void* bytes, std::int64_t size) {
 
 // Text.
 
-inline String* KeepStringAt(Runtime& runtime, const Type& type, const void* string) {
+inline String* PushStringAt(Runtime& runtime, const Type& type, const void* string) {
   const std::string_view text = CharactersAt(type, string);
-  return KeepText(runtime, text.empty() ? "" : text.data(), text.size());
+  return PushText(runtime, text.empty() ? "" : text.data(), text.size());
 }
 
 SCRIPTENGINE_COLD inline std::string ZeroInsideText() {
@@ -13261,11 +13485,11 @@ inline Scalar BareScalar(Scalar type, std::size_t room) {
   return SizeOf(Promoted(type)) <= room ? Promoted(type) : Scalar::Void;
 }
 
-// Saves a kept value in a buffer that takes its type from each value saved. What has a C++ type goes into the
+// Saves a pushed value in a buffer that takes its type from each value saved. What has a C++ type goes into the
 // bytes; any other value is held as it is.
-inline void SaveKept(Runtime& runtime, Variable& variable, std::uint32_t depth) {
-  const Value value = KeptAt(runtime, depth);
-  const std::optional<Place> place = PlaceOf(runtime, value);
+inline void SavePushed(Runtime& runtime, Variable& variable, std::uint32_t depth) {
+  const Value value = PushedAt(runtime, depth);
+  const std::optional<HostLocation> place = HostLocationOf(runtime, value);
   Layout saved = {Shape::Dynamic};
   if (IsNumeric(value)) {
     const Scalar natural = NaturalScalar(value);
@@ -13331,13 +13555,13 @@ inline void CheckElement(Runtime& runtime, std::int32_t index, std::size_t room,
   }
 }
 
-// The size of what a kept pointer or userdata points to.
-inline std::size_t ExtentOfKept(Runtime& runtime, std::uint32_t depth) {
-  const std::optional<Place> place = PlaceOf(runtime, KeptAt(runtime, depth));
+// The size of what a pushed pointer or userdata points to.
+inline std::size_t ExtentOfPushed(Runtime& runtime, std::uint32_t depth) {
+  const std::optional<HostLocation> place = HostLocationOf(runtime, PushedAt(runtime, depth));
   if (place && !place->layout.IsTrivial() && place->layout.type->size != 0) {
     runtime.Fail(Join(TypeText(*place->layout.type), " is not trivially copyable"));
   }
-  return place && KeptAt(runtime, depth).tag != Tag::LightUserdata ? place->size : kUnknownExtent;
+  return place && PushedAt(runtime, depth).tag != Tag::LightUserdata ? place->size : kUnknownExtent;
 }
 
 // Names.
@@ -13348,16 +13572,16 @@ inline bool Publish(Runtime& runtime, const CompiledScript& script, std::string_
   return runtime.heap.SetField(script.environment, name, value) || (runtime.OutOfMemory(), false);
 }
 
-inline void KeepNamed(Runtime& runtime, const CompiledScript& script, const String& name) {
+inline void PushNamed(Runtime& runtime, const CompiledScript& script, const String& name) {
   const Result<Value> found = runtime.heap.Lookup(script.environment, name.View());
   if (!found) return runtime.Fail(found.Propagate());
   if (found->IsNil()) return runtime.Fail(Join(Quote(name.View()), " has not been compiled"));
-  runtime.Keep(*found);
+  runtime.Push(*found);
 }
 
-inline void DeclareKept(Runtime& runtime, const CompiledScript& script, const char* name, std::size_t length,
-                        std::uint32_t depth) {
-  const Value value = KeptAt(runtime, depth);
+inline void DeclarePushed(Runtime& runtime, const CompiledScript& script, const char* name, std::size_t length,
+                          std::uint32_t depth) {
+  const Value value = PushedAt(runtime, depth);
   if (!Publish(runtime, script, TextAt(name, length), value) || value.tag != Tag::LightUserdata) return;
   // The collector does not look through a table's pointers, so the name itself holds what this one points into.
   const String* key = runtime.heap.Intern(TextAt(name, length));
@@ -13725,7 +13949,7 @@ namespace scriptengine::detail::sequence {
 inline void PushReturn(Runtime& runtime, CompiledScript* script, std::uint32_t entry) {
   if (!runtime.Poll()) return;
   if (--runtime.state.depthLeft < 0) return runtime.Raise(Trap::CallDepth);
-  if (runtime.Keep(Point{script, entry}.AsValue())) ++Activation::Of(runtime).depth;
+  if (runtime.Push(Point{script, entry}.AsValue())) ++Activation::Of(runtime).depth;
 }
 
 // For the call that is about to be made. Gives the address of its block, for the arguments to be stored in.
@@ -13739,7 +13963,7 @@ inline void BeginRounds(Runtime& runtime, std::int32_t count, CompiledScript* sc
   auto& frame = static_cast<CallFrame&>(*Activation::Of(runtime).parts);
   frame.start = {script, entry};
   frame.GetRounds().count = count;
-  frame.KeepArguments();
+  frame.SaveArguments();
 }
 
 // The block of the routine that is running.
@@ -13788,13 +14012,13 @@ inline void JumpToScript(Runtime& runtime, CompiledScript* from, String* name) {
   if (runtime.Poll()) Activation::Of(runtime).next = FollowName(runtime, *from, name, nullptr);
 }
 
-// Keeps that script, label or routine as a function of the wanted signature, and gives it.
-inline TypedFunction* KeepNamedAs(Runtime& runtime, const CompiledScript& from, String* name, const Signature& wanted) {
+// Pushes that script, label or routine as a function of the wanted signature, and gives it.
+inline TypedFunction* PushNamedAs(Runtime& runtime, const CompiledScript& from, String* name, const Signature& wanted) {
   EntryPoint* named = FindNamed(runtime, from, name);
   if (!named || !named->script->TargetFor(named->Name(), wanted).start.script) return nullptr;
   const Heap::Pin pin(runtime.heap, named->AsValue());
   EntryPoint* function = named->script->EntryPointFor(named->Name(), wanted);
-  function ? void(runtime.Keep(function->AsValue())) : runtime.OutOfMemory();
+  function ? void(runtime.Push(function->AsValue())) : runtime.OutOfMemory();
   return function;
 }
 
@@ -13805,7 +14029,7 @@ inline void* AddressOfCallback(Runtime& runtime, TypedFunction& function, const 
 }
 
 // Moves the top `count` values of the thread into a call for the end of the innermost one, whose code is at `entry`.
-inline void DeferKept(Runtime& runtime, CompiledScript* script, std::uint32_t entry, std::uint32_t count) {
+inline void DeferPushed(Runtime& runtime, CompiledScript* script, std::uint32_t entry, std::uint32_t count) {
   Activation& run = Activation::Of(runtime);
   Object* runner = run.parts ? run.parts->runner : runtime.scope->owner;
   if (run.maySuspend && !static_cast<Coroutine*>(runner)->WatchForItsEnd(runtime)) return runtime.OutOfMemory();
@@ -14004,7 +14228,7 @@ struct Unit {
 
   // Makes something that the code needs. Null ends the compile.
   template <class T>
-  T* Kept(T* made) {
+  T* Retained(T* made) {
     if (made) {
       code.Retain(made);
     } else {
@@ -14015,7 +14239,7 @@ struct Unit {
 
   // Text that lives as long as the code.
   SCRIPTENGINE_NOINLINE const char* Lasting(std::string_view text) {
-    const String* string = Kept(runtime.heap.Intern(text));
+    const String* string = Retained(runtime.heap.Intern(text));
     return string ? string->Chars() : "";
   }
 
@@ -14176,7 +14400,7 @@ class Names {
         const auto& named = *static_cast<const EntryPoint*>(value.object);
         const CompiledScript::Entry* entry =
             named.label && named.script->code ? named.script->code->entries.Find(named.Name()) : nullptr;
-        RoutineForm* form = entry && entry->form ? unit_.Kept(entry->form) : nullptr;
+        RoutineForm* form = entry && entry->form ? unit_.Retained(entry->form) : nullptr;
         Meaning meaning = ScriptNamed(name);
         meaning.form = form;
         return meaning;
@@ -14196,7 +14420,7 @@ class Names {
 
   // The script itself is not kept, or each version would hold on to the one before.
   Meaning ScriptNamed(std::string_view name) {
-    String* kept = unit_.Kept(unit_.runtime.heap.Intern(name));
+    String* kept = unit_.Retained(unit_.runtime.heap.Intern(name));
     return {kept ? Meaning::Kind::Script : Meaning::Kind::Broken, false, {}, 0, Value::Of(Tag::String, kept)};
   }
 
@@ -14625,7 +14849,7 @@ SCRIPTENGINE_COLD inline const NamedField* TakeField(Unit& unit, const Node& nod
 // Describes part of a variable, or bytes whose address only the run will know. Null ends the compile.
 SCRIPTENGINE_COLD inline Variable* NewView(Unit& unit, Variable* whole, std::size_t offset, std::size_t size,
                                            Layout layout) {
-  Variable* view = unit.Kept(unit.runtime.heap.New<Variable>(unit.runtime.heap.GetMemory()));
+  Variable* view = unit.Retained(unit.runtime.heap.New<Variable>(unit.runtime.heap.GetMemory()));
   if (!view) return nullptr;
   view->size = size;
   view->layout = layout;
@@ -14716,7 +14940,7 @@ class Buffers {
 
   // Room for that many characters and a zero, which only the compiled code knows of. Null ends the compile.
   Variable* MakeText(std::size_t length) {
-    return unit_.Kept(Variable::NewBuffer(unit_.runtime.heap, length + 1, {Shape::Text, TypeOf<char>()}));
+    return unit_.Retained(Variable::NewBuffer(unit_.runtime.heap, length + 1, {Shape::Text, TypeOf<char>()}));
   }
 
  private:
@@ -14935,8 +15159,8 @@ class Buffers {
       return element.bits = bits.value_or(0), bits.has_value();
     }
     const TypedFunction* function = AsTypedFunction(value);
-    const std::optional<Place> place =
-        meaning.kind == Meaning::Kind::Script ? std::nullopt : PlaceOf(unit_.runtime, value);
+    const std::optional<HostLocation> place =
+        meaning.kind == Meaning::Kind::Script ? std::nullopt : HostLocationOf(unit_.runtime, value);
     if (!IsNumeric(value) && !place && !(function && function->IsPlainCode())) {
       return unit_.Error(node, Join(Quote(unit_.syntax.Spelling(node)), " has no address to put in a list")), false;
     }
@@ -14956,7 +15180,7 @@ class Buffers {
     for (std::size_t index = first; plan.layout.shape == Shape::Mixed && index < elements_.size(); ++index) {
       fields.push_back({elements_[index].offset, elements_[index].type});
     }
-    Variable* variable = unit_.Kept(unit_.isTrial ? heap.New<Variable>(heap.GetMemory()) : Reuse(plan, fields));
+    Variable* variable = unit_.Retained(unit_.isTrial ? heap.New<Variable>(heap.GetMemory()) : Reuse(plan, fields));
     if (!variable) return nullptr;
     variable->size = size;
     if (unit_.isTrial) variable->alignment = Variable::AlignmentFor(heap, size, plan.layout);
@@ -15011,7 +15235,7 @@ class Buffers {
 
 // ---- sequence/emitter.h ----
 // The code of a script as it is written, and what is known at its end: the last result, and how many values the
-// current statement has kept on the thread.
+// current statement has pushed on the thread.
 
 #include <algorithm>
 #include <cstdint>
@@ -15034,7 +15258,7 @@ struct Term {
     Label,     // Of this script, or a routine if it has a `form`.
     InnerLabel,  // Of the routine that is being compiled.
     Script,      // `value` is its name. It is a routine if it has a `form`.
-    Kept,        // Its type is known only at run time. It is the statement's kept value number `index`.
+    Pushed,      // Its type is known only at run time. It is the statement's pushed value number `index`.
   };
 
   Kind kind = Kind::Broken;
@@ -15053,7 +15277,7 @@ struct Term {
 
   bool Is(TypeKind wanted) const { return kind == Kind::Computed && type->kind == wanted; }
   bool IsPointer() const { return kind == Kind::Computed && type->IsAddress(); }
-  bool IsDynamic() const { return kind == Kind::Kept || (kind == Kind::Stored && layout.shape == Shape::Dynamic); }
+  bool IsDynamic() const { return kind == Kind::Pushed || (kind == Kind::Stored && layout.shape == Shape::Dynamic); }
   Variable& GetVariable() const { return *static_cast<Variable*>(value.object); }
 
   static Term Of(Kind kind, const Node& node, const Value& value = {}) { return {kind, false, 0, &node, value}; }
@@ -15078,7 +15302,7 @@ class Emitter : public Builder, public ValueCode {
   // Variables.
 
   // For a load.
-  static Address PlaceOf(const Term& stored) {
+  static Address HostLocationOf(const Term& stored) {
     return stored.operand ? Address{stored.operand, stored.offset} : Address{Constant(stored.GetVariable().bytes)};
   }
 
@@ -15090,27 +15314,27 @@ class Emitter : public Builder, public ValueCode {
     return Binary(Operator::Add, stored.operand, Constant(kPointerScalar, static_cast<Slot>(stored.offset)));
   }
 
-  // Kept values.
+  // Pushed values.
 
-  // Counts the value that the code just written has kept.
-  Term NewlyKept(const Node& node) { return {Term::Kind::Kept, false, kept_++, &node}; }
-  std::uint32_t KeptCount() const { return kept_; }
-  void Consumed(std::uint32_t count) { listed_ = std::min(listed_, kept_ -= count); }
+  // Counts the value that the code just written has pushed.
+  Term NewlyPushed(const Node& node) { return {Term::Kind::Pushed, false, pushed_++, &node}; }
+  std::uint32_t PushedCount() const { return pushed_; }
+  void Consumed(std::uint32_t count) { listed_ = std::min(listed_, pushed_ -= count); }
   Operand DepthOf(const Term& kept) const { return Constant(Depth(kept)); }
-  std::uint32_t Depth(const Term& kept) const { return kept_ - 1 - kept.index; }
+  std::uint32_t Depth(const Term& kept) const { return pushed_ - 1 - kept.index; }
 
-  // The result of a host function. A string or struct lives on the heap, and is kept until the statement ends.
+  // The result of a host function. A string or struct lives on the heap, and stays pushed until the statement ends.
   Term Returned(const Node& node, const Type& type, Operand slot) {
     if (type.kind == TypeKind::Void) return Term::Of(Term::Kind::Nothing, node);
     if (type.IsString() || type.kind == TypeKind::Object) {
-      Keep(type, slot);
-      ++kept_;
+      Push(type, slot);
+      ++pushed_;
     }
     return Term::Result(node, type, slot);
   }
 
   void EndStatement() {
-    Drop(std::exchange(kept_, 0));
+    Drop(std::exchange(pushed_, 0));
     listed_ = 0;
     unlisted_.clear();
   }
@@ -15127,16 +15351,16 @@ class Emitter : public Builder, public ValueCode {
     unlisted_.clear();
   }
 
-  // Before code that may take an address from anything that the statement has named or kept so far.
+  // Before code that may take an address from anything that the statement has named or pushed so far.
   SCRIPTENGINE_NOINLINE void ListPointees() {
     ListMentioned();
-    if (kept_ > listed_) Call<ListKept>(Constant(kept_ - std::exchange(listed_, kept_)));
+    if (pushed_ > listed_) Call<ListPushed>(Constant(pushed_ - std::exchange(listed_, pushed_)));
   }
 
   // The last result. While its type is known it stays in a register, and is stored only before code that may read it.
 
   void SetLastResult(const Term& term) {
-    if (term.kind == Term::Kind::Kept) {
+    if (term.kind == Term::Kind::Pushed) {
       Call<SetLast, Failing::Never>(DepthOf(term));
       lastType_ = nullptr;
     } else if (term.kind == Term::Kind::Computed) {
@@ -15171,8 +15395,8 @@ class Emitter : public Builder, public ValueCode {
 
   Term LastResult(const Node& node) {
     if (lastType_) return Term::Result(node, *lastType_, last_);
-    Call<KeepLast>();
-    return NewlyKept(node);
+    Call<PushLast>();
+    return NewlyPushed(node);
   }
 
   // Null if only the run knows.
@@ -15205,7 +15429,7 @@ class Emitter : public Builder, public ValueCode {
     std::uint32_t count = 0;
     for (const Operand& operand : pending) {
       if (!operand.isRegister) continue;
-      Keep(*NumberType(AsRegister(operand).type), AsRegister(operand));
+      Push(*NumberType(AsRegister(operand).type), AsRegister(operand));
       ++count;
     }
     return count;
@@ -15233,12 +15457,12 @@ class Emitter : public Builder, public ValueCode {
   }
 
   // The code between these two is not run now, but when the innermost call ends. It finds the statement's operands and
-  // kept values as they are here.
+  // pushed values as they are here.
   SCRIPTENGINE_COLD void BeginDeferred(const Node& call) {
     ListPointees();
     const LabelId later = NewLabel();
     const std::uint32_t saved = SavePending();
-    Call<DeferKept>(Constant(&unit.code), Enterable(later, call.position), Constant(kept_ + saved));
+    Call<DeferPushed>(Constant(&unit.code), Enterable(later, call.position), Constant(pushed_ + saved));
     deferred_ = {NewLabel(), std::exchange(lastType_, nullptr)};
     Jump(deferred_->onward);
     Bind(later);
@@ -15269,8 +15493,8 @@ class Emitter : public Builder, public ValueCode {
 
   std::optional<Deferral> deferred_;
   Vector<Value> unlisted_;
-  std::uint32_t kept_ = 0;
-  std::uint32_t listed_ = 0;        // How many of the kept values.
+  std::uint32_t pushed_ = 0;
+  std::uint32_t listed_ = 0;        // How many of the pushed values.
   const Type* lastType_ = nullptr;  // Null if only the run knows.
   Operand last_;
   bool lastIsStored_ = false;
@@ -15293,10 +15517,10 @@ struct Use {
   const Node& call;
   std::uint32_t argument;
   const Signature* signature = nullptr;
-  bool isKept = false;  // The callee reads it only after other statements have run.
+  bool isPushed = false;  // The callee reads it only after other statements have run.
 
   // Whether what the argument names may have changed by the time that it is read.
-  bool MayChange(const Term& term) const { return isKept || term.node->precedesCall; }
+  bool MayChange(const Term& term) const { return isPushed || term.node->precedesCall; }
 };
 
 class Arguments {
@@ -15353,8 +15577,8 @@ class Arguments {
     if (term.kind != Term::Kind::Computed || !RefersToValue(*term.type)) return term;
     const Type& type = *term.type->element;
     if (!type.IsString()) return Term::Result(*term.node, type, code_.Load(type.scalar, {term.operand}));
-    const Operand string = code_.Call<KeepStringAt>(Constant(&type), term.operand);
-    code_.NewlyKept(*term.node);
+    const Operand string = code_.Call<PushStringAt>(Constant(&type), term.operand);
+    code_.NewlyPushed(*term.node);
     return Term::Result(*term.node, type, string);
   }
 
@@ -15369,7 +15593,8 @@ class Arguments {
     }
     if (term.kind != Term::Kind::Stored) return Dereference(term);
     if (!term.layout.HoldsOne(TypeKind::Number) && !term.layout.HoldsOne(TypeKind::Pointer)) return term;
-    return Term::Result(*term.node, *term.layout.type, code_.Load(term.layout.type->scalar, Emitter::PlaceOf(term)));
+    return Term::Result(*term.node, *term.layout.type,
+                        code_.Load(term.layout.type->scalar, Emitter::HostLocationOf(term)));
   }
 
   // As Read, where a number is wanted. A list gives its first element, and raw bytes are taken to be a `guess`.
@@ -15403,31 +15628,31 @@ class Arguments {
     return {};
   }
 
-  // Keeps the term as a stack value, unless it is kept already. Broken after an error.
+  // Pushes the term as a stack value, unless it is pushed already. Broken after an error.
   SCRIPTENGINE_COLD Term AsValue(Term term, const Use& use) {
     term = Read(term);
-    if (term.kind == Term::Kind::Broken || term.kind == Term::Kind::Kept) return term;
+    if (term.kind == Term::Kind::Broken || term.kind == Term::Kind::Pushed) return term;
     if (term.kind == Term::Kind::Known && !AsTypedFunction(term.value)) {
-      code_.Keep(term.value);
+      code_.Push(term.value);
     } else if (term.IsDynamic()) {
-      code_.Call<KeepContent>(Constant(&term.GetVariable()));
+      code_.Call<PushContent>(Constant(&term.GetVariable()));
     } else if (IsText(term) && !(term.kind == Term::Kind::Computed && term.type->IsString())) {
       const auto [characters, length] = TextOf(term);
-      code_.Call<KeepText>(characters, length);
+      code_.Call<PushText>(characters, length);
     } else if (term.kind == Term::Kind::Computed) {
-      code_.Keep(*term.type, term.operand);
+      code_.Push(*term.type, term.operand);
     } else if (term.kind == Term::Kind::Stored) {
       const Variable& variable = term.GetVariable();
-      code_.Keep(unit_.runtime.types.PointerTo(*term.layout.type, variable.readOnly), code_.AddressOf(term));
+      code_.Push(unit_.runtime.types.PointerTo(*term.layout.type, variable.readOnly), code_.AddressOf(term));
     } else {
       return Refuse(term, use, Join(Describe(term), " cannot be passed to a function of the stack")), Term();
     }
-    return code_.NewlyKept(*term.node);
+    return code_.NewlyPushed(*term.node);
   }
 
   // A label or routine of this script as a function. Null if there is no memory.
   EntryPoint* EntryPointOf(const Term& label, const Signature& signature) {
-    return unit_.Kept(unit_.script.EntryPointFor(unit_.syntax.Spelling(*label.node), signature));
+    return unit_.Retained(unit_.script.EntryPointFor(unit_.syntax.Spelling(*label.node), signature));
   }
 
   // Whether it is a bare buffer whose type is still open.
@@ -15496,11 +15721,11 @@ class Arguments {
     return {};
   }
 
-  // A copy of text that is kept until the statement ends, as a string. Broken after an error.
+  // A copy of text that stays pushed until the statement ends, as a string. Broken after an error.
   SCRIPTENGINE_COLD Term AsOwnText(const Term& term, const Use& use) {
     if (!Pass(term, *TypeOf<std::string_view>(), use)) return {};
-    const Operand string = code_.Call<KeepText>(code_.pending.end()[-2], code_.pending.back());
-    code_.NewlyKept(*term.node);
+    const Operand string = code_.Call<PushText>(code_.pending.end()[-2], code_.pending.back());
+    code_.NewlyPushed(*term.node);
     return Term::Result(*term.node, *TypeOf<std::string>(), string);
   }
 
@@ -15532,9 +15757,9 @@ class Arguments {
 
   SCRIPTENGINE_COLD void PassDynamic(Term term, const Type& to, const Use& use) {
     if (term.kind == Term::Kind::Stored) AsValue(term, use);  // What it holds must outlast the call.
-    if (term.kind != Term::Kind::Kept) {
-      code_.Keep(term.value);
-      term = code_.NewlyKept(*term.node);
+    if (term.kind != Term::Kind::Pushed) {
+      code_.Push(term.value);
+      term = code_.NewlyPushed(*term.node);
     }
     code_.pending.push_back(code_.Read(code_.Depth(term), to, unit_.Lasting(Subject(use))));
     if (to.IsString()) code_.pending.push_back(code_.ReadLength());
@@ -15580,8 +15805,8 @@ class Arguments {
 
   // A copy, which later calls cannot change and which ends in a zero.
   SCRIPTENGINE_COLD Text Snapshot(const Term& term, Text text) {
-    const Operand string = code_.Call<KeepText>(text.characters, text.length);
-    code_.NewlyKept(*term.node);
+    const Operand string = code_.Call<PushText>(text.characters, text.length);
+    code_.NewlyPushed(*term.node);
     return {code_.Characters(string), code_.Length(string)};
   }
 
@@ -15611,8 +15836,8 @@ class Arguments {
     if (!FormFits(unit_.runtime, term.form, wanted)) return Mismatch(term, to, use);
     if (term.kind == Term::Kind::Label) return Constant<TypedFunction*>(EntryPointOf(term, wanted));
     const Operand function =
-        code_.Call<KeepNamedAs>(Constant(&unit_.code), Constant(term.value.object), Constant(&wanted));
-    code_.NewlyKept(*term.node);
+        code_.Call<PushNamedAs>(Constant(&unit_.code), Constant(term.value.object), Constant(&wanted));
+    code_.NewlyPushed(*term.node);
     return function;
   }
 
@@ -15625,7 +15850,7 @@ class Arguments {
     if (term.kind == Term::Kind::Label || term.kind == Term::Kind::Script) {
       function = LabelAsFunction(term, to, wanted, use);
     } else if (TypedFunction* fitted = known && wanted.trampolines ? known->CallableAs(wanted) : nullptr) {
-      function = Constant(unit_.Kept(fitted));
+      function = Constant(unit_.Retained(fitted));
     } else {
       return Mismatch(term, to, use);
     }
@@ -15679,8 +15904,8 @@ class Arguments {
     if (!address) return {};
     if (to.kind != TypeKind::Pointer) RequireNotNull(address, use);
     if (!byValue || !use.MayChange(term)) return address;
-    address = code_.Call<KeepCopy>(address, Constant(&to));
-    code_.NewlyKept(*term.node);
+    address = code_.Call<PushCopy>(address, Constant(&to));
+    code_.NewlyPushed(*term.node);
     return address;
   }
 
@@ -15729,7 +15954,7 @@ class Arguments {
       const bool isSafe = term.layout.type->kind == TypeKind::String && !use.MayChange(term);
       return AsCText(isSafe ? TextOf(term) : Snapshot(term, TextOf(term)), use);
     }
-    if (term.layout.shape == Shape::Text && use.isKept && term.node->length > 0 && to.IsCharPointer() && !writes) {
+    if (term.layout.shape == Shape::Text && use.isPushed && term.node->length > 0 && to.IsCharPointer() && !writes) {
       return Snapshot(term, TextOf(term)).characters;
     }
     if (term.layout.shape == Shape::Text && !variable.owned && to.IsCharPointer() && !writes) {
@@ -15847,7 +16072,7 @@ class FormatArgument {
 
 }  // namespace scriptengine::detail::sequence
 
-// ---- sequence/places.h ----
+// ---- sequence/locations.h ----
 // The parts of things that can stand wherever a variable may: a routine's parameter, a struct's field, an array's
 // element.
 
@@ -15856,9 +16081,9 @@ class FormatArgument {
 
 namespace scriptengine::detail::sequence {
 
-class Places {
+class Locations {
  public:
-  Places(Emitter& code, Arguments& arguments) : code_(code), unit_(code.unit), arguments_(arguments) {}
+  Locations(Emitter& code, Arguments& arguments) : code_(code), unit_(code.unit), arguments_(arguments) {}
 
   // A variable of that type, at an address that the run computes.
   SCRIPTENGINE_COLD Term At(const Node& node, Operand base, std::size_t offset, const Type& type,
@@ -16004,9 +16229,9 @@ class Stores {
       const Layout layout = pointee.kind == TypeKind::Void ? Layout() : Layout{Shape::One, &pointee};
       region = {term.operand, term.room ? term.room : Constant(kUnknownExtent), term.room ? term.layout : layout,
                 term.type->toConst, term.inside};
-    } else if (term.kind == Term::Kind::Kept) {
+    } else if (term.kind == Term::Kind::Pushed) {
       const Operand address = arguments_.SlotFor(term, writes ? *TypeOf<void*>() : *TypeOf<const void*>(), use);
-      region = {address, code_.Call<ExtentOfKept>(code_.DepthOf(term)), {}, !writes};
+      region = {address, code_.Call<ExtentOfPushed>(code_.DepthOf(term)), {}, !writes};
     } else if (!writes && term.Is(TypeKind::Object)) {
       region = {arguments_.SlotFor(term, *TypeOf<const void*>(), use),
                 Constant(term.type->size),
@@ -16071,8 +16296,8 @@ class Stores {
     if (value.kind == Term::Kind::Stored && value.layout.HoldsOne(TypeKind::Object) && value.layout.IsTrivial()) {
       code_.ListPointees();
       value = Term::Result(use.call, *value.layout.type,
-                           code_.Call<KeepStruct>(code_.AddressOf(value), Constant(value.layout.type)));
-      code_.NewlyKept(use.call);
+                           code_.Call<PushStruct>(code_.AddressOf(value), Constant(value.layout.type)));
+      code_.NewlyPushed(use.call);
     } else if (value.IsDynamic() || Arguments::IsText(value) ||
                (value.kind == Term::Kind::Known && !AsTypedFunction(value.value))) {
       if (value.kind != Term::Kind::Computed) {
@@ -16146,7 +16371,7 @@ class Stores {
     if (region.layout.shape == Shape::Dynamic) {
       const Term kept = arguments_.AsValue(value, use);
       code_.ListMentioned();
-      if (kept.kind == Term::Kind::Kept) code_.Call<SaveKept>(Constant(&target.GetVariable()), code_.DepthOf(kept));
+      if (kept.kind == Term::Kind::Pushed) code_.Call<SavePushed>(Constant(&target.GetVariable()), code_.DepthOf(kept));
       return;
     }
     if (!isBuffer) arguments_.RequireNotNull(region.address, {use.call, 0});
@@ -16323,7 +16548,7 @@ class Compiler {
         code_(unit, body),
         arguments_(code_, names_, buffers_),
         stores_(code_, arguments_),
-        places_(code_, arguments_),
+        locations_(code_, arguments_),
         values_(unit.runtime.heap.GetMemory()) {}
 
   void Compile() {
@@ -16383,7 +16608,7 @@ class Compiler {
     if (call.ChildCount() != 2) return;
     const Node& buffer = *call.FirstChild()->Next();
     if (buffer.kind != NodeKind::Buffer || buffer.Next()[-1].kind != NodeKind::Text) return;
-    if (String* name = unit_.Kept(unit_.runtime.heap.Intern(unit_.syntax.Spelling(buffer.Next()[-1]))))
+    if (String* name = unit_.Retained(unit_.runtime.heap.Intern(unit_.syntax.Spelling(buffer.Next()[-1]))))
       names_.Promise(*name);
   }
 
@@ -16428,27 +16653,27 @@ class Compiler {
     if (meaning.kind != Meaning::Kind::Unknown) return TermFor(node, meaning);
     const std::string_view root = names_.VariableBeforeDot(name);
     if (root.empty()) return TermFor(node, {});
-    return places_.Fields(TermFor(node, names_.Use(root)), name.substr(root.size()));
+    return locations_.Fields(TermFor(node, names_.Use(root)), name.substr(root.size()));
   }
 
   // A list for a registered struct is built at each call, in bytes of the statement's own.
   SCRIPTENGINE_COLD Term BuildValue(const Node& buffer, const NamedType& named, const Use& use) {
     const Type type = TypeOfList(*buffer.PlainList(), named);
-    const Operand base = code_.Call<KeepBytes>(Constant(type.size), Constant(named.type->alignment));
-    code_.NewlyKept(buffer);
+    const Operand base = code_.Call<PushBytes>(Constant(type.size), Constant(named.type->alignment));
+    code_.NewlyPushed(buffer);
     const std::size_t first = code_.pending.size();
     code_.pending.push_back(base);
     const bool sound = ForEachElement(unit_, *buffer.PlainList(), type, 0,
                                       [&](const Node& node, const Type& field, std::size_t offset) {
                                         const Term value = Evaluate(node, &field, &use);
-                                        const Term place = places_.At(node, base, offset, field);
+                                        const Term place = locations_.At(node, base, offset, field);
                                         if (place.kind == Term::Kind::Stored)
                                           stores_.Set(place, stores_.RegionOf(place, use, true), value, use);
                                         code_.pending.resize(first + 1);
                                         return value.kind != Term::Kind::Broken;
                                       });
     code_.pending.resize(first);
-    return sound ? places_.At(buffer, base, 0, type.kind == TypeKind::Array ? type : *named.type) : Term();
+    return sound ? locations_.At(buffer, base, 0, type.kind == TypeKind::Array ? type : *named.type) : Term();
   }
 
   Term TermFor(const Node& node, const Meaning& meaning) {
@@ -16469,8 +16694,8 @@ class Compiler {
       case Meaning::Kind::InnerLabel: return {Term::Kind::InnerLabel, false, meaning.label, &node};
       case Meaning::Kind::Parameter:
         if (!routine_.form) return {};
-        return places_.At(node, code_.frame, routine_.form->offsets[meaning.label],
-                          *routine_.form->parameters[meaning.label]);
+        return locations_.At(node, code_.frame, routine_.form->offsets[meaning.label],
+                             *routine_.form->parameters[meaning.label]);
       case Meaning::Kind::Variable:
         return {Term::Kind::Stored, meaning.isBare, 0, &node, meaning.value, nullptr, {}, meaning.layout};
       case Meaning::Kind::Builtin:
@@ -16557,8 +16782,8 @@ class Compiler {
     const Operand slot = code_.CallHost(function, code_.pending.data() + first, code_.pending.size() - first);
     if (signature.result->IsAddress() && signature.spelling) {
       // The thunk may have copied an argument that the result points into.
-      code_.Call<KeepFresh>();
-      code_.NewlyKept(call);
+      code_.Call<PushFresh>();
+      code_.NewlyPushed(call);
       code_.ListPointees();
     }
     if (signature.result->kind != TypeKind::Pause)
@@ -16583,7 +16808,7 @@ class Compiler {
   const TypedFunction* CheckOfIgnored(const Node& call, const Type& result, As role) {
     if (role != As::Statement || result.kind == TypeKind::Void) return nullptr;
     TypedFunction* check = unit_.runtime.names.CheckFor(unit_.syntax.Spelling(call), result);
-    return check && (&call == deferred_ || !NextUsesResult(call)) ? unit_.Kept(check) : nullptr;
+    return check && (&call == deferred_ || !NextUsesResult(call)) ? unit_.Retained(check) : nullptr;
   }
 
   Term Checked(const Node& call, const Term& result, const Type& type, As role) {
@@ -16598,7 +16823,7 @@ class Compiler {
   SCRIPTENGINE_COLD Term Suspend(const Node& call, Pausing when, As role) {
     code_.Suspend(call, when, role == As::Statement);
     if (role == As::Argument)
-      return code_.Call<KeepHanded>(Constant(unit_.Lasting(unit_.syntax.Spelling(call)))), code_.NewlyKept(call);
+      return code_.Call<PushHanded>(Constant(unit_.Lasting(unit_.syntax.Spelling(call)))), code_.NewlyPushed(call);
     return Term::Of(Term::Kind::Nothing, call);
   }
 
@@ -16656,14 +16881,14 @@ class Compiler {
       const Operand slot = code_.CallHost(function, code_.pending.data() + first, call.ChildCount());
       return Checked(call, code_.Returned(call, *signature.result, slot), *signature.result, role);
     }
-    code_.Keep(const_cast<TypedFunction&>(function).AsValue());
-    code_.NewlyKept(call);
-    for (std::size_t index = 0, value = firstValue; index < call.ChildCount(); ++index, code_.NewlyKept(call)) {
+    code_.Push(const_cast<TypedFunction&>(function).AsValue());
+    code_.NewlyPushed(call);
+    for (std::size_t index = 0, value = firstValue; index < call.ChildCount(); ++index, code_.NewlyPushed(call)) {
       const Operand slot = code_.pending[first + index];
       if (slot) {
-        code_.Keep(index < signature.count ? *signature.parameters[index] : *NumberType(slot.type), slot);
+        code_.Push(index < signature.count ? *signature.parameters[index] : *NumberType(slot.type), slot);
       } else {
-        KeepAgain(values_[value++]);
+        PushAgain(values_[value++]);
       }
     }
     values_.resize(firstValue);
@@ -16673,7 +16898,7 @@ class Compiler {
     return Checked(call, FinishValueCall(call, call.ChildCount(), true, As::Argument), *signature.result, role);
   }
 
-  void KeepAgain(std::uint32_t index) { code_.Call<sequence::KeepAgain>(Constant(code_.KeptCount() - 1 - index)); }
+  void PushAgain(std::uint32_t index) { code_.Call<sequence::PushAgain>(Constant(code_.PushedCount() - 1 - index)); }
 
   // A function of the stack, or something with __call.
   SCRIPTENGINE_COLD Term CallValue(const Node& call, const Term& callee, As role, bool givesResult = true) {
@@ -16684,21 +16909,21 @@ class Compiler {
     for (const Node* node = call.FirstChild(); node != call.Next(); node = node->Next()) {
       if (unit_.log.Stopped()) return values_.resize(first), Term();
       const Term kept = arguments_.AsValue(Evaluate(*node), {call, index++});
-      sound &= kept.kind == Term::Kind::Kept;
+      sound &= kept.kind == Term::Kind::Pushed;
       values_.push_back(kept.index);
     }
     if (givesResult) code_.ListMentioned();
-    return CallKeptValues(call, first, sound, givesResult, role);
+    return CallPushedValues(call, first, sound, givesResult, role);
   }
 
   // Calls the values from `first` on. If temporaries lie between them they are copied to the top.
-  SCRIPTENGINE_COLD Term CallKeptValues(const Node& call, std::size_t first, bool sound, bool givesResult, As role) {
+  SCRIPTENGINE_COLD Term CallPushedValues(const Node& call, std::size_t first, bool sound, bool givesResult, As role) {
     const auto count = static_cast<std::uint32_t>(values_.size() - first);
     bool together = true;
     for (std::uint32_t index = 0; index < count; ++index)
-      together &= values_[first + index] == code_.KeptCount() - count + index;
-    for (std::size_t index = first; sound && !together && index < values_.size(); ++index, code_.NewlyKept(call)) {
-      KeepAgain(values_[index]);
+      together &= values_[first + index] == code_.PushedCount() - count + index;
+    for (std::size_t index = first; sound && !together && index < values_.size(); ++index, code_.NewlyPushed(call)) {
+      PushAgain(values_[index]);
     }
     values_.resize(first);
     return sound ? FinishValueCall(call, count - 1, givesResult, role) : Term();
@@ -16709,12 +16934,12 @@ class Compiler {
     const bool maySetLast = role == As::Statement && givesResult;
     if (maySetLast) {
       code_.ForgetLastResult();
-      code_.Call<CallKeptAsStatement>(Constant(arguments));
+      code_.Call<CallPushedAsStatement>(Constant(arguments));
     } else {
-      code_.Call<CallKept>(Constant(arguments));
+      code_.Call<CallPushed>(Constant(arguments));
     }
     code_.Consumed(arguments + 1);
-    const Term result = code_.NewlyKept(call);
+    const Term result = code_.NewlyPushed(call);
     return givesResult && !maySetLast ? result : Term::Of(Term::Kind::Nothing, call);
   }
 
@@ -16747,8 +16972,8 @@ class Compiler {
   Emitter code_;
   Arguments arguments_;
   Stores stores_;
-  Places places_;
-  Vector<std::uint32_t> values_;  // The kept arguments of the calls that are being compiled, the innermost last.
+  Locations locations_;
+  Vector<std::uint32_t> values_;  // The pushed arguments of the calls that are being compiled, the innermost last.
   // The routine that is being compiled.
   struct CurrentRoutine {
     const Node* node = nullptr;
@@ -16779,7 +17004,7 @@ SCRIPTENGINE_COLD inline RoutineForm* Compiler::FormOfRoutine(const Node& routin
   if (routine.ChildCount() > kMostSlots / 2) {
     return unit_.Error(routine, Join("a routine has at most ", kMostSlots / 2, " parameters")), nullptr;
   }
-  RoutineForm* form = unit_.Kept(unit_.runtime.heap.New<RoutineForm>(unit_.runtime.heap.GetMemory()));
+  RoutineForm* form = unit_.Retained(unit_.runtime.heap.New<RoutineForm>(unit_.runtime.heap.GetMemory()));
   bool sound = form != nullptr;
   for (const Node* node = routine.FirstChild(); node != routine.Next(); node = node->Next()) {
     const bool isWellFormed = node->kind == NodeKind::Buffer && node->length > 0 && node->ChildCount() == 1 &&
@@ -16912,8 +17137,8 @@ SCRIPTENGINE_NOINLINE inline Term Compiler::CallScriptCode(const Node& call, con
   const std::size_t first = code_.pending.size();
   if (form && !PassToRoutine(call, call.FirstChild(), 0, *form, 0)) return {};
   code_.ForgetLastResult();
-  if (role == As::Argument) code_.Call<KeepLast>();
-  const Term result = role == As::Argument ? code_.NewlyKept(call) : Term::Of(Term::Kind::Nothing, call);
+  if (role == As::Argument) code_.Call<PushLast>();
+  const Term result = role == As::Argument ? code_.NewlyPushed(call) : Term::Of(Term::Kind::Nothing, call);
   if (call.ChildCount() > 0) StoreArguments(*form, first, 0);
   EnterScriptCode(call, target);
   if (role == As::Argument) code_.Call<SwapLast, Failing::Never>();
@@ -16934,7 +17159,7 @@ SCRIPTENGINE_COLD inline Term Compiler::Repeat(const Node& call) {
            Term();
   }
   RoutineForm* form =
-      target.form ? target.form : unit_.Kept(unit_.runtime.heap.New<RoutineForm>(unit_.runtime.heap.GetMemory()));
+      target.form ? target.form : unit_.Retained(unit_.runtime.heap.New<RoutineForm>(unit_.runtime.heap.GetMemory()));
   if (!form) return {};
   const bool takesRound = !form->parameters.empty();
   if (takesRound && form->parameters[0]->kind != TypeKind::Number) {
@@ -17041,9 +17266,9 @@ SCRIPTENGINE_NOINLINE inline Term Compiler::CallLanguageBuiltin(const Node& call
   if (id == BuiltinId::Defer) return role == As::Statement ? Defer(call) : nothing;
   const Term first = Evaluate(*call.FirstChild());
   if (id == BuiltinId::Element) {
-    const Places::Array array = places_.ArrayOf(first, {call, 0});
+    const Locations::Array array = locations_.ArrayOf(first, {call, 0});
     const Operand index = arguments_.SlotFor(Evaluate(*call.FirstChild()->Next()), *TypeOf<int>(), {call, 1});
-    const Term element = places_.Element(array, index, call);
+    const Term element = locations_.Element(array, index, call);
     return role == As::Statement ? stores_.ValueOf(element, {call, 0}) : element;
   }
   if (id == BuiltinId::Value) return stores_.ValueOf(first, {call, 0});
@@ -17112,16 +17337,16 @@ SCRIPTENGINE_COLD inline Term Compiler::Publish(const Node& call, const Meaning&
     second.value = Value::Of(Tag::Function, arguments_.EntryPointOf(second, own));
   }
   if (second.kind == Term::Kind::Script) {
-    code_.Call<KeepNamed>(script, Constant(second.value.object));
-    second = code_.NewlyKept(call);
+    code_.Call<PushNamed>(script, Constant(second.value.object));
+    second = code_.NewlyPushed(call);
   } else if (!second.value.IsNil() && !second.operand) {
-    code_.Keep(second.value);
-    second = code_.NewlyKept(call);
+    code_.Push(second.value);
+    second = code_.NewlyPushed(call);
   }
   second = arguments_.AsValue(second, {call, 1});
   if (!named || second.kind == Term::Kind::Broken) return {};
   code_.ListPointees();
-  code_.Call<DeclareKept>(script, slot(0), slot(1), code_.DepthOf(second));
+  code_.Call<DeclarePushed>(script, slot(0), slot(1), code_.DepthOf(second));
   return Term::Of(Term::Kind::Nothing, call);
 }
 
@@ -17159,7 +17384,7 @@ SCRIPTENGINE_COLD inline Term Compiler::ComputeOn(const Node& call, const Meanin
   values_.push_back(arguments_.AsValue(Term::Of(Term::Kind::Known, call, meaning.value), {call, 0}).index);
   for (std::uint32_t index = 0; index < call.ChildCount(); ++index)
     values_.push_back(arguments_.AsValue(operands[index], {call, index}).index);
-  const Term result = CallKeptValues(call, first, true, true, IsComparison(id) ? As::Argument : role);
+  const Term result = CallPushedValues(call, first, true, true, IsComparison(id) ? As::Argument : role);
   return IsComparison(id) ? Term::Result(call, *TypeOf<int>(), arguments_.SlotFor(result, *TypeOf<int>(), {call, 0}))
                           : result;
 }
@@ -18041,16 +18266,16 @@ constexpr std::ptrdiff_t kExitWord = -2;
 constexpr std::ptrdiff_t kFrameBytesWord = -1;
 
 struct Translation {
-  explicit Translation(Memory& memory) : code(memory), places(memory) {}
+  explicit Translation(Memory& memory) : code(memory), sites(memory) {}
 
   // The source position of an instruction that can fail or call.
-  struct Place {
+  struct Site {
     std::uint32_t word;
     Position position;
   };
 
   Vector<Word> code;  // Its jumps point into it.
-  Vector<Place> places;
+  Vector<Site> sites;
 };
 
 }  // namespace scriptengine::detail::interpreter
@@ -18559,46 +18784,86 @@ struct Liveness {
 
 }  // namespace scriptengine::detail
 
-// ---- interpreter/frame_layout.h ----
-// Gives each register a slot in the frame. Registers that are never live together share one, so that a frame's size
-// does not grow with the length of its routine.
+// ---- ir/slot_sharing.h ----
+// Lets registers that are never live together share a slot of the frame, so that a frame's size does not grow with the
+// length of its routine. Both back ends use it.
 
 #include <algorithm>
 #include <cstdint>
-#include <functional>
+
+namespace scriptengine::detail {
+
+// A time and a register or slot, as one number that is ordered by the time. Sorting those needs no code of its own.
+using TimedId = std::uint64_t;
+constexpr TimedId AtTime(std::uint32_t time, std::uint32_t id) { return std::uint64_t{time} << 32 | id; }
+constexpr std::uint32_t TimeOf(TimedId timed) { return static_cast<std::uint32_t>(timed >> 32); }
+constexpr std::uint32_t IdOf(TimedId timed) { return static_cast<std::uint32_t>(timed); }
+
+// The registers from `first` on that are ever read, in the order in which their spans start.
+inline Vector<TimedId> RegistersByStart(const Liveness& liveness, RegisterId first) {
+  Vector<TimedId> order(liveness.spans.get_allocator());
+  for (RegisterId id = first; id < Count(liveness.spans); ++id) {
+    if (liveness.spans[id].reads > 0) order.push_back(AtTime(liveness.spans[id].start, id));
+  }
+  if (!std::is_sorted(order.begin(), order.end())) {
+    std::make_heap(order.begin(), order.end());
+    std::sort_heap(order.begin(), order.end());
+  }
+  return order;
+}
+
+class SlotSharing {
+ public:
+  explicit SlotSharing(VectorStorage::Owner memory) : slots_(memory) {}
+
+  // The number of a slot that is free throughout the span. Spans must come in the order of their starts.
+  std::uint32_t Take(const LiveSpan& span) {
+    std::uint32_t slot = Size();
+    if (!slots_.empty() && ~TimeOf(slots_.front()) < span.start) {
+      slot = IdOf(slots_.front());
+      std::pop_heap(slots_.begin(), slots_.end());
+      slots_.pop_back();
+    }
+    slots_.push_back(AtTime(~span.end, slot));
+    std::push_heap(slots_.begin(), slots_.end());
+    return slot;
+  }
+
+  std::uint32_t Size() const { return Count(slots_); }
+
+ private:
+  // A heap of all slots, each with the time at which it becomes free. The times are inverted, so the earliest is on
+  // top.
+  Vector<TimedId> slots_;
+};
+
+}  // namespace scriptengine::detail
+
+// ---- interpreter/frame_layout.h ----
+// Gives each register its offset in the interpreter's frame: first the parameters, and then the slots that the other
+// registers share.
+
+#include <cstdint>
 
 namespace scriptengine::detail::interpreter {
 
 struct FrameLayout {
   explicit FrameLayout(const Body& body) : offsets(body.registers.size(), kUnreadSlot, body.code.get_allocator()) {
-    for (RegisterId parameter = 0; parameter < body.parameterCount; ++parameter) offsets[parameter] = Extend();
+    for (RegisterId parameter = 0; parameter < body.parameterCount; ++parameter)
+      offsets[parameter] = OffsetOf(parameter);
     const Liveness liveness(body);
-    // Each entry is a time in its upper half, and a register or a slot in its lower.
-    Vector<std::uint64_t> starts(body.code.get_allocator());
-    for (RegisterId id = body.parameterCount; id < Count(offsets); ++id) {
-      if (liveness.spans[id].reads > 0) starts.push_back(std::uint64_t{liveness.spans[id].start} << 32 | id);
+    SlotSharing slots(body.code.get_allocator());
+    for (const TimedId timed : RegistersByStart(liveness, body.parameterCount)) {
+      offsets[IdOf(timed)] = OffsetOf(body.parameterCount + slots.Take(liveness.spans[IdOf(timed)]));
     }
-    if (!std::is_sorted(starts.begin(), starts.end())) std::sort(starts.begin(), starts.end());
-    Vector<std::uint64_t> taken(body.code.get_allocator());
-    for (const std::uint64_t start : starts) {
-      const auto id = static_cast<RegisterId>(start);
-      if (!taken.empty() && taken.front() >> 32 < start >> 32) {
-        offsets[id] = static_cast<std::uint32_t>(taken.front());
-        std::pop_heap(taken.begin(), taken.end(), std::greater<>());
-        taken.pop_back();
-      } else {
-        offsets[id] = Extend();
-      }
-      taken.push_back(std::uint64_t{liveness.spans[id].end} << 32 | offsets[id]);
-      std::push_heap(taken.begin(), taken.end(), std::greater<>());
-    }
+    bytes = OffsetOf(body.parameterCount + slots.Size());
   }
 
   Vector<std::uint32_t> offsets;
-  std::uint32_t bytes = kFirstParameter;
+  std::uint32_t bytes;
 
  private:
-  std::uint32_t Extend() { return (bytes += kSlotBytes) - kSlotBytes; }
+  static std::uint32_t OffsetOf(std::uint32_t slot) { return kFirstParameter + slot * kSlotBytes; }
 };
 
 }  // namespace scriptengine::detail::interpreter
@@ -18619,7 +18884,7 @@ class Translator {
       : body_(body),
         frame_(body),
         code_(output.code),
-        places_(output.places),
+        sites_(output.sites),
         labels_(body.labelCount, 0, code_.get_allocator()),
         targets_(code_.get_allocator()) {}
 
@@ -18907,7 +19172,7 @@ class Translator {
   }
 
   // What follows, up to the next mark, is at the current position.
-  void MarkPlace() { places_.push_back({Count(code_), position_}); }
+  void MarkPlace() { sites_.push_back({Count(code_), position_}); }
 
   SCRIPTENGINE_NOINLINE void Start(Opcode opcode, std::uint32_t first, std::uint32_t second) {
     code_.push_back(WordFor(opcode));
@@ -18929,7 +19194,7 @@ class Translator {
   const Body& body_;
   FrameLayout frame_;
   Vector<Word>& code_;
-  Vector<Translation::Place>& places_;
+  Vector<Translation::Site>& sites_;
   Vector<std::uint32_t> labels_;
   Vector<std::uint32_t> targets_;
   const Instruction* next_ = nullptr;
@@ -19040,7 +19305,7 @@ class Interpreter final : public Executor {
     Translator(body, *translation).Translate(routine, memoryWatch);
     if (memoryWatch.IsExhausted()) return runtime_.OutOfMemory(), false;
     routine.code = translation->code.data() + kHeaderWords;
-    routine.isLeaf = translation->places.empty() && FrameBytesOf(routine) <= kLeafFrameBytes;
+    routine.isLeaf = translation->sites.empty() && FrameBytesOf(routine) <= kLeafFrameBytes;
     return true;
   }
 
@@ -19098,10 +19363,9 @@ class Interpreter final : public Executor {
       const Word* back = FromSlot<const Word*>(SlotAt(frame, kReturnSlot));
       const Routine& routine = *back[-2].routine;
       const auto& translation = *static_cast<const Translation*>(routine.translation);
-      const auto after =
-          std::upper_bound(translation.places.begin(), translation.places.end(),
-                           static_cast<std::uint32_t>(at - translation.code.data()),
-                           [](std::uint32_t word, const Translation::Place& place) { return word < place.word; });
+      const auto after = std::upper_bound(
+          translation.sites.begin(), translation.sites.end(), static_cast<std::uint32_t>(at - translation.code.data()),
+          [](std::uint32_t word, const Translation::Site& site) { return word < site.word; });
       AddFrame(routine, (after - 1)->position);
       if (back[-1].half[1] == 0) return;
       frame -= back[-1].half[1];
@@ -19175,7 +19439,7 @@ class Core final {
 
   // False, with an error reported, while something is running.
   bool Close() {
-    if (world_ && !IsRunning()) world_->heap.FinalizeAll();
+    if (world_ && !IsRunning()) world_->heap.finalizers.RunAll();
     // This is asked again because a finaliser may have switched to another fibre, which has begun a call of its own.
     if (IsRunning()) {
       Misuse("an engine cannot be closed while it is in use by a script or a callback");
@@ -19316,8 +19580,8 @@ class TypeRegistry final : public Native, private NamedTypeTable {
       return Refuse(Join(ObjectName(type), " is already registered as ", Quote(other->name)));
     }
     runtime_.types.NoteAlignment(type);
-    NamedType& named = named_.Add(
-        NamedType{Keep(name), &runtime_.types.Own(type), Vector<NamedField>(memory_), Vector<NamedConstant>(memory_)});
+    NamedType& named = named_.Add(NamedType{CopyText(name), &runtime_.types.Own(type), Vector<NamedField>(memory_),
+                                            Vector<NamedConstant>(memory_)});
     types.push_back(&named);
     byName.Insert(named.name, &named);
     return &named;
@@ -19327,14 +19591,14 @@ class TypeRegistry final : public Native, private NamedTypeTable {
     if (const char* problem = ProblemWith(name)) return Refuse(problem);
     if (Has(owner.fields, name)) return Refuse("it already has a field of that name");
     if (offset > owner.type->size || type.size > owner.type->size - offset) return Refuse("it lies outside the struct");
-    owner.fields.push_back({Keep(name), &runtime_.types.Own(type), offset});
+    owner.fields.push_back({CopyText(name), &runtime_.types.Own(type), offset});
     return {};
   }
 
   Result<> AddConstant(NamedType& owner, std::string_view name, Slot bits) {
     if (const char* problem = ProblemWith(name)) return Refuse(problem);
     if (Has(owner.constants, name)) return Refuse("it already has a value of that name");
-    owner.constants.push_back({Keep(name), bits});
+    owner.constants.push_back({CopyText(name), bits});
     return {};
   }
 
@@ -19342,7 +19606,7 @@ class TypeRegistry final : public Native, private NamedTypeTable {
   // replaces is kept, since code that was compiled earlier still calls it.
   void AddCheck(std::string_view function, TypedFunction& check) {
     checks_.push_back(&check);
-    const ResultCheck added = {Keep(function), &runtime_.types.Own(*check.signature->parameters[0]), &check};
+    const ResultCheck added = {CopyText(function), &runtime_.types.Own(*check.signature->parameters[0]), &check};
     if (!function.empty()) {
       *functionChecks.Insert(added.function, added).first = added;
       return;
@@ -19373,7 +19637,7 @@ class TypeRegistry final : public Native, private NamedTypeTable {
   }
 
   // The copy ends with a zero, so it is also C text.
-  std::string_view Keep(std::string_view name) {
+  std::string_view CopyText(std::string_view name) {
     Vector<char>& copy = spellings_.Add(Vector<char>(name.size() + 1, '\0', memory_));
     std::copy(name.begin(), name.end(), copy.begin());
     return {copy.data(), name.size()};
@@ -19463,7 +19727,7 @@ SCRIPTENGINE_API Result<> Engine::AddCheck(const std::string_view* function, con
   const std::string what = function ? Join("the check for ", Quote(*function)) : "the check";
   return ChangeRegistry(**runtime, what, [&](TypeRegistry& registry) -> Result<> {
     if (function && function->empty()) return detail::Fail(ErrorKind::Usage, "the name is empty");
-    const Result<Value> check = Adopt(**runtime, offer);
+    const Result<Value> check = ValueOfOffer(**runtime, offer);
     if (!check) return check.Propagate();
     registry.AddCheck(function ? *function : "", *AsTypedFunction(*check));
     return {};
@@ -20004,8 +20268,8 @@ SCRIPTENGINE_COLD Result<> StoreGlobal(Core& core, std::string_view name, const 
 }
 
 // To the stack a coroutine is its thread's face.
-inline Result<Value> AdoptForStack(Runtime& runtime, const Offer& offer) {
-  Result<Value> value = Adopt(runtime, offer);
+inline Result<Value> ValueForStack(Runtime& runtime, const Offer& offer) {
+  Result<Value> value = ValueOfOffer(runtime, offer);
   if (!value || RoleOf(*value) != Role::Coroutine) return value;
   Thread* face = runtime.heap.FaceOf(*static_cast<sequence::Coroutine*>(value->object)->thread);
   if (!face) return runtime.heap.GetMemory().Exhausted();
@@ -20058,7 +20322,7 @@ SCRIPTENGINE_API void Engine::Close() {
 }
 
 SCRIPTENGINE_API Result<> Engine::Take(std::string_view name, const detail::Offer& offer) {
-  return detail::StoreGlobal(GetCore(), name, [&](detail::Runtime& runtime) { return AdoptForStack(runtime, offer); });
+  return detail::StoreGlobal(GetCore(), name, [&](detail::Runtime& runtime) { return ValueForStack(runtime, offer); });
 }
 
 SCRIPTENGINE_API Result<> Engine::PushOffer(Stack& stack, const detail::Offer& offer) {
@@ -20068,18 +20332,18 @@ SCRIPTENGINE_API Result<> Engine::PushOffer(Stack& stack, const detail::Offer& o
   const bool own = &heap.GetReporter() == &core.reporter && heap.owner;
   Result<Value> value = own ? Result<Value>(Value()) : Fail(ErrorKind::Usage, "the stack belongs to another engine");
   if (own)
-    Catching([&] { value = AdoptForStack(Runtime::Of(heap), offer); },
+    Catching([&] { value = ValueForStack(Runtime::Of(heap), offer); },
              [&](Failure failure) { value = std::move(failure); });
   heap.Push(StackAccess::ThreadOf(stack), value ? *value : Value());
-  if (!value) heap.Record(Fail(value.Error().kind, Join("Push: ", value.Error().message)));
-  Result<> pushed = heap.Conclude();
+  if (!value) heap.calls.Record(Fail(value.Error().kind, Join("Push: ", value.Error().message)));
+  Result<> pushed = heap.calls.Conclude();
   if (own && pushed) heap.Step();
   return pushed;
 }
 
 SCRIPTENGINE_API Result<> Engine::RegisterAddress(std::string_view name, void* address, std::string_view signature) {
   return detail::StoreGlobal(GetCore(), name,
-                             [&](detail::Runtime& runtime) { return AdoptAddress(runtime, address, signature); });
+                             [&](detail::Runtime& runtime) { return FunctionAtAddress(runtime, address, signature); });
 }
 
 SCRIPTENGINE_API void Engine::AddBase(const detail::Type& derived, const detail::Type& base, void* (*upcast)(void*)) {
@@ -20146,12 +20410,12 @@ SCRIPTENGINE_API Result<> Engine::Run(std::string_view name) {
     return core.Misuse(Join(Quote(name), " cannot be run: it is ", ValueText(**runtime, *found)));
   }
   Thread& thread = heap.MainThread();
-  if (heap.Failing()) return heap.PeekError();
+  if (heap.calls.Failing()) return heap.calls.PeekError();
   const std::ptrdiff_t top = thread.top - thread.base;
   heap.Push(thread, *found);
-  if (!heap.Failing() && heap.Invoke(thread, 0, 0)) return {};
+  if (!heap.calls.Failing() && heap.calls.Invoke(thread, 0, 0)) return {};
   thread.top = thread.base + top;
-  return core.Report(heap.TakeError());
+  return core.Report(heap.calls.TakeError());
 }
 
 SCRIPTENGINE_API void Engine::OnDiagnostic(std::function<void(const Diagnostic&)> handler) {
@@ -20323,7 +20587,7 @@ SCRIPTENGINE_API Result<> Coroutine::ResumeWith(const detail::Offer& offer) {
   Offer result = offer;                                      // Here a pointer is a value, not a variable to be named.
   if (offer.type && (offer.kind == Offer::Kind::Variable || offer.kind == Offer::Kind::Null))
     result.kind = Offer::Kind::Address;
-  const Result<Value> value = Adopt(runtime, result);
+  const Result<Value> value = ValueOfOffer(runtime, result);
   if (!value)
     return runtime.heap.GetReporter().Report(Fail(value.Error().kind, Join("Resume: ", value.Error().message)));
   const Heap::Pin handed(runtime.heap, *value);
@@ -22659,7 +22923,7 @@ inline Slot FromStackValue(State& state, Value value, DataType type, Rules rules
   } else if (RoleOf(value) == Role::Instance) {
     return ToSlot(OwnInstance(state, Record::Of(value.object)));
   } else if (value.tag == Tag::LightUserdata || AsVariable(value)) {
-    const std::optional<Place> place = PlaceOf(runtime, value);
+    const std::optional<HostLocation> place = HostLocationOf(runtime, value);
     if (place && place->layout.HoldsOne(TypeKind::Object)) {
       return ToSlot(Wrap(state, place->address, *place->layout.type, place->readOnly));
     }
@@ -26171,22 +26435,22 @@ inline void* CodeFor(Unit& unit, std::int32_t number, const Signature& code) {
 
 // Calls through the value stack.
 
-inline void KeepFallback(State& state, const Symbol& function) {
+inline void PushFallback(State& state, const Symbol& function) {
   Runtime& runtime = state.runtime;
   if (state.fallback.IsNil() && !function.standsIn) {
     return runtime.Fail(Join(Quote(function.Name()), " is declared extern, but the host has not registered it"));
   }
-  if (runtime.Keep(state.fallback.IsNil() ? state.doNothing : state.fallback))
-    KeepText(runtime, function.characters, function.length);
+  if (runtime.Push(state.fallback.IsNil() ? state.doNothing : state.fallback))
+    PushText(runtime, function.characters, function.length);
 }
 
-inline void KeepObject(Runtime& runtime, Object* object, TypeId type) {
-  runtime.Keep(ToStackValue(runtime, type, ToSlot(object)));
+inline void PushObject(Runtime& runtime, Object* object, TypeId type) {
+  runtime.Push(ToStackValue(runtime, type, ToSlot(object)));
 }
 
 // Converts the value on top and drops it.
 template <class T>
-T TakeKept(State& state, const Symbol& function, TypeId type) {
+T PopAs(State& state, const Symbol& function, TypeId type) {
   Runtime& runtime = state.runtime;
   const Slot result = FromStackValue(state, runtime.thread->top[-1], type, Rules::Script, function.Name());
   runtime.Drop(1);
@@ -26334,7 +26598,7 @@ inline void CheckResult(Emitter& code, const Symbol& function, const Signature& 
     code.CallHost(check, {result});
     return;
   }
-  code.values.Keep(type, result);
+  code.values.Push(type, result);
   CheckResultOnStack(code, function);
   code.values.Drop(1);
 }
@@ -26368,25 +26632,25 @@ class StackCallCode {
   SCRIPTENGINE_NOINLINE std::uint32_t PushCallee(const Node& call) {
     code_.At(call.position);
     if (call.symbol->object) {
-      code_.values.Keep(HostValueOf(*call.symbol));
+      code_.values.Push(HostValueOf(*call.symbol));
       return 0;
     }
-    code_.CallHelper<KeepFallback>(Constant(&code_.state), Constant(call.symbol));
+    code_.CallHelper<PushFallback>(Constant(&code_.state), Constant(call.symbol));
     return 1;
   }
 
   // A Dynamic value is on the stack already.
   SCRIPTENGINE_NOINLINE void PushArgument(DataType type, Operand value) {
     if (IsCollected(type)) {
-      code_.values.Call<KeepObject>(value, Constant(type.Id()));
+      code_.values.Call<PushObject>(value, Constant(type.Id()));
     } else if (type != TypeId::Dynamic) {
-      code_.values.Keep(*NumberType(ScalarFor(type)), value);
+      code_.values.Push(*NumberType(ScalarFor(type)), value);
     }
   }
 
   SCRIPTENGINE_NOINLINE Operand CallAndConvert(const Node& call, std::uint32_t count) {
     code_.At(call.position);
-    const Operand gaveResult = code_.values.Call<CallKept>(Constant(count));
+    const Operand gaveResult = code_.values.Call<CallPushed>(Constant(count));
     if (call.type == TypeId::Void && code_.unit.CheckOf(*call.symbol)) {
       const LabelId done = code_.NewLabel();
       code_.Branch(Condition::Equal, code_.Convert(Scalar::I32, gaveResult), Constant(0), done);
@@ -26403,10 +26667,10 @@ class StackCallCode {
   static const Callee* PopperFor(DataType type) {
     switch (type.Id()) {
       case TypeId::Int:
-      case TypeId::Func: return &Helper<TakeKept<std::int32_t>>();
-      case TypeId::Float: return &Helper<TakeKept<float>>();
+      case TypeId::Func: return &Helper<PopAs<std::int32_t>>();
+      case TypeId::Float: return &Helper<PopAs<float>>();
       case TypeId::String:
-      case TypeId::Reference: return &Helper<TakeKept<Object*>>();
+      case TypeId::Reference: return &Helper<PopAs<Object*>>();
       case TypeId::Void:
       case TypeId::Array:
       case TypeId::Dynamic:
@@ -28580,7 +28844,7 @@ SCRIPTENGINE_API void Module::ForgetObject(const void* object, const detail::Typ
 SCRIPTENGINE_API Result<> Module::OnMissingExternal(std::function<int(Stack&)> handler) {
   using namespace detail;
   return daedalus::WithUnit<void>(handle_, [&](daedalus::Unit& unit) {
-    const Result<Value> value = handler ? Adopt(unit.runtime, OfferFunctionObject(std::move(handler))) : Value();
+    const Result<Value> value = handler ? ValueOfOffer(unit.runtime, OfferFunctionObject(std::move(handler))) : Value();
     if (!value) return unit.runtime.Fail(value.Propagate());
     unit.state.fallback = *value;
   });
@@ -28856,7 +29120,7 @@ class Assembler {
 
 #undef SCRIPTENGINE_ASMJIT
 
-// ---- jit/place.h ----
+// ---- jit/location.h ----
 // Where a value is while machine code runs. A 32-bit integer in a 64-bit register has zeros above it, so that it can
 // serve as an index. On x86-32, a 64-bit value in an integer register means the result pair, edx:eax.
 
@@ -28893,7 +29157,7 @@ constexpr bool IsPowerOfTwo(Slot value) { return value != 0 && (value & (value -
 // Too wide for one integer register.
 constexpr bool IsPair(Scalar type) { return kWord == 4 && SizeOf(type) == 8; }
 
-struct Place {
+struct Location {
   enum class Kind : std::uint8_t {
     Nowhere,
     Register,
@@ -28914,28 +29178,81 @@ struct Place {
   bool IsMemory() const { return kind == Kind::Memory; }
   bool IsConstant() const { return kind == Kind::Constant; }
   bool IsIn(Reg wanted) const { return IsRegister() && reg == wanted; }
-  bool SameAs(const Place& other) const {
+  bool SameAs(const Location& other) const {
     return kind == other.kind && reg == other.reg && index == other.index && bits == other.bits;
   }
 
-  Place As(Scalar other) const { return {bits, kind, other, reg, index}; }
+  Location As(Scalar other) const { return {bits, kind, other, reg, index}; }
   // A constant as the signed number that has its bits.
   std::int64_t Signed() const {
     return static_cast<std::int64_t>(SizeOf(type) == 8 ? bits : Extended(Scalar::I32, bits));
   }
 };
 
-inline Place InRegister(Scalar type, Reg reg) { return {0, Place::Kind::Register, type, reg}; }
-inline Place InMemory(Scalar type, Reg base, std::int64_t offset) {
-  return {static_cast<Slot>(offset), Place::Kind::Memory, type, base};
+inline Location InRegister(Scalar type, Reg reg) { return {0, Location::Kind::Register, type, reg}; }
+inline Location InMemory(Scalar type, Reg base, std::int64_t offset) {
+  return {static_cast<Slot>(offset), Location::Kind::Memory, type, base};
 }
-inline Place InMemory(Scalar type, const void* address) { return {ToSlot(address), Place::Kind::Memory, type}; }
-inline Place AddressOf(const Place& memory) { return {memory.bits, Place::Kind::Address, kPointerScalar, memory.reg}; }
-inline Place Immediate(Scalar type, Slot bits) { return {bits, Place::Kind::Constant, type}; }
+inline Location InMemory(Scalar type, const void* address) { return {ToSlot(address), Location::Kind::Memory, type}; }
+inline Location AddressOf(const Location& memory) {
+  return {memory.bits, Location::Kind::Address, kPointerScalar, memory.reg};
+}
+inline Location Immediate(Scalar type, Slot bits) { return {bits, Location::Kind::Constant, type}; }
 template <class T>
-Place Immediate(T value) {
+Location Immediate(T value) {
   return Immediate(ScalarOf<T>(), ToSlot(value));
 }
+
+}  // namespace scriptengine::detail::jit
+
+// ---- jit/optimisations.h ----
+// The JIT's optimisations. An engine always uses all of them. Each can be switched off, so that a test can show what it
+// changes. docs/jit.md says what they do.
+
+#include <cstdint>
+
+namespace scriptengine::detail::jit {
+
+enum class Optimisation : std::uint8_t {
+  RegisterAllocation,
+  LoadReuse,
+  BaseHoisting,
+  SeldomCodeLast,
+  Unrolling,
+  BranchFusion,
+  BranchInversion,
+  JumpThreading,
+  ReturnCopying,
+  ConditionalMove,
+  EarlyReturn,
+  DirectCalls,
+  DepthMerging,
+  ResultForwarding,
+  FramelessLeaves,
+  DivisionByShift,
+  // The rest are only for x86.
+  DivisionByReciprocal,
+  MultiplicationByShift,
+  ThreeAddressAddition,
+};
+constexpr unsigned kOptimisationCount = static_cast<unsigned>(Optimisation::ThreeAddressAddition) + 1;
+
+// A set of them. It starts with all.
+class Optimisations {
+ public:
+  bool Has(Optimisation optimisation) const { return (off_ & BitOf(optimisation)) == 0; }
+
+  Optimisations Without(Optimisation optimisation) const {
+    Optimisations rest;
+    rest.off_ = off_ | BitOf(optimisation);
+    return rest;
+  }
+
+ private:
+  static std::uint32_t BitOf(Optimisation optimisation) { return 1U << static_cast<unsigned>(optimisation); }
+
+  std::uint32_t off_ = 0;
+};
 
 }  // namespace scriptengine::detail::jit
 
@@ -28953,6 +29270,7 @@ struct Surroundings {
   std::uintptr_t neighbour = 0;  // An address close to the code's own.
   bool longReach = false;        // Assume nothing about distances: an attempt that did could not be linked.
   bool isShared = false;  // It runs with every engine's state, so it can rely on offsets inside that, and no more.
+  Optimisations optimisations = {};
 };
 
 class CodeBuffer {
@@ -28966,6 +29284,8 @@ class CodeBuffer {
   }
 
   Assembler& GetAssembler() const { return out_; }
+  const Surroundings& GetSurroundings() const { return surroundings_; }
+  bool Uses(Optimisation optimisation) const { return surroundings_.optimisations.Has(optimisation); }
   std::uint32_t Offset() const { return out_.Offset(); }
 
   void ExpectCalls(std::uint32_t count) {
@@ -28984,6 +29304,15 @@ class CodeBuffer {
   }
   bool IsBound(LabelId label) const { return labels_[label] != kUnbound; }
   std::uint32_t OffsetOf(LabelId label) const { return labels_[label]; }
+
+  // The instruction just written goes there.
+  SCRIPTENGINE_NOINLINE void ReferToLabel(const char* mnemonic, LabelId label) {
+    jumps_.push_back({Offset(), label});
+    if (out_.IsListing()) List(mnemonic, label, "");
+  }
+  SCRIPTENGINE_COLD void List(const char* before, Slot number, const char* after) {
+    out_.Note(Join(before, number, after));
+  }
 
  protected:
   // Writes a distance, counted from its end, into the instruction that ends there. False if it does not fit.
@@ -29012,11 +29341,6 @@ class CodeBuffer {
     return kWord == 4 || (!surroundings_.longReach && target - surroundings_.neighbour + kSure < 2 * kSure);
   }
 
-  // The instruction just written goes there.
-  SCRIPTENGINE_NOINLINE void ReferToLabel(const char* mnemonic, LabelId label) {
-    jumps_.push_back({Offset(), label});
-    if (out_.IsListing()) List(mnemonic, label, "");
-  }
   void ReferToAddress(const char* mnemonic, Slot address) {
     calls_.push_back({Offset(), static_cast<std::uintptr_t>(address)});
     if (out_.IsListing()) List(mnemonic, address, "");
@@ -29033,9 +29357,6 @@ class CodeBuffer {
     for (std::size_t left = checks_.size(); left > 0; --left) out_.PutBytes(call, bytesEach);
     if (out_.IsListing()) out_.Note(Join("; each of C0 to C", checks_.size() - 1, " calls L", target));
     return checkCalls_.first;
-  }
-  SCRIPTENGINE_COLD void List(const char* before, Slot number, const char* after) {
-    out_.Note(Join(before, number, after));
   }
 
   Assembler& out_;
@@ -29102,7 +29423,7 @@ class Machine : public CodeBuffer {
     });
   }
 
-  SCRIPTENGINE_NOINLINE void Move(Place to, Place from) {
+  SCRIPTENGINE_NOINLINE void Move(Location to, Location from) {
     if (to.SameAs(from)) return;
     from.type = Promoted(to.type);
     if (to.IsMemory()) {
@@ -29124,8 +29445,8 @@ class Machine : public CodeBuffer {
     AddOffset(to.reg, from.reg, from.Signed());
   }
 
-  SCRIPTENGINE_NOINLINE void Extend(const Place& to, const Place& from) {
-    const Place work = WorkFor(to);
+  SCRIPTENGINE_NOINLINE void Extend(const Location& to, const Location& from) {
+    const Location work = WorkFor(to);
     const std::size_t size = SizeOf(from.type);
     const bool spreads = IsSigned(from.type) && size < SizeOf(to.type);
     constexpr Inst kLoads[][3] = {{Inst::kIdLdrb, Inst::kIdLdrh, Inst::kIdLdr},
@@ -29137,14 +29458,15 @@ class Machine : public CodeBuffer {
     Move(to, work);
   }
 
-  SCRIPTENGINE_NOINLINE void Binary(Operator operation, const Place& to, const Place& left, const Place& right) {
+  SCRIPTENGINE_NOINLINE void Binary(Operator operation, const Location& to, const Location& left,
+                                    const Location& right) {
     constexpr Inst kFloats[] = {Inst::kIdFadd_v, Inst::kIdFsub_v, Inst::kIdFmul_v, Inst::kIdFdiv_v};
     const Inst divide = IsSigned(to.type) ? Inst::kIdSdiv : Inst::kIdUdiv;
     const Inst integers[] = {
         Inst::kIdAdd, Inst::kIdSub, Inst::kIdMul, divide,        divide,
         Inst::kIdAnd, Inst::kIdOrr, Inst::kIdEor, Inst::kIdLslv, IsSigned(to.type) ? Inst::kIdAsrv : Inst::kIdLsrv};
     const Inst id = (IsFloat(to.type) ? kFloats : integers)[static_cast<std::size_t>(operation)];
-    const Place work = WorkFor(to);
+    const Location work = WorkFor(to);
     const Encoded a = First(left);
     const Encoded b = operation <= Operator::Subtract ? SecondOrImmediate(right) : Second(right);
     if (operation == Operator::Modulo) {
@@ -29157,26 +29479,27 @@ class Machine : public CodeBuffer {
     Move(to, work);
   }
 
-  void Negate(const Place& to, const Place& value) {
+  void Negate(const Location& to, const Location& value) {
     Unary(IsFloat(to.type) ? Inst::kIdFneg_v : Inst::kIdNeg, to, value);
   }
 
-  void ConvertToFloat(const Place& to, const Place& from) {
+  void ConvertToFloat(const Location& to, const Location& from) {
     Unary(IsFloat(from.type) ? Inst::kIdFcvt_v : IsSigned(from.type) ? Inst::kIdScvtf_v : Inst::kIdUcvtf_v, to, from);
   }
 
-  SCRIPTENGINE_NOINLINE void Compare(Condition condition, const Place& to, const Place& left, const Place& right) {
+  SCRIPTENGINE_NOINLINE void Compare(Condition condition, const Location& to, const Location& left,
+                                     const Location& right) {
     out_.Put(Inst::kIdCset, Encode(WorkFor(to)), EncodeFlags(Test(condition, left, right)));
     Move(to, WorkFor(to));
   }
 
-  SCRIPTENGINE_NOINLINE void Branch(Condition condition, bool holds, const Place& left, const Place& right,
+  SCRIPTENGINE_NOINLINE void Branch(Condition condition, bool holds, const Location& left, const Location& right,
                                     LabelId label) {
     JumpIf(Test(condition, left, right) ^ (holds ? 0U : 1U), label);
   }
 
-  void MoveIf(Condition condition, bool holds, const Place& left, const Place& right, const Place& to,
-              const Place& from) {
+  void MoveIf(Condition condition, bool holds, const Location& left, const Location& right, const Location& to,
+              const Location& from) {
     const unsigned flags = Test(condition, left, right) ^ (holds ? 0U : 1U);
     out_.Put(Inst::kIdCsel, Encode(to), Encode(from), Encode(to), EncodeFlags(flags));
   }
@@ -29187,14 +29510,14 @@ class Machine : public CodeBuffer {
   }
   void JumpTo(Reg target) { out_.Put(Inst::kIdBr, isa::x(target)); }
 
-  void JumpOnStack(bool below, const Place& limit, LabelId label) {
-    const Place stack = InRegister(kPointerScalar, kScratch);
+  void JumpOnStack(bool below, const Location& limit, LabelId label) {
+    const Location stack = InRegister(kPointerScalar, kScratch);
     AddOffset(kScratch, kStack, 0);
     Branch(Condition::Less, below, stack, limit, label);
   }
 
   // Leaves by a way of its own if a bool of the run state is true. See CodeBuffer::NoteCheck.
-  void Check(const Place& flag) {
+  void Check(const Location& flag) {
     const unsigned isSet = Test(Condition::NotEqual, flag, Immediate(0));
     constexpr std::uint32_t kOverNext = 2 << 5;
     if (surroundings_.longReach) out_.PutBytes(kBranchIf | kOverNext | (isSet ^ 1), 4);
@@ -29203,8 +29526,8 @@ class Machine : public CodeBuffer {
   }
   std::uint32_t EndChecks(LabelId target) { return WriteCheckCalls(kBranchAndLink, kCallBytes, target); }
 
-  void CountDown(const Place& counter, bool negative, LabelId label) {
-    const Place work = WorkFor(counter);
+  void CountDown(const Location& counter, bool negative, LabelId label) {
+    const Location work = WorkFor(counter);
     out_.Put(Inst::kIdSubs, Encode(work), First(counter), asmjit::Imm(1));
     Move(counter, work);
     JumpIf(negative ? kMinus : kPlus, label);
@@ -29230,12 +29553,12 @@ class Machine : public CodeBuffer {
   void EndRoutine() {}
 
   void BeginArguments(std::uint32_t) {}
-  void PassOnStack(std::uint32_t offset, const Place& value) { Move(InMemory(value.type, kStack, offset), value); }
+  void PassOnStack(std::uint32_t offset, const Location& value) { Move(InMemory(value.type, kStack, offset), value); }
   void AnnounceVariadic(std::uint32_t) {}
   void EndArguments(std::uint32_t) {}
   void SettleStack() {}
 
-  SCRIPTENGINE_NOINLINE void Call(const Place& target) {
+  SCRIPTENGINE_NOINLINE void Call(const Location& target) {
     if (!target.IsConstant() || !IsWithinReach(target.bits)) return out_.Put(Inst::kIdBlr, Use(target, kBaseScratch));
     out_.PutBytes(kBranchAndLink, 4);
     ReferToAddress("bl ", target.bits);
@@ -29245,10 +29568,10 @@ class Machine : public CodeBuffer {
     ReferToLabel("bl L", label);
   }
 
-  void TakeFloatResult(const Place& to) {
+  void TakeFloatResult(const Location& to) {
     if (to) Move(to, InRegister(to.type, kFirstFloat));
   }
-  void GiveFloatResult(const Place& value) { Move(InRegister(value.type, kFirstFloat), value); }
+  void GiveFloatResult(const Location& value) { Move(InRegister(value.type, kFirstFloat), value); }
 
  private:
   using Inst = isa::Inst::Id;
@@ -29273,7 +29596,7 @@ class Machine : public CodeBuffer {
   static constexpr std::uint32_t kBranch = 0x14000000, kBranchAndLink = 0x94000000, kBranchIf = 0x54000000;
   static constexpr std::int64_t kImmediateLimit = 4096;
 
-  static Place WorkFor(const Place& to) {
+  static Location WorkFor(const Location& to) {
     if (IsFloat(to.type)) return to.IsFloatRegister() ? to : InRegister(to.type, kFloatScratch);
     return to.IsRegister() ? to : InRegister(to.type, kScratch);
   }
@@ -29282,29 +29605,31 @@ class Machine : public CodeBuffer {
   static Encoded EncodeFlags(unsigned flags) { return asmjit::Imm(flags + 2); }
 
   // A register.
-  SCRIPTENGINE_NOINLINE static Encoded Encode(const Place& place) {
-    const bool wide = SizeOf(place.type) == 8;
-    const std::uint32_t id = place.reg % kFirstFloat;
-    if (place.IsFloatRegister()) return wide ? Encoded(isa::d(id)) : Encoded(isa::s(id));
+  SCRIPTENGINE_NOINLINE static Encoded Encode(const Location& location) {
+    const bool wide = SizeOf(location.type) == 8;
+    const std::uint32_t id = location.reg % kFirstFloat;
+    if (location.IsFloatRegister()) return wide ? Encoded(isa::d(id)) : Encoded(isa::s(id));
     return wide ? Encoded(isa::x(id)) : Encoded(isa::w(id));
   }
 
   // The value in a register: its own, or else the scratch.
-  SCRIPTENGINE_NOINLINE Encoded Use(const Place& value, Reg scratch) {
+  SCRIPTENGINE_NOINLINE Encoded Use(const Location& value, Reg scratch) {
     if (value.IsRegister()) return Encode(value);
-    const Place place = InRegister(Promoted(value.type), scratch);
-    value.IsMemory() && SizeOf(value.type) < 4 ? Extend(place, value) : Move(place, value);
-    return Encode(place);
+    const Location location = InRegister(Promoted(value.type), scratch);
+    value.IsMemory() && SizeOf(value.type) < 4 ? Extend(location, value) : Move(location, value);
+    return Encode(location);
   }
-  Encoded First(const Place& value) { return Use(value, IsFloat(value.type) ? kFloatScratch : kScratch); }
-  Encoded Second(const Place& value) { return Use(value, IsFloat(value.type) ? kSecondFloatScratch : kSecondScratch); }
-  Encoded SecondOrImmediate(const Place& value) {
+  Encoded First(const Location& value) { return Use(value, IsFloat(value.type) ? kFloatScratch : kScratch); }
+  Encoded Second(const Location& value) {
+    return Use(value, IsFloat(value.type) ? kSecondFloatScratch : kSecondScratch);
+  }
+  Encoded SecondOrImmediate(const Location& value) {
     const bool fits =
         value.IsConstant() && !IsFloat(value.type) && value.Signed() >= 0 && value.Signed() < kImmediateLimit;
     return fits ? Encoded(asmjit::Imm(value.Signed())) : Second(value);
   }
 
-  void Unary(Inst id, const Place& to, const Place& value) {
+  void Unary(Inst id, const Location& to, const Location& value) {
     out_.Put(id, Encode(WorkFor(to)), First(value));
     Move(to, WorkFor(to));
   }
@@ -29321,27 +29646,27 @@ class Machine : public CodeBuffer {
     out_.Put(Inst::kIdAdd, isa::x(to), isa::x(base), isa::x(kAddressScratch));
   }
 
-  SCRIPTENGINE_NOINLINE Encoded EncodeMemory(const Place& place) {
-    const auto size = static_cast<std::int64_t>(SizeOf(place.type));
-    Reg base = place.reg;
-    auto offset = static_cast<std::int64_t>(place.bits);
-    if (base == kNoReg && surroundings_.state && place.bits - ToSlot(surroundings_.state) < kImmediateLimit) {
+  SCRIPTENGINE_NOINLINE Encoded EncodeMemory(const Location& location) {
+    const auto size = static_cast<std::int64_t>(SizeOf(location.type));
+    Reg base = location.reg;
+    auto offset = static_cast<std::int64_t>(location.bits);
+    if (base == kNoReg && surroundings_.state && location.bits - ToSlot(surroundings_.state) < kImmediateLimit) {
       base = kState;
-      offset = static_cast<std::int64_t>(place.bits - ToSlot(surroundings_.state));
+      offset = static_cast<std::int64_t>(location.bits - ToSlot(surroundings_.state));
     }
-    const bool fits = place.index == kNoReg && offset >= -256 &&
+    const bool fits = location.index == kNoReg && offset >= -256 &&
                       (offset < 256 || (offset % size == 0 && offset < kImmediateLimit * size));
     if (base == kNoReg || (offset != 0 && !fits)) {
-      base == kNoReg ? MoveConstant(kAddressScratch, place.bits) : AddOffset(kAddressScratch, base, offset);
+      base == kNoReg ? MoveConstant(kAddressScratch, location.bits) : AddOffset(kAddressScratch, base, offset);
       base = kAddressScratch;
       offset = 0;
     }
-    if (place.index == kNoReg) return isa::ptr(isa::x(base), static_cast<std::int32_t>(offset));
-    return isa::ptr(isa::x(base), isa::x(place.index), isa::lsl(Lowest(static_cast<Slot>(size))));
+    if (location.index == kNoReg) return isa::ptr(isa::x(base), static_cast<std::int32_t>(offset));
+    return isa::ptr(isa::x(base), isa::x(location.index), isa::lsl(Lowest(static_cast<Slot>(size))));
   }
 
   // Sets the flags, and gives those that mean the condition. For floats they are ones that a NaN fails.
-  Flags Test(Condition condition, const Place& left, const Place& right) {
+  Flags Test(Condition condition, const Location& left, const Location& right) {
     constexpr Flags kSigned[] = {kEqual, kNotEqual, kLess, kLessEqual, kGreater, kGreaterEqual};
     constexpr Flags kUnsigned[] = {kEqual, kNotEqual, kBelow, kBelowEqual, kAbove, kAboveEqual};
     constexpr Flags kFloat[] = {kEqual, kNotEqual, kMinus, kBelowEqual, kGreater, kGreaterEqual};
@@ -29370,9 +29695,8 @@ class Machine : public CodeBuffer {
 
 #endif
 
-// ---- jit/x86_moves.h ----
-// The registers of x86-32 and x64, and moves between any two places. rax, rcx, rdx and two SSE registers are never
-// allocated. A move uses only rax, unless it must reach a far address, which takes rcx.
+// ---- jit/x86_jumps.h ----
+// The condition codes of x86-32 and x64, and the jumps that test them.
 
 #include <cstdint>
 
@@ -29380,17 +29704,67 @@ class Machine : public CodeBuffer {
 
 namespace scriptengine::detail::jit {
 
-class X86Moves : public CodeBuffer {
- protected:
-  enum : Reg { kAx, kCx, kDx, kBx, kSp, kBp, kSi, kDi };
-  using Inst = isa::Inst::Id;
+// The processor's own numbers. Flipping the lowest bit gives the opposite.
+enum Flags : std::uint8_t {
+  kBelow = 2,
+  kAboveEqual,
+  kEqual,
+  kNotEqual,
+  kBelowEqual,
+  kAbove,
+  kSign,
+  kNoSign,
+  kParity,
+  kNoParity,
+  kLess,
+  kGreaterEqual,
+  kLessEqual,
+  kGreater,
+  kAlways,
+};
 
-  static constexpr bool kIs64 = kWord == 8;
-  // Win64 has only six SSE registers that a function need not keep.
-  static constexpr Reg kLastFloat = kFirstFloat + (kAbi == Abi::Win64 ? 5 : kIs64 ? 15 : 7);
-  static constexpr Reg kSecondFloatScratch = kLastFloat - 1;
+// A short jump back takes two bytes. Any other gets room for a 32-bit distance, which is filled in by Link.
+SCRIPTENGINE_NOINLINE inline void JumpIf(CodeBuffer& code, unsigned flags, LabelId label) {
+  static constexpr char kNames[][6] = {"jb L", "jae L", "je L", "jne L", "jbe L", "ja L", "js L", "jns L",
+                                       "jp L", "jnp L", "jl L", "jge L", "jle L", "jg L", "jmp L"};
+  const char* name = kNames[flags - kBelow];
+  Assembler& out = code.GetAssembler();
+  if (code.IsBound(label) && code.Offset() + 2 - code.OffsetOf(label) <= 128) {
+    const auto distance = static_cast<std::uint8_t>(code.OffsetOf(label) - code.Offset() - 2);
+    out.PutBytes((flags == kAlways ? 0xEBU : 0x70U + flags) | unsigned{distance} << 8, 2);
+    if (out.IsListing()) code.List(name, label, "");
+    return;
+  }
+  if (flags == kAlways) {
+    out.PutBytes(0xE9, 5);
+  } else {
+    out.PutBytes(0x800FU + (flags << 8), 6);
+  }
+  code.ReferToLabel(name, label);
+}
 
- public:
+}  // namespace scriptengine::detail::jit
+
+#endif
+
+// ---- jit/x86_registers.h ----
+// What each register of x86-32 and x64 is used for. rax, rcx, rdx and two SSE registers are scratch, and never
+// allocated.
+
+#include <cstdint>
+
+#if !defined(__aarch64__)
+
+namespace scriptengine::detail::jit {
+
+constexpr Reg kAx = 0, kCx = 1, kDx = 2, kBx = 3, kSp = 4, kBp = 5, kSi = 6, kDi = 7;
+constexpr bool kIs64 = kWord == 8;
+// Win64 has only six SSE registers that a function need not keep.
+constexpr Reg kLastFloat = kFirstFloat + (kAbi == Abi::Win64 ? 5 : kIs64 ? 15 : 7);
+constexpr Reg kSecondFloatScratch = kLastFloat - 1;
+
+// The names by which the rest of the JIT knows them, as members of Machine.
+struct X86Registers {
   static constexpr Reg kResult = kAx, kScratch = kAx, kBaseScratch = kCx, kIndexScratch = kDx;
   static constexpr Reg kFloatScratch = kLastFloat;
   static constexpr Reg kFrame = kBp, kStack = kSp;
@@ -29411,14 +29785,56 @@ class X86Moves : public CodeBuffer {
     constexpr Reg kOthers[] = {kCx, kDx, 8, 9};
     return kAbi == Abi::SysV ? kSysV[index] : kOthers[index];
   }
+};
 
-  using CodeBuffer::CodeBuffer;
+}  // namespace scriptengine::detail::jit
+
+#endif
+
+// ---- jit/x86_moves.h ----
+// Moves between any two locations on x86-32 and x64. A move uses only rax, unless it must reach a far address, which
+// takes rcx.
+
+#include <cstdint>
+
+#if !defined(__aarch64__)
+
+namespace scriptengine::detail::jit {
+
+using Inst = isa::Inst::Id;
+
+constexpr bool FitsImmediate(std::int64_t value) { return value == static_cast<std::int32_t>(value); }
+inline bool IsImmediate(const Location& location) { return location.IsConstant() && FitsImmediate(location.Signed()); }
+inline isa::Gp Word(Reg reg) { return kIs64 ? isa::Gp(isa::gpq(reg)) : isa::Gp(isa::gpd(reg)); }
+inline Encoded Number(std::int64_t value) { return asmjit::Imm(value); }
+inline Inst ForFloat(Scalar type, Inst single, Inst twice) { return type == Scalar::F32 ? single : twice; }
+
+// The register in which to compute a value that is bound for `to`.
+inline Location WorkFor(const Location& to) {
+  if (IsFloat(to.type)) return to.IsFloatRegister() ? to : InRegister(to.type, X86Registers::kFloatScratch);
+  return to.IsRegister() ? to : InRegister(to.type, kAx);
+}
+
+// One 32-bit half of a pair.
+inline Location Half(Location location, unsigned which) {
+  location.type = Scalar::U32;
+  if (which == 0) return location;
+  if (location.IsRegister()) location.reg = kDx;
+  if (location.IsMemory()) location.bits += 4;
+  if (location.IsConstant()) location.bits >>= 32;
+  return location;
+}
+
+class X86Moves {
+ public:
+  explicit X86Moves(const CodeBuffer& code) : out_(code.GetAssembler()), surroundings_(code.GetSurroundings()) {}
 
   // Copies as many bits as the type of `to` has. Only memory may be narrower than 32 bits.
-  SCRIPTENGINE_NOINLINE void Move(Place to, Place from) {
+  SCRIPTENGINE_NOINLINE void Move(Location to, Location from) {
     if (to.SameAs(from)) return;
     // An address keeps its own type, which scales its index.
-    if (from.kind == Place::Kind::Address && to.IsRegister()) return out_.Put(Inst::kIdLea, Encode(to), Encode(from));
+    if (from.kind == Location::Kind::Address && to.IsRegister())
+      return out_.Put(Inst::kIdLea, Encode(to), Encode(from));
     from.type = to.type;
     if (to.IsFloatRegister()) return MoveToFloat(to, from);
     if (from.IsFloatRegister()) return MoveFromFloat(to, from);
@@ -29432,7 +29848,7 @@ class X86Moves : public CodeBuffer {
   }
 
   // Reads a register or memory as its own integer type, and widens that to the type of `to`.
-  SCRIPTENGINE_NOINLINE void Extend(Place to, Place from) {
+  SCRIPTENGINE_NOINLINE void Extend(Location to, Location from) {
     const std::size_t size = SizeOf(from.type);
     if (IsPair(to.type)) {
       Move(InRegister(Scalar::U32, kAx), from);
@@ -29440,7 +29856,7 @@ class X86Moves : public CodeBuffer {
       return Move(to, InRegister(to.type, kAx));
     }
     if (size == 1 && from.IsRegister() && !HasLowByte(from.reg)) from = Loaded(from.As(Scalar::U32), kAx).As(from.type);
-    const Place work = WorkFor(to);
+    const Location work = WorkFor(to);
     if (size < 4) {
       out_.Put(IsSigned(from.type) ? Inst::kIdMovsx : Inst::kIdMovzx, Encode(work), Encode(from));
     } else if (SizeOf(to.type) == 8 && IsSigned(from.type)) {
@@ -29451,55 +29867,33 @@ class X86Moves : public CodeBuffer {
     Move(to, work);
   }
 
- protected:
-  static constexpr bool FitsImmediate(std::int64_t value) { return value == static_cast<std::int32_t>(value); }
-  static bool IsImmediate(const Place& place) { return place.IsConstant() && FitsImmediate(place.Signed()); }
-  static isa::Gp Word(Reg reg) { return kIs64 ? isa::Gp(isa::gpq(reg)) : isa::Gp(isa::gpd(reg)); }
-  static Encoded Number(std::int64_t value) { return asmjit::Imm(value); }
-  static Inst ForFloat(Scalar type, Inst single, Inst twice) { return type == Scalar::F32 ? single : twice; }
-
-  // The register in which to compute a value that is bound for `to`.
-  static Place WorkFor(const Place& to) {
-    if (IsFloat(to.type)) return to.IsFloatRegister() ? to : InRegister(to.type, kFloatScratch);
-    return to.IsRegister() ? to : InRegister(to.type, kAx);
+  // Copies the value to that register, and gives the copy.
+  Location Loaded(const Location& value, Reg reg) {
+    const Location location = InRegister(value.type, reg);
+    Move(location, value);
+    return location;
   }
 
-  Place Loaded(const Place& value, Reg reg) {
-    const Place place = InRegister(value.type, reg);
-    Move(place, value);
-    return place;
-  }
-
-  SCRIPTENGINE_NOINLINE Encoded Encode(const Place& place) {
-    if (place.IsConstant()) return Number(place.Signed());
-    if (!place.IsRegister()) return EncodeMemory(place);
-    if (place.reg >= kFirstFloat) return isa::xmm(static_cast<std::uint32_t>(place.reg - kFirstFloat));
-    switch (SizeOf(place.type)) {
-      case 1: return isa::gpb(place.reg);
-      case 2: return isa::gpw(place.reg);
-      case 4: return isa::gpd(place.reg);
-      default: return isa::gpq(place.reg);
+  SCRIPTENGINE_NOINLINE Encoded Encode(const Location& location) {
+    if (location.IsConstant()) return Number(location.Signed());
+    if (!location.IsRegister()) return EncodeMemory(location);
+    if (location.reg >= kFirstFloat) return isa::xmm(static_cast<std::uint32_t>(location.reg - kFirstFloat));
+    switch (SizeOf(location.type)) {
+      case 1: return isa::gpb(location.reg);
+      case 2: return isa::gpw(location.reg);
+      case 4: return isa::gpd(location.reg);
+      default: return isa::gpq(location.reg);
     }
   }
 
-  // One 32-bit half of a pair.
-  static Place Half(Place place, unsigned which) {
-    place.type = Scalar::U32;
-    if (which == 0) return place;
-    if (place.IsRegister()) place.reg = kDx;
-    if (place.IsMemory()) place.bits += 4;
-    if (place.IsConstant()) place.bits >>= 32;
-    return place;
-  }
-
   // On x86-32.
-  SCRIPTENGINE_NOINLINE void Push(const Place& value) {
+  SCRIPTENGINE_NOINLINE void Push(const Location& value) {
     if (value.IsFloatRegister()) {
       MoveStack(-static_cast<std::int32_t>(SizeOf(value.type)));
       return Move(InMemory(value.type, kSp, 0), value);
     }
     if (IsPair(value.type)) Push(Half(value, 1));
-    out_.Put(Inst::kIdPush, Encode(value.kind == Place::Kind::Address ? Loaded(value, kAx) : Half(value, 0)));
+    out_.Put(Inst::kIdPush, Encode(value.kind == Location::Kind::Address ? Loaded(value, kAx) : Half(value, 0)));
   }
 
   void MoveStack(std::int32_t bytes) {
@@ -29516,30 +29910,31 @@ class X86Moves : public CodeBuffer {
            FitsImmediate(static_cast<std::int64_t>(address - ToSlot(surroundings_.state)));
   }
 
-  Encoded EncodeMemory(Place place) {
-    const auto size = static_cast<std::uint32_t>(SizeOf(place.type));
+  Encoded EncodeMemory(Location location) {
+    const auto size = static_cast<std::uint32_t>(SizeOf(location.type));
     const std::uint32_t shift = Lowest(size);
-    if (place.reg == kNoReg) {
+    if (location.reg == kNoReg) {
       if (!kIs64) {
-        const auto address = static_cast<std::uint32_t>(place.bits);
-        return place.index == kNoReg ? isa::ptr(address, size) : isa::ptr(address, Word(place.index), shift, size);
+        const auto address = static_cast<std::uint32_t>(location.bits);
+        return location.index == kNoReg ? isa::ptr(address, size)
+                                        : isa::ptr(address, Word(location.index), shift, size);
       }
-      const bool nearState = IsNearState(place.bits);
-      if (!nearState) MoveConstant(InRegister(kPointerScalar, kCx), Immediate(place.bits));
-      place.reg = nearState ? kState : Reg{kCx};
-      place.bits = nearState ? place.bits - ToSlot(surroundings_.state) : 0;
+      const bool nearState = IsNearState(location.bits);
+      if (!nearState) MoveConstant(InRegister(kPointerScalar, kCx), Immediate(location.bits));
+      location.reg = nearState ? X86Registers::kState : kCx;
+      location.bits = nearState ? location.bits - ToSlot(surroundings_.state) : 0;
     }
-    const auto offset = static_cast<std::int32_t>(place.bits);
-    if (place.index == kNoReg) return isa::ptr(Word(place.reg), offset, size);
-    return isa::ptr(Word(place.reg), Word(place.index), shift, offset, size);
+    const auto offset = static_cast<std::int32_t>(location.bits);
+    if (location.index == kNoReg) return isa::ptr(Word(location.reg), offset, size);
+    return isa::ptr(Word(location.reg), Word(location.index), shift, offset, size);
   }
 
-  void MoveConstant(const Place& to, const Place& from) {
+  void MoveConstant(const Location& to, const Location& from) {
     const Slot bits = SizeOf(to.type) == 8 ? from.bits : Extended(Scalar::U32, from.bits);
     if (bits == 0) return out_.Put(Inst::kIdXor, isa::gpd(to.reg), isa::gpd(to.reg));
     if (bits >> 32 == 0) return MoveNarrowConstant(to.reg, bits);
     if (IsNearState(bits))
-      return out_.Put(Inst::kIdLea, Word(to.reg), EncodeMemory({bits, Place::Kind::Memory, to.type}));
+      return out_.Put(Inst::kIdLea, Word(to.reg), EncodeMemory({bits, Location::Kind::Memory, to.type}));
     out_.Put(Inst::kIdMov, Word(to.reg), Number(from.Signed()));
   }
 
@@ -29550,7 +29945,7 @@ class X86Moves : public CodeBuffer {
     to < 8 ? out_.PutBytes(code, 5) : out_.PutBytes(0x41 | code << 8, 6);
   }
 
-  void Store(const Place& to, Place from) {
+  void Store(const Location& to, Location from) {
     const std::size_t size = SizeOf(to.type);
     if (IsImmediate(from)) {
       from.bits = Extended(size == 1 ? Scalar::I8 : size == 2 ? Scalar::I16 : Scalar::I64, from.bits);
@@ -29560,7 +29955,7 @@ class X86Moves : public CodeBuffer {
     out_.Put(Inst::kIdMov, Encode(to), Encode(from));
   }
 
-  void MoveToFloat(const Place& to, const Place& from) {
+  void MoveToFloat(const Location& to, const Location& from) {
     const bool wide = SizeOf(to.type) == 8;
     if (from.IsFloatRegister()) return out_.Put(Inst::kIdMovaps, Encode(to), Encode(from));
     if (from.IsMemory()) return out_.Put(wide ? Inst::kIdMovsd : Inst::kIdMovss, Encode(to), Encode(from));
@@ -29573,7 +29968,7 @@ class X86Moves : public CodeBuffer {
     out_.Put(wide ? Inst::kIdMovq : Inst::kIdMovd, Encode(to), Encode(from.IsRegister() ? from : Loaded(from, kAx)));
   }
 
-  void MoveFromFloat(const Place& to, const Place& from) {
+  void MoveFromFloat(const Location& to, const Location& from) {
     const bool wide = SizeOf(to.type) == 8;
     if (to.IsMemory()) return out_.Put(wide ? Inst::kIdMovsd : Inst::kIdMovss, Encode(to), Encode(from));
     if (!IsPair(to.type)) return out_.Put(wide ? Inst::kIdMovq : Inst::kIdMovd, Encode(to), Encode(from));
@@ -29581,186 +29976,18 @@ class X86Moves : public CodeBuffer {
     out_.Put(Inst::kIdPop, Word(kAx));
     out_.Put(Inst::kIdPop, Word(kDx));
   }
+
+  Assembler& out_;
+  const Surroundings& surroundings_;
 };
 
 }  // namespace scriptengine::detail::jit
 
 #endif
 
-// ---- jit/x86_control.h ----
-// Jumps, frames and calls on x86-32 and x64. The stack is 16-byte aligned at every call. On x86-32 arguments are
-// pushed, and what a call leaves on the stack stays there until the next call or SettleStack.
-
-#include <algorithm>
-#include <cstdint>
-#include <cstring>
-
-#if !defined(__aarch64__)
-
-namespace scriptengine::detail::jit {
-
-class X86Control : public X86Moves {
- public:
-  static constexpr bool kPushesArguments = !kIs64;
-  static constexpr std::uint32_t kCallBytes = 5;
-  static constexpr std::uint32_t kPushBytes = 1;  // The first instruction of OpenFrame.
-
-  using X86Moves::X86Moves;
-
-  bool Link(std::uintptr_t address) const {
-    return CodeBuffer::Link(address, [](std::uint8_t* end, std::int64_t distance) {
-      StoreAs<std::uint32_t>(end - 4, static_cast<Slot>(distance));
-      return FitsImmediate(distance);
-    });
-  }
-
-  void Jump(LabelId label) { JumpIf(kEver, label); }
-  void JumpTo(Reg target) { out_.Put(Inst::kIdJmp, Word(target)); }
-
-  // Jumps if whether the stack pointer is below the limit is as `below` says.
-  void JumpOnStack(bool below, const Place& limit, LabelId label) {
-    out_.Put(Inst::kIdCmp, Word(kSp), Encode(limit));
-    JumpIf(below ? kBelow : kAboveEqual, label);
-  }
-
-  // Leaves by a way of its own if a bool of the run state is true. See CodeBuffer::NoteCheck.
-  void Check(const Place& flag) {
-    const Slot offset = flag.bits - ToSlot(surroundings_.state);
-    if (kIs64 && offset < 128 && !out_.IsListing()) {
-      out_.PutBytes(0x7F8041 | offset << 24, 5);  // cmp byte [r15 + offset], 0
-    } else {
-      out_.Put(Inst::kIdCmp, Encode(flag), Number(0));
-    }
-    out_.PutBytes(0x800FU + (kNotEqual << 8), 6);
-    NoteCheck("jne C");
-  }
-  std::uint32_t EndChecks(LabelId target) { return WriteCheckCalls(0xE8, kCallBytes, target); }
-
-  // Subtracts one, and jumps if whether that went below zero is as `negative` says.
-  void CountDown(const Place& counter, bool negative, LabelId label) {
-    out_.Put(Inst::kIdSub, Encode(IsPair(counter.type) ? Half(counter, 0) : counter), Number(1));
-    if (IsPair(counter.type)) out_.Put(Inst::kIdSbb, Encode(Half(counter, 1)), Number(0));
-    JumpIf(negative ? kSign : kNoSign, label);
-  }
-
-  void AlignLoop() {
-    constexpr std::uint32_t kAlignment = 32;
-    constexpr std::uint64_t kNops[] = {0x90, 0x9066, 0x1F0F, 0x401F0F, 0x441F0F, 0x441F0F66, 0x801F0F, 0x841F0F};
-    for (std::uint32_t left = -Offset() % kAlignment; left > 0;) {
-      const std::uint32_t size = std::min<std::uint32_t>(left, 8);
-      out_.PutBytes(kNops[size - 1], size);
-      left -= size;
-    }
-  }
-
-  void OpenFrame() {
-    out_.Put(Inst::kIdPush, Word(kBp));
-    out_.Put(Inst::kIdMov, Word(kBp), Word(kSp));
-  }
-  void Reserve(std::int32_t bytes) { MoveStack(-bytes); }
-  // For the stubs, which may be entered with the stack in any state.
-  void AlignStack() { out_.Put(Inst::kIdAnd, Word(kSp), Number(-16)); }
-  // Windows takes "pop rbp; ret" after a call for an epilogue and tells no handler of the frame; "leave" it does not.
-  void CloseFrame() {
-    out_.Put(Inst::kIdLeave);
-    slack_ = 0;
-  }
-  void Return() { out_.Put(Inst::kIdRet); }
-  // The unwinder reads the instruction at a return address, so even a call that never returns is followed by one.
-  void EndRoutine() { out_.PutBytes(0xCC, 1); }
-
-  void BeginArguments(std::uint32_t stackBytes) {
-    if (kIs64) return;
-    const auto padding = static_cast<std::int32_t>(-stackBytes % 16);
-    MoveStack(slack_ - padding);
-    slack_ = padding + static_cast<std::int32_t>(stackBytes);
-  }
-  // From the last argument to the first.
-  void PassOnStack(std::uint32_t offset, const Place& value) {
-    kIs64 ? Move(InMemory(value.type, kSp, kShadowBytes + offset), value) : Push(value);
-  }
-  void AnnounceVariadic(std::uint32_t floatRegisters) {
-    if (kAbi == Abi::SysV) Move(InRegister(Scalar::U32, kAx), Immediate(floatRegisters));
-  }
-  void EndArguments(std::uint32_t poppedBytes) { slack_ -= static_cast<std::int32_t>(poppedBytes); }
-  // Before control flow parts or joins.
-  void SettleStack() { MoveStack(std::exchange(slack_, 0)); }
-
-  SCRIPTENGINE_NOINLINE void Call(Place target) {
-    if (!target.IsConstant()) return out_.Put(Inst::kIdCall, Encode(target));
-    if (!IsWithinReach(target.bits)) return out_.Put(Inst::kIdCall, Encode(Loaded(target, 11)));
-    out_.PutBytes(0xE8, 5);
-    ReferToAddress("call ", target.bits);
-  }
-  void Call(LabelId label) {
-    out_.PutBytes(0xE8, 5);
-    ReferToLabel("call L", label);
-  }
-
-  // After a C function that returns a float or double. The x87's stack is popped even if `to` is nowhere.
-  void TakeFloatResult(const Place& to) {
-    if (kIs64) return to ? Move(to, InRegister(to.type, kFirstFloat)) : void();
-    if (!to) return out_.Put(Inst::kIdFstp, isa::st0);
-    if (to.IsMemory()) return out_.Put(Inst::kIdFstp, Encode(to));
-    const Place top = InMemory(to.type, kSp, 0);
-    MoveStack(-8);
-    slack_ += 8;
-    out_.Put(Inst::kIdFstp, Encode(top));
-    Move(to, top);
-  }
-
-  void GiveFloatResult(const Place& value) {
-    if (kIs64) return Move(InRegister(value.type, kFirstFloat), value);
-    Push(value);
-    out_.Put(Inst::kIdFld, Encode(InMemory(value.type, kSp, 0)));
-    MoveStack(static_cast<std::int32_t>(SizeOf(value.type)));
-  }
-
- protected:
-  // The processor's condition codes. Flipping the lowest bit gives the opposite.
-  enum Flags : std::uint8_t {
-    kBelow = 2,
-    kAboveEqual,
-    kEqual,
-    kNotEqual,
-    kBelowEqual,
-    kAbove,
-    kSign,
-    kNoSign,
-    kParity,
-    kNoParity,
-    kLess,
-    kGreaterEqual,
-    kLessEqual,
-    kGreater,
-    kEver,
-  };
-
-  SCRIPTENGINE_NOINLINE void JumpIf(unsigned flags, LabelId label) {
-    static constexpr char kNames[][6] = {"jb L", "jae L", "je L", "jne L", "jbe L", "ja L", "js L", "jns L",
-                                         "jp L", "jnp L", "jl L", "jge L", "jle L", "jg L", "jmp L"};
-    const char* name = kNames[flags - kBelow];
-    if (IsBound(label) && Offset() + 2 - OffsetOf(label) <= 128) {
-      const auto distance = static_cast<std::uint8_t>(OffsetOf(label) - Offset() - 2);
-      out_.PutBytes((flags == kEver ? 0xEBU : 0x70U + flags) | unsigned{distance} << 8, 2);
-      if (out_.IsListing()) List(name, label, "");
-      return;
-    }
-    flags == kEver ? out_.PutBytes(0xE9, 5) : out_.PutBytes(0x800FU + (flags << 8), 6);
-    ReferToLabel(name, label);
-  }
-
- private:
-  std::int32_t slack_ = 0;  // How far the stack pointer is below where the prologue left it.
-};
-
-}  // namespace scriptengine::detail::jit
-
-#endif
-
-// ---- jit/x86_machine.h ----
-// Arithmetic and comparisons on x86-32 and x64, with SSE2 for floats. Operands and results may be in any place, and
-// a result may share its place with an operand.
+// ---- jit/x86_arithmetic.h ----
+// Arithmetic and comparisons on x86-32 and x64, with SSE2 for floats. Operands and results may be in any location, and
+// a result may share its location with an operand.
 
 #include <cstdint>
 #include <utility>
@@ -29769,15 +29996,13 @@ class X86Control : public X86Moves {
 
 namespace scriptengine::detail::jit {
 
-class Machine : public X86Control {
+class X86Arithmetic {
  public:
-  using X86Control::X86Control;
-
-  // Whether ConvertToFloat can take that type. The processor converts only signed numbers that fit a register.
-  static constexpr bool ConvertsToFloat(Scalar from) { return from <= (kIs64 ? Scalar::I64 : Scalar::I32); }
+  X86Arithmetic(CodeBuffer& code, X86Moves& moves) : code_(code), out_(code.GetAssembler()), moves_(moves) {}
 
   // An integer divisor is not zero.
-  SCRIPTENGINE_NOINLINE void Binary(Operator operation, const Place& to, const Place& left, const Place& right) {
+  SCRIPTENGINE_NOINLINE void Binary(Operator operation, const Location& to, const Location& left,
+                                    const Location& right) {
     if (IsFloat(to.type)) return FloatBinary(operation, to, left, right);
     switch (operation) {
       case Operator::Add: return Add(to, left, right);
@@ -29795,164 +30020,170 @@ class Machine : public X86Control {
     }
   }
 
-  void Negate(const Place& to, const Place& value) {
-    const Place work = Loaded(value, WorkFor(to).reg);
+  void Negate(const Location& to, const Location& value) {
+    const Location work = moves_.Loaded(value, WorkFor(to).reg);
     if (IsFloat(to.type)) {
-      const Place sign = Loaded(Immediate(to.type, detail::Negate(to.type, 0)), kSecondFloatScratch);
-      out_.Put(Inst::kIdXorps, Encode(work), Encode(sign));
+      const Location sign = moves_.Loaded(Immediate(to.type, detail::Negate(to.type, 0)), kSecondFloatScratch);
+      out_.Put(Inst::kIdXorps, moves_.Encode(work), moves_.Encode(sign));
     } else {
-      out_.Put(Inst::kIdNeg, Encode(work));
+      out_.Put(Inst::kIdNeg, moves_.Encode(work));
     }
-    Move(to, work);
+    moves_.Move(to, work);
   }
 
-  void ConvertToFloat(const Place& to, Place from) {
-    const Place work = WorkFor(to);
+  void ConvertToFloat(const Location& to, Location from) {
+    const Location work = WorkFor(to);
     if (IsFloat(from.type)) {
-      out_.Put(ForFloat(to.type, Inst::kIdCvtsd2ss, Inst::kIdCvtss2sd), Encode(work), Encode(Loaded(from, work.reg)));
+      out_.Put(ForFloat(to.type, Inst::kIdCvtsd2ss, Inst::kIdCvtss2sd), moves_.Encode(work),
+               moves_.Encode(moves_.Loaded(from, work.reg)));
     } else {
-      if (from.type == Scalar::U32) from = Loaded(from, kAx).As(Scalar::I64);
-      Move(work, Immediate(0));  // The conversion would wait for the register's old value.
-      out_.Put(ForFloat(to.type, Inst::kIdCvtsi2ss, Inst::kIdCvtsi2sd), Encode(work), Encode(from));
+      if (from.type == Scalar::U32) from = moves_.Loaded(from, kAx).As(Scalar::I64);
+      moves_.Move(work, Immediate(0));  // The conversion would wait for the register's old value.
+      out_.Put(ForFloat(to.type, Inst::kIdCvtsi2ss, Inst::kIdCvtsi2sd), moves_.Encode(work), moves_.Encode(from));
     }
-    Move(to, work);
+    moves_.Move(to, work);
   }
 
-  SCRIPTENGINE_NOINLINE void Compare(Condition condition, const Place& to, const Place& left, const Place& right) {
+  SCRIPTENGINE_NOINLINE void Compare(Condition condition, const Location& to, const Location& left,
+                                     const Location& right) {
     const Flags flags = Test(condition, left, right);
     Set(flags, kAx);
     if (IsFloat(left.type) && condition <= Condition::NotEqual) {
       Set(flags == kEqual ? kNoParity : kParity, kCx);
       out_.Put(flags == kEqual ? Inst::kIdAnd : Inst::kIdOr, isa::al, isa::cl);
     }
-    Extend(to, InRegister(Scalar::U8, kAx));
+    moves_.Extend(to, InRegister(Scalar::U8, kAx));
   }
 
   // Jumps if whether the condition holds is as `holds` says.
-  SCRIPTENGINE_NOINLINE void Branch(Condition condition, bool holds, const Place& left, const Place& right,
+  SCRIPTENGINE_NOINLINE void Branch(Condition condition, bool holds, const Location& left, const Location& right,
                                     LabelId label) {
     const unsigned flags = Test(condition, left, right) ^ (holds ? 0U : 1U);
-    if (!IsFloat(left.type) || condition > Condition::NotEqual) return JumpIf(flags, label);
-    const LabelId unordered = flags == kEqual ? NewLabel() : label;
-    JumpIf(kParity, unordered);
-    JumpIf(flags, label);
-    if (unordered != label) Bind(unordered);
+    if (!IsFloat(left.type) || condition > Condition::NotEqual) return JumpIf(code_, flags, label);
+    const LabelId unordered = flags == kEqual ? code_.NewLabel() : label;
+    JumpIf(code_, kParity, unordered);
+    JumpIf(code_, flags, label);
+    if (unordered != label) code_.Bind(unordered);
   }
 
   // Moves between integer registers if whether a condition on integers holds is as `holds` says.
-  void MoveIf(Condition condition, bool holds, const Place& left, const Place& right, const Place& to,
-              const Place& from) {
+  void MoveIf(Condition condition, bool holds, const Location& left, const Location& right, const Location& to,
+              const Location& from) {
     constexpr Inst kMoves[] = {Inst::kIdCmovb, Inst::kIdCmovae, Inst::kIdCmove,  Inst::kIdCmovne, Inst::kIdCmovbe,
                                Inst::kIdCmova, Inst::kIdCmovs,  Inst::kIdCmovns, Inst::kIdCmovp,  Inst::kIdCmovnp,
                                Inst::kIdCmovl, Inst::kIdCmovge, Inst::kIdCmovle, Inst::kIdCmovg};
-    out_.Put(kMoves[(Test(condition, left, right) ^ (holds ? 0U : 1U)) - kBelow], Encode(to), Encode(from));
+    out_.Put(kMoves[(Test(condition, left, right) ^ (holds ? 0U : 1U)) - kBelow], moves_.Encode(to),
+             moves_.Encode(from));
   }
 
  private:
   // The value as an instruction's last operand.
-  Encoded Source(const Place& value) {
-    return Encode(value.IsConstant() && !IsImmediate(value) ? Loaded(value, kDx) : value);
+  Encoded Source(const Location& value) {
+    return moves_.Encode(value.IsConstant() && !IsImmediate(value) ? moves_.Loaded(value, kDx) : value);
   }
-  Encoded FloatSource(const Place& value) {
-    return Encode(value.IsConstant() ? Loaded(value, kSecondFloatScratch) : value);
+  Encoded FloatSource(const Location& value) {
+    return moves_.Encode(value.IsConstant() ? moves_.Loaded(value, kSecondFloatScratch) : value);
   }
 
-  SCRIPTENGINE_NOINLINE void Combine(Inst id, const Place& to, Place left, Place right) {
+  SCRIPTENGINE_NOINLINE void Combine(Inst id, const Location& to, Location left, Location right) {
     if (id != Inst::kIdSub && to.SameAs(right)) std::swap(left, right);
     if (to.SameAs(left) && (to.IsRegister() || (id != Inst::kIdImul && !right.IsMemory()))) {
-      return out_.Put(id, Encode(to), Source(right));
+      return out_.Put(id, moves_.Encode(to), Source(right));
     }
-    const Place work = Loaded(left, to.SameAs(right) ? Reg{kAx} : WorkFor(to).reg);
-    out_.Put(id, Encode(work), Source(right));
-    Move(to, work);
+    const Location work = moves_.Loaded(left, to.SameAs(right) ? kAx : WorkFor(to).reg);
+    out_.Put(id, moves_.Encode(work), Source(right));
+    moves_.Move(to, work);
   }
 
   // Three-address addition: lea spares the copy.
-  void Add(const Place& to, const Place& left, const Place& right) {
-    if (!to.IsRegister() || !left.IsRegister() || to.SameAs(left) || !(right.IsRegister() || IsImmediate(right))) {
+  void Add(const Location& to, const Location& left, const Location& right) {
+    const bool fits = to.IsRegister() && left.IsRegister() && (right.IsRegister() || IsImmediate(right));
+    if (!fits || to.SameAs(left) || !code_.Uses(Optimisation::ThreeAddressAddition)) {
       return Combine(Inst::kIdAdd, to, left, right);
     }
-    out_.Put(Inst::kIdLea, Encode(to),
+    out_.Put(Inst::kIdLea, moves_.Encode(to),
              right.IsRegister() ? isa::ptr(Word(left.reg), Word(right.reg))
                                 : isa::ptr(Word(left.reg), static_cast<std::int32_t>(right.Signed())));
   }
 
   // Multiplication by a constant: a shift for a power of two, and lea for 3, 5 and 9.
-  void Multiply(const Place& to, Place left, const Place& right) {
+  void Multiply(const Location& to, Location left, const Location& right) {
     if (!IsImmediate(right)) return Combine(Inst::kIdImul, to, left, right);
     const auto factor = static_cast<Slot>(right.Signed());
-    if (IsPowerOfTwo(factor)) return Shift(Inst::kIdShl, to, left, Immediate(to.type, Lowest(factor)));
-    const Place work = WorkFor(to);
-    if (left.IsConstant()) left = Loaded(left, work.reg);
-    if (left.IsRegister() && (factor == 3 || factor == 5 || factor == 9)) {
-      out_.Put(Inst::kIdLea, Encode(work), isa::ptr(Word(left.reg), Word(left.reg), Lowest(factor - 1)));
+    const bool mayShift = code_.Uses(Optimisation::MultiplicationByShift);
+    if (mayShift && IsPowerOfTwo(factor)) return Shift(Inst::kIdShl, to, left, Immediate(to.type, Lowest(factor)));
+    const Location work = WorkFor(to);
+    if (left.IsConstant()) left = moves_.Loaded(left, work.reg);
+    if (mayShift && left.IsRegister() && (factor == 3 || factor == 5 || factor == 9)) {
+      out_.Put(Inst::kIdLea, moves_.Encode(work), isa::ptr(Word(left.reg), Word(left.reg), Lowest(factor - 1)));
     } else {
-      out_.Put(Inst::kIdImul, Encode(work), Encode(left), Encode(right));
+      out_.Put(Inst::kIdImul, moves_.Encode(work), moves_.Encode(left), moves_.Encode(right));
     }
-    Move(to, work);
+    moves_.Move(to, work);
   }
 
-  SCRIPTENGINE_NOINLINE void Shift(Inst id, const Place& to, const Place& value, const Place& count) {
-    if (!count.IsConstant()) Loaded(count, kCx);
-    const Place work = Loaded(value, WorkFor(to).reg);
+  SCRIPTENGINE_NOINLINE void Shift(Inst id, const Location& to, const Location& value, const Location& count) {
+    if (!count.IsConstant()) moves_.Loaded(count, kCx);
+    const Location work = moves_.Loaded(value, WorkFor(to).reg);
     const auto mask = static_cast<std::int64_t>(8 * SizeOf(to.type) - 1);
-    out_.Put(id, Encode(work), count.IsConstant() ? Number(count.Signed() & mask) : Encoded(isa::cl));
-    Move(to, work);
+    out_.Put(id, moves_.Encode(work), count.IsConstant() ? Number(count.Signed() & mask) : Encoded(isa::cl));
+    moves_.Move(to, work);
   }
 
-  void Divide(bool remainder, const Place& to, const Place& left, const Place& right) {
+  void Divide(bool remainder, const Location& to, const Location& left, const Location& right) {
     const bool isSigned = IsSigned(to.type);
-    if (kIs64 && to.type == Scalar::I32 && right.IsConstant() && right.Signed() > 1 && !left.IsConstant()) {
+    const bool isByConstant = to.type == Scalar::I32 && right.IsConstant() && right.Signed() > 1 && !left.IsConstant();
+    if (kIs64 && isByConstant && code_.Uses(Optimisation::DivisionByReciprocal)) {
       return DivideByReciprocal(remainder, to, left, right);
     }
-    const Place divisor = Loaded(right, kCx);
-    const Place quotient = Loaded(left, kAx);
-    const Place rest = Loaded(Immediate(to.type, 0), kDx);
-    const LabelId done = NewLabel();
+    const Location divisor = moves_.Loaded(right, kCx);
+    const Location quotient = moves_.Loaded(left, kAx);
+    const Location rest = moves_.Loaded(Immediate(to.type, 0), kDx);
+    const LabelId done = code_.NewLabel();
     if (isSigned && (!right.IsConstant() || right.Signed() == -1)) {
       // The lowest number over -1 would fault.
-      const LabelId ordinary = NewLabel();
+      const LabelId ordinary = code_.NewLabel();
       Branch(Condition::NotEqual, true, divisor, Immediate(to.type, ~Slot{0}), ordinary);
-      out_.Put(Inst::kIdNeg, Encode(quotient));
-      Jump(done);
-      Bind(ordinary);
+      out_.Put(Inst::kIdNeg, moves_.Encode(quotient));
+      JumpIf(code_, kAlways, done);
+      code_.Bind(ordinary);
     }
     if (isSigned) out_.Put(SizeOf(to.type) == 8 ? Inst::kIdCqo : Inst::kIdCdq);
-    out_.Put(isSigned ? Inst::kIdIdiv : Inst::kIdDiv, Encode(divisor));
-    Bind(done);
-    Move(to, remainder ? rest : quotient);
+    out_.Put(isSigned ? Inst::kIdIdiv : Inst::kIdDiv, moves_.Encode(divisor));
+    code_.Bind(done);
+    moves_.Move(to, remainder ? rest : quotient);
   }
 
   // Division by a constant. With 2^bits >= d, the factor is 2^(31 + bits) / d rounded up; its error times any 32-bit
   // number stays under 1/d, so the shifted product is the quotient rounded down, and one short for a negative number.
-  void DivideByReciprocal(bool remainder, const Place& to, const Place& left, const Place& right) {
+  void DivideByReciprocal(bool remainder, const Location& to, const Location& left, const Location& right) {
     const auto divisor = static_cast<Slot>(right.Signed());
     unsigned bits = 1;
     while (Only(bits) < divisor) ++bits;
-    const Place product = InRegister(Scalar::I64, kDx);
-    const Place quotient = product.As(Scalar::I32);
-    const Place sign = InRegister(Scalar::I32, kCx);
-    Extend(product, left);
-    Combine(Inst::kIdImul, product, product, Loaded(Immediate(Only(31 + bits) / divisor + 1), kAx));
+    const Location product = InRegister(Scalar::I64, kDx);
+    const Location quotient = product.As(Scalar::I32);
+    const Location sign = InRegister(Scalar::I32, kCx);
+    moves_.Extend(product, left);
+    Combine(Inst::kIdImul, product, product, moves_.Loaded(Immediate(Only(31 + bits) / divisor + 1), kAx));
     Shift(Inst::kIdSar, product, product, Immediate(31 + bits));
     Shift(Inst::kIdSar, sign, left, Immediate(31));
     Combine(Inst::kIdSub, quotient, quotient, sign);
-    if (!remainder) return Move(to, quotient);
+    if (!remainder) return moves_.Move(to, quotient);
     Multiply(quotient, quotient, right);
     Combine(Inst::kIdSub, to, left, quotient);
   }
 
-  void FloatBinary(Operator operation, const Place& to, const Place& left, const Place& right) {
+  void FloatBinary(Operator operation, const Location& to, const Location& left, const Location& right) {
     constexpr Inst kSingle[] = {Inst::kIdAddss, Inst::kIdSubss, Inst::kIdMulss, Inst::kIdDivss};
     constexpr Inst kDouble[] = {Inst::kIdAddsd, Inst::kIdSubsd, Inst::kIdMulsd, Inst::kIdDivsd};
     const auto which = static_cast<std::size_t>(operation);
-    const Place work = Loaded(left, to.SameAs(right) ? kFloatScratch : WorkFor(to).reg);
-    out_.Put(ForFloat(to.type, kSingle[which], kDouble[which]), Encode(work), FloatSource(right));
-    Move(to, work);
+    const Location work = moves_.Loaded(left, to.SameAs(right) ? X86Registers::kFloatScratch : WorkFor(to).reg);
+    out_.Put(ForFloat(to.type, kSingle[which], kDouble[which]), moves_.Encode(work), FloatSource(right));
+    moves_.Move(to, work);
   }
 
   // Sets the flags, and gives those that mean the condition. Equality of floats must look at the parity flag too.
-  Flags Test(Condition condition, Place left, Place right) {
+  Flags Test(Condition condition, Location left, Location right) {
     constexpr Flags kSigned[] = {kEqual, kNotEqual, kLess, kLessEqual, kGreater, kGreaterEqual};
     constexpr Flags kUnsigned[] = {kEqual, kNotEqual, kBelow, kBelowEqual, kAbove, kAboveEqual};
     if (IsFloat(left.type)) {
@@ -29961,13 +30192,13 @@ class Machine : public X86Control {
         std::swap(left, right);
         condition = Mirrored(condition);
       }
-      if (!left.IsRegister()) left = Loaded(left, kFloatScratch);
-      out_.Put(ForFloat(left.type, Inst::kIdUcomiss, Inst::kIdUcomisd), Encode(left), FloatSource(right));
+      if (!left.IsRegister()) left = moves_.Loaded(left, X86Registers::kFloatScratch);
+      out_.Put(ForFloat(left.type, Inst::kIdUcomiss, Inst::kIdUcomisd), moves_.Encode(left), FloatSource(right));
     } else if (left.IsRegister() && right.IsConstant() && right.bits == 0) {
-      out_.Put(Inst::kIdTest, Encode(left), Encode(left));
+      out_.Put(Inst::kIdTest, moves_.Encode(left), moves_.Encode(left));
     } else {
-      if (left.IsConstant() || (left.IsMemory() && right.IsMemory())) left = Loaded(left, kAx);
-      out_.Put(Inst::kIdCmp, Encode(left), Source(right));
+      if (left.IsConstant() || (left.IsMemory() && right.IsMemory())) left = moves_.Loaded(left, kAx);
+      out_.Put(Inst::kIdCmp, moves_.Encode(left), Source(right));
     }
     return (IsSigned(left.type) ? kSigned : kUnsigned)[static_cast<std::size_t>(condition)];
   }
@@ -29978,6 +30209,171 @@ class Machine : public X86Control {
                               Inst::kIdSetl, Inst::kIdSetge, Inst::kIdSetle, Inst::kIdSetg};
     out_.Put(kSets[flags - kBelow], isa::gpb(reg));
   }
+
+  CodeBuffer& code_;
+  Assembler& out_;
+  X86Moves& moves_;
+};
+
+}  // namespace scriptengine::detail::jit
+
+#endif
+
+// ---- jit/x86_machine.h ----
+// The Machine for x86-32 and x64. It writes jumps, frames and calls, and has parts for moves and arithmetic. The stack
+// is 16-byte aligned at every call. On x86-32 arguments are pushed, and what a call leaves on the stack stays there
+// until the next call or SettleStack.
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+
+#if !defined(__aarch64__)
+
+namespace scriptengine::detail::jit {
+
+class Machine : public CodeBuffer, public X86Registers {
+ public:
+  static constexpr bool kPushesArguments = !kIs64;
+  static constexpr std::uint32_t kCallBytes = 5;
+  static constexpr std::uint32_t kPushBytes = 1;  // The first instruction of OpenFrame.
+
+  // Whether ConvertToFloat can take that type. The processor converts only signed numbers that fit a register.
+  static constexpr bool ConvertsToFloat(Scalar from) { return from <= (kIs64 ? Scalar::I64 : Scalar::I32); }
+
+  using CodeBuffer::CodeBuffer;
+
+  void Move(const Location& to, const Location& from) { moves_.Move(to, from); }
+  void Extend(const Location& to, const Location& from) { moves_.Extend(to, from); }
+  void Negate(const Location& to, const Location& value) { arithmetic_.Negate(to, value); }
+  void ConvertToFloat(const Location& to, const Location& from) { arithmetic_.ConvertToFloat(to, from); }
+  void Binary(Operator operation, const Location& to, const Location& left, const Location& right) {
+    arithmetic_.Binary(operation, to, left, right);
+  }
+  void Compare(Condition condition, const Location& to, const Location& left, const Location& right) {
+    arithmetic_.Compare(condition, to, left, right);
+  }
+  void Branch(Condition condition, bool holds, const Location& left, const Location& right, LabelId label) {
+    arithmetic_.Branch(condition, holds, left, right, label);
+  }
+  void MoveIf(Condition condition, bool holds, const Location& left, const Location& right, const Location& to,
+              const Location& from) {
+    arithmetic_.MoveIf(condition, holds, left, right, to, from);
+  }
+
+  bool Link(std::uintptr_t address) const {
+    return CodeBuffer::Link(address, [](std::uint8_t* end, std::int64_t distance) {
+      StoreAs<std::uint32_t>(end - 4, static_cast<Slot>(distance));
+      return FitsImmediate(distance);
+    });
+  }
+
+  void Jump(LabelId label) { JumpIf(*this, kAlways, label); }
+  void JumpTo(Reg target) { out_.Put(Inst::kIdJmp, Word(target)); }
+
+  // Jumps if whether the stack pointer is below the limit is as `below` says.
+  void JumpOnStack(bool below, const Location& limit, LabelId label) {
+    out_.Put(Inst::kIdCmp, Word(kSp), moves_.Encode(limit));
+    JumpIf(*this, below ? kBelow : kAboveEqual, label);
+  }
+
+  // Leaves by a way of its own if a bool of the run state is true. See CodeBuffer::NoteCheck.
+  void Check(const Location& flag) {
+    const Slot offset = flag.bits - ToSlot(surroundings_.state);
+    if (kIs64 && offset < 128 && !out_.IsListing()) {
+      out_.PutBytes(0x7F8041 | offset << 24, 5);  // cmp byte [r15 + offset], 0
+    } else {
+      out_.Put(Inst::kIdCmp, moves_.Encode(flag), Number(0));
+    }
+    out_.PutBytes(0x800FU + (kNotEqual << 8), 6);
+    NoteCheck("jne C");
+  }
+  std::uint32_t EndChecks(LabelId target) { return WriteCheckCalls(0xE8, kCallBytes, target); }
+
+  // Subtracts one, and jumps if whether that went below zero is as `negative` says.
+  void CountDown(const Location& counter, bool negative, LabelId label) {
+    out_.Put(Inst::kIdSub, moves_.Encode(IsPair(counter.type) ? Half(counter, 0) : counter), Number(1));
+    if (IsPair(counter.type)) out_.Put(Inst::kIdSbb, moves_.Encode(Half(counter, 1)), Number(0));
+    JumpIf(*this, negative ? kSign : kNoSign, label);
+  }
+
+  void AlignLoop() {
+    constexpr std::uint32_t kAlignment = 32;
+    constexpr std::uint64_t kNops[] = {0x90, 0x9066, 0x1F0F, 0x401F0F, 0x441F0F, 0x441F0F66, 0x801F0F, 0x841F0F};
+    for (std::uint32_t left = -Offset() % kAlignment; left > 0;) {
+      const std::uint32_t size = std::min<std::uint32_t>(left, 8);
+      out_.PutBytes(kNops[size - 1], size);
+      left -= size;
+    }
+  }
+
+  void OpenFrame() {
+    out_.Put(Inst::kIdPush, Word(kBp));
+    out_.Put(Inst::kIdMov, Word(kBp), Word(kSp));
+  }
+  void Reserve(std::int32_t bytes) { moves_.MoveStack(-bytes); }
+  // For the stubs, which may be entered with the stack in any state.
+  void AlignStack() { out_.Put(Inst::kIdAnd, Word(kSp), Number(-16)); }
+  // Windows takes "pop rbp; ret" after a call for an epilogue and tells no handler of the frame; "leave" it does not.
+  void CloseFrame() {
+    out_.Put(Inst::kIdLeave);
+    slack_ = 0;
+  }
+  void Return() { out_.Put(Inst::kIdRet); }
+  // The unwinder reads the instruction at a return address, so even a call that never returns is followed by one.
+  void EndRoutine() { out_.PutBytes(0xCC, 1); }
+
+  void BeginArguments(std::uint32_t stackBytes) {
+    if (kIs64) return;
+    const auto padding = static_cast<std::int32_t>(-stackBytes % 16);
+    moves_.MoveStack(slack_ - padding);
+    slack_ = padding + static_cast<std::int32_t>(stackBytes);
+  }
+  // From the last argument to the first.
+  void PassOnStack(std::uint32_t offset, const Location& value) {
+    kIs64 ? Move(InMemory(value.type, kSp, kShadowBytes + offset), value) : moves_.Push(value);
+  }
+  void AnnounceVariadic(std::uint32_t floatRegisters) {
+    if (kAbi == Abi::SysV) Move(InRegister(Scalar::U32, kAx), Immediate(floatRegisters));
+  }
+  void EndArguments(std::uint32_t poppedBytes) { slack_ -= static_cast<std::int32_t>(poppedBytes); }
+  // Before control flow parts or joins.
+  void SettleStack() { moves_.MoveStack(std::exchange(slack_, 0)); }
+
+  SCRIPTENGINE_NOINLINE void Call(Location target) {
+    if (!target.IsConstant()) return out_.Put(Inst::kIdCall, moves_.Encode(target));
+    if (!IsWithinReach(target.bits)) return out_.Put(Inst::kIdCall, moves_.Encode(moves_.Loaded(target, 11)));
+    out_.PutBytes(0xE8, 5);
+    ReferToAddress("call ", target.bits);
+  }
+  void Call(LabelId label) {
+    out_.PutBytes(0xE8, 5);
+    ReferToLabel("call L", label);
+  }
+
+  // After a C function that returns a float or double. The x87's stack is popped even if `to` is nowhere.
+  void TakeFloatResult(const Location& to) {
+    if (kIs64) return to ? Move(to, InRegister(to.type, kFirstFloat)) : void();
+    if (!to) return out_.Put(Inst::kIdFstp, isa::st0);
+    if (to.IsMemory()) return out_.Put(Inst::kIdFstp, moves_.Encode(to));
+    const Location top = InMemory(to.type, kSp, 0);
+    moves_.MoveStack(-8);
+    slack_ += 8;
+    out_.Put(Inst::kIdFstp, moves_.Encode(top));
+    Move(to, top);
+  }
+
+  void GiveFloatResult(const Location& value) {
+    if (kIs64) return Move(InRegister(value.type, kFirstFloat), value);
+    moves_.Push(value);
+    out_.Put(Inst::kIdFld, moves_.Encode(InMemory(value.type, kSp, 0)));
+    moves_.MoveStack(static_cast<std::int32_t>(SizeOf(value.type)));
+  }
+
+ private:
+  X86Moves moves_{*this};
+  X86Arithmetic arithmetic_{*this, moves_};
+  std::int32_t slack_ = 0;  // How far the stack pointer is below where the prologue left it.
 };
 
 }  // namespace scriptengine::detail::jit
@@ -29997,7 +30393,7 @@ class ParallelMove {
  public:
   explicit ParallelMove(Machine& machine) : machine_(machine) {}
 
-  SCRIPTENGINE_NOINLINE void Add(Place to, Place from) {
+  SCRIPTENGINE_NOINLINE void Add(Location to, Location from) {
     if (to.IsMemory()) return machine_.Move(to, from);
     if (!to || to.SameAs(from)) return;
     new (&moves_[count_++]) Pending{to, from};
@@ -30011,14 +30407,14 @@ class ParallelMove {
 
  private:
   struct Pending {
-    Place to;
-    Place from;
+    Location to;
+    Location from;
   };
 
   // Makes the moves whose targets nobody still reads. If there are none, the rest are cycles, and one is broken.
   void MoveBetweenRegisters() {
     RegSet read = 0;
-    Place* waiting = nullptr;
+    Location* waiting = nullptr;
     for (std::uint32_t index = 0; index < count_; ++index) {
       if (moves_[index].from.IsRegister()) read |= Only((waiting = &moves_[index].from)->reg);
     }
@@ -30031,7 +30427,7 @@ class ParallelMove {
       move = moves_[--count_];
     }
     if (count_ != before || !waiting) return;
-    const Place parked =
+    const Location parked =
         InRegister(waiting->type, waiting->IsFloatRegister() ? Machine::kFloatScratch : Machine::kScratch);
     machine_.Move(parked, *waiting);
     *waiting = parked;
@@ -30058,7 +30454,7 @@ class ArgumentList {
   explicit ArgumentList(const Signature& signature) : placer_(signature), variadic_(signature.variadic) {}
 
   // `passedAs` may be wider than the value, whose bits then fill only the low end.
-  SCRIPTENGINE_NOINLINE void Add(Place value, Scalar passedAs = Scalar::Void) {
+  SCRIPTENGINE_NOINLINE void Add(Location value, Scalar passedAs = Scalar::Void) {
     const Scalar type = passedAs == Scalar::Void ? value.type : passedAs;
     new (&arguments_[count_++]) Argument{value, placer_.Next(type), SizeOf(type) > SizeOf(value.type)};
   }
@@ -30086,7 +30482,7 @@ class ArgumentList {
 
  private:
   struct Argument {
-    Place value;
+    Location value;
     Placement placement;
     bool padded;
   };
@@ -30117,8 +30513,8 @@ void ForEachSaved(RegSet saved, Visit&& visit) {
 
 enum class Direction { Save, Restore };
 
-SCRIPTENGINE_NOINLINE inline void Exchange(Machine& machine, Direction direction, const Place& reg,
-                                           const Place& memory) {
+SCRIPTENGINE_NOINLINE inline void Exchange(Machine& machine, Direction direction, const Location& reg,
+                                           const Location& memory) {
   direction == Direction::Save ? machine.Move(memory, reg) : machine.Move(reg, memory);
 }
 
@@ -30137,13 +30533,13 @@ inline void ExchangeDepth(Machine& machine, Direction direction, RunState& state
 
 // Between routines, arguments of every type travel in a few integer registers and then in RunState::arguments, and
 // the result in the integer result register. So the stubs need to know no types.
-inline Place ScriptArgumentPlace(Scalar type, std::uint32_t index, RunState& state) {
+inline Location ScriptArgumentLocation(Scalar type, std::uint32_t index, RunState& state) {
   if (index + 1 <= Machine::kScriptArgumentCount) return InRegister(type, Machine::ScriptArgument(index));
   return InMemory(type, &state.arguments[index]);
 }
 
 // Where a C function finds an argument, with its frame open or without one.
-inline Place IncomingPlace(Scalar type, const Placement& placement, bool framed) {
+inline Location IncomingLocation(Scalar type, const Placement& placement, bool framed) {
   if (placement.kind != Placement::Kind::Stack) return InRegister(type, RegisterFor(placement));
   const std::int32_t above = framed ? 2 * kWord : kAbi == Abi::Arm64 ? 0 : kWord;
   return InMemory(type, framed ? Machine::kFrame : Machine::kStack,
@@ -30484,7 +30880,7 @@ class StubWriter {
   const std::vector<FrameStep>& Steps() const { return steps_; }
 
  private:
-  static Place Pointer(Reg reg) { return InRegister(kPointerScalar, reg); }
+  static Location Pointer(Reg reg) { return InRegister(kPointerScalar, reg); }
 
   SCRIPTENGINE_COLD void WriteEntry(LabelId exit) {
     OpenFrame(Stubs::kEntryFrameBytes);
@@ -30492,7 +30888,8 @@ class StubWriter {
     Reach(FrameState::Entry);
     ArgumentPlacer placer;
     for (const Reg reg : {Machine::kScratch, Machine::kState}) {
-      if (reg != kNoReg) machine_.Move(Pointer(reg), IncomingPlace(kPointerScalar, placer.Next(kPointerScalar), true));
+      if (reg != kNoReg)
+        machine_.Move(Pointer(reg), IncomingLocation(kPointerScalar, placer.Next(kPointerScalar), true));
     }
     ExchangeDepth(machine_, Direction::Restore, state_);
     ExchangeArguments(Direction::Restore);
@@ -30546,9 +30943,9 @@ class StubWriter {
     }
   }
 
-  void CallC(CodeAddress function, std::initializer_list<Place> values) {
+  void CallC(CodeAddress function, std::initializer_list<Location> values) {
     ArgumentList arguments;
-    for (const Place& value : values) arguments.Add(value);
+    for (const Location& value : values) arguments.Add(value);
     arguments.Call(machine_, function);
   }
 
@@ -30752,8 +31149,17 @@ class DwarfWriter : private RecordWriter {
 }  // namespace scriptengine::detail::jit
 
 // ---- jit/unwind_record.h ----
-// Tells the system how to unwind through a region of machine code, so that a host's exception can pass. As it passes
-// each frame, the unwinder calls a handler that notes the place.
+// Tells the system how to unwind through a region of machine code, so that a host's exception can pass.
+//
+// To throw, the C++ runtime walks the native stack. For each return address it looks up a record that says where that
+// frame keeps its own return address and its caller's registers. A C++ compiler writes one for each function, but
+// nobody has for generated code, and without one the process would end. All routines have the same frame:
+//
+//   [return address][caller's frame pointer] <- frame pointer, and then the routine's own slots
+//
+// and only the entry stub must have its callee-saved registers restored. So one record serves a whole region. It also
+// names a handler, which the unwinder calls as it passes each frame. That is how an exception gets a script's
+// backtrace.
 
 #include <cstddef>
 #include <cstdint>
@@ -31115,7 +31521,7 @@ class Arena {
     }
     Block& block = blocks_[free_[sizeClass]];
     block.bytes = bytes;
-    if (!memory_.Fits(bytes) || (block.address == 0 && !Place(block))) return kNoBlock;
+    if (!memory_.Fits(bytes) || (block.address == 0 && !Location(block))) return kNoBlock;
     memory_.Charge(bytes);
     if (bytes <= kLargestApart) apart_.Include(block.address + bytes - 1);
     return std::exchange(free_[sizeClass], block.nextFree);
@@ -31158,7 +31564,7 @@ class Arena {
     return 4 * doublings + static_cast<std::uint32_t>(bytes / (kLine << doublings)) - 1;
   }
 
-  bool Place(Block& block) {
+  bool Location(Block& block) {
     const bool shared = block.sizeClass != kLarge;
     if (!shared || end_ - next_ < block.bytes) {
       block.mapping = Mapping::Make(shared ? std::max(nextMapping_, block.bytes) : block.bytes, kind_, map_);
@@ -31217,7 +31623,7 @@ inline bool MakesCall(const Body& body, const Instruction& instruction) {
 
 struct Survey {
   // With `catchesCalls`, every host call goes through a C++ function that catches what it throws.
-  Survey(const Body& body, const RunState& state, bool catchesCalls) {
+  Survey(const Body& body, bool catchesCalls) {
     for (const Instruction& instruction : body.code) {
       const OperandRange operands = body.OperandsOf(instruction);
       if (instruction.op == Op::CallHost) {
@@ -31232,8 +31638,6 @@ struct Survey {
       } else if (instruction.op == Op::Load || instruction.op == Op::Store) {
         const std::uint32_t base = instruction.op == Op::Store ? 1 : 0;
         indexes |= operands.count > base + 1;
-        sharesDepth |= operands[base].IsConstant() &&
-                       operands[base].bits + static_cast<Slot>(instruction.offset) == ToSlot(&state.depthLeft);
       } else {
         hasSeldom |= instruction.seldom;
         callsScripts |= instruction.op == Op::Call;
@@ -31250,7 +31654,7 @@ struct Survey {
   bool callsScripts = false;
   bool traps = false;
   bool indexes = false;
-  bool sharesDepth = false;  // Something may look at RunState::depthLeft, so while this runs the count is kept there.
+  bool sharesDepth = false;  // The host may look at RunState::depthLeft, so while this runs the count is kept there.
   bool lendsDepth = false;   // A seldom call may, and if nothing else does, it puts the count there itself.
   bool hasSeldom = false;
   std::uint32_t hostCalls = 0;
@@ -31480,8 +31884,19 @@ inline Slot CallCatching(const Callee& callee, const Slot* arguments, std::uint3
 }  // namespace scriptengine::detail::jit
 
 // ---- jit/allocation.h ----
-// Linear-scan register allocation. Each register of the IR gets one place for its whole span, chosen by what it would
-// cost in moves, where a move inside a loop counts eight times one outside, and one in seldom code next to nothing.
+// Register allocation: decides which of the IR's registers live in the processor's, and which in the frame.
+//
+// It is a linear scan. Each IR register has one span of instructions in which it is live, and gets one home for all of
+// it. The spans are taken in the order of their starts, so the processor's registers of spans that have ended are free:
+//
+//   a  |-----------|           rbx
+//   b     |---|                r8
+//   c            |------|      r8 again, since b has ended
+//
+// Each choice is made by its cost in moves. Living in the frame costs one at each use. A register that calls may change
+// costs a save and a restore round each call in the span, and one that calls preserve costs the same once, in the
+// prologue. A register that is taken can still be had, at the cost of sending its holder to the frame. A move inside a
+// loop counts eight times one outside it, and one in seldom code next to nothing.
 
 #include <algorithm>
 #include <cstdint>
@@ -31506,21 +31921,14 @@ class Allocation {
         spans_(liveness.spans),
         callCosts_(body.code.get_allocator()),
         usable_(usable) {
-    Keys order(body.code.get_allocator());
-    for (RegisterId id = 0; id < Count(homes); ++id) {
-      if (spans_[id].reads > 0) order.push_back(Key(spans_[id].start, id));
-    }
+    const Vector<TimedId> order = RegistersByStart(liveness, 0);
     if (order.empty()) return;
-    if (!std::is_sorted(order.begin(), order.end())) {
-      std::make_heap(order.begin(), order.end());
-      std::sort_heap(order.begin(), order.end());
-    }
     Weigh(liveness.loops);
     for (RegisterId id = 0; id < body.parameterCount; ++id) {
       homes[id].weight += kMoveCost;
       homes[id].hint = arrivals[id];
     }
-    for (const std::uint64_t key : order) Choose(static_cast<RegisterId>(key));
+    for (const TimedId timed : order) Choose(IdOf(timed));
     GiveSlots(order);
   }
 
@@ -31530,10 +31938,6 @@ class Allocation {
   std::uint32_t slotCount = 0;
 
  private:
-  // Two 32-bit numbers each, ordered by the first.
-  using Keys = Vector<std::uint64_t>;
-  static std::uint64_t Key(std::uint32_t first, std::uint32_t second) { return std::uint64_t{first} << 32 | second; }
-
   static constexpr std::uint64_t kMoveCost = 64;
   static constexpr std::int64_t kDeepestLoop = 6;
 
@@ -31618,28 +32022,21 @@ class Allocation {
     return operands.count > 0 && operands[0].isRegister ? homes[operands[0].Register()].reg : kNoReg;
   }
 
-  void GiveSlots(const Keys& order) {
-    Keys ends(order.get_allocator());  // A heap of the slots, the one that is free soonest on top.
-    for (const std::uint64_t key : order) {
-      const auto id = static_cast<RegisterId>(key);
+  void GiveSlots(const Vector<TimedId>& order) {
+    SlotSharing slots(order.get_allocator());
+    for (const TimedId timed : order) {
+      const RegisterId id = IdOf(timed);
       Home& home = homes[id];
       if (home.reg != kNoReg && !home.savedRoundCalls) continue;
       if (home.reg != kNoReg) savedRoundCalls.push_back(id);
-      if (!ends.empty() && static_cast<std::uint32_t>(~ends.front() >> 32) < spans_[id].start) {
-        home.slot = static_cast<std::uint32_t>(ends.front());
-        std::pop_heap(ends.begin(), ends.end());
-        ends.pop_back();
-      } else {
-        home.slot = slotCount++;
-      }
-      ends.push_back(Key(~spans_[id].end, home.slot));
-      std::push_heap(ends.begin(), ends.end());
+      home.slot = slots.Take(spans_[id]);
     }
+    slotCount = slots.Size();
   }
 
   const Body& body_;
   const Vector<LiveSpan>& spans_;
-  Keys callCosts_;  // For each instruction, the cost of a move at every call before it.
+  Vector<std::uint64_t> callCosts_;  // For each instruction, the cost of a move at every call before it.
   RegSet usable_;
   RegSet taken_ = 0;
   RegisterId holders_[kRegCount] = {};
@@ -31677,7 +32074,8 @@ class Frame {
     const std::size_t needed =
         static_cast<std::size_t>(-slotsEnd_) + slotCount * sizeof(Slot) + (survey.callsC ? kShadowBytes : 0);
     // Code without a frame must leave the stack pointer alone, and on x86-32 some moves go by way of the stack.
-    framed_ = needed > 0 || !survey.IsLeaf() || Machine::kPushesArguments;
+    framed_ =
+        needed > 0 || !survey.IsLeaf() || Machine::kPushesArguments || !machine.Uses(Optimisation::FramelessLeaves);
     bytes_ = framed_ ? FrameBytes(needed) : 0;
   }
 
@@ -31685,17 +32083,17 @@ class Frame {
   bool ChecksStack() const { return bytes_ > kStep; }
 
   // Nowhere for a register that is never read.
-  SCRIPTENGINE_NOINLINE Place PlaceOf(RegisterId id, Scalar type) const {
+  SCRIPTENGINE_NOINLINE Location LocationOf(RegisterId id, Scalar type) const {
     if (id == kNoRegister || liveness.spans[id].reads == 0) return {};
     const Allocation::Home& home = allocation_.homes[id];
     return home.reg != kNoReg ? InRegister(Promoted(type), home.reg) : SlotAt(home.slot, Promoted(type));
   }
-  Place PlaceOf(const Operand& operand) const {
-    return operand.isRegister ? PlaceOf(operand.Register(), operand.type)
+  Location LocationOf(const Operand& operand) const {
+    return operand.isRegister ? LocationOf(operand.Register(), operand.type)
                               : Immediate(Promoted(operand.type), operand.bits);
   }
 
-  Place ThunkSlot(std::uint32_t index, Scalar type) const {
+  Location ThunkSlot(std::uint32_t index, Scalar type) const {
     return SlotAt(allocation_.slotCount + survey_.thunkSlots - 1 - index, type);
   }
 
@@ -31711,12 +32109,12 @@ class Frame {
     ExchangeSaved(machine_, Direction::Save, allocation_.calleeSaved);
     ShareDepth(Direction::Save);
     ParallelMove moves(machine_);
-    ForEachParameter([&](RegisterId id, const Place& arrival) { moves.Add(PlaceOf(id, arrival.type), arrival); });
+    ForEachParameter([&](RegisterId id, const Location& arrival) { moves.Add(LocationOf(id, arrival.type), arrival); });
     moves.Finish();
     if (!survey_.indexes) return;
     // A caller outside leaves anything above a 32-bit argument.
-    ForEachParameter([&](RegisterId id, const Place& arrival) {
-      const bool stayed = arrival.IsRegister() && PlaceOf(id, arrival.type).SameAs(arrival);
+    ForEachParameter([&](RegisterId id, const Location& arrival) {
+      const bool stayed = arrival.IsRegister() && LocationOf(id, arrival.type).SameAs(arrival);
       if (stayed && Promoted(arrival.type) <= Scalar::U32) machine_.Extend(arrival, arrival);
     });
   }
@@ -31747,7 +32145,7 @@ class Frame {
       if (liveness.spans[id].end < WriteTime(index)) {
         held &= ~Only(Lowest(rest));
       } else if (id != body_.code[index].result) {
-        Exchange(machine_, direction, PlaceOf(id, type), SlotAt(allocation_.homes[id].slot, type));
+        Exchange(machine_, direction, LocationOf(id, type), SlotAt(allocation_.homes[id].slot, type));
       }
     }
   }
@@ -31764,6 +32162,7 @@ class Frame {
  private:
   // A routine that calls no other, and need not pass the depth on, has no use for the depth register.
   RegSet Usable() const {
+    if (!machine_.Uses(Optimisation::RegisterAllocation)) return 0;
     RegSet usable = Machine::kCallerSaved | Machine::kCalleeSaved;
     if constexpr (Machine::kState != kNoReg) {
       usable &= ~Only(Machine::kState % kRegCount);
@@ -31779,19 +32178,19 @@ class Frame {
     for (RegisterId id = 0; id < body_.parameterCount; ++id) visit(id, Arrival(id, placer));
   }
 
-  SCRIPTENGINE_NOINLINE Place Arrival(RegisterId id, ArgumentPlacer& placer) const {
+  SCRIPTENGINE_NOINLINE Location Arrival(RegisterId id, ArgumentPlacer& placer) const {
     const Scalar type = Promoted(body_.registers[id]);
-    return caller_ == Caller::C ? IncomingPlace(type, placer.Next(type), framed_)
-                                : ScriptArgumentPlace(type, id, state_);
+    return caller_ == Caller::C ? IncomingLocation(type, placer.Next(type), framed_)
+                                : ScriptArgumentLocation(type, id, state_);
   }
 
   const Reg* ArrivalRegisters() {
     ForEachParameter(
-        [&](RegisterId id, const Place& arrival) { arrivals_[id] = arrival.IsRegister() ? arrival.reg : kNoReg; });
+        [&](RegisterId id, const Location& arrival) { arrivals_[id] = arrival.IsRegister() ? arrival.reg : kNoReg; });
     return arrivals_;
   }
 
-  Place SlotAt(std::uint32_t slot, Scalar type) const {
+  Location SlotAt(std::uint32_t slot, Scalar type) const {
     return InMemory(type, Machine::kFrame, slotsEnd_ - std::int64_t{8} * (slot + std::uint32_t{1}));
   }
 
@@ -31809,9 +32208,9 @@ class Frame {
 
 }  // namespace scriptengine::detail::jit
 
-// ---- jit/lowering_base.h ----
-// What every part of the lowering shares: the instruction at hand, the places of its operands, and the paths that
-// fail. Those lie after the last instruction, so that the paths that do not are straight.
+// ---- jit/lowering_context.h ----
+// What the parts of the lowering share: the instruction at hand, the locations of its operands, and the paths that
+// fail. Those are written after the last instruction, so that the paths that do not fail are straight.
 
 #include <cstdint>
 #include <optional>
@@ -31825,90 +32224,103 @@ struct LoweringOptions {
   const MemoryWatch& memoryWatch;
 };
 
-class LoweringBase {
+inline Location ResultRegister(Scalar type) { return InRegister(type, Machine::kResult); }
+
+class LoweringContext {
  public:
   // The machine is fresh, so that the body's labels are its first.
-  LoweringBase(Machine& machine, const Body& body, Translation& translation, const LoweringOptions& options)
-      : machine_(machine),
-        body_(body),
-        translation_(translation),
-        options_(options),
-        runtime_(translation.routine->program->runtime),
-        state_(runtime_.state),
-        survey_(body, state_, options.catchesCalls),
-        frame_(machine, body, survey_, state_, options.caller),
-        exits_(body.code.get_allocator()),
-        start_(machine.NewLabel(body.labelCount + 1) + body.labelCount) {}
+  LoweringContext(Machine& target, const Body& code, Translation& made, const LoweringOptions& settings)
+      : machine(target),
+        body(code),
+        translation(made),
+        options(settings),
+        runtime(made.routine->program->runtime),
+        state(runtime.state),
+        survey(code, settings.catchesCalls),
+        frame(target, code, survey, state, settings.caller),
+        start(target.NewLabel(code.labelCount + 1) + code.labelCount),
+        exits_(code.code.get_allocator()) {}
 
- protected:
-  // A path that ends the run.
+  bool Uses(Optimisation optimisation) const { return machine.Uses(optimisation); }
+  bool HasBudget() const { return runtime.options.budget != 0; }
+  Location StackLimit() const { return InMemory(kPointerScalar, &state.stackLimit); }
+  Location Budget() const { return InMemory(Scalar::I64, &state.budgetLeft); }
+
+  const Instruction& Next(std::uint32_t ahead = 1) const { return body.code[index + ahead]; }
+
+  Location In(const Instruction& instruction, std::uint32_t operand) const {
+    return frame.LocationOf(body.OperandsOf(instruction)[operand]);
+  }
+
+  // Whether the result is read only as the first operand of the next instruction, which is an `op`.
+  bool FeedsOnlyNext(const Instruction& instruction, Op op) const {
+    if (instruction.result == kNoRegister || Next().op != op || Next().operandCount == 0) return false;
+    const Operand& operand = body.OperandsOf(Next())[0];
+    return operand.isRegister && operand.Register() == instruction.result &&
+           frame.liveness.spans[instruction.result].reads == 1;
+  }
+
+  // Copies a value, and extends a narrow integer.
+  void Widen(const Location& to, const Location& from) {
+    if (IsFloat(from.type) || SizeOf(from.type) == 8) return machine.Move(to, from);
+    machine.Extend(to, from);
+  }
+
+  Location InSomeRegister(const Location& value, Reg scratch) {
+    if (value.IsRegister()) return value;
+    machine.Move(InRegister(value.type, scratch), value);
+    return InRegister(value.type, scratch);
+  }
+
+  // After a call: notes the source position of its return address.
+  void MarkSite(std::optional<Trap> trap = {}) { translation.sites.push_back({machine.Offset(), position, trap}); }
+
+  // Writes code that ends the run.
+  SCRIPTENGINE_NOINLINE void Fail(Trap trap) {
+    machine.Call(Immediate(options.stubs.fail));
+    MarkSite(trap);
+  }
+
+  // The label of such code for the instruction at hand. WriteExits writes it later.
+  SCRIPTENGINE_NOINLINE LabelId ExitFor(Trap trap) {
+    exits_.push_back({machine.NewLabel(), index, trap});
+    return exits_.back().label;
+  }
+
+  void WriteExits() {
+    translation.sites.reserve(translation.sites.size() + exits_.size());
+    for (const Exit& exit : exits_) {
+      const Instruction& instruction = body.code[exit.instruction];
+      machine.Bind(exit.label);
+      // The message names the index and the size.
+      for (std::uint32_t operand = 0; operand < 2 && exit.trap == Trap::IndexOutOfRange; ++operand) {
+        machine.Move(InMemory(Scalar::I32, &state.arguments[operand]), In(instruction, operand));
+      }
+      position = instruction.position;
+      Fail(exit.trap);
+    }
+  }
+
+  Machine& machine;
+  const Body& body;
+  Translation& translation;
+  const LoweringOptions& options;
+  Runtime& runtime;
+  RunState& state;
+  const Survey survey;
+  Frame frame;
+  const LabelId start;
+  std::uint32_t index = 0;  // Of the instruction at hand. A part that also writes the next one advances it.
+  Position position = kNowhere;
+
+ private:
   struct Exit {
     LabelId label;
     std::uint32_t instruction;
     Trap trap;
   };
 
-  Place In(const Instruction& instruction, std::uint32_t index) const {
-    return frame_.PlaceOf(body_.OperandsOf(instruction)[index]);
-  }
-
-  static Place Result(Scalar type) { return InRegister(type, Machine::kResult); }
-  const Instruction& Next(std::uint32_t ahead = 1) const { return body_.code[index_ + ahead]; }
-  Place StackLimit() const { return InMemory(kPointerScalar, &state_.stackLimit); }
-  Place Budget() const { return InMemory(Scalar::I64, &state_.budgetLeft); }
-
-  // Whether the result is read only as the first operand of the next instruction, which is an `op`.
-  bool FeedsOnlyNext(const Instruction& instruction, Op op) const {
-    if (instruction.result == kNoRegister || Next().op != op || Next().operandCount == 0) return false;
-    const Operand& operand = body_.OperandsOf(Next())[0];
-    return operand.isRegister && operand.Register() == instruction.result &&
-           frame_.liveness.spans[instruction.result].reads == 1;
-  }
-
-  void Widen(const Place& to, const Place& from) {
-    IsFloat(from.type) || SizeOf(from.type) == 8 ? machine_.Move(to, from) : machine_.Extend(to, from);
-  }
-
-  Place InSomeRegister(const Place& value, Reg scratch) {
-    if (value.IsRegister()) return value;
-    machine_.Move(InRegister(value.type, scratch), value);
-    return InRegister(value.type, scratch);
-  }
-
-  void MarkSite(std::optional<Trap> trap = {}) { translation_.sites.push_back({machine_.Offset(), position_, trap}); }
-
-  SCRIPTENGINE_NOINLINE void Fail(Trap trap) {
-    machine_.Call(Immediate(options_.stubs.fail));
-    MarkSite(trap);
-  }
-
-  SCRIPTENGINE_NOINLINE LabelId ExitFor(Trap trap) {
-    exits_.push_back({machine_.NewLabel(), index_, trap});
-    return exits_.back().label;
-  }
-
-  void WriteExit(const Exit& exit) {
-    const Instruction& instruction = body_.code[exit.instruction];
-    machine_.Bind(exit.label);
-    for (std::uint32_t index = 0; index < 2 && exit.trap == Trap::IndexOutOfRange; ++index) {
-      machine_.Move(InMemory(Scalar::I32, &state_.arguments[index]), In(instruction, index));
-    }
-    position_ = instruction.position;
-    Fail(exit.trap);
-  }
-
-  Machine& machine_;
-  const Body& body_;
-  Translation& translation_;
-  const LoweringOptions& options_;
-  Runtime& runtime_;
-  RunState& state_;
-  const Survey survey_;
-  Frame frame_;
   Vector<Exit> exits_;
-  const LabelId start_;
-  std::uint32_t index_ = 0;
-  Position position_ = kNowhere;
 };
 
 }  // namespace scriptengine::detail::jit
@@ -31973,81 +32385,83 @@ inline bool CallFollows(const Body& body, std::uint32_t index) {
 
 namespace scriptengine::detail::jit {
 
-class CallLowering : public LoweringBase {
+class CallLowering {
  public:
-  using LoweringBase::LoweringBase;
+  explicit CallLowering(LoweringContext& context) : context_(context), machine_(context.machine) {}
 
- protected:
-  void CallHelper(const Instruction& instruction, const Place& to) {
-    frame_.ExchangeRoundCall(Direction::Save, index_);
+  // For an instruction that the processor has no short code for.
+  void CallHelper(const Instruction& instruction, const Location& to) {
+    context_.frame.ExchangeRoundCall(Direction::Save, context_.index);
     ArgumentList arguments;
-    arguments.Add(Immediate(Recipe(instruction, In(instruction, 0).type)));
-    arguments.Add(In(instruction, 0), Scalar::U64);
-    arguments.Add(instruction.operandCount > 1 ? In(instruction, 1) : Immediate(0), Scalar::U64);
+    arguments.Add(Immediate(Recipe(instruction, context_.In(instruction, 0).type)));
+    arguments.Add(context_.In(instruction, 0), Scalar::U64);
+    arguments.Add(instruction.operandCount > 1 ? context_.In(instruction, 1) : Immediate(0), Scalar::U64);
     arguments.Call(machine_, CodeOf(Compute));
-    machine_.Move(to, Result(to.type));
+    machine_.Move(to, ResultRegister(to.type));
     RestoreAfterCall(to);
   }
 
-  void CallHost(const Instruction& call, const Place& to) {
+  void CallHost(const Instruction& call, const Location& to) {
     const Callee& callee = *call.callee;
-    const bool direct = callee.direct && !options_.catchesCalls;
-    if (!survey_.sharesDepth) ExchangeDepth(machine_, Direction::Save, state_);
-    frame_.ExchangeRoundCall(Direction::Save, index_);
+    const bool direct = callee.direct && !context_.options.catchesCalls;
+    if (!context_.survey.sharesDepth) ExchangeDepth(machine_, Direction::Save, context_.state);
+    context_.frame.ExchangeRoundCall(Direction::Save, context_.index);
     direct ? CallDirectly(call) : CallThroughSlots(call);
-    MarkSite();
+    context_.MarkSite();
     if (direct && IsFloat(call.type)) {
       machine_.TakeFloatResult(to);
     } else if (to && IsFloat(call.type)) {
-      machine_.Move(to, Result(call.type));
+      machine_.Move(to, ResultRegister(call.type));
     } else if (to) {
-      Widen(to, Result(call.type));
+      context_.Widen(to, ResultRegister(call.type));
     }
     RestoreAfterCall(to);
-    if (!callee.fallible && !options_.catchesCalls) return;
-    machine_.Check(InMemory(Scalar::U8, &state_.failed));
-    translation_.checks.push_back(position_);
+    if (!callee.fallible && !context_.options.catchesCalls) return;
+    machine_.Check(InMemory(Scalar::U8, &context_.state.failed));
+    context_.translation.checks.push_back(context_.position);
   }
 
-  void Call(const Instruction& call, const Place& to) {
-    const Place depth =
-        Machine::kDepth == kNoReg ? InMemory(Scalar::I32, &state_.depthLeft) : InRegister(Scalar::I32, Machine::kDepth);
-    machine_.JumpOnStack(true, StackLimit(), ExitFor(Trap::StackLimit));
-    if (runtime_.options.budget != 0) machine_.CountDown(Budget(), true, ExitFor(Trap::Budget));
+  void Call(const Instruction& call, const Location& to) {
+    const Location depth = Machine::kDepth == kNoReg ? InMemory(Scalar::I32, &context_.state.depthLeft)
+                                                     : InRegister(Scalar::I32, Machine::kDepth);
+    machine_.JumpOnStack(true, context_.StackLimit(), context_.ExitFor(Trap::StackLimit));
+    if (context_.HasBudget()) machine_.CountDown(context_.Budget(), true, context_.ExitFor(Trap::Budget));
     if (!std::exchange(holdsDepth_, false)) {
-      frame_.ShareDepth(Direction::Restore);
-      machine_.CountDown(depth, true, ExitFor(Trap::CallDepth));
+      context_.frame.ShareDepth(Direction::Restore);
+      machine_.CountDown(depth, true, context_.ExitFor(Trap::CallDepth));
     }
-    frame_.ExchangeRoundCall(Direction::Save, index_);
+    context_.frame.ExchangeRoundCall(Direction::Save, context_.index);
     ParallelMove moves(machine_);
     for (std::uint32_t index = 0; index < call.operandCount; ++index) {
-      const Place value = In(call, index);
-      moves.Add(ScriptArgumentPlace(value.type, index, state_), value);
+      const Location value = context_.In(call, index);
+      moves.Add(ScriptArgumentLocation(value.type, index, context_.state), value);
     }
     moves.Finish();
     CallRoutine(*call.routine);
-    MarkSite();
-    if (to) machine_.Move(to, Result(to.type));
-    holdsDepth_ = !survey_.sharesDepth && CallFollows(body_, index_);
+    context_.MarkSite();
+    if (to) machine_.Move(to, ResultRegister(to.type));
+    holdsDepth_ = context_.Uses(Optimisation::DepthMerging) && !context_.survey.sharesDepth &&
+                  CallFollows(context_.body, context_.index);
     if (!holdsDepth_) {
       machine_.Binary(Operator::Add, depth, depth, Immediate(1));
-      frame_.ShareDepth(Direction::Save);
+      context_.frame.ShareDepth(Direction::Save);
     }
     RestoreAfterCall(to);
   }
 
-  void Return(const Place& value) {
-    if (options_.caller == Caller::C && IsFloat(value.type)) {
+  void Return(const Location& value) {
+    if (context_.options.caller == Caller::C && IsFloat(value.type)) {
       machine_.GiveFloatResult(value);
     } else if (value) {
-      machine_.Move(Result(value.type), value);
+      machine_.Move(ResultRegister(value.type), value);
     }
-    frame_.Close();
+    context_.frame.Close();
     machine_.Return();
   }
 
  private:
-  // Constant arguments: none can be in another's way, so each goes straight to its place.
+  // No constant can be in another's way, so each goes straight to its register. The general way gives the same code,
+  // but takes longer, and a sequence script is mostly such calls.
   bool CallWithConstants(const Callee& callee, OperandRange operands) {
     if (Machine::kPushesArguments || callee.signature->variadic || callee.closure) return false;
     for (const Operand& operand : operands) {
@@ -32055,7 +32469,7 @@ class CallLowering : public LoweringBase {
     }
     ArgumentPlacer placer;
     for (const Operand& operand : operands) {
-      const Place value = Immediate(Promoted(operand.type), operand.bits);
+      const Location value = Immediate(Promoted(operand.type), operand.bits);
       const Placement placement = placer.Next(value.type);
       placement.kind == Placement::Kind::Stack ? machine_.PassOnStack(placement.index, value)
                                                : machine_.Move(InRegister(value.type, RegisterFor(placement)), value);
@@ -32065,46 +32479,52 @@ class CallLowering : public LoweringBase {
   }
 
   void CallDirectly(const Instruction& call) {
-    if (CallWithConstants(*call.callee, body_.OperandsOf(call))) return;
+    if (CallWithConstants(*call.callee, context_.body.OperandsOf(call))) return;
     ArgumentList arguments(*call.callee->signature);
     if (call.callee->closure) arguments.Add(Immediate(call.callee->closure));
-    for (const Operand& operand : body_.OperandsOf(call)) arguments.Add(frame_.PlaceOf(operand));
+    for (const Operand& operand : context_.body.OperandsOf(call)) arguments.Add(context_.frame.LocationOf(operand));
     arguments.Call(machine_, call.callee->address);
   }
 
   void CallThroughSlots(const Instruction& call) {
-    const bool withTypes = options_.catchesCalls && call.callee->signature->variadic;
+    const bool withTypes = context_.options.catchesCalls && call.callee->signature->variadic;
     for (std::uint32_t index = 0; index < call.operandCount; ++index) {
-      const Place value = In(call, index);
-      machine_.Move(frame_.ThunkSlot(index, value.type), value);
-      if (withTypes) machine_.Move(frame_.ThunkSlot(call.operandCount + index, Scalar::U32), Immediate(value.type));
+      const Location value = context_.In(call, index);
+      machine_.Move(context_.frame.ThunkSlot(index, value.type), value);
+      if (withTypes)
+        machine_.Move(context_.frame.ThunkSlot(call.operandCount + index, Scalar::U32), Immediate(value.type));
     }
     ArgumentList arguments;
     arguments.Add(Immediate(call.callee));
-    arguments.Add(AddressOf(frame_.ThunkSlot(0, Scalar::U64)));
-    if (options_.catchesCalls) {
+    arguments.Add(AddressOf(context_.frame.ThunkSlot(0, Scalar::U64)));
+    if (context_.options.catchesCalls) {
       arguments.Add(Immediate(call.operandCount));
-      arguments.Add(Immediate(&runtime_));
+      arguments.Add(Immediate(&context_.runtime));
     }
-    arguments.Call(machine_, options_.catchesCalls ? CodeOf(CallCatching) : CodeOf(call.callee->thunk));
+    arguments.Call(machine_, context_.options.catchesCalls ? CodeOf(CallCatching) : CodeOf(call.callee->thunk));
   }
 
   // Direct calls: only a routine that has no code yet is reached through its cell.
   void CallRoutine(Routine& routine) {
-    if (&routine == translation_.routine) return machine_.Call(start_);
-    if (routine.translation) return machine_.Call(Immediate(routine.code));
-    routine.code = options_.stubs.translate;
+    if (context_.Uses(Optimisation::DirectCalls)) {
+      if (&routine == context_.translation.routine) return machine_.Call(context_.start);
+      if (routine.translation) return machine_.Call(Immediate(routine.code));
+    }
+    if (!routine.translation) routine.code = context_.options.stubs.translate;
     machine_.Move(InRegister(kPointerScalar, Machine::kScratch), Immediate(&routine));
     machine_.Call(InMemory(kPointerScalar, Machine::kScratch, offsetof(Routine, code)));
   }
 
   // Nothing needs restoring on the way to a Return, and a forwarded result must not be overwritten.
-  void RestoreAfterCall(const Place& to) {
-    if (!to.IsIn(Machine::kResult) || Next().op != Op::Return || !FeedsOnlyNext(body_.code[index_], Op::Return)) {
-      frame_.ExchangeRoundCall(Direction::Restore, index_);
+  void RestoreAfterCall(const Location& to) {
+    if (!to.IsIn(Machine::kResult) || context_.Next().op != Op::Return ||
+        !context_.FeedsOnlyNext(context_.body.code[context_.index], Op::Return)) {
+      context_.frame.ExchangeRoundCall(Direction::Restore, context_.index);
     }
   }
 
+  LoweringContext& context_;
+  Machine& machine_;
   bool holdsDepth_ = false;  // The call before has left the depth counted down.
 };
 
@@ -32117,31 +32537,33 @@ class CallLowering : public LoweringBase {
 
 namespace scriptengine::detail::jit {
 
-class ValueLowering : public CallLowering {
+class ValueLowering {
  public:
-  using CallLowering::CallLowering;
+  ValueLowering(LoweringContext& context, CallLowering& calls)
+      : context_(context), machine_(context.machine), calls_(calls) {}
 
- protected:
-  void Produce(const Instruction& instruction, const Place& to) {
-    if (NeedsHelper(body_, instruction)) return CallHelper(instruction, to);
+  // Computes the result of an instruction that is no call.
+  void Produce(const Instruction& instruction, const Location& to) {
+    if (NeedsHelper(context_.body, instruction)) return calls_.CallHelper(instruction, to);
     if (instruction.op == Op::Load) return Load(to, MemoryOf(instruction, 0));
-    const Place first = In(instruction, 0);
+    const Location first = context_.In(instruction, 0);
     switch (instruction.op) {
-      case Op::Binary: return Binary(instruction.operation, to, first.As(to.type), In(instruction, 1).As(to.type));
+      case Op::Binary:
+        return Binary(instruction.operation, to, first.As(to.type), context_.In(instruction, 1).As(to.type));
       case Op::Negate: return machine_.Negate(to, first);
-      case Op::Compare: return machine_.Compare(instruction.condition, to, first, In(instruction, 1));
+      case Op::Compare: return machine_.Compare(instruction.condition, to, first, context_.In(instruction, 1));
       case Op::Convert:
         if (IsFloat(to.type)) return machine_.ConvertToFloat(to, first);
-        return Widen(to, SizeOf(instruction.type) < SizeOf(first.type) ? first.As(instruction.type) : first);
+        return context_.Widen(to, SizeOf(instruction.type) < SizeOf(first.type) ? first.As(instruction.type) : first);
       default: return machine_.Move(to, first);
     }
   }
 
   // False if the divisor is the constant 0.
-  bool CheckDivisor(const Place& divisor) {
-    const LabelId exit = ExitFor(Trap::DivisionByZero);
+  bool CheckDivisor(const Location& divisor) {
+    const LabelId exit = context_.ExitFor(Trap::DivisionByZero);
     if (divisor.IsConstant()) return machine_.Jump(exit), false;
-    Place tested = divisor;
+    Location tested = divisor;
     if (IsPair(divisor.type)) {
       tested = InRegister(Scalar::U32, Machine::kScratch);
       machine_.Binary(Operator::Or, tested, divisor.As(Scalar::U32),
@@ -32152,30 +32574,30 @@ class ValueLowering : public CallLowering {
   }
 
   // The memory that a Load or Store names from that operand on.
-  Place MemoryOf(const Instruction& instruction, std::uint32_t first) {
-    const Place base = In(instruction, first);
-    Place memory = InMemory(instruction.type, kNoReg, instruction.offset);
+  Location MemoryOf(const Instruction& instruction, std::uint32_t first) {
+    const Location base = context_.In(instruction, first);
+    Location memory = InMemory(instruction.type, kNoReg, instruction.offset);
     if (base.IsConstant()) {
       memory.bits += base.bits;
     } else {
-      memory.reg = InSomeRegister(base, Machine::kBaseScratch).reg;
+      memory.reg = context_.InSomeRegister(base, Machine::kBaseScratch).reg;
     }
     if (instruction.operandCount == first + 1) return memory;
-    memory.index = InSomeRegister(In(instruction, first + 1), Machine::kIndexScratch).reg;
+    memory.index = context_.InSomeRegister(context_.In(instruction, first + 1), Machine::kIndexScratch).reg;
     if (!IsPair(memory.type)) return memory;
     // The halves of a pair are reached apart, and an index would then be scaled by the size of a half.
-    const Place address = InRegister(kPointerScalar, Machine::kBaseScratch);
-    machine_.Move(address, {memory.bits, Place::Kind::Address, memory.type, memory.reg, memory.index});
+    const Location address = InRegister(kPointerScalar, Machine::kBaseScratch);
+    machine_.Move(address, {memory.bits, Location::Kind::Address, memory.type, memory.reg, memory.index});
     return InMemory(memory.type, address.reg, 0);
   }
 
  private:
   // Unsigned division by a power of two is a shift or a mask.
-  void Binary(Operator operation, const Place& to, const Place& left, Place right) {
+  void Binary(Operator operation, const Location& to, const Location& left, Location right) {
     const bool divides = operation == Operator::Divide || operation == Operator::Modulo;
     if (divides && !IsFloat(to.type) && !IsSigned(to.type) && right.IsConstant()) {
       const Slot divisor = Extended(to.type, right.bits);
-      if (IsPowerOfTwo(divisor)) {
+      if (IsPowerOfTwo(divisor) && context_.Uses(Optimisation::DivisionByShift)) {
         right.bits = operation == Operator::Divide ? Lowest(divisor) : divisor - 1;
         operation = operation == Operator::Divide ? Operator::ShiftRight : Operator::And;
       }
@@ -32183,12 +32605,16 @@ class ValueLowering : public CallLowering {
     machine_.Binary(operation, to, left, right);
   }
 
-  void Load(const Place& to, const Place& memory) {
-    if (memory.type != Scalar::Bool) return Widen(to, memory);
-    const Place byte = InRegister(Scalar::U32, Machine::kScratch);
+  void Load(const Location& to, const Location& memory) {
+    if (memory.type != Scalar::Bool) return context_.Widen(to, memory);
+    const Location byte = InRegister(Scalar::U32, Machine::kScratch);
     machine_.Extend(byte, memory);
     machine_.Compare(Condition::NotEqual, to, byte, Immediate(0));
   }
+
+  LoweringContext& context_;
+  Machine& machine_;
+  CallLowering& calls_;
 };
 
 }  // namespace scriptengine::detail::jit
@@ -32200,11 +32626,15 @@ class ValueLowering : public CallLowering {
 
 namespace scriptengine::detail::jit {
 
-class BranchLowering : public ValueLowering {
+class BranchLowering {
  public:
-  using ValueLowering::ValueLowering;
+  BranchLowering(LoweringContext& context, ValueLowering& values, CallLowering& calls)
+      : labels(SurveyLabels(context.body, context.frame.liveness)),
+        context_(context),
+        machine_(context.machine),
+        values_(values),
+        calls_(calls) {}
 
- protected:
   static constexpr std::uint32_t kUnrolledRounds = 4;
 
   struct UnrolledLoop {
@@ -32222,278 +32652,322 @@ class BranchLowering : public ValueLowering {
 
   // Seldom code last: the body is written in two parts. This gives the first instruction from there on in this one.
   std::uint32_t InThisPart(std::uint32_t index) const {
-    while (index < body_.code.size() && body_.code[index].seldom != writesSeldom_) ++index;
+    while (index < context_.body.code.size() && context_.body.code[index].seldom != writesSeldom) ++index;
     return index;
   }
 
   void StepOverOtherPart(LabelId start) {
-    if (index_ == 0 || FallsThrough(body_.code[index_ - 1])) machine_.Jump(start);
-    index_ = InThisPart(index_) - 1;
+    if (context_.index == 0 || FallsThrough(context_.body.code[context_.index - 1])) machine_.Jump(start);
+    context_.index = InThisPart(context_.index) - 1;
   }
 
-  bool IsLastRound() const { return unrolled_.round + 1 == kUnrolledRounds; }
+  bool IsLastRound() const { return unrolled.round + 1 == kUnrolledRounds; }
 
   // Early return: if the body opens by testing its arguments and returning one or a constant, as the base case of
   // a recursion does, that comes before the frame is made.
   void ReturnEarly() {
-    const Instruction& branch = body_.code[0];
-    if (options_.caller != Caller::Script || branch.op != Op::Branch || NeedsHelper(body_, branch)) return;
-    if (Next().op != Op::Return || !IsLabelAt(branch.label, 2) || Next(2).seldom) return;
+    if (!context_.Uses(Optimisation::EarlyReturn)) return;
+    const Instruction& branch = context_.body.code[0];
+    if (context_.options.caller != Caller::Script || branch.op != Op::Branch || NeedsHelper(context_.body, branch))
+      return;
+    if (context_.Next().op != Op::Return || !IsLabelAt(branch.label, 2) || context_.Next(2).seldom) return;
     const auto arrival = [&](const Instruction& instruction, std::uint32_t index) {
-      const Operand& operand = body_.OperandsOf(instruction)[index];
-      return operand.isRegister ? ScriptArgumentPlace(Promoted(operand.type), operand.Register(), state_)
-                                : frame_.PlaceOf(operand);
+      const Operand& operand = context_.body.OperandsOf(instruction)[index];
+      return operand.isRegister ? ScriptArgumentLocation(Promoted(operand.type), operand.Register(), context_.state)
+                                : context_.frame.LocationOf(operand);
     };
     if (IsFloat(branch.type)) return;
     const LabelId rest = machine_.NewLabel();
     machine_.Branch(branch.condition, true, arrival(branch, 0), arrival(branch, 1), rest);
-    if (Next().operandCount > 0) machine_.Move(Result(Promoted(Next().type)), arrival(Next(), 0));
+    if (context_.Next().operandCount > 0)
+      machine_.Move(ResultRegister(Promoted(context_.Next().type)), arrival(context_.Next(), 0));
     machine_.Return();
     machine_.Bind(rest);
-    index_ = 2;
+    context_.index = 2;
   }
 
   // Compare-and-branch fusion: a comparison that only decides a branch makes no 0 or 1.
   bool FuseWithBranch(const Instruction& comparison) {
-    if (!FeedsOnlyNext(comparison, Op::Branch) || NeedsHelper(body_, comparison)) return false;
-    const Instruction& branch = Next();
-    const Operand& other = body_.OperandsOf(branch)[1];
+    if (!context_.Uses(Optimisation::BranchFusion)) return false;
+    if (!context_.FeedsOnlyNext(comparison, Op::Branch) || NeedsHelper(context_.body, comparison)) return false;
+    const Instruction& branch = context_.Next();
+    const Operand& other = context_.body.OperandsOf(branch)[1];
     if (branch.condition > Condition::NotEqual || !other.IsConstant() || other.bits != 0) return false;
-    ++index_;
-    position_ = branch.position;
+    ++context_.index;
+    context_.position = branch.position;
     Branch({comparison, branch.condition == Condition::NotEqual}, branch);
     return true;
   }
 
   void Branch(const Test& test, const Instruction& branch) {
-    if (&branch == unrolled_.foot) {
+    if (&branch == unrolled.foot) {
       EndRound(&test);
     } else if (branch.polls) {
       const LabelId past = machine_.NewLabel();
       JumpIf({test.comparison, !test.holds}, past);
       Jump(branch);
       machine_.Bind(past);
-    } else if (Next().op == Op::Jump && !Next().polls && LabelFollows(branch.label, 2)) {
+    } else if (StepsOverJump(branch) && context_.Uses(Optimisation::BranchInversion)) {
       // Branch inversion: one jump instead of a branch round a jump.
-      JumpIf({test.comparison, !test.holds}, TargetOf(Next().label));
-      ++index_;
-    } else if (Next().seldom != writesSeldom_ && LabelFollows(branch.label, 1)) {
-      JumpIf({test.comparison, !test.holds}, Next().label);
-      index_ = InThisPart(index_ + 1) - 1;
-    } else if (!IsLabelAt(branch.label, index_ + 2) || !MoveUnless(test, Next())) {
+      JumpIf({test.comparison, !test.holds}, TargetOf(context_.Next().label));
+      ++context_.index;
+    } else if (context_.Next().seldom != writesSeldom && LabelFollows(branch.label, 1)) {
+      JumpIf({test.comparison, !test.holds}, context_.Next().label);
+      context_.index = InThisPart(context_.index + 1) - 1;
+    } else if (!IsLabelAt(branch.label, context_.index + 2) || !MoveUnless(test, context_.Next())) {
       JumpIf(test, TargetOf(branch.label));
     }
   }
 
   void Jump(const Instruction& jump) {
-    if (&jump == unrolled_.foot) return EndRound(nullptr);
-    if (!jump.polls) return LabelFollows(jump.label, 1) ? void() : JumpOrReturn(jump.label);
-    PollAndJump(jump.label);
+    if (&jump == unrolled.foot) return EndRound(nullptr);
+    if (jump.polls) return PollAndJump(jump.label);
+    if (!LabelFollows(jump.label, 1)) JumpOrReturn(jump.label);
   }
 
-  void Switch(const Place& entry) {
-    if (body_.entries.size() == 1) return LabelFollows(body_.entries[0], 1) ? void() : machine_.Jump(body_.entries[0]);
-    Place cell = InMemory(kPointerScalar, translation_.switchTable.data());
-    cell.index = InSomeRegister(entry.As(Scalar::U32), Machine::kIndexScratch).reg;
-    machine_.JumpTo(InSomeRegister(cell, Machine::kScratch).reg);
+  void Switch(const Location& entry) {
+    if (context_.body.entries.size() == 1) {
+      if (!LabelFollows(context_.body.entries[0], 1)) machine_.Jump(context_.body.entries[0]);
+      return;
+    }
+    Location cell = InMemory(kPointerScalar, context_.translation.switchTable.data());
+    cell.index = context_.InSomeRegister(entry.As(Scalar::U32), Machine::kIndexScratch).reg;
+    machine_.JumpTo(context_.InSomeRegister(cell, Machine::kScratch).reg);
   }
 
-  Vector<Label> labels_ = SurveyLabels(body_, frame_.liveness);
-  UnrolledLoop unrolled_;
-  bool writesSeldom_ = false;
+  Vector<Label> labels;
+  UnrolledLoop unrolled;
+  bool writesSeldom = false;
 
  private:
   bool IsLabelAt(LabelId label, std::uint32_t index) const {
-    return index < body_.code.size() && body_.code[index].op == Op::Label && body_.code[index].label == label;
+    return index < context_.body.code.size() && context_.body.code[index].op == Op::Label &&
+           context_.body.code[index].label == label;
   }
 
-  bool LabelFollows(LabelId label, std::uint32_t ahead) const { return IsLabelAt(label, InThisPart(index_ + ahead)); }
-  LabelId TargetOf(LabelId label) const { return labels_[labels_[label].onward].target; }
+  bool LabelFollows(LabelId label, std::uint32_t ahead) const {
+    return IsLabelAt(label, InThisPart(context_.index + ahead));
+  }
+
+  bool StepsOverJump(const Instruction& branch) const {
+    return context_.Next().op == Op::Jump && !context_.Next().polls && LabelFollows(branch.label, 2);
+  }
+
+  // The machine's label for a jump to that one.
+  LabelId TargetOf(LabelId label) const {
+    return labels[context_.Uses(Optimisation::JumpThreading) ? labels[label].onward : label].target;
+  }
 
   // The first round polls, and so does any that calls, so an interrupt is met where the interpreter meets it.
   void EndRound(const Test* repeats) {
-    const LabelId head = unrolled_.foot->label;
-    const bool polls = unrolled_.round == 0 || unrolled_.calls;
+    const LabelId head = unrolled.foot->label;
+    const bool polls = unrolled.round == 0 || unrolled.calls;
     if (IsLastRound() && !polls) return repeats ? JumpIf(*repeats, head) : machine_.Jump(head);
-    if (repeats) JumpIf({repeats->comparison, !repeats->holds}, unrolled_.after);
+    if (repeats) JumpIf({repeats->comparison, !repeats->holds}, unrolled.after);
     if (IsLastRound()) return PollAndJump(head);
-    if (polls) machine_.JumpOnStack(true, StackLimit(), ExitFor(Trap::StackLimit));
+    if (polls) machine_.JumpOnStack(true, context_.StackLimit(), context_.ExitFor(Trap::StackLimit));
   }
 
   void JumpIf(const Test& test, LabelId label) {
     const Instruction& comparison = test.comparison;
-    if (!NeedsHelper(body_, comparison)) {
-      return machine_.Branch(comparison.condition, test.holds, In(comparison, 0), In(comparison, 1), label);
+    if (!NeedsHelper(context_.body, comparison)) {
+      return machine_.Branch(comparison.condition, test.holds, context_.In(comparison, 0), context_.In(comparison, 1),
+                             label);
     }
-    CallHelper(comparison, Result(Scalar::I32));
+    calls_.CallHelper(comparison, ResultRegister(Scalar::I32));
     machine_.SettleStack();
-    machine_.Branch(Condition::NotEqual, test.holds, Result(Scalar::I32), Immediate(0), label);
+    machine_.Branch(Condition::NotEqual, test.holds, ResultRegister(Scalar::I32), Immediate(0), label);
   }
 
   // Conditional move: a cheap assignment that a branch would step over is always computed, and kept or not.
   bool MoveUnless(const Test& test, const Instruction& assignment) {
+    if (!context_.Uses(Optimisation::ConditionalMove)) return false;
     const auto isCheap = [](Operator operation) {
       return operation <= Operator::Subtract || (operation >= Operator::And && operation <= Operator::Xor);
     };
     if (assignment.op != Op::Move && (assignment.op != Op::Binary || !isCheap(assignment.operation))) return false;
-    const Place to = frame_.PlaceOf(assignment.result, assignment.type);
-    const Place left = In(test.comparison, 0);
+    const Location to = context_.frame.LocationOf(assignment.result, assignment.type);
+    const Location left = context_.In(test.comparison, 0);
     if (!to.IsRegister() || IsFloat(to.type) || IsFloat(left.type) || IsPair(left.type)) return false;
-    const Place value = InRegister(to.type, Machine::kBaseScratch);
-    Produce(assignment, value);
-    machine_.MoveIf(test.comparison.condition, !test.holds, left, In(test.comparison, 1), to, value);
-    ++index_;
+    const Location value = InRegister(to.type, Machine::kBaseScratch);
+    values_.Produce(assignment, value);
+    machine_.MoveIf(test.comparison.condition, !test.holds, left, context_.In(test.comparison, 1), to, value);
+    ++context_.index;
     return true;
   }
 
   // A poll is folded into its jump: the loop's one taken branch is the test that passes.
   void PollAndJump(LabelId label) {
-    if (runtime_.options.budget == 0) {
-      machine_.JumpOnStack(false, StackLimit(), label);
-      return Fail(Trap::StackLimit);
+    if (!context_.HasBudget()) {
+      machine_.JumpOnStack(false, context_.StackLimit(), label);
+      return context_.Fail(Trap::StackLimit);
     }
-    machine_.JumpOnStack(true, StackLimit(), ExitFor(Trap::StackLimit));
-    machine_.CountDown(Budget(), false, label);
-    Fail(Trap::Budget);
+    machine_.JumpOnStack(true, context_.StackLimit(), context_.ExitFor(Trap::StackLimit));
+    machine_.CountDown(context_.Budget(), false, label);
+    context_.Fail(Trap::Budget);
   }
 
-  // A jump to the return of a constant, or of nothing, is that return.
+  // Return copying: a jump to the return of a constant, or of nothing, is that return.
   void JumpOrReturn(LabelId label) {
-    const Instruction* returns = labels_[label].returns;
-    if (!returns || (returns->operandCount > 0 && !In(*returns, 0).IsConstant())) return machine_.Jump(TargetOf(label));
-    Return(returns->operandCount > 0 ? In(*returns, 0) : Place());
+    const Instruction* returns = context_.Uses(Optimisation::ReturnCopying) ? labels[label].returns : nullptr;
+    if (!returns || (returns->operandCount > 0 && !context_.In(*returns, 0).IsConstant()))
+      return machine_.Jump(TargetOf(label));
+    calls_.Return(returns->operandCount > 0 ? context_.In(*returns, 0) : Location());
   }
+
+  LoweringContext& context_;
+  Machine& machine_;
+  ValueLowering& values_;
+  CallLowering& calls_;
 };
 
 }  // namespace scriptengine::detail::jit
 
 // ---- jit/lowering.h ----
-// Turns a body into machine code, for any processor. It walks the instructions, and its base classes write them.
+// Turns a body into machine code, for any processor. It walks the instructions, and hands each to the part that writes
+// its kind: values, branches or calls.
 
 #include <cstdint>
 #include <utility>
 
 namespace scriptengine::detail::jit {
 
-class Lowering : public BranchLowering {
+class Lowering {
  public:
-  using BranchLowering::BranchLowering;
+  Lowering(Machine& machine, const Body& body, Translation& translation, const LoweringOptions& options)
+      : context_(machine, body, translation, options),
+        machine_(machine),
+        calls_(context_),
+        values_(context_, calls_),
+        branches_(context_, values_, calls_) {}
 
   // Leaves offsets in the switch table. It stops short if memory is refused.
   void Run() {
-    translation_.isLeaf = survey_.IsLeaf() && !frame_.ChecksStack();
-    translation_.sites.clear();
-    translation_.checks.clear();
-    translation_.sites.reserve(survey_.hostCalls);
-    translation_.checks.reserve(survey_.hostCalls);
-    machine_.ExpectCalls(survey_.hostCalls);
-    translation_.switchTable.resize(body_.entries.size());
-    machine_.Bind(start_);
-    position_ = body_.code[0].position;
-    ReturnEarly();
-    translation_.pushedAt = frame_.Exists() ? machine_.Offset() + Machine::kPushBytes : Translation::kNoFrame;
-    frame_.Open(frame_.ChecksStack() ? ExitFor(Trap::StackLimit) : 0);
+    Translation& translation = context_.translation;
+    const Survey& survey = context_.survey;
+    Frame& frame = context_.frame;
+    translation.isLeaf = survey.IsLeaf() && !frame.ChecksStack();
+    translation.sites.clear();
+    translation.checks.clear();
+    translation.sites.reserve(survey.hostCalls);
+    translation.checks.reserve(survey.hostCalls);
+    machine_.ExpectCalls(survey.hostCalls);
+    translation.switchTable.resize(context_.body.entries.size());
+    machine_.Bind(context_.start);
+    context_.position = context_.body.code[0].position;
+    branches_.ReturnEarly();
+    translation.pushedAt = frame.Exists() ? machine_.Offset() + Machine::kPushBytes : Translation::kNoFrame;
+    frame.Open(frame.ChecksStack() ? context_.ExitFor(Trap::StackLimit) : 0);
     LowerRest();
-    if (survey_.hasSeldom && !options_.memoryWatch.IsExhausted()) {
-      writesSeldom_ = true;
-      frame_.progress = {};
-      index_ = InThisPart(0);
+    if (survey.hasSeldom && !context_.options.memoryWatch.IsExhausted()) {
+      branches_.writesSeldom = true;
+      frame.progress = {};
+      context_.index = branches_.InThisPart(0);
       LowerRest();
     }
-    if (options_.memoryWatch.IsExhausted()) return;
-    translation_.sites.reserve(translation_.sites.size() + exits_.size());
-    for (const Exit& exit : exits_) WriteExit(exit);
-    if (!translation_.checks.empty()) WriteCheckExits();
+    if (context_.options.memoryWatch.IsExhausted()) return;
+    context_.WriteExits();
+    if (!translation.checks.empty()) WriteCheckExits();
     machine_.EndRoutine();
-    for (std::size_t entry = 0; entry < body_.entries.size(); ++entry) {
-      translation_.switchTable[entry] = machine_.OffsetOf(body_.entries[entry]);
+    for (std::size_t entry = 0; entry < context_.body.entries.size(); ++entry) {
+      translation.switchTable[entry] = machine_.OffsetOf(context_.body.entries[entry]);
     }
   }
 
  private:
   SCRIPTENGINE_NOINLINE void LowerRest() {
-    for (; index_ < body_.code.size() && !options_.memoryWatch.IsExhausted(); ++index_) Lower(body_.code[index_]);
+    for (; context_.index < context_.body.code.size() && !context_.options.memoryWatch.IsExhausted(); ++context_.index)
+      Lower(context_.body.code[context_.index]);
   }
 
   void WriteCheckExits() {
     const LabelId shared = machine_.NewLabel();
     machine_.Bind(shared);
-    machine_.Move(InRegister(kPointerScalar, Machine::kScratch), Immediate(options_.stubs.fail));
+    machine_.Move(InRegister(kPointerScalar, Machine::kScratch), Immediate(context_.options.stubs.fail));
     machine_.JumpTo(Machine::kScratch);
-    translation_.checkCallsAt = machine_.EndChecks(shared);
+    context_.translation.checkCallsAt = machine_.EndChecks(shared);
   }
 
   void Lower(const Instruction& instruction) {
     if (machine_.GetAssembler().IsListing()) ListSource(instruction.position);
-    position_ = instruction.position;
+    context_.position = instruction.position;
     if (instruction.op != Op::CallHost && instruction.op != Op::Store && instruction.op != Op::Load)
       machine_.SettleStack();
-    Place to = frame_.PlaceOf(instruction.result, instruction.type);
+    Location to = context_.frame.LocationOf(instruction.result, instruction.type);
     // Result forwarding: a value that is only returned is computed where the caller wants it.
-    const bool forwards = to && !IsFloat(to.type) && !IsPair(to.type) && FeedsOnlyNext(instruction, Op::Return);
-    if (forwards) to = Result(to.type);
+    const bool forwards = context_.Uses(Optimisation::ResultForwarding) && to && !IsFloat(to.type) &&
+                          !IsPair(to.type) && context_.FeedsOnlyNext(instruction, Op::Return);
+    if (forwards) to = ResultRegister(to.type);
     switch (instruction.op) {
       case Op::Label:
-        return instruction.seldom == writesSeldom_ ? Bind(labels_[instruction.label])
-                                                   : StepOverOtherPart(instruction.label);
+        return instruction.seldom == branches_.writesSeldom ? Bind(branches_.labels[instruction.label])
+                                                            : branches_.StepOverOtherPart(instruction.label);
       case Op::Compare:
-        if (FuseWithBranch(instruction)) return;
+        if (branches_.FuseWithBranch(instruction)) return;
         [[fallthrough]];
       case Op::Move:
       case Op::Binary:
       case Op::Negate:
       case Op::Convert:
       case Op::Load:
-        if (MayDivideByZero(body_, instruction) && !CheckDivisor(In(instruction, 1))) break;
-        if (to) Produce(instruction, to);
+        if (MayDivideByZero(context_.body, instruction) && !values_.CheckDivisor(context_.In(instruction, 1))) break;
+        if (to) values_.Produce(instruction, to);
         break;
-      case Op::Store: return machine_.Move(MemoryOf(instruction, 1), In(instruction, 0));
+      case Op::Store: return machine_.Move(values_.MemoryOf(instruction, 1), context_.In(instruction, 0));
       case Op::CheckIndex:
-        return machine_.Branch(Condition::Less, false, In(instruction, 0).As(Scalar::U32), In(instruction, 1),
-                               ExitFor(Trap::IndexOutOfRange));
-      case Op::Jump: return Jump(instruction);
-      case Op::Branch: return Branch({instruction, true}, instruction);
-      case Op::Switch: return Switch(In(instruction, 0));
-      case Op::CallHost: CallHost(instruction, to); break;
-      case Op::Call: Call(instruction, to); break;
-      case Op::Return: return Return(instruction.operandCount > 0 ? In(instruction, 0) : Place());
+        return machine_.Branch(Condition::Less, false, context_.In(instruction, 0).As(Scalar::U32),
+                               context_.In(instruction, 1), context_.ExitFor(Trap::IndexOutOfRange));
+      case Op::Jump: return branches_.Jump(instruction);
+      case Op::Branch: return branches_.Branch({instruction, true}, instruction);
+      case Op::Switch: return branches_.Switch(context_.In(instruction, 0));
+      case Op::CallHost: calls_.CallHost(instruction, to); break;
+      case Op::Call: calls_.Call(instruction, to); break;
+      case Op::Return: return calls_.Return(instruction.operandCount > 0 ? context_.In(instruction, 0) : Location());
     }
     if (!forwards) return;
-    ++index_;
-    Return(to);
+    ++context_.index;
+    calls_.Return(to);
   }
 
   void Bind(const Label& label) {
     if (label.foot != 0) machine_.AlignLoop();
     machine_.Bind(label.target);
     // A budget must count every round.
-    if (label.foot != 0 && runtime_.options.budget == 0 && IsWorthUnrolling(body_, labels_, index_)) Unroll(label.foot);
+    const bool mayUnroll = label.foot != 0 && !context_.HasBudget() && context_.Uses(Optimisation::Unrolling);
+    if (mayUnroll && IsWorthUnrolling(context_.body, branches_.labels, context_.index)) Unroll(label.foot);
   }
 
   // Unrolling: several rounds in a row share one taken jump and, unless they call the host, one poll.
   SCRIPTENGINE_NOINLINE void Unroll(std::uint32_t foot) {
-    const std::uint32_t first = index_ + 1;
-    const Frame::Progress atHead = frame_.progress;
-    for (unrolled_ = {&body_.code[foot], machine_.NewLabel()}; unrolled_.round < kUnrolledRounds; ++unrolled_.round) {
-      frame_.progress = atHead;
-      for (const Instruction* inner = &body_.code[first]; inner != unrolled_.foot; ++inner) {
-        unrolled_.calls |= inner->op == Op::CallHost;
-        if (inner->op == Op::Label) labels_[inner->label].target = IsLastRound() ? inner->label : machine_.NewLabel();
+    const std::uint32_t first = context_.index + 1;
+    const Frame::Progress atHead = context_.frame.progress;
+    for (branches_.unrolled = {&context_.body.code[foot], machine_.NewLabel()};
+         branches_.unrolled.round < BranchLowering::kUnrolledRounds; ++branches_.unrolled.round) {
+      context_.frame.progress = atHead;
+      for (const Instruction* inner = &context_.body.code[first]; inner != branches_.unrolled.foot; ++inner) {
+        branches_.unrolled.calls |= inner->op == Op::CallHost;
+        if (inner->op == Op::Label)
+          branches_.labels[inner->label].target = branches_.IsLastRound() ? inner->label : machine_.NewLabel();
       }
-      for (index_ = first; index_ <= foot; ++index_) Lower(body_.code[index_]);
+      for (context_.index = first; context_.index <= foot; ++context_.index) Lower(context_.body.code[context_.index]);
     }
-    index_ = foot;
-    machine_.Bind(unrolled_.after);
+    context_.index = foot;
+    machine_.Bind(branches_.unrolled.after);
   }
 
   SCRIPTENGINE_COLD void ListSource(Position position) {
     if (position == kNowhere) return;
-    const Sources& sources = translation_.routine->program->sources;
+    const Sources& sources = context_.translation.routine->program->sources;
     const int line = sources.LineAt(position);
     if (std::exchange(listedLine_, line) != line)
       machine_.GetAssembler().Note(Join("; ", sources.FileAt(position).name, ":", line));
   }
 
+  LoweringContext context_;
+  Machine& machine_;
+  CallLowering calls_;
+  ValueLowering values_;
+  BranchLowering branches_;
   int listedLine_ = 0;
 };
 
@@ -32512,25 +32986,27 @@ namespace scriptengine::detail::jit {
 class Jit final : public Executor {
  public:
   // Taking the first pages shows whether this process may have executable memory.
-  SCRIPTENGINE_COLD static Result<std::unique_ptr<Executor>> Make(Runtime& runtime, bool catchesCalls) {
+  SCRIPTENGINE_COLD static Result<std::unique_ptr<Executor>> Make(Runtime& runtime, bool catchesCalls,
+                                                                  Optimisations optimisations = {}) {
     if (kAbi == Abi::Unknown) return Unavailable("the JIT does not know this processor or its calling convention");
 #if defined(__i386__) && !defined(__SSE2__)
     __builtin_cpu_init();
     if (!__builtin_cpu_supports("sse2")) return Unavailable("the JIT needs a processor with SSE2");
 #endif
-    auto jit = std::make_unique<Jit>(runtime, catchesCalls);
+    auto jit = std::make_unique<Jit>(runtime, catchesCalls, optimisations);
     if (!jit->TakeFirstPages()) return Refused();
     return std::unique_ptr<Executor>(std::move(jit));
   }
 
-  Jit(Runtime& runtime, bool catchesCalls)
+  Jit(Runtime& runtime, bool catchesCalls, Optimisations optimisations)
       : runtime_(runtime),
         state_(runtime.state),
         memory_(runtime.heap.GetMemory()),
         map_(memory_),
         arena_(memory_, map_, RegionKind::Usual),
         framelessArena_(memory_, map_, RegionKind::Frameless),
-        catchesCalls_(catchesCalls) {}
+        catchesCalls_(catchesCalls),
+        optimisations_(optimisations) {}
 
   Backend Kind() const override { return Backend::Jit; }
 
@@ -32579,7 +33055,7 @@ class Jit final : public Executor {
     asmjit::StringLogger logger;
     Assembler assembler;
     assembler.StartListing(logger);
-    Machine machine(assembler, memory_, {&state_, stubs_.Address()});
+    Machine machine(assembler, memory_, {&state_, stubs_.Address(), false, false, optimisations_});
     Translation translation(routine, memory_);
     Lower(machine, body, translation, {stubs_, Caller::Script, catchesCalls_, memoryWatch});
     if (memoryWatch.IsExhausted()) return runtime_.OutOfMemory(), std::string();
@@ -32630,9 +33106,12 @@ class Jit final : public Executor {
   }
 
   // The passes over the IR.
-  SCRIPTENGINE_NOINLINE static void Improve(Body& body, const MemoryWatch& memoryWatch) {
-    ReuseLoads(body);
-    if (!memoryWatch.IsExhausted()) HoistBases(body);
+  SCRIPTENGINE_NOINLINE void Improve(Body& body, const MemoryWatch& memoryWatch) const {
+    if (!optimisations_.Has(Optimisation::SeldomCodeLast)) {
+      for (Instruction& instruction : body.code) instruction.seldom = false;
+    }
+    if (optimisations_.Has(Optimisation::LoadReuse)) ReuseLoads(body);
+    if (optimisations_.Has(Optimisation::BaseHoisting) && !memoryWatch.IsExhausted()) HoistBases(body);
   }
 
   SCRIPTENGINE_NOINLINE static void Lower(Machine& machine, const Body& body, Translation& translation,
@@ -32646,7 +33125,7 @@ class Jit final : public Executor {
     Translation* added = nullptr;
     const bool hadMemory = WithinSystemMemory([&] {
       const MemoryWatch memoryWatch(memory_);
-      if (!BuildAndPlace(translation, {stubs_, caller, catchesCalls_, memoryWatch})) return;
+      if (!BuildAndEmit(translation, {stubs_, caller, catchesCalls_, memoryWatch})) return;
       Translation& entered = map_.Add(std::move(translation));
       if (memoryWatch.IsExhausted()) return map_.Remove(entered), runtime_.OutOfMemory();
       added = &entered;
@@ -32657,24 +33136,25 @@ class Jit final : public Executor {
     return added;
   }
 
-  bool BuildAndPlace(Translation& translation, const LoweringOptions& options) {
+  bool BuildAndEmit(Translation& translation, const LoweringOptions& options) {
     Body body(memory_);
     if (!BuildBody(*translation.routine, body)) return false;
     Improve(body, options.memoryWatch);
     // A collection may run the host's destructors, and what they compile must not find this assembler.
     std::unique_ptr<Assembler> assembler = assembler_ ? std::move(assembler_) : std::make_unique<Assembler>();
-    bool placed = Place(*assembler, body, translation, options, false);
-    if (!placed && !state_.failed) placed = Place(*assembler, body, translation, options, true);
+    bool placed = Emit(*assembler, body, translation, options, false);
+    if (!placed && !state_.failed) placed = Emit(*assembler, body, translation, options, true);
     if (!assembler->Failed() && assembler->Offset() <= kLargestKeptBuffer) assembler_ = std::move(assembler);
     if (!placed) runtime_.Fail("this code is too long for the processor's jumps", ErrorKind::Limit);
     return placed;
   }
 
   // False with no failure pending if a jump or call did not reach. The translation has a block while it has an address.
-  bool Place(Assembler& assembler, const Body& body, Translation& translation, const LoweringOptions& options,
-             bool longReach) {
-    Machine machine(assembler, memory_,
-                    {options.caller == Caller::Script ? &state_ : nullptr, stubs_.Address(), longReach});
+  bool Emit(Assembler& assembler, const Body& body, Translation& translation, const LoweringOptions& options,
+            bool longReach) {
+    Machine machine(
+        assembler, memory_,
+        {options.caller == Caller::Script ? &state_ : nullptr, stubs_.Address(), longReach, false, optimisations_});
     Lower(machine, body, translation, options);
     if (options.memoryWatch.IsExhausted() || assembler.Failed()) return runtime_.OutOfMemory(), false;
     Arena& arena = ArenaFor(translation);
@@ -32700,6 +33180,7 @@ class Jit final : public Executor {
   SparePages spare_;
   std::unique_ptr<Assembler> assembler_;
   bool catchesCalls_;
+  Optimisations optimisations_;
 };
 
 inline Result<std::unique_ptr<Executor>> MakeJit(Runtime& runtime) { return Jit::Make(runtime, !kExceptionsUnwind); }

@@ -1,6 +1,6 @@
 # The unit tests are the files named *_test.cpp, and the helpers that are listed here.
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
-set(helpers main.cpp host.cpp script_files.cpp daedalus/generator.cpp jit/rig.cpp sequence/library.cpp callees.cpp)
+set(helpers main.cpp host.cpp script_files.cpp daedalus/generator.cpp ir/rig.cpp sequence/library.cpp callees.cpp)
 if(SCRIPTENGINE_WHOLE_SUITE)
   list(APPEND helpers ../tools/runner/api_reader.cpp)
 else()

@@ -3,20 +3,20 @@
 
 #include <cstring>
 
-#include "binding/adopt.h"
 #include "binding/callback_pool.h"
 #include "binding/closure.h"
 #include "binding/convert.h"
 #include "binding/function.h"
 #include "binding/native_call.h"
+#include "binding/offered_values.h"
 #include "binding/run_scope.h"
 #include "values/stack_access.h"
 
 namespace scriptengine::detail {
 
-SCRIPTENGINE_API Result<Value> AdoptFunctionObject(Runtime& runtime, const Offer& offer) {
-  return offer.kind == Offer::Kind::StackFunction ? AdoptClosure<StackClosure>(runtime, offer)
-                                                  : AdoptClosure<TypedClosure>(runtime, offer);
+SCRIPTENGINE_API Result<Value> NewHostFunctionObject(Runtime& runtime, const Offer& offer) {
+  return offer.kind == Offer::Kind::StackFunction ? NewHostClosure<StackClosure>(runtime, offer)
+                                                  : NewHostClosure<TypedClosure>(runtime, offer);
 }
 
 SCRIPTENGINE_API void FailCall(Runtime& runtime, Failure failure) { runtime.Fail(std::move(failure)); }

@@ -141,13 +141,13 @@ SCRIPTENGINE_API void CallFromC(CallbackPool& pool, std::size_t number, const Sl
   if (!runtime) return;
   const CallbackAdmission admission(*runtime);
   // A closing heap has no owner, and may have freed the function. After a failure, a library goes on calling.
-  if (!admission || !runtime->heap.owner || runtime->state.failed || runtime->heap.Failing()) return;
+  if (!admission || !runtime->heap.owner || runtime->state.failed || runtime->heap.calls.Failing()) return;
   const TypedFunction* function = slot.function.load(std::memory_order_acquire);
   if (!function || runtime->heap.GetMemory().InAllocator()) return;
   Catching(
       [&] {
         const CallOutcome outcome = function->fromHost(*function, arguments);
-        if (outcome.fault) return runtime->FailCallerOfHost(Access::Adopt(outcome.fault));
+        if (outcome.fault) return runtime->FailCallerOfHost(Access::OwnerOf(outcome.fault));
         const Type& type = *function->signature->result;
         if (type.kind == TypeKind::Object) {
           std::memcpy(result, ReturnedObject(outcome.value), type.size);

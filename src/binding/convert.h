@@ -53,24 +53,24 @@ SCRIPTENGINE_NOINLINE inline Value ContentOf(Runtime& runtime, Variable& variabl
 }
 
 // Where a pointer or userdata points, and at what. `size` is 0 if it is not known.
-struct Place {
+struct HostLocation {
   void* address;
   Layout layout;
   std::size_t size;
   bool readOnly;
 };
 
-SCRIPTENGINE_NOINLINE inline std::optional<Place> PlaceOf(Runtime& runtime, const Value& value) {
+SCRIPTENGINE_NOINLINE inline std::optional<HostLocation> HostLocationOf(Runtime& runtime, const Value& value) {
   if (Variable* variable = AsVariable(value)) {
-    return Place{variable->bytes, variable->Current(), variable->size, variable->readOnly};
+    return HostLocation{variable->bytes, variable->Current(), variable->size, variable->readOnly};
   }
   if (value.tag == Tag::String) {
     const std::string_view text = static_cast<const String*>(value.object)->View();
-    return Place{const_cast<char*>(text.data()), {Shape::Text, TypeOf<char>()}, text.size() + 1, true};
+    return HostLocation{const_cast<char*>(text.data()), {Shape::Text, TypeOf<char>()}, text.size() + 1, true};
   }
   if (value.tag != Tag::LightUserdata && value.tag != Tag::Userdata) return {};
   const Type& pointer = runtime.types.PointerAt(value.hostType);
-  Place place = {value.pointer, {Shape::One, pointer.element}, 0, pointer.toConst};
+  HostLocation place = {value.pointer, {Shape::One, pointer.element}, 0, pointer.toConst};
   if (Native* native = AsNative(value)) {
     place.address = native->Address();
     if (value.hostType == 0) place.layout.shape = Shape::Raw;
@@ -92,7 +92,7 @@ inline bool NumberFromValue(const Value& value, Scalar to, Rules rules, Slot& sl
 inline bool HasZero(std::string_view text) { return text.find('\0') != text.npos; }
 
 // C text must end where the string does: not at a zero inside it, and not past a host's array that is full.
-inline bool PlaceFits(const HostTypes& types, const Value& value, const Place& place, const Type& wanted) {
+inline bool LocationFits(const HostTypes& types, const Value& value, const HostLocation& place, const Type& wanted) {
   if (const Variable* variable = AsVariable(value)) {
     const bool runsOn =
         !variable->owned && place.layout.shape == Shape::Text && !HasZero({variable->bytes, variable->size});
@@ -118,9 +118,9 @@ inline bool AddressFromValue(Runtime& runtime, const Value& value, const Type& t
     if (function) slot = ToSlot(*CallbackAddress(runtime, *function, *wanted.signature));
     return slot != 0;
   }
-  const std::optional<Place> place = PlaceOf(runtime, value);
+  const std::optional<HostLocation> place = HostLocationOf(runtime, value);
   if (!place || (place->readOnly && to.IsAddress() && !to.toConst)) return false;
-  if (!PlaceFits(runtime.types, value, *place, wanted)) return false;
+  if (!LocationFits(runtime.types, value, *place, wanted)) return false;
   slot = ToSlot(runtime.types.Upcast(*place->layout.type, wanted, place->address));
   return place->address || to.kind == TypeKind::Pointer;
 }
@@ -190,7 +190,7 @@ inline Scalar VariadicFromValue(Runtime& runtime, Value value, Slot& slot) {
   slot = value.bits;
   if (value.tag == Tag::Real) return Scalar::F64;
   if (IsNumeric(value)) return Promoted(NaturalScalar(value));
-  const std::optional<Place> place = PlaceOf(runtime, value);
+  const std::optional<HostLocation> place = HostLocationOf(runtime, value);
   slot = place ? ToSlot(place->address) : 0;
   return place || value.IsNil() ? kPointerScalar : Scalar::Void;
 }

@@ -47,7 +47,7 @@ class Function<R(A...)> {
     [[maybe_unused]] detail::Runtime& runtime = *callee_->runtime;
     [[maybe_unused]] const bool entersScript = callee_->entersScript;
     const detail::CallOutcome outcome = callee_->fromHost(*callee_, slots);
-    if (SCRIPTENGINE_UNLIKELY(outcome.fault)) return detail::Access::Adopt(outcome.fault);
+    if (SCRIPTENGINE_UNLIKELY(outcome.fault)) return detail::Access::OwnerOf(outcome.fault);
     if constexpr (std::is_void_v<R>) {
       return {};
     } else if constexpr (detail::kPointsToText<R>) {

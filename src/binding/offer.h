@@ -19,7 +19,7 @@ class Stack;
 namespace detail {
 
 struct Offer;
-Result<Value> AdoptFunctionObject(Runtime& runtime, const Offer& offer);
+Result<Value> NewHostFunctionObject(Runtime& runtime, const Offer& offer);
 
 // How to keep a function object.
 struct ClosureType {
@@ -29,7 +29,7 @@ struct ClosureType {
   void (*destroy)(void* storage);
   bool hasDestructor;
   // This is a pointer so that a host that registers no function object does not compile the code that keeps one.
-  Result<Value> (*adopt)(Runtime& runtime, const Offer& offer) = &AdoptFunctionObject;
+  Result<Value> (*adopt)(Runtime& runtime, const Offer& offer) = &NewHostFunctionObject;
 };
 
 struct Offer {
@@ -60,7 +60,6 @@ inline constexpr ClosureType kClosureType = {sizeof(Bare<Given>), alignof(Bare<G
 template <class Class, class R, class... A>
 struct Method {
   using Free = Prototype<Convention::Cdecl, false, R, A...>;
-  using WithObject = Prototype<Convention::Cdecl, false, R, Class&, A...>;
 
   template <class Closure>
   static R CallObject(void* closure, A... arguments) {

@@ -52,13 +52,13 @@ constexpr bool IsCheckOf() {
 // The same for anything that can be called with a T. The offer's parameter is exactly a T.
 template <class T, class Check, class Take>
 Result<> WithCheckOf(Check&& check, const Take& take) {
-  using Kept = std::decay_t<Check>;
-  if constexpr (IsCheckOf<T, Kept>()) {
-    if constexpr (std::is_pointer_v<Bare<Check>> || kIsCallback<Kept>) {
+  using Stored = std::decay_t<Check>;
+  if constexpr (IsCheckOf<T, Stored>()) {
+    if constexpr (std::is_pointer_v<Bare<Check>> || kIsCallback<Stored>) {
       if (!check) return take(Offer());
     }
     return take(OfferFunctionObject(
-        [kept = Kept(std::forward<Check>(check))](T result) mutable { return kept(std::forward<T>(result)); }));
+        [stored = Stored(std::forward<Check>(check))](T result) mutable { return stored(std::forward<T>(result)); }));
   } else {
     static_assert(kNever<Check>,
                   "ScriptEngine: the check of FailOn<T> takes a T and returns a Result<>: "

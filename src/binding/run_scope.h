@@ -81,7 +81,7 @@ class RunScope {
     }
     runtime.state.depthLeft = found.depthLeft;
     runtime.state.pausing = false;
-    runtime.thread->top = runtime.thread->base + found.kept;
+    runtime.thread->top = runtime.thread->base + found.pushed;
   }
 
   Runtime& runtime_;

@@ -88,7 +88,7 @@ struct RunLink {
   struct Found {
     int level;
     std::int32_t depthLeft;
-    std::ptrdiff_t kept;
+    std::ptrdiff_t pushed;
     std::size_t cleanups;
     Value last;
   };
@@ -163,7 +163,7 @@ class Runtime final : public Native {
   // waiting for that code, if there is one, and until then whatever else that code asks of the runtime.
   SCRIPTENGINE_COLD void FailCallerOfHost(Failure failure) {
     const std::uintptr_t stackFunction = heap.GetReporter().Guard().stackFunctionFrame;
-    if (stackFunction != 0 && (!scope || stackFunction < scope->frame)) return heap.Record(failure);
+    if (stackFunction != 0 && (!scope || stackFunction < scope->frame)) return heap.calls.Record(failure);
     if (!scope) return;
     if (!state.failed) doomed_ = scope;
     Fail(std::move(failure));
@@ -234,7 +234,7 @@ class Runtime final : public Native {
   }
 
   // Puts a value on the running thread, where the collector sees it.
-  bool Keep(const Value& value) {
+  bool Push(const Value& value) {
     if (SCRIPTENGINE_UNLIKELY(thread->top == thread->limit) && !Grow(value)) return false;
     *thread->top++ = value;
     return true;

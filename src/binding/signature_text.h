@@ -154,7 +154,7 @@ class AddressedFunction final : public TypedFunction {
 };
 
 // The value is not rooted: store it before anything else is allocated.
-inline Result<Value> AdoptAddress(Runtime& runtime, void* address, std::string_view signature) {
+inline Result<Value> FunctionAtAddress(Runtime& runtime, void* address, std::string_view signature) {
   if (!address) return Fail(ErrorKind::Usage, "the address is null");
   auto* function = runtime.heap.New<AddressedFunction>(runtime, reinterpret_cast<CodeAddress>(address));
   if (!function) return runtime.heap.GetMemory().Exhausted();

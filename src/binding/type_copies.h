@@ -43,7 +43,7 @@ class TypeCopies {
     return copy.size == type.size && ExactlySameType(copy, type);
   }
 
-  static const char* Keep(const char* spelling, Copy& copy) {
+  static const char* CopyText(const char* spelling, Copy& copy) {
     if (spelling) copy.spelling.assign(spelling, spelling + std::strlen(spelling) + 1);
     return spelling ? copy.spelling.data() : nullptr;
   }
@@ -52,7 +52,7 @@ class TypeCopies {
     Copy& copy = copies_.Add(Copy(memory_));
     copy.type = type;
     copy.type.original = &type;
-    copy.type.spelling = Keep(type.spelling, copy);
+    copy.type.spelling = CopyText(type.spelling, copy);
     if (type.element) copy.type.element = &Of(*type.element);
     if (const Signature* signature = type.signature) {
       for (std::uint32_t index = 0; index < signature->count; ++index) {
@@ -61,7 +61,7 @@ class TypeCopies {
       copy.signature = *signature;
       copy.signature.result = &Of(*signature->result);
       copy.signature.parameters = copy.parameters.data();
-      copy.signature.spelling = Keep(signature->spelling, copy);
+      copy.signature.spelling = CopyText(signature->spelling, copy);
       copy.signature.trampolines = nullptr;  // They are code of that library.
       copy.type.signature = &copy.signature;
     }

@@ -51,8 +51,8 @@ class TypeRegistry final : public Native, private NamedTypeTable {
       return Refuse(Join(ObjectName(type), " is already registered as ", Quote(other->name)));
     }
     runtime_.types.NoteAlignment(type);
-    NamedType& named = named_.Add(
-        NamedType{Keep(name), &runtime_.types.Own(type), Vector<NamedField>(memory_), Vector<NamedConstant>(memory_)});
+    NamedType& named = named_.Add(NamedType{CopyText(name), &runtime_.types.Own(type), Vector<NamedField>(memory_),
+                                            Vector<NamedConstant>(memory_)});
     types.push_back(&named);
     byName.Insert(named.name, &named);
     return &named;
@@ -62,14 +62,14 @@ class TypeRegistry final : public Native, private NamedTypeTable {
     if (const char* problem = ProblemWith(name)) return Refuse(problem);
     if (Has(owner.fields, name)) return Refuse("it already has a field of that name");
     if (offset > owner.type->size || type.size > owner.type->size - offset) return Refuse("it lies outside the struct");
-    owner.fields.push_back({Keep(name), &runtime_.types.Own(type), offset});
+    owner.fields.push_back({CopyText(name), &runtime_.types.Own(type), offset});
     return {};
   }
 
   Result<> AddConstant(NamedType& owner, std::string_view name, Slot bits) {
     if (const char* problem = ProblemWith(name)) return Refuse(problem);
     if (Has(owner.constants, name)) return Refuse("it already has a value of that name");
-    owner.constants.push_back({Keep(name), bits});
+    owner.constants.push_back({CopyText(name), bits});
     return {};
   }
 
@@ -77,7 +77,7 @@ class TypeRegistry final : public Native, private NamedTypeTable {
   // replaces is kept, since code that was compiled earlier still calls it.
   void AddCheck(std::string_view function, TypedFunction& check) {
     checks_.push_back(&check);
-    const ResultCheck added = {Keep(function), &runtime_.types.Own(*check.signature->parameters[0]), &check};
+    const ResultCheck added = {CopyText(function), &runtime_.types.Own(*check.signature->parameters[0]), &check};
     if (!function.empty()) {
       *functionChecks.Insert(added.function, added).first = added;
       return;
@@ -108,7 +108,7 @@ class TypeRegistry final : public Native, private NamedTypeTable {
   }
 
   // The copy ends with a zero, so it is also C text.
-  std::string_view Keep(std::string_view name) {
+  std::string_view CopyText(std::string_view name) {
     Vector<char>& copy = spellings_.Add(Vector<char>(name.size() + 1, '\0', memory_));
     std::copy(name.begin(), name.end(), copy.begin());
     return {copy.data(), name.size()};

@@ -68,7 +68,7 @@ class Core final {
 
   // False, with an error reported, while something is running.
   bool Close() {
-    if (world_ && !IsRunning()) world_->heap.FinalizeAll();
+    if (world_ && !IsRunning()) world_->heap.finalizers.RunAll();
     // This is asked again because a finaliser may have switched to another fibre, which has begun a call of its own.
     if (IsRunning()) {
       Misuse("an engine cannot be closed while it is in use by a script or a callback");

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "binding/adopt.h"
+#include "binding/offered_values.h"
 #include "binding/signature_text.h"
 #include "daedalus/runtime/spellings.h"
 #include "engine/api_file.h"
@@ -56,8 +56,8 @@ SCRIPTENGINE_COLD Result<> StoreGlobal(Core& core, std::string_view name, const 
 }
 
 // To the stack a coroutine is its thread's face.
-inline Result<Value> AdoptForStack(Runtime& runtime, const Offer& offer) {
-  Result<Value> value = Adopt(runtime, offer);
+inline Result<Value> ValueForStack(Runtime& runtime, const Offer& offer) {
+  Result<Value> value = ValueOfOffer(runtime, offer);
   if (!value || RoleOf(*value) != Role::Coroutine) return value;
   Thread* face = runtime.heap.FaceOf(*static_cast<sequence::Coroutine*>(value->object)->thread);
   if (!face) return runtime.heap.GetMemory().Exhausted();
@@ -110,7 +110,7 @@ SCRIPTENGINE_API void Engine::Close() {
 }
 
 SCRIPTENGINE_API Result<> Engine::Take(std::string_view name, const detail::Offer& offer) {
-  return detail::StoreGlobal(GetCore(), name, [&](detail::Runtime& runtime) { return AdoptForStack(runtime, offer); });
+  return detail::StoreGlobal(GetCore(), name, [&](detail::Runtime& runtime) { return ValueForStack(runtime, offer); });
 }
 
 SCRIPTENGINE_API Result<> Engine::PushOffer(Stack& stack, const detail::Offer& offer) {
@@ -120,18 +120,18 @@ SCRIPTENGINE_API Result<> Engine::PushOffer(Stack& stack, const detail::Offer& o
   const bool own = &heap.GetReporter() == &core.reporter && heap.owner;
   Result<Value> value = own ? Result<Value>(Value()) : Fail(ErrorKind::Usage, "the stack belongs to another engine");
   if (own)
-    Catching([&] { value = AdoptForStack(Runtime::Of(heap), offer); },
+    Catching([&] { value = ValueForStack(Runtime::Of(heap), offer); },
              [&](Failure failure) { value = std::move(failure); });
   heap.Push(StackAccess::ThreadOf(stack), value ? *value : Value());
-  if (!value) heap.Record(Fail(value.Error().kind, Join("Push: ", value.Error().message)));
-  Result<> pushed = heap.Conclude();
+  if (!value) heap.calls.Record(Fail(value.Error().kind, Join("Push: ", value.Error().message)));
+  Result<> pushed = heap.calls.Conclude();
   if (own && pushed) heap.Step();
   return pushed;
 }
 
 SCRIPTENGINE_API Result<> Engine::RegisterAddress(std::string_view name, void* address, std::string_view signature) {
   return detail::StoreGlobal(GetCore(), name,
-                             [&](detail::Runtime& runtime) { return AdoptAddress(runtime, address, signature); });
+                             [&](detail::Runtime& runtime) { return FunctionAtAddress(runtime, address, signature); });
 }
 
 SCRIPTENGINE_API void Engine::AddBase(const detail::Type& derived, const detail::Type& base, void* (*upcast)(void*)) {
@@ -198,12 +198,12 @@ SCRIPTENGINE_API Result<> Engine::Run(std::string_view name) {
     return core.Misuse(Join(Quote(name), " cannot be run: it is ", ValueText(**runtime, *found)));
   }
   Thread& thread = heap.MainThread();
-  if (heap.Failing()) return heap.PeekError();
+  if (heap.calls.Failing()) return heap.calls.PeekError();
   const std::ptrdiff_t top = thread.top - thread.base;
   heap.Push(thread, *found);
-  if (!heap.Failing() && heap.Invoke(thread, 0, 0)) return {};
+  if (!heap.calls.Failing() && heap.calls.Invoke(thread, 0, 0)) return {};
   thread.top = thread.base + top;
-  return core.Report(heap.TakeError());
+  return core.Report(heap.calls.TakeError());
 }
 
 SCRIPTENGINE_API void Engine::OnDiagnostic(std::function<void(const Diagnostic&)> handler) {

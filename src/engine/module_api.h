@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "binding/adopt.h"
+#include "binding/offered_values.h"
 #include "daedalus/check/call_sites.h"
 #include "daedalus/compile.h"
 #include "daedalus/runtime/exports.h"
@@ -261,7 +261,7 @@ SCRIPTENGINE_API void Module::ForgetObject(const void* object, const detail::Typ
 SCRIPTENGINE_API Result<> Module::OnMissingExternal(std::function<int(Stack&)> handler) {
   using namespace detail;
   return daedalus::WithUnit<void>(handle_, [&](daedalus::Unit& unit) {
-    const Result<Value> value = handler ? Adopt(unit.runtime, OfferFunctionObject(std::move(handler))) : Value();
+    const Result<Value> value = handler ? ValueOfOffer(unit.runtime, OfferFunctionObject(std::move(handler))) : Value();
     if (!value) return unit.runtime.Fail(value.Propagate());
     unit.state.fallback = *value;
   });

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <utility>
 
-#include "binding/adopt.h"
+#include "binding/offered_values.h"
 #include "binding/type_registry.h"
 #include "engine/core.h"
 #include "engine/engine.h"
@@ -78,7 +78,7 @@ SCRIPTENGINE_API Result<> Engine::AddCheck(const std::string_view* function, con
   const std::string what = function ? Join("the check for ", Quote(*function)) : "the check";
   return ChangeRegistry(**runtime, what, [&](TypeRegistry& registry) -> Result<> {
     if (function && function->empty()) return detail::Fail(ErrorKind::Usage, "the name is empty");
-    const Result<Value> check = Adopt(**runtime, offer);
+    const Result<Value> check = ValueOfOffer(**runtime, offer);
     if (!check) return check.Propagate();
     registry.AddCheck(function ? *function : "", *AsTypedFunction(*check));
     return {};

@@ -4,8 +4,8 @@
 #include <string>
 #include <string_view>
 
-#include "binding/adopt.h"
 #include "binding/convert.h"
+#include "binding/offered_values.h"
 #include "engine/script.h"
 #include "sequence/compile.h"
 #include "sequence/coroutine.h"
@@ -147,7 +147,7 @@ SCRIPTENGINE_API Result<> Coroutine::ResumeWith(const detail::Offer& offer) {
   Offer result = offer;                                      // Here a pointer is a value, not a variable to be named.
   if (offer.type && (offer.kind == Offer::Kind::Variable || offer.kind == Offer::Kind::Null))
     result.kind = Offer::Kind::Address;
-  const Result<Value> value = Adopt(runtime, result);
+  const Result<Value> value = ValueOfOffer(runtime, result);
   if (!value)
     return runtime.heap.GetReporter().Report(Fail(value.Error().kind, Join("Resume: ", value.Error().message)));
   const Heap::Pin handed(runtime.heap, *value);

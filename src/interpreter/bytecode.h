@@ -114,16 +114,16 @@ constexpr std::ptrdiff_t kExitWord = -2;
 constexpr std::ptrdiff_t kFrameBytesWord = -1;
 
 struct Translation {
-  explicit Translation(Memory& memory) : code(memory), places(memory) {}
+  explicit Translation(Memory& memory) : code(memory), sites(memory) {}
 
   // The source position of an instruction that can fail or call.
-  struct Place {
+  struct Site {
     std::uint32_t word;
     Position position;
   };
 
   Vector<Word> code;  // Its jumps point into it.
-  Vector<Place> places;
+  Vector<Site> sites;
 };
 
 }  // namespace scriptengine::detail::interpreter

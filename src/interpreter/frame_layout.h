@@ -1,46 +1,31 @@
-// Gives each register a slot in the frame. Registers that are never live together share one, so that a frame's size
-// does not grow with the length of its routine.
+// Gives each register its offset in the interpreter's frame: first the parameters, and then the slots that the other
+// registers share.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
-#include <functional>
 
 #include "interpreter/bytecode.h"
-#include "ir/liveness.h"
+#include "ir/slot_sharing.h"
 
 namespace scriptengine::detail::interpreter {
 
 struct FrameLayout {
   explicit FrameLayout(const Body& body) : offsets(body.registers.size(), kUnreadSlot, body.code.get_allocator()) {
-    for (RegisterId parameter = 0; parameter < body.parameterCount; ++parameter) offsets[parameter] = Extend();
+    for (RegisterId parameter = 0; parameter < body.parameterCount; ++parameter)
+      offsets[parameter] = OffsetOf(parameter);
     const Liveness liveness(body);
-    // Each entry is a time in its upper half, and a register or a slot in its lower.
-    Vector<std::uint64_t> starts(body.code.get_allocator());
-    for (RegisterId id = body.parameterCount; id < Count(offsets); ++id) {
-      if (liveness.spans[id].reads > 0) starts.push_back(std::uint64_t{liveness.spans[id].start} << 32 | id);
+    SlotSharing slots(body.code.get_allocator());
+    for (const TimedId timed : RegistersByStart(liveness, body.parameterCount)) {
+      offsets[IdOf(timed)] = OffsetOf(body.parameterCount + slots.Take(liveness.spans[IdOf(timed)]));
     }
-    if (!std::is_sorted(starts.begin(), starts.end())) std::sort(starts.begin(), starts.end());
-    Vector<std::uint64_t> taken(body.code.get_allocator());
-    for (const std::uint64_t start : starts) {
-      const auto id = static_cast<RegisterId>(start);
-      if (!taken.empty() && taken.front() >> 32 < start >> 32) {
-        offsets[id] = static_cast<std::uint32_t>(taken.front());
-        std::pop_heap(taken.begin(), taken.end(), std::greater<>());
-        taken.pop_back();
-      } else {
-        offsets[id] = Extend();
-      }
-      taken.push_back(std::uint64_t{liveness.spans[id].end} << 32 | offsets[id]);
-      std::push_heap(taken.begin(), taken.end(), std::greater<>());
-    }
+    bytes = OffsetOf(body.parameterCount + slots.Size());
   }
 
   Vector<std::uint32_t> offsets;
-  std::uint32_t bytes = kFirstParameter;
+  std::uint32_t bytes;
 
  private:
-  std::uint32_t Extend() { return (bytes += kSlotBytes) - kSlotBytes; }
+  static std::uint32_t OffsetOf(std::uint32_t slot) { return kFirstParameter + slot * kSlotBytes; }
 };
 
 }  // namespace scriptengine::detail::interpreter

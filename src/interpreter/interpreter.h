@@ -80,7 +80,7 @@ class Interpreter final : public Executor {
     Translator(body, *translation).Translate(routine, memoryWatch);
     if (memoryWatch.IsExhausted()) return runtime_.OutOfMemory(), false;
     routine.code = translation->code.data() + kHeaderWords;
-    routine.isLeaf = translation->places.empty() && FrameBytesOf(routine) <= kLeafFrameBytes;
+    routine.isLeaf = translation->sites.empty() && FrameBytesOf(routine) <= kLeafFrameBytes;
     return true;
   }
 
@@ -138,10 +138,9 @@ class Interpreter final : public Executor {
       const Word* back = FromSlot<const Word*>(SlotAt(frame, kReturnSlot));
       const Routine& routine = *back[-2].routine;
       const auto& translation = *static_cast<const Translation*>(routine.translation);
-      const auto after =
-          std::upper_bound(translation.places.begin(), translation.places.end(),
-                           static_cast<std::uint32_t>(at - translation.code.data()),
-                           [](std::uint32_t word, const Translation::Place& place) { return word < place.word; });
+      const auto after = std::upper_bound(
+          translation.sites.begin(), translation.sites.end(), static_cast<std::uint32_t>(at - translation.code.data()),
+          [](std::uint32_t word, const Translation::Site& site) { return word < site.word; });
       AddFrame(routine, (after - 1)->position);
       if (back[-1].half[1] == 0) return;
       frame -= back[-1].half[1];

@@ -17,7 +17,7 @@ class Translator {
       : body_(body),
         frame_(body),
         code_(output.code),
-        places_(output.places),
+        sites_(output.sites),
         labels_(body.labelCount, 0, code_.get_allocator()),
         targets_(code_.get_allocator()) {}
 
@@ -305,7 +305,7 @@ class Translator {
   }
 
   // What follows, up to the next mark, is at the current position.
-  void MarkPlace() { places_.push_back({Count(code_), position_}); }
+  void MarkPlace() { sites_.push_back({Count(code_), position_}); }
 
   SCRIPTENGINE_NOINLINE void Start(Opcode opcode, std::uint32_t first, std::uint32_t second) {
     code_.push_back(WordFor(opcode));
@@ -327,7 +327,7 @@ class Translator {
   const Body& body_;
   FrameLayout frame_;
   Vector<Word>& code_;
-  Vector<Translation::Place>& places_;
+  Vector<Translation::Site>& sites_;
   Vector<std::uint32_t> labels_;
   Vector<std::uint32_t> targets_;
   const Instruction* next_ = nullptr;

@@ -1,6 +1,7 @@
 // The typed intermediate form that both languages compile to and both back ends run: a straight list of
 // instructions over numbered registers. A register has one type, may be written many times, and is written on every
-// path before it is read. No register is live across a Switch. ir/verify.h checks these rules.
+// path before it is read. No register is live across a Switch. ir/verify.h checks these rules. Only Call counts the
+// call depth: no Load or Store may touch RunState::depthLeft, since a back end may keep that in a register.
 #pragma once
 
 #include <cstdint>

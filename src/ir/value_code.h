@@ -1,5 +1,5 @@
 // The code by which compiled scripts of either language use the value stack: to keep a string or object alive, and
-// to call a function whose types are known only at run time. Kept values lie on Runtime::thread, last on top.
+// to call a function whose types are known only at run time. Pushed values lie on Runtime::thread, last on top.
 #pragma once
 
 #include <algorithm>
@@ -24,34 +24,34 @@ inline Value Marked(std::uint64_t bits, std::uint32_t marking) {
   return value;
 }
 
-inline void KeepBits(Runtime& runtime, std::uint64_t bits, std::uint32_t marking) {
-  runtime.Keep(Marked(bits, marking));
+inline void PushBits(Runtime& runtime, std::uint64_t bits, std::uint32_t marking) {
+  runtime.Push(Marked(bits, marking));
 }
-inline void KeepReal(Runtime& runtime, double real, std::uint32_t marking) { KeepBits(runtime, ToSlot(real), marking); }
+inline void PushReal(Runtime& runtime, double real, std::uint32_t marking) { PushBits(runtime, ToSlot(real), marking); }
 
-inline void KeepAddress(Runtime& runtime, void* address, std::uint32_t marking) {
+inline void PushAddress(Runtime& runtime, void* address, std::uint32_t marking) {
   Value value = Marked(0, marking);
   value.pointer = address;
-  runtime.Keep(value);
+  runtime.Push(value);
 }
 
-// Keeps a copy as a string, and gives it. Null is kept as nil.
-SCRIPTENGINE_NOINLINE inline String* KeepText(Runtime& runtime, const char* characters, std::size_t length) {
+// Pushes a copy as a string, and gives it. Null is pushed as nil.
+SCRIPTENGINE_NOINLINE inline String* PushText(Runtime& runtime, const char* characters, std::size_t length) {
   const Slot slots[] = {ToSlot(characters), length};
   String* string = runtime.NewText(TextIn(slots));
-  if (string) runtime.Keep(characters ? runtime.fresh : Value());
+  if (string) runtime.Push(characters ? runtime.fresh : Value());
   return string;
 }
 
 // Where a run ends a statement that made garbage, so that the collector keeps pace.
-inline void DropKept(Runtime& runtime, std::uint32_t count) {
+inline void DropPushed(Runtime& runtime, std::uint32_t count) {
   runtime.Drop(count);
   runtime.heap.Step();
 }
 
-// Calls the kept function under the top `arguments` values and leaves its first result, or nil, in its place.
+// Calls the pushed function under the top `arguments` values and leaves its first result, or nil, in its place.
 // Gives whether there was one.
-inline bool CallKept(Runtime& runtime, std::uint32_t arguments) {
+inline bool CallPushed(Runtime& runtime, std::uint32_t arguments) {
   const Result<bool> gave = CallOnFace(*runtime.thread, arguments);
   if (!gave) runtime.Fail(gave.Propagate());
   return gave && *gave;
@@ -60,7 +60,7 @@ inline bool CallKept(Runtime& runtime, std::uint32_t arguments) {
 // Converts the value `depth` below the top for a parameter, and gives the first slot. A text's length is then in
 // RunState::arguments[1]. `what` names the parameter in a message.
 template <class T>
-T KeptAs(Runtime& runtime, std::uint32_t depth, const Type& type, const char* what) {
+T PushedAs(Runtime& runtime, std::uint32_t depth, const Type& type, const char* what) {
   const Value& value = *(runtime.thread->top - 1 - depth);
   Slot* slots = runtime.state.arguments;
   if (FromValue(runtime, value, type, Rules::Script, slots)) return FromSlot<T>(*slots);
@@ -77,30 +77,30 @@ class ValueCode {
     return builder_.CallHost(Helper<kFunction, kFailing>(), {Constant(&runtime_), operands...});
   }
 
-  // Keeps a value that is known now. The program must keep it alive as well.
-  SCRIPTENGINE_NOINLINE void Keep(const Value& value) {
-    Call<KeepBits>(Constant(value.bits), Constant(Marking(value)));
+  // Pushes a value that is known now. The program must keep it alive as well.
+  SCRIPTENGINE_NOINLINE void Push(const Value& value) {
+    Call<PushBits>(Constant(value.bits), Constant(Marking(value)));
   }
 
-  // Keeps the slot of a result of that type.
-  SCRIPTENGINE_NOINLINE void Keep(const Type& type, Operand slot) {
+  // Pushes the slot of a result of that type.
+  SCRIPTENGINE_NOINLINE void Push(const Type& type, Operand slot) {
     const Operand marking = Constant(Marking(ToValue(runtime_, type, 0)));
     if (type.kind != TypeKind::Number) {
-      Call<KeepAddress>(slot, marking);
+      Call<PushAddress>(slot, marking);
     } else if (IsFloat(type.scalar)) {
-      Call<KeepReal>(builder_.Convert(Scalar::F64, slot), marking);
+      Call<PushReal>(builder_.Convert(Scalar::F64, slot), marking);
     } else {
-      Call<KeepBits>(builder_.Convert(Scalar::U64, slot), marking);
+      Call<PushBits>(builder_.Convert(Scalar::U64, slot), marking);
     }
   }
 
   void Drop(std::uint32_t count) {
-    if (count > 0) Call<DropKept, Failing::Never>(Constant(count));
+    if (count > 0) Call<DropPushed, Failing::Never>(Constant(count));
   }
 
-  // The first slot of a parameter of that type, from a kept value. `what` must live as long as the code.
+  // The first slot of a parameter of that type, from a pushed value. `what` must live as long as the code.
   Operand Read(std::uint32_t depth, const Type& type, const char* what) {
-    const Callee& callee = *WithType(type.scalar, [](auto zero) { return &Helper<KeptAs<decltype(zero)>>(); });
+    const Callee& callee = *WithType(type.scalar, [](auto zero) { return &Helper<PushedAs<decltype(zero)>>(); });
     Operand slot = builder_.CallHost(callee, {Constant(&runtime_), Constant(depth), Constant(&type), Constant(what)});
     slot.type = type.scalar;
     return slot;

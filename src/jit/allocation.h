@@ -1,11 +1,22 @@
-// Linear-scan register allocation. Each register of the IR gets one place for its whole span, chosen by what it would
-// cost in moves, where a move inside a loop counts eight times one outside, and one in seldom code next to nothing.
+// Register allocation: decides which of the IR's registers live in the processor's, and which in the frame.
+//
+// It is a linear scan. Each IR register has one span of instructions in which it is live, and gets one home for all of
+// it. The spans are taken in the order of their starts, so the processor's registers of spans that have ended are free:
+//
+//   a  |-----------|           rbx
+//   b     |---|                r8
+//   c            |------|      r8 again, since b has ended
+//
+// Each choice is made by its cost in moves. Living in the frame costs one at each use. A register that calls may change
+// costs a save and a restore round each call in the span, and one that calls preserve costs the same once, in the
+// prologue. A register that is taken can still be had, at the cost of sending its holder to the frame. A move inside a
+// loop counts eight times one outside it, and one in seldom code next to nothing.
 #pragma once
 
 #include <algorithm>
 #include <cstdint>
 
-#include "ir/liveness.h"
+#include "ir/slot_sharing.h"
 #include "jit/survey.h"
 
 namespace scriptengine::detail::jit {
@@ -28,21 +39,14 @@ class Allocation {
         spans_(liveness.spans),
         callCosts_(body.code.get_allocator()),
         usable_(usable) {
-    Keys order(body.code.get_allocator());
-    for (RegisterId id = 0; id < Count(homes); ++id) {
-      if (spans_[id].reads > 0) order.push_back(Key(spans_[id].start, id));
-    }
+    const Vector<TimedId> order = RegistersByStart(liveness, 0);
     if (order.empty()) return;
-    if (!std::is_sorted(order.begin(), order.end())) {
-      std::make_heap(order.begin(), order.end());
-      std::sort_heap(order.begin(), order.end());
-    }
     Weigh(liveness.loops);
     for (RegisterId id = 0; id < body.parameterCount; ++id) {
       homes[id].weight += kMoveCost;
       homes[id].hint = arrivals[id];
     }
-    for (const std::uint64_t key : order) Choose(static_cast<RegisterId>(key));
+    for (const TimedId timed : order) Choose(IdOf(timed));
     GiveSlots(order);
   }
 
@@ -52,10 +56,6 @@ class Allocation {
   std::uint32_t slotCount = 0;
 
  private:
-  // Two 32-bit numbers each, ordered by the first.
-  using Keys = Vector<std::uint64_t>;
-  static std::uint64_t Key(std::uint32_t first, std::uint32_t second) { return std::uint64_t{first} << 32 | second; }
-
   static constexpr std::uint64_t kMoveCost = 64;
   static constexpr std::int64_t kDeepestLoop = 6;
 
@@ -140,28 +140,21 @@ class Allocation {
     return operands.count > 0 && operands[0].isRegister ? homes[operands[0].Register()].reg : kNoReg;
   }
 
-  void GiveSlots(const Keys& order) {
-    Keys ends(order.get_allocator());  // A heap of the slots, the one that is free soonest on top.
-    for (const std::uint64_t key : order) {
-      const auto id = static_cast<RegisterId>(key);
+  void GiveSlots(const Vector<TimedId>& order) {
+    SlotSharing slots(order.get_allocator());
+    for (const TimedId timed : order) {
+      const RegisterId id = IdOf(timed);
       Home& home = homes[id];
       if (home.reg != kNoReg && !home.savedRoundCalls) continue;
       if (home.reg != kNoReg) savedRoundCalls.push_back(id);
-      if (!ends.empty() && static_cast<std::uint32_t>(~ends.front() >> 32) < spans_[id].start) {
-        home.slot = static_cast<std::uint32_t>(ends.front());
-        std::pop_heap(ends.begin(), ends.end());
-        ends.pop_back();
-      } else {
-        home.slot = slotCount++;
-      }
-      ends.push_back(Key(~spans_[id].end, home.slot));
-      std::push_heap(ends.begin(), ends.end());
+      home.slot = slots.Take(spans_[id]);
     }
+    slotCount = slots.Size();
   }
 
   const Body& body_;
   const Vector<LiveSpan>& spans_;
-  Keys callCosts_;  // For each instruction, the cost of a move at every call before it.
+  Vector<std::uint64_t> callCosts_;  // For each instruction, the cost of a move at every call before it.
   RegSet usable_;
   RegSet taken_ = 0;
   RegisterId holders_[kRegCount] = {};

@@ -40,7 +40,7 @@ class Machine : public CodeBuffer {
     });
   }
 
-  SCRIPTENGINE_NOINLINE void Move(Place to, Place from) {
+  SCRIPTENGINE_NOINLINE void Move(Location to, Location from) {
     if (to.SameAs(from)) return;
     from.type = Promoted(to.type);
     if (to.IsMemory()) {
@@ -62,8 +62,8 @@ class Machine : public CodeBuffer {
     AddOffset(to.reg, from.reg, from.Signed());
   }
 
-  SCRIPTENGINE_NOINLINE void Extend(const Place& to, const Place& from) {
-    const Place work = WorkFor(to);
+  SCRIPTENGINE_NOINLINE void Extend(const Location& to, const Location& from) {
+    const Location work = WorkFor(to);
     const std::size_t size = SizeOf(from.type);
     const bool spreads = IsSigned(from.type) && size < SizeOf(to.type);
     constexpr Inst kLoads[][3] = {{Inst::kIdLdrb, Inst::kIdLdrh, Inst::kIdLdr},
@@ -75,14 +75,15 @@ class Machine : public CodeBuffer {
     Move(to, work);
   }
 
-  SCRIPTENGINE_NOINLINE void Binary(Operator operation, const Place& to, const Place& left, const Place& right) {
+  SCRIPTENGINE_NOINLINE void Binary(Operator operation, const Location& to, const Location& left,
+                                    const Location& right) {
     constexpr Inst kFloats[] = {Inst::kIdFadd_v, Inst::kIdFsub_v, Inst::kIdFmul_v, Inst::kIdFdiv_v};
     const Inst divide = IsSigned(to.type) ? Inst::kIdSdiv : Inst::kIdUdiv;
     const Inst integers[] = {
         Inst::kIdAdd, Inst::kIdSub, Inst::kIdMul, divide,        divide,
         Inst::kIdAnd, Inst::kIdOrr, Inst::kIdEor, Inst::kIdLslv, IsSigned(to.type) ? Inst::kIdAsrv : Inst::kIdLsrv};
     const Inst id = (IsFloat(to.type) ? kFloats : integers)[static_cast<std::size_t>(operation)];
-    const Place work = WorkFor(to);
+    const Location work = WorkFor(to);
     const Encoded a = First(left);
     const Encoded b = operation <= Operator::Subtract ? SecondOrImmediate(right) : Second(right);
     if (operation == Operator::Modulo) {
@@ -95,26 +96,27 @@ class Machine : public CodeBuffer {
     Move(to, work);
   }
 
-  void Negate(const Place& to, const Place& value) {
+  void Negate(const Location& to, const Location& value) {
     Unary(IsFloat(to.type) ? Inst::kIdFneg_v : Inst::kIdNeg, to, value);
   }
 
-  void ConvertToFloat(const Place& to, const Place& from) {
+  void ConvertToFloat(const Location& to, const Location& from) {
     Unary(IsFloat(from.type) ? Inst::kIdFcvt_v : IsSigned(from.type) ? Inst::kIdScvtf_v : Inst::kIdUcvtf_v, to, from);
   }
 
-  SCRIPTENGINE_NOINLINE void Compare(Condition condition, const Place& to, const Place& left, const Place& right) {
+  SCRIPTENGINE_NOINLINE void Compare(Condition condition, const Location& to, const Location& left,
+                                     const Location& right) {
     out_.Put(Inst::kIdCset, Encode(WorkFor(to)), EncodeFlags(Test(condition, left, right)));
     Move(to, WorkFor(to));
   }
 
-  SCRIPTENGINE_NOINLINE void Branch(Condition condition, bool holds, const Place& left, const Place& right,
+  SCRIPTENGINE_NOINLINE void Branch(Condition condition, bool holds, const Location& left, const Location& right,
                                     LabelId label) {
     JumpIf(Test(condition, left, right) ^ (holds ? 0U : 1U), label);
   }
 
-  void MoveIf(Condition condition, bool holds, const Place& left, const Place& right, const Place& to,
-              const Place& from) {
+  void MoveIf(Condition condition, bool holds, const Location& left, const Location& right, const Location& to,
+              const Location& from) {
     const unsigned flags = Test(condition, left, right) ^ (holds ? 0U : 1U);
     out_.Put(Inst::kIdCsel, Encode(to), Encode(from), Encode(to), EncodeFlags(flags));
   }
@@ -125,14 +127,14 @@ class Machine : public CodeBuffer {
   }
   void JumpTo(Reg target) { out_.Put(Inst::kIdBr, isa::x(target)); }
 
-  void JumpOnStack(bool below, const Place& limit, LabelId label) {
-    const Place stack = InRegister(kPointerScalar, kScratch);
+  void JumpOnStack(bool below, const Location& limit, LabelId label) {
+    const Location stack = InRegister(kPointerScalar, kScratch);
     AddOffset(kScratch, kStack, 0);
     Branch(Condition::Less, below, stack, limit, label);
   }
 
   // Leaves by a way of its own if a bool of the run state is true. See CodeBuffer::NoteCheck.
-  void Check(const Place& flag) {
+  void Check(const Location& flag) {
     const unsigned isSet = Test(Condition::NotEqual, flag, Immediate(0));
     constexpr std::uint32_t kOverNext = 2 << 5;
     if (surroundings_.longReach) out_.PutBytes(kBranchIf | kOverNext | (isSet ^ 1), 4);
@@ -141,8 +143,8 @@ class Machine : public CodeBuffer {
   }
   std::uint32_t EndChecks(LabelId target) { return WriteCheckCalls(kBranchAndLink, kCallBytes, target); }
 
-  void CountDown(const Place& counter, bool negative, LabelId label) {
-    const Place work = WorkFor(counter);
+  void CountDown(const Location& counter, bool negative, LabelId label) {
+    const Location work = WorkFor(counter);
     out_.Put(Inst::kIdSubs, Encode(work), First(counter), asmjit::Imm(1));
     Move(counter, work);
     JumpIf(negative ? kMinus : kPlus, label);
@@ -168,12 +170,12 @@ class Machine : public CodeBuffer {
   void EndRoutine() {}
 
   void BeginArguments(std::uint32_t) {}
-  void PassOnStack(std::uint32_t offset, const Place& value) { Move(InMemory(value.type, kStack, offset), value); }
+  void PassOnStack(std::uint32_t offset, const Location& value) { Move(InMemory(value.type, kStack, offset), value); }
   void AnnounceVariadic(std::uint32_t) {}
   void EndArguments(std::uint32_t) {}
   void SettleStack() {}
 
-  SCRIPTENGINE_NOINLINE void Call(const Place& target) {
+  SCRIPTENGINE_NOINLINE void Call(const Location& target) {
     if (!target.IsConstant() || !IsWithinReach(target.bits)) return out_.Put(Inst::kIdBlr, Use(target, kBaseScratch));
     out_.PutBytes(kBranchAndLink, 4);
     ReferToAddress("bl ", target.bits);
@@ -183,10 +185,10 @@ class Machine : public CodeBuffer {
     ReferToLabel("bl L", label);
   }
 
-  void TakeFloatResult(const Place& to) {
+  void TakeFloatResult(const Location& to) {
     if (to) Move(to, InRegister(to.type, kFirstFloat));
   }
-  void GiveFloatResult(const Place& value) { Move(InRegister(value.type, kFirstFloat), value); }
+  void GiveFloatResult(const Location& value) { Move(InRegister(value.type, kFirstFloat), value); }
 
  private:
   using Inst = isa::Inst::Id;
@@ -211,7 +213,7 @@ class Machine : public CodeBuffer {
   static constexpr std::uint32_t kBranch = 0x14000000, kBranchAndLink = 0x94000000, kBranchIf = 0x54000000;
   static constexpr std::int64_t kImmediateLimit = 4096;
 
-  static Place WorkFor(const Place& to) {
+  static Location WorkFor(const Location& to) {
     if (IsFloat(to.type)) return to.IsFloatRegister() ? to : InRegister(to.type, kFloatScratch);
     return to.IsRegister() ? to : InRegister(to.type, kScratch);
   }
@@ -220,29 +222,31 @@ class Machine : public CodeBuffer {
   static Encoded EncodeFlags(unsigned flags) { return asmjit::Imm(flags + 2); }
 
   // A register.
-  SCRIPTENGINE_NOINLINE static Encoded Encode(const Place& place) {
-    const bool wide = SizeOf(place.type) == 8;
-    const std::uint32_t id = place.reg % kFirstFloat;
-    if (place.IsFloatRegister()) return wide ? Encoded(isa::d(id)) : Encoded(isa::s(id));
+  SCRIPTENGINE_NOINLINE static Encoded Encode(const Location& location) {
+    const bool wide = SizeOf(location.type) == 8;
+    const std::uint32_t id = location.reg % kFirstFloat;
+    if (location.IsFloatRegister()) return wide ? Encoded(isa::d(id)) : Encoded(isa::s(id));
     return wide ? Encoded(isa::x(id)) : Encoded(isa::w(id));
   }
 
   // The value in a register: its own, or else the scratch.
-  SCRIPTENGINE_NOINLINE Encoded Use(const Place& value, Reg scratch) {
+  SCRIPTENGINE_NOINLINE Encoded Use(const Location& value, Reg scratch) {
     if (value.IsRegister()) return Encode(value);
-    const Place place = InRegister(Promoted(value.type), scratch);
-    value.IsMemory() && SizeOf(value.type) < 4 ? Extend(place, value) : Move(place, value);
-    return Encode(place);
+    const Location location = InRegister(Promoted(value.type), scratch);
+    value.IsMemory() && SizeOf(value.type) < 4 ? Extend(location, value) : Move(location, value);
+    return Encode(location);
   }
-  Encoded First(const Place& value) { return Use(value, IsFloat(value.type) ? kFloatScratch : kScratch); }
-  Encoded Second(const Place& value) { return Use(value, IsFloat(value.type) ? kSecondFloatScratch : kSecondScratch); }
-  Encoded SecondOrImmediate(const Place& value) {
+  Encoded First(const Location& value) { return Use(value, IsFloat(value.type) ? kFloatScratch : kScratch); }
+  Encoded Second(const Location& value) {
+    return Use(value, IsFloat(value.type) ? kSecondFloatScratch : kSecondScratch);
+  }
+  Encoded SecondOrImmediate(const Location& value) {
     const bool fits =
         value.IsConstant() && !IsFloat(value.type) && value.Signed() >= 0 && value.Signed() < kImmediateLimit;
     return fits ? Encoded(asmjit::Imm(value.Signed())) : Second(value);
   }
 
-  void Unary(Inst id, const Place& to, const Place& value) {
+  void Unary(Inst id, const Location& to, const Location& value) {
     out_.Put(id, Encode(WorkFor(to)), First(value));
     Move(to, WorkFor(to));
   }
@@ -259,27 +263,27 @@ class Machine : public CodeBuffer {
     out_.Put(Inst::kIdAdd, isa::x(to), isa::x(base), isa::x(kAddressScratch));
   }
 
-  SCRIPTENGINE_NOINLINE Encoded EncodeMemory(const Place& place) {
-    const auto size = static_cast<std::int64_t>(SizeOf(place.type));
-    Reg base = place.reg;
-    auto offset = static_cast<std::int64_t>(place.bits);
-    if (base == kNoReg && surroundings_.state && place.bits - ToSlot(surroundings_.state) < kImmediateLimit) {
+  SCRIPTENGINE_NOINLINE Encoded EncodeMemory(const Location& location) {
+    const auto size = static_cast<std::int64_t>(SizeOf(location.type));
+    Reg base = location.reg;
+    auto offset = static_cast<std::int64_t>(location.bits);
+    if (base == kNoReg && surroundings_.state && location.bits - ToSlot(surroundings_.state) < kImmediateLimit) {
       base = kState;
-      offset = static_cast<std::int64_t>(place.bits - ToSlot(surroundings_.state));
+      offset = static_cast<std::int64_t>(location.bits - ToSlot(surroundings_.state));
     }
-    const bool fits = place.index == kNoReg && offset >= -256 &&
+    const bool fits = location.index == kNoReg && offset >= -256 &&
                       (offset < 256 || (offset % size == 0 && offset < kImmediateLimit * size));
     if (base == kNoReg || (offset != 0 && !fits)) {
-      base == kNoReg ? MoveConstant(kAddressScratch, place.bits) : AddOffset(kAddressScratch, base, offset);
+      base == kNoReg ? MoveConstant(kAddressScratch, location.bits) : AddOffset(kAddressScratch, base, offset);
       base = kAddressScratch;
       offset = 0;
     }
-    if (place.index == kNoReg) return isa::ptr(isa::x(base), static_cast<std::int32_t>(offset));
-    return isa::ptr(isa::x(base), isa::x(place.index), isa::lsl(Lowest(static_cast<Slot>(size))));
+    if (location.index == kNoReg) return isa::ptr(isa::x(base), static_cast<std::int32_t>(offset));
+    return isa::ptr(isa::x(base), isa::x(location.index), isa::lsl(Lowest(static_cast<Slot>(size))));
   }
 
   // Sets the flags, and gives those that mean the condition. For floats they are ones that a NaN fails.
-  Flags Test(Condition condition, const Place& left, const Place& right) {
+  Flags Test(Condition condition, const Location& left, const Location& right) {
     constexpr Flags kSigned[] = {kEqual, kNotEqual, kLess, kLessEqual, kGreater, kGreaterEqual};
     constexpr Flags kUnsigned[] = {kEqual, kNotEqual, kBelow, kBelowEqual, kAbove, kAboveEqual};
     constexpr Flags kFloat[] = {kEqual, kNotEqual, kMinus, kBelowEqual, kGreater, kGreaterEqual};

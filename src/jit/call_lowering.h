@@ -6,86 +6,88 @@
 #include <utility>
 
 #include "jit/helpers.h"
-#include "jit/lowering_base.h"
+#include "jit/lowering_context.h"
 #include "jit/patterns.h"
 
 namespace scriptengine::detail::jit {
 
-class CallLowering : public LoweringBase {
+class CallLowering {
  public:
-  using LoweringBase::LoweringBase;
+  explicit CallLowering(LoweringContext& context) : context_(context), machine_(context.machine) {}
 
- protected:
-  void CallHelper(const Instruction& instruction, const Place& to) {
-    frame_.ExchangeRoundCall(Direction::Save, index_);
+  // For an instruction that the processor has no short code for.
+  void CallHelper(const Instruction& instruction, const Location& to) {
+    context_.frame.ExchangeRoundCall(Direction::Save, context_.index);
     ArgumentList arguments;
-    arguments.Add(Immediate(Recipe(instruction, In(instruction, 0).type)));
-    arguments.Add(In(instruction, 0), Scalar::U64);
-    arguments.Add(instruction.operandCount > 1 ? In(instruction, 1) : Immediate(0), Scalar::U64);
+    arguments.Add(Immediate(Recipe(instruction, context_.In(instruction, 0).type)));
+    arguments.Add(context_.In(instruction, 0), Scalar::U64);
+    arguments.Add(instruction.operandCount > 1 ? context_.In(instruction, 1) : Immediate(0), Scalar::U64);
     arguments.Call(machine_, CodeOf(Compute));
-    machine_.Move(to, Result(to.type));
+    machine_.Move(to, ResultRegister(to.type));
     RestoreAfterCall(to);
   }
 
-  void CallHost(const Instruction& call, const Place& to) {
+  void CallHost(const Instruction& call, const Location& to) {
     const Callee& callee = *call.callee;
-    const bool direct = callee.direct && !options_.catchesCalls;
-    if (!survey_.sharesDepth) ExchangeDepth(machine_, Direction::Save, state_);
-    frame_.ExchangeRoundCall(Direction::Save, index_);
+    const bool direct = callee.direct && !context_.options.catchesCalls;
+    if (!context_.survey.sharesDepth) ExchangeDepth(machine_, Direction::Save, context_.state);
+    context_.frame.ExchangeRoundCall(Direction::Save, context_.index);
     direct ? CallDirectly(call) : CallThroughSlots(call);
-    MarkSite();
+    context_.MarkSite();
     if (direct && IsFloat(call.type)) {
       machine_.TakeFloatResult(to);
     } else if (to && IsFloat(call.type)) {
-      machine_.Move(to, Result(call.type));
+      machine_.Move(to, ResultRegister(call.type));
     } else if (to) {
-      Widen(to, Result(call.type));
+      context_.Widen(to, ResultRegister(call.type));
     }
     RestoreAfterCall(to);
-    if (!callee.fallible && !options_.catchesCalls) return;
-    machine_.Check(InMemory(Scalar::U8, &state_.failed));
-    translation_.checks.push_back(position_);
+    if (!callee.fallible && !context_.options.catchesCalls) return;
+    machine_.Check(InMemory(Scalar::U8, &context_.state.failed));
+    context_.translation.checks.push_back(context_.position);
   }
 
-  void Call(const Instruction& call, const Place& to) {
-    const Place depth =
-        Machine::kDepth == kNoReg ? InMemory(Scalar::I32, &state_.depthLeft) : InRegister(Scalar::I32, Machine::kDepth);
-    machine_.JumpOnStack(true, StackLimit(), ExitFor(Trap::StackLimit));
-    if (runtime_.options.budget != 0) machine_.CountDown(Budget(), true, ExitFor(Trap::Budget));
+  void Call(const Instruction& call, const Location& to) {
+    const Location depth = Machine::kDepth == kNoReg ? InMemory(Scalar::I32, &context_.state.depthLeft)
+                                                     : InRegister(Scalar::I32, Machine::kDepth);
+    machine_.JumpOnStack(true, context_.StackLimit(), context_.ExitFor(Trap::StackLimit));
+    if (context_.HasBudget()) machine_.CountDown(context_.Budget(), true, context_.ExitFor(Trap::Budget));
     if (!std::exchange(holdsDepth_, false)) {
-      frame_.ShareDepth(Direction::Restore);
-      machine_.CountDown(depth, true, ExitFor(Trap::CallDepth));
+      context_.frame.ShareDepth(Direction::Restore);
+      machine_.CountDown(depth, true, context_.ExitFor(Trap::CallDepth));
     }
-    frame_.ExchangeRoundCall(Direction::Save, index_);
+    context_.frame.ExchangeRoundCall(Direction::Save, context_.index);
     ParallelMove moves(machine_);
     for (std::uint32_t index = 0; index < call.operandCount; ++index) {
-      const Place value = In(call, index);
-      moves.Add(ScriptArgumentPlace(value.type, index, state_), value);
+      const Location value = context_.In(call, index);
+      moves.Add(ScriptArgumentLocation(value.type, index, context_.state), value);
     }
     moves.Finish();
     CallRoutine(*call.routine);
-    MarkSite();
-    if (to) machine_.Move(to, Result(to.type));
-    holdsDepth_ = !survey_.sharesDepth && CallFollows(body_, index_);
+    context_.MarkSite();
+    if (to) machine_.Move(to, ResultRegister(to.type));
+    holdsDepth_ = context_.Uses(Optimisation::DepthMerging) && !context_.survey.sharesDepth &&
+                  CallFollows(context_.body, context_.index);
     if (!holdsDepth_) {
       machine_.Binary(Operator::Add, depth, depth, Immediate(1));
-      frame_.ShareDepth(Direction::Save);
+      context_.frame.ShareDepth(Direction::Save);
     }
     RestoreAfterCall(to);
   }
 
-  void Return(const Place& value) {
-    if (options_.caller == Caller::C && IsFloat(value.type)) {
+  void Return(const Location& value) {
+    if (context_.options.caller == Caller::C && IsFloat(value.type)) {
       machine_.GiveFloatResult(value);
     } else if (value) {
-      machine_.Move(Result(value.type), value);
+      machine_.Move(ResultRegister(value.type), value);
     }
-    frame_.Close();
+    context_.frame.Close();
     machine_.Return();
   }
 
  private:
-  // Constant arguments: none can be in another's way, so each goes straight to its place.
+  // No constant can be in another's way, so each goes straight to its register. The general way gives the same code,
+  // but takes longer, and a sequence script is mostly such calls.
   bool CallWithConstants(const Callee& callee, OperandRange operands) {
     if (Machine::kPushesArguments || callee.signature->variadic || callee.closure) return false;
     for (const Operand& operand : operands) {
@@ -93,7 +95,7 @@ class CallLowering : public LoweringBase {
     }
     ArgumentPlacer placer;
     for (const Operand& operand : operands) {
-      const Place value = Immediate(Promoted(operand.type), operand.bits);
+      const Location value = Immediate(Promoted(operand.type), operand.bits);
       const Placement placement = placer.Next(value.type);
       placement.kind == Placement::Kind::Stack ? machine_.PassOnStack(placement.index, value)
                                                : machine_.Move(InRegister(value.type, RegisterFor(placement)), value);
@@ -103,46 +105,52 @@ class CallLowering : public LoweringBase {
   }
 
   void CallDirectly(const Instruction& call) {
-    if (CallWithConstants(*call.callee, body_.OperandsOf(call))) return;
+    if (CallWithConstants(*call.callee, context_.body.OperandsOf(call))) return;
     ArgumentList arguments(*call.callee->signature);
     if (call.callee->closure) arguments.Add(Immediate(call.callee->closure));
-    for (const Operand& operand : body_.OperandsOf(call)) arguments.Add(frame_.PlaceOf(operand));
+    for (const Operand& operand : context_.body.OperandsOf(call)) arguments.Add(context_.frame.LocationOf(operand));
     arguments.Call(machine_, call.callee->address);
   }
 
   void CallThroughSlots(const Instruction& call) {
-    const bool withTypes = options_.catchesCalls && call.callee->signature->variadic;
+    const bool withTypes = context_.options.catchesCalls && call.callee->signature->variadic;
     for (std::uint32_t index = 0; index < call.operandCount; ++index) {
-      const Place value = In(call, index);
-      machine_.Move(frame_.ThunkSlot(index, value.type), value);
-      if (withTypes) machine_.Move(frame_.ThunkSlot(call.operandCount + index, Scalar::U32), Immediate(value.type));
+      const Location value = context_.In(call, index);
+      machine_.Move(context_.frame.ThunkSlot(index, value.type), value);
+      if (withTypes)
+        machine_.Move(context_.frame.ThunkSlot(call.operandCount + index, Scalar::U32), Immediate(value.type));
     }
     ArgumentList arguments;
     arguments.Add(Immediate(call.callee));
-    arguments.Add(AddressOf(frame_.ThunkSlot(0, Scalar::U64)));
-    if (options_.catchesCalls) {
+    arguments.Add(AddressOf(context_.frame.ThunkSlot(0, Scalar::U64)));
+    if (context_.options.catchesCalls) {
       arguments.Add(Immediate(call.operandCount));
-      arguments.Add(Immediate(&runtime_));
+      arguments.Add(Immediate(&context_.runtime));
     }
-    arguments.Call(machine_, options_.catchesCalls ? CodeOf(CallCatching) : CodeOf(call.callee->thunk));
+    arguments.Call(machine_, context_.options.catchesCalls ? CodeOf(CallCatching) : CodeOf(call.callee->thunk));
   }
 
   // Direct calls: only a routine that has no code yet is reached through its cell.
   void CallRoutine(Routine& routine) {
-    if (&routine == translation_.routine) return machine_.Call(start_);
-    if (routine.translation) return machine_.Call(Immediate(routine.code));
-    routine.code = options_.stubs.translate;
+    if (context_.Uses(Optimisation::DirectCalls)) {
+      if (&routine == context_.translation.routine) return machine_.Call(context_.start);
+      if (routine.translation) return machine_.Call(Immediate(routine.code));
+    }
+    if (!routine.translation) routine.code = context_.options.stubs.translate;
     machine_.Move(InRegister(kPointerScalar, Machine::kScratch), Immediate(&routine));
     machine_.Call(InMemory(kPointerScalar, Machine::kScratch, offsetof(Routine, code)));
   }
 
   // Nothing needs restoring on the way to a Return, and a forwarded result must not be overwritten.
-  void RestoreAfterCall(const Place& to) {
-    if (!to.IsIn(Machine::kResult) || Next().op != Op::Return || !FeedsOnlyNext(body_.code[index_], Op::Return)) {
-      frame_.ExchangeRoundCall(Direction::Restore, index_);
+  void RestoreAfterCall(const Location& to) {
+    if (!to.IsIn(Machine::kResult) || context_.Next().op != Op::Return ||
+        !context_.FeedsOnlyNext(context_.body.code[context_.index], Op::Return)) {
+      context_.frame.ExchangeRoundCall(Direction::Restore, context_.index);
     }
   }
 
+  LoweringContext& context_;
+  Machine& machine_;
   bool holdsDepth_ = false;  // The call before has left the depth counted down.
 };
 

@@ -7,7 +7,8 @@
 #include "binding/runtime.h"
 #include "ir/ir.h"
 #include "jit/assembler.h"
-#include "jit/place.h"
+#include "jit/location.h"
+#include "jit/optimisations.h"
 #include "support/text.h"
 
 namespace scriptengine::detail::jit {
@@ -18,6 +19,7 @@ struct Surroundings {
   std::uintptr_t neighbour = 0;  // An address close to the code's own.
   bool longReach = false;        // Assume nothing about distances: an attempt that did could not be linked.
   bool isShared = false;  // It runs with every engine's state, so it can rely on offsets inside that, and no more.
+  Optimisations optimisations = {};
 };
 
 class CodeBuffer {
@@ -31,6 +33,8 @@ class CodeBuffer {
   }
 
   Assembler& GetAssembler() const { return out_; }
+  const Surroundings& GetSurroundings() const { return surroundings_; }
+  bool Uses(Optimisation optimisation) const { return surroundings_.optimisations.Has(optimisation); }
   std::uint32_t Offset() const { return out_.Offset(); }
 
   void ExpectCalls(std::uint32_t count) {
@@ -49,6 +53,15 @@ class CodeBuffer {
   }
   bool IsBound(LabelId label) const { return labels_[label] != kUnbound; }
   std::uint32_t OffsetOf(LabelId label) const { return labels_[label]; }
+
+  // The instruction just written goes there.
+  SCRIPTENGINE_NOINLINE void ReferToLabel(const char* mnemonic, LabelId label) {
+    jumps_.push_back({Offset(), label});
+    if (out_.IsListing()) List(mnemonic, label, "");
+  }
+  SCRIPTENGINE_COLD void List(const char* before, Slot number, const char* after) {
+    out_.Note(Join(before, number, after));
+  }
 
  protected:
   // Writes a distance, counted from its end, into the instruction that ends there. False if it does not fit.
@@ -77,11 +90,6 @@ class CodeBuffer {
     return kWord == 4 || (!surroundings_.longReach && target - surroundings_.neighbour + kSure < 2 * kSure);
   }
 
-  // The instruction just written goes there.
-  SCRIPTENGINE_NOINLINE void ReferToLabel(const char* mnemonic, LabelId label) {
-    jumps_.push_back({Offset(), label});
-    if (out_.IsListing()) List(mnemonic, label, "");
-  }
   void ReferToAddress(const char* mnemonic, Slot address) {
     calls_.push_back({Offset(), static_cast<std::uintptr_t>(address)});
     if (out_.IsListing()) List(mnemonic, address, "");
@@ -98,9 +106,6 @@ class CodeBuffer {
     for (std::size_t left = checks_.size(); left > 0; --left) out_.PutBytes(call, bytesEach);
     if (out_.IsListing()) out_.Note(Join("; each of C0 to C", checks_.size() - 1, " calls L", target));
     return checkCalls_.first;
-  }
-  SCRIPTENGINE_COLD void List(const char* before, Slot number, const char* after) {
-    out_.Note(Join(before, number, after));
   }
 
   Assembler& out_;

@@ -14,7 +14,7 @@ class ParallelMove {
  public:
   explicit ParallelMove(Machine& machine) : machine_(machine) {}
 
-  SCRIPTENGINE_NOINLINE void Add(Place to, Place from) {
+  SCRIPTENGINE_NOINLINE void Add(Location to, Location from) {
     if (to.IsMemory()) return machine_.Move(to, from);
     if (!to || to.SameAs(from)) return;
     new (&moves_[count_++]) Pending{to, from};
@@ -28,14 +28,14 @@ class ParallelMove {
 
  private:
   struct Pending {
-    Place to;
-    Place from;
+    Location to;
+    Location from;
   };
 
   // Makes the moves whose targets nobody still reads. If there are none, the rest are cycles, and one is broken.
   void MoveBetweenRegisters() {
     RegSet read = 0;
-    Place* waiting = nullptr;
+    Location* waiting = nullptr;
     for (std::uint32_t index = 0; index < count_; ++index) {
       if (moves_[index].from.IsRegister()) read |= Only((waiting = &moves_[index].from)->reg);
     }
@@ -48,7 +48,7 @@ class ParallelMove {
       move = moves_[--count_];
     }
     if (count_ != before || !waiting) return;
-    const Place parked =
+    const Location parked =
         InRegister(waiting->type, waiting->IsFloatRegister() ? Machine::kFloatScratch : Machine::kScratch);
     machine_.Move(parked, *waiting);
     *waiting = parked;
@@ -75,7 +75,7 @@ class ArgumentList {
   explicit ArgumentList(const Signature& signature) : placer_(signature), variadic_(signature.variadic) {}
 
   // `passedAs` may be wider than the value, whose bits then fill only the low end.
-  SCRIPTENGINE_NOINLINE void Add(Place value, Scalar passedAs = Scalar::Void) {
+  SCRIPTENGINE_NOINLINE void Add(Location value, Scalar passedAs = Scalar::Void) {
     const Scalar type = passedAs == Scalar::Void ? value.type : passedAs;
     new (&arguments_[count_++]) Argument{value, placer_.Next(type), SizeOf(type) > SizeOf(value.type)};
   }
@@ -103,7 +103,7 @@ class ArgumentList {
 
  private:
   struct Argument {
-    Place value;
+    Location value;
     Placement placement;
     bool padded;
   };
@@ -134,8 +134,8 @@ void ForEachSaved(RegSet saved, Visit&& visit) {
 
 enum class Direction { Save, Restore };
 
-SCRIPTENGINE_NOINLINE inline void Exchange(Machine& machine, Direction direction, const Place& reg,
-                                           const Place& memory) {
+SCRIPTENGINE_NOINLINE inline void Exchange(Machine& machine, Direction direction, const Location& reg,
+                                           const Location& memory) {
   direction == Direction::Save ? machine.Move(memory, reg) : machine.Move(reg, memory);
 }
 
@@ -154,13 +154,13 @@ inline void ExchangeDepth(Machine& machine, Direction direction, RunState& state
 
 // Between routines, arguments of every type travel in a few integer registers and then in RunState::arguments, and
 // the result in the integer result register. So the stubs need to know no types.
-inline Place ScriptArgumentPlace(Scalar type, std::uint32_t index, RunState& state) {
+inline Location ScriptArgumentLocation(Scalar type, std::uint32_t index, RunState& state) {
   if (index + 1 <= Machine::kScriptArgumentCount) return InRegister(type, Machine::ScriptArgument(index));
   return InMemory(type, &state.arguments[index]);
 }
 
 // Where a C function finds an argument, with its frame open or without one.
-inline Place IncomingPlace(Scalar type, const Placement& placement, bool framed) {
+inline Location IncomingLocation(Scalar type, const Placement& placement, bool framed) {
   if (placement.kind != Placement::Kind::Stack) return InRegister(type, RegisterFor(placement));
   const std::int32_t above = framed ? 2 * kWord : kAbi == Abi::Arm64 ? 0 : kWord;
   return InMemory(type, framed ? Machine::kFrame : Machine::kStack,

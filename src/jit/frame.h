@@ -30,7 +30,8 @@ class Frame {
     const std::size_t needed =
         static_cast<std::size_t>(-slotsEnd_) + slotCount * sizeof(Slot) + (survey.callsC ? kShadowBytes : 0);
     // Code without a frame must leave the stack pointer alone, and on x86-32 some moves go by way of the stack.
-    framed_ = needed > 0 || !survey.IsLeaf() || Machine::kPushesArguments;
+    framed_ =
+        needed > 0 || !survey.IsLeaf() || Machine::kPushesArguments || !machine.Uses(Optimisation::FramelessLeaves);
     bytes_ = framed_ ? FrameBytes(needed) : 0;
   }
 
@@ -38,17 +39,17 @@ class Frame {
   bool ChecksStack() const { return bytes_ > kStep; }
 
   // Nowhere for a register that is never read.
-  SCRIPTENGINE_NOINLINE Place PlaceOf(RegisterId id, Scalar type) const {
+  SCRIPTENGINE_NOINLINE Location LocationOf(RegisterId id, Scalar type) const {
     if (id == kNoRegister || liveness.spans[id].reads == 0) return {};
     const Allocation::Home& home = allocation_.homes[id];
     return home.reg != kNoReg ? InRegister(Promoted(type), home.reg) : SlotAt(home.slot, Promoted(type));
   }
-  Place PlaceOf(const Operand& operand) const {
-    return operand.isRegister ? PlaceOf(operand.Register(), operand.type)
+  Location LocationOf(const Operand& operand) const {
+    return operand.isRegister ? LocationOf(operand.Register(), operand.type)
                               : Immediate(Promoted(operand.type), operand.bits);
   }
 
-  Place ThunkSlot(std::uint32_t index, Scalar type) const {
+  Location ThunkSlot(std::uint32_t index, Scalar type) const {
     return SlotAt(allocation_.slotCount + survey_.thunkSlots - 1 - index, type);
   }
 
@@ -64,12 +65,12 @@ class Frame {
     ExchangeSaved(machine_, Direction::Save, allocation_.calleeSaved);
     ShareDepth(Direction::Save);
     ParallelMove moves(machine_);
-    ForEachParameter([&](RegisterId id, const Place& arrival) { moves.Add(PlaceOf(id, arrival.type), arrival); });
+    ForEachParameter([&](RegisterId id, const Location& arrival) { moves.Add(LocationOf(id, arrival.type), arrival); });
     moves.Finish();
     if (!survey_.indexes) return;
     // A caller outside leaves anything above a 32-bit argument.
-    ForEachParameter([&](RegisterId id, const Place& arrival) {
-      const bool stayed = arrival.IsRegister() && PlaceOf(id, arrival.type).SameAs(arrival);
+    ForEachParameter([&](RegisterId id, const Location& arrival) {
+      const bool stayed = arrival.IsRegister() && LocationOf(id, arrival.type).SameAs(arrival);
       if (stayed && Promoted(arrival.type) <= Scalar::U32) machine_.Extend(arrival, arrival);
     });
   }
@@ -100,7 +101,7 @@ class Frame {
       if (liveness.spans[id].end < WriteTime(index)) {
         held &= ~Only(Lowest(rest));
       } else if (id != body_.code[index].result) {
-        Exchange(machine_, direction, PlaceOf(id, type), SlotAt(allocation_.homes[id].slot, type));
+        Exchange(machine_, direction, LocationOf(id, type), SlotAt(allocation_.homes[id].slot, type));
       }
     }
   }
@@ -117,6 +118,7 @@ class Frame {
  private:
   // A routine that calls no other, and need not pass the depth on, has no use for the depth register.
   RegSet Usable() const {
+    if (!machine_.Uses(Optimisation::RegisterAllocation)) return 0;
     RegSet usable = Machine::kCallerSaved | Machine::kCalleeSaved;
     if constexpr (Machine::kState != kNoReg) {
       usable &= ~Only(Machine::kState % kRegCount);
@@ -132,19 +134,19 @@ class Frame {
     for (RegisterId id = 0; id < body_.parameterCount; ++id) visit(id, Arrival(id, placer));
   }
 
-  SCRIPTENGINE_NOINLINE Place Arrival(RegisterId id, ArgumentPlacer& placer) const {
+  SCRIPTENGINE_NOINLINE Location Arrival(RegisterId id, ArgumentPlacer& placer) const {
     const Scalar type = Promoted(body_.registers[id]);
-    return caller_ == Caller::C ? IncomingPlace(type, placer.Next(type), framed_)
-                                : ScriptArgumentPlace(type, id, state_);
+    return caller_ == Caller::C ? IncomingLocation(type, placer.Next(type), framed_)
+                                : ScriptArgumentLocation(type, id, state_);
   }
 
   const Reg* ArrivalRegisters() {
     ForEachParameter(
-        [&](RegisterId id, const Place& arrival) { arrivals_[id] = arrival.IsRegister() ? arrival.reg : kNoReg; });
+        [&](RegisterId id, const Location& arrival) { arrivals_[id] = arrival.IsRegister() ? arrival.reg : kNoReg; });
     return arrivals_;
   }
 
-  Place SlotAt(std::uint32_t slot, Scalar type) const {
+  Location SlotAt(std::uint32_t slot, Scalar type) const {
     return InMemory(type, Machine::kFrame, slotsEnd_ - std::int64_t{8} * (slot + std::uint32_t{1}));
   }
 

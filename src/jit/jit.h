@@ -17,25 +17,27 @@ namespace scriptengine::detail::jit {
 class Jit final : public Executor {
  public:
   // Taking the first pages shows whether this process may have executable memory.
-  SCRIPTENGINE_COLD static Result<std::unique_ptr<Executor>> Make(Runtime& runtime, bool catchesCalls) {
+  SCRIPTENGINE_COLD static Result<std::unique_ptr<Executor>> Make(Runtime& runtime, bool catchesCalls,
+                                                                  Optimisations optimisations = {}) {
     if (kAbi == Abi::Unknown) return Unavailable("the JIT does not know this processor or its calling convention");
 #if defined(__i386__) && !defined(__SSE2__)
     __builtin_cpu_init();
     if (!__builtin_cpu_supports("sse2")) return Unavailable("the JIT needs a processor with SSE2");
 #endif
-    auto jit = std::make_unique<Jit>(runtime, catchesCalls);
+    auto jit = std::make_unique<Jit>(runtime, catchesCalls, optimisations);
     if (!jit->TakeFirstPages()) return Refused();
     return std::unique_ptr<Executor>(std::move(jit));
   }
 
-  Jit(Runtime& runtime, bool catchesCalls)
+  Jit(Runtime& runtime, bool catchesCalls, Optimisations optimisations)
       : runtime_(runtime),
         state_(runtime.state),
         memory_(runtime.heap.GetMemory()),
         map_(memory_),
         arena_(memory_, map_, RegionKind::Usual),
         framelessArena_(memory_, map_, RegionKind::Frameless),
-        catchesCalls_(catchesCalls) {}
+        catchesCalls_(catchesCalls),
+        optimisations_(optimisations) {}
 
   Backend Kind() const override { return Backend::Jit; }
 
@@ -84,7 +86,7 @@ class Jit final : public Executor {
     asmjit::StringLogger logger;
     Assembler assembler;
     assembler.StartListing(logger);
-    Machine machine(assembler, memory_, {&state_, stubs_.Address()});
+    Machine machine(assembler, memory_, {&state_, stubs_.Address(), false, false, optimisations_});
     Translation translation(routine, memory_);
     Lower(machine, body, translation, {stubs_, Caller::Script, catchesCalls_, memoryWatch});
     if (memoryWatch.IsExhausted()) return runtime_.OutOfMemory(), std::string();
@@ -135,9 +137,12 @@ class Jit final : public Executor {
   }
 
   // The passes over the IR.
-  SCRIPTENGINE_NOINLINE static void Improve(Body& body, const MemoryWatch& memoryWatch) {
-    ReuseLoads(body);
-    if (!memoryWatch.IsExhausted()) HoistBases(body);
+  SCRIPTENGINE_NOINLINE void Improve(Body& body, const MemoryWatch& memoryWatch) const {
+    if (!optimisations_.Has(Optimisation::SeldomCodeLast)) {
+      for (Instruction& instruction : body.code) instruction.seldom = false;
+    }
+    if (optimisations_.Has(Optimisation::LoadReuse)) ReuseLoads(body);
+    if (optimisations_.Has(Optimisation::BaseHoisting) && !memoryWatch.IsExhausted()) HoistBases(body);
   }
 
   SCRIPTENGINE_NOINLINE static void Lower(Machine& machine, const Body& body, Translation& translation,
@@ -151,7 +156,7 @@ class Jit final : public Executor {
     Translation* added = nullptr;
     const bool hadMemory = WithinSystemMemory([&] {
       const MemoryWatch memoryWatch(memory_);
-      if (!BuildAndPlace(translation, {stubs_, caller, catchesCalls_, memoryWatch})) return;
+      if (!BuildAndEmit(translation, {stubs_, caller, catchesCalls_, memoryWatch})) return;
       Translation& entered = map_.Add(std::move(translation));
       if (memoryWatch.IsExhausted()) return map_.Remove(entered), runtime_.OutOfMemory();
       added = &entered;
@@ -162,24 +167,25 @@ class Jit final : public Executor {
     return added;
   }
 
-  bool BuildAndPlace(Translation& translation, const LoweringOptions& options) {
+  bool BuildAndEmit(Translation& translation, const LoweringOptions& options) {
     Body body(memory_);
     if (!BuildBody(*translation.routine, body)) return false;
     Improve(body, options.memoryWatch);
     // A collection may run the host's destructors, and what they compile must not find this assembler.
     std::unique_ptr<Assembler> assembler = assembler_ ? std::move(assembler_) : std::make_unique<Assembler>();
-    bool placed = Place(*assembler, body, translation, options, false);
-    if (!placed && !state_.failed) placed = Place(*assembler, body, translation, options, true);
+    bool placed = Emit(*assembler, body, translation, options, false);
+    if (!placed && !state_.failed) placed = Emit(*assembler, body, translation, options, true);
     if (!assembler->Failed() && assembler->Offset() <= kLargestKeptBuffer) assembler_ = std::move(assembler);
     if (!placed) runtime_.Fail("this code is too long for the processor's jumps", ErrorKind::Limit);
     return placed;
   }
 
   // False with no failure pending if a jump or call did not reach. The translation has a block while it has an address.
-  bool Place(Assembler& assembler, const Body& body, Translation& translation, const LoweringOptions& options,
-             bool longReach) {
-    Machine machine(assembler, memory_,
-                    {options.caller == Caller::Script ? &state_ : nullptr, stubs_.Address(), longReach});
+  bool Emit(Assembler& assembler, const Body& body, Translation& translation, const LoweringOptions& options,
+            bool longReach) {
+    Machine machine(
+        assembler, memory_,
+        {options.caller == Caller::Script ? &state_ : nullptr, stubs_.Address(), longReach, false, optimisations_});
     Lower(machine, body, translation, options);
     if (options.memoryWatch.IsExhausted() || assembler.Failed()) return runtime_.OutOfMemory(), false;
     Arena& arena = ArenaFor(translation);
@@ -205,6 +211,7 @@ class Jit final : public Executor {
   SparePages spare_;
   std::unique_ptr<Assembler> assembler_;
   bool catchesCalls_;
+  Optimisations optimisations_;
 };
 
 inline Result<std::unique_ptr<Executor>> MakeJit(Runtime& runtime) { return Jit::Make(runtime, !kExceptionsUnwind); }

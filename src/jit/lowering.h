@@ -1,4 +1,5 @@
-// Turns a body into machine code, for any processor. It walks the instructions, and its base classes write them.
+// Turns a body into machine code, for any processor. It walks the instructions, and hands each to the part that writes
+// its kind: values, branches or calls.
 #pragma once
 
 #include <cstdint>
@@ -8,125 +9,142 @@
 
 namespace scriptengine::detail::jit {
 
-class Lowering : public BranchLowering {
+class Lowering {
  public:
-  using BranchLowering::BranchLowering;
+  Lowering(Machine& machine, const Body& body, Translation& translation, const LoweringOptions& options)
+      : context_(machine, body, translation, options),
+        machine_(machine),
+        calls_(context_),
+        values_(context_, calls_),
+        branches_(context_, values_, calls_) {}
 
   // Leaves offsets in the switch table. It stops short if memory is refused.
   void Run() {
-    translation_.isLeaf = survey_.IsLeaf() && !frame_.ChecksStack();
-    translation_.sites.clear();
-    translation_.checks.clear();
-    translation_.sites.reserve(survey_.hostCalls);
-    translation_.checks.reserve(survey_.hostCalls);
-    machine_.ExpectCalls(survey_.hostCalls);
-    translation_.switchTable.resize(body_.entries.size());
-    machine_.Bind(start_);
-    position_ = body_.code[0].position;
-    ReturnEarly();
-    translation_.pushedAt = frame_.Exists() ? machine_.Offset() + Machine::kPushBytes : Translation::kNoFrame;
-    frame_.Open(frame_.ChecksStack() ? ExitFor(Trap::StackLimit) : 0);
+    Translation& translation = context_.translation;
+    const Survey& survey = context_.survey;
+    Frame& frame = context_.frame;
+    translation.isLeaf = survey.IsLeaf() && !frame.ChecksStack();
+    translation.sites.clear();
+    translation.checks.clear();
+    translation.sites.reserve(survey.hostCalls);
+    translation.checks.reserve(survey.hostCalls);
+    machine_.ExpectCalls(survey.hostCalls);
+    translation.switchTable.resize(context_.body.entries.size());
+    machine_.Bind(context_.start);
+    context_.position = context_.body.code[0].position;
+    branches_.ReturnEarly();
+    translation.pushedAt = frame.Exists() ? machine_.Offset() + Machine::kPushBytes : Translation::kNoFrame;
+    frame.Open(frame.ChecksStack() ? context_.ExitFor(Trap::StackLimit) : 0);
     LowerRest();
-    if (survey_.hasSeldom && !options_.memoryWatch.IsExhausted()) {
-      writesSeldom_ = true;
-      frame_.progress = {};
-      index_ = InThisPart(0);
+    if (survey.hasSeldom && !context_.options.memoryWatch.IsExhausted()) {
+      branches_.writesSeldom = true;
+      frame.progress = {};
+      context_.index = branches_.InThisPart(0);
       LowerRest();
     }
-    if (options_.memoryWatch.IsExhausted()) return;
-    translation_.sites.reserve(translation_.sites.size() + exits_.size());
-    for (const Exit& exit : exits_) WriteExit(exit);
-    if (!translation_.checks.empty()) WriteCheckExits();
+    if (context_.options.memoryWatch.IsExhausted()) return;
+    context_.WriteExits();
+    if (!translation.checks.empty()) WriteCheckExits();
     machine_.EndRoutine();
-    for (std::size_t entry = 0; entry < body_.entries.size(); ++entry) {
-      translation_.switchTable[entry] = machine_.OffsetOf(body_.entries[entry]);
+    for (std::size_t entry = 0; entry < context_.body.entries.size(); ++entry) {
+      translation.switchTable[entry] = machine_.OffsetOf(context_.body.entries[entry]);
     }
   }
 
  private:
   SCRIPTENGINE_NOINLINE void LowerRest() {
-    for (; index_ < body_.code.size() && !options_.memoryWatch.IsExhausted(); ++index_) Lower(body_.code[index_]);
+    for (; context_.index < context_.body.code.size() && !context_.options.memoryWatch.IsExhausted(); ++context_.index)
+      Lower(context_.body.code[context_.index]);
   }
 
   void WriteCheckExits() {
     const LabelId shared = machine_.NewLabel();
     machine_.Bind(shared);
-    machine_.Move(InRegister(kPointerScalar, Machine::kScratch), Immediate(options_.stubs.fail));
+    machine_.Move(InRegister(kPointerScalar, Machine::kScratch), Immediate(context_.options.stubs.fail));
     machine_.JumpTo(Machine::kScratch);
-    translation_.checkCallsAt = machine_.EndChecks(shared);
+    context_.translation.checkCallsAt = machine_.EndChecks(shared);
   }
 
   void Lower(const Instruction& instruction) {
     if (machine_.GetAssembler().IsListing()) ListSource(instruction.position);
-    position_ = instruction.position;
+    context_.position = instruction.position;
     if (instruction.op != Op::CallHost && instruction.op != Op::Store && instruction.op != Op::Load)
       machine_.SettleStack();
-    Place to = frame_.PlaceOf(instruction.result, instruction.type);
+    Location to = context_.frame.LocationOf(instruction.result, instruction.type);
     // Result forwarding: a value that is only returned is computed where the caller wants it.
-    const bool forwards = to && !IsFloat(to.type) && !IsPair(to.type) && FeedsOnlyNext(instruction, Op::Return);
-    if (forwards) to = Result(to.type);
+    const bool forwards = context_.Uses(Optimisation::ResultForwarding) && to && !IsFloat(to.type) &&
+                          !IsPair(to.type) && context_.FeedsOnlyNext(instruction, Op::Return);
+    if (forwards) to = ResultRegister(to.type);
     switch (instruction.op) {
       case Op::Label:
-        return instruction.seldom == writesSeldom_ ? Bind(labels_[instruction.label])
-                                                   : StepOverOtherPart(instruction.label);
+        return instruction.seldom == branches_.writesSeldom ? Bind(branches_.labels[instruction.label])
+                                                            : branches_.StepOverOtherPart(instruction.label);
       case Op::Compare:
-        if (FuseWithBranch(instruction)) return;
+        if (branches_.FuseWithBranch(instruction)) return;
         [[fallthrough]];
       case Op::Move:
       case Op::Binary:
       case Op::Negate:
       case Op::Convert:
       case Op::Load:
-        if (MayDivideByZero(body_, instruction) && !CheckDivisor(In(instruction, 1))) break;
-        if (to) Produce(instruction, to);
+        if (MayDivideByZero(context_.body, instruction) && !values_.CheckDivisor(context_.In(instruction, 1))) break;
+        if (to) values_.Produce(instruction, to);
         break;
-      case Op::Store: return machine_.Move(MemoryOf(instruction, 1), In(instruction, 0));
+      case Op::Store: return machine_.Move(values_.MemoryOf(instruction, 1), context_.In(instruction, 0));
       case Op::CheckIndex:
-        return machine_.Branch(Condition::Less, false, In(instruction, 0).As(Scalar::U32), In(instruction, 1),
-                               ExitFor(Trap::IndexOutOfRange));
-      case Op::Jump: return Jump(instruction);
-      case Op::Branch: return Branch({instruction, true}, instruction);
-      case Op::Switch: return Switch(In(instruction, 0));
-      case Op::CallHost: CallHost(instruction, to); break;
-      case Op::Call: Call(instruction, to); break;
-      case Op::Return: return Return(instruction.operandCount > 0 ? In(instruction, 0) : Place());
+        return machine_.Branch(Condition::Less, false, context_.In(instruction, 0).As(Scalar::U32),
+                               context_.In(instruction, 1), context_.ExitFor(Trap::IndexOutOfRange));
+      case Op::Jump: return branches_.Jump(instruction);
+      case Op::Branch: return branches_.Branch({instruction, true}, instruction);
+      case Op::Switch: return branches_.Switch(context_.In(instruction, 0));
+      case Op::CallHost: calls_.CallHost(instruction, to); break;
+      case Op::Call: calls_.Call(instruction, to); break;
+      case Op::Return: return calls_.Return(instruction.operandCount > 0 ? context_.In(instruction, 0) : Location());
     }
     if (!forwards) return;
-    ++index_;
-    Return(to);
+    ++context_.index;
+    calls_.Return(to);
   }
 
   void Bind(const Label& label) {
     if (label.foot != 0) machine_.AlignLoop();
     machine_.Bind(label.target);
     // A budget must count every round.
-    if (label.foot != 0 && runtime_.options.budget == 0 && IsWorthUnrolling(body_, labels_, index_)) Unroll(label.foot);
+    const bool mayUnroll = label.foot != 0 && !context_.HasBudget() && context_.Uses(Optimisation::Unrolling);
+    if (mayUnroll && IsWorthUnrolling(context_.body, branches_.labels, context_.index)) Unroll(label.foot);
   }
 
   // Unrolling: several rounds in a row share one taken jump and, unless they call the host, one poll.
   SCRIPTENGINE_NOINLINE void Unroll(std::uint32_t foot) {
-    const std::uint32_t first = index_ + 1;
-    const Frame::Progress atHead = frame_.progress;
-    for (unrolled_ = {&body_.code[foot], machine_.NewLabel()}; unrolled_.round < kUnrolledRounds; ++unrolled_.round) {
-      frame_.progress = atHead;
-      for (const Instruction* inner = &body_.code[first]; inner != unrolled_.foot; ++inner) {
-        unrolled_.calls |= inner->op == Op::CallHost;
-        if (inner->op == Op::Label) labels_[inner->label].target = IsLastRound() ? inner->label : machine_.NewLabel();
+    const std::uint32_t first = context_.index + 1;
+    const Frame::Progress atHead = context_.frame.progress;
+    for (branches_.unrolled = {&context_.body.code[foot], machine_.NewLabel()};
+         branches_.unrolled.round < BranchLowering::kUnrolledRounds; ++branches_.unrolled.round) {
+      context_.frame.progress = atHead;
+      for (const Instruction* inner = &context_.body.code[first]; inner != branches_.unrolled.foot; ++inner) {
+        branches_.unrolled.calls |= inner->op == Op::CallHost;
+        if (inner->op == Op::Label)
+          branches_.labels[inner->label].target = branches_.IsLastRound() ? inner->label : machine_.NewLabel();
       }
-      for (index_ = first; index_ <= foot; ++index_) Lower(body_.code[index_]);
+      for (context_.index = first; context_.index <= foot; ++context_.index) Lower(context_.body.code[context_.index]);
     }
-    index_ = foot;
-    machine_.Bind(unrolled_.after);
+    context_.index = foot;
+    machine_.Bind(branches_.unrolled.after);
   }
 
   SCRIPTENGINE_COLD void ListSource(Position position) {
     if (position == kNowhere) return;
-    const Sources& sources = translation_.routine->program->sources;
+    const Sources& sources = context_.translation.routine->program->sources;
     const int line = sources.LineAt(position);
     if (std::exchange(listedLine_, line) != line)
       machine_.GetAssembler().Note(Join("; ", sources.FileAt(position).name, ":", line));
   }
 
+  LoweringContext context_;
+  Machine& machine_;
+  CallLowering calls_;
+  ValueLowering values_;
+  BranchLowering branches_;
   int listedLine_ = 0;
 };
 

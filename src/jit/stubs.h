@@ -82,7 +82,7 @@ class StubWriter {
   const std::vector<FrameStep>& Steps() const { return steps_; }
 
  private:
-  static Place Pointer(Reg reg) { return InRegister(kPointerScalar, reg); }
+  static Location Pointer(Reg reg) { return InRegister(kPointerScalar, reg); }
 
   SCRIPTENGINE_COLD void WriteEntry(LabelId exit) {
     OpenFrame(Stubs::kEntryFrameBytes);
@@ -90,7 +90,8 @@ class StubWriter {
     Reach(FrameState::Entry);
     ArgumentPlacer placer;
     for (const Reg reg : {Machine::kScratch, Machine::kState}) {
-      if (reg != kNoReg) machine_.Move(Pointer(reg), IncomingPlace(kPointerScalar, placer.Next(kPointerScalar), true));
+      if (reg != kNoReg)
+        machine_.Move(Pointer(reg), IncomingLocation(kPointerScalar, placer.Next(kPointerScalar), true));
     }
     ExchangeDepth(machine_, Direction::Restore, state_);
     ExchangeArguments(Direction::Restore);
@@ -144,9 +145,9 @@ class StubWriter {
     }
   }
 
-  void CallC(CodeAddress function, std::initializer_list<Place> values) {
+  void CallC(CodeAddress function, std::initializer_list<Location> values) {
     ArgumentList arguments;
-    for (const Place& value : values) arguments.Add(value);
+    for (const Location& value : values) arguments.Add(value);
     arguments.Call(machine_, function);
   }
 

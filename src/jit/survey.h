@@ -27,7 +27,7 @@ inline bool MakesCall(const Body& body, const Instruction& instruction) {
 
 struct Survey {
   // With `catchesCalls`, every host call goes through a C++ function that catches what it throws.
-  Survey(const Body& body, const RunState& state, bool catchesCalls) {
+  Survey(const Body& body, bool catchesCalls) {
     for (const Instruction& instruction : body.code) {
       const OperandRange operands = body.OperandsOf(instruction);
       if (instruction.op == Op::CallHost) {
@@ -42,8 +42,6 @@ struct Survey {
       } else if (instruction.op == Op::Load || instruction.op == Op::Store) {
         const std::uint32_t base = instruction.op == Op::Store ? 1 : 0;
         indexes |= operands.count > base + 1;
-        sharesDepth |= operands[base].IsConstant() &&
-                       operands[base].bits + static_cast<Slot>(instruction.offset) == ToSlot(&state.depthLeft);
       } else {
         hasSeldom |= instruction.seldom;
         callsScripts |= instruction.op == Op::Call;
@@ -60,7 +58,7 @@ struct Survey {
   bool callsScripts = false;
   bool traps = false;
   bool indexes = false;
-  bool sharesDepth = false;  // Something may look at RunState::depthLeft, so while this runs the count is kept there.
+  bool sharesDepth = false;  // The host may look at RunState::depthLeft, so while this runs the count is kept there.
   bool lendsDepth = false;   // A seldom call may, and if nothing else does, it puts the count there itself.
   bool hasSeldom = false;
   std::uint32_t hostCalls = 0;

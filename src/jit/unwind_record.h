@@ -1,5 +1,14 @@
-// Tells the system how to unwind through a region of machine code, so that a host's exception can pass. As it passes
-// each frame, the unwinder calls a handler that notes the place.
+// Tells the system how to unwind through a region of machine code, so that a host's exception can pass.
+//
+// To throw, the C++ runtime walks the native stack. For each return address it looks up a record that says where that
+// frame keeps its own return address and its caller's registers. A C++ compiler writes one for each function, but
+// nobody has for generated code, and without one the process would end. All routines have the same frame:
+//
+//   [return address][caller's frame pointer] <- frame pointer, and then the routine's own slots
+//
+// and only the entry stub must have its callee-saved registers restored. So one record serves a whole region. It also
+// names a handler, which the unwinder calls as it passes each frame. That is how an exception gets a script's
+// backtrace.
 #pragma once
 
 #include <cstddef>

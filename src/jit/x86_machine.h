@@ -1,225 +1,160 @@
-// Arithmetic and comparisons on x86-32 and x64, with SSE2 for floats. Operands and results may be in any place, and
-// a result may share its place with an operand.
+// The Machine for x86-32 and x64. It writes jumps, frames and calls, and has parts for moves and arithmetic. The stack
+// is 16-byte aligned at every call. On x86-32 arguments are pushed, and what a call leaves on the stack stays there
+// until the next call or SettleStack.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
-#include <utility>
+#include <cstring>
 
-#include "jit/x86_control.h"
+#include "jit/x86_arithmetic.h"
 
 #if !defined(__aarch64__)
 
 namespace scriptengine::detail::jit {
 
-class Machine : public X86Control {
+class Machine : public CodeBuffer, public X86Registers {
  public:
-  using X86Control::X86Control;
+  static constexpr bool kPushesArguments = !kIs64;
+  static constexpr std::uint32_t kCallBytes = 5;
+  static constexpr std::uint32_t kPushBytes = 1;  // The first instruction of OpenFrame.
 
   // Whether ConvertToFloat can take that type. The processor converts only signed numbers that fit a register.
   static constexpr bool ConvertsToFloat(Scalar from) { return from <= (kIs64 ? Scalar::I64 : Scalar::I32); }
 
-  // An integer divisor is not zero.
-  SCRIPTENGINE_NOINLINE void Binary(Operator operation, const Place& to, const Place& left, const Place& right) {
-    if (IsFloat(to.type)) return FloatBinary(operation, to, left, right);
-    switch (operation) {
-      case Operator::Add: return Add(to, left, right);
-      case Operator::Subtract:
-        if (right.IsConstant()) return Add(to, left, Immediate(to.type, 0 - right.bits));
-        return Combine(Inst::kIdSub, to, left, right);
-      case Operator::Multiply: return Multiply(to, left, right);
-      case Operator::Divide:
-      case Operator::Modulo: return Divide(operation == Operator::Modulo, to, left, right);
-      case Operator::And: return Combine(Inst::kIdAnd, to, left, right);
-      case Operator::Or: return Combine(Inst::kIdOr, to, left, right);
-      case Operator::Xor: return Combine(Inst::kIdXor, to, left, right);
-      case Operator::ShiftLeft: return Shift(Inst::kIdShl, to, left, right);
-      case Operator::ShiftRight: return Shift(IsSigned(to.type) ? Inst::kIdSar : Inst::kIdShr, to, left, right);
-    }
+  using CodeBuffer::CodeBuffer;
+
+  void Move(const Location& to, const Location& from) { moves_.Move(to, from); }
+  void Extend(const Location& to, const Location& from) { moves_.Extend(to, from); }
+  void Negate(const Location& to, const Location& value) { arithmetic_.Negate(to, value); }
+  void ConvertToFloat(const Location& to, const Location& from) { arithmetic_.ConvertToFloat(to, from); }
+  void Binary(Operator operation, const Location& to, const Location& left, const Location& right) {
+    arithmetic_.Binary(operation, to, left, right);
+  }
+  void Compare(Condition condition, const Location& to, const Location& left, const Location& right) {
+    arithmetic_.Compare(condition, to, left, right);
+  }
+  void Branch(Condition condition, bool holds, const Location& left, const Location& right, LabelId label) {
+    arithmetic_.Branch(condition, holds, left, right, label);
+  }
+  void MoveIf(Condition condition, bool holds, const Location& left, const Location& right, const Location& to,
+              const Location& from) {
+    arithmetic_.MoveIf(condition, holds, left, right, to, from);
   }
 
-  void Negate(const Place& to, const Place& value) {
-    const Place work = Loaded(value, WorkFor(to).reg);
-    if (IsFloat(to.type)) {
-      const Place sign = Loaded(Immediate(to.type, detail::Negate(to.type, 0)), kSecondFloatScratch);
-      out_.Put(Inst::kIdXorps, Encode(work), Encode(sign));
+  bool Link(std::uintptr_t address) const {
+    return CodeBuffer::Link(address, [](std::uint8_t* end, std::int64_t distance) {
+      StoreAs<std::uint32_t>(end - 4, static_cast<Slot>(distance));
+      return FitsImmediate(distance);
+    });
+  }
+
+  void Jump(LabelId label) { JumpIf(*this, kAlways, label); }
+  void JumpTo(Reg target) { out_.Put(Inst::kIdJmp, Word(target)); }
+
+  // Jumps if whether the stack pointer is below the limit is as `below` says.
+  void JumpOnStack(bool below, const Location& limit, LabelId label) {
+    out_.Put(Inst::kIdCmp, Word(kSp), moves_.Encode(limit));
+    JumpIf(*this, below ? kBelow : kAboveEqual, label);
+  }
+
+  // Leaves by a way of its own if a bool of the run state is true. See CodeBuffer::NoteCheck.
+  void Check(const Location& flag) {
+    const Slot offset = flag.bits - ToSlot(surroundings_.state);
+    if (kIs64 && offset < 128 && !out_.IsListing()) {
+      out_.PutBytes(0x7F8041 | offset << 24, 5);  // cmp byte [r15 + offset], 0
     } else {
-      out_.Put(Inst::kIdNeg, Encode(work));
+      out_.Put(Inst::kIdCmp, moves_.Encode(flag), Number(0));
     }
-    Move(to, work);
+    out_.PutBytes(0x800FU + (kNotEqual << 8), 6);
+    NoteCheck("jne C");
+  }
+  std::uint32_t EndChecks(LabelId target) { return WriteCheckCalls(0xE8, kCallBytes, target); }
+
+  // Subtracts one, and jumps if whether that went below zero is as `negative` says.
+  void CountDown(const Location& counter, bool negative, LabelId label) {
+    out_.Put(Inst::kIdSub, moves_.Encode(IsPair(counter.type) ? Half(counter, 0) : counter), Number(1));
+    if (IsPair(counter.type)) out_.Put(Inst::kIdSbb, moves_.Encode(Half(counter, 1)), Number(0));
+    JumpIf(*this, negative ? kSign : kNoSign, label);
   }
 
-  void ConvertToFloat(const Place& to, Place from) {
-    const Place work = WorkFor(to);
-    if (IsFloat(from.type)) {
-      out_.Put(ForFloat(to.type, Inst::kIdCvtsd2ss, Inst::kIdCvtss2sd), Encode(work), Encode(Loaded(from, work.reg)));
-    } else {
-      if (from.type == Scalar::U32) from = Loaded(from, kAx).As(Scalar::I64);
-      Move(work, Immediate(0));  // The conversion would wait for the register's old value.
-      out_.Put(ForFloat(to.type, Inst::kIdCvtsi2ss, Inst::kIdCvtsi2sd), Encode(work), Encode(from));
+  void AlignLoop() {
+    constexpr std::uint32_t kAlignment = 32;
+    constexpr std::uint64_t kNops[] = {0x90, 0x9066, 0x1F0F, 0x401F0F, 0x441F0F, 0x441F0F66, 0x801F0F, 0x841F0F};
+    for (std::uint32_t left = -Offset() % kAlignment; left > 0;) {
+      const std::uint32_t size = std::min<std::uint32_t>(left, 8);
+      out_.PutBytes(kNops[size - 1], size);
+      left -= size;
     }
-    Move(to, work);
   }
 
-  SCRIPTENGINE_NOINLINE void Compare(Condition condition, const Place& to, const Place& left, const Place& right) {
-    const Flags flags = Test(condition, left, right);
-    Set(flags, kAx);
-    if (IsFloat(left.type) && condition <= Condition::NotEqual) {
-      Set(flags == kEqual ? kNoParity : kParity, kCx);
-      out_.Put(flags == kEqual ? Inst::kIdAnd : Inst::kIdOr, isa::al, isa::cl);
-    }
-    Extend(to, InRegister(Scalar::U8, kAx));
+  void OpenFrame() {
+    out_.Put(Inst::kIdPush, Word(kBp));
+    out_.Put(Inst::kIdMov, Word(kBp), Word(kSp));
+  }
+  void Reserve(std::int32_t bytes) { moves_.MoveStack(-bytes); }
+  // For the stubs, which may be entered with the stack in any state.
+  void AlignStack() { out_.Put(Inst::kIdAnd, Word(kSp), Number(-16)); }
+  // Windows takes "pop rbp; ret" after a call for an epilogue and tells no handler of the frame; "leave" it does not.
+  void CloseFrame() {
+    out_.Put(Inst::kIdLeave);
+    slack_ = 0;
+  }
+  void Return() { out_.Put(Inst::kIdRet); }
+  // The unwinder reads the instruction at a return address, so even a call that never returns is followed by one.
+  void EndRoutine() { out_.PutBytes(0xCC, 1); }
+
+  void BeginArguments(std::uint32_t stackBytes) {
+    if (kIs64) return;
+    const auto padding = static_cast<std::int32_t>(-stackBytes % 16);
+    moves_.MoveStack(slack_ - padding);
+    slack_ = padding + static_cast<std::int32_t>(stackBytes);
+  }
+  // From the last argument to the first.
+  void PassOnStack(std::uint32_t offset, const Location& value) {
+    kIs64 ? Move(InMemory(value.type, kSp, kShadowBytes + offset), value) : moves_.Push(value);
+  }
+  void AnnounceVariadic(std::uint32_t floatRegisters) {
+    if (kAbi == Abi::SysV) Move(InRegister(Scalar::U32, kAx), Immediate(floatRegisters));
+  }
+  void EndArguments(std::uint32_t poppedBytes) { slack_ -= static_cast<std::int32_t>(poppedBytes); }
+  // Before control flow parts or joins.
+  void SettleStack() { moves_.MoveStack(std::exchange(slack_, 0)); }
+
+  SCRIPTENGINE_NOINLINE void Call(Location target) {
+    if (!target.IsConstant()) return out_.Put(Inst::kIdCall, moves_.Encode(target));
+    if (!IsWithinReach(target.bits)) return out_.Put(Inst::kIdCall, moves_.Encode(moves_.Loaded(target, 11)));
+    out_.PutBytes(0xE8, 5);
+    ReferToAddress("call ", target.bits);
+  }
+  void Call(LabelId label) {
+    out_.PutBytes(0xE8, 5);
+    ReferToLabel("call L", label);
   }
 
-  // Jumps if whether the condition holds is as `holds` says.
-  SCRIPTENGINE_NOINLINE void Branch(Condition condition, bool holds, const Place& left, const Place& right,
-                                    LabelId label) {
-    const unsigned flags = Test(condition, left, right) ^ (holds ? 0U : 1U);
-    if (!IsFloat(left.type) || condition > Condition::NotEqual) return JumpIf(flags, label);
-    const LabelId unordered = flags == kEqual ? NewLabel() : label;
-    JumpIf(kParity, unordered);
-    JumpIf(flags, label);
-    if (unordered != label) Bind(unordered);
+  // After a C function that returns a float or double. The x87's stack is popped even if `to` is nowhere.
+  void TakeFloatResult(const Location& to) {
+    if (kIs64) return to ? Move(to, InRegister(to.type, kFirstFloat)) : void();
+    if (!to) return out_.Put(Inst::kIdFstp, isa::st0);
+    if (to.IsMemory()) return out_.Put(Inst::kIdFstp, moves_.Encode(to));
+    const Location top = InMemory(to.type, kSp, 0);
+    moves_.MoveStack(-8);
+    slack_ += 8;
+    out_.Put(Inst::kIdFstp, moves_.Encode(top));
+    Move(to, top);
   }
 
-  // Moves between integer registers if whether a condition on integers holds is as `holds` says.
-  void MoveIf(Condition condition, bool holds, const Place& left, const Place& right, const Place& to,
-              const Place& from) {
-    constexpr Inst kMoves[] = {Inst::kIdCmovb, Inst::kIdCmovae, Inst::kIdCmove,  Inst::kIdCmovne, Inst::kIdCmovbe,
-                               Inst::kIdCmova, Inst::kIdCmovs,  Inst::kIdCmovns, Inst::kIdCmovp,  Inst::kIdCmovnp,
-                               Inst::kIdCmovl, Inst::kIdCmovge, Inst::kIdCmovle, Inst::kIdCmovg};
-    out_.Put(kMoves[(Test(condition, left, right) ^ (holds ? 0U : 1U)) - kBelow], Encode(to), Encode(from));
+  void GiveFloatResult(const Location& value) {
+    if (kIs64) return Move(InRegister(value.type, kFirstFloat), value);
+    moves_.Push(value);
+    out_.Put(Inst::kIdFld, moves_.Encode(InMemory(value.type, kSp, 0)));
+    moves_.MoveStack(static_cast<std::int32_t>(SizeOf(value.type)));
   }
 
  private:
-  // The value as an instruction's last operand.
-  Encoded Source(const Place& value) {
-    return Encode(value.IsConstant() && !IsImmediate(value) ? Loaded(value, kDx) : value);
-  }
-  Encoded FloatSource(const Place& value) {
-    return Encode(value.IsConstant() ? Loaded(value, kSecondFloatScratch) : value);
-  }
-
-  SCRIPTENGINE_NOINLINE void Combine(Inst id, const Place& to, Place left, Place right) {
-    if (id != Inst::kIdSub && to.SameAs(right)) std::swap(left, right);
-    if (to.SameAs(left) && (to.IsRegister() || (id != Inst::kIdImul && !right.IsMemory()))) {
-      return out_.Put(id, Encode(to), Source(right));
-    }
-    const Place work = Loaded(left, to.SameAs(right) ? Reg{kAx} : WorkFor(to).reg);
-    out_.Put(id, Encode(work), Source(right));
-    Move(to, work);
-  }
-
-  // Three-address addition: lea spares the copy.
-  void Add(const Place& to, const Place& left, const Place& right) {
-    if (!to.IsRegister() || !left.IsRegister() || to.SameAs(left) || !(right.IsRegister() || IsImmediate(right))) {
-      return Combine(Inst::kIdAdd, to, left, right);
-    }
-    out_.Put(Inst::kIdLea, Encode(to),
-             right.IsRegister() ? isa::ptr(Word(left.reg), Word(right.reg))
-                                : isa::ptr(Word(left.reg), static_cast<std::int32_t>(right.Signed())));
-  }
-
-  // Multiplication by a constant: a shift for a power of two, and lea for 3, 5 and 9.
-  void Multiply(const Place& to, Place left, const Place& right) {
-    if (!IsImmediate(right)) return Combine(Inst::kIdImul, to, left, right);
-    const auto factor = static_cast<Slot>(right.Signed());
-    if (IsPowerOfTwo(factor)) return Shift(Inst::kIdShl, to, left, Immediate(to.type, Lowest(factor)));
-    const Place work = WorkFor(to);
-    if (left.IsConstant()) left = Loaded(left, work.reg);
-    if (left.IsRegister() && (factor == 3 || factor == 5 || factor == 9)) {
-      out_.Put(Inst::kIdLea, Encode(work), isa::ptr(Word(left.reg), Word(left.reg), Lowest(factor - 1)));
-    } else {
-      out_.Put(Inst::kIdImul, Encode(work), Encode(left), Encode(right));
-    }
-    Move(to, work);
-  }
-
-  SCRIPTENGINE_NOINLINE void Shift(Inst id, const Place& to, const Place& value, const Place& count) {
-    if (!count.IsConstant()) Loaded(count, kCx);
-    const Place work = Loaded(value, WorkFor(to).reg);
-    const auto mask = static_cast<std::int64_t>(8 * SizeOf(to.type) - 1);
-    out_.Put(id, Encode(work), count.IsConstant() ? Number(count.Signed() & mask) : Encoded(isa::cl));
-    Move(to, work);
-  }
-
-  void Divide(bool remainder, const Place& to, const Place& left, const Place& right) {
-    const bool isSigned = IsSigned(to.type);
-    if (kIs64 && to.type == Scalar::I32 && right.IsConstant() && right.Signed() > 1 && !left.IsConstant()) {
-      return DivideByReciprocal(remainder, to, left, right);
-    }
-    const Place divisor = Loaded(right, kCx);
-    const Place quotient = Loaded(left, kAx);
-    const Place rest = Loaded(Immediate(to.type, 0), kDx);
-    const LabelId done = NewLabel();
-    if (isSigned && (!right.IsConstant() || right.Signed() == -1)) {
-      // The lowest number over -1 would fault.
-      const LabelId ordinary = NewLabel();
-      Branch(Condition::NotEqual, true, divisor, Immediate(to.type, ~Slot{0}), ordinary);
-      out_.Put(Inst::kIdNeg, Encode(quotient));
-      Jump(done);
-      Bind(ordinary);
-    }
-    if (isSigned) out_.Put(SizeOf(to.type) == 8 ? Inst::kIdCqo : Inst::kIdCdq);
-    out_.Put(isSigned ? Inst::kIdIdiv : Inst::kIdDiv, Encode(divisor));
-    Bind(done);
-    Move(to, remainder ? rest : quotient);
-  }
-
-  // Division by a constant. With 2^bits >= d, the factor is 2^(31 + bits) / d rounded up; its error times any 32-bit
-  // number stays under 1/d, so the shifted product is the quotient rounded down, and one short for a negative number.
-  void DivideByReciprocal(bool remainder, const Place& to, const Place& left, const Place& right) {
-    const auto divisor = static_cast<Slot>(right.Signed());
-    unsigned bits = 1;
-    while (Only(bits) < divisor) ++bits;
-    const Place product = InRegister(Scalar::I64, kDx);
-    const Place quotient = product.As(Scalar::I32);
-    const Place sign = InRegister(Scalar::I32, kCx);
-    Extend(product, left);
-    Combine(Inst::kIdImul, product, product, Loaded(Immediate(Only(31 + bits) / divisor + 1), kAx));
-    Shift(Inst::kIdSar, product, product, Immediate(31 + bits));
-    Shift(Inst::kIdSar, sign, left, Immediate(31));
-    Combine(Inst::kIdSub, quotient, quotient, sign);
-    if (!remainder) return Move(to, quotient);
-    Multiply(quotient, quotient, right);
-    Combine(Inst::kIdSub, to, left, quotient);
-  }
-
-  void FloatBinary(Operator operation, const Place& to, const Place& left, const Place& right) {
-    constexpr Inst kSingle[] = {Inst::kIdAddss, Inst::kIdSubss, Inst::kIdMulss, Inst::kIdDivss};
-    constexpr Inst kDouble[] = {Inst::kIdAddsd, Inst::kIdSubsd, Inst::kIdMulsd, Inst::kIdDivsd};
-    const auto which = static_cast<std::size_t>(operation);
-    const Place work = Loaded(left, to.SameAs(right) ? kFloatScratch : WorkFor(to).reg);
-    out_.Put(ForFloat(to.type, kSingle[which], kDouble[which]), Encode(work), FloatSource(right));
-    Move(to, work);
-  }
-
-  // Sets the flags, and gives those that mean the condition. Equality of floats must look at the parity flag too.
-  Flags Test(Condition condition, Place left, Place right) {
-    constexpr Flags kSigned[] = {kEqual, kNotEqual, kLess, kLessEqual, kGreater, kGreaterEqual};
-    constexpr Flags kUnsigned[] = {kEqual, kNotEqual, kBelow, kBelowEqual, kAbove, kAboveEqual};
-    if (IsFloat(left.type)) {
-      // A NaN reads as "below", so only "above" can be trusted.
-      if (condition == Condition::Less || condition == Condition::LessEqual) {
-        std::swap(left, right);
-        condition = Mirrored(condition);
-      }
-      if (!left.IsRegister()) left = Loaded(left, kFloatScratch);
-      out_.Put(ForFloat(left.type, Inst::kIdUcomiss, Inst::kIdUcomisd), Encode(left), FloatSource(right));
-    } else if (left.IsRegister() && right.IsConstant() && right.bits == 0) {
-      out_.Put(Inst::kIdTest, Encode(left), Encode(left));
-    } else {
-      if (left.IsConstant() || (left.IsMemory() && right.IsMemory())) left = Loaded(left, kAx);
-      out_.Put(Inst::kIdCmp, Encode(left), Source(right));
-    }
-    return (IsSigned(left.type) ? kSigned : kUnsigned)[static_cast<std::size_t>(condition)];
-  }
-
-  void Set(Flags flags, Reg reg) {
-    constexpr Inst kSets[] = {Inst::kIdSetb, Inst::kIdSetae, Inst::kIdSete,  Inst::kIdSetne, Inst::kIdSetbe,
-                              Inst::kIdSeta, Inst::kIdSets,  Inst::kIdSetns, Inst::kIdSetp,  Inst::kIdSetnp,
-                              Inst::kIdSetl, Inst::kIdSetge, Inst::kIdSetle, Inst::kIdSetg};
-    out_.Put(kSets[flags - kBelow], isa::gpb(reg));
-  }
+  X86Moves moves_{*this};
+  X86Arithmetic arithmetic_{*this, moves_};
+  std::int32_t slack_ = 0;  // How far the stack pointer is below where the prologue left it.
 };
 
 }  // namespace scriptengine::detail::jit

@@ -60,7 +60,7 @@ class CallFrame final : public CallPart {
   Rounds& GetRounds() { return *reinterpret_cast<Rounds*>(block.bytes); }
 
   // The second half of the block holds the arguments of a Repeat, with which each round starts afresh.
-  void KeepArguments() { std::memcpy(block.bytes + block.size / 2, block.bytes, form.size); }
+  void SaveArguments() { std::memcpy(block.bytes + block.size / 2, block.bytes, form.size); }
 
   // False if there is none.
   bool NextRound() {
@@ -149,6 +149,22 @@ inline void PopFrame(RunLink& link, Activation& run) {
   frame.start = {};
   std::memset(frame.block.bytes, 0, frame.block.size);
   if (frame.form.spares.size() < frame.form.spares.capacity()) frame.form.spares.push_back(&frame);
+}
+
+// Runs the code from that point until it returns to the driver.
+SCRIPTENGINE_ALWAYS_INLINE void RunFrom(RunLink& link, Point point) {
+  link.code = point.script;
+  const Slot entry = point.entry;
+  point.script->executor.Run(point.script->routine, &entry);
+}
+
+// The last result of a run that has not called anything.
+inline Value NoResultYet() { return NumberValue(Scalar::I32, 0); }
+
+// At the end of a run, or when it is suspended.
+SCRIPTENGINE_ALWAYS_INLINE void TakeLastResult(RunState& state, Value& to) {
+  CopyValue(to, state.last);
+  state.last.tag = Tag::Nil;
 }
 
 }  // namespace scriptengine::detail::sequence

@@ -16,10 +16,10 @@ struct Use {
   const Node& call;
   std::uint32_t argument;
   const Signature* signature = nullptr;
-  bool isKept = false;  // The callee reads it only after other statements have run.
+  bool isPushed = false;  // The callee reads it only after other statements have run.
 
   // Whether what the argument names may have changed by the time that it is read.
-  bool MayChange(const Term& term) const { return isKept || term.node->precedesCall; }
+  bool MayChange(const Term& term) const { return isPushed || term.node->precedesCall; }
 };
 
 class Arguments {
@@ -76,8 +76,8 @@ class Arguments {
     if (term.kind != Term::Kind::Computed || !RefersToValue(*term.type)) return term;
     const Type& type = *term.type->element;
     if (!type.IsString()) return Term::Result(*term.node, type, code_.Load(type.scalar, {term.operand}));
-    const Operand string = code_.Call<KeepStringAt>(Constant(&type), term.operand);
-    code_.NewlyKept(*term.node);
+    const Operand string = code_.Call<PushStringAt>(Constant(&type), term.operand);
+    code_.NewlyPushed(*term.node);
     return Term::Result(*term.node, type, string);
   }
 
@@ -92,7 +92,8 @@ class Arguments {
     }
     if (term.kind != Term::Kind::Stored) return Dereference(term);
     if (!term.layout.HoldsOne(TypeKind::Number) && !term.layout.HoldsOne(TypeKind::Pointer)) return term;
-    return Term::Result(*term.node, *term.layout.type, code_.Load(term.layout.type->scalar, Emitter::PlaceOf(term)));
+    return Term::Result(*term.node, *term.layout.type,
+                        code_.Load(term.layout.type->scalar, Emitter::HostLocationOf(term)));
   }
 
   // As Read, where a number is wanted. A list gives its first element, and raw bytes are taken to be a `guess`.
@@ -126,31 +127,31 @@ class Arguments {
     return {};
   }
 
-  // Keeps the term as a stack value, unless it is kept already. Broken after an error.
+  // Pushes the term as a stack value, unless it is pushed already. Broken after an error.
   SCRIPTENGINE_COLD Term AsValue(Term term, const Use& use) {
     term = Read(term);
-    if (term.kind == Term::Kind::Broken || term.kind == Term::Kind::Kept) return term;
+    if (term.kind == Term::Kind::Broken || term.kind == Term::Kind::Pushed) return term;
     if (term.kind == Term::Kind::Known && !AsTypedFunction(term.value)) {
-      code_.Keep(term.value);
+      code_.Push(term.value);
     } else if (term.IsDynamic()) {
-      code_.Call<KeepContent>(Constant(&term.GetVariable()));
+      code_.Call<PushContent>(Constant(&term.GetVariable()));
     } else if (IsText(term) && !(term.kind == Term::Kind::Computed && term.type->IsString())) {
       const auto [characters, length] = TextOf(term);
-      code_.Call<KeepText>(characters, length);
+      code_.Call<PushText>(characters, length);
     } else if (term.kind == Term::Kind::Computed) {
-      code_.Keep(*term.type, term.operand);
+      code_.Push(*term.type, term.operand);
     } else if (term.kind == Term::Kind::Stored) {
       const Variable& variable = term.GetVariable();
-      code_.Keep(unit_.runtime.types.PointerTo(*term.layout.type, variable.readOnly), code_.AddressOf(term));
+      code_.Push(unit_.runtime.types.PointerTo(*term.layout.type, variable.readOnly), code_.AddressOf(term));
     } else {
       return Refuse(term, use, Join(Describe(term), " cannot be passed to a function of the stack")), Term();
     }
-    return code_.NewlyKept(*term.node);
+    return code_.NewlyPushed(*term.node);
   }
 
   // A label or routine of this script as a function. Null if there is no memory.
   EntryPoint* EntryPointOf(const Term& label, const Signature& signature) {
-    return unit_.Kept(unit_.script.EntryPointFor(unit_.syntax.Spelling(*label.node), signature));
+    return unit_.Retained(unit_.script.EntryPointFor(unit_.syntax.Spelling(*label.node), signature));
   }
 
   // Whether it is a bare buffer whose type is still open.
@@ -219,11 +220,11 @@ class Arguments {
     return {};
   }
 
-  // A copy of text that is kept until the statement ends, as a string. Broken after an error.
+  // A copy of text that stays pushed until the statement ends, as a string. Broken after an error.
   SCRIPTENGINE_COLD Term AsOwnText(const Term& term, const Use& use) {
     if (!Pass(term, *TypeOf<std::string_view>(), use)) return {};
-    const Operand string = code_.Call<KeepText>(code_.pending.end()[-2], code_.pending.back());
-    code_.NewlyKept(*term.node);
+    const Operand string = code_.Call<PushText>(code_.pending.end()[-2], code_.pending.back());
+    code_.NewlyPushed(*term.node);
     return Term::Result(*term.node, *TypeOf<std::string>(), string);
   }
 
@@ -255,9 +256,9 @@ class Arguments {
 
   SCRIPTENGINE_COLD void PassDynamic(Term term, const Type& to, const Use& use) {
     if (term.kind == Term::Kind::Stored) AsValue(term, use);  // What it holds must outlast the call.
-    if (term.kind != Term::Kind::Kept) {
-      code_.Keep(term.value);
-      term = code_.NewlyKept(*term.node);
+    if (term.kind != Term::Kind::Pushed) {
+      code_.Push(term.value);
+      term = code_.NewlyPushed(*term.node);
     }
     code_.pending.push_back(code_.Read(code_.Depth(term), to, unit_.Lasting(Subject(use))));
     if (to.IsString()) code_.pending.push_back(code_.ReadLength());
@@ -303,8 +304,8 @@ class Arguments {
 
   // A copy, which later calls cannot change and which ends in a zero.
   SCRIPTENGINE_COLD Text Snapshot(const Term& term, Text text) {
-    const Operand string = code_.Call<KeepText>(text.characters, text.length);
-    code_.NewlyKept(*term.node);
+    const Operand string = code_.Call<PushText>(text.characters, text.length);
+    code_.NewlyPushed(*term.node);
     return {code_.Characters(string), code_.Length(string)};
   }
 
@@ -334,8 +335,8 @@ class Arguments {
     if (!FormFits(unit_.runtime, term.form, wanted)) return Mismatch(term, to, use);
     if (term.kind == Term::Kind::Label) return Constant<TypedFunction*>(EntryPointOf(term, wanted));
     const Operand function =
-        code_.Call<KeepNamedAs>(Constant(&unit_.code), Constant(term.value.object), Constant(&wanted));
-    code_.NewlyKept(*term.node);
+        code_.Call<PushNamedAs>(Constant(&unit_.code), Constant(term.value.object), Constant(&wanted));
+    code_.NewlyPushed(*term.node);
     return function;
   }
 
@@ -348,7 +349,7 @@ class Arguments {
     if (term.kind == Term::Kind::Label || term.kind == Term::Kind::Script) {
       function = LabelAsFunction(term, to, wanted, use);
     } else if (TypedFunction* fitted = known && wanted.trampolines ? known->CallableAs(wanted) : nullptr) {
-      function = Constant(unit_.Kept(fitted));
+      function = Constant(unit_.Retained(fitted));
     } else {
       return Mismatch(term, to, use);
     }
@@ -402,8 +403,8 @@ class Arguments {
     if (!address) return {};
     if (to.kind != TypeKind::Pointer) RequireNotNull(address, use);
     if (!byValue || !use.MayChange(term)) return address;
-    address = code_.Call<KeepCopy>(address, Constant(&to));
-    code_.NewlyKept(*term.node);
+    address = code_.Call<PushCopy>(address, Constant(&to));
+    code_.NewlyPushed(*term.node);
     return address;
   }
 
@@ -452,7 +453,7 @@ class Arguments {
       const bool isSafe = term.layout.type->kind == TypeKind::String && !use.MayChange(term);
       return AsCText(isSafe ? TextOf(term) : Snapshot(term, TextOf(term)), use);
     }
-    if (term.layout.shape == Shape::Text && use.isKept && term.node->length > 0 && to.IsCharPointer() && !writes) {
+    if (term.layout.shape == Shape::Text && use.isPushed && term.node->length > 0 && to.IsCharPointer() && !writes) {
       return Snapshot(term, TextOf(term)).characters;
     }
     if (term.layout.shape == Shape::Text && !variable.owned && to.IsCharPointer() && !writes) {

@@ -42,7 +42,7 @@ class Buffers {
 
   // Room for that many characters and a zero, which only the compiled code knows of. Null ends the compile.
   Variable* MakeText(std::size_t length) {
-    return unit_.Kept(Variable::NewBuffer(unit_.runtime.heap, length + 1, {Shape::Text, TypeOf<char>()}));
+    return unit_.Retained(Variable::NewBuffer(unit_.runtime.heap, length + 1, {Shape::Text, TypeOf<char>()}));
   }
 
  private:
@@ -261,8 +261,8 @@ class Buffers {
       return element.bits = bits.value_or(0), bits.has_value();
     }
     const TypedFunction* function = AsTypedFunction(value);
-    const std::optional<Place> place =
-        meaning.kind == Meaning::Kind::Script ? std::nullopt : PlaceOf(unit_.runtime, value);
+    const std::optional<HostLocation> place =
+        meaning.kind == Meaning::Kind::Script ? std::nullopt : HostLocationOf(unit_.runtime, value);
     if (!IsNumeric(value) && !place && !(function && function->IsPlainCode())) {
       return unit_.Error(node, Join(Quote(unit_.syntax.Spelling(node)), " has no address to put in a list")), false;
     }
@@ -282,7 +282,7 @@ class Buffers {
     for (std::size_t index = first; plan.layout.shape == Shape::Mixed && index < elements_.size(); ++index) {
       fields.push_back({elements_[index].offset, elements_[index].type});
     }
-    Variable* variable = unit_.Kept(unit_.isTrial ? heap.New<Variable>(heap.GetMemory()) : Reuse(plan, fields));
+    Variable* variable = unit_.Retained(unit_.isTrial ? heap.New<Variable>(heap.GetMemory()) : Reuse(plan, fields));
     if (!variable) return nullptr;
     variable->size = size;
     if (unit_.isTrial) variable->alignment = Variable::AlignmentFor(heap, size, plan.layout);

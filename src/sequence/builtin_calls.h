@@ -28,9 +28,9 @@ SCRIPTENGINE_NOINLINE inline Term Compiler::CallLanguageBuiltin(const Node& call
   if (id == BuiltinId::Defer) return role == As::Statement ? Defer(call) : nothing;
   const Term first = Evaluate(*call.FirstChild());
   if (id == BuiltinId::Element) {
-    const Places::Array array = places_.ArrayOf(first, {call, 0});
+    const Locations::Array array = locations_.ArrayOf(first, {call, 0});
     const Operand index = arguments_.SlotFor(Evaluate(*call.FirstChild()->Next()), *TypeOf<int>(), {call, 1});
-    const Term element = places_.Element(array, index, call);
+    const Term element = locations_.Element(array, index, call);
     return role == As::Statement ? stores_.ValueOf(element, {call, 0}) : element;
   }
   if (id == BuiltinId::Value) return stores_.ValueOf(first, {call, 0});
@@ -99,16 +99,16 @@ SCRIPTENGINE_COLD inline Term Compiler::Publish(const Node& call, const Meaning&
     second.value = Value::Of(Tag::Function, arguments_.EntryPointOf(second, own));
   }
   if (second.kind == Term::Kind::Script) {
-    code_.Call<KeepNamed>(script, Constant(second.value.object));
-    second = code_.NewlyKept(call);
+    code_.Call<PushNamed>(script, Constant(second.value.object));
+    second = code_.NewlyPushed(call);
   } else if (!second.value.IsNil() && !second.operand) {
-    code_.Keep(second.value);
-    second = code_.NewlyKept(call);
+    code_.Push(second.value);
+    second = code_.NewlyPushed(call);
   }
   second = arguments_.AsValue(second, {call, 1});
   if (!named || second.kind == Term::Kind::Broken) return {};
   code_.ListPointees();
-  code_.Call<DeclareKept>(script, slot(0), slot(1), code_.DepthOf(second));
+  code_.Call<DeclarePushed>(script, slot(0), slot(1), code_.DepthOf(second));
   return Term::Of(Term::Kind::Nothing, call);
 }
 
@@ -146,7 +146,7 @@ SCRIPTENGINE_COLD inline Term Compiler::ComputeOn(const Node& call, const Meanin
   values_.push_back(arguments_.AsValue(Term::Of(Term::Kind::Known, call, meaning.value), {call, 0}).index);
   for (std::uint32_t index = 0; index < call.ChildCount(); ++index)
     values_.push_back(arguments_.AsValue(operands[index], {call, index}).index);
-  const Term result = CallKeptValues(call, first, true, true, IsComparison(id) ? As::Argument : role);
+  const Term result = CallPushedValues(call, first, true, true, IsComparison(id) ? As::Argument : role);
   return IsComparison(id) ? Term::Result(call, *TypeOf<int>(), arguments_.SlotFor(result, *TypeOf<int>(), {call, 0}))
                           : result;
 }

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "sequence/format_arguments.h"
-#include "sequence/places.h"
+#include "sequence/locations.h"
 #include "sequence/stores.h"
 
 namespace scriptengine::detail::sequence {
@@ -24,7 +24,7 @@ class Compiler {
         code_(unit, body),
         arguments_(code_, names_, buffers_),
         stores_(code_, arguments_),
-        places_(code_, arguments_),
+        locations_(code_, arguments_),
         values_(unit.runtime.heap.GetMemory()) {}
 
   void Compile() {
@@ -84,7 +84,7 @@ class Compiler {
     if (call.ChildCount() != 2) return;
     const Node& buffer = *call.FirstChild()->Next();
     if (buffer.kind != NodeKind::Buffer || buffer.Next()[-1].kind != NodeKind::Text) return;
-    if (String* name = unit_.Kept(unit_.runtime.heap.Intern(unit_.syntax.Spelling(buffer.Next()[-1]))))
+    if (String* name = unit_.Retained(unit_.runtime.heap.Intern(unit_.syntax.Spelling(buffer.Next()[-1]))))
       names_.Promise(*name);
   }
 
@@ -129,27 +129,27 @@ class Compiler {
     if (meaning.kind != Meaning::Kind::Unknown) return TermFor(node, meaning);
     const std::string_view root = names_.VariableBeforeDot(name);
     if (root.empty()) return TermFor(node, {});
-    return places_.Fields(TermFor(node, names_.Use(root)), name.substr(root.size()));
+    return locations_.Fields(TermFor(node, names_.Use(root)), name.substr(root.size()));
   }
 
   // A list for a registered struct is built at each call, in bytes of the statement's own.
   SCRIPTENGINE_COLD Term BuildValue(const Node& buffer, const NamedType& named, const Use& use) {
     const Type type = TypeOfList(*buffer.PlainList(), named);
-    const Operand base = code_.Call<KeepBytes>(Constant(type.size), Constant(named.type->alignment));
-    code_.NewlyKept(buffer);
+    const Operand base = code_.Call<PushBytes>(Constant(type.size), Constant(named.type->alignment));
+    code_.NewlyPushed(buffer);
     const std::size_t first = code_.pending.size();
     code_.pending.push_back(base);
     const bool sound = ForEachElement(unit_, *buffer.PlainList(), type, 0,
                                       [&](const Node& node, const Type& field, std::size_t offset) {
                                         const Term value = Evaluate(node, &field, &use);
-                                        const Term place = places_.At(node, base, offset, field);
+                                        const Term place = locations_.At(node, base, offset, field);
                                         if (place.kind == Term::Kind::Stored)
                                           stores_.Set(place, stores_.RegionOf(place, use, true), value, use);
                                         code_.pending.resize(first + 1);
                                         return value.kind != Term::Kind::Broken;
                                       });
     code_.pending.resize(first);
-    return sound ? places_.At(buffer, base, 0, type.kind == TypeKind::Array ? type : *named.type) : Term();
+    return sound ? locations_.At(buffer, base, 0, type.kind == TypeKind::Array ? type : *named.type) : Term();
   }
 
   Term TermFor(const Node& node, const Meaning& meaning) {
@@ -170,8 +170,8 @@ class Compiler {
       case Meaning::Kind::InnerLabel: return {Term::Kind::InnerLabel, false, meaning.label, &node};
       case Meaning::Kind::Parameter:
         if (!routine_.form) return {};
-        return places_.At(node, code_.frame, routine_.form->offsets[meaning.label],
-                          *routine_.form->parameters[meaning.label]);
+        return locations_.At(node, code_.frame, routine_.form->offsets[meaning.label],
+                             *routine_.form->parameters[meaning.label]);
       case Meaning::Kind::Variable:
         return {Term::Kind::Stored, meaning.isBare, 0, &node, meaning.value, nullptr, {}, meaning.layout};
       case Meaning::Kind::Builtin:
@@ -258,8 +258,8 @@ class Compiler {
     const Operand slot = code_.CallHost(function, code_.pending.data() + first, code_.pending.size() - first);
     if (signature.result->IsAddress() && signature.spelling) {
       // The thunk may have copied an argument that the result points into.
-      code_.Call<KeepFresh>();
-      code_.NewlyKept(call);
+      code_.Call<PushFresh>();
+      code_.NewlyPushed(call);
       code_.ListPointees();
     }
     if (signature.result->kind != TypeKind::Pause)
@@ -284,7 +284,7 @@ class Compiler {
   const TypedFunction* CheckOfIgnored(const Node& call, const Type& result, As role) {
     if (role != As::Statement || result.kind == TypeKind::Void) return nullptr;
     TypedFunction* check = unit_.runtime.names.CheckFor(unit_.syntax.Spelling(call), result);
-    return check && (&call == deferred_ || !NextUsesResult(call)) ? unit_.Kept(check) : nullptr;
+    return check && (&call == deferred_ || !NextUsesResult(call)) ? unit_.Retained(check) : nullptr;
   }
 
   Term Checked(const Node& call, const Term& result, const Type& type, As role) {
@@ -299,7 +299,7 @@ class Compiler {
   SCRIPTENGINE_COLD Term Suspend(const Node& call, Pausing when, As role) {
     code_.Suspend(call, when, role == As::Statement);
     if (role == As::Argument)
-      return code_.Call<KeepHanded>(Constant(unit_.Lasting(unit_.syntax.Spelling(call)))), code_.NewlyKept(call);
+      return code_.Call<PushHanded>(Constant(unit_.Lasting(unit_.syntax.Spelling(call)))), code_.NewlyPushed(call);
     return Term::Of(Term::Kind::Nothing, call);
   }
 
@@ -357,14 +357,14 @@ class Compiler {
       const Operand slot = code_.CallHost(function, code_.pending.data() + first, call.ChildCount());
       return Checked(call, code_.Returned(call, *signature.result, slot), *signature.result, role);
     }
-    code_.Keep(const_cast<TypedFunction&>(function).AsValue());
-    code_.NewlyKept(call);
-    for (std::size_t index = 0, value = firstValue; index < call.ChildCount(); ++index, code_.NewlyKept(call)) {
+    code_.Push(const_cast<TypedFunction&>(function).AsValue());
+    code_.NewlyPushed(call);
+    for (std::size_t index = 0, value = firstValue; index < call.ChildCount(); ++index, code_.NewlyPushed(call)) {
       const Operand slot = code_.pending[first + index];
       if (slot) {
-        code_.Keep(index < signature.count ? *signature.parameters[index] : *NumberType(slot.type), slot);
+        code_.Push(index < signature.count ? *signature.parameters[index] : *NumberType(slot.type), slot);
       } else {
-        KeepAgain(values_[value++]);
+        PushAgain(values_[value++]);
       }
     }
     values_.resize(firstValue);
@@ -374,7 +374,7 @@ class Compiler {
     return Checked(call, FinishValueCall(call, call.ChildCount(), true, As::Argument), *signature.result, role);
   }
 
-  void KeepAgain(std::uint32_t index) { code_.Call<sequence::KeepAgain>(Constant(code_.KeptCount() - 1 - index)); }
+  void PushAgain(std::uint32_t index) { code_.Call<sequence::PushAgain>(Constant(code_.PushedCount() - 1 - index)); }
 
   // A function of the stack, or something with __call.
   SCRIPTENGINE_COLD Term CallValue(const Node& call, const Term& callee, As role, bool givesResult = true) {
@@ -385,21 +385,21 @@ class Compiler {
     for (const Node* node = call.FirstChild(); node != call.Next(); node = node->Next()) {
       if (unit_.log.Stopped()) return values_.resize(first), Term();
       const Term kept = arguments_.AsValue(Evaluate(*node), {call, index++});
-      sound &= kept.kind == Term::Kind::Kept;
+      sound &= kept.kind == Term::Kind::Pushed;
       values_.push_back(kept.index);
     }
     if (givesResult) code_.ListMentioned();
-    return CallKeptValues(call, first, sound, givesResult, role);
+    return CallPushedValues(call, first, sound, givesResult, role);
   }
 
   // Calls the values from `first` on. If temporaries lie between them they are copied to the top.
-  SCRIPTENGINE_COLD Term CallKeptValues(const Node& call, std::size_t first, bool sound, bool givesResult, As role) {
+  SCRIPTENGINE_COLD Term CallPushedValues(const Node& call, std::size_t first, bool sound, bool givesResult, As role) {
     const auto count = static_cast<std::uint32_t>(values_.size() - first);
     bool together = true;
     for (std::uint32_t index = 0; index < count; ++index)
-      together &= values_[first + index] == code_.KeptCount() - count + index;
-    for (std::size_t index = first; sound && !together && index < values_.size(); ++index, code_.NewlyKept(call)) {
-      KeepAgain(values_[index]);
+      together &= values_[first + index] == code_.PushedCount() - count + index;
+    for (std::size_t index = first; sound && !together && index < values_.size(); ++index, code_.NewlyPushed(call)) {
+      PushAgain(values_[index]);
     }
     values_.resize(first);
     return sound ? FinishValueCall(call, count - 1, givesResult, role) : Term();
@@ -410,12 +410,12 @@ class Compiler {
     const bool maySetLast = role == As::Statement && givesResult;
     if (maySetLast) {
       code_.ForgetLastResult();
-      code_.Call<CallKeptAsStatement>(Constant(arguments));
+      code_.Call<CallPushedAsStatement>(Constant(arguments));
     } else {
-      code_.Call<CallKept>(Constant(arguments));
+      code_.Call<CallPushed>(Constant(arguments));
     }
     code_.Consumed(arguments + 1);
-    const Term result = code_.NewlyKept(call);
+    const Term result = code_.NewlyPushed(call);
     return givesResult && !maySetLast ? result : Term::Of(Term::Kind::Nothing, call);
   }
 
@@ -448,8 +448,8 @@ class Compiler {
   Emitter code_;
   Arguments arguments_;
   Stores stores_;
-  Places places_;
-  Vector<std::uint32_t> values_;  // The kept arguments of the calls that are being compiled, the innermost last.
+  Locations locations_;
+  Vector<std::uint32_t> values_;  // The pushed arguments of the calls that are being compiled, the innermost last.
   // The routine that is being compiled.
   struct CurrentRoutine {
     const Node* node = nullptr;

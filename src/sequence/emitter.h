@@ -1,5 +1,5 @@
 // The code of a script as it is written, and what is known at its end: the last result, and how many values the
-// current statement has kept on the thread.
+// current statement has pushed on the thread.
 #pragma once
 
 #include <algorithm>
@@ -27,7 +27,7 @@ struct Term {
     Label,     // Of this script, or a routine if it has a `form`.
     InnerLabel,  // Of the routine that is being compiled.
     Script,      // `value` is its name. It is a routine if it has a `form`.
-    Kept,        // Its type is known only at run time. It is the statement's kept value number `index`.
+    Pushed,      // Its type is known only at run time. It is the statement's pushed value number `index`.
   };
 
   Kind kind = Kind::Broken;
@@ -46,7 +46,7 @@ struct Term {
 
   bool Is(TypeKind wanted) const { return kind == Kind::Computed && type->kind == wanted; }
   bool IsPointer() const { return kind == Kind::Computed && type->IsAddress(); }
-  bool IsDynamic() const { return kind == Kind::Kept || (kind == Kind::Stored && layout.shape == Shape::Dynamic); }
+  bool IsDynamic() const { return kind == Kind::Pushed || (kind == Kind::Stored && layout.shape == Shape::Dynamic); }
   Variable& GetVariable() const { return *static_cast<Variable*>(value.object); }
 
   static Term Of(Kind kind, const Node& node, const Value& value = {}) { return {kind, false, 0, &node, value}; }
@@ -71,7 +71,7 @@ class Emitter : public Builder, public ValueCode {
   // Variables.
 
   // For a load.
-  static Address PlaceOf(const Term& stored) {
+  static Address HostLocationOf(const Term& stored) {
     return stored.operand ? Address{stored.operand, stored.offset} : Address{Constant(stored.GetVariable().bytes)};
   }
 
@@ -83,27 +83,27 @@ class Emitter : public Builder, public ValueCode {
     return Binary(Operator::Add, stored.operand, Constant(kPointerScalar, static_cast<Slot>(stored.offset)));
   }
 
-  // Kept values.
+  // Pushed values.
 
-  // Counts the value that the code just written has kept.
-  Term NewlyKept(const Node& node) { return {Term::Kind::Kept, false, kept_++, &node}; }
-  std::uint32_t KeptCount() const { return kept_; }
-  void Consumed(std::uint32_t count) { listed_ = std::min(listed_, kept_ -= count); }
+  // Counts the value that the code just written has pushed.
+  Term NewlyPushed(const Node& node) { return {Term::Kind::Pushed, false, pushed_++, &node}; }
+  std::uint32_t PushedCount() const { return pushed_; }
+  void Consumed(std::uint32_t count) { listed_ = std::min(listed_, pushed_ -= count); }
   Operand DepthOf(const Term& kept) const { return Constant(Depth(kept)); }
-  std::uint32_t Depth(const Term& kept) const { return kept_ - 1 - kept.index; }
+  std::uint32_t Depth(const Term& kept) const { return pushed_ - 1 - kept.index; }
 
-  // The result of a host function. A string or struct lives on the heap, and is kept until the statement ends.
+  // The result of a host function. A string or struct lives on the heap, and stays pushed until the statement ends.
   Term Returned(const Node& node, const Type& type, Operand slot) {
     if (type.kind == TypeKind::Void) return Term::Of(Term::Kind::Nothing, node);
     if (type.IsString() || type.kind == TypeKind::Object) {
-      Keep(type, slot);
-      ++kept_;
+      Push(type, slot);
+      ++pushed_;
     }
     return Term::Result(node, type, slot);
   }
 
   void EndStatement() {
-    Drop(std::exchange(kept_, 0));
+    Drop(std::exchange(pushed_, 0));
     listed_ = 0;
     unlisted_.clear();
   }
@@ -120,16 +120,16 @@ class Emitter : public Builder, public ValueCode {
     unlisted_.clear();
   }
 
-  // Before code that may take an address from anything that the statement has named or kept so far.
+  // Before code that may take an address from anything that the statement has named or pushed so far.
   SCRIPTENGINE_NOINLINE void ListPointees() {
     ListMentioned();
-    if (kept_ > listed_) Call<ListKept>(Constant(kept_ - std::exchange(listed_, kept_)));
+    if (pushed_ > listed_) Call<ListPushed>(Constant(pushed_ - std::exchange(listed_, pushed_)));
   }
 
   // The last result. While its type is known it stays in a register, and is stored only before code that may read it.
 
   void SetLastResult(const Term& term) {
-    if (term.kind == Term::Kind::Kept) {
+    if (term.kind == Term::Kind::Pushed) {
       Call<SetLast, Failing::Never>(DepthOf(term));
       lastType_ = nullptr;
     } else if (term.kind == Term::Kind::Computed) {
@@ -164,8 +164,8 @@ class Emitter : public Builder, public ValueCode {
 
   Term LastResult(const Node& node) {
     if (lastType_) return Term::Result(node, *lastType_, last_);
-    Call<KeepLast>();
-    return NewlyKept(node);
+    Call<PushLast>();
+    return NewlyPushed(node);
   }
 
   // Null if only the run knows.
@@ -198,7 +198,7 @@ class Emitter : public Builder, public ValueCode {
     std::uint32_t count = 0;
     for (const Operand& operand : pending) {
       if (!operand.isRegister) continue;
-      Keep(*NumberType(AsRegister(operand).type), AsRegister(operand));
+      Push(*NumberType(AsRegister(operand).type), AsRegister(operand));
       ++count;
     }
     return count;
@@ -226,12 +226,12 @@ class Emitter : public Builder, public ValueCode {
   }
 
   // The code between these two is not run now, but when the innermost call ends. It finds the statement's operands and
-  // kept values as they are here.
+  // pushed values as they are here.
   SCRIPTENGINE_COLD void BeginDeferred(const Node& call) {
     ListPointees();
     const LabelId later = NewLabel();
     const std::uint32_t saved = SavePending();
-    Call<DeferKept>(Constant(&unit.code), Enterable(later, call.position), Constant(kept_ + saved));
+    Call<DeferPushed>(Constant(&unit.code), Enterable(later, call.position), Constant(pushed_ + saved));
     deferred_ = {NewLabel(), std::exchange(lastType_, nullptr)};
     Jump(deferred_->onward);
     Bind(later);
@@ -262,8 +262,8 @@ class Emitter : public Builder, public ValueCode {
 
   std::optional<Deferral> deferred_;
   Vector<Value> unlisted_;
-  std::uint32_t kept_ = 0;
-  std::uint32_t listed_ = 0;        // How many of the kept values.
+  std::uint32_t pushed_ = 0;
+  std::uint32_t listed_ = 0;        // How many of the pushed values.
   const Type* lastType_ = nullptr;  // Null if only the run knows.
   Operand last_;
   bool lastIsStored_ = false;

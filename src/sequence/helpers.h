@@ -17,29 +17,29 @@ namespace scriptengine::detail::sequence {
 // The extent of a pointer that the host gave.
 constexpr std::size_t kUnknownExtent = ~std::size_t{0};
 
-inline Value& KeptAt(const Runtime& runtime, std::uint32_t depth) { return *(runtime.thread->top - 1 - depth); }
+inline Value& PushedAt(const Runtime& runtime, std::uint32_t depth) { return *(runtime.thread->top - 1 - depth); }
 
 inline std::string_view TextAt(const char* characters, std::size_t length) {
   const Slot slots[] = {ToSlot(characters), length};
   return TextIn(slots);
 }
 
-// Kept values and the last result.
+// Pushed values and the last result.
 
-inline void KeepAgain(Runtime& runtime, std::uint32_t depth) { runtime.Keep(Value(KeptAt(runtime, depth))); }
-inline void KeepLast(Runtime& runtime) { runtime.Keep(runtime.state.last); }
-inline void KeepFresh(Runtime& runtime) { runtime.Keep(runtime.fresh); }
+inline void PushAgain(Runtime& runtime, std::uint32_t depth) { runtime.Push(Value(PushedAt(runtime, depth))); }
+inline void PushLast(Runtime& runtime) { runtime.Push(runtime.state.last); }
+inline void PushFresh(Runtime& runtime) { runtime.Push(runtime.fresh); }
 inline bool LastIsZero(Runtime& runtime) { return CountsAsZero(runtime.state.last); }
-inline void SetLast(Runtime& runtime, std::uint32_t depth) { runtime.state.last = KeptAt(runtime, depth); }
+inline void SetLast(Runtime& runtime, std::uint32_t depth) { runtime.state.last = PushedAt(runtime, depth); }
 
 // The value of a call that may have suspended the coroutine, for a script that uses it.
-inline void KeepHanded(Runtime& runtime, const char* call) {
-  if (!runtime.fresh.IsNil()) return KeepFresh(runtime);
+inline void PushHanded(Runtime& runtime, const char* call) {
+  if (!runtime.fresh.IsNil()) return PushFresh(runtime);
   runtime.Fail(Join("the value of ", Quote(call), " is used, but the host has not given one with Resume(value)"));
 }
 
-inline void CallKeptAsStatement(Runtime& runtime, std::uint32_t arguments) {
-  if (CallKept(runtime, arguments)) SetLast(runtime, 0);
+inline void CallPushedAsStatement(Runtime& runtime, std::uint32_t arguments) {
+  if (CallPushed(runtime, arguments)) SetLast(runtime, 0);
 }
 
 template <class T>
@@ -48,39 +48,39 @@ T PopBits(Runtime& runtime) {
 }
 
 // What a function of the stack gets for a buffer whose type is known only now.
-inline void KeepContent(Runtime& runtime, Variable& variable) {
+inline void PushContent(Runtime& runtime, Variable& variable) {
   const Value content = ContentOf(runtime, variable);
   const Layout layout = variable.Current();
   if (AsVariable(content) != &variable) {
-    runtime.Keep(content);
+    runtime.Push(content);
   } else if (layout.shape == Shape::Text) {
-    KeepText(runtime, variable.bytes, variable.Characters(layout).size());
+    PushText(runtime, variable.bytes, variable.Characters(layout).size());
   } else {
-    runtime.Keep(ToValue(runtime, runtime.types.PointerTo(*layout.type, false), ToSlot(variable.bytes)));
+    runtime.Push(ToValue(runtime, runtime.types.PointerTo(*layout.type, false), ToSlot(variable.bytes)));
   }
 }
 
 // A struct as it is now, safe from the calls in later arguments.
-inline const void* KeepCopy(Runtime& runtime, const void* object, const Type& type) {
+inline const void* PushCopy(Runtime& runtime, const void* object, const Type& type) {
   const Slot copy = ReturnObject(runtime, object, type);
-  return copy && runtime.Keep(runtime.fresh) ? ReturnedObject(copy) : nullptr;
+  return copy && runtime.Push(runtime.fresh) ? ReturnedObject(copy) : nullptr;
 }
 
 // The same as a result of that type.
-inline Userdata* KeepStruct(Runtime& runtime, const void* object, const Type& type) {
-  return KeepCopy(runtime, object, type) ? static_cast<Userdata*>(runtime.fresh.object) : nullptr;
+inline Userdata* PushStruct(Runtime& runtime, const void* object, const Type& type) {
+  return PushCopy(runtime, object, type) ? static_cast<Userdata*>(runtime.fresh.object) : nullptr;
 }
 
 // Zeroed bytes that last until the statement ends.
-inline void* KeepBytes(Runtime& runtime, std::size_t size, std::size_t alignment) {
+inline void* PushBytes(Runtime& runtime, std::size_t size, std::size_t alignment) {
   Userdata* block = runtime.heap.NewUserdata(size, alignment);
   if (!block) return runtime.OutOfMemory(), nullptr;
-  return runtime.Keep(Value::Of(Tag::Userdata, block)) ? block->Data() : nullptr;
+  return runtime.Push(Value::Of(Tag::Userdata, block)) ? block->Data() : nullptr;
 }
 
-// After a routine that is an argument: its last result takes the place of the caller's, which was kept, and that is
+// After a routine that is an argument: its last result takes the place of the caller's, which was pushed, and that is
 // the last result again.
-inline void SwapLast(Runtime& runtime) { std::swap(runtime.state.last, KeptAt(runtime, 0)); }
+inline void SwapLast(Runtime& runtime) { std::swap(runtime.state.last, PushedAt(runtime, 0)); }
 
 inline const void* DataOf(Userdata& returned) { return returned.Data(); }
 
@@ -94,8 +94,8 @@ inline Slot BitsOf(double real) { return ToSlot(real); }
 
 // Addresses. See Pointees.
 
-inline void ListKept(Runtime& runtime, std::uint32_t count) {
-  for (std::uint32_t depth = 0; depth < count; ++depth) ListPointee(runtime, KeptAt(runtime, depth));
+inline void ListPushed(Runtime& runtime, std::uint32_t count) {
+  for (std::uint32_t depth = 0; depth < count; ++depth) ListPointee(runtime, PushedAt(runtime, depth));
 }
 
 inline void NoteWrite(Runtime& runtime, const void* bytes, std::int64_t size) {
@@ -104,9 +104,9 @@ inline void NoteWrite(Runtime& runtime, const void* bytes, std::int64_t size) {
 
 // Text.
 
-inline String* KeepStringAt(Runtime& runtime, const Type& type, const void* string) {
+inline String* PushStringAt(Runtime& runtime, const Type& type, const void* string) {
   const std::string_view text = CharactersAt(type, string);
-  return KeepText(runtime, text.empty() ? "" : text.data(), text.size());
+  return PushText(runtime, text.empty() ? "" : text.data(), text.size());
 }
 
 SCRIPTENGINE_COLD inline std::string ZeroInsideText() {
@@ -158,11 +158,11 @@ inline Scalar BareScalar(Scalar type, std::size_t room) {
   return SizeOf(Promoted(type)) <= room ? Promoted(type) : Scalar::Void;
 }
 
-// Saves a kept value in a buffer that takes its type from each value saved. What has a C++ type goes into the
+// Saves a pushed value in a buffer that takes its type from each value saved. What has a C++ type goes into the
 // bytes; any other value is held as it is.
-inline void SaveKept(Runtime& runtime, Variable& variable, std::uint32_t depth) {
-  const Value value = KeptAt(runtime, depth);
-  const std::optional<Place> place = PlaceOf(runtime, value);
+inline void SavePushed(Runtime& runtime, Variable& variable, std::uint32_t depth) {
+  const Value value = PushedAt(runtime, depth);
+  const std::optional<HostLocation> place = HostLocationOf(runtime, value);
   Layout saved = {Shape::Dynamic};
   if (IsNumeric(value)) {
     const Scalar natural = NaturalScalar(value);
@@ -228,13 +228,13 @@ inline void CheckElement(Runtime& runtime, std::int32_t index, std::size_t room,
   }
 }
 
-// The size of what a kept pointer or userdata points to.
-inline std::size_t ExtentOfKept(Runtime& runtime, std::uint32_t depth) {
-  const std::optional<Place> place = PlaceOf(runtime, KeptAt(runtime, depth));
+// The size of what a pushed pointer or userdata points to.
+inline std::size_t ExtentOfPushed(Runtime& runtime, std::uint32_t depth) {
+  const std::optional<HostLocation> place = HostLocationOf(runtime, PushedAt(runtime, depth));
   if (place && !place->layout.IsTrivial() && place->layout.type->size != 0) {
     runtime.Fail(Join(TypeText(*place->layout.type), " is not trivially copyable"));
   }
-  return place && KeptAt(runtime, depth).tag != Tag::LightUserdata ? place->size : kUnknownExtent;
+  return place && PushedAt(runtime, depth).tag != Tag::LightUserdata ? place->size : kUnknownExtent;
 }
 
 // Names.
@@ -245,16 +245,16 @@ inline bool Publish(Runtime& runtime, const CompiledScript& script, std::string_
   return runtime.heap.SetField(script.environment, name, value) || (runtime.OutOfMemory(), false);
 }
 
-inline void KeepNamed(Runtime& runtime, const CompiledScript& script, const String& name) {
+inline void PushNamed(Runtime& runtime, const CompiledScript& script, const String& name) {
   const Result<Value> found = runtime.heap.Lookup(script.environment, name.View());
   if (!found) return runtime.Fail(found.Propagate());
   if (found->IsNil()) return runtime.Fail(Join(Quote(name.View()), " has not been compiled"));
-  runtime.Keep(*found);
+  runtime.Push(*found);
 }
 
-inline void DeclareKept(Runtime& runtime, const CompiledScript& script, const char* name, std::size_t length,
-                        std::uint32_t depth) {
-  const Value value = KeptAt(runtime, depth);
+inline void DeclarePushed(Runtime& runtime, const CompiledScript& script, const char* name, std::size_t length,
+                          std::uint32_t depth) {
+  const Value value = PushedAt(runtime, depth);
   if (!Publish(runtime, script, TextAt(name, length), value) || value.tag != Tag::LightUserdata) return;
   // The collector does not look through a table's pointers, so the name itself holds what this one points into.
   const String* key = runtime.heap.Intern(TextAt(name, length));

@@ -76,7 +76,7 @@ struct Unit {
 
   // Makes something that the code needs. Null ends the compile.
   template <class T>
-  T* Kept(T* made) {
+  T* Retained(T* made) {
     if (made) {
       code.Retain(made);
     } else {
@@ -87,7 +87,7 @@ struct Unit {
 
   // Text that lives as long as the code.
   SCRIPTENGINE_NOINLINE const char* Lasting(std::string_view text) {
-    const String* string = Kept(runtime.heap.Intern(text));
+    const String* string = Retained(runtime.heap.Intern(text));
     return string ? string->Chars() : "";
   }
 
@@ -248,7 +248,7 @@ class Names {
         const auto& named = *static_cast<const EntryPoint*>(value.object);
         const CompiledScript::Entry* entry =
             named.label && named.script->code ? named.script->code->entries.Find(named.Name()) : nullptr;
-        RoutineForm* form = entry && entry->form ? unit_.Kept(entry->form) : nullptr;
+        RoutineForm* form = entry && entry->form ? unit_.Retained(entry->form) : nullptr;
         Meaning meaning = ScriptNamed(name);
         meaning.form = form;
         return meaning;
@@ -268,7 +268,7 @@ class Names {
 
   // The script itself is not kept, or each version would hold on to the one before.
   Meaning ScriptNamed(std::string_view name) {
-    String* kept = unit_.Kept(unit_.runtime.heap.Intern(name));
+    String* kept = unit_.Retained(unit_.runtime.heap.Intern(name));
     return {kept ? Meaning::Kind::Script : Meaning::Kind::Broken, false, {}, 0, Value::Of(Tag::String, kept)};
   }
 

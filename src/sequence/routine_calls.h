@@ -14,7 +14,7 @@ SCRIPTENGINE_COLD inline RoutineForm* Compiler::FormOfRoutine(const Node& routin
   if (routine.ChildCount() > kMostSlots / 2) {
     return unit_.Error(routine, Join("a routine has at most ", kMostSlots / 2, " parameters")), nullptr;
   }
-  RoutineForm* form = unit_.Kept(unit_.runtime.heap.New<RoutineForm>(unit_.runtime.heap.GetMemory()));
+  RoutineForm* form = unit_.Retained(unit_.runtime.heap.New<RoutineForm>(unit_.runtime.heap.GetMemory()));
   bool sound = form != nullptr;
   for (const Node* node = routine.FirstChild(); node != routine.Next(); node = node->Next()) {
     const bool isWellFormed = node->kind == NodeKind::Buffer && node->length > 0 && node->ChildCount() == 1 &&
@@ -147,8 +147,8 @@ SCRIPTENGINE_NOINLINE inline Term Compiler::CallScriptCode(const Node& call, con
   const std::size_t first = code_.pending.size();
   if (form && !PassToRoutine(call, call.FirstChild(), 0, *form, 0)) return {};
   code_.ForgetLastResult();
-  if (role == As::Argument) code_.Call<KeepLast>();
-  const Term result = role == As::Argument ? code_.NewlyKept(call) : Term::Of(Term::Kind::Nothing, call);
+  if (role == As::Argument) code_.Call<PushLast>();
+  const Term result = role == As::Argument ? code_.NewlyPushed(call) : Term::Of(Term::Kind::Nothing, call);
   if (call.ChildCount() > 0) StoreArguments(*form, first, 0);
   EnterScriptCode(call, target);
   if (role == As::Argument) code_.Call<SwapLast, Failing::Never>();
@@ -169,7 +169,7 @@ SCRIPTENGINE_COLD inline Term Compiler::Repeat(const Node& call) {
            Term();
   }
   RoutineForm* form =
-      target.form ? target.form : unit_.Kept(unit_.runtime.heap.New<RoutineForm>(unit_.runtime.heap.GetMemory()));
+      target.form ? target.form : unit_.Retained(unit_.runtime.heap.New<RoutineForm>(unit_.runtime.heap.GetMemory()));
   if (!form) return {};
   const bool takesRound = !form->parameters.empty();
   if (takesRound && form->parameters[0]->kind != TypeKind::Number) {

@@ -239,7 +239,7 @@ int EntryPoint::Call(Stack& stack) {
   const Target target = script->TargetOf(Name());
   if (target.form) {
     const int results = TypedFunction::Call(stack);
-    if (results != 0 || runtime->heap.Failing()) return results;
+    if (results != 0 || runtime->heap.calls.Failing()) return results;
   } else {
     if (target.start.script) script->Run(target.start);
     if (runtime->state.failed) return StackAccess::Raise(stack, runtime->TakeFailure());

@@ -35,9 +35,9 @@ class Stores {
       const Layout layout = pointee.kind == TypeKind::Void ? Layout() : Layout{Shape::One, &pointee};
       region = {term.operand, term.room ? term.room : Constant(kUnknownExtent), term.room ? term.layout : layout,
                 term.type->toConst, term.inside};
-    } else if (term.kind == Term::Kind::Kept) {
+    } else if (term.kind == Term::Kind::Pushed) {
       const Operand address = arguments_.SlotFor(term, writes ? *TypeOf<void*>() : *TypeOf<const void*>(), use);
-      region = {address, code_.Call<ExtentOfKept>(code_.DepthOf(term)), {}, !writes};
+      region = {address, code_.Call<ExtentOfPushed>(code_.DepthOf(term)), {}, !writes};
     } else if (!writes && term.Is(TypeKind::Object)) {
       region = {arguments_.SlotFor(term, *TypeOf<const void*>(), use),
                 Constant(term.type->size),
@@ -102,8 +102,8 @@ class Stores {
     if (value.kind == Term::Kind::Stored && value.layout.HoldsOne(TypeKind::Object) && value.layout.IsTrivial()) {
       code_.ListPointees();
       value = Term::Result(use.call, *value.layout.type,
-                           code_.Call<KeepStruct>(code_.AddressOf(value), Constant(value.layout.type)));
-      code_.NewlyKept(use.call);
+                           code_.Call<PushStruct>(code_.AddressOf(value), Constant(value.layout.type)));
+      code_.NewlyPushed(use.call);
     } else if (value.IsDynamic() || Arguments::IsText(value) ||
                (value.kind == Term::Kind::Known && !AsTypedFunction(value.value))) {
       if (value.kind != Term::Kind::Computed) {
@@ -177,7 +177,7 @@ class Stores {
     if (region.layout.shape == Shape::Dynamic) {
       const Term kept = arguments_.AsValue(value, use);
       code_.ListMentioned();
-      if (kept.kind == Term::Kind::Kept) code_.Call<SaveKept>(Constant(&target.GetVariable()), code_.DepthOf(kept));
+      if (kept.kind == Term::Kind::Pushed) code_.Call<SavePushed>(Constant(&target.GetVariable()), code_.DepthOf(kept));
       return;
     }
     if (!isBuffer) arguments_.RequireNotNull(region.address, {use.call, 0});

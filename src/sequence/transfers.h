@@ -13,7 +13,7 @@ namespace scriptengine::detail::sequence {
 inline void PushReturn(Runtime& runtime, CompiledScript* script, std::uint32_t entry) {
   if (!runtime.Poll()) return;
   if (--runtime.state.depthLeft < 0) return runtime.Raise(Trap::CallDepth);
-  if (runtime.Keep(Point{script, entry}.AsValue())) ++Activation::Of(runtime).depth;
+  if (runtime.Push(Point{script, entry}.AsValue())) ++Activation::Of(runtime).depth;
 }
 
 // For the call that is about to be made. Gives the address of its block, for the arguments to be stored in.
@@ -27,7 +27,7 @@ inline void BeginRounds(Runtime& runtime, std::int32_t count, CompiledScript* sc
   auto& frame = static_cast<CallFrame&>(*Activation::Of(runtime).parts);
   frame.start = {script, entry};
   frame.GetRounds().count = count;
-  frame.KeepArguments();
+  frame.SaveArguments();
 }
 
 // The block of the routine that is running.
@@ -76,13 +76,13 @@ inline void JumpToScript(Runtime& runtime, CompiledScript* from, String* name) {
   if (runtime.Poll()) Activation::Of(runtime).next = FollowName(runtime, *from, name, nullptr);
 }
 
-// Keeps that script, label or routine as a function of the wanted signature, and gives it.
-inline TypedFunction* KeepNamedAs(Runtime& runtime, const CompiledScript& from, String* name, const Signature& wanted) {
+// Pushes that script, label or routine as a function of the wanted signature, and gives it.
+inline TypedFunction* PushNamedAs(Runtime& runtime, const CompiledScript& from, String* name, const Signature& wanted) {
   EntryPoint* named = FindNamed(runtime, from, name);
   if (!named || !named->script->TargetFor(named->Name(), wanted).start.script) return nullptr;
   const Heap::Pin pin(runtime.heap, named->AsValue());
   EntryPoint* function = named->script->EntryPointFor(named->Name(), wanted);
-  function ? void(runtime.Keep(function->AsValue())) : runtime.OutOfMemory();
+  function ? void(runtime.Push(function->AsValue())) : runtime.OutOfMemory();
   return function;
 }
 
@@ -93,7 +93,7 @@ inline void* AddressOfCallback(Runtime& runtime, TypedFunction& function, const 
 }
 
 // Moves the top `count` values of the thread into a call for the end of the innermost one, whose code is at `entry`.
-inline void DeferKept(Runtime& runtime, CompiledScript* script, std::uint32_t entry, std::uint32_t count) {
+inline void DeferPushed(Runtime& runtime, CompiledScript* script, std::uint32_t entry, std::uint32_t count) {
   Activation& run = Activation::Of(runtime);
   Object* runner = run.parts ? run.parts->runner : runtime.scope->owner;
   if (run.maySuspend && !static_cast<Coroutine*>(runner)->WatchForItsEnd(runtime)) return runtime.OutOfMemory();

@@ -63,7 +63,7 @@ SCRIPTENGINE_COLD inline const NamedField* TakeField(Unit& unit, const Node& nod
 // Describes part of a variable, or bytes whose address only the run will know. Null ends the compile.
 SCRIPTENGINE_COLD inline Variable* NewView(Unit& unit, Variable* whole, std::size_t offset, std::size_t size,
                                            Layout layout) {
-  Variable* view = unit.Kept(unit.runtime.heap.New<Variable>(unit.runtime.heap.GetMemory()));
+  Variable* view = unit.Retained(unit.runtime.heap.New<Variable>(unit.runtime.heap.GetMemory()));
   if (!view) return nullptr;
   view->size = size;
   view->layout = layout;

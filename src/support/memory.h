@@ -21,12 +21,12 @@ namespace scriptengine::detail {
 class Memory {
  public:
   // What frees garbage for this memory. It runs no script and no finaliser.
-  class Collector {
+  class Reclaimer {
    public:
     virtual void CollectGarbage() = 0;
 
    protected:
-    ~Collector() = default;
+    ~Reclaimer() = default;
   };
 
   Memory(const Allocator& allocator, std::size_t limit) : allocator_(allocator), limit_(limit) {
@@ -35,7 +35,7 @@ class Memory {
   Memory(const Memory&) = delete;
   Memory& operator=(const Memory&) = delete;
 
-  void SetCollector(Collector* collector) { collector_ = collector; }
+  void SetReclaimer(Reclaimer* reclaimer) { reclaimer_ = reclaimer; }
 
   // Null when the limit or the host's allocator says no. It never collects.
   void* Allocate(std::size_t bytes) {
@@ -61,7 +61,7 @@ class Memory {
 
   // Collects after a refusal. Work that is already being abandoned gets no more collections, which would be in vain.
   SCRIPTENGINE_COLD void MakeRoom() {
-    if (collector_ && !abandoned_ && !inAllocator_) collector_->CollectGarbage();
+    if (reclaimer_ && !abandoned_ && !inAllocator_) reclaimer_->CollectGarbage();
   }
 
   void Release(void* block, std::size_t bytes) {
@@ -166,7 +166,7 @@ class Memory {
   int watchers_ = 0;           // The MemoryWatches that exist.
   bool abandoned_ = false;     // The work that they watch has been refused memory even after a collection.
   bool inAllocator_ = false;
-  Collector* collector_ = nullptr;
+  Reclaimer* reclaimer_ = nullptr;
   OrderedMap<std::uintptr_t, bool> loans_;  // By their addresses.
 };
 

@@ -22,7 +22,7 @@ class NameMap {
   // The pointer is good until the next Insert.
   SCRIPTENGINE_NOINLINE T* Find(std::string_view name) {
     if (entries_.empty()) return nullptr;
-    Entry& entry = Place(name, Hash(name));
+    Entry& entry = Probe(name, Hash(name));
     return entry.name ? &entry.value : nullptr;
   }
   const T* Find(std::string_view name) const { return const_cast<NameMap*>(this)->Find(name); }
@@ -31,7 +31,7 @@ class NameMap {
   SCRIPTENGINE_NOINLINE std::pair<T*, bool> Insert(std::string_view name, T value) {
     if (count_ * 2 >= entries_.size()) Grow();
     const std::uint32_t hash = Hash(name);
-    Entry& entry = Place(name, hash);
+    Entry& entry = Probe(name, hash);
     if (entry.name) return {&entry.value, false};
     entry = {name.empty() ? "" : name.data(), Count(name), hash, std::move(value)};
     ++count_;
@@ -60,7 +60,7 @@ class NameMap {
     return static_cast<std::uint32_t>((hash * 0x9E3779B97F4A7C15ULL) >> 32);
   }
 
-  SCRIPTENGINE_NOINLINE Entry& Place(std::string_view name, std::uint32_t hash) {
+  SCRIPTENGINE_NOINLINE Entry& Probe(std::string_view name, std::uint32_t hash) {
     const std::size_t mask = entries_.size() - 1;
     for (std::size_t at = hash & mask;; at = (at + 1) & mask) {
       Entry& entry = entries_[at];
@@ -75,7 +75,7 @@ class NameMap {
     Vector<Entry> old(entries_.empty() ? 16 : entries_.size() * 2, entries_.get_allocator());
     old.swap(entries_);
     for (Entry& entry : old) {
-      if (entry.name) Place({entry.name, entry.length}, entry.hash) = std::move(entry);
+      if (entry.name) Probe({entry.name, entry.length}, entry.hash) = std::move(entry);
     }
   }
 

@@ -14,7 +14,7 @@
 
 namespace scriptengine::detail {
 
-inline Failure Fail(Diagnostic diagnostic) { return Access::Adopt(new Fault{std::move(diagnostic)}); }
+inline Failure Fail(Diagnostic diagnostic) { return Access::OwnerOf(new Fault{std::move(diagnostic)}); }
 
 class Reporter {
  public:

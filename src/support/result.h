@@ -121,7 +121,7 @@ namespace detail {
 
 // The implementation's way into the public classes, which all name it as a friend.
 struct Access {
-  static Failure Adopt(Fault* fault) { return Failure(fault); }
+  static Failure OwnerOf(Fault* fault) { return Failure(fault); }
   static Fault* FaultOf(const Failure& failure) { return failure.fault_; }
   template <class T, class... Arguments>
   static T Make(Arguments&&... arguments) {
@@ -151,7 +151,7 @@ void MakePlaceholder([[maybe_unused]] std::optional<T>& value, [[maybe_unused]] 
   }
 }
 
-inline Failure Fail(ErrorKind kind, std::string message) { return Access::Adopt(NewFault(kind, std::move(message))); }
+inline Failure Fail(ErrorKind kind, std::string message) { return Access::OwnerOf(NewFault(kind, std::move(message))); }
 // This keeps the code that makes a string of a literal out of each caller.
 SCRIPTENGINE_COLD inline Failure Fail(ErrorKind kind, const char* message) { return Fail(kind, std::string(message)); }
 inline Diagnostic& DiagnosticOf(const Failure& failure) { return Access::FaultOf(failure)->diagnostic; }

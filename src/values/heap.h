@@ -1,5 +1,6 @@
-// Owns every value of one engine. Whatever allocates may collect, so callers keep what they hold reachable; only
-// Step, Collect and Close run finalisers. The members are defined in the heap_*.h files, by subject.
+// Makes the values of one engine, and knows which of them are its roots. Whatever allocates may collect, so callers
+// keep what they hold reachable. Only Step, Collect and Close run finalisers. The members are defined in
+// heap_objects.h, heap_tables.h and heap_threads.h.
 #pragma once
 
 #include <algorithm>
@@ -16,16 +17,19 @@
 #include "support/options.h"
 #include "support/reporter.h"
 #include "support/result.h"
+#include "values/collector.h"
+#include "values/finalizers.h"
 #include "values/hash.h"
 #include "values/native.h"
 #include "values/object.h"
 #include "values/root.h"
 #include "values/stack.h"
+#include "values/stack_calls.h"
+#include "values/string_table.h"
 #include "values/table.h"
 #include "values/thread.h"
 #include "values/userdata.h"
 #include "values/value.h"
-#include "values/waiting_entries.h"
 
 namespace scriptengine::detail {
 
@@ -44,7 +48,7 @@ inline ValueType TypeOfValue(const Value& value) {
   return static_cast<ValueType>(value.tag >= Tag::Real ? tag - 1 : tag);
 }
 
-class Heap final : private Memory::Collector {
+class Heap {
  public:
   // Keeps a value alive for a scope. Pins end in the reverse order of their making, unless the host switches fibres.
   class Pin {
@@ -87,22 +91,20 @@ class Heap final : private Memory::Collector {
   };
 
   Heap(Memory& memory, Reporter& reporter, const Limits& limits)
-      : memory_(memory), reporter_(reporter), depthLimit_(limits.reentryDepth) {
-    memory.SetCollector(this);
-  }
+      : collector(*this, memory),
+        calls(*this, limits.reentryDepth),
+        finalizers(*this),
+        strings(memory),
+        memory_(memory),
+        reporter_(reporter) {}
   Heap(const Heap&) = delete;
   Heap& operator=(const Heap&) = delete;
-  ~Heap() {
-    Close();
-    memory_.SetCollector(nullptr);
-  }
+  ~Heap() { Close(); }
 
   // False when out of memory.
   bool Open();
   // Runs all finalisers and frees everything. Not while Busy.
   void Close();
-  // The first half of Close: runs the finaliser of every object, reachable or not.
-  void FinalizeAll();
 
   Memory& GetMemory() const { return memory_; }
   Reporter& GetReporter() const { return reporter_; }
@@ -110,8 +112,12 @@ class Heap final : private Memory::Collector {
   Thread& MainThread() { return main_; }
   Table* Globals() const { return main_.globals; }
   // True while the heap has called out to the host's code.
-  bool Busy() const { return depth_ > 0 || collecting_; }
+  bool Busy() const { return calls.InsideCall() || collector.IsRunning(); }
 
+  Collector collector;
+  StackCalls calls;
+  Finalizers finalizers;
+  StringTable strings;
   Native* owner = nullptr;  // Always marked.
   Table* registry = nullptr;
 
@@ -131,7 +137,7 @@ class Heap final : private Memory::Collector {
     std::size_t space = kBytes;
     if constexpr (kBytes != sizeof(T)) std::align(alignof(T), sizeof(T), place, space);
     T* object = ::new (place) T(std::forward<Arguments>(arguments)...);
-    Adopt(object, std::exchange(block.start, nullptr), kBytes);
+    AddNative(object, std::exchange(block.start, nullptr), kBytes);
     return object;
   }
   SCRIPTENGINE_NOINLINE String* Intern(std::string_view text) { return Intern(text, HashText(text)); }
@@ -141,6 +147,8 @@ class Heap final : private Memory::Collector {
   Userdata* NewUserdata(std::size_t bytes, std::size_t alignment = 1);
   CClosure* NewClosure(CFunction function, std::uint32_t upvalues);
   Thread* NewThread();
+  // A string that needs no memory, for a message that there is none.
+  String* OutOfMemoryText() const { return outOfMemory_; }
   // Never collects or fails.
   Handle Hold(Value value);
 
@@ -202,58 +210,35 @@ class Heap final : private Memory::Collector {
   // Follows __index. A failure is returned and not reported. Nothing keeps the result alive.
   Result<Value> Lookup(Table* table, std::string_view name);
 
-  // Calls and errors. An error stays pending, and nothing is called, until something takes it.
+  // The collector, as the rest of the engine uses it.
 
-  // Replaces a function and the arguments above it with the results; on failure, with nothing.
-  bool Invoke(Thread& thread, int arguments, int results);
-  // Calls a handler with two or three arguments, which are safe during it. Gives its first result, or nil.
-  Value InvokeHandler(Thread& thread, const Value& handler, const Value& first, const Value& second,
-                      const Value* third = nullptr);
-  bool Failing() const { return fault_ != nullptr; }
-  // Each keeps an earlier error if there is one. `thrown` is what PCall is to leave, if not the message.
-  void Record(const Failure& failure, const Value* thrown = nullptr);
-  void RecordExhausted();
-  Failure PeekError() const { return Access::Adopt(CopyFault(*fault_)); }
-  Failure TakeError();
-  // Takes the error, and writes its value to a slot of the thread.
-  Failure TakeError(Thread& thread, std::ptrdiff_t slot);
-  // Ends a public operation: outside any C function, a pending error is taken and reported.
-  void Settle() {
-    if (SCRIPTENGINE_UNLIKELY(fault_)) ReportIfOutside();
-  }
-  Result<> Conclude() { return SCRIPTENGINE_UNLIKELY(fault_) ? Result<>(SettleError()) : Result<>(); }
-  Failure SettleError();
-  bool InsideCall() const { return depth_ > 0; }
-
-  // The collector.
-
-  bool IsStepDue() const { return SCRIPTENGINE_UNLIKELY(memory_.Used() >= threshold_); }
+  bool IsStepDue() const { return collector.IsStepDue(); }
   // It may run finalisers and move the slots of threads.
   void Step() {
-    if (IsStepDue()) PayDebt();
+    if (IsStepDue()) collector.Step();
   }
   // Step for places where no host code may run. It is safe wherever an allocation is.
   void StepWithoutFinalizers() {
-    if (IsStepDue()) {
-      const bool finalizing = std::exchange(finalizing_, true);
-      PayDebt();
-      finalizing_ = finalizing;
-    }
+    if (!IsStepDue()) return;
+    const bool wasBlocked = std::exchange(finalizers.isBlocked, true);
+    collector.Step();
+    finalizers.isBlocked = wasBlocked;
   }
-  void Collect();
-  int Control(CollectOp operation, int data);
-  void Mark(const Value& value) {
-    if (value.IsObject()) Mark(value.object);
-  }
-  void Mark(Object* object) {
-    if (object && object->shade == white_) Reach(object);
-  }
+  void Collect() { collector.Collect(); }
+  void Mark(const Value& value) { collector.Mark(value); }
+  void Mark(Object* object) { collector.Mark(object); }
   // For Native::ForgetUnreached.
-  bool IsReached(const Object* object) const { return object->shade != white_; }
+  bool IsReached(const Object* object) const { return collector.IsReached(object); }
   // The write barrier: call it after storing into a table, closure or userdata.
-  void Touch(Traced* object) {
-    if (SCRIPTENGINE_UNLIKELY(object->shade == Shade::Black)) Revisit(object);
-  }
+  void Touch(Traced* object) { collector.Touch(object); }
+
+  // For the collector.
+
+  void MarkRoots();
+  static std::size_t BytesOf(const Object* object);
+  void Free(Object* object);
+  static std::size_t SlotsWorthKeeping(const Thread& thread);
+  void ShrinkThreads();
 
   // For tests.
   void CollectAtNextAllocations(std::size_t count) { forcedCollections_ = count; }
@@ -262,18 +247,12 @@ class Heap final : private Memory::Collector {
  private:
   static constexpr std::size_t kMostSlots = std::size_t{1} << 26;
   static constexpr std::size_t kSlotsAlwaysKept = 256;
-  enum class Phase : std::uint8_t { Idle, Marking, Atomic, Sweeping };
 
   struct Block {
     ~Block() { memory.Release(start, bytes); }
     Memory& memory;
     void* start;
     std::size_t bytes;
-  };
-  // An object whose metatable had __gc when it was set.
-  struct Finalizer {
-    Finalizer* next;
-    Value object;
   };
 
   static Value ValueAt(const Value* place) { return place ? *place : Value(); }
@@ -288,19 +267,13 @@ class Heap final : private Memory::Collector {
   void* CollectAndAllocate(std::size_t bytes);
   template <class T, class... Arguments>
   T* Make(std::size_t bytes, Arguments&... arguments);
-  void Link(Object* object);
-  void Adopt(Native* native, void* block, std::size_t bytes);
-  static std::size_t BytesOf(const Object* object);
-  void Free(Object* object);
-  void ResizeBuckets(std::size_t count);
+  void AddNative(Native* native, void* block, std::size_t bytes);
 
   // heap_threads.h
   bool Grow(Thread& thread, std::size_t moreSlots);
   void MoveSlots(Thread& thread, void* block, std::size_t capacity);
   void ReleaseSlots(Thread& thread);
   Thread* MakeFace(Thread& run);
-  static std::size_t SlotsWorthKeeping(const Thread& thread);
-  void ShrinkThreads();
   bool GrowOrBorrow(Thread& thread, std::size_t moreSlots);
   void GrowAndPush(Thread& thread, Value value);
 
@@ -308,80 +281,17 @@ class Heap final : private Memory::Collector {
   bool Resize(Table* table, std::size_t elements, std::size_t fields);
   bool GrowAndSet(Table* table, Value key, Value value);
 
-  // heap_calls.h
-  bool PrepareCall(Thread& thread, std::ptrdiff_t slot);
-  void ReportIfOutside();
-  bool CanFinalize() const {
-    const bool idle = !collecting_ && !finalizing_ && finalizerThread_.frame == finalizerThread_.base;
-    return due_ && idle && !fault_ && depth_ < depthLimit_;
-  }
-  void RunFinalizers(std::size_t most);
-
-  // heap_collector.h
-  void Reach(Object* object);
-  void Revisit(Traced* object);
-  void MarkRoots();
-  void ScanThread(Thread& thread);
-  void Scan(Traced* object);
-  void ScanTable(Table* table);
-  bool IsDoomed(const Value& value);
-  void ScanAll();
-  void ClearWeakEntries(bool keysToo);
-  void QueueFinalizers(bool all);
-  void FinishMarking();
-  void NoteFreed(std::size_t usedBefore);
-  void Sweep(std::size_t most);
-  void EndCycle();
-  bool CanCollect() const { return !collecting_ && !memory_.InAllocator(); }
-  bool Work(std::size_t budget);
-  bool WorkOff(std::size_t debt);
-  SCRIPTENGINE_API void CollectGarbage() override;
-  void PayDebt();
-
   Memory& memory_;
   Reporter& reporter_;
-  Fault* fault_ = nullptr;
   Pin* pins_ = nullptr;
-  int depth_ = 0;
-  int depthLimit_;
-  int refusedAtDepth_ = 0;            // Of the C function that the last collection could not help, if it could not.
-  std::size_t threshold_ = SIZE_MAX;  // Step works when this much is in use.
+  Root* roots_ = nullptr;
+  int refusedAtDepth_ = 0;  // Of the C function that the last collection could not help, if it could not.
   std::size_t forcedCollections_ = 0;
-  Object* objects_ = nullptr;
-  Shade white_ = Shade::WhiteA;
-  Phase phase_ = Phase::Idle;
   bool moveAlways_ = false;
-  bool collecting_ = false;
-  bool finalizing_ = false;
-  bool stopped_ = false;
-  bool hasRoomyThreads_ = false;  // Marking has met a thread that ShrinkThreads would shrink.
-  bool hasThrown_ = false;
-  Value thrown_;
-
-  String** buckets_ = nullptr;
-  std::size_t bucketCount_ = 0;
-  std::size_t stringCount_ = 0;
   std::array<String*, kMetamethodNames.size()> eventNames_{};
   String* outOfMemory_ = nullptr;
   std::array<Table*, static_cast<std::size_t>(ValueType::Thread) + 1> sharedMetatables_{};
-
-  // These two are in no list, and never white.
-  Thread main_{*this};
-  Thread finalizerThread_{*this};  // So that a finaliser never moves the slots of a running thread.
-  Root* roots_ = nullptr;
-
-  Traced* gray_ = nullptr;
-  Traced* grayAgain_ = nullptr;  // To be scanned once more in the atomic step.
-  Traced* weak_ = nullptr;
-  WaitingEntries waiting_;
-  Object** sweep_ = nullptr;
-  Finalizer* watched_ = nullptr;  // Newest first.
-  Finalizer* due_ = nullptr;
-  std::size_t reachedBytes_ = 0;
-  std::size_t liveBytes_ = 0;
-  std::size_t nextCycle_ = 0;  // The next cycle starts when this much is in use.
-  int pause_ = 200;
-  int stepMultiplier_ = 200;
+  Thread main_{*this};  // It is in no list of the collector's, and is never white. Nor is the finalisers' thread.
 };
 
 }  // namespace scriptengine::detail

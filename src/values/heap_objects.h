@@ -1,4 +1,5 @@
-// Makes and frees the heap's objects. An object is whole before it is linked, since the next allocation may scan it.
+// Makes and frees the heap's objects. An object is whole before the collector gets it, since the next allocation may
+// scan it.
 #pragma once
 
 #include <algorithm>
@@ -13,12 +14,9 @@
 
 namespace scriptengine::detail {
 
-constexpr std::size_t kFewestBuckets = 128;
-
 SCRIPTENGINE_COLD SCRIPTENGINE_API bool Heap::Open() {
-  main_.shade = finalizerThread_.shade = Shade::Gray;
-  ResizeBuckets(kFewestBuckets);
-  bool opened = buckets_ && Reserve(main_, 32) && Reserve(finalizerThread_, 8);
+  main_.shade = finalizers.thread.shade = Shade::Gray;
+  bool opened = strings.Open() && Reserve(main_, 32) && Reserve(finalizers.thread, 8);
   const auto keep = [&opened](auto*& place, auto* object) {
     place = object;
     opened = object != nullptr;
@@ -31,24 +29,25 @@ SCRIPTENGINE_COLD SCRIPTENGINE_API bool Heap::Open() {
     Close();
     return false;
   }
-  liveBytes_ = memory_.Used();
-  EndCycle();
+  collector.Start();
   return true;
 }
 
-SCRIPTENGINE_API void Heap::FinalizeAll() {
-  // A finaliser may make objects that have finalisers, perhaps without end.
-  constexpr int kMostRounds = 100;
-  for (int round = 0; round < kMostRounds && (watched_ || due_); ++round) {
-    QueueFinalizers(true);
-    RunFinalizers(SIZE_MAX);
-  }
-  QueueFinalizers(true);
-  while (due_) memory_.Release(std::exchange(due_, due_->next), sizeof(Finalizer));
+SCRIPTENGINE_API void Heap::MarkRoots() {
+  collector.ScanThread(main_);
+  collector.ScanThread(finalizers.thread);
+  Mark(owner);
+  Mark(registry);
+  Mark(outOfMemory_);
+  Mark(calls.Thrown());
+  for (String* name : eventNames_) Mark(name);
+  for (Table* metatable : sharedMetatables_) Mark(metatable);
+  for (const Root* root = roots_; root; root = root->next) Mark(root->value);
+  for (const Pin* pin = pins_; pin; pin = pin->previous_) Mark(pin->value_);
 }
 
 SCRIPTENGINE_API void Heap::Close() {
-  FinalizeAll();
+  finalizers.RunAll();
 
   // Handles die first, so that the destructors below find the engine closed.
   while (Root* root = roots_) {
@@ -57,18 +56,13 @@ SCRIPTENGINE_API void Heap::Close() {
     root->value = Value();
     root->link = nullptr;
   }
-  collecting_ = true;
-  phase_ = Phase::Idle;
-  threshold_ = SIZE_MAX;
   owner = nullptr;
-  while (objects_) Free(std::exchange(objects_, objects_->nextObject));
-  collecting_ = false;
+  collector.FreeAll();
 
   ReleaseSlots(main_);
-  ReleaseSlots(finalizerThread_);
-  memory_.Release(std::exchange(buckets_, nullptr), std::exchange(bucketCount_, 0) * sizeof(void*));
-  main_.globals = finalizerThread_.globals = registry = nullptr;
-  gray_ = grayAgain_ = weak_ = nullptr;
+  ReleaseSlots(finalizers.thread);
+  strings.Close();
+  main_.globals = finalizers.thread.globals = registry = nullptr;
   outOfMemory_ = nullptr;
   eventNames_ = {};
   sharedMetatables_ = {};
@@ -98,15 +92,10 @@ SCRIPTENGINE_API void ReleaseRoot(Root* root) {
 SCRIPTENGINE_COLD SCRIPTENGINE_API void* Heap::CollectAndAllocate(std::size_t bytes) {
   if (forcedCollections_ > 0) --forcedCollections_;
   // A C function goes on after a refusal, although it is bound to fail. More collections would only make that slow.
-  if (fault_ && refusedAtDepth_ > 0 && depth_ >= refusedAtDepth_) return memory_.Allocate(bytes);
+  if (calls.Failing() && refusedAtDepth_ > 0 && calls.Depth() >= refusedAtDepth_) return memory_.Allocate(bytes);
   void* block = memory_.CollectAndAllocate(bytes);
-  refusedAtDepth_ = block ? 0 : depth_;
+  refusedAtDepth_ = block ? 0 : calls.Depth();
   return block;
-}
-
-SCRIPTENGINE_API void Heap::Link(Object* object) {
-  object->shade = white_;
-  object->nextObject = std::exchange(objects_, object);
 }
 
 template <class T, class... Arguments>
@@ -114,20 +103,19 @@ T* Heap::Make(std::size_t bytes, Arguments&... arguments) {
   void* block = AllocateBytes(bytes);
   if (!block) return nullptr;
   T* object = ::new (block) T(arguments...);
-  Link(object);
+  collector.Add(object);
   return object;
 }
 
-SCRIPTENGINE_API void Heap::Adopt(Native* native, void* block, std::size_t bytes) {
+SCRIPTENGINE_API void Heap::AddNative(Native* native, void* block, std::size_t bytes) {
   native->objectWord = static_cast<std::uint32_t>(bytes);
   native->blockOffset_ = static_cast<std::uint32_t>(reinterpret_cast<char*>(native) - static_cast<char*>(block));
-  Link(native);
+  collector.Add(native);
 }
 
 SCRIPTENGINE_API String* Heap::Intern(std::string_view text, std::uint32_t hash) {
-  for (String* known = buckets_[hash & (bucketCount_ - 1)]; known; known = known->nextInBucket) {
-    if (known->Hash() != hash || !SameText(known->View(), text)) continue;
-    if (known->shade < Shade::Gray) known->shade = white_;  // It may be garbage that the sweep has yet to reach.
+  if (String* known = strings.Find(text, hash)) {
+    collector.Revive(known);
     return known;
   }
   auto* string = Make<String>(sizeof(String) + text.size() + 1);
@@ -136,23 +124,8 @@ SCRIPTENGINE_API String* Heap::Intern(std::string_view text, std::uint32_t hash)
   string->length = text.size();
   char* chars = reinterpret_cast<char*>(string + 1);
   chars[text.copy(chars, text.size())] = '\0';
-  string->nextInBucket = std::exchange(buckets_[hash & (bucketCount_ - 1)], string);
-  if (++stringCount_ > bucketCount_) ResizeBuckets(bucketCount_ * 2);
+  strings.Add(string);
   return string;
-}
-
-// Never collects. If memory is refused the old buckets serve on.
-SCRIPTENGINE_NOINLINE SCRIPTENGINE_API void Heap::ResizeBuckets(std::size_t count) {
-  auto** resized = static_cast<String**>(memory_.Allocate(count * sizeof(void*)));
-  if (!resized) return;
-  std::uninitialized_fill_n(resized, count, nullptr);
-  for (std::size_t at = 0; at < bucketCount_; ++at) {
-    while (String* string = buckets_[at]) {
-      buckets_[at] = string->nextInBucket;
-      string->nextInBucket = std::exchange(resized[string->Hash() & (count - 1)], string);
-    }
-  }
-  memory_.Release(std::exchange(buckets_, resized), std::exchange(bucketCount_, count) * sizeof(void*));
 }
 
 SCRIPTENGINE_NOINLINE SCRIPTENGINE_API Userdata* Heap::NewUserdata(std::size_t bytes, std::size_t alignment) {
@@ -198,14 +171,7 @@ SCRIPTENGINE_API std::size_t Heap::BytesOf(const Object* object) {
 
 SCRIPTENGINE_API void Heap::Free(Object* object) {
   switch (object->objectKind) {
-    case ObjectKind::String: {
-      auto* string = static_cast<String*>(object);
-      String** link = &buckets_[string->Hash() & (bucketCount_ - 1)];
-      while (*link != string) link = &(*link)->nextInBucket;
-      *link = string->nextInBucket;
-      --stringCount_;
-      break;
-    }
+    case ObjectKind::String: strings.Remove(static_cast<String*>(object)); break;
     case ObjectKind::Table: {
       auto* table = static_cast<Table*>(object);
       memory_.Release(table->array, table->arraySize * sizeof(Value));

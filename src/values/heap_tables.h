@@ -11,6 +11,7 @@
 #include "support/config.h"
 #include "values/heap.h"
 #include "values/heap_objects.h"
+#include "values/metamethods.h"
 
 namespace scriptengine::detail {
 
@@ -178,16 +179,24 @@ SCRIPTENGINE_API bool Heap::SetField(Table* table, std::string_view name, const 
 SCRIPTENGINE_API bool Heap::SetMetatable(const Value& value, Table* metatable) {
   const bool own = value.tag == Tag::Table || value.tag == Tag::Userdata;
   if (own && !value.object->hasFinalizer && HandlerIn(metatable, Metamethod::Gc)) {
-    const Pin valuePin(*this, value);
     const Pin metatablePin(*this, Value::Of(Tag::Table, metatable));
-    void* block = AllocateBytes(sizeof(Finalizer));
-    if (!block) return false;
-    watched_ = ::new (block) Finalizer{watched_, value};
-    value.object->hasFinalizer = true;
+    if (!finalizers.Watch(value)) return false;
   }
   MetatablePlace(value) = metatable;
   if (own) Touch(static_cast<Traced*>(value.object));
   return true;
+}
+
+SCRIPTENGINE_API Result<Value> Heap::Lookup(Table* table, std::string_view name) {
+  if (const Value* value = table->FindName(name, HashText(name))) return *value;
+  if (!HandlerIn(table->metatable, Metamethod::Index)) return Value();
+  if (calls.Failing()) return calls.PeekError();
+  const Pin pin(*this, Value::Of(Tag::Table, table));
+  String* key = Intern(name);
+  if (!key) return memory_.Exhausted();
+  const Value value = IndexValue(main_, "GetField", pin.Get(), Value::Of(Tag::String, key));
+  if (calls.Failing()) return calls.TakeError();
+  return value;
 }
 
 }  // namespace scriptengine::detail

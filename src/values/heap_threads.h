@@ -47,7 +47,7 @@ SCRIPTENGINE_NOINLINE SCRIPTENGINE_API bool Heap::Grow(Thread& thread, std::size
 SCRIPTENGINE_API bool Heap::GrowOrBorrow(Thread& thread, std::size_t moreSlots) {
   constexpr std::size_t kLoanSlots = 64;
   if (Reserve(thread, moreSlots)) return true;
-  RecordExhausted();
+  calls.RecordExhausted();
   if (thread.onLoan || moreSlots > kLoanSlots || memory_.InAllocator()) return false;
   const std::size_t capacity = static_cast<std::size_t>(thread.top - thread.base) + kLoanSlots;
   thread.onLoan = true;
@@ -77,11 +77,7 @@ SCRIPTENGINE_API std::size_t Heap::SlotsWorthKeeping(const Thread& thread) {
   return 2 * wanted < thread.Capacity() ? wanted : thread.Capacity();
 }
 
-// Only where finalisers may run, since only there does nobody hold the address of a slot.
 SCRIPTENGINE_API void Heap::ShrinkThreads() {
-  if (!hasRoomyThreads_ || finalizing_ || phase_ != Phase::Idle) return;
-  hasRoomyThreads_ = false;
-  const std::size_t before = memory_.Used();
   const auto shrink = [this](Thread& thread) {
     const std::size_t capacity = SlotsWorthKeeping(thread);
     if (capacity == thread.Capacity()) return;
@@ -90,29 +86,23 @@ SCRIPTENGINE_API void Heap::ShrinkThreads() {
     thread.onLoan = false;
   };
   shrink(main_);
-  shrink(finalizerThread_);
-  for (Object* object = objects_; object; object = object->nextObject) {
-    if (object->objectKind == ObjectKind::Thread) shrink(*static_cast<Thread*>(object));
-  }
-  NoteFreed(before);
-  EndCycle();
+  shrink(finalizers.thread);
+  collector.ForEachThread(shrink);
 }
 
 SCRIPTENGINE_API void Heap::Vacate(Thread& thread) {
   if (thread.Capacity() <= 2 * kSlotsAlwaysKept) return;
   const std::size_t before = memory_.Used();
   ReleaseSlots(thread);
-  NoteFreed(before);
+  collector.NoteFreed(before);
 }
 
 SCRIPTENGINE_API void Heap::MoveStackAtEveryPush(bool enabled) {
   moveAlways_ = enabled;
   const auto apply = [enabled](Thread& thread) { thread.pushLimit = enabled ? thread.base : thread.limit; };
   apply(main_);
-  apply(finalizerThread_);
-  for (Object* object = objects_; object; object = object->nextObject) {
-    if (object->objectKind == ObjectKind::Thread) apply(*static_cast<Thread*>(object));
-  }
+  apply(finalizers.thread);
+  collector.ForEachThread(apply);
 }
 
 }  // namespace scriptengine::detail

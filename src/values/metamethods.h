@@ -23,12 +23,12 @@ inline std::string_view TypeNameOf(const Value& value) { return Stack::TypeName(
 inline bool IsTextOrNumber(const Value& value) { return value.tag == Tag::String || value.IsNumber(); }
 
 SCRIPTENGINE_COLD inline void RefuseOperand(Heap& heap, const char* operation, const char* verb, const Value& operand) {
-  heap.Record(Fail(ErrorKind::Runtime, Join(operation, ": cannot ", verb, " a ", TypeNameOf(operand), " value")));
+  heap.calls.Record(Fail(ErrorKind::Runtime, Join(operation, ": cannot ", verb, " a ", TypeNameOf(operand), " value")));
 }
 
 SCRIPTENGINE_COLD inline void RefuseChain(Heap& heap, const char* operation, const char* event) {
-  heap.Record(Fail(ErrorKind::Runtime, Join(operation, ": the chain of ", event, " tables is longer than ",
-                                            kLongestHandlerChain, "; it may be a loop")));
+  heap.calls.Record(Fail(ErrorKind::Runtime, Join(operation, ": the chain of ", event, " tables is longer than ",
+                                                  kLongestHandlerChain, "; it may be a loop")));
 }
 
 inline bool RawEquals(const Value& left, const Value& right) {
@@ -48,7 +48,7 @@ inline Value IndexValue(Thread& thread, const char* operation, Value object, Val
       if (object.tag != Tag::Table) RefuseOperand(heap, operation, "index", object);
       return {};
     }
-    if (handler->tag == Tag::Function) return heap.InvokeHandler(thread, *handler, object, key);
+    if (handler->tag == Tag::Function) return heap.calls.InvokeHandler(thread, *handler, object, key);
     object = *handler;
   }
   RefuseChain(heap, operation, "__index");
@@ -56,11 +56,11 @@ inline Value IndexValue(Thread& thread, const char* operation, Value object, Val
 }
 
 inline void RawAssign(Heap& heap, const char* operation, Table* table, const Value& key, const Value& value) {
-  if (heap.Failing()) return;
+  if (heap.calls.Failing()) return;
   if (!IsValidKey(key))
-    return heap.Record(
+    return heap.calls.Record(
         Fail(ErrorKind::Runtime, Join(operation, ": a table key cannot be ", key.IsNil() ? "nil" : "NaN")));
-  if (!heap.RawSet(table, key, value)) heap.RecordExhausted();
+  if (!heap.RawSet(table, key, value)) heap.calls.RecordExhausted();
 }
 
 inline void AssignIndex(Thread& thread, const char* operation, Value object, Value key, Value value) {
@@ -72,7 +72,7 @@ inline void AssignIndex(Thread& thread, const char* operation, Value object, Val
     }
     if (!handler) return RefuseOperand(heap, operation, "index", object);
     if (handler->tag == Tag::Function) {
-      heap.InvokeHandler(thread, *handler, object, key, &value);
+      heap.calls.InvokeHandler(thread, *handler, object, key, &value);
       return;
     }
     object = *handler;
@@ -85,7 +85,7 @@ inline std::optional<Value> InvokeBinary(Thread& thread, Metamethod event, Value
   const Value* handler = thread.heap->HandlerOf(left, event);
   if (!handler) handler = thread.heap->HandlerOf(right, event);
   if (!handler) return std::nullopt;
-  return thread.heap->InvokeHandler(thread, *handler, left, right);
+  return thread.heap->calls.InvokeHandler(thread, *handler, left, right);
 }
 
 inline double ComputeReals(ArithOp operation, double left, double right) {
@@ -130,7 +130,7 @@ inline bool ValuesEqual(Thread& thread, Value left, Value right) {
   const Value* first = thread.heap->HandlerOf(left, Metamethod::Eq);
   const Value* second = thread.heap->HandlerOf(right, Metamethod::Eq);
   return first && second && RawEquals(*first, *second) &&
-         IsTruthy(thread.heap->InvokeHandler(thread, *first, left, right));
+         IsTruthy(thread.heap->calls.InvokeHandler(thread, *first, left, right));
 }
 
 inline bool ValueIsLess(Thread& thread, Value left, Value right, bool orEqual) {
@@ -145,11 +145,12 @@ inline bool ValueIsLess(Thread& thread, Value left, Value right, bool orEqual) {
     return IsTruthy(*less);
   if (orEqual) {
     if (const auto greater = InvokeBinary(thread, Metamethod::Lt, right, left)) {
-      return !IsTruthy(*greater) && !thread.heap->Failing();
+      return !IsTruthy(*greater) && !thread.heap->calls.Failing();
     }
   }
-  thread.heap->Record(Fail(ErrorKind::Runtime, Join(orEqual ? "LessEqual" : "LessThan", ": cannot compare a ",
-                                                    TypeNameOf(left), " value with a ", TypeNameOf(right), " value")));
+  thread.heap->calls.Record(
+      Fail(ErrorKind::Runtime, Join(orEqual ? "LessEqual" : "LessThan", ": cannot compare a ", TypeNameOf(left),
+                                    " value with a ", TypeNameOf(right), " value")));
   return false;
 }
 
@@ -174,7 +175,7 @@ inline Value JoinTexts(Heap& heap, const Value* first, std::size_t count) {
     if (joined != little) heap.GetMemory().Release(joined, bytes);
   }
   if (result) return Value::Of(Tag::String, result);
-  heap.RecordExhausted();
+  heap.calls.RecordExhausted();
   return {};
 }
 
@@ -193,7 +194,7 @@ inline void ConcatValues(Thread& thread, std::ptrdiff_t count) {
       result = InvokeBinary(thread, Metamethod::Concat, thread.top[-2], thread.top[-1]);
       if (!result) RefuseOperand(heap, "Concat", "concatenate", thread.top[IsTextOrNumber(thread.top[-2]) ? -1 : -2]);
     }
-    const bool failed = !result || heap.Failing();
+    const bool failed = !result || heap.calls.Failing();
     count = failed ? 1 : count - (run - 1);
     thread.top = thread.base + first + count;
     thread.top[-1] = failed ? Value() : *result;

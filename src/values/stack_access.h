@@ -24,7 +24,7 @@ struct StackAccess {
   }
 
   // The slot of a stack index or an upvalue; else null.
-  SCRIPTENGINE_ALWAYS_INLINE static Value* PlaceOf(const Stack& stack, int index) {
+  SCRIPTENGINE_ALWAYS_INLINE static Value* HostLocationOf(const Stack& stack, int index) {
     const Thread& thread = ThreadOf(stack);
     const std::ptrdiff_t count = thread.top - thread.frame;
     if (index > 0) return index <= count ? thread.frame + (index - 1) : nullptr;
@@ -43,7 +43,7 @@ struct StackAccess {
   }
 
   static std::optional<Value> Find(const Stack& stack, int index) {
-    if (const Value* place = PlaceOf(stack, index)) return *place;
+    if (const Value* place = HostLocationOf(stack, index)) return *place;
     if (Table* table = PseudoTable(stack, index)) return Value::Of(Tag::Table, table);
     return std::nullopt;
   }
@@ -54,21 +54,21 @@ struct StackAccess {
   // The value is safe during it.
   static void Push(Stack& stack, const Value& value) {
     HeapOf(stack).Push(ThreadOf(stack), value);
-    HeapOf(stack).Settle();
+    HeapOf(stack).calls.Settle();
   }
 
   // As Stack::Error, but the call fails with this very diagnostic.
   static int Raise(Stack& stack, const Failure& failure) {
-    HeapOf(stack).Record(failure);
-    HeapOf(stack).Settle();
+    HeapOf(stack).calls.Record(failure);
+    HeapOf(stack).calls.Settle();
     return 0;
   }
 
   // Outside any C function it reports the failure; inside one it records it, unless an earlier one is pending.
   static Failure Report(Stack& stack, Failure failure) {
     Heap& heap = HeapOf(stack);
-    if (!heap.InsideCall()) return heap.GetReporter().Report(std::move(failure));
-    heap.Record(failure);
+    if (!heap.calls.InsideCall()) return heap.GetReporter().Report(std::move(failure));
+    heap.calls.Record(failure);
     return failure;
   }
 };

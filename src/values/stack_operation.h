@@ -24,7 +24,7 @@ class StackOperation {
   const char* Name() const { return name_; }
 
   SCRIPTENGINE_COLD void Refuse(std::string_view cause) const {
-    StackAccess::ThreadOf(stack_).heap->Record(Fail(ErrorKind::Usage, Join(name_, ": ", cause)));
+    StackAccess::ThreadOf(stack_).heap->calls.Record(Fail(ErrorKind::Usage, Join(name_, ": ", cause)));
   }
 
   SCRIPTENGINE_COLD void RefuseIndex(int index) const {
@@ -39,7 +39,7 @@ class StackOperation {
 
   SCRIPTENGINE_COLD void RefuseNumber(const Value& number) const {
     const std::string message = Join(name_, ": ", NumberText(number).View(), " does not fit in a 64-bit integer");
-    StackAccess::ThreadOf(stack_).heap->Record(Fail(ErrorKind::Runtime, message));
+    StackAccess::ThreadOf(stack_).heap->calls.Record(Fail(ErrorKind::Runtime, message));
   }
 
   // Whether the frame holds `count` operands.
@@ -61,7 +61,7 @@ class StackOperation {
   // Optional, for an operation that changes nothing and so can settle at once.
   std::optional<Value> Read(int index) const {
     const std::optional<Value> value = Optional(index);
-    if (!value) StackAccess::ThreadOf(stack_).heap->Settle();
+    if (!value) StackAccess::ThreadOf(stack_).heap->calls.Settle();
     return value;
   }
 
@@ -74,7 +74,7 @@ class StackOperation {
 
   // The slot of an index that is not a pseudo-index; null after an error.
   Value* Slot(int index) const {
-    Value* slot = index > kRegistryIndex ? StackAccess::PlaceOf(stack_, index) : nullptr;
+    Value* slot = index > kRegistryIndex ? StackAccess::HostLocationOf(stack_, index) : nullptr;
     if (!slot) RefuseIndex(index);
     return slot;
   }
@@ -88,7 +88,7 @@ class StackOperation {
 
   // Null if there is none, which is no error.
   SCRIPTENGINE_ALWAYS_INLINE static Table* TableAt(const Stack& stack, int index) {
-    const Value* place = StackAccess::PlaceOf(stack, index);
+    const Value* place = StackAccess::HostLocationOf(stack, index);
     if (!place) return StackAccess::PseudoTable(stack, index);
     return place->tag == Tag::Table ? AsTable(*place) : nullptr;
   }
@@ -131,10 +131,10 @@ inline void StepKeeping(Thread& thread, const Value& result = {}) {
 inline bool PushNewObject(Thread& thread, Tag tag, Object* object) {
   Heap& heap = *thread.heap;
   const int before = thread.GetTop();
-  if (!object) heap.RecordExhausted();
+  if (!object) heap.calls.RecordExhausted();
   heap.Push(thread, object ? Value::Of(tag, object) : Value());
   const bool pushed = object && thread.GetTop() > before;
-  if (SCRIPTENGINE_UNLIKELY(heap.Failing())) return heap.Settle(), pushed;
+  if (SCRIPTENGINE_UNLIKELY(heap.calls.Failing())) return heap.calls.Settle(), pushed;
   StepKeeping(thread, Value::Of(tag, object));
   return pushed;
 }

@@ -47,7 +47,7 @@ SCRIPTENGINE_COLD inline void RefuseCall(Thread& thread, const char* name, int a
 
 SCRIPTENGINE_ALWAYS_INLINE bool CheckAndInvoke(Thread& thread, const char* name, int arguments, int results) {
   if (arguments >= 0 && arguments < thread.GetTop() && results >= kMultipleResults) {
-    return thread.heap->Invoke(thread, arguments, results);
+    return thread.heap->calls.Invoke(thread, arguments, results);
   }
   RefuseCall(thread, name, arguments, results);
   return false;
@@ -57,7 +57,7 @@ SCRIPTENGINE_ALWAYS_INLINE bool CheckAndInvoke(Thread& thread, const char* name,
 inline Failure CatchError(Thread& thread) {
   const std::ptrdiff_t slot = thread.top - thread.base;
   thread.heap->PushNils(thread, 1);
-  return thread.top - thread.base > slot ? thread.heap->TakeError(thread, slot) : thread.heap->TakeError();
+  return thread.top - thread.base > slot ? thread.heap->calls.TakeError(thread, slot) : thread.heap->calls.TakeError();
 }
 
 // Catches the error and passes its value through a handler. If the handler fails, that is the error.
@@ -67,9 +67,9 @@ SCRIPTENGINE_COLD inline Failure CatchErrorWithHandler(Thread& thread, const Val
   Failure failure = CatchError(thread);
   if (!handler || thread.GetTop() == before || DiagnosticOf(failure).kind == ErrorKind::Memory) return failure;
   heap.Push(thread, *handler);
-  if (!heap.Failing()) {
+  if (!heap.calls.Failing()) {
     std::swap(thread.top[-1], thread.top[-2]);
-    if (heap.Invoke(thread, 1, 1)) {
+    if (heap.calls.Invoke(thread, 1, 1)) {
       if (thread.top[-1].tag == Tag::String) DiagnosticOf(failure).message = AsString(thread.top[-1])->View();
       return failure;
     }
@@ -80,13 +80,13 @@ SCRIPTENGINE_COLD inline Failure CatchErrorWithHandler(Thread& thread, const Val
 
 SCRIPTENGINE_NOINLINE inline Result<> ProtectedCall(Thread& thread, int arguments, int results, int handlerIndex) {
   Heap& heap = *thread.heap;
-  const bool failing = heap.Failing();  // An error from before this call is not its to catch.
+  const bool failing = heap.calls.Failing();  // An error from before this call is not its to catch.
   const Heap::Pin handler(heap, handlerIndex ? StackOperation(thread, "PCall").Required(handlerIndex) : Value());
-  const bool handled = handlerIndex && !heap.Failing();
+  const bool handled = handlerIndex && !heap.calls.Failing();
   if (CheckAndInvoke(thread, "PCall", arguments, results)) return {};
   if (!failing) return CatchErrorWithHandler(thread, handled ? &handler.Get() : nullptr);
   heap.PushNils(thread, 1);
-  return heap.PeekError();
+  return heap.calls.PeekError();
 }
 
 }  // namespace detail
@@ -96,23 +96,23 @@ SCRIPTENGINE_API Comparison Stack::Equal(int left, int right) {
   const bool truth = detail::CompareIndices(
       {*this, "Equal"}, left, right,
       [&](detail::Value first, detail::Value second) { return detail::ValuesEqual(thread, first, second); });
-  return {truth, heap->Conclude()};
+  return {truth, heap->calls.Conclude()};
 }
 
 SCRIPTENGINE_API bool Stack::RawEqual(int left, int right) const {
   const bool truth = detail::CompareIndices({*this, "RawEqual"}, left, right, detail::RawEquals);
-  heap->Settle();
+  heap->calls.Settle();
   return truth;
 }
 
 SCRIPTENGINE_API Comparison Stack::LessThan(int left, int right) {
   const bool truth = detail::OrderIndices(detail::StackAccess::ThreadOf(*this), left, right, false);
-  return {truth, heap->Conclude()};
+  return {truth, heap->calls.Conclude()};
 }
 
 SCRIPTENGINE_API Comparison Stack::LessEqual(int left, int right) {
   const bool truth = detail::OrderIndices(detail::StackAccess::ThreadOf(*this), left, right, true);
-  return {truth, heap->Conclude()};
+  return {truth, heap->calls.Conclude()};
 }
 
 SCRIPTENGINE_API Result<> Stack::Arith(ArithOp operation) {
@@ -126,7 +126,7 @@ SCRIPTENGINE_API Result<> Stack::Arith(ArithOp operation) {
     result = detail::ComputeValues(thread, operation, top[-operands], top[-1]);
   }
   detail::ReplaceOperands(thread, operands, result);
-  return heap->Conclude();
+  return heap->calls.Conclude();
 }
 
 SCRIPTENGINE_API Result<> Stack::Concat(int count) {
@@ -139,45 +139,46 @@ SCRIPTENGINE_API Result<> Stack::Concat(int count) {
     detail::ConcatValues(thread, count);
   }
   detail::StepKeeping(thread);
-  return heap->Conclude();
+  return heap->calls.Conclude();
 }
 
 SCRIPTENGINE_API Result<> Stack::Len(int index) {
   detail::Thread& thread = detail::StackAccess::ThreadOf(*this);
   heap->Push(thread, detail::LengthOfValue(thread, detail::StackOperation(*this, "Len").Required(index)));
-  return heap->Conclude();
+  return heap->calls.Conclude();
 }
 
 SCRIPTENGINE_API Result<> Stack::Call(int arguments, int results) {
   detail::Thread& thread = detail::StackAccess::ThreadOf(*this);
   if (detail::CheckAndInvoke(thread, "Call", arguments, results)) return {};
   heap->PushNils(thread, static_cast<std::size_t>(std::max(results, 0)));
-  return heap->SettleError();
+  return heap->calls.SettleError();
 }
 
 SCRIPTENGINE_API Result<> Stack::PCall(int arguments, int results, int handler) {
   detail::Thread& thread = detail::StackAccess::ThreadOf(*this);
-  if (handler != 0 || heap->Failing()) return detail::ProtectedCall(thread, arguments, results, handler);
+  if (handler != 0 || heap->calls.Failing()) return detail::ProtectedCall(thread, arguments, results, handler);
   if (detail::CheckAndInvoke(thread, "PCall", arguments, results)) return {};
   return detail::CatchErrorWithHandler(thread, nullptr);
 }
 
 SCRIPTENGINE_COLD SCRIPTENGINE_API int Stack::Error(std::string_view message) {
-  if (!detail::WithinSystemMemory([&] { heap->Record(Fail(std::string(message))); })) heap->RecordExhausted();
-  heap->Settle();
+  if (!detail::WithinSystemMemory([&] { heap->calls.Record(Fail(std::string(message))); }))
+    heap->calls.RecordExhausted();
+  heap->calls.Settle();
   return 0;
 }
 
 SCRIPTENGINE_COLD SCRIPTENGINE_API int Stack::Error() {
   if (detail::StackOperation(*this, "Error").Has(1)) {
     --top;
-    const auto record = [&] { heap->Record(Fail(detail::MessageOfThrown(*top)), top); };
-    if (!detail::WithinSystemMemory(record)) heap->RecordExhausted();
+    const auto record = [&] { heap->calls.Record(Fail(detail::MessageOfThrown(*top)), top); };
+    if (!detail::WithinSystemMemory(record)) heap->calls.RecordExhausted();
   }
-  heap->Settle();
+  heap->calls.Settle();
   return 0;
 }
 
-SCRIPTENGINE_API int Stack::Collect(CollectOp operation, int data) { return heap->Control(operation, data); }
+SCRIPTENGINE_API int Stack::Collect(CollectOp operation, int data) { return heap->collector.Control(operation, data); }
 
 }  // namespace scriptengine

@@ -24,7 +24,7 @@ SCRIPTENGINE_ALWAYS_INLINE void PushFound(Thread& thread, const Value* found) {
 // Nil when out of memory.
 inline Value NameAsKey(Heap& heap, std::string_view name, std::uint32_t hash) {
   String* key = heap.Intern(name, hash);
-  if (!key) heap.RecordExhausted();
+  if (!key) heap.calls.RecordExhausted();
   return key ? Value::Of(Tag::String, key) : Value();
 }
 
@@ -66,7 +66,7 @@ SCRIPTENGINE_NOINLINE inline void RawAssignTop(Thread& thread, const char* name,
   Table* table = operation.Has(operands) ? operation.RequiredTable(index) : nullptr;
   if (table) RawAssign(*thread.heap, name, table, givenKey ? *givenKey : thread.top[-2], thread.top[-1]);
   DropValues(thread, operands);
-  thread.heap->Settle();
+  thread.heap->calls.Settle();
 }
 
 // Where a value keeps its environment; null if it has none of its own.
@@ -88,7 +88,7 @@ SCRIPTENGINE_API Result<> Stack::GetTable(int index) {
   detail::Value value;
   if (operation.Has(1)) value = detail::IndexValue(thread, operation.Name(), operation.Required(index), top[-1]);
   detail::ReplaceOperands(thread, 1, value);
-  return heap->Conclude();
+  return heap->calls.Conclude();
 }
 
 SCRIPTENGINE_API Result<> Stack::GetField(int index, std::string_view name) {
@@ -100,7 +100,7 @@ SCRIPTENGINE_API Result<> Stack::GetField(int index, std::string_view name) {
   } else {
     detail::PushInheritedField(thread, index, table, name, hash);
   }
-  return heap->Conclude();
+  return heap->calls.Conclude();
 }
 
 SCRIPTENGINE_API void Stack::RawGet(int index) {
@@ -109,7 +109,7 @@ SCRIPTENGINE_API void Stack::RawGet(int index) {
   const detail::Value* found = table ? table->Find(top[-1]) : nullptr;
   if (found) return detail::CopyValue(top[-1], *found);
   detail::ReplaceOperands(detail::StackAccess::ThreadOf(*this), 1, detail::Value());
-  heap->Settle();
+  heap->calls.Settle();
 }
 
 SCRIPTENGINE_API void Stack::RawGetI(int index, std::int64_t key) {
@@ -121,7 +121,7 @@ SCRIPTENGINE_API void Stack::RawGetI(int index, std::int64_t key) {
 SCRIPTENGINE_NOINLINE SCRIPTENGINE_API void Stack::RawGetISlowly(int index, std::int64_t key) {
   const detail::Table* table = detail::StackOperation(*this, "RawGetI").RequiredTable(index);
   detail::PushFound(detail::StackAccess::ThreadOf(*this), table ? table->FindInteger(key) : nullptr);
-  heap->Settle();
+  heap->calls.Settle();
 }
 
 SCRIPTENGINE_API void Stack::CreateTable(int elements, int fields) {
@@ -133,7 +133,7 @@ SCRIPTENGINE_API void Stack::CreateTable(int elements, int fields) {
 SCRIPTENGINE_API void* Stack::NewUserdata(std::size_t bytes) {
   detail::Thread& thread = detail::StackAccess::ThreadOf(*this);
   // While an error is pending its finaliser could not be set, so the host must not get to build anything in it.
-  detail::Userdata* userdata = heap->Failing() ? nullptr : heap->NewUserdata(bytes);
+  detail::Userdata* userdata = heap->calls.Failing() ? nullptr : heap->NewUserdata(bytes);
   if (userdata) userdata->environment = detail::StackAccess::EnvironmentOf(thread);
   return detail::PushNewObject(thread, detail::Tag::Userdata, userdata) ? userdata->Data() : nullptr;
 }
@@ -170,12 +170,12 @@ SCRIPTENGINE_API bool Stack::Next(int index) {
     const int before = GetTop();
     heap->Push(thread, value);
     if (GetTop() > before) {
-      heap->Settle();
+      heap->calls.Settle();
       return true;
     }
   }
   detail::DropValues(thread, 1);
-  heap->Settle();
+  heap->calls.Settle();
   return false;
 }
 
@@ -184,24 +184,24 @@ SCRIPTENGINE_API Result<> Stack::SetTable(int index) {
   detail::Thread& thread = detail::StackAccess::ThreadOf(*this);
   if (operation.Has(2)) detail::AssignIndex(thread, operation.Name(), operation.Required(index), top[-2], top[-1]);
   detail::DropValues(thread, 2);
-  return heap->Conclude();
+  return heap->calls.Conclude();
 }
 
 SCRIPTENGINE_API Result<> Stack::SetField(int index, std::string_view name) {
   const std::uint32_t hash = detail::HashText(name);
   detail::Table* table = detail::StackOperation::TableAt(*this, index);
   detail::Value* place = table ? table->FindName(name, hash) : nullptr;
-  if (place && top != frame && !heap->Failing()) {
+  if (place && top != frame && !heap->calls.Failing()) {
     heap->Store(table, place, *--top);
     return {};
   }
   detail::AssignField(detail::StackAccess::ThreadOf(*this), index, name, hash);
-  return heap->Conclude();
+  return heap->calls.Conclude();
 }
 
 SCRIPTENGINE_API void Stack::RawSet(int index) {
   detail::Table* table = detail::StackOperation::TableAt(*this, index);
-  detail::Value* place = table && GetTop() >= 2 && !heap->Failing() ? table->Find(top[-2]) : nullptr;
+  detail::Value* place = table && GetTop() >= 2 && !heap->calls.Failing() ? table->Find(top[-2]) : nullptr;
   if (!place) return detail::RawAssignTop(detail::StackAccess::ThreadOf(*this), "RawSet", index, nullptr);
   top -= 2;
   heap->Store(table, place, top[1]);
@@ -209,7 +209,7 @@ SCRIPTENGINE_API void Stack::RawSet(int index) {
 
 SCRIPTENGINE_API void Stack::RawSetI(int index, std::int64_t key) {
   detail::Table* table = detail::StackOperation::TableAt(*this, index);
-  if (table && table->InArray(key) && top != frame && !heap->Failing()) {
+  if (table && table->InArray(key) && top != frame && !heap->calls.Failing()) {
     return heap->Store(table, table->array + (key - 1), *--top);
   }
   const detail::Value boxed = detail::Value::Integer(key);
@@ -222,10 +222,10 @@ SCRIPTENGINE_API bool Stack::SetMetatable(int index) {
     const detail::Value value = operation.Required(index);
     detail::Table* metatable = detail::StackOperation::TableAt(*this, -1);
     if (!metatable && !top[-1].IsNil()) operation.RefuseType("a table or nil on top", top[-1]);
-    if (!heap->Failing() && !heap->SetMetatable(value, metatable)) heap->RecordExhausted();
+    if (!heap->calls.Failing() && !heap->SetMetatable(value, metatable)) heap->calls.RecordExhausted();
     --top;
   }
-  return static_cast<bool>(heap->Conclude());
+  return static_cast<bool>(heap->calls.Conclude());
 }
 
 SCRIPTENGINE_API bool Stack::SetFEnv(int index) {
@@ -234,14 +234,14 @@ SCRIPTENGINE_API bool Stack::SetFEnv(int index) {
   if (operation.Has(1)) {
     const detail::Value value = operation.Required(index);
     detail::Table* environment = operation.RequiredTable(-1);
-    if (!heap->Failing()) place = detail::EnvironmentPlace(value);
+    if (!heap->calls.Failing()) place = detail::EnvironmentPlace(value);
     if (place) {
       *place = environment;
       heap->Touch(static_cast<detail::Traced*>(value.object));
     }
     --top;
   }
-  heap->Settle();
+  heap->calls.Settle();
   return place != nullptr;
 }
 

@@ -31,12 +31,12 @@ inline String* ReadString(Thread& thread, const char* operation, int index) {
   Heap& heap = *thread.heap;
   String* text = heap.Intern(NumberText(value).View());
   if (text) {
-    *StackAccess::PlaceOf(thread, index) = Value::Of(Tag::String, text);
+    *StackAccess::HostLocationOf(thread, index) = Value::Of(Tag::String, text);
     if (index < kGlobalsIndex) heap.Touch(thread.closure);
     StepKeeping(thread, Value::Of(Tag::String, text));
   } else {
-    heap.RecordExhausted();
-    heap.Settle();
+    heap.calls.RecordExhausted();
+    heap.calls.Settle();
   }
   return text;
 }
@@ -100,13 +100,13 @@ SCRIPTENGINE_API void Stack::SetTop(int index) {
     detail::StackOperation(*this, "SetTop").RefuseIndex(index);
     top = frame;
   }
-  heap->Settle();
+  heap->calls.Settle();
 }
 
 SCRIPTENGINE_COLD SCRIPTENGINE_API detail::Value* Stack::RefusePop(int count) {
   detail::StackOperation(*this, "Pop").Has(count);
   detail::DropValues(detail::StackAccess::ThreadOf(*this), count);
-  heap->Settle();
+  heap->calls.Settle();
   return top;
 }
 
@@ -124,7 +124,7 @@ SCRIPTENGINE_NOINLINE SCRIPTENGINE_API void Stack::PushValueSlowly(int index) {
 
 SCRIPTENGINE_API void Stack::Remove(int index) {
   if (detail::Value* slot = detail::StackOperation(*this, "Remove").Slot(index)) top = std::copy(slot + 1, top, slot);
-  heap->Settle();
+  heap->calls.Settle();
 }
 
 SCRIPTENGINE_API void Stack::Insert(int index) {
@@ -133,15 +133,15 @@ SCRIPTENGINE_API void Stack::Insert(int index) {
     std::copy_backward(slot, top - 1, top);
     *slot = moved;
   }
-  heap->Settle();
+  heap->calls.Settle();
 }
 
 SCRIPTENGINE_API void Stack::Replace(int index) {
   const detail::StackOperation operation(*this, "Replace");
   detail::Thread& thread = detail::StackAccess::ThreadOf(*this);
   if (operation.Has(1)) {
-    detail::Value* place = detail::StackAccess::PlaceOf(*this, index);
-    if (index > kRegistryIndex || !heap->Failing()) {
+    detail::Value* place = detail::StackAccess::HostLocationOf(*this, index);
+    if (index > kRegistryIndex || !heap->calls.Failing()) {
       if (place) {
         detail::CopyValue(*place, top[-1]);
         if (index < kGlobalsIndex) heap->Touch(thread.closure);
@@ -153,7 +153,7 @@ SCRIPTENGINE_API void Stack::Replace(int index) {
     }
     --top;
   }
-  heap->Settle();
+  heap->calls.Settle();
 }
 
 SCRIPTENGINE_API bool Stack::CheckStack(int count) {
@@ -173,9 +173,9 @@ SCRIPTENGINE_API void Stack::XMove(Stack& to, int count) {
     to.heap->PushNils(detail::StackAccess::ThreadOf(to), static_cast<std::size_t>(std::max(count, 0)));
     if (enough && to.heap == heap && to.GetTop() - before == count) std::copy(top - count, top, to.top - count);
     detail::DropValues(detail::StackAccess::ThreadOf(*this), count);
-    to.heap->Settle();
+    to.heap->calls.Settle();
   }
-  heap->Settle();
+  heap->calls.Settle();
 }
 
 SCRIPTENGINE_API ValueType Stack::TypeOf(int index) const {
@@ -217,7 +217,7 @@ SCRIPTENGINE_API std::int64_t Stack::ConvertToInteger(int index) const {
   const auto number = detail::CoerceToNumber(detail::ReadValue(*this, "ToInteger", index));
   if (number && !detail::HasIntegerPart(*number)) {
     detail::StackOperation(*this, "ToInteger").RefuseNumber(*number);
-    heap->Settle();
+    heap->calls.Settle();
   }
   return number ? detail::IntegerOf(*number) : 0;
 }
@@ -279,7 +279,7 @@ SCRIPTENGINE_API std::string_view Stack::PushFString(const char* format, ...) {
 SCRIPTENGINE_API std::string_view Stack::PushVFString(const char* format, std::va_list arguments) {
   std::optional<std::string> text;
   const auto make = [&] { text = detail::FormatText({*this, "PushFString"}, format, arguments); };
-  if (format && !detail::WithinSystemMemory(make)) heap->RecordExhausted();
+  if (format && !detail::WithinSystemMemory(make)) heap->calls.RecordExhausted();
   if (!text) {
     detail::StackAccess::Push(*this, detail::Value());
     return {};

@@ -4,7 +4,7 @@
 #include "interpreter/bytecode.h"
 #include "jit/two_ints.h"
 
-namespace jit_test {
+namespace ir_test {
 namespace {
 
 using interpreter::Opcode;
@@ -103,4 +103,4 @@ TEST_CASE("bytecode: a leaf runs with no entry round it, and what may fail or po
 }
 
 }  // namespace
-}  // namespace jit_test
+}  // namespace ir_test

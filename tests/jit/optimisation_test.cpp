@@ -7,7 +7,7 @@
 #include "ir/liveness.h"
 #include "jit/two_ints.h"
 
-namespace jit_test {
+namespace ir_test {
 namespace {
 
 #if defined(__aarch64__)
@@ -470,4 +470,4 @@ TEST_CASE("multiplication by a small constant is a shift or an address on x86") 
 }
 
 }  // namespace
-}  // namespace jit_test
+}  // namespace ir_test

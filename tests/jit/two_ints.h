@@ -1,16 +1,16 @@
 // A routine of two int parameters, and the pieces that the tests of optimisations write theirs from.
 #pragma once
 
-#include "jit/rig.h"
+#include "ir/rig.h"
 
-namespace jit_test {
+namespace ir_test {
 
 class TwoInts : public Rig {
  public:
   using Writer = std::function<void(Builder&, Operand, Operand)>;
 
-  TwoInts(Kind kind, const Writer& write, Options settings)
-      : Rig(kind, std::move(settings)), routine(Add(2, [write](Builder& code) {
+  TwoInts(Kind kind, const Writer& write, Options settings, jit::Optimisations optimisations = {})
+      : Rig(kind, std::move(settings), optimisations), routine(Add(2, [write](Builder& code) {
           const Operand first = code.NewParameter(Scalar::I32);
           write(code, first, code.NewParameter(Scalar::I32));
         })) {}
@@ -42,4 +42,4 @@ inline void Repeat(Builder& code, Operand count, const std::function<void(Operan
 
 inline int Difference(int left, int right) { return left - right; }
 
-}  // namespace jit_test
+}  // namespace ir_test

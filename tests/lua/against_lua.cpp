@@ -21,8 +21,8 @@ bool PlayRound(unsigned seed, long& operations) {
   if (!heap.Open()) return false;
   heap.CollectAtNextAllocations(seed % 8 == 0 ? SIZE_MAX : 0);
   heap.MoveStackAtEveryPush(seed % 8 <= 1);
-  heap.Control(CollectOp::SetPause, 0);
-  heap.Control(CollectOp::SetStepMultiplier, 10);
+  heap.collector.Control(CollectOp::SetPause, 0);
+  heap.collector.Control(CollectOp::SetStepMultiplier, 10);
   lua_State* state = luaL_newstate();
 
   Player<Stack> ours(heap.MainStack(), seed, weak);

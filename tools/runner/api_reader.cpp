@@ -6,7 +6,7 @@
 #include <type_traits>
 
 #include "api_types.h"
-#include "binding/adopt.h"
+#include "binding/offered_values.h"
 #include "binding/type_registry.h"
 #include "sequence/builtin.h"
 #include "sequence/script.h"

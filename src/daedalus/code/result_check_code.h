@@ -33,7 +33,7 @@ inline void CheckResult(Emitter& code, const Symbol& function, const Signature& 
     code.CallHost(check, {result});
     return;
   }
-  code.values.Keep(type, result);
+  code.values.Push(type, result);
   CheckResultOnStack(code, function);
   code.values.Drop(1);
 }

@@ -27,25 +27,25 @@ class StackCallCode {
   SCRIPTENGINE_NOINLINE std::uint32_t PushCallee(const Node& call) {
     code_.At(call.position);
     if (call.symbol->object) {
-      code_.values.Keep(HostValueOf(*call.symbol));
+      code_.values.Push(HostValueOf(*call.symbol));
       return 0;
     }
-    code_.CallHelper<KeepFallback>(Constant(&code_.state), Constant(call.symbol));
+    code_.CallHelper<PushFallback>(Constant(&code_.state), Constant(call.symbol));
     return 1;
   }
 
   // A Dynamic value is on the stack already.
   SCRIPTENGINE_NOINLINE void PushArgument(DataType type, Operand value) {
     if (IsCollected(type)) {
-      code_.values.Call<KeepObject>(value, Constant(type.Id()));
+      code_.values.Call<PushObject>(value, Constant(type.Id()));
     } else if (type != TypeId::Dynamic) {
-      code_.values.Keep(*NumberType(ScalarFor(type)), value);
+      code_.values.Push(*NumberType(ScalarFor(type)), value);
     }
   }
 
   SCRIPTENGINE_NOINLINE Operand CallAndConvert(const Node& call, std::uint32_t count) {
     code_.At(call.position);
-    const Operand gaveResult = code_.values.Call<CallKept>(Constant(count));
+    const Operand gaveResult = code_.values.Call<CallPushed>(Constant(count));
     if (call.type == TypeId::Void && code_.unit.CheckOf(*call.symbol)) {
       const LabelId done = code_.NewLabel();
       code_.Branch(Condition::Equal, code_.Convert(Scalar::I32, gaveResult), Constant(0), done);
@@ -62,10 +62,10 @@ class StackCallCode {
   static const Callee* PopperFor(DataType type) {
     switch (type.Id()) {
       case TypeId::Int:
-      case TypeId::Func: return &Helper<TakeKept<std::int32_t>>();
-      case TypeId::Float: return &Helper<TakeKept<float>>();
+      case TypeId::Func: return &Helper<PopAs<std::int32_t>>();
+      case TypeId::Float: return &Helper<PopAs<float>>();
       case TypeId::String:
-      case TypeId::Reference: return &Helper<TakeKept<Object*>>();
+      case TypeId::Reference: return &Helper<PopAs<Object*>>();
       case TypeId::Void:
       case TypeId::Array:
       case TypeId::Dynamic:

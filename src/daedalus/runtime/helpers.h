@@ -177,22 +177,22 @@ inline void* CodeFor(Unit& unit, std::int32_t number, const Signature& code) {
 
 // Calls through the value stack.
 
-inline void KeepFallback(State& state, const Symbol& function) {
+inline void PushFallback(State& state, const Symbol& function) {
   Runtime& runtime = state.runtime;
   if (state.fallback.IsNil() && !function.standsIn) {
     return runtime.Fail(Join(Quote(function.Name()), " is declared extern, but the host has not registered it"));
   }
-  if (runtime.Keep(state.fallback.IsNil() ? state.doNothing : state.fallback))
-    KeepText(runtime, function.characters, function.length);
+  if (runtime.Push(state.fallback.IsNil() ? state.doNothing : state.fallback))
+    PushText(runtime, function.characters, function.length);
 }
 
-inline void KeepObject(Runtime& runtime, Object* object, TypeId type) {
-  runtime.Keep(ToStackValue(runtime, type, ToSlot(object)));
+inline void PushObject(Runtime& runtime, Object* object, TypeId type) {
+  runtime.Push(ToStackValue(runtime, type, ToSlot(object)));
 }
 
 // Converts the value on top and drops it.
 template <class T>
-T TakeKept(State& state, const Symbol& function, TypeId type) {
+T PopAs(State& state, const Symbol& function, TypeId type) {
   Runtime& runtime = state.runtime;
   const Slot result = FromStackValue(state, runtime.thread->top[-1], type, Rules::Script, function.Name());
   runtime.Drop(1);

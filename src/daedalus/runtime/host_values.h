@@ -138,7 +138,7 @@ inline Slot FromStackValue(State& state, Value value, DataType type, Rules rules
   } else if (RoleOf(value) == Role::Instance) {
     return ToSlot(OwnInstance(state, Record::Of(value.object)));
   } else if (value.tag == Tag::LightUserdata || AsVariable(value)) {
-    const std::optional<Place> place = PlaceOf(runtime, value);
+    const std::optional<HostLocation> place = HostLocationOf(runtime, value);
     if (place && place->layout.HoldsOne(TypeKind::Object)) {
       return ToSlot(Wrap(state, place->address, *place->layout.type, place->readOnly));
     }

@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "jit/random_program.h"
+#include "ir/random_program.h"
 
-namespace jit_test {
+namespace ir_test {
 namespace {
 
 struct Observed {
@@ -66,4 +66,4 @@ TEST_CASE("the JIT agrees with the interpreter on seeded programs") {
 }
 
 }  // namespace
-}  // namespace jit_test
+}  // namespace ir_test

@@ -5,9 +5,9 @@
 #include <cstdarg>
 #include <stdexcept>
 
-#include "jit/rig.h"
+#include "ir/rig.h"
 
-namespace jit_test {
+namespace ir_test {
 
 constexpr Scalar kComputed[] = {Scalar::I32, Scalar::I32, Scalar::I32, Scalar::U32,
                                 Scalar::I64, Scalar::U64, Scalar::F32, Scalar::F64};
@@ -376,4 +376,4 @@ class RandomProgram {
   std::vector<Exits> loops_;
 };
 
-}  // namespace jit_test
+}  // namespace ir_test

@@ -16,12 +16,13 @@
 #include "binding/run_scope.h"
 #include "ir/builder.h"
 #include "ir/program.h"
+#include "jit/optimisations.h"
 
 namespace scriptengine::detail::interpreter {
 enum class Opcode : std::uint32_t;
 }
 
-namespace jit_test {
+namespace ir_test {
 
 using namespace scriptengine;
 using namespace scriptengine::detail;
@@ -30,7 +31,7 @@ using namespace scriptengine::detail;
 enum class Kind { Interpreter, Jit, CatchingJit };
 constexpr Kind kKinds[] = {Kind::Interpreter, Kind::Jit, Kind::CatchingJit};
 
-std::unique_ptr<Executor> MakeExecutor(Kind kind, Runtime& runtime);
+std::unique_ptr<Executor> MakeExecutor(Kind kind, Runtime& runtime, jit::Optimisations optimisations);
 const void* HandlerOf(interpreter::Opcode opcode);
 
 // Its one source file is all line ends, so a position is a line number.
@@ -70,14 +71,14 @@ class WrittenProgram final : public Program {
 
 class Rig {
  public:
-  explicit Rig(Kind kind, Options settings = {})
+  explicit Rig(Kind kind, Options settings = {}, jit::Optimisations optimisations = {})
       : options(std::move(settings)),
         memory(options.allocator, options.limits.memoryBytes),
         heap(memory, reporter, options.limits) {
     REQUIRE(heap.Open());
     heap.owner = runtime = heap.New<Runtime>(heap, state, options);
     runtime->thread = &heap.MainThread();
-    executor = MakeExecutor(kind, *runtime);
+    executor = MakeExecutor(kind, *runtime, optimisations);
     REQUIRE(executor->Kind() == (kind == Kind::Interpreter ? Backend::Interpreter : Backend::Jit));
     program.emplace(*runtime, *executor);
   }
@@ -135,4 +136,4 @@ class Random {
   std::uint64_t state_;
 };
 
-}  // namespace jit_test
+}  // namespace ir_test

@@ -1,6 +1,4 @@
-// The incremental mark and sweep. While it marks, no black object refers to a white one: a store turns a black object
-// gray again, and threads, Natives and weak tables stay gray until the atomic step scans them and the roots once more.
-// It allocates nothing that it needs, so it also works when memory has run out.
+// The members of Collector. values/collector.h says how it works.
 #pragma once
 
 #include <algorithm>
@@ -38,10 +36,10 @@ struct Weakness {
   bool values = false;
 };
 
-SCRIPTENGINE_API void Heap::Reach(Object* object) {
+SCRIPTENGINE_API void Collector::Reach(Object* object) {
   if (object->objectKind == ObjectKind::String) {
     object->shade = Shade::Black;
-    reachedBytes_ += BytesOf(object);
+    reachedBytes_ += Heap::BytesOf(object);
     return;
   }
   auto* traced = static_cast<Traced*>(object);
@@ -49,32 +47,33 @@ SCRIPTENGINE_API void Heap::Reach(Object* object) {
   if (!waiting_.Wake(traced)) traced->nextGray = std::exchange(gray_, traced);
 }
 
-SCRIPTENGINE_NOINLINE SCRIPTENGINE_API void Heap::Revisit(Traced* object) {
+SCRIPTENGINE_NOINLINE SCRIPTENGINE_API void Collector::Revisit(Traced* object) {
   object->shade = Shade::Gray;
   if (phase_ == Phase::Marking) object->nextGray = std::exchange(grayAgain_, object);
 }
 
-SCRIPTENGINE_API void Heap::MarkRoots() {
-  ScanThread(main_);
-  ScanThread(finalizerThread_);
-  Mark(owner);
-  Mark(registry);
-  Mark(outOfMemory_);
-  Mark(thrown_);
-  for (String* name : eventNames_) Mark(name);
-  for (Table* metatable : sharedMetatables_) Mark(metatable);
-  for (const Root* root = roots_; root; root = root->next) Mark(root->value);
-  for (const Pin* pin = pins_; pin; pin = pin->previous_) Mark(pin->value_);
+SCRIPTENGINE_API void Collector::Start() {
+  liveBytes_ = memory_.Used();
+  EndCycle();
+}
+
+SCRIPTENGINE_API void Collector::FreeAll() {
+  isRunning_ = true;
+  phase_ = Phase::Idle;
+  threshold_ = SIZE_MAX;
+  while (objects_) heap_.Free(std::exchange(objects_, objects_->nextObject));
+  gray_ = grayAgain_ = weak_ = nullptr;
+  isRunning_ = false;
 }
 
 // Whether a weak reference to this is to be cleared, as far as marking has got. Strings count as plain values.
-SCRIPTENGINE_API bool Heap::IsDoomed(const Value& value) {
+SCRIPTENGINE_API bool Collector::IsDead(const Value& value) {
   if (value.tag == Tag::String) Mark(value.object);
   return value.IsObject() && value.object->shade == white_;
 }
 
-SCRIPTENGINE_API void Heap::ScanTable(Table* table) {
-  const Weakness weak(*this, *table);
+SCRIPTENGINE_API void Collector::ScanTable(Table* table) {
+  const Weakness weak(heap_, *table);
   Mark(table->metatable);
   if (weak.keys || weak.values) {
     table->shade = Shade::Gray;
@@ -86,7 +85,7 @@ SCRIPTENGINE_API void Heap::ScanTable(Table* table) {
     if (node.value.IsNil()) continue;
     if (!weak.keys) Mark(node.key);
     if (weak.values) continue;
-    if (!weak.keys || !IsDoomed(node.key)) {
+    if (!weak.keys || !IsDead(node.key)) {
       Mark(node.value);
     } else if (phase_ == Phase::Atomic) {
       WaitingEntries::Add(node);
@@ -94,16 +93,16 @@ SCRIPTENGINE_API void Heap::ScanTable(Table* table) {
   }
 }
 
-SCRIPTENGINE_NOINLINE SCRIPTENGINE_API void Heap::ScanThread(Thread& thread) {
+SCRIPTENGINE_NOINLINE SCRIPTENGINE_API void Collector::ScanThread(Thread& thread) {
   Mark(thread.globals);
   Mark(thread.face);
   for (const Value* slot = thread.base; slot != thread.top; ++slot) Mark(*slot);
-  if (SlotsWorthKeeping(thread) < thread.Capacity()) hasRoomyThreads_ = true;
+  if (Heap::SlotsWorthKeeping(thread) < thread.Capacity()) hasRoomyThreads_ = true;
 }
 
-SCRIPTENGINE_API void Heap::Scan(Traced* object) {
+SCRIPTENGINE_API void Collector::Scan(Traced* object) {
   object->shade = Shade::Black;
-  reachedBytes_ += BytesOf(object);
+  reachedBytes_ += Heap::BytesOf(object);
   switch (object->objectKind) {
     case ObjectKind::Table: return ScanTable(static_cast<Table*>(object));
     case ObjectKind::Closure: {
@@ -118,7 +117,7 @@ SCRIPTENGINE_API void Heap::Scan(Traced* object) {
     case ObjectKind::Native: {
       auto* native = static_cast<Native*>(object);
       Mark(native->metatable);
-      native->Trace(*this);
+      native->Trace(heap_);
       return Revisit(object);
     }
     case ObjectKind::String: break;
@@ -126,7 +125,7 @@ SCRIPTENGINE_API void Heap::Scan(Traced* object) {
 }
 
 // Marks until nothing changes. The value of a weak key is reached only through that key.
-SCRIPTENGINE_API void Heap::ScanAll() {
+SCRIPTENGINE_API void Collector::ScanAll() {
   for (;;) {
     while (gray_) Scan(std::exchange(gray_, gray_->nextGray));
     Traced* key = waiting_.Next([this](const Value& value) { Mark(value); });
@@ -135,56 +134,39 @@ SCRIPTENGINE_API void Heap::ScanAll() {
   }
 }
 
-SCRIPTENGINE_API void Heap::ClearWeakEntries(bool keysToo) {
+SCRIPTENGINE_API void Collector::ClearWeakEntries(bool keysToo) {
   for (Traced* object = weak_; object; object = object->nextGray) {
     auto* table = static_cast<Table*>(object);
     for (std::size_t at = 0; at < table->arraySize; ++at) {
-      if (IsDoomed(table->array[at])) table->array[at] = Value();
+      if (IsDead(table->array[at])) table->array[at] = Value();
     }
-    const bool weakValues = Weakness(*this, *table).values;
+    const bool weakValues = Weakness(heap_, *table).values;
     for (std::size_t at = 0; at < table->nodeCount; ++at) {
       TableNode& node = table->nodes[at];
       if (node.value.IsNil()) continue;
-      const bool keyIsDead = keysToo && (WaitingEntries::IsLinked(node) || IsDoomed(node.key));
-      if (keyIsDead || (weakValues && IsDoomed(node.value))) node.value = Value();
+      const bool keyIsDead = keysToo && (WaitingEntries::IsLinked(node) || IsDead(node.key));
+      if (keyIsDead || (weakValues && IsDead(node.value))) node.value = Value();
     }
   }
 }
 
-// Moves the finalisers of unreached objects, or all, to the end of the queue.
-SCRIPTENGINE_API void Heap::QueueFinalizers(bool all) {
-  Finalizer** end = &due_;
-  while (*end) end = &(*end)->next;
-  for (Finalizer** link = &watched_; *link;) {
-    Finalizer* finalizer = *link;
-    if (all || finalizer->object.object->shade == white_) {
-      *link = std::exchange(finalizer->next, nullptr);
-      *std::exchange(end, &finalizer->next) = finalizer;
-    } else {
-      link = &finalizer->next;
-    }
-  }
-}
-
-SCRIPTENGINE_API void Heap::FinishMarking() {
+SCRIPTENGINE_API void Collector::FinishMarking() {
   phase_ = Phase::Atomic;
   gray_ = std::exchange(grayAgain_, nullptr);
-  MarkRoots();
+  heap_.MarkRoots();
   ScanAll();
 
   // An object that awaits its finaliser leaves weak values now, but stays a weak key until it is freed.
   ClearWeakEntries(false);
-  QueueFinalizers(false);
+  heap_.finalizers.MakeDue(false);
   const std::size_t before = reachedBytes_;
-  for (const Finalizer* finalizer = due_; finalizer; finalizer = finalizer->next) {
-    Mark(finalizer->object);
-    reachedBytes_ += sizeof(Finalizer);
-  }
+  const std::size_t entryBytes = heap_.finalizers.MarkDue();
+  reachedBytes_ += entryBytes;
   ScanAll();
   // What only finalisers keep is garbage too. Counted as live, it would make each cycle longer than the last.
   liveBytes_ = memory_.Used() - std::min(memory_.Used(), reachedBytes_ - before);
   ClearWeakEntries(true);
-  if (owner) owner->ForgetUnreached(*this);
+  if (heap_.owner) heap_.owner->ForgetUnreached(heap_);
 
   weak_ = nullptr;
   white_ = white_ == Shade::WhiteA ? Shade::WhiteB : Shade::WhiteA;
@@ -192,20 +174,20 @@ SCRIPTENGINE_API void Heap::FinishMarking() {
   phase_ = Phase::Sweeping;
 }
 
-SCRIPTENGINE_API void Heap::NoteFreed(std::size_t usedBefore) {
+SCRIPTENGINE_API void Collector::NoteFreed(std::size_t usedBefore) {
   const std::size_t freed = usedBefore - std::min(usedBefore, memory_.Used());
   liveBytes_ -= std::min(liveBytes_, freed);
   memory_.NoteFreedGarbage(freed);
 }
 
-SCRIPTENGINE_API void Heap::Sweep(std::size_t most) {
+SCRIPTENGINE_API void Collector::Sweep(std::size_t most) {
   const Shade dead = white_ == Shade::WhiteA ? Shade::WhiteB : Shade::WhiteA;
   const std::size_t before = memory_.Used();
   for (; most > 0 && *sweep_; --most) {
     Object* object = *sweep_;
     if (object->shade == dead) {
       *sweep_ = object->nextObject;
-      Free(object);
+      heap_.Free(object);
     } else {
       object->shade = white_;
       sweep_ = &object->nextObject;
@@ -215,92 +197,100 @@ SCRIPTENGINE_API void Heap::Sweep(std::size_t most) {
   if (!*sweep_) EndCycle();
 }
 
-SCRIPTENGINE_API void Heap::EndCycle() {
+SCRIPTENGINE_API void Collector::EndCycle() {
   constexpr std::size_t kSmallestHeap = std::size_t{16} << 10;
   phase_ = Phase::Idle;
-  std::size_t buckets = bucketCount_;
-  while (buckets > kFewestBuckets && stringCount_ < buckets / 8) buckets /= 2;
-  if (buckets != bucketCount_) ResizeBuckets(buckets);
+  heap_.strings.Shrink();
   MemoryReserve::Refill();
 
   // Near the limit cycles come sooner, so that containers seldom have to borrow.
   const std::size_t halfway = liveBytes_ + (memory_.Limit() - std::min(memory_.Limit(), liveBytes_)) / 2;
   const std::size_t wanted = std::min(PercentOf(std::max(liveBytes_, kSmallestHeap), pause_), halfway);
-  threshold_ = due_ || hasRoomyThreads_ ? memory_.Used() : std::max(wanted, memory_.Used());
+  threshold_ = heap_.finalizers.AreDue() || hasRoomyThreads_ ? memory_.Used() : std::max(wanted, memory_.Used());
   nextCycle_ = wanted;
 }
 
+// Only where finalisers may run, since only there does nobody hold the address of a slot.
+SCRIPTENGINE_API void Collector::ShrinkThreads() {
+  if (!hasRoomyThreads_ || heap_.finalizers.isBlocked || phase_ != Phase::Idle) return;
+  hasRoomyThreads_ = false;
+  const std::size_t before = memory_.Used();
+  heap_.ShrinkThreads();
+  NoteFreed(before);
+  EndCycle();
+}
+
 // True if a cycle ended.
-SCRIPTENGINE_API bool Heap::Work(std::size_t budget) {
-  collecting_ = true;
+SCRIPTENGINE_API bool Collector::Work(std::size_t budget) {
+  isRunning_ = true;
   reachedBytes_ = 0;
   if (phase_ == Phase::Idle) {
     phase_ = Phase::Marking;
-    MarkRoots();
+    heap_.MarkRoots();
   }
   if (phase_ == Phase::Marking) {
     while (gray_ && reachedBytes_ < budget) Scan(std::exchange(gray_, gray_->nextGray));
     if (!gray_) FinishMarking();
   }
   if (phase_ == Phase::Sweeping && reachedBytes_ < budget) Sweep((budget - reachedBytes_) / kSweepCost + 1);
-  collecting_ = false;
+  isRunning_ = false;
   return phase_ == Phase::Idle;
 }
 
-SCRIPTENGINE_API void Heap::CollectGarbage() {
-  if (!CanCollect()) return;  // A destructor is allocating.
+SCRIPTENGINE_API void Collector::CollectGarbage() {
+  if (!CanRun()) return;  // A destructor is allocating.
   if (phase_ != Phase::Idle) Work(SIZE_MAX);
   Work(SIZE_MAX);
 }
 
-SCRIPTENGINE_API void Heap::Collect() {
-  if (!CanCollect()) return;
+SCRIPTENGINE_API void Collector::Collect() {
+  if (!CanRun()) return;
   CollectGarbage();
   ShrinkThreads();
-  if (CanFinalize()) RunFinalizers(SIZE_MAX);
+  heap_.finalizers.RunSome(SIZE_MAX);
 }
 
-SCRIPTENGINE_API bool Heap::WorkOff(std::size_t debt) {
-  if (!CanCollect()) return false;
-  const std::size_t budget = PercentOf(debt + kBytesBetweenSteps, stepMultiplier_) + kSweepCost;
+SCRIPTENGINE_API bool Collector::WorkFor(std::size_t bytesTaken) {
+  if (!CanRun()) return false;
+  const std::size_t budget = PercentOf(bytesTaken + kBytesBetweenSteps, stepMultiplier_) + kSweepCost;
   const bool ended = Work(budget);
   if (!ended) threshold_ = memory_.Used() + kBytesBetweenSteps;
   ShrinkThreads();
-  if (CanFinalize()) RunFinalizers(budget / kFinalizerCost + 1);
+  heap_.finalizers.RunSome(budget / kFinalizerCost + 1);
   return ended;
 }
 
-SCRIPTENGINE_NOINLINE SCRIPTENGINE_API void Heap::PayDebt() {
-  if (!CanCollect()) return;
-  const std::size_t debt = memory_.Used() - threshold_;
-  if (stopped_) {
+SCRIPTENGINE_NOINLINE SCRIPTENGINE_API void Collector::Step() {
+  if (!CanRun()) return;
+  const std::size_t bytesTaken = memory_.Used() - threshold_;
+  if (isStopped_) {
     threshold_ = SIZE_MAX;
   } else if (phase_ != Phase::Idle || memory_.Used() >= nextCycle_) {
-    WorkOff(debt);
+    WorkFor(bytesTaken);
   } else {
     ShrinkThreads();
-    if (CanFinalize()) RunFinalizers((debt + kBytesBetweenSteps) / kFinalizerCost);
+    heap_.finalizers.RunSome((bytesTaken + kBytesBetweenSteps) / kFinalizerCost);
     if (phase_ == Phase::Idle)
-      threshold_ = due_ ? std::min(nextCycle_, memory_.Used() + kBytesBetweenSteps) : nextCycle_;
+      threshold_ = heap_.finalizers.AreDue() ? std::min(nextCycle_, memory_.Used() + kBytesBetweenSteps) : nextCycle_;
   }
 }
 
-SCRIPTENGINE_API int Heap::Control(CollectOp operation, int data) {
+SCRIPTENGINE_API int Collector::Control(CollectOp operation, int data) {
   data = std::max(data, 0);
   if (memory_.InAllocator() && (operation == CollectOp::Full || operation == CollectOp::Step)) {
-    reporter_.Report(Fail(ErrorKind::Usage, "Collect: the engine cannot collect from inside its allocator"));
+    heap_.GetReporter().Report(Fail(ErrorKind::Usage, "Collect: the engine cannot collect from inside its allocator"));
     return 0;
   }
   switch (operation) {
-    case CollectOp::Stop: stopped_ = true; break;
+    case CollectOp::Stop: isStopped_ = true; break;
     case CollectOp::Restart:
-      stopped_ = false;
+      isStopped_ = false;
       threshold_ = memory_.Used();
       break;
     case CollectOp::Full: Collect(); break;
     case CollectOp::Count: return static_cast<int>(std::min<std::size_t>(memory_.Used() >> 10, INT_MAX));
     case CollectOp::CountBytes: return static_cast<int>(memory_.Used() & 1023);
-    case CollectOp::Step: return WorkOff(std::min(static_cast<std::size_t>(data), SIZE_MAX >> 12) << 10) ? 1 : 0;
+    case CollectOp::Step: return WorkFor(std::min(static_cast<std::size_t>(data), SIZE_MAX >> 12) << 10) ? 1 : 0;
     case CollectOp::SetPause: return std::exchange(pause_, data);
     case CollectOp::SetStepMultiplier: return std::exchange(stepMultiplier_, data);
   }

@@ -11,7 +11,7 @@
 namespace scriptengine::detail {
 
 template <class Made>
-Result<Value> AdoptClosure(Runtime& runtime, const Offer& offer) {
+Result<Value> NewHostClosure(Runtime& runtime, const Offer& offer) {
   Heap& heap = runtime.heap;
   const std::size_t size = Closure::BlockSize(*offer.closure);
   void* block = heap.AllocateBytes(size);
@@ -25,19 +25,19 @@ Result<Value> AdoptClosure(Runtime& runtime, const Offer& offer) {
   return result;
 }
 
-inline TypedFunction* AdoptFunction(Runtime& runtime, const Offer& offer) {
+inline TypedFunction* NewHostFunction(Runtime& runtime, const Offer& offer) {
   auto* function = runtime.heap.New<TypedFunction>(offer.callee, runtime);
   if (function) function->variadicCompiler = offer.variadicCompiler;
   return function;
 }
 
-inline Result<Value> AdoptStackFunction(Heap& heap, CodeAddress address) {
+inline Result<Value> NewStackFunction(Heap& heap, CodeAddress address) {
   Object* function = heap.NewClosure(reinterpret_cast<CFunction>(address), 0);
   if (!function) return heap.GetMemory().Exhausted();
   return Value::Of(Tag::Function, function);
 }
 
-inline Variable* AdoptVariable(Heap& heap, const Offer& offer) {
+inline Variable* NewHostVariable(Heap& heap, const Offer& offer) {
   Variable* variable = heap.New<Variable>(heap.GetMemory());
   if (!variable) return nullptr;
   const Type& type = Runtime::Of(heap).types.Own(*offer.type);
@@ -52,7 +52,7 @@ inline Variable* AdoptVariable(Heap& heap, const Offer& offer) {
 }
 
 // The value is not rooted: store it before anything else is allocated.
-inline Result<Value> Adopt(Runtime& runtime, const Offer& offer) {
+inline Result<Value> ValueOfOffer(Runtime& runtime, const Offer& offer) {
   Heap& heap = runtime.heap;
   Value value;
   switch (offer.kind) {
@@ -66,19 +66,19 @@ inline Result<Value> Adopt(Runtime& runtime, const Offer& offer) {
         return handle.Get()->value;
       return Fail(ErrorKind::Usage, "the handle is empty or belongs to another engine");
     case Offer::Kind::StackFunction:
-      return offer.closure ? offer.closure->adopt(runtime, offer) : AdoptStackFunction(heap, offer.callee.address);
+      return offer.closure ? offer.closure->adopt(runtime, offer) : NewStackFunction(heap, offer.callee.address);
     case Offer::Kind::Function:
       runtime.types.NoteAlignments(*offer.callee.signature);
       if (offer.closure) return offer.closure->adopt(runtime, offer);
       if (!offer.callee.thunk && !kNativeCallsKnown) {
         return Fail(ErrorKind::Usage, "variadic functions cannot be called on this platform");
       }
-      value = Value::Of(Tag::Function, AdoptFunction(runtime, offer));
+      value = Value::Of(Tag::Function, NewHostFunction(runtime, offer));
       break;
     case Offer::Kind::Text:
       value = Value::Of(Tag::String, heap.Intern({FromSlot<const char*>(offer.bits), offer.length}));
       break;
-    case Offer::Kind::Variable: value = Value::Of(Tag::Userdata, AdoptVariable(heap, offer)); break;
+    case Offer::Kind::Variable: value = Value::Of(Tag::Userdata, NewHostVariable(heap, offer)); break;
   }
   if (!value.object) return heap.GetMemory().Exhausted();
   return value;

@@ -10,9 +10,9 @@
 
 namespace scriptengine::detail::sequence {
 
-class Places {
+class Locations {
  public:
-  Places(Emitter& code, Arguments& arguments) : code_(code), unit_(code.unit), arguments_(arguments) {}
+  Locations(Emitter& code, Arguments& arguments) : code_(code), unit_(code.unit), arguments_(arguments) {}
 
   // A variable of that type, at an address that the run computes.
   SCRIPTENGINE_COLD Term At(const Node& node, Operand base, std::size_t offset, const Type& type,

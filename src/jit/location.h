@@ -37,7 +37,7 @@ constexpr bool IsPowerOfTwo(Slot value) { return value != 0 && (value & (value -
 // Too wide for one integer register.
 constexpr bool IsPair(Scalar type) { return kWord == 4 && SizeOf(type) == 8; }
 
-struct Place {
+struct Location {
   enum class Kind : std::uint8_t {
     Nowhere,
     Register,
@@ -58,26 +58,28 @@ struct Place {
   bool IsMemory() const { return kind == Kind::Memory; }
   bool IsConstant() const { return kind == Kind::Constant; }
   bool IsIn(Reg wanted) const { return IsRegister() && reg == wanted; }
-  bool SameAs(const Place& other) const {
+  bool SameAs(const Location& other) const {
     return kind == other.kind && reg == other.reg && index == other.index && bits == other.bits;
   }
 
-  Place As(Scalar other) const { return {bits, kind, other, reg, index}; }
+  Location As(Scalar other) const { return {bits, kind, other, reg, index}; }
   // A constant as the signed number that has its bits.
   std::int64_t Signed() const {
     return static_cast<std::int64_t>(SizeOf(type) == 8 ? bits : Extended(Scalar::I32, bits));
   }
 };
 
-inline Place InRegister(Scalar type, Reg reg) { return {0, Place::Kind::Register, type, reg}; }
-inline Place InMemory(Scalar type, Reg base, std::int64_t offset) {
-  return {static_cast<Slot>(offset), Place::Kind::Memory, type, base};
+inline Location InRegister(Scalar type, Reg reg) { return {0, Location::Kind::Register, type, reg}; }
+inline Location InMemory(Scalar type, Reg base, std::int64_t offset) {
+  return {static_cast<Slot>(offset), Location::Kind::Memory, type, base};
 }
-inline Place InMemory(Scalar type, const void* address) { return {ToSlot(address), Place::Kind::Memory, type}; }
-inline Place AddressOf(const Place& memory) { return {memory.bits, Place::Kind::Address, kPointerScalar, memory.reg}; }
-inline Place Immediate(Scalar type, Slot bits) { return {bits, Place::Kind::Constant, type}; }
+inline Location InMemory(Scalar type, const void* address) { return {ToSlot(address), Location::Kind::Memory, type}; }
+inline Location AddressOf(const Location& memory) {
+  return {memory.bits, Location::Kind::Address, kPointerScalar, memory.reg};
+}
+inline Location Immediate(Scalar type, Slot bits) { return {bits, Location::Kind::Constant, type}; }
 template <class T>
-Place Immediate(T value) {
+Location Immediate(T value) {
   return Immediate(ScalarOf<T>(), ToSlot(value));
 }
 
