@@ -50,6 +50,12 @@ if(SCRIPTENGINE_HAS_JIT)
   target_link_libraries(engine PUBLIC asmjit::asmjit)
 endif()
 
+# Reads API files, for the tools that check scripts without their host.
+add_library(api_reader STATIC EXCLUDE_FROM_ALL tools/api/api_reader.cpp)
+target_include_directories(api_reader PUBLIC tools)
+target_compile_definitions(api_reader PUBLIC SCRIPTENGINE_KEEP_PRIVATE_MACROS)
+target_link_libraries(api_reader PUBLIC engine)
+
 find_package(Threads REQUIRED)
 find_package(CLI11 CONFIG QUIET)
 find_package(nlohmann_json CONFIG QUIET)
@@ -57,8 +63,7 @@ set(runner_needs "CLI11 and nlohmann/json (Debian: libcli11-dev and nlohmann-jso
 if(CLI11_FOUND AND nlohmann_json_FOUND)
   file(GLOB runner_sources CONFIGURE_DEPENDS tools/runner/*.cpp)
   add_executable(scriptengine ${runner_sources})
-  target_compile_definitions(scriptengine PRIVATE SCRIPTENGINE_KEEP_PRIVATE_MACROS)
-  target_link_libraries(scriptengine PRIVATE engine CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads
+  target_link_libraries(scriptengine PRIVATE api_reader CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads
                                              $<$<BOOL:${MINGW}>:-municode>)
   # They run once, and optimising their libraries takes several times as long as compiling them.
   set_source_files_properties(tools/runner/command_line.cpp tools/runner/json.cpp PROPERTIES COMPILE_OPTIONS

@@ -1601,7 +1601,10 @@ struct ThunkOf<Prototype<kConvention, kVariadic, R, A...>, kBound, std::index_se
 
   static Slot Call(const Callee& callee, const Slot* slots) {
     if constexpr (kBound) {
-      if (SCRIPTENGINE_UNLIKELY(!callee.address)) return FailDestroyedCall(*callee.runtime), 0;
+      if (SCRIPTENGINE_UNLIKELY(!callee.address)) {
+        FailDestroyedCall(*callee.runtime);
+        return 0;
+      }
       return Invoke(callee, slots, callee.closure);
     } else {
       return Invoke(callee, slots);
@@ -1786,7 +1789,8 @@ class Function<R(A...)> {
       if (callee_->address && callee_->entersScript) {
         const auto leaf = reinterpret_cast<R (*)(A...)>(callee_->address);
         if constexpr (std::is_void_v<R>) {
-          return leaf(arguments...), Result<>();
+          leaf(arguments...);
+          return Result<>();
         } else {
           return leaf(arguments...);
         }
@@ -6179,7 +6183,11 @@ inline bool ValueIsLess(Thread& thread, Value left, Value right, bool orEqual) {
 inline Value JoinTexts(Heap& heap, const Value* first, std::size_t count) {
   const auto each = [first, count](auto use) {
     for (const Value* value = first; value != first + count; ++value) {
-      value->IsNumber() ? use(NumberText(*value).View()) : use(AsString(*value)->View());
+      if (value->IsNumber()) {
+        use(NumberText(*value).View());
+      } else {
+        use(AsString(*value)->View());
+      }
     }
   };
   std::uint64_t total = 0;
@@ -6313,7 +6321,9 @@ SCRIPTENGINE_API Table* Heap::NewTable(std::size_t elements, std::size_t fields)
   if (elements > 0) return Resize(table, elements, fields) ? table : nullptr;
   const std::size_t count = NodesFor(fields);
   void* nodes = AllocateBytes(count * sizeof(TableNode));
-  return nodes ? (StartNodes(*table, nodes, count), table) : nullptr;
+  if (!nodes) return nullptr;
+  StartNodes(*table, nodes, count);
+  return table;
 }
 
 // The caller keeps the table alive, and `fields` is at least the number of keys that the array will not take.
@@ -6899,7 +6909,10 @@ inline bool PushNewObject(Thread& thread, Tag tag, Object* object) {
   if (!object) heap.calls.RecordExhausted();
   heap.Push(thread, object ? Value::Of(tag, object) : Value());
   const bool pushed = object && thread.GetTop() > before;
-  if (SCRIPTENGINE_UNLIKELY(heap.calls.Failing())) return heap.calls.Settle(), pushed;
+  if (SCRIPTENGINE_UNLIKELY(heap.calls.Failing())) {
+    heap.calls.Settle();
+    return pushed;
+  }
   StepKeeping(thread, Value::Of(tag, object));
   return pushed;
 }
@@ -8065,10 +8078,14 @@ class Vector : public VectorStorage {
   SCRIPTENGINE_NOINLINE void resize(std::size_t count, T item) {
     Resize(count, [&](T* place) { new (place) T(item); });
   }
-  void assign(std::size_t count, T item) { clear(), resize(count, std::move(item)); }
+  void assign(std::size_t count, T item) {
+    clear();
+    resize(count, std::move(item));
+  }
   template <class Iterator, class = IfIterator<Iterator>>
   void assign(Iterator first, Iterator last) {
-    clear(), Append(first, last);
+    clear();
+    Append(first, last);
   }
 
   T* insert(const T* place, T item) {
@@ -8152,7 +8169,11 @@ class Vector : public VectorStorage {
 
   template <class Construct>
   void Resize(std::size_t count, const Construct& construct) {
-    count <= size() ? Truncate(begin() + count) : Extend(count - size(), construct);
+    if (count <= size()) {
+      Truncate(begin() + count);
+    } else {
+      Extend(count - size(), construct);
+    }
   }
 
   template <class Iterator>
@@ -8984,8 +9005,14 @@ class Runtime final : public Native {
 
   // Spends one backward jump or script call. False if that ends the run.
   bool Poll() {
-    if (SCRIPTENGINE_UNLIKELY(Interrupted())) return Raise(Trap::StackLimit), false;
-    if (SCRIPTENGINE_UNLIKELY(options.budget != 0) && --state.budgetLeft < 0) return Raise(Trap::Budget), false;
+    if (SCRIPTENGINE_UNLIKELY(Interrupted())) {
+      Raise(Trap::StackLimit);
+      return false;
+    }
+    if (SCRIPTENGINE_UNLIKELY(options.budget != 0) && --state.budgetLeft < 0) {
+      Raise(Trap::Budget);
+      return false;
+    }
     return true;
   }
 
@@ -9035,7 +9062,10 @@ class Runtime final : public Native {
   SCRIPTENGINE_NOINLINE String* NewText(std::string_view text) {
     heap.StepWithoutFinalizers();
     String* string = heap.Intern(text);
-    if (!string) return OutOfMemory(), nullptr;
+    if (!string) {
+      OutOfMemory();
+      return nullptr;
+    }
     fresh = Value::Of(Tag::String, string);
     return string;
   }
@@ -9877,7 +9907,10 @@ class Variable final : public Native {
     const std::size_t blockSize = size + 1 + (alignment > alignof(std::max_align_t) ? alignment : 0);
     void* block = heap.AllocateBytes(blockSize);
     Variable* buffer = block ? heap.New<Variable>(heap.GetMemory()) : nullptr;
-    if (!buffer) return heap.GetMemory().Release(block, blockSize), nullptr;
+    if (!buffer) {
+      heap.GetMemory().Release(block, blockSize);
+      return nullptr;
+    }
     buffer->block_ = std::memset(block, 0, blockSize);
     buffer->blockSize_ = blockSize;
     buffer->bytes = static_cast<char*>(block) + (blockSize > size + 1 ? (0 - ToSlot(block)) % alignment : 0);
@@ -10034,7 +10067,10 @@ SCRIPTENGINE_COLD inline void RefuseNumber(Runtime& runtime, Scalar to, Scalar f
 // A number as another type, by the rule of number_rules.h. If it does not fit, this gives 0 and leaves a failure
 // pending, in which `what` names the place. Not for a float to an integer.
 inline Slot ConvertChecked(Runtime& runtime, Scalar to, Scalar from, Slot value, std::string_view what) {
-  if (SCRIPTENGINE_UNLIKELY(!NumberFits(to, from, value))) return RefuseNumber(runtime, to, from, value, what), 0;
+  if (SCRIPTENGINE_UNLIKELY(!NumberFits(to, from, value))) {
+    RefuseNumber(runtime, to, from, value, what);
+    return 0;
+  }
   return Convert(to, from, value);
 }
 
@@ -10091,11 +10127,15 @@ SCRIPTENGINE_NOINLINE inline std::optional<HostLocation> HostLocationOf(Runtime&
 }
 
 inline bool NumberFromValue(const Value& value, Scalar to, Rules rules, Slot& slot) {
-  if (value.IsNil()) return slot = 0, rules == Rules::Script || to == Scalar::Bool;
+  if (value.IsNil()) {
+    slot = 0;
+    return rules == Rules::Script || to == Scalar::Bool;
+  }
   if (!IsNumeric(value)) return false;
   if (rules == Rules::Script && value.hostType != 0 && value.tag == Tag::Real && !IsFloat(to)) return false;
   const std::optional<Slot> fitted = FitNumber(to, value);
-  return slot = fitted.value_or(0), fitted.has_value();
+  slot = fitted.value_or(0);
+  return fitted.has_value();
 }
 
 inline bool HasZero(std::string_view text) { return text.find('\0') != text.npos; }
@@ -10157,10 +10197,13 @@ inline bool FromValue(Runtime& runtime, Value value, const Type& to, Rules rules
   if (Variable* variable = AsVariable(value)) {
     const Layout layout = variable->Current();
     if (to.kind == TypeKind::Number && layout.shape == Shape::Raw) {
-      return variable->size >= to.size && (*slots = LoadScalar(to.scalar, variable->bytes), true);
+      if (variable->size < to.size) return false;
+      *slots = LoadScalar(to.scalar, variable->bytes);
+      return true;
     }
     if (layout.HoldsOne(TypeKind::String) && to.IsCharPointer() && to.toConst) {
-      return *slots = ToSlot(variable->Characters(layout).data()), !HasZero(variable->Characters(layout));
+      *slots = ToSlot(variable->Characters(layout).data());
+      return !HasZero(variable->Characters(layout));
     }
     if (to.kind == TypeKind::Number && layout.IsList()) {
       const Value first = ToValue(runtime, *layout.type, LoadScalar(layout.type->scalar, variable->bytes));
@@ -10449,7 +10492,10 @@ Result<Value> NewHostClosure(Runtime& runtime, const Offer& offer) {
   const std::size_t size = Closure::BlockSize(*offer.closure);
   void* block = heap.AllocateBytes(size);
   Made* made = block ? heap.New<Made>(offer, runtime) : nullptr;
-  if (!made) return heap.GetMemory().Release(block, size), heap.GetMemory().Exhausted();
+  if (!made) {
+    heap.GetMemory().Release(block, size);
+    return heap.GetMemory().Exhausted();
+  }
   Result<Value> result = Value::Of(Tag::Function, made);
   const Heap::Pin pin(heap, *result);  // The constructor may use the engine.
   heap.GetReporter().Guard().Call([&] { made->kept.Construct(*offer.closure, block, FromSlot<void*>(offer.bits)); },
@@ -10551,7 +10597,10 @@ SCRIPTENGINE_API Slot ReturnText(Runtime& runtime, std::string_view text) { retu
 SCRIPTENGINE_NOINLINE SCRIPTENGINE_API Slot ReturnObject(Runtime& runtime, const void* object, const Type& type) {
   runtime.heap.StepWithoutFinalizers();
   Userdata* copy = runtime.heap.NewUserdata(type.size, type.alignment);
-  if (!copy) return runtime.OutOfMemory(), 0;
+  if (!copy) {
+    runtime.OutOfMemory();
+    return 0;
+  }
   std::memcpy(copy->Data(), object, type.size);
   runtime.fresh = Value::Of(Tag::Userdata, copy);
   return ToSlot(copy);
@@ -10829,10 +10878,16 @@ class SignatureReader {
 
  protected:
   Convention ReadConvention() {
-    const Convention named = Accept("stdcall")    ? Convention::Stdcall
-                             : Accept("fastcall") ? Convention::Fastcall
-                             : Accept("thiscall") ? Convention::Thiscall
-                                                  : (Accept("cdecl"), Convention::Cdecl);
+    Convention named = Convention::Cdecl;
+    if (Accept("stdcall")) {
+      named = Convention::Stdcall;
+    } else if (Accept("fastcall")) {
+      named = Convention::Fastcall;
+    } else if (Accept("thiscall")) {
+      named = Convention::Thiscall;
+    } else {
+      Accept("cdecl");
+    }
     return kAbi == Abi::X86 ? named : Convention::Cdecl;
   }
 
@@ -10840,13 +10895,20 @@ class SignatureReader {
   virtual const Type* ReadType() {
     const std::string_view word = Next();
     const Type* type = word == "void" ? TypeOf<void>() : word == "text" ? TypeOf<const char*>() : TypeOfWord(word);
-    if (type) return Accept(word), type;
-    if (word.empty() || !IsWordCharacter(word[0])) return Expected("a type"), nullptr;
+    if (type) {
+      Accept(word);
+      return type;
+    }
+    if (word.empty() || !IsWordCharacter(word[0])) {
+      Expected("a type");
+      return nullptr;
+    }
     NearestName nearest(word);
     for (const TypeWord& known : kTypeWords) nearest.Consider(known.word);
     for (const char* other : {"void", "text", "cdecl", "stdcall", "fastcall", "thiscall"}) nearest.Consider(other);
     const bool fromC = word == "const" || word == "unsigned" || word == "struct";
-    return Refuse(Join("unknown type ", Quote(word), fromC ? kAdvice : nearest.Suggestion())), nullptr;
+    Refuse(Join("unknown type ", Quote(word), fromC ? kAdvice : nearest.Suggestion()));
+    return nullptr;
   }
 
   bool ReadParameters(OwnedSignature& signature) {
@@ -10860,7 +10922,8 @@ class SignatureReader {
       if (!type) return false;
       if (type->kind == TypeKind::Void && Next() != "*") {
         if (signature.types.empty() && Next() == ")") break;
-        return rest_ = before, Refuse("a parameter cannot be void");
+        rest_ = before;
+        return Refuse("a parameter cannot be void");
       }
       signature.types.push_back(type);
       if (Next() == "*") break;
@@ -10892,7 +10955,10 @@ class SignatureReader {
   }
 
   bool Refuse(std::string message) {
-    if (!problemAt) problem = std::move(message), problemAt = rest_.data();
+    if (!problemAt) {
+      problem = std::move(message);
+      problemAt = rest_.data();
+    }
     return false;
   }
 
@@ -11642,7 +11708,8 @@ T PushedAs(Runtime& runtime, std::uint32_t depth, const Type& type, const char* 
   const Value& value = *(runtime.thread->top - 1 - depth);
   Slot* slots = runtime.state.arguments;
   if (FromValue(runtime, value, type, Rules::Script, slots)) return FromSlot<T>(*slots);
-  return runtime.Fail(Join(what, ": ", MismatchText(runtime, value, type))), T();
+  runtime.Fail(Join(what, ": ", MismatchText(runtime, value, type)));
+  return T();
 }
 
 class ValueCode {
@@ -12424,9 +12491,15 @@ inline CallFrame* PushFrame(Runtime& runtime, RoutineForm& form, std::int32_t de
     form.spares.reserve(kMostSpares);  // Now, since the end of a call must not fail.
     heap.StepWithoutFinalizers();
     Variable* block = Variable::NewBuffer(heap, 2 * form.size, {});
-    if (!block) return runtime.OutOfMemory(), nullptr;
+    if (!block) {
+      runtime.OutOfMemory();
+      return nullptr;
+    }
     const Heap::Pin pin(heap, block->AsValue());
-    if ((frame = heap.New<CallFrame>(form, *block)) == nullptr) return runtime.OutOfMemory(), nullptr;
+    if ((frame = heap.New<CallFrame>(form, *block)) == nullptr) {
+      runtime.OutOfMemory();
+      return nullptr;
+    }
     ListPointee(runtime, block->AsValue());
   } else {
     frame = static_cast<CallFrame*>(form.spares.back());
@@ -12658,7 +12731,11 @@ class Script final : public EntryPoint {
     const RunScope scope(owner, link);
     if (SCRIPTENGINE_UNLIKELY(!scope)) return AddFrameAt(start);
     CopyValue(state.last, NoResultYet());
-    prepare() ? RunFrom(link, start) : AddFrameAt(start);
+    if (prepare()) {
+      RunFrom(link, start);
+    } else {
+      AddFrameAt(start);
+    }
     if (SCRIPTENGINE_UNLIKELY(!scope || run.next.script || run.parts || run.depth != 0))
       DriveOn(owner, link, run, first);
     TakeLastResult(state, lastResult);
@@ -12761,7 +12838,8 @@ inline void StoreArgument(Runtime& runtime, const Type& given, const Slot* slots
 inline Slot ResultOf(Runtime& runtime, const Value& last, const Type& type) {
   Slot slots[2] = {};
   if (!FromValue(runtime, last, type, Rules::Stack, slots)) {
-    return runtime.Fail(Join("the last result: ", MismatchText(runtime, last, type))), 0;
+    runtime.Fail(Join("the last result: ", MismatchText(runtime, last, type)));
+    return 0;
   }
   if (type.IsString()) return ToSlot(runtime.NewText(TextIn(slots)));
   return type.kind == TypeKind::Object ? ReturnObject(runtime, FromSlot<const void*>(*slots), type) : *slots;
@@ -13401,7 +13479,10 @@ inline Userdata* PushStruct(Runtime& runtime, const void* object, const Type& ty
 // Zeroed bytes that last until the statement ends.
 inline void* PushBytes(Runtime& runtime, std::size_t size, std::size_t alignment) {
   Userdata* block = runtime.heap.NewUserdata(size, alignment);
-  if (!block) return runtime.OutOfMemory(), nullptr;
+  if (!block) {
+    runtime.OutOfMemory();
+    return nullptr;
+  }
   return runtime.Push(Value::Of(Tag::Userdata, block)) ? block->Data() : nullptr;
 }
 
@@ -13567,9 +13648,14 @@ inline std::size_t ExtentOfPushed(Runtime& runtime, std::uint32_t depth) {
 // Names.
 
 inline bool Publish(Runtime& runtime, const CompiledScript& script, std::string_view name, const Value& value) {
-  if (name.empty()) return runtime.Fail("the name is empty"), false;
+  if (name.empty()) {
+    runtime.Fail("the name is empty");
+    return false;
+  }
   if (const Variable* buffer = AsVariable(value)) runtime.sharesBuffers |= buffer->layout.shape == Shape::Raw;
-  return runtime.heap.SetField(script.environment, name, value) || (runtime.OutOfMemory(), false);
+  if (runtime.heap.SetField(script.environment, name, value)) return true;
+  runtime.OutOfMemory();
+  return false;
 }
 
 inline void PushNamed(Runtime& runtime, const CompiledScript& script, const String& name) {
@@ -13585,7 +13671,11 @@ inline void DeclarePushed(Runtime& runtime, const CompiledScript& script, const 
   if (!Publish(runtime, script, TextAt(name, length), value) || value.tag != Tag::LightUserdata) return;
   // The collector does not look through a table's pointers, so the name itself holds what this one points into.
   const String* key = runtime.heap.Intern(TextAt(name, length));
-  key ? runtime.pointees.HoldFor(key, reinterpret_cast<std::uintptr_t>(value.pointer)) : runtime.OutOfMemory();
+  if (key) {
+    runtime.pointees.HoldFor(key, reinterpret_cast<std::uintptr_t>(value.pointer));
+  } else {
+    runtime.OutOfMemory();
+  }
 }
 
 SCRIPTENGINE_COLD inline Failure BufferTooLarge(std::uint64_t bytes, const Limits& limits) {
@@ -13596,16 +13686,26 @@ SCRIPTENGINE_COLD inline Failure BufferTooLarge(std::uint64_t bytes, const Limit
 inline int NewVariable(Runtime& runtime, const CompiledScript& script, const char* characters, std::size_t length,
                        std::int64_t bytes) {
   const Limits& limits = runtime.options.limits;
-  if (bytes < 0) return runtime.Fail(Join("NewVar_pi cannot make a buffer of ", bytes, " bytes")), 0;
+  if (bytes < 0) {
+    runtime.Fail(Join("NewVar_pi cannot make a buffer of ", bytes, " bytes"));
+    return 0;
+  }
   if (static_cast<std::uint64_t>(bytes) > limits.bufferBytes) {
-    return runtime.Fail(BufferTooLarge(static_cast<std::uint64_t>(bytes), limits)), 0;
+    runtime.Fail(BufferTooLarge(static_cast<std::uint64_t>(bytes), limits));
+    return 0;
   }
   const std::string name(TextAt(characters, length));
   const Result<Value> taken = runtime.heap.Lookup(script.environment, name);
-  if (!taken) return runtime.Fail(taken.Propagate()), 0;
+  if (!taken) {
+    runtime.Fail(taken.Propagate());
+    return 0;
+  }
   if (!taken->IsNil()) return 0;
   Variable* buffer = Variable::NewBuffer(runtime.heap, static_cast<std::size_t>(bytes), {});
-  if (!buffer) return runtime.OutOfMemory(), 0;
+  if (!buffer) {
+    runtime.OutOfMemory();
+    return 0;
+  }
   return Publish(runtime, script, name, buffer->AsValue());
 }
 
@@ -13978,7 +14078,10 @@ inline EntryPoint* FindNamed(Runtime& runtime, const CompiledScript& from, Strin
   Value target = runtime.heap.RawGet(from.environment, Value::Of(Tag::String, name));
   if (target.IsNil()) {
     const Result<Value> found = runtime.heap.Lookup(from.environment, name->View());
-    if (!found) return runtime.Fail(found.Propagate()), nullptr;
+    if (!found) {
+      runtime.Fail(found.Propagate());
+      return nullptr;
+    }
     target = *found;
   }
   if (RoleOf(target) == Role::EntryPoint) return static_cast<EntryPoint*>(target.object);
@@ -14018,7 +14121,11 @@ inline TypedFunction* PushNamedAs(Runtime& runtime, const CompiledScript& from, 
   if (!named || !named->script->TargetFor(named->Name(), wanted).start.script) return nullptr;
   const Heap::Pin pin(runtime.heap, named->AsValue());
   EntryPoint* function = named->script->EntryPointFor(named->Name(), wanted);
-  function ? void(runtime.Push(function->AsValue())) : runtime.OutOfMemory();
+  if (function) {
+    runtime.Push(function->AsValue());
+  } else {
+    runtime.OutOfMemory();
+  }
   return function;
 }
 
@@ -14280,7 +14387,10 @@ class Names {
     meaning.isLocal = true;
     const bool isInner = meaning.kind == Meaning::Kind::InnerLabel || meaning.kind == Meaning::Kind::Parameter;
     Meaning& entry = *(isInner || inRoutine_.Find(name) ? inRoutine_ : known_).Insert(name, {}).first;
-    if (!entry.isLocal) return entry = meaning, true;
+    if (!entry.isLocal) {
+      entry = meaning;
+      return true;
+    }
     const bool isLabel = entry.kind == Meaning::Kind::Label || entry.kind == Meaning::Kind::InnerLabel;
     unit_.Error(node, Join(Quote(name), " is already declared in this script, as a ",
                            isLabel                                  ? "label"
@@ -14343,7 +14453,11 @@ class Names {
     const std::string message =
         name.back() == '=' ? Join("this declares a buffer named ", Quote(name), AdviceOnAssignment(name))
                            : Join("this declares a new buffer that hides the registered ", HiddenAdvice(name, hidden));
-    isUsed || unit_.runtime.options.lenient ? unit_.Warning(buffer, message) : unit_.Error(buffer, message);
+    if (isUsed || unit_.runtime.options.lenient) {
+      unit_.Warning(buffer, message);
+    } else {
+      unit_.Error(buffer, message);
+    }
   }
 
  private:
@@ -14390,9 +14504,10 @@ class Names {
       if (name == "true" || name == "false")
         return {Meaning::Kind::Value, false, {}, 0, Value::Boolean(name == "true")};
       const Result<Value> found = heap.Lookup(unit_.code.environment, name);
-      if (!found)
-        return unit_.log.Error(unit_.syntax.file.PositionOf(name.data()), found.Propagate()),
-               Meaning{Meaning::Kind::Broken};
+      if (!found) {
+        unit_.log.Error(unit_.syntax.file.PositionOf(name.data()), found.Propagate());
+        return Meaning{Meaning::Kind::Broken};
+      }
       if ((value = *found).IsNil()) return EnumConstant(name);
     }
     switch (RoleOf(value)) {
@@ -14636,7 +14751,10 @@ class Carry {
 
   // Copies the bytes from `offset` on, of which those before `end` matter.
   bool Bytes(std::size_t offset, std::size_t end) {
-    if (end > to_.variable.size) return LoseToSize(), false;
+    if (end > to_.variable.size) {
+      LoseToSize();
+      return false;
+    }
     const std::size_t shared = std::min(from_.variable.size, to_.variable.size);
     if (!writes_) return true;
     std::memset(to_.variable.bytes + offset, 0, to_.variable.size - offset);
@@ -14686,7 +14804,11 @@ class Carry {
     }
     const std::size_t tail = from_.EndOfElements();
     if (!from_.IsChanged(tail, from_.variable.size - tail)) return;
-    tail == to_.EndOfElements() ? void(Bytes(tail, from_.UsedBytes())) : LoseToType();
+    if (tail == to_.EndOfElements()) {
+      Bytes(tail, from_.UsedBytes());
+    } else {
+      LoseToType();
+    }
   }
 
   // For a pointer or a struct.
@@ -14698,7 +14820,11 @@ class Carry {
 
   std::optional<ListField> NewElement(std::size_t index) {
     if (index < to_.ElementCount()) return to_.Element(index);
-    to_.ElementCount() == 0 ? LoseToType() : Lose(Join("it now has only ", Plural(to_.ElementCount(), "element")));
+    if (to_.ElementCount() == 0) {
+      LoseToType();
+    } else {
+      Lose(Join("it now has only ", Plural(to_.ElementCount(), "element")));
+    }
     return std::nullopt;
   }
 
@@ -14976,7 +15102,10 @@ class Buffers {
     const Node* part = buffer.FirstChild();
     const Type* type = nullptr;
     if (part->kind == NodeKind::Allocator) {
-      if (!ReadAllocator(*part->FirstChild(), type, plan.size)) return MakeAllInList(buffer, part->Next()), false;
+      if (!ReadAllocator(*part->FirstChild(), type, plan.size)) {
+        MakeAllInList(buffer, part->Next());
+        return false;
+      }
       part = part->Next();
     }
     if (type) plan.layout = {Shape::One, type};
@@ -14987,8 +15116,10 @@ class Buffers {
     }
     if (part->kind == NodeKind::List && type && type->kind == TypeKind::Object) return DesignValue(*part, *type, plan);
     if (part->kind == NodeKind::List) return DesignList(*part, type ? type : wanted, plan);
-    if (type && !IsByte(*type))
-      return unit_.Error(*part, Join("text cannot fill a buffer of ", TypeText(*type))), false;
+    if (type && !IsByte(*type)) {
+      unit_.Error(*part, Join("text cannot fill a buffer of ", TypeText(*type)));
+      return false;
+    }
     std::uint64_t bytes = 1;
     Syntax::Unquote(unit_.syntax.Spelling(*part), [&](char) { ++bytes; });
     plan = {plan.name,
@@ -15018,10 +15149,16 @@ class Buffers {
 
   SCRIPTENGINE_COLD bool ReadAllocator(const Node& word, const Type*& type, std::uint64_t& size) {
     const std::string_view name = unit_.syntax.Spelling(word);
-    if ((type = TypeNamed(unit_, name)) != nullptr) return size = type->size, true;
+    if ((type = TypeNamed(unit_, name)) != nullptr) {
+      size = type->size;
+      return true;
+    }
     const Value value = word.kind == NodeKind::Number ? word.Number() : names_.Find(name).value;
     const std::optional<Slot> bytes = value.IsNumber() ? FitValue(Scalar::U64, value) : std::nullopt;
-    if (bytes) return size = *bytes, true;
+    if (bytes) {
+      size = *bytes;
+      return true;
+    }
     unit_.Error(word, Join("expected a size in bytes or a type, but found ", Quote(name), NearestType(unit_, name)));
     return false;
   }
@@ -15050,8 +15187,11 @@ class Buffers {
 
   SCRIPTENGINE_COLD bool DesignValue(const Node& list, const Type& type, Plan& plan) {
     const NamedType* named = ValueTypeOf(unit_, type);
-    if (!named)
-      return list.ChildCount() == 0 || (unit_.Error(list, "the host has registered no fields for this type"), false);
+    if (!named) {
+      if (list.ChildCount() == 0) return true;
+      unit_.Error(list, "the host has registered no fields for this type");
+      return false;
+    }
     const Type whole = TypeOfList(list, *named);
     plan.layout = {whole.kind == TypeKind::Array ? Shape::Array : Shape::One, &type};
     plan.size = plan.initialSize = whole.size;
@@ -15070,13 +15210,16 @@ class Buffers {
   SCRIPTENGINE_COLD bool ReadText(const Node& node, const Type& field, std::size_t offset) {
     const bool isText = node.kind == NodeKind::Buffer && node.length == 0 && node.FirstChild()->kind == NodeKind::Text;
     if (!isText || LayoutOf(field).shape != Shape::Text) {
-      return unit_.Error(node, Join("a field of type ", TypeText(field), " is filled by a list of its own")), false;
+      unit_.Error(node, Join("a field of type ", TypeText(field), " is filled by a list of its own"));
+      return false;
     }
     std::size_t length = 0;
     Syntax::Unquote(unit_.syntax.Spelling(*node.FirstChild()), [&](char character) {
       elements_.push_back({ToSlot(character), field.element, {}, offset + length++});
     });
-    return length < field.size || (unit_.Error(node, NoRoomText("the text", length + 1, field.size)), false);
+    if (length < field.size) return true;
+    unit_.Error(node, NoRoomText("the text", length + 1, field.size));
+    return false;
   }
 
   // A name in a list. One with fields stands for that part of a variable.
@@ -15137,7 +15280,8 @@ class Buffers {
                                      Element& element) {
     if (node.kind == NodeKind::Call) {
       MakeAllIn(node);
-      return unit_.Error(node, "a list is made when the script compiles, so it cannot hold a call"), false;
+      unit_.Error(node, "a list is made when the script compiles, so it cannot hold a call");
+      return false;
     }
     const Meaning meaning = node.kind == NodeKind::Buffer ? MakeElement(node, list, index)
                             : node.kind == NodeKind::Name ? MeaningOf(node)
@@ -15147,25 +15291,33 @@ class Buffers {
     const Value value = meaning.kind == Meaning::Kind::Unknown ? Value::Integer(0) : meaning.value;
     const bool wantsPointer = type && type->kind == TypeKind::Pointer;
     if (IsNumeric(value) && !(wantsPointer && value.tag == Tag::Integer && value.bits == 0)) {
-      if (wantsPointer) return unit_.Error(node, "a list of pointers can hold no number but 0"), false;
+      if (wantsPointer) {
+        unit_.Error(node, "a list of pointers can hold no number but 0");
+        return false;
+      }
       if (type && AreOtherEnums(unit_.runtime, *type, *meaning.layout.type)) {
-        return unit_.Error(node, OtherEnumText(unit_.runtime, *type, *meaning.layout.type)), false;
+        unit_.Error(node, OtherEnumText(unit_.runtime, *type, *meaning.layout.type));
+        return false;
       }
       element.type = type ? type : NumberType(ScalarOfElement(node, value));
       const std::optional<Slot> bits = FitConstant(unit_, node, value, element.type->scalar);
       if (!bits)
         unit_.Error(node, Join(MisfitText(value, element.type->scalar),
                                type ? "" : "; give the list a type, such as [int64] or [double]"));
-      return element.bits = bits.value_or(0), bits.has_value();
+      element.bits = bits.value_or(0);
+      return bits.has_value();
     }
     const TypedFunction* function = AsTypedFunction(value);
     const std::optional<HostLocation> place =
         meaning.kind == Meaning::Kind::Script ? std::nullopt : HostLocationOf(unit_.runtime, value);
     if (!IsNumeric(value) && !place && !(function && function->IsPlainCode())) {
-      return unit_.Error(node, Join(Quote(unit_.syntax.Spelling(node)), " has no address to put in a list")), false;
+      unit_.Error(node, Join(Quote(unit_.syntax.Spelling(node)), " has no address to put in a list"));
+      return false;
     }
-    if (type && !wantsPointer)
-      return unit_.Error(node, Join("a list of ", TypeText(*type), " cannot hold an address")), false;
+    if (type && !wantsPointer) {
+      unit_.Error(node, Join("a list of ", TypeText(*type), " cannot hold an address"));
+      return false;
+    }
     element = {function ? ToSlot(function->address) : place ? ToSlot(place->address) : 0, TypeOf<void*>(), value, 0};
     return true;
   }
@@ -15173,8 +15325,10 @@ class Buffers {
   Variable* Build(const Node& buffer, const Plan& plan, std::size_t first) {
     Heap& heap = unit_.runtime.heap;
     const Limits& limits = unit_.runtime.options.limits;
-    if (plan.size > limits.bufferBytes)
-      return unit_.log.Error(buffer.position, BufferTooLarge(plan.size, limits)), nullptr;
+    if (plan.size > limits.bufferBytes) {
+      unit_.log.Error(buffer.position, BufferTooLarge(plan.size, limits));
+      return nullptr;
+    }
     const auto size = static_cast<std::size_t>(plan.size);
     Vector<ListField> fields(heap.GetMemory());
     for (std::size_t index = first; plan.layout.shape == Shape::Mixed && index < elements_.size(); ++index) {
@@ -15543,8 +15697,10 @@ class Arguments {
     const Operand slot = code_.pending.back();
     const bool refusesNull =
         use.signature && to.kind == TypeKind::Pointer && unit_.runtime.names.IsNeverNull(*to.element);
-    if (refusesNull && slot.IsConstant() && slot.bits == 0)
-      return Refuse(term, use, Join("a ", TypeText(to), " must not be null")), false;
+    if (refusesNull && slot.IsConstant() && slot.bits == 0) {
+      Refuse(term, use, Join("a ", TypeText(to), " must not be null"));
+      return false;
+    }
     if (refusesNull && slot.isRegister)
       code_.RequireNotNull(slot, unit_.Lasting(Join(Subject(use), " is null, and a ", TypeText(to), " must not be")));
     return static_cast<bool>(slot);
@@ -15645,7 +15801,8 @@ class Arguments {
       const Variable& variable = term.GetVariable();
       code_.Push(unit_.runtime.types.PointerTo(*term.layout.type, variable.readOnly), code_.AddressOf(term));
     } else {
-      return Refuse(term, use, Join(Describe(term), " cannot be passed to a function of the stack")), Term();
+      Refuse(term, use, Join(Describe(term), " cannot be passed to a function of the stack"));
+      return Term();
     }
     return code_.NewlyPushed(*term.node);
   }
@@ -15683,7 +15840,8 @@ class Arguments {
   Operand Fitted(Scalar to, const Term& number, const Use& use) {
     const Operand value = number.operand;
     if (value.IsConstant() && !NumberFits(to, value.type, value.bits)) {
-      return Refuse(number, use, MisfitText(NumberValue(value.type, value.bits), to)), Operand();
+      Refuse(number, use, MisfitText(NumberValue(value.type, value.bits), to));
+      return Operand();
     }
     return code_.ConvertChecked(to, value, [&] { return unit_.Lasting(Subject(use)); });
   }
@@ -15768,7 +15926,8 @@ class Arguments {
   Operand AsNumber(const Term& term, const Type& to, const Use& use) {
     const Type& given = term.kind == Term::Kind::Computed ? *term.type : *term.layout.type;
     if (given.kind == TypeKind::Number && AreOtherEnums(unit_.runtime, to, given)) {
-      return Refuse(term, use, OtherEnumText(unit_.runtime, to, given)), Operand();
+      Refuse(term, use, OtherEnumText(unit_.runtime, to, given));
+      return Operand();
     }
     if (term.kind == Term::Kind::Constant) {
       const std::optional<Slot> bits = FitConstant(unit_, *term.node, term.value, to.scalar);
@@ -15822,7 +15981,10 @@ class Arguments {
         IsText(term) || (term.IsPointer() && (IsByte(*term.type->element) || term.room || IsUntypedElement(given))) ||
         (term.kind == Term::Kind::Stored &&
          (term.layout == Layout() || (IsByte(*term.layout.type) && term.layout.shape == Shape::Array)));
-    if (!readable && term.kind != Term::Kind::Unknown) return Mismatch(given, to, use), false;
+    if (!readable && term.kind != Term::Kind::Unknown) {
+      Mismatch(given, to, use);
+      return false;
+    }
     Text text = readable ? TextOf(term) : Text{Constant(""), Constant(std::size_t{0})};
     const bool mayChange = term.IsPointer() || (term.kind == Term::Kind::Stored && term.node->length > 0);
     if (mayChange && use.MayChange(term)) text = Snapshot(term, text);
@@ -15912,7 +16074,10 @@ class Arguments {
   SCRIPTENGINE_COLD Operand AddressOfText(const Term& term, const Type& to, const Use& use) {
     const bool isKnown = term.kind == Term::Kind::Known;
     const std::string_view constant = isKnown ? AsString(term.value)->View() : "";
-    if (to.element->isCharacter && HasZero(constant)) return Refuse(term, use, ZeroInsideText()), Operand();
+    if (to.element->isCharacter && HasZero(constant)) {
+      Refuse(term, use, ZeroInsideText());
+      return Operand();
+    }
     if (to.toConst) return to.element->isCharacter && !isKnown ? AsCText(TextOf(term), use) : TextOf(term).characters;
     if (!isKnown) return Mismatch(term, to, use, ", which may not be written to; save it in a buffer first");
     Variable* copy = buffers_.MakeText(constant.size());
@@ -16250,8 +16415,10 @@ class Stores {
                         Join("expected a variable or buffer, but got ", arguments_.Describe(term),
                              forgotAddress ? "; a variable is registered by its address, with &" : ""));
     }
-    if (writes && region.readOnly)
-      return arguments_.Refuse(term, use, Join(Quote(unit_.syntax.Spelling(*term.node)), " is read-only")), Region();
+    if (writes && region.readOnly) {
+      arguments_.Refuse(term, use, Join(Quote(unit_.syntax.Spelling(*term.node)), " is read-only"));
+      return Region();
+    }
     code_.pending.push_back(region.address);
     code_.pending.push_back(region.room);
     return region;
@@ -16304,7 +16471,8 @@ class Stores {
         value = Arguments::IsText(value) ? arguments_.AsOwnText(value, use) : arguments_.AsValue(value, use);
       }
     } else if (value.kind != Term::Kind::Computed && value.kind != Term::Kind::Broken) {
-      return arguments_.Refuse(term, use, Join("there is no single value in ", arguments_.Describe(term))), Term();
+      arguments_.Refuse(term, use, Join("there is no single value in ", arguments_.Describe(term)));
+      return Term();
     }
     value.node = &use.call;
     return value;
@@ -16336,7 +16504,10 @@ class Stores {
     if (base.address.IsConstant() && base.room.IsConstant() && bytes.IsConstant() && base.room.bits != kUnknownExtent) {
       const auto offset = FromSlot<std::int64_t>(bytes.bits);
       const auto size = static_cast<std::size_t>(base.room.bits);
-      if (!OffsetIsInside(offset, size)) return unit_.Error(call, OffsetProblem(offset, size)), Term();
+      if (!OffsetIsInside(offset, size)) {
+        unit_.Error(call, OffsetProblem(offset, size));
+        return Term();
+      }
       room = Constant(size - static_cast<std::size_t>(offset));
     } else {
       room = code_.Call<CheckOffset>(base.address, base.room, bytes);
@@ -16643,8 +16814,8 @@ class Compiler {
     const Term term = Call(node, As::Argument);
     code_.At(position_ = enclosing);
     if (term.kind != Term::Kind::Nothing) return term;
-    return unit_.Error(node, Join(Quote(unit_.syntax.Spelling(node)), " gives no value, so it cannot be an argument")),
-           Term();
+    unit_.Error(node, Join(Quote(unit_.syntax.Spelling(node)), " gives no value, so it cannot be an argument"));
+    return Term();
   }
 
   Term Named(const Node& node) {
@@ -16700,8 +16871,8 @@ class Compiler {
         return {Term::Kind::Stored, meaning.isBare, 0, &node, meaning.value, nullptr, {}, meaning.layout};
       case Meaning::Kind::Builtin:
         if (meaning.builtin >= BuiltinId::Declare) break;
-        return unit_.Error(node, Join(Quote(unit_.syntax.Spelling(node)), " is built in, and can only be called")),
-               Term();
+        unit_.Error(node, Join(Quote(unit_.syntax.Spelling(node)), " is built in, and can only be called"));
+        return Term();
       case Meaning::Kind::Value: break;
     }
     if (meaning.value.tag != Tag::LightUserdata) {
@@ -16730,8 +16901,10 @@ class Compiler {
   SCRIPTENGINE_NOINLINE Term CallOther(const Node& call, const Meaning& meaning, As role) {
     if (meaning.kind == Meaning::Kind::Builtin) return CallBuiltin(call, meaning, role);
     const Term callee = TermFor(call, meaning);
-    if (callee.kind == Term::Kind::Broken || callee.kind == Term::Kind::Unknown)
-      return buffers_.MakeAllIn(call), callee;
+    if (callee.kind == Term::Kind::Broken || callee.kind == Term::Kind::Unknown) {
+      buffers_.MakeAllIn(call);
+      return callee;
+    }
     if (callee.kind == Term::Kind::Label || callee.kind == Term::Kind::Script)
       return CallScriptCode(call, callee, role);
     const bool callable =
@@ -16822,8 +16995,10 @@ class Compiler {
 
   SCRIPTENGINE_COLD Term Suspend(const Node& call, Pausing when, As role) {
     code_.Suspend(call, when, role == As::Statement);
-    if (role == As::Argument)
-      return code_.Call<PushHanded>(Constant(unit_.Lasting(unit_.syntax.Spelling(call)))), code_.NewlyPushed(call);
+    if (role == As::Argument) {
+      code_.Call<PushHanded>(Constant(unit_.Lasting(unit_.syntax.Spelling(call))));
+      return code_.NewlyPushed(call);
+    }
     return Term::Of(Term::Kind::Nothing, call);
   }
 
@@ -16853,8 +17028,10 @@ class Compiler {
   SCRIPTENGINE_COLD Term FinishVariadic(const Node& call, const TypedFunction& function, const Node* lastFixed,
                                         std::size_t first, bool sound, As role) {
     const Signature& signature = *function.signature;
-    if (call.ChildCount() > kMostSlots)
-      return unit_.Error(call, Join("a C function takes at most ", kMostSlots, " arguments")), Term();
+    if (call.ChildCount() > kMostSlots) {
+      unit_.Error(call, Join("a C function takes at most ", kMostSlots, " arguments"));
+      return Term();
+    }
     const Result<std::vector<Placeholder>> format = ReadFormat(call, function, lastFixed);
     if (!format) unit_.Error(*lastFixed, format.Error().message);
     sound &= static_cast<bool>(format);
@@ -16874,7 +17051,10 @@ class Compiler {
       sound &= term.IsDynamic() || slot;
       code_.pending.push_back(slot);
     }
-    if (!sound) return values_.resize(firstValue), Term();
+    if (!sound) {
+      values_.resize(firstValue);
+      return Term();
+    }
     code_.ListPointees();
     if (values_.size() == firstValue) {
       if (&call == deferred_) code_.BeginDeferred(call);
@@ -16907,7 +17087,10 @@ class Compiler {
     bool sound = true;
     std::uint32_t index = 0;
     for (const Node* node = call.FirstChild(); node != call.Next(); node = node->Next()) {
-      if (unit_.log.Stopped()) return values_.resize(first), Term();
+      if (unit_.log.Stopped()) {
+        values_.resize(first);
+        return Term();
+      }
       const Term kept = arguments_.AsValue(Evaluate(*node), {call, index++});
       sound &= kept.kind == Term::Kind::Pushed;
       values_.push_back(kept.index);
@@ -17002,7 +17185,8 @@ namespace scriptengine::detail::sequence {
 // Null after an error.
 SCRIPTENGINE_COLD inline RoutineForm* Compiler::FormOfRoutine(const Node& routine) {
   if (routine.ChildCount() > kMostSlots / 2) {
-    return unit_.Error(routine, Join("a routine has at most ", kMostSlots / 2, " parameters")), nullptr;
+    unit_.Error(routine, Join("a routine has at most ", kMostSlots / 2, " parameters"));
+    return nullptr;
   }
   RoutineForm* form = unit_.Retained(unit_.runtime.heap.New<RoutineForm>(unit_.runtime.heap.GetMemory()));
   bool sound = form != nullptr;
@@ -17154,19 +17338,18 @@ SCRIPTENGINE_COLD inline Term Compiler::Repeat(const Node& call) {
   if (target.kind == Term::Kind::Unknown) return Term::Of(Term::Kind::Nothing, call);
   if (target.kind == Term::Kind::Broken) return {};
   if (target.kind != Term::Kind::Label && target.kind != Term::Kind::Script) {
-    return arguments_.Refuse(target, {call, 1},
-                             Join("expected a label or routine, but got ", arguments_.Describe(target))),
-           Term();
+    arguments_.Refuse(target, {call, 1}, Join("expected a label or routine, but got ", arguments_.Describe(target)));
+    return Term();
   }
   RoutineForm* form =
       target.form ? target.form : unit_.Retained(unit_.runtime.heap.New<RoutineForm>(unit_.runtime.heap.GetMemory()));
   if (!form) return {};
   const bool takesRound = !form->parameters.empty();
   if (takesRound && form->parameters[0]->kind != TypeKind::Number) {
-    return arguments_.Refuse(target, {call, 1},
-                             Join("the first parameter of ", arguments_.Describe(target),
-                                  " must be a number, to take that of the round")),
-           Term();
+    arguments_.Refuse(
+        target, {call, 1},
+        Join("the first parameter of ", arguments_.Describe(target), " must be a number, to take that of the round"));
+    return Term();
   }
   const std::size_t more = form->parameters.size() - takesRound;
   if (call.ChildCount() - 2 != more) {
@@ -17261,7 +17444,10 @@ inline Term Compiler::CallBuiltin(const Node& call, const Meaning& meaning, As r
 // Calls nest through these functions, so each keeps out of line what would make its frame large.
 SCRIPTENGINE_NOINLINE inline Term Compiler::CallLanguageBuiltin(const Node& call, BuiltinId id, As role) {
   const Term nothing = Term::Of(Term::Kind::Nothing, call);
-  if (id <= BuiltinId::JumpIfNotZero) return Transfer(call, id), nothing;
+  if (id <= BuiltinId::JumpIfNotZero) {
+    Transfer(call, id);
+    return nothing;
+  }
   if (id == BuiltinId::Suspend) return Suspend(call, Pausing::Certain, role);
   if (id == BuiltinId::Defer) return role == As::Statement ? Defer(call) : nothing;
   const Term first = Evaluate(*call.FirstChild());
@@ -17272,19 +17458,26 @@ SCRIPTENGINE_NOINLINE inline Term Compiler::CallLanguageBuiltin(const Node& call
     return role == As::Statement ? stores_.ValueOf(element, {call, 0}) : element;
   }
   if (id == BuiltinId::Value) return stores_.ValueOf(first, {call, 0});
-  if (id == BuiltinId::SaveResult) return stores_.SaveResult(first, {call, 0}), nothing;
+  if (id == BuiltinId::SaveResult) {
+    stores_.SaveResult(first, {call, 0});
+    return nothing;
+  }
   const Region region = stores_.RegionOf(first, {call, 0}, id != BuiltinId::Offset);
   const Node& secondNode = *call.FirstChild()->Next();
   const Use secondUse = {call, 1};
   const Term second = Evaluate(secondNode, id == BuiltinId::Set ? region.layout.type : nullptr, &secondUse);
-  if (id == BuiltinId::Set) return stores_.Set(first, region, second, {call, 1}), nothing;
+  if (id == BuiltinId::Set) {
+    stores_.Set(first, region, second, {call, 1});
+    return nothing;
+  }
   if (id == BuiltinId::Offset) {
     const Operand bytes = arguments_.SlotFor(second, *TypeOf<std::int64_t>(), {call, 1});
     return first.kind == Term::Kind::Unknown ? first : stores_.Offset(region, bytes, call);
   }
   const Region source = stores_.RegionOf(second, {call, 1}, false);
   const Operand bytes = arguments_.SlotFor(Evaluate(*secondNode.Next()), *TypeOf<std::int64_t>(), {call, 2});
-  return stores_.Copy(first, region, second, source, bytes, call), nothing;
+  stores_.Copy(first, region, second, source, bytes, call);
+  return nothing;
 }
 
 // The Return and Jump families.
@@ -17371,7 +17564,8 @@ SCRIPTENGINE_NOINLINE inline bool Compiler::ReadOperand(Term& term, BuiltinId id
   } else if (isValue) {
     term = arguments_.AsValue(term, use);
   } else if (term.kind != Term::Kind::Broken) {
-    return arguments_.Refuse(term, use, Join("expected a number, but got ", arguments_.Describe(term))), false;
+    arguments_.Refuse(term, use, Join("expected a number, but got ", arguments_.Describe(term)));
+    return false;
   }
   return term.kind != Term::Kind::Broken;
 }
@@ -17416,8 +17610,10 @@ inline Term Compiler::ComputeInline(const Node& call, BuiltinId id, const Term& 
   const Scalar type = CommonType(left.operand.type, right.operand.type);
   const Operand a = code_.Convert(type, left.operand);
   const Operand b = code_.Convert(type, right.operand);
-  if (IsFloat(type) && id > BuiltinId::Modulo)
-    return unit_.Error(call, Join(FormOf(id).name, " works on the bits of integers")), Term();
+  if (IsFloat(type) && id > BuiltinId::Modulo) {
+    unit_.Error(call, Join(FormOf(id).name, " works on the bits of integers"));
+    return Term();
+  }
   if (!IsFloat(type) || id != BuiltinId::Modulo)
     return Term::Result(call, *NumberType(type), code_.Binary(OperatorOf(id), a, b));
   // The remainder of two floats is exact, so computing it in doubles rounds nothing.
@@ -17561,7 +17757,8 @@ class Parser {
     const Literal literal = ReadLiteral(word);
     if (literal.form == Literal::Form::NotANumber) {
       if (StartsWith(word, "//")) return RefuseSlashes(word.data());
-      return Add(NodeKind::Name, word), true;
+      Add(NodeKind::Name, word);
+      return true;
     }
     if (SCRIPTENGINE_UNLIKELY(literal.form != Literal::Form::Plain) && !Tolerate(word, literal)) return false;
     Add(NodeKind::Number, word, literal.value);
@@ -17712,7 +17909,10 @@ class Parser {
   }
 
   SCRIPTENGINE_COLD bool RefuseDepth(const char* open) {
-    if (stack_.IsExhausted()) return log_.Error(syntax_.file.PositionOf(open), stack_.Refusal()), false;
+    if (stack_.IsExhausted()) {
+      log_.Error(syntax_.file.PositionOf(open), stack_.Refusal());
+      return false;
+    }
     log_.Error(syntax_.file.PositionOf(open), Join("brackets nest too deeply (limits.nesting is ", mostDepth_, ")"),
                ErrorKind::Limit);
     return false;
@@ -18143,7 +18343,8 @@ SCRIPTENGINE_COLD inline int CompileAndName(sequence::CompiledScript& caller, Po
   if (!source) {
     const Failure failure = source.Propagate();
     caller.sources.Locate(DiagnosticOf(failure), position);
-    return runtime.heap.GetReporter().Report(failure), 0;
+    runtime.heap.GetReporter().Report(failure);
+    return 0;
   }
   const Result<sequence::Script*> script =
       NewScript(runtime, {caller.executor, caller.environment, path, *source}, true, folder);
@@ -18313,7 +18514,10 @@ SCRIPTENGINE_NOINLINE inline bool Prepare(Cursor& cursor, Routine& routine, std:
   const std::size_t wanted = (used + offset + FrameBytesOf(routine)) / kSlotBytes;
   const auto held = static_cast<std::size_t>(thread.top - thread.base);
   if (wanted <= held) return true;
-  if (!cursor.runtime.heap.Reserve(thread, std::max(wanted - held, held))) return cursor.runtime.OutOfMemory(), false;
+  if (!cursor.runtime.heap.Reserve(thread, std::max(wanted - held, held))) {
+    cursor.runtime.OutOfMemory();
+    return false;
+  }
   std::fill(thread.top, thread.limit, Value());
   thread.top = thread.limit;
   cursor.frame = reinterpret_cast<char*>(thread.base) + used;
@@ -19298,12 +19502,18 @@ class Interpreter final : public Executor {
     Body body(memory_);
     if (!BuildBody(routine, body)) return false;
     void* block = runtime_.heap.AllocateBytes(sizeof(Translation));
-    if (!block) return runtime_.OutOfMemory(), false;
+    if (!block) {
+      runtime_.OutOfMemory();
+      return false;
+    }
     auto* translation = new (block) Translation(memory_);
     routine.translation = translation;
     const MemoryWatch memoryWatch(memory_);
     Translator(body, *translation).Translate(routine, memoryWatch);
-    if (memoryWatch.IsExhausted()) return runtime_.OutOfMemory(), false;
+    if (memoryWatch.IsExhausted()) {
+      runtime_.OutOfMemory();
+      return false;
+    }
     routine.code = translation->code.data() + kHeaderWords;
     routine.isLeaf = translation->sites.empty() && FrameBytesOf(routine) <= kLeafFrameBytes;
     return true;
@@ -19316,7 +19526,10 @@ class Interpreter final : public Executor {
     Slot result = 0;
     runtime_.Guarding([&] { result = Execute(&cursor); });
     --idle_;
-    if (SCRIPTENGINE_UNLIKELY(runtime_.state.failed)) return AddFrames(cursor.next, cursor.frame), 0;
+    if (SCRIPTENGINE_UNLIKELY(runtime_.state.failed)) {
+      AddFrames(cursor.next, cursor.frame);
+      return 0;
+    }
     return result;
   }
 
@@ -19327,7 +19540,10 @@ class Interpreter final : public Executor {
   }
 
   SCRIPTENGINE_NOINLINE Slot MakeReadyAndRun(Routine& routine, const Slot* arguments) {
-    if (!*idle_ && !AddThread()) return runtime_.OutOfMemory(), 0;
+    if (!*idle_ && !AddThread()) {
+      runtime_.OutOfMemory();
+      return 0;
+    }
     Thread* const thread = *idle_++;
     Cursor cursor = {runtime_, thread, nullptr, reinterpret_cast<char*>(thread->base)};
     const bool prepared = Prepare(cursor, routine, 0);
@@ -19612,7 +19828,10 @@ class TypeRegistry final : public Native, private NamedTypeTable {
       return;
     }
     for (ResultCheck& earlier : typeChecks) {
-      if (ExactlySameType(*earlier.parameter, *added.parameter)) return void(earlier = added);
+      if (ExactlySameType(*earlier.parameter, *added.parameter)) {
+        earlier = added;
+        return;
+      }
     }
     typeChecks.push_back(added);
   }
@@ -19738,8 +19957,10 @@ SCRIPTENGINE_API Result<> Engine::AddNeverNull(const detail::Type& pointee) {
   using namespace detail;
   const Result<Runtime*> runtime = GetCore().Open();
   if (!runtime) return runtime.Propagate();
-  return ChangeRegistry(**runtime, "NeverNull",
-                        [&](TypeRegistry& registry) { return registry.AddNeverNull(pointee), Result<>(); });
+  return ChangeRegistry(**runtime, "NeverNull", [&](TypeRegistry& registry) {
+    registry.AddNeverNull(pointee);
+    return Result<>();
+  });
 }
 
 }  // namespace scriptengine
@@ -20092,7 +20313,8 @@ class FolderUpdate {
     const Member* old = folder_.Find(file.name);
     const bool isFree = heap_.RawGet(globals_, file.name).IsNil() || (old && IsRegistered(*old));
     if (isFree && !runtime_.names.Find(file.name)) return true;
-    return RefuseName(file, "that name is already taken"), false;
+    RefuseName(file, "that name is already taken");
+    return false;
   }
 
   void FindSiblings(const std::vector<File>& files) {
@@ -20261,7 +20483,10 @@ SCRIPTENGINE_COLD Result<> StoreGlobal(Core& core, std::string_view name, const 
       },
       [&](Failure failure) { value = std::move(failure); });
   // The step comes last, since a finaliser may change or destroy what the host has offered.
-  if (stored) return heap.Step(), Result<>();
+  if (stored) {
+    heap.Step();
+    return Result<>();
+  }
   Failure failure = value ? heap.GetMemory().Exhausted() : value.Propagate();
   DiagnosticOf(failure).message.insert(0, Join("cannot register ", Quote(name), ": "));
   return core.Report(std::move(failure));
@@ -20350,7 +20575,10 @@ SCRIPTENGINE_API void Engine::AddBase(const detail::Type& derived, const detail:
   detail::Core& core = GetCore();
   const Result<detail::Runtime*> runtime = core.Open();
   if (runtime)
-    core.reporter.ReportingNoMemory([&] { return (*runtime)->types.AddBase(derived, base, upcast), Result<>(); });
+    core.reporter.ReportingNoMemory([&] {
+      (*runtime)->types.AddBase(derived, base, upcast);
+      return Result<>();
+    });
 }
 
 SCRIPTENGINE_API Result<> Engine::OpenStandard() {
@@ -29068,8 +29296,14 @@ class Assembler {
     Watch(assembler_.SCRIPTENGINE_ASMJIT(setOffset, set_offset)(0));
   }
   std::uint32_t Offset() const { return static_cast<std::uint32_t>(assembler_.offset()) + waiting_; }
-  std::uint8_t* Bytes() { return Flush(), assembler_.SCRIPTENGINE_ASMJIT(bufferData, buffer_data)(); }
-  bool Failed() { return Flush(), failed_; }
+  std::uint8_t* Bytes() {
+    Flush();
+    return assembler_.SCRIPTENGINE_ASMJIT(bufferData, buffer_data)();
+  }
+  bool Failed() {
+    Flush();
+    return failed_;
+  }
 
   SCRIPTENGINE_NOINLINE void Put(asmjit::InstId id, const Encoded& a = {}, const Encoded& b = {},
                                  const Encoded& c = {}) {
@@ -29616,7 +29850,11 @@ class Machine : public CodeBuffer {
   SCRIPTENGINE_NOINLINE Encoded Use(const Location& value, Reg scratch) {
     if (value.IsRegister()) return Encode(value);
     const Location location = InRegister(Promoted(value.type), scratch);
-    value.IsMemory() && SizeOf(value.type) < 4 ? Extend(location, value) : Move(location, value);
+    if (value.IsMemory() && SizeOf(value.type) < 4) {
+      Extend(location, value);
+    } else {
+      Move(location, value);
+    }
     return Encode(location);
   }
   Encoded First(const Location& value) { return Use(value, IsFloat(value.type) ? kFloatScratch : kScratch); }
@@ -29657,7 +29895,11 @@ class Machine : public CodeBuffer {
     const bool fits = location.index == kNoReg && offset >= -256 &&
                       (offset < 256 || (offset % size == 0 && offset < kImmediateLimit * size));
     if (base == kNoReg || (offset != 0 && !fits)) {
-      base == kNoReg ? MoveConstant(kAddressScratch, location.bits) : AddOffset(kAddressScratch, base, offset);
+      if (base == kNoReg) {
+        MoveConstant(kAddressScratch, location.bits);
+      } else {
+        AddOffset(kAddressScratch, base, offset);
+      }
       base = kAddressScratch;
       offset = 0;
     }
@@ -29852,7 +30094,11 @@ class X86Moves {
     const std::size_t size = SizeOf(from.type);
     if (IsPair(to.type)) {
       Move(InRegister(Scalar::U32, kAx), from);
-      IsSigned(from.type) ? out_.Put(Inst::kIdCdq) : Move(InRegister(Scalar::U32, kDx), Immediate(0));
+      if (IsSigned(from.type)) {
+        out_.Put(Inst::kIdCdq);
+      } else {
+        Move(InRegister(Scalar::U32, kDx), Immediate(0));
+      }
       return Move(to, InRegister(to.type, kAx));
     }
     if (size == 1 && from.IsRegister() && !HasLowByte(from.reg)) from = Loaded(from.As(Scalar::U32), kAx).As(from.type);
@@ -29942,7 +30188,11 @@ class X86Moves {
   void MoveNarrowConstant(Reg to, Slot bits) {
     if (out_.IsListing()) return out_.Put(Inst::kIdMov, isa::gpd(to), Number(static_cast<std::int64_t>(bits)));
     const Slot code = (0xB8U + to % 8U) | bits << 8;
-    to < 8 ? out_.PutBytes(code, 5) : out_.PutBytes(0x41 | code << 8, 6);
+    if (to < 8) {
+      out_.PutBytes(code, 5);
+    } else {
+      out_.PutBytes(0x41 | code << 8, 6);
+    }
   }
 
   void Store(const Location& to, Location from) {
@@ -30331,7 +30581,11 @@ class Machine : public CodeBuffer, public X86Registers {
   }
   // From the last argument to the first.
   void PassOnStack(std::uint32_t offset, const Location& value) {
-    kIs64 ? Move(InMemory(value.type, kSp, kShadowBytes + offset), value) : moves_.Push(value);
+    if (kIs64) {
+      Move(InMemory(value.type, kSp, kShadowBytes + offset), value);
+    } else {
+      moves_.Push(value);
+    }
   }
   void AnnounceVariadic(std::uint32_t floatRegisters) {
     if (kAbi == Abi::SysV) Move(InRegister(Scalar::U32, kAx), Immediate(floatRegisters));
@@ -30353,7 +30607,10 @@ class Machine : public CodeBuffer, public X86Registers {
 
   // After a C function that returns a float or double. The x87's stack is popped even if `to` is nowhere.
   void TakeFloatResult(const Location& to) {
-    if (kIs64) return to ? Move(to, InRegister(to.type, kFirstFloat)) : void();
+    if (kIs64) {
+      if (to) Move(to, InRegister(to.type, kFirstFloat));
+      return;
+    }
     if (!to) return out_.Put(Inst::kIdFstp, isa::st0);
     if (to.IsMemory()) return out_.Put(Inst::kIdFstp, moves_.Encode(to));
     const Location top = InMemory(to.type, kSp, 0);
@@ -30515,7 +30772,11 @@ enum class Direction { Save, Restore };
 
 SCRIPTENGINE_NOINLINE inline void Exchange(Machine& machine, Direction direction, const Location& reg,
                                            const Location& memory) {
-  direction == Direction::Save ? machine.Move(memory, reg) : machine.Move(reg, memory);
+  if (direction == Direction::Save) {
+    machine.Move(memory, reg);
+  } else {
+    machine.Move(reg, memory);
+  }
 }
 
 inline void ExchangeSaved(Machine& machine, Direction direction, RegSet saved) {
@@ -31085,7 +31346,11 @@ class DwarfWriter : private RecordWriter {
     if ((state == FrameState::Entry) == inEntry_) return;
     inEntry_ = !inEntry_;
     ForEachSaved(Machine::kCalleeSaved, [&](Reg reg, std::int32_t offset) {
-      inEntry_ ? Put({kSavedAt | reg, 2 - offset / kWord}) : Put({kUnchanged | reg});
+      if (inEntry_) {
+        Put({kSavedAt | reg, 2 - offset / kWord});
+      } else {
+        Put({kUnchanged | reg});
+      }
     });
   }
 
@@ -31457,7 +31722,10 @@ class Mapping {
     for (; *link; link = &(*link)->next) {
       if ((*link)->Kind() != kind) continue;
       start_ = (*link)->Take(units_, owner);
-      if (start_ != 0) return region_ = *link, true;
+      if (start_ != 0) {
+        region_ = *link;
+        return true;
+      }
       unitsSoFar += (*link)->Units();
     }
     const std::size_t generous = std::max(units_, std::clamp(unitsSoFar, kFewestUnits, kMostUnits));
@@ -32406,7 +32674,11 @@ class CallLowering {
     const bool direct = callee.direct && !context_.options.catchesCalls;
     if (!context_.survey.sharesDepth) ExchangeDepth(machine_, Direction::Save, context_.state);
     context_.frame.ExchangeRoundCall(Direction::Save, context_.index);
-    direct ? CallDirectly(call) : CallThroughSlots(call);
+    if (direct) {
+      CallDirectly(call);
+    } else {
+      CallThroughSlots(call);
+    }
     context_.MarkSite();
     if (direct && IsFloat(call.type)) {
       machine_.TakeFloatResult(to);
@@ -32471,8 +32743,11 @@ class CallLowering {
     for (const Operand& operand : operands) {
       const Location value = Immediate(Promoted(operand.type), operand.bits);
       const Placement placement = placer.Next(value.type);
-      placement.kind == Placement::Kind::Stack ? machine_.PassOnStack(placement.index, value)
-                                               : machine_.Move(InRegister(value.type, RegisterFor(placement)), value);
+      if (placement.kind == Placement::Kind::Stack) {
+        machine_.PassOnStack(placement.index, value);
+      } else {
+        machine_.Move(InRegister(value.type, RegisterFor(placement)), value);
+      }
     }
     machine_.Call(Immediate(callee.address));
     return true;
@@ -32562,7 +32837,10 @@ class ValueLowering {
   // False if the divisor is the constant 0.
   bool CheckDivisor(const Location& divisor) {
     const LabelId exit = context_.ExitFor(Trap::DivisionByZero);
-    if (divisor.IsConstant()) return machine_.Jump(exit), false;
+    if (divisor.IsConstant()) {
+      machine_.Jump(exit);
+      return false;
+    }
     Location tested = divisor;
     if (IsPair(divisor.type)) {
       tested = InRegister(Scalar::U32, Machine::kScratch);
@@ -33058,7 +33336,10 @@ class Jit final : public Executor {
     Machine machine(assembler, memory_, {&state_, stubs_.Address(), false, false, optimisations_});
     Translation translation(routine, memory_);
     Lower(machine, body, translation, {stubs_, Caller::Script, catchesCalls_, memoryWatch});
-    if (memoryWatch.IsExhausted()) return runtime_.OutOfMemory(), std::string();
+    if (memoryWatch.IsExhausted()) {
+      runtime_.OutOfMemory();
+      return std::string();
+    }
     return logger.data();
   }
 
@@ -33127,7 +33408,10 @@ class Jit final : public Executor {
       const MemoryWatch memoryWatch(memory_);
       if (!BuildAndEmit(translation, {stubs_, caller, catchesCalls_, memoryWatch})) return;
       Translation& entered = map_.Add(std::move(translation));
-      if (memoryWatch.IsExhausted()) return map_.Remove(entered), runtime_.OutOfMemory();
+      if (memoryWatch.IsExhausted()) {
+        map_.Remove(entered);
+        return runtime_.OutOfMemory();
+      }
       added = &entered;
     });
     // NOLINTNEXTLINE(bugprone-use-after-move): a move leaves the block's number behind.
@@ -33156,17 +33440,31 @@ class Jit final : public Executor {
         assembler, memory_,
         {options.caller == Caller::Script ? &state_ : nullptr, stubs_.Address(), longReach, false, optimisations_});
     Lower(machine, body, translation, options);
-    if (options.memoryWatch.IsExhausted() || assembler.Failed()) return runtime_.OutOfMemory(), false;
+    if (options.memoryWatch.IsExhausted() || assembler.Failed()) {
+      runtime_.OutOfMemory();
+      return false;
+    }
     Arena& arena = ArenaFor(translation);
     translation.block = arena.Allocate(machine.Offset());
     if (translation.block != Arena::kNoBlock) translation.address = arena.AddressOf(translation.block);
-    if (!spare_.MayMakeExecutable()) return runtime_.Fail(Refused()), false;
-    if (translation.address == 0) return runtime_.OutOfMemory(), false;
-    if (!machine.Link(translation.address)) return arena.Release(translation.block), translation.address = 0, false;
+    if (!spare_.MayMakeExecutable()) {
+      runtime_.Fail(Refused());
+      return false;
+    }
+    if (translation.address == 0) {
+      runtime_.OutOfMemory();
+      return false;
+    }
+    if (!machine.Link(translation.address)) {
+      arena.Release(translation.block);
+      translation.address = 0;
+      return false;
+    }
     for (std::uintptr_t& entry : translation.switchTable) entry += translation.address;
     arena.RegionOf(translation.block).NotePrologue(translation.address, machine.Offset(), translation.pushedAt);
     if (WriteCode(translation.address, assembler.Bytes(), machine.Offset())) return true;
-    return runtime_.Fail(Refused()), false;
+    runtime_.Fail(Refused());
+    return false;
   }
 
   Runtime& runtime_;  // Not to be touched by Release, which may come after its end.

@@ -1,4 +1,4 @@
-// The host that every contender calls. It is also read as C, by libtcc. The functions are ordinary ones in a file of
+// The host that every contender calls. The functions are ordinary ones in a file of
 // their own. CMakeLists.txt says which C++ programs may inline them.
 #pragma once
 
@@ -9,12 +9,8 @@
 #endif
 
 // ENTRY marks the function of a program that is called by name.
-#ifdef __cplusplus
 #define ENTRY extern "C"
 extern "C" {
-#else
-#define ENTRY
-#endif
 
 struct Actor {
   int position;
@@ -35,7 +31,4 @@ void Say(int speaker, const char* line);
 
 // A digest of all that the calls above have done. It also puts the host back as it started.
 int TakeDigest(void);
-
-#ifdef __cplusplus
 }
-#endif

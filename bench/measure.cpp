@@ -43,7 +43,6 @@ std::vector<Entrant> Entrants() {
   entrants.push_back({"C++", MakeCpp()});
 #ifdef BENCH_PEERS
   entrants.push_back({"LuaJIT", MakeLuaJit()});
-  entrants.push_back({"libtcc", MakeTcc()});
   entrants.push_back({"Lua", MakeLua()});
 #endif
   entrants.push_back({"JIT", MakeJit()});

@@ -3,7 +3,7 @@ from dataclasses import dataclass
 from typing import Optional
 
 RELEASE = "de06712"  # The released commit that build costs are compared with.
-PEERS = ["C++", "LuaJIT", "libtcc", "Lua", RELEASE]
+PEERS = ["C++", "LuaJIT", "Lua", RELEASE]
 BACK_ENDS = ["JIT", "Interpreter"]
 Figures = dict[str, float]  # By contender.
 
@@ -45,10 +45,6 @@ def luajit(limit: float) -> Target:
     return Target(limit, "LuaJIT")
 
 
-def tcc(limit: float) -> Target:
-    return Target(limit, "libtcc")
-
-
 def lua(limit: float) -> Target:
     return Target(limit, "Lua")
 
@@ -80,20 +76,20 @@ GROUPS: dict[str, list[Row]] = {
         Row("resume", "Coroutine resume and yield", "ns", "resume", 20000, lua(1), lua(1)),
     ],
     "Programs": [
-        Row("fib", "fib(32)", "ms", "fib", 32, tcc(1), lua(0.6)),
+        Row("fib", "fib(32)", "ms", "fib", 32, luajit(1), lua(0.6)),
         Row("integer-loop", "Integer loop, per step", "ns", "integer_loop", 200000, luajit(1), lua(0.6)),
         Row("sieve", "Sieve of 100,000, per element", "ns", "sieve", 100000, luajit(1), lua(0.6)),
-        Row("host-struct", "Host struct: 3 reads, 2 writes", "ns", "host_struct", 50000, tcc(1), lua(0.1)),
+        Row("host-struct", "Host struct: 3 reads, 2 writes", "ns", "host_struct", 50000, luajit(1), lua(0.1)),
         Row("sort", "Heapsort of 10,000, per element", "ns", "sort", 10000, luajit(1), lua(0.6)),
         Row("matrix", "Matrix product, per multiplication", "ns", "matrix", 64, luajit(1), lua(0.6)),
-        Row("mutual-recursion", "Mutual recursion", "ms", "mutual_recursion", 70, tcc(1), lua(0.6)),
+        Row("mutual-recursion", "Mutual recursion", "ms", "mutual_recursion", 70, luajit(1), lua(0.6)),
         Row("state-machine", "State machine over host structs, per step", "ns", "state_machine", 32000, luajit(1),
             lua(0.6)),
         Row("dialogue", "Dialogue with strings, per line", "ns", "dialogue", 10000, luajit(1), lua(0.6)),
     ],
     "Compiling and starting": [
         Row("compile-10000", "Compile and run 10,000 calls, per call", "ns", "compile_long", 10000, lua(1), luajit(1)),
-        Row("compile-10", "Compile and run 10 calls", "µs", "compile_short", 10, tcc(0.1), lua(1)),
+        Row("compile-10", "Compile and run 10 calls", "µs", "compile_short", 10, lua(1.5), lua(1)),
         Row("start-up", "New engine and 100 registrations", "µs", "start_up", 1, lua(1), lua(1)),
         Row("start-up-memory", "Memory of that new engine", "KiB", "start_up", 1000, Target(32), Target(32), "memory"),
         Row("big-program", "10 MB of Daedalus, all translated, per byte", "ns", "big_program", 8650, lua(2.5),

@@ -32,7 +32,7 @@ std::string SequenceSource(Language language, int calls) {
       case 1: text << "Hurt(hero, " << WholeArgument(place) << ")"; break;
       default: text << "Turn(" << RealArgument(place) << ", 1.5)";
     }
-    text << (language == Language::C ? ";\n" : "\n");
+    text << '\n';
   }
   return text.str();
 }
@@ -57,9 +57,7 @@ std::string ReadProgram(const std::string& file) {
 
 std::vector<std::string> GameSources(Language language, int characters) {
   constexpr int kCharactersInFile = 1000;  // One Lua chunk can hold only so many functions.
-  const std::string game = ReadProgram(language == Language::Ours  ? "game.d.in"
-                                       : language == Language::Lua ? "game.lua.in"
-                                                                   : "game.c.in");
+  const std::string game = ReadProgram(language == Language::Ours ? "game.d.in" : "game.lua.in");
   const std::size_t first = game.find("%%\n");
   const std::size_t second = game.rfind("%%\n");
   const std::string character = game.substr(first + 3, second - first - 3);

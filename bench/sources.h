@@ -6,7 +6,7 @@
 
 namespace bench {
 
-enum class Language { Ours, Lua, C };
+enum class Language { Ours, Lua };
 
 // The arguments of the call at one place in a sequence.
 constexpr int WholeArgument(int place) { return place % 100; }

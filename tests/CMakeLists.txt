@@ -1,9 +1,7 @@
 # The unit tests are the files named *_test.cpp, and the helpers that are listed here.
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
 set(helpers main.cpp host.cpp script_files.cpp daedalus/generator.cpp ir/rig.cpp sequence/library.cpp callees.cpp)
-if(SCRIPTENGINE_WHOLE_SUITE)
-  list(APPEND helpers ../tools/runner/api_reader.cpp)
-else()
+if(NOT SCRIPTENGINE_WHOLE_SUITE)
   # A processor, system or standard library can affect the tests in these folders, and those with these words in their
   # file's name.
   set(folders "binding|conformance|interpreter|ir|jit|values")
@@ -25,9 +23,12 @@ set_source_files_properties(callees.cpp PROPERTIES COMPILE_OPTIONS -O0)
 # The linker keeps the first copy of an inline function, and the engine's is the optimised one.
 target_link_options(unit_tests PRIVATE $<TARGET_OBJECTS:engine>)
 target_link_options(unit_tests PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--wrap=mprotect>) # For jit/pages_test.cpp.
-target_include_directories(unit_tests PRIVATE . ../tools)
+target_include_directories(unit_tests PRIVATE .)
 target_compile_definitions(unit_tests PRIVATE SCRIPTENGINE_KEEP_PRIVATE_MACROS DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 target_link_libraries(unit_tests PRIVATE engine Threads::Threads)
+if(SCRIPTENGINE_WHOLE_SUITE)
+  target_link_libraries(unit_tests PRIVATE api_reader)
+endif()
 # In two halves, which run side by side.
 add_test(NAME unit.jit COMMAND unit_tests "--test-case=*[jit]" WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 add_test(NAME unit.others COMMAND unit_tests "--test-case-exclude=*[jit]" WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

@@ -1,12 +1,7 @@
 // A conversation that compares, keeps, returns and joins strings, and has the host say them. Counts repeats.
-#include "host.h"
-
-#ifdef __cplusplus
 #include <cstring>
-#else
-int strcmp(const char*, const char*);
-char *strcpy(char*, const char*), *strcat(char*, const char*);
-#endif
+
+#include "host.h"
 
 static const char* const topics[7] = {"greeting", "trade", "rumours", "trade", "quest", "weather", "farewell"};
 static const char* const names[3] = {"Brenna", "Osric", "Tam"};

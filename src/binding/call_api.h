@@ -39,7 +39,10 @@ SCRIPTENGINE_API Slot ReturnText(Runtime& runtime, std::string_view text) { retu
 SCRIPTENGINE_NOINLINE SCRIPTENGINE_API Slot ReturnObject(Runtime& runtime, const void* object, const Type& type) {
   runtime.heap.StepWithoutFinalizers();
   Userdata* copy = runtime.heap.NewUserdata(type.size, type.alignment);
-  if (!copy) return runtime.OutOfMemory(), 0;
+  if (!copy) {
+    runtime.OutOfMemory();
+    return 0;
+  }
   std::memcpy(copy->Data(), object, type.size);
   runtime.fresh = Value::Of(Tag::Userdata, copy);
   return ToSlot(copy);

@@ -25,7 +25,10 @@ SCRIPTENGINE_COLD inline void RefuseNumber(Runtime& runtime, Scalar to, Scalar f
 // A number as another type, by the rule of number_rules.h. If it does not fit, this gives 0 and leaves a failure
 // pending, in which `what` names the place. Not for a float to an integer.
 inline Slot ConvertChecked(Runtime& runtime, Scalar to, Scalar from, Slot value, std::string_view what) {
-  if (SCRIPTENGINE_UNLIKELY(!NumberFits(to, from, value))) return RefuseNumber(runtime, to, from, value, what), 0;
+  if (SCRIPTENGINE_UNLIKELY(!NumberFits(to, from, value))) {
+    RefuseNumber(runtime, to, from, value, what);
+    return 0;
+  }
   return Convert(to, from, value);
 }
 
@@ -82,11 +85,15 @@ SCRIPTENGINE_NOINLINE inline std::optional<HostLocation> HostLocationOf(Runtime&
 }
 
 inline bool NumberFromValue(const Value& value, Scalar to, Rules rules, Slot& slot) {
-  if (value.IsNil()) return slot = 0, rules == Rules::Script || to == Scalar::Bool;
+  if (value.IsNil()) {
+    slot = 0;
+    return rules == Rules::Script || to == Scalar::Bool;
+  }
   if (!IsNumeric(value)) return false;
   if (rules == Rules::Script && value.hostType != 0 && value.tag == Tag::Real && !IsFloat(to)) return false;
   const std::optional<Slot> fitted = FitNumber(to, value);
-  return slot = fitted.value_or(0), fitted.has_value();
+  slot = fitted.value_or(0);
+  return fitted.has_value();
 }
 
 inline bool HasZero(std::string_view text) { return text.find('\0') != text.npos; }
@@ -148,10 +155,13 @@ inline bool FromValue(Runtime& runtime, Value value, const Type& to, Rules rules
   if (Variable* variable = AsVariable(value)) {
     const Layout layout = variable->Current();
     if (to.kind == TypeKind::Number && layout.shape == Shape::Raw) {
-      return variable->size >= to.size && (*slots = LoadScalar(to.scalar, variable->bytes), true);
+      if (variable->size < to.size) return false;
+      *slots = LoadScalar(to.scalar, variable->bytes);
+      return true;
     }
     if (layout.HoldsOne(TypeKind::String) && to.IsCharPointer() && to.toConst) {
-      return *slots = ToSlot(variable->Characters(layout).data()), !HasZero(variable->Characters(layout));
+      *slots = ToSlot(variable->Characters(layout).data());
+      return !HasZero(variable->Characters(layout));
     }
     if (to.kind == TypeKind::Number && layout.IsList()) {
       const Value first = ToValue(runtime, *layout.type, LoadScalar(layout.type->scalar, variable->bytes));

@@ -33,7 +33,8 @@ class Function<R(A...)> {
       if (callee_->address && callee_->entersScript) {
         const auto leaf = reinterpret_cast<R (*)(A...)>(callee_->address);
         if constexpr (std::is_void_v<R>) {
-          return leaf(arguments...), Result<>();
+          leaf(arguments...);
+          return Result<>();
         } else {
           return leaf(arguments...);
         }

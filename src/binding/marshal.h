@@ -221,7 +221,10 @@ struct ThunkOf<Prototype<kConvention, kVariadic, R, A...>, kBound, std::index_se
 
   static Slot Call(const Callee& callee, const Slot* slots) {
     if constexpr (kBound) {
-      if (SCRIPTENGINE_UNLIKELY(!callee.address)) return FailDestroyedCall(*callee.runtime), 0;
+      if (SCRIPTENGINE_UNLIKELY(!callee.address)) {
+        FailDestroyedCall(*callee.runtime);
+        return 0;
+      }
       return Invoke(callee, slots, callee.closure);
     } else {
       return Invoke(callee, slots);

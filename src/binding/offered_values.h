@@ -16,7 +16,10 @@ Result<Value> NewHostClosure(Runtime& runtime, const Offer& offer) {
   const std::size_t size = Closure::BlockSize(*offer.closure);
   void* block = heap.AllocateBytes(size);
   Made* made = block ? heap.New<Made>(offer, runtime) : nullptr;
-  if (!made) return heap.GetMemory().Release(block, size), heap.GetMemory().Exhausted();
+  if (!made) {
+    heap.GetMemory().Release(block, size);
+    return heap.GetMemory().Exhausted();
+  }
   Result<Value> result = Value::Of(Tag::Function, made);
   const Heap::Pin pin(heap, *result);  // The constructor may use the engine.
   heap.GetReporter().Guard().Call([&] { made->kept.Construct(*offer.closure, block, FromSlot<void*>(offer.bits)); },

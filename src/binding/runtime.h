@@ -194,8 +194,14 @@ class Runtime final : public Native {
 
   // Spends one backward jump or script call. False if that ends the run.
   bool Poll() {
-    if (SCRIPTENGINE_UNLIKELY(Interrupted())) return Raise(Trap::StackLimit), false;
-    if (SCRIPTENGINE_UNLIKELY(options.budget != 0) && --state.budgetLeft < 0) return Raise(Trap::Budget), false;
+    if (SCRIPTENGINE_UNLIKELY(Interrupted())) {
+      Raise(Trap::StackLimit);
+      return false;
+    }
+    if (SCRIPTENGINE_UNLIKELY(options.budget != 0) && --state.budgetLeft < 0) {
+      Raise(Trap::Budget);
+      return false;
+    }
     return true;
   }
 
@@ -245,7 +251,10 @@ class Runtime final : public Native {
   SCRIPTENGINE_NOINLINE String* NewText(std::string_view text) {
     heap.StepWithoutFinalizers();
     String* string = heap.Intern(text);
-    if (!string) return OutOfMemory(), nullptr;
+    if (!string) {
+      OutOfMemory();
+      return nullptr;
+    }
     fresh = Value::Of(Tag::String, string);
     return string;
   }

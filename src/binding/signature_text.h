@@ -41,10 +41,16 @@ class SignatureReader {
 
  protected:
   Convention ReadConvention() {
-    const Convention named = Accept("stdcall")    ? Convention::Stdcall
-                             : Accept("fastcall") ? Convention::Fastcall
-                             : Accept("thiscall") ? Convention::Thiscall
-                                                  : (Accept("cdecl"), Convention::Cdecl);
+    Convention named = Convention::Cdecl;
+    if (Accept("stdcall")) {
+      named = Convention::Stdcall;
+    } else if (Accept("fastcall")) {
+      named = Convention::Fastcall;
+    } else if (Accept("thiscall")) {
+      named = Convention::Thiscall;
+    } else {
+      Accept("cdecl");
+    }
     return kAbi == Abi::X86 ? named : Convention::Cdecl;
   }
 
@@ -52,13 +58,20 @@ class SignatureReader {
   virtual const Type* ReadType() {
     const std::string_view word = Next();
     const Type* type = word == "void" ? TypeOf<void>() : word == "text" ? TypeOf<const char*>() : TypeOfWord(word);
-    if (type) return Accept(word), type;
-    if (word.empty() || !IsWordCharacter(word[0])) return Expected("a type"), nullptr;
+    if (type) {
+      Accept(word);
+      return type;
+    }
+    if (word.empty() || !IsWordCharacter(word[0])) {
+      Expected("a type");
+      return nullptr;
+    }
     NearestName nearest(word);
     for (const TypeWord& known : kTypeWords) nearest.Consider(known.word);
     for (const char* other : {"void", "text", "cdecl", "stdcall", "fastcall", "thiscall"}) nearest.Consider(other);
     const bool fromC = word == "const" || word == "unsigned" || word == "struct";
-    return Refuse(Join("unknown type ", Quote(word), fromC ? kAdvice : nearest.Suggestion())), nullptr;
+    Refuse(Join("unknown type ", Quote(word), fromC ? kAdvice : nearest.Suggestion()));
+    return nullptr;
   }
 
   bool ReadParameters(OwnedSignature& signature) {
@@ -72,7 +85,8 @@ class SignatureReader {
       if (!type) return false;
       if (type->kind == TypeKind::Void && Next() != "*") {
         if (signature.types.empty() && Next() == ")") break;
-        return rest_ = before, Refuse("a parameter cannot be void");
+        rest_ = before;
+        return Refuse("a parameter cannot be void");
       }
       signature.types.push_back(type);
       if (Next() == "*") break;
@@ -104,7 +118,10 @@ class SignatureReader {
   }
 
   bool Refuse(std::string message) {
-    if (!problemAt) problem = std::move(message), problemAt = rest_.data();
+    if (!problemAt) {
+      problem = std::move(message);
+      problemAt = rest_.data();
+    }
     return false;
   }
 

@@ -83,7 +83,10 @@ class TypeRegistry final : public Native, private NamedTypeTable {
       return;
     }
     for (ResultCheck& earlier : typeChecks) {
-      if (ExactlySameType(*earlier.parameter, *added.parameter)) return void(earlier = added);
+      if (ExactlySameType(*earlier.parameter, *added.parameter)) {
+        earlier = added;
+        return;
+      }
     }
     typeChecks.push_back(added);
   }

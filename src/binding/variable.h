@@ -48,7 +48,10 @@ class Variable final : public Native {
     const std::size_t blockSize = size + 1 + (alignment > alignof(std::max_align_t) ? alignment : 0);
     void* block = heap.AllocateBytes(blockSize);
     Variable* buffer = block ? heap.New<Variable>(heap.GetMemory()) : nullptr;
-    if (!buffer) return heap.GetMemory().Release(block, blockSize), nullptr;
+    if (!buffer) {
+      heap.GetMemory().Release(block, blockSize);
+      return nullptr;
+    }
     buffer->block_ = std::memset(block, 0, blockSize);
     buffer->blockSize_ = blockSize;
     buffer->bytes = static_cast<char*>(block) + (blockSize > size + 1 ? (0 - ToSlot(block)) % alignment : 0);

@@ -49,7 +49,10 @@ SCRIPTENGINE_COLD Result<> StoreGlobal(Core& core, std::string_view name, const 
       },
       [&](Failure failure) { value = std::move(failure); });
   // The step comes last, since a finaliser may change or destroy what the host has offered.
-  if (stored) return heap.Step(), Result<>();
+  if (stored) {
+    heap.Step();
+    return Result<>();
+  }
   Failure failure = value ? heap.GetMemory().Exhausted() : value.Propagate();
   DiagnosticOf(failure).message.insert(0, Join("cannot register ", Quote(name), ": "));
   return core.Report(std::move(failure));
@@ -138,7 +141,10 @@ SCRIPTENGINE_API void Engine::AddBase(const detail::Type& derived, const detail:
   detail::Core& core = GetCore();
   const Result<detail::Runtime*> runtime = core.Open();
   if (runtime)
-    core.reporter.ReportingNoMemory([&] { return (*runtime)->types.AddBase(derived, base, upcast), Result<>(); });
+    core.reporter.ReportingNoMemory([&] {
+      (*runtime)->types.AddBase(derived, base, upcast);
+      return Result<>();
+    });
 }
 
 SCRIPTENGINE_API Result<> Engine::OpenStandard() {

@@ -89,8 +89,10 @@ SCRIPTENGINE_API Result<> Engine::AddNeverNull(const detail::Type& pointee) {
   using namespace detail;
   const Result<Runtime*> runtime = GetCore().Open();
   if (!runtime) return runtime.Propagate();
-  return ChangeRegistry(**runtime, "NeverNull",
-                        [&](TypeRegistry& registry) { return registry.AddNeverNull(pointee), Result<>(); });
+  return ChangeRegistry(**runtime, "NeverNull", [&](TypeRegistry& registry) {
+    registry.AddNeverNull(pointee);
+    return Result<>();
+  });
 }
 
 }  // namespace scriptengine

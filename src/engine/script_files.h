@@ -52,7 +52,8 @@ SCRIPTENGINE_COLD inline int CompileAndName(sequence::CompiledScript& caller, Po
   if (!source) {
     const Failure failure = source.Propagate();
     caller.sources.Locate(DiagnosticOf(failure), position);
-    return runtime.heap.GetReporter().Report(failure), 0;
+    runtime.heap.GetReporter().Report(failure);
+    return 0;
   }
   const Result<sequence::Script*> script =
       NewScript(runtime, {caller.executor, caller.environment, path, *source}, true, folder);

@@ -144,7 +144,8 @@ class FolderUpdate {
     const Member* old = folder_.Find(file.name);
     const bool isFree = heap_.RawGet(globals_, file.name).IsNil() || (old && IsRegistered(*old));
     if (isFree && !runtime_.names.Find(file.name)) return true;
-    return RefuseName(file, "that name is already taken"), false;
+    RefuseName(file, "that name is already taken");
+    return false;
   }
 
   void FindSiblings(const std::vector<File>& files) {

@@ -34,7 +34,10 @@ SCRIPTENGINE_NOINLINE inline bool Prepare(Cursor& cursor, Routine& routine, std:
   const std::size_t wanted = (used + offset + FrameBytesOf(routine)) / kSlotBytes;
   const auto held = static_cast<std::size_t>(thread.top - thread.base);
   if (wanted <= held) return true;
-  if (!cursor.runtime.heap.Reserve(thread, std::max(wanted - held, held))) return cursor.runtime.OutOfMemory(), false;
+  if (!cursor.runtime.heap.Reserve(thread, std::max(wanted - held, held))) {
+    cursor.runtime.OutOfMemory();
+    return false;
+  }
   std::fill(thread.top, thread.limit, Value());
   thread.top = thread.limit;
   cursor.frame = reinterpret_cast<char*>(thread.base) + used;

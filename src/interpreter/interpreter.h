@@ -73,12 +73,18 @@ class Interpreter final : public Executor {
     Body body(memory_);
     if (!BuildBody(routine, body)) return false;
     void* block = runtime_.heap.AllocateBytes(sizeof(Translation));
-    if (!block) return runtime_.OutOfMemory(), false;
+    if (!block) {
+      runtime_.OutOfMemory();
+      return false;
+    }
     auto* translation = new (block) Translation(memory_);
     routine.translation = translation;
     const MemoryWatch memoryWatch(memory_);
     Translator(body, *translation).Translate(routine, memoryWatch);
-    if (memoryWatch.IsExhausted()) return runtime_.OutOfMemory(), false;
+    if (memoryWatch.IsExhausted()) {
+      runtime_.OutOfMemory();
+      return false;
+    }
     routine.code = translation->code.data() + kHeaderWords;
     routine.isLeaf = translation->sites.empty() && FrameBytesOf(routine) <= kLeafFrameBytes;
     return true;
@@ -91,7 +97,10 @@ class Interpreter final : public Executor {
     Slot result = 0;
     runtime_.Guarding([&] { result = Execute(&cursor); });
     --idle_;
-    if (SCRIPTENGINE_UNLIKELY(runtime_.state.failed)) return AddFrames(cursor.next, cursor.frame), 0;
+    if (SCRIPTENGINE_UNLIKELY(runtime_.state.failed)) {
+      AddFrames(cursor.next, cursor.frame);
+      return 0;
+    }
     return result;
   }
 
@@ -102,7 +111,10 @@ class Interpreter final : public Executor {
   }
 
   SCRIPTENGINE_NOINLINE Slot MakeReadyAndRun(Routine& routine, const Slot* arguments) {
-    if (!*idle_ && !AddThread()) return runtime_.OutOfMemory(), 0;
+    if (!*idle_ && !AddThread()) {
+      runtime_.OutOfMemory();
+      return 0;
+    }
     Thread* const thread = *idle_++;
     Cursor cursor = {runtime_, thread, nullptr, reinterpret_cast<char*>(thread->base)};
     const bool prepared = Prepare(cursor, routine, 0);

@@ -64,7 +64,8 @@ T PushedAs(Runtime& runtime, std::uint32_t depth, const Type& type, const char* 
   const Value& value = *(runtime.thread->top - 1 - depth);
   Slot* slots = runtime.state.arguments;
   if (FromValue(runtime, value, type, Rules::Script, slots)) return FromSlot<T>(*slots);
-  return runtime.Fail(Join(what, ": ", MismatchText(runtime, value, type))), T();
+  runtime.Fail(Join(what, ": ", MismatchText(runtime, value, type)));
+  return T();
 }
 
 class ValueCode {

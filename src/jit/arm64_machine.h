@@ -233,7 +233,11 @@ class Machine : public CodeBuffer {
   SCRIPTENGINE_NOINLINE Encoded Use(const Location& value, Reg scratch) {
     if (value.IsRegister()) return Encode(value);
     const Location location = InRegister(Promoted(value.type), scratch);
-    value.IsMemory() && SizeOf(value.type) < 4 ? Extend(location, value) : Move(location, value);
+    if (value.IsMemory() && SizeOf(value.type) < 4) {
+      Extend(location, value);
+    } else {
+      Move(location, value);
+    }
     return Encode(location);
   }
   Encoded First(const Location& value) { return Use(value, IsFloat(value.type) ? kFloatScratch : kScratch); }
@@ -274,7 +278,11 @@ class Machine : public CodeBuffer {
     const bool fits = location.index == kNoReg && offset >= -256 &&
                       (offset < 256 || (offset % size == 0 && offset < kImmediateLimit * size));
     if (base == kNoReg || (offset != 0 && !fits)) {
-      base == kNoReg ? MoveConstant(kAddressScratch, location.bits) : AddOffset(kAddressScratch, base, offset);
+      if (base == kNoReg) {
+        MoveConstant(kAddressScratch, location.bits);
+      } else {
+        AddOffset(kAddressScratch, base, offset);
+      }
       base = kAddressScratch;
       offset = 0;
     }

@@ -55,8 +55,14 @@ class Assembler {
     Watch(assembler_.SCRIPTENGINE_ASMJIT(setOffset, set_offset)(0));
   }
   std::uint32_t Offset() const { return static_cast<std::uint32_t>(assembler_.offset()) + waiting_; }
-  std::uint8_t* Bytes() { return Flush(), assembler_.SCRIPTENGINE_ASMJIT(bufferData, buffer_data)(); }
-  bool Failed() { return Flush(), failed_; }
+  std::uint8_t* Bytes() {
+    Flush();
+    return assembler_.SCRIPTENGINE_ASMJIT(bufferData, buffer_data)();
+  }
+  bool Failed() {
+    Flush();
+    return failed_;
+  }
 
   SCRIPTENGINE_NOINLINE void Put(asmjit::InstId id, const Encoded& a = {}, const Encoded& b = {},
                                  const Encoded& c = {}) {

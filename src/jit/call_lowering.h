@@ -32,7 +32,11 @@ class CallLowering {
     const bool direct = callee.direct && !context_.options.catchesCalls;
     if (!context_.survey.sharesDepth) ExchangeDepth(machine_, Direction::Save, context_.state);
     context_.frame.ExchangeRoundCall(Direction::Save, context_.index);
-    direct ? CallDirectly(call) : CallThroughSlots(call);
+    if (direct) {
+      CallDirectly(call);
+    } else {
+      CallThroughSlots(call);
+    }
     context_.MarkSite();
     if (direct && IsFloat(call.type)) {
       machine_.TakeFloatResult(to);
@@ -97,8 +101,11 @@ class CallLowering {
     for (const Operand& operand : operands) {
       const Location value = Immediate(Promoted(operand.type), operand.bits);
       const Placement placement = placer.Next(value.type);
-      placement.kind == Placement::Kind::Stack ? machine_.PassOnStack(placement.index, value)
-                                               : machine_.Move(InRegister(value.type, RegisterFor(placement)), value);
+      if (placement.kind == Placement::Kind::Stack) {
+        machine_.PassOnStack(placement.index, value);
+      } else {
+        machine_.Move(InRegister(value.type, RegisterFor(placement)), value);
+      }
     }
     machine_.Call(Immediate(callee.address));
     return true;

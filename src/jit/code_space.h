@@ -66,7 +66,10 @@ class Mapping {
     for (; *link; link = &(*link)->next) {
       if ((*link)->Kind() != kind) continue;
       start_ = (*link)->Take(units_, owner);
-      if (start_ != 0) return region_ = *link, true;
+      if (start_ != 0) {
+        region_ = *link;
+        return true;
+      }
       unitsSoFar += (*link)->Units();
     }
     const std::size_t generous = std::max(units_, std::clamp(unitsSoFar, kFewestUnits, kMostUnits));

@@ -73,7 +73,11 @@ class DwarfWriter : private RecordWriter {
     if ((state == FrameState::Entry) == inEntry_) return;
     inEntry_ = !inEntry_;
     ForEachSaved(Machine::kCalleeSaved, [&](Reg reg, std::int32_t offset) {
-      inEntry_ ? Put({kSavedAt | reg, 2 - offset / kWord}) : Put({kUnchanged | reg});
+      if (inEntry_) {
+        Put({kSavedAt | reg, 2 - offset / kWord});
+      } else {
+        Put({kUnchanged | reg});
+      }
     });
   }
 

@@ -136,7 +136,11 @@ enum class Direction { Save, Restore };
 
 SCRIPTENGINE_NOINLINE inline void Exchange(Machine& machine, Direction direction, const Location& reg,
                                            const Location& memory) {
-  direction == Direction::Save ? machine.Move(memory, reg) : machine.Move(reg, memory);
+  if (direction == Direction::Save) {
+    machine.Move(memory, reg);
+  } else {
+    machine.Move(reg, memory);
+  }
 }
 
 inline void ExchangeSaved(Machine& machine, Direction direction, RegSet saved) {

@@ -89,7 +89,10 @@ class Jit final : public Executor {
     Machine machine(assembler, memory_, {&state_, stubs_.Address(), false, false, optimisations_});
     Translation translation(routine, memory_);
     Lower(machine, body, translation, {stubs_, Caller::Script, catchesCalls_, memoryWatch});
-    if (memoryWatch.IsExhausted()) return runtime_.OutOfMemory(), std::string();
+    if (memoryWatch.IsExhausted()) {
+      runtime_.OutOfMemory();
+      return std::string();
+    }
     return logger.data();
   }
 
@@ -158,7 +161,10 @@ class Jit final : public Executor {
       const MemoryWatch memoryWatch(memory_);
       if (!BuildAndEmit(translation, {stubs_, caller, catchesCalls_, memoryWatch})) return;
       Translation& entered = map_.Add(std::move(translation));
-      if (memoryWatch.IsExhausted()) return map_.Remove(entered), runtime_.OutOfMemory();
+      if (memoryWatch.IsExhausted()) {
+        map_.Remove(entered);
+        return runtime_.OutOfMemory();
+      }
       added = &entered;
     });
     // NOLINTNEXTLINE(bugprone-use-after-move): a move leaves the block's number behind.
@@ -187,17 +193,31 @@ class Jit final : public Executor {
         assembler, memory_,
         {options.caller == Caller::Script ? &state_ : nullptr, stubs_.Address(), longReach, false, optimisations_});
     Lower(machine, body, translation, options);
-    if (options.memoryWatch.IsExhausted() || assembler.Failed()) return runtime_.OutOfMemory(), false;
+    if (options.memoryWatch.IsExhausted() || assembler.Failed()) {
+      runtime_.OutOfMemory();
+      return false;
+    }
     Arena& arena = ArenaFor(translation);
     translation.block = arena.Allocate(machine.Offset());
     if (translation.block != Arena::kNoBlock) translation.address = arena.AddressOf(translation.block);
-    if (!spare_.MayMakeExecutable()) return runtime_.Fail(Refused()), false;
-    if (translation.address == 0) return runtime_.OutOfMemory(), false;
-    if (!machine.Link(translation.address)) return arena.Release(translation.block), translation.address = 0, false;
+    if (!spare_.MayMakeExecutable()) {
+      runtime_.Fail(Refused());
+      return false;
+    }
+    if (translation.address == 0) {
+      runtime_.OutOfMemory();
+      return false;
+    }
+    if (!machine.Link(translation.address)) {
+      arena.Release(translation.block);
+      translation.address = 0;
+      return false;
+    }
     for (std::uintptr_t& entry : translation.switchTable) entry += translation.address;
     arena.RegionOf(translation.block).NotePrologue(translation.address, machine.Offset(), translation.pushedAt);
     if (WriteCode(translation.address, assembler.Bytes(), machine.Offset())) return true;
-    return runtime_.Fail(Refused()), false;
+    runtime_.Fail(Refused());
+    return false;
   }
 
   Runtime& runtime_;  // Not to be touched by Release, which may come after its end.

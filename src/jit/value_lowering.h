@@ -32,7 +32,10 @@ class ValueLowering {
   // False if the divisor is the constant 0.
   bool CheckDivisor(const Location& divisor) {
     const LabelId exit = context_.ExitFor(Trap::DivisionByZero);
-    if (divisor.IsConstant()) return machine_.Jump(exit), false;
+    if (divisor.IsConstant()) {
+      machine_.Jump(exit);
+      return false;
+    }
     Location tested = divisor;
     if (IsPair(divisor.type)) {
       tested = InRegister(Scalar::U32, Machine::kScratch);

@@ -112,7 +112,11 @@ class Machine : public CodeBuffer, public X86Registers {
   }
   // From the last argument to the first.
   void PassOnStack(std::uint32_t offset, const Location& value) {
-    kIs64 ? Move(InMemory(value.type, kSp, kShadowBytes + offset), value) : moves_.Push(value);
+    if (kIs64) {
+      Move(InMemory(value.type, kSp, kShadowBytes + offset), value);
+    } else {
+      moves_.Push(value);
+    }
   }
   void AnnounceVariadic(std::uint32_t floatRegisters) {
     if (kAbi == Abi::SysV) Move(InRegister(Scalar::U32, kAx), Immediate(floatRegisters));
@@ -134,7 +138,10 @@ class Machine : public CodeBuffer, public X86Registers {
 
   // After a C function that returns a float or double. The x87's stack is popped even if `to` is nowhere.
   void TakeFloatResult(const Location& to) {
-    if (kIs64) return to ? Move(to, InRegister(to.type, kFirstFloat)) : void();
+    if (kIs64) {
+      if (to) Move(to, InRegister(to.type, kFirstFloat));
+      return;
+    }
     if (!to) return out_.Put(Inst::kIdFstp, isa::st0);
     if (to.IsMemory()) return out_.Put(Inst::kIdFstp, moves_.Encode(to));
     const Location top = InMemory(to.type, kSp, 0);

@@ -62,7 +62,11 @@ class X86Moves {
     const std::size_t size = SizeOf(from.type);
     if (IsPair(to.type)) {
       Move(InRegister(Scalar::U32, kAx), from);
-      IsSigned(from.type) ? out_.Put(Inst::kIdCdq) : Move(InRegister(Scalar::U32, kDx), Immediate(0));
+      if (IsSigned(from.type)) {
+        out_.Put(Inst::kIdCdq);
+      } else {
+        Move(InRegister(Scalar::U32, kDx), Immediate(0));
+      }
       return Move(to, InRegister(to.type, kAx));
     }
     if (size == 1 && from.IsRegister() && !HasLowByte(from.reg)) from = Loaded(from.As(Scalar::U32), kAx).As(from.type);
@@ -152,7 +156,11 @@ class X86Moves {
   void MoveNarrowConstant(Reg to, Slot bits) {
     if (out_.IsListing()) return out_.Put(Inst::kIdMov, isa::gpd(to), Number(static_cast<std::int64_t>(bits)));
     const Slot code = (0xB8U + to % 8U) | bits << 8;
-    to < 8 ? out_.PutBytes(code, 5) : out_.PutBytes(0x41 | code << 8, 6);
+    if (to < 8) {
+      out_.PutBytes(code, 5);
+    } else {
+      out_.PutBytes(0x41 | code << 8, 6);
+    }
   }
 
   void Store(const Location& to, Location from) {

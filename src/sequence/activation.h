@@ -131,9 +131,15 @@ inline CallFrame* PushFrame(Runtime& runtime, RoutineForm& form, std::int32_t de
     form.spares.reserve(kMostSpares);  // Now, since the end of a call must not fail.
     heap.StepWithoutFinalizers();
     Variable* block = Variable::NewBuffer(heap, 2 * form.size, {});
-    if (!block) return runtime.OutOfMemory(), nullptr;
+    if (!block) {
+      runtime.OutOfMemory();
+      return nullptr;
+    }
     const Heap::Pin pin(heap, block->AsValue());
-    if ((frame = heap.New<CallFrame>(form, *block)) == nullptr) return runtime.OutOfMemory(), nullptr;
+    if ((frame = heap.New<CallFrame>(form, *block)) == nullptr) {
+      runtime.OutOfMemory();
+      return nullptr;
+    }
     ListPointee(runtime, block->AsValue());
   } else {
     frame = static_cast<CallFrame*>(form.spares.back());

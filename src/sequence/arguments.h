@@ -42,8 +42,10 @@ class Arguments {
     const Operand slot = code_.pending.back();
     const bool refusesNull =
         use.signature && to.kind == TypeKind::Pointer && unit_.runtime.names.IsNeverNull(*to.element);
-    if (refusesNull && slot.IsConstant() && slot.bits == 0)
-      return Refuse(term, use, Join("a ", TypeText(to), " must not be null")), false;
+    if (refusesNull && slot.IsConstant() && slot.bits == 0) {
+      Refuse(term, use, Join("a ", TypeText(to), " must not be null"));
+      return false;
+    }
     if (refusesNull && slot.isRegister)
       code_.RequireNotNull(slot, unit_.Lasting(Join(Subject(use), " is null, and a ", TypeText(to), " must not be")));
     return static_cast<bool>(slot);
@@ -144,7 +146,8 @@ class Arguments {
       const Variable& variable = term.GetVariable();
       code_.Push(unit_.runtime.types.PointerTo(*term.layout.type, variable.readOnly), code_.AddressOf(term));
     } else {
-      return Refuse(term, use, Join(Describe(term), " cannot be passed to a function of the stack")), Term();
+      Refuse(term, use, Join(Describe(term), " cannot be passed to a function of the stack"));
+      return Term();
     }
     return code_.NewlyPushed(*term.node);
   }
@@ -182,7 +185,8 @@ class Arguments {
   Operand Fitted(Scalar to, const Term& number, const Use& use) {
     const Operand value = number.operand;
     if (value.IsConstant() && !NumberFits(to, value.type, value.bits)) {
-      return Refuse(number, use, MisfitText(NumberValue(value.type, value.bits), to)), Operand();
+      Refuse(number, use, MisfitText(NumberValue(value.type, value.bits), to));
+      return Operand();
     }
     return code_.ConvertChecked(to, value, [&] { return unit_.Lasting(Subject(use)); });
   }
@@ -267,7 +271,8 @@ class Arguments {
   Operand AsNumber(const Term& term, const Type& to, const Use& use) {
     const Type& given = term.kind == Term::Kind::Computed ? *term.type : *term.layout.type;
     if (given.kind == TypeKind::Number && AreOtherEnums(unit_.runtime, to, given)) {
-      return Refuse(term, use, OtherEnumText(unit_.runtime, to, given)), Operand();
+      Refuse(term, use, OtherEnumText(unit_.runtime, to, given));
+      return Operand();
     }
     if (term.kind == Term::Kind::Constant) {
       const std::optional<Slot> bits = FitConstant(unit_, *term.node, term.value, to.scalar);
@@ -321,7 +326,10 @@ class Arguments {
         IsText(term) || (term.IsPointer() && (IsByte(*term.type->element) || term.room || IsUntypedElement(given))) ||
         (term.kind == Term::Kind::Stored &&
          (term.layout == Layout() || (IsByte(*term.layout.type) && term.layout.shape == Shape::Array)));
-    if (!readable && term.kind != Term::Kind::Unknown) return Mismatch(given, to, use), false;
+    if (!readable && term.kind != Term::Kind::Unknown) {
+      Mismatch(given, to, use);
+      return false;
+    }
     Text text = readable ? TextOf(term) : Text{Constant(""), Constant(std::size_t{0})};
     const bool mayChange = term.IsPointer() || (term.kind == Term::Kind::Stored && term.node->length > 0);
     if (mayChange && use.MayChange(term)) text = Snapshot(term, text);
@@ -411,7 +419,10 @@ class Arguments {
   SCRIPTENGINE_COLD Operand AddressOfText(const Term& term, const Type& to, const Use& use) {
     const bool isKnown = term.kind == Term::Kind::Known;
     const std::string_view constant = isKnown ? AsString(term.value)->View() : "";
-    if (to.element->isCharacter && HasZero(constant)) return Refuse(term, use, ZeroInsideText()), Operand();
+    if (to.element->isCharacter && HasZero(constant)) {
+      Refuse(term, use, ZeroInsideText());
+      return Operand();
+    }
     if (to.toConst) return to.element->isCharacter && !isKnown ? AsCText(TextOf(term), use) : TextOf(term).characters;
     if (!isKnown) return Mismatch(term, to, use, ", which may not be written to; save it in a buffer first");
     Variable* copy = buffers_.MakeText(constant.size());

@@ -78,7 +78,10 @@ class Buffers {
     const Node* part = buffer.FirstChild();
     const Type* type = nullptr;
     if (part->kind == NodeKind::Allocator) {
-      if (!ReadAllocator(*part->FirstChild(), type, plan.size)) return MakeAllInList(buffer, part->Next()), false;
+      if (!ReadAllocator(*part->FirstChild(), type, plan.size)) {
+        MakeAllInList(buffer, part->Next());
+        return false;
+      }
       part = part->Next();
     }
     if (type) plan.layout = {Shape::One, type};
@@ -89,8 +92,10 @@ class Buffers {
     }
     if (part->kind == NodeKind::List && type && type->kind == TypeKind::Object) return DesignValue(*part, *type, plan);
     if (part->kind == NodeKind::List) return DesignList(*part, type ? type : wanted, plan);
-    if (type && !IsByte(*type))
-      return unit_.Error(*part, Join("text cannot fill a buffer of ", TypeText(*type))), false;
+    if (type && !IsByte(*type)) {
+      unit_.Error(*part, Join("text cannot fill a buffer of ", TypeText(*type)));
+      return false;
+    }
     std::uint64_t bytes = 1;
     Syntax::Unquote(unit_.syntax.Spelling(*part), [&](char) { ++bytes; });
     plan = {plan.name,
@@ -120,10 +125,16 @@ class Buffers {
 
   SCRIPTENGINE_COLD bool ReadAllocator(const Node& word, const Type*& type, std::uint64_t& size) {
     const std::string_view name = unit_.syntax.Spelling(word);
-    if ((type = TypeNamed(unit_, name)) != nullptr) return size = type->size, true;
+    if ((type = TypeNamed(unit_, name)) != nullptr) {
+      size = type->size;
+      return true;
+    }
     const Value value = word.kind == NodeKind::Number ? word.Number() : names_.Find(name).value;
     const std::optional<Slot> bytes = value.IsNumber() ? FitValue(Scalar::U64, value) : std::nullopt;
-    if (bytes) return size = *bytes, true;
+    if (bytes) {
+      size = *bytes;
+      return true;
+    }
     unit_.Error(word, Join("expected a size in bytes or a type, but found ", Quote(name), NearestType(unit_, name)));
     return false;
   }
@@ -152,8 +163,11 @@ class Buffers {
 
   SCRIPTENGINE_COLD bool DesignValue(const Node& list, const Type& type, Plan& plan) {
     const NamedType* named = ValueTypeOf(unit_, type);
-    if (!named)
-      return list.ChildCount() == 0 || (unit_.Error(list, "the host has registered no fields for this type"), false);
+    if (!named) {
+      if (list.ChildCount() == 0) return true;
+      unit_.Error(list, "the host has registered no fields for this type");
+      return false;
+    }
     const Type whole = TypeOfList(list, *named);
     plan.layout = {whole.kind == TypeKind::Array ? Shape::Array : Shape::One, &type};
     plan.size = plan.initialSize = whole.size;
@@ -172,13 +186,16 @@ class Buffers {
   SCRIPTENGINE_COLD bool ReadText(const Node& node, const Type& field, std::size_t offset) {
     const bool isText = node.kind == NodeKind::Buffer && node.length == 0 && node.FirstChild()->kind == NodeKind::Text;
     if (!isText || LayoutOf(field).shape != Shape::Text) {
-      return unit_.Error(node, Join("a field of type ", TypeText(field), " is filled by a list of its own")), false;
+      unit_.Error(node, Join("a field of type ", TypeText(field), " is filled by a list of its own"));
+      return false;
     }
     std::size_t length = 0;
     Syntax::Unquote(unit_.syntax.Spelling(*node.FirstChild()), [&](char character) {
       elements_.push_back({ToSlot(character), field.element, {}, offset + length++});
     });
-    return length < field.size || (unit_.Error(node, NoRoomText("the text", length + 1, field.size)), false);
+    if (length < field.size) return true;
+    unit_.Error(node, NoRoomText("the text", length + 1, field.size));
+    return false;
   }
 
   // A name in a list. One with fields stands for that part of a variable.
@@ -239,7 +256,8 @@ class Buffers {
                                      Element& element) {
     if (node.kind == NodeKind::Call) {
       MakeAllIn(node);
-      return unit_.Error(node, "a list is made when the script compiles, so it cannot hold a call"), false;
+      unit_.Error(node, "a list is made when the script compiles, so it cannot hold a call");
+      return false;
     }
     const Meaning meaning = node.kind == NodeKind::Buffer ? MakeElement(node, list, index)
                             : node.kind == NodeKind::Name ? MeaningOf(node)
@@ -249,25 +267,33 @@ class Buffers {
     const Value value = meaning.kind == Meaning::Kind::Unknown ? Value::Integer(0) : meaning.value;
     const bool wantsPointer = type && type->kind == TypeKind::Pointer;
     if (IsNumeric(value) && !(wantsPointer && value.tag == Tag::Integer && value.bits == 0)) {
-      if (wantsPointer) return unit_.Error(node, "a list of pointers can hold no number but 0"), false;
+      if (wantsPointer) {
+        unit_.Error(node, "a list of pointers can hold no number but 0");
+        return false;
+      }
       if (type && AreOtherEnums(unit_.runtime, *type, *meaning.layout.type)) {
-        return unit_.Error(node, OtherEnumText(unit_.runtime, *type, *meaning.layout.type)), false;
+        unit_.Error(node, OtherEnumText(unit_.runtime, *type, *meaning.layout.type));
+        return false;
       }
       element.type = type ? type : NumberType(ScalarOfElement(node, value));
       const std::optional<Slot> bits = FitConstant(unit_, node, value, element.type->scalar);
       if (!bits)
         unit_.Error(node, Join(MisfitText(value, element.type->scalar),
                                type ? "" : "; give the list a type, such as [int64] or [double]"));
-      return element.bits = bits.value_or(0), bits.has_value();
+      element.bits = bits.value_or(0);
+      return bits.has_value();
     }
     const TypedFunction* function = AsTypedFunction(value);
     const std::optional<HostLocation> place =
         meaning.kind == Meaning::Kind::Script ? std::nullopt : HostLocationOf(unit_.runtime, value);
     if (!IsNumeric(value) && !place && !(function && function->IsPlainCode())) {
-      return unit_.Error(node, Join(Quote(unit_.syntax.Spelling(node)), " has no address to put in a list")), false;
+      unit_.Error(node, Join(Quote(unit_.syntax.Spelling(node)), " has no address to put in a list"));
+      return false;
     }
-    if (type && !wantsPointer)
-      return unit_.Error(node, Join("a list of ", TypeText(*type), " cannot hold an address")), false;
+    if (type && !wantsPointer) {
+      unit_.Error(node, Join("a list of ", TypeText(*type), " cannot hold an address"));
+      return false;
+    }
     element = {function ? ToSlot(function->address) : place ? ToSlot(place->address) : 0, TypeOf<void*>(), value, 0};
     return true;
   }
@@ -275,8 +301,10 @@ class Buffers {
   Variable* Build(const Node& buffer, const Plan& plan, std::size_t first) {
     Heap& heap = unit_.runtime.heap;
     const Limits& limits = unit_.runtime.options.limits;
-    if (plan.size > limits.bufferBytes)
-      return unit_.log.Error(buffer.position, BufferTooLarge(plan.size, limits)), nullptr;
+    if (plan.size > limits.bufferBytes) {
+      unit_.log.Error(buffer.position, BufferTooLarge(plan.size, limits));
+      return nullptr;
+    }
     const auto size = static_cast<std::size_t>(plan.size);
     Vector<ListField> fields(heap.GetMemory());
     for (std::size_t index = first; plan.layout.shape == Shape::Mixed && index < elements_.size(); ++index) {

@@ -23,7 +23,10 @@ inline Term Compiler::CallBuiltin(const Node& call, const Meaning& meaning, As r
 // Calls nest through these functions, so each keeps out of line what would make its frame large.
 SCRIPTENGINE_NOINLINE inline Term Compiler::CallLanguageBuiltin(const Node& call, BuiltinId id, As role) {
   const Term nothing = Term::Of(Term::Kind::Nothing, call);
-  if (id <= BuiltinId::JumpIfNotZero) return Transfer(call, id), nothing;
+  if (id <= BuiltinId::JumpIfNotZero) {
+    Transfer(call, id);
+    return nothing;
+  }
   if (id == BuiltinId::Suspend) return Suspend(call, Pausing::Certain, role);
   if (id == BuiltinId::Defer) return role == As::Statement ? Defer(call) : nothing;
   const Term first = Evaluate(*call.FirstChild());
@@ -34,19 +37,26 @@ SCRIPTENGINE_NOINLINE inline Term Compiler::CallLanguageBuiltin(const Node& call
     return role == As::Statement ? stores_.ValueOf(element, {call, 0}) : element;
   }
   if (id == BuiltinId::Value) return stores_.ValueOf(first, {call, 0});
-  if (id == BuiltinId::SaveResult) return stores_.SaveResult(first, {call, 0}), nothing;
+  if (id == BuiltinId::SaveResult) {
+    stores_.SaveResult(first, {call, 0});
+    return nothing;
+  }
   const Region region = stores_.RegionOf(first, {call, 0}, id != BuiltinId::Offset);
   const Node& secondNode = *call.FirstChild()->Next();
   const Use secondUse = {call, 1};
   const Term second = Evaluate(secondNode, id == BuiltinId::Set ? region.layout.type : nullptr, &secondUse);
-  if (id == BuiltinId::Set) return stores_.Set(first, region, second, {call, 1}), nothing;
+  if (id == BuiltinId::Set) {
+    stores_.Set(first, region, second, {call, 1});
+    return nothing;
+  }
   if (id == BuiltinId::Offset) {
     const Operand bytes = arguments_.SlotFor(second, *TypeOf<std::int64_t>(), {call, 1});
     return first.kind == Term::Kind::Unknown ? first : stores_.Offset(region, bytes, call);
   }
   const Region source = stores_.RegionOf(second, {call, 1}, false);
   const Operand bytes = arguments_.SlotFor(Evaluate(*secondNode.Next()), *TypeOf<std::int64_t>(), {call, 2});
-  return stores_.Copy(first, region, second, source, bytes, call), nothing;
+  stores_.Copy(first, region, second, source, bytes, call);
+  return nothing;
 }
 
 // The Return and Jump families.
@@ -133,7 +143,8 @@ SCRIPTENGINE_NOINLINE inline bool Compiler::ReadOperand(Term& term, BuiltinId id
   } else if (isValue) {
     term = arguments_.AsValue(term, use);
   } else if (term.kind != Term::Kind::Broken) {
-    return arguments_.Refuse(term, use, Join("expected a number, but got ", arguments_.Describe(term))), false;
+    arguments_.Refuse(term, use, Join("expected a number, but got ", arguments_.Describe(term)));
+    return false;
   }
   return term.kind != Term::Kind::Broken;
 }
@@ -178,8 +189,10 @@ inline Term Compiler::ComputeInline(const Node& call, BuiltinId id, const Term& 
   const Scalar type = CommonType(left.operand.type, right.operand.type);
   const Operand a = code_.Convert(type, left.operand);
   const Operand b = code_.Convert(type, right.operand);
-  if (IsFloat(type) && id > BuiltinId::Modulo)
-    return unit_.Error(call, Join(FormOf(id).name, " works on the bits of integers")), Term();
+  if (IsFloat(type) && id > BuiltinId::Modulo) {
+    unit_.Error(call, Join(FormOf(id).name, " works on the bits of integers"));
+    return Term();
+  }
   if (!IsFloat(type) || id != BuiltinId::Modulo)
     return Term::Result(call, *NumberType(type), code_.Binary(OperatorOf(id), a, b));
   // The remainder of two floats is exact, so computing it in doubles rounds nothing.

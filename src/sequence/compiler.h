@@ -119,8 +119,8 @@ class Compiler {
     const Term term = Call(node, As::Argument);
     code_.At(position_ = enclosing);
     if (term.kind != Term::Kind::Nothing) return term;
-    return unit_.Error(node, Join(Quote(unit_.syntax.Spelling(node)), " gives no value, so it cannot be an argument")),
-           Term();
+    unit_.Error(node, Join(Quote(unit_.syntax.Spelling(node)), " gives no value, so it cannot be an argument"));
+    return Term();
   }
 
   Term Named(const Node& node) {
@@ -176,8 +176,8 @@ class Compiler {
         return {Term::Kind::Stored, meaning.isBare, 0, &node, meaning.value, nullptr, {}, meaning.layout};
       case Meaning::Kind::Builtin:
         if (meaning.builtin >= BuiltinId::Declare) break;
-        return unit_.Error(node, Join(Quote(unit_.syntax.Spelling(node)), " is built in, and can only be called")),
-               Term();
+        unit_.Error(node, Join(Quote(unit_.syntax.Spelling(node)), " is built in, and can only be called"));
+        return Term();
       case Meaning::Kind::Value: break;
     }
     if (meaning.value.tag != Tag::LightUserdata) {
@@ -206,8 +206,10 @@ class Compiler {
   SCRIPTENGINE_NOINLINE Term CallOther(const Node& call, const Meaning& meaning, As role) {
     if (meaning.kind == Meaning::Kind::Builtin) return CallBuiltin(call, meaning, role);
     const Term callee = TermFor(call, meaning);
-    if (callee.kind == Term::Kind::Broken || callee.kind == Term::Kind::Unknown)
-      return buffers_.MakeAllIn(call), callee;
+    if (callee.kind == Term::Kind::Broken || callee.kind == Term::Kind::Unknown) {
+      buffers_.MakeAllIn(call);
+      return callee;
+    }
     if (callee.kind == Term::Kind::Label || callee.kind == Term::Kind::Script)
       return CallScriptCode(call, callee, role);
     const bool callable =
@@ -298,8 +300,10 @@ class Compiler {
 
   SCRIPTENGINE_COLD Term Suspend(const Node& call, Pausing when, As role) {
     code_.Suspend(call, when, role == As::Statement);
-    if (role == As::Argument)
-      return code_.Call<PushHanded>(Constant(unit_.Lasting(unit_.syntax.Spelling(call)))), code_.NewlyPushed(call);
+    if (role == As::Argument) {
+      code_.Call<PushHanded>(Constant(unit_.Lasting(unit_.syntax.Spelling(call))));
+      return code_.NewlyPushed(call);
+    }
     return Term::Of(Term::Kind::Nothing, call);
   }
 
@@ -329,8 +333,10 @@ class Compiler {
   SCRIPTENGINE_COLD Term FinishVariadic(const Node& call, const TypedFunction& function, const Node* lastFixed,
                                         std::size_t first, bool sound, As role) {
     const Signature& signature = *function.signature;
-    if (call.ChildCount() > kMostSlots)
-      return unit_.Error(call, Join("a C function takes at most ", kMostSlots, " arguments")), Term();
+    if (call.ChildCount() > kMostSlots) {
+      unit_.Error(call, Join("a C function takes at most ", kMostSlots, " arguments"));
+      return Term();
+    }
     const Result<std::vector<Placeholder>> format = ReadFormat(call, function, lastFixed);
     if (!format) unit_.Error(*lastFixed, format.Error().message);
     sound &= static_cast<bool>(format);
@@ -350,7 +356,10 @@ class Compiler {
       sound &= term.IsDynamic() || slot;
       code_.pending.push_back(slot);
     }
-    if (!sound) return values_.resize(firstValue), Term();
+    if (!sound) {
+      values_.resize(firstValue);
+      return Term();
+    }
     code_.ListPointees();
     if (values_.size() == firstValue) {
       if (&call == deferred_) code_.BeginDeferred(call);
@@ -383,7 +392,10 @@ class Compiler {
     bool sound = true;
     std::uint32_t index = 0;
     for (const Node* node = call.FirstChild(); node != call.Next(); node = node->Next()) {
-      if (unit_.log.Stopped()) return values_.resize(first), Term();
+      if (unit_.log.Stopped()) {
+        values_.resize(first);
+        return Term();
+      }
       const Term kept = arguments_.AsValue(Evaluate(*node), {call, index++});
       sound &= kept.kind == Term::Kind::Pushed;
       values_.push_back(kept.index);

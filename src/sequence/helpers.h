@@ -74,7 +74,10 @@ inline Userdata* PushStruct(Runtime& runtime, const void* object, const Type& ty
 // Zeroed bytes that last until the statement ends.
 inline void* PushBytes(Runtime& runtime, std::size_t size, std::size_t alignment) {
   Userdata* block = runtime.heap.NewUserdata(size, alignment);
-  if (!block) return runtime.OutOfMemory(), nullptr;
+  if (!block) {
+    runtime.OutOfMemory();
+    return nullptr;
+  }
   return runtime.Push(Value::Of(Tag::Userdata, block)) ? block->Data() : nullptr;
 }
 
@@ -240,9 +243,14 @@ inline std::size_t ExtentOfPushed(Runtime& runtime, std::uint32_t depth) {
 // Names.
 
 inline bool Publish(Runtime& runtime, const CompiledScript& script, std::string_view name, const Value& value) {
-  if (name.empty()) return runtime.Fail("the name is empty"), false;
+  if (name.empty()) {
+    runtime.Fail("the name is empty");
+    return false;
+  }
   if (const Variable* buffer = AsVariable(value)) runtime.sharesBuffers |= buffer->layout.shape == Shape::Raw;
-  return runtime.heap.SetField(script.environment, name, value) || (runtime.OutOfMemory(), false);
+  if (runtime.heap.SetField(script.environment, name, value)) return true;
+  runtime.OutOfMemory();
+  return false;
 }
 
 inline void PushNamed(Runtime& runtime, const CompiledScript& script, const String& name) {
@@ -258,7 +266,11 @@ inline void DeclarePushed(Runtime& runtime, const CompiledScript& script, const 
   if (!Publish(runtime, script, TextAt(name, length), value) || value.tag != Tag::LightUserdata) return;
   // The collector does not look through a table's pointers, so the name itself holds what this one points into.
   const String* key = runtime.heap.Intern(TextAt(name, length));
-  key ? runtime.pointees.HoldFor(key, reinterpret_cast<std::uintptr_t>(value.pointer)) : runtime.OutOfMemory();
+  if (key) {
+    runtime.pointees.HoldFor(key, reinterpret_cast<std::uintptr_t>(value.pointer));
+  } else {
+    runtime.OutOfMemory();
+  }
 }
 
 SCRIPTENGINE_COLD inline Failure BufferTooLarge(std::uint64_t bytes, const Limits& limits) {
@@ -269,16 +281,26 @@ SCRIPTENGINE_COLD inline Failure BufferTooLarge(std::uint64_t bytes, const Limit
 inline int NewVariable(Runtime& runtime, const CompiledScript& script, const char* characters, std::size_t length,
                        std::int64_t bytes) {
   const Limits& limits = runtime.options.limits;
-  if (bytes < 0) return runtime.Fail(Join("NewVar_pi cannot make a buffer of ", bytes, " bytes")), 0;
+  if (bytes < 0) {
+    runtime.Fail(Join("NewVar_pi cannot make a buffer of ", bytes, " bytes"));
+    return 0;
+  }
   if (static_cast<std::uint64_t>(bytes) > limits.bufferBytes) {
-    return runtime.Fail(BufferTooLarge(static_cast<std::uint64_t>(bytes), limits)), 0;
+    runtime.Fail(BufferTooLarge(static_cast<std::uint64_t>(bytes), limits));
+    return 0;
   }
   const std::string name(TextAt(characters, length));
   const Result<Value> taken = runtime.heap.Lookup(script.environment, name);
-  if (!taken) return runtime.Fail(taken.Propagate()), 0;
+  if (!taken) {
+    runtime.Fail(taken.Propagate());
+    return 0;
+  }
   if (!taken->IsNil()) return 0;
   Variable* buffer = Variable::NewBuffer(runtime.heap, static_cast<std::size_t>(bytes), {});
-  if (!buffer) return runtime.OutOfMemory(), 0;
+  if (!buffer) {
+    runtime.OutOfMemory();
+    return 0;
+  }
   return Publish(runtime, script, name, buffer->AsValue());
 }
 

@@ -128,7 +128,10 @@ class Names {
     meaning.isLocal = true;
     const bool isInner = meaning.kind == Meaning::Kind::InnerLabel || meaning.kind == Meaning::Kind::Parameter;
     Meaning& entry = *(isInner || inRoutine_.Find(name) ? inRoutine_ : known_).Insert(name, {}).first;
-    if (!entry.isLocal) return entry = meaning, true;
+    if (!entry.isLocal) {
+      entry = meaning;
+      return true;
+    }
     const bool isLabel = entry.kind == Meaning::Kind::Label || entry.kind == Meaning::Kind::InnerLabel;
     unit_.Error(node, Join(Quote(name), " is already declared in this script, as a ",
                            isLabel                                  ? "label"
@@ -191,7 +194,11 @@ class Names {
     const std::string message =
         name.back() == '=' ? Join("this declares a buffer named ", Quote(name), AdviceOnAssignment(name))
                            : Join("this declares a new buffer that hides the registered ", HiddenAdvice(name, hidden));
-    isUsed || unit_.runtime.options.lenient ? unit_.Warning(buffer, message) : unit_.Error(buffer, message);
+    if (isUsed || unit_.runtime.options.lenient) {
+      unit_.Warning(buffer, message);
+    } else {
+      unit_.Error(buffer, message);
+    }
   }
 
  private:
@@ -238,9 +245,10 @@ class Names {
       if (name == "true" || name == "false")
         return {Meaning::Kind::Value, false, {}, 0, Value::Boolean(name == "true")};
       const Result<Value> found = heap.Lookup(unit_.code.environment, name);
-      if (!found)
-        return unit_.log.Error(unit_.syntax.file.PositionOf(name.data()), found.Propagate()),
-               Meaning{Meaning::Kind::Broken};
+      if (!found) {
+        unit_.log.Error(unit_.syntax.file.PositionOf(name.data()), found.Propagate());
+        return Meaning{Meaning::Kind::Broken};
+      }
       if ((value = *found).IsNil()) return EnumConstant(name);
     }
     switch (RoleOf(value)) {

@@ -138,7 +138,8 @@ class Parser {
     const Literal literal = ReadLiteral(word);
     if (literal.form == Literal::Form::NotANumber) {
       if (StartsWith(word, "//")) return RefuseSlashes(word.data());
-      return Add(NodeKind::Name, word), true;
+      Add(NodeKind::Name, word);
+      return true;
     }
     if (SCRIPTENGINE_UNLIKELY(literal.form != Literal::Form::Plain) && !Tolerate(word, literal)) return false;
     Add(NodeKind::Number, word, literal.value);
@@ -289,7 +290,10 @@ class Parser {
   }
 
   SCRIPTENGINE_COLD bool RefuseDepth(const char* open) {
-    if (stack_.IsExhausted()) return log_.Error(syntax_.file.PositionOf(open), stack_.Refusal()), false;
+    if (stack_.IsExhausted()) {
+      log_.Error(syntax_.file.PositionOf(open), stack_.Refusal());
+      return false;
+    }
     log_.Error(syntax_.file.PositionOf(open), Join("brackets nest too deeply (limits.nesting is ", mostDepth_, ")"),
                ErrorKind::Limit);
     return false;

@@ -91,7 +91,10 @@ class Carry {
 
   // Copies the bytes from `offset` on, of which those before `end` matter.
   bool Bytes(std::size_t offset, std::size_t end) {
-    if (end > to_.variable.size) return LoseToSize(), false;
+    if (end > to_.variable.size) {
+      LoseToSize();
+      return false;
+    }
     const std::size_t shared = std::min(from_.variable.size, to_.variable.size);
     if (!writes_) return true;
     std::memset(to_.variable.bytes + offset, 0, to_.variable.size - offset);
@@ -141,7 +144,11 @@ class Carry {
     }
     const std::size_t tail = from_.EndOfElements();
     if (!from_.IsChanged(tail, from_.variable.size - tail)) return;
-    tail == to_.EndOfElements() ? void(Bytes(tail, from_.UsedBytes())) : LoseToType();
+    if (tail == to_.EndOfElements()) {
+      Bytes(tail, from_.UsedBytes());
+    } else {
+      LoseToType();
+    }
   }
 
   // For a pointer or a struct.
@@ -153,7 +160,11 @@ class Carry {
 
   std::optional<ListField> NewElement(std::size_t index) {
     if (index < to_.ElementCount()) return to_.Element(index);
-    to_.ElementCount() == 0 ? LoseToType() : Lose(Join("it now has only ", Plural(to_.ElementCount(), "element")));
+    if (to_.ElementCount() == 0) {
+      LoseToType();
+    } else {
+      Lose(Join("it now has only ", Plural(to_.ElementCount(), "element")));
+    }
     return std::nullopt;
   }
 

@@ -12,7 +12,8 @@ namespace scriptengine::detail::sequence {
 // Null after an error.
 SCRIPTENGINE_COLD inline RoutineForm* Compiler::FormOfRoutine(const Node& routine) {
   if (routine.ChildCount() > kMostSlots / 2) {
-    return unit_.Error(routine, Join("a routine has at most ", kMostSlots / 2, " parameters")), nullptr;
+    unit_.Error(routine, Join("a routine has at most ", kMostSlots / 2, " parameters"));
+    return nullptr;
   }
   RoutineForm* form = unit_.Retained(unit_.runtime.heap.New<RoutineForm>(unit_.runtime.heap.GetMemory()));
   bool sound = form != nullptr;
@@ -164,19 +165,18 @@ SCRIPTENGINE_COLD inline Term Compiler::Repeat(const Node& call) {
   if (target.kind == Term::Kind::Unknown) return Term::Of(Term::Kind::Nothing, call);
   if (target.kind == Term::Kind::Broken) return {};
   if (target.kind != Term::Kind::Label && target.kind != Term::Kind::Script) {
-    return arguments_.Refuse(target, {call, 1},
-                             Join("expected a label or routine, but got ", arguments_.Describe(target))),
-           Term();
+    arguments_.Refuse(target, {call, 1}, Join("expected a label or routine, but got ", arguments_.Describe(target)));
+    return Term();
   }
   RoutineForm* form =
       target.form ? target.form : unit_.Retained(unit_.runtime.heap.New<RoutineForm>(unit_.runtime.heap.GetMemory()));
   if (!form) return {};
   const bool takesRound = !form->parameters.empty();
   if (takesRound && form->parameters[0]->kind != TypeKind::Number) {
-    return arguments_.Refuse(target, {call, 1},
-                             Join("the first parameter of ", arguments_.Describe(target),
-                                  " must be a number, to take that of the round")),
-           Term();
+    arguments_.Refuse(
+        target, {call, 1},
+        Join("the first parameter of ", arguments_.Describe(target), " must be a number, to take that of the round"));
+    return Term();
   }
   const std::size_t more = form->parameters.size() - takesRound;
   if (call.ChildCount() - 2 != more) {

@@ -92,7 +92,11 @@ class Script final : public EntryPoint {
     const RunScope scope(owner, link);
     if (SCRIPTENGINE_UNLIKELY(!scope)) return AddFrameAt(start);
     CopyValue(state.last, NoResultYet());
-    prepare() ? RunFrom(link, start) : AddFrameAt(start);
+    if (prepare()) {
+      RunFrom(link, start);
+    } else {
+      AddFrameAt(start);
+    }
     if (SCRIPTENGINE_UNLIKELY(!scope || run.next.script || run.parts || run.depth != 0))
       DriveOn(owner, link, run, first);
     TakeLastResult(state, lastResult);
@@ -195,7 +199,8 @@ inline void StoreArgument(Runtime& runtime, const Type& given, const Slot* slots
 inline Slot ResultOf(Runtime& runtime, const Value& last, const Type& type) {
   Slot slots[2] = {};
   if (!FromValue(runtime, last, type, Rules::Stack, slots)) {
-    return runtime.Fail(Join("the last result: ", MismatchText(runtime, last, type))), 0;
+    runtime.Fail(Join("the last result: ", MismatchText(runtime, last, type)));
+    return 0;
   }
   if (type.IsString()) return ToSlot(runtime.NewText(TextIn(slots)));
   return type.kind == TypeKind::Object ? ReturnObject(runtime, FromSlot<const void*>(*slots), type) : *slots;

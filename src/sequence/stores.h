@@ -56,8 +56,10 @@ class Stores {
                         Join("expected a variable or buffer, but got ", arguments_.Describe(term),
                              forgotAddress ? "; a variable is registered by its address, with &" : ""));
     }
-    if (writes && region.readOnly)
-      return arguments_.Refuse(term, use, Join(Quote(unit_.syntax.Spelling(*term.node)), " is read-only")), Region();
+    if (writes && region.readOnly) {
+      arguments_.Refuse(term, use, Join(Quote(unit_.syntax.Spelling(*term.node)), " is read-only"));
+      return Region();
+    }
     code_.pending.push_back(region.address);
     code_.pending.push_back(region.room);
     return region;
@@ -110,7 +112,8 @@ class Stores {
         value = Arguments::IsText(value) ? arguments_.AsOwnText(value, use) : arguments_.AsValue(value, use);
       }
     } else if (value.kind != Term::Kind::Computed && value.kind != Term::Kind::Broken) {
-      return arguments_.Refuse(term, use, Join("there is no single value in ", arguments_.Describe(term))), Term();
+      arguments_.Refuse(term, use, Join("there is no single value in ", arguments_.Describe(term)));
+      return Term();
     }
     value.node = &use.call;
     return value;
@@ -142,7 +145,10 @@ class Stores {
     if (base.address.IsConstant() && base.room.IsConstant() && bytes.IsConstant() && base.room.bits != kUnknownExtent) {
       const auto offset = FromSlot<std::int64_t>(bytes.bits);
       const auto size = static_cast<std::size_t>(base.room.bits);
-      if (!OffsetIsInside(offset, size)) return unit_.Error(call, OffsetProblem(offset, size)), Term();
+      if (!OffsetIsInside(offset, size)) {
+        unit_.Error(call, OffsetProblem(offset, size));
+        return Term();
+      }
       room = Constant(size - static_cast<std::size_t>(offset));
     } else {
       room = code_.Call<CheckOffset>(base.address, base.room, bytes);

@@ -42,7 +42,10 @@ inline EntryPoint* FindNamed(Runtime& runtime, const CompiledScript& from, Strin
   Value target = runtime.heap.RawGet(from.environment, Value::Of(Tag::String, name));
   if (target.IsNil()) {
     const Result<Value> found = runtime.heap.Lookup(from.environment, name->View());
-    if (!found) return runtime.Fail(found.Propagate()), nullptr;
+    if (!found) {
+      runtime.Fail(found.Propagate());
+      return nullptr;
+    }
     target = *found;
   }
   if (RoleOf(target) == Role::EntryPoint) return static_cast<EntryPoint*>(target.object);
@@ -82,7 +85,11 @@ inline TypedFunction* PushNamedAs(Runtime& runtime, const CompiledScript& from, 
   if (!named || !named->script->TargetFor(named->Name(), wanted).start.script) return nullptr;
   const Heap::Pin pin(runtime.heap, named->AsValue());
   EntryPoint* function = named->script->EntryPointFor(named->Name(), wanted);
-  function ? void(runtime.Push(function->AsValue())) : runtime.OutOfMemory();
+  if (function) {
+    runtime.Push(function->AsValue());
+  } else {
+    runtime.OutOfMemory();
+  }
   return function;
 }
 

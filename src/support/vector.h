@@ -157,10 +157,14 @@ class Vector : public VectorStorage {
   SCRIPTENGINE_NOINLINE void resize(std::size_t count, T item) {
     Resize(count, [&](T* place) { new (place) T(item); });
   }
-  void assign(std::size_t count, T item) { clear(), resize(count, std::move(item)); }
+  void assign(std::size_t count, T item) {
+    clear();
+    resize(count, std::move(item));
+  }
   template <class Iterator, class = IfIterator<Iterator>>
   void assign(Iterator first, Iterator last) {
-    clear(), Append(first, last);
+    clear();
+    Append(first, last);
   }
 
   T* insert(const T* place, T item) {
@@ -244,7 +248,11 @@ class Vector : public VectorStorage {
 
   template <class Construct>
   void Resize(std::size_t count, const Construct& construct) {
-    count <= size() ? Truncate(begin() + count) : Extend(count - size(), construct);
+    if (count <= size()) {
+      Truncate(begin() + count);
+    } else {
+      Extend(count - size(), construct);
+    }
   }
 
   template <class Iterator>

@@ -92,7 +92,9 @@ SCRIPTENGINE_API Table* Heap::NewTable(std::size_t elements, std::size_t fields)
   if (elements > 0) return Resize(table, elements, fields) ? table : nullptr;
   const std::size_t count = NodesFor(fields);
   void* nodes = AllocateBytes(count * sizeof(TableNode));
-  return nodes ? (StartNodes(*table, nodes, count), table) : nullptr;
+  if (!nodes) return nullptr;
+  StartNodes(*table, nodes, count);
+  return table;
 }
 
 // The caller keeps the table alive, and `fields` is at least the number of keys that the array will not take.

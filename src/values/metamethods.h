@@ -158,7 +158,11 @@ inline bool ValueIsLess(Thread& thread, Value left, Value right, bool orEqual) {
 inline Value JoinTexts(Heap& heap, const Value* first, std::size_t count) {
   const auto each = [first, count](auto use) {
     for (const Value* value = first; value != first + count; ++value) {
-      value->IsNumber() ? use(NumberText(*value).View()) : use(AsString(*value)->View());
+      if (value->IsNumber()) {
+        use(NumberText(*value).View());
+      } else {
+        use(AsString(*value)->View());
+      }
     }
   };
   std::uint64_t total = 0;

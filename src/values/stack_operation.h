@@ -134,7 +134,10 @@ inline bool PushNewObject(Thread& thread, Tag tag, Object* object) {
   if (!object) heap.calls.RecordExhausted();
   heap.Push(thread, object ? Value::Of(tag, object) : Value());
   const bool pushed = object && thread.GetTop() > before;
-  if (SCRIPTENGINE_UNLIKELY(heap.calls.Failing())) return heap.calls.Settle(), pushed;
+  if (SCRIPTENGINE_UNLIKELY(heap.calls.Failing())) {
+    heap.calls.Settle();
+    return pushed;
+  }
   StepKeeping(thread, Value::Of(tag, object));
   return pushed;
 }

@@ -12,12 +12,12 @@ struct Observed {
   std::string errors;
 };
 
-Observed Observe(Kind kind, std::uint64_t seed) {
+Observed Observe(Kind kind, std::uint64_t seed, jit::Optimisations optimisations = {}) {
   Random random(~seed);
   Options options;
   if (random.OneIn(2)) options.budget = random.OneIn(2) ? 1 + random.Below(30) : 100000;
   if (random.OneIn(8)) options.limits.callDepth = 1;
-  Rig rig(kind, options);
+  Rig rig(kind, options, optimisations);
   // Static memory lies near the code, and the stack near the run state. Each is addressed in its own way.
   static World nearCode;
   World nearState;
@@ -62,6 +62,17 @@ TEST_CASE("the JIT agrees with the interpreter on seeded programs") {
   }
   for (const char* cause : {"by zero", "out of range", "budget", "callDepth", "host failed", "host threw"}) {
     CHECK_MESSAGE(errors.find(cause) != std::string::npos, "no program failed with: ", std::string(cause));
+  }
+}
+
+TEST_CASE("the JIT agrees with the interpreter without each of its optimisations") {
+  for (std::uint64_t seed = 0; seed < std::uint64_t{5} * jit::kOptimisationCount; ++seed) {
+    CAPTURE(seed);
+    const auto optimisation = static_cast<jit::Optimisation>(seed % jit::kOptimisationCount);
+    const Observed expected = Observe(Kind::Interpreter, seed);
+    const Observed actual = Observe(Kind::Jit, seed, jit::Optimisations().Without(optimisation));
+    REQUIRE(actual.errors == expected.errors);
+    REQUIRE(actual.log == expected.log);
   }
 }
 

@@ -34,6 +34,13 @@ constexpr Kind kKinds[] = {Kind::Interpreter, Kind::Jit, Kind::CatchingJit};
 std::unique_ptr<Executor> MakeExecutor(Kind kind, Runtime& runtime, jit::Optimisations optimisations);
 const void* HandlerOf(interpreter::Opcode opcode);
 
+// The builder that the writer of a routine gets.
+struct RoutineBuilder : Builder {
+  RoutineBuilder(Body& body, Routine& written) : Builder(body), routine(written) {}
+
+  Routine& routine;
+};
+
 // Its one source file is all line ends, so a position is a line number.
 class WrittenProgram final : public Program {
  public:
@@ -56,7 +63,7 @@ class WrittenProgram final : public Program {
   Routine& operator[](std::size_t index) { return routines_[index]; }
 
   bool Build(Routine& routine, Body& body) override {
-    Builder builder(body);
+    RoutineBuilder builder(body, routine);
     builder.At(1);
     writers_[routine.index](builder);
     return true;

@@ -1,7 +1,9 @@
-// Each optimisation of the JIT: that it shows in the listing, and that the code still gives the right answers.
-// That none of them changes what any program does is the job of comparison_test.cpp.
+// Each optimisation of the JIT, against the same routine with that one switched off: that it makes the code better in
+// the way that it should, and that both give the right answers. tests/ir/comparison_test.cpp checks on random programs
+// that none changes what a program does.
 #include <algorithm>
 #include <climits>
+#include <memory>
 #include <sstream>
 
 #include "ir/liveness.h"
@@ -23,9 +25,17 @@ const char* const kPoll = kArm ? "add x15, sp" : kX64 ? "cmp rsp" : "cmp esp";
 const char* const kConditionalMove = kArm ? "csel" : "cmov";
 const char* const kOpenFrame = kArm ? "stp" : "push";
 
+using jit::Optimisation;
+
 class Sample : public TwoInts {
  public:
-  explicit Sample(const Writer& write, Options settings = {}) : TwoInts(Kind::Jit, write, std::move(settings)) {}
+  explicit Sample(const Writer& write, Options settings = {}, jit::Optimisations optimisations = {})
+      : TwoInts(Kind::Jit, write, std::move(settings), optimisations), write_(write) {}
+
+  // The same routine without that optimisation.
+  std::unique_ptr<Sample> Without(Optimisation optimisation) const {
+    return std::make_unique<Sample>(write_, options, jit::Optimisations().Without(optimisation));
+  }
 
   std::string Listing() { return executor->Disassemble(routine); }
 
@@ -36,7 +46,31 @@ class Sample : public TwoInts {
     for (std::string line; std::getline(lines, line);) count += line.rfind(start, 0) == 0;
     return count;
   }
+
+  // How many operands are in memory.
+  std::ptrdiff_t Accesses() {
+    const std::string listing = Listing();
+    return std::count(listing.begin(), listing.end(), '[');
+  }
+
+  // How many jumps lead to a label at which a plain jump stands.
+  int JumpsToJumps() {
+    const std::string listing = Listing();
+    std::istringstream lines(listing);
+    int count = 0;
+    for (std::string line; std::getline(lines, line);) {
+      const std::size_t target = line.find(" L");
+      if (target != line.npos) count += listing.find(line.substr(target + 1) + ":\n" + kJump) != listing.npos;
+    }
+    return count;
+  }
+
+ private:
+  Writer write_;
 };
+
+// The routine that a builder is writing the body of. A recursion calls the one of its own sample.
+Routine& Self(Builder& code) { return static_cast<RoutineBuilder&>(code).routine; }
 
 void MixOfRounds(Builder& code, Operand count, Operand) {
   const Operand sum = Variable(code, 0);
@@ -46,10 +80,10 @@ void MixOfRounds(Builder& code, Operand count, Operand) {
 
 TEST_CASE("register allocation: a loop's variables stay out of memory") {
   Sample sample(MixOfRounds);
-  const std::string listing = sample.Listing();
-  const std::size_t first = listing.find(kArm ? "eor w" : "xor ", listing.find("L0:"));
-  REQUIRE(first != std::string::npos);
-  CHECK(listing.substr(first, listing.find("cmp", first) - first).find('[') == std::string::npos);
+  const auto inMemory = sample.Without(Optimisation::RegisterAllocation);
+  // Each of the four unrolled rounds uses its variables several times.
+  CHECK(inMemory->Accesses() - sample.Accesses() >= 4 * 4);
+  CHECK((*inMemory)(7) == 7);
   CHECK(sample(7) == 7);
 }
 
@@ -82,6 +116,7 @@ TEST_CASE("liveness: a value is kept round a loop only if a later round may read
 TEST_CASE("unrolling: four rounds share a poll, and the loop may end after any of them") {
   Sample sample(MixOfRounds);
   CHECK(sample.Uses("cmp") == 4 + 1);
+  CHECK(sample.Without(Optimisation::Unrolling)->Uses("cmp") == 1 + 1);
   CHECK(sample.Uses(kPoll) == 1);
   for (int count = 1, sum = 0; count < 12; sum ^= count++) CHECK(sample(count) == sum);
 }
@@ -159,6 +194,7 @@ TEST_CASE("conditional move: a branch round one cheap assignment is no branch") 
       code.Return(code.Binary(Operator::Or, value, code.Binary(Operator::And, value, value)));
     });
     CHECK(sample.Uses(kConditionalMove) == 1);
+    CHECK(sample.Without(Optimisation::ConditionalMove)->Uses(kConditionalMove) == 0);
     for (const int value : {-7, 5, 9}) {
       CHECK(sample(value, 5) == (Evaluate(condition, Scalar::I32, ToSlot(value), 5) ? value : value - 5));
     }
@@ -174,17 +210,19 @@ TEST_CASE("compare-and-branch fusion and branch inversion: one comparison, and n
     code.Bind(less);
     code.Return(Constant(1));
     code.Bind(other);
-    code.Return(Constant(2));
+    code.Return(right);
   });
-  CHECK(sample.Uses("cmp") == 1);
   CHECK(sample.Uses(kArm ? "cset" : "set") == 0);
+  CHECK(sample.Without(Optimisation::BranchFusion)->Uses(kArm ? "cset" : "set") == 1);
   CHECK(sample.Uses(kJump) == 0);
+  CHECK(sample.Without(Optimisation::BranchInversion)->Uses(kJump) == 1);
   CHECK(sample(1, 2) == 1);
   CHECK(sample(2, 2) == 2);
 }
 
-TEST_CASE("jump threading: no jump leads to a jump, or to the return of a constant") {
-  Sample sample([](Builder& code, Operand outer, Operand inner) {
+// One arm of an inner `if` does nothing but jump to the end, which returns a constant or the first argument.
+Sample::Writer NestedBranches(bool endsInConstant) {
+  return [endsInConstant](Builder& code, Operand outer, Operand inner) {
     const LabelId otherwise = code.NewLabel();
     const LabelId skipped = code.NewLabel();
     const LabelId end = code.NewLabel();
@@ -196,18 +234,24 @@ TEST_CASE("jump threading: no jump leads to a jump, or to the return of a consta
     code.Bind(otherwise);
     code.Return(Constant(2));
     code.Bind(end);
-    code.Return(Constant(3));
-  });
-  CHECK(sample.Listing().find(" L1\n") == std::string::npos);
-  CHECK(sample.Uses(kJump) == 0);
-  CHECK(sample(1, 1) == 1);
-  CHECK(sample(0, 1) == 2);
-  CHECK(sample(1, 0) == 3);
+    code.Return(endsInConstant ? Constant(3) : outer);
+  };
 }
 
-std::ptrdiff_t Accesses(Sample& sample) {
-  const std::string listing = sample.Listing();
-  return std::count(listing.begin(), listing.end(), '[');
+TEST_CASE("jump threading: no jump leads to a jump") {
+  Sample sample(NestedBranches(false));
+  CHECK(sample.JumpsToJumps() == 0);
+  CHECK(sample.Without(Optimisation::JumpThreading)->JumpsToJumps() == 1);
+  CHECK(sample(1, 1) == 1);
+  CHECK(sample(0, 1) == 2);
+  CHECK(sample(9, 0) == 9);
+}
+
+TEST_CASE("return copying: no jump leads to the return of a constant") {
+  Sample sample(NestedBranches(true));
+  CHECK(sample.Uses(kJump) == 0);
+  CHECK(sample.Without(Optimisation::ReturnCopying)->Uses(kJump) == 1);
+  CHECK(sample(9, 0) == 3);
 }
 
 TEST_CASE("load reuse: what has just been stored is not loaded, but its neighbour is") {
@@ -220,7 +264,9 @@ TEST_CASE("load reuse: what has just been stored is not loaded, but its neighbou
   };
   Sample same(storeThenLoad(0));
   Sample neighbour(storeThenLoad(sizeof(int)));
-  if (sizeof(void*) == 8) CHECK(Accesses(same) == Accesses(neighbour) - 1);
+  // On x86-32 the value may be read from its slot instead.
+  if (sizeof(void*) == 8) CHECK(same.Accesses() == same.Without(Optimisation::LoadReuse)->Accesses() - 1);
+  CHECK(neighbour.Accesses() == neighbour.Without(Optimisation::LoadReuse)->Accesses());
   CHECK(same(7) == 7);
   CHECK(cells[0] == 7);
   CHECK(neighbour(8) == 100);
@@ -243,7 +289,9 @@ TEST_CASE("load reuse: a chain of tests of one place loads it once") {
   };
   Sample same(chain(0));
   Sample neighbour(chain(sizeof(int)));
-  if (sizeof(void*) == 8) CHECK(Accesses(same) == Accesses(neighbour) - 1);
+  // On x86-32 the value may be read from its slot instead.
+  if (sizeof(void*) == 8) CHECK(same.Accesses() == same.Without(Optimisation::LoadReuse)->Accesses() - 1);
+  CHECK(neighbour.Accesses() == neighbour.Without(Optimisation::LoadReuse)->Accesses());
   for (const int value : {1, 2, 3}) {
     cells[0] = value;
     CHECK(same(0) == (value < 3 ? 10 * value : -1));
@@ -296,6 +344,7 @@ TEST_CASE("base hoisting: two loops' accesses share one address, put in a regist
   Sample constant(sumOfSums(false));
   Sample byHand(sumOfSums(true));
   CHECK((constant.Uses("") == byHand.Uses("")) == (sizeof(void*) == 8));
+  CHECK(constant.Without(Optimisation::BaseHoisting)->Uses("") != byHand.Uses(""));
   CHECK(constant(3) == 4 * (5 + 6 + 7));
 }
 
@@ -345,6 +394,8 @@ TEST_CASE("seldom code last: it lies after the return, and the common path takes
   const std::string listing = sample.Listing();
   CHECK(listing.find("ret") < listing.find(std::string("\n") + kCall + " "));
   CHECK(listing.find("ret") < listing.find(std::string("\n") + kJump));
+  const std::string inOrder = sample.Without(Optimisation::SeldomCodeLast)->Listing();
+  CHECK(inOrder.find("ret") > inOrder.find(std::string("\n") + kCall + " "));
   CHECK(sample(5, 100) == 105);
   CHECK(sample(-5, 100) == 205);
 }
@@ -380,16 +431,21 @@ TEST_CASE("seldom code last: a host function that it calls sees the right call d
 }
 
 TEST_CASE("early return and direct calls: a recursion's base case makes no frame, and it calls itself by label") {
-  Sample sample([&sample](Builder& code, Operand number, Operand) {
+  Sample sample([](Builder& code, Operand number, Operand) {
     const LabelId recurse = code.NewLabel();
     code.Branch(Condition::Greater, number, Constant(1), recurse);
     code.Return(Constant(1));
     code.Bind(recurse);
     const Operand arguments[] = {code.Binary(Operator::Subtract, number, Constant(1)), Constant(0)};
-    code.Return(code.Binary(Operator::Multiply, code.Call(sample.routine, Scalar::I32, arguments, 2), number));
+    code.Return(code.Binary(Operator::Multiply, code.Call(Self(code), Scalar::I32, arguments, 2), number));
   });
   CHECK(sample.Listing().find("ret") < sample.Listing().find(kOpenFrame));
   CHECK(sample.Uses(kCall + std::string(" L")) == 1);
+  const std::string late = sample.Without(Optimisation::EarlyReturn)->Listing();
+  CHECK(late.find("ret") > late.find(kOpenFrame));
+  const auto throughCell = sample.Without(Optimisation::DirectCalls);
+  CHECK(throughCell->Uses(kCall + std::string(" L")) == 0);
+  CHECK((*throughCell)(5) == 120);
   CHECK(sample(5) == 120);
 }
 
@@ -397,20 +453,21 @@ TEST_CASE("depth merging: calls in a row count the depth down once, and it is gi
   Options options;
   options.limits.callDepth = 9;
   Sample sample(
-      [&sample](Builder& code, Operand number, Operand) {
+      [](Builder& code, Operand number, Operand) {
         const LabelId recurse = code.NewLabel();
         code.Branch(Condition::Greater, number, Constant(1), recurse);
         code.Return(number);
         code.Bind(recurse);
         const auto before = [&](int steps) {
           const Operand arguments[] = {code.Binary(Operator::Subtract, number, Constant(steps)), Constant(0)};
-          return code.Call(sample.routine, Scalar::I32, arguments, 2);
+          return code.Call(Self(code), Scalar::I32, arguments, 2);
         };
         const Operand first = before(2);
         code.Return(code.Binary(Operator::Add, first, before(1)));
       },
       options);
   CHECK(sample.Uses(kArm ? "subs" : "js") == 1);
+  CHECK(sample.Without(Optimisation::DepthMerging)->Uses(kArm ? "subs" : "js") == 2);
   CHECK(sample(10) == 55);
   CHECK(sample.state.depthLeft == 9);
   CHECK_FALSE(sample.Run(sample.routine, {11, 0}));
@@ -419,7 +476,14 @@ TEST_CASE("depth merging: calls in a row count the depth down once, and it is gi
 TEST_CASE("leaves and result forwarding: a sum is one instruction, and C can call it") {
   Sample sample(
       [](Builder& code, Operand left, Operand right) { code.Return(code.Binary(Operator::Add, left, right)); });
-  if (sizeof(void*) == 8) CHECK(sample.Uses("mov") + sample.Uses(kOpenFrame) == 0);
+  if (sizeof(void*) == 8) {
+    CHECK(sample.Uses("mov") + sample.Uses(kOpenFrame) == 0);
+    CHECK(sample.Without(Optimisation::FramelessLeaves)->Uses(kOpenFrame) == 1);
+  }
+  if (kX64) {
+    CHECK(sample.Without(Optimisation::ResultForwarding)->Uses("mov") == 1);
+    CHECK(sample.Without(Optimisation::ThreeAddressAddition)->Uses("mov") == 1);
+  }
   CHECK((sample.executor->AsLeaf(sample.routine) != nullptr));
   CHECK(sample(40, 2) == 42);
   Sample polling(MixOfRounds);
@@ -446,6 +510,7 @@ TEST_CASE("division by a constant needs no divide instruction") {
         code.Return(code.Binary(operation, value, Constant(divisor)));
       });
       CHECK(sample.Uses("idiv") == (kX64 || kArm ? 0 : 1));
+      CHECK(sample.Without(Optimisation::DivisionByReciprocal)->Uses(kArm ? "sdiv" : "idiv") == 1);
       for (const int value : {INT_MIN, -divisor, 1 - divisor, -1, 0, divisor - 1, divisor, INT_MAX}) {
         CHECK(sample(value) == (operation == Operator::Divide ? value / divisor : value % divisor));
       }
@@ -455,6 +520,7 @@ TEST_CASE("division by a constant needs no divide instruction") {
     code.Return(code.Binary(Operator::Divide, code.Convert(Scalar::U32, value), Constant(16U)));
   });
   CHECK(shifted.Uses(kArm ? "udiv" : "div") == 0);
+  CHECK(shifted.Without(Optimisation::DivisionByShift)->Uses(kArm ? "udiv" : "div") == 1);
   CHECK(shifted(-1) == 0x0FFFFFFF);
 }
 
@@ -465,6 +531,7 @@ TEST_CASE("multiplication by a small constant is a shift or an address on x86") 
       code.Return(code.Binary(Operator::Add, code.Binary(Operator::Multiply, sum, Constant(factor)), sum));
     });
     CHECK(sample.Uses("imul") == 0);
+    CHECK(sample.Without(Optimisation::MultiplicationByShift)->Uses(kArm ? "mul" : "imul") == 1);
     CHECK(sample(-7) == -14 * factor - 14);
   }
 }

@@ -2,7 +2,7 @@
 #include <filesystem>
 #include <limits>
 
-#include "runner/api_reader.h"
+#include "api/api_reader.h"
 #include "sequence/library.h"
 #include "support/files.h"
 
@@ -37,10 +37,10 @@ struct Path {
 namespace {
 
 // An engine that has read an API file.
-struct Reader : runner::ApiStore, test::Host {
+struct Reader : api::ApiStore, test::Host {
   explicit Reader(std::string_view text) : Host(Backend::Interpreter) {
-    runner::ClearGlobals(*this);
-    ok = runner::ReadApi(*this, *this, text, "game.api");
+    api::ClearGlobals(*this);
+    ok = api::ReadApi(*this, *this, text, "game.api");
   }
 
   bool ok;

@@ -41,8 +41,8 @@ Workbench::Workbench(const CommandLine& line, const std::function<void(const Dia
     detail::HostGuard guard;
     const Result<std::string> text = detail::ReadSource(line.options, guard, line.api);
     if (!text) handler(text.Error());
-    ClearGlobals(engine_);
-    ready_ = text && ReadApi(engine_, store_, *text, line.api);
+    api::ClearGlobals(engine_);
+    ready_ = text && api::ReadApi(engine_, store_, *text, line.api);
   }
 }
 
@@ -69,7 +69,7 @@ bool Workbench::ReadDeclarations(const std::string& file) {
   }
   engine_.MainStack().NewTable();
   moduleOptions_ = {engine_.MainStack().GetTop(), file};
-  return ReadApi(engine_, store_, variables, file);
+  return api::ReadApi(engine_, store_, variables, file);
 }
 
 }  // namespace runner

@@ -4,7 +4,7 @@
 #include <functional>
 #include <string>
 
-#include "api_reader.h"
+#include "api/api_reader.h"
 #include "command_line.h"
 
 namespace runner {
@@ -23,7 +23,7 @@ class Workbench {
   bool ReadDeclarations(const std::string& file);
 
   bool isApiWrong_ = false;
-  ApiStore store_;
+  api::ApiStore store_;
   scriptengine::Engine engine_;
   scriptengine::ModuleOptions moduleOptions_;
   bool ready_ = true;

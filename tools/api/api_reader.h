@@ -13,7 +13,7 @@
 #include "ScriptEngine.h"
 #include "binding/signature_text.h"
 
-namespace runner {
+namespace api {
 
 // What the stand-ins point to.
 struct ApiStore {
@@ -30,4 +30,4 @@ void ClearGlobals(scriptengine::Engine& engine);
 // Each wrong line goes to the engine's handler. The store must outlive the engine.
 bool ReadApi(scriptengine::Engine& engine, ApiStore& store, std::string_view text, std::string_view name);
 
-}  // namespace runner
+}  // namespace api

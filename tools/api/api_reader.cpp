@@ -1,11 +1,11 @@
 // Reads an API file line by line. It takes several passes, so a line may name a type that is declared below it.
-#include "api_reader.h"
+#include "api/api_reader.h"
 
 #include <algorithm>
 #include <set>
 #include <type_traits>
 
-#include "api_types.h"
+#include "api/api_types.h"
 #include "binding/offered_values.h"
 #include "binding/type_registry.h"
 #include "sequence/builtin.h"
@@ -13,7 +13,7 @@
 #include "support/compile_log.h"
 #include "values/stack_access.h"
 
-namespace runner {
+namespace api {
 namespace {
 
 using namespace scriptengine::detail;
@@ -244,7 +244,7 @@ class LineReader : public ApiTypeReader {
     Offer offer;
     offer.callee = callee;
     offer.variadicCompiler = &GetVariadicCompiler();
-    return Value::Of(Tag::Function, AdoptFunction(runtime_, offer));
+    return Value::Of(Tag::Function, NewHostFunction(runtime_, offer));
   }
 
   Value ReadConstant() {
@@ -292,7 +292,7 @@ class LineReader : public ApiTypeReader {
     }
     void* bytes = store_.variables.emplace_back(std::calloc(std::max<std::size_t>(type->size, 1), 1), std::free).get();
     return Value::Of(Tag::Userdata,
-                     bytes ? AdoptVariable(heap_, {Offer::Kind::Variable, readOnly, type, ToSlot(bytes)}) : nullptr);
+                     bytes ? NewHostVariable(heap_, {Offer::Kind::Variable, readOnly, type, ToSlot(bytes)}) : nullptr);
   }
 
   Value ReadBuffer() {
@@ -353,4 +353,4 @@ bool ReadApi(scriptengine::Engine& engine, ApiStore& store, std::string_view tex
   return !log.Failed();
 }
 
-}  // namespace runner
+}  // namespace api

@@ -10,10 +10,10 @@
 #include <string_view>
 #include <vector>
 
-#include "api_reader.h"
+#include "api/api_reader.h"
 #include "support/real_reader.h"
 
-namespace runner {
+namespace api {
 
 namespace detail = scriptengine::detail;
 
@@ -187,4 +187,4 @@ class ApiTypeReader : public detail::SignatureReader {
   int depth_ = 0;
 };
 
-}  // namespace runner
+}  // namespace api
