@@ -76,6 +76,15 @@
 #define SCRIPTENGINE_API inline
 #endif
 
+// The header is compiled by every host, so the amount of code that a compiler makes of it matters as much as its speed.
+//
+// NOINLINE is for a function that a compiler would otherwise copy into its callers, to no gain. Either it has many
+// callers, and the copies cost build time; or it is the rare path of a hot function; or its caller recurses, and its
+// variables would enlarge each frame. A function that neither GCC nor Clang inlines at -O2 gets no mark.
+//
+// COLD is for code that runs seldom, such as the wording of an error. It is also compiled for size.
+//
+// ALWAYS_INLINE is for the few functions on the path of each call between the host and a script, where bench/ shows it.
 #if defined(__GNUC__)
 #define SCRIPTENGINE_NOINLINE __attribute__((noinline))
 #define SCRIPTENGINE_COLD __attribute__((noinline, cold))
@@ -5383,7 +5392,7 @@ SCRIPTENGINE_API void Collector::ScanTable(Table* table) {
   }
 }
 
-SCRIPTENGINE_NOINLINE SCRIPTENGINE_API void Collector::ScanThread(Thread& thread) {
+SCRIPTENGINE_API void Collector::ScanThread(Thread& thread) {
   Mark(thread.globals);
   Mark(thread.face);
   for (const Value* slot = thread.base; slot != thread.top; ++slot) Mark(*slot);
@@ -5932,7 +5941,7 @@ Ordering OrderingOf(T left, T right) {
   return left < right ? Ordering::Less : left > right ? Ordering::Greater : Ordering::Unordered;
 }
 
-SCRIPTENGINE_NOINLINE inline Ordering CompareWithLargeUnsigned(const Value& left, const Value& right) {
+inline Ordering CompareWithLargeUnsigned(const Value& left, const Value& right) {
   const Ordering rounded = OrderingOf(RealOf(left), RealOf(right));
   if (rounded != Ordering::Equal) return rounded;
   // Both are whole, and from just under 2 to the 63rd up to 2 to the 64th.
@@ -6364,7 +6373,7 @@ SCRIPTENGINE_API bool Heap::Resize(Table* table, std::size_t elements, std::size
   return true;
 }
 
-SCRIPTENGINE_NOINLINE SCRIPTENGINE_API bool Heap::GrowAndSet(Table* table, Value key, Value value) {
+SCRIPTENGINE_API bool Heap::GrowAndSet(Table* table, Value key, Value value) {
   KeyCensus census;
   census.Count(key);
   std::size_t fields = 1;
@@ -6493,7 +6502,7 @@ SCRIPTENGINE_API void Heap::PushNils(Thread& thread, std::size_t count) {
   if (count > 0 && GrowOrBorrow(thread, count)) thread.top = std::uninitialized_fill_n(thread.top, count, Value());
 }
 
-SCRIPTENGINE_NOINLINE SCRIPTENGINE_API Thread* Heap::MakeFace(Thread& run) {
+SCRIPTENGINE_API Thread* Heap::MakeFace(Thread& run) {
   const Pin pin(*this, Value::Of(Tag::Thread, &run));
   run.face = NewThread();
   if (run.face) run.face->globals = run.globals;
@@ -6598,7 +6607,7 @@ SCRIPTENGINE_COLD SCRIPTENGINE_API void StackCalls::ReportIfOutside() {
 }
 
 // Checks an unusual call. If the slot holds an object with __call, it puts that handler in front.
-SCRIPTENGINE_NOINLINE SCRIPTENGINE_API bool StackCalls::PrepareCall(Thread& thread, std::ptrdiff_t slot) {
+SCRIPTENGINE_API bool StackCalls::PrepareCall(Thread& thread, std::ptrdiff_t slot) {
   if (fault_) return false;
   if (heap_.GetMemory().InAllocator()) {
     Record(Fail(ErrorKind::Usage, "Call: the engine cannot call a function from inside its allocator"));
@@ -7123,8 +7132,7 @@ inline Value NameAsKey(Heap& heap, std::string_view name, std::uint32_t hash) {
 }
 
 // Searches on from a table that lacks the name, as long as __index is a table; that needs no string for the name.
-SCRIPTENGINE_NOINLINE inline void PushInheritedField(Thread& thread, int index, Table* table, std::string_view name,
-                                                     std::uint32_t hash) {
+inline void PushInheritedField(Thread& thread, int index, Table* table, std::string_view name, std::uint32_t hash) {
   Heap& heap = *thread.heap;
   for (int step = 1; table && step < kLongestHandlerChain; ++step) {
     const Value* handler = heap.HandlerIn(table->metatable, Metamethod::Index);
@@ -7139,7 +7147,7 @@ SCRIPTENGINE_NOINLINE inline void PushInheritedField(Thread& thread, int index, 
   StepKeeping(thread);
 }
 
-SCRIPTENGINE_NOINLINE inline void AssignField(Thread& thread, int index, std::string_view name, std::uint32_t hash) {
+inline void AssignField(Thread& thread, int index, std::string_view name, std::uint32_t hash) {
   const StackOperation operation(thread, "SetField");
   if (!operation.Has(1)) return;
   Heap& heap = *thread.heap;
@@ -7212,7 +7220,7 @@ SCRIPTENGINE_API void Stack::RawGetI(int index, std::int64_t key) {
   RawGetISlowly(index, key);
 }
 
-SCRIPTENGINE_NOINLINE SCRIPTENGINE_API void Stack::RawGetISlowly(int index, std::int64_t key) {
+SCRIPTENGINE_API void Stack::RawGetISlowly(int index, std::int64_t key) {
   const detail::Table* table = detail::StackOperation(*this, "RawGetI").RequiredTable(index);
   detail::PushFound(detail::StackAccess::ThreadOf(*this), table ? table->FindInteger(key) : nullptr);
   heap->calls.Settle();
@@ -7454,7 +7462,7 @@ SCRIPTENGINE_COLD SCRIPTENGINE_API void Stack::PushSlowly(std::uint64_t bits, de
   detail::StackAccess::Push(*this, value);
 }
 
-SCRIPTENGINE_NOINLINE SCRIPTENGINE_API void Stack::PushValueSlowly(int index) {
+SCRIPTENGINE_API void Stack::PushValueSlowly(int index) {
   detail::StackAccess::Push(*this,
                             detail::StackOperation(*this, "PushValue").Optional(index).value_or(detail::Value()));
 }
@@ -7750,7 +7758,7 @@ inline bool CanBeShared(std::string_view name) {
 }
 
 // For two classes, or two enums.
-SCRIPTENGINE_NOINLINE inline bool SameIdentity(const Type& left, const Type& right) {
+inline bool SameIdentity(const Type& left, const Type& right) {
   if (left.Identity() == right.Identity() && left.nameHash == right.nameHash) return true;
   // The linker gives a class one descriptor in each binary. So two in one binary are two classes, whatever they are
   // called, and only across libraries does the name decide.
@@ -7763,7 +7771,7 @@ SCRIPTENGINE_NOINLINE inline bool SameIdentity(const Type& left, const Type& rig
 bool SameType(const Type& left, const Type& right);
 
 // Whether the two take and give the same slots. A std::string and a std::string_view do.
-SCRIPTENGINE_NOINLINE inline bool SameSlots(const Signature& left, const Signature& right) {
+inline bool SameSlots(const Signature& left, const Signature& right) {
   const auto same = [](const Type& a, const Type& b) { return (a.IsString() && b.IsString()) || SameType(a, b); };
   if (left.count != right.count || left.variadic != right.variadic || !same(*left.result, *right.result)) return false;
   for (std::uint32_t index = 0; index < left.count; ++index) {
@@ -7773,13 +7781,13 @@ SCRIPTENGINE_NOINLINE inline bool SameSlots(const Signature& left, const Signatu
 }
 
 // Whether a pointer to the one may be called as the other.
-SCRIPTENGINE_NOINLINE inline bool SameCode(const Signature& left, const Signature& right) {
+inline bool SameCode(const Signature& left, const Signature& right) {
   if (left.convention != right.convention || !SameSlots(left, right)) return false;
   if (!left.spelling || !right.spelling) return left.spelling == right.spelling;
   return std::strcmp(left.spelling, right.spelling) == 0;
 }
 
-SCRIPTENGINE_NOINLINE inline bool SameType(const Type& left, const Type& right) {
+inline bool SameType(const Type& left, const Type& right) {
   if (&left == &right) return true;
   if (left.kind != right.kind || left.scalar != right.scalar || left.toConst != right.toConst) return false;
   if (left.size != right.size && left.size != 0 && right.size != 0) return false;
@@ -7790,7 +7798,7 @@ SCRIPTENGINE_NOINLINE inline bool SameType(const Type& left, const Type& right) 
 }
 
 // As SameType, but an enum is only itself, and so is char.
-SCRIPTENGINE_NOINLINE inline bool ExactlySameType(const Type& left, const Type& right) {
+inline bool ExactlySameType(const Type& left, const Type& right) {
   if (!SameType(left, right)) return false;
   if (left.element) return ExactlySameType(*left.element, *right.element);
   if (left.isCharacter != right.isCharacter || left.IsEnum() != right.IsEnum()) return false;
@@ -9239,7 +9247,7 @@ class RunScope {
     return link.outer ? link.found : RunLink::Found{1, runtime.options.limits.callDepth, 0, 0, {}};
   }
 
-  SCRIPTENGINE_NOINLINE static void Nest(Runtime& runtime, RunLink& link) {
+  static void Nest(Runtime& runtime, RunLink& link) {
     link.outer = std::exchange(runtime.scope, &link);
     const int level = link.outer->outer ? link.outer->found.level + 1 : 2;
     new (&link.found) RunLink::Found{
@@ -9664,11 +9672,11 @@ SCRIPTENGINE_ALWAYS_INLINE bool Holds(Condition condition, Slot leftSlot, Slot r
   return false;
 }
 
-SCRIPTENGINE_NOINLINE inline Slot Evaluate(Operator operation, Scalar type, Slot left, Slot right) {
+inline Slot Evaluate(Operator operation, Scalar type, Slot left, Slot right) {
   return WithType(type, [&](auto zero) { return Apply<decltype(zero)>(operation, left, right); });
 }
 
-SCRIPTENGINE_NOINLINE inline bool Evaluate(Condition condition, Scalar type, Slot left, Slot right) {
+inline bool Evaluate(Condition condition, Scalar type, Slot left, Slot right) {
   return WithType(type, [&](auto zero) { return Holds<decltype(zero)>(condition, left, right); });
 }
 
@@ -9691,7 +9699,7 @@ constexpr Slot Extended(Scalar type, Slot value) {
 }
 
 // As a C++ cast. A float goes only to a float or a bool.
-SCRIPTENGINE_NOINLINE inline Slot Convert(Scalar to, Scalar from, Slot value) {
+inline Slot Convert(Scalar to, Scalar from, Slot value) {
   if (to == Scalar::Bool) return !IsZero(from, value);
   if (!IsFloat(to)) return Extended(to, Extended(from, value));
   return WithType(from, [&](auto zero) {
@@ -9765,7 +9773,7 @@ constexpr bool HoldsInteger(Scalar to, Scalar from, Slot value) {
 }
 
 // Whether this value passes. Not for a float to an integer.
-SCRIPTENGINE_NOINLINE inline bool NumberFits(Scalar to, Scalar from, Slot value) {
+inline bool NumberFits(Scalar to, Scalar from, Slot value) {
   if (AlwaysFits(to, from)) return true;
   if (!IsFloat(to)) return HoldsInteger(to, from, value);
   const double real = FromSlot<double>(value);
@@ -9797,7 +9805,7 @@ inline Scalar NaturalScalar(const Value& number) {
 }
 
 // A number as another type that has its very value. A float goes to an integer if it has no fraction.
-SCRIPTENGINE_NOINLINE inline std::optional<Slot> FitValue(Scalar to, const Value& number) {
+inline std::optional<Slot> FitValue(Scalar to, const Value& number) {
   Scalar from = CarrierOf(number);
   Slot bits = number.bits;
   if (from == Scalar::F64 && !IsFloat(to)) {
@@ -9902,7 +9910,7 @@ class Variable final : public Native {
   ~Variable() override { fields.get_allocator().memory->Release(block_, blockSize_); }
 
   // A zeroed buffer, or null if there is no memory. A hidden zero follows it, so it is always safe to read as text.
-  SCRIPTENGINE_NOINLINE static Variable* NewBuffer(Heap& heap, std::size_t size, Layout layout) {
+  static Variable* NewBuffer(Heap& heap, std::size_t size, Layout layout) {
     const std::size_t alignment = AlignmentFor(heap, size, layout);
     const std::size_t blockSize = size + 1 + (alignment > alignof(std::max_align_t) ? alignment : 0);
     void* block = heap.AllocateBytes(blockSize);
@@ -9975,7 +9983,7 @@ inline Variable* AsVariable(const Value& value) {
 }
 
 // For a value that an address may be taken from or written into. See Pointees.
-SCRIPTENGINE_NOINLINE inline void ListPointee(Runtime& runtime, const Value& value) {
+inline void ListPointee(Runtime& runtime, const Value& value) {
   Variable* buffer = AsVariable(value);
   if (!buffer) return runtime.pointees.Add(value);
   if (!buffer->owned) return;
@@ -10090,7 +10098,7 @@ inline Value ToValue(Runtime& runtime, const Type& type, Slot slot) {
 }
 
 // The number, pointer or stack value that a variable holds now, or else the variable itself.
-SCRIPTENGINE_NOINLINE inline Value ContentOf(Runtime& runtime, Variable& variable) {
+inline Value ContentOf(Runtime& runtime, Variable& variable) {
   const Layout layout = variable.Current();
   if (layout.shape == Shape::Dynamic) return variable.held;
   if (!layout.HoldsOne(TypeKind::Number) && !layout.HoldsOne(TypeKind::Pointer)) return variable.AsValue();
@@ -10374,7 +10382,7 @@ class ArgumentPlacer {
 #endif
 
 #if defined(__clang__)
-#define SCRIPTENGINE_OTHER_PROTOTYPE SCRIPTENGINE_NOINLINE __attribute__((no_sanitize("function")))
+#define SCRIPTENGINE_OTHER_PROTOTYPE __attribute__((no_sanitize("function")))
 #else
 #define SCRIPTENGINE_OTHER_PROTOTYPE SCRIPTENGINE_NOINLINE
 #endif
@@ -10594,7 +10602,7 @@ SCRIPTENGINE_API Slot RescueAddress(Runtime& runtime, Slot address, std::string_
 
 SCRIPTENGINE_API Slot ReturnText(Runtime& runtime, std::string_view text) { return ToSlot(runtime.NewText(text)); }
 
-SCRIPTENGINE_NOINLINE SCRIPTENGINE_API Slot ReturnObject(Runtime& runtime, const void* object, const Type& type) {
+SCRIPTENGINE_API Slot ReturnObject(Runtime& runtime, const void* object, const Type& type) {
   runtime.heap.StepWithoutFinalizers();
   Userdata* copy = runtime.heap.NewUserdata(type.size, type.alignment);
   if (!copy) {
@@ -10636,7 +10644,7 @@ Slot CallOutsideScript(const Callee& callee, Call&& call) {
   return result;
 }
 
-SCRIPTENGINE_NOINLINE inline Slot CallHostFunction(const Callee& callee, const Slot* arguments) {
+inline Slot CallHostFunction(const Callee& callee, const Slot* arguments) {
   return CallOutsideScript(callee, [&] { return callee.thunk(callee, arguments); });
 }
 
@@ -12546,7 +12554,7 @@ SCRIPTENGINE_ALWAYS_INLINE void TakeLastResult(RunState& state, Value& to) {
 namespace scriptengine::detail::sequence {
 
 // Takes the newest part, which is a deferred call, and makes that call. The last result stays as it is.
-SCRIPTENGINE_NOINLINE inline void RunDeferred(Runtime& runtime, RunLink& link, Activation& run) {
+inline void RunDeferred(Runtime& runtime, RunLink& link, Activation& run) {
   auto& deferred = static_cast<DeferredCall&>(*run.parts);
   const Heap::Pin pin(runtime.heap, Value::Of(Tag::Userdata, &deferred));
   run.Pop(link);
@@ -12618,7 +12626,7 @@ inline void EndPart(Runtime& runtime, RunLink& link, Activation& run) {
 }
 
 // Goes on until the run ends, fails or is suspended. `first` is the index of the run's first slot on its thread.
-SCRIPTENGINE_NOINLINE inline void DriveOn(Runtime& runtime, RunLink& link, Activation& run, std::ptrdiff_t first) {
+inline void DriveOn(Runtime& runtime, RunLink& link, Activation& run, std::ptrdiff_t first) {
   while (!runtime.state.failed) {
     if (run.suspended) return;
     if (run.next.script) {
@@ -13752,7 +13760,7 @@ SCRIPTENGINE_COLD Literal ReadFraction(std::string_view digits, bool negative) {
 }
 
 // With `asFloat`, a fraction is rounded straight to a float, as it is after an `f`.
-SCRIPTENGINE_NOINLINE inline Literal ReadAnyLiteral(std::string_view text, bool asFloat) {
+inline Literal ReadAnyLiteral(std::string_view text, bool asFloat) {
   const bool negative = text[0] == '-';
   if (negative || text[0] == '+') text.remove_prefix(1);
   if (text.empty() || (!IsDigit(text[0]) && text[0] != '.')) return {};
@@ -14325,7 +14333,7 @@ struct Unit {
   }
 
   // Whether the compile has ended, for want of memory or of native stack to go into this node.
-  SCRIPTENGINE_NOINLINE bool GivesUpAt(const Node& node) {
+  bool GivesUpAt(const Node& node) {
     if (SCRIPTENGINE_UNLIKELY(stack.IsExhausted())) log.Error(node.position, stack.Refusal());
     return log.Stopped();
   }
@@ -14345,7 +14353,7 @@ struct Unit {
   }
 
   // Text that lives as long as the code.
-  SCRIPTENGINE_NOINLINE const char* Lasting(std::string_view text) {
+  const char* Lasting(std::string_view text) {
     const String* string = Retained(runtime.heap.Intern(text));
     return string ? string->Chars() : "";
   }
@@ -14462,7 +14470,7 @@ class Names {
 
  private:
   // What the environment has under that name, by way of __index tables too. No handler is called.
-  SCRIPTENGINE_NOINLINE Value Hidden(std::string_view name) const {
+  Value Hidden(std::string_view name) const {
     constexpr int kLongestChain = 100;
     Heap& heap = unit_.runtime.heap;
     Table* table = unit_.code.environment;
@@ -15506,7 +15514,7 @@ class Emitter : public Builder, public ValueCode {
   }
 
   // Before code that may take an address from anything that the statement has named or pushed so far.
-  SCRIPTENGINE_NOINLINE void ListPointees() {
+  void ListPointees() {
     ListMentioned();
     if (pushed_ > listed_) Call<ListPushed>(Constant(pushed_ - std::exchange(listed_, pushed_)));
   }
@@ -15589,7 +15597,7 @@ class Emitter : public Builder, public ValueCode {
     return count;
   }
 
-  SCRIPTENGINE_NOINLINE void RestorePending() {
+  void RestorePending() {
     for (auto operand = pending.rbegin(); operand != pending.rend(); ++operand) {
       if (!operand->isRegister) continue;
       const Operand target = AsRegister(*operand);
@@ -15683,7 +15691,7 @@ class Arguments {
       : code_(code), unit_(code.unit), names_(names), buffers_(buffers) {}
 
   // Adds the slots of a parameter to Emitter::pending. False after an error.
-  SCRIPTENGINE_NOINLINE bool Pass(Term term, const Type& to, const Use& use) {
+  bool Pass(Term term, const Type& to, const Use& use) {
     if (term.kind == Term::Kind::Broken) return false;
     if (term.IsDynamic() || (term.kind == Term::Kind::Known && term.value.tag == Tag::Userdata)) {
       PassDynamic(term, to, use);
@@ -15740,7 +15748,7 @@ class Arguments {
 
   // A variable that holds a number or pointer, a reference to one, or a constant, as a computed value; anything else
   // as it is.
-  SCRIPTENGINE_NOINLINE Term Read(const Term& term) {
+  Term Read(const Term& term) {
     if (term.kind == Term::Kind::Unknown) return Term::Result(*term.node, *TypeOf<int>(), Constant(0));
     if (term.kind == Term::Kind::Constant) {
       const Scalar type = NaturalScalar(term.value);
@@ -16898,7 +16906,7 @@ class Compiler {
     return result;
   }
 
-  SCRIPTENGINE_NOINLINE Term CallOther(const Node& call, const Meaning& meaning, As role) {
+  Term CallOther(const Node& call, const Meaning& meaning, As role) {
     if (meaning.kind == Meaning::Kind::Builtin) return CallBuiltin(call, meaning, role);
     const Term callee = TermFor(call, meaning);
     if (callee.kind == Term::Kind::Broken || callee.kind == Term::Kind::Unknown) {
@@ -17308,7 +17316,7 @@ inline void Compiler::EnterScriptCode(const Node& call, const Term& target) {
   code_.RestorePending();
 }
 
-SCRIPTENGINE_NOINLINE inline Term Compiler::CallScriptCode(const Node& call, const Term& target, As role) {
+inline Term Compiler::CallScriptCode(const Node& call, const Term& target, As role) {
   RoutineForm* form = target.form;
   if (!form && call.ChildCount() > 0) {
     return Skip(call,
@@ -17442,7 +17450,7 @@ inline Term Compiler::CallBuiltin(const Node& call, const Meaning& meaning, As r
 }
 
 // Calls nest through these functions, so each keeps out of line what would make its frame large.
-SCRIPTENGINE_NOINLINE inline Term Compiler::CallLanguageBuiltin(const Node& call, BuiltinId id, As role) {
+inline Term Compiler::CallLanguageBuiltin(const Node& call, BuiltinId id, As role) {
   const Term nothing = Term::Of(Term::Kind::Nothing, call);
   if (id <= BuiltinId::JumpIfNotZero) {
     Transfer(call, id);
@@ -17544,7 +17552,7 @@ SCRIPTENGINE_COLD inline Term Compiler::Publish(const Node& call, const Meaning&
 }
 
 // The standard operators: inline for numbers, and through the stack for anything else.
-SCRIPTENGINE_NOINLINE inline Term Compiler::Compute(const Node& call, const Meaning& meaning, As role) {
+inline Term Compiler::Compute(const Node& call, const Meaning& meaning, As role) {
   Term operands[2] = {{}, Term::Result(call, *TypeOf<int>(), Constant(0))};
   bool sound = true;
   const Node* node = call.FirstChild();
@@ -17554,7 +17562,7 @@ SCRIPTENGINE_NOINLINE inline Term Compiler::Compute(const Node& call, const Mean
   return sound ? ComputeOn(call, meaning, role, operands) : Term();
 }
 
-SCRIPTENGINE_NOINLINE inline bool Compiler::ReadOperand(Term& term, BuiltinId id, const Use& use) {
+inline bool Compiler::ReadOperand(Term& term, BuiltinId id, const Use& use) {
   const bool testsIdentity = id == BuiltinId::Equal || id == BuiltinId::Not;
   term = arguments_.ReadNumber(term);
   const bool isValue =
@@ -17780,7 +17788,7 @@ class Parser {
   }
 
   // The arguments of a call or the elements of a list, with their brackets.
-  SCRIPTENGINE_NOINLINE bool Items(std::size_t parent, char closer, int depth) {
+  bool Items(std::size_t parent, char closer, int depth) {
     const char* open = at_++;
     if (depth >= mostDepth_ || stack_.IsExhausted()) return RefuseDepth(open);
     const bool isCall = closer == ')';
@@ -17803,7 +17811,7 @@ class Parser {
     return Close(closer, open, isCall ? "',' or ')'" : "',' or '}'");
   }
 
-  SCRIPTENGINE_NOINLINE bool Buffer(std::string_view name, int depth) {
+  bool Buffer(std::string_view name, int depth) {
     const std::size_t buffer = Add(NodeKind::Buffer, name);
     const bool allocates = *at_ == '[';
     if (allocates && !Allocator()) return false;
@@ -18507,7 +18515,7 @@ SCRIPTENGINE_ALWAYS_INLINE Slot& SlotAt(char* frame, std::uint32_t offset) {
 }
 
 // Makes the routine ready to run with its frame `offset` bytes above the cursor's. False leaves a failure pending.
-SCRIPTENGINE_NOINLINE inline bool Prepare(Cursor& cursor, Routine& routine, std::size_t offset) {
+inline bool Prepare(Cursor& cursor, Routine& routine, std::size_t offset) {
   if (!routine.code && !routine.program->executor.Translate(routine)) return false;
   Thread& thread = *cursor.thread;
   const auto used = static_cast<std::size_t>(cursor.frame - reinterpret_cast<char*>(thread.base));
@@ -18675,7 +18683,7 @@ SCRIPTENGINE_ALWAYS_INLINE const Slot* Gather(Slot* arguments, const Word* at, c
   }
 
 // Runs from the cursor to an Exit or a failure. With no cursor it gives the address of its table of handlers.
-SCRIPTENGINE_NOINLINE inline Slot Execute(Cursor* start) {
+inline Slot Execute(Cursor* start) {
 #if defined(__GNUC__)
 #define SCRIPTENGINE_HANDLER(name) &&name##Handler,
   static const void* const handlers[] = {SCRIPTENGINE_OPCODES(SCRIPTENGINE_HANDLER)};
@@ -19539,7 +19547,7 @@ class Interpreter final : public Executor {
            FrameBytesOf(routine) <= static_cast<std::size_t>(thread->top - thread->base) * kSlotBytes;
   }
 
-  SCRIPTENGINE_NOINLINE Slot MakeReadyAndRun(Routine& routine, const Slot* arguments) {
+  Slot MakeReadyAndRun(Routine& routine, const Slot* arguments) {
     if (!*idle_ && !AddThread()) {
       runtime_.OutOfMemory();
       return 0;
@@ -20952,6 +20960,9 @@ SCRIPTENGINE_COLD inline std::string TypeName(DataType type) {
   return type.IsArray() ? Join(element, "[", type.Count(), "]") : std::string(element);
 }
 
+// The same for a message about how a value is stored, to which its class makes no difference.
+SCRIPTENGINE_COLD inline std::string StorageName(DataType type) { return TypeName(type.IsArray() ? type : type.Id()); }
+
 // The type that this word stands for in every program, or Error if there is none.
 inline DataType BasicTypeNamed(std::string_view word) {
   for (const TypeInfo& type : kBasicTypes) {
@@ -21715,7 +21726,7 @@ inline bool IsNearestBound(const State& state, const ClassShape& shape, const Ty
 }
 
 // The instance for an object. A new one cannot be written to yet.
-SCRIPTENGINE_NOINLINE inline Record* InstanceFor(State& state, const HostObject& object) {
+inline Record* InstanceFor(State& state, const HostObject& object) {
   const HostTypes& types = state.runtime.types;
   const auto structFor = [&](const ClassShape& shape) {
     return HostObject(types.Upcast(*object.type, *shape.host, object.Pointer()), *shape.host);
@@ -23156,7 +23167,7 @@ inline Slot FromStackValue(State& state, Value value, DataType type, Rules rules
       return ToSlot(Wrap(state, place->address, *place->layout.type, place->readOnly));
     }
   }
-  runtime.Fail(Join(Quote(what), ": expected ", TypeName(type.Id()), ", but got ", ValueText(runtime, value)));
+  runtime.Fail(Join(Quote(what), ": expected ", StorageName(type), ", but got ", ValueText(runtime, value)));
   return 0;
 }
 
@@ -23478,8 +23489,8 @@ class Imports {
     const bool sameSize =
         declared.type.IsArray() == actual.type.IsArray() && declared.type.Count() == actual.type.Count();
     if (!sameElement || !sameSize) {
-      return Refuse(declared,
-                    Join(" is declared as ", TypeName(declared.type), ", but the host's is ", TypeName(actual.type)));
+      return Refuse(declared, Join(" is declared as ", StorageName(declared.type), ", but the host's is ",
+                                   StorageName(actual.type)));
     }
     // A constant over the host's variable is read when it is used, so it counts as one that changes.
     declared.changes = !isConstant;
@@ -24267,7 +24278,7 @@ class AccessChecker {
  public:
   explicit AccessChecker(CheckContext& context) : context_(context), names_(context.names), symbols_(context.symbols) {}
 
-  SCRIPTENGINE_NOINLINE void Check(Node& access, bool isTarget) {
+  void Check(Node& access, bool isTarget) {
     Symbol* symbol = Resolve(access, isTarget);
     if (!symbol) return;
     if (symbol->kind == Kind::Member) {
@@ -26876,7 +26887,7 @@ class StackCallCode {
     }
   }
 
-  SCRIPTENGINE_NOINLINE Operand CallAndConvert(const Node& call, std::uint32_t count) {
+  Operand CallAndConvert(const Node& call, std::uint32_t count) {
     code_.At(call.position);
     const Operand gaveResult = code_.values.Call<CallPushed>(Constant(count));
     if (call.type == TypeId::Void && code_.unit.CheckOf(*call.symbol)) {
@@ -27130,7 +27141,7 @@ class LocationCode {
   LocationCode(Emitter& emitter, ExpressionEmitter& expressions, bool runsOften)
       : code_(emitter), expressions_(expressions), runsOften_(runsOften) {}
 
-  SCRIPTENGINE_NOINLINE Location Locate(const Node& access, bool writes) {
+  Location Locate(const Node& access, bool writes) {
     Operand index = Constant(0);
     if (const Node* expression = IndexOf(access)) {
       index = expressions_.Evaluate(*expression);
@@ -27140,7 +27151,7 @@ class LocationCode {
     return Follow(access, index, writes);
   }
 
-  SCRIPTENGINE_NOINLINE Operand Read(const Location& location) {
+  Operand Read(const Location& location) {
     const Address& address = location.address;
     switch (location.kind) {
       case Location::Kind::Value: return address.base;
@@ -27308,7 +27319,7 @@ class ExpressionCode final : public ExpressionEmitter {
   }
 
   // Gives the location that it has written.
-  SCRIPTENGINE_NOINLINE Location Assignment(const Node& node) {
+  Location Assignment(const Node& node) {
     const Node& target = *node.first;
     const Node& source = *node.last;
     const std::uint32_t held = code_.roots;
@@ -27418,7 +27429,7 @@ class ExpressionCode final : public ExpressionEmitter {
   // A chain of operators on numbers. First it evaluates, from the right, the operands whose order a script could
   // notice. Then it applies the operators from the left. The other operands wait until then, so that a long sum takes
   // few registers. With `test`, the last comparison is described there and not made.
-  SCRIPTENGINE_NOINLINE Operand Combine(const Node& chain, Test* test) {
+  Operand Combine(const Node& chain, Test* test) {
     const std::size_t first = ListOperands(chain.first);
     const std::uint32_t held = code_.roots;
     for (std::size_t at = pending_.size(); at-- > first;) {
@@ -27464,7 +27475,7 @@ class ExpressionCode final : public ExpressionEmitter {
 
   // The games evaluate both sides of `&&` and `||`. Here a side is skipped only if neither side holds a call. So in
   // `a && b && F() && c`, first `c` and `F()` are evaluated, and then `a && b` as C would.
-  SCRIPTENGINE_NOINLINE Operand Logical(const Node& chain) {
+  Operand Logical(const Node& chain) {
     const Node* eager = chain.first;
     while (eager && !(eager->effects & kCalls)) eager = eager->next;
     if (eager == chain.first->next) eager = chain.first;
@@ -27709,7 +27720,7 @@ class BodyCode {
     return goesOn;
   }
 
-  SCRIPTENGINE_NOINLINE bool Chain(const Node& chain) {
+  bool Chain(const Node& chain) {
     const LabelId end = code_.NewLabel();
     bool reachesEnd = ConditionOf(*chain.last) != nullptr;
     for (const Node& arm : Children(chain)) {
@@ -27791,7 +27802,7 @@ inline Result<> BindMember(const Unit& unit, const Symbol& ofClass, Vector<Field
   if (!LiesAs(field, host)) {
     return RefuseBinding(unit, member->position,
                          Join("the member ", Quote(member->Name()), " of ", Quote(ofClass.Name()), " is ",
-                              TypeName(member->type), ", but the host's is ", TypeText(host)));
+                              StorageName(member->type), ", but the host's is ", TypeText(host)));
   }
   field.hostOffset = theirs.offset;
   field.hostType = &host;
@@ -28577,7 +28588,7 @@ class Element {
     } else if (symbol->isLocal && symbol->kind == Kind::Variable && !symbol->inMemory) {
       Refuse(" is a local that keeps no value");
     } else if (static_cast<std::uint32_t>(index) >= symbol->type.Count()) {
-      Refuse(" has no element ", index, "; it is ", TypeName(symbol->type));
+      Refuse(" has no element ", index, "; it is ", StorageName(symbol->type));
     }
   }
 
@@ -29966,7 +29977,7 @@ enum Flags : std::uint8_t {
 };
 
 // A short jump back takes two bytes. Any other gets room for a 32-bit distance, which is filled in by Link.
-SCRIPTENGINE_NOINLINE inline void JumpIf(CodeBuffer& code, unsigned flags, LabelId label) {
+inline void JumpIf(CodeBuffer& code, unsigned flags, LabelId label) {
   static constexpr char kNames[][6] = {"jb L", "jae L", "je L", "jne L", "jbe L", "ja L", "js L", "jns L",
                                        "jp L", "jnp L", "jl L", "jge L", "jle L", "jg L", "jmp L"};
   const char* name = kNames[flags - kBelow];
@@ -30335,7 +30346,7 @@ class X86Arithmetic {
     return moves_.Encode(value.IsConstant() ? moves_.Loaded(value, kSecondFloatScratch) : value);
   }
 
-  SCRIPTENGINE_NOINLINE void Combine(Inst id, const Location& to, Location left, Location right) {
+  void Combine(Inst id, const Location& to, Location left, Location right) {
     if (id != Inst::kIdSub && to.SameAs(right)) std::swap(left, right);
     if (to.SameAs(left) && (to.IsRegister() || (id != Inst::kIdImul && !right.IsMemory()))) {
       return out_.Put(id, moves_.Encode(to), Source(right));
@@ -30372,7 +30383,7 @@ class X86Arithmetic {
     moves_.Move(to, work);
   }
 
-  SCRIPTENGINE_NOINLINE void Shift(Inst id, const Location& to, const Location& value, const Location& count) {
+  void Shift(Inst id, const Location& to, const Location& value, const Location& count) {
     if (!count.IsConstant()) moves_.Loaded(count, kCx);
     const Location work = moves_.Loaded(value, WorkFor(to).reg);
     const auto mask = static_cast<std::int64_t>(8 * SizeOf(to.type) - 1);
@@ -30770,8 +30781,7 @@ void ForEachSaved(RegSet saved, Visit&& visit) {
 
 enum class Direction { Save, Restore };
 
-SCRIPTENGINE_NOINLINE inline void Exchange(Machine& machine, Direction direction, const Location& reg,
-                                           const Location& memory) {
+inline void Exchange(Machine& machine, Direction direction, const Location& reg, const Location& memory) {
   if (direction == Direction::Save) {
     machine.Move(memory, reg);
   } else {
@@ -32399,7 +32409,7 @@ class Frame {
 
   // Saves or restores the caller-saved registers that live through the call at `index`. Indexes must not go back,
   // unless `progress` is set back too.
-  SCRIPTENGINE_NOINLINE void ExchangeRoundCall(Direction direction, std::uint32_t index) {
+  void ExchangeRoundCall(Direction direction, std::uint32_t index) {
     const Vector<RegisterId>& waiting = allocation_.savedRoundCalls;
     auto& [next, held, holders] = progress;
     for (; next < waiting.size() && liveness.spans[waiting[next]].start <= ReadTime(index); ++next) {
@@ -33216,7 +33226,7 @@ class Lowering {
   }
 
   // Unrolling: several rounds in a row share one taken jump and, unless they call the host, one poll.
-  SCRIPTENGINE_NOINLINE void Unroll(std::uint32_t foot) {
+  void Unroll(std::uint32_t foot) {
     const std::uint32_t first = context_.index + 1;
     const Frame::Progress atHead = context_.frame.progress;
     for (branches_.unrolled = {&context_.body.code[foot], machine_.NewLabel()};
@@ -33395,13 +33405,12 @@ class Jit final : public Executor {
     if (optimisations_.Has(Optimisation::BaseHoisting) && !memoryWatch.IsExhausted()) HoistBases(body);
   }
 
-  SCRIPTENGINE_NOINLINE static void Lower(Machine& machine, const Body& body, Translation& translation,
-                                          const LoweringOptions& options) {
+  static void Lower(Machine& machine, const Body& body, Translation& translation, const LoweringOptions& options) {
     if (!options.memoryWatch.IsExhausted()) Lowering(machine, body, translation, options).Run();
   }
 
   // Null, with the failure pending, if it cannot be done.
-  SCRIPTENGINE_NOINLINE Translation* Generate(Routine& routine, Caller caller) {
+  Translation* Generate(Routine& routine, Caller caller) {
     Translation translation(routine, memory_);
     Translation* added = nullptr;
     const bool hadMemory = WithinSystemMemory([&] {

@@ -32,7 +32,7 @@ constexpr bool HoldsInteger(Scalar to, Scalar from, Slot value) {
 }
 
 // Whether this value passes. Not for a float to an integer.
-SCRIPTENGINE_NOINLINE inline bool NumberFits(Scalar to, Scalar from, Slot value) {
+inline bool NumberFits(Scalar to, Scalar from, Slot value) {
   if (AlwaysFits(to, from)) return true;
   if (!IsFloat(to)) return HoldsInteger(to, from, value);
   const double real = FromSlot<double>(value);
@@ -64,7 +64,7 @@ inline Scalar NaturalScalar(const Value& number) {
 }
 
 // A number as another type that has its very value. A float goes to an integer if it has no fraction.
-SCRIPTENGINE_NOINLINE inline std::optional<Slot> FitValue(Scalar to, const Value& number) {
+inline std::optional<Slot> FitValue(Scalar to, const Value& number) {
   Scalar from = CarrierOf(number);
   Slot bits = number.bits;
   if (from == Scalar::F64 && !IsFloat(to)) {

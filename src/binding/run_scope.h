@@ -49,7 +49,7 @@ class RunScope {
     return link.outer ? link.found : RunLink::Found{1, runtime.options.limits.callDepth, 0, 0, {}};
   }
 
-  SCRIPTENGINE_NOINLINE static void Nest(Runtime& runtime, RunLink& link) {
+  static void Nest(Runtime& runtime, RunLink& link) {
     link.outer = std::exchange(runtime.scope, &link);
     const int level = link.outer->outer ? link.outer->found.level + 1 : 2;
     new (&link.found) RunLink::Found{

@@ -41,7 +41,7 @@ inline bool CanBeShared(std::string_view name) {
 }
 
 // For two classes, or two enums.
-SCRIPTENGINE_NOINLINE inline bool SameIdentity(const Type& left, const Type& right) {
+inline bool SameIdentity(const Type& left, const Type& right) {
   if (left.Identity() == right.Identity() && left.nameHash == right.nameHash) return true;
   // The linker gives a class one descriptor in each binary. So two in one binary are two classes, whatever they are
   // called, and only across libraries does the name decide.
@@ -54,7 +54,7 @@ SCRIPTENGINE_NOINLINE inline bool SameIdentity(const Type& left, const Type& rig
 bool SameType(const Type& left, const Type& right);
 
 // Whether the two take and give the same slots. A std::string and a std::string_view do.
-SCRIPTENGINE_NOINLINE inline bool SameSlots(const Signature& left, const Signature& right) {
+inline bool SameSlots(const Signature& left, const Signature& right) {
   const auto same = [](const Type& a, const Type& b) { return (a.IsString() && b.IsString()) || SameType(a, b); };
   if (left.count != right.count || left.variadic != right.variadic || !same(*left.result, *right.result)) return false;
   for (std::uint32_t index = 0; index < left.count; ++index) {
@@ -64,13 +64,13 @@ SCRIPTENGINE_NOINLINE inline bool SameSlots(const Signature& left, const Signatu
 }
 
 // Whether a pointer to the one may be called as the other.
-SCRIPTENGINE_NOINLINE inline bool SameCode(const Signature& left, const Signature& right) {
+inline bool SameCode(const Signature& left, const Signature& right) {
   if (left.convention != right.convention || !SameSlots(left, right)) return false;
   if (!left.spelling || !right.spelling) return left.spelling == right.spelling;
   return std::strcmp(left.spelling, right.spelling) == 0;
 }
 
-SCRIPTENGINE_NOINLINE inline bool SameType(const Type& left, const Type& right) {
+inline bool SameType(const Type& left, const Type& right) {
   if (&left == &right) return true;
   if (left.kind != right.kind || left.scalar != right.scalar || left.toConst != right.toConst) return false;
   if (left.size != right.size && left.size != 0 && right.size != 0) return false;
@@ -81,7 +81,7 @@ SCRIPTENGINE_NOINLINE inline bool SameType(const Type& left, const Type& right) 
 }
 
 // As SameType, but an enum is only itself, and so is char.
-SCRIPTENGINE_NOINLINE inline bool ExactlySameType(const Type& left, const Type& right) {
+inline bool ExactlySameType(const Type& left, const Type& right) {
   if (!SameType(left, right)) return false;
   if (left.element) return ExactlySameType(*left.element, *right.element);
   if (left.isCharacter != right.isCharacter || left.IsEnum() != right.IsEnum()) return false;

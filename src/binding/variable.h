@@ -43,7 +43,7 @@ class Variable final : public Native {
   ~Variable() override { fields.get_allocator().memory->Release(block_, blockSize_); }
 
   // A zeroed buffer, or null if there is no memory. A hidden zero follows it, so it is always safe to read as text.
-  SCRIPTENGINE_NOINLINE static Variable* NewBuffer(Heap& heap, std::size_t size, Layout layout) {
+  static Variable* NewBuffer(Heap& heap, std::size_t size, Layout layout) {
     const std::size_t alignment = AlignmentFor(heap, size, layout);
     const std::size_t blockSize = size + 1 + (alignment > alignof(std::max_align_t) ? alignment : 0);
     void* block = heap.AllocateBytes(blockSize);
@@ -116,7 +116,7 @@ inline Variable* AsVariable(const Value& value) {
 }
 
 // For a value that an address may be taken from or written into. See Pointees.
-SCRIPTENGINE_NOINLINE inline void ListPointee(Runtime& runtime, const Value& value) {
+inline void ListPointee(Runtime& runtime, const Value& value) {
   Variable* buffer = AsVariable(value);
   if (!buffer) return runtime.pointees.Add(value);
   if (!buffer->owned) return;

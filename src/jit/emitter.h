@@ -134,8 +134,7 @@ void ForEachSaved(RegSet saved, Visit&& visit) {
 
 enum class Direction { Save, Restore };
 
-SCRIPTENGINE_NOINLINE inline void Exchange(Machine& machine, Direction direction, const Location& reg,
-                                           const Location& memory) {
+inline void Exchange(Machine& machine, Direction direction, const Location& reg, const Location& memory) {
   if (direction == Direction::Save) {
     machine.Move(memory, reg);
   } else {

@@ -87,7 +87,7 @@ class Frame {
 
   // Saves or restores the caller-saved registers that live through the call at `index`. Indexes must not go back,
   // unless `progress` is set back too.
-  SCRIPTENGINE_NOINLINE void ExchangeRoundCall(Direction direction, std::uint32_t index) {
+  void ExchangeRoundCall(Direction direction, std::uint32_t index) {
     const Vector<RegisterId>& waiting = allocation_.savedRoundCalls;
     auto& [next, held, holders] = progress;
     for (; next < waiting.size() && liveness.spans[waiting[next]].start <= ReadTime(index); ++next) {

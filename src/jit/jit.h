@@ -148,13 +148,12 @@ class Jit final : public Executor {
     if (optimisations_.Has(Optimisation::BaseHoisting) && !memoryWatch.IsExhausted()) HoistBases(body);
   }
 
-  SCRIPTENGINE_NOINLINE static void Lower(Machine& machine, const Body& body, Translation& translation,
-                                          const LoweringOptions& options) {
+  static void Lower(Machine& machine, const Body& body, Translation& translation, const LoweringOptions& options) {
     if (!options.memoryWatch.IsExhausted()) Lowering(machine, body, translation, options).Run();
   }
 
   // Null, with the failure pending, if it cannot be done.
-  SCRIPTENGINE_NOINLINE Translation* Generate(Routine& routine, Caller caller) {
+  Translation* Generate(Routine& routine, Caller caller) {
     Translation translation(routine, memory_);
     Translation* added = nullptr;
     const bool hadMemory = WithinSystemMemory([&] {

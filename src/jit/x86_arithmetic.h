@@ -101,7 +101,7 @@ class X86Arithmetic {
     return moves_.Encode(value.IsConstant() ? moves_.Loaded(value, kSecondFloatScratch) : value);
   }
 
-  SCRIPTENGINE_NOINLINE void Combine(Inst id, const Location& to, Location left, Location right) {
+  void Combine(Inst id, const Location& to, Location left, Location right) {
     if (id != Inst::kIdSub && to.SameAs(right)) std::swap(left, right);
     if (to.SameAs(left) && (to.IsRegister() || (id != Inst::kIdImul && !right.IsMemory()))) {
       return out_.Put(id, moves_.Encode(to), Source(right));
@@ -138,7 +138,7 @@ class X86Arithmetic {
     moves_.Move(to, work);
   }
 
-  SCRIPTENGINE_NOINLINE void Shift(Inst id, const Location& to, const Location& value, const Location& count) {
+  void Shift(Inst id, const Location& to, const Location& value, const Location& count) {
     if (!count.IsConstant()) moves_.Loaded(count, kCx);
     const Location work = moves_.Loaded(value, WorkFor(to).reg);
     const auto mask = static_cast<std::int64_t>(8 * SizeOf(to.type) - 1);

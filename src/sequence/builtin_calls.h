@@ -21,7 +21,7 @@ inline Term Compiler::CallBuiltin(const Node& call, const Meaning& meaning, As r
 }
 
 // Calls nest through these functions, so each keeps out of line what would make its frame large.
-SCRIPTENGINE_NOINLINE inline Term Compiler::CallLanguageBuiltin(const Node& call, BuiltinId id, As role) {
+inline Term Compiler::CallLanguageBuiltin(const Node& call, BuiltinId id, As role) {
   const Term nothing = Term::Of(Term::Kind::Nothing, call);
   if (id <= BuiltinId::JumpIfNotZero) {
     Transfer(call, id);
@@ -123,7 +123,7 @@ SCRIPTENGINE_COLD inline Term Compiler::Publish(const Node& call, const Meaning&
 }
 
 // The standard operators: inline for numbers, and through the stack for anything else.
-SCRIPTENGINE_NOINLINE inline Term Compiler::Compute(const Node& call, const Meaning& meaning, As role) {
+inline Term Compiler::Compute(const Node& call, const Meaning& meaning, As role) {
   Term operands[2] = {{}, Term::Result(call, *TypeOf<int>(), Constant(0))};
   bool sound = true;
   const Node* node = call.FirstChild();
@@ -133,7 +133,7 @@ SCRIPTENGINE_NOINLINE inline Term Compiler::Compute(const Node& call, const Mean
   return sound ? ComputeOn(call, meaning, role, operands) : Term();
 }
 
-SCRIPTENGINE_NOINLINE inline bool Compiler::ReadOperand(Term& term, BuiltinId id, const Use& use) {
+inline bool Compiler::ReadOperand(Term& term, BuiltinId id, const Use& use) {
   const bool testsIdentity = id == BuiltinId::Equal || id == BuiltinId::Not;
   term = arguments_.ReadNumber(term);
   const bool isValue =

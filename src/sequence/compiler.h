@@ -203,7 +203,7 @@ class Compiler {
     return result;
   }
 
-  SCRIPTENGINE_NOINLINE Term CallOther(const Node& call, const Meaning& meaning, As role) {
+  Term CallOther(const Node& call, const Meaning& meaning, As role) {
     if (meaning.kind == Meaning::Kind::Builtin) return CallBuiltin(call, meaning, role);
     const Term callee = TermFor(call, meaning);
     if (callee.kind == Term::Kind::Broken || callee.kind == Term::Kind::Unknown) {

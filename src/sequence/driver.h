@@ -25,7 +25,7 @@ inline void EndPart(Runtime& runtime, RunLink& link, Activation& run) {
 }
 
 // Goes on until the run ends, fails or is suspended. `first` is the index of the run's first slot on its thread.
-SCRIPTENGINE_NOINLINE inline void DriveOn(Runtime& runtime, RunLink& link, Activation& run, std::ptrdiff_t first) {
+inline void DriveOn(Runtime& runtime, RunLink& link, Activation& run, std::ptrdiff_t first) {
   while (!runtime.state.failed) {
     if (run.suspended) return;
     if (run.next.script) {

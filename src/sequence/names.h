@@ -66,7 +66,7 @@ struct Unit {
   }
 
   // Whether the compile has ended, for want of memory or of native stack to go into this node.
-  SCRIPTENGINE_NOINLINE bool GivesUpAt(const Node& node) {
+  bool GivesUpAt(const Node& node) {
     if (SCRIPTENGINE_UNLIKELY(stack.IsExhausted())) log.Error(node.position, stack.Refusal());
     return log.Stopped();
   }
@@ -86,7 +86,7 @@ struct Unit {
   }
 
   // Text that lives as long as the code.
-  SCRIPTENGINE_NOINLINE const char* Lasting(std::string_view text) {
+  const char* Lasting(std::string_view text) {
     const String* string = Retained(runtime.heap.Intern(text));
     return string ? string->Chars() : "";
   }
@@ -203,7 +203,7 @@ class Names {
 
  private:
   // What the environment has under that name, by way of __index tables too. No handler is called.
-  SCRIPTENGINE_NOINLINE Value Hidden(std::string_view name) const {
+  Value Hidden(std::string_view name) const {
     constexpr int kLongestChain = 100;
     Heap& heap = unit_.runtime.heap;
     Table* table = unit_.code.environment;

@@ -161,7 +161,7 @@ class Parser {
   }
 
   // The arguments of a call or the elements of a list, with their brackets.
-  SCRIPTENGINE_NOINLINE bool Items(std::size_t parent, char closer, int depth) {
+  bool Items(std::size_t parent, char closer, int depth) {
     const char* open = at_++;
     if (depth >= mostDepth_ || stack_.IsExhausted()) return RefuseDepth(open);
     const bool isCall = closer == ')';
@@ -184,7 +184,7 @@ class Parser {
     return Close(closer, open, isCall ? "',' or ')'" : "',' or '}'");
   }
 
-  SCRIPTENGINE_NOINLINE bool Buffer(std::string_view name, int depth) {
+  bool Buffer(std::string_view name, int depth) {
     const std::size_t buffer = Add(NodeKind::Buffer, name);
     const bool allocates = *at_ == '[';
     if (allocates && !Allocator()) return false;

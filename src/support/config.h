@@ -17,6 +17,15 @@
 #define SCRIPTENGINE_API inline
 #endif
 
+// The header is compiled by every host, so the amount of code that a compiler makes of it matters as much as its speed.
+//
+// NOINLINE is for a function that a compiler would otherwise copy into its callers, to no gain. Either it has many
+// callers, and the copies cost build time; or it is the rare path of a hot function; or its caller recurses, and its
+// variables would enlarge each frame. A function that neither GCC nor Clang inlines at -O2 gets no mark.
+//
+// COLD is for code that runs seldom, such as the wording of an error. It is also compiled for size.
+//
+// ALWAYS_INLINE is for the few functions on the path of each call between the host and a script, where bench/ shows it.
 #if defined(__GNUC__)
 #define SCRIPTENGINE_NOINLINE __attribute__((noinline))
 #define SCRIPTENGINE_COLD __attribute__((noinline, cold))

@@ -135,7 +135,7 @@ SCRIPTENGINE_API bool Heap::Resize(Table* table, std::size_t elements, std::size
   return true;
 }
 
-SCRIPTENGINE_NOINLINE SCRIPTENGINE_API bool Heap::GrowAndSet(Table* table, Value key, Value value) {
+SCRIPTENGINE_API bool Heap::GrowAndSet(Table* table, Value key, Value value) {
   KeyCensus census;
   census.Count(key);
   std::size_t fields = 1;

@@ -47,7 +47,7 @@ SCRIPTENGINE_COLD SCRIPTENGINE_API void StackCalls::ReportIfOutside() {
 }
 
 // Checks an unusual call. If the slot holds an object with __call, it puts that handler in front.
-SCRIPTENGINE_NOINLINE SCRIPTENGINE_API bool StackCalls::PrepareCall(Thread& thread, std::ptrdiff_t slot) {
+SCRIPTENGINE_API bool StackCalls::PrepareCall(Thread& thread, std::ptrdiff_t slot) {
   if (fault_) return false;
   if (heap_.GetMemory().InAllocator()) {
     Record(Fail(ErrorKind::Usage, "Call: the engine cannot call a function from inside its allocator"));

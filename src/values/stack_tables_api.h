@@ -29,8 +29,7 @@ inline Value NameAsKey(Heap& heap, std::string_view name, std::uint32_t hash) {
 }
 
 // Searches on from a table that lacks the name, as long as __index is a table; that needs no string for the name.
-SCRIPTENGINE_NOINLINE inline void PushInheritedField(Thread& thread, int index, Table* table, std::string_view name,
-                                                     std::uint32_t hash) {
+inline void PushInheritedField(Thread& thread, int index, Table* table, std::string_view name, std::uint32_t hash) {
   Heap& heap = *thread.heap;
   for (int step = 1; table && step < kLongestHandlerChain; ++step) {
     const Value* handler = heap.HandlerIn(table->metatable, Metamethod::Index);
@@ -45,7 +44,7 @@ SCRIPTENGINE_NOINLINE inline void PushInheritedField(Thread& thread, int index, 
   StepKeeping(thread);
 }
 
-SCRIPTENGINE_NOINLINE inline void AssignField(Thread& thread, int index, std::string_view name, std::uint32_t hash) {
+inline void AssignField(Thread& thread, int index, std::string_view name, std::uint32_t hash) {
   const StackOperation operation(thread, "SetField");
   if (!operation.Has(1)) return;
   Heap& heap = *thread.heap;
@@ -118,7 +117,7 @@ SCRIPTENGINE_API void Stack::RawGetI(int index, std::int64_t key) {
   RawGetISlowly(index, key);
 }
 
-SCRIPTENGINE_NOINLINE SCRIPTENGINE_API void Stack::RawGetISlowly(int index, std::int64_t key) {
+SCRIPTENGINE_API void Stack::RawGetISlowly(int index, std::int64_t key) {
   const detail::Table* table = detail::StackOperation(*this, "RawGetI").RequiredTable(index);
   detail::PushFound(detail::StackAccess::ThreadOf(*this), table ? table->FindInteger(key) : nullptr);
   heap->calls.Settle();

@@ -117,7 +117,7 @@ SCRIPTENGINE_COLD SCRIPTENGINE_API void Stack::PushSlowly(std::uint64_t bits, de
   detail::StackAccess::Push(*this, value);
 }
 
-SCRIPTENGINE_NOINLINE SCRIPTENGINE_API void Stack::PushValueSlowly(int index) {
+SCRIPTENGINE_API void Stack::PushValueSlowly(int index) {
   detail::StackAccess::Push(*this,
                             detail::StackOperation(*this, "PushValue").Optional(index).value_or(detail::Value()));
 }

@@ -14,7 +14,7 @@ class AccessChecker {
  public:
   explicit AccessChecker(CheckContext& context) : context_(context), names_(context.names), symbols_(context.symbols) {}
 
-  SCRIPTENGINE_NOINLINE void Check(Node& access, bool isTarget) {
+  void Check(Node& access, bool isTarget) {
     Symbol* symbol = Resolve(access, isTarget);
     if (!symbol) return;
     if (symbol->kind == Kind::Member) {

@@ -218,8 +218,8 @@ class Imports {
     const bool sameSize =
         declared.type.IsArray() == actual.type.IsArray() && declared.type.Count() == actual.type.Count();
     if (!sameElement || !sameSize) {
-      return Refuse(declared,
-                    Join(" is declared as ", TypeName(declared.type), ", but the host's is ", TypeName(actual.type)));
+      return Refuse(declared, Join(" is declared as ", StorageName(declared.type), ", but the host's is ",
+                                   StorageName(actual.type)));
     }
     // A constant over the host's variable is read when it is used, so it counts as one that changes.
     declared.changes = !isConstant;

@@ -89,7 +89,7 @@ class BodyCode {
     return goesOn;
   }
 
-  SCRIPTENGINE_NOINLINE bool Chain(const Node& chain) {
+  bool Chain(const Node& chain) {
     const LabelId end = code_.NewLabel();
     bool reachesEnd = ConditionOf(*chain.last) != nullptr;
     for (const Node& arm : Children(chain)) {

@@ -39,7 +39,7 @@ class ExpressionCode final : public ExpressionEmitter {
   }
 
   // Gives the location that it has written.
-  SCRIPTENGINE_NOINLINE Location Assignment(const Node& node) {
+  Location Assignment(const Node& node) {
     const Node& target = *node.first;
     const Node& source = *node.last;
     const std::uint32_t held = code_.roots;
@@ -149,7 +149,7 @@ class ExpressionCode final : public ExpressionEmitter {
   // A chain of operators on numbers. First it evaluates, from the right, the operands whose order a script could
   // notice. Then it applies the operators from the left. The other operands wait until then, so that a long sum takes
   // few registers. With `test`, the last comparison is described there and not made.
-  SCRIPTENGINE_NOINLINE Operand Combine(const Node& chain, Test* test) {
+  Operand Combine(const Node& chain, Test* test) {
     const std::size_t first = ListOperands(chain.first);
     const std::uint32_t held = code_.roots;
     for (std::size_t at = pending_.size(); at-- > first;) {
@@ -195,7 +195,7 @@ class ExpressionCode final : public ExpressionEmitter {
 
   // The games evaluate both sides of `&&` and `||`. Here a side is skipped only if neither side holds a call. So in
   // `a && b && F() && c`, first `c` and `F()` are evaluated, and then `a && b` as C would.
-  SCRIPTENGINE_NOINLINE Operand Logical(const Node& chain) {
+  Operand Logical(const Node& chain) {
     const Node* eager = chain.first;
     while (eager && !(eager->effects & kCalls)) eager = eager->next;
     if (eager == chain.first->next) eager = chain.first;

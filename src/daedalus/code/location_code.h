@@ -29,7 +29,7 @@ class LocationCode {
   LocationCode(Emitter& emitter, ExpressionEmitter& expressions, bool runsOften)
       : code_(emitter), expressions_(expressions), runsOften_(runsOften) {}
 
-  SCRIPTENGINE_NOINLINE Location Locate(const Node& access, bool writes) {
+  Location Locate(const Node& access, bool writes) {
     Operand index = Constant(0);
     if (const Node* expression = IndexOf(access)) {
       index = expressions_.Evaluate(*expression);
@@ -39,7 +39,7 @@ class LocationCode {
     return Follow(access, index, writes);
   }
 
-  SCRIPTENGINE_NOINLINE Operand Read(const Location& location) {
+  Operand Read(const Location& location) {
     const Address& address = location.address;
     switch (location.kind) {
       case Location::Kind::Value: return address.base;

@@ -43,7 +43,7 @@ class StackCallCode {
     }
   }
 
-  SCRIPTENGINE_NOINLINE Operand CallAndConvert(const Node& call, std::uint32_t count) {
+  Operand CallAndConvert(const Node& call, std::uint32_t count) {
     code_.At(call.position);
     const Operand gaveResult = code_.values.Call<CallPushed>(Constant(count));
     if (call.type == TypeId::Void && code_.unit.CheckOf(*call.symbol)) {

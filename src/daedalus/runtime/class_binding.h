@@ -38,7 +38,7 @@ inline Result<> BindMember(const Unit& unit, const Symbol& ofClass, Vector<Field
   if (!LiesAs(field, host)) {
     return RefuseBinding(unit, member->position,
                          Join("the member ", Quote(member->Name()), " of ", Quote(ofClass.Name()), " is ",
-                              TypeName(member->type), ", but the host's is ", TypeText(host)));
+                              StorageName(member->type), ", but the host's is ", TypeText(host)));
   }
   field.hostOffset = theirs.offset;
   field.hostType = &host;

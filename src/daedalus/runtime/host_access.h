@@ -21,7 +21,7 @@ class Element {
     } else if (symbol->isLocal && symbol->kind == Kind::Variable && !symbol->inMemory) {
       Refuse(" is a local that keeps no value");
     } else if (static_cast<std::uint32_t>(index) >= symbol->type.Count()) {
-      Refuse(" has no element ", index, "; it is ", TypeName(symbol->type));
+      Refuse(" has no element ", index, "; it is ", StorageName(symbol->type));
     }
   }
 

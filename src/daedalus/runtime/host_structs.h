@@ -60,7 +60,7 @@ inline bool IsNearestBound(const State& state, const ClassShape& shape, const Ty
 }
 
 // The instance for an object. A new one cannot be written to yet.
-SCRIPTENGINE_NOINLINE inline Record* InstanceFor(State& state, const HostObject& object) {
+inline Record* InstanceFor(State& state, const HostObject& object) {
   const HostTypes& types = state.runtime.types;
   const auto structFor = [&](const ClassShape& shape) {
     return HostObject(types.Upcast(*object.type, *shape.host, object.Pointer()), *shape.host);

@@ -143,7 +143,7 @@ inline Slot FromStackValue(State& state, Value value, DataType type, Rules rules
       return ToSlot(Wrap(state, place->address, *place->layout.type, place->readOnly));
     }
   }
-  runtime.Fail(Join(Quote(what), ": expected ", TypeName(type.Id()), ", but got ", ValueText(runtime, value)));
+  runtime.Fail(Join(Quote(what), ": expected ", StorageName(type), ", but got ", ValueText(runtime, value)));
   return 0;
 }
 

@@ -122,6 +122,9 @@ SCRIPTENGINE_COLD inline std::string TypeName(DataType type) {
   return type.IsArray() ? Join(element, "[", type.Count(), "]") : std::string(element);
 }
 
+// The same for a message about how a value is stored, to which its class makes no difference.
+SCRIPTENGINE_COLD inline std::string StorageName(DataType type) { return TypeName(type.IsArray() ? type : type.Id()); }
+
 // The type that this word stands for in every program, or Error if there is none.
 inline DataType BasicTypeNamed(std::string_view word) {
   for (const TypeInfo& type : kBasicTypes) {
