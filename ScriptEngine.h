@@ -80,7 +80,7 @@
 //
 // NOINLINE is for a function that a compiler would otherwise copy into its callers, to no gain. Either it has many
 // callers, and the copies cost build time; or it is the rare path of a hot function; or its caller recurses, and its
-// variables would enlarge each frame. A function that neither GCC nor Clang inlines at -O2 gets no mark.
+// variables would enlarge each frame. tools/test_build_cost.sh shows what a mark saves.
 //
 // COLD is for code that runs seldom, such as the wording of an error. It is also compiled for size.
 //
@@ -5392,7 +5392,7 @@ SCRIPTENGINE_API void Collector::ScanTable(Table* table) {
   }
 }
 
-SCRIPTENGINE_API void Collector::ScanThread(Thread& thread) {
+SCRIPTENGINE_NOINLINE SCRIPTENGINE_API void Collector::ScanThread(Thread& thread) {
   Mark(thread.globals);
   Mark(thread.face);
   for (const Value* slot = thread.base; slot != thread.top; ++slot) Mark(*slot);
@@ -5941,7 +5941,7 @@ Ordering OrderingOf(T left, T right) {
   return left < right ? Ordering::Less : left > right ? Ordering::Greater : Ordering::Unordered;
 }
 
-inline Ordering CompareWithLargeUnsigned(const Value& left, const Value& right) {
+SCRIPTENGINE_NOINLINE inline Ordering CompareWithLargeUnsigned(const Value& left, const Value& right) {
   const Ordering rounded = OrderingOf(RealOf(left), RealOf(right));
   if (rounded != Ordering::Equal) return rounded;
   // Both are whole, and from just under 2 to the 63rd up to 2 to the 64th.
@@ -6502,7 +6502,7 @@ SCRIPTENGINE_API void Heap::PushNils(Thread& thread, std::size_t count) {
   if (count > 0 && GrowOrBorrow(thread, count)) thread.top = std::uninitialized_fill_n(thread.top, count, Value());
 }
 
-SCRIPTENGINE_API Thread* Heap::MakeFace(Thread& run) {
+SCRIPTENGINE_NOINLINE SCRIPTENGINE_API Thread* Heap::MakeFace(Thread& run) {
   const Pin pin(*this, Value::Of(Tag::Thread, &run));
   run.face = NewThread();
   if (run.face) run.face->globals = run.globals;
@@ -7771,7 +7771,7 @@ inline bool SameIdentity(const Type& left, const Type& right) {
 bool SameType(const Type& left, const Type& right);
 
 // Whether the two take and give the same slots. A std::string and a std::string_view do.
-inline bool SameSlots(const Signature& left, const Signature& right) {
+SCRIPTENGINE_NOINLINE inline bool SameSlots(const Signature& left, const Signature& right) {
   const auto same = [](const Type& a, const Type& b) { return (a.IsString() && b.IsString()) || SameType(a, b); };
   if (left.count != right.count || left.variadic != right.variadic || !same(*left.result, *right.result)) return false;
   for (std::uint32_t index = 0; index < left.count; ++index) {
@@ -7781,13 +7781,13 @@ inline bool SameSlots(const Signature& left, const Signature& right) {
 }
 
 // Whether a pointer to the one may be called as the other.
-inline bool SameCode(const Signature& left, const Signature& right) {
+SCRIPTENGINE_NOINLINE inline bool SameCode(const Signature& left, const Signature& right) {
   if (left.convention != right.convention || !SameSlots(left, right)) return false;
   if (!left.spelling || !right.spelling) return left.spelling == right.spelling;
   return std::strcmp(left.spelling, right.spelling) == 0;
 }
 
-inline bool SameType(const Type& left, const Type& right) {
+SCRIPTENGINE_NOINLINE inline bool SameType(const Type& left, const Type& right) {
   if (&left == &right) return true;
   if (left.kind != right.kind || left.scalar != right.scalar || left.toConst != right.toConst) return false;
   if (left.size != right.size && left.size != 0 && right.size != 0) return false;
@@ -7798,7 +7798,7 @@ inline bool SameType(const Type& left, const Type& right) {
 }
 
 // As SameType, but an enum is only itself, and so is char.
-inline bool ExactlySameType(const Type& left, const Type& right) {
+SCRIPTENGINE_NOINLINE inline bool ExactlySameType(const Type& left, const Type& right) {
   if (!SameType(left, right)) return false;
   if (left.element) return ExactlySameType(*left.element, *right.element);
   if (left.isCharacter != right.isCharacter || left.IsEnum() != right.IsEnum()) return false;
@@ -9672,11 +9672,11 @@ SCRIPTENGINE_ALWAYS_INLINE bool Holds(Condition condition, Slot leftSlot, Slot r
   return false;
 }
 
-inline Slot Evaluate(Operator operation, Scalar type, Slot left, Slot right) {
+SCRIPTENGINE_NOINLINE inline Slot Evaluate(Operator operation, Scalar type, Slot left, Slot right) {
   return WithType(type, [&](auto zero) { return Apply<decltype(zero)>(operation, left, right); });
 }
 
-inline bool Evaluate(Condition condition, Scalar type, Slot left, Slot right) {
+SCRIPTENGINE_NOINLINE inline bool Evaluate(Condition condition, Scalar type, Slot left, Slot right) {
   return WithType(type, [&](auto zero) { return Holds<decltype(zero)>(condition, left, right); });
 }
 
@@ -9699,7 +9699,7 @@ constexpr Slot Extended(Scalar type, Slot value) {
 }
 
 // As a C++ cast. A float goes only to a float or a bool.
-inline Slot Convert(Scalar to, Scalar from, Slot value) {
+SCRIPTENGINE_NOINLINE inline Slot Convert(Scalar to, Scalar from, Slot value) {
   if (to == Scalar::Bool) return !IsZero(from, value);
   if (!IsFloat(to)) return Extended(to, Extended(from, value));
   return WithType(from, [&](auto zero) {
@@ -9773,7 +9773,7 @@ constexpr bool HoldsInteger(Scalar to, Scalar from, Slot value) {
 }
 
 // Whether this value passes. Not for a float to an integer.
-inline bool NumberFits(Scalar to, Scalar from, Slot value) {
+SCRIPTENGINE_NOINLINE inline bool NumberFits(Scalar to, Scalar from, Slot value) {
   if (AlwaysFits(to, from)) return true;
   if (!IsFloat(to)) return HoldsInteger(to, from, value);
   const double real = FromSlot<double>(value);
@@ -9983,7 +9983,7 @@ inline Variable* AsVariable(const Value& value) {
 }
 
 // For a value that an address may be taken from or written into. See Pointees.
-inline void ListPointee(Runtime& runtime, const Value& value) {
+SCRIPTENGINE_NOINLINE inline void ListPointee(Runtime& runtime, const Value& value) {
   Variable* buffer = AsVariable(value);
   if (!buffer) return runtime.pointees.Add(value);
   if (!buffer->owned) return;
@@ -10098,7 +10098,7 @@ inline Value ToValue(Runtime& runtime, const Type& type, Slot slot) {
 }
 
 // The number, pointer or stack value that a variable holds now, or else the variable itself.
-inline Value ContentOf(Runtime& runtime, Variable& variable) {
+SCRIPTENGINE_NOINLINE inline Value ContentOf(Runtime& runtime, Variable& variable) {
   const Layout layout = variable.Current();
   if (layout.shape == Shape::Dynamic) return variable.held;
   if (!layout.HoldsOne(TypeKind::Number) && !layout.HoldsOne(TypeKind::Pointer)) return variable.AsValue();
@@ -10382,7 +10382,7 @@ class ArgumentPlacer {
 #endif
 
 #if defined(__clang__)
-#define SCRIPTENGINE_OTHER_PROTOTYPE __attribute__((no_sanitize("function")))
+#define SCRIPTENGINE_OTHER_PROTOTYPE SCRIPTENGINE_NOINLINE __attribute__((no_sanitize("function")))
 #else
 #define SCRIPTENGINE_OTHER_PROTOTYPE SCRIPTENGINE_NOINLINE
 #endif
@@ -10602,7 +10602,7 @@ SCRIPTENGINE_API Slot RescueAddress(Runtime& runtime, Slot address, std::string_
 
 SCRIPTENGINE_API Slot ReturnText(Runtime& runtime, std::string_view text) { return ToSlot(runtime.NewText(text)); }
 
-SCRIPTENGINE_API Slot ReturnObject(Runtime& runtime, const void* object, const Type& type) {
+SCRIPTENGINE_NOINLINE SCRIPTENGINE_API Slot ReturnObject(Runtime& runtime, const void* object, const Type& type) {
   runtime.heap.StepWithoutFinalizers();
   Userdata* copy = runtime.heap.NewUserdata(type.size, type.alignment);
   if (!copy) {
@@ -10644,7 +10644,7 @@ Slot CallOutsideScript(const Callee& callee, Call&& call) {
   return result;
 }
 
-inline Slot CallHostFunction(const Callee& callee, const Slot* arguments) {
+SCRIPTENGINE_NOINLINE inline Slot CallHostFunction(const Callee& callee, const Slot* arguments) {
   return CallOutsideScript(callee, [&] { return callee.thunk(callee, arguments); });
 }
 
@@ -12554,7 +12554,7 @@ SCRIPTENGINE_ALWAYS_INLINE void TakeLastResult(RunState& state, Value& to) {
 namespace scriptengine::detail::sequence {
 
 // Takes the newest part, which is a deferred call, and makes that call. The last result stays as it is.
-inline void RunDeferred(Runtime& runtime, RunLink& link, Activation& run) {
+SCRIPTENGINE_NOINLINE inline void RunDeferred(Runtime& runtime, RunLink& link, Activation& run) {
   auto& deferred = static_cast<DeferredCall&>(*run.parts);
   const Heap::Pin pin(runtime.heap, Value::Of(Tag::Userdata, &deferred));
   run.Pop(link);
@@ -14333,7 +14333,7 @@ struct Unit {
   }
 
   // Whether the compile has ended, for want of memory or of native stack to go into this node.
-  bool GivesUpAt(const Node& node) {
+  SCRIPTENGINE_NOINLINE bool GivesUpAt(const Node& node) {
     if (SCRIPTENGINE_UNLIKELY(stack.IsExhausted())) log.Error(node.position, stack.Refusal());
     return log.Stopped();
   }
@@ -14470,7 +14470,7 @@ class Names {
 
  private:
   // What the environment has under that name, by way of __index tables too. No handler is called.
-  Value Hidden(std::string_view name) const {
+  SCRIPTENGINE_NOINLINE Value Hidden(std::string_view name) const {
     constexpr int kLongestChain = 100;
     Heap& heap = unit_.runtime.heap;
     Table* table = unit_.code.environment;
@@ -15514,7 +15514,7 @@ class Emitter : public Builder, public ValueCode {
   }
 
   // Before code that may take an address from anything that the statement has named or pushed so far.
-  void ListPointees() {
+  SCRIPTENGINE_NOINLINE void ListPointees() {
     ListMentioned();
     if (pushed_ > listed_) Call<ListPushed>(Constant(pushed_ - std::exchange(listed_, pushed_)));
   }
@@ -15597,7 +15597,7 @@ class Emitter : public Builder, public ValueCode {
     return count;
   }
 
-  void RestorePending() {
+  SCRIPTENGINE_NOINLINE void RestorePending() {
     for (auto operand = pending.rbegin(); operand != pending.rend(); ++operand) {
       if (!operand->isRegister) continue;
       const Operand target = AsRegister(*operand);
@@ -15691,7 +15691,7 @@ class Arguments {
       : code_(code), unit_(code.unit), names_(names), buffers_(buffers) {}
 
   // Adds the slots of a parameter to Emitter::pending. False after an error.
-  bool Pass(Term term, const Type& to, const Use& use) {
+  SCRIPTENGINE_NOINLINE bool Pass(Term term, const Type& to, const Use& use) {
     if (term.kind == Term::Kind::Broken) return false;
     if (term.IsDynamic() || (term.kind == Term::Kind::Known && term.value.tag == Tag::Userdata)) {
       PassDynamic(term, to, use);
@@ -15748,7 +15748,7 @@ class Arguments {
 
   // A variable that holds a number or pointer, a reference to one, or a constant, as a computed value; anything else
   // as it is.
-  Term Read(const Term& term) {
+  SCRIPTENGINE_NOINLINE Term Read(const Term& term) {
     if (term.kind == Term::Kind::Unknown) return Term::Result(*term.node, *TypeOf<int>(), Constant(0));
     if (term.kind == Term::Kind::Constant) {
       const Scalar type = NaturalScalar(term.value);
@@ -18515,7 +18515,7 @@ SCRIPTENGINE_ALWAYS_INLINE Slot& SlotAt(char* frame, std::uint32_t offset) {
 }
 
 // Makes the routine ready to run with its frame `offset` bytes above the cursor's. False leaves a failure pending.
-inline bool Prepare(Cursor& cursor, Routine& routine, std::size_t offset) {
+SCRIPTENGINE_NOINLINE inline bool Prepare(Cursor& cursor, Routine& routine, std::size_t offset) {
   if (!routine.code && !routine.program->executor.Translate(routine)) return false;
   Thread& thread = *cursor.thread;
   const auto used = static_cast<std::size_t>(cursor.frame - reinterpret_cast<char*>(thread.base));
@@ -18683,7 +18683,7 @@ SCRIPTENGINE_ALWAYS_INLINE const Slot* Gather(Slot* arguments, const Word* at, c
   }
 
 // Runs from the cursor to an Exit or a failure. With no cursor it gives the address of its table of handlers.
-inline Slot Execute(Cursor* start) {
+SCRIPTENGINE_NOINLINE inline Slot Execute(Cursor* start) {
 #if defined(__GNUC__)
 #define SCRIPTENGINE_HANDLER(name) &&name##Handler,
   static const void* const handlers[] = {SCRIPTENGINE_OPCODES(SCRIPTENGINE_HANDLER)};
@@ -19547,7 +19547,7 @@ class Interpreter final : public Executor {
            FrameBytesOf(routine) <= static_cast<std::size_t>(thread->top - thread->base) * kSlotBytes;
   }
 
-  Slot MakeReadyAndRun(Routine& routine, const Slot* arguments) {
+  SCRIPTENGINE_NOINLINE Slot MakeReadyAndRun(Routine& routine, const Slot* arguments) {
     if (!*idle_ && !AddThread()) {
       runtime_.OutOfMemory();
       return 0;
@@ -21919,43 +21919,65 @@ class Scope {
 
 #include <algorithm>
 #include <cstddef>
+#include <new>
+#include <type_traits>
 
 namespace scriptengine::detail {
 
 template <class T>
 class Pool {
+  static_assert(std::is_trivially_destructible_v<T>);
+
  public:
-  explicit Pool(Memory& memory) : blocks_(memory) {}
+  explicit Pool(Memory& memory) : memory_(memory), blocks_(memory) {}
+  Pool(const Pool&) = delete;
+  Pool& operator=(const Pool&) = delete;
+  ~Pool() {
+    for (std::size_t block = 0; block < blocks_.size(); ++block)
+      memory_.Return(blocks_[block], CountIn(block) * sizeof(T));
+  }
 
-  Memory& GetMemory() const { return *blocks_.get_allocator().memory; }
+  Memory& GetMemory() const { return memory_; }
 
-  T& New() {
-    if (SCRIPTENGINE_UNLIKELY(used_ == 0 || blocks_[used_ - 1].size() == blocks_[used_ - 1].capacity())) NextBlock();
-    return blocks_[used_ - 1].emplace_back();
+  // The arguments are those of T's braced initialiser.
+  template <class... Arguments>
+  T& New(const Arguments&... arguments) {
+    if (SCRIPTENGINE_UNLIKELY(next_ == end_)) NextBlock();
+    return *new (next_++) T{arguments...};
   }
 
   // Ends every object, and keeps the memory for the next ones.
   void Reset() {
-    for (; used_ > 0; --used_) blocks_[used_ - 1].clear();
+    used_ = 0;
+    next_ = end_ = nullptr;
   }
 
   template <class Visit>
   void ForEach(Visit&& visit) {
-    for (Vector<T>& block : blocks_) {
-      for (T& item : block) visit(item);
+    for (std::size_t block = 0; block < used_; ++block) {
+      std::for_each(blocks_[block], block + 1 == used_ ? next_ : blocks_[block] + CountIn(block), visit);
     }
   }
 
  private:
+  // Each of the first blocks is twice as large as the one before.
+  static std::size_t CountIn(std::size_t block) { return std::size_t{8} << std::min<std::size_t>(block, 7); }
+
   SCRIPTENGINE_NOINLINE void NextBlock() {
     if (used_ == blocks_.size()) {
-      blocks_.emplace_back(blocks_.get_allocator()).reserve(std::size_t{8} << std::min<std::size_t>(used_, 7));
+      if (used_ == blocks_.capacity()) blocks_.reserve(2 * used_ + 4);  // A throw must not lose the block.
+      blocks_.push_back(static_cast<T*>(memory_.Borrow(CountIn(used_) * sizeof(T))));
     }
+    next_ = blocks_[used_];
+    end_ = next_ + CountIn(used_);
     ++used_;
   }
 
-  Vector<Vector<T>> blocks_;
-  std::size_t used_ = 0;
+  Memory& memory_;
+  Vector<T*> blocks_;
+  std::size_t used_ = 0;  // The blocks that hold objects.
+  T* next_ = nullptr;
+  T* end_ = nullptr;
 };
 
 }  // namespace scriptengine::detail
@@ -21974,7 +21996,7 @@ class TypeTable {
 
   // Call it once for each class.
   DataType NewReference(Symbol& ofClass) {
-    TypeInfo& info = infos_.New() = DataType(TypeId::Reference).Info();
+    TypeInfo& info = infos_.New(DataType(TypeId::Reference).Info());
     info.name = ofClass.Name();
     info.ofClass = &ofClass;
     return DataType(info);
@@ -21984,7 +22006,7 @@ class TypeTable {
     if (element == TypeId::Error) return element;
     TypeInfo*& info = arrays_.Insert({ToSlot(&element.Info()), count}, nullptr);
     if (!info) {
-      info = &(infos_.New() = DataType(TypeId::Array).Info());
+      info = &infos_.New(DataType(TypeId::Array).Info());
       info->element = &element.Info();
       info->count = count;
     }
@@ -22321,7 +22343,9 @@ class Unit : public Program {
 // The binary operators. The lexer, the parser, the checker, the constant folder and the code generator all read this
 // one table, so a new operator on numbers is a new row.
 
+#include <array>
 #include <cstdint>
+#include <iterator>
 #include <string_view>
 
 namespace scriptengine::detail::daedalus {
@@ -22373,14 +22397,23 @@ inline constexpr BinaryOperator kBinaryOperators[] = {
 constexpr int kUnaryPrecedence = 100;
 enum class UnaryOperator : std::uint8_t { Plus, Minus, Not, Complement };
 
-// The longest operator that the text starts with, or null. The text ends in a zero byte.
-inline const BinaryOperator* BinaryOperatorAt(const char* text) {
+// For each byte, a bit for each row whose spelling starts with it. That spares the lexer a walk through the table.
+inline constexpr std::array<std::uint32_t, 256> kOperatorsByFirstByte = [] {
+  static_assert(std::size(kBinaryOperators) <= 32);
+  std::array<std::uint32_t, 256> rows{};
+  for (std::size_t row = 0; row < std::size(kBinaryOperators); ++row) {
+    rows[static_cast<unsigned char>(kBinaryOperators[row].spelling[0])] |= 1U << row;
+  }
+  return rows;
+}();
+
+// The longest operator that the text starts with, or null. The text is not empty.
+inline const BinaryOperator* BinaryOperatorAt(std::string_view text) {
   const BinaryOperator* longest = nullptr;
-  for (const BinaryOperator& candidate : kBinaryOperators) {
-    const std::string_view spelling = candidate.spelling;
-    std::size_t matched = 0;
-    while (matched < spelling.size() && spelling[matched] == text[matched]) ++matched;
-    if (matched == spelling.size() && (!longest || matched > longest->spelling.size())) longest = &candidate;
+  const BinaryOperator* row = kBinaryOperators;
+  for (std::uint32_t rows = kOperatorsByFirstByte[static_cast<unsigned char>(text[0])]; rows != 0; rows >>= 1, ++row) {
+    const bool matches = (rows & 1) && StartsWith(text, row->spelling);
+    if (matches && (!longest || row->spelling.size() > longest->spelling.size())) longest = row;
   }
   return longest;
 }
@@ -23671,7 +23704,7 @@ class Lexer {
 
   // Its first byte has been consumed.
   Token OperatorOrSign() {
-    operator_ = BinaryOperatorAt(start_);
+    operator_ = BinaryOperatorAt({start_, static_cast<std::size_t>(End() - start_)});
     if (operator_) {
       at_ = start_ + operator_->spelling.size();
       return operator_->assigns && Take('=') ? Token::OperatorAssign : Token::Operator;
@@ -29977,7 +30010,7 @@ enum Flags : std::uint8_t {
 };
 
 // A short jump back takes two bytes. Any other gets room for a 32-bit distance, which is filled in by Link.
-inline void JumpIf(CodeBuffer& code, unsigned flags, LabelId label) {
+SCRIPTENGINE_NOINLINE inline void JumpIf(CodeBuffer& code, unsigned flags, LabelId label) {
   static constexpr char kNames[][6] = {"jb L", "jae L", "je L", "jne L", "jbe L", "ja L", "js L", "jns L",
                                        "jp L", "jnp L", "jl L", "jge L", "jle L", "jg L", "jmp L"};
   const char* name = kNames[flags - kBelow];
@@ -30781,7 +30814,8 @@ void ForEachSaved(RegSet saved, Visit&& visit) {
 
 enum class Direction { Save, Restore };
 
-inline void Exchange(Machine& machine, Direction direction, const Location& reg, const Location& memory) {
+SCRIPTENGINE_NOINLINE inline void Exchange(Machine& machine, Direction direction, const Location& reg,
+                                           const Location& memory) {
   if (direction == Direction::Save) {
     machine.Move(memory, reg);
   } else {
@@ -33410,7 +33444,7 @@ class Jit final : public Executor {
   }
 
   // Null, with the failure pending, if it cannot be done.
-  Translation* Generate(Routine& routine, Caller caller) {
+  SCRIPTENGINE_NOINLINE Translation* Generate(Routine& routine, Caller caller) {
     Translation translation(routine, memory_);
     Translation* added = nullptr;
     const bool hadMemory = WithinSystemMemory([&] {

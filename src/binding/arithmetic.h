@@ -129,11 +129,11 @@ SCRIPTENGINE_ALWAYS_INLINE bool Holds(Condition condition, Slot leftSlot, Slot r
   return false;
 }
 
-inline Slot Evaluate(Operator operation, Scalar type, Slot left, Slot right) {
+SCRIPTENGINE_NOINLINE inline Slot Evaluate(Operator operation, Scalar type, Slot left, Slot right) {
   return WithType(type, [&](auto zero) { return Apply<decltype(zero)>(operation, left, right); });
 }
 
-inline bool Evaluate(Condition condition, Scalar type, Slot left, Slot right) {
+SCRIPTENGINE_NOINLINE inline bool Evaluate(Condition condition, Scalar type, Slot left, Slot right) {
   return WithType(type, [&](auto zero) { return Holds<decltype(zero)>(condition, left, right); });
 }
 
@@ -156,7 +156,7 @@ constexpr Slot Extended(Scalar type, Slot value) {
 }
 
 // As a C++ cast. A float goes only to a float or a bool.
-inline Slot Convert(Scalar to, Scalar from, Slot value) {
+SCRIPTENGINE_NOINLINE inline Slot Convert(Scalar to, Scalar from, Slot value) {
   if (to == Scalar::Bool) return !IsZero(from, value);
   if (!IsFloat(to)) return Extended(to, Extended(from, value));
   return WithType(from, [&](auto zero) {

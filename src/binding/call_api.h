@@ -36,7 +36,7 @@ SCRIPTENGINE_API Slot RescueAddress(Runtime& runtime, Slot address, std::string_
 
 SCRIPTENGINE_API Slot ReturnText(Runtime& runtime, std::string_view text) { return ToSlot(runtime.NewText(text)); }
 
-SCRIPTENGINE_API Slot ReturnObject(Runtime& runtime, const void* object, const Type& type) {
+SCRIPTENGINE_NOINLINE SCRIPTENGINE_API Slot ReturnObject(Runtime& runtime, const void* object, const Type& type) {
   runtime.heap.StepWithoutFinalizers();
   Userdata* copy = runtime.heap.NewUserdata(type.size, type.alignment);
   if (!copy) {
@@ -78,7 +78,7 @@ Slot CallOutsideScript(const Callee& callee, Call&& call) {
   return result;
 }
 
-inline Slot CallHostFunction(const Callee& callee, const Slot* arguments) {
+SCRIPTENGINE_NOINLINE inline Slot CallHostFunction(const Callee& callee, const Slot* arguments) {
   return CallOutsideScript(callee, [&] { return callee.thunk(callee, arguments); });
 }
 

@@ -48,7 +48,7 @@ inline Value ToValue(Runtime& runtime, const Type& type, Slot slot) {
 }
 
 // The number, pointer or stack value that a variable holds now, or else the variable itself.
-inline Value ContentOf(Runtime& runtime, Variable& variable) {
+SCRIPTENGINE_NOINLINE inline Value ContentOf(Runtime& runtime, Variable& variable) {
   const Layout layout = variable.Current();
   if (layout.shape == Shape::Dynamic) return variable.held;
   if (!layout.HoldsOne(TypeKind::Number) && !layout.HoldsOne(TypeKind::Pointer)) return variable.AsValue();

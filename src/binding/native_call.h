@@ -16,7 +16,7 @@
 #include "support/config.h"
 
 #if defined(__clang__)
-#define SCRIPTENGINE_OTHER_PROTOTYPE __attribute__((no_sanitize("function")))
+#define SCRIPTENGINE_OTHER_PROTOTYPE SCRIPTENGINE_NOINLINE __attribute__((no_sanitize("function")))
 #else
 #define SCRIPTENGINE_OTHER_PROTOTYPE SCRIPTENGINE_NOINLINE
 #endif

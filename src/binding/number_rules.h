@@ -32,7 +32,7 @@ constexpr bool HoldsInteger(Scalar to, Scalar from, Slot value) {
 }
 
 // Whether this value passes. Not for a float to an integer.
-inline bool NumberFits(Scalar to, Scalar from, Slot value) {
+SCRIPTENGINE_NOINLINE inline bool NumberFits(Scalar to, Scalar from, Slot value) {
   if (AlwaysFits(to, from)) return true;
   if (!IsFloat(to)) return HoldsInteger(to, from, value);
   const double real = FromSlot<double>(value);

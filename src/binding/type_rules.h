@@ -54,7 +54,7 @@ inline bool SameIdentity(const Type& left, const Type& right) {
 bool SameType(const Type& left, const Type& right);
 
 // Whether the two take and give the same slots. A std::string and a std::string_view do.
-inline bool SameSlots(const Signature& left, const Signature& right) {
+SCRIPTENGINE_NOINLINE inline bool SameSlots(const Signature& left, const Signature& right) {
   const auto same = [](const Type& a, const Type& b) { return (a.IsString() && b.IsString()) || SameType(a, b); };
   if (left.count != right.count || left.variadic != right.variadic || !same(*left.result, *right.result)) return false;
   for (std::uint32_t index = 0; index < left.count; ++index) {
@@ -64,13 +64,13 @@ inline bool SameSlots(const Signature& left, const Signature& right) {
 }
 
 // Whether a pointer to the one may be called as the other.
-inline bool SameCode(const Signature& left, const Signature& right) {
+SCRIPTENGINE_NOINLINE inline bool SameCode(const Signature& left, const Signature& right) {
   if (left.convention != right.convention || !SameSlots(left, right)) return false;
   if (!left.spelling || !right.spelling) return left.spelling == right.spelling;
   return std::strcmp(left.spelling, right.spelling) == 0;
 }
 
-inline bool SameType(const Type& left, const Type& right) {
+SCRIPTENGINE_NOINLINE inline bool SameType(const Type& left, const Type& right) {
   if (&left == &right) return true;
   if (left.kind != right.kind || left.scalar != right.scalar || left.toConst != right.toConst) return false;
   if (left.size != right.size && left.size != 0 && right.size != 0) return false;
@@ -81,7 +81,7 @@ inline bool SameType(const Type& left, const Type& right) {
 }
 
 // As SameType, but an enum is only itself, and so is char.
-inline bool ExactlySameType(const Type& left, const Type& right) {
+SCRIPTENGINE_NOINLINE inline bool ExactlySameType(const Type& left, const Type& right) {
   if (!SameType(left, right)) return false;
   if (left.element) return ExactlySameType(*left.element, *right.element);
   if (left.isCharacter != right.isCharacter || left.IsEnum() != right.IsEnum()) return false;

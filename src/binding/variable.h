@@ -116,7 +116,7 @@ inline Variable* AsVariable(const Value& value) {
 }
 
 // For a value that an address may be taken from or written into. See Pointees.
-inline void ListPointee(Runtime& runtime, const Value& value) {
+SCRIPTENGINE_NOINLINE inline void ListPointee(Runtime& runtime, const Value& value) {
   Variable* buffer = AsVariable(value);
   if (!buffer) return runtime.pointees.Add(value);
   if (!buffer->owned) return;

@@ -27,7 +27,7 @@ SCRIPTENGINE_ALWAYS_INLINE Slot& SlotAt(char* frame, std::uint32_t offset) {
 }
 
 // Makes the routine ready to run with its frame `offset` bytes above the cursor's. False leaves a failure pending.
-inline bool Prepare(Cursor& cursor, Routine& routine, std::size_t offset) {
+SCRIPTENGINE_NOINLINE inline bool Prepare(Cursor& cursor, Routine& routine, std::size_t offset) {
   if (!routine.code && !routine.program->executor.Translate(routine)) return false;
   Thread& thread = *cursor.thread;
   const auto used = static_cast<std::size_t>(cursor.frame - reinterpret_cast<char*>(thread.base));
@@ -195,7 +195,7 @@ SCRIPTENGINE_ALWAYS_INLINE const Slot* Gather(Slot* arguments, const Word* at, c
   }
 
 // Runs from the cursor to an Exit or a failure. With no cursor it gives the address of its table of handlers.
-inline Slot Execute(Cursor* start) {
+SCRIPTENGINE_NOINLINE inline Slot Execute(Cursor* start) {
 #if defined(__GNUC__)
 #define SCRIPTENGINE_HANDLER(name) &&name##Handler,
   static const void* const handlers[] = {SCRIPTENGINE_OPCODES(SCRIPTENGINE_HANDLER)};

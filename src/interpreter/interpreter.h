@@ -110,7 +110,7 @@ class Interpreter final : public Executor {
            FrameBytesOf(routine) <= static_cast<std::size_t>(thread->top - thread->base) * kSlotBytes;
   }
 
-  Slot MakeReadyAndRun(Routine& routine, const Slot* arguments) {
+  SCRIPTENGINE_NOINLINE Slot MakeReadyAndRun(Routine& routine, const Slot* arguments) {
     if (!*idle_ && !AddThread()) {
       runtime_.OutOfMemory();
       return 0;

@@ -134,7 +134,8 @@ void ForEachSaved(RegSet saved, Visit&& visit) {
 
 enum class Direction { Save, Restore };
 
-inline void Exchange(Machine& machine, Direction direction, const Location& reg, const Location& memory) {
+SCRIPTENGINE_NOINLINE inline void Exchange(Machine& machine, Direction direction, const Location& reg,
+                                           const Location& memory) {
   if (direction == Direction::Save) {
     machine.Move(memory, reg);
   } else {

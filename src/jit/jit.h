@@ -153,7 +153,7 @@ class Jit final : public Executor {
   }
 
   // Null, with the failure pending, if it cannot be done.
-  Translation* Generate(Routine& routine, Caller caller) {
+  SCRIPTENGINE_NOINLINE Translation* Generate(Routine& routine, Caller caller) {
     Translation translation(routine, memory_);
     Translation* added = nullptr;
     const bool hadMemory = WithinSystemMemory([&] {

@@ -29,7 +29,7 @@ enum Flags : std::uint8_t {
 };
 
 // A short jump back takes two bytes. Any other gets room for a 32-bit distance, which is filled in by Link.
-inline void JumpIf(CodeBuffer& code, unsigned flags, LabelId label) {
+SCRIPTENGINE_NOINLINE inline void JumpIf(CodeBuffer& code, unsigned flags, LabelId label) {
   static constexpr char kNames[][6] = {"jb L", "jae L", "je L", "jne L", "jbe L", "ja L", "js L", "jns L",
                                        "jp L", "jnp L", "jl L", "jge L", "jle L", "jg L", "jmp L"};
   const char* name = kNames[flags - kBelow];

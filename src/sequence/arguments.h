@@ -28,7 +28,7 @@ class Arguments {
       : code_(code), unit_(code.unit), names_(names), buffers_(buffers) {}
 
   // Adds the slots of a parameter to Emitter::pending. False after an error.
-  bool Pass(Term term, const Type& to, const Use& use) {
+  SCRIPTENGINE_NOINLINE bool Pass(Term term, const Type& to, const Use& use) {
     if (term.kind == Term::Kind::Broken) return false;
     if (term.IsDynamic() || (term.kind == Term::Kind::Known && term.value.tag == Tag::Userdata)) {
       PassDynamic(term, to, use);
@@ -85,7 +85,7 @@ class Arguments {
 
   // A variable that holds a number or pointer, a reference to one, or a constant, as a computed value; anything else
   // as it is.
-  Term Read(const Term& term) {
+  SCRIPTENGINE_NOINLINE Term Read(const Term& term) {
     if (term.kind == Term::Kind::Unknown) return Term::Result(*term.node, *TypeOf<int>(), Constant(0));
     if (term.kind == Term::Kind::Constant) {
       const Scalar type = NaturalScalar(term.value);

@@ -121,7 +121,7 @@ class Emitter : public Builder, public ValueCode {
   }
 
   // Before code that may take an address from anything that the statement has named or pushed so far.
-  void ListPointees() {
+  SCRIPTENGINE_NOINLINE void ListPointees() {
     ListMentioned();
     if (pushed_ > listed_) Call<ListPushed>(Constant(pushed_ - std::exchange(listed_, pushed_)));
   }
@@ -204,7 +204,7 @@ class Emitter : public Builder, public ValueCode {
     return count;
   }
 
-  void RestorePending() {
+  SCRIPTENGINE_NOINLINE void RestorePending() {
     for (auto operand = pending.rbegin(); operand != pending.rend(); ++operand) {
       if (!operand->isRegister) continue;
       const Operand target = AsRegister(*operand);

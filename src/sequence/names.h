@@ -66,7 +66,7 @@ struct Unit {
   }
 
   // Whether the compile has ended, for want of memory or of native stack to go into this node.
-  bool GivesUpAt(const Node& node) {
+  SCRIPTENGINE_NOINLINE bool GivesUpAt(const Node& node) {
     if (SCRIPTENGINE_UNLIKELY(stack.IsExhausted())) log.Error(node.position, stack.Refusal());
     return log.Stopped();
   }
@@ -203,7 +203,7 @@ class Names {
 
  private:
   // What the environment has under that name, by way of __index tables too. No handler is called.
-  Value Hidden(std::string_view name) const {
+  SCRIPTENGINE_NOINLINE Value Hidden(std::string_view name) const {
     constexpr int kLongestChain = 100;
     Heap& heap = unit_.runtime.heap;
     Table* table = unit_.code.environment;

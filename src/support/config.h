@@ -21,7 +21,7 @@
 //
 // NOINLINE is for a function that a compiler would otherwise copy into its callers, to no gain. Either it has many
 // callers, and the copies cost build time; or it is the rare path of a hot function; or its caller recurses, and its
-// variables would enlarge each frame. A function that neither GCC nor Clang inlines at -O2 gets no mark.
+// variables would enlarge each frame. tools/test_build_cost.sh shows what a mark saves.
 //
 // COLD is for code that runs seldom, such as the wording of an error. It is also compiled for size.
 //

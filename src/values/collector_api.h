@@ -93,7 +93,7 @@ SCRIPTENGINE_API void Collector::ScanTable(Table* table) {
   }
 }
 
-SCRIPTENGINE_API void Collector::ScanThread(Thread& thread) {
+SCRIPTENGINE_NOINLINE SCRIPTENGINE_API void Collector::ScanThread(Thread& thread) {
   Mark(thread.globals);
   Mark(thread.face);
   for (const Value* slot = thread.base; slot != thread.top; ++slot) Mark(*slot);

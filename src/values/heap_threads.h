@@ -63,7 +63,7 @@ SCRIPTENGINE_API void Heap::PushNils(Thread& thread, std::size_t count) {
   if (count > 0 && GrowOrBorrow(thread, count)) thread.top = std::uninitialized_fill_n(thread.top, count, Value());
 }
 
-SCRIPTENGINE_API Thread* Heap::MakeFace(Thread& run) {
+SCRIPTENGINE_NOINLINE SCRIPTENGINE_API Thread* Heap::MakeFace(Thread& run) {
   const Pin pin(*this, Value::Of(Tag::Thread, &run));
   run.face = NewThread();
   if (run.face) run.face->globals = run.globals;

@@ -16,7 +16,7 @@ class TypeTable {
 
   // Call it once for each class.
   DataType NewReference(Symbol& ofClass) {
-    TypeInfo& info = infos_.New() = DataType(TypeId::Reference).Info();
+    TypeInfo& info = infos_.New(DataType(TypeId::Reference).Info());
     info.name = ofClass.Name();
     info.ofClass = &ofClass;
     return DataType(info);
@@ -26,7 +26,7 @@ class TypeTable {
     if (element == TypeId::Error) return element;
     TypeInfo*& info = arrays_.Insert({ToSlot(&element.Info()), count}, nullptr);
     if (!info) {
-      info = &(infos_.New() = DataType(TypeId::Array).Info());
+      info = &infos_.New(DataType(TypeId::Array).Info());
       info->element = &element.Info();
       info->count = count;
     }

@@ -166,7 +166,7 @@ class Lexer {
 
   // Its first byte has been consumed.
   Token OperatorOrSign() {
-    operator_ = BinaryOperatorAt(start_);
+    operator_ = BinaryOperatorAt({start_, static_cast<std::size_t>(End() - start_)});
     if (operator_) {
       at_ = start_ + operator_->spelling.size();
       return operator_->assigns && Take('=') ? Token::OperatorAssign : Token::Operator;

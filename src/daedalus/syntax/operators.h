@@ -2,10 +2,13 @@
 // one table, so a new operator on numbers is a new row.
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <iterator>
 #include <string_view>
 
 #include "binding/arithmetic.h"
+#include "support/text.h"
 
 namespace scriptengine::detail::daedalus {
 
@@ -56,14 +59,23 @@ inline constexpr BinaryOperator kBinaryOperators[] = {
 constexpr int kUnaryPrecedence = 100;
 enum class UnaryOperator : std::uint8_t { Plus, Minus, Not, Complement };
 
-// The longest operator that the text starts with, or null. The text ends in a zero byte.
-inline const BinaryOperator* BinaryOperatorAt(const char* text) {
+// For each byte, a bit for each row whose spelling starts with it. That spares the lexer a walk through the table.
+inline constexpr std::array<std::uint32_t, 256> kOperatorsByFirstByte = [] {
+  static_assert(std::size(kBinaryOperators) <= 32);
+  std::array<std::uint32_t, 256> rows{};
+  for (std::size_t row = 0; row < std::size(kBinaryOperators); ++row) {
+    rows[static_cast<unsigned char>(kBinaryOperators[row].spelling[0])] |= 1U << row;
+  }
+  return rows;
+}();
+
+// The longest operator that the text starts with, or null. The text is not empty.
+inline const BinaryOperator* BinaryOperatorAt(std::string_view text) {
   const BinaryOperator* longest = nullptr;
-  for (const BinaryOperator& candidate : kBinaryOperators) {
-    const std::string_view spelling = candidate.spelling;
-    std::size_t matched = 0;
-    while (matched < spelling.size() && spelling[matched] == text[matched]) ++matched;
-    if (matched == spelling.size() && (!longest || matched > longest->spelling.size())) longest = &candidate;
+  const BinaryOperator* row = kBinaryOperators;
+  for (std::uint32_t rows = kOperatorsByFirstByte[static_cast<unsigned char>(text[0])]; rows != 0; rows >>= 1, ++row) {
+    const bool matches = (rows & 1) && StartsWith(text, row->spelling);
+    if (matches && (!longest || row->spelling.size() > longest->spelling.size())) longest = row;
   }
   return longest;
 }
