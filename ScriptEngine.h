@@ -1646,7 +1646,7 @@ struct ThunkOf<Prototype<kConvention, kVariadic, R, A...>, kBound, std::index_se
 // ---- binding/trampolines.h ----
 // The C functions that stand for scripts. The C++ compiler makes a fixed number for each signature that a host takes a
 // function pointer of, so they are right on every platform and need no executable memory. Each only adds its number to
-// the arguments; binding/callback_pool.h knows which script has that number.
+// the arguments; runtime/callback_pool.h knows which script has that number.
 
 #include <atomic>
 #include <cstddef>
@@ -6720,7 +6720,7 @@ struct StackAccess {
   }
 
   // The slot of a stack index or an upvalue; else null.
-  SCRIPTENGINE_ALWAYS_INLINE static Value* HostLocationOf(const Stack& stack, int index) {
+  SCRIPTENGINE_ALWAYS_INLINE static Value* SlotOf(const Stack& stack, int index) {
     const Thread& thread = ThreadOf(stack);
     const std::ptrdiff_t count = thread.top - thread.frame;
     if (index > 0) return index <= count ? thread.frame + (index - 1) : nullptr;
@@ -6739,7 +6739,7 @@ struct StackAccess {
   }
 
   static std::optional<Value> Find(const Stack& stack, int index) {
-    if (const Value* place = HostLocationOf(stack, index)) return *place;
+    if (const Value* place = SlotOf(stack, index)) return *place;
     if (Table* table = PseudoTable(stack, index)) return Value::Of(Tag::Table, table);
     return std::nullopt;
   }
@@ -6858,7 +6858,7 @@ class StackOperation {
 
   // The slot of an index that is not a pseudo-index; null after an error.
   Value* Slot(int index) const {
-    Value* slot = index > kRegistryIndex ? StackAccess::HostLocationOf(stack_, index) : nullptr;
+    Value* slot = index > kRegistryIndex ? StackAccess::SlotOf(stack_, index) : nullptr;
     if (!slot) RefuseIndex(index);
     return slot;
   }
@@ -6872,7 +6872,7 @@ class StackOperation {
 
   // Null if there is none, which is no error.
   SCRIPTENGINE_ALWAYS_INLINE static Table* TableAt(const Stack& stack, int index) {
-    const Value* place = StackAccess::HostLocationOf(stack, index);
+    const Value* place = StackAccess::SlotOf(stack, index);
     if (!place) return StackAccess::PseudoTable(stack, index);
     return place->tag == Tag::Table ? AsTable(*place) : nullptr;
   }
@@ -7376,7 +7376,7 @@ inline String* ReadString(Thread& thread, const char* operation, int index) {
   Heap& heap = *thread.heap;
   String* text = heap.Intern(NumberText(value).View());
   if (text) {
-    *StackAccess::HostLocationOf(thread, index) = Value::Of(Tag::String, text);
+    *StackAccess::SlotOf(thread, index) = Value::Of(Tag::String, text);
     if (index < kGlobalsIndex) heap.Touch(thread.closure);
     StepKeeping(thread, Value::Of(Tag::String, text));
   } else {
@@ -7485,7 +7485,7 @@ SCRIPTENGINE_API void Stack::Replace(int index) {
   const detail::StackOperation operation(*this, "Replace");
   detail::Thread& thread = detail::StackAccess::ThreadOf(*this);
   if (operation.Has(1)) {
-    detail::Value* place = detail::StackAccess::HostLocationOf(*this, index);
+    detail::Value* place = detail::StackAccess::SlotOf(*this, index);
     if (index > kRegistryIndex || !heap->calls.Failing()) {
       if (place) {
         detail::CopyValue(*place, top[-1]);
@@ -7654,6 +7654,403 @@ SCRIPTENGINE_API bool Stack::PushThread() {
 }
 
 }  // namespace scriptengine
+
+// ---- binding/arithmetic.h ----
+// What each operation on numbers gives. The folders, the interpreter and the JIT's slow paths all compute it here.
+// Integers wrap, and each float operation rounds once, to its own type.
+
+#include <cfloat>
+#include <cmath>
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+
+namespace scriptengine::detail {
+
+static_assert(Value::kUnsigned64 == static_cast<std::uint32_t>(Scalar::U64));
+
+enum class Operator : std::uint8_t { Add, Subtract, Multiply, Divide, Modulo, And, Or, Xor, ShiftLeft, ShiftRight };
+
+// Signed, unsigned or floating by the operands' type. With a NaN only NotEqual holds.
+enum class Condition : std::uint8_t { Equal, NotEqual, Less, LessEqual, Greater, GreaterEqual };
+
+// The condition that holds for the operands in the other order.
+constexpr Condition Mirrored(Condition condition) {
+  constexpr Condition kMirrors[] = {Condition::Equal,        Condition::NotEqual, Condition::Greater,
+                                    Condition::GreaterEqual, Condition::Less,     Condition::LessEqual};
+  return kMirrors[static_cast<std::size_t>(condition)];
+}
+
+// The opposite condition. Not so for an ordering of floats, where a NaN fails both.
+constexpr Condition Negated(Condition condition) {
+  constexpr Condition kOpposites[] = {Condition::NotEqual, Condition::Equal,     Condition::GreaterEqual,
+                                      Condition::Greater,  Condition::LessEqual, Condition::Less};
+  return kOpposites[static_cast<std::size_t>(condition)];
+}
+
+// C's promotion: the type in which a value is computed with.
+constexpr Scalar Promoted(Scalar type) { return type < Scalar::I32 ? Scalar::I32 : type; }
+// C's usual arithmetic conversions. The order of Scalar is their order of rank.
+constexpr Scalar CommonType(Scalar left, Scalar right) { return Promoted(left > right ? left : right); }
+
+// Calls `visit` with a zero of the C++ type for a promoted Scalar.
+template <class Visit>
+SCRIPTENGINE_ALWAYS_INLINE auto WithType(Scalar type, Visit&& visit) {
+  switch (type) {
+    case Scalar::U32: return visit(std::uint32_t{});
+    case Scalar::I64: return visit(std::int64_t{});
+    case Scalar::U64: return visit(std::uint64_t{});
+    case Scalar::F32: return visit(float{});
+    case Scalar::F64: return visit(double{});
+    default: return visit(std::int32_t{});
+  }
+}
+
+// The x87 rounds to 64 bits first, and a double rounded twice can be wrong in its last bit.
+class DoublePrecision {
+#if defined(__i386__) && FLT_EVAL_METHOD != 0
+ public:
+  DoublePrecision() {
+    __asm__ volatile("fnstcw %0" : "=m"(saved_));
+    const auto narrowed = static_cast<std::uint16_t>((saved_ & ~0x300) | 0x200);
+    __asm__ volatile("fldcw %0" : : "m"(narrowed) : "memory");
+  }
+  ~DoublePrecision() { __asm__ volatile("fldcw %0" : : "m"(saved_) : "memory"); }
+
+ private:
+  std::uint16_t saved_;
+#endif
+};
+
+template <class T>
+SCRIPTENGINE_ALWAYS_INLINE T ApplyToFloats(Operator operation, T left, T right) {
+  switch (operation) {
+    case Operator::Add: return left + right;
+    case Operator::Subtract: return left - right;
+    case Operator::Multiply: return left * right;
+    case Operator::Divide: return left / right;
+    default: return std::fmod(left, right);
+  }
+}
+
+// An integer divisor is not zero.
+template <class T>
+SCRIPTENGINE_ALWAYS_INLINE Slot Apply(Operator operation, Slot leftSlot, Slot rightSlot) {
+  const T left = FromSlot<T>(leftSlot);
+  const T right = FromSlot<T>(rightSlot);
+  if constexpr (std::is_same_v<T, double> && FLT_EVAL_METHOD != 0) {
+    [[maybe_unused]] const DoublePrecision precision;
+    const volatile T operand = left;
+    const volatile T result = ApplyToFloats<T>(operation, operand, right);
+    return ToSlot<T>(result);
+  } else if constexpr (std::is_floating_point_v<T>) {
+    return ToSlot(ApplyToFloats(operation, left, right));
+  } else {
+    using Bits = std::make_unsigned_t<T>;
+    const auto a = static_cast<Bits>(left);
+    const auto b = static_cast<Bits>(right);
+    const bool negates = std::is_signed_v<T> && right == static_cast<T>(-1);  // The one quotient that can overflow.
+    constexpr Bits kShiftMask = sizeof(T) * 8 - 1;
+    switch (operation) {
+      case Operator::Add: return a + b;
+      case Operator::Subtract: return a - b;
+      case Operator::Multiply: return a * b;
+      case Operator::Divide: return negates ? Bits{0} - a : static_cast<Bits>(left / right);
+      case Operator::Modulo: return negates ? Bits{0} : static_cast<Bits>(left % right);
+      case Operator::And: return a & b;
+      case Operator::Or: return a | b;
+      case Operator::Xor: return a ^ b;
+      case Operator::ShiftLeft: return static_cast<Bits>(a << (b & kShiftMask));
+      case Operator::ShiftRight: return static_cast<Bits>(left >> (b & kShiftMask));
+    }
+    return 0;
+  }
+}
+
+template <class T>
+SCRIPTENGINE_ALWAYS_INLINE bool Holds(Condition condition, Slot leftSlot, Slot rightSlot) {
+  const T left = FromSlot<T>(leftSlot);
+  const T right = FromSlot<T>(rightSlot);
+  switch (condition) {
+    case Condition::Equal: return left == right;
+    case Condition::NotEqual: return left != right;
+    case Condition::Less: return left < right;
+    case Condition::LessEqual: return left <= right;
+    case Condition::Greater: return left > right;
+    case Condition::GreaterEqual: return left >= right;
+  }
+  return false;
+}
+
+SCRIPTENGINE_NOINLINE inline Slot Evaluate(Operator operation, Scalar type, Slot left, Slot right) {
+  return WithType(type, [&](auto zero) { return Apply<decltype(zero)>(operation, left, right); });
+}
+
+SCRIPTENGINE_NOINLINE inline bool Evaluate(Condition condition, Scalar type, Slot left, Slot right) {
+  return WithType(type, [&](auto zero) { return Holds<decltype(zero)>(condition, left, right); });
+}
+
+inline bool IsZero(Scalar type, Slot value) { return Evaluate(Condition::Equal, type, value, 0); }
+
+inline bool DividesByZero(Operator operation, Scalar type, Slot divisor) {
+  return (operation == Operator::Divide || operation == Operator::Modulo) && !IsFloat(type) && IsZero(type, divisor);
+}
+
+inline Slot Negate(Scalar type, Slot value) {
+  return IsFloat(type) ? value ^ (Slot{1} << (SizeOf(type) * 8 - 1)) : Slot{0} - value;
+}
+
+// The low bits of a slot as an integer of that type, spread over all 64.
+constexpr Slot Extended(Scalar type, Slot value) {
+  const std::size_t spare = 64 - 8 * SizeOf(type);
+  if (spare == 64) return 0;
+  return IsSigned(type) ? static_cast<Slot>(static_cast<std::int64_t>(value << spare) >> spare)
+                        : value << spare >> spare;
+}
+
+// As a C++ cast. A float goes only to a float or a bool.
+SCRIPTENGINE_NOINLINE inline Slot Convert(Scalar to, Scalar from, Slot value) {
+  if (to == Scalar::Bool) return !IsZero(from, value);
+  if (!IsFloat(to)) return Extended(to, Extended(from, value));
+  return WithType(from, [&](auto zero) {
+    const auto number = FromSlot<decltype(zero)>(value);
+    return to == Scalar::F32 ? ToSlot(static_cast<float>(number)) : ToSlot(static_cast<double>(number));
+  });
+}
+
+template <class T>
+SCRIPTENGINE_ALWAYS_INLINE Slot LoadAs(const void* address) {
+  T value;
+  std::memcpy(&value, address, sizeof value);
+  return ToSlot(value);
+}
+
+template <class T>
+SCRIPTENGINE_ALWAYS_INLINE void StoreAs(void* address, Slot slot) {
+  const T value = static_cast<T>(slot);
+  std::memcpy(address, &value, sizeof value);
+}
+
+// The address need not be aligned. Any byte but 0 is a true bool.
+inline Slot LoadScalar(Scalar type, const void* address) {
+  switch (SizeOf(type)) {
+    case 1:
+      return type == Scalar::Bool ? LoadAs<std::uint8_t>(address) != 0 : Extended(type, LoadAs<std::uint8_t>(address));
+    case 2: return Extended(type, LoadAs<std::uint16_t>(address));
+    case 4: return LoadAs<std::uint32_t>(address);
+    default: return LoadAs<std::uint64_t>(address);
+  }
+}
+
+inline void StoreScalar(Scalar type, void* address, Slot value) {
+  switch (SizeOf(type)) {
+    case 1: return StoreAs<std::uint8_t>(address, value);
+    case 2: return StoreAs<std::uint16_t>(address, value);
+    case 4: return StoreAs<std::uint32_t>(address, value);
+    default: return StoreAs<std::uint64_t>(address, value);
+  }
+}
+
+}  // namespace scriptengine::detail
+
+// ---- binding/placement.h ----
+// Where the platform's C calling conventions put each argument. CallNative and the JIT both ask here, so they agree.
+
+#include <cstdint>
+
+namespace scriptengine::detail {
+
+enum class Abi : std::uint8_t { Unknown, X86, SysV, Win64, Arm64 };
+
+// Apple's and Microsoft's AArch64 place arguments differently from Linux, and x32 has narrow pointers.
+#if defined(__i386__) || defined(_M_IX86)
+constexpr Abi kAbi = Abi::X86;
+#elif defined(_WIN64) && (defined(__x86_64__) || defined(_M_X64)) && !defined(_M_ARM64EC)
+constexpr Abi kAbi = Abi::Win64;
+#elif defined(__x86_64__) && defined(__LP64__) && !defined(__CYGWIN__)
+constexpr Abi kAbi = Abi::SysV;
+#elif defined(__AARCH64EL__) && defined(__LP64__) && defined(__linux__)
+constexpr Abi kAbi = Abi::Arm64;
+#else
+constexpr Abi kAbi = Abi::Unknown;
+#endif
+
+// What a Win64 caller leaves free under the stack arguments.
+constexpr std::uint32_t kShadowBytes = kAbi == Abi::Win64 ? 32 : 0;
+
+struct Placement {
+  enum class Kind : std::uint8_t { Integer, Float, Stack };
+
+  Kind kind;
+  std::uint32_t index;  // Which argument register of that kind, or how many bytes past the first stack argument.
+};
+
+// Gives the places of one call's arguments, from left to right.
+class ArgumentPlacer {
+ public:
+  ArgumentPlacer() = default;
+  explicit ArgumentPlacer(const Signature& signature) {
+    if (kAbi != Abi::X86 || signature.variadic || signature.convention == Convention::Cdecl) return;
+    calleePops_ = true;
+    integerLimit_ = signature.convention == Convention::Fastcall ? 2 : signature.convention == Convention::Thiscall;
+  }
+
+  Placement Next(Scalar type) {
+    if (IsFloat(type)) {
+      if (kAbi == Abi::Win64 && integers_ < integerLimit_) return {Placement::Kind::Float, integers_++};
+      if (floats_ < kFloatLimit) return {Placement::Kind::Float, floats_++};
+    } else if (kAbi == Abi::X86 && SizeOf(type) == 8) {
+      if (kWideIntegerEndsRegisters) integers_ = integerLimit_;
+    } else if (integers_ < integerLimit_) {
+      return {Placement::Kind::Integer, integers_++};
+    }
+    const std::uint32_t offset = stackBytes_;
+    stackBytes_ += kAbi == Abi::X86 && SizeOf(type) <= 4 ? 4U : 8U;
+    return {Placement::Kind::Stack, offset};
+  }
+
+  std::uint32_t StackBytes() const { return stackBytes_; }
+  std::uint32_t PoppedBytes() const { return calleePops_ ? stackBytes_ : 0; }
+  std::uint32_t FloatRegisters() const { return floats_; }
+
+ private:
+  static constexpr std::uint32_t kFloatLimit = kAbi == Abi::SysV || kAbi == Abi::Arm64 ? 8 : 0;
+  // A 64-bit integer of a fastcall goes on the stack. Compilers differ on whether later arguments still get registers.
+#if defined(__clang__)
+  static constexpr bool kWideIntegerEndsRegisters = __clang_major__ < 16;
+#elif defined(_MSC_VER)
+  static constexpr bool kWideIntegerEndsRegisters = false;
+#else
+  static constexpr bool kWideIntegerEndsRegisters = true;
+#endif
+
+  std::uint32_t integerLimit_ = kAbi == Abi::SysV ? 6 : kAbi == Abi::Win64 ? 4 : kAbi == Abi::Arm64 ? 8 : 0;
+  std::uint32_t integers_ = 0;
+  std::uint32_t floats_ = 0;
+  std::uint32_t stackBytes_ = 0;
+  bool calleePops_ = false;
+};
+
+}  // namespace scriptengine::detail
+
+// ---- binding/native_call.h ----
+// Calls a C function whose signature is known only at run time, from plain C++. It fills every argument register and
+// more stack words than are needed, through one prototype; the callee reads the ones that are its own.
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <utility>
+
+#if defined(_MSC_VER) && defined(_M_IX86)
+#include <malloc.h>
+#endif
+
+#if defined(__clang__)
+#define SCRIPTENGINE_OTHER_PROTOTYPE SCRIPTENGINE_NOINLINE __attribute__((no_sanitize("function")))
+#else
+#define SCRIPTENGINE_OTHER_PROTOTYPE SCRIPTENGINE_NOINLINE
+#endif
+
+namespace scriptengine::detail {
+
+constexpr bool kNativeCallsKnown = kAbi != Abi::Unknown;
+
+struct NativeArguments {
+  static constexpr std::size_t kFewSlots = 8;
+
+  Slot integers[8];
+  double floats[8];  // A float rides in the low bits.
+  Slot stack[kMostSlots];
+  bool startsWithFloat;
+};
+
+#if defined(__i386__) || defined(_M_IX86)
+
+// The prototype says that the callee pops all the words. It pops fewer or none, which leaves the stack pointer too
+// low, never too high; and a function that has used alloca restores that from its frame pointer.
+template <class R, std::size_t... kSlot>
+SCRIPTENGINE_OTHER_PROTOTYPE R CallWithStack(CodeAddress address, const NativeArguments& given,
+                                             std::index_sequence<kSlot...>) {
+  struct Words {
+    std::uint32_t words[2 * sizeof...(kSlot)];
+  } stack;
+  std::memcpy(&stack, given.stack, sizeof stack);
+  const volatile std::size_t unknownSize = 1;
+#if defined(_MSC_VER)
+  using Code = R(__fastcall*)(std::uint32_t, std::uint32_t, Words);
+  auto* pinned = static_cast<volatile char*>(_alloca(unknownSize));
+#else
+  using Code = R(__attribute__((fastcall))*)(std::uint32_t, std::uint32_t, Words);
+  auto* pinned = static_cast<volatile char*>(__builtin_alloca(unknownSize));
+#endif
+  const R result = reinterpret_cast<Code>(address)(FromSlot<std::uint32_t>(given.integers[0]),
+                                                   FromSlot<std::uint32_t>(given.integers[1]), stack);
+  *pinned = 0;
+  return result;
+}
+
+#else
+
+template <class R, std::size_t... kSlot>
+SCRIPTENGINE_OTHER_PROTOTYPE R CallWithStack(CodeAddress address, const NativeArguments& given,
+                                             std::index_sequence<kSlot...>) {
+  const Slot* i = given.integers;
+  const double* f = given.floats;
+  const auto code = reinterpret_cast<R (*)(Slot, ...)>(address);
+  if constexpr (kAbi == Abi::Win64) {
+    // A variadic double travels in both registers of its position.
+    if (!given.startsWithFloat) return code(i[0], f[1], f[2], f[3], given.stack[kSlot]...);
+    return reinterpret_cast<R (*)(double, ...)>(address)(f[0], f[1], f[2], f[3], given.stack[kSlot]...);
+  } else if constexpr (kAbi == Abi::SysV) {
+    return code(i[0], i[1], i[2], i[3], i[4], i[5], f[0], f[1], f[2], f[3], f[4], f[5], f[6], f[7],
+                given.stack[kSlot]...);
+  } else {
+    return code(i[0], i[1], i[2], i[3], i[4], i[5], i[6], i[7], f[0], f[1], f[2], f[3], f[4], f[5], f[6], f[7],
+                given.stack[kSlot]...);
+  }
+}
+
+#endif
+
+template <class R>
+R CallReturning(CodeAddress address, NativeArguments& given, std::size_t stackBytes) {
+  const bool few = stackBytes <= NativeArguments::kFewSlots * sizeof(Slot);
+  const std::size_t passedBytes = (few ? NativeArguments::kFewSlots : kMostSlots) * sizeof(Slot);
+  std::memset(reinterpret_cast<char*>(given.stack) + stackBytes, 0, passedBytes - stackBytes);
+  return few ? CallWithStack<R>(address, given, std::make_index_sequence<NativeArguments::kFewSlots>())
+             : CallWithStack<R>(address, given, std::make_index_sequence<kMostSlots>());
+}
+
+// Only if kNativeCallsKnown. There are at most kMostSlots arguments, and the variadic ones are already promoted.
+// An exception passes through.
+inline Slot CallNative(CodeAddress address, const Signature& signature, const Scalar* types, const Slot* arguments,
+                       std::size_t count) {
+  NativeArguments given;
+  std::memset(&given, 0, offsetof(NativeArguments, stack));
+  given.startsWithFloat = count > 0 && IsFloat(types[0]);
+  ArgumentPlacer placer(signature);
+  for (std::size_t index = 0; index < count; ++index) {
+    const Slot bits = Extended(types[index], arguments[index]);
+    const Placement place = placer.Next(types[index]);
+    if (place.kind == Placement::Kind::Stack) {
+      // On x86-32 the next argument overwrites the half that a narrow one does not need.
+      std::memcpy(reinterpret_cast<char*>(given.stack) + place.index, &bits, sizeof bits);
+      continue;
+    }
+    if (place.kind == Placement::Kind::Integer) given.integers[place.index] = bits;
+    if (place.kind == Placement::Kind::Float || kAbi == Abi::Win64) given.floats[place.index] = FromSlot<double>(bits);
+  }
+  const Scalar result = signature.result->scalar;
+  if (!IsFloat(result)) return Extended(result, CallReturning<Slot>(address, given, placer.StackBytes()));
+  const auto real = CallReturning<double>(address, given, placer.StackBytes());
+  // The x87 returns a float as a number, not as bits.
+  return kAbi == Abi::X86 && result == Scalar::F32 ? ToSlot(static_cast<float>(real)) : Extended(result, ToSlot(real));
+}
+
+}  // namespace scriptengine::detail
+
+#undef SCRIPTENGINE_OTHER_PROTOTYPE
 
 // ---- binding/base_cast.h ----
 // The conversion of a pointer from a class to its base, as plain numbers. The function that RegisterBase makes for it
@@ -8505,7 +8902,7 @@ SCRIPTENGINE_COLD inline std::string NeverNullText(const Type& pointer) {
   return Join("expected ", TypeText(pointer), ", but got null");
 }
 
-// Only a host that registers any of this has such a table. See binding/type_registry.h.
+// Only a host that registers any of this has such a table. See runtime/type_registry.h.
 struct NamedTypeTable {
   explicit NamedTypeTable(Memory& memory)
       : types(memory), byName(memory), typeChecks(memory), functionChecks(memory), neverNull(memory) {}
@@ -8578,7 +8975,7 @@ class NamedTypes {
 
 }  // namespace scriptengine::detail
 
-// ---- binding/pointees.h ----
+// ---- runtime/pointees.h ----
 // Keeps the engine's strings, structs and buffers alive while a plain address points into them. A C function may give
 // back any address inside its argument, so no type tells whose it is. Instead each object whose address a script may
 // keep is listed here, and the collector looks up the words of whatever may hold such an address.
@@ -8828,7 +9225,7 @@ class Sources {
 
 }  // namespace scriptengine::detail
 
-// ---- binding/runtime.h ----
+// ---- runtime/runtime.h ----
 // The state that running code shares with its engine. A failure is never thrown: it is left pending here, each frame
 // on the way out adds itself to the backtrace, and the entry from the host takes it.
 
@@ -8901,7 +9298,7 @@ struct Cleanup {
   void* subject;
 };
 
-// One entry into script code from outside it. See binding/run_scope.h.
+// One entry into script code from outside it. See runtime/run_scope.h.
 struct RunLink {
   // The runtime as a nested entry finds it. The outermost always finds the same, so it notes nothing.
   struct Found {
@@ -9092,7 +9489,7 @@ class Runtime final : public Native {
   Native* spellings = nullptr;  // The index by which Daedalus finds a registered name in any letter case.
   bool sharesBuffers = false;   // A script has given a buffer a name that other scripts can use.
   bool lastsUntilExit = false;  // It belongs to the global engine.
-  // The C addresses that this engine has taken. See binding/callback_pool.h.
+  // The C addresses that this engine has taken. See runtime/callback_pool.h.
   struct {
     CallbackSlot* first = nullptr;
     void (*release)(CallbackSlot* first) = nullptr;
@@ -9126,7 +9523,7 @@ class Runtime final : public Native {
 
 }  // namespace scriptengine::detail
 
-// ---- binding/typed_function.h ----
+// ---- runtime/typed_function.h ----
 // A function with a C++ signature as a value: a registered host function, a script's label or a Daedalus function.
 
 #include <cstddef>
@@ -9183,7 +9580,7 @@ inline TypedFunction* AsTypedFunction(const Value& value) {
 
 }  // namespace scriptengine::detail
 
-// ---- binding/callbacks.h ----
+// ---- runtime/callbacks.h ----
 // Gives a typed function an address that C can call. The work is reached through the parameter's own signature, so a
 // host that takes no function pointer compiles none of it.
 
@@ -9199,7 +9596,7 @@ inline Result<CodeAddress> CallbackAddress(Runtime& runtime, TypedFunction& func
 
 }  // namespace scriptengine::detail
 
-// ---- binding/run_scope.h ----
+// ---- runtime/run_scope.h ----
 // Starts and ends an entry into script code. The outermost starts the budget and the native stack's allowance. If the
 // run fails, its end puts the runtime back as it was found, with the failure still pending.
 
@@ -9290,7 +9687,7 @@ class RunScope {
 
 }  // namespace scriptengine::detail
 
-// ---- binding/callback_pool.h ----
+// ---- runtime/callback_pool.h ----
 // Gives out the trampolines of one signature to the functions of all engines, and serves the calls that C makes of
 // them. A trampoline is its function's until the engine closes, and is then the last to be given out again.
 
@@ -9448,7 +9845,7 @@ SCRIPTENGINE_API void CallFromC(CallbackPool& pool, std::size_t number, const Sl
 
 }  // namespace scriptengine::detail
 
-// ---- binding/closure.h ----
+// ---- runtime/closure.h ----
 // The engine's copies of the host's function objects, and the functions that call them.
 
 #include <cstddef>
@@ -9542,204 +9939,6 @@ class StackClosure final : public Native {
   CodeAddress address;
   Closure kept;
 };
-
-}  // namespace scriptengine::detail
-
-// ---- binding/arithmetic.h ----
-// What each operation on numbers gives. The folders, the interpreter and the JIT's slow paths all compute it here.
-// Integers wrap, and each float operation rounds once, to its own type.
-
-#include <cfloat>
-#include <cmath>
-#include <cstdint>
-#include <cstring>
-#include <type_traits>
-
-namespace scriptengine::detail {
-
-static_assert(Value::kUnsigned64 == static_cast<std::uint32_t>(Scalar::U64));
-
-enum class Operator : std::uint8_t { Add, Subtract, Multiply, Divide, Modulo, And, Or, Xor, ShiftLeft, ShiftRight };
-
-// Signed, unsigned or floating by the operands' type. With a NaN only NotEqual holds.
-enum class Condition : std::uint8_t { Equal, NotEqual, Less, LessEqual, Greater, GreaterEqual };
-
-// The condition that holds for the operands in the other order.
-constexpr Condition Mirrored(Condition condition) {
-  constexpr Condition kMirrors[] = {Condition::Equal,        Condition::NotEqual, Condition::Greater,
-                                    Condition::GreaterEqual, Condition::Less,     Condition::LessEqual};
-  return kMirrors[static_cast<std::size_t>(condition)];
-}
-
-// The opposite condition. Not so for an ordering of floats, where a NaN fails both.
-constexpr Condition Negated(Condition condition) {
-  constexpr Condition kOpposites[] = {Condition::NotEqual, Condition::Equal,     Condition::GreaterEqual,
-                                      Condition::Greater,  Condition::LessEqual, Condition::Less};
-  return kOpposites[static_cast<std::size_t>(condition)];
-}
-
-// C's promotion: the type in which a value is computed with.
-constexpr Scalar Promoted(Scalar type) { return type < Scalar::I32 ? Scalar::I32 : type; }
-// C's usual arithmetic conversions. The order of Scalar is their order of rank.
-constexpr Scalar CommonType(Scalar left, Scalar right) { return Promoted(left > right ? left : right); }
-
-// Calls `visit` with a zero of the C++ type for a promoted Scalar.
-template <class Visit>
-SCRIPTENGINE_ALWAYS_INLINE auto WithType(Scalar type, Visit&& visit) {
-  switch (type) {
-    case Scalar::U32: return visit(std::uint32_t{});
-    case Scalar::I64: return visit(std::int64_t{});
-    case Scalar::U64: return visit(std::uint64_t{});
-    case Scalar::F32: return visit(float{});
-    case Scalar::F64: return visit(double{});
-    default: return visit(std::int32_t{});
-  }
-}
-
-// The x87 rounds to 64 bits first, and a double rounded twice can be wrong in its last bit.
-class DoublePrecision {
-#if defined(__i386__) && FLT_EVAL_METHOD != 0
- public:
-  DoublePrecision() {
-    __asm__ volatile("fnstcw %0" : "=m"(saved_));
-    const auto narrowed = static_cast<std::uint16_t>((saved_ & ~0x300) | 0x200);
-    __asm__ volatile("fldcw %0" : : "m"(narrowed) : "memory");
-  }
-  ~DoublePrecision() { __asm__ volatile("fldcw %0" : : "m"(saved_) : "memory"); }
-
- private:
-  std::uint16_t saved_;
-#endif
-};
-
-template <class T>
-SCRIPTENGINE_ALWAYS_INLINE T ApplyToFloats(Operator operation, T left, T right) {
-  switch (operation) {
-    case Operator::Add: return left + right;
-    case Operator::Subtract: return left - right;
-    case Operator::Multiply: return left * right;
-    case Operator::Divide: return left / right;
-    default: return std::fmod(left, right);
-  }
-}
-
-// An integer divisor is not zero.
-template <class T>
-SCRIPTENGINE_ALWAYS_INLINE Slot Apply(Operator operation, Slot leftSlot, Slot rightSlot) {
-  const T left = FromSlot<T>(leftSlot);
-  const T right = FromSlot<T>(rightSlot);
-  if constexpr (std::is_same_v<T, double> && FLT_EVAL_METHOD != 0) {
-    [[maybe_unused]] const DoublePrecision precision;
-    const volatile T operand = left;
-    const volatile T result = ApplyToFloats<T>(operation, operand, right);
-    return ToSlot<T>(result);
-  } else if constexpr (std::is_floating_point_v<T>) {
-    return ToSlot(ApplyToFloats(operation, left, right));
-  } else {
-    using Bits = std::make_unsigned_t<T>;
-    const auto a = static_cast<Bits>(left);
-    const auto b = static_cast<Bits>(right);
-    const bool negates = std::is_signed_v<T> && right == static_cast<T>(-1);  // The one quotient that can overflow.
-    constexpr Bits kShiftMask = sizeof(T) * 8 - 1;
-    switch (operation) {
-      case Operator::Add: return a + b;
-      case Operator::Subtract: return a - b;
-      case Operator::Multiply: return a * b;
-      case Operator::Divide: return negates ? Bits{0} - a : static_cast<Bits>(left / right);
-      case Operator::Modulo: return negates ? Bits{0} : static_cast<Bits>(left % right);
-      case Operator::And: return a & b;
-      case Operator::Or: return a | b;
-      case Operator::Xor: return a ^ b;
-      case Operator::ShiftLeft: return static_cast<Bits>(a << (b & kShiftMask));
-      case Operator::ShiftRight: return static_cast<Bits>(left >> (b & kShiftMask));
-    }
-    return 0;
-  }
-}
-
-template <class T>
-SCRIPTENGINE_ALWAYS_INLINE bool Holds(Condition condition, Slot leftSlot, Slot rightSlot) {
-  const T left = FromSlot<T>(leftSlot);
-  const T right = FromSlot<T>(rightSlot);
-  switch (condition) {
-    case Condition::Equal: return left == right;
-    case Condition::NotEqual: return left != right;
-    case Condition::Less: return left < right;
-    case Condition::LessEqual: return left <= right;
-    case Condition::Greater: return left > right;
-    case Condition::GreaterEqual: return left >= right;
-  }
-  return false;
-}
-
-SCRIPTENGINE_NOINLINE inline Slot Evaluate(Operator operation, Scalar type, Slot left, Slot right) {
-  return WithType(type, [&](auto zero) { return Apply<decltype(zero)>(operation, left, right); });
-}
-
-SCRIPTENGINE_NOINLINE inline bool Evaluate(Condition condition, Scalar type, Slot left, Slot right) {
-  return WithType(type, [&](auto zero) { return Holds<decltype(zero)>(condition, left, right); });
-}
-
-inline bool IsZero(Scalar type, Slot value) { return Evaluate(Condition::Equal, type, value, 0); }
-
-inline bool DividesByZero(Operator operation, Scalar type, Slot divisor) {
-  return (operation == Operator::Divide || operation == Operator::Modulo) && !IsFloat(type) && IsZero(type, divisor);
-}
-
-inline Slot Negate(Scalar type, Slot value) {
-  return IsFloat(type) ? value ^ (Slot{1} << (SizeOf(type) * 8 - 1)) : Slot{0} - value;
-}
-
-// The low bits of a slot as an integer of that type, spread over all 64.
-constexpr Slot Extended(Scalar type, Slot value) {
-  const std::size_t spare = 64 - 8 * SizeOf(type);
-  if (spare == 64) return 0;
-  return IsSigned(type) ? static_cast<Slot>(static_cast<std::int64_t>(value << spare) >> spare)
-                        : value << spare >> spare;
-}
-
-// As a C++ cast. A float goes only to a float or a bool.
-SCRIPTENGINE_NOINLINE inline Slot Convert(Scalar to, Scalar from, Slot value) {
-  if (to == Scalar::Bool) return !IsZero(from, value);
-  if (!IsFloat(to)) return Extended(to, Extended(from, value));
-  return WithType(from, [&](auto zero) {
-    const auto number = FromSlot<decltype(zero)>(value);
-    return to == Scalar::F32 ? ToSlot(static_cast<float>(number)) : ToSlot(static_cast<double>(number));
-  });
-}
-
-template <class T>
-SCRIPTENGINE_ALWAYS_INLINE Slot LoadAs(const void* address) {
-  T value;
-  std::memcpy(&value, address, sizeof value);
-  return ToSlot(value);
-}
-
-template <class T>
-SCRIPTENGINE_ALWAYS_INLINE void StoreAs(void* address, Slot slot) {
-  const T value = static_cast<T>(slot);
-  std::memcpy(address, &value, sizeof value);
-}
-
-// The address need not be aligned. Any byte but 0 is a true bool.
-inline Slot LoadScalar(Scalar type, const void* address) {
-  switch (SizeOf(type)) {
-    case 1:
-      return type == Scalar::Bool ? LoadAs<std::uint8_t>(address) != 0 : Extended(type, LoadAs<std::uint8_t>(address));
-    case 2: return Extended(type, LoadAs<std::uint16_t>(address));
-    case 4: return LoadAs<std::uint32_t>(address);
-    default: return LoadAs<std::uint64_t>(address);
-  }
-}
-
-inline void StoreScalar(Scalar type, void* address, Slot value) {
-  switch (SizeOf(type)) {
-    case 1: return StoreAs<std::uint8_t>(address, value);
-    case 2: return StoreAs<std::uint16_t>(address, value);
-    case 4: return StoreAs<std::uint32_t>(address, value);
-    default: return StoreAs<std::uint64_t>(address, value);
-  }
-}
 
 }  // namespace scriptengine::detail
 
@@ -9867,7 +10066,7 @@ SCRIPTENGINE_COLD inline std::string MisfitText(const Value& number, Scalar to) 
 
 }  // namespace scriptengine::detail
 
-// ---- binding/variable.h ----
+// ---- runtime/variable.h ----
 // Bytes that scripts know by name: a variable that the host registered, or a buffer that a script made.
 
 #include <algorithm>
@@ -10054,7 +10253,7 @@ inline bool WantsAddressOfPointer(const HostTypes& types, const Type& held, cons
 
 }  // namespace scriptengine::detail
 
-// ---- binding/convert.h ----
+// ---- runtime/convert.h ----
 // Converts between stack values and typed slots, by the rules that the compilers apply where they know the types.
 
 #include <cstdint>
@@ -10288,206 +10487,7 @@ SCRIPTENGINE_COLD inline std::string MismatchText(Runtime& runtime, const Value&
 
 }  // namespace scriptengine::detail
 
-// ---- binding/placement.h ----
-// Where the platform's C calling conventions put each argument. CallNative and the JIT both ask here, so they agree.
-
-#include <cstdint>
-
-namespace scriptengine::detail {
-
-enum class Abi : std::uint8_t { Unknown, X86, SysV, Win64, Arm64 };
-
-// Apple's and Microsoft's AArch64 place arguments differently from Linux, and x32 has narrow pointers.
-#if defined(__i386__) || defined(_M_IX86)
-constexpr Abi kAbi = Abi::X86;
-#elif defined(_WIN64) && (defined(__x86_64__) || defined(_M_X64)) && !defined(_M_ARM64EC)
-constexpr Abi kAbi = Abi::Win64;
-#elif defined(__x86_64__) && defined(__LP64__) && !defined(__CYGWIN__)
-constexpr Abi kAbi = Abi::SysV;
-#elif defined(__AARCH64EL__) && defined(__LP64__) && defined(__linux__)
-constexpr Abi kAbi = Abi::Arm64;
-#else
-constexpr Abi kAbi = Abi::Unknown;
-#endif
-
-// What a Win64 caller leaves free under the stack arguments.
-constexpr std::uint32_t kShadowBytes = kAbi == Abi::Win64 ? 32 : 0;
-
-struct Placement {
-  enum class Kind : std::uint8_t { Integer, Float, Stack };
-
-  Kind kind;
-  std::uint32_t index;  // Which argument register of that kind, or how many bytes past the first stack argument.
-};
-
-// Gives the places of one call's arguments, from left to right.
-class ArgumentPlacer {
- public:
-  ArgumentPlacer() = default;
-  explicit ArgumentPlacer(const Signature& signature) {
-    if (kAbi != Abi::X86 || signature.variadic || signature.convention == Convention::Cdecl) return;
-    calleePops_ = true;
-    integerLimit_ = signature.convention == Convention::Fastcall ? 2 : signature.convention == Convention::Thiscall;
-  }
-
-  Placement Next(Scalar type) {
-    if (IsFloat(type)) {
-      if (kAbi == Abi::Win64 && integers_ < integerLimit_) return {Placement::Kind::Float, integers_++};
-      if (floats_ < kFloatLimit) return {Placement::Kind::Float, floats_++};
-    } else if (kAbi == Abi::X86 && SizeOf(type) == 8) {
-      if (kWideIntegerEndsRegisters) integers_ = integerLimit_;
-    } else if (integers_ < integerLimit_) {
-      return {Placement::Kind::Integer, integers_++};
-    }
-    const std::uint32_t offset = stackBytes_;
-    stackBytes_ += kAbi == Abi::X86 && SizeOf(type) <= 4 ? 4U : 8U;
-    return {Placement::Kind::Stack, offset};
-  }
-
-  std::uint32_t StackBytes() const { return stackBytes_; }
-  std::uint32_t PoppedBytes() const { return calleePops_ ? stackBytes_ : 0; }
-  std::uint32_t FloatRegisters() const { return floats_; }
-
- private:
-  static constexpr std::uint32_t kFloatLimit = kAbi == Abi::SysV || kAbi == Abi::Arm64 ? 8 : 0;
-  // A 64-bit integer of a fastcall goes on the stack. Compilers differ on whether later arguments still get registers.
-#if defined(__clang__)
-  static constexpr bool kWideIntegerEndsRegisters = __clang_major__ < 16;
-#elif defined(_MSC_VER)
-  static constexpr bool kWideIntegerEndsRegisters = false;
-#else
-  static constexpr bool kWideIntegerEndsRegisters = true;
-#endif
-
-  std::uint32_t integerLimit_ = kAbi == Abi::SysV ? 6 : kAbi == Abi::Win64 ? 4 : kAbi == Abi::Arm64 ? 8 : 0;
-  std::uint32_t integers_ = 0;
-  std::uint32_t floats_ = 0;
-  std::uint32_t stackBytes_ = 0;
-  bool calleePops_ = false;
-};
-
-}  // namespace scriptengine::detail
-
-// ---- binding/native_call.h ----
-// Calls a C function whose signature is known only at run time, from plain C++. It fills every argument register and
-// more stack words than are needed, through one prototype; the callee reads the ones that are its own.
-
-#include <cstddef>
-#include <cstdint>
-#include <cstring>
-#include <utility>
-
-#if defined(_MSC_VER) && defined(_M_IX86)
-#include <malloc.h>
-#endif
-
-#if defined(__clang__)
-#define SCRIPTENGINE_OTHER_PROTOTYPE SCRIPTENGINE_NOINLINE __attribute__((no_sanitize("function")))
-#else
-#define SCRIPTENGINE_OTHER_PROTOTYPE SCRIPTENGINE_NOINLINE
-#endif
-
-namespace scriptengine::detail {
-
-constexpr bool kNativeCallsKnown = kAbi != Abi::Unknown;
-
-struct NativeArguments {
-  static constexpr std::size_t kFewSlots = 8;
-
-  Slot integers[8];
-  double floats[8];  // A float rides in the low bits.
-  Slot stack[kMostSlots];
-  bool startsWithFloat;
-};
-
-#if defined(__i386__) || defined(_M_IX86)
-
-// The prototype says that the callee pops all the words. It pops fewer or none, which leaves the stack pointer too
-// low, never too high; and a function that has used alloca restores that from its frame pointer.
-template <class R, std::size_t... kSlot>
-SCRIPTENGINE_OTHER_PROTOTYPE R CallWithStack(CodeAddress address, const NativeArguments& given,
-                                             std::index_sequence<kSlot...>) {
-  struct Words {
-    std::uint32_t words[2 * sizeof...(kSlot)];
-  } stack;
-  std::memcpy(&stack, given.stack, sizeof stack);
-  const volatile std::size_t unknownSize = 1;
-#if defined(_MSC_VER)
-  using Code = R(__fastcall*)(std::uint32_t, std::uint32_t, Words);
-  auto* pinned = static_cast<volatile char*>(_alloca(unknownSize));
-#else
-  using Code = R(__attribute__((fastcall))*)(std::uint32_t, std::uint32_t, Words);
-  auto* pinned = static_cast<volatile char*>(__builtin_alloca(unknownSize));
-#endif
-  const R result = reinterpret_cast<Code>(address)(FromSlot<std::uint32_t>(given.integers[0]),
-                                                   FromSlot<std::uint32_t>(given.integers[1]), stack);
-  *pinned = 0;
-  return result;
-}
-
-#else
-
-template <class R, std::size_t... kSlot>
-SCRIPTENGINE_OTHER_PROTOTYPE R CallWithStack(CodeAddress address, const NativeArguments& given,
-                                             std::index_sequence<kSlot...>) {
-  const Slot* i = given.integers;
-  const double* f = given.floats;
-  const auto code = reinterpret_cast<R (*)(Slot, ...)>(address);
-  if constexpr (kAbi == Abi::Win64) {
-    // A variadic double travels in both registers of its position.
-    if (!given.startsWithFloat) return code(i[0], f[1], f[2], f[3], given.stack[kSlot]...);
-    return reinterpret_cast<R (*)(double, ...)>(address)(f[0], f[1], f[2], f[3], given.stack[kSlot]...);
-  } else if constexpr (kAbi == Abi::SysV) {
-    return code(i[0], i[1], i[2], i[3], i[4], i[5], f[0], f[1], f[2], f[3], f[4], f[5], f[6], f[7],
-                given.stack[kSlot]...);
-  } else {
-    return code(i[0], i[1], i[2], i[3], i[4], i[5], i[6], i[7], f[0], f[1], f[2], f[3], f[4], f[5], f[6], f[7],
-                given.stack[kSlot]...);
-  }
-}
-
-#endif
-
-template <class R>
-R CallReturning(CodeAddress address, NativeArguments& given, std::size_t stackBytes) {
-  const bool few = stackBytes <= NativeArguments::kFewSlots * sizeof(Slot);
-  const std::size_t passedBytes = (few ? NativeArguments::kFewSlots : kMostSlots) * sizeof(Slot);
-  std::memset(reinterpret_cast<char*>(given.stack) + stackBytes, 0, passedBytes - stackBytes);
-  return few ? CallWithStack<R>(address, given, std::make_index_sequence<NativeArguments::kFewSlots>())
-             : CallWithStack<R>(address, given, std::make_index_sequence<kMostSlots>());
-}
-
-// Only if kNativeCallsKnown. There are at most kMostSlots arguments, and the variadic ones are already promoted.
-// An exception passes through.
-inline Slot CallNative(CodeAddress address, const Signature& signature, const Scalar* types, const Slot* arguments,
-                       std::size_t count) {
-  NativeArguments given;
-  std::memset(&given, 0, offsetof(NativeArguments, stack));
-  given.startsWithFloat = count > 0 && IsFloat(types[0]);
-  ArgumentPlacer placer(signature);
-  for (std::size_t index = 0; index < count; ++index) {
-    const Slot bits = Extended(types[index], arguments[index]);
-    const Placement place = placer.Next(types[index]);
-    if (place.kind == Placement::Kind::Stack) {
-      // On x86-32 the next argument overwrites the half that a narrow one does not need.
-      std::memcpy(reinterpret_cast<char*>(given.stack) + place.index, &bits, sizeof bits);
-      continue;
-    }
-    if (place.kind == Placement::Kind::Integer) given.integers[place.index] = bits;
-    if (place.kind == Placement::Kind::Float || kAbi == Abi::Win64) given.floats[place.index] = FromSlot<double>(bits);
-  }
-  const Scalar result = signature.result->scalar;
-  if (!IsFloat(result)) return Extended(result, CallReturning<Slot>(address, given, placer.StackBytes()));
-  const auto real = CallReturning<double>(address, given, placer.StackBytes());
-  // The x87 returns a float as a number, not as bits.
-  return kAbi == Abi::X86 && result == Scalar::F32 ? ToSlot(static_cast<float>(real)) : Extended(result, ToSlot(real));
-}
-
-}  // namespace scriptengine::detail
-
-#undef SCRIPTENGINE_OTHER_PROTOTYPE
-
-// ---- binding/offered_values.h ----
+// ---- runtime/offered_values.h ----
 // Turns an Offer into the value that the engine stores under its name.
 
 #include <cstddef>
@@ -10573,7 +10573,7 @@ inline Result<Value> ValueOfOffer(Runtime& runtime, const Offer& offer) {
 
 }  // namespace scriptengine::detail
 
-// ---- binding/call_api.h ----
+// ---- runtime/call_api.h ----
 // The ways into a typed function from the host's side, and the ways back that its thunk uses.
 
 #include <cstring>
@@ -10730,306 +10730,6 @@ SCRIPTENGINE_API int TypedFunction::Call(Stack& stack) {
 
 }  // namespace scriptengine::detail
 
-// ---- binding/type_words.h ----
-// The words for types that scripts and signatures in text share.
-
-#include <cstdint>
-#include <string_view>
-
-namespace scriptengine::detail {
-
-struct TypeWord {
-  std::string_view word;
-  const Type* type;
-};
-
-inline constexpr TypeWord kTypeWords[] = {
-    {"bool", TypeOf<bool>()},
-    {"char", TypeOf<char>()},
-    {"uchar", TypeOf<unsigned char>()},
-    {"short", TypeOf<short>()},
-    {"ushort", TypeOf<unsigned short>()},
-    {"int", TypeOf<int>()},
-    {"uint", TypeOf<unsigned>()},
-    {"long", TypeOf<long>()},
-    {"ulong", TypeOf<unsigned long>()},
-    {"int8", TypeOf<std::int8_t>()},
-    {"uint8", TypeOf<std::uint8_t>()},
-    {"int16", TypeOf<std::int16_t>()},
-    {"uint16", TypeOf<std::uint16_t>()},
-    {"int32", TypeOf<std::int32_t>()},
-    {"uint32", TypeOf<std::uint32_t>()},
-    {"int64", TypeOf<std::int64_t>()},
-    {"uint64", TypeOf<std::uint64_t>()},
-    {"size_t", TypeOf<std::size_t>()},
-    {"float", TypeOf<float>()},
-    {"double", TypeOf<double>()},
-    {"pointer", TypeOf<void*>()},
-};
-
-constexpr bool IsWordCharacter(char character) {
-  const char upper = AsciiUpper(character);
-  return (upper >= 'A' && upper <= 'Z') || IsDigit(upper) || upper == '_' || static_cast<unsigned char>(upper) > 127;
-}
-
-// Null if it is no such word.
-inline const Type* TypeOfWord(std::string_view word) {
-  for (const TypeWord& known : kTypeWords) {
-    if (known.word == word) return known.type;
-  }
-  return nullptr;
-}
-
-}  // namespace scriptengine::detail
-
-// ---- support/nearest_name.h ----
-// Finds the known name that a misspelt one most likely meant. Ties go to the first in byte order, so the suggestion
-// does not depend on the order in which names are offered.
-
-#include <algorithm>
-#include <cstddef>
-#include <string>
-#include <string_view>
-
-namespace scriptengine::detail {
-
-class NearestName {
- public:
-  explicit NearestName(std::string_view wanted) : wanted_(wanted), distance_((wanted.size() + 2) / 3) {}
-
-  SCRIPTENGINE_COLD void Consider(std::string_view name) {
-    if (name.size() > kLongest || wanted_.size() > kLongest || name == wanted_) return;
-    if (std::max(name.size(), wanted_.size()) - std::min(name.size(), wanted_.size()) > distance_) return;
-    const std::size_t distance = Distance(name);
-    if (distance >= std::max(name.size(), wanted_.size())) return;  // They have nothing in common.
-    if (distance < distance_ || (distance == distance_ && (best_.empty() || name < best_))) {
-      distance_ = distance;
-      best_ = name;
-    }
-  }
-
-  // "; did you mean 'Name'?", or nothing.
-  SCRIPTENGINE_COLD std::string Suggestion() const {
-    return best_.empty() ? "" : Join("; did you mean ", Quote(best_), "?");
-  }
-
- private:
-  static constexpr std::size_t kLongest = 96;
-
-  // Edits between the two, where a swap of neighbours is one edit and letter case is none. It stops counting once they
-  // are more than those of the best name so far.
-  SCRIPTENGINE_COLD std::size_t Distance(std::string_view name) const {
-    std::string_view wanted = wanted_;
-    const auto same = [&](std::size_t i, std::size_t j) { return AsciiUpper(wanted[i]) == AsciiUpper(name[j]); };
-    while (!wanted.empty() && !name.empty() && same(0, 0)) {
-      wanted.remove_prefix(1);
-      name.remove_prefix(1);
-    }
-    std::size_t rows[3][kLongest + 1];
-    for (std::size_t j = 0; j <= name.size(); ++j) rows[0][j] = j;
-    for (std::size_t i = 1; i <= wanted.size(); ++i) {
-      std::size_t* row = rows[i % 3];
-      const std::size_t* above = rows[(i + 2) % 3];
-      std::size_t least = row[0] = i;
-      for (std::size_t j = 1; j <= name.size(); ++j) {
-        row[j] = std::min({above[j] + 1, row[j - 1] + 1, above[j - 1] + (same(i - 1, j - 1) ? 0 : 1)});
-        if (i > 1 && j > 1 && same(i - 1, j - 2) && same(i - 2, j - 1)) {
-          row[j] = std::min(row[j], rows[(i + 1) % 3][j - 2] + 1);
-        }
-        least = std::min(least, row[j]);
-      }
-      if (least > distance_) return least;
-    }
-    return rows[wanted.size() % 3][name.size()];
-  }
-
-  std::string_view wanted_;
-  std::size_t distance_;
-  std::string best_;
-};
-
-}  // namespace scriptengine::detail
-
-// ---- binding/signature_text.h ----
-// Reads a signature such as "stdcall int(pointer, text, ...)", and makes a C function of it.
-
-#include <string_view>
-
-namespace scriptengine::detail {
-
-// A Signature that owns its list of parameters.
-struct OwnedSignature : Signature {
-  explicit OwnedSignature(Memory& memory) : types(memory) {}
-  OwnedSignature(const OwnedSignature&) = delete;
-  OwnedSignature& operator=(const OwnedSignature&) = delete;
-
-  Vector<const Type*> types;
-};
-
-// Takes words and marks from the front of a text. After the first error it has nothing more to give.
-class SignatureReader {
- public:
-  explicit SignatureReader(std::string_view text) : rest_(text) { SkipBlanks(); }
-  virtual ~SignatureReader() = default;
-
-  bool ReadSignature(OwnedSignature& signature) {
-    signature.convention = ReadConvention();
-    signature.result = ReadType();
-    return signature.result && ReadParameters(signature);
-  }
-
-  bool ReadEnd() { return rest_.empty() || Expected("nothing more"); }
-
-  // After an error: why, and where in the text.
-  std::string problem;
-  const char* problemAt = nullptr;
-
- protected:
-  Convention ReadConvention() {
-    Convention named = Convention::Cdecl;
-    if (Accept("stdcall")) {
-      named = Convention::Stdcall;
-    } else if (Accept("fastcall")) {
-      named = Convention::Fastcall;
-    } else if (Accept("thiscall")) {
-      named = Convention::Thiscall;
-    } else {
-      Accept("cdecl");
-    }
-    return kAbi == Abi::X86 ? named : Convention::Cdecl;
-  }
-
-  // Null after an error.
-  virtual const Type* ReadType() {
-    const std::string_view word = Next();
-    const Type* type = word == "void" ? TypeOf<void>() : word == "text" ? TypeOf<const char*>() : TypeOfWord(word);
-    if (type) {
-      Accept(word);
-      return type;
-    }
-    if (word.empty() || !IsWordCharacter(word[0])) {
-      Expected("a type");
-      return nullptr;
-    }
-    NearestName nearest(word);
-    for (const TypeWord& known : kTypeWords) nearest.Consider(known.word);
-    for (const char* other : {"void", "text", "cdecl", "stdcall", "fastcall", "thiscall"}) nearest.Consider(other);
-    const bool fromC = word == "const" || word == "unsigned" || word == "struct";
-    Refuse(Join("unknown type ", Quote(word), fromC ? kAdvice : nearest.Suggestion()));
-    return nullptr;
-  }
-
-  bool ReadParameters(OwnedSignature& signature) {
-    if (!Accept("(")) return Expected("'('");
-    for (bool more = Next() != ")"; more; more = Accept(",")) {
-      if ((signature.variadic = Accept("..."))) break;
-      if (signature.types.size() == kMostSlots)
-        return Refuse(Join("a function has at most ", kMostSlots, " parameters"));
-      const std::string_view before = rest_;
-      const Type* type = ReadType();
-      if (!type) return false;
-      if (type->kind == TypeKind::Void && Next() != "*") {
-        if (signature.types.empty() && Next() == ")") break;
-        rest_ = before;
-        return Refuse("a parameter cannot be void");
-      }
-      signature.types.push_back(type);
-      if (Next() == "*") break;
-    }
-    signature.parameters = signature.types.data();
-    signature.count = Count(signature.types);
-    if (signature.variadic) signature.convention = Convention::Cdecl;  // As compilers have it: only the caller can pop.
-    return Accept(")") || Expected(signature.variadic ? "')'" : "',' or ')'");
-  }
-
-  // A word, "...", one other character, or nothing at the end.
-  std::string_view Next() const {
-    if (StartsWith(rest_, "...")) return rest_.substr(0, 3);
-    std::size_t length = 0;
-    while (length < rest_.size() && IsWordCharacter(rest_[length])) ++length;
-    return rest_.substr(0, length > 0 ? length : 1);
-  }
-
-  bool Accept(std::string_view token) {
-    if (Next() != token) return false;
-    rest_.remove_prefix(token.size());
-    SkipBlanks();
-    return true;
-  }
-
-  bool Expected(std::string_view wanted) {
-    if (rest_.empty()) return Refuse(Join("expected ", wanted, ", but the signature ends"));
-    return Refuse(Join("expected ", wanted, ", but found ", Quote(Next()), Next() == "*" ? kAdvice : ""));
-  }
-
-  bool Refuse(std::string message) {
-    if (!problemAt) {
-      problem = std::move(message);
-      problemAt = rest_.data();
-    }
-    return false;
-  }
-
-  void SkipBlanks() { rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r\n"), rest_.size())); }
-
-  std::string_view rest_;
-
- private:
-  static constexpr const char* kAdvice = "; a type is one word, such as 'uint', 'pointer', or 'text' for const char*";
-};
-
-// A C function that has no thunk of the C++ compiler's making.
-class AddressedFunction final : public TypedFunction {
- public:
-  AddressedFunction(Runtime& owner, CodeAddress code)
-      : TypedFunction({&CallThrough, code, nullptr, nullptr, nullptr, true, true}, owner),
-        owned_(owner.heap.GetMemory()),
-        scalars_(owner.heap.GetMemory()) {
-    signature = &owned_;
-    variadicCompiler = &GetVariadicCompiler();
-  }
-
-  Result<> Describe(std::string_view text) {
-    Memory& memory = runtime->heap.GetMemory();
-    const MemoryWatch memoryWatch(memory);
-    Sources sources(memory);
-    const Result<SourceFile> file = sources.Add("signature", text, runtime->options.limits);
-    if (!file) return file.Propagate();
-    SignatureReader reader(file->text);
-    if (!reader.ReadSignature(owned_) || !reader.ReadEnd()) {
-      Failure failure = Fail(ErrorKind::Usage, reader.problem);
-      sources.Locate(DiagnosticOf(failure), file->PositionOf(reader.problemAt));
-      return failure;
-    }
-    for (const Type* type : owned_.types) scalars_.push_back(type->scalar);
-    return memoryWatch.IsExhausted() ? Result<>(memory.Exhausted()) : Result<>();
-  }
-
- private:
-  static Slot CallThrough(const Callee& callee, const Slot* arguments) {
-    const auto& self = static_cast<const AddressedFunction&>(callee);
-    return CallNative(self.address, self.owned_, self.scalars_.data(), arguments, self.scalars_.size());
-  }
-
-  OwnedSignature owned_;
-  Vector<Scalar> scalars_;
-};
-
-// The value is not rooted: store it before anything else is allocated.
-inline Result<Value> FunctionAtAddress(Runtime& runtime, void* address, std::string_view signature) {
-  if (!address) return Fail(ErrorKind::Usage, "the address is null");
-  auto* function = runtime.heap.New<AddressedFunction>(runtime, reinterpret_cast<CodeAddress>(address));
-  if (!function) return runtime.heap.GetMemory().Exhausted();
-  const Heap::Pin pin(runtime.heap, function->AsValue());
-  const Result<> described = function->Describe(signature);
-  if (!described) return described.Propagate();
-  if (!kNativeCallsKnown)
-    return Fail(ErrorKind::Usage, "this platform's calling convention is not known; use Register");
-  return function->AsValue();
-}
-
-}  // namespace scriptengine::detail
-
 // ---- daedalus/runtime/spellings.h ----
 // Finds a registered name in any letter case, in constant time. An engine keeps this index for the table that it last
 // searched. It holds only positions in that table, so it keeps nothing alive and is safe to read when it is out of
@@ -11129,6 +10829,58 @@ class Spellings final : public Native {
 };
 
 }  // namespace scriptengine::detail::daedalus
+
+// ---- binding/type_words.h ----
+// The words for types that scripts and signatures in text share.
+
+#include <cstdint>
+#include <string_view>
+
+namespace scriptengine::detail {
+
+struct TypeWord {
+  std::string_view word;
+  const Type* type;
+};
+
+inline constexpr TypeWord kTypeWords[] = {
+    {"bool", TypeOf<bool>()},
+    {"char", TypeOf<char>()},
+    {"uchar", TypeOf<unsigned char>()},
+    {"short", TypeOf<short>()},
+    {"ushort", TypeOf<unsigned short>()},
+    {"int", TypeOf<int>()},
+    {"uint", TypeOf<unsigned>()},
+    {"long", TypeOf<long>()},
+    {"ulong", TypeOf<unsigned long>()},
+    {"int8", TypeOf<std::int8_t>()},
+    {"uint8", TypeOf<std::uint8_t>()},
+    {"int16", TypeOf<std::int16_t>()},
+    {"uint16", TypeOf<std::uint16_t>()},
+    {"int32", TypeOf<std::int32_t>()},
+    {"uint32", TypeOf<std::uint32_t>()},
+    {"int64", TypeOf<std::int64_t>()},
+    {"uint64", TypeOf<std::uint64_t>()},
+    {"size_t", TypeOf<std::size_t>()},
+    {"float", TypeOf<float>()},
+    {"double", TypeOf<double>()},
+    {"pointer", TypeOf<void*>()},
+};
+
+constexpr bool IsWordCharacter(char character) {
+  const char upper = AsciiUpper(character);
+  return (upper >= 'A' && upper <= 'Z') || IsDigit(upper) || upper == '_' || static_cast<unsigned char>(upper) > 127;
+}
+
+// Null if it is no such word.
+inline const Type* TypeOfWord(std::string_view word) {
+  for (const TypeWord& known : kTypeWords) {
+    if (known.word == word) return known.type;
+  }
+  return nullptr;
+}
+
+}  // namespace scriptengine::detail
 
 // ---- sequence/builtin.h ----
 // The functions that the compiler knows by name and turns into code of its own.
@@ -12649,6 +12401,74 @@ inline void DriveOn(Runtime& runtime, RunLink& link, Activation& run, std::ptrdi
 
 }  // namespace scriptengine::detail::sequence
 
+// ---- support/nearest_name.h ----
+// Finds the known name that a misspelt one most likely meant. Ties go to the first in byte order, so the suggestion
+// does not depend on the order in which names are offered.
+
+#include <algorithm>
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace scriptengine::detail {
+
+class NearestName {
+ public:
+  explicit NearestName(std::string_view wanted) : wanted_(wanted), distance_((wanted.size() + 2) / 3) {}
+
+  SCRIPTENGINE_COLD void Consider(std::string_view name) {
+    if (name.size() > kLongest || wanted_.size() > kLongest || name == wanted_) return;
+    if (std::max(name.size(), wanted_.size()) - std::min(name.size(), wanted_.size()) > distance_) return;
+    const std::size_t distance = Distance(name);
+    if (distance >= std::max(name.size(), wanted_.size())) return;  // They have nothing in common.
+    if (distance < distance_ || (distance == distance_ && (best_.empty() || name < best_))) {
+      distance_ = distance;
+      best_ = name;
+    }
+  }
+
+  // "; did you mean 'Name'?", or nothing.
+  SCRIPTENGINE_COLD std::string Suggestion() const {
+    return best_.empty() ? "" : Join("; did you mean ", Quote(best_), "?");
+  }
+
+ private:
+  static constexpr std::size_t kLongest = 96;
+
+  // Edits between the two, where a swap of neighbours is one edit and letter case is none. It stops counting once they
+  // are more than those of the best name so far.
+  SCRIPTENGINE_COLD std::size_t Distance(std::string_view name) const {
+    std::string_view wanted = wanted_;
+    const auto same = [&](std::size_t i, std::size_t j) { return AsciiUpper(wanted[i]) == AsciiUpper(name[j]); };
+    while (!wanted.empty() && !name.empty() && same(0, 0)) {
+      wanted.remove_prefix(1);
+      name.remove_prefix(1);
+    }
+    std::size_t rows[3][kLongest + 1];
+    for (std::size_t j = 0; j <= name.size(); ++j) rows[0][j] = j;
+    for (std::size_t i = 1; i <= wanted.size(); ++i) {
+      std::size_t* row = rows[i % 3];
+      const std::size_t* above = rows[(i + 2) % 3];
+      std::size_t least = row[0] = i;
+      for (std::size_t j = 1; j <= name.size(); ++j) {
+        row[j] = std::min({above[j] + 1, row[j - 1] + 1, above[j - 1] + (same(i - 1, j - 1) ? 0 : 1)});
+        if (i > 1 && j > 1 && same(i - 1, j - 2) && same(i - 2, j - 1)) {
+          row[j] = std::min(row[j], rows[(i + 1) % 3][j - 2] + 1);
+        }
+        least = std::min(least, row[j]);
+      }
+      if (least > distance_) return least;
+    }
+    return rows[wanted.size() % 3][name.size()];
+  }
+
+  std::string_view wanted_;
+  std::size_t distance_;
+  std::string best_;
+};
+
+}  // namespace scriptengine::detail
+
 // ---- sequence/script.h ----
 // A script as the host and other scripts know it: the part that stays through reloads, and its labels as functions.
 
@@ -13798,7 +13618,7 @@ inline bool MayRoundTwice(double real) {
 
 }  // namespace scriptengine::detail::sequence
 
-// ---- binding/stack_watch.h ----
+// ---- runtime/stack_watch.h ----
 // Keeps a compiler's recursion within the native stack. Limits::nesting alone does not: the host may raise it, one pair
 // of brackets can hold an operator of every precedence, and code may be compiled at the foot of a deep run.
 
@@ -19755,7 +19575,7 @@ class Core final {
 
 }  // namespace scriptengine::detail
 
-// ---- binding/type_registry.h ----
+// ---- runtime/type_registry.h ----
 // Checks what the host says about its types, and adds it to Runtime::names. Nothing is ever taken out again, so
 // compiled code may rely on all that it has found there. No failure here has been reported.
 
@@ -20449,6 +20269,186 @@ inline Result<std::vector<std::string>> CompileFolder(Runtime& runtime, Executor
     return reporter.Report(Fail(ErrorKind::Usage, "a folder cannot be compiled in the middle of its own compile"));
   }
   return FolderUpdate(runtime, executor, *folder, losses).Run(access, walk);
+}
+
+}  // namespace scriptengine::detail
+
+// ---- runtime/signature_text.h ----
+// Reads a signature such as "stdcall int(pointer, text, ...)", and makes a C function of it.
+
+#include <string_view>
+
+namespace scriptengine::detail {
+
+// A Signature that owns its list of parameters.
+struct OwnedSignature : Signature {
+  explicit OwnedSignature(Memory& memory) : types(memory) {}
+  OwnedSignature(const OwnedSignature&) = delete;
+  OwnedSignature& operator=(const OwnedSignature&) = delete;
+
+  Vector<const Type*> types;
+};
+
+// Takes words and marks from the front of a text. After the first error it has nothing more to give.
+class SignatureReader {
+ public:
+  explicit SignatureReader(std::string_view text) : rest_(text) { SkipBlanks(); }
+  virtual ~SignatureReader() = default;
+
+  bool ReadSignature(OwnedSignature& signature) {
+    signature.convention = ReadConvention();
+    signature.result = ReadType();
+    return signature.result && ReadParameters(signature);
+  }
+
+  bool ReadEnd() { return rest_.empty() || Expected("nothing more"); }
+
+  // After an error: why, and where in the text.
+  std::string problem;
+  const char* problemAt = nullptr;
+
+ protected:
+  Convention ReadConvention() {
+    Convention named = Convention::Cdecl;
+    if (Accept("stdcall")) {
+      named = Convention::Stdcall;
+    } else if (Accept("fastcall")) {
+      named = Convention::Fastcall;
+    } else if (Accept("thiscall")) {
+      named = Convention::Thiscall;
+    } else {
+      Accept("cdecl");
+    }
+    return kAbi == Abi::X86 ? named : Convention::Cdecl;
+  }
+
+  // Null after an error.
+  virtual const Type* ReadType() {
+    const std::string_view word = Next();
+    const Type* type = word == "void" ? TypeOf<void>() : word == "text" ? TypeOf<const char*>() : TypeOfWord(word);
+    if (type) {
+      Accept(word);
+      return type;
+    }
+    if (word.empty() || !IsWordCharacter(word[0])) {
+      Expected("a type");
+      return nullptr;
+    }
+    NearestName nearest(word);
+    for (const TypeWord& known : kTypeWords) nearest.Consider(known.word);
+    for (const char* other : {"void", "text", "cdecl", "stdcall", "fastcall", "thiscall"}) nearest.Consider(other);
+    const bool fromC = word == "const" || word == "unsigned" || word == "struct";
+    Refuse(Join("unknown type ", Quote(word), fromC ? kAdvice : nearest.Suggestion()));
+    return nullptr;
+  }
+
+  bool ReadParameters(OwnedSignature& signature) {
+    if (!Accept("(")) return Expected("'('");
+    for (bool more = Next() != ")"; more; more = Accept(",")) {
+      if ((signature.variadic = Accept("..."))) break;
+      if (signature.types.size() == kMostSlots)
+        return Refuse(Join("a function has at most ", kMostSlots, " parameters"));
+      const std::string_view before = rest_;
+      const Type* type = ReadType();
+      if (!type) return false;
+      if (type->kind == TypeKind::Void && Next() != "*") {
+        if (signature.types.empty() && Next() == ")") break;
+        rest_ = before;
+        return Refuse("a parameter cannot be void");
+      }
+      signature.types.push_back(type);
+      if (Next() == "*") break;
+    }
+    signature.parameters = signature.types.data();
+    signature.count = Count(signature.types);
+    if (signature.variadic) signature.convention = Convention::Cdecl;  // As compilers have it: only the caller can pop.
+    return Accept(")") || Expected(signature.variadic ? "')'" : "',' or ')'");
+  }
+
+  // A word, "...", one other character, or nothing at the end.
+  std::string_view Next() const {
+    if (StartsWith(rest_, "...")) return rest_.substr(0, 3);
+    std::size_t length = 0;
+    while (length < rest_.size() && IsWordCharacter(rest_[length])) ++length;
+    return rest_.substr(0, length > 0 ? length : 1);
+  }
+
+  bool Accept(std::string_view token) {
+    if (Next() != token) return false;
+    rest_.remove_prefix(token.size());
+    SkipBlanks();
+    return true;
+  }
+
+  bool Expected(std::string_view wanted) {
+    if (rest_.empty()) return Refuse(Join("expected ", wanted, ", but the signature ends"));
+    return Refuse(Join("expected ", wanted, ", but found ", Quote(Next()), Next() == "*" ? kAdvice : ""));
+  }
+
+  bool Refuse(std::string message) {
+    if (!problemAt) {
+      problem = std::move(message);
+      problemAt = rest_.data();
+    }
+    return false;
+  }
+
+  void SkipBlanks() { rest_.remove_prefix(std::min(rest_.find_first_not_of(" \t\r\n"), rest_.size())); }
+
+  std::string_view rest_;
+
+ private:
+  static constexpr const char* kAdvice = "; a type is one word, such as 'uint', 'pointer', or 'text' for const char*";
+};
+
+// A C function that has no thunk of the C++ compiler's making.
+class AddressedFunction final : public TypedFunction {
+ public:
+  AddressedFunction(Runtime& owner, CodeAddress code)
+      : TypedFunction({&CallThrough, code, nullptr, nullptr, nullptr, true, true}, owner),
+        owned_(owner.heap.GetMemory()),
+        scalars_(owner.heap.GetMemory()) {
+    signature = &owned_;
+    variadicCompiler = &GetVariadicCompiler();
+  }
+
+  Result<> Describe(std::string_view text) {
+    Memory& memory = runtime->heap.GetMemory();
+    const MemoryWatch memoryWatch(memory);
+    Sources sources(memory);
+    const Result<SourceFile> file = sources.Add("signature", text, runtime->options.limits);
+    if (!file) return file.Propagate();
+    SignatureReader reader(file->text);
+    if (!reader.ReadSignature(owned_) || !reader.ReadEnd()) {
+      Failure failure = Fail(ErrorKind::Usage, reader.problem);
+      sources.Locate(DiagnosticOf(failure), file->PositionOf(reader.problemAt));
+      return failure;
+    }
+    for (const Type* type : owned_.types) scalars_.push_back(type->scalar);
+    return memoryWatch.IsExhausted() ? Result<>(memory.Exhausted()) : Result<>();
+  }
+
+ private:
+  static Slot CallThrough(const Callee& callee, const Slot* arguments) {
+    const auto& self = static_cast<const AddressedFunction&>(callee);
+    return CallNative(self.address, self.owned_, self.scalars_.data(), arguments, self.scalars_.size());
+  }
+
+  OwnedSignature owned_;
+  Vector<Scalar> scalars_;
+};
+
+// The value is not rooted: store it before anything else is allocated.
+inline Result<Value> FunctionAtAddress(Runtime& runtime, void* address, std::string_view signature) {
+  if (!address) return Fail(ErrorKind::Usage, "the address is null");
+  auto* function = runtime.heap.New<AddressedFunction>(runtime, reinterpret_cast<CodeAddress>(address));
+  if (!function) return runtime.heap.GetMemory().Exhausted();
+  const Heap::Pin pin(runtime.heap, function->AsValue());
+  const Result<> described = function->Describe(signature);
+  if (!described) return described.Propagate();
+  if (!kNativeCallsKnown)
+    return Fail(ErrorKind::Usage, "this platform's calling convention is not known; use Register");
+  return function->AsValue();
 }
 
 }  // namespace scriptengine::detail

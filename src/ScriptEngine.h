@@ -62,7 +62,7 @@
 #include "values/stack_run_api.h"
 #include "values/stack_tables_api.h"
 #include "values/stack_values_api.h"
-#include "binding/call_api.h"
+#include "runtime/call_api.h"
 #include "engine/engine_api.h"
 #include "engine/script_api.h"
 #include "engine/module_api.h"

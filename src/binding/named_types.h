@@ -44,7 +44,7 @@ SCRIPTENGINE_COLD inline std::string NeverNullText(const Type& pointer) {
   return Join("expected ", TypeText(pointer), ", but got null");
 }
 
-// Only a host that registers any of this has such a table. See binding/type_registry.h.
+// Only a host that registers any of this has such a table. See runtime/type_registry.h.
 struct NamedTypeTable {
   explicit NamedTypeTable(Memory& memory)
       : types(memory), byName(memory), typeChecks(memory), functionChecks(memory), neverNull(memory) {}

@@ -1,6 +1,6 @@
 // The C functions that stand for scripts. The C++ compiler makes a fixed number for each signature that a host takes a
 // function pointer of, so they are right on every platform and need no executable memory. Each only adds its number to
-// the arguments; binding/callback_pool.h knows which script has that number.
+// the arguments; runtime/callback_pool.h knows which script has that number.
 #pragma once
 
 #include <atomic>

@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include "binding/convert.h"
 #include "binding/type_words.h"
+#include "runtime/convert.h"
 #include "sequence/builtin.h"
 #include "sequence/script.h"
 #include "support/ordered_map.h"

@@ -6,11 +6,11 @@
 #include <optional>
 #include <string>
 
-#include "binding/closure.h"
-#include "binding/runtime.h"
 #include "engine/script_files.h"
 #include "interpreter/interpreter.h"
 #include "ir/program.h"
+#include "runtime/closure.h"
+#include "runtime/runtime.h"
 #include "sequence/builtin.h"
 #include "sequence/standard.h"
 #include "support/options.h"

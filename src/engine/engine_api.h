@@ -4,8 +4,6 @@
 #include <string>
 #include <string_view>
 
-#include "binding/offered_values.h"
-#include "binding/signature_text.h"
 #include "daedalus/runtime/spellings.h"
 #include "engine/api_file.h"
 #include "engine/core.h"
@@ -14,6 +12,8 @@
 #include "engine/script_files.h"
 #include "engine/script_folder.h"
 #include "jit/install.h"
+#include "runtime/offered_values.h"
+#include "runtime/signature_text.h"
 #include "sequence/coroutine.h"
 #include "sequence/variadic_calls.h"
 

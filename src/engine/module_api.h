@@ -7,7 +7,6 @@
 #include <string_view>
 #include <vector>
 
-#include "binding/offered_values.h"
 #include "daedalus/check/call_sites.h"
 #include "daedalus/compile.h"
 #include "daedalus/runtime/exports.h"
@@ -17,6 +16,7 @@
 #include "engine/engine.h"
 #include "engine/module.h"
 #include "engine/script_api.h"
+#include "runtime/offered_values.h"
 
 namespace scriptengine {
 namespace detail::daedalus {

@@ -5,10 +5,10 @@
 #include <string_view>
 #include <utility>
 
-#include "binding/offered_values.h"
-#include "binding/type_registry.h"
 #include "engine/core.h"
 #include "engine/engine.h"
+#include "runtime/offered_values.h"
+#include "runtime/type_registry.h"
 
 namespace scriptengine {
 namespace detail {

@@ -4,9 +4,9 @@
 #include <string>
 #include <string_view>
 
-#include "binding/convert.h"
-#include "binding/offered_values.h"
 #include "engine/script.h"
+#include "runtime/convert.h"
+#include "runtime/offered_values.h"
 #include "sequence/compile.h"
 #include "sequence/coroutine.h"
 #include "support/files.h"

@@ -1,9 +1,9 @@
 // Executor::Call, for each back end to make of its own Run. Both then share one native frame.
 #pragma once
 
-#include "binding/run_scope.h"
-#include "binding/typed_function.h"
 #include "ir/program.h"
+#include "runtime/run_scope.h"
+#include "runtime/typed_function.h"
 
 namespace scriptengine::detail {
 

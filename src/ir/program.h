@@ -7,10 +7,10 @@
 #include <string>
 #include <string_view>
 
-#include "binding/runtime.h"
 #include "ir/ir.h"
 #include "ir/routine.h"
 #include "ir/verify.h"
+#include "runtime/runtime.h"
 #include "support/assertion.h"
 #include "support/float_modes.h"
 #include "support/options.h"

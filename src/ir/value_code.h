@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "binding/convert.h"
 #include "ir/builder.h"
+#include "runtime/convert.h"
 #include "values/stack_access.h"
 
 namespace scriptengine::detail {

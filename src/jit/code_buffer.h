@@ -4,11 +4,11 @@
 
 #include <cstdint>
 
-#include "binding/runtime.h"
 #include "ir/ir.h"
 #include "jit/assembler.h"
 #include "jit/location.h"
 #include "jit/optimisations.h"
+#include "runtime/runtime.h"
 #include "support/text.h"
 
 namespace scriptengine::detail::jit {

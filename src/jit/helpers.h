@@ -4,8 +4,8 @@
 #include <cstdint>
 
 #include "binding/native_call.h"
-#include "binding/runtime.h"
 #include "ir/ir.h"
+#include "runtime/runtime.h"
 
 namespace scriptengine::detail::jit {
 

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string_view>
 
-#include "binding/runtime.h"
+#include "runtime/runtime.h"
 
 namespace scriptengine::detail::sequence {
 

@@ -6,8 +6,8 @@
 #include <cstddef>
 #include <utility>
 
-#include "binding/run_scope.h"
 #include "ir/value_code.h"
+#include "runtime/run_scope.h"
 #include "sequence/deferred_calls.h"
 
 namespace scriptengine::detail::sequence {

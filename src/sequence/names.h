@@ -7,7 +7,7 @@
 #include <string_view>
 #include <utility>
 
-#include "binding/stack_watch.h"
+#include "runtime/stack_watch.h"
 #include "sequence/advice.h"
 #include "sequence/builtin.h"
 #include "sequence/literal.h"

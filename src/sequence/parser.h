@@ -8,8 +8,8 @@
 #include <string>
 #include <string_view>
 
-#include "binding/stack_watch.h"
 #include "binding/type_words.h"
+#include "runtime/stack_watch.h"
 #include "sequence/advice.h"
 #include "sequence/literal.h"
 #include "sequence/syntax.h"

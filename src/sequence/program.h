@@ -6,8 +6,8 @@
 #include <cstdint>
 #include <string_view>
 
-#include "binding/variable.h"
 #include "ir/program.h"
+#include "runtime/variable.h"
 #include "sequence/routine_form.h"
 #include "support/name_map.h"
 

@@ -11,7 +11,7 @@
 #include <string_view>
 #include <utility>
 
-#include "binding/convert.h"
+#include "runtime/convert.h"
 #include "sequence/program.h"
 #include "support/losses.h"
 

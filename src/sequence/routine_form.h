@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "binding/variable.h"
+#include "runtime/variable.h"
 
 namespace scriptengine::detail::sequence {
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "binding/typed_function.h"
+#include "runtime/typed_function.h"
 #include "sequence/driver.h"
 #include "support/nearest_name.h"
 

@@ -10,8 +10,8 @@
 #include <string_view>
 #include <system_error>
 
-#include "binding/convert.h"
 #include "binding/marshal.h"
+#include "runtime/convert.h"
 #include "sequence/builtin.h"
 #include "values/numbers.h"
 #include "values/stack_access.h"

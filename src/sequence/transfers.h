@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "binding/callbacks.h"
+#include "runtime/callbacks.h"
 #include "sequence/coroutine.h"
 #include "sequence/script.h"
 

@@ -24,7 +24,7 @@ struct StackAccess {
   }
 
   // The slot of a stack index or an upvalue; else null.
-  SCRIPTENGINE_ALWAYS_INLINE static Value* HostLocationOf(const Stack& stack, int index) {
+  SCRIPTENGINE_ALWAYS_INLINE static Value* SlotOf(const Stack& stack, int index) {
     const Thread& thread = ThreadOf(stack);
     const std::ptrdiff_t count = thread.top - thread.frame;
     if (index > 0) return index <= count ? thread.frame + (index - 1) : nullptr;
@@ -43,7 +43,7 @@ struct StackAccess {
   }
 
   static std::optional<Value> Find(const Stack& stack, int index) {
-    if (const Value* place = HostLocationOf(stack, index)) return *place;
+    if (const Value* place = SlotOf(stack, index)) return *place;
     if (Table* table = PseudoTable(stack, index)) return Value::Of(Tag::Table, table);
     return std::nullopt;
   }

@@ -74,7 +74,7 @@ class StackOperation {
 
   // The slot of an index that is not a pseudo-index; null after an error.
   Value* Slot(int index) const {
-    Value* slot = index > kRegistryIndex ? StackAccess::HostLocationOf(stack_, index) : nullptr;
+    Value* slot = index > kRegistryIndex ? StackAccess::SlotOf(stack_, index) : nullptr;
     if (!slot) RefuseIndex(index);
     return slot;
   }
@@ -88,7 +88,7 @@ class StackOperation {
 
   // Null if there is none, which is no error.
   SCRIPTENGINE_ALWAYS_INLINE static Table* TableAt(const Stack& stack, int index) {
-    const Value* place = StackAccess::HostLocationOf(stack, index);
+    const Value* place = StackAccess::SlotOf(stack, index);
     if (!place) return StackAccess::PseudoTable(stack, index);
     return place->tag == Tag::Table ? AsTable(*place) : nullptr;
   }

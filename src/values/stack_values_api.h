@@ -31,7 +31,7 @@ inline String* ReadString(Thread& thread, const char* operation, int index) {
   Heap& heap = *thread.heap;
   String* text = heap.Intern(NumberText(value).View());
   if (text) {
-    *StackAccess::HostLocationOf(thread, index) = Value::Of(Tag::String, text);
+    *StackAccess::SlotOf(thread, index) = Value::Of(Tag::String, text);
     if (index < kGlobalsIndex) heap.Touch(thread.closure);
     StepKeeping(thread, Value::Of(Tag::String, text));
   } else {
@@ -140,7 +140,7 @@ SCRIPTENGINE_API void Stack::Replace(int index) {
   const detail::StackOperation operation(*this, "Replace");
   detail::Thread& thread = detail::StackAccess::ThreadOf(*this);
   if (operation.Has(1)) {
-    detail::Value* place = detail::StackAccess::HostLocationOf(*this, index);
+    detail::Value* place = detail::StackAccess::SlotOf(*this, index);
     if (index > kRegistryIndex || !heap->calls.Failing()) {
       if (place) {
         detail::CopyValue(*place, top[-1]);

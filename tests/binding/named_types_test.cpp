@@ -2,8 +2,8 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "binding/runtime.h"
 #include "daedalus/program.h"
+#include "runtime/runtime.h"
 #include "values/stack_access.h"
 
 using namespace scriptengine;

@@ -13,10 +13,10 @@
 #include <vector>
 
 #include "ScriptEngine.h"
-#include "binding/run_scope.h"
 #include "ir/builder.h"
 #include "ir/program.h"
 #include "jit/optimisations.h"
+#include "runtime/run_scope.h"
 
 namespace scriptengine::detail::interpreter {
 enum class Opcode : std::uint32_t;

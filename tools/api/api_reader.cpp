@@ -6,8 +6,8 @@
 #include <type_traits>
 
 #include "api/api_types.h"
-#include "binding/offered_values.h"
-#include "binding/type_registry.h"
+#include "runtime/offered_values.h"
+#include "runtime/type_registry.h"
 #include "sequence/builtin.h"
 #include "sequence/script.h"
 #include "support/compile_log.h"

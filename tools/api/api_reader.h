@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "ScriptEngine.h"
-#include "binding/signature_text.h"
+#include "runtime/signature_text.h"
 
 namespace api {
 

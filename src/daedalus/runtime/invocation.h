@@ -4,8 +4,8 @@
 
 #include <cstddef>
 
-#include "binding/run_scope.h"
 #include "daedalus/runtime/unit.h"
+#include "runtime/run_scope.h"
 
 namespace scriptengine::detail::daedalus {
 

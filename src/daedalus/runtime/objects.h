@@ -7,8 +7,8 @@
 #include <cstring>
 #include <string>
 
-#include "binding/runtime.h"
 #include "daedalus/symbols/symbol.h"
+#include "runtime/runtime.h"
 
 namespace scriptengine::detail::daedalus {
 

@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "binding/runtime.h"
+#include "runtime/runtime.h"
 
 namespace scriptengine::detail::daedalus {
 

@@ -2,10 +2,10 @@
 // compile.
 #pragma once
 
-#include "binding/convert.h"
 #include "daedalus/runtime/bindings.h"
 #include "daedalus/runtime/run_stacks.h"
 #include "ir/program.h"
+#include "runtime/convert.h"
 
 namespace scriptengine::detail::daedalus {
 

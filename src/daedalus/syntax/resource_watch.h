@@ -2,7 +2,7 @@
 // been refused memory.
 #pragma once
 
-#include "binding/stack_watch.h"
+#include "runtime/stack_watch.h"
 #include "support/memory.h"
 
 namespace scriptengine::detail::daedalus {

@@ -14,7 +14,7 @@
 
 #include "binding/host_types.h"
 #include "binding/named_types.h"
-#include "binding/pointees.h"
+#include "runtime/pointees.h"
 #include "support/memory.h"
 #include "support/options.h"
 #include "support/reporter.h"
@@ -82,7 +82,7 @@ struct Cleanup {
   void* subject;
 };
 
-// One entry into script code from outside it. See binding/run_scope.h.
+// One entry into script code from outside it. See runtime/run_scope.h.
 struct RunLink {
   // The runtime as a nested entry finds it. The outermost always finds the same, so it notes nothing.
   struct Found {
@@ -273,7 +273,7 @@ class Runtime final : public Native {
   Native* spellings = nullptr;  // The index by which Daedalus finds a registered name in any letter case.
   bool sharesBuffers = false;   // A script has given a buffer a name that other scripts can use.
   bool lastsUntilExit = false;  // It belongs to the global engine.
-  // The C addresses that this engine has taken. See binding/callback_pool.h.
+  // The C addresses that this engine has taken. See runtime/callback_pool.h.
   struct {
     CallbackSlot* first = nullptr;
     void (*release)(CallbackSlot* first) = nullptr;

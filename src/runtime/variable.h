@@ -6,7 +6,7 @@
 #include <cstring>
 #include <string>
 
-#include "binding/runtime.h"
+#include "runtime/runtime.h"
 
 namespace scriptengine::detail {
 

@@ -9,8 +9,8 @@
 #include <memory>
 #include <utility>
 
-#include "binding/callbacks.h"
-#include "binding/run_scope.h"
+#include "runtime/callbacks.h"
+#include "runtime/run_scope.h"
 #include "support/native_stack.h"
 
 namespace scriptengine::detail {

@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "binding/type_words.h"
-#include "binding/typed_function.h"
+#include "runtime/typed_function.h"
 #include "support/stable_list.h"
 
 namespace scriptengine::detail {

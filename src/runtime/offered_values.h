@@ -3,10 +3,10 @@
 
 #include <cstddef>
 
-#include "binding/closure.h"
-#include "binding/convert.h"
 #include "binding/native_call.h"
 #include "binding/offer.h"
+#include "runtime/closure.h"
+#include "runtime/convert.h"
 
 namespace scriptengine::detail {
 

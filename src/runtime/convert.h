@@ -5,10 +5,10 @@
 #include <optional>
 #include <string>
 
-#include "binding/callbacks.h"
 #include "binding/number_rules.h"
-#include "binding/typed_function.h"
-#include "binding/variable.h"
+#include "runtime/callbacks.h"
+#include "runtime/typed_function.h"
+#include "runtime/variable.h"
 #include "values/stack_access.h"
 
 namespace scriptengine::detail {

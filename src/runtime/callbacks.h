@@ -3,7 +3,7 @@
 #pragma once
 
 #include "binding/trampolines.h"
-#include "binding/typed_function.h"
+#include "runtime/typed_function.h"
 
 namespace scriptengine::detail {
 

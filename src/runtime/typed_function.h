@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <string_view>
 
-#include "binding/runtime.h"
+#include "runtime/runtime.h"
 
 namespace scriptengine::detail {
 

@@ -6,7 +6,7 @@
 #include <new>
 #include <utility>
 
-#include "binding/runtime.h"
+#include "runtime/runtime.h"
 #include "support/native_stack.h"
 
 namespace scriptengine::detail {

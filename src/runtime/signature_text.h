@@ -5,7 +5,7 @@
 
 #include "binding/native_call.h"
 #include "binding/type_words.h"
-#include "binding/typed_function.h"
+#include "runtime/typed_function.h"
 #include "support/memory.h"
 #include "support/nearest_name.h"
 #include "support/sources.h"

@@ -3,13 +3,13 @@
 
 #include <cstring>
 
-#include "binding/callback_pool.h"
-#include "binding/closure.h"
-#include "binding/convert.h"
 #include "binding/function.h"
 #include "binding/native_call.h"
-#include "binding/offered_values.h"
-#include "binding/run_scope.h"
+#include "runtime/callback_pool.h"
+#include "runtime/closure.h"
+#include "runtime/convert.h"
+#include "runtime/offered_values.h"
+#include "runtime/run_scope.h"
 #include "values/stack_access.h"
 
 namespace scriptengine::detail {

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "binding/offer.h"
-#include "binding/typed_function.h"
+#include "runtime/typed_function.h"
 
 namespace scriptengine::detail {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "binding/run_scope.h"
+#include "runtime/run_scope.h"
 
 namespace scriptengine::detail {
 
