@@ -469,23 +469,32 @@ struct Value {
 
 namespace scriptengine::detail {
 
-enum class ObjectKind : std::uint8_t { String, Table, Closure, Userdata, Thread, Native };
+enum class ObjectKind : std::uint8_t { String, Table, Closure, Userdata, Thread, Native, Record, Array };
+
+struct RecordLayout;
 
 // The two whites take turns as "not reached yet", so that the sweep can tell garbage from what was made after marking.
-enum class Shade : std::uint8_t { WhiteA, WhiteB, Gray, Black };
+// Free marks a slot of a page that holds no object.
+enum class Shade : std::uint8_t { WhiteA, WhiteB, Gray, Black, Free };
 
 struct Object {
   explicit Object(ObjectKind what) : objectKind(what) {}
   Object(const Object&) = delete;
   Object& operator=(const Object&) = delete;
 
-  Object* nextObject = nullptr;
+  union {
+    Object* nextObject = nullptr;  // In the collector's list.
+    RecordLayout* layout;          // Of a record, which lies in a page and so is in no list.
+  };
   ObjectKind objectKind;
   Shade shade = Shade::WhiteA;
   bool hasFinalizer = false;  // Stays set after the finaliser has run, so that it runs once.
-  bool isCText = false;       // A string that has been searched for a zero byte, and has none.
-  // A string's hash, the metamethods a table is known to lack, a closure's upvalue count, a Native's bytes, or the
-  // alignment of a userdata that needs more than malloc gives.
+  union {
+    bool isCText = false;  // A string that has been searched for a zero byte, and has none.
+    std::uint8_t recordFlags;
+  };
+  // A string's hash, the metamethods a table is known to lack, a closure's upvalue count, a Native's bytes, the
+  // alignment of a userdata that needs more than malloc gives, an array's references, or a record's number.
   std::uint32_t objectWord = 0;
 };
 
@@ -959,6 +968,7 @@ enum class TypeKind : std::uint8_t {
   String,      // std::string. A parameter is two slots: characters (may be null) and length. A result is a String*.
   StringView,  // As String.
   Object,      // Any other class. A parameter is its address; a result is a Userdata* that holds a copy.
+               // See also RunLink::structResult.
   Callback,    // std::function or Function. A parameter is a TypedFunction* whose slots match.
   Pause,       // Only a result. No slot: the call sets Runtime::pausing.
   Array,       // Only behind a pointer or reference.
@@ -1025,6 +1035,13 @@ struct CallOutcome {
   Fault* fault;  // Null on success; otherwise reported, and the caller's to own.
 };
 
+// Whether the collector may run while a function does.
+enum class Collecting : std::uint8_t {
+  Possible,
+  SparesArguments,  // It may, but the function itself keeps its arguments alive.
+  Never,
+};
+
 // All that a back end needs to call a host function.
 struct Callee {
   Thunk thunk = nullptr;  // Works for every call but a variadic one, which goes to CallNative.
@@ -1035,6 +1052,7 @@ struct Callee {
   bool direct = false;        // `address` may be called with the slots as its C arguments.
   bool fallible = false;      // Look at Runtime::failed after the call.
   bool entersScript = false;  // The thunk runs script code, in a RunScope of its own, and never throws.
+  Collecting collecting = Collecting::Possible;
   CallOutcome (*fromHost)(const Callee& callee, const Slot* arguments) = nullptr;  // Set for a TypedFunction.
 };
 
@@ -3043,6 +3061,9 @@ class Engine {
   /// Fails the current run at its next backward jump or script call. Any thread may call it.
   void Interrupt();
 
+  /// The script calls that have led to the host function which asks, innermost first. Empty if no script is running.
+  std::vector<BacktraceFrame> Backtrace();
+
   /// The value stack, good until Close.
   Stack& MainStack();
 
@@ -3428,8 +3449,22 @@ class SearchTree {
     Node* right = nullptr;
   };
 
-  Node* Root() const { return root_; }
   Node* First() const { return first_; }
+
+  // The first node for which `isBefore` is false, or null. It is true for all nodes up to some point.
+  template <class IsBefore>
+  Node* FirstNot(const IsBefore& isBefore) const {
+    Node* found = nullptr;
+    for (Node* node = root_; node;) {
+      if (isBefore(node)) {
+        node = node->right;
+      } else {
+        found = node;
+        node = node->left;
+      }
+    }
+    return found;
+  }
 
   // Null after the last.
   SCRIPTENGINE_NOINLINE static Node* Next(Node* node) {
@@ -3535,16 +3570,8 @@ class OrderedMap {
   }
   // The first entry whose key is not less than this one.
   Entry* FirstFrom(const Key& key) const {
-    Entry* found = nullptr;
-    for (SearchTree::Node* node = tree_.Root(); node;) {
-      if (static_cast<Entry*>(node)->key < key) {
-        node = node->right;
-      } else {
-        found = static_cast<Entry*>(node);
-        node = node->left;
-      }
-    }
-    return found;
+    return static_cast<Entry*>(
+        tree_.FirstNot([&](const SearchTree::Node* node) { return static_cast<const Entry*>(node)->key < key; }));
   }
 
   // Gives the value under that key. One that is there already stays as it is.
@@ -3719,6 +3746,10 @@ class Memory {
   void NoteFreedGarbage(std::size_t bytes) { shortfall_ -= std::min(shortfall_, bytes); }
 
   std::size_t Used() const { return used_; }
+  // The same without the spare bytes: those in the free slots of pages. The collector paces itself by this.
+  std::size_t Occupied() const { return used_ - spare_; }
+  void AddSpare(std::size_t bytes) { spare_ += bytes; }
+  void TakeSpare(std::size_t bytes) { spare_ -= bytes; }
   std::size_t Limit() const { return limit_; }
   // True while the host's allocator runs. The engine is then in the middle of something, and must not be entered.
   bool InAllocator() const { return inAllocator_; }
@@ -3781,6 +3812,7 @@ class Memory {
   Allocator allocator_;
   std::size_t limit_;
   std::size_t used_ = 0;
+  std::size_t spare_ = 0;
   std::size_t shortfall_ = 0;  // The garbage that must be found for the recent loans to have fitted.
   std::size_t refusals_ = 0;   // How often that much was not found.
   int watchers_ = 0;           // The MemoryWatches that exist.
@@ -4136,6 +4168,410 @@ class Reporter {
 
 }  // namespace scriptengine::detail
 
+// ---- support/vector.h ----
+// A growing array in the engine's counted memory, with the members of std::vector that the engine uses. The engine has
+// arrays of some hundred types, and std::vector would give every host the code to grow each of them to compile. Here
+// all types that can be copied as bytes share one function for that.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstring>
+#include <initializer_list>
+#include <iterator>
+#include <new>
+#include <type_traits>
+#include <utility>
+
+namespace scriptengine::detail {
+
+// The part of a Vector that does not depend on the type of its items.
+class VectorStorage {
+ public:
+  VectorStorage(const VectorStorage&) = delete;
+  VectorStorage& operator=(const VectorStorage&) = delete;
+
+  using Owner = ContainerAllocator<char>;
+  Owner get_allocator() const { return *memory_; }
+
+ protected:
+  // Moves the items in that many bytes to a new place, and destroys them in the old one.
+  using Relocate = void (*)(void* to, void* from, std::size_t bytes);
+
+  explicit VectorStorage(Owner owner) : memory_(owner.memory) {}
+  SCRIPTENGINE_NOINLINE ~VectorStorage() { Release(); }
+
+  SCRIPTENGINE_NOINLINE void Swap(VectorStorage& other) noexcept {
+    std::swap(memory_, other.memory_);
+    std::swap(first_, other.first_);
+    std::swap(last_, other.last_);
+    std::swap(limit_, other.limit_);
+  }
+
+  static std::size_t Between(const void* from, const void* to) {
+    return static_cast<std::size_t>(static_cast<const char*>(to) - static_cast<const char*>(from));
+  }
+
+  // Makes room for at least that many more bytes, and at least doubles what is in use.
+  SCRIPTENGINE_NOINLINE void Grow(std::size_t bytes, Relocate relocate) {
+    const std::size_t used = Between(first_, last_);
+    Reallocate(used + std::max(used, bytes), relocate);
+  }
+
+  // Without `relocate`, the items are copied as bytes.
+  SCRIPTENGINE_NOINLINE void Reallocate(std::size_t bytes, Relocate relocate) {
+    const std::size_t used = Between(first_, last_);
+    auto* block = static_cast<char*>(memory_->Borrow(bytes));
+    if (first_ && relocate) {
+      relocate(block, first_, used);
+    } else if (first_) {
+      std::memcpy(block, first_, used);
+    }
+    Release();
+    first_ = block;
+    last_ = block + used;
+    limit_ = block + bytes;
+  }
+
+  void* first_ = nullptr;
+  void* last_ = nullptr;
+  void* limit_ = nullptr;
+
+ private:
+  void Release() noexcept {
+    if (first_) memory_->Return(first_, Between(first_, limit_));
+  }
+
+  Memory* memory_;
+};
+
+// Made with `Vector<T> items(memory)`. Growing one never starts a collection. A range that is given to it must lie
+// outside it, and moving an item must not throw.
+// NOLINTBEGIN(bugprone-sizeof-expression): T may well be a pointer.
+template <class T>
+class Vector : public VectorStorage {
+  template <class Iterator>
+  using IfIterator = std::enable_if_t<!std::is_integral_v<Iterator>>;
+
+ public:
+  using value_type = T;
+  using iterator = T*;
+  using const_iterator = const T*;
+
+  explicit Vector(Owner owner) : VectorStorage(owner) {}
+  Vector(std::size_t count, Owner owner) : Vector(owner) { resize(count); }
+  Vector(std::size_t count, const T& item, Owner owner) : Vector(owner) { resize(count, item); }
+  template <class Iterator, class = IfIterator<Iterator>>
+  Vector(Iterator first, Iterator last, Owner owner) : Vector(owner) {
+    Append(first, last);
+  }
+  Vector(std::initializer_list<T> items, Memory& memory) : Vector(items.begin(), items.end(), memory) {}
+  Vector(const Vector& other) : Vector(other.begin(), other.end(), other.get_allocator()) {}
+  Vector(Vector&& other) noexcept : Vector(other.get_allocator()) { Swap(other); }
+  Vector& operator=(const Vector& other) {
+    if (this != &other) assign(other.begin(), other.end());
+    return *this;
+  }
+  Vector& operator=(Vector&& other) noexcept {
+    Vector(std::move(other)).Swap(*this);
+    return *this;
+  }
+  ~Vector() {
+    if constexpr (!std::is_trivially_destructible_v<T>) Truncate(begin());
+  }
+
+  T* data() { return static_cast<T*>(first_); }
+  const T* data() const { return static_cast<const T*>(first_); }
+  T* begin() { return static_cast<T*>(first_); }
+  const T* begin() const { return static_cast<const T*>(first_); }
+  T* end() { return static_cast<T*>(last_); }
+  const T* end() const { return static_cast<const T*>(last_); }
+  auto rbegin() { return std::reverse_iterator(end()); }
+  auto rbegin() const { return std::reverse_iterator(end()); }
+  auto rend() { return std::reverse_iterator(begin()); }
+  auto rend() const { return std::reverse_iterator(begin()); }
+  T& operator[](std::size_t index) { return static_cast<T*>(first_)[index]; }
+  const T& operator[](std::size_t index) const { return static_cast<const T*>(first_)[index]; }
+  T& front() { return *begin(); }
+  const T& front() const { return *begin(); }
+  T& back() { return end()[-1]; }
+  const T& back() const { return end()[-1]; }
+
+  bool empty() const { return first_ == last_; }
+  std::size_t size() const { return static_cast<std::size_t>(end() - begin()); }
+  std::size_t capacity() const { return static_cast<std::size_t>(static_cast<const T*>(limit_) - begin()); }
+  void reserve(std::size_t count) {
+    if (count > capacity()) Reallocate(BytesOf(count), Relocator());
+  }
+
+  // The arguments may refer to items of this vector, so the item is made before it grows.
+  template <class... Arguments>
+  T& emplace_back(Arguments&&... arguments) {
+    T item = Make(std::forward<Arguments>(arguments)...);
+    if (SCRIPTENGINE_UNLIKELY(last_ == limit_)) Grow(sizeof(T), Relocator());
+    T* place = new (last_) T(std::move(item));
+    last_ = place + 1;
+    return *place;
+  }
+  void push_back(const T& item) { emplace_back(item); }
+  void push_back(T&& item) { emplace_back(std::move(item)); }
+  void pop_back() { Truncate(end() - 1); }
+  void clear() { Truncate(begin()); }
+  void swap(Vector& other) noexcept { Swap(other); }
+
+  void resize(std::size_t count) {
+    Resize(count, [](T* place) { new (place) T(); });
+  }
+  SCRIPTENGINE_NOINLINE void resize(std::size_t count, T item) {
+    Resize(count, [&](T* place) { new (place) T(item); });
+  }
+  void assign(std::size_t count, T item) {
+    clear();
+    resize(count, std::move(item));
+  }
+  template <class Iterator, class = IfIterator<Iterator>>
+  void assign(Iterator first, Iterator last) {
+    clear();
+    Append(first, last);
+  }
+
+  T* insert(const T* place, T item) {
+    const std::ptrdiff_t index = place - begin();
+    push_back(std::move(item));
+    T added = std::move(back());
+    std::move_backward(begin() + index, end() - 1, end());
+    begin()[index] = std::move(added);
+    return begin() + index;
+  }
+  template <class Iterator, class = IfIterator<Iterator>>
+  T* insert(const T* place, Iterator first, Iterator last) {
+    const std::ptrdiff_t index = place - begin();
+    const std::size_t before = size();
+    Append(first, last);
+    if (first != last && begin() + index != begin() + before) {
+      std::move_backward(begin() + index, begin() + before, end());
+      std::copy(first, last, begin() + index);
+    }
+    return begin() + index;
+  }
+  T* erase(const T* place) { return erase(place, place + 1); }
+  T* erase(const T* first, const T* last) {
+    T* gap = begin() + (first - begin());
+    if (first != last) Truncate(std::move(gap + (last - first), end(), gap));
+    return gap;
+  }
+
+  bool operator==(const Vector& other) const { return std::equal(begin(), end(), other.begin(), other.end()); }
+  bool operator!=(const Vector& other) const { return !(*this == other); }
+
+ private:
+  template <class... Arguments>
+  static T Make(Arguments&&... arguments) {
+    if constexpr (sizeof...(Arguments) == 0) {
+      return T();
+    } else {
+      T item(std::forward<Arguments>(arguments)...);
+      return item;
+    }
+  }
+
+  // A size that no system can give stands in for one that would wrap around.
+  static std::size_t BytesOf(std::size_t count) { return std::min(count, ~std::size_t{0} / 2 / sizeof(T)) * sizeof(T); }
+
+  static constexpr Relocate Relocator() {
+    if constexpr (std::is_trivially_copy_constructible_v<T> && std::is_trivially_destructible_v<T>) {
+      return nullptr;
+    } else {
+      return [](void* to, void* from, std::size_t bytes) {
+        for (std::size_t index = 0; index < bytes / sizeof(T); ++index) {
+          new (static_cast<T*>(to) + index) T(std::move(static_cast<T*>(from)[index]));
+          static_cast<T*>(from)[index].~T();
+        }
+      };
+    }
+  }
+
+  void MakeRoom(std::size_t more) {
+    if (BytesOf(more) > Between(last_, limit_)) Grow(BytesOf(more), Relocator());
+  }
+
+  void Truncate(T* last) {
+    if constexpr (!std::is_trivially_destructible_v<T>) {
+      for (T* item = last; item != end(); ++item) item->~T();
+    }
+    last_ = last;
+  }
+
+  // If making an item throws, those before it stay.
+  template <class Construct>
+  void Extend(std::size_t more, const Construct& construct) {
+    MakeRoom(more);
+    T* const last = end() + more;
+    for (T* place = end(); place != last; ++place) {
+      if constexpr (!std::is_trivially_destructible_v<T>) last_ = place;
+      construct(place);
+    }
+    last_ = last;
+  }
+
+  template <class Construct>
+  void Resize(std::size_t count, const Construct& construct) {
+    if (count <= size()) {
+      Truncate(begin() + count);
+    } else {
+      Extend(count - size(), construct);
+    }
+  }
+
+  template <class Iterator>
+  void Append(Iterator first, Iterator last) {
+    Extend(static_cast<std::size_t>(std::distance(first, last)), [&](T* place) { new (place) T(*first++); });
+  }
+};
+// NOLINTEND(bugprone-sizeof-expression)
+
+}  // namespace scriptengine::detail
+
+// ---- values/native.h ----
+// The base of every collected object that the parts above values/ define. Stores into one need no write barrier.
+
+#include <cstdint>
+
+namespace scriptengine::detail {
+
+struct Table;
+
+class Native : public Traced {
+ public:
+  Native() : Traced(ObjectKind::Native) {}
+  // Runs in the sweep, in no order: it must not look at other objects.
+  virtual ~Native() = default;
+
+  // Calls Heap::Mark on everything that this keeps alive.
+  virtual void Trace(Heap& /*heap*/) {}
+  // Only for Heap::owner, when marking is complete: drops its weak references to what is about to be freed.
+  virtual void ForgetUnreached(Heap& /*heap*/) {}
+  // Runs as a C function, when this has been pushed with Tag::Function.
+  SCRIPTENGINE_COLD virtual int Call(Stack& stack) {
+    return stack.Error("this function cannot be called through the stack");
+  }
+  // What IsCFunction gives, when this has been pushed with Tag::Function.
+  virtual bool IsCFunction() const { return false; }
+  // What ToUserdata gives, when this has been pushed with Tag::Userdata.
+  virtual void* Address() { return nullptr; }
+
+  Table* metatable = nullptr;
+  std::uint8_t role = 0;  // Stands in for RTTI.
+
+ private:
+  friend class Heap;
+  std::uint32_t blockOffset_ = 0;  // From the start of the allocation to this base.
+};
+
+inline Native* AsNative(const Value& value) {
+  const bool native = value.IsObject() && value.object->objectKind == ObjectKind::Native;
+  return native ? static_cast<Native*>(value.object) : nullptr;
+}
+
+}  // namespace scriptengine::detail
+
+// ---- values/record.h ----
+// The objects of which scripts make millions: records, which have the fields of a class, and arrays. They have no
+// virtual functions and no allocation of their own, but lie in the pages of values/record_pages.h. Whoever stores a
+// reference in one must call Collector::NoteStore.
+//
+// On a 64-bit processor a record takes 40 bytes and its fields:
+//
+//   0  layout    8  kind, shade, flags    12  number    16  nextGray    24  writable    32  fields    40  the fields
+
+#include <cstddef>
+#include <cstdint>
+
+namespace scriptengine::detail {
+
+// Tells the collector where the references lie in the records of one class. Its metatable serves those records.
+struct RecordLayout : Native {
+  // References that lie side by side.
+  struct Run {
+    std::uint32_t offset;
+    std::uint32_t count;
+  };
+
+  explicit RecordLayout(Memory& memory) : references(memory) {}
+
+  // In the order of their offsets.
+  void AddReferences(std::uint32_t offset, std::uint32_t count) {
+    const bool continues =
+        !references.empty() && references.back().offset + references.back().count * sizeof(void*) == offset;
+    if (!continues) references.push_back({offset, 0});
+    references.back().count += count;
+  }
+
+  Vector<Run> references;
+  std::size_t size = 0;           // Of the fields.
+  bool mayHaveInstances = false;  // Set when a record is made, and when the collector meets one.
+};
+
+enum RecordFlag : std::uint8_t {
+  kIsHosted = 1,  // It is a HostedRecord, and has its object.
+  kHasOwnMetatable = 2,
+};
+
+// Its Object::layout is null if it stands for the null reference. So an object that the host has taken away becomes
+// null for everyone at once.
+struct Record : Traced {
+  Record() : Traced(ObjectKind::Record) { recordFlags = 0; }
+
+  static Record& Of(Object* reference) { return *static_cast<Record*>(reference); }
+  // Whatever its language wants to know it by.
+  std::int32_t Number() const { return static_cast<std::int32_t>(objectWord); }
+  void SetNumber(std::int32_t number) { objectWord = static_cast<std::uint32_t>(number); }
+  bool IsHosted() const { return (recordFlags & kIsHosted) != 0; }
+
+  // The layout again, or null while the object may not be written to. So one comparison checks a write.
+  RecordLayout* writable = nullptr;
+  // They follow the record. Code goes through this pointer, so that they can move if their class gets a new layout.
+  char* fields = nullptr;
+};
+
+// A record that stands for an object of the host's.
+struct HostedRecord : Record {
+  char* host = nullptr;
+  HostedRecord* older = nullptr;  // The next in a list by which its owner keeps it alive.
+};
+
+// Bytes that follow the header. They start with as many references as Object::objectWord says.
+struct Array : Traced {
+  Array() : Traced(ObjectKind::Array) { recordFlags = 0; }
+
+  char* Bytes() { return reinterpret_cast<char*>(this + 1); }
+  Object** References() { return reinterpret_cast<Object**>(this + 1); }
+};
+
+inline Record* AsRecord(const Value& value) {
+  const bool isRecord = value.tag == Tag::Userdata && value.object->objectKind == ObjectKind::Record;
+  return isRecord ? static_cast<Record*>(value.object) : nullptr;
+}
+
+// What the host knows a record by: its own object if it has one.
+inline void* AddressOf(Record& record) {
+  if (record.IsHosted()) return static_cast<HostedRecord&>(record).host;
+  return record.layout ? &record : nullptr;
+}
+
+// What the heap needs of the place where records lie. A host whose scripts make none compiles no more of it than this.
+class RecordSpace : public Native {
+ public:
+  virtual void StartSweep() = 0;
+  // Frees the dead objects among at least that many, and makes the others white. True once it has been through all.
+  virtual bool Sweep(std::size_t count, Shade dead, Shade white) = 0;
+
+  virtual Table* MetatableOf(Record& record) = 0;
+  // False if there is no memory.
+  virtual bool SetMetatable(Record& record, Table* metatable) = 0;
+};
+
+}  // namespace scriptengine::detail
+
 // ---- values/thread.h ----
 // A thread: a stack that is itself a value. Stores into it need no write barrier, and only Heap::Reserve and the
 // places where finalisers run move it.
@@ -4166,6 +4602,7 @@ struct Thread : Traced, Stack {
   // work on this other one, which also stands for a coroutine as a value. It is made when it is first needed.
   Thread* face = nullptr;
   std::uint32_t promised = 0;  // CheckStack has promised the running C function this many slots in all.
+  bool holdsValues = true;     // False if its slots are the interpreter's frames, which the collector need not read.
   bool onLoan = false;         // The slots were last grown past a refusal, to keep the stack's shape.
 };
 
@@ -4451,9 +4888,10 @@ class WaitingEntries {
 //
 //   table.x = other.y;  other.y = nil;    // `table` is black, and `other` has not been scanned yet.
 //
-// The value would be freed while `table` holds it. So every store into a table, closure or userdata calls Touch, the
-// write barrier, which makes a black object gray again. Threads, Natives and weak tables have no barrier. They stay
-// gray instead, and the last, atomic step of marking scans them and the roots once more.
+// The value would be freed while `table` holds it. So every store has a write barrier. For a table, closure or userdata
+// that is Touch, which makes a black object gray again. For a record or an array it is NoteStore, which marks the
+// stored value instead, so that a long array is never scanned twice. Threads, Natives and weak tables have no barrier.
+// They stay gray, and the last, atomic step of marking scans them and the roots once more.
 //
 // Then the cycle sweeps: it frees what is still white, and makes the rest white for the next cycle. The collector
 // allocates nothing that it needs, so it also works when memory has run out.
@@ -4483,6 +4921,10 @@ class Collector final : private Memory::Reclaimer {
     object->shade = white_;
     object->nextObject = std::exchange(objects_, object);
   }
+  // The same for an object that lies in a page.
+  void Whiten(Object* object) const { object->shade = white_; }
+  // Whether marking has found it unreachable, and the sweep has yet to free it. What it refers to may be gone.
+  bool IsGarbage(const Object* object) const { return object->shade == DeadWhite(); }
   // For a string that has been found by its text. It may be garbage that the sweep has yet to reach.
   void Revive(String* string) const {
     if (string->shade < Shade::Gray) string->shade = white_;
@@ -4507,22 +4949,46 @@ class Collector final : private Memory::Reclaimer {
   void Touch(Traced* object) {
     if (SCRIPTENGINE_UNLIKELY(object->shade == Shade::Black)) Revisit(object);
   }
+  // After storing a reference in a record or an array. Compiled code makes the test itself.
+  void NoteStore(Object* holder, Object* value) {
+    if (holder->shade != Shade::Black) return;
+    if (phase_ == Phase::Marking) return Mark(value);
+    holder->shade = white_;  // The sweep would do the same, and so further stores need no call.
+  }
 
   // Running.
 
   bool IsRunning() const { return isRunning_; }
-  bool IsStepDue() const { return SCRIPTENGINE_UNLIKELY(memory_.Used() >= threshold_); }
+  bool IsStepDue() const { return SCRIPTENGINE_UNLIKELY(memory_.Occupied() >= threshold_); }
   // Does as much work as the memory that has been taken since the last step calls for.
   void Step();
   // A whole cycle, and then the finalisers.
   void Collect();
   int Control(CollectOp operation, int data);
-  // For memory that has been released outside the sweep. That much was in use before.
-  void NoteFreed(std::size_t usedBefore);
+  // How much memory is in use at some moment.
+  struct Usage {
+    std::size_t used;
+    std::size_t occupied;
+  };
+  Usage CurrentUsage() const { return {memory_.Used(), memory_.Occupied()}; }
+  // For memory that has been released since then.
+  void NoteFreed(Usage before);
 
  private:
   enum class Phase : std::uint8_t { Idle, Marking, Atomic, Sweeping };
 
+  // The references of a long array that are still to be scanned. They may be one of the runs of a record.
+  struct Slice {
+    Object* const* next;
+    Object* const* end;
+    Record* record;
+    std::size_t nextRun;
+  };
+
+  Shade DeadWhite() const { return white_ == Shade::WhiteA ? Shade::WhiteB : Shade::WhiteA; }
+  bool HasGray() const { return gray_ || slice_.next != slice_.end; }
+  void ScanNext();
+  void ScanFields(Record* record, std::size_t firstRun);
   void Reach(Object* object);
   void Revisit(Traced* object);
   void Scan(Traced* object);
@@ -4550,6 +5016,7 @@ class Collector final : private Memory::Reclaimer {
   bool hasRoomyThreads_ = false;  // Marking has met a thread that uses few of its slots.
 
   Traced* gray_ = nullptr;
+  Slice slice_ = {};
   Traced* grayAgain_ = nullptr;  // To be scanned once more in the atomic step.
   Traced* weak_ = nullptr;
   WaitingEntries waiting_;
@@ -4606,49 +5073,6 @@ class Finalizers {
   Entry* watched_ = nullptr;  // The newest first.
   Entry* due_ = nullptr;
 };
-
-}  // namespace scriptengine::detail
-
-// ---- values/native.h ----
-// The base of every collected object that the parts above values/ define. Stores into one need no write barrier.
-
-#include <cstdint>
-
-namespace scriptengine::detail {
-
-struct Table;
-
-class Native : public Traced {
- public:
-  Native() : Traced(ObjectKind::Native) {}
-  // Runs in the sweep, in no order: it must not look at other objects.
-  virtual ~Native() = default;
-
-  // Calls Heap::Mark on everything that this keeps alive.
-  virtual void Trace(Heap& /*heap*/) {}
-  // Only for Heap::owner, when marking is complete: drops its weak references to what is about to be freed.
-  virtual void ForgetUnreached(Heap& /*heap*/) {}
-  // Runs as a C function, when this has been pushed with Tag::Function.
-  SCRIPTENGINE_COLD virtual int Call(Stack& stack) {
-    return stack.Error("this function cannot be called through the stack");
-  }
-  // What IsCFunction gives, when this has been pushed with Tag::Function.
-  virtual bool IsCFunction() const { return false; }
-  // What ToUserdata gives, when this has been pushed with Tag::Userdata.
-  virtual void* Address() { return nullptr; }
-
-  Table* metatable = nullptr;
-  std::uint8_t role = 0;  // Stands in for RTTI.
-
- private:
-  friend class Heap;
-  std::uint32_t blockOffset_ = 0;  // From the start of the allocation to this base.
-};
-
-inline Native* AsNative(const Value& value) {
-  const bool native = value.IsObject() && value.object->objectKind == ObjectKind::Native;
-  return native ? static_cast<Native*>(value.object) : nullptr;
-}
 
 }  // namespace scriptengine::detail
 
@@ -4810,6 +5234,12 @@ struct Userdata : Traced {
   std::size_t bytes = 0;
 };
 
+// Null for any other value, and so also for a Native or a record that is pushed as a userdata.
+inline Userdata* AsUserdata(const Value& value) {
+  const bool isBlock = value.tag == Tag::Userdata && value.object->objectKind == ObjectKind::Userdata;
+  return isBlock ? static_cast<Userdata*>(value.object) : nullptr;
+}
+
 struct alignas(Value) CClosure : Traced {
   CClosure() : Traced(ObjectKind::Closure) {}
 
@@ -4856,6 +5286,13 @@ inline constexpr std::array<std::string_view, 17> kMetamethodNames = {
 inline ValueType TypeOfValue(const Value& value) {
   const int tag = static_cast<int>(value.tag);
   return static_cast<ValueType>(value.tag >= Tag::Real ? tag - 1 : tag);
+}
+
+// What Stack::ToUserdata gives for a value with Tag::Userdata.
+inline void* AddressOfUserdata(const Value& value) {
+  if (Userdata* block = AsUserdata(value)) return block->Data();
+  Record* record = AsRecord(value);
+  return record ? AddressOf(*record) : AsNative(value)->Address();
 }
 
 class Heap {
@@ -4928,7 +5365,8 @@ class Heap {
   StackCalls calls;
   Finalizers finalizers;
   StringTable strings;
-  Native* owner = nullptr;  // Always marked.
+  Native* owner = nullptr;         // Always marked.
+  RecordSpace* records = nullptr;  // The same. See RecordPages::Of.
   Table* registry = nullptr;
 
   // Making objects. Each gives null when memory is refused even after a full collection.
@@ -4937,6 +5375,12 @@ class Heap {
   SCRIPTENGINE_NOINLINE void* AllocateBytes(std::size_t bytes) {
     void* block = forcedCollections_ > 0 ? nullptr : memory_.Allocate(bytes);
     return block ? block : CollectAndAllocate(bytes);
+  }
+  // For an allocation that may not need AllocateBytes, so that tests can still have it collect.
+  void CollectIfForced() {
+    if (!SCRIPTENGINE_UNLIKELY(forcedCollections_ > 0)) return;
+    --forcedCollections_;
+    memory_.MakeRoom();
   }
   template <class T, class... Arguments>
   T* New(Arguments&&... arguments) {
@@ -4953,6 +5397,8 @@ class Heap {
   SCRIPTENGINE_NOINLINE String* Intern(std::string_view text) { return Intern(text, HashText(text)); }
   String* Intern(std::string_view text, std::uint32_t hash);
   Table* NewTable(std::size_t elements = 0, std::size_t fields = 0);
+  // `mode` is as for __mode. The table is its own metatable.
+  Table* NewWeakTable(std::string_view mode);
   // The block is aligned as by malloc, or more strictly if that is asked for.
   Userdata* NewUserdata(std::size_t bytes, std::size_t alignment = 1);
   CClosure* NewClosure(CFunction function, std::uint32_t upvalues);
@@ -5005,7 +5451,10 @@ class Heap {
 
   // Metatables.
 
-  Table* MetatableOf(const Value& value) { return MetatablePlace(value); }
+  Table* MetatableOf(const Value& value) {
+    Record* record = AsRecord(value);
+    return record ? records->MetatableOf(*record) : MetatablePlace(value);
+  }
   bool SetMetatable(const Value& value, Table* metatable);
   // Null if there is none.
   SCRIPTENGINE_ALWAYS_INLINE const Value* HandlerIn(Table* metatable, Metamethod event) const {
@@ -5104,6 +5553,10 @@ class Heap {
   Thread main_{*this};  // It is in no list of the collector's, and is never white. Nor is the finalisers' thread.
 };
 
+SCRIPTENGINE_COLD inline Failure ReportExhausted(Heap& heap) {
+  return heap.GetReporter().Report(heap.GetMemory().Exhausted());
+}
+
 }  // namespace scriptengine::detail
 
 // ---- values/heap_objects.h ----
@@ -5142,6 +5595,7 @@ SCRIPTENGINE_API void Heap::MarkRoots() {
   collector.ScanThread(main_);
   collector.ScanThread(finalizers.thread);
   Mark(owner);
+  Mark(records);
   Mark(registry);
   Mark(outOfMemory_);
   Mark(calls.Thrown());
@@ -5161,7 +5615,7 @@ SCRIPTENGINE_API void Heap::Close() {
     root->value = Value();
     root->link = nullptr;
   }
-  owner = nullptr;
+  owner = records = nullptr;
   collector.FreeAll();
 
   ReleaseSlots(main_);
@@ -5269,6 +5723,8 @@ SCRIPTENGINE_API std::size_t Heap::BytesOf(const Object* object) {
     case ObjectKind::Userdata:
       return Userdata::DataOffset() + object->objectWord + static_cast<const Userdata*>(object)->Size();
     case ObjectKind::Thread: return sizeof(Thread) + static_cast<const Thread*>(object)->Capacity() * sizeof(Value);
+    case ObjectKind::Record: return sizeof(Record) + (object->layout ? object->layout->size : 0);
+    case ObjectKind::Array: return sizeof(Array);  // Its references are counted as they are scanned.
     case ObjectKind::Native: break;
   }
   return object->objectWord;
@@ -5293,8 +5749,7 @@ SCRIPTENGINE_API void Heap::Free(Object* object) {
       const Block block{memory_, reinterpret_cast<char*>(native) - native->blockOffset_, native->objectWord};
       return native->~Native();
     }
-    case ObjectKind::Closure:
-    case ObjectKind::Userdata: break;
+    default: break;
   }
   memory_.Release(object, BytesOf(object));
 }
@@ -5317,6 +5772,7 @@ namespace scriptengine::detail {
 constexpr std::size_t kBytesBetweenSteps = std::size_t{8} << 10;
 constexpr std::size_t kSweepCost = 16;
 constexpr std::size_t kFinalizerCost = 32;
+constexpr std::ptrdiff_t kReferencesInSlice = 128;
 
 inline std::size_t PercentOf(std::size_t bytes, int percent) {
   const auto factor = static_cast<std::size_t>(percent);
@@ -5352,7 +5808,7 @@ SCRIPTENGINE_NOINLINE SCRIPTENGINE_API void Collector::Revisit(Traced* object) {
 }
 
 SCRIPTENGINE_API void Collector::Start() {
-  liveBytes_ = memory_.Used();
+  liveBytes_ = memory_.Occupied();
   EndCycle();
 }
 
@@ -5362,6 +5818,7 @@ SCRIPTENGINE_API void Collector::FreeAll() {
   threshold_ = SIZE_MAX;
   while (objects_) heap_.Free(std::exchange(objects_, objects_->nextObject));
   gray_ = grayAgain_ = weak_ = nullptr;
+  slice_ = {};
   isRunning_ = false;
 }
 
@@ -5395,7 +5852,9 @@ SCRIPTENGINE_API void Collector::ScanTable(Table* table) {
 SCRIPTENGINE_NOINLINE SCRIPTENGINE_API void Collector::ScanThread(Thread& thread) {
   Mark(thread.globals);
   Mark(thread.face);
-  for (const Value* slot = thread.base; slot != thread.top; ++slot) Mark(*slot);
+  if (thread.holdsValues) {
+    for (const Value* slot = thread.base; slot != thread.top; ++slot) Mark(*slot);
+  }
   if (Heap::SlotsWorthKeeping(thread) < thread.Capacity()) hasRoomyThreads_ = true;
 }
 
@@ -5419,14 +5878,51 @@ SCRIPTENGINE_API void Collector::Scan(Traced* object) {
       native->Trace(heap_);
       return Revisit(object);
     }
+    case ObjectKind::Record: {
+      auto* record = static_cast<Record*>(object);
+      if (!record->layout) return;
+      record->layout->mayHaveInstances = true;
+      Mark(record->layout);
+      if (record->IsHosted()) Mark(static_cast<HostedRecord*>(record)->older);
+      return ScanFields(record, 0);
+    }
+    case ObjectKind::Array: {
+      Object** references = static_cast<Array*>(object)->References();
+      slice_ = {references, references + object->objectWord, nullptr, 0};
+      break;
+    }
     case ObjectKind::String: break;
   }
+}
+
+// It stops at a long run, which ScanNext then takes in slices.
+SCRIPTENGINE_API void Collector::ScanFields(Record* record, std::size_t firstRun) {
+  if (!record->layout) return;  // It has become null between two slices.
+  const Vector<RecordLayout::Run>& runs = record->layout->references;
+  for (std::size_t run = firstRun; run < runs.size(); ++run) {
+    const auto* next = reinterpret_cast<Object* const*>(record->fields + runs[run].offset);
+    const auto* end = next + runs[run].count;
+    if (end - next > kReferencesInSlice) {
+      slice_ = {next, end, record, run + 1};
+      return;
+    }
+    for (; next != end; ++next) Mark(*next);
+  }
+}
+
+// Scans one gray object, or one slice of a long one.
+SCRIPTENGINE_NOINLINE SCRIPTENGINE_API void Collector::ScanNext() {
+  if (slice_.next == slice_.end) return Scan(std::exchange(gray_, gray_->nextGray));
+  const std::ptrdiff_t count = std::min(slice_.end - slice_.next, kReferencesInSlice);
+  for (const auto* end = slice_.next + count; slice_.next != end; ++slice_.next) Mark(*slice_.next);
+  reachedBytes_ += static_cast<std::size_t>(count) * sizeof(void*);
+  if (slice_.next == slice_.end && slice_.record) ScanFields(slice_.record, slice_.nextRun);
 }
 
 // Marks until nothing changes. The value of a weak key is reached only through that key.
 SCRIPTENGINE_API void Collector::ScanAll() {
   for (;;) {
-    while (gray_) Scan(std::exchange(gray_, gray_->nextGray));
+    while (HasGray()) ScanNext();
     Traced* key = waiting_.Next([this](const Value& value) { Mark(value); });
     if (!key) return;
     Scan(key);
@@ -5463,25 +5959,26 @@ SCRIPTENGINE_API void Collector::FinishMarking() {
   reachedBytes_ += entryBytes;
   ScanAll();
   // What only finalisers keep is garbage too. Counted as live, it would make each cycle longer than the last.
-  liveBytes_ = memory_.Used() - std::min(memory_.Used(), reachedBytes_ - before);
+  liveBytes_ = memory_.Occupied() - std::min(memory_.Occupied(), reachedBytes_ - before);
   ClearWeakEntries(true);
   if (heap_.owner) heap_.owner->ForgetUnreached(heap_);
 
   weak_ = nullptr;
-  white_ = white_ == Shade::WhiteA ? Shade::WhiteB : Shade::WhiteA;
+  white_ = DeadWhite();
+  if (heap_.records) heap_.records->StartSweep();
   sweep_ = &objects_;
   phase_ = Phase::Sweeping;
 }
 
-SCRIPTENGINE_API void Collector::NoteFreed(std::size_t usedBefore) {
-  const std::size_t freed = usedBefore - std::min(usedBefore, memory_.Used());
-  liveBytes_ -= std::min(liveBytes_, freed);
-  memory_.NoteFreedGarbage(freed);
+SCRIPTENGINE_API void Collector::NoteFreed(Usage before) {
+  const Usage now = CurrentUsage();
+  liveBytes_ -= std::min(liveBytes_, before.occupied - std::min(before.occupied, now.occupied));
+  memory_.NoteFreedGarbage(before.used - std::min(before.used, now.used));
 }
 
 SCRIPTENGINE_API void Collector::Sweep(std::size_t most) {
-  const Shade dead = white_ == Shade::WhiteA ? Shade::WhiteB : Shade::WhiteA;
-  const std::size_t before = memory_.Used();
+  const Shade dead = DeadWhite();
+  const Usage before = CurrentUsage();
   for (; most > 0 && *sweep_; --most) {
     Object* object = *sweep_;
     if (object->shade == dead) {
@@ -5492,8 +5989,9 @@ SCRIPTENGINE_API void Collector::Sweep(std::size_t most) {
       sweep_ = &object->nextObject;
     }
   }
+  const bool isDone = !*sweep_ && (!heap_.records || heap_.records->Sweep(most, dead, white_));
   NoteFreed(before);
-  if (!*sweep_) EndCycle();
+  if (isDone) EndCycle();
 }
 
 SCRIPTENGINE_API void Collector::EndCycle() {
@@ -5505,7 +6003,8 @@ SCRIPTENGINE_API void Collector::EndCycle() {
   // Near the limit cycles come sooner, so that containers seldom have to borrow.
   const std::size_t halfway = liveBytes_ + (memory_.Limit() - std::min(memory_.Limit(), liveBytes_)) / 2;
   const std::size_t wanted = std::min(PercentOf(std::max(liveBytes_, kSmallestHeap), pause_), halfway);
-  threshold_ = heap_.finalizers.AreDue() || hasRoomyThreads_ ? memory_.Used() : std::max(wanted, memory_.Used());
+  threshold_ =
+      heap_.finalizers.AreDue() || hasRoomyThreads_ ? memory_.Occupied() : std::max(wanted, memory_.Occupied());
   nextCycle_ = wanted;
 }
 
@@ -5513,7 +6012,7 @@ SCRIPTENGINE_API void Collector::EndCycle() {
 SCRIPTENGINE_API void Collector::ShrinkThreads() {
   if (!hasRoomyThreads_ || heap_.finalizers.isBlocked || phase_ != Phase::Idle) return;
   hasRoomyThreads_ = false;
-  const std::size_t before = memory_.Used();
+  const Usage before = CurrentUsage();
   heap_.ShrinkThreads();
   NoteFreed(before);
   EndCycle();
@@ -5528,8 +6027,8 @@ SCRIPTENGINE_API bool Collector::Work(std::size_t budget) {
     heap_.MarkRoots();
   }
   if (phase_ == Phase::Marking) {
-    while (gray_ && reachedBytes_ < budget) Scan(std::exchange(gray_, gray_->nextGray));
-    if (!gray_) FinishMarking();
+    while (HasGray() && reachedBytes_ < budget) ScanNext();
+    if (!HasGray()) FinishMarking();
   }
   if (phase_ == Phase::Sweeping && reachedBytes_ < budget) Sweep((budget - reachedBytes_) / kSweepCost + 1);
   isRunning_ = false;
@@ -5553,7 +6052,7 @@ SCRIPTENGINE_API bool Collector::WorkFor(std::size_t bytesTaken) {
   if (!CanRun()) return false;
   const std::size_t budget = PercentOf(bytesTaken + kBytesBetweenSteps, stepMultiplier_) + kSweepCost;
   const bool ended = Work(budget);
-  if (!ended) threshold_ = memory_.Used() + kBytesBetweenSteps;
+  if (!ended) threshold_ = memory_.Occupied() + kBytesBetweenSteps;
   ShrinkThreads();
   heap_.finalizers.RunSome(budget / kFinalizerCost + 1);
   return ended;
@@ -5561,16 +6060,17 @@ SCRIPTENGINE_API bool Collector::WorkFor(std::size_t bytesTaken) {
 
 SCRIPTENGINE_NOINLINE SCRIPTENGINE_API void Collector::Step() {
   if (!CanRun()) return;
-  const std::size_t bytesTaken = memory_.Used() - threshold_;
+  const std::size_t bytesTaken = memory_.Occupied() - threshold_;
   if (isStopped_) {
     threshold_ = SIZE_MAX;
-  } else if (phase_ != Phase::Idle || memory_.Used() >= nextCycle_) {
+  } else if (phase_ != Phase::Idle || memory_.Occupied() >= nextCycle_) {
     WorkFor(bytesTaken);
   } else {
     ShrinkThreads();
     heap_.finalizers.RunSome((bytesTaken + kBytesBetweenSteps) / kFinalizerCost);
     if (phase_ == Phase::Idle)
-      threshold_ = heap_.finalizers.AreDue() ? std::min(nextCycle_, memory_.Used() + kBytesBetweenSteps) : nextCycle_;
+      threshold_ =
+          heap_.finalizers.AreDue() ? std::min(nextCycle_, memory_.Occupied() + kBytesBetweenSteps) : nextCycle_;
   }
 }
 
@@ -5584,7 +6084,7 @@ SCRIPTENGINE_API int Collector::Control(CollectOp operation, int data) {
     case CollectOp::Stop: isStopped_ = true; break;
     case CollectOp::Restart:
       isStopped_ = false;
-      threshold_ = memory_.Used();
+      threshold_ = memory_.Occupied();
       break;
     case CollectOp::Full: Collect(); break;
     case CollectOp::Count: return static_cast<int>(std::min<std::size_t>(memory_.Used() >> 10, INT_MAX));
@@ -6422,9 +6922,19 @@ SCRIPTENGINE_API bool Heap::SetMetatable(const Value& value, Table* metatable) {
     const Pin metatablePin(*this, Value::Of(Tag::Table, metatable));
     if (!finalizers.Watch(value)) return false;
   }
+  if (Record* record = AsRecord(value)) return records->SetMetatable(*record, metatable);
   MetatablePlace(value) = metatable;
   if (own) Touch(static_cast<Traced*>(value.object));
   return true;
+}
+
+SCRIPTENGINE_COLD SCRIPTENGINE_API Table* Heap::NewWeakTable(std::string_view mode) {
+  Table* table = NewTable();
+  if (!table) return nullptr;
+  const Pin pin(*this, Value::Of(Tag::Table, table));
+  String* text = Intern(mode);
+  const bool made = text && SetField(table, "__mode", Value::Of(Tag::String, text)) && SetMetatable(pin.Get(), table);
+  return made ? table : nullptr;
 }
 
 SCRIPTENGINE_API Result<Value> Heap::Lookup(Table* table, std::string_view name) {
@@ -6531,7 +7041,7 @@ SCRIPTENGINE_API void Heap::ShrinkThreads() {
 
 SCRIPTENGINE_API void Heap::Vacate(Thread& thread) {
   if (thread.Capacity() <= 2 * kSlotsAlwaysKept) return;
-  const std::size_t before = memory_.Used();
+  const Collector::Usage before = collector.CurrentUsage();
   ReleaseSlots(thread);
   collector.NoteFreed(before);
 }
@@ -7581,8 +8091,8 @@ SCRIPTENGINE_API std::size_t Stack::ObjLen(int index) {
   const detail::Value value = detail::ReadValue(*this, "ObjLen", index);
   if (value.tag == detail::Tag::Table) return static_cast<std::size_t>(detail::AsTable(value)->Length());
   if (detail::IsTextOrNumber(value)) return ToString(index).value_or("").size();
-  const bool block = value.tag == detail::Tag::Userdata && !detail::AsNative(value);
-  return block ? static_cast<detail::Userdata*>(value.object)->Size() : 0;
+  const detail::Userdata* block = detail::AsUserdata(value);
+  return block ? block->Size() : 0;
 }
 
 SCRIPTENGINE_API CFunction Stack::ToCFunction(int index) const {
@@ -7593,8 +8103,7 @@ SCRIPTENGINE_API CFunction Stack::ToCFunction(int index) const {
 SCRIPTENGINE_API void* Stack::ToUserdata(int index) const {
   const detail::Value value = detail::ReadValue(*this, "ToUserdata", index);
   if (value.tag != detail::Tag::Userdata) return value.tag == detail::Tag::LightUserdata ? value.pointer : nullptr;
-  detail::Native* native = detail::AsNative(value);
-  return native ? native->Address() : static_cast<detail::Userdata*>(value.object)->Data();
+  return detail::AddressOfUserdata(value);
 }
 
 SCRIPTENGINE_API Stack* Stack::ToThread(int index) const {
@@ -7605,7 +8114,7 @@ SCRIPTENGINE_API Stack* Stack::ToThread(int index) const {
 SCRIPTENGINE_API const void* Stack::ToPointer(int index) const {
   const detail::Value value = detail::ReadValue(*this, "ToPointer", index);
   if (value.tag == detail::Tag::LightUserdata) return value.pointer;
-  if (value.tag == detail::Tag::Userdata && !detail::AsNative(value)) return ToUserdata(index);
+  if (detail::AsUserdata(value)) return ToUserdata(index);
   return value.tag > detail::Tag::String ? value.object : nullptr;
 }
 
@@ -7808,9 +8317,30 @@ constexpr Slot Extended(Scalar type, Slot value) {
                         : value << spare >> spare;
 }
 
-// As a C++ cast. A float goes only to a float or a bool.
+// A negative number gives a NaN.
+inline Slot SquareRoot(Scalar type, Slot value) {
+  if (type == Scalar::F32) return ToSlot(std::sqrt(FromSlot<float>(value)));
+  [[maybe_unused]] const DoublePrecision precision;
+  const volatile auto operand = FromSlot<double>(value);
+  const volatile double root = std::sqrt(operand);
+  return ToSlot<double>(root);
+}
+
+// Drops the fraction. A number out of range gives the nearest that the type has, and a NaN gives 0.
+inline Slot Truncated(Scalar to, double value) {
+  const Slot least = Slot{1} << (8 * SizeOf(to) - 1);
+  const auto bound = static_cast<double>(least);
+  if (value >= bound) return least - 1;
+  if (value <= -bound) return 0 - least;
+  return std::isnan(value) ? 0 : ToSlot(static_cast<std::int64_t>(value));
+}
+
+// As a C++ cast. The only integers that a float goes to are I32 and I64, as by Truncated.
 SCRIPTENGINE_NOINLINE inline Slot Convert(Scalar to, Scalar from, Slot value) {
   if (to == Scalar::Bool) return !IsZero(from, value);
+  if (!IsFloat(to) && IsFloat(from)) {
+    return Truncated(to, from == Scalar::F32 ? FromSlot<float>(value) : FromSlot<double>(value));
+  }
   if (!IsFloat(to)) return Extended(to, Extended(from, value));
   return WithType(from, [&](auto zero) {
     const auto number = FromSlot<decltype(zero)>(value);
@@ -8327,269 +8857,6 @@ class StableList {
 
 }  // namespace scriptengine::detail
 
-// ---- support/vector.h ----
-// A growing array in the engine's counted memory, with the members of std::vector that the engine uses. The engine has
-// arrays of some hundred types, and std::vector would give every host the code to grow each of them to compile. Here
-// all types that can be copied as bytes share one function for that.
-
-#include <algorithm>
-#include <cstddef>
-#include <cstring>
-#include <initializer_list>
-#include <iterator>
-#include <new>
-#include <type_traits>
-#include <utility>
-
-namespace scriptengine::detail {
-
-// The part of a Vector that does not depend on the type of its items.
-class VectorStorage {
- public:
-  VectorStorage(const VectorStorage&) = delete;
-  VectorStorage& operator=(const VectorStorage&) = delete;
-
-  using Owner = ContainerAllocator<char>;
-  Owner get_allocator() const { return *memory_; }
-
- protected:
-  // Moves the items in that many bytes to a new place, and destroys them in the old one.
-  using Relocate = void (*)(void* to, void* from, std::size_t bytes);
-
-  explicit VectorStorage(Owner owner) : memory_(owner.memory) {}
-  SCRIPTENGINE_NOINLINE ~VectorStorage() { Release(); }
-
-  SCRIPTENGINE_NOINLINE void Swap(VectorStorage& other) noexcept {
-    std::swap(memory_, other.memory_);
-    std::swap(first_, other.first_);
-    std::swap(last_, other.last_);
-    std::swap(limit_, other.limit_);
-  }
-
-  static std::size_t Between(const void* from, const void* to) {
-    return static_cast<std::size_t>(static_cast<const char*>(to) - static_cast<const char*>(from));
-  }
-
-  // Makes room for at least that many more bytes, and at least doubles what is in use.
-  SCRIPTENGINE_NOINLINE void Grow(std::size_t bytes, Relocate relocate) {
-    const std::size_t used = Between(first_, last_);
-    Reallocate(used + std::max(used, bytes), relocate);
-  }
-
-  // Without `relocate`, the items are copied as bytes.
-  SCRIPTENGINE_NOINLINE void Reallocate(std::size_t bytes, Relocate relocate) {
-    const std::size_t used = Between(first_, last_);
-    auto* block = static_cast<char*>(memory_->Borrow(bytes));
-    if (first_ && relocate) {
-      relocate(block, first_, used);
-    } else if (first_) {
-      std::memcpy(block, first_, used);
-    }
-    Release();
-    first_ = block;
-    last_ = block + used;
-    limit_ = block + bytes;
-  }
-
-  void* first_ = nullptr;
-  void* last_ = nullptr;
-  void* limit_ = nullptr;
-
- private:
-  void Release() noexcept {
-    if (first_) memory_->Return(first_, Between(first_, limit_));
-  }
-
-  Memory* memory_;
-};
-
-// Made with `Vector<T> items(memory)`. Growing one never starts a collection. A range that is given to it must lie
-// outside it, and moving an item must not throw.
-// NOLINTBEGIN(bugprone-sizeof-expression): T may well be a pointer.
-template <class T>
-class Vector : public VectorStorage {
-  template <class Iterator>
-  using IfIterator = std::enable_if_t<!std::is_integral_v<Iterator>>;
-
- public:
-  using value_type = T;
-  using iterator = T*;
-  using const_iterator = const T*;
-
-  explicit Vector(Owner owner) : VectorStorage(owner) {}
-  Vector(std::size_t count, Owner owner) : Vector(owner) { resize(count); }
-  Vector(std::size_t count, const T& item, Owner owner) : Vector(owner) { resize(count, item); }
-  template <class Iterator, class = IfIterator<Iterator>>
-  Vector(Iterator first, Iterator last, Owner owner) : Vector(owner) {
-    Append(first, last);
-  }
-  Vector(std::initializer_list<T> items, Memory& memory) : Vector(items.begin(), items.end(), memory) {}
-  Vector(const Vector& other) : Vector(other.begin(), other.end(), other.get_allocator()) {}
-  Vector(Vector&& other) noexcept : Vector(other.get_allocator()) { Swap(other); }
-  Vector& operator=(const Vector& other) {
-    if (this != &other) assign(other.begin(), other.end());
-    return *this;
-  }
-  Vector& operator=(Vector&& other) noexcept {
-    Vector(std::move(other)).Swap(*this);
-    return *this;
-  }
-  ~Vector() {
-    if constexpr (!std::is_trivially_destructible_v<T>) Truncate(begin());
-  }
-
-  T* data() { return static_cast<T*>(first_); }
-  const T* data() const { return static_cast<const T*>(first_); }
-  T* begin() { return static_cast<T*>(first_); }
-  const T* begin() const { return static_cast<const T*>(first_); }
-  T* end() { return static_cast<T*>(last_); }
-  const T* end() const { return static_cast<const T*>(last_); }
-  auto rbegin() { return std::reverse_iterator(end()); }
-  auto rbegin() const { return std::reverse_iterator(end()); }
-  auto rend() { return std::reverse_iterator(begin()); }
-  auto rend() const { return std::reverse_iterator(begin()); }
-  T& operator[](std::size_t index) { return static_cast<T*>(first_)[index]; }
-  const T& operator[](std::size_t index) const { return static_cast<const T*>(first_)[index]; }
-  T& front() { return *begin(); }
-  const T& front() const { return *begin(); }
-  T& back() { return end()[-1]; }
-  const T& back() const { return end()[-1]; }
-
-  bool empty() const { return first_ == last_; }
-  std::size_t size() const { return static_cast<std::size_t>(end() - begin()); }
-  std::size_t capacity() const { return static_cast<std::size_t>(static_cast<const T*>(limit_) - begin()); }
-  void reserve(std::size_t count) {
-    if (count > capacity()) Reallocate(BytesOf(count), Relocator());
-  }
-
-  // The arguments may refer to items of this vector, so the item is made before it grows.
-  template <class... Arguments>
-  T& emplace_back(Arguments&&... arguments) {
-    T item = Make(std::forward<Arguments>(arguments)...);
-    if (SCRIPTENGINE_UNLIKELY(last_ == limit_)) Grow(sizeof(T), Relocator());
-    T* place = new (last_) T(std::move(item));
-    last_ = place + 1;
-    return *place;
-  }
-  void push_back(const T& item) { emplace_back(item); }
-  void push_back(T&& item) { emplace_back(std::move(item)); }
-  void pop_back() { Truncate(end() - 1); }
-  void clear() { Truncate(begin()); }
-  void swap(Vector& other) noexcept { Swap(other); }
-
-  void resize(std::size_t count) {
-    Resize(count, [](T* place) { new (place) T(); });
-  }
-  SCRIPTENGINE_NOINLINE void resize(std::size_t count, T item) {
-    Resize(count, [&](T* place) { new (place) T(item); });
-  }
-  void assign(std::size_t count, T item) {
-    clear();
-    resize(count, std::move(item));
-  }
-  template <class Iterator, class = IfIterator<Iterator>>
-  void assign(Iterator first, Iterator last) {
-    clear();
-    Append(first, last);
-  }
-
-  T* insert(const T* place, T item) {
-    const std::ptrdiff_t index = place - begin();
-    push_back(std::move(item));
-    T added = std::move(back());
-    std::move_backward(begin() + index, end() - 1, end());
-    begin()[index] = std::move(added);
-    return begin() + index;
-  }
-  template <class Iterator, class = IfIterator<Iterator>>
-  T* insert(const T* place, Iterator first, Iterator last) {
-    const std::ptrdiff_t index = place - begin();
-    const std::size_t before = size();
-    Append(first, last);
-    if (first != last && begin() + index != begin() + before) {
-      std::move_backward(begin() + index, begin() + before, end());
-      std::copy(first, last, begin() + index);
-    }
-    return begin() + index;
-  }
-  T* erase(const T* place) { return erase(place, place + 1); }
-  T* erase(const T* first, const T* last) {
-    T* gap = begin() + (first - begin());
-    if (first != last) Truncate(std::move(gap + (last - first), end(), gap));
-    return gap;
-  }
-
-  bool operator==(const Vector& other) const { return std::equal(begin(), end(), other.begin(), other.end()); }
-  bool operator!=(const Vector& other) const { return !(*this == other); }
-
- private:
-  template <class... Arguments>
-  static T Make(Arguments&&... arguments) {
-    if constexpr (sizeof...(Arguments) == 0) {
-      return T();
-    } else {
-      T item(std::forward<Arguments>(arguments)...);
-      return item;
-    }
-  }
-
-  // A size that no system can give stands in for one that would wrap around.
-  static std::size_t BytesOf(std::size_t count) { return std::min(count, ~std::size_t{0} / 2 / sizeof(T)) * sizeof(T); }
-
-  static constexpr Relocate Relocator() {
-    if constexpr (std::is_trivially_copy_constructible_v<T> && std::is_trivially_destructible_v<T>) {
-      return nullptr;
-    } else {
-      return [](void* to, void* from, std::size_t bytes) {
-        for (std::size_t index = 0; index < bytes / sizeof(T); ++index) {
-          new (static_cast<T*>(to) + index) T(std::move(static_cast<T*>(from)[index]));
-          static_cast<T*>(from)[index].~T();
-        }
-      };
-    }
-  }
-
-  void MakeRoom(std::size_t more) {
-    if (BytesOf(more) > Between(last_, limit_)) Grow(BytesOf(more), Relocator());
-  }
-
-  void Truncate(T* last) {
-    if constexpr (!std::is_trivially_destructible_v<T>) {
-      for (T* item = last; item != end(); ++item) item->~T();
-    }
-    last_ = last;
-  }
-
-  // If making an item throws, those before it stay.
-  template <class Construct>
-  void Extend(std::size_t more, const Construct& construct) {
-    MakeRoom(more);
-    T* const last = end() + more;
-    for (T* place = end(); place != last; ++place) {
-      if constexpr (!std::is_trivially_destructible_v<T>) last_ = place;
-      construct(place);
-    }
-    last_ = last;
-  }
-
-  template <class Construct>
-  void Resize(std::size_t count, const Construct& construct) {
-    if (count <= size()) {
-      Truncate(begin() + count);
-    } else {
-      Extend(count - size(), construct);
-    }
-  }
-
-  template <class Iterator>
-  void Append(Iterator first, Iterator last) {
-    Extend(static_cast<std::size_t>(std::distance(first, last)), [&](T* place) { new (place) T(*first++); });
-  }
-};
-// NOLINTEND(bugprone-sizeof-expression)
-
-}  // namespace scriptengine::detail
-
 // ---- binding/type_copies.h ----
 // An engine's own copies of type descriptors. The originals lie in the host's code, perhaps in a shared library that is
 // unloaded while the engine goes on.
@@ -8999,8 +9266,7 @@ class Pointees {
   void Add(const Value& value) {
     if (value.tag == Tag::String) {
       Add(value.object, AsString(value)->Chars(), AsString(value)->length);
-    } else if (value.tag == Tag::Userdata && !AsNative(value)) {
-      auto* block = static_cast<Userdata*>(value.object);
+    } else if (Userdata* block = AsUserdata(value)) {
       Add(block, block->Data(), block->Size());
     }
   }
@@ -9034,10 +9300,8 @@ class Pointees {
   SCRIPTENGINE_NOINLINE void MarkThrough(const Value& value) const {
     heap_.Mark(value);
     if (value.tag == Tag::LightUserdata) heap_.Mark(OwnerOf(Word(value.pointer)));
-    if (value.tag == Tag::Userdata && value.hostType != 0 && !AsNative(value)) {
-      auto* block = static_cast<Userdata*>(value.object);
-      MarkAddressesIn(block->Data(), block->Size());
-    }
+    Userdata* block = AsUserdata(value);
+    if (block && value.hostType != 0) MarkAddressesIn(block->Data(), block->Size());
   }
 
   void MarkWhatTheHostHolds() const {
@@ -9082,6 +9346,119 @@ class Pointees {
 
 }  // namespace scriptengine::detail
 
+// ---- runtime/root_stack.h ----
+// The shadow stack: the references that running code holds in registers, where the collector cannot see them. Code that
+// needs slots raises `top` on the way in, and addresses them from there. ir/reference_lowering.h writes that code.
+//
+// Slots are not cleared on the way in, so a routine's may still hold what an earlier one left. That is harmless as long
+// as no such object has been freed, so each collection clears the slots above the top.
+
+#include <algorithm>
+#include <cstddef>
+
+namespace scriptengine::detail {
+
+class RootStack {
+ public:
+  explicit RootStack(Memory& memory) : slots_(memory) {}
+
+  std::size_t Depth() const { return static_cast<std::size_t>(top - slots_.data()); }
+  void SetDepth(std::size_t depth) { top = slots_.data() + depth; }
+
+  // Makes room for at least that many more.
+  void Grow(std::size_t more) {
+    const std::size_t depth = Depth();
+    slots_.resize(2 * (depth + more));
+    SetDepth(depth);
+    limit = slots_.end();
+  }
+
+  void Push(Object* object) {
+    if (top == limit) Grow(8);
+    *top++ = object;
+  }
+
+  // It also frees a large stack that is empty, so that one deep recursion does not hold its memory for good.
+  void Trace(Heap& heap) {
+    constexpr std::size_t kSpareSlots = 512;
+    if (Depth() == 0 && slots_.size() > kSpareSlots) *this = RootStack(heap.GetMemory());
+    std::for_each(slots_.data(), top, [&](Object* object) { heap.Mark(object); });
+    std::fill(top, limit, nullptr);
+  }
+
+  Object** top = nullptr;
+  Object** limit = nullptr;
+
+ private:
+  Vector<Object*> slots_;
+};
+
+}  // namespace scriptengine::detail
+
+// ---- runtime/run_state.h ----
+// The words that compiled code reads and writes, and the record of each entry into such code.
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+
+namespace scriptengine::detail {
+
+class Closure;
+struct CallbackSlot;
+
+// The words that generated code reads and writes. They outlive Engine::Close, so that Interrupt is always safe.
+struct RunState {
+  static constexpr std::uintptr_t kInterrupted = std::numeric_limits<std::uintptr_t>::max();
+
+  // The lowest address the native stack may reach. Interrupt raises it, so that one comparison polls for both.
+  std::atomic<std::uintptr_t> stackLimit{0};
+  std::int64_t budgetLeft = 0;  // Counted down only if there is a budget; spent once it is below 0.
+  std::int32_t depthLeft = 0;   // Script calls that may still nest; too deep once it is below 0.
+  bool failed = false;
+  bool pausing = false;           // The host function just called wants the coroutine suspended.
+  std::int64_t budget = 0;        // What a run starts with,
+  std::uintptr_t stackBytes = 0;  // and the native stack that it may take.
+  Value last;                     // The sequence language's last result.
+  Closure* closures = nullptr;    // The function objects that have a destructor to run.
+  // Where on the native stack the outermost run is, or 0. A callback that C calls on another thread reads it.
+  std::atomic<std::uintptr_t> runningAt{0};
+  Slot arguments[kMostSlots];  // For a back end to pass the script arguments that it has no registers for.
+};
+
+// The failures that back ends detect by themselves.
+enum class Trap : std::uint8_t { StackLimit, Budget, CallDepth, DivisionByZero, IndexOutOfRange };
+
+// One entry into script code from outside it. See runtime/run_scope.h.
+struct RunLink {
+  // The runtime as a nested entry finds it. The outermost always finds the same, so it notes nothing.
+  struct Found {
+    int level;
+    std::int32_t depthLeft;
+    Thread* thread;
+    std::ptrdiff_t pushed;  // On that thread.
+    std::size_t roots;
+    std::size_t cleanups;
+    Value last;
+  };
+
+  RunLink(Object* running, Object* of, void* with) : code(running), owner(of), context(with) {}
+
+  Object* code;  // Kept alive, as is `owner`.
+  Object* owner;
+  void* context;  // For the front end whose code this entry runs.
+  RunLink* outer = nullptr;
+  // Where the host function that is being called is to put its result, a struct. If null, it goes to the heap.
+  void* structResult = nullptr;
+  std::uintptr_t frame = 0;  // Where on the native stack the entry is.
+  union {
+    Found found;
+  };
+};
+
+}  // namespace scriptengine::detail
+
 // ---- support/sources.h ----
 // The text of a program's files. One 32-bit Position names any byte of any of them, and becomes a file, line and
 // column only when a diagnostic needs it. Each text is followed by a zero byte and never moves.
@@ -9089,7 +9466,6 @@ class Pointees {
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
-#include <limits>
 #include <string>
 #include <string_view>
 
@@ -9097,6 +9473,7 @@ namespace scriptengine::detail {
 
 using Position = std::uint32_t;
 constexpr Position kNowhere = 0;
+constexpr Position kLastPosition = 0xE0000000;  // Those above it are left for Program::InlinedSite.
 
 struct SourceFile {
   std::string_view name;
@@ -9123,7 +9500,7 @@ class Sources {
 
   // Keeps a copy of the text. Refuses UTF-16 and a text over the limit.
   Result<SourceFile> Add(std::string_view name, std::string_view text, const Limits& limits) {
-    if (text.size() > limits.sourceBytes || text.size() >= std::numeric_limits<Position>::max() - next_) {
+    if (text.size() > limits.sourceBytes || text.size() >= kLastPosition - next_) {
       return Refuse(name, ErrorKind::Limit,
                     Join("the source is too large (limits.sourceBytes is ", limits.sourceBytes, ")"));
     }
@@ -9249,7 +9626,6 @@ enum class Role : std::uint8_t {
   EntryPoint,
   Builtin,
   Variable,
-  Instance,
   Coroutine,
   Folder,
 };
@@ -9259,31 +9635,6 @@ inline Role RoleOf(const Value& value) {
   return native ? static_cast<Role>(native->role) : Role::Other;
 }
 
-class Closure;
-struct CallbackSlot;
-
-// The words that generated code reads and writes. They outlive Engine::Close, so that Interrupt is always safe.
-struct RunState {
-  static constexpr std::uintptr_t kInterrupted = std::numeric_limits<std::uintptr_t>::max();
-
-  // The lowest address the native stack may reach. Interrupt raises it, so that one comparison polls for both.
-  std::atomic<std::uintptr_t> stackLimit{0};
-  std::int64_t budgetLeft = 0;  // Counted down only if there is a budget; spent once it is below 0.
-  std::int32_t depthLeft = 0;   // Script calls that may still nest; too deep once it is below 0.
-  bool failed = false;
-  bool pausing = false;           // The host function just called wants the coroutine suspended.
-  std::int64_t budget = 0;        // What a run starts with,
-  std::uintptr_t stackBytes = 0;  // and the native stack that it may take.
-  Value last;                     // The sequence language's last result.
-  Closure* closures = nullptr;    // The function objects that have a destructor to run.
-  // Where on the native stack the outermost run is, or 0. A callback that C calls on another thread reads it.
-  std::atomic<std::uintptr_t> runningAt{0};
-  Slot arguments[kMostSlots];  // For a back end to pass the script arguments that it has no registers for.
-};
-
-// The failures that back ends detect by themselves.
-enum class Trap : std::uint8_t { StackLimit, Budget, CallDepth, DivisionByZero, IndexOutOfRange };
-
 // For a message about running out of native stack. It names the thread's own, if that may be what has run out.
 SCRIPTENGINE_COLD inline std::string NativeStackText(std::size_t allowance) {
   const ThreadStack stack = ThreadStack::Current();
@@ -9292,33 +9643,14 @@ SCRIPTENGINE_COLD inline std::string NativeStackText(std::size_t allowance) {
               nearEnd ? Join(", and the thread has ", stack.high - stack.low, " in all") : "", ")");
 }
 
+inline BacktraceFrame FrameAt(const Sources& sources, std::string_view function, Position position) {
+  return {std::string(function), std::string(sources.FileAt(position).name), sources.LineAt(position)};
+}
+
 // Undoes something if the run fails before the script pops it again.
 struct Cleanup {
   void (*undo)(Runtime& runtime, void* subject);
   void* subject;
-};
-
-// One entry into script code from outside it. See runtime/run_scope.h.
-struct RunLink {
-  // The runtime as a nested entry finds it. The outermost always finds the same, so it notes nothing.
-  struct Found {
-    int level;
-    std::int32_t depthLeft;
-    std::ptrdiff_t pushed;
-    std::size_t cleanups;
-    Value last;
-  };
-
-  RunLink(Object* running, Object* of, void* with) : code(running), owner(of), context(with) {}
-
-  Object* code;  // Kept alive, as is `owner`.
-  Object* owner;
-  void* context;  // For the front end whose code this entry runs.
-  RunLink* outer = nullptr;
-  std::uintptr_t frame = 0;  // Where on the native stack the entry is.
-  union {
-    Found found;
-  };
 };
 
 class Runtime final : public Native {
@@ -9329,6 +9661,7 @@ class Runtime final : public Native {
         options(settings),
         types(owner.GetMemory()),
         pointees(owner),
+        roots(owner.GetMemory()),
         cleanups(owner.GetMemory()),
         anchors(owner.GetMemory()) {
     state.depthLeft = options.limits.callDepth;
@@ -9348,6 +9681,9 @@ class Runtime final : public Native {
     heap.Mark(fresh);
     heap.Mark(growingFor_);
     heap.Mark(spellings);
+    heap.Mark(hostObjects);
+    heap.Mark(spareThread);
+    roots.Trace(heap);
     pointees.MarkThrough(state.last);
     pointees.MarkWhatTheHostHolds();
     if (cleanups.empty()) cleanups = Vector<Cleanup>(heap.GetMemory());  // A deep recursion may have left it large.
@@ -9360,7 +9696,8 @@ class Runtime final : public Native {
   }
   void ForgetUnreached(Heap&) override { pointees.ForgetUnreached(); }
 
-  // The first failure stands.
+  // The first failure stands. A C function's own error (values/stack_calls.h) is kept apart from this on purpose: a
+  // host function whose callback has failed must still be able to store through the stack, for instance to clean up.
   SCRIPTENGINE_COLD void Fail(Failure failure) {
     if (!std::exchange(state.failed, true)) failure_ = std::move(failure);
   }
@@ -9437,8 +9774,7 @@ class Runtime final : public Native {
         continue;
       }
       const Frame& frame = frames_[index];
-      trace.push_back({std::string(frame.function), std::string(frame.sources->FileAt(frame.position).name),
-                       frame.sources->LineAt(frame.position)});
+      trace.push_back(FrameAt(*frame.sources, frame.function, frame.position));
       if (trace.size() > 2 * kFramesAtEachEnd) {
         trace.erase(trace.begin() + kFramesAtEachEnd);
         ++trace[kFramesAtEachEnd - 1].omittedAfter;
@@ -9481,14 +9817,17 @@ class Runtime final : public Native {
   HostTypes types;
   NamedTypes names;
   Pointees pointees;
-  Thread* thread = nullptr;  // Holds the temporaries of the run or coroutine in progress. Set by the engine.
-  RunLink* scope = nullptr;  // The innermost entry from the host.
-  Value fresh;               // The newest string or object that a host function returned.
-  int coroutines = 0;        // How many are running.
+  RootStack roots;
+  Thread* thread = nullptr;       // Holds the temporaries of the run or coroutine in progress. Set by the engine.
+  Thread* spareThread = nullptr;  // For the next coroutine that has none.
+  RunLink* scope = nullptr;       // The innermost entry from the host.
+  Value fresh;                    // The newest string or object that a host function returned.
+  int coroutines = 0;             // How many are running.
   std::shared_ptr<const std::string> sharedText;  // The newest that a Result owns. See OwningResult.
-  Native* spellings = nullptr;  // The index by which Daedalus finds a registered name in any letter case.
-  bool sharesBuffers = false;   // A script has given a buffer a name that other scripts can use.
-  bool lastsUntilExit = false;  // It belongs to the global engine.
+  Native* spellings = nullptr;    // The index by which Daedalus finds a registered name in any letter case.
+  Native* hostObjects = nullptr;  // See HostObjects::Of.
+  bool sharesBuffers = false;     // A script has given a buffer a name that other scripts can use.
+  bool lastsUntilExit = false;    // It belongs to the global engine.
   // The C addresses that this engine has taken. See runtime/callback_pool.h.
   struct {
     CallbackSlot* first = nullptr;
@@ -9641,14 +9980,19 @@ class RunScope {
 
  private:
   static RunLink::Found FoundBy(const Runtime& runtime, const RunLink& link) {
-    return link.outer ? link.found : RunLink::Found{1, runtime.options.limits.callDepth, 0, 0, {}};
+    return link.outer ? link.found : RunLink::Found{1, runtime.options.limits.callDepth, runtime.thread, 0, 0, 0, {}};
   }
 
   static void Nest(Runtime& runtime, RunLink& link) {
     link.outer = std::exchange(runtime.scope, &link);
     const int level = link.outer->outer ? link.outer->found.level + 1 : 2;
-    new (&link.found) RunLink::Found{
-        level, runtime.state.depthLeft, runtime.thread->top - runtime.thread->base, runtime.cleanups.size(), {}};
+    new (&link.found) RunLink::Found{level,
+                                     runtime.state.depthLeft,
+                                     runtime.thread,
+                                     runtime.thread->top - runtime.thread->base,
+                                     runtime.roots.Depth(),
+                                     runtime.cleanups.size(),
+                                     {}};
     CopyValue(link.found.last, runtime.state.last);
     const int most = runtime.options.limits.reentryDepth;
     if (!runtime.heap.GetReporter().Guard().nesting.IsInside(link.frame, link.outer->frame)) {
@@ -9676,6 +10020,7 @@ class RunScope {
     }
     runtime.state.depthLeft = found.depthLeft;
     runtime.state.pausing = false;
+    runtime.roots.SetDepth(found.roots);
     runtime.thread->top = runtime.thread->base + found.pushed;
   }
 
@@ -10323,12 +10668,11 @@ SCRIPTENGINE_NOINLINE inline std::optional<HostLocation> HostLocationOf(Runtime&
   if (value.tag != Tag::LightUserdata && value.tag != Tag::Userdata) return {};
   const Type& pointer = runtime.types.PointerAt(value.hostType);
   HostLocation place = {value.pointer, {Shape::One, pointer.element}, 0, pointer.toConst};
-  if (Native* native = AsNative(value)) {
-    place.address = native->Address();
-    if (value.hostType == 0) place.layout.shape = Shape::Raw;
-  } else if (value.tag == Tag::Userdata) {
-    auto* block = static_cast<Userdata*>(value.object);
+  if (Userdata* block = AsUserdata(value)) {
     place = {block->Data(), value.hostType == 0 ? Layout() : place.layout, block->Size(), false};
+  } else if (value.tag == Tag::Userdata) {
+    place.address = AddressOfUserdata(value);
+    if (value.hostType == 0) place.layout.shape = Shape::Raw;
   }
   return place;
 }
@@ -10603,6 +10947,9 @@ SCRIPTENGINE_API Slot RescueAddress(Runtime& runtime, Slot address, std::string_
 SCRIPTENGINE_API Slot ReturnText(Runtime& runtime, std::string_view text) { return ToSlot(runtime.NewText(text)); }
 
 SCRIPTENGINE_NOINLINE SCRIPTENGINE_API Slot ReturnObject(Runtime& runtime, const void* object, const Type& type) {
+  if (void* place = runtime.scope ? std::exchange(runtime.scope->structResult, nullptr) : nullptr) {
+    return ToSlot(std::memcpy(place, object, type.size));
+  }
   runtime.heap.StepWithoutFinalizers();
   Userdata* copy = runtime.heap.NewUserdata(type.size, type.alignment);
   if (!copy) {
@@ -10996,8 +11343,11 @@ class Builtin : public Native {
 // ---- ir/ir.h ----
 // The typed intermediate form that both languages compile to and both back ends run: a straight list of
 // instructions over numbered registers. A register has one type, may be written many times, and is written on every
-// path before it is read. No register is live across a Switch. ir/verify.h checks these rules. Only Call counts the
-// call depth: no Load or Store may touch RunState::depthLeft, since a back end may keep that in a register.
+// path before it is read. No register is live across a Switch. ir/verify.h checks these rules. No Load or Store may
+// touch RunState::depthLeft, since a back end may keep that in a register.
+//
+// A register of pointer size may be a reference: the address of an object of the collector's. A register that points
+// into such an object is derived from the reference, its base, which must not be written while it is in use.
 
 #include <cstdint>
 
@@ -11019,36 +11369,48 @@ enum OpFlag : std::uint8_t {
 // result's, or where there is none the first operand's. Arithmetic and comparisons take operands of one promoted type
 // (signedness aside, which is the first operand's for a comparison).
 // clang-format off
-#define SCRIPTENGINE_IR_OPERATIONS(X)                                                                      \
-  /* Defines `label`. */                                                                                   \
-  X(Label, 0, 0, 0)                                                                                        \
-  /* result = a */                                                                                         \
-  X(Move, 1, 1, kGivesResult)                                                                              \
-  /* result = a `operation` b. An integer division by zero traps. Floats have no Modulo. */                \
-  X(Binary, 2, 2, kGivesResult)                                                                            \
-  /* result = -a */                                                                                        \
-  X(Negate, 1, 1, kGivesResult)                                                                            \
-  /* result = a `condition` b, as 0 or 1 */                                                                \
-  X(Compare, 2, 2, kGivesResult)                                                                           \
-  /* result = a, as detail::Convert gives it */                                                            \
-  X(Convert, 1, 1, kGivesResult)                                                                           \
-  /* result = memory[a + `offset` + b * SizeOf(type)], where b is an I32 that is not negative */           \
-  X(Load, 1, 2, kGivesResult | kReadsMemory)                                                               \
-  /* memory[b + `offset` + c * SizeOf(type)] = a */                                                        \
-  X(Store, 2, 3, kWritesMemory)                                                                            \
-  /* Traps unless 0 <= a < b, a constant. */                                                               \
-  X(CheckIndex, 2, 2, 0)                                                                                   \
-  /* Goes to `label`, and polls first if `polls`. */                                                       \
-  X(Jump, 0, 0, kHasTarget | kNeverContinues)                                                              \
-  /* The same if a `condition` b. */                                                                       \
-  X(Branch, 2, 2, kHasTarget)                                                                              \
-  /* Goes to the label Body::entries[a]. */                                                                \
-  X(Switch, 1, 1, kNeverContinues)                                                                         \
-  /* [result =] `callee`(operands), each operand one slot in the type that the callee takes. */            \
-  X(CallHost, 0, 2 * kMostSlots, kGivesResult | kReadsMemory | kWritesMemory | kIsCall)                    \
-  /* [result =] `routine`(operands). Polls, then counts against the call depth. */                         \
-  X(Call, 0, kMostSlots, kGivesResult | kReadsMemory | kWritesMemory | kIsCall)                            \
-  /* Leaves the routine, with a if there is one. */                                                        \
+#define SCRIPTENGINE_IR_OPERATIONS(X)                                                                                  \
+  /* Defines `label`. */                                                                                               \
+  X(Label, 0, 0, 0)                                                                                                    \
+  /* result = a */                                                                                                     \
+  X(Move, 1, 1, kGivesResult)                                                                                          \
+  /* result = a `operation` b. An integer division by zero traps. Floats have no Modulo. */                            \
+  X(Binary, 2, 2, kGivesResult)                                                                                        \
+  /* result = -a */                                                                                                    \
+  X(Negate, 1, 1, kGivesResult)                                                                                        \
+  /* result = the square root of a, a float */                                                                         \
+  X(SquareRoot, 1, 1, kGivesResult)                                                                                    \
+  /* result = a `condition` b, as 0 or 1 */                                                                            \
+  X(Compare, 2, 2, kGivesResult)                                                                                       \
+  /* result = a, as detail::Convert gives it */                                                                        \
+  X(Convert, 1, 1, kGivesResult)                                                                                       \
+  /* result = memory[a + `offset` + b * SizeOf(type)], where b is an I32 that is not negative */                       \
+  X(Load, 1, 2, kGivesResult | kReadsMemory)                                                                           \
+  /* memory[b + `offset` + c * SizeOf(type)] = a */                                                                    \
+  X(Store, 2, 3, kWritesMemory)                                                                                        \
+  /* A Store of the reference b into the object a, at the address c [and d]. See ir/reference_lowering.h. */           \
+  X(StoreReference, 3, 4, kWritesMemory)                                                                               \
+  /* result = the address of the body's scratch memory. It is good until the next Call, which may move the frame. */   \
+  X(Scratch, 0, 0, kGivesResult)                                                                                       \
+  /* Traps unless 0 <= a < b, where b is not negative. */                                                              \
+  X(CheckIndex, 2, 2, 0)                                                                                               \
+  /* Goes to `label`, and polls first if `polls`. */                                                                   \
+  X(Jump, 0, 0, kHasTarget | kNeverContinues)                                                                          \
+  /* The same if a `condition` b. */                                                                                   \
+  X(Branch, 2, 2, kHasTarget)                                                                                          \
+  /* Goes to the label Body::entries[a]. */                                                                            \
+  X(Switch, 1, 1, kNeverContinues)                                                                                     \
+  /* [result =] `callee`(operands), each operand one slot in the type that the callee takes. */                        \
+  X(CallHost, 0, 2 * kMostSlots, kGivesResult | kReadsMemory | kWritesMemory | kIsCall)                                \
+  /* Notices Interrupt, and spends one of the budget. */                                                               \
+  X(Poll, 0, 0, 0)                                                                                                     \
+  /* Counts one more call against the call depth, and traps if that is too many. */                                    \
+  X(EnterCall, 0, 0, 0)                                                                                                \
+  /* Takes that back. Every path from an EnterCall to a Return has one. */                                             \
+  X(LeaveCall, 0, 0, 0)                                                                                                \
+  /* [result =] `routine`(operands), after a Poll and between an EnterCall and a LeaveCall of its own. */              \
+  X(Call, 0, kMostSlots, kGivesResult | kReadsMemory | kWritesMemory | kIsCall)                                        \
+  /* Leaves the routine, with a if there is one. */                                                                    \
   X(Return, 0, 1, kNeverContinues)
 // clang-format on
 
@@ -11105,7 +11467,7 @@ struct Instruction {
     Condition condition;
   };
   bool polls;
-  Position position;
+  Position position;  // In the source, or one that Program::InlinedSite has given.
   RegisterId result;
   std::uint32_t firstOperand;
   std::uint32_t operandCount;
@@ -11129,18 +11491,26 @@ struct OperandRange {
 
 // The code of one routine. Its parameters are its first registers, and its last instruction does not fall through.
 struct Body {
-  explicit Body(Memory& memory) : code(memory), operands(memory), registers(memory), entries(memory) {}
+  explicit Body(Memory& memory) : code(memory), operands(memory), registers(memory), bases(memory), entries(memory) {}
 
   OperandRange OperandsOf(const Instruction& instruction) const {
     return {operands.data() + instruction.firstOperand, instruction.operandCount};
   }
 
+  // The reference that a register is or is derived from, or else kNoRegister.
+  RegisterId BaseOf(RegisterId id) const { return id < bases.size() ? bases[id] : kNoRegister; }
+  bool IsReference(RegisterId id) const { return id != kNoRegister && BaseOf(id) == id; }
+
   Vector<Instruction> code;
   Vector<Operand> operands;
   Vector<Scalar> registers;
+  Vector<RegisterId> bases;  // For BaseOf. It ends with the last register that has one.
   Vector<LabelId> entries;
   std::uint32_t labelCount = 0;
   std::uint32_t parameterCount = 0;
+  std::uint32_t scratchBytes = 0;
+  std::uint32_t scratchAlignment = 1;
+  bool storesReferences = false;
 };
 
 inline bool FallsThrough(const Instruction& instruction) { return !Has(instruction.op, kNeverContinues); }
@@ -11156,6 +11526,7 @@ inline bool MayDivideByZero(const Body& body, const Instruction& instruction) {
 // ---- ir/builder.h ----
 // Appends instructions to a Body. It folds what it can, so an operation on constants may give a constant and no code.
 
+#include <algorithm>
 #include <cstdint>
 #include <initializer_list>
 #include <type_traits>
@@ -11184,7 +11555,7 @@ inline constexpr const Signature* kSignatureInNumbers<Prototype<kConvention, kVa
     &Prototype<kConvention, kVariadic, NumberFor<R>, NumberFor<A>...>::kSignature;
 
 // A C++ function of numbers, pointers and references, for compiled code to call.
-template <auto kFunction, Failing kFailing = Failing::Possible>
+template <auto kFunction, Failing kFailing = Failing::Possible, Collecting kCollecting = Collecting::Possible>
 const Callee& Helper() {
   using P = PrototypeFor<std::remove_pointer_t<decltype(kFunction)>>;
   static_assert(P::kDirect);
@@ -11195,13 +11566,15 @@ const Callee& Helper() {
                                 kSignatureInNumbers<P>,
                                 nullptr,
                                 true,
-                                kFailing == Failing::Possible};
+                                kFailing == Failing::Possible,
+                                false,
+                                kCollecting};
   return callee;
 }
 
 class Builder {
  public:
-  explicit Builder(Body& body) : body_(body), bound_(body.code.get_allocator()) {}
+  explicit Builder(Body& body) : body_(body), bound_(body.labelCount, 0, body.code.get_allocator()) {}
 
   Body& GetBody() { return body_; }
 
@@ -11216,6 +11589,17 @@ class Builder {
   Operand NewParameter(Scalar type) {
     ++body_.parameterCount;
     return NewRegister(type);
+  }
+
+  // Declares that a register is a reference, for the whole body. A constant is left as it is, since whoever compiles it
+  // keeps its object alive.
+  Operand AsReference(Operand value) { return DerivedFrom(value, value); }
+  // Declares that a register points into the object of a reference.
+  Operand DerivedFrom(Operand pointer, Operand reference) {
+    if (!pointer.isRegister || !reference.isRegister) return pointer;
+    if (body_.bases.size() <= pointer.Register()) body_.bases.resize(pointer.Register() + 1, kNoRegister);
+    body_.bases[pointer.Register()] = reference.Register();
+    return pointer;
   }
 
   SCRIPTENGINE_NOINLINE LabelId NewLabel() {
@@ -11282,6 +11666,11 @@ class Builder {
     return Produce(Append(Op::Negate, type, {value}));
   }
 
+  Operand SquareRoot(Operand value) {
+    if (value.IsConstant()) return Constant(value.type, detail::SquareRoot(value.type, value.bits));
+    return Produce(Append(Op::SquareRoot, value.type, {value}));
+  }
+
   // The first operand of a Compare or Branch is never a constant.
   SCRIPTENGINE_NOINLINE Operand Compare(Condition condition, Operand left, Operand right) {
     if (left.IsConstant() && right.IsConstant()) {
@@ -11317,9 +11706,48 @@ class Builder {
         .offset = address.offset;
   }
 
-  void CheckIndex(Operand index, std::int32_t size) {
-    if (index.IsConstant() && FromSlot<std::uint32_t>(index.bits) < static_cast<std::uint32_t>(size)) return;
-    Append(Op::CheckIndex, Scalar::I32, {index, Constant(size)});
+  // `holder` is the record or array that the address lies in.
+  void StoreReference(Operand holder, Address address, Operand value) {
+    FoldIndex(value.type, address);
+    const Operand operands[] = {holder, value, address.base, address.index};
+    Append(Op::StoreReference, value.type, operands, address.index ? 4 : 3).offset = address.offset;
+    body_.storesReferences = true;
+  }
+
+  // An Address scales its index by the size of the value. This gives one for elements that lie `stride` bytes apart.
+  Address Element(Operand base, Operand index, std::uint32_t stride, std::int32_t offset = 0) {
+    const Operand wide = Convert(kPointerScalar, Convert(Scalar::U32, index));
+    const Operand element =
+        Binary(Operator::Add, base, Binary(Operator::Multiply, wide, Constant(kPointerScalar, stride)));
+    const RegisterId reference = base.isRegister ? body_.BaseOf(base.Register()) : kNoRegister;
+    return {reference == kNoRegister ? element : DerivedFrom(element, {reference, kPointerScalar, true}), offset};
+  }
+
+  // The start of memory in the frame, for values that a C++ function takes or gives by address. All uses in one body
+  // get the same memory, which is as large and as aligned as any of them asks.
+  Operand Scratch(std::uint32_t bytes, std::uint32_t alignment) {
+    body_.scratchBytes = std::max(body_.scratchBytes, bytes);
+    body_.scratchAlignment = std::max(body_.scratchAlignment, alignment);
+    return Produce(Append(Op::Scratch, kPointerScalar, {}));
+  }
+
+  void CheckIndex(Operand index, Operand size) {
+    if (index.IsConstant() && size.IsConstant() && FromSlot<std::uint32_t>(index.bits) < size.bits) return;
+    Append(Op::CheckIndex, Scalar::I32, {index, size});
+  }
+  void CheckIndex(Operand index, std::int32_t size) { CheckIndex(index, Constant(size)); }
+
+  // These three stand round the code of a routine that has been inlined, in place of its Call.
+  void Poll() { Append(Op::Poll, Scalar::Void, {}); }
+  void EnterCall() { Append(Op::EnterCall, Scalar::Void, {}); }
+  void LeaveCall() { Append(Op::LeaveCall, Scalar::Void, {}); }
+
+  // For a pass that writes a body afresh: appends one of its old instructions. What follows has the same position.
+  void Repeat(const Instruction& instruction) {
+    body_.code.push_back(instruction);
+    position_ = instruction.position;
+    seldom_ = instruction.seldom;
+    newest_ = kNoRegister;
   }
 
   // A jump or branch to a label that is already bound polls.
@@ -11477,9 +11905,10 @@ class ValueCode {
   ValueCode(Builder& builder, Runtime& runtime) : builder_(builder), runtime_(runtime) {}
 
   // Calls a helper whose first parameter is the Runtime.
-  template <auto kFunction, Failing kFailing = Failing::Possible, class... Operands>
+  template <auto kFunction, Failing kFailing = Failing::Possible, Collecting kCollecting = Collecting::Possible,
+            class... Operands>
   Operand Call(Operands... operands) {
-    return builder_.CallHost(Helper<kFunction, kFailing>(), {Constant(&runtime_), operands...});
+    return builder_.CallHost(Helper<kFunction, kFailing, kCollecting>(), {Constant(&runtime_), operands...});
   }
 
   // Pushes a value that is known now. The program must keep it alive as well.
@@ -11515,6 +11944,19 @@ class ValueCode {
     return builder_.Convert(kPointerScalar, builder_.Load(Scalar::U64, {Constant(&runtime_.state.arguments[1])}));
   }
 
+  // Calls a function that returns a struct, with no allocation. Gives the struct's address in the scratch memory, of
+  // which the first `used` bytes are left to the arguments.
+  Operand CallForStruct(const Callee& callee, const Operand* arguments, std::size_t count, std::uint32_t used) {
+    const Type& type = *callee.signature->result;
+    const auto offset = static_cast<std::uint32_t>(AlignUp(used, type.alignment));
+    const Operand scratch =
+        builder_.Scratch(offset + static_cast<std::uint32_t>(type.size), static_cast<std::uint32_t>(type.alignment));
+    const Operand run = builder_.Load(kPointerScalar, {Constant(&runtime_.scope)});
+    builder_.Store({run, offsetof(RunLink, structResult)},
+                   builder_.Binary(Operator::Add, scratch, Constant(kPointerScalar, offset)));
+    return builder_.CallHost(callee, arguments, count);
+  }
+
   // The characters of a String*.
   Operand Characters(Operand string) { return builder_.Binary(Operator::Add, string, Constant(sizeof(String))); }
   Operand Length(Operand string) { return builder_.CallHost(Helper<LengthOf, Failing::Never>(), {string}); }
@@ -11542,7 +11984,7 @@ class ValueCode {
   // Fails the run if the pointer is null. `message` must live as long as the code.
   SCRIPTENGINE_NOINLINE void RequireNotNull(Operand pointer, const char* message) {
     builder_.SeldomUnless(Condition::NotEqual, pointer, Constant(pointer.type, 0),
-                          [&] { Call<FailWith>(Constant(message)); });
+                          [&] { Call<FailWith, Failing::Possible, Collecting::Never>(Constant(message)); });
   }
 
  private:
@@ -11563,7 +12005,7 @@ class ValueCode {
       const LabelId end = builder_.NewLabel();
       builder_.Branch(Condition::LessEqual, value, Constant(-kFloatOverflow), outside);
       builder_.Branch(Condition::Less, value, Constant(kFloatOverflow), end);
-      builder_.Seldom(outside, [&] { Call<CheckReal>(value, Constant(what)); });
+      builder_.Seldom(outside, [&] { Call<CheckReal, Failing::Possible, Collecting::Never>(value, Constant(what)); });
       return builder_.Bind(end);
     }
     // Moved up by the size of its negative part, the range that both types share starts at 0.
@@ -11575,7 +12017,8 @@ class ValueCode {
     Operand moved = builder_.Convert(wide, value);
     if (negatives != 0) moved = builder_.Binary(Operator::Add, moved, Constant(wide, negatives));
     builder_.SeldomUnless(Condition::LessEqual, moved, Constant(wide, negatives + positives - 1), [&] {
-      Call<CheckInteger>(Constant(to), Constant(value.type), builder_.Convert(Scalar::U64, value), Constant(what));
+      Call<CheckInteger, Failing::Possible, Collecting::Never>(Constant(to), Constant(value.type),
+                                                               builder_.Convert(Scalar::U64, value), Constant(what));
     });
   }
 
@@ -11628,6 +12071,7 @@ class Verifier {
     verifier.CheckInstructions();
     if (verifier.fault_.empty()) verifier.CheckControlFlow();
     if (verifier.fault_.empty()) verifier.CheckReadsFollowWrites();
+    if (verifier.fault_.empty()) verifier.CheckAddressesStayGood();
     return verifier.fault_;
   }
 
@@ -11666,6 +12110,7 @@ class Verifier {
       const Instruction& instruction = body_.code[at_];
       CheckShape(instruction);
       if (fault_.empty()) CheckTypes(instruction, body_.OperandsOf(instruction));
+      if (fault_.empty()) CheckReferences(instruction, body_.OperandsOf(instruction));
       const bool seldomChanges = at_ > 0 && instruction.seldom != body_.code[at_ - 1].seldom;
       Require(!seldomChanges || instruction.op == Op::Label, "the hint 'seldom' changes only at a label");
     }
@@ -11702,7 +12147,17 @@ class Verifier {
     switch (instruction.op) {
       case Op::Label:
       case Op::Jump:
+      case Op::Poll:
+      case Op::EnterCall:
+      case Op::LeaveCall:
       case Op::Return: return;
+      case Op::Scratch: return Require(body_.scratchBytes > 0, "the body has scratch memory");
+      case Op::SquareRoot:
+        return Require(IsFloat(type) && operands[0].type == type, "it takes and gives one float type");
+      case Op::StoreReference:
+        Require(HaveSameBits(operands[0].type, kPointerScalar) && HaveSameBits(operands[1].type, kPointerScalar),
+                "the holder and the value are pointers");
+        return CheckAddress({operands.first + 2, operands.count - 2});
       case Op::Move:
       case Op::Negate: return Require(HaveSameBits(operands[0].type, type), "the operand has the result's type");
       case Op::Binary:
@@ -11713,15 +12168,74 @@ class Verifier {
       case Op::Branch:
         Require(operands[0].isRegister, "the first operand of a comparison is a register");
         return Require(HaveSameBits(operands[0].type, operands[1].type), "both operands have one type");
-      case Op::Convert: return Require(IsFloat(type) || !IsFloat(operands[0].type), "a float goes only to a float");
+      case Op::Convert:
+        return Require(IsFloat(type) || !IsFloat(operands[0].type) || type == Scalar::I32 || type == Scalar::I64,
+                       "a float goes only to a float, an I32 or an I64");
       case Op::Load: return CheckAddress(operands);
       case Op::Store: return CheckAddress({operands.first + 1, operands.count - 1});
-      case Op::CheckIndex:
-        return Require(IsIndex(operands[0]) && operands[1].IsConstant(), "it takes an I32 and a constant");
+      case Op::CheckIndex: return Require(IsIndex(operands[0]) && IsIndex(operands[1]), "it takes two I32s");
       case Op::Switch: return Require(IsIndex(operands[0]), "it takes an I32");
       case Op::CallHost: return CheckHostCall(*instruction.callee->signature, operands);
       case Op::Call:
         return Require(operands.count == instruction.routine->parameterCount, "it passes each parameter once");
+    }
+  }
+
+  RegisterId BaseOf(const Operand& operand) const {
+    return operand.isRegister ? body_.BaseOf(operand.Register()) : kNoRegister;
+  }
+  bool IsReferenceOrConstant(const Operand& operand) const {
+    return operand.IsConstant() || body_.IsReference(operand.Register());
+  }
+
+  // The collector must hear of every place that a reference goes to.
+  void CheckReferences(const Instruction& instruction, OperandRange operands) {
+    const RegisterId resultBase = body_.BaseOf(instruction.result);
+    if (resultBase != kNoRegister) {
+      Require(HaveSameBits(instruction.type, kPointerScalar), "a reference has the size of a pointer");
+      Require(body_.IsReference(resultBase), "the base of a derived pointer is a reference");
+    }
+    if (instruction.op == Op::StoreReference) {
+      Require(IsReferenceOrConstant(operands[0]) && IsReferenceOrConstant(operands[1]),
+              "the holder and the value are references");
+      Require(operands[0].IsConstant() || BaseOf(operands[2]) == operands[0].Register(),
+              "the address is derived from the holder");
+    } else if (instruction.op == Op::Store) {
+      Require(BaseOf(operands[0]) == kNoRegister, "a reference is stored only with a barrier");
+    } else if (instruction.op == Op::Move || instruction.op == Op::Binary) {
+      for (const Operand& operand : operands) {
+        if (BaseOf(operand) == kNoRegister) continue;
+        const bool copiesReference = instruction.op == Op::Move && body_.IsReference(operand.Register()) &&
+                                     body_.IsReference(instruction.result);
+        Require(copiesReference || resultBase == BaseOf(operand),
+                "what is computed from a reference names it as its base");
+      }
+    }
+  }
+
+  // A derived pointer is good until its base is written, and an address of scratch memory until the next Call. This
+  // looks only at the order of the instructions, and so not round a loop.
+  void CheckAddressesStayGood() {
+    std::vector<std::uint32_t> writtenAt(body_.registers.size(), 0);  // The latest write of each, counted from 1.
+    std::vector<bool> isScratch(body_.registers.size(), false);
+    std::uint32_t calledAt = 0;
+    for (at_ = 0; at_ < body_.code.size(); ++at_) {
+      const Instruction& instruction = body_.code[at_];
+      bool readsScratch = false;
+      for (const Operand& operand : body_.OperandsOf(instruction)) {
+        if (!operand.isRegister) continue;
+        const RegisterId id = operand.Register();
+        Require(BaseOf(operand) == kNoRegister || writtenAt[BaseOf(operand)] <= writtenAt[id],
+                "a base is not written while a pointer that is derived from it is in use");
+        Require(!isScratch[id] || (calledAt < writtenAt[id] && instruction.op != Op::Call),
+                "no address in the frame lives across a Call");
+        readsScratch = readsScratch || isScratch[id];
+      }
+      if (instruction.op == Op::Call) calledAt = at_ + 1;
+      if (instruction.result == kNoRegister) continue;
+      writtenAt[instruction.result] = at_ + 1;
+      const bool computes = instruction.op == Op::Move || instruction.op == Op::Binary;
+      isScratch[instruction.result] = instruction.op == Op::Scratch || (computes && readsScratch);
     }
   }
 
@@ -11854,6 +12368,16 @@ namespace scriptengine::detail {
 
 namespace scriptengine::detail {
 
+// Hears of the routines that are running, innermost first.
+class FrameVisitor {
+ public:
+  // `run` is the entry from the host that it belongs to. `site` is the position of the call that it is in.
+  virtual void Visit(const RunLink& run, const Routine& routine, Position site) = 0;
+
+ protected:
+  ~FrameVisitor() = default;
+};
+
 class Executor {
  public:
   virtual ~Executor() = default;
@@ -11876,6 +12400,9 @@ class Executor {
   // A leaf as a plain C function of its parameter and result types, or null. It lives as long as the routine.
   virtual CodeAddress AsLeaf(Routine& /*routine*/) { return nullptr; }
 
+  // From inside a host function, on the fibre of the run that has called it.
+  virtual void WalkFrames(FrameVisitor& visitor) = 0;
+
   // The routine's machine code as text, with its source lines. It builds the body again. Empty for the interpreter.
   virtual std::string Disassemble(Routine& /*routine*/) { return {}; }
 
@@ -11890,7 +12417,11 @@ inline SCRIPTENGINE_SHARED JitFactory jitFactory = nullptr;
 class Program : public Native {
  public:
   Program(Runtime& owner, Executor& backend)
-      : runtime(owner), executor(backend), sources(owner.heap.GetMemory()), retained_(owner.heap.GetMemory()) {}
+      : runtime(owner),
+        executor(backend),
+        sources(owner.heap.GetMemory()),
+        inlined_(owner.heap.GetMemory()),
+        retained_(owner.heap.GetMemory()) {}
 
   // Fills the empty body. It may be asked more than once, and may allocate from the heap but run no script or
   // finaliser. False leaves a failure pending. The executor watches for a MemoryWatch itself.
@@ -11898,6 +12429,21 @@ class Program : public Native {
 
   // The function or label that a backtrace shows for this place.
   virtual std::string_view NameAt(const Routine& routine, Position position) const = 0;
+
+  // A place in a routine whose code has been copied into its caller.
+  struct Inlined {
+    const Routine* routine;
+    Position position;
+    Position call;  // The site of the call that the copy replaces. That may lie in an inlined routine too.
+  };
+
+  // Gives a site for instructions to have as their position. Such sites count down from the top, where no source lies.
+  Position InlinedSite(const Inlined& place) {
+    inlined_.push_back(place);
+    return ~(Count(inlined_) - 1);
+  }
+  // Null for a plain position in the source.
+  const Inlined* InlinedAt(Position site) const { return ~site < inlined_.size() ? &inlined_[~site] : nullptr; }
 
   // At the end of an Executor::Call that has failed or left `hasWarnings` set.
   virtual void Conclude(const RunLink& /*link*/) {}
@@ -11920,13 +12466,29 @@ class Program : public Native {
   bool hasWarnings = false;
 
  private:
+  Vector<Inlined> inlined_;
   Vector<Object*> retained_;
 };
 
+// Visits the calls that one frame stands for, each as a routine and a position in the source, innermost first.
+template <class Visit>
+void ForEachCallAt(const Routine& routine, Position site, const Visit& visit) {
+  for (;;) {
+    const Program::Inlined* inner = routine.program->InlinedAt(site);
+    visit(inner ? *inner->routine : routine, inner ? inner->position : site);
+    if (!inner) return;
+    site = inner->call;
+  }
+}
+
 // For an executor that is leaving a failed run. A backtrace that there is no memory for stays short.
-inline void AddFrame(const Routine& routine, Position position) {
+SCRIPTENGINE_COLD inline void AddFrame(const Routine& routine, Position site) {
   const Program& program = *routine.program;
-  WithinSystemMemory([&] { program.runtime.AddFrame(program.sources, program.NameAt(routine, position), position); });
+  WithinSystemMemory([&] {
+    ForEachCallAt(routine, site, [&](const Routine& called, Position position) {
+      program.runtime.AddFrame(program.sources, program.NameAt(called, position), position);
+    });
+  });
 }
 
 #ifdef SCRIPTENGINE_ASSERTIONS
@@ -11946,6 +12508,7 @@ inline bool BuildBody(Routine& routine, Body& body) {
   const DefaultFloatModes floatModes;  // Building folds constants.
   if (routine.program->Build(routine, body) && memoryWatch.IsExhausted()) runtime.OutOfMemory();
   if (runtime.state.failed) return false;
+  SCRIPTENGINE_ASSERT(body.bases.empty() && !body.storesReferences);  // ReferenceLowering has run.
   AssertWellFormed(body);
   return true;
 }
@@ -12576,7 +13139,8 @@ class Script final : public EntryPoint {
   // signature. Null if there is no memory. Nothing keeps it alive, and the caller keeps the script alive.
   EntryPoint* EntryPointFor(std::string_view name, const Signature& wanted) {
     Heap& heap = runtime->heap;
-    if (!entryPoints_ && !MakeWeakTable()) return nullptr;
+    if (!entryPoints_) entryPoints_ = heap.NewWeakTable("v");
+    if (!entryPoints_) return nullptr;
     const std::string key = SignatureText(name, wanted);
     auto* entry = static_cast<EntryPoint*>(AsTypedFunction(heap.RawGet(entryPoints_, key)));
     if (entry && entry->Name() == name && SameSlots(*entry->signature, wanted)) return entry;
@@ -12619,19 +13183,6 @@ class Script final : public EntryPoint {
     for (const CompiledScript::Label& known : code->labels) nearest.Consider(known.name);
     runtime->Fail(Join(Quote(code->FileName()), " has no label ", Quote(name), nearest.Suggestion()), ErrorKind::Usage);
     return {};
-  }
-
-  // The table is its own metatable.
-  SCRIPTENGINE_COLD bool MakeWeakTable() {
-    Heap& heap = runtime->heap;
-    Table* table = heap.NewTable();
-    if (!table) return false;
-    const Heap::Pin pin(heap, Value::Of(Tag::Table, table));
-    String* mode = heap.Intern("v");
-    if (!mode || !heap.SetField(table, "__mode", Value::Of(Tag::String, mode)) || !heap.SetMetatable(pin.Get(), table))
-      return false;
-    entryPoints_ = table;
-    return true;
   }
 
   Table* entryPoints_ = nullptr;  // Weak, by name and signature.
@@ -12938,6 +13489,66 @@ class ApiWriter {
 
   Runtime& runtime_;
   std::vector<Class> classes_;  // In the order of first mention.
+};
+
+}  // namespace scriptengine::detail
+
+// ---- engine/backtrace.h ----
+// Lists the script calls that are in progress, for Engine::Backtrace.
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+namespace scriptengine::detail {
+
+// The back end knows the frames of the code that it is running. A sequence's labels do not call each other that way, so
+// each run's frames are followed by the points to return to that lie on its part of the thread.
+class BacktraceMaker final : private FrameVisitor {
+ public:
+  static std::vector<BacktraceFrame> Make(const Runtime& runtime, Executor& executor) {
+    BacktraceMaker maker(runtime);
+    executor.WalkFrames(maker);
+    maker.LeaveRunsUpTo(nullptr);
+    return std::move(maker.frames_);
+  }
+
+ private:
+  explicit BacktraceMaker(const Runtime& runtime)
+      : run_(runtime.scope), thread_(runtime.thread), top_(thread_->top - thread_->base) {}
+
+  void Visit(const RunLink& run, const Routine& routine, Position site) override {
+    LeaveRunsUpTo(&run);
+    Add(routine, site);
+  }
+
+  void LeaveRunsUpTo(const RunLink* run) {
+    for (; run_ != run; run_ = run_->outer) {
+      // A coroutine has its whole thread to itself.
+      const bool sharesThread = run_->outer && run_->found.thread == thread_;
+      for (const std::ptrdiff_t first = sharesThread ? run_->found.pushed : 0; top_ > first; --top_) {
+        const Value& slot = thread_->base[top_ - 1];
+        if (!sequence::Point::IsIn(slot)) continue;
+        const sequence::Point point = sequence::Point::In(slot);
+        Add(point.script->routine, point.script->entryPositions[point.entry]);
+      }
+      if (!run_->outer) continue;
+      thread_ = run_->found.thread;
+      top_ = run_->found.pushed;
+    }
+  }
+
+  void Add(const Routine& routine, Position site) {
+    ForEachCallAt(routine, site, [&](const Routine& called, Position position) {
+      const Program& program = *called.program;
+      if (position != kNowhere) frames_.push_back(FrameAt(program.sources, program.NameAt(called, position), position));
+    });
+  }
+
+  const RunLink* run_;  // The run whose frames come next.
+  const Thread* thread_;
+  std::ptrdiff_t top_;  // Where that run's part of the thread ends.
+  std::vector<BacktraceFrame> frames_;
 };
 
 }  // namespace scriptengine::detail
@@ -13764,60 +14375,109 @@ struct Syntax {
 
 }  // namespace scriptengine::detail::sequence
 
+// ---- runtime/coroutine.h ----
+// A run that can be suspended, and go on later. It has no native stack while it waits. This is the part that does not
+// depend on the language: its states, its thread, and how it is entered. A subclass knows where its code goes on.
+
+#include <cstdint>
+#include <utility>
+
+namespace scriptengine::detail {
+
+class CoroutineBase : public Native {
+ public:
+  enum class State : std::uint8_t { Suspended, Running, Finished, Failed };
+
+  CoroutineBase() { role = static_cast<std::uint8_t>(Role::Coroutine); }
+
+  void Trace(Heap& heap) override {
+    heap.Mark(thread_);
+    Runtime::Of(heap).pointees.MarkThrough(lastResult);
+  }
+
+  // `handed` becomes the result of the call that suspended it, unless it is nil. A failure is left pending.
+  virtual void Resume(Runtime& runtime, const Value& handed) = 0;
+
+  // It has one only while it runs, or has something on it. This makes one that it keeps. Null if there is no memory.
+  Thread* EnsureThread(Runtime& runtime) {
+    if (!thread_)
+      thread_ = runtime.spareThread ? std::exchange(runtime.spareThread, nullptr) : runtime.heap.NewThread();
+    return thread_;
+  }
+
+  Value lastResult;
+  State state = State::Suspended;
+
+ protected:
+  // False leaves a failure pending.
+  bool MayResume(Runtime& runtime) const {
+    if (SCRIPTENGINE_UNLIKELY(state != State::Suspended)) Refuse(runtime);
+    return state == State::Suspended;
+  }
+
+  // Inside a RunScope. Runs `body` on the coroutine's own thread; it gives whether the coroutine is to wait. `depth` is
+  // the number of calls that it is inside, before and after.
+  template <class Body>
+  SCRIPTENGINE_ALWAYS_INLINE void RunOnOwnThread(Runtime& runtime, const std::int32_t& depth, const Body& body) {
+    if (SCRIPTENGINE_UNLIKELY(!EnsureThread(runtime))) return runtime.OutOfMemory();
+    const Heap::Pin outer(runtime.heap, Value::Of(Tag::Thread, std::exchange(runtime.thread, thread_)));
+    runtime.state.depthLeft -= depth;
+    ++runtime.coroutines;
+    state = State::Running;
+    const bool waits = body();
+    --runtime.coroutines;
+    runtime.state.depthLeft += depth;
+    runtime.thread = static_cast<Thread*>(outer.Get().object);
+    state = runtime.state.failed ? State::Failed : waits ? State::Suspended : State::Finished;
+    if (state != State::Suspended) thread_->top = thread_->base;
+    // The host may know the coroutine by its thread's face, so one that has a face is kept.
+    if (thread_->top == thread_->base && !thread_->face) runtime.spareThread = std::exchange(thread_, nullptr);
+  }
+
+ private:
+  SCRIPTENGINE_COLD void Refuse(Runtime& runtime) const {
+    const char* why = state == State::Running ? "is running" : state == State::Finished ? "has finished" : "has failed";
+    runtime.Fail(Join("a coroutine that ", why, " cannot be resumed"), ErrorKind::Usage);
+  }
+
+  Thread* thread_ = nullptr;
+};
+
+}  // namespace scriptengine::detail
+
 // ---- sequence/coroutine.h ----
-// A run of a script that can be suspended. All it needs to go on is here and on its own thread.
+// A run of a sequence script that can be suspended.
 
 #include <cstddef>
 #include <cstdint>
 
 namespace scriptengine::detail::sequence {
 
-class Coroutine final : public Native {
+class Coroutine final : public CoroutineBase {
  public:
-  enum class State : std::uint8_t { Suspended, Running, Finished, Failed };
-
-  Coroutine(Thread* own, Point start) : thread(own) {
-    role = static_cast<std::uint8_t>(Role::Coroutine);
-    run_ = {start, nullptr, 0, true};
-  }
+  explicit Coroutine(Point start) : run_{start, nullptr, 0, true} { lastResult = NoResultYet(); }
 
   void Trace(Heap& heap) override {
-    heap.Mark(thread);
+    CoroutineBase::Trace(heap);
     heap.Mark(run_.next.script);
     heap.Mark(run_.parts);
-    Runtime::Of(heap).pointees.MarkThrough(lastResult);
   }
 
-  // `handed` becomes the result of the call that suspended it, unless it is nil. A failure is left pending.
-  void Resume(Runtime& runtime, const Value& handed) {
-    if (state != State::Suspended) {
-      return runtime.Fail(state == State::Running    ? "a coroutine that is running cannot be resumed"
-                          : state == State::Finished ? "a coroutine that has finished cannot be resumed"
-                                                     : "a coroutine that has failed cannot be resumed",
-                          ErrorKind::Usage);
-    }
+  void Resume(Runtime& runtime, const Value& handed) override {
+    if (!MayResume(runtime)) return;
     RunLink link(nullptr, Owner(), &run_);
     const RunScope scope(runtime, link);
     if (!scope) return AddFrameAt(run_.next);
-    const Heap::Pin outer(runtime.heap, Value::Of(Tag::Thread, runtime.thread));
-    CopyValue(runtime.state.last, run_.inStatement && !handed.IsNil() ? handed : lastResult);
-    runtime.thread = thread;
-    CopyValue(runtime.fresh, handed);
-    runtime.state.depthLeft -= run_.depth;
-    ++runtime.coroutines;
-    state = State::Running;
-    run_.suspended = false;
-    RunFrom(link, std::exchange(run_.next, {}));
-    if (!run_.suspended) DriveOn(runtime, link, run_, 0);
-    --runtime.coroutines;
-    runtime.state.depthLeft += run_.depth;
-    runtime.thread = static_cast<Thread*>(outer.Get().object);
-    TakeLastResult(runtime.state, lastResult);
-    state = runtime.state.failed ? State::Failed : run_.suspended ? State::Suspended : State::Finished;
-    if (state != State::Suspended) {
-      thread->top = thread->base;
-      run_.next = {};
-    }
+    RunOnOwnThread(runtime, run_.depth, [&] {
+      CopyValue(runtime.state.last, run_.inStatement && !handed.IsNil() ? handed : lastResult);
+      CopyValue(runtime.fresh, handed);
+      run_.suspended = false;
+      RunFrom(link, std::exchange(run_.next, {}));
+      if (!run_.suspended) DriveOn(runtime, link, run_, 0);
+      TakeLastResult(runtime.state, lastResult);
+      return run_.suspended;
+    });
+    if (state != State::Suspended) run_.next = {};
   }
 
   // Gives it a finaliser, so that its deferred calls are made even if it is dropped while it waits. False if there is
@@ -13832,10 +14492,6 @@ class Coroutine final : public Native {
     return finalizer && heap.SetField(events, "__gc", Value::Of(Tag::Function, finalizer)) &&
            heap.SetMetatable(Value::Of(Tag::Userdata, this), events);
   }
-
-  Thread* thread;
-  Value lastResult = NoResultYet();
-  State state = State::Suspended;
 
  private:
   Object* Owner() { return run_.parts ? static_cast<Object*>(run_.parts) : this; }
@@ -18195,10 +18851,13 @@ SCRIPTENGINE_COLD inline int CompileAndName(sequence::CompiledScript& caller, Po
   F(X, Equal) F(X, NotEqual) F(X, Less) F(X, LessEqual) F(X, Greater) F(X, GreaterEqual)
 #define SCRIPTENGINE_ADDRESSINGS(F, X) F(X, Absolute) F(X, Field) F(X, Element) F(X, FieldElement)
 
-// An opcode that ends in Constant follows its twin, and has a 32-bit constant where that has its last register.
+// An opcode that ends in Constant follows its twin, and has a constant where that has its last register. For a long or
+// a double that constant fills a word.
 // A loop's step is a constant, and its stride a register. A Pass is a host call whose arguments are all registers.
 #define SCRIPTENGINE_INT_OPCODES(X, name) X(name##Int) X(name##IntConstant)
 #define SCRIPTENGINE_FLOAT_OPCODES(X, name) X(name##Float) X(name##FloatConstant)
+#define SCRIPTENGINE_LONG_OPCODES(X, name) X(name##Long) X(name##LongConstant)
+#define SCRIPTENGINE_DOUBLE_OPCODES(X, name) X(name##Double) X(name##DoubleConstant)
 #define SCRIPTENGINE_TWINS(X, name) X(name) X(name##Constant)
 #define SCRIPTENGINE_BRANCH_OPCODES(X, name) \
   SCRIPTENGINE_TWINS(X, If##name)            \
@@ -18214,17 +18873,27 @@ SCRIPTENGINE_COLD inline int CompileAndName(sequence::CompiledScript& caller, Po
   X(Set)                                                      /* {to} bits */                                       \
   SCRIPTENGINE_INT_OPERATORS(SCRIPTENGINE_INT_OPCODES, X)     /* {to, left} {right} */                              \
   SCRIPTENGINE_FLOAT_OPERATORS(SCRIPTENGINE_FLOAT_OPCODES, X) /* the same */                                        \
+  SCRIPTENGINE_INT_OPERATORS(SCRIPTENGINE_LONG_OPCODES, X)    /* the same */                                        \
+  SCRIPTENGINE_FLOAT_OPERATORS(SCRIPTENGINE_DOUBLE_OPCODES, X)/* the same */                                        \
   X(Binary)                                                   /* {to, left} {right, Detail} */                      \
   X(CompareInt) X(CompareIntConstant)                         /* {to, left} {right, Outcomes} */                    \
   X(Compare)                                                  /* {to, left} {right, Detail} */                      \
-  X(Negate) X(IntToFloat) X(Convert)                          /* {to, from} {0, Detail} */                          \
+  X(Negate) X(SquareRoot) X(Convert)                          /* {to, from} {0, Detail} */                          \
+  X(IntToFloat) X(IntToDouble) X(IntToLong) X(LongToDouble)   /* the same */                                        \
+  X(Scratch)                                                  /* {to, offset} mask */                               \
   SCRIPTENGINE_ADDRESSINGS(SCRIPTENGINE_MEMORY_OPCODES, X)    /* {value, base} offset, then any {index, size} */    \
+  X(LoadByte)                                                 /* {value, base} offset */                            \
   X(Load) X(Store)                                            /* {value, base} offset {index, type} */              \
-  X(CheckIndex)                                               /* {index, size} */                                   \
+  X(CheckIndex) X(CheckIndexConstant)                         /* {index, size} */                                   \
+  X(Poll) X(EnterCall) X(LeaveCall)                           /* nothing */                                         \
   X(Jump) X(Loop)                                             /* target */                                          \
   SCRIPTENGINE_CONDITIONS(SCRIPTENGINE_BRANCH_OPCODES, X)     /* target {left, right} [{step}] */                   \
   X(IfFloat) X(IfFloatConstant)                               /* target {left, right} {Outcomes} */                 \
   X(IfSame64) X(IfDifferent64)                                /* target {left} bits */                              \
+  X(IfDouble) X(IfDoubleConstant)                             /* target {left, Outcomes} right */                   \
+  X(IfLong) X(IfLongConstant)                                 /* the same */                                        \
+  X(LoopIfLong) X(LoopIfLongConstant)                         /* the same */                                        \
+  X(StepAndLoopIfLessLong) X(StepAndLoopIfLessLongConstant)   /* target {left, step} right */                       \
   X(If)                                                       /* target {left, right} {Detail} */                   \
   X(Switch)                                                   /* {entry} then a target for each */                  \
   X(CallHost0) X(CallHost1) X(CallHost2) X(CallHost)          /* callee {to, words} [{count}] {from, slot}... slots */ \
@@ -18280,8 +18949,8 @@ constexpr bool IsAmong(std::uint32_t outcomes, T left, T right) {
   return (outcomes >> ((left <= right ? 1 : 0) + (left >= right ? 2 : 0)) & 1) != 0;
 }
 
-// A frame is a run of value-stack slots whose tags stay nil: the caller's place, a slot for results that nobody
-// reads, scratch for constants, then the parameters and the other registers.
+// A frame is a run of value-stack slots, which the collector does not read: the caller's place, a slot for results that
+// nobody reads, scratch for constants, the parameters, the other registers, and the body's scratch memory.
 constexpr std::uint32_t kSlotBytes = sizeof(Value);
 constexpr std::uint32_t kReturnSlot = 0;
 constexpr std::uint32_t kUnreadSlot = kSlotBytes;
@@ -18324,6 +18993,7 @@ struct Cursor {
   Thread* thread;
   Word* next;
   char* frame;
+  const RunLink* run;
 };
 
 inline Word* CodeOf(const Routine& routine) { return static_cast<Word*>(const_cast<void*>(routine.code)); }
@@ -18403,7 +19073,7 @@ SCRIPTENGINE_ALWAYS_INLINE const Slot* Gather(Slot* arguments, const Word* at, c
   SCRIPTENGINE_ON(opcode) {                                                                             \
     const Slot second = right;                                                                          \
     constexpr bool kDivides = Operator::name == Operator::Divide || Operator::name == Operator::Modulo; \
-    if (kDivides && std::is_integral_v<T> && FromSlot<std::uint32_t>(second) == 0) goto dividedByZero;  \
+    if (kDivides && std::is_integral_v<T> && FromSlot<T>(second) == 0) goto dividedByZero;              \
     SCRIPTENGINE_REGISTER(1, 0) = Apply<T>(Operator::name, SCRIPTENGINE_REGISTER(1, 1), second);        \
     SCRIPTENGINE_NEXT(3);                                                                               \
   }
@@ -18413,6 +19083,12 @@ SCRIPTENGINE_ALWAYS_INLINE const Slot* Gather(Slot* arguments, const Word* at, c
 #define SCRIPTENGINE_FLOAT_HANDLERS(unused, name)                            \
   SCRIPTENGINE_BINARY(name##Float, name, float, SCRIPTENGINE_REGISTER(2, 0)) \
   SCRIPTENGINE_BINARY(name##FloatConstant, name, float, at[2].half[0])
+#define SCRIPTENGINE_LONG_HANDLERS(unused, name)                                   \
+  SCRIPTENGINE_BINARY(name##Long, name, std::int64_t, SCRIPTENGINE_REGISTER(2, 0)) \
+  SCRIPTENGINE_BINARY(name##LongConstant, name, std::int64_t, at[2].bits)
+#define SCRIPTENGINE_DOUBLE_HANDLERS(unused, name)                             \
+  SCRIPTENGINE_BINARY(name##Double, name, double, SCRIPTENGINE_REGISTER(2, 0)) \
+  SCRIPTENGINE_BINARY(name##DoubleConstant, name, double, at[2].bits)
 
 // A branch that polls closes a loop, so it is mostly taken.
 #define SCRIPTENGINE_BRANCH(opcode, name, steps, step, polls, right)      \
@@ -18440,6 +19116,31 @@ SCRIPTENGINE_ALWAYS_INLINE const Slot* Gather(Slot* arguments, const Word* at, c
       SCRIPTENGINE_JUMP;                          \
     }                                             \
     SCRIPTENGINE_NEXT(4);                         \
+  }
+#define SCRIPTENGINE_WIDE_BRANCH(opcode, T, polls, right)                                       \
+  SCRIPTENGINE_ON(opcode) {                                                                     \
+    if (IsAmong(at[2].half[1], FromSlot<T>(SCRIPTENGINE_REGISTER(2, 0)), FromSlot<T>(right))) { \
+      if (polls) SCRIPTENGINE_POLL;                                                             \
+      SCRIPTENGINE_JUMP;                                                                        \
+    }                                                                                           \
+    SCRIPTENGINE_NEXT(4);                                                                       \
+  }
+#define SCRIPTENGINE_WIDE_BRANCH_PAIR(opcode, T, polls)                   \
+  SCRIPTENGINE_WIDE_BRANCH(opcode, T, polls, SCRIPTENGINE_REGISTER(3, 0)) \
+  SCRIPTENGINE_WIDE_BRANCH(opcode##Constant, T, polls, at[3].bits)
+#define SCRIPTENGINE_LONG_STEP(opcode, right)                                        \
+  SCRIPTENGINE_ON(opcode) {                                                          \
+    const Slot left = SCRIPTENGINE_REGISTER(2, 0) += at[2].half[1];                  \
+    if (SCRIPTENGINE_UNLIKELY(!Holds<std::int64_t>(Condition::Less, left, right))) { \
+      SCRIPTENGINE_NEXT(4);                                                          \
+    }                                                                                \
+    SCRIPTENGINE_POLL;                                                               \
+    SCRIPTENGINE_JUMP;                                                               \
+  }
+#define SCRIPTENGINE_CONVERT(opcode, From, To)                                                          \
+  SCRIPTENGINE_ON(opcode) {                                                                             \
+    SCRIPTENGINE_REGISTER(1, 0) = ToSlot(static_cast<To>(FromSlot<From>(SCRIPTENGINE_REGISTER(1, 1)))); \
+    SCRIPTENGINE_NEXT(3);                                                                               \
   }
 
 #define SCRIPTENGINE_ACCESS(opcode, name, T, statement)                                                           \
@@ -18526,7 +19227,18 @@ SCRIPTENGINE_NOINLINE inline Slot Execute(Cursor* start) {
   {
     SCRIPTENGINE_INT_OPERATORS(SCRIPTENGINE_INT_HANDLERS, )
     SCRIPTENGINE_FLOAT_OPERATORS(SCRIPTENGINE_FLOAT_HANDLERS, )
+    SCRIPTENGINE_INT_OPERATORS(SCRIPTENGINE_LONG_HANDLERS, )
+    SCRIPTENGINE_FLOAT_OPERATORS(SCRIPTENGINE_DOUBLE_HANDLERS, )
     SCRIPTENGINE_CONDITIONS(SCRIPTENGINE_BRANCH_HANDLERS, )
+    SCRIPTENGINE_WIDE_BRANCH_PAIR(IfDouble, double, false)
+    SCRIPTENGINE_WIDE_BRANCH_PAIR(IfLong, std::int64_t, false)
+    SCRIPTENGINE_WIDE_BRANCH_PAIR(LoopIfLong, std::int64_t, true)
+    SCRIPTENGINE_LONG_STEP(StepAndLoopIfLessLong, SCRIPTENGINE_REGISTER(3, 0))
+    SCRIPTENGINE_LONG_STEP(StepAndLoopIfLessLongConstant, at[3].bits)
+    SCRIPTENGINE_CONVERT(IntToFloat, std::int32_t, float)
+    SCRIPTENGINE_CONVERT(IntToDouble, std::int32_t, double)
+    SCRIPTENGINE_CONVERT(IntToLong, std::int32_t, std::int64_t)
+    SCRIPTENGINE_CONVERT(LongToDouble, std::int64_t, double)
     SCRIPTENGINE_ADDRESSINGS(SCRIPTENGINE_MEMORY_HANDLERS, )
     SCRIPTENGINE_BRANCH_IF(IfFloat, IsAmong(at[3].half[0], FromSlot<float>(SCRIPTENGINE_REGISTER(2, 0)),
                                             FromSlot<float>(SCRIPTENGINE_REGISTER(2, 1))))
@@ -18591,8 +19303,16 @@ SCRIPTENGINE_NOINLINE inline Slot Execute(Cursor* start) {
       SCRIPTENGINE_REGISTER(1, 0) = Negate(TypeIn(at[2].half[1]), SCRIPTENGINE_REGISTER(1, 1));
       SCRIPTENGINE_NEXT(3);
     }
-    SCRIPTENGINE_ON(IntToFloat) {
-      SCRIPTENGINE_REGISTER(1, 0) = ToSlot(static_cast<float>(FromSlot<std::int32_t>(SCRIPTENGINE_REGISTER(1, 1))));
+    SCRIPTENGINE_ON(SquareRoot) {
+      SCRIPTENGINE_REGISTER(1, 0) = SquareRoot(TypeIn(at[2].half[1]), SCRIPTENGINE_REGISTER(1, 1));
+      SCRIPTENGINE_NEXT(3);
+    }
+    SCRIPTENGINE_ON(Scratch) {
+      SCRIPTENGINE_REGISTER(1, 0) = ToSlot(frame + at[1].half[1]) & at[2].bits;
+      SCRIPTENGINE_NEXT(3);
+    }
+    SCRIPTENGINE_ON(LoadByte) {
+      SCRIPTENGINE_REGISTER(1, 0) = LoadAs<std::uint8_t>(AddressIn<Addressing::Field, 0>(at, frame));
       SCRIPTENGINE_NEXT(3);
     }
     SCRIPTENGINE_ON(Convert) {
@@ -18612,8 +19332,24 @@ SCRIPTENGINE_NOINLINE inline Slot Execute(Cursor* start) {
       SCRIPTENGINE_NEXT(4);
     }
     SCRIPTENGINE_ON(CheckIndex) {
+      if (SCRIPTENGINE_UNLIKELY(!Holds<std::uint32_t>(Condition::Less, SCRIPTENGINE_REGISTER(1, 0), SCRIPTENGINE_REGISTER(1, 1)))) goto indexPastBound;
+      SCRIPTENGINE_NEXT(2);
+    }
+    SCRIPTENGINE_ON(CheckIndexConstant) {
       if (SCRIPTENGINE_UNLIKELY(FromSlot<std::uint32_t>(SCRIPTENGINE_REGISTER(1, 0)) >= at[1].half[1])) goto indexOutOfRange;
       SCRIPTENGINE_NEXT(2);
+    }
+    SCRIPTENGINE_ON(Poll) {
+      SCRIPTENGINE_POLL;
+      SCRIPTENGINE_NEXT(1);
+    }
+    SCRIPTENGINE_ON(EnterCall) {
+      if (SCRIPTENGINE_UNLIKELY(--state.depthLeft < 0)) goto tooDeep;
+      SCRIPTENGINE_NEXT(1);
+    }
+    SCRIPTENGINE_ON(LeaveCall) {
+      ++state.depthLeft;
+      SCRIPTENGINE_NEXT(1);
     }
     SCRIPTENGINE_ON(Loop) {
       SCRIPTENGINE_POLL;
@@ -18629,6 +19365,10 @@ SCRIPTENGINE_NOINLINE inline Slot Execute(Cursor* start) {
   }
   // clang-format on
 
+indexPastBound:
+  cursor.runtime.Raise(Trap::IndexOutOfRange, FromSlot<std::int32_t>(SCRIPTENGINE_REGISTER(1, 0)),
+                       FromSlot<std::int32_t>(SCRIPTENGINE_REGISTER(1, 1)));
+  goto failed;
 indexOutOfRange:
   cursor.runtime.Raise(Trap::IndexOutOfRange, FromSlot<std::int32_t>(SCRIPTENGINE_REGISTER(1, 0)),
                        FromSlot<std::int32_t>(at[1].half[1]));
@@ -18667,6 +19407,14 @@ inline Word WordFor(Opcode opcode) {
 #undef SCRIPTENGINE_BINARY
 #undef SCRIPTENGINE_INT_HANDLERS
 #undef SCRIPTENGINE_FLOAT_HANDLERS
+#undef SCRIPTENGINE_LONG_HANDLERS
+#undef SCRIPTENGINE_DOUBLE_HANDLERS
+#undef SCRIPTENGINE_LONG_OPCODES
+#undef SCRIPTENGINE_DOUBLE_OPCODES
+#undef SCRIPTENGINE_WIDE_BRANCH
+#undef SCRIPTENGINE_WIDE_BRANCH_PAIR
+#undef SCRIPTENGINE_LONG_STEP
+#undef SCRIPTENGINE_CONVERT
 #undef SCRIPTENGINE_BRANCH
 #undef SCRIPTENGINE_BRANCH_PAIR
 #undef SCRIPTENGINE_BRANCH_HANDLERS
@@ -18888,10 +19636,13 @@ struct FrameLayout {
     for (const TimedId timed : RegistersByStart(liveness, body.parameterCount)) {
       offsets[IdOf(timed)] = OffsetOf(body.parameterCount + slots.Take(liveness.spans[IdOf(timed)]));
     }
-    bytes = OffsetOf(body.parameterCount + slots.Size());
+    // A frame may lie at any address, so there is room to round the scratch memory's down.
+    scratch = OffsetOf(body.parameterCount + slots.Size()) + body.scratchAlignment - 1;
+    bytes = (scratch + body.scratchBytes + kSlotBytes - 1) / kSlotBytes * kSlotBytes;
   }
 
   Vector<std::uint32_t> offsets;
+  std::uint32_t scratch;
   std::uint32_t bytes;
 
  private:
@@ -18952,16 +19703,25 @@ class Translator {
         return;
       case Op::Negate: return Unary(Opcode::Negate, instruction, operands[0]);
       case Op::Compare: return Compare(instruction, operands);
-      case Op::Convert:
-        return Unary(instruction.type == Scalar::F32 && IsInt(operands[0].type) ? Opcode::IntToFloat : Opcode::Convert,
-                     instruction, operands[0]);
+      case Op::SquareRoot: return Unary(Opcode::SquareRoot, instruction, operands[0]);
+      case Op::Convert: return Unary(ConversionFor(instruction.type, operands[0].type), instruction, operands[0]);
+      case Op::Scratch:
+        Start(Opcode::Scratch, ResultOf(instruction), frame_.scratch);
+        return Put(Slot{0} - body_.scratchAlignment);
+      case Op::Poll:
+      case Op::EnterCall:
+      case Op::LeaveCall:
+        MarkSite();
+        return code_.push_back(
+            WordFor(Opcode::Poll + (static_cast<std::size_t>(instruction.op) - static_cast<std::size_t>(Op::Poll))));
+      case Op::StoreReference: return SCRIPTENGINE_ASSERT(false);  // ReferenceLowering has removed it.
       case Op::Load:
       case Op::Store: return Access(instruction, std::numeric_limits<std::uint32_t>::max());
       case Op::CheckIndex:
         if (!FuseCheckAndAccess(operands)) CheckIndex(operands);
         return;
       case Op::Jump:
-        if (instruction.polls) MarkPlace();
+        if (instruction.polls) MarkSite();
         return Jump(instruction.polls ? Opcode::Loop : Opcode::Jump, instruction.label);
       case Op::Branch: return Branch(instruction, operands);
       case Op::Switch: return Switch(SlotOf(operands[0]));
@@ -18969,6 +19729,12 @@ class Translator {
       case Op::Call: return Call(instruction, operands);
       case Op::Return: return Return(operands.count > 0 ? operands[0] : Constant(0));
     }
+  }
+
+  static Opcode ConversionFor(Scalar to, Scalar from) {
+    if (IsInt(from) && to == Scalar::F32) return Opcode::IntToFloat;
+    if (IsInt(from) && SizeOf(to) == 8) return to == Scalar::F64 ? Opcode::IntToDouble : Opcode::IntToLong;
+    return from == Scalar::I64 && to == Scalar::F64 ? Opcode::LongToDouble : Opcode::Convert;
   }
 
   void MoveTo(std::uint32_t slot, const Operand& value) {
@@ -18996,9 +19762,20 @@ class Translator {
 
   void Binary(const Instruction& instruction, OperandRange operands) {
     const auto twice = 2 * static_cast<std::size_t>(instruction.operation);
-    if (MayDivideByZero(body_, instruction)) MarkPlace();
-    if (instruction.type == Scalar::I32) return WithRight(Opcode::AddInt + twice, instruction, operands, 0);
-    if (instruction.type == Scalar::F32) return WithRight(Opcode::AddFloat + twice, instruction, operands, 0);
+    if (MayDivideByZero(body_, instruction)) MarkSite();
+    const Operator operation = instruction.operation;
+    const bool needsSign =
+        operation == Operator::Divide || operation == Operator::Modulo || operation == Operator::ShiftRight;
+    if (IsFloat(instruction.type) || IsSigned(instruction.type) || !needsSign) {
+      if (SizeOf(instruction.type) == 4) {
+        return WithRight((IsFloat(instruction.type) ? Opcode::AddFloat : Opcode::AddInt) + twice, instruction, operands,
+                         0);
+      }
+      const Opcode first = (IsFloat(instruction.type) ? Opcode::AddDouble : Opcode::AddLong) + twice;
+      const std::uint32_t left = SlotOf(operands[0]);
+      Start(first + operands[1].IsConstant(), ResultOf(instruction), left);
+      return PutWide(operands[1]);
+    }
     General(Opcode::Binary, instruction, operands, Detail(instruction.operation, instruction.type));
   }
 
@@ -19010,6 +19787,9 @@ class Translator {
   }
 
   void Unary(Opcode opcode, const Instruction& instruction, const Operand& value) {
+    const bool onlyCuts = instruction.op == Op::Convert && !IsFloat(value.type) && !IsFloat(instruction.type) &&
+                          SizeOf(instruction.type) == 4;
+    if (onlyCuts) return MoveTo(ResultOf(instruction), value);  // The bits above a 32-bit value mean nothing.
     const std::uint32_t from = SlotOf(value);
     Start(opcode, ResultOf(instruction), from);
     Put(0, Detail(instruction.type, value.type));
@@ -19026,6 +19806,11 @@ class Translator {
     const OperandRange address = AddressOperands(access, operands);
     const bool stores = access.op == Op::Store;
     const bool indexed = address.count == 2;
+    if (access.type == Scalar::U8 && !stores && !indexed) {
+      const std::uint32_t base = SlotOf(address[0]);
+      Start(Opcode::LoadByte, ResultOf(access), base);
+      return Put(ToSlot(access.offset));
+    }
     if (!IsWholeWord(access.type)) {
       const std::uint32_t value = stores ? SlotOf(operands[0]) : ResultOf(access);
       const std::uint32_t base = SlotOf(address[0]);
@@ -19049,17 +19834,17 @@ class Translator {
   }
 
   void CheckIndex(OperandRange operands) {
-    MarkPlace();
+    MarkSite();
     const std::uint32_t index = SlotOf(operands[0]);
-    Start(Opcode::CheckIndex, index, Low(operands[1]));
+    Start(Opcode::CheckIndex + operands[1].IsConstant(), index, SlotOrConstant(operands[1]));
   }
 
   // An array access checks its own index.
   bool FuseCheckAndAccess(OperandRange check) {
     if ((next_->op != Op::Load && next_->op != Op::Store) || !IsWholeWord(next_->type)) return false;
     const OperandRange address = AddressOperands(*next_, body_.OperandsOf(*next_));
-    if (address.count != 2 || !SameRegister(address[1], check[0])) return false;
-    MarkPlace();
+    if (address.count != 2 || check[1].isRegister || !SameRegister(address[1], check[0])) return false;
+    MarkSite();
     Access(*next_++, Low(check[1]));
     return true;
   }
@@ -19068,12 +19853,20 @@ class Translator {
   bool FuseStepAndLoop(const Instruction& step, OperandRange operands) {
     const bool adds = step.operation == Operator::Add;
     const bool strides = operands[1].isRegister;
-    if (step.type != Scalar::I32 || (!adds && (strides || step.operation != Operator::Subtract))) return false;
-    if (next_->op != Op::Branch || !next_->polls || next_->type != Scalar::I32) return false;
+    if (next_->op != Op::Branch || !next_->polls || next_->type != step.type) return false;
+    // For a long there is only the usual loop, which counts up by a small constant.
+    const bool countsUp = adds && !strides && operands[1].bits >> 32 == 0 && next_->condition == Condition::Less;
+    const bool isLong = step.type == Scalar::I64;
+    if (isLong ? !countsUp : step.type != Scalar::I32 || (!adds && (strides || step.operation != Operator::Subtract)))
+      return false;
     const OperandRange tested = body_.OperandsOf(*next_);
     if (!SameRegister(operands[0], tested[0]) || tested[0].Register() != step.result) return false;
     position_ = next_->position;
-    MarkPlace();
+    MarkSite();
+    if (isLong) {
+      WideBranch(Opcode::StepAndLoopIfLessLong, next_++->label, tested, Low(operands[1]));
+      return true;
+    }
     IntBranch(strides ? Opcode::StrideAndLoopIfEqual : Opcode::StepAndLoopIfEqual, *next_++, tested);
     Put(adds ? SlotOrConstant(operands[1]) : 0 - Low(operands[1]), 0);
     return true;
@@ -19095,13 +19888,23 @@ class Translator {
     Put(left, SlotOrConstant(operands[1]));
   }
 
+  // `first` takes a register on the right, and the opcode after it a constant.
+  void WideBranch(Opcode first, LabelId label, OperandRange operands, std::uint32_t extra) {
+    Jump(first + operands[1].IsConstant(), label);
+    Put(SlotOf(operands[0]), extra);
+    PutWide(operands[1]);
+  }
+
   void Branch(const Instruction& branch, OperandRange operands) {
-    if (branch.polls) MarkPlace();
+    if (branch.polls) MarkSite();
     const bool equality = branch.condition == Condition::Equal || branch.condition == Condition::NotEqual;
     if (IsInt(branch.type) || (branch.type == Scalar::U32 && equality)) {
       return IntBranch(branch.polls ? Opcode::LoopIfEqual : Opcode::IfEqual, branch, operands);
     }
-    // Only an int branch polls by itself. Any other goes to a Loop, which the way on jumps over.
+    if (branch.type == Scalar::I64 && branch.polls) {
+      return WideBranch(Opcode::LoopIfLong, branch.label, operands, Outcomes(branch.condition));
+    }
+    // Only those branches poll by themselves. Any other goes to a Loop, which the way on jumps over.
     const LabelId taken = branch.polls ? NewLabel() : branch.label;
     const std::uint32_t left = SlotOf(operands[0]);
     if (branch.type == Scalar::F32) {
@@ -19112,6 +19915,8 @@ class Translator {
       Jump(branch.condition == Condition::Equal ? Opcode::IfSame64 : Opcode::IfDifferent64, taken);
       Put(left, 0);
       Put(operands[1].bits);
+    } else if (branch.type == Scalar::F64 || branch.type == Scalar::I64 || equality) {
+      WideBranch(IsFloat(branch.type) ? Opcode::IfDouble : Opcode::IfLong, taken, operands, Outcomes(branch.condition));
     } else {
       const std::uint32_t right = SlotOf(operands[1]);
       Jump(Opcode::If, taken);
@@ -19138,7 +19943,7 @@ class Translator {
     const bool variadic = call.callee->signature->variadic;
     std::uint32_t moves = 0;
     for (const Operand& operand : operands) moves += operand.isRegister;
-    MarkPlace();
+    MarkSite();
     if (!variadic && moves == operands.count && moves >= 1 && moves <= 3) return Pass(call, operands);
     const bool counted = variadic || moves > 2;
     const std::uint32_t words = 3 + counted + moves + operands.count + (variadic ? (operands.count + 7) / 8 : 0);
@@ -19173,7 +19978,7 @@ class Translator {
     };
     for (std::uint32_t index = 0; index < operands.count; ++index) MoveTo(source(index), operands[index]);
     outgoingBytes_ = std::max(outgoingBytes_, outgoing(operands.count) - frame_.bytes);
-    MarkPlace();
+    MarkSite();
     code_.push_back(WordFor(Opcode::Call0 + std::min(operands.count, 3U)));
     if (operands.count > 2) Put(operands.count, 0);
     for (std::uint32_t index = 0; index < operands.count; index += 2) Put(source(index), source(index + 1));
@@ -19204,7 +20009,7 @@ class Translator {
   }
 
   // What follows, up to the next mark, is at the current position.
-  void MarkPlace() { sites_.push_back({Count(code_), position_}); }
+  void MarkSite() { sites_.push_back({Count(code_), position_}); }
 
   SCRIPTENGINE_NOINLINE void Start(Opcode opcode, std::uint32_t first, std::uint32_t second) {
     code_.push_back(WordFor(opcode));
@@ -19222,6 +20027,11 @@ class Translator {
   }
   void Put(std::uint32_t first, std::uint32_t second) { code_.push_back(Halves(first, second)); }
   void Put(Slot bits) { code_.push_back({bits}); }
+  // A register, or a constant of 64 bits.
+  void PutWide(const Operand& operand) {
+    if (operand.isRegister) return Put(SlotOf(operand), 0);
+    Put(operand.bits);
+  }
 
   const Body& body_;
   FrameLayout frame_;
@@ -19271,7 +20081,7 @@ namespace scriptengine::detail::interpreter {
 class Interpreter final : public Executor {
  public:
   explicit Interpreter(Runtime& runtime)
-      : runtime_(runtime), memory_(runtime.heap.GetMemory()), threads_(1, nullptr, memory_), idle_(threads_.data()) {}
+      : runtime_(runtime), memory_(runtime.heap.GetMemory()), levels_(1, memory_), idle_(levels_.data()) {}
 
   Backend Kind() const override { return Backend::Interpreter; }
 
@@ -19298,6 +20108,14 @@ class Interpreter final : public Executor {
     return {Execute(&cursor), nullptr};
   }
 
+  SCRIPTENGINE_COLD void WalkFrames(FrameVisitor& visitor) override {
+    for (const Level* level = idle_; level != levels_.data();) {
+      const Cursor* cursor = (--level)->cursor;
+      if (!cursor) continue;
+      ForEachFrame(*cursor, [&](const Routine& routine, Position site) { visitor.Visit(*cursor->run, routine, site); });
+    }
+  }
+
   void Release(Routine& routine) override {
     auto* translation = static_cast<Translation*>(std::exchange(routine.translation, nullptr));
     routine.code = nullptr;
@@ -19309,15 +20127,21 @@ class Interpreter final : public Executor {
  private:
   static constexpr std::uint32_t kLeafFrameBytes = 32 * kSlotBytes;
 
+  // What one entry from the host uses.
+  struct Level {
+    Thread* thread;
+    const Cursor* cursor;  // Only while the level is in use. Null while its run is being made ready.
+  };
+
   // Keeps the threads alive. A collection takes back what a deep recursion has left in those that no run is using.
   class ThreadKeeper final : public Native {
    public:
     explicit ThreadKeeper(Interpreter& owner) : owner_(owner) {}
 
     void Trace(Heap& heap) override {
-      for (Thread** thread = owner_.threads_.data(); *thread; ++thread) {
-        if (thread >= owner_.idle_) heap.Vacate(**thread);
-        heap.Mark(*thread);
+      for (const Level* level = owner_.levels_.data(); level->thread; ++level) {
+        if (level >= owner_.idle_) heap.Vacate(*level->thread);
+        heap.Mark(level->thread);
       }
     }
 
@@ -19349,31 +20173,33 @@ class Interpreter final : public Executor {
 
   SCRIPTENGINE_ALWAYS_INLINE Slot RunOnThread(Routine& routine, const Slot* arguments) {
     if (SCRIPTENGINE_UNLIKELY(!IsReady(routine))) return MakeReadyAndRun(routine, arguments);
-    Thread* const thread = *idle_++;
+    Thread* const thread = idle_->thread;
     Cursor cursor = Enter(routine, arguments, thread, reinterpret_cast<char*>(thread->base));
+    idle_++->cursor = &cursor;
     Slot result = 0;
     runtime_.Guarding([&] { result = Execute(&cursor); });
     --idle_;
     if (SCRIPTENGINE_UNLIKELY(runtime_.state.failed)) {
-      AddFrames(cursor.next, cursor.frame);
+      ForEachFrame(cursor, AddFrame);
       return 0;
     }
     return result;
   }
 
   bool IsReady(const Routine& routine) const {
-    const Thread* thread = *idle_;
+    const Thread* thread = idle_->thread;
     return thread && routine.code &&
            FrameBytesOf(routine) <= static_cast<std::size_t>(thread->top - thread->base) * kSlotBytes;
   }
 
   SCRIPTENGINE_NOINLINE Slot MakeReadyAndRun(Routine& routine, const Slot* arguments) {
-    if (!*idle_ && !AddThread()) {
+    if (!idle_->thread && !AddThread()) {
       runtime_.OutOfMemory();
       return 0;
     }
-    Thread* const thread = *idle_++;
-    Cursor cursor = {runtime_, thread, nullptr, reinterpret_cast<char*>(thread->base)};
+    Thread* const thread = idle_->thread;
+    idle_++->cursor = nullptr;
+    Cursor cursor = {runtime_, thread, nullptr, reinterpret_cast<char*>(thread->base), nullptr};
     const bool prepared = Prepare(cursor, routine, 0);
     --idle_;
     return prepared ? Run(routine, arguments) : 0;
@@ -19382,14 +20208,15 @@ class Interpreter final : public Executor {
   bool AddThread() {
     bool added = false;
     WithinSystemMemory([&] {
-      if (threads_.size() == 1) {
+      if (levels_.size() == 1) {
         auto* keeper = runtime_.heap.New<ThreadKeeper>(*this);
         if (!keeper) return;
         runtime_.anchors.push_back(keeper);
       }
       Thread* thread = runtime_.heap.NewThread();
       if (!thread) return;
-      idle_ = &*threads_.insert(threads_.end() - 1, thread);
+      thread->holdsValues = false;
+      idle_ = levels_.insert(levels_.end() - 1, {thread, nullptr});
       added = true;
     });
     return added;
@@ -19399,10 +20226,14 @@ class Interpreter final : public Executor {
     SlotAt(frame, kReturnSlot) = ToSlot(CodeOf(routine) + kExitWord);
     const Slot* const end = arguments + routine.parameterCount;
     for (char* slot = frame; arguments != end; slot += kSlotBytes) SlotAt(slot, kFirstParameter) = *arguments++;
-    return {runtime_, thread, CodeOf(routine), frame};
+    return {runtime_, thread, CodeOf(routine), frame, runtime_.scope};
   }
 
-  SCRIPTENGINE_COLD static void AddFrames(const Word* at, char* frame) {
+  // The innermost comes first. The cursor is at an instruction that has called the host or has failed.
+  template <class Visit>
+  SCRIPTENGINE_COLD static void ForEachFrame(const Cursor& cursor, const Visit& visit) {
+    const Word* at = cursor.next;
+    char* frame = cursor.frame;
     for (;;) {
       const Word* back = FromSlot<const Word*>(SlotAt(frame, kReturnSlot));
       const Routine& routine = *back[-2].routine;
@@ -19410,7 +20241,7 @@ class Interpreter final : public Executor {
       const auto after = std::upper_bound(
           translation.sites.begin(), translation.sites.end(), static_cast<std::uint32_t>(at - translation.code.data()),
           [](std::uint32_t word, const Translation::Site& site) { return word < site.word; });
-      AddFrame(routine, (after - 1)->position);
+      visit(routine, (after - 1)->position);
       if (back[-1].half[1] == 0) return;
       frame -= back[-1].half[1];
       at = back - 1;
@@ -19419,8 +20250,8 @@ class Interpreter final : public Executor {
 
   Runtime& runtime_;
   Memory& memory_;
-  Vector<Thread*> threads_;  // Ends with a null.
-  Thread** idle_;            // The first that no run is using.
+  Vector<Level> levels_;  // The last has no thread.
+  Level* idle_;           // The first that no run is using.
 };
 
 }  // namespace scriptengine::detail::interpreter
@@ -19472,6 +20303,15 @@ class Core final {
     }
     if (options.backend == Backend::Jit) return Misuse(Join("the JIT cannot be used: ", interpreterReason));
     return (world.executor = std::make_unique<interpreter::Interpreter>(runtime)).get();
+  }
+
+  // The back end, if a run is in progress and its frames can be walked. They cannot from inside the allocator or the
+  // collector, which may have interrupted anything, nor from another fibre.
+  Executor* RunningBackend() {
+    if (!world_ || !world_->heap.owner || world_->memory.InAllocator() || world_->heap.collector.IsRunning())
+      return nullptr;
+    const RunLink* run = Runtime::Of(world_->heap).scope;
+    return run && reporter.Guard().nesting.IsInside(StackAddress(), run->frame) ? world_->executor.get() : nullptr;
   }
 
   // The table at an index of the main stack, for a compile. Only after Open.
@@ -20504,7 +21344,8 @@ SCRIPTENGINE_COLD Result<> StoreGlobal(Core& core, std::string_view name, const 
 inline Result<Value> ValueForStack(Runtime& runtime, const Offer& offer) {
   Result<Value> value = ValueOfOffer(runtime, offer);
   if (!value || RoleOf(*value) != Role::Coroutine) return value;
-  Thread* face = runtime.heap.FaceOf(*static_cast<sequence::Coroutine*>(value->object)->thread);
+  Thread* thread = static_cast<CoroutineBase*>(value->object)->EnsureThread(runtime);
+  Thread* face = thread ? runtime.heap.FaceOf(*thread) : nullptr;
   if (!face) return runtime.heap.GetMemory().Exhausted();
   return Value::Of(Tag::Thread, face);
 }
@@ -20666,6 +21507,18 @@ SCRIPTENGINE_API void Engine::Interrupt() {
   if (detail::Core* core = core_.load()) core->state.stackLimit.store(detail::RunState::kInterrupted);
 }
 
+SCRIPTENGINE_API std::vector<BacktraceFrame> Engine::Backtrace() {
+  detail::Core& core = GetCore();
+  detail::Executor* executor = core.RunningBackend();
+  if (!executor) return {};
+  const detail::Runtime& runtime = **core.Open();
+  std::vector<BacktraceFrame> frames;
+  if (!detail::WithinSystemMemory([&] { frames = detail::BacktraceMaker::Make(runtime, *executor); })) {
+    detail::ReportExhausted(runtime.heap);
+  }
+  return frames;
+}
+
 SCRIPTENGINE_API Stack& Engine::MainStack() { return GetCore().MainStack(); }
 
 SCRIPTENGINE_API std::string Engine::ApiText() {
@@ -20699,14 +21552,10 @@ SCRIPTENGINE_ALWAYS_INLINE Result<> OutcomeOfRun(Runtime& runtime) {
   return {};
 }
 
-SCRIPTENGINE_COLD inline Failure ReportExhausted(Heap& heap) {
-  return heap.GetReporter().Report(heap.GetMemory().Exhausted());
-}
-
 SCRIPTENGINE_API Result<bool> ReadLastResult(const Handle& handle, const Type& type, Slot* slots) {
   if (!handle.Owner()) return handle.WhyEmpty();
   Runtime& runtime = Runtime::Of(*handle.Owner());
-  const Value& last = RoleOf(handle.Get()->value) == Role::Coroutine ? handle.As<sequence::Coroutine>()->lastResult
+  const Value& last = RoleOf(handle.Get()->value) == Role::Coroutine ? handle.As<CoroutineBase>()->lastResult
                                                                      : handle.As<sequence::Script>()->lastResult;
   if (FromValue(runtime, last, type, Rules::Stack, slots)) {
     return last.tag == Tag::String || (last.tag == Tag::LightUserdata && runtime.pointees.Lists(last.pointer));
@@ -20769,10 +21618,7 @@ SCRIPTENGINE_API Result<Coroutine> Script::Start(std::string_view label) {
   heap.Step();
   const sequence::Point start = script->Find(label);
   if (!start.script) return ReportFailedRun(*script->runtime);
-  Thread* thread = heap.NewThread();
-  if (!thread) return ReportExhausted(heap);
-  const Heap::Pin pin(heap, Value::Of(Tag::Thread, thread));
-  auto* coroutine = heap.New<sequence::Coroutine>(thread, start);
+  auto* coroutine = heap.New<sequence::Coroutine>(start);
   if (!coroutine) return ReportExhausted(heap);
   return Access::Make<Coroutine>(heap.Hold(Value::Of(Tag::Userdata, coroutine)));
 }
@@ -20810,7 +21656,7 @@ SCRIPTENGINE_API Backend Script::UsedBackend() const {
 SCRIPTENGINE_API Result<> Coroutine::Resume() {
   if (SCRIPTENGINE_UNLIKELY(!handle_.Owner())) return handle_.WhyEmpty();
   detail::Runtime& runtime = detail::Runtime::Of(*handle_.Owner());
-  handle_.As<detail::sequence::Coroutine>()->Resume(runtime, {});
+  handle_.As<detail::CoroutineBase>()->Resume(runtime, {});
   return detail::OutcomeOfRun(runtime);
 }
 
@@ -20818,7 +21664,7 @@ SCRIPTENGINE_API Result<> Coroutine::ResumeWith(const detail::Offer& offer) {
   using namespace detail;
   if (!handle_.Owner()) return handle_.WhyEmpty();
   Runtime& runtime = Runtime::Of(*handle_.Owner());
-  auto* coroutine = handle_.As<sequence::Coroutine>();
+  auto* coroutine = handle_.As<CoroutineBase>();
   const Heap::Pin held(runtime.heap, handle_.Get()->value);  // A finaliser may replace this handle.
   Offer result = offer;                                      // Here a pointer is a value, not a variable to be named.
   if (offer.type && (offer.kind == Offer::Kind::Variable || offer.kind == Offer::Kind::Null))
@@ -20833,8 +21679,8 @@ SCRIPTENGINE_API Result<> Coroutine::ResumeWith(const detail::Offer& offer) {
 }
 
 SCRIPTENGINE_API bool Coroutine::Done() const {
-  const auto* coroutine = handle_.As<detail::sequence::Coroutine>();
-  return !coroutine || coroutine->state >= detail::sequence::Coroutine::State::Finished;
+  const auto* coroutine = handle_.As<detail::CoroutineBase>();
+  return !coroutine || coroutine->state >= detail::CoroutineBase::State::Finished;
 }
 
 }  // namespace scriptengine
@@ -21061,7 +21907,7 @@ struct Symbol {
   Symbol* parent = nullptr;  // Its base class or prototype; or the class or body that declares it.
   Symbol* first = nullptr;   // The first of a class's own members, or of a body's parameters and locals.
   Symbol* next = nullptr;
-  Object* object = nullptr;  // A Cell, a ClassShape, or what the host has registered.
+  Object* object = nullptr;  // Its cell, a ClassShape, or what the host has registered.
   union {
     Slot bits = 0;  // A constant's initial value. For an array, where its values start in SymbolTable::initialValues.
     Code* code;     // The routine of a body. Null until it is wanted.
@@ -21073,7 +21919,7 @@ inline bool DerivesFrom(const Symbol* derived, const Symbol* base) {
   return derived != nullptr;
 }
 
-// Whether the symbols of two compiles can share one Cell.
+// Whether the symbols of two compiles can share one cell.
 inline bool SameStorage(const Symbol& left, const Symbol& right) {
   if (left.external || right.external || left.IsFixed() || right.IsFixed()) return false;
   if (!left.HoldsValue() || !right.HoldsValue()) return left.kind == right.kind && left.HasCode();
@@ -21103,177 +21949,234 @@ SCRIPTENGINE_COLD inline std::string DeclarationText(const Symbol& function) {
 
 }  // namespace scriptengine::detail::daedalus
 
-// ---- daedalus/runtime/objects.h ----
-// The collected objects that hold a module's data: variables, class layouts and instances. They refer to no Symbol,
-// so old and new code share them across a reload.
+// ---- values/record_pages.h ----
+// Allocates records and arrays. Objects of one size, rounded up to 8 bytes, share pages that are cut into slots of that
+// size. So making one takes a slot off a list, and it costs no more than its own bytes. A large object has a page to
+// itself. The sweep gives a page back as soon as it is empty.
 
 #include <algorithm>
+#include <array>
+#include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <string>
+#include <new>
+#include <utility>
 
-namespace scriptengine::detail::daedalus {
+namespace scriptengine::detail {
 
-inline void MarkEach(Heap& heap, const char* bytes, std::size_t count) {
-  std::for_each_n(reinterpret_cast<Object* const*>(bytes), count, [&](Object* object) { heap.Mark(object); });
-}
-
-// Zeroed bytes of the engine's memory. A single value needs no block of its own.
-class Storage {
+class RecordPages final : public RecordSpace {
  public:
-  explicit Storage(Memory& memory) : memory_(memory) {}
-  Storage(const Storage&) = delete;
-  Storage& operator=(const Storage&) = delete;
-  ~Storage() {
-    if (bytes_ != inline_) memory_.Release(bytes_, size_);
+  // The heap's, which is made on first use. Null if there is no memory.
+  static RecordPages* Of(Heap& heap) {
+    if (!heap.records) heap.records = heap.New<RecordPages>(heap);
+    return static_cast<RecordPages*>(heap.records);
   }
 
-  bool Allocate(Heap& heap, std::size_t size) {
-    void* block = size > sizeof inline_ ? heap.AllocateBytes(size) : inline_;
-    if (!block) return false;
-    bytes_ = static_cast<char*>(std::memset(block, 0, size));
-    size_ = size;
+  explicit RecordPages(Heap& heap) : heap_(heap), memory_(heap.GetMemory()) {}
+  ~RecordPages() override {
+    while (pages_) Release(*std::exchange(pages_, pages_->next));
+  }
+
+  // Each of these two gives null if memory is refused even after a collection. The fields or bytes start as zeros.
+
+  // `T` is Record, or is derived from HostedRecord. Without a layout it is a null reference.
+  template <class T>
+  T* NewRecord(RecordLayout* layout) {
+    constexpr std::size_t kHeader = AlignUp(sizeof(T), kGranule);
+    // Code may read HostedRecord::host of any record before it knows its class, so each is at least that large.
+    constexpr std::size_t kLeast = sizeof(Record) + sizeof(void*);
+    T* record = New<T>(std::max(kHeader + (layout ? layout->size : 0), kLeast));
+    if (!record) return nullptr;
+    record->layout = record->writable = layout;
+    record->fields = reinterpret_cast<char*>(record) + kHeader;
+    if (layout) layout->mayHaveInstances = true;
+    return record;
+  }
+
+  Array* NewArray(std::size_t bytes, std::uint32_t references) {
+    auto* array = New<Array>(sizeof(Array) + bytes);
+    if (array) array->objectWord = references;
+    return array;
+  }
+
+  void Trace(Heap& heap) override { heap.Mark(ownMetatables_); }
+
+  void StartSweep() override { sweep_ = &pages_; }
+
+  bool Sweep(std::size_t count, Shade dead, Shade white) override {
+    for (std::size_t swept = 0; *sweep_ && swept < count;) {
+      Page& page = **sweep_;
+      swept += page.count;
+      SweepPage(page, dead, white);
+      if (page.used > 0) {
+        sweep_ = &page.next;
+      } else {
+        *sweep_ = page.next;
+        Release(page);
+      }
+    }
+    return !*sweep_;
+  }
+
+  // A record that has no layout has this object's own metatable.
+  Table* MetatableOf(Record& record) override {
+    if (!(record.recordFlags & kHasOwnMetatable)) return record.layout ? record.layout->metatable : metatable;
+    const Value own = heap_.RawGet(ownMetatables_, Value::Of(Tag::Userdata, &record));
+    return own.IsNil() ? nullptr : AsTable(own);
+  }
+
+  // Hosts seldom do this, so records have no room for it. A table with weak keys holds such metatables instead.
+  bool SetMetatable(Record& record, Table* own) override {
+    const Heap::Pin key(heap_, Value::Of(Tag::Userdata, &record));
+    const Heap::Pin value(heap_, own ? Value::Of(Tag::Table, own) : Value());
+    if (!ownMetatables_) ownMetatables_ = heap_.NewWeakTable("k");
+    if (!ownMetatables_ || !heap_.RawSet(ownMetatables_, key.Get(), value.Get())) return false;
+    record.recordFlags |= kHasOwnMetatable;
     return true;
   }
 
-  char* Bytes() const { return bytes_; }
-  std::size_t Size() const { return size_; }
+  // It is called before a HostedRecord is freed, and must look at no other object of the heap but such records.
+  void (*onFreeHosted)(Heap& heap, HostedRecord& record) = nullptr;
 
  private:
-  Memory& memory_;
-  char* bytes_ = inline_;
-  std::size_t size_ = 0;
-  alignas(void*) char inline_[8] = {};
-};
+  static constexpr std::size_t kGranule = 8;
+  static constexpr std::size_t kLargestShared = 256;
+  static constexpr std::size_t kFewestSlots = 4;
+  static constexpr std::size_t kLargestPage = std::size_t{16} << 10;
 
-// One variable or array.
-class Cell final : public Native {
- public:
-  Cell(Memory& memory, TypeId held) : storage(memory), type(held) {}
-
-  void Trace(Heap& heap) override {
-    if (IsCollected(type)) MarkEach(heap, storage.Bytes(), storage.Size() / sizeof(void*));
-  }
-
-  char* At(std::size_t index) const { return storage.Bytes() + index * BytesOf(type); }
-  Slot Read(std::size_t index) const { return LoadScalar(ScalarFor(type), At(index)); }
-  void Write(std::size_t index, Slot value) { StoreScalar(ScalarFor(type), At(index), value); }
-  Object*& Referent() const { return *reinterpret_cast<Object**>(storage.Bytes()); }
-
-  Storage storage;
-  const RunLink* activeIn = nullptr;  // In the cell of a body that keeps locals: the outermost run that is inside it.
-  TypeId type;                        // Of an element.
-};
-
-// One member of a class. It is bound if it lies in the host's struct.
-struct Field {
-  bool IsBound() const { return hostType != nullptr; }
-  bool IsHostString() const { return IsBound() && type == TypeId::String; }
-  std::int32_t Offset() const { return IsBound() ? hostOffset : offset; }
-
-  String* name;
-  TypeId type;  // Of an element.
-  bool isArray;
-  std::uint32_t count;
-  std::int32_t offset;          // In Record::own.
-  std::int32_t hostOffset = 0;  // In the host's struct, where a string is a std::string.
-  const Type* hostType = nullptr;
-};
-
-// A member of the host's struct, as Module::Bind was given it. A reload binds the new class by the same list.
-struct StructMember {
-  String* name;
-  const Type* type;
-  std::int32_t offset;
-  bool isOptional;
-};
-
-// The layout of a class. Its fields start with those of its base.
-class ClassShape final : public Native {
- public:
-  explicit ClassShape(Memory& memory) : fields(memory), structMembers(memory) {}
-
-  void Trace(Heap& heap) override {
-    heap.Mark(name);
-    heap.Mark(base);
-    for (const Field& field : fields) heap.Mark(field.name);
-    for (const StructMember& member : structMembers) heap.Mark(member.name);
-  }
-
-  bool Is(const ClassShape& other) const { return this == &other || (base && base->Is(other)); }
-
-  void BindTo(const Type& type, bool polymorphic) {
-    host = &type;
-    isPolymorphic = polymorphic;
-    while (type.size >> hostShift > 1) ++hostShift;
-  }
-
-  String* name = nullptr;
-  ClassShape* base = nullptr;
-  Vector<Field> fields;
-  Vector<StructMember> structMembers;
-  std::size_t size = 0;
-  const Type* host = nullptr;     // The struct that it is bound to.
-  std::int32_t hostShift = 0;     // Structs that lie side by side have different addresses after a shift by this.
-  bool isPolymorphic = false;     // That struct has virtual functions.
-  bool mayHaveInstances = false;  // Set when an instance is made, and when the collector meets one.
-};
-
-// One instance. A reference is the address of its Object base; the null reference is a record without a shape.
-class Record final : public Native {
- public:
-  Record(Memory& memory, Native& owner) : storage(memory), module(owner) {
-    role = static_cast<std::uint8_t>(Role::Instance);
-  }
-
-  static Record& Of(Object* reference) { return *static_cast<Record*>(reference); }
-
-  void Trace(Heap& heap) override {
-    heap.Mark(&module);
-    if (!shape) return;
-    heap.Mark(shape);
-    shape->mayHaveInstances = true;
-    for (const Field& field : shape->fields) {
-      if (IsCollected(field.type)) MarkEach(heap, own + field.offset, field.count);
+  // The slots follow it. Each starts with an Object, also while it is free.
+  struct alignas(kGranule) Page {
+    Object* Slot(std::size_t index) {
+      return reinterpret_cast<Object*>(reinterpret_cast<char*>(this + 1) + index * slotBytes);
     }
+    std::size_t Bytes() const { return sizeof(Page) + count * slotBytes; }
+
+    Page* next;
+    std::size_t slotBytes;
+    std::uint32_t count;
+    std::uint32_t used = 0;
+    Object* firstFree = nullptr;  // The free slots are linked through Object::nextObject.
+    // Its place in its size's list of pages with a free slot. `link` points to the pointer to it, or is null.
+    Page* nextOpen = nullptr;
+    Page** link = nullptr;
+  };
+
+  struct SizeClass {
+    Page* open = nullptr;
+    std::size_t slots = 0;  // In all its pages.
+  };
+
+  template <class T>
+  T* New(std::size_t bytes) {
+    const std::size_t slotBytes = AlignUp(bytes, kGranule);
+    heap_.CollectIfForced();
+    Page* page = slotBytes <= kLargestShared ? ClassOf(slotBytes).open : nullptr;
+    if (SCRIPTENGINE_UNLIKELY(!page)) page = NewPage(slotBytes);
+    if (!page) return nullptr;
+    Object* slot = page->firstFree;
+    page->firstFree = slot->nextObject;
+    if (++page->used == page->count) Close(*page);
+    memory_.TakeSpare(slotBytes);
+    T* object = ::new (std::memset(static_cast<void*>(slot), 0, slotBytes)) T();
+    heap_.collector.Whiten(object);
+    return object;
   }
 
-  void* Address() override { return !shape ? nullptr : shape->host ? static_cast<void*>(data) : this; }
+  SizeClass& ClassOf(std::size_t slotBytes) { return classes_[slotBytes / kGranule - 1]; }
 
-  char* Find(const Field& field) const { return field.IsBound() ? data + field.hostOffset : own + field.offset; }
+  // A size's pages start small and grow with its use, so that a small program takes little.
+  SCRIPTENGINE_NOINLINE Page* NewPage(std::size_t slotBytes) {
+    const bool isShared = slotBytes <= kLargestShared;
+    const std::size_t count =
+        isShared ? std::clamp(ClassOf(slotBytes).slots, kFewestSlots, kLargestPage / slotBytes) : 1;
+    void* block = heap_.AllocateBytes(sizeof(Page) + count * slotBytes);
+    // The collection before a refusal may have freed a slot.
+    if (!block) return isShared ? ClassOf(slotBytes).open : nullptr;
+    Page* page = ::new (block) Page{pages_, slotBytes, static_cast<std::uint32_t>(count)};
+    pages_ = page;
+    for (std::size_t index = count; index-- > 0;) MakeFree(*page, page->Slot(index));
+    if (isShared) {
+      ClassOf(slotBytes).slots += count;
+      Open(*page);
+    }
+    return page;
+  }
 
-  ClassShape* shape = nullptr;
-  ClassShape* writable = nullptr;  // The same, or null while the host has given its struct only as const.
-  char* data = nullptr;            // The host's struct if the class is bound, or else `own`.
-  char* own = nullptr;             // The fields that are not bound.
-  std::int32_t number = 0;         // Of the instance that it was made from; 0 if the host merely handed it over.
-  Storage storage;
-  Native& module;  // The State.
+  void MakeFree(Page& page, void* place) {
+    auto* slot = ::new (place) Object(ObjectKind::Array);
+    slot->shade = Shade::Free;
+    slot->nextObject = std::exchange(page.firstFree, slot);
+    memory_.AddSpare(page.slotBytes);
+  }
+
+  void Open(Page& page) {
+    Page*& first = ClassOf(page.slotBytes).open;
+    page.nextOpen = std::exchange(first, &page);
+    page.link = &first;
+    if (page.nextOpen) page.nextOpen->link = &page.nextOpen;
+  }
+
+  static void Close(Page& page) {
+    if (!page.link) return;
+    *page.link = page.nextOpen;
+    if (page.nextOpen) page.nextOpen->link = page.link;
+    page.link = nullptr;
+  }
+
+  void SweepPage(Page& page, Shade dead, Shade white) {
+    for (std::size_t index = page.count; index-- > 0;) {
+      Object* object = page.Slot(index);
+      if (object->shade == dead) {
+        Free(page, object);
+      } else if (object->shade != Shade::Free) {
+        object->shade = white;
+      }
+    }
+    if (page.used > 0 && page.firstFree && !page.link) Open(page);
+  }
+
+  void Free(Page& page, Object* object) {
+    if (object->recordFlags & kIsHosted) onFreeHosted(heap_, *static_cast<HostedRecord*>(object));
+#ifdef SCRIPTENGINE_ASSERTIONS
+    // AddressSanitizer cannot see that a slot is free, so a use of it must at least go visibly wrong.
+    std::memset(static_cast<void*>(object), 0xDD, page.slotBytes);
+#endif
+    MakeFree(page, object);
+    --page.used;
+  }
+
+  void Release(Page& page) {
+    Close(page);
+    if (page.slotBytes <= kLargestShared) ClassOf(page.slotBytes).slots -= page.count;
+    memory_.TakeSpare((page.count - page.used) * page.slotBytes);
+    memory_.Release(&page, page.Bytes());
+  }
+
+  Heap& heap_;
+  Memory& memory_;
+  Page* pages_ = nullptr;
+  Page** sweep_ = &pages_;
+  std::array<SizeClass, kLargestShared / kGranule> classes_{};
+  Table* ownMetatables_ = nullptr;
 };
 
-inline Cell& CellOf(const Symbol& symbol) { return *static_cast<Cell*>(symbol.object); }
-inline ClassShape& ShapeOf(const Symbol& symbol) { return *static_cast<ClassShape*>(symbol.object); }
-inline const String& StringIn(Slot slot) { return *FromSlot<const String*>(slot); }
+}  // namespace scriptengine::detail
 
-}  // namespace scriptengine::detail::daedalus
-
-// ---- daedalus/runtime/struct_index.h ----
-// Finds the instances that live in the host's structs by any address inside those. Objects are filed by their size,
-// rounded up to a power of two, and by the block of that size in which they start. So a search looks in two blocks for
-// each size that occurs.
+// ---- runtime/host_objects.h ----
+// An engine's table of the records that stand for objects of the host's, for all its modules. It is weak: a record that
+// nothing else keeps alive is freed, and then leaves the table.
+//
+// It answers two questions. Which records have their struct at this address? That is asked at each call that passes a
+// pointer, and a hash table answers it. And which objects share a byte with this one? For that the records are ordered
+// by address, in groups by their size rounded up to a power of two. An object of the group 2^n that overlaps a given
+// one starts less than 2^n bytes before it, so each group takes one search, however large some other object is.
 
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
-#include <unordered_map>
 #include <utility>
 
-namespace scriptengine::detail::daedalus {
-
-template <class Key, class T>
-using MultiMap =
-    std::unordered_multimap<Key, T, std::hash<Key>, std::equal_to<Key>, ContainerAllocator<std::pair<const Key, T>>>;
+namespace scriptengine::detail {
 
 // An object of the host's. It may be gone, so its address is kept as a number.
 struct HostObject {
@@ -21288,105 +22191,223 @@ struct HostObject {
   const Type* type;
 };
 
-// An instance, and the most derived object that its struct is known to be a base of, or else that struct itself.
-struct Hosted {
-  HostObject Struct() const { return {record->data, *record->shape->host}; }
-
-  Record* record;
-  HostObject whole;
+// A hosted record with the links that the table needs, so that adding or removing one takes no memory.
+struct HostEntry : HostedRecord, SearchTree::Node {
+  // The most derived object that its struct is known to be a base of, or else that struct itself. The type is the
+  // engine's own copy.
+  HostObject whole = {nullptr, *TypeOf<void>()};
+  HostEntry* newer = nullptr;  // With `older`, its place in its owner's list.
+  HostEntry* nextInBucket = nullptr;
+  std::uint8_t group = 0;
 };
 
-class StructIndex {
+class HostObjects final : public Native {
  public:
-  explicit StructIndex(Memory& memory) : items_(memory), byStruct_(memory) {}
-
-  void Add(const Hosted& item) {
-    levels_ |= std::uint64_t{1} << LevelOf(item.whole);
-    items_.emplace(KeyOf(item.whole), item);
-    byStruct_.emplace(item.record->data, item.record);
-  }
-
-  // Removes each item that overlaps the object and for which `take` gives true. It needs no memory, so it cannot fail.
-  template <class Take>
-  void RemoveIf(const HostObject& object, const Take& take) {
-    ForEachRange(object, [&](auto entry, auto end) {
-      while (entry != end) {
-        if (!entry->second.whole.Overlaps(object) || !take(entry->second)) {
-          ++entry;
-          continue;
-        }
-        Unlist(*entry->second.record);
-        entry = items_.erase(entry);
-      }
-    });
-  }
-
-  // The instance whose struct is exactly this object, if any.
-  Record* FindExactly(const HostObject& object) const {
-    for (auto entry = byStruct_.find(object.Pointer()); entry != byStruct_.end() && entry->first == object.Pointer();
-         ++entry) {
-      const Type& host = *entry->second->shape->host;
-      const bool isCopy = host.Identity() == object.type->Identity() && host.nameHash == object.type->nameHash;
-      if (isCopy || SameType(host, *object.type)) return entry->second;
+  // The engine's, which is made on first use. Null if there is no memory.
+  static HostObjects* Of(Runtime& runtime) {
+    RecordPages* pages = RecordPages::Of(runtime.heap);
+    if (pages && !runtime.hostObjects) {
+      runtime.hostObjects = runtime.heap.New<HostObjects>(runtime.heap);
+      pages->onFreeHosted = [](Heap& heap, HostedRecord& record) {
+        static_cast<HostObjects*>(Runtime::Of(heap).hostObjects)->Remove(static_cast<HostEntry&>(record));
+      };
     }
-    return nullptr;
+    return static_cast<HostObjects*>(runtime.hostObjects);
   }
 
-  // Visits each item whose whole shares a byte with the object. `visit` must not change the index.
+  explicit HostObjects(Heap& heap) : collector_(heap.collector), buckets_(heap.GetMemory()) {}
+
+  // Gives back the buckets that many removed records have left empty.
+  void Trace(Heap&) override {
+    if (count_ == 0) buckets_ = Vector<HostEntry*>(buckets_.get_allocator());
+  }
+
+  // For a new record, which is hosted from then on. `host` is its struct.
+  void Add(HostEntry& entry, void* host, const HostObject& whole) {
+    if (count_ >= buckets_.size()) Rehash(std::max<std::size_t>(2 * count_, 16));
+    entry.recordFlags |= kIsHosted;
+    entry.host = static_cast<char*>(host);
+    entry.whole = whole;
+    entry.nextInBucket = std::exchange(buckets_[BucketOf(host)], &entry);
+    ++count_;
+    Order(entry);
+  }
+
+  // It is then no longer hosted.
+  void Remove(HostEntry& entry) {
+    HostEntry** link = &buckets_[BucketOf(entry.host)];
+    while (*link != &entry) link = &(*link)->nextInBucket;
+    *link = entry.nextInBucket;
+    --count_;
+    tree_.Unlink(&entry);
+    entry.recordFlags &= kHasOwnMetatable;
+  }
+
+  void SetWhole(HostEntry& entry, const HostObject& whole) {
+    tree_.Unlink(&entry);
+    entry.whole = whole;
+    Order(entry);
+  }
+
+  // The first record with its struct at that address that `wanted` accepts, or null.
+  template <class Wanted>
+  HostEntry* FindAt(const void* address, const Wanted& wanted) const {
+    HostEntry* entry = buckets_.empty() ? nullptr : buckets_[BucketOf(address)];
+    while (entry && (entry->host != address || collector_.IsGarbage(entry) || !wanted(*entry)))
+      entry = entry->nextInBucket;
+    return entry;
+  }
+
+  // Visits each record whose whole shares a byte with the object. `visit` may remove the record that it is given.
   template <class Visit>
-  void ForEachOverlapping(const HostObject& object, Visit visit) const {
-    ForEachRange(object, [&](auto entry, auto end) {
-      for (; entry != end; ++entry) {
-        if (entry->second.whole.Overlaps(object)) visit(entry->second);
+  void ForEachOverlapping(const HostObject& object, const Visit& visit) const {
+    for (std::uint8_t group = 0; group < 64 && groups_ >> group != 0; ++group) {
+      if ((groups_ >> group & 1) == 0) continue;
+      const std::uint64_t lowest = object.start - std::min<std::uint64_t>(object.start, std::uint64_t{1} << group);
+      const Key end = {group, std::uint64_t{object.start} + object.Size()};
+      for (HostEntry* next = FirstFrom({group, lowest}); next && KeyOf(*next) < end;) {
+        HostEntry& entry = *std::exchange(next, static_cast<HostEntry*>(SearchTree::Next(next)));
+        if (!collector_.IsGarbage(&entry) && entry.whole.Overlaps(object)) visit(entry);
       }
-    });
+    }
   }
 
-  void Trace(Heap& heap) const {
-    for (const auto& entry : items_) heap.Mark(entry.second.record);
-  }
+  std::size_t Size() const { return count_; }
 
  private:
-  static constexpr unsigned kLowestLevel = 4;
-  static constexpr std::size_t kFewBlocks = 16;
+  using Key = std::pair<std::uint8_t, std::uint64_t>;
+  static Key KeyOf(const HostEntry& entry) { return {entry.group, entry.whole.start}; }
 
-  // Gives the ranges of items among which are all that overlap the object.
-  template <class Visit>
-  void ForEachRange(const HostObject& object, const Visit& visit) const {
-    if (object.Size() >> kLowestLevel > items_.size() + kFewBlocks) return visit(items_.begin(), items_.end());
-    const std::uint64_t start = object.start;
-    for (unsigned level = kLowestLevel; levels_ >> level != 0; ++level) {
-      if ((levels_ >> level & 1) == 0) continue;
-      const std::uint64_t last = (start + object.Size() - 1) >> level;
-      for (std::uint64_t block = std::max<std::uint64_t>(start >> level, 1) - 1; block <= last; ++block) {
-        const auto [first, end] = items_.equal_range(Key(block, level));
-        visit(first, end);
+  // The number of buckets is a power of two.
+  std::size_t BucketOf(const void* address) const {
+    return static_cast<std::size_t>(ToSlot(address) * 0x9E3779B97F4A7C15U >> 32) & (buckets_.size() - 1);
+  }
+
+  void Rehash(std::size_t count) {
+    const Vector<HostEntry*> old = std::exchange(buckets_, Vector<HostEntry*>(count, buckets_.get_allocator()));
+    for (HostEntry* next : old) {
+      while (HostEntry* entry = next) {
+        next = entry->nextInBucket;
+        entry->nextInBucket = std::exchange(buckets_[BucketOf(entry->host)], entry);
       }
     }
   }
 
-  void Unlist(const Record& record) {
-    const auto [first, end] = byStruct_.equal_range(record.data);
-    const auto entry = std::find_if(first, end, [&](const auto& known) { return known.second == &record; });
-    if (entry != end) byStruct_.erase(entry);
+  HostEntry* FirstFrom(const Key& key) const {
+    return static_cast<HostEntry*>(tree_.FirstNot(
+        [&](const SearchTree::Node* node) { return KeyOf(*static_cast<const HostEntry*>(node)) < key; }));
   }
 
-  static unsigned LevelOf(const HostObject& object) {
-    unsigned level = kLowestLevel;
-    while (std::uint64_t{1} << level < object.Size()) ++level;
-    return level;
+  void Order(HostEntry& entry) {
+    entry.group = 0;
+    while (std::uint64_t{1} << entry.group < entry.whole.Size()) ++entry.group;
+    groups_ |= std::uint64_t{1} << entry.group;
+    static_cast<SearchTree::Node&>(entry) = {};
+    tree_.Link(&entry, FirstFrom(KeyOf(entry)));
   }
 
-  static std::uint64_t Key(std::uint64_t block, unsigned level) { return block << 6 | level; }
-  static std::uint64_t KeyOf(const HostObject& object) {
-    const unsigned level = LevelOf(object);
-    return Key(std::uint64_t{object.start} >> level, level);
-  }
-
-  MultiMap<std::uint64_t, Hosted> items_;
-  MultiMap<void*, Record*> byStruct_;  // The same instances, for the usual search, which takes one look.
-  std::uint64_t levels_ = 0;           // A bit for each power of two that has occurred.
+  const Collector& collector_;
+  Vector<HostEntry*> buckets_;
+  std::size_t count_ = 0;
+  SearchTree tree_;
+  std::uint64_t groups_ = 0;  // A bit for each group that has occurred.
 };
+
+}  // namespace scriptengine::detail
+
+// ---- daedalus/runtime/objects.h ----
+// The collected objects that hold a module's data: variables, class layouts and instances. They refer to no Symbol,
+// so old and new code share them across a reload.
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <string>
+
+namespace scriptengine::detail::daedalus {
+
+// One member of a class. It is bound if it lies in the host's struct.
+struct Field {
+  bool IsBound() const { return hostType != nullptr; }
+  bool IsHostString() const { return IsBound() && type == TypeId::String; }
+  std::int32_t Offset() const { return IsBound() ? hostOffset : offset; }
+
+  String* name;
+  TypeId type;  // Of an element.
+  bool isArray;
+  std::uint32_t count;
+  std::int32_t offset;          // In Record::fields.
+  std::int32_t hostOffset = 0;  // In the host's struct, where a string is a std::string.
+  const Type* hostType = nullptr;
+};
+
+// A member of the host's struct, as Module::Bind was given it. A reload binds the new class by the same list.
+struct StructMember {
+  String* name;
+  const Type* type;
+  std::int32_t offset;
+  bool isOptional;
+};
+
+// The layout of a class. Its fields start with those of its base.
+class ClassShape final : public RecordLayout {
+ public:
+  ClassShape(Memory& memory, Native& owner)
+      : RecordLayout(memory), module(owner), fields(memory), structMembers(memory) {}
+
+  void Trace(Heap& heap) override {
+    heap.Mark(&module);
+    heap.Mark(name);
+    heap.Mark(base);
+    for (const Field& field : fields) heap.Mark(field.name);
+    for (const StructMember& member : structMembers) heap.Mark(member.name);
+  }
+
+  bool Is(const ClassShape& other) const { return this == &other || (base && base->Is(other)); }
+
+  void BindTo(const Type& type, bool polymorphic) {
+    host = &type;
+    isPolymorphic = polymorphic;
+    while (type.size >> hostShift > 1) ++hostShift;
+  }
+
+  Native& module;  // The State.
+  String* name = nullptr;
+  ClassShape* base = nullptr;
+  Vector<Field> fields;
+  Vector<StructMember> structMembers;
+  const Type* host = nullptr;  // The struct that it is bound to.
+  std::int32_t hostShift = 0;  // Structs that lie side by side have different addresses after a shift by this.
+  bool isPolymorphic = false;  // That struct has virtual functions.
+};
+
+// An instance is a Record, and a reference is its address. Null for the null reference. The record's number is that of
+// the instance that it was made from, or 0 if the host merely handed it over.
+inline ClassShape* ShapeIn(const Record& record) { return static_cast<ClassShape*>(record.layout); }
+
+// Only for an instance of a class that is bound.
+inline char* HostStructOf(const Record& record) { return static_cast<const HostedRecord&>(record).host; }
+
+inline char* AddressOfField(const Record& record, const Field& field) {
+  return field.IsBound() ? HostStructOf(record) + field.hostOffset : record.fields + field.offset;
+}
+
+// A variable's value lies in an Array, its cell.
+inline Array& CellOf(const Symbol& symbol) { return *static_cast<Array*>(symbol.object); }
+
+inline char* AddressInCell(const Symbol& symbol, std::size_t index = 0) {
+  return CellOf(symbol).Bytes() + index * BytesOf(symbol.type.Element());
+}
+
+// A body that keeps locals marks here the outermost run that is inside it. The body of an instance shares its cell with
+// the instance's reference, so the mark comes after that.
+constexpr std::size_t kEntryMarkOffset = 8;
+inline const RunLink*& EntryMarkOf(const Symbol& body) {
+  return *reinterpret_cast<const RunLink**>(CellOf(body).Bytes() + kEntryMarkOffset);
+}
+
+inline ClassShape& ShapeOf(const Symbol& symbol) { return *static_cast<ClassShape*>(symbol.object); }
+inline const String& StringIn(Slot slot) { return *FromSlot<const String*>(slot); }
 
 }  // namespace scriptengine::detail::daedalus
 
@@ -21400,11 +22421,11 @@ namespace scriptengine::detail::daedalus {
 struct Bindings {
   static constexpr std::int32_t kRecent = 256;
 
-  explicit Bindings(Memory& memory) : classes(memory), recent(memory), hosted(memory) {}
+  explicit Bindings(Memory& memory) : classes(memory), recent(memory) {}
 
   void Trace(Heap& heap) const {
     for (ClassShape* shape : classes) heap.Mark(shape);
-    hosted.Trace(heap);
+    heap.Mark(newest);
   }
 
   bool Any() const { return !classes.empty(); }
@@ -21428,16 +22449,33 @@ struct Bindings {
     return recent[static_cast<std::uint32_t>(ToSlot(pointer)) >> shape.hostShift & (kRecent - 1)];
   }
 
+  // An instance in a struct has members of its own and a number, so the module keeps it until the host calls Forget.
+  void Retain(HostEntry& entry) {
+    entry.older = newest;
+    if (newest) newest->newer = &entry;
+    newest = &entry;
+  }
+
+  void Release(Heap& heap, HostEntry& entry) {
+    auto* older = static_cast<HostEntry*>(std::exchange(entry.older, nullptr));
+    if (older) older->newer = entry.newer;
+    if (entry.newer) {
+      entry.newer->older = older;
+      heap.collector.NoteStore(entry.newer, older);
+    } else {
+      newest = older;
+    }
+  }
+
   Vector<ClassShape*> classes;
-  Vector<Object*> recent;  // A cache in front of `hosted`. It is empty until a class is bound.
-  StructIndex hosted;
+  Vector<Object*> recent;       // A cache in front of the engine's HostObjects. It is empty until a class is bound.
+  HostEntry* newest = nullptr;  // Of the instances in structs.
 };
 
 }  // namespace scriptengine::detail::daedalus
 
-// ---- daedalus/runtime/run_stacks.h ----
-// The two stacks that a module's running code keeps beside its frames. A collection frees a large one that is empty, so
-// that a deep recursion does not hold its memory for good.
+// ---- daedalus/runtime/saved_locals.h ----
+// The stacks on which a function that is entered again puts aside its kept locals.
 
 #include <algorithm>
 #include <cstddef>
@@ -21445,40 +22483,6 @@ struct Bindings {
 
 namespace scriptengine::detail::daedalus {
 
-constexpr std::size_t kSpareStackBytes = 4096;
-
-// The strings and references that running code holds only in registers. A routine that needs slots raises `top`, and
-// addresses them from it. Slots are not cleared on the way in, so the collector clears those above the top.
-struct RootStack {
-  explicit RootStack(Memory& memory) : slots(memory) {}
-
-  std::size_t Depth() const { return static_cast<std::size_t>(top - slots.data()); }
-  void SetDepth(std::size_t depth) { top = slots.data() + depth; }
-
-  void Grow(std::size_t more) {
-    const std::size_t depth = Depth();
-    slots.resize(2 * (depth + more));
-    SetDepth(depth);
-    limit = slots.data() + slots.size();
-  }
-
-  void Push(Object* object) {
-    if (top == limit) Grow(8);
-    *top++ = object;
-  }
-
-  void Trace(Heap& heap) {
-    if (Depth() == 0 && slots.size() * sizeof(void*) > kSpareStackBytes) *this = RootStack(heap.GetMemory());
-    std::for_each(slots.data(), top, [&](Object* object) { heap.Mark(object); });
-    std::fill(top, limit, nullptr);
-  }
-
-  Object** top = nullptr;
-  Object** limit = nullptr;
-  Vector<Object*> slots;
-};
-
-// The kept locals of calls that have been entered again.
 class SavedBytes {
  public:
   explicit SavedBytes(Memory& memory) : memory_(memory) {}
@@ -21487,20 +22491,22 @@ class SavedBytes {
   ~SavedBytes() { Replace(nullptr, 0); }
 
   // False if there is no memory.
-  bool Push(Heap& heap, const Storage& storage) {
-    if (const std::size_t wanted = top + storage.Size(); wanted > capacity_) {
+  bool Push(Heap& heap, const char* from, std::size_t size) {
+    if (const std::size_t wanted = top + size; wanted > capacity_) {
       const std::size_t larger = std::max(wanted, 2 * top);
       auto* block = static_cast<char*>(heap.AllocateBytes(larger));
       if (!block) return false;
       std::copy_n(bytes, top, block);
       Replace(block, larger);
     }
-    std::memcpy(bytes + top, storage.Bytes(), storage.Size());
-    top += storage.Size();
+    std::memcpy(bytes + top, from, size);
+    top += size;
     return true;
   }
 
+  // So that one deep recursion does not hold its memory for good.
   void FreeIfEmpty() {
+    constexpr std::size_t kSpareStackBytes = 4096;
     if (top == 0 && capacity_ > kSpareStackBytes) Replace(nullptr, 0);
   }
 
@@ -21524,6 +22530,8 @@ class SavedBytes {
 // The part of a module that a reload leaves in place. A Module's handle points to this, and this to the current
 // compile.
 
+#include <algorithm>
+
 namespace scriptengine::detail::daedalus {
 
 class State final : public Native {
@@ -21532,7 +22540,6 @@ class State final : public Native {
       : runtime(owner),
         executor(backend),
         environment(names),
-        roots(GetMemory()),
         savedNumbers(GetMemory()),
         savedObjects(GetMemory()),
         bindings(GetMemory()) {}
@@ -21544,14 +22551,18 @@ class State final : public Native {
     }
     heap.Mark(fallback);
     heap.Mark(doNothing);
-    roots.Trace(heap);
     savedNumbers.FreeIfEmpty();
     savedObjects.FreeIfEmpty();
-    MarkEach(heap, savedObjects.bytes, savedObjects.top / sizeof(void*));
+    std::for_each_n(reinterpret_cast<Object* const*>(savedObjects.bytes), savedObjects.top / sizeof(void*),
+                    [&](Object* object) { heap.Mark(object); });
     bindings.Trace(heap);
   }
 
   Memory& GetMemory() const { return runtime.heap.GetMemory(); }
+
+  // The engine's, which OpenModule has made.
+  RecordPages& Pages() const { return *static_cast<RecordPages*>(runtime.heap.records); }
+  HostObjects& Hosted() const { return *static_cast<HostObjects*>(runtime.hostObjects); }
 
   // What a variable of this type starts as.
   Slot Zero(DataType type) const {
@@ -21564,11 +22575,10 @@ class State final : public Native {
   Table* environment;  // Where it finds the host's names.
   Program* current = nullptr;
   String* empty = nullptr;
-  Record* null = nullptr;
+  HostedRecord* null = nullptr;
   Table* instanceMetatable = nullptr;
   Value fallback;   // Called for an external that nobody registered, with its name first.
   Value doNothing;  // Called instead for an external of the API file, if there is no fallback.
-  RootStack roots;
   SavedBytes savedNumbers;
   SavedBytes savedObjects;
   Bindings bindings;
@@ -21590,53 +22600,52 @@ class State final : public Native {
 
 namespace scriptengine::detail::daedalus {
 
-// Sets that many values to their type's zero.
-inline void Clear(const State& state, DataType type, char* bytes, std::size_t count) {
-  if (IsCollected(type)) {
-    std::fill_n(reinterpret_cast<Object**>(bytes), count, FromSlot<Object*>(state.Zero(type)));
-  } else {
-    std::memset(bytes, 0, count * BytesOf(type));
-  }
+// For new bytes, which are zeros. The empty string and null live as long as the module, so they need no barrier.
+inline void FillWithZero(const State& state, DataType type, char* bytes, std::size_t count) {
+  if (IsCollected(type)) std::fill_n(reinterpret_cast<Object**>(bytes), count, FromSlot<Object*>(state.Zero(type)));
+}
+
+inline void StoreIn(Heap& heap, Object& holder, DataType type, char* address, Slot value) {
+  StoreScalar(ScalarFor(type), address, value);
+  if (IsCollected(type)) heap.collector.NoteStore(&holder, FromSlot<Object*>(value));
+}
+
+inline void WriteCell(Heap& heap, const Symbol& symbol, std::size_t index, Slot value) {
+  StoreIn(heap, CellOf(symbol), symbol.type.Element(), AddressInCell(symbol, index), value);
 }
 
 // Gives the symbol a cell if it has none. False if there is no memory.
 inline bool EnsureCell(const State& state, Symbol& symbol) {
   if (symbol.object) return true;
-  Heap& heap = state.runtime.heap;
   const DataType element = symbol.type.Element();
-  Cell* cell = heap.New<Cell>(state.GetMemory(), element.Id());
-  symbol.object = cell;  // The next allocation may collect.
-  if (!cell || !cell->storage.Allocate(heap, BytesOf(symbol.type))) {
-    symbol.object = nullptr;
-    return false;
-  }
-  Clear(state, element, cell->At(0), symbol.type.Count());
-  if (symbol.kind == Kind::Constant && !symbol.type.IsArray()) cell->Write(0, symbol.bits);
+  // A reload may turn a variable into an instance, so each cell has room for an entry mark.
+  const std::size_t bytes = std::max(BytesOf(symbol.type), kEntryMarkOffset + sizeof(void*));
+  const std::uint32_t references = symbol.HoldsValue() && IsCollected(element) ? symbol.type.Count() : 0;
+  symbol.object = state.Pages().NewArray(bytes, references);
+  if (!symbol.object) return false;
+  FillWithZero(state, element, AddressInCell(symbol), references);
+  if (symbol.kind == Kind::Constant && !symbol.type.IsArray()) WriteCell(state.runtime.heap, symbol, 0, symbol.bits);
   return true;
 }
 
 // An element of the program's own variable or constant, as it is now. A variable must have its cell.
 inline Slot ValueOf(const Symbol& symbol, std::size_t index = 0) {
-  return symbol.object ? CellOf(symbol).Read(index) : symbol.bits;
+  return symbol.object ? LoadScalar(ScalarFor(symbol.type.Element()), AddressInCell(symbol, index)) : symbol.bits;
 }
 
-// An instance in the host's struct or, if `data` is null, in the engine's memory. It is safe from the collector until
-// the next object is made. Null leaves a failure pending.
-inline Record* NewRecord(State& state, ClassShape& shape, void* data) {
+// A new instance. `T` is HostEntry if the class is bound, and otherwise Record. It is safe from the collector until the
+// next object is made. Null leaves a failure pending.
+template <class T>
+T* NewInstance(State& state, ClassShape& shape) {
   Runtime& runtime = state.runtime;
   runtime.heap.StepWithoutFinalizers();
-  Record* record = runtime.heap.New<Record>(state.GetMemory(), state);
-  if (record) runtime.fresh = Value::Of(Tag::Userdata, record);
-  if (!record || !record->storage.Allocate(runtime.heap, shape.size)) {
+  T* record = state.Pages().NewRecord<T>(&shape);
+  if (!record) {
     runtime.OutOfMemory();
     return nullptr;
   }
-  record->metatable = state.instanceMetatable;
-  record->own = record->storage.Bytes();
-  record->data = data ? static_cast<char*>(data) : record->own;
-  record->shape = record->writable = &shape;
-  shape.mayHaveInstances = true;
-  for (const Field& field : shape.fields) Clear(state, field.type, record->own + field.offset, field.count);
+  runtime.fresh = Value::Of(Tag::Userdata, record);
+  for (const Field& field : shape.fields) FillWithZero(state, field.type, record->fields + field.offset, field.count);
   return record;
 }
 
@@ -21644,23 +22653,24 @@ inline const Field& FieldOf(const ClassShape& shape, const Symbol& member) { ret
 
 // A string in the host's struct is copied, which may leave a failure pending.
 inline Slot ReadField(Runtime& runtime, const Record& record, const Field& field, std::size_t index) {
-  const char* bytes = record.Find(field);
+  const char* bytes = AddressOfField(record, field);
   if (field.IsHostString()) return ToSlot(runtime.NewText(reinterpret_cast<const std::string*>(bytes)[index]));
   return LoadScalar(ScalarFor(field.type), bytes + index * BytesOf(field.type));
 }
 
-inline void WriteField(const Record& record, const Field& field, std::size_t index, Slot value) {
-  char* bytes = record.Find(field);
+inline void WriteField(Heap& heap, Record& record, const Field& field, std::size_t index, Slot value) {
+  char* bytes = AddressOfField(record, field);
   if (field.IsHostString()) {
     reinterpret_cast<std::string*>(bytes)[index] = StringIn(value).View();
   } else {
-    StoreScalar(ScalarFor(field.type), bytes + index * BytesOf(field.type), value);
+    StoreIn(heap, record, field.type, bytes + index * BytesOf(field.type), value);
   }
 }
 
-inline void ClearFields(const State& state, const Record& record) {
-  for (const Field& field : record.shape->fields) {
-    for (std::size_t index = 0; index < field.count; ++index) WriteField(record, field, index, state.Zero(field.type));
+inline void ClearFields(const State& state, Record& record) {
+  for (const Field& field : ShapeIn(record)->fields) {
+    for (std::size_t index = 0; index < field.count; ++index)
+      WriteField(state.runtime.heap, record, field, index, state.Zero(field.type));
   }
 }
 
@@ -21686,34 +22696,52 @@ inline bool IsBaseOf(const HostTypes& types, const HostObject& base, const HostO
          types.Upcast(*derived.type, *base.type, derived.Pointer()) == base.Pointer();
 }
 
+inline HostObject StructOf(const HostEntry& entry) { return {entry.host, *ShapeIn(entry)->host}; }
+
+// The module's instance whose struct is exactly this object, if any.
+inline HostEntry* FindExactly(const State& state, const HostObject& object) {
+  return state.Hosted().FindAt(object.Pointer(), [&](const HostEntry& entry) {
+    const ClassShape& shape = *ShapeIn(entry);
+    const bool isCopy =
+        shape.host->Identity() == object.type->Identity() && shape.host->nameHash == object.type->nameHash;
+    return &shape.module == &state && (isCopy || SameType(*shape.host, *object.type));
+  });
+}
+
+// Visits the module's instances whose whole objects share a byte with this one.
+template <class Visit>
+void ForEachOverlapping(const State& state, const HostObject& object, const Visit& visit) {
+  state.Hosted().ForEachOverlapping(object, [&](HostEntry& entry) {
+    if (&ShapeIn(entry)->module == &state) visit(entry);
+  });
+}
+
 // The instance whose struct is this object, or else is derived from it.
-inline Record* FindHosted(const State& state, const HostObject& object) {
-  Record* found = state.bindings.hosted.FindExactly(object);
+inline HostEntry* FindHosted(const State& state, const HostObject& object) {
+  HostEntry* found = FindExactly(state, object);
   if (found) return found;
-  state.bindings.hosted.ForEachOverlapping(object, [&](const Hosted& item) {
-    if (!IsBaseOf(state.runtime.types, object, item.Struct())) return;
-    if (!found || SameType(*item.record->shape->host, *object.type)) found = item.record;
+  ForEachOverlapping(state, object, [&](HostEntry& entry) {
+    if (!IsBaseOf(state.runtime.types, object, StructOf(entry))) return;
+    if (!found || SameType(*ShapeIn(entry)->host, *object.type)) found = &entry;
   });
   return found;
 }
 
 // Notes that the instance's struct is part of this object, so that Forget knows its other bases too.
-inline void NoteWhole(State& state, Record& record, const HostObject& whole) {
+inline void NoteWhole(State& state, HostEntry& entry, const HostObject& whole) {
   HostTypes& types = state.runtime.types;
-  bool grows = false;
-  state.bindings.hosted.RemoveIf(whole, [&](const Hosted& item) {
-    if (item.record != &record) return false;
-    grows = types.Derives(*whole.type, *item.whole.type);
-    return grows;
-  });
-  if (grows) state.bindings.hosted.Add({&record, {whole.Pointer(), types.Own(*whole.type)}});
+  if (types.Derives(*whole.type, *entry.whole.type))
+    state.Hosted().SetWhole(entry, {whole.Pointer(), types.Own(*whole.type)});
 }
 
-// A new instance in `data`, which is the class's struct within the object. It is safe until the next is made.
-inline Record* NewHosted(State& state, ClassShape& shape, void* data, const HostObject& whole) {
-  Record* record = NewRecord(state, shape, data);
-  if (record) state.bindings.hosted.Add({record, {whole.Pointer(), state.runtime.types.Own(*whole.type)}});
-  return record;
+// A new instance in `data`, which is the class's struct within the object. Null leaves a failure pending.
+inline HostEntry* NewHosted(State& state, ClassShape& shape, void* data, const HostObject& whole) {
+  const HostObject owned = {whole.Pointer(), state.runtime.types.Own(*whole.type)};
+  auto* entry = NewInstance<HostEntry>(state, shape);
+  if (!entry) return nullptr;
+  state.Hosted().Add(*entry, data, owned);
+  state.bindings.Retain(*entry);
+  return entry;
 }
 
 // Whether the class is bound to this type or to a base of it, and no other is bound to something between the two.
@@ -21731,7 +22759,7 @@ inline Record* InstanceFor(State& state, const HostObject& object) {
   const auto structFor = [&](const ClassShape& shape) {
     return HostObject(types.Upcast(*object.type, *shape.host, object.Pointer()), *shape.host);
   };
-  Record* record = FindHosted(state, object);
+  HostEntry* record = FindHosted(state, object);
   if (record) return record;
   ClassShape* nearest = nullptr;
   for (ClassShape* shape : state.bindings.classes) {
@@ -21747,8 +22775,8 @@ inline Record* InstanceFor(State& state, const HostObject& object) {
     return record;
   }
   // It may be another base of an object that has an instance.
-  state.bindings.hosted.ForEachOverlapping(object, [&](const Hosted& item) {
-    if (IsBaseOf(types, object, item.whole)) record = item.record;
+  ForEachOverlapping(state, object, [&](HostEntry& entry) {
+    if (IsBaseOf(types, object, entry.whole)) record = &entry;
   });
   if (record) return record;
   const std::string name = TypeText(*object.type);
@@ -21758,7 +22786,8 @@ inline Record* InstanceFor(State& state, const HostObject& object) {
 }
 
 inline Object* OwnInstance(const State& state, Record& record) {
-  if (&record.module == &state) return &record;
+  if (!record.layout) return state.null;
+  if (&ShapeIn(record)->module == &state) return &record;
   state.runtime.Fail("the instance belongs to another module");
   return nullptr;
 }
@@ -21766,12 +22795,12 @@ inline Object* OwnInstance(const State& state, Record& record) {
 // The reference for a pointer of the host's. Scripts can write to an object once they have got it as not const.
 inline Object* Wrap(State& state, void* pointer, const Type& element, bool isConst) {
   if (!pointer) return state.null;
-  Record* record = state.bindings.hosted.FindExactly({pointer, element});
+  Record* record = FindExactly(state, {pointer, element});
   if (SCRIPTENGINE_UNLIKELY(!record)) {
     if (IsRawInstance(element)) return OwnInstance(state, *static_cast<Record*>(pointer));
     if (!(record = InstanceFor(state, {pointer, element}))) return nullptr;
   }
-  if (!isConst) record->writable = record->shape;
+  if (!isConst) record->writable = ShapeIn(*record);
   return record;
 }
 
@@ -21780,18 +22809,18 @@ inline void* Unwrap(const State& state, Object* reference, const Type& type) {
   Runtime& runtime = state.runtime;
   Record& record = Record::Of(reference);
   const Type& element = *type.element;
-  if (!record.shape) {
+  if (!record.layout) {
     if (type.kind == TypeKind::Reference)
       runtime.Fail(Join("expected ", TypeText(type), ", but the reference is null"));
     return nullptr;
   }
-  const Type* host = record.shape->host;
+  const Type* host = ShapeIn(record)->host;
   const bool mayPass = record.writable || type.toConst;
-  if (host && mayPass && SameType(*host, element)) return record.data;
+  if (host && mayPass && SameType(*host, element)) return HostStructOf(record);
   if (IsRawInstance(element)) return &record;
   if (host && mayPass && runtime.types.Converts(*host, element))
-    return runtime.types.Upcast(*host, element, record.data);
-  runtime.Fail(Join("expected ", TypeText(type), ", but got an instance of ", Quote(record.shape->name->View()),
+    return runtime.types.Upcast(*host, element, HostStructOf(record));
+  runtime.Fail(Join("expected ", TypeText(type), ", but got an instance of ", Quote(ShapeIn(record)->name->View()),
                     !mayPass ? ", which the host gave as const"
                     : host   ? Join(", which is bound to ", TypeText(*host))
                              : ", which is not bound to a struct; call Module::Bind first"));
@@ -21802,17 +22831,13 @@ inline bool Unwraps(const State& state, const ClassShape& shape, const Type& ele
   return IsRawInstance(element) || (shape.host && state.runtime.types.Converts(*shape.host, element));
 }
 
-// Makes every reference to the instances that `wanted` picks, among those that overlap the object, null.
-template <class Wanted>
-void ForgetEach(State& state, const HostObject& object, const Wanted& wanted) {
-  state.bindings.hosted.RemoveIf(object, [&](const Hosted& item) {
-    if (!wanted(item)) return false;
-    Record& record = *item.record;
-    state.bindings.RecentFor(record.data, *record.shape) = state.null;
-    record.shape = record.writable = nullptr;
-    record.number = 0;
-    return true;
-  });
+// Makes every reference to the instance null.
+inline void ForgetInstance(State& state, HostEntry& entry) {
+  state.bindings.RecentFor(entry.host, *ShapeIn(entry)) = state.null;
+  state.bindings.Release(state.runtime.heap, entry);
+  state.Hosted().Remove(entry);
+  entry.layout = entry.writable = nullptr;
+  entry.SetNumber(0);
 }
 
 // Whether a bound member of the struct at `data` lies in the object.
@@ -21822,41 +22847,43 @@ inline bool HoldsBoundMember(const HostObject& object, const ClassShape& shape, 
   });
 }
 
-// Whether the object is a base of the item's, registered or not, as opposed to a member or an owner of it.
-inline bool IsSameObject(const State& state, const HostObject& object, const Hosted& item) {
-  if (IsBaseOf(state.runtime.types, object, item.whole)) return true;
-  const HostObject bound = item.Struct();
-  const bool isSmaller = item.whole.Contains(object.start) && object.Size() < item.whole.Size();
+// Whether the object is a base of the entry's, registered or not, as opposed to a member or an owner of it.
+inline bool IsSameObject(const State& state, const HostObject& object, const HostEntry& entry) {
+  if (IsBaseOf(state.runtime.types, object, entry.whole)) return true;
+  const HostObject bound = StructOf(entry);
+  const bool isSmaller = entry.whole.Contains(object.start) && object.Size() < entry.whole.Size();
   if (!isSmaller || object.type->kind != TypeKind::Object) return false;
   // No member holds another bound member, precedes a base, or lies where a pointer to virtual functions does.
-  const ClassShape& shape = *item.record->shape;
+  const ClassShape& shape = *ShapeIn(entry);
   return HoldsBoundMember(object, shape, bound.start) || (object.start == bound.start && shape.isPolymorphic) ||
          (object.start < bound.start && !state.bindings.BoundTo(*object.type));
 }
 
-// Whether the item's struct is the object or lies inside it.
-inline bool LiesIn(const State& state, const HostObject& object, const Hosted& item) {
-  const HostObject bound = item.Struct();
+// Whether the entry's struct is the object or lies inside it.
+inline bool LiesIn(const State& state, const HostObject& object, const HostEntry& entry) {
+  const HostObject bound = StructOf(entry);
   if (bound.start != object.start) return object.Contains(bound.start);
   if (bound.Size() != object.Size()) return bound.Size() < object.Size();
   // Of two structs that fill the same bytes, the one with members of its own is inside the other.
   const ClassShape* own = state.bindings.BoundTo(*object.type);
-  return !own || !HoldsBoundMember(object, *own, object.start) || IsBaseOf(state.runtime.types, object, item.whole) ||
-         HoldsBoundMember(object, *item.record->shape, bound.start);
+  return !own || !HoldsBoundMember(object, *own, object.start) || IsBaseOf(state.runtime.types, object, entry.whole) ||
+         HoldsBoundMember(object, *ShapeIn(entry), bound.start);
 }
 
 // Forgets an object and the structs inside it. Where its type says nothing, it forgets whatever starts there.
 inline void Forget(State& state, const HostObject& given) {
   if (given.type->size == 0 || IsByte(*given.type)) {
-    return ForgetEach(state, given, [&](const Hosted& item) {
-      return item.whole.start == given.start || item.Struct().start == given.start;
+    return ForEachOverlapping(state, given, [&](HostEntry& entry) {
+      if (entry.whole.start == given.start || StructOf(entry).start == given.start) ForgetInstance(state, entry);
     });
   }
   HostObject object = given;
-  state.bindings.hosted.ForEachOverlapping(given, [&](const Hosted& item) {
-    if (item.whole.Size() > object.Size() && IsSameObject(state, given, item)) object = item.whole;
+  ForEachOverlapping(state, given, [&](const HostEntry& entry) {
+    if (entry.whole.Size() > object.Size() && IsSameObject(state, given, entry)) object = entry.whole;
   });
-  ForgetEach(state, object, [&](const Hosted& item) { return LiesIn(state, object, item); });
+  ForEachOverlapping(state, object, [&](HostEntry& entry) {
+    if (LiesIn(state, object, entry)) ForgetInstance(state, entry);
+  });
 }
 
 }  // namespace scriptengine::detail::daedalus
@@ -22162,10 +23189,16 @@ SCRIPTENGINE_COLD inline std::string NoMemberText(const Symbol& ofClass, std::st
 // ended.
 
 #include <cstdint>
+#include <functional>
 #include <string_view>
+#include <unordered_map>
 #include <utility>
 
 namespace scriptengine::detail::daedalus {
+
+template <class Key, class T>
+using MultiMap =
+    std::unordered_multimap<Key, T, std::hash<Key>, std::equal_to<Key>, ContainerAllocator<std::pair<const Key, T>>>;
 
 // The routine of a function, a prototype or an instance.
 struct Code : Routine {
@@ -22188,7 +23221,7 @@ class Unit : public Program {
         entries(owner.GetMemory()),
         literals(owner.GetMemory()),
         pointerUses(owner.GetMemory()),
-        entryMarks_(owner.GetMemory()),
+        markedBodies_(owner.GetMemory()),
         nullUses_(owner.GetMemory()),
         warned_(owner.GetMemory()),
         codes_(owner.GetMemory()) {
@@ -22269,18 +23302,15 @@ class Unit : public Program {
   // failure steps aside for it.
   SCRIPTENGINE_COLD void EndRun(const RunLink& link) {
     if (!runtime.state.failed) return WarnOfNullUses();
-    for (Cell* mark : entryMarks_) {
-      if (mark->activeIn == &link) mark->activeIn = nullptr;
+    for (const Symbol* body : markedBodies_) {
+      if (EntryMarkOf(*body) == &link) EntryMarkOf(*body) = nullptr;
     }
     Failure failure = runtime.TakeFailure();
     WarnOfNullUses();
     runtime.Fail(std::move(failure));
   }
 
-  void Conclude(const RunLink& link) override {
-    EndRun(link);
-    state.roots.SetDepth(0);
-  }
+  void Conclude(const RunLink& link) override { EndRun(link); }
 
   State& state;
   SymbolTable symbols;
@@ -22301,7 +23331,7 @@ class Unit : public Program {
     }
     if (!mayBeReentered || owner.hasEntryMark) return true;
     if (!EnsureSharedCell(owner)) return false;
-    entryMarks_.push_back(&CellOf(owner));
+    markedBodies_.push_back(&owner);
     owner.hasEntryMark = true;
     return true;
   }
@@ -22331,7 +23361,7 @@ class Unit : public Program {
     }
   }
 
-  Vector<Cell*> entryMarks_;  // Code that fails cannot clear its Cell::activeIn, so EndRun looks through these.
+  Vector<const Symbol*> markedBodies_;  // Code that fails cannot clear its entry mark, so EndRun looks through these.
   Vector<std::pair<const Symbol*, Position>> nullUses_;
   CountedMap<Position, bool> warned_;
   Pool<Code> codes_;
@@ -23175,10 +24205,10 @@ inline Value ToStackValue(Runtime& runtime, DataType type, Slot slot) {
   if (!IsCollected(type)) return NumberValue(ScalarFor(type), slot);
   if (type == TypeId::String) return Value::Of(Tag::String, FromSlot<Object*>(slot));
   Record& record = Record::Of(FromSlot<Object*>(slot));
-  if (!record.shape) return {};
+  if (!record.layout) return {};
   Value value = Value::Of(Tag::Userdata, &record);
   value.hostType =
-      runtime.types.NumberOf(record.shape->host ? *record.shape->host : *TypeOf<RawInstance>(), !record.writable);
+      runtime.types.NumberOf(ShapeIn(record)->host ? *ShapeIn(record)->host : *TypeOf<RawInstance>(), !record.writable);
   return value;
 }
 
@@ -23192,7 +24222,7 @@ inline Slot FromStackValue(State& state, Value value, DataType type, Rules rules
     const Type& from = type == TypeId::String ? *TypeOf<std::string_view>() : *NumberType(ScalarFor(type));
     if (FromValue(runtime, value, from, rules, slots))
       return type == TypeId::String ? ToSlot(runtime.NewText(TextIn(slots))) : *slots;
-  } else if (RoleOf(value) == Role::Instance) {
+  } else if (AsRecord(value)) {
     return ToSlot(OwnInstance(state, Record::Of(value.object)));
   } else if (value.tag == Tag::LightUserdata || AsVariable(value)) {
     const std::optional<HostLocation> place = HostLocationOf(runtime, value);
@@ -23256,7 +24286,7 @@ inline Slot ReadVariable(State& state, const Symbol& symbol, std::int32_t index)
 
 inline void WriteVariable(State& state, const Symbol& symbol, std::int32_t index, Slot value) {
   const auto at = static_cast<std::size_t>(index);
-  if (!symbol.external) return CellOf(symbol).Write(at, value);
+  if (!symbol.external) return WriteCell(state.runtime.heap, symbol, at, value);
   const Variable& variable = VariableOf(symbol);
   const Type& element = *variable.layout.type;
   char* bytes = variable.bytes + at * element.size;
@@ -26151,19 +27181,21 @@ class Declarer final : public DeclarationListener {
     symbols_.initialValues.insert(symbols_.initialValues.end(), values.begin(), values.end());
     GiveCell(symbol);
     for (std::size_t index = 0; index < values.size() && symbol.object; ++index) {
-      CellOf(symbol).Write(index, values[index]);
+      WriteCell(unit_.runtime.heap, symbol, index, values[index]);
     }
   }
 
   void GiveShape(Symbol& symbol) {
     Heap& heap = unit_.runtime.heap;
-    auto* shape = heap.New<ClassShape>(heap.GetMemory());
+    auto* shape = heap.New<ClassShape>(heap.GetMemory(), unit_.state);
     symbol.object = shape;
     if (shape) shape->name = heap.Intern(symbol.Name());
     if (!shape || !shape->name) return log_.OutOfMemory(symbol.position);
+    shape->metatable = unit_.state.instanceMetatable;
     if (!symbol.parent) return;
     shape->base = &ShapeOf(*symbol.parent);
     shape->fields = shape->base->fields;
+    shape->references = shape->base->references;
     shape->size = shape->base->size;
     int depth = 0;
     for (const Symbol* base = symbol.parent; base; base = base->parent) ++depth;
@@ -26182,6 +27214,7 @@ class Declarer final : public DeclarationListener {
     String* name = unit_.runtime.heap.Intern(member.Name());
     if (!name) log_.OutOfMemory(member.position);
     if (types_.Fits(member.position, "class", end)) shape.size = static_cast<std::size_t>(end);
+    if (IsCollected(type.Element())) shape.AddReferences(static_cast<std::uint32_t>(offset), type.Count());
     member.index = Count(shape.fields);
     shape.fields.push_back(
         {name, type.Element().Id(), type.IsArray(), type.Count(), static_cast<std::int32_t>(offset)});
@@ -26218,17 +27251,17 @@ class Invocation {
       : unit_(unit),
         link_(&unit, nullptr, unit.context),
         scope_(unit.runtime, link_),
-        roots_(unit.state.roots.Depth()) {}
+        roots_(unit.runtime.roots.Depth()) {}
   Invocation(const Invocation&) = delete;
   Invocation& operator=(const Invocation&) = delete;
-  SCRIPTENGINE_ALWAYS_INLINE ~Invocation() { unit_.state.roots.SetDepth(roots_); }
+  SCRIPTENGINE_ALWAYS_INLINE ~Invocation() { unit_.runtime.roots.SetDepth(roots_); }
 
   // False once it has failed.
   explicit operator bool() const { return static_cast<bool>(scope_); }
 
   // Keeps a string or reference alive until the end.
   void Hold(DataType type, Slot value) {
-    if (IsCollected(type)) unit_.state.roots.Push(FromSlot<Object*>(value));
+    if (IsCollected(type)) unit_.runtime.roots.Push(FromSlot<Object*>(value));
   }
 
   SCRIPTENGINE_ALWAYS_INLINE Slot Execute(Code& code, const Slot* arguments) {
@@ -26477,8 +27510,7 @@ class Entry final : public TypedFunction {
 
   SCRIPTENGINE_ALWAYS_INLINE Slot ConvertAndRun(Invocation& run, const Slot* slots) {
     // An instance may be the result of the call before, which nothing else keeps once a string is made.
-    if (takesInstance_ && RoleOf(runtime->fresh) == Role::Instance)
-      run.Hold(TypeId::Reference, ToSlot(runtime->fresh.object));
+    if (takesInstance_ && AsRecord(runtime->fresh)) run.Hold(TypeId::Reference, ToSlot(runtime->fresh.object));
     if ((!code_ || varies_) && !Link(Unit::Current(state_))) return 0;
     Code& code = *code_;
     Slot arguments[kMostSlots];
@@ -26540,15 +27572,6 @@ class Entry final : public TypedFunction {
 
 namespace scriptengine::detail::daedalus {
 
-// Gives the new top.
-inline Object** GrowRoots(State& state, std::uint32_t count) {
-  const MemoryWatch memoryWatch(state.GetMemory());
-  state.roots.Grow(count);
-  state.roots.top += count;  // Asking the watch may collect, which frees an empty stack.
-  if (memoryWatch.IsExhausted()) state.runtime.OutOfMemory();
-  return state.roots.top;
-}
-
 // Lets the collector keep pace with code that has just made this object, and gives the object back.
 inline Object* StepCollector(Runtime& runtime, Object* made) {
   if (runtime.state.failed) return made;
@@ -26562,29 +27585,32 @@ inline Object* StepCollector(Runtime& runtime, Object* made) {
 template <class Visit>
 void ForEachKeptLocal(State& state, const Symbol& owner, Visit visit) {
   for (const Symbol& local : Children(owner)) {
-    if (!local.inMemory) continue;
-    Cell& cell = CellOf(local);
-    visit(cell.storage, IsCollected(cell.type) ? state.savedObjects : state.savedNumbers);
+    if (local.inMemory) visit(local, IsCollected(local.type.Element()) ? state.savedObjects : state.savedNumbers);
   }
 }
 
-inline void BringBackLocals(Runtime&, void* routine) {
+inline void BringBackLocals(Runtime& runtime, void* routine) {
   const Code& code = *static_cast<const Code*>(routine);
   State& state = static_cast<Unit*>(code.program)->state;
-  ForEachKeptLocal(state, *code.symbol, [](Storage& storage, SavedBytes& saved) { saved.top -= storage.Size(); });
-  ForEachKeptLocal(state, *code.symbol, [](Storage& storage, SavedBytes& saved) {
-    std::memcpy(storage.Bytes(), saved.bytes + saved.top, storage.Size());
-    saved.top += storage.Size();
+  // They lie on the stacks in the order of their declarations, so this goes down to the first and reads upwards.
+  const auto pop = [](const Symbol& local, SavedBytes& saved) { saved.top -= BytesOf(local.type); };
+  ForEachKeptLocal(state, *code.symbol, pop);
+  ForEachKeptLocal(state, *code.symbol, [&](const Symbol& local, SavedBytes& saved) {
+    Array& cell = CellOf(local);
+    std::memcpy(cell.Bytes(), saved.bytes + saved.top, BytesOf(local.type));
+    saved.top += BytesOf(local.type);
+    std::for_each_n(cell.References(), cell.objectWord,
+                    [&](Object* value) { runtime.heap.collector.NoteStore(&cell, value); });
   });
-  ForEachKeptLocal(state, *code.symbol, [](Storage& storage, SavedBytes& saved) { saved.top -= storage.Size(); });
+  ForEachKeptLocal(state, *code.symbol, pop);
 }
 
 inline void SaveLocals(State& state, Code& code) {
   bool fits = true;
   const std::size_t numbers = state.savedNumbers.top;
   const std::size_t objects = state.savedObjects.top;
-  ForEachKeptLocal(state, *code.symbol, [&](Storage& storage, SavedBytes& saved) {
-    fits = fits && saved.Push(state.runtime.heap, storage);
+  ForEachKeptLocal(state, *code.symbol, [&](const Symbol& local, SavedBytes& saved) {
+    fits = fits && saved.Push(state.runtime.heap, AddressInCell(local), BytesOf(local.type));
   });
   if (fits) return state.runtime.cleanups.push_back({&BringBackLocals, &code});
   state.savedNumbers.top = numbers;
@@ -26608,15 +27634,15 @@ struct MemberUse {
 
   // Null if the reference is null or of the wrong class, or its object is const and this would write to it.
   const Field* FieldIn(const Record& record, bool writes) const {
-    if (!record.shape) {
+    if (!record.layout) {
       unit.NoteNullUse(member, position);
       return nullptr;
     }
-    if (!record.shape->Is(shape)) {
-      Refuse(*record.shape);
+    if (!ShapeIn(record)->Is(shape)) {
+      Refuse(*ShapeIn(record));
       return nullptr;
     }
-    if (!writes || record.writable) return &FieldOf(*record.shape, member);
+    if (!writes || record.writable) return &FieldOf(*ShapeIn(record), member);
     unit.runtime.Fail(
         Join("the member ", Quote(member.Name()), " cannot be written, since the host gave the object as const"));
     return nullptr;
@@ -26635,7 +27661,7 @@ std::uintptr_t BaseOfMember(Unit& unit, const Symbol& member, const ClassShape& 
   const Record& record = Record::Of(reference);
   const auto offset = static_cast<std::uintptr_t>(FieldOf(shape, member).Offset());
   if (const Field* field = MemberUse{unit, member, shape, position}.FieldIn(record, kWrites)) {
-    return reinterpret_cast<std::uintptr_t>(record.Find(*field)) - offset;
+    return reinterpret_cast<std::uintptr_t>(AddressOfField(record, *field)) - offset;
   }
   const DataType type = member.type.Element();
   StoreScalar(ScalarFor(type), &unit.state.scratch, unit.state.Zero(type));
@@ -26654,9 +27680,9 @@ inline Object* ReadStringMember(Unit& unit, const Symbol& member, const ClassSha
 
 inline void WriteStringMember(Unit& unit, const Symbol& member, const ClassShape& shape, Position position,
                               Object* reference, std::uint32_t index, Object* text) {
-  const Record& record = Record::Of(reference);
+  Record& record = Record::Of(reference);
   if (const Field* field = MemberUse{unit, member, shape, position}.FieldIn(record, true)) {
-    WriteField(record, *field, index, ToSlot(text));
+    WriteField(unit.runtime.heap, record, *field, index, ToSlot(text));
   }
 }
 
@@ -26681,8 +27707,8 @@ inline Object* StringAt(Runtime& runtime, const Type& type, const void* address)
 inline Object* ReferenceFor(State& state, void* pointer, const Type& type) {
   Object* reference = Wrap(state, pointer, *type.element, type.toConst);
   const Record* record = reference ? &Record::Of(reference) : state.null;
-  if (record->shape && record->data == pointer && record->shape->host)
-    state.bindings.RecentFor(pointer, *record->shape) = reference;
+  if (record->IsHosted() && HostStructOf(*record) == pointer)
+    state.bindings.RecentFor(pointer, *ShapeIn(*record)) = reference;
   return reference;
 }
 
@@ -26733,12 +27759,9 @@ T PopAs(State& state, const Symbol& function, TypeId type) {
 }  // namespace scriptengine::detail::daedalus
 
 // ---- daedalus/code/emitter.h ----
-// What the parts that turn one body into IR share.
-//
-// The collector cannot see registers. So a string or reference that must outlive a call is also stored in a root slot,
-// which the collector does see. A caller keeps alive the arguments that it passes.
+// What the parts that turn one body into IR share. They declare each register that holds a string or a reference, and
+// ir/reference_lowering.h does the rest for the collector.
 
-#include <algorithm>
 #include <cstdint>
 
 namespace scriptengine::detail::daedalus {
@@ -26767,9 +27790,10 @@ class Emitter : public Builder {
         resources_(owner.runtime) {}
 
   // Calls a C++ function of runtime/helpers.h.
-  template <auto kFunction, Failing kFailing = Failing::Possible, class... Operands>
+  template <auto kFunction, Collecting kCollecting = Collecting::Possible, Failing kFailing = Failing::Possible,
+            class... Operands>
   SCRIPTENGINE_NOINLINE Operand CallHelper(Operands... operands) {
-    return CallHost(Helper<kFunction, kFailing>(), {operands...});
+    return CallHost(Helper<kFunction, kFailing, kCollecting>(), {operands...});
   }
 
   // True, with the failure pending, once the code cannot be finished.
@@ -26793,11 +27817,31 @@ class Emitter : public Builder {
     return values.ConvertChecked(to, value, [&] { return Literal(Join(pieces...)).Chars(); });
   }
 
-  // Loads one of a Record's own C++ members.
-  template <class T>
-  Operand LoadPart(Operand reference, T Record::*part) {
+  // Gives the value, and declares it as a reference if its type is one of the collector's.
+  Operand Typed(DataType type, Operand value) { return IsCollected(type) ? AsReference(value) : value; }
+
+  // Loads one of a record's own C++ members.
+  template <class T, class Part>
+  Operand LoadPart(Operand reference, T Part::*part) {
     const auto offset = ToSlot(&(state.null->*part)) - ToSlot<Object*>(state.null);
     return Load(ScalarOf<T>(), {reference, static_cast<std::int32_t>(offset)});
+  }
+
+  // The same for the address of its fields or of its host's struct.
+  Operand LoadBase(Operand reference, bool isBound) {
+    return DerivedFrom(isBound ? LoadPart(reference, &HostedRecord::host) : LoadPart(reference, &Record::fields),
+                       reference);
+  }
+
+  // The record's class. For `writes`, null if it may not be written to.
+  Operand LoadShape(Operand reference, bool writes) {
+    return writes ? LoadPart(reference, &Record::writable) : LoadPart(reference, &Object::layout);
+  }
+
+  // `holder` is the cell or record that the address lies in.
+  void StoreTyped(DataType type, Operand holder, Address address, Operand value) {
+    if (IsCollected(type)) return StoreReference(holder, address, value);
+    Store(address, value);
   }
 
   Operand LengthOf(Operand string) {
@@ -26808,29 +27852,11 @@ class Emitter : public Builder {
   // Empty unless the symbol is a local that lives in one.
   Operand RegisterOf(const Symbol& symbol) const { return symbol.isLocal ? registers[symbol.index] : Operand(); }
 
-  std::uint32_t NewRoot() {
-    mostRoots = std::max(mostRoots, roots + 1);
-    return roots++;
-  }
-
-  void StoreRoot(std::uint32_t slot, Operand value) {
-    const Operand top = Load(kPointerScalar, {Constant(&state.roots.top)});
-    Store({top, -static_cast<std::int32_t>((slot + 1) * sizeof(void*))}, value);
-  }
-
-  // Keeps the node's value alive until `roots` is set back. A local in a register has a slot already.
-  void Hold(const Node& node, Operand value) {
-    const bool isRooted = IsVariableAccess(node) && RegisterOf(*node.symbol);
-    if (IsCollected(node.wanted) && value.isRegister && !isRooted) StoreRoot(NewRoot(), value);
-  }
-
   Unit& unit;
   State& state;
   Runtime& runtime;
   Vector<Operand> registers;  // Of each local.
   ValueCode values;
-  std::uint32_t roots = 0;  // The slots that are in use at this point of the code.
-  std::uint32_t mostRoots = 0;
 
  private:
   ResourceWatch resources_;
@@ -26914,7 +27940,7 @@ class StackCallCode {
   // A Dynamic value is on the stack already.
   SCRIPTENGINE_NOINLINE void PushArgument(DataType type, Operand value) {
     if (IsCollected(type)) {
-      code_.values.Call<PushObject>(value, Constant(type.Id()));
+      code_.values.Call<PushObject, Failing::Possible, Collecting::SparesArguments>(value, Constant(type.Id()));
     } else if (type != TypeId::Dynamic) {
       code_.values.Push(*NumberType(ScalarFor(type)), value);
     }
@@ -27008,13 +28034,13 @@ class TypedCallCode {
     } else if (type.IsCodePointer()) {
       slots_.push_back(code_.CallHelper<CodeFor>(Constant(&code_.unit), value, Constant(type.element->signature)));
     } else if (DataTypeOf(type, Toward::Host) == TypeId::Reference) {
-      slots_.push_back(PointerFor(value, type));
+      slots_.push_back(code_.DerivedFrom(PointerFor(value, type), value));
     } else if (type.IsString()) {
-      slots_.push_back(code_.values.Characters(value));
+      slots_.push_back(code_.DerivedFrom(code_.values.Characters(value), value));
       slots_.push_back(value.isRegister ? code_.LengthOf(value) : Constant(StringIn(value.bits).length));
     } else {
       RequireCText(value, function);
-      slots_.push_back(code_.values.Characters(value));
+      slots_.push_back(code_.DerivedFrom(code_.values.Characters(value), value));
     }
   }
 
@@ -27030,14 +28056,17 @@ class TypedCallCode {
     if (string.IsConstant() && !HasZero(StringIn(string.bits).View())) return;
     const auto offset = static_cast<std::int32_t>(ToSlot(&code_.state.empty->isCText) - ToSlot(code_.state.empty));
     const Operand isKnown = code_.Convert(Scalar::I32, code_.Load(Scalar::U8, {string, offset}));
-    code_.SeldomUnless(Condition::NotEqual, isKnown, Constant(0),
-                       [&] { code_.CallHelper<CharactersFor>(Constant(&code_.runtime), string, Constant(&function)); });
+    code_.SeldomUnless(Condition::NotEqual, isKnown, Constant(0), [&] {
+      code_.CallHelper<CharactersFor, Collecting::Never>(Constant(&code_.runtime), string, Constant(&function));
+    });
   }
 
-  // A result that is dropped need not fit.
+  // A result that is dropped need not fit. A const char* may point into one of the arguments. That is safe while it is
+  // copied, since the arguments' root slots are not reused until another reference is made.
   Operand FromResult(Operand result, const Signature& signature, const Node& call) {
     const Operand runtime = Constant(&code_.runtime);
-    if (signature.result->IsString()) result = code_.CallHelper<StepCollector, Failing::Never>(runtime, result);
+    if (signature.result->IsString())
+      result = code_.CallHelper<StepCollector, Collecting::SparesArguments, Failing::Never>(runtime, result);
     if (call.type == TypeId::Void) return {};
     const Type& from = ValueTypeOf(signature);
     if (&from != signature.result) {
@@ -27058,12 +28087,14 @@ class TypedCallCode {
 
   // An instance of the class that is bound to exactly that type needs no call.
   Operand PointerFor(Operand reference, const Type& type) {
-    const auto convert = [&] { return code_.CallHelper<Unwrap>(Constant(&code_.state), reference, Constant(&type)); };
+    const auto convert = [&] {
+      return code_.CallHelper<Unwrap, Collecting::Never>(Constant(&code_.state), reference, Constant(&type));
+    };
     ClassShape* shape = BoundTo(*type.element);
     if (!shape) return convert();
-    const Operand pointer = code_.LoadPart(reference, &Record::data);
-    code_.SeldomUnless(Condition::Equal, code_.LoadPart(reference, type.toConst ? &Record::shape : &Record::writable),
-                       Constant(shape), [&] { code_.Assign(pointer, convert()); });
+    const Operand pointer = code_.LoadPart(reference, &HostedRecord::host);
+    code_.SeldomUnless(Condition::Equal, code_.LoadShape(reference, !type.toConst), Constant(shape),
+                       [&] { code_.Assign(pointer, convert()); });
     return pointer;
   }
 
@@ -27079,9 +28110,8 @@ class TypedCallCode {
     const Operand shifted = code_.Binary(Operator::ShiftRight, low, Constant(shape->hostShift));
     const Operand slot = code_.Binary(Operator::And, shifted, Constant(Bindings::kRecent - 1));
     const Operand reference = code_.Load(kPointerScalar, {Constant(state.bindings.recent.data()), 0, slot});
-    code_.Branch(Condition::NotEqual, code_.LoadPart(reference, type.toConst ? &Record::shape : &Record::writable),
-                 Constant(shape), missed);
-    code_.Branch(Condition::Equal, code_.LoadPart(reference, &Record::data), pointer, found);
+    code_.Branch(Condition::NotEqual, code_.LoadShape(reference, !type.toConst), Constant(shape), missed);
+    code_.Branch(Condition::Equal, code_.LoadPart(reference, &HostedRecord::host), pointer, found);
     code_.Seldom(missed, [&] { code_.Assign(reference, search()); });
     code_.Bind(found);
     return reference;
@@ -27113,19 +28143,16 @@ class CallCode {
   // A result of type Dynamic is left on the value stack.
   SCRIPTENGINE_NOINLINE Operand Call(const Node& call) {
     const Symbol& function = *call.symbol;
-    if (function.external && !TypedCallee(function)) return stackCalls_.Call(call);
+    if (function.external && !TypedCallee(function)) return code_.Typed(call.type, stackCalls_.Call(call));
     const std::size_t first = arguments_.size();
-    const std::uint32_t roots = code_.roots;
     for (const Node& argument : ArgumentsOf(call)) {
       if (code_.MustStop()) break;
       const Operand value = expressions_.Evaluate(argument);
-      code_.Hold(argument, value);
       arguments_.push_back(value);
     }
     const Operand result = code_.MustStop() ? code_.Zero(call.type) : WithArguments(call, arguments_.data() + first);
     arguments_.resize(first);
-    code_.roots = roots;
-    return result;
+    return code_.Typed(call.type, result);
   }
 
  private:
@@ -27166,6 +28193,7 @@ struct Location {
   Scalar stored;  // The type in memory, which for the host's variable may be any number.
   Address address;
   const Symbol* symbol;
+  Operand holder = {};           // For Memory, the cell or record that it lies in. Empty if it is the host's.
   const Node* object = nullptr;  // For a StringMember, the link of the chain before it.
 };
 
@@ -27184,27 +28212,21 @@ class LocationCode {
     return Follow(access, index, writes);
   }
 
-  Operand Read(const Location& location) {
-    const Address& address = location.address;
-    switch (location.kind) {
-      case Location::Kind::Value: return address.base;
-      case Location::Kind::HostVariable:
-        return code_.CallHelper<ReadHostVariable>(Constant(&code_.state), Constant(location.symbol), address.index);
-      case Location::Kind::StringMember: return CallMemberHelper<ReadStringMember>(*location.object, address);
-      case Location::Kind::Memory: break;
-    }
-    return ConvertFor(location, ScalarFor(location.symbol->type.Element()), code_.Load(location.stored, address));
-  }
+  Operand Read(const Location& location) { return code_.Typed(location.symbol->type.Element(), Fetch(location)); }
 
   SCRIPTENGINE_NOINLINE void Write(const Location& location, Operand value) {
     const Address& address = location.address;
     switch (location.kind) {
       case Location::Kind::Value: code_.Assign(address.base, value); break;
       case Location::Kind::HostVariable:
-        code_.CallHelper<WriteHostVariable>(Constant(&code_.state), Constant(location.symbol), address.index, value);
+        code_.CallHelper<WriteHostVariable, Collecting::Never>(Constant(&code_.state), Constant(location.symbol),
+                                                               address.index, value);
         break;
       case Location::Kind::StringMember: CallMemberHelper<WriteStringMember>(*location.object, address, value); break;
-      case Location::Kind::Memory: code_.Store(address, ConvertFor(location, location.stored, value)); break;
+      case Location::Kind::Memory:
+        code_.StoreTyped(location.symbol->type.Element(), location.holder, address,
+                         ConvertFor(location, location.stored, value));
+        break;
     }
   }
 
@@ -27214,8 +28236,8 @@ class LocationCode {
     for (std::size_t index = 0; index < group.count; ++index) {
       const Node& variable = *group.accesses[index]->first;
       const Operand reference = Read(Variable(*variable.symbol, Constant(0)));
-      code_.Branch(Condition::NotEqual, code_.LoadPart(reference, &Record::writable), ShapeFor(variable), otherwise);
-      bases_[index] = BaseIn(reference, variable);
+      code_.Branch(Condition::NotEqual, code_.LoadShape(reference, true), ShapeFor(variable), otherwise);
+      checked_[index] = {reference, BaseIn(reference, variable)};
     }
     group_ = &group;
   }
@@ -27223,14 +28245,36 @@ class LocationCode {
   void LeaveGroup() { group_ = nullptr; }
 
  private:
+  // A reference, and the address that the offsets of its fields count from.
+  struct Fields {
+    Operand reference;
+    Operand base;
+  };
+
   // Here and below, `object` is a link of a chain, and the member is the suffix after it.
   static Operand ShapeFor(const Node& object) { return Constant(&ShapeOf(*object.type.Class())); }
   static bool HasMember(const Node& object) { return object.next && object.next->form == Form::Member; }
 
-  // The address of the fields of the chain's first member, if the group has checked its variable.
-  Operand CheckedBaseOf(const Node& access) const {
+  SCRIPTENGINE_NOINLINE Operand Fetch(const Location& location) {
+    const Address& address = location.address;
+    switch (location.kind) {
+      case Location::Kind::Value: return address.base;
+      case Location::Kind::HostVariable:
+        return code_.CallHelper<ReadHostVariable>(Constant(&code_.state), Constant(location.symbol), address.index);
+      case Location::Kind::StringMember:
+        // Only a string in the host's struct is copied to the heap.
+        if (code_.state.bindings.Any())
+          return CallMemberHelper<ReadStringMember, Collecting::SparesArguments>(*location.object, address);
+        return CallMemberHelper<ReadStringMember>(*location.object, address);
+      case Location::Kind::Memory: break;
+    }
+    return ConvertFor(location, ScalarFor(location.symbol->type.Element()), code_.Load(location.stored, address));
+  }
+
+  // Those of the chain's first member, if the group has checked its variable. Otherwise empty.
+  Fields CheckedFieldsOf(const Node& access) const {
     for (std::size_t index = 0; group_ && index < group_->count; ++index) {
-      if (SharesClassCheck(*group_->accesses[index], access)) return bases_[index];
+      if (SharesClassCheck(*group_->accesses[index], access)) return checked_[index];
     }
     return {};
   }
@@ -27240,14 +28284,14 @@ class LocationCode {
   }
 
   Operand BaseIn(Operand reference, const Node& object) {
-    return code_.LoadPart(reference, FieldAfter(object).IsBound() ? &Record::data : &Record::own);
+    return code_.LoadBase(reference, FieldAfter(object).IsBound());
   }
 
-  template <auto kFunction, class... More>
+  template <auto kFunction, Collecting kCollecting = Collecting::Never, class... More>
   Operand CallMemberHelper(const Node& object, const Address& address, More... more) {
     const Node& member = *object.next;
-    return code_.CallHelper<kFunction>(Constant(&code_.unit), Constant(member.symbol), ShapeFor(object),
-                                       Constant(member.position), address.base, address.index, more...);
+    return code_.CallHelper<kFunction, kCollecting>(Constant(&code_.unit), Constant(member.symbol), ShapeFor(object),
+                                                    Constant(member.position), address.base, address.index, more...);
   }
 
   // Goes from the variable through each member. The index belongs to the last of them.
@@ -27258,9 +28302,10 @@ class LocationCode {
     if (!IndexOf(access) || hasMembers || link->symbol->external) code_.At(access.position);
     if (!hasMembers) return Variable(*link->symbol, index);
     const auto indexAt = [&](const Node& member) { return HasMember(member) ? Constant(0) : index; };
-    const Operand base = CheckedBaseOf(access);
-    Location location = base ? InFields(*link, base, indexAt(*link->next)) : Variable(*link->symbol, Constant(0));
-    if (base) link = link->next;
+    const Fields checked = CheckedFieldsOf(access);
+    Location location =
+        checked.base ? InFields(*link, checked, indexAt(*link->next)) : Variable(*link->symbol, Constant(0));
+    if (checked.base) link = link->next;
     for (; HasMember(*link) && !code_.MustStop(); link = link->next) {
       location = Member(*link, Read(location), indexAt(*link->next), writes && !HasMember(*link->next));
     }
@@ -27276,15 +28321,21 @@ class LocationCode {
       const Operand value = Constant(type, ValueOf(symbol, static_cast<std::size_t>(index.bits)));
       return {Location::Kind::Value, type, {value}, &symbol};
     }
-    if (!symbol.external) return {Location::Kind::Memory, type, {Constant(CellOf(symbol).At(0)), 0, index}, &symbol};
+    if (!symbol.external)
+      return {
+          Location::Kind::Memory, type, {Constant(AddressInCell(symbol)), 0, index}, &symbol, Constant(symbol.object)};
     const detail::Variable& variable = VariableOf(symbol);
     const Location::Kind kind = IsCollected(element) ? Location::Kind::HostVariable : Location::Kind::Memory;
     return {kind, variable.layout.type->scalar, {Constant(variable.bytes), 0, index}, &symbol};
   }
 
-  static Location InFields(const Node& object, Operand base, Operand index) {
+  static Location InFields(const Node& object, const Fields& fields, Operand index) {
     const Node& member = *object.next;
-    return {Location::Kind::Memory, ScalarFor(member.type), {base, FieldAfter(object).Offset(), index}, member.symbol};
+    return {Location::Kind::Memory,
+            ScalarFor(member.type),
+            {fields.base, FieldAfter(object).Offset(), index},
+            member.symbol,
+            fields.reference};
   }
 
   // An object of exactly the declared class is reached in line. A helper deals with derived classes, null and const.
@@ -27292,24 +28343,24 @@ class LocationCode {
     const Node& member = *object.next;
     const Address through = {reference, 0, index};
     if (member.type == TypeId::String) {
-      return {Location::Kind::StringMember, kPointerScalar, through, member.symbol, &object};
+      return {Location::Kind::StringMember, kPointerScalar, through, member.symbol, reference, &object};
     }
     const auto search = [&] {
       return writes ? CallMemberHelper<BaseOfMember<true>>(object, through)
                     : CallMemberHelper<BaseOfMember<false>>(object, through);
     };
-    if (!runsOften_) return InFields(object, search(), index);
+    if (!runsOften_) return InFields(object, {reference, code_.DerivedFrom(search(), reference)}, index);
     const Operand base = BaseIn(reference, object);
-    const Operand shape = code_.LoadPart(reference, writes ? &Record::writable : &Record::shape);
+    const Operand shape = code_.LoadShape(reference, writes);
     code_.SeldomUnless(Condition::Equal, shape, ShapeFor(object), [&] { code_.Assign(base, search()); });
-    return InFields(object, base, index);
+    return InFields(object, {reference, base}, index);
   }
 
   Emitter& code_;
   ExpressionEmitter& expressions_;
   bool runsOften_;  // Otherwise short code matters more than fast code.
   const CheckGroup* group_ = nullptr;
-  Operand bases_[CheckGroup::kMostAccesses];
+  Fields checked_[CheckGroup::kMostAccesses];
 };
 
 }  // namespace scriptengine::detail::daedalus
@@ -27351,18 +28402,12 @@ class ExpressionCode final : public ExpressionEmitter {
     if (!code_.MustStop()) BranchOn(test, truth, label, node.position);
   }
 
-  // Gives the location that it has written.
-  Location Assignment(const Node& node) {
-    const Node& target = *node.first;
+  SCRIPTENGINE_NOINLINE void Assignment(const Node& node) {
     const Node& source = *node.last;
-    const std::uint32_t held = code_.roots;
     Operand value = Evaluate(source);
-    if (target.effects & kCollects) code_.Hold(source, value);
-    const Location location = locations.Locate(target, true);
+    const Location location = locations.Locate(*node.first, true);
     if (source.joiner) value = Apply(source, locations.Read(location), value);
     locations.Write(location, value);
-    code_.roots = held;
-    return location;
   }
 
   LocationCode locations;
@@ -27404,9 +28449,9 @@ class ExpressionCode final : public ExpressionEmitter {
   SCRIPTENGINE_NOINLINE Operand Converted(const Node& node, Operand value) {
     if (node.wanted == TypeId::Presence) {
       // A reference is null if its object has no shape.
-      return node.form == Form::Null ? Constant(kPointerScalar, 0) : code_.LoadPart(value, &Record::shape);
+      return node.form == Form::Null ? Constant(kPointerScalar, 0) : code_.LoadShape(value, false);
     }
-    if (node.type == TypeId::Reference) value = code_.LoadPart(value, &Record::number);
+    if (node.type == TypeId::Reference) value = code_.Convert(Scalar::I32, code_.LoadPart(value, &Object::objectWord));
     return code_.Convert(ScalarFor(node.wanted), value);
   }
 
@@ -27464,12 +28509,10 @@ class ExpressionCode final : public ExpressionEmitter {
   // few registers. With `test`, the last comparison is described there and not made.
   Operand Combine(const Node& chain, Test* test) {
     const std::size_t first = ListOperands(chain.first);
-    const std::uint32_t held = code_.roots;
     for (std::size_t at = pending_.size(); at-- > first;) {
       const Node& operand = *pending_[at].node;
       if (!pending_[at].precedesCalls && !operand.effects) continue;
       const Operand value = Evaluate(operand);
-      if (pending_[at].precedesCalls) code_.Hold(operand, value);
       pending_[at].value = value;
     }
     Operand left;
@@ -27478,7 +28521,6 @@ class ExpressionCode final : public ExpressionEmitter {
       left = left && !code_.MustStop() ? ApplyOrDescribe(*pending_[at].node, left, right, test) : right;
     }
     pending_.resize(first);
-    code_.roots = held;
     return left;
   }
 
@@ -27536,7 +28578,7 @@ class ExpressionCode final : public ExpressionEmitter {
 }  // namespace scriptengine::detail::daedalus
 
 // ---- daedalus/code/frame_code.h ----
-// What a body does on the way in and on the way out: it gives its locals their registers, reserves its root slots, and
+// What a body does on the way in and on the way out: it gives its locals their registers, and
 // puts its kept locals aside if it has been entered while it was already running.
 
 #include <cstdint>
@@ -27546,19 +28588,16 @@ namespace scriptengine::detail::daedalus {
 
 class FrameCode {
  public:
-  FrameCode(Emitter& emitter, Code& routine, const BodySummary& summary, std::uint32_t rootCount)
+  FrameCode(Emitter& emitter, Code& routine, const BodySummary& summary)
       : code_(emitter),
         routine_(routine),
         summary_(summary),
         owner_(summary.owner),
-        result_(owner_.kind == Kind::Function ? owner_.type : TypeId::Void),
-        rootCount_(rootCount),
-        rootOf_(emitter.state.GetMemory()) {}
+        result_(owner_.kind == Kind::Function ? owner_.type : TypeId::Void) {}
 
   void Prologue() {
     code_.At(owner_.position);
     for (const Symbol& local : Children(owner_)) AddLocal(local);
-    if (rootCount_ > 0) ReserveRoots();
     if (summary_.mayBeReentered) {
       outerRun_ = code_.Load(kPointerScalar, EntryMark());
       IfEnteredAgain([&] { code_.CallHelper<SaveLocals>(Constant(&code_.state), Constant(&routine_)); },
@@ -27566,11 +28605,12 @@ class FrameCode {
     }
     for (const Symbol& local : Children(owner_)) {
       if (!local.IsParameter() || !local.inMemory) continue;
-      code_.Store({Constant(CellOf(local).At(0))}, std::exchange(code_.registers[local.index], {}));
+      code_.StoreTyped(local.type, Constant(local.object), {Constant(AddressInCell(local))},
+                       std::exchange(code_.registers[local.index], {}));
     }
     if (!HasEpilogue()) return;
     exit_ = code_.NewLabel();
-    if (result_ != TypeId::Void) returned_ = code_.NewRegister(ScalarFor(result_));
+    if (result_ != TypeId::Void) returned_ = code_.Typed(result_, code_.NewRegister(ScalarFor(result_)));
   }
 
   // What the body gives if it does not say.
@@ -27586,28 +28626,15 @@ class FrameCode {
     if (fallsOff) SetResult(DefaultResult());
     if (!HasEpilogue()) return;
     code_.Bind(exit_);
-    if (summary_.mayBeReentered) {
-      IfEnteredAgain([&] { code_.CallHelper<RestoreLocals, Failing::Never>(Constant(&code_.runtime)); },
-                     [&] { code_.Store(EntryMark(), Constant(kPointerScalar, 0)); });
-    }
-    if (rootCount_ > 0) {
-      code_.Store(RootTop(), code_.Binary(Operator::Subtract, code_.Load(kPointerScalar, RootTop()), RootBytes()));
-    }
+    IfEnteredAgain(
+        [&] { code_.CallHelper<RestoreLocals, Collecting::Never, Failing::Never>(Constant(&code_.runtime)); },
+        [&] { code_.Store(EntryMark(), Constant(kPointerScalar, 0)); });
     code_.Return(returned_);
   }
 
-  // After an assignment to a variable, whose register or address that is.
-  void NoteWrite(const Symbol& variable, Operand value) {
-    if (variable.isLocal && rootOf_[variable.index] != kNoRoot) code_.StoreRoot(rootOf_[variable.index], value);
-  }
-
  private:
-  static constexpr std::uint32_t kNoRoot = ~std::uint32_t{0};
-
-  bool HasEpilogue() const { return summary_.mayBeReentered || rootCount_ > 0; }
-  Address RootTop() const { return {Constant(&code_.state.roots.top)}; }
-  Operand RootBytes() const { return Constant(kPointerScalar, rootCount_ * sizeof(void*)); }
-  Address EntryMark() const { return {Constant(&CellOf(owner_).activeIn)}; }
+  bool HasEpilogue() const { return summary_.mayBeReentered; }
+  Address EntryMark() const { return {Constant(&EntryMarkOf(owner_))}; }
 
   void AddLocal(const Symbol& local) {
     const bool inRegister = local.kind == Kind::Variable && !local.inMemory;
@@ -27617,20 +28644,7 @@ class FrameCode {
     } else if (inRegister) {
       held = code_.NewRegister(ScalarFor(local.type));
     }
-    code_.registers.push_back(held);
-    // A parameter that is never assigned to needs no slot, since the caller keeps its value alive.
-    const bool needsRoot =
-        inRegister && local.changes && IsCollected(local.type) && (summary_.block.effects & kCollects);
-    rootOf_.push_back(needsRoot ? code_.NewRoot() : kNoRoot);
-  }
-
-  void ReserveRoots() {
-    const Operand top = code_.Binary(Operator::Add, code_.Load(kPointerScalar, RootTop()), RootBytes());
-    const Operand limit = code_.Load(kPointerScalar, {Constant(&code_.state.roots.limit)});
-    code_.SeldomUnless(Condition::LessEqual, top, limit, [&] {
-      code_.Assign(top, code_.CallHelper<GrowRoots>(Constant(&code_.state), Constant(rootCount_)));
-    });
-    code_.Store(RootTop(), top);
+    code_.registers.push_back(code_.Typed(local.type, held));
   }
 
   template <class Again, class First>
@@ -27656,14 +28670,178 @@ class FrameCode {
   const BodySummary& summary_;
   const Symbol& owner_;
   DataType result_;
-  std::uint32_t rootCount_;
-  Vector<std::uint32_t> rootOf_;  // Each local's slot.
   LabelId exit_ = 0;
   Operand returned_;
   Operand outerRun_;  // The run that was inside this body already, or null.
 };
 
 }  // namespace scriptengine::detail::daedalus
+
+// ---- ir/reference_lowering.h ----
+// The pass that makes a body safe for the collector. A front end only says which registers are references. This works
+// out what the collector must be told, writes that in ordinary instructions, and leaves a body that has no references.
+// So it runs after any other pass that moves or removes them, and the back ends need know nothing of the collector.
+//
+// Roots. A reference needs a slot on the root stack if something may collect while it is live, or while a pointer that
+// is derived from it is. Each write of such a register is followed by a copy to its slot:
+//
+//   r1 = Load [name]            r1 = Load [name];  slot 0 = r1
+//   r2 = Call Rename      =>    r2 = Call Rename
+//   r3 = Compare r1, r2         r3 = Compare r1, r2
+//
+// A caller keeps alive the arguments that it passes, so a parameter needs a slot only for what is later assigned to it.
+//
+// Barriers. A StoreReference becomes a Store, and a call of the collector for the case that the holder is black.
+
+#include <algorithm>
+#include <cstdint>
+#include <utility>
+
+namespace scriptengine::detail {
+
+class ReferenceLowering {
+ public:
+  static void Run(Body& body, Runtime& runtime) {
+    if (body.bases.empty() && !body.storesReferences) return;
+    AssertWellFormed(body);
+    ReferenceLowering lowering(body, runtime);
+    lowering.ChooseSlots();
+    if (lowering.slotCount_ > 0 || body.storesReferences) lowering.Rewrite();
+    body.bases.clear();
+    body.storesReferences = false;
+  }
+
+ private:
+  static constexpr std::uint32_t kNoSlot = ~std::uint32_t{0};
+
+  ReferenceLowering(Body& body, Runtime& runtime)
+      : body_(body), runtime_(runtime), slotOf_(body.bases.size(), kNoSlot, body.code.get_allocator()) {}
+
+  static Collecting CollectingOf(const Instruction& instruction) {
+    if (!Has(instruction.op, kIsCall)) return Collecting::Never;
+    return instruction.op == Op::CallHost ? instruction.callee->collecting : Collecting::Possible;
+  }
+
+  bool Reads(const Instruction& instruction, RegisterId reference) const {
+    const OperandRange operands = body_.OperandsOf(instruction);
+    return std::any_of(operands.begin(), operands.end(), [&](const Operand& operand) {
+      return operand.isRegister && body_.BaseOf(operand.Register()) == reference;
+    });
+  }
+
+  // What ChooseSlots knows of one reference.
+  struct Writes {
+    bool any = false;
+    std::uint32_t byCollecting = 0;  // By calls that replace it without reading it, so its old value is dead in them.
+  };
+
+  void ChooseSlots() {
+    Vector<std::uint32_t> collectionsBefore(body_.code.size() + 1, body_.code.get_allocator());  // Each instruction.
+    Vector<Writes> writes(body_.bases.size(), body_.code.get_allocator());
+    for (std::uint32_t index = 0; index < Count(body_.code); ++index) {
+      const Instruction& instruction = body_.code[index];
+      const bool collects = CollectingOf(instruction) != Collecting::Never;
+      collectionsBefore[index + 1] = collectionsBefore[index] + collects;
+      if (!body_.IsReference(instruction.result)) continue;
+      Writes& known = writes[instruction.result];
+      known.byCollecting += known.any && collects && !Reads(instruction, instruction.result);
+      known.any = true;
+    }
+    if (collectionsBefore.back() == 0) return;
+    Liveness liveness(body_);
+    ExtendOverDerived(liveness);
+    Vector<TimedId> rooted(body_.code.get_allocator());
+    for (RegisterId id = 0; id < Count(writes); ++id) {
+      const LiveSpan& span = liveness.spans[id];
+      if (!writes[id].any || span.reads == 0) continue;
+      const std::uint32_t collections = collectionsBefore[EndOfDanger(span)] - collectionsBefore[span.start / 2];
+      if (collections > writes[id].byCollecting) rooted.push_back(AtTime(span.start, id));
+    }
+    std::sort(rooted.begin(), rooted.end());
+    SlotSharing slots(body_.code.get_allocator());
+    for (const TimedId timed : rooted) slotOf_[IdOf(timed)] = slots.Take(liveness.spans[IdOf(timed)]);
+    slotCount_ = slots.Size();
+  }
+
+  void ExtendOverDerived(Liveness& liveness) const {
+    for (RegisterId id = 0; id < Count(body_.bases); ++id) {
+      if (body_.bases[id] == kNoRegister || liveness.spans[id].reads == 0) continue;
+      LiveSpan& base = liveness.spans[body_.bases[id]];
+      base.end = std::max(base.end, liveness.spans[id].end);
+    }
+  }
+
+  // The first instruction after those during which the value must survive a collection.
+  std::uint32_t EndOfDanger(const LiveSpan& span) const {
+    const std::uint32_t last = (span.end - 1) / 2;
+    const bool endsAsOperand = span.end == ReadTime(last);
+    return endsAsOperand && CollectingOf(body_.code[last]) == Collecting::SparesArguments ? last : last + 1;
+  }
+
+  void Rewrite() {
+    const Vector<Instruction> old = std::exchange(body_.code, Vector<Instruction>(body_.code.get_allocator()));
+    body_.code.reserve(old.size() + old.size() / 4);
+    Builder code(body_);
+    code.At(old[0].position);
+    if (slotCount_ > 0) ReserveSlots(code);
+    for (const Instruction& instruction : old) {
+      if (instruction.op == Op::StoreReference) {
+        StoreWithBarrier(code, instruction);
+        continue;
+      }
+      if (instruction.op == Op::Return && slotCount_ > 0) {
+        code.Store(Top(), code.Binary(Operator::Subtract, code.Load(kPointerScalar, Top()), SlotBytes()));
+      }
+      code.Repeat(instruction);
+      if (instruction.result >= slotOf_.size() || slotOf_[instruction.result] == kNoSlot) continue;
+      const auto offset = static_cast<std::int32_t>((slotOf_[instruction.result] + 1) * sizeof(void*));
+      code.Store({code.Load(kPointerScalar, Top()), -offset}, {instruction.result, kPointerScalar, true});
+    }
+  }
+
+  Address Top() const { return {Constant(&runtime_.roots.top)}; }
+  Operand SlotBytes() const { return Constant(kPointerScalar, slotCount_ * sizeof(void*)); }
+
+  void ReserveSlots(Builder& code) {
+    const Operand top = code.Binary(Operator::Add, code.Load(kPointerScalar, Top()), SlotBytes());
+    const Operand limit = code.Load(kPointerScalar, {Constant(&runtime_.roots.limit)});
+    code.SeldomUnless(Condition::LessEqual, top, limit, [&] {
+      code.Assign(top, code.CallHost(Helper<GrowRoots>(), {Constant(&runtime_), Constant(slotCount_)}));
+    });
+    code.Store(Top(), top);
+  }
+
+  void StoreWithBarrier(Builder& code, Instruction store) {
+    const Operand holder = body_.operands[store.firstOperand];
+    const Operand value = body_.operands[store.firstOperand + 1];
+    store.op = Op::Store;
+    ++store.firstOperand;
+    --store.operandCount;
+    code.Repeat(store);
+    const Operand shade = code.Convert(Scalar::I32, code.Load(Scalar::U8, {holder, offsetof(Object, shade)}));
+    code.SeldomUnless(Condition::NotEqual, shade, Constant(static_cast<std::int32_t>(Shade::Black)), [&] {
+      code.CallHost(Helper<NoteStore, Failing::Never>(), {Constant(&runtime_.heap.collector), holder, value});
+    });
+  }
+
+  // Gives the new top.
+  static Object** GrowRoots(Runtime& runtime, std::uint32_t count) {
+    const MemoryWatch memoryWatch(runtime.heap.GetMemory());
+    runtime.roots.Grow(count);
+    runtime.roots.top += count;  // Asking the watch may collect, which frees an empty stack.
+    if (memoryWatch.IsExhausted()) runtime.OutOfMemory();
+    return runtime.roots.top;
+  }
+
+  static void NoteStore(Collector& collector, Object* holder, Object* value) { collector.NoteStore(holder, value); }
+
+  Body& body_;
+  Runtime& runtime_;
+  Vector<std::uint32_t> slotOf_;  // Of each reference.
+  std::uint32_t slotCount_ = 0;
+};
+
+}  // namespace scriptengine::detail
 
 // ---- daedalus/code/body_code.h ----
 // The code of the statements of one function, prototype or instance.
@@ -27677,12 +28855,8 @@ class BodyCode {
  public:
   // Each local that is in memory has its cell. A failure is left pending.
   static void Build(Unit& unit, Code& routine, const BodySummary& summary, Body& body) {
-    // The prologue reserves the root slots, but their number is known only at the end. So a body that needs any is
-    // written twice.
-    const std::uint32_t roots = BodyCode(unit, routine, summary, body, 0).Write();
-    if (roots == 0 || unit.runtime.state.failed) return;
-    body = Body(unit.state.GetMemory());
-    BodyCode(unit, routine, summary, body, roots).Write();
+    BodyCode(unit, routine, summary, body).Write();
+    if (!unit.runtime.state.failed) ReferenceLowering::Run(body, unit.runtime);
   }
 
  private:
@@ -27692,17 +28866,15 @@ class BodyCode {
     bool isContinued;
   };
 
-  BodyCode(Unit& unit, Code& routine, const BodySummary& summary, Body& body, std::uint32_t roots)
+  BodyCode(Unit& unit, Code& routine, const BodySummary& summary, Body& body)
       : code_(unit, body),
         expressions_(code_, summary.owner.kind == Kind::Function),
-        frame_(code_, routine, summary, roots),
+        frame_(code_, routine, summary),
         summary_(summary) {}
 
-  // Gives how many root slots the body has used.
-  std::uint32_t Write() {
+  void Write() {
     frame_.Prologue();
     frame_.Epilogue(Statement(summary_.block));
-    return code_.mostRoots;
   }
 
   // This and the functions like it give whether the statement after it can be reached.
@@ -27712,7 +28884,7 @@ class BodyCode {
       case Form::Block: return Block(node);
       case Form::If: return Chain(node);
       case Form::While: While(node); break;
-      case Form::Assign: Assign(node); break;
+      case Form::Assign: expressions_.Assignment(node); break;
       case Form::Return: frame_.Return(node.first ? expressions_.Evaluate(*node.first) : frame_.DefaultResult()); break;
       case Form::Break: code_.Jump(loop_->end); break;
       case Form::Continue:
@@ -27781,11 +28953,6 @@ class BodyCode {
     if (loop.isContinued) code_.Bind(loop.next);
     if (goesOn || loop.isContinued) expressions_.BranchIf(*node.first, true, top);
     code_.Bind(loop.end);
-  }
-
-  SCRIPTENGINE_NOINLINE void Assign(const Node& node) {
-    const Location location = expressions_.Assignment(node);
-    frame_.NoteWrite(*location.symbol, location.address.base);
   }
 
   Emitter code_;
@@ -27949,7 +29116,7 @@ class Migration {
     for (const auto& [before, now] : shared_) {
       for (std::size_t index = 0; index < now->type.Count(); ++index) {
         if (IsChanged(*before, index)) continue;
-        CellOf(*now).Write(index, next_.InitialValue(*now, index));
+        WriteCell(next_.runtime.heap, *now, index, next_.InitialValue(*now, index));
       }
     }
   }
@@ -27991,7 +29158,7 @@ class Migration {
 
   bool IsChanged(const Symbol& before, std::size_t index) const {
     const Slot value = ValueOf(before, index);
-    if (before.type == TypeId::Reference) return Record::Of(FromSlot<Object*>(value)).shape != nullptr;
+    if (before.type == TypeId::Reference) return ShapeIn(Record::Of(FromSlot<Object*>(value))) != nullptr;
     const Scalar type = ScalarFor(before.type.Element());
     return Extended(type, value) != Extended(type, old_.InitialValue(before, index));
   }
@@ -28032,7 +29199,7 @@ class Migration {
     for (std::size_t index = 0; index < before.type.Count(); ++index) {
       if (!IsChanged(before, index)) continue;
       const std::optional<Slot> value = index < now.type.Count() ? Converted(before, index, now) : std::nullopt;
-      if (value) CellOf(now).Write(index, *value);
+      if (value) WriteCell(next_.runtime.heap, now, index, *value);
       lost = lost || !value;
     }
     if (lost) Lose(before, &now, Join("its new type ", TypeName(now.type), " cannot hold it"));
@@ -28045,7 +29212,8 @@ class Migration {
     const DataType to = now.type.Element();
     if (IsNumber(from) && IsNumber(to)) return FitValue(ScalarFor(to), NumberValue(ScalarFor(from), value));
     if (from != to.Id()) return {};
-    const bool fits = !now.type.Class() || Record::Of(FromSlot<Object*>(value)).shape->Is(ShapeOf(*now.type.Class()));
+    const bool fits =
+        !now.type.Class() || ShapeIn(Record::Of(FromSlot<Object*>(value)))->Is(ShapeOf(*now.type.Class()));
     return fits ? std::optional(value) : std::nullopt;
   }
 
@@ -28610,6 +29778,8 @@ inline void ExportAll(Unit& unit) {
 
 namespace scriptengine::detail::daedalus {
 
+inline constexpr const char* kInstanceIsGone = "the instance no longer exists";
+
 // One element of a variable, a constant or a member.
 class Element {
  public:
@@ -28625,16 +29795,15 @@ class Element {
     }
   }
 
+  // For a record that is not null.
   static Element OfMember(Record& record, std::string_view name, int index) {
-    auto& state = static_cast<State&>(record.module);
-    Unit& unit = Unit::Current(state);
-    const Symbol* ofClass = record.shape ? unit.symbols.Global(record.shape->name->View()) : nullptr;
+    const ClassShape& shape = *ShapeIn(record);
+    Unit& unit = Unit::Current(static_cast<State&>(shape.module));
+    const Symbol* ofClass = unit.symbols.Global(shape.name->View());
     // Only a finaliser can bring back an instance of a class that a reload has replaced.
-    if (ofClass && ofClass->object != record.shape) ofClass = nullptr;
+    if (ofClass && ofClass->object != &shape) ofClass = nullptr;
     Symbol* member = unit.symbols.MemberOf(ofClass, name);
-    if (!member) {
-      state.runtime.Fail(ofClass ? NoMemberText(*ofClass, name) : "the instance no longer exists", ErrorKind::Usage);
-    }
+    if (!member) unit.runtime.Fail(ofClass ? NoMemberText(*ofClass, name) : kInstanceIsGone, ErrorKind::Usage);
     return {unit, member, index, &record};
   }
 
@@ -28683,7 +29852,8 @@ class Element {
 
   Slot Read() const {
     if (record_)
-      return ReadField(state_.runtime, *record_, FieldOf(*record_->shape, *symbol_), static_cast<std::size_t>(index_));
+      return ReadField(state_.runtime, *record_, FieldOf(*ShapeIn(*record_), *symbol_),
+                       static_cast<std::size_t>(index_));
     const bool untouched = symbol_->kind == Kind::Variable && !symbol_->object;
     return untouched ? state_.Zero(ElementType()) : ReadVariable(state_, *symbol_, index_);
   }
@@ -28718,13 +29888,14 @@ class Element {
 
   void Write(Slot value) {
     if (state_.runtime.state.failed) return;
-    const ClassShape* given = symbol_->type.Class() ? Record::Of(FromSlot<Object*>(value)).shape : nullptr;
+    const ClassShape* given = symbol_->type.Class() ? ShapeIn(Record::Of(FromSlot<Object*>(value))) : nullptr;
     if (given && !given->Is(ShapeOf(*symbol_->type.Class()))) {
       return Refuse(" is of type ", symbol_->type.Class()->Name(), ", not ", given->name->View());
     }
     if (!record_) return WriteVariable(state_, *symbol_, index_, value);
     if (!record_->writable) return Refuse(" cannot be written, since the host gave the object as const");
-    WriteField(*record_, FieldOf(*record_->shape, *symbol_), static_cast<std::size_t>(index_), value);
+    WriteField(state_.runtime.heap, *record_, FieldOf(*ShapeIn(*record_), *symbol_), static_cast<std::size_t>(index_),
+               value);
   }
 
   Unit& unit_;
@@ -28738,7 +29909,7 @@ class Element {
 inline int AccessInstance(Stack& stack) {
   const Value instance = StackAccess::At(stack, 1);
   const Value key = StackAccess::At(stack, 2);
-  if (RoleOf(instance) != Role::Instance || key.tag != Tag::String) {
+  if (!AsRecord(instance) || key.tag != Tag::String) {
     return stack.Error("an instance is indexed with the name of a member");
   }
   std::string_view name = static_cast<const String*>(key.object)->View();
@@ -28748,6 +29919,7 @@ inline int AccessInstance(Stack& stack) {
     if (end == &name.back() && error == std::errc()) name = name.substr(0, open);
   }
   Runtime& runtime = Runtime::Of(StackAccess::HeapOf(stack));
+  if (!instance.object->layout) return StackAccess::Raise(stack, Fail(ErrorKind::Usage, kInstanceIsGone));
   Element element = Element::OfMember(Record::Of(instance.object), name, index);
   const bool writes = stack.GetTop() > 2;
   if (writes) {
@@ -28759,20 +29931,33 @@ inline int AccessInstance(Stack& stack) {
   return writes ? 0 : 1;
 }
 
+// Gives instances their members on the value stack. `place` keeps the table alive. False if there is no memory.
+inline bool MakeInstanceMetatable(Heap& heap, Table*& place) {
+  Table* table = heap.NewTable();
+  if (!table) return false;
+  const Heap::Pin pin(heap, Value::Of(Tag::Table, table));
+  const Value access = Value::Of(Tag::Function, heap.NewClosure(&AccessInstance, 0));
+  if (!access.object || !heap.SetField(table, "__index", access) || !heap.SetField(table, "__newindex", access))
+    return false;
+  place = table;
+  return true;
+}
+
 // Makes what every module needs. The caller keeps the module alive. False if there is no memory.
 inline bool OpenModule(State& state, std::string_view name, std::string_view api) {
   Heap& heap = state.runtime.heap;
+  if (!HostObjects::Of(state.runtime)) return false;
+  RecordPages& pages = state.Pages();
+  if (!pages.metatable && !MakeInstanceMetatable(heap, pages.metatable)) return false;
   const auto keep = [](auto*& place, auto* object) { return (place = object) != nullptr; };
   if (!keep(state.name, heap.Intern(name)) || !keep(state.api, heap.Intern(api)) ||
-      !keep(state.empty, heap.Intern("")) || !keep(state.null, heap.New<Record>(heap.GetMemory(), state)) ||
-      !keep(state.instanceMetatable, heap.NewTable())) {
+      !keep(state.empty, heap.Intern("")) || !keep(state.null, pages.NewRecord<HostedRecord>(nullptr)) ||
+      !MakeInstanceMetatable(heap, state.instanceMetatable)) {
     return false;
   }
-  state.doNothing = Value::Of(Tag::Function, heap.NewClosure([](Stack&) { return 0; }, 0));
-  if (!state.doNothing.object) return false;
-  const Value access = Value::Of(Tag::Function, heap.NewClosure(&AccessInstance, 0));
-  return access.object && heap.SetField(state.instanceMetatable, "__index", access) &&
-         heap.SetField(state.instanceMetatable, "__newindex", access);
+  Object* doNothing = heap.NewClosure([](Stack&) { return 0; }, 0);
+  if (doNothing) state.doNothing = Value::Of(Tag::Function, doNothing);
+  return doNothing != nullptr;
 }
 
 }  // namespace scriptengine::detail::daedalus
@@ -28787,25 +29972,33 @@ namespace scriptengine::detail::daedalus {
 // Changes a pointer variable until the end of a C++ scope. The variable may be null, and then nothing happens.
 class ScopedPointer {
  public:
-  ScopedPointer(void* variable, void* target) : variable_(variable) {
+  // `cell` is the one that the variable lies in, or null if the variable is the host's.
+  ScopedPointer(Heap& heap, Array* cell, void* variable, void* target) : heap_(heap), cell_(cell), variable_(variable) {
     if (!variable) return;
     before_ = LoadScalar(kPointerScalar, variable);
-    StoreScalar(kPointerScalar, variable, ToSlot(target));
+    Set(ToSlot(target));
   }
   ScopedPointer(const ScopedPointer&) = delete;
   ScopedPointer& operator=(const ScopedPointer&) = delete;
   ~ScopedPointer() {
-    if (variable_) StoreScalar(kPointerScalar, variable_, before_);
+    if (variable_) Set(before_);
   }
 
  private:
+  void Set(Slot pointer) {
+    StoreScalar(kPointerScalar, variable_, pointer);
+    if (cell_) heap_.collector.NoteStore(cell_, FromSlot<Object*>(pointer));
+  }
+
+  Heap& heap_;
+  Array* cell_;
   void* variable_;
   Slot before_ = 0;
 };
 
-inline ScopedPointer PointAt(Invocation& run, const Symbol& variable, Object* record) {
+inline ScopedPointer PointAt(Invocation& run, Heap& heap, const Symbol& variable, Object* record) {
   run.Hold(TypeId::Reference, ValueOf(variable));
-  return {&CellOf(variable).Referent(), record};
+  return {heap, &CellOf(variable), AddressInCell(variable), record};
 }
 
 // The global `self` may be the program's or the host's. It is left alone if the instance does not fit its type.
@@ -28814,10 +30007,11 @@ inline ScopedPointer PointSelfAt(Invocation& run, Unit& unit, const Symbol& inst
   if (!self) self = unit.symbols.importedSelf;
   const bool fits = self && self->HoldsValue() && self->type == TypeId::Reference &&
                     (!self->type.Class() || DerivesFrom(instance.type.Class(), self->type.Class()));
-  if (fits && !self->external) return PointAt(run, *self, &record);
+  if (fits && !self->external) return PointAt(run, unit.runtime.heap, *self, &record);
   const Type* pointer = fits && IsWritable(*self) ? VariableOf(*self).layout.type : nullptr;
-  if (!pointer || !Unwraps(unit.state, *record.shape, *pointer->element)) return {nullptr, nullptr};
-  return {VariableOf(*self).bytes, Unwrap(unit.state, &record, *pointer)};
+  if (!pointer || !Unwraps(unit.state, *ShapeIn(record), *pointer->element))
+    return {unit.runtime.heap, nullptr, nullptr, nullptr};
+  return {unit.runtime.heap, nullptr, VariableOf(*self).bytes, Unwrap(unit.state, &record, *pointer)};
 }
 
 // The outermost prototype's body runs first.
@@ -28826,7 +30020,7 @@ inline void RunBodies(Invocation& run, Unit& unit, Symbol& instance, Record& rec
   for (Symbol* link = &instance; link->kind != Kind::Class; link = link->parent) {
     if (link->HasBody()) bodies.push_back(link);
   }
-  const ScopedPointer current = PointAt(run, *unit.symbols.thisSymbol, &record);
+  const ScopedPointer current = PointAt(run, unit.runtime.heap, *unit.symbols.thisSymbol, &record);
   const ScopedPointer self = PointSelfAt(run, unit, instance, record);
   for (; run && !bodies.empty(); bodies.pop_back()) run.Execute(unit.CodeOf(*bodies.back()), nullptr);
 }
@@ -28840,25 +30034,27 @@ inline Record* CreateInstance(Unit& unit, Symbol& instance, const std::optional<
   if (!run) return nullptr;
   ClassShape& shape = ShapeOf(*instance.type.Class());
   void* const data = whole ? unit.runtime.types.Upcast(*whole->type, *shape.host, whole->Pointer()) : nullptr;
-  Record* record = data ? FindHosted(state, {data, *shape.host}) : nullptr;
-  const bool isNew = !record || record->shape != &shape;
-  if (isNew) {
-    record = data ? NewHosted(state, shape, data, *whole) : NewRecord(state, shape, nullptr);
-  } else {
-    NoteWhole(state, *record, *whole);
+  HostEntry* hosted = data ? FindHosted(state, {data, *shape.host}) : nullptr;
+  const bool isNew = !hosted || hosted->layout != &shape;
+  if (!isNew) {
+    NoteWhole(state, *hosted, *whole);
+  } else if (data) {
+    hosted = NewHosted(state, shape, data, *whole);
   }
+  Record* record = data ? hosted : NewInstance<Record>(state, shape);
   if (!record) return nullptr;
   if (data) ClearFields(state, *record);
   record->writable = &shape;
-  record->number = instance.number;
-  Object* const before = std::exchange(CellOf(instance).Referent(), record);
-  run.Hold(TypeId::Reference, ToSlot(before));
+  record->SetNumber(instance.number);
+  const Slot before = ValueOf(instance);
+  run.Hold(TypeId::Reference, before);
   run.Hold(TypeId::Reference, ToSlot<Object*>(record));
+  WriteCell(unit.runtime.heap, instance, 0, ToSlot<Object*>(record));
   RunBodies(run, unit, instance, *record);
   unit.runtime.fresh = Value::Of(Tag::Userdata, record);
   if (run) return record;
-  CellOf(instance).Referent() = before;
-  if (data && isNew) ForgetEach(state, *whole, [&](const Hosted& item) { return item.record == record; });
+  WriteCell(unit.runtime.heap, instance, 0, before);
+  if (isNew && record->IsHosted()) ForgetInstance(state, *hosted);
   return nullptr;
 }
 
@@ -28923,7 +30119,8 @@ template <class T, class Work>
 Result<T> WithMember(const Handle& handle, std::string_view member, int index, const Work& work) {
   auto* record = handle.As<Record>();
   if (!record) return handle.WhyEmpty();
-  const auto& state = static_cast<State&>(record->module);
+  if (!record->layout) return handle.Owner()->GetReporter().Report(Fail(ErrorKind::Usage, kInstanceIsGone));
+  const auto& state = static_cast<State&>(ShapeIn(*record)->module);
   const Heap::Pin pin(state.runtime.heap, Value::Of(Tag::Userdata, record));
   return WithUnit<T>(state, [&](Unit&) { return work(Element::OfMember(*record, member, index)); });
 }
@@ -29098,7 +30295,7 @@ SCRIPTENGINE_API Result<Instance> Module::CreateIn(SymbolKey key, const detail::
   Result<Instance> created = WithUnit<Instance>(held, [&](Unit& unit) {
     Symbol* instance = Require(unit, key, Kind::Instance);
     if (!instance || !IsHomeFor(unit, *instance, type, object)) return Instance();
-    std::optional<HostObject> whole;
+    std::optional<detail::HostObject> whole;
     if (type)
       whole.emplace(object, type->kind == detail::TypeKind::Object ? *type : *ShapeOf(*instance->type.Class()).host);
     return Instance(reinterpret_cast<RawInstance*>(CreateInstance(unit, *instance, whole)));
@@ -29203,26 +30400,26 @@ SCRIPTENGINE_API Backend Module::UsedBackend() const {
 
 SCRIPTENGINE_API Instance::Instance(RawInstance* raw) {
   using namespace detail::daedalus;
-  auto* record = reinterpret_cast<Record*>(raw);
-  if (!record || !record->shape) return;
-  detail::Runtime& runtime = static_cast<State&>(record->module).runtime;
+  auto* record = reinterpret_cast<detail::Record*>(raw);
+  if (!record || !record->layout) return;
+  detail::Runtime& runtime = static_cast<State&>(ShapeIn(*record)->module).runtime;
   handle_ = runtime.heap.Hold(ToStackValue(runtime, TypeId::Reference, detail::ToSlot<detail::Object*>(record)));
 }
 
 SCRIPTENGINE_API RawInstance* Instance::Raw() const {
-  auto* record = handle_.As<detail::daedalus::Record>();
-  return record && record->shape ? reinterpret_cast<RawInstance*>(record) : nullptr;
+  auto* record = handle_.As<detail::Record>();
+  return record && record->layout ? reinterpret_cast<RawInstance*>(record) : nullptr;
 }
 
-SCRIPTENGINE_API int Instance::Number() const { return Raw() ? handle_.As<detail::daedalus::Record>()->number : 0; }
+SCRIPTENGINE_API int Instance::Number() const { return Raw() ? handle_.As<detail::Record>()->Number() : 0; }
 
 SCRIPTENGINE_API void* Instance::StructAs(const detail::Type& pointer) const {
   if (!Raw()) return nullptr;
-  const auto& record = *handle_.As<detail::daedalus::Record>();
+  const auto& record = *handle_.As<detail::Record>();
   const detail::HostTypes& types = detail::Runtime::Of(*handle_.Owner()).types;
-  const detail::Type* host = record.shape->host;
+  const detail::Type* host = detail::daedalus::ShapeIn(record)->host;
   const bool fits = host && (record.writable || pointer.toConst) && types.Converts(*host, *pointer.element);
-  return fits ? types.Upcast(*host, *pointer.element, record.data) : nullptr;
+  return fits ? types.Upcast(*host, *pointer.element, detail::daedalus::HostStructOf(record)) : nullptr;
 }
 
 SCRIPTENGINE_API Result<detail::Slot> Instance::Read(std::string_view member, int index,
@@ -29687,6 +30884,7 @@ class Machine : public CodeBuffer {
   static constexpr Reg ScriptArgument(std::uint32_t index) { return static_cast<Reg>(index); }
   static constexpr Reg IntegerArgument(std::uint32_t index) { return static_cast<Reg>(index); }
   static constexpr bool ConvertsToFloat(Scalar) { return true; }
+  static constexpr bool ComputesOnPairs(Operator) { return true; }
 
   using CodeBuffer::CodeBuffer;
 
@@ -29764,6 +30962,9 @@ class Machine : public CodeBuffer {
   void ConvertToFloat(const Location& to, const Location& from) {
     Unary(IsFloat(from.type) ? Inst::kIdFcvt_v : IsSigned(from.type) ? Inst::kIdScvtf_v : Inst::kIdUcvtf_v, to, from);
   }
+
+  void ConvertToInteger(const Location& to, const Location& from) { Unary(Inst::kIdFcvtzs_v, to, from); }
+  void SquareRoot(const Location& to, const Location& value) { Unary(Inst::kIdFsqrt_v, to, value); }
 
   SCRIPTENGINE_NOINLINE void Compare(Condition condition, const Location& to, const Location& left,
                                      const Location& right) {
@@ -30279,6 +31480,85 @@ class X86Moves {
 
 #endif
 
+// ---- jit/x86_pairs.h ----
+// Arithmetic on 64-bit integers on x86-32, where each is a pair of 32-bit halves. The operands lie in memory or are
+// constants, and the work is done in edx:eax.
+
+#include <utility>
+
+#if !defined(__aarch64__)
+
+namespace scriptengine::detail::jit {
+
+class X86Pairs {
+ public:
+  X86Pairs(Assembler& out, X86Moves& moves) : out_(out), moves_(moves) {}
+
+  // Division and shifts are left to a helper.
+  static constexpr bool Computes(Operator operation) {
+    return operation <= Operator::Multiply || (operation >= Operator::And && operation <= Operator::Xor);
+  }
+
+  void Binary(Operator operation, const Location& to, const Location& left, const Location& right) {
+    switch (operation) {
+      case Operator::Add: Combine(Inst::kIdAdd, Inst::kIdAdc, left, right); break;
+      case Operator::Subtract: Combine(Inst::kIdSub, Inst::kIdSbb, left, right); break;
+      case Operator::And: Combine(Inst::kIdAnd, Inst::kIdAnd, left, right); break;
+      case Operator::Or: Combine(Inst::kIdOr, Inst::kIdOr, left, right); break;
+      case Operator::Xor: Combine(Inst::kIdXor, Inst::kIdXor, left, right); break;
+      default: Multiply(left, right);
+    }
+    moves_.Move(to, InRegister(to.type, kAx));
+  }
+
+  // Sets the flags, and gives those that mean the condition.
+  Flags Test(Condition condition, Location left, Location right) {
+    if (condition <= Condition::NotEqual) {
+      Combine(Inst::kIdXor, Inst::kIdXor, left, right);
+      out_.Put(Inst::kIdOr, Word(kAx), Word(kDx));
+      return condition == Condition::Equal ? kEqual : kNotEqual;
+    }
+    // After a subtraction of both halves the zero flag speaks only of the high ones. So only `<` and `>=` can be
+    // tested.
+    const bool isSigned = IsSigned(left.type);
+    if (condition == Condition::Greater || condition == Condition::LessEqual) {
+      std::swap(left, right);
+      condition = Mirrored(condition);
+    }
+    Combine(Inst::kIdSub, Inst::kIdSbb, left, right);
+    if (condition == Condition::Less) return isSigned ? kLess : kBelow;
+    return isSigned ? kGreaterEqual : kAboveEqual;
+  }
+
+ private:
+  // Both halves are loaded first, since loading a zero would change the carry flag.
+  void Combine(Inst low, Inst high, const Location& left, const Location& right) {
+    moves_.Loaded(left, kAx);
+    out_.Put(low, Word(kAx), moves_.Encode(Half(right, 0)));
+    out_.Put(high, Word(kDx), moves_.Encode(Half(right, 1)));
+  }
+
+  // The whole product of the low halves, with the two crosswise products added to its high half.
+  void Multiply(const Location& left, const Location& right) {
+    moves_.Loaded(Half(left, 1), kCx);
+    out_.Put(Inst::kIdImul, Word(kCx), moves_.Encode(Half(right, 0)));
+    moves_.Loaded(Half(left, 0), kAx);
+    out_.Put(Inst::kIdImul, Word(kAx), moves_.Encode(Half(right, 1)));
+    out_.Put(Inst::kIdAdd, Word(kCx), Word(kAx));
+    moves_.Loaded(Half(left, 0), kAx);
+    moves_.Loaded(Half(right, 0), kDx);
+    out_.Put(Inst::kIdMul, Word(kDx));
+    out_.Put(Inst::kIdAdd, Word(kDx), Word(kCx));
+  }
+
+  Assembler& out_;
+  X86Moves& moves_;
+};
+
+}  // namespace scriptengine::detail::jit
+
+#endif
+
 // ---- jit/x86_arithmetic.h ----
 // Arithmetic and comparisons on x86-32 and x64, with SSE2 for floats. Operands and results may be in any location, and
 // a result may share its location with an operand.
@@ -30298,6 +31578,7 @@ class X86Arithmetic {
   SCRIPTENGINE_NOINLINE void Binary(Operator operation, const Location& to, const Location& left,
                                     const Location& right) {
     if (IsFloat(to.type)) return FloatBinary(operation, to, left, right);
+    if (IsPair(to.type)) return X86Pairs(out_, moves_).Binary(operation, to, left, right);
     switch (operation) {
       case Operator::Add: return Add(to, left, right);
       case Operator::Subtract:
@@ -30315,6 +31596,7 @@ class X86Arithmetic {
   }
 
   void Negate(const Location& to, const Location& value) {
+    if (IsPair(to.type) && !IsFloat(to.type)) return Binary(Operator::Subtract, to, Immediate(to.type, 0), value);
     const Location work = moves_.Loaded(value, WorkFor(to).reg);
     if (IsFloat(to.type)) {
       const Location sign = moves_.Loaded(Immediate(to.type, detail::Negate(to.type, 0)), kSecondFloatScratch);
@@ -30335,6 +31617,28 @@ class X86Arithmetic {
       moves_.Move(work, Immediate(0));  // The conversion would wait for the register's old value.
       out_.Put(ForFloat(to.type, Inst::kIdCvtsi2ss, Inst::kIdCvtsi2sd), moves_.Encode(work), moves_.Encode(from));
     }
+    moves_.Move(to, work);
+  }
+
+  // The processor gives the lowest integer for whatever does not fit, so only that result needs a second look.
+  SCRIPTENGINE_COLD void ConvertToInteger(const Location& to, const Location& from) {
+    const Location value = from.IsRegister() ? from : moves_.Loaded(from, X86Registers::kFloatScratch);
+    const Location work = InRegister(to.type, kAx);
+    const Location lowest = Immediate(to.type, Only(8 * static_cast<unsigned>(SizeOf(to.type)) - 1));
+    const LabelId done = code_.NewLabel();
+    out_.Put(ForFloat(from.type, Inst::kIdCvttss2si, Inst::kIdCvttsd2si), moves_.Encode(work), moves_.Encode(value));
+    Branch(Condition::NotEqual, true, work, lowest, done);
+    Branch(Condition::GreaterEqual, true, moves_.Loaded(Immediate(from.type, 0), kSecondFloatScratch), value, done);
+    moves_.Move(work, Immediate(to.type, 0));
+    Branch(Condition::NotEqual, true, value, value, done);
+    moves_.Move(work, Immediate(to.type, lowest.bits - 1));
+    code_.Bind(done);
+    moves_.Move(to, work);
+  }
+
+  void SquareRoot(const Location& to, const Location& value) {
+    const Location work = moves_.Loaded(value, WorkFor(to).reg);
+    out_.Put(ForFloat(to.type, Inst::kIdSqrtss, Inst::kIdSqrtsd), moves_.Encode(work), moves_.Encode(work));
     moves_.Move(to, work);
   }
 
@@ -30480,6 +31784,8 @@ class X86Arithmetic {
   Flags Test(Condition condition, Location left, Location right) {
     constexpr Flags kSigned[] = {kEqual, kNotEqual, kLess, kLessEqual, kGreater, kGreaterEqual};
     constexpr Flags kUnsigned[] = {kEqual, kNotEqual, kBelow, kBelowEqual, kAbove, kAboveEqual};
+    if (IsPair(left.type) && !IsFloat(left.type))
+      return X86Pairs(out_, moves_).Test(condition, left, right.As(left.type));
     if (IsFloat(left.type)) {
       // A NaN reads as "below", so only "above" can be trusted.
       if (condition == Condition::Less || condition == Condition::LessEqual) {
@@ -30535,12 +31841,16 @@ class Machine : public CodeBuffer, public X86Registers {
   // Whether ConvertToFloat can take that type. The processor converts only signed numbers that fit a register.
   static constexpr bool ConvertsToFloat(Scalar from) { return from <= (kIs64 ? Scalar::I64 : Scalar::I32); }
 
+  static constexpr bool ComputesOnPairs(Operator operation) { return X86Pairs::Computes(operation); }
+
   using CodeBuffer::CodeBuffer;
 
   void Move(const Location& to, const Location& from) { moves_.Move(to, from); }
   void Extend(const Location& to, const Location& from) { moves_.Extend(to, from); }
   void Negate(const Location& to, const Location& value) { arithmetic_.Negate(to, value); }
   void ConvertToFloat(const Location& to, const Location& from) { arithmetic_.ConvertToFloat(to, from); }
+  void ConvertToInteger(const Location& to, const Location& from) { arithmetic_.ConvertToInteger(to, from); }
+  void SquareRoot(const Location& to, const Location& value) { arithmetic_.SquareRoot(to, value); }
   void Binary(Operator operation, const Location& to, const Location& left, const Location& right) {
     arithmetic_.Binary(operation, to, left, right);
   }
@@ -30898,27 +32208,39 @@ class CodeMap {
   }
   void Remove(const Translation& translation) { translations_.Erase(translations_.Find(KeyOf(translation.address))); }
 
-  // Raises the trap of the call that returns there, if it has one, and adds its frame to the backtrace.
-  // Stubs and unwinders call this, so it lets no exception out.
-  SCRIPTENGINE_COLD void LeaveFrame(std::uintptr_t returnAddress) const {
+  struct Call {
+    const Routine* routine;
+    Position position;
+    std::optional<Trap> trap;
+  };
+
+  // Its routine is null unless the address lies in this engine's code.
+  SCRIPTENGINE_COLD Call CallThatReturnsTo(std::uintptr_t returnAddress) const {
     const auto* found = translations_.FirstFrom(KeyOf(returnAddress - 1));
-    if (!found) return;
+    if (!found) return {};
     const Translation& translation = found->value;
     const std::uintptr_t offset = returnAddress - translation.address;
     if (!translation.checks.empty() && offset > translation.checkCallsAt) {
       const std::size_t check = (offset - translation.checkCallsAt) / Machine::kCallBytes - 1;
-      return AddFrame(*translation.routine, translation.checks[check]);
+      return check < translation.checks.size() ? Call{translation.routine, translation.checks[check], {}} : Call{};
     }
     const auto site = std::partition_point(translation.sites.begin(), translation.sites.end(),
                                            [&](const Site& earlier) { return earlier.returnOffset < offset; });
-    if (site == translation.sites.end()) return;
-    Runtime& runtime = translation.routine->program->runtime;
+    return site != translation.sites.end() ? Call{translation.routine, site->position, site->trap} : Call{};
+  }
+
+  // Raises the trap of the call that returns there, if it has one, and adds its frame to the backtrace.
+  // Stubs and unwinders call this, so it lets no exception out.
+  SCRIPTENGINE_COLD void LeaveFrame(std::uintptr_t returnAddress) const {
+    const Call call = CallThatReturnsTo(returnAddress);
+    if (!call.routine) return;
+    Runtime& runtime = call.routine->program->runtime;
     const Slot* details = runtime.state.arguments;
     Catching(
         [&] {
-          if (site->trap)
-            runtime.Raise(*site->trap, FromSlot<std::int32_t>(details[0]), FromSlot<std::int32_t>(details[1]));
-          AddFrame(*translation.routine, site->position);
+          if (call.trap)
+            runtime.Raise(*call.trap, FromSlot<std::int32_t>(details[0]), FromSlot<std::int32_t>(details[1]));
+          AddFrame(*call.routine, call.position);
         },
         [&](Failure failure) { runtime.Fail(std::move(failure)); });
   }
@@ -31104,6 +32426,68 @@ inline bool WriteCode(std::uintptr_t address, const void* code, std::size_t byte
 
 }  // namespace scriptengine::detail::jit
 
+// ---- jit/helpers.h ----
+// The C++ functions that machine code calls for what it does not do itself.
+
+#include <cstdint>
+
+namespace scriptengine::detail::jit {
+
+// A Binary or a Convert for Compute, as one number.
+inline std::uint32_t Recipe(const Instruction& instruction, Scalar operandType) {
+  const auto detail = instruction.op == Op::Binary ? static_cast<std::uint32_t>(instruction.operation)
+                                                   : static_cast<std::uint32_t>(instruction.type);
+  const Scalar type = instruction.op == Op::Binary ? instruction.type : operandType;
+  return static_cast<std::uint32_t>(instruction.op) | static_cast<std::uint32_t>(type) << 8 | detail << 16;
+}
+
+inline Slot Compute(std::uint32_t recipe, Slot left, Slot right) {
+  const auto type = static_cast<Scalar>(recipe >> 8 & 0xFF);
+  if (static_cast<Op>(recipe & 0xFF) == Op::Convert) return Convert(static_cast<Scalar>(recipe >> 16), type, left);
+  return Evaluate(static_cast<Operator>(recipe >> 16), type, left, right);
+}
+
+// The start of each frame of machine code.
+struct FrameRecord {
+  const FrameRecord* caller;
+  std::uintptr_t returnAddress;
+};
+
+// A call of CallCatching that is in progress, and the routine that has made it.
+struct CaughtCall {
+  const FrameRecord* frame;
+  const Routine* routine;
+  Position site;
+  const CaughtCall* outer;
+};
+constexpr std::uint32_t kCallerSlots = 3;  // The first three of those.
+
+struct CaughtCalls {
+  Runtime& runtime;
+  const CaughtCall* innermost;
+};
+
+// Makes a host call where exceptions cannot cross machine code. After the arguments come as many slots again,
+// which for a variadic function hold their types, and then the kCallerSlots.
+inline Slot CallCatching(const Callee& callee, const Slot* arguments, std::uint32_t count, CaughtCalls& calls) {
+  const Slot* caller = arguments + std::size_t{2} * count;
+  const CaughtCall noted = {FromSlot<const FrameRecord*>(caller[0]), FromSlot<const Routine*>(caller[1]),
+                            FromSlot<Position>(caller[2]), calls.innermost};
+  calls.innermost = &noted;
+  Slot result = 0;
+  const auto call = [&] {
+    if (!callee.signature->variadic) return callee.thunk(callee, arguments);
+    Scalar types[kMostSlots] = {};
+    for (std::uint32_t index = 0; index < count; ++index) types[index] = FromSlot<Scalar>(arguments[count + index]);
+    return CallNative(callee.address, *callee.signature, types, arguments, count);
+  };
+  calls.runtime.Guarding([&] { result = call(); });
+  calls.innermost = noted.outer;
+  return result;
+}
+
+}  // namespace scriptengine::detail::jit
+
 // ---- jit/stubs.h ----
 // The three pieces of machine code that all routines share. They hold no address of any engine. The entry stub saves
 // every callee-saved register, so a failure or an exception can drop the frames inside it without restoring anything.
@@ -31139,11 +32523,6 @@ enum class FrameState : std::uint8_t {
 struct FrameStep {
   std::uint32_t offset;
   FrameState state;
-};
-
-struct FrameRecord {
-  const FrameRecord* caller;
-  std::uintptr_t returnAddress;
 };
 
 // Adds the frame of the call that returns there to a failed run's backtrace. False if no routine made that call.
@@ -31920,11 +33299,10 @@ namespace scriptengine::detail::jit {
 inline bool NeedsHelper(const Body& body, const Instruction& instruction) {
   const auto first = [&] { return body.operands[instruction.firstOperand].type; };
   switch (instruction.op) {
-    case Op::Convert: return IsFloat(instruction.type) && !IsFloat(first()) && !Machine::ConvertsToFloat(first());
-    case Op::Binary:
-    case Op::Negate:
-    case Op::Compare:
-    case Op::Branch: return IsPair(first()) && !IsFloat(first());
+    case Op::Convert:
+      if (IsFloat(first())) return IsPair(instruction.type) && !IsFloat(instruction.type);
+      return IsFloat(instruction.type) && !Machine::ConvertsToFloat(first());
+    case Op::Binary: return IsPair(first()) && !IsFloat(first()) && !Machine::ComputesOnPairs(instruction.operation);
     default: return false;
   }
 }
@@ -31943,7 +33321,7 @@ struct Survey {
         (instruction.seldom ? lendsDepth : sharesDepth) = true;
         ++hostCalls;
         if (catchesCalls || !instruction.callee->direct) {
-          thunkSlots = std::max(thunkSlots, catchesCalls ? 2 * operands.count : operands.count);
+          thunkSlots = std::max(thunkSlots, catchesCalls ? 2 * operands.count + kCallerSlots : operands.count);
         } else if (!Machine::kPushesArguments && operands.count > kSurelyInRegisters) {
           stackArguments = std::max(stackArguments, operands.count - kSurelyInRegisters);
         }
@@ -31952,10 +33330,11 @@ struct Survey {
         indexes |= operands.count > base + 1;
       } else {
         hasSeldom |= instruction.seldom;
-        callsScripts |= instruction.op == Op::Call;
+        callsScripts |= instruction.op == Op::Call || instruction.op == Op::EnterCall;
         callsC |= NeedsHelper(body, instruction);
         indexes |= instruction.op == Op::Switch;
-        traps |= instruction.polls || instruction.op == Op::CheckIndex || MayDivideByZero(body, instruction);
+        traps |= instruction.polls || instruction.op == Op::Poll || instruction.op == Op::CheckIndex ||
+                 MayDivideByZero(body, instruction);
       }
     }
   }
@@ -31963,7 +33342,7 @@ struct Survey {
   bool IsLeaf() const { return !callsC && !callsScripts && !traps && !sharesDepth; }
 
   bool callsC = false;
-  bool callsScripts = false;
+  bool callsScripts = false;  // Or counts the depth of one that has been inlined.
   bool traps = false;
   bool indexes = false;
   bool sharesDepth = false;  // The host may look at RunState::depthLeft, so while this runs the count is kept there.
@@ -32063,6 +33442,70 @@ inline void HoistBases(Body& body) {
 
 }  // namespace scriptengine::detail::jit
 
+// ---- jit/frame_walk.h ----
+// Finds the frames of machine code that are live while a host function runs. A call of the host stores nothing about
+// where it is, and the host's own code may have no frame pointers. So the system's unwinder, which has been told of all
+// generated code, walks the native stack, and each return address is looked up in the engine's code map.
+
+#include <cstdint>
+
+#if defined(__GNUC__) && !defined(__arm__) && !defined(__USING_SJLJ_EXCEPTIONS__)
+#include <unwind.h>
+#define SCRIPTENGINE_HAS_UNWINDER
+#endif
+
+namespace scriptengine::detail::jit {
+
+class FrameWalk {
+ public:
+  FrameWalk(const CodeMap& map, const RunLink* innermost, FrameVisitor& visitor)
+      : map_(map), run_(innermost), visitor_(visitor) {}
+
+  // Only where kExceptionsUnwind.
+  SCRIPTENGINE_COLD void ByUnwinding() {
+#ifdef SCRIPTENGINE_HAS_UNWINDER
+    const auto step = [](_Unwind_Context* context, void* walk) {
+      auto& self = *static_cast<FrameWalk*>(walk);
+      self.VisitCaller(_Unwind_GetIP(context), _Unwind_GetCFA(context));
+      return self.run_ ? _URC_NO_REASON : _URC_END_OF_STACK;
+    };
+    _Unwind_Backtrace(step, this);
+#endif
+  }
+
+  // Where the unwinder cannot pass machine code, each call of the host goes through CallCatching, which notes its
+  // caller.
+  SCRIPTENGINE_COLD void FromCaughtCalls(const CaughtCall* call) {
+    for (; call; call = call->outer) {
+      Visit(call->routine, call->site, ToSlot(call->frame));
+      for (const FrameRecord* frame = call->frame; VisitCaller(frame->returnAddress, ToSlot(frame));)
+        frame = frame->caller;
+    }
+  }
+
+ private:
+  // False unless a routine made the call that returns there. `onStack` is an address near that routine's frame.
+  bool VisitCaller(std::uintptr_t returnAddress, Slot onStack) {
+    const CodeMap::Call call = map_.CallThatReturnsTo(returnAddress);
+    Visit(call.routine, call.position, onStack);
+    return call.routine != nullptr;
+  }
+
+  void Visit(const Routine* routine, Position site, Slot onStack) {
+    // The stack grows downwards, so a run's frames lie below its entry.
+    while (run_ && onStack > run_->frame) run_ = run_->outer;
+    if (run_ && routine) visitor_.Visit(*run_, *routine, site);
+  }
+
+  const CodeMap& map_;
+  const RunLink* run_;
+  FrameVisitor& visitor_;
+};
+
+}  // namespace scriptengine::detail::jit
+
+#undef SCRIPTENGINE_HAS_UNWINDER
+
 // ---- jit/load_reuse.h ----
 // Load reuse: a load of what was last stored or loaded becomes a move. That is known only along code with no other
 // way in, and it is given up at a call, round which it would have to be saved.
@@ -32148,49 +33591,6 @@ class LoadReuse {
 inline void ReuseLoads(Body& body) {
   const auto loads = [](const Instruction& instruction) { return instruction.op == Op::Load; };
   if (std::any_of(body.code.begin(), body.code.end(), loads)) LoadReuse(body).Run();
-}
-
-}  // namespace scriptengine::detail::jit
-
-// ---- jit/helpers.h ----
-// The C++ functions that machine code calls for what it does not do itself.
-
-#include <cstdint>
-
-namespace scriptengine::detail::jit {
-
-// An instruction for Compute, as one number.
-inline std::uint32_t Recipe(const Instruction& instruction, Scalar operandType) {
-  const auto detail = instruction.op == Op::Binary    ? static_cast<std::uint32_t>(instruction.operation)
-                      : instruction.op == Op::Convert ? static_cast<std::uint32_t>(instruction.type)
-                      : instruction.op == Op::Negate  ? 0
-                                                      : static_cast<std::uint32_t>(instruction.condition);
-  const Scalar type = instruction.op == Op::Binary ? instruction.type : operandType;
-  return static_cast<std::uint32_t>(instruction.op) | static_cast<std::uint32_t>(type) << 8 | detail << 16;
-}
-
-inline Slot Compute(std::uint32_t recipe, Slot left, Slot right) {
-  const auto type = static_cast<Scalar>(recipe >> 8 & 0xFF);
-  switch (static_cast<Op>(recipe & 0xFF)) {
-    case Op::Binary: return Evaluate(static_cast<Operator>(recipe >> 16), type, left, right);
-    case Op::Convert: return Convert(static_cast<Scalar>(recipe >> 16), type, left);
-    case Op::Negate: return Negate(type, left);
-    default: return Evaluate(static_cast<Condition>(recipe >> 16), type, left, right);
-  }
-}
-
-// Makes a host call where exceptions cannot cross machine code. For a variadic function, a slot that holds each
-// argument's type follows the arguments.
-inline Slot CallCatching(const Callee& callee, const Slot* arguments, std::uint32_t count, Runtime& runtime) {
-  Slot result = 0;
-  const auto call = [&] {
-    if (!callee.signature->variadic) return callee.thunk(callee, arguments);
-    Scalar types[kMostSlots] = {};
-    for (std::uint32_t index = 0; index < count; ++index) types[index] = FromSlot<Scalar>(arguments[count + index]);
-    return CallNative(callee.address, *callee.signature, types, arguments, count);
-  };
-  runtime.Guarding([&] { result = call(); });
-  return result;
 }
 
 }  // namespace scriptengine::detail::jit
@@ -32358,7 +33758,8 @@ class Allocation {
 
 // ---- jit/frame.h ----
 // The frame of one routine: where each register of the IR lives, the prologue and epilogue, and the saving of
-// registers round calls. From the frame pointer down: callee-saved registers, slots, a thunk's slots, stack arguments.
+// registers round calls. From the frame pointer down: callee-saved registers, slots, a thunk's slots, scratch memory,
+// stack arguments.
 
 #include <algorithm>
 #include <cstdint>
@@ -32382,7 +33783,8 @@ class Frame {
         caller_(caller),
         allocation_(body, liveness, Usable(), ArrivalRegisters()) {
     ForEachSaved(allocation_.calleeSaved, [&](Reg, std::int32_t offset) { slotsEnd_ = offset & -8; });
-    const std::size_t slotCount = std::size_t{allocation_.slotCount} + survey.thunkSlots + survey.stackArguments;
+    const std::size_t slotCount =
+        std::size_t{allocation_.slotCount} + survey.thunkSlots + ScratchSlots() + survey.stackArguments;
     const std::size_t needed =
         static_cast<std::size_t>(-slotsEnd_) + slotCount * sizeof(Slot) + (survey.callsC ? kShadowBytes : 0);
     // Code without a frame must leave the stack pointer alone, and on x86-32 some moves go by way of the stack.
@@ -32407,6 +33809,13 @@ class Frame {
 
   Location ThunkSlot(std::uint32_t index, Scalar type) const {
     return SlotAt(allocation_.slotCount + survey_.thunkSlots - 1 - index, type);
+  }
+
+  // The body's scratch memory starts at this address, rounded down to its alignment.
+  Location UnalignedScratch() const {
+    Location start = SlotAt(allocation_.slotCount + survey_.thunkSlots + ScratchSlots() - 1, Scalar::U64);
+    start.bits += body_.scratchAlignment - 1;
+    return start;
   }
 
   // Jumps to `overflow` only if ChecksStack.
@@ -32472,6 +33881,8 @@ class Frame {
   Progress progress;
 
  private:
+  std::uint32_t ScratchSlots() const { return (body_.scratchBytes + body_.scratchAlignment - 1 + 7) / 8; }
+
   // A routine that calls no other, and need not pass the depth on, has no use for the depth register.
   RegSet Usable() const {
     if (!machine_.Uses(Optimisation::RegisterAllocation)) return 0;
@@ -32532,7 +33943,7 @@ namespace scriptengine::detail::jit {
 struct LoweringOptions {
   const Stubs& stubs;
   Caller caller;
-  bool catchesCalls;
+  CaughtCalls* caughtCalls;  // Null unless each call of the host is to go through CallCatching.
   const MemoryWatch& memoryWatch;
 };
 
@@ -32548,7 +33959,7 @@ class LoweringContext {
         options(settings),
         runtime(made.routine->program->runtime),
         state(runtime.state),
-        survey(code, settings.catchesCalls),
+        survey(code, settings.caughtCalls != nullptr),
         frame(target, code, survey, state, settings.caller),
         start(target.NewLabel(code.labelCount + 1) + code.labelCount),
         exits_(code.code.get_allocator()) {}
@@ -32701,7 +34112,7 @@ class CallLowering {
  public:
   explicit CallLowering(LoweringContext& context) : context_(context), machine_(context.machine) {}
 
-  // For an instruction that the processor has no short code for.
+  // For a Binary or a Convert that the processor has no short code for.
   void CallHelper(const Instruction& instruction, const Location& to) {
     context_.frame.ExchangeRoundCall(Direction::Save, context_.index);
     ArgumentList arguments;
@@ -32715,7 +34126,7 @@ class CallLowering {
 
   void CallHost(const Instruction& call, const Location& to) {
     const Callee& callee = *call.callee;
-    const bool direct = callee.direct && !context_.options.catchesCalls;
+    const bool direct = callee.direct && !context_.options.caughtCalls;
     if (!context_.survey.sharesDepth) ExchangeDepth(machine_, Direction::Save, context_.state);
     context_.frame.ExchangeRoundCall(Direction::Save, context_.index);
     if (direct) {
@@ -32732,16 +34143,30 @@ class CallLowering {
       context_.Widen(to, ResultRegister(call.type));
     }
     RestoreAfterCall(to);
-    if (!callee.fallible && !context_.options.catchesCalls) return;
+    if (!callee.fallible && !context_.options.caughtCalls) return;
     machine_.Check(InMemory(Scalar::U8, &context_.state.failed));
     context_.translation.checks.push_back(context_.position);
   }
 
-  void Call(const Instruction& call, const Location& to) {
-    const Location depth = Machine::kDepth == kNoReg ? InMemory(Scalar::I32, &context_.state.depthLeft)
-                                                     : InRegister(Scalar::I32, Machine::kDepth);
+  SCRIPTENGINE_NOINLINE void Poll() {
     machine_.JumpOnStack(true, context_.StackLimit(), context_.ExitFor(Trap::StackLimit));
     if (context_.HasBudget()) machine_.CountDown(context_.Budget(), true, context_.ExitFor(Trap::Budget));
+  }
+
+  // For an EnterCall or a LeaveCall.
+  SCRIPTENGINE_COLD void CountInlinedCall(bool enters) {
+    context_.frame.ShareDepth(Direction::Restore);
+    if (enters) {
+      machine_.CountDown(Depth(), true, context_.ExitFor(Trap::CallDepth));
+    } else {
+      machine_.Binary(Operator::Add, Depth(), Depth(), Immediate(1));
+    }
+    context_.frame.ShareDepth(Direction::Save);
+  }
+
+  void Call(const Instruction& call, const Location& to) {
+    const Location depth = Depth();
+    Poll();
     if (!std::exchange(holdsDepth_, false)) {
       context_.frame.ShareDepth(Direction::Restore);
       machine_.CountDown(depth, true, context_.ExitFor(Trap::CallDepth));
@@ -32776,6 +34201,11 @@ class CallLowering {
   }
 
  private:
+  Location Depth() const {
+    return Machine::kDepth == kNoReg ? InMemory(Scalar::I32, &context_.state.depthLeft)
+                                     : InRegister(Scalar::I32, Machine::kDepth);
+  }
+
   // No constant can be in another's way, so each goes straight to its register. The general way gives the same code,
   // but takes longer, and a sequence script is mostly such calls.
   bool CallWithConstants(const Callee& callee, OperandRange operands) {
@@ -32806,7 +34236,7 @@ class CallLowering {
   }
 
   void CallThroughSlots(const Instruction& call) {
-    const bool withTypes = context_.options.catchesCalls && call.callee->signature->variadic;
+    const bool withTypes = context_.options.caughtCalls && call.callee->signature->variadic;
     for (std::uint32_t index = 0; index < call.operandCount; ++index) {
       const Location value = context_.In(call, index);
       machine_.Move(context_.frame.ThunkSlot(index, value.type), value);
@@ -32816,11 +34246,16 @@ class CallLowering {
     ArgumentList arguments;
     arguments.Add(Immediate(call.callee));
     arguments.Add(AddressOf(context_.frame.ThunkSlot(0, Scalar::U64)));
-    if (context_.options.catchesCalls) {
+    if (context_.options.caughtCalls) {
       arguments.Add(Immediate(call.operandCount));
-      arguments.Add(Immediate(&context_.runtime));
+      arguments.Add(Immediate(context_.options.caughtCalls));
+      std::uint32_t slot = 2 * call.operandCount;
+      for (const Location& part : {InRegister(kPointerScalar, Machine::kFrame), Immediate(context_.translation.routine),
+                                   Immediate(context_.position)}) {
+        machine_.Move(context_.frame.ThunkSlot(slot++, part.type), part);
+      }
     }
-    arguments.Call(machine_, context_.options.catchesCalls ? CodeOf(CallCatching) : CodeOf(call.callee->thunk));
+    arguments.Call(machine_, context_.options.caughtCalls ? CodeOf(CallCatching) : CodeOf(call.callee->thunk));
   }
 
   // Direct calls: only a routine that has no code yet is reached through its cell.
@@ -32865,14 +34300,17 @@ class ValueLowering {
   void Produce(const Instruction& instruction, const Location& to) {
     if (NeedsHelper(context_.body, instruction)) return calls_.CallHelper(instruction, to);
     if (instruction.op == Op::Load) return Load(to, MemoryOf(instruction, 0));
+    if (instruction.op == Op::Scratch) return Scratch(to);
     const Location first = context_.In(instruction, 0);
     switch (instruction.op) {
       case Op::Binary:
         return Binary(instruction.operation, to, first.As(to.type), context_.In(instruction, 1).As(to.type));
       case Op::Negate: return machine_.Negate(to, first);
+      case Op::SquareRoot: return machine_.SquareRoot(to, first);
       case Op::Compare: return machine_.Compare(instruction.condition, to, first, context_.In(instruction, 1));
       case Op::Convert:
         if (IsFloat(to.type)) return machine_.ConvertToFloat(to, first);
+        if (IsFloat(first.type)) return machine_.ConvertToInteger(to, first);
         return context_.Widen(to, SizeOf(instruction.type) < SizeOf(first.type) ? first.As(instruction.type) : first);
       default: return machine_.Move(to, first);
     }
@@ -32914,6 +34352,12 @@ class ValueLowering {
   }
 
  private:
+  SCRIPTENGINE_COLD void Scratch(const Location& to) {
+    const Location address = InRegister(kPointerScalar, Machine::kScratch);
+    machine_.Move(address, AddressOf(context_.frame.UnalignedScratch()));
+    machine_.Binary(Operator::And, to, address, Immediate(kPointerScalar, Slot{0} - context_.body.scratchAlignment));
+  }
+
   // Unsigned division by a power of two is a shift or a mask.
   void Binary(Operator operation, const Location& to, const Location& left, Location right) {
     const bool divides = operation == Operator::Divide || operation == Operator::Modulo;
@@ -32990,8 +34434,7 @@ class BranchLowering {
   void ReturnEarly() {
     if (!context_.Uses(Optimisation::EarlyReturn)) return;
     const Instruction& branch = context_.body.code[0];
-    if (context_.options.caller != Caller::Script || branch.op != Op::Branch || NeedsHelper(context_.body, branch))
-      return;
+    if (context_.options.caller != Caller::Script || branch.op != Op::Branch) return;
     if (context_.Next().op != Op::Return || !IsLabelAt(branch.label, 2) || context_.Next(2).seldom) return;
     const auto arrival = [&](const Instruction& instruction, std::uint32_t index) {
       const Operand& operand = context_.body.OperandsOf(instruction)[index];
@@ -33011,7 +34454,7 @@ class BranchLowering {
   // Compare-and-branch fusion: a comparison that only decides a branch makes no 0 or 1.
   bool FuseWithBranch(const Instruction& comparison) {
     if (!context_.Uses(Optimisation::BranchFusion)) return false;
-    if (!context_.FeedsOnlyNext(comparison, Op::Branch) || NeedsHelper(context_.body, comparison)) return false;
+    if (!context_.FeedsOnlyNext(comparison, Op::Branch)) return false;
     const Instruction& branch = context_.Next();
     const Operand& other = context_.body.OperandsOf(branch)[1];
     if (branch.condition > Condition::NotEqual || !other.IsConstant() || other.bits != 0) return false;
@@ -33092,13 +34535,7 @@ class BranchLowering {
 
   void JumpIf(const Test& test, LabelId label) {
     const Instruction& comparison = test.comparison;
-    if (!NeedsHelper(context_.body, comparison)) {
-      return machine_.Branch(comparison.condition, test.holds, context_.In(comparison, 0), context_.In(comparison, 1),
-                             label);
-    }
-    calls_.CallHelper(comparison, ResultRegister(Scalar::I32));
-    machine_.SettleStack();
-    machine_.Branch(Condition::NotEqual, test.holds, ResultRegister(Scalar::I32), Immediate(0), label);
+    machine_.Branch(comparison.condition, test.holds, context_.In(comparison, 0), context_.In(comparison, 1), label);
   }
 
   // Conditional move: a cheap assignment that a branch would step over is always computed, and kept or not.
@@ -33230,6 +34667,8 @@ class Lowering {
       case Op::Move:
       case Op::Binary:
       case Op::Negate:
+      case Op::SquareRoot:
+      case Op::Scratch:
       case Op::Convert:
       case Op::Load:
         if (MayDivideByZero(context_.body, instruction) && !values_.CheckDivisor(context_.In(instruction, 1))) break;
@@ -33239,6 +34678,10 @@ class Lowering {
       case Op::CheckIndex:
         return machine_.Branch(Condition::Less, false, context_.In(instruction, 0).As(Scalar::U32),
                                context_.In(instruction, 1), context_.ExitFor(Trap::IndexOutOfRange));
+      case Op::StoreReference: return SCRIPTENGINE_ASSERT(false);  // ReferenceLowering has removed it.
+      case Op::Poll: return calls_.Poll();
+      case Op::EnterCall:
+      case Op::LeaveCall: return calls_.CountInlinedCall(instruction.op == Op::EnterCall);
       case Op::Jump: return branches_.Jump(instruction);
       case Op::Branch: return branches_.Branch({instruction, true}, instruction);
       case Op::Switch: return branches_.Switch(context_.In(instruction, 0));
@@ -33278,8 +34721,10 @@ class Lowering {
   }
 
   SCRIPTENGINE_COLD void ListSource(Position position) {
+    const Program& program = *context_.translation.routine->program;
+    if (const Program::Inlined* inner = program.InlinedAt(position)) position = inner->position;
     if (position == kNowhere) return;
-    const Sources& sources = context_.translation.routine->program->sources;
+    const Sources& sources = program.sources;
     const int line = sources.LineAt(position);
     if (std::exchange(listedLine_, line) != line)
       machine_.GetAssembler().Note(Join("; ", sources.FileAt(position).name, ":", line));
@@ -33361,6 +34806,12 @@ class Jit final : public Executor {
     return usable ? reinterpret_cast<CodeAddress>(leaf->address) : nullptr;
   }
 
+  SCRIPTENGINE_COLD void WalkFrames(FrameVisitor& visitor) override {
+    FrameWalk walk(map_, runtime_.scope, visitor);
+    if (catchesCalls_) return walk.FromCaughtCalls(caughtCalls_.innermost);
+    walk.ByUnwinding();
+  }
+
   void Release(Routine& routine) override {
     routine.code = nullptr;
     for (auto* translation = static_cast<Translation*>(std::exchange(routine.translation, nullptr)); translation;) {
@@ -33379,7 +34830,7 @@ class Jit final : public Executor {
     assembler.StartListing(logger);
     Machine machine(assembler, memory_, {&state_, stubs_.Address(), false, false, optimisations_});
     Translation translation(routine, memory_);
-    Lower(machine, body, translation, {stubs_, Caller::Script, catchesCalls_, memoryWatch});
+    Lower(machine, body, translation, {stubs_, Caller::Script, catchesCalls_ ? &caughtCalls_ : nullptr, memoryWatch});
     if (memoryWatch.IsExhausted()) {
       runtime_.OutOfMemory();
       return std::string();
@@ -33409,6 +34860,8 @@ class Jit final : public Executor {
     volatile RunState& state = state_;
     for (std::size_t index = routine.parameterCount; index > 0; --index)
       state.arguments[index - 1] = arguments[index - 1];
+    // FrameWalk needs all frames of the code to lie below the run's. Unoptimised, a RunScope notes a deeper one.
+    if (!routine.isLeaf) runtime_.scope->frame = std::max(runtime_.scope->frame, StackAddress());
     Slot result = 0;
     runtime_.Guarding([&] { result = Enter(routine.code); });
     return result;
@@ -33449,7 +34902,7 @@ class Jit final : public Executor {
     Translation* added = nullptr;
     const bool hadMemory = WithinSystemMemory([&] {
       const MemoryWatch memoryWatch(memory_);
-      if (!BuildAndEmit(translation, {stubs_, caller, catchesCalls_, memoryWatch})) return;
+      if (!BuildAndEmit(translation, {stubs_, caller, catchesCalls_ ? &caughtCalls_ : nullptr, memoryWatch})) return;
       Translation& entered = map_.Add(std::move(translation));
       if (memoryWatch.IsExhausted()) {
         map_.Remove(entered);
@@ -33520,6 +34973,7 @@ class Jit final : public Executor {
   std::unique_ptr<Mapping> home_;  // It holds the spare pages, and keeps the region of the stubs alive.
   SparePages spare_;
   std::unique_ptr<Assembler> assembler_;
+  CaughtCalls caughtCalls_ = {runtime_, nullptr};
   bool catchesCalls_;
   Optimisations optimisations_;
 };

@@ -34,6 +34,7 @@ enum class Growing { Calls, Labels, Buffers, Names, Instances, TableEntries, Fil
 enum class Translating { All, OnFirstCall };
 
 constexpr int kRegistrations = 100;
+constexpr int kGarbagePerRepetition = 10;
 
 class Contender {
  public:
@@ -58,6 +59,10 @@ class Contender {
   virtual Trial Resume(int /*times*/) { return {}; }
   // Makes coroutines and leaves them suspended.
   virtual Trial Suspend(int /*coroutines*/) { return {}; }
+  // Makes that many objects of two integers and a reference, and keeps them.
+  virtual Trial KeepObjects(int /*objects*/) { return {}; }
+  // With that many kept, one repetition makes a few more and drops them.
+  virtual Trial MakeGarbage(int /*kept*/) { return {}; }
   virtual Trial UseStack(StackWork /*work*/, int /*times*/) { return {}; }
   // Makes that many things of one kind in a new engine, and uses each.
   virtual Trial Grow(Growing /*what*/, int /*count*/) { return {}; }

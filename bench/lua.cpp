@@ -233,6 +233,16 @@ class Lua : public Contender {
     }};
   }
 
+  Trial KeepObjects(int objects) override {
+    return {[state = Load(ReadProgram("objects.lua")), objects] { return CallFirstValue(state.get(), objects, 1); }};
+  }
+
+  Trial MakeGarbage(int kept) override {
+    const State state = Load(ReadProgram("objects.lua"));
+    CallFirstValue(state.get(), kept, 1);
+    return {[state] { return CallFirstValue(state.get(), kGarbagePerRepetition, 0); }};
+  }
+
   Trial UseStack(StackWork work, int times) override {
     if (kIsLuaJit) return {};
     stack_.state = kept_.emplace_back(luaL_newstate(), lua_close).get();

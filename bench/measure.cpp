@@ -1,6 +1,7 @@
 // Measures one workload, and prints a line for each contender: its name, a tab and its figure. run.py calls it.
 //
 //   time    The least of many short repetitions, with the contenders taking turns. Every result is compared.
+//   pause   The longest of very many repetitions: the median of that over five rounds.
 //   memory  One repetition, in a new process for each contender.
 //   count   One repetition, after a warm-up, for `callgrind --instr-atstart=no`. It prints the units in a repetition.
 #include <malloc.h>
@@ -9,6 +10,7 @@
 #include <valgrind/callgrind.h>
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <cmath>
 #include <fstream>
@@ -74,6 +76,23 @@ void MeasureTimes(const Workload& workload, std::vector<Entrant>& entrants) {
   }
 }
 
+// A round makes four million objects, which takes each collector through at least one whole cycle.
+void MeasurePauses(const Workload& workload, Entrant& entrant) {
+  const Trial& trial = entrant.trial = workload.prepare(*entrant.contender);
+  if (!trial.run) return;
+  std::array<double, 5> longest = {};
+  for (double& round : longest) {
+    for (int made = 0; made < 4000000; made += kGarbagePerRepetition) {
+      const auto start = Clock::now();
+      if (trial.run() != kGarbagePerRepetition) Abandon(entrant.name + " made no garbage");
+      round = std::max(round, std::chrono::duration<double, std::nano>(Clock::now() - start).count());
+    }
+  }
+  std::sort(longest.begin(), longest.end());
+  entrant.least = longest[longest.size() / 2];
+  entrant.Print(workload);
+}
+
 double StatusBytes(const std::string& field) {
   std::ifstream status("/proc/self/status");
   for (std::string word; status >> word && word != field;) {
@@ -119,7 +138,7 @@ void CountInstructions(const Workload& workload, Entrant& entrant) {
 
 int main(int count, char** arguments) {
   using namespace bench;
-  if (count != 4 && count != 5) Abandon("usage: measure time|memory|count WORKLOAD SIZE [CONTENDER]");
+  if (count != 4 && count != 5) Abandon("usage: measure time|pause|memory|count WORKLOAD SIZE [CONTENDER]");
   const std::string mode = arguments[1];
   const Workload workload = FindWorkload(arguments[2], std::stoi(arguments[3]));
   std::vector<Entrant> entrants = Entrants();
@@ -128,6 +147,8 @@ int main(int count, char** arguments) {
   if (entrants.empty()) Abandon(std::string("no contender is named ") + arguments[4]);
   if (mode == "time") {
     MeasureTimes(workload, entrants);
+  } else if (mode == "pause") {
+    for (Entrant& entrant : entrants) MeasurePauses(workload, entrant);
   } else if (mode == "memory" || mode == "count") {
     for (Entrant& entrant : entrants) (mode == "memory" ? MeasureMemory : CountInstructions)(workload, entrant);
   } else {

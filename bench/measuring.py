@@ -105,6 +105,7 @@ def file_size(row: Row) -> Figures:
 
 METHODS: dict[str, Callable[[Row], Figures]] = {
     "time": time_or_memory,
+    "pause": time_or_memory,
     "memory": time_or_memory,
     "growth of instructions": growth_of_instructions,
     "growth of memory": growth_of_memory,

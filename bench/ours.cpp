@@ -141,6 +141,16 @@ class Ours : public Contender {
     }};
   }
 
+  Trial KeepObjects(int objects) override {
+    return {[module = NewObjectModule(), objects] { return Create(module, "Kept", objects); }};
+  }
+
+  Trial MakeGarbage(int kept) override {
+    const Module module = NewObjectModule();
+    Create(module, "Kept", kept);
+    return {[module] { return Create(module, "Dropped", kGarbagePerRepetition); }};
+  }
+
   Trial UseStack(StackWork work, int times) override {
     Stack& stack = NewEngine().MainStack();
     PrepareStack(stack, [](Stack& own) { return own.PushInteger(own.ToInteger(1) + own.ToInteger(2)), 1; });
@@ -163,6 +173,13 @@ class Ours : public Contender {
   }
 
  private:
+  Module NewObjectModule() { return *NewEngine().CompileDaedalus(ReadProgram("objects.d"), "objects"); }
+
+  static int Create(Module module, const char* instance, int count) {
+    for (int made = 0; made < count; ++made) module.Create(instance);
+    return count;
+  }
+
   Trial CompileFolder(int files) {
     const auto compile = [this, folder = std::make_shared<ScriptFolder>(files)] {
       Engine& engine = NewHostEngine();

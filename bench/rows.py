@@ -87,6 +87,12 @@ GROUPS: dict[str, list[Row]] = {
             lua(0.6)),
         Row("dialogue", "Dialogue with strings, per line", "ns", "dialogue", 10000, luajit(1), lua(0.6)),
     ],
+    "Objects": [
+        Row("object-memory", "An object of two ints and a reference", "B", "objects", 1000000, Target(64), Target(64),
+            "memory"),
+        Row("pause", "The collector's longest pause, with a million live objects", "µs", "garbage", 1000000, lua(1),
+            lua(1), "pause"),
+    ],
     "Compiling and starting": [
         Row("compile-10000", "Compile and run 10,000 calls, per call", "ns", "compile_long", 10000, lua(1), luajit(1)),
         Row("compile-10", "Compile and run 10 calls", "µs", "compile_short", 10, lua(1.5), lua(1)),

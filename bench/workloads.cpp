@@ -34,6 +34,8 @@ Workload FindWorkload(const std::string& name, int size) {
       {"big_program_lazy", Of(1, &Contender::BigProgram, size, Translating::OnFirstCall)},
       {"resume", Of(size, &Contender::Resume, size)},
       {"suspend", Of(size, &Contender::Suspend, size)},
+      {"objects", Of(size, &Contender::KeepObjects, size)},
+      {"garbage", Of(1, &Contender::MakeGarbage, size)},
       {"add", fromHost("AddOnce")},
       {"add_calling", fromHost("AddCalling")},
       {"think", Of(size, &Contender::CallWithStruct, Program{name, "Think", size})},

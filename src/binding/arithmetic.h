@@ -155,9 +155,30 @@ constexpr Slot Extended(Scalar type, Slot value) {
                         : value << spare >> spare;
 }
 
-// As a C++ cast. A float goes only to a float or a bool.
+// A negative number gives a NaN.
+inline Slot SquareRoot(Scalar type, Slot value) {
+  if (type == Scalar::F32) return ToSlot(std::sqrt(FromSlot<float>(value)));
+  [[maybe_unused]] const DoublePrecision precision;
+  const volatile auto operand = FromSlot<double>(value);
+  const volatile double root = std::sqrt(operand);
+  return ToSlot<double>(root);
+}
+
+// Drops the fraction. A number out of range gives the nearest that the type has, and a NaN gives 0.
+inline Slot Truncated(Scalar to, double value) {
+  const Slot least = Slot{1} << (8 * SizeOf(to) - 1);
+  const auto bound = static_cast<double>(least);
+  if (value >= bound) return least - 1;
+  if (value <= -bound) return 0 - least;
+  return std::isnan(value) ? 0 : ToSlot(static_cast<std::int64_t>(value));
+}
+
+// As a C++ cast. The only integers that a float goes to are I32 and I64, as by Truncated.
 SCRIPTENGINE_NOINLINE inline Slot Convert(Scalar to, Scalar from, Slot value) {
   if (to == Scalar::Bool) return !IsZero(from, value);
+  if (!IsFloat(to) && IsFloat(from)) {
+    return Truncated(to, from == Scalar::F32 ? FromSlot<float>(value) : FromSlot<double>(value));
+  }
   if (!IsFloat(to)) return Extended(to, Extended(from, value));
   return WithType(from, [&](auto zero) {
     const auto number = FromSlot<decltype(zero)>(value);

@@ -22,6 +22,7 @@ enum class TypeKind : std::uint8_t {
   String,      // std::string. A parameter is two slots: characters (may be null) and length. A result is a String*.
   StringView,  // As String.
   Object,      // Any other class. A parameter is its address; a result is a Userdata* that holds a copy.
+               // See also RunLink::structResult.
   Callback,    // std::function or Function. A parameter is a TypedFunction* whose slots match.
   Pause,       // Only a result. No slot: the call sets Runtime::pausing.
   Array,       // Only behind a pointer or reference.
@@ -88,6 +89,13 @@ struct CallOutcome {
   Fault* fault;  // Null on success; otherwise reported, and the caller's to own.
 };
 
+// Whether the collector may run while a function does.
+enum class Collecting : std::uint8_t {
+  Possible,
+  SparesArguments,  // It may, but the function itself keeps its arguments alive.
+  Never,
+};
+
 // All that a back end needs to call a host function.
 struct Callee {
   Thunk thunk = nullptr;  // Works for every call but a variadic one, which goes to CallNative.
@@ -98,6 +106,7 @@ struct Callee {
   bool direct = false;        // `address` may be called with the slots as its C arguments.
   bool fallible = false;      // Look at Runtime::failed after the call.
   bool entersScript = false;  // The thunk runs script code, in a RunScope of its own, and never throws.
+  Collecting collecting = Collecting::Possible;
   CallOutcome (*fromHost)(const Callee& callee, const Slot* arguments) = nullptr;  // Set for a TypedFunction.
 };
 

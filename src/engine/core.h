@@ -59,6 +59,15 @@ class Core final {
     return (world.executor = std::make_unique<interpreter::Interpreter>(runtime)).get();
   }
 
+  // The back end, if a run is in progress and its frames can be walked. They cannot from inside the allocator or the
+  // collector, which may have interrupted anything, nor from another fibre.
+  Executor* RunningBackend() {
+    if (!world_ || !world_->heap.owner || world_->memory.InAllocator() || world_->heap.collector.IsRunning())
+      return nullptr;
+    const RunLink* run = Runtime::Of(world_->heap).scope;
+    return run && reporter.Guard().nesting.IsInside(StackAddress(), run->frame) ? world_->executor.get() : nullptr;
+  }
+
   // The table at an index of the main stack, for a compile. Only after Open.
   Result<Table*> Environment(int index) {
     const Value table = StackAccess::At(world_->heap.MainStack(), index);

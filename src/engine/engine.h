@@ -223,6 +223,9 @@ class Engine {
   /// Fails the current run at its next backward jump or script call. Any thread may call it.
   void Interrupt();
 
+  /// The script calls that have led to the host function which asks, innermost first. Empty if no script is running.
+  std::vector<BacktraceFrame> Backtrace();
+
   /// The value stack, good until Close.
   Stack& MainStack();
 

@@ -6,6 +6,7 @@
 
 #include "daedalus/runtime/spellings.h"
 #include "engine/api_file.h"
+#include "engine/backtrace.h"
 #include "engine/core.h"
 #include "engine/engine.h"
 #include "engine/named_types_api.h"
@@ -62,7 +63,8 @@ SCRIPTENGINE_COLD Result<> StoreGlobal(Core& core, std::string_view name, const 
 inline Result<Value> ValueForStack(Runtime& runtime, const Offer& offer) {
   Result<Value> value = ValueOfOffer(runtime, offer);
   if (!value || RoleOf(*value) != Role::Coroutine) return value;
-  Thread* face = runtime.heap.FaceOf(*static_cast<sequence::Coroutine*>(value->object)->thread);
+  Thread* thread = static_cast<CoroutineBase*>(value->object)->EnsureThread(runtime);
+  Thread* face = thread ? runtime.heap.FaceOf(*thread) : nullptr;
   if (!face) return runtime.heap.GetMemory().Exhausted();
   return Value::Of(Tag::Thread, face);
 }
@@ -222,6 +224,18 @@ SCRIPTENGINE_API void Engine::OnPrint(std::function<void(std::string_view)> prin
 
 SCRIPTENGINE_API void Engine::Interrupt() {
   if (detail::Core* core = core_.load()) core->state.stackLimit.store(detail::RunState::kInterrupted);
+}
+
+SCRIPTENGINE_API std::vector<BacktraceFrame> Engine::Backtrace() {
+  detail::Core& core = GetCore();
+  detail::Executor* executor = core.RunningBackend();
+  if (!executor) return {};
+  const detail::Runtime& runtime = **core.Open();
+  std::vector<BacktraceFrame> frames;
+  if (!detail::WithinSystemMemory([&] { frames = detail::BacktraceMaker::Make(runtime, *executor); })) {
+    detail::ReportExhausted(runtime.heap);
+  }
+  return frames;
 }
 
 SCRIPTENGINE_API Stack& Engine::MainStack() { return GetCore().MainStack(); }

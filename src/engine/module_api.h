@@ -68,7 +68,8 @@ template <class T, class Work>
 Result<T> WithMember(const Handle& handle, std::string_view member, int index, const Work& work) {
   auto* record = handle.As<Record>();
   if (!record) return handle.WhyEmpty();
-  const auto& state = static_cast<State&>(record->module);
+  if (!record->layout) return handle.Owner()->GetReporter().Report(Fail(ErrorKind::Usage, kInstanceIsGone));
+  const auto& state = static_cast<State&>(ShapeIn(*record)->module);
   const Heap::Pin pin(state.runtime.heap, Value::Of(Tag::Userdata, record));
   return WithUnit<T>(state, [&](Unit&) { return work(Element::OfMember(*record, member, index)); });
 }
@@ -243,7 +244,7 @@ SCRIPTENGINE_API Result<Instance> Module::CreateIn(SymbolKey key, const detail::
   Result<Instance> created = WithUnit<Instance>(held, [&](Unit& unit) {
     Symbol* instance = Require(unit, key, Kind::Instance);
     if (!instance || !IsHomeFor(unit, *instance, type, object)) return Instance();
-    std::optional<HostObject> whole;
+    std::optional<detail::HostObject> whole;
     if (type)
       whole.emplace(object, type->kind == detail::TypeKind::Object ? *type : *ShapeOf(*instance->type.Class()).host);
     return Instance(reinterpret_cast<RawInstance*>(CreateInstance(unit, *instance, whole)));
@@ -348,26 +349,26 @@ SCRIPTENGINE_API Backend Module::UsedBackend() const {
 
 SCRIPTENGINE_API Instance::Instance(RawInstance* raw) {
   using namespace detail::daedalus;
-  auto* record = reinterpret_cast<Record*>(raw);
-  if (!record || !record->shape) return;
-  detail::Runtime& runtime = static_cast<State&>(record->module).runtime;
+  auto* record = reinterpret_cast<detail::Record*>(raw);
+  if (!record || !record->layout) return;
+  detail::Runtime& runtime = static_cast<State&>(ShapeIn(*record)->module).runtime;
   handle_ = runtime.heap.Hold(ToStackValue(runtime, TypeId::Reference, detail::ToSlot<detail::Object*>(record)));
 }
 
 SCRIPTENGINE_API RawInstance* Instance::Raw() const {
-  auto* record = handle_.As<detail::daedalus::Record>();
-  return record && record->shape ? reinterpret_cast<RawInstance*>(record) : nullptr;
+  auto* record = handle_.As<detail::Record>();
+  return record && record->layout ? reinterpret_cast<RawInstance*>(record) : nullptr;
 }
 
-SCRIPTENGINE_API int Instance::Number() const { return Raw() ? handle_.As<detail::daedalus::Record>()->number : 0; }
+SCRIPTENGINE_API int Instance::Number() const { return Raw() ? handle_.As<detail::Record>()->Number() : 0; }
 
 SCRIPTENGINE_API void* Instance::StructAs(const detail::Type& pointer) const {
   if (!Raw()) return nullptr;
-  const auto& record = *handle_.As<detail::daedalus::Record>();
+  const auto& record = *handle_.As<detail::Record>();
   const detail::HostTypes& types = detail::Runtime::Of(*handle_.Owner()).types;
-  const detail::Type* host = record.shape->host;
+  const detail::Type* host = detail::daedalus::ShapeIn(record)->host;
   const bool fits = host && (record.writable || pointer.toConst) && types.Converts(*host, *pointer.element);
-  return fits ? types.Upcast(*host, *pointer.element, record.data) : nullptr;
+  return fits ? types.Upcast(*host, *pointer.element, detail::daedalus::HostStructOf(record)) : nullptr;
 }
 
 SCRIPTENGINE_API Result<detail::Slot> Instance::Read(std::string_view member, int index,

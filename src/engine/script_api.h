@@ -23,14 +23,10 @@ SCRIPTENGINE_ALWAYS_INLINE Result<> OutcomeOfRun(Runtime& runtime) {
   return {};
 }
 
-SCRIPTENGINE_COLD inline Failure ReportExhausted(Heap& heap) {
-  return heap.GetReporter().Report(heap.GetMemory().Exhausted());
-}
-
 SCRIPTENGINE_API Result<bool> ReadLastResult(const Handle& handle, const Type& type, Slot* slots) {
   if (!handle.Owner()) return handle.WhyEmpty();
   Runtime& runtime = Runtime::Of(*handle.Owner());
-  const Value& last = RoleOf(handle.Get()->value) == Role::Coroutine ? handle.As<sequence::Coroutine>()->lastResult
+  const Value& last = RoleOf(handle.Get()->value) == Role::Coroutine ? handle.As<CoroutineBase>()->lastResult
                                                                      : handle.As<sequence::Script>()->lastResult;
   if (FromValue(runtime, last, type, Rules::Stack, slots)) {
     return last.tag == Tag::String || (last.tag == Tag::LightUserdata && runtime.pointees.Lists(last.pointer));
@@ -93,10 +89,7 @@ SCRIPTENGINE_API Result<Coroutine> Script::Start(std::string_view label) {
   heap.Step();
   const sequence::Point start = script->Find(label);
   if (!start.script) return ReportFailedRun(*script->runtime);
-  Thread* thread = heap.NewThread();
-  if (!thread) return ReportExhausted(heap);
-  const Heap::Pin pin(heap, Value::Of(Tag::Thread, thread));
-  auto* coroutine = heap.New<sequence::Coroutine>(thread, start);
+  auto* coroutine = heap.New<sequence::Coroutine>(start);
   if (!coroutine) return ReportExhausted(heap);
   return Access::Make<Coroutine>(heap.Hold(Value::Of(Tag::Userdata, coroutine)));
 }
@@ -134,7 +127,7 @@ SCRIPTENGINE_API Backend Script::UsedBackend() const {
 SCRIPTENGINE_API Result<> Coroutine::Resume() {
   if (SCRIPTENGINE_UNLIKELY(!handle_.Owner())) return handle_.WhyEmpty();
   detail::Runtime& runtime = detail::Runtime::Of(*handle_.Owner());
-  handle_.As<detail::sequence::Coroutine>()->Resume(runtime, {});
+  handle_.As<detail::CoroutineBase>()->Resume(runtime, {});
   return detail::OutcomeOfRun(runtime);
 }
 
@@ -142,7 +135,7 @@ SCRIPTENGINE_API Result<> Coroutine::ResumeWith(const detail::Offer& offer) {
   using namespace detail;
   if (!handle_.Owner()) return handle_.WhyEmpty();
   Runtime& runtime = Runtime::Of(*handle_.Owner());
-  auto* coroutine = handle_.As<sequence::Coroutine>();
+  auto* coroutine = handle_.As<CoroutineBase>();
   const Heap::Pin held(runtime.heap, handle_.Get()->value);  // A finaliser may replace this handle.
   Offer result = offer;                                      // Here a pointer is a value, not a variable to be named.
   if (offer.type && (offer.kind == Offer::Kind::Variable || offer.kind == Offer::Kind::Null))
@@ -157,8 +150,8 @@ SCRIPTENGINE_API Result<> Coroutine::ResumeWith(const detail::Offer& offer) {
 }
 
 SCRIPTENGINE_API bool Coroutine::Done() const {
-  const auto* coroutine = handle_.As<detail::sequence::Coroutine>();
-  return !coroutine || coroutine->state >= detail::sequence::Coroutine::State::Finished;
+  const auto* coroutine = handle_.As<detail::CoroutineBase>();
+  return !coroutine || coroutine->state >= detail::CoroutineBase::State::Finished;
 }
 
 }  // namespace scriptengine

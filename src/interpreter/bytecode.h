@@ -14,10 +14,13 @@
   F(X, Equal) F(X, NotEqual) F(X, Less) F(X, LessEqual) F(X, Greater) F(X, GreaterEqual)
 #define SCRIPTENGINE_ADDRESSINGS(F, X) F(X, Absolute) F(X, Field) F(X, Element) F(X, FieldElement)
 
-// An opcode that ends in Constant follows its twin, and has a 32-bit constant where that has its last register.
+// An opcode that ends in Constant follows its twin, and has a constant where that has its last register. For a long or
+// a double that constant fills a word.
 // A loop's step is a constant, and its stride a register. A Pass is a host call whose arguments are all registers.
 #define SCRIPTENGINE_INT_OPCODES(X, name) X(name##Int) X(name##IntConstant)
 #define SCRIPTENGINE_FLOAT_OPCODES(X, name) X(name##Float) X(name##FloatConstant)
+#define SCRIPTENGINE_LONG_OPCODES(X, name) X(name##Long) X(name##LongConstant)
+#define SCRIPTENGINE_DOUBLE_OPCODES(X, name) X(name##Double) X(name##DoubleConstant)
 #define SCRIPTENGINE_TWINS(X, name) X(name) X(name##Constant)
 #define SCRIPTENGINE_BRANCH_OPCODES(X, name) \
   SCRIPTENGINE_TWINS(X, If##name)            \
@@ -33,17 +36,27 @@
   X(Set)                                                      /* {to} bits */                                       \
   SCRIPTENGINE_INT_OPERATORS(SCRIPTENGINE_INT_OPCODES, X)     /* {to, left} {right} */                              \
   SCRIPTENGINE_FLOAT_OPERATORS(SCRIPTENGINE_FLOAT_OPCODES, X) /* the same */                                        \
+  SCRIPTENGINE_INT_OPERATORS(SCRIPTENGINE_LONG_OPCODES, X)    /* the same */                                        \
+  SCRIPTENGINE_FLOAT_OPERATORS(SCRIPTENGINE_DOUBLE_OPCODES, X)/* the same */                                        \
   X(Binary)                                                   /* {to, left} {right, Detail} */                      \
   X(CompareInt) X(CompareIntConstant)                         /* {to, left} {right, Outcomes} */                    \
   X(Compare)                                                  /* {to, left} {right, Detail} */                      \
-  X(Negate) X(IntToFloat) X(Convert)                          /* {to, from} {0, Detail} */                          \
+  X(Negate) X(SquareRoot) X(Convert)                          /* {to, from} {0, Detail} */                          \
+  X(IntToFloat) X(IntToDouble) X(IntToLong) X(LongToDouble)   /* the same */                                        \
+  X(Scratch)                                                  /* {to, offset} mask */                               \
   SCRIPTENGINE_ADDRESSINGS(SCRIPTENGINE_MEMORY_OPCODES, X)    /* {value, base} offset, then any {index, size} */    \
+  X(LoadByte)                                                 /* {value, base} offset */                            \
   X(Load) X(Store)                                            /* {value, base} offset {index, type} */              \
-  X(CheckIndex)                                               /* {index, size} */                                   \
+  X(CheckIndex) X(CheckIndexConstant)                         /* {index, size} */                                   \
+  X(Poll) X(EnterCall) X(LeaveCall)                           /* nothing */                                         \
   X(Jump) X(Loop)                                             /* target */                                          \
   SCRIPTENGINE_CONDITIONS(SCRIPTENGINE_BRANCH_OPCODES, X)     /* target {left, right} [{step}] */                   \
   X(IfFloat) X(IfFloatConstant)                               /* target {left, right} {Outcomes} */                 \
   X(IfSame64) X(IfDifferent64)                                /* target {left} bits */                              \
+  X(IfDouble) X(IfDoubleConstant)                             /* target {left, Outcomes} right */                   \
+  X(IfLong) X(IfLongConstant)                                 /* the same */                                        \
+  X(LoopIfLong) X(LoopIfLongConstant)                         /* the same */                                        \
+  X(StepAndLoopIfLessLong) X(StepAndLoopIfLessLongConstant)   /* target {left, step} right */                       \
   X(If)                                                       /* target {left, right} {Detail} */                   \
   X(Switch)                                                   /* {entry} then a target for each */                  \
   X(CallHost0) X(CallHost1) X(CallHost2) X(CallHost)          /* callee {to, words} [{count}] {from, slot}... slots */ \
@@ -99,8 +112,8 @@ constexpr bool IsAmong(std::uint32_t outcomes, T left, T right) {
   return (outcomes >> ((left <= right ? 1 : 0) + (left >= right ? 2 : 0)) & 1) != 0;
 }
 
-// A frame is a run of value-stack slots whose tags stay nil: the caller's place, a slot for results that nobody
-// reads, scratch for constants, then the parameters and the other registers.
+// A frame is a run of value-stack slots, which the collector does not read: the caller's place, a slot for results that
+// nobody reads, scratch for constants, the parameters, the other registers, and the body's scratch memory.
 constexpr std::uint32_t kSlotBytes = sizeof(Value);
 constexpr std::uint32_t kReturnSlot = 0;
 constexpr std::uint32_t kUnreadSlot = kSlotBytes;

@@ -16,6 +16,7 @@ struct Cursor {
   Thread* thread;
   Word* next;
   char* frame;
+  const RunLink* run;
 };
 
 inline Word* CodeOf(const Routine& routine) { return static_cast<Word*>(const_cast<void*>(routine.code)); }
@@ -95,7 +96,7 @@ SCRIPTENGINE_ALWAYS_INLINE const Slot* Gather(Slot* arguments, const Word* at, c
   SCRIPTENGINE_ON(opcode) {                                                                             \
     const Slot second = right;                                                                          \
     constexpr bool kDivides = Operator::name == Operator::Divide || Operator::name == Operator::Modulo; \
-    if (kDivides && std::is_integral_v<T> && FromSlot<std::uint32_t>(second) == 0) goto dividedByZero;  \
+    if (kDivides && std::is_integral_v<T> && FromSlot<T>(second) == 0) goto dividedByZero;              \
     SCRIPTENGINE_REGISTER(1, 0) = Apply<T>(Operator::name, SCRIPTENGINE_REGISTER(1, 1), second);        \
     SCRIPTENGINE_NEXT(3);                                                                               \
   }
@@ -105,6 +106,12 @@ SCRIPTENGINE_ALWAYS_INLINE const Slot* Gather(Slot* arguments, const Word* at, c
 #define SCRIPTENGINE_FLOAT_HANDLERS(unused, name)                            \
   SCRIPTENGINE_BINARY(name##Float, name, float, SCRIPTENGINE_REGISTER(2, 0)) \
   SCRIPTENGINE_BINARY(name##FloatConstant, name, float, at[2].half[0])
+#define SCRIPTENGINE_LONG_HANDLERS(unused, name)                                   \
+  SCRIPTENGINE_BINARY(name##Long, name, std::int64_t, SCRIPTENGINE_REGISTER(2, 0)) \
+  SCRIPTENGINE_BINARY(name##LongConstant, name, std::int64_t, at[2].bits)
+#define SCRIPTENGINE_DOUBLE_HANDLERS(unused, name)                             \
+  SCRIPTENGINE_BINARY(name##Double, name, double, SCRIPTENGINE_REGISTER(2, 0)) \
+  SCRIPTENGINE_BINARY(name##DoubleConstant, name, double, at[2].bits)
 
 // A branch that polls closes a loop, so it is mostly taken.
 #define SCRIPTENGINE_BRANCH(opcode, name, steps, step, polls, right)      \
@@ -132,6 +139,31 @@ SCRIPTENGINE_ALWAYS_INLINE const Slot* Gather(Slot* arguments, const Word* at, c
       SCRIPTENGINE_JUMP;                          \
     }                                             \
     SCRIPTENGINE_NEXT(4);                         \
+  }
+#define SCRIPTENGINE_WIDE_BRANCH(opcode, T, polls, right)                                       \
+  SCRIPTENGINE_ON(opcode) {                                                                     \
+    if (IsAmong(at[2].half[1], FromSlot<T>(SCRIPTENGINE_REGISTER(2, 0)), FromSlot<T>(right))) { \
+      if (polls) SCRIPTENGINE_POLL;                                                             \
+      SCRIPTENGINE_JUMP;                                                                        \
+    }                                                                                           \
+    SCRIPTENGINE_NEXT(4);                                                                       \
+  }
+#define SCRIPTENGINE_WIDE_BRANCH_PAIR(opcode, T, polls)                   \
+  SCRIPTENGINE_WIDE_BRANCH(opcode, T, polls, SCRIPTENGINE_REGISTER(3, 0)) \
+  SCRIPTENGINE_WIDE_BRANCH(opcode##Constant, T, polls, at[3].bits)
+#define SCRIPTENGINE_LONG_STEP(opcode, right)                                        \
+  SCRIPTENGINE_ON(opcode) {                                                          \
+    const Slot left = SCRIPTENGINE_REGISTER(2, 0) += at[2].half[1];                  \
+    if (SCRIPTENGINE_UNLIKELY(!Holds<std::int64_t>(Condition::Less, left, right))) { \
+      SCRIPTENGINE_NEXT(4);                                                          \
+    }                                                                                \
+    SCRIPTENGINE_POLL;                                                               \
+    SCRIPTENGINE_JUMP;                                                               \
+  }
+#define SCRIPTENGINE_CONVERT(opcode, From, To)                                                          \
+  SCRIPTENGINE_ON(opcode) {                                                                             \
+    SCRIPTENGINE_REGISTER(1, 0) = ToSlot(static_cast<To>(FromSlot<From>(SCRIPTENGINE_REGISTER(1, 1)))); \
+    SCRIPTENGINE_NEXT(3);                                                                               \
   }
 
 #define SCRIPTENGINE_ACCESS(opcode, name, T, statement)                                                           \
@@ -218,7 +250,18 @@ SCRIPTENGINE_NOINLINE inline Slot Execute(Cursor* start) {
   {
     SCRIPTENGINE_INT_OPERATORS(SCRIPTENGINE_INT_HANDLERS, )
     SCRIPTENGINE_FLOAT_OPERATORS(SCRIPTENGINE_FLOAT_HANDLERS, )
+    SCRIPTENGINE_INT_OPERATORS(SCRIPTENGINE_LONG_HANDLERS, )
+    SCRIPTENGINE_FLOAT_OPERATORS(SCRIPTENGINE_DOUBLE_HANDLERS, )
     SCRIPTENGINE_CONDITIONS(SCRIPTENGINE_BRANCH_HANDLERS, )
+    SCRIPTENGINE_WIDE_BRANCH_PAIR(IfDouble, double, false)
+    SCRIPTENGINE_WIDE_BRANCH_PAIR(IfLong, std::int64_t, false)
+    SCRIPTENGINE_WIDE_BRANCH_PAIR(LoopIfLong, std::int64_t, true)
+    SCRIPTENGINE_LONG_STEP(StepAndLoopIfLessLong, SCRIPTENGINE_REGISTER(3, 0))
+    SCRIPTENGINE_LONG_STEP(StepAndLoopIfLessLongConstant, at[3].bits)
+    SCRIPTENGINE_CONVERT(IntToFloat, std::int32_t, float)
+    SCRIPTENGINE_CONVERT(IntToDouble, std::int32_t, double)
+    SCRIPTENGINE_CONVERT(IntToLong, std::int32_t, std::int64_t)
+    SCRIPTENGINE_CONVERT(LongToDouble, std::int64_t, double)
     SCRIPTENGINE_ADDRESSINGS(SCRIPTENGINE_MEMORY_HANDLERS, )
     SCRIPTENGINE_BRANCH_IF(IfFloat, IsAmong(at[3].half[0], FromSlot<float>(SCRIPTENGINE_REGISTER(2, 0)),
                                             FromSlot<float>(SCRIPTENGINE_REGISTER(2, 1))))
@@ -283,8 +326,16 @@ SCRIPTENGINE_NOINLINE inline Slot Execute(Cursor* start) {
       SCRIPTENGINE_REGISTER(1, 0) = Negate(TypeIn(at[2].half[1]), SCRIPTENGINE_REGISTER(1, 1));
       SCRIPTENGINE_NEXT(3);
     }
-    SCRIPTENGINE_ON(IntToFloat) {
-      SCRIPTENGINE_REGISTER(1, 0) = ToSlot(static_cast<float>(FromSlot<std::int32_t>(SCRIPTENGINE_REGISTER(1, 1))));
+    SCRIPTENGINE_ON(SquareRoot) {
+      SCRIPTENGINE_REGISTER(1, 0) = SquareRoot(TypeIn(at[2].half[1]), SCRIPTENGINE_REGISTER(1, 1));
+      SCRIPTENGINE_NEXT(3);
+    }
+    SCRIPTENGINE_ON(Scratch) {
+      SCRIPTENGINE_REGISTER(1, 0) = ToSlot(frame + at[1].half[1]) & at[2].bits;
+      SCRIPTENGINE_NEXT(3);
+    }
+    SCRIPTENGINE_ON(LoadByte) {
+      SCRIPTENGINE_REGISTER(1, 0) = LoadAs<std::uint8_t>(AddressIn<Addressing::Field, 0>(at, frame));
       SCRIPTENGINE_NEXT(3);
     }
     SCRIPTENGINE_ON(Convert) {
@@ -304,8 +355,24 @@ SCRIPTENGINE_NOINLINE inline Slot Execute(Cursor* start) {
       SCRIPTENGINE_NEXT(4);
     }
     SCRIPTENGINE_ON(CheckIndex) {
+      if (SCRIPTENGINE_UNLIKELY(!Holds<std::uint32_t>(Condition::Less, SCRIPTENGINE_REGISTER(1, 0), SCRIPTENGINE_REGISTER(1, 1)))) goto indexPastBound;
+      SCRIPTENGINE_NEXT(2);
+    }
+    SCRIPTENGINE_ON(CheckIndexConstant) {
       if (SCRIPTENGINE_UNLIKELY(FromSlot<std::uint32_t>(SCRIPTENGINE_REGISTER(1, 0)) >= at[1].half[1])) goto indexOutOfRange;
       SCRIPTENGINE_NEXT(2);
+    }
+    SCRIPTENGINE_ON(Poll) {
+      SCRIPTENGINE_POLL;
+      SCRIPTENGINE_NEXT(1);
+    }
+    SCRIPTENGINE_ON(EnterCall) {
+      if (SCRIPTENGINE_UNLIKELY(--state.depthLeft < 0)) goto tooDeep;
+      SCRIPTENGINE_NEXT(1);
+    }
+    SCRIPTENGINE_ON(LeaveCall) {
+      ++state.depthLeft;
+      SCRIPTENGINE_NEXT(1);
     }
     SCRIPTENGINE_ON(Loop) {
       SCRIPTENGINE_POLL;
@@ -321,6 +388,10 @@ SCRIPTENGINE_NOINLINE inline Slot Execute(Cursor* start) {
   }
   // clang-format on
 
+indexPastBound:
+  cursor.runtime.Raise(Trap::IndexOutOfRange, FromSlot<std::int32_t>(SCRIPTENGINE_REGISTER(1, 0)),
+                       FromSlot<std::int32_t>(SCRIPTENGINE_REGISTER(1, 1)));
+  goto failed;
 indexOutOfRange:
   cursor.runtime.Raise(Trap::IndexOutOfRange, FromSlot<std::int32_t>(SCRIPTENGINE_REGISTER(1, 0)),
                        FromSlot<std::int32_t>(at[1].half[1]));
@@ -359,6 +430,14 @@ inline Word WordFor(Opcode opcode) {
 #undef SCRIPTENGINE_BINARY
 #undef SCRIPTENGINE_INT_HANDLERS
 #undef SCRIPTENGINE_FLOAT_HANDLERS
+#undef SCRIPTENGINE_LONG_HANDLERS
+#undef SCRIPTENGINE_DOUBLE_HANDLERS
+#undef SCRIPTENGINE_LONG_OPCODES
+#undef SCRIPTENGINE_DOUBLE_OPCODES
+#undef SCRIPTENGINE_WIDE_BRANCH
+#undef SCRIPTENGINE_WIDE_BRANCH_PAIR
+#undef SCRIPTENGINE_LONG_STEP
+#undef SCRIPTENGINE_CONVERT
 #undef SCRIPTENGINE_BRANCH
 #undef SCRIPTENGINE_BRANCH_PAIR
 #undef SCRIPTENGINE_BRANCH_HANDLERS

@@ -14,7 +14,7 @@ namespace scriptengine::detail::interpreter {
 class Interpreter final : public Executor {
  public:
   explicit Interpreter(Runtime& runtime)
-      : runtime_(runtime), memory_(runtime.heap.GetMemory()), threads_(1, nullptr, memory_), idle_(threads_.data()) {}
+      : runtime_(runtime), memory_(runtime.heap.GetMemory()), levels_(1, memory_), idle_(levels_.data()) {}
 
   Backend Kind() const override { return Backend::Interpreter; }
 
@@ -41,6 +41,14 @@ class Interpreter final : public Executor {
     return {Execute(&cursor), nullptr};
   }
 
+  SCRIPTENGINE_COLD void WalkFrames(FrameVisitor& visitor) override {
+    for (const Level* level = idle_; level != levels_.data();) {
+      const Cursor* cursor = (--level)->cursor;
+      if (!cursor) continue;
+      ForEachFrame(*cursor, [&](const Routine& routine, Position site) { visitor.Visit(*cursor->run, routine, site); });
+    }
+  }
+
   void Release(Routine& routine) override {
     auto* translation = static_cast<Translation*>(std::exchange(routine.translation, nullptr));
     routine.code = nullptr;
@@ -52,15 +60,21 @@ class Interpreter final : public Executor {
  private:
   static constexpr std::uint32_t kLeafFrameBytes = 32 * kSlotBytes;
 
+  // What one entry from the host uses.
+  struct Level {
+    Thread* thread;
+    const Cursor* cursor;  // Only while the level is in use. Null while its run is being made ready.
+  };
+
   // Keeps the threads alive. A collection takes back what a deep recursion has left in those that no run is using.
   class ThreadKeeper final : public Native {
    public:
     explicit ThreadKeeper(Interpreter& owner) : owner_(owner) {}
 
     void Trace(Heap& heap) override {
-      for (Thread** thread = owner_.threads_.data(); *thread; ++thread) {
-        if (thread >= owner_.idle_) heap.Vacate(**thread);
-        heap.Mark(*thread);
+      for (const Level* level = owner_.levels_.data(); level->thread; ++level) {
+        if (level >= owner_.idle_) heap.Vacate(*level->thread);
+        heap.Mark(level->thread);
       }
     }
 
@@ -92,31 +106,33 @@ class Interpreter final : public Executor {
 
   SCRIPTENGINE_ALWAYS_INLINE Slot RunOnThread(Routine& routine, const Slot* arguments) {
     if (SCRIPTENGINE_UNLIKELY(!IsReady(routine))) return MakeReadyAndRun(routine, arguments);
-    Thread* const thread = *idle_++;
+    Thread* const thread = idle_->thread;
     Cursor cursor = Enter(routine, arguments, thread, reinterpret_cast<char*>(thread->base));
+    idle_++->cursor = &cursor;
     Slot result = 0;
     runtime_.Guarding([&] { result = Execute(&cursor); });
     --idle_;
     if (SCRIPTENGINE_UNLIKELY(runtime_.state.failed)) {
-      AddFrames(cursor.next, cursor.frame);
+      ForEachFrame(cursor, AddFrame);
       return 0;
     }
     return result;
   }
 
   bool IsReady(const Routine& routine) const {
-    const Thread* thread = *idle_;
+    const Thread* thread = idle_->thread;
     return thread && routine.code &&
            FrameBytesOf(routine) <= static_cast<std::size_t>(thread->top - thread->base) * kSlotBytes;
   }
 
   SCRIPTENGINE_NOINLINE Slot MakeReadyAndRun(Routine& routine, const Slot* arguments) {
-    if (!*idle_ && !AddThread()) {
+    if (!idle_->thread && !AddThread()) {
       runtime_.OutOfMemory();
       return 0;
     }
-    Thread* const thread = *idle_++;
-    Cursor cursor = {runtime_, thread, nullptr, reinterpret_cast<char*>(thread->base)};
+    Thread* const thread = idle_->thread;
+    idle_++->cursor = nullptr;
+    Cursor cursor = {runtime_, thread, nullptr, reinterpret_cast<char*>(thread->base), nullptr};
     const bool prepared = Prepare(cursor, routine, 0);
     --idle_;
     return prepared ? Run(routine, arguments) : 0;
@@ -125,14 +141,15 @@ class Interpreter final : public Executor {
   bool AddThread() {
     bool added = false;
     WithinSystemMemory([&] {
-      if (threads_.size() == 1) {
+      if (levels_.size() == 1) {
         auto* keeper = runtime_.heap.New<ThreadKeeper>(*this);
         if (!keeper) return;
         runtime_.anchors.push_back(keeper);
       }
       Thread* thread = runtime_.heap.NewThread();
       if (!thread) return;
-      idle_ = &*threads_.insert(threads_.end() - 1, thread);
+      thread->holdsValues = false;
+      idle_ = levels_.insert(levels_.end() - 1, {thread, nullptr});
       added = true;
     });
     return added;
@@ -142,10 +159,14 @@ class Interpreter final : public Executor {
     SlotAt(frame, kReturnSlot) = ToSlot(CodeOf(routine) + kExitWord);
     const Slot* const end = arguments + routine.parameterCount;
     for (char* slot = frame; arguments != end; slot += kSlotBytes) SlotAt(slot, kFirstParameter) = *arguments++;
-    return {runtime_, thread, CodeOf(routine), frame};
+    return {runtime_, thread, CodeOf(routine), frame, runtime_.scope};
   }
 
-  SCRIPTENGINE_COLD static void AddFrames(const Word* at, char* frame) {
+  // The innermost comes first. The cursor is at an instruction that has called the host or has failed.
+  template <class Visit>
+  SCRIPTENGINE_COLD static void ForEachFrame(const Cursor& cursor, const Visit& visit) {
+    const Word* at = cursor.next;
+    char* frame = cursor.frame;
     for (;;) {
       const Word* back = FromSlot<const Word*>(SlotAt(frame, kReturnSlot));
       const Routine& routine = *back[-2].routine;
@@ -153,7 +174,7 @@ class Interpreter final : public Executor {
       const auto after = std::upper_bound(
           translation.sites.begin(), translation.sites.end(), static_cast<std::uint32_t>(at - translation.code.data()),
           [](std::uint32_t word, const Translation::Site& site) { return word < site.word; });
-      AddFrame(routine, (after - 1)->position);
+      visit(routine, (after - 1)->position);
       if (back[-1].half[1] == 0) return;
       frame -= back[-1].half[1];
       at = back - 1;
@@ -162,8 +183,8 @@ class Interpreter final : public Executor {
 
   Runtime& runtime_;
   Memory& memory_;
-  Vector<Thread*> threads_;  // Ends with a null.
-  Thread** idle_;            // The first that no run is using.
+  Vector<Level> levels_;  // The last has no thread.
+  Level* idle_;           // The first that no run is using.
 };
 
 }  // namespace scriptengine::detail::interpreter

@@ -53,16 +53,25 @@ class Translator {
         return;
       case Op::Negate: return Unary(Opcode::Negate, instruction, operands[0]);
       case Op::Compare: return Compare(instruction, operands);
-      case Op::Convert:
-        return Unary(instruction.type == Scalar::F32 && IsInt(operands[0].type) ? Opcode::IntToFloat : Opcode::Convert,
-                     instruction, operands[0]);
+      case Op::SquareRoot: return Unary(Opcode::SquareRoot, instruction, operands[0]);
+      case Op::Convert: return Unary(ConversionFor(instruction.type, operands[0].type), instruction, operands[0]);
+      case Op::Scratch:
+        Start(Opcode::Scratch, ResultOf(instruction), frame_.scratch);
+        return Put(Slot{0} - body_.scratchAlignment);
+      case Op::Poll:
+      case Op::EnterCall:
+      case Op::LeaveCall:
+        MarkSite();
+        return code_.push_back(
+            WordFor(Opcode::Poll + (static_cast<std::size_t>(instruction.op) - static_cast<std::size_t>(Op::Poll))));
+      case Op::StoreReference: return SCRIPTENGINE_ASSERT(false);  // ReferenceLowering has removed it.
       case Op::Load:
       case Op::Store: return Access(instruction, std::numeric_limits<std::uint32_t>::max());
       case Op::CheckIndex:
         if (!FuseCheckAndAccess(operands)) CheckIndex(operands);
         return;
       case Op::Jump:
-        if (instruction.polls) MarkPlace();
+        if (instruction.polls) MarkSite();
         return Jump(instruction.polls ? Opcode::Loop : Opcode::Jump, instruction.label);
       case Op::Branch: return Branch(instruction, operands);
       case Op::Switch: return Switch(SlotOf(operands[0]));
@@ -70,6 +79,12 @@ class Translator {
       case Op::Call: return Call(instruction, operands);
       case Op::Return: return Return(operands.count > 0 ? operands[0] : Constant(0));
     }
+  }
+
+  static Opcode ConversionFor(Scalar to, Scalar from) {
+    if (IsInt(from) && to == Scalar::F32) return Opcode::IntToFloat;
+    if (IsInt(from) && SizeOf(to) == 8) return to == Scalar::F64 ? Opcode::IntToDouble : Opcode::IntToLong;
+    return from == Scalar::I64 && to == Scalar::F64 ? Opcode::LongToDouble : Opcode::Convert;
   }
 
   void MoveTo(std::uint32_t slot, const Operand& value) {
@@ -97,9 +112,20 @@ class Translator {
 
   void Binary(const Instruction& instruction, OperandRange operands) {
     const auto twice = 2 * static_cast<std::size_t>(instruction.operation);
-    if (MayDivideByZero(body_, instruction)) MarkPlace();
-    if (instruction.type == Scalar::I32) return WithRight(Opcode::AddInt + twice, instruction, operands, 0);
-    if (instruction.type == Scalar::F32) return WithRight(Opcode::AddFloat + twice, instruction, operands, 0);
+    if (MayDivideByZero(body_, instruction)) MarkSite();
+    const Operator operation = instruction.operation;
+    const bool needsSign =
+        operation == Operator::Divide || operation == Operator::Modulo || operation == Operator::ShiftRight;
+    if (IsFloat(instruction.type) || IsSigned(instruction.type) || !needsSign) {
+      if (SizeOf(instruction.type) == 4) {
+        return WithRight((IsFloat(instruction.type) ? Opcode::AddFloat : Opcode::AddInt) + twice, instruction, operands,
+                         0);
+      }
+      const Opcode first = (IsFloat(instruction.type) ? Opcode::AddDouble : Opcode::AddLong) + twice;
+      const std::uint32_t left = SlotOf(operands[0]);
+      Start(first + operands[1].IsConstant(), ResultOf(instruction), left);
+      return PutWide(operands[1]);
+    }
     General(Opcode::Binary, instruction, operands, Detail(instruction.operation, instruction.type));
   }
 
@@ -111,6 +137,9 @@ class Translator {
   }
 
   void Unary(Opcode opcode, const Instruction& instruction, const Operand& value) {
+    const bool onlyCuts = instruction.op == Op::Convert && !IsFloat(value.type) && !IsFloat(instruction.type) &&
+                          SizeOf(instruction.type) == 4;
+    if (onlyCuts) return MoveTo(ResultOf(instruction), value);  // The bits above a 32-bit value mean nothing.
     const std::uint32_t from = SlotOf(value);
     Start(opcode, ResultOf(instruction), from);
     Put(0, Detail(instruction.type, value.type));
@@ -127,6 +156,11 @@ class Translator {
     const OperandRange address = AddressOperands(access, operands);
     const bool stores = access.op == Op::Store;
     const bool indexed = address.count == 2;
+    if (access.type == Scalar::U8 && !stores && !indexed) {
+      const std::uint32_t base = SlotOf(address[0]);
+      Start(Opcode::LoadByte, ResultOf(access), base);
+      return Put(ToSlot(access.offset));
+    }
     if (!IsWholeWord(access.type)) {
       const std::uint32_t value = stores ? SlotOf(operands[0]) : ResultOf(access);
       const std::uint32_t base = SlotOf(address[0]);
@@ -150,17 +184,17 @@ class Translator {
   }
 
   void CheckIndex(OperandRange operands) {
-    MarkPlace();
+    MarkSite();
     const std::uint32_t index = SlotOf(operands[0]);
-    Start(Opcode::CheckIndex, index, Low(operands[1]));
+    Start(Opcode::CheckIndex + operands[1].IsConstant(), index, SlotOrConstant(operands[1]));
   }
 
   // An array access checks its own index.
   bool FuseCheckAndAccess(OperandRange check) {
     if ((next_->op != Op::Load && next_->op != Op::Store) || !IsWholeWord(next_->type)) return false;
     const OperandRange address = AddressOperands(*next_, body_.OperandsOf(*next_));
-    if (address.count != 2 || !SameRegister(address[1], check[0])) return false;
-    MarkPlace();
+    if (address.count != 2 || check[1].isRegister || !SameRegister(address[1], check[0])) return false;
+    MarkSite();
     Access(*next_++, Low(check[1]));
     return true;
   }
@@ -169,12 +203,20 @@ class Translator {
   bool FuseStepAndLoop(const Instruction& step, OperandRange operands) {
     const bool adds = step.operation == Operator::Add;
     const bool strides = operands[1].isRegister;
-    if (step.type != Scalar::I32 || (!adds && (strides || step.operation != Operator::Subtract))) return false;
-    if (next_->op != Op::Branch || !next_->polls || next_->type != Scalar::I32) return false;
+    if (next_->op != Op::Branch || !next_->polls || next_->type != step.type) return false;
+    // For a long there is only the usual loop, which counts up by a small constant.
+    const bool countsUp = adds && !strides && operands[1].bits >> 32 == 0 && next_->condition == Condition::Less;
+    const bool isLong = step.type == Scalar::I64;
+    if (isLong ? !countsUp : step.type != Scalar::I32 || (!adds && (strides || step.operation != Operator::Subtract)))
+      return false;
     const OperandRange tested = body_.OperandsOf(*next_);
     if (!SameRegister(operands[0], tested[0]) || tested[0].Register() != step.result) return false;
     position_ = next_->position;
-    MarkPlace();
+    MarkSite();
+    if (isLong) {
+      WideBranch(Opcode::StepAndLoopIfLessLong, next_++->label, tested, Low(operands[1]));
+      return true;
+    }
     IntBranch(strides ? Opcode::StrideAndLoopIfEqual : Opcode::StepAndLoopIfEqual, *next_++, tested);
     Put(adds ? SlotOrConstant(operands[1]) : 0 - Low(operands[1]), 0);
     return true;
@@ -196,13 +238,23 @@ class Translator {
     Put(left, SlotOrConstant(operands[1]));
   }
 
+  // `first` takes a register on the right, and the opcode after it a constant.
+  void WideBranch(Opcode first, LabelId label, OperandRange operands, std::uint32_t extra) {
+    Jump(first + operands[1].IsConstant(), label);
+    Put(SlotOf(operands[0]), extra);
+    PutWide(operands[1]);
+  }
+
   void Branch(const Instruction& branch, OperandRange operands) {
-    if (branch.polls) MarkPlace();
+    if (branch.polls) MarkSite();
     const bool equality = branch.condition == Condition::Equal || branch.condition == Condition::NotEqual;
     if (IsInt(branch.type) || (branch.type == Scalar::U32 && equality)) {
       return IntBranch(branch.polls ? Opcode::LoopIfEqual : Opcode::IfEqual, branch, operands);
     }
-    // Only an int branch polls by itself. Any other goes to a Loop, which the way on jumps over.
+    if (branch.type == Scalar::I64 && branch.polls) {
+      return WideBranch(Opcode::LoopIfLong, branch.label, operands, Outcomes(branch.condition));
+    }
+    // Only those branches poll by themselves. Any other goes to a Loop, which the way on jumps over.
     const LabelId taken = branch.polls ? NewLabel() : branch.label;
     const std::uint32_t left = SlotOf(operands[0]);
     if (branch.type == Scalar::F32) {
@@ -213,6 +265,8 @@ class Translator {
       Jump(branch.condition == Condition::Equal ? Opcode::IfSame64 : Opcode::IfDifferent64, taken);
       Put(left, 0);
       Put(operands[1].bits);
+    } else if (branch.type == Scalar::F64 || branch.type == Scalar::I64 || equality) {
+      WideBranch(IsFloat(branch.type) ? Opcode::IfDouble : Opcode::IfLong, taken, operands, Outcomes(branch.condition));
     } else {
       const std::uint32_t right = SlotOf(operands[1]);
       Jump(Opcode::If, taken);
@@ -239,7 +293,7 @@ class Translator {
     const bool variadic = call.callee->signature->variadic;
     std::uint32_t moves = 0;
     for (const Operand& operand : operands) moves += operand.isRegister;
-    MarkPlace();
+    MarkSite();
     if (!variadic && moves == operands.count && moves >= 1 && moves <= 3) return Pass(call, operands);
     const bool counted = variadic || moves > 2;
     const std::uint32_t words = 3 + counted + moves + operands.count + (variadic ? (operands.count + 7) / 8 : 0);
@@ -274,7 +328,7 @@ class Translator {
     };
     for (std::uint32_t index = 0; index < operands.count; ++index) MoveTo(source(index), operands[index]);
     outgoingBytes_ = std::max(outgoingBytes_, outgoing(operands.count) - frame_.bytes);
-    MarkPlace();
+    MarkSite();
     code_.push_back(WordFor(Opcode::Call0 + std::min(operands.count, 3U)));
     if (operands.count > 2) Put(operands.count, 0);
     for (std::uint32_t index = 0; index < operands.count; index += 2) Put(source(index), source(index + 1));
@@ -305,7 +359,7 @@ class Translator {
   }
 
   // What follows, up to the next mark, is at the current position.
-  void MarkPlace() { sites_.push_back({Count(code_), position_}); }
+  void MarkSite() { sites_.push_back({Count(code_), position_}); }
 
   SCRIPTENGINE_NOINLINE void Start(Opcode opcode, std::uint32_t first, std::uint32_t second) {
     code_.push_back(WordFor(opcode));
@@ -323,6 +377,11 @@ class Translator {
   }
   void Put(std::uint32_t first, std::uint32_t second) { code_.push_back(Halves(first, second)); }
   void Put(Slot bits) { code_.push_back({bits}); }
+  // A register, or a constant of 64 bits.
+  void PutWide(const Operand& operand) {
+    if (operand.isRegister) return Put(SlotOf(operand), 0);
+    Put(operand.bits);
+  }
 
   const Body& body_;
   FrameLayout frame_;

@@ -1,6 +1,7 @@
 // Appends instructions to a Body. It folds what it can, so an operation on constants may give a constant and no code.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <initializer_list>
 #include <type_traits>
@@ -32,7 +33,7 @@ inline constexpr const Signature* kSignatureInNumbers<Prototype<kConvention, kVa
     &Prototype<kConvention, kVariadic, NumberFor<R>, NumberFor<A>...>::kSignature;
 
 // A C++ function of numbers, pointers and references, for compiled code to call.
-template <auto kFunction, Failing kFailing = Failing::Possible>
+template <auto kFunction, Failing kFailing = Failing::Possible, Collecting kCollecting = Collecting::Possible>
 const Callee& Helper() {
   using P = PrototypeFor<std::remove_pointer_t<decltype(kFunction)>>;
   static_assert(P::kDirect);
@@ -43,13 +44,15 @@ const Callee& Helper() {
                                 kSignatureInNumbers<P>,
                                 nullptr,
                                 true,
-                                kFailing == Failing::Possible};
+                                kFailing == Failing::Possible,
+                                false,
+                                kCollecting};
   return callee;
 }
 
 class Builder {
  public:
-  explicit Builder(Body& body) : body_(body), bound_(body.code.get_allocator()) {}
+  explicit Builder(Body& body) : body_(body), bound_(body.labelCount, 0, body.code.get_allocator()) {}
 
   Body& GetBody() { return body_; }
 
@@ -64,6 +67,17 @@ class Builder {
   Operand NewParameter(Scalar type) {
     ++body_.parameterCount;
     return NewRegister(type);
+  }
+
+  // Declares that a register is a reference, for the whole body. A constant is left as it is, since whoever compiles it
+  // keeps its object alive.
+  Operand AsReference(Operand value) { return DerivedFrom(value, value); }
+  // Declares that a register points into the object of a reference.
+  Operand DerivedFrom(Operand pointer, Operand reference) {
+    if (!pointer.isRegister || !reference.isRegister) return pointer;
+    if (body_.bases.size() <= pointer.Register()) body_.bases.resize(pointer.Register() + 1, kNoRegister);
+    body_.bases[pointer.Register()] = reference.Register();
+    return pointer;
   }
 
   SCRIPTENGINE_NOINLINE LabelId NewLabel() {
@@ -130,6 +144,11 @@ class Builder {
     return Produce(Append(Op::Negate, type, {value}));
   }
 
+  Operand SquareRoot(Operand value) {
+    if (value.IsConstant()) return Constant(value.type, detail::SquareRoot(value.type, value.bits));
+    return Produce(Append(Op::SquareRoot, value.type, {value}));
+  }
+
   // The first operand of a Compare or Branch is never a constant.
   SCRIPTENGINE_NOINLINE Operand Compare(Condition condition, Operand left, Operand right) {
     if (left.IsConstant() && right.IsConstant()) {
@@ -165,9 +184,48 @@ class Builder {
         .offset = address.offset;
   }
 
-  void CheckIndex(Operand index, std::int32_t size) {
-    if (index.IsConstant() && FromSlot<std::uint32_t>(index.bits) < static_cast<std::uint32_t>(size)) return;
-    Append(Op::CheckIndex, Scalar::I32, {index, Constant(size)});
+  // `holder` is the record or array that the address lies in.
+  void StoreReference(Operand holder, Address address, Operand value) {
+    FoldIndex(value.type, address);
+    const Operand operands[] = {holder, value, address.base, address.index};
+    Append(Op::StoreReference, value.type, operands, address.index ? 4 : 3).offset = address.offset;
+    body_.storesReferences = true;
+  }
+
+  // An Address scales its index by the size of the value. This gives one for elements that lie `stride` bytes apart.
+  Address Element(Operand base, Operand index, std::uint32_t stride, std::int32_t offset = 0) {
+    const Operand wide = Convert(kPointerScalar, Convert(Scalar::U32, index));
+    const Operand element =
+        Binary(Operator::Add, base, Binary(Operator::Multiply, wide, Constant(kPointerScalar, stride)));
+    const RegisterId reference = base.isRegister ? body_.BaseOf(base.Register()) : kNoRegister;
+    return {reference == kNoRegister ? element : DerivedFrom(element, {reference, kPointerScalar, true}), offset};
+  }
+
+  // The start of memory in the frame, for values that a C++ function takes or gives by address. All uses in one body
+  // get the same memory, which is as large and as aligned as any of them asks.
+  Operand Scratch(std::uint32_t bytes, std::uint32_t alignment) {
+    body_.scratchBytes = std::max(body_.scratchBytes, bytes);
+    body_.scratchAlignment = std::max(body_.scratchAlignment, alignment);
+    return Produce(Append(Op::Scratch, kPointerScalar, {}));
+  }
+
+  void CheckIndex(Operand index, Operand size) {
+    if (index.IsConstant() && size.IsConstant() && FromSlot<std::uint32_t>(index.bits) < size.bits) return;
+    Append(Op::CheckIndex, Scalar::I32, {index, size});
+  }
+  void CheckIndex(Operand index, std::int32_t size) { CheckIndex(index, Constant(size)); }
+
+  // These three stand round the code of a routine that has been inlined, in place of its Call.
+  void Poll() { Append(Op::Poll, Scalar::Void, {}); }
+  void EnterCall() { Append(Op::EnterCall, Scalar::Void, {}); }
+  void LeaveCall() { Append(Op::LeaveCall, Scalar::Void, {}); }
+
+  // For a pass that writes a body afresh: appends one of its old instructions. What follows has the same position.
+  void Repeat(const Instruction& instruction) {
+    body_.code.push_back(instruction);
+    position_ = instruction.position;
+    seldom_ = instruction.seldom;
+    newest_ = kNoRegister;
   }
 
   // A jump or branch to a label that is already bound polls.

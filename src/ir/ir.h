@@ -1,7 +1,10 @@
 // The typed intermediate form that both languages compile to and both back ends run: a straight list of
 // instructions over numbered registers. A register has one type, may be written many times, and is written on every
-// path before it is read. No register is live across a Switch. ir/verify.h checks these rules. Only Call counts the
-// call depth: no Load or Store may touch RunState::depthLeft, since a back end may keep that in a register.
+// path before it is read. No register is live across a Switch. ir/verify.h checks these rules. No Load or Store may
+// touch RunState::depthLeft, since a back end may keep that in a register.
+//
+// A register of pointer size may be a reference: the address of an object of the collector's. A register that points
+// into such an object is derived from the reference, its base, which must not be written while it is in use.
 #pragma once
 
 #include <cstdint>
@@ -30,36 +33,48 @@ enum OpFlag : std::uint8_t {
 // result's, or where there is none the first operand's. Arithmetic and comparisons take operands of one promoted type
 // (signedness aside, which is the first operand's for a comparison).
 // clang-format off
-#define SCRIPTENGINE_IR_OPERATIONS(X)                                                                      \
-  /* Defines `label`. */                                                                                   \
-  X(Label, 0, 0, 0)                                                                                        \
-  /* result = a */                                                                                         \
-  X(Move, 1, 1, kGivesResult)                                                                              \
-  /* result = a `operation` b. An integer division by zero traps. Floats have no Modulo. */                \
-  X(Binary, 2, 2, kGivesResult)                                                                            \
-  /* result = -a */                                                                                        \
-  X(Negate, 1, 1, kGivesResult)                                                                            \
-  /* result = a `condition` b, as 0 or 1 */                                                                \
-  X(Compare, 2, 2, kGivesResult)                                                                           \
-  /* result = a, as detail::Convert gives it */                                                            \
-  X(Convert, 1, 1, kGivesResult)                                                                           \
-  /* result = memory[a + `offset` + b * SizeOf(type)], where b is an I32 that is not negative */           \
-  X(Load, 1, 2, kGivesResult | kReadsMemory)                                                               \
-  /* memory[b + `offset` + c * SizeOf(type)] = a */                                                        \
-  X(Store, 2, 3, kWritesMemory)                                                                            \
-  /* Traps unless 0 <= a < b, a constant. */                                                               \
-  X(CheckIndex, 2, 2, 0)                                                                                   \
-  /* Goes to `label`, and polls first if `polls`. */                                                       \
-  X(Jump, 0, 0, kHasTarget | kNeverContinues)                                                              \
-  /* The same if a `condition` b. */                                                                       \
-  X(Branch, 2, 2, kHasTarget)                                                                              \
-  /* Goes to the label Body::entries[a]. */                                                                \
-  X(Switch, 1, 1, kNeverContinues)                                                                         \
-  /* [result =] `callee`(operands), each operand one slot in the type that the callee takes. */            \
-  X(CallHost, 0, 2 * kMostSlots, kGivesResult | kReadsMemory | kWritesMemory | kIsCall)                    \
-  /* [result =] `routine`(operands). Polls, then counts against the call depth. */                         \
-  X(Call, 0, kMostSlots, kGivesResult | kReadsMemory | kWritesMemory | kIsCall)                            \
-  /* Leaves the routine, with a if there is one. */                                                        \
+#define SCRIPTENGINE_IR_OPERATIONS(X)                                                                                  \
+  /* Defines `label`. */                                                                                               \
+  X(Label, 0, 0, 0)                                                                                                    \
+  /* result = a */                                                                                                     \
+  X(Move, 1, 1, kGivesResult)                                                                                          \
+  /* result = a `operation` b. An integer division by zero traps. Floats have no Modulo. */                            \
+  X(Binary, 2, 2, kGivesResult)                                                                                        \
+  /* result = -a */                                                                                                    \
+  X(Negate, 1, 1, kGivesResult)                                                                                        \
+  /* result = the square root of a, a float */                                                                         \
+  X(SquareRoot, 1, 1, kGivesResult)                                                                                    \
+  /* result = a `condition` b, as 0 or 1 */                                                                            \
+  X(Compare, 2, 2, kGivesResult)                                                                                       \
+  /* result = a, as detail::Convert gives it */                                                                        \
+  X(Convert, 1, 1, kGivesResult)                                                                                       \
+  /* result = memory[a + `offset` + b * SizeOf(type)], where b is an I32 that is not negative */                       \
+  X(Load, 1, 2, kGivesResult | kReadsMemory)                                                                           \
+  /* memory[b + `offset` + c * SizeOf(type)] = a */                                                                    \
+  X(Store, 2, 3, kWritesMemory)                                                                                        \
+  /* A Store of the reference b into the object a, at the address c [and d]. See ir/reference_lowering.h. */           \
+  X(StoreReference, 3, 4, kWritesMemory)                                                                               \
+  /* result = the address of the body's scratch memory. It is good until the next Call, which may move the frame. */   \
+  X(Scratch, 0, 0, kGivesResult)                                                                                       \
+  /* Traps unless 0 <= a < b, where b is not negative. */                                                              \
+  X(CheckIndex, 2, 2, 0)                                                                                               \
+  /* Goes to `label`, and polls first if `polls`. */                                                                   \
+  X(Jump, 0, 0, kHasTarget | kNeverContinues)                                                                          \
+  /* The same if a `condition` b. */                                                                                   \
+  X(Branch, 2, 2, kHasTarget)                                                                                          \
+  /* Goes to the label Body::entries[a]. */                                                                            \
+  X(Switch, 1, 1, kNeverContinues)                                                                                     \
+  /* [result =] `callee`(operands), each operand one slot in the type that the callee takes. */                        \
+  X(CallHost, 0, 2 * kMostSlots, kGivesResult | kReadsMemory | kWritesMemory | kIsCall)                                \
+  /* Notices Interrupt, and spends one of the budget. */                                                               \
+  X(Poll, 0, 0, 0)                                                                                                     \
+  /* Counts one more call against the call depth, and traps if that is too many. */                                    \
+  X(EnterCall, 0, 0, 0)                                                                                                \
+  /* Takes that back. Every path from an EnterCall to a Return has one. */                                             \
+  X(LeaveCall, 0, 0, 0)                                                                                                \
+  /* [result =] `routine`(operands), after a Poll and between an EnterCall and a LeaveCall of its own. */              \
+  X(Call, 0, kMostSlots, kGivesResult | kReadsMemory | kWritesMemory | kIsCall)                                        \
+  /* Leaves the routine, with a if there is one. */                                                                    \
   X(Return, 0, 1, kNeverContinues)
 // clang-format on
 
@@ -116,7 +131,7 @@ struct Instruction {
     Condition condition;
   };
   bool polls;
-  Position position;
+  Position position;  // In the source, or one that Program::InlinedSite has given.
   RegisterId result;
   std::uint32_t firstOperand;
   std::uint32_t operandCount;
@@ -140,18 +155,26 @@ struct OperandRange {
 
 // The code of one routine. Its parameters are its first registers, and its last instruction does not fall through.
 struct Body {
-  explicit Body(Memory& memory) : code(memory), operands(memory), registers(memory), entries(memory) {}
+  explicit Body(Memory& memory) : code(memory), operands(memory), registers(memory), bases(memory), entries(memory) {}
 
   OperandRange OperandsOf(const Instruction& instruction) const {
     return {operands.data() + instruction.firstOperand, instruction.operandCount};
   }
 
+  // The reference that a register is or is derived from, or else kNoRegister.
+  RegisterId BaseOf(RegisterId id) const { return id < bases.size() ? bases[id] : kNoRegister; }
+  bool IsReference(RegisterId id) const { return id != kNoRegister && BaseOf(id) == id; }
+
   Vector<Instruction> code;
   Vector<Operand> operands;
   Vector<Scalar> registers;
+  Vector<RegisterId> bases;  // For BaseOf. It ends with the last register that has one.
   Vector<LabelId> entries;
   std::uint32_t labelCount = 0;
   std::uint32_t parameterCount = 0;
+  std::uint32_t scratchBytes = 0;
+  std::uint32_t scratchAlignment = 1;
+  bool storesReferences = false;
 };
 
 inline bool FallsThrough(const Instruction& instruction) { return !Has(instruction.op, kNeverContinues); }

@@ -18,6 +18,16 @@
 
 namespace scriptengine::detail {
 
+// Hears of the routines that are running, innermost first.
+class FrameVisitor {
+ public:
+  // `run` is the entry from the host that it belongs to. `site` is the position of the call that it is in.
+  virtual void Visit(const RunLink& run, const Routine& routine, Position site) = 0;
+
+ protected:
+  ~FrameVisitor() = default;
+};
+
 class Executor {
  public:
   virtual ~Executor() = default;
@@ -40,6 +50,9 @@ class Executor {
   // A leaf as a plain C function of its parameter and result types, or null. It lives as long as the routine.
   virtual CodeAddress AsLeaf(Routine& /*routine*/) { return nullptr; }
 
+  // From inside a host function, on the fibre of the run that has called it.
+  virtual void WalkFrames(FrameVisitor& visitor) = 0;
+
   // The routine's machine code as text, with its source lines. It builds the body again. Empty for the interpreter.
   virtual std::string Disassemble(Routine& /*routine*/) { return {}; }
 
@@ -54,7 +67,11 @@ inline SCRIPTENGINE_SHARED JitFactory jitFactory = nullptr;
 class Program : public Native {
  public:
   Program(Runtime& owner, Executor& backend)
-      : runtime(owner), executor(backend), sources(owner.heap.GetMemory()), retained_(owner.heap.GetMemory()) {}
+      : runtime(owner),
+        executor(backend),
+        sources(owner.heap.GetMemory()),
+        inlined_(owner.heap.GetMemory()),
+        retained_(owner.heap.GetMemory()) {}
 
   // Fills the empty body. It may be asked more than once, and may allocate from the heap but run no script or
   // finaliser. False leaves a failure pending. The executor watches for a MemoryWatch itself.
@@ -62,6 +79,21 @@ class Program : public Native {
 
   // The function or label that a backtrace shows for this place.
   virtual std::string_view NameAt(const Routine& routine, Position position) const = 0;
+
+  // A place in a routine whose code has been copied into its caller.
+  struct Inlined {
+    const Routine* routine;
+    Position position;
+    Position call;  // The site of the call that the copy replaces. That may lie in an inlined routine too.
+  };
+
+  // Gives a site for instructions to have as their position. Such sites count down from the top, where no source lies.
+  Position InlinedSite(const Inlined& place) {
+    inlined_.push_back(place);
+    return ~(Count(inlined_) - 1);
+  }
+  // Null for a plain position in the source.
+  const Inlined* InlinedAt(Position site) const { return ~site < inlined_.size() ? &inlined_[~site] : nullptr; }
 
   // At the end of an Executor::Call that has failed or left `hasWarnings` set.
   virtual void Conclude(const RunLink& /*link*/) {}
@@ -84,13 +116,29 @@ class Program : public Native {
   bool hasWarnings = false;
 
  private:
+  Vector<Inlined> inlined_;
   Vector<Object*> retained_;
 };
 
+// Visits the calls that one frame stands for, each as a routine and a position in the source, innermost first.
+template <class Visit>
+void ForEachCallAt(const Routine& routine, Position site, const Visit& visit) {
+  for (;;) {
+    const Program::Inlined* inner = routine.program->InlinedAt(site);
+    visit(inner ? *inner->routine : routine, inner ? inner->position : site);
+    if (!inner) return;
+    site = inner->call;
+  }
+}
+
 // For an executor that is leaving a failed run. A backtrace that there is no memory for stays short.
-inline void AddFrame(const Routine& routine, Position position) {
+SCRIPTENGINE_COLD inline void AddFrame(const Routine& routine, Position site) {
   const Program& program = *routine.program;
-  WithinSystemMemory([&] { program.runtime.AddFrame(program.sources, program.NameAt(routine, position), position); });
+  WithinSystemMemory([&] {
+    ForEachCallAt(routine, site, [&](const Routine& called, Position position) {
+      program.runtime.AddFrame(program.sources, program.NameAt(called, position), position);
+    });
+  });
 }
 
 #ifdef SCRIPTENGINE_ASSERTIONS
@@ -110,6 +158,7 @@ inline bool BuildBody(Routine& routine, Body& body) {
   const DefaultFloatModes floatModes;  // Building folds constants.
   if (routine.program->Build(routine, body) && memoryWatch.IsExhausted()) runtime.OutOfMemory();
   if (runtime.state.failed) return false;
+  SCRIPTENGINE_ASSERT(body.bases.empty() && !body.storesReferences);  // ReferenceLowering has run.
   AssertWellFormed(body);
   return true;
 }

@@ -73,9 +73,10 @@ class ValueCode {
   ValueCode(Builder& builder, Runtime& runtime) : builder_(builder), runtime_(runtime) {}
 
   // Calls a helper whose first parameter is the Runtime.
-  template <auto kFunction, Failing kFailing = Failing::Possible, class... Operands>
+  template <auto kFunction, Failing kFailing = Failing::Possible, Collecting kCollecting = Collecting::Possible,
+            class... Operands>
   Operand Call(Operands... operands) {
-    return builder_.CallHost(Helper<kFunction, kFailing>(), {Constant(&runtime_), operands...});
+    return builder_.CallHost(Helper<kFunction, kFailing, kCollecting>(), {Constant(&runtime_), operands...});
   }
 
   // Pushes a value that is known now. The program must keep it alive as well.
@@ -111,6 +112,19 @@ class ValueCode {
     return builder_.Convert(kPointerScalar, builder_.Load(Scalar::U64, {Constant(&runtime_.state.arguments[1])}));
   }
 
+  // Calls a function that returns a struct, with no allocation. Gives the struct's address in the scratch memory, of
+  // which the first `used` bytes are left to the arguments.
+  Operand CallForStruct(const Callee& callee, const Operand* arguments, std::size_t count, std::uint32_t used) {
+    const Type& type = *callee.signature->result;
+    const auto offset = static_cast<std::uint32_t>(AlignUp(used, type.alignment));
+    const Operand scratch =
+        builder_.Scratch(offset + static_cast<std::uint32_t>(type.size), static_cast<std::uint32_t>(type.alignment));
+    const Operand run = builder_.Load(kPointerScalar, {Constant(&runtime_.scope)});
+    builder_.Store({run, offsetof(RunLink, structResult)},
+                   builder_.Binary(Operator::Add, scratch, Constant(kPointerScalar, offset)));
+    return builder_.CallHost(callee, arguments, count);
+  }
+
   // The characters of a String*.
   Operand Characters(Operand string) { return builder_.Binary(Operator::Add, string, Constant(sizeof(String))); }
   Operand Length(Operand string) { return builder_.CallHost(Helper<LengthOf, Failing::Never>(), {string}); }
@@ -138,7 +152,7 @@ class ValueCode {
   // Fails the run if the pointer is null. `message` must live as long as the code.
   SCRIPTENGINE_NOINLINE void RequireNotNull(Operand pointer, const char* message) {
     builder_.SeldomUnless(Condition::NotEqual, pointer, Constant(pointer.type, 0),
-                          [&] { Call<FailWith>(Constant(message)); });
+                          [&] { Call<FailWith, Failing::Possible, Collecting::Never>(Constant(message)); });
   }
 
  private:
@@ -159,7 +173,7 @@ class ValueCode {
       const LabelId end = builder_.NewLabel();
       builder_.Branch(Condition::LessEqual, value, Constant(-kFloatOverflow), outside);
       builder_.Branch(Condition::Less, value, Constant(kFloatOverflow), end);
-      builder_.Seldom(outside, [&] { Call<CheckReal>(value, Constant(what)); });
+      builder_.Seldom(outside, [&] { Call<CheckReal, Failing::Possible, Collecting::Never>(value, Constant(what)); });
       return builder_.Bind(end);
     }
     // Moved up by the size of its negative part, the range that both types share starts at 0.
@@ -171,7 +185,8 @@ class ValueCode {
     Operand moved = builder_.Convert(wide, value);
     if (negatives != 0) moved = builder_.Binary(Operator::Add, moved, Constant(wide, negatives));
     builder_.SeldomUnless(Condition::LessEqual, moved, Constant(wide, negatives + positives - 1), [&] {
-      Call<CheckInteger>(Constant(to), Constant(value.type), builder_.Convert(Scalar::U64, value), Constant(what));
+      Call<CheckInteger, Failing::Possible, Collecting::Never>(Constant(to), Constant(value.type),
+                                                               builder_.Convert(Scalar::U64, value), Constant(what));
     });
   }
 

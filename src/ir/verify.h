@@ -24,6 +24,7 @@ class Verifier {
     verifier.CheckInstructions();
     if (verifier.fault_.empty()) verifier.CheckControlFlow();
     if (verifier.fault_.empty()) verifier.CheckReadsFollowWrites();
+    if (verifier.fault_.empty()) verifier.CheckAddressesStayGood();
     return verifier.fault_;
   }
 
@@ -62,6 +63,7 @@ class Verifier {
       const Instruction& instruction = body_.code[at_];
       CheckShape(instruction);
       if (fault_.empty()) CheckTypes(instruction, body_.OperandsOf(instruction));
+      if (fault_.empty()) CheckReferences(instruction, body_.OperandsOf(instruction));
       const bool seldomChanges = at_ > 0 && instruction.seldom != body_.code[at_ - 1].seldom;
       Require(!seldomChanges || instruction.op == Op::Label, "the hint 'seldom' changes only at a label");
     }
@@ -98,7 +100,17 @@ class Verifier {
     switch (instruction.op) {
       case Op::Label:
       case Op::Jump:
+      case Op::Poll:
+      case Op::EnterCall:
+      case Op::LeaveCall:
       case Op::Return: return;
+      case Op::Scratch: return Require(body_.scratchBytes > 0, "the body has scratch memory");
+      case Op::SquareRoot:
+        return Require(IsFloat(type) && operands[0].type == type, "it takes and gives one float type");
+      case Op::StoreReference:
+        Require(HaveSameBits(operands[0].type, kPointerScalar) && HaveSameBits(operands[1].type, kPointerScalar),
+                "the holder and the value are pointers");
+        return CheckAddress({operands.first + 2, operands.count - 2});
       case Op::Move:
       case Op::Negate: return Require(HaveSameBits(operands[0].type, type), "the operand has the result's type");
       case Op::Binary:
@@ -109,15 +121,74 @@ class Verifier {
       case Op::Branch:
         Require(operands[0].isRegister, "the first operand of a comparison is a register");
         return Require(HaveSameBits(operands[0].type, operands[1].type), "both operands have one type");
-      case Op::Convert: return Require(IsFloat(type) || !IsFloat(operands[0].type), "a float goes only to a float");
+      case Op::Convert:
+        return Require(IsFloat(type) || !IsFloat(operands[0].type) || type == Scalar::I32 || type == Scalar::I64,
+                       "a float goes only to a float, an I32 or an I64");
       case Op::Load: return CheckAddress(operands);
       case Op::Store: return CheckAddress({operands.first + 1, operands.count - 1});
-      case Op::CheckIndex:
-        return Require(IsIndex(operands[0]) && operands[1].IsConstant(), "it takes an I32 and a constant");
+      case Op::CheckIndex: return Require(IsIndex(operands[0]) && IsIndex(operands[1]), "it takes two I32s");
       case Op::Switch: return Require(IsIndex(operands[0]), "it takes an I32");
       case Op::CallHost: return CheckHostCall(*instruction.callee->signature, operands);
       case Op::Call:
         return Require(operands.count == instruction.routine->parameterCount, "it passes each parameter once");
+    }
+  }
+
+  RegisterId BaseOf(const Operand& operand) const {
+    return operand.isRegister ? body_.BaseOf(operand.Register()) : kNoRegister;
+  }
+  bool IsReferenceOrConstant(const Operand& operand) const {
+    return operand.IsConstant() || body_.IsReference(operand.Register());
+  }
+
+  // The collector must hear of every place that a reference goes to.
+  void CheckReferences(const Instruction& instruction, OperandRange operands) {
+    const RegisterId resultBase = body_.BaseOf(instruction.result);
+    if (resultBase != kNoRegister) {
+      Require(HaveSameBits(instruction.type, kPointerScalar), "a reference has the size of a pointer");
+      Require(body_.IsReference(resultBase), "the base of a derived pointer is a reference");
+    }
+    if (instruction.op == Op::StoreReference) {
+      Require(IsReferenceOrConstant(operands[0]) && IsReferenceOrConstant(operands[1]),
+              "the holder and the value are references");
+      Require(operands[0].IsConstant() || BaseOf(operands[2]) == operands[0].Register(),
+              "the address is derived from the holder");
+    } else if (instruction.op == Op::Store) {
+      Require(BaseOf(operands[0]) == kNoRegister, "a reference is stored only with a barrier");
+    } else if (instruction.op == Op::Move || instruction.op == Op::Binary) {
+      for (const Operand& operand : operands) {
+        if (BaseOf(operand) == kNoRegister) continue;
+        const bool copiesReference = instruction.op == Op::Move && body_.IsReference(operand.Register()) &&
+                                     body_.IsReference(instruction.result);
+        Require(copiesReference || resultBase == BaseOf(operand),
+                "what is computed from a reference names it as its base");
+      }
+    }
+  }
+
+  // A derived pointer is good until its base is written, and an address of scratch memory until the next Call. This
+  // looks only at the order of the instructions, and so not round a loop.
+  void CheckAddressesStayGood() {
+    std::vector<std::uint32_t> writtenAt(body_.registers.size(), 0);  // The latest write of each, counted from 1.
+    std::vector<bool> isScratch(body_.registers.size(), false);
+    std::uint32_t calledAt = 0;
+    for (at_ = 0; at_ < body_.code.size(); ++at_) {
+      const Instruction& instruction = body_.code[at_];
+      bool readsScratch = false;
+      for (const Operand& operand : body_.OperandsOf(instruction)) {
+        if (!operand.isRegister) continue;
+        const RegisterId id = operand.Register();
+        Require(BaseOf(operand) == kNoRegister || writtenAt[BaseOf(operand)] <= writtenAt[id],
+                "a base is not written while a pointer that is derived from it is in use");
+        Require(!isScratch[id] || (calledAt < writtenAt[id] && instruction.op != Op::Call),
+                "no address in the frame lives across a Call");
+        readsScratch = readsScratch || isScratch[id];
+      }
+      if (instruction.op == Op::Call) calledAt = at_ + 1;
+      if (instruction.result == kNoRegister) continue;
+      writtenAt[instruction.result] = at_ + 1;
+      const bool computes = instruction.op == Op::Move || instruction.op == Op::Binary;
+      isScratch[instruction.result] = instruction.op == Op::Scratch || (computes && readsScratch);
     }
   }
 

@@ -26,6 +26,7 @@ class Machine : public CodeBuffer {
   static constexpr Reg ScriptArgument(std::uint32_t index) { return static_cast<Reg>(index); }
   static constexpr Reg IntegerArgument(std::uint32_t index) { return static_cast<Reg>(index); }
   static constexpr bool ConvertsToFloat(Scalar) { return true; }
+  static constexpr bool ComputesOnPairs(Operator) { return true; }
 
   using CodeBuffer::CodeBuffer;
 
@@ -103,6 +104,9 @@ class Machine : public CodeBuffer {
   void ConvertToFloat(const Location& to, const Location& from) {
     Unary(IsFloat(from.type) ? Inst::kIdFcvt_v : IsSigned(from.type) ? Inst::kIdScvtf_v : Inst::kIdUcvtf_v, to, from);
   }
+
+  void ConvertToInteger(const Location& to, const Location& from) { Unary(Inst::kIdFcvtzs_v, to, from); }
+  void SquareRoot(const Location& to, const Location& value) { Unary(Inst::kIdFsqrt_v, to, value); }
 
   SCRIPTENGINE_NOINLINE void Compare(Condition condition, const Location& to, const Location& left,
                                      const Location& right) {

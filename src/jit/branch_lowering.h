@@ -49,8 +49,7 @@ class BranchLowering {
   void ReturnEarly() {
     if (!context_.Uses(Optimisation::EarlyReturn)) return;
     const Instruction& branch = context_.body.code[0];
-    if (context_.options.caller != Caller::Script || branch.op != Op::Branch || NeedsHelper(context_.body, branch))
-      return;
+    if (context_.options.caller != Caller::Script || branch.op != Op::Branch) return;
     if (context_.Next().op != Op::Return || !IsLabelAt(branch.label, 2) || context_.Next(2).seldom) return;
     const auto arrival = [&](const Instruction& instruction, std::uint32_t index) {
       const Operand& operand = context_.body.OperandsOf(instruction)[index];
@@ -70,7 +69,7 @@ class BranchLowering {
   // Compare-and-branch fusion: a comparison that only decides a branch makes no 0 or 1.
   bool FuseWithBranch(const Instruction& comparison) {
     if (!context_.Uses(Optimisation::BranchFusion)) return false;
-    if (!context_.FeedsOnlyNext(comparison, Op::Branch) || NeedsHelper(context_.body, comparison)) return false;
+    if (!context_.FeedsOnlyNext(comparison, Op::Branch)) return false;
     const Instruction& branch = context_.Next();
     const Operand& other = context_.body.OperandsOf(branch)[1];
     if (branch.condition > Condition::NotEqual || !other.IsConstant() || other.bits != 0) return false;
@@ -151,13 +150,7 @@ class BranchLowering {
 
   void JumpIf(const Test& test, LabelId label) {
     const Instruction& comparison = test.comparison;
-    if (!NeedsHelper(context_.body, comparison)) {
-      return machine_.Branch(comparison.condition, test.holds, context_.In(comparison, 0), context_.In(comparison, 1),
-                             label);
-    }
-    calls_.CallHelper(comparison, ResultRegister(Scalar::I32));
-    machine_.SettleStack();
-    machine_.Branch(Condition::NotEqual, test.holds, ResultRegister(Scalar::I32), Immediate(0), label);
+    machine_.Branch(comparison.condition, test.holds, context_.In(comparison, 0), context_.In(comparison, 1), label);
   }
 
   // Conditional move: a cheap assignment that a branch would step over is always computed, and kept or not.

@@ -15,7 +15,7 @@ class CallLowering {
  public:
   explicit CallLowering(LoweringContext& context) : context_(context), machine_(context.machine) {}
 
-  // For an instruction that the processor has no short code for.
+  // For a Binary or a Convert that the processor has no short code for.
   void CallHelper(const Instruction& instruction, const Location& to) {
     context_.frame.ExchangeRoundCall(Direction::Save, context_.index);
     ArgumentList arguments;
@@ -29,7 +29,7 @@ class CallLowering {
 
   void CallHost(const Instruction& call, const Location& to) {
     const Callee& callee = *call.callee;
-    const bool direct = callee.direct && !context_.options.catchesCalls;
+    const bool direct = callee.direct && !context_.options.caughtCalls;
     if (!context_.survey.sharesDepth) ExchangeDepth(machine_, Direction::Save, context_.state);
     context_.frame.ExchangeRoundCall(Direction::Save, context_.index);
     if (direct) {
@@ -46,16 +46,30 @@ class CallLowering {
       context_.Widen(to, ResultRegister(call.type));
     }
     RestoreAfterCall(to);
-    if (!callee.fallible && !context_.options.catchesCalls) return;
+    if (!callee.fallible && !context_.options.caughtCalls) return;
     machine_.Check(InMemory(Scalar::U8, &context_.state.failed));
     context_.translation.checks.push_back(context_.position);
   }
 
-  void Call(const Instruction& call, const Location& to) {
-    const Location depth = Machine::kDepth == kNoReg ? InMemory(Scalar::I32, &context_.state.depthLeft)
-                                                     : InRegister(Scalar::I32, Machine::kDepth);
+  SCRIPTENGINE_NOINLINE void Poll() {
     machine_.JumpOnStack(true, context_.StackLimit(), context_.ExitFor(Trap::StackLimit));
     if (context_.HasBudget()) machine_.CountDown(context_.Budget(), true, context_.ExitFor(Trap::Budget));
+  }
+
+  // For an EnterCall or a LeaveCall.
+  SCRIPTENGINE_COLD void CountInlinedCall(bool enters) {
+    context_.frame.ShareDepth(Direction::Restore);
+    if (enters) {
+      machine_.CountDown(Depth(), true, context_.ExitFor(Trap::CallDepth));
+    } else {
+      machine_.Binary(Operator::Add, Depth(), Depth(), Immediate(1));
+    }
+    context_.frame.ShareDepth(Direction::Save);
+  }
+
+  void Call(const Instruction& call, const Location& to) {
+    const Location depth = Depth();
+    Poll();
     if (!std::exchange(holdsDepth_, false)) {
       context_.frame.ShareDepth(Direction::Restore);
       machine_.CountDown(depth, true, context_.ExitFor(Trap::CallDepth));
@@ -90,6 +104,11 @@ class CallLowering {
   }
 
  private:
+  Location Depth() const {
+    return Machine::kDepth == kNoReg ? InMemory(Scalar::I32, &context_.state.depthLeft)
+                                     : InRegister(Scalar::I32, Machine::kDepth);
+  }
+
   // No constant can be in another's way, so each goes straight to its register. The general way gives the same code,
   // but takes longer, and a sequence script is mostly such calls.
   bool CallWithConstants(const Callee& callee, OperandRange operands) {
@@ -120,7 +139,7 @@ class CallLowering {
   }
 
   void CallThroughSlots(const Instruction& call) {
-    const bool withTypes = context_.options.catchesCalls && call.callee->signature->variadic;
+    const bool withTypes = context_.options.caughtCalls && call.callee->signature->variadic;
     for (std::uint32_t index = 0; index < call.operandCount; ++index) {
       const Location value = context_.In(call, index);
       machine_.Move(context_.frame.ThunkSlot(index, value.type), value);
@@ -130,11 +149,16 @@ class CallLowering {
     ArgumentList arguments;
     arguments.Add(Immediate(call.callee));
     arguments.Add(AddressOf(context_.frame.ThunkSlot(0, Scalar::U64)));
-    if (context_.options.catchesCalls) {
+    if (context_.options.caughtCalls) {
       arguments.Add(Immediate(call.operandCount));
-      arguments.Add(Immediate(&context_.runtime));
+      arguments.Add(Immediate(context_.options.caughtCalls));
+      std::uint32_t slot = 2 * call.operandCount;
+      for (const Location& part : {InRegister(kPointerScalar, Machine::kFrame), Immediate(context_.translation.routine),
+                                   Immediate(context_.position)}) {
+        machine_.Move(context_.frame.ThunkSlot(slot++, part.type), part);
+      }
     }
-    arguments.Call(machine_, context_.options.catchesCalls ? CodeOf(CallCatching) : CodeOf(call.callee->thunk));
+    arguments.Call(machine_, context_.options.caughtCalls ? CodeOf(CallCatching) : CodeOf(call.callee->thunk));
   }
 
   // Direct calls: only a routine that has no code yet is reached through its cell.

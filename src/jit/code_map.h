@@ -46,27 +46,39 @@ class CodeMap {
   }
   void Remove(const Translation& translation) { translations_.Erase(translations_.Find(KeyOf(translation.address))); }
 
-  // Raises the trap of the call that returns there, if it has one, and adds its frame to the backtrace.
-  // Stubs and unwinders call this, so it lets no exception out.
-  SCRIPTENGINE_COLD void LeaveFrame(std::uintptr_t returnAddress) const {
+  struct Call {
+    const Routine* routine;
+    Position position;
+    std::optional<Trap> trap;
+  };
+
+  // Its routine is null unless the address lies in this engine's code.
+  SCRIPTENGINE_COLD Call CallThatReturnsTo(std::uintptr_t returnAddress) const {
     const auto* found = translations_.FirstFrom(KeyOf(returnAddress - 1));
-    if (!found) return;
+    if (!found) return {};
     const Translation& translation = found->value;
     const std::uintptr_t offset = returnAddress - translation.address;
     if (!translation.checks.empty() && offset > translation.checkCallsAt) {
       const std::size_t check = (offset - translation.checkCallsAt) / Machine::kCallBytes - 1;
-      return AddFrame(*translation.routine, translation.checks[check]);
+      return check < translation.checks.size() ? Call{translation.routine, translation.checks[check], {}} : Call{};
     }
     const auto site = std::partition_point(translation.sites.begin(), translation.sites.end(),
                                            [&](const Site& earlier) { return earlier.returnOffset < offset; });
-    if (site == translation.sites.end()) return;
-    Runtime& runtime = translation.routine->program->runtime;
+    return site != translation.sites.end() ? Call{translation.routine, site->position, site->trap} : Call{};
+  }
+
+  // Raises the trap of the call that returns there, if it has one, and adds its frame to the backtrace.
+  // Stubs and unwinders call this, so it lets no exception out.
+  SCRIPTENGINE_COLD void LeaveFrame(std::uintptr_t returnAddress) const {
+    const Call call = CallThatReturnsTo(returnAddress);
+    if (!call.routine) return;
+    Runtime& runtime = call.routine->program->runtime;
     const Slot* details = runtime.state.arguments;
     Catching(
         [&] {
-          if (site->trap)
-            runtime.Raise(*site->trap, FromSlot<std::int32_t>(details[0]), FromSlot<std::int32_t>(details[1]));
-          AddFrame(*translation.routine, site->position);
+          if (call.trap)
+            runtime.Raise(*call.trap, FromSlot<std::int32_t>(details[0]), FromSlot<std::int32_t>(details[1]));
+          AddFrame(*call.routine, call.position);
         },
         [&](Failure failure) { runtime.Fail(std::move(failure)); });
   }

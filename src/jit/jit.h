@@ -9,6 +9,7 @@
 #include "ir/outermost_call.h"
 #include "jit/arena.h"
 #include "jit/base_hoisting.h"
+#include "jit/frame_walk.h"
 #include "jit/load_reuse.h"
 #include "jit/lowering.h"
 
@@ -70,6 +71,12 @@ class Jit final : public Executor {
     return usable ? reinterpret_cast<CodeAddress>(leaf->address) : nullptr;
   }
 
+  SCRIPTENGINE_COLD void WalkFrames(FrameVisitor& visitor) override {
+    FrameWalk walk(map_, runtime_.scope, visitor);
+    if (catchesCalls_) return walk.FromCaughtCalls(caughtCalls_.innermost);
+    walk.ByUnwinding();
+  }
+
   void Release(Routine& routine) override {
     routine.code = nullptr;
     for (auto* translation = static_cast<Translation*>(std::exchange(routine.translation, nullptr)); translation;) {
@@ -88,7 +95,7 @@ class Jit final : public Executor {
     assembler.StartListing(logger);
     Machine machine(assembler, memory_, {&state_, stubs_.Address(), false, false, optimisations_});
     Translation translation(routine, memory_);
-    Lower(machine, body, translation, {stubs_, Caller::Script, catchesCalls_, memoryWatch});
+    Lower(machine, body, translation, {stubs_, Caller::Script, catchesCalls_ ? &caughtCalls_ : nullptr, memoryWatch});
     if (memoryWatch.IsExhausted()) {
       runtime_.OutOfMemory();
       return std::string();
@@ -118,6 +125,8 @@ class Jit final : public Executor {
     volatile RunState& state = state_;
     for (std::size_t index = routine.parameterCount; index > 0; --index)
       state.arguments[index - 1] = arguments[index - 1];
+    // FrameWalk needs all frames of the code to lie below the run's. Unoptimised, a RunScope notes a deeper one.
+    if (!routine.isLeaf) runtime_.scope->frame = std::max(runtime_.scope->frame, StackAddress());
     Slot result = 0;
     runtime_.Guarding([&] { result = Enter(routine.code); });
     return result;
@@ -158,7 +167,7 @@ class Jit final : public Executor {
     Translation* added = nullptr;
     const bool hadMemory = WithinSystemMemory([&] {
       const MemoryWatch memoryWatch(memory_);
-      if (!BuildAndEmit(translation, {stubs_, caller, catchesCalls_, memoryWatch})) return;
+      if (!BuildAndEmit(translation, {stubs_, caller, catchesCalls_ ? &caughtCalls_ : nullptr, memoryWatch})) return;
       Translation& entered = map_.Add(std::move(translation));
       if (memoryWatch.IsExhausted()) {
         map_.Remove(entered);
@@ -229,6 +238,7 @@ class Jit final : public Executor {
   std::unique_ptr<Mapping> home_;  // It holds the spare pages, and keeps the region of the stubs alive.
   SparePages spare_;
   std::unique_ptr<Assembler> assembler_;
+  CaughtCalls caughtCalls_ = {runtime_, nullptr};
   bool catchesCalls_;
   Optimisations optimisations_;
 };

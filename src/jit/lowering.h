@@ -85,6 +85,8 @@ class Lowering {
       case Op::Move:
       case Op::Binary:
       case Op::Negate:
+      case Op::SquareRoot:
+      case Op::Scratch:
       case Op::Convert:
       case Op::Load:
         if (MayDivideByZero(context_.body, instruction) && !values_.CheckDivisor(context_.In(instruction, 1))) break;
@@ -94,6 +96,10 @@ class Lowering {
       case Op::CheckIndex:
         return machine_.Branch(Condition::Less, false, context_.In(instruction, 0).As(Scalar::U32),
                                context_.In(instruction, 1), context_.ExitFor(Trap::IndexOutOfRange));
+      case Op::StoreReference: return SCRIPTENGINE_ASSERT(false);  // ReferenceLowering has removed it.
+      case Op::Poll: return calls_.Poll();
+      case Op::EnterCall:
+      case Op::LeaveCall: return calls_.CountInlinedCall(instruction.op == Op::EnterCall);
       case Op::Jump: return branches_.Jump(instruction);
       case Op::Branch: return branches_.Branch({instruction, true}, instruction);
       case Op::Switch: return branches_.Switch(context_.In(instruction, 0));
@@ -133,8 +139,10 @@ class Lowering {
   }
 
   SCRIPTENGINE_COLD void ListSource(Position position) {
+    const Program& program = *context_.translation.routine->program;
+    if (const Program::Inlined* inner = program.InlinedAt(position)) position = inner->position;
     if (position == kNowhere) return;
-    const Sources& sources = context_.translation.routine->program->sources;
+    const Sources& sources = program.sources;
     const int line = sources.LineAt(position);
     if (std::exchange(listedLine_, line) != line)
       machine_.GetAssembler().Note(Join("; ", sources.FileAt(position).name, ":", line));

@@ -14,7 +14,7 @@ namespace scriptengine::detail::jit {
 struct LoweringOptions {
   const Stubs& stubs;
   Caller caller;
-  bool catchesCalls;
+  CaughtCalls* caughtCalls;  // Null unless each call of the host is to go through CallCatching.
   const MemoryWatch& memoryWatch;
 };
 
@@ -30,7 +30,7 @@ class LoweringContext {
         options(settings),
         runtime(made.routine->program->runtime),
         state(runtime.state),
-        survey(code, settings.catchesCalls),
+        survey(code, settings.caughtCalls != nullptr),
         frame(target, code, survey, state, settings.caller),
         start(target.NewLabel(code.labelCount + 1) + code.labelCount),
         exits_(code.code.get_allocator()) {}

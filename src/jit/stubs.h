@@ -7,6 +7,7 @@
 
 #include "ir/program.h"
 #include "jit/emitter.h"
+#include "jit/helpers.h"
 
 namespace scriptengine::detail::jit {
 
@@ -36,11 +37,6 @@ enum class FrameState : std::uint8_t {
 struct FrameStep {
   std::uint32_t offset;
   FrameState state;
-};
-
-struct FrameRecord {
-  const FrameRecord* caller;
-  std::uintptr_t returnAddress;
 };
 
 // Adds the frame of the call that returns there to a failed run's backtrace. False if no routine made that call.

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "jit/emitter.h"
+#include "jit/helpers.h"
 
 namespace scriptengine::detail::jit {
 
@@ -12,11 +13,10 @@ namespace scriptengine::detail::jit {
 inline bool NeedsHelper(const Body& body, const Instruction& instruction) {
   const auto first = [&] { return body.operands[instruction.firstOperand].type; };
   switch (instruction.op) {
-    case Op::Convert: return IsFloat(instruction.type) && !IsFloat(first()) && !Machine::ConvertsToFloat(first());
-    case Op::Binary:
-    case Op::Negate:
-    case Op::Compare:
-    case Op::Branch: return IsPair(first()) && !IsFloat(first());
+    case Op::Convert:
+      if (IsFloat(first())) return IsPair(instruction.type) && !IsFloat(instruction.type);
+      return IsFloat(instruction.type) && !Machine::ConvertsToFloat(first());
+    case Op::Binary: return IsPair(first()) && !IsFloat(first()) && !Machine::ComputesOnPairs(instruction.operation);
     default: return false;
   }
 }
@@ -35,7 +35,7 @@ struct Survey {
         (instruction.seldom ? lendsDepth : sharesDepth) = true;
         ++hostCalls;
         if (catchesCalls || !instruction.callee->direct) {
-          thunkSlots = std::max(thunkSlots, catchesCalls ? 2 * operands.count : operands.count);
+          thunkSlots = std::max(thunkSlots, catchesCalls ? 2 * operands.count + kCallerSlots : operands.count);
         } else if (!Machine::kPushesArguments && operands.count > kSurelyInRegisters) {
           stackArguments = std::max(stackArguments, operands.count - kSurelyInRegisters);
         }
@@ -44,10 +44,11 @@ struct Survey {
         indexes |= operands.count > base + 1;
       } else {
         hasSeldom |= instruction.seldom;
-        callsScripts |= instruction.op == Op::Call;
+        callsScripts |= instruction.op == Op::Call || instruction.op == Op::EnterCall;
         callsC |= NeedsHelper(body, instruction);
         indexes |= instruction.op == Op::Switch;
-        traps |= instruction.polls || instruction.op == Op::CheckIndex || MayDivideByZero(body, instruction);
+        traps |= instruction.polls || instruction.op == Op::Poll || instruction.op == Op::CheckIndex ||
+                 MayDivideByZero(body, instruction);
       }
     }
   }
@@ -55,7 +56,7 @@ struct Survey {
   bool IsLeaf() const { return !callsC && !callsScripts && !traps && !sharesDepth; }
 
   bool callsC = false;
-  bool callsScripts = false;
+  bool callsScripts = false;  // Or counts the depth of one that has been inlined.
   bool traps = false;
   bool indexes = false;
   bool sharesDepth = false;  // The host may look at RunState::depthLeft, so while this runs the count is kept there.

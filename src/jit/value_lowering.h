@@ -16,14 +16,17 @@ class ValueLowering {
   void Produce(const Instruction& instruction, const Location& to) {
     if (NeedsHelper(context_.body, instruction)) return calls_.CallHelper(instruction, to);
     if (instruction.op == Op::Load) return Load(to, MemoryOf(instruction, 0));
+    if (instruction.op == Op::Scratch) return Scratch(to);
     const Location first = context_.In(instruction, 0);
     switch (instruction.op) {
       case Op::Binary:
         return Binary(instruction.operation, to, first.As(to.type), context_.In(instruction, 1).As(to.type));
       case Op::Negate: return machine_.Negate(to, first);
+      case Op::SquareRoot: return machine_.SquareRoot(to, first);
       case Op::Compare: return machine_.Compare(instruction.condition, to, first, context_.In(instruction, 1));
       case Op::Convert:
         if (IsFloat(to.type)) return machine_.ConvertToFloat(to, first);
+        if (IsFloat(first.type)) return machine_.ConvertToInteger(to, first);
         return context_.Widen(to, SizeOf(instruction.type) < SizeOf(first.type) ? first.As(instruction.type) : first);
       default: return machine_.Move(to, first);
     }
@@ -65,6 +68,12 @@ class ValueLowering {
   }
 
  private:
+  SCRIPTENGINE_COLD void Scratch(const Location& to) {
+    const Location address = InRegister(kPointerScalar, Machine::kScratch);
+    machine_.Move(address, AddressOf(context_.frame.UnalignedScratch()));
+    machine_.Binary(Operator::And, to, address, Immediate(kPointerScalar, Slot{0} - context_.body.scratchAlignment));
+  }
+
   // Unsigned division by a power of two is a shift or a mask.
   void Binary(Operator operation, const Location& to, const Location& left, Location right) {
     const bool divides = operation == Operator::Divide || operation == Operator::Modulo;

@@ -7,6 +7,7 @@
 
 #include "jit/x86_jumps.h"
 #include "jit/x86_moves.h"
+#include "jit/x86_pairs.h"
 
 #if !defined(__aarch64__)
 
@@ -20,6 +21,7 @@ class X86Arithmetic {
   SCRIPTENGINE_NOINLINE void Binary(Operator operation, const Location& to, const Location& left,
                                     const Location& right) {
     if (IsFloat(to.type)) return FloatBinary(operation, to, left, right);
+    if (IsPair(to.type)) return X86Pairs(out_, moves_).Binary(operation, to, left, right);
     switch (operation) {
       case Operator::Add: return Add(to, left, right);
       case Operator::Subtract:
@@ -37,6 +39,7 @@ class X86Arithmetic {
   }
 
   void Negate(const Location& to, const Location& value) {
+    if (IsPair(to.type) && !IsFloat(to.type)) return Binary(Operator::Subtract, to, Immediate(to.type, 0), value);
     const Location work = moves_.Loaded(value, WorkFor(to).reg);
     if (IsFloat(to.type)) {
       const Location sign = moves_.Loaded(Immediate(to.type, detail::Negate(to.type, 0)), kSecondFloatScratch);
@@ -57,6 +60,28 @@ class X86Arithmetic {
       moves_.Move(work, Immediate(0));  // The conversion would wait for the register's old value.
       out_.Put(ForFloat(to.type, Inst::kIdCvtsi2ss, Inst::kIdCvtsi2sd), moves_.Encode(work), moves_.Encode(from));
     }
+    moves_.Move(to, work);
+  }
+
+  // The processor gives the lowest integer for whatever does not fit, so only that result needs a second look.
+  SCRIPTENGINE_COLD void ConvertToInteger(const Location& to, const Location& from) {
+    const Location value = from.IsRegister() ? from : moves_.Loaded(from, X86Registers::kFloatScratch);
+    const Location work = InRegister(to.type, kAx);
+    const Location lowest = Immediate(to.type, Only(8 * static_cast<unsigned>(SizeOf(to.type)) - 1));
+    const LabelId done = code_.NewLabel();
+    out_.Put(ForFloat(from.type, Inst::kIdCvttss2si, Inst::kIdCvttsd2si), moves_.Encode(work), moves_.Encode(value));
+    Branch(Condition::NotEqual, true, work, lowest, done);
+    Branch(Condition::GreaterEqual, true, moves_.Loaded(Immediate(from.type, 0), kSecondFloatScratch), value, done);
+    moves_.Move(work, Immediate(to.type, 0));
+    Branch(Condition::NotEqual, true, value, value, done);
+    moves_.Move(work, Immediate(to.type, lowest.bits - 1));
+    code_.Bind(done);
+    moves_.Move(to, work);
+  }
+
+  void SquareRoot(const Location& to, const Location& value) {
+    const Location work = moves_.Loaded(value, WorkFor(to).reg);
+    out_.Put(ForFloat(to.type, Inst::kIdSqrtss, Inst::kIdSqrtsd), moves_.Encode(work), moves_.Encode(work));
     moves_.Move(to, work);
   }
 
@@ -202,6 +227,8 @@ class X86Arithmetic {
   Flags Test(Condition condition, Location left, Location right) {
     constexpr Flags kSigned[] = {kEqual, kNotEqual, kLess, kLessEqual, kGreater, kGreaterEqual};
     constexpr Flags kUnsigned[] = {kEqual, kNotEqual, kBelow, kBelowEqual, kAbove, kAboveEqual};
+    if (IsPair(left.type) && !IsFloat(left.type))
+      return X86Pairs(out_, moves_).Test(condition, left, right.As(left.type));
     if (IsFloat(left.type)) {
       // A NaN reads as "below", so only "above" can be trusted.
       if (condition == Condition::Less || condition == Condition::LessEqual) {

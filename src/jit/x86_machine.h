@@ -22,12 +22,16 @@ class Machine : public CodeBuffer, public X86Registers {
   // Whether ConvertToFloat can take that type. The processor converts only signed numbers that fit a register.
   static constexpr bool ConvertsToFloat(Scalar from) { return from <= (kIs64 ? Scalar::I64 : Scalar::I32); }
 
+  static constexpr bool ComputesOnPairs(Operator operation) { return X86Pairs::Computes(operation); }
+
   using CodeBuffer::CodeBuffer;
 
   void Move(const Location& to, const Location& from) { moves_.Move(to, from); }
   void Extend(const Location& to, const Location& from) { moves_.Extend(to, from); }
   void Negate(const Location& to, const Location& value) { arithmetic_.Negate(to, value); }
   void ConvertToFloat(const Location& to, const Location& from) { arithmetic_.ConvertToFloat(to, from); }
+  void ConvertToInteger(const Location& to, const Location& from) { arithmetic_.ConvertToInteger(to, from); }
+  void SquareRoot(const Location& to, const Location& value) { arithmetic_.SquareRoot(to, value); }
   void Binary(Operator operation, const Location& to, const Location& left, const Location& right) {
     arithmetic_.Binary(operation, to, left, right);
   }

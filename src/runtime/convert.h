@@ -74,12 +74,11 @@ SCRIPTENGINE_NOINLINE inline std::optional<HostLocation> HostLocationOf(Runtime&
   if (value.tag != Tag::LightUserdata && value.tag != Tag::Userdata) return {};
   const Type& pointer = runtime.types.PointerAt(value.hostType);
   HostLocation place = {value.pointer, {Shape::One, pointer.element}, 0, pointer.toConst};
-  if (Native* native = AsNative(value)) {
-    place.address = native->Address();
-    if (value.hostType == 0) place.layout.shape = Shape::Raw;
-  } else if (value.tag == Tag::Userdata) {
-    auto* block = static_cast<Userdata*>(value.object);
+  if (Userdata* block = AsUserdata(value)) {
     place = {block->Data(), value.hostType == 0 ? Layout() : place.layout, block->Size(), false};
+  } else if (value.tag == Tag::Userdata) {
+    place.address = AddressOfUserdata(value);
+    if (value.hostType == 0) place.layout.shape = Shape::Raw;
   }
   return place;
 }

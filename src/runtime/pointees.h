@@ -25,8 +25,7 @@ class Pointees {
   void Add(const Value& value) {
     if (value.tag == Tag::String) {
       Add(value.object, AsString(value)->Chars(), AsString(value)->length);
-    } else if (value.tag == Tag::Userdata && !AsNative(value)) {
-      auto* block = static_cast<Userdata*>(value.object);
+    } else if (Userdata* block = AsUserdata(value)) {
       Add(block, block->Data(), block->Size());
     }
   }
@@ -60,10 +59,8 @@ class Pointees {
   SCRIPTENGINE_NOINLINE void MarkThrough(const Value& value) const {
     heap_.Mark(value);
     if (value.tag == Tag::LightUserdata) heap_.Mark(OwnerOf(Word(value.pointer)));
-    if (value.tag == Tag::Userdata && value.hostType != 0 && !AsNative(value)) {
-      auto* block = static_cast<Userdata*>(value.object);
-      MarkAddressesIn(block->Data(), block->Size());
-    }
+    Userdata* block = AsUserdata(value);
+    if (block && value.hostType != 0) MarkAddressesIn(block->Data(), block->Size());
   }
 
   void MarkWhatTheHostHolds() const {

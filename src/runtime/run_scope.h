@@ -46,14 +46,19 @@ class RunScope {
 
  private:
   static RunLink::Found FoundBy(const Runtime& runtime, const RunLink& link) {
-    return link.outer ? link.found : RunLink::Found{1, runtime.options.limits.callDepth, 0, 0, {}};
+    return link.outer ? link.found : RunLink::Found{1, runtime.options.limits.callDepth, runtime.thread, 0, 0, 0, {}};
   }
 
   static void Nest(Runtime& runtime, RunLink& link) {
     link.outer = std::exchange(runtime.scope, &link);
     const int level = link.outer->outer ? link.outer->found.level + 1 : 2;
-    new (&link.found) RunLink::Found{
-        level, runtime.state.depthLeft, runtime.thread->top - runtime.thread->base, runtime.cleanups.size(), {}};
+    new (&link.found) RunLink::Found{level,
+                                     runtime.state.depthLeft,
+                                     runtime.thread,
+                                     runtime.thread->top - runtime.thread->base,
+                                     runtime.roots.Depth(),
+                                     runtime.cleanups.size(),
+                                     {}};
     CopyValue(link.found.last, runtime.state.last);
     const int most = runtime.options.limits.reentryDepth;
     if (!runtime.heap.GetReporter().Guard().nesting.IsInside(link.frame, link.outer->frame)) {
@@ -81,6 +86,7 @@ class RunScope {
     }
     runtime.state.depthLeft = found.depthLeft;
     runtime.state.pausing = false;
+    runtime.roots.SetDepth(found.roots);
     runtime.thread->top = runtime.thread->base + found.pushed;
   }
 

@@ -15,6 +15,8 @@
 #include "binding/host_types.h"
 #include "binding/named_types.h"
 #include "runtime/pointees.h"
+#include "runtime/root_stack.h"
+#include "runtime/run_state.h"
 #include "support/memory.h"
 #include "support/options.h"
 #include "support/reporter.h"
@@ -33,7 +35,6 @@ enum class Role : std::uint8_t {
   EntryPoint,
   Builtin,
   Variable,
-  Instance,
   Coroutine,
   Folder,
 };
@@ -43,31 +44,6 @@ inline Role RoleOf(const Value& value) {
   return native ? static_cast<Role>(native->role) : Role::Other;
 }
 
-class Closure;
-struct CallbackSlot;
-
-// The words that generated code reads and writes. They outlive Engine::Close, so that Interrupt is always safe.
-struct RunState {
-  static constexpr std::uintptr_t kInterrupted = std::numeric_limits<std::uintptr_t>::max();
-
-  // The lowest address the native stack may reach. Interrupt raises it, so that one comparison polls for both.
-  std::atomic<std::uintptr_t> stackLimit{0};
-  std::int64_t budgetLeft = 0;  // Counted down only if there is a budget; spent once it is below 0.
-  std::int32_t depthLeft = 0;   // Script calls that may still nest; too deep once it is below 0.
-  bool failed = false;
-  bool pausing = false;           // The host function just called wants the coroutine suspended.
-  std::int64_t budget = 0;        // What a run starts with,
-  std::uintptr_t stackBytes = 0;  // and the native stack that it may take.
-  Value last;                     // The sequence language's last result.
-  Closure* closures = nullptr;    // The function objects that have a destructor to run.
-  // Where on the native stack the outermost run is, or 0. A callback that C calls on another thread reads it.
-  std::atomic<std::uintptr_t> runningAt{0};
-  Slot arguments[kMostSlots];  // For a back end to pass the script arguments that it has no registers for.
-};
-
-// The failures that back ends detect by themselves.
-enum class Trap : std::uint8_t { StackLimit, Budget, CallDepth, DivisionByZero, IndexOutOfRange };
-
 // For a message about running out of native stack. It names the thread's own, if that may be what has run out.
 SCRIPTENGINE_COLD inline std::string NativeStackText(std::size_t allowance) {
   const ThreadStack stack = ThreadStack::Current();
@@ -76,33 +52,14 @@ SCRIPTENGINE_COLD inline std::string NativeStackText(std::size_t allowance) {
               nearEnd ? Join(", and the thread has ", stack.high - stack.low, " in all") : "", ")");
 }
 
+inline BacktraceFrame FrameAt(const Sources& sources, std::string_view function, Position position) {
+  return {std::string(function), std::string(sources.FileAt(position).name), sources.LineAt(position)};
+}
+
 // Undoes something if the run fails before the script pops it again.
 struct Cleanup {
   void (*undo)(Runtime& runtime, void* subject);
   void* subject;
-};
-
-// One entry into script code from outside it. See runtime/run_scope.h.
-struct RunLink {
-  // The runtime as a nested entry finds it. The outermost always finds the same, so it notes nothing.
-  struct Found {
-    int level;
-    std::int32_t depthLeft;
-    std::ptrdiff_t pushed;
-    std::size_t cleanups;
-    Value last;
-  };
-
-  RunLink(Object* running, Object* of, void* with) : code(running), owner(of), context(with) {}
-
-  Object* code;  // Kept alive, as is `owner`.
-  Object* owner;
-  void* context;  // For the front end whose code this entry runs.
-  RunLink* outer = nullptr;
-  std::uintptr_t frame = 0;  // Where on the native stack the entry is.
-  union {
-    Found found;
-  };
 };
 
 class Runtime final : public Native {
@@ -113,6 +70,7 @@ class Runtime final : public Native {
         options(settings),
         types(owner.GetMemory()),
         pointees(owner),
+        roots(owner.GetMemory()),
         cleanups(owner.GetMemory()),
         anchors(owner.GetMemory()) {
     state.depthLeft = options.limits.callDepth;
@@ -132,6 +90,9 @@ class Runtime final : public Native {
     heap.Mark(fresh);
     heap.Mark(growingFor_);
     heap.Mark(spellings);
+    heap.Mark(hostObjects);
+    heap.Mark(spareThread);
+    roots.Trace(heap);
     pointees.MarkThrough(state.last);
     pointees.MarkWhatTheHostHolds();
     if (cleanups.empty()) cleanups = Vector<Cleanup>(heap.GetMemory());  // A deep recursion may have left it large.
@@ -144,7 +105,8 @@ class Runtime final : public Native {
   }
   void ForgetUnreached(Heap&) override { pointees.ForgetUnreached(); }
 
-  // The first failure stands.
+  // The first failure stands. A C function's own error (values/stack_calls.h) is kept apart from this on purpose: a
+  // host function whose callback has failed must still be able to store through the stack, for instance to clean up.
   SCRIPTENGINE_COLD void Fail(Failure failure) {
     if (!std::exchange(state.failed, true)) failure_ = std::move(failure);
   }
@@ -221,8 +183,7 @@ class Runtime final : public Native {
         continue;
       }
       const Frame& frame = frames_[index];
-      trace.push_back({std::string(frame.function), std::string(frame.sources->FileAt(frame.position).name),
-                       frame.sources->LineAt(frame.position)});
+      trace.push_back(FrameAt(*frame.sources, frame.function, frame.position));
       if (trace.size() > 2 * kFramesAtEachEnd) {
         trace.erase(trace.begin() + kFramesAtEachEnd);
         ++trace[kFramesAtEachEnd - 1].omittedAfter;
@@ -265,14 +226,17 @@ class Runtime final : public Native {
   HostTypes types;
   NamedTypes names;
   Pointees pointees;
-  Thread* thread = nullptr;  // Holds the temporaries of the run or coroutine in progress. Set by the engine.
-  RunLink* scope = nullptr;  // The innermost entry from the host.
-  Value fresh;               // The newest string or object that a host function returned.
-  int coroutines = 0;        // How many are running.
+  RootStack roots;
+  Thread* thread = nullptr;       // Holds the temporaries of the run or coroutine in progress. Set by the engine.
+  Thread* spareThread = nullptr;  // For the next coroutine that has none.
+  RunLink* scope = nullptr;       // The innermost entry from the host.
+  Value fresh;                    // The newest string or object that a host function returned.
+  int coroutines = 0;             // How many are running.
   std::shared_ptr<const std::string> sharedText;  // The newest that a Result owns. See OwningResult.
-  Native* spellings = nullptr;  // The index by which Daedalus finds a registered name in any letter case.
-  bool sharesBuffers = false;   // A script has given a buffer a name that other scripts can use.
-  bool lastsUntilExit = false;  // It belongs to the global engine.
+  Native* spellings = nullptr;    // The index by which Daedalus finds a registered name in any letter case.
+  Native* hostObjects = nullptr;  // See HostObjects::Of.
+  bool sharesBuffers = false;     // A script has given a buffer a name that other scripts can use.
+  bool lastsUntilExit = false;    // It belongs to the global engine.
   // The C addresses that this engine has taken. See runtime/callback_pool.h.
   struct {
     CallbackSlot* first = nullptr;

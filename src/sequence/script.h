@@ -109,7 +109,8 @@ class Script final : public EntryPoint {
   // signature. Null if there is no memory. Nothing keeps it alive, and the caller keeps the script alive.
   EntryPoint* EntryPointFor(std::string_view name, const Signature& wanted) {
     Heap& heap = runtime->heap;
-    if (!entryPoints_ && !MakeWeakTable()) return nullptr;
+    if (!entryPoints_) entryPoints_ = heap.NewWeakTable("v");
+    if (!entryPoints_) return nullptr;
     const std::string key = SignatureText(name, wanted);
     auto* entry = static_cast<EntryPoint*>(AsTypedFunction(heap.RawGet(entryPoints_, key)));
     if (entry && entry->Name() == name && SameSlots(*entry->signature, wanted)) return entry;
@@ -152,19 +153,6 @@ class Script final : public EntryPoint {
     for (const CompiledScript::Label& known : code->labels) nearest.Consider(known.name);
     runtime->Fail(Join(Quote(code->FileName()), " has no label ", Quote(name), nearest.Suggestion()), ErrorKind::Usage);
     return {};
-  }
-
-  // The table is its own metatable.
-  SCRIPTENGINE_COLD bool MakeWeakTable() {
-    Heap& heap = runtime->heap;
-    Table* table = heap.NewTable();
-    if (!table) return false;
-    const Heap::Pin pin(heap, Value::Of(Tag::Table, table));
-    String* mode = heap.Intern("v");
-    if (!mode || !heap.SetField(table, "__mode", Value::Of(Tag::String, mode)) || !heap.SetMetatable(pin.Get(), table))
-      return false;
-    entryPoints_ = table;
-    return true;
   }
 
   Table* entryPoints_ = nullptr;  // Weak, by name and signature.

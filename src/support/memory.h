@@ -99,6 +99,10 @@ class Memory {
   void NoteFreedGarbage(std::size_t bytes) { shortfall_ -= std::min(shortfall_, bytes); }
 
   std::size_t Used() const { return used_; }
+  // The same without the spare bytes: those in the free slots of pages. The collector paces itself by this.
+  std::size_t Occupied() const { return used_ - spare_; }
+  void AddSpare(std::size_t bytes) { spare_ += bytes; }
+  void TakeSpare(std::size_t bytes) { spare_ -= bytes; }
   std::size_t Limit() const { return limit_; }
   // True while the host's allocator runs. The engine is then in the middle of something, and must not be entered.
   bool InAllocator() const { return inAllocator_; }
@@ -161,6 +165,7 @@ class Memory {
   Allocator allocator_;
   std::size_t limit_;
   std::size_t used_ = 0;
+  std::size_t spare_ = 0;
   std::size_t shortfall_ = 0;  // The garbage that must be found for the recent loans to have fitted.
   std::size_t refusals_ = 0;   // How often that much was not found.
   int watchers_ = 0;           // The MemoryWatches that exist.

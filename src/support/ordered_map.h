@@ -37,16 +37,8 @@ class OrderedMap {
   }
   // The first entry whose key is not less than this one.
   Entry* FirstFrom(const Key& key) const {
-    Entry* found = nullptr;
-    for (SearchTree::Node* node = tree_.Root(); node;) {
-      if (static_cast<Entry*>(node)->key < key) {
-        node = node->right;
-      } else {
-        found = static_cast<Entry*>(node);
-        node = node->left;
-      }
-    }
-    return found;
+    return static_cast<Entry*>(
+        tree_.FirstNot([&](const SearchTree::Node* node) { return static_cast<const Entry*>(node)->key < key; }));
   }
 
   // Gives the value under that key. One that is there already stays as it is.

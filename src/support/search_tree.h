@@ -17,8 +17,22 @@ class SearchTree {
     Node* right = nullptr;
   };
 
-  Node* Root() const { return root_; }
   Node* First() const { return first_; }
+
+  // The first node for which `isBefore` is false, or null. It is true for all nodes up to some point.
+  template <class IsBefore>
+  Node* FirstNot(const IsBefore& isBefore) const {
+    Node* found = nullptr;
+    for (Node* node = root_; node;) {
+      if (isBefore(node)) {
+        node = node->right;
+      } else {
+        found = node;
+        node = node->left;
+      }
+    }
+    return found;
+  }
 
   // Null after the last.
   SCRIPTENGINE_NOINLINE static Node* Next(Node* node) {

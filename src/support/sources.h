@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstring>
-#include <limits>
 #include <string>
 #include <string_view>
 
@@ -18,6 +17,7 @@ namespace scriptengine::detail {
 
 using Position = std::uint32_t;
 constexpr Position kNowhere = 0;
+constexpr Position kLastPosition = 0xE0000000;  // Those above it are left for Program::InlinedSite.
 
 struct SourceFile {
   std::string_view name;
@@ -44,7 +44,7 @@ class Sources {
 
   // Keeps a copy of the text. Refuses UTF-16 and a text over the limit.
   Result<SourceFile> Add(std::string_view name, std::string_view text, const Limits& limits) {
-    if (text.size() > limits.sourceBytes || text.size() >= std::numeric_limits<Position>::max() - next_) {
+    if (text.size() > limits.sourceBytes || text.size() >= kLastPosition - next_) {
       return Refuse(name, ErrorKind::Limit,
                     Join("the source is too large (limits.sourceBytes is ", limits.sourceBytes, ")"));
     }

@@ -6,9 +6,10 @@
 //
 //   table.x = other.y;  other.y = nil;    // `table` is black, and `other` has not been scanned yet.
 //
-// The value would be freed while `table` holds it. So every store into a table, closure or userdata calls Touch, the
-// write barrier, which makes a black object gray again. Threads, Natives and weak tables have no barrier. They stay
-// gray instead, and the last, atomic step of marking scans them and the roots once more.
+// The value would be freed while `table` holds it. So every store has a write barrier. For a table, closure or userdata
+// that is Touch, which makes a black object gray again. For a record or an array it is NoteStore, which marks the
+// stored value instead, so that a long array is never scanned twice. Threads, Natives and weak tables have no barrier.
+// They stay gray, and the last, atomic step of marking scans them and the roots once more.
 //
 // Then the cycle sweeps: it frees what is still white, and makes the rest white for the next cycle. The collector
 // allocates nothing that it needs, so it also works when memory has run out.
@@ -21,6 +22,7 @@
 #include "support/config.h"
 #include "support/memory.h"
 #include "values/object.h"
+#include "values/record.h"
 #include "values/stack.h"
 #include "values/thread.h"
 #include "values/waiting_entries.h"
@@ -46,6 +48,10 @@ class Collector final : private Memory::Reclaimer {
     object->shade = white_;
     object->nextObject = std::exchange(objects_, object);
   }
+  // The same for an object that lies in a page.
+  void Whiten(Object* object) const { object->shade = white_; }
+  // Whether marking has found it unreachable, and the sweep has yet to free it. What it refers to may be gone.
+  bool IsGarbage(const Object* object) const { return object->shade == DeadWhite(); }
   // For a string that has been found by its text. It may be garbage that the sweep has yet to reach.
   void Revive(String* string) const {
     if (string->shade < Shade::Gray) string->shade = white_;
@@ -70,22 +76,46 @@ class Collector final : private Memory::Reclaimer {
   void Touch(Traced* object) {
     if (SCRIPTENGINE_UNLIKELY(object->shade == Shade::Black)) Revisit(object);
   }
+  // After storing a reference in a record or an array. Compiled code makes the test itself.
+  void NoteStore(Object* holder, Object* value) {
+    if (holder->shade != Shade::Black) return;
+    if (phase_ == Phase::Marking) return Mark(value);
+    holder->shade = white_;  // The sweep would do the same, and so further stores need no call.
+  }
 
   // Running.
 
   bool IsRunning() const { return isRunning_; }
-  bool IsStepDue() const { return SCRIPTENGINE_UNLIKELY(memory_.Used() >= threshold_); }
+  bool IsStepDue() const { return SCRIPTENGINE_UNLIKELY(memory_.Occupied() >= threshold_); }
   // Does as much work as the memory that has been taken since the last step calls for.
   void Step();
   // A whole cycle, and then the finalisers.
   void Collect();
   int Control(CollectOp operation, int data);
-  // For memory that has been released outside the sweep. That much was in use before.
-  void NoteFreed(std::size_t usedBefore);
+  // How much memory is in use at some moment.
+  struct Usage {
+    std::size_t used;
+    std::size_t occupied;
+  };
+  Usage CurrentUsage() const { return {memory_.Used(), memory_.Occupied()}; }
+  // For memory that has been released since then.
+  void NoteFreed(Usage before);
 
  private:
   enum class Phase : std::uint8_t { Idle, Marking, Atomic, Sweeping };
 
+  // The references of a long array that are still to be scanned. They may be one of the runs of a record.
+  struct Slice {
+    Object* const* next;
+    Object* const* end;
+    Record* record;
+    std::size_t nextRun;
+  };
+
+  Shade DeadWhite() const { return white_ == Shade::WhiteA ? Shade::WhiteB : Shade::WhiteA; }
+  bool HasGray() const { return gray_ || slice_.next != slice_.end; }
+  void ScanNext();
+  void ScanFields(Record* record, std::size_t firstRun);
   void Reach(Object* object);
   void Revisit(Traced* object);
   void Scan(Traced* object);
@@ -113,6 +143,7 @@ class Collector final : private Memory::Reclaimer {
   bool hasRoomyThreads_ = false;  // Marking has met a thread that uses few of its slots.
 
   Traced* gray_ = nullptr;
+  Slice slice_ = {};
   Traced* grayAgain_ = nullptr;  // To be scanned once more in the atomic step.
   Traced* weak_ = nullptr;
   WaitingEntries waiting_;

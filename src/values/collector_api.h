@@ -18,6 +18,7 @@ namespace scriptengine::detail {
 constexpr std::size_t kBytesBetweenSteps = std::size_t{8} << 10;
 constexpr std::size_t kSweepCost = 16;
 constexpr std::size_t kFinalizerCost = 32;
+constexpr std::ptrdiff_t kReferencesInSlice = 128;
 
 inline std::size_t PercentOf(std::size_t bytes, int percent) {
   const auto factor = static_cast<std::size_t>(percent);
@@ -53,7 +54,7 @@ SCRIPTENGINE_NOINLINE SCRIPTENGINE_API void Collector::Revisit(Traced* object) {
 }
 
 SCRIPTENGINE_API void Collector::Start() {
-  liveBytes_ = memory_.Used();
+  liveBytes_ = memory_.Occupied();
   EndCycle();
 }
 
@@ -63,6 +64,7 @@ SCRIPTENGINE_API void Collector::FreeAll() {
   threshold_ = SIZE_MAX;
   while (objects_) heap_.Free(std::exchange(objects_, objects_->nextObject));
   gray_ = grayAgain_ = weak_ = nullptr;
+  slice_ = {};
   isRunning_ = false;
 }
 
@@ -96,7 +98,9 @@ SCRIPTENGINE_API void Collector::ScanTable(Table* table) {
 SCRIPTENGINE_NOINLINE SCRIPTENGINE_API void Collector::ScanThread(Thread& thread) {
   Mark(thread.globals);
   Mark(thread.face);
-  for (const Value* slot = thread.base; slot != thread.top; ++slot) Mark(*slot);
+  if (thread.holdsValues) {
+    for (const Value* slot = thread.base; slot != thread.top; ++slot) Mark(*slot);
+  }
   if (Heap::SlotsWorthKeeping(thread) < thread.Capacity()) hasRoomyThreads_ = true;
 }
 
@@ -120,14 +124,51 @@ SCRIPTENGINE_API void Collector::Scan(Traced* object) {
       native->Trace(heap_);
       return Revisit(object);
     }
+    case ObjectKind::Record: {
+      auto* record = static_cast<Record*>(object);
+      if (!record->layout) return;
+      record->layout->mayHaveInstances = true;
+      Mark(record->layout);
+      if (record->IsHosted()) Mark(static_cast<HostedRecord*>(record)->older);
+      return ScanFields(record, 0);
+    }
+    case ObjectKind::Array: {
+      Object** references = static_cast<Array*>(object)->References();
+      slice_ = {references, references + object->objectWord, nullptr, 0};
+      break;
+    }
     case ObjectKind::String: break;
   }
+}
+
+// It stops at a long run, which ScanNext then takes in slices.
+SCRIPTENGINE_API void Collector::ScanFields(Record* record, std::size_t firstRun) {
+  if (!record->layout) return;  // It has become null between two slices.
+  const Vector<RecordLayout::Run>& runs = record->layout->references;
+  for (std::size_t run = firstRun; run < runs.size(); ++run) {
+    const auto* next = reinterpret_cast<Object* const*>(record->fields + runs[run].offset);
+    const auto* end = next + runs[run].count;
+    if (end - next > kReferencesInSlice) {
+      slice_ = {next, end, record, run + 1};
+      return;
+    }
+    for (; next != end; ++next) Mark(*next);
+  }
+}
+
+// Scans one gray object, or one slice of a long one.
+SCRIPTENGINE_NOINLINE SCRIPTENGINE_API void Collector::ScanNext() {
+  if (slice_.next == slice_.end) return Scan(std::exchange(gray_, gray_->nextGray));
+  const std::ptrdiff_t count = std::min(slice_.end - slice_.next, kReferencesInSlice);
+  for (const auto* end = slice_.next + count; slice_.next != end; ++slice_.next) Mark(*slice_.next);
+  reachedBytes_ += static_cast<std::size_t>(count) * sizeof(void*);
+  if (slice_.next == slice_.end && slice_.record) ScanFields(slice_.record, slice_.nextRun);
 }
 
 // Marks until nothing changes. The value of a weak key is reached only through that key.
 SCRIPTENGINE_API void Collector::ScanAll() {
   for (;;) {
-    while (gray_) Scan(std::exchange(gray_, gray_->nextGray));
+    while (HasGray()) ScanNext();
     Traced* key = waiting_.Next([this](const Value& value) { Mark(value); });
     if (!key) return;
     Scan(key);
@@ -164,25 +205,26 @@ SCRIPTENGINE_API void Collector::FinishMarking() {
   reachedBytes_ += entryBytes;
   ScanAll();
   // What only finalisers keep is garbage too. Counted as live, it would make each cycle longer than the last.
-  liveBytes_ = memory_.Used() - std::min(memory_.Used(), reachedBytes_ - before);
+  liveBytes_ = memory_.Occupied() - std::min(memory_.Occupied(), reachedBytes_ - before);
   ClearWeakEntries(true);
   if (heap_.owner) heap_.owner->ForgetUnreached(heap_);
 
   weak_ = nullptr;
-  white_ = white_ == Shade::WhiteA ? Shade::WhiteB : Shade::WhiteA;
+  white_ = DeadWhite();
+  if (heap_.records) heap_.records->StartSweep();
   sweep_ = &objects_;
   phase_ = Phase::Sweeping;
 }
 
-SCRIPTENGINE_API void Collector::NoteFreed(std::size_t usedBefore) {
-  const std::size_t freed = usedBefore - std::min(usedBefore, memory_.Used());
-  liveBytes_ -= std::min(liveBytes_, freed);
-  memory_.NoteFreedGarbage(freed);
+SCRIPTENGINE_API void Collector::NoteFreed(Usage before) {
+  const Usage now = CurrentUsage();
+  liveBytes_ -= std::min(liveBytes_, before.occupied - std::min(before.occupied, now.occupied));
+  memory_.NoteFreedGarbage(before.used - std::min(before.used, now.used));
 }
 
 SCRIPTENGINE_API void Collector::Sweep(std::size_t most) {
-  const Shade dead = white_ == Shade::WhiteA ? Shade::WhiteB : Shade::WhiteA;
-  const std::size_t before = memory_.Used();
+  const Shade dead = DeadWhite();
+  const Usage before = CurrentUsage();
   for (; most > 0 && *sweep_; --most) {
     Object* object = *sweep_;
     if (object->shade == dead) {
@@ -193,8 +235,9 @@ SCRIPTENGINE_API void Collector::Sweep(std::size_t most) {
       sweep_ = &object->nextObject;
     }
   }
+  const bool isDone = !*sweep_ && (!heap_.records || heap_.records->Sweep(most, dead, white_));
   NoteFreed(before);
-  if (!*sweep_) EndCycle();
+  if (isDone) EndCycle();
 }
 
 SCRIPTENGINE_API void Collector::EndCycle() {
@@ -206,7 +249,8 @@ SCRIPTENGINE_API void Collector::EndCycle() {
   // Near the limit cycles come sooner, so that containers seldom have to borrow.
   const std::size_t halfway = liveBytes_ + (memory_.Limit() - std::min(memory_.Limit(), liveBytes_)) / 2;
   const std::size_t wanted = std::min(PercentOf(std::max(liveBytes_, kSmallestHeap), pause_), halfway);
-  threshold_ = heap_.finalizers.AreDue() || hasRoomyThreads_ ? memory_.Used() : std::max(wanted, memory_.Used());
+  threshold_ =
+      heap_.finalizers.AreDue() || hasRoomyThreads_ ? memory_.Occupied() : std::max(wanted, memory_.Occupied());
   nextCycle_ = wanted;
 }
 
@@ -214,7 +258,7 @@ SCRIPTENGINE_API void Collector::EndCycle() {
 SCRIPTENGINE_API void Collector::ShrinkThreads() {
   if (!hasRoomyThreads_ || heap_.finalizers.isBlocked || phase_ != Phase::Idle) return;
   hasRoomyThreads_ = false;
-  const std::size_t before = memory_.Used();
+  const Usage before = CurrentUsage();
   heap_.ShrinkThreads();
   NoteFreed(before);
   EndCycle();
@@ -229,8 +273,8 @@ SCRIPTENGINE_API bool Collector::Work(std::size_t budget) {
     heap_.MarkRoots();
   }
   if (phase_ == Phase::Marking) {
-    while (gray_ && reachedBytes_ < budget) Scan(std::exchange(gray_, gray_->nextGray));
-    if (!gray_) FinishMarking();
+    while (HasGray() && reachedBytes_ < budget) ScanNext();
+    if (!HasGray()) FinishMarking();
   }
   if (phase_ == Phase::Sweeping && reachedBytes_ < budget) Sweep((budget - reachedBytes_) / kSweepCost + 1);
   isRunning_ = false;
@@ -254,7 +298,7 @@ SCRIPTENGINE_API bool Collector::WorkFor(std::size_t bytesTaken) {
   if (!CanRun()) return false;
   const std::size_t budget = PercentOf(bytesTaken + kBytesBetweenSteps, stepMultiplier_) + kSweepCost;
   const bool ended = Work(budget);
-  if (!ended) threshold_ = memory_.Used() + kBytesBetweenSteps;
+  if (!ended) threshold_ = memory_.Occupied() + kBytesBetweenSteps;
   ShrinkThreads();
   heap_.finalizers.RunSome(budget / kFinalizerCost + 1);
   return ended;
@@ -262,16 +306,17 @@ SCRIPTENGINE_API bool Collector::WorkFor(std::size_t bytesTaken) {
 
 SCRIPTENGINE_NOINLINE SCRIPTENGINE_API void Collector::Step() {
   if (!CanRun()) return;
-  const std::size_t bytesTaken = memory_.Used() - threshold_;
+  const std::size_t bytesTaken = memory_.Occupied() - threshold_;
   if (isStopped_) {
     threshold_ = SIZE_MAX;
-  } else if (phase_ != Phase::Idle || memory_.Used() >= nextCycle_) {
+  } else if (phase_ != Phase::Idle || memory_.Occupied() >= nextCycle_) {
     WorkFor(bytesTaken);
   } else {
     ShrinkThreads();
     heap_.finalizers.RunSome((bytesTaken + kBytesBetweenSteps) / kFinalizerCost);
     if (phase_ == Phase::Idle)
-      threshold_ = heap_.finalizers.AreDue() ? std::min(nextCycle_, memory_.Used() + kBytesBetweenSteps) : nextCycle_;
+      threshold_ =
+          heap_.finalizers.AreDue() ? std::min(nextCycle_, memory_.Occupied() + kBytesBetweenSteps) : nextCycle_;
   }
 }
 
@@ -285,7 +330,7 @@ SCRIPTENGINE_API int Collector::Control(CollectOp operation, int data) {
     case CollectOp::Stop: isStopped_ = true; break;
     case CollectOp::Restart:
       isStopped_ = false;
-      threshold_ = memory_.Used();
+      threshold_ = memory_.Occupied();
       break;
     case CollectOp::Full: Collect(); break;
     case CollectOp::Count: return static_cast<int>(std::min<std::size_t>(memory_.Used() >> 10, INT_MAX));

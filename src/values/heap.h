@@ -22,6 +22,7 @@
 #include "values/hash.h"
 #include "values/native.h"
 #include "values/object.h"
+#include "values/record.h"
 #include "values/root.h"
 #include "values/stack.h"
 #include "values/stack_calls.h"
@@ -46,6 +47,13 @@ inline constexpr std::array<std::string_view, 17> kMetamethodNames = {
 inline ValueType TypeOfValue(const Value& value) {
   const int tag = static_cast<int>(value.tag);
   return static_cast<ValueType>(value.tag >= Tag::Real ? tag - 1 : tag);
+}
+
+// What Stack::ToUserdata gives for a value with Tag::Userdata.
+inline void* AddressOfUserdata(const Value& value) {
+  if (Userdata* block = AsUserdata(value)) return block->Data();
+  Record* record = AsRecord(value);
+  return record ? AddressOf(*record) : AsNative(value)->Address();
 }
 
 class Heap {
@@ -118,7 +126,8 @@ class Heap {
   StackCalls calls;
   Finalizers finalizers;
   StringTable strings;
-  Native* owner = nullptr;  // Always marked.
+  Native* owner = nullptr;         // Always marked.
+  RecordSpace* records = nullptr;  // The same. See RecordPages::Of.
   Table* registry = nullptr;
 
   // Making objects. Each gives null when memory is refused even after a full collection.
@@ -127,6 +136,12 @@ class Heap {
   SCRIPTENGINE_NOINLINE void* AllocateBytes(std::size_t bytes) {
     void* block = forcedCollections_ > 0 ? nullptr : memory_.Allocate(bytes);
     return block ? block : CollectAndAllocate(bytes);
+  }
+  // For an allocation that may not need AllocateBytes, so that tests can still have it collect.
+  void CollectIfForced() {
+    if (!SCRIPTENGINE_UNLIKELY(forcedCollections_ > 0)) return;
+    --forcedCollections_;
+    memory_.MakeRoom();
   }
   template <class T, class... Arguments>
   T* New(Arguments&&... arguments) {
@@ -143,6 +158,8 @@ class Heap {
   SCRIPTENGINE_NOINLINE String* Intern(std::string_view text) { return Intern(text, HashText(text)); }
   String* Intern(std::string_view text, std::uint32_t hash);
   Table* NewTable(std::size_t elements = 0, std::size_t fields = 0);
+  // `mode` is as for __mode. The table is its own metatable.
+  Table* NewWeakTable(std::string_view mode);
   // The block is aligned as by malloc, or more strictly if that is asked for.
   Userdata* NewUserdata(std::size_t bytes, std::size_t alignment = 1);
   CClosure* NewClosure(CFunction function, std::uint32_t upvalues);
@@ -195,7 +212,10 @@ class Heap {
 
   // Metatables.
 
-  Table* MetatableOf(const Value& value) { return MetatablePlace(value); }
+  Table* MetatableOf(const Value& value) {
+    Record* record = AsRecord(value);
+    return record ? records->MetatableOf(*record) : MetatablePlace(value);
+  }
   bool SetMetatable(const Value& value, Table* metatable);
   // Null if there is none.
   SCRIPTENGINE_ALWAYS_INLINE const Value* HandlerIn(Table* metatable, Metamethod event) const {
@@ -293,5 +313,9 @@ class Heap {
   std::array<Table*, static_cast<std::size_t>(ValueType::Thread) + 1> sharedMetatables_{};
   Thread main_{*this};  // It is in no list of the collector's, and is never white. Nor is the finalisers' thread.
 };
+
+SCRIPTENGINE_COLD inline Failure ReportExhausted(Heap& heap) {
+  return heap.GetReporter().Report(heap.GetMemory().Exhausted());
+}
 
 }  // namespace scriptengine::detail

@@ -37,6 +37,7 @@ SCRIPTENGINE_API void Heap::MarkRoots() {
   collector.ScanThread(main_);
   collector.ScanThread(finalizers.thread);
   Mark(owner);
+  Mark(records);
   Mark(registry);
   Mark(outOfMemory_);
   Mark(calls.Thrown());
@@ -56,7 +57,7 @@ SCRIPTENGINE_API void Heap::Close() {
     root->value = Value();
     root->link = nullptr;
   }
-  owner = nullptr;
+  owner = records = nullptr;
   collector.FreeAll();
 
   ReleaseSlots(main_);
@@ -164,6 +165,8 @@ SCRIPTENGINE_API std::size_t Heap::BytesOf(const Object* object) {
     case ObjectKind::Userdata:
       return Userdata::DataOffset() + object->objectWord + static_cast<const Userdata*>(object)->Size();
     case ObjectKind::Thread: return sizeof(Thread) + static_cast<const Thread*>(object)->Capacity() * sizeof(Value);
+    case ObjectKind::Record: return sizeof(Record) + (object->layout ? object->layout->size : 0);
+    case ObjectKind::Array: return sizeof(Array);  // Its references are counted as they are scanned.
     case ObjectKind::Native: break;
   }
   return object->objectWord;
@@ -188,8 +191,7 @@ SCRIPTENGINE_API void Heap::Free(Object* object) {
       const Block block{memory_, reinterpret_cast<char*>(native) - native->blockOffset_, native->objectWord};
       return native->~Native();
     }
-    case ObjectKind::Closure:
-    case ObjectKind::Userdata: break;
+    default: break;
   }
   memory_.Release(object, BytesOf(object));
 }

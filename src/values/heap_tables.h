@@ -184,9 +184,19 @@ SCRIPTENGINE_API bool Heap::SetMetatable(const Value& value, Table* metatable) {
     const Pin metatablePin(*this, Value::Of(Tag::Table, metatable));
     if (!finalizers.Watch(value)) return false;
   }
+  if (Record* record = AsRecord(value)) return records->SetMetatable(*record, metatable);
   MetatablePlace(value) = metatable;
   if (own) Touch(static_cast<Traced*>(value.object));
   return true;
+}
+
+SCRIPTENGINE_COLD SCRIPTENGINE_API Table* Heap::NewWeakTable(std::string_view mode) {
+  Table* table = NewTable();
+  if (!table) return nullptr;
+  const Pin pin(*this, Value::Of(Tag::Table, table));
+  String* text = Intern(mode);
+  const bool made = text && SetField(table, "__mode", Value::Of(Tag::String, text)) && SetMetatable(pin.Get(), table);
+  return made ? table : nullptr;
 }
 
 SCRIPTENGINE_API Result<Value> Heap::Lookup(Table* table, std::string_view name) {

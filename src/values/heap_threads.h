@@ -92,7 +92,7 @@ SCRIPTENGINE_API void Heap::ShrinkThreads() {
 
 SCRIPTENGINE_API void Heap::Vacate(Thread& thread) {
   if (thread.Capacity() <= 2 * kSlotsAlwaysKept) return;
-  const std::size_t before = memory_.Used();
+  const Collector::Usage before = collector.CurrentUsage();
   ReleaseSlots(thread);
   collector.NoteFreed(before);
 }

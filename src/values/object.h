@@ -9,23 +9,32 @@
 
 namespace scriptengine::detail {
 
-enum class ObjectKind : std::uint8_t { String, Table, Closure, Userdata, Thread, Native };
+enum class ObjectKind : std::uint8_t { String, Table, Closure, Userdata, Thread, Native, Record, Array };
+
+struct RecordLayout;
 
 // The two whites take turns as "not reached yet", so that the sweep can tell garbage from what was made after marking.
-enum class Shade : std::uint8_t { WhiteA, WhiteB, Gray, Black };
+// Free marks a slot of a page that holds no object.
+enum class Shade : std::uint8_t { WhiteA, WhiteB, Gray, Black, Free };
 
 struct Object {
   explicit Object(ObjectKind what) : objectKind(what) {}
   Object(const Object&) = delete;
   Object& operator=(const Object&) = delete;
 
-  Object* nextObject = nullptr;
+  union {
+    Object* nextObject = nullptr;  // In the collector's list.
+    RecordLayout* layout;          // Of a record, which lies in a page and so is in no list.
+  };
   ObjectKind objectKind;
   Shade shade = Shade::WhiteA;
   bool hasFinalizer = false;  // Stays set after the finaliser has run, so that it runs once.
-  bool isCText = false;       // A string that has been searched for a zero byte, and has none.
-  // A string's hash, the metamethods a table is known to lack, a closure's upvalue count, a Native's bytes, or the
-  // alignment of a userdata that needs more than malloc gives.
+  union {
+    bool isCText = false;  // A string that has been searched for a zero byte, and has none.
+    std::uint8_t recordFlags;
+  };
+  // A string's hash, the metamethods a table is known to lack, a closure's upvalue count, a Native's bytes, the
+  // alignment of a userdata that needs more than malloc gives, an array's references, or a record's number.
   std::uint32_t objectWord = 0;
 };
 

@@ -236,8 +236,8 @@ SCRIPTENGINE_API std::size_t Stack::ObjLen(int index) {
   const detail::Value value = detail::ReadValue(*this, "ObjLen", index);
   if (value.tag == detail::Tag::Table) return static_cast<std::size_t>(detail::AsTable(value)->Length());
   if (detail::IsTextOrNumber(value)) return ToString(index).value_or("").size();
-  const bool block = value.tag == detail::Tag::Userdata && !detail::AsNative(value);
-  return block ? static_cast<detail::Userdata*>(value.object)->Size() : 0;
+  const detail::Userdata* block = detail::AsUserdata(value);
+  return block ? block->Size() : 0;
 }
 
 SCRIPTENGINE_API CFunction Stack::ToCFunction(int index) const {
@@ -248,8 +248,7 @@ SCRIPTENGINE_API CFunction Stack::ToCFunction(int index) const {
 SCRIPTENGINE_API void* Stack::ToUserdata(int index) const {
   const detail::Value value = detail::ReadValue(*this, "ToUserdata", index);
   if (value.tag != detail::Tag::Userdata) return value.tag == detail::Tag::LightUserdata ? value.pointer : nullptr;
-  detail::Native* native = detail::AsNative(value);
-  return native ? native->Address() : static_cast<detail::Userdata*>(value.object)->Data();
+  return detail::AddressOfUserdata(value);
 }
 
 SCRIPTENGINE_API Stack* Stack::ToThread(int index) const {
@@ -260,7 +259,7 @@ SCRIPTENGINE_API Stack* Stack::ToThread(int index) const {
 SCRIPTENGINE_API const void* Stack::ToPointer(int index) const {
   const detail::Value value = detail::ReadValue(*this, "ToPointer", index);
   if (value.tag == detail::Tag::LightUserdata) return value.pointer;
-  if (value.tag == detail::Tag::Userdata && !detail::AsNative(value)) return ToUserdata(index);
+  if (detail::AsUserdata(value)) return ToUserdata(index);
   return value.tag > detail::Tag::String ? value.object : nullptr;
 }
 

@@ -31,6 +31,7 @@ struct Thread : Traced, Stack {
   // work on this other one, which also stands for a coroutine as a value. It is made when it is first needed.
   Thread* face = nullptr;
   std::uint32_t promised = 0;  // CheckStack has promised the running C function this many slots in all.
+  bool holdsValues = true;     // False if its slots are the interpreter's frames, which the collector need not read.
   bool onLoan = false;         // The slots were last grown past a refusal, to keep the stack's shape.
 };
 

@@ -28,6 +28,12 @@ struct Userdata : Traced {
   std::size_t bytes = 0;
 };
 
+// Null for any other value, and so also for a Native or a record that is pushed as a userdata.
+inline Userdata* AsUserdata(const Value& value) {
+  const bool isBlock = value.tag == Tag::Userdata && value.object->objectKind == ObjectKind::Userdata;
+  return isBlock ? static_cast<Userdata*>(value.object) : nullptr;
+}
+
 struct alignas(Value) CClosure : Traced {
   CClosure() : Traced(ObjectKind::Closure) {}
 

@@ -151,8 +151,7 @@ TEST_ON_BOTH("Daedalus lifetime: a module keeps no descriptor of a library that 
   library->pointer.element = &library->structure;
   const HostMember members[] = {{"value", &library->number, 0}};
   REQUIRE(daedalus::BindClass(unit, *unit.symbols.Global("C"), library->structure, false, members));
-  REQUIRE(
-      daedalus::CreateInstance(unit, *unit.symbols.Global("one"), daedalus::HostObject(&object, library->structure)));
+  REQUIRE(daedalus::CreateInstance(unit, *unit.symbols.Global("one"), HostObject(&object, library->structure)));
   daedalus::Entry* entry = daedalus::Entry::For(unit, *unit.symbols.Global("F"), library->signature);
   REQUIRE(entry);
   const auto function = Access::Make<Function<int(FromLibrary*)>>(unit.runtime.heap.Hold(entry->AsValue()), entry);

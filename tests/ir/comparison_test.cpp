@@ -24,6 +24,7 @@ Observed Observe(Kind kind, std::uint64_t seed, jit::Optimisations optimisations
   World& world = random.OneIn(2) ? nearCode : nearState;
   world = {};
   world.runtime = rig.runtime;
+  world.executor = rig.executor.get();
   RandomProgram program(rig, world, seed);
   Observed observed;
   for (int run = 0; run < 4; ++run) {

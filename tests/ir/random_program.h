@@ -1,80 +1,9 @@
-// Writes seeded programs that use every operation of the IR in every type, and notes all that they can be seen to do.
+// Writes seeded programs that use every operation of the IR in every type.
 #pragma once
 
-#include <cmath>
-#include <cstdarg>
-#include <stdexcept>
-
-#include "ir/rig.h"
+#include "ir/random_world.h"
 
 namespace ir_test {
-
-constexpr Scalar kComputed[] = {Scalar::I32, Scalar::I32, Scalar::I32, Scalar::U32,
-                                Scalar::I64, Scalar::U64, Scalar::F32, Scalar::F64};
-
-inline Scalar AnyScalar(Random& random) { return static_cast<Scalar>(1 + random.Below(11)); }
-
-// Mostly the values at which code generators go wrong.
-inline Slot AnyValue(Random& random, Scalar type) {
-  constexpr double kReals[] = {0.0, -0.0, 1.0, -1.5, 0.1, 4097.0, 1e30, -3e-7, HUGE_VAL, NAN};
-  if (type == Scalar::Bool) return random.Below(2);
-  if (IsFloat(type)) return Convert(type, Scalar::F64, ToSlot(random.From(kReals)));
-  const Slot power = Slot{1} << (random.OneIn(2) ? 8 * SizeOf(type) - 1 : random.Below(8 * SizeOf(type)));
-  const Slot choices[] = {random.Below(11),   random.Below(11), Slot{0} - random.Below(4), power, power - 1,
-                          random.Below(5000), random.Bits()};
-  return Extended(type, random.From(choices));
-}
-
-// The bits that mean something. Which NaN an operation gives is not defined.
-inline Slot Canonical(Scalar type, Slot bits) {
-  return IsFloat(type) && Evaluate(Condition::NotEqual, type, bits, bits) ? 1 : Extended(type, bits);
-}
-
-// What a program can change: an array of each type, and a log of the host calls that it made.
-struct World {
-  static constexpr std::int32_t kLength = 8;
-
-  template <class T>
-  void Note(T value) {
-    log.push_back(Canonical(ScalarOf<T>(), ToSlot(value)));
-  }
-  void* Array(Scalar type) { return arrays[static_cast<std::size_t>(type)]; }
-  void NoteArrays() {
-    for (auto type = Scalar::Bool; type <= Scalar::F64; type = static_cast<Scalar>(static_cast<int>(type) + 1)) {
-      for (std::size_t index = 0; index < kLength; ++index) {
-        log.push_back(Canonical(type, LoadScalar(type, static_cast<char*>(Array(type)) + index * SizeOf(type))));
-      }
-    }
-  }
-
-  Slot arrays[12][kLength] = {};
-  std::vector<Slot> log;
-  Runtime* runtime = nullptr;
-};
-
-template <class R, class... A>
-R Logged(World* world, A... arguments) {
-  (world->Note(arguments), ...);
-  return static_cast<R>(static_cast<std::int64_t>(world->log.size()) * 37 - 300);
-}
-
-inline std::int32_t FailsSometimes(World* world, std::int32_t value) {
-  if (world->log.size() % 16 == 5) world->runtime->Fail("the host failed");
-  if (world->log.size() % 16 == 11) throw std::runtime_error("the host threw");
-  return Logged<std::int32_t>(world, value);
-}
-
-// Its arguments after `pairs` are a double and a 64-bit integer, that many times.
-inline double LogsPairs(World* world, std::int32_t pairs, ...) {
-  std::va_list rest;
-  va_start(rest, pairs);
-  for (std::int32_t pair = 0; pair < pairs; ++pair) {
-    world->Note(va_arg(rest, double));
-    world->Note(va_arg(rest, std::int64_t));
-  }
-  va_end(rest);
-  return pairs;
-}
 
 class RandomProgram {
  public:
@@ -128,6 +57,8 @@ class RandomProgram {
       const Operand first = Expression(AnyType(), 1);
       code.Move(variables_.emplace_back(code.NewRegister(first.type)), first);
     }
+    nodes_.clear();
+    for (std::uint32_t count = isPure_ ? 0 : random_.Below(4); count > 0; --count) nodes_.push_back(MakeNode());
     Block(3);
     for (const Operand& variable : variables_) {
       if (random_.OneIn(2)) code.Store(Element(variable.type), variable);
@@ -138,7 +69,12 @@ class RandomProgram {
   Scalar AnyType() { return onlyInts_ ? Scalar::I32 : random_.From(kComputed); }
   Condition AnyCondition() { return static_cast<Condition>(random_.Below(6)); }
   Operand AnyConstant(Scalar type) { return Constant(type, AnyValue(random_, type)); }
-  void NextLine() { code_->At(1 + random_.Below(WrittenProgram::kLines)); }
+  Position NextLine() {
+    Position site = 1 + random_.Below(WrittenProgram::kLines);
+    if (inlinedAt_ != kNowhere) site = rig_.program->InlinedSite({&(*rig_.program)[0], site, inlinedAt_});
+    code_->At(site);
+    return site;
+  }
 
   void ReturnEarly() {
     const LabelId rest = code_->NewLabel();
@@ -161,7 +97,7 @@ class RandomProgram {
 
   void Statement(int depth) {
     NextLine();
-    switch (random_.Below(depth > 0 ? 12 : 8)) {
+    switch (random_.Below(depth > 0 ? 15 : 10)) {
       case 0: Call(1); return;
       case 1: {
         const Operand value = Expression(AnyScalar(random_), 2);
@@ -169,10 +105,13 @@ class RandomProgram {
       }
       case 2: return Leave();
       case 3: return Revisit();
-      case 8:
-      case 9: return If(depth);
-      case 10: return Loop(depth);
-      case 11: return Seldom(depth);
+      case 4: return UseNode();
+      case 5: return random_.OneIn(2) ? UseScratch() : UseNode();
+      case 10:
+      case 11: return If(depth);
+      case 12: return Loop(depth);
+      case 13: return Seldom(depth);
+      case 14: return Inline(depth);
       default: {
         const Operand target = random_.From(variables_);
         const Operand value = random_.OneIn(2) ? Arithmetic(target, 1) : Expression(target.type, 3);
@@ -196,7 +135,7 @@ class RandomProgram {
     BranchAtRandom(stay);
     if (!loops_.empty()) {
       code_->Jump(random_.OneIn(2) ? loops_.back().next : loops_.back().out);
-    } else if (random_.OneIn(4)) {
+    } else if (inlinedAt_ == kNowhere && random_.OneIn(4)) {
       Return();
     }
     code_->Bind(stay);
@@ -226,6 +165,53 @@ class RandomProgram {
     }
     code_->Seldom(seldom, [&] { random_.OneIn(2) ? Statement(0) : Block(depth - 1); });
     code_->Bind(end);
+  }
+
+  // Code as it stands in place of a call that has been inlined.
+  void Inline(int depth) {
+    if (isPure_) return;
+    const Position call = NextLine();
+    code_->Poll();
+    code_->EnterCall();
+    const Position outer = std::exchange(inlinedAt_, call);
+    std::vector<Exits> loops = std::exchange(loops_, {});
+    Block(depth - 1);
+    if (random_.OneIn(3)) code_->CallHost(Helper<LogsFrames>(), {Constant(&world_)});
+    loops_ = std::move(loops);
+    inlinedAt_ = outer;
+    code_->LeaveCall();
+  }
+
+  void UseScratch() {
+    if (isPure_) return;
+    const Operand value = Expression(Scalar::I64, 1);
+    const std::uint32_t alignment = 8U << random_.Below(4);
+    const Operand scratch = code_->Scratch(8 + 8 * random_.Below(20), alignment);
+    code_->Store({scratch}, value);
+    code_->CallHost(Helper<LogsScratch>(), {Constant(&world_), scratch, Constant(alignment)});
+    code_->Store({Constant(world_.Array(Scalar::I64))}, code_->Load(Scalar::I64, {scratch}));
+  }
+
+  Operand MakeNode() { return code_->AsReference(code_->CallHost(Helper<NewNode>(), {Constant(&world_)})); }
+
+  void UseNode() {
+    if (nodes_.empty()) return;
+    const Operand node = random_.From(nodes_);
+    const Operand other = random_.From(nodes_);
+    switch (random_.Below(5)) {
+      case 0: return code_->Move(node, MakeNode());
+      case 1: return code_->StoreReference(node, {node, kNextOfNode}, random_.OneIn(2) ? other : MakeNode());
+      case 2: return code_->Move(node, code_->AsReference(code_->Load(kPointerScalar, {other, kNextOfNode})));
+      default: {
+        // Only a derived pointer keeps this one alive.
+        const Operand next = code_->AsReference(code_->Load(kPointerScalar, {node, kNextOfNode}));
+        const Operand number = code_->Binary(Operator::Add, next, Constant(kPointerScalar, kNumberOfNode));
+        code_->DerivedFrom(number, next);
+        if (random_.OneIn(2)) code_->StoreReference(node, {node, kNextOfNode}, other);
+        if (random_.OneIn(2)) MakeNode();
+        code_->CallHost(Helper<LogsNode>(), {Constant(&world_), node, code_->Load(Scalar::I32, {number})});
+      }
+    }
   }
 
   // Reaches one place twice, with something between that may change the place, its address or the value.
@@ -279,10 +265,13 @@ class RandomProgram {
     return AnyConstant(type);
   }
 
-  // No float goes to an integer but by way of a bool.
+  // A float goes to another integer by way of an I32 or an I64.
   Operand As(Scalar type, Operand value) {
     if (!value) return Leaf(type);
-    return code_->Convert(type, IsFloat(value.type) && !IsFloat(type) ? code_->Convert(Scalar::Bool, value) : value);
+    if (IsFloat(value.type) && !IsFloat(type) && type != Scalar::Bool) {
+      value = code_->Convert(SizeOf(type) == 8 ? Scalar::I64 : Scalar::I32, value);
+    }
+    return code_->Convert(type, value);
   }
 
   Operand Expression(Scalar type, int depth) {
@@ -291,7 +280,10 @@ class RandomProgram {
       case 0:
       case 1: return Leaf(type);
       case 2: return AnyConstant(type);
-      case 3: return code_->Negate(Expression(type, depth - 1));
+      case 3: {
+        const Operand value = Expression(type, depth - 1);
+        return IsFloat(type) && random_.OneIn(2) ? code_->SquareRoot(value) : code_->Negate(value);
+      }
       case 4: return As(type, Expression(AnyScalar(random_), depth - 1));
       case 5: return As(type, Call(depth - 1));
       case 6: {
@@ -327,11 +319,16 @@ class RandomProgram {
     address.index = Expression(Scalar::I32, 1);
     if (!random_.OneIn(60)) address.index = code_->Binary(Operator::And, address.index, Constant(World::kLength - 1));
     NextLine();
-    if (!isPure_ || address.index.IsConstant()) code_->CheckIndex(address.index, World::kLength);
+    if (!isPure_ || address.index.IsConstant()) {
+      const Operand length = Constant(World::kLength);
+      code_->CheckIndex(address.index, random_.OneIn(2) ? length : InRegister(length));
+    }
     if (isPure_ || address.index.IsConstant()) {
       address.index = code_->Binary(Operator::And, address.index, Constant(World::kLength - 1));
     }
-    return address;
+    if (!random_.OneIn(4)) return address;
+    const Operand row = code_->Binary(Operator::And, address.index, Constant(1));
+    return code_->Element(address.base, row, static_cast<std::uint32_t>(3 * SizeOf(type)), address.offset);
   }
 
   Operand InRegister(Operand value) {
@@ -373,7 +370,9 @@ class RandomProgram {
   bool onlyInts_ = false;
   bool isPure_ = false;
   std::vector<Operand> variables_;
+  std::vector<Operand> nodes_;
   std::vector<Exits> loops_;
+  Position inlinedAt_ = kNowhere;  // The call whose inlined code is being written.
 };
 
 }  // namespace ir_test

@@ -15,6 +15,7 @@
 #include "ScriptEngine.h"
 #include "ir/builder.h"
 #include "ir/program.h"
+#include "ir/reference_lowering.h"
 #include "jit/optimisations.h"
 #include "runtime/run_scope.h"
 
@@ -66,6 +67,7 @@ class WrittenProgram final : public Program {
     RoutineBuilder builder(body, routine);
     builder.At(1);
     writers_[routine.index](builder);
+    ReferenceLowering::Run(body, runtime);
     return true;
   }
   std::string_view NameAt(const Routine& routine, Position) const override { return names_[routine.index]; }

@@ -96,3 +96,35 @@ TEST_CASE("the verifier checks types and arguments") {
   CHECK(faultBeforeReturn([](Builder& code, Operand) { code.CallHost(Helper<Twice>(), {Constant(1.0F)}); }) ==
         test::Has("its parameter's type"));
 }
+
+TEST_CASE("the verifier follows references, and the addresses that lie in objects and frames") {
+  const auto faultWith = [](const std::function<void(Builder&, Operand)>& write) {
+    return FaultOf([&](Builder& code, Operand) {
+      write(code, code.AsReference(code.Load(kPointerScalar, {Constant(kPointerScalar, 8)})));
+      code.Return();
+    });
+  };
+  const Operand eight = Constant(kPointerScalar, 8);
+  CHECK(faultWith([](Builder& code, Operand object) { code.StoreReference(object, {object, 8}, object); }).empty());
+  CHECK(faultWith([](Builder& code, Operand object) {
+          code.Store({object, 8}, object);
+        }) == test::Has("only with a barrier"));
+  CHECK(faultWith([&](Builder& code, Operand object) { code.StoreReference(object, {eight}, object); }) ==
+        test::Has("derived from the holder"));
+  CHECK(faultWith([&](Builder& code, Operand object) {
+          code.StoreReference(object, {object}, code.Load(kPointerScalar, {eight}));
+        }) == test::Has("are references"));
+  CHECK(faultWith([&](Builder& code, Operand object) { code.Binary(Operator::Add, object, eight); }) ==
+        test::Has("names it as its base"));
+  CHECK(faultWith([&](Builder& code, Operand object) {
+          const Operand field = code.DerivedFrom(code.Binary(Operator::Add, object, eight), object);
+          code.Move(object, eight);
+          code.Load(Scalar::I32, {field});
+        }) == test::Has("a base is not written"));
+  Routine other = {};
+  CHECK(faultWith([&](Builder& code, Operand) {
+          const Operand scratch = code.Scratch(8, 8);
+          code.Call(other, Scalar::Void, nullptr, 0);
+          code.Load(Scalar::I32, {scratch});
+        }) == test::Has("lives across a Call"));
+}

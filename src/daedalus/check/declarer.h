@@ -215,19 +215,21 @@ class Declarer final : public DeclarationListener {
     symbols_.initialValues.insert(symbols_.initialValues.end(), values.begin(), values.end());
     GiveCell(symbol);
     for (std::size_t index = 0; index < values.size() && symbol.object; ++index) {
-      CellOf(symbol).Write(index, values[index]);
+      WriteCell(unit_.runtime.heap, symbol, index, values[index]);
     }
   }
 
   void GiveShape(Symbol& symbol) {
     Heap& heap = unit_.runtime.heap;
-    auto* shape = heap.New<ClassShape>(heap.GetMemory());
+    auto* shape = heap.New<ClassShape>(heap.GetMemory(), unit_.state);
     symbol.object = shape;
     if (shape) shape->name = heap.Intern(symbol.Name());
     if (!shape || !shape->name) return log_.OutOfMemory(symbol.position);
+    shape->metatable = unit_.state.instanceMetatable;
     if (!symbol.parent) return;
     shape->base = &ShapeOf(*symbol.parent);
     shape->fields = shape->base->fields;
+    shape->references = shape->base->references;
     shape->size = shape->base->size;
     int depth = 0;
     for (const Symbol* base = symbol.parent; base; base = base->parent) ++depth;
@@ -246,6 +248,7 @@ class Declarer final : public DeclarationListener {
     String* name = unit_.runtime.heap.Intern(member.Name());
     if (!name) log_.OutOfMemory(member.position);
     if (types_.Fits(member.position, "class", end)) shape.size = static_cast<std::size_t>(end);
+    if (IsCollected(type.Element())) shape.AddReferences(static_cast<std::uint32_t>(offset), type.Count());
     member.index = Count(shape.fields);
     shape.fields.push_back(
         {name, type.Element().Id(), type.IsArray(), type.Count(), static_cast<std::int32_t>(offset)});

@@ -6,6 +6,7 @@
 
 #include "daedalus/code/expression_code.h"
 #include "daedalus/code/frame_code.h"
+#include "ir/reference_lowering.h"
 
 namespace scriptengine::detail::daedalus {
 
@@ -13,12 +14,8 @@ class BodyCode {
  public:
   // Each local that is in memory has its cell. A failure is left pending.
   static void Build(Unit& unit, Code& routine, const BodySummary& summary, Body& body) {
-    // The prologue reserves the root slots, but their number is known only at the end. So a body that needs any is
-    // written twice.
-    const std::uint32_t roots = BodyCode(unit, routine, summary, body, 0).Write();
-    if (roots == 0 || unit.runtime.state.failed) return;
-    body = Body(unit.state.GetMemory());
-    BodyCode(unit, routine, summary, body, roots).Write();
+    BodyCode(unit, routine, summary, body).Write();
+    if (!unit.runtime.state.failed) ReferenceLowering::Run(body, unit.runtime);
   }
 
  private:
@@ -28,17 +25,15 @@ class BodyCode {
     bool isContinued;
   };
 
-  BodyCode(Unit& unit, Code& routine, const BodySummary& summary, Body& body, std::uint32_t roots)
+  BodyCode(Unit& unit, Code& routine, const BodySummary& summary, Body& body)
       : code_(unit, body),
         expressions_(code_, summary.owner.kind == Kind::Function),
-        frame_(code_, routine, summary, roots),
+        frame_(code_, routine, summary),
         summary_(summary) {}
 
-  // Gives how many root slots the body has used.
-  std::uint32_t Write() {
+  void Write() {
     frame_.Prologue();
     frame_.Epilogue(Statement(summary_.block));
-    return code_.mostRoots;
   }
 
   // This and the functions like it give whether the statement after it can be reached.
@@ -48,7 +43,7 @@ class BodyCode {
       case Form::Block: return Block(node);
       case Form::If: return Chain(node);
       case Form::While: While(node); break;
-      case Form::Assign: Assign(node); break;
+      case Form::Assign: expressions_.Assignment(node); break;
       case Form::Return: frame_.Return(node.first ? expressions_.Evaluate(*node.first) : frame_.DefaultResult()); break;
       case Form::Break: code_.Jump(loop_->end); break;
       case Form::Continue:
@@ -117,11 +112,6 @@ class BodyCode {
     if (loop.isContinued) code_.Bind(loop.next);
     if (goesOn || loop.isContinued) expressions_.BranchIf(*node.first, true, top);
     code_.Bind(loop.end);
-  }
-
-  SCRIPTENGINE_NOINLINE void Assign(const Node& node) {
-    const Location location = expressions_.Assignment(node);
-    frame_.NoteWrite(*location.symbol, location.address.base);
   }
 
   Emitter code_;

@@ -21,19 +21,16 @@ class CallCode {
   // A result of type Dynamic is left on the value stack.
   SCRIPTENGINE_NOINLINE Operand Call(const Node& call) {
     const Symbol& function = *call.symbol;
-    if (function.external && !TypedCallee(function)) return stackCalls_.Call(call);
+    if (function.external && !TypedCallee(function)) return code_.Typed(call.type, stackCalls_.Call(call));
     const std::size_t first = arguments_.size();
-    const std::uint32_t roots = code_.roots;
     for (const Node& argument : ArgumentsOf(call)) {
       if (code_.MustStop()) break;
       const Operand value = expressions_.Evaluate(argument);
-      code_.Hold(argument, value);
       arguments_.push_back(value);
     }
     const Operand result = code_.MustStop() ? code_.Zero(call.type) : WithArguments(call, arguments_.data() + first);
     arguments_.resize(first);
-    code_.roots = roots;
-    return result;
+    return code_.Typed(call.type, result);
   }
 
  private:

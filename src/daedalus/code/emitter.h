@@ -1,10 +1,7 @@
-// What the parts that turn one body into IR share.
-//
-// The collector cannot see registers. So a string or reference that must outlive a call is also stored in a root slot,
-// which the collector does see. A caller keeps alive the arguments that it passes.
+// What the parts that turn one body into IR share. They declare each register that holds a string or a reference, and
+// ir/reference_lowering.h does the rest for the collector.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 
 #include "daedalus/check/body_summary.h"
@@ -38,9 +35,10 @@ class Emitter : public Builder {
         resources_(owner.runtime) {}
 
   // Calls a C++ function of runtime/helpers.h.
-  template <auto kFunction, Failing kFailing = Failing::Possible, class... Operands>
+  template <auto kFunction, Collecting kCollecting = Collecting::Possible, Failing kFailing = Failing::Possible,
+            class... Operands>
   SCRIPTENGINE_NOINLINE Operand CallHelper(Operands... operands) {
-    return CallHost(Helper<kFunction, kFailing>(), {operands...});
+    return CallHost(Helper<kFunction, kFailing, kCollecting>(), {operands...});
   }
 
   // True, with the failure pending, once the code cannot be finished.
@@ -64,11 +62,31 @@ class Emitter : public Builder {
     return values.ConvertChecked(to, value, [&] { return Literal(Join(pieces...)).Chars(); });
   }
 
-  // Loads one of a Record's own C++ members.
-  template <class T>
-  Operand LoadPart(Operand reference, T Record::*part) {
+  // Gives the value, and declares it as a reference if its type is one of the collector's.
+  Operand Typed(DataType type, Operand value) { return IsCollected(type) ? AsReference(value) : value; }
+
+  // Loads one of a record's own C++ members.
+  template <class T, class Part>
+  Operand LoadPart(Operand reference, T Part::*part) {
     const auto offset = ToSlot(&(state.null->*part)) - ToSlot<Object*>(state.null);
     return Load(ScalarOf<T>(), {reference, static_cast<std::int32_t>(offset)});
+  }
+
+  // The same for the address of its fields or of its host's struct.
+  Operand LoadBase(Operand reference, bool isBound) {
+    return DerivedFrom(isBound ? LoadPart(reference, &HostedRecord::host) : LoadPart(reference, &Record::fields),
+                       reference);
+  }
+
+  // The record's class. For `writes`, null if it may not be written to.
+  Operand LoadShape(Operand reference, bool writes) {
+    return writes ? LoadPart(reference, &Record::writable) : LoadPart(reference, &Object::layout);
+  }
+
+  // `holder` is the cell or record that the address lies in.
+  void StoreTyped(DataType type, Operand holder, Address address, Operand value) {
+    if (IsCollected(type)) return StoreReference(holder, address, value);
+    Store(address, value);
   }
 
   Operand LengthOf(Operand string) {
@@ -79,29 +97,11 @@ class Emitter : public Builder {
   // Empty unless the symbol is a local that lives in one.
   Operand RegisterOf(const Symbol& symbol) const { return symbol.isLocal ? registers[symbol.index] : Operand(); }
 
-  std::uint32_t NewRoot() {
-    mostRoots = std::max(mostRoots, roots + 1);
-    return roots++;
-  }
-
-  void StoreRoot(std::uint32_t slot, Operand value) {
-    const Operand top = Load(kPointerScalar, {Constant(&state.roots.top)});
-    Store({top, -static_cast<std::int32_t>((slot + 1) * sizeof(void*))}, value);
-  }
-
-  // Keeps the node's value alive until `roots` is set back. A local in a register has a slot already.
-  void Hold(const Node& node, Operand value) {
-    const bool isRooted = IsVariableAccess(node) && RegisterOf(*node.symbol);
-    if (IsCollected(node.wanted) && value.isRegister && !isRooted) StoreRoot(NewRoot(), value);
-  }
-
   Unit& unit;
   State& state;
   Runtime& runtime;
   Vector<Operand> registers;  // Of each local.
   ValueCode values;
-  std::uint32_t roots = 0;  // The slots that are in use at this point of the code.
-  std::uint32_t mostRoots = 0;
 
  private:
   ResourceWatch resources_;

@@ -38,18 +38,12 @@ class ExpressionCode final : public ExpressionEmitter {
     if (!code_.MustStop()) BranchOn(test, truth, label, node.position);
   }
 
-  // Gives the location that it has written.
-  Location Assignment(const Node& node) {
-    const Node& target = *node.first;
+  SCRIPTENGINE_NOINLINE void Assignment(const Node& node) {
     const Node& source = *node.last;
-    const std::uint32_t held = code_.roots;
     Operand value = Evaluate(source);
-    if (target.effects & kCollects) code_.Hold(source, value);
-    const Location location = locations.Locate(target, true);
+    const Location location = locations.Locate(*node.first, true);
     if (source.joiner) value = Apply(source, locations.Read(location), value);
     locations.Write(location, value);
-    code_.roots = held;
-    return location;
   }
 
   LocationCode locations;
@@ -91,9 +85,9 @@ class ExpressionCode final : public ExpressionEmitter {
   SCRIPTENGINE_NOINLINE Operand Converted(const Node& node, Operand value) {
     if (node.wanted == TypeId::Presence) {
       // A reference is null if its object has no shape.
-      return node.form == Form::Null ? Constant(kPointerScalar, 0) : code_.LoadPart(value, &Record::shape);
+      return node.form == Form::Null ? Constant(kPointerScalar, 0) : code_.LoadShape(value, false);
     }
-    if (node.type == TypeId::Reference) value = code_.LoadPart(value, &Record::number);
+    if (node.type == TypeId::Reference) value = code_.Convert(Scalar::I32, code_.LoadPart(value, &Object::objectWord));
     return code_.Convert(ScalarFor(node.wanted), value);
   }
 
@@ -151,12 +145,10 @@ class ExpressionCode final : public ExpressionEmitter {
   // few registers. With `test`, the last comparison is described there and not made.
   Operand Combine(const Node& chain, Test* test) {
     const std::size_t first = ListOperands(chain.first);
-    const std::uint32_t held = code_.roots;
     for (std::size_t at = pending_.size(); at-- > first;) {
       const Node& operand = *pending_[at].node;
       if (!pending_[at].precedesCalls && !operand.effects) continue;
       const Operand value = Evaluate(operand);
-      if (pending_[at].precedesCalls) code_.Hold(operand, value);
       pending_[at].value = value;
     }
     Operand left;
@@ -165,7 +157,6 @@ class ExpressionCode final : public ExpressionEmitter {
       left = left && !code_.MustStop() ? ApplyOrDescribe(*pending_[at].node, left, right, test) : right;
     }
     pending_.resize(first);
-    code_.roots = held;
     return left;
   }
 

@@ -1,4 +1,4 @@
-// What a body does on the way in and on the way out: it gives its locals their registers, reserves its root slots, and
+// What a body does on the way in and on the way out: it gives its locals their registers, and
 // puts its kept locals aside if it has been entered while it was already running.
 #pragma once
 
@@ -11,19 +11,16 @@ namespace scriptengine::detail::daedalus {
 
 class FrameCode {
  public:
-  FrameCode(Emitter& emitter, Code& routine, const BodySummary& summary, std::uint32_t rootCount)
+  FrameCode(Emitter& emitter, Code& routine, const BodySummary& summary)
       : code_(emitter),
         routine_(routine),
         summary_(summary),
         owner_(summary.owner),
-        result_(owner_.kind == Kind::Function ? owner_.type : TypeId::Void),
-        rootCount_(rootCount),
-        rootOf_(emitter.state.GetMemory()) {}
+        result_(owner_.kind == Kind::Function ? owner_.type : TypeId::Void) {}
 
   void Prologue() {
     code_.At(owner_.position);
     for (const Symbol& local : Children(owner_)) AddLocal(local);
-    if (rootCount_ > 0) ReserveRoots();
     if (summary_.mayBeReentered) {
       outerRun_ = code_.Load(kPointerScalar, EntryMark());
       IfEnteredAgain([&] { code_.CallHelper<SaveLocals>(Constant(&code_.state), Constant(&routine_)); },
@@ -31,11 +28,12 @@ class FrameCode {
     }
     for (const Symbol& local : Children(owner_)) {
       if (!local.IsParameter() || !local.inMemory) continue;
-      code_.Store({Constant(CellOf(local).At(0))}, std::exchange(code_.registers[local.index], {}));
+      code_.StoreTyped(local.type, Constant(local.object), {Constant(AddressInCell(local))},
+                       std::exchange(code_.registers[local.index], {}));
     }
     if (!HasEpilogue()) return;
     exit_ = code_.NewLabel();
-    if (result_ != TypeId::Void) returned_ = code_.NewRegister(ScalarFor(result_));
+    if (result_ != TypeId::Void) returned_ = code_.Typed(result_, code_.NewRegister(ScalarFor(result_)));
   }
 
   // What the body gives if it does not say.
@@ -51,28 +49,15 @@ class FrameCode {
     if (fallsOff) SetResult(DefaultResult());
     if (!HasEpilogue()) return;
     code_.Bind(exit_);
-    if (summary_.mayBeReentered) {
-      IfEnteredAgain([&] { code_.CallHelper<RestoreLocals, Failing::Never>(Constant(&code_.runtime)); },
-                     [&] { code_.Store(EntryMark(), Constant(kPointerScalar, 0)); });
-    }
-    if (rootCount_ > 0) {
-      code_.Store(RootTop(), code_.Binary(Operator::Subtract, code_.Load(kPointerScalar, RootTop()), RootBytes()));
-    }
+    IfEnteredAgain(
+        [&] { code_.CallHelper<RestoreLocals, Collecting::Never, Failing::Never>(Constant(&code_.runtime)); },
+        [&] { code_.Store(EntryMark(), Constant(kPointerScalar, 0)); });
     code_.Return(returned_);
   }
 
-  // After an assignment to a variable, whose register or address that is.
-  void NoteWrite(const Symbol& variable, Operand value) {
-    if (variable.isLocal && rootOf_[variable.index] != kNoRoot) code_.StoreRoot(rootOf_[variable.index], value);
-  }
-
  private:
-  static constexpr std::uint32_t kNoRoot = ~std::uint32_t{0};
-
-  bool HasEpilogue() const { return summary_.mayBeReentered || rootCount_ > 0; }
-  Address RootTop() const { return {Constant(&code_.state.roots.top)}; }
-  Operand RootBytes() const { return Constant(kPointerScalar, rootCount_ * sizeof(void*)); }
-  Address EntryMark() const { return {Constant(&CellOf(owner_).activeIn)}; }
+  bool HasEpilogue() const { return summary_.mayBeReentered; }
+  Address EntryMark() const { return {Constant(&EntryMarkOf(owner_))}; }
 
   void AddLocal(const Symbol& local) {
     const bool inRegister = local.kind == Kind::Variable && !local.inMemory;
@@ -82,20 +67,7 @@ class FrameCode {
     } else if (inRegister) {
       held = code_.NewRegister(ScalarFor(local.type));
     }
-    code_.registers.push_back(held);
-    // A parameter that is never assigned to needs no slot, since the caller keeps its value alive.
-    const bool needsRoot =
-        inRegister && local.changes && IsCollected(local.type) && (summary_.block.effects & kCollects);
-    rootOf_.push_back(needsRoot ? code_.NewRoot() : kNoRoot);
-  }
-
-  void ReserveRoots() {
-    const Operand top = code_.Binary(Operator::Add, code_.Load(kPointerScalar, RootTop()), RootBytes());
-    const Operand limit = code_.Load(kPointerScalar, {Constant(&code_.state.roots.limit)});
-    code_.SeldomUnless(Condition::LessEqual, top, limit, [&] {
-      code_.Assign(top, code_.CallHelper<GrowRoots>(Constant(&code_.state), Constant(rootCount_)));
-    });
-    code_.Store(RootTop(), top);
+    code_.registers.push_back(code_.Typed(local.type, held));
   }
 
   template <class Again, class First>
@@ -121,8 +93,6 @@ class FrameCode {
   const BodySummary& summary_;
   const Symbol& owner_;
   DataType result_;
-  std::uint32_t rootCount_;
-  Vector<std::uint32_t> rootOf_;  // Each local's slot.
   LabelId exit_ = 0;
   Operand returned_;
   Operand outerRun_;  // The run that was inside this body already, or null.

@@ -37,7 +37,7 @@ class StackCallCode {
   // A Dynamic value is on the stack already.
   SCRIPTENGINE_NOINLINE void PushArgument(DataType type, Operand value) {
     if (IsCollected(type)) {
-      code_.values.Call<PushObject>(value, Constant(type.Id()));
+      code_.values.Call<PushObject, Failing::Possible, Collecting::SparesArguments>(value, Constant(type.Id()));
     } else if (type != TypeId::Dynamic) {
       code_.values.Push(*NumberType(ScalarFor(type)), value);
     }

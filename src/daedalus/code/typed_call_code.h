@@ -50,13 +50,13 @@ class TypedCallCode {
     } else if (type.IsCodePointer()) {
       slots_.push_back(code_.CallHelper<CodeFor>(Constant(&code_.unit), value, Constant(type.element->signature)));
     } else if (DataTypeOf(type, Toward::Host) == TypeId::Reference) {
-      slots_.push_back(PointerFor(value, type));
+      slots_.push_back(code_.DerivedFrom(PointerFor(value, type), value));
     } else if (type.IsString()) {
-      slots_.push_back(code_.values.Characters(value));
+      slots_.push_back(code_.DerivedFrom(code_.values.Characters(value), value));
       slots_.push_back(value.isRegister ? code_.LengthOf(value) : Constant(StringIn(value.bits).length));
     } else {
       RequireCText(value, function);
-      slots_.push_back(code_.values.Characters(value));
+      slots_.push_back(code_.DerivedFrom(code_.values.Characters(value), value));
     }
   }
 
@@ -72,14 +72,17 @@ class TypedCallCode {
     if (string.IsConstant() && !HasZero(StringIn(string.bits).View())) return;
     const auto offset = static_cast<std::int32_t>(ToSlot(&code_.state.empty->isCText) - ToSlot(code_.state.empty));
     const Operand isKnown = code_.Convert(Scalar::I32, code_.Load(Scalar::U8, {string, offset}));
-    code_.SeldomUnless(Condition::NotEqual, isKnown, Constant(0),
-                       [&] { code_.CallHelper<CharactersFor>(Constant(&code_.runtime), string, Constant(&function)); });
+    code_.SeldomUnless(Condition::NotEqual, isKnown, Constant(0), [&] {
+      code_.CallHelper<CharactersFor, Collecting::Never>(Constant(&code_.runtime), string, Constant(&function));
+    });
   }
 
-  // A result that is dropped need not fit.
+  // A result that is dropped need not fit. A const char* may point into one of the arguments. That is safe while it is
+  // copied, since the arguments' root slots are not reused until another reference is made.
   Operand FromResult(Operand result, const Signature& signature, const Node& call) {
     const Operand runtime = Constant(&code_.runtime);
-    if (signature.result->IsString()) result = code_.CallHelper<StepCollector, Failing::Never>(runtime, result);
+    if (signature.result->IsString())
+      result = code_.CallHelper<StepCollector, Collecting::SparesArguments, Failing::Never>(runtime, result);
     if (call.type == TypeId::Void) return {};
     const Type& from = ValueTypeOf(signature);
     if (&from != signature.result) {
@@ -100,12 +103,14 @@ class TypedCallCode {
 
   // An instance of the class that is bound to exactly that type needs no call.
   Operand PointerFor(Operand reference, const Type& type) {
-    const auto convert = [&] { return code_.CallHelper<Unwrap>(Constant(&code_.state), reference, Constant(&type)); };
+    const auto convert = [&] {
+      return code_.CallHelper<Unwrap, Collecting::Never>(Constant(&code_.state), reference, Constant(&type));
+    };
     ClassShape* shape = BoundTo(*type.element);
     if (!shape) return convert();
-    const Operand pointer = code_.LoadPart(reference, &Record::data);
-    code_.SeldomUnless(Condition::Equal, code_.LoadPart(reference, type.toConst ? &Record::shape : &Record::writable),
-                       Constant(shape), [&] { code_.Assign(pointer, convert()); });
+    const Operand pointer = code_.LoadPart(reference, &HostedRecord::host);
+    code_.SeldomUnless(Condition::Equal, code_.LoadShape(reference, !type.toConst), Constant(shape),
+                       [&] { code_.Assign(pointer, convert()); });
     return pointer;
   }
 
@@ -121,9 +126,8 @@ class TypedCallCode {
     const Operand shifted = code_.Binary(Operator::ShiftRight, low, Constant(shape->hostShift));
     const Operand slot = code_.Binary(Operator::And, shifted, Constant(Bindings::kRecent - 1));
     const Operand reference = code_.Load(kPointerScalar, {Constant(state.bindings.recent.data()), 0, slot});
-    code_.Branch(Condition::NotEqual, code_.LoadPart(reference, type.toConst ? &Record::shape : &Record::writable),
-                 Constant(shape), missed);
-    code_.Branch(Condition::Equal, code_.LoadPart(reference, &Record::data), pointer, found);
+    code_.Branch(Condition::NotEqual, code_.LoadShape(reference, !type.toConst), Constant(shape), missed);
+    code_.Branch(Condition::Equal, code_.LoadPart(reference, &HostedRecord::host), pointer, found);
     code_.Seldom(missed, [&] { code_.Assign(reference, search()); });
     code_.Bind(found);
     return reference;

@@ -3,18 +3,18 @@
 
 #include <cstdint>
 
-#include "daedalus/runtime/struct_index.h"
+#include "daedalus/runtime/objects.h"
 
 namespace scriptengine::detail::daedalus {
 
 struct Bindings {
   static constexpr std::int32_t kRecent = 256;
 
-  explicit Bindings(Memory& memory) : classes(memory), recent(memory), hosted(memory) {}
+  explicit Bindings(Memory& memory) : classes(memory), recent(memory) {}
 
   void Trace(Heap& heap) const {
     for (ClassShape* shape : classes) heap.Mark(shape);
-    hosted.Trace(heap);
+    heap.Mark(newest);
   }
 
   bool Any() const { return !classes.empty(); }
@@ -38,9 +38,27 @@ struct Bindings {
     return recent[static_cast<std::uint32_t>(ToSlot(pointer)) >> shape.hostShift & (kRecent - 1)];
   }
 
+  // An instance in a struct has members of its own and a number, so the module keeps it until the host calls Forget.
+  void Retain(HostEntry& entry) {
+    entry.older = newest;
+    if (newest) newest->newer = &entry;
+    newest = &entry;
+  }
+
+  void Release(Heap& heap, HostEntry& entry) {
+    auto* older = static_cast<HostEntry*>(std::exchange(entry.older, nullptr));
+    if (older) older->newer = entry.newer;
+    if (entry.newer) {
+      entry.newer->older = older;
+      heap.collector.NoteStore(entry.newer, older);
+    } else {
+      newest = older;
+    }
+  }
+
   Vector<ClassShape*> classes;
-  Vector<Object*> recent;  // A cache in front of `hosted`. It is empty until a class is bound.
-  StructIndex hosted;
+  Vector<Object*> recent;       // A cache in front of the engine's HostObjects. It is empty until a class is bound.
+  HostEntry* newest = nullptr;  // Of the instances in structs.
 };
 
 }  // namespace scriptengine::detail::daedalus

@@ -221,8 +221,7 @@ class Entry final : public TypedFunction {
 
   SCRIPTENGINE_ALWAYS_INLINE Slot ConvertAndRun(Invocation& run, const Slot* slots) {
     // An instance may be the result of the call before, which nothing else keeps once a string is made.
-    if (takesInstance_ && RoleOf(runtime->fresh) == Role::Instance)
-      run.Hold(TypeId::Reference, ToSlot(runtime->fresh.object));
+    if (takesInstance_ && AsRecord(runtime->fresh)) run.Hold(TypeId::Reference, ToSlot(runtime->fresh.object));
     if ((!code_ || varies_) && !Link(Unit::Current(state_))) return 0;
     Code& code = *code_;
     Slot arguments[kMostSlots];

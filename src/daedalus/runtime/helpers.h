@@ -10,15 +10,6 @@
 
 namespace scriptengine::detail::daedalus {
 
-// Gives the new top.
-inline Object** GrowRoots(State& state, std::uint32_t count) {
-  const MemoryWatch memoryWatch(state.GetMemory());
-  state.roots.Grow(count);
-  state.roots.top += count;  // Asking the watch may collect, which frees an empty stack.
-  if (memoryWatch.IsExhausted()) state.runtime.OutOfMemory();
-  return state.roots.top;
-}
-
 // Lets the collector keep pace with code that has just made this object, and gives the object back.
 inline Object* StepCollector(Runtime& runtime, Object* made) {
   if (runtime.state.failed) return made;
@@ -32,29 +23,32 @@ inline Object* StepCollector(Runtime& runtime, Object* made) {
 template <class Visit>
 void ForEachKeptLocal(State& state, const Symbol& owner, Visit visit) {
   for (const Symbol& local : Children(owner)) {
-    if (!local.inMemory) continue;
-    Cell& cell = CellOf(local);
-    visit(cell.storage, IsCollected(cell.type) ? state.savedObjects : state.savedNumbers);
+    if (local.inMemory) visit(local, IsCollected(local.type.Element()) ? state.savedObjects : state.savedNumbers);
   }
 }
 
-inline void BringBackLocals(Runtime&, void* routine) {
+inline void BringBackLocals(Runtime& runtime, void* routine) {
   const Code& code = *static_cast<const Code*>(routine);
   State& state = static_cast<Unit*>(code.program)->state;
-  ForEachKeptLocal(state, *code.symbol, [](Storage& storage, SavedBytes& saved) { saved.top -= storage.Size(); });
-  ForEachKeptLocal(state, *code.symbol, [](Storage& storage, SavedBytes& saved) {
-    std::memcpy(storage.Bytes(), saved.bytes + saved.top, storage.Size());
-    saved.top += storage.Size();
+  // They lie on the stacks in the order of their declarations, so this goes down to the first and reads upwards.
+  const auto pop = [](const Symbol& local, SavedBytes& saved) { saved.top -= BytesOf(local.type); };
+  ForEachKeptLocal(state, *code.symbol, pop);
+  ForEachKeptLocal(state, *code.symbol, [&](const Symbol& local, SavedBytes& saved) {
+    Array& cell = CellOf(local);
+    std::memcpy(cell.Bytes(), saved.bytes + saved.top, BytesOf(local.type));
+    saved.top += BytesOf(local.type);
+    std::for_each_n(cell.References(), cell.objectWord,
+                    [&](Object* value) { runtime.heap.collector.NoteStore(&cell, value); });
   });
-  ForEachKeptLocal(state, *code.symbol, [](Storage& storage, SavedBytes& saved) { saved.top -= storage.Size(); });
+  ForEachKeptLocal(state, *code.symbol, pop);
 }
 
 inline void SaveLocals(State& state, Code& code) {
   bool fits = true;
   const std::size_t numbers = state.savedNumbers.top;
   const std::size_t objects = state.savedObjects.top;
-  ForEachKeptLocal(state, *code.symbol, [&](Storage& storage, SavedBytes& saved) {
-    fits = fits && saved.Push(state.runtime.heap, storage);
+  ForEachKeptLocal(state, *code.symbol, [&](const Symbol& local, SavedBytes& saved) {
+    fits = fits && saved.Push(state.runtime.heap, AddressInCell(local), BytesOf(local.type));
   });
   if (fits) return state.runtime.cleanups.push_back({&BringBackLocals, &code});
   state.savedNumbers.top = numbers;
@@ -78,15 +72,15 @@ struct MemberUse {
 
   // Null if the reference is null or of the wrong class, or its object is const and this would write to it.
   const Field* FieldIn(const Record& record, bool writes) const {
-    if (!record.shape) {
+    if (!record.layout) {
       unit.NoteNullUse(member, position);
       return nullptr;
     }
-    if (!record.shape->Is(shape)) {
-      Refuse(*record.shape);
+    if (!ShapeIn(record)->Is(shape)) {
+      Refuse(*ShapeIn(record));
       return nullptr;
     }
-    if (!writes || record.writable) return &FieldOf(*record.shape, member);
+    if (!writes || record.writable) return &FieldOf(*ShapeIn(record), member);
     unit.runtime.Fail(
         Join("the member ", Quote(member.Name()), " cannot be written, since the host gave the object as const"));
     return nullptr;
@@ -105,7 +99,7 @@ std::uintptr_t BaseOfMember(Unit& unit, const Symbol& member, const ClassShape& 
   const Record& record = Record::Of(reference);
   const auto offset = static_cast<std::uintptr_t>(FieldOf(shape, member).Offset());
   if (const Field* field = MemberUse{unit, member, shape, position}.FieldIn(record, kWrites)) {
-    return reinterpret_cast<std::uintptr_t>(record.Find(*field)) - offset;
+    return reinterpret_cast<std::uintptr_t>(AddressOfField(record, *field)) - offset;
   }
   const DataType type = member.type.Element();
   StoreScalar(ScalarFor(type), &unit.state.scratch, unit.state.Zero(type));
@@ -124,9 +118,9 @@ inline Object* ReadStringMember(Unit& unit, const Symbol& member, const ClassSha
 
 inline void WriteStringMember(Unit& unit, const Symbol& member, const ClassShape& shape, Position position,
                               Object* reference, std::uint32_t index, Object* text) {
-  const Record& record = Record::Of(reference);
+  Record& record = Record::Of(reference);
   if (const Field* field = MemberUse{unit, member, shape, position}.FieldIn(record, true)) {
-    WriteField(record, *field, index, ToSlot(text));
+    WriteField(unit.runtime.heap, record, *field, index, ToSlot(text));
   }
 }
 
@@ -151,8 +145,8 @@ inline Object* StringAt(Runtime& runtime, const Type& type, const void* address)
 inline Object* ReferenceFor(State& state, void* pointer, const Type& type) {
   Object* reference = Wrap(state, pointer, *type.element, type.toConst);
   const Record* record = reference ? &Record::Of(reference) : state.null;
-  if (record->shape && record->data == pointer && record->shape->host)
-    state.bindings.RecentFor(pointer, *record->shape) = reference;
+  if (record->IsHosted() && HostStructOf(*record) == pointer)
+    state.bindings.RecentFor(pointer, *ShapeIn(*record)) = reference;
   return reference;
 }
 

@@ -10,6 +10,8 @@
 
 namespace scriptengine::detail::daedalus {
 
+inline constexpr const char* kInstanceIsGone = "the instance no longer exists";
+
 // One element of a variable, a constant or a member.
 class Element {
  public:
@@ -25,16 +27,15 @@ class Element {
     }
   }
 
+  // For a record that is not null.
   static Element OfMember(Record& record, std::string_view name, int index) {
-    auto& state = static_cast<State&>(record.module);
-    Unit& unit = Unit::Current(state);
-    const Symbol* ofClass = record.shape ? unit.symbols.Global(record.shape->name->View()) : nullptr;
+    const ClassShape& shape = *ShapeIn(record);
+    Unit& unit = Unit::Current(static_cast<State&>(shape.module));
+    const Symbol* ofClass = unit.symbols.Global(shape.name->View());
     // Only a finaliser can bring back an instance of a class that a reload has replaced.
-    if (ofClass && ofClass->object != record.shape) ofClass = nullptr;
+    if (ofClass && ofClass->object != &shape) ofClass = nullptr;
     Symbol* member = unit.symbols.MemberOf(ofClass, name);
-    if (!member) {
-      state.runtime.Fail(ofClass ? NoMemberText(*ofClass, name) : "the instance no longer exists", ErrorKind::Usage);
-    }
+    if (!member) unit.runtime.Fail(ofClass ? NoMemberText(*ofClass, name) : kInstanceIsGone, ErrorKind::Usage);
     return {unit, member, index, &record};
   }
 
@@ -83,7 +84,8 @@ class Element {
 
   Slot Read() const {
     if (record_)
-      return ReadField(state_.runtime, *record_, FieldOf(*record_->shape, *symbol_), static_cast<std::size_t>(index_));
+      return ReadField(state_.runtime, *record_, FieldOf(*ShapeIn(*record_), *symbol_),
+                       static_cast<std::size_t>(index_));
     const bool untouched = symbol_->kind == Kind::Variable && !symbol_->object;
     return untouched ? state_.Zero(ElementType()) : ReadVariable(state_, *symbol_, index_);
   }
@@ -118,13 +120,14 @@ class Element {
 
   void Write(Slot value) {
     if (state_.runtime.state.failed) return;
-    const ClassShape* given = symbol_->type.Class() ? Record::Of(FromSlot<Object*>(value)).shape : nullptr;
+    const ClassShape* given = symbol_->type.Class() ? ShapeIn(Record::Of(FromSlot<Object*>(value))) : nullptr;
     if (given && !given->Is(ShapeOf(*symbol_->type.Class()))) {
       return Refuse(" is of type ", symbol_->type.Class()->Name(), ", not ", given->name->View());
     }
     if (!record_) return WriteVariable(state_, *symbol_, index_, value);
     if (!record_->writable) return Refuse(" cannot be written, since the host gave the object as const");
-    WriteField(*record_, FieldOf(*record_->shape, *symbol_), static_cast<std::size_t>(index_), value);
+    WriteField(state_.runtime.heap, *record_, FieldOf(*ShapeIn(*record_), *symbol_), static_cast<std::size_t>(index_),
+               value);
   }
 
   Unit& unit_;
@@ -138,7 +141,7 @@ class Element {
 inline int AccessInstance(Stack& stack) {
   const Value instance = StackAccess::At(stack, 1);
   const Value key = StackAccess::At(stack, 2);
-  if (RoleOf(instance) != Role::Instance || key.tag != Tag::String) {
+  if (!AsRecord(instance) || key.tag != Tag::String) {
     return stack.Error("an instance is indexed with the name of a member");
   }
   std::string_view name = static_cast<const String*>(key.object)->View();
@@ -148,6 +151,7 @@ inline int AccessInstance(Stack& stack) {
     if (end == &name.back() && error == std::errc()) name = name.substr(0, open);
   }
   Runtime& runtime = Runtime::Of(StackAccess::HeapOf(stack));
+  if (!instance.object->layout) return StackAccess::Raise(stack, Fail(ErrorKind::Usage, kInstanceIsGone));
   Element element = Element::OfMember(Record::Of(instance.object), name, index);
   const bool writes = stack.GetTop() > 2;
   if (writes) {
@@ -159,20 +163,33 @@ inline int AccessInstance(Stack& stack) {
   return writes ? 0 : 1;
 }
 
+// Gives instances their members on the value stack. `place` keeps the table alive. False if there is no memory.
+inline bool MakeInstanceMetatable(Heap& heap, Table*& place) {
+  Table* table = heap.NewTable();
+  if (!table) return false;
+  const Heap::Pin pin(heap, Value::Of(Tag::Table, table));
+  const Value access = Value::Of(Tag::Function, heap.NewClosure(&AccessInstance, 0));
+  if (!access.object || !heap.SetField(table, "__index", access) || !heap.SetField(table, "__newindex", access))
+    return false;
+  place = table;
+  return true;
+}
+
 // Makes what every module needs. The caller keeps the module alive. False if there is no memory.
 inline bool OpenModule(State& state, std::string_view name, std::string_view api) {
   Heap& heap = state.runtime.heap;
+  if (!HostObjects::Of(state.runtime)) return false;
+  RecordPages& pages = state.Pages();
+  if (!pages.metatable && !MakeInstanceMetatable(heap, pages.metatable)) return false;
   const auto keep = [](auto*& place, auto* object) { return (place = object) != nullptr; };
   if (!keep(state.name, heap.Intern(name)) || !keep(state.api, heap.Intern(api)) ||
-      !keep(state.empty, heap.Intern("")) || !keep(state.null, heap.New<Record>(heap.GetMemory(), state)) ||
-      !keep(state.instanceMetatable, heap.NewTable())) {
+      !keep(state.empty, heap.Intern("")) || !keep(state.null, pages.NewRecord<HostedRecord>(nullptr)) ||
+      !MakeInstanceMetatable(heap, state.instanceMetatable)) {
     return false;
   }
-  state.doNothing = Value::Of(Tag::Function, heap.NewClosure([](Stack&) { return 0; }, 0));
-  if (!state.doNothing.object) return false;
-  const Value access = Value::Of(Tag::Function, heap.NewClosure(&AccessInstance, 0));
-  return access.object && heap.SetField(state.instanceMetatable, "__index", access) &&
-         heap.SetField(state.instanceMetatable, "__newindex", access);
+  Object* doNothing = heap.NewClosure([](Stack&) { return 0; }, 0);
+  if (doNothing) state.doNothing = Value::Of(Tag::Function, doNothing);
+  return doNothing != nullptr;
 }
 
 }  // namespace scriptengine::detail::daedalus

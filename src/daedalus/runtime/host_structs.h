@@ -20,34 +20,52 @@ inline bool IsBaseOf(const HostTypes& types, const HostObject& base, const HostO
          types.Upcast(*derived.type, *base.type, derived.Pointer()) == base.Pointer();
 }
 
+inline HostObject StructOf(const HostEntry& entry) { return {entry.host, *ShapeIn(entry)->host}; }
+
+// The module's instance whose struct is exactly this object, if any.
+inline HostEntry* FindExactly(const State& state, const HostObject& object) {
+  return state.Hosted().FindAt(object.Pointer(), [&](const HostEntry& entry) {
+    const ClassShape& shape = *ShapeIn(entry);
+    const bool isCopy =
+        shape.host->Identity() == object.type->Identity() && shape.host->nameHash == object.type->nameHash;
+    return &shape.module == &state && (isCopy || SameType(*shape.host, *object.type));
+  });
+}
+
+// Visits the module's instances whose whole objects share a byte with this one.
+template <class Visit>
+void ForEachOverlapping(const State& state, const HostObject& object, const Visit& visit) {
+  state.Hosted().ForEachOverlapping(object, [&](HostEntry& entry) {
+    if (&ShapeIn(entry)->module == &state) visit(entry);
+  });
+}
+
 // The instance whose struct is this object, or else is derived from it.
-inline Record* FindHosted(const State& state, const HostObject& object) {
-  Record* found = state.bindings.hosted.FindExactly(object);
+inline HostEntry* FindHosted(const State& state, const HostObject& object) {
+  HostEntry* found = FindExactly(state, object);
   if (found) return found;
-  state.bindings.hosted.ForEachOverlapping(object, [&](const Hosted& item) {
-    if (!IsBaseOf(state.runtime.types, object, item.Struct())) return;
-    if (!found || SameType(*item.record->shape->host, *object.type)) found = item.record;
+  ForEachOverlapping(state, object, [&](HostEntry& entry) {
+    if (!IsBaseOf(state.runtime.types, object, StructOf(entry))) return;
+    if (!found || SameType(*ShapeIn(entry)->host, *object.type)) found = &entry;
   });
   return found;
 }
 
 // Notes that the instance's struct is part of this object, so that Forget knows its other bases too.
-inline void NoteWhole(State& state, Record& record, const HostObject& whole) {
+inline void NoteWhole(State& state, HostEntry& entry, const HostObject& whole) {
   HostTypes& types = state.runtime.types;
-  bool grows = false;
-  state.bindings.hosted.RemoveIf(whole, [&](const Hosted& item) {
-    if (item.record != &record) return false;
-    grows = types.Derives(*whole.type, *item.whole.type);
-    return grows;
-  });
-  if (grows) state.bindings.hosted.Add({&record, {whole.Pointer(), types.Own(*whole.type)}});
+  if (types.Derives(*whole.type, *entry.whole.type))
+    state.Hosted().SetWhole(entry, {whole.Pointer(), types.Own(*whole.type)});
 }
 
-// A new instance in `data`, which is the class's struct within the object. It is safe until the next is made.
-inline Record* NewHosted(State& state, ClassShape& shape, void* data, const HostObject& whole) {
-  Record* record = NewRecord(state, shape, data);
-  if (record) state.bindings.hosted.Add({record, {whole.Pointer(), state.runtime.types.Own(*whole.type)}});
-  return record;
+// A new instance in `data`, which is the class's struct within the object. Null leaves a failure pending.
+inline HostEntry* NewHosted(State& state, ClassShape& shape, void* data, const HostObject& whole) {
+  const HostObject owned = {whole.Pointer(), state.runtime.types.Own(*whole.type)};
+  auto* entry = NewInstance<HostEntry>(state, shape);
+  if (!entry) return nullptr;
+  state.Hosted().Add(*entry, data, owned);
+  state.bindings.Retain(*entry);
+  return entry;
 }
 
 // Whether the class is bound to this type or to a base of it, and no other is bound to something between the two.
@@ -65,7 +83,7 @@ inline Record* InstanceFor(State& state, const HostObject& object) {
   const auto structFor = [&](const ClassShape& shape) {
     return HostObject(types.Upcast(*object.type, *shape.host, object.Pointer()), *shape.host);
   };
-  Record* record = FindHosted(state, object);
+  HostEntry* record = FindHosted(state, object);
   if (record) return record;
   ClassShape* nearest = nullptr;
   for (ClassShape* shape : state.bindings.classes) {
@@ -81,8 +99,8 @@ inline Record* InstanceFor(State& state, const HostObject& object) {
     return record;
   }
   // It may be another base of an object that has an instance.
-  state.bindings.hosted.ForEachOverlapping(object, [&](const Hosted& item) {
-    if (IsBaseOf(types, object, item.whole)) record = item.record;
+  ForEachOverlapping(state, object, [&](HostEntry& entry) {
+    if (IsBaseOf(types, object, entry.whole)) record = &entry;
   });
   if (record) return record;
   const std::string name = TypeText(*object.type);
@@ -92,7 +110,8 @@ inline Record* InstanceFor(State& state, const HostObject& object) {
 }
 
 inline Object* OwnInstance(const State& state, Record& record) {
-  if (&record.module == &state) return &record;
+  if (!record.layout) return state.null;
+  if (&ShapeIn(record)->module == &state) return &record;
   state.runtime.Fail("the instance belongs to another module");
   return nullptr;
 }
@@ -100,12 +119,12 @@ inline Object* OwnInstance(const State& state, Record& record) {
 // The reference for a pointer of the host's. Scripts can write to an object once they have got it as not const.
 inline Object* Wrap(State& state, void* pointer, const Type& element, bool isConst) {
   if (!pointer) return state.null;
-  Record* record = state.bindings.hosted.FindExactly({pointer, element});
+  Record* record = FindExactly(state, {pointer, element});
   if (SCRIPTENGINE_UNLIKELY(!record)) {
     if (IsRawInstance(element)) return OwnInstance(state, *static_cast<Record*>(pointer));
     if (!(record = InstanceFor(state, {pointer, element}))) return nullptr;
   }
-  if (!isConst) record->writable = record->shape;
+  if (!isConst) record->writable = ShapeIn(*record);
   return record;
 }
 
@@ -114,18 +133,18 @@ inline void* Unwrap(const State& state, Object* reference, const Type& type) {
   Runtime& runtime = state.runtime;
   Record& record = Record::Of(reference);
   const Type& element = *type.element;
-  if (!record.shape) {
+  if (!record.layout) {
     if (type.kind == TypeKind::Reference)
       runtime.Fail(Join("expected ", TypeText(type), ", but the reference is null"));
     return nullptr;
   }
-  const Type* host = record.shape->host;
+  const Type* host = ShapeIn(record)->host;
   const bool mayPass = record.writable || type.toConst;
-  if (host && mayPass && SameType(*host, element)) return record.data;
+  if (host && mayPass && SameType(*host, element)) return HostStructOf(record);
   if (IsRawInstance(element)) return &record;
   if (host && mayPass && runtime.types.Converts(*host, element))
-    return runtime.types.Upcast(*host, element, record.data);
-  runtime.Fail(Join("expected ", TypeText(type), ", but got an instance of ", Quote(record.shape->name->View()),
+    return runtime.types.Upcast(*host, element, HostStructOf(record));
+  runtime.Fail(Join("expected ", TypeText(type), ", but got an instance of ", Quote(ShapeIn(record)->name->View()),
                     !mayPass ? ", which the host gave as const"
                     : host   ? Join(", which is bound to ", TypeText(*host))
                              : ", which is not bound to a struct; call Module::Bind first"));
@@ -136,17 +155,13 @@ inline bool Unwraps(const State& state, const ClassShape& shape, const Type& ele
   return IsRawInstance(element) || (shape.host && state.runtime.types.Converts(*shape.host, element));
 }
 
-// Makes every reference to the instances that `wanted` picks, among those that overlap the object, null.
-template <class Wanted>
-void ForgetEach(State& state, const HostObject& object, const Wanted& wanted) {
-  state.bindings.hosted.RemoveIf(object, [&](const Hosted& item) {
-    if (!wanted(item)) return false;
-    Record& record = *item.record;
-    state.bindings.RecentFor(record.data, *record.shape) = state.null;
-    record.shape = record.writable = nullptr;
-    record.number = 0;
-    return true;
-  });
+// Makes every reference to the instance null.
+inline void ForgetInstance(State& state, HostEntry& entry) {
+  state.bindings.RecentFor(entry.host, *ShapeIn(entry)) = state.null;
+  state.bindings.Release(state.runtime.heap, entry);
+  state.Hosted().Remove(entry);
+  entry.layout = entry.writable = nullptr;
+  entry.SetNumber(0);
 }
 
 // Whether a bound member of the struct at `data` lies in the object.
@@ -156,41 +171,43 @@ inline bool HoldsBoundMember(const HostObject& object, const ClassShape& shape, 
   });
 }
 
-// Whether the object is a base of the item's, registered or not, as opposed to a member or an owner of it.
-inline bool IsSameObject(const State& state, const HostObject& object, const Hosted& item) {
-  if (IsBaseOf(state.runtime.types, object, item.whole)) return true;
-  const HostObject bound = item.Struct();
-  const bool isSmaller = item.whole.Contains(object.start) && object.Size() < item.whole.Size();
+// Whether the object is a base of the entry's, registered or not, as opposed to a member or an owner of it.
+inline bool IsSameObject(const State& state, const HostObject& object, const HostEntry& entry) {
+  if (IsBaseOf(state.runtime.types, object, entry.whole)) return true;
+  const HostObject bound = StructOf(entry);
+  const bool isSmaller = entry.whole.Contains(object.start) && object.Size() < entry.whole.Size();
   if (!isSmaller || object.type->kind != TypeKind::Object) return false;
   // No member holds another bound member, precedes a base, or lies where a pointer to virtual functions does.
-  const ClassShape& shape = *item.record->shape;
+  const ClassShape& shape = *ShapeIn(entry);
   return HoldsBoundMember(object, shape, bound.start) || (object.start == bound.start && shape.isPolymorphic) ||
          (object.start < bound.start && !state.bindings.BoundTo(*object.type));
 }
 
-// Whether the item's struct is the object or lies inside it.
-inline bool LiesIn(const State& state, const HostObject& object, const Hosted& item) {
-  const HostObject bound = item.Struct();
+// Whether the entry's struct is the object or lies inside it.
+inline bool LiesIn(const State& state, const HostObject& object, const HostEntry& entry) {
+  const HostObject bound = StructOf(entry);
   if (bound.start != object.start) return object.Contains(bound.start);
   if (bound.Size() != object.Size()) return bound.Size() < object.Size();
   // Of two structs that fill the same bytes, the one with members of its own is inside the other.
   const ClassShape* own = state.bindings.BoundTo(*object.type);
-  return !own || !HoldsBoundMember(object, *own, object.start) || IsBaseOf(state.runtime.types, object, item.whole) ||
-         HoldsBoundMember(object, *item.record->shape, bound.start);
+  return !own || !HoldsBoundMember(object, *own, object.start) || IsBaseOf(state.runtime.types, object, entry.whole) ||
+         HoldsBoundMember(object, *ShapeIn(entry), bound.start);
 }
 
 // Forgets an object and the structs inside it. Where its type says nothing, it forgets whatever starts there.
 inline void Forget(State& state, const HostObject& given) {
   if (given.type->size == 0 || IsByte(*given.type)) {
-    return ForgetEach(state, given, [&](const Hosted& item) {
-      return item.whole.start == given.start || item.Struct().start == given.start;
+    return ForEachOverlapping(state, given, [&](HostEntry& entry) {
+      if (entry.whole.start == given.start || StructOf(entry).start == given.start) ForgetInstance(state, entry);
     });
   }
   HostObject object = given;
-  state.bindings.hosted.ForEachOverlapping(given, [&](const Hosted& item) {
-    if (item.whole.Size() > object.Size() && IsSameObject(state, given, item)) object = item.whole;
+  ForEachOverlapping(state, given, [&](const HostEntry& entry) {
+    if (entry.whole.Size() > object.Size() && IsSameObject(state, given, entry)) object = entry.whole;
   });
-  ForgetEach(state, object, [&](const Hosted& item) { return LiesIn(state, object, item); });
+  ForEachOverlapping(state, object, [&](HostEntry& entry) {
+    if (LiesIn(state, object, entry)) ForgetInstance(state, entry);
+  });
 }
 
 }  // namespace scriptengine::detail::daedalus

@@ -118,10 +118,10 @@ inline Value ToStackValue(Runtime& runtime, DataType type, Slot slot) {
   if (!IsCollected(type)) return NumberValue(ScalarFor(type), slot);
   if (type == TypeId::String) return Value::Of(Tag::String, FromSlot<Object*>(slot));
   Record& record = Record::Of(FromSlot<Object*>(slot));
-  if (!record.shape) return {};
+  if (!record.layout) return {};
   Value value = Value::Of(Tag::Userdata, &record);
   value.hostType =
-      runtime.types.NumberOf(record.shape->host ? *record.shape->host : *TypeOf<RawInstance>(), !record.writable);
+      runtime.types.NumberOf(ShapeIn(record)->host ? *ShapeIn(record)->host : *TypeOf<RawInstance>(), !record.writable);
   return value;
 }
 
@@ -135,7 +135,7 @@ inline Slot FromStackValue(State& state, Value value, DataType type, Rules rules
     const Type& from = type == TypeId::String ? *TypeOf<std::string_view>() : *NumberType(ScalarFor(type));
     if (FromValue(runtime, value, from, rules, slots))
       return type == TypeId::String ? ToSlot(runtime.NewText(TextIn(slots))) : *slots;
-  } else if (RoleOf(value) == Role::Instance) {
+  } else if (AsRecord(value)) {
     return ToSlot(OwnInstance(state, Record::Of(value.object)));
   } else if (value.tag == Tag::LightUserdata || AsVariable(value)) {
     const std::optional<HostLocation> place = HostLocationOf(runtime, value);
@@ -199,7 +199,7 @@ inline Slot ReadVariable(State& state, const Symbol& symbol, std::int32_t index)
 
 inline void WriteVariable(State& state, const Symbol& symbol, std::int32_t index, Slot value) {
   const auto at = static_cast<std::size_t>(index);
-  if (!symbol.external) return CellOf(symbol).Write(at, value);
+  if (!symbol.external) return WriteCell(state.runtime.heap, symbol, at, value);
   const Variable& variable = VariableOf(symbol);
   const Type& element = *variable.layout.type;
   char* bytes = variable.bytes + at * element.size;

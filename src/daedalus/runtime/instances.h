@@ -11,25 +11,33 @@ namespace scriptengine::detail::daedalus {
 // Changes a pointer variable until the end of a C++ scope. The variable may be null, and then nothing happens.
 class ScopedPointer {
  public:
-  ScopedPointer(void* variable, void* target) : variable_(variable) {
+  // `cell` is the one that the variable lies in, or null if the variable is the host's.
+  ScopedPointer(Heap& heap, Array* cell, void* variable, void* target) : heap_(heap), cell_(cell), variable_(variable) {
     if (!variable) return;
     before_ = LoadScalar(kPointerScalar, variable);
-    StoreScalar(kPointerScalar, variable, ToSlot(target));
+    Set(ToSlot(target));
   }
   ScopedPointer(const ScopedPointer&) = delete;
   ScopedPointer& operator=(const ScopedPointer&) = delete;
   ~ScopedPointer() {
-    if (variable_) StoreScalar(kPointerScalar, variable_, before_);
+    if (variable_) Set(before_);
   }
 
  private:
+  void Set(Slot pointer) {
+    StoreScalar(kPointerScalar, variable_, pointer);
+    if (cell_) heap_.collector.NoteStore(cell_, FromSlot<Object*>(pointer));
+  }
+
+  Heap& heap_;
+  Array* cell_;
   void* variable_;
   Slot before_ = 0;
 };
 
-inline ScopedPointer PointAt(Invocation& run, const Symbol& variable, Object* record) {
+inline ScopedPointer PointAt(Invocation& run, Heap& heap, const Symbol& variable, Object* record) {
   run.Hold(TypeId::Reference, ValueOf(variable));
-  return {&CellOf(variable).Referent(), record};
+  return {heap, &CellOf(variable), AddressInCell(variable), record};
 }
 
 // The global `self` may be the program's or the host's. It is left alone if the instance does not fit its type.
@@ -38,10 +46,11 @@ inline ScopedPointer PointSelfAt(Invocation& run, Unit& unit, const Symbol& inst
   if (!self) self = unit.symbols.importedSelf;
   const bool fits = self && self->HoldsValue() && self->type == TypeId::Reference &&
                     (!self->type.Class() || DerivesFrom(instance.type.Class(), self->type.Class()));
-  if (fits && !self->external) return PointAt(run, *self, &record);
+  if (fits && !self->external) return PointAt(run, unit.runtime.heap, *self, &record);
   const Type* pointer = fits && IsWritable(*self) ? VariableOf(*self).layout.type : nullptr;
-  if (!pointer || !Unwraps(unit.state, *record.shape, *pointer->element)) return {nullptr, nullptr};
-  return {VariableOf(*self).bytes, Unwrap(unit.state, &record, *pointer)};
+  if (!pointer || !Unwraps(unit.state, *ShapeIn(record), *pointer->element))
+    return {unit.runtime.heap, nullptr, nullptr, nullptr};
+  return {unit.runtime.heap, nullptr, VariableOf(*self).bytes, Unwrap(unit.state, &record, *pointer)};
 }
 
 // The outermost prototype's body runs first.
@@ -50,7 +59,7 @@ inline void RunBodies(Invocation& run, Unit& unit, Symbol& instance, Record& rec
   for (Symbol* link = &instance; link->kind != Kind::Class; link = link->parent) {
     if (link->HasBody()) bodies.push_back(link);
   }
-  const ScopedPointer current = PointAt(run, *unit.symbols.thisSymbol, &record);
+  const ScopedPointer current = PointAt(run, unit.runtime.heap, *unit.symbols.thisSymbol, &record);
   const ScopedPointer self = PointSelfAt(run, unit, instance, record);
   for (; run && !bodies.empty(); bodies.pop_back()) run.Execute(unit.CodeOf(*bodies.back()), nullptr);
 }
@@ -64,25 +73,27 @@ inline Record* CreateInstance(Unit& unit, Symbol& instance, const std::optional<
   if (!run) return nullptr;
   ClassShape& shape = ShapeOf(*instance.type.Class());
   void* const data = whole ? unit.runtime.types.Upcast(*whole->type, *shape.host, whole->Pointer()) : nullptr;
-  Record* record = data ? FindHosted(state, {data, *shape.host}) : nullptr;
-  const bool isNew = !record || record->shape != &shape;
-  if (isNew) {
-    record = data ? NewHosted(state, shape, data, *whole) : NewRecord(state, shape, nullptr);
-  } else {
-    NoteWhole(state, *record, *whole);
+  HostEntry* hosted = data ? FindHosted(state, {data, *shape.host}) : nullptr;
+  const bool isNew = !hosted || hosted->layout != &shape;
+  if (!isNew) {
+    NoteWhole(state, *hosted, *whole);
+  } else if (data) {
+    hosted = NewHosted(state, shape, data, *whole);
   }
+  Record* record = data ? hosted : NewInstance<Record>(state, shape);
   if (!record) return nullptr;
   if (data) ClearFields(state, *record);
   record->writable = &shape;
-  record->number = instance.number;
-  Object* const before = std::exchange(CellOf(instance).Referent(), record);
-  run.Hold(TypeId::Reference, ToSlot(before));
+  record->SetNumber(instance.number);
+  const Slot before = ValueOf(instance);
+  run.Hold(TypeId::Reference, before);
   run.Hold(TypeId::Reference, ToSlot<Object*>(record));
+  WriteCell(unit.runtime.heap, instance, 0, ToSlot<Object*>(record));
   RunBodies(run, unit, instance, *record);
   unit.runtime.fresh = Value::Of(Tag::Userdata, record);
   if (run) return record;
-  CellOf(instance).Referent() = before;
-  if (data && isNew) ForgetEach(state, *whole, [&](const Hosted& item) { return item.record == record; });
+  WriteCell(unit.runtime.heap, instance, 0, before);
+  if (isNew && record->IsHosted()) ForgetInstance(state, *hosted);
   return nullptr;
 }
 

@@ -15,17 +15,17 @@ class Invocation {
       : unit_(unit),
         link_(&unit, nullptr, unit.context),
         scope_(unit.runtime, link_),
-        roots_(unit.state.roots.Depth()) {}
+        roots_(unit.runtime.roots.Depth()) {}
   Invocation(const Invocation&) = delete;
   Invocation& operator=(const Invocation&) = delete;
-  SCRIPTENGINE_ALWAYS_INLINE ~Invocation() { unit_.state.roots.SetDepth(roots_); }
+  SCRIPTENGINE_ALWAYS_INLINE ~Invocation() { unit_.runtime.roots.SetDepth(roots_); }
 
   // False once it has failed.
   explicit operator bool() const { return static_cast<bool>(scope_); }
 
   // Keeps a string or reference alive until the end.
   void Hold(DataType type, Slot value) {
-    if (IsCollected(type)) unit_.state.roots.Push(FromSlot<Object*>(value));
+    if (IsCollected(type)) unit_.runtime.roots.Push(FromSlot<Object*>(value));
   }
 
   SCRIPTENGINE_ALWAYS_INLINE Slot Execute(Code& code, const Slot* arguments) {

@@ -54,7 +54,7 @@ class Migration {
     for (const auto& [before, now] : shared_) {
       for (std::size_t index = 0; index < now->type.Count(); ++index) {
         if (IsChanged(*before, index)) continue;
-        CellOf(*now).Write(index, next_.InitialValue(*now, index));
+        WriteCell(next_.runtime.heap, *now, index, next_.InitialValue(*now, index));
       }
     }
   }
@@ -96,7 +96,7 @@ class Migration {
 
   bool IsChanged(const Symbol& before, std::size_t index) const {
     const Slot value = ValueOf(before, index);
-    if (before.type == TypeId::Reference) return Record::Of(FromSlot<Object*>(value)).shape != nullptr;
+    if (before.type == TypeId::Reference) return ShapeIn(Record::Of(FromSlot<Object*>(value))) != nullptr;
     const Scalar type = ScalarFor(before.type.Element());
     return Extended(type, value) != Extended(type, old_.InitialValue(before, index));
   }
@@ -137,7 +137,7 @@ class Migration {
     for (std::size_t index = 0; index < before.type.Count(); ++index) {
       if (!IsChanged(before, index)) continue;
       const std::optional<Slot> value = index < now.type.Count() ? Converted(before, index, now) : std::nullopt;
-      if (value) CellOf(now).Write(index, *value);
+      if (value) WriteCell(next_.runtime.heap, now, index, *value);
       lost = lost || !value;
     }
     if (lost) Lose(before, &now, Join("its new type ", TypeName(now.type), " cannot hold it"));
@@ -150,7 +150,8 @@ class Migration {
     const DataType to = now.type.Element();
     if (IsNumber(from) && IsNumber(to)) return FitValue(ScalarFor(to), NumberValue(ScalarFor(from), value));
     if (from != to.Id()) return {};
-    const bool fits = !now.type.Class() || Record::Of(FromSlot<Object*>(value)).shape->Is(ShapeOf(*now.type.Class()));
+    const bool fits =
+        !now.type.Class() || ShapeIn(Record::Of(FromSlot<Object*>(value)))->Is(ShapeOf(*now.type.Class()));
     return fits ? std::optional(value) : std::nullopt;
   }
 

@@ -8,60 +8,9 @@
 #include <string>
 
 #include "daedalus/symbols/symbol.h"
-#include "runtime/runtime.h"
+#include "runtime/host_objects.h"
 
 namespace scriptengine::detail::daedalus {
-
-inline void MarkEach(Heap& heap, const char* bytes, std::size_t count) {
-  std::for_each_n(reinterpret_cast<Object* const*>(bytes), count, [&](Object* object) { heap.Mark(object); });
-}
-
-// Zeroed bytes of the engine's memory. A single value needs no block of its own.
-class Storage {
- public:
-  explicit Storage(Memory& memory) : memory_(memory) {}
-  Storage(const Storage&) = delete;
-  Storage& operator=(const Storage&) = delete;
-  ~Storage() {
-    if (bytes_ != inline_) memory_.Release(bytes_, size_);
-  }
-
-  bool Allocate(Heap& heap, std::size_t size) {
-    void* block = size > sizeof inline_ ? heap.AllocateBytes(size) : inline_;
-    if (!block) return false;
-    bytes_ = static_cast<char*>(std::memset(block, 0, size));
-    size_ = size;
-    return true;
-  }
-
-  char* Bytes() const { return bytes_; }
-  std::size_t Size() const { return size_; }
-
- private:
-  Memory& memory_;
-  char* bytes_ = inline_;
-  std::size_t size_ = 0;
-  alignas(void*) char inline_[8] = {};
-};
-
-// One variable or array.
-class Cell final : public Native {
- public:
-  Cell(Memory& memory, TypeId held) : storage(memory), type(held) {}
-
-  void Trace(Heap& heap) override {
-    if (IsCollected(type)) MarkEach(heap, storage.Bytes(), storage.Size() / sizeof(void*));
-  }
-
-  char* At(std::size_t index) const { return storage.Bytes() + index * BytesOf(type); }
-  Slot Read(std::size_t index) const { return LoadScalar(ScalarFor(type), At(index)); }
-  void Write(std::size_t index, Slot value) { StoreScalar(ScalarFor(type), At(index), value); }
-  Object*& Referent() const { return *reinterpret_cast<Object**>(storage.Bytes()); }
-
-  Storage storage;
-  const RunLink* activeIn = nullptr;  // In the cell of a body that keeps locals: the outermost run that is inside it.
-  TypeId type;                        // Of an element.
-};
 
 // One member of a class. It is bound if it lies in the host's struct.
 struct Field {
@@ -73,7 +22,7 @@ struct Field {
   TypeId type;  // Of an element.
   bool isArray;
   std::uint32_t count;
-  std::int32_t offset;          // In Record::own.
+  std::int32_t offset;          // In Record::fields.
   std::int32_t hostOffset = 0;  // In the host's struct, where a string is a std::string.
   const Type* hostType = nullptr;
 };
@@ -87,11 +36,13 @@ struct StructMember {
 };
 
 // The layout of a class. Its fields start with those of its base.
-class ClassShape final : public Native {
+class ClassShape final : public RecordLayout {
  public:
-  explicit ClassShape(Memory& memory) : fields(memory), structMembers(memory) {}
+  ClassShape(Memory& memory, Native& owner)
+      : RecordLayout(memory), module(owner), fields(memory), structMembers(memory) {}
 
   void Trace(Heap& heap) override {
+    heap.Mark(&module);
     heap.Mark(name);
     heap.Mark(base);
     for (const Field& field : fields) heap.Mark(field.name);
@@ -106,50 +57,41 @@ class ClassShape final : public Native {
     while (type.size >> hostShift > 1) ++hostShift;
   }
 
+  Native& module;  // The State.
   String* name = nullptr;
   ClassShape* base = nullptr;
   Vector<Field> fields;
   Vector<StructMember> structMembers;
-  std::size_t size = 0;
-  const Type* host = nullptr;     // The struct that it is bound to.
-  std::int32_t hostShift = 0;     // Structs that lie side by side have different addresses after a shift by this.
-  bool isPolymorphic = false;     // That struct has virtual functions.
-  bool mayHaveInstances = false;  // Set when an instance is made, and when the collector meets one.
+  const Type* host = nullptr;  // The struct that it is bound to.
+  std::int32_t hostShift = 0;  // Structs that lie side by side have different addresses after a shift by this.
+  bool isPolymorphic = false;  // That struct has virtual functions.
 };
 
-// One instance. A reference is the address of its Object base; the null reference is a record without a shape.
-class Record final : public Native {
- public:
-  Record(Memory& memory, Native& owner) : storage(memory), module(owner) {
-    role = static_cast<std::uint8_t>(Role::Instance);
-  }
+// An instance is a Record, and a reference is its address. Null for the null reference. The record's number is that of
+// the instance that it was made from, or 0 if the host merely handed it over.
+inline ClassShape* ShapeIn(const Record& record) { return static_cast<ClassShape*>(record.layout); }
 
-  static Record& Of(Object* reference) { return *static_cast<Record*>(reference); }
+// Only for an instance of a class that is bound.
+inline char* HostStructOf(const Record& record) { return static_cast<const HostedRecord&>(record).host; }
 
-  void Trace(Heap& heap) override {
-    heap.Mark(&module);
-    if (!shape) return;
-    heap.Mark(shape);
-    shape->mayHaveInstances = true;
-    for (const Field& field : shape->fields) {
-      if (IsCollected(field.type)) MarkEach(heap, own + field.offset, field.count);
-    }
-  }
+inline char* AddressOfField(const Record& record, const Field& field) {
+  return field.IsBound() ? HostStructOf(record) + field.hostOffset : record.fields + field.offset;
+}
 
-  void* Address() override { return !shape ? nullptr : shape->host ? static_cast<void*>(data) : this; }
+// A variable's value lies in an Array, its cell.
+inline Array& CellOf(const Symbol& symbol) { return *static_cast<Array*>(symbol.object); }
 
-  char* Find(const Field& field) const { return field.IsBound() ? data + field.hostOffset : own + field.offset; }
+inline char* AddressInCell(const Symbol& symbol, std::size_t index = 0) {
+  return CellOf(symbol).Bytes() + index * BytesOf(symbol.type.Element());
+}
 
-  ClassShape* shape = nullptr;
-  ClassShape* writable = nullptr;  // The same, or null while the host has given its struct only as const.
-  char* data = nullptr;            // The host's struct if the class is bound, or else `own`.
-  char* own = nullptr;             // The fields that are not bound.
-  std::int32_t number = 0;         // Of the instance that it was made from; 0 if the host merely handed it over.
-  Storage storage;
-  Native& module;  // The State.
-};
+// A body that keeps locals marks here the outermost run that is inside it. The body of an instance shares its cell with
+// the instance's reference, so the mark comes after that.
+constexpr std::size_t kEntryMarkOffset = 8;
+inline const RunLink*& EntryMarkOf(const Symbol& body) {
+  return *reinterpret_cast<const RunLink**>(CellOf(body).Bytes() + kEntryMarkOffset);
+}
 
-inline Cell& CellOf(const Symbol& symbol) { return *static_cast<Cell*>(symbol.object); }
 inline ClassShape& ShapeOf(const Symbol& symbol) { return *static_cast<ClassShape*>(symbol.object); }
 inline const String& StringIn(Slot slot) { return *FromSlot<const String*>(slot); }
 

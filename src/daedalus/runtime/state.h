@@ -2,8 +2,10 @@
 // compile.
 #pragma once
 
+#include <algorithm>
+
 #include "daedalus/runtime/bindings.h"
-#include "daedalus/runtime/run_stacks.h"
+#include "daedalus/runtime/saved_locals.h"
 #include "ir/program.h"
 #include "runtime/convert.h"
 
@@ -15,7 +17,6 @@ class State final : public Native {
       : runtime(owner),
         executor(backend),
         environment(names),
-        roots(GetMemory()),
         savedNumbers(GetMemory()),
         savedObjects(GetMemory()),
         bindings(GetMemory()) {}
@@ -27,14 +28,18 @@ class State final : public Native {
     }
     heap.Mark(fallback);
     heap.Mark(doNothing);
-    roots.Trace(heap);
     savedNumbers.FreeIfEmpty();
     savedObjects.FreeIfEmpty();
-    MarkEach(heap, savedObjects.bytes, savedObjects.top / sizeof(void*));
+    std::for_each_n(reinterpret_cast<Object* const*>(savedObjects.bytes), savedObjects.top / sizeof(void*),
+                    [&](Object* object) { heap.Mark(object); });
     bindings.Trace(heap);
   }
 
   Memory& GetMemory() const { return runtime.heap.GetMemory(); }
+
+  // The engine's, which OpenModule has made.
+  RecordPages& Pages() const { return *static_cast<RecordPages*>(runtime.heap.records); }
+  HostObjects& Hosted() const { return *static_cast<HostObjects*>(runtime.hostObjects); }
 
   // What a variable of this type starts as.
   Slot Zero(DataType type) const {
@@ -47,11 +52,10 @@ class State final : public Native {
   Table* environment;  // Where it finds the host's names.
   Program* current = nullptr;
   String* empty = nullptr;
-  Record* null = nullptr;
+  HostedRecord* null = nullptr;
   Table* instanceMetatable = nullptr;
   Value fallback;   // Called for an external that nobody registered, with its name first.
   Value doNothing;  // Called instead for an external of the API file, if there is no fallback.
-  RootStack roots;
   SavedBytes savedNumbers;
   SavedBytes savedObjects;
   Bindings bindings;

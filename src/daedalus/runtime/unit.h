@@ -4,13 +4,19 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string_view>
+#include <unordered_map>
 #include <utility>
 
 #include "daedalus/runtime/host_structs.h"
 #include "daedalus/symbols/symbol_table.h"
 
 namespace scriptengine::detail::daedalus {
+
+template <class Key, class T>
+using MultiMap =
+    std::unordered_multimap<Key, T, std::hash<Key>, std::equal_to<Key>, ContainerAllocator<std::pair<const Key, T>>>;
 
 // The routine of a function, a prototype or an instance.
 struct Code : Routine {
@@ -33,7 +39,7 @@ class Unit : public Program {
         entries(owner.GetMemory()),
         literals(owner.GetMemory()),
         pointerUses(owner.GetMemory()),
-        entryMarks_(owner.GetMemory()),
+        markedBodies_(owner.GetMemory()),
         nullUses_(owner.GetMemory()),
         warned_(owner.GetMemory()),
         codes_(owner.GetMemory()) {
@@ -114,18 +120,15 @@ class Unit : public Program {
   // failure steps aside for it.
   SCRIPTENGINE_COLD void EndRun(const RunLink& link) {
     if (!runtime.state.failed) return WarnOfNullUses();
-    for (Cell* mark : entryMarks_) {
-      if (mark->activeIn == &link) mark->activeIn = nullptr;
+    for (const Symbol* body : markedBodies_) {
+      if (EntryMarkOf(*body) == &link) EntryMarkOf(*body) = nullptr;
     }
     Failure failure = runtime.TakeFailure();
     WarnOfNullUses();
     runtime.Fail(std::move(failure));
   }
 
-  void Conclude(const RunLink& link) override {
-    EndRun(link);
-    state.roots.SetDepth(0);
-  }
+  void Conclude(const RunLink& link) override { EndRun(link); }
 
   State& state;
   SymbolTable symbols;
@@ -146,7 +149,7 @@ class Unit : public Program {
     }
     if (!mayBeReentered || owner.hasEntryMark) return true;
     if (!EnsureSharedCell(owner)) return false;
-    entryMarks_.push_back(&CellOf(owner));
+    markedBodies_.push_back(&owner);
     owner.hasEntryMark = true;
     return true;
   }
@@ -176,7 +179,7 @@ class Unit : public Program {
     }
   }
 
-  Vector<Cell*> entryMarks_;  // Code that fails cannot clear its Cell::activeIn, so EndRun looks through these.
+  Vector<const Symbol*> markedBodies_;  // Code that fails cannot clear its entry mark, so EndRun looks through these.
   Vector<std::pair<const Symbol*, Position>> nullUses_;
   CountedMap<Position, bool> warned_;
   Pool<Code> codes_;

@@ -62,7 +62,7 @@ struct Symbol {
   Symbol* parent = nullptr;  // Its base class or prototype; or the class or body that declares it.
   Symbol* first = nullptr;   // The first of a class's own members, or of a body's parameters and locals.
   Symbol* next = nullptr;
-  Object* object = nullptr;  // A Cell, a ClassShape, or what the host has registered.
+  Object* object = nullptr;  // Its cell, a ClassShape, or what the host has registered.
   union {
     Slot bits = 0;  // A constant's initial value. For an array, where its values start in SymbolTable::initialValues.
     Code* code;     // The routine of a body. Null until it is wanted.
@@ -74,7 +74,7 @@ inline bool DerivesFrom(const Symbol* derived, const Symbol* base) {
   return derived != nullptr;
 }
 
-// Whether the symbols of two compiles can share one Cell.
+// Whether the symbols of two compiles can share one cell.
 inline bool SameStorage(const Symbol& left, const Symbol& right) {
   if (left.external || right.external || left.IsFixed() || right.IsFixed()) return false;
   if (!left.HoldsValue() || !right.HoldsValue()) return left.kind == right.kind && left.HasCode();
