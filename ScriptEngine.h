@@ -5452,6 +5452,7 @@ class Heap {
   // Metatables.
 
   Table* MetatableOf(const Value& value) {
+    if (value.tag == Tag::Table) return AsTable(value)->metatable;
     Record* record = AsRecord(value);
     return record ? records->MetatableOf(*record) : MetatablePlace(value);
   }
@@ -5591,7 +5592,7 @@ SCRIPTENGINE_COLD SCRIPTENGINE_API bool Heap::Open() {
   return true;
 }
 
-SCRIPTENGINE_API void Heap::MarkRoots() {
+SCRIPTENGINE_COLD SCRIPTENGINE_API void Heap::MarkRoots() {
   collector.ScanThread(main_);
   collector.ScanThread(finalizers.thread);
   Mark(owner);
@@ -5605,7 +5606,7 @@ SCRIPTENGINE_API void Heap::MarkRoots() {
   for (const Pin* pin = pins_; pin; pin = pin->previous_) Mark(pin->value_);
 }
 
-SCRIPTENGINE_API void Heap::Close() {
+SCRIPTENGINE_COLD SCRIPTENGINE_API void Heap::Close() {
   finalizers.RunAll();
 
   // Handles die first, so that the destructors below find the engine closed.
@@ -5929,7 +5930,7 @@ SCRIPTENGINE_API void Collector::ScanAll() {
   }
 }
 
-SCRIPTENGINE_API void Collector::ClearWeakEntries(bool keysToo) {
+SCRIPTENGINE_COLD SCRIPTENGINE_API void Collector::ClearWeakEntries(bool keysToo) {
   for (Traced* object = weak_; object; object = object->nextGray) {
     auto* table = static_cast<Table*>(object);
     for (std::size_t at = 0; at < table->arraySize; ++at) {
@@ -5945,7 +5946,7 @@ SCRIPTENGINE_API void Collector::ClearWeakEntries(bool keysToo) {
   }
 }
 
-SCRIPTENGINE_API void Collector::FinishMarking() {
+SCRIPTENGINE_COLD SCRIPTENGINE_API void Collector::FinishMarking() {
   phase_ = Phase::Atomic;
   gray_ = std::exchange(grayAgain_, nullptr);
   heap_.MarkRoots();
@@ -6441,7 +6442,7 @@ Ordering OrderingOf(T left, T right) {
   return left < right ? Ordering::Less : left > right ? Ordering::Greater : Ordering::Unordered;
 }
 
-SCRIPTENGINE_NOINLINE inline Ordering CompareWithLargeUnsigned(const Value& left, const Value& right) {
+SCRIPTENGINE_COLD inline Ordering CompareWithLargeUnsigned(const Value& left, const Value& right) {
   const Ordering rounded = OrderingOf(RealOf(left), RealOf(right));
   if (rounded != Ordering::Equal) return rounded;
   // Both are whole, and from just under 2 to the 63rd up to 2 to the 64th.
@@ -6937,7 +6938,7 @@ SCRIPTENGINE_COLD SCRIPTENGINE_API Table* Heap::NewWeakTable(std::string_view mo
   return made ? table : nullptr;
 }
 
-SCRIPTENGINE_API Result<Value> Heap::Lookup(Table* table, std::string_view name) {
+SCRIPTENGINE_COLD SCRIPTENGINE_API Result<Value> Heap::Lookup(Table* table, std::string_view name) {
   if (const Value* value = table->FindName(name, HashText(name))) return *value;
   if (!HandlerIn(table->metatable, Metamethod::Index)) return Value();
   if (calls.Failing()) return calls.PeekError();
@@ -9096,8 +9097,13 @@ class NameMap {
   };
 
   static std::uint32_t Hash(std::string_view name) {
-    constexpr unsigned kMask = kCase == LetterCase::Ignored ? 0xDF : 0xFF;
-    std::uint32_t hash = 0;
+    // Without the bit that tells small letters from capitals, a word of eight bytes is the same in any case.
+    constexpr std::uint64_t kMask = kCase == LetterCase::Ignored ? 0xDFDFDFDFDFDFDFDF : ~std::uint64_t{0};
+    std::uint64_t hash = 0;
+    for (; name.size() >= sizeof hash; name.remove_prefix(sizeof hash)) {
+      hash = (hash ^ (PieceAt<std::uint64_t>(name.data()) & kMask)) * 0xD6E8FEB86659FD93;
+      hash ^= hash >> 32;
+    }
     for (const char character : name) hash = hash * 33 + (static_cast<unsigned char>(character) & kMask);
     return static_cast<std::uint32_t>((hash * 0x9E3779B97F4A7C15ULL) >> 32);
   }
@@ -9643,7 +9649,7 @@ SCRIPTENGINE_COLD inline std::string NativeStackText(std::size_t allowance) {
               nearEnd ? Join(", and the thread has ", stack.high - stack.low, " in all") : "", ")");
 }
 
-inline BacktraceFrame FrameAt(const Sources& sources, std::string_view function, Position position) {
+SCRIPTENGINE_COLD inline BacktraceFrame FrameAt(const Sources& sources, std::string_view function, Position position) {
   return {std::string(function), std::string(sources.FileAt(position).name), sources.LineAt(position)};
 }
 
@@ -9676,13 +9682,12 @@ class Runtime final : public Native {
 
   static Runtime& Of(Heap& heap) { return *static_cast<Runtime*>(heap.owner); }
 
-  void Trace(Heap&) override {
+  SCRIPTENGINE_COLD void Trace(Heap&) override {
     heap.Mark(thread);
     heap.Mark(fresh);
     heap.Mark(growingFor_);
     heap.Mark(spellings);
     heap.Mark(hostObjects);
-    heap.Mark(spareThread);
     roots.Trace(heap);
     pointees.MarkThrough(state.last);
     pointees.MarkWhatTheHostHolds();
@@ -9694,7 +9699,10 @@ class Runtime final : public Native {
       if (entry->outer) pointees.MarkThrough(entry->found.last);
     }
   }
-  void ForgetUnreached(Heap&) override { pointees.ForgetUnreached(); }
+  void ForgetUnreached(Heap&) override {
+    pointees.ForgetUnreached();
+    if (newestBorrower && !heap.IsReached(newestBorrower)) newestBorrower = nullptr;
+  }
 
   // The first failure stands. A C function's own error (values/stack_calls.h) is kept apart from this on purpose: a
   // host function whose callback has failed must still be able to store through the stack, for instance to clean up.
@@ -9818,11 +9826,11 @@ class Runtime final : public Native {
   NamedTypes names;
   Pointees pointees;
   RootStack roots;
-  Thread* thread = nullptr;       // Holds the temporaries of the run or coroutine in progress. Set by the engine.
-  Thread* spareThread = nullptr;  // For the next coroutine that has none.
-  RunLink* scope = nullptr;       // The innermost entry from the host.
-  Value fresh;                    // The newest string or object that a host function returned.
-  int coroutines = 0;             // How many are running.
+  Thread* thread = nullptr;          // Holds the temporaries of the run or coroutine in progress. Set by the engine.
+  Native* newestBorrower = nullptr;  // The coroutine that last needed a thread. The next may take that from it.
+  RunLink* scope = nullptr;          // The innermost entry from the host.
+  Value fresh;                       // The newest string or object that a host function returned.
+  int coroutines = 0;                // How many are running.
   std::shared_ptr<const std::string> sharedText;  // The newest that a Result owns. See OwningResult.
   Native* spellings = nullptr;    // The index by which Daedalus finds a registered name in any letter case.
   Native* hostObjects = nullptr;  // See HostObjects::Of.
@@ -9950,12 +9958,13 @@ inline constexpr const char* kInAllocator = "the engine cannot be used from insi
 // The link is a variable of its own so that the compiler, which sees its address escape, keeps this in registers.
 class RunScope {
  public:
-  SCRIPTENGINE_ALWAYS_INLINE RunScope(Runtime& runtime, RunLink& link)
-      : RunScope(runtime, link, runtime.scope != nullptr) {}
+  // The caller works out `here`, so that all frames of the run lie below it even where this is not inlined.
+  SCRIPTENGINE_ALWAYS_INLINE RunScope(Runtime& runtime, RunLink& link, std::uintptr_t here = StackAddress())
+      : RunScope(runtime, link, here, runtime.scope != nullptr) {}
   // For a caller that knows whether another entry is in progress.
-  SCRIPTENGINE_ALWAYS_INLINE RunScope(Runtime& runtime, RunLink& link, bool nested)
+  SCRIPTENGINE_ALWAYS_INLINE RunScope(Runtime& runtime, RunLink& link, std::uintptr_t here, bool nested)
       : runtime_(runtime), state_(runtime.state), link_(link), nested_(nested) {
-    const std::uintptr_t here = link.frame = StackAddress();
+    link.frame = here;
     if (SCRIPTENGINE_UNLIKELY(nested_)) {
       Nest(runtime, link);
       return;
@@ -10575,7 +10584,8 @@ SCRIPTENGINE_COLD inline bool ListFits(const Variable& list, Layout layout, cons
 
 // Whether the address of a variable, seen as `layout`, may go where a pointer or reference to `wanted` is expected,
 // const aside.
-inline bool AddressFits(const HostTypes& types, const Variable& variable, Layout layout, const Type& wanted) {
+SCRIPTENGINE_NOINLINE inline bool AddressFits(const HostTypes& types, const Variable& variable, Layout layout,
+                                              const Type& wanted) {
   if (wanted.kind == TypeKind::Void) return true;
   const bool hasRoom = wanted.isTrivial && wanted.size <= variable.size && wanted.alignment <= variable.alignment;
   if (layout.shape == Shape::Raw) return hasRoom;
@@ -12472,7 +12482,7 @@ class Program : public Native {
 
 // Visits the calls that one frame stands for, each as a routine and a position in the source, innermost first.
 template <class Visit>
-void ForEachCallAt(const Routine& routine, Position site, const Visit& visit) {
+SCRIPTENGINE_COLD void ForEachCallAt(const Routine& routine, Position site, const Visit& visit) {
   for (;;) {
     const Program::Inlined* inner = routine.program->InlinedAt(site);
     visit(inner ? *inner->routine : routine, inner ? inner->position : site);
@@ -12585,7 +12595,7 @@ inline bool ParameterTakes(const Runtime& runtime, const Type& parameter, const 
 }
 
 // A plain label has no form. It ignores its arguments, and so fits any signature.
-inline bool FormFits(const Runtime& runtime, const RoutineForm* form, const Signature& wanted) {
+SCRIPTENGINE_COLD inline bool FormFits(const Runtime& runtime, const RoutineForm* form, const Signature& wanted) {
   if (!form) return !wanted.variadic;
   if (wanted.variadic || wanted.count != form->parameters.size()) return false;
   return std::equal(
@@ -12869,7 +12879,7 @@ SCRIPTENGINE_ALWAYS_INLINE void TakeLastResult(RunState& state, Value& to) {
 namespace scriptengine::detail::sequence {
 
 // Takes the newest part, which is a deferred call, and makes that call. The last result stays as it is.
-SCRIPTENGINE_NOINLINE inline void RunDeferred(Runtime& runtime, RunLink& link, Activation& run) {
+SCRIPTENGINE_COLD inline void RunDeferred(Runtime& runtime, RunLink& link, Activation& run) {
   auto& deferred = static_cast<DeferredCall&>(*run.parts);
   const Heap::Pin pin(runtime.heap, Value::Of(Tag::Userdata, &deferred));
   run.Pop(link);
@@ -13189,7 +13199,8 @@ class Script final : public EntryPoint {
 };
 
 // Stores an argument of the host's in the parameter at `place`, which takes that type. A failure is left pending.
-inline void StoreArgument(Runtime& runtime, const Type& given, const Slot* slots, const Type& parameter, char* place) {
+SCRIPTENGINE_COLD inline void StoreArgument(Runtime& runtime, const Type& given, const Slot* slots,
+                                            const Type& parameter, char* place) {
   void* address = FromSlot<void*>(*slots);
   Slot slot = *slots;
   if (parameter.kind == TypeKind::Object) {
@@ -14007,7 +14018,7 @@ inline Scalar BareScalar(Scalar type, std::size_t room) {
 
 // Saves a pushed value in a buffer that takes its type from each value saved. What has a C++ type goes into the
 // bytes; any other value is held as it is.
-inline void SavePushed(Runtime& runtime, Variable& variable, std::uint32_t depth) {
+SCRIPTENGINE_COLD inline void SavePushed(Runtime& runtime, Variable& variable, std::uint32_t depth) {
   const Value value = PushedAt(runtime, depth);
   const std::optional<HostLocation> place = HostLocationOf(runtime, value);
   Layout saved = {Shape::Dynamic};
@@ -14122,8 +14133,8 @@ SCRIPTENGINE_COLD inline Failure BufferTooLarge(std::uint64_t bytes, const Limit
               Join("a buffer of ", bytes, " bytes is too large (limits.bufferBytes is ", limits.bufferBytes, ")"));
 }
 
-inline int NewVariable(Runtime& runtime, const CompiledScript& script, const char* characters, std::size_t length,
-                       std::int64_t bytes) {
+SCRIPTENGINE_COLD inline int NewVariable(Runtime& runtime, const CompiledScript& script, const char* characters,
+                                         std::size_t length, std::int64_t bytes) {
   const Limits& limits = runtime.options.limits;
   if (bytes < 0) {
     runtime.Fail(Join("NewVar_pi cannot make a buffer of ", bytes, " bytes"));
@@ -14191,7 +14202,7 @@ SCRIPTENGINE_COLD Literal ReadFraction(std::string_view digits, bool negative) {
 }
 
 // With `asFloat`, a fraction is rounded straight to a float, as it is after an `f`.
-inline Literal ReadAnyLiteral(std::string_view text, bool asFloat) {
+SCRIPTENGINE_NOINLINE inline Literal ReadAnyLiteral(std::string_view text, bool asFloat) {
   const bool negative = text[0] == '-';
   if (negative || text[0] == '+') text.remove_prefix(1);
   if (text.empty() || (!IsDigit(text[0]) && text[0] != '.')) return {};
@@ -14398,12 +14409,8 @@ class CoroutineBase : public Native {
   // `handed` becomes the result of the call that suspended it, unless it is nil. A failure is left pending.
   virtual void Resume(Runtime& runtime, const Value& handed) = 0;
 
-  // It has one only while it runs, or has something on it. This makes one that it keeps. Null if there is no memory.
-  Thread* EnsureThread(Runtime& runtime) {
-    if (!thread_)
-      thread_ = runtime.spareThread ? std::exchange(runtime.spareThread, nullptr) : runtime.heap.NewThread();
-    return thread_;
-  }
+  // Null if there is no memory.
+  Thread* EnsureThread(Runtime& runtime) { return SCRIPTENGINE_UNLIKELY(!thread_) ? BorrowThread(runtime) : thread_; }
 
   Value lastResult;
   State state = State::Suspended;
@@ -14430,11 +14437,20 @@ class CoroutineBase : public Native {
     runtime.thread = static_cast<Thread*>(outer.Get().object);
     state = runtime.state.failed ? State::Failed : waits ? State::Suspended : State::Finished;
     if (state != State::Suspended) thread_->top = thread_->base;
-    // The host may know the coroutine by its thread's face, so one that has a face is kept.
-    if (thread_->top == thread_->base && !thread_->face) runtime.spareThread = std::exchange(thread_, nullptr);
   }
 
  private:
+  // Most coroutines wait with nothing on their thread, so one thread goes round among them.
+  SCRIPTENGINE_NOINLINE Thread* BorrowThread(Runtime& runtime) {
+    auto* last = static_cast<CoroutineBase*>(runtime.newestBorrower);
+    thread_ = last && last->CanSpareThread() ? std::exchange(last->thread_, nullptr) : runtime.heap.NewThread();
+    if (thread_) runtime.newestBorrower = this;
+    return thread_;
+  }
+
+  // The host may know a coroutine by its thread's face, so one that has a face is kept.
+  bool CanSpareThread() const { return state != State::Running && thread_->top == thread_->base && !thread_->face; }
+
   SCRIPTENGINE_COLD void Refuse(Runtime& runtime) const {
     const char* why = state == State::Running ? "is running" : state == State::Finished ? "has finished" : "has failed";
     runtime.Fail(Join("a coroutine that ", why, " cannot be resumed"), ErrorKind::Usage);
@@ -14482,7 +14498,7 @@ class Coroutine final : public CoroutineBase {
 
   // Gives it a finaliser, so that its deferred calls are made even if it is dropped while it waits. False if there is
   // no memory.
-  bool WatchForItsEnd(Runtime& runtime) {
+  SCRIPTENGINE_COLD bool WatchForItsEnd(Runtime& runtime) {
     Heap& heap = runtime.heap;
     if (hasFinalizer) return true;
     Table* events = heap.NewTable();
@@ -14613,14 +14629,15 @@ inline TypedFunction* PushNamedAs(Runtime& runtime, const CompiledScript& from, 
   return function;
 }
 
-inline void* AddressOfCallback(Runtime& runtime, TypedFunction& function, const Signature& code) {
+SCRIPTENGINE_COLD inline void* AddressOfCallback(Runtime& runtime, TypedFunction& function, const Signature& code) {
   const Result<CodeAddress> address = CallbackAddress(runtime, function, code);
   if (!address) runtime.Fail(address.Propagate());
   return reinterpret_cast<void*>(*address);
 }
 
 // Moves the top `count` values of the thread into a call for the end of the innermost one, whose code is at `entry`.
-inline void DeferPushed(Runtime& runtime, CompiledScript* script, std::uint32_t entry, std::uint32_t count) {
+SCRIPTENGINE_COLD inline void DeferPushed(Runtime& runtime, CompiledScript* script, std::uint32_t entry,
+                                          std::uint32_t count) {
   Activation& run = Activation::Of(runtime);
   Object* runner = run.parts ? run.parts->runner : runtime.scope->owner;
   if (run.maySuspend && !static_cast<Coroutine*>(runner)->WatchForItsEnd(runtime)) return runtime.OutOfMemory();
@@ -15570,7 +15587,7 @@ class Buffers {
     bool isBare = false;
   };
 
-  Meaning MakeAs(std::string_view name, const Node& buffer, const Type* wanted) {
+  SCRIPTENGINE_COLD Meaning MakeAs(std::string_view name, const Node& buffer, const Type* wanted) {
     if (unit_.GivesUpAt(buffer)) return {Meaning::Kind::Broken};
     const std::size_t first = elements_.size();
     Plan plan = {name};
@@ -15582,7 +15599,7 @@ class Buffers {
     return meaning;
   }
 
-  bool Design(const Node& buffer, const Type* wanted, Plan& plan) {
+  SCRIPTENGINE_COLD bool Design(const Node& buffer, const Type* wanted, Plan& plan) {
     const Node* part = buffer.FirstChild();
     const Type* type = nullptr;
     if (part->kind == NodeKind::Allocator) {
@@ -15806,7 +15823,7 @@ class Buffers {
     return true;
   }
 
-  Variable* Build(const Node& buffer, const Plan& plan, std::size_t first) {
+  SCRIPTENGINE_COLD Variable* Build(const Node& buffer, const Plan& plan, std::size_t first) {
     Heap& heap = unit_.runtime.heap;
     const Limits& limits = unit_.runtime.options.limits;
     if (plan.size > limits.bufferBytes) {
@@ -16213,7 +16230,7 @@ class Arguments {
   }
 
   // A call's reference to a number, pointer or string as that value; anything else as it is.
-  Term Dereference(const Term& term) {
+  SCRIPTENGINE_NOINLINE Term Dereference(const Term& term) {
     if (term.kind != Term::Kind::Computed || !RefersToValue(*term.type)) return term;
     const Type& type = *term.type->element;
     if (!type.IsString()) return Term::Result(*term.node, type, code_.Load(type.scalar, {term.operand}));
@@ -16577,7 +16594,8 @@ class Arguments {
     return text.characters;
   }
 
-  Operand AddressInPointer(const Term& term, const Type& to, const Type& wanted, bool writes, const Use& use) {
+  SCRIPTENGINE_COLD Operand AddressInPointer(const Term& term, const Type& to, const Type& wanted, bool writes,
+                                             const Use& use) {
     const Type& pointee = *term.type->element;
     if ((writes && term.type->toConst) || !unit_.runtime.types.Converts(pointee, wanted)) {
       const bool classes =
@@ -16589,7 +16607,8 @@ class Arguments {
     return code_.Upcast(pointee, wanted, term.operand);
   }
 
-  Operand AddressOfStored(Term term, const Type& to, const Type& wanted, bool writes, const Use& use) {
+  SCRIPTENGINE_NOINLINE Operand AddressOfStored(Term term, const Type& to, const Type& wanted, bool writes,
+                                                const Use& use) {
     const Variable& variable = term.GetVariable();
     const HostTypes& types = unit_.runtime.types;
     const bool fillsIt = wanted.kind == TypeKind::Number && !wanted.isCharacter && variable.size == wanted.size;
@@ -16868,7 +16887,7 @@ class Stores {
       : code_(code), unit_(code.unit), arguments_(arguments), rawTypes_(code.unit.runtime.heap.GetMemory()) {}
 
   // The bytes of a variable or buffer itself, or those that a call's pointer points to.
-  Region RegionOf(const Term& term, const Use& use, bool writes) {
+  SCRIPTENGINE_COLD Region RegionOf(const Term& term, const Use& use, bool writes) {
     Region region;
     if (term.kind == Term::Kind::Stored) {
       const Variable& variable = term.GetVariable();
@@ -16908,7 +16927,7 @@ class Stores {
     return region;
   }
 
-  void SaveResult(Term target, const Use& use) {
+  SCRIPTENGINE_COLD void SaveResult(Term target, const Use& use) {
     const Term last = code_.LastResult(use.call);
     // Only the last result itself keeps a string or struct alive so far, and a pointer may be taken from it.
     if (last.kind == Term::Kind::Computed && (last.type->IsString() || last.Is(TypeKind::Object))) {
@@ -16919,7 +16938,7 @@ class Stores {
   }
 
   // `region` is that of the target.
-  void Set(Term target, Region region, Term value, const Use& use) {
+  SCRIPTENGINE_COLD void Set(Term target, Region region, Term value, const Use& use) {
     if (value.kind != Term::Kind::Constant && arguments_.TakesType(target)) value = arguments_.ReadNumber(value);
     if (value.kind != Term::Kind::Broken && arguments_.TakesType(target)) {
       const Layout layout =
@@ -17020,7 +17039,7 @@ class Stores {
     Slot offset;  // kUnknownExtent for one that is computed.
   };
 
-  void Store(const Term& target, Region region, Term value, const Use& use) {
+  SCRIPTENGINE_COLD void Store(const Term& target, Region region, Term value, const Use& use) {
     if (!region.address || value.kind == Term::Kind::Broken || !RequireOneType(target, region, {use.call, 0})) return;
     const bool isBuffer = target.kind == Term::Kind::Stored;
     if (region.layout.shape == Shape::Dynamic) {
@@ -17468,7 +17487,7 @@ class Compiler {
     return check && (&call == deferred_ || !NextUsesResult(call)) ? unit_.Retained(check) : nullptr;
   }
 
-  Term Checked(const Node& call, const Term& result, const Type& type, As role) {
+  SCRIPTENGINE_NOINLINE Term Checked(const Node& call, const Term& result, const Type& type, As role) {
     const TypedFunction* check = CheckOfIgnored(call, type, role);
     const std::size_t first = code_.pending.size();
     if (check && arguments_.Pass(result, *check->signature->parameters[0], {call, 0})) {
@@ -17792,7 +17811,7 @@ inline void Compiler::EnterScriptCode(const Node& call, const Term& target) {
   code_.RestorePending();
 }
 
-inline Term Compiler::CallScriptCode(const Node& call, const Term& target, As role) {
+SCRIPTENGINE_COLD inline Term Compiler::CallScriptCode(const Node& call, const Term& target, As role) {
   RoutineForm* form = target.form;
   if (!form && call.ChildCount() > 0) {
     return Skip(call,
@@ -17926,7 +17945,7 @@ inline Term Compiler::CallBuiltin(const Node& call, const Meaning& meaning, As r
 }
 
 // Calls nest through these functions, so each keeps out of line what would make its frame large.
-inline Term Compiler::CallLanguageBuiltin(const Node& call, BuiltinId id, As role) {
+SCRIPTENGINE_COLD inline Term Compiler::CallLanguageBuiltin(const Node& call, BuiltinId id, As role) {
   const Term nothing = Term::Of(Term::Kind::Nothing, call);
   if (id <= BuiltinId::JumpIfNotZero) {
     Transfer(call, id);
@@ -17965,7 +17984,7 @@ inline Term Compiler::CallLanguageBuiltin(const Node& call, BuiltinId id, As rol
 }
 
 // The Return and Jump families.
-inline void Compiler::Transfer(const Node& call, BuiltinId id) {
+SCRIPTENGINE_COLD inline void Compiler::Transfer(const Node& call, BuiltinId id) {
   const Term target = id >= BuiltinId::Jump ? Evaluate(*call.FirstChild()) : Term{Term::Kind::Label, false, end_};
   if (target.kind == Term::Kind::Broken || target.kind == Term::Kind::Unknown) return;
   if (target.form)
@@ -18028,7 +18047,7 @@ SCRIPTENGINE_COLD inline Term Compiler::Publish(const Node& call, const Meaning&
 }
 
 // The standard operators: inline for numbers, and through the stack for anything else.
-inline Term Compiler::Compute(const Node& call, const Meaning& meaning, As role) {
+SCRIPTENGINE_COLD inline Term Compiler::Compute(const Node& call, const Meaning& meaning, As role) {
   Term operands[2] = {{}, Term::Result(call, *TypeOf<int>(), Constant(0))};
   bool sound = true;
   const Node* node = call.FirstChild();
@@ -18038,7 +18057,7 @@ inline Term Compiler::Compute(const Node& call, const Meaning& meaning, As role)
   return sound ? ComputeOn(call, meaning, role, operands) : Term();
 }
 
-inline bool Compiler::ReadOperand(Term& term, BuiltinId id, const Use& use) {
+SCRIPTENGINE_COLD inline bool Compiler::ReadOperand(Term& term, BuiltinId id, const Use& use) {
   const bool testsIdentity = id == BuiltinId::Equal || id == BuiltinId::Not;
   term = arguments_.ReadNumber(term);
   const bool isValue =
@@ -18068,7 +18087,7 @@ SCRIPTENGINE_COLD inline Term Compiler::ComputeOn(const Node& call, const Meanin
 }
 
 // By value: C would make -1 unsigned before it compared it with a size, and round an int to compare it with a float.
-inline Operand Compiler::CompareInline(Condition condition, Operand left, Operand right) {
+SCRIPTENGINE_COLD inline Operand Compiler::CompareInline(Condition condition, Operand left, Operand right) {
   const auto holds = [](Scalar type, Operand number) {
     if (IsFloat(type)) return type == number.type || (type == Scalar::F64 && SizeOf(number.type) <= 4);
     if (IsFloat(number.type)) return false;
@@ -18287,7 +18306,7 @@ class Parser {
     return Close(closer, open, isCall ? "',' or ')'" : "',' or '}'");
   }
 
-  bool Buffer(std::string_view name, int depth) {
+  SCRIPTENGINE_COLD bool Buffer(std::string_view name, int depth) {
     const std::size_t buffer = Add(NodeKind::Buffer, name);
     const bool allocates = *at_ == '[';
     if (allocates && !Allocator()) return false;
@@ -18299,7 +18318,7 @@ class Parser {
     return true;
   }
 
-  bool Allocator() {
+  SCRIPTENGINE_COLD bool Allocator() {
     const char* open = at_++;
     const std::size_t allocator = AddUnnamed(NodeKind::Allocator, open);
     SkipBlanks();
@@ -20025,8 +20044,8 @@ class Translator {
     code_.resize(code_.size() + words);
     return code_.data() + code_.size() - words;
   }
-  void Put(std::uint32_t first, std::uint32_t second) { code_.push_back(Halves(first, second)); }
-  void Put(Slot bits) { code_.push_back({bits}); }
+  SCRIPTENGINE_NOINLINE void Put(std::uint32_t first, std::uint32_t second) { code_.push_back(Halves(first, second)); }
+  SCRIPTENGINE_NOINLINE void Put(Slot bits) { code_.push_back({bits}); }
   // A register, or a constant of 64 bits.
   void PutWide(const Operand& operand) {
     if (operand.isRegister) return Put(SlotOf(operand), 0);
@@ -20058,7 +20077,7 @@ SCRIPTENGINE_ALWAYS_INLINE CallOutcome CallOutermost(Runtime& runtime, Routine& 
   RunLink link(&program, nullptr, program.context);
   Slot result = 0;
   {
-    const RunScope scope(runtime, link, false);
+    const RunScope scope(runtime, link, StackAddress(), false);
     result = run();
     if (!SCRIPTENGINE_UNLIKELY(!scope || program.hasWarnings)) return {result, nullptr};
     program.Conclude(link);
@@ -20205,7 +20224,7 @@ class Interpreter final : public Executor {
     return prepared ? Run(routine, arguments) : 0;
   }
 
-  bool AddThread() {
+  SCRIPTENGINE_COLD bool AddThread() {
     bool added = false;
     WithinSystemMemory([&] {
       if (levels_.size() == 1) {
@@ -21981,15 +22000,15 @@ class RecordPages final : public RecordSpace {
 
   // `T` is Record, or is derived from HostedRecord. Without a layout it is a null reference.
   template <class T>
-  T* NewRecord(RecordLayout* layout) {
+  T* NewRecord(RecordLayout* ofClass) {
     constexpr std::size_t kHeader = AlignUp(sizeof(T), kGranule);
     // Code may read HostedRecord::host of any record before it knows its class, so each is at least that large.
     constexpr std::size_t kLeast = sizeof(Record) + sizeof(void*);
-    T* record = New<T>(std::max(kHeader + (layout ? layout->size : 0), kLeast));
+    T* record = New<T>(std::max(kHeader + (ofClass ? ofClass->size : 0), kLeast));
     if (!record) return nullptr;
-    record->layout = record->writable = layout;
+    record->layout = record->writable = ofClass;
     record->fields = reinterpret_cast<char*>(record) + kHeader;
-    if (layout) layout->mayHaveInstances = true;
+    if (ofClass) ofClass->mayHaveInstances = true;
     return record;
   }
 
@@ -23395,8 +23414,8 @@ struct BinaryOperator {
   constexpr bool TakesFloats() const { return IsComparison() || kind == OperatorKind::Arithmetic; }
   constexpr bool Divides() const { return operation == Operator::Divide || operation == Operator::Modulo; }
 
-  std::string_view spelling;
-  int precedence;  // A higher one binds more tightly. All operators group from the left.
+  std::string_view spelling;  // One or two characters.
+  int precedence;             // A higher one binds more tightly. All operators group from the left.
   OperatorKind kind;
   Operator operation;   // What it computes, unless it is a comparison.
   Condition condition;  // What it tests, if it is a comparison.
@@ -23442,7 +23461,8 @@ inline const BinaryOperator* BinaryOperatorAt(std::string_view text) {
   const BinaryOperator* longest = nullptr;
   const BinaryOperator* row = kBinaryOperators;
   for (std::uint32_t rows = kOperatorsByFirstByte[static_cast<unsigned char>(text[0])]; rows != 0; rows >>= 1, ++row) {
-    const bool matches = (rows & 1) && StartsWith(text, row->spelling);
+    const std::string_view spelling = row->spelling;
+    const bool matches = (rows & 1) && (spelling.size() == 1 || (text.size() > 1 && text[1] == spelling[1]));
     if (matches && (!longest || row->spelling.size() > longest->spelling.size())) longest = row;
   }
   return longest;
@@ -23503,12 +23523,15 @@ enum Effect : std::uint8_t {
 };
 
 struct Node {
+  // Without a constructor, GCC clears each node with an instruction that is slow to start.
+  explicit Node(Form what) : form(what) {}
+
   void Append(Node& child) {
     (last ? last->next : first) = &child;
     last = &child;
   }
 
-  Form form = Form::Number;
+  Form form;
   UnaryOperator unary = UnaryOperator::Plus;
   bool isThis = false;  // The Name is the keyword.
   bool runsOn = false;  // After this Arm the next one is tried, even if this one was taken.
@@ -24950,8 +24973,7 @@ class TokenStream {
 
   // A node that starts at the current token.
   Node& NewNode(Form form) {
-    Node& node = context.nodes.New();
-    node.form = form;
+    Node& node = context.nodes.New(form);
     node.position = Where();
     return node;
   }
@@ -25410,14 +25432,13 @@ class AccessChecker {
 
   // The name becomes the first member of a chain that starts with `this`.
   void InsertThis(Node& access, Symbol& member) {
-    Node& suffix = access.form == Form::Postfix ? *access.first : context_.nodes.New();
+    Node& suffix = access.form == Form::Postfix ? *access.first : context_.nodes.New(Form::Member);
     suffix.form = Form::Member;
     suffix.text = access.text;
     suffix.position = access.position;
     suffix.end = access.position + Count(access.text);
     suffix.symbol = &member;
-    Node& self = context_.nodes.New();
-    self.form = Form::Name;
+    Node& self = context_.nodes.New(Form::Name);
     self.isThis = true;
     self.position = self.end = access.position;
     self.next = &suffix;
@@ -26689,8 +26710,7 @@ class Checker {
   }
 
   Node& NodeFor(Form form, const Symbol& named) {
-    Node& node = context_.nodes.New();
-    node.form = form;
+    Node& node = context_.nodes.New(form);
     node.text = named.Name();
     node.position = named.position;
     node.end = named.position + named.length;
@@ -27242,15 +27262,16 @@ class Declarer final : public DeclarationListener {
 // its compile alive, and at its end undoes what failed code could not. A failure is left pending.
 
 #include <cstddef>
+#include <cstdint>
 
 namespace scriptengine::detail::daedalus {
 
 class Invocation {
  public:
-  SCRIPTENGINE_ALWAYS_INLINE explicit Invocation(Unit& unit)
+  SCRIPTENGINE_ALWAYS_INLINE explicit Invocation(Unit& unit, std::uintptr_t here = StackAddress())
       : unit_(unit),
         link_(&unit, nullptr, unit.context),
-        scope_(unit.runtime, link_),
+        scope_(unit.runtime, link_, here),
         roots_(unit.runtime.roots.Depth()) {}
   Invocation(const Invocation&) = delete;
   Invocation& operator=(const Invocation&) = delete;
@@ -29565,13 +29586,13 @@ class CompiledUnit final : public Unit {
 
   bool Build(Routine& routine, Body& body) override {
     Code& code = static_cast<Code&>(routine);
-    CheckContext context(*this, nullptr, nullptr);
-    Checker checker(context);
+    CheckContext checking(*this, nullptr, nullptr);
+    Checker checker(checking);
     if (Node* block = checker.Check(*code.symbol)) {
       const BodySummary summary = checker.Summarise(*code.symbol, *block);
       if (AllocateLocals(*code.symbol, summary.mayBeReentered)) BodyCode::Build(*this, code, summary, body);
     } else {
-      runtime.Fail(context.resources.Refusal());
+      runtime.Fail(checking.resources.Refusal());
     }
     return !runtime.state.failed;
   }
@@ -31539,7 +31560,7 @@ class X86Pairs {
   }
 
   // The whole product of the low halves, with the two crosswise products added to its high half.
-  void Multiply(const Location& left, const Location& right) {
+  SCRIPTENGINE_COLD void Multiply(const Location& left, const Location& right) {
     moves_.Loaded(Half(left, 1), kCx);
     out_.Put(Inst::kIdImul, Word(kCx), moves_.Encode(Half(right, 0)));
     moves_.Loaded(Half(left, 0), kAx);
@@ -31607,7 +31628,7 @@ class X86Arithmetic {
     moves_.Move(to, work);
   }
 
-  void ConvertToFloat(const Location& to, Location from) {
+  SCRIPTENGINE_COLD void ConvertToFloat(const Location& to, Location from) {
     const Location work = WorkFor(to);
     if (IsFloat(from.type)) {
       out_.Put(ForFloat(to.type, Inst::kIdCvtsd2ss, Inst::kIdCvtss2sd), moves_.Encode(work),
@@ -31705,7 +31726,7 @@ class X86Arithmetic {
   }
 
   // Multiplication by a constant: a shift for a power of two, and lea for 3, 5 and 9.
-  void Multiply(const Location& to, Location left, const Location& right) {
+  SCRIPTENGINE_COLD void Multiply(const Location& to, Location left, const Location& right) {
     if (!IsImmediate(right)) return Combine(Inst::kIdImul, to, left, right);
     const auto factor = static_cast<Slot>(right.Signed());
     const bool mayShift = code_.Uses(Optimisation::MultiplicationByShift);
@@ -31728,7 +31749,7 @@ class X86Arithmetic {
     moves_.Move(to, work);
   }
 
-  void Divide(bool remainder, const Location& to, const Location& left, const Location& right) {
+  SCRIPTENGINE_COLD void Divide(bool remainder, const Location& to, const Location& left, const Location& right) {
     const bool isSigned = IsSigned(to.type);
     const bool isByConstant = to.type == Scalar::I32 && right.IsConstant() && right.Signed() > 1 && !left.IsConstant();
     if (kIs64 && isByConstant && code_.Uses(Optimisation::DivisionByReciprocal)) {
@@ -31754,7 +31775,8 @@ class X86Arithmetic {
 
   // Division by a constant. With 2^bits >= d, the factor is 2^(31 + bits) / d rounded up; its error times any 32-bit
   // number stays under 1/d, so the shifted product is the quotient rounded down, and one short for a negative number.
-  void DivideByReciprocal(bool remainder, const Location& to, const Location& left, const Location& right) {
+  SCRIPTENGINE_COLD void DivideByReciprocal(bool remainder, const Location& to, const Location& left,
+                                            const Location& right) {
     const auto divisor = static_cast<Slot>(right.Signed());
     unsigned bits = 1;
     while (Only(bits) < divisor) ++bits;
@@ -33377,7 +33399,7 @@ inline Operand* ConstantBaseOf(Body& body, const Instruction& instruction) {
 }
 
 // The outermost loops that make no calls but seldom ones, and that no jump enters from outside, in order.
-inline Vector<Loop> PlainLoopsOf(const Body& body) {
+SCRIPTENGINE_COLD inline Vector<Loop> PlainLoopsOf(const Body& body) {
   Vector<std::uint32_t> labelTimes(body.labelCount, LiveSpan::kNever, body.code.get_allocator());
   for (std::uint32_t index = 0; index < Count(body.code); ++index) {
     if (body.code[index].op == Op::Label) labelTimes[body.code[index].label] = ReadTime(index);
@@ -33400,7 +33422,7 @@ inline Vector<Loop> PlainLoopsOf(const Body& body) {
 }
 
 // Appends to `code` the moves that go before the loop, and makes its accesses use their results.
-inline void HoistBasesOf(Body& body, Loop loop, Vector<Instruction>& code) {
+SCRIPTENGINE_COLD inline void HoistBasesOf(Body& body, Loop loop, Vector<Instruction>& code) {
   constexpr std::size_t kMostBases = 4;
   const std::size_t first = code.size();
   for (std::uint32_t index = loop.start / 2; index < loop.end / 2; ++index) {
@@ -34113,7 +34135,7 @@ class CallLowering {
   explicit CallLowering(LoweringContext& context) : context_(context), machine_(context.machine) {}
 
   // For a Binary or a Convert that the processor has no short code for.
-  void CallHelper(const Instruction& instruction, const Location& to) {
+  SCRIPTENGINE_COLD void CallHelper(const Instruction& instruction, const Location& to) {
     context_.frame.ExchangeRoundCall(Direction::Save, context_.index);
     ArgumentList arguments;
     arguments.Add(Immediate(Recipe(instruction, context_.In(instruction, 0).type)));
@@ -34539,7 +34561,7 @@ class BranchLowering {
   }
 
   // Conditional move: a cheap assignment that a branch would step over is always computed, and kept or not.
-  bool MoveUnless(const Test& test, const Instruction& assignment) {
+  SCRIPTENGINE_COLD bool MoveUnless(const Test& test, const Instruction& assignment) {
     if (!context_.Uses(Optimisation::ConditionalMove)) return false;
     const auto isCheap = [](Operator operation) {
       return operation <= Operator::Subtract || (operation >= Operator::And && operation <= Operator::Xor);
@@ -34703,7 +34725,7 @@ class Lowering {
   }
 
   // Unrolling: several rounds in a row share one taken jump and, unless they call the host, one poll.
-  void Unroll(std::uint32_t foot) {
+  SCRIPTENGINE_COLD void Unroll(std::uint32_t foot) {
     const std::uint32_t first = context_.index + 1;
     const Frame::Progress atHead = context_.frame.progress;
     for (branches_.unrolled = {&context_.body.code[foot], machine_.NewLabel()};
@@ -34860,8 +34882,6 @@ class Jit final : public Executor {
     volatile RunState& state = state_;
     for (std::size_t index = routine.parameterCount; index > 0; --index)
       state.arguments[index - 1] = arguments[index - 1];
-    // FrameWalk needs all frames of the code to lie below the run's. Unoptimised, a RunScope notes a deeper one.
-    if (!routine.isLeaf) runtime_.scope->frame = std::max(runtime_.scope->frame, StackAddress());
     Slot result = 0;
     runtime_.Guarding([&] { result = Enter(routine.code); });
     return result;

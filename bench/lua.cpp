@@ -145,7 +145,7 @@ constexpr const char* kYieldForEver = "local yield = coroutine.yield return func
 class Lua : public Contender {
  public:
   Trial Sequence(int calls, int runs) override {
-    std::string body = SequenceSource(Language::Lua, calls);
+    std::string body = SequenceSource(calls);
     std::string functions;
     if (kIsLuaJit && calls > 5000) functions = "local function Calls()\n" + std::exchange(body, "Calls() ") + "end\n";
     // The loop is Lua's own, so that LuaJIT compiles it and neither pays for entering. LuaJIT cannot jump back over
@@ -156,7 +156,7 @@ class Lua : public Contender {
 
   Trial CompileAndRun(int calls, int runs) override {
     const std::string locals = "local Move, Hurt, Turn, hero = Move, Hurt, Turn, hero\n";
-    return {[state = NewHostState(), source = locals + SequenceSource(Language::Lua, calls), runs] {
+    return {[state = NewHostState(), source = locals + SequenceSource(calls), runs] {
       for (int run = 0; run < runs; ++run) RunChunk(state.get(), source, 0);
       return 0;
     }};

@@ -19,7 +19,7 @@ constexpr const char* kYieldForEver = "<Again> Yield() Jump_p(Again)";
 
 std::string GrowingSource(Growing what, int count) {
   switch (what) {
-    case Growing::Calls: return SequenceSource(Language::Ours, count);
+    case Growing::Calls: return SequenceSource(count);
     case Growing::Labels: return Repeated("Jump_p(Label@) <Part@> Move(@, 2, 3) Return() <Label@> Part@()\n", count);
     case Growing::Buffers: return Repeated("Buffer@ {@} Move(Buffer@, 2, 3)\n", count);
     case Growing::Names: return Repeated("Name@(1, 2, 3)\n", count);
@@ -63,14 +63,14 @@ class Ours : public Contender {
   explicit Ours(Backend backend) : backend_(backend) {}
 
   Trial Sequence(int calls, int runs) override {
-    return {[script = *NewHostEngine().Compile(SequenceSource(Language::Ours, calls)), runs]() mutable {
+    return {[script = *NewHostEngine().Compile(SequenceSource(calls)), runs]() mutable {
       for (int run = 0; run < runs; ++run) script.Run();
       return 0;
     }};
   }
 
   Trial CompileAndRun(int calls, int runs) override {
-    return {[&engine = NewHostEngine(), source = SequenceSource(Language::Ours, calls), runs] {
+    return {[&engine = NewHostEngine(), source = SequenceSource(calls), runs] {
       for (int run = 0; run < runs; ++run) engine.Compile(source)->Run();
       return 0;
     }};

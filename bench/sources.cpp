@@ -24,7 +24,7 @@ std::string Repeated(const std::string& pattern, int count) {
   return text;
 }
 
-std::string SequenceSource(Language language, int calls) {
+std::string SequenceSource(int calls) {
   std::ostringstream text;
   for (int place = 0; place < calls; ++place) {
     switch (place % 3) {

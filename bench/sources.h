@@ -19,7 +19,7 @@ std::string Numbered(const std::string& pattern, int number);
 std::string Repeated(const std::string& pattern, int count);
 
 // Calls of Move, Hurt (on `hero`) and Turn in rotation, one a line.
-std::string SequenceSource(Language language, int calls);
+std::string SequenceSource(int calls);
 
 // The names that a new engine registers.
 const std::vector<std::string>& RegisteredNames();

@@ -29,13 +29,13 @@ class CompiledUnit final : public Unit {
 
   bool Build(Routine& routine, Body& body) override {
     Code& code = static_cast<Code&>(routine);
-    CheckContext context(*this, nullptr, nullptr);
-    Checker checker(context);
+    CheckContext checking(*this, nullptr, nullptr);
+    Checker checker(checking);
     if (Node* block = checker.Check(*code.symbol)) {
       const BodySummary summary = checker.Summarise(*code.symbol, *block);
       if (AllocateLocals(*code.symbol, summary.mayBeReentered)) BodyCode::Build(*this, code, summary, body);
     } else {
-      runtime.Fail(context.resources.Refusal());
+      runtime.Fail(checking.resources.Refusal());
     }
     return !runtime.state.failed;
   }

@@ -138,7 +138,7 @@ class Interpreter final : public Executor {
     return prepared ? Run(routine, arguments) : 0;
   }
 
-  bool AddThread() {
+  SCRIPTENGINE_COLD bool AddThread() {
     bool added = false;
     WithinSystemMemory([&] {
       if (levels_.size() == 1) {

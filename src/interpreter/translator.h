@@ -375,8 +375,8 @@ class Translator {
     code_.resize(code_.size() + words);
     return code_.data() + code_.size() - words;
   }
-  void Put(std::uint32_t first, std::uint32_t second) { code_.push_back(Halves(first, second)); }
-  void Put(Slot bits) { code_.push_back({bits}); }
+  SCRIPTENGINE_NOINLINE void Put(std::uint32_t first, std::uint32_t second) { code_.push_back(Halves(first, second)); }
+  SCRIPTENGINE_NOINLINE void Put(Slot bits) { code_.push_back({bits}); }
   // A register, or a constant of 64 bits.
   void PutWide(const Operand& operand) {
     if (operand.isRegister) return Put(SlotOf(operand), 0);

@@ -13,7 +13,7 @@ SCRIPTENGINE_ALWAYS_INLINE CallOutcome CallOutermost(Runtime& runtime, Routine& 
   RunLink link(&program, nullptr, program.context);
   Slot result = 0;
   {
-    const RunScope scope(runtime, link, false);
+    const RunScope scope(runtime, link, StackAddress(), false);
     result = run();
     if (!SCRIPTENGINE_UNLIKELY(!scope || program.hasWarnings)) return {result, nullptr};
     program.Conclude(link);

@@ -122,7 +122,7 @@ class Program : public Native {
 
 // Visits the calls that one frame stands for, each as a routine and a position in the source, innermost first.
 template <class Visit>
-void ForEachCallAt(const Routine& routine, Position site, const Visit& visit) {
+SCRIPTENGINE_COLD void ForEachCallAt(const Routine& routine, Position site, const Visit& visit) {
   for (;;) {
     const Program::Inlined* inner = routine.program->InlinedAt(site);
     visit(inner ? *inner->routine : routine, inner ? inner->position : site);

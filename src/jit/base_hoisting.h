@@ -19,7 +19,7 @@ inline Operand* ConstantBaseOf(Body& body, const Instruction& instruction) {
 }
 
 // The outermost loops that make no calls but seldom ones, and that no jump enters from outside, in order.
-inline Vector<Loop> PlainLoopsOf(const Body& body) {
+SCRIPTENGINE_COLD inline Vector<Loop> PlainLoopsOf(const Body& body) {
   Vector<std::uint32_t> labelTimes(body.labelCount, LiveSpan::kNever, body.code.get_allocator());
   for (std::uint32_t index = 0; index < Count(body.code); ++index) {
     if (body.code[index].op == Op::Label) labelTimes[body.code[index].label] = ReadTime(index);
@@ -42,7 +42,7 @@ inline Vector<Loop> PlainLoopsOf(const Body& body) {
 }
 
 // Appends to `code` the moves that go before the loop, and makes its accesses use their results.
-inline void HoistBasesOf(Body& body, Loop loop, Vector<Instruction>& code) {
+SCRIPTENGINE_COLD inline void HoistBasesOf(Body& body, Loop loop, Vector<Instruction>& code) {
   constexpr std::size_t kMostBases = 4;
   const std::size_t first = code.size();
   for (std::uint32_t index = loop.start / 2; index < loop.end / 2; ++index) {

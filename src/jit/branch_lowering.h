@@ -154,7 +154,7 @@ class BranchLowering {
   }
 
   // Conditional move: a cheap assignment that a branch would step over is always computed, and kept or not.
-  bool MoveUnless(const Test& test, const Instruction& assignment) {
+  SCRIPTENGINE_COLD bool MoveUnless(const Test& test, const Instruction& assignment) {
     if (!context_.Uses(Optimisation::ConditionalMove)) return false;
     const auto isCheap = [](Operator operation) {
       return operation <= Operator::Subtract || (operation >= Operator::And && operation <= Operator::Xor);

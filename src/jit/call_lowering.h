@@ -16,7 +16,7 @@ class CallLowering {
   explicit CallLowering(LoweringContext& context) : context_(context), machine_(context.machine) {}
 
   // For a Binary or a Convert that the processor has no short code for.
-  void CallHelper(const Instruction& instruction, const Location& to) {
+  SCRIPTENGINE_COLD void CallHelper(const Instruction& instruction, const Location& to) {
     context_.frame.ExchangeRoundCall(Direction::Save, context_.index);
     ArgumentList arguments;
     arguments.Add(Immediate(Recipe(instruction, context_.In(instruction, 0).type)));

@@ -125,8 +125,6 @@ class Jit final : public Executor {
     volatile RunState& state = state_;
     for (std::size_t index = routine.parameterCount; index > 0; --index)
       state.arguments[index - 1] = arguments[index - 1];
-    // FrameWalk needs all frames of the code to lie below the run's. Unoptimised, a RunScope notes a deeper one.
-    if (!routine.isLeaf) runtime_.scope->frame = std::max(runtime_.scope->frame, StackAddress());
     Slot result = 0;
     runtime_.Guarding([&] { result = Enter(routine.code); });
     return result;

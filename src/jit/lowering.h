@@ -121,7 +121,7 @@ class Lowering {
   }
 
   // Unrolling: several rounds in a row share one taken jump and, unless they call the host, one poll.
-  void Unroll(std::uint32_t foot) {
+  SCRIPTENGINE_COLD void Unroll(std::uint32_t foot) {
     const std::uint32_t first = context_.index + 1;
     const Frame::Progress atHead = context_.frame.progress;
     for (branches_.unrolled = {&context_.body.code[foot], machine_.NewLabel()};

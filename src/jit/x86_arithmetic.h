@@ -50,7 +50,7 @@ class X86Arithmetic {
     moves_.Move(to, work);
   }
 
-  void ConvertToFloat(const Location& to, Location from) {
+  SCRIPTENGINE_COLD void ConvertToFloat(const Location& to, Location from) {
     const Location work = WorkFor(to);
     if (IsFloat(from.type)) {
       out_.Put(ForFloat(to.type, Inst::kIdCvtsd2ss, Inst::kIdCvtss2sd), moves_.Encode(work),
@@ -148,7 +148,7 @@ class X86Arithmetic {
   }
 
   // Multiplication by a constant: a shift for a power of two, and lea for 3, 5 and 9.
-  void Multiply(const Location& to, Location left, const Location& right) {
+  SCRIPTENGINE_COLD void Multiply(const Location& to, Location left, const Location& right) {
     if (!IsImmediate(right)) return Combine(Inst::kIdImul, to, left, right);
     const auto factor = static_cast<Slot>(right.Signed());
     const bool mayShift = code_.Uses(Optimisation::MultiplicationByShift);
@@ -171,7 +171,7 @@ class X86Arithmetic {
     moves_.Move(to, work);
   }
 
-  void Divide(bool remainder, const Location& to, const Location& left, const Location& right) {
+  SCRIPTENGINE_COLD void Divide(bool remainder, const Location& to, const Location& left, const Location& right) {
     const bool isSigned = IsSigned(to.type);
     const bool isByConstant = to.type == Scalar::I32 && right.IsConstant() && right.Signed() > 1 && !left.IsConstant();
     if (kIs64 && isByConstant && code_.Uses(Optimisation::DivisionByReciprocal)) {
@@ -197,7 +197,8 @@ class X86Arithmetic {
 
   // Division by a constant. With 2^bits >= d, the factor is 2^(31 + bits) / d rounded up; its error times any 32-bit
   // number stays under 1/d, so the shifted product is the quotient rounded down, and one short for a negative number.
-  void DivideByReciprocal(bool remainder, const Location& to, const Location& left, const Location& right) {
+  SCRIPTENGINE_COLD void DivideByReciprocal(bool remainder, const Location& to, const Location& left,
+                                            const Location& right) {
     const auto divisor = static_cast<Slot>(right.Signed());
     unsigned bits = 1;
     while (Only(bits) < divisor) ++bits;

@@ -60,7 +60,7 @@ class X86Pairs {
   }
 
   // The whole product of the low halves, with the two crosswise products added to its high half.
-  void Multiply(const Location& left, const Location& right) {
+  SCRIPTENGINE_COLD void Multiply(const Location& left, const Location& right) {
     moves_.Loaded(Half(left, 1), kCx);
     out_.Put(Inst::kIdImul, Word(kCx), moves_.Encode(Half(right, 0)));
     moves_.Loaded(Half(left, 0), kAx);

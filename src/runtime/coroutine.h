@@ -23,12 +23,8 @@ class CoroutineBase : public Native {
   // `handed` becomes the result of the call that suspended it, unless it is nil. A failure is left pending.
   virtual void Resume(Runtime& runtime, const Value& handed) = 0;
 
-  // It has one only while it runs, or has something on it. This makes one that it keeps. Null if there is no memory.
-  Thread* EnsureThread(Runtime& runtime) {
-    if (!thread_)
-      thread_ = runtime.spareThread ? std::exchange(runtime.spareThread, nullptr) : runtime.heap.NewThread();
-    return thread_;
-  }
+  // Null if there is no memory.
+  Thread* EnsureThread(Runtime& runtime) { return SCRIPTENGINE_UNLIKELY(!thread_) ? BorrowThread(runtime) : thread_; }
 
   Value lastResult;
   State state = State::Suspended;
@@ -55,11 +51,20 @@ class CoroutineBase : public Native {
     runtime.thread = static_cast<Thread*>(outer.Get().object);
     state = runtime.state.failed ? State::Failed : waits ? State::Suspended : State::Finished;
     if (state != State::Suspended) thread_->top = thread_->base;
-    // The host may know the coroutine by its thread's face, so one that has a face is kept.
-    if (thread_->top == thread_->base && !thread_->face) runtime.spareThread = std::exchange(thread_, nullptr);
   }
 
  private:
+  // Most coroutines wait with nothing on their thread, so one thread goes round among them.
+  SCRIPTENGINE_NOINLINE Thread* BorrowThread(Runtime& runtime) {
+    auto* last = static_cast<CoroutineBase*>(runtime.newestBorrower);
+    thread_ = last && last->CanSpareThread() ? std::exchange(last->thread_, nullptr) : runtime.heap.NewThread();
+    if (thread_) runtime.newestBorrower = this;
+    return thread_;
+  }
+
+  // The host may know a coroutine by its thread's face, so one that has a face is kept.
+  bool CanSpareThread() const { return state != State::Running && thread_->top == thread_->base && !thread_->face; }
+
   SCRIPTENGINE_COLD void Refuse(Runtime& runtime) const {
     const char* why = state == State::Running ? "is running" : state == State::Finished ? "has finished" : "has failed";
     runtime.Fail(Join("a coroutine that ", why, " cannot be resumed"), ErrorKind::Usage);

@@ -16,12 +16,13 @@ inline constexpr const char* kInAllocator = "the engine cannot be used from insi
 // The link is a variable of its own so that the compiler, which sees its address escape, keeps this in registers.
 class RunScope {
  public:
-  SCRIPTENGINE_ALWAYS_INLINE RunScope(Runtime& runtime, RunLink& link)
-      : RunScope(runtime, link, runtime.scope != nullptr) {}
+  // The caller works out `here`, so that all frames of the run lie below it even where this is not inlined.
+  SCRIPTENGINE_ALWAYS_INLINE RunScope(Runtime& runtime, RunLink& link, std::uintptr_t here = StackAddress())
+      : RunScope(runtime, link, here, runtime.scope != nullptr) {}
   // For a caller that knows whether another entry is in progress.
-  SCRIPTENGINE_ALWAYS_INLINE RunScope(Runtime& runtime, RunLink& link, bool nested)
+  SCRIPTENGINE_ALWAYS_INLINE RunScope(Runtime& runtime, RunLink& link, std::uintptr_t here, bool nested)
       : runtime_(runtime), state_(runtime.state), link_(link), nested_(nested) {
-    const std::uintptr_t here = link.frame = StackAddress();
+    link.frame = here;
     if (SCRIPTENGINE_UNLIKELY(nested_)) {
       Nest(runtime, link);
       return;

@@ -52,7 +52,7 @@ SCRIPTENGINE_COLD inline std::string NativeStackText(std::size_t allowance) {
               nearEnd ? Join(", and the thread has ", stack.high - stack.low, " in all") : "", ")");
 }
 
-inline BacktraceFrame FrameAt(const Sources& sources, std::string_view function, Position position) {
+SCRIPTENGINE_COLD inline BacktraceFrame FrameAt(const Sources& sources, std::string_view function, Position position) {
   return {std::string(function), std::string(sources.FileAt(position).name), sources.LineAt(position)};
 }
 
@@ -85,13 +85,12 @@ class Runtime final : public Native {
 
   static Runtime& Of(Heap& heap) { return *static_cast<Runtime*>(heap.owner); }
 
-  void Trace(Heap&) override {
+  SCRIPTENGINE_COLD void Trace(Heap&) override {
     heap.Mark(thread);
     heap.Mark(fresh);
     heap.Mark(growingFor_);
     heap.Mark(spellings);
     heap.Mark(hostObjects);
-    heap.Mark(spareThread);
     roots.Trace(heap);
     pointees.MarkThrough(state.last);
     pointees.MarkWhatTheHostHolds();
@@ -103,7 +102,10 @@ class Runtime final : public Native {
       if (entry->outer) pointees.MarkThrough(entry->found.last);
     }
   }
-  void ForgetUnreached(Heap&) override { pointees.ForgetUnreached(); }
+  void ForgetUnreached(Heap&) override {
+    pointees.ForgetUnreached();
+    if (newestBorrower && !heap.IsReached(newestBorrower)) newestBorrower = nullptr;
+  }
 
   // The first failure stands. A C function's own error (values/stack_calls.h) is kept apart from this on purpose: a
   // host function whose callback has failed must still be able to store through the stack, for instance to clean up.
@@ -227,11 +229,11 @@ class Runtime final : public Native {
   NamedTypes names;
   Pointees pointees;
   RootStack roots;
-  Thread* thread = nullptr;       // Holds the temporaries of the run or coroutine in progress. Set by the engine.
-  Thread* spareThread = nullptr;  // For the next coroutine that has none.
-  RunLink* scope = nullptr;       // The innermost entry from the host.
-  Value fresh;                    // The newest string or object that a host function returned.
-  int coroutines = 0;             // How many are running.
+  Thread* thread = nullptr;          // Holds the temporaries of the run or coroutine in progress. Set by the engine.
+  Native* newestBorrower = nullptr;  // The coroutine that last needed a thread. The next may take that from it.
+  RunLink* scope = nullptr;          // The innermost entry from the host.
+  Value fresh;                       // The newest string or object that a host function returned.
+  int coroutines = 0;                // How many are running.
   std::shared_ptr<const std::string> sharedText;  // The newest that a Result owns. See OwningResult.
   Native* spellings = nullptr;    // The index by which Daedalus finds a registered name in any letter case.
   Native* hostObjects = nullptr;  // See HostObjects::Of.

@@ -74,7 +74,7 @@ class Arguments {
   }
 
   // A call's reference to a number, pointer or string as that value; anything else as it is.
-  Term Dereference(const Term& term) {
+  SCRIPTENGINE_NOINLINE Term Dereference(const Term& term) {
     if (term.kind != Term::Kind::Computed || !RefersToValue(*term.type)) return term;
     const Type& type = *term.type->element;
     if (!type.IsString()) return Term::Result(*term.node, type, code_.Load(type.scalar, {term.operand}));
@@ -438,7 +438,8 @@ class Arguments {
     return text.characters;
   }
 
-  Operand AddressInPointer(const Term& term, const Type& to, const Type& wanted, bool writes, const Use& use) {
+  SCRIPTENGINE_COLD Operand AddressInPointer(const Term& term, const Type& to, const Type& wanted, bool writes,
+                                             const Use& use) {
     const Type& pointee = *term.type->element;
     if ((writes && term.type->toConst) || !unit_.runtime.types.Converts(pointee, wanted)) {
       const bool classes =
@@ -450,7 +451,8 @@ class Arguments {
     return code_.Upcast(pointee, wanted, term.operand);
   }
 
-  Operand AddressOfStored(Term term, const Type& to, const Type& wanted, bool writes, const Use& use) {
+  SCRIPTENGINE_NOINLINE Operand AddressOfStored(Term term, const Type& to, const Type& wanted, bool writes,
+                                                const Use& use) {
     const Variable& variable = term.GetVariable();
     const HostTypes& types = unit_.runtime.types;
     const bool fillsIt = wanted.kind == TypeKind::Number && !wanted.isCharacter && variable.size == wanted.size;

@@ -62,7 +62,7 @@ class Buffers {
     bool isBare = false;
   };
 
-  Meaning MakeAs(std::string_view name, const Node& buffer, const Type* wanted) {
+  SCRIPTENGINE_COLD Meaning MakeAs(std::string_view name, const Node& buffer, const Type* wanted) {
     if (unit_.GivesUpAt(buffer)) return {Meaning::Kind::Broken};
     const std::size_t first = elements_.size();
     Plan plan = {name};
@@ -74,7 +74,7 @@ class Buffers {
     return meaning;
   }
 
-  bool Design(const Node& buffer, const Type* wanted, Plan& plan) {
+  SCRIPTENGINE_COLD bool Design(const Node& buffer, const Type* wanted, Plan& plan) {
     const Node* part = buffer.FirstChild();
     const Type* type = nullptr;
     if (part->kind == NodeKind::Allocator) {
@@ -298,7 +298,7 @@ class Buffers {
     return true;
   }
 
-  Variable* Build(const Node& buffer, const Plan& plan, std::size_t first) {
+  SCRIPTENGINE_COLD Variable* Build(const Node& buffer, const Plan& plan, std::size_t first) {
     Heap& heap = unit_.runtime.heap;
     const Limits& limits = unit_.runtime.options.limits;
     if (plan.size > limits.bufferBytes) {

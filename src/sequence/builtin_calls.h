@@ -21,7 +21,7 @@ inline Term Compiler::CallBuiltin(const Node& call, const Meaning& meaning, As r
 }
 
 // Calls nest through these functions, so each keeps out of line what would make its frame large.
-inline Term Compiler::CallLanguageBuiltin(const Node& call, BuiltinId id, As role) {
+SCRIPTENGINE_COLD inline Term Compiler::CallLanguageBuiltin(const Node& call, BuiltinId id, As role) {
   const Term nothing = Term::Of(Term::Kind::Nothing, call);
   if (id <= BuiltinId::JumpIfNotZero) {
     Transfer(call, id);
@@ -60,7 +60,7 @@ inline Term Compiler::CallLanguageBuiltin(const Node& call, BuiltinId id, As rol
 }
 
 // The Return and Jump families.
-inline void Compiler::Transfer(const Node& call, BuiltinId id) {
+SCRIPTENGINE_COLD inline void Compiler::Transfer(const Node& call, BuiltinId id) {
   const Term target = id >= BuiltinId::Jump ? Evaluate(*call.FirstChild()) : Term{Term::Kind::Label, false, end_};
   if (target.kind == Term::Kind::Broken || target.kind == Term::Kind::Unknown) return;
   if (target.form)
@@ -123,7 +123,7 @@ SCRIPTENGINE_COLD inline Term Compiler::Publish(const Node& call, const Meaning&
 }
 
 // The standard operators: inline for numbers, and through the stack for anything else.
-inline Term Compiler::Compute(const Node& call, const Meaning& meaning, As role) {
+SCRIPTENGINE_COLD inline Term Compiler::Compute(const Node& call, const Meaning& meaning, As role) {
   Term operands[2] = {{}, Term::Result(call, *TypeOf<int>(), Constant(0))};
   bool sound = true;
   const Node* node = call.FirstChild();
@@ -133,7 +133,7 @@ inline Term Compiler::Compute(const Node& call, const Meaning& meaning, As role)
   return sound ? ComputeOn(call, meaning, role, operands) : Term();
 }
 
-inline bool Compiler::ReadOperand(Term& term, BuiltinId id, const Use& use) {
+SCRIPTENGINE_COLD inline bool Compiler::ReadOperand(Term& term, BuiltinId id, const Use& use) {
   const bool testsIdentity = id == BuiltinId::Equal || id == BuiltinId::Not;
   term = arguments_.ReadNumber(term);
   const bool isValue =
@@ -163,7 +163,7 @@ SCRIPTENGINE_COLD inline Term Compiler::ComputeOn(const Node& call, const Meanin
 }
 
 // By value: C would make -1 unsigned before it compared it with a size, and round an int to compare it with a float.
-inline Operand Compiler::CompareInline(Condition condition, Operand left, Operand right) {
+SCRIPTENGINE_COLD inline Operand Compiler::CompareInline(Condition condition, Operand left, Operand right) {
   const auto holds = [](Scalar type, Operand number) {
     if (IsFloat(type)) return type == number.type || (type == Scalar::F64 && SizeOf(number.type) <= 4);
     if (IsFloat(number.type)) return false;

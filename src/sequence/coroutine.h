@@ -38,7 +38,7 @@ class Coroutine final : public CoroutineBase {
 
   // Gives it a finaliser, so that its deferred calls are made even if it is dropped while it waits. False if there is
   // no memory.
-  bool WatchForItsEnd(Runtime& runtime) {
+  SCRIPTENGINE_COLD bool WatchForItsEnd(Runtime& runtime) {
     Heap& heap = runtime.heap;
     if (hasFinalizer) return true;
     Table* events = heap.NewTable();

@@ -11,7 +11,7 @@
 namespace scriptengine::detail::sequence {
 
 // Takes the newest part, which is a deferred call, and makes that call. The last result stays as it is.
-SCRIPTENGINE_NOINLINE inline void RunDeferred(Runtime& runtime, RunLink& link, Activation& run) {
+SCRIPTENGINE_COLD inline void RunDeferred(Runtime& runtime, RunLink& link, Activation& run) {
   auto& deferred = static_cast<DeferredCall&>(*run.parts);
   const Heap::Pin pin(runtime.heap, Value::Of(Tag::Userdata, &deferred));
   run.Pop(link);

@@ -163,7 +163,7 @@ inline Scalar BareScalar(Scalar type, std::size_t room) {
 
 // Saves a pushed value in a buffer that takes its type from each value saved. What has a C++ type goes into the
 // bytes; any other value is held as it is.
-inline void SavePushed(Runtime& runtime, Variable& variable, std::uint32_t depth) {
+SCRIPTENGINE_COLD inline void SavePushed(Runtime& runtime, Variable& variable, std::uint32_t depth) {
   const Value value = PushedAt(runtime, depth);
   const std::optional<HostLocation> place = HostLocationOf(runtime, value);
   Layout saved = {Shape::Dynamic};
@@ -278,8 +278,8 @@ SCRIPTENGINE_COLD inline Failure BufferTooLarge(std::uint64_t bytes, const Limit
               Join("a buffer of ", bytes, " bytes is too large (limits.bufferBytes is ", limits.bufferBytes, ")"));
 }
 
-inline int NewVariable(Runtime& runtime, const CompiledScript& script, const char* characters, std::size_t length,
-                       std::int64_t bytes) {
+SCRIPTENGINE_COLD inline int NewVariable(Runtime& runtime, const CompiledScript& script, const char* characters,
+                                         std::size_t length, std::int64_t bytes) {
   const Limits& limits = runtime.options.limits;
   if (bytes < 0) {
     runtime.Fail(Join("NewVar_pi cannot make a buffer of ", bytes, " bytes"));

@@ -44,7 +44,7 @@ SCRIPTENGINE_COLD Literal ReadFraction(std::string_view digits, bool negative) {
 }
 
 // With `asFloat`, a fraction is rounded straight to a float, as it is after an `f`.
-inline Literal ReadAnyLiteral(std::string_view text, bool asFloat) {
+SCRIPTENGINE_NOINLINE inline Literal ReadAnyLiteral(std::string_view text, bool asFloat) {
   const bool negative = text[0] == '-';
   if (negative || text[0] == '+') text.remove_prefix(1);
   if (text.empty() || (!IsDigit(text[0]) && text[0] != '.')) return {};

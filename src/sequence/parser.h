@@ -184,7 +184,7 @@ class Parser {
     return Close(closer, open, isCall ? "',' or ')'" : "',' or '}'");
   }
 
-  bool Buffer(std::string_view name, int depth) {
+  SCRIPTENGINE_COLD bool Buffer(std::string_view name, int depth) {
     const std::size_t buffer = Add(NodeKind::Buffer, name);
     const bool allocates = *at_ == '[';
     if (allocates && !Allocator()) return false;
@@ -196,7 +196,7 @@ class Parser {
     return true;
   }
 
-  bool Allocator() {
+  SCRIPTENGINE_COLD bool Allocator() {
     const char* open = at_++;
     const std::size_t allocator = AddUnnamed(NodeKind::Allocator, open);
     SkipBlanks();

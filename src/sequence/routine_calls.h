@@ -135,7 +135,7 @@ inline void Compiler::EnterScriptCode(const Node& call, const Term& target) {
   code_.RestorePending();
 }
 
-inline Term Compiler::CallScriptCode(const Node& call, const Term& target, As role) {
+SCRIPTENGINE_COLD inline Term Compiler::CallScriptCode(const Node& call, const Term& target, As role) {
   RoutineForm* form = target.form;
   if (!form && call.ChildCount() > 0) {
     return Skip(call,

@@ -70,7 +70,7 @@ inline bool ParameterTakes(const Runtime& runtime, const Type& parameter, const 
 }
 
 // A plain label has no form. It ignores its arguments, and so fits any signature.
-inline bool FormFits(const Runtime& runtime, const RoutineForm* form, const Signature& wanted) {
+SCRIPTENGINE_COLD inline bool FormFits(const Runtime& runtime, const RoutineForm* form, const Signature& wanted) {
   if (!form) return !wanted.variadic;
   if (wanted.variadic || wanted.count != form->parameters.size()) return false;
   return std::equal(

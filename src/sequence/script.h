@@ -159,7 +159,8 @@ class Script final : public EntryPoint {
 };
 
 // Stores an argument of the host's in the parameter at `place`, which takes that type. A failure is left pending.
-inline void StoreArgument(Runtime& runtime, const Type& given, const Slot* slots, const Type& parameter, char* place) {
+SCRIPTENGINE_COLD inline void StoreArgument(Runtime& runtime, const Type& given, const Slot* slots,
+                                            const Type& parameter, char* place) {
   void* address = FromSlot<void*>(*slots);
   Slot slot = *slots;
   if (parameter.kind == TypeKind::Object) {

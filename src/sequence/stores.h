@@ -25,7 +25,7 @@ class Stores {
       : code_(code), unit_(code.unit), arguments_(arguments), rawTypes_(code.unit.runtime.heap.GetMemory()) {}
 
   // The bytes of a variable or buffer itself, or those that a call's pointer points to.
-  Region RegionOf(const Term& term, const Use& use, bool writes) {
+  SCRIPTENGINE_COLD Region RegionOf(const Term& term, const Use& use, bool writes) {
     Region region;
     if (term.kind == Term::Kind::Stored) {
       const Variable& variable = term.GetVariable();
@@ -65,7 +65,7 @@ class Stores {
     return region;
   }
 
-  void SaveResult(Term target, const Use& use) {
+  SCRIPTENGINE_COLD void SaveResult(Term target, const Use& use) {
     const Term last = code_.LastResult(use.call);
     // Only the last result itself keeps a string or struct alive so far, and a pointer may be taken from it.
     if (last.kind == Term::Kind::Computed && (last.type->IsString() || last.Is(TypeKind::Object))) {
@@ -76,7 +76,7 @@ class Stores {
   }
 
   // `region` is that of the target.
-  void Set(Term target, Region region, Term value, const Use& use) {
+  SCRIPTENGINE_COLD void Set(Term target, Region region, Term value, const Use& use) {
     if (value.kind != Term::Kind::Constant && arguments_.TakesType(target)) value = arguments_.ReadNumber(value);
     if (value.kind != Term::Kind::Broken && arguments_.TakesType(target)) {
       const Layout layout =
@@ -177,7 +177,7 @@ class Stores {
     Slot offset;  // kUnknownExtent for one that is computed.
   };
 
-  void Store(const Term& target, Region region, Term value, const Use& use) {
+  SCRIPTENGINE_COLD void Store(const Term& target, Region region, Term value, const Use& use) {
     if (!region.address || value.kind == Term::Kind::Broken || !RequireOneType(target, region, {use.call, 0})) return;
     const bool isBuffer = target.kind == Term::Kind::Stored;
     if (region.layout.shape == Shape::Dynamic) {

@@ -93,14 +93,15 @@ inline TypedFunction* PushNamedAs(Runtime& runtime, const CompiledScript& from, 
   return function;
 }
 
-inline void* AddressOfCallback(Runtime& runtime, TypedFunction& function, const Signature& code) {
+SCRIPTENGINE_COLD inline void* AddressOfCallback(Runtime& runtime, TypedFunction& function, const Signature& code) {
   const Result<CodeAddress> address = CallbackAddress(runtime, function, code);
   if (!address) runtime.Fail(address.Propagate());
   return reinterpret_cast<void*>(*address);
 }
 
 // Moves the top `count` values of the thread into a call for the end of the innermost one, whose code is at `entry`.
-inline void DeferPushed(Runtime& runtime, CompiledScript* script, std::uint32_t entry, std::uint32_t count) {
+SCRIPTENGINE_COLD inline void DeferPushed(Runtime& runtime, CompiledScript* script, std::uint32_t entry,
+                                          std::uint32_t count) {
   Activation& run = Activation::Of(runtime);
   Object* runner = run.parts ? run.parts->runner : runtime.scope->owner;
   if (run.maySuspend && !static_cast<Coroutine*>(runner)->WatchForItsEnd(runtime)) return runtime.OutOfMemory();

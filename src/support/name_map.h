@@ -54,8 +54,13 @@ class NameMap {
   };
 
   static std::uint32_t Hash(std::string_view name) {
-    constexpr unsigned kMask = kCase == LetterCase::Ignored ? 0xDF : 0xFF;
-    std::uint32_t hash = 0;
+    // Without the bit that tells small letters from capitals, a word of eight bytes is the same in any case.
+    constexpr std::uint64_t kMask = kCase == LetterCase::Ignored ? 0xDFDFDFDFDFDFDFDF : ~std::uint64_t{0};
+    std::uint64_t hash = 0;
+    for (; name.size() >= sizeof hash; name.remove_prefix(sizeof hash)) {
+      hash = (hash ^ (PieceAt<std::uint64_t>(name.data()) & kMask)) * 0xD6E8FEB86659FD93;
+      hash ^= hash >> 32;
+    }
     for (const char character : name) hash = hash * 33 + (static_cast<unsigned char>(character) & kMask);
     return static_cast<std::uint32_t>((hash * 0x9E3779B97F4A7C15ULL) >> 32);
   }

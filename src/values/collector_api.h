@@ -175,7 +175,7 @@ SCRIPTENGINE_API void Collector::ScanAll() {
   }
 }
 
-SCRIPTENGINE_API void Collector::ClearWeakEntries(bool keysToo) {
+SCRIPTENGINE_COLD SCRIPTENGINE_API void Collector::ClearWeakEntries(bool keysToo) {
   for (Traced* object = weak_; object; object = object->nextGray) {
     auto* table = static_cast<Table*>(object);
     for (std::size_t at = 0; at < table->arraySize; ++at) {
@@ -191,7 +191,7 @@ SCRIPTENGINE_API void Collector::ClearWeakEntries(bool keysToo) {
   }
 }
 
-SCRIPTENGINE_API void Collector::FinishMarking() {
+SCRIPTENGINE_COLD SCRIPTENGINE_API void Collector::FinishMarking() {
   phase_ = Phase::Atomic;
   gray_ = std::exchange(grayAgain_, nullptr);
   heap_.MarkRoots();

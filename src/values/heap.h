@@ -213,6 +213,7 @@ class Heap {
   // Metatables.
 
   Table* MetatableOf(const Value& value) {
+    if (value.tag == Tag::Table) return AsTable(value)->metatable;
     Record* record = AsRecord(value);
     return record ? records->MetatableOf(*record) : MetatablePlace(value);
   }

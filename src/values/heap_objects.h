@@ -33,7 +33,7 @@ SCRIPTENGINE_COLD SCRIPTENGINE_API bool Heap::Open() {
   return true;
 }
 
-SCRIPTENGINE_API void Heap::MarkRoots() {
+SCRIPTENGINE_COLD SCRIPTENGINE_API void Heap::MarkRoots() {
   collector.ScanThread(main_);
   collector.ScanThread(finalizers.thread);
   Mark(owner);
@@ -47,7 +47,7 @@ SCRIPTENGINE_API void Heap::MarkRoots() {
   for (const Pin* pin = pins_; pin; pin = pin->previous_) Mark(pin->value_);
 }
 
-SCRIPTENGINE_API void Heap::Close() {
+SCRIPTENGINE_COLD SCRIPTENGINE_API void Heap::Close() {
   finalizers.RunAll();
 
   // Handles die first, so that the destructors below find the engine closed.

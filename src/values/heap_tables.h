@@ -199,7 +199,7 @@ SCRIPTENGINE_COLD SCRIPTENGINE_API Table* Heap::NewWeakTable(std::string_view mo
   return made ? table : nullptr;
 }
 
-SCRIPTENGINE_API Result<Value> Heap::Lookup(Table* table, std::string_view name) {
+SCRIPTENGINE_COLD SCRIPTENGINE_API Result<Value> Heap::Lookup(Table* table, std::string_view name) {
   if (const Value* value = table->FindName(name, HashText(name))) return *value;
   if (!HandlerIn(table->metatable, Metamethod::Index)) return Value();
   if (calls.Failing()) return calls.PeekError();

@@ -45,7 +45,7 @@ Ordering OrderingOf(T left, T right) {
   return left < right ? Ordering::Less : left > right ? Ordering::Greater : Ordering::Unordered;
 }
 
-SCRIPTENGINE_NOINLINE inline Ordering CompareWithLargeUnsigned(const Value& left, const Value& right) {
+SCRIPTENGINE_COLD inline Ordering CompareWithLargeUnsigned(const Value& left, const Value& right) {
   const Ordering rounded = OrderingOf(RealOf(left), RealOf(right));
   if (rounded != Ordering::Equal) return rounded;
   // Both are whole, and from just under 2 to the 63rd up to 2 to the 64th.

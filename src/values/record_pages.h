@@ -33,15 +33,15 @@ class RecordPages final : public RecordSpace {
 
   // `T` is Record, or is derived from HostedRecord. Without a layout it is a null reference.
   template <class T>
-  T* NewRecord(RecordLayout* layout) {
+  T* NewRecord(RecordLayout* ofClass) {
     constexpr std::size_t kHeader = AlignUp(sizeof(T), kGranule);
     // Code may read HostedRecord::host of any record before it knows its class, so each is at least that large.
     constexpr std::size_t kLeast = sizeof(Record) + sizeof(void*);
-    T* record = New<T>(std::max(kHeader + (layout ? layout->size : 0), kLeast));
+    T* record = New<T>(std::max(kHeader + (ofClass ? ofClass->size : 0), kLeast));
     if (!record) return nullptr;
-    record->layout = record->writable = layout;
+    record->layout = record->writable = ofClass;
     record->fields = reinterpret_cast<char*>(record) + kHeader;
-    if (layout) layout->mayHaveInstances = true;
+    if (ofClass) ofClass->mayHaveInstances = true;
     return record;
   }
 

@@ -83,14 +83,13 @@ class AccessChecker {
 
   // The name becomes the first member of a chain that starts with `this`.
   void InsertThis(Node& access, Symbol& member) {
-    Node& suffix = access.form == Form::Postfix ? *access.first : context_.nodes.New();
+    Node& suffix = access.form == Form::Postfix ? *access.first : context_.nodes.New(Form::Member);
     suffix.form = Form::Member;
     suffix.text = access.text;
     suffix.position = access.position;
     suffix.end = access.position + Count(access.text);
     suffix.symbol = &member;
-    Node& self = context_.nodes.New();
-    self.form = Form::Name;
+    Node& self = context_.nodes.New(Form::Name);
     self.isThis = true;
     self.position = self.end = access.position;
     self.next = &suffix;

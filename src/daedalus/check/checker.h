@@ -52,8 +52,7 @@ class Checker {
   }
 
   Node& NodeFor(Form form, const Symbol& named) {
-    Node& node = context_.nodes.New();
-    node.form = form;
+    Node& node = context_.nodes.New(form);
     node.text = named.Name();
     node.position = named.position;
     node.end = named.position + named.length;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 #include "daedalus/runtime/unit.h"
 #include "runtime/run_scope.h"
@@ -11,10 +12,10 @@ namespace scriptengine::detail::daedalus {
 
 class Invocation {
  public:
-  SCRIPTENGINE_ALWAYS_INLINE explicit Invocation(Unit& unit)
+  SCRIPTENGINE_ALWAYS_INLINE explicit Invocation(Unit& unit, std::uintptr_t here = StackAddress())
       : unit_(unit),
         link_(&unit, nullptr, unit.context),
-        scope_(unit.runtime, link_),
+        scope_(unit.runtime, link_, here),
         roots_(unit.runtime.roots.Depth()) {}
   Invocation(const Invocation&) = delete;
   Invocation& operator=(const Invocation&) = delete;

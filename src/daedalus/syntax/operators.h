@@ -27,8 +27,8 @@ struct BinaryOperator {
   constexpr bool TakesFloats() const { return IsComparison() || kind == OperatorKind::Arithmetic; }
   constexpr bool Divides() const { return operation == Operator::Divide || operation == Operator::Modulo; }
 
-  std::string_view spelling;
-  int precedence;  // A higher one binds more tightly. All operators group from the left.
+  std::string_view spelling;  // One or two characters.
+  int precedence;             // A higher one binds more tightly. All operators group from the left.
   OperatorKind kind;
   Operator operation;   // What it computes, unless it is a comparison.
   Condition condition;  // What it tests, if it is a comparison.
@@ -74,7 +74,8 @@ inline const BinaryOperator* BinaryOperatorAt(std::string_view text) {
   const BinaryOperator* longest = nullptr;
   const BinaryOperator* row = kBinaryOperators;
   for (std::uint32_t rows = kOperatorsByFirstByte[static_cast<unsigned char>(text[0])]; rows != 0; rows >>= 1, ++row) {
-    const bool matches = (rows & 1) && StartsWith(text, row->spelling);
+    const std::string_view spelling = row->spelling;
+    const bool matches = (rows & 1) && (spelling.size() == 1 || (text.size() > 1 && text[1] == spelling[1]));
     if (matches && (!longest || row->spelling.size() > longest->spelling.size())) longest = row;
   }
   return longest;

@@ -111,8 +111,7 @@ class TokenStream {
 
   // A node that starts at the current token.
   Node& NewNode(Form form) {
-    Node& node = context.nodes.New();
-    node.form = form;
+    Node& node = context.nodes.New(form);
     node.position = Where();
     return node;
   }

@@ -57,12 +57,15 @@ enum Effect : std::uint8_t {
 };
 
 struct Node {
+  // Without a constructor, GCC clears each node with an instruction that is slow to start.
+  explicit Node(Form what) : form(what) {}
+
   void Append(Node& child) {
     (last ? last->next : first) = &child;
     last = &child;
   }
 
-  Form form = Form::Number;
+  Form form;
   UnaryOperator unary = UnaryOperator::Plus;
   bool isThis = false;  // The Name is the keyword.
   bool runsOn = false;  // After this Arm the next one is tried, even if this one was taken.
