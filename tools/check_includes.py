@@ -13,7 +13,7 @@ LAYERS = [["support"], ["values"], ["binding"], ["runtime"], ["ir"],
 LAYER_OF = {part: level for level, parts in enumerate(LAYERS) for part in parts}
 
 # What each folder of src/daedalus/ may include of the others: whole folders, or single files. Only compile.h sees all.
-DAEDALUS_USES = {
+DAEDALUS_USES: dict[str, list[str]] = {
     "symbols": [],
     "syntax": ["symbols/data_type.h"],
     "runtime": ["symbols/"],
