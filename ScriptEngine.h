@@ -956,6 +956,7 @@ T FromSlot(Slot slot) {
 namespace scriptengine::detail {
 
 class Runtime;
+struct Container;
 struct Signature;
 struct Trampolines;
 
@@ -995,12 +996,30 @@ struct Type {
   const void* binary = nullptr;    // Stands for the program or shared library whose compiler described the type.
   const void* original = nullptr;  // Of an engine's own copy, the descriptor that it was made from.
 
+  const Container* container = nullptr;  // Object: set for a std::vector or a map whose items can cross to Daedalus.
+
   const void* Identity() const { return original ? original : this; }
   constexpr bool IsEnum() const { return kind == TypeKind::Number && spelling; }
   constexpr bool IsAddress() const { return kind == TypeKind::Pointer || kind == TypeKind::Reference; }
   constexpr bool IsString() const { return kind == TypeKind::String || kind == TypeKind::StringView; }
   constexpr bool IsCharPointer() const { return kind == TypeKind::Pointer && element->isCharacter; }
   constexpr bool IsCodePointer() const { return kind == TypeKind::Pointer && element->kind == TypeKind::Code; }
+};
+
+// What a std::vector or a map holds, and how to reach that. A key or an item travels in slots as a parameter does.
+// A container as a result is a HeldContainer*. See binding/containers.h.
+struct Container {
+  // Gives whether to go on.
+  using Visit = bool (*)(void* context, const Slot* key, const Slot* item);
+
+  const Type* key;  // Null for a vector.
+  const Type* item;
+  void (*forEach)(const void* container, Visit visit, void* context);
+  // An item that is a container itself starts empty, and this gives its address.
+  void* (*add)(void* container, const Slot* key, const Slot* item);
+  // Makes one with `new`. It takes the items of `from`, unless that is null.
+  void* (*make)(void* from);
+  void (*destroy)(void* container);
 };
 
 // Off x86-32 there is only Cdecl, which stands for the platform's own convention.
@@ -1129,6 +1148,7 @@ constexpr Scalar UniformFields() {
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <vector>
 
 namespace scriptengine {
 
@@ -1239,6 +1259,26 @@ template <class T>
 constexpr bool kIsPassable = kIsScalar<T> || kIsString<T> ||
                              ((std::is_class_v<T> || std::is_union_v<T>)&&IsTrivial<T>());
 
+// Whether it is a std::vector or a map that can cross to Daedalus. A map is known by its members, which spares every
+// host the headers of the standard ones.
+template <class T, class = void>
+inline constexpr bool kIsContainer = false;
+
+template <class T>
+constexpr bool kIsKey = (kIsNumber<T> && !std::is_floating_point_v<T>) || std::is_same_v<T, std::string> ||
+                        (std::is_pointer_v<T> && std::is_class_v<std::remove_pointer_t<T>>);
+template <class T>
+constexpr bool kIsItem = kIsKey<T> || kIsNumber<T> || kIsContainer<T>;
+
+template <class T>
+inline constexpr bool kIsContainer<std::vector<T>> = kIsItem<T>;
+template <template <class...> class Map, class K, class V, class Order, class... More>
+inline constexpr bool kIsContainer<
+    Map<K, V, Order, More...>,
+    std::enable_if_t<std::is_same_v<typename Map<K, V, Order, More...>::mapped_type&,
+                                    decltype(std::declval<Map<K, V, Order, More...>&>().at(std::declval<K>()))>>> =
+    kIsKey<K>&& kIsItem<V>&& std::is_default_constructible_v<Map<K, V, Order, More...>>;
+
 template <class T>
 constexpr const char* Spelling() {
 #if defined(__GNUC__)
@@ -1309,6 +1349,9 @@ constexpr const Type* TypeOf() {
   return &Described<std::remove_cv_t<T>>::kType;
 }
 
+template <class T>
+struct DescribedContainer;
+
 // Gives a class or enum its identity.
 template <class T>
 constexpr Type Identified(Type type) {
@@ -1352,7 +1395,11 @@ constexpr Type Describe() {
       type = {TypeKind::Pause};
     } else {
       type = Identified<T>(type);
-      if constexpr (IsTrivial<T>()) type.fields = UniformFields<T>();
+      if constexpr (IsTrivial<T>()) {
+        type.fields = UniformFields<T>();
+      } else if constexpr (kCompleteSize<T> != 0) {
+        if constexpr (kIsContainer<T>) type.container = &DescribedContainer<T>::kContainer;
+      }
     }
     return type;
   }
@@ -1398,8 +1445,9 @@ struct Prototype {
   static constexpr Convention kCalled = kConvention;
   static constexpr bool kIsVariadic = kVariadic;
   static constexpr bool kDirect = (kIsDirect<R> && ... && kIsDirect<A>);
-  static constexpr bool kTakesSupported = (... && (kIsPassable<Plain<A>> || kIsCallback<Plain<A>>));
-  static constexpr bool kGivesSupported = std::is_void_v<Returned> || kIsPassable<Returned>;
+  static constexpr bool kTakesSupported =
+      (... && (kIsPassable<Plain<A>> || kIsCallback<Plain<A>> || kIsContainer<Plain<A>>));
+  static constexpr bool kGivesSupported = std::is_void_v<Returned> || kIsPassable<Returned> || kIsContainer<Returned>;
 
   static constexpr const Type* kParameters[] = {ParameterType<Plain<A>>()..., nullptr};
   static constexpr Signature kSignature = {TypeOf<Returned>(), kParameters, sizeof...(A),
@@ -1430,6 +1478,8 @@ Slot RescueAddress(Runtime& runtime, Slot address, std::string_view dying);
 Slot ReturnText(Runtime& runtime, std::string_view text);
 Slot ReturnObject(Runtime& runtime, const void* object, const Type& type);
 const void* ReturnedObject(Slot slot);
+Slot ReturnContainer(Runtime& runtime, void* moved, const Container& container);
+void* ReturnedContainer(Slot slot);
 // A counted reference to the TypedFunction in a slot, and its Callee.
 Handle HoldFunction(Slot slot, const Callee*& callee);
 // Only for a handle that has an Owner.
@@ -1517,6 +1567,8 @@ T ReadArgument(const Slot* slots) {
     } else {
       return FunctionIn(*slots, static_cast<Code*>(nullptr));
     }
+  } else if constexpr (kIsContainer<T>) {
+    return *FromSlot<const T*>(*slots);
   } else {
     alignas(T) unsigned char copy[sizeof(T)];  // Scripts' bytes need not be aligned for a T.
     std::memcpy(copy, FromSlot<const void*>(*slots), sizeof(T));
@@ -1555,6 +1607,9 @@ Slot WriteResult(const Callee& callee, Given&& value) {
   } else if constexpr (std::is_same_v<T, Pause>) {
     if (value) PauseCall(*callee.runtime);
     return 0;
+  } else if constexpr (kIsContainer<T>) {
+    T own = std::forward<Given>(value);
+    return ReturnContainer(*callee.runtime, &own, *TypeOf<T>()->container);
   } else {
     return ReturnObject(*callee.runtime, std::addressof(value), *TypeOf<T>());
   }
@@ -1566,6 +1621,8 @@ T ReadResult(Slot slot) {
     return T(FromSlot<const String*>(slot)->View());
   } else if constexpr (kIsScalar<T>) {
     return FromSlot<T>(slot);
+  } else if constexpr (kIsContainer<T>) {
+    return std::move(*static_cast<T*>(ReturnedContainer(slot)));
   } else {
     const Slot address = ToSlot(ReturnedObject(slot));
     return ReadArgument<T>(&address);
@@ -1657,6 +1714,78 @@ struct ThunkOf<Prototype<kConvention, kVariadic, R, A...>, kBound, std::index_se
     if constexpr (P::kTakesSupported && P::kGivesSupported && !kVariadic) thunk = &Call;
     return {thunk, address, nullptr, &P::kSignature, nullptr, P::kDirect, true};
   }
+};
+
+}  // namespace scriptengine::detail
+
+// ---- binding/containers.h ----
+// Describes a std::vector or a map, so that the engine can copy items into and out of one without knowing its type.
+
+#include <type_traits>
+#include <utility>
+
+namespace scriptengine::detail {
+
+template <class T, class = void>
+struct PartsOf {
+  using Key = void;
+  using Item = typename T::value_type;
+};
+template <class T>
+struct PartsOf<T, std::void_t<typename T::mapped_type>> {
+  using Key = typename T::key_type;
+  using Item = typename T::mapped_type;
+};
+
+template <class T>
+struct DescribedContainer {
+  using Key = typename PartsOf<T>::Key;
+  using Item = typename PartsOf<T>::Item;
+  static constexpr bool kIsMap = !std::is_void_v<Key>;
+
+  template <class Part>
+  static void Write(Slot* slots, const Part& part) {
+    WriteArgument<Part>(slots, part);
+  }
+
+  static void ForEach(const void* container, Container::Visit visit, void* context) {
+    for (const auto& entry : *static_cast<const T*>(container)) {
+      Slot key[2] = {};
+      Slot item[2] = {};
+      if constexpr (kIsMap) {
+        Write<Key>(key, entry.first);
+        Write<Item>(item, entry.second);
+      } else {
+        Write<Item>(item, entry);
+      }
+      if (!visit(context, key, item)) return;
+    }
+  }
+
+  static decltype(auto) NewItem(T& container, [[maybe_unused]] const Slot* key) {
+    if constexpr (kIsMap) {
+      return container[ReadArgument<Key>(key)];
+    } else {
+      container.emplace_back();
+      return container.back();
+    }
+  }
+
+  static void* Add(void* container, const Slot* key, [[maybe_unused]] const Slot* item) {
+    auto&& added = NewItem(*static_cast<T*>(container), key);
+    if constexpr (kIsContainer<Item>) {
+      return &added;
+    } else {
+      added = ReadArgument<Item>(item);
+      return nullptr;
+    }
+  }
+
+  static void* Make(void* from) { return from ? new T(std::move(*static_cast<T*>(from))) : new T(); }
+  static void Destroy(void* container) { delete static_cast<T*>(container); }
+
+  static constexpr Container kContainer = {
+      kIsMap ? TypeOf<Key>() : nullptr, TypeOf<Item>(), &ForEach, &Add, &Make, &Destroy};
 };
 
 }  // namespace scriptengine::detail
@@ -2377,8 +2506,9 @@ using Crossing = std::conditional_t<std::is_same_v<T, Instance> || std::is_null_
 
 template <class T, class Read>
 Result<T> ReadAs([[maybe_unused]] const Handle& handle, const Read& read) {
-  static_assert(kIsNumber<T> || kIsString<T> || std::is_pointer_v<Crossing<T>>,
-                "ScriptEngine: read a Daedalus value as a number, string, Instance or pointer to a bound struct.");
+  static_assert(kIsNumber<T> || kIsString<T> || std::is_pointer_v<Crossing<T>> || kIsContainer<T>,
+                "ScriptEngine: read a Daedalus value as a number, string, Instance or pointer to a bound struct, or as "
+                "a std::vector or map.");
   const Result<Slot> slot = read(*TypeOf<Crossing<T>>());
   if (!slot) return slot.Propagate();
   if constexpr (kPointsToText<T>) {
@@ -2391,8 +2521,9 @@ Result<T> ReadAs([[maybe_unused]] const Handle& handle, const Read& read) {
 template <class Given, class Write>
 Result<> WriteAs(const Given& value, const Write& write) {
   using T = Crossing<std::decay_t<const Given>>;
-  static_assert(kIsNumber<T> || kIsString<T> || std::is_pointer_v<T>,
-                "ScriptEngine: write a Daedalus value as a number, string, Instance or pointer to a bound struct.");
+  static_assert(kIsNumber<T> || kIsString<T> || std::is_pointer_v<T> || kIsContainer<T>,
+                "ScriptEngine: write a Daedalus value as a number, string, Instance or pointer to a bound struct, or "
+                "as a std::vector or map.");
   Slot slots[2] = {};
   Slot* next = slots;
   if constexpr (std::is_same_v<Given, Instance>) {
@@ -2428,6 +2559,7 @@ Result<> Instance::Set(std::string_view member, const T& value, int index) {
 // ---- engine/module_symbols.h ----
 // How the host names and sees the symbols of a Daedalus module.
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -2435,10 +2567,10 @@ Result<> Instance::Set(std::string_view member, const T& value, int index) {
 namespace scriptengine {
 
 /// What a Daedalus name stands for.
-enum class SymbolKind { Variable, Constant, Function, Class, Member, Prototype, Instance };
+enum class SymbolKind { Variable, Constant, Function, Class, Member, Prototype, Instance, Enum };
 
-/// The type of a value, or of a function's result.
-enum class SymbolType { Void, Int, Float, String, Func, Reference };
+/// The type of a value, or of a function's result. Those from Bool on are edition 2's, where a Function can be called.
+enum class SymbolType { Void, Int, Float, String, Func, Reference, Bool, Long, Double, Enum, List, Map, Function };
 
 /// A description of one symbol.
 struct SymbolInfo {
@@ -2453,17 +2585,25 @@ struct SymbolInfo {
   bool hasBody = false;
   std::string file;
   int line = 0;
-  std::vector<SymbolInfo> parts;  ///< A function's parameters, or a class's members with the inherited ones first.
+  /// A function's parameters, a class's members with the inherited ones first, or an enum's values.
+  std::vector<SymbolInfo> parts;
+  std::vector<SymbolInfo> methods;  ///< Those that a class itself declares. Each is named "Class.Method".
+  std::string
+      typeName;     ///< The type as a script spells it, such as "map<string, int>". An array's is that of an element.
+  int edition = 1;  ///< Of the file that declares it.
+  bool isPrivate = false;
 };
 
 /// One argument of a call, as far as it is known without running the script.
 struct CallArgument {
   /// The type of its value as the function receives it, or Void if it is no constant.
   SymbolType type = SymbolType::Void;
-  int integer = 0;   ///< The value of an Int, or the symbol's number that a Func holds.
-  float real = 0;    ///< The value of a Float.
-  std::string text;  ///< The value of a String.
-  std::string name;  ///< If the argument is a name alone, such as `self`, that name as it is declared.
+  int integer = 0;               ///< The value of an Int, a Bool or an Enum, or the symbol's number that a Func holds.
+  float real = 0;                ///< The value of a Float.
+  std::string text;              ///< The value of a String.
+  std::string name;              ///< If the argument is a name alone, such as `self`, that name as it is declared.
+  std::int64_t longInteger = 0;  ///< The value of a Long.
+  double doubleReal = 0;         ///< The value of a Double.
 };
 
 /// One place in the source that calls a function.
@@ -2477,7 +2617,7 @@ struct CallSite {
   std::string comment;
 };
 
-/// A global's name in any letter case, or any symbol's number. It does not copy the name.
+/// A global's name in any letter case, "Class.Method", "Enum.Value", or any symbol's number. It does not copy the name.
 struct SymbolKey {
   SymbolKey(std::string_view text) : name(text) {}
   SymbolKey(const std::string& text) : name(text) {}
@@ -2541,7 +2681,7 @@ template <class T>
 class Member {
  public:
   /// The C++ member is a 32-bit integer or enum, a float or a std::string, or an array or std::array of those.
-  /// Such an array may be longer than the class's.
+  /// Such an array may be longer than the class's. For a class of edition 2 a number may have any size, or be a bool.
   template <class M, class C>
   Member(std::string_view name, M C::*member)
       : handle_{std::string(name), detail::TypeOf<typename detail::AsArray<M>::Same>()} {
@@ -2581,8 +2721,8 @@ class Module {
     return detail::Access::Make<Function<Signature>>(std::move(*handle), callee);
   }
 
-  /// A variable, a constant or an element of one, as a number or string; or what an instance or reference refers to
-  /// now, as an Instance or a pointer to a bound struct.
+  /// A variable, a constant or an element of one, as a number, a string, or a copy in a std::vector or map; or what an
+  /// instance or reference refers to now, as an Instance or a pointer to a bound struct.
   template <class T>
   Result<T> Get(SymbolKey variable, int index = 0) const {
     return detail::ReadAs<T>(handle_, [&](const detail::Type& type) { return Read(variable, index, type); });
@@ -8181,6 +8321,9 @@ static_assert(Value::kUnsigned64 == static_cast<std::uint32_t>(Scalar::U64));
 
 enum class Operator : std::uint8_t { Add, Subtract, Multiply, Divide, Modulo, And, Or, Xor, ShiftLeft, ShiftRight };
 
+// Functions of floats that processors have instructions for. The last two take two operands.
+enum class MathFunction : std::uint8_t { SquareRoot, Absolute, Floor, Minimum, Maximum };
+
 // Signed, unsigned or floating by the operands' type. With a NaN only NotEqual holds.
 enum class Condition : std::uint8_t { Equal, NotEqual, Less, LessEqual, Greater, GreaterEqual };
 
@@ -8318,13 +8461,29 @@ constexpr Slot Extended(Scalar type, Slot value) {
                         : value << spare >> spare;
 }
 
-// A negative number gives a NaN.
-inline Slot SquareRoot(Scalar type, Slot value) {
-  if (type == Scalar::F32) return ToSlot(std::sqrt(FromSlot<float>(value)));
-  [[maybe_unused]] const DoublePrecision precision;
-  const volatile auto operand = FromSlot<double>(value);
-  const volatile double root = std::sqrt(operand);
-  return ToSlot<double>(root);
+// The square root of a negative number is a NaN. So is the minimum or maximum with a NaN, and -0 counts as less than 0.
+template <class T>
+SCRIPTENGINE_ALWAYS_INLINE T ApplyMath(MathFunction function, T left, T right) {
+  switch (function) {
+    case MathFunction::SquareRoot: {
+      [[maybe_unused]] const DoublePrecision precision;
+      const volatile T operand = left;
+      const volatile T root = std::sqrt(operand);
+      return root;
+    }
+    case MathFunction::Absolute: return std::fabs(left);
+    case MathFunction::Floor: return std::floor(left);
+    case MathFunction::Minimum:
+    case MathFunction::Maximum: break;
+  }
+  if (std::isunordered(left, right)) return left + right;
+  const bool isLess = left < right || (left == right && std::signbit(left));
+  return isLess == (function == MathFunction::Minimum) ? left : right;
+}
+
+SCRIPTENGINE_NOINLINE inline Slot Evaluate(MathFunction function, Scalar type, Slot left, Slot right) {
+  if (type == Scalar::F32) return ToSlot(ApplyMath(function, FromSlot<float>(left), FromSlot<float>(right)));
+  return ToSlot(ApplyMath(function, FromSlot<double>(left), FromSlot<double>(right)));
 }
 
 // Drops the fraction. A number out of range gives the nearest that the type has, and a NaN gives 0.
@@ -8890,6 +9049,7 @@ class TypeCopies {
 
     Type type;
     Signature signature;
+    Container container = {};
     Vector<const Type*> parameters;
     Vector<char> spelling;  // Of the type or of its signature, since none has both.
   };
@@ -8909,6 +9069,12 @@ class TypeCopies {
     copy.type.original = &type;
     copy.type.spelling = CopyText(type.spelling, copy);
     if (type.element) copy.type.element = &Of(*type.element);
+    if (const Container* container = type.container) {
+      copy.container = *container;
+      copy.container.key = container->key ? &Of(*container->key) : nullptr;
+      copy.container.item = &Of(*container->item);
+      copy.type.container = &copy.container;
+    }
     if (const Signature* signature = type.signature) {
       for (std::uint32_t index = 0; index < signature->count; ++index) {
         copy.parameters.push_back(&Of(*signature->parameters[index]));
@@ -9430,7 +9596,8 @@ struct RunState {
   Closure* closures = nullptr;    // The function objects that have a destructor to run.
   // Where on the native stack the outermost run is, or 0. A callback that C calls on another thread reads it.
   std::atomic<std::uintptr_t> runningAt{0};
-  Slot arguments[kMostSlots];  // For a back end to pass the script arguments that it has no registers for.
+  // For a back end to pass the script arguments that it has no registers for, and the routine of an indirect call.
+  Slot arguments[kMostSlots + 1];
 };
 
 // The failures that back ends detect by themselves.
@@ -10841,6 +11008,51 @@ SCRIPTENGINE_COLD inline std::string MismatchText(Runtime& runtime, const Value&
 
 }  // namespace scriptengine::detail
 
+// ---- runtime/held_container.h ----
+// Owns a std::vector or a map that is on its way between a script and the host. Whoever has used it frees it at once,
+// since its memory is not the engine's. If a failure comes between, the collector does.
+
+#include <utility>
+
+namespace scriptengine::detail {
+
+class HeldContainer final : public Native {
+ public:
+  // It takes the items of `from`, unless that is null. It is safe until the next object is made. Null leaves a failure
+  // pending.
+  static HeldContainer* Make(Runtime& runtime, const Container& container, void* from) {
+    runtime.heap.StepWithoutFinalizers();
+    auto* held = runtime.heap.New<HeldContainer>();
+    if (!held) {
+      runtime.OutOfMemory();
+      return nullptr;
+    }
+    runtime.fresh = Value::Of(Tag::Userdata, held);
+    held->destroy_ = container.destroy;
+    held->address = container.make(from);
+    return held;
+  }
+
+  ~HeldContainer() override { Free(); }
+
+  void Free() {
+    if (address) destroy_(std::exchange(address, nullptr));
+  }
+
+  void Trace(Heap& heap) override { heap.Mark(source); }
+
+  void* address = nullptr;
+  Object* source = nullptr;  // The script's own container, to whose objects the items may point.
+
+ private:
+  void (*destroy_)(void* container) = nullptr;
+};
+
+constexpr const char* kContainerResult =
+    "it returns a std::vector or a map by value, which only Daedalus's edition 2 can take";
+
+}  // namespace scriptengine::detail
+
 // ---- runtime/offered_values.h ----
 // Turns an Offer into the value that the engine stores under its name.
 
@@ -10973,6 +11185,12 @@ SCRIPTENGINE_NOINLINE SCRIPTENGINE_API Slot ReturnObject(Runtime& runtime, const
 
 SCRIPTENGINE_API const void* ReturnedObject(Slot slot) { return FromSlot<Userdata*>(slot)->Data(); }
 
+SCRIPTENGINE_API Slot ReturnContainer(Runtime& runtime, void* moved, const Container& container) {
+  return ToSlot(HeldContainer::Make(runtime, container, moved));
+}
+
+SCRIPTENGINE_API void* ReturnedContainer(Slot slot) { return FromSlot<HeldContainer*>(slot)->address; }
+
 SCRIPTENGINE_API Handle HoldFunction(Slot slot, const Callee*& callee) {
   auto* function = FromSlot<TypedFunction*>(slot);
   callee = function;
@@ -11047,6 +11265,7 @@ inline Result<Slot> CallWithValues(TypedFunction& function, Stack& stack, std::s
   if (count < signature.count || (count > signature.count && !signature.variadic)) {
     return misuse(Join("expected ", Plural(signature.count, "argument"), ", but got ", count));
   }
+  if (signature.result->container) return misuse(kContainerResult);
   Slot slots[kMostSlots];
   Scalar types[kMostSlots];
   std::size_t used = 0;
@@ -11388,8 +11607,8 @@ enum OpFlag : std::uint8_t {
   X(Binary, 2, 2, kGivesResult)                                                                                        \
   /* result = -a */                                                                                                    \
   X(Negate, 1, 1, kGivesResult)                                                                                        \
-  /* result = the square root of a, a float */                                                                         \
-  X(SquareRoot, 1, 1, kGivesResult)                                                                                    \
+  /* result = `function`(a, b), of floats. For a function of one operand, b repeats a. */                              \
+  X(Math, 2, 2, kGivesResult)                                                                                          \
   /* result = a `condition` b, as 0 or 1 */                                                                            \
   X(Compare, 2, 2, kGivesResult)                                                                                       \
   /* result = a, as detail::Convert gives it */                                                                        \
@@ -11419,7 +11638,8 @@ enum OpFlag : std::uint8_t {
   /* Takes that back. Every path from an EnterCall to a Return has one. */                                             \
   X(LeaveCall, 0, 0, 0)                                                                                                \
   /* [result =] `routine`(operands), after a Poll and between an EnterCall and a LeaveCall of its own. */              \
-  X(Call, 0, kMostSlots, kGivesResult | kReadsMemory | kWritesMemory | kIsCall)                                        \
+  /* If `routine` is null, one more operand follows the arguments: the address of a routine that is translated. */     \
+  X(Call, 0, kMostSlots + 1, kGivesResult | kReadsMemory | kWritesMemory | kIsCall)                                    \
   /* Leaves the routine, with a if there is one. */                                                                    \
   X(Return, 0, 1, kNeverContinues)
 // clang-format on
@@ -11475,6 +11695,7 @@ struct Instruction {
   union {
     Operator operation;
     Condition condition;
+    MathFunction function;
   };
   bool polls;
   Position position;  // In the source, or one that Program::InlinedSite has given.
@@ -11676,10 +11897,15 @@ class Builder {
     return Produce(Append(Op::Negate, type, {value}));
   }
 
-  Operand SquareRoot(Operand value) {
-    if (value.IsConstant()) return Constant(value.type, detail::SquareRoot(value.type, value.bits));
-    return Produce(Append(Op::SquareRoot, value.type, {value}));
+  Operand Math(MathFunction function, Operand left, Operand right) {
+    if (left.IsConstant() && right.IsConstant()) {
+      return Constant(left.type, Evaluate(function, left.type, left.bits, right.bits));
+    }
+    Instruction& instruction = Append(Op::Math, left.type, {left, right});
+    instruction.function = function;
+    return Produce(instruction);
   }
+  Operand Math(MathFunction function, Operand value) { return Math(function, value, value); }
 
   // The first operand of a Compare or Branch is never a constant.
   SCRIPTENGINE_NOINLINE Operand Compare(Condition condition, Operand left, Operand right) {
@@ -11793,6 +12019,13 @@ class Builder {
   Operand Call(Routine& routine, Scalar result, const Operand* arguments, std::size_t count) {
     Instruction& instruction = Append(Op::Call, result, arguments, count);
     instruction.routine = &routine;
+    return Produce(instruction);
+  }
+
+  // The last of the operands is a register with the address of the routine.
+  Operand CallIndirectly(Scalar result, const Operand* operands, std::size_t count) {
+    Instruction& instruction = Append(Op::Call, result, operands, count);
+    instruction.routine = nullptr;
     return Produce(instruction);
   }
 
@@ -12162,8 +12395,9 @@ class Verifier {
       case Op::LeaveCall:
       case Op::Return: return;
       case Op::Scratch: return Require(body_.scratchBytes > 0, "the body has scratch memory");
-      case Op::SquareRoot:
-        return Require(IsFloat(type) && operands[0].type == type, "it takes and gives one float type");
+      case Op::Math:
+        return Require(IsFloat(type) && operands[0].type == type && operands[1].type == type,
+                       "it takes and gives one float type");
       case Op::StoreReference:
         Require(HaveSameBits(operands[0].type, kPointerScalar) && HaveSameBits(operands[1].type, kPointerScalar),
                 "the holder and the value are pointers");
@@ -12187,6 +12421,11 @@ class Verifier {
       case Op::Switch: return Require(IsIndex(operands[0]), "it takes an I32");
       case Op::CallHost: return CheckHostCall(*instruction.callee->signature, operands);
       case Op::Call:
+        if (!instruction.routine) {
+          const Operand routine = operands.count > 0 ? operands[operands.count - 1] : Operand();
+          return Require(routine.isRegister && HaveSameBits(routine.type, kPointerScalar),
+                         "the routine's address is in a register");
+        }
         return Require(operands.count == instruction.routine->parameterCount, "it passes each parameter once");
     }
   }
@@ -13313,7 +13552,7 @@ class ApiWriter {
     names += RuleLines();
     for (const BaseClass& relation : runtime_.types.Bases()) {
       const std::string base = Spell(*relation.base);
-      ClassOf(*relation.derived).bases += Join(", base ", base);
+      ClassOf(*relation.derived).traits += Join(", base ", base);
     }
     std::string text = "# ScriptEngine API\n";
     for (const Class& known : classes_) {
@@ -13322,7 +13561,7 @@ class ApiWriter {
         continue;
       }
       text += Join("class ", known.name, ": size ", known.type->size, known.type->isTrivial ? ", trivial" : "",
-                   known.bases, "\n");
+                   known.traits, "\n");
     }
     return text + names;
   }
@@ -13331,7 +13570,7 @@ class ApiWriter {
   struct Class {
     const Type* type;
     std::string name;
-    std::string bases;
+    std::string traits;
   };
 
   struct Rule {
@@ -13483,8 +13722,15 @@ class ApiWriter {
     return IsKnownEnum(type) ? ClassOf(type).name : TypeText(type);
   }
 
+  std::string ItemsOf(const Container& container) {
+    const std::string keys = container.key ? Join(", keys ", Spell(*container.key)) : "";
+    return Join(keys, ", items ", Spell(*container.item));
+  }
+
   // The name of a class or enum is in quotes unless it starts with a capital, which no word of the format does.
   Class& ClassOf(const Type& type) {
+    // The line of a container comes after those of its parts.
+    const std::string items = type.container ? ItemsOf(*type.container) : "";
     std::string name(ObjectName(type));
     int namesakes = 0;
     for (Class& known : classes_) {
@@ -13495,7 +13741,7 @@ class ApiWriter {
       namesakes += ObjectName(*known.type) == name;
     }
     if (namesakes > 0) name += Join(" #", namesakes + 1);
-    return classes_.emplace_back(Class{&type, name[0] >= 'A' && name[0] <= 'Z' ? Name(name) : Quoted(name), ""});
+    return classes_.emplace_back(Class{&type, name[0] >= 'A' && name[0] <= 'Z' ? Name(name) : Quoted(name), items});
   }
 
   Runtime& runtime_;
@@ -17432,8 +17678,14 @@ class Compiler {
     return type.IsAddress() || (type.kind == TypeKind::Object && type.fields == Scalar::Void);
   }
 
+  SCRIPTENGINE_COLD Term RefuseContainer(const Node& call) {
+    unit_.Error(call, Join(Quote(unit_.syntax.Spelling(call)), ": ", kContainerResult));
+    return Term();
+  }
+
   Term CallTyped(const Node& call, const TypedFunction& function, As role) {
     const Signature& signature = *function.signature;
+    if (signature.result->container) return RefuseContainer(call);
     if (call.ChildCount() != signature.count && (!signature.variadic || call.ChildCount() < signature.count)) {
       return WrongCount(call, signature.count, signature.variadic,
                         SignatureText(unit_.syntax.Spelling(call), signature));
@@ -18894,10 +19146,10 @@ SCRIPTENGINE_COLD inline int CompileAndName(sequence::CompiledScript& caller, Po
   SCRIPTENGINE_FLOAT_OPERATORS(SCRIPTENGINE_FLOAT_OPCODES, X) /* the same */                                        \
   SCRIPTENGINE_INT_OPERATORS(SCRIPTENGINE_LONG_OPCODES, X)    /* the same */                                        \
   SCRIPTENGINE_FLOAT_OPERATORS(SCRIPTENGINE_DOUBLE_OPCODES, X)/* the same */                                        \
-  X(Binary)                                                   /* {to, left} {right, Detail} */                      \
+  X(Binary) X(Math)                                           /* {to, left} {right, Detail} */                      \
   X(CompareInt) X(CompareIntConstant)                         /* {to, left} {right, Outcomes} */                    \
   X(Compare)                                                  /* {to, left} {right, Detail} */                      \
-  X(Negate) X(SquareRoot) X(Convert)                          /* {to, from} {0, Detail} */                          \
+  X(Negate) X(Convert)                                        /* {to, from} {0, Detail} */                          \
   X(IntToFloat) X(IntToDouble) X(IntToLong) X(LongToDouble)   /* the same */                                        \
   X(Scratch)                                                  /* {to, offset} mask */                               \
   SCRIPTENGINE_ADDRESSINGS(SCRIPTENGINE_MEMORY_OPCODES, X)    /* {value, base} offset, then any {index, size} */    \
@@ -18919,6 +19171,7 @@ SCRIPTENGINE_COLD inline int CompileAndName(sequence::CompiledScript& caller, Po
   X(Pass1) X(Pass2) X(Pass3)                                  /* callee {to, from} {from, from} */                  \
   X(CallVariadic)                                             /* as CallHost, with {slots} and their types added */ \
   X(Call0) X(Call1) X(Call2) X(Call)                          /* [{count}] {from, from}... routine {to, frame} */   \
+  X(CallIndirectly)                                           /* as Call, with an IndirectTarget as routine */      \
   X(Return) X(ReturnConstant)                                 /* {value} */                                         \
   X(Exit)
 // clang-format on
@@ -18943,9 +19196,12 @@ union Word {
   const void* handler;  // Where the compiler has computed jumps; elsewhere the opcode is in `half[0]`.
   Word* target;
   const Callee* callee;
-  Routine* routine;
 };
 static_assert(sizeof(Word) == sizeof(Slot), "a thunk reads its arguments straight from the code");
+
+// The word for the routine of a call holds its address. For an indirect call it names the caller's register that holds
+// the address, and is odd.
+constexpr Slot IndirectTarget(std::uint32_t offset) { return Slot{offset} << 1 | 1; }
 
 // What an instruction that is not specialised needs to know: an Operator, Condition or target type, and a type.
 template <class What>
@@ -19021,6 +19277,11 @@ inline std::uint32_t FrameBytesOf(const Routine& routine) { return CodeOf(routin
 
 SCRIPTENGINE_ALWAYS_INLINE Slot& SlotAt(char* frame, std::uint32_t offset) {
   return reinterpret_cast<Value*>(frame + offset)->bits;
+}
+
+// The address of the routine that an IndirectTarget names. Its register stays as it is until the call returns.
+SCRIPTENGINE_ALWAYS_INLINE Slot IndirectRoutine(Word target, char* caller) {
+  return SlotAt(caller, static_cast<std::uint32_t>(target.bits >> 1));
 }
 
 // Makes the routine ready to run with its frame `offset` bytes above the cursor's. False leaves a failure pending.
@@ -19190,11 +19451,11 @@ SCRIPTENGINE_ALWAYS_INLINE const Slot* Gather(Slot* arguments, const Word* at, c
   }
 
 // The caller's place is the word after the call; the two before it name the callee and the caller's frame.
-#define SCRIPTENGINE_CALL(opcode, first, count)                                                                       \
+#define SCRIPTENGINE_CALL(opcode, first, count, address)                                                              \
   SCRIPTENGINE_ON(opcode) {                                                                                           \
     const std::uint32_t arguments = count;                                                                            \
     Word* const back = at + (first) + (arguments + 1) / 2 + 2;                                                        \
-    Routine& routine = *back[-2].routine;                                                                             \
+    Routine& routine = *FromSlot<Routine*>(address);                                                                  \
     const std::uint32_t size = back[-1].half[1];                                                                      \
     SCRIPTENGINE_POLL;                                                                                                \
     if (SCRIPTENGINE_UNLIKELY(--state.depthLeft < 0)) goto tooDeep;                                                   \
@@ -19278,10 +19539,11 @@ SCRIPTENGINE_NOINLINE inline Slot Execute(Cursor* start) {
     SCRIPTENGINE_HOST_CALL(Pass1, 4, callee.thunk(callee, &SCRIPTENGINE_REGISTER(2, 1)))
     SCRIPTENGINE_HOST_CALL(Pass2, 4, callee.thunk(callee, Gather<2>(passed, at, frame)))
     SCRIPTENGINE_HOST_CALL(Pass3, 4, callee.thunk(callee, Gather<3>(passed, at, frame)))
-    SCRIPTENGINE_CALL(Call0, 1, 0)
-    SCRIPTENGINE_CALL(Call1, 1, 1)
-    SCRIPTENGINE_CALL(Call2, 1, 2)
-    SCRIPTENGINE_CALL(Call, 2, at[1].half[0])
+    SCRIPTENGINE_CALL(Call0, 1, 0, back[-2].bits)
+    SCRIPTENGINE_CALL(Call1, 1, 1, back[-2].bits)
+    SCRIPTENGINE_CALL(Call2, 1, 2, back[-2].bits)
+    SCRIPTENGINE_CALL(Call, 2, at[1].half[0], back[-2].bits)
+    SCRIPTENGINE_CALL(CallIndirectly, 2, at[1].half[0], IndirectRoutine(back[-2], frame))
     SCRIPTENGINE_RETURN(Return, SCRIPTENGINE_REGISTER(1, 0))
     SCRIPTENGINE_RETURN(ReturnConstant, at[1].half[0])
     SCRIPTENGINE_ON(Exit) {
@@ -19322,8 +19584,9 @@ SCRIPTENGINE_NOINLINE inline Slot Execute(Cursor* start) {
       SCRIPTENGINE_REGISTER(1, 0) = Negate(TypeIn(at[2].half[1]), SCRIPTENGINE_REGISTER(1, 1));
       SCRIPTENGINE_NEXT(3);
     }
-    SCRIPTENGINE_ON(SquareRoot) {
-      SCRIPTENGINE_REGISTER(1, 0) = SquareRoot(TypeIn(at[2].half[1]), SCRIPTENGINE_REGISTER(1, 1));
+    SCRIPTENGINE_ON(Math) {
+      SCRIPTENGINE_REGISTER(1, 0) = Evaluate(WhatIn<MathFunction>(at[2].half[1]), TypeIn(at[2].half[1]),
+                                             SCRIPTENGINE_REGISTER(1, 1), SCRIPTENGINE_REGISTER(2, 0));
       SCRIPTENGINE_NEXT(3);
     }
     SCRIPTENGINE_ON(Scratch) {
@@ -19694,7 +19957,7 @@ class Translator {
   void Translate(Routine& routine, const MemoryWatch& memoryWatch) {
     if (memoryWatch.IsExhausted()) return;
     code_.reserve(body_.code.size() * 3 + body_.operands.size() + body_.entries.size() + kHeaderWords);
-    code_.emplace_back().routine = &routine;
+    Put(ToSlot(&routine));
     Put(kUnreadSlot, 0);
     Start(Opcode::Exit, 0, 0);
     for (next_ = body_.code.data(); next_ != body_.code.data() + body_.code.size();) {
@@ -19722,7 +19985,8 @@ class Translator {
         return;
       case Op::Negate: return Unary(Opcode::Negate, instruction, operands[0]);
       case Op::Compare: return Compare(instruction, operands);
-      case Op::SquareRoot: return Unary(Opcode::SquareRoot, instruction, operands[0]);
+      case Op::Math:
+        return General(Opcode::Math, instruction, operands, Detail(instruction.function, instruction.type));
       case Op::Convert: return Unary(ConversionFor(instruction.type, operands[0].type), instruction, operands[0]);
       case Op::Scratch:
         Start(Opcode::Scratch, ResultOf(instruction), frame_.scratch);
@@ -19990,6 +20254,7 @@ class Translator {
   }
 
   void Call(const Instruction& call, OperandRange operands) {
+    const Slot routine = call.routine ? ToSlot(call.routine) : IndirectTarget(SlotOf(operands[--operands.count]));
     // A constant goes straight to its place in the callee's frame, and the call copies it onto itself.
     const auto outgoing = [&](std::uint32_t index) { return frame_.bytes + kFirstParameter + index * kSlotBytes; };
     const auto source = [&](std::uint32_t index) {
@@ -19998,10 +20263,10 @@ class Translator {
     for (std::uint32_t index = 0; index < operands.count; ++index) MoveTo(source(index), operands[index]);
     outgoingBytes_ = std::max(outgoingBytes_, outgoing(operands.count) - frame_.bytes);
     MarkSite();
-    code_.push_back(WordFor(Opcode::Call0 + std::min(operands.count, 3U)));
-    if (operands.count > 2) Put(operands.count, 0);
+    code_.push_back(WordFor(call.routine ? Opcode::Call0 + std::min(operands.count, 3U) : Opcode::CallIndirectly));
+    if (operands.count > 2 || !call.routine) Put(operands.count, 0);
     for (std::uint32_t index = 0; index < operands.count; index += 2) Put(source(index), source(index + 1));
-    code_.emplace_back().routine = call.routine;
+    Put(routine);
     Put(ResultOf(call), frame_.bytes);
   }
 
@@ -20255,14 +20520,15 @@ class Interpreter final : public Executor {
     char* frame = cursor.frame;
     for (;;) {
       const Word* back = FromSlot<const Word*>(SlotAt(frame, kReturnSlot));
-      const Routine& routine = *back[-2].routine;
+      frame -= back[-1].half[1];
+      const Routine& routine =
+          *FromSlot<const Routine*>(back[-2].bits & 1 ? IndirectRoutine(back[-2], frame) : back[-2].bits);
       const auto& translation = *static_cast<const Translation*>(routine.translation);
       const auto after = std::upper_bound(
           translation.sites.begin(), translation.sites.end(), static_cast<std::uint32_t>(at - translation.code.data()),
           [](std::uint32_t word, const Translation::Site& site) { return word < site.word; });
       visit(routine, (after - 1)->position);
       if (back[-1].half[1] == 0) return;
-      frame -= back[-1].half[1];
       at = back - 1;
     }
   }
@@ -21704,6 +21970,42 @@ SCRIPTENGINE_API bool Coroutine::Done() const {
 
 }  // namespace scriptengine
 
+// ---- daedalus/runtime/library/effort.h ----
+// Makes the library's work count against the budget, and lets Interrupt stop it.
+
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+namespace scriptengine::detail::daedalus {
+
+// This many steps of the library, such as items moved or bytes searched, cost as much as one round of a script's loop.
+constexpr std::size_t kStepsInRound = 64;
+
+// False, with the failure pending, if the run must end. Outside a run, as when a constant is made, work is free.
+inline bool Spend(Runtime& runtime, std::size_t steps) {
+  if (steps < kStepsInRound || !runtime.scope) return true;
+  if (runtime.options.budget != 0) runtime.state.budgetLeft -= static_cast<std::int64_t>(steps / kStepsInRound) - 1;
+  return runtime.Poll();
+}
+
+// Spends for work that comes in many small pieces.
+class Effort {
+ public:
+  explicit Effort(Runtime& runtime) : runtime_(runtime) {}
+
+  bool Add(std::size_t steps) {
+    steps_ += steps;
+    return steps_ < kStepsInRound || Spend(runtime_, std::exchange(steps_, steps_ % kStepsInRound));
+  }
+
+ private:
+  Runtime& runtime_;
+  std::size_t steps_ = 0;
+};
+
+}  // namespace scriptengine::detail::daedalus
+
 // ---- daedalus/symbols/data_type.h ----
 // The types of Daedalus. A type's size, whether the collector traces it, what it converts to and how it is spelled are
 // all decided in this file.
@@ -21717,7 +22019,9 @@ namespace scriptengine::detail::daedalus {
 
 struct Symbol;
 
-// What sort of type it is. All references have the same id, whatever their class, and so do all arrays.
+enum class Edition : std::uint8_t { Classic = 1, Second };
+
+// What sort of type it is. All references have the same id, whatever their class, and so do all arrays or lists.
 enum class TypeId : std::uint8_t {
   Void,
   Int,
@@ -21726,6 +22030,14 @@ enum class TypeId : std::uint8_t {
   Func,  // The number of a function.
   Reference,
   Array,
+  // Only edition 2 can spell these.
+  Bool,  // It is held as an int that is 0 or 1.
+  Long,
+  Double,
+  Enum,
+  List,
+  Map,
+  Function,  // A function that scripts can call, or a method with its object.
   // No variable has the remaining types. They occur only in expressions.
   Dynamic,   // The result of a function that is called through the value stack, until its use says what it must be.
   Presence,  // A reference of which it only matters whether it is null.
@@ -21742,15 +22054,19 @@ enum class Representation : std::uint8_t {
 // The description of one type. There is only one for each, so two types are equal if their descriptions are the same.
 struct TypeInfo {
   TypeId id;
-  std::string_view name;  // As a script spells it. Empty if it cannot, and for an array.
+  std::string_view name;  // As a script spells it. Empty if it cannot, and for a type that is built from others.
   Scalar scalar;          // The machine type of a register that holds it.
   Representation representation;
-  Symbol* ofClass = nullptr;          // Of a reference. Null for the type `instance`, which takes any class.
-  const TypeInfo* element = nullptr;  // Of an array.
+  Symbol* ofClass = nullptr;  // Of a reference. Null for the type `instance`, which takes any class.
+  Symbol* ofEnum = nullptr;
+  const TypeInfo* item = nullptr;     // What an array, a list or a map holds, or what a function gives.
+  const TypeInfo* key = nullptr;      // Of a map; or a function's last parameter, if it has any.
+  const TypeInfo* shorter = nullptr;  // The same function without that parameter.
   std::uint32_t count = 1;            // Of an array's elements.
+  int depth = 0;                      // How deeply other types nest inside it.
 };
 
-// One row for each TypeId, in the same order. A TypeTable makes the references of a class and the arrays from these.
+// One row for each TypeId, in the same order. A TypeTable makes all other types from these.
 inline constexpr TypeInfo kBasicTypes[] = {
     {TypeId::Void, "void", Scalar::Void, Representation::Other},
     {TypeId::Int, "int", Scalar::I32, Representation::Number},
@@ -21759,6 +22075,13 @@ inline constexpr TypeInfo kBasicTypes[] = {
     {TypeId::Func, "func", Scalar::I32, Representation::Number},
     {TypeId::Reference, "instance", kPointerScalar, Representation::Collected},
     {TypeId::Array, "", Scalar::Void, Representation::Other},
+    {TypeId::Bool, "bool", Scalar::I32, Representation::Number},
+    {TypeId::Long, "long", Scalar::I64, Representation::Number},
+    {TypeId::Double, "double", Scalar::F64, Representation::Number},
+    {TypeId::Enum, "", Scalar::I32, Representation::Number},
+    {TypeId::List, "", kPointerScalar, Representation::Collected},
+    {TypeId::Map, "", kPointerScalar, Representation::Collected},
+    {TypeId::Function, "", kPointerScalar, Representation::Collected},
     {TypeId::Dynamic, "", kPointerScalar, Representation::Other},
     {TypeId::Presence, "", kPointerScalar, Representation::Other},
     {TypeId::Error, "", Scalar::I32, Representation::Other},
@@ -21788,13 +22111,28 @@ class DataType {
   constexpr bool operator==(TypeId id) const { return info_->id == id; }
   constexpr bool operator!=(TypeId id) const { return info_->id != id; }
 
+  constexpr bool Is(DataType other) const { return info_ == other.info_; }
+
   // Null unless it is a reference of one class.
   constexpr Symbol* Class() const { return info_->ofClass; }
 
   // What is no array counts as its own only element.
-  constexpr bool IsArray() const { return info_->element != nullptr; }
-  constexpr DataType Element() const { return IsArray() ? DataType(*info_->element) : *this; }
+  constexpr bool IsArray() const { return info_->id == TypeId::Array; }
+  constexpr DataType Element() const { return IsArray() ? Item() : *this; }
   constexpr std::uint32_t Count() const { return info_->count; }
+
+  constexpr DataType Item() const { return DataType(*info_->item); }
+  constexpr DataType Key() const { return DataType(*info_->key); }
+
+  // Of a function.
+  constexpr DataType Result() const { return Item(); }
+  // It visits the parameters in order.
+  template <class Visit>
+  void ForEachParameter(const Visit& visit) const {
+    if (!info_->shorter) return;
+    DataType(*info_->shorter).ForEachParameter(visit);
+    visit(Key());
+  }
 
  private:
   const TypeInfo* info_;
@@ -21804,9 +22142,19 @@ constexpr Scalar ScalarFor(DataType type) { return type.Info().scalar; }
 constexpr bool IsCollected(DataType type) { return type.Info().representation == Representation::Collected; }
 constexpr bool IsNumber(DataType type) { return type.Info().representation == Representation::Number; }
 constexpr bool IsInteger(DataType type) { return IsNumber(type) && !IsFloat(ScalarFor(type)); }
+constexpr bool IsContainer(DataType type) { return type == TypeId::List || type == TypeId::Map; }
 constexpr std::size_t BytesOf(DataType type) { return type.Count() * SizeOf(ScalarFor(type.Element())); }
 
-// Whether a value goes from one type to the other without being asked to. A number goes to any that ranks at least as
+// The type that the host sees. A number that is converted to it is then also right for a register.
+constexpr Scalar HostScalarFor(DataType type) { return type == TypeId::Bool ? Scalar::Bool : ScalarFor(type); }
+
+// The type that a classic file sees, or Error if it cannot use this one.
+constexpr DataType AsClassic(DataType type) {
+  if (type == TypeId::Bool || type == TypeId::Enum) return TypeId::Int;
+  return type.Id() >= TypeId::Long && type.Id() <= TypeId::Function ? TypeId::Error : type;
+}
+
+// Whether a classic file lets a value go from one type to the other. A number goes to any that ranks at least as
 // high in C's arithmetic. The classes of references are not compared, since only the checker knows their bases.
 constexpr bool Converts(DataType from, DataType to) {
   if (IsNumber(from) && IsNumber(to)) return CommonType(ScalarFor(from), ScalarFor(to)) == ScalarFor(to);
@@ -21819,22 +22167,123 @@ constexpr DataType Wider(DataType left, DataType right) {
   return Converts(right, left) ? left : right;
 }
 
-// The type as a message spells it: "int", "C_NPC" or "string[3]".
+// The type as a message spells it: "int", "C_NPC", "string[3]" or "list<func(int) bool>".
 SCRIPTENGINE_COLD inline std::string TypeName(DataType type) {
-  const std::string_view element = type.Element().Info().name;
-  return type.IsArray() ? Join(element, "[", type.Count(), "]") : std::string(element);
+  if (type.IsArray()) return Join(TypeName(type.Item()), "[", type.Count(), "]");
+  if (type == TypeId::List) return Join("list<", TypeName(type.Item()), ">");
+  if (type == TypeId::Map) return Join("map<", TypeName(type.Key()), ", ", TypeName(type.Item()), ">");
+  if (type != TypeId::Function) return std::string(type.Info().name);
+  std::string parameters;
+  type.ForEachParameter([&](DataType one) { parameters += Join(parameters.empty() ? "" : ", ", TypeName(one)); });
+  return Join("func(", parameters, ")", type.Result() == TypeId::Void ? "" : " " + TypeName(type.Result()));
 }
 
 // The same for a message about how a value is stored, to which its class makes no difference.
-SCRIPTENGINE_COLD inline std::string StorageName(DataType type) { return TypeName(type.IsArray() ? type : type.Id()); }
+SCRIPTENGINE_COLD inline std::string StorageName(DataType type) { return TypeName(type.Class() ? type.Id() : type); }
 
 // The type that this word stands for in every program, or Error if there is none.
-inline DataType BasicTypeNamed(std::string_view word) {
+inline DataType BasicTypeNamed(std::string_view word, Edition edition = Edition::Classic) {
+  const bool isClassic = edition == Edition::Classic;
+  const auto isSpelt = [&](std::string_view name) { return isClassic ? EqualIgnoringCase(name, word) : name == word; };
   for (const TypeInfo& type : kBasicTypes) {
-    if (!type.name.empty() && EqualIgnoringCase(type.name, word)) return type.id;
+    if (isClassic && type.id == TypeId::Bool) break;
+    if (!type.name.empty() && isSpelt(type.name)) return type.id;
   }
-  return EqualIgnoringCase(word, "funcref") ? TypeId::Func : TypeId::Error;
+  return isSpelt("funcref") ? TypeId::Func : TypeId::Error;
 }
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/runtime/containers.h ----
+// The objects of edition 2's lists, maps and function values. Each is an Array of the collector's whose first members
+// are its references. The items lie unboxed in further Arrays, which are replaced as they grow. A place that holds no
+// item holds zeros, so that it keeps nothing alive.
+
+#include <cstddef>
+#include <cstdint>
+
+namespace scriptengine::detail::daedalus {
+
+struct List : Array {
+  static constexpr std::uint32_t kReferences = 1;
+
+  Object* items = nullptr;  // Null while the capacity is 0.
+  std::int32_t length = 0;
+  std::int32_t capacity = 0;
+  TypeId itemType = TypeId::Void;
+};
+
+// Its entries lie in the order of their insertion, with gaps where some have been removed. runtime/library/maps.h says
+// how they are found.
+struct Map : Array {
+  static constexpr std::uint32_t kReferences = 4;
+
+  Object* keys = nullptr;  // All four are null while the capacity is 0.
+  Object* items = nullptr;
+  Object* stamps = nullptr;
+  Object* buckets = nullptr;
+  std::uint64_t lastStamp = 0;
+  std::uint64_t forgottenBefore = 0;  // State::forgotten when it last dropped the keys whose objects had gone.
+  std::int32_t length = 0;
+  std::int32_t first = 0;  // There are only gaps before this entry,
+  std::int32_t end = 0;    // and nothing from this one on.
+  std::int32_t capacity = 0;
+  TypeId keyType = TypeId::Void;
+  TypeId itemType = TypeId::Void;
+};
+
+// It names its function by number, and so outlives a reload. It remembers the routine that it was last called with.
+struct FunctionValue : Array {
+  static constexpr std::uint32_t kReferences = 1;
+
+  Object* receiver = nullptr;  // The object of a method.
+  Routine* routine = nullptr;
+  std::uint64_t generation = 0;  // The routine is good only for code of this Unit::generation.
+  std::int32_t number = 0;       // 0 for NULL.
+};
+
+template <class T>
+T* ItemsIn(Object* array) {
+  return array ? reinterpret_cast<T*>(static_cast<Array*>(array)->Bytes()) : nullptr;
+}
+
+inline char* AddressOfItem(Object* array, TypeId type, std::int32_t index) {
+  return static_cast<Array*>(array)->Bytes() + static_cast<std::size_t>(index) * BytesOf(type);
+}
+
+inline Slot ItemAt(Object* array, TypeId type, std::int32_t index) {
+  return LoadScalar(ScalarFor(type), AddressOfItem(array, type, index));
+}
+
+// `holder` is the object that the address lies in.
+inline void StoreIn(Heap& heap, Object& holder, DataType type, char* address, Slot value) {
+  StoreScalar(ScalarFor(type), address, value);
+  if (IsCollected(type)) heap.collector.NoteStore(&holder, FromSlot<Object*>(value));
+}
+
+inline void SetItem(Heap& heap, Object* array, TypeId type, std::int32_t index, Slot value) {
+  StoreIn(heap, *array, type, AddressOfItem(array, type, index), value);
+}
+
+// What `==` says of two values of one type.
+inline bool AreEqual(TypeId type, Slot left, Slot right) {
+  if (type == TypeId::Function) {
+    const FunctionValue& a = *FromSlot<FunctionValue*>(left);
+    const FunctionValue& b = *FromSlot<FunctionValue*>(right);
+    return a.number == b.number && a.receiver == b.receiver;
+  }
+  if (type == TypeId::Reference && !FromSlot<Object*>(left)->layout) return !FromSlot<Object*>(right)->layout;
+  return Evaluate(Condition::Equal, ScalarFor(type), left, right);
+}
+
+// Keeps an object alive until the end of a C++ scope. It may be null.
+class Pinned {
+ public:
+  Pinned(Heap& heap, Object* object) : pin_(heap, Value::Of(Tag::Userdata, object)) {}
+
+ private:
+  Heap::Pin pin_;
+};
 
 }  // namespace scriptengine::detail::daedalus
 
@@ -21876,9 +22325,10 @@ Siblings<T> Children(T& parent) {
 
 namespace scriptengine::detail::daedalus {
 
-enum class Kind : std::uint8_t { Variable, Constant, Function, Class, Member, Prototype, Instance };
+enum class Kind : std::uint8_t { Variable, Constant, Function, Class, Member, Prototype, Instance, Enum };
 
 struct Code;
+struct Node;
 
 // A large game has some ten thousands of these, so they are packed.
 struct Symbol {
@@ -21889,13 +22339,26 @@ struct Symbol {
         changes(false),
         folded(false),
         inMemory(false),
-        hasEntryMark(false) {}
+        hasEntryMark(false),
+        isEdition2(false),
+        isPrivate(false),
+        isPending(false),
+        isResolving(false),
+        isOverride(false),
+        isExtended(false),
+        hasValue(false),
+        isReadOnly(false) {}
 
   std::string_view Name() const { return {characters, length}; }
   bool HasCode() const { return kind == Kind::Prototype || kind == Kind::Instance || kind == Kind::Function; }
   bool HasBody() const { return HasCode() && body != kNowhere; }
   bool HoldsValue() const { return kind == Kind::Variable || kind == Kind::Constant || kind == Kind::Instance; }
   bool IsParameter() const { return isLocal && index < parent->parameterCount; }
+  bool IsMethod() const { return kind == Kind::Function && parent && parent->kind == Kind::Class; }
+  // A method's name is "Class.Method", and this is the part after the dot.
+  std::string_view OwnName() const { return IsMethod() ? Name().substr(parent->length + 1) : Name(); }
+  // Whether it is an instance that its first use creates.
+  bool IsCreatedOnUse() const { return kind == Kind::Instance && isEdition2 && HasBody(); }
   // Whether its value lies in a variable that the host has registered.
   bool IsHostVariable() const { return external && object && kind != Kind::Function; }
   // Whether it is a `const func`, which scripts can call as they would the function that it holds.
@@ -21909,7 +22372,7 @@ struct Symbol {
   std::int32_t number = 0;  // 0 for a registered name that the program does not declare.
   std::uint32_t parameterCount = 0;
   union {
-    std::uint32_t index = 0;  // Of a local in its body, of a member among its class's fields, or of a class.
+    std::uint32_t index = 0;  // Of a local in its body, of a member among its class's fields, or of a class or enum.
     Position body;            // The opening brace. kNowhere if there is no body, or a malformed one.
   };
   Kind kind = Kind::Variable;
@@ -21921,15 +22384,24 @@ struct Symbol {
   bool folded : 1;        // It is a constant whose value has been built into some code.
   bool inMemory : 1;      // It is a local that cannot live in a register. See check/kept_locals.h.
   bool hasEntryMark : 1;  // It is a body that notes in its cell when it is entered. See Unit::AllocateLocals.
+  bool isEdition2 : 1;    // A file of that edition declares it, or has imported it.
+  bool isPrivate : 1;
+  bool isPending : 1;    // Only its name is known so far. See check/edition2/resolver.h.
+  bool isResolving : 1;  // The rest is being worked out, so a use of it now is a cycle.
+  bool isOverride : 1;
+  bool isExtended : 1;  // Something overrides it, or it is a class that another is derived from.
+  bool hasValue : 1;    // It is a variable with an initial value, or a parameter with a default.
+  bool isReadOnly : 1;  // It is the variable of a loop, `this`, or the value of an enum.
   // Of its value, or of a function's result. A prototype's or an instance's is a reference of its class.
   DataType type = TypeId::Void;
-  Symbol* parent = nullptr;  // Its base class or prototype; or the class or body that declares it.
+  Symbol* parent = nullptr;  // Its base class or prototype, what a mod overrides with it, or whatever declares it.
   Symbol* first = nullptr;   // The first of a class's own members, or of a body's parameters and locals.
   Symbol* next = nullptr;
   Object* object = nullptr;  // Its cell, a ClassShape, or what the host has registered.
   union {
-    Slot bits = 0;  // A constant's initial value. For an array, where its values start in SymbolTable::initialValues.
-    Code* code;     // The routine of a body. Null until it is wanted.
+    Slot bits = 0;      // Its initial value. For an array, where its values start in SymbolTable::initialValues.
+    Code* code;         // The routine of a body. Null until it is wanted.
+    Node* declaration;  // While it is pending.
   };
 };
 
@@ -21938,22 +22410,49 @@ inline bool DerivesFrom(const Symbol* derived, const Symbol* base) {
   return derived != nullptr;
 }
 
-// Whether the symbols of two compiles can share one cell.
-inline bool SameStorage(const Symbol& left, const Symbol& right) {
-  if (left.external || right.external || left.IsFixed() || right.IsFixed()) return false;
-  if (!left.HoldsValue() || !right.HoldsValue()) return left.kind == right.kind && left.HasCode();
-  if (left.type.Count() != right.type.Count()) return false;
-  const DataType ours = left.type.Element();
-  const DataType theirs = right.type.Element();
-  if (IsNumber(ours) && IsNumber(theirs)) return ScalarFor(ours) == ScalarFor(theirs);
-  // Each compile has its own symbol for a class, so classes are compared by name.
-  return ours == theirs.Id() && EqualIgnoringCase(ours.Info().name, theirs.Info().name);
+// The parameters that a call spells out, which leaves out a method's object. A classic function's locals follow them.
+inline Siblings<const Symbol> WrittenParameters(const Symbol& function) {
+  return Siblings<const Symbol>(function.IsMethod() ? function.first->next : function.first);
+}
+
+// Whether every value of an enum is still there after a reload, in the same order and with the same number.
+inline bool KeepsValues(const Symbol& now, const Symbol& before) {
+  const Symbol* old = before.first;
+  for (const Symbol& value : Children(now)) {
+    if (old && value.number == old->number && value.bits == old->bits) old = old->next;
+  }
+  return !old;
+}
+
+// Whether what was stored with a type of one compile means the same with a type of the next. Each compile has its own
+// symbols, but a name keeps its number.
+inline bool Succeeds(DataType now, DataType before) {
+  const auto isInt = [](DataType type) { return type == TypeId::Int || type == TypeId::Func; };
+  if (now != before.Id()) return isInt(now) && isInt(before);
+  const TypeInfo& ours = now.Info();
+  const TypeInfo& theirs = before.Info();
+  if (ours.ofEnum) return ours.ofEnum->number == theirs.ofEnum->number && KeepsValues(*ours.ofEnum, *theirs.ofEnum);
+  if (ours.ofClass || theirs.ofClass)
+    return ours.ofClass && theirs.ofClass && ours.ofClass->number == theirs.ofClass->number;
+  const auto same = [](const TypeInfo* a, const TypeInfo* b) {
+    return a && b ? Succeeds(DataType(*a), DataType(*b)) : a == b;
+  };
+  // A function's result is compared once, with the last of its shorter forms.
+  return ours.count == theirs.count && same(ours.key, theirs.key) && same(ours.shorter, theirs.shorter) &&
+         (ours.shorter || same(ours.item, theirs.item));
+}
+
+// Whether a symbol can share the cell of one of the compile before.
+inline bool SameStorage(const Symbol& now, const Symbol& before) {
+  if (now.external || before.external || now.IsFixed() || before.IsFixed()) return false;
+  if (!now.HoldsValue() || !before.HoldsValue()) return now.kind == before.kind && now.HasCode();
+  return now.type.Count() == before.type.Count() && Succeeds(now.type.Element(), before.type.Element());
 }
 
 // "a function", for a message.
 SCRIPTENGINE_COLD inline const char* KindName(Kind kind) {
-  static constexpr const char* kNames[] = {"a variable", "a constant",  "a function", "a class",
-                                           "a member",   "a prototype", "an instance"};
+  static constexpr const char* kNames[] = {"a variable", "a constant",  "a function",  "a class",
+                                           "a member",   "a prototype", "an instance", "an enum"};
   return kNames[static_cast<std::size_t>(kind)];
 }
 
@@ -22012,8 +22511,10 @@ class RecordPages final : public RecordSpace {
     return record;
   }
 
-  Array* NewArray(std::size_t bytes, std::uint32_t references) {
-    auto* array = New<Array>(sizeof(Array) + bytes);
+  // `T` is Array, or is derived from it and has its references as its first members.
+  template <class T = Array>
+  T* NewArray(std::size_t bytes, std::uint32_t references) {
+    auto* array = New<T>(sizeof(T) + bytes);
     if (array) array->objectWord = references;
     return array;
   }
@@ -22339,6 +22840,7 @@ class HostObjects final : public Native {
 // so old and new code share them across a reload.
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <cstring>
 #include <string>
@@ -22349,6 +22851,12 @@ namespace scriptengine::detail::daedalus {
 struct Field {
   bool IsBound() const { return hostType != nullptr; }
   bool IsHostString() const { return IsBound() && type == TypeId::String; }
+  // Whether the host's member is a number of another kind, so that code cannot work on it in place.
+  bool IsConverted() const {
+    if (!IsBound() || !IsNumber(type)) return false;
+    const Type& host = Innermost(*hostType);
+    return host.size != BytesOf(type) || type == TypeId::Bool;
+  }
   std::int32_t Offset() const { return IsBound() ? hostOffset : offset; }
 
   String* name;
@@ -22358,6 +22866,7 @@ struct Field {
   std::int32_t offset;          // In Record::fields.
   std::int32_t hostOffset = 0;  // In the host's struct, where a string is a std::string.
   const Type* hostType = nullptr;
+  std::int32_t firstValue = -1;  // Where its elements start in ClassShape::initialValues. -1 if they start as zero.
 };
 
 // A member of the host's struct, as Module::Bind was given it. A reload binds the new class by the same list.
@@ -22371,18 +22880,34 @@ struct StructMember {
 // The layout of a class. Its fields start with those of its base.
 class ClassShape final : public RecordLayout {
  public:
+  static constexpr std::int32_t kCacheSlots = 64;
+
   ClassShape(Memory& memory, Native& owner)
-      : RecordLayout(memory), module(owner), fields(memory), structMembers(memory) {}
+      : RecordLayout(memory), module(owner), fields(memory), initialValues(memory), structMembers(memory) {
+    lineage[0] = this;
+  }
 
   void Trace(Heap& heap) override {
     heap.Mark(&module);
     heap.Mark(name);
     heap.Mark(base);
-    for (const Field& field : fields) heap.Mark(field.name);
+    for (const Field& field : fields) {
+      heap.Mark(field.name);
+      if (field.firstValue < 0 || !IsCollected(field.type)) continue;
+      std::for_each_n(initialValues.begin() + field.firstValue, field.count,
+                      [&](Slot value) { heap.Mark(FromSlot<Object*>(value)); });
+    }
     for (const StructMember& member : structMembers) heap.Mark(member.name);
   }
 
   bool Is(const ClassShape& other) const { return this == &other || (base && base->Is(other)); }
+
+  void SetBase(ClassShape& shape) {
+    base = &shape;
+    depth = shape.depth + 1;
+    lineage = shape.lineage;
+    if (depth < lineage.size()) lineage[depth] = this;
+  }
 
   void BindTo(const Type& type, bool polymorphic) {
     host = &type;
@@ -22393,7 +22918,13 @@ class ClassShape final : public RecordLayout {
   Native& module;  // The State.
   String* name = nullptr;
   ClassShape* base = nullptr;
+  std::size_t depth = 0;  // How many bases it has.
+  // Its first bases and then itself, each at its depth. So code can test for a base with one comparison.
+  std::array<ClassShape*, 8> lineage = {};
+  std::int32_t number = 0;     // Of its symbol.
+  std::int32_t cacheSlot = 0;  // Its place in each MethodCache. Classes that are made in a row have different ones.
   Vector<Field> fields;
+  Vector<Slot> initialValues;  // A list or a map among them is copied for each instance.
   Vector<StructMember> structMembers;
   const Type* host = nullptr;  // The struct that it is bound to.
   std::int32_t hostShift = 0;  // Structs that lie side by side have different addresses after a shift by this.
@@ -22433,6 +22964,7 @@ inline const String& StringIn(Slot slot) { return *FromSlot<const String*>(slot)
 // ---- daedalus/runtime/bindings.h ----
 // Which of a module's classes are bound to the host's structs, and which instances live in such structs.
 
+#include <algorithm>
 #include <cstdint>
 
 namespace scriptengine::detail::daedalus {
@@ -22448,6 +22980,18 @@ struct Bindings {
   }
 
   bool Any() const { return !classes.empty(); }
+
+  // Whether a reference of that class may lead to a struct of the host's.
+  bool MayBeBound(const ClassShape& declared) const {
+    return std::any_of(classes.begin(), classes.end(), [&](const ClassShape* shape) { return shape->Is(declared); });
+  }
+
+  // Whether it may lead to one in which that field is converted.
+  bool MayConvert(const ClassShape& declared, std::uint32_t field) const {
+    return std::any_of(classes.begin(), classes.end(), [&](const ClassShape* shape) {
+      return shape->Is(declared) && shape->fields[field].IsConverted();
+    });
+  }
 
   // The class that is bound to exactly that type, or null.
   ClassShape* BoundTo(const Type& element) const {
@@ -22493,32 +23037,26 @@ struct Bindings {
 
 }  // namespace scriptengine::detail::daedalus
 
-// ---- daedalus/runtime/saved_locals.h ----
-// The stacks on which a function that is entered again puts aside its kept locals.
+// ---- daedalus/runtime/byte_stack.h ----
+// Bytes that grow at one end, and only within the memory limit. They hold the kept locals of a function that has been
+// entered again, or a text that is being built.
 
 #include <algorithm>
 #include <cstddef>
-#include <cstring>
 
 namespace scriptengine::detail::daedalus {
 
-class SavedBytes {
+class ByteStack {
  public:
-  explicit SavedBytes(Memory& memory) : memory_(memory) {}
-  SavedBytes(const SavedBytes&) = delete;
-  SavedBytes& operator=(const SavedBytes&) = delete;
-  ~SavedBytes() { Replace(nullptr, 0); }
+  explicit ByteStack(Memory& memory) : memory_(memory) {}
+  ByteStack(const ByteStack&) = delete;
+  ByteStack& operator=(const ByteStack&) = delete;
+  ~ByteStack() { Replace(nullptr, 0); }
 
   // False if there is no memory.
   bool Push(Heap& heap, const char* from, std::size_t size) {
-    if (const std::size_t wanted = top + size; wanted > capacity_) {
-      const std::size_t larger = std::max(wanted, 2 * top);
-      auto* block = static_cast<char*>(heap.AllocateBytes(larger));
-      if (!block) return false;
-      std::copy_n(bytes, top, block);
-      Replace(block, larger);
-    }
-    std::memcpy(bytes + top, from, size);
+    if (SCRIPTENGINE_UNLIKELY(size > capacity_ - top) && !Grow(heap, size)) return false;
+    std::copy_n(from, size, bytes + top);
     top += size;
     return true;
   }
@@ -22533,6 +23071,16 @@ class SavedBytes {
   std::size_t top = 0;
 
  private:
+  SCRIPTENGINE_NOINLINE bool Grow(Heap& heap, std::size_t more) {
+    constexpr std::size_t kLeast = 64;
+    const std::size_t larger = std::max({top + more, 2 * top, kLeast});
+    auto* block = static_cast<char*>(heap.AllocateBytes(larger));
+    if (!block) return false;
+    std::copy_n(bytes, top, block);
+    Replace(block, larger);
+    return true;
+  }
+
   void Replace(char* block, std::size_t capacity) {
     memory_.Release(bytes, capacity_);
     bytes = block;
@@ -22553,6 +23101,20 @@ class SavedBytes {
 
 namespace scriptengine::detail::daedalus {
 
+// A variable that points to an object while that is being created, and what it held before.
+struct Redirection {
+  Array* cell;  // The one that the variable lies in, or null if it is the host's.
+  void* variable;
+  Slot before;
+};
+
+// An object whose bodies are running. See runtime/creation.h.
+struct Creation {
+  Redirection name;
+  Redirection current;  // `this`.
+  Redirection self;
+};
+
 class State final : public Native {
  public:
   State(Runtime& owner, Executor& backend, Table* names)
@@ -22561,17 +23123,26 @@ class State final : public Native {
         environment(names),
         savedNumbers(GetMemory()),
         savedObjects(GetMemory()),
+        text(GetMemory()),
+        creations(GetMemory()),
         bindings(GetMemory()) {}
 
   void Trace(Heap& heap) override {
     for (Object* object :
-         std::initializer_list<Object*>{environment, current, empty, null, instanceMetatable, name, api}) {
+         std::initializer_list<Object*>{environment, current, empty, null, noFunction, instanceMetatable, name, api}) {
       heap.Mark(object);
     }
     heap.Mark(fallback);
     heap.Mark(doNothing);
     savedNumbers.FreeIfEmpty();
     savedObjects.FreeIfEmpty();
+    text.FreeIfEmpty();
+    for (const Creation& creation : creations) {
+      for (const Redirection& one : {creation.name, creation.current, creation.self}) {
+        heap.Mark(one.cell);
+        if (one.cell) heap.Mark(FromSlot<Object*>(one.before));
+      }
+    }
     std::for_each_n(reinterpret_cast<Object* const*>(savedObjects.bytes), savedObjects.top / sizeof(void*),
                     [&](Object* object) { heap.Mark(object); });
     bindings.Trace(heap);
@@ -22583,9 +23154,10 @@ class State final : public Native {
   RecordPages& Pages() const { return *static_cast<RecordPages*>(runtime.heap.records); }
   HostObjects& Hosted() const { return *static_cast<HostObjects*>(runtime.hostObjects); }
 
-  // What a variable of this type starts as.
+  // What a variable of this type starts as. Not for a list or a map, since each variable needs its own.
   Slot Zero(DataType type) const {
     if (type == TypeId::String) return ToSlot(empty);
+    if (type == TypeId::Function) return ToSlot<Object*>(noFunction);
     return type == TypeId::Reference ? ToSlot<Object*>(null) : 0;
   }
 
@@ -22595,18 +23167,557 @@ class State final : public Native {
   Program* current = nullptr;
   String* empty = nullptr;
   HostedRecord* null = nullptr;
+  FunctionValue* noFunction = nullptr;
   Table* instanceMetatable = nullptr;
   Value fallback;   // Called for an external that nobody registered, with its name first.
   Value doNothing;  // Called instead for an external of the API file, if there is no fallback.
-  SavedBytes savedNumbers;
-  SavedBytes savedObjects;
+  ByteStack savedNumbers;
+  ByteStack savedObjects;
+  ByteStack text;              // See runtime/library/text_builder.h.
+  Vector<Creation> creations;  // The innermost is the last.
   Bindings bindings;
-  String* name = nullptr;  // Of its main file or text.
-  String* api = nullptr;   // The path of its API file, or empty.
-  Slot scratch = 0;        // Code that uses a member of null reads and writes this instead.
+  String* name = nullptr;       // Of its main file or text.
+  String* api = nullptr;        // The path of its API file, or empty.
+  Slot scratch = 0;             // Code that uses a member of null reads and writes this instead.
+  std::uint64_t random = 0;     // The state of the generator.
+  std::uint64_t forgotten = 0;  // How many instances the host has taken away.
+  std::uint64_t lastGeneration = 0;
+  std::int32_t lastCacheSlot = 0;
   bool isFile = false;
   bool isCompiling = false;
 };
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/runtime/library/allocation.h ----
+// Makes the objects of runtime/containers.h. Each function gives null, with the failure pending, if it cannot. What it
+// gives is kept alive by nothing.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+
+namespace scriptengine::detail::daedalus {
+
+// The most bytes of one string, or of the items of one list or map. Code reaches them with a 32-bit offset.
+inline std::size_t MostBytes(const Runtime& runtime) {
+  return std::min<std::size_t>(runtime.options.limits.bufferBytes, std::numeric_limits<std::int32_t>::max());
+}
+
+SCRIPTENGINE_COLD inline void RefuseSize(Runtime& runtime, const char* what) {
+  runtime.Fail(Join("the ", what, " would be too large (limits.bufferBytes is ", MostBytes(runtime), ")"),
+               ErrorKind::Limit);
+}
+
+// It does not let the collector take a step, so whatever was white before is still white after it.
+inline Array* NewItems(State& state, TypeId type, std::int32_t count) {
+  const auto items = static_cast<std::uint32_t>(count);
+  Array* array = state.Pages().NewArray(items * BytesOf(type), IsCollected(type) ? items : 0);
+  if (!array) state.runtime.OutOfMemory();
+  return array;
+}
+
+template <class T>
+T* NewHeader(State& state) {
+  state.runtime.heap.StepWithoutFinalizers();
+  T* header = state.Pages().NewArray<T>(0, T::kReferences);
+  if (!header) state.runtime.OutOfMemory();
+  return header;
+}
+
+inline List* NewList(State& state, TypeId itemType) {
+  List* list = NewHeader<List>(state);
+  if (list) list->itemType = itemType;
+  return list;
+}
+
+inline Map* NewMap(State& state, TypeId keyType, TypeId itemType) {
+  Map* map = NewHeader<Map>(state);
+  if (!map) return nullptr;
+  map->keyType = keyType;
+  map->itemType = itemType;
+  return map;
+}
+
+inline Object* NewContainer(State& state, const TypeInfo& type) {
+  if (type.id == TypeId::List) return NewList(state, type.item->id);
+  return NewMap(state, type.key->id, type.item->id);
+}
+
+// The caller keeps the receiver alive. It may be null.
+inline FunctionValue* NewFunctionValue(State& state, std::int32_t number, Object* receiver) {
+  auto* value = NewHeader<FunctionValue>(state);
+  if (!value) return nullptr;
+  value->number = number;
+  value->receiver = receiver;
+  return value;
+}
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/runtime/library/lists.h ----
+// The work on lists that compiled code does not do in line. The caller keeps each list alive. A function that fails
+// leaves the failure pending, and the list as it was.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+
+namespace scriptengine::detail::daedalus {
+
+inline std::size_t LengthOf(const List& list) { return static_cast<std::size_t>(list.length); }
+inline Slot ItemAt(const List& list, std::int32_t index) { return ItemAt(list.items, list.itemType, index); }
+inline char* AddressOfItem(const List& list, std::int32_t index) {
+  return AddressOfItem(list.items, list.itemType, index);
+}
+
+// Gives it room for at least that many items.
+inline bool Reserve(State& state, List& list, std::size_t wanted) {
+  constexpr std::size_t kLeast = 4;
+  const auto capacity = static_cast<std::size_t>(list.capacity);
+  if (wanted <= capacity) return true;
+  const std::size_t most = MostBytes(state.runtime) / BytesOf(list.itemType);
+  if (wanted > most) {
+    RefuseSize(state.runtime, "list");
+    return false;
+  }
+  Heap& heap = state.runtime.heap;
+  heap.StepWithoutFinalizers();
+  const auto larger = static_cast<std::int32_t>(std::min(std::max({wanted, 2 * capacity, kLeast}), most));
+  Array* items = NewItems(state, list.itemType, larger);
+  if (!items) return false;
+  std::copy_n(ItemsIn<char>(list.items), LengthOf(list) * BytesOf(list.itemType), items->Bytes());
+  list.items = items;
+  list.capacity = larger;
+  heap.collector.NoteStore(&list, items);
+  return true;
+}
+
+inline void MakeRoomForOne(State& state, List& list) { Reserve(state, list, LengthOf(list) + 1); }
+
+// A list of that many zeros. If they stand for references, the caller fills them in before a script sees the list.
+inline List* NewListOf(State& state, TypeId itemType, std::int32_t length) {
+  List* list = NewList(state, itemType);
+  const Pinned pinned(state.runtime.heap, list);
+  if (!list || !Reserve(state, *list, static_cast<std::size_t>(length))) return nullptr;
+  list->length = length;
+  return list;
+}
+
+inline bool AddItem(State& state, List& list, Slot item) {
+  const Pinned pinned(state.runtime.heap, IsCollected(list.itemType) ? FromSlot<Object*>(item) : nullptr);
+  if (!Reserve(state, list, LengthOf(list) + 1)) return false;
+  SetItem(state.runtime.heap, list.items, list.itemType, list.length++, item);
+  return true;
+}
+
+// The collector scans a long array in slices. So an item that has moved may have left the part that it has yet to see.
+inline void NoteMoves(Heap& heap, const List& list, std::int32_t from, std::int32_t to) {
+  if (!IsCollected(list.itemType)) return;
+  for (; from < to && list.items->shade == Shade::Black; ++from) {
+    heap.collector.NoteStore(list.items, ItemsIn<Object*>(list.items)[from]);
+  }
+}
+
+inline void Truncate(List& list, std::int32_t length) {
+  if (length == list.length) return;
+  std::fill(AddressOfItem(list, length), AddressOfItem(list, list.length), char{0});
+  list.length = length;
+}
+
+SCRIPTENGINE_COLD inline void RefuseIndex(Runtime& runtime, const List& list, std::int32_t index) {
+  runtime.Fail(Join("index ", index, " is out of range for a list of ", list.length));
+}
+
+SCRIPTENGINE_COLD inline void RefusePop(Runtime& runtime) { runtime.Fail("Pop: the list is empty"); }
+
+// Makes room for the item that the caller then stores.
+inline void OpenGap(State& state, List& list, std::int32_t index) {
+  if (index < 0 || index > list.length) return RefuseIndex(state.runtime, list, index);
+  const auto moved = static_cast<std::size_t>(list.length - index);
+  if (!Spend(state.runtime, moved) || !Reserve(state, list, LengthOf(list) + 1)) return;
+  std::memmove(AddressOfItem(list, index + 1), AddressOfItem(list, index), moved * BytesOf(list.itemType));
+  NoteMoves(state.runtime.heap, list, index + 1, ++list.length);
+}
+
+inline void RemoveAt(State& state, List& list, std::int32_t index) {
+  if (index < 0 || index >= list.length) return RefuseIndex(state.runtime, list, index);
+  const auto moved = static_cast<std::size_t>(list.length - index - 1);
+  if (!Spend(state.runtime, moved)) return;
+  std::memmove(AddressOfItem(list, index), AddressOfItem(list, index + 1), moved * BytesOf(list.itemType));
+  Truncate(list, list.length - 1);
+  NoteMoves(state.runtime.heap, list, index, list.length);
+}
+
+// Here and below, `T` is what a register holds an item as. It gives -1 if there is no such item.
+template <class T>
+std::int32_t IndexOfItem(State& state, const List& list, T wanted) {
+  const T* const items = ItemsIn<T>(list.items);
+  const bool isPlain = list.itemType != TypeId::Reference && list.itemType != TypeId::Function;
+  const T* const found = std::find_if(items, items + list.length, [&](T item) {
+    return isPlain ? item == wanted : AreEqual(list.itemType, ToSlot(item), ToSlot(wanted));
+  });
+  const auto index = static_cast<std::int32_t>(found - items);
+  return Spend(state.runtime, static_cast<std::size_t>(index)) && index < list.length ? index : -1;
+}
+
+template <class T>
+std::int32_t RemoveItem(State& state, List& list, T item) {
+  const std::int32_t index = IndexOfItem(state, list, item);
+  if (index >= 0) RemoveAt(state, list, index);
+  return index >= 0;
+}
+
+template <class T>
+void ReverseList(State& state, List& list) {
+  if (!Spend(state.runtime, LengthOf(list))) return;
+  std::reverse(ItemsIn<T>(list.items), ItemsIn<T>(list.items) + list.length);
+  NoteMoves(state.runtime.heap, list, 0, list.length);
+}
+
+// A small list keeps its room, since it is likely to be filled again.
+inline void ClearList(List& list) {
+  constexpr std::int32_t kMostKept = 1024;
+  if (list.capacity <= kMostKept) return Truncate(list, 0);
+  list.items = nullptr;
+  list.length = list.capacity = 0;
+}
+
+// Gives some items what a new variable of their type starts as. The caller keeps the array alive.
+inline bool FillWithEmpty(State& state, Object* array, DataType type, std::int32_t from, std::int32_t to) {
+  for (std::int32_t index = from; IsCollected(type) && index < to; ++index) {
+    const Slot empty = IsContainer(type) ? ToSlot(NewContainer(state, type.Info())) : state.Zero(type);
+    if (empty == 0) return false;
+    SetItem(state.runtime.heap, array, type.Id(), index, empty);
+  }
+  return true;
+}
+
+// A fixed array that is a local.
+inline Array* NewLocalArray(State& state, const TypeInfo& type) {
+  const auto count = static_cast<std::int32_t>(type.count);
+  state.runtime.heap.StepWithoutFinalizers();
+  Array* array = Spend(state.runtime, type.count) ? NewItems(state, type.item->id, count) : nullptr;
+  const Pinned pinned(state.runtime.heap, array);
+  return array && FillWithEmpty(state, array, DataType(*type.item), 0, count) ? array : nullptr;
+}
+
+// `type` is that of the list.
+inline void ResizeList(State& state, List& list, const TypeInfo& type, std::int32_t length) {
+  Runtime& runtime = state.runtime;
+  if (length < 0) return runtime.Fail(Join("Resize: a list cannot have ", length, " items"));
+  const std::int32_t before = list.length;
+  if (length <= before) return Truncate(list, length);
+  if (!Spend(runtime, static_cast<std::size_t>(length - before)) ||
+      !Reserve(state, list, static_cast<std::size_t>(length)))
+    return;
+  list.length = length;
+  if (!FillWithEmpty(state, list.items, DataType(*type.item), before, length)) Truncate(list, before);
+}
+
+// Both lists have the same length.
+inline void CopyItems(Heap& heap, List& to, const List& from) {
+  std::copy_n(ItemsIn<char>(from.items), LengthOf(from) * BytesOf(from.itemType), ItemsIn<char>(to.items));
+  NoteMoves(heap, to, 0, to.length);
+}
+
+inline List* CopyList(State& state, const List& list) {
+  List* copy = Spend(state.runtime, LengthOf(list)) ? NewListOf(state, list.itemType, list.length) : nullptr;
+  if (copy) CopyItems(state.runtime.heap, *copy, list);
+  return copy;
+}
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/runtime/library/maps.h ----
+// Finds, adds and removes the entries of a map. The caller keeps the map and the key alive. A function that fails
+// leaves the failure pending, and the map as it was.
+//
+// There are twice as many buckets as the map has room for entries. Each holds 0, or the position of an entry plus 1. A
+// key's entry is named by the first bucket from its hash on that is not taken by another. Strings are interned, so they
+// are hashed and compared by address, as references are.
+//
+// A new entry goes to the end, and gets a stamp that is higher than all before it. When the end is reached, the entries
+// move together into new arrays. A loop remembers the stamp of its entry, and so finds its place again after that.
+// Stamps are even, and that of a gap is made odd.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+namespace scriptengine::detail::daedalus {
+
+// Calls `visit` with a zero of the C++ type that holds such keys.
+template <class Visit>
+auto WithKeyType(TypeId type, const Visit& visit) {
+  if (IsCollected(type)) return visit(static_cast<Object*>(nullptr));
+  return type == TypeId::Long ? visit(std::int64_t{}) : visit(std::int32_t{});
+}
+
+inline Slot KeyAt(const Map& map, std::int32_t entry) { return ItemAt(map.keys, map.keyType, entry); }
+inline Slot ItemAt(const Map& map, std::int32_t entry) { return ItemAt(map.items, map.itemType, entry); }
+inline std::uint64_t& StampAt(const Map& map, std::int32_t entry) { return ItemsIn<std::uint64_t>(map.stamps)[entry]; }
+inline bool IsGap(const Map& map, std::int32_t entry) { return (StampAt(map, entry) & 1) != 0; }
+inline std::uint32_t BucketMask(const Map& map) { return 2 * static_cast<std::uint32_t>(map.capacity) - 1; }
+
+// Whether it is null, or an object that the host has taken away.
+template <class K>
+bool IsGone([[maybe_unused]] const Map& map, [[maybe_unused]] K key) {
+  if constexpr (std::is_pointer_v<K>) {
+    return map.keyType == TypeId::Reference && !key->layout;
+  } else {
+    return false;
+  }
+}
+
+inline bool IsLive(const Map& map, std::int32_t entry) {
+  return !IsGap(map, entry) && (map.keyType != TypeId::Reference || ItemsIn<Object*>(map.keys)[entry]->layout);
+}
+
+// The bucket that names the key's entry, or else the empty one that would. The map has some capacity.
+template <class K>
+SCRIPTENGINE_ALWAYS_INLINE std::int32_t& BucketFor(const Map& map, K key) {
+  auto* const buckets = reinterpret_cast<std::int32_t*>(static_cast<Array*>(map.buckets)->Bytes());
+  const auto* const keys = reinterpret_cast<const K*>(static_cast<Array*>(map.keys)->Bytes());
+  const std::uint32_t mask = BucketMask(map);
+  std::uint32_t at = HashBits(ToSlot(key)) & mask;
+  while (buckets[at] != 0 && keys[buckets[at] - 1] != key) at = (at + 1) & mask;
+  return buckets[at];
+}
+
+// It gives -1 if the key is missing.
+template <class K>
+std::int32_t FindEntry(const Map& map, K key) {
+  return map.length == 0 || IsGone(map, key) ? -1 : BucketFor(map, key) - 1;
+}
+
+// Gives `to` new arrays with that much room, which hold the entries of `from`. The two may be one map.
+template <class K>
+SCRIPTENGINE_NOINLINE bool MoveEntries(State& state, Map& to, const Map& from, std::size_t wanted) {
+  std::size_t room = 4;
+  while (room < wanted) room *= 2;
+  if (room > MostBytes(state.runtime) / sizeof(std::uint64_t)) {
+    RefuseSize(state.runtime, "map");
+    return false;
+  }
+  Heap& heap = state.runtime.heap;
+  heap.StepWithoutFinalizers();
+  // It is on the native stack, and only lends its members to the functions above.
+  Map fresh;
+  fresh.capacity = static_cast<std::int32_t>(room);
+  fresh.keys = NewItems(state, from.keyType, fresh.capacity);
+  const Pinned keys(heap, fresh.keys);
+  if (fresh.keys) fresh.items = NewItems(state, from.itemType, fresh.capacity);
+  const Pinned items(heap, fresh.items);
+  if (fresh.items) fresh.stamps = NewItems(state, TypeId::Long, fresh.capacity);
+  const Pinned stamps(heap, fresh.stamps);
+  if (fresh.stamps) fresh.buckets = NewItems(state, TypeId::Int, 2 * fresh.capacity);
+  if (!fresh.buckets) return false;
+  for (std::int32_t entry = from.first; entry < from.end; ++entry) {
+    if (!IsLive(from, entry)) continue;
+    const K key = ItemsIn<K>(from.keys)[entry];
+    ItemsIn<K>(fresh.keys)[fresh.end] = key;
+    SetItem(heap, fresh.items, from.itemType, fresh.end, ItemAt(from, entry));
+    StampAt(fresh, fresh.end) = StampAt(from, entry);
+    std::int32_t& bucket = BucketFor(fresh, key);
+    bucket = ++fresh.end;
+  }
+  for (Object* Map::*const part : {&Map::keys, &Map::items, &Map::stamps, &Map::buckets}) {
+    to.*part = fresh.*part;
+    heap.collector.NoteStore(&to, fresh.*part);
+  }
+  to.lastStamp = from.lastStamp;
+  to.first = 0;
+  to.length = to.end = fresh.end;
+  to.capacity = fresh.capacity;
+  return true;
+}
+
+// The key's entry, which is added if it is missing, or -1. A new one holds zero; for a list or a map as an item, the
+// caller must store one at once.
+template <class K>
+std::int32_t EnsureEntry(State& state, Map& map, K key) {
+  if (IsGone(map, key)) {
+    state.runtime.Fail("a map's key cannot be null");
+    return -1;
+  }
+  std::int32_t* bucket = map.capacity > 0 ? &BucketFor(map, key) : nullptr;
+  if (bucket && *bucket != 0) return *bucket - 1;
+  if (!bucket || map.end == map.capacity) {
+    const auto length = static_cast<std::size_t>(map.length);
+    if (!MoveEntries<K>(state, map, map, length + length / 2 + 1)) return -1;
+    bucket = &BucketFor(map, key);
+  }
+  const std::int32_t entry = map.end++;
+  *bucket = entry + 1;
+  ++map.length;
+  StampAt(map, entry) = map.lastStamp += 2;
+  ItemsIn<K>(map.keys)[entry] = key;
+  if constexpr (std::is_pointer_v<K>) state.runtime.heap.collector.NoteStore(map.keys, key);
+  if (IsCollected(map.itemType)) SetItem(state.runtime.heap, map.items, map.itemType, entry, state.Zero(map.itemType));
+  return entry;
+}
+
+// Later buckets move up into the emptied one, so that no search stops short of its key.
+template <class K>
+void EraseEntry(Map& map, std::int32_t& bucket) {
+  const std::int32_t entry = bucket - 1;
+  auto* const buckets = ItemsIn<std::int32_t>(map.buckets);
+  K* const keys = ItemsIn<K>(map.keys);
+  const std::uint32_t mask = BucketMask(map);
+  auto empty = static_cast<std::uint32_t>(&bucket - buckets);
+  for (std::uint32_t at = (empty + 1) & mask; buckets[at] != 0; at = (at + 1) & mask) {
+    const std::uint32_t home = HashBits(ToSlot(keys[buckets[at] - 1]));
+    if (((at - home) & mask) < ((at - empty) & mask)) continue;
+    buckets[empty] = buckets[at];
+    empty = at;
+  }
+  buckets[empty] = 0;
+  keys[entry] = K();
+  StoreScalar(ScalarFor(map.itemType), AddressOfItem(map.items, map.itemType, entry), 0);
+  StampAt(map, entry) |= 1;
+  --map.length;
+  while (map.first < map.end && IsGap(map, map.first)) ++map.first;
+}
+
+// It gives whether the key was there.
+template <class K>
+std::int32_t RemoveEntry(Map& map, K key) {
+  if (FindEntry(map, key) < 0) return 0;
+  EraseEntry<K>(map, BucketFor(map, key));
+  return 1;
+}
+
+inline bool SetEntry(State& state, Map& map, Slot key, Slot item) {
+  Heap& heap = state.runtime.heap;
+  const Pinned pinnedKey(heap, IsCollected(map.keyType) ? FromSlot<Object*>(key) : nullptr);
+  const Pinned pinnedItem(heap, IsCollected(map.itemType) ? FromSlot<Object*>(item) : nullptr);
+  const std::int32_t entry =
+      WithKeyType(map.keyType, [&](auto zero) { return EnsureEntry(state, map, FromSlot<decltype(zero)>(key)); });
+  if (entry >= 0) SetItem(heap, map.items, map.itemType, entry, item);
+  return entry >= 0;
+}
+
+// The length of a map whose keys are references. It first drops those whose objects the host has taken away.
+inline std::int32_t LiveLength(State& state, Map& map) {
+  if (map.forgottenBefore == state.forgotten || !Spend(state.runtime, static_cast<std::size_t>(map.end - map.first)))
+    return map.length;
+  map.forgottenBefore = state.forgotten;
+  for (std::int32_t entry = map.first; entry < map.end; ++entry) {
+    if (!IsGap(map, entry) && !IsLive(map, entry))
+      EraseEntry<Object*>(map, BucketFor(map, ItemsIn<Object*>(map.keys)[entry]));
+  }
+  return map.length;
+}
+
+// The entry after the one that had this position and stamp, or -1. A loop starts with -1 and 0.
+inline std::int32_t NextEntry(State& state, const Map& map, std::int32_t entry, std::uint64_t stamp) {
+  if (entry >= 0 && entry < map.end && (StampAt(map, entry) | 1) == (stamp | 1)) {
+    ++entry;
+  } else {
+    const auto* stamps = ItemsIn<std::uint64_t>(map.stamps);
+    entry = entry < 0 ? map.first
+                      : static_cast<std::int32_t>(std::upper_bound(stamps, stamps + map.end, stamp | 1) - stamps);
+  }
+  const std::int32_t from = entry;
+  while (entry < map.end && !IsLive(map, entry)) ++entry;
+  return Spend(state.runtime, static_cast<std::size_t>(entry - from)) && entry < map.end ? entry : -1;
+}
+
+inline void ClearMap(Map& map) {
+  map.keys = map.items = map.stamps = map.buckets = nullptr;
+  map.length = map.first = map.end = map.capacity = 0;
+}
+
+inline Map* CopyMap(State& state, const Map& map) {
+  Map* copy = Spend(state.runtime, static_cast<std::size_t>(map.end - map.first))
+                  ? NewMap(state, map.keyType, map.itemType)
+                  : nullptr;
+  if (!copy || map.length == 0) return copy;
+  const Pinned pinned(state.runtime.heap, copy);
+  const auto move = [&](auto zero) {
+    return MoveEntries<decltype(zero)>(state, *copy, map, static_cast<std::size_t>(map.length));
+  };
+  return WithKeyType(map.keyType, move) ? copy : nullptr;
+}
+
+inline List* KeysOf(State& state, const Map& map) {
+  List* keys = Spend(state.runtime, static_cast<std::size_t>(map.end - map.first))
+                   ? NewListOf(state, map.keyType, map.length)
+                   : nullptr;
+  if (!keys) return nullptr;
+  keys->length = 0;
+  for (std::int32_t entry = map.first; entry < map.end; ++entry) {
+    if (IsLive(map, entry)) SetItem(state.runtime.heap, keys->items, map.keyType, keys->length++, KeyAt(map, entry));
+  }
+  return keys;
+}
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/runtime/library/deep_copy.h ----
+// Copies and compares lists and maps together with those inside them. A constant one serves as the pattern for each
+// variable, member or argument that starts with its value.
+
+#include <cstdint>
+
+namespace scriptengine::detail::daedalus {
+
+// The caller keeps the original alive. Null leaves a failure pending.
+inline Object* DeepCopy(State& state, TypeId type, Object* original) {
+  Heap& heap = state.runtime.heap;
+  const auto copyItems = [&](auto* copy, std::int32_t count) -> Object* {
+    const Pinned pinned(heap, copy);
+    for (std::int32_t index = 0; IsContainer(copy->itemType) && index < count; ++index) {
+      Object* item = DeepCopy(state, copy->itemType, FromSlot<Object*>(ItemAt(*copy, index)));
+      if (!item) return nullptr;
+      SetItem(heap, copy->items, copy->itemType, index, ToSlot(item));
+    }
+    return copy;
+  };
+  if (type == TypeId::List) {
+    List* list = CopyList(state, *static_cast<List*>(original));
+    return list ? copyItems(list, list->length) : nullptr;
+  }
+  Map* map = CopyMap(state, *static_cast<Map*>(original));
+  return map ? copyItems(map, map->end) : nullptr;
+}
+
+// The value itself, or for a list or a map a copy. For those, 0 leaves a failure pending.
+inline Slot OwnValue(State& state, DataType type, Slot value) {
+  return IsContainer(type) ? ToSlot(DeepCopy(state, type.Id(), FromSlot<Object*>(value))) : value;
+}
+
+// Numbers are compared by their bits. The pattern is a constant, and so has no gaps.
+inline bool IsCopyOf(TypeId type, Slot value, Slot pattern) {
+  if (type == TypeId::List) {
+    const List& list = *FromSlot<List*>(value);
+    const List& other = *FromSlot<List*>(pattern);
+    if (list.length != other.length) return false;
+    for (std::int32_t index = 0; index < list.length; ++index) {
+      if (!IsCopyOf(list.itemType, ItemAt(list, index), ItemAt(other, index))) return false;
+    }
+    return true;
+  }
+  if (type != TypeId::Map) {
+    return IsNumber(type) ? Extended(ScalarFor(type), value) == Extended(ScalarFor(type), pattern)
+                          : AreEqual(type, value, pattern);
+  }
+  const Map& map = *FromSlot<Map*>(value);
+  const Map& other = *FromSlot<Map*>(pattern);
+  std::int32_t next = 0;
+  for (std::int32_t entry = map.first; entry < map.end; ++entry) {
+    if (!IsLive(map, entry)) continue;
+    if (next == other.end || KeyAt(map, entry) != KeyAt(other, next) ||
+        !IsCopyOf(map.itemType, ItemAt(map, entry), ItemAt(other, next)))
+      return false;
+    ++next;
+  }
+  return next == other.end;
+}
 
 }  // namespace scriptengine::detail::daedalus
 
@@ -22622,11 +23733,6 @@ namespace scriptengine::detail::daedalus {
 // For new bytes, which are zeros. The empty string and null live as long as the module, so they need no barrier.
 inline void FillWithZero(const State& state, DataType type, char* bytes, std::size_t count) {
   if (IsCollected(type)) std::fill_n(reinterpret_cast<Object**>(bytes), count, FromSlot<Object*>(state.Zero(type)));
-}
-
-inline void StoreIn(Heap& heap, Object& holder, DataType type, char* address, Slot value) {
-  StoreScalar(ScalarFor(type), address, value);
-  if (IsCollected(type)) heap.collector.NoteStore(&holder, FromSlot<Object*>(value));
 }
 
 inline void WriteCell(Heap& heap, const Symbol& symbol, std::size_t index, Slot value) {
@@ -22652,6 +23758,22 @@ inline Slot ValueOf(const Symbol& symbol, std::size_t index = 0) {
   return symbol.object ? LoadScalar(ScalarFor(symbol.type.Element()), AddressInCell(symbol, index)) : symbol.bits;
 }
 
+// What an element of a member starts as. For a list or a map, 0 leaves a failure pending.
+inline Slot NewFieldValue(State& state, const ClassShape& shape, const Field& field, std::size_t index) {
+  if (field.firstValue < 0) return state.Zero(field.type);
+  return OwnValue(state, field.type, shape.initialValues[static_cast<std::size_t>(field.firstValue) + index]);
+}
+
+// The record is new, and Runtime::fresh holds it. False leaves a failure pending.
+SCRIPTENGINE_NOINLINE inline bool SetInitialValues(State& state, Record& record, const Field& field) {
+  for (std::size_t index = 0; index < field.count; ++index) {
+    const Slot value = NewFieldValue(state, *ShapeIn(record), field, index);
+    if (value == 0 && IsContainer(field.type)) return false;
+    StoreIn(state.runtime.heap, record, field.type, record.fields + field.offset + index * BytesOf(field.type), value);
+  }
+  return true;
+}
+
 // A new instance. `T` is HostEntry if the class is bound, and otherwise Record. It is safe from the collector until the
 // next object is made. Null leaves a failure pending.
 template <class T>
@@ -22664,32 +23786,58 @@ T* NewInstance(State& state, ClassShape& shape) {
     return nullptr;
   }
   runtime.fresh = Value::Of(Tag::Userdata, record);
-  for (const Field& field : shape.fields) FillWithZero(state, field.type, record->fields + field.offset, field.count);
+  for (const Field& field : shape.fields) {
+    if (field.firstValue < 0) {
+      FillWithZero(state, field.type, record->fields + field.offset, field.count);
+    } else if (!SetInitialValues(state, *record, field)) {
+      return nullptr;
+    }
+  }
   return record;
 }
 
 inline const Field& FieldOf(const ClassShape& shape, const Symbol& member) { return shape.fields[member.index]; }
 
-// A string in the host's struct is copied, which may leave a failure pending.
+// A number that goes into or out of a converted field. If it does not fit, a failure is left pending.
+inline Slot ConvertForField(Runtime& runtime, const Field& field, Scalar to, Scalar from, Slot value) {
+  if (NumberFits(to, from, value)) return Convert(to, from, value);
+  RefuseNumber(runtime, to, from, value, Quote(field.name->View()));
+  return 0;
+}
+
+// What lies in the host's struct may have to be copied or converted. So these two may leave a failure pending.
+
 inline Slot ReadField(Runtime& runtime, const Record& record, const Field& field, std::size_t index) {
   const char* bytes = AddressOfField(record, field);
   if (field.IsHostString()) return ToSlot(runtime.NewText(reinterpret_cast<const std::string*>(bytes)[index]));
-  return LoadScalar(ScalarFor(field.type), bytes + index * BytesOf(field.type));
+  if (!field.IsConverted()) return LoadScalar(ScalarFor(field.type), bytes + index * BytesOf(field.type));
+  const Type& host = Innermost(*field.hostType);
+  return ConvertForField(runtime, field, HostScalarFor(field.type), host.scalar,
+                         LoadScalar(host.scalar, bytes + index * host.size));
 }
 
-inline void WriteField(Heap& heap, Record& record, const Field& field, std::size_t index, Slot value) {
+inline void WriteField(Runtime& runtime, Record& record, const Field& field, std::size_t index, Slot value) {
   char* bytes = AddressOfField(record, field);
   if (field.IsHostString()) {
     reinterpret_cast<std::string*>(bytes)[index] = StringIn(value).View();
+  } else if (!field.IsConverted()) {
+    StoreIn(runtime.heap, record, field.type, bytes + index * BytesOf(field.type), value);
   } else {
-    StoreIn(heap, record, field.type, bytes + index * BytesOf(field.type), value);
+    const Type& host = Innermost(*field.hostType);
+    const Slot converted = ConvertForField(runtime, field, host.scalar, HostScalarFor(field.type), value);
+    if (!runtime.state.failed) StoreScalar(host.scalar, bytes + index * host.size, converted);
   }
 }
 
-inline void ClearFields(const State& state, Record& record) {
-  for (const Field& field : ShapeIn(record)->fields) {
-    for (std::size_t index = 0; index < field.count; ++index)
-      WriteField(state.runtime.heap, record, field, index, state.Zero(field.type));
+// Gives each member its initial value. The caller keeps the record alive. A failure is left pending.
+inline void ResetFields(State& state, Record& record) {
+  const ClassShape& shape = *ShapeIn(record);
+  for (const Field& field : shape.fields) {
+    for (std::size_t index = 0; index < field.count; ++index) {
+      const Slot value = NewFieldValue(state, shape, field, index);
+      if (state.runtime.state.failed) return;
+      WriteField(state.runtime, record, field, index, value);
+    }
   }
 }
 
@@ -22857,6 +24005,7 @@ inline void ForgetInstance(State& state, HostEntry& entry) {
   state.Hosted().Remove(entry);
   entry.layout = entry.writable = nullptr;
   entry.SetNumber(0);
+  ++state.forgotten;
 }
 
 // Whether a bound member of the struct at `data` lies in the object.
@@ -22960,6 +24109,80 @@ class Scope {
 
 }  // namespace scriptengine::detail::daedalus
 
+// ---- daedalus/symbols/name_space.h ----
+// The names of one class, or the global ones. A name that a classic file declares matches in any letter case, so no
+// other may differ from it only in that. Those of edition 2 may differ from each other so.
+
+#include <string_view>
+
+namespace scriptengine::detail::daedalus {
+
+// What a name means to classic code and to the host, for which an exact spelling wins and any other will do.
+struct NameMatch {
+  Symbol* Only() const { return rival ? nullptr : symbol; }
+
+  Symbol* symbol = nullptr;
+  Symbol* rival = nullptr;  // A second one that fits as well.
+};
+
+class NameSpace {
+ public:
+  explicit NameSpace(Memory& memory) : classic_(memory), exact_(memory), anyCase_(memory) {}
+
+  // The symbol that keeps this one from having its name, or null.
+  Symbol* RivalOf(const Symbol& symbol) const {
+    return symbol.isEdition2 ? Find(symbol.OwnName()) : FindInAnyCase(symbol.OwnName()).symbol;
+  }
+
+  // The same, and without a rival it is added.
+  Symbol* Add(Symbol& symbol) {
+    const std::string_view name = symbol.OwnName();
+    if (!symbol.isEdition2) {
+      if (const NameMatch* other = anyCase_.Find(name)) return other->symbol;
+      const auto [entry, isNew] = classic_.Insert(name, &symbol);
+      return isNew ? nullptr : *entry;
+    }
+    if (Symbol* rival = Find(name)) return rival;
+    exact_.Insert(name, &symbol);
+    if (const auto [match, isNew] = anyCase_.Insert(name, {&symbol}); !isNew) match->rival = &symbol;
+    return nullptr;
+  }
+
+  // As edition 2 looks it up.
+  Symbol* Find(std::string_view name) const {
+    Symbol* const* found = classic_.Find(name);
+    if (!found) found = exact_.Find(name);
+    return found ? *found : nullptr;
+  }
+
+  NameMatch FindInAnyCase(std::string_view name) const {
+    if (Symbol* symbol = Find(name)) return {symbol};
+    const NameMatch* match = anyCase_.Find(name);
+    return match ? *match : NameMatch();
+  }
+
+  template <class Visit>
+  void ForEachName(const Visit& visit) const {
+    const auto each = [&](std::string_view name, const Symbol*) { visit(name); };
+    classic_.ForEach(each);
+    exact_.ForEach(each);
+  }
+
+ private:
+  SymbolMap classic_;
+  NameMap<Symbol*> exact_;
+  NameMap<NameMatch, LetterCase::Ignored> anyCase_;  // The same symbols as in `exact_`.
+};
+
+// Nothing if there is no rival.
+SCRIPTENGINE_COLD inline std::string AmbiguityText(std::string_view name, NameMatch match) {
+  if (!match.rival) return "";
+  return Join(Quote(name), " could be ", Quote(match.symbol->OwnName()), " or ", Quote(match.rival->OwnName()),
+              "; spell it exactly");
+}
+
+}  // namespace scriptengine::detail::daedalus
+
 // ---- support/pool.h ----
 // Hands out objects that never move and need no destructor, from blocks of the engine's memory.
 
@@ -23029,39 +24252,67 @@ class Pool {
 }  // namespace scriptengine::detail
 
 // ---- daedalus/symbols/type_table.h ----
-// Makes the types that one compile builds from others: references of a class, and arrays. Each is made only once.
+// Makes the types that one compile builds from others, or from its classes and enums. Each is made only once.
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
-#include <utility>
 
 namespace scriptengine::detail::daedalus {
 
 class TypeTable {
  public:
-  explicit TypeTable(Memory& memory) : infos_(memory), arrays_(memory) {}
+  explicit TypeTable(Memory& memory) : infos_(memory), built_(memory) {}
 
-  // Call it once for each class.
-  DataType NewReference(Symbol& ofClass) {
-    TypeInfo& info = infos_.New(DataType(TypeId::Reference).Info());
-    info.name = ofClass.Name();
-    info.ofClass = &ofClass;
+  // Call it once for each class and each enum. For a class it gives the type of its references.
+  DataType NewNamed(Symbol& symbol) {
+    const bool isClass = symbol.kind == Kind::Class;
+    TypeInfo& info = infos_.New(DataType(isClass ? TypeId::Reference : TypeId::Enum).Info());
+    info.name = symbol.Name();
+    (isClass ? info.ofClass : info.ofEnum) = &symbol;
     return DataType(info);
   }
 
+  // Each of these gives Error if one of the parts is that.
   DataType ArrayOf(DataType element, std::uint32_t count) {
-    if (element == TypeId::Error) return element;
-    TypeInfo*& info = arrays_.Insert({ToSlot(&element.Info()), count}, nullptr);
+    return Build(TypeId::Array, element, nullptr, nullptr, count);
+  }
+  DataType ListOf(DataType item) { return Build(TypeId::List, item); }
+  DataType MapOf(DataType key, DataType item) { return Build(TypeId::Map, item, &key.Info()); }
+  DataType FunctionGiving(DataType result) { return Build(TypeId::Function, result); }
+  DataType WithParameter(DataType function, DataType parameter) {
+    return function == TypeId::Error ? function
+                                     : Build(TypeId::Function, function.Result(), &parameter.Info(), &function.Info());
+  }
+
+  // The type of a function as a value. A method's leaves out its object.
+  DataType ValueOf(const Symbol& function) {
+    DataType type = FunctionGiving(function.type);
+    for (const Symbol& parameter : WrittenParameters(function)) {
+      if (parameter.IsParameter()) type = WithParameter(type, parameter.type);
+    }
+    return type;
+  }
+
+ private:
+  DataType Build(TypeId id, DataType item, const TypeInfo* key = nullptr, const TypeInfo* shorter = nullptr,
+                 std::uint32_t count = 1) {
+    if (item == TypeId::Error || (key && key->id == TypeId::Error)) return TypeId::Error;
+    TypeInfo*& info =
+        built_.Insert({Slot{count} << 8 | ToSlot(id), ToSlot(&item.Info()), ToSlot(key), ToSlot(shorter)}, nullptr);
     if (!info) {
-      info = &infos_.New(DataType(TypeId::Array).Info());
-      info->element = &element.Info();
+      info = &infos_.New(DataType(id).Info());
+      info->item = &item.Info();
+      info->key = key;
+      info->shorter = shorter;
       info->count = count;
+      info->depth = std::max({item.Info().depth + 1, key ? key->depth + 1 : 0, shorter ? shorter->depth : 0});
     }
     return DataType(*info);
   }
 
- private:
   Pool<TypeInfo> infos_;
-  CountedMap<std::pair<Slot, std::uint32_t>, TypeInfo*> arrays_;  // By the element's description and the count.
+  CountedMap<std::array<Slot, 4>, TypeInfo*> built_;  // By their parts.
 };
 
 }  // namespace scriptengine::detail::daedalus
@@ -23076,18 +24327,32 @@ class TypeTable {
 
 namespace scriptengine::detail::daedalus {
 
+// A file of edition 2.
+struct FileScope {
+  bool Holds(Position position) const { return position - file.start <= file.text.size(); }
+
+  SourceFile file;
+  NameSpace privates;
+};
+
 class SymbolTable {
  public:
   explicit SymbolTable(Memory& memory)
       : types(memory),
         declared(memory),
+        bodies(memory),
+        classes(memory),
+        files(memory),
         imports(memory),
+        exactImports(memory),
         initialValues(memory),
         memory_(memory),
         pool_(memory),
         numbered_(memory),
         globals_(memory),
-        classes_(memory) {}
+        named_(memory),
+        newest_(memory),
+        methodNames_(memory) {}
 
   // It cannot be found until it has been added.
   Symbol& New(Kind kind, std::string_view name, Position position) {
@@ -23096,23 +24361,51 @@ class SymbolTable {
     symbol.characters = name.data();
     symbol.length = Count(name);
     symbol.position = position;
-    if (kind == Kind::Class) {
-      symbol.index = Count(classes_);
-      classes_.push_back({types.NewReference(symbol), SymbolMap(memory_)});
+    if (kind == Kind::Class || kind == Kind::Enum) {
+      symbol.index = Count(named_);
+      named_.push_back({types.NewNamed(symbol), NameSpace(memory_)});
     }
     return symbol;
   }
 
-  // Each of these two gives the symbol that already has the name, or null.
+  Symbol& NewMethod(Symbol& ofClass, std::string_view name, Position position) {
+    const std::string whole = Join(ofClass.Name(), ".", name);
+    const Vector<char>& kept = methodNames_.emplace_back(whole.begin(), whole.end(), memory_);
+    Symbol& method = New(Kind::Function, {kept.data(), kept.size()}, position);
+    method.parent = &ofClass;
+    return method;
+  }
+
+  // Each of these three gives the symbol that already has the name, or null.
+
+  // A private one belongs to the newest of `files`, and there hides what other files call by its name.
   Symbol* AddGlobal(Symbol& symbol) {
     declared.push_back(&symbol);
-    const auto [entry, isNew] = globals_.Insert(symbol.Name(), &symbol);
-    return isNew ? nullptr : *entry;
+    if (!symbol.isEdition2) return globals_.Add(symbol);
+    FileScope& scope = files.back();
+    Symbol* rival = (symbol.isPrivate ? globals_ : scope.privates).RivalOf(symbol);
+    if (rival && scope.Holds(rival->position)) return rival;
+    return (symbol.isPrivate ? scope.privates : globals_).Add(symbol);
   }
-  Symbol* AddMember(const Symbol& ofClass, Symbol& member) {
-    Symbol* rival = MemberOf(&ofClass, member.Name());
-    classes_[ofClass.index].members.Insert(member.Name(), &member);
-    return rival;
+  // Also for the value of an enum.
+  Symbol* AddMember(const Symbol& owner, Symbol& member) { return named_[owner.index].members.Add(member); }
+  Symbol* InheritedRivalOf(const Symbol& member) const {
+    for (const Symbol* base = member.parent->parent; base; base = base->parent) {
+      if (Symbol* rival = named_[base->index].members.RivalOf(member)) return rival;
+    }
+    return nullptr;
+  }
+
+  // For a mod's function, prototype or instance, which becomes the newest version of the original.
+  void AddOverride(Symbol& original, Symbol& version) {
+    version.parent = &Newest(original);
+    version.number = original.number;
+    original.isExtended = true;
+    newest_.Insert(&original, nullptr) = &version;
+  }
+  Symbol& Newest(Symbol& original) const {
+    const auto* entry = original.isExtended ? newest_.Find(&original) : nullptr;
+    return entry ? *entry->value : original;
   }
 
   void SetNumber(Symbol& symbol, std::int32_t number) {
@@ -23126,17 +24419,58 @@ class SymbolTable {
               [](const Symbol* left, const Symbol* right) { return left->number < right->number; });
   }
 
-  Symbol* Global(std::string_view name) const {
-    Symbol* const* found = globals_.Find(name);
-    return found ? *found : nullptr;
+  // As classic code and the host look a name up. The class may be null, and its bases are searched too.
+
+  NameMatch MatchGlobal(std::string_view name) const { return globals_.FindInAnyCase(name); }
+  Symbol* Global(std::string_view name) const { return MatchGlobal(name).Only(); }
+
+  NameMatch MatchMember(const Symbol* ofClass, std::string_view name) const {
+    NameMatch all;
+    for (; ofClass; ofClass = ofClass->parent) {
+      const NameMatch own = named_[ofClass->index].members.FindInAnyCase(name);
+      if (!own.symbol) continue;
+      if (!own.symbol->isEdition2 || own.symbol->OwnName() == name) return own;
+      if (!all.symbol) all = own;
+      if (all.symbol->OwnName() != own.symbol->OwnName()) all.rival = own.symbol;
+    }
+    return all;
+  }
+  // It gives no method.
+  Symbol* MemberOf(const Symbol* ofClass, std::string_view name) const {
+    Symbol* member = MatchMember(ofClass, name).Only();
+    return member && member->kind != Kind::Function ? member : nullptr;
   }
 
-  // It also looks in the bases. The class may be null.
-  Symbol* MemberOf(const Symbol* ofClass, std::string_view name) const {
+  // For the host, which may also ask for "Class.Method" or "Enum.Value".
+  NameMatch MatchPath(std::string_view path) const {
+    const std::size_t dot = path.find('.');
+    if (dot == path.npos) return MatchGlobal(path);
+    const Symbol* owner = Global(path.substr(0, dot));
+    const bool hasParts = owner && (owner->kind == Kind::Class || owner->kind == Kind::Enum);
+    return MatchMember(hasParts ? owner : nullptr, path.substr(dot + 1));
+  }
+
+  // As edition 2 looks a name up.
+
+  Symbol* ExactGlobal(std::string_view name) const { return globals_.Find(name); }
+  Symbol* GlobalSeenAt(std::string_view name, Position position) const {
+    const FileScope* scope = FileAt(position);
+    Symbol* own = scope ? scope->privates.Find(name) : nullptr;
+    return own ? own : globals_.Find(name);
+  }
+  Symbol* ExactMember(const Symbol* ofClass, std::string_view name) const {
     for (; ofClass; ofClass = ofClass->parent) {
-      if (Symbol* const* found = classes_[ofClass->index].members.Find(name)) return *found;
+      if (Symbol* member = named_[ofClass->index].members.Find(name)) return member;
     }
     return nullptr;
+  }
+
+  // Null in a classic file.
+  const FileScope* FileAt(Position position) const {
+    const FileScope* after =
+        std::upper_bound(files.begin(), files.end(), position,
+                         [](Position wanted, const FileScope& scope) { return wanted < scope.file.start; });
+    return after != files.begin() && after[-1].Holds(position) ? after - 1 : nullptr;
   }
 
   Symbol* Numbered(std::int32_t number) const {
@@ -23155,7 +24489,8 @@ class SymbolTable {
     return target && target->kind == Kind::Function ? target : symbol;
   }
 
-  DataType ReferenceTo(const Symbol& ofClass) const { return classes_[ofClass.index].reference; }
+  // A reference of a class, or the type of an enum's values.
+  DataType TypeNamedBy(const Symbol& symbol) const { return named_[symbol.index].type; }
 
   // Visits locals, members and imports too.
   template <class Visit>
@@ -23164,40 +24499,57 @@ class SymbolTable {
   }
 
   void OfferGlobals(NearestName& nearest) const {
-    globals_.ForEach([&](std::string_view name, const Symbol*) { nearest.Consider(name); });
+    globals_.ForEachName([&](std::string_view name) { nearest.Consider(name); });
   }
 
   TypeTable types;
-  Vector<Symbol*> declared;    // The globals, in the order of the source.
-  NameMap<Symbol*> imports;    // The registered names as the program spells them. Null for one that is not there.
-  Vector<Slot> initialValues;  // Of the constant arrays, as the source gives them.
+  Vector<Symbol*> declared;       // The globals, in the order of the source.
+  Vector<Symbol*> bodies;         // All that have one, methods and overrides too, in the same order.
+  Vector<Symbol*> classes;        // Each comes after its base.
+  Vector<FileScope> files;        // In the order of their positions.
+  NameMap<Symbol*> imports;       // The registered names as classic files spell them. Null for one that is not there.
+  NameMap<Symbol*> exactImports;  // The same for edition 2, which gives them other types.
+  Vector<Slot> initialValues;     // Of the arrays that have any, as the source gives them.
   Symbol* thisSymbol = nullptr;
   Symbol* importedSelf = nullptr;  // The host's `self`, if the program uses it.
   std::int32_t lastNumber = 0;     // The highest that this compile or an earlier one has given out.
 
  private:
-  struct ClassEntry {
-    DataType reference;
-    SymbolMap members;  // Without the inherited ones.
+  // A class or an enum.
+  struct NamedType {
+    DataType type;
+    NameSpace members;  // Without the inherited ones.
   };
 
   Memory& memory_;
   Pool<Symbol> pool_;
   Vector<Symbol*> numbered_;
-  SymbolMap globals_;
-  Vector<ClassEntry> classes_;
+  NameSpace globals_;
+  Vector<NamedType> named_;
+  CountedMap<const Symbol*, Symbol*> newest_;  // Of each original that a mod overrides.
+  Vector<Vector<char>> methodNames_;
 };
 
 inline void OfferMembers(const Symbol* ofClass, NearestName& nearest) {
   for (; ofClass; ofClass = ofClass->parent) {
-    for (const Symbol& member : Children(*ofClass)) nearest.Consider(member.Name());
+    for (const Symbol& member : Children(*ofClass)) nearest.Consider(member.OwnName());
   }
 }
 
-SCRIPTENGINE_COLD inline std::string NoMemberText(const Symbol& ofClass, std::string_view name) {
+SCRIPTENGINE_COLD inline std::string NoMemberText(const Symbol& owner, std::string_view name) {
   NearestName nearest(name);
-  OfferMembers(&ofClass, nearest);
-  return Join("the class ", Quote(ofClass.Name()), " has no member ", Quote(name), nearest.Suggestion());
+  OfferMembers(&owner, nearest);
+  const bool isEnum = owner.kind == Kind::Enum;
+  return Join(isEnum ? "the enum " : "the class ", Quote(owner.Name()), isEnum ? " has no value " : " has no member ",
+              Quote(name), nearest.Suggestion());
+}
+
+// The same where SymbolTable::MemberOf has found none.
+SCRIPTENGINE_COLD inline std::string NoFieldText(const SymbolTable& symbols, const Symbol& owner,
+                                                 std::string_view name) {
+  const NameMatch match = symbols.MatchMember(&owner, name);
+  if (match.rival) return AmbiguityText(name, match);
+  return match.symbol ? Join(Quote(match.symbol->Name()), " is a method, not a variable") : NoMemberText(owner, name);
 }
 
 }  // namespace scriptengine::detail::daedalus
@@ -23207,8 +24559,10 @@ SCRIPTENGINE_COLD inline std::string NoMemberText(const Symbol& ofClass, std::st
 // when its code is first wanted. It is an object of the collector, so after a reload it lives until its last run has
 // ended.
 
+#include <array>
 #include <cstdint>
 #include <functional>
+#include <string>
 #include <string_view>
 #include <unordered_map>
 #include <utility>
@@ -23224,11 +24578,28 @@ struct Code : Routine {
   Symbol* symbol = nullptr;
 };
 
+// The routines that the calls of one overridden method have led to, by the class of the object.
+struct MethodCache {
+  std::array<ClassShape*, ClassShape::kCacheSlots> classes;  // Each at its ClassShape::cacheSlot.
+  std::array<Routine*, ClassShape::kCacheSlots> routines;
+};
+
 // A place where a reference is passed to the host as a pointer. It is checked when the reference's class is bound.
 struct PointerUse {
   const Type* element;
   Position position;
 };
+
+SCRIPTENGINE_COLD inline std::string NullUseText(const Symbol& member) {
+  return Join(member.IsMethod() ? "the method " : "the member ", Quote(member.Name()),
+              " is used through a null reference");
+}
+
+SCRIPTENGINE_COLD inline std::string WrongClassText(const Symbol& member, const ClassShape& declared,
+                                                    const ClassShape& actual) {
+  return Join(member.IsMethod() ? "the method " : "the member ", Quote(member.OwnName()), " of ",
+              Quote(declared.name->View()), " is used through an instance of ", Quote(actual.name->View()));
+}
 
 class Unit : public Program {
  public:
@@ -23243,7 +24614,8 @@ class Unit : public Program {
         markedBodies_(owner.GetMemory()),
         nullUses_(owner.GetMemory()),
         warned_(owner.GetMemory()),
-        codes_(owner.GetMemory()) {
+        codes_(owner.GetMemory()),
+        methodCaches_(owner.GetMemory()) {
     context = &owner;
   }
   ~Unit() override {
@@ -23261,7 +24633,10 @@ class Unit : public Program {
     heap.Mark(&state);
     symbols.ForEach([&](const Symbol& symbol) { heap.Mark(symbol.object); });
     for (const auto& entry : entries) heap.Mark(entry.second);
-    for (String* literal : literals) heap.Mark(literal);
+    for (Object* literal : literals) heap.Mark(literal);
+    for (auto* entry = methodCaches_.First(); entry; entry = methodCaches_.Next(entry)) {
+      for (ClassShape* shape : entry->value.classes) heap.Mark(shape);
+    }
   }
 
   // The host's check for the results of that function which the program ignores, or null.
@@ -23273,7 +24648,8 @@ class Unit : public Program {
   // What an element of a variable or constant holds until something changes it.
   Slot InitialValue(const Symbol& symbol, std::size_t index) const {
     const bool isArray = symbol.type.IsArray();
-    if (symbol.kind != Kind::Constant || (isArray && symbol.standsIn)) return state.Zero(symbol.type.Element());
+    if ((symbol.kind != Kind::Constant && !symbol.hasValue) || (isArray && symbol.standsIn))
+      return state.Zero(symbol.type.Element());
     return isArray ? symbols.initialValues[static_cast<std::size_t>(symbol.bits) + index] : symbol.bits;
   }
 
@@ -23288,11 +24664,24 @@ class Unit : public Program {
     return *symbol.code;
   }
 
+  // The routine that a call of the function leads to, which is a mod's if one overrides it.
+  Code& TargetOf(Symbol& function) { return CodeOf(symbols.Newest(function)); }
+
+  MethodCache& CacheFor(const Symbol& method) { return methodCaches_.Insert(&method, {}); }
+
+  // The symbol of a class, or null if this compile does not have it.
+  Symbol* SymbolOf(const ClassShape& shape) const {
+    Symbol* symbol = symbols.Numbered(shape.number);
+    return symbol && symbol->object == &shape ? symbol : nullptr;
+  }
+
   // From now on every body is translated afresh. Runs in progress keep the code that they have. Without any, it is
   // freed.
   void RetireCode(bool isRunning) {
     codes_.ForEach([](const Code& code) { code.symbol->code = nullptr; });
     for (Symbol* symbol : symbols.declared) symbol->folded = false;
+    for (auto* entry = methodCaches_.First(); entry; entry = methodCaches_.Next(entry)) entry->value = {};
+    generation = ++state.lastGeneration;
     hasRetiredCode = isRunning;
     if (isRunning) return;
     codes_.ForEach([&](Code& code) { executor.Release(code); });
@@ -23310,8 +24699,10 @@ class Unit : public Program {
     runtime.heap.Collect();
   }
 
-  // Each place warns once. The host's handler may do anything, so it hears of this only when the run is over.
+  // In edition 2 it is an error. In a classic file each place warns once. The host's handler may do anything, so it
+  // hears of that only when the run is over.
   void NoteNullUse(const Symbol& member, Position position) {
+    if (symbols.FileAt(position)) return runtime.Fail(NullUseText(member));
     if (std::exchange(warned_.Insert(position, false), true)) return;
     nullUses_.push_back({&member, position});
     hasWarnings = true;
@@ -23336,9 +24727,10 @@ class Unit : public Program {
   // The host's FailOn and NeverNull as they stood at the compile, since a body's code is made later.
   NameMap<TypedFunction*> checks;
   std::size_t neverNullCount = runtime.names.NeverNullCount();
-  MultiMap<const Symbol*, TypedFunction*> entries;  // By the function or alias that each is named after.
-  Vector<String*> literals;                         // The strings that its code holds.
-  MultiMap<const Symbol*, PointerUse> pointerUses;  // By the class.
+  MultiMap<const Symbol*, TypedFunction*> entries;    // By the function or alias that each is named after.
+  Vector<Object*> literals;                           // The strings and function values that its code holds.
+  MultiMap<const Symbol*, PointerUse> pointerUses;    // By the class.
+  std::uint64_t generation = ++state.lastGeneration;  // Of the code that it now makes. No other code has the same.
   bool hasRetiredCode = false;  // A run was in progress when code was retired, so that code has not been freed.
 
  protected:
@@ -23374,7 +24766,7 @@ class Unit : public Program {
     for (const auto& [member, position] : uses) {
       Diagnostic diagnostic;
       diagnostic.severity = Severity::Warning;
-      diagnostic.message = Join("the member ", Quote(member->Name()), " is used through a null reference");
+      diagnostic.message = NullUseText(*member);
       sources.Locate(diagnostic, position);
       runtime.heap.GetReporter().Report(diagnostic);
     }
@@ -23384,6 +24776,7 @@ class Unit : public Program {
   Vector<std::pair<const Symbol*, Position>> nullUses_;
   CountedMap<Position, bool> warned_;
   Pool<Code> codes_;
+  CountedMap<const Symbol*, MethodCache> methodCaches_;
 };
 
 }  // namespace scriptengine::detail::daedalus
@@ -23399,6 +24792,7 @@ class Unit : public Program {
 
 namespace scriptengine::detail::daedalus {
 
+// The comments are about classic files. Edition 2 lets some take more.
 enum class OperatorKind : std::uint8_t {
   Logical,     // It takes conditions, and may skip its right side.
   Bitwise,     // It takes integers.
@@ -23408,10 +24802,14 @@ enum class OperatorKind : std::uint8_t {
   Arithmetic,  // It takes numbers.
 };
 
+// Whether an operator has a form such as `+=`.
+enum class Assigns : std::uint8_t { Never, InEdition2, Always };
+
 struct BinaryOperator {
   constexpr bool IsLogical() const { return kind == OperatorKind::Logical; }
   constexpr bool IsComparison() const { return kind == OperatorKind::Equality || kind == OperatorKind::Ordering; }
   constexpr bool TakesFloats() const { return IsComparison() || kind == OperatorKind::Arithmetic; }
+  constexpr bool Shifts() const { return kind == OperatorKind::Integral && !Divides(); }
   constexpr bool Divides() const { return operation == Operator::Divide || operation == Operator::Modulo; }
 
   std::string_view spelling;  // One or two characters.
@@ -23419,27 +24817,28 @@ struct BinaryOperator {
   OperatorKind kind;
   Operator operation;   // What it computes, unless it is a comparison.
   Condition condition;  // What it tests, if it is a comparison.
-  bool assigns;         // Whether it has a form such as `+=`.
+  Assigns assigns;
 };
 
 inline constexpr BinaryOperator kBinaryOperators[] = {
-    {"||", 1, OperatorKind::Logical, Operator::Or, {}, false},
-    {"&&", 2, OperatorKind::Logical, Operator::And, {}, false},
-    {"|", 3, OperatorKind::Bitwise, Operator::Or, {}, false},
-    {"&", 4, OperatorKind::Bitwise, Operator::And, {}, false},
-    {"==", 5, OperatorKind::Equality, {}, Condition::Equal, false},
-    {"!=", 5, OperatorKind::Equality, {}, Condition::NotEqual, false},
-    {"<", 6, OperatorKind::Ordering, {}, Condition::Less, false},
-    {"<=", 6, OperatorKind::Ordering, {}, Condition::LessEqual, false},
-    {">", 6, OperatorKind::Ordering, {}, Condition::Greater, false},
-    {">=", 6, OperatorKind::Ordering, {}, Condition::GreaterEqual, false},
-    {"<<", 7, OperatorKind::Integral, Operator::ShiftLeft, {}, false},
-    {">>", 7, OperatorKind::Integral, Operator::ShiftRight, {}, false},
-    {"+", 8, OperatorKind::Arithmetic, Operator::Add, {}, true},
-    {"-", 8, OperatorKind::Arithmetic, Operator::Subtract, {}, true},
-    {"*", 9, OperatorKind::Arithmetic, Operator::Multiply, {}, true},
-    {"/", 9, OperatorKind::Arithmetic, Operator::Divide, {}, true},
-    {"%", 9, OperatorKind::Integral, Operator::Modulo, {}, false},
+    {"||", 1, OperatorKind::Logical, Operator::Or, {}, Assigns::Never},
+    {"&&", 2, OperatorKind::Logical, Operator::And, {}, Assigns::Never},
+    {"|", 3, OperatorKind::Bitwise, Operator::Or, {}, Assigns::InEdition2},
+    {"^", 4, OperatorKind::Bitwise, Operator::Xor, {}, Assigns::InEdition2},  // In a classic file it is a letter.
+    {"&", 5, OperatorKind::Bitwise, Operator::And, {}, Assigns::InEdition2},
+    {"==", 6, OperatorKind::Equality, {}, Condition::Equal, Assigns::Never},
+    {"!=", 6, OperatorKind::Equality, {}, Condition::NotEqual, Assigns::Never},
+    {"<", 7, OperatorKind::Ordering, {}, Condition::Less, Assigns::Never},
+    {"<=", 7, OperatorKind::Ordering, {}, Condition::LessEqual, Assigns::Never},
+    {">", 7, OperatorKind::Ordering, {}, Condition::Greater, Assigns::Never},
+    {">=", 7, OperatorKind::Ordering, {}, Condition::GreaterEqual, Assigns::Never},
+    {"<<", 8, OperatorKind::Integral, Operator::ShiftLeft, {}, Assigns::InEdition2},
+    {">>", 8, OperatorKind::Integral, Operator::ShiftRight, {}, Assigns::InEdition2},
+    {"+", 9, OperatorKind::Arithmetic, Operator::Add, {}, Assigns::Always},
+    {"-", 9, OperatorKind::Arithmetic, Operator::Subtract, {}, Assigns::Always},
+    {"*", 10, OperatorKind::Arithmetic, Operator::Multiply, {}, Assigns::Always},
+    {"/", 10, OperatorKind::Arithmetic, Operator::Divide, {}, Assigns::Always},
+    {"%", 10, OperatorKind::Integral, Operator::Modulo, {}, Assigns::InEdition2},
 };
 
 // The operators before an operand bind more tightly than any of those.
@@ -23511,6 +24910,52 @@ enum class Form : std::uint8_t {
   If,     // Arms.
   Arm,    // A condition and a Block. The arm of a last `else` has only the Block.
   While,  // A condition and a Block.
+
+  // The rest is edition 2's. There a Postfix has one suffix, and its operand may be another Postfix.
+
+  // Expressions.
+  Interpolation,  // Pieces of Text, and Holes.
+  Hole,           // Its child, in the TextFormat `bits`.
+  List,           // Items.
+  Map,            // A key and an item, for each entry.
+  Choice,         // A condition and two values.
+  As,             // A value and a Type.
+  New,            // A Type, and then a Member with its value as a child for each `name: value`.
+  // The checker turns other expressions into these.
+  Cast,           // Its child as another type.
+  Library,        // The LibraryId `bits`, on the children. A method's object is the first.
+  FunctionValue,  // The function `symbol`. For a method, the child is its object.
+  // Statements.
+  Declare,   // The variable `text`, with any of a Type, a Size and a value.
+  ForRange,  // A Declare, the two ends, and a Block.
+  ForEach,   // One or two Declares, what is walked, and a Block.
+  Switch,    // A value and Cases.
+  Case,      // Values and a Block. The `default` has only the Block.
+  // Parts of declarations.
+  Type,  // The name `text`, with what stands in its angle brackets. A function's has the result and the parameters.
+  Size,  // Of an array. It is the child.
+  // Declarations of the name `text`. Where one has a body, `bits` is the position of that.
+  Function,   // A Type, and a Declare for each parameter.
+  Class,      // The Type of any base, and Declares and Functions.
+  Enum,       // Declares.
+  Prototype,  // The Type of its parent, unless it is an override.
+  Instance,   // The same.
+};
+
+// What else is known of a node of edition 2.
+enum Mark : std::uint16_t {
+  kIsPrivate = 1,
+  kIsOverride = 2,
+  kIsExtern = 4,
+  kIsConstant = 8,    // It is declared `const`. On an expression: it is a constant list or map, or lies in one.
+  kIsMalformed = 16,  // A declaration with a syntax error, of which only the name can be trusted.
+  kIsFunctionType = 32,
+  kIsSuper = 64,        // The Name is the keyword, or the call goes through it.
+  kIsLoose = 128,       // It is a float, unless its use wants a double. Such a Number's `bits` are a double.
+  kIsBitPattern = 256,  // A hexadecimal or binary literal.
+  kIsPiece = 512,       // A Text in an Interpolation.
+  kIsStep = 1024,       // An Assign that is written with `++` or `--`.
+  kInBraces = 2048,     // A List that is written as the values of a classic array are.
 };
 
 // What a node or anything below it may do when it runs.
@@ -23525,6 +24970,8 @@ enum Effect : std::uint8_t {
 struct Node {
   // Without a constructor, GCC clears each node with an instruction that is slow to start.
   explicit Node(Form what) : form(what) {}
+
+  bool Has(Mark mark) const { return (marks & mark) != 0; }
 
   void Append(Node& child) {
     (last ? last->next : first) = &child;
@@ -23551,6 +24998,7 @@ struct Node {
   DataType wanted = TypeId::Error;  // The type that its use converts it to.
   Scalar passedAs = Scalar::Void;   // For a number that goes in a `...`, the type that a format reads it as.
   std::uint8_t effects = 0;
+  std::uint16_t marks = 0;
   std::uint32_t checkGroup = 0;  // For a statement that starts one, its number. See check/class_checks.h.
 };
 
@@ -23592,6 +25040,24 @@ inline bool IsNot(const Node& node) { return node.form == Form::Unary && node.un
 // Of an Arm or a While. Null for a last `else`.
 inline Node* ConditionOf(const Node& node) { return node.first != node.last ? node.first : nullptr; }
 
+// The parts of a Declare. Each may be null.
+inline Node* TypeIn(const Node& declare) {
+  return declare.first && declare.first->form == Form::Type ? declare.first : nullptr;
+}
+inline Node* SizeIn(const Node& declare) {
+  Node* second = TypeIn(declare) ? declare.first->next : nullptr;
+  return second && second->form == Form::Size ? second->first : nullptr;
+}
+inline Node* ValueIn(const Node& declare) {
+  return declare.last && declare.last->form != Form::Type && declare.last->form != Form::Size ? declare.last : nullptr;
+}
+
+inline std::uint32_t CountChildren(const Node& node) {
+  std::uint32_t count = 0;
+  for (const Node* child = node.first; child; child = child->next) ++count;
+  return count;
+}
+
 // Whether the statement after this one cannot be reached from it.
 constexpr bool Leaves(Form form) { return form == Form::Return || form == Form::Break || form == Form::Continue; }
 
@@ -23609,6 +25075,7 @@ constexpr const char* kNoIncrement = "Daedalus has no '++' or '--'; write '+= 1'
 // generator only reads it.
 
 #include <cstddef>
+#include <cstdint>
 
 namespace scriptengine::detail::daedalus {
 
@@ -23635,6 +25102,10 @@ struct BodySummary {
 
   Symbol& owner;
   const Node& block;
+  // For edition 2.
+  const Symbol* self = nullptr;  // The local that `this` is, if there is one.
+  std::uint32_t localCount = 0;
+  // For a classic body.
   bool mayBeReentered = false;  // It has locals in memory, and calls something that may call it again.
   Vector<CheckGroup> groups;    // Node::checkGroup counts them from 1.
 };
@@ -23721,123 +25192,6 @@ class ClassCheckPlanner {
   }
 
   Vector<CheckGroup>& groups_;
-};
-
-}  // namespace scriptengine::detail::daedalus
-
-// ---- daedalus/check/kept_locals.h ----
-// Decides which locals must stay in memory.
-//
-// In the games a local is a global with a short name: it keeps its value from one call to the next. But if every path
-// through the body writes a local before it reads it, nobody can tell, and the local can live in a register.
-//
-//   func int Next(var int step) {
-//     var int calls;  calls += 1;           // Read before it is written, so it is kept.
-//     var int size;   size = 2 * step;      // Always written first: a register.
-//     var int bonus;  if (step) { bonus = 1; };
-//     return calls + size + bonus;          // With step 0 this reads the last call's bonus, so that is kept.
-//   };
-//
-// The walk follows the statements in order, and knows which locals have been written on every path so far. What a loop
-// or an arm has written is undone after it, since it may not have run. After a chain with an `else`, the locals that
-// all its arms wrote count as written. Statements that no path reaches are cut from the tree, since they might read a
-// register that is never written.
-
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
-
-namespace scriptengine::detail::daedalus {
-
-class KeptLocals {
- public:
-  explicit KeptLocals(Memory& memory) : written_(memory), trail_(memory) {}
-
-  // Sets Symbol::inMemory. The tree has been checked without an error.
-  void Mark(Symbol& owner, Node& block) {
-    written_.clear();
-    trail_.clear();
-    for (Symbol& local : Children(owner)) {
-      written_.push_back(local.IsParameter());
-      if (local.kind == Kind::Constant ? local.changes : local.type.IsArray()) local.inMemory = true;
-    }
-    Statement(block);
-  }
-
- private:
-  // Each of these three gives whether the statement after it can be reached.
-
-  bool Statement(Node& node) {
-    if (node.form == Form::If) return Chain(node);
-    if (node.form == Form::Block) return Block(node);
-    if (node.form == Form::While) {
-      Reads(*node.first);
-      const std::size_t mark = trail_.size();
-      Statement(*node.last);
-      Undo(mark);
-    } else if (ReplacesLocal(node)) {
-      Reads(*node.last);
-      Write(node.first->symbol->index);
-    } else {
-      Reads(node);
-    }
-    return !Leaves(node.form);
-  }
-
-  bool Block(Node& block) {
-    for (Node& statement : Children(block)) {
-      if (Statement(statement)) continue;
-      statement.next = nullptr;
-      block.last = &statement;
-      return false;
-    }
-    return true;
-  }
-
-  bool Chain(const Node& chain) {
-    Vector<std::uint32_t> common(trail_.get_allocator());  // Written by each arm so far that reaches the end.
-    const std::size_t mark = trail_.size();
-    bool reachesEnd = false;
-    for (const Node& arm : Children(chain)) {
-      if (const Node* condition = ConditionOf(arm)) Reads(*condition);
-      if (Statement(*arm.last) && !arm.runsOn) {
-        if (!reachesEnd) common.assign(trail_.begin() + static_cast<std::ptrdiff_t>(mark), trail_.end());
-        reachesEnd = true;
-        const auto isUnwritten = [&](std::uint32_t local) { return !written_[local]; };
-        common.erase(std::remove_if(common.begin(), common.end(), isUnwritten), common.end());
-      }
-      Undo(mark);
-    }
-    const bool maySkipAllArms = ConditionOf(*chain.last) != nullptr;
-    if (maySkipAllArms) return true;
-    for (const std::uint32_t local : common) Write(local);
-    return reachesEnd;
-  }
-
-  static bool ReplacesLocal(const Node& node) {
-    const bool replaces = node.form == Form::Assign && !node.last->joiner;
-    return replaces && node.first->form == Form::Name && node.first->symbol->isLocal;
-  }
-
-  void Reads(const Node& node) {
-    if (written_.empty()) return;  // Most bodies have no locals.
-    Symbol* local = node.form == Form::Name && node.symbol->isLocal ? node.symbol : nullptr;
-    if (local && local->kind == Kind::Variable && !written_[local->index]) local->inMemory = true;
-    for (const Node& child : Children(node)) Reads(child);
-  }
-
-  void Write(std::uint32_t local) {
-    if (!written_[local]) trail_.push_back(local);
-    written_[local] = 1;
-  }
-
-  // Forgets the writes since the trail had that length.
-  void Undo(std::size_t mark) {
-    for (; trail_.size() > mark; trail_.pop_back()) written_[trail_.back()] = 0;
-  }
-
-  Vector<std::uint8_t> written_;  // For each local, whether every path to here has written it.
-  Vector<std::uint32_t> trail_;   // The locals for which that is so, in the order of their first writes.
 };
 
 }  // namespace scriptengine::detail::daedalus
@@ -24136,6 +25490,40 @@ inline TypeId DataTypeOf(const Type& type, Toward toward) {
   return type.IsAddress() && type.element->kind == TypeKind::Object ? TypeId::Reference : TypeId::Void;
 }
 
+// The std::vector or map that crosses by copy for this type, or null. What the host would change in a copy is lost, so
+// toward it a reference must be const.
+inline const Container* ContainerOf(const Type& type, Toward toward) {
+  if (type.kind != TypeKind::Reference) return type.container;
+  return type.toConst || toward == Toward::Script ? type.element->container : nullptr;
+}
+
+// As DataTypeOf, for edition 2, which has more types to choose from.
+inline DataType Edition2TypeOf(TypeTable& types, const Type& type, Toward toward) {
+  if (type.kind == TypeKind::Number && type.scalar == Scalar::Bool) return TypeId::Bool;
+  if (type.kind == TypeKind::Number && type.size == 8) return IsFloat(type.scalar) ? TypeId::Double : TypeId::Long;
+  const Container* container = ContainerOf(type, toward);
+  if (!container) return DataTypeOf(type, toward);
+  const DataType item = Edition2TypeOf(types, *container->item, toward);
+  return container->key ? types.MapOf(Edition2TypeOf(types, *container->key, toward), item) : types.ListOf(item);
+}
+
+// Whether a value can go between the two types. Whether a number fits is seen only when it does.
+inline bool Crosses(DataType ours, const Type& theirs, Toward toward) {
+  if (IsContainer(ours)) {
+    const Container* container = ContainerOf(theirs, toward);
+    if (!container || (ours == TypeId::Map) != (container->key != nullptr)) return false;
+    // Two keys must not become one.
+    const bool keysCross =
+        !container->key || (Crosses(ours.Key(), *container->key, toward) &&
+                            (ours.Key() == TypeId::Bool) == (container->key->scalar == Scalar::Bool));
+    return keysCross && Crosses(ours.Item(), *container->item, toward);
+  }
+  if (ours == TypeId::Function) return toward == Toward::Host && CallbackSignatureOf(theirs);
+  if (IsNumber(ours)) ours = IsInteger(ours) ? TypeId::Int : TypeId::Float;
+  const DataType type = DataTypeOf(theirs, toward);
+  return toward == Toward::Host ? Converts(ours, type) : Converts(type, ours);
+}
+
 // The type of what a call gives. A reference to a number, a string or a pointer gives its value.
 inline const Type& ValueTypeOf(const Signature& signature) {
   const Type& result = *signature.result;
@@ -24144,27 +25532,29 @@ inline const Type& ValueTypeOf(const Signature& signature) {
 
 // Why a parameter or result of this type cannot be used, and what to do.
 SCRIPTENGINE_COLD inline std::string NoSuchType(const Type& type) {
-  return Join(TypeText(type), ", which no Daedalus type can hold; ",
-              type.kind == TypeKind::Object
+  return Join(TypeText(type), ", which no ", type.container ? "classic" : "Daedalus", " type can hold; ",
+              type.container ? "a std::vector or a map crosses only to a file that starts with 'edition 2;'"
+              : type.kind == TypeKind::Object
                   ? "a struct crosses as a pointer or reference, once Module::Bind has bound a class to it"
                   : "wrap the function in one that uses numbers, strings or pointers to bound structs");
 }
 
-// Whether calls can cross between the two. The caller may drop a result.
-inline bool Matches(const Symbol& function, const Signature& signature, Toward calls) {
-  if (signature.variadic ? function.parameterCount < signature.count : function.parameterCount != signature.count)
-    return false;
-  const auto crosses = [](DataType ours, const Type& theirs, Toward toward) {
-    const DataType type = DataTypeOf(theirs, toward);
-    return toward == Toward::Host ? Converts(ours, type) : Converts(type, ours);
-  };
-  const Symbol* parameter = function.first;
+// Whether calls can cross between the two. The caller may drop a result. With `hasReceiver`, the function is a method
+// whose object is known already.
+inline bool Matches(const Symbol& function, const Signature& signature, Toward calls, bool hasReceiver = false) {
+  const std::uint32_t count = function.parameterCount - (hasReceiver ? 1 : 0);
+  if (signature.variadic ? count < signature.count : count != signature.count) return false;
+  const Symbol* parameter = hasReceiver ? function.first->next : function.first;
   for (std::uint32_t index = 0; index < signature.count; ++index, parameter = parameter->next) {
-    if (!crosses(parameter->type.Element(), *signature.parameters[index], calls)) return false;
+    const Type& theirs = *signature.parameters[index];
+    if (!Crosses(parameter->type.Element(), theirs, calls)) return false;
+    // The script would change only its own copy.
+    if (IsContainer(parameter->type) && !ContainerOf(theirs, Toward::Host)) return false;
   }
   if (calls == Toward::Host)
-    return function.type == TypeId::Void || crosses(function.type, ValueTypeOf(signature), Toward::Script);
-  return signature.result->kind == TypeKind::Void || crosses(function.type, *signature.result, Toward::Host);
+    return function.type == TypeId::Void || Crosses(function.type, ValueTypeOf(signature), Toward::Script);
+  return signature.result->kind == TypeKind::Void ||
+         (function.type != TypeId::Function && Crosses(function.type, *signature.result, Toward::Host));
 }
 
 // For each type, a bit for each type whose every value it holds. A look here is quicker than working that out.
@@ -24203,29 +25593,38 @@ inline const char* CharactersFor(Runtime& runtime, String& text, const Symbol& p
   return text.Chars();
 }
 
-// From the slots of an argument to a value for `to`. A string or reference is safe until the next is made.
-SCRIPTENGINE_ALWAYS_INLINE Slot FromHost(State& state, const Type& from, const Slot* slots, const Symbol& to) {
-  const DataType type = to.type.Element();
+// From the slots of an argument to a value of that type, which is no list or map. `to` is named if that fails. A string
+// or reference is safe until the next is made.
+SCRIPTENGINE_ALWAYS_INLINE Slot FromHost(State& state, const Type& from, const Slot* slots, DataType type,
+                                         const Symbol& to) {
   if (type == TypeId::Reference) return ToSlot(Wrap(state, FromSlot<void*>(*slots), *from.element, from.toConst));
-  if (type != TypeId::String) return NumberFor(state.runtime, ScalarFor(type), from.scalar, *slots, to);
+  if (type != TypeId::String) return NumberFor(state.runtime, HostScalarFor(type), from.scalar, *slots, to);
   const Slot text[] = {slots[0], from.IsString() ? slots[1] : kUnknownLength};
   return ToSlot(state.runtime.NewText(TextIn(text)));
 }
 
-// From a value of `from` to the slot of a result. A string or reference is safe until the next is made.
-SCRIPTENGINE_ALWAYS_INLINE Slot ToHost(const State& state, const Symbol& from, Slot value, const Type& to) {
+// The other way, to the slot of a result.
+SCRIPTENGINE_ALWAYS_INLINE Slot ToHost(const State& state, DataType type, const Symbol& from, Slot value,
+                                       const Type& to) {
   Runtime& runtime = state.runtime;
   if (to.kind == TypeKind::Void) return 0;
-  const DataType type = from.type.Element();
-  if (!IsCollected(type)) return NumberFor(runtime, to.scalar, ScalarFor(type), value, from);
+  if (!IsCollected(type)) return NumberFor(runtime, to.scalar, HostScalarFor(type), value, from);
   runtime.fresh = Value::Of(type == TypeId::String ? Tag::String : Tag::Userdata, FromSlot<Object*>(value));
   if (type == TypeId::Reference) return ToSlot(Unwrap(state, FromSlot<Object*>(value), to));
   return to.IsString() ? value : ToSlot(CharactersFor(runtime, *FromSlot<String*>(value), from));
 }
 
+// Lists, maps and function values have no place on the value stack. False leaves a failure pending.
+inline bool RequireStackType(Runtime& runtime, DataType type) {
+  if (!IsContainer(type) && type != TypeId::Function) return true;
+  runtime.Fail(Join("a ", TypeName(type), " cannot go through the value stack"));
+  return false;
+}
+
 // An instance's hostType lets a typed function take it as a pointer.
 inline Value ToStackValue(Runtime& runtime, DataType type, Slot slot) {
-  if (!IsCollected(type)) return NumberValue(ScalarFor(type), slot);
+  if (!IsCollected(type)) return NumberValue(HostScalarFor(type), slot);
+  if (!RequireStackType(runtime, type)) return {};
   if (type == TypeId::String) return Value::Of(Tag::String, FromSlot<Object*>(slot));
   Record& record = Record::Of(FromSlot<Object*>(slot));
   if (!record.layout) return {};
@@ -24238,11 +25637,12 @@ inline Value ToStackValue(Runtime& runtime, DataType type, Slot slot) {
 // Nil is null, and for a script also 0 or "". `what` names the place in a message.
 inline Slot FromStackValue(State& state, Value value, DataType type, Rules rules, std::string_view what) {
   Runtime& runtime = state.runtime;
+  if (!RequireStackType(runtime, type)) return 0;
   if (type == TypeId::Reference && AsVariable(value)) value = ContentOf(runtime, *AsVariable(value));
   Slot slots[2];
   if (value.IsNil() && (rules == Rules::Script || type == TypeId::Reference)) return state.Zero(type);
   if (type != TypeId::Reference) {
-    const Type& from = type == TypeId::String ? *TypeOf<std::string_view>() : *NumberType(ScalarFor(type));
+    const Type& from = type == TypeId::String ? *TypeOf<std::string_view>() : *NumberType(HostScalarFor(type));
     if (FromValue(runtime, value, from, rules, slots))
       return type == TypeId::String ? ToSlot(runtime.NewText(TextIn(slots))) : *slots;
   } else if (AsRecord(value)) {
@@ -24253,7 +25653,8 @@ inline Slot FromStackValue(State& state, Value value, DataType type, Rules rules
       return ToSlot(Wrap(state, place->address, *place->layout.type, place->readOnly));
     }
   }
-  runtime.Fail(Join(Quote(what), ": expected ", StorageName(type), ", but got ", ValueText(runtime, value)));
+  runtime.Fail(Join(Quote(what), ": expected ", StorageName(type == TypeId::Enum ? TypeId::Int : type), ", but got ",
+                    ValueText(runtime, value)));
   return 0;
 }
 
@@ -24304,7 +25705,7 @@ inline Slot ReadVariable(State& state, const Symbol& symbol, std::int32_t index)
   if (variable.layout.shape == Shape::Text) return ToSlot(state.runtime.NewText(variable.Characters(variable.layout)));
   if (element.IsString()) return ToSlot(state.runtime.NewText(CharactersAt(element, bytes)));
   const Slot slot = LoadScalar(element.scalar, bytes);
-  return FromHost(state, element, &slot, symbol);
+  return FromHost(state, element, &slot, symbol.type.Element(), symbol);
 }
 
 inline void WriteVariable(State& state, const Symbol& symbol, std::int32_t index, Slot value) {
@@ -24315,7 +25716,8 @@ inline void WriteVariable(State& state, const Symbol& symbol, std::int32_t index
   char* bytes = variable.bytes + at * element.size;
   if (element.kind == TypeKind::String) {
     *reinterpret_cast<std::string*>(bytes) = StringIn(value).View();
-  } else if (const Slot slot = ToHost(state, symbol, value, element); !state.runtime.state.failed) {
+  } else if (const Slot slot = ToHost(state, symbol.type.Element(), symbol, value, element);
+             !state.runtime.state.failed) {
     StoreScalar(element.scalar, bytes, slot);
     if (!element.IsAddress() || !IsRawInstance(*element.element)) return;
     // The host's variable may now be all that refers to the instance.
@@ -24325,6 +25727,7 @@ inline void WriteVariable(State& state, const Symbol& symbol, std::int32_t index
 }
 
 inline bool IsWritable(const Symbol& symbol) {
+  if (symbol.isReadOnly) return false;
   return !symbol.external || (symbol.kind == Kind::Variable && !HostVariable(VariableOf(symbol)).readOnly);
 }
 
@@ -24374,31 +25777,35 @@ class Imports {
   Imports(Unit& unit, CompileLog& log) : unit_(unit), log_(log), heap_(unit.runtime.heap) {}
 
   // The symbol for a name that the program does not declare, or null.
-  Symbol* Import(std::string_view name, Position position) {
+  Symbol* Import(std::string_view name, Position position, Edition edition) {
+    const bool isEdition2 = edition == Edition::Second;
     Symbol* symbol = nullptr;
-    if (const Value value = Find(name, position); !value.IsNil()) {
+    if (const Value value = Find(name, position, isEdition2); !value.IsNil()) {
       symbol = &unit_.symbols.New(Kind::Variable, name, position);
+      symbol->isEdition2 = isEdition2;
       Describe(*symbol, value);
       if (EqualIgnoringCase(name, "self")) unit_.symbols.importedSelf = symbol;
     }
-    unit_.symbols.imports.Insert(name, symbol);
+    (isEdition2 ? unit_.symbols.exactImports : unit_.symbols.imports).Insert(name, symbol);
     return symbol;
   }
 
   // Ties an `extern` declaration to what is registered.
   void Link(Symbol& declared) {
     declared.external = true;
-    const Value value = Find(declared.Name(), declared.position);
-    if (value.IsNil() && standsIn) return StandIn(declared);
+    const Value value = Find(declared.Name(), declared.position, declared.isEdition2);
+    if (value.IsNil() && IsInApi(declared.position)) return StandIn(declared);
     if (value.IsNil() && declared.kind == Kind::Function) return;
     if (value.IsNil()) return Refuse(declared, " is declared extern, but the host has registered no such name");
-    if (IsNumeric(value) && declared.kind != Kind::Function && declared.type == TypeId::Float) {
-      return LinkFloat(declared, value);
+    if (IsNumeric(value) && declared.kind != Kind::Function &&
+        (declared.isEdition2 ? IsNumber(declared.type) : declared.type == TypeId::Float)) {
+      return LinkNumber(declared, value);
     }
     Symbol actual;
     actual.characters = declared.characters;
     actual.length = declared.length;
     actual.position = declared.position;
+    actual.isEdition2 = declared.isEdition2;
     Describe(actual, value);
     if (actual.type == TypeId::Error || declared.type == TypeId::Error) {
       declared.type = TypeId::Error;
@@ -24425,7 +25832,10 @@ class Imports {
             "each side now has its own");
   }
 
-  bool standsIn = false;  // For an extern that is not registered, because the API file is being read.
+  // An extern of the API file need not be registered.
+  bool IsInApi(Position position) const { return position < apiEnd; }
+
+  Position apiEnd = kNowhere;
 
  private:
   void StandIn(Symbol& declared) {
@@ -24446,11 +25856,11 @@ class Imports {
     symbol.type = TypeId::Error;
   }
 
-  Value Find(std::string_view name, Position position) {
+  Value Find(std::string_view name, Position position, bool isExact) {
     Table* environment = unit_.state.environment;
     std::string_view registered = name;
     Value value = heap_.RawGet(environment, name);
-    if (value.IsNil()) value = FindInAnyCase(name, position, registered);
+    if (value.IsNil() && !isExact) value = FindInAnyCase(name, position, registered);
     if (value.IsNil()) {
       const Result<Value> found = log_.AsHost([&] { return heap_.Lookup(environment, name); });
       if (!found) {
@@ -24509,19 +25919,25 @@ class Imports {
     return value;
   }
 
+  DataType TypeFor(const Symbol& symbol, const Type& type) {
+    return symbol.isEdition2 ? Edition2TypeOf(unit_.symbols.types, type, Toward::Script)
+                             : DataTypeOf(type, Toward::Script);
+  }
+
   void Describe(Symbol& symbol, const Value& value) {
     symbol.external = true;
     if (Variable* variable = AsVariable(value)) {
       const HostVariable host(*variable);
       symbol.object = variable;
-      symbol.type = host.count > 0 ? unit_.symbols.types.ArrayOf(host.type, host.count) : host.type;
+      const DataType element = IsNumber(host.type) ? TypeFor(symbol, host.element) : host.type;
+      symbol.type = host.count > 0 ? unit_.symbols.types.ArrayOf(element, host.count) : element;
     } else if (value.tag == Tag::String) {
       symbol.kind = Kind::Constant;
       symbol.type = TypeId::String;
       symbol.bits = ToSlot(value.object);
     } else if (IsNumeric(value)) {
       symbol.kind = Kind::Constant;
-      const DataType type = value.tag == Tag::Real ? TypeId::Float : TypeId::Int;
+      const DataType type = TypeFor(symbol, *NumberType(NaturalScalar(value)));
       if (const std::optional<Slot> bits = FitNumber(ScalarFor(type), value)) {
         symbol.type = type;
         symbol.bits = *bits;
@@ -24539,7 +25955,7 @@ class Imports {
     symbol.object = value.object;
     symbol.tag = value.tag;
     const TypedFunction* typed = TypedCallee(symbol);
-    symbol.type = typed ? DataTypeOf(ValueTypeOf(*typed->signature), Toward::Script) : TypeId::Dynamic;
+    symbol.type = typed ? TypeFor(symbol, ValueTypeOf(*typed->signature)) : TypeId::Dynamic;
     if (typed && typed->signature->result->kind == TypeKind::Pause) {
       Refuse(symbol, " returns a Pause, and a Daedalus function cannot be suspended");
     }
@@ -24559,10 +25975,10 @@ class Imports {
     declared.tag = actual.tag;
   }
 
-  // A float holds the host's integer constants that an int does not.
-  void LinkFloat(Symbol& declared, const Value& number) {
-    const std::optional<Slot> bits = FitNumber(Scalar::F32, number);
-    if (!bits) return Refuse(declared, ": " + MisfitText(number, Scalar::F32));
+  // The declared type may hold a constant that its natural one does not, as a float holds a large integer.
+  void LinkNumber(Symbol& declared, const Value& number) {
+    const std::optional<Slot> bits = FitNumber(HostScalarFor(declared.type), number);
+    if (!bits) return Refuse(declared, ": " + MisfitText(number, HostScalarFor(declared.type)));
     declared.kind = Kind::Constant;
     declared.bits = *bits;
   }
@@ -24571,7 +25987,8 @@ class Imports {
     const bool isConstant = actual.kind == Kind::Constant;
     const DataType ours = declared.type.Element();
     const DataType theirs = actual.type.Element();
-    const bool sameElement = Converts(theirs, ours) && (isConstant || Converts(ours, theirs));
+    const bool areAlike = IsNumber(ours) && IsNumber(theirs) && IsInteger(ours) == IsInteger(theirs);
+    const bool sameElement = areAlike || (Converts(theirs, ours) && (isConstant || Converts(ours, theirs)));
     const bool sameSize =
         declared.type.IsArray() == actual.type.IsArray() && declared.type.Count() == actual.type.Count();
     if (!sameElement || !sameSize) {
@@ -24594,6 +26011,406 @@ class Imports {
 
 }  // namespace scriptengine::detail::daedalus
 
+// ---- daedalus/symbols/library.h ----
+// The library of edition 2: its functions, and the methods of strings, lists and maps. The checker reads this table,
+// and code/edition2/library_code.h writes the code for each row.
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+namespace scriptengine::detail::daedalus {
+
+// clang-format off
+enum class LibraryId : std::uint8_t {
+  Abs, Min, Max, Clamp, Floor, Ceil, Round, Sqrt, Pow, Exp, Log, Sin, Cos, Tan, Atan2, Lerp, Random, RandomFloat,
+  SeedRandom, Assert, Error, StringLength, StringSlice, StringFind, StringContains, StringStartsWith, StringEndsWith,
+  StringReplace, StringSplit, StringTrim, StringUpper, StringLower, StringToInt, StringToFloat, ListLength, ListAdd,
+  ListInsert, ListRemoveAt, ListRemove, ListPop, ListClear, ListResize, ListContains, ListIndexOf, ListReverse,
+  ListCopy, ListSort, ListJoin, MapLength, MapGet, MapContains, MapRemove, MapClear, MapKeys, MapCopy,
+};
+// clang-format on
+
+// The type of a parameter or a result.
+enum class Takes : std::uint8_t {
+  Void,
+  Bool,
+  Int,
+  Long,
+  Float,
+  String,
+  Strings,  // A list of them.
+  Condition,
+  // Each of these three is one type throughout a call, which its arguments decide.
+  Number,
+  Integer,
+  Real,
+  // These depend on the list or map.
+  Self,
+  Item,
+  Key,
+  Keys,  // A list of them.
+  Less,  // A function that compares two items.
+};
+
+enum LibraryTrait : std::uint8_t {
+  kIsProperty = 1,  // It is written without brackets.
+  kChanges = 2,     // It changes its list or map.
+  kLastIsOptional = 4,
+};
+
+struct LibraryFunction {
+  LibraryId id;
+  TypeId owner;  // Void unless it is a method.
+  std::string_view name;
+  Takes result;
+  std::array<Takes, 3> parameters;  // The unused ones are Void.
+  int traits = 0;
+};
+
+inline constexpr LibraryFunction kLibrary[] = {
+    {LibraryId::Abs, TypeId::Void, "Abs", Takes::Number, {Takes::Number}},
+    {LibraryId::Min, TypeId::Void, "Min", Takes::Number, {Takes::Number, Takes::Number}},
+    {LibraryId::Max, TypeId::Void, "Max", Takes::Number, {Takes::Number, Takes::Number}},
+    {LibraryId::Clamp, TypeId::Void, "Clamp", Takes::Number, {Takes::Number, Takes::Number, Takes::Number}},
+    {LibraryId::Floor, TypeId::Void, "Floor", Takes::Real, {Takes::Real}},
+    {LibraryId::Ceil, TypeId::Void, "Ceil", Takes::Real, {Takes::Real}},
+    {LibraryId::Round, TypeId::Void, "Round", Takes::Real, {Takes::Real}},
+    {LibraryId::Sqrt, TypeId::Void, "Sqrt", Takes::Real, {Takes::Real}},
+    {LibraryId::Pow, TypeId::Void, "Pow", Takes::Real, {Takes::Real, Takes::Real}},
+    {LibraryId::Exp, TypeId::Void, "Exp", Takes::Real, {Takes::Real}},
+    {LibraryId::Log, TypeId::Void, "Log", Takes::Real, {Takes::Real}},
+    {LibraryId::Sin, TypeId::Void, "Sin", Takes::Real, {Takes::Real}},
+    {LibraryId::Cos, TypeId::Void, "Cos", Takes::Real, {Takes::Real}},
+    {LibraryId::Tan, TypeId::Void, "Tan", Takes::Real, {Takes::Real}},
+    {LibraryId::Atan2, TypeId::Void, "Atan2", Takes::Real, {Takes::Real, Takes::Real}},
+    {LibraryId::Lerp, TypeId::Void, "Lerp", Takes::Real, {Takes::Real, Takes::Real, Takes::Real}},
+    {LibraryId::Random, TypeId::Void, "Random", Takes::Integer, {Takes::Integer, Takes::Integer}},
+    {LibraryId::RandomFloat, TypeId::Void, "RandomFloat", Takes::Float, {}},
+    {LibraryId::SeedRandom, TypeId::Void, "SeedRandom", Takes::Void, {Takes::Long}},
+    {LibraryId::Assert, TypeId::Void, "Assert", Takes::Void, {Takes::Condition, Takes::String}, kLastIsOptional},
+    {LibraryId::Error, TypeId::Void, "Error", Takes::Void, {Takes::String}},
+    {LibraryId::StringLength, TypeId::String, "Length", Takes::Int, {}, kIsProperty},
+    {LibraryId::StringSlice, TypeId::String, "Slice", Takes::String, {Takes::Int, Takes::Int}},
+    {LibraryId::StringFind, TypeId::String, "Find", Takes::Int, {Takes::String}},
+    {LibraryId::StringContains, TypeId::String, "Contains", Takes::Bool, {Takes::String}},
+    {LibraryId::StringStartsWith, TypeId::String, "StartsWith", Takes::Bool, {Takes::String}},
+    {LibraryId::StringEndsWith, TypeId::String, "EndsWith", Takes::Bool, {Takes::String}},
+    {LibraryId::StringReplace, TypeId::String, "Replace", Takes::String, {Takes::String, Takes::String}},
+    {LibraryId::StringSplit, TypeId::String, "Split", Takes::Strings, {Takes::String}},
+    {LibraryId::StringTrim, TypeId::String, "Trim", Takes::String, {}},
+    {LibraryId::StringUpper, TypeId::String, "Upper", Takes::String, {}},
+    {LibraryId::StringLower, TypeId::String, "Lower", Takes::String, {}},
+    {LibraryId::StringToInt, TypeId::String, "ToInt", Takes::Integer, {Takes::Integer}},
+    {LibraryId::StringToFloat, TypeId::String, "ToFloat", Takes::Real, {Takes::Real}},
+    {LibraryId::ListLength, TypeId::List, "Length", Takes::Int, {}, kIsProperty},
+    {LibraryId::ListAdd, TypeId::List, "Add", Takes::Void, {Takes::Item}, kChanges},
+    {LibraryId::ListInsert, TypeId::List, "Insert", Takes::Void, {Takes::Int, Takes::Item}, kChanges},
+    {LibraryId::ListRemoveAt, TypeId::List, "RemoveAt", Takes::Void, {Takes::Int}, kChanges},
+    {LibraryId::ListRemove, TypeId::List, "Remove", Takes::Bool, {Takes::Item}, kChanges},
+    {LibraryId::ListPop, TypeId::List, "Pop", Takes::Item, {}, kChanges},
+    {LibraryId::ListClear, TypeId::List, "Clear", Takes::Void, {}, kChanges},
+    {LibraryId::ListResize, TypeId::List, "Resize", Takes::Void, {Takes::Int}, kChanges},
+    {LibraryId::ListContains, TypeId::List, "Contains", Takes::Bool, {Takes::Item}},
+    {LibraryId::ListIndexOf, TypeId::List, "IndexOf", Takes::Int, {Takes::Item}},
+    {LibraryId::ListReverse, TypeId::List, "Reverse", Takes::Void, {}, kChanges},
+    {LibraryId::ListCopy, TypeId::List, "Copy", Takes::Self, {}},
+    {LibraryId::ListSort, TypeId::List, "Sort", Takes::Void, {Takes::Less}, kChanges | kLastIsOptional},
+    {LibraryId::ListJoin, TypeId::List, "Join", Takes::String, {Takes::String}},
+    {LibraryId::MapLength, TypeId::Map, "Length", Takes::Int, {}, kIsProperty},
+    {LibraryId::MapGet, TypeId::Map, "Get", Takes::Item, {Takes::Key, Takes::Item}},
+    {LibraryId::MapContains, TypeId::Map, "Contains", Takes::Bool, {Takes::Key}},
+    {LibraryId::MapRemove, TypeId::Map, "Remove", Takes::Bool, {Takes::Key}, kChanges},
+    {LibraryId::MapClear, TypeId::Map, "Clear", Takes::Void, {}, kChanges},
+    {LibraryId::MapKeys, TypeId::Map, "Keys", Takes::Keys, {}},
+    {LibraryId::MapCopy, TypeId::Map, "Copy", Takes::Self, {}},
+};
+
+// Null if there is none.
+inline const LibraryFunction* FindInLibrary(TypeId owner, std::string_view name) {
+  for (const LibraryFunction& function : kLibrary) {
+    if (function.owner == owner && function.name == name) return &function;
+  }
+  return nullptr;
+}
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/syntax/edition2/escapes.h ----
+// The escapes in the strings of edition 2.
+
+#include <charconv>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace scriptengine::detail::daedalus::edition2 {
+
+// Takes a hexadecimal number of that many digits from the front of the text.
+inline bool TakeHexadecimal(std::string_view& text, std::size_t digits, std::uint32_t& number) {
+  if (digits == 0 || digits > text.size()) return false;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + digits, number, 16);
+  if (error != std::errc() || end != text.data() + digits) return false;
+  text.remove_prefix(digits);
+  return true;
+}
+
+inline void AppendUtf8(std::string& bytes, std::uint32_t character) {
+  constexpr std::uint32_t kLeads[] = {0x00, 0xC0, 0xE0, 0xF0};
+  const int following = character < 0x80 ? 0 : character < 0x800 ? 1 : character < 0x10000 ? 2 : 3;
+  bytes += static_cast<char>(kLeads[following] | character >> 6 * following);
+  for (int part = following - 1; part >= 0; --part) bytes += static_cast<char>(0x80 | (character >> 6 * part & 0x3F));
+}
+
+// The text follows a backslash. This takes the escape from its front, and appends the bytes that it stands for. It
+// gives what is wrong with it, or null.
+inline const char* TakeEscape(std::string_view& text, std::string& bytes) {
+  constexpr std::string_view kLetters = "nrt0\"\\";
+  constexpr char kMeanings[] = {'\n', '\r', '\t', '\0', '"', '\\'};
+  std::uint32_t number = 0;
+  if (const std::size_t at = text.empty() ? text.npos : kLetters.find(text[0]); at != text.npos) {
+    bytes += kMeanings[at];
+    text.remove_prefix(1);
+  } else if (StartsWith(text, "x")) {
+    text.remove_prefix(1);
+    if (!TakeHexadecimal(text, 2, number)) return "'\\x' takes two hexadecimal digits, as in \\x1B";
+    bytes += static_cast<char>(number);
+  } else if (StartsWith(text, "u")) {
+    constexpr std::size_t kMostDigits = 8;
+    const bool opens = StartsWith(text, "u{");
+    text.remove_prefix(opens ? 2 : 1);
+    if (!opens || !TakeHexadecimal(text, text.substr(0, kMostDigits + 1).find('}'), number))
+      return "'\\u' takes hexadecimal digits in braces, as in \\u{20AC}";
+    text.remove_prefix(1);
+    if (number > 0x10FFFF || (number >= 0xD800 && number <= 0xDFFF))
+      return "this string has a '\\u' that is no Unicode character";
+    AppendUtf8(bytes, number);
+  } else {
+    return R"(this string has an unknown escape; there are \n \r \t \0 \" \xHH \u{H}, and \\ for a backslash)";
+  }
+  return nullptr;
+}
+
+// The bytes that well-formed text stands for. In a piece of `$"..."`, each brace is written twice.
+inline std::string Unescaped(std::string_view text, bool hasDoubleBraces) {
+  std::string bytes;
+  while (!text.empty()) {
+    const char next = text[0];
+    text.remove_prefix(hasDoubleBraces && (next == '{' || next == '}') ? 2 : 1);
+    if (next == '\\') {
+      TakeEscape(text, bytes);
+    } else {
+      bytes += next;
+    }
+  }
+  return bytes;
+}
+
+}  // namespace scriptengine::detail::daedalus::edition2
+
+// ---- daedalus/syntax/token.h ----
+// The kinds of token of both editions.
+
+#include <cstdint>
+
+namespace scriptengine::detail::daedalus {
+
+// clang-format off
+enum class Token : std::uint8_t {
+  End, Bad, Name, Integer, Float, Text,
+  If, Else, While, Return, Break, Continue, Var, Const, This, Null, NoFunc,
+  For, Switch, Case, Default, New, Super, True, False,  // Only edition 2 reserves these.
+  OpenParen, CloseParen, OpenBrace, CloseBrace, OpenBracket, CloseBracket, Comma, Semicolon, Dot, Not, Tilde,
+  Assign,
+  Operator,        // A row of kBinaryOperators.
+  OperatorAssign,  // The same with `=` after it.
+  Question, Colon, Range, Step, Interpolation,  // Only in edition 2: `?`, `:`, `..`, `++` or `--`, and `$"text"`.
+};
+// clang-format on
+
+constexpr bool IsAssignment(Token token) { return token == Token::Assign || token == Token::OperatorAssign; }
+constexpr bool IsKeyword(Token token) { return token >= Token::If && token <= Token::False; }
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/syntax/edition2/scanner.h ----
+// Reads the tokens that edition 2 spells in its own way: words, numbers, strings and a few signs. The lexer reads the
+// rest as it does in a classic file.
+
+#include <charconv>
+#include <cmath>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace scriptengine::detail::daedalus::edition2 {
+
+inline Token KeywordFor(std::string_view word) {
+  static constexpr std::pair<std::string_view, Token> kKeywords[] = {
+      {"if", Token::If},           {"else", Token::Else},         {"while", Token::While},   {"return", Token::Return},
+      {"break", Token::Break},     {"continue", Token::Continue}, {"var", Token::Var},       {"const", Token::Const},
+      {"this", Token::This},       {"for", Token::For},           {"switch", Token::Switch}, {"case", Token::Case},
+      {"default", Token::Default}, {"new", Token::New},           {"super", Token::Super},   {"true", Token::True},
+      {"false", Token::False}};
+  for (const auto& [spelling, token] : kKeywords) {
+    if (spelling[0] == word[0] && spelling == word) return token;
+  }
+  return Token::Name;
+}
+
+// Whether an integer is written in hexadecimal or binary.
+inline bool IsBitPattern(std::string_view number) {
+  return number.size() > 1 && number[0] == '0' && (AsciiUpper(number[1]) == 'X' || AsciiUpper(number[1]) == 'B');
+}
+
+constexpr const char* kTooLargeForLong = "this number does not fit in a long";
+
+struct Scanned {
+  Token kind;
+  const char* end;  // At the start if the token is none of those.
+  Slot bits = 0;
+  const char* problem = nullptr;
+};
+
+class Scanner {
+ public:
+  // A zero byte follows the text.
+  Scanner(const char* start, const char* end) : start_(start), at_(start), end_(end) {}
+
+  // A keyword is given as a Name.
+  Scanned Scan() {
+    if (IsDigit(*at_)) return Number();
+    if (IsLetter(*at_)) {
+      SkipWord();
+      return {Token::Name, at_};
+    }
+    const bool isDoubled = at_ != end_ && at_[1] == *at_;
+    switch (*at_) {
+      case '"': return Quoted();
+      case '$': return at_[1] == '"' ? Quoted() : Scanned{Token::Bad, at_};
+      case '?': return {Token::Question, at_ + 1};
+      case ':': return {Token::Colon, at_ + 1};
+      case '#':
+        return {Token::Bad, at_ + 1, 0,
+                "'#' means nothing in Daedalus; a length is 'x.Length', and a comment starts with '//'"};
+      case '.':
+        if (IsDigit(at_[1])) return Malformed(at_ + 1, "a float has digits on both sides of its point, as in 0.5");
+        return {Token::Range, at_ + (isDoubled ? 2 : 0)};
+      case '+':
+      case '-': return {Token::Step, at_ + (isDoubled ? 2 : 0)};
+      default: return {Token::Bad, at_};
+    }
+  }
+
+ private:
+  static bool IsLetter(char byte) {
+    return (AsciiUpper(byte) >= 'A' && AsciiUpper(byte) <= 'Z') || byte == '_' ||
+           static_cast<unsigned char>(byte) > 127;
+  }
+  void SkipDigits() {
+    while (IsDigit(*at_)) ++at_;
+  }
+  void SkipWord() {
+    while (IsLetter(*at_) || IsDigit(*at_)) ++at_;
+  }
+  std::string_view Spelling() const { return {start_, static_cast<std::size_t>(at_ - start_)}; }
+
+  Scanned Malformed(const char* from, const char* problem) {
+    at_ = from;
+    SkipWord();
+    return {Token::Bad, at_, 0, problem};
+  }
+
+  Scanned Number() {
+    if (IsBitPattern({at_, 2})) return BitPattern();
+    SkipDigits();
+    const char* const afterWhole = at_;
+    if (*at_ == '.' && at_[1] != '.') {
+      if (!IsDigit(*++at_)) return Malformed(at_, "a float has digits on both sides of its point, as in 5.0");
+      SkipDigits();
+    }
+    if (AsciiUpper(*at_) == 'E') {
+      const char* digits = at_ + (at_[1] == '+' || at_[1] == '-' ? 2 : 1);
+      while (IsDigit(*digits)) at_ = ++digits;
+    }
+    if (IsLetter(*at_)) return Malformed(at_, "a number has no suffix, and a name does not start with a digit");
+    if (at_ != afterWhole) {
+      const double real = *ReadReal<double>(Spelling());
+      return std::isinf(real) ? Malformed(at_, "this number is too large for a double")
+                              : Scanned{Token::Float, at_, ToSlot(real)};
+    }
+    // The size of the lowest long passes here, since a minus sign may stand before it.
+    Slot bits = 0;
+    const bool fits = std::from_chars(start_, at_, bits).ec == std::errc() && bits <= Slot{1} << 63;
+    return fits ? Scanned{Token::Integer, at_, bits} : Malformed(at_, kTooLargeForLong);
+  }
+
+  Scanned BitPattern() {
+    SkipWord();
+    Slot bits = 0;
+    const auto [end, error] = std::from_chars(start_ + 2, at_, bits, AsciiUpper(start_[1]) == 'X' ? 16 : 2);
+    if (error == std::errc::result_out_of_range) return Malformed(at_, kTooLargeForLong);
+    if (error != std::errc() || end != at_)
+      return Malformed(at_, "'0x' takes hexadecimal digits, and '0b' takes 0 and 1");
+    return {Token::Integer, at_, bits};
+  }
+
+  bool AtLineEnd() const { return at_ == end_ || *at_ == '\n' || *at_ == '\r'; }
+
+  // The expressions in `$"..."` may hold further strings, but no braces. So it is enough to count how many of them are
+  // open around the string that is being read.
+  Scanned Quoted() {
+    const Token kind = *at_ == '$' ? Token::Interpolation : Token::Text;
+    std::size_t open = 0;
+    do {
+      const bool interpolates = *at_ != '"';
+      at_ += *at_ == '$' ? 2 : 1;
+      open -= at_[-1] == '}' ? 1 : 0;
+      if (!SkipText(interpolates))
+        return {Token::Bad, at_, 0, open > 0 ? kUnclosedBrace : "this string has no closing '\"' on its line"};
+      open += at_[-1] == '{' ? 1 : 0;
+      while (open > 0 && !AtLineEnd() && *at_ != '"' && *at_ != '}' && (*at_ != '$' || at_[1] != '"')) ++at_;
+    } while (open > 0 && !AtLineEnd());
+    if (open > 0) Note(kUnclosedBrace);
+    return {problem_ ? Token::Bad : kind, at_, 0, problem_};
+  }
+
+  // Goes past the closing quote, or past the brace that opens an expression. False if the line ends first.
+  bool SkipText(bool interpolates) {
+    while (!AtLineEnd()) {
+      const char byte = *at_++;
+      const bool isBrace = interpolates && (byte == '{' || byte == '}');
+      if (isBrace && *at_ == byte) {
+        ++at_;
+      } else if (byte == '"' || (isBrace && byte == '{')) {
+        return true;
+      } else if (isBrace) {
+        Note("a brace in $\"...\" is written twice, as '}}'");
+      } else if (byte == '\\') {
+        std::string_view rest(at_, static_cast<std::size_t>(end_ - at_));
+        std::string ignored;
+        Note(TakeEscape(rest, ignored));
+        at_ = rest.data();
+      }
+    }
+    return false;
+  }
+
+  void Note(const char* problem) {
+    if (!problem_) problem_ = problem;
+  }
+
+  static constexpr const char* kUnclosedBrace = "this string has a '{' without its '}'; a brace itself is written '{{'";
+
+  const char* start_;
+  const char* at_;
+  const char* end_;
+  const char* problem_ = nullptr;
+};
+
+}  // namespace scriptengine::detail::daedalus::edition2
+
 // ---- daedalus/syntax/lexer.h ----
 // Cuts Daedalus text into tokens. It reports nothing: what is malformed becomes a Bad token that says why.
 
@@ -24604,19 +26421,6 @@ class Imports {
 #include <string_view>
 
 namespace scriptengine::detail::daedalus {
-
-// clang-format off
-enum class Token : std::uint8_t {
-  End, Bad, Name, Integer, Float, Text,
-  If, Else, While, Return, Break, Continue, Var, Const, This, Null, NoFunc,
-  OpenParen, CloseParen, OpenBrace, CloseBrace, OpenBracket, CloseBracket, Comma, Semicolon, Dot, Not, Tilde,
-  Assign,
-  Operator,        // A row of kBinaryOperators.
-  OperatorAssign,  // The same with `=` after it.
-};
-// clang-format on
-
-constexpr bool IsAssignment(Token token) { return token == Token::Assign || token == Token::OperatorAssign; }
 
 // The keywords that the games did not have or did not reserve, and which mods therefore declare as names.
 constexpr bool IsSoftKeyword(Token token) {
@@ -24646,11 +26450,17 @@ inline constexpr std::array<bool, 256> kNameBytes = [] {
 
 class Lexer {
  public:
-  Lexer(const SourceFile& file, Position from)
-      : file_(file), start_(file.text.data() + (from - file.start)), at_(start_), previousEnd_(start_) {
+  Lexer(const SourceFile& file, Position from, Edition edition = Edition::Classic)
+      : file_(file),
+        start_(file.text.data() + (from - file.start)),
+        at_(start_),
+        previousEnd_(start_),
+        isEdition2_(edition == Edition::Second) {
     Advance();
   }
 
+  bool IsEdition2() const { return isEdition2_; }
+  const SourceFile& File() const { return file_; }
   Token Kind() const { return kind_; }
   std::string_view Spelling() const { return {start_, static_cast<std::size_t>(at_ - start_)}; }
   Position Where() const { return file_.PositionOf(start_); }
@@ -24664,9 +26474,15 @@ class Lexer {
     const std::size_t end = AfterPrevious() - file_.start;
     return end >= text.size() && file_.text.substr(end - text.size(), text.size()) == text;
   }
-  Slot Bits() const { return bits_; }                              // Of an Integer or Float.
+  Slot Bits() const { return bits_; }  // Of an Integer or Float. In edition 2 that is a double.
   const BinaryOperator* GetOperator() const { return operator_; }  // Of an Operator or OperatorAssign.
   const char* Problem() const { return problem_; }                 // Of a Bad token.
+
+  // Goes on from there, whatever lies between.
+  void MoveTo(Position position) {
+    at_ = file_.text.data() + (position - file_.start);
+    Advance();
+  }
 
   void SkipRest() {
     at_ = End();
@@ -24730,7 +26546,10 @@ class Lexer {
   }
 
   Token Scan() {
-    if (IsNameByte(*at_)) {
+    if (isEdition2_) {
+      const edition2::Scanned scanned = edition2::Scanner(at_, End()).Scan();
+      if (scanned.end != at_) return Adopt(scanned);
+    } else if (IsNameByte(*at_)) {
       const char* at = at_ + 1;
       while (IsNameByte(*at)) ++at;
       at_ = at;
@@ -24755,12 +26574,23 @@ class Lexer {
     }
   }
 
+  Token Adopt(const edition2::Scanned& scanned) {
+    at_ = scanned.end;
+    bits_ = scanned.bits;
+    problem_ = scanned.problem;
+    if (scanned.kind == Token::Step) operator_ = BinaryOperatorAt({start_, 1});
+    if (scanned.kind != Token::Name) return scanned.kind;
+    const Token word = Keyword(Spelling());
+    return word == Token::Null || word == Token::NoFunc ? word : edition2::KeywordFor(Spelling());
+  }
+
   // Its first byte has been consumed.
   Token OperatorOrSign() {
     operator_ = BinaryOperatorAt({start_, static_cast<std::size_t>(End() - start_)});
     if (operator_) {
       at_ = start_ + operator_->spelling.size();
-      return operator_->assigns && Take('=') ? Token::OperatorAssign : Token::Operator;
+      const bool assigns = operator_->assigns >= (isEdition2_ ? Assigns::InEdition2 : Assigns::Always);
+      return assigns && Take('=') ? Token::OperatorAssign : Token::Operator;
     }
     if (*start_ == '=') return Token::Assign;
     if (*start_ == '!') return Token::Not;
@@ -24837,9 +26667,145 @@ class Lexer {
   const BinaryOperator* operator_ = nullptr;
   Slot bits_ = 0;
   Token kind_ = Token::End;
+  bool isEdition2_;
 };
 
 }  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/syntax/edition2/habits.h ----
+// Recognises what people write out of habit from C++, C# and Lua, and says how edition 2 spells it. Each function gives
+// nothing if it sees no such habit.
+
+#include <string>
+#include <string_view>
+
+namespace scriptengine::detail::daedalus::edition2 {
+
+struct Habit {
+  std::string_view written;  // Words, each with a blank on both sides.
+  const char* advice;
+};
+
+template <std::size_t kCount>
+SCRIPTENGINE_COLD std::string AdviceFor(const Habit (&habits)[kCount], std::string_view word) {
+  const std::string wanted = Join(" ", word, " ");
+  for (const Habit& habit : habits) {
+    if (habit.written.find(wanted) != std::string_view::npos) return habit.advice;
+  }
+  return {};
+}
+
+// For a name that nothing declares.
+SCRIPTENGINE_COLD inline std::string HabitBehindName(std::string_view name) {
+  static constexpr Habit kHabits[] = {
+      {" nullptr nil None undefined ", "write 'NULL'"},
+      {" True TRUE ", "write 'true'"},
+      {" False FALSE ", "write 'false'"},
+      {" self ", "write 'this'"},
+      {" base ", "write 'super'"},
+      {" math Math Mathf std ", "the library has no prefix; write 'Sqrt(x)' or 'Max(a, b)'"},
+      {" pairs ipairs ", "write 'for key, value in x { }'"},
+      {" range ", "write 'for i in 0 .. n { }'"},
+      {" len strlen sizeof ", "write 'x.Length'"},
+      {" tostring to_string str ", "write 'string(x)' or $\"{x}\""},
+      {" tonumber atoi stoi ", "write 'text.ToInt(0)' or 'text.ToFloat(0.0)'"},
+      {" rand ", "write 'Random(low, high)'"},
+      {" throw ", "write 'Error(\"why\")'"},
+  };
+  return AdviceFor(kHabits, name);
+}
+
+SCRIPTENGINE_COLD inline std::string HabitBehindType(std::string_view name) {
+  static constexpr Habit kHabits[] = {
+      {" list vector List array Array ", "write 'list<int>'"},
+      {" map unordered_map Map Dictionary dict table ", "write 'map<string, int>'"},
+      {" boolean Boolean ", "write 'bool'"},
+      {" String str ", "write 'string'"},
+      {" short char byte uint unsigned size_t int32_t uint32_t integer ", "write 'int'"},
+      {" int64 int64_t uint64_t ulong ", "write 'long'"},
+      {" number ", "write 'int' or 'float'"},
+      {" auto ", "leave the type out, as in 'var n = 1;'"},
+  };
+  return AdviceFor(kHabits, name);
+}
+
+// For a member that a string, an array, a list or a map does not have.
+SCRIPTENGINE_COLD inline std::string HabitBehindMember(TypeId owner, std::string_view name) {
+  static constexpr Habit kHabits[] = {
+      {" size Size length len count Count ", "write '.Length'"},
+      {" empty isEmpty IsEmpty ", "write '.Length == 0'"},
+  };
+  static constexpr Habit kOfStrings[] = {
+      {" substr substring Substring sub ", "write '.Slice(from, to)'"},
+      {" IndexOf indexOf ", "write '.Find(part)'"},
+      {" ToUpper ", "write '.Upper()'"},
+      {" ToLower ", "write '.Lower()'"},
+  };
+  static constexpr Habit kOfLists[] = {
+      {" push_back emplace_back push Push append Append ", "write '.Add(x)'"},
+      {" pop_back ", "write '.Pop()'"},
+      {" erase ", "write '.RemoveAt(i)'"},
+      {" find Find ", "write '.IndexOf(x)'"},
+      {" at front back ", "write '[i]'"},
+  };
+  static constexpr Habit kOfMaps[] = {
+      {" ContainsKey has Has find ", "write '.Contains(key)'"},
+      {" Add insert Insert emplace put set Set ", "write 'm[key] = value;'"},
+      {" erase ", "write '.Remove(key)'"},
+      {" TryGetValue at ", "write '.Get(key, fallback)'"},
+      {" Values values ", "write 'for key, value in m { }'"},
+  };
+  std::string advice = AdviceFor(kHabits, name);
+  if (!advice.empty() || owner == TypeId::Array) return advice;
+  return owner == TypeId::String ? AdviceFor(kOfStrings, name)
+         : owner == TypeId::List ? AdviceFor(kOfLists, name)
+                                 : AdviceFor(kOfMaps, name);
+}
+
+// For a token that does not fit where it stands.
+SCRIPTENGINE_COLD inline std::string HabitAt(const Lexer& lexer) {
+  static constexpr Habit kHabits[] = {
+      {" .. ", "'..' is a range, and only in a 'for'; to join strings, write 'a + b'"},
+      {" ++ -- ", "'x++;' and 'x--;' are statements of their own, and give no value"},
+      {" and ", "write '&&' for 'and'"},
+      {" or ", "write '||' for 'or'"},
+      {" then do end ", "a body stands in braces, as in 'if x > 0 { }'"},
+      {" elseif elif ", "write 'else if'"},
+      {" is instanceof ", "write 'x as Wolf != NULL'"},
+  };
+  const SourceFile& file = lexer.File();
+  const std::string_view rest = file.text.substr(lexer.Where() - file.start);
+  if (StartsWith(rest, "~=")) return "write '!=' for '~='";
+  if (StartsWith(rest, "::")) return "write '.' for '::'";
+  if (StartsWith(rest, ">") && lexer.Follows("-")) return "write '.' for '->'";
+  if (StartsWith(rest, "=") && (lexer.Follows("==") || lexer.Follows("!=")))
+    return "write '==' or '!=', with one '=' less";
+  if (StartsWith(rest, "*") && lexer.Follows("*")) return "write 'Pow(a, b)' for '**'";
+  if (lexer.Follows("not") && lexer.Where() > lexer.AfterPrevious()) return "write '!' for 'not'";
+  return AdviceFor(kHabits, lexer.Spelling());
+}
+
+// For a word that starts a statement or a declaration, and has no place there.
+SCRIPTENGINE_COLD inline std::string HabitBehindKeyword(std::string_view word) {
+  static constexpr Habit kHabits[] = {
+      {" local let auto ", "a variable is declared with 'var', as in 'var n = 1;'"},
+      {" function def fn ", "a function is declared as 'func int Name(int n) { }'"},
+      {" struct ", "write 'class' for 'struct'"},
+      {" public protected static virtual ",
+       "there is no such word; whatever is not 'private' is public, and every method can be overridden"},
+      {" foreach ", "write 'for x in xs { }'"},
+      {" elseif elif ", "write 'else if'"},
+      {" do repeat until ", "the loops are 'while' and 'for'"},
+      {" end ", "a body ends with '}'"},
+      {" throw ", "write 'Error(\"why\");'"},
+      {" delete ", "there is no 'delete'; an object goes when nothing refers to it"},
+      {" import using require include ", "there are no imports; list the program's files in a .src file"},
+      {" edition ", "'edition 2;' must be the first thing in its file"},
+  };
+  return AdviceFor(kHabits, word);
+}
+
+}  // namespace scriptengine::detail::daedalus::edition2
 
 // ---- daedalus/syntax/resource_watch.h ----
 // Tells each stage of the compiler when to give up: when its recursion has used up the native stack, or when it has
@@ -24901,6 +26867,9 @@ struct ParseContext {
   CompileLog* log;  // Null when text is read again, and so is known to be well formed.
 };
 
+// What a message adds for something that only edition 2 has.
+constexpr const char* kAddEditionLine = " (this needs 'edition 2;' as the first line of the file)";
+
 // A name and its place.
 struct Word {
   std::string_view text;
@@ -24909,14 +26878,16 @@ struct Word {
 
 class TokenStream {
  public:
-  TokenStream(const SourceFile& file, Position from, const ParseContext& shared)
-      : lexer(file, from), context(shared), leniency(shared.options, shared.log) {}
+  TokenStream(const SourceFile& file, Position from, const ParseContext& shared, Edition edition = Edition::Classic)
+      : lexer(file, from, edition), context(shared), leniency(shared.options, shared.log), nodes(&shared.nodes) {}
 
   // Looking at the current token.
 
   bool Is(Token token) const { return lexer.Kind() == token; }
   // For a word that is special only in some places. `word` is in capitals.
   bool IsName(std::string_view word) const { return Is(Token::Name) && IsWord(lexer.Spelling(), word); }
+  // The same in edition 2, where the case matters.
+  bool IsSpelt(std::string_view spelling) const { return lexer.Spelling() == spelling; }
   Position Where() const { return lexer.Where(); }
 
   Token Peek() const {
@@ -24973,8 +26944,17 @@ class TokenStream {
 
   // A node that starts at the current token.
   Node& NewNode(Form form) {
-    Node& node = context.nodes.New(form);
+    Node& node = nodes->New(form);
     node.position = Where();
+    return node;
+  }
+
+  // A node that starts as its first child does.
+  Node& NodeAround(Form form, Node& firstChild) {
+    Node& node = NewNode(form);
+    node.position = firstChild.position;
+    node.text = firstChild.text;
+    node.Append(firstChild);
     return node;
   }
 
@@ -25009,6 +26989,7 @@ class TokenStream {
   void Lose() { lost_ = true; }
   void Recover() { lost_ = false; }
   int ErrorCount() const { return errorCount_; }
+  Position FirstError() const { return firstError_; }
   // Whether an error has swallowed the rest of the file.
   bool IsAbandoned() const { return abandoned_; }
   // Whether the whole compile has been given up.
@@ -25016,20 +26997,28 @@ class TokenStream {
 
   // For an error after which the parser still knows where it is.
   SCRIPTENGINE_COLD void Error(Position position, std::string message) {
-    ++errorCount_;
-    if (context.log) context.log->Error(position, std::move(message));
+    if (errorCount_++ == 0) firstError_ = position;
+    if (context.log)
+      context.log->Error(position, advise ? std::move(message) + advise(*this, position) : std::move(message));
+  }
+
+  // For an error after which it does not.
+  SCRIPTENGINE_COLD void Refuse(Position position, std::string message) {
+    if (!std::exchange(lost_, true) && !abandoned_) Error(position, std::move(message));
   }
 
   // Reports that the current token does not fit. Where a common mistake explains that, it names the mistake instead.
   SCRIPTENGINE_COLD void Expected(const char* what) {
     if (std::exchange(lost_, true) || abandoned_) return;
-    if (latestString.text.find_first_of("\r\n") != std::string_view::npos) {
+    if (std::string habit = lexer.IsEdition2() ? edition2::HabitAt(lexer) : ""; !habit.empty()) {
+      Error(Where(), std::move(habit));
+    } else if (latestString.text.find_first_of("\r\n") != std::string_view::npos) {
       // From an unclosed string on, text and code have changed places.
       Error(latestString.position, "this string runs on into the next line; is its closing '\"' missing?");
       lexer.SkipRest();
     } else if (inFor) {
       Error(Where(), "Daedalus has no 'for' loop; use 'while'");
-    } else if (lexer.Follows("++") || lexer.Follows("--")) {
+    } else if (!lexer.IsEdition2() && (lexer.Follows("++") || lexer.Follows("--"))) {
       Error(lexer.AfterPrevious() - 2, kNoIncrement);
     } else if (Is(Token::Bad)) {
       Error(Where(), lexer.Problem());
@@ -25043,11 +27032,15 @@ class TokenStream {
   Lexer lexer;
   const ParseContext context;
   const Leniency leniency;
+  Pool<Node>* nodes;  // Where new ones go.
+  // If set, it gives what to add to the message for an error at that place.
+  std::string (*advise)(const TokenStream& tokens, Position position) = nullptr;
 
   // The parsers leave these clues, which explain an error or show how far to skip after it.
-  Word latestString;         // In the current statement or declaration.
-  bool inFor = false;        // The statement starts with `for`, as a loop does in C.
-  bool inValueList = false;  // Between the braces of a constant array.
+  Position declaration = kNowhere;  // Where the current one starts.
+  Word latestString;                // In the current statement or declaration.
+  bool inFor = false;               // The statement starts with `for`, as a loop does in C.
+  bool inValueList = false;         // Between the braces of a constant array.
 
  private:
   SCRIPTENGINE_COLD void TooDeep() {
@@ -25061,6 +27054,7 @@ class TokenStream {
 
   int nesting_ = 0;
   int errorCount_ = 0;
+  Position firstError_ = kNowhere;
   bool lost_ = false;
   bool abandoned_ = false;
 };
@@ -25068,8 +27062,8 @@ class TokenStream {
 }  // namespace scriptengine::detail::daedalus
 
 // ---- daedalus/check/names.h ----
-// Looks a name up as a body sees it. In order, it may be a local, a member of the class that the body initialises, a
-// global, or a name that the host has registered.
+// Looks a name up as a classic body sees it. In order, it may be a local, a member of the class that the body
+// initialises, a global, or a name that the host has registered.
 
 #include <string>
 #include <string_view>
@@ -25085,6 +27079,16 @@ class NameObserver {
 
  protected:
   ~NameObserver() = default;
+};
+
+// Works out the rest of a declaration of edition 2, of which only the name is known so far.
+class PendingSymbols {
+ public:
+  // The symbol stays pending if it is part of a cycle, which is then reported at `use`.
+  virtual void Resolve(Symbol& symbol, Position use) = 0;
+
+ protected:
+  ~PendingSymbols() = default;
 };
 
 // The class of a prototype or an instance, or null after an error. One that has been declared twice has lost its type,
@@ -25125,9 +27129,32 @@ class Names final : public DeclaredNames {
   }
 
   Symbol* FindOutside(std::string_view name, Position position) const {
-    if (Symbol* global = symbols_.Global(name)) return global;
-    if (Symbol* const* imported = symbols_.imports.Find(name)) return *imported;
-    return imports_ ? imports_->Import(name, position) : nullptr;
+    const NameMatch global = symbols_.MatchGlobal(name);
+    return global.symbol ? global.Only() : FindRegistered(name, position, Edition::Classic);
+  }
+
+  Symbol* FindRegistered(std::string_view name, Position position, Edition edition) const {
+    const NameMap<Symbol*>& known = edition == Edition::Classic ? symbols_.imports : symbols_.exactImports;
+    if (Symbol* const* imported = known.Find(name)) return *imported;
+    return imports_ ? imports_->Import(name, position, edition) : nullptr;
+  }
+
+  // Call it before looking at more of a symbol than its name and kind. False if that cannot be known.
+  bool Resolve(Symbol& symbol, Position use) const {
+    if (symbol.isPending) pending->Resolve(symbol, use);
+    return !symbol.isPending;
+  }
+
+  // Empty unless the name could mean two things.
+  SCRIPTENGINE_COLD std::string AmbiguityOf(std::string_view name) const {
+    const NameMatch member = symbols_.MatchMember(initialised_, name);
+    return AmbiguityText(name, member.rival ? member : symbols_.MatchGlobal(name));
+  }
+
+  void OfferRegistered(NearestName& nearest) const {
+    unit_.runtime.heap.ForEach(unit_.state.environment, [&](const Value& key, const Value&) {
+      if (key.tag == Tag::String) nearest.Consider(static_cast<const String*>(key.object)->View());
+    });
   }
 
   // What the host registers never takes the place of a keyword.
@@ -25158,8 +27185,18 @@ class Names final : public DeclaredNames {
 
   // What to do about an unknown name. Only with `suggests` are the known ones searched.
   SCRIPTENGINE_COLD std::string AdviceOn(std::string_view name, bool inConstant, bool suggests) const {
-    if (IsDigit(name[0])) return "; it is no number, since integers are decimal and a float has a point";
-    if (name.find('^') != name.npos) return "; '^' is part of a name, and there is no operator for exclusive or";
+    if (IsDigit(name[0])) {
+      const bool isNumber = Lexer({"", name, 1}, 1, Edition::Second).Kind() != Token::Bad;
+      return Join("; it is no number, since integers are decimal and a float has a point",
+                  isNumber ? kAddEditionLine : "");
+    }
+    if (name.find('^') != name.npos)
+      return Join("; '^' is part of a name, and there is no operator for exclusive or", kAddEditionLine);
+    const bool isEdition2 = edition2::KeywordFor(name) != Token::Name || FindInLibrary(TypeId::Void, name) ||
+                            name == "PI" || BasicTypeNamed(name, Edition::Second) != TypeId::Error;
+    if (isEdition2)
+      return "; declare it, or have the host register it before compiling (or make 'edition 2;' the first line of the "
+             "file)";
     std::string advice = suggests ? Nearest(name) : "";
     if (inConstant) advice += " (a constant can only use what is declared before it)";
     return advice.empty() ? "; declare it, or have the host register it before compiling" : advice;
@@ -25171,12 +27208,20 @@ class Names final : public DeclaredNames {
       const bool wouldDo = known->kind == Kind::Class || (orPrototype && known->kind == Kind::Prototype);
       if (wouldDo) nearest.Consider(known->Name());
     }
+    const NameMatch match = symbols_.MatchGlobal(name);
+    if (match.rival) return AmbiguityText(name, match);
+    const bool isBasic =
+        BasicTypeNamed(name) == TypeId::Error && BasicTypeNamed(name, Edition::Second) != TypeId::Error;
+    if (!orPrototype && (match.symbol ? match.symbol->kind == Kind::Enum : isBasic)) {
+      return Join(Quote(name), " is not a type of classic Daedalus", kAddEditionLine);
+    }
     return Join(Quote(name), " is not ", orPrototype ? "a class or prototype" : "a type",
                 " that has been declared before this", nearest.Suggestion());
   }
 
   Scope locals;
   NameObserver* observer = nullptr;
+  PendingSymbols* pending = nullptr;  // Set while the program is being declared.
 
  private:
   std::string Nearest(std::string_view name) const {
@@ -25186,9 +27231,7 @@ class Names final : public DeclaredNames {
     }
     OfferMembers(initialised_, nearest);
     symbols_.OfferGlobals(nearest);
-    unit_.runtime.heap.ForEach(unit_.state.environment, [&](const Value& key, const Value&) {
-      if (key.tag == Tag::String) nearest.Consider(static_cast<const String*>(key.object)->View());
-    });
+    OfferRegistered(nearest);
     return nearest.Suggestion();
   }
 
@@ -25237,8 +27280,36 @@ struct CheckContext {
 
   SCRIPTENGINE_COLD void ReportUnknown(const Node& name) {
     if (isIncomplete || !log || log->Stopped() || !names.FirstMissOfName(name.text)) return;
+    if (const std::string ambiguity = names.AmbiguityOf(name.text); !ambiguity.empty())
+      return Error(name.position, ambiguity);
     Error(name.position, "unknown name ", Quote(name.text),
           names.AdviceOn(name.text, isDeclaring, log->WantsSuggestions()));
+  }
+
+  SCRIPTENGINE_COLD void RefuseSecond(const Symbol& second, Symbol& first) const {
+    first.type = TypeId::Error;  // Its uses may mean either.
+    Error(second.position, Quote(second.OwnName()), " is already declared",
+          first.OwnName() == second.OwnName() ? "" : " as " + Quote(first.OwnName()), ", at ", PlaceOf(first));
+  }
+
+  // "file:line".
+  SCRIPTENGINE_COLD std::string PlaceOf(const Symbol& symbol) const {
+    return Join(unit.sources.FileAt(symbol.position).name, ":", unit.sources.LineAt(symbol.position));
+  }
+
+  // `from` is the class whose code uses the member, or null.
+  void RequireAccess(const Symbol& member, const Symbol* from, Position position) const {
+    if (!member.isPrivate || DerivesFrom(from, member.parent)) return;
+    Error(position, Quote(member.OwnName()), " is private to the class ", Quote(member.parent->Name()));
+  }
+
+  // Whether an array or a class may be that large. Code reaches an element or a member with a 32-bit offset.
+  bool Fits(Position position, const char* what, std::uint64_t bytes) const {
+    const std::size_t most = MostBytes(unit.runtime);
+    if (bytes <= most) return true;
+    if (log)
+      log->Error(position, Join("this ", what, " is too large (limits.bufferBytes is ", most, ")"), ErrorKind::Limit);
+    return false;
   }
 
   // For reading text again. Its nodes last until `nodes` is reset.
@@ -25300,6 +27371,22 @@ inline bool Coerce(Node& node, DataType type) {
   return true;
 }
 
+// Whether a classic file can use a variable, a member or a function that edition 2 has declared. If not, it reports
+// that.
+inline bool RequireClassicType(CheckContext& context, const Symbol& symbol, Position position) {
+  const auto isNew = [](const Symbol& typed) {
+    return typed.type != TypeId::Error && AsClassic(typed.type.Element()) == TypeId::Error;
+  };
+  const Symbol* culprit = isNew(symbol) ? &symbol : nullptr;
+  for (const Symbol& parameter : Children(symbol)) {
+    if (!culprit && parameter.IsParameter() && isNew(parameter)) culprit = &parameter;
+  }
+  if (culprit)
+    context.Error(position, Quote(symbol.Name()), " needs the type ", TypeName(culprit->type),
+                  ", which a classic file cannot use", kAddEditionLine);
+  return !culprit;
+}
+
 // What an expression is, for a message: its type, or why it has none.
 SCRIPTENGINE_COLD inline std::string Described(const Node& node) {
   if (node.form == Form::Null) return "NULL";
@@ -25320,7 +27407,10 @@ SCRIPTENGINE_COLD inline void ReportMismatch(CheckContext& context, Node& node, 
     return;
   }
   const bool dropsFraction = IsNumber(node.type) && !IsInteger(node.type) && IsInteger(type);
-  context.Error(node.position, problem, dropsFraction ? "; only a host function can make an int of a float" : "");
+  context.Error(node.position, problem,
+                dropsFraction
+                    ? "; only a host function can make an int of a float, unless the file starts with 'edition 2;'"
+                    : "");
 }
 
 // A variable stands for its symbol's number, which is never 0. A member or a result has no symbol, so it is compared
@@ -25349,6 +27439,2725 @@ inline void UseAsCondition(CheckContext& context, Node& node) {
 
 }  // namespace scriptengine::detail::daedalus
 
+// ---- daedalus/check/edition2/locals.h ----
+// The parameters and locals that a place in a body can see. None hides another, so a name has at most one meaning.
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace scriptengine::detail::daedalus::edition2 {
+
+class Locals {
+ public:
+  explicit Locals(Memory& memory) : memory_(memory), visible_(memory), declared_(memory), symbols_(memory) {}
+
+  // For the next body. The symbols that New has made end here.
+  void Reset() {
+    constexpr std::uint32_t kMostKept = 64;
+    LeaveBlock(0);
+    if (count_ > kMostKept) visible_ = NameMap<Symbol*>(memory_);
+    symbols_.Reset();
+    count_ = 0;
+  }
+
+  // A local belongs to one check of its body, and has no number.
+  Symbol& New(Kind kind, std::string_view name, Position position) {
+    Symbol& symbol = symbols_.New();
+    symbol.kind = kind;
+    symbol.characters = name.data();
+    symbol.length = detail::Count(name);
+    symbol.position = position;
+    return symbol;
+  }
+
+  // It gives the local that already has the name, or null.
+  Symbol* Add(Symbol& local) {
+    local.index = count_++;
+    Symbol*& place = *visible_.Insert(local.Name(), nullptr).first;
+    if (place) return place;
+    place = &local;
+    declared_.push_back(&local);
+    return nullptr;
+  }
+
+  Symbol* Find(std::string_view name) const {
+    Symbol* const* found = visible_.Find(name);
+    return found ? *found : nullptr;
+  }
+
+  // It gives what to pass to LeaveBlock.
+  std::size_t EnterBlock() const { return declared_.size(); }
+  void LeaveBlock(std::size_t outer) {
+    for (; declared_.size() > outer; declared_.pop_back()) *visible_.Find(declared_.back()->Name()) = nullptr;
+  }
+
+  void Offer(NearestName& nearest) const {
+    for (const Symbol* local : declared_) nearest.Consider(local->Name());
+  }
+
+  // In the whole body so far.
+  std::uint32_t Count() const { return count_; }
+
+ private:
+  Memory& memory_;
+  NameMap<Symbol*> visible_;  // Null for one whose block has ended.
+  Vector<Symbol*> declared_;
+  Pool<Symbol> symbols_;
+  std::uint32_t count_ = 0;
+};
+
+}  // namespace scriptengine::detail::daedalus::edition2
+
+// ---- daedalus/check/edition2/context.h ----
+// What the parts of edition 2's checker share, and how they look a name up. In order, it may be a local, a member of
+// `this`, a private global of the file, any other global, a name of the host's, or one of the library's.
+
+#include <string>
+#include <string_view>
+
+namespace scriptengine::detail::daedalus::edition2 {
+
+// Calls, operators and literals hold expressions, and expressions hold them. This lets them reach the whole checker.
+class Expressions {
+ public:
+  // `expected` is the type that its use wants, or Void if that is open. It settles what `[]` or `Sqrt(2.0)` is, but the
+  // caller still has to convert the result.
+  virtual void Check(Node& node, DataType expected) = 0;
+
+ protected:
+  ~Expressions() = default;
+};
+
+struct Context {
+  Context(CheckContext& common, Pool<Node>& pool, Expressions& checker)
+      : shared(common),
+        unit(common.unit),
+        symbols(common.symbols),
+        nodes(pool),
+        locals(unit.state.GetMemory()),
+        expressions_(checker) {}
+
+  void Check(Node& node, DataType expected = TypeId::Void) { expressions_.Check(node, expected); }
+
+  // It gives the type for whatever is wrong.
+  template <class... Pieces>
+  SCRIPTENGINE_COLD DataType Error(Position position, const Pieces&... pieces) const {
+    shared.Error(position, pieces...);
+    return TypeId::Error;
+  }
+
+  // The class of `this`, or null.
+  Symbol* ThisClass() const { return self ? self->type.Class() : nullptr; }
+
+  Symbol* FindInBody(std::string_view name) const {
+    Symbol* local = locals.Find(name);
+    return local ? local : symbols.ExactMember(ThisClass(), name);
+  }
+  Symbol* FindGlobal(const Node& name) const { return symbols.GlobalSeenAt(name.text, name.position); }
+  Symbol* FindOutside(const Node& name) const {
+    Symbol* global = FindGlobal(name);
+    return global ? global : shared.names.FindRegistered(name.text, name.position, Edition::Second);
+  }
+
+  // Notes that the name stands for the symbol. False if too little is known of that, which has been reported.
+  bool Use(const Node& name, Symbol& symbol) const {
+    shared.names.NoteUse({name.text, name.position}, symbol);
+    return shared.names.Resolve(symbol, name.position) && symbol.type != TypeId::Error;
+  }
+
+  Node& NewNode(Form form, const Node& at) const {
+    Node& node = nodes.New(form);
+    node.text = at.text;
+    node.position = at.position;
+    node.end = at.end;
+    return node;
+  }
+
+  // Puts what the node is now into a new one, its only child. So the node can become something else in its place.
+  Node& PushDown(Node& node, Form form) const {
+    Node& child = nodes.New(node);
+    child.next = nullptr;
+    child.joiner = nullptr;
+    node.form = form;
+    node.first = node.last = &child;
+    node.symbol = nullptr;
+    node.marks = 0;
+    node.isThis = false;
+    return child;
+  }
+
+  SCRIPTENGINE_COLD void ReportUnknown(const Node& name) const {
+    if (shared.isIncomplete || !shared.log || shared.log->Stopped() || !shared.names.FirstMissOfName(name.text)) return;
+    Error(name.position, "unknown name ", Quote(name.text), AdviceOn(name));
+  }
+
+  // For a name that a private declaration of another file has. Otherwise nothing.
+  SCRIPTENGINE_COLD std::string PrivacyAdvice(std::string_view name) const {
+    for (const FileScope& scope : symbols.files) {
+      if (scope.privates.Find(name)) return Join("; it is private to ", scope.file.name);
+    }
+    return {};
+  }
+
+  CheckContext& shared;
+  Unit& unit;
+  SymbolTable& symbols;
+  Pool<Node>& nodes;
+  Locals locals;
+  Symbol* owner = nullptr;  // The function, prototype or instance whose body is being checked.
+  Symbol* self = nullptr;   // The local that `this` is.
+
+ private:
+  SCRIPTENGINE_COLD std::string AdviceOn(const Node& name) const {
+    if (const std::string habit = HabitBehindName(name.text); !habit.empty()) return "; " + habit;
+    if (!shared.log->WantsSuggestions()) return {};
+    if (std::string advice = PrivacyAdvice(name.text); !advice.empty()) return advice;
+    NearestName nearest(name.text);
+    locals.Offer(nearest);
+    OfferMembers(ThisClass(), nearest);
+    symbols.OfferGlobals(nearest);
+    symbols.FileAt(name.position)->privates.ForEachName([&](std::string_view known) { nearest.Consider(known); });
+    shared.names.OfferRegistered(nearest);
+    for (const LibraryFunction& function : kLibrary) {
+      if (function.owner == TypeId::Void) nearest.Consider(function.name);
+    }
+    const std::string suggestion = nearest.Suggestion();
+    return suggestion.empty() ? "; declare it, or have the host register it before compiling" : suggestion;
+  }
+
+  Expressions& expressions_;
+};
+
+inline void BecomeConstant(Node& node, DataType type, Slot bits) {
+  node.form = Form::Number;
+  node.first = node.last = nullptr;
+  node.type = node.wanted = type;
+  node.bits = bits;
+  node.marks = IsContainer(type) ? kIsConstant : 0;
+}
+
+}  // namespace scriptengine::detail::daedalus::edition2
+
+// ---- daedalus/check/edition2/conversions.h ----
+// Fits a checked expression of edition 2 to its use. It notes the conversion in Node::wanted, or says why there is
+// none.
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace scriptengine::detail::daedalus::edition2 {
+
+// Unlike IsInteger and IsNumber, these leave out enums, on which there is no arithmetic.
+constexpr bool IsWhole(DataType type) { return IsInteger(type) && type != TypeId::Enum; }
+constexpr bool IsArithmetic(DataType type) { return IsNumber(type) && type != TypeId::Enum; }
+constexpr bool IsReal(DataType type) { return IsNumber(type) && !IsInteger(type); }
+constexpr bool IsPrintable(DataType type) { return IsNumber(type) || type == TypeId::String; }
+constexpr bool IsKey(DataType type) { return IsInteger(type) || type == TypeId::String || type == TypeId::Reference; }
+
+// The type in which an operator works on two numbers. A bool counts as an int.
+constexpr DataType CommonNumber(DataType left, DataType right) { return Wider(Wider(TypeId::Int, left), right); }
+
+// Whether a value goes from one type to the other without being asked to. A reference of any class may go to one of
+// some class, since each use of a member checks the object's class.
+inline bool Widens(DataType from, DataType to) {
+  if (from.Is(to)) return from != TypeId::Void && !from.IsArray();
+  if (from == TypeId::Reference && to == TypeId::Reference)
+    return !to.Class() || !from.Class() || DerivesFrom(from.Class(), to.Class());
+  return IsArithmetic(from) && IsArithmetic(to) && to != TypeId::Bool && Converts(from, to);
+}
+
+inline bool IsLiteralNumber(const Node& node) {
+  return node.form == Form::Number && !node.symbol && IsArithmetic(node.type);
+}
+
+// Whether it is the name of a declared instance or function.
+inline bool HasSymbolNumber(const Node& node) {
+  return (node.form == Form::Name && node.symbol && node.symbol->kind == Kind::Instance) ||
+         (node.form == Form::FunctionValue && !node.first);
+}
+
+inline bool Coerce(Context& context, Node& node, DataType type);
+
+// An expression of float literals becomes a float or a double only now.
+inline void SettleLoose(Context& context, Node& node, DataType type) {
+  node.marks &= static_cast<std::uint16_t>(~kIsLoose);
+  node.type = type;
+  if (node.form == Form::Choice) {
+    Coerce(context, *node.first->next, type);
+    Coerce(context, *node.last, type);
+    return;
+  }
+  if (!NumberFits(ScalarFor(type), Scalar::F64, node.bits))
+    context.Error(node.position, "this number is too large for a float; write 'double(x)'");
+  node.bits = Convert(ScalarFor(type), Scalar::F64, node.bits);
+}
+
+// The host's container can be copied into any list or map that holds its items.
+inline bool GivesContainerFor(const Node& node, DataType type) {
+  const TypedFunction* typed =
+      IsCall(node) && node.symbol && node.symbol->number == 0 ? TypedCallee(*node.symbol) : nullptr;
+  return typed && Crosses(type, *typed->signature->result, Toward::Script);
+}
+
+// Whether its value can come about in that type in the first place. A bit pattern keeps its unsigned value so.
+inline bool CanBeMadeAs(const Node& node, DataType type) {
+  if (node.type == TypeId::Dynamic) return IsPrintable(type) || type == TypeId::Reference;
+  if (node.form == Form::Null) return type == TypeId::Function;
+  return IsContainer(type) ? GivesContainerFor(node, type) : node.Has(kIsBitPattern) && type == TypeId::Long;
+}
+
+// False if the expression does not convert to the type. The caller reports that.
+inline bool Coerce(Context& context, Node& node, DataType type) {
+  if (node.type == TypeId::Error || type == TypeId::Error) return true;
+  if (node.Has(kIsLoose)) {
+    SettleLoose(context, node, type == TypeId::Double ? TypeId::Double : TypeId::Float);
+  } else if (CanBeMadeAs(node, type)) {
+    node.type = type;
+  } else if ((type == TypeId::Int || type == TypeId::Func) && HasSymbolNumber(node)) {
+    BecomeNumberOf(node, *node.symbol);
+  }
+  node.wanted = type;
+  return Widens(node.type, type);
+}
+
+// For an expression whose use has no type in mind. It gives the type.
+inline DataType Settle(Context& context, Node& node) {
+  if (node.Has(kIsLoose)) Coerce(context, node, TypeId::Float);
+  return node.type;
+}
+
+// What an expression is, for a message.
+SCRIPTENGINE_COLD inline std::string WhatIs(const Node& node) {
+  if (node.type == TypeId::Dynamic)
+    return Join("a call of ", Quote(node.text), ", whose type is known only when it runs");
+  if (node.type == TypeId::Void && !(IsCall(node) && node.symbol))
+    return Join("a call of ", Quote(node.text), ", which gives no value");
+  return IsCall(node) && !node.symbol ? TypeName(node.type) : Described(node);
+}
+
+// How to write a conversion that is not made unasked.
+SCRIPTENGINE_COLD inline std::string ConversionAdvice(const Node& node, DataType type) {
+  const DataType given = node.type;
+  if (given == TypeId::Function && Widens(given.Result(), type)) return Join("; to call it, write '", node.text, "()'");
+  if (given == TypeId::String && IsArithmetic(type))
+    return IsReal(type) ? "; write 'text.ToFloat(0.0)'" : "; write 'text.ToInt(0)'";
+  if (node.form == Form::Null && IsContainer(type)) return "; a list or a map is never null, and an empty one is '[]'";
+  if (given.IsArray()) return "; an array is used through its elements, and only a list can be assigned or passed";
+  if (given.Class() && type.Class() && DerivesFrom(type.Class(), given.Class()))
+    return Join("; write 'x as ", TypeName(type), "'");
+  const bool converts =
+      IsNumber(given) && IsPrintable(type) && type != TypeId::Func && (type != TypeId::Enum || IsInteger(given));
+  return converts ? Join("; to convert it, write '", TypeName(type), "(x)'") : "";
+}
+
+// `use` words the place, as in "argument 1 of 'F'".
+SCRIPTENGINE_COLD inline void ReportMismatch(Context& context, const Node& node, DataType type, std::string_view use) {
+  context.Error(node.position, use, ": expected ", TypeName(type), ", but got ", WhatIs(node),
+                ConversionAdvice(node, type));
+}
+
+// For an expression that has been checked. The pieces word the place for a message. False has been reported.
+template <class... Pieces>
+bool Fit(Context& context, Node& node, DataType type, const Pieces&... use) {
+  if (Coerce(context, node, type)) return node.type != TypeId::Error && type != TypeId::Error;
+  ReportMismatch(context, node, type, Join(use...));
+  return false;
+}
+
+// The same for one that has not.
+template <class... Pieces>
+bool Require(Context& context, Node& node, DataType type, const Pieces&... use) {
+  context.Check(node, type);
+  return Fit(context, node, type, use...);
+}
+
+inline void UseAsCondition(Context& context, Node& node) {
+  if (node.type == TypeId::Dynamic) Coerce(context, node, TypeId::Bool);
+  const DataType type = Settle(context, node);
+  if (node.form == Form::FunctionValue) {
+    context.Error(node.position, Quote(node.symbol->Name()), " is a function, and so no condition; to call it, write '",
+                  node.symbol->OwnName(), "()'");
+  } else if (!IsWhole(type) && type != TypeId::Reference && type != TypeId::Function && type != TypeId::Error) {
+    const bool hasLength = IsContainer(type) || type == TypeId::String;
+    context.Error(node.position, "a condition is a bool, an integer, a reference or a function value, but this is ",
+                  WhatIs(node),
+                  hasLength        ? "; write 'x.Length > 0'"
+                  : IsNumber(type) ? "; compare it with '==' or '!='"
+                                   : "");
+  }
+}
+
+inline void RequireCondition(Context& context, Node& node) {
+  context.Check(node);
+  UseAsCondition(context, node);
+}
+
+// The type that both a value of `type` and the node go to, or Void if there is none. `isNull` says that the first is
+// NULL.
+inline DataType Unified(const SymbolTable& symbols, DataType type, bool isNull, const Node& node) {
+  const DataType other = node.type;
+  if (type == TypeId::Error || other == TypeId::Error) return TypeId::Error;
+  if (node.form == Form::Null && (type == TypeId::Reference || type == TypeId::Function)) return type;
+  if (isNull && (other == TypeId::Reference || other == TypeId::Function)) return other;
+  if (type == TypeId::Dynamic || other == TypeId::Dynamic)
+    return type == other.Id() ? TypeId::Void : type == TypeId::Dynamic ? other : type;
+  if (type.Is(other)) return type.IsArray() ? TypeId::Void : type;
+  if (IsArithmetic(type) && IsArithmetic(other)) return CommonNumber(type, other);
+  if (type != TypeId::Reference || other != TypeId::Reference) return TypeId::Void;
+  if (!type.Class() || !other.Class()) return TypeId::Reference;
+  const Symbol* base = type.Class();
+  while (base && !DerivesFrom(other.Class(), base)) base = base->parent;
+  return base ? symbols.TypeNamedBy(*base) : TypeId::Void;
+}
+
+}  // namespace scriptengine::detail::daedalus::edition2
+
+// ---- daedalus/symbols/text_format.h ----
+// How `$"{x:08.2}"` lays out a value.
+
+#include <cstdint>
+
+namespace scriptengine::detail::daedalus {
+
+struct TextFormat {
+  static constexpr int kWidest = 1000;
+  static constexpr int kMostDigits = 100;
+
+  // As one number, which is 0 for a value without a format.
+  constexpr std::uint32_t Packed() const {
+    return static_cast<std::uint32_t>(width << 16 | (digits + 1) << 8 | (padsWithZeros ? 2 : 0) |
+                                      (isHexadecimal ? 1 : 0));
+  }
+  static constexpr TextFormat Unpacked(std::uint64_t bits) {
+    return {static_cast<int>(bits >> 16 & 0xFFFF), static_cast<int>(bits >> 8 & 0xFF) - 1, (bits & 2) != 0,
+            (bits & 1) != 0};
+  }
+
+  int width = 0;
+  int digits = -1;  // After the point, or -1 for as many as it takes.
+  bool padsWithZeros = false;
+  bool isHexadecimal = false;
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/runtime/library/value_text.h ----
+// Spells a number, a bool or the value of an enum, alike on every platform and in every locale.
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <cstdint>
+#include <string_view>
+
+namespace scriptengine::detail::daedalus {
+
+// Null if the enum has no such value.
+inline const Symbol* EnumValueOf(const Symbol& ofEnum, std::int32_t number) {
+  const Symbol* value = ofEnum.first;
+  while (value && FromSlot<std::int32_t>(value->bits) != number) value = value->next;
+  return value;
+}
+
+// The format's width is left to the caller.
+class SpeltValue {
+ public:
+  SpeltValue(DataType type, Slot value, TextFormat format) {
+    const Symbol* named =
+        type.Info().ofEnum ? EnumValueOf(*type.Info().ofEnum, FromSlot<std::int32_t>(value)) : nullptr;
+    if (named) {
+      word_ = named->Name();
+    } else if (type == TypeId::Bool) {
+      word_ = FromSlot<bool>(value) ? "true" : "false";
+    } else if (type == TypeId::Float) {
+      Real(FromSlot<float>(value), format.digits);
+    } else if (type == TypeId::Double) {
+      Real(FromSlot<double>(value), format.digits);
+    } else {
+      Integer(ScalarFor(type), value, format);
+    }
+  }
+  SpeltValue(const SpeltValue&) = delete;
+  SpeltValue& operator=(const SpeltValue&) = delete;
+
+  std::string_view View() const {
+    return IsWord() ? word_ : std::string_view(digits_, static_cast<std::size_t>(end_ - digits_));
+  }
+  bool IsWord() const { return !word_.empty(); }
+
+ private:
+  template <class... Arguments>
+  void Write(Arguments... arguments) {
+    end_ = std::to_chars(end_, digits_ + sizeof digits_, arguments...).ptr;
+  }
+  void Put(std::string_view text) { end_ = std::copy(text.begin(), text.end(), end_); }
+  void PutZeros(int count) { end_ = std::fill_n(end_, count, '0'); }
+
+  // A negative number in hexadecimal shows its bits.
+  void Integer(Scalar type, Slot value, TextFormat format) {
+    if (format.isHexadecimal) return Write(Extended(SizeOf(type) == 8 ? Scalar::U64 : Scalar::U32, value), 16);
+    Write(FromSlot<std::int64_t>(Extended(type, value)));
+    if (format.digits <= 0) return;
+    Put(".");
+    PutZeros(format.digits);
+  }
+
+  template <class T>
+  void Real(T value, int digits) {
+    if (std::isnan(value)) {
+      word_ = "NaN";
+    } else if (std::isinf(value)) {
+      word_ = value < 0 ? "-Infinity" : "Infinity";
+    } else {
+      if (value < 0) Put("-");
+      if (digits >= 0) return Write(std::fabs(value), std::chars_format::fixed, digits);
+      char shortest[32];
+      const char* end =
+          std::to_chars(shortest, shortest + sizeof shortest, std::fabs(value), std::chars_format::scientific).ptr;
+      LayOut({shortest, static_cast<std::size_t>(end - shortest)});
+    }
+  }
+
+  // From "1.25e+02" to what JavaScript writes, which has an exponent only below 0.000001 and from 1e21 on.
+  void LayOut(std::string_view scientific) {
+    const std::size_t mark = scientific.find('e');
+    const std::string_view first = scientific.substr(0, 1);
+    const std::string_view rest = mark > 1 ? scientific.substr(2, mark - 2) : "";
+    int size = 0;
+    std::from_chars(scientific.data() + mark + 2, scientific.data() + scientific.size(), size);
+    const bool isSmall = scientific[mark + 1] == '-';
+    if (size > (isSmall ? 6 : 20)) {
+      Put(scientific.substr(0, mark + 2));
+      return Write(size);
+    }
+    if (isSmall) {
+      Put("0.");
+      PutZeros(size - 1);
+      Put(first);
+      return Put(rest);
+    }
+    const auto whole = static_cast<std::size_t>(size);
+    Put(first);
+    Put(rest.substr(0, whole));
+    if (rest.size() <= whole) return PutZeros(static_cast<int>(whole - rest.size()));
+    Put(".");
+    Put(rest.substr(whole));
+  }
+
+  std::string_view word_;
+  char digits_[312 + TextFormat::kMostDigits];  // The largest double has 309 before its point.
+  char* end_ = digits_;
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/runtime/library/failures.h ----
+// The run-time errors of edition 2 that compiled code detects in line, and words here.
+
+#include <cstdint>
+#include <string>
+
+namespace scriptengine::detail::daedalus {
+
+SCRIPTENGINE_COLD inline void FailWithText(Runtime& runtime, const String& text) {
+  runtime.Fail(Escaped(text.View(), "\t\n"));
+}
+
+SCRIPTENGINE_COLD inline void FailAssert(Runtime& runtime, const String& text) {
+  runtime.Fail(Join("assertion failed: ", Escaped(text.View(), "\t\n")));
+}
+
+// `type` is that of the key, and `T` is what a register holds it as.
+template <class T>
+SCRIPTENGINE_COLD void FailMissingKey(Runtime& runtime, const TypeInfo& type, T key) {
+  std::string name;
+  if (type.id == TypeId::String) {
+    name = Quote(StringIn(ToSlot(key)).View());
+  } else if (type.id == TypeId::Reference) {
+    const ClassShape* shape = ShapeIn(Record::Of(FromSlot<Object*>(ToSlot(key))));
+    name = shape ? Join("for this instance of ", Quote(shape->name->View())) : "NULL";
+  } else {
+    name = SpeltValue(DataType(type), ToSlot(key), {}).View();
+  }
+  runtime.Fail(Join("the map has no key ", name));
+}
+
+SCRIPTENGINE_COLD inline std::string NoEnumValueText(const Symbol& ofEnum, std::int64_t number) {
+  return Join("the enum ", Quote(ofEnum.Name()), " has no value ", number);
+}
+
+inline bool HasEnumValue(const Symbol& ofEnum, std::int64_t number) {
+  const auto low = static_cast<std::int32_t>(number);
+  return low == number && EnumValueOf(ofEnum, low);
+}
+
+inline void RequireEnumValue(Runtime& runtime, const Symbol& ofEnum, std::int64_t number) {
+  if (!HasEnumValue(ofEnum, number)) runtime.Fail(NoEnumValueText(ofEnum, number));
+}
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/runtime/library/text_builder.h ----
+// Builds a string from pieces, on the module's State::text. No script runs between the first piece and the end, so one
+// place serves all. A function that fails leaves the failure pending, and drops the pieces.
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace scriptengine::detail::daedalus {
+
+inline bool AppendBytes(State& state, std::string_view bytes) {
+  Runtime& runtime = state.runtime;
+  if (SCRIPTENGINE_UNLIKELY(bytes.size() > MostBytes(runtime) - state.text.top)) {
+    RefuseSize(runtime, "string");
+  } else if (state.text.Push(runtime.heap, bytes.data(), bytes.size())) {
+    return true;
+  } else {
+    runtime.OutOfMemory();
+  }
+  state.text.top = 0;
+  return false;
+}
+
+inline void AppendString(State& state, const String& text) { AppendBytes(state, text.View()); }
+
+// Blanks go before a sign, and zeros after it.
+inline bool AppendPadded(State& state, std::string_view text, std::size_t width, bool withZeros) {
+  const std::size_t sign = withZeros && StartsWith(text, "-") ? 1 : 0;
+  bool fits = sign == 0 || AppendBytes(state, "-");
+  for (std::size_t size = text.size(); fits && size < width; ++size) fits = AppendBytes(state, withZeros ? "0" : " ");
+  return fits && AppendBytes(state, text.substr(sign));
+}
+
+// A number, a bool, a string or the value of an enum.
+inline bool AppendValue(State& state, DataType type, Slot value, TextFormat format = {}) {
+  const auto width = static_cast<std::size_t>(format.width);
+  if (type == TypeId::String) return AppendPadded(state, StringIn(value).View(), width, false);
+  const SpeltValue spelt(type, value, format);
+  return AppendPadded(state, spelt.View(), width, format.padsWithZeros && !spelt.IsWord());
+}
+
+// The same for compiled code. `T` is what a register holds the value as.
+template <class T>
+void AppendFormatted(State& state, const TypeInfo& type, T value, std::uint32_t format) {
+  AppendValue(state, DataType(type), ToSlot(value), TextFormat::Unpacked(format));
+}
+
+// The string is safe until the next one is made.
+inline String* FinishText(State& state) {
+  const bool goesOn = Spend(state.runtime, state.text.top);
+  String* text = goesOn ? state.runtime.NewText({state.text.top > 0 ? state.text.bytes : "", state.text.top}) : nullptr;
+  state.text.top = 0;
+  return text;
+}
+
+inline String* Concatenate(State& state, const String& left, const String& right) {
+  return AppendBytes(state, left.View()) && AppendBytes(state, right.View()) ? FinishText(state) : nullptr;
+}
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/check/edition2/constants.h ----
+// Works out the value of a checked constant expression of edition 2, by the arithmetic and the library that running
+// code uses. The compile keeps each object that this makes.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace scriptengine::detail::daedalus::edition2 {
+
+class ConstantFolder {
+ public:
+  // Without a log it fails in silence, except that a lack of memory is left pending. `used`, if given, gets the named
+  // constants that it reads.
+  ConstantFolder(Unit& unit, CompileLog* log, std::vector<const Symbol*>* used = nullptr)
+      : unit_(unit), state_(unit.state), resources_(unit.runtime), log_(log), used_(used) {}
+
+  // Its value in the type that its use wants. Empty after an error.
+  std::optional<Slot> Fold(const Node& node) {
+    failed_ = false;
+    const Slot value = Converted(node);
+    return failed_ ? std::nullopt : std::optional(value);
+  }
+
+  // An empty list or map.
+  std::optional<Slot> Empty(DataType type, Position position) {
+    failed_ = false;
+    const Slot value = Made(NewContainer(state_, type.Info()), position);
+    return failed_ ? std::nullopt : std::optional(value);
+  }
+
+ private:
+  // Once it has failed, no value is looked at.
+  SCRIPTENGINE_COLD Slot Refuse(Position position, std::string message) {
+    if (!std::exchange(failed_, true) && log_) log_->Error(position, std::move(message));
+    return 0;
+  }
+
+  SCRIPTENGINE_COLD Slot NoConstant(const Node& node) {
+    const bool isName = node.form == Form::Name;
+    return Refuse(node.position, Join(isName ? Quote(node.text) : "this",
+                                      " is not a constant; nothing runs when a program is loaded"));
+  }
+
+  // For a function of the library that has left its failure pending.
+  SCRIPTENGINE_COLD Slot Failed(Position position) {
+    failed_ = true;
+    if (log_) log_->Error(position, unit_.runtime.TakeFailure());
+    return 0;
+  }
+
+  Slot Made(Object* object, Position position) {
+    unit_.Retain(object);
+    return object ? ToSlot(object) : Failed(position);
+  }
+
+  Slot Converted(const Node& node) {
+    if (resources_.IsExhausted()) unit_.runtime.Fail(resources_.Refusal());
+    if (!failed_ && resources_.IsExhausted()) return Failed(node.position);
+    failed_ = failed_ || node.type == TypeId::Error || node.wanted == TypeId::Error;
+    if (failed_) return 0;
+    const Slot value = Natural(node);
+    return IsNumber(node.type) && IsNumber(node.wanted) ? Convert(ScalarFor(node.wanted), ScalarFor(node.type), value)
+                                                        : value;
+  }
+
+  Slot Natural(const Node& node) {
+    switch (node.form) {
+      case Form::Number: return node.bits;
+      case Form::Text: return Made(unit_.runtime.NewText(Unescaped(node.text, node.Has(kIsPiece))), node.position);
+      case Form::Null: return state_.Zero(node.type);
+      case Form::Name: return Element(node, 0);
+      case Form::Postfix:
+        return node.last->form == Form::Index && node.first->type.IsArray()
+                   ? Element(*node.first, FromSlot<std::int32_t>(Converted(*node.last->first)))
+                   : NoConstant(node);
+      case Form::Unary: return Unary(node);
+      case Form::Binary: return IsLogical(node) ? Logical(node) : Binary(node);
+      case Form::Choice: return Converted(IsTrue(*node.first) ? *node.first->next : *node.last);
+      case Form::Cast: return Cast(node);
+      case Form::Interpolation: return Interpolation(node);
+      case Form::List:
+      case Form::Map: return Container(node);
+      case Form::FunctionValue:
+        return node.first ? NoConstant(node)
+                          : Made(NewFunctionValue(state_, node.symbol->number, nullptr), node.position);
+      default: return NoConstant(node);
+    }
+  }
+
+  // A constant that has since become a variable still gives what it was declared with.
+  Slot Element(const Node& name, std::int32_t index) {
+    const Symbol* symbol = name.form == Form::Name ? name.symbol : nullptr;
+    if (!symbol || symbol->kind != Kind::Constant || symbol->IsHostVariable()) return NoConstant(name);
+    if (used_) used_->push_back(symbol);
+    if (static_cast<std::uint32_t>(index) >= symbol->type.Count()) {
+      return Refuse(name.position, Join("index ", index, " is out of range for an array of ", symbol->type.Count()));
+    }
+    return symbol->isLocal ? ValueOf(*symbol, static_cast<std::size_t>(index))
+                           : unit_.InitialValue(*symbol, static_cast<std::size_t>(index));
+  }
+
+  bool IsTrue(const Node& node) {
+    const Slot value = Converted(node);
+    return !failed_ && !AreEqual(node.wanted.Id(), value, state_.Zero(node.wanted));
+  }
+
+  Slot Unary(const Node& node) {
+    if (IsNot(node)) return !IsTrue(*node.first);
+    const Slot value = Converted(*node.first);
+    if (node.unary == UnaryOperator::Minus) return Negate(ScalarFor(node.type), value);
+    return node.unary == UnaryOperator::Complement ? ~value : value;
+  }
+
+  Slot Logical(const Node& chain) {
+    const bool decisive = OperatorOf(chain)->operation == Operator::Or;
+    for (const Node& operand : Children(chain)) {
+      if (IsTrue(operand) == decisive) return decisive;
+    }
+    return !decisive;
+  }
+
+  Slot Binary(const Node& chain) {
+    if (chain.type == TypeId::String) return Interpolation(chain);
+    Slot left = Converted(*chain.first);
+    Scalar leftType = ScalarFor(chain.first->wanted);
+    for (const Node& operand : Siblings<const Node>(chain.first->next)) {
+      const BinaryOperator& joiner = *operand.joiner;
+      const Slot right = Converted(operand);
+      if (failed_) return 0;
+      const Scalar type = joiner.Shifts() ? leftType : ScalarFor(operand.wanted);
+      left = Convert(type, leftType, left);
+      if (DividesByZero(joiner.operation, type, right)) return Refuse(operand.joinerPosition, "division by zero");
+      left = joiner.IsComparison() ? Compare(joiner.condition, operand.wanted, left, right)
+                                   : Evaluate(joiner.operation, type, left, right);
+      leftType = joiner.IsComparison() ? Scalar::I32 : type;
+    }
+    return left;
+  }
+
+  static bool Compare(Condition condition, DataType type, Slot left, Slot right) {
+    if (IsNumber(type)) return Evaluate(condition, ScalarFor(type), left, right);
+    if (type == TypeId::String)
+      return Evaluate(condition, Scalar::I32, ToSlot(StringIn(left).View().compare(StringIn(right).View())), 0);
+    return AreEqual(type.Id(), left, right) == (condition == Condition::Equal);
+  }
+
+  Slot Cast(const Node& node) {
+    if (node.type == TypeId::Bool) return IsTrue(*node.first);
+    if (node.type == TypeId::String) return Interpolation(node);
+    const Scalar from = ScalarFor(node.first->wanted);
+    const Slot value = Converted(*node.first);
+    const auto whole = FromSlot<std::int64_t>(Extended(from, value));
+    const Symbol* ofEnum = node.type.Info().ofEnum;
+    if (ofEnum && !failed_ && !HasEnumValue(*ofEnum, whole))
+      return Refuse(node.position, NoEnumValueText(*ofEnum, whole));
+    return Convert(ScalarFor(node.type), from, value);
+  }
+
+  // The text of all the node's children in a row.
+  Slot Interpolation(const Node& node) {
+    const auto valueIn = [](const Node& part) -> const Node& { return part.form == Form::Hole ? *part.first : part; };
+    Vector<Slot> values(state_.GetMemory());
+    for (const Node& part : Children(node)) values.push_back(Converted(valueIn(part)));
+    if (failed_) return 0;
+    const Slot* value = values.data();
+    for (const Node& part : Children(node)) {
+      const TextFormat format = TextFormat::Unpacked(part.form == Form::Hole ? part.bits : 0);
+      if (!AppendValue(state_, valueIn(part).wanted, *value++, format)) return Failed(node.position);
+    }
+    return Made(FinishText(state_), node.position);
+  }
+
+  Slot Container(const Node& node) {
+    auto* container = FromSlot<Object*>(Made(NewContainer(state_, node.type.Info()), node.position));
+    const bool isMap = node.type == TypeId::Map;
+    for (const Node* part = node.first; part && !failed_; part = (isMap ? part->next : part)->next) {
+      const Slot key = isMap ? Converted(*part) : 0;
+      const Slot item = Converted(isMap ? *part->next : *part);
+      if (failed_) break;
+      const bool isAdded = isMap ? SetEntry(state_, *static_cast<Map*>(container), key, item)
+                                 : AddItem(state_, *static_cast<List*>(container), item);
+      if (!isAdded) return Failed(part->position);
+    }
+    return ToSlot(container);
+  }
+
+  Unit& unit_;
+  State& state_;
+  ResourceWatch resources_;
+  CompileLog* log_;
+  std::vector<const Symbol*>* used_;
+  bool failed_ = false;
+};
+
+// For a constant that a check needs, which has been fitted to its type.
+inline std::optional<Slot> Fold(Context& context, const Node& node) {
+  return ConstantFolder(context.unit, context.shared.log).Fold(node);
+}
+
+// Refuses a literal or a constant that goes to a number of the host's which cannot hold it.
+template <class... Pieces>
+void RequireRange(Context& context, const Node& node, const Type& host, const Pieces&... use) {
+  const bool isConstant = node.form == Form::Number ||
+                          (node.form == Form::Name && node.symbol && node.symbol->IsFixed() && node.symbol->isEdition2);
+  if (!context.shared.log || !isConstant || host.kind != TypeKind::Number || !IsNumber(node.wanted)) return;
+  const Scalar from = ScalarFor(node.wanted);
+  const std::optional<Slot> value = ConstantFolder(context.unit, nullptr).Fold(node);
+  if (value && !NumberFits(host.scalar, from, *value))
+    context.Error(node.position, use..., ": ", MisfitText(NumberValue(from, *value), host.scalar));
+}
+
+}  // namespace scriptengine::detail::daedalus::edition2
+
+// ---- daedalus/check/edition2/types.h ----
+// Works out the type that a Type node spells. It reports what is wrong with it, and then gives the type Error.
+
+#include <string>
+
+namespace scriptengine::detail::daedalus::edition2 {
+
+// For a type that has been built from others. Those of variables may grow from each other without being spelt.
+inline DataType WithinNesting(Context& context, DataType type, Position position) {
+  const int most = context.unit.runtime.options.limits.nesting;
+  if (type.Info().depth <= most) return type;
+  if (context.shared.log)
+    context.shared.log->Error(position, Join("this type nests too deeply (limits.nesting is ", most, ")"),
+                              ErrorKind::Limit);
+  return TypeId::Error;
+}
+
+inline DataType MapTypeOf(Context& context, DataType key, DataType item, Position position) {
+  if (key == TypeId::Error || IsKey(key)) return context.symbols.types.MapOf(key, item);
+  return context.Error(position, "a map's key is an integer, a bool, an enum, a string or a reference, but this is ",
+                       TypeName(key));
+}
+
+class TypeChecker {
+ public:
+  explicit TypeChecker(Context& context) : context_(context), types_(context.symbols.types) {}
+
+  // Only a function's result may be void.
+  DataType Spelt(const Node& node, bool isResult = false) {
+    if (context_.shared.resources.IsExhausted()) return TypeId::Error;
+    if (node.Has(kIsFunctionType)) return Function(node);
+    if (node.first) return Container(node);
+    // The types that only edition 2 has lie below the program's own names.
+    const DataType basic = BasicTypeNamed(node.text, Edition::Second);
+    const Symbol* named = basic.Id() < TypeId::Bool ? nullptr : context_.FindGlobal(node);
+    if (named && (named->kind == Kind::Class || named->kind == Kind::Enum)) {
+      context_.shared.names.NoteUse({node.text, node.position}, *named);
+      return context_.symbols.TypeNamedBy(*named);
+    }
+    if (basic == TypeId::Void && !isResult)
+      return context_.Error(node.position, "only a function's result can be void");
+    if (basic == TypeId::Error) Refuse(node, named, "a type");
+    return basic;
+  }
+
+  // A class, or with `orInitialiser` also a prototype or an instance. Null has been reported.
+  Symbol* ClassNamed(const Node& node, bool orInitialiser = false) {
+    Symbol* named = context_.FindGlobal(node);
+    if (named && named->kind == Kind::Class) {
+      context_.shared.names.NoteUse({node.text, node.position}, *named);
+      return named;
+    }
+    if (named && orInitialiser && (named->kind == Kind::Prototype || named->kind == Kind::Instance))
+      return context_.Use(node, *named) ? named : nullptr;
+    Refuse(node, named, orInitialiser ? "a class or prototype" : "a class");
+    return nullptr;
+  }
+
+ private:
+  DataType Function(const Node& node) {
+    DataType type = types_.FunctionGiving(Spelt(*node.first, true));
+    if (CountChildren(node) > kMostSlots + 1)
+      return context_.Error(node.position, "a function has at most ", kMostSlots, " parameters");
+    for (const Node& parameter : Siblings<const Node>(node.first->next))
+      type = types_.WithParameter(type, Spelt(parameter));
+    return type;
+  }
+
+  DataType Container(const Node& node) {
+    const std::uint32_t count = CountChildren(node);
+    if (node.text == "list" && count == 1) return types_.ListOf(Spelt(*node.first));
+    if (node.text == "map" && count == 2) {
+      const DataType key = Spelt(*node.first);
+      return MapTypeOf(context_, key, Spelt(*node.last), node.first->position);
+    }
+    const std::string habit = HabitBehindType(node.text);
+    return context_.Error(node.position, "only 'list<T>' and 'map<K, V>' take types in angle brackets",
+                          habit.empty() ? "" : "; ", habit);
+  }
+
+  SCRIPTENGINE_COLD void Refuse(const Node& node, const Symbol* named, const char* what) {
+    CheckContext& shared = context_.shared;
+    if (named) return shared.Error(node.position, Quote(node.text), " is ", KindName(named->kind), ", not ", what);
+    if (shared.isIncomplete || !shared.log || !shared.names.FirstMissOfType(node.text, false)) return;
+    std::string advice = HabitBehindType(node.text);
+    advice = advice.empty() ? context_.PrivacyAdvice(node.text) : "; " + advice;
+    if (advice.empty()) advice = Nearest(node.text);
+    shared.Error(node.position, Quote(node.text), " is not ", what, advice,
+                 shared.isDeclaring
+                     ? " (a classic file needs this declaration, and so it can only use what comes before that file)"
+                     : "");
+  }
+
+  SCRIPTENGINE_COLD std::string Nearest(std::string_view name) const {
+    NearestName nearest(name);
+    for (const TypeInfo& basic : kBasicTypes) nearest.Consider(basic.name);
+    for (const Symbol* known : context_.symbols.declared) {
+      if (known->kind == Kind::Class || known->kind == Kind::Enum || known->kind == Kind::Prototype)
+        nearest.Consider(known->Name());
+    }
+    return nearest.Suggestion();
+  }
+
+  Context& context_;
+  TypeTable& types_;
+};
+
+}  // namespace scriptengine::detail::daedalus::edition2
+
+// ---- daedalus/check/edition2/literal_checker.h ----
+// Checks the expressions that build a value: lists, maps, strings with holes, conversions and `new`.
+
+namespace scriptengine::detail::daedalus::edition2 {
+
+class LiteralChecker {
+ public:
+  explicit LiteralChecker(Context& context) : context_(context) {}
+
+  SCRIPTENGINE_NOINLINE void ListOrMap(Node& node, DataType expected) {
+    const bool isMap = node.form == Form::Map;
+    if (expected == TypeId::Error) {
+      for (Node& part : Children(node)) context_.Check(part, expected);
+    } else if (node.first ? expected == (isMap ? TypeId::Map : TypeId::List) : IsContainer(expected)) {
+      const bool keysFit = !isMap || RequireAll(node.first, 2, expected.Key(), "a key of this map");
+      const bool itemsFit = RequireAll(isMap ? node.first->next : node.first, isMap ? 2 : 1, expected.Item(),
+                                       isMap ? "an item of this map" : "an item of this list");
+      if (keysFit && itemsFit) node.type = expected;
+    } else if (!node.first && expected != TypeId::Void) {
+      context_.Error(node.position, "expected ", TypeName(expected), ", but got an empty list");
+    } else if (!node.first) {
+      context_.Error(node.position, "nothing says what '[]' holds; give a type, as in 'var list<int> xs;'");
+    } else if (isMap) {
+      const DataType key = Infer(node.first, 2);
+      node.type = WithinNesting(context_, MapTypeOf(context_, key, Infer(node.first->next, 2), node.first->position),
+                                node.position);
+    } else {
+      node.type = WithinNesting(context_, context_.symbols.types.ListOf(Infer(node.first, 1)), node.position);
+    }
+  }
+
+  SCRIPTENGINE_NOINLINE void Interpolation(Node& node) {
+    node.type = TypeId::String;
+    for (Node& part : Children(node)) {
+      Node& value = part.form == Form::Hole ? *part.first : part;
+      context_.Check(value);
+      if (!RequirePrintable(value)) {
+        node.type = TypeId::Error;
+      } else if (part.form == Form::Hole) {
+        Format(value, TextFormat::Unpacked(part.bits));
+      }
+    }
+  }
+
+  // For a checked value. False has been reported.
+  bool RequirePrintable(Node& value) {
+    const DataType type = Settle(context_, value);
+    if (IsPrintable(type) || type == TypeId::Error) return type != TypeId::Error;
+    const char* advice = type == TypeId::List                ? "; write 'xs.Join(\", \")'"
+                         : type == TypeId::Dynamic           ? "; write 'int(F())' or 'string(F())'"
+                         : value.form == Form::FunctionValue ? "; a call needs its brackets"
+                                                             : "";
+    context_.Error(value.position, "only a number, a bool, a string or an enum can be written as text, but this is ",
+                   WhatIs(value), advice);
+    return false;
+  }
+
+  // For a call whose name is that of the type.
+  SCRIPTENGINE_NOINLINE void Cast(Node& node, DataType type) {
+    Node* value = node.last->first;
+    if (!value || value->next) {
+      context_.Error(node.position, "a conversion takes one value, as in '", node.text, "(x)'");
+      return;
+    }
+    node.form = Form::Cast;
+    node.first = node.last = value;
+    context_.Check(*value, type == TypeId::Double ? type : TypeId::Void);
+    if (value->type == TypeId::Dynamic) Coerce(context_, *value, type == TypeId::Enum ? TypeId::Int : type);
+    if (type == TypeId::Int && HasSymbolNumber(*value)) Coerce(context_, *value, type);
+    if (value->Has(kIsBitPattern) && type == TypeId::Long) Coerce(context_, *value, type);
+    // A literal loses no digits on its way to another number.
+    if (value->Has(kIsLoose) && IsNumber(type) && type != TypeId::Float) Coerce(context_, *value, TypeId::Double);
+    const DataType from = Settle(context_, *value);
+    if (type == TypeId::String) {
+      if (RequirePrintable(*value)) node.type = type;
+    } else if (type == TypeId::Enum ? IsInteger(from)
+                                    : IsNumber(from) || (type == TypeId::Bool &&
+                                                         (from == TypeId::Reference || from == TypeId::Function))) {
+      node.type = type;
+    } else if (from != TypeId::Error) {
+      context_.Error(value->position, WhatIs(*value), " does not convert to ", TypeName(type),
+                     from == TypeId::String ? ConversionAdvice(*value, type) : "");
+    }
+  }
+
+  SCRIPTENGINE_NOINLINE void New(Node& node) {
+    Symbol* origin = TypeChecker(context_).ClassNamed(*node.first, true);
+    if (origin && !context_.shared.names.Resolve(*ClassOf(origin), node.position)) origin = nullptr;
+    node.symbol = origin;
+    if (origin) node.type = context_.symbols.TypeNamedBy(*ClassOf(origin));
+    NameMap<bool> given(context_.unit.state.GetMemory());
+    for (Node& part : Siblings<Node>(node.first->next)) {
+      part.symbol = origin ? FieldFor(*ClassOf(origin), part) : nullptr;
+      if (!given.Insert(part.text, true).second)
+        context_.Error(part.position, "the member ", Quote(part.text), " is given twice");
+      Require(context_, *part.first, part.symbol ? part.symbol->type : TypeId::Error, "the value for '", part.text,
+              "'");
+    }
+  }
+
+ private:
+  // Here and below, the parts are every `stride`th node from the first on.
+  static Node* After(Node* part, int stride) { return stride == 2 && part->next ? part->next->next : part->next; }
+
+  bool RequireAll(Node* part, int stride, DataType type, const char* use) {
+    bool allFit = true;
+    for (; part; part = After(part, stride)) allFit = Require(context_, *part, type, use) && allFit;
+    return allFit;
+  }
+
+  // An empty list among them takes its type from the others.
+  DataType Infer(Node* first, int stride) {
+    const auto isEmpty = [](const Node& part) { return part.form == Form::List && !part.first; };
+    DataType type = TypeId::Void;
+    bool areNull = true;
+    for (Node* part = first; part && type != TypeId::Error; part = After(part, stride)) {
+      if (isEmpty(*part)) continue;
+      context_.Check(*part, IsContainer(type) ? type : TypeId::Void);
+      const DataType common =
+          Unified(context_.symbols, type == TypeId::Void ? part->type : type, areNull && type != TypeId::Void, *part);
+      if (common == TypeId::Void) {
+        return type == TypeId::Void ? context_.Error(part->position, "a list or a map cannot hold ", WhatIs(*part))
+                                    : context_.Error(part->position, "the items have no type in common; this is ",
+                                                     WhatIs(*part), ", but those before it are ", TypeName(type));
+      }
+      type = common;
+      areNull = areNull && part->form == Form::Null;
+    }
+    for (Node* part = first; part && type != TypeId::Error; part = After(part, stride)) {
+      if (isEmpty(*part) && part->type == TypeId::Error) context_.Check(*part, type);
+      if (!Fit(context_, *part, type, "an item")) type = TypeId::Error;
+    }
+    return type;
+  }
+
+  void Format(const Node& value, TextFormat format) {
+    const bool isWhole = IsWhole(value.type) && value.type != TypeId::Bool;
+    if (format.isHexadecimal && (!isWhole || format.digits >= 0)) {
+      context_.Error(value.position, "the format 'x' takes an integer, and no digits after a point");
+    } else if ((format.digits >= 0 || format.padsWithZeros) && !isWhole && !IsReal(value.type)) {
+      context_.Error(value.position, "the format of ", TypeName(value.type), " can only give a width");
+    }
+  }
+
+  // Null has been reported.
+  Symbol* FieldFor(const Symbol& ofClass, const Node& name) {
+    Symbol* member = context_.symbols.ExactMember(&ofClass, name.text);
+    if (!member) {
+      if (!context_.shared.isIncomplete) context_.Error(name.position, NoMemberText(ofClass, name.text));
+    } else if (member->IsMethod() || member->type.IsArray()) {
+      context_.Error(name.position, Quote(name.text), " is ", member->IsMethod() ? "a method" : "an array",
+                     ", and cannot be given a value here");
+    } else if (context_.Use(name, *member)) {
+      context_.shared.RequireAccess(*member, context_.ThisClass(), name.position);
+      return member;
+    }
+    return nullptr;
+  }
+
+  Context& context_;
+};
+
+}  // namespace scriptengine::detail::daedalus::edition2
+
+// ---- daedalus/check/formats.h ----
+// Checks the arguments of a call of the C library's printf or scanf families against a format that is a literal.
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace scriptengine::detail::daedalus {
+
+// The type of the Daedalus value that a placeholder takes; Void if it wants a place to store into.
+inline TypeId DataTypeOf(const Placeholder& placeholder) {
+  if (placeholder.kind == Placeholder::Kind::Text) return TypeId::String;
+  if (placeholder.kind != Placeholder::Kind::Number) return TypeId::Void;
+  return IsFloat(placeholder.scalar) ? TypeId::Float : TypeId::Int;
+}
+
+// It comes before the arguments are coerced, and notes in each number the type that the format reads it as.
+inline void CheckFormat(Node& call, const Callee& callee, CompileLog* log) {
+  const std::optional<FormatFamily> family = FormatFamilyOf(callee);
+  if (!family) return;
+  Node* format = call.last->first;
+  const Symbol* parameter = call.symbol->first;  // Null unless it is declared extern.
+  for (std::uint32_t index = 1; index < callee.signature->count; ++index) {
+    format = format->next;
+    if (parameter) parameter = parameter->next;
+  }
+  if (format->form != Form::Text) return;
+  const auto refuse = [&](const Node& node, std::string message) {
+    if (log) log->Error(node.position, std::move(message));
+  };
+  const Result<std::vector<Placeholder>> placeholders = FormatReader(*family, format->text).Read();
+  if (!placeholders) return refuse(*format, placeholders.Error().message);
+  Node* argument = format;
+  for (const Placeholder& placeholder : *placeholders) {
+    const std::string name = Join(Quote(placeholder.spelling), " in the format");
+    if (!(argument = argument->next)) return refuse(*format, name + " has no argument");
+    if (parameter) parameter = parameter->next;
+    const DataType wanted = DataTypeOf(placeholder);
+    if (!parameter && argument->type == TypeId::Dynamic && wanted != TypeId::Void) argument->type = wanted;
+    const DataType given = (parameter ? parameter->type.Element() : argument->type).Id();
+    if (placeholder.kind == Placeholder::Kind::Unused || given == TypeId::Error || given == TypeId::Void) continue;
+    if (wanted == TypeId::Void) {
+      refuse(*argument, name + " needs an address, which Daedalus cannot pass");
+    } else if (given == wanted.Id() || (IsNumber(given) && IsNumber(wanted) && IsInteger(given) == IsInteger(wanted))) {
+      argument->passedAs = placeholder.scalar;
+    } else {
+      refuse(*argument, Join(name, " needs ", TypeName(wanted), ", but got ", TypeName(given)));
+    }
+  }
+}
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/runtime/result_checks.h ----
+// Which results can go to a check that the host has given with FailOn.
+
+namespace scriptengine::detail::daedalus {
+
+// The type in which a result goes to a check with that parameter. A reference to a number, a pointer or a string gives
+// its value, unless the check takes an address too.
+inline const Type& CheckedTypeOf(const Signature& function, const Type& parameter) {
+  const Type& result = *function.result;
+  return RefersToValue(result) && parameter.kind != TypeKind::Reference ? *result.element : result;
+}
+
+inline bool CheckTakes(const HostTypes& types, const Type& parameter, const Type& result) {
+  if (result.container) return false;
+  if (result.kind == TypeKind::Number) {
+    return parameter.kind == TypeKind::Number && (IsFloat(parameter.scalar) || !IsFloat(result.scalar));
+  }
+  if (result.IsString()) return parameter.IsString() || (parameter.IsCharPointer() && parameter.toConst);
+  if (parameter.IsString()) return result.IsCharPointer();
+  if (!parameter.IsAddress() && parameter.kind != TypeKind::Object) return false;
+  if (parameter.IsAddress() && result.toConst && !parameter.toConst) return false;
+  const Type& given = result.IsAddress() ? *result.element : result;
+  return types.Converts(given, parameter.IsAddress() ? *parameter.element : parameter);
+}
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/check/host_calls.h ----
+// The checks of a call of the host's function that both editions make.
+
+namespace scriptengine::detail::daedalus {
+
+// For a call that stands as a statement. A check that the host gave FailOn for a function's name may be of any type.
+inline void DropResult(CheckContext& context, Node& call) {
+  call.type = call.wanted = TypeId::Void;
+  const TypedFunction* check = call.symbol && context.log ? context.unit.CheckOf(*call.symbol) : nullptr;
+  const TypedFunction* typed = check ? TypedCallee(*call.symbol) : nullptr;
+  if (!typed) return;
+  const Type& parameter = *check->signature->parameters[0];
+  const Type& result = CheckedTypeOf(*typed->signature, parameter);
+  if (CheckTakes(context.unit.runtime.types, parameter, result)) return;
+  context.Error(call.position, "the host's FailOn check for ", Quote(call.text), " takes ", TypeText(parameter),
+                ", but the function gives ", TypeText(result));
+}
+
+// Whether the pointer fits is known only when the host binds the class, so the first such use is kept until then.
+inline void NotePointerUse(Unit& unit, const Node& argument, const Type& element) {
+  const Symbol* ofClass = argument.type.Class();
+  if (!ofClass || IsRawInstance(element)) return;
+  for (auto [known, end] = unit.pointerUses.equal_range(ofClass); known != end; ++known) {
+    if (SameType(*known->second.element, element)) return;
+  }
+  unit.pointerUses.emplace(ofClass, PointerUse{&unit.runtime.types.Own(element), argument.position});
+}
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/check/edition2/argument_checker.h ----
+// Fits the arguments of a call to what is called: a function of the program or of the host, or a function value.
+
+#include <cstdint>
+#include <string>
+
+namespace scriptengine::detail::daedalus::edition2 {
+
+class ArgumentChecker {
+ public:
+  ArgumentChecker(Context& context, Node& call)
+      : context_(context), call_(call), arguments_(*call.last), count_(CountChildren(*call.last)) {}
+
+  // After an error about the call itself, this still finds those in its arguments.
+  void Unused() {
+    for (Node& argument : Children(arguments_)) context_.Check(argument, TypeId::Error);
+  }
+
+  void ForValue(DataType type) {
+    std::uint32_t wanted = 0;
+    type.ForEachParameter([&](DataType) { ++wanted; });
+    if (count_ != wanted) return RefuseCount(wanted, wanted, TypeName(type));
+    Node* argument = arguments_.first;
+    type.ForEachParameter([&](DataType parameter) {
+      Require(context_, *argument, parameter, "argument ", ++ordinal_, " of '", call_.text, "'");
+      argument = argument->next;
+    });
+  }
+
+  // It may have a declaration in the program, a C++ signature, both or neither. The declaration comes first.
+  void ForFunction(const Symbol& function) {
+    const TypedFunction* typed = function.external ? TypedCallee(function) : nullptr;
+    if (function.number != 0) {
+      Declared(function, typed);
+    } else if (typed) {
+      Typed(*typed);
+    } else {
+      OnStack(function);
+    }
+  }
+
+ private:
+  SCRIPTENGINE_COLD void RefuseCount(std::uint32_t least, std::uint32_t most, const std::string& called) {
+    context_.Error(call_.position, "expected ", least < most ? Join(least, " to ") : "", Plural(most, "argument"),
+                   ", but got ", count_, " in a call of ", called);
+    Unused();
+  }
+
+  void Declared(const Symbol& function, const TypedFunction* typed) {
+    std::uint32_t least = 0;
+    std::uint32_t most = 0;
+    for (const Symbol& parameter : WrittenParameters(function)) {
+      most += parameter.IsParameter();
+      least += parameter.IsParameter() && !parameter.hasValue;
+    }
+    if (count_ < least || count_ > most) return RefuseCount(least, most, DeclarationText(function));
+    const bool usesStack = function.external && function.object && !typed;
+    if (usesStack) RequireStackType(function.type, call_.position);
+    Node* argument = arguments_.first;
+    for (const Symbol& parameter : WrittenParameters(function)) {
+      if (++ordinal_ > most) break;
+      if (!argument) {
+        Node& value = context_.NewNode(Form::Number, call_);
+        BecomeConstant(value, parameter.type, parameter.bits);
+        arguments_.Append(value);
+        continue;
+      }
+      const bool fits =
+          Require(context_, *argument, parameter.type.Element(), "argument ", ordinal_, " of '", call_.text, "'");
+      if (fits && usesStack) RequireStackType(parameter.type, argument->position);
+      if (fits && typed && ordinal_ <= typed->signature->count)
+        RequireCrossing(*argument, *typed->signature->parameters[ordinal_ - 1]);
+      if (fits && typed && ordinal_ > typed->signature->count) RequireVariadicType(*argument);
+      argument = argument->next;
+    }
+    if (typed && typed->signature->variadic) CheckFormat(call_, *typed, context_.shared.log);
+  }
+
+  void Typed(const TypedFunction& typed) {
+    const Signature& signature = *typed.signature;
+    if (count_ < signature.count || count_ > (signature.variadic ? kMostSlots : signature.count)) {
+      return RefuseCount(signature.count, signature.count, SignatureText(call_.text, signature));
+    }
+    for (Node& argument : Children(arguments_)) {
+      if (++ordinal_ <= signature.count) {
+        ForHostType(argument, *signature.parameters[ordinal_ - 1]);
+        continue;
+      }
+      context_.Check(argument, TypeId::Double);
+      if (argument.Has(kIsLoose)) Coerce(context_, argument, TypeId::Double);
+      if (argument.type == TypeId::Dynamic) Coerce(context_, argument, TypeId::Int);
+      RequireVariadicType(argument);
+    }
+    if (signature.variadic) CheckFormat(call_, typed, context_.shared.log);
+  }
+
+  void RequireVariadicType(const Node& argument) const {
+    if (IsPrintable(argument.wanted) || argument.type == TypeId::Error) return;
+    context_.Error(argument.position, Use(), ": ", WhatIs(argument), " cannot go in '...'");
+  }
+
+  void ForHostType(Node& argument, const Type& host) {
+    const DataType natural = Edition2TypeOf(context_.symbols.types, host, Toward::Host);
+    const bool changesContainer = host.kind == TypeKind::Reference && !host.toConst && host.element->container;
+    context_.Check(argument, natural == TypeId::Void || changesContainer ? TypeId::Error : natural);
+    if (changesContainer && argument.type != TypeId::Reference) {
+      context_.Error(argument.position, Use(), " is ", TypeText(host),
+                     ", but a list or a map crosses by copy, so changes to it would be lost; let the function take it "
+                     "by value or by const reference, and return the new one");
+    } else if (natural == TypeId::Void) {
+      context_.Error(argument.position, Use(), " is ", NoSuchType(host));
+    } else if (CrossesAsItIs(argument, host) ||
+               Fit(context_, argument,
+                   argument.form == Form::Null && natural == TypeId::Func ? TypeId::Function : natural, "argument ",
+                   ordinal_, " of '", call_.text, "'")) {
+      RequireCrossing(argument, host);
+    }
+  }
+
+  // The boundary takes a little more than a script's own parameter would.
+  static bool CrossesAsItIs(const Node& argument, const Type& host) {
+    const DataType type = argument.type;
+    if (type == TypeId::Enum)
+      return host.kind == TypeKind::Number && !IsFloat(host.scalar) && host.scalar != Scalar::Bool;
+    if (type == TypeId::Double) return host.kind == TypeKind::Number && IsFloat(host.scalar);
+    const bool isValue = type == TypeId::Function && !HasSymbolNumber(argument);
+    return (isValue || IsContainer(type)) && Crosses(type, host, Toward::Host);
+  }
+
+  // What can be known before it runs about an argument that has the right type.
+  void RequireCrossing(const Node& argument, const Type& host) const {
+    if (!context_.shared.log) return;
+    RequireRange(context_, argument, host, "argument ", ordinal_, " of '", call_.text, "'");
+    if (argument.wanted == TypeId::Reference) NotePointerUse(context_.unit, argument, *host.element);
+    const Signature* called = CallbackSignatureOf(host);
+    if (!called || argument.form == Form::Null) return;
+    const Symbol* named = argument.form == Form::Number ? argument.symbol : nullptr;
+    const bool fits = named ? named->kind == Kind::Function && Matches(*named, *called, Toward::Script)
+                            : argument.type != TypeId::Function || CanBeCalledAs(argument.type, *called);
+    if (!fits)
+      context_.Error(argument.position, Use(), ": ", named ? Quote(named->Name()) : TypeName(argument.type),
+                     " is not a ", TypeText(host));
+  }
+
+  static bool CanBeCalledAs(DataType function, const Signature& signature) {
+    std::uint32_t count = 0;
+    bool fits = signature.result->kind == TypeKind::Void || Crosses(function.Result(), *signature.result, Toward::Host);
+    function.ForEachParameter([&](DataType parameter) {
+      fits = fits && count < signature.count && Crosses(parameter, *signature.parameters[count], Toward::Script);
+      ++count;
+    });
+    return fits && count == signature.count;
+  }
+
+  // The standard Print writes what a string with holes would. A result that lies on the value stack stays there.
+  void OnStack(const Symbol& function) {
+    const bool prints = RoleOf(HostValueOf(function)) == Role::Builtin && function.Name() == "Print";
+    for (Node& argument : Children(arguments_)) {
+      ++ordinal_;
+      context_.Check(argument);
+      if (argument.form == Form::FunctionValue && !prints)
+        Coerce(context_, argument, argument.first ? argument.type : TypeId::Func);
+      const DataType type = Settle(context_, argument);
+      if (type == TypeId::Dynamic || type == TypeId::String || type == TypeId::Reference) continue;
+      if (!prints) {
+        RequireStackType(type, argument.position);
+        if (type == TypeId::Void || type.IsArray())
+          context_.Error(argument.position, Use(), ": ", WhatIs(argument), " cannot be passed");
+      } else if (LiteralChecker(context_).RequirePrintable(argument)) {
+        context_.PushDown(argument, Form::Cast);
+        argument.type = argument.wanted = TypeId::String;
+      }
+    }
+  }
+
+  void RequireStackType(DataType type, Position position) const {
+    if (!IsContainer(type) && type != TypeId::Function) return;
+    context_.Error(position, Quote(call_.text), " is called through the value stack, which cannot hold a ",
+                   TypeName(type));
+  }
+
+  SCRIPTENGINE_COLD std::string Use() const { return Join("argument ", ordinal_, " of ", Quote(call_.text)); }
+
+  Context& context_;
+  Node& call_;
+  Node& arguments_;
+  std::uint32_t count_;
+  std::uint32_t ordinal_ = 0;  // Of the argument that is being checked.
+};
+
+}  // namespace scriptengine::detail::daedalus::edition2
+
+// ---- daedalus/check/edition2/access_checker.h ----
+// Finds what a name, a member or an index means in edition 2. A bare member `hp` becomes `this.hp`, the value of an
+// enum becomes a Number, and a function that is not called becomes a FunctionValue.
+
+#include <string>
+
+namespace scriptengine::detail::daedalus::edition2 {
+
+class AccessChecker {
+ public:
+  explicit AccessChecker(Context& context) : context_(context) {}
+
+  SCRIPTENGINE_NOINLINE void Name(Node& node) {
+    if (node.Has(kIsSuper)) {
+      context_.Error(node.position,
+                     "'super' is only called: 'super.Name()' in a method, or 'super()' in a mod's override");
+      return;
+    }
+    if (node.isThis) return This(node);
+    Symbol* symbol = context_.FindInBody(node.text);
+    if (symbol && !symbol->isLocal) {
+      InsertThis(node);
+      return MemberOfObject(node);
+    }
+    if (!symbol) symbol = context_.FindOutside(node);
+    if (!symbol) return LibraryName(node);
+    if (context_.Use(node, *symbol)) Global(node, *symbol);
+  }
+
+  // The name of a member becomes a Postfix on `this`, which has been checked.
+  void InsertThis(Node& name) {
+    Node& suffix = context_.NewNode(Form::Member, name);
+    Node& self = context_.PushDown(name, Form::Postfix);
+    self.isThis = true;
+    This(self);
+    self.wanted = self.type;
+    name.Append(suffix);
+  }
+
+  // The enum that an unchecked operand names, or null.
+  Symbol* EnumNamedBy(const Node& operand) const {
+    Symbol* symbol =
+        operand.form == Form::Name && !context_.FindInBody(operand.text) ? context_.FindGlobal(operand) : nullptr;
+    return symbol && symbol->kind == Kind::Enum ? symbol : nullptr;
+  }
+
+  SCRIPTENGINE_NOINLINE void Member(Node& node) {
+    if (Symbol* ofEnum = EnumNamedBy(*node.first)) return EnumValue(node, *ofEnum);
+    context_.Check(*node.first);
+    MemberOfObject(node);
+  }
+
+  // The same once the object has been checked.
+  void MemberOfObject(Node& node) {
+    Node& object = *node.first;
+    Node& suffix = *node.last;
+    node.text = suffix.text;
+    if (suffix.text == "Length" && (object.type.IsArray() || FindInLibrary(object.type.Id(), suffix.text)))
+      return Length(node);
+    Symbol* member = FindMember(object, suffix);
+    if (!member) return;
+    node.symbol = suffix.symbol = member;
+    node.type = member->type;
+    if (!member->IsMethod()) return;
+    node.form = Form::FunctionValue;
+    node.type = context_.symbols.types.ValueOf(*member);
+    object.next = nullptr;
+    node.last = &object;
+  }
+
+  // A field or a method of the object's class. Null has been reported.
+  Symbol* FindMember(const Node& object, const Node& suffix) {
+    Symbol* member = context_.symbols.ExactMember(object.type.Class(), suffix.text);
+    if (!member) {
+      if (object.type != TypeId::Error) RefuseMember(object, suffix);
+      return nullptr;
+    }
+    context_.shared.RequireAccess(*member, context_.ThisClass(), suffix.position);
+    return context_.Use(suffix, *member) ? member : nullptr;
+  }
+
+  SCRIPTENGINE_NOINLINE void Index(Node& node) {
+    Node& object = *node.first;
+    Node& index = *node.last->first;
+    context_.Check(object);
+    const DataType type = object.type;
+    if (type == TypeId::Map) {
+      if (Require(context_, index, type.Key(), "the key")) node.type = type.Item();
+    } else if (type == TypeId::List || type == TypeId::String || type.IsArray()) {
+      if (Require(context_, index, TypeId::Int, "an index"))
+        node.type = type == TypeId::String ? TypeId::Int : type.Item();
+    } else {
+      context_.Check(index, TypeId::Error);
+      if (type != TypeId::Error)
+        context_.Error(node.last->position, "only an array, a list, a map or a string has an index, but this is ",
+                       WhatIs(object));
+    }
+    node.text = object.text;
+    if (object.Has(kIsConstant)) node.marks |= kIsConstant;
+    if (type.IsArray() && index.form == Form::Number && FromSlot<std::uint32_t>(index.bits) >= type.Count() &&
+        context_.owner) {
+      context_.shared.Warn(index.position, "this index is out of range for an array of ", type.Count());
+    }
+  }
+
+ private:
+  void This(Node& node) {
+    node.symbol = context_.self;
+    node.type = context_.self
+                    ? context_.self->type
+                    : context_.Error(node.position, "'this' exists only in a method, a prototype or an instance");
+  }
+
+  void LibraryName(Node& node) {
+    if (node.text == "PI") {
+      BecomeConstant(node, TypeId::Float, ToSlot(3.141592653589793));
+      node.marks = kIsLoose;
+    } else if (FindInLibrary(TypeId::Void, node.text)) {
+      context_.Error(node.position, Quote(node.text), " is the library's function, and can only be called");
+    } else {
+      context_.ReportUnknown(node);
+    }
+  }
+
+  // Or a local.
+  void Global(Node& node, Symbol& symbol) {
+    if (symbol.HoldsValue()) {
+      node.symbol = &symbol;
+      node.type = symbol.type;
+      if (symbol.kind == Kind::Constant && (IsContainer(symbol.type) || symbol.type.IsArray()))
+        node.marks |= kIsConstant;
+    } else if (symbol.kind == Kind::Prototype) {
+      BecomeNumberOf(node, symbol);
+    } else if (symbol.kind != Kind::Function) {
+      const std::string advice = symbol.kind == Kind::Class
+                                     ? Join("new ", node.text)
+                                     : Join(node.text, ".", symbol.first ? symbol.first->Name() : "Value");
+      context_.Error(node.position, Quote(node.text), " is ", KindName(symbol.kind), ", not a value; write ",
+                     Quote(advice));
+    } else if (symbol.number == 0) {
+      context_.Error(node.position, Quote(node.text),
+                     " is the host's function; call it, or declare it extern to use it as a value");
+    } else {
+      node.form = Form::FunctionValue;
+      node.symbol = &symbol;
+      node.type = context_.symbols.types.ValueOf(symbol);
+    }
+  }
+
+  // While an enum is being worked out, its earlier values can be used.
+  void EnumValue(Node& node, Symbol& ofEnum) {
+    const Node& suffix = *node.last;
+    context_.shared.names.NoteUse({node.first->text, node.first->position}, ofEnum);
+    if (!ofEnum.isResolving) context_.shared.names.Resolve(ofEnum, node.position);
+    Symbol* value = context_.symbols.ExactMember(&ofEnum, suffix.text);
+    if (!value) {
+      if (!context_.shared.isIncomplete) context_.Error(suffix.position, NoMemberText(ofEnum, suffix.text));
+    } else if (context_.Use(suffix, *value)) {
+      BecomeConstant(node, value->type, value->bits);
+      node.symbol = value;
+    }
+  }
+
+  static void Length(Node& node) {
+    Node& object = *node.first;
+    if (object.type.IsArray() && object.form == Form::Name)
+      return BecomeConstant(node, TypeId::Int, object.type.Count());
+    node.form = Form::Library;
+    node.bits = ToSlot(FindInLibrary(object.type.IsArray() ? TypeId::List : object.type.Id(), "Length")->id);
+    node.type = TypeId::Int;
+    object.next = nullptr;
+    node.last = &object;
+  }
+
+  SCRIPTENGINE_COLD void RefuseMember(const Node& object, const Node& suffix) const {
+    const DataType type = object.type;
+    if (const Symbol* ofClass = type.Class()) {
+      CheckContext& shared = context_.shared;
+      if (shared.isIncomplete || !shared.names.FirstMissOfMember(*ofClass, suffix.text)) return;
+      shared.Error(suffix.position, NoMemberText(*ofClass, suffix.text));
+    } else if (FindInLibrary(type.Id(), suffix.text) && type != TypeId::Void) {
+      context_.Error(suffix.position, Quote(suffix.text), " is a method of the library, and can only be called");
+    } else if (IsContainer(type) || type == TypeId::String || type.IsArray()) {
+      NearestName nearest(suffix.text);
+      for (const LibraryFunction& function : kLibrary) {
+        if (type == function.owner) nearest.Consider(function.name);
+      }
+      const std::string habit = HabitBehindMember(type.Id(), suffix.text);
+      context_.Error(suffix.position, TypeName(type), " has no member ", Quote(suffix.text),
+                     habit.empty() ? nearest.Suggestion() : "; " + habit);
+    } else {
+      const char* advice = type == TypeId::Reference ? "; say which class it has, as in '(x as Npc).name'"
+                           : IsNumber(type) && EqualIgnoringCase(suffix.text, "ToString") ? "; write 'string(x)'"
+                                                                                          : "";
+      context_.Error(suffix.position, "only a reference of some class has members, but this is ", WhatIs(object),
+                     advice);
+    }
+  }
+
+  Context& context_;
+};
+
+// For a target, or the list or map of a method that changes it. False has been reported.
+inline bool RequireVariable(Context& context, const Node& node) {
+  if (node.Has(kIsConstant)) context.Error(node.position, Quote(node.text), " is a constant, and cannot be changed");
+  return !node.Has(kIsConstant);
+}
+
+}  // namespace scriptengine::detail::daedalus::edition2
+
+// ---- daedalus/check/edition2/library_checker.h ----
+// Checks a call of the library against its row in symbols/library.h, and makes a Library node of it.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+
+namespace scriptengine::detail::daedalus::edition2 {
+
+class LibraryChecker {
+ public:
+  // For a method, `object` has been checked. Otherwise it is null.
+  LibraryChecker(Context& context, const LibraryFunction& function, Node* object)
+      : context_(context), function_(function), object_(object), owner_(object ? object->type : TypeId::Void) {}
+
+  SCRIPTENGINE_NOINLINE void Check(Node& call, DataType expected) {
+    Node& arguments = *call.last;
+    if (!HasRightCount(call) || !FitsObject(call)) return;
+    const Takes* takes = function_.parameters.data();
+    for (Node& argument : Children(arguments)) CheckArgument(argument, *takes++, expected);
+    ChooseNumberType(arguments, expected);
+    std::uint32_t ordinal = 0;
+    for (Node& argument : Children(arguments)) {
+      const Takes wanted = function_.parameters[ordinal++];
+      if (wanted != Takes::Condition)
+        Fit(context_, argument, TypeOf(wanted), "argument ", ordinal, " of '", function_.name, "'");
+    }
+    call.form = Form::Library;
+    call.bits = ToSlot(function_.id);
+    call.type = TypeOf(function_.result);
+    if (function_.id == LibraryId::Assert) call.text = TextOf(*arguments.first, arguments);
+    if (function_.id == LibraryId::MapGet && object_->Has(kIsConstant)) call.marks |= kIsConstant;
+    call.first = object_ ? object_ : arguments.first;
+    call.last = arguments.last ? arguments.last : object_;
+    if (object_) object_->next = arguments.first;
+  }
+
+ private:
+  static bool IsGeneric(Takes takes) {
+    return takes == Takes::Number || takes == Takes::Integer || takes == Takes::Real;
+  }
+
+  // What stands between a call's brackets, for a failed Assert to show.
+  std::string_view TextOf(const Node& first, const Node& arguments) const {
+    const SourceFile& file = context_.unit.sources.FileAt(first.position);
+    return Trimmed(file.text.substr(arguments.position + 1 - file.start, arguments.end - arguments.position - 2));
+  }
+
+  bool HasRightCount(const Node& call) const {
+    if (function_.traits & kIsProperty) {
+      context_.Error(call.position, "write '.", function_.name, "' without brackets");
+      return false;
+    }
+    const auto most =
+        static_cast<std::size_t>(std::find(function_.parameters.begin(), function_.parameters.end(), Takes::Void) -
+                                 function_.parameters.begin());
+    const std::size_t least = most - (function_.traits & kLastIsOptional ? 1 : 0);
+    const std::size_t count = CountChildren(*call.last);
+    if (count >= least && count <= most) return true;
+    context_.Error(call.position, "expected ", least < most ? Join(least, " or ") : "", Plural(most, "argument"),
+                   ", but got ", count, " in a call of ", Quote(function_.name));
+    return false;
+  }
+
+  bool FitsObject(const Node& call) const {
+    if ((function_.traits & kChanges) && !RequireVariable(context_, *object_)) return false;
+    const bool orders = function_.id == LibraryId::ListSort && !call.last->first;
+    if ((!orders && function_.id != LibraryId::ListJoin) || IsPrintable(owner_.Item())) return true;
+    context_.Error(call.position,
+                   orders ? "Sort needs a function that compares two items of "
+                          : "Join takes numbers, bools, strings or enums, but this is ",
+                   TypeName(owner_));
+    return false;
+  }
+
+  void CheckArgument(Node& argument, Takes takes, DataType expected) {
+    if (takes == Takes::Condition) return RequireCondition(context_, argument);
+    context_.Check(argument, !IsGeneric(takes) ? TypeOf(takes) : expected == TypeId::Double ? expected : TypeId::Void);
+  }
+
+  // It is the widest among the arguments. Where only literals or integers would make it a float, the call's use
+  // decides.
+  void ChooseNumberType(const Node& arguments, DataType expected) {
+    const Takes takes = function_.result;
+    if (!IsGeneric(takes)) return;
+    number_ = takes == Takes::Real ? TypeId::Float : TypeId::Int;
+    bool hasFloat = false;
+    for (const Node& argument : Children(arguments)) {
+      if (argument.type == TypeId::Error) number_ = TypeId::Error;
+      if (takes == Takes::Integer ? IsWhole(argument.type) : IsArithmetic(argument.type))
+        number_ = CommonNumber(number_, argument.type);
+      hasFloat = hasFloat || (argument.type == TypeId::Float && !argument.Has(kIsLoose));
+    }
+    if (number_ == TypeId::Float && !hasFloat && expected == TypeId::Double) number_ = TypeId::Double;
+    if (number_ == TypeId::Int && expected == TypeId::Long && function_.id == LibraryId::StringToInt)
+      number_ = TypeId::Long;
+  }
+
+  DataType TypeOf(Takes takes) const {
+    TypeTable& types = context_.symbols.types;
+    switch (takes) {
+      case Takes::Void: return TypeId::Void;
+      case Takes::Bool:
+      case Takes::Condition: return TypeId::Bool;
+      case Takes::Int: return TypeId::Int;
+      case Takes::Long: return TypeId::Long;
+      case Takes::Float: return TypeId::Float;
+      case Takes::String: return TypeId::String;
+      case Takes::Strings: return types.ListOf(TypeId::String);
+      case Takes::Number:
+      case Takes::Integer:
+      case Takes::Real: return number_;
+      case Takes::Self: return owner_;
+      case Takes::Item: return owner_.Item();
+      case Takes::Key: return owner_.Key();
+      case Takes::Keys: return types.ListOf(owner_.Key());
+      case Takes::Less: break;
+    }
+    return types.WithParameter(types.WithParameter(types.FunctionGiving(TypeId::Bool), owner_.Item()), owner_.Item());
+  }
+
+  Context& context_;
+  const LibraryFunction& function_;
+  Node* object_;
+  DataType owner_;
+  DataType number_ = TypeId::Error;
+};
+
+}  // namespace scriptengine::detail::daedalus::edition2
+
+// ---- daedalus/check/edition2/call_checker.h ----
+// Finds what a call in edition 2 means. It stays a Postfix unless it is a conversion or one of the library's:
+//
+//   a function        `symbol` is the function,
+//   a method          `symbol` is the method, and the first child is its object,
+//   a function value  `symbol` is null, and the first child is the value.
+
+namespace scriptengine::detail::daedalus::edition2 {
+
+class CallChecker {
+ public:
+  explicit CallChecker(Context& context) : context_(context), accesses_(context) {}
+
+  SCRIPTENGINE_NOINLINE void Check(Node& call, DataType expected) {
+    Node& callee = *call.first;
+    if (callee.form == Form::Name && callee.Has(kIsSuper)) return Overridden(call);
+    if (callee.form == Form::Name && !callee.isThis) return Named(call, expected);
+    if (callee.form == Form::Postfix && callee.last->form == Form::Member && !accesses_.EnumNamedBy(*callee.first)) {
+      if (callee.first->form == Form::Name && callee.first->Has(kIsSuper)) return OfBase(call);
+      context_.Check(*callee.first);
+      return OfObject(call, expected);
+    }
+    context_.Check(callee);
+    Value(call);
+  }
+
+ private:
+  static bool IsCallable(const Symbol* symbol) {
+    return symbol && (symbol->kind == Kind::Function || symbol->kind == Kind::Enum ||
+                      symbol->type == TypeId::Function || symbol->type == TypeId::Error || symbol->IsAlias());
+  }
+
+  // What cannot be called hides nothing that can.
+  void Named(Node& call, DataType expected) {
+    Node& name = *call.first;
+    Symbol* symbol = context_.FindInBody(name.text);
+    if (IsCallable(symbol) && !symbol->isLocal) {
+      accesses_.InsertThis(name);
+      return OfObject(call, expected);
+    }
+    if (Symbol* outer = IsCallable(symbol) ? nullptr : context_.FindOutside(name)) {
+      context_.shared.names.Resolve(*outer, name.position);
+      if (IsCallable(outer) || !symbol) symbol = outer;
+    }
+    if (!IsCallable(symbol)) return BuiltIn(call, symbol, expected);
+    if (!context_.Use(name, *symbol)) return ArgumentChecker(context_, call).Unused();
+    if (symbol->kind == Kind::Enum) return LiteralChecker(context_).Cast(call, symbol->type);
+    if (Symbol* function = context_.symbols.Aliased(symbol); function->kind == Kind::Function)
+      return Function(call, *function);
+    name.symbol = symbol;
+    name.type = name.wanted = symbol->type;
+    Value(call);
+  }
+
+  // `other` is what else the name means, or null.
+  void BuiltIn(Node& call, const Symbol* other, DataType expected) {
+    if (const LibraryFunction* function = FindInLibrary(TypeId::Void, call.text))
+      return LibraryChecker(context_, *function, nullptr).Check(call, expected);
+    const DataType type = BasicTypeNamed(call.text, Edition::Second);
+    if (IsPrintable(type) && type != TypeId::Func) return LiteralChecker(context_).Cast(call, type);
+    if (!other) {
+      context_.ReportUnknown(*call.first);
+    } else if (other->kind == Kind::Class || other->kind == Kind::Prototype) {
+      context_.Error(call.position, Quote(call.text), " is ", KindName(other->kind), ", not a function; write ",
+                     Quote(Join("new ", call.text, "(name: value)")));
+    } else {
+      context_.Error(call.position, Quote(call.text), " is ", KindName(other->kind), ", not a function",
+                     other->type == TypeId::Func ? kClassicFunc : "");
+    }
+    ArgumentChecker(context_, call).Unused();
+  }
+
+  void Function(Node& call, Symbol& function) {
+    call.symbol = &function;
+    call.type = function.type;
+    ArgumentChecker(context_, call).ForFunction(function);
+  }
+
+  // The call is reported where the method's name stands.
+  static void MoveToMember(Node& call) {
+    call.text = call.first->last->text;
+    call.position = call.first->last->position;
+  }
+
+  // The object before the dot has been checked.
+  void OfObject(Node& call, DataType expected) {
+    Node& callee = *call.first;
+    Node& object = *callee.first;
+    MoveToMember(call);
+    const LibraryFunction* function =
+        object.type != TypeId::Void ? FindInLibrary(object.type.Id(), call.text) : nullptr;
+    if (function) return LibraryChecker(context_, *function, &object).Check(call, expected);
+    accesses_.MemberOfObject(callee);
+    callee.wanted = callee.type;
+    if (callee.form != Form::FunctionValue) return Value(call);
+    object.next = call.last;
+    call.first = &object;
+    Function(call, *callee.symbol);
+  }
+
+  // `super.Name()`.
+  void OfBase(Node& call) {
+    Node& object = *call.first->first;
+    const Node& name = *call.first->last;
+    MoveToMember(call);
+    const Symbol* base = context_.owner && context_.owner->IsMethod() ? context_.ThisClass()->parent : nullptr;
+    Symbol* method = context_.symbols.ExactMember(base, name.text);
+    if (!method || !method->IsMethod() || !context_.Use(name, *method)) {
+      if (!base && !context_.shared.isIncomplete)
+        context_.Error(object.position, "'super.Name()' is for the methods of a class that has a base");
+      if (base && (!method || !method->IsMethod()))
+        context_.Error(name.position, "the class ", Quote(base->Name()), " has no method ", Quote(name.text));
+      return ArgumentChecker(context_, call).Unused();
+    }
+    object.symbol = context_.self;
+    object.type = object.wanted = context_.self->type;
+    object.next = call.last;
+    call.first = &object;
+    call.marks |= kIsSuper;
+    Function(call, *method);
+  }
+
+  // `super()`.
+  void Overridden(Node& call) {
+    const Symbol* owner = context_.owner;
+    if (owner && owner->kind == Kind::Function && owner->isOverride && !owner->IsMethod()) {
+      call.marks |= kIsSuper;
+      return Function(call, *owner->parent);
+    }
+    context_.Error(
+        call.position, "'super()' is for a function that is declared 'override'",
+        owner && owner->IsMethod() ? Join("; in a method, write ", Quote(Join("super.", owner->OwnName(), "()"))) : "");
+    ArgumentChecker(context_, call).Unused();
+  }
+
+  // The value has been checked.
+  void Value(Node& call) {
+    const Node& value = *call.first;
+    if (value.type == TypeId::Function) {
+      call.type = value.type.Result();
+      return ArgumentChecker(context_, call).ForValue(value.type);
+    }
+    if (value.type != TypeId::Error) {
+      context_.Error(call.position, "only a function can be called, but this is ", WhatIs(value),
+                     value.type == TypeId::Func ? kClassicFunc : "");
+    }
+    ArgumentChecker(context_, call).Unused();
+  }
+
+  static constexpr const char* kClassicFunc =
+      "; a script can call a value whose type has a signature, as in 'func(int) bool'";
+
+  Context& context_;
+  AccessChecker accesses_;
+};
+
+}  // namespace scriptengine::detail::daedalus::edition2
+
+// ---- daedalus/check/edition2/operator_checker.h ----
+// Checks the operators of edition 2. In a chain, each operand after the first is converted to the type in which its
+// operator works, and so is everything before it. Only a shift leaves its two sides as they are.
+
+namespace scriptengine::detail::daedalus::edition2 {
+
+class OperatorChecker {
+ public:
+  explicit OperatorChecker(Context& context) : context_(context) {}
+
+  SCRIPTENGINE_NOINLINE void Unary(Node& node, DataType expected) {
+    Node& operand = *node.first;
+    if (IsNot(node)) {
+      RequireCondition(context_, operand);
+      node.type = TypeId::Bool;
+      return;
+    }
+    context_.Check(operand, IsReal(expected) ? expected : TypeId::Void);
+    if (operand.type == TypeId::Dynamic) Coerce(context_, operand, TypeId::Int);
+    const bool flipsBits = node.unary == UnaryOperator::Complement;
+    if (operand.type == TypeId::Error) return;
+    if (flipsBits ? !IsInteger(operand.type) : !IsArithmetic(operand.type)) {
+      context_.Error(operand.position, "this operator takes ", flipsBits ? "an integer" : "a number", ", but got ",
+                     WhatIs(operand));
+      return;
+    }
+    node.type = operand.type == TypeId::Enum ? operand.type : CommonNumber(operand.type, operand.type);
+    if (!IsLiteralNumber(operand)) {
+      Coerce(context_, operand, node.type);
+      return;
+    }
+    const Slot negated = Negate(LiteralScalar(operand), operand.bits);
+    BecomeLiteral(node, node.type,
+                  flipsBits                            ? ~operand.bits
+                  : node.unary == UnaryOperator::Minus ? negated
+                                                       : operand.bits);
+  }
+
+  SCRIPTENGINE_NOINLINE void Binary(Node& chain, DataType expected) {
+    if (IsLogical(chain)) {
+      for (Node& operand : Children(chain)) RequireCondition(context_, operand);
+      chain.type = TypeId::Bool;
+      return;
+    }
+    for (Node& operand : Children(chain))
+      context_.Check(operand, expected == TypeId::Double && !IsComparison(chain) ? expected : TypeId::Void);
+    Node& first = *chain.first;
+    while (first.next && FoldLiterals(first, *first.next)) first.next = first.next->next;
+    if (!first.next) return BecomeLiteral(chain, first.type, first.bits);
+    DataType type = first.type;
+    for (Node& operand : Siblings<Node>(first.next))
+      type = Step(&operand == first.next ? &first : nullptr, type, operand);
+    chain.type = type;
+  }
+
+  // The type of `left <the right one's joiner> right`. `left` is given if it is one node, which is then converted.
+  DataType Step(Node* left, DataType type, Node& right) {
+    if (left && type == TypeId::Dynamic) type = Adopt(*left, right.type);
+    if (right.type == TypeId::Dynamic) Adopt(right, type);
+    if (type == TypeId::Error || right.type == TypeId::Error) return TypeId::Error;
+    const BinaryOperator& joiner = *right.joiner;
+    const DataType common = OperandType(joiner, left, type, right);
+    if (common == TypeId::Void) return Refuse(left, type, right);
+    if (left) Coerce(context_, *left, common);
+    Coerce(context_, right, joiner.Shifts() ? CommonNumber(right.type, right.type) : common);
+    return joiner.IsComparison() ? TypeId::Bool : common;
+  }
+
+  SCRIPTENGINE_NOINLINE void Choice(Node& node, DataType expected) {
+    Node& yes = *node.first->next;
+    Node& no = *node.last;
+    RequireCondition(context_, *node.first);
+    // An empty list takes its type from the other side.
+    const bool startsEmpty = yes.form == Form::List && !yes.first;
+    Node& leader = startsEmpty ? no : yes;
+    context_.Check(leader, expected);
+    context_.Check(startsEmpty ? yes : no,
+                   expected == TypeId::Void && IsContainer(leader.type) ? leader.type : expected);
+    DataType type = Unified(context_.symbols, yes.type, yes.form == Form::Null, no);
+    const bool areNumbers = (expected == TypeId::Int || expected == TypeId::Func) && HasSymbolNumber(yes);
+    const bool areNull = yes.form == Form::Null && no.form == Form::Null;
+    const bool areBits = expected == TypeId::Long && IsWhole(type);
+    if (expected != TypeId::Void && (type == TypeId::Void || areNumbers || areNull || areBits)) type = expected;
+    if (type == TypeId::Void) {
+      context_.Error(node.position, "the two sides of '?:' have no type in common; they are ", WhatIs(yes), " and ",
+                     WhatIs(no));
+      return;
+    }
+    const auto isOpen = [](const Node& side) {
+      return side.Has(kIsLoose) || (IsLiteralNumber(side) && IsWhole(side.type));
+    };
+    if (type == TypeId::Float && isOpen(yes) && isOpen(no)) {
+      node.marks |= kIsLoose;
+    } else if (!Fit(context_, yes, type, "this side of '?:'") || !Fit(context_, no, type, "this side of '?:'")) {
+      return;
+    }
+    node.type = type;
+  }
+
+  SCRIPTENGINE_NOINLINE void As(Node& node) {
+    Node& value = *node.first;
+    const bool isReference = Require(context_, value, TypeId::Reference, "the value before 'as'");
+    const Symbol* ofClass = TypeChecker(context_).ClassNamed(*node.last);
+    if (!isReference || !ofClass) return;
+    const Symbol* known = value.type.Class();
+    node.type = context_.symbols.TypeNamedBy(*ofClass);
+    if (!known || context_.shared.isIncomplete || DerivesFrom(known, ofClass) || DerivesFrom(ofClass, known)) return;
+    context_.Error(node.last->position, "a ", Quote(known->Name()), " can never be a ", Quote(ofClass->Name()));
+  }
+
+ private:
+  static Scalar LiteralScalar(const Node& literal) {
+    return literal.Has(kIsLoose) ? Scalar::F64 : ScalarFor(literal.type);
+  }
+
+  static void BecomeLiteral(Node& node, DataType type, Slot bits) {
+    BecomeConstant(node, type, type == TypeId::Float ? bits : Extended(ScalarFor(type), bits));
+    if (type == TypeId::Float) node.marks = kIsLoose;
+  }
+
+  // Literals alone are worked out at once, and floats among them in double. The result takes the left one's place.
+  static bool FoldLiterals(Node& left, const Node& right) {
+    if (!IsLiteralNumber(left) || !IsLiteralNumber(right)) return false;
+    const BinaryOperator& joiner = *right.joiner;
+    const Scalar scalar = CommonType(LiteralScalar(left), LiteralScalar(right));
+    const auto valueOf = [&](const Node& side) {
+      return side.Has(kIsBitPattern) && scalar == Scalar::I64 ? side.bits
+                                                              : Convert(scalar, LiteralScalar(side), side.bits);
+    };
+    const Slot a = valueOf(left);
+    const Slot b = valueOf(right);
+    if (joiner.IsComparison()) {
+      BecomeLiteral(left, TypeId::Bool, Evaluate(joiner.condition, scalar, a, b));
+      return true;
+    }
+    const bool isArithmetic = joiner.kind == OperatorKind::Arithmetic || joiner.Divides();
+    if (!isArithmetic || DividesByZero(joiner.operation, scalar, b)) return false;
+    BecomeLiteral(left, CommonNumber(left.type, right.type), Evaluate(joiner.operation, scalar, a, b));
+    return true;
+  }
+
+  // The result of a stack function is taken to be what stands beside it, or else an int.
+  DataType Adopt(Node& dynamic, DataType beside) {
+    Coerce(context_, dynamic, IsPrintable(beside) || beside == TypeId::Reference ? beside : TypeId::Int);
+    return dynamic.type;
+  }
+
+  // Void if the operator does not take the two.
+  DataType OperandType(const BinaryOperator& joiner, const Node* left, DataType type, const Node& right) const {
+    const DataType other = right.type;
+    const bool takesWhole = joiner.Shifts() || joiner.kind == OperatorKind::Bitwise;
+    const bool keepsType = type.Is(other) && (type == TypeId::Bool || type == TypeId::Enum);
+    if (keepsType && (joiner.IsComparison() || joiner.kind == OperatorKind::Bitwise)) return type;
+    if (takesWhole ? IsWhole(type) && IsWhole(other) : IsArithmetic(type) && IsArithmetic(other))
+      return CommonNumber(type, joiner.Shifts() ? type : other);
+    if (type == TypeId::String && other == TypeId::String && (joiner.IsComparison() || joiner.spelling == "+"))
+      return type;
+    if (joiner.kind != OperatorKind::Equality) return TypeId::Void;
+    const bool namesSymbol =
+        (type == TypeId::Func && HasSymbolNumber(right)) || (other == TypeId::Func && left && HasSymbolNumber(*left));
+    if (namesSymbol) return TypeId::Func;
+    const DataType common = Unified(context_.symbols, type, left && left->form == Form::Null, right);
+    return IsCollected(common) ? common : TypeId::Void;
+  }
+
+  SCRIPTENGINE_COLD DataType Refuse(const Node* left, DataType type, const Node& right) const {
+    const char* advice = "";
+    const auto either = [&](auto holds) { return holds(type) || holds(right.type); };
+    if (right.joiner->spelling == "+" && either([](DataType side) { return side == TypeId::String; })) {
+      advice = "; write $\"text {x}\" or 'string(x)'";
+    } else if (either([](DataType side) { return side == TypeId::Enum; })) {
+      advice = "; to count with an enum, write 'int(x)'";
+    } else if (right.form == Form::FunctionValue || (left && left->form == Form::FunctionValue)) {
+      advice = "; a call needs its brackets";
+    } else if (HasSymbolNumber(right) && IsWhole(type)) {
+      advice = "; an instance's number is written 'int(Name)'";
+    } else if (right.form == Form::Null && (IsContainer(type) || type == TypeId::String)) {
+      advice = "; it is never null, so write 'x.Length == 0'";
+    }
+    return context_.Error(right.joinerPosition, Quote(right.joiner->spelling), " does not take ",
+                          left ? WhatIs(*left) : TypeName(type), " and ", WhatIs(right), advice);
+  }
+
+  Context& context_;
+};
+
+}  // namespace scriptengine::detail::daedalus::edition2
+
+// ---- daedalus/check/edition2/expression_checker.h ----
+// Gives each node of an expression of edition 2 its type. The rules for each kind are in files of their own.
+
+namespace scriptengine::detail::daedalus::edition2 {
+
+class ExpressionChecker final : public Expressions {
+ public:
+  // What the checker adds to a tree goes into `nodes`.
+  ExpressionChecker(CheckContext& shared, Pool<Node>& nodes) : context(shared, nodes, *this) {}
+
+  void Check(Node& node, DataType expected) override {
+    if (SCRIPTENGINE_UNLIKELY(context.shared.resources.IsExhausted())) return GiveUp(node);
+    switch (node.form) {
+      case Form::Text: node.type = TypeId::String; break;
+      case Form::Null: node.type = TypeId::Reference; break;
+      case Form::Name: AccessChecker(context).Name(node); break;
+      case Form::Postfix: Postfix(node, expected); break;
+      case Form::Unary: OperatorChecker(context).Unary(node, expected); break;
+      case Form::Binary: OperatorChecker(context).Binary(node, expected); break;
+      case Form::Choice: OperatorChecker(context).Choice(node, expected); break;
+      case Form::As: OperatorChecker(context).As(node); break;
+      case Form::Interpolation: LiteralChecker(context).Interpolation(node); break;
+      case Form::List:
+      case Form::Map: LiteralChecker(context).ListOrMap(node, expected); break;
+      case Form::New: LiteralChecker(context).New(node); break;
+      default: SCRIPTENGINE_ASSERT(node.form == Form::Number);  // The parser has given it its type.
+    }
+    node.wanted = node.type;
+  }
+
+  Context context;
+
+ private:
+  void Postfix(Node& node, DataType expected) {
+    if (IsCall(node)) return CallChecker(context).Check(node, expected);
+    if (node.last->form == Form::Member) return AccessChecker(context).Member(node);
+    AccessChecker(context).Index(node);
+  }
+
+  SCRIPTENGINE_COLD void GiveUp(Node& node) const {
+    node.type = TypeId::Error;
+    if (context.shared.log) context.shared.log->Error(node.position, context.shared.resources.Refusal());
+  }
+};
+
+}  // namespace scriptengine::detail::daedalus::edition2
+
+// ---- daedalus/check/edition2/switch_checker.h ----
+// Checks the value and the labels of a switch. Each label becomes a Number, also if it is a string.
+
+#include <cstddef>
+#include <optional>
+#include <string>
+
+namespace scriptengine::detail::daedalus::edition2 {
+
+class SwitchChecker {
+ public:
+  explicit SwitchChecker(Context& context) : context_(context), seen_(context.unit.state.GetMemory()) {}
+
+  // It gives whether there is a `default`.
+  SCRIPTENGINE_NOINLINE bool Check(Node& node) {
+    const DataType type = Subject(*node.first);
+    bool hasDefault = false;
+    for (Node& arm : Siblings<Node>(node.first->next)) {
+      if (arm.first == arm.last && std::exchange(hasDefault, true))
+        context_.Error(arm.position, "this switch already has a 'default'");
+      for (Node* label = arm.first; label != arm.last; label = label->next) Label(*label, type);
+    }
+    if (!hasDefault && isSound_ && type == TypeId::Enum) WarnOfMissing(node, *type.Info().ofEnum);
+    return hasDefault;
+  }
+
+ private:
+  DataType Subject(Node& value) {
+    context_.Check(value);
+    if (value.type == TypeId::Dynamic) Coerce(context_, value, TypeId::Int);
+    const DataType type = Settle(context_, value);
+    if (IsInteger(type) || type == TypeId::String || type == TypeId::Error) return type;
+    return context_.Error(value.position, "a switch takes an integer, an enum or a string, but this is ",
+                          WhatIs(value));
+  }
+
+  void Label(Node& label, DataType type) {
+    const std::optional<Slot> value =
+        Require(context_, label, type, "this case") ? Fold(context_, label) : std::nullopt;
+    isSound_ = isSound_ && value;
+    if (!value) return;
+    BecomeConstant(label, type, Extended(ScalarFor(type), *value));
+    const Position first = seen_.Insert(label.bits, label.position);
+    if (first != label.position)
+      context_.Error(label.position, "this value already has a case, in line ", context_.unit.sources.LineAt(first));
+  }
+
+  void WarnOfMissing(const Node& node, const Symbol& ofEnum) const {
+    constexpr std::size_t kMostNamed = 5;
+    std::string names;
+    std::size_t count = 0;
+    for (const Symbol& value : Children(ofEnum)) {
+      if (seen_.Find(Extended(Scalar::I32, value.bits))) continue;
+      if (++count > kMostNamed) break;
+      names += Join(count > 1 ? ", " : "", Quote(Join(ofEnum.Name(), ".", value.Name())));
+    }
+    if (count > 0)
+      context_.shared.Warn(node.position, "this switch has no case for ", names, count > kMostNamed ? " and more" : "",
+                           "; add one, or a 'default'");
+  }
+
+  Context& context_;
+  CountedMap<Slot, Position> seen_;
+  bool isSound_ = true;
+};
+
+}  // namespace scriptengine::detail::daedalus::edition2
+
+// ---- daedalus/check/edition2/variable_checker.h ----
+// Works out the type and the initial value of a Declare node, whether it is a global, a member, a parameter or a local.
+
+#include <cstdint>
+#include <optional>
+
+namespace scriptengine::detail::daedalus::edition2 {
+
+class VariableChecker {
+ public:
+  explicit VariableChecker(Context& context) : context_(context) {}
+
+  // It checks the value too, and gives Error if the type is unknown. `isSound` tells whether the value fits.
+  DataType Check(Node& declare) {
+    isSound_ = !declare.Has(kIsMalformed);
+    if (!isSound_) return TypeId::Error;
+    Node* value = ValueIn(declare);
+    DataType type = TypeIn(declare) ? TypeChecker(context_).Spelt(*TypeIn(declare)) : Inferred(declare, *value);
+    if (Node* size = SizeIn(declare)) type = ArrayOf(type, *size, declare);
+    if (value && TypeIn(declare)) {
+      isSound_ = type.IsArray() ? Elements(declare, *value, type)
+                                : Require(context_, *value, type, "the value for '", declare.text, "'");
+    }
+    if (declare.Has(kIsConstant) && type.Element() == TypeId::Reference)
+      return context_.Error(declare.position, "a constant cannot be a reference");
+    return type;
+  }
+
+  // After Check, for a value that must be a constant. It appends one for each element, or none if they start as zero.
+  // False has been reported.
+  bool InitialValues(const Node& declare, DataType type, Vector<Slot>& values) {
+    if (!isSound_ || type == TypeId::Error) return false;
+    ConstantFolder folder(context_.unit, context_.shared.log);
+    const auto add = [&](std::optional<Slot> value, std::size_t count) {
+      if (value) values.resize(values.size() + count, *value);
+      return value.has_value();
+    };
+    const Node* value = ValueIn(declare);
+    if (!value)
+      return !IsContainer(type.Element()) || add(folder.Empty(type.Element(), declare.position), type.Count());
+    if (!type.IsArray()) return add(folder.Fold(*value), 1);
+    for (const Node& element : Children(*value)) {
+      if (!add(folder.Fold(element), 1)) return false;
+    }
+    return true;
+  }
+
+ private:
+  DataType Inferred(const Node& declare, Node& value) {
+    context_.Check(value);
+    const DataType type = Settle(context_, value);
+    if (value.form == Form::Null || type == TypeId::Dynamic) {
+      return context_.Error(value.position, "this value does not tell the type of ", Quote(declare.text),
+                            "; write the type before the name");
+    }
+    if (type == TypeId::Void || type.IsArray())
+      return context_.Error(value.position, "a variable cannot hold ", WhatIs(value),
+                            type.IsArray() ? "; use a list" : "");
+    return type;
+  }
+
+  DataType ArrayOf(DataType element, Node& size, const Node& declare) {
+    const std::optional<Slot> bits =
+        Require(context_, size, TypeId::Int, "the size of '", declare.text, "'") ? Fold(context_, size) : std::nullopt;
+    if (!bits) return TypeId::Error;
+    const auto count = FromSlot<std::int32_t>(*bits);
+    if (count <= 0) return context_.Error(size.position, "an array has at least one element, not ", count);
+    if (!context_.shared.Fits(size.position, "array", static_cast<std::uint64_t>(count) * BytesOf(element)))
+      return TypeId::Error;
+    return context_.symbols.types.ArrayOf(element, static_cast<std::uint32_t>(count));
+  }
+
+  bool Elements(const Node& declare, Node& value, DataType type) {
+    if (value.form != Form::List) {
+      context_.Error(value.position, "the values of an array stand in a row, as in '[1, 2]'");
+      return false;
+    }
+    bool allFit = CountChildren(value) == type.Count();
+    if (!allFit)
+      context_.Error(declare.position, Quote(declare.text), " has ", Plural(type.Count(), "element"), ", but ",
+                     Plural(CountChildren(value), "value"));
+    for (Node& element : Children(value))
+      allFit = Require(context_, element, type.Item(), "a value for '", declare.text, "'") && allFit;
+    return allFit;
+  }
+
+  Context& context_;
+  bool isSound_ = false;
+};
+
+}  // namespace scriptengine::detail::daedalus::edition2
+
+// ---- daedalus/check/edition2/body_checker.h ----
+// Checks the statements of a body of edition 2, declares its locals, and finds out whether its end can be reached.
+
+#include <cstddef>
+#include <utility>
+
+namespace scriptengine::detail::daedalus::edition2 {
+
+class BodyChecker {
+ public:
+  explicit BodyChecker(CheckContext& shared) : expressions_(shared, shared.nodes), context_(expressions_.context) {}
+
+  // The locals last until the next body is checked.
+  void Check(Symbol& owner, Node& block) {
+    context_.locals.Reset();
+    context_.owner = &owner;
+    context_.self = owner.IsMethod() ? owner.first : nullptr;
+    for (Symbol& parameter : Children(owner)) context_.locals.Add(parameter);
+    if (owner.kind != Kind::Function) {
+      context_.self = &context_.locals.New(Kind::Variable, "this", owner.position);
+      Declare(*context_.self, owner.type);
+      context_.self->isReadOnly = true;
+    }
+    const DataType result = ResultType();
+    if (!Statement(block) || result == TypeId::Void || result == TypeId::Error) return;
+    context_.Error(owner.position, Quote(owner.Name()), " must return ", TypeName(result),
+                   ", but a path reaches its end without a 'return'");
+  }
+
+  void Summarise(BodySummary& summary) const {
+    summary.self = context_.self;
+    summary.localCount = context_.locals.Count();
+  }
+
+ private:
+  DataType ResultType() const { return context_.owner->kind == Kind::Function ? context_.owner->type : TypeId::Void; }
+
+  // This and the functions like it give whether the statement after it can be reached.
+  bool Statement(Node& node) {
+    if (SCRIPTENGINE_UNLIKELY(context_.shared.resources.IsExhausted())) return false;
+    switch (node.form) {
+      case Form::Block: return Block(node);
+      case Form::Declare: Local(node); break;
+      case Form::Assign: Assignment(node); break;
+      case Form::Evaluate: return Dropped(*node.first);
+      case Form::Return: Return(node); break;
+      case Form::If: return If(node);
+      case Form::Switch: return Switch(node);
+      case Form::While: return While(node);
+      case Form::ForRange:
+      case Form::ForEach: For(node); break;
+      default:
+        SCRIPTENGINE_ASSERT(node.form == Form::Break || node.form == Form::Continue);
+        if (!isLeft_)
+          context_.Error(node.position, Quote(node.text), " is not inside a loop",
+                         inSwitch_ && node.form == Form::Break ? "; a case needs no 'break'" : "");
+        if (isLeft_ && node.form == Form::Break) *isLeft_ = true;
+    }
+    return !Leaves(node.form);
+  }
+
+  bool Block(Node& block) {
+    const std::size_t outer = context_.locals.EnterBlock();
+    bool goesOn = true;
+    for (Node& statement : Children(block)) goesOn = Statement(statement) && goesOn;
+    context_.locals.LeaveBlock(outer);
+    return goesOn;
+  }
+
+  bool If(Node& chain) {
+    bool goesOn = ConditionOf(*chain.last) != nullptr;
+    for (Node& arm : Children(chain)) {
+      if (Node* condition = ConditionOf(arm)) RequireCondition(context_, *condition);
+      goesOn = Statement(*arm.last) || goesOn;
+    }
+    return goesOn;
+  }
+
+  bool Switch(Node& node) {
+    bool goesOn = !SwitchChecker(context_).Check(node);
+    const bool wasInSwitch = std::exchange(inSwitch_, true);
+    for (Node& arm : Siblings<Node>(node.first->next)) goesOn = Statement(*arm.last) || goesOn;
+    inSwitch_ = wasInSwitch;
+    return goesOn;
+  }
+
+  // It gives whether a `break` leaves the loop.
+  bool LoopBody(Node& block) {
+    bool isLeft = false;
+    bool* const outer = std::exchange(isLeft_, &isLeft);
+    Statement(block);
+    isLeft_ = outer;
+    return isLeft;
+  }
+
+  bool While(Node& loop) {
+    Node& condition = *loop.first;
+    RequireCondition(context_, condition);
+    const bool isEndless = IsLiteralNumber(condition) && condition.bits != 0;
+    return LoopBody(*loop.last) || !isEndless;
+  }
+
+  void For(Node& loop) {
+    const std::size_t outer = context_.locals.EnterBlock();
+    if (loop.form == Form::ForRange) {
+      RangeHead(loop);
+    } else {
+      EachHead(loop);
+    }
+    LoopBody(*loop.last);
+    context_.locals.LeaveBlock(outer);
+  }
+
+  SCRIPTENGINE_NOINLINE void RangeHead(Node& loop) {
+    Node& from = *loop.first->next;
+    Node& to = *from.next;
+    context_.Check(from);
+    context_.Check(to);
+    const DataType type = from.type == TypeId::Long || to.type == TypeId::Long ? TypeId::Long : TypeId::Int;
+    Fit(context_, from, type, "the start of a range");
+    Fit(context_, to, type, "the end of a range");
+    NewLocal(*loop.first, Kind::Variable, type).isReadOnly = true;
+  }
+
+  SCRIPTENGINE_NOINLINE void EachHead(Node& loop) {
+    Node* second = loop.first->next->form == Form::Declare ? loop.first->next : nullptr;
+    Node& walked = *(second ? second : loop.first)->next;
+    context_.Check(walked);
+    const DataType type = walked.type;
+    const bool hasItems = IsContainer(type) || type.IsArray();
+    if (!hasItems && type != TypeId::Error) {
+      const char* advice = type == TypeId::String ? "; write 'for i in 0 .. text.Length'"
+                           : IsWhole(type)        ? "; write 'for i in 0 .. n'"
+                                                  : "";
+      context_.Error(walked.position, "'for' walks a list, a map, an array or a range, but this is ", WhatIs(walked),
+                     advice);
+    }
+    const DataType item = hasItems ? type.Item() : TypeId::Error;
+    const DataType key = type == TypeId::Map ? type.Key() : hasItems ? TypeId::Int : TypeId::Error;
+    NewLocal(*loop.first, Kind::Variable, second || type == TypeId::Map ? key : item).isReadOnly = true;
+    if (second) NewLocal(*second, Kind::Variable, item).isReadOnly = true;
+  }
+
+  // Those that a tool hears of last as long as the compile.
+  Symbol& NewLocal(Node& declare, Kind kind, DataType type) {
+    const Names& names = context_.shared.names;
+    Symbol& local = names.observer ? context_.symbols.New(kind, declare.text, declare.position)
+                                   : context_.locals.New(kind, declare.text, declare.position);
+    declare.symbol = &local;
+    Declare(local, type);
+    names.NoteDeclaration(local);
+    return local;
+  }
+
+  void Declare(Symbol& local, DataType type) {
+    local.type = type;
+    local.parent = context_.owner;
+    local.isLocal = local.isEdition2 = true;
+    if (const Symbol* rival = context_.locals.Add(local)) {
+      context_.Error(local.position, Quote(local.Name()), " is already declared, at ", context_.shared.PlaceOf(*rival),
+                     "; a local cannot hide another");
+    }
+  }
+
+  SCRIPTENGINE_NOINLINE void Local(Node& declare) {
+    VariableChecker variables(context_);
+    const DataType type = variables.Check(declare);
+    if (!declare.Has(kIsConstant)) {
+      NewLocal(declare, Kind::Variable, type);
+      return;
+    }
+    Vector<Slot> values(context_.unit.state.GetMemory());
+    const bool isKnown = variables.InitialValues(declare, type, values);
+    Symbol& constant = NewLocal(declare, Kind::Constant, isKnown ? type : TypeId::Error);
+    if (isKnown && !type.IsArray()) constant.bits = values[0];
+    if (!isKnown || !type.IsArray()) return;
+    if (!EnsureCell(context_.unit.state, constant)) {
+      constant.type = TypeId::Error;
+      return context_.shared.log ? context_.shared.log->OutOfMemory(declare.position)
+                                 : context_.unit.runtime.OutOfMemory();
+    }
+    context_.unit.Retain(constant.object);
+    for (std::size_t index = 0; index < values.size(); ++index)
+      WriteCell(context_.unit.runtime.heap, constant, index, values[index]);
+  }
+
+  SCRIPTENGINE_NOINLINE void Assignment(Node& node) {
+    Node& target = *node.first;
+    Node& value = *node.last;
+    context_.Check(target);
+    const DataType type = target.type != TypeId::Error && IsAssignable(target) ? target.type : TypeId::Error;
+    context_.Check(value, type);
+    const Node& root = target.form == Form::Postfix && target.first->type.IsArray() ? *target.first : target;
+    const Symbol* hostVariable =
+        root.form == Form::Name && root.symbol && root.symbol->IsHostVariable() ? root.symbol : nullptr;
+    // At the host's boundary a double also goes to a float.
+    const auto narrows = [&](DataType given) {
+      return hostVariable && type == TypeId::Float && given == TypeId::Double;
+    };
+    if (!value.joiner) {
+      const bool fits = narrows(value.type) || Fit(context_, value, type, "the value for '", target.text, "'");
+      if (fits && hostVariable)
+        RequireRange(context_, value, *VariableOf(*hostVariable).layout.type, "the value for '", target.text, "'");
+    } else if (node.Has(kIsStep) && type != TypeId::Error && (!IsArithmetic(type) || type == TypeId::Bool)) {
+      context_.Error(value.joinerPosition, "'++' and '--' take a number, but this is ", TypeName(type));
+    } else if (const DataType result = OperatorChecker(context_).Step(nullptr, type, value);
+               result != TypeId::Error && !Widens(result, type) && !narrows(result)) {
+      context_.Error(value.joinerPosition, "this gives ", TypeName(result), ", which ", Quote(target.text), " of type ",
+                     TypeName(type), " cannot hold",
+                     type == TypeId::Bool ? "" : Join("; convert the right side with '", TypeName(type), "(x)'"));
+    }
+  }
+
+  // False has been reported.
+  bool IsAssignable(const Node& target) {
+    const auto refuse = [&](const char* why) {
+      context_.Error(target.position, Quote(target.text), " cannot be assigned to", why);
+      return false;
+    };
+    if (!IsAccess(target)) return refuse("; only a variable, a member or an element can");
+    if (target.type.IsArray()) return refuse("; an array is changed through its elements");
+    const bool isElement = target.form == Form::Postfix && target.last->form == Form::Index;
+    if (isElement && target.first->type == TypeId::String)
+      return refuse(" by index, since a string never changes; build a new one");
+    if (isElement && !RequireVariable(context_, *target.first)) return false;
+    const Node& root = isElement && target.first->type.IsArray() ? *target.first : target;
+    if (root.form != Form::Name) return true;
+    Symbol& symbol = *root.symbol;
+    if (symbol.kind == Kind::Constant)
+      return refuse(symbol.number == 0 && symbol.external
+                        ? "; the host registered a constant, and a variable is registered by its address"
+                        : ", since it is a constant");
+    if (symbol.IsCreatedOnUse()) return refuse(", since it is an instance with a body; declare a variable instead");
+    if (!IsWritable(symbol))
+      return refuse(symbol.isLocal && !root.isThis ? ", since it is the variable of a loop" : "");
+    symbol.changes = true;
+    return true;
+  }
+
+  SCRIPTENGINE_NOINLINE bool Dropped(Node& node) {
+    const bool isCall = IsCall(node) || node.form == Form::New;
+    const bool compares = OperatorOf(node) && OperatorOf(node)->spelling == "==";
+    context_.Check(node);
+    if (IsCall(node)) DropResult(context_.shared, node);
+    if (!isCall && node.type != TypeId::Error) {
+      const char* advice = compares                        ? "; to assign, write '='"
+                           : node.type == TypeId::Function ? "; a call needs its brackets"
+                                                           : "";
+      context_.Error(node.position, "this statement does nothing with its value", advice);
+    }
+    return node.form != Form::Library || FromSlot<LibraryId>(node.bits) != LibraryId::Error;
+  }
+
+  SCRIPTENGINE_NOINLINE void Return(Node& node) {
+    const std::string_view name = context_.owner->Name();
+    const DataType type = ResultType();
+    if (type == TypeId::Void) {
+      if (node.first) context_.Error(node.first->position, Quote(name), " returns no value");
+    } else if (node.first) {
+      Require(context_, *node.first, type, "the result of '", name, "'");
+    } else if (type != TypeId::Error) {
+      context_.Error(node.position, Quote(name), " must return ", TypeName(type));
+    }
+  }
+
+  ExpressionChecker expressions_;
+  Context& context_;
+  bool* isLeft_ = nullptr;  // Whether a `break` leaves the innermost loop. Null outside all loops.
+  bool inSwitch_ = false;
+};
+
+}  // namespace scriptengine::detail::daedalus::edition2
+
+// ---- daedalus/check/external_body.h ----
+// The host can call an extern function as it would any other. So that gets a body which passes on its parameters.
+
+namespace scriptengine::detail::daedalus {
+
+inline Node& BodyOfExternal(Pool<Node>& nodes, const Symbol& function) {
+  const auto nodeFor = [&](Form form, const Symbol& named) -> Node& {
+    Node& node = nodes.New(form);
+    node.text = named.Name();
+    node.position = named.position;
+    node.end = named.position + named.length;
+    return node;
+  };
+  Node& suffix = nodeFor(Form::Call, function);
+  for (const Symbol& parameter : Children(function)) suffix.Append(nodeFor(Form::Name, parameter));
+  Node& call = nodeFor(Form::Postfix, function);
+  call.Append(nodeFor(Form::Name, function));
+  call.Append(suffix);
+  Node& statement = nodeFor(function.type == TypeId::Void ? Form::Evaluate : Form::Return, function);
+  statement.Append(call);
+  return statement;
+}
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/check/kept_locals.h ----
+// Decides which locals must stay in memory.
+//
+// In the games a local is a global with a short name: it keeps its value from one call to the next. But if every path
+// through the body writes a local before it reads it, nobody can tell, and the local can live in a register.
+//
+//   func int Next(var int step) {
+//     var int calls;  calls += 1;           // Read before it is written, so it is kept.
+//     var int size;   size = 2 * step;      // Always written first: a register.
+//     var int bonus;  if (step) { bonus = 1; };
+//     return calls + size + bonus;          // With step 0 this reads the last call's bonus, so that is kept.
+//   };
+//
+// The walk follows the statements in order, and knows which locals have been written on every path so far. What a loop
+// or an arm has written is undone after it, since it may not have run. After a chain with an `else`, the locals that
+// all its arms wrote count as written. Statements that no path reaches are cut from the tree, since they might read a
+// register that is never written.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+
+namespace scriptengine::detail::daedalus {
+
+class KeptLocals {
+ public:
+  explicit KeptLocals(Memory& memory) : written_(memory), trail_(memory) {}
+
+  // Sets Symbol::inMemory. The tree has been checked without an error.
+  void Mark(Symbol& owner, Node& block) {
+    written_.clear();
+    trail_.clear();
+    for (Symbol& local : Children(owner)) {
+      written_.push_back(local.IsParameter());
+      if (local.kind == Kind::Constant ? local.changes : local.type.IsArray()) local.inMemory = true;
+    }
+    Statement(block);
+  }
+
+ private:
+  // Each of these three gives whether the statement after it can be reached.
+
+  bool Statement(Node& node) {
+    if (node.form == Form::If) return Chain(node);
+    if (node.form == Form::Block) return Block(node);
+    if (node.form == Form::While) {
+      Reads(*node.first);
+      const std::size_t mark = trail_.size();
+      Statement(*node.last);
+      Undo(mark);
+    } else if (ReplacesLocal(node)) {
+      Reads(*node.last);
+      Write(node.first->symbol->index);
+    } else {
+      Reads(node);
+    }
+    return !Leaves(node.form);
+  }
+
+  bool Block(Node& block) {
+    for (Node& statement : Children(block)) {
+      if (Statement(statement)) continue;
+      statement.next = nullptr;
+      block.last = &statement;
+      return false;
+    }
+    return true;
+  }
+
+  bool Chain(const Node& chain) {
+    Vector<std::uint32_t> common(trail_.get_allocator());  // Written by each arm so far that reaches the end.
+    const std::size_t mark = trail_.size();
+    bool reachesEnd = false;
+    for (const Node& arm : Children(chain)) {
+      if (const Node* condition = ConditionOf(arm)) Reads(*condition);
+      if (Statement(*arm.last) && !arm.runsOn) {
+        if (!reachesEnd) common.assign(trail_.begin() + static_cast<std::ptrdiff_t>(mark), trail_.end());
+        reachesEnd = true;
+        const auto isUnwritten = [&](std::uint32_t local) { return !written_[local]; };
+        common.erase(std::remove_if(common.begin(), common.end(), isUnwritten), common.end());
+      }
+      Undo(mark);
+    }
+    const bool maySkipAllArms = ConditionOf(*chain.last) != nullptr;
+    if (maySkipAllArms) return true;
+    for (const std::uint32_t local : common) Write(local);
+    return reachesEnd;
+  }
+
+  static bool ReplacesLocal(const Node& node) {
+    const bool replaces = node.form == Form::Assign && !node.last->joiner;
+    return replaces && node.first->form == Form::Name && node.first->symbol->isLocal;
+  }
+
+  void Reads(const Node& node) {
+    if (written_.empty()) return;  // Most bodies have no locals.
+    Symbol* local = node.form == Form::Name && node.symbol->isLocal ? node.symbol : nullptr;
+    if (local && local->kind == Kind::Variable && !written_[local->index]) local->inMemory = true;
+    for (const Node& child : Children(node)) Reads(child);
+  }
+
+  void Write(std::uint32_t local) {
+    if (!written_[local]) trail_.push_back(local);
+    written_[local] = 1;
+  }
+
+  // Forgets the writes since the trail had that length.
+  void Undo(std::size_t mark) {
+    for (; trail_.size() > mark; trail_.pop_back()) written_[trail_.back()] = 0;
+  }
+
+  Vector<std::uint8_t> written_;  // For each local, whether every path to here has written it.
+  Vector<std::uint32_t> trail_;   // The locals for which that is so, in the order of their first writes.
+};
+
+}  // namespace scriptengine::detail::daedalus
+
 // ---- daedalus/check/access_checker.h ----
 // Finds the variable, members and element that an expression names. Its index, if it has one, has been checked.
 //
@@ -25366,6 +30175,7 @@ class AccessChecker {
   void Check(Node& access, bool isTarget) {
     Symbol* symbol = Resolve(access, isTarget);
     if (!symbol) return;
+    if (symbol->isEdition2 && !MayUse(access, *symbol)) return;
     if (symbol->kind == Kind::Member) {
       InsertThis(access, *symbol);
       symbol = symbols_.thisSymbol;
@@ -25373,7 +30183,7 @@ class AccessChecker {
       names_.NoteUse({access.text, RootOf(access).position}, *symbol);
     }
     const bool isThis = symbol == symbols_.thisSymbol;
-    Reach(access, RootOf(access), *symbol, isThis ? symbols_.ReferenceTo(*names_.Initialised()) : symbol->type);
+    Reach(access, RootOf(access), *symbol, isThis ? symbols_.TypeNamedBy(*names_.Initialised()) : symbol->type);
     if (!symbol->HoldsValue()) return UseNameAsNumber(access, isTarget);
     if (symbol->IsHostVariable() && symbol->type != TypeId::Error) access.effects |= EffectsOfReading(*symbol);
     for (Node* before = access.first; before && before->next && access.type != TypeId::Error; before = before->next) {
@@ -25389,7 +30199,31 @@ class AccessChecker {
   // Notes what the chain stands for up to this link. An array without an index stands for its first element.
   static void Reach(Node& access, Node& link, Symbol& symbol, DataType type) {
     access.symbol = link.symbol = &symbol;
-    access.type = link.type = type.Element();
+    access.type = link.type = AsClassic(type.Element());
+  }
+
+  // For what edition 2 has declared. False if the access needs no further check, or is wrong.
+  bool MayUse(Node& access, Symbol& symbol) {
+    if (symbol.kind == Kind::Function || symbol.kind == Kind::Class || symbol.kind == Kind::Member) return true;
+    if (!names_.Resolve(symbol, access.position)) return false;
+    if (symbol.kind == Kind::Enum && FirstMemberOf(access) == access.last && access.last) {
+      UseEnumValue(access, symbol);
+      return false;
+    }
+    if (symbol.IsCreatedOnUse()) access.effects |= kCollects | kMayFail;
+    return RequireClassicType(context_, symbol, access.position);
+  }
+
+  void UseEnumValue(Node& access, const Symbol& ofEnum) {
+    const Node& suffix = *access.last;
+    const Symbol* value = symbols_.MemberOf(&ofEnum, suffix.text);
+    if (!value) return context_.Error(suffix.position, NoFieldText(symbols_, ofEnum, suffix.text));
+    names_.NoteUse({access.text, access.position}, ofEnum);
+    names_.NoteUse({suffix.text, suffix.position}, *value);
+    access.form = Form::Number;
+    access.first = access.last = nullptr;
+    access.type = AsClassic(value->type);
+    access.bits = value->bits;
   }
 
   // The symbol of the name that the access starts with. Null has been reported.
@@ -25482,6 +30316,10 @@ class AccessChecker {
     if (!member) return RefuseMember(access, suffix);
     names_.NoteUse({suffix.text, suffix.position}, *member);
     Reach(access, suffix, *member, member->type);
+    if (member->isEdition2) {
+      context_.RequireAccess(*member, names_.Initialised(), suffix.position);
+      RequireClassicType(context_, *member, suffix.position);
+    }
     access.effects |= kMayFail | kUsesMember;
     // A string in the host's struct is copied to the heap when it is read.
     if (access.type == TypeId::String && context_.unit.state.bindings.Any()) access.effects |= kCollects;
@@ -25491,9 +30329,9 @@ class AccessChecker {
     const Symbol* ofClass = access.type.Class();
     if (!ofClass) {
       context_.Error(suffix.position, "only a reference of some class has members, but this is of type ",
-                     Described(access));
+                     Described(access), suffix.text == "Length" ? kAddEditionLine : "");
     } else if (!context_.isIncomplete && names_.FirstMissOfMember(*ofClass, suffix.text)) {
-      context_.Error(suffix.position, NoMemberText(*ofClass, suffix.text));
+      context_.Error(suffix.position, NoFieldText(symbols_, *ofClass, suffix.text));
     }
     access.type = TypeId::Error;
   }
@@ -25525,86 +30363,6 @@ class AccessChecker {
 
 }  // namespace scriptengine::detail::daedalus
 
-// ---- daedalus/check/formats.h ----
-// Checks the arguments of a call of the C library's printf or scanf families against a format that is a literal.
-
-#include <optional>
-#include <string>
-#include <utility>
-#include <vector>
-
-namespace scriptengine::detail::daedalus {
-
-// The type of the Daedalus value that a placeholder takes; Void if it wants a place to store into.
-inline TypeId DataTypeOf(const Placeholder& placeholder) {
-  if (placeholder.kind == Placeholder::Kind::Text) return TypeId::String;
-  if (placeholder.kind != Placeholder::Kind::Number) return TypeId::Void;
-  return IsFloat(placeholder.scalar) ? TypeId::Float : TypeId::Int;
-}
-
-// It comes before the arguments are coerced, and notes in each number the type that the format reads it as.
-inline void CheckFormat(Node& call, const Callee& callee, CompileLog* log) {
-  const std::optional<FormatFamily> family = FormatFamilyOf(callee);
-  if (!family) return;
-  Node* format = call.last->first;
-  const Symbol* parameter = call.symbol->first;  // Null unless it is declared extern.
-  for (std::uint32_t index = 1; index < callee.signature->count; ++index) {
-    format = format->next;
-    if (parameter) parameter = parameter->next;
-  }
-  if (format->form != Form::Text) return;
-  const auto refuse = [&](const Node& node, std::string message) {
-    if (log) log->Error(node.position, std::move(message));
-  };
-  const Result<std::vector<Placeholder>> placeholders = FormatReader(*family, format->text).Read();
-  if (!placeholders) return refuse(*format, placeholders.Error().message);
-  Node* argument = format;
-  for (const Placeholder& placeholder : *placeholders) {
-    const std::string name = Join(Quote(placeholder.spelling), " in the format");
-    if (!(argument = argument->next)) return refuse(*format, name + " has no argument");
-    if (parameter) parameter = parameter->next;
-    const DataType wanted = DataTypeOf(placeholder);
-    if (!parameter && argument->type == TypeId::Dynamic && wanted != TypeId::Void) argument->type = wanted;
-    const DataType given = (parameter ? parameter->type.Element() : argument->type).Id();
-    if (placeholder.kind == Placeholder::Kind::Unused || given == TypeId::Error || given == TypeId::Void) continue;
-    if (wanted == TypeId::Void) {
-      refuse(*argument, name + " needs an address, which Daedalus cannot pass");
-    } else if (given == wanted.Id() || (IsInteger(given) && IsInteger(wanted))) {
-      argument->passedAs = placeholder.scalar;
-    } else {
-      refuse(*argument, Join(name, " needs ", TypeName(wanted), ", but got ", TypeName(given)));
-    }
-  }
-}
-
-}  // namespace scriptengine::detail::daedalus
-
-// ---- daedalus/runtime/result_checks.h ----
-// Which results can go to a check that the host has given with FailOn.
-
-namespace scriptengine::detail::daedalus {
-
-// The type in which a result goes to a check with that parameter. A reference to a number, a pointer or a string gives
-// its value, unless the check takes an address too.
-inline const Type& CheckedTypeOf(const Signature& function, const Type& parameter) {
-  const Type& result = *function.result;
-  return RefersToValue(result) && parameter.kind != TypeKind::Reference ? *result.element : result;
-}
-
-inline bool CheckTakes(const HostTypes& types, const Type& parameter, const Type& result) {
-  if (result.kind == TypeKind::Number) {
-    return parameter.kind == TypeKind::Number && (IsFloat(parameter.scalar) || !IsFloat(result.scalar));
-  }
-  if (result.IsString()) return parameter.IsString() || (parameter.IsCharPointer() && parameter.toConst);
-  if (parameter.IsString()) return result.IsCharPointer();
-  if (!parameter.IsAddress() && parameter.kind != TypeKind::Object) return false;
-  if (parameter.IsAddress() && result.toConst && !parameter.toConst) return false;
-  const Type& given = result.IsAddress() ? *result.element : result;
-  return types.Converts(given, parameter.IsAddress() ? *parameter.element : parameter);
-}
-
-}  // namespace scriptengine::detail::daedalus
-
 // ---- daedalus/check/call_checker.h ----
 // Finds the function that a call means, and fits the arguments to it. The arguments themselves have been checked.
 
@@ -25621,8 +30379,9 @@ class CallChecker {
     const Callable callable = Find(call);
     if (!callable.function) return;
     context_.names.NoteUse({call.text, call.position}, *callable.named);
+    if (callable.function->isEdition2 && !RequireClassicType(context_, *callable.function, call.position)) return;
     call.symbol = call.first->symbol = call.last->symbol = callable.function;
-    call.type = call.last->type = callable.function->type;
+    call.type = call.last->type = AsClassic(callable.function->type);
     Arguments(call);
   }
 
@@ -25641,32 +30400,14 @@ class CallChecker {
       symbol = unit_.symbols.Aliased(outer);
     }
     if (!symbol) context_.ReportUnknown(call);
-    if (!symbol || symbol->type == TypeId::Error) return {};
+    if (!symbol || !context_.names.Resolve(*symbol, call.position) || symbol->type == TypeId::Error) return {};
     if (symbol->kind == Kind::Function) return {named, symbol};
     context_.Error(call.position, Quote(call.text), " is ", KindName(symbol->kind), ", not a function",
                    symbol->type.Element() == TypeId::Func ? "; only the host can call a func value" : "");
     return {};
   }
 
-  // For a call that stands as a statement.
-  void DropResult(Node& call) {
-    if (call.symbol && context_.log) RequireFittingCheck(call);
-    call.type = call.wanted = TypeId::Void;
-  }
-
  private:
-  // A check that the host gave FailOn for a function's name may be of any type.
-  void RequireFittingCheck(const Node& call) {
-    const TypedFunction* check = unit_.CheckOf(*call.symbol);
-    const TypedFunction* typed = check ? TypedCallee(*call.symbol) : nullptr;
-    if (!typed) return;
-    const Type& parameter = *check->signature->parameters[0];
-    const Type& result = CheckedTypeOf(*typed->signature, parameter);
-    if (CheckTakes(unit_.runtime.types, parameter, result)) return;
-    context_.Error(call.position, "the host's FailOn check for ", Quote(call.text), " takes ", TypeText(parameter),
-                   ", but the function gives ", TypeText(result));
-  }
-
   // A function may have a declaration in the program, a C++ signature, both or neither. The declaration comes first.
   void Arguments(Node& call) {
     const Symbol& function = *call.symbol;
@@ -25702,7 +30443,7 @@ class CallChecker {
     const auto use = [&] { return Join("argument ", ordinal, " of ", Quote(call.text)); };
     DataType type = argument.type.Id();
     if (parameter) {
-      type = parameter->type.Element();
+      type = parameter->type == TypeId::Enum ? TypeId::Int : parameter->type.Element();
     } else if (host) {
       type = DataTypeOf(*host, Toward::Host);
     }
@@ -25719,22 +30460,12 @@ class CallChecker {
     }
     if (!host || !context_.log) return;
     context_.ranges.Check(argument, *host, use);
-    if (type == TypeId::Reference && argument.type.Class()) NotePointerUse(argument, *host->element);
+    if (type == TypeId::Reference) NotePointerUse(unit_, argument, *host->element);
     const Signature* called = CallbackSignatureOf(*host);
     const Symbol* callback = called && argument.form == Form::Number ? argument.symbol : nullptr;
     if (callback && (callback->kind != Kind::Function || !Matches(*callback, *called, Toward::Script))) {
       context_.Error(argument.position, use(), ": ", Quote(callback->Name()), " is not a ", TypeText(*host));
     }
-  }
-
-  // Whether the pointer fits is known only when the host binds the class, so the first such use is kept until then.
-  void NotePointerUse(const Node& argument, const Type& element) {
-    if (IsRawInstance(element)) return;
-    const Symbol* ofClass = argument.type.Class();
-    for (auto [known, end] = unit_.pointerUses.equal_range(ofClass); known != end; ++known) {
-      if (SameType(*known->second.element, element)) return;
-    }
-    unit_.pointerUses.emplace(ofClass, PointerUse{&unit_.runtime.types.Own(element), argument.position});
   }
 
   CheckContext& context_;
@@ -25784,7 +30515,9 @@ class OperatorChecker {
   // `wanted` is "numbers" or "ints".
   SCRIPTENGINE_COLD void ReportNotANumber(Position position, const Node& operand, const char* wanted) {
     context_.Error(position, "this operator takes ", wanted, ", but got ", Described(operand),
-                   operand.type == TypeId::String ? "; only a host function can join or order strings" : "");
+                   operand.type == TypeId::String
+                       ? "; only a host function can join or order strings, unless the file starts with 'edition 2;'"
+                       : "");
   }
 
  private:
@@ -25886,7 +30619,7 @@ class ExpressionChecker {
   void Dropped(Node& node) {
     Expression(node);
     context_.advisor.Dropped(node);
-    if (IsCall(node)) calls_.DropResult(node);
+    if (IsCall(node)) DropResult(context_, node);
   }
 
   void Assignment(Node& node) {
@@ -25896,6 +30629,8 @@ class ExpressionChecker {
     GatherEffects(target);
     target.wanted = target.type;
     if (target.type == TypeId::Error) return Expression(value);
+    if (target.form == Form::Number)
+      return context_.Error(target.position, "the value of an enum cannot be assigned to");
     NoteWrite(target);
     if (target.type == TypeId::Reference) node.effects |= kRebinds;
     if (value.joiner && IsCollected(target.type)) {
@@ -25941,6 +30676,8 @@ class ExpressionChecker {
       context_.Error(
           target.position, Quote(target.text), " cannot be assigned to",
           symbol.IsFixed() ? "; the host registered a constant, and a variable is registered by its address" : "");
+    } else if (symbol.kind == Kind::Constant && symbol.isEdition2) {
+      return context_.Error(target.position, Quote(target.text), " is a constant, and cannot be assigned to");
     } else if (symbol.IsFixed()) {
       context_.Warn(target.position, Quote(target.text),
                     " is a constant; since it is assigned to, it becomes a variable");
@@ -26057,6 +30794,757 @@ class StatementChecker {
 };
 
 }  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/syntax/edition2/type_parser.h ----
+// Parses the spelling of a type: a name, `list<T>`, `map<K, V>` or `func(A, B) R`.
+
+#include <utility>
+
+namespace scriptengine::detail::daedalus::edition2 {
+
+class TypeParser {
+ public:
+  explicit TypeParser(TokenStream& tokens) : tokens_(tokens) {}
+
+  // `precedesName` tells the last word of `func() f` from a result.
+  Node& Type(bool precedesName) {
+    if (!tokens_.Is(Token::Name) || tokens_.IsLost()) return Name("a type");
+    const bool isFunction = tokens_.IsSpelt("func") && tokens_.Peek() == Token::OpenParen;
+    Node& type = tokens_.TakeNode(Form::Type);
+    if (!(isFunction || tokens_.IsSpelt("<")) || !tokens_.Descend()) return Plain(type);
+    tokens_.lexer.Advance();
+    if (isFunction) {
+      Signature(type, precedesName);
+    } else {
+      Arguments(type);
+    }
+    tokens_.Ascend();
+    return Plain(tokens_.Finish(type));
+  }
+
+  // A type that is one word.
+  Node& Name(const char* what) {
+    if (tokens_.Is(Token::Name) && !tokens_.IsLost()) return tokens_.TakeNode(Form::Type);
+    tokens_.Expected(what);
+    return tokens_.NewNode(Form::Type);
+  }
+
+ private:
+  // Refuses what other languages write after a type.
+  Node& Plain(Node& type) {
+    if (tokens_.Is(Token::OpenBracket)) {
+      tokens_.Refuse(tokens_.Where(),
+                     Join("write 'list<", type.text, "> name', or for a fixed array '", type.text, " name[4]'"));
+    } else if (tokens_.IsSpelt("*") || tokens_.IsSpelt("&")) {
+      tokens_.Refuse(tokens_.Where(), "there are no pointers; objects, lists and maps are always passed by reference");
+    }
+    return type;
+  }
+
+  void Arguments(Node& type) {
+    do {
+      type.Append(Type(false));
+    } while (!tokens_.Stopped() && tokens_.Accept(Token::Comma));
+    // Only the first sign of `>>` is taken.
+    if (tokens_.IsLost() || !StartsWith(tokens_.lexer.Spelling(), ">")) return tokens_.Expected("',' or '>'");
+    tokens_.lexer.MoveTo(tokens_.Where() + 1);
+  }
+
+  void Signature(Node& type, bool precedesName) {
+    type.marks |= kIsFunctionType;
+    if (!tokens_.Accept(Token::CloseParen)) {
+      do {
+        type.Append(Type(false));
+      } while (!tokens_.Stopped() && tokens_.Accept(Token::Comma));
+      tokens_.Expect(Token::CloseParen, "',' or ')' (a function's type names no parameters)");
+    }
+    const bool hasResult = tokens_.Is(Token::Name) && (!precedesName || IsMoreThanOneWord());
+    Node& result = hasResult ? Type(precedesName) : tokens_.NewNode(Form::Type);
+    if (!hasResult) result.text = "void";
+    result.next = std::exchange(type.first, &result);
+    if (!type.last) type.last = &result;
+  }
+
+  bool IsMoreThanOneWord() const {
+    Lexer ahead = tokens_.lexer;
+    ahead.Advance();
+    return ahead.Kind() == Token::Name || ahead.Spelling() == "<" ||
+           (tokens_.IsSpelt("func") && ahead.Kind() == Token::OpenParen);
+  }
+
+  TokenStream& tokens_;
+};
+
+}  // namespace scriptengine::detail::daedalus::edition2
+
+// ---- daedalus/syntax/edition2/expression_parser.h ----
+// Parses the expressions of edition 2, by precedence climbing as for a classic file.
+
+#include <charconv>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace scriptengine::detail::daedalus::edition2 {
+
+// The text after the colon in `{x:08.2}`. Empty if it is malformed.
+inline std::optional<TextFormat> ReadFormat(std::string_view text) {
+  const auto take = [&](char sign) {
+    const bool found = !text.empty() && text[0] == sign;
+    if (found) text.remove_prefix(1);
+    return found;
+  };
+  const auto read = [&](int& number, int most) {
+    const std::string_view digits = TakeDigits(text, Radix::Decimal);
+    return std::from_chars(digits.data(), digits.data() + digits.size(), number).ec == std::errc() && number <= most;
+  };
+  TextFormat format;
+  format.padsWithZeros = take('0');
+  if (!text.empty() && IsDigit(text[0]) && !read(format.width, TextFormat::kWidest)) return {};
+  if (take('.') && !read(format.digits, TextFormat::kMostDigits)) return {};
+  format.isHexadecimal = take('x');
+  return text.empty() ? std::optional(format) : std::nullopt;
+}
+
+class ExpressionParser {
+ public:
+  explicit ExpressionParser(TokenStream& tokens) : types(tokens), tokens_(tokens) {}
+
+  Node& Expression() {
+    Node& condition = Operators(1);
+    if (!tokens_.Accept(Token::Question)) return condition;
+    Node& choice = tokens_.NodeAround(Form::Choice, condition);
+    choice.Append(Nested());
+    tokens_.Expect(Token::Colon, "':'");
+    choice.Append(Nested());
+    return tokens_.Finish(choice);
+  }
+
+  // At the operator of an assignment. Adds the value to the node, which has the target.
+  void AssignedValue(Node& assignment) {
+    const BinaryOperator* operation = tokens_.Is(Token::Assign) ? nullptr : tokens_.lexer.GetOperator();
+    const Position position = tokens_.Where();
+    if (tokens_.Is(Token::Step)) {
+      assignment.marks |= kIsStep;
+      return Attach(assignment, operation, position, Number(TypeId::Int, 1));
+    }
+    tokens_.lexer.Advance();
+    Attach(assignment, operation, position, Expression());
+  }
+
+  // `{a, b}`, the values of an array.
+  Node& ValuesInBraces() {
+    Node& list = tokens_.TakeNode(Form::List);
+    list.marks |= kInBraces;
+    tokens_.inValueList = true;
+    Items(list, Token::CloseBrace, "',' or '}'");
+    tokens_.inValueList = tokens_.IsLost();
+    return tokens_.Finish(list);
+  }
+
+  TypeParser types;
+
+ private:
+  static void Attach(Node& parent, const BinaryOperator* operation, Position position, Node& operand) {
+    operand.joiner = operation;
+    operand.joinerPosition = position;
+    parent.Append(operand);
+  }
+
+  // `weakest` is the lowest precedence that it takes an operator of.
+  Node& Operators(int weakest) {
+    Node* left = &Prefixed();
+    for (int level = Precedence(); level >= weakest; level = Precedence()) {
+      Node& chain = tokens_.NodeAround(Form::Binary, *left);
+      while (Precedence() == level) {
+        const BinaryOperator* operation = tokens_.lexer.GetOperator();
+        const Position position = tokens_.Where();
+        tokens_.lexer.Advance();
+        Attach(chain, operation, position, Operators(level + 1));
+      }
+      left = &tokens_.Finish(chain);
+    }
+    return *left;
+  }
+
+  int Precedence() const {
+    return tokens_.Is(Token::Operator) && !tokens_.IsLost() ? tokens_.lexer.GetOperator()->precedence : 0;
+  }
+
+  // Stands in for an operand after an error.
+  Node& Missing() { return tokens_.NewNode(Form::Number); }
+
+  Node& Nested() {
+    if (!tokens_.Descend()) return Missing();
+    Node& inner = Expression();
+    tokens_.Ascend();
+    return inner;
+  }
+
+  Node& Prefixed() {
+    if (tokens_.IsLost() || tokens_.Stopped()) {
+      tokens_.Lose();
+      return Missing();
+    }
+    if (tokens_.Is(Token::Not)) return Unary(UnaryOperator::Not);
+    if (tokens_.Is(Token::Tilde)) return Unary(UnaryOperator::Complement);
+    if (tokens_.Is(Token::Operator) && tokens_.IsSpelt("+")) return Unary(UnaryOperator::Plus);
+    if (tokens_.Is(Token::Operator) && tokens_.IsSpelt("-")) return Unary(UnaryOperator::Minus);
+    return Suffixed(Operand());
+  }
+
+  Node& Unary(UnaryOperator operation) {
+    Node& node = tokens_.TakeNode(Form::Unary);
+    node.unary = operation;
+    // The lowest int and the lowest long have no positive twin, so the sign is part of the literal.
+    if (operation == UnaryOperator::Minus && tokens_.Is(Token::Integer) && !IsBitPattern(tokens_.lexer.Spelling())) {
+      Node& number = Decimal(0 - tokens_.lexer.Bits());
+      number.position = node.position;
+      return number;
+    }
+    if (!tokens_.Descend()) return Missing();
+    node.Append(Prefixed());
+    tokens_.Ascend();
+    return tokens_.Finish(node);
+  }
+
+  Node& Operand() {
+    switch (tokens_.lexer.Kind()) {
+      case Token::Integer: return Integer();
+      case Token::Float: return Marked(Number(TypeId::Float, tokens_.lexer.Bits()), kIsLoose);
+      case Token::True: return Number(TypeId::Bool, 1);
+      case Token::False: return Number(TypeId::Bool, 0);
+      case Token::NoFunc: return Number(TypeId::Func, ToSlot(-1));
+      case Token::Null: return tokens_.TakeNode(Form::Null);
+      case Token::Text: return Text();
+      case Token::Interpolation: return Interpolation();
+      case Token::Super: return Marked(tokens_.TakeNode(Form::Name), kIsSuper);
+      case Token::Name:
+      case Token::This: return Name();
+      case Token::OpenParen: return Bracketed();
+      case Token::OpenBracket: return ListOrMap();
+      case Token::New: return New();
+      case Token::OpenBrace:
+        // After a keyword or a sign, the brace more likely opens a body.
+        tokens_.inValueList = tokens_.lexer.Follows("=") || tokens_.lexer.Follows("(") || tokens_.lexer.Follows(",");
+        tokens_.Expected(tokens_.inValueList ? "a value (a list is written '[1, 2]', and a map '[\"a\": 1]')"
+                                             : "a value");
+        break;
+      default: tokens_.Expected("a value");
+    }
+    return Missing();
+  }
+
+  static Node& Marked(Node& node, Mark mark) {
+    node.marks |= mark;
+    return node;
+  }
+
+  Node& Number(TypeId type, Slot bits) {
+    Node& node = tokens_.TakeNode(Form::Number);
+    node.type = type;
+    node.bits = bits;
+    return node;
+  }
+
+  Node& Decimal(Slot bits) { return Number(Extended(Scalar::I32, bits) == bits ? TypeId::Int : TypeId::Long, bits); }
+
+  Node& Integer() {
+    const Slot bits = tokens_.lexer.Bits();
+    if (IsBitPattern(tokens_.lexer.Spelling()))
+      return Marked(Number(bits >> 32 == 0 ? TypeId::Int : TypeId::Long, bits), kIsBitPattern);
+    if (bits >> 63 != 0) tokens_.Error(tokens_.Where(), kTooLargeForLong);
+    return Decimal(bits);
+  }
+
+  Node& Text() {
+    Node& node = tokens_.TakeNode(Form::Text);
+    node.text = node.text.substr(1, node.text.size() - 2);
+    return node;
+  }
+
+  Node& Name() {
+    const bool isThis = tokens_.Is(Token::This);
+    Node& name = tokens_.TakeNode(Form::Name);
+    name.isThis = isThis;
+    return name;
+  }
+
+  Node& Bracketed() {
+    tokens_.lexer.Advance();
+    Node& inner = Nested();
+    tokens_.Expect(Token::CloseParen, tokens_.Is(Token::Assign) ? "')' (to compare, write '==')" : "')'");
+    const bool isType = inner.form == Form::Name && BasicTypeNamed(inner.text, Edition::Second) != TypeId::Error;
+    if (isType && tokens_.lexer.Kind() >= Token::Name && tokens_.lexer.Kind() <= Token::Text) {
+      tokens_.Refuse(inner.position, Join("to convert, write '", inner.text, "(x)'"));
+    }
+    return inner;
+  }
+
+  // Up to and including the closing token. The last item may have a comma after it.
+  void Items(Node& list, Token close, const char* what) {
+    while (!tokens_.Is(close) && !tokens_.IsLost()) {
+      list.Append(Nested());
+      if (list.first == list.last && close == Token::CloseBracket && tokens_.Is(Token::Colon)) list.form = Form::Map;
+      if (list.form == Form::Map && tokens_.Expect(Token::Colon, "':'")) list.Append(Nested());
+      if (!tokens_.Accept(Token::Comma)) break;
+    }
+    tokens_.Expect(close, what);
+  }
+
+  Node& ListOrMap() {
+    Node& node = tokens_.TakeNode(Form::List);
+    Items(node, Token::CloseBracket, "',' or ']'");
+    return tokens_.Finish(node);
+  }
+
+  Node& New() {
+    Node& node = tokens_.TakeNode(Form::New);
+    node.Append(types.Name("the name of a class, a prototype or an instance"));
+    if (tokens_.IsSpelt("<") || tokens_.Is(Token::OpenBracket))
+      tokens_.Refuse(node.position, "a new list or map is written '[]'");
+    if (!tokens_.Accept(Token::OpenParen)) return tokens_.Finish(node);
+    while (!tokens_.Is(Token::CloseParen) && !tokens_.IsLost()) {
+      if (tokens_.Peek() != Token::Colon)
+        tokens_.Refuse(tokens_.Where(),
+                       Join("'new' takes members by name, as in 'new ", node.first->text, "(name: value)'"));
+      Node& member = MemberName();
+      tokens_.Expect(Token::Colon, "':'");
+      member.Append(Nested());
+      node.Append(member);
+      if (!tokens_.Accept(Token::Comma)) break;
+    }
+    tokens_.Expect(Token::CloseParen, "',' or ')'");
+    return tokens_.Finish(node);
+  }
+
+  // The lexer has found the token to be well formed, except for the expressions in it.
+  Node& Interpolation() {
+    Lexer& lexer = tokens_.lexer;
+    const std::string_view token = lexer.Spelling();
+    const Position start = lexer.Where();
+    Node& node = tokens_.NewNode(Form::Interpolation);
+    for (std::size_t at = 2; at < token.size() - 1 && !tokens_.IsLost();) {
+      const std::size_t end = EndOfPiece(token, at);
+      Node& part = tokens_.NewNode(end == at ? Form::Hole : Form::Text);
+      part.position = start + static_cast<Position>(at);
+      part.text = token.substr(at, end - at);
+      node.Append(end == at ? part : Marked(part, kIsPiece));
+      at = end == at ? Hole(part, token, start) : end;
+    }
+    lexer.MoveTo(start + Count(token));
+    return tokens_.Finish(node);
+  }
+
+  // Where the plain text from there on ends.
+  static std::size_t EndOfPiece(std::string_view token, std::size_t at) {
+    while (at < token.size() - 1 && (token[at] != '{' || token[at + 1] == '{')) {
+      if (StartsWith(token.substr(at), "\\u")) at = token.find('}', at);
+      at += token[at] == '\\' || token[at] == '{' ? 2U : 1U;
+    }
+    return at;
+  }
+
+  // It gives the offset in the token that follows the hole.
+  std::size_t Hole(Node& hole, std::string_view token, Position start) {
+    if (!tokens_.Descend()) return token.size();
+    tokens_.lexer.MoveTo(hole.position + 1);
+    hole.Append(Operators(1));
+    tokens_.Ascend();
+    const std::size_t at = tokens_.Where() - start;
+    const std::size_t close = token.find('}', at);
+    if (close == token.npos) tokens_.Refuse(hole.position, "a comment cannot stand inside a string");
+    if (tokens_.Is(Token::Question))
+      tokens_.Refuse(tokens_.Where(), "in a string, ':' starts a format; write '{(c ? a : b)}'");
+    if (!tokens_.Is(Token::Colon) && !tokens_.Is(Token::CloseBrace)) tokens_.Expected("':' or '}'");
+    if (tokens_.IsLost()) return token.size();
+    const std::optional<TextFormat> format =
+        at == close ? TextFormat() : ReadFormat(token.substr(at + 1, close - at - 1));
+    if (!format) {
+      tokens_.Error(tokens_.Where(),
+                    Join("a format is [0][width][.digits][x], as in {x:08.2}, with a width of at most ",
+                         TextFormat::kWidest, " and at most ", TextFormat::kMostDigits, " digits"));
+    }
+    hole.bits = format.value_or(TextFormat()).Packed();
+    return close + 1;
+  }
+
+  // Each suffix counts as one more level of nesting.
+  Node& Suffixed(Node& operand) {
+    Node* node = &operand;
+    int levels = 0;
+    for (; AtSuffix() && tokens_.Descend(); ++levels) {
+      const bool isAs = tokens_.Is(Token::Name);
+      node = &tokens_.NodeAround(isAs ? Form::As : Form::Postfix, *node);
+      if (isAs) tokens_.lexer.Advance();
+      node->Append(isAs ? types.Name("the name of a class") : Suffix());
+      tokens_.Finish(*node);
+    }
+    for (; levels > 0; --levels) tokens_.Ascend();
+    return *node;
+  }
+
+  bool AtSuffix() const {
+    if (tokens_.IsLost()) return false;
+    return tokens_.Is(Token::Dot) || tokens_.Is(Token::OpenBracket) || tokens_.Is(Token::OpenParen) ||
+           (tokens_.IsSpelt("as") && tokens_.Peek() == Token::Name);
+  }
+
+  Node& Suffix() {
+    if (tokens_.Accept(Token::Dot)) return MemberName();
+    const bool isCall = tokens_.Is(Token::OpenParen);
+    Node& suffix = tokens_.TakeNode(isCall ? Form::Call : Form::Index);
+    if (isCall && tokens_.Accept(Token::CloseParen)) return tokens_.Finish(suffix);
+    do {
+      suffix.Append(Nested());
+    } while (isCall && tokens_.Accept(Token::Comma));
+    tokens_.Expect(isCall ? Token::CloseParen : Token::CloseBracket, isCall ? "',' or ')'" : "']'");
+    return tokens_.Finish(suffix);
+  }
+
+  // Any word will do, since no keyword can stand here.
+  Node& MemberName() {
+    if ((tokens_.Is(Token::Name) || IsKeyword(tokens_.lexer.Kind())) && !tokens_.IsLost())
+      return tokens_.TakeNode(Form::Member);
+    tokens_.Expected("the name of a member");
+    return Missing();
+  }
+
+  TokenStream& tokens_;
+};
+
+}  // namespace scriptengine::detail::daedalus::edition2
+
+// ---- daedalus/syntax/edition2/variable_parser.h ----
+// Parses the declarations of variables, constants and parameters in edition 2. Each name gets a Declare node.
+
+#include <cstdint>
+#include <string>
+
+namespace scriptengine::detail::daedalus::edition2 {
+
+// A node for the name that a declaration introduces.
+inline Node& NameToDeclare(TokenStream& tokens, Form form) {
+  if (tokens.Is(Token::Name) && !tokens.IsLost()) return tokens.TakeNode(form);
+  if (IsKeyword(tokens.lexer.Kind()))
+    tokens.Refuse(tokens.Where(), Join(Quote(tokens.lexer.Spelling()), " is a keyword, and cannot be a name"));
+  tokens.Expected("a name");
+  return tokens.NewNode(form);
+}
+
+// For tokens such as `int x` or `list<int> F(`, with which other languages start a declaration. Empty for any others.
+SCRIPTENGINE_COLD inline std::string HabitBehindDeclaration(const Lexer& start) {
+  Lexer ahead = start;
+  ahead.Advance();
+  while (ahead.Kind() == Token::Colon || (ahead.Follows("::") && ahead.Kind() == Token::Name)) ahead.Advance();
+  if (ahead.Spelling() == "<") {
+    while (ahead.Kind() == Token::Name || ahead.Kind() == Token::Comma || ahead.Kind() == Token::Colon ||
+           ahead.Spelling() == "<")
+      ahead.Advance();
+    if (!StartsWith(ahead.Spelling(), ">")) return {};
+    while (StartsWith(ahead.Spelling(), ">")) ahead.Advance();
+  } else if (ahead.Kind() == Token::OpenBracket) {
+    ahead.Advance();
+    if (ahead.Kind() != Token::CloseBracket) return {};
+    ahead.Advance();
+    return ahead.Kind() == Token::Name ? Join("write 'var list<", start.Spelling(), "> ", ahead.Spelling(), "'") : "";
+  }
+  if (ahead.Kind() != Token::Name || ahead.StartsLine() || ahead.Spelling() == "as" || !HabitAt(ahead).empty())
+    return {};
+  if (std::string habit = HabitBehindKeyword(start.Spelling()); !habit.empty()) return habit;
+  ahead.Advance();
+  const bool isFunction = ahead.Kind() == Token::OpenParen;
+  const std::string_view written =
+      start.File().text.substr(start.Where() - start.File().start, ahead.AfterPrevious() - start.Where());
+  return Join("a declaration starts with a keyword; write ", Quote(Join(isFunction ? "func " : "var ", written)));
+}
+
+class VariableParser {
+ public:
+  VariableParser(TokenStream& tokens, ExpressionParser& expressions) : tokens_(tokens), expressions_(expressions) {}
+
+  // `var int a, b[2], var c = 1`, or the same with `const`. It stops before the semicolon.
+  void List(Node& parent, int marks) {
+    const Token keyword = tokens_.lexer.Kind();
+    if (keyword == Token::Const) marks |= kIsConstant;
+    const Node* type = nullptr;
+    do {
+      if (tokens_.Accept(keyword)) type = AtTypeOfVariable() ? &expressions_.types.Type(true) : nullptr;
+      One(parent, type, marks);
+    } while (!tokens_.Stopped() && tokens_.Accept(Token::Comma));
+  }
+
+  // After the opening bracket. As in a classic file, a name alone has the type of the one before.
+  void Parameters(Node& function) {
+    if (tokens_.Accept(Token::CloseParen)) return;
+    const Node* type = nullptr;
+    do {
+      const bool hasKeyword = tokens_.Accept(Token::Var);
+      if (tokens_.Is(Token::Const)) tokens_.Refuse(tokens_.Where(), "a parameter cannot be 'const'");
+      const bool isAlone = tokens_.Is(Token::Name) && !AtTypeOfVariable();
+      if (isAlone && (hasKeyword || !type))
+        tokens_.Refuse(tokens_.Where(), Join("a parameter needs a type and a name, as in 'int n'; this is only ",
+                                             Quote(tokens_.lexer.Spelling())));
+      if (!isAlone) type = &expressions_.types.Type(true);
+      One(function, type, 0);
+    } while (!tokens_.Stopped() && tokens_.Accept(Token::Comma));
+    tokens_.Expect(Token::CloseParen, "',' or ')'");
+  }
+
+ private:
+  // Otherwise the current word is the variable's name.
+  bool AtTypeOfVariable() const {
+    Lexer ahead = tokens_.lexer;
+    ahead.Advance();
+    const Token next = ahead.Kind();
+    if (next == Token::OpenBracket || next == Token::Colon) {
+      ahead.Advance();
+      return ahead.Kind() == Token::CloseBracket || ahead.Kind() == Token::Colon;
+    }
+    return next == Token::Name || next == Token::OpenParen || next == Token::Operator ||
+           (IsKeyword(next) && !ahead.StartsLine());
+  }
+
+  void One(Node& parent, const Node* type, int marks) {
+    Node& declare = NameToDeclare(tokens_, Form::Declare);
+    if (tokens_.IsLost()) return;
+    parent.Append(declare);
+    const int errors = tokens_.ErrorCount();
+    if (type) declare.Append(tokens_.nodes->New(*type));
+    if (tokens_.Is(Token::Colon))
+      tokens_.Refuse(tokens_.Where(), Join("the type comes before the name, as in 'int ", declare.text, "'"));
+    if (type && tokens_.Is(Token::OpenBracket)) {
+      Node& size = tokens_.TakeNode(Form::Size);
+      size.Append(expressions_.Expression());
+      tokens_.Expect(Token::CloseBracket, "']'");
+      declare.Append(size);
+    }
+    if (tokens_.Accept(Token::Assign)) {
+      declare.Append(SizeIn(declare) && tokens_.Is(Token::OpenBrace) ? expressions_.ValuesInBraces()
+                                                                     : expressions_.Expression());
+    } else if ((marks & kIsConstant) && !(marks & kIsExtern)) {
+      tokens_.Expected("'='");
+    } else if (!type) {
+      tokens_.Refuse(declare.position, Join("a variable needs a type or a value, as in 'var int ", declare.text,
+                                            ";' or 'var ", declare.text, " = 0;'"));
+    }
+    declare.marks =
+        static_cast<std::uint16_t>(tokens_.ErrorCount() == errors && !tokens_.IsLost() ? marks : marks | kIsMalformed);
+  }
+
+  TokenStream& tokens_;
+  ExpressionParser& expressions_;
+};
+
+}  // namespace scriptengine::detail::daedalus::edition2
+
+// ---- daedalus/syntax/edition2/statement_parser.h ----
+// Parses the blocks and statements of edition 2. After a syntax error it skips to the next statement, and goes on.
+
+#include <string>
+#include <utility>
+
+namespace scriptengine::detail::daedalus::edition2 {
+
+// No statement starts so. That finds the next declaration even where a brace is missing.
+inline bool AtDeclaration(const TokenStream& tokens) {
+  if (!tokens.Is(Token::Name)) return false;
+  for (const std::string_view word :
+       {"func", "class", "enum", "instance", "prototype", "extern", "private", "override"}) {
+    if (!tokens.IsSpelt(word)) continue;
+    const Token next = tokens.Peek();
+    return next == Token::Name || next == Token::Var || next == Token::Const;
+  }
+  return false;
+}
+
+class StatementParser {
+ public:
+  explicit StatementParser(TokenStream& tokens) : tokens_(tokens), expressions_(tokens) {}
+
+  Node& Block() {
+    Node& block = tokens_.NewNode(Form::Block);
+    if (!tokens_.Expect(Token::OpenBrace, "'{'") || !tokens_.Descend()) return block;
+    while (!AtBlockEnd()) {
+      Statement(block);
+      if (tokens_.IsLost() && !tokens_.Stopped()) SkipStatement();
+    }
+    tokens_.Accept(Token::CloseBrace);
+    tokens_.Ascend();
+    return tokens_.Finish(block);
+  }
+
+  // Recovers from an error. Blocks on the way are parsed, so that their errors are found.
+  void SkipStatement() {
+    tokens_.Recover();
+    const bool inHead = std::exchange(inHead_, false);
+    while (!tokens_.Is(Token::End) && !unclosed_ && !tokens_.Stopped()) {
+      if (tokens_.Is(Token::CloseBrace) && !std::exchange(tokens_.inValueList, false)) break;
+      if (tokens_.Is(Token::OpenBrace) && !tokens_.inValueList) {
+        Block();
+        if (!tokens_.Is(Token::Else)) break;
+      }
+      // A string that is not closed has swallowed the semicolon.
+      const bool isLast = tokens_.Is(Token::Bad) || (tokens_.Is(Token::Semicolon) && !inHead);
+      const bool isSemicolon = tokens_.Is(Token::Semicolon);
+      tokens_.lexer.Advance();
+      if (isLast && (isSemicolon || tokens_.lexer.StartsLine())) break;
+    }
+    tokens_.inValueList = false;
+  }
+
+ private:
+  bool AtBlockEnd() {
+    if (tokens_.Is(Token::CloseBrace) || unclosed_ || tokens_.Stopped()) return true;
+    if (!tokens_.Is(Token::End) && !AtDeclaration(tokens_)) return false;
+    if (!tokens_.IsAbandoned()) tokens_.Error(tokens_.lexer.AfterPrevious(), "expected '}' to close the block");
+    unclosed_ = true;
+    return true;
+  }
+
+  void Statement(Node& block) {
+    switch (tokens_.lexer.Kind()) {
+      case Token::If: return block.Append(If());
+      case Token::OpenBrace: return block.Append(Block());
+      case Token::While: return block.Append(While());
+      case Token::For: return block.Append(For());
+      case Token::Switch: return block.Append(Switch());
+      case Token::Semicolon: break;
+      case Token::Var:
+      case Token::Const: VariableParser(tokens_, expressions_).List(block, 0); break;
+      case Token::Break: block.Append(tokens_.TakeNode(Form::Break)); break;
+      case Token::Continue: block.Append(tokens_.TakeNode(Form::Continue)); break;
+      case Token::Return: block.Append(Return()); break;
+      case Token::Step:
+        return tokens_.Refuse(tokens_.Where(),
+                              tokens_.IsSpelt("++")
+                                  ? "'++' follows its variable, as in 'x++;'"
+                                  : "'--' follows its variable, as in 'x--;', and a comment starts with '//'");
+      default: block.Append(AssignmentOrExpression());
+    }
+    tokens_.ExpectSemicolon();
+  }
+
+  Node& Return() {
+    Node& node = tokens_.TakeNode(Form::Return);
+    if (!tokens_.Is(Token::Semicolon) && !tokens_.Is(Token::CloseBrace)) node.Append(expressions_.Expression());
+    return tokens_.Finish(node);
+  }
+
+  Node& AssignmentOrExpression() {
+    Node& node = tokens_.NewNode(Form::Evaluate);
+    if (tokens_.Is(Token::Name)) RefuseHabit();
+    node.Append(expressions_.Expression());
+    if (tokens_.IsLost()) return node;
+    if (IsAssignment(tokens_.lexer.Kind()) || tokens_.Is(Token::Step)) {
+      node.form = Form::Assign;
+      expressions_.AssignedValue(node);
+    } else if (tokens_.Is(Token::Colon)) {
+      tokens_.Expected("';' (a method is called as 'object.Name()')");
+    } else if (tokens_.Is(Token::OpenBrace) || (node.first->form == Form::Name && !tokens_.Is(Token::Semicolon))) {
+      if (std::string habit = HabitBehindKeyword(node.first->text); !habit.empty())
+        tokens_.Refuse(node.position, std::move(habit));
+    }
+    return tokens_.Finish(node);
+  }
+
+  // Only a few tokens can follow the type in a declaration, and that spares most statements the closer look.
+  void RefuseHabit() {
+    const Token next = tokens_.Peek();
+    if (next != Token::Name && next != Token::Operator && next != Token::Colon && next != Token::OpenBracket) return;
+    if (std::string habit = HabitBehindDeclaration(tokens_.lexer); !habit.empty())
+      tokens_.Refuse(tokens_.Where(), std::move(habit));
+  }
+
+  // The block of an `if` or a loop.
+  Node& Body() {
+    if (!tokens_.Is(Token::OpenBrace)) {
+      tokens_.Expected(tokens_.Is(Token::Assign) ? "'{' (to compare, write '==')" : "'{' (a body needs braces)");
+    }
+    return Block();
+  }
+
+  Node& If() {
+    Node& chain = tokens_.NewNode(Form::If);
+    do {
+      Node& arm = tokens_.NewNode(Form::Arm);
+      if (tokens_.Accept(Token::If)) arm.Append(expressions_.Expression());
+      arm.Append(Body());
+      chain.Append(tokens_.Finish(arm));
+    } while (ConditionOf(*chain.last) && !tokens_.Stopped() && tokens_.Accept(Token::Else));
+    return tokens_.Finish(chain);
+  }
+
+  Node& While() {
+    Node& loop = tokens_.TakeNode(Form::While);
+    loop.Append(expressions_.Expression());
+    loop.Append(Body());
+    return tokens_.Finish(loop);
+  }
+
+  Node& For() {
+    Node& loop = tokens_.TakeNode(Form::ForEach);
+    if (tokens_.Is(Token::Name)) loop.Append(tokens_.TakeNode(Form::Declare));
+    if (loop.first && tokens_.Accept(Token::Comma)) loop.Append(NameToDeclare(tokens_, Form::Declare));
+    const bool hasOneName = loop.first == loop.last;
+    if (!loop.first || !tokens_.IsSpelt("in")) {
+      inHead_ = true;
+      tokens_.Refuse(loop.position,
+                     "a loop is written 'for i in 0 .. n { }' or 'for x in xs { }', without brackets or types");
+    }
+    tokens_.Accept(Token::Name);
+    loop.Append(expressions_.Expression());
+    if (tokens_.Accept(Token::Range)) {
+      if (!hasOneName) tokens_.Error(loop.position, "a loop over a range has one variable");
+      loop.form = Form::ForRange;
+      loop.Append(expressions_.Expression());
+    }
+    loop.Append(Body());
+    return tokens_.Finish(loop);
+  }
+
+  Node& Switch() {
+    Node& node = tokens_.TakeNode(Form::Switch);
+    node.Append(expressions_.Expression());
+    if (!tokens_.Expect(Token::OpenBrace, "'{'") || !tokens_.Descend()) return node;
+    while (!AtBlockEnd()) {
+      if (!tokens_.Accept(Token::Semicolon)) node.Append(Case());
+      if (tokens_.IsLost()) SkipCases();
+    }
+    tokens_.Accept(Token::CloseBrace);
+    tokens_.Ascend();
+    return tokens_.Finish(node);
+  }
+
+  Node& Case() {
+    Node& node = tokens_.NewNode(Form::Case);
+    if (!tokens_.Accept(Token::Default) && tokens_.Expect(Token::Case, "'case', 'default' or '}'")) {
+      do {
+        node.Append(expressions_.Expression());
+      } while (tokens_.Accept(Token::Comma));
+    }
+    if (tokens_.Is(Token::Colon))
+      tokens_.Refuse(tokens_.Where(), "a case has braces and no colon or 'break', as in 'case 1, 2 { }'");
+    node.Append(Block());
+    return tokens_.Finish(node);
+  }
+
+  // Goes to the brace that ends the switch, since its other cases are likely to have the same mistake.
+  void SkipCases() {
+    tokens_.Recover();
+    for (int depth = 0; !tokens_.Is(Token::End) && (depth > 0 || !tokens_.Is(Token::CloseBrace));
+         tokens_.lexer.Advance()) {
+      depth += tokens_.Is(Token::OpenBrace) - tokens_.Is(Token::CloseBrace);
+    }
+  }
+
+  TokenStream& tokens_;
+  ExpressionParser expressions_;
+  bool unclosed_ = false;  // A closing brace is missing, so all the open blocks end here.
+  bool inHead_ = false;    // The error lies in the head of a `for`, whose semicolons end no statement.
+};
+
+}  // namespace scriptengine::detail::daedalus::edition2
 
 // ---- daedalus/syntax/declarations.h ----
 // Declarations as the parser finds them, and the listener that it hands them to. They hold only words and positions,
@@ -26188,7 +31676,7 @@ class ExpressionParser {
     const bool mayAssign = !inTarget_ && !tokens_.inFor && !tokens_.IsLost();
     if (IsAssignment(tokens_.lexer.Kind()) && IsAccess(*left) && mayAssign) return InnerAssignment(*left);
     for (int level = Precedence(); level >= weakest; level = Precedence()) {
-      Node& chain = NodeAround(Form::Binary, *left);
+      Node& chain = tokens_.NodeAround(Form::Binary, *left);
       while (Precedence() == level) {
         const Joiner joiner = TakeJoiner();
         joiner.Append(chain, Expression(level + 1));
@@ -26236,14 +31724,6 @@ class ExpressionParser {
     return tokens_.Is(Token::Operator) && !tokens_.IsLost() ? tokens_.lexer.GetOperator()->precedence : 0;
   }
 
-  Node& NodeAround(Form form, Node& firstChild) {
-    Node& node = tokens_.NewNode(form);
-    node.position = firstChild.position;
-    node.text = firstChild.text;
-    node.Append(firstChild);
-    return node;
-  }
-
   // Stands in for an operand after an error.
   Node& Missing() { return tokens_.NewNode(Form::Number); }
 
@@ -26262,7 +31742,7 @@ class ExpressionParser {
     const char* advice = tokens_.Is(Token::Assign) ? " (to compare, write '==')" : "";
     tokens_.leniency.Report(tokens_.Where(), Join("an assignment is no value", advice),
                             "this one assigns, and gives 0");
-    Node& assignment = NodeAround(Form::Assign, target);
+    Node& assignment = tokens_.NodeAround(Form::Assign, target);
     const Joiner joiner = TakeJoiner();
     joiner.Append(assignment, Nested());
     return tokens_.Finish(assignment);
@@ -26341,7 +31821,7 @@ class ExpressionParser {
     name.isThis = isThis;
     const bool isCall = !isThis && tokens_.Is(Token::OpenParen);
     if (!isCall && !tokens_.Is(Token::Dot) && !tokens_.Is(Token::OpenBracket)) return name;
-    Node& chain = NodeAround(Form::Postfix, name);
+    Node& chain = tokens_.NodeAround(Form::Postfix, name);
     if (isCall) {
       chain.Append(CallSuffix());
     } else {
@@ -26662,32 +32142,42 @@ class Reparser {
 }  // namespace scriptengine::detail::daedalus
 
 // ---- daedalus/check/checker.h ----
-// Turns the text of one body into a checked tree, and sums up what the code generator needs to know about it.
+// Turns the text of one body, of either edition, into a checked tree, and sums up what the code generator needs to know
+// about it.
 
 namespace scriptengine::detail::daedalus {
 
 class Checker {
  public:
-  explicit Checker(CheckContext& context) : context_(context), keptLocals_(context.unit.state.GetMemory()) {}
+  explicit Checker(CheckContext& context)
+      : context_(context), keptLocals_(context.unit.state.GetMemory()), edition2_(context) {}
 
   // The tree lasts until the next one is made. Null if the native stack or the memory has run out, and then the
   // context's `resources` say which.
   Node* Check(Symbol& owner) {
     context_.nodes.Reset();
-    context_.names.Enter(&owner);
-    Node& block = owner.external ? CallOfExternal(owner)
-                                 : Reparser(context_.unit.sources, owner.body, context_.ForReparsing()).Block();
-    StatementChecker(context_).Statement(block);
+    Node& block = Parse(owner);
+    if (owner.isEdition2) {
+      edition2_.Check(owner, block);
+    } else {
+      StatementChecker(context_).Statement(block);
+    }
     return context_.resources.IsExhausted() ? nullptr : &block;
   }
 
   // These two are for a tree without errors. The compile does the first for every body, so that the host and a reload
   // know which locals keep a value even if the body never runs.
-  void FindKeptLocals(Symbol& owner, Node& block) { keptLocals_.Mark(owner, block); }
+  void FindKeptLocals(Symbol& owner, Node& block) {
+    if (!owner.isEdition2) keptLocals_.Mark(owner, block);
+  }
 
   BodySummary Summarise(Symbol& owner, Node& block) {
     FindKeptLocals(owner, block);
     BodySummary summary(owner, block, context_.unit.state.GetMemory());
+    if (owner.isEdition2) {
+      edition2_.Summarise(summary);
+      return summary;
+    }
     for (const Symbol& local : Children(owner)) {
       if (local.inMemory && (block.effects & kCollects)) summary.mayBeReentered = true;
     }
@@ -26697,28 +32187,18 @@ class Checker {
   }
 
  private:
-  // The host can call an extern function as it would any other. So that gets a body which passes on its parameters.
-  Node& CallOfExternal(const Symbol& function) {
-    Node& suffix = NodeFor(Form::Call, function);
-    for (const Symbol& parameter : Children(function)) suffix.Append(NodeFor(Form::Name, parameter));
-    Node& call = NodeFor(Form::Postfix, function);
-    call.Append(NodeFor(Form::Name, function));
-    call.Append(suffix);
-    Node& statement = NodeFor(function.type == TypeId::Void ? Form::Evaluate : Form::Return, function);
-    statement.Append(call);
-    return statement;
-  }
-
-  Node& NodeFor(Form form, const Symbol& named) {
-    Node& node = context_.nodes.New(form);
-    node.text = named.Name();
-    node.position = named.position;
-    node.end = named.position + named.length;
-    return node;
+  Node& Parse(Symbol& owner) {
+    if (!owner.isEdition2) context_.names.Enter(&owner);
+    if (owner.external) return BodyOfExternal(context_.nodes, owner);
+    const Sources& sources = context_.unit.sources;
+    if (!owner.isEdition2) return Reparser(sources, owner.body, context_.ForReparsing()).Block();
+    TokenStream tokens(sources.FileAt(owner.body), owner.body, context_.ForReparsing(), Edition::Second);
+    return edition2::StatementParser(tokens).Block();
   }
 
   CheckContext& context_;
   KeptLocals keptLocals_;
+  edition2::BodyChecker edition2_;
 };
 
 }  // namespace scriptengine::detail::daedalus
@@ -26736,13 +32216,13 @@ namespace scriptengine::detail::daedalus {
 // Finds the `//` comment that ends a line. It reads tokens, since a string or a block comment may hold two slashes too.
 class LineComments {
  public:
-  explicit LineComments(const Sources& sources) : sources_(sources) {}
+  explicit LineComments(const Unit& unit) : sources_(unit.sources), symbols_(unit.symbols) {}
 
   // Of the line on which the call starts or, if that has none, of the line on which it ends.
   std::string_view OfCall(Position name) {
     const std::string_view first = OfLineFrom(name);
     if (!first.empty()) return first;
-    Lexer lexer(sources_.FileAt(name), name);
+    Lexer lexer = LexerAt(name);
     lexer.Advance();
     for (int depth = 1; depth > 0;) {
       lexer.Advance();
@@ -26754,6 +32234,10 @@ class LineComments {
  private:
   static constexpr const char* kLineEnds = "\r\n";
 
+  Lexer LexerAt(Position position) const {
+    return {sources_.FileAt(position), position, symbols_.FileAt(position) ? Edition::Second : Edition::Classic};
+  }
+
   // The latest answer is kept, so that a line with many calls is read only once.
   std::string_view OfLineFrom(Position token) {
     if (token >= lineFrom_ && token < lineEnd_) return comment_;
@@ -26762,7 +32246,7 @@ class LineComments {
     const std::string_view line = rest.substr(0, rest.find_first_of(kLineEnds));
     lineFrom_ = token;
     lineEnd_ = token + Count(line);
-    Lexer lexer(file, token);
+    Lexer lexer = LexerAt(token);
     while (lexer.Where() < lineEnd_) lexer.Advance();
     comment_ = CommentIn(line.substr(std::min<std::size_t>(lexer.AfterPrevious() - token, line.size())));
     return comment_;
@@ -26778,6 +32262,7 @@ class LineComments {
   }
 
   const Sources& sources_;
+  const SymbolTable& symbols_;
   Position lineFrom_ = kNowhere;
   Position lineEnd_ = kNowhere;
   std::string_view comment_;
@@ -26786,7 +32271,9 @@ class LineComments {
 // The value of an argument that is the same in every call.
 inline std::optional<Slot> FixedValueOf(Unit& unit, const Node& argument) {
   std::vector<const Symbol*> constants;
-  const std::optional<Slot> value = ConstantFolder(unit, nullptr, &constants).Fold(argument);
+  const std::optional<Slot> value = unit.symbols.FileAt(argument.position)
+                                        ? edition2::ConstantFolder(unit, nullptr, &constants).Fold(argument)
+                                        : ConstantFolder(unit, nullptr, &constants).Fold(argument);
   const bool varies = std::any_of(constants.begin(), constants.end(),
                                   [](const Symbol* constant) { return constant->changes || constant->standsIn; });
   return varies ? std::nullopt : value;
@@ -26794,7 +32281,7 @@ inline std::optional<Slot> FixedValueOf(Unit& unit, const Node& argument) {
 
 template <class Visit>
 void ForEachCallIn(const Node& node, const Visit& visit) {
-  if (IsCall(node)) visit(node);
+  if (IsCall(node) && node.symbol) visit(node);
   for (const Node& inner : Children(node)) ForEachCallIn(inner, visit);
 }
 
@@ -26805,15 +32292,86 @@ void ForEachCallOf(Unit& unit, std::string_view name, const Visit& visit) {
   const DefaultFloatModes floatModes;  // Numbers are read and folded as they are in a compile.
   CheckContext context(unit, nullptr, nullptr);
   Checker checker(context);
-  for (Symbol* owner : unit.symbols.declared) {
-    if (!owner->HasBody()) continue;
+  for (Symbol* owner : unit.symbols.bodies) {
     const Node* block = checker.Check(*owner);
     if (!block) return unit.runtime.Fail(context.resources.Refusal());
     ForEachCallIn(*block, [&](const Node& call) {
-      if (EqualIgnoringCase(call.symbol->Name(), name)) visit(*owner, call);
+      // A declared function is asked for by its own spelling, and a registered one in any.
+      const bool isDeclared = call.symbol->number != 0;
+      if (isDeclared ? call.symbol->Name() == name : EqualIgnoringCase(call.symbol->Name(), name)) visit(*owner, call);
     });
   }
 }
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/check/class_layout.h ----
+// Gives a class of either edition its shape, and its members their places in that. The context must have a log.
+
+#include <cstddef>
+#include <cstdint>
+
+namespace scriptengine::detail::daedalus {
+
+class ClassLayout {
+ public:
+  explicit ClassLayout(CheckContext& context)
+      : context_(context), state_(context.unit.state), heap_(state_.runtime.heap), log_(*context.log) {}
+
+  // The class has its number. False if there is no memory, which ends the compile.
+  bool GiveShape(Symbol& symbol) {
+    auto* shape = heap_.New<ClassShape>(heap_.GetMemory(), state_);
+    symbol.object = shape;
+    if (shape) shape->name = heap_.Intern(symbol.Name());
+    if (!shape || !shape->name) {
+      log_.OutOfMemory(symbol.position);
+      return false;
+    }
+    shape->metatable = state_.instanceMetatable;
+    shape->number = symbol.number;
+    shape->cacheSlot = state_.lastCacheSlot = (state_.lastCacheSlot + 1) % ClassShape::kCacheSlots;
+    return true;
+  }
+
+  // Before its own members. The base is complete, or null.
+  void Begin(Symbol& symbol, Symbol* base) {
+    context_.symbols.classes.push_back(&symbol);
+    if (!base) return;
+    symbol.parent = base;
+    base->isExtended = true;
+    ClassShape& shape = ShapeOf(symbol);
+    shape.SetBase(ShapeOf(*base));
+    shape.fields = shape.base->fields;
+    shape.initialValues = shape.base->initialValues;
+    shape.references = shape.base->references;
+    shape.size = shape.base->size;
+    const int most = state_.runtime.options.limits.nesting;
+    if (static_cast<std::ptrdiff_t>(shape.depth) <= most) return;
+    log_.Error(symbol.position, Join("base classes nest too deeply (limits.nesting is ", most, ")"), ErrorKind::Limit);
+  }
+
+  // It goes after the fields that the class has so far.
+  Field& AddField(Symbol& member) {
+    const DataType type = member.type;
+    ClassShape& shape = ShapeOf(*member.parent);
+    const std::size_t offset = AlignUp(shape.size, BytesOf(type.Element()));
+    const std::uint64_t end = std::uint64_t{offset} + BytesOf(type);
+    String* name = heap_.Intern(member.Name());
+    if (!name) log_.OutOfMemory(member.position);
+    if (context_.Fits(member.position, "class", end)) shape.size = static_cast<std::size_t>(end);
+    if (IsCollected(type.Element())) shape.AddReferences(static_cast<std::uint32_t>(offset), type.Count());
+    member.index = Count(shape.fields);
+    shape.fields.push_back(
+        {name, type.Element().Id(), type.IsArray(), type.Count(), static_cast<std::int32_t>(offset)});
+    return shape.fields.back();
+  }
+
+ private:
+  CheckContext& context_;
+  State& state_;
+  Heap& heap_;
+  CompileLog& log_;
+};
 
 }  // namespace scriptengine::detail::daedalus
 
@@ -26821,9 +32379,7 @@ void ForEachCallOf(Unit& unit, std::string_view name, const Visit& visit) {
 // Works out the types and the constant values that declarations spell. It reports what is wrong with them, and then
 // gives the type Error.
 
-#include <algorithm>
 #include <cstdint>
-#include <limits>
 #include <optional>
 
 namespace scriptengine::detail::daedalus {
@@ -26837,7 +32393,7 @@ class DeclaredTypes {
   DataType Named(Word word, bool isResult) {
     if (const DataType basic = Basic(word, isResult); basic != TypeId::Error) return basic;
     const Symbol* ofClass = Parent(word, false);
-    return ofClass ? symbols_.ReferenceTo(*ofClass) : TypeId::Error;
+    return ofClass ? symbols_.TypeNamedBy(*ofClass) : TypeId::Error;
   }
 
   // Error, with no report, if it is no basic type.
@@ -26851,7 +32407,7 @@ class DeclaredTypes {
     Symbol* symbol = symbols_.Global(word.text);
     if (symbol && (symbol->kind == Kind::Class || (orPrototype && symbol->kind == Kind::Prototype))) {
       context_.names.NoteUse(word, *symbol);
-      return symbol;
+      return symbol->kind == Kind::Class || context_.names.Resolve(*symbol, word.position) ? symbol : nullptr;
     }
     if ((symbol || !context_.isIncomplete) && context_.names.FirstMissOfType(word.text, orPrototype)) {
       context_.Error(word.position, context_.names.NoTypeText(word.text, orPrototype));
@@ -26871,10 +32427,11 @@ class DeclaredTypes {
     if (size <= 0) {
       context_.Error(variable.size, "an array has at least one element, not ", size);
     } else if (element == TypeId::Reference && variable.size != kNowhere) {
-      context_.leniency.Report(variable.size, "an array cannot hold references",
+      context_.leniency.Report(variable.size,
+                               Join("an array cannot hold references", context_.leniency.IsOn() ? "" : kAddEditionLine),
                                "this declares only its first element");
       return element;
-    } else if (bits && Fits(variable.size, "array", static_cast<std::uint64_t>(size) * BytesOf(element))) {
+    } else if (bits && context_.Fits(variable.size, "array", static_cast<std::uint64_t>(size) * BytesOf(element))) {
       return symbols_.types.ArrayOf(element, static_cast<std::uint32_t>(size));
     }
     return TypeId::Error;
@@ -26898,16 +32455,6 @@ class DeclaredTypes {
     return false;
   }
 
-  // Whether an array or a class may be that large. Code reaches an element or a member with a 32-bit offset.
-  bool Fits(Position position, const char* what, std::uint64_t bytes) const {
-    const auto most = std::min<std::uint64_t>(context_.unit.runtime.options.limits.bufferBytes,
-                                              std::numeric_limits<std::int32_t>::max());
-    if (bytes <= most) return true;
-    context_.log->Error(position, Join("this ", what, " is too large (limits.bufferBytes is ", most, ")"),
-                        ErrorKind::Limit);
-    return false;
-  }
-
  private:
   std::optional<Slot> NextConstant(Reparser& parser, DataType type, const char* use, Word name) {
     context_.nodes.Reset();
@@ -26928,16 +32475,18 @@ class DeclaredTypes {
 // Gives each symbol its number. Scripts keep such numbers in variables, as when an `int` holds an instance or a `func`
 // a function. So a name must keep its number for as long as those variables live, and no number is given out twice.
 
+#include <algorithm>
 #include <cstdint>
 #include <string_view>
+#include <utility>
 
 namespace scriptengine::detail::daedalus {
 
 // The numbers that names have had before this compile.
 class KnownNumbers {
  public:
-  // `owner` is the class or body that declares the name, or null. Gives 0 for a new name.
-  virtual std::int32_t Find(const Symbol* owner, std::string_view name) = 0;
+  // `owner` is what declares the symbol, or null. `file` is the name of its file. Gives 0 for a new name.
+  virtual std::int32_t Find(const Symbol& symbol, const Symbol* owner, std::string_view file) = 0;
   virtual std::int32_t Highest() const = 0;
 
  protected:
@@ -26949,19 +32498,38 @@ class PreviousNumbers final : public KnownNumbers {
  public:
   PreviousNumbers(const SymbolTable& previous, Memory& memory) : previous_(previous), inOwner_(memory) {}
 
-  std::int32_t Find(const Symbol* owner, std::string_view name) override {
-    if (owner && owner != owner_) inOwner_.Open(previous_.Global(owner->Name()));
-    owner_ = owner;
-    const Symbol* old = owner ? inOwner_.Find(name) : previous_.Global(name);
-    return old ? old->number : 0;
+  std::int32_t Find(const Symbol& symbol, const Symbol* owner, std::string_view file) override {
+    const Symbol* old = owner ? FindInside(*owner, symbol) : FindGlobal(symbol, file);
+    // Two names of edition 2 may differ only in case, and must not get the same number.
+    const bool isSame = old && (!symbol.isEdition2 || old->OwnName() == symbol.OwnName());
+    return isSame && (!owner || old->parent->number == owner->number) ? old->number : 0;
   }
 
   std::int32_t Highest() const override { return previous_.lastNumber; }
 
  private:
+  const Symbol* FindGlobal(const Symbol& symbol, std::string_view file) {
+    if (!symbol.isPrivate) return previous_.Global(symbol.Name());
+    if (!file_ || file_->file.name != file) {
+      const auto* found = std::find_if(previous_.files.begin(), previous_.files.end(),
+                                       [&](const FileScope& scope) { return scope.file.name == file; });
+      file_ = found == previous_.files.end() ? nullptr : found;
+    }
+    return file_ ? file_->privates.Find(symbol.Name()) : nullptr;
+  }
+
+  const Symbol* FindInside(const Symbol& owner, const Symbol& symbol) {
+    const Symbol* old = previous_.Numbered(owner.number);
+    if (old && (old->kind == Kind::Class || old->kind == Kind::Enum))
+      return previous_.MatchMember(old, symbol.OwnName()).Only();
+    if (&owner != std::exchange(owner_, &owner)) inOwner_.Open(old);
+    return inOwner_.Find(symbol.Name());
+  }
+
   const SymbolTable& previous_;
+  const FileScope* file_ = nullptr;  // Of the latest private name.
   const Symbol* owner_ = nullptr;
-  Scope inOwner_;  // What the namesake of `owner_` declared.
+  Scope inOwner_;  // What the body that had the number of `owner_` declared.
 };
 
 class Numbering {
@@ -26974,7 +32542,8 @@ class Numbering {
   void AssignToThis(Symbol& symbol) { symbols_.SetNumber(symbol, kNumberOfThis); }
 
   void Assign(Symbol& symbol, const Symbol* owner) {
-    const std::int32_t number = known_ ? known_->Find(owner, symbol.Name()) : 0;
+    const std::int32_t number =
+        known_ ? known_->Find(symbol, owner, symbol.isEdition2 ? symbols_.files.back().file.name : "") : 0;
     symbols_.SetNumber(symbol, number != 0 ? number : ++symbols_.lastNumber);
   }
 
@@ -26988,7 +32557,7 @@ class Numbering {
 }  // namespace scriptengine::detail::daedalus
 
 // ---- daedalus/check/declarer.h ----
-// Makes a symbol for each declaration that the parser finds, locals too. It lays out the classes, and gives the globals
+// Makes a symbol for each declaration in a classic file, locals too. It lays out the classes, and gives the globals
 // their cells and the constants their values. All of that happens in the order of the source, as it does in the games.
 
 #include <cstdint>
@@ -27007,6 +32576,7 @@ class Declarer final : public DeclarationListener {
         imports_(imports),
         numbering_(numbering),
         types_(context),
+        layout_(context),
         lateClasses_(unit_.state.GetMemory()) {
     Symbol& self = symbols_.New(Kind::Variable, "this", kNowhere);
     self.type = TypeId::Reference;
@@ -27038,10 +32608,10 @@ class Declarer final : public DeclarationListener {
   void OnClass(const ClassDeclaration& declaration) override {
     const bool hasBase = !declaration.base.text.empty();
     Symbol* base = hasBase ? types_.Parent(declaration.base, false) : nullptr;
+    if (base && !context_.names.Resolve(*base, declaration.base.position)) base = nullptr;
     if (hasBase && !base) context_.isIncomplete = true;  // Its inherited members are unknown.
     Symbol& symbol = Declare(Kind::Class, declaration.name, TypeId::Void);
-    symbol.parent = base;
-    GiveShape(symbol);
+    if (layout_.GiveShape(symbol)) layout_.Begin(symbol, base);
     Open(symbol);
   }
 
@@ -27083,7 +32653,9 @@ class Declarer final : public DeclarationListener {
 
   // Without its class, nothing in the body of a prototype or an instance could be checked.
   void OnBody(Position brace) override {
-    if (owner_->kind == Kind::Function || ClassOf(owner_)) owner_->body = brace;
+    if (owner_->kind != Kind::Function && !ClassOf(owner_)) return;
+    owner_->body = brace;
+    symbols_.bodies.push_back(owner_);
   }
 
   void OnEnd() override {
@@ -27102,7 +32674,7 @@ class Declarer final : public DeclarationListener {
       Symbol* ofClass = symbols_.Global(name.text);
       if (ofClass && ofClass->kind == Kind::Class) {
         context_.names.NoteUse(name, *ofClass);
-        if (symbol->type == TypeId::Reference) symbol->type = symbols_.ReferenceTo(*ofClass);
+        if (symbol->type == TypeId::Reference) symbol->type = symbols_.TypeNamedBy(*ofClass);
       } else if (ofClass || hasProgram) {
         symbol->type = TypeId::Error;
         if (log_.Stopped() || context_.isIncomplete || !context_.names.FirstMissOfType(name.text, false)) continue;
@@ -27120,7 +32692,7 @@ class Declarer final : public DeclarationListener {
 
   // For the symbol that is declared next.
   DataType TypeOf(Word word, bool isResult) {
-    const bool mayBeLate = isExtern_ && imports_.standsIn;
+    const bool mayBeLate = isExtern_ && imports_.IsInApi(word.position);
     if (!mayBeLate || DeclaredTypes::Basic(word, isResult) != TypeId::Error || symbols_.Global(word.text)) {
       return types_.Named(word, isResult);
     }
@@ -27140,7 +32712,7 @@ class Declarer final : public DeclarationListener {
     Symbol& symbol = symbols_.New(kind, name.text, name.position);
     symbol.type = type;
     if (!lateClass_.text.empty()) lateClasses_.push_back({&symbol, std::exchange(lateClass_, {})});
-    if (Symbol* rival = owner_ ? AddToOwner(symbol) : symbols_.AddGlobal(symbol)) RefuseSecond(symbol, *rival);
+    if (Symbol* rival = owner_ ? AddToOwner(symbol) : symbols_.AddGlobal(symbol)) context_.RefuseSecond(symbol, *rival);
     numbering_.Assign(symbol, owner_);
     context_.names.NoteDeclaration(symbol);
     return symbol;
@@ -27151,20 +32723,16 @@ class Declarer final : public DeclarationListener {
     symbol.parent = owner_;
     *tail_ = &symbol;
     tail_ = &symbol.next;
-    if (symbol.kind == Kind::Member) return symbols_.AddMember(*owner_, symbol);
+    if (symbol.kind == Kind::Member) {
+      Symbol* rival = symbols_.AddMember(*owner_, symbol);
+      return rival ? rival : symbols_.InheritedRivalOf(symbol);
+    }
     Scope& locals = context_.names.locals;
     Symbol* rival = locals.Find(symbol.Name());
     symbol.isLocal = true;
     symbol.index = locals.Size();
     locals.Add(symbol);
     return rival;
-  }
-
-  SCRIPTENGINE_COLD void RefuseSecond(const Symbol& second, Symbol& first) {
-    first.type = TypeId::Error;  // Its uses may mean either.
-    context_.Error(second.position, Quote(second.Name()), " is already declared",
-                   first.Name() == second.Name() ? "" : " as " + Quote(first.Name()), ", at ",
-                   unit_.sources.FileAt(first.position).name, ":", unit_.sources.LineAt(first.position));
   }
 
   void GiveCell(Symbol& symbol) {
@@ -27174,7 +32742,7 @@ class Declarer final : public DeclarationListener {
   Symbol& DeclareInitialiser(const InitialiserDeclaration& initialiser, Word name, Symbol* parent) {
     const Symbol* ofClass = ClassOf(parent);
     const Kind kind = initialiser.isPrototype ? Kind::Prototype : Kind::Instance;
-    Symbol& symbol = Declare(kind, name, ofClass ? symbols_.ReferenceTo(*ofClass) : TypeId::Error);
+    Symbol& symbol = Declare(kind, name, ofClass ? symbols_.TypeNamedBy(*ofClass) : TypeId::Error);
     symbol.parent = ofClass ? parent : nullptr;
     if (kind == Kind::Instance) GiveCell(symbol);
     return symbol;
@@ -27205,39 +32773,8 @@ class Declarer final : public DeclarationListener {
     }
   }
 
-  void GiveShape(Symbol& symbol) {
-    Heap& heap = unit_.runtime.heap;
-    auto* shape = heap.New<ClassShape>(heap.GetMemory(), unit_.state);
-    symbol.object = shape;
-    if (shape) shape->name = heap.Intern(symbol.Name());
-    if (!shape || !shape->name) return log_.OutOfMemory(symbol.position);
-    shape->metatable = unit_.state.instanceMetatable;
-    if (!symbol.parent) return;
-    shape->base = &ShapeOf(*symbol.parent);
-    shape->fields = shape->base->fields;
-    shape->references = shape->base->references;
-    shape->size = shape->base->size;
-    int depth = 0;
-    for (const Symbol* base = symbol.parent; base; base = base->parent) ++depth;
-    const int most = unit_.runtime.options.limits.nesting;
-    if (depth <= most) return;
-    log_.Error(symbol.position, Join("base classes nest too deeply (limits.nesting is ", most, ")"), ErrorKind::Limit);
-  }
-
-  // Its field goes after those that the class has so far.
   void Member(const VariableDeclaration& variable, DataType element) {
-    const DataType type = types_.WithSize(element, variable);
-    Symbol& member = Declare(Kind::Member, variable.name, type);
-    ClassShape& shape = ShapeOf(*owner_);
-    const std::size_t offset = AlignUp(shape.size, BytesOf(type.Element()));
-    const std::uint64_t end = std::uint64_t{offset} + BytesOf(type);
-    String* name = unit_.runtime.heap.Intern(member.Name());
-    if (!name) log_.OutOfMemory(member.position);
-    if (types_.Fits(member.position, "class", end)) shape.size = static_cast<std::size_t>(end);
-    if (IsCollected(type.Element())) shape.AddReferences(static_cast<std::uint32_t>(offset), type.Count());
-    member.index = Count(shape.fields);
-    shape.fields.push_back(
-        {name, type.Element().Id(), type.IsArray(), type.Count(), static_cast<std::int32_t>(offset)});
+    layout_.AddField(Declare(Kind::Member, variable.name, types_.WithSize(element, variable)));
   }
 
   CheckContext& context_;
@@ -27247,6 +32784,7 @@ class Declarer final : public DeclarationListener {
   Imports& imports_;
   Numbering& numbering_;
   DeclaredTypes types_;
+  ClassLayout layout_;
   Vector<LateClass> lateClasses_;
   Word lateClass_;           // Of the symbol that is declared next. Usually empty.
   Symbol* owner_ = nullptr;  // The open class or body.
@@ -27254,6 +32792,934 @@ class Declarer final : public DeclarationListener {
   bool isExtern_ = false;    // Of the latest declaration at the top level.
   bool inParameters_ = false;
 };
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/check/edition2/resolver.h ----
+// Works out the types, values and layouts of edition 2's declarations. They may use each other in any order, so each is
+// resolved when something first needs it, and the rest when all files have been read. To name a class or an enum as a
+// type needs nothing but its symbol.
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <utility>
+
+namespace scriptengine::detail::daedalus::edition2 {
+
+class Resolver final : public PendingSymbols {
+ public:
+  // The context must have a log. `nodes` holds the trees of the declarations.
+  Resolver(CheckContext& shared, Imports& imports, Pool<Node>& nodes)
+      : shared_(shared),
+        log_(*shared.log),
+        imports_(imports),
+        expressions_(shared, nodes),
+        context_(expressions_.context),
+        layout_(shared) {}
+
+  void Resolve(Symbol& symbol, Position use) override {
+    if (symbol.isResolving) return RefuseCycle(symbol, use);
+    if (shared_.resources.IsExhausted()) log_.Error(use, shared_.resources.Refusal());
+    if (log_.Stopped()) return;
+    symbol.isResolving = true;
+    Node& node = *symbol.declaration;
+    symbol.bits = 0;
+    switch (symbol.kind) {
+      case Kind::Function: Function(symbol, node); break;
+      case Kind::Class: Class(symbol, node); break;
+      case Kind::Enum: Enum(symbol, node); break;
+      case Kind::Prototype:
+      case Kind::Instance: Initialiser(symbol, node); break;
+      default: Variable(symbol, node);
+    }
+    symbol.isPending = symbol.isResolving = false;
+  }
+
+ private:
+  SCRIPTENGINE_COLD void RefuseCycle(const Symbol& symbol, Position use) const {
+    const bool derives = symbol.kind == Kind::Class || symbol.kind == Kind::Prototype;
+    shared_.Error(use, Quote(symbol.Name()), derives ? " is derived from itself" : " depends on itself",
+                  "; this is a cycle");
+  }
+
+  SCRIPTENGINE_NOINLINE void Variable(Symbol& symbol, Node& node) {
+    VariableChecker variables(context_);
+    const DataType type = variables.Check(node);
+    if (node.Has(kIsExtern)) return Extern(symbol, node, type);
+    Vector<Slot> values(context_.unit.state.GetMemory());
+    if (!variables.InitialValues(node, type, values)) {
+      if (symbol.kind == Kind::Variable) symbol.type = type;
+      return;
+    }
+    symbol.type = type;
+    imports_.RefuseHiding(symbol);
+    symbol.hasValue = !values.empty();
+    Vector<Slot>& all = context_.symbols.initialValues;
+    if (symbol.hasValue) symbol.bits = type.IsArray() ? all.size() : values[0];
+    if (type.IsArray()) all.insert(all.end(), values.begin(), values.end());
+    if (symbol.kind == Kind::Variable || type.IsArray()) FillCell(symbol, values);
+  }
+
+  void FillCell(Symbol& symbol, const Vector<Slot>& values) {
+    State& state = context_.unit.state;
+    if (!EnsureCell(state, symbol)) return log_.OutOfMemory(symbol.position);
+    for (std::size_t index = 0; index < values.size(); ++index) {
+      const Slot own = OwnValue(state, symbol.type.Element(), values[index]);
+      if (own == 0 && IsContainer(symbol.type.Element()))
+        return log_.Error(symbol.position, state.runtime.TakeFailure());
+      WriteCell(state.runtime.heap, symbol, index, own);
+    }
+  }
+
+  void Extern(Symbol& symbol, const Node& node, DataType type) {
+    if (ValueIn(node)) {
+      shared_.Error(ValueIn(node)->position, "an extern has its value from the host");
+    } else if (IsContainer(type.Element()) || type.Element() == TypeId::Function) {
+      shared_.Error(node.position, "a ", TypeName(type.Element()),
+                    " cannot be extern; the host can pass one to a function, or use Module::Set");
+    } else {
+      symbol.type = type;
+      imports_.Link(symbol);
+    }
+  }
+
+  SCRIPTENGINE_NOINLINE void Function(Symbol& function, Node& node) {
+    if (node.Has(kIsMalformed)) return;
+    const DataType result = TypeChecker(context_).Spelt(*node.first, true);
+    bool hasDefaults = false;
+    for (Node& declare : Siblings<Node>(node.first->next)) {
+      if (hasDefaults && !ValueIn(declare))
+        shared_.Error(declare.position, Quote(declare.text), " needs a default, since a parameter before it has one");
+      hasDefaults = hasDefaults || ValueIn(declare);
+      Parameter(*declare.symbol, declare);
+    }
+    function.type = result;
+    if (function.isOverride && !function.IsMethod() && shared_.names.Resolve(*function.parent, function.position))
+      RequireSignatureOf(*function.parent, function);
+    if (node.Has(kIsExtern)) imports_.Link(function);
+  }
+
+  void Parameter(Symbol& parameter, Node& declare) {
+    VariableChecker variables(context_);
+    parameter.type = variables.Check(declare);
+    if (parameter.type.IsArray())
+      parameter.type = context_.Error(declare.position, "an array cannot be a parameter; use a list");
+    parameter.hasValue = ValueIn(declare) != nullptr;
+    Vector<Slot> values(context_.unit.state.GetMemory());
+    if (parameter.hasValue && variables.InitialValues(declare, parameter.type, values)) parameter.bits = values[0];
+  }
+
+  // An override that names no default for a parameter keeps the old one.
+  void RequireSignatureOf(const Symbol& old, Symbol& function) {
+    TypeTable& types = context_.symbols.types;
+    const DataType ours = types.ValueOf(function);
+    const DataType theirs = types.ValueOf(old);
+    if (ours == TypeId::Error || theirs == TypeId::Error) return;
+    if (!ours.Is(theirs))
+      return shared_.Error(function.position, "an override must keep the signature ", DeclarationText(old), ", at ",
+                           shared_.PlaceOf(old));
+    const Symbol* before = old.first;
+    for (Symbol& parameter : Children(function)) {
+      if (before->hasValue && !parameter.hasValue) parameter.bits = before->bits;
+      parameter.hasValue = parameter.hasValue || before->hasValue;
+      before = before->next;
+    }
+  }
+
+  SCRIPTENGINE_NOINLINE void Class(Symbol& symbol, Node& node) {
+    const Node* baseName = TypeIn(node);
+    Symbol* base = baseName ? TypeChecker(context_).ClassNamed(*baseName) : nullptr;
+    if (base && !shared_.names.Resolve(*base, baseName->position)) base = nullptr;
+    if (baseName && !base) shared_.isIncomplete = true;  // Its inherited members are unknown.
+    layout_.Begin(symbol, base);
+    symbol.type = TypeId::Void;
+    for (Node& part : Siblings<Node>(baseName ? baseName->next : node.first)) {
+      if (log_.Stopped()) return;
+      if (part.form == Form::Function) {
+        Method(*part.symbol, part);
+      } else {
+        Member(*part.symbol, part);
+      }
+    }
+  }
+
+  void Member(Symbol& member, Node& declare) {
+    if (Symbol* rival = context_.symbols.InheritedRivalOf(member)) shared_.RefuseSecond(member, *rival);
+    VariableChecker variables(context_);
+    member.type = variables.Check(declare);
+    Vector<Slot> values(context_.unit.state.GetMemory());
+    const bool hasValues = variables.InitialValues(declare, member.type, values) && !values.empty();
+    Field& field = layout_.AddField(member);
+    if (!hasValues) return;
+    Vector<Slot>& all = ShapeOf(*member.parent).initialValues;
+    const auto first = static_cast<std::int32_t>(all.size());
+    all.insert(all.end(), values.begin(), values.end());
+    field.firstValue = first;
+  }
+
+  void Method(Symbol& method, Node& node) {
+    Function(method, node);
+    Symbol* old = context_.symbols.InheritedRivalOf(method);
+    if (!old) {
+      if (method.isOverride && !shared_.isIncomplete)
+        shared_.Error(method.position, Quote(method.OwnName()), " overrides nothing, since no base of ",
+                      Quote(method.parent->Name()), " has such a method");
+    } else if (!old->IsMethod()) {
+      shared_.RefuseSecond(method, *old);
+    } else {
+      if (!method.isOverride)
+        shared_.Error(method.position, Quote(method.OwnName()), " replaces ", Quote(old->Name()),
+                      ", so it must be declared 'override'");
+      old->isExtended = true;
+      RequireSignatureOf(*old, method);
+    }
+  }
+
+  // A value counts on from the one before it.
+  SCRIPTENGINE_NOINLINE void Enum(Symbol& symbol, Node& node) {
+    symbol.type = context_.symbols.TypeNamedBy(symbol);
+    std::int64_t next = 0;
+    for (Node& declare : Children(node)) {
+      if (Node* value = declare.Has(kIsMalformed) ? nullptr : declare.first) {
+        context_.Check(*value);
+        const bool fits =
+            value->type.Is(symbol.type) || Fit(context_, *value, TypeId::Int, "the value for '", declare.text, "'");
+        next = FromSlot<std::int32_t>((fits ? Fold(context_, *value) : std::nullopt).value_or(0));
+      }
+      if (next > std::numeric_limits<std::int32_t>::max())
+        shared_.Error(declare.position, "the value of ", Quote(declare.text), " does not fit in an int");
+      Symbol& named = *declare.symbol;
+      named.type = symbol.type;
+      named.bits = Extended(Scalar::I32, ToSlot(next++));
+      named.isPending = named.isResolving = false;
+    }
+  }
+
+  SCRIPTENGINE_NOINLINE void Initialiser(Symbol& symbol, const Node& node) {
+    Symbol* parent = nullptr;
+    if (symbol.isOverride) {
+      parent = shared_.names.Resolve(*symbol.parent, symbol.position) ? symbol.parent : nullptr;
+    } else if (!node.Has(kIsMalformed)) {
+      parent = TypeChecker(context_).ClassNamed(*node.first, true);
+      if (parent && parent->kind == Kind::Instance) {
+        shared_.Error(node.first->position, Quote(parent->Name()), " is an instance, not a class or prototype");
+        parent = nullptr;
+      }
+    }
+    const Symbol* ofClass = ClassOf(parent);
+    symbol.parent = ofClass ? parent : nullptr;
+    if (!ofClass) {
+      symbol.body = kNowhere;  // Nothing in it could be checked.
+      return;
+    }
+    symbol.type = context_.symbols.TypeNamedBy(*ofClass);
+    if (symbol.kind == Kind::Instance && !symbol.isOverride)
+      FillCell(symbol, Vector<Slot>(context_.unit.state.GetMemory()));
+  }
+
+  CheckContext& shared_;
+  CompileLog& log_;
+  Imports& imports_;
+  ExpressionChecker expressions_;
+  Context& context_;
+  ClassLayout layout_;
+};
+
+}  // namespace scriptengine::detail::daedalus::edition2
+
+// ---- daedalus/syntax/edition2/file_parser.h ----
+// The first reading of a file of edition 2. It checks the syntax of everything, and gives a tree for each declaration.
+// Those trees last until all files have been declared, since a declaration may use a later one. The trees of the bodies
+// are dropped.
+
+#include <cstdint>
+#include <string>
+#include <utility>
+
+namespace scriptengine::detail::daedalus::edition2 {
+
+class FileParser {
+ public:
+  // The trees go into the context's pool.
+  FileParser(const SourceFile& file, Position from, const ParseContext& context)
+      : tokens_(file, from, context, Edition::Second),
+        expressions_(tokens_),
+        variables_(tokens_, expressions_),
+        bodyNodes_(context.nodes.GetMemory()) {}
+
+  // Gives a Block of what the next declaration declares, which after an error may be nothing. Null at the end.
+  Node* Next() {
+    if (tokens_.IsLost()) SkipDeclaration();
+    while (tokens_.Accept(Token::Semicolon)) {
+    }
+    if (tokens_.Is(Token::End) || tokens_.Stopped()) return nullptr;
+    Node& declared = tokens_.NewNode(Form::Block);
+    Declaration(declared);
+    return &declared;
+  }
+
+  // Whether text has been skipped that may have declared something.
+  bool HasSkippedText() const { return hasSkipped_ || tokens_.IsAbandoned(); }
+  Position FirstError() const { return tokens_.FirstError(); }
+
+ private:
+  bool AtVariables() const { return tokens_.Is(Token::Var) || tokens_.Is(Token::Const); }
+  bool AcceptWord(std::string_view word) { return tokens_.IsSpelt(word) && tokens_.Accept(Token::Name); }
+
+  int Modifiers() {
+    int marks = 0;
+    for (;;) {
+      const int mark = AcceptWord("private")    ? kIsPrivate
+                       : AcceptWord("override") ? kIsOverride
+                       : AcceptWord("extern")   ? kIsExtern
+                                                : 0;
+      if (mark == 0) return marks;
+      marks |= mark;
+    }
+  }
+
+  // Gives the marks that are allowed.
+  int Allow(int marks, int allowed, const char* what) {
+    if (const int wrong = marks & ~allowed) {
+      tokens_.Error(tokens_.Where(), Join(what, " cannot be ",
+                                          wrong & kIsPrivate    ? "'private'"
+                                          : wrong & kIsOverride ? "'override'"
+                                                                : "'extern'"));
+    }
+    return marks & allowed;
+  }
+
+  void Declaration(Node& parent) {
+    int marks = Modifiers();
+    if (marks & kIsOverride) marks = Allow(marks, kIsOverride, "an override");
+    if (AtVariables()) return Variables(parent, Allow(marks, kIsPrivate | kIsExtern, "a variable or a constant"));
+    if (AcceptWord("func")) return Function(parent, marks);
+    if (AcceptWord("class")) return Class(parent, Allow(marks, kIsPrivate, "a class"));
+    if (AcceptWord("enum")) return Enum(parent, Allow(marks, kIsPrivate, "an enum"));
+    if (AcceptWord("prototype"))
+      return Initialiser(parent, Form::Prototype, Allow(marks, kIsPrivate | kIsOverride, "a prototype"));
+    if (AcceptWord("instance"))
+      return Initialiser(parent, Form::Instance, Allow(marks, kIsPrivate | kIsOverride, "an instance"));
+    RefuseStart("a declaration, which starts with var, const, func, class, enum, prototype or instance");
+  }
+
+  SCRIPTENGINE_COLD void RefuseStart(const char* what) {
+    std::string habit = HabitBehindKeyword(tokens_.lexer.Spelling());
+    for (const std::string_view word : {"func", "var", "const", "class", "enum", "prototype", "instance", "extern"}) {
+      if (EqualIgnoringCase(word, tokens_.lexer.Spelling()) && !tokens_.IsSpelt(word))
+        habit = Join("in edition 2, keywords are lower case; write '", word, "'");
+    }
+    if (habit.empty() && tokens_.Is(Token::Name) && !AtDeclaration(tokens_))
+      habit = HabitBehindDeclaration(tokens_.lexer);
+    if (!habit.empty()) tokens_.Refuse(tokens_.Where(), std::move(habit));
+    tokens_.Expected(what);
+    if (!tokens_.Is(Token::OpenBrace)) tokens_.lexer.Advance();
+  }
+
+  // Stops outside all braces, at the next thing that starts a declaration and a line.
+  SCRIPTENGINE_COLD void SkipDeclaration(bool inClass = false) {
+    hasSkipped_ = true;
+    tokens_.Recover();
+    int depth = std::exchange(tokens_.inValueList, false) && !tokens_.Is(Token::OpenBrace) ? 1 : 0;
+    for (; !tokens_.Is(Token::End); tokens_.lexer.Advance()) {
+      const bool isApart = tokens_.lexer.StartsLine() || tokens_.lexer.Follows(";") || tokens_.lexer.Follows("}");
+      if (depth <= 0 &&
+          ((isApart && (AtVariables() || AtDeclaration(tokens_))) || (inClass && tokens_.Is(Token::CloseBrace))))
+        break;
+      depth += tokens_.Is(Token::OpenBrace) - tokens_.Is(Token::CloseBrace);
+    }
+  }
+
+  void Variables(Node& parent, int marks) {
+    variables_.List(parent, marks);
+    if (!tokens_.lexer.Follows("}")) tokens_.ExpectSemicolon();
+  }
+
+  // Null after an error.
+  Node* Named(Node& parent, Form form, int marks) {
+    Node& node = NameToDeclare(tokens_, form);
+    if (tokens_.IsLost()) return nullptr;
+    node.marks = static_cast<std::uint16_t>(marks);
+    parent.Append(node);
+    return &node;
+  }
+
+  void Function(Node& parent, int marks) {
+    if (tokens_.Is(Token::Name) && !tokens_.IsSpelt("func") && tokens_.Peek() == Token::OpenParen) {
+      return tokens_.Refuse(tokens_.Where(), Join("the result's type comes before the name, as in ",
+                                                  Quote(Join("func void ", tokens_.lexer.Spelling(), "()"))));
+    }
+    Node& result = expressions_.types.Type(true);
+    Node* function = Named(parent, Form::Function, marks);
+    if (!function) return;
+    function->Append(result);
+    const int errors = tokens_.ErrorCount();
+    if (tokens_.Expect(Token::OpenParen, "'('")) variables_.Parameters(*function);
+    if (tokens_.ErrorCount() != errors || tokens_.IsLost()) function->marks |= kIsMalformed;
+    if (tokens_.IsLost()) return;
+    if (marks & kIsExtern) return tokens_.ExpectSemicolon();
+    Body(*function);
+  }
+
+  void Body(Node& owner) {
+    const int errors = tokens_.ErrorCount();
+    bodyNodes_.Reset();
+    Pool<Node>* const lasting = std::exchange(tokens_.nodes, &bodyNodes_);
+    const Position brace = StatementParser(tokens_).Block().position;
+    tokens_.nodes = lasting;
+    if (tokens_.ErrorCount() == errors && !tokens_.IsAbandoned()) owner.bits = brace;
+  }
+
+  void Class(Node& parent, int marks) {
+    Node* node = Named(parent, Form::Class, marks);
+    if (!node) return;
+    if (tokens_.Is(Token::Colon) || tokens_.IsSpelt("extends")) {
+      return tokens_.Refuse(tokens_.Where(),
+                            Join("the base stands in brackets, as in ", Quote(Join("class ", node->text, "(Base)"))));
+    }
+    if (tokens_.Accept(Token::OpenParen)) {
+      Node& base = expressions_.types.Name("the name of a class");
+      if (tokens_.Expect(Token::CloseParen, "')'")) node->Append(base);
+    }
+    if (!tokens_.Expect(Token::OpenBrace, "'{'")) return;
+    while (!tokens_.Accept(Token::CloseBrace) && !tokens_.Stopped()) {
+      const bool isMember = tokens_.IsSpelt("func") || tokens_.IsSpelt("private") || tokens_.IsSpelt("override") ||
+                            tokens_.IsSpelt("extern");
+      if (tokens_.Is(Token::End) || (!isMember && AtDeclaration(tokens_))) return tokens_.Expected("'}'");
+      if (!tokens_.Accept(Token::Semicolon)) Member(*node);
+      if (tokens_.IsLost()) SkipDeclaration(true);
+    }
+  }
+
+  void Member(Node& ofClass) {
+    const int marks = Modifiers();
+    if (tokens_.Is(Token::Const))
+      tokens_.Error(tokens_.Where(), "a class has no constants; declare this one outside it");
+    if (AtVariables()) return Variables(ofClass, Allow(marks, kIsPrivate, "a member"));
+    if (AcceptWord("func")) return Function(ofClass, Allow(marks, kIsPrivate | kIsOverride, "a method"));
+    if (tokens_.IsSpelt(ofClass.text) && tokens_.Peek() == Token::OpenParen) {
+      tokens_.Refuse(tokens_.Where(), Join("a class has no constructor; give its members values, or write ",
+                                           Quote(Join("new ", ofClass.text, "(name: value)"))));
+    }
+    RefuseStart("'var', 'func' or '}'");
+  }
+
+  void Enum(Node& parent, int marks) {
+    if (tokens_.IsSpelt("class") && tokens_.Peek() == Token::Name) {
+      tokens_.Error(tokens_.Where(), "write 'enum' without 'class'");
+      tokens_.lexer.Advance();
+    }
+    Node* node = Named(parent, Form::Enum, marks);
+    if (!node || !tokens_.Expect(Token::OpenBrace, "'{'")) return;
+    while (!tokens_.Is(Token::CloseBrace) && !tokens_.Stopped()) {
+      Node* value = Named(*node, Form::Declare, kIsConstant);
+      if (value && tokens_.Accept(Token::Assign)) value->Append(expressions_.Expression());
+      if (value && tokens_.IsLost()) value->marks |= kIsMalformed;
+      if (!tokens_.Accept(Token::Comma)) break;
+    }
+    tokens_.Expect(Token::CloseBrace, "',' or '}'");
+  }
+
+  // `instance a, b(Parent)`, `instance Parent a`, or for an override only the name.
+  void Initialiser(Node& parent, Form form, int marks) {
+    Node* node = Named(parent, form, marks);
+    if (node && !(marks & kIsOverride)) node = ParentOf(parent, form, marks);
+    if (tokens_.IsLost() || tokens_.Stopped()) {
+      for (Node& declared : Children(parent)) declared.marks |= kIsMalformed;
+    } else if (form == Form::Instance && !(marks & kIsOverride) && !tokens_.Is(Token::OpenBrace)) {
+      tokens_.ExpectSemicolon();
+    } else {
+      if (parent.first != parent.last) tokens_.Error(tokens_.Where(), "a list of instances takes no body");
+      if ((marks & kIsOverride) && tokens_.Is(Token::OpenParen)) tokens_.Expected("'{' (an override names no parent)");
+      Body(*node);
+    }
+  }
+
+  // Gives the last of the names.
+  Node* ParentOf(Node& names, Form form, int marks) {
+    const bool hasBrackets = !tokens_.Is(Token::Name);
+    while (hasBrackets && form == Form::Instance && !tokens_.Stopped() && tokens_.Accept(Token::Comma))
+      Named(names, form, marks);
+    if (hasBrackets) tokens_.Expect(Token::OpenParen, "'('");
+    Node& parent = expressions_.types.Name("the name of a class or prototype");
+    if (hasBrackets) {
+      tokens_.Expect(Token::CloseParen, "')'");
+    } else {
+      // Without brackets the parent comes first.
+      std::swap(parent.text, names.first->text);
+      std::swap(parent.position, names.first->position);
+    }
+    for (Node& name : Children(names)) name.Append(tokens_.nodes->New(parent));
+    return names.last;
+  }
+
+  TokenStream tokens_;
+  ExpressionParser expressions_;
+  VariableParser variables_;
+  Pool<Node> bodyNodes_;
+  bool hasSkipped_ = false;
+};
+
+}  // namespace scriptengine::detail::daedalus::edition2
+
+// ---- daedalus/check/edition2/declarer.h ----
+// Makes a symbol, with its name and number, for each declaration in a file of edition 2. Everything else about it stays
+// pending until check/edition2/resolver.h is asked.
+
+#include <cstddef>
+#include <cstdint>
+
+namespace scriptengine::detail::daedalus::edition2 {
+
+class Declarer {
+ public:
+  // The context must have a log.
+  Declarer(CheckContext& shared, Imports& imports, Numbering& numbering)
+      : shared_(shared),
+        symbols_(shared.symbols),
+        numbering_(numbering),
+        nodes_(shared.unit.state.GetMemory()),
+        resolver_(shared, imports, nodes_),
+        pending_(shared.unit.state.GetMemory()) {
+    shared.names.pending = &resolver_;
+  }
+  Declarer(const Declarer&) = delete;
+  Declarer& operator=(const Declarer&) = delete;
+  ~Declarer() { shared_.names.pending = nullptr; }
+
+  void File(const SourceFile& file, Position from) {
+    symbols_.files.push_back({file, NameSpace(nodes_.GetMemory())});
+    FileParser parser(file, from,
+                      {nodes_, shared_.resources, shared_.names, shared_.unit.runtime.options, shared_.log});
+    while (Node* declared = parser.Next()) {
+      for (Node& node : Children(*declared)) {
+        if (!shared_.log->Stopped()) Declaration(node);
+      }
+    }
+    if (parser.HasSkippedText()) shared_.isIncomplete = true;
+  }
+
+  // After the last file.
+  void ResolveAll() {
+    for (Symbol* symbol : pending_) shared_.names.Resolve(*symbol, symbol->position);
+  }
+
+ private:
+  static Kind KindOf(const Node& node) {
+    switch (node.form) {
+      case Form::Function: return Kind::Function;
+      case Form::Class: return Kind::Class;
+      case Form::Enum: return Kind::Enum;
+      case Form::Prototype: return Kind::Prototype;
+      case Form::Instance: return Kind::Instance;
+      default: return node.Has(kIsConstant) ? Kind::Constant : Kind::Variable;
+    }
+  }
+
+  Symbol& Describe(Symbol& symbol, Node& node) {
+    node.symbol = &symbol;
+    symbol.type = TypeId::Error;
+    symbol.isEdition2 = true;
+    symbol.isPrivate = node.Has(kIsPrivate);
+    symbol.isOverride = node.Has(kIsOverride);
+    symbol.external = node.Has(kIsExtern);
+    if (symbol.HasCode() && !node.Has(kIsMalformed)) symbol.body = static_cast<Position>(node.bits);
+    if (symbol.HasBody()) symbols_.bodies.push_back(&symbol);
+    shared_.names.NoteDeclaration(symbol);
+    return symbol;
+  }
+
+  Symbol& New(Kind kind, Node& node) { return Describe(symbols_.New(kind, node.text, node.position), node); }
+
+  void Declaration(Node& node) {
+    Symbol* original = node.Has(kIsOverride) ? OriginalOf(node) : nullptr;
+    if (node.Has(kIsOverride) && !original) return;
+    Symbol& symbol = New(KindOf(node), node);
+    if (original) {
+      symbols_.AddOverride(*original, symbol);
+    } else {
+      if (Symbol* rival = symbols_.AddGlobal(symbol)) shared_.RefuseSecond(symbol, *rival);
+      numbering_.Assign(symbol, nullptr);
+    }
+    symbol.isPending = true;
+    symbol.declaration = &node;
+    pending_.push_back(&symbol);
+    if (symbol.kind == Kind::Function) Parameters(symbol, node);
+    if (symbol.kind == Kind::Enum || (symbol.kind == Kind::Class && ClassLayout(shared_).GiveShape(symbol)))
+      Parts(symbol, node);
+  }
+
+  // Null has been reported.
+  Symbol* OriginalOf(const Node& node) const {
+    Symbol* original = symbols_.GlobalSeenAt(node.text, node.position);
+    if (!original) {
+      NearestName nearest(node.text);
+      symbols_.OfferGlobals(nearest);
+      if (!shared_.isIncomplete)
+        shared_.Error(node.position, Quote(node.text), " overrides nothing, since no earlier file declares it",
+                      nearest.Suggestion());
+    } else if (original->kind != KindOf(node)) {
+      shared_.Error(node.position, Quote(node.text), " is ", KindName(original->kind), ", and cannot be overridden by ",
+                    KindName(KindOf(node)));
+    } else if (original->external) {
+      shared_.Error(node.position, Quote(node.text), " is the host's function, and cannot be overridden");
+    } else {
+      return original;
+    }
+    return nullptr;
+  }
+
+  // Links the part in after `last`, which it then becomes.
+  void Attach(Symbol& owner, Symbol& part, Symbol*& last) {
+    part.parent = &owner;
+    (last ? last->next : owner.first) = &part;
+    last = &part;
+    if (!owner.isOverride || owner.IsMethod()) numbering_.Assign(part, &owner);
+  }
+
+  // The members and methods of a class, or the values of an enum.
+  void Parts(Symbol& owner, Node& node) {
+    Symbol* last = nullptr;
+    for (Node& child : Children(node)) {
+      if (child.form == Form::Type || shared_.log->Stopped()) continue;
+      const bool isMethod = child.form == Form::Function;
+      Symbol& part = isMethod ? Describe(symbols_.NewMethod(owner, child.text, child.position), child)
+                              : New(owner.kind == Kind::Enum ? Kind::Constant : Kind::Member, child);
+      Attach(owner, part, last);
+      if (Symbol* rival = symbols_.AddMember(owner, part)) shared_.RefuseSecond(part, *rival);
+      if (isMethod) Parameters(part, child);
+      // The enum works its values out in order, so a use of one before that is a cycle.
+      if (owner.kind == Kind::Enum) part.isReadOnly = part.isPending = part.isResolving = true;
+    }
+  }
+
+  void Parameters(Symbol& function, Node& node) {
+    Symbol* last = nullptr;
+    const auto add = [&](Symbol& parameter) {
+      parameter.isLocal = parameter.isEdition2 = true;
+      parameter.index = function.parameterCount++;
+      Attach(function, parameter, last);
+      if (function.parameterCount == kMostSlots + 1)
+        shared_.Error(parameter.position, "a function has at most ", kMostSlots, " parameters");
+    };
+    if (function.IsMethod()) {
+      Symbol& self = symbols_.New(Kind::Variable, "this", function.position);
+      self.type = symbols_.TypeNamedBy(*function.parent);
+      self.isReadOnly = true;
+      add(self);
+    }
+    for (Node& declare : Siblings<Node>(node.first->next)) {
+      Symbol& parameter = New(Kind::Variable, declare);
+      for (Symbol* other = function.first; other && function.parameterCount <= kMostSlots; other = other->next) {
+        if (other->Name() == parameter.Name()) shared_.RefuseSecond(parameter, *other);
+      }
+      add(parameter);
+    }
+  }
+
+  CheckContext& shared_;
+  SymbolTable& symbols_;
+  Numbering& numbering_;
+  Pool<Node> nodes_;
+  Resolver resolver_;
+  Vector<Symbol*> pending_;
+};
+
+}  // namespace scriptengine::detail::daedalus::edition2
+
+// ---- daedalus/runtime/creation.h ----
+// Begins and ends the creation of an object from a prototype or an instance. In between, the host or compiled code runs
+// the bodies, and meanwhile `this` and the global `self` point to the object. A failure is left pending.
+
+#include <algorithm>
+
+namespace scriptengine::detail::daedalus {
+
+// The bodies that make an object from a prototype or an instance, in the order in which they run. A mod's comes right
+// after the one that it overrides.
+inline Vector<Symbol*> BodiesOf(const Unit& unit, Symbol& origin) {
+  Vector<Symbol*> bodies(unit.state.GetMemory());
+  for (Symbol* link = &unit.symbols.Newest(origin); link->kind != Kind::Class;) {
+    if (link->HasBody()) bodies.push_back(link);
+    link = link->isOverride ? link->parent : &unit.symbols.Newest(*link->parent);
+  }
+  std::reverse(bodies.begin(), bodies.end());
+  return bodies;
+}
+
+inline void SetPointer(Heap& heap, const Redirection& redirection, Slot pointer) {
+  if (redirection.variable) StoreScalar(kPointerScalar, redirection.variable, pointer);
+  if (redirection.cell) heap.collector.NoteStore(redirection.cell, FromSlot<Object*>(pointer));
+}
+
+inline Redirection Redirect(Heap& heap, Array* cell, void* variable, void* target) {
+  const Redirection redirection = {cell, variable, LoadScalar(kPointerScalar, variable)};
+  SetPointer(heap, redirection, ToSlot(target));
+  return redirection;
+}
+
+inline Redirection Redirect(Heap& heap, const Symbol& variable, Object* record) {
+  return Redirect(heap, &CellOf(variable), AddressInCell(variable), record);
+}
+
+// The global `self` may be the program's or the host's. It is left alone if the object does not fit its type.
+inline Redirection RedirectSelf(Unit& unit, const Symbol& origin, Record& record) {
+  const Symbol* self = unit.symbols.ExactGlobal("self");
+  if (!self) self = unit.symbols.importedSelf;
+  const bool fits = self && self->HoldsValue() && self->type == TypeId::Reference && !self->IsFixed() &&
+                    (!self->type.Class() || DerivesFrom(origin.type.Class(), self->type.Class()));
+  if (fits && !self->external) return Redirect(unit.runtime.heap, *self, &record);
+  const Type* pointer = fits && IsWritable(*self) ? VariableOf(*self).layout.type : nullptr;
+  if (!pointer || !Unwraps(unit.state, *ShapeIn(record), *pointer->element)) return {};
+  return Redirect(unit.runtime.heap, nullptr, VariableOf(*self).bytes, Unwrap(unit.state, &record, *pointer));
+}
+
+inline Creation PopCreation(State& state) {
+  const Creation creation = state.creations.back();
+  state.creations.pop_back();
+  SetPointer(state.runtime.heap, creation.self, creation.self.before);
+  SetPointer(state.runtime.heap, creation.current, creation.current.before);
+  return creation;
+}
+
+// If a body fails, the instance's name refers to what it did before.
+inline void AbandonCreation(Runtime& runtime, void* state) {
+  const Creation creation = PopCreation(*static_cast<State*>(state));
+  SetPointer(runtime.heap, creation.name, creation.name.before);
+}
+
+// With `bindsName`, the origin is an instance whose name refers to the object from now on.
+inline void BeginCreation(Unit& unit, const Symbol& origin, Record& record, bool bindsName) {
+  State& state = unit.state;
+  Heap& heap = unit.runtime.heap;
+  // A throw must not leave the one list longer than the other.
+  Vector<Cleanup>& cleanups = unit.runtime.cleanups;
+  if (cleanups.size() == cleanups.capacity()) cleanups.reserve(2 * cleanups.size() + 1);
+  Creation& creation = state.creations.emplace_back();
+  cleanups.push_back({&AbandonCreation, &state});
+  if (origin.kind == Kind::Instance) record.SetNumber(origin.number);
+  if (bindsName) creation.name = Redirect(heap, origin, &record);
+  creation.current = Redirect(heap, *unit.symbols.thisSymbol, &record);
+  creation.self = RedirectSelf(unit, origin, record);
+}
+
+inline void EndCreation(State& state) {
+  PopCreation(state);
+  state.runtime.cleanups.pop_back();
+}
+
+// For compiled code.
+
+inline Object* NewObject(State& state, ClassShape& shape) {
+  if (!SCRIPTENGINE_UNLIKELY(shape.host)) return NewInstance<Record>(state, shape);
+  state.runtime.Fail(Join("a script cannot make an object of ", Quote(shape.name->View()),
+                          ", since the host has bound that class to ", TypeText(*shape.host)));
+  return nullptr;
+}
+
+template <bool kBindsName>
+Object* BeginNewObject(Unit& unit, const Symbol& origin) {
+  Object* object = NewObject(unit.state, ShapeOf(*origin.type.Class()));
+  if (object) BeginCreation(unit, origin, Record::Of(object), kBindsName);
+  return object;
+}
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/runtime/dispatch.h ----
+// Finds the routine for a call of a method or of a function value. Code remembers the answer, and asks again only when
+// that no longer holds. A function that fails leaves the failure pending.
+
+#include <cstdint>
+
+namespace scriptengine::detail::daedalus {
+
+// Whether the reference leads to an object of that class, for a use of one of its members or methods.
+inline bool RequireInstance(Runtime& runtime, const Record& record, const ClassShape& shape, const Symbol& member) {
+  if (record.layout && ShapeIn(record)->Is(shape)) return true;
+  runtime.Fail(record.layout ? WrongClassText(member, shape, *ShapeIn(record)) : NullUseText(member));
+  return false;
+}
+
+// The version of the method that the object's class has, or null. Code that a reload has replaced may meet a class that
+// it does not know, and then goes by the nearest base that it does.
+inline Symbol* VersionFor(Unit& unit, Symbol& method, const Record& record) {
+  if (!RequireInstance(unit.runtime, record, ShapeOf(*method.parent), method)) return nullptr;
+  if (!method.isExtended) return &method;
+  const ClassShape* shape = ShapeIn(record);
+  while (!unit.SymbolOf(*shape)) shape = shape->base;
+  return unit.symbols.ExactMember(unit.SymbolOf(*shape), method.OwnName());
+}
+
+inline Routine* Translated(Unit& unit, Symbol* function) {
+  Code* code = function ? &unit.TargetOf(*function) : nullptr;
+  return code && unit.executor.Translate(*code) ? code : nullptr;
+}
+
+inline Routine* LinkMethod(Unit& unit, Symbol& method, Object* receiver) {
+  const Record& record = Record::Of(receiver);
+  ClassShape* shape = ShapeIn(record);
+  Routine* routine = Translated(unit, VersionFor(unit, method, record));
+  if (!routine) return nullptr;
+  MethodCache& cache = unit.CacheFor(method);
+  cache.classes[static_cast<std::size_t>(shape->cacheSlot)] = shape;
+  cache.routines[static_cast<std::size_t>(shape->cacheSlot)] = routine;
+  return routine;
+}
+
+// The function or method that the value names, or null.
+inline Symbol* FunctionIn(Unit& unit, const FunctionValue& value) {
+  Symbol* function = unit.symbols.Numbered(value.number);
+  if (function && function->kind == Kind::Function && function->IsMethod() == (value.receiver != nullptr))
+    return function;
+  unit.runtime.Fail(value.number == 0 ? "the function value that is called is NULL"
+                                      : "a reload has removed the function that this value names");
+  return nullptr;
+}
+
+// `type` and `generation` are those of the code that calls it.
+inline void LinkFunctionValue(Unit& unit, FunctionValue& value, const TypeInfo& type, std::uint64_t generation) {
+  Symbol* function = FunctionIn(unit, value);
+  if (!function) return;
+  if (!unit.symbols.types.ValueOf(*function).Is(DataType(type))) {
+    return unit.runtime.Fail(
+        Join("after a reload, ", DeclarationText(*function), " is no longer a ", TypeName(DataType(type))));
+  }
+  Routine* routine =
+      Translated(unit, value.receiver ? VersionFor(unit, *function, Record::Of(value.receiver)) : function);
+  if (!routine) return;
+  value.routine = routine;
+  value.generation = generation;
+}
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/runtime/host_containers.h ----
+// Copies lists and maps to and from the host's std::vector and maps. Their types have been checked with Crosses. A
+// function that fails leaves the failure pending, and names `place`.
+
+#include <cstddef>
+#include <cstdint>
+
+namespace scriptengine::detail::daedalus {
+
+// The copy is safe until the next object is made.
+inline Object* ContainerFromHost(State& state, const Container& from, const void* address, const TypeInfo& type,
+                                 const Symbol& place);
+
+// As FromHost, for any type.
+SCRIPTENGINE_ALWAYS_INLINE Slot ValueFromHost(State& state, const Type& from, const Slot* slots, DataType type,
+                                              const Symbol& place) {
+  if (!IsContainer(type)) return FromHost(state, from, slots, type, place);
+  return ToSlot(
+      ContainerFromHost(state, *ContainerOf(from, Toward::Script), FromSlot<void*>(*slots), type.Info(), place));
+}
+
+inline Object* ContainerFromHost(State& state, const Container& from, const void* address, const TypeInfo& type,
+                                 const Symbol& place) {
+  Runtime& runtime = state.runtime;
+  Object* copy = NewContainer(state, type);
+  if (!copy) return nullptr;
+  const Pinned pinned(runtime.heap, copy);
+  auto add = [&](const Slot* keySlots, const Slot* itemSlots) {
+    const Slot key = type.key ? FromHost(state, *from.key, keySlots, DataType(*type.key), place) : 0;
+    const Pinned pinnedKey(runtime.heap, type.key && IsCollected(type.key->id) ? FromSlot<Object*>(key) : nullptr);
+    const Slot item = ValueFromHost(state, *from.item, itemSlots, DataType(*type.item), place);
+    if (runtime.state.failed) return false;
+    return type.key ? SetEntry(state, *static_cast<Map*>(copy), key, item)
+                    : AddItem(state, *static_cast<List*>(copy), item);
+  };
+  from.forEach(
+      address,
+      [](void* context, const Slot* key, const Slot* item) {
+        return (*static_cast<decltype(add)*>(context))(key, item);
+      },
+      &add);
+  runtime.fresh = Value::Of(Tag::Userdata, copy);
+  return runtime.state.failed ? nullptr : copy;
+}
+
+// Fills the host's containers. One list may occur in another many times, so their size is held to the engine's limit.
+class HostCopier {
+ public:
+  HostCopier(State& state, const Symbol& place)
+      : state_(state), runtime_(state.runtime), place_(place), effort_(state.runtime) {}
+
+  void Fill(void* address, const Container& to, Object* from, DataType type) {
+    if (type == TypeId::List) {
+      const List& list = *static_cast<List*>(from);
+      for (std::int32_t index = 0; index < list.length && !runtime_.state.failed; ++index) {
+        Add(address, to, type, 0, ItemAt(list, index));
+      }
+      return;
+    }
+    const Map& map = *static_cast<Map*>(from);
+    for (std::int32_t entry = map.first; entry < map.end && !runtime_.state.failed; ++entry) {
+      if (IsLive(map, entry)) Add(address, to, type, KeyAt(map, entry), ItemAt(map, entry));
+    }
+  }
+
+ private:
+  void Add(void* address, const Container& to, DataType type, Slot key, Slot item) {
+    Slot keySlots[2] = {};
+    Slot itemSlots[2] = {};
+    if (to.key) Write(keySlots, *to.key, type.Key(), key);
+    Write(itemSlots, *to.item, type.Item(), item);
+    const std::size_t most = runtime_.options.limits.memoryBytes;
+    if (bytes_ > most) {
+      runtime_.Fail(
+          Join(Quote(place_.Name()), ": the host's copy would be too large (limits.memoryBytes is ", most, ")"),
+          ErrorKind::Limit);
+    }
+    if (runtime_.state.failed || !effort_.Add(1)) return;
+    void* inner = to.add(address, keySlots, itemSlots);
+    if (inner) Fill(inner, *to.item->container, FromSlot<Object*>(item), type.Item());
+  }
+
+  void Write(Slot* slots, const Type& to, DataType type, Slot value) {
+    bytes_ += to.size;
+    if (type == TypeId::String) {
+      slots[0] = ToSlot(StringIn(value).Chars());
+      slots[1] = StringIn(value).length;
+      bytes_ += slots[1];
+    } else if (type == TypeId::Reference) {
+      slots[0] = ToSlot(Unwrap(state_, FromSlot<Object*>(value), to));
+    } else if (!IsContainer(type)) {
+      slots[0] = NumberFor(runtime_, to.scalar, HostScalarFor(type), value, place_);
+    }
+  }
+
+  State& state_;
+  Runtime& runtime_;
+  const Symbol& place_;
+  Effort effort_;
+  std::uint64_t bytes_ = 0;
+};
+
+// The copy is safe until the next object is made.
+SCRIPTENGINE_NOINLINE inline HeldContainer* ContainerToHost(State& state, const Container& to, Object* from,
+                                                            const TypeInfo& type, const Symbol& place) {
+  const Pinned pinned(state.runtime.heap, from);
+  HeldContainer* held = HeldContainer::Make(state.runtime, to, nullptr);
+  if (!held) return nullptr;
+  held->source = from;
+  HostCopier(state, place).Fill(held->address, to, from, DataType(type));
+  if (state.runtime.state.failed) held->Free();
+  return held;
+}
+
+// As ToHost, for any type.
+SCRIPTENGINE_ALWAYS_INLINE Slot ValueToHost(State& state, DataType type, const Symbol& place, Slot value,
+                                            const Type& to) {
+  if (!IsContainer(type) || to.kind == TypeKind::Void) return ToHost(state, type, place, value, to);
+  return ToSlot(ContainerToHost(state, *ContainerOf(to, Toward::Host), FromSlot<Object*>(value), type.Info(), place));
+}
+
+// For compiled code.
+inline void* AddressOfHeld(const HeldContainer& held) { return held.address; }
+inline void FreeHeld(HeldContainer& held) { held.Free(); }
 
 }  // namespace scriptengine::detail::daedalus
 
@@ -27329,9 +33795,16 @@ class Entry final : public TypedFunction {
     if (!Fits(unit.state, *FunctionOf(unit, named), wanted)) return nullptr;
     for (auto [known, end] = unit.entries.equal_range(&named); known != end; ++known) {
       auto* entry = static_cast<Entry*>(known->second);
-      if (entry->isTyped_ && SameSlots(*entry->signature, wanted)) return entry;
+      if (entry->isTyped_ && SameSlots(*entry->signature, wanted) && entry->CopiesAs(wanted)) return entry;
     }
     Entry* entry = Make(unit, named);
+    if (entry) entry->SetSignature(wanted);
+    return entry;
+  }
+
+  // A new one for a method with its object. No compile lists it, so it goes when the host drops it.
+  static Entry* ForMethod(Unit& unit, Symbol& method, Object* receiver, const Signature& wanted) {
+    Entry* entry = Fits(unit.state, method, wanted, true) ? Make(unit, method, receiver) : nullptr;
     if (entry) entry->SetSignature(wanted);
     return entry;
   }
@@ -27390,15 +33863,19 @@ class Entry final : public TypedFunction {
   void Trace(Heap& heap) override {
     heap.Mark(&state_);
     heap.Mark(name_);
+    heap.Mark(receiver_);
   }
 
-  Origin GetOrigin() const override { return {&state_, name_}; }
+  Origin GetOrigin() const override {
+    return {receiver_ ? receiver_ : &state_,
+            privateNumber_ != 0 ? FromSlot<const void*>(ToSlot(privateNumber_)) : name_};
+  }
 
   // The function's own types are only one of the signatures that it fits: a string also takes a const char*.
   TypedFunction* CallableAs(const Signature& wanted) override {
     if (SameSlots(*signature, wanted)) return this;
     Unit& unit = Unit::Current(state_);
-    Symbol* named = unit.symbols.Global(name_->View());
+    Symbol* named = receiver_ ? nullptr : NamedIn(unit);
     const Symbol* function = named ? FunctionOf(unit, *named) : nullptr;
     if (!function || wanted.variadic || !Matches(*function, wanted, Toward::Script) || runtime->state.failed) {
       return nullptr;
@@ -27418,19 +33895,19 @@ class Entry final : public TypedFunction {
  private:
   static const Type* NaturalType(State& state, const Symbol& symbol) {
     if (symbol.type == TypeId::String) return TypeOf<std::string_view>();
-    if (symbol.type != TypeId::Reference) return NumberType(ScalarFor(symbol.type));
+    if (!IsCollected(symbol.type)) return NumberType(HostScalarFor(symbol.type));
     const Type* host = symbol.type.Class() ? ShapeOf(*symbol.type.Class()).host : nullptr;
     return host ? &state.runtime.types.PointerTo(*host, false) : nullptr;
   }
 
-  static bool Fits(State& state, const Symbol& function, const Signature& wanted) {
-    if (!wanted.variadic && Matches(function, wanted, Toward::Script)) return true;
+  static bool Fits(State& state, const Symbol& function, const Signature& wanted, bool hasReceiver = false) {
+    if (!wanted.variadic && Matches(function, wanted, Toward::Script, hasReceiver)) return true;
     state.runtime.Fail(Join(DeclarationText(function), " cannot be called as ", SignatureText("", wanted)),
                        ErrorKind::Usage);
     return false;
   }
 
-  static Entry* Make(Unit& unit, Symbol& named) {
+  static Entry* Make(Unit& unit, Symbol& named, Object* receiver = nullptr) {
     // A local alias has no name by which to find it again.
     Symbol& global = named.isLocal ? *FunctionOf(unit, named) : named;
     String* name = unit.runtime.NewText(global.Name());
@@ -27440,12 +33917,14 @@ class Entry final : public TypedFunction {
       return nullptr;
     }
     entry->name_ = name;
+    entry->receiver_ = receiver;
+    if (global.isPrivate || (global.IsMethod() && global.parent->isPrivate)) entry->privateNumber_ = global.number;
     entry->List(unit, named);
     return entry;
   }
 
   void List(Unit& unit, const Symbol& named) {
-    if (!isListed_) unit.entries.emplace(&named, this);
+    if (!isListed_ && !receiver_) unit.entries.emplace(&named, this);
     isListed_ = true;
   }
 
@@ -27460,11 +33939,27 @@ class Entry final : public TypedFunction {
                                  [](const Type* type) { return type->IsAddress() && IsRawInstance(*type->element); });
   }
 
+  // The code that copies a container lies in the library that has described it, and that may be unloaded.
+  bool CopiesAs(const Signature& wanted) const {
+    const auto same = [](const Type& ours, const Type& theirs) {
+      const Container* container = ContainerOf(theirs, Toward::Script);
+      return !container ||
+             (ContainerOf(ours, Toward::Script) && ContainerOf(ours, Toward::Script)->make == container->make);
+    };
+    return same(*signature_.result, *wanted.result) &&
+           std::equal(parameters_.begin(), parameters_.end(), wanted.parameters,
+                      [&](const Type* ours, const Type* theirs) { return same(*ours, *theirs); });
+  }
+
+  Symbol* NamedIn(const Unit& unit) const {
+    return privateNumber_ != 0 ? unit.symbols.Numbered(privateNumber_) : unit.symbols.MatchPath(name_->View()).Only();
+  }
+
   Symbol* Find(Unit& unit) {
-    Symbol* named = unit.symbols.Global(name_->View());
+    Symbol* named = NamedIn(unit);
     if (Symbol* function = named ? FunctionOf(unit, *named) : nullptr) {
       List(unit, *named);
-      varies_ = named->changes;
+      varies_ = named->changes || receiver_;
       return function;
     }
     runtime->Fail(named && named->IsAlias() ? Join(Quote(name_->View()), " no longer stands for a function")
@@ -27475,12 +33970,13 @@ class Entry final : public TypedFunction {
 
   SCRIPTENGINE_NOINLINE bool Link(Unit& unit) {
     Symbol* function = Find(unit);
-    if (!function || !Fits(state_, *function, signature_)) return false;
-    code_ = &unit.CodeOf(*function);
+    if (!function || !Fits(state_, *function, signature_, receiver_ != nullptr)) return false;
+    code_ = &unit.TargetOf(*function);
     const auto same = [](const Symbol& ours, const Type& theirs) {
-      return !IsCollected(ours.type) && ScalarFor(ours.type) == theirs.scalar;
+      return !IsCollected(ours.type) && ours.type != TypeId::Bool && ScalarFor(ours.type) == theirs.scalar;
     };
-    bool plain = !varies_ && same(*function, *signature_.result);
+    const bool givesBool = function->type == TypeId::Bool && signature_.result->scalar == Scalar::Bool;
+    bool plain = !varies_ && (givesBool || same(*function, *signature_.result));
     const Symbol* parameter = function->first;
     for (const Type* type : parameters_) plain = plain && same(*std::exchange(parameter, parameter->next), *type);
     if (!plain) return true;
@@ -27536,22 +34032,35 @@ class Entry final : public TypedFunction {
     Code& code = *code_;
     Slot arguments[kMostSlots];
     const Symbol* parameter = code.symbol->first;
+    if (SCRIPTENGINE_UNLIKELY(receiver_)) {
+      arguments[0] = ToSlot(receiver_);
+      run.Hold(TypeId::Reference, arguments[0]);
+      parameter = parameter->next;
+    }
     for (const Type* type : parameters_) {
-      arguments[parameter->index] = FromHost(state_, *type, slots, *parameter);
+      arguments[parameter->index] = ValueFromHost(state_, *type, slots, parameter->type, *parameter);
       run.Hold(parameter->type, arguments[parameter->index]);
       slots += type->IsString() ? 2 : 1;
       parameter = parameter->next;
     }
     if (run) runtime->heap.Step();
-    const Slot result = run ? run.Execute(code, arguments) : 0;
-    return run ? ToHost(state_, *code.symbol, result, *signature_.result) : 0;
+    const Slot result = run ? Execute(run, code, arguments) : 0;
+    return run ? ValueToHost(state_, code.symbol->type, *code.symbol, result, *signature_.result) : 0;
+  }
+
+  // A call of a method goes by the class of its object.
+  SCRIPTENGINE_ALWAYS_INLINE static Slot Execute(Invocation& run, Code& code, const Slot* arguments) {
+    if (!SCRIPTENGINE_UNLIKELY(code.symbol->IsMethod())) return run.Execute(code, arguments);
+    Unit& unit = *static_cast<Unit*>(code.program);
+    Symbol* version = VersionFor(unit, *code.symbol, Record::Of(FromSlot<Object*>(arguments[0])));
+    return version ? run.Execute(unit.CodeOf(*version), arguments) : 0;
   }
 
   Value CallWithStack(Stack& stack) {
     Unit& unit = Unit::Current(state_);
     Invocation run(unit);
     Symbol* function = run ? Find(unit) : nullptr;
-    if (!function) return {};
+    if (!function || !RequireStackType(*runtime, function->type)) return {};
     const std::size_t count = ArgumentCount(stack, function->parameterCount);
     if (count != function->parameterCount) {
       runtime->Fail(Join("expected ", Plural(function->parameterCount, "argument"), ", but got ", count,
@@ -27564,13 +34073,15 @@ class Entry final : public TypedFunction {
       arguments[parameter->index] = FromStackValue(state_, value, parameter->type, Rules::Stack, parameter->Name());
       run.Hold(parameter->type, arguments[parameter->index]);
     }
-    const Slot result = run ? run.Execute(unit.CodeOf(*function), arguments) : 0;
+    const Slot result = run ? Execute(run, unit.TargetOf(*function), arguments) : 0;
     givesValue_ = function->type != TypeId::Void;
     return run && givesValue_ ? ToStackValue(*runtime, function->type, result) : Value();
   }
 
   State& state_;
   String* name_ = nullptr;
+  std::int32_t privateNumber_ = 0;  // It takes the place of a name that several files may have.
+  Object* receiver_ = nullptr;
   Code* code_ = nullptr;          // Of the current compile.
   Executor* executor_ = nullptr;  // Set only while the slots of a call are the routine's own.
   Vector<const Type*> parameters_;
@@ -27578,7 +34089,7 @@ class Entry final : public TypedFunction {
   bool isTyped_ = false;
   bool takesInstance_ = false;  // As a RawInstance*.
   bool isListed_ = false;       // In the current compile.
-  bool varies_ = false;         // Its name is an alias that scripts or the host assign to.
+  bool varies_ = false;         // It has a receiver, or its name is an alias that something assigns to.
   bool givesValue_ = false;     // The latest call through the stack did.
 };
 
@@ -27614,9 +34125,9 @@ inline void BringBackLocals(Runtime& runtime, void* routine) {
   const Code& code = *static_cast<const Code*>(routine);
   State& state = static_cast<Unit*>(code.program)->state;
   // They lie on the stacks in the order of their declarations, so this goes down to the first and reads upwards.
-  const auto pop = [](const Symbol& local, SavedBytes& saved) { saved.top -= BytesOf(local.type); };
+  const auto pop = [](const Symbol& local, ByteStack& saved) { saved.top -= BytesOf(local.type); };
   ForEachKeptLocal(state, *code.symbol, pop);
-  ForEachKeptLocal(state, *code.symbol, [&](const Symbol& local, SavedBytes& saved) {
+  ForEachKeptLocal(state, *code.symbol, [&](const Symbol& local, ByteStack& saved) {
     Array& cell = CellOf(local);
     std::memcpy(cell.Bytes(), saved.bytes + saved.top, BytesOf(local.type));
     saved.top += BytesOf(local.type);
@@ -27630,7 +34141,7 @@ inline void SaveLocals(State& state, Code& code) {
   bool fits = true;
   const std::size_t numbers = state.savedNumbers.top;
   const std::size_t objects = state.savedObjects.top;
-  ForEachKeptLocal(state, *code.symbol, [&](const Symbol& local, SavedBytes& saved) {
+  ForEachKeptLocal(state, *code.symbol, [&](const Symbol& local, ByteStack& saved) {
     fits = fits && saved.Push(state.runtime.heap, AddressInCell(local), BytesOf(local.type));
   });
   if (fits) return state.runtime.cleanups.push_back({&BringBackLocals, &code});
@@ -27660,18 +34171,13 @@ struct MemberUse {
       return nullptr;
     }
     if (!ShapeIn(record)->Is(shape)) {
-      Refuse(*ShapeIn(record));
+      unit.runtime.Fail(WrongClassText(member, shape, *ShapeIn(record)));
       return nullptr;
     }
     if (!writes || record.writable) return &FieldOf(*ShapeIn(record), member);
     unit.runtime.Fail(
         Join("the member ", Quote(member.Name()), " cannot be written, since the host gave the object as const"));
     return nullptr;
-  }
-
-  SCRIPTENGINE_COLD void Refuse(const ClassShape& actual) const {
-    unit.runtime.Fail(Join("the member ", Quote(member.Name()), " of ", Quote(shape.name->View()),
-                           " is used through an instance of ", Quote(actual.name->View())));
   }
 };
 
@@ -27689,21 +34195,26 @@ std::uintptr_t BaseOfMember(Unit& unit, const Symbol& member, const ClassShape& 
   return reinterpret_cast<std::uintptr_t>(&unit.state.scratch) - offset - index * BytesOf(type);
 }
 
-inline Object* ReadStringMember(Unit& unit, const Symbol& member, const ClassShape& shape, Position position,
-                                Object* reference, std::uint32_t index) {
+// These two are for a member that may lie in the host's struct in another form. `T` is what a register holds it as.
+
+template <class T>
+T ReadMember(Unit& unit, const Symbol& member, const ClassShape& shape, Position position, Object* reference,
+             std::uint32_t index) {
   const Record& record = Record::Of(reference);
   const Field* field = MemberUse{unit, member, shape, position}.FieldIn(record, false);
-  if (!field) return unit.state.empty;
-  const bool made = field->IsBound();
-  auto* text = FromSlot<Object*>(ReadField(unit.runtime, record, *field, index));
-  return made ? StepCollector(unit.runtime, text) : text;
+  if (!field) return FromSlot<T>(unit.state.Zero(member.type.Element()));
+  const bool makesString = field->IsHostString();
+  const Slot value = ReadField(unit.runtime, record, *field, index);
+  if (makesString) StepCollector(unit.runtime, FromSlot<Object*>(value));
+  return FromSlot<T>(value);
 }
 
-inline void WriteStringMember(Unit& unit, const Symbol& member, const ClassShape& shape, Position position,
-                              Object* reference, std::uint32_t index, Object* text) {
+template <class T>
+void WriteMember(Unit& unit, const Symbol& member, const ClassShape& shape, Position position, Object* reference,
+                 std::uint32_t index, T value) {
   Record& record = Record::Of(reference);
   if (const Field* field = MemberUse{unit, member, shape, position}.FieldIn(record, true)) {
-    WriteField(unit.runtime.heap, record, *field, index, ToSlot(text));
+    WriteField(unit.runtime, record, *field, index, ToSlot(value));
   }
 }
 
@@ -27743,12 +34254,19 @@ inline TypedFunction* CallbackFor(Unit& unit, std::int32_t number, const Signatu
   return nullptr;
 }
 
-// The same for a parameter that is a C function pointer.
-inline void* CodeFor(Unit& unit, std::int32_t number, const Signature& code) {
-  TypedFunction* function = CallbackFor(unit, number, code);
+// The same for a function value.
+inline TypedFunction* CallbackForValue(Unit& unit, const FunctionValue& value, const Signature& signature) {
+  if (!value.receiver) return CallbackFor(unit, value.number, signature);
+  Unit& current = Unit::Current(unit.state);
+  Symbol* method = FunctionIn(current, value);
+  return method ? Entry::ForMethod(current, *method, value.receiver, signature) : nullptr;
+}
+
+// For a parameter that is a C function pointer.
+inline void* CodeFor(Runtime& runtime, TypedFunction* function, const Signature& code) {
   if (!function) return nullptr;
-  const Result<CodeAddress> address = CallbackAddress(unit.runtime, *function, code);
-  if (!address) unit.runtime.Fail(address.Propagate());
+  const Result<CodeAddress> address = CallbackAddress(runtime, *function, code);
+  if (!address) runtime.Fail(address.Propagate());
   return reinterpret_cast<void*>(*address);
 }
 
@@ -27763,8 +34281,10 @@ inline void PushFallback(State& state, const Symbol& function) {
     PushText(runtime, function.characters, function.length);
 }
 
+// Only the stand-in for an extern is passed a list, a map or a function value. It gets nil.
 inline void PushObject(Runtime& runtime, Object* object, TypeId type) {
-  runtime.Push(ToStackValue(runtime, type, ToSlot(object)));
+  const bool hasPlace = type == TypeId::String || type == TypeId::Reference;
+  runtime.Push(hasPlace ? ToStackValue(runtime, type, ToSlot(object)) : Value());
 }
 
 // Converts the value on top and drops it.
@@ -27784,6 +34304,7 @@ T PopAs(State& state, const Symbol& function, TypeId type) {
 // ir/reference_lowering.h does the rest for the collector.
 
 #include <cstdint>
+#include <type_traits>
 
 namespace scriptengine::detail::daedalus {
 
@@ -27797,6 +34318,21 @@ class ExpressionEmitter {
  protected:
   ~ExpressionEmitter() = default;
 };
+
+// A comparison that a branch will make.
+struct Test {
+  Condition condition = Condition::NotEqual;
+  Operand left;
+  Operand right;
+};
+
+// Calls `visit` with a zero of the C++ type that helpers take such a value as.
+template <class Visit>
+auto WithRegisterType(DataType type, const Visit& visit) {
+  if (IsCollected(type)) return visit(static_cast<Object*>(nullptr));
+  if (IsInteger(type)) return type == TypeId::Long ? visit(std::int64_t{}) : visit(std::int32_t{});
+  return type == TypeId::Float ? visit(float{}) : visit(double{});
+}
 
 // An IR builder that also knows the module's objects and the body's registers.
 class Emitter : public Builder {
@@ -27838,6 +34374,31 @@ class Emitter : public Builder {
     return values.ConvertChecked(to, value, [&] { return Literal(Join(pieces...)).Chars(); });
   }
 
+  // A number as a register of that type holds it. Any but 0 is a true bool.
+  Operand ConvertTo(DataType type, Operand value) {
+    return Convert(ScalarFor(type), Convert(HostScalarFor(type), value));
+  }
+
+  // Goes to the label if the test's outcome is `truth`.
+  SCRIPTENGINE_NOINLINE void BranchOn(const Test& test, bool truth, LabelId label) {
+    if (truth || !IsFloat(test.left.type) || test.condition <= Condition::NotEqual) {
+      return Branch(truth ? test.condition : Negated(test.condition), test.left, test.right, label);
+    }
+    // An ordering of floats has no opposite, since a NaN fails both `<` and `>=`.
+    const LabelId holds = NewLabel();
+    Branch(test.condition, test.left, test.right, holds);
+    Jump(label);
+    Bind(holds);
+  }
+
+  Operand NewVariable(DataType type) { return Typed(type, NewRegister(ScalarFor(type))); }
+  // A register that starts with a value which nothing else will read.
+  Operand NewVariable(DataType type, Operand value) {
+    const Operand variable = NewVariable(type);
+    Assign(variable, value);
+    return variable;
+  }
+
   // Gives the value, and declares it as a reference if its type is one of the collector's.
   Operand Typed(DataType type, Operand value) { return IsCollected(type) ? AsReference(value) : value; }
 
@@ -27848,7 +34409,19 @@ class Emitter : public Builder {
     return Load(ScalarOf<T>(), {reference, static_cast<std::int32_t>(offset)});
   }
 
-  // The same for the address of its fields or of its host's struct.
+  // The same for a List, a Map or a FunctionValue.
+  template <class T, class Header>
+  static Address AddressIn(Operand object, T Header::*part) {
+    const Header sample;
+    return {object, static_cast<std::int32_t>(ToSlot(&(sample.*part)) - ToSlot(&sample))};
+  }
+  template <class T, class Header>
+  Operand LoadFrom(Operand object, T Header::*part) {
+    const Operand value = Load(ScalarOf<T>(), AddressIn(object, part));
+    return std::is_same_v<T, Object*> ? AsReference(value) : value;
+  }
+
+  // The address of a record's fields, or of its host's struct.
   Operand LoadBase(Operand reference, bool isBound) {
     return DerivedFrom(isBound ? LoadPart(reference, &HostedRecord::host) : LoadPart(reference, &Record::fields),
                        reference);
@@ -27963,7 +34536,7 @@ class StackCallCode {
     if (IsCollected(type)) {
       code_.values.Call<PushObject, Failing::Possible, Collecting::SparesArguments>(value, Constant(type.Id()));
     } else if (type != TypeId::Dynamic) {
-      code_.values.Push(*NumberType(ScalarFor(type)), value);
+      code_.values.Push(*NumberType(HostScalarFor(type)), value);
     }
   }
 
@@ -27976,27 +34549,16 @@ class StackCallCode {
       CheckResultOnStack(code_, *call.symbol);
       code_.Bind(done);
     }
-    if (call.type == TypeId::Void) code_.values.Drop(1);
-    const Callee* pop = PopperFor(call.type);
-    if (!pop) return {};
-    return code_.CallHost(*pop, {Constant(&code_.state), Constant(call.symbol), Constant(call.type.Id())});
-  }
-
-  // The helper that takes a result of this type off the stack, if there is one to take.
-  static const Callee* PopperFor(DataType type) {
-    switch (type.Id()) {
-      case TypeId::Int:
-      case TypeId::Func: return &Helper<PopAs<std::int32_t>>();
-      case TypeId::Float: return &Helper<PopAs<float>>();
-      case TypeId::String:
-      case TypeId::Reference: return &Helper<PopAs<Object*>>();
-      case TypeId::Void:
-      case TypeId::Array:
-      case TypeId::Dynamic:
-      case TypeId::Presence:
-      case TypeId::Error: break;
+    if (call.type == TypeId::Dynamic) return {};
+    const Operand state = Constant(&code_.state);
+    if (IsNumber(call.type) || call.type == TypeId::String || call.type == TypeId::Reference) {
+      const Callee* pop = WithRegisterType(call.type, [](auto zero) { return &Helper<PopAs<decltype(zero)>>(); });
+      return code_.CallHost(*pop, {state, Constant(call.symbol), Constant(call.type.Id())});
     }
-    return nullptr;
+    code_.values.Drop(1);
+    // Only the stand-in for an extern has any other result, and it is empty.
+    if (IsContainer(call.type)) return code_.CallHelper<NewContainer>(state, Constant(&call.type.Info()));
+    return call.type == TypeId::Function ? code_.Zero(call.type) : Operand();
   }
 
   Emitter& code_;
@@ -28016,7 +34578,8 @@ namespace scriptengine::detail::daedalus {
 
 class TypedCallCode {
  public:
-  explicit TypedCallCode(Emitter& emitter) : code_(emitter), slots_(emitter.state.GetMemory()) {}
+  explicit TypedCallCode(Emitter& emitter)
+      : code_(emitter), slots_(emitter.state.GetMemory()), held_(emitter.state.GetMemory()) {}
 
   // `values` are those of the call's arguments.
   Operand Call(const Node& call, const Operand* values) {
@@ -28028,14 +34591,18 @@ class TypedCallCode {
     for (const Node& argument : ArgumentsOf(call)) {
       const bool isParameter = index < signature.count;
       const Type& type = isParameter ? *signature.parameters[index] : VariadicTypeOf(argument);
-      AddSlots(values[index], type, function, index + 1);
+      AddSlots(values[index], argument.wanted, type, function, index + 1);
       if (isParameter) ApplyNeverNull(slots_.back(), type, function, index + 1);
       ++index;
     }
     const Operand result = code_.CallHost(callee, slots_.data(), slots_.size());
-    if (call.type != TypeId::Void || !code_.unit.CheckOf(function)) return FromResult(result, signature, call);
-    CheckResult(code_, function, signature, result);
-    return {};
+    if (signature.result->container) held_.push_back(code_.AsReference(result));
+    const bool isChecked = call.type == TypeId::Void && code_.unit.CheckOf(function);
+    if (isChecked) CheckResult(code_, function, signature, result);
+    const Operand value = isChecked ? Operand() : FromResult(result, signature, call);
+    for (; !held_.empty(); held_.pop_back())
+      code_.CallHelper<FreeHeld, Collecting::Never, Failing::Never>(held_.back());
+    return value;
   }
 
  private:
@@ -28047,13 +34614,21 @@ class TypedCallCode {
   }
 
   // A std::string or a view takes two slots, and anything else one.
-  void AddSlots(Operand value, const Type& type, const Symbol& function, std::uint32_t ordinal) {
+  void AddSlots(Operand value, DataType given, const Type& type, const Symbol& function, std::uint32_t ordinal) {
     if (type.kind == TypeKind::Number) {
       slots_.push_back(code_.ConvertChecked(type.scalar, value, "argument ", ordinal, " of '", function.Name(), "'"));
-    } else if (type.kind == TypeKind::Callback) {
-      slots_.push_back(code_.CallHelper<CallbackFor>(Constant(&code_.unit), value, Constant(type.signature)));
-    } else if (type.IsCodePointer()) {
-      slots_.push_back(code_.CallHelper<CodeFor>(Constant(&code_.unit), value, Constant(type.element->signature)));
+    } else if (IsContainer(given)) {
+      held_.push_back(code_.AsReference(
+          code_.CallHelper<ContainerToHost>(Constant(&code_.state), Constant(ContainerOf(type, Toward::Host)), value,
+                                            Constant(&given.Info()), Constant(&function))));
+      slots_.push_back(AddressIn(held_.back()));
+    } else if (const Signature* called = CallbackSignatureOf(type)) {
+      const Callee& find = given == TypeId::Function ? Helper<CallbackForValue>() : Helper<CallbackFor>();
+      const Operand callback =
+          code_.AsReference(code_.CallHost(find, {Constant(&code_.unit), value, Constant(called)}));
+      slots_.push_back(type.IsCodePointer()
+                           ? code_.CallHelper<CodeFor>(Constant(&code_.runtime), callback, Constant(called))
+                           : callback);
     } else if (DataTypeOf(type, Toward::Host) == TypeId::Reference) {
       slots_.push_back(code_.DerivedFrom(PointerFor(value, type), value));
     } else if (type.IsString()) {
@@ -28064,6 +34639,8 @@ class TypedCallCode {
       slots_.push_back(code_.DerivedFrom(code_.values.Characters(value), value));
     }
   }
+
+  Operand AddressIn(Operand held) { return code_.CallHelper<AddressOfHeld, Collecting::Never, Failing::Never>(held); }
 
   void ApplyNeverNull(Operand pointer, const Type& type, const Symbol& function, std::uint32_t ordinal) {
     if (type.kind != TypeKind::Pointer) return;
@@ -28090,13 +34667,19 @@ class TypedCallCode {
       result = code_.CallHelper<StepCollector, Collecting::SparesArguments, Failing::Never>(runtime, result);
     if (call.type == TypeId::Void) return {};
     const Type& from = ValueTypeOf(signature);
+    if (IsContainer(call.type)) {
+      return code_.CallHelper<ContainerFromHost>(Constant(&code_.state), Constant(ContainerOf(from, Toward::Script)),
+                                                 from.container ? AddressIn(result) : result,
+                                                 Constant(&call.type.Info()), Constant(call.symbol));
+    }
     if (&from != signature.result) {
       if (from.IsString()) return code_.CallHelper<StringAt>(runtime, Constant(&from), result);
       result = code_.Load(from.scalar, {result});
     }
     if (call.type == TypeId::Reference) return ReferenceTo(result, from);
     if (call.type == TypeId::String) return from.IsString() ? result : code_.CallHelper<StringFor>(runtime, result);
-    return code_.ConvertChecked(ScalarFor(call.type), result, "the result of '", call.symbol->Name(), "'");
+    return code_.Convert(ScalarFor(call.type), code_.ConvertChecked(HostScalarFor(call.symbol->type), result,
+                                                                    "the result of '", call.symbol->Name(), "'"));
   }
 
   // A compile that has been replaced does not hold the classes that are bound now, but its code may.
@@ -28140,13 +34723,14 @@ class TypedCallCode {
 
   Emitter& code_;
   Vector<Operand> slots_;
+  Vector<Operand> held_;  // The host's containers that the call needs, and that are freed after it.
 };
 
 }  // namespace scriptengine::detail::daedalus
 
 // ---- daedalus/code/call_code.h ----
-// The code of calls. A call of the module's own function or of a typed host function passes its arguments in registers.
-// Any other goes through the value stack.
+// The code of calls of a function by its name, for both editions. A call of the module's own function or of a typed
+// host function passes its arguments in registers. Any other goes through the value stack.
 
 #include <cstdint>
 
@@ -28181,7 +34765,8 @@ class CallCode {
     Symbol& function = *call.symbol;
     code_.At(call.position);
     if (function.external) return typedCalls_.Call(call, arguments);
-    return code_.Call(code_.unit.CodeOf(function), ScalarFor(function.type), arguments, function.parameterCount);
+    return code_.Call(call.Has(kIsSuper) ? code_.unit.CodeOf(function) : code_.unit.TargetOf(function),
+                      ScalarFor(function.type), arguments, function.parameterCount);
   }
 
   Emitter& code_;
@@ -28193,13 +34778,44 @@ class CallCode {
 
 }  // namespace scriptengine::detail::daedalus
 
-// ---- daedalus/code/location_code.h ----
-// The code that reads and writes variables, elements and members. As in the games, an index is evaluated and checked
-// before the references that lead to its array are followed.
+// ---- daedalus/code/creation_code.h ----
+// The code that makes an object from a prototype or an instance. The bodies are called as functions are.
+
+namespace scriptengine::detail::daedalus {
+
+// With `bindsName`, the origin is an instance whose name refers to the object from now on.
+inline Operand CreateObject(Emitter& code, Symbol& origin, bool bindsName) {
+  const Callee& begin = bindsName ? Helper<BeginNewObject<true>>() : Helper<BeginNewObject<false>>();
+  const Operand object = code.AsReference(code.CallHost(begin, {Constant(&code.unit), Constant(&origin)}));
+  for (Symbol* body : BodiesOf(code.unit, origin)) code.Call(code.unit.CodeOf(*body), Scalar::Void, nullptr, 0);
+  code.CallHelper<EndCreation, Collecting::Never, Failing::Never>(Constant(&code.state));
+  return object;
+}
+
+// `reference` has just been read from the instance's variable.
+inline void CreateIfMissing(Emitter& code, Symbol& instance, Operand reference) {
+  if (ShapeOf(*instance.type.Class()).host) return;
+  code.SeldomUnless(Condition::NotEqual, reference, code.Zero(instance.type),
+                    [&] { code.Move(reference, CreateObject(code, instance, true)); });
+}
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/code/storage_code.h ----
+// The code that reads and writes a variable, a member or an element of either, for both editions.
 
 #include <cstdint>
 
 namespace scriptengine::detail::daedalus {
+
+// A place in the source that uses a member through a reference which is declared with that class.
+struct MemberAccess {
+  const Field& GetField() const { return FieldOf(ShapeOf(*ofClass), *member); }
+
+  const Symbol* ofClass = nullptr;
+  Symbol* member = nullptr;
+  Position position = kNowhere;
+};
 
 // Where a value lies, as far as the code has worked that out.
 struct Location {
@@ -28207,21 +34823,167 @@ struct Location {
     Value,         // In a register, or a constant. That is the address's base.
     Memory,        // At the address.
     HostVariable,  // A string or an object of the host's, which a helper converts.
-    StringMember,  // It may be a std::string, so a helper reaches it. The address's base is the reference.
+    HostMember,    // It may lie in the host's struct in another form, so a helper reaches it. The address's base is the
+                   // reference.
   };
 
   Kind kind;
+  DataType type;
   Scalar stored;  // The type in memory, which for the host's variable may be any number.
   Address address;
-  const Symbol* symbol;
-  Operand holder = {};           // For Memory, the cell or record that it lies in. Empty if it is the host's.
-  const Node* object = nullptr;  // For a StringMember, the link of the chain before it.
+  Symbol* symbol;            // Null for an item of a list or a map.
+  Operand holder = {};       // For Memory, the object that it lies in. Empty if it is the host's.
+  MemberAccess access = {};  // For a HostMember.
 };
+
+// A reference, and the address that the offsets of its fields count from.
+struct Fields {
+  Operand reference;
+  Operand base;
+};
+
+class StorageCode {
+ public:
+  // Unless the body `runsOften`, short code matters more than fast code.
+  StorageCode(Emitter& emitter, bool runsOften) : code_(emitter), runsOften_(runsOften) {}
+
+  // An index has been checked, here and below.
+  Location Variable(Symbol& symbol, Operand index) {
+    const DataType element = symbol.type.Element();
+    const Scalar type = ScalarFor(element);
+    if (const Operand held = code_.RegisterOf(symbol)) {
+      if (symbol.type.IsArray()) return InArray(held, element, index);
+      return {Location::Kind::Value, element, type, {held}, &symbol};
+    }
+    if (symbol.IsFixed() && index.IsConstant() && index.bits < symbol.type.Count()) {
+      symbol.folded = true;
+      const Operand value = Constant(type, ValueOf(symbol, static_cast<std::size_t>(index.bits)));
+      return {Location::Kind::Value, element, type, {value}, &symbol};
+    }
+    if (!symbol.external) {
+      return {Location::Kind::Memory, element, type, {Constant(AddressInCell(symbol)), 0, index}, &symbol,
+              Constant(symbol.object)};
+    }
+    const detail::Variable& variable = VariableOf(symbol);
+    const Location::Kind kind = IsCollected(element) ? Location::Kind::HostVariable : Location::Kind::Memory;
+    return {kind, element, variable.layout.type->scalar, {Constant(variable.bytes), 0, index}, &symbol};
+  }
+
+  // In an Array of the collector's.
+  static Location InArray(Operand array, DataType element, Operand index) {
+    return {Location::Kind::Memory, element, ScalarFor(element), {array, sizeof(Array), index}, nullptr, array};
+  }
+
+  // For an object whose class has been checked.
+  static Location InFields(const MemberAccess& access, const Fields& fields, Operand index) {
+    const DataType element = access.member->type.Element();
+    return {Location::Kind::Memory, element,
+            ScalarFor(element),     {fields.base, access.GetField().Offset(), index},
+            access.member,          fields.reference};
+  }
+
+  bool NeedsHelper(const MemberAccess& access) const {
+    return access.member->type.Element() == TypeId::String ||
+           code_.state.bindings.MayConvert(ShapeOf(*access.ofClass), access.member->index);
+  }
+
+  // An object of exactly the declared class is reached in line. A helper deals with derived classes, null and const.
+  Location Member(const MemberAccess& access, Operand reference, Operand index, bool writes) {
+    const Address through = {reference, 0, index};
+    const DataType element = access.member->type.Element();
+    if (NeedsHelper(access))
+      return {Location::Kind::HostMember, element, ScalarFor(element), through, access.member, reference, access};
+    const auto search = [&] {
+      return CallForMember(writes ? Helper<BaseOfMember<true>, Failing::Possible, Collecting::Never>()
+                                  : Helper<BaseOfMember<false>, Failing::Possible, Collecting::Never>(),
+                           access, through);
+    };
+    if (!runsOften_) return InFields(access, {reference, code_.DerivedFrom(search(), reference)}, index);
+    const Operand base = code_.LoadBase(reference, access.GetField().IsBound());
+    const Operand shape = code_.LoadShape(reference, writes);
+    code_.SeldomUnless(Condition::Equal, shape, Constant(&ShapeOf(*access.ofClass)),
+                       [&] { code_.Assign(base, search()); });
+    return InFields(access, {reference, base}, index);
+  }
+
+  Operand Read(const Location& location) {
+    const Operand value = code_.Typed(location.type, Fetch(location));
+    if (location.symbol && location.symbol->IsCreatedOnUse()) CreateIfMissing(code_, *location.symbol, value);
+    return value;
+  }
+
+  SCRIPTENGINE_NOINLINE void Write(const Location& location, Operand value) {
+    const Address& address = location.address;
+    switch (location.kind) {
+      case Location::Kind::Value: code_.Assign(address.base, value); break;
+      case Location::Kind::HostVariable:
+        code_.CallHelper<WriteHostVariable, Collecting::Never>(Constant(&code_.state), Constant(location.symbol),
+                                                               address.index, value);
+        break;
+      case Location::Kind::HostMember: {
+        const auto writer = [](auto zero) {
+          return &Helper<WriteMember<decltype(zero)>, Failing::Possible, Collecting::Never>();
+        };
+        CallForMember(*WithRegisterType(location.type, writer), location.access, address, value);
+        break;
+      }
+      case Location::Kind::Memory:
+        code_.StoreTyped(location.type, location.holder, address, ConvertFor(location, location.stored, value));
+        break;
+    }
+  }
+
+ private:
+  SCRIPTENGINE_NOINLINE Operand Fetch(const Location& location) {
+    const Address& address = location.address;
+    switch (location.kind) {
+      case Location::Kind::Value: return address.base;
+      case Location::Kind::HostVariable:
+        return code_.CallHelper<ReadHostVariable>(Constant(&code_.state), Constant(location.symbol), address.index);
+      case Location::Kind::HostMember: return CallForMember(ReaderFor(location.type), location.access, address);
+      case Location::Kind::Memory: break;
+    }
+    const Operand value = code_.Load(location.stored, address);
+    if (location.holder) return value;
+    return code_.Convert(ScalarFor(location.type), ConvertFor(location, HostScalarFor(location.type), value));
+  }
+
+  // Only a string in the host's struct is copied to the heap.
+  const Callee& ReaderFor(DataType type) const {
+    if (type == TypeId::String && code_.state.bindings.Any())
+      return Helper<ReadMember<Object*>, Failing::Possible, Collecting::SparesArguments>();
+    return *WithRegisterType(
+        type, [](auto zero) { return &Helper<ReadMember<decltype(zero)>, Failing::Possible, Collecting::Never>(); });
+  }
+
+  Operand ConvertFor(const Location& location, Scalar to, Operand value) {
+    return location.symbol ? code_.ConvertChecked(to, value, "'", location.symbol->Name(), "'") : value;
+  }
+
+  template <class... More>
+  Operand CallForMember(const Callee& helper, const MemberAccess& access, const Address& address, More... more) {
+    return code_.CallHost(helper, {Constant(&code_.unit), Constant(access.member), Constant(&ShapeOf(*access.ofClass)),
+                                   Constant(access.position), address.base, address.index, more...});
+  }
+
+  Emitter& code_;
+  bool runsOften_;
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/code/location_code.h ----
+// The code that finds what an access in a classic file names. As in the games, an index is evaluated and checked before
+// the references that lead to its array are followed.
+
+#include <cstdint>
+
+namespace scriptengine::detail::daedalus {
 
 class LocationCode {
  public:
   LocationCode(Emitter& emitter, ExpressionEmitter& expressions, bool runsOften)
-      : code_(emitter), expressions_(expressions), runsOften_(runsOften) {}
+      : storage(emitter, runsOften), code_(emitter), expressions_(expressions) {}
 
   Location Locate(const Node& access, bool writes) {
     Operand index = Constant(0);
@@ -28233,86 +34995,37 @@ class LocationCode {
     return Follow(access, index, writes);
   }
 
-  Operand Read(const Location& location) { return code_.Typed(location.symbol->type.Element(), Fetch(location)); }
-
-  SCRIPTENGINE_NOINLINE void Write(const Location& location, Operand value) {
-    const Address& address = location.address;
-    switch (location.kind) {
-      case Location::Kind::Value: code_.Assign(address.base, value); break;
-      case Location::Kind::HostVariable:
-        code_.CallHelper<WriteHostVariable, Collecting::Never>(Constant(&code_.state), Constant(location.symbol),
-                                                               address.index, value);
-        break;
-      case Location::Kind::StringMember: CallMemberHelper<WriteStringMember>(*location.object, address, value); break;
-      case Location::Kind::Memory:
-        code_.StoreTyped(location.symbol->type.Element(), location.holder, address,
-                         ConvertFor(location, location.stored, value));
-        break;
-    }
-  }
-
   // Goes to `otherwise` unless each variable of the group refers to a writable instance of exactly its class. Until
   // LeaveGroup, their members are then reached without a check.
   void EnterGroup(const CheckGroup& group, LabelId otherwise) {
     for (std::size_t index = 0; index < group.count; ++index) {
       const Node& variable = *group.accesses[index]->first;
-      const Operand reference = Read(Variable(*variable.symbol, Constant(0)));
-      code_.Branch(Condition::NotEqual, code_.LoadShape(reference, true), ShapeFor(variable), otherwise);
-      checked_[index] = {reference, BaseIn(reference, variable)};
+      const Operand reference = storage.Read(storage.Variable(*variable.symbol, Constant(0)));
+      code_.Branch(Condition::NotEqual, code_.LoadShape(reference, true), Constant(&ShapeOf(*variable.type.Class())),
+                   otherwise);
+      checked_[index] = {reference, code_.LoadBase(reference, FieldAfter(variable).IsBound())};
     }
     group_ = &group;
   }
 
   void LeaveGroup() { group_ = nullptr; }
 
+  StorageCode storage;
+
  private:
-  // A reference, and the address that the offsets of its fields count from.
-  struct Fields {
-    Operand reference;
-    Operand base;
-  };
-
-  // Here and below, `object` is a link of a chain, and the member is the suffix after it.
-  static Operand ShapeFor(const Node& object) { return Constant(&ShapeOf(*object.type.Class())); }
+  // For these two, `object` is a link of a chain, and the member is the suffix after it.
   static bool HasMember(const Node& object) { return object.next && object.next->form == Form::Member; }
-
-  SCRIPTENGINE_NOINLINE Operand Fetch(const Location& location) {
-    const Address& address = location.address;
-    switch (location.kind) {
-      case Location::Kind::Value: return address.base;
-      case Location::Kind::HostVariable:
-        return code_.CallHelper<ReadHostVariable>(Constant(&code_.state), Constant(location.symbol), address.index);
-      case Location::Kind::StringMember:
-        // Only a string in the host's struct is copied to the heap.
-        if (code_.state.bindings.Any())
-          return CallMemberHelper<ReadStringMember, Collecting::SparesArguments>(*location.object, address);
-        return CallMemberHelper<ReadStringMember>(*location.object, address);
-      case Location::Kind::Memory: break;
-    }
-    return ConvertFor(location, ScalarFor(location.symbol->type.Element()), code_.Load(location.stored, address));
+  static MemberAccess AccessAfter(const Node& object) {
+    return {object.type.Class(), object.next->symbol, object.next->position};
   }
 
   // Those of the chain's first member, if the group has checked its variable. Otherwise empty.
   Fields CheckedFieldsOf(const Node& access) const {
-    for (std::size_t index = 0; group_ && index < group_->count; ++index) {
+    if (!group_ || (FieldAfter(*access.first).IsBound() && storage.NeedsHelper(AccessAfter(*access.first)))) return {};
+    for (std::size_t index = 0; index < group_->count; ++index) {
       if (SharesClassCheck(*group_->accesses[index], access)) return checked_[index];
     }
     return {};
-  }
-
-  Operand ConvertFor(const Location& location, Scalar to, Operand value) {
-    return code_.ConvertChecked(to, value, "'", location.symbol->Name(), "'");
-  }
-
-  Operand BaseIn(Operand reference, const Node& object) {
-    return code_.LoadBase(reference, FieldAfter(object).IsBound());
-  }
-
-  template <auto kFunction, Collecting kCollecting = Collecting::Never, class... More>
-  Operand CallMemberHelper(const Node& object, const Address& address, More... more) {
-    const Node& member = *object.next;
-    return code_.CallHelper<kFunction, kCollecting>(Constant(&code_.unit), Constant(member.symbol), ShapeFor(object),
-                                                    Constant(member.position), address.base, address.index, more...);
   }
 
   // Goes from the variable through each member. The index belongs to the last of them.
@@ -28321,65 +35034,21 @@ class LocationCode {
     const bool hasMembers = FirstMemberOf(access) != nullptr;
     // An element of the program's own array cannot fail here, so it stays at the position of its index.
     if (!IndexOf(access) || hasMembers || link->symbol->external) code_.At(access.position);
-    if (!hasMembers) return Variable(*link->symbol, index);
+    if (!hasMembers) return storage.Variable(*link->symbol, index);
     const auto indexAt = [&](const Node& member) { return HasMember(member) ? Constant(0) : index; };
     const Fields checked = CheckedFieldsOf(access);
-    Location location =
-        checked.base ? InFields(*link, checked, indexAt(*link->next)) : Variable(*link->symbol, Constant(0));
+    Location location = checked.base ? StorageCode::InFields(AccessAfter(*link), checked, indexAt(*link->next))
+                                     : storage.Variable(*link->symbol, Constant(0));
     if (checked.base) link = link->next;
     for (; HasMember(*link) && !code_.MustStop(); link = link->next) {
-      location = Member(*link, Read(location), indexAt(*link->next), writes && !HasMember(*link->next));
+      location = storage.Member(AccessAfter(*link), storage.Read(location), indexAt(*link->next),
+                                writes && !HasMember(*link->next));
     }
     return location;
   }
 
-  Location Variable(Symbol& symbol, Operand index) {
-    const DataType element = symbol.type.Element();
-    const Scalar type = ScalarFor(element);
-    if (const Operand held = code_.RegisterOf(symbol)) return {Location::Kind::Value, type, {held}, &symbol};
-    if (symbol.IsFixed() && index.IsConstant() && index.bits < symbol.type.Count()) {
-      symbol.folded = true;
-      const Operand value = Constant(type, ValueOf(symbol, static_cast<std::size_t>(index.bits)));
-      return {Location::Kind::Value, type, {value}, &symbol};
-    }
-    if (!symbol.external)
-      return {
-          Location::Kind::Memory, type, {Constant(AddressInCell(symbol)), 0, index}, &symbol, Constant(symbol.object)};
-    const detail::Variable& variable = VariableOf(symbol);
-    const Location::Kind kind = IsCollected(element) ? Location::Kind::HostVariable : Location::Kind::Memory;
-    return {kind, variable.layout.type->scalar, {Constant(variable.bytes), 0, index}, &symbol};
-  }
-
-  static Location InFields(const Node& object, const Fields& fields, Operand index) {
-    const Node& member = *object.next;
-    return {Location::Kind::Memory,
-            ScalarFor(member.type),
-            {fields.base, FieldAfter(object).Offset(), index},
-            member.symbol,
-            fields.reference};
-  }
-
-  // An object of exactly the declared class is reached in line. A helper deals with derived classes, null and const.
-  Location Member(const Node& object, Operand reference, Operand index, bool writes) {
-    const Node& member = *object.next;
-    const Address through = {reference, 0, index};
-    if (member.type == TypeId::String) {
-      return {Location::Kind::StringMember, kPointerScalar, through, member.symbol, reference, &object};
-    }
-    const auto search = [&] {
-      return writes ? CallMemberHelper<BaseOfMember<true>>(object, through)
-                    : CallMemberHelper<BaseOfMember<false>>(object, through);
-    };
-    if (!runsOften_) return InFields(object, {reference, code_.DerivedFrom(search(), reference)}, index);
-    const Operand base = BaseIn(reference, object);
-    const Operand shape = code_.LoadShape(reference, writes);
-    code_.SeldomUnless(Condition::Equal, shape, ShapeFor(object), [&] { code_.Assign(base, search()); });
-    return InFields(object, {reference, base}, index);
-  }
-
   Emitter& code_;
   ExpressionEmitter& expressions_;
-  bool runsOften_;  // Otherwise short code matters more than fast code.
   const CheckGroup* group_ = nullptr;
   Fields checked_[CheckGroup::kMostAccesses];
 };
@@ -28387,8 +35056,8 @@ class LocationCode {
 }  // namespace scriptengine::detail::daedalus
 
 // ---- daedalus/code/expression_code.h ----
-// The code of expressions and conditions. It keeps the games' order: arguments are evaluated from the left, but the
-// operands of an operator from the right.
+// The code of classic expressions and conditions. It keeps the games' order: arguments are evaluated from the left, but
+// the operands of an operator from the right.
 
 #include <cstddef>
 
@@ -28420,27 +35089,21 @@ class ExpressionCode final : public ExpressionEmitter {
       test.left = Evaluate(node);
       test.right = Constant(test.left.type, 0);
     }
-    if (!code_.MustStop()) BranchOn(test, truth, label, node.position);
+    code_.At(node.position);
+    if (!code_.MustStop()) code_.BranchOn(test, truth, label);
   }
 
   SCRIPTENGINE_NOINLINE void Assignment(const Node& node) {
     const Node& source = *node.last;
     Operand value = Evaluate(source);
     const Location location = locations.Locate(*node.first, true);
-    if (source.joiner) value = Apply(source, locations.Read(location), value);
-    locations.Write(location, value);
+    if (source.joiner) value = Apply(source, locations.storage.Read(location), value);
+    locations.storage.Write(location, location.type == TypeId::Bool ? code_.ConvertTo(location.type, value) : value);
   }
 
   LocationCode locations;
 
  private:
-  // A comparison that a branch will make.
-  struct Test {
-    Condition condition = Condition::NotEqual;
-    Operand left;
-    Operand right;
-  };
-
   // An operand of a chain of operators.
   struct Pending {
     const Node* node;
@@ -28473,10 +35136,12 @@ class ExpressionCode final : public ExpressionEmitter {
       return node.form == Form::Null ? Constant(kPointerScalar, 0) : code_.LoadShape(value, false);
     }
     if (node.type == TypeId::Reference) value = code_.Convert(Scalar::I32, code_.LoadPart(value, &Object::objectWord));
-    return code_.Convert(ScalarFor(node.wanted), value);
+    return code_.ConvertTo(node.wanted, value);
   }
 
-  SCRIPTENGINE_NOINLINE Operand Fetch(const Node& access) { return locations.Read(locations.Locate(access, false)); }
+  SCRIPTENGINE_NOINLINE Operand Fetch(const Node& access) {
+    return locations.storage.Read(locations.Locate(access, false));
+  }
 
   SCRIPTENGINE_NOINLINE Operand Unary(UnaryOperator operation, Operand value) {
     switch (operation) {
@@ -28501,18 +35166,6 @@ class ExpressionCode final : public ExpressionEmitter {
     code_.At(operand.joinerPosition);
     return joiner.IsComparison() ? code_.Compare(joiner.condition, left, right)
                                  : code_.Binary(joiner.operation, left, right);
-  }
-
-  SCRIPTENGINE_NOINLINE void BranchOn(const Test& test, bool truth, LabelId label, Position position) {
-    code_.At(position);
-    if (truth || !IsFloat(test.left.type) || test.condition <= Condition::NotEqual) {
-      return code_.Branch(truth ? test.condition : Negated(test.condition), test.left, test.right, label);
-    }
-    // An ordering of floats has no opposite, since a NaN fails both `<` and `>=`.
-    const LabelId holds = code_.NewLabel();
-    code_.Branch(test.condition, test.left, test.right, holds);
-    code_.Jump(label);
-    code_.Bind(holds);
   }
 
   // Adds this operand and those after it to `pending_`, and gives where they start.
@@ -28865,7 +35518,7 @@ class ReferenceLowering {
 }  // namespace scriptengine::detail
 
 // ---- daedalus/code/body_code.h ----
-// The code of the statements of one function, prototype or instance.
+// The code of the statements of one classic function, prototype or instance.
 
 #include <cstdint>
 #include <utility>
@@ -28985,6 +35638,1741 @@ class BodyCode {
 
 }  // namespace scriptengine::detail::daedalus
 
+// ---- daedalus/code/edition2/context.h ----
+// What the parts that turn a body of edition 2 into IR share.
+
+#include <algorithm>
+#include <cstddef>
+
+namespace scriptengine::detail::daedalus::edition2 {
+
+// The locals whose objects the code so far has checked on every path to the place that is being written. Only locals
+// that are never assigned to get in, and only for classes that no struct of the host's can stand for. So it stays true.
+class CheckedLocals {
+ public:
+  bool Has(const Symbol* local) const { return std::find(locals_, locals_ + count_, local) != locals_ + count_; }
+  void Add(const Symbol* local) {
+    if (count_ < kMost) locals_[count_++] = local;
+  }
+
+  // `write` makes code that may not run, so what is learnt there is forgotten afterwards.
+  template <class Write>
+  auto Conditionally(const Write& write) {
+    struct Restore {
+      ~Restore() { count = before; }
+      std::size_t& count;
+      std::size_t before;
+    };
+    const Restore restore = {count_, count_};
+    return write();
+  }
+
+ private:
+  static constexpr std::size_t kMost = 16;
+
+  const Symbol* locals_[kMost] = {};
+  std::size_t count_ = 0;
+};
+
+class ExpressionWriter : public ExpressionEmitter {
+ public:
+  // As Evaluate, for a use that only looks at the value. So a constant list or map need not be copied.
+  virtual Operand Borrow(const Node& node) = 0;
+  // Goes to the label if the truth of a condition is `truth`.
+  virtual void BranchIf(const Node& node, bool truth, LabelId label) = 0;
+  // The same as 0 or 1.
+  virtual Operand Truth(const Node& node) = 0;
+
+ protected:
+  ~ExpressionWriter() = default;
+};
+
+struct CodeContext {
+  CodeContext(Emitter& emitter, ExpressionWriter& all) : code(emitter), expressions(all), storage(emitter, true) {}
+
+  // Calls a function of the library whose first parameter is the module's State.
+  template <auto kFunction, Collecting kCollecting = Collecting::Possible, class... Operands>
+  Operand Call(Operands... operands) {
+    return code.CallHelper<kFunction, kCollecting>(Constant(&code.state), operands...);
+  }
+
+  // Calls one that only words a failure, unless the condition holds.
+  template <class... Operands>
+  void FailUnless(const Test& test, const Callee& fail, Operands... operands) {
+    code.SeldomUnless(test.condition, test.left, test.right, [&] {
+      code.CallHost(fail, {Constant(&code.runtime), operands...});
+    });
+  }
+
+  Emitter& code;
+  ExpressionWriter& expressions;
+  StorageCode storage;
+  CheckedLocals checked;
+};
+
+// A helper that may fail, but makes no object.
+template <auto kFunction>
+const Callee& PlainHelper() {
+  return Helper<kFunction, Failing::Possible, Collecting::Never>();
+}
+
+// One that cannot fail either.
+template <auto kFunction>
+const Callee& SafeHelper() {
+  return Helper<kFunction, Failing::Never, Collecting::Never>();
+}
+
+}  // namespace scriptengine::detail::daedalus::edition2
+
+// ---- daedalus/runtime/library/numbers.h ----
+// The library's functions of numbers that are no instruction of the IR, and a module's random numbers.
+
+#include <cmath>
+#include <cstdint>
+
+namespace scriptengine::detail::daedalus {
+
+template <class T>
+T Remainder(T left, T right) {
+  return std::fmod(left, right);
+}
+
+// `second` matters only to those that take two.
+template <class T>
+T ComputeReal(LibraryId function, T first, T second) {
+  switch (function) {
+    case LibraryId::Round: return std::round(first);
+    case LibraryId::Pow: return std::pow(first, second);
+    case LibraryId::Exp: return std::exp(first);
+    case LibraryId::Log: return std::log(first);
+    case LibraryId::Sin: return std::sin(first);
+    case LibraryId::Cos: return std::cos(first);
+    case LibraryId::Tan: return std::tan(first);
+    default: return std::atan2(first, second);
+  }
+}
+
+// The generator is SplitMix64, by Steele, Lea and Flood. Its whole state is one number, and any seed is a good one.
+inline std::uint64_t NextRandom(State& state) {
+  std::uint64_t bits = state.random += 0x9E3779B97F4A7C15;
+  bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9;
+  bits = (bits ^ bits >> 27) * 0x94D049BB133111EB;
+  return bits ^ bits >> 31;
+}
+
+// It draws again while the number lies past the range, so all results are equally likely.
+inline std::int64_t RandomBetween(State& state, std::int64_t low, std::int64_t high) {
+  if (low > high) {
+    state.runtime.Fail(Join("Random(", low, ", ", high, "): the low end lies above the high one"));
+    return 0;
+  }
+  const std::uint64_t span = ToSlot(high) - ToSlot(low);
+  std::uint64_t mask = span;
+  for (int shift = 1; shift < 64; shift *= 2) mask |= mask >> shift;
+  for (;;) {
+    if (const std::uint64_t offset = NextRandom(state) & mask; offset <= span)
+      return FromSlot<std::int64_t>(ToSlot(low) + offset);
+  }
+}
+
+inline float RandomFraction(State& state) {
+  return static_cast<float>(static_cast<std::int32_t>(NextRandom(state) >> 40)) * 0x1p-24F;
+}
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/code/edition2/number_code.h ----
+// The code of the library's functions of numbers. Each takes its arguments in the type of its result.
+
+namespace scriptengine::detail::daedalus::edition2 {
+
+class NumberCode {
+ public:
+  NumberCode(CodeContext& context, DataType type) : context_(context), code_(context.code), type_(type) {}
+
+  Operand Absolute(Operand value) {
+    if (!IsInteger(type_)) return code_.Math(MathFunction::Absolute, value);
+    return Extreme(MathFunction::Maximum, value, code_.Negate(value));
+  }
+
+  // For integers the JIT makes a conditional move of the branch.
+  Operand Extreme(MathFunction which, Operand left, Operand right) {
+    if (!IsInteger(type_)) return code_.Math(which, left, right);
+    const Operand result = code_.NewVariable(type_);
+    const LabelId done = code_.NewLabel();
+    code_.Move(result, left);
+    code_.Branch(which == MathFunction::Minimum ? Condition::LessEqual : Condition::GreaterEqual, result, right, done);
+    code_.Move(result, right);
+    code_.Bind(done);
+    return result;
+  }
+
+  Operand Clamp(Operand value, Operand low, Operand high) {
+    const Test isInOrder = {Condition::Equal, code_.Compare(Condition::Greater, low, high), Constant(0)};
+    context_.FailUnless(isInOrder, PlainHelper<FailWithText>(),
+                        Constant(&code_.Literal("Clamp: the low end lies above the high one")));
+    return Extreme(MathFunction::Minimum, Extreme(MathFunction::Maximum, value, low), high);
+  }
+
+  Operand Ceiling(Operand value) { return code_.Negate(code_.Math(MathFunction::Floor, code_.Negate(value))); }
+
+  Operand Lerp(Operand from, Operand to, Operand share) {
+    return code_.Binary(Operator::Add, from,
+                        code_.Binary(Operator::Multiply, code_.Binary(Operator::Subtract, to, from), share));
+  }
+
+  Operand Compute(LibraryId function, Operand first, Operand second) {
+    const Callee& compute =
+        type_ == TypeId::Float ? SafeHelper<ComputeReal<float>>() : SafeHelper<ComputeReal<double>>();
+    return code_.CallHost(compute, {Constant(function), first, second ? second : first});
+  }
+
+  Operand Random(Operand low, Operand high) {
+    const Operand least = code_.Convert(Scalar::I64, low);
+    return code_.Convert(ScalarFor(type_),
+                         context_.Call<RandomBetween, Collecting::Never>(least, code_.Convert(Scalar::I64, high)));
+  }
+
+ private:
+  CodeContext& context_;
+  Emitter& code_;
+  DataType type_;
+};
+
+}  // namespace scriptengine::detail::daedalus::edition2
+
+// ---- daedalus/code/edition2/container_code.h ----
+// The code that reaches the items of lists and maps, and makes new ones. What is common is done in line.
+
+#include <cstdint>
+
+namespace scriptengine::detail::daedalus::edition2 {
+
+class ContainerCode {
+ public:
+  explicit ContainerCode(CodeContext& context) : context_(context), code_(context.code) {}
+
+  // What a new local of any type starts as.
+  Operand Empty(DataType type) {
+    if (type.IsArray()) return code_.AsReference(context_.Call<NewLocalArray>(Constant(&type.Info())));
+    return IsContainer(type) ? code_.AsReference(context_.Call<NewContainer>(Constant(&type.Info())))
+                             : code_.Zero(type);
+  }
+
+  SCRIPTENGINE_NOINLINE Operand Literal(const Node& node) {
+    const DataType type = node.type;
+    code_.At(node.position);
+    if (type == TypeId::Map) return MapLiteral(node);
+    const Operand list = code_.AsReference(
+        context_.Call<NewListOf>(Constant(type.Item().Id()), Constant(static_cast<std::int32_t>(CountChildren(node)))));
+    std::int32_t index = 0;
+    for (const Node& item : Children(node)) {
+      if (code_.MustStop()) break;
+      const Operand value = context_.expressions.Evaluate(item);
+      context_.storage.Write(InList(type, list, Constant(index++)), value);
+    }
+    return list;
+  }
+
+  // Lists. Each function takes the list's type.
+
+  Operand LengthOfList(Operand list) { return code_.LoadFrom(list, &List::length); }
+
+  // The index is known to be in range.
+  Location InList(DataType type, Operand list, Operand index) {
+    return StorageCode::InArray(code_.LoadFrom(list, &List::items), type.Item(), index);
+  }
+
+  Location CheckedInList(DataType type, Operand list, Operand index) {
+    const Operand length = LengthOfList(list);
+    code_.CheckIndex(index, length);
+    // Code with an index that can never pass is not reached, but must still be well formed.
+    const bool isHopeless = index.IsConstant() && index.bits > MostBytes(code_.runtime) / BytesOf(type.Item());
+    return InList(type, list, isHopeless ? Constant(0) : index);
+  }
+
+  void Add(DataType type, Operand list, Operand item) {
+    const Operand length = LengthOfList(list);
+    code_.SeldomUnless(Condition::Less, length, code_.LoadFrom(list, &List::capacity),
+                       [&] { context_.Call<MakeRoomForOne>(list); });
+    context_.storage.Write(InList(type, list, length), item);
+    code_.Store(Emitter::AddressIn(list, &List::length), code_.Binary(Operator::Add, length, Constant(1)));
+  }
+
+  Operand Pop(DataType type, Operand list) {
+    const Operand last = code_.Binary(Operator::Subtract, LengthOfList(list), Constant(1));
+    context_.FailUnless({Condition::GreaterEqual, last, Constant(0)}, PlainHelper<RefusePop>());
+    const Location location = InList(type, list, last);
+    const Operand item = context_.storage.Read(location);
+    code_.Store(location.address, Constant(location.stored, 0));
+    code_.Store(Emitter::AddressIn(list, &List::length), last);
+    return item;
+  }
+
+  // Maps. An entry is a position in a map's arrays, which is good until the map is next changed.
+
+  Operand LengthOfMap(DataType type, Operand map) {
+    return type.Key() == TypeId::Reference ? context_.Call<LiveLength, Collecting::Never>(map)
+                                           : code_.LoadFrom(map, &Map::length);
+  }
+
+  // It gives -1 if the key is missing.
+  Operand Find(DataType type, Operand map, Operand key) {
+    return code_.CallHost(
+        *WithKeyType(type.Key().Id(), [](auto zero) { return &SafeHelper<FindEntry<decltype(zero)>>(); }), {map, key});
+  }
+
+  Operand Ensure(DataType type, Operand map, Operand key) {
+    return code_.CallHost(
+        *WithKeyType(type.Key().Id(), [](auto zero) { return &Helper<EnsureEntry<decltype(zero)>>(); }),
+        {Constant(&code_.state), map, key});
+  }
+
+  Operand Require(DataType type, Operand map, Operand key) {
+    const Operand entry = Find(type, map, key);
+    const Callee& fail =
+        *WithKeyType(type.Key().Id(), [](auto zero) { return &PlainHelper<FailMissingKey<decltype(zero)>>(); });
+    context_.FailUnless({Condition::GreaterEqual, entry, Constant(0)}, fail, Constant(&type.Key().Info()), key);
+    return entry;
+  }
+
+  Location InMap(DataType type, Operand map, Operand entry) {
+    return StorageCode::InArray(code_.LoadFrom(map, &Map::items), type.Item(), entry);
+  }
+
+  Operand Get(DataType type, Operand map, Operand key, Operand fallback) {
+    const Operand result = code_.NewVariable(type.Item());
+    const LabelId done = code_.NewLabel();
+    const Operand entry = Find(type, map, key);
+    code_.Move(result, fallback);
+    code_.Branch(Condition::Less, entry, Constant(0), done);
+    code_.Assign(result, context_.storage.Read(InMap(type, map, entry)));
+    code_.Bind(done);
+    return result;
+  }
+
+  void Set(DataType type, Operand map, Operand key, Operand item) {
+    context_.storage.Write(InMap(type, map, Ensure(type, map, key)), item);
+  }
+
+ private:
+  Operand MapLiteral(const Node& node) {
+    const Operand map = Empty(node.type);
+    for (const Node* part = node.first; part && !code_.MustStop(); part = part->next->next) {
+      const Operand key = context_.expressions.Evaluate(*part);
+      const Operand item = context_.expressions.Evaluate(*part->next);
+      code_.At(part->position);
+      Set(node.type, map, key, item);
+    }
+    return map;
+  }
+
+  CodeContext& context_;
+  Emitter& code_;
+};
+
+}  // namespace scriptengine::detail::daedalus::edition2
+
+// ---- daedalus/code/edition2/object_code.h ----
+// The code that checks the class of an object, reaches its members, and makes one.
+
+#include <cstdint>
+
+namespace scriptengine::detail::daedalus::edition2 {
+
+class ObjectCode {
+ public:
+  explicit ObjectCode(CodeContext& context) : context_(context), code_(context.code) {}
+
+  bool MayBeBound(const Symbol& ofClass) const { return code_.state.bindings.MayBeBound(ShapeOf(ofClass)); }
+
+  // Here and below, `reference` is the value of the node `object`.
+  Location Member(const Node& object, Operand reference, const Node& suffix, Operand index, bool writes) {
+    const MemberAccess access = {object.type.Class(), suffix.symbol, suffix.position};
+    code_.At(suffix.position);
+    if (MayBeBound(*access.ofClass)) return context_.storage.Member(access, reference, index, writes);
+    Require(object, reference, *access.member);
+    return StorageCode::InFields(access, {reference, code_.LoadBase(reference, false)}, index);
+  }
+
+  bool IsChecked(const Node& object) const { return object.form == Form::Name && context_.checked.Has(object.symbol); }
+
+  // Fails unless it is an object of the node's class. The message names the member or method.
+  void Require(const Node& object, Operand reference, const Symbol& member) {
+    if (IsChecked(object)) return;
+    const Symbol& ofClass = *object.type.Class();
+    const ClassShape& shape = ShapeOf(ofClass);
+    const LabelId passed = code_.NewLabel();
+    const LabelId doubtful = code_.NewLabel();
+    if (ofClass.isExtended && shape.depth < shape.lineage.size()) {
+      TestLineage(reference, shape, passed, doubtful);
+    } else {
+      code_.Branch(Condition::Equal, code_.LoadShape(reference, false), Constant(&shape), passed);
+    }
+    code_.Seldom(doubtful, [&] {
+      code_.CallHost(PlainHelper<RequireInstance>(),
+                     {Constant(&code_.runtime), reference, Constant(&shape), Constant(&member)});
+    });
+    code_.Bind(passed);
+    if (object.form == Form::Name && object.symbol->isLocal && !object.symbol->changes && !MayBeBound(ofClass))
+      context_.checked.Add(object.symbol);
+  }
+
+  Operand As(Operand reference, const Symbol& ofClass) {
+    const ClassShape& shape = ShapeOf(ofClass);
+    const Operand result = code_.NewVariable(TypeId::Reference);
+    const LabelId done = code_.NewLabel();
+    const LabelId other = code_.NewLabel();
+    code_.Move(result, reference);
+    if (shape.depth < shape.lineage.size()) {
+      TestLineage(reference, shape, done, other);
+    } else {
+      code_.Branch(Condition::NotEqual, code_.CallHost(SafeHelper<IsInstance>(), {reference, Constant(&shape)}),
+                   Constant(0), done);
+    }
+    code_.Bind(other);
+    code_.Move(result, code_.Zero(TypeId::Reference));
+    code_.Bind(done);
+    return result;
+  }
+
+  // The members that it names are set after the bodies have run.
+  SCRIPTENGINE_NOINLINE Operand New(const Node& node) {
+    Symbol& origin = *node.symbol;
+    const Symbol& ofClass = *node.type.Class();
+    code_.At(node.position);
+    const Operand object = origin.kind == Kind::Class
+                               ? code_.AsReference(context_.Call<NewObject>(Constant(&ShapeOf(ofClass))))
+                               : CreateObject(code_, origin, false);
+    for (const Node& part : Siblings<const Node>(node.first->next)) {
+      const Operand value = context_.expressions.Evaluate(*part.first);
+      // Of a bound class no object is ever made here, so this code is not reached then.
+      const Fields fields = {object, code_.LoadBase(object, false)};
+      context_.storage.Write(StorageCode::InFields({&ofClass, part.symbol, part.position}, fields, Constant(0)), value);
+    }
+    return object;
+  }
+
+  // Where code finds a C++ member of the class that a register holds. `part` is that member in any class.
+  static Address AddressInShape(Operand layout, const ClassShape& any, const void* part) {
+    return {layout, static_cast<std::int32_t>(ToSlot(part) - ToSlot(&any))};
+  }
+
+  // A test of whether two references lead to the same object. One that the host has taken away counts as null.
+  Test Identity(Condition condition, Operand left, Operand right) {
+    if (!code_.state.bindings.Any() && code_.state.forgotten == 0) return {condition, left, right};
+    const Operand none = Constant(kPointerScalar, 0);
+    if (left.IsConstant() || right.IsConstant())
+      return {condition, code_.LoadShape(left.IsConstant() ? right : left, false), none};
+    const Operand first = code_.LoadShape(left, false);
+    const Operand areNull =
+        code_.Compare(Condition::Equal, code_.Binary(Operator::Or, first, code_.LoadShape(right, false)), none);
+    return {Negated(condition), code_.Binary(Operator::Or, areNull, code_.Compare(Condition::Equal, left, right)),
+            Constant(0)};
+  }
+
+ private:
+  static std::int32_t IsInstance(const Record& record, const ClassShape& shape) {
+    return record.layout && ShapeIn(record)->Is(shape);
+  }
+
+  // Goes to `yes` for an object of the class or of a derived one. Otherwise it goes on, or to `no`.
+  void TestLineage(Operand reference, const ClassShape& shape, LabelId yes, LabelId no) {
+    const Operand layout = code_.LoadShape(reference, false);
+    code_.Branch(Condition::Equal, layout, Constant(kPointerScalar, 0), no);
+    code_.Branch(Condition::Equal,
+                 code_.Load(kPointerScalar, AddressInShape(layout, shape, &shape.lineage[shape.depth])),
+                 Constant(&shape), yes);
+  }
+
+  CodeContext& context_;
+  Emitter& code_;
+};
+
+}  // namespace scriptengine::detail::daedalus::edition2
+
+// ---- daedalus/code/edition2/place_code.h ----
+// The code that reads and writes what a name, a member or an index stands for in edition 2. It works in two steps, so
+// that an assignment can evaluate its value in between: first the object and the index are evaluated, and then they are
+// checked and followed.
+
+#include <cstdint>
+
+namespace scriptengine::detail::daedalus::edition2 {
+
+struct Place {
+  const Node& access;
+  Operand object = {};  // The list, map or string; or the object of a member, also one that is an array.
+  Operand index = {};
+};
+
+class PlaceCode {
+ public:
+  explicit PlaceCode(CodeContext& context) : context_(context), code_(context.code), containers_(context) {}
+
+  Place Evaluate(const Node& access) {
+    if (access.form == Form::Name) return {access};
+    const Node& before = *access.first;
+    if (access.last->form == Form::Member) return {access, context_.expressions.Evaluate(before)};
+    const Operand object = before.type.IsArray() ? Evaluate(before).object : context_.expressions.Borrow(before);
+    return {access, object, context_.expressions.Evaluate(*access.last->first)};
+  }
+
+  static bool IsInMap(const Place& place) { return IsIndexOf(place, TypeId::Map); }
+
+  SCRIPTENGINE_NOINLINE Operand Read(const Place& place) {
+    if (!IsIndexOf(place, TypeId::String)) return context_.storage.Read(Locate(place, false));
+    code_.At(place.access.last->position);
+    code_.CheckIndex(place.index, code_.Convert(Scalar::I32, code_.LengthOf(place.object)));
+    return code_.Convert(Scalar::I32, code_.Load(Scalar::U8, {place.object, sizeof(String), InRegister(place.index)}));
+  }
+
+  // For writing, a map gets the key if it lacks it.
+  SCRIPTENGINE_NOINLINE Location Locate(const Place& place, bool writes) {
+    const Node& access = place.access;
+    if (access.form == Form::Name || access.last->form == Form::Member)
+      return Element(access, place.object, Constant(0), writes);
+    const DataType type = access.first->type;
+    code_.At(access.last->position);
+    if (type == TypeId::Map) {
+      const Operand entry = writes ? containers_.Ensure(type, place.object, place.index)
+                                   : containers_.Require(type, place.object, place.index);
+      return containers_.InMap(type, place.object, entry);
+    }
+    if (type == TypeId::List) return containers_.CheckedInList(type, place.object, place.index);
+    code_.CheckIndex(place.index, static_cast<std::int32_t>(type.Count()));
+    const bool isHopeless = place.index.IsConstant() && place.index.bits >= type.Count();
+    return Element(*access.first, place.object, isHopeless ? Constant(0) : place.index, writes);
+  }
+
+  // Of a variable or a member. The index is known to be in range.
+  Location Element(const Node& access, Operand object, Operand index, bool writes) {
+    if (access.form == Form::Postfix)
+      return ObjectCode(context_).Member(*access.first, object, *access.last, index, writes);
+    code_.At(access.position);
+    return context_.storage.Variable(*access.symbol, index);
+  }
+
+ private:
+  static bool IsIndexOf(const Place& place, TypeId type) {
+    return IndexOf(place.access) && place.access.first->type == type;
+  }
+
+  // A constant would be added to the address, which one that is far out of range must not be.
+  Operand InRegister(Operand index) { return index.IsConstant() ? code_.NewVariable(TypeId::Int, index) : index; }
+
+  CodeContext& context_;
+  Emitter& code_;
+  ContainerCode containers_;
+};
+
+}  // namespace scriptengine::detail::daedalus::edition2
+
+// ---- daedalus/code/edition2/dispatch_code.h ----
+// The code of the calls whose routine depends on a value: of methods and of function values. The routine is remembered,
+// so that the usual call is a few loads and one comparison. runtime/dispatch.h finds it the first time.
+
+#include <cstdint>
+
+namespace scriptengine::detail::daedalus::edition2 {
+
+class DispatchCode {
+ public:
+  explicit DispatchCode(CodeContext& context) : context_(context), code_(context.code), objects_(context) {}
+
+  SCRIPTENGINE_NOINLINE Operand Method(const Node& call) {
+    Symbol& method = *call.symbol;
+    Vector<Operand> operands = Operands(call);
+    if (code_.MustStop()) return code_.Zero(call.type);
+    if (method.isExtended && !call.Has(kIsSuper)) {
+      operands.push_back(RoutineOf(method, *call.first, operands[0]));
+      return code_.Typed(method.type, code_.CallIndirectly(ScalarFor(method.type), operands.data(), operands.size()));
+    }
+    objects_.Require(*call.first, operands[0], method);
+    return code_.Typed(method.type,
+                       code_.Call(code_.unit.CodeOf(method), ScalarFor(method.type), operands.data(), operands.size()));
+  }
+
+  SCRIPTENGINE_NOINLINE Operand Value(const Node& call) {
+    Vector<Operand> operands = Operands(call);
+    return code_.MustStop() ? code_.Zero(call.type) : Value(call.first->type, operands);
+  }
+
+  // The operands are the function value and then the arguments.
+  Operand Value(DataType type, Vector<Operand>& operands) {
+    const Operand value = operands[0];
+    const Operand generation = Constant(code_.unit.generation);
+    code_.SeldomUnless(Condition::Equal, code_.LoadFrom(value, &FunctionValue::generation), generation, [&] {
+      code_.CallHelper<LinkFunctionValue>(Constant(&code_.unit), value, Constant(&type.Info()), generation);
+    });
+    operands[0] = code_.LoadFrom(value, &FunctionValue::receiver);
+    operands.push_back(code_.LoadFrom(value, &FunctionValue::routine));
+    const Operand result = type.Result() == TypeId::Void ? Operand() : code_.NewVariable(type.Result());
+    const auto call = [&](std::size_t first) {
+      const Operand given =
+          code_.Typed(type.Result(),
+                      code_.CallIndirectly(ScalarFor(type.Result()), operands.data() + first, operands.size() - first));
+      if (result) code_.Assign(result, given);
+    };
+    const LabelId plain = code_.NewLabel();
+    const LabelId done = code_.NewLabel();
+    // With its object, no method has that many parameters.
+    if (operands.size() <= kMostSlots + 1) {
+      code_.Branch(Condition::Equal, operands[0], Constant(kPointerScalar, 0), plain);
+      call(0);
+      code_.Jump(done);
+    }
+    code_.Bind(plain);
+    call(1);
+    code_.Bind(done);
+    return result;
+  }
+
+  // For a FunctionValue node. That of a plain function is made only once.
+  SCRIPTENGINE_NOINLINE Operand MakeValue(const Node& node) {
+    const Symbol& function = *node.symbol;
+    if (!node.first) {
+      FunctionValue* value = NewFunctionValue(code_.state, function.number, nullptr);
+      code_.unit.literals.push_back(value);
+      return Constant(value);
+    }
+    const Operand receiver = context_.expressions.Evaluate(*node.first);
+    code_.At(node.position);
+    objects_.Require(*node.first, receiver, function);
+    return code_.AsReference(context_.Call<NewFunctionValue>(Constant(function.number), receiver));
+  }
+
+ private:
+  // The value of the call's first child, and then those of its arguments.
+  Vector<Operand> Operands(const Node& call) {
+    Vector<Operand> operands(code_.state.GetMemory());
+    operands.push_back(context_.expressions.Evaluate(*call.first));
+    for (const Node& argument : ArgumentsOf(call)) operands.push_back(context_.expressions.Evaluate(argument));
+    code_.At(call.position);
+    return operands;
+  }
+
+  Operand RoutineOf(Symbol& method, const Node& object, Operand receiver) {
+    const MethodCache& cache = code_.unit.CacheFor(method);
+    const ClassShape& any = ShapeOf(*method.parent);
+    const LabelId missed = code_.NewLabel();
+    const LabelId found = code_.NewLabel();
+    const Operand layout = code_.LoadShape(receiver, false);
+    if (!objects_.IsChecked(object)) code_.Branch(Condition::Equal, layout, Constant(kPointerScalar, 0), missed);
+    const Operand slot = code_.Load(Scalar::I32, ObjectCode::AddressInShape(layout, any, &any.cacheSlot));
+    const Operand routine = code_.Load(kPointerScalar, {Constant(cache.routines.data()), 0, slot});
+    code_.Branch(Condition::Equal, code_.Load(kPointerScalar, {Constant(cache.classes.data()), 0, slot}), layout,
+                 found);
+    code_.Seldom(missed, [&] {
+      code_.Assign(routine, code_.CallHelper<LinkMethod>(Constant(&code_.unit), Constant(&method), receiver));
+    });
+    code_.Bind(found);
+    return routine;
+  }
+
+  CodeContext& context_;
+  Emitter& code_;
+  ObjectCode objects_;
+};
+
+}  // namespace scriptengine::detail::daedalus::edition2
+
+// ---- daedalus/runtime/library/sorting.h ----
+// Sorts a list of numbers or strings. Sorting by a script's own function is compiled in code/edition2/sort_code.h, and
+// ends here. Both work on copies, so a sort that is stopped leaves the list as it was.
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+namespace scriptengine::detail::daedalus {
+
+// A NaN comes before all numbers.
+template <class T>
+bool SortsBefore(T left, T right) {
+  if constexpr (std::is_pointer_v<T>) {
+    return static_cast<const String*>(left)->View() < static_cast<const String*>(right)->View();
+  } else if constexpr (std::is_floating_point_v<T>) {
+    return left < right || (std::isnan(left) && !std::isnan(right));
+  } else {
+    return left < right;
+  }
+}
+
+// Comparing long strings takes more than one step.
+template <class T>
+std::size_t StepsToCompare([[maybe_unused]] T item) {
+  if constexpr (std::is_pointer_v<T>) {
+    return 1 + static_cast<const String*>(item)->length / kStepsInRound;
+  } else {
+    return 1;
+  }
+}
+
+// It merges runs of twice the width in each pass. std::stable_sort could not be stopped, and takes its memory
+// elsewhere.
+template <class T>
+void SortList(State& state, List& list) {
+  const std::size_t length = LengthOf(list);
+  List* first = length > 1 ? CopyList(state, list) : nullptr;
+  const Pinned pinned(state.runtime.heap, first);
+  List* second = first ? CopyList(state, list) : nullptr;
+  if (!second) return;
+  Effort effort(state.runtime);
+  for (std::size_t width = 1; width < length; width *= 2) {
+    const T* from = ItemsIn<T>(first->items);
+    for (std::size_t low = 0; low < length; low += 2 * width) {
+      const std::size_t middle = std::min(low + width, length);
+      const std::size_t high = std::min(middle + width, length);
+      std::size_t steps = 0;
+      for (std::size_t at = low; at < high; ++at) steps += StepsToCompare(from[at]);
+      if (!effort.Add(steps)) return;
+      std::merge(from + low, from + middle, from + middle, from + high, ItemsIn<T>(second->items) + low,
+                 [](T left, T right) { return SortsBefore(left, right); });
+    }
+    std::swap(first, second);
+  }
+  CopyItems(state.runtime.heap, list, *first);
+}
+
+inline void TakeSorted(State& state, List& list, const List& sorted) {
+  if (list.length != sorted.length) return state.runtime.Fail("Sort: the comparison has changed the list's length");
+  CopyItems(state.runtime.heap, list, sorted);
+}
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/code/edition2/sort_code.h ----
+// The code of `list.Sort(less)`. It is a merge sort in IR, so that `less` is called as any script function is. It
+// merges runs of twice the width in each pass, between two copies of the list that no script can reach. Whatever `less`
+// says or does, every index stays inside those.
+
+namespace scriptengine::detail::daedalus::edition2 {
+
+class SortCode {
+ public:
+  // `less` is the value of the node `comparison`.
+  SortCode(CodeContext& context, DataType type, const Node& comparison, Operand less)
+      : context_(context),
+        code_(context.code),
+        containers_(context),
+        type_(type),
+        comparison_(comparison),
+        less_(less) {}
+
+  SCRIPTENGINE_NOINLINE void Sort(Operand list) {
+    from_ = code_.NewVariable(type_, code_.AsReference(context_.Call<CopyList>(list)));
+    to_ = code_.NewVariable(type_, code_.AsReference(context_.Call<CopyList>(list)));
+    const Operand length = containers_.LengthOfList(from_);
+    const Operand width = code_.NewVariable(TypeId::Int, Constant(1));
+    const LabelId pass = code_.NewLabel();
+    const LabelId run = code_.NewLabel();
+    const LabelId done = code_.NewLabel();
+    code_.Branch(Condition::GreaterEqual, width, length, done);
+    code_.Bind(pass);
+    const Operand next = code_.NewVariable(TypeId::Int, Constant(0));
+    code_.Bind(run);
+    const Operand middle = EndOfRun(next, width, length);
+    Merge(next, middle, EndOfRun(middle, width, length));
+    code_.Branch(Condition::Less, next, length, run);
+    const Operand merged = code_.AsReference(code_.Copy(to_));
+    code_.Move(to_, from_);
+    code_.Move(from_, merged);
+    code_.Assign(width, code_.Binary(Operator::Add, width, width));
+    code_.Branch(Condition::Less, width, length, pass);
+    context_.Call<TakeSorted, Collecting::Never>(list, from_);
+    code_.Bind(done);
+  }
+
+ private:
+  Operand EndOfRun(Operand start, Operand width, Operand length) {
+    const Operand end = code_.NewVariable(TypeId::Int, code_.Binary(Operator::Add, start, width));
+    const LabelId fits = code_.NewLabel();
+    code_.Branch(Condition::LessEqual, end, length, fits);
+    code_.Move(end, length);
+    code_.Bind(fits);
+    return end;
+  }
+
+  // The left run goes from `next` to `middle`, and wins a tie. `next` ends up at `end`.
+  void Merge(Operand next, Operand middle, Operand end) {
+    const Operand left = code_.Copy(next);
+    const Operand right = code_.Copy(middle);
+    const Operand item = code_.NewVariable(type_.Item());
+    const LabelId step = code_.NewLabel();
+    const LabelId takeLeft = code_.NewLabel();
+    const LabelId takeRight = code_.NewLabel();
+    const LabelId put = code_.NewLabel();
+    code_.Bind(step);
+    code_.Branch(Condition::GreaterEqual, right, end, takeLeft);
+    code_.Branch(Condition::GreaterEqual, left, middle, takeRight);
+    const Operand later = ItemAt(right);
+    code_.Branch(Condition::NotEqual, IsLess(later, ItemAt(left)), Constant(0), takeRight);
+    code_.Bind(takeLeft);
+    Take(item, left);
+    code_.Jump(put);
+    code_.Bind(takeRight);
+    Take(item, right);
+    code_.Bind(put);
+    context_.storage.Write(containers_.InList(type_, to_, next), item);
+    code_.Assign(next, code_.Binary(Operator::Add, next, Constant(1)));
+    code_.Branch(Condition::Less, next, end, step);
+  }
+
+  Operand ItemAt(Operand index) { return context_.storage.Read(containers_.InList(type_, from_, index)); }
+
+  void Take(Operand item, Operand index) {
+    code_.Assign(item, ItemAt(index));
+    code_.Assign(index, code_.Binary(Operator::Add, index, Constant(1)));
+  }
+
+  Operand IsLess(Operand first, Operand second) {
+    Vector<Operand> operands({less_, first, second}, code_.state.GetMemory());
+    if (comparison_.form != Form::FunctionValue || comparison_.first)
+      return DispatchCode(context_).Value(comparison_.wanted, operands);
+    return code_.Call(code_.unit.TargetOf(*comparison_.symbol), Scalar::I32, operands.data() + 1, 2);
+  }
+
+  CodeContext& context_;
+  Emitter& code_;
+  ContainerCode containers_;
+  DataType type_;
+  const Node& comparison_;
+  Operand less_;
+  Operand from_;
+  Operand to_;
+};
+
+}  // namespace scriptengine::detail::daedalus::edition2
+
+// ---- daedalus/runtime/library/strings.h ----
+// The methods of strings, which work on bytes. The caller keeps each argument alive. A function that fails leaves the
+// failure pending.
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <type_traits>
+
+namespace scriptengine::detail::daedalus {
+
+// Below 0, 0, or above 0.
+inline std::int32_t CompareStrings(State& state, const String& left, const String& right) {
+  return Spend(state.runtime, std::min(left.length, right.length)) ? left.View().compare(right.View()) : 0;
+}
+
+// As std::string_view::find, which on some texts would take too long to go without a look at the budget. It also gives
+// npos if the run must end.
+inline std::size_t Search(Effort& effort, std::string_view text, std::string_view part, std::size_t from) {
+  if (part.empty()) return from;
+  const std::string_view starts = text.substr(0, text.size() - std::min(text.size(), part.size() - 1));
+  for (;;) {
+    const std::size_t at = starts.find(part[0], from);
+    if (!effort.Add(std::min(at, text.size()) - from) || at == text.npos) return text.npos;
+    const auto same =
+        static_cast<std::size_t>(std::mismatch(part.begin(), part.end(), text.data() + at).first - part.begin());
+    if (!effort.Add(same)) return text.npos;
+    if (same == part.size()) return at;
+    from = at + 1;
+  }
+}
+
+inline std::int32_t FindPart(State& state, const String& text, const String& part) {
+  Effort effort(state.runtime);
+  const std::size_t at = Search(effort, text.View(), part.View(), 0);
+  return at == std::string_view::npos ? -1 : static_cast<std::int32_t>(at);
+}
+
+inline std::int32_t HasPrefix(State& state, const String& text, const String& part) {
+  return Spend(state.runtime, part.length) && StartsWith(text.View(), part.View());
+}
+
+inline std::int32_t HasSuffix(State& state, const String& text, const String& part) {
+  return Spend(state.runtime, part.length) && part.length <= text.length &&
+         text.View().substr(text.length - part.length) == part.View();
+}
+
+inline String* NewPart(State& state, std::string_view part) {
+  return Spend(state.runtime, part.size()) ? state.runtime.NewText(part) : nullptr;
+}
+
+inline String* SliceOf(State& state, const String& text, std::int32_t from, std::int32_t to) {
+  if (from < 0 || to < from || static_cast<std::size_t>(to) > text.length) {
+    state.runtime.Fail(Join("Slice(", from, ", ", to, ") is out of range for a string of ", text.length));
+    return nullptr;
+  }
+  return NewPart(state, text.View().substr(static_cast<std::size_t>(from), static_cast<std::size_t>(to - from)));
+}
+
+// Gives `visit` each piece between the separators, and whether it is the first. False if that fails or the run must
+// end.
+template <class Visit>
+bool ForEachPiece(State& state, std::string_view text, std::string_view separator, const Visit& visit) {
+  Effort effort(state.runtime);
+  for (std::size_t from = 0;;) {
+    const std::size_t at = separator.empty() ? text.npos : Search(effort, text, separator, from);
+    if (state.runtime.state.failed || !visit(text.substr(from, at - from), from == 0)) return false;
+    if (at == text.npos) return true;
+    from = at + separator.size();
+  }
+}
+
+inline String* ReplaceParts(State& state, const String& text, const String& old, const String& with) {
+  if (old.length == 0) {
+    state.runtime.Fail("Replace: the text to replace is empty");
+    return nullptr;
+  }
+  const auto append = [&](std::string_view piece, bool isFirst) {
+    return (isFirst || AppendBytes(state, with.View())) && AppendBytes(state, piece);
+  };
+  if (ForEachPiece(state, text.View(), old.View(), append)) return FinishText(state);
+  state.text.top = 0;
+  return nullptr;
+}
+
+// An empty separator splits nothing.
+inline List* SplitString(State& state, const String& text, const String& separator) {
+  List* pieces = NewList(state, TypeId::String);
+  const Pinned pinned(state.runtime.heap, pieces);
+  const auto add = [&](std::string_view piece, bool) {
+    String* string = state.runtime.NewText(piece);
+    return string && AddItem(state, *pieces, ToSlot(string));
+  };
+  return pieces && ForEachPiece(state, text.View(), separator.View(), add) ? pieces : nullptr;
+}
+
+inline std::string_view WithoutBlanks(std::string_view text) {
+  constexpr std::string_view kBlanks = " \t\n\v\f\r";
+  text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size()));
+  return text.substr(0, text.find_last_not_of(kBlanks) + 1);
+}
+
+inline String* TrimString(State& state, const String& text) {
+  return Spend(state.runtime, text.length) ? state.runtime.NewText(WithoutBlanks(text.View())) : nullptr;
+}
+
+template <bool kUpper>
+String* WithCase(State& state, const String& text) {
+  if (!AppendBytes(state, text.View())) return nullptr;
+  constexpr char kFirst = kUpper ? 'a' : 'A';
+  std::for_each_n(state.text.bytes, text.length, [](char& byte) {
+    if (byte >= kFirst && byte <= kFirst + ('z' - 'a')) byte = static_cast<char>(byte ^ ('a' - 'A'));
+  });
+  return FinishText(state);
+}
+
+// The whole string must be a decimal number that fits. It may have a sign, and blanks around it.
+template <class T>
+T ParseNumber(State& state, const String& string, T fallback) {
+  std::string_view text = WithoutBlanks(string.View());
+  if (!Spend(state.runtime, string.length)) return fallback;
+  if (StartsWith(text, "+") && !StartsWith(text, "+-")) text.remove_prefix(1);
+  if constexpr (std::is_integral_v<T>) {
+    T number = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+    return error == std::errc() && end == text.data() + text.size() ? number : fallback;
+  } else {
+    const bool isNegative = StartsWith(text, "-");
+    const std::optional<T> size = ReadReal<T>(text.substr(isNegative ? 1 : 0));
+    return !size || std::isinf(*size) ? fallback : isNegative ? -*size : *size;
+  }
+}
+
+// `type` is that of the list.
+inline String* JoinItems(State& state, const List& list, const TypeInfo& type, const String& separator) {
+  bool goesOn = Spend(state.runtime, LengthOf(list));
+  for (std::int32_t index = 0; goesOn && index < list.length; ++index) {
+    goesOn = (index == 0 || AppendBytes(state, separator.View())) &&
+             AppendValue(state, DataType(*type.item), ItemAt(list, index));
+  }
+  return goesOn ? FinishText(state) : nullptr;
+}
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/code/edition2/library_code.h ----
+// The code of each row of symbols/library.h.
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+namespace scriptengine::detail::daedalus::edition2 {
+
+class LibraryCode {
+ public:
+  LibraryCode(CodeContext& context, const Node& call)
+      : context_(context),
+        code_(context.code),
+        containers_(context),
+        call_(call),
+        id_(FromSlot<LibraryId>(call.bits)),
+        owner_(call.first ? call.first->type : TypeId::Void) {}
+
+  SCRIPTENGINE_NOINLINE Operand Call() {
+    if (id_ == LibraryId::Assert) return Assert();
+    if (owner_.IsArray()) {
+      PlaceCode(context_).Evaluate(*call_.first);
+      return Constant(static_cast<std::int32_t>(owner_.Count()));
+    }
+    // A copy of a constant must not share the lists inside it.
+    const bool letsItemsOut = (id_ == LibraryId::ListCopy || id_ == LibraryId::MapCopy) && IsContainer(owner_.Item());
+    std::array<Operand, 3> values;
+    std::size_t count = 0;
+    for (const Node& child : Children(call_)) {
+      const bool borrows = count == 0 && !letsItemsOut;
+      values[count++] = borrows ? context_.expressions.Borrow(child) : context_.expressions.Evaluate(child);
+    }
+    code_.At(call_.position);
+    return code_.MustStop() ? code_.Zero(call_.type) : code_.Typed(call_.type, With(values[0], values[1], values[2]));
+  }
+
+ private:
+  // The operands are the arguments, after the object of a method.
+  SCRIPTENGINE_NOINLINE Operand With(Operand a, Operand b, Operand c) {
+    constexpr Collecting kNever = Collecting::Never;
+    NumberCode numbers(context_, call_.type);
+    const Operand state = Constant(&code_.state);
+    switch (id_) {
+      case LibraryId::Abs: return numbers.Absolute(a);
+      case LibraryId::Min: return numbers.Extreme(MathFunction::Minimum, a, b);
+      case LibraryId::Max: return numbers.Extreme(MathFunction::Maximum, a, b);
+      case LibraryId::Clamp: return numbers.Clamp(a, b, c);
+      case LibraryId::Floor: return code_.Math(MathFunction::Floor, a);
+      case LibraryId::Ceil: return numbers.Ceiling(a);
+      case LibraryId::Sqrt: return code_.Math(MathFunction::SquareRoot, a);
+      case LibraryId::Round:
+      case LibraryId::Pow:
+      case LibraryId::Exp:
+      case LibraryId::Log:
+      case LibraryId::Sin:
+      case LibraryId::Cos:
+      case LibraryId::Tan:
+      case LibraryId::Atan2: return numbers.Compute(id_, a, b);
+      case LibraryId::Lerp: return numbers.Lerp(a, b, c);
+      case LibraryId::Random: return numbers.Random(a, b);
+      case LibraryId::RandomFloat: return code_.CallHost(SafeHelper<RandomFraction>(), {state});
+      case LibraryId::SeedRandom: code_.Store({Constant(&code_.state.random)}, a); break;
+      case LibraryId::Assert: break;  // It has its own order of evaluation.
+      case LibraryId::Error: return code_.CallHost(PlainHelper<FailWithText>(), {Constant(&code_.runtime), a});
+
+      case LibraryId::StringLength: return code_.Convert(Scalar::I32, code_.LengthOf(a));
+      case LibraryId::StringSlice: return context_.Call<SliceOf>(a, b, c);
+      case LibraryId::StringFind: return context_.Call<FindPart, kNever>(a, b);
+      case LibraryId::StringContains: return IsFound(context_.Call<FindPart, kNever>(a, b));
+      case LibraryId::StringStartsWith: return context_.Call<HasPrefix, kNever>(a, b);
+      case LibraryId::StringEndsWith: return context_.Call<HasSuffix, kNever>(a, b);
+      case LibraryId::StringReplace: return context_.Call<ReplaceParts>(a, b, c);
+      case LibraryId::StringSplit: return context_.Call<SplitString>(a, b);
+      case LibraryId::StringTrim: return context_.Call<TrimString>(a);
+      case LibraryId::StringUpper: return context_.Call<WithCase<true>>(a);
+      case LibraryId::StringLower: return context_.Call<WithCase<false>>(a);
+      case LibraryId::StringToInt:
+        return code_.CallHost(call_.type == TypeId::Long ? PlainHelper<ParseNumber<std::int64_t>>()
+                                                         : PlainHelper<ParseNumber<std::int32_t>>(),
+                              {state, a, b});
+      case LibraryId::StringToFloat:
+        return code_.CallHost(
+            call_.type == TypeId::Double ? PlainHelper<ParseNumber<double>>() : PlainHelper<ParseNumber<float>>(),
+            {state, a, b});
+
+      case LibraryId::ListLength: return containers_.LengthOfList(a);
+      case LibraryId::ListAdd: containers_.Add(owner_, a, b); break;
+      case LibraryId::ListInsert:
+        context_.Call<OpenGap>(a, b);
+        context_.storage.Write(containers_.CheckedInList(owner_, a, b), c);
+        break;
+      case LibraryId::ListRemoveAt: return context_.Call<RemoveAt, kNever>(a, b);
+      case LibraryId::ListRemove:
+        return code_.CallHost(ForItems([](auto zero) { return &PlainHelper<RemoveItem<decltype(zero)>>(); }),
+                              {state, a, b});
+      case LibraryId::ListPop: return containers_.Pop(owner_, a);
+      case LibraryId::ListClear: return code_.CallHost(SafeHelper<ClearList>(), {a});
+      case LibraryId::ListResize: return context_.Call<ResizeList>(a, Constant(&owner_.Info()), b);
+      case LibraryId::ListContains: return IsFound(IndexOf(a, b));
+      case LibraryId::ListIndexOf: return IndexOf(a, b);
+      case LibraryId::ListReverse:
+        return code_.CallHost(ForItems([](auto zero) { return &PlainHelper<ReverseList<decltype(zero)>>(); }),
+                              {state, a});
+      case LibraryId::ListCopy: return context_.Call<CopyList>(a);
+      case LibraryId::ListSort:
+        if (!b)
+          return code_.CallHost(ForItems([](auto zero) { return &Helper<SortList<decltype(zero)>>(); }), {state, a});
+        SortCode(context_, owner_, *call_.last, b).Sort(a);
+        break;
+      case LibraryId::ListJoin: return context_.Call<JoinItems>(a, Constant(&owner_.Info()), b);
+
+      case LibraryId::MapLength: return containers_.LengthOfMap(owner_, a);
+      case LibraryId::MapGet: return containers_.Get(owner_, a, b, c);
+      case LibraryId::MapContains: return IsFound(containers_.Find(owner_, a, b));
+      case LibraryId::MapRemove:
+        return code_.CallHost(
+            *WithKeyType(owner_.Key().Id(), [](auto zero) { return &SafeHelper<RemoveEntry<decltype(zero)>>(); }),
+            {a, b});
+      case LibraryId::MapClear: return code_.CallHost(SafeHelper<ClearMap>(), {a});
+      case LibraryId::MapKeys: return context_.Call<KeysOf>(a);
+      case LibraryId::MapCopy: return context_.Call<CopyMap>(a);
+    }
+    return {};
+  }
+
+  template <class Choose>
+  const Callee& ForItems(const Choose& choose) const {
+    return *WithRegisterType(owner_.Item(), choose);
+  }
+
+  Operand IndexOf(Operand list, Operand item) {
+    return code_.CallHost(ForItems([](auto zero) { return &PlainHelper<IndexOfItem<decltype(zero)>>(); }),
+                          {Constant(&code_.state), list, item});
+  }
+
+  Operand IsFound(Operand index) { return code_.Compare(Condition::GreaterEqual, index, Constant(0)); }
+
+  // Without a text of its own, it shows the condition.
+  Operand Assert() {
+    const Operand holds = context_.expressions.Truth(*call_.first);
+    const Operand text =
+        call_.first->next ? context_.expressions.Evaluate(*call_.last) : Constant(&code_.Literal(call_.text));
+    code_.At(call_.position);
+    context_.FailUnless({Condition::NotEqual, holds, Constant(0)}, PlainHelper<FailAssert>(), text);
+    return {};
+  }
+
+  CodeContext& context_;
+  Emitter& code_;
+  ContainerCode containers_;
+  const Node& call_;
+  LibraryId id_;
+  DataType owner_;  // The type of the first child.
+};
+
+}  // namespace scriptengine::detail::daedalus::edition2
+
+// ---- daedalus/code/edition2/text_code.h ----
+// The code that builds a string from pieces. All of them are evaluated first, so that no script runs while the text is
+// being put together.
+
+#include <cstdint>
+
+namespace scriptengine::detail::daedalus::edition2 {
+
+class TextCode {
+ public:
+  explicit TextCode(CodeContext& context) : context_(context), code_(context.code) {}
+
+  Operand Literal(const Node& node) { return Constant(&code_.Literal(Unescaped(node.text, node.Has(kIsPiece)))); }
+
+  Operand Joined(Operand left, Operand right) { return code_.AsReference(context_.Call<Concatenate>(left, right)); }
+
+  // The text of all the children of an Interpolation, a chain of `+` or a Cast.
+  SCRIPTENGINE_NOINLINE Operand Build(const Node& node) {
+    Vector<Operand> values(code_.state.GetMemory());
+    for (const Node& part : Children(node)) values.push_back(context_.expressions.Evaluate(ValueIn(part)));
+    code_.At(node.position);
+    if (values.empty() || code_.MustStop()) return code_.Zero(TypeId::String);
+    if (node.first == node.last && IsPlainString(*node.first)) return values[0];
+    if (values.size() == 2 && IsPlainString(*node.first) && IsPlainString(*node.last))
+      return Joined(values[0], values[1]);
+    const Operand* value = values.data();
+    for (const Node& part : Children(node)) Append(part, *value++);
+    return code_.AsReference(context_.Call<FinishText>());
+  }
+
+ private:
+  static const Node& ValueIn(const Node& part) { return part.form == Form::Hole ? *part.first : part; }
+  static std::uint32_t FormatOf(const Node& part) {
+    return part.form == Form::Hole ? static_cast<std::uint32_t>(part.bits) : 0;
+  }
+  static bool IsPlainString(const Node& part) { return ValueIn(part).wanted == TypeId::String && FormatOf(part) == 0; }
+
+  void Append(const Node& part, Operand value) {
+    if (IsPlainString(part)) {
+      context_.Call<AppendString>(value);
+      return;
+    }
+    const DataType type = ValueIn(part).wanted;
+    const Callee* append = WithRegisterType(type, [](auto zero) { return &Helper<AppendFormatted<decltype(zero)>>(); });
+    code_.CallHost(*append, {Constant(&code_.state), Constant(&type.Info()), value, Constant(FormatOf(part))});
+  }
+
+  CodeContext& context_;
+  Emitter& code_;
+};
+
+}  // namespace scriptengine::detail::daedalus::edition2
+
+// ---- daedalus/code/edition2/expression_code.h ----
+// The code of the expressions, conditions and assignments of edition 2. Everything is evaluated from the left. No
+// expression can assign to a local, so the register of one may stand for its value until the statement ends.
+
+#include <cstdint>
+
+namespace scriptengine::detail::daedalus::edition2 {
+
+class ExpressionCode final : public ExpressionWriter {
+ public:
+  explicit ExpressionCode(Emitter& emitter) : context(emitter, *this), code_(emitter), calls_(emitter, *this) {}
+
+  Operand Evaluate(const Node& node) override {
+    const Operand value = Borrow(node);
+    if (!node.Has(kIsConstant) || !IsContainer(node.type)) return value;
+    code_.At(node.position);
+    return code_.AsReference(context.Call<DeepCopy>(Constant(node.type.Id()), value));
+  }
+
+  Operand Borrow(const Node& node) override {
+    if (SCRIPTENGINE_UNLIKELY(code_.MustStop())) return code_.Zero(node.wanted);
+    const Operand value = Natural(node);
+    return IsNumber(node.type) && IsNumber(node.wanted) ? code_.Convert(ScalarFor(node.wanted), value) : value;
+  }
+
+  void BranchIf(const Node& node, bool truth, LabelId label) override {
+    if (SCRIPTENGINE_UNLIKELY(code_.MustStop())) return;
+    if (IsNot(node)) return BranchIf(*node.first, !truth, label);
+    if (IsLogical(node)) return ShortCircuit(node, truth, label);
+    const Test test = TestFor(node);
+    code_.At(node.position);
+    if (!code_.MustStop()) code_.BranchOn(test, truth, label);
+  }
+
+  Operand Truth(const Node& node) override {
+    if (node.wanted == TypeId::Bool) return Evaluate(node);
+    return Outcome(TestFor(node));
+  }
+
+  SCRIPTENGINE_NOINLINE void Assignment(const Node& node) {
+    const Node& source = *node.last;
+    PlaceCode places(context);
+    const Place place = places.Evaluate(*node.first);
+    const Operand value = Evaluate(source);
+    if (code_.MustStop()) return;
+    if (!source.joiner) return context.storage.Write(places.Locate(place, true), value);
+    const DataType type = node.first->type;
+    // A map must not be left with a new key by an operator that then fails.
+    if (PlaceCode::IsInMap(place) && (source.joiner->Divides() || type == TypeId::String)) {
+      const Operand result = Apply(
+          source, ContainerCode(context).Get(node.first->first->type, place.object, place.index, code_.Zero(type)),
+          value);
+      return context.storage.Write(places.Locate(place, true), result);
+    }
+    const Location location = places.Locate(place, true);
+    context.storage.Write(location, Apply(source, context.storage.Read(location), value));
+  }
+
+  CodeContext context;
+
+ private:
+  // Its value in its own type.
+  Operand Natural(const Node& node) {
+    switch (node.form) {
+      case Form::Number:
+        return Constant(ScalarFor(node.type),
+                        node.Has(kIsLoose) ? Convert(Scalar::F32, Scalar::F64, node.bits) : node.bits);
+      case Form::Text: return TextCode(context).Literal(node);
+      case Form::Name:
+      case Form::Postfix: return IsCall(node) ? Call(node) : Fetch(node);
+      case Form::Unary: return Unary(node);
+      case Form::Binary: return Binary(node);
+      case Form::Interpolation: return TextCode(context).Build(node);
+      case Form::List:
+      case Form::Map: return ContainerCode(context).Literal(node);
+      case Form::Choice: return Choice(node);
+      case Form::As: return ObjectCode(context).As(Evaluate(*node.first), *node.type.Class());
+      case Form::New: return ObjectCode(context).New(node);
+      case Form::Cast: return Cast(node);
+      case Form::Library: return LibraryCode(context, node).Call();
+      case Form::FunctionValue: return DispatchCode(context).MakeValue(node);
+      default: SCRIPTENGINE_ASSERT(node.form == Form::Null); return code_.Zero(node.type);
+    }
+  }
+
+  Operand Call(const Node& call) {
+    if (!call.symbol) return DispatchCode(context).Value(call);
+    return call.symbol->IsMethod() ? DispatchCode(context).Method(call) : calls_.Call(call);
+  }
+
+  SCRIPTENGINE_NOINLINE Operand Fetch(const Node& access) {
+    PlaceCode places(context);
+    const Place place = places.Evaluate(access);
+    return code_.MustStop() ? code_.Zero(access.type) : places.Read(place);
+  }
+
+  SCRIPTENGINE_NOINLINE Operand Unary(const Node& node) {
+    if (IsNot(node)) return code_.Compare(Condition::Equal, Truth(*node.first), Constant(0));
+    const Operand value = Evaluate(*node.first);
+    if (node.unary == UnaryOperator::Complement)
+      return code_.Binary(Operator::Xor, value, Constant(value.type, ~Slot{0}));
+    return node.unary == UnaryOperator::Minus ? code_.Negate(value) : value;
+  }
+
+  SCRIPTENGINE_NOINLINE Operand Binary(const Node& chain) {
+    if (chain.type == TypeId::String) return TextCode(context).Build(chain);
+    if (!IsLogical(chain)) return Chain(chain, nullptr);
+    const Operand result = code_.NewVariable(TypeId::Bool, Constant(0));
+    const LabelId done = code_.NewLabel();
+    ShortCircuit(chain, false, done);
+    code_.Move(result, Constant(1));
+    code_.Bind(done);
+    return result;
+  }
+
+  // The value of the operands before `end`, with the operators between them.
+  Operand Chain(const Node& chain, const Node* end) {
+    Operand left = Evaluate(*chain.first);
+    for (const Node* operand = chain.first->next; operand != end; operand = operand->next) {
+      const Operand right = Evaluate(*operand);
+      if (code_.MustStop()) return code_.Zero(chain.type);
+      left = Apply(*operand, left, right);
+    }
+    return left;
+  }
+
+  // Applies the operator before that operand, whose value is `right`.
+  SCRIPTENGINE_NOINLINE Operand Apply(const Node& operand, Operand left, Operand right) {
+    const BinaryOperator& joiner = *operand.joiner;
+    if (joiner.IsComparison()) return Outcome(Comparison(operand, left, right));
+    code_.At(operand.joinerPosition);
+    if (operand.wanted == TypeId::String) return TextCode(context).Joined(left, right);
+    if (joiner.Shifts()) return code_.Binary(joiner.operation, left, code_.Convert(left.type, right));
+    left = code_.Convert(ScalarFor(operand.wanted), left);
+    if (joiner.operation != Operator::Modulo || !IsFloat(left.type)) return code_.Binary(joiner.operation, left, right);
+    return code_.CallHost(left.type == Scalar::F32 ? SafeHelper<Remainder<float>>() : SafeHelper<Remainder<double>>(),
+                          {left, right});
+  }
+
+  SCRIPTENGINE_NOINLINE Test Comparison(const Node& operand, Operand left, Operand right) {
+    const Condition condition = operand.joiner->condition;
+    const DataType type = operand.wanted;
+    code_.At(operand.joinerPosition);
+    if (IsNumber(type)) return {condition, code_.Convert(ScalarFor(type), left), right};
+    if (type == TypeId::Reference) return ObjectCode(context).Identity(condition, left, right);
+    if (type == TypeId::Function) {
+      if (operand.form == Form::Null) return {condition, code_.LoadFrom(left, &FunctionValue::number), Constant(0)};
+      return {Negated(condition), code_.CallHost(SafeHelper<AreSameFunction>(), {left, right}), Constant(0)};
+    }
+    // Equal strings are one object.
+    if (operand.joiner->kind == OperatorKind::Equality) return {condition, left, right};
+    return {condition, context.Call<CompareStrings, Collecting::Never>(left, right), Constant(0)};
+  }
+
+  static std::int32_t AreSameFunction(Object* left, Object* right) {
+    return AreEqual(TypeId::Function, ToSlot(left), ToSlot(right));
+  }
+
+  Operand Outcome(const Test& test) { return code_.Compare(test.condition, test.left, test.right); }
+
+  // What makes a condition true.
+  SCRIPTENGINE_NOINLINE Test TestFor(const Node& node) {
+    if (IsComparison(node)) {
+      const Operand left = Chain(node, node.last);
+      const Operand right = Evaluate(*node.last);
+      return code_.MustStop() ? Test{Condition::Equal, Constant(0), Constant(0)} : Comparison(*node.last, left, right);
+    }
+    const Operand value = Evaluate(node);
+    if (node.wanted == TypeId::Reference)
+      return ObjectCode(context).Identity(Condition::NotEqual, value, code_.Zero(node.wanted));
+    if (node.wanted == TypeId::Function)
+      return {Condition::NotEqual, code_.LoadFrom(value, &FunctionValue::number), Constant(0)};
+    return {Condition::NotEqual, value, Constant(value.type, 0)};
+  }
+
+  SCRIPTENGINE_NOINLINE void ShortCircuit(const Node& chain, bool truth, LabelId label) {
+    const bool decisive = OperatorOf(chain)->operation == Operator::Or;  // The truth that settles the whole chain.
+    const LabelId decided = truth == decisive ? label : code_.NewLabel();
+    BranchIf(*chain.first, decisive, decided);
+    context.checked.Conditionally([&] {
+      for (const Node* operand = chain.first->next; operand->next; operand = operand->next)
+        BranchIf(*operand, decisive, decided);
+      BranchIf(*chain.last, truth, label);
+    });
+    if (decided != label) code_.Bind(decided);
+  }
+
+  SCRIPTENGINE_NOINLINE Operand Choice(const Node& node) {
+    const Operand result = code_.NewVariable(node.type);
+    const LabelId otherwise = code_.NewLabel();
+    const LabelId done = code_.NewLabel();
+    const auto take = [&](const Node& side) {
+      context.checked.Conditionally([&] { code_.Assign(result, Evaluate(side)); });
+    };
+    BranchIf(*node.first, false, otherwise);
+    take(*node.first->next);
+    code_.Jump(done);
+    code_.Bind(otherwise);
+    take(*node.last);
+    code_.Bind(done);
+    return result;
+  }
+
+  SCRIPTENGINE_NOINLINE Operand Cast(const Node& node) {
+    if (node.type == TypeId::String) return TextCode(context).Build(node);
+    if (node.type == TypeId::Bool) return Truth(*node.first);
+    const Operand value = Evaluate(*node.first);
+    code_.At(node.position);
+    if (const Symbol* ofEnum = node.type.Info().ofEnum) {
+      code_.CallHost(PlainHelper<RequireEnumValue>(),
+                     {Constant(&code_.runtime), Constant(ofEnum), code_.Convert(Scalar::I64, value)});
+    }
+    return code_.Convert(ScalarFor(node.type), value);
+  }
+
+  Emitter& code_;
+  CallCode calls_;
+};
+
+}  // namespace scriptengine::detail::daedalus::edition2
+
+// ---- daedalus/code/edition2/loop_code.h ----
+// The code of edition 2's loops. The test stands before a loop and again at its foot, so that a round takes only one
+// branch.
+
+#include <cstdint>
+#include <utility>
+
+namespace scriptengine::detail::daedalus::edition2 {
+
+// Loops and switches hold statements, and statements hold them.
+class StatementWriter {
+ public:
+  // For a block that may not run. It gives whether the statement after it can be reached from it.
+  virtual bool Branch(const Node& block) = 0;
+
+ protected:
+  ~StatementWriter() = default;
+};
+
+class LoopCode {
+ public:
+  LoopCode(CodeContext& context, StatementWriter& statements)
+      : context_(context), code_(context.code), statements_(statements) {}
+
+  void Break() { code_.Jump(innermost_->end); }
+  void Continue() {
+    innermost_->isContinued = true;
+    code_.Jump(innermost_->next);
+  }
+
+  SCRIPTENGINE_NOINLINE void While(const Node& loop) {
+    const auto test = [&](bool truth, LabelId label) { context_.expressions.BranchIf(*loop.first, truth, label); };
+    Write(
+        loop, test, [] {}, [] {});
+  }
+
+  SCRIPTENGINE_NOINLINE void Range(const Node& loop) {
+    const Node& from = *loop.first->next;
+    const Operand counter = Declare(*loop.first);
+    code_.Assign(counter, context_.expressions.Evaluate(from));
+    const Operand end = code_.Copy(context_.expressions.Evaluate(*from.next));
+    Count(
+        loop, counter, [&] { return end; }, [] {});
+  }
+
+  SCRIPTENGINE_NOINLINE void Each(const Node& loop) {
+    const Node* second = loop.first->next->form == Form::Declare ? loop.first->next : nullptr;
+    const Node& walked = *(second ? second : loop.first)->next;
+    const DataType type = walked.type;
+    // The body may assign to the variable that is walked, and may keep the lists that lie in a constant.
+    const bool copies = walked.Has(kIsConstant) && IsContainer(type.Item());
+    const Operand object =
+        type.IsArray() ? PlaceCode(context_).Evaluate(walked).object : context_.expressions.Borrow(walked);
+    const Operand held = object ? code_.AsReference(code_.Copy(object)) : object;
+    const auto take = [&](Operand variable, const Location& location) {
+      const Operand item = context_.storage.Read(location);
+      code_.Assign(variable,
+                   copies ? code_.AsReference(context_.Call<DeepCopy>(Constant(type.Item().Id()), item)) : item);
+    };
+    ContainerCode containers(context_);
+    if (type == TypeId::Map) {
+      const Operand item = second ? Declare(*second) : Operand();
+      return EachEntry(loop, type, held, [&](Operand entry) {
+        if (item) take(item, containers.InMap(type, held, entry));
+      });
+    }
+    const Operand index = second ? Declare(*loop.first) : code_.NewVariable(TypeId::Int);
+    const Operand item = Declare(second ? *second : *loop.first);
+    code_.Move(index, Constant(0));
+    const auto length = [&] {
+      return type.IsArray() ? Constant(static_cast<std::int32_t>(type.Count())) : containers.LengthOfList(held);
+    };
+    Count(loop, index, length, [&] {
+      take(item, type.IsArray() ? PlaceCode(context_).Element(walked, held, index, false)
+                                : containers.InList(type, held, index));
+    });
+  }
+
+ private:
+  struct Loop {
+    LabelId next;
+    LabelId end;
+    bool isContinued;
+  };
+
+  Operand Declare(const Node& declare) {
+    return code_.registers[declare.symbol->index] = code_.NewVariable(declare.symbol->type);
+  }
+
+  // `test` goes to a label if whether there is another round is as it is told. `begin` and `step` stand around the
+  // body.
+  template <class TestRound, class Begin, class Step>
+  void Write(const Node& node, const TestRound& test, const Begin& begin, const Step& step) {
+    const LabelId top = code_.NewLabel();
+    Loop loop = {code_.NewLabel(), code_.NewLabel(), false};
+    code_.At(node.position);
+    test(false, loop.end);
+    code_.Bind(top);
+    context_.checked.Conditionally([&] {
+      begin();
+      Loop* const outer = std::exchange(innermost_, &loop);
+      const bool goesOn = statements_.Branch(*node.last);
+      innermost_ = outer;
+      if (loop.isContinued) code_.Bind(loop.next);
+      if (!goesOn && !loop.isContinued) return;
+      code_.At(node.position);
+      step();
+      test(true, top);
+    });
+    code_.Bind(loop.end);
+  }
+
+  // The counter goes up by one for as long as it is below what `end` gives.
+  template <class End, class Begin>
+  void Count(const Node& loop, Operand counter, const End& end, const Begin& begin) {
+    Operand limit = end();
+    const auto test = [&](bool truth, LabelId label) {
+      code_.BranchOn({Condition::Less, counter, limit}, truth, label);
+    };
+    // The step comes right before the branch, so that the interpreter can do both at once.
+    const auto step = [&] {
+      limit = end();
+      code_.Assign(counter, code_.Binary(Operator::Add, counter, Constant(counter.type, 1)));
+    };
+    Write(loop, test, begin, step);
+  }
+
+  template <class TakeItem>
+  void EachEntry(const Node& loop, DataType type, Operand map, const TakeItem& takeItem) {
+    const Operand key = Declare(*loop.first);
+    const Operand entry = code_.NewVariable(TypeId::Int, Constant(-1));
+    const Operand stamp = code_.NewVariable(TypeId::Long, Constant(Scalar::I64, 0));
+    const auto test = [&](bool truth, LabelId label) {
+      code_.Assign(entry, context_.Call<NextEntry, Collecting::Never>(map, entry, stamp));
+      code_.BranchOn({Condition::GreaterEqual, entry, Constant(0)}, truth, label);
+    };
+    const auto begin = [&] {
+      code_.Assign(stamp,
+                   context_.storage.Read(StorageCode::InArray(code_.LoadFrom(map, &Map::stamps), TypeId::Long, entry)));
+      code_.Assign(key,
+                   context_.storage.Read(StorageCode::InArray(code_.LoadFrom(map, &Map::keys), type.Key(), entry)));
+      takeItem(entry);
+    };
+    Write(loop, test, begin, [] {});
+  }
+
+  CodeContext& context_;
+  Emitter& code_;
+  StatementWriter& statements_;
+  Loop* innermost_ = nullptr;
+};
+
+}  // namespace scriptengine::detail::daedalus::edition2
+
+// ---- daedalus/code/edition2/switch_code.h ----
+// The code of a switch. It halves a long row of integers until few are left. Strings are compared by their addresses.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+
+namespace scriptengine::detail::daedalus::edition2 {
+
+class SwitchCode {
+ public:
+  SwitchCode(CodeContext& context, StatementWriter& statements)
+      : context_(context), code_(context.code), statements_(statements) {}
+
+  // It gives whether the statement after it can be reached.
+  SCRIPTENGINE_NOINLINE bool Write(const Node& node) {
+    value_ = context_.expressions.Evaluate(*node.first);
+    const LabelId end = otherwise_ = code_.NewLabel();
+    Vector<LabelId> starts(code_.state.GetMemory());
+    Vector<Label> labels(code_.state.GetMemory());
+    for (const Node& arm : Siblings<const Node>(node.first->next)) {
+      starts.push_back(code_.NewLabel());
+      if (arm.first == arm.last) otherwise_ = starts.back();
+      for (const Node* label = arm.first; label != arm.last; label = label->next)
+        labels.push_back({FromSlot<std::int64_t>(label->bits), starts.back()});
+    }
+    isOrdered_ = IsInteger(node.first->type);
+    if (isOrdered_)
+      std::sort(labels.begin(), labels.end(),
+                [](const Label& left, const Label& right) { return left.value < right.value; });
+    code_.At(node.position);
+    Search(labels.begin(), labels.end());
+    bool reachesEnd = otherwise_ == end;
+    const LabelId* start = starts.data();
+    for (const Node& arm : Siblings<const Node>(node.first->next)) {
+      code_.Bind(*start++);
+      if (!statements_.Branch(*arm.last)) continue;
+      reachesEnd = true;
+      if (arm.next) code_.Jump(end);
+    }
+    if (reachesEnd) code_.Bind(end);
+    return reachesEnd;
+  }
+
+ private:
+  struct Label {
+    std::int64_t value;
+    LabelId target;
+  };
+
+  void Search(const Label* first, const Label* last) {
+    constexpr std::ptrdiff_t kFew = 4;
+    if (isOrdered_ && last - first > kFew) {
+      const Label* middle = first + (last - first) / 2;
+      const LabelId upper = code_.NewLabel();
+      code_.Branch(Condition::GreaterEqual, value_, Constant(value_.type, ToSlot(middle->value)), upper);
+      Search(first, middle);
+      code_.Bind(upper);
+      return Search(middle, last);
+    }
+    for (; first != last; ++first)
+      code_.Branch(Condition::Equal, value_, Constant(value_.type, ToSlot(first->value)), first->target);
+    code_.Jump(otherwise_);
+  }
+
+  CodeContext& context_;
+  Emitter& code_;
+  StatementWriter& statements_;
+  Operand value_;
+  LabelId otherwise_ = 0;
+  bool isOrdered_ = false;
+};
+
+}  // namespace scriptengine::detail::daedalus::edition2
+
+// ---- daedalus/code/edition2/body_code.h ----
+// The code of the statements of a function, a prototype or an instance of edition 2. Each local lives in a register.
+
+#include <cstdint>
+
+namespace scriptengine::detail::daedalus::edition2 {
+
+class BodyCode final : public StatementWriter {
+ public:
+  // A failure is left pending.
+  static void Build(Unit& unit, const BodySummary& summary, Body& body) {
+    BodyCode(unit, body).Write(summary);
+    if (!unit.runtime.state.failed) ReferenceLowering::Run(body, unit.runtime);
+  }
+
+  bool Branch(const Node& block) override {
+    return context_.checked.Conditionally([&] { return Statement(block); });
+  }
+
+ private:
+  BodyCode(Unit& unit, Body& body)
+      : code_(unit, body), expressions_(code_), context_(expressions_.context), loops_(context_, *this) {}
+
+  void Write(const BodySummary& summary) {
+    const Symbol& owner = summary.owner;
+    const bool isFunction = owner.kind == Kind::Function;
+    code_.At(owner.position);
+    code_.registers.resize(summary.localCount);
+    for (const Symbol& parameter : Children(owner))
+      code_.registers[parameter.index] = code_.Typed(parameter.type, code_.NewParameter(ScalarFor(parameter.type)));
+    if (!isFunction) {
+      const Location current = context_.storage.Variable(*code_.unit.symbols.thisSymbol, Constant(0));
+      code_.registers[summary.self->index] = code_.NewVariable(owner.type, context_.storage.Read(current));
+    }
+    // Whoever runs the body has checked the object, or has just made it.
+    if (summary.self && !ObjectCode(context_).MayBeBound(*summary.self->type.Class()))
+      context_.checked.Add(summary.self);
+    // A function with a result gets to its end only past a call of Error, which never comes back.
+    if (Statement(summary.block))
+      code_.Return(isFunction && owner.type != TypeId::Void ? code_.Zero(owner.type) : Operand());
+  }
+
+  // This and the functions like it give whether the statement after it can be reached.
+  bool Statement(const Node& node) {
+    if (SCRIPTENGINE_UNLIKELY(code_.MustStop())) return false;
+    switch (node.form) {
+      case Form::Block: return Block(node);
+      case Form::If: return Chain(node);
+      case Form::Switch: return SwitchCode(context_, *this).Write(node);
+      case Form::While: loops_.While(node); break;
+      case Form::ForRange: loops_.Range(node); break;
+      case Form::ForEach: loops_.Each(node); break;
+      case Form::Break: loops_.Break(); break;
+      case Form::Continue: loops_.Continue(); break;
+      case Form::Declare: Local(node); break;
+      case Form::Assign: expressions_.Assignment(node); break;
+      case Form::Return: code_.Return(node.first ? expressions_.Evaluate(*node.first) : Operand()); break;
+      default: SCRIPTENGINE_ASSERT(node.form == Form::Evaluate); expressions_.Borrow(*node.first);
+    }
+    return !Leaves(node.form);
+  }
+
+  // What is learnt about a local inside a block that always runs still holds after it.
+  bool Block(const Node& block) {
+    for (const Node& statement : Children(block)) {
+      if (!Statement(statement)) return false;
+    }
+    return true;
+  }
+
+  bool Chain(const Node& chain) {
+    const LabelId end = code_.NewLabel();
+    bool reachesEnd = ConditionOf(*chain.last) != nullptr;
+    const auto writeArm = [&](const Node& arm) {
+      const LabelId next = arm.next ? code_.NewLabel() : end;
+      if (const Node* condition = ConditionOf(arm)) expressions_.BranchIf(*condition, false, next);
+      const bool goesToEnd = Branch(*arm.last);
+      if (goesToEnd && arm.next) code_.Jump(end);
+      if (arm.next) code_.Bind(next);
+      reachesEnd = reachesEnd || goesToEnd;
+    };
+    writeArm(*chain.first);
+    context_.checked.Conditionally([&] {
+      for (const Node* arm = chain.first->next; arm && !code_.MustStop(); arm = arm->next) writeArm(*arm);
+    });
+    if (reachesEnd) code_.Bind(end);
+    return reachesEnd;
+  }
+
+  SCRIPTENGINE_NOINLINE void Local(const Node& declare) {
+    const Symbol& local = *declare.symbol;
+    if (local.kind == Kind::Constant) return;
+    const Node* value = ValueIn(declare);
+    code_.At(declare.position);
+    if (!local.type.IsArray()) {
+      code_.registers[local.index] = code_.NewVariable(
+          local.type, value ? expressions_.Evaluate(*value) : ContainerCode(context_).Empty(local.type));
+      return;
+    }
+    const Operand array = code_.registers[local.index] = ContainerCode(context_).Empty(local.type);
+    std::int32_t index = 0;
+    for (const Node* element = value ? value->first : nullptr; element && !code_.MustStop(); element = element->next) {
+      const Operand item = expressions_.Evaluate(*element);
+      context_.storage.Write(StorageCode::InArray(array, local.type.Item(), Constant(index++)), item);
+    }
+  }
+
+  Emitter code_;
+  ExpressionCode expressions_;
+  CodeContext& context_;
+  LoopCode loops_;
+};
+
+}  // namespace scriptengine::detail::daedalus::edition2
+
 // ---- daedalus/runtime/class_binding.h ----
 // Ties a class's members to those of a C++ struct, after checking each one's type and size.
 
@@ -28993,14 +37381,15 @@ class BodyCode {
 
 namespace scriptengine::detail::daedalus {
 
-// Whether scripts can work on the host's member in place. Of a longer array they use the start.
-inline bool LiesAs(const Field& field, const Type& host) {
+// Whether scripts can use the host's member. Of a longer array they use the start. In a class of edition 2 a number may
+// have another size, and is then converted.
+inline bool LiesAs(const Field& field, const Type& host, bool mayConvert) {
   const bool isArray = host.kind == TypeKind::Array;
   const Type& element = isArray ? *host.element : host;
   if (isArray != field.isArray || host.size / element.size < field.count) return false;
   if (field.type == TypeId::String) return element.kind == TypeKind::String;
   if (element.kind != TypeKind::Number || !IsNumber(field.type)) return false;
-  return element.size == BytesOf(field.type) && IsFloat(element.scalar) != IsInteger(field.type);
+  return (mayConvert || element.size == BytesOf(field.type)) && IsFloat(element.scalar) != IsInteger(field.type);
 }
 
 // The failure has its place, and has not been reported.
@@ -29016,11 +37405,11 @@ inline Result<> BindMember(const Unit& unit, const Symbol& ofClass, Vector<Field
   const Type& host = *theirs.type;
   const Symbol* member = unit.symbols.MemberOf(&ofClass, name);
   if (!member && theirs.isOptional) return {};
-  if (!member) return RefuseBinding(unit, ofClass.position, NoMemberText(ofClass, name));
+  if (!member) return RefuseBinding(unit, ofClass.position, NoFieldText(unit.symbols, ofClass, name));
   Field& field = fields[member->index];
   if (field.IsBound())
     return RefuseBinding(unit, member->position, Join("the member ", Quote(name), " is bound twice"));
-  if (!LiesAs(field, host)) {
+  if (!LiesAs(field, host, member->isEdition2)) {
     return RefuseBinding(unit, member->position,
                          Join("the member ", Quote(member->Name()), " of ", Quote(ofClass.Name()), " is ",
                               StorageName(member->type), ", but the host's is ", TypeText(host)));
@@ -29104,15 +37493,14 @@ class Migration {
         log_(log),
         losses_(losses),
         bound_(next.state.GetMemory()),
+        kept_(next.state.GetMemory()),
         shared_(next.state.GetMemory()) {}
 
   void Classes() {
-    for (Symbol* symbol : next_.symbols.declared) {
-      if (symbol->kind == Kind::Class) Class(*symbol);
-    }
+    for (Symbol* symbol : next_.symbols.classes) Class(*symbol);
     for (const Symbol* before : old_.symbols.declared) {
       if (before->kind != Kind::Class) continue;
-      const Symbol* now = next_.symbols.Global(before->Name());
+      const Symbol* now = next_.symbols.Numbered(before->number);
       const bool remains = now && now->kind == Kind::Class;
       if ((remains && now->object == before->object) || !HasInstances(ShapeOf(*before))) continue;
       log_.Error(remains ? now->position : kNowhere,
@@ -29134,15 +37522,34 @@ class Migration {
 
   void Commit() {
     next_.state.bindings.classes = std::move(bound_);
-    for (const auto& [before, now] : shared_) {
-      for (std::size_t index = 0; index < now->type.Count(); ++index) {
-        if (IsChanged(*before, index)) continue;
-        WriteCell(next_.runtime.heap, *now, index, next_.InitialValue(*now, index));
+    for (const auto& [old, made] : kept_) {
+      old->initialValues = std::move(made->initialValues);
+      for (std::size_t index = 0; index < old->fields.size(); ++index) {
+        old->fields[index].firstValue = std::exchange(made->fields[index].firstValue, -1);
       }
+    }
+    for (const Shared& shared : shared_) {
+      for (std::size_t index = 0; index < shared.now->type.Count(); ++index) Refresh(shared, index);
     }
   }
 
  private:
+  // A variable or constant that keeps its cell, and has an initial value in either compile.
+  struct Shared {
+    const Symbol* before;
+    const Symbol* now;
+    Object* made;  // For lists or maps, the cell that the new compile had filled with copies of its own.
+  };
+
+  // A list or a map that would start with the same items stays, since other variables may share it.
+  void Refresh(const Shared& shared, std::size_t index) {
+    const TypeId type = shared.now->type.Element().Id();
+    const Slot initial = next_.InitialValue(*shared.now, index);
+    if (IsChanged(*shared.before, index) || IsCopyOf(type, ValueOf(*shared.before, index), initial)) return;
+    WriteCell(next_.runtime.heap, *shared.now, index,
+              shared.made ? ItemAt(shared.made, type, static_cast<std::int32_t>(index)) : initial);
+  }
+
   bool HasInstances(const ClassShape& shape) {
     if (shape.mayHaveInstances && !std::exchange(collected_, true)) old_.FindClassesInUse();
     return shape.mayHaveInstances;
@@ -29157,13 +37564,34 @@ class Migration {
            std::equal(left.fields.begin(), left.fields.end(), right.fields.begin(), right.fields.end(), same);
   }
 
+  // For two classes with the same layout, which knows only the sort of each type. A reference's class is checked at
+  // each use.
+  static bool SameMembers(const Symbol& now, const Symbol& before) {
+    const Symbol* old = before.first;
+    for (const Symbol& member : Children(now)) {
+      if (member.kind != Kind::Member) continue;
+      while (old->kind != Kind::Member) old = old->next;
+      if (member.number != old->number ||
+          (member.type.Element() != TypeId::Reference && !Succeeds(member.type, old->type)))
+        return false;
+      old = old->next;
+    }
+    return true;
+  }
+
   void Class(Symbol& symbol) {
     ClassShape& shape = ShapeOf(symbol);
-    if (symbol.parent) shape.base = &ShapeOf(*symbol.parent);
-    const Symbol* before = old_.symbols.Global(symbol.Name());
+    if (symbol.parent) shape.SetBase(ShapeOf(*symbol.parent));
+    const Symbol* before = old_.symbols.Numbered(symbol.number);
     if (!before || before->kind != Kind::Class) return;
-    const ClassShape& old = ShapeOf(*before);
-    if (SameLayout(shape, old)) symbol.object = before->object;
+    ClassShape& old = ShapeOf(*before);
+    if (SameLayout(shape, old) && SameMembers(symbol, *before)) {
+      symbol.object = before->object;
+      if (!old.initialValues.empty() || !shape.initialValues.empty()) {
+        next_.Retain(&shape);
+        kept_.emplace_back(&old, &shape);
+      }
+    }
     if (!old.host) return;
     bound_.push_back(&ShapeOf(symbol));
     Report(CheckPointerUses(next_, symbol, *old.host));
@@ -29178,10 +37606,7 @@ class Migration {
   }
 
   bool IsChanged(const Symbol& before, std::size_t index) const {
-    const Slot value = ValueOf(before, index);
-    if (before.type == TypeId::Reference) return ShapeIn(Record::Of(FromSlot<Object*>(value))) != nullptr;
-    const Scalar type = ScalarFor(before.type.Element());
-    return Extended(type, value) != Extended(type, old_.InitialValue(before, index));
+    return !IsCopyOf(before.type.Element().Id(), ValueOf(before, index), old_.InitialValue(before, index));
   }
 
   // No later call can see what a parameter was left with, or a local that is always written first.
@@ -29202,8 +37627,13 @@ class Migration {
     if (changed && holds && now->kind == Kind::Constant) now->changes = now->inMemory = true;
     if (now && SameStorage(*now, before)) {
       // A run in progress then still shares the variable with the new code.
+      Object* made = IsContainer(now->type.Element()) && now->HoldsValue() ? now->object : nullptr;
+      if (made) next_.Retain(made);
       now->object = before.object;
-      if (now->kind == Kind::Constant || before.kind == Kind::Constant) shared_.emplace_back(&before, now);
+      const auto hasValue = [](const Symbol& symbol) {
+        return symbol.kind == Kind::Constant || (symbol.hasValue && !symbol.isLocal);
+      };
+      if (hasValue(*now) || hasValue(before)) shared_.push_back({&before, now, made});
     } else if (changed && holds) {
       Copy(before, *now);
     } else if (changed) {
@@ -29226,15 +37656,26 @@ class Migration {
     if (lost) Lose(before, &now, Join("its new type ", TypeName(now.type), " cannot hold it"));
   }
 
-  // Empty if the new type cannot hold the element.
-  static std::optional<Slot> Converted(const Symbol& before, std::size_t index, const Symbol& now) {
+  // Empty if the new type cannot hold the element. The value of an enum goes by its name.
+  std::optional<Slot> Converted(const Symbol& before, std::size_t index, const Symbol& now) const {
     const Slot value = ValueOf(before, index);
     const DataType from = before.type.Element();
     const DataType to = now.type.Element();
-    if (IsNumber(from) && IsNumber(to)) return FitValue(ScalarFor(to), NumberValue(ScalarFor(from), value));
-    if (from != to.Id()) return {};
-    const bool fits =
-        !now.type.Class() || ShapeIn(Record::Of(FromSlot<Object*>(value)))->Is(ShapeOf(*now.type.Class()));
+    if (Succeeds(to, from)) return value;
+    if (from == TypeId::Enum && to == TypeId::Enum) {
+      const Symbol* old = EnumValueOf(*from.Info().ofEnum, FromSlot<std::int32_t>(value));
+      const Symbol* named = old ? next_.symbols.ExactMember(to.Info().ofEnum, old->Name()) : nullptr;
+      return named ? std::optional(named->bits) : std::nullopt;
+    }
+    if (IsNumber(from) && IsNumber(to)) {
+      const std::optional<Slot> number = FitValue(ScalarFor(to), NumberValue(ScalarFor(from), value));
+      const bool isOutside =
+          number && ((to == TypeId::Bool && *number > 1) ||
+                     (to == TypeId::Enum && !EnumValueOf(*to.Info().ofEnum, FromSlot<std::int32_t>(*number))));
+      return isOutside ? std::nullopt : number;
+    }
+    if (from != TypeId::Reference || to != TypeId::Reference) return {};
+    const bool fits = !to.Class() || ShapeIn(Record::Of(FromSlot<Object*>(value)))->Is(ShapeOf(*to.Class()));
     return fits ? std::optional(value) : std::nullopt;
   }
 
@@ -29248,33 +37689,84 @@ class Migration {
   Unit& next_;
   CompileLog& log_;
   LossList& losses_;
-  Vector<ClassShape*> bound_;                               // The classes of the new compile that are bound.
-  Vector<std::pair<const Symbol*, const Symbol*>> shared_;  // Constants that keep their cells: the old, and the new.
+  Vector<ClassShape*> bound_;  // The classes of the new compile that are bound.
+  Vector<std::pair<ClassShape*, ClassShape*>>
+      kept_;  // Classes that stay, and the shapes with their new initial values.
+  Vector<Shared> shared_;
   bool collected_ = false;
 };
 
 }  // namespace scriptengine::detail::daedalus
 
+// ---- daedalus/syntax/edition_line.h ----
+// Reads the `edition 2;` that a file may start with, and tells the author of a classic file when that is what it lacks.
+
+#include <optional>
+#include <string>
+
+namespace scriptengine::detail::daedalus {
+
+struct EditionLine {
+  Edition edition;
+  Position rest;  // Where the declarations start.
+};
+
+// Empty, after an error, if the file is of no edition that this engine knows.
+inline std::optional<EditionLine> ReadEditionLine(const SourceFile& file, const ParseContext& context) {
+  TokenStream tokens(file, file.start, context);
+  if (!tokens.AcceptName("EDITION")) return EditionLine{Edition::Classic, file.start};
+  const Slot number = tokens.Is(Token::Integer) ? tokens.lexer.Bits() : 0;
+  if (number != 1 && number != 2) {
+    tokens.Error(tokens.Where(), Join("this engine knows 'edition 1;' and 'edition 2;', but not the edition ",
+                                      Quote(tokens.lexer.Spelling())));
+    return {};
+  }
+  tokens.lexer.Advance();
+  if (!tokens.Accept(Token::Semicolon)) tokens.Error(tokens.lexer.AfterPrevious(), "expected ';'");
+  return EditionLine{static_cast<Edition>(number), tokens.lexer.AfterPrevious()};
+}
+
+// For a syntax error in a classic file. It reads the declaration again as edition 2, which must get past that line.
+SCRIPTENGINE_COLD inline std::string AdviseEdition2(const TokenStream& tokens, Position error) {
+  const ParseContext& context = tokens.context;
+  const SourceFile& file = tokens.lexer.File();
+  if (IsWord(Lexer(file, tokens.declaration).Spelling(), "EDITION"))
+    return " (the line 'edition 2;' must be the first thing in its file)";
+  Pool<Node> nodes(context.nodes.GetMemory());
+  edition2::FileParser parser(file, tokens.declaration,
+                              {nodes, context.resources, context.names, context.options, nullptr});
+  parser.Next();
+  const std::size_t lineEnd = file.text.find_first_of("\r\n", error - file.start);
+  const bool passes =
+      parser.FirstError() == kNowhere || (lineEnd != file.text.npos && parser.FirstError() - file.start > lineEnd);
+  return passes ? kAddEditionLine : "";
+}
+
+}  // namespace scriptengine::detail::daedalus
+
 // ---- daedalus/syntax/file_parser.h ----
-// The first reading of a file. It checks the syntax of everything, and hands each declaration to a listener. The trees
-// of the bodies are dropped, since their names can be looked up only when all files have been read.
+// The first reading of a classic file. It checks the syntax of everything, and hands each declaration to a listener.
+// The trees of the bodies are dropped, since their names can be looked up only when all files have been read.
 
 namespace scriptengine::detail::daedalus {
 
 class FileParser {
  public:
   // The context must have a log.
-  FileParser(const SourceFile& file, const ParseContext& context, DeclarationListener& listener)
-      : tokens_(file, file.start, context),
+  FileParser(const SourceFile& file, Position from, const ParseContext& context, DeclarationListener& listener)
+      : tokens_(file, from, context),
         expressions_(tokens_),
         variables_(tokens_, expressions_, listener),
-        listener_(listener) {}
+        listener_(listener) {
+    tokens_.advise = &AdviseEdition2;
+  }
 
   void File() {
     while (!tokens_.Is(Token::End) && !tokens_.Stopped()) {
       if (tokens_.Accept(Token::Semicolon)) continue;
       tokens_.context.nodes.Reset();
       tokens_.latestString = {};
+      tokens_.declaration = tokens_.Where();
       Declaration();
       listener_.OnEnd();
       if (tokens_.IsLost()) SkipDeclaration();
@@ -29571,6 +38063,8 @@ class SourceReader {
 //   code/     turns a body into IR when it is first called,
 //   runtime/  is what that code and the host work on.
 //
+// In syntax/, check/ and code/, a folder edition2/ holds what only that edition does.
+//
 // A compile that fails changes nothing that anyone can see.
 
 #include <optional>
@@ -29590,7 +38084,12 @@ class CompiledUnit final : public Unit {
     Checker checker(checking);
     if (Node* block = checker.Check(*code.symbol)) {
       const BodySummary summary = checker.Summarise(*code.symbol, *block);
-      if (AllocateLocals(*code.symbol, summary.mayBeReentered)) BodyCode::Build(*this, code, summary, body);
+      if (runtime.state.failed) return false;
+      if (code.symbol->isEdition2) {
+        edition2::BodyCode::Build(*this, summary, body);
+      } else if (AllocateLocals(*code.symbol, summary.mayBeReentered)) {
+        BodyCode::Build(*this, code, summary, body);
+      }
     } else {
       runtime.Fail(checking.resources.Refusal());
     }
@@ -29693,23 +38192,32 @@ class Compiler {
     if (previous_) known.emplace(previous_->symbols, state_.GetMemory());
     Numbering numbering(symbols, known ? &*known : nullptr);
     Declarer declarer(context_, imports_, numbering);
+    edition2::Declarer declarer2(context_, imports_, numbering);
     Pool<Node> nodes(state_.GetMemory());
     const ParseContext parsing = {nodes, context_.resources, context_.names, unit_.runtime.options, &log_};
     context_.isDeclaring = true;
     std::size_t apiSymbols = 0;
+    if (apiFiles > 0) imports_.apiEnd = files[apiFiles - 1].start + Count(files[apiFiles - 1].text) + 1;
     for (std::size_t index = 0; index < files.size(); ++index) {
-      imports_.standsIn = index < apiFiles;
-      FileParser(files[index], parsing, declarer).File();
+      const std::optional<EditionLine> line = ReadEditionLine(files[index], parsing);
+      if (!line) {
+        context_.isIncomplete = true;
+      } else if (line->edition == Edition::Classic) {
+        FileParser(files[index], line->rest, parsing, declarer).File();
+      } else {
+        declarer2.File(files[index], line->rest);
+      }
       if (index < apiFiles) apiSymbols = symbols.declared.size();
     }
-    context_.isDeclaring = imports_.standsIn = false;
+    context_.isDeclaring = false;
     declarer.ResolveLateClasses(symbols.declared.size() > apiSymbols);
     if (previous_) symbols.SortByNumber();
+    declarer2.ResolveAll();
   }
 
   void CheckBodies() {
     Checker checker(context_);
-    for (Symbol* symbol : unit_.symbols.declared) {
+    for (Symbol* symbol : unit_.symbols.bodies) {
       if (!symbol->HasBody() || log_.Stopped()) continue;
       Node* block = checker.Check(*symbol);
       if (!block) {
@@ -29769,7 +38277,9 @@ inline void Export(Unit& unit, Symbol& function, std::string_view name) {
 // It replaces an earlier export of the same name, but nothing else.
 inline void ExportAll(Unit& unit) {
   constexpr std::size_t kMostNamed = 20;
-  const auto isExported = [](const Symbol* symbol) { return symbol->kind == Kind::Function && symbol->HasBody(); };
+  const auto isExported = [](const Symbol* symbol) {
+    return symbol->kind == Kind::Function && symbol->HasBody() && !symbol->isPrivate;
+  };
   std::string taken;
   std::size_t count = 0;
   for (const Symbol* symbol : unit.symbols.declared) {
@@ -29820,11 +38330,11 @@ class Element {
   static Element OfMember(Record& record, std::string_view name, int index) {
     const ClassShape& shape = *ShapeIn(record);
     Unit& unit = Unit::Current(static_cast<State&>(shape.module));
-    const Symbol* ofClass = unit.symbols.Global(shape.name->View());
     // Only a finaliser can bring back an instance of a class that a reload has replaced.
-    if (ofClass && ofClass->object != &shape) ofClass = nullptr;
+    const Symbol* ofClass = unit.SymbolOf(shape);
     Symbol* member = unit.symbols.MemberOf(ofClass, name);
-    if (!member) unit.runtime.Fail(ofClass ? NoMemberText(*ofClass, name) : kInstanceIsGone, ErrorKind::Usage);
+    if (!member)
+      unit.runtime.Fail(ofClass ? NoFieldText(unit.symbols, *ofClass, name) : kInstanceIsGone, ErrorKind::Usage);
     return {unit, member, index, &record};
   }
 
@@ -29834,19 +38344,21 @@ class Element {
   // The slot of a result of that type.
   Slot Get(const Type& type) {
     if (!symbol_) return 0;
-    if (!Converts(ElementType(), DataTypeOf(type, Toward::Host))) {
+    if (ElementType() == TypeId::Function && DataTypeOf(type, Toward::Host) == TypeId::Int)
+      return NumberOfFunction(type);
+    if (!Crosses(ElementType(), type, Toward::Host)) {
       Mismatch(type);
       return 0;
     }
     const Slot value = Read();
-    return state_.runtime.state.failed ? 0 : ToHost(state_, *symbol_, value, type);
+    return state_.runtime.state.failed ? 0 : ValueToHost(state_, ElementType(), *symbol_, value, type);
   }
 
   // From the slots of an argument of that type.
   void Set(const Type& type, const Slot* slots) {
     if (!symbol_) return;
-    if (!Converts(DataTypeOf(type, Toward::Script), ElementType())) return Mismatch(type);
-    const Slot value = FromHost(state_, type, slots, *symbol_);
+    if (!Crosses(ElementType(), type, Toward::Script)) return Mismatch(type);
+    const Slot value = ValueFromHost(state_, type, slots, ElementType(), *symbol_);
     if (!state_.runtime.state.failed && MakeWritable()) Write(value);
   }
 
@@ -29861,6 +38373,14 @@ class Element {
 
  private:
   DataType ElementType() const { return symbol_->type.Element(); }
+
+  // The host can hand that number to GetFunction, which would not know a method's object.
+  Slot NumberOfFunction(const Type& type) {
+    const FunctionValue& value = *FromSlot<FunctionValue*>(Read());
+    if (!value.receiver) return ToHost(state_, TypeId::Int, *symbol_, ToSlot(value.number), type);
+    Refuse(" holds a method with its object, which has no number");
+    return 0;
+  }
 
   template <class... Pieces>
   SCRIPTENGINE_COLD void Refuse(const Pieces&... pieces) {
@@ -29909,13 +38429,14 @@ class Element {
 
   void Write(Slot value) {
     if (state_.runtime.state.failed) return;
-    const ClassShape* given = symbol_->type.Class() ? ShapeIn(Record::Of(FromSlot<Object*>(value))) : nullptr;
-    if (given && !given->Is(ShapeOf(*symbol_->type.Class()))) {
-      return Refuse(" is of type ", symbol_->type.Class()->Name(), ", not ", given->name->View());
+    const Symbol* ofClass = ElementType().Class();
+    const ClassShape* given = ofClass ? ShapeIn(Record::Of(FromSlot<Object*>(value))) : nullptr;
+    if (given && !given->Is(ShapeOf(*ofClass))) {
+      return Refuse(" is of type ", ofClass->Name(), ", not ", given->name->View());
     }
     if (!record_) return WriteVariable(state_, *symbol_, index_, value);
     if (!record_->writable) return Refuse(" cannot be written, since the host gave the object as const");
-    WriteField(state_.runtime.heap, *record_, FieldOf(*ShapeIn(*record_), *symbol_), static_cast<std::size_t>(index_),
+    WriteField(state_.runtime, *record_, FieldOf(*ShapeIn(*record_), *symbol_), static_cast<std::size_t>(index_),
                value);
   }
 
@@ -29973,6 +38494,7 @@ inline bool OpenModule(State& state, std::string_view name, std::string_view api
   const auto keep = [](auto*& place, auto* object) { return (place = object) != nullptr; };
   if (!keep(state.name, heap.Intern(name)) || !keep(state.api, heap.Intern(api)) ||
       !keep(state.empty, heap.Intern("")) || !keep(state.null, pages.NewRecord<HostedRecord>(nullptr)) ||
+      !keep(state.noFunction, pages.NewArray<FunctionValue>(0, FunctionValue::kReferences)) ||
       !MakeInstanceMetatable(heap, state.instanceMetatable)) {
     return false;
   }
@@ -29984,66 +38506,23 @@ inline bool OpenModule(State& state, std::string_view name, std::string_view api
 }  // namespace scriptengine::detail::daedalus
 
 // ---- daedalus/runtime/instances.h ----
-// Creates an instance: makes its record, and runs the bodies of its prototypes and its own. A failure is left pending.
+// Creates an instance for the host: makes its record, and runs the bodies of its prototypes and its own. A failure is
+// left pending.
 
 #include <optional>
 
 namespace scriptengine::detail::daedalus {
 
-// Changes a pointer variable until the end of a C++ scope. The variable may be null, and then nothing happens.
-class ScopedPointer {
- public:
-  // `cell` is the one that the variable lies in, or null if the variable is the host's.
-  ScopedPointer(Heap& heap, Array* cell, void* variable, void* target) : heap_(heap), cell_(cell), variable_(variable) {
-    if (!variable) return;
-    before_ = LoadScalar(kPointerScalar, variable);
-    Set(ToSlot(target));
-  }
-  ScopedPointer(const ScopedPointer&) = delete;
-  ScopedPointer& operator=(const ScopedPointer&) = delete;
-  ~ScopedPointer() {
-    if (variable_) Set(before_);
-  }
-
- private:
-  void Set(Slot pointer) {
-    StoreScalar(kPointerScalar, variable_, pointer);
-    if (cell_) heap_.collector.NoteStore(cell_, FromSlot<Object*>(pointer));
-  }
-
-  Heap& heap_;
-  Array* cell_;
-  void* variable_;
-  Slot before_ = 0;
-};
-
-inline ScopedPointer PointAt(Invocation& run, Heap& heap, const Symbol& variable, Object* record) {
-  run.Hold(TypeId::Reference, ValueOf(variable));
-  return {heap, &CellOf(variable), AddressInCell(variable), record};
-}
-
-// The global `self` may be the program's or the host's. It is left alone if the instance does not fit its type.
-inline ScopedPointer PointSelfAt(Invocation& run, Unit& unit, const Symbol& instance, Record& record) {
-  const Symbol* self = unit.symbols.Global("self");
-  if (!self) self = unit.symbols.importedSelf;
-  const bool fits = self && self->HoldsValue() && self->type == TypeId::Reference &&
-                    (!self->type.Class() || DerivesFrom(instance.type.Class(), self->type.Class()));
-  if (fits && !self->external) return PointAt(run, unit.runtime.heap, *self, &record);
-  const Type* pointer = fits && IsWritable(*self) ? VariableOf(*self).layout.type : nullptr;
-  if (!pointer || !Unwraps(unit.state, *ShapeIn(record), *pointer->element))
-    return {unit.runtime.heap, nullptr, nullptr, nullptr};
-  return {unit.runtime.heap, nullptr, VariableOf(*self).bytes, Unwrap(unit.state, &record, *pointer)};
-}
-
-// The outermost prototype's body runs first.
 inline void RunBodies(Invocation& run, Unit& unit, Symbol& instance, Record& record) {
-  Vector<Symbol*> bodies(unit.state.GetMemory());
-  for (Symbol* link = &instance; link->kind != Kind::Class; link = link->parent) {
-    if (link->HasBody()) bodies.push_back(link);
-  }
-  const ScopedPointer current = PointAt(run, unit.runtime.heap, *unit.symbols.thisSymbol, &record);
-  const ScopedPointer self = PointSelfAt(run, unit, instance, record);
-  for (; run && !bodies.empty(); bodies.pop_back()) run.Execute(unit.CodeOf(*bodies.back()), nullptr);
+  // What a throw interrupts must be undone while the run still lasts.
+  unit.runtime.Guarding([&] {
+    const Vector<Symbol*> bodies = BodiesOf(unit, instance);
+    BeginCreation(unit, instance, record, true);
+    for (Symbol* body : bodies) {
+      if (run) run.Execute(unit.CodeOf(*body), nullptr);
+    }
+    if (run) EndCreation(unit.state);
+  });
 }
 
 // `whole` is the host's object if the class is bound, and otherwise empty. A struct that already has an instance of
@@ -30064,17 +38543,12 @@ inline Record* CreateInstance(Unit& unit, Symbol& instance, const std::optional<
   }
   Record* record = data ? hosted : NewInstance<Record>(state, shape);
   if (!record) return nullptr;
-  if (data) ClearFields(state, *record);
-  record->writable = &shape;
-  record->SetNumber(instance.number);
-  const Slot before = ValueOf(instance);
-  run.Hold(TypeId::Reference, before);
   run.Hold(TypeId::Reference, ToSlot<Object*>(record));
-  WriteCell(unit.runtime.heap, instance, 0, ToSlot<Object*>(record));
-  RunBodies(run, unit, instance, *record);
+  if (data) ResetFields(state, *record);
+  record->writable = &shape;
+  if (run) RunBodies(run, unit, instance, *record);
   unit.runtime.fresh = Value::Of(Tag::Userdata, record);
   if (run) return record;
-  WriteCell(unit.runtime.heap, instance, 0, before);
   if (isNew && record->IsHosted()) ForgetInstance(state, *hosted);
   return nullptr;
 }
@@ -30147,14 +38621,23 @@ Result<T> WithMember(const Handle& handle, std::string_view member, int index, c
 }
 
 inline Symbol* Find(const Unit& unit, SymbolKey key) {
-  return key.isNumber ? unit.symbols.Numbered(key.number) : unit.symbols.Global(key.name);
+  return key.isNumber ? unit.symbols.Numbered(key.number) : unit.symbols.MatchPath(key.name).Only();
 }
 
 // Null, here and below, leaves a failure pending.
 inline Symbol* Require(const Unit& unit, SymbolKey key) {
   if (Symbol* symbol = Find(unit, key)) return symbol;
+  if (const std::string ambiguity = AmbiguityText(key.name, unit.symbols.MatchPath(key.name)); !ambiguity.empty()) {
+    unit.runtime.Fail(ambiguity, ErrorKind::Usage);
+    return nullptr;
+  }
   NearestName nearest(key.name);
-  for (const Symbol* known : unit.symbols.declared) nearest.Consider(known->Name());
+  for (const Symbol* known : unit.symbols.declared) {
+    if (!known->isPrivate) nearest.Consider(known->Name());
+  }
+  for (const Symbol* known : unit.symbols.bodies) {
+    if (known->IsMethod()) nearest.Consider(known->Name());
+  }
   unit.runtime.Fail(key.isNumber ? Join("no symbol has the number ", key.number)
                                  : Join("there is no symbol named ", Quote(key.name), nearest.Suggestion()),
                     ErrorKind::Usage);
@@ -30181,7 +38664,7 @@ inline bool IsHomeFor(const Unit& unit, const Symbol& instance, const Type* type
   return false;
 }
 
-static_assert(static_cast<int>(Kind::Instance) == static_cast<int>(SymbolKind::Instance));
+static_assert(static_cast<int>(Kind::Enum) == static_cast<int>(SymbolKind::Enum));
 
 inline SymbolType SymbolTypeOf(DataType type) {
   switch (type.Id()) {
@@ -30190,6 +38673,13 @@ inline SymbolType SymbolTypeOf(DataType type) {
     case TypeId::String: return SymbolType::String;
     case TypeId::Func: return SymbolType::Func;
     case TypeId::Reference: return SymbolType::Reference;
+    case TypeId::Bool: return SymbolType::Bool;
+    case TypeId::Long: return SymbolType::Long;
+    case TypeId::Double: return SymbolType::Double;
+    case TypeId::Enum: return SymbolType::Enum;
+    case TypeId::List: return SymbolType::List;
+    case TypeId::Map: return SymbolType::Map;
+    case TypeId::Function: return SymbolType::Function;
     case TypeId::Array: return SymbolTypeOf(type.Element());
     case TypeId::Void:
     case TypeId::Dynamic:
@@ -30205,7 +38695,10 @@ inline SymbolInfo InfoOf(const Unit& unit, const Symbol& symbol) {
   info.name = symbol.Name();
   info.kind = static_cast<SymbolKind>(symbol.kind);
   info.type = SymbolTypeOf(symbol.type);
-  if (symbol.type.Class()) info.className = symbol.type.Class()->Name();
+  info.typeName = TypeName(symbol.type.Element());
+  info.edition = symbol.isEdition2 ? 2 : 1;
+  info.isPrivate = symbol.isPrivate;
+  if (const Symbol* ofClass = symbol.type.Element().Class()) info.className = ofClass->Name();
   if (symbol.type.IsArray()) info.arraySize = static_cast<int>(symbol.type.Count());
   if (symbol.parent) info.parent = symbol.parent->number;
   info.external = symbol.external || symbol.standsIn;
@@ -30216,34 +38709,41 @@ inline SymbolInfo InfoOf(const Unit& unit, const Symbol& symbol) {
   }
   if (symbol.kind == Kind::Class && symbol.parent) info.parts = InfoOf(unit, *symbol.parent).parts;
   for (const Symbol& part : Children(symbol)) {
-    if (part.IsParameter() || part.kind == Kind::Member) info.parts.push_back(InfoOf(unit, part));
+    if (!part.isLocal || part.IsParameter())
+      (part.IsMethod() ? info.methods : info.parts).push_back(InfoOf(unit, part));
   }
   return info;
 }
 
 inline CallArgument ArgumentOf(Unit& unit, const Node& node) {
   CallArgument argument;
-  const bool isName = node.form == Form::Number || node.form == Form::Name;
+  const bool isName = node.form == Form::Number || node.form == Form::Name || node.form == Form::FunctionValue;
   if (isName && node.symbol) argument.name = node.symbol->Name();
   if (node.form == Form::Text) {
     argument.type = SymbolType::String;
-    argument.text = node.text;
+    argument.text = unit.symbols.FileAt(node.position) ? edition2::Unescaped(node.text, false) : std::string(node.text);
+  } else if (!IsNumber(node.wanted) && node.wanted != TypeId::String) {
+    return argument;
   } else if (const std::optional<Slot> value = FixedValueOf(unit, node)) {
     argument.type = SymbolTypeOf(node.wanted);
     if (node.wanted == TypeId::String) argument.text = StringIn(*value).View();
     if (node.wanted == TypeId::Float) argument.real = FromSlot<float>(*value);
-    if (IsInteger(node.wanted)) argument.integer = FromSlot<std::int32_t>(*value);
+    if (node.wanted == TypeId::Double) argument.doubleReal = FromSlot<double>(*value);
+    if (node.wanted == TypeId::Long) argument.longInteger = FromSlot<std::int64_t>(*value);
+    if (ScalarFor(node.wanted) == Scalar::I32) argument.integer = FromSlot<std::int32_t>(*value);
   }
   return argument;
 }
 
 // The name of a function that the program declares or the host has registered. Empty leaves a failure pending.
 inline std::string_view RequireCallable(Unit& unit, SymbolKey key) {
-  if (!key.isNumber && !unit.symbols.Global(key.name)) {
+  if (!key.isNumber && !unit.symbols.MatchPath(key.name).symbol) {
     bool isKnown = !unit.runtime.heap.RawGet(unit.state.environment, key.name).IsNil();
-    unit.symbols.imports.ForEach([&](std::string_view name, const Symbol* imported) {
+    const auto note = [&](std::string_view name, const Symbol* imported) {
       isKnown = isKnown || (imported && EqualIgnoringCase(name, key.name));
-    });
+    };
+    unit.symbols.imports.ForEach(note);
+    unit.symbols.exactImports.ForEach(note);
     if (isKnown) return key.name;
   }
   Symbol* named = Require(unit, key, Kind::Function);
@@ -30254,7 +38754,7 @@ inline std::vector<CallSite> CallsOf(Unit& unit, SymbolKey key) {
   std::vector<CallSite> sites;
   const std::string_view name = RequireCallable(unit, key);
   if (name.empty()) return sites;
-  LineComments comments(unit.sources);
+  LineComments comments(unit);
   ForEachCallOf(unit, name, [&](const Symbol& caller, const Node& call) {
     CallSite& site = sites.emplace_back();
     site.file = unit.sources.FileAt(call.position).name;
@@ -30392,8 +38892,8 @@ SCRIPTENGINE_API std::vector<std::string> Module::Files() const {
 SCRIPTENGINE_API Result<> Module::TranslateAll() {
   using namespace detail::daedalus;
   return WithUnit<void>(handle_, [](Unit& unit) {
-    for (Symbol* symbol : unit.symbols.declared) {
-      if (symbol->HasBody() && !unit.executor.Translate(unit.CodeOf(*symbol))) return;
+    for (Symbol* symbol : unit.symbols.bodies) {
+      if (!unit.executor.Translate(unit.CodeOf(*symbol))) return;
     }
   });
 }
@@ -30985,7 +39485,17 @@ class Machine : public CodeBuffer {
   }
 
   void ConvertToInteger(const Location& to, const Location& from) { Unary(Inst::kIdFcvtzs_v, to, from); }
-  void SquareRoot(const Location& to, const Location& value) { Unary(Inst::kIdFsqrt_v, to, value); }
+
+  static constexpr bool HasFloor() { return true; }
+
+  void Math(MathFunction function, const Location& to, const Location& left, const Location& right) {
+    constexpr Inst kIds[] = {Inst::kIdFsqrt_v, Inst::kIdFabs_v, Inst::kIdFrintm_v, Inst::kIdFmin_v, Inst::kIdFmax_v};
+    const Inst id = kIds[static_cast<std::size_t>(function)];
+    if (function < MathFunction::Minimum) return Unary(id, to, left);
+    const Encoded first = First(left);
+    out_.Put(id, Encode(WorkFor(to)), first, Second(right));
+    Move(to, WorkFor(to));
+  }
 
   SCRIPTENGINE_NOINLINE void Compare(Condition condition, const Location& to, const Location& left,
                                      const Location& right) {
@@ -31657,12 +40167,6 @@ class X86Arithmetic {
     moves_.Move(to, work);
   }
 
-  void SquareRoot(const Location& to, const Location& value) {
-    const Location work = moves_.Loaded(value, WorkFor(to).reg);
-    out_.Put(ForFloat(to.type, Inst::kIdSqrtss, Inst::kIdSqrtsd), moves_.Encode(work), moves_.Encode(work));
-    moves_.Move(to, work);
-  }
-
   SCRIPTENGINE_NOINLINE void Compare(Condition condition, const Location& to, const Location& left,
                                      const Location& right) {
     const Flags flags = Test(condition, left, right);
@@ -31841,6 +40345,80 @@ class X86Arithmetic {
 
 #endif
 
+// ---- jit/x86_math.h ----
+// The functions of floats that x86 has instructions for.
+
+#if !defined(__aarch64__)
+
+namespace scriptengine::detail::jit {
+
+class X86Math {
+ public:
+  X86Math(CodeBuffer& code, X86Moves& moves) : code_(code), out_(code.GetAssembler()), moves_(moves) {}
+
+  // Rounding came with SSE4.1. Asking the processor is slow in a virtual machine, so the answer is kept.
+  SCRIPTENGINE_COLD static bool HasFloor() {
+#if defined(__GNUC__) && (defined(__x86_64__) || defined(__i386__))
+    static const bool hasSse41 = [] {
+      unsigned leaf = 1;
+      unsigned features = 0;
+      __asm__("cpuid" : "+a"(leaf), "+c"(features) : : "ebx", "edx");
+      return (features >> 19 & 1) != 0;
+    }();
+    return hasSse41;
+#else
+    return asmjit::CpuInfo::host().hasFeature(asmjit::CpuFeatures::X86::kSSE4_1);
+#endif
+  }
+
+  SCRIPTENGINE_COLD void Apply(MathFunction function, const Location& to, const Location& left, const Location& right) {
+    constexpr int kRoundDownQuietly = 9;
+    const bool takesTwo = function >= MathFunction::Minimum;
+    if (takesTwo) moves_.Loaded(right, kSecondFloatScratch);
+    const Location work = moves_.Loaded(left, WorkFor(to).reg);
+    const Encoded value = moves_.Encode(work);
+    if (takesTwo) {
+      Choose(function == MathFunction::Minimum, work);
+    } else if (function == MathFunction::SquareRoot) {
+      out_.Put(ForFloat(to.type, Inst::kIdSqrtss, Inst::kIdSqrtsd), value, value);
+    } else if (function == MathFunction::Floor) {
+      out_.Put(ForFloat(to.type, Inst::kIdRoundss, Inst::kIdRoundsd), value, value, asmjit::Imm(kRoundDownQuietly));
+    } else {
+      const Location allButSign = Immediate(to.type, Negate(to.type, 0) - 1);
+      out_.Put(Inst::kIdAndps, value, moves_.Encode(moves_.Loaded(allButSign, kSecondFloatScratch)));
+    }
+    moves_.Move(to, work);
+  }
+
+ private:
+  // The instructions give their second operand for a NaN and for two zeros, so those cases take other ways.
+  void Choose(bool isMinimum, const Location& work) {
+    const Scalar type = work.type;
+    const Encoded left = moves_.Encode(work);
+    const Encoded right = moves_.Encode(InRegister(type, kSecondFloatScratch));
+    const LabelId different = code_.NewLabel();
+    const LabelId done = code_.NewLabel();
+    out_.Put(ForFloat(type, Inst::kIdUcomiss, Inst::kIdUcomisd), left, right);
+    JumpIf(code_, kEqual ^ 1U, different);
+    out_.Put(isMinimum ? Inst::kIdOrps : Inst::kIdAndps, left, right);
+    JumpIf(code_, kNoParity, done);
+    out_.Put(Inst::kIdPcmpeqd, right, right);  // All ones are a NaN, which the next instruction then gives.
+    code_.Bind(different);
+    out_.Put(
+        isMinimum ? ForFloat(type, Inst::kIdMinss, Inst::kIdMinsd) : ForFloat(type, Inst::kIdMaxss, Inst::kIdMaxsd),
+        left, right);
+    code_.Bind(done);
+  }
+
+  CodeBuffer& code_;
+  Assembler& out_;
+  X86Moves& moves_;
+};
+
+}  // namespace scriptengine::detail::jit
+
+#endif
+
 // ---- jit/x86_machine.h ----
 // The Machine for x86-32 and x64. It writes jumps, frames and calls, and has parts for moves and arithmetic. The stack
 // is 16-byte aligned at every call. On x86-32 arguments are pushed, and what a call leaves on the stack stays there
@@ -31865,6 +40443,8 @@ class Machine : public CodeBuffer, public X86Registers {
 
   static constexpr bool ComputesOnPairs(Operator operation) { return X86Pairs::Computes(operation); }
 
+  static bool HasFloor() { return X86Math::HasFloor(); }
+
   using CodeBuffer::CodeBuffer;
 
   void Move(const Location& to, const Location& from) { moves_.Move(to, from); }
@@ -31872,7 +40452,9 @@ class Machine : public CodeBuffer, public X86Registers {
   void Negate(const Location& to, const Location& value) { arithmetic_.Negate(to, value); }
   void ConvertToFloat(const Location& to, const Location& from) { arithmetic_.ConvertToFloat(to, from); }
   void ConvertToInteger(const Location& to, const Location& from) { arithmetic_.ConvertToInteger(to, from); }
-  void SquareRoot(const Location& to, const Location& value) { arithmetic_.SquareRoot(to, value); }
+  void Math(MathFunction function, const Location& to, const Location& left, const Location& right) {
+    X86Math(*this, moves_).Apply(function, to, left, right);
+  }
   void Binary(Operator operation, const Location& to, const Location& left, const Location& right) {
     arithmetic_.Binary(operation, to, left, right);
   }
@@ -32455,7 +41037,7 @@ inline bool WriteCode(std::uintptr_t address, const void* code, std::size_t byte
 
 namespace scriptengine::detail::jit {
 
-// A Binary or a Convert for Compute, as one number.
+// A Binary, a Convert or a Floor for Compute, as one number.
 inline std::uint32_t Recipe(const Instruction& instruction, Scalar operandType) {
   const auto detail = instruction.op == Op::Binary ? static_cast<std::uint32_t>(instruction.operation)
                                                    : static_cast<std::uint32_t>(instruction.type);
@@ -32466,6 +41048,7 @@ inline std::uint32_t Recipe(const Instruction& instruction, Scalar operandType) 
 inline Slot Compute(std::uint32_t recipe, Slot left, Slot right) {
   const auto type = static_cast<Scalar>(recipe >> 8 & 0xFF);
   if (static_cast<Op>(recipe & 0xFF) == Op::Convert) return Convert(static_cast<Scalar>(recipe >> 16), type, left);
+  if (static_cast<Op>(recipe & 0xFF) == Op::Math) return Evaluate(MathFunction::Floor, type, left, right);
   return Evaluate(static_cast<Operator>(recipe >> 16), type, left, right);
 }
 
@@ -33325,6 +41908,7 @@ inline bool NeedsHelper(const Body& body, const Instruction& instruction) {
       if (IsFloat(first())) return IsPair(instruction.type) && !IsFloat(instruction.type);
       return IsFloat(instruction.type) && !Machine::ConvertsToFloat(first());
     case Op::Binary: return IsPair(first()) && !IsFloat(first()) && !Machine::ComputesOnPairs(instruction.operation);
+    case Op::Math: return instruction.function == MathFunction::Floor && !Machine::HasFloor();
     default: return false;
   }
 }
@@ -34134,7 +42718,7 @@ class CallLowering {
  public:
   explicit CallLowering(LoweringContext& context) : context_(context), machine_(context.machine) {}
 
-  // For a Binary or a Convert that the processor has no short code for.
+  // For a computation that the processor has no short code for.
   SCRIPTENGINE_COLD void CallHelper(const Instruction& instruction, const Location& to) {
     context_.frame.ExchangeRoundCall(Direction::Save, context_.index);
     ArgumentList arguments;
@@ -34197,10 +42781,15 @@ class CallLowering {
     ParallelMove moves(machine_);
     for (std::uint32_t index = 0; index < call.operandCount; ++index) {
       const Location value = context_.In(call, index);
-      moves.Add(ScriptArgumentLocation(value.type, index, context_.state), value);
+      const bool isRoutine = !call.routine && index + 1 == call.operandCount;
+      moves.Add(isRoutine ? IndirectRoutine() : ScriptArgumentLocation(value.type, index, context_.state), value);
     }
     moves.Finish();
-    CallRoutine(*call.routine);
+    if (call.routine) {
+      CallRoutine(*call.routine);
+    } else {
+      CallThroughCell(IndirectRoutine());
+    }
     context_.MarkSite();
     if (to) machine_.Move(to, ResultRegister(to.type));
     holdsDepth_ = context_.Uses(Optimisation::DepthMerging) && !context_.survey.sharesDepth &&
@@ -34287,7 +42876,13 @@ class CallLowering {
       if (routine.translation) return machine_.Call(Immediate(routine.code));
     }
     if (!routine.translation) routine.code = context_.options.stubs.translate;
-    machine_.Move(InRegister(kPointerScalar, Machine::kScratch), Immediate(&routine));
+    CallThroughCell(Immediate(&routine));
+  }
+
+  Location IndirectRoutine() const { return InMemory(kPointerScalar, &context_.state.arguments[kMostSlots]); }
+
+  void CallThroughCell(const Location& routine) {
+    machine_.Move(InRegister(kPointerScalar, Machine::kScratch), routine);
     machine_.Call(InMemory(kPointerScalar, Machine::kScratch, offsetof(Routine, code)));
   }
 
@@ -34328,7 +42923,7 @@ class ValueLowering {
       case Op::Binary:
         return Binary(instruction.operation, to, first.As(to.type), context_.In(instruction, 1).As(to.type));
       case Op::Negate: return machine_.Negate(to, first);
-      case Op::SquareRoot: return machine_.SquareRoot(to, first);
+      case Op::Math: return machine_.Math(instruction.function, to, first, context_.In(instruction, 1));
       case Op::Compare: return machine_.Compare(instruction.condition, to, first, context_.In(instruction, 1));
       case Op::Convert:
         if (IsFloat(to.type)) return machine_.ConvertToFloat(to, first);
@@ -34689,7 +43284,7 @@ class Lowering {
       case Op::Move:
       case Op::Binary:
       case Op::Negate:
-      case Op::SquareRoot:
+      case Op::Math:
       case Op::Scratch:
       case Op::Convert:
       case Op::Load:

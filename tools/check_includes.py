@@ -15,10 +15,11 @@ LAYER_OF = {part: level for level, parts in enumerate(LAYERS) for part in parts}
 # What each folder of src/daedalus/ may include of the others: whole folders, or single files. Only compile.h sees all.
 DAEDALUS_USES: dict[str, list[str]] = {
     "symbols": [],
-    "syntax": ["symbols/data_type.h"],
+    "syntax": ["symbols/data_type.h", "symbols/text_format.h"],
     "runtime": ["symbols/"],
     "check": ["symbols/", "syntax/", "runtime/"],
-    "code": ["symbols/", "runtime/", "syntax/tree.h", "syntax/resource_watch.h", "check/body_summary.h"],
+    "code": ["symbols/", "runtime/", "syntax/tree.h", "syntax/resource_watch.h", "syntax/edition2/escapes.h",
+             "check/body_summary.h"],
 }
 
 

@@ -18,6 +18,9 @@ static_assert(Value::kUnsigned64 == static_cast<std::uint32_t>(Scalar::U64));
 
 enum class Operator : std::uint8_t { Add, Subtract, Multiply, Divide, Modulo, And, Or, Xor, ShiftLeft, ShiftRight };
 
+// Functions of floats that processors have instructions for. The last two take two operands.
+enum class MathFunction : std::uint8_t { SquareRoot, Absolute, Floor, Minimum, Maximum };
+
 // Signed, unsigned or floating by the operands' type. With a NaN only NotEqual holds.
 enum class Condition : std::uint8_t { Equal, NotEqual, Less, LessEqual, Greater, GreaterEqual };
 
@@ -155,13 +158,29 @@ constexpr Slot Extended(Scalar type, Slot value) {
                         : value << spare >> spare;
 }
 
-// A negative number gives a NaN.
-inline Slot SquareRoot(Scalar type, Slot value) {
-  if (type == Scalar::F32) return ToSlot(std::sqrt(FromSlot<float>(value)));
-  [[maybe_unused]] const DoublePrecision precision;
-  const volatile auto operand = FromSlot<double>(value);
-  const volatile double root = std::sqrt(operand);
-  return ToSlot<double>(root);
+// The square root of a negative number is a NaN. So is the minimum or maximum with a NaN, and -0 counts as less than 0.
+template <class T>
+SCRIPTENGINE_ALWAYS_INLINE T ApplyMath(MathFunction function, T left, T right) {
+  switch (function) {
+    case MathFunction::SquareRoot: {
+      [[maybe_unused]] const DoublePrecision precision;
+      const volatile T operand = left;
+      const volatile T root = std::sqrt(operand);
+      return root;
+    }
+    case MathFunction::Absolute: return std::fabs(left);
+    case MathFunction::Floor: return std::floor(left);
+    case MathFunction::Minimum:
+    case MathFunction::Maximum: break;
+  }
+  if (std::isunordered(left, right)) return left + right;
+  const bool isLess = left < right || (left == right && std::signbit(left));
+  return isLess == (function == MathFunction::Minimum) ? left : right;
+}
+
+SCRIPTENGINE_NOINLINE inline Slot Evaluate(MathFunction function, Scalar type, Slot left, Slot right) {
+  if (type == Scalar::F32) return ToSlot(ApplyMath(function, FromSlot<float>(left), FromSlot<float>(right)));
+  return ToSlot(ApplyMath(function, FromSlot<double>(left), FromSlot<double>(right)));
 }
 
 // Drops the fraction. A number out of range gives the nearest that the type has, and a NaN gives 0.

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <vector>
 
 #include "binding/type.h"
 #include "binding/uniform_struct.h"
@@ -122,6 +123,26 @@ template <class T>
 constexpr bool kIsPassable = kIsScalar<T> || kIsString<T> ||
                              ((std::is_class_v<T> || std::is_union_v<T>)&&IsTrivial<T>());
 
+// Whether it is a std::vector or a map that can cross to Daedalus. A map is known by its members, which spares every
+// host the headers of the standard ones.
+template <class T, class = void>
+inline constexpr bool kIsContainer = false;
+
+template <class T>
+constexpr bool kIsKey = (kIsNumber<T> && !std::is_floating_point_v<T>) || std::is_same_v<T, std::string> ||
+                        (std::is_pointer_v<T> && std::is_class_v<std::remove_pointer_t<T>>);
+template <class T>
+constexpr bool kIsItem = kIsKey<T> || kIsNumber<T> || kIsContainer<T>;
+
+template <class T>
+inline constexpr bool kIsContainer<std::vector<T>> = kIsItem<T>;
+template <template <class...> class Map, class K, class V, class Order, class... More>
+inline constexpr bool kIsContainer<
+    Map<K, V, Order, More...>,
+    std::enable_if_t<std::is_same_v<typename Map<K, V, Order, More...>::mapped_type&,
+                                    decltype(std::declval<Map<K, V, Order, More...>&>().at(std::declval<K>()))>>> =
+    kIsKey<K>&& kIsItem<V>&& std::is_default_constructible_v<Map<K, V, Order, More...>>;
+
 template <class T>
 constexpr const char* Spelling() {
 #if defined(__GNUC__)
@@ -192,6 +213,9 @@ constexpr const Type* TypeOf() {
   return &Described<std::remove_cv_t<T>>::kType;
 }
 
+template <class T>
+struct DescribedContainer;
+
 // Gives a class or enum its identity.
 template <class T>
 constexpr Type Identified(Type type) {
@@ -235,7 +259,11 @@ constexpr Type Describe() {
       type = {TypeKind::Pause};
     } else {
       type = Identified<T>(type);
-      if constexpr (IsTrivial<T>()) type.fields = UniformFields<T>();
+      if constexpr (IsTrivial<T>()) {
+        type.fields = UniformFields<T>();
+      } else if constexpr (kCompleteSize<T> != 0) {
+        if constexpr (kIsContainer<T>) type.container = &DescribedContainer<T>::kContainer;
+      }
     }
     return type;
   }
@@ -281,8 +309,9 @@ struct Prototype {
   static constexpr Convention kCalled = kConvention;
   static constexpr bool kIsVariadic = kVariadic;
   static constexpr bool kDirect = (kIsDirect<R> && ... && kIsDirect<A>);
-  static constexpr bool kTakesSupported = (... && (kIsPassable<Plain<A>> || kIsCallback<Plain<A>>));
-  static constexpr bool kGivesSupported = std::is_void_v<Returned> || kIsPassable<Returned>;
+  static constexpr bool kTakesSupported =
+      (... && (kIsPassable<Plain<A>> || kIsCallback<Plain<A>> || kIsContainer<Plain<A>>));
+  static constexpr bool kGivesSupported = std::is_void_v<Returned> || kIsPassable<Returned> || kIsContainer<Returned>;
 
   static constexpr const Type* kParameters[] = {ParameterType<Plain<A>>()..., nullptr};
   static constexpr Signature kSignature = {TypeOf<Returned>(), kParameters, sizeof...(A),

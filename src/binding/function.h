@@ -4,6 +4,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "binding/containers.h"
 #include "binding/marshal.h"
 #include "binding/trampolines.h"
 #include "support/config.h"

@@ -23,6 +23,8 @@ Slot RescueAddress(Runtime& runtime, Slot address, std::string_view dying);
 Slot ReturnText(Runtime& runtime, std::string_view text);
 Slot ReturnObject(Runtime& runtime, const void* object, const Type& type);
 const void* ReturnedObject(Slot slot);
+Slot ReturnContainer(Runtime& runtime, void* moved, const Container& container);
+void* ReturnedContainer(Slot slot);
 // A counted reference to the TypedFunction in a slot, and its Callee.
 Handle HoldFunction(Slot slot, const Callee*& callee);
 // Only for a handle that has an Owner.
@@ -110,6 +112,8 @@ T ReadArgument(const Slot* slots) {
     } else {
       return FunctionIn(*slots, static_cast<Code*>(nullptr));
     }
+  } else if constexpr (kIsContainer<T>) {
+    return *FromSlot<const T*>(*slots);
   } else {
     alignas(T) unsigned char copy[sizeof(T)];  // Scripts' bytes need not be aligned for a T.
     std::memcpy(copy, FromSlot<const void*>(*slots), sizeof(T));
@@ -148,6 +152,9 @@ Slot WriteResult(const Callee& callee, Given&& value) {
   } else if constexpr (std::is_same_v<T, Pause>) {
     if (value) PauseCall(*callee.runtime);
     return 0;
+  } else if constexpr (kIsContainer<T>) {
+    T own = std::forward<Given>(value);
+    return ReturnContainer(*callee.runtime, &own, *TypeOf<T>()->container);
   } else {
     return ReturnObject(*callee.runtime, std::addressof(value), *TypeOf<T>());
   }
@@ -159,6 +166,8 @@ T ReadResult(Slot slot) {
     return T(FromSlot<const String*>(slot)->View());
   } else if constexpr (kIsScalar<T>) {
     return FromSlot<T>(slot);
+  } else if constexpr (kIsContainer<T>) {
+    return std::move(*static_cast<T*>(ReturnedContainer(slot)));
   } else {
     const Slot address = ToSlot(ReturnedObject(slot));
     return ReadArgument<T>(&address);

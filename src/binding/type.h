@@ -10,6 +10,7 @@
 namespace scriptengine::detail {
 
 class Runtime;
+struct Container;
 struct Signature;
 struct Trampolines;
 
@@ -49,12 +50,30 @@ struct Type {
   const void* binary = nullptr;    // Stands for the program or shared library whose compiler described the type.
   const void* original = nullptr;  // Of an engine's own copy, the descriptor that it was made from.
 
+  const Container* container = nullptr;  // Object: set for a std::vector or a map whose items can cross to Daedalus.
+
   const void* Identity() const { return original ? original : this; }
   constexpr bool IsEnum() const { return kind == TypeKind::Number && spelling; }
   constexpr bool IsAddress() const { return kind == TypeKind::Pointer || kind == TypeKind::Reference; }
   constexpr bool IsString() const { return kind == TypeKind::String || kind == TypeKind::StringView; }
   constexpr bool IsCharPointer() const { return kind == TypeKind::Pointer && element->isCharacter; }
   constexpr bool IsCodePointer() const { return kind == TypeKind::Pointer && element->kind == TypeKind::Code; }
+};
+
+// What a std::vector or a map holds, and how to reach that. A key or an item travels in slots as a parameter does.
+// A container as a result is a HeldContainer*. See binding/containers.h.
+struct Container {
+  // Gives whether to go on.
+  using Visit = bool (*)(void* context, const Slot* key, const Slot* item);
+
+  const Type* key;  // Null for a vector.
+  const Type* item;
+  void (*forEach)(const void* container, Visit visit, void* context);
+  // An item that is a container itself starts empty, and this gives its address.
+  void* (*add)(void* container, const Slot* key, const Slot* item);
+  // Makes one with `new`. It takes the items of `from`, unless that is null.
+  void* (*make)(void* from);
+  void (*destroy)(void* container);
 };
 
 // Off x86-32 there is only Cdecl, which stands for the platform's own convention.

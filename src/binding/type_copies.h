@@ -35,6 +35,7 @@ class TypeCopies {
 
     Type type;
     Signature signature;
+    Container container = {};
     Vector<const Type*> parameters;
     Vector<char> spelling;  // Of the type or of its signature, since none has both.
   };
@@ -54,6 +55,12 @@ class TypeCopies {
     copy.type.original = &type;
     copy.type.spelling = CopyText(type.spelling, copy);
     if (type.element) copy.type.element = &Of(*type.element);
+    if (const Container* container = type.container) {
+      copy.container = *container;
+      copy.container.key = container->key ? &Of(*container->key) : nullptr;
+      copy.container.item = &Of(*container->item);
+      copy.type.container = &copy.container;
+    }
     if (const Signature* signature = type.signature) {
       for (std::uint32_t index = 0; index < signature->count; ++index) {
         copy.parameters.push_back(&Of(*signature->parameters[index]));

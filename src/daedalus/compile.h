@@ -6,6 +6,8 @@
 //   code/     turns a body into IR when it is first called,
 //   runtime/  is what that code and the host work on.
 //
+// In syntax/, check/ and code/, a folder edition2/ holds what only that edition does.
+//
 // A compile that fails changes nothing that anyone can see.
 #pragma once
 
@@ -15,7 +17,9 @@
 
 #include "daedalus/check/checker.h"
 #include "daedalus/check/declarer.h"
+#include "daedalus/check/edition2/declarer.h"
 #include "daedalus/code/body_code.h"
+#include "daedalus/code/edition2/body_code.h"
 #include "daedalus/runtime/migration.h"
 #include "daedalus/syntax/file_parser.h"
 #include "daedalus/syntax/source_list.h"
@@ -33,7 +37,12 @@ class CompiledUnit final : public Unit {
     Checker checker(checking);
     if (Node* block = checker.Check(*code.symbol)) {
       const BodySummary summary = checker.Summarise(*code.symbol, *block);
-      if (AllocateLocals(*code.symbol, summary.mayBeReentered)) BodyCode::Build(*this, code, summary, body);
+      if (runtime.state.failed) return false;
+      if (code.symbol->isEdition2) {
+        edition2::BodyCode::Build(*this, summary, body);
+      } else if (AllocateLocals(*code.symbol, summary.mayBeReentered)) {
+        BodyCode::Build(*this, code, summary, body);
+      }
     } else {
       runtime.Fail(checking.resources.Refusal());
     }
@@ -136,23 +145,32 @@ class Compiler {
     if (previous_) known.emplace(previous_->symbols, state_.GetMemory());
     Numbering numbering(symbols, known ? &*known : nullptr);
     Declarer declarer(context_, imports_, numbering);
+    edition2::Declarer declarer2(context_, imports_, numbering);
     Pool<Node> nodes(state_.GetMemory());
     const ParseContext parsing = {nodes, context_.resources, context_.names, unit_.runtime.options, &log_};
     context_.isDeclaring = true;
     std::size_t apiSymbols = 0;
+    if (apiFiles > 0) imports_.apiEnd = files[apiFiles - 1].start + Count(files[apiFiles - 1].text) + 1;
     for (std::size_t index = 0; index < files.size(); ++index) {
-      imports_.standsIn = index < apiFiles;
-      FileParser(files[index], parsing, declarer).File();
+      const std::optional<EditionLine> line = ReadEditionLine(files[index], parsing);
+      if (!line) {
+        context_.isIncomplete = true;
+      } else if (line->edition == Edition::Classic) {
+        FileParser(files[index], line->rest, parsing, declarer).File();
+      } else {
+        declarer2.File(files[index], line->rest);
+      }
       if (index < apiFiles) apiSymbols = symbols.declared.size();
     }
-    context_.isDeclaring = imports_.standsIn = false;
+    context_.isDeclaring = false;
     declarer.ResolveLateClasses(symbols.declared.size() > apiSymbols);
     if (previous_) symbols.SortByNumber();
+    declarer2.ResolveAll();
   }
 
   void CheckBodies() {
     Checker checker(context_);
-    for (Symbol* symbol : unit_.symbols.declared) {
+    for (Symbol* symbol : unit_.symbols.bodies) {
       if (!symbol->HasBody() || log_.Stopped()) continue;
       Node* block = checker.Check(*symbol);
       if (!block) {

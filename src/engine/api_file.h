@@ -33,7 +33,7 @@ class ApiWriter {
     names += RuleLines();
     for (const BaseClass& relation : runtime_.types.Bases()) {
       const std::string base = Spell(*relation.base);
-      ClassOf(*relation.derived).bases += Join(", base ", base);
+      ClassOf(*relation.derived).traits += Join(", base ", base);
     }
     std::string text = "# ScriptEngine API\n";
     for (const Class& known : classes_) {
@@ -42,7 +42,7 @@ class ApiWriter {
         continue;
       }
       text += Join("class ", known.name, ": size ", known.type->size, known.type->isTrivial ? ", trivial" : "",
-                   known.bases, "\n");
+                   known.traits, "\n");
     }
     return text + names;
   }
@@ -51,7 +51,7 @@ class ApiWriter {
   struct Class {
     const Type* type;
     std::string name;
-    std::string bases;
+    std::string traits;
   };
 
   struct Rule {
@@ -203,8 +203,15 @@ class ApiWriter {
     return IsKnownEnum(type) ? ClassOf(type).name : TypeText(type);
   }
 
+  std::string ItemsOf(const Container& container) {
+    const std::string keys = container.key ? Join(", keys ", Spell(*container.key)) : "";
+    return Join(keys, ", items ", Spell(*container.item));
+  }
+
   // The name of a class or enum is in quotes unless it starts with a capital, which no word of the format does.
   Class& ClassOf(const Type& type) {
+    // The line of a container comes after those of its parts.
+    const std::string items = type.container ? ItemsOf(*type.container) : "";
     std::string name(ObjectName(type));
     int namesakes = 0;
     for (Class& known : classes_) {
@@ -215,7 +222,7 @@ class ApiWriter {
       namesakes += ObjectName(*known.type) == name;
     }
     if (namesakes > 0) name += Join(" #", namesakes + 1);
-    return classes_.emplace_back(Class{&type, name[0] >= 'A' && name[0] <= 'Z' ? Name(name) : Quoted(name), ""});
+    return classes_.emplace_back(Class{&type, name[0] >= 'A' && name[0] <= 'Z' ? Name(name) : Quoted(name), items});
   }
 
   Runtime& runtime_;

@@ -54,7 +54,7 @@ template <class T>
 class Member {
  public:
   /// The C++ member is a 32-bit integer or enum, a float or a std::string, or an array or std::array of those.
-  /// Such an array may be longer than the class's.
+  /// Such an array may be longer than the class's. For a class of edition 2 a number may have any size, or be a bool.
   template <class M, class C>
   Member(std::string_view name, M C::*member)
       : handle_{std::string(name), detail::TypeOf<typename detail::AsArray<M>::Same>()} {
@@ -94,8 +94,8 @@ class Module {
     return detail::Access::Make<Function<Signature>>(std::move(*handle), callee);
   }
 
-  /// A variable, a constant or an element of one, as a number or string; or what an instance or reference refers to
-  /// now, as an Instance or a pointer to a bound struct.
+  /// A variable, a constant or an element of one, as a number, a string, or a copy in a std::vector or map; or what an
+  /// instance or reference refers to now, as an Instance or a pointer to a bound struct.
   template <class T>
   Result<T> Get(SymbolKey variable, int index = 0) const {
     return detail::ReadAs<T>(handle_, [&](const detail::Type& type) { return Read(variable, index, type); });

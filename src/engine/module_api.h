@@ -75,14 +75,23 @@ Result<T> WithMember(const Handle& handle, std::string_view member, int index, c
 }
 
 inline Symbol* Find(const Unit& unit, SymbolKey key) {
-  return key.isNumber ? unit.symbols.Numbered(key.number) : unit.symbols.Global(key.name);
+  return key.isNumber ? unit.symbols.Numbered(key.number) : unit.symbols.MatchPath(key.name).Only();
 }
 
 // Null, here and below, leaves a failure pending.
 inline Symbol* Require(const Unit& unit, SymbolKey key) {
   if (Symbol* symbol = Find(unit, key)) return symbol;
+  if (const std::string ambiguity = AmbiguityText(key.name, unit.symbols.MatchPath(key.name)); !ambiguity.empty()) {
+    unit.runtime.Fail(ambiguity, ErrorKind::Usage);
+    return nullptr;
+  }
   NearestName nearest(key.name);
-  for (const Symbol* known : unit.symbols.declared) nearest.Consider(known->Name());
+  for (const Symbol* known : unit.symbols.declared) {
+    if (!known->isPrivate) nearest.Consider(known->Name());
+  }
+  for (const Symbol* known : unit.symbols.bodies) {
+    if (known->IsMethod()) nearest.Consider(known->Name());
+  }
   unit.runtime.Fail(key.isNumber ? Join("no symbol has the number ", key.number)
                                  : Join("there is no symbol named ", Quote(key.name), nearest.Suggestion()),
                     ErrorKind::Usage);
@@ -109,7 +118,7 @@ inline bool IsHomeFor(const Unit& unit, const Symbol& instance, const Type* type
   return false;
 }
 
-static_assert(static_cast<int>(Kind::Instance) == static_cast<int>(SymbolKind::Instance));
+static_assert(static_cast<int>(Kind::Enum) == static_cast<int>(SymbolKind::Enum));
 
 inline SymbolType SymbolTypeOf(DataType type) {
   switch (type.Id()) {
@@ -118,6 +127,13 @@ inline SymbolType SymbolTypeOf(DataType type) {
     case TypeId::String: return SymbolType::String;
     case TypeId::Func: return SymbolType::Func;
     case TypeId::Reference: return SymbolType::Reference;
+    case TypeId::Bool: return SymbolType::Bool;
+    case TypeId::Long: return SymbolType::Long;
+    case TypeId::Double: return SymbolType::Double;
+    case TypeId::Enum: return SymbolType::Enum;
+    case TypeId::List: return SymbolType::List;
+    case TypeId::Map: return SymbolType::Map;
+    case TypeId::Function: return SymbolType::Function;
     case TypeId::Array: return SymbolTypeOf(type.Element());
     case TypeId::Void:
     case TypeId::Dynamic:
@@ -133,7 +149,10 @@ inline SymbolInfo InfoOf(const Unit& unit, const Symbol& symbol) {
   info.name = symbol.Name();
   info.kind = static_cast<SymbolKind>(symbol.kind);
   info.type = SymbolTypeOf(symbol.type);
-  if (symbol.type.Class()) info.className = symbol.type.Class()->Name();
+  info.typeName = TypeName(symbol.type.Element());
+  info.edition = symbol.isEdition2 ? 2 : 1;
+  info.isPrivate = symbol.isPrivate;
+  if (const Symbol* ofClass = symbol.type.Element().Class()) info.className = ofClass->Name();
   if (symbol.type.IsArray()) info.arraySize = static_cast<int>(symbol.type.Count());
   if (symbol.parent) info.parent = symbol.parent->number;
   info.external = symbol.external || symbol.standsIn;
@@ -144,34 +163,41 @@ inline SymbolInfo InfoOf(const Unit& unit, const Symbol& symbol) {
   }
   if (symbol.kind == Kind::Class && symbol.parent) info.parts = InfoOf(unit, *symbol.parent).parts;
   for (const Symbol& part : Children(symbol)) {
-    if (part.IsParameter() || part.kind == Kind::Member) info.parts.push_back(InfoOf(unit, part));
+    if (!part.isLocal || part.IsParameter())
+      (part.IsMethod() ? info.methods : info.parts).push_back(InfoOf(unit, part));
   }
   return info;
 }
 
 inline CallArgument ArgumentOf(Unit& unit, const Node& node) {
   CallArgument argument;
-  const bool isName = node.form == Form::Number || node.form == Form::Name;
+  const bool isName = node.form == Form::Number || node.form == Form::Name || node.form == Form::FunctionValue;
   if (isName && node.symbol) argument.name = node.symbol->Name();
   if (node.form == Form::Text) {
     argument.type = SymbolType::String;
-    argument.text = node.text;
+    argument.text = unit.symbols.FileAt(node.position) ? edition2::Unescaped(node.text, false) : std::string(node.text);
+  } else if (!IsNumber(node.wanted) && node.wanted != TypeId::String) {
+    return argument;
   } else if (const std::optional<Slot> value = FixedValueOf(unit, node)) {
     argument.type = SymbolTypeOf(node.wanted);
     if (node.wanted == TypeId::String) argument.text = StringIn(*value).View();
     if (node.wanted == TypeId::Float) argument.real = FromSlot<float>(*value);
-    if (IsInteger(node.wanted)) argument.integer = FromSlot<std::int32_t>(*value);
+    if (node.wanted == TypeId::Double) argument.doubleReal = FromSlot<double>(*value);
+    if (node.wanted == TypeId::Long) argument.longInteger = FromSlot<std::int64_t>(*value);
+    if (ScalarFor(node.wanted) == Scalar::I32) argument.integer = FromSlot<std::int32_t>(*value);
   }
   return argument;
 }
 
 // The name of a function that the program declares or the host has registered. Empty leaves a failure pending.
 inline std::string_view RequireCallable(Unit& unit, SymbolKey key) {
-  if (!key.isNumber && !unit.symbols.Global(key.name)) {
+  if (!key.isNumber && !unit.symbols.MatchPath(key.name).symbol) {
     bool isKnown = !unit.runtime.heap.RawGet(unit.state.environment, key.name).IsNil();
-    unit.symbols.imports.ForEach([&](std::string_view name, const Symbol* imported) {
+    const auto note = [&](std::string_view name, const Symbol* imported) {
       isKnown = isKnown || (imported && EqualIgnoringCase(name, key.name));
-    });
+    };
+    unit.symbols.imports.ForEach(note);
+    unit.symbols.exactImports.ForEach(note);
     if (isKnown) return key.name;
   }
   Symbol* named = Require(unit, key, Kind::Function);
@@ -182,7 +208,7 @@ inline std::vector<CallSite> CallsOf(Unit& unit, SymbolKey key) {
   std::vector<CallSite> sites;
   const std::string_view name = RequireCallable(unit, key);
   if (name.empty()) return sites;
-  LineComments comments(unit.sources);
+  LineComments comments(unit);
   ForEachCallOf(unit, name, [&](const Symbol& caller, const Node& call) {
     CallSite& site = sites.emplace_back();
     site.file = unit.sources.FileAt(call.position).name;
@@ -320,8 +346,8 @@ SCRIPTENGINE_API std::vector<std::string> Module::Files() const {
 SCRIPTENGINE_API Result<> Module::TranslateAll() {
   using namespace detail::daedalus;
   return WithUnit<void>(handle_, [](Unit& unit) {
-    for (Symbol* symbol : unit.symbols.declared) {
-      if (symbol->HasBody() && !unit.executor.Translate(unit.CodeOf(*symbol))) return;
+    for (Symbol* symbol : unit.symbols.bodies) {
+      if (!unit.executor.Translate(unit.CodeOf(*symbol))) return;
     }
   });
 }

@@ -1,6 +1,7 @@
 // How the host names and sees the symbols of a Daedalus module.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -8,10 +9,10 @@
 namespace scriptengine {
 
 /// What a Daedalus name stands for.
-enum class SymbolKind { Variable, Constant, Function, Class, Member, Prototype, Instance };
+enum class SymbolKind { Variable, Constant, Function, Class, Member, Prototype, Instance, Enum };
 
-/// The type of a value, or of a function's result.
-enum class SymbolType { Void, Int, Float, String, Func, Reference };
+/// The type of a value, or of a function's result. Those from Bool on are edition 2's, where a Function can be called.
+enum class SymbolType { Void, Int, Float, String, Func, Reference, Bool, Long, Double, Enum, List, Map, Function };
 
 /// A description of one symbol.
 struct SymbolInfo {
@@ -26,17 +27,25 @@ struct SymbolInfo {
   bool hasBody = false;
   std::string file;
   int line = 0;
-  std::vector<SymbolInfo> parts;  ///< A function's parameters, or a class's members with the inherited ones first.
+  /// A function's parameters, a class's members with the inherited ones first, or an enum's values.
+  std::vector<SymbolInfo> parts;
+  std::vector<SymbolInfo> methods;  ///< Those that a class itself declares. Each is named "Class.Method".
+  std::string
+      typeName;     ///< The type as a script spells it, such as "map<string, int>". An array's is that of an element.
+  int edition = 1;  ///< Of the file that declares it.
+  bool isPrivate = false;
 };
 
 /// One argument of a call, as far as it is known without running the script.
 struct CallArgument {
   /// The type of its value as the function receives it, or Void if it is no constant.
   SymbolType type = SymbolType::Void;
-  int integer = 0;   ///< The value of an Int, or the symbol's number that a Func holds.
-  float real = 0;    ///< The value of a Float.
-  std::string text;  ///< The value of a String.
-  std::string name;  ///< If the argument is a name alone, such as `self`, that name as it is declared.
+  int integer = 0;               ///< The value of an Int, a Bool or an Enum, or the symbol's number that a Func holds.
+  float real = 0;                ///< The value of a Float.
+  std::string text;              ///< The value of a String.
+  std::string name;              ///< If the argument is a name alone, such as `self`, that name as it is declared.
+  std::int64_t longInteger = 0;  ///< The value of a Long.
+  double doubleReal = 0;         ///< The value of a Double.
 };
 
 /// One place in the source that calls a function.
@@ -50,7 +59,7 @@ struct CallSite {
   std::string comment;
 };
 
-/// A global's name in any letter case, or any symbol's number. It does not copy the name.
+/// A global's name in any letter case, "Class.Method", "Enum.Value", or any symbol's number. It does not copy the name.
 struct SymbolKey {
   SymbolKey(std::string_view text) : name(text) {}
   SymbolKey(const std::string& text) : name(text) {}

@@ -38,10 +38,10 @@
   SCRIPTENGINE_FLOAT_OPERATORS(SCRIPTENGINE_FLOAT_OPCODES, X) /* the same */                                        \
   SCRIPTENGINE_INT_OPERATORS(SCRIPTENGINE_LONG_OPCODES, X)    /* the same */                                        \
   SCRIPTENGINE_FLOAT_OPERATORS(SCRIPTENGINE_DOUBLE_OPCODES, X)/* the same */                                        \
-  X(Binary)                                                   /* {to, left} {right, Detail} */                      \
+  X(Binary) X(Math)                                           /* {to, left} {right, Detail} */                      \
   X(CompareInt) X(CompareIntConstant)                         /* {to, left} {right, Outcomes} */                    \
   X(Compare)                                                  /* {to, left} {right, Detail} */                      \
-  X(Negate) X(SquareRoot) X(Convert)                          /* {to, from} {0, Detail} */                          \
+  X(Negate) X(Convert)                                        /* {to, from} {0, Detail} */                          \
   X(IntToFloat) X(IntToDouble) X(IntToLong) X(LongToDouble)   /* the same */                                        \
   X(Scratch)                                                  /* {to, offset} mask */                               \
   SCRIPTENGINE_ADDRESSINGS(SCRIPTENGINE_MEMORY_OPCODES, X)    /* {value, base} offset, then any {index, size} */    \
@@ -63,6 +63,7 @@
   X(Pass1) X(Pass2) X(Pass3)                                  /* callee {to, from} {from, from} */                  \
   X(CallVariadic)                                             /* as CallHost, with {slots} and their types added */ \
   X(Call0) X(Call1) X(Call2) X(Call)                          /* [{count}] {from, from}... routine {to, frame} */   \
+  X(CallIndirectly)                                           /* as Call, with an IndirectTarget as routine */      \
   X(Return) X(ReturnConstant)                                 /* {value} */                                         \
   X(Exit)
 // clang-format on
@@ -87,9 +88,12 @@ union Word {
   const void* handler;  // Where the compiler has computed jumps; elsewhere the opcode is in `half[0]`.
   Word* target;
   const Callee* callee;
-  Routine* routine;
 };
 static_assert(sizeof(Word) == sizeof(Slot), "a thunk reads its arguments straight from the code");
+
+// The word for the routine of a call holds its address. For an indirect call it names the caller's register that holds
+// the address, and is odd.
+constexpr Slot IndirectTarget(std::uint32_t offset) { return Slot{offset} << 1 | 1; }
 
 // What an instruction that is not specialised needs to know: an Operator, Condition or target type, and a type.
 template <class What>

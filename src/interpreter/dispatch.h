@@ -27,6 +27,11 @@ SCRIPTENGINE_ALWAYS_INLINE Slot& SlotAt(char* frame, std::uint32_t offset) {
   return reinterpret_cast<Value*>(frame + offset)->bits;
 }
 
+// The address of the routine that an IndirectTarget names. Its register stays as it is until the call returns.
+SCRIPTENGINE_ALWAYS_INLINE Slot IndirectRoutine(Word target, char* caller) {
+  return SlotAt(caller, static_cast<std::uint32_t>(target.bits >> 1));
+}
+
 // Makes the routine ready to run with its frame `offset` bytes above the cursor's. False leaves a failure pending.
 SCRIPTENGINE_NOINLINE inline bool Prepare(Cursor& cursor, Routine& routine, std::size_t offset) {
   if (!routine.code && !routine.program->executor.Translate(routine)) return false;
@@ -194,11 +199,11 @@ SCRIPTENGINE_ALWAYS_INLINE const Slot* Gather(Slot* arguments, const Word* at, c
   }
 
 // The caller's place is the word after the call; the two before it name the callee and the caller's frame.
-#define SCRIPTENGINE_CALL(opcode, first, count)                                                                       \
+#define SCRIPTENGINE_CALL(opcode, first, count, address)                                                              \
   SCRIPTENGINE_ON(opcode) {                                                                                           \
     const std::uint32_t arguments = count;                                                                            \
     Word* const back = at + (first) + (arguments + 1) / 2 + 2;                                                        \
-    Routine& routine = *back[-2].routine;                                                                             \
+    Routine& routine = *FromSlot<Routine*>(address);                                                                  \
     const std::uint32_t size = back[-1].half[1];                                                                      \
     SCRIPTENGINE_POLL;                                                                                                \
     if (SCRIPTENGINE_UNLIKELY(--state.depthLeft < 0)) goto tooDeep;                                                   \
@@ -282,10 +287,11 @@ SCRIPTENGINE_NOINLINE inline Slot Execute(Cursor* start) {
     SCRIPTENGINE_HOST_CALL(Pass1, 4, callee.thunk(callee, &SCRIPTENGINE_REGISTER(2, 1)))
     SCRIPTENGINE_HOST_CALL(Pass2, 4, callee.thunk(callee, Gather<2>(passed, at, frame)))
     SCRIPTENGINE_HOST_CALL(Pass3, 4, callee.thunk(callee, Gather<3>(passed, at, frame)))
-    SCRIPTENGINE_CALL(Call0, 1, 0)
-    SCRIPTENGINE_CALL(Call1, 1, 1)
-    SCRIPTENGINE_CALL(Call2, 1, 2)
-    SCRIPTENGINE_CALL(Call, 2, at[1].half[0])
+    SCRIPTENGINE_CALL(Call0, 1, 0, back[-2].bits)
+    SCRIPTENGINE_CALL(Call1, 1, 1, back[-2].bits)
+    SCRIPTENGINE_CALL(Call2, 1, 2, back[-2].bits)
+    SCRIPTENGINE_CALL(Call, 2, at[1].half[0], back[-2].bits)
+    SCRIPTENGINE_CALL(CallIndirectly, 2, at[1].half[0], IndirectRoutine(back[-2], frame))
     SCRIPTENGINE_RETURN(Return, SCRIPTENGINE_REGISTER(1, 0))
     SCRIPTENGINE_RETURN(ReturnConstant, at[1].half[0])
     SCRIPTENGINE_ON(Exit) {
@@ -326,8 +332,9 @@ SCRIPTENGINE_NOINLINE inline Slot Execute(Cursor* start) {
       SCRIPTENGINE_REGISTER(1, 0) = Negate(TypeIn(at[2].half[1]), SCRIPTENGINE_REGISTER(1, 1));
       SCRIPTENGINE_NEXT(3);
     }
-    SCRIPTENGINE_ON(SquareRoot) {
-      SCRIPTENGINE_REGISTER(1, 0) = SquareRoot(TypeIn(at[2].half[1]), SCRIPTENGINE_REGISTER(1, 1));
+    SCRIPTENGINE_ON(Math) {
+      SCRIPTENGINE_REGISTER(1, 0) = Evaluate(WhatIn<MathFunction>(at[2].half[1]), TypeIn(at[2].half[1]),
+                                             SCRIPTENGINE_REGISTER(1, 1), SCRIPTENGINE_REGISTER(2, 0));
       SCRIPTENGINE_NEXT(3);
     }
     SCRIPTENGINE_ON(Scratch) {

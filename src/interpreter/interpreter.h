@@ -169,14 +169,15 @@ class Interpreter final : public Executor {
     char* frame = cursor.frame;
     for (;;) {
       const Word* back = FromSlot<const Word*>(SlotAt(frame, kReturnSlot));
-      const Routine& routine = *back[-2].routine;
+      frame -= back[-1].half[1];
+      const Routine& routine =
+          *FromSlot<const Routine*>(back[-2].bits & 1 ? IndirectRoutine(back[-2], frame) : back[-2].bits);
       const auto& translation = *static_cast<const Translation*>(routine.translation);
       const auto after = std::upper_bound(
           translation.sites.begin(), translation.sites.end(), static_cast<std::uint32_t>(at - translation.code.data()),
           [](std::uint32_t word, const Translation::Site& site) { return word < site.word; });
       visit(routine, (after - 1)->position);
       if (back[-1].half[1] == 0) return;
-      frame -= back[-1].half[1];
       at = back - 1;
     }
   }

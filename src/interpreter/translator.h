@@ -25,7 +25,7 @@ class Translator {
   void Translate(Routine& routine, const MemoryWatch& memoryWatch) {
     if (memoryWatch.IsExhausted()) return;
     code_.reserve(body_.code.size() * 3 + body_.operands.size() + body_.entries.size() + kHeaderWords);
-    code_.emplace_back().routine = &routine;
+    Put(ToSlot(&routine));
     Put(kUnreadSlot, 0);
     Start(Opcode::Exit, 0, 0);
     for (next_ = body_.code.data(); next_ != body_.code.data() + body_.code.size();) {
@@ -53,7 +53,8 @@ class Translator {
         return;
       case Op::Negate: return Unary(Opcode::Negate, instruction, operands[0]);
       case Op::Compare: return Compare(instruction, operands);
-      case Op::SquareRoot: return Unary(Opcode::SquareRoot, instruction, operands[0]);
+      case Op::Math:
+        return General(Opcode::Math, instruction, operands, Detail(instruction.function, instruction.type));
       case Op::Convert: return Unary(ConversionFor(instruction.type, operands[0].type), instruction, operands[0]);
       case Op::Scratch:
         Start(Opcode::Scratch, ResultOf(instruction), frame_.scratch);
@@ -321,6 +322,7 @@ class Translator {
   }
 
   void Call(const Instruction& call, OperandRange operands) {
+    const Slot routine = call.routine ? ToSlot(call.routine) : IndirectTarget(SlotOf(operands[--operands.count]));
     // A constant goes straight to its place in the callee's frame, and the call copies it onto itself.
     const auto outgoing = [&](std::uint32_t index) { return frame_.bytes + kFirstParameter + index * kSlotBytes; };
     const auto source = [&](std::uint32_t index) {
@@ -329,10 +331,10 @@ class Translator {
     for (std::uint32_t index = 0; index < operands.count; ++index) MoveTo(source(index), operands[index]);
     outgoingBytes_ = std::max(outgoingBytes_, outgoing(operands.count) - frame_.bytes);
     MarkSite();
-    code_.push_back(WordFor(Opcode::Call0 + std::min(operands.count, 3U)));
-    if (operands.count > 2) Put(operands.count, 0);
+    code_.push_back(WordFor(call.routine ? Opcode::Call0 + std::min(operands.count, 3U) : Opcode::CallIndirectly));
+    if (operands.count > 2 || !call.routine) Put(operands.count, 0);
     for (std::uint32_t index = 0; index < operands.count; index += 2) Put(source(index), source(index + 1));
-    code_.emplace_back().routine = call.routine;
+    Put(routine);
     Put(ResultOf(call), frame_.bytes);
   }
 

@@ -144,10 +144,15 @@ class Builder {
     return Produce(Append(Op::Negate, type, {value}));
   }
 
-  Operand SquareRoot(Operand value) {
-    if (value.IsConstant()) return Constant(value.type, detail::SquareRoot(value.type, value.bits));
-    return Produce(Append(Op::SquareRoot, value.type, {value}));
+  Operand Math(MathFunction function, Operand left, Operand right) {
+    if (left.IsConstant() && right.IsConstant()) {
+      return Constant(left.type, Evaluate(function, left.type, left.bits, right.bits));
+    }
+    Instruction& instruction = Append(Op::Math, left.type, {left, right});
+    instruction.function = function;
+    return Produce(instruction);
   }
+  Operand Math(MathFunction function, Operand value) { return Math(function, value, value); }
 
   // The first operand of a Compare or Branch is never a constant.
   SCRIPTENGINE_NOINLINE Operand Compare(Condition condition, Operand left, Operand right) {
@@ -261,6 +266,13 @@ class Builder {
   Operand Call(Routine& routine, Scalar result, const Operand* arguments, std::size_t count) {
     Instruction& instruction = Append(Op::Call, result, arguments, count);
     instruction.routine = &routine;
+    return Produce(instruction);
+  }
+
+  // The last of the operands is a register with the address of the routine.
+  Operand CallIndirectly(Scalar result, const Operand* operands, std::size_t count) {
+    Instruction& instruction = Append(Op::Call, result, operands, count);
+    instruction.routine = nullptr;
     return Produce(instruction);
   }
 

@@ -42,8 +42,8 @@ enum OpFlag : std::uint8_t {
   X(Binary, 2, 2, kGivesResult)                                                                                        \
   /* result = -a */                                                                                                    \
   X(Negate, 1, 1, kGivesResult)                                                                                        \
-  /* result = the square root of a, a float */                                                                         \
-  X(SquareRoot, 1, 1, kGivesResult)                                                                                    \
+  /* result = `function`(a, b), of floats. For a function of one operand, b repeats a. */                              \
+  X(Math, 2, 2, kGivesResult)                                                                                          \
   /* result = a `condition` b, as 0 or 1 */                                                                            \
   X(Compare, 2, 2, kGivesResult)                                                                                       \
   /* result = a, as detail::Convert gives it */                                                                        \
@@ -73,7 +73,8 @@ enum OpFlag : std::uint8_t {
   /* Takes that back. Every path from an EnterCall to a Return has one. */                                             \
   X(LeaveCall, 0, 0, 0)                                                                                                \
   /* [result =] `routine`(operands), after a Poll and between an EnterCall and a LeaveCall of its own. */              \
-  X(Call, 0, kMostSlots, kGivesResult | kReadsMemory | kWritesMemory | kIsCall)                                        \
+  /* If `routine` is null, one more operand follows the arguments: the address of a routine that is translated. */     \
+  X(Call, 0, kMostSlots + 1, kGivesResult | kReadsMemory | kWritesMemory | kIsCall)                                    \
   /* Leaves the routine, with a if there is one. */                                                                    \
   X(Return, 0, 1, kNeverContinues)
 // clang-format on
@@ -129,6 +130,7 @@ struct Instruction {
   union {
     Operator operation;
     Condition condition;
+    MathFunction function;
   };
   bool polls;
   Position position;  // In the source, or one that Program::InlinedSite has given.

@@ -105,8 +105,9 @@ class Verifier {
       case Op::LeaveCall:
       case Op::Return: return;
       case Op::Scratch: return Require(body_.scratchBytes > 0, "the body has scratch memory");
-      case Op::SquareRoot:
-        return Require(IsFloat(type) && operands[0].type == type, "it takes and gives one float type");
+      case Op::Math:
+        return Require(IsFloat(type) && operands[0].type == type && operands[1].type == type,
+                       "it takes and gives one float type");
       case Op::StoreReference:
         Require(HaveSameBits(operands[0].type, kPointerScalar) && HaveSameBits(operands[1].type, kPointerScalar),
                 "the holder and the value are pointers");
@@ -130,6 +131,11 @@ class Verifier {
       case Op::Switch: return Require(IsIndex(operands[0]), "it takes an I32");
       case Op::CallHost: return CheckHostCall(*instruction.callee->signature, operands);
       case Op::Call:
+        if (!instruction.routine) {
+          const Operand routine = operands.count > 0 ? operands[operands.count - 1] : Operand();
+          return Require(routine.isRegister && HaveSameBits(routine.type, kPointerScalar),
+                         "the routine's address is in a register");
+        }
         return Require(operands.count == instruction.routine->parameterCount, "it passes each parameter once");
     }
   }

@@ -106,7 +106,17 @@ class Machine : public CodeBuffer {
   }
 
   void ConvertToInteger(const Location& to, const Location& from) { Unary(Inst::kIdFcvtzs_v, to, from); }
-  void SquareRoot(const Location& to, const Location& value) { Unary(Inst::kIdFsqrt_v, to, value); }
+
+  static constexpr bool HasFloor() { return true; }
+
+  void Math(MathFunction function, const Location& to, const Location& left, const Location& right) {
+    constexpr Inst kIds[] = {Inst::kIdFsqrt_v, Inst::kIdFabs_v, Inst::kIdFrintm_v, Inst::kIdFmin_v, Inst::kIdFmax_v};
+    const Inst id = kIds[static_cast<std::size_t>(function)];
+    if (function < MathFunction::Minimum) return Unary(id, to, left);
+    const Encoded first = First(left);
+    out_.Put(id, Encode(WorkFor(to)), first, Second(right));
+    Move(to, WorkFor(to));
+  }
 
   SCRIPTENGINE_NOINLINE void Compare(Condition condition, const Location& to, const Location& left,
                                      const Location& right) {

@@ -15,7 +15,7 @@ class CallLowering {
  public:
   explicit CallLowering(LoweringContext& context) : context_(context), machine_(context.machine) {}
 
-  // For a Binary or a Convert that the processor has no short code for.
+  // For a computation that the processor has no short code for.
   SCRIPTENGINE_COLD void CallHelper(const Instruction& instruction, const Location& to) {
     context_.frame.ExchangeRoundCall(Direction::Save, context_.index);
     ArgumentList arguments;
@@ -78,10 +78,15 @@ class CallLowering {
     ParallelMove moves(machine_);
     for (std::uint32_t index = 0; index < call.operandCount; ++index) {
       const Location value = context_.In(call, index);
-      moves.Add(ScriptArgumentLocation(value.type, index, context_.state), value);
+      const bool isRoutine = !call.routine && index + 1 == call.operandCount;
+      moves.Add(isRoutine ? IndirectRoutine() : ScriptArgumentLocation(value.type, index, context_.state), value);
     }
     moves.Finish();
-    CallRoutine(*call.routine);
+    if (call.routine) {
+      CallRoutine(*call.routine);
+    } else {
+      CallThroughCell(IndirectRoutine());
+    }
     context_.MarkSite();
     if (to) machine_.Move(to, ResultRegister(to.type));
     holdsDepth_ = context_.Uses(Optimisation::DepthMerging) && !context_.survey.sharesDepth &&
@@ -168,7 +173,13 @@ class CallLowering {
       if (routine.translation) return machine_.Call(Immediate(routine.code));
     }
     if (!routine.translation) routine.code = context_.options.stubs.translate;
-    machine_.Move(InRegister(kPointerScalar, Machine::kScratch), Immediate(&routine));
+    CallThroughCell(Immediate(&routine));
+  }
+
+  Location IndirectRoutine() const { return InMemory(kPointerScalar, &context_.state.arguments[kMostSlots]); }
+
+  void CallThroughCell(const Location& routine) {
+    machine_.Move(InRegister(kPointerScalar, Machine::kScratch), routine);
     machine_.Call(InMemory(kPointerScalar, Machine::kScratch, offsetof(Routine, code)));
   }
 

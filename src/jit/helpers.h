@@ -9,7 +9,7 @@
 
 namespace scriptengine::detail::jit {
 
-// A Binary or a Convert for Compute, as one number.
+// A Binary, a Convert or a Floor for Compute, as one number.
 inline std::uint32_t Recipe(const Instruction& instruction, Scalar operandType) {
   const auto detail = instruction.op == Op::Binary ? static_cast<std::uint32_t>(instruction.operation)
                                                    : static_cast<std::uint32_t>(instruction.type);
@@ -20,6 +20,7 @@ inline std::uint32_t Recipe(const Instruction& instruction, Scalar operandType) 
 inline Slot Compute(std::uint32_t recipe, Slot left, Slot right) {
   const auto type = static_cast<Scalar>(recipe >> 8 & 0xFF);
   if (static_cast<Op>(recipe & 0xFF) == Op::Convert) return Convert(static_cast<Scalar>(recipe >> 16), type, left);
+  if (static_cast<Op>(recipe & 0xFF) == Op::Math) return Evaluate(MathFunction::Floor, type, left, right);
   return Evaluate(static_cast<Operator>(recipe >> 16), type, left, right);
 }
 

@@ -85,7 +85,7 @@ class Lowering {
       case Op::Move:
       case Op::Binary:
       case Op::Negate:
-      case Op::SquareRoot:
+      case Op::Math:
       case Op::Scratch:
       case Op::Convert:
       case Op::Load:

@@ -17,6 +17,7 @@ inline bool NeedsHelper(const Body& body, const Instruction& instruction) {
       if (IsFloat(first())) return IsPair(instruction.type) && !IsFloat(instruction.type);
       return IsFloat(instruction.type) && !Machine::ConvertsToFloat(first());
     case Op::Binary: return IsPair(first()) && !IsFloat(first()) && !Machine::ComputesOnPairs(instruction.operation);
+    case Op::Math: return instruction.function == MathFunction::Floor && !Machine::HasFloor();
     default: return false;
   }
 }

@@ -22,7 +22,7 @@ class ValueLowering {
       case Op::Binary:
         return Binary(instruction.operation, to, first.As(to.type), context_.In(instruction, 1).As(to.type));
       case Op::Negate: return machine_.Negate(to, first);
-      case Op::SquareRoot: return machine_.SquareRoot(to, first);
+      case Op::Math: return machine_.Math(instruction.function, to, first, context_.In(instruction, 1));
       case Op::Compare: return machine_.Compare(instruction.condition, to, first, context_.In(instruction, 1));
       case Op::Convert:
         if (IsFloat(to.type)) return machine_.ConvertToFloat(to, first);

@@ -79,12 +79,6 @@ class X86Arithmetic {
     moves_.Move(to, work);
   }
 
-  void SquareRoot(const Location& to, const Location& value) {
-    const Location work = moves_.Loaded(value, WorkFor(to).reg);
-    out_.Put(ForFloat(to.type, Inst::kIdSqrtss, Inst::kIdSqrtsd), moves_.Encode(work), moves_.Encode(work));
-    moves_.Move(to, work);
-  }
-
   SCRIPTENGINE_NOINLINE void Compare(Condition condition, const Location& to, const Location& left,
                                      const Location& right) {
     const Flags flags = Test(condition, left, right);

@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "jit/x86_arithmetic.h"
+#include "jit/x86_math.h"
 
 #if !defined(__aarch64__)
 
@@ -24,6 +25,8 @@ class Machine : public CodeBuffer, public X86Registers {
 
   static constexpr bool ComputesOnPairs(Operator operation) { return X86Pairs::Computes(operation); }
 
+  static bool HasFloor() { return X86Math::HasFloor(); }
+
   using CodeBuffer::CodeBuffer;
 
   void Move(const Location& to, const Location& from) { moves_.Move(to, from); }
@@ -31,7 +34,9 @@ class Machine : public CodeBuffer, public X86Registers {
   void Negate(const Location& to, const Location& value) { arithmetic_.Negate(to, value); }
   void ConvertToFloat(const Location& to, const Location& from) { arithmetic_.ConvertToFloat(to, from); }
   void ConvertToInteger(const Location& to, const Location& from) { arithmetic_.ConvertToInteger(to, from); }
-  void SquareRoot(const Location& to, const Location& value) { arithmetic_.SquareRoot(to, value); }
+  void Math(MathFunction function, const Location& to, const Location& left, const Location& right) {
+    X86Math(*this, moves_).Apply(function, to, left, right);
+  }
   void Binary(Operator operation, const Location& to, const Location& left, const Location& right) {
     arithmetic_.Binary(operation, to, left, right);
   }

@@ -8,6 +8,7 @@
 #include "runtime/callback_pool.h"
 #include "runtime/closure.h"
 #include "runtime/convert.h"
+#include "runtime/held_container.h"
 #include "runtime/offered_values.h"
 #include "runtime/run_scope.h"
 #include "values/stack_access.h"
@@ -52,6 +53,12 @@ SCRIPTENGINE_NOINLINE SCRIPTENGINE_API Slot ReturnObject(Runtime& runtime, const
 }
 
 SCRIPTENGINE_API const void* ReturnedObject(Slot slot) { return FromSlot<Userdata*>(slot)->Data(); }
+
+SCRIPTENGINE_API Slot ReturnContainer(Runtime& runtime, void* moved, const Container& container) {
+  return ToSlot(HeldContainer::Make(runtime, container, moved));
+}
+
+SCRIPTENGINE_API void* ReturnedContainer(Slot slot) { return FromSlot<HeldContainer*>(slot)->address; }
 
 SCRIPTENGINE_API Handle HoldFunction(Slot slot, const Callee*& callee) {
   auto* function = FromSlot<TypedFunction*>(slot);
@@ -127,6 +134,7 @@ inline Result<Slot> CallWithValues(TypedFunction& function, Stack& stack, std::s
   if (count < signature.count || (count > signature.count && !signature.variadic)) {
     return misuse(Join("expected ", Plural(signature.count, "argument"), ", but got ", count));
   }
+  if (signature.result->container) return misuse(kContainerResult);
   Slot slots[kMostSlots];
   Scalar types[kMostSlots];
   std::size_t used = 0;

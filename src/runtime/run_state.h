@@ -30,7 +30,8 @@ struct RunState {
   Closure* closures = nullptr;    // The function objects that have a destructor to run.
   // Where on the native stack the outermost run is, or 0. A callback that C calls on another thread reads it.
   std::atomic<std::uintptr_t> runningAt{0};
-  Slot arguments[kMostSlots];  // For a back end to pass the script arguments that it has no registers for.
+  // For a back end to pass the script arguments that it has no registers for, and the routine of an indirect call.
+  Slot arguments[kMostSlots + 1];
 };
 
 // The failures that back ends detect by themselves.

@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "runtime/held_container.h"
 #include "sequence/format_arguments.h"
 #include "sequence/locations.h"
 #include "sequence/stores.h"
@@ -234,8 +235,14 @@ class Compiler {
     return type.IsAddress() || (type.kind == TypeKind::Object && type.fields == Scalar::Void);
   }
 
+  SCRIPTENGINE_COLD Term RefuseContainer(const Node& call) {
+    unit_.Error(call, Join(Quote(unit_.syntax.Spelling(call)), ": ", kContainerResult));
+    return Term();
+  }
+
   Term CallTyped(const Node& call, const TypedFunction& function, As role) {
     const Signature& signature = *function.signature;
+    if (signature.result->container) return RefuseContainer(call);
     if (call.ChildCount() != signature.count && (!signature.variadic || call.ChildCount() < signature.count)) {
       return WrongCount(call, signature.count, signature.variadic,
                         SignatureText(unit_.syntax.Spelling(call), signature));

@@ -45,8 +45,10 @@ class RecordPages final : public RecordSpace {
     return record;
   }
 
-  Array* NewArray(std::size_t bytes, std::uint32_t references) {
-    auto* array = New<Array>(sizeof(Array) + bytes);
+  // `T` is Array, or is derived from it and has its references as its first members.
+  template <class T = Array>
+  T* NewArray(std::size_t bytes, std::uint32_t references) {
+    auto* array = New<T>(sizeof(T) + bytes);
     if (array) array->objectWord = references;
     return array;
   }

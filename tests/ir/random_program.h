@@ -282,7 +282,7 @@ class RandomProgram {
       case 2: return AnyConstant(type);
       case 3: {
         const Operand value = Expression(type, depth - 1);
-        return IsFloat(type) && random_.OneIn(2) ? code_->SquareRoot(value) : code_->Negate(value);
+        return IsFloat(type) && random_.OneIn(2) ? code_->Math(MathFunction::SquareRoot, value) : code_->Negate(value);
       }
       case 4: return As(type, Expression(AnyScalar(random_), depth - 1));
       case 5: return As(type, Call(depth - 1));

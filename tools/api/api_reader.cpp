@@ -167,12 +167,39 @@ class LineReader : public ApiTypeReader {
         type.isTrivial = type.size > 0;
         continue;
       }
-      const Type* base = Accept("base") || Expected("'trivial' or 'base'") ? ReadClassName() : nullptr;
+      if (Next() == "keys" || Next() == "items") {
+        if (!ReadContainer(type)) return false;
+        continue;
+      }
+      const Type* base = Accept("base") || Expected("'trivial', 'keys', 'items' or 'base'") ? ReadClassName() : nullptr;
       if (!base) return false;
       if (base->IsEnum()) return Refuse("an enum cannot be a base");
       if (base == &type || runtime_.types.Derives(*base, type)) return Refuse("a class cannot be its own base");
       runtime_.types.AddBase(type, *base, [](void* object) { return object; });
     }
+    return true;
+  }
+
+  // "items T" for a std::vector, and "keys K, items T" for a map.
+  bool ReadContainer(Type& type) {
+    if (type.container) return Refuse("this class already has its items");
+    const bool hasKeys = Accept("keys");
+    const Type* key = hasKeys ? ReadType() : nullptr;
+    if (hasKeys && (!key || (!Accept(",") && !Expected("', items'")))) return false;
+    const Type* item = Accept("items") || Expected("'items'") ? ReadType() : nullptr;
+    if (!item) return false;
+    const auto isKey = [](const Type& part) {
+      const bool isObject = part.kind == TypeKind::Pointer && part.element->kind == TypeKind::Object;
+      return isObject || part.kind == TypeKind::String || (part.kind == TypeKind::Number && !IsFloat(part.scalar));
+    };
+    if (key && !isKey(*key)) return Refuse("a key is an integer, a string or a pointer to a class");
+    if (!isKey(*item) && item->kind != TypeKind::Number && !item->container) {
+      return Refuse("an item is a number, a string, a pointer to a class, or a container of an earlier line");
+    }
+    int depth = 1;
+    for (const Type* inner = item; inner->container; inner = inner->container->item) ++depth;
+    if (depth > scriptengine::Limits().nesting) return Refuse("this type nests too deeply");
+    type.container = &(store_.containers[&type] = {key, item, nullptr, nullptr, nullptr, nullptr});
     return true;
   }
 

@@ -20,6 +20,7 @@ struct ApiStore {
   scriptengine::detail::Memory memory{{}, scriptengine::Limits().memoryBytes};
   std::map<std::string, scriptengine::detail::Type> classes;  // And enums.
   std::deque<scriptengine::detail::Type> types;
+  std::map<const scriptengine::detail::Type*, scriptengine::detail::Container> containers;  // Without their functions.
   std::deque<scriptengine::detail::OwnedSignature> signatures;
   std::vector<std::unique_ptr<void, decltype(&std::free)>> variables;
 };

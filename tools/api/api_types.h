@@ -98,7 +98,7 @@ class ApiTypeReader : public detail::SignatureReader {
     if (!ReadSignature(signature)) return nullptr;
     const auto isPassable = [&](const Type* type, TypeKind alsoAllowed) {
       if (type->kind == TypeKind::Number || type->IsAddress()) return true;
-      const bool isStruct = type->kind == TypeKind::Object && type->isTrivial;
+      const bool isStruct = type->kind == TypeKind::Object && (type->isTrivial || type->container);
       return !signature.variadic && (isStruct || type->IsString() || type->kind == alsoAllowed);
     };
     const Type* misfit = signature.result;

@@ -55,11 +55,10 @@ bool ListDaedalus(Workbench& workbench, const std::string& file) {
   if (!module) return false;
   daedalus::Unit& unit = daedalus::Unit::Current(*Access::HandleOf(*module).As<daedalus::State>());
   AddressNames names = NamesOfGlobals(unit.runtime.heap);
-  for (daedalus::Symbol* symbol : unit.symbols.declared) {
-    if (symbol->HasBody()) names[&unit.CodeOf(*symbol)] = symbol->Name();
-  }
-  return std::all_of(unit.symbols.declared.begin(), unit.symbols.declared.end(), [&](daedalus::Symbol* symbol) {
-    return !symbol->HasBody() || List(std::cout, symbol->Name(), unit.CodeOf(*symbol), names);
+  for (daedalus::Symbol* symbol : unit.symbols.bodies) names[&unit.CodeOf(*symbol)] = symbol->Name();
+  return std::all_of(unit.symbols.bodies.begin(), unit.symbols.bodies.end(), [&](daedalus::Symbol* symbol) {
+    const bool isMod = symbol->isOverride && !symbol->IsMethod();
+    return List(std::cout, Join(isMod ? "override " : "", symbol->Name()), unit.CodeOf(*symbol), names);
   });
 }
 

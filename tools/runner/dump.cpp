@@ -1,12 +1,13 @@
 // scriptengine dump: creates a Daedalus program's instances and prints their members.
 #include <charconv>
 #include <iostream>
-#include <map>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "command_line.h"
+#include "daedalus/runtime/library/value_text.h"
+#include "daedalus/runtime/unit.h"
 #include "support/text.h"
 #include "terminal.h"
 
@@ -18,36 +19,71 @@
 namespace runner {
 namespace {
 
-using namespace scriptengine;
+using namespace scriptengine::detail;
+using namespace scriptengine::detail::daedalus;
 
-// Empty for a value that is left out.
-std::string TextOf(const Module& module, const Instance& instance, const SymbolInfo& member, int index) {
-  if (member.type == SymbolType::Reference) return {};
-  if (member.type == SymbolType::String) {
-    const Result<std::string> text = instance.Get<std::string>(member.name, index);
-    return text->empty() ? "" : '"' + detail::Escaped(*text) + '"';
-  }
-  if (member.type == SymbolType::Float) {
-    const float real = *instance.Get<float>(member.name, index);
-    char digits[32];
-    return {digits,
-            real == 0 ? digits : std::to_chars(digits, std::end(digits), real, std::chars_format::general, 9).ptr};
-  }
-  const int number = *instance.Get<int>(member.name, index);
-  const auto symbol = member.type == SymbolType::Func ? module.FindSymbol(number) : std::nullopt;
-  return symbol ? '@' + symbol->name : number == 0 ? "" : std::to_string(number);
-}
+// It reads the engine's own objects, since the types of a program's lists and maps are known only when it runs.
+class Printer {
+ public:
+  explicit Printer(const Unit& unit) : unit_(unit) {}
 
-void Print(const Module& module, const std::string& name, const Instance& instance, const SymbolInfo& ofClass) {
-  for (const SymbolInfo& member : ofClass.parts) {
-    for (int index = 0; index < std::max(member.arraySize, 1); ++index) {
-      const std::string text = TextOf(module, instance, member, index);
-      if (text.empty()) continue;
-      std::cout << name << '.' << member.name << (member.arraySize > 0 ? '[' + std::to_string(index) + ']' : "") << '='
-                << text << '\n';
+  // Those of its bases come first.
+  void Members(const std::string& name, const Record& record, const Symbol& ofClass) {
+    if (ofClass.parent) Members(name, record, *ofClass.parent);
+    for (const Symbol& member : Children(ofClass)) {
+      if (member.kind != Kind::Member) continue;
+      const DataType type = member.type.Element();
+      for (std::size_t index = 0; index < member.type.Count(); ++index) {
+        const Slot value = ReadField(unit_.runtime, record, FieldOf(ShapeOf(ofClass), member), index);
+        if (!IsLeftOut(type, value))
+          Print(Join(name, ".", member.Name(), member.type.IsArray() ? Join("[", index, "]") : ""), type, value);
+      }
     }
   }
-}
+
+ private:
+  bool IsLeftOut(DataType type, Slot value) const {
+    return type == TypeId::Reference || (!IsContainer(type) && AreEqual(type.Id(), value, unit_.state.Zero(type)));
+  }
+
+  // A list or a map takes a line for each item, whatever its value.
+  void Print(const std::string& place, DataType type, Slot value) {
+    if (type == TypeId::List) {
+      const List& list = *FromSlot<List*>(value);
+      for (std::int32_t index = 0; index < list.length; ++index)
+        Print(Join(place, "[", index, "]"), type.Item(), ItemAt(list, index));
+    } else if (type == TypeId::Map) {
+      const Map& map = *FromSlot<Map*>(value);
+      for (std::int32_t entry = map.first; entry < map.end; ++entry) {
+        if (IsLive(map, entry))
+          Print(Join(place, "[", TextOf(type.Key(), KeyAt(map, entry)), "]"), type.Item(), ItemAt(map, entry));
+      }
+    } else {
+      std::cout << place << '=' << TextOf(type, value) << '\n';
+    }
+  }
+
+  std::string TextOf(DataType type, Slot value) const {
+    if (type == TypeId::String) return '"' + Escaped(StringIn(value).View()) + '"';
+    if (type == TypeId::Func)
+      return NameOf(FromSlot<std::int32_t>(value), std::to_string(FromSlot<std::int32_t>(value)));
+    if (type == TypeId::Function) return NameOf(FromSlot<FunctionValue*>(value)->number, "NULL");
+    if (type == TypeId::Reference) {
+      const Record& record = Record::Of(FromSlot<Object*>(value));
+      return record.layout ? NameOf(record.Number(), Join("new ", ShapeIn(record)->name->View())) : "NULL";
+    }
+    if (type != TypeId::Float) return std::string(SpeltValue(type, value, {}).View());
+    char digits[32];
+    return {digits, std::to_chars(digits, std::end(digits), FromSlot<float>(value), std::chars_format::general, 9).ptr};
+  }
+
+  std::string NameOf(std::int32_t number, std::string otherwise) const {
+    const Symbol* symbol = unit_.symbols.Numbered(number);
+    return symbol ? Join("@", symbol->Name()) : std::move(otherwise);
+  }
+
+  const Unit& unit_;
+};
 
 }  // namespace
 
@@ -55,24 +91,27 @@ int Dump(const CommandLine& line) {
 #ifdef _WIN32
   _setmode(_fileno(stdout), _O_BINARY);
 #endif
-  Engine engine(line.options);
+  scriptengine::Engine engine(line.options);
   engine.OnDiagnostic(Show);
-  Result<Module> module = engine.CompileDaedalusFile(line.files[0], {kGlobalsIndex, line.api});
+  auto module = engine.CompileDaedalusFile(line.files[0], {scriptengine::kGlobalsIndex, line.api});
   if (!module) return kScriptError;
+  const Unit& unit = Unit::Current(*Access::HandleOf(*module).As<State>());
   int status = kSuccess;
-  const std::vector<SymbolInfo> symbols = module->Symbols();
-  std::map<std::string, const SymbolInfo*> classes;
-  std::vector<std::pair<const SymbolInfo*, Instance>> created;
-  for (const SymbolInfo& symbol : symbols) {
-    if (symbol.kind == SymbolKind::Class) classes[symbol.name] = &symbol;
-    if (symbol.kind != SymbolKind::Instance || !symbol.hasBody) continue;
-    if (const Result<Instance> instance = module->Create(symbol.number)) {
-      created.emplace_back(&symbol, *instance);
+  std::vector<std::pair<const Symbol*, scriptengine::Instance>> created;
+  for (const Symbol* symbol : unit.symbols.declared) {
+    if (symbol->kind != Kind::Instance || (!symbol->HasBody() && !symbol->isExtended)) continue;
+    // An earlier body may have used it, and so have created it.
+    auto instance = module->Get<scriptengine::Instance>(symbol->number);
+    if (!symbol->IsCreatedOnUse() || !*instance) instance = module->Create(symbol->number);
+    if (instance) {
+      created.emplace_back(symbol, *instance);
     } else {
       status = kScriptError;
     }
   }
-  for (const auto& [symbol, instance] : created) Print(*module, symbol->name, instance, *classes[symbol->className]);
+  for (const auto& [symbol, instance] : created) {
+    Printer(unit).Members(std::string(symbol->Name()), *Access::HandleOf(instance).As<Record>(), *symbol->type.Class());
+  }
   return status;
 }
 

@@ -17,6 +17,7 @@ class AccessChecker {
   void Check(Node& access, bool isTarget) {
     Symbol* symbol = Resolve(access, isTarget);
     if (!symbol) return;
+    if (symbol->isEdition2 && !MayUse(access, *symbol)) return;
     if (symbol->kind == Kind::Member) {
       InsertThis(access, *symbol);
       symbol = symbols_.thisSymbol;
@@ -24,7 +25,7 @@ class AccessChecker {
       names_.NoteUse({access.text, RootOf(access).position}, *symbol);
     }
     const bool isThis = symbol == symbols_.thisSymbol;
-    Reach(access, RootOf(access), *symbol, isThis ? symbols_.ReferenceTo(*names_.Initialised()) : symbol->type);
+    Reach(access, RootOf(access), *symbol, isThis ? symbols_.TypeNamedBy(*names_.Initialised()) : symbol->type);
     if (!symbol->HoldsValue()) return UseNameAsNumber(access, isTarget);
     if (symbol->IsHostVariable() && symbol->type != TypeId::Error) access.effects |= EffectsOfReading(*symbol);
     for (Node* before = access.first; before && before->next && access.type != TypeId::Error; before = before->next) {
@@ -40,7 +41,31 @@ class AccessChecker {
   // Notes what the chain stands for up to this link. An array without an index stands for its first element.
   static void Reach(Node& access, Node& link, Symbol& symbol, DataType type) {
     access.symbol = link.symbol = &symbol;
-    access.type = link.type = type.Element();
+    access.type = link.type = AsClassic(type.Element());
+  }
+
+  // For what edition 2 has declared. False if the access needs no further check, or is wrong.
+  bool MayUse(Node& access, Symbol& symbol) {
+    if (symbol.kind == Kind::Function || symbol.kind == Kind::Class || symbol.kind == Kind::Member) return true;
+    if (!names_.Resolve(symbol, access.position)) return false;
+    if (symbol.kind == Kind::Enum && FirstMemberOf(access) == access.last && access.last) {
+      UseEnumValue(access, symbol);
+      return false;
+    }
+    if (symbol.IsCreatedOnUse()) access.effects |= kCollects | kMayFail;
+    return RequireClassicType(context_, symbol, access.position);
+  }
+
+  void UseEnumValue(Node& access, const Symbol& ofEnum) {
+    const Node& suffix = *access.last;
+    const Symbol* value = symbols_.MemberOf(&ofEnum, suffix.text);
+    if (!value) return context_.Error(suffix.position, NoFieldText(symbols_, ofEnum, suffix.text));
+    names_.NoteUse({access.text, access.position}, ofEnum);
+    names_.NoteUse({suffix.text, suffix.position}, *value);
+    access.form = Form::Number;
+    access.first = access.last = nullptr;
+    access.type = AsClassic(value->type);
+    access.bits = value->bits;
   }
 
   // The symbol of the name that the access starts with. Null has been reported.
@@ -133,6 +158,10 @@ class AccessChecker {
     if (!member) return RefuseMember(access, suffix);
     names_.NoteUse({suffix.text, suffix.position}, *member);
     Reach(access, suffix, *member, member->type);
+    if (member->isEdition2) {
+      context_.RequireAccess(*member, names_.Initialised(), suffix.position);
+      RequireClassicType(context_, *member, suffix.position);
+    }
     access.effects |= kMayFail | kUsesMember;
     // A string in the host's struct is copied to the heap when it is read.
     if (access.type == TypeId::String && context_.unit.state.bindings.Any()) access.effects |= kCollects;
@@ -142,9 +171,9 @@ class AccessChecker {
     const Symbol* ofClass = access.type.Class();
     if (!ofClass) {
       context_.Error(suffix.position, "only a reference of some class has members, but this is of type ",
-                     Described(access));
+                     Described(access), suffix.text == "Length" ? kAddEditionLine : "");
     } else if (!context_.isIncomplete && names_.FirstMissOfMember(*ofClass, suffix.text)) {
-      context_.Error(suffix.position, NoMemberText(*ofClass, suffix.text));
+      context_.Error(suffix.position, NoFieldText(symbols_, *ofClass, suffix.text));
     }
     access.type = TypeId::Error;
   }

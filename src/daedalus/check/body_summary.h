@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 #include "daedalus/runtime/unit.h"
 #include "daedalus/syntax/tree.h"
@@ -32,6 +33,10 @@ struct BodySummary {
 
   Symbol& owner;
   const Node& block;
+  // For edition 2.
+  const Symbol* self = nullptr;  // The local that `this` is, if there is one.
+  std::uint32_t localCount = 0;
+  // For a classic body.
   bool mayBeReentered = false;  // It has locals in memory, and calls something that may call it again.
   Vector<CheckGroup> groups;    // Node::checkGroup counts them from 1.
 };

@@ -5,7 +5,7 @@
 
 #include "daedalus/check/conversions.h"
 #include "daedalus/check/formats.h"
-#include "daedalus/runtime/result_checks.h"
+#include "daedalus/check/host_calls.h"
 
 namespace scriptengine::detail::daedalus {
 
@@ -18,8 +18,9 @@ class CallChecker {
     const Callable callable = Find(call);
     if (!callable.function) return;
     context_.names.NoteUse({call.text, call.position}, *callable.named);
+    if (callable.function->isEdition2 && !RequireClassicType(context_, *callable.function, call.position)) return;
     call.symbol = call.first->symbol = call.last->symbol = callable.function;
-    call.type = call.last->type = callable.function->type;
+    call.type = call.last->type = AsClassic(callable.function->type);
     Arguments(call);
   }
 
@@ -38,32 +39,14 @@ class CallChecker {
       symbol = unit_.symbols.Aliased(outer);
     }
     if (!symbol) context_.ReportUnknown(call);
-    if (!symbol || symbol->type == TypeId::Error) return {};
+    if (!symbol || !context_.names.Resolve(*symbol, call.position) || symbol->type == TypeId::Error) return {};
     if (symbol->kind == Kind::Function) return {named, symbol};
     context_.Error(call.position, Quote(call.text), " is ", KindName(symbol->kind), ", not a function",
                    symbol->type.Element() == TypeId::Func ? "; only the host can call a func value" : "");
     return {};
   }
 
-  // For a call that stands as a statement.
-  void DropResult(Node& call) {
-    if (call.symbol && context_.log) RequireFittingCheck(call);
-    call.type = call.wanted = TypeId::Void;
-  }
-
  private:
-  // A check that the host gave FailOn for a function's name may be of any type.
-  void RequireFittingCheck(const Node& call) {
-    const TypedFunction* check = unit_.CheckOf(*call.symbol);
-    const TypedFunction* typed = check ? TypedCallee(*call.symbol) : nullptr;
-    if (!typed) return;
-    const Type& parameter = *check->signature->parameters[0];
-    const Type& result = CheckedTypeOf(*typed->signature, parameter);
-    if (CheckTakes(unit_.runtime.types, parameter, result)) return;
-    context_.Error(call.position, "the host's FailOn check for ", Quote(call.text), " takes ", TypeText(parameter),
-                   ", but the function gives ", TypeText(result));
-  }
-
   // A function may have a declaration in the program, a C++ signature, both or neither. The declaration comes first.
   void Arguments(Node& call) {
     const Symbol& function = *call.symbol;
@@ -99,7 +82,7 @@ class CallChecker {
     const auto use = [&] { return Join("argument ", ordinal, " of ", Quote(call.text)); };
     DataType type = argument.type.Id();
     if (parameter) {
-      type = parameter->type.Element();
+      type = parameter->type == TypeId::Enum ? TypeId::Int : parameter->type.Element();
     } else if (host) {
       type = DataTypeOf(*host, Toward::Host);
     }
@@ -116,22 +99,12 @@ class CallChecker {
     }
     if (!host || !context_.log) return;
     context_.ranges.Check(argument, *host, use);
-    if (type == TypeId::Reference && argument.type.Class()) NotePointerUse(argument, *host->element);
+    if (type == TypeId::Reference) NotePointerUse(unit_, argument, *host->element);
     const Signature* called = CallbackSignatureOf(*host);
     const Symbol* callback = called && argument.form == Form::Number ? argument.symbol : nullptr;
     if (callback && (callback->kind != Kind::Function || !Matches(*callback, *called, Toward::Script))) {
       context_.Error(argument.position, use(), ": ", Quote(callback->Name()), " is not a ", TypeText(*host));
     }
-  }
-
-  // Whether the pointer fits is known only when the host binds the class, so the first such use is kept until then.
-  void NotePointerUse(const Node& argument, const Type& element) {
-    if (IsRawInstance(element)) return;
-    const Symbol* ofClass = argument.type.Class();
-    for (auto [known, end] = unit_.pointerUses.equal_range(ofClass); known != end; ++known) {
-      if (SameType(*known->second.element, element)) return;
-    }
-    unit_.pointerUses.emplace(ofClass, PointerUse{&unit_.runtime.types.Own(element), argument.position});
   }
 
   CheckContext& context_;

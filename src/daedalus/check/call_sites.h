@@ -13,13 +13,13 @@ namespace scriptengine::detail::daedalus {
 // Finds the `//` comment that ends a line. It reads tokens, since a string or a block comment may hold two slashes too.
 class LineComments {
  public:
-  explicit LineComments(const Sources& sources) : sources_(sources) {}
+  explicit LineComments(const Unit& unit) : sources_(unit.sources), symbols_(unit.symbols) {}
 
   // Of the line on which the call starts or, if that has none, of the line on which it ends.
   std::string_view OfCall(Position name) {
     const std::string_view first = OfLineFrom(name);
     if (!first.empty()) return first;
-    Lexer lexer(sources_.FileAt(name), name);
+    Lexer lexer = LexerAt(name);
     lexer.Advance();
     for (int depth = 1; depth > 0;) {
       lexer.Advance();
@@ -31,6 +31,10 @@ class LineComments {
  private:
   static constexpr const char* kLineEnds = "\r\n";
 
+  Lexer LexerAt(Position position) const {
+    return {sources_.FileAt(position), position, symbols_.FileAt(position) ? Edition::Second : Edition::Classic};
+  }
+
   // The latest answer is kept, so that a line with many calls is read only once.
   std::string_view OfLineFrom(Position token) {
     if (token >= lineFrom_ && token < lineEnd_) return comment_;
@@ -39,7 +43,7 @@ class LineComments {
     const std::string_view line = rest.substr(0, rest.find_first_of(kLineEnds));
     lineFrom_ = token;
     lineEnd_ = token + Count(line);
-    Lexer lexer(file, token);
+    Lexer lexer = LexerAt(token);
     while (lexer.Where() < lineEnd_) lexer.Advance();
     comment_ = CommentIn(line.substr(std::min<std::size_t>(lexer.AfterPrevious() - token, line.size())));
     return comment_;
@@ -55,6 +59,7 @@ class LineComments {
   }
 
   const Sources& sources_;
+  const SymbolTable& symbols_;
   Position lineFrom_ = kNowhere;
   Position lineEnd_ = kNowhere;
   std::string_view comment_;
@@ -63,7 +68,9 @@ class LineComments {
 // The value of an argument that is the same in every call.
 inline std::optional<Slot> FixedValueOf(Unit& unit, const Node& argument) {
   std::vector<const Symbol*> constants;
-  const std::optional<Slot> value = ConstantFolder(unit, nullptr, &constants).Fold(argument);
+  const std::optional<Slot> value = unit.symbols.FileAt(argument.position)
+                                        ? edition2::ConstantFolder(unit, nullptr, &constants).Fold(argument)
+                                        : ConstantFolder(unit, nullptr, &constants).Fold(argument);
   const bool varies = std::any_of(constants.begin(), constants.end(),
                                   [](const Symbol* constant) { return constant->changes || constant->standsIn; });
   return varies ? std::nullopt : value;
@@ -71,7 +78,7 @@ inline std::optional<Slot> FixedValueOf(Unit& unit, const Node& argument) {
 
 template <class Visit>
 void ForEachCallIn(const Node& node, const Visit& visit) {
-  if (IsCall(node)) visit(node);
+  if (IsCall(node) && node.symbol) visit(node);
   for (const Node& inner : Children(node)) ForEachCallIn(inner, visit);
 }
 
@@ -82,12 +89,13 @@ void ForEachCallOf(Unit& unit, std::string_view name, const Visit& visit) {
   const DefaultFloatModes floatModes;  // Numbers are read and folded as they are in a compile.
   CheckContext context(unit, nullptr, nullptr);
   Checker checker(context);
-  for (Symbol* owner : unit.symbols.declared) {
-    if (!owner->HasBody()) continue;
+  for (Symbol* owner : unit.symbols.bodies) {
     const Node* block = checker.Check(*owner);
     if (!block) return unit.runtime.Fail(context.resources.Refusal());
     ForEachCallIn(*block, [&](const Node& call) {
-      if (EqualIgnoringCase(call.symbol->Name(), name)) visit(*owner, call);
+      // A declared function is asked for by its own spelling, and a registered one in any.
+      const bool isDeclared = call.symbol->number != 0;
+      if (isDeclared ? call.symbol->Name() == name : EqualIgnoringCase(call.symbol->Name(), name)) visit(*owner, call);
     });
   }
 }

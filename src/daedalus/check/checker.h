@@ -1,35 +1,48 @@
-// Turns the text of one body into a checked tree, and sums up what the code generator needs to know about it.
+// Turns the text of one body, of either edition, into a checked tree, and sums up what the code generator needs to know
+// about it.
 #pragma once
 
 #include "daedalus/check/class_checks.h"
+#include "daedalus/check/edition2/body_checker.h"
+#include "daedalus/check/external_body.h"
 #include "daedalus/check/kept_locals.h"
 #include "daedalus/check/statement_checker.h"
+#include "daedalus/syntax/edition2/statement_parser.h"
 #include "daedalus/syntax/statement_parser.h"
 
 namespace scriptengine::detail::daedalus {
 
 class Checker {
  public:
-  explicit Checker(CheckContext& context) : context_(context), keptLocals_(context.unit.state.GetMemory()) {}
+  explicit Checker(CheckContext& context)
+      : context_(context), keptLocals_(context.unit.state.GetMemory()), edition2_(context) {}
 
   // The tree lasts until the next one is made. Null if the native stack or the memory has run out, and then the
   // context's `resources` say which.
   Node* Check(Symbol& owner) {
     context_.nodes.Reset();
-    context_.names.Enter(&owner);
-    Node& block = owner.external ? CallOfExternal(owner)
-                                 : Reparser(context_.unit.sources, owner.body, context_.ForReparsing()).Block();
-    StatementChecker(context_).Statement(block);
+    Node& block = Parse(owner);
+    if (owner.isEdition2) {
+      edition2_.Check(owner, block);
+    } else {
+      StatementChecker(context_).Statement(block);
+    }
     return context_.resources.IsExhausted() ? nullptr : &block;
   }
 
   // These two are for a tree without errors. The compile does the first for every body, so that the host and a reload
   // know which locals keep a value even if the body never runs.
-  void FindKeptLocals(Symbol& owner, Node& block) { keptLocals_.Mark(owner, block); }
+  void FindKeptLocals(Symbol& owner, Node& block) {
+    if (!owner.isEdition2) keptLocals_.Mark(owner, block);
+  }
 
   BodySummary Summarise(Symbol& owner, Node& block) {
     FindKeptLocals(owner, block);
     BodySummary summary(owner, block, context_.unit.state.GetMemory());
+    if (owner.isEdition2) {
+      edition2_.Summarise(summary);
+      return summary;
+    }
     for (const Symbol& local : Children(owner)) {
       if (local.inMemory && (block.effects & kCollects)) summary.mayBeReentered = true;
     }
@@ -39,28 +52,18 @@ class Checker {
   }
 
  private:
-  // The host can call an extern function as it would any other. So that gets a body which passes on its parameters.
-  Node& CallOfExternal(const Symbol& function) {
-    Node& suffix = NodeFor(Form::Call, function);
-    for (const Symbol& parameter : Children(function)) suffix.Append(NodeFor(Form::Name, parameter));
-    Node& call = NodeFor(Form::Postfix, function);
-    call.Append(NodeFor(Form::Name, function));
-    call.Append(suffix);
-    Node& statement = NodeFor(function.type == TypeId::Void ? Form::Evaluate : Form::Return, function);
-    statement.Append(call);
-    return statement;
-  }
-
-  Node& NodeFor(Form form, const Symbol& named) {
-    Node& node = context_.nodes.New(form);
-    node.text = named.Name();
-    node.position = named.position;
-    node.end = named.position + named.length;
-    return node;
+  Node& Parse(Symbol& owner) {
+    if (!owner.isEdition2) context_.names.Enter(&owner);
+    if (owner.external) return BodyOfExternal(context_.nodes, owner);
+    const Sources& sources = context_.unit.sources;
+    if (!owner.isEdition2) return Reparser(sources, owner.body, context_.ForReparsing()).Block();
+    TokenStream tokens(sources.FileAt(owner.body), owner.body, context_.ForReparsing(), Edition::Second);
+    return edition2::StatementParser(tokens).Block();
   }
 
   CheckContext& context_;
   KeptLocals keptLocals_;
+  edition2::BodyChecker edition2_;
 };
 
 }  // namespace scriptengine::detail::daedalus

@@ -34,8 +34,36 @@ struct CheckContext {
 
   SCRIPTENGINE_COLD void ReportUnknown(const Node& name) {
     if (isIncomplete || !log || log->Stopped() || !names.FirstMissOfName(name.text)) return;
+    if (const std::string ambiguity = names.AmbiguityOf(name.text); !ambiguity.empty())
+      return Error(name.position, ambiguity);
     Error(name.position, "unknown name ", Quote(name.text),
           names.AdviceOn(name.text, isDeclaring, log->WantsSuggestions()));
+  }
+
+  SCRIPTENGINE_COLD void RefuseSecond(const Symbol& second, Symbol& first) const {
+    first.type = TypeId::Error;  // Its uses may mean either.
+    Error(second.position, Quote(second.OwnName()), " is already declared",
+          first.OwnName() == second.OwnName() ? "" : " as " + Quote(first.OwnName()), ", at ", PlaceOf(first));
+  }
+
+  // "file:line".
+  SCRIPTENGINE_COLD std::string PlaceOf(const Symbol& symbol) const {
+    return Join(unit.sources.FileAt(symbol.position).name, ":", unit.sources.LineAt(symbol.position));
+  }
+
+  // `from` is the class whose code uses the member, or null.
+  void RequireAccess(const Symbol& member, const Symbol* from, Position position) const {
+    if (!member.isPrivate || DerivesFrom(from, member.parent)) return;
+    Error(position, Quote(member.OwnName()), " is private to the class ", Quote(member.parent->Name()));
+  }
+
+  // Whether an array or a class may be that large. Code reaches an element or a member with a 32-bit offset.
+  bool Fits(Position position, const char* what, std::uint64_t bytes) const {
+    const std::size_t most = MostBytes(unit.runtime);
+    if (bytes <= most) return true;
+    if (log)
+      log->Error(position, Join("this ", what, " is too large (limits.bufferBytes is ", most, ")"), ErrorKind::Limit);
+    return false;
   }
 
   // For reading text again. Its nodes last until `nodes` is reset.

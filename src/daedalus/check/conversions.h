@@ -26,6 +26,22 @@ inline bool Coerce(Node& node, DataType type) {
   return true;
 }
 
+// Whether a classic file can use a variable, a member or a function that edition 2 has declared. If not, it reports
+// that.
+inline bool RequireClassicType(CheckContext& context, const Symbol& symbol, Position position) {
+  const auto isNew = [](const Symbol& typed) {
+    return typed.type != TypeId::Error && AsClassic(typed.type.Element()) == TypeId::Error;
+  };
+  const Symbol* culprit = isNew(symbol) ? &symbol : nullptr;
+  for (const Symbol& parameter : Children(symbol)) {
+    if (!culprit && parameter.IsParameter() && isNew(parameter)) culprit = &parameter;
+  }
+  if (culprit)
+    context.Error(position, Quote(symbol.Name()), " needs the type ", TypeName(culprit->type),
+                  ", which a classic file cannot use", kAddEditionLine);
+  return !culprit;
+}
+
 // What an expression is, for a message: its type, or why it has none.
 SCRIPTENGINE_COLD inline std::string Described(const Node& node) {
   if (node.form == Form::Null) return "NULL";
@@ -46,7 +62,10 @@ SCRIPTENGINE_COLD inline void ReportMismatch(CheckContext& context, Node& node, 
     return;
   }
   const bool dropsFraction = IsNumber(node.type) && !IsInteger(node.type) && IsInteger(type);
-  context.Error(node.position, problem, dropsFraction ? "; only a host function can make an int of a float" : "");
+  context.Error(node.position, problem,
+                dropsFraction
+                    ? "; only a host function can make an int of a float, unless the file starts with 'edition 2;'"
+                    : "");
 }
 
 // A variable stands for its symbol's number, which is never 0. A member or a result has no symbol, so it is compared

@@ -2,9 +2,7 @@
 // gives the type Error.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
-#include <limits>
 #include <optional>
 
 #include "daedalus/check/expression_checker.h"
@@ -21,7 +19,7 @@ class DeclaredTypes {
   DataType Named(Word word, bool isResult) {
     if (const DataType basic = Basic(word, isResult); basic != TypeId::Error) return basic;
     const Symbol* ofClass = Parent(word, false);
-    return ofClass ? symbols_.ReferenceTo(*ofClass) : TypeId::Error;
+    return ofClass ? symbols_.TypeNamedBy(*ofClass) : TypeId::Error;
   }
 
   // Error, with no report, if it is no basic type.
@@ -35,7 +33,7 @@ class DeclaredTypes {
     Symbol* symbol = symbols_.Global(word.text);
     if (symbol && (symbol->kind == Kind::Class || (orPrototype && symbol->kind == Kind::Prototype))) {
       context_.names.NoteUse(word, *symbol);
-      return symbol;
+      return symbol->kind == Kind::Class || context_.names.Resolve(*symbol, word.position) ? symbol : nullptr;
     }
     if ((symbol || !context_.isIncomplete) && context_.names.FirstMissOfType(word.text, orPrototype)) {
       context_.Error(word.position, context_.names.NoTypeText(word.text, orPrototype));
@@ -55,10 +53,11 @@ class DeclaredTypes {
     if (size <= 0) {
       context_.Error(variable.size, "an array has at least one element, not ", size);
     } else if (element == TypeId::Reference && variable.size != kNowhere) {
-      context_.leniency.Report(variable.size, "an array cannot hold references",
+      context_.leniency.Report(variable.size,
+                               Join("an array cannot hold references", context_.leniency.IsOn() ? "" : kAddEditionLine),
                                "this declares only its first element");
       return element;
-    } else if (bits && Fits(variable.size, "array", static_cast<std::uint64_t>(size) * BytesOf(element))) {
+    } else if (bits && context_.Fits(variable.size, "array", static_cast<std::uint64_t>(size) * BytesOf(element))) {
       return symbols_.types.ArrayOf(element, static_cast<std::uint32_t>(size));
     }
     return TypeId::Error;
@@ -79,16 +78,6 @@ class DeclaredTypes {
     if (count == type.Count()) return areKnown;
     context_.Error(constant.name.position, Quote(constant.name.text), " has ", Plural(type.Count(), "element"),
                    ", but ", Plural(count, "value"));
-    return false;
-  }
-
-  // Whether an array or a class may be that large. Code reaches an element or a member with a 32-bit offset.
-  bool Fits(Position position, const char* what, std::uint64_t bytes) const {
-    const auto most = std::min<std::uint64_t>(context_.unit.runtime.options.limits.bufferBytes,
-                                              std::numeric_limits<std::int32_t>::max());
-    if (bytes <= most) return true;
-    context_.log->Error(position, Join("this ", what, " is too large (limits.bufferBytes is ", most, ")"),
-                        ErrorKind::Limit);
     return false;
   }
 

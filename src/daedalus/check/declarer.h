@@ -1,10 +1,11 @@
-// Makes a symbol for each declaration that the parser finds, locals too. It lays out the classes, and gives the globals
+// Makes a symbol for each declaration in a classic file, locals too. It lays out the classes, and gives the globals
 // their cells and the constants their values. All of that happens in the order of the source, as it does in the games.
 #pragma once
 
 #include <cstdint>
 #include <utility>
 
+#include "daedalus/check/class_layout.h"
 #include "daedalus/check/declared_types.h"
 #include "daedalus/symbols/numbering.h"
 
@@ -21,6 +22,7 @@ class Declarer final : public DeclarationListener {
         imports_(imports),
         numbering_(numbering),
         types_(context),
+        layout_(context),
         lateClasses_(unit_.state.GetMemory()) {
     Symbol& self = symbols_.New(Kind::Variable, "this", kNowhere);
     self.type = TypeId::Reference;
@@ -52,10 +54,10 @@ class Declarer final : public DeclarationListener {
   void OnClass(const ClassDeclaration& declaration) override {
     const bool hasBase = !declaration.base.text.empty();
     Symbol* base = hasBase ? types_.Parent(declaration.base, false) : nullptr;
+    if (base && !context_.names.Resolve(*base, declaration.base.position)) base = nullptr;
     if (hasBase && !base) context_.isIncomplete = true;  // Its inherited members are unknown.
     Symbol& symbol = Declare(Kind::Class, declaration.name, TypeId::Void);
-    symbol.parent = base;
-    GiveShape(symbol);
+    if (layout_.GiveShape(symbol)) layout_.Begin(symbol, base);
     Open(symbol);
   }
 
@@ -97,7 +99,9 @@ class Declarer final : public DeclarationListener {
 
   // Without its class, nothing in the body of a prototype or an instance could be checked.
   void OnBody(Position brace) override {
-    if (owner_->kind == Kind::Function || ClassOf(owner_)) owner_->body = brace;
+    if (owner_->kind != Kind::Function && !ClassOf(owner_)) return;
+    owner_->body = brace;
+    symbols_.bodies.push_back(owner_);
   }
 
   void OnEnd() override {
@@ -116,7 +120,7 @@ class Declarer final : public DeclarationListener {
       Symbol* ofClass = symbols_.Global(name.text);
       if (ofClass && ofClass->kind == Kind::Class) {
         context_.names.NoteUse(name, *ofClass);
-        if (symbol->type == TypeId::Reference) symbol->type = symbols_.ReferenceTo(*ofClass);
+        if (symbol->type == TypeId::Reference) symbol->type = symbols_.TypeNamedBy(*ofClass);
       } else if (ofClass || hasProgram) {
         symbol->type = TypeId::Error;
         if (log_.Stopped() || context_.isIncomplete || !context_.names.FirstMissOfType(name.text, false)) continue;
@@ -134,7 +138,7 @@ class Declarer final : public DeclarationListener {
 
   // For the symbol that is declared next.
   DataType TypeOf(Word word, bool isResult) {
-    const bool mayBeLate = isExtern_ && imports_.standsIn;
+    const bool mayBeLate = isExtern_ && imports_.IsInApi(word.position);
     if (!mayBeLate || DeclaredTypes::Basic(word, isResult) != TypeId::Error || symbols_.Global(word.text)) {
       return types_.Named(word, isResult);
     }
@@ -154,7 +158,7 @@ class Declarer final : public DeclarationListener {
     Symbol& symbol = symbols_.New(kind, name.text, name.position);
     symbol.type = type;
     if (!lateClass_.text.empty()) lateClasses_.push_back({&symbol, std::exchange(lateClass_, {})});
-    if (Symbol* rival = owner_ ? AddToOwner(symbol) : symbols_.AddGlobal(symbol)) RefuseSecond(symbol, *rival);
+    if (Symbol* rival = owner_ ? AddToOwner(symbol) : symbols_.AddGlobal(symbol)) context_.RefuseSecond(symbol, *rival);
     numbering_.Assign(symbol, owner_);
     context_.names.NoteDeclaration(symbol);
     return symbol;
@@ -165,20 +169,16 @@ class Declarer final : public DeclarationListener {
     symbol.parent = owner_;
     *tail_ = &symbol;
     tail_ = &symbol.next;
-    if (symbol.kind == Kind::Member) return symbols_.AddMember(*owner_, symbol);
+    if (symbol.kind == Kind::Member) {
+      Symbol* rival = symbols_.AddMember(*owner_, symbol);
+      return rival ? rival : symbols_.InheritedRivalOf(symbol);
+    }
     Scope& locals = context_.names.locals;
     Symbol* rival = locals.Find(symbol.Name());
     symbol.isLocal = true;
     symbol.index = locals.Size();
     locals.Add(symbol);
     return rival;
-  }
-
-  SCRIPTENGINE_COLD void RefuseSecond(const Symbol& second, Symbol& first) {
-    first.type = TypeId::Error;  // Its uses may mean either.
-    context_.Error(second.position, Quote(second.Name()), " is already declared",
-                   first.Name() == second.Name() ? "" : " as " + Quote(first.Name()), ", at ",
-                   unit_.sources.FileAt(first.position).name, ":", unit_.sources.LineAt(first.position));
   }
 
   void GiveCell(Symbol& symbol) {
@@ -188,7 +188,7 @@ class Declarer final : public DeclarationListener {
   Symbol& DeclareInitialiser(const InitialiserDeclaration& initialiser, Word name, Symbol* parent) {
     const Symbol* ofClass = ClassOf(parent);
     const Kind kind = initialiser.isPrototype ? Kind::Prototype : Kind::Instance;
-    Symbol& symbol = Declare(kind, name, ofClass ? symbols_.ReferenceTo(*ofClass) : TypeId::Error);
+    Symbol& symbol = Declare(kind, name, ofClass ? symbols_.TypeNamedBy(*ofClass) : TypeId::Error);
     symbol.parent = ofClass ? parent : nullptr;
     if (kind == Kind::Instance) GiveCell(symbol);
     return symbol;
@@ -219,39 +219,8 @@ class Declarer final : public DeclarationListener {
     }
   }
 
-  void GiveShape(Symbol& symbol) {
-    Heap& heap = unit_.runtime.heap;
-    auto* shape = heap.New<ClassShape>(heap.GetMemory(), unit_.state);
-    symbol.object = shape;
-    if (shape) shape->name = heap.Intern(symbol.Name());
-    if (!shape || !shape->name) return log_.OutOfMemory(symbol.position);
-    shape->metatable = unit_.state.instanceMetatable;
-    if (!symbol.parent) return;
-    shape->base = &ShapeOf(*symbol.parent);
-    shape->fields = shape->base->fields;
-    shape->references = shape->base->references;
-    shape->size = shape->base->size;
-    int depth = 0;
-    for (const Symbol* base = symbol.parent; base; base = base->parent) ++depth;
-    const int most = unit_.runtime.options.limits.nesting;
-    if (depth <= most) return;
-    log_.Error(symbol.position, Join("base classes nest too deeply (limits.nesting is ", most, ")"), ErrorKind::Limit);
-  }
-
-  // Its field goes after those that the class has so far.
   void Member(const VariableDeclaration& variable, DataType element) {
-    const DataType type = types_.WithSize(element, variable);
-    Symbol& member = Declare(Kind::Member, variable.name, type);
-    ClassShape& shape = ShapeOf(*owner_);
-    const std::size_t offset = AlignUp(shape.size, BytesOf(type.Element()));
-    const std::uint64_t end = std::uint64_t{offset} + BytesOf(type);
-    String* name = unit_.runtime.heap.Intern(member.Name());
-    if (!name) log_.OutOfMemory(member.position);
-    if (types_.Fits(member.position, "class", end)) shape.size = static_cast<std::size_t>(end);
-    if (IsCollected(type.Element())) shape.AddReferences(static_cast<std::uint32_t>(offset), type.Count());
-    member.index = Count(shape.fields);
-    shape.fields.push_back(
-        {name, type.Element().Id(), type.IsArray(), type.Count(), static_cast<std::int32_t>(offset)});
+    layout_.AddField(Declare(Kind::Member, variable.name, types_.WithSize(element, variable)));
   }
 
   CheckContext& context_;
@@ -261,6 +230,7 @@ class Declarer final : public DeclarationListener {
   Imports& imports_;
   Numbering& numbering_;
   DeclaredTypes types_;
+  ClassLayout layout_;
   Vector<LateClass> lateClasses_;
   Word lateClass_;           // Of the symbol that is declared next. Usually empty.
   Symbol* owner_ = nullptr;  // The open class or body.

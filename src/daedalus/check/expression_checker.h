@@ -52,7 +52,7 @@ class ExpressionChecker {
   void Dropped(Node& node) {
     Expression(node);
     context_.advisor.Dropped(node);
-    if (IsCall(node)) calls_.DropResult(node);
+    if (IsCall(node)) DropResult(context_, node);
   }
 
   void Assignment(Node& node) {
@@ -62,6 +62,8 @@ class ExpressionChecker {
     GatherEffects(target);
     target.wanted = target.type;
     if (target.type == TypeId::Error) return Expression(value);
+    if (target.form == Form::Number)
+      return context_.Error(target.position, "the value of an enum cannot be assigned to");
     NoteWrite(target);
     if (target.type == TypeId::Reference) node.effects |= kRebinds;
     if (value.joiner && IsCollected(target.type)) {
@@ -107,6 +109,8 @@ class ExpressionChecker {
       context_.Error(
           target.position, Quote(target.text), " cannot be assigned to",
           symbol.IsFixed() ? "; the host registered a constant, and a variable is registered by its address" : "");
+    } else if (symbol.kind == Kind::Constant && symbol.isEdition2) {
+      return context_.Error(target.position, Quote(target.text), " is a constant, and cannot be assigned to");
     } else if (symbol.IsFixed()) {
       context_.Warn(target.position, Quote(target.text),
                     " is a constant; since it is assigned to, it becomes a variable");

@@ -47,7 +47,7 @@ inline void CheckFormat(Node& call, const Callee& callee, CompileLog* log) {
     if (placeholder.kind == Placeholder::Kind::Unused || given == TypeId::Error || given == TypeId::Void) continue;
     if (wanted == TypeId::Void) {
       refuse(*argument, name + " needs an address, which Daedalus cannot pass");
-    } else if (given == wanted.Id() || (IsInteger(given) && IsInteger(wanted))) {
+    } else if (given == wanted.Id() || (IsNumber(given) && IsNumber(wanted) && IsInteger(given) == IsInteger(wanted))) {
       argument->passedAs = placeholder.scalar;
     } else {
       refuse(*argument, Join(name, " needs ", TypeName(wanted), ", but got ", TypeName(given)));

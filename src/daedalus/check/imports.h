@@ -17,31 +17,35 @@ class Imports {
   Imports(Unit& unit, CompileLog& log) : unit_(unit), log_(log), heap_(unit.runtime.heap) {}
 
   // The symbol for a name that the program does not declare, or null.
-  Symbol* Import(std::string_view name, Position position) {
+  Symbol* Import(std::string_view name, Position position, Edition edition) {
+    const bool isEdition2 = edition == Edition::Second;
     Symbol* symbol = nullptr;
-    if (const Value value = Find(name, position); !value.IsNil()) {
+    if (const Value value = Find(name, position, isEdition2); !value.IsNil()) {
       symbol = &unit_.symbols.New(Kind::Variable, name, position);
+      symbol->isEdition2 = isEdition2;
       Describe(*symbol, value);
       if (EqualIgnoringCase(name, "self")) unit_.symbols.importedSelf = symbol;
     }
-    unit_.symbols.imports.Insert(name, symbol);
+    (isEdition2 ? unit_.symbols.exactImports : unit_.symbols.imports).Insert(name, symbol);
     return symbol;
   }
 
   // Ties an `extern` declaration to what is registered.
   void Link(Symbol& declared) {
     declared.external = true;
-    const Value value = Find(declared.Name(), declared.position);
-    if (value.IsNil() && standsIn) return StandIn(declared);
+    const Value value = Find(declared.Name(), declared.position, declared.isEdition2);
+    if (value.IsNil() && IsInApi(declared.position)) return StandIn(declared);
     if (value.IsNil() && declared.kind == Kind::Function) return;
     if (value.IsNil()) return Refuse(declared, " is declared extern, but the host has registered no such name");
-    if (IsNumeric(value) && declared.kind != Kind::Function && declared.type == TypeId::Float) {
-      return LinkFloat(declared, value);
+    if (IsNumeric(value) && declared.kind != Kind::Function &&
+        (declared.isEdition2 ? IsNumber(declared.type) : declared.type == TypeId::Float)) {
+      return LinkNumber(declared, value);
     }
     Symbol actual;
     actual.characters = declared.characters;
     actual.length = declared.length;
     actual.position = declared.position;
+    actual.isEdition2 = declared.isEdition2;
     Describe(actual, value);
     if (actual.type == TypeId::Error || declared.type == TypeId::Error) {
       declared.type = TypeId::Error;
@@ -68,7 +72,10 @@ class Imports {
             "each side now has its own");
   }
 
-  bool standsIn = false;  // For an extern that is not registered, because the API file is being read.
+  // An extern of the API file need not be registered.
+  bool IsInApi(Position position) const { return position < apiEnd; }
+
+  Position apiEnd = kNowhere;
 
  private:
   void StandIn(Symbol& declared) {
@@ -89,11 +96,11 @@ class Imports {
     symbol.type = TypeId::Error;
   }
 
-  Value Find(std::string_view name, Position position) {
+  Value Find(std::string_view name, Position position, bool isExact) {
     Table* environment = unit_.state.environment;
     std::string_view registered = name;
     Value value = heap_.RawGet(environment, name);
-    if (value.IsNil()) value = FindInAnyCase(name, position, registered);
+    if (value.IsNil() && !isExact) value = FindInAnyCase(name, position, registered);
     if (value.IsNil()) {
       const Result<Value> found = log_.AsHost([&] { return heap_.Lookup(environment, name); });
       if (!found) {
@@ -152,19 +159,25 @@ class Imports {
     return value;
   }
 
+  DataType TypeFor(const Symbol& symbol, const Type& type) {
+    return symbol.isEdition2 ? Edition2TypeOf(unit_.symbols.types, type, Toward::Script)
+                             : DataTypeOf(type, Toward::Script);
+  }
+
   void Describe(Symbol& symbol, const Value& value) {
     symbol.external = true;
     if (Variable* variable = AsVariable(value)) {
       const HostVariable host(*variable);
       symbol.object = variable;
-      symbol.type = host.count > 0 ? unit_.symbols.types.ArrayOf(host.type, host.count) : host.type;
+      const DataType element = IsNumber(host.type) ? TypeFor(symbol, host.element) : host.type;
+      symbol.type = host.count > 0 ? unit_.symbols.types.ArrayOf(element, host.count) : element;
     } else if (value.tag == Tag::String) {
       symbol.kind = Kind::Constant;
       symbol.type = TypeId::String;
       symbol.bits = ToSlot(value.object);
     } else if (IsNumeric(value)) {
       symbol.kind = Kind::Constant;
-      const DataType type = value.tag == Tag::Real ? TypeId::Float : TypeId::Int;
+      const DataType type = TypeFor(symbol, *NumberType(NaturalScalar(value)));
       if (const std::optional<Slot> bits = FitNumber(ScalarFor(type), value)) {
         symbol.type = type;
         symbol.bits = *bits;
@@ -182,7 +195,7 @@ class Imports {
     symbol.object = value.object;
     symbol.tag = value.tag;
     const TypedFunction* typed = TypedCallee(symbol);
-    symbol.type = typed ? DataTypeOf(ValueTypeOf(*typed->signature), Toward::Script) : TypeId::Dynamic;
+    symbol.type = typed ? TypeFor(symbol, ValueTypeOf(*typed->signature)) : TypeId::Dynamic;
     if (typed && typed->signature->result->kind == TypeKind::Pause) {
       Refuse(symbol, " returns a Pause, and a Daedalus function cannot be suspended");
     }
@@ -202,10 +215,10 @@ class Imports {
     declared.tag = actual.tag;
   }
 
-  // A float holds the host's integer constants that an int does not.
-  void LinkFloat(Symbol& declared, const Value& number) {
-    const std::optional<Slot> bits = FitNumber(Scalar::F32, number);
-    if (!bits) return Refuse(declared, ": " + MisfitText(number, Scalar::F32));
+  // The declared type may hold a constant that its natural one does not, as a float holds a large integer.
+  void LinkNumber(Symbol& declared, const Value& number) {
+    const std::optional<Slot> bits = FitNumber(HostScalarFor(declared.type), number);
+    if (!bits) return Refuse(declared, ": " + MisfitText(number, HostScalarFor(declared.type)));
     declared.kind = Kind::Constant;
     declared.bits = *bits;
   }
@@ -214,7 +227,8 @@ class Imports {
     const bool isConstant = actual.kind == Kind::Constant;
     const DataType ours = declared.type.Element();
     const DataType theirs = actual.type.Element();
-    const bool sameElement = Converts(theirs, ours) && (isConstant || Converts(ours, theirs));
+    const bool areAlike = IsNumber(ours) && IsNumber(theirs) && IsInteger(ours) == IsInteger(theirs);
+    const bool sameElement = areAlike || (Converts(theirs, ours) && (isConstant || Converts(ours, theirs)));
     const bool sameSize =
         declared.type.IsArray() == actual.type.IsArray() && declared.type.Count() == actual.type.Count();
     if (!sameElement || !sameSize) {

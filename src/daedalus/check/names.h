@@ -1,11 +1,12 @@
-// Looks a name up as a body sees it. In order, it may be a local, a member of the class that the body initialises, a
-// global, or a name that the host has registered.
+// Looks a name up as a classic body sees it. In order, it may be a local, a member of the class that the body
+// initialises, a global, or a name that the host has registered.
 #pragma once
 
 #include <string>
 #include <string_view>
 
 #include "daedalus/check/imports.h"
+#include "daedalus/symbols/library.h"
 #include "daedalus/syntax/token_stream.h"
 
 namespace scriptengine::detail::daedalus {
@@ -19,6 +20,16 @@ class NameObserver {
 
  protected:
   ~NameObserver() = default;
+};
+
+// Works out the rest of a declaration of edition 2, of which only the name is known so far.
+class PendingSymbols {
+ public:
+  // The symbol stays pending if it is part of a cycle, which is then reported at `use`.
+  virtual void Resolve(Symbol& symbol, Position use) = 0;
+
+ protected:
+  ~PendingSymbols() = default;
 };
 
 // The class of a prototype or an instance, or null after an error. One that has been declared twice has lost its type,
@@ -59,9 +70,32 @@ class Names final : public DeclaredNames {
   }
 
   Symbol* FindOutside(std::string_view name, Position position) const {
-    if (Symbol* global = symbols_.Global(name)) return global;
-    if (Symbol* const* imported = symbols_.imports.Find(name)) return *imported;
-    return imports_ ? imports_->Import(name, position) : nullptr;
+    const NameMatch global = symbols_.MatchGlobal(name);
+    return global.symbol ? global.Only() : FindRegistered(name, position, Edition::Classic);
+  }
+
+  Symbol* FindRegistered(std::string_view name, Position position, Edition edition) const {
+    const NameMap<Symbol*>& known = edition == Edition::Classic ? symbols_.imports : symbols_.exactImports;
+    if (Symbol* const* imported = known.Find(name)) return *imported;
+    return imports_ ? imports_->Import(name, position, edition) : nullptr;
+  }
+
+  // Call it before looking at more of a symbol than its name and kind. False if that cannot be known.
+  bool Resolve(Symbol& symbol, Position use) const {
+    if (symbol.isPending) pending->Resolve(symbol, use);
+    return !symbol.isPending;
+  }
+
+  // Empty unless the name could mean two things.
+  SCRIPTENGINE_COLD std::string AmbiguityOf(std::string_view name) const {
+    const NameMatch member = symbols_.MatchMember(initialised_, name);
+    return AmbiguityText(name, member.rival ? member : symbols_.MatchGlobal(name));
+  }
+
+  void OfferRegistered(NearestName& nearest) const {
+    unit_.runtime.heap.ForEach(unit_.state.environment, [&](const Value& key, const Value&) {
+      if (key.tag == Tag::String) nearest.Consider(static_cast<const String*>(key.object)->View());
+    });
   }
 
   // What the host registers never takes the place of a keyword.
@@ -92,8 +126,18 @@ class Names final : public DeclaredNames {
 
   // What to do about an unknown name. Only with `suggests` are the known ones searched.
   SCRIPTENGINE_COLD std::string AdviceOn(std::string_view name, bool inConstant, bool suggests) const {
-    if (IsDigit(name[0])) return "; it is no number, since integers are decimal and a float has a point";
-    if (name.find('^') != name.npos) return "; '^' is part of a name, and there is no operator for exclusive or";
+    if (IsDigit(name[0])) {
+      const bool isNumber = Lexer({"", name, 1}, 1, Edition::Second).Kind() != Token::Bad;
+      return Join("; it is no number, since integers are decimal and a float has a point",
+                  isNumber ? kAddEditionLine : "");
+    }
+    if (name.find('^') != name.npos)
+      return Join("; '^' is part of a name, and there is no operator for exclusive or", kAddEditionLine);
+    const bool isEdition2 = edition2::KeywordFor(name) != Token::Name || FindInLibrary(TypeId::Void, name) ||
+                            name == "PI" || BasicTypeNamed(name, Edition::Second) != TypeId::Error;
+    if (isEdition2)
+      return "; declare it, or have the host register it before compiling (or make 'edition 2;' the first line of the "
+             "file)";
     std::string advice = suggests ? Nearest(name) : "";
     if (inConstant) advice += " (a constant can only use what is declared before it)";
     return advice.empty() ? "; declare it, or have the host register it before compiling" : advice;
@@ -105,12 +149,20 @@ class Names final : public DeclaredNames {
       const bool wouldDo = known->kind == Kind::Class || (orPrototype && known->kind == Kind::Prototype);
       if (wouldDo) nearest.Consider(known->Name());
     }
+    const NameMatch match = symbols_.MatchGlobal(name);
+    if (match.rival) return AmbiguityText(name, match);
+    const bool isBasic =
+        BasicTypeNamed(name) == TypeId::Error && BasicTypeNamed(name, Edition::Second) != TypeId::Error;
+    if (!orPrototype && (match.symbol ? match.symbol->kind == Kind::Enum : isBasic)) {
+      return Join(Quote(name), " is not a type of classic Daedalus", kAddEditionLine);
+    }
     return Join(Quote(name), " is not ", orPrototype ? "a class or prototype" : "a type",
                 " that has been declared before this", nearest.Suggestion());
   }
 
   Scope locals;
   NameObserver* observer = nullptr;
+  PendingSymbols* pending = nullptr;  // Set while the program is being declared.
 
  private:
   std::string Nearest(std::string_view name) const {
@@ -120,9 +172,7 @@ class Names final : public DeclaredNames {
     }
     OfferMembers(initialised_, nearest);
     symbols_.OfferGlobals(nearest);
-    unit_.runtime.heap.ForEach(unit_.state.environment, [&](const Value& key, const Value&) {
-      if (key.tag == Tag::String) nearest.Consider(static_cast<const String*>(key.object)->View());
-    });
+    OfferRegistered(nearest);
     return nearest.Suggestion();
   }
 

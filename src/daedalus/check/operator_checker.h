@@ -41,7 +41,9 @@ class OperatorChecker {
   // `wanted` is "numbers" or "ints".
   SCRIPTENGINE_COLD void ReportNotANumber(Position position, const Node& operand, const char* wanted) {
     context_.Error(position, "this operator takes ", wanted, ", but got ", Described(operand),
-                   operand.type == TypeId::String ? "; only a host function can join or order strings" : "");
+                   operand.type == TypeId::String
+                       ? "; only a host function can join or order strings, unless the file starts with 'edition 2;'"
+                       : "");
   }
 
  private:

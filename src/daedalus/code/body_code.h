@@ -1,4 +1,4 @@
-// The code of the statements of one function, prototype or instance.
+// The code of the statements of one classic function, prototype or instance.
 #pragma once
 
 #include <cstdint>

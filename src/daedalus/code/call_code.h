@@ -1,5 +1,5 @@
-// The code of calls. A call of the module's own function or of a typed host function passes its arguments in registers.
-// Any other goes through the value stack.
+// The code of calls of a function by its name, for both editions. A call of the module's own function or of a typed
+// host function passes its arguments in registers. Any other goes through the value stack.
 #pragma once
 
 #include <cstdint>
@@ -38,7 +38,8 @@ class CallCode {
     Symbol& function = *call.symbol;
     code_.At(call.position);
     if (function.external) return typedCalls_.Call(call, arguments);
-    return code_.Call(code_.unit.CodeOf(function), ScalarFor(function.type), arguments, function.parameterCount);
+    return code_.Call(call.Has(kIsSuper) ? code_.unit.CodeOf(function) : code_.unit.TargetOf(function),
+                      ScalarFor(function.type), arguments, function.parameterCount);
   }
 
   Emitter& code_;

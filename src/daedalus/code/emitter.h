@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
 #include "daedalus/check/body_summary.h"
 #include "daedalus/runtime/helpers.h"
@@ -21,6 +22,21 @@ class ExpressionEmitter {
  protected:
   ~ExpressionEmitter() = default;
 };
+
+// A comparison that a branch will make.
+struct Test {
+  Condition condition = Condition::NotEqual;
+  Operand left;
+  Operand right;
+};
+
+// Calls `visit` with a zero of the C++ type that helpers take such a value as.
+template <class Visit>
+auto WithRegisterType(DataType type, const Visit& visit) {
+  if (IsCollected(type)) return visit(static_cast<Object*>(nullptr));
+  if (IsInteger(type)) return type == TypeId::Long ? visit(std::int64_t{}) : visit(std::int32_t{});
+  return type == TypeId::Float ? visit(float{}) : visit(double{});
+}
 
 // An IR builder that also knows the module's objects and the body's registers.
 class Emitter : public Builder {
@@ -62,6 +78,31 @@ class Emitter : public Builder {
     return values.ConvertChecked(to, value, [&] { return Literal(Join(pieces...)).Chars(); });
   }
 
+  // A number as a register of that type holds it. Any but 0 is a true bool.
+  Operand ConvertTo(DataType type, Operand value) {
+    return Convert(ScalarFor(type), Convert(HostScalarFor(type), value));
+  }
+
+  // Goes to the label if the test's outcome is `truth`.
+  SCRIPTENGINE_NOINLINE void BranchOn(const Test& test, bool truth, LabelId label) {
+    if (truth || !IsFloat(test.left.type) || test.condition <= Condition::NotEqual) {
+      return Branch(truth ? test.condition : Negated(test.condition), test.left, test.right, label);
+    }
+    // An ordering of floats has no opposite, since a NaN fails both `<` and `>=`.
+    const LabelId holds = NewLabel();
+    Branch(test.condition, test.left, test.right, holds);
+    Jump(label);
+    Bind(holds);
+  }
+
+  Operand NewVariable(DataType type) { return Typed(type, NewRegister(ScalarFor(type))); }
+  // A register that starts with a value which nothing else will read.
+  Operand NewVariable(DataType type, Operand value) {
+    const Operand variable = NewVariable(type);
+    Assign(variable, value);
+    return variable;
+  }
+
   // Gives the value, and declares it as a reference if its type is one of the collector's.
   Operand Typed(DataType type, Operand value) { return IsCollected(type) ? AsReference(value) : value; }
 
@@ -72,7 +113,19 @@ class Emitter : public Builder {
     return Load(ScalarOf<T>(), {reference, static_cast<std::int32_t>(offset)});
   }
 
-  // The same for the address of its fields or of its host's struct.
+  // The same for a List, a Map or a FunctionValue.
+  template <class T, class Header>
+  static Address AddressIn(Operand object, T Header::*part) {
+    const Header sample;
+    return {object, static_cast<std::int32_t>(ToSlot(&(sample.*part)) - ToSlot(&sample))};
+  }
+  template <class T, class Header>
+  Operand LoadFrom(Operand object, T Header::*part) {
+    const Operand value = Load(ScalarOf<T>(), AddressIn(object, part));
+    return std::is_same_v<T, Object*> ? AsReference(value) : value;
+  }
+
+  // The address of a record's fields, or of its host's struct.
   Operand LoadBase(Operand reference, bool isBound) {
     return DerivedFrom(isBound ? LoadPart(reference, &HostedRecord::host) : LoadPart(reference, &Record::fields),
                        reference);

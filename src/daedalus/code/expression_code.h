@@ -1,5 +1,5 @@
-// The code of expressions and conditions. It keeps the games' order: arguments are evaluated from the left, but the
-// operands of an operator from the right.
+// The code of classic expressions and conditions. It keeps the games' order: arguments are evaluated from the left, but
+// the operands of an operator from the right.
 #pragma once
 
 #include <cstddef>
@@ -35,27 +35,21 @@ class ExpressionCode final : public ExpressionEmitter {
       test.left = Evaluate(node);
       test.right = Constant(test.left.type, 0);
     }
-    if (!code_.MustStop()) BranchOn(test, truth, label, node.position);
+    code_.At(node.position);
+    if (!code_.MustStop()) code_.BranchOn(test, truth, label);
   }
 
   SCRIPTENGINE_NOINLINE void Assignment(const Node& node) {
     const Node& source = *node.last;
     Operand value = Evaluate(source);
     const Location location = locations.Locate(*node.first, true);
-    if (source.joiner) value = Apply(source, locations.Read(location), value);
-    locations.Write(location, value);
+    if (source.joiner) value = Apply(source, locations.storage.Read(location), value);
+    locations.storage.Write(location, location.type == TypeId::Bool ? code_.ConvertTo(location.type, value) : value);
   }
 
   LocationCode locations;
 
  private:
-  // A comparison that a branch will make.
-  struct Test {
-    Condition condition = Condition::NotEqual;
-    Operand left;
-    Operand right;
-  };
-
   // An operand of a chain of operators.
   struct Pending {
     const Node* node;
@@ -88,10 +82,12 @@ class ExpressionCode final : public ExpressionEmitter {
       return node.form == Form::Null ? Constant(kPointerScalar, 0) : code_.LoadShape(value, false);
     }
     if (node.type == TypeId::Reference) value = code_.Convert(Scalar::I32, code_.LoadPart(value, &Object::objectWord));
-    return code_.Convert(ScalarFor(node.wanted), value);
+    return code_.ConvertTo(node.wanted, value);
   }
 
-  SCRIPTENGINE_NOINLINE Operand Fetch(const Node& access) { return locations.Read(locations.Locate(access, false)); }
+  SCRIPTENGINE_NOINLINE Operand Fetch(const Node& access) {
+    return locations.storage.Read(locations.Locate(access, false));
+  }
 
   SCRIPTENGINE_NOINLINE Operand Unary(UnaryOperator operation, Operand value) {
     switch (operation) {
@@ -116,18 +112,6 @@ class ExpressionCode final : public ExpressionEmitter {
     code_.At(operand.joinerPosition);
     return joiner.IsComparison() ? code_.Compare(joiner.condition, left, right)
                                  : code_.Binary(joiner.operation, left, right);
-  }
-
-  SCRIPTENGINE_NOINLINE void BranchOn(const Test& test, bool truth, LabelId label, Position position) {
-    code_.At(position);
-    if (truth || !IsFloat(test.left.type) || test.condition <= Condition::NotEqual) {
-      return code_.Branch(truth ? test.condition : Negated(test.condition), test.left, test.right, label);
-    }
-    // An ordering of floats has no opposite, since a NaN fails both `<` and `>=`.
-    const LabelId holds = code_.NewLabel();
-    code_.Branch(test.condition, test.left, test.right, holds);
-    code_.Jump(label);
-    code_.Bind(holds);
   }
 
   // Adds this operand and those after it to `pending_`, and gives where they start.

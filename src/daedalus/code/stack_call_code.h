@@ -39,7 +39,7 @@ class StackCallCode {
     if (IsCollected(type)) {
       code_.values.Call<PushObject, Failing::Possible, Collecting::SparesArguments>(value, Constant(type.Id()));
     } else if (type != TypeId::Dynamic) {
-      code_.values.Push(*NumberType(ScalarFor(type)), value);
+      code_.values.Push(*NumberType(HostScalarFor(type)), value);
     }
   }
 
@@ -52,27 +52,16 @@ class StackCallCode {
       CheckResultOnStack(code_, *call.symbol);
       code_.Bind(done);
     }
-    if (call.type == TypeId::Void) code_.values.Drop(1);
-    const Callee* pop = PopperFor(call.type);
-    if (!pop) return {};
-    return code_.CallHost(*pop, {Constant(&code_.state), Constant(call.symbol), Constant(call.type.Id())});
-  }
-
-  // The helper that takes a result of this type off the stack, if there is one to take.
-  static const Callee* PopperFor(DataType type) {
-    switch (type.Id()) {
-      case TypeId::Int:
-      case TypeId::Func: return &Helper<PopAs<std::int32_t>>();
-      case TypeId::Float: return &Helper<PopAs<float>>();
-      case TypeId::String:
-      case TypeId::Reference: return &Helper<PopAs<Object*>>();
-      case TypeId::Void:
-      case TypeId::Array:
-      case TypeId::Dynamic:
-      case TypeId::Presence:
-      case TypeId::Error: break;
+    if (call.type == TypeId::Dynamic) return {};
+    const Operand state = Constant(&code_.state);
+    if (IsNumber(call.type) || call.type == TypeId::String || call.type == TypeId::Reference) {
+      const Callee* pop = WithRegisterType(call.type, [](auto zero) { return &Helper<PopAs<decltype(zero)>>(); });
+      return code_.CallHost(*pop, {state, Constant(call.symbol), Constant(call.type.Id())});
     }
-    return nullptr;
+    code_.values.Drop(1);
+    // Only the stand-in for an extern has any other result, and it is empty.
+    if (IsContainer(call.type)) return code_.CallHelper<NewContainer>(state, Constant(&call.type.Info()));
+    return call.type == TypeId::Function ? code_.Zero(call.type) : Operand();
   }
 
   Emitter& code_;

@@ -11,7 +11,8 @@ namespace scriptengine::detail::daedalus {
 
 class TypedCallCode {
  public:
-  explicit TypedCallCode(Emitter& emitter) : code_(emitter), slots_(emitter.state.GetMemory()) {}
+  explicit TypedCallCode(Emitter& emitter)
+      : code_(emitter), slots_(emitter.state.GetMemory()), held_(emitter.state.GetMemory()) {}
 
   // `values` are those of the call's arguments.
   Operand Call(const Node& call, const Operand* values) {
@@ -23,14 +24,18 @@ class TypedCallCode {
     for (const Node& argument : ArgumentsOf(call)) {
       const bool isParameter = index < signature.count;
       const Type& type = isParameter ? *signature.parameters[index] : VariadicTypeOf(argument);
-      AddSlots(values[index], type, function, index + 1);
+      AddSlots(values[index], argument.wanted, type, function, index + 1);
       if (isParameter) ApplyNeverNull(slots_.back(), type, function, index + 1);
       ++index;
     }
     const Operand result = code_.CallHost(callee, slots_.data(), slots_.size());
-    if (call.type != TypeId::Void || !code_.unit.CheckOf(function)) return FromResult(result, signature, call);
-    CheckResult(code_, function, signature, result);
-    return {};
+    if (signature.result->container) held_.push_back(code_.AsReference(result));
+    const bool isChecked = call.type == TypeId::Void && code_.unit.CheckOf(function);
+    if (isChecked) CheckResult(code_, function, signature, result);
+    const Operand value = isChecked ? Operand() : FromResult(result, signature, call);
+    for (; !held_.empty(); held_.pop_back())
+      code_.CallHelper<FreeHeld, Collecting::Never, Failing::Never>(held_.back());
+    return value;
   }
 
  private:
@@ -42,13 +47,21 @@ class TypedCallCode {
   }
 
   // A std::string or a view takes two slots, and anything else one.
-  void AddSlots(Operand value, const Type& type, const Symbol& function, std::uint32_t ordinal) {
+  void AddSlots(Operand value, DataType given, const Type& type, const Symbol& function, std::uint32_t ordinal) {
     if (type.kind == TypeKind::Number) {
       slots_.push_back(code_.ConvertChecked(type.scalar, value, "argument ", ordinal, " of '", function.Name(), "'"));
-    } else if (type.kind == TypeKind::Callback) {
-      slots_.push_back(code_.CallHelper<CallbackFor>(Constant(&code_.unit), value, Constant(type.signature)));
-    } else if (type.IsCodePointer()) {
-      slots_.push_back(code_.CallHelper<CodeFor>(Constant(&code_.unit), value, Constant(type.element->signature)));
+    } else if (IsContainer(given)) {
+      held_.push_back(code_.AsReference(
+          code_.CallHelper<ContainerToHost>(Constant(&code_.state), Constant(ContainerOf(type, Toward::Host)), value,
+                                            Constant(&given.Info()), Constant(&function))));
+      slots_.push_back(AddressIn(held_.back()));
+    } else if (const Signature* called = CallbackSignatureOf(type)) {
+      const Callee& find = given == TypeId::Function ? Helper<CallbackForValue>() : Helper<CallbackFor>();
+      const Operand callback =
+          code_.AsReference(code_.CallHost(find, {Constant(&code_.unit), value, Constant(called)}));
+      slots_.push_back(type.IsCodePointer()
+                           ? code_.CallHelper<CodeFor>(Constant(&code_.runtime), callback, Constant(called))
+                           : callback);
     } else if (DataTypeOf(type, Toward::Host) == TypeId::Reference) {
       slots_.push_back(code_.DerivedFrom(PointerFor(value, type), value));
     } else if (type.IsString()) {
@@ -59,6 +72,8 @@ class TypedCallCode {
       slots_.push_back(code_.DerivedFrom(code_.values.Characters(value), value));
     }
   }
+
+  Operand AddressIn(Operand held) { return code_.CallHelper<AddressOfHeld, Collecting::Never, Failing::Never>(held); }
 
   void ApplyNeverNull(Operand pointer, const Type& type, const Symbol& function, std::uint32_t ordinal) {
     if (type.kind != TypeKind::Pointer) return;
@@ -85,13 +100,19 @@ class TypedCallCode {
       result = code_.CallHelper<StepCollector, Collecting::SparesArguments, Failing::Never>(runtime, result);
     if (call.type == TypeId::Void) return {};
     const Type& from = ValueTypeOf(signature);
+    if (IsContainer(call.type)) {
+      return code_.CallHelper<ContainerFromHost>(Constant(&code_.state), Constant(ContainerOf(from, Toward::Script)),
+                                                 from.container ? AddressIn(result) : result,
+                                                 Constant(&call.type.Info()), Constant(call.symbol));
+    }
     if (&from != signature.result) {
       if (from.IsString()) return code_.CallHelper<StringAt>(runtime, Constant(&from), result);
       result = code_.Load(from.scalar, {result});
     }
     if (call.type == TypeId::Reference) return ReferenceTo(result, from);
     if (call.type == TypeId::String) return from.IsString() ? result : code_.CallHelper<StringFor>(runtime, result);
-    return code_.ConvertChecked(ScalarFor(call.type), result, "the result of '", call.symbol->Name(), "'");
+    return code_.Convert(ScalarFor(call.type), code_.ConvertChecked(HostScalarFor(call.symbol->type), result,
+                                                                    "the result of '", call.symbol->Name(), "'"));
   }
 
   // A compile that has been replaced does not hold the classes that are bound now, but its code may.
@@ -135,6 +156,7 @@ class TypedCallCode {
 
   Emitter& code_;
   Vector<Operand> slots_;
+  Vector<Operand> held_;  // The host's containers that the call needs, and that are freed after it.
 };
 
 }  // namespace scriptengine::detail::daedalus

@@ -1,6 +1,7 @@
 // Which of a module's classes are bound to the host's structs, and which instances live in such structs.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "daedalus/runtime/objects.h"
@@ -18,6 +19,18 @@ struct Bindings {
   }
 
   bool Any() const { return !classes.empty(); }
+
+  // Whether a reference of that class may lead to a struct of the host's.
+  bool MayBeBound(const ClassShape& declared) const {
+    return std::any_of(classes.begin(), classes.end(), [&](const ClassShape* shape) { return shape->Is(declared); });
+  }
+
+  // Whether it may lead to one in which that field is converted.
+  bool MayConvert(const ClassShape& declared, std::uint32_t field) const {
+    return std::any_of(classes.begin(), classes.end(), [&](const ClassShape* shape) {
+      return shape->Is(declared) && shape->fields[field].IsConverted();
+    });
+  }
 
   // The class that is bound to exactly that type, or null.
   ClassShape* BoundTo(const Type& element) const {

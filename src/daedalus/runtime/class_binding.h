@@ -8,14 +8,15 @@
 
 namespace scriptengine::detail::daedalus {
 
-// Whether scripts can work on the host's member in place. Of a longer array they use the start.
-inline bool LiesAs(const Field& field, const Type& host) {
+// Whether scripts can use the host's member. Of a longer array they use the start. In a class of edition 2 a number may
+// have another size, and is then converted.
+inline bool LiesAs(const Field& field, const Type& host, bool mayConvert) {
   const bool isArray = host.kind == TypeKind::Array;
   const Type& element = isArray ? *host.element : host;
   if (isArray != field.isArray || host.size / element.size < field.count) return false;
   if (field.type == TypeId::String) return element.kind == TypeKind::String;
   if (element.kind != TypeKind::Number || !IsNumber(field.type)) return false;
-  return element.size == BytesOf(field.type) && IsFloat(element.scalar) != IsInteger(field.type);
+  return (mayConvert || element.size == BytesOf(field.type)) && IsFloat(element.scalar) != IsInteger(field.type);
 }
 
 // The failure has its place, and has not been reported.
@@ -31,11 +32,11 @@ inline Result<> BindMember(const Unit& unit, const Symbol& ofClass, Vector<Field
   const Type& host = *theirs.type;
   const Symbol* member = unit.symbols.MemberOf(&ofClass, name);
   if (!member && theirs.isOptional) return {};
-  if (!member) return RefuseBinding(unit, ofClass.position, NoMemberText(ofClass, name));
+  if (!member) return RefuseBinding(unit, ofClass.position, NoFieldText(unit.symbols, ofClass, name));
   Field& field = fields[member->index];
   if (field.IsBound())
     return RefuseBinding(unit, member->position, Join("the member ", Quote(name), " is bound twice"));
-  if (!LiesAs(field, host)) {
+  if (!LiesAs(field, host, member->isEdition2)) {
     return RefuseBinding(unit, member->position,
                          Join("the member ", Quote(member->Name()), " of ", Quote(ofClass.Name()), " is ",
                               StorageName(member->type), ", but the host's is ", TypeText(host)));

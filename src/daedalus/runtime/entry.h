@@ -6,7 +6,8 @@
 #include <algorithm>
 #include <string>
 
-#include "daedalus/runtime/host_values.h"
+#include "daedalus/runtime/dispatch.h"
+#include "daedalus/runtime/host_containers.h"
 #include "daedalus/runtime/invocation.h"
 #include "values/stack_access.h"
 
@@ -19,9 +20,16 @@ class Entry final : public TypedFunction {
     if (!Fits(unit.state, *FunctionOf(unit, named), wanted)) return nullptr;
     for (auto [known, end] = unit.entries.equal_range(&named); known != end; ++known) {
       auto* entry = static_cast<Entry*>(known->second);
-      if (entry->isTyped_ && SameSlots(*entry->signature, wanted)) return entry;
+      if (entry->isTyped_ && SameSlots(*entry->signature, wanted) && entry->CopiesAs(wanted)) return entry;
     }
     Entry* entry = Make(unit, named);
+    if (entry) entry->SetSignature(wanted);
+    return entry;
+  }
+
+  // A new one for a method with its object. No compile lists it, so it goes when the host drops it.
+  static Entry* ForMethod(Unit& unit, Symbol& method, Object* receiver, const Signature& wanted) {
+    Entry* entry = Fits(unit.state, method, wanted, true) ? Make(unit, method, receiver) : nullptr;
     if (entry) entry->SetSignature(wanted);
     return entry;
   }
@@ -80,15 +88,19 @@ class Entry final : public TypedFunction {
   void Trace(Heap& heap) override {
     heap.Mark(&state_);
     heap.Mark(name_);
+    heap.Mark(receiver_);
   }
 
-  Origin GetOrigin() const override { return {&state_, name_}; }
+  Origin GetOrigin() const override {
+    return {receiver_ ? receiver_ : &state_,
+            privateNumber_ != 0 ? FromSlot<const void*>(ToSlot(privateNumber_)) : name_};
+  }
 
   // The function's own types are only one of the signatures that it fits: a string also takes a const char*.
   TypedFunction* CallableAs(const Signature& wanted) override {
     if (SameSlots(*signature, wanted)) return this;
     Unit& unit = Unit::Current(state_);
-    Symbol* named = unit.symbols.Global(name_->View());
+    Symbol* named = receiver_ ? nullptr : NamedIn(unit);
     const Symbol* function = named ? FunctionOf(unit, *named) : nullptr;
     if (!function || wanted.variadic || !Matches(*function, wanted, Toward::Script) || runtime->state.failed) {
       return nullptr;
@@ -108,19 +120,19 @@ class Entry final : public TypedFunction {
  private:
   static const Type* NaturalType(State& state, const Symbol& symbol) {
     if (symbol.type == TypeId::String) return TypeOf<std::string_view>();
-    if (symbol.type != TypeId::Reference) return NumberType(ScalarFor(symbol.type));
+    if (!IsCollected(symbol.type)) return NumberType(HostScalarFor(symbol.type));
     const Type* host = symbol.type.Class() ? ShapeOf(*symbol.type.Class()).host : nullptr;
     return host ? &state.runtime.types.PointerTo(*host, false) : nullptr;
   }
 
-  static bool Fits(State& state, const Symbol& function, const Signature& wanted) {
-    if (!wanted.variadic && Matches(function, wanted, Toward::Script)) return true;
+  static bool Fits(State& state, const Symbol& function, const Signature& wanted, bool hasReceiver = false) {
+    if (!wanted.variadic && Matches(function, wanted, Toward::Script, hasReceiver)) return true;
     state.runtime.Fail(Join(DeclarationText(function), " cannot be called as ", SignatureText("", wanted)),
                        ErrorKind::Usage);
     return false;
   }
 
-  static Entry* Make(Unit& unit, Symbol& named) {
+  static Entry* Make(Unit& unit, Symbol& named, Object* receiver = nullptr) {
     // A local alias has no name by which to find it again.
     Symbol& global = named.isLocal ? *FunctionOf(unit, named) : named;
     String* name = unit.runtime.NewText(global.Name());
@@ -130,12 +142,14 @@ class Entry final : public TypedFunction {
       return nullptr;
     }
     entry->name_ = name;
+    entry->receiver_ = receiver;
+    if (global.isPrivate || (global.IsMethod() && global.parent->isPrivate)) entry->privateNumber_ = global.number;
     entry->List(unit, named);
     return entry;
   }
 
   void List(Unit& unit, const Symbol& named) {
-    if (!isListed_) unit.entries.emplace(&named, this);
+    if (!isListed_ && !receiver_) unit.entries.emplace(&named, this);
     isListed_ = true;
   }
 
@@ -150,11 +164,27 @@ class Entry final : public TypedFunction {
                                  [](const Type* type) { return type->IsAddress() && IsRawInstance(*type->element); });
   }
 
+  // The code that copies a container lies in the library that has described it, and that may be unloaded.
+  bool CopiesAs(const Signature& wanted) const {
+    const auto same = [](const Type& ours, const Type& theirs) {
+      const Container* container = ContainerOf(theirs, Toward::Script);
+      return !container ||
+             (ContainerOf(ours, Toward::Script) && ContainerOf(ours, Toward::Script)->make == container->make);
+    };
+    return same(*signature_.result, *wanted.result) &&
+           std::equal(parameters_.begin(), parameters_.end(), wanted.parameters,
+                      [&](const Type* ours, const Type* theirs) { return same(*ours, *theirs); });
+  }
+
+  Symbol* NamedIn(const Unit& unit) const {
+    return privateNumber_ != 0 ? unit.symbols.Numbered(privateNumber_) : unit.symbols.MatchPath(name_->View()).Only();
+  }
+
   Symbol* Find(Unit& unit) {
-    Symbol* named = unit.symbols.Global(name_->View());
+    Symbol* named = NamedIn(unit);
     if (Symbol* function = named ? FunctionOf(unit, *named) : nullptr) {
       List(unit, *named);
-      varies_ = named->changes;
+      varies_ = named->changes || receiver_;
       return function;
     }
     runtime->Fail(named && named->IsAlias() ? Join(Quote(name_->View()), " no longer stands for a function")
@@ -165,12 +195,13 @@ class Entry final : public TypedFunction {
 
   SCRIPTENGINE_NOINLINE bool Link(Unit& unit) {
     Symbol* function = Find(unit);
-    if (!function || !Fits(state_, *function, signature_)) return false;
-    code_ = &unit.CodeOf(*function);
+    if (!function || !Fits(state_, *function, signature_, receiver_ != nullptr)) return false;
+    code_ = &unit.TargetOf(*function);
     const auto same = [](const Symbol& ours, const Type& theirs) {
-      return !IsCollected(ours.type) && ScalarFor(ours.type) == theirs.scalar;
+      return !IsCollected(ours.type) && ours.type != TypeId::Bool && ScalarFor(ours.type) == theirs.scalar;
     };
-    bool plain = !varies_ && same(*function, *signature_.result);
+    const bool givesBool = function->type == TypeId::Bool && signature_.result->scalar == Scalar::Bool;
+    bool plain = !varies_ && (givesBool || same(*function, *signature_.result));
     const Symbol* parameter = function->first;
     for (const Type* type : parameters_) plain = plain && same(*std::exchange(parameter, parameter->next), *type);
     if (!plain) return true;
@@ -226,22 +257,35 @@ class Entry final : public TypedFunction {
     Code& code = *code_;
     Slot arguments[kMostSlots];
     const Symbol* parameter = code.symbol->first;
+    if (SCRIPTENGINE_UNLIKELY(receiver_)) {
+      arguments[0] = ToSlot(receiver_);
+      run.Hold(TypeId::Reference, arguments[0]);
+      parameter = parameter->next;
+    }
     for (const Type* type : parameters_) {
-      arguments[parameter->index] = FromHost(state_, *type, slots, *parameter);
+      arguments[parameter->index] = ValueFromHost(state_, *type, slots, parameter->type, *parameter);
       run.Hold(parameter->type, arguments[parameter->index]);
       slots += type->IsString() ? 2 : 1;
       parameter = parameter->next;
     }
     if (run) runtime->heap.Step();
-    const Slot result = run ? run.Execute(code, arguments) : 0;
-    return run ? ToHost(state_, *code.symbol, result, *signature_.result) : 0;
+    const Slot result = run ? Execute(run, code, arguments) : 0;
+    return run ? ValueToHost(state_, code.symbol->type, *code.symbol, result, *signature_.result) : 0;
+  }
+
+  // A call of a method goes by the class of its object.
+  SCRIPTENGINE_ALWAYS_INLINE static Slot Execute(Invocation& run, Code& code, const Slot* arguments) {
+    if (!SCRIPTENGINE_UNLIKELY(code.symbol->IsMethod())) return run.Execute(code, arguments);
+    Unit& unit = *static_cast<Unit*>(code.program);
+    Symbol* version = VersionFor(unit, *code.symbol, Record::Of(FromSlot<Object*>(arguments[0])));
+    return version ? run.Execute(unit.CodeOf(*version), arguments) : 0;
   }
 
   Value CallWithStack(Stack& stack) {
     Unit& unit = Unit::Current(state_);
     Invocation run(unit);
     Symbol* function = run ? Find(unit) : nullptr;
-    if (!function) return {};
+    if (!function || !RequireStackType(*runtime, function->type)) return {};
     const std::size_t count = ArgumentCount(stack, function->parameterCount);
     if (count != function->parameterCount) {
       runtime->Fail(Join("expected ", Plural(function->parameterCount, "argument"), ", but got ", count,
@@ -254,13 +298,15 @@ class Entry final : public TypedFunction {
       arguments[parameter->index] = FromStackValue(state_, value, parameter->type, Rules::Stack, parameter->Name());
       run.Hold(parameter->type, arguments[parameter->index]);
     }
-    const Slot result = run ? run.Execute(unit.CodeOf(*function), arguments) : 0;
+    const Slot result = run ? Execute(run, unit.TargetOf(*function), arguments) : 0;
     givesValue_ = function->type != TypeId::Void;
     return run && givesValue_ ? ToStackValue(*runtime, function->type, result) : Value();
   }
 
   State& state_;
   String* name_ = nullptr;
+  std::int32_t privateNumber_ = 0;  // It takes the place of a name that several files may have.
+  Object* receiver_ = nullptr;
   Code* code_ = nullptr;          // Of the current compile.
   Executor* executor_ = nullptr;  // Set only while the slots of a call are the routine's own.
   Vector<const Type*> parameters_;
@@ -268,7 +314,7 @@ class Entry final : public TypedFunction {
   bool isTyped_ = false;
   bool takesInstance_ = false;  // As a RawInstance*.
   bool isListed_ = false;       // In the current compile.
-  bool varies_ = false;         // Its name is an alias that scripts or the host assign to.
+  bool varies_ = false;         // It has a receiver, or its name is an alias that something assigns to.
   bool givesValue_ = false;     // The latest call through the stack did.
 };
 

@@ -19,7 +19,9 @@ inline void Export(Unit& unit, Symbol& function, std::string_view name) {
 // It replaces an earlier export of the same name, but nothing else.
 inline void ExportAll(Unit& unit) {
   constexpr std::size_t kMostNamed = 20;
-  const auto isExported = [](const Symbol* symbol) { return symbol->kind == Kind::Function && symbol->HasBody(); };
+  const auto isExported = [](const Symbol* symbol) {
+    return symbol->kind == Kind::Function && symbol->HasBody() && !symbol->isPrivate;
+  };
   std::string taken;
   std::size_t count = 0;
   for (const Symbol* symbol : unit.symbols.declared) {

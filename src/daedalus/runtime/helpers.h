@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <cstring>
 
+#include "daedalus/runtime/creation.h"
 #include "daedalus/runtime/entry.h"
 #include "ir/value_code.h"
 
@@ -31,9 +32,9 @@ inline void BringBackLocals(Runtime& runtime, void* routine) {
   const Code& code = *static_cast<const Code*>(routine);
   State& state = static_cast<Unit*>(code.program)->state;
   // They lie on the stacks in the order of their declarations, so this goes down to the first and reads upwards.
-  const auto pop = [](const Symbol& local, SavedBytes& saved) { saved.top -= BytesOf(local.type); };
+  const auto pop = [](const Symbol& local, ByteStack& saved) { saved.top -= BytesOf(local.type); };
   ForEachKeptLocal(state, *code.symbol, pop);
-  ForEachKeptLocal(state, *code.symbol, [&](const Symbol& local, SavedBytes& saved) {
+  ForEachKeptLocal(state, *code.symbol, [&](const Symbol& local, ByteStack& saved) {
     Array& cell = CellOf(local);
     std::memcpy(cell.Bytes(), saved.bytes + saved.top, BytesOf(local.type));
     saved.top += BytesOf(local.type);
@@ -47,7 +48,7 @@ inline void SaveLocals(State& state, Code& code) {
   bool fits = true;
   const std::size_t numbers = state.savedNumbers.top;
   const std::size_t objects = state.savedObjects.top;
-  ForEachKeptLocal(state, *code.symbol, [&](const Symbol& local, SavedBytes& saved) {
+  ForEachKeptLocal(state, *code.symbol, [&](const Symbol& local, ByteStack& saved) {
     fits = fits && saved.Push(state.runtime.heap, AddressInCell(local), BytesOf(local.type));
   });
   if (fits) return state.runtime.cleanups.push_back({&BringBackLocals, &code});
@@ -77,18 +78,13 @@ struct MemberUse {
       return nullptr;
     }
     if (!ShapeIn(record)->Is(shape)) {
-      Refuse(*ShapeIn(record));
+      unit.runtime.Fail(WrongClassText(member, shape, *ShapeIn(record)));
       return nullptr;
     }
     if (!writes || record.writable) return &FieldOf(*ShapeIn(record), member);
     unit.runtime.Fail(
         Join("the member ", Quote(member.Name()), " cannot be written, since the host gave the object as const"));
     return nullptr;
-  }
-
-  SCRIPTENGINE_COLD void Refuse(const ClassShape& actual) const {
-    unit.runtime.Fail(Join("the member ", Quote(member.Name()), " of ", Quote(shape.name->View()),
-                           " is used through an instance of ", Quote(actual.name->View())));
   }
 };
 
@@ -106,21 +102,26 @@ std::uintptr_t BaseOfMember(Unit& unit, const Symbol& member, const ClassShape& 
   return reinterpret_cast<std::uintptr_t>(&unit.state.scratch) - offset - index * BytesOf(type);
 }
 
-inline Object* ReadStringMember(Unit& unit, const Symbol& member, const ClassShape& shape, Position position,
-                                Object* reference, std::uint32_t index) {
+// These two are for a member that may lie in the host's struct in another form. `T` is what a register holds it as.
+
+template <class T>
+T ReadMember(Unit& unit, const Symbol& member, const ClassShape& shape, Position position, Object* reference,
+             std::uint32_t index) {
   const Record& record = Record::Of(reference);
   const Field* field = MemberUse{unit, member, shape, position}.FieldIn(record, false);
-  if (!field) return unit.state.empty;
-  const bool made = field->IsBound();
-  auto* text = FromSlot<Object*>(ReadField(unit.runtime, record, *field, index));
-  return made ? StepCollector(unit.runtime, text) : text;
+  if (!field) return FromSlot<T>(unit.state.Zero(member.type.Element()));
+  const bool makesString = field->IsHostString();
+  const Slot value = ReadField(unit.runtime, record, *field, index);
+  if (makesString) StepCollector(unit.runtime, FromSlot<Object*>(value));
+  return FromSlot<T>(value);
 }
 
-inline void WriteStringMember(Unit& unit, const Symbol& member, const ClassShape& shape, Position position,
-                              Object* reference, std::uint32_t index, Object* text) {
+template <class T>
+void WriteMember(Unit& unit, const Symbol& member, const ClassShape& shape, Position position, Object* reference,
+                 std::uint32_t index, T value) {
   Record& record = Record::Of(reference);
   if (const Field* field = MemberUse{unit, member, shape, position}.FieldIn(record, true)) {
-    WriteField(unit.runtime.heap, record, *field, index, ToSlot(text));
+    WriteField(unit.runtime, record, *field, index, ToSlot(value));
   }
 }
 
@@ -160,12 +161,19 @@ inline TypedFunction* CallbackFor(Unit& unit, std::int32_t number, const Signatu
   return nullptr;
 }
 
-// The same for a parameter that is a C function pointer.
-inline void* CodeFor(Unit& unit, std::int32_t number, const Signature& code) {
-  TypedFunction* function = CallbackFor(unit, number, code);
+// The same for a function value.
+inline TypedFunction* CallbackForValue(Unit& unit, const FunctionValue& value, const Signature& signature) {
+  if (!value.receiver) return CallbackFor(unit, value.number, signature);
+  Unit& current = Unit::Current(unit.state);
+  Symbol* method = FunctionIn(current, value);
+  return method ? Entry::ForMethod(current, *method, value.receiver, signature) : nullptr;
+}
+
+// For a parameter that is a C function pointer.
+inline void* CodeFor(Runtime& runtime, TypedFunction* function, const Signature& code) {
   if (!function) return nullptr;
-  const Result<CodeAddress> address = CallbackAddress(unit.runtime, *function, code);
-  if (!address) unit.runtime.Fail(address.Propagate());
+  const Result<CodeAddress> address = CallbackAddress(runtime, *function, code);
+  if (!address) runtime.Fail(address.Propagate());
   return reinterpret_cast<void*>(*address);
 }
 
@@ -180,8 +188,10 @@ inline void PushFallback(State& state, const Symbol& function) {
     PushText(runtime, function.characters, function.length);
 }
 
+// Only the stand-in for an extern is passed a list, a map or a function value. It gets nil.
 inline void PushObject(Runtime& runtime, Object* object, TypeId type) {
-  runtime.Push(ToStackValue(runtime, type, ToSlot(object)));
+  const bool hasPlace = type == TypeId::String || type == TypeId::Reference;
+  runtime.Push(hasPlace ? ToStackValue(runtime, type, ToSlot(object)) : Value());
 }
 
 // Converts the value on top and drops it.

@@ -31,11 +31,11 @@ class Element {
   static Element OfMember(Record& record, std::string_view name, int index) {
     const ClassShape& shape = *ShapeIn(record);
     Unit& unit = Unit::Current(static_cast<State&>(shape.module));
-    const Symbol* ofClass = unit.symbols.Global(shape.name->View());
     // Only a finaliser can bring back an instance of a class that a reload has replaced.
-    if (ofClass && ofClass->object != &shape) ofClass = nullptr;
+    const Symbol* ofClass = unit.SymbolOf(shape);
     Symbol* member = unit.symbols.MemberOf(ofClass, name);
-    if (!member) unit.runtime.Fail(ofClass ? NoMemberText(*ofClass, name) : kInstanceIsGone, ErrorKind::Usage);
+    if (!member)
+      unit.runtime.Fail(ofClass ? NoFieldText(unit.symbols, *ofClass, name) : kInstanceIsGone, ErrorKind::Usage);
     return {unit, member, index, &record};
   }
 
@@ -45,19 +45,21 @@ class Element {
   // The slot of a result of that type.
   Slot Get(const Type& type) {
     if (!symbol_) return 0;
-    if (!Converts(ElementType(), DataTypeOf(type, Toward::Host))) {
+    if (ElementType() == TypeId::Function && DataTypeOf(type, Toward::Host) == TypeId::Int)
+      return NumberOfFunction(type);
+    if (!Crosses(ElementType(), type, Toward::Host)) {
       Mismatch(type);
       return 0;
     }
     const Slot value = Read();
-    return state_.runtime.state.failed ? 0 : ToHost(state_, *symbol_, value, type);
+    return state_.runtime.state.failed ? 0 : ValueToHost(state_, ElementType(), *symbol_, value, type);
   }
 
   // From the slots of an argument of that type.
   void Set(const Type& type, const Slot* slots) {
     if (!symbol_) return;
-    if (!Converts(DataTypeOf(type, Toward::Script), ElementType())) return Mismatch(type);
-    const Slot value = FromHost(state_, type, slots, *symbol_);
+    if (!Crosses(ElementType(), type, Toward::Script)) return Mismatch(type);
+    const Slot value = ValueFromHost(state_, type, slots, ElementType(), *symbol_);
     if (!state_.runtime.state.failed && MakeWritable()) Write(value);
   }
 
@@ -72,6 +74,14 @@ class Element {
 
  private:
   DataType ElementType() const { return symbol_->type.Element(); }
+
+  // The host can hand that number to GetFunction, which would not know a method's object.
+  Slot NumberOfFunction(const Type& type) {
+    const FunctionValue& value = *FromSlot<FunctionValue*>(Read());
+    if (!value.receiver) return ToHost(state_, TypeId::Int, *symbol_, ToSlot(value.number), type);
+    Refuse(" holds a method with its object, which has no number");
+    return 0;
+  }
 
   template <class... Pieces>
   SCRIPTENGINE_COLD void Refuse(const Pieces&... pieces) {
@@ -120,13 +130,14 @@ class Element {
 
   void Write(Slot value) {
     if (state_.runtime.state.failed) return;
-    const ClassShape* given = symbol_->type.Class() ? ShapeIn(Record::Of(FromSlot<Object*>(value))) : nullptr;
-    if (given && !given->Is(ShapeOf(*symbol_->type.Class()))) {
-      return Refuse(" is of type ", symbol_->type.Class()->Name(), ", not ", given->name->View());
+    const Symbol* ofClass = ElementType().Class();
+    const ClassShape* given = ofClass ? ShapeIn(Record::Of(FromSlot<Object*>(value))) : nullptr;
+    if (given && !given->Is(ShapeOf(*ofClass))) {
+      return Refuse(" is of type ", ofClass->Name(), ", not ", given->name->View());
     }
     if (!record_) return WriteVariable(state_, *symbol_, index_, value);
     if (!record_->writable) return Refuse(" cannot be written, since the host gave the object as const");
-    WriteField(state_.runtime.heap, *record_, FieldOf(*ShapeIn(*record_), *symbol_), static_cast<std::size_t>(index_),
+    WriteField(state_.runtime, *record_, FieldOf(*ShapeIn(*record_), *symbol_), static_cast<std::size_t>(index_),
                value);
   }
 
@@ -184,6 +195,7 @@ inline bool OpenModule(State& state, std::string_view name, std::string_view api
   const auto keep = [](auto*& place, auto* object) { return (place = object) != nullptr; };
   if (!keep(state.name, heap.Intern(name)) || !keep(state.api, heap.Intern(api)) ||
       !keep(state.empty, heap.Intern("")) || !keep(state.null, pages.NewRecord<HostedRecord>(nullptr)) ||
+      !keep(state.noFunction, pages.NewArray<FunctionValue>(0, FunctionValue::kReferences)) ||
       !MakeInstanceMetatable(heap, state.instanceMetatable)) {
     return false;
   }

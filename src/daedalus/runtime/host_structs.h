@@ -162,6 +162,7 @@ inline void ForgetInstance(State& state, HostEntry& entry) {
   state.Hosted().Remove(entry);
   entry.layout = entry.writable = nullptr;
   entry.SetNumber(0);
+  ++state.forgotten;
 }
 
 // Whether a bound member of the struct at `data` lies in the object.

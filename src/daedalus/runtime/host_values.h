@@ -26,6 +26,40 @@ inline TypeId DataTypeOf(const Type& type, Toward toward) {
   return type.IsAddress() && type.element->kind == TypeKind::Object ? TypeId::Reference : TypeId::Void;
 }
 
+// The std::vector or map that crosses by copy for this type, or null. What the host would change in a copy is lost, so
+// toward it a reference must be const.
+inline const Container* ContainerOf(const Type& type, Toward toward) {
+  if (type.kind != TypeKind::Reference) return type.container;
+  return type.toConst || toward == Toward::Script ? type.element->container : nullptr;
+}
+
+// As DataTypeOf, for edition 2, which has more types to choose from.
+inline DataType Edition2TypeOf(TypeTable& types, const Type& type, Toward toward) {
+  if (type.kind == TypeKind::Number && type.scalar == Scalar::Bool) return TypeId::Bool;
+  if (type.kind == TypeKind::Number && type.size == 8) return IsFloat(type.scalar) ? TypeId::Double : TypeId::Long;
+  const Container* container = ContainerOf(type, toward);
+  if (!container) return DataTypeOf(type, toward);
+  const DataType item = Edition2TypeOf(types, *container->item, toward);
+  return container->key ? types.MapOf(Edition2TypeOf(types, *container->key, toward), item) : types.ListOf(item);
+}
+
+// Whether a value can go between the two types. Whether a number fits is seen only when it does.
+inline bool Crosses(DataType ours, const Type& theirs, Toward toward) {
+  if (IsContainer(ours)) {
+    const Container* container = ContainerOf(theirs, toward);
+    if (!container || (ours == TypeId::Map) != (container->key != nullptr)) return false;
+    // Two keys must not become one.
+    const bool keysCross =
+        !container->key || (Crosses(ours.Key(), *container->key, toward) &&
+                            (ours.Key() == TypeId::Bool) == (container->key->scalar == Scalar::Bool));
+    return keysCross && Crosses(ours.Item(), *container->item, toward);
+  }
+  if (ours == TypeId::Function) return toward == Toward::Host && CallbackSignatureOf(theirs);
+  if (IsNumber(ours)) ours = IsInteger(ours) ? TypeId::Int : TypeId::Float;
+  const DataType type = DataTypeOf(theirs, toward);
+  return toward == Toward::Host ? Converts(ours, type) : Converts(type, ours);
+}
+
 // The type of what a call gives. A reference to a number, a string or a pointer gives its value.
 inline const Type& ValueTypeOf(const Signature& signature) {
   const Type& result = *signature.result;
@@ -34,27 +68,29 @@ inline const Type& ValueTypeOf(const Signature& signature) {
 
 // Why a parameter or result of this type cannot be used, and what to do.
 SCRIPTENGINE_COLD inline std::string NoSuchType(const Type& type) {
-  return Join(TypeText(type), ", which no Daedalus type can hold; ",
-              type.kind == TypeKind::Object
+  return Join(TypeText(type), ", which no ", type.container ? "classic" : "Daedalus", " type can hold; ",
+              type.container ? "a std::vector or a map crosses only to a file that starts with 'edition 2;'"
+              : type.kind == TypeKind::Object
                   ? "a struct crosses as a pointer or reference, once Module::Bind has bound a class to it"
                   : "wrap the function in one that uses numbers, strings or pointers to bound structs");
 }
 
-// Whether calls can cross between the two. The caller may drop a result.
-inline bool Matches(const Symbol& function, const Signature& signature, Toward calls) {
-  if (signature.variadic ? function.parameterCount < signature.count : function.parameterCount != signature.count)
-    return false;
-  const auto crosses = [](DataType ours, const Type& theirs, Toward toward) {
-    const DataType type = DataTypeOf(theirs, toward);
-    return toward == Toward::Host ? Converts(ours, type) : Converts(type, ours);
-  };
-  const Symbol* parameter = function.first;
+// Whether calls can cross between the two. The caller may drop a result. With `hasReceiver`, the function is a method
+// whose object is known already.
+inline bool Matches(const Symbol& function, const Signature& signature, Toward calls, bool hasReceiver = false) {
+  const std::uint32_t count = function.parameterCount - (hasReceiver ? 1 : 0);
+  if (signature.variadic ? count < signature.count : count != signature.count) return false;
+  const Symbol* parameter = hasReceiver ? function.first->next : function.first;
   for (std::uint32_t index = 0; index < signature.count; ++index, parameter = parameter->next) {
-    if (!crosses(parameter->type.Element(), *signature.parameters[index], calls)) return false;
+    const Type& theirs = *signature.parameters[index];
+    if (!Crosses(parameter->type.Element(), theirs, calls)) return false;
+    // The script would change only its own copy.
+    if (IsContainer(parameter->type) && !ContainerOf(theirs, Toward::Host)) return false;
   }
   if (calls == Toward::Host)
-    return function.type == TypeId::Void || crosses(function.type, ValueTypeOf(signature), Toward::Script);
-  return signature.result->kind == TypeKind::Void || crosses(function.type, *signature.result, Toward::Host);
+    return function.type == TypeId::Void || Crosses(function.type, ValueTypeOf(signature), Toward::Script);
+  return signature.result->kind == TypeKind::Void ||
+         (function.type != TypeId::Function && Crosses(function.type, *signature.result, Toward::Host));
 }
 
 // For each type, a bit for each type whose every value it holds. A look here is quicker than working that out.
@@ -93,29 +129,38 @@ inline const char* CharactersFor(Runtime& runtime, String& text, const Symbol& p
   return text.Chars();
 }
 
-// From the slots of an argument to a value for `to`. A string or reference is safe until the next is made.
-SCRIPTENGINE_ALWAYS_INLINE Slot FromHost(State& state, const Type& from, const Slot* slots, const Symbol& to) {
-  const DataType type = to.type.Element();
+// From the slots of an argument to a value of that type, which is no list or map. `to` is named if that fails. A string
+// or reference is safe until the next is made.
+SCRIPTENGINE_ALWAYS_INLINE Slot FromHost(State& state, const Type& from, const Slot* slots, DataType type,
+                                         const Symbol& to) {
   if (type == TypeId::Reference) return ToSlot(Wrap(state, FromSlot<void*>(*slots), *from.element, from.toConst));
-  if (type != TypeId::String) return NumberFor(state.runtime, ScalarFor(type), from.scalar, *slots, to);
+  if (type != TypeId::String) return NumberFor(state.runtime, HostScalarFor(type), from.scalar, *slots, to);
   const Slot text[] = {slots[0], from.IsString() ? slots[1] : kUnknownLength};
   return ToSlot(state.runtime.NewText(TextIn(text)));
 }
 
-// From a value of `from` to the slot of a result. A string or reference is safe until the next is made.
-SCRIPTENGINE_ALWAYS_INLINE Slot ToHost(const State& state, const Symbol& from, Slot value, const Type& to) {
+// The other way, to the slot of a result.
+SCRIPTENGINE_ALWAYS_INLINE Slot ToHost(const State& state, DataType type, const Symbol& from, Slot value,
+                                       const Type& to) {
   Runtime& runtime = state.runtime;
   if (to.kind == TypeKind::Void) return 0;
-  const DataType type = from.type.Element();
-  if (!IsCollected(type)) return NumberFor(runtime, to.scalar, ScalarFor(type), value, from);
+  if (!IsCollected(type)) return NumberFor(runtime, to.scalar, HostScalarFor(type), value, from);
   runtime.fresh = Value::Of(type == TypeId::String ? Tag::String : Tag::Userdata, FromSlot<Object*>(value));
   if (type == TypeId::Reference) return ToSlot(Unwrap(state, FromSlot<Object*>(value), to));
   return to.IsString() ? value : ToSlot(CharactersFor(runtime, *FromSlot<String*>(value), from));
 }
 
+// Lists, maps and function values have no place on the value stack. False leaves a failure pending.
+inline bool RequireStackType(Runtime& runtime, DataType type) {
+  if (!IsContainer(type) && type != TypeId::Function) return true;
+  runtime.Fail(Join("a ", TypeName(type), " cannot go through the value stack"));
+  return false;
+}
+
 // An instance's hostType lets a typed function take it as a pointer.
 inline Value ToStackValue(Runtime& runtime, DataType type, Slot slot) {
-  if (!IsCollected(type)) return NumberValue(ScalarFor(type), slot);
+  if (!IsCollected(type)) return NumberValue(HostScalarFor(type), slot);
+  if (!RequireStackType(runtime, type)) return {};
   if (type == TypeId::String) return Value::Of(Tag::String, FromSlot<Object*>(slot));
   Record& record = Record::Of(FromSlot<Object*>(slot));
   if (!record.layout) return {};
@@ -128,11 +173,12 @@ inline Value ToStackValue(Runtime& runtime, DataType type, Slot slot) {
 // Nil is null, and for a script also 0 or "". `what` names the place in a message.
 inline Slot FromStackValue(State& state, Value value, DataType type, Rules rules, std::string_view what) {
   Runtime& runtime = state.runtime;
+  if (!RequireStackType(runtime, type)) return 0;
   if (type == TypeId::Reference && AsVariable(value)) value = ContentOf(runtime, *AsVariable(value));
   Slot slots[2];
   if (value.IsNil() && (rules == Rules::Script || type == TypeId::Reference)) return state.Zero(type);
   if (type != TypeId::Reference) {
-    const Type& from = type == TypeId::String ? *TypeOf<std::string_view>() : *NumberType(ScalarFor(type));
+    const Type& from = type == TypeId::String ? *TypeOf<std::string_view>() : *NumberType(HostScalarFor(type));
     if (FromValue(runtime, value, from, rules, slots))
       return type == TypeId::String ? ToSlot(runtime.NewText(TextIn(slots))) : *slots;
   } else if (AsRecord(value)) {
@@ -143,7 +189,8 @@ inline Slot FromStackValue(State& state, Value value, DataType type, Rules rules
       return ToSlot(Wrap(state, place->address, *place->layout.type, place->readOnly));
     }
   }
-  runtime.Fail(Join(Quote(what), ": expected ", StorageName(type), ", but got ", ValueText(runtime, value)));
+  runtime.Fail(Join(Quote(what), ": expected ", StorageName(type == TypeId::Enum ? TypeId::Int : type), ", but got ",
+                    ValueText(runtime, value)));
   return 0;
 }
 
@@ -194,7 +241,7 @@ inline Slot ReadVariable(State& state, const Symbol& symbol, std::int32_t index)
   if (variable.layout.shape == Shape::Text) return ToSlot(state.runtime.NewText(variable.Characters(variable.layout)));
   if (element.IsString()) return ToSlot(state.runtime.NewText(CharactersAt(element, bytes)));
   const Slot slot = LoadScalar(element.scalar, bytes);
-  return FromHost(state, element, &slot, symbol);
+  return FromHost(state, element, &slot, symbol.type.Element(), symbol);
 }
 
 inline void WriteVariable(State& state, const Symbol& symbol, std::int32_t index, Slot value) {
@@ -205,7 +252,8 @@ inline void WriteVariable(State& state, const Symbol& symbol, std::int32_t index
   char* bytes = variable.bytes + at * element.size;
   if (element.kind == TypeKind::String) {
     *reinterpret_cast<std::string*>(bytes) = StringIn(value).View();
-  } else if (const Slot slot = ToHost(state, symbol, value, element); !state.runtime.state.failed) {
+  } else if (const Slot slot = ToHost(state, symbol.type.Element(), symbol, value, element);
+             !state.runtime.state.failed) {
     StoreScalar(element.scalar, bytes, slot);
     if (!element.IsAddress() || !IsRawInstance(*element.element)) return;
     // The host's variable may now be all that refers to the instance.
@@ -215,6 +263,7 @@ inline void WriteVariable(State& state, const Symbol& symbol, std::int32_t index
 }
 
 inline bool IsWritable(const Symbol& symbol) {
+  if (symbol.isReadOnly) return false;
   return !symbol.external || (symbol.kind == Kind::Variable && !HostVariable(VariableOf(symbol)).readOnly);
 }
 

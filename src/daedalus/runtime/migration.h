@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "daedalus/runtime/class_binding.h"
+#include "daedalus/runtime/library/value_text.h"
 #include "support/losses.h"
 
 namespace scriptengine::detail::daedalus {
@@ -21,15 +22,14 @@ class Migration {
         log_(log),
         losses_(losses),
         bound_(next.state.GetMemory()),
+        kept_(next.state.GetMemory()),
         shared_(next.state.GetMemory()) {}
 
   void Classes() {
-    for (Symbol* symbol : next_.symbols.declared) {
-      if (symbol->kind == Kind::Class) Class(*symbol);
-    }
+    for (Symbol* symbol : next_.symbols.classes) Class(*symbol);
     for (const Symbol* before : old_.symbols.declared) {
       if (before->kind != Kind::Class) continue;
-      const Symbol* now = next_.symbols.Global(before->Name());
+      const Symbol* now = next_.symbols.Numbered(before->number);
       const bool remains = now && now->kind == Kind::Class;
       if ((remains && now->object == before->object) || !HasInstances(ShapeOf(*before))) continue;
       log_.Error(remains ? now->position : kNowhere,
@@ -51,15 +51,34 @@ class Migration {
 
   void Commit() {
     next_.state.bindings.classes = std::move(bound_);
-    for (const auto& [before, now] : shared_) {
-      for (std::size_t index = 0; index < now->type.Count(); ++index) {
-        if (IsChanged(*before, index)) continue;
-        WriteCell(next_.runtime.heap, *now, index, next_.InitialValue(*now, index));
+    for (const auto& [old, made] : kept_) {
+      old->initialValues = std::move(made->initialValues);
+      for (std::size_t index = 0; index < old->fields.size(); ++index) {
+        old->fields[index].firstValue = std::exchange(made->fields[index].firstValue, -1);
       }
+    }
+    for (const Shared& shared : shared_) {
+      for (std::size_t index = 0; index < shared.now->type.Count(); ++index) Refresh(shared, index);
     }
   }
 
  private:
+  // A variable or constant that keeps its cell, and has an initial value in either compile.
+  struct Shared {
+    const Symbol* before;
+    const Symbol* now;
+    Object* made;  // For lists or maps, the cell that the new compile had filled with copies of its own.
+  };
+
+  // A list or a map that would start with the same items stays, since other variables may share it.
+  void Refresh(const Shared& shared, std::size_t index) {
+    const TypeId type = shared.now->type.Element().Id();
+    const Slot initial = next_.InitialValue(*shared.now, index);
+    if (IsChanged(*shared.before, index) || IsCopyOf(type, ValueOf(*shared.before, index), initial)) return;
+    WriteCell(next_.runtime.heap, *shared.now, index,
+              shared.made ? ItemAt(shared.made, type, static_cast<std::int32_t>(index)) : initial);
+  }
+
   bool HasInstances(const ClassShape& shape) {
     if (shape.mayHaveInstances && !std::exchange(collected_, true)) old_.FindClassesInUse();
     return shape.mayHaveInstances;
@@ -74,13 +93,34 @@ class Migration {
            std::equal(left.fields.begin(), left.fields.end(), right.fields.begin(), right.fields.end(), same);
   }
 
+  // For two classes with the same layout, which knows only the sort of each type. A reference's class is checked at
+  // each use.
+  static bool SameMembers(const Symbol& now, const Symbol& before) {
+    const Symbol* old = before.first;
+    for (const Symbol& member : Children(now)) {
+      if (member.kind != Kind::Member) continue;
+      while (old->kind != Kind::Member) old = old->next;
+      if (member.number != old->number ||
+          (member.type.Element() != TypeId::Reference && !Succeeds(member.type, old->type)))
+        return false;
+      old = old->next;
+    }
+    return true;
+  }
+
   void Class(Symbol& symbol) {
     ClassShape& shape = ShapeOf(symbol);
-    if (symbol.parent) shape.base = &ShapeOf(*symbol.parent);
-    const Symbol* before = old_.symbols.Global(symbol.Name());
+    if (symbol.parent) shape.SetBase(ShapeOf(*symbol.parent));
+    const Symbol* before = old_.symbols.Numbered(symbol.number);
     if (!before || before->kind != Kind::Class) return;
-    const ClassShape& old = ShapeOf(*before);
-    if (SameLayout(shape, old)) symbol.object = before->object;
+    ClassShape& old = ShapeOf(*before);
+    if (SameLayout(shape, old) && SameMembers(symbol, *before)) {
+      symbol.object = before->object;
+      if (!old.initialValues.empty() || !shape.initialValues.empty()) {
+        next_.Retain(&shape);
+        kept_.emplace_back(&old, &shape);
+      }
+    }
     if (!old.host) return;
     bound_.push_back(&ShapeOf(symbol));
     Report(CheckPointerUses(next_, symbol, *old.host));
@@ -95,10 +135,7 @@ class Migration {
   }
 
   bool IsChanged(const Symbol& before, std::size_t index) const {
-    const Slot value = ValueOf(before, index);
-    if (before.type == TypeId::Reference) return ShapeIn(Record::Of(FromSlot<Object*>(value))) != nullptr;
-    const Scalar type = ScalarFor(before.type.Element());
-    return Extended(type, value) != Extended(type, old_.InitialValue(before, index));
+    return !IsCopyOf(before.type.Element().Id(), ValueOf(before, index), old_.InitialValue(before, index));
   }
 
   // No later call can see what a parameter was left with, or a local that is always written first.
@@ -119,8 +156,13 @@ class Migration {
     if (changed && holds && now->kind == Kind::Constant) now->changes = now->inMemory = true;
     if (now && SameStorage(*now, before)) {
       // A run in progress then still shares the variable with the new code.
+      Object* made = IsContainer(now->type.Element()) && now->HoldsValue() ? now->object : nullptr;
+      if (made) next_.Retain(made);
       now->object = before.object;
-      if (now->kind == Kind::Constant || before.kind == Kind::Constant) shared_.emplace_back(&before, now);
+      const auto hasValue = [](const Symbol& symbol) {
+        return symbol.kind == Kind::Constant || (symbol.hasValue && !symbol.isLocal);
+      };
+      if (hasValue(*now) || hasValue(before)) shared_.push_back({&before, now, made});
     } else if (changed && holds) {
       Copy(before, *now);
     } else if (changed) {
@@ -143,15 +185,26 @@ class Migration {
     if (lost) Lose(before, &now, Join("its new type ", TypeName(now.type), " cannot hold it"));
   }
 
-  // Empty if the new type cannot hold the element.
-  static std::optional<Slot> Converted(const Symbol& before, std::size_t index, const Symbol& now) {
+  // Empty if the new type cannot hold the element. The value of an enum goes by its name.
+  std::optional<Slot> Converted(const Symbol& before, std::size_t index, const Symbol& now) const {
     const Slot value = ValueOf(before, index);
     const DataType from = before.type.Element();
     const DataType to = now.type.Element();
-    if (IsNumber(from) && IsNumber(to)) return FitValue(ScalarFor(to), NumberValue(ScalarFor(from), value));
-    if (from != to.Id()) return {};
-    const bool fits =
-        !now.type.Class() || ShapeIn(Record::Of(FromSlot<Object*>(value)))->Is(ShapeOf(*now.type.Class()));
+    if (Succeeds(to, from)) return value;
+    if (from == TypeId::Enum && to == TypeId::Enum) {
+      const Symbol* old = EnumValueOf(*from.Info().ofEnum, FromSlot<std::int32_t>(value));
+      const Symbol* named = old ? next_.symbols.ExactMember(to.Info().ofEnum, old->Name()) : nullptr;
+      return named ? std::optional(named->bits) : std::nullopt;
+    }
+    if (IsNumber(from) && IsNumber(to)) {
+      const std::optional<Slot> number = FitValue(ScalarFor(to), NumberValue(ScalarFor(from), value));
+      const bool isOutside =
+          number && ((to == TypeId::Bool && *number > 1) ||
+                     (to == TypeId::Enum && !EnumValueOf(*to.Info().ofEnum, FromSlot<std::int32_t>(*number))));
+      return isOutside ? std::nullopt : number;
+    }
+    if (from != TypeId::Reference || to != TypeId::Reference) return {};
+    const bool fits = !to.Class() || ShapeIn(Record::Of(FromSlot<Object*>(value)))->Is(ShapeOf(*to.Class()));
     return fits ? std::optional(value) : std::nullopt;
   }
 
@@ -165,8 +218,10 @@ class Migration {
   Unit& next_;
   CompileLog& log_;
   LossList& losses_;
-  Vector<ClassShape*> bound_;                               // The classes of the new compile that are bound.
-  Vector<std::pair<const Symbol*, const Symbol*>> shared_;  // Constants that keep their cells: the old, and the new.
+  Vector<ClassShape*> bound_;  // The classes of the new compile that are bound.
+  Vector<std::pair<ClassShape*, ClassShape*>>
+      kept_;  // Classes that stay, and the shapes with their new initial values.
+  Vector<Shared> shared_;
   bool collected_ = false;
 };
 

@@ -3,10 +3,12 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <cstring>
 #include <string>
 
+#include "daedalus/runtime/containers.h"
 #include "daedalus/symbols/symbol.h"
 #include "runtime/host_objects.h"
 
@@ -16,6 +18,12 @@ namespace scriptengine::detail::daedalus {
 struct Field {
   bool IsBound() const { return hostType != nullptr; }
   bool IsHostString() const { return IsBound() && type == TypeId::String; }
+  // Whether the host's member is a number of another kind, so that code cannot work on it in place.
+  bool IsConverted() const {
+    if (!IsBound() || !IsNumber(type)) return false;
+    const Type& host = Innermost(*hostType);
+    return host.size != BytesOf(type) || type == TypeId::Bool;
+  }
   std::int32_t Offset() const { return IsBound() ? hostOffset : offset; }
 
   String* name;
@@ -25,6 +33,7 @@ struct Field {
   std::int32_t offset;          // In Record::fields.
   std::int32_t hostOffset = 0;  // In the host's struct, where a string is a std::string.
   const Type* hostType = nullptr;
+  std::int32_t firstValue = -1;  // Where its elements start in ClassShape::initialValues. -1 if they start as zero.
 };
 
 // A member of the host's struct, as Module::Bind was given it. A reload binds the new class by the same list.
@@ -38,18 +47,34 @@ struct StructMember {
 // The layout of a class. Its fields start with those of its base.
 class ClassShape final : public RecordLayout {
  public:
+  static constexpr std::int32_t kCacheSlots = 64;
+
   ClassShape(Memory& memory, Native& owner)
-      : RecordLayout(memory), module(owner), fields(memory), structMembers(memory) {}
+      : RecordLayout(memory), module(owner), fields(memory), initialValues(memory), structMembers(memory) {
+    lineage[0] = this;
+  }
 
   void Trace(Heap& heap) override {
     heap.Mark(&module);
     heap.Mark(name);
     heap.Mark(base);
-    for (const Field& field : fields) heap.Mark(field.name);
+    for (const Field& field : fields) {
+      heap.Mark(field.name);
+      if (field.firstValue < 0 || !IsCollected(field.type)) continue;
+      std::for_each_n(initialValues.begin() + field.firstValue, field.count,
+                      [&](Slot value) { heap.Mark(FromSlot<Object*>(value)); });
+    }
     for (const StructMember& member : structMembers) heap.Mark(member.name);
   }
 
   bool Is(const ClassShape& other) const { return this == &other || (base && base->Is(other)); }
+
+  void SetBase(ClassShape& shape) {
+    base = &shape;
+    depth = shape.depth + 1;
+    lineage = shape.lineage;
+    if (depth < lineage.size()) lineage[depth] = this;
+  }
 
   void BindTo(const Type& type, bool polymorphic) {
     host = &type;
@@ -60,7 +85,13 @@ class ClassShape final : public RecordLayout {
   Native& module;  // The State.
   String* name = nullptr;
   ClassShape* base = nullptr;
+  std::size_t depth = 0;  // How many bases it has.
+  // Its first bases and then itself, each at its depth. So code can test for a base with one comparison.
+  std::array<ClassShape*, 8> lineage = {};
+  std::int32_t number = 0;     // Of its symbol.
+  std::int32_t cacheSlot = 0;  // Its place in each MethodCache. Classes that are made in a row have different ones.
   Vector<Field> fields;
+  Vector<Slot> initialValues;  // A list or a map among them is copied for each instance.
   Vector<StructMember> structMembers;
   const Type* host = nullptr;  // The struct that it is bound to.
   std::int32_t hostShift = 0;  // Structs that lie side by side have different addresses after a shift by this.

@@ -13,6 +13,7 @@ inline const Type& CheckedTypeOf(const Signature& function, const Type& paramete
 }
 
 inline bool CheckTakes(const HostTypes& types, const Type& parameter, const Type& result) {
+  if (result.container) return false;
   if (result.kind == TypeKind::Number) {
     return parameter.kind == TypeKind::Number && (IsFloat(parameter.scalar) || !IsFloat(result.scalar));
   }

@@ -5,11 +5,25 @@
 #include <algorithm>
 
 #include "daedalus/runtime/bindings.h"
-#include "daedalus/runtime/saved_locals.h"
+#include "daedalus/runtime/byte_stack.h"
 #include "ir/program.h"
 #include "runtime/convert.h"
 
 namespace scriptengine::detail::daedalus {
+
+// A variable that points to an object while that is being created, and what it held before.
+struct Redirection {
+  Array* cell;  // The one that the variable lies in, or null if it is the host's.
+  void* variable;
+  Slot before;
+};
+
+// An object whose bodies are running. See runtime/creation.h.
+struct Creation {
+  Redirection name;
+  Redirection current;  // `this`.
+  Redirection self;
+};
 
 class State final : public Native {
  public:
@@ -19,17 +33,26 @@ class State final : public Native {
         environment(names),
         savedNumbers(GetMemory()),
         savedObjects(GetMemory()),
+        text(GetMemory()),
+        creations(GetMemory()),
         bindings(GetMemory()) {}
 
   void Trace(Heap& heap) override {
     for (Object* object :
-         std::initializer_list<Object*>{environment, current, empty, null, instanceMetatable, name, api}) {
+         std::initializer_list<Object*>{environment, current, empty, null, noFunction, instanceMetatable, name, api}) {
       heap.Mark(object);
     }
     heap.Mark(fallback);
     heap.Mark(doNothing);
     savedNumbers.FreeIfEmpty();
     savedObjects.FreeIfEmpty();
+    text.FreeIfEmpty();
+    for (const Creation& creation : creations) {
+      for (const Redirection& one : {creation.name, creation.current, creation.self}) {
+        heap.Mark(one.cell);
+        if (one.cell) heap.Mark(FromSlot<Object*>(one.before));
+      }
+    }
     std::for_each_n(reinterpret_cast<Object* const*>(savedObjects.bytes), savedObjects.top / sizeof(void*),
                     [&](Object* object) { heap.Mark(object); });
     bindings.Trace(heap);
@@ -41,9 +64,10 @@ class State final : public Native {
   RecordPages& Pages() const { return *static_cast<RecordPages*>(runtime.heap.records); }
   HostObjects& Hosted() const { return *static_cast<HostObjects*>(runtime.hostObjects); }
 
-  // What a variable of this type starts as.
+  // What a variable of this type starts as. Not for a list or a map, since each variable needs its own.
   Slot Zero(DataType type) const {
     if (type == TypeId::String) return ToSlot(empty);
+    if (type == TypeId::Function) return ToSlot<Object*>(noFunction);
     return type == TypeId::Reference ? ToSlot<Object*>(null) : 0;
   }
 
@@ -53,15 +77,22 @@ class State final : public Native {
   Program* current = nullptr;
   String* empty = nullptr;
   HostedRecord* null = nullptr;
+  FunctionValue* noFunction = nullptr;
   Table* instanceMetatable = nullptr;
   Value fallback;   // Called for an external that nobody registered, with its name first.
   Value doNothing;  // Called instead for an external of the API file, if there is no fallback.
-  SavedBytes savedNumbers;
-  SavedBytes savedObjects;
+  ByteStack savedNumbers;
+  ByteStack savedObjects;
+  ByteStack text;              // See runtime/library/text_builder.h.
+  Vector<Creation> creations;  // The innermost is the last.
   Bindings bindings;
-  String* name = nullptr;  // Of its main file or text.
-  String* api = nullptr;   // The path of its API file, or empty.
-  Slot scratch = 0;        // Code that uses a member of null reads and writes this instead.
+  String* name = nullptr;       // Of its main file or text.
+  String* api = nullptr;        // The path of its API file, or empty.
+  Slot scratch = 0;             // Code that uses a member of null reads and writes this instead.
+  std::uint64_t random = 0;     // The state of the generator.
+  std::uint64_t forgotten = 0;  // How many instances the host has taken away.
+  std::uint64_t lastGeneration = 0;
+  std::int32_t lastCacheSlot = 0;
   bool isFile = false;
   bool isCompiling = false;
 };

@@ -3,8 +3,10 @@
 // ended.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <functional>
+#include <string>
 #include <string_view>
 #include <unordered_map>
 #include <utility>
@@ -23,11 +25,28 @@ struct Code : Routine {
   Symbol* symbol = nullptr;
 };
 
+// The routines that the calls of one overridden method have led to, by the class of the object.
+struct MethodCache {
+  std::array<ClassShape*, ClassShape::kCacheSlots> classes;  // Each at its ClassShape::cacheSlot.
+  std::array<Routine*, ClassShape::kCacheSlots> routines;
+};
+
 // A place where a reference is passed to the host as a pointer. It is checked when the reference's class is bound.
 struct PointerUse {
   const Type* element;
   Position position;
 };
+
+SCRIPTENGINE_COLD inline std::string NullUseText(const Symbol& member) {
+  return Join(member.IsMethod() ? "the method " : "the member ", Quote(member.Name()),
+              " is used through a null reference");
+}
+
+SCRIPTENGINE_COLD inline std::string WrongClassText(const Symbol& member, const ClassShape& declared,
+                                                    const ClassShape& actual) {
+  return Join(member.IsMethod() ? "the method " : "the member ", Quote(member.OwnName()), " of ",
+              Quote(declared.name->View()), " is used through an instance of ", Quote(actual.name->View()));
+}
 
 class Unit : public Program {
  public:
@@ -42,7 +61,8 @@ class Unit : public Program {
         markedBodies_(owner.GetMemory()),
         nullUses_(owner.GetMemory()),
         warned_(owner.GetMemory()),
-        codes_(owner.GetMemory()) {
+        codes_(owner.GetMemory()),
+        methodCaches_(owner.GetMemory()) {
     context = &owner;
   }
   ~Unit() override {
@@ -60,7 +80,10 @@ class Unit : public Program {
     heap.Mark(&state);
     symbols.ForEach([&](const Symbol& symbol) { heap.Mark(symbol.object); });
     for (const auto& entry : entries) heap.Mark(entry.second);
-    for (String* literal : literals) heap.Mark(literal);
+    for (Object* literal : literals) heap.Mark(literal);
+    for (auto* entry = methodCaches_.First(); entry; entry = methodCaches_.Next(entry)) {
+      for (ClassShape* shape : entry->value.classes) heap.Mark(shape);
+    }
   }
 
   // The host's check for the results of that function which the program ignores, or null.
@@ -72,7 +95,8 @@ class Unit : public Program {
   // What an element of a variable or constant holds until something changes it.
   Slot InitialValue(const Symbol& symbol, std::size_t index) const {
     const bool isArray = symbol.type.IsArray();
-    if (symbol.kind != Kind::Constant || (isArray && symbol.standsIn)) return state.Zero(symbol.type.Element());
+    if ((symbol.kind != Kind::Constant && !symbol.hasValue) || (isArray && symbol.standsIn))
+      return state.Zero(symbol.type.Element());
     return isArray ? symbols.initialValues[static_cast<std::size_t>(symbol.bits) + index] : symbol.bits;
   }
 
@@ -87,11 +111,24 @@ class Unit : public Program {
     return *symbol.code;
   }
 
+  // The routine that a call of the function leads to, which is a mod's if one overrides it.
+  Code& TargetOf(Symbol& function) { return CodeOf(symbols.Newest(function)); }
+
+  MethodCache& CacheFor(const Symbol& method) { return methodCaches_.Insert(&method, {}); }
+
+  // The symbol of a class, or null if this compile does not have it.
+  Symbol* SymbolOf(const ClassShape& shape) const {
+    Symbol* symbol = symbols.Numbered(shape.number);
+    return symbol && symbol->object == &shape ? symbol : nullptr;
+  }
+
   // From now on every body is translated afresh. Runs in progress keep the code that they have. Without any, it is
   // freed.
   void RetireCode(bool isRunning) {
     codes_.ForEach([](const Code& code) { code.symbol->code = nullptr; });
     for (Symbol* symbol : symbols.declared) symbol->folded = false;
+    for (auto* entry = methodCaches_.First(); entry; entry = methodCaches_.Next(entry)) entry->value = {};
+    generation = ++state.lastGeneration;
     hasRetiredCode = isRunning;
     if (isRunning) return;
     codes_.ForEach([&](Code& code) { executor.Release(code); });
@@ -109,8 +146,10 @@ class Unit : public Program {
     runtime.heap.Collect();
   }
 
-  // Each place warns once. The host's handler may do anything, so it hears of this only when the run is over.
+  // In edition 2 it is an error. In a classic file each place warns once. The host's handler may do anything, so it
+  // hears of that only when the run is over.
   void NoteNullUse(const Symbol& member, Position position) {
+    if (symbols.FileAt(position)) return runtime.Fail(NullUseText(member));
     if (std::exchange(warned_.Insert(position, false), true)) return;
     nullUses_.push_back({&member, position});
     hasWarnings = true;
@@ -135,9 +174,10 @@ class Unit : public Program {
   // The host's FailOn and NeverNull as they stood at the compile, since a body's code is made later.
   NameMap<TypedFunction*> checks;
   std::size_t neverNullCount = runtime.names.NeverNullCount();
-  MultiMap<const Symbol*, TypedFunction*> entries;  // By the function or alias that each is named after.
-  Vector<String*> literals;                         // The strings that its code holds.
-  MultiMap<const Symbol*, PointerUse> pointerUses;  // By the class.
+  MultiMap<const Symbol*, TypedFunction*> entries;    // By the function or alias that each is named after.
+  Vector<Object*> literals;                           // The strings and function values that its code holds.
+  MultiMap<const Symbol*, PointerUse> pointerUses;    // By the class.
+  std::uint64_t generation = ++state.lastGeneration;  // Of the code that it now makes. No other code has the same.
   bool hasRetiredCode = false;  // A run was in progress when code was retired, so that code has not been freed.
 
  protected:
@@ -173,7 +213,7 @@ class Unit : public Program {
     for (const auto& [member, position] : uses) {
       Diagnostic diagnostic;
       diagnostic.severity = Severity::Warning;
-      diagnostic.message = Join("the member ", Quote(member->Name()), " is used through a null reference");
+      diagnostic.message = NullUseText(*member);
       sources.Locate(diagnostic, position);
       runtime.heap.GetReporter().Report(diagnostic);
     }
@@ -183,6 +223,7 @@ class Unit : public Program {
   Vector<std::pair<const Symbol*, Position>> nullUses_;
   CountedMap<Position, bool> warned_;
   Pool<Code> codes_;
+  CountedMap<const Symbol*, MethodCache> methodCaches_;
 };
 
 }  // namespace scriptengine::detail::daedalus

@@ -14,7 +14,9 @@ namespace scriptengine::detail::daedalus {
 
 struct Symbol;
 
-// What sort of type it is. All references have the same id, whatever their class, and so do all arrays.
+enum class Edition : std::uint8_t { Classic = 1, Second };
+
+// What sort of type it is. All references have the same id, whatever their class, and so do all arrays or lists.
 enum class TypeId : std::uint8_t {
   Void,
   Int,
@@ -23,6 +25,14 @@ enum class TypeId : std::uint8_t {
   Func,  // The number of a function.
   Reference,
   Array,
+  // Only edition 2 can spell these.
+  Bool,  // It is held as an int that is 0 or 1.
+  Long,
+  Double,
+  Enum,
+  List,
+  Map,
+  Function,  // A function that scripts can call, or a method with its object.
   // No variable has the remaining types. They occur only in expressions.
   Dynamic,   // The result of a function that is called through the value stack, until its use says what it must be.
   Presence,  // A reference of which it only matters whether it is null.
@@ -39,15 +49,19 @@ enum class Representation : std::uint8_t {
 // The description of one type. There is only one for each, so two types are equal if their descriptions are the same.
 struct TypeInfo {
   TypeId id;
-  std::string_view name;  // As a script spells it. Empty if it cannot, and for an array.
+  std::string_view name;  // As a script spells it. Empty if it cannot, and for a type that is built from others.
   Scalar scalar;          // The machine type of a register that holds it.
   Representation representation;
-  Symbol* ofClass = nullptr;          // Of a reference. Null for the type `instance`, which takes any class.
-  const TypeInfo* element = nullptr;  // Of an array.
+  Symbol* ofClass = nullptr;  // Of a reference. Null for the type `instance`, which takes any class.
+  Symbol* ofEnum = nullptr;
+  const TypeInfo* item = nullptr;     // What an array, a list or a map holds, or what a function gives.
+  const TypeInfo* key = nullptr;      // Of a map; or a function's last parameter, if it has any.
+  const TypeInfo* shorter = nullptr;  // The same function without that parameter.
   std::uint32_t count = 1;            // Of an array's elements.
+  int depth = 0;                      // How deeply other types nest inside it.
 };
 
-// One row for each TypeId, in the same order. A TypeTable makes the references of a class and the arrays from these.
+// One row for each TypeId, in the same order. A TypeTable makes all other types from these.
 inline constexpr TypeInfo kBasicTypes[] = {
     {TypeId::Void, "void", Scalar::Void, Representation::Other},
     {TypeId::Int, "int", Scalar::I32, Representation::Number},
@@ -56,6 +70,13 @@ inline constexpr TypeInfo kBasicTypes[] = {
     {TypeId::Func, "func", Scalar::I32, Representation::Number},
     {TypeId::Reference, "instance", kPointerScalar, Representation::Collected},
     {TypeId::Array, "", Scalar::Void, Representation::Other},
+    {TypeId::Bool, "bool", Scalar::I32, Representation::Number},
+    {TypeId::Long, "long", Scalar::I64, Representation::Number},
+    {TypeId::Double, "double", Scalar::F64, Representation::Number},
+    {TypeId::Enum, "", Scalar::I32, Representation::Number},
+    {TypeId::List, "", kPointerScalar, Representation::Collected},
+    {TypeId::Map, "", kPointerScalar, Representation::Collected},
+    {TypeId::Function, "", kPointerScalar, Representation::Collected},
     {TypeId::Dynamic, "", kPointerScalar, Representation::Other},
     {TypeId::Presence, "", kPointerScalar, Representation::Other},
     {TypeId::Error, "", Scalar::I32, Representation::Other},
@@ -85,13 +106,28 @@ class DataType {
   constexpr bool operator==(TypeId id) const { return info_->id == id; }
   constexpr bool operator!=(TypeId id) const { return info_->id != id; }
 
+  constexpr bool Is(DataType other) const { return info_ == other.info_; }
+
   // Null unless it is a reference of one class.
   constexpr Symbol* Class() const { return info_->ofClass; }
 
   // What is no array counts as its own only element.
-  constexpr bool IsArray() const { return info_->element != nullptr; }
-  constexpr DataType Element() const { return IsArray() ? DataType(*info_->element) : *this; }
+  constexpr bool IsArray() const { return info_->id == TypeId::Array; }
+  constexpr DataType Element() const { return IsArray() ? Item() : *this; }
   constexpr std::uint32_t Count() const { return info_->count; }
+
+  constexpr DataType Item() const { return DataType(*info_->item); }
+  constexpr DataType Key() const { return DataType(*info_->key); }
+
+  // Of a function.
+  constexpr DataType Result() const { return Item(); }
+  // It visits the parameters in order.
+  template <class Visit>
+  void ForEachParameter(const Visit& visit) const {
+    if (!info_->shorter) return;
+    DataType(*info_->shorter).ForEachParameter(visit);
+    visit(Key());
+  }
 
  private:
   const TypeInfo* info_;
@@ -101,9 +137,19 @@ constexpr Scalar ScalarFor(DataType type) { return type.Info().scalar; }
 constexpr bool IsCollected(DataType type) { return type.Info().representation == Representation::Collected; }
 constexpr bool IsNumber(DataType type) { return type.Info().representation == Representation::Number; }
 constexpr bool IsInteger(DataType type) { return IsNumber(type) && !IsFloat(ScalarFor(type)); }
+constexpr bool IsContainer(DataType type) { return type == TypeId::List || type == TypeId::Map; }
 constexpr std::size_t BytesOf(DataType type) { return type.Count() * SizeOf(ScalarFor(type.Element())); }
 
-// Whether a value goes from one type to the other without being asked to. A number goes to any that ranks at least as
+// The type that the host sees. A number that is converted to it is then also right for a register.
+constexpr Scalar HostScalarFor(DataType type) { return type == TypeId::Bool ? Scalar::Bool : ScalarFor(type); }
+
+// The type that a classic file sees, or Error if it cannot use this one.
+constexpr DataType AsClassic(DataType type) {
+  if (type == TypeId::Bool || type == TypeId::Enum) return TypeId::Int;
+  return type.Id() >= TypeId::Long && type.Id() <= TypeId::Function ? TypeId::Error : type;
+}
+
+// Whether a classic file lets a value go from one type to the other. A number goes to any that ranks at least as
 // high in C's arithmetic. The classes of references are not compared, since only the checker knows their bases.
 constexpr bool Converts(DataType from, DataType to) {
   if (IsNumber(from) && IsNumber(to)) return CommonType(ScalarFor(from), ScalarFor(to)) == ScalarFor(to);
@@ -116,21 +162,29 @@ constexpr DataType Wider(DataType left, DataType right) {
   return Converts(right, left) ? left : right;
 }
 
-// The type as a message spells it: "int", "C_NPC" or "string[3]".
+// The type as a message spells it: "int", "C_NPC", "string[3]" or "list<func(int) bool>".
 SCRIPTENGINE_COLD inline std::string TypeName(DataType type) {
-  const std::string_view element = type.Element().Info().name;
-  return type.IsArray() ? Join(element, "[", type.Count(), "]") : std::string(element);
+  if (type.IsArray()) return Join(TypeName(type.Item()), "[", type.Count(), "]");
+  if (type == TypeId::List) return Join("list<", TypeName(type.Item()), ">");
+  if (type == TypeId::Map) return Join("map<", TypeName(type.Key()), ", ", TypeName(type.Item()), ">");
+  if (type != TypeId::Function) return std::string(type.Info().name);
+  std::string parameters;
+  type.ForEachParameter([&](DataType one) { parameters += Join(parameters.empty() ? "" : ", ", TypeName(one)); });
+  return Join("func(", parameters, ")", type.Result() == TypeId::Void ? "" : " " + TypeName(type.Result()));
 }
 
 // The same for a message about how a value is stored, to which its class makes no difference.
-SCRIPTENGINE_COLD inline std::string StorageName(DataType type) { return TypeName(type.IsArray() ? type : type.Id()); }
+SCRIPTENGINE_COLD inline std::string StorageName(DataType type) { return TypeName(type.Class() ? type.Id() : type); }
 
 // The type that this word stands for in every program, or Error if there is none.
-inline DataType BasicTypeNamed(std::string_view word) {
+inline DataType BasicTypeNamed(std::string_view word, Edition edition = Edition::Classic) {
+  const bool isClassic = edition == Edition::Classic;
+  const auto isSpelt = [&](std::string_view name) { return isClassic ? EqualIgnoringCase(name, word) : name == word; };
   for (const TypeInfo& type : kBasicTypes) {
-    if (!type.name.empty() && EqualIgnoringCase(type.name, word)) return type.id;
+    if (isClassic && type.id == TypeId::Bool) break;
+    if (!type.name.empty() && isSpelt(type.name)) return type.id;
   }
-  return EqualIgnoringCase(word, "funcref") ? TypeId::Func : TypeId::Error;
+  return isSpelt("funcref") ? TypeId::Func : TypeId::Error;
 }
 
 }  // namespace scriptengine::detail::daedalus

@@ -12,9 +12,10 @@
 
 namespace scriptengine::detail::daedalus {
 
-enum class Kind : std::uint8_t { Variable, Constant, Function, Class, Member, Prototype, Instance };
+enum class Kind : std::uint8_t { Variable, Constant, Function, Class, Member, Prototype, Instance, Enum };
 
 struct Code;
+struct Node;
 
 // A large game has some ten thousands of these, so they are packed.
 struct Symbol {
@@ -25,13 +26,26 @@ struct Symbol {
         changes(false),
         folded(false),
         inMemory(false),
-        hasEntryMark(false) {}
+        hasEntryMark(false),
+        isEdition2(false),
+        isPrivate(false),
+        isPending(false),
+        isResolving(false),
+        isOverride(false),
+        isExtended(false),
+        hasValue(false),
+        isReadOnly(false) {}
 
   std::string_view Name() const { return {characters, length}; }
   bool HasCode() const { return kind == Kind::Prototype || kind == Kind::Instance || kind == Kind::Function; }
   bool HasBody() const { return HasCode() && body != kNowhere; }
   bool HoldsValue() const { return kind == Kind::Variable || kind == Kind::Constant || kind == Kind::Instance; }
   bool IsParameter() const { return isLocal && index < parent->parameterCount; }
+  bool IsMethod() const { return kind == Kind::Function && parent && parent->kind == Kind::Class; }
+  // A method's name is "Class.Method", and this is the part after the dot.
+  std::string_view OwnName() const { return IsMethod() ? Name().substr(parent->length + 1) : Name(); }
+  // Whether it is an instance that its first use creates.
+  bool IsCreatedOnUse() const { return kind == Kind::Instance && isEdition2 && HasBody(); }
   // Whether its value lies in a variable that the host has registered.
   bool IsHostVariable() const { return external && object && kind != Kind::Function; }
   // Whether it is a `const func`, which scripts can call as they would the function that it holds.
@@ -45,7 +59,7 @@ struct Symbol {
   std::int32_t number = 0;  // 0 for a registered name that the program does not declare.
   std::uint32_t parameterCount = 0;
   union {
-    std::uint32_t index = 0;  // Of a local in its body, of a member among its class's fields, or of a class.
+    std::uint32_t index = 0;  // Of a local in its body, of a member among its class's fields, or of a class or enum.
     Position body;            // The opening brace. kNowhere if there is no body, or a malformed one.
   };
   Kind kind = Kind::Variable;
@@ -57,15 +71,24 @@ struct Symbol {
   bool folded : 1;        // It is a constant whose value has been built into some code.
   bool inMemory : 1;      // It is a local that cannot live in a register. See check/kept_locals.h.
   bool hasEntryMark : 1;  // It is a body that notes in its cell when it is entered. See Unit::AllocateLocals.
+  bool isEdition2 : 1;    // A file of that edition declares it, or has imported it.
+  bool isPrivate : 1;
+  bool isPending : 1;    // Only its name is known so far. See check/edition2/resolver.h.
+  bool isResolving : 1;  // The rest is being worked out, so a use of it now is a cycle.
+  bool isOverride : 1;
+  bool isExtended : 1;  // Something overrides it, or it is a class that another is derived from.
+  bool hasValue : 1;    // It is a variable with an initial value, or a parameter with a default.
+  bool isReadOnly : 1;  // It is the variable of a loop, `this`, or the value of an enum.
   // Of its value, or of a function's result. A prototype's or an instance's is a reference of its class.
   DataType type = TypeId::Void;
-  Symbol* parent = nullptr;  // Its base class or prototype; or the class or body that declares it.
+  Symbol* parent = nullptr;  // Its base class or prototype, what a mod overrides with it, or whatever declares it.
   Symbol* first = nullptr;   // The first of a class's own members, or of a body's parameters and locals.
   Symbol* next = nullptr;
   Object* object = nullptr;  // Its cell, a ClassShape, or what the host has registered.
   union {
-    Slot bits = 0;  // A constant's initial value. For an array, where its values start in SymbolTable::initialValues.
-    Code* code;     // The routine of a body. Null until it is wanted.
+    Slot bits = 0;      // Its initial value. For an array, where its values start in SymbolTable::initialValues.
+    Code* code;         // The routine of a body. Null until it is wanted.
+    Node* declaration;  // While it is pending.
   };
 };
 
@@ -74,22 +97,49 @@ inline bool DerivesFrom(const Symbol* derived, const Symbol* base) {
   return derived != nullptr;
 }
 
-// Whether the symbols of two compiles can share one cell.
-inline bool SameStorage(const Symbol& left, const Symbol& right) {
-  if (left.external || right.external || left.IsFixed() || right.IsFixed()) return false;
-  if (!left.HoldsValue() || !right.HoldsValue()) return left.kind == right.kind && left.HasCode();
-  if (left.type.Count() != right.type.Count()) return false;
-  const DataType ours = left.type.Element();
-  const DataType theirs = right.type.Element();
-  if (IsNumber(ours) && IsNumber(theirs)) return ScalarFor(ours) == ScalarFor(theirs);
-  // Each compile has its own symbol for a class, so classes are compared by name.
-  return ours == theirs.Id() && EqualIgnoringCase(ours.Info().name, theirs.Info().name);
+// The parameters that a call spells out, which leaves out a method's object. A classic function's locals follow them.
+inline Siblings<const Symbol> WrittenParameters(const Symbol& function) {
+  return Siblings<const Symbol>(function.IsMethod() ? function.first->next : function.first);
+}
+
+// Whether every value of an enum is still there after a reload, in the same order and with the same number.
+inline bool KeepsValues(const Symbol& now, const Symbol& before) {
+  const Symbol* old = before.first;
+  for (const Symbol& value : Children(now)) {
+    if (old && value.number == old->number && value.bits == old->bits) old = old->next;
+  }
+  return !old;
+}
+
+// Whether what was stored with a type of one compile means the same with a type of the next. Each compile has its own
+// symbols, but a name keeps its number.
+inline bool Succeeds(DataType now, DataType before) {
+  const auto isInt = [](DataType type) { return type == TypeId::Int || type == TypeId::Func; };
+  if (now != before.Id()) return isInt(now) && isInt(before);
+  const TypeInfo& ours = now.Info();
+  const TypeInfo& theirs = before.Info();
+  if (ours.ofEnum) return ours.ofEnum->number == theirs.ofEnum->number && KeepsValues(*ours.ofEnum, *theirs.ofEnum);
+  if (ours.ofClass || theirs.ofClass)
+    return ours.ofClass && theirs.ofClass && ours.ofClass->number == theirs.ofClass->number;
+  const auto same = [](const TypeInfo* a, const TypeInfo* b) {
+    return a && b ? Succeeds(DataType(*a), DataType(*b)) : a == b;
+  };
+  // A function's result is compared once, with the last of its shorter forms.
+  return ours.count == theirs.count && same(ours.key, theirs.key) && same(ours.shorter, theirs.shorter) &&
+         (ours.shorter || same(ours.item, theirs.item));
+}
+
+// Whether a symbol can share the cell of one of the compile before.
+inline bool SameStorage(const Symbol& now, const Symbol& before) {
+  if (now.external || before.external || now.IsFixed() || before.IsFixed()) return false;
+  if (!now.HoldsValue() || !before.HoldsValue()) return now.kind == before.kind && now.HasCode();
+  return now.type.Count() == before.type.Count() && Succeeds(now.type.Element(), before.type.Element());
 }
 
 // "a function", for a message.
 SCRIPTENGINE_COLD inline const char* KindName(Kind kind) {
-  static constexpr const char* kNames[] = {"a variable", "a constant",  "a function", "a class",
-                                           "a member",   "a prototype", "an instance"};
+  static constexpr const char* kNames[] = {"a variable", "a constant",  "a function",  "a class",
+                                           "a member",   "a prototype", "an instance", "an enum"};
   return kNames[static_cast<std::size_t>(kind)];
 }
 

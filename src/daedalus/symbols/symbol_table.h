@@ -6,24 +6,38 @@
 #include <string>
 #include <string_view>
 
-#include "daedalus/symbols/scope.h"
+#include "daedalus/symbols/name_space.h"
 #include "daedalus/symbols/type_table.h"
 #include "support/nearest_name.h"
 
 namespace scriptengine::detail::daedalus {
+
+// A file of edition 2.
+struct FileScope {
+  bool Holds(Position position) const { return position - file.start <= file.text.size(); }
+
+  SourceFile file;
+  NameSpace privates;
+};
 
 class SymbolTable {
  public:
   explicit SymbolTable(Memory& memory)
       : types(memory),
         declared(memory),
+        bodies(memory),
+        classes(memory),
+        files(memory),
         imports(memory),
+        exactImports(memory),
         initialValues(memory),
         memory_(memory),
         pool_(memory),
         numbered_(memory),
         globals_(memory),
-        classes_(memory) {}
+        named_(memory),
+        newest_(memory),
+        methodNames_(memory) {}
 
   // It cannot be found until it has been added.
   Symbol& New(Kind kind, std::string_view name, Position position) {
@@ -32,23 +46,51 @@ class SymbolTable {
     symbol.characters = name.data();
     symbol.length = Count(name);
     symbol.position = position;
-    if (kind == Kind::Class) {
-      symbol.index = Count(classes_);
-      classes_.push_back({types.NewReference(symbol), SymbolMap(memory_)});
+    if (kind == Kind::Class || kind == Kind::Enum) {
+      symbol.index = Count(named_);
+      named_.push_back({types.NewNamed(symbol), NameSpace(memory_)});
     }
     return symbol;
   }
 
-  // Each of these two gives the symbol that already has the name, or null.
+  Symbol& NewMethod(Symbol& ofClass, std::string_view name, Position position) {
+    const std::string whole = Join(ofClass.Name(), ".", name);
+    const Vector<char>& kept = methodNames_.emplace_back(whole.begin(), whole.end(), memory_);
+    Symbol& method = New(Kind::Function, {kept.data(), kept.size()}, position);
+    method.parent = &ofClass;
+    return method;
+  }
+
+  // Each of these three gives the symbol that already has the name, or null.
+
+  // A private one belongs to the newest of `files`, and there hides what other files call by its name.
   Symbol* AddGlobal(Symbol& symbol) {
     declared.push_back(&symbol);
-    const auto [entry, isNew] = globals_.Insert(symbol.Name(), &symbol);
-    return isNew ? nullptr : *entry;
+    if (!symbol.isEdition2) return globals_.Add(symbol);
+    FileScope& scope = files.back();
+    Symbol* rival = (symbol.isPrivate ? globals_ : scope.privates).RivalOf(symbol);
+    if (rival && scope.Holds(rival->position)) return rival;
+    return (symbol.isPrivate ? scope.privates : globals_).Add(symbol);
   }
-  Symbol* AddMember(const Symbol& ofClass, Symbol& member) {
-    Symbol* rival = MemberOf(&ofClass, member.Name());
-    classes_[ofClass.index].members.Insert(member.Name(), &member);
-    return rival;
+  // Also for the value of an enum.
+  Symbol* AddMember(const Symbol& owner, Symbol& member) { return named_[owner.index].members.Add(member); }
+  Symbol* InheritedRivalOf(const Symbol& member) const {
+    for (const Symbol* base = member.parent->parent; base; base = base->parent) {
+      if (Symbol* rival = named_[base->index].members.RivalOf(member)) return rival;
+    }
+    return nullptr;
+  }
+
+  // For a mod's function, prototype or instance, which becomes the newest version of the original.
+  void AddOverride(Symbol& original, Symbol& version) {
+    version.parent = &Newest(original);
+    version.number = original.number;
+    original.isExtended = true;
+    newest_.Insert(&original, nullptr) = &version;
+  }
+  Symbol& Newest(Symbol& original) const {
+    const auto* entry = original.isExtended ? newest_.Find(&original) : nullptr;
+    return entry ? *entry->value : original;
   }
 
   void SetNumber(Symbol& symbol, std::int32_t number) {
@@ -62,17 +104,58 @@ class SymbolTable {
               [](const Symbol* left, const Symbol* right) { return left->number < right->number; });
   }
 
-  Symbol* Global(std::string_view name) const {
-    Symbol* const* found = globals_.Find(name);
-    return found ? *found : nullptr;
+  // As classic code and the host look a name up. The class may be null, and its bases are searched too.
+
+  NameMatch MatchGlobal(std::string_view name) const { return globals_.FindInAnyCase(name); }
+  Symbol* Global(std::string_view name) const { return MatchGlobal(name).Only(); }
+
+  NameMatch MatchMember(const Symbol* ofClass, std::string_view name) const {
+    NameMatch all;
+    for (; ofClass; ofClass = ofClass->parent) {
+      const NameMatch own = named_[ofClass->index].members.FindInAnyCase(name);
+      if (!own.symbol) continue;
+      if (!own.symbol->isEdition2 || own.symbol->OwnName() == name) return own;
+      if (!all.symbol) all = own;
+      if (all.symbol->OwnName() != own.symbol->OwnName()) all.rival = own.symbol;
+    }
+    return all;
+  }
+  // It gives no method.
+  Symbol* MemberOf(const Symbol* ofClass, std::string_view name) const {
+    Symbol* member = MatchMember(ofClass, name).Only();
+    return member && member->kind != Kind::Function ? member : nullptr;
   }
 
-  // It also looks in the bases. The class may be null.
-  Symbol* MemberOf(const Symbol* ofClass, std::string_view name) const {
+  // For the host, which may also ask for "Class.Method" or "Enum.Value".
+  NameMatch MatchPath(std::string_view path) const {
+    const std::size_t dot = path.find('.');
+    if (dot == path.npos) return MatchGlobal(path);
+    const Symbol* owner = Global(path.substr(0, dot));
+    const bool hasParts = owner && (owner->kind == Kind::Class || owner->kind == Kind::Enum);
+    return MatchMember(hasParts ? owner : nullptr, path.substr(dot + 1));
+  }
+
+  // As edition 2 looks a name up.
+
+  Symbol* ExactGlobal(std::string_view name) const { return globals_.Find(name); }
+  Symbol* GlobalSeenAt(std::string_view name, Position position) const {
+    const FileScope* scope = FileAt(position);
+    Symbol* own = scope ? scope->privates.Find(name) : nullptr;
+    return own ? own : globals_.Find(name);
+  }
+  Symbol* ExactMember(const Symbol* ofClass, std::string_view name) const {
     for (; ofClass; ofClass = ofClass->parent) {
-      if (Symbol* const* found = classes_[ofClass->index].members.Find(name)) return *found;
+      if (Symbol* member = named_[ofClass->index].members.Find(name)) return member;
     }
     return nullptr;
+  }
+
+  // Null in a classic file.
+  const FileScope* FileAt(Position position) const {
+    const FileScope* after =
+        std::upper_bound(files.begin(), files.end(), position,
+                         [](Position wanted, const FileScope& scope) { return wanted < scope.file.start; });
+    return after != files.begin() && after[-1].Holds(position) ? after - 1 : nullptr;
   }
 
   Symbol* Numbered(std::int32_t number) const {
@@ -91,7 +174,8 @@ class SymbolTable {
     return target && target->kind == Kind::Function ? target : symbol;
   }
 
-  DataType ReferenceTo(const Symbol& ofClass) const { return classes_[ofClass.index].reference; }
+  // A reference of a class, or the type of an enum's values.
+  DataType TypeNamedBy(const Symbol& symbol) const { return named_[symbol.index].type; }
 
   // Visits locals, members and imports too.
   template <class Visit>
@@ -100,40 +184,57 @@ class SymbolTable {
   }
 
   void OfferGlobals(NearestName& nearest) const {
-    globals_.ForEach([&](std::string_view name, const Symbol*) { nearest.Consider(name); });
+    globals_.ForEachName([&](std::string_view name) { nearest.Consider(name); });
   }
 
   TypeTable types;
-  Vector<Symbol*> declared;    // The globals, in the order of the source.
-  NameMap<Symbol*> imports;    // The registered names as the program spells them. Null for one that is not there.
-  Vector<Slot> initialValues;  // Of the constant arrays, as the source gives them.
+  Vector<Symbol*> declared;       // The globals, in the order of the source.
+  Vector<Symbol*> bodies;         // All that have one, methods and overrides too, in the same order.
+  Vector<Symbol*> classes;        // Each comes after its base.
+  Vector<FileScope> files;        // In the order of their positions.
+  NameMap<Symbol*> imports;       // The registered names as classic files spell them. Null for one that is not there.
+  NameMap<Symbol*> exactImports;  // The same for edition 2, which gives them other types.
+  Vector<Slot> initialValues;     // Of the arrays that have any, as the source gives them.
   Symbol* thisSymbol = nullptr;
   Symbol* importedSelf = nullptr;  // The host's `self`, if the program uses it.
   std::int32_t lastNumber = 0;     // The highest that this compile or an earlier one has given out.
 
  private:
-  struct ClassEntry {
-    DataType reference;
-    SymbolMap members;  // Without the inherited ones.
+  // A class or an enum.
+  struct NamedType {
+    DataType type;
+    NameSpace members;  // Without the inherited ones.
   };
 
   Memory& memory_;
   Pool<Symbol> pool_;
   Vector<Symbol*> numbered_;
-  SymbolMap globals_;
-  Vector<ClassEntry> classes_;
+  NameSpace globals_;
+  Vector<NamedType> named_;
+  CountedMap<const Symbol*, Symbol*> newest_;  // Of each original that a mod overrides.
+  Vector<Vector<char>> methodNames_;
 };
 
 inline void OfferMembers(const Symbol* ofClass, NearestName& nearest) {
   for (; ofClass; ofClass = ofClass->parent) {
-    for (const Symbol& member : Children(*ofClass)) nearest.Consider(member.Name());
+    for (const Symbol& member : Children(*ofClass)) nearest.Consider(member.OwnName());
   }
 }
 
-SCRIPTENGINE_COLD inline std::string NoMemberText(const Symbol& ofClass, std::string_view name) {
+SCRIPTENGINE_COLD inline std::string NoMemberText(const Symbol& owner, std::string_view name) {
   NearestName nearest(name);
-  OfferMembers(&ofClass, nearest);
-  return Join("the class ", Quote(ofClass.Name()), " has no member ", Quote(name), nearest.Suggestion());
+  OfferMembers(&owner, nearest);
+  const bool isEnum = owner.kind == Kind::Enum;
+  return Join(isEnum ? "the enum " : "the class ", Quote(owner.Name()), isEnum ? " has no value " : " has no member ",
+              Quote(name), nearest.Suggestion());
+}
+
+// The same where SymbolTable::MemberOf has found none.
+SCRIPTENGINE_COLD inline std::string NoFieldText(const SymbolTable& symbols, const Symbol& owner,
+                                                 std::string_view name) {
+  const NameMatch match = symbols.MatchMember(&owner, name);
+  if (match.rival) return AmbiguityText(name, match);
+  return match.symbol ? Join(Quote(match.symbol->Name()), " is a method, not a variable") : NoMemberText(owner, name);
 }
 
 }  // namespace scriptengine::detail::daedalus

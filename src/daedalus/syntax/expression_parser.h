@@ -18,7 +18,7 @@ class ExpressionParser {
     const bool mayAssign = !inTarget_ && !tokens_.inFor && !tokens_.IsLost();
     if (IsAssignment(tokens_.lexer.Kind()) && IsAccess(*left) && mayAssign) return InnerAssignment(*left);
     for (int level = Precedence(); level >= weakest; level = Precedence()) {
-      Node& chain = NodeAround(Form::Binary, *left);
+      Node& chain = tokens_.NodeAround(Form::Binary, *left);
       while (Precedence() == level) {
         const Joiner joiner = TakeJoiner();
         joiner.Append(chain, Expression(level + 1));
@@ -66,14 +66,6 @@ class ExpressionParser {
     return tokens_.Is(Token::Operator) && !tokens_.IsLost() ? tokens_.lexer.GetOperator()->precedence : 0;
   }
 
-  Node& NodeAround(Form form, Node& firstChild) {
-    Node& node = tokens_.NewNode(form);
-    node.position = firstChild.position;
-    node.text = firstChild.text;
-    node.Append(firstChild);
-    return node;
-  }
-
   // Stands in for an operand after an error.
   Node& Missing() { return tokens_.NewNode(Form::Number); }
 
@@ -92,7 +84,7 @@ class ExpressionParser {
     const char* advice = tokens_.Is(Token::Assign) ? " (to compare, write '==')" : "";
     tokens_.leniency.Report(tokens_.Where(), Join("an assignment is no value", advice),
                             "this one assigns, and gives 0");
-    Node& assignment = NodeAround(Form::Assign, target);
+    Node& assignment = tokens_.NodeAround(Form::Assign, target);
     const Joiner joiner = TakeJoiner();
     joiner.Append(assignment, Nested());
     return tokens_.Finish(assignment);
@@ -171,7 +163,7 @@ class ExpressionParser {
     name.isThis = isThis;
     const bool isCall = !isThis && tokens_.Is(Token::OpenParen);
     if (!isCall && !tokens_.Is(Token::Dot) && !tokens_.Is(Token::OpenBracket)) return name;
-    Node& chain = NodeAround(Form::Postfix, name);
+    Node& chain = tokens_.NodeAround(Form::Postfix, name);
     if (isCall) {
       chain.Append(CallSuffix());
     } else {

@@ -1,7 +1,8 @@
-// The first reading of a file. It checks the syntax of everything, and hands each declaration to a listener. The trees
-// of the bodies are dropped, since their names can be looked up only when all files have been read.
+// The first reading of a classic file. It checks the syntax of everything, and hands each declaration to a listener.
+// The trees of the bodies are dropped, since their names can be looked up only when all files have been read.
 #pragma once
 
+#include "daedalus/syntax/edition_line.h"
 #include "daedalus/syntax/statement_parser.h"
 
 namespace scriptengine::detail::daedalus {
@@ -9,17 +10,20 @@ namespace scriptengine::detail::daedalus {
 class FileParser {
  public:
   // The context must have a log.
-  FileParser(const SourceFile& file, const ParseContext& context, DeclarationListener& listener)
-      : tokens_(file, file.start, context),
+  FileParser(const SourceFile& file, Position from, const ParseContext& context, DeclarationListener& listener)
+      : tokens_(file, from, context),
         expressions_(tokens_),
         variables_(tokens_, expressions_, listener),
-        listener_(listener) {}
+        listener_(listener) {
+    tokens_.advise = &AdviseEdition2;
+  }
 
   void File() {
     while (!tokens_.Is(Token::End) && !tokens_.Stopped()) {
       if (tokens_.Accept(Token::Semicolon)) continue;
       tokens_.context.nodes.Reset();
       tokens_.latestString = {};
+      tokens_.declaration = tokens_.Where();
       Declaration();
       listener_.OnEnd();
       if (tokens_.IsLost()) SkipDeclaration();

@@ -8,24 +8,13 @@
 #include <string_view>
 
 #include "binding/scalar.h"
+#include "daedalus/symbols/data_type.h"
+#include "daedalus/syntax/edition2/scanner.h"
 #include "daedalus/syntax/operators.h"
 #include "support/real_reader.h"
 #include "support/sources.h"
 
 namespace scriptengine::detail::daedalus {
-
-// clang-format off
-enum class Token : std::uint8_t {
-  End, Bad, Name, Integer, Float, Text,
-  If, Else, While, Return, Break, Continue, Var, Const, This, Null, NoFunc,
-  OpenParen, CloseParen, OpenBrace, CloseBrace, OpenBracket, CloseBracket, Comma, Semicolon, Dot, Not, Tilde,
-  Assign,
-  Operator,        // A row of kBinaryOperators.
-  OperatorAssign,  // The same with `=` after it.
-};
-// clang-format on
-
-constexpr bool IsAssignment(Token token) { return token == Token::Assign || token == Token::OperatorAssign; }
 
 // The keywords that the games did not have or did not reserve, and which mods therefore declare as names.
 constexpr bool IsSoftKeyword(Token token) {
@@ -55,11 +44,17 @@ inline constexpr std::array<bool, 256> kNameBytes = [] {
 
 class Lexer {
  public:
-  Lexer(const SourceFile& file, Position from)
-      : file_(file), start_(file.text.data() + (from - file.start)), at_(start_), previousEnd_(start_) {
+  Lexer(const SourceFile& file, Position from, Edition edition = Edition::Classic)
+      : file_(file),
+        start_(file.text.data() + (from - file.start)),
+        at_(start_),
+        previousEnd_(start_),
+        isEdition2_(edition == Edition::Second) {
     Advance();
   }
 
+  bool IsEdition2() const { return isEdition2_; }
+  const SourceFile& File() const { return file_; }
   Token Kind() const { return kind_; }
   std::string_view Spelling() const { return {start_, static_cast<std::size_t>(at_ - start_)}; }
   Position Where() const { return file_.PositionOf(start_); }
@@ -73,9 +68,15 @@ class Lexer {
     const std::size_t end = AfterPrevious() - file_.start;
     return end >= text.size() && file_.text.substr(end - text.size(), text.size()) == text;
   }
-  Slot Bits() const { return bits_; }                              // Of an Integer or Float.
+  Slot Bits() const { return bits_; }  // Of an Integer or Float. In edition 2 that is a double.
   const BinaryOperator* GetOperator() const { return operator_; }  // Of an Operator or OperatorAssign.
   const char* Problem() const { return problem_; }                 // Of a Bad token.
+
+  // Goes on from there, whatever lies between.
+  void MoveTo(Position position) {
+    at_ = file_.text.data() + (position - file_.start);
+    Advance();
+  }
 
   void SkipRest() {
     at_ = End();
@@ -139,7 +140,10 @@ class Lexer {
   }
 
   Token Scan() {
-    if (IsNameByte(*at_)) {
+    if (isEdition2_) {
+      const edition2::Scanned scanned = edition2::Scanner(at_, End()).Scan();
+      if (scanned.end != at_) return Adopt(scanned);
+    } else if (IsNameByte(*at_)) {
       const char* at = at_ + 1;
       while (IsNameByte(*at)) ++at;
       at_ = at;
@@ -164,12 +168,23 @@ class Lexer {
     }
   }
 
+  Token Adopt(const edition2::Scanned& scanned) {
+    at_ = scanned.end;
+    bits_ = scanned.bits;
+    problem_ = scanned.problem;
+    if (scanned.kind == Token::Step) operator_ = BinaryOperatorAt({start_, 1});
+    if (scanned.kind != Token::Name) return scanned.kind;
+    const Token word = Keyword(Spelling());
+    return word == Token::Null || word == Token::NoFunc ? word : edition2::KeywordFor(Spelling());
+  }
+
   // Its first byte has been consumed.
   Token OperatorOrSign() {
     operator_ = BinaryOperatorAt({start_, static_cast<std::size_t>(End() - start_)});
     if (operator_) {
       at_ = start_ + operator_->spelling.size();
-      return operator_->assigns && Take('=') ? Token::OperatorAssign : Token::Operator;
+      const bool assigns = operator_->assigns >= (isEdition2_ ? Assigns::InEdition2 : Assigns::Always);
+      return assigns && Take('=') ? Token::OperatorAssign : Token::Operator;
     }
     if (*start_ == '=') return Token::Assign;
     if (*start_ == '!') return Token::Not;
@@ -246,6 +261,7 @@ class Lexer {
   const BinaryOperator* operator_ = nullptr;
   Slot bits_ = 0;
   Token kind_ = Token::End;
+  bool isEdition2_;
 };
 
 }  // namespace scriptengine::detail::daedalus

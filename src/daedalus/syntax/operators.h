@@ -12,6 +12,7 @@
 
 namespace scriptengine::detail::daedalus {
 
+// The comments are about classic files. Edition 2 lets some take more.
 enum class OperatorKind : std::uint8_t {
   Logical,     // It takes conditions, and may skip its right side.
   Bitwise,     // It takes integers.
@@ -21,10 +22,14 @@ enum class OperatorKind : std::uint8_t {
   Arithmetic,  // It takes numbers.
 };
 
+// Whether an operator has a form such as `+=`.
+enum class Assigns : std::uint8_t { Never, InEdition2, Always };
+
 struct BinaryOperator {
   constexpr bool IsLogical() const { return kind == OperatorKind::Logical; }
   constexpr bool IsComparison() const { return kind == OperatorKind::Equality || kind == OperatorKind::Ordering; }
   constexpr bool TakesFloats() const { return IsComparison() || kind == OperatorKind::Arithmetic; }
+  constexpr bool Shifts() const { return kind == OperatorKind::Integral && !Divides(); }
   constexpr bool Divides() const { return operation == Operator::Divide || operation == Operator::Modulo; }
 
   std::string_view spelling;  // One or two characters.
@@ -32,27 +37,28 @@ struct BinaryOperator {
   OperatorKind kind;
   Operator operation;   // What it computes, unless it is a comparison.
   Condition condition;  // What it tests, if it is a comparison.
-  bool assigns;         // Whether it has a form such as `+=`.
+  Assigns assigns;
 };
 
 inline constexpr BinaryOperator kBinaryOperators[] = {
-    {"||", 1, OperatorKind::Logical, Operator::Or, {}, false},
-    {"&&", 2, OperatorKind::Logical, Operator::And, {}, false},
-    {"|", 3, OperatorKind::Bitwise, Operator::Or, {}, false},
-    {"&", 4, OperatorKind::Bitwise, Operator::And, {}, false},
-    {"==", 5, OperatorKind::Equality, {}, Condition::Equal, false},
-    {"!=", 5, OperatorKind::Equality, {}, Condition::NotEqual, false},
-    {"<", 6, OperatorKind::Ordering, {}, Condition::Less, false},
-    {"<=", 6, OperatorKind::Ordering, {}, Condition::LessEqual, false},
-    {">", 6, OperatorKind::Ordering, {}, Condition::Greater, false},
-    {">=", 6, OperatorKind::Ordering, {}, Condition::GreaterEqual, false},
-    {"<<", 7, OperatorKind::Integral, Operator::ShiftLeft, {}, false},
-    {">>", 7, OperatorKind::Integral, Operator::ShiftRight, {}, false},
-    {"+", 8, OperatorKind::Arithmetic, Operator::Add, {}, true},
-    {"-", 8, OperatorKind::Arithmetic, Operator::Subtract, {}, true},
-    {"*", 9, OperatorKind::Arithmetic, Operator::Multiply, {}, true},
-    {"/", 9, OperatorKind::Arithmetic, Operator::Divide, {}, true},
-    {"%", 9, OperatorKind::Integral, Operator::Modulo, {}, false},
+    {"||", 1, OperatorKind::Logical, Operator::Or, {}, Assigns::Never},
+    {"&&", 2, OperatorKind::Logical, Operator::And, {}, Assigns::Never},
+    {"|", 3, OperatorKind::Bitwise, Operator::Or, {}, Assigns::InEdition2},
+    {"^", 4, OperatorKind::Bitwise, Operator::Xor, {}, Assigns::InEdition2},  // In a classic file it is a letter.
+    {"&", 5, OperatorKind::Bitwise, Operator::And, {}, Assigns::InEdition2},
+    {"==", 6, OperatorKind::Equality, {}, Condition::Equal, Assigns::Never},
+    {"!=", 6, OperatorKind::Equality, {}, Condition::NotEqual, Assigns::Never},
+    {"<", 7, OperatorKind::Ordering, {}, Condition::Less, Assigns::Never},
+    {"<=", 7, OperatorKind::Ordering, {}, Condition::LessEqual, Assigns::Never},
+    {">", 7, OperatorKind::Ordering, {}, Condition::Greater, Assigns::Never},
+    {">=", 7, OperatorKind::Ordering, {}, Condition::GreaterEqual, Assigns::Never},
+    {"<<", 8, OperatorKind::Integral, Operator::ShiftLeft, {}, Assigns::InEdition2},
+    {">>", 8, OperatorKind::Integral, Operator::ShiftRight, {}, Assigns::InEdition2},
+    {"+", 9, OperatorKind::Arithmetic, Operator::Add, {}, Assigns::Always},
+    {"-", 9, OperatorKind::Arithmetic, Operator::Subtract, {}, Assigns::Always},
+    {"*", 10, OperatorKind::Arithmetic, Operator::Multiply, {}, Assigns::Always},
+    {"/", 10, OperatorKind::Arithmetic, Operator::Divide, {}, Assigns::Always},
+    {"%", 10, OperatorKind::Integral, Operator::Modulo, {}, Assigns::InEdition2},
 };
 
 // The operators before an operand bind more tightly than any of those.

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <utility>
 
+#include "daedalus/syntax/edition2/habits.h"
 #include "daedalus/syntax/leniency.h"
 #include "daedalus/syntax/lexer.h"
 #include "daedalus/syntax/resource_watch.h"
@@ -39,6 +40,9 @@ struct ParseContext {
   CompileLog* log;  // Null when text is read again, and so is known to be well formed.
 };
 
+// What a message adds for something that only edition 2 has.
+constexpr const char* kAddEditionLine = " (this needs 'edition 2;' as the first line of the file)";
+
 // A name and its place.
 struct Word {
   std::string_view text;
@@ -47,14 +51,16 @@ struct Word {
 
 class TokenStream {
  public:
-  TokenStream(const SourceFile& file, Position from, const ParseContext& shared)
-      : lexer(file, from), context(shared), leniency(shared.options, shared.log) {}
+  TokenStream(const SourceFile& file, Position from, const ParseContext& shared, Edition edition = Edition::Classic)
+      : lexer(file, from, edition), context(shared), leniency(shared.options, shared.log), nodes(&shared.nodes) {}
 
   // Looking at the current token.
 
   bool Is(Token token) const { return lexer.Kind() == token; }
   // For a word that is special only in some places. `word` is in capitals.
   bool IsName(std::string_view word) const { return Is(Token::Name) && IsWord(lexer.Spelling(), word); }
+  // The same in edition 2, where the case matters.
+  bool IsSpelt(std::string_view spelling) const { return lexer.Spelling() == spelling; }
   Position Where() const { return lexer.Where(); }
 
   Token Peek() const {
@@ -111,8 +117,17 @@ class TokenStream {
 
   // A node that starts at the current token.
   Node& NewNode(Form form) {
-    Node& node = context.nodes.New(form);
+    Node& node = nodes->New(form);
     node.position = Where();
+    return node;
+  }
+
+  // A node that starts as its first child does.
+  Node& NodeAround(Form form, Node& firstChild) {
+    Node& node = NewNode(form);
+    node.position = firstChild.position;
+    node.text = firstChild.text;
+    node.Append(firstChild);
     return node;
   }
 
@@ -147,6 +162,7 @@ class TokenStream {
   void Lose() { lost_ = true; }
   void Recover() { lost_ = false; }
   int ErrorCount() const { return errorCount_; }
+  Position FirstError() const { return firstError_; }
   // Whether an error has swallowed the rest of the file.
   bool IsAbandoned() const { return abandoned_; }
   // Whether the whole compile has been given up.
@@ -154,20 +170,28 @@ class TokenStream {
 
   // For an error after which the parser still knows where it is.
   SCRIPTENGINE_COLD void Error(Position position, std::string message) {
-    ++errorCount_;
-    if (context.log) context.log->Error(position, std::move(message));
+    if (errorCount_++ == 0) firstError_ = position;
+    if (context.log)
+      context.log->Error(position, advise ? std::move(message) + advise(*this, position) : std::move(message));
+  }
+
+  // For an error after which it does not.
+  SCRIPTENGINE_COLD void Refuse(Position position, std::string message) {
+    if (!std::exchange(lost_, true) && !abandoned_) Error(position, std::move(message));
   }
 
   // Reports that the current token does not fit. Where a common mistake explains that, it names the mistake instead.
   SCRIPTENGINE_COLD void Expected(const char* what) {
     if (std::exchange(lost_, true) || abandoned_) return;
-    if (latestString.text.find_first_of("\r\n") != std::string_view::npos) {
+    if (std::string habit = lexer.IsEdition2() ? edition2::HabitAt(lexer) : ""; !habit.empty()) {
+      Error(Where(), std::move(habit));
+    } else if (latestString.text.find_first_of("\r\n") != std::string_view::npos) {
       // From an unclosed string on, text and code have changed places.
       Error(latestString.position, "this string runs on into the next line; is its closing '\"' missing?");
       lexer.SkipRest();
     } else if (inFor) {
       Error(Where(), "Daedalus has no 'for' loop; use 'while'");
-    } else if (lexer.Follows("++") || lexer.Follows("--")) {
+    } else if (!lexer.IsEdition2() && (lexer.Follows("++") || lexer.Follows("--"))) {
       Error(lexer.AfterPrevious() - 2, kNoIncrement);
     } else if (Is(Token::Bad)) {
       Error(Where(), lexer.Problem());
@@ -181,11 +205,15 @@ class TokenStream {
   Lexer lexer;
   const ParseContext context;
   const Leniency leniency;
+  Pool<Node>* nodes;  // Where new ones go.
+  // If set, it gives what to add to the message for an error at that place.
+  std::string (*advise)(const TokenStream& tokens, Position position) = nullptr;
 
   // The parsers leave these clues, which explain an error or show how far to skip after it.
-  Word latestString;         // In the current statement or declaration.
-  bool inFor = false;        // The statement starts with `for`, as a loop does in C.
-  bool inValueList = false;  // Between the braces of a constant array.
+  Position declaration = kNowhere;  // Where the current one starts.
+  Word latestString;                // In the current statement or declaration.
+  bool inFor = false;               // The statement starts with `for`, as a loop does in C.
+  bool inValueList = false;         // Between the braces of a constant array.
 
  private:
   SCRIPTENGINE_COLD void TooDeep() {
@@ -199,6 +227,7 @@ class TokenStream {
 
   int nesting_ = 0;
   int errorCount_ = 0;
+  Position firstError_ = kNowhere;
   bool lost_ = false;
   bool abandoned_ = false;
 };

@@ -45,6 +45,52 @@ enum class Form : std::uint8_t {
   If,     // Arms.
   Arm,    // A condition and a Block. The arm of a last `else` has only the Block.
   While,  // A condition and a Block.
+
+  // The rest is edition 2's. There a Postfix has one suffix, and its operand may be another Postfix.
+
+  // Expressions.
+  Interpolation,  // Pieces of Text, and Holes.
+  Hole,           // Its child, in the TextFormat `bits`.
+  List,           // Items.
+  Map,            // A key and an item, for each entry.
+  Choice,         // A condition and two values.
+  As,             // A value and a Type.
+  New,            // A Type, and then a Member with its value as a child for each `name: value`.
+  // The checker turns other expressions into these.
+  Cast,           // Its child as another type.
+  Library,        // The LibraryId `bits`, on the children. A method's object is the first.
+  FunctionValue,  // The function `symbol`. For a method, the child is its object.
+  // Statements.
+  Declare,   // The variable `text`, with any of a Type, a Size and a value.
+  ForRange,  // A Declare, the two ends, and a Block.
+  ForEach,   // One or two Declares, what is walked, and a Block.
+  Switch,    // A value and Cases.
+  Case,      // Values and a Block. The `default` has only the Block.
+  // Parts of declarations.
+  Type,  // The name `text`, with what stands in its angle brackets. A function's has the result and the parameters.
+  Size,  // Of an array. It is the child.
+  // Declarations of the name `text`. Where one has a body, `bits` is the position of that.
+  Function,   // A Type, and a Declare for each parameter.
+  Class,      // The Type of any base, and Declares and Functions.
+  Enum,       // Declares.
+  Prototype,  // The Type of its parent, unless it is an override.
+  Instance,   // The same.
+};
+
+// What else is known of a node of edition 2.
+enum Mark : std::uint16_t {
+  kIsPrivate = 1,
+  kIsOverride = 2,
+  kIsExtern = 4,
+  kIsConstant = 8,    // It is declared `const`. On an expression: it is a constant list or map, or lies in one.
+  kIsMalformed = 16,  // A declaration with a syntax error, of which only the name can be trusted.
+  kIsFunctionType = 32,
+  kIsSuper = 64,        // The Name is the keyword, or the call goes through it.
+  kIsLoose = 128,       // It is a float, unless its use wants a double. Such a Number's `bits` are a double.
+  kIsBitPattern = 256,  // A hexadecimal or binary literal.
+  kIsPiece = 512,       // A Text in an Interpolation.
+  kIsStep = 1024,       // An Assign that is written with `++` or `--`.
+  kInBraces = 2048,     // A List that is written as the values of a classic array are.
 };
 
 // What a node or anything below it may do when it runs.
@@ -59,6 +105,8 @@ enum Effect : std::uint8_t {
 struct Node {
   // Without a constructor, GCC clears each node with an instruction that is slow to start.
   explicit Node(Form what) : form(what) {}
+
+  bool Has(Mark mark) const { return (marks & mark) != 0; }
 
   void Append(Node& child) {
     (last ? last->next : first) = &child;
@@ -85,6 +133,7 @@ struct Node {
   DataType wanted = TypeId::Error;  // The type that its use converts it to.
   Scalar passedAs = Scalar::Void;   // For a number that goes in a `...`, the type that a format reads it as.
   std::uint8_t effects = 0;
+  std::uint16_t marks = 0;
   std::uint32_t checkGroup = 0;  // For a statement that starts one, its number. See check/class_checks.h.
 };
 
@@ -125,6 +174,24 @@ inline bool IsNot(const Node& node) { return node.form == Form::Unary && node.un
 
 // Of an Arm or a While. Null for a last `else`.
 inline Node* ConditionOf(const Node& node) { return node.first != node.last ? node.first : nullptr; }
+
+// The parts of a Declare. Each may be null.
+inline Node* TypeIn(const Node& declare) {
+  return declare.first && declare.first->form == Form::Type ? declare.first : nullptr;
+}
+inline Node* SizeIn(const Node& declare) {
+  Node* second = TypeIn(declare) ? declare.first->next : nullptr;
+  return second && second->form == Form::Size ? second->first : nullptr;
+}
+inline Node* ValueIn(const Node& declare) {
+  return declare.last && declare.last->form != Form::Type && declare.last->form != Form::Size ? declare.last : nullptr;
+}
+
+inline std::uint32_t CountChildren(const Node& node) {
+  std::uint32_t count = 0;
+  for (const Node* child = node.first; child; child = child->next) ++count;
+  return count;
+}
 
 // Whether the statement after this one cannot be reached from it.
 constexpr bool Leaves(Form form) { return form == Form::Return || form == Form::Break || form == Form::Continue; }

@@ -1,0 +1,118 @@
+// The code of the statements of a function, a prototype or an instance of edition 2. Each local lives in a register.
+#pragma once
+
+#include <cstdint>
+
+#include "daedalus/code/edition2/expression_code.h"
+#include "daedalus/code/edition2/switch_code.h"
+#include "ir/reference_lowering.h"
+
+namespace scriptengine::detail::daedalus::edition2 {
+
+class BodyCode final : public StatementWriter {
+ public:
+  // A failure is left pending.
+  static void Build(Unit& unit, const BodySummary& summary, Body& body) {
+    BodyCode(unit, body).Write(summary);
+    if (!unit.runtime.state.failed) ReferenceLowering::Run(body, unit.runtime);
+  }
+
+  bool Branch(const Node& block) override {
+    return context_.checked.Conditionally([&] { return Statement(block); });
+  }
+
+ private:
+  BodyCode(Unit& unit, Body& body)
+      : code_(unit, body), expressions_(code_), context_(expressions_.context), loops_(context_, *this) {}
+
+  void Write(const BodySummary& summary) {
+    const Symbol& owner = summary.owner;
+    const bool isFunction = owner.kind == Kind::Function;
+    code_.At(owner.position);
+    code_.registers.resize(summary.localCount);
+    for (const Symbol& parameter : Children(owner))
+      code_.registers[parameter.index] = code_.Typed(parameter.type, code_.NewParameter(ScalarFor(parameter.type)));
+    if (!isFunction) {
+      const Location current = context_.storage.Variable(*code_.unit.symbols.thisSymbol, Constant(0));
+      code_.registers[summary.self->index] = code_.NewVariable(owner.type, context_.storage.Read(current));
+    }
+    // Whoever runs the body has checked the object, or has just made it.
+    if (summary.self && !ObjectCode(context_).MayBeBound(*summary.self->type.Class()))
+      context_.checked.Add(summary.self);
+    // A function with a result gets to its end only past a call of Error, which never comes back.
+    if (Statement(summary.block))
+      code_.Return(isFunction && owner.type != TypeId::Void ? code_.Zero(owner.type) : Operand());
+  }
+
+  // This and the functions like it give whether the statement after it can be reached.
+  bool Statement(const Node& node) {
+    if (SCRIPTENGINE_UNLIKELY(code_.MustStop())) return false;
+    switch (node.form) {
+      case Form::Block: return Block(node);
+      case Form::If: return Chain(node);
+      case Form::Switch: return SwitchCode(context_, *this).Write(node);
+      case Form::While: loops_.While(node); break;
+      case Form::ForRange: loops_.Range(node); break;
+      case Form::ForEach: loops_.Each(node); break;
+      case Form::Break: loops_.Break(); break;
+      case Form::Continue: loops_.Continue(); break;
+      case Form::Declare: Local(node); break;
+      case Form::Assign: expressions_.Assignment(node); break;
+      case Form::Return: code_.Return(node.first ? expressions_.Evaluate(*node.first) : Operand()); break;
+      default: SCRIPTENGINE_ASSERT(node.form == Form::Evaluate); expressions_.Borrow(*node.first);
+    }
+    return !Leaves(node.form);
+  }
+
+  // What is learnt about a local inside a block that always runs still holds after it.
+  bool Block(const Node& block) {
+    for (const Node& statement : Children(block)) {
+      if (!Statement(statement)) return false;
+    }
+    return true;
+  }
+
+  bool Chain(const Node& chain) {
+    const LabelId end = code_.NewLabel();
+    bool reachesEnd = ConditionOf(*chain.last) != nullptr;
+    const auto writeArm = [&](const Node& arm) {
+      const LabelId next = arm.next ? code_.NewLabel() : end;
+      if (const Node* condition = ConditionOf(arm)) expressions_.BranchIf(*condition, false, next);
+      const bool goesToEnd = Branch(*arm.last);
+      if (goesToEnd && arm.next) code_.Jump(end);
+      if (arm.next) code_.Bind(next);
+      reachesEnd = reachesEnd || goesToEnd;
+    };
+    writeArm(*chain.first);
+    context_.checked.Conditionally([&] {
+      for (const Node* arm = chain.first->next; arm && !code_.MustStop(); arm = arm->next) writeArm(*arm);
+    });
+    if (reachesEnd) code_.Bind(end);
+    return reachesEnd;
+  }
+
+  SCRIPTENGINE_NOINLINE void Local(const Node& declare) {
+    const Symbol& local = *declare.symbol;
+    if (local.kind == Kind::Constant) return;
+    const Node* value = ValueIn(declare);
+    code_.At(declare.position);
+    if (!local.type.IsArray()) {
+      code_.registers[local.index] = code_.NewVariable(
+          local.type, value ? expressions_.Evaluate(*value) : ContainerCode(context_).Empty(local.type));
+      return;
+    }
+    const Operand array = code_.registers[local.index] = ContainerCode(context_).Empty(local.type);
+    std::int32_t index = 0;
+    for (const Node* element = value ? value->first : nullptr; element && !code_.MustStop(); element = element->next) {
+      const Operand item = expressions_.Evaluate(*element);
+      context_.storage.Write(StorageCode::InArray(array, local.type.Item(), Constant(index++)), item);
+    }
+  }
+
+  Emitter code_;
+  ExpressionCode expressions_;
+  CodeContext& context_;
+  LoopCode loops_;
+};
+
+}  // namespace scriptengine::detail::daedalus::edition2

@@ -1,0 +1,96 @@
+// The objects of edition 2's lists, maps and function values. Each is an Array of the collector's whose first members
+// are its references. The items lie unboxed in further Arrays, which are replaced as they grow. A place that holds no
+// item holds zeros, so that it keeps nothing alive.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "daedalus/symbols/data_type.h"
+#include "ir/routine.h"
+#include "values/heap.h"
+
+namespace scriptengine::detail::daedalus {
+
+struct List : Array {
+  static constexpr std::uint32_t kReferences = 1;
+
+  Object* items = nullptr;  // Null while the capacity is 0.
+  std::int32_t length = 0;
+  std::int32_t capacity = 0;
+  TypeId itemType = TypeId::Void;
+};
+
+// Its entries lie in the order of their insertion, with gaps where some have been removed. runtime/library/maps.h says
+// how they are found.
+struct Map : Array {
+  static constexpr std::uint32_t kReferences = 4;
+
+  Object* keys = nullptr;  // All four are null while the capacity is 0.
+  Object* items = nullptr;
+  Object* stamps = nullptr;
+  Object* buckets = nullptr;
+  std::uint64_t lastStamp = 0;
+  std::uint64_t forgottenBefore = 0;  // State::forgotten when it last dropped the keys whose objects had gone.
+  std::int32_t length = 0;
+  std::int32_t first = 0;  // There are only gaps before this entry,
+  std::int32_t end = 0;    // and nothing from this one on.
+  std::int32_t capacity = 0;
+  TypeId keyType = TypeId::Void;
+  TypeId itemType = TypeId::Void;
+};
+
+// It names its function by number, and so outlives a reload. It remembers the routine that it was last called with.
+struct FunctionValue : Array {
+  static constexpr std::uint32_t kReferences = 1;
+
+  Object* receiver = nullptr;  // The object of a method.
+  Routine* routine = nullptr;
+  std::uint64_t generation = 0;  // The routine is good only for code of this Unit::generation.
+  std::int32_t number = 0;       // 0 for NULL.
+};
+
+template <class T>
+T* ItemsIn(Object* array) {
+  return array ? reinterpret_cast<T*>(static_cast<Array*>(array)->Bytes()) : nullptr;
+}
+
+inline char* AddressOfItem(Object* array, TypeId type, std::int32_t index) {
+  return static_cast<Array*>(array)->Bytes() + static_cast<std::size_t>(index) * BytesOf(type);
+}
+
+inline Slot ItemAt(Object* array, TypeId type, std::int32_t index) {
+  return LoadScalar(ScalarFor(type), AddressOfItem(array, type, index));
+}
+
+// `holder` is the object that the address lies in.
+inline void StoreIn(Heap& heap, Object& holder, DataType type, char* address, Slot value) {
+  StoreScalar(ScalarFor(type), address, value);
+  if (IsCollected(type)) heap.collector.NoteStore(&holder, FromSlot<Object*>(value));
+}
+
+inline void SetItem(Heap& heap, Object* array, TypeId type, std::int32_t index, Slot value) {
+  StoreIn(heap, *array, type, AddressOfItem(array, type, index), value);
+}
+
+// What `==` says of two values of one type.
+inline bool AreEqual(TypeId type, Slot left, Slot right) {
+  if (type == TypeId::Function) {
+    const FunctionValue& a = *FromSlot<FunctionValue*>(left);
+    const FunctionValue& b = *FromSlot<FunctionValue*>(right);
+    return a.number == b.number && a.receiver == b.receiver;
+  }
+  if (type == TypeId::Reference && !FromSlot<Object*>(left)->layout) return !FromSlot<Object*>(right)->layout;
+  return Evaluate(Condition::Equal, ScalarFor(type), left, right);
+}
+
+// Keeps an object alive until the end of a C++ scope. It may be null.
+class Pinned {
+ public:
+  Pinned(Heap& heap, Object* object) : pin_(heap, Value::Of(Tag::Userdata, object)) {}
+
+ private:
+  Heap::Pin pin_;
+};
+
+}  // namespace scriptengine::detail::daedalus
