@@ -1007,7 +1007,7 @@ struct Type {
 };
 
 // What a std::vector or a map holds, and how to reach that. A key or an item travels in slots as a parameter does.
-// A container as a result is a HeldContainer*. See binding/containers.h.
+// A container as a result is the Object* of a HeldContainer. See binding/containers.h.
 struct Container {
   // Gives whether to go on.
   using Visit = bool (*)(void* context, const Slot* key, const Slot* item);
@@ -11033,6 +11033,9 @@ class HeldContainer final : public Native {
     return held;
   }
 
+  // A slot or a register holds it as an Object, whose address is not the same as its own.
+  static HeldContainer& Of(Object* object) { return *static_cast<HeldContainer*>(object); }
+
   ~HeldContainer() override { Free(); }
 
   void Free() {
@@ -11186,10 +11189,10 @@ SCRIPTENGINE_NOINLINE SCRIPTENGINE_API Slot ReturnObject(Runtime& runtime, const
 SCRIPTENGINE_API const void* ReturnedObject(Slot slot) { return FromSlot<Userdata*>(slot)->Data(); }
 
 SCRIPTENGINE_API Slot ReturnContainer(Runtime& runtime, void* moved, const Container& container) {
-  return ToSlot(HeldContainer::Make(runtime, container, moved));
+  return ToSlot<Object*>(HeldContainer::Make(runtime, container, moved));
 }
 
-SCRIPTENGINE_API void* ReturnedContainer(Slot slot) { return FromSlot<HeldContainer*>(slot)->address; }
+SCRIPTENGINE_API void* ReturnedContainer(Slot slot) { return HeldContainer::Of(FromSlot<Object*>(slot)).address; }
 
 SCRIPTENGINE_API Handle HoldFunction(Slot slot, const Callee*& callee) {
   auto* function = FromSlot<TypedFunction*>(slot);
@@ -31236,7 +31239,9 @@ inline Node& NameToDeclare(TokenStream& tokens, Form form) {
 SCRIPTENGINE_COLD inline std::string HabitBehindDeclaration(const Lexer& start) {
   Lexer ahead = start;
   ahead.Advance();
-  while (ahead.Kind() == Token::Colon || (ahead.Follows("::") && ahead.Kind() == Token::Name)) ahead.Advance();
+  if (start.Spelling() == "std") {
+    while (ahead.Kind() == Token::Colon || (ahead.Follows("::") && ahead.Kind() == Token::Name)) ahead.Advance();
+  }
   if (ahead.Spelling() == "<") {
     while (ahead.Kind() == Token::Name || ahead.Kind() == Token::Comma || ahead.Kind() == Token::Colon ||
            ahead.Spelling() == "<")
@@ -33118,16 +33123,19 @@ class FileParser {
     if (!tokens_.Is(Token::OpenBrace)) tokens_.lexer.Advance();
   }
 
-  // Stops outside all braces, at the next thing that starts a declaration and a line.
+  bool AtLikelyStart() const {
+    const bool followsEnd = tokens_.lexer.Follows(";") || tokens_.lexer.Follows("}");
+    if (AtVariables() || AtDeclaration(tokens_)) return followsEnd || tokens_.lexer.StartsLine();
+    return tokens_.Is(Token::Name) && followsEnd && tokens_.lexer.StartsLine();
+  }
+
+  // Stops outside all braces.
   SCRIPTENGINE_COLD void SkipDeclaration(bool inClass = false) {
     hasSkipped_ = true;
     tokens_.Recover();
     int depth = std::exchange(tokens_.inValueList, false) && !tokens_.Is(Token::OpenBrace) ? 1 : 0;
     for (; !tokens_.Is(Token::End); tokens_.lexer.Advance()) {
-      const bool isApart = tokens_.lexer.StartsLine() || tokens_.lexer.Follows(";") || tokens_.lexer.Follows("}");
-      if (depth <= 0 &&
-          ((isApart && (AtVariables() || AtDeclaration(tokens_))) || (inClass && tokens_.Is(Token::CloseBrace))))
-        break;
+      if (depth <= 0 && (AtLikelyStart() || (inClass && tokens_.Is(Token::CloseBrace)))) break;
       depth += tokens_.Is(Token::OpenBrace) - tokens_.Is(Token::CloseBrace);
     }
   }
@@ -33699,8 +33707,8 @@ class HostCopier {
 };
 
 // The copy is safe until the next object is made.
-SCRIPTENGINE_NOINLINE inline HeldContainer* ContainerToHost(State& state, const Container& to, Object* from,
-                                                            const TypeInfo& type, const Symbol& place) {
+SCRIPTENGINE_NOINLINE inline Object* ContainerToHost(State& state, const Container& to, Object* from,
+                                                     const TypeInfo& type, const Symbol& place) {
   const Pinned pinned(state.runtime.heap, from);
   HeldContainer* held = HeldContainer::Make(state.runtime, to, nullptr);
   if (!held) return nullptr;
@@ -33718,8 +33726,8 @@ SCRIPTENGINE_ALWAYS_INLINE Slot ValueToHost(State& state, DataType type, const S
 }
 
 // For compiled code.
-inline void* AddressOfHeld(const HeldContainer& held) { return held.address; }
-inline void FreeHeld(HeldContainer& held) { held.Free(); }
+inline void* AddressOfHeld(Object* held) { return HeldContainer::Of(held).address; }
+inline void FreeHeld(Object* held) { HeldContainer::Of(held).Free(); }
 
 }  // namespace scriptengine::detail::daedalus
 
@@ -34254,13 +34262,15 @@ inline TypedFunction* CallbackFor(Unit& unit, std::int32_t number, const Signatu
   return nullptr;
 }
 
-// The same for a function value.
-inline TypedFunction* CallbackForValue(Unit& unit, const FunctionValue& value, const Signature& signature) {
+// The same for a function value. Only the caller keeps that of a method alive, so it is given as an Object.
+inline Object* CallbackForValue(Unit& unit, const FunctionValue& value, const Signature& signature) {
   if (!value.receiver) return CallbackFor(unit, value.number, signature);
   Unit& current = Unit::Current(unit.state);
   Symbol* method = FunctionIn(current, value);
   return method ? Entry::ForMethod(current, *method, value.receiver, signature) : nullptr;
 }
+
+inline TypedFunction* FunctionAt(Object* callback) { return static_cast<TypedFunction*>(callback); }
 
 // For a parameter that is a C function pointer.
 inline void* CodeFor(Runtime& runtime, TypedFunction* function, const Signature& code) {
@@ -34623,9 +34633,7 @@ class TypedCallCode {
                                             Constant(&given.Info()), Constant(&function))));
       slots_.push_back(AddressIn(held_.back()));
     } else if (const Signature* called = CallbackSignatureOf(type)) {
-      const Callee& find = given == TypeId::Function ? Helper<CallbackForValue>() : Helper<CallbackFor>();
-      const Operand callback =
-          code_.AsReference(code_.CallHost(find, {Constant(&code_.unit), value, Constant(called)}));
+      const Operand callback = CallbackOf(value, given, *called);
       slots_.push_back(type.IsCodePointer()
                            ? code_.CallHelper<CodeFor>(Constant(&code_.runtime), callback, Constant(called))
                            : callback);
@@ -34638,6 +34646,14 @@ class TypedCallCode {
       RequireCText(value, function);
       slots_.push_back(code_.DerivedFrom(code_.values.Characters(value), value));
     }
+  }
+
+  Operand CallbackOf(Operand value, DataType given, const Signature& called) {
+    if (given != TypeId::Function)
+      return code_.CallHelper<CallbackFor>(Constant(&code_.unit), value, Constant(&called));
+    const Operand object =
+        code_.AsReference(code_.CallHelper<CallbackForValue>(Constant(&code_.unit), value, Constant(&called)));
+    return code_.DerivedFrom(code_.CallHelper<FunctionAt, Collecting::Never, Failing::Never>(object), object);
   }
 
   Operand AddressIn(Operand held) { return code_.CallHelper<AddressOfHeld, Collecting::Never, Failing::Never>(held); }

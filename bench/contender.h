@@ -33,6 +33,9 @@ enum class Growing { Calls, Labels, Buffers, Names, Instances, TableEntries, Fil
 // Which functions of a program are made ready to run. Only ScriptEngine has the choice; its peers translate all.
 enum class Translating { All, OnFirstCall };
 
+// What the programs named `objects` do with what they make.
+enum Keeping { kDropped, kInChain, kInList };
+
 constexpr int kRegistrations = 100;
 constexpr int kGarbagePerRepetition = 10;
 
@@ -47,6 +50,8 @@ class Contender {
   // Makes engines, each with kRegistrations functions, and keeps them until `tidy`.
   virtual Trial StartUp(int /*engines*/) { return {}; }
   virtual Trial Run(const Program& /*program*/) { return {}; }
+  // The same for a program of edition 2, which has no twin in C.
+  virtual Trial RunWithoutTwin(const Program& program) { return Run(program); }
   // The same, but ScriptEngine's program is a routine of the sequence language.
   virtual Trial RunRoutine(const Program& program) { return Run(program); }
   // Calls a program's function of two integers, as many times as its argument says.
@@ -59,10 +64,12 @@ class Contender {
   virtual Trial Resume(int /*times*/) { return {}; }
   // Makes coroutines and leaves them suspended.
   virtual Trial Suspend(int /*coroutines*/) { return {}; }
-  // Makes that many objects of two integers and a reference, and keeps them.
+  // Makes that many objects of two integers and a reference, and keeps them in a chain.
   virtual Trial KeepObjects(int /*objects*/) { return {}; }
-  // With that many kept, one repetition makes a few more and drops them.
+  // With that many kept in a list, one repetition makes a few more and drops them.
   virtual Trial MakeGarbage(int /*kept*/) { return {}; }
+  // As Run, for a program that only ScriptEngine has.
+  virtual Trial RunAlone(const Program& /*program*/) { return {}; }
   virtual Trial UseStack(StackWork /*work*/, int /*times*/) { return {}; }
   // Makes that many things of one kind in a new engine, and uses each.
   virtual Trial Grow(Growing /*what*/, int /*count*/) { return {}; }

@@ -42,6 +42,8 @@ class Cpp : public Contender {
     return {[entry = FindTwin<int(int)>(program), argument = program.argument] { return entry(argument); }};
   }
 
+  Trial RunWithoutTwin(const Program& /*program*/) override { return {}; }
+
   Trial CallFromHost(const Program& program) override {
     return {[entry = FindTwin<int(int, int)>(program), times = program.argument] { return SumOfCalls(times, entry); }};
   }

@@ -234,13 +234,14 @@ class Lua : public Contender {
   }
 
   Trial KeepObjects(int objects) override {
-    return {[state = Load(ReadProgram("objects.lua")), objects] { return CallFirstValue(state.get(), objects, 1); }};
+    return {
+        [state = Load(ReadProgram("objects.lua")), objects] { return CallFirstValue(state.get(), objects, kInChain); }};
   }
 
   Trial MakeGarbage(int kept) override {
     const State state = Load(ReadProgram("objects.lua"));
-    CallFirstValue(state.get(), kept, 1);
-    return {[state] { return CallFirstValue(state.get(), kGarbagePerRepetition, 0); }};
+    CallFirstValue(state.get(), kept, kInList);
+    return {[state] { return CallFirstValue(state.get(), kGarbagePerRepetition, kDropped); }};
   }
 
   Trial UseStack(StackWork work, int times) override {

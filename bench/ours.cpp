@@ -141,14 +141,16 @@ class Ours : public Contender {
     }};
   }
 
+  Trial RunAlone(const Program& program) override { return Run(program); }
+
   Trial KeepObjects(int objects) override {
-    return {[module = NewObjectModule(), objects] { return Create(module, "Kept", objects); }};
+    return {[make = ObjectMaker(), objects] { return *make(objects, kInChain); }};
   }
 
   Trial MakeGarbage(int kept) override {
-    const Module module = NewObjectModule();
-    Create(module, "Kept", kept);
-    return {[module] { return Create(module, "Dropped", kGarbagePerRepetition); }};
+    const Function<int(int, int)> make = ObjectMaker();
+    make(kept, kInList);
+    return {[make] { return *make(kGarbagePerRepetition, kDropped); }};
   }
 
   Trial UseStack(StackWork work, int times) override {
@@ -173,12 +175,7 @@ class Ours : public Contender {
   }
 
  private:
-  Module NewObjectModule() { return *NewEngine().CompileDaedalus(ReadProgram("objects.d"), "objects"); }
-
-  static int Create(Module module, const char* instance, int count) {
-    for (int made = 0; made < count; ++made) module.Create(instance);
-    return count;
-  }
+  Function<int(int, int)> ObjectMaker() { return EntryOf<int(int, int)>({"objects", "Make", 0}); }
 
   Trial CompileFolder(int files) {
     const auto compile = [this, folder = std::make_shared<ScriptFolder>(files)] {

@@ -87,10 +87,22 @@ GROUPS: dict[str, list[Row]] = {
             lua(0.6)),
         Row("dialogue", "Dialogue with strings, per line", "ns", "dialogue", 10000, luajit(1), lua(0.6)),
     ],
+    "Edition 2": [
+        Row("lists", "Fill, walk and sort a list of 10,000, per item", "ns", "lists", 10000, luajit(1), lua(0.6)),
+        Row("list-walk", "The same without sorting", "ns", "list_walk", 10000, luajit(1), lua(0.6)),
+        Row("integer-map", "Map with integer keys, per round", "ns", "integer_map", 30000, luajit(1), lua(0.8)),
+        Row("string-map", "Map with string keys, per round", "ns", "string_map", 30000, luajit(1), lua(0.8)),
+        Row("strings", "Format, split and join a line", "ns", "strings", 2000, luajit(1), lua(0.8)),
+        Row("trees", "Binary trees of 60,000 objects", "ms", "trees", 12, luajit(0.7), lua(0.5)),
+        Row("methods", "Overridden methods and function values, per call", "ns", "methods", 100000, luajit(1),
+            lua(0.5)),
+        *(Row(f"{name}-loop-width", f"A loop on `{name}`, per step", "ns", f"{name}_loop", 200000, None, None)
+          for name in ("int", "long", "float", "double")),
+    ],
     "Objects": [
         Row("object-memory", "An object of two ints and a reference", "B", "objects", 1000000, Target(64), Target(64),
             "memory"),
-        Row("pause", "The collector's longest pause, with a million live objects", "µs", "garbage", 1000000, lua(1),
+        Row("pause", "The collector's longest pause, with a million objects in a list", "µs", "garbage", 1000000, lua(1),
             lua(1), "pause"),
     ],
     "Compiling and starting": [
@@ -126,6 +138,8 @@ GROUPS: dict[str, list[Row]] = {
         *growth("names", "Registered names"),
         *growth("instances", "Instances"),
         *growth("table", "Table entries"),
+        *growth("list", "Items of a list"),
+        *growth("map", "Entries of a map"),
         Row("growth-files-instructions", "Files in a folder: instructions", "×", "grow_files", 100, Target(12),
             Target(12), "growth of instructions"),
     ],

@@ -20,6 +20,12 @@ Workload FindWorkload(const std::string& name, int size) {
   const auto program = [&](const char* entry, double units) {
     return Of(units, &Contender::Run, Program{name, entry, size});
   };
+  const auto script = [&](const char* entry, double units) {
+    return Of(units, &Contender::RunWithoutTwin, Program{name, entry, size});
+  };
+  const auto alone = [&](const char* file, const char* entry, double units) {
+    return Of(units, &Contender::RunAlone, Program{file, entry, size});
+  };
   const auto fromHost = [&](const char* entry) {
     return Of(size, &Contender::CallFromHost, Program{name, entry, size});
   };
@@ -50,6 +56,19 @@ Workload FindWorkload(const std::string& name, int size) {
       {"mutual_recursion", program("MutualRecursion", 1)},
       {"state_machine", program("StateMachine", size)},
       {"dialogue", program("Dialogue", size)},
+      {"lists", script("Lists", size)},
+      {"list_walk", script("ListWalk", size)},
+      {"integer_map", script("IntegerMap", size)},
+      {"string_map", script("StringMap", size)},
+      {"strings", script("Strings", size)},
+      {"trees", script("Trees", 1)},
+      {"methods", script("Methods", size)},
+      {"int_loop", alone("widths", "IntLoop", size)},
+      {"long_loop", alone("widths", "LongLoop", size)},
+      {"float_loop", alone("widths", "FloatLoop", size)},
+      {"double_loop", alone("widths", "DoubleLoop", size)},
+      {"grow_list", alone("list_walk", "ListWalk", 1)},
+      {"grow_map", alone("growing_map", "GrowingMap", 1)},
       {"push_pop", stack(StackWork::PushPop)},
       {"set_field", stack(StackWork::SetField)},
       {"get_field", stack(StackWork::GetField)},

@@ -61,7 +61,7 @@ struct Type {
 };
 
 // What a std::vector or a map holds, and how to reach that. A key or an item travels in slots as a parameter does.
-// A container as a result is a HeldContainer*. See binding/containers.h.
+// A container as a result is the Object* of a HeldContainer. See binding/containers.h.
 struct Container {
   // Gives whether to go on.
   using Visit = bool (*)(void* context, const Slot* key, const Slot* item);

@@ -55,10 +55,10 @@ SCRIPTENGINE_NOINLINE SCRIPTENGINE_API Slot ReturnObject(Runtime& runtime, const
 SCRIPTENGINE_API const void* ReturnedObject(Slot slot) { return FromSlot<Userdata*>(slot)->Data(); }
 
 SCRIPTENGINE_API Slot ReturnContainer(Runtime& runtime, void* moved, const Container& container) {
-  return ToSlot(HeldContainer::Make(runtime, container, moved));
+  return ToSlot<Object*>(HeldContainer::Make(runtime, container, moved));
 }
 
-SCRIPTENGINE_API void* ReturnedContainer(Slot slot) { return FromSlot<HeldContainer*>(slot)->address; }
+SCRIPTENGINE_API void* ReturnedContainer(Slot slot) { return HeldContainer::Of(FromSlot<Object*>(slot)).address; }
 
 SCRIPTENGINE_API Handle HoldFunction(Slot slot, const Callee*& callee) {
   auto* function = FromSlot<TypedFunction*>(slot);

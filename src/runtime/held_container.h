@@ -25,6 +25,9 @@ class HeldContainer final : public Native {
     return held;
   }
 
+  // A slot or a register holds it as an Object, whose address is not the same as its own.
+  static HeldContainer& Of(Object* object) { return *static_cast<HeldContainer*>(object); }
+
   ~HeldContainer() override { Free(); }
 
   void Free() {

@@ -1,7 +1,5 @@
 // Runs generated programs on both back ends, and compares results, host calls, memory and errors with the generator's
 // own model. SCRIPTENGINE_PROGRAMS sets how many, and SCRIPTENGINE_SEED the first.
-#include <cstdlib>
-
 #include "daedalus/generator.h"
 #include "daedalus/program.h"
 
@@ -12,11 +10,6 @@ using namespace test::generated;
 namespace {
 
 constexpr int kCalls = 3;
-
-std::uint32_t Setting(const char* name, std::uint32_t usual) {
-  const char* text = std::getenv(name);
-  return text ? static_cast<std::uint32_t>(std::stoul(text)) : usual;
-}
 
 template <class Ints>
 std::string Listed(const Ints& values) {

@@ -1,6 +1,8 @@
 // A compiled module in a test's engine, with short ways to call it.
 #pragma once
 
+#include <cstdint>
+#include <cstdlib>
 #include <string>
 #include <string_view>
 
@@ -13,6 +15,12 @@ inline scriptengine::Module Load(Host& host, std::string_view source, std::strin
   const auto module = host.CompileDaedalus(source, name);
   REQUIRE_MESSAGE(module, module.Error().ToString());
   return *module;
+}
+
+// A number from the environment.
+inline std::uint32_t Setting(const char* name, std::uint32_t usual) {
+  const char* text = std::getenv(name);
+  return text ? static_cast<std::uint32_t>(std::stoul(text)) : usual;
 }
 
 template <class T>

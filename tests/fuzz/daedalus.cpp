@@ -43,6 +43,9 @@ void RegisterHost(Session& session, World& world) {
   session.Register("ConcatStrings", [](const std::string& a, const std::string& b) { return (a + b).substr(0, 99); });
   session.Register("ActorAt", [&world](int index) { return index < 0 ? nullptr : &world.actors[index % 4]; });
   session.Register("Same", [](RawInstance* instance) { return instance; });
+  session.Register("Echo", [](const std::map<std::string, std::vector<int>>& stock) { return stock; });
+  session.Register("Trace", [&session](int value) { return session.NoteNumber(value), value; });
+  session.Register("Apply", [](const Function<int(int)>& function, int value) { return function(value); });
   session.Register("Throw", [] { throw std::runtime_error("thrown"); });
   session.Register("Collect", [](Stack& stack) { return stack.Collect(); });
   session.Register("Run", [&session](std::string_view name) { return session.Run(name); });
@@ -54,6 +57,9 @@ void NoteValue(Session& session, const Holder& holder, const SymbolInfo& symbol)
   for (int index = 0; index < std::clamp(symbol.arraySize, 1, 4); ++index) {
     if (symbol.type == SymbolType::String) {
       if (const auto text = holder.template Get<std::string>(symbol.name, index)) session.Note(*text);
+    } else if (symbol.type == SymbolType::List) {
+      if (const auto list = holder.template Get<std::vector<double>>(symbol.name, index))
+        session.NoteNumber(static_cast<double>(list->size()));
     } else if (symbol.type != SymbolType::Reference) {
       if (const auto number = holder.template Get<double>(symbol.name, index)) session.NoteNumber(*number);
     }

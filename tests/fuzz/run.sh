@@ -16,13 +16,14 @@ cmake --build "$build" --target fuzzer
 
 corpus=$build/corpus/$target
 mkdir -p "$corpus"
+dictionary=
 case $target in
   sequence) seeds='*.seq' ;;
-  daedalus) seeds='*.d' ;;
+  daedalus) seeds='*.d' dictionary=-dict=tests/fuzz/daedalus.dict ;;
   *) seeds= ;;
 esac
 find tests examples bench -name "$seeds" | while read -r file; do
   cp "$file" "$corpus/$(echo "$file" | tr / -)"
 done
 FUZZ_TARGET=$target exec "$build/tests/fuzz/fuzzer" -max_total_time="${2:-900}" -max_len=2000 -len_control=20 -timeout=60 \
-  -print_final_stats=1 -artifact_prefix="$build/$target-" "$corpus" "tests/fuzz/inputs/$target"
+  $dictionary -print_final_stats=1 -artifact_prefix="$build/$target-" "$corpus" "tests/fuzz/inputs/$target"

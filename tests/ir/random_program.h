@@ -282,7 +282,9 @@ class RandomProgram {
       case 2: return AnyConstant(type);
       case 3: {
         const Operand value = Expression(type, depth - 1);
-        return IsFloat(type) && random_.OneIn(2) ? code_->Math(MathFunction::SquareRoot, value) : code_->Negate(value);
+        if (!IsFloat(type) || random_.OneIn(4)) return code_->Negate(value);
+        const auto function = static_cast<MathFunction>(random_.Below(5));
+        return code_->Math(function, value, function >= MathFunction::Minimum ? Expression(type, depth - 1) : value);
       }
       case 4: return As(type, Expression(AnyScalar(random_), depth - 1));
       case 5: return As(type, Call(depth - 1));
@@ -337,6 +339,10 @@ class RandomProgram {
     return target;
   }
 
+  static Routine* Translated(Routine& routine) {
+    return routine.program->executor.Translate(routine) ? &routine : nullptr;
+  }
+
   Operand Call(int depth) {
     if (isPure_) return {};
     std::vector<Operand> arguments;
@@ -344,7 +350,10 @@ class RandomProgram {
       const std::uint32_t callee = index_ + 1 + random_.Below(shapes.size() - index_ - 1);
       for (const Scalar type : shapes[callee].parameters) arguments.push_back(Expression(type, depth));
       NextLine();
-      return code_->Call((*rig_.program)[callee], shapes[callee].result, arguments.data(), arguments.size());
+      Routine& routine = (*rig_.program)[callee];
+      if (!random_.OneIn(3)) return code_->Call(routine, shapes[callee].result, arguments.data(), arguments.size());
+      arguments.push_back(code_->CallHost(Helper<Translated>(), {Constant(&routine)}));
+      return code_->CallIndirectly(shapes[callee].result, arguments.data(), arguments.size());
     }
     const Callee& callee = random_.OneIn(12) ? Helper<LogsPairs>() : random_.From(hosts_);
     arguments.push_back(Constant(&world_));

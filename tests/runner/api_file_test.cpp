@@ -1,6 +1,7 @@
 // API files: what an engine writes, and that the runner's reader makes of it an engine that compiles alike.
 #include <filesystem>
 #include <limits>
+#include <map>
 
 #include "api/api_reader.h"
 #include "sequence/library.h"
@@ -280,4 +281,22 @@ TEST_CASE("each wrong line of an API file gets one error, at its cause") {
     CHECK(reader.diagnostics[0].column == wrong.column);
     CHECK(reader.diagnostics[0].message == Has(wrong.part));
   }
+}
+
+TEST_CASE("an API file says what a std::vector or a map holds") {
+  // Later releases must go on reading this file.
+  Reader reader(*detail::ReadFromDisk("tests/runner/containers.api", 1 << 20));
+  REQUIRE_MESSAGE(reader.ok, Messages(reader));
+  CHECK(reader.CompileDaedalus("edition 2; func int F() { return Stock([1])[\"a\"][0] + Near(1).Length; }"));
+  CHECK(reader.CompileDaedalus("edition 2; func void F() { Stock([\"a\"]); }").Error().message ==
+        Has("expected int, but got string"));
+  CHECK(reader.CompileDaedalus("edition 2; func void F() { Grow([1]); }").Error().message == Has("crosses by copy"));
+
+  test::Host host(Backend::Interpreter);
+  host.Register("Stock", [](const std::vector<std::vector<Spot*>>&) { return std::map<std::string, double>(); });
+  const std::string text = host.ApiText();
+  CHECK(text == Has(", keys string, items double\n"));
+  CHECK(Reader(text).ApiText() == text);
+  CHECK(Messages(Reader("class A: size 8, items A")) == Has("a container of an earlier line"));
+  CHECK(Messages(Reader("class A: size 8, keys float, items int")) == Has("a key is an integer"));
 }

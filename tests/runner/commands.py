@@ -91,6 +91,24 @@ class Daedalus(Case):
         self.assertIn("unknown name 'Roll'", self.call("dump", "items.d", status=1)[1])
         self.assertIn("a .d file or a .src list", self.call("dump", "scene.seq", status=2)[1])
 
+    def test_dump_of_edition_2(self):
+        self.save("a.d", """edition 2;
+            enum Mood { Calm, Angry }
+            class Item {
+              var bool rare; var long big; var double fine; var Mood mood; var func() use;
+              var list<Item> parts; var map<string, list<int>> stock; func void Use() { }
+            }
+            func void Eat() { }
+            instance Chest(Item) { parts = [Apple, new Item, NULL]; stock["a"] = [0]; Apple.mood = Mood.Angry; }
+            instance Apple(Item) { rare = true; big = 5000000000; fine = 0.1; use = Eat; }
+            override func void Eat() { }""")
+        for backend in BACKENDS:
+            self.assertEqual(self.call("dump", "--backend", backend, "a.d")[0].split("\n"), [
+                "Chest.parts[0]=@Apple", "Chest.parts[1]=new Item", "Chest.parts[2]=NULL", 'Chest.stock["a"][0]=0',
+                "Apple.rare=true", "Apple.big=5000000000", "Apple.fine=0.1", "Apple.mood=Angry", "Apple.use=@Eat", ""])
+        self.assertEqual(self.call("check", "a.d"), ["", ""])
+        self.assertRegex(self.call("disasm", "a.d")[0], r"(?s)Item\.Use.*override Eat")
+
     def test_dump_keeps_each_string_on_its_line(self):
         self.save("a.d", 'class C { var string text; }; instance one(C) { text = "a\r\nb\033[2J\a\tc\\"; };')
         for backend in BACKENDS:

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <string>
+#include <vector>
 
 #include "host.h"
 #include "values/heap_fixture.h"
@@ -96,6 +97,20 @@ Result<> DaedalusJob(Engine& engine) {
   return script ? script->Run() : script.Propagate();
 }
 
+Result<> Edition2Job(Engine& engine) {
+  if (Result<> registered = RegisterHost(engine); !registered) return registered;
+  if (Result<> registered = engine.Register("Echo", [](std::vector<std::string> words) { return words; }); !registered)
+    return registered;
+  Result<Module> module = engine.CompileDaedalusFile("main.d");
+  if (!module) return module.Propagate();
+  const auto main = module->GetFunction<std::vector<int>(const std::vector<std::string>&)>("Main");
+  if (!main) return main.Propagate();
+  if (const Result<std::vector<int>> ran = (*main)({"b", "aa"}); !ran) return ran.Propagate();
+  if (Result<> reloaded = module->Reload(); !reloaded) return reloaded;
+  const Result<std::vector<int>> ran = (*main)({"c"});
+  return ran ? Result<>() : ran.Propagate();
+}
+
 }  // namespace
 
 TEST_ON_BOTH("memory: a sequence script's Nth allocation may fail, for every N") {
@@ -127,6 +142,29 @@ TEST_ON_BOTH("memory: a Daedalus program's Nth allocation may fail, for every N"
        "  Width = total; Print(Both(Name(2), \"ripe\"), Width); return total;\n"
        "};"}};
   RefuseEveryAllocation(backend, files, DaedalusJob, "red and green and ripe 12\nred and green and ripe 18\n18\n");
+}
+
+TEST_ON_BOTH("memory: the Nth allocation of a program of edition 2 may fail, for every N") {
+  const test::Files files = {{"main.d", R"(edition 2;
+    enum Mood { Calm }
+    class Shop { var map<string, list<int>> stock = ["egg": [1]]; func string Name() { return "shop"; } func void Open() { } }
+    class Inn(Shop) { override func string Name() { return "inn " + super.Name(); } }
+    instance Star(Inn) { stock["ale"] = kRow; }
+    const kRow = [2, 3];
+    var log = [$"{Mood.Calm}"];
+    func bool Longer(string a, string b) { return a.Length > b.Length; }
+    func list<int> Main(list<string> words) {
+      const string kNames[2] = ["x", "y"];
+      var list<int> rows[2];
+      var name = Star.Name;
+      words.Sort(Longer);
+      words.Sort();
+      for word in Echo(words) { switch word { case "c" { log.Insert(0, word.Upper()); } default { log.Add(word); } } }
+      CallBack(Star.Open);
+      Print(name(), new Star.stock.Copy().Keys().Join("+"), log.Join(" ").Replace("a", "o").Split(" ").Length, log[0], kNames[1]);
+      return rows[1];
+    })"}};
+  RefuseEveryAllocation(backend, files, Edition2Job, "inn shop egg+ale 3 Calm y\ninn shop egg+ale 4 C y\n");
 }
 
 }  // namespace values_test

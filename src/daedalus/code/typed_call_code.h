@@ -56,9 +56,7 @@ class TypedCallCode {
                                             Constant(&given.Info()), Constant(&function))));
       slots_.push_back(AddressIn(held_.back()));
     } else if (const Signature* called = CallbackSignatureOf(type)) {
-      const Callee& find = given == TypeId::Function ? Helper<CallbackForValue>() : Helper<CallbackFor>();
-      const Operand callback =
-          code_.AsReference(code_.CallHost(find, {Constant(&code_.unit), value, Constant(called)}));
+      const Operand callback = CallbackOf(value, given, *called);
       slots_.push_back(type.IsCodePointer()
                            ? code_.CallHelper<CodeFor>(Constant(&code_.runtime), callback, Constant(called))
                            : callback);
@@ -71,6 +69,14 @@ class TypedCallCode {
       RequireCText(value, function);
       slots_.push_back(code_.DerivedFrom(code_.values.Characters(value), value));
     }
+  }
+
+  Operand CallbackOf(Operand value, DataType given, const Signature& called) {
+    if (given != TypeId::Function)
+      return code_.CallHelper<CallbackFor>(Constant(&code_.unit), value, Constant(&called));
+    const Operand object =
+        code_.AsReference(code_.CallHelper<CallbackForValue>(Constant(&code_.unit), value, Constant(&called)));
+    return code_.DerivedFrom(code_.CallHelper<FunctionAt, Collecting::Never, Failing::Never>(object), object);
   }
 
   Operand AddressIn(Operand held) { return code_.CallHelper<AddressOfHeld, Collecting::Never, Failing::Never>(held); }

@@ -161,13 +161,15 @@ inline TypedFunction* CallbackFor(Unit& unit, std::int32_t number, const Signatu
   return nullptr;
 }
 
-// The same for a function value.
-inline TypedFunction* CallbackForValue(Unit& unit, const FunctionValue& value, const Signature& signature) {
+// The same for a function value. Only the caller keeps that of a method alive, so it is given as an Object.
+inline Object* CallbackForValue(Unit& unit, const FunctionValue& value, const Signature& signature) {
   if (!value.receiver) return CallbackFor(unit, value.number, signature);
   Unit& current = Unit::Current(unit.state);
   Symbol* method = FunctionIn(current, value);
   return method ? Entry::ForMethod(current, *method, value.receiver, signature) : nullptr;
 }
+
+inline TypedFunction* FunctionAt(Object* callback) { return static_cast<TypedFunction*>(callback); }
 
 // For a parameter that is a C function pointer.
 inline void* CodeFor(Runtime& runtime, TypedFunction* function, const Signature& code) {

@@ -104,8 +104,8 @@ class HostCopier {
 };
 
 // The copy is safe until the next object is made.
-SCRIPTENGINE_NOINLINE inline HeldContainer* ContainerToHost(State& state, const Container& to, Object* from,
-                                                            const TypeInfo& type, const Symbol& place) {
+SCRIPTENGINE_NOINLINE inline Object* ContainerToHost(State& state, const Container& to, Object* from,
+                                                     const TypeInfo& type, const Symbol& place) {
   const Pinned pinned(state.runtime.heap, from);
   HeldContainer* held = HeldContainer::Make(state.runtime, to, nullptr);
   if (!held) return nullptr;
@@ -123,7 +123,7 @@ SCRIPTENGINE_ALWAYS_INLINE Slot ValueToHost(State& state, DataType type, const S
 }
 
 // For compiled code.
-inline void* AddressOfHeld(const HeldContainer& held) { return held.address; }
-inline void FreeHeld(HeldContainer& held) { held.Free(); }
+inline void* AddressOfHeld(Object* held) { return HeldContainer::Of(held).address; }
+inline void FreeHeld(Object* held) { HeldContainer::Of(held).Free(); }
 
 }  // namespace scriptengine::detail::daedalus

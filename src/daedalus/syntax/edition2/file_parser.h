@@ -89,16 +89,19 @@ class FileParser {
     if (!tokens_.Is(Token::OpenBrace)) tokens_.lexer.Advance();
   }
 
-  // Stops outside all braces, at the next thing that starts a declaration and a line.
+  bool AtLikelyStart() const {
+    const bool followsEnd = tokens_.lexer.Follows(";") || tokens_.lexer.Follows("}");
+    if (AtVariables() || AtDeclaration(tokens_)) return followsEnd || tokens_.lexer.StartsLine();
+    return tokens_.Is(Token::Name) && followsEnd && tokens_.lexer.StartsLine();
+  }
+
+  // Stops outside all braces.
   SCRIPTENGINE_COLD void SkipDeclaration(bool inClass = false) {
     hasSkipped_ = true;
     tokens_.Recover();
     int depth = std::exchange(tokens_.inValueList, false) && !tokens_.Is(Token::OpenBrace) ? 1 : 0;
     for (; !tokens_.Is(Token::End); tokens_.lexer.Advance()) {
-      const bool isApart = tokens_.lexer.StartsLine() || tokens_.lexer.Follows(";") || tokens_.lexer.Follows("}");
-      if (depth <= 0 &&
-          ((isApart && (AtVariables() || AtDeclaration(tokens_))) || (inClass && tokens_.Is(Token::CloseBrace))))
-        break;
+      if (depth <= 0 && (AtLikelyStart() || (inClass && tokens_.Is(Token::CloseBrace)))) break;
       depth += tokens_.Is(Token::OpenBrace) - tokens_.Is(Token::CloseBrace);
     }
   }

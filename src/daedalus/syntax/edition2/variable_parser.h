@@ -21,7 +21,9 @@ inline Node& NameToDeclare(TokenStream& tokens, Form form) {
 SCRIPTENGINE_COLD inline std::string HabitBehindDeclaration(const Lexer& start) {
   Lexer ahead = start;
   ahead.Advance();
-  while (ahead.Kind() == Token::Colon || (ahead.Follows("::") && ahead.Kind() == Token::Name)) ahead.Advance();
+  if (start.Spelling() == "std") {
+    while (ahead.Kind() == Token::Colon || (ahead.Follows("::") && ahead.Kind() == Token::Name)) ahead.Advance();
+  }
   if (ahead.Spelling() == "<") {
     while (ahead.Kind() == Token::Name || ahead.Kind() == Token::Comma || ahead.Kind() == Token::Colon ||
            ahead.Spelling() == "<")

@@ -1,8 +1,8 @@
 // Edition 2's syntax in a classic file gives an error that says to add the line.
 edition 1;
 
-var int gold = 10;                                    // error: this needs 'edition 2;' as the first line
 enum Mood { Calm };                                   // error: 'edition 2;'
+var int gold = 10;                                    // error: this needs 'edition 2;' as the first line
 var list<int> xs;                                     // error: 'edition 2;'
 func void Loop() { for i in 0 .. 3 { }; };            // error: 'edition 2;'
 func void Step() { gold++; };                         // error: 'edition 2;'
