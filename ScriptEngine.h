@@ -19141,6 +19141,12 @@ SCRIPTENGINE_COLD inline int CompileAndName(sequence::CompiledScript& caller, Po
 #define SCRIPTENGINE_MEMORY_OPCODES(X, name) \
   X(Load32##name) X(Load64##name) X(Store32##name) X(Store32##name##Constant) X(Store64##name)
 
+// The load of a pointer, which goes straight on to the instruction after it that uses the pointer. That instruction
+// stays whole, so a jump may still lead to it. The first ten are in the order of their plain twins.
+#define SCRIPTENGINE_CHAINED_OPCODES(X)        \
+  SCRIPTENGINE_MEMORY_OPCODES(X, ChainedField) \
+  SCRIPTENGINE_MEMORY_OPCODES(X, ChainedFieldElement) X(ChainedIfSame) X(ChainedIfDifferent) X(AbsoluteChainedStore64)
+
 // clang-format off
 #define SCRIPTENGINE_OPCODES(X)                                                                                     \
   X(Move)                                                     /* {to, from} */                                      \
@@ -19174,7 +19180,8 @@ SCRIPTENGINE_COLD inline int CompileAndName(sequence::CompiledScript& caller, Po
   X(Pass1) X(Pass2) X(Pass3)                                  /* callee {to, from} {from, from} */                  \
   X(CallVariadic)                                             /* as CallHost, with {slots} and their types added */ \
   X(Call0) X(Call1) X(Call2) X(Call)                          /* [{count}] {from, from}... routine {to, frame} */   \
-  X(CallIndirectly)                                           /* as Call, with an IndirectTarget as routine */      \
+  X(CallIndirectly1) X(CallIndirectly2) X(CallIndirectly)     /* the same, with an IndirectTarget as routine */     \
+  SCRIPTENGINE_CHAINED_OPCODES(X)                             /* as the load of a pointer that each replaces */     \
   X(Return) X(ReturnConstant)                                 /* {value} */                                         \
   X(Exit)
 // clang-format on
@@ -19305,14 +19312,31 @@ SCRIPTENGINE_NOINLINE inline bool Prepare(Cursor& cursor, Routine& routine, std:
   return true;
 }
 
+// `base` is the value of the instruction's base register, if it has one.
 template <Addressing kAddressing, std::size_t kSize>
-SCRIPTENGINE_ALWAYS_INLINE void* AddressIn(const Word* at, char* frame) {
-  Slot address = at[2].bits;
-  if (kAddressing == Addressing::Field || kAddressing == Addressing::FieldElement)
-    address += SlotAt(frame, at[1].half[1]);
+SCRIPTENGINE_ALWAYS_INLINE void* AddressFrom(Slot base, const Word* at, char* frame) {
+  Slot address = base + at[2].bits;
   if (kAddressing >= Addressing::Element)
     address += Slot{FromSlot<std::uint32_t>(SlotAt(frame, at[3].half[0]))} * kSize;
   return FromSlot<void*>(address);
+}
+
+template <Addressing kAddressing>
+SCRIPTENGINE_ALWAYS_INLINE Slot BaseIn(const Word* at, char* frame) {
+  return kAddressing == Addressing::Field || kAddressing == Addressing::FieldElement ? SlotAt(frame, at[1].half[1]) : 0;
+}
+
+template <Addressing kAddressing, std::size_t kSize>
+SCRIPTENGINE_ALWAYS_INLINE void* AddressIn(const Word* at, char* frame) {
+  return AddressFrom<kAddressing, kSize>(BaseIn<kAddressing>(at, frame), at, frame);
+}
+
+// The first half of a chained instruction. It gives the pointer, and leaves `at` on the second half.
+template <Addressing kAddressing>
+SCRIPTENGINE_ALWAYS_INLINE Slot LoadChained(Word*& at, char* frame) {
+  const Slot pointer = SlotAt(frame, at[1].half[0]) = LoadAs<std::uintptr_t>(AddressIn<kAddressing, 0>(at, frame));
+  at += 3;
+  return pointer;
 }
 
 // The arguments of a host call lie in the code, constants ready. A thunk has read them all before it calls anything,
@@ -19426,22 +19450,34 @@ SCRIPTENGINE_ALWAYS_INLINE const Slot* Gather(Slot* arguments, const Word* at, c
     SCRIPTENGINE_NEXT(3);                                                                               \
   }
 
-#define SCRIPTENGINE_ACCESS(opcode, name, T, statement)                                                           \
+#define SCRIPTENGINE_ACCESS(opcode, name, base, T, statement)                                                     \
   SCRIPTENGINE_ON(opcode) {                                                                                       \
     constexpr bool kIndexed = Addressing::name >= Addressing::Element;                                            \
+    const Slot baseValue = base;                                                                                  \
     if (kIndexed && SCRIPTENGINE_UNLIKELY(FromSlot<std::uint32_t>(SCRIPTENGINE_REGISTER(3, 0)) >= at[3].half[1])) \
       goto elementOutOfRange;                                                                                     \
-    void* address = AddressIn<Addressing::name, sizeof(T)>(at, frame);                                            \
+    void* address = AddressFrom<Addressing::name, sizeof(T)>(baseValue, at, frame);                               \
     statement;                                                                                                    \
     SCRIPTENGINE_NEXT(kIndexed ? 4 : 3);                                                                          \
   }
-#define SCRIPTENGINE_ACCESS_PAIR(bits, name, T)                                                    \
-  SCRIPTENGINE_ACCESS(Load##bits##name, name, T, SCRIPTENGINE_REGISTER(1, 0) = LoadAs<T>(address)) \
-  SCRIPTENGINE_ACCESS(Store##bits##name, name, T, StoreAs<T>(address, SCRIPTENGINE_REGISTER(1, 0)))
-#define SCRIPTENGINE_MEMORY_HANDLERS(unused, name)  \
-  SCRIPTENGINE_ACCESS_PAIR(32, name, std::uint32_t) \
-  SCRIPTENGINE_ACCESS_PAIR(64, name, std::uint64_t) \
-  SCRIPTENGINE_ACCESS(Store32##name##Constant, name, std::uint32_t, StoreAs<std::uint32_t>(address, at[1].half[0]))
+#define SCRIPTENGINE_ACCESS_PAIR(bits, suffix, name, base, T)                                              \
+  SCRIPTENGINE_ACCESS(Load##bits##suffix, name, base, T, SCRIPTENGINE_REGISTER(1, 0) = LoadAs<T>(address)) \
+  SCRIPTENGINE_ACCESS(Store##bits##suffix, name, base, T, StoreAs<T>(address, SCRIPTENGINE_REGISTER(1, 0)))
+#define SCRIPTENGINE_ACCESSES(suffix, name, base)                           \
+  SCRIPTENGINE_ACCESS_PAIR(32, suffix, name, base, std::uint32_t)           \
+  SCRIPTENGINE_ACCESS_PAIR(64, suffix, name, base, std::uint64_t)           \
+  SCRIPTENGINE_ACCESS(Store32##suffix##Constant, name, base, std::uint32_t, \
+                      StoreAs<std::uint32_t>(address, at[1].half[0]))
+#define SCRIPTENGINE_MEMORY_HANDLERS(unused, name) \
+  SCRIPTENGINE_ACCESSES(name, name, BaseIn<Addressing::name>(at, frame))
+#define SCRIPTENGINE_CHAINED_BRANCH(opcode, isSame)                 \
+  SCRIPTENGINE_ON(opcode) {                                         \
+    const Slot pointer = LoadChained<Addressing::Field>(at, frame); \
+    if ((pointer == at[3].bits) == (isSame)) {                      \
+      SCRIPTENGINE_JUMP;                                            \
+    }                                                               \
+    SCRIPTENGINE_NEXT(4);                                           \
+  }
 
 #define SCRIPTENGINE_HOST_CALL(opcode, words, call)    \
   SCRIPTENGINE_ON(opcode) {                            \
@@ -19523,6 +19559,12 @@ SCRIPTENGINE_NOINLINE inline Slot Execute(Cursor* start) {
     SCRIPTENGINE_CONVERT(IntToLong, std::int32_t, std::int64_t)
     SCRIPTENGINE_CONVERT(LongToDouble, std::int64_t, double)
     SCRIPTENGINE_ADDRESSINGS(SCRIPTENGINE_MEMORY_HANDLERS, )
+    SCRIPTENGINE_ACCESSES(ChainedField, Field, LoadChained<Addressing::Field>(at, frame))
+    SCRIPTENGINE_ACCESSES(ChainedFieldElement, FieldElement, LoadChained<Addressing::Field>(at, frame))
+    SCRIPTENGINE_ACCESS(AbsoluteChainedStore64, Field, LoadChained<Addressing::Absolute>(at, frame), std::uint64_t,
+                        StoreAs<std::uint64_t>(address, SCRIPTENGINE_REGISTER(1, 0)))
+    SCRIPTENGINE_CHAINED_BRANCH(ChainedIfSame, true)
+    SCRIPTENGINE_CHAINED_BRANCH(ChainedIfDifferent, false)
     SCRIPTENGINE_BRANCH_IF(IfFloat, IsAmong(at[3].half[0], FromSlot<float>(SCRIPTENGINE_REGISTER(2, 0)),
                                             FromSlot<float>(SCRIPTENGINE_REGISTER(2, 1))))
     SCRIPTENGINE_BRANCH_IF(IfFloatConstant, IsAmong(at[3].half[0], FromSlot<float>(SCRIPTENGINE_REGISTER(2, 0)),
@@ -19546,6 +19588,8 @@ SCRIPTENGINE_NOINLINE inline Slot Execute(Cursor* start) {
     SCRIPTENGINE_CALL(Call1, 1, 1, back[-2].bits)
     SCRIPTENGINE_CALL(Call2, 1, 2, back[-2].bits)
     SCRIPTENGINE_CALL(Call, 2, at[1].half[0], back[-2].bits)
+    SCRIPTENGINE_CALL(CallIndirectly1, 1, 1, IndirectRoutine(back[-2], frame))
+    SCRIPTENGINE_CALL(CallIndirectly2, 1, 2, IndirectRoutine(back[-2], frame))
     SCRIPTENGINE_CALL(CallIndirectly, 2, at[1].half[0], IndirectRoutine(back[-2], frame))
     SCRIPTENGINE_RETURN(Return, SCRIPTENGINE_REGISTER(1, 0))
     SCRIPTENGINE_RETURN(ReturnConstant, at[1].half[0])
@@ -19706,6 +19750,9 @@ inline Word WordFor(Opcode opcode) {
 #undef SCRIPTENGINE_BRANCH_IF
 #undef SCRIPTENGINE_ACCESS
 #undef SCRIPTENGINE_ACCESS_PAIR
+#undef SCRIPTENGINE_ACCESSES
+#undef SCRIPTENGINE_CHAINED_BRANCH
+#undef SCRIPTENGINE_CHAINED_OPCODES
 #undef SCRIPTENGINE_MEMORY_HANDLERS
 #undef SCRIPTENGINE_HOST_CALL
 #undef SCRIPTENGINE_CALL
@@ -19943,6 +19990,7 @@ struct FrameLayout {
 #include <cstdint>
 #include <cstring>
 #include <limits>
+#include <utility>
 
 namespace scriptengine::detail::interpreter {
 
@@ -19963,10 +20011,9 @@ class Translator {
     Put(ToSlot(&routine));
     Put(kUnreadSlot, 0);
     Start(Opcode::Exit, 0, 0);
-    for (next_ = body_.code.data(); next_ != body_.code.data() + body_.code.size();) {
-      if (memoryWatch.IsExhausted()) return;
-      Lower(*next_++);
-    }
+    const bool hasSeldom = LowerPart(false, memoryWatch);
+    if (hasSeldom) LowerPart(true, memoryWatch);
+    if (memoryWatch.IsExhausted()) return;
     (code_.data() + kHeaderWords)[kFrameBytesWord].half[0] = frame_.bytes + outgoingBytes_;
     // A target holds its label until now, when the code has stopped moving.
     for (const std::uint32_t word : targets_) code_[word].target = code_.data() + labels_[code_[word].half[0]];
@@ -19975,6 +20022,38 @@ class Translator {
  private:
   static bool IsInt(Scalar type) { return Promoted(type) == Scalar::I32; }
   static std::uint32_t Low(const Operand& constant) { return static_cast<std::uint32_t>(constant.bits); }
+
+  // The code that seldom runs comes last, so that the usual path jumps over none of it. It gives whether it has left
+  // out any code.
+  SCRIPTENGINE_NOINLINE bool LowerPart(bool seldom, const MemoryWatch& memoryWatch) {
+    bool hasOther = false;
+    runsOn_ = !seldom;
+    for (next_ = body_.code.begin(); next_ != body_.code.end() && !memoryWatch.IsExhausted();) {
+      const Instruction& instruction = *next_++;
+      if (instruction.seldom == seldom) {
+        runsOn_ = FallsThrough(instruction);
+        Lower(instruction);
+        continue;
+      }
+      hasOther = true;
+      if (std::exchange(runsOn_, false)) Jump(Opcode::Jump, instruction.label);
+    }
+    return hasOther;
+  }
+
+  // A branch that only leads past seldom code becomes the opposite branch into it.
+  Instruction Straightened(Instruction branch) {
+    if (branch.seldom || !next_->seldom || branch.polls ||
+        (IsFloat(branch.type) && branch.condition > Condition::NotEqual))
+      return branch;
+    const Instruction* after =
+        std::find_if(next_, body_.code.end(), [](const Instruction& later) { return !later.seldom; });
+    if (after == body_.code.end() || after->label != branch.label) return branch;
+    branch.condition = Negated(branch.condition);
+    branch.label = next_->label;
+    runsOn_ = false;
+    return branch;
+  }
 
   void Lower(const Instruction& instruction) {
     const OperandRange operands = body_.OperandsOf(instruction);
@@ -20009,7 +20088,7 @@ class Translator {
       case Op::Jump:
         if (instruction.polls) MarkSite();
         return Jump(instruction.polls ? Opcode::Loop : Opcode::Jump, instruction.label);
-      case Op::Branch: return Branch(instruction, operands);
+      case Op::Branch: return Branch(Straightened(instruction), operands);
       case Op::Switch: return Switch(SlotOf(operands[0]));
       case Op::CallHost: return CallHost(instruction, operands);
       case Op::Call: return Call(instruction, operands);
@@ -20114,9 +20193,19 @@ class Translator {
     constexpr auto kStride =
         static_cast<std::size_t>(Opcode::Load32Field) - static_cast<std::size_t>(Opcode::Load32Absolute);
     const bool field = address[0].isRegister;
+    const std::size_t kind = static_cast<std::size_t>(absolute) - static_cast<std::size_t>(Opcode::Load32Absolute);
+    if (field) Chain(Opcode::Load32ChainedField + (kind + (indexed ? kStride : 0)), SlotOf(address[0]));
     Start(absolute + kStride * ((indexed ? 2U : 0U) + field), value, field ? SlotOf(address[0]) : 0);
     Put(ToSlot(access.offset) + (field ? 0 : address[0].bits));
     if (indexed) Put(index, size);
+    if (!stores && !indexed && access.type == kPointerScalar) pointerLoad_ = {Count(code_), value, field};
+  }
+
+  // For the instruction that comes next. If the one before it loads the pointer in that slot, that gets the opcode.
+  void Chain(Opcode chained, std::uint32_t slot) {
+    const bool fits = pointerLoad_.isField || chained == Opcode::Store64ChainedField;
+    const bool follows = pointerLoad_.end == Count(code_) && pointerLoad_.slot == slot && fits;
+    if (follows) code_[pointerLoad_.end - 3] = WordFor(pointerLoad_.isField ? chained : Opcode::AbsoluteChainedStore64);
   }
 
   void CheckIndex(OperandRange operands) {
@@ -20198,6 +20287,8 @@ class Translator {
       Put(left, SlotOrConstant(operands[1]));
       Put(Outcomes(branch.condition), 0);
     } else if (equality && !IsFloat(branch.type) && operands[1].IsConstant()) {
+      if (branch.type == kPointerScalar)
+        Chain(branch.condition == Condition::Equal ? Opcode::ChainedIfSame : Opcode::ChainedIfDifferent, left);
       Jump(branch.condition == Condition::Equal ? Opcode::IfSame64 : Opcode::IfDifferent64, taken);
       Put(left, 0);
       Put(operands[1].bits);
@@ -20266,8 +20357,10 @@ class Translator {
     for (std::uint32_t index = 0; index < operands.count; ++index) MoveTo(source(index), operands[index]);
     outgoingBytes_ = std::max(outgoingBytes_, outgoing(operands.count) - frame_.bytes);
     MarkSite();
-    code_.push_back(WordFor(call.routine ? Opcode::Call0 + std::min(operands.count, 3U) : Opcode::CallIndirectly));
-    if (operands.count > 2 || !call.routine) Put(operands.count, 0);
+    const bool isCounted = operands.count > 2 || (!call.routine && operands.count == 0);
+    const std::uint32_t form = isCounted ? 3 : operands.count;
+    code_.push_back(WordFor(call.routine ? Opcode::Call0 + form : Opcode::CallIndirectly1 + (form - 1)));
+    if (isCounted) Put(operands.count, 0);
     for (std::uint32_t index = 0; index < operands.count; index += 2) Put(source(index), source(index + 1));
     Put(routine);
     Put(ResultOf(call), frame_.bytes);
@@ -20327,6 +20420,13 @@ class Translator {
   Vector<std::uint32_t> labels_;
   Vector<std::uint32_t> targets_;
   const Instruction* next_ = nullptr;
+  bool runsOn_ = false;  // The code so far goes on with the instruction after it in the body.
+  // The latest load of a pointer without an index.
+  struct {
+    std::uint32_t end;  // The word after it.
+    std::uint32_t slot;
+    bool isField;
+  } pointerLoad_ = {};
   Position position_ = kNowhere;
   std::uint32_t scratch_ = kScratchSlot;
   std::uint32_t outgoingBytes_ = 0;
@@ -22241,7 +22341,7 @@ struct FunctionValue : Array {
 
   Object* receiver = nullptr;  // The object of a method.
   Routine* routine = nullptr;
-  std::uint64_t generation = 0;  // The routine is good only for code of this Unit::generation.
+  std::uint64_t generation = 0;  // The routine is good only for code of this Unit::generation, plus 1 with a receiver.
   std::int32_t number = 0;       // 0 for NULL.
 };
 
@@ -24684,7 +24784,7 @@ class Unit : public Program {
     codes_.ForEach([](const Code& code) { code.symbol->code = nullptr; });
     for (Symbol* symbol : symbols.declared) symbol->folded = false;
     for (auto* entry = methodCaches_.First(); entry; entry = methodCaches_.Next(entry)) entry->value = {};
-    generation = ++state.lastGeneration;
+    generation = state.lastGeneration += 2;
     hasRetiredCode = isRunning;
     if (isRunning) return;
     codes_.ForEach([&](Code& code) { executor.Release(code); });
@@ -24730,10 +24830,10 @@ class Unit : public Program {
   // The host's FailOn and NeverNull as they stood at the compile, since a body's code is made later.
   NameMap<TypedFunction*> checks;
   std::size_t neverNullCount = runtime.names.NeverNullCount();
-  MultiMap<const Symbol*, TypedFunction*> entries;    // By the function or alias that each is named after.
-  Vector<Object*> literals;                           // The strings and function values that its code holds.
-  MultiMap<const Symbol*, PointerUse> pointerUses;    // By the class.
-  std::uint64_t generation = ++state.lastGeneration;  // Of the code that it now makes. No other code has the same.
+  MultiMap<const Symbol*, TypedFunction*> entries;       // By the function or alias that each is named after.
+  Vector<Object*> literals;                              // The strings and function values that its code holds.
+  MultiMap<const Symbol*, PointerUse> pointerUses;       // By the class.
+  std::uint64_t generation = state.lastGeneration += 2;  // Of the code that it now makes. No other code has the same.
   bool hasRetiredCode = false;  // A run was in progress when code was retired, so that code has not been freed.
 
  protected:
@@ -28120,8 +28220,10 @@ class ConstantFolder {
   }
 
   Slot Converted(const Node& node) {
-    if (resources_.IsExhausted()) unit_.runtime.Fail(resources_.Refusal());
-    if (!failed_ && resources_.IsExhausted()) return Failed(node.position);
+    if (!failed_ && resources_.IsExhausted()) {
+      unit_.runtime.Fail(resources_.Refusal());
+      return Failed(node.position);
+    }
     failed_ = failed_ || node.type == TypeId::Error || node.wanted == TypeId::Error;
     if (failed_) return 0;
     const Slot value = Natural(node);
@@ -28270,7 +28372,7 @@ void RequireRange(Context& context, const Node& node, const Type& host, const Pi
                           (node.form == Form::Name && node.symbol && node.symbol->IsFixed() && node.symbol->isEdition2);
   if (!context.shared.log || !isConstant || host.kind != TypeKind::Number || !IsNumber(node.wanted)) return;
   const Scalar from = ScalarFor(node.wanted);
-  const std::optional<Slot> value = ConstantFolder(context.unit, nullptr).Fold(node);
+  const std::optional<Slot> value = Fold(context, node);
   if (value && !NumberFits(host.scalar, from, *value))
     context.Error(node.position, use..., ": ", MisfitText(NumberValue(from, *value), host.scalar));
 }
@@ -33521,7 +33623,11 @@ inline void EndCreation(State& state) {
 // For compiled code.
 
 inline Object* NewObject(State& state, ClassShape& shape) {
-  if (!SCRIPTENGINE_UNLIKELY(shape.host)) return NewInstance<Record>(state, shape);
+  if (!SCRIPTENGINE_UNLIKELY(shape.host)) {
+    Object* object = NewInstance<Record>(state, shape);
+    state.runtime.fresh = {};  // Otherwise the newest object would keep all that it leads to alive after the run.
+    return object;
+  }
   state.runtime.Fail(Join("a script cannot make an object of ", Quote(shape.name->View()),
                           ", since the host has bound that class to ", TypeText(*shape.host)));
   return nullptr;
@@ -33599,7 +33705,7 @@ inline void LinkFunctionValue(Unit& unit, FunctionValue& value, const TypeInfo& 
       Translated(unit, value.receiver ? VersionFor(unit, *function, Record::Of(value.receiver)) : function);
   if (!routine) return;
   value.routine = routine;
-  value.generation = generation;
+  value.generation = generation + (value.receiver ? 1 : 0);
 }
 
 }  // namespace scriptengine::detail::daedalus
@@ -36217,27 +36323,32 @@ class DispatchCode {
   // The operands are the function value and then the arguments.
   Operand Value(DataType type, Vector<Operand>& operands) {
     const Operand value = operands[0];
-    const Operand generation = Constant(code_.unit.generation);
-    code_.SeldomUnless(Condition::Equal, code_.LoadFrom(value, &FunctionValue::generation), generation, [&] {
-      code_.CallHelper<LinkFunctionValue>(Constant(&code_.unit), value, Constant(&type.Info()), generation);
-    });
-    operands[0] = code_.LoadFrom(value, &FunctionValue::receiver);
-    operands.push_back(code_.LoadFrom(value, &FunctionValue::routine));
+    const std::uint64_t generation = code_.unit.generation;
     const Operand result = type.Result() == TypeId::Void ? Operand() : code_.NewVariable(type.Result());
     const auto call = [&](std::size_t first) {
+      operands.back() = code_.LoadFrom(value, &FunctionValue::routine);
       const Operand given =
-          code_.Typed(type.Result(),
-                      code_.CallIndirectly(ScalarFor(type.Result()), operands.data() + first, operands.size() - first));
-      if (result) code_.Assign(result, given);
+          code_.CallIndirectly(ScalarFor(type.Result()), operands.data() + first, operands.size() - first);
+      if (result) code_.Assign(result, code_.Typed(type.Result(), given));
     };
     const LabelId plain = code_.NewLabel();
     const LabelId done = code_.NewLabel();
-    // With its object, no method has that many parameters.
-    if (operands.size() <= kMostSlots + 1) {
+    const Operand known = code_.LoadFrom(value, &FunctionValue::generation);
+    operands.emplace_back();
+    code_.Branch(Condition::Equal, known, Constant(generation), plain);
+    // A value without a receiver that is linked gets past all this with one comparison.
+    code_.Seldom(code_.NewLabel(), [&] {
+      code_.SeldomUnless(Condition::Equal, known, Constant(generation + 1), [&] {
+        code_.CallHelper<LinkFunctionValue>(Constant(&code_.unit), value, Constant(&type.Info()), Constant(generation));
+      });
+      // With its object, no method has that many parameters.
+      if (operands.size() > kMostSlots + 1) return;
+      operands[0] =
+          code_.DerivedFrom(code_.Load(kPointerScalar, Emitter::AddressIn(value, &FunctionValue::receiver)), value);
       code_.Branch(Condition::Equal, operands[0], Constant(kPointerScalar, 0), plain);
       call(0);
       code_.Jump(done);
-    }
+    });
     code_.Bind(plain);
     call(1);
     code_.Bind(done);

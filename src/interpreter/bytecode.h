@@ -30,6 +30,12 @@
 #define SCRIPTENGINE_MEMORY_OPCODES(X, name) \
   X(Load32##name) X(Load64##name) X(Store32##name) X(Store32##name##Constant) X(Store64##name)
 
+// The load of a pointer, which goes straight on to the instruction after it that uses the pointer. That instruction
+// stays whole, so a jump may still lead to it. The first ten are in the order of their plain twins.
+#define SCRIPTENGINE_CHAINED_OPCODES(X)        \
+  SCRIPTENGINE_MEMORY_OPCODES(X, ChainedField) \
+  SCRIPTENGINE_MEMORY_OPCODES(X, ChainedFieldElement) X(ChainedIfSame) X(ChainedIfDifferent) X(AbsoluteChainedStore64)
+
 // clang-format off
 #define SCRIPTENGINE_OPCODES(X)                                                                                     \
   X(Move)                                                     /* {to, from} */                                      \
@@ -63,7 +69,8 @@
   X(Pass1) X(Pass2) X(Pass3)                                  /* callee {to, from} {from, from} */                  \
   X(CallVariadic)                                             /* as CallHost, with {slots} and their types added */ \
   X(Call0) X(Call1) X(Call2) X(Call)                          /* [{count}] {from, from}... routine {to, frame} */   \
-  X(CallIndirectly)                                           /* as Call, with an IndirectTarget as routine */      \
+  X(CallIndirectly1) X(CallIndirectly2) X(CallIndirectly)     /* the same, with an IndirectTarget as routine */     \
+  SCRIPTENGINE_CHAINED_OPCODES(X)                             /* as the load of a pointer that each replaces */     \
   X(Return) X(ReturnConstant)                                 /* {value} */                                         \
   X(Exit)
 // clang-format on

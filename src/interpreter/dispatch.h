@@ -50,14 +50,31 @@ SCRIPTENGINE_NOINLINE inline bool Prepare(Cursor& cursor, Routine& routine, std:
   return true;
 }
 
+// `base` is the value of the instruction's base register, if it has one.
 template <Addressing kAddressing, std::size_t kSize>
-SCRIPTENGINE_ALWAYS_INLINE void* AddressIn(const Word* at, char* frame) {
-  Slot address = at[2].bits;
-  if (kAddressing == Addressing::Field || kAddressing == Addressing::FieldElement)
-    address += SlotAt(frame, at[1].half[1]);
+SCRIPTENGINE_ALWAYS_INLINE void* AddressFrom(Slot base, const Word* at, char* frame) {
+  Slot address = base + at[2].bits;
   if (kAddressing >= Addressing::Element)
     address += Slot{FromSlot<std::uint32_t>(SlotAt(frame, at[3].half[0]))} * kSize;
   return FromSlot<void*>(address);
+}
+
+template <Addressing kAddressing>
+SCRIPTENGINE_ALWAYS_INLINE Slot BaseIn(const Word* at, char* frame) {
+  return kAddressing == Addressing::Field || kAddressing == Addressing::FieldElement ? SlotAt(frame, at[1].half[1]) : 0;
+}
+
+template <Addressing kAddressing, std::size_t kSize>
+SCRIPTENGINE_ALWAYS_INLINE void* AddressIn(const Word* at, char* frame) {
+  return AddressFrom<kAddressing, kSize>(BaseIn<kAddressing>(at, frame), at, frame);
+}
+
+// The first half of a chained instruction. It gives the pointer, and leaves `at` on the second half.
+template <Addressing kAddressing>
+SCRIPTENGINE_ALWAYS_INLINE Slot LoadChained(Word*& at, char* frame) {
+  const Slot pointer = SlotAt(frame, at[1].half[0]) = LoadAs<std::uintptr_t>(AddressIn<kAddressing, 0>(at, frame));
+  at += 3;
+  return pointer;
 }
 
 // The arguments of a host call lie in the code, constants ready. A thunk has read them all before it calls anything,
@@ -171,22 +188,34 @@ SCRIPTENGINE_ALWAYS_INLINE const Slot* Gather(Slot* arguments, const Word* at, c
     SCRIPTENGINE_NEXT(3);                                                                               \
   }
 
-#define SCRIPTENGINE_ACCESS(opcode, name, T, statement)                                                           \
+#define SCRIPTENGINE_ACCESS(opcode, name, base, T, statement)                                                     \
   SCRIPTENGINE_ON(opcode) {                                                                                       \
     constexpr bool kIndexed = Addressing::name >= Addressing::Element;                                            \
+    const Slot baseValue = base;                                                                                  \
     if (kIndexed && SCRIPTENGINE_UNLIKELY(FromSlot<std::uint32_t>(SCRIPTENGINE_REGISTER(3, 0)) >= at[3].half[1])) \
       goto elementOutOfRange;                                                                                     \
-    void* address = AddressIn<Addressing::name, sizeof(T)>(at, frame);                                            \
+    void* address = AddressFrom<Addressing::name, sizeof(T)>(baseValue, at, frame);                               \
     statement;                                                                                                    \
     SCRIPTENGINE_NEXT(kIndexed ? 4 : 3);                                                                          \
   }
-#define SCRIPTENGINE_ACCESS_PAIR(bits, name, T)                                                    \
-  SCRIPTENGINE_ACCESS(Load##bits##name, name, T, SCRIPTENGINE_REGISTER(1, 0) = LoadAs<T>(address)) \
-  SCRIPTENGINE_ACCESS(Store##bits##name, name, T, StoreAs<T>(address, SCRIPTENGINE_REGISTER(1, 0)))
-#define SCRIPTENGINE_MEMORY_HANDLERS(unused, name)  \
-  SCRIPTENGINE_ACCESS_PAIR(32, name, std::uint32_t) \
-  SCRIPTENGINE_ACCESS_PAIR(64, name, std::uint64_t) \
-  SCRIPTENGINE_ACCESS(Store32##name##Constant, name, std::uint32_t, StoreAs<std::uint32_t>(address, at[1].half[0]))
+#define SCRIPTENGINE_ACCESS_PAIR(bits, suffix, name, base, T)                                              \
+  SCRIPTENGINE_ACCESS(Load##bits##suffix, name, base, T, SCRIPTENGINE_REGISTER(1, 0) = LoadAs<T>(address)) \
+  SCRIPTENGINE_ACCESS(Store##bits##suffix, name, base, T, StoreAs<T>(address, SCRIPTENGINE_REGISTER(1, 0)))
+#define SCRIPTENGINE_ACCESSES(suffix, name, base)                           \
+  SCRIPTENGINE_ACCESS_PAIR(32, suffix, name, base, std::uint32_t)           \
+  SCRIPTENGINE_ACCESS_PAIR(64, suffix, name, base, std::uint64_t)           \
+  SCRIPTENGINE_ACCESS(Store32##suffix##Constant, name, base, std::uint32_t, \
+                      StoreAs<std::uint32_t>(address, at[1].half[0]))
+#define SCRIPTENGINE_MEMORY_HANDLERS(unused, name) \
+  SCRIPTENGINE_ACCESSES(name, name, BaseIn<Addressing::name>(at, frame))
+#define SCRIPTENGINE_CHAINED_BRANCH(opcode, isSame)                 \
+  SCRIPTENGINE_ON(opcode) {                                         \
+    const Slot pointer = LoadChained<Addressing::Field>(at, frame); \
+    if ((pointer == at[3].bits) == (isSame)) {                      \
+      SCRIPTENGINE_JUMP;                                            \
+    }                                                               \
+    SCRIPTENGINE_NEXT(4);                                           \
+  }
 
 #define SCRIPTENGINE_HOST_CALL(opcode, words, call)    \
   SCRIPTENGINE_ON(opcode) {                            \
@@ -268,6 +297,12 @@ SCRIPTENGINE_NOINLINE inline Slot Execute(Cursor* start) {
     SCRIPTENGINE_CONVERT(IntToLong, std::int32_t, std::int64_t)
     SCRIPTENGINE_CONVERT(LongToDouble, std::int64_t, double)
     SCRIPTENGINE_ADDRESSINGS(SCRIPTENGINE_MEMORY_HANDLERS, )
+    SCRIPTENGINE_ACCESSES(ChainedField, Field, LoadChained<Addressing::Field>(at, frame))
+    SCRIPTENGINE_ACCESSES(ChainedFieldElement, FieldElement, LoadChained<Addressing::Field>(at, frame))
+    SCRIPTENGINE_ACCESS(AbsoluteChainedStore64, Field, LoadChained<Addressing::Absolute>(at, frame), std::uint64_t,
+                        StoreAs<std::uint64_t>(address, SCRIPTENGINE_REGISTER(1, 0)))
+    SCRIPTENGINE_CHAINED_BRANCH(ChainedIfSame, true)
+    SCRIPTENGINE_CHAINED_BRANCH(ChainedIfDifferent, false)
     SCRIPTENGINE_BRANCH_IF(IfFloat, IsAmong(at[3].half[0], FromSlot<float>(SCRIPTENGINE_REGISTER(2, 0)),
                                             FromSlot<float>(SCRIPTENGINE_REGISTER(2, 1))))
     SCRIPTENGINE_BRANCH_IF(IfFloatConstant, IsAmong(at[3].half[0], FromSlot<float>(SCRIPTENGINE_REGISTER(2, 0)),
@@ -291,6 +326,8 @@ SCRIPTENGINE_NOINLINE inline Slot Execute(Cursor* start) {
     SCRIPTENGINE_CALL(Call1, 1, 1, back[-2].bits)
     SCRIPTENGINE_CALL(Call2, 1, 2, back[-2].bits)
     SCRIPTENGINE_CALL(Call, 2, at[1].half[0], back[-2].bits)
+    SCRIPTENGINE_CALL(CallIndirectly1, 1, 1, IndirectRoutine(back[-2], frame))
+    SCRIPTENGINE_CALL(CallIndirectly2, 1, 2, IndirectRoutine(back[-2], frame))
     SCRIPTENGINE_CALL(CallIndirectly, 2, at[1].half[0], IndirectRoutine(back[-2], frame))
     SCRIPTENGINE_RETURN(Return, SCRIPTENGINE_REGISTER(1, 0))
     SCRIPTENGINE_RETURN(ReturnConstant, at[1].half[0])
@@ -451,6 +488,9 @@ inline Word WordFor(Opcode opcode) {
 #undef SCRIPTENGINE_BRANCH_IF
 #undef SCRIPTENGINE_ACCESS
 #undef SCRIPTENGINE_ACCESS_PAIR
+#undef SCRIPTENGINE_ACCESSES
+#undef SCRIPTENGINE_CHAINED_BRANCH
+#undef SCRIPTENGINE_CHAINED_OPCODES
 #undef SCRIPTENGINE_MEMORY_HANDLERS
 #undef SCRIPTENGINE_HOST_CALL
 #undef SCRIPTENGINE_CALL

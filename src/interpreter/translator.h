@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <cstring>
 #include <limits>
+#include <utility>
 
 #include "interpreter/dispatch.h"
 #include "interpreter/frame_layout.h"
@@ -28,10 +29,9 @@ class Translator {
     Put(ToSlot(&routine));
     Put(kUnreadSlot, 0);
     Start(Opcode::Exit, 0, 0);
-    for (next_ = body_.code.data(); next_ != body_.code.data() + body_.code.size();) {
-      if (memoryWatch.IsExhausted()) return;
-      Lower(*next_++);
-    }
+    const bool hasSeldom = LowerPart(false, memoryWatch);
+    if (hasSeldom) LowerPart(true, memoryWatch);
+    if (memoryWatch.IsExhausted()) return;
     (code_.data() + kHeaderWords)[kFrameBytesWord].half[0] = frame_.bytes + outgoingBytes_;
     // A target holds its label until now, when the code has stopped moving.
     for (const std::uint32_t word : targets_) code_[word].target = code_.data() + labels_[code_[word].half[0]];
@@ -40,6 +40,38 @@ class Translator {
  private:
   static bool IsInt(Scalar type) { return Promoted(type) == Scalar::I32; }
   static std::uint32_t Low(const Operand& constant) { return static_cast<std::uint32_t>(constant.bits); }
+
+  // The code that seldom runs comes last, so that the usual path jumps over none of it. It gives whether it has left
+  // out any code.
+  SCRIPTENGINE_NOINLINE bool LowerPart(bool seldom, const MemoryWatch& memoryWatch) {
+    bool hasOther = false;
+    runsOn_ = !seldom;
+    for (next_ = body_.code.begin(); next_ != body_.code.end() && !memoryWatch.IsExhausted();) {
+      const Instruction& instruction = *next_++;
+      if (instruction.seldom == seldom) {
+        runsOn_ = FallsThrough(instruction);
+        Lower(instruction);
+        continue;
+      }
+      hasOther = true;
+      if (std::exchange(runsOn_, false)) Jump(Opcode::Jump, instruction.label);
+    }
+    return hasOther;
+  }
+
+  // A branch that only leads past seldom code becomes the opposite branch into it.
+  Instruction Straightened(Instruction branch) {
+    if (branch.seldom || !next_->seldom || branch.polls ||
+        (IsFloat(branch.type) && branch.condition > Condition::NotEqual))
+      return branch;
+    const Instruction* after =
+        std::find_if(next_, body_.code.end(), [](const Instruction& later) { return !later.seldom; });
+    if (after == body_.code.end() || after->label != branch.label) return branch;
+    branch.condition = Negated(branch.condition);
+    branch.label = next_->label;
+    runsOn_ = false;
+    return branch;
+  }
 
   void Lower(const Instruction& instruction) {
     const OperandRange operands = body_.OperandsOf(instruction);
@@ -74,7 +106,7 @@ class Translator {
       case Op::Jump:
         if (instruction.polls) MarkSite();
         return Jump(instruction.polls ? Opcode::Loop : Opcode::Jump, instruction.label);
-      case Op::Branch: return Branch(instruction, operands);
+      case Op::Branch: return Branch(Straightened(instruction), operands);
       case Op::Switch: return Switch(SlotOf(operands[0]));
       case Op::CallHost: return CallHost(instruction, operands);
       case Op::Call: return Call(instruction, operands);
@@ -179,9 +211,19 @@ class Translator {
     constexpr auto kStride =
         static_cast<std::size_t>(Opcode::Load32Field) - static_cast<std::size_t>(Opcode::Load32Absolute);
     const bool field = address[0].isRegister;
+    const std::size_t kind = static_cast<std::size_t>(absolute) - static_cast<std::size_t>(Opcode::Load32Absolute);
+    if (field) Chain(Opcode::Load32ChainedField + (kind + (indexed ? kStride : 0)), SlotOf(address[0]));
     Start(absolute + kStride * ((indexed ? 2U : 0U) + field), value, field ? SlotOf(address[0]) : 0);
     Put(ToSlot(access.offset) + (field ? 0 : address[0].bits));
     if (indexed) Put(index, size);
+    if (!stores && !indexed && access.type == kPointerScalar) pointerLoad_ = {Count(code_), value, field};
+  }
+
+  // For the instruction that comes next. If the one before it loads the pointer in that slot, that gets the opcode.
+  void Chain(Opcode chained, std::uint32_t slot) {
+    const bool fits = pointerLoad_.isField || chained == Opcode::Store64ChainedField;
+    const bool follows = pointerLoad_.end == Count(code_) && pointerLoad_.slot == slot && fits;
+    if (follows) code_[pointerLoad_.end - 3] = WordFor(pointerLoad_.isField ? chained : Opcode::AbsoluteChainedStore64);
   }
 
   void CheckIndex(OperandRange operands) {
@@ -263,6 +305,8 @@ class Translator {
       Put(left, SlotOrConstant(operands[1]));
       Put(Outcomes(branch.condition), 0);
     } else if (equality && !IsFloat(branch.type) && operands[1].IsConstant()) {
+      if (branch.type == kPointerScalar)
+        Chain(branch.condition == Condition::Equal ? Opcode::ChainedIfSame : Opcode::ChainedIfDifferent, left);
       Jump(branch.condition == Condition::Equal ? Opcode::IfSame64 : Opcode::IfDifferent64, taken);
       Put(left, 0);
       Put(operands[1].bits);
@@ -331,8 +375,10 @@ class Translator {
     for (std::uint32_t index = 0; index < operands.count; ++index) MoveTo(source(index), operands[index]);
     outgoingBytes_ = std::max(outgoingBytes_, outgoing(operands.count) - frame_.bytes);
     MarkSite();
-    code_.push_back(WordFor(call.routine ? Opcode::Call0 + std::min(operands.count, 3U) : Opcode::CallIndirectly));
-    if (operands.count > 2 || !call.routine) Put(operands.count, 0);
+    const bool isCounted = operands.count > 2 || (!call.routine && operands.count == 0);
+    const std::uint32_t form = isCounted ? 3 : operands.count;
+    code_.push_back(WordFor(call.routine ? Opcode::Call0 + form : Opcode::CallIndirectly1 + (form - 1)));
+    if (isCounted) Put(operands.count, 0);
     for (std::uint32_t index = 0; index < operands.count; index += 2) Put(source(index), source(index + 1));
     Put(routine);
     Put(ResultOf(call), frame_.bytes);
@@ -392,6 +438,13 @@ class Translator {
   Vector<std::uint32_t> labels_;
   Vector<std::uint32_t> targets_;
   const Instruction* next_ = nullptr;
+  bool runsOn_ = false;  // The code so far goes on with the instruction after it in the body.
+  // The latest load of a pointer without an index.
+  struct {
+    std::uint32_t end;  // The word after it.
+    std::uint32_t slot;
+    bool isField;
+  } pointerLoad_ = {};
   Position position_ = kNowhere;
   std::uint32_t scratch_ = kScratchSlot;
   std::uint32_t outgoingBytes_ = 0;

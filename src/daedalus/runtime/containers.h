@@ -46,7 +46,7 @@ struct FunctionValue : Array {
 
   Object* receiver = nullptr;  // The object of a method.
   Routine* routine = nullptr;
-  std::uint64_t generation = 0;  // The routine is good only for code of this Unit::generation.
+  std::uint64_t generation = 0;  // The routine is good only for code of this Unit::generation, plus 1 with a receiver.
   std::int32_t number = 0;       // 0 for NULL.
 };
 

@@ -84,7 +84,11 @@ inline void EndCreation(State& state) {
 // For compiled code.
 
 inline Object* NewObject(State& state, ClassShape& shape) {
-  if (!SCRIPTENGINE_UNLIKELY(shape.host)) return NewInstance<Record>(state, shape);
+  if (!SCRIPTENGINE_UNLIKELY(shape.host)) {
+    Object* object = NewInstance<Record>(state, shape);
+    state.runtime.fresh = {};  // Otherwise the newest object would keep all that it leads to alive after the run.
+    return object;
+  }
   state.runtime.Fail(Join("a script cannot make an object of ", Quote(shape.name->View()),
                           ", since the host has bound that class to ", TypeText(*shape.host)));
   return nullptr;

@@ -63,7 +63,7 @@ inline void LinkFunctionValue(Unit& unit, FunctionValue& value, const TypeInfo& 
       Translated(unit, value.receiver ? VersionFor(unit, *function, Record::Of(value.receiver)) : function);
   if (!routine) return;
   value.routine = routine;
-  value.generation = generation;
+  value.generation = generation + (value.receiver ? 1 : 0);
 }
 
 }  // namespace scriptengine::detail::daedalus

@@ -128,7 +128,7 @@ class Unit : public Program {
     codes_.ForEach([](const Code& code) { code.symbol->code = nullptr; });
     for (Symbol* symbol : symbols.declared) symbol->folded = false;
     for (auto* entry = methodCaches_.First(); entry; entry = methodCaches_.Next(entry)) entry->value = {};
-    generation = ++state.lastGeneration;
+    generation = state.lastGeneration += 2;
     hasRetiredCode = isRunning;
     if (isRunning) return;
     codes_.ForEach([&](Code& code) { executor.Release(code); });
@@ -174,10 +174,10 @@ class Unit : public Program {
   // The host's FailOn and NeverNull as they stood at the compile, since a body's code is made later.
   NameMap<TypedFunction*> checks;
   std::size_t neverNullCount = runtime.names.NeverNullCount();
-  MultiMap<const Symbol*, TypedFunction*> entries;    // By the function or alias that each is named after.
-  Vector<Object*> literals;                           // The strings and function values that its code holds.
-  MultiMap<const Symbol*, PointerUse> pointerUses;    // By the class.
-  std::uint64_t generation = ++state.lastGeneration;  // Of the code that it now makes. No other code has the same.
+  MultiMap<const Symbol*, TypedFunction*> entries;       // By the function or alias that each is named after.
+  Vector<Object*> literals;                              // The strings and function values that its code holds.
+  MultiMap<const Symbol*, PointerUse> pointerUses;       // By the class.
+  std::uint64_t generation = state.lastGeneration += 2;  // Of the code that it now makes. No other code has the same.
   bool hasRetiredCode = false;  // A run was in progress when code was retired, so that code has not been freed.
 
  protected:

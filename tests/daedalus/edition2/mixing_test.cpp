@@ -86,8 +86,8 @@ TEST_ON_BOTH("edition 2: a classic file uses whatever has types that it can spel
 
 TEST_ON_BOTH("edition 2: a declaration may use a later file's") {
   CHECK(Outcome(backend, {"edition 2; class A(B) { var Later later; var n = kLast + LATE; } func void main() { "
-                          "Print(new A.n, new A.b); }",
-                          "var A a; class B { var int b; }; const int late = 2;",
+                          "Print(new A.n, new A.n2); }",
+                          "var A one; class B { var int n2; }; const int late = 2;",
                           "edition 2; class Later { } const kLast = 3;"}) == "5 0\n");
   CHECK(
       Outcome(backend, {"edition 2; class A { var Later later; }", "class B(A) { };", "edition 2; class Later { }"}) ==

@@ -61,7 +61,7 @@ TEST_ON_BOTH("edition 2: a reload carries a value to a new type that holds it, a
   CHECK(host.Said("Show") == "5 1 Angry Angry\n");
   // The numbers in a list would come to mean other values.
   CHECK(Why(host.Reload("enum Mood { Sad, Calm, Angry }" + rest)) ==
-        Has("values of 'moods' (its new type list<Mood> cannot hold it);"));
+        Has("value of 'moods' (its new type list<Mood> cannot hold it);"));
   REQUIRE(host.Reload("enum Mood { Sad, Calm, Angry }" + rest, Losses::Accept));
   CHECK(host.Said("Show") == "5 1 Angry \n");
 }

@@ -60,8 +60,10 @@ class ConstantFolder {
   }
 
   Slot Converted(const Node& node) {
-    if (resources_.IsExhausted()) unit_.runtime.Fail(resources_.Refusal());
-    if (!failed_ && resources_.IsExhausted()) return Failed(node.position);
+    if (!failed_ && resources_.IsExhausted()) {
+      unit_.runtime.Fail(resources_.Refusal());
+      return Failed(node.position);
+    }
     failed_ = failed_ || node.type == TypeId::Error || node.wanted == TypeId::Error;
     if (failed_) return 0;
     const Slot value = Natural(node);
@@ -210,7 +212,7 @@ void RequireRange(Context& context, const Node& node, const Type& host, const Pi
                           (node.form == Form::Name && node.symbol && node.symbol->IsFixed() && node.symbol->isEdition2);
   if (!context.shared.log || !isConstant || host.kind != TypeKind::Number || !IsNumber(node.wanted)) return;
   const Scalar from = ScalarFor(node.wanted);
-  const std::optional<Slot> value = ConstantFolder(context.unit, nullptr).Fold(node);
+  const std::optional<Slot> value = Fold(context, node);
   if (value && !NumberFits(host.scalar, from, *value))
     context.Error(node.position, use..., ": ", MisfitText(NumberValue(from, *value), host.scalar));
 }

@@ -33,27 +33,32 @@ class DispatchCode {
   // The operands are the function value and then the arguments.
   Operand Value(DataType type, Vector<Operand>& operands) {
     const Operand value = operands[0];
-    const Operand generation = Constant(code_.unit.generation);
-    code_.SeldomUnless(Condition::Equal, code_.LoadFrom(value, &FunctionValue::generation), generation, [&] {
-      code_.CallHelper<LinkFunctionValue>(Constant(&code_.unit), value, Constant(&type.Info()), generation);
-    });
-    operands[0] = code_.LoadFrom(value, &FunctionValue::receiver);
-    operands.push_back(code_.LoadFrom(value, &FunctionValue::routine));
+    const std::uint64_t generation = code_.unit.generation;
     const Operand result = type.Result() == TypeId::Void ? Operand() : code_.NewVariable(type.Result());
     const auto call = [&](std::size_t first) {
+      operands.back() = code_.LoadFrom(value, &FunctionValue::routine);
       const Operand given =
-          code_.Typed(type.Result(),
-                      code_.CallIndirectly(ScalarFor(type.Result()), operands.data() + first, operands.size() - first));
-      if (result) code_.Assign(result, given);
+          code_.CallIndirectly(ScalarFor(type.Result()), operands.data() + first, operands.size() - first);
+      if (result) code_.Assign(result, code_.Typed(type.Result(), given));
     };
     const LabelId plain = code_.NewLabel();
     const LabelId done = code_.NewLabel();
-    // With its object, no method has that many parameters.
-    if (operands.size() <= kMostSlots + 1) {
+    const Operand known = code_.LoadFrom(value, &FunctionValue::generation);
+    operands.emplace_back();
+    code_.Branch(Condition::Equal, known, Constant(generation), plain);
+    // A value without a receiver that is linked gets past all this with one comparison.
+    code_.Seldom(code_.NewLabel(), [&] {
+      code_.SeldomUnless(Condition::Equal, known, Constant(generation + 1), [&] {
+        code_.CallHelper<LinkFunctionValue>(Constant(&code_.unit), value, Constant(&type.Info()), Constant(generation));
+      });
+      // With its object, no method has that many parameters.
+      if (operands.size() > kMostSlots + 1) return;
+      operands[0] =
+          code_.DerivedFrom(code_.Load(kPointerScalar, Emitter::AddressIn(value, &FunctionValue::receiver)), value);
       code_.Branch(Condition::Equal, operands[0], Constant(kPointerScalar, 0), plain);
       call(0);
       code_.Jump(done);
-    }
+    });
     code_.Bind(plain);
     call(1);
     code_.Bind(done);
