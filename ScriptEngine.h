@@ -6425,7 +6425,7 @@ inline bool TakeLetter(std::string_view& text, char upper) {
   return found;
 }
 
-inline std::optional<Numeral> SplitNumeral(std::string_view text, Radix radix) {
+SCRIPTENGINE_COLD inline std::optional<Numeral> SplitNumeral(std::string_view text, Radix radix) {
   // No text is long enough for its digits to make up for an exponent of this size.
   constexpr std::int64_t kHugeExponent = std::int64_t{1} << 56;
   Numeral numeral;
@@ -8481,7 +8481,7 @@ SCRIPTENGINE_ALWAYS_INLINE T ApplyMath(MathFunction function, T left, T right) {
   return isLess == (function == MathFunction::Minimum) ? left : right;
 }
 
-SCRIPTENGINE_NOINLINE inline Slot Evaluate(MathFunction function, Scalar type, Slot left, Slot right) {
+SCRIPTENGINE_COLD inline Slot Evaluate(MathFunction function, Scalar type, Slot left, Slot right) {
   if (type == Scalar::F32) return ToSlot(ApplyMath(function, FromSlot<float>(left), FromSlot<float>(right)));
   return ToSlot(ApplyMath(function, FromSlot<double>(left), FromSlot<double>(right)));
 }
@@ -10751,8 +10751,8 @@ SCRIPTENGINE_COLD inline bool ListFits(const Variable& list, Layout layout, cons
 
 // Whether the address of a variable, seen as `layout`, may go where a pointer or reference to `wanted` is expected,
 // const aside.
-SCRIPTENGINE_NOINLINE inline bool AddressFits(const HostTypes& types, const Variable& variable, Layout layout,
-                                              const Type& wanted) {
+SCRIPTENGINE_COLD inline bool AddressFits(const HostTypes& types, const Variable& variable, Layout layout,
+                                          const Type& wanted) {
   if (wanted.kind == TypeKind::Void) return true;
   const bool hasRoom = wanted.isTrivial && wanted.size <= variable.size && wanted.alignment <= variable.alignment;
   if (layout.shape == Shape::Raw) return hasRoom;
@@ -11108,7 +11108,7 @@ inline Variable* NewHostVariable(Heap& heap, const Offer& offer) {
 }
 
 // The value is not rooted: store it before anything else is allocated.
-inline Result<Value> ValueOfOffer(Runtime& runtime, const Offer& offer) {
+SCRIPTENGINE_COLD inline Result<Value> ValueOfOffer(Runtime& runtime, const Offer& offer) {
   Heap& heap = runtime.heap;
   Value value;
   switch (offer.kind) {
@@ -12968,7 +12968,7 @@ class CallPart : public Native {
  public:
   explicit CallPart(bool deferred) : isDeferred(deferred) {}
 
-  void Trace(Heap& heap) override {
+  SCRIPTENGINE_COLD void Trace(Heap& heap) override {
     heap.Mark(older);
     heap.Mark(runner);
     heap.Mark(start.script);
@@ -12986,7 +12986,7 @@ class CallFrame final : public CallPart {
  public:
   CallFrame(RoutineForm& of, Variable& bytes) : CallPart(false), form(of), block(bytes) {}
 
-  void Trace(Heap& heap) override {
+  SCRIPTENGINE_COLD void Trace(Heap& heap) override {
     CallPart::Trace(heap);
     heap.Mark(&form);
     heap.Mark(&block);
@@ -13018,7 +13018,7 @@ class DeferredCall final : public CallPart {
  public:
   explicit DeferredCall(Memory& memory) : CallPart(true), values(memory) {}
 
-  void Trace(Heap& heap) override {
+  SCRIPTENGINE_COLD void Trace(Heap& heap) override {
     CallPart::Trace(heap);
     const Pointees& pointees = Runtime::Of(heap).pointees;
     for (const Value& value : values) {
@@ -13344,7 +13344,7 @@ class Script final : public EntryPoint {
  public:
   explicit Script(Runtime& owner) : EntryPoint(owner, this, nullptr), found(owner.heap.GetMemory()) {}
 
-  void Trace(Heap& heap) override {
+  SCRIPTENGINE_COLD void Trace(Heap& heap) override {
     heap.Mark(code);
     heap.Mark(entryPoints_);
     for (Variable* buffer : found) heap.Mark(buffer);
@@ -14152,7 +14152,7 @@ T PopBits(Runtime& runtime) {
 }
 
 // What a function of the stack gets for a buffer whose type is known only now.
-inline void PushContent(Runtime& runtime, Variable& variable) {
+SCRIPTENGINE_COLD inline void PushContent(Runtime& runtime, Variable& variable) {
   const Value content = ContentOf(runtime, variable);
   const Layout layout = variable.Current();
   if (AsVariable(content) != &variable) {
@@ -14430,7 +14430,7 @@ struct Literal {
   Value value = {};  // Its hostType is U64 if nothing else can hold it, F32 after an `f`, and otherwise 0.
 };
 
-inline Literal ReadInteger(std::string_view digits, int base, bool negative, Literal::Form form) {
+SCRIPTENGINE_COLD inline Literal ReadInteger(std::string_view digits, int base, bool negative, Literal::Form form) {
   std::uint64_t magnitude = 0;
   const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), magnitude, base);
   if (end != digits.data() + digits.size() || digits.empty()) return {};
@@ -14451,7 +14451,7 @@ SCRIPTENGINE_COLD Literal ReadFraction(std::string_view digits, bool negative) {
 }
 
 // With `asFloat`, a fraction is rounded straight to a float, as it is after an `f`.
-SCRIPTENGINE_NOINLINE inline Literal ReadAnyLiteral(std::string_view text, bool asFloat) {
+SCRIPTENGINE_COLD inline Literal ReadAnyLiteral(std::string_view text, bool asFloat) {
   const bool negative = text[0] == '-';
   if (negative || text[0] == '+') text.remove_prefix(1);
   if (text.empty() || (!IsDigit(text[0]) && text[0] != '.')) return {};
@@ -16105,7 +16105,7 @@ class Buffers {
   }
 
   // A buffer from before a reload is left alone until the reload is certain. See Inheritance.
-  void Initialise(Variable& variable, const Node& buffer, const Plan& plan, std::size_t first) {
+  SCRIPTENGINE_COLD void Initialise(Variable& variable, const Node& buffer, const Plan& plan, std::size_t first) {
     for (std::size_t index = first; index < elements_.size(); ++index) {
       if (!elements_[index].referent.IsObject()) continue;
       ListPointee(unit_.runtime, elements_[index].referent);
@@ -16479,7 +16479,7 @@ class Arguments {
   }
 
   // A call's reference to a number, pointer or string as that value; anything else as it is.
-  SCRIPTENGINE_NOINLINE Term Dereference(const Term& term) {
+  SCRIPTENGINE_COLD Term Dereference(const Term& term) {
     if (term.kind != Term::Kind::Computed || !RefersToValue(*term.type)) return term;
     const Type& type = *term.type->element;
     if (!type.IsString()) return Term::Result(*term.node, type, code_.Load(type.scalar, {term.operand}));
@@ -16587,7 +16587,7 @@ class Arguments {
   }
 
   // A number as another type. One that does not fit is an error: now if it is known, or else when the script runs.
-  Operand Fitted(Scalar to, const Term& number, const Use& use) {
+  SCRIPTENGINE_COLD Operand Fitted(Scalar to, const Term& number, const Use& use) {
     const Operand value = number.operand;
     if (value.IsConstant() && !NumberFits(to, value.type, value.bits)) {
       Refuse(number, use, MisfitText(NumberValue(value.type, value.bits), to));
@@ -16692,7 +16692,7 @@ class Arguments {
   }
 
   // Of a term that is text, a pointer to characters, or raw bytes.
-  Text TextOf(const Term& term) {
+  SCRIPTENGINE_COLD Text TextOf(const Term& term) {
     if (term.kind == Term::Kind::Known) {
       const std::string_view text = static_cast<const String*>(term.value.object)->View();
       return {Constant(text.data()), Constant(text.size())};
@@ -16789,7 +16789,7 @@ class Arguments {
   }
 
   // For a pointer, a reference, or a struct that the thunk copies from its address.
-  Operand AsAddress(const Term& term, const Type& to, const Use& use) {
+  SCRIPTENGINE_COLD Operand AsAddress(const Term& term, const Type& to, const Use& use) {
     const bool byValue = to.kind == TypeKind::Object;
     const Type& wanted = byValue ? to : *to.element;
     const bool writes = !byValue && !to.toConst;
@@ -16856,8 +16856,8 @@ class Arguments {
     return code_.Upcast(pointee, wanted, term.operand);
   }
 
-  SCRIPTENGINE_NOINLINE Operand AddressOfStored(Term term, const Type& to, const Type& wanted, bool writes,
-                                                const Use& use) {
+  SCRIPTENGINE_COLD Operand AddressOfStored(Term term, const Type& to, const Type& wanted, bool writes,
+                                            const Use& use) {
     const Variable& variable = term.GetVariable();
     const HostTypes& types = unit_.runtime.types;
     const bool fillsIt = wanted.kind == TypeKind::Number && !wanted.isCharacter && variable.size == wanted.size;
@@ -17742,7 +17742,7 @@ class Compiler {
     return check && (&call == deferred_ || !NextUsesResult(call)) ? unit_.Retained(check) : nullptr;
   }
 
-  SCRIPTENGINE_NOINLINE Term Checked(const Node& call, const Term& result, const Type& type, As role) {
+  SCRIPTENGINE_COLD Term Checked(const Node& call, const Term& result, const Type& type, As role) {
     const TypedFunction* check = CheckOfIgnored(call, type, role);
     const std::size_t first = code_.pending.size();
     if (check && arguments_.Pass(result, *check->signature->parameters[0], {call, 0})) {
@@ -19143,9 +19143,10 @@ SCRIPTENGINE_COLD inline int CompileAndName(sequence::CompiledScript& caller, Po
 
 // The load of a pointer, which goes straight on to the instruction after it that uses the pointer. That instruction
 // stays whole, so a jump may still lead to it. The first ten are in the order of their plain twins.
-#define SCRIPTENGINE_CHAINED_OPCODES(X)        \
-  SCRIPTENGINE_MEMORY_OPCODES(X, ChainedField) \
-  SCRIPTENGINE_MEMORY_OPCODES(X, ChainedFieldElement) X(ChainedIfSame) X(ChainedIfDifferent) X(AbsoluteChainedStore64)
+#define SCRIPTENGINE_CHAINED_OPCODES(X)               \
+  SCRIPTENGINE_MEMORY_OPCODES(X, ChainedField)        \
+  SCRIPTENGINE_MEMORY_OPCODES(X, ChainedFieldElement) \
+  X(ChainedIfSame) X(ChainedIfDifferent) X(AbsoluteChainedStore64) X(ChainedCall1) X(ChainedCall2)
 
 // clang-format off
 #define SCRIPTENGINE_OPCODES(X)                                                                                     \
@@ -19361,9 +19362,11 @@ SCRIPTENGINE_ALWAYS_INLINE const Slot* Gather(Slot* arguments, const Word* at, c
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wpedantic"
 #define SCRIPTENGINE_ON(name) name##Handler:
+#define SCRIPTENGINE_RUN_ON
 #define SCRIPTENGINE_NEXT(words) goto*(at += (words))->handler
 #else
 #define SCRIPTENGINE_ON(name) case Opcode::name:
+#define SCRIPTENGINE_RUN_ON [[fallthrough]];
 #define SCRIPTENGINE_NEXT(words) \
   at += (words);                 \
   continue
@@ -19479,6 +19482,11 @@ SCRIPTENGINE_ALWAYS_INLINE const Slot* Gather(Slot* arguments, const Word* at, c
     SCRIPTENGINE_NEXT(4);                                           \
   }
 
+// It runs on into the handler that stands after it.
+#define SCRIPTENGINE_CHAINED_CALL(opcode)                            \
+  SCRIPTENGINE_ON(opcode) LoadChained<Addressing::Field>(at, frame); \
+  SCRIPTENGINE_RUN_ON
+
 #define SCRIPTENGINE_HOST_CALL(opcode, words, call)    \
   SCRIPTENGINE_ON(opcode) {                            \
     const Callee& callee = *at[1].callee;              \
@@ -19588,7 +19596,9 @@ SCRIPTENGINE_NOINLINE inline Slot Execute(Cursor* start) {
     SCRIPTENGINE_CALL(Call1, 1, 1, back[-2].bits)
     SCRIPTENGINE_CALL(Call2, 1, 2, back[-2].bits)
     SCRIPTENGINE_CALL(Call, 2, at[1].half[0], back[-2].bits)
+    SCRIPTENGINE_CHAINED_CALL(ChainedCall1)
     SCRIPTENGINE_CALL(CallIndirectly1, 1, 1, IndirectRoutine(back[-2], frame))
+    SCRIPTENGINE_CHAINED_CALL(ChainedCall2)
     SCRIPTENGINE_CALL(CallIndirectly2, 1, 2, IndirectRoutine(back[-2], frame))
     SCRIPTENGINE_CALL(CallIndirectly, 2, at[1].half[0], IndirectRoutine(back[-2], frame))
     SCRIPTENGINE_RETURN(Return, SCRIPTENGINE_REGISTER(1, 0))
@@ -19752,6 +19762,8 @@ inline Word WordFor(Opcode opcode) {
 #undef SCRIPTENGINE_ACCESS_PAIR
 #undef SCRIPTENGINE_ACCESSES
 #undef SCRIPTENGINE_CHAINED_BRANCH
+#undef SCRIPTENGINE_CHAINED_CALL
+#undef SCRIPTENGINE_RUN_ON
 #undef SCRIPTENGINE_CHAINED_OPCODES
 #undef SCRIPTENGINE_MEMORY_HANDLERS
 #undef SCRIPTENGINE_HOST_CALL
@@ -20102,7 +20114,7 @@ class Translator {
     return from == Scalar::I64 && to == Scalar::F64 ? Opcode::LongToDouble : Opcode::Convert;
   }
 
-  void MoveTo(std::uint32_t slot, const Operand& value) {
+  SCRIPTENGINE_NOINLINE void MoveTo(std::uint32_t slot, const Operand& value) {
     if (!value.isRegister) {
       Start(Opcode::Set, slot, 0);
       Put(value.bits);
@@ -20202,7 +20214,7 @@ class Translator {
   }
 
   // For the instruction that comes next. If the one before it loads the pointer in that slot, that gets the opcode.
-  void Chain(Opcode chained, std::uint32_t slot) {
+  SCRIPTENGINE_NOINLINE void Chain(Opcode chained, std::uint32_t slot) {
     const bool fits = pointerLoad_.isField || chained == Opcode::Store64ChainedField;
     const bool follows = pointerLoad_.end == Count(code_) && pointerLoad_.slot == slot && fits;
     if (follows) code_[pointerLoad_.end - 3] = WordFor(pointerLoad_.isField ? chained : Opcode::AbsoluteChainedStore64);
@@ -20251,7 +20263,7 @@ class Translator {
     return left.isRegister && right.isRegister && left.bits == right.bits;
   }
 
-  void Jump(Opcode opcode, LabelId label) {
+  SCRIPTENGINE_NOINLINE void Jump(Opcode opcode, LabelId label) {
     Start(opcode, label, 0);
     targets_.push_back(Count(code_) - 1);
   }
@@ -20359,6 +20371,7 @@ class Translator {
     MarkSite();
     const bool isCounted = operands.count > 2 || (!call.routine && operands.count == 0);
     const std::uint32_t form = isCounted ? 3 : operands.count;
+    if (!call.routine && !isCounted) Chain(Opcode::ChainedCall1 + (form - 1), static_cast<std::uint32_t>(routine >> 1));
     code_.push_back(WordFor(call.routine ? Opcode::Call0 + form : Opcode::CallIndirectly1 + (form - 1)));
     if (isCounted) Put(operands.count, 0);
     for (std::uint32_t index = 0; index < operands.count; index += 2) Put(source(index), source(index + 1));
@@ -20373,7 +20386,7 @@ class Translator {
   }
 
   // A constant is first put in a scratch slot, so call this before starting the instruction that uses it.
-  std::uint32_t SlotOf(const Operand& operand) {
+  SCRIPTENGINE_NOINLINE std::uint32_t SlotOf(const Operand& operand) {
     if (operand.isRegister) return frame_.offsets[operand.Register()];
     MoveTo(scratch_, operand);
     return (scratch_ += kSlotBytes) - kSlotBytes;
@@ -39615,7 +39628,7 @@ class Machine : public CodeBuffer {
 
   static constexpr bool HasFloor() { return true; }
 
-  void Math(MathFunction function, const Location& to, const Location& left, const Location& right) {
+  SCRIPTENGINE_COLD void Math(MathFunction function, const Location& to, const Location& left, const Location& right) {
     constexpr Inst kIds[] = {Inst::kIdFsqrt_v, Inst::kIdFabs_v, Inst::kIdFrintm_v, Inst::kIdFmin_v, Inst::kIdFmax_v};
     const Inst id = kIds[static_cast<std::size_t>(function)];
     if (function < MathFunction::Minimum) return Unary(id, to, left);
@@ -40372,7 +40385,7 @@ class X86Arithmetic {
     moves_.Move(to, work);
   }
 
-  void Shift(Inst id, const Location& to, const Location& value, const Location& count) {
+  SCRIPTENGINE_COLD void Shift(Inst id, const Location& to, const Location& value, const Location& count) {
     if (!count.IsConstant()) moves_.Loaded(count, kCx);
     const Location work = moves_.Loaded(value, WorkFor(to).reg);
     const auto mask = static_cast<std::int64_t>(8 * SizeOf(to.type) - 1);
@@ -40579,7 +40592,7 @@ class Machine : public CodeBuffer, public X86Registers {
   void Negate(const Location& to, const Location& value) { arithmetic_.Negate(to, value); }
   void ConvertToFloat(const Location& to, const Location& from) { arithmetic_.ConvertToFloat(to, from); }
   void ConvertToInteger(const Location& to, const Location& from) { arithmetic_.ConvertToInteger(to, from); }
-  void Math(MathFunction function, const Location& to, const Location& left, const Location& right) {
+  SCRIPTENGINE_COLD void Math(MathFunction function, const Location& to, const Location& left, const Location& right) {
     X86Math(*this, moves_).Apply(function, to, left, right);
   }
   void Binary(Operator operation, const Location& to, const Location& left, const Location& right) {
@@ -42973,7 +42986,7 @@ class CallLowering {
     arguments.Call(machine_, call.callee->address);
   }
 
-  void CallThroughSlots(const Instruction& call) {
+  SCRIPTENGINE_COLD void CallThroughSlots(const Instruction& call) {
     const bool withTypes = context_.options.caughtCalls && call.callee->signature->variadic;
     for (std::uint32_t index = 0; index < call.operandCount; ++index) {
       const Location value = context_.In(call, index);

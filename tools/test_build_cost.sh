@@ -23,7 +23,7 @@ at_most 442000 hello
 
 # Hello world uses no Daedalus, folder, C callback, type builder or reload.
 nm --demangle "$work/hello.o" >"$work/symbols"
-for name in Module Checker FolderWalk CallbackPool Trampoline TypeBuilder TypeRegistry ApiWriter Migration; do
+for name in Module Checker FolderWalk CallbackPool Trampoline TypeBuilder TypeRegistry ApiWriter Migration HeldContainer; do
   grep -Eq "^(class|struct) $name\b" ScriptEngine.h || { echo "There is no class $name to look for." && false; }
   ! grep -E "\b$name(::|<|$)" "$work/symbols" || { echo "Hello world must not compile $name." && false; }
 done

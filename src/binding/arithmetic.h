@@ -178,7 +178,7 @@ SCRIPTENGINE_ALWAYS_INLINE T ApplyMath(MathFunction function, T left, T right) {
   return isLess == (function == MathFunction::Minimum) ? left : right;
 }
 
-SCRIPTENGINE_NOINLINE inline Slot Evaluate(MathFunction function, Scalar type, Slot left, Slot right) {
+SCRIPTENGINE_COLD inline Slot Evaluate(MathFunction function, Scalar type, Slot left, Slot right) {
   if (type == Scalar::F32) return ToSlot(ApplyMath(function, FromSlot<float>(left), FromSlot<float>(right)));
   return ToSlot(ApplyMath(function, FromSlot<double>(left), FromSlot<double>(right)));
 }

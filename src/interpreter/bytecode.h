@@ -32,9 +32,10 @@
 
 // The load of a pointer, which goes straight on to the instruction after it that uses the pointer. That instruction
 // stays whole, so a jump may still lead to it. The first ten are in the order of their plain twins.
-#define SCRIPTENGINE_CHAINED_OPCODES(X)        \
-  SCRIPTENGINE_MEMORY_OPCODES(X, ChainedField) \
-  SCRIPTENGINE_MEMORY_OPCODES(X, ChainedFieldElement) X(ChainedIfSame) X(ChainedIfDifferent) X(AbsoluteChainedStore64)
+#define SCRIPTENGINE_CHAINED_OPCODES(X)               \
+  SCRIPTENGINE_MEMORY_OPCODES(X, ChainedField)        \
+  SCRIPTENGINE_MEMORY_OPCODES(X, ChainedFieldElement) \
+  X(ChainedIfSame) X(ChainedIfDifferent) X(AbsoluteChainedStore64) X(ChainedCall1) X(ChainedCall2)
 
 // clang-format off
 #define SCRIPTENGINE_OPCODES(X)                                                                                     \

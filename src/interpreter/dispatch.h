@@ -99,9 +99,11 @@ SCRIPTENGINE_ALWAYS_INLINE const Slot* Gather(Slot* arguments, const Word* at, c
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wpedantic"
 #define SCRIPTENGINE_ON(name) name##Handler:
+#define SCRIPTENGINE_RUN_ON
 #define SCRIPTENGINE_NEXT(words) goto*(at += (words))->handler
 #else
 #define SCRIPTENGINE_ON(name) case Opcode::name:
+#define SCRIPTENGINE_RUN_ON [[fallthrough]];
 #define SCRIPTENGINE_NEXT(words) \
   at += (words);                 \
   continue
@@ -217,6 +219,11 @@ SCRIPTENGINE_ALWAYS_INLINE const Slot* Gather(Slot* arguments, const Word* at, c
     SCRIPTENGINE_NEXT(4);                                           \
   }
 
+// It runs on into the handler that stands after it.
+#define SCRIPTENGINE_CHAINED_CALL(opcode)                            \
+  SCRIPTENGINE_ON(opcode) LoadChained<Addressing::Field>(at, frame); \
+  SCRIPTENGINE_RUN_ON
+
 #define SCRIPTENGINE_HOST_CALL(opcode, words, call)    \
   SCRIPTENGINE_ON(opcode) {                            \
     const Callee& callee = *at[1].callee;              \
@@ -326,7 +333,9 @@ SCRIPTENGINE_NOINLINE inline Slot Execute(Cursor* start) {
     SCRIPTENGINE_CALL(Call1, 1, 1, back[-2].bits)
     SCRIPTENGINE_CALL(Call2, 1, 2, back[-2].bits)
     SCRIPTENGINE_CALL(Call, 2, at[1].half[0], back[-2].bits)
+    SCRIPTENGINE_CHAINED_CALL(ChainedCall1)
     SCRIPTENGINE_CALL(CallIndirectly1, 1, 1, IndirectRoutine(back[-2], frame))
+    SCRIPTENGINE_CHAINED_CALL(ChainedCall2)
     SCRIPTENGINE_CALL(CallIndirectly2, 1, 2, IndirectRoutine(back[-2], frame))
     SCRIPTENGINE_CALL(CallIndirectly, 2, at[1].half[0], IndirectRoutine(back[-2], frame))
     SCRIPTENGINE_RETURN(Return, SCRIPTENGINE_REGISTER(1, 0))
@@ -490,6 +499,8 @@ inline Word WordFor(Opcode opcode) {
 #undef SCRIPTENGINE_ACCESS_PAIR
 #undef SCRIPTENGINE_ACCESSES
 #undef SCRIPTENGINE_CHAINED_BRANCH
+#undef SCRIPTENGINE_CHAINED_CALL
+#undef SCRIPTENGINE_RUN_ON
 #undef SCRIPTENGINE_CHAINED_OPCODES
 #undef SCRIPTENGINE_MEMORY_HANDLERS
 #undef SCRIPTENGINE_HOST_CALL

@@ -120,7 +120,7 @@ class Translator {
     return from == Scalar::I64 && to == Scalar::F64 ? Opcode::LongToDouble : Opcode::Convert;
   }
 
-  void MoveTo(std::uint32_t slot, const Operand& value) {
+  SCRIPTENGINE_NOINLINE void MoveTo(std::uint32_t slot, const Operand& value) {
     if (!value.isRegister) {
       Start(Opcode::Set, slot, 0);
       Put(value.bits);
@@ -220,7 +220,7 @@ class Translator {
   }
 
   // For the instruction that comes next. If the one before it loads the pointer in that slot, that gets the opcode.
-  void Chain(Opcode chained, std::uint32_t slot) {
+  SCRIPTENGINE_NOINLINE void Chain(Opcode chained, std::uint32_t slot) {
     const bool fits = pointerLoad_.isField || chained == Opcode::Store64ChainedField;
     const bool follows = pointerLoad_.end == Count(code_) && pointerLoad_.slot == slot && fits;
     if (follows) code_[pointerLoad_.end - 3] = WordFor(pointerLoad_.isField ? chained : Opcode::AbsoluteChainedStore64);
@@ -269,7 +269,7 @@ class Translator {
     return left.isRegister && right.isRegister && left.bits == right.bits;
   }
 
-  void Jump(Opcode opcode, LabelId label) {
+  SCRIPTENGINE_NOINLINE void Jump(Opcode opcode, LabelId label) {
     Start(opcode, label, 0);
     targets_.push_back(Count(code_) - 1);
   }
@@ -377,6 +377,7 @@ class Translator {
     MarkSite();
     const bool isCounted = operands.count > 2 || (!call.routine && operands.count == 0);
     const std::uint32_t form = isCounted ? 3 : operands.count;
+    if (!call.routine && !isCounted) Chain(Opcode::ChainedCall1 + (form - 1), static_cast<std::uint32_t>(routine >> 1));
     code_.push_back(WordFor(call.routine ? Opcode::Call0 + form : Opcode::CallIndirectly1 + (form - 1)));
     if (isCounted) Put(operands.count, 0);
     for (std::uint32_t index = 0; index < operands.count; index += 2) Put(source(index), source(index + 1));
@@ -391,7 +392,7 @@ class Translator {
   }
 
   // A constant is first put in a scratch slot, so call this before starting the instruction that uses it.
-  std::uint32_t SlotOf(const Operand& operand) {
+  SCRIPTENGINE_NOINLINE std::uint32_t SlotOf(const Operand& operand) {
     if (operand.isRegister) return frame_.offsets[operand.Register()];
     MoveTo(scratch_, operand);
     return (scratch_ += kSlotBytes) - kSlotBytes;

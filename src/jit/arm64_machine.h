@@ -109,7 +109,7 @@ class Machine : public CodeBuffer {
 
   static constexpr bool HasFloor() { return true; }
 
-  void Math(MathFunction function, const Location& to, const Location& left, const Location& right) {
+  SCRIPTENGINE_COLD void Math(MathFunction function, const Location& to, const Location& left, const Location& right) {
     constexpr Inst kIds[] = {Inst::kIdFsqrt_v, Inst::kIdFabs_v, Inst::kIdFrintm_v, Inst::kIdFmin_v, Inst::kIdFmax_v};
     const Inst id = kIds[static_cast<std::size_t>(function)];
     if (function < MathFunction::Minimum) return Unary(id, to, left);

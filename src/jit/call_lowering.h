@@ -143,7 +143,7 @@ class CallLowering {
     arguments.Call(machine_, call.callee->address);
   }
 
-  void CallThroughSlots(const Instruction& call) {
+  SCRIPTENGINE_COLD void CallThroughSlots(const Instruction& call) {
     const bool withTypes = context_.options.caughtCalls && call.callee->signature->variadic;
     for (std::uint32_t index = 0; index < call.operandCount; ++index) {
       const Location value = context_.In(call, index);

@@ -157,7 +157,7 @@ class X86Arithmetic {
     moves_.Move(to, work);
   }
 
-  void Shift(Inst id, const Location& to, const Location& value, const Location& count) {
+  SCRIPTENGINE_COLD void Shift(Inst id, const Location& to, const Location& value, const Location& count) {
     if (!count.IsConstant()) moves_.Loaded(count, kCx);
     const Location work = moves_.Loaded(value, WorkFor(to).reg);
     const auto mask = static_cast<std::int64_t>(8 * SizeOf(to.type) - 1);

@@ -34,7 +34,7 @@ class Machine : public CodeBuffer, public X86Registers {
   void Negate(const Location& to, const Location& value) { arithmetic_.Negate(to, value); }
   void ConvertToFloat(const Location& to, const Location& from) { arithmetic_.ConvertToFloat(to, from); }
   void ConvertToInteger(const Location& to, const Location& from) { arithmetic_.ConvertToInteger(to, from); }
-  void Math(MathFunction function, const Location& to, const Location& left, const Location& right) {
+  SCRIPTENGINE_COLD void Math(MathFunction function, const Location& to, const Location& left, const Location& right) {
     X86Math(*this, moves_).Apply(function, to, left, right);
   }
   void Binary(Operator operation, const Location& to, const Location& left, const Location& right) {

@@ -55,7 +55,7 @@ inline Variable* NewHostVariable(Heap& heap, const Offer& offer) {
 }
 
 // The value is not rooted: store it before anything else is allocated.
-inline Result<Value> ValueOfOffer(Runtime& runtime, const Offer& offer) {
+SCRIPTENGINE_COLD inline Result<Value> ValueOfOffer(Runtime& runtime, const Offer& offer) {
   Heap& heap = runtime.heap;
   Value value;
   switch (offer.kind) {

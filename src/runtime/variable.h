@@ -164,8 +164,8 @@ SCRIPTENGINE_COLD inline bool ListFits(const Variable& list, Layout layout, cons
 
 // Whether the address of a variable, seen as `layout`, may go where a pointer or reference to `wanted` is expected,
 // const aside.
-SCRIPTENGINE_NOINLINE inline bool AddressFits(const HostTypes& types, const Variable& variable, Layout layout,
-                                              const Type& wanted) {
+SCRIPTENGINE_COLD inline bool AddressFits(const HostTypes& types, const Variable& variable, Layout layout,
+                                          const Type& wanted) {
   if (wanted.kind == TypeKind::Void) return true;
   const bool hasRoom = wanted.isTrivial && wanted.size <= variable.size && wanted.alignment <= variable.alignment;
   if (layout.shape == Shape::Raw) return hasRoom;

@@ -33,7 +33,7 @@ class CallPart : public Native {
  public:
   explicit CallPart(bool deferred) : isDeferred(deferred) {}
 
-  void Trace(Heap& heap) override {
+  SCRIPTENGINE_COLD void Trace(Heap& heap) override {
     heap.Mark(older);
     heap.Mark(runner);
     heap.Mark(start.script);
@@ -51,7 +51,7 @@ class CallFrame final : public CallPart {
  public:
   CallFrame(RoutineForm& of, Variable& bytes) : CallPart(false), form(of), block(bytes) {}
 
-  void Trace(Heap& heap) override {
+  SCRIPTENGINE_COLD void Trace(Heap& heap) override {
     CallPart::Trace(heap);
     heap.Mark(&form);
     heap.Mark(&block);
@@ -83,7 +83,7 @@ class DeferredCall final : public CallPart {
  public:
   explicit DeferredCall(Memory& memory) : CallPart(true), values(memory) {}
 
-  void Trace(Heap& heap) override {
+  SCRIPTENGINE_COLD void Trace(Heap& heap) override {
     CallPart::Trace(heap);
     const Pointees& pointees = Runtime::Of(heap).pointees;
     for (const Value& value : values) {

@@ -74,7 +74,7 @@ class Arguments {
   }
 
   // A call's reference to a number, pointer or string as that value; anything else as it is.
-  SCRIPTENGINE_NOINLINE Term Dereference(const Term& term) {
+  SCRIPTENGINE_COLD Term Dereference(const Term& term) {
     if (term.kind != Term::Kind::Computed || !RefersToValue(*term.type)) return term;
     const Type& type = *term.type->element;
     if (!type.IsString()) return Term::Result(*term.node, type, code_.Load(type.scalar, {term.operand}));
@@ -182,7 +182,7 @@ class Arguments {
   }
 
   // A number as another type. One that does not fit is an error: now if it is known, or else when the script runs.
-  Operand Fitted(Scalar to, const Term& number, const Use& use) {
+  SCRIPTENGINE_COLD Operand Fitted(Scalar to, const Term& number, const Use& use) {
     const Operand value = number.operand;
     if (value.IsConstant() && !NumberFits(to, value.type, value.bits)) {
       Refuse(number, use, MisfitText(NumberValue(value.type, value.bits), to));
@@ -287,7 +287,7 @@ class Arguments {
   }
 
   // Of a term that is text, a pointer to characters, or raw bytes.
-  Text TextOf(const Term& term) {
+  SCRIPTENGINE_COLD Text TextOf(const Term& term) {
     if (term.kind == Term::Kind::Known) {
       const std::string_view text = static_cast<const String*>(term.value.object)->View();
       return {Constant(text.data()), Constant(text.size())};
@@ -384,7 +384,7 @@ class Arguments {
   }
 
   // For a pointer, a reference, or a struct that the thunk copies from its address.
-  Operand AsAddress(const Term& term, const Type& to, const Use& use) {
+  SCRIPTENGINE_COLD Operand AsAddress(const Term& term, const Type& to, const Use& use) {
     const bool byValue = to.kind == TypeKind::Object;
     const Type& wanted = byValue ? to : *to.element;
     const bool writes = !byValue && !to.toConst;
@@ -451,8 +451,8 @@ class Arguments {
     return code_.Upcast(pointee, wanted, term.operand);
   }
 
-  SCRIPTENGINE_NOINLINE Operand AddressOfStored(Term term, const Type& to, const Type& wanted, bool writes,
-                                                const Use& use) {
+  SCRIPTENGINE_COLD Operand AddressOfStored(Term term, const Type& to, const Type& wanted, bool writes,
+                                            const Use& use) {
     const Variable& variable = term.GetVariable();
     const HostTypes& types = unit_.runtime.types;
     const bool fillsIt = wanted.kind == TypeKind::Number && !wanted.isCharacter && variable.size == wanted.size;

@@ -331,7 +331,7 @@ class Buffers {
   }
 
   // A buffer from before a reload is left alone until the reload is certain. See Inheritance.
-  void Initialise(Variable& variable, const Node& buffer, const Plan& plan, std::size_t first) {
+  SCRIPTENGINE_COLD void Initialise(Variable& variable, const Node& buffer, const Plan& plan, std::size_t first) {
     for (std::size_t index = first; index < elements_.size(); ++index) {
       if (!elements_[index].referent.IsObject()) continue;
       ListPointee(unit_.runtime, elements_[index].referent);

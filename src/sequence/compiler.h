@@ -296,7 +296,7 @@ class Compiler {
     return check && (&call == deferred_ || !NextUsesResult(call)) ? unit_.Retained(check) : nullptr;
   }
 
-  SCRIPTENGINE_NOINLINE Term Checked(const Node& call, const Term& result, const Type& type, As role) {
+  SCRIPTENGINE_COLD Term Checked(const Node& call, const Term& result, const Type& type, As role) {
     const TypedFunction* check = CheckOfIgnored(call, type, role);
     const std::size_t first = code_.pending.size();
     if (check && arguments_.Pass(result, *check->signature->parameters[0], {call, 0})) {

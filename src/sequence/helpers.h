@@ -48,7 +48,7 @@ T PopBits(Runtime& runtime) {
 }
 
 // What a function of the stack gets for a buffer whose type is known only now.
-inline void PushContent(Runtime& runtime, Variable& variable) {
+SCRIPTENGINE_COLD inline void PushContent(Runtime& runtime, Variable& variable) {
   const Value content = ContentOf(runtime, variable);
   const Layout layout = variable.Current();
   if (AsVariable(content) != &variable) {

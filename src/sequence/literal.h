@@ -23,7 +23,7 @@ struct Literal {
   Value value = {};  // Its hostType is U64 if nothing else can hold it, F32 after an `f`, and otherwise 0.
 };
 
-inline Literal ReadInteger(std::string_view digits, int base, bool negative, Literal::Form form) {
+SCRIPTENGINE_COLD inline Literal ReadInteger(std::string_view digits, int base, bool negative, Literal::Form form) {
   std::uint64_t magnitude = 0;
   const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), magnitude, base);
   if (end != digits.data() + digits.size() || digits.empty()) return {};
@@ -44,7 +44,7 @@ SCRIPTENGINE_COLD Literal ReadFraction(std::string_view digits, bool negative) {
 }
 
 // With `asFloat`, a fraction is rounded straight to a float, as it is after an `f`.
-SCRIPTENGINE_NOINLINE inline Literal ReadAnyLiteral(std::string_view text, bool asFloat) {
+SCRIPTENGINE_COLD inline Literal ReadAnyLiteral(std::string_view text, bool asFloat) {
   const bool negative = text[0] == '-';
   if (negative || text[0] == '+') text.remove_prefix(1);
   if (text.empty() || (!IsDigit(text[0]) && text[0] != '.')) return {};

@@ -62,7 +62,7 @@ class Script final : public EntryPoint {
  public:
   explicit Script(Runtime& owner) : EntryPoint(owner, this, nullptr), found(owner.heap.GetMemory()) {}
 
-  void Trace(Heap& heap) override {
+  SCRIPTENGINE_COLD void Trace(Heap& heap) override {
     heap.Mark(code);
     heap.Mark(entryPoints_);
     for (Variable* buffer : found) heap.Mark(buffer);

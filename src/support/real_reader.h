@@ -46,7 +46,7 @@ inline bool TakeLetter(std::string_view& text, char upper) {
   return found;
 }
 
-inline std::optional<Numeral> SplitNumeral(std::string_view text, Radix radix) {
+SCRIPTENGINE_COLD inline std::optional<Numeral> SplitNumeral(std::string_view text, Radix radix) {
   // No text is long enough for its digits to make up for an exponent of this size.
   constexpr std::int64_t kHugeExponent = std::int64_t{1} << 56;
   Numeral numeral;
