@@ -1700,10 +1700,11 @@ struct ThunkOf<Prototype<kConvention, kVariadic, R, A...>, kBound, std::index_se
   static Callee For(CodeAddress address) {
     static_assert(P::kTakesSupported,
                   "ScriptEngine: scripts cannot pass one of this function's parameters. Use a number, enum, pointer, "
-                  "reference, string, std::function or trivially copyable struct; take other classes by reference.");
+                  "reference, string, std::function, std::vector, map or trivially copyable struct; take other classes "
+                  "by reference.");
     static_assert(P::kGivesSupported,
                   "ScriptEngine: scripts cannot take this function's result. Return a number, enum, pointer, "
-                  "reference, string or trivially copyable struct, or a Result of one.");
+                  "reference, string, std::vector, map or trivially copyable struct, or a Result of one.");
     static_assert(!kIsOptional<typename P::Returned>,
                   "ScriptEngine: scripts cannot tell whether a std::optional is empty. Return a pointer that may be "
                   "null, a number such as -1, or a Result.");
@@ -2588,8 +2589,8 @@ struct SymbolInfo {
   /// A function's parameters, a class's members with the inherited ones first, or an enum's values.
   std::vector<SymbolInfo> parts;
   std::vector<SymbolInfo> methods;  ///< Those that a class itself declares. Each is named "Class.Method".
-  std::string
-      typeName;     ///< The type as a script spells it, such as "map<string, int>". An array's is that of an element.
+  /// The type as a script spells it, such as "map<string, int>". An array's is that of an element.
+  std::string typeName;
   int edition = 1;  ///< Of the file that declares it.
   bool isPrivate = false;
 };

@@ -245,10 +245,11 @@ struct ThunkOf<Prototype<kConvention, kVariadic, R, A...>, kBound, std::index_se
   static Callee For(CodeAddress address) {
     static_assert(P::kTakesSupported,
                   "ScriptEngine: scripts cannot pass one of this function's parameters. Use a number, enum, pointer, "
-                  "reference, string, std::function or trivially copyable struct; take other classes by reference.");
+                  "reference, string, std::function, std::vector, map or trivially copyable struct; take other classes "
+                  "by reference.");
     static_assert(P::kGivesSupported,
                   "ScriptEngine: scripts cannot take this function's result. Return a number, enum, pointer, "
-                  "reference, string or trivially copyable struct, or a Result of one.");
+                  "reference, string, std::vector, map or trivially copyable struct, or a Result of one.");
     static_assert(!kIsOptional<typename P::Returned>,
                   "ScriptEngine: scripts cannot tell whether a std::optional is empty. Return a pointer that may be "
                   "null, a number such as -1, or a Result.");

@@ -30,8 +30,8 @@ struct SymbolInfo {
   /// A function's parameters, a class's members with the inherited ones first, or an enum's values.
   std::vector<SymbolInfo> parts;
   std::vector<SymbolInfo> methods;  ///< Those that a class itself declares. Each is named "Class.Method".
-  std::string
-      typeName;     ///< The type as a script spells it, such as "map<string, int>". An array's is that of an element.
+  /// The type as a script spells it, such as "map<string, int>". An array's is that of an element.
+  std::string typeName;
   int edition = 1;  ///< Of the file that declares it.
   bool isPrivate = false;
 };

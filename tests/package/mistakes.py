@@ -9,13 +9,13 @@ ROOT = pathlib.Path(__file__).resolve().parents[2]
 HOST = """
 #include <cmath>
 #include <optional>
-#include <vector>
+#include <set>
 #include "ScriptEngine.h"
 struct Living { int health; };
 struct Hero : Living { void Jump(); void Say(int); void Say(float); };
 Hero hero;
-void Spawn(std::vector<int> places);
-std::vector<int> Places();
+void Spawn(std::set<int> places);
+std::set<int> Places();
 std::optional<int> Nearest();
 void Start() { %s; }
 """
