@@ -24920,7 +24920,7 @@ enum class OperatorKind : std::uint8_t {
 };
 
 // Whether an operator has a form such as `+=`.
-enum class Assigns : std::uint8_t { Never, InEdition2, Always };
+enum class Assigns : std::uint8_t { Never, InEdition2, InBothEditions };
 
 struct BinaryOperator {
   constexpr bool IsLogical() const { return kind == OperatorKind::Logical; }
@@ -24951,10 +24951,10 @@ inline constexpr BinaryOperator kBinaryOperators[] = {
     {">=", 7, OperatorKind::Ordering, {}, Condition::GreaterEqual, Assigns::Never},
     {"<<", 8, OperatorKind::Integral, Operator::ShiftLeft, {}, Assigns::InEdition2},
     {">>", 8, OperatorKind::Integral, Operator::ShiftRight, {}, Assigns::InEdition2},
-    {"+", 9, OperatorKind::Arithmetic, Operator::Add, {}, Assigns::Always},
-    {"-", 9, OperatorKind::Arithmetic, Operator::Subtract, {}, Assigns::Always},
-    {"*", 10, OperatorKind::Arithmetic, Operator::Multiply, {}, Assigns::Always},
-    {"/", 10, OperatorKind::Arithmetic, Operator::Divide, {}, Assigns::Always},
+    {"+", 9, OperatorKind::Arithmetic, Operator::Add, {}, Assigns::InBothEditions},
+    {"-", 9, OperatorKind::Arithmetic, Operator::Subtract, {}, Assigns::InBothEditions},
+    {"*", 10, OperatorKind::Arithmetic, Operator::Multiply, {}, Assigns::InBothEditions},
+    {"/", 10, OperatorKind::Arithmetic, Operator::Divide, {}, Assigns::InBothEditions},
     {"%", 10, OperatorKind::Integral, Operator::Modulo, {}, Assigns::InEdition2},
 };
 
@@ -26400,6 +26400,9 @@ class Scanner {
     if (IsDigit(*at_)) return Number();
     if (IsLetter(*at_)) {
       SkipWord();
+      // Text that is pasted from a web page has these, and they look like any other blank.
+      if (Spelling().find("\xC2\xA0") != std::string_view::npos)
+        return {Token::Bad, at_, 0, "there is a no-break space here; replace it with a plain one"};
       return {Token::Name, at_};
     }
     const bool isDoubled = at_ != end_ && at_[1] == *at_;
@@ -26706,7 +26709,7 @@ class Lexer {
     operator_ = BinaryOperatorAt({start_, static_cast<std::size_t>(End() - start_)});
     if (operator_) {
       at_ = start_ + operator_->spelling.size();
-      const bool assigns = operator_->assigns >= (isEdition2_ ? Assigns::InEdition2 : Assigns::Always);
+      const bool assigns = operator_->assigns >= (isEdition2_ ? Assigns::InEdition2 : Assigns::InBothEditions);
       return assigns && Take('=') ? Token::OperatorAssign : Token::Operator;
     }
     if (*start_ == '=') return Token::Assign;
@@ -36703,8 +36706,8 @@ template <bool kUpper>
 String* WithCase(State& state, const String& text) {
   if (!AppendBytes(state, text.View())) return nullptr;
   constexpr char kFirst = kUpper ? 'a' : 'A';
-  std::for_each_n(state.text.bytes, text.length, [](char& byte) {
-    if (byte >= kFirst && byte <= kFirst + ('z' - 'a')) byte = static_cast<char>(byte ^ ('a' - 'A'));
+  std::for_each_n(state.text.bytes, text.length, [](char& letter) {
+    if (letter >= kFirst && letter <= kFirst + ('z' - 'a')) letter = static_cast<char>(letter ^ ('a' - 'A'));
   });
   return FinishText(state);
 }

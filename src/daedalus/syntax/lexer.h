@@ -183,7 +183,7 @@ class Lexer {
     operator_ = BinaryOperatorAt({start_, static_cast<std::size_t>(End() - start_)});
     if (operator_) {
       at_ = start_ + operator_->spelling.size();
-      const bool assigns = operator_->assigns >= (isEdition2_ ? Assigns::InEdition2 : Assigns::Always);
+      const bool assigns = operator_->assigns >= (isEdition2_ ? Assigns::InEdition2 : Assigns::InBothEditions);
       return assigns && Take('=') ? Token::OperatorAssign : Token::Operator;
     }
     if (*start_ == '=') return Token::Assign;

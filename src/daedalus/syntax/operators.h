@@ -23,7 +23,7 @@ enum class OperatorKind : std::uint8_t {
 };
 
 // Whether an operator has a form such as `+=`.
-enum class Assigns : std::uint8_t { Never, InEdition2, Always };
+enum class Assigns : std::uint8_t { Never, InEdition2, InBothEditions };
 
 struct BinaryOperator {
   constexpr bool IsLogical() const { return kind == OperatorKind::Logical; }
@@ -54,10 +54,10 @@ inline constexpr BinaryOperator kBinaryOperators[] = {
     {">=", 7, OperatorKind::Ordering, {}, Condition::GreaterEqual, Assigns::Never},
     {"<<", 8, OperatorKind::Integral, Operator::ShiftLeft, {}, Assigns::InEdition2},
     {">>", 8, OperatorKind::Integral, Operator::ShiftRight, {}, Assigns::InEdition2},
-    {"+", 9, OperatorKind::Arithmetic, Operator::Add, {}, Assigns::Always},
-    {"-", 9, OperatorKind::Arithmetic, Operator::Subtract, {}, Assigns::Always},
-    {"*", 10, OperatorKind::Arithmetic, Operator::Multiply, {}, Assigns::Always},
-    {"/", 10, OperatorKind::Arithmetic, Operator::Divide, {}, Assigns::Always},
+    {"+", 9, OperatorKind::Arithmetic, Operator::Add, {}, Assigns::InBothEditions},
+    {"-", 9, OperatorKind::Arithmetic, Operator::Subtract, {}, Assigns::InBothEditions},
+    {"*", 10, OperatorKind::Arithmetic, Operator::Multiply, {}, Assigns::InBothEditions},
+    {"/", 10, OperatorKind::Arithmetic, Operator::Divide, {}, Assigns::InBothEditions},
     {"%", 10, OperatorKind::Integral, Operator::Modulo, {}, Assigns::InEdition2},
 };
 

@@ -116,8 +116,8 @@ template <bool kUpper>
 String* WithCase(State& state, const String& text) {
   if (!AppendBytes(state, text.View())) return nullptr;
   constexpr char kFirst = kUpper ? 'a' : 'A';
-  std::for_each_n(state.text.bytes, text.length, [](char& byte) {
-    if (byte >= kFirst && byte <= kFirst + ('z' - 'a')) byte = static_cast<char>(byte ^ ('a' - 'A'));
+  std::for_each_n(state.text.bytes, text.length, [](char& letter) {
+    if (letter >= kFirst && letter <= kFirst + ('z' - 'a')) letter = static_cast<char>(letter ^ ('a' - 'A'));
   });
   return FinishText(state);
 }

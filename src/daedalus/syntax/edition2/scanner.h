@@ -53,6 +53,9 @@ class Scanner {
     if (IsDigit(*at_)) return Number();
     if (IsLetter(*at_)) {
       SkipWord();
+      // Text that is pasted from a web page has these, and they look like any other blank.
+      if (Spelling().find("\xC2\xA0") != std::string_view::npos)
+        return {Token::Bad, at_, 0, "there is a no-break space here; replace it with a plain one"};
       return {Token::Name, at_};
     }
     const bool isDoubled = at_ != end_ && at_[1] == *at_;
