@@ -26336,7 +26336,7 @@ namespace scriptengine::detail::daedalus {
 enum class Token : std::uint8_t {
   End, Bad, Name, Integer, Float, Text,
   If, Else, While, Return, Break, Continue, Var, Const, This, Null, NoFunc,
-  For, Switch, Case, Default, New, Super, True, False,  // Only edition 2 reserves these.
+  For, Switch, Case, Default, New, Super, TrueWord, FalseWord,  // Only edition 2 reserves these.
   OpenParen, CloseParen, OpenBrace, CloseBrace, OpenBracket, CloseBracket, Comma, Semicolon, Dot, Not, Tilde,
   Assign,
   Operator,        // A row of kBinaryOperators.
@@ -26346,7 +26346,7 @@ enum class Token : std::uint8_t {
 // clang-format on
 
 constexpr bool IsAssignment(Token token) { return token == Token::Assign || token == Token::OperatorAssign; }
-constexpr bool IsKeyword(Token token) { return token >= Token::If && token <= Token::False; }
+constexpr bool IsKeyword(Token token) { return token >= Token::If && token <= Token::FalseWord; }
 
 }  // namespace scriptengine::detail::daedalus
 
@@ -26368,8 +26368,8 @@ inline Token KeywordFor(std::string_view word) {
       {"if", Token::If},           {"else", Token::Else},         {"while", Token::While},   {"return", Token::Return},
       {"break", Token::Break},     {"continue", Token::Continue}, {"var", Token::Var},       {"const", Token::Const},
       {"this", Token::This},       {"for", Token::For},           {"switch", Token::Switch}, {"case", Token::Case},
-      {"default", Token::Default}, {"new", Token::New},           {"super", Token::Super},   {"true", Token::True},
-      {"false", Token::False}};
+      {"default", Token::Default}, {"new", Token::New},           {"super", Token::Super},   {"true", Token::TrueWord},
+      {"false", Token::FalseWord}};
   for (const auto& [spelling, token] : kKeywords) {
     if (spelling[0] == word[0] && spelling == word) return token;
   }
@@ -31134,8 +31134,8 @@ class ExpressionParser {
     switch (tokens_.lexer.Kind()) {
       case Token::Integer: return Integer();
       case Token::Float: return Marked(Number(TypeId::Float, tokens_.lexer.Bits()), kIsLoose);
-      case Token::True: return Number(TypeId::Bool, 1);
-      case Token::False: return Number(TypeId::Bool, 0);
+      case Token::TrueWord: return Number(TypeId::Bool, 1);
+      case Token::FalseWord: return Number(TypeId::Bool, 0);
       case Token::NoFunc: return Number(TypeId::Func, ToSlot(-1));
       case Token::Null: return tokens_.TakeNode(Form::Null);
       case Token::Text: return Text();

@@ -9,7 +9,7 @@ namespace scriptengine::detail::daedalus {
 enum class Token : std::uint8_t {
   End, Bad, Name, Integer, Float, Text,
   If, Else, While, Return, Break, Continue, Var, Const, This, Null, NoFunc,
-  For, Switch, Case, Default, New, Super, True, False,  // Only edition 2 reserves these.
+  For, Switch, Case, Default, New, Super, TrueWord, FalseWord,  // Only edition 2 reserves these.
   OpenParen, CloseParen, OpenBrace, CloseBrace, OpenBracket, CloseBracket, Comma, Semicolon, Dot, Not, Tilde,
   Assign,
   Operator,        // A row of kBinaryOperators.
@@ -19,6 +19,6 @@ enum class Token : std::uint8_t {
 // clang-format on
 
 constexpr bool IsAssignment(Token token) { return token == Token::Assign || token == Token::OperatorAssign; }
-constexpr bool IsKeyword(Token token) { return token >= Token::If && token <= Token::False; }
+constexpr bool IsKeyword(Token token) { return token >= Token::If && token <= Token::FalseWord; }
 
 }  // namespace scriptengine::detail::daedalus

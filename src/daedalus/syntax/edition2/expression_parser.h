@@ -136,8 +136,8 @@ class ExpressionParser {
     switch (tokens_.lexer.Kind()) {
       case Token::Integer: return Integer();
       case Token::Float: return Marked(Number(TypeId::Float, tokens_.lexer.Bits()), kIsLoose);
-      case Token::True: return Number(TypeId::Bool, 1);
-      case Token::False: return Number(TypeId::Bool, 0);
+      case Token::TrueWord: return Number(TypeId::Bool, 1);
+      case Token::FalseWord: return Number(TypeId::Bool, 0);
       case Token::NoFunc: return Number(TypeId::Func, ToSlot(-1));
       case Token::Null: return tokens_.TakeNode(Form::Null);
       case Token::Text: return Text();

@@ -21,8 +21,8 @@ inline Token KeywordFor(std::string_view word) {
       {"if", Token::If},           {"else", Token::Else},         {"while", Token::While},   {"return", Token::Return},
       {"break", Token::Break},     {"continue", Token::Continue}, {"var", Token::Var},       {"const", Token::Const},
       {"this", Token::This},       {"for", Token::For},           {"switch", Token::Switch}, {"case", Token::Case},
-      {"default", Token::Default}, {"new", Token::New},           {"super", Token::Super},   {"true", Token::True},
-      {"false", Token::False}};
+      {"default", Token::Default}, {"new", Token::New},           {"super", Token::Super},   {"true", Token::TrueWord},
+      {"false", Token::FalseWord}};
   for (const auto& [spelling, token] : kKeywords) {
     if (spelling[0] == word[0] && spelling == word) return token;
   }
