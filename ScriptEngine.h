@@ -19380,13 +19380,14 @@ SCRIPTENGINE_ALWAYS_INLINE const Slot* Gather(Slot* arguments, const Word* at, c
   if (SCRIPTENGINE_UNLIKELY(state.stackLimit.load(std::memory_order_relaxed) >= alarm) && !cursor.runtime.Poll()) \
   goto failed
 
-#define SCRIPTENGINE_BINARY(opcode, name, T, right)                                                     \
-  SCRIPTENGINE_ON(opcode) {                                                                             \
-    const Slot second = right;                                                                          \
-    constexpr bool kDivides = Operator::name == Operator::Divide || Operator::name == Operator::Modulo; \
-    if (kDivides && std::is_integral_v<T> && FromSlot<T>(second) == 0) goto dividedByZero;              \
-    SCRIPTENGINE_REGISTER(1, 0) = Apply<T>(Operator::name, SCRIPTENGINE_REGISTER(1, 1), second);        \
-    SCRIPTENGINE_NEXT(3);                                                                               \
+#define SCRIPTENGINE_BINARY(opcode, name, T, right)                                                            \
+  SCRIPTENGINE_ON(opcode) {                                                                                    \
+    operand = right;                                                                                           \
+    if ((Operator::name == Operator::Divide || Operator::name == Operator::Modulo) && std::is_integral_v<T> && \
+        FromSlot<T>(operand) == 0)                                                                             \
+      goto dividedByZero;                                                                                      \
+    SCRIPTENGINE_REGISTER(1, 0) = Apply<T>(Operator::name, SCRIPTENGINE_REGISTER(1, 1), operand);              \
+    SCRIPTENGINE_NEXT(3);                                                                                      \
   }
 #define SCRIPTENGINE_INT_HANDLERS(unused, name)                                   \
   SCRIPTENGINE_BINARY(name##Int, name, std::int32_t, SCRIPTENGINE_REGISTER(2, 0)) \
@@ -19402,16 +19403,16 @@ SCRIPTENGINE_ALWAYS_INLINE const Slot* Gather(Slot* arguments, const Word* at, c
   SCRIPTENGINE_BINARY(name##DoubleConstant, name, double, at[2].bits)
 
 // A branch that polls closes a loop, so it is mostly taken.
-#define SCRIPTENGINE_BRANCH(opcode, name, steps, step, polls, right)      \
-  SCRIPTENGINE_ON(opcode) {                                               \
-    Slot left = SCRIPTENGINE_REGISTER(2, 0);                              \
-    if (steps) SCRIPTENGINE_REGISTER(2, 0) = left += (step);              \
-    const bool holds = Holds<std::int32_t>(Condition::name, left, right); \
-    if ((polls) ? SCRIPTENGINE_UNLIKELY(!holds) : !holds) {               \
-      SCRIPTENGINE_NEXT((steps) ? 4 : 3);                                 \
-    }                                                                     \
-    if (polls) SCRIPTENGINE_POLL;                                         \
-    SCRIPTENGINE_JUMP;                                                    \
+#define SCRIPTENGINE_BRANCH(opcode, name, steps, step, polls, right)         \
+  SCRIPTENGINE_ON(opcode) {                                                  \
+    operand = SCRIPTENGINE_REGISTER(2, 0);                                   \
+    if (steps) SCRIPTENGINE_REGISTER(2, 0) = operand += (step);              \
+    const bool holds = Holds<std::int32_t>(Condition::name, operand, right); \
+    if ((polls) ? SCRIPTENGINE_UNLIKELY(!holds) : !holds) {                  \
+      SCRIPTENGINE_NEXT((steps) ? 4 : 3);                                    \
+    }                                                                        \
+    if (polls) SCRIPTENGINE_POLL;                                            \
+    SCRIPTENGINE_JUMP;                                                       \
   }
 #define SCRIPTENGINE_BRANCH_PAIR(opcode, name, steps, step, polls)                   \
   SCRIPTENGINE_BRANCH(opcode, name, steps, step, polls, SCRIPTENGINE_REGISTER(2, 1)) \
@@ -19457,10 +19458,10 @@ SCRIPTENGINE_ALWAYS_INLINE const Slot* Gather(Slot* arguments, const Word* at, c
 #define SCRIPTENGINE_ACCESS(opcode, name, base, T, statement)                                                     \
   SCRIPTENGINE_ON(opcode) {                                                                                       \
     constexpr bool kIndexed = Addressing::name >= Addressing::Element;                                            \
-    const Slot baseValue = base;                                                                                  \
+    operand = base;                                                                                               \
     if (kIndexed && SCRIPTENGINE_UNLIKELY(FromSlot<std::uint32_t>(SCRIPTENGINE_REGISTER(3, 0)) >= at[3].half[1])) \
       goto elementOutOfRange;                                                                                     \
-    void* address = AddressFrom<Addressing::name, sizeof(T)>(baseValue, at, frame);                               \
+    address = AddressFrom<Addressing::name, sizeof(T)>(operand, at, frame);                                       \
     statement;                                                                                                    \
     SCRIPTENGINE_NEXT(kIndexed ? 4 : 3);                                                                          \
   }
@@ -19499,11 +19500,11 @@ SCRIPTENGINE_ALWAYS_INLINE const Slot* Gather(Slot* arguments, const Word* at, c
   }
 
 // The caller's place is the word after the call; the two before it name the callee and the caller's frame.
-#define SCRIPTENGINE_CALL(opcode, first, count, address)                                                              \
+#define SCRIPTENGINE_CALL(opcode, first, count, target)                                                               \
   SCRIPTENGINE_ON(opcode) {                                                                                           \
     const std::uint32_t arguments = count;                                                                            \
     Word* const back = at + (first) + (arguments + 1) / 2 + 2;                                                        \
-    Routine& routine = *FromSlot<Routine*>(address);                                                                  \
+    Routine& routine = *FromSlot<Routine*>(target);                                                                   \
     const std::uint32_t size = back[-1].half[1];                                                                      \
     SCRIPTENGINE_POLL;                                                                                                \
     if (SCRIPTENGINE_UNLIKELY(--state.depthLeft < 0)) goto tooDeep;                                                   \
@@ -19545,7 +19546,10 @@ SCRIPTENGINE_NOINLINE inline Slot Execute(Cursor* start) {
   const std::uintptr_t alarm = cursor.runtime.options.budget != 0 ? 0 : RunState::kInterrupted;
   Word* at = cursor.next;
   char* frame = cursor.frame;
+  // The handlers share these. Without optimisation, each one's own would take native stack in every nested run.
   Slot passed[3];
+  Slot operand = 0;
+  void* address = nullptr;
   // clang-format off
 #if defined(__GNUC__)
   SCRIPTENGINE_NEXT(0);

@@ -102,8 +102,8 @@ GROUPS: dict[str, list[Row]] = {
     "Objects": [
         Row("object-memory", "An object of two ints and a reference", "B", "objects", 1000000, Target(64), Target(64),
             "memory"),
-        Row("pause", "The collector's longest pause, with a million objects in a list", "µs", "garbage", 1000000, lua(1),
-            lua(1), "pause"),
+        Row("pause", "The collector's longest pause, with a million objects in a list", "µs", "garbage", 1000000,
+            lua(1), lua(1), "pause"),
     ],
     "Compiling and starting": [
         Row("compile-10000", "Compile and run 10,000 calls, per call", "ns", "compile_long", 10000, lua(1), luajit(1)),
