@@ -28,8 +28,39 @@ case ${1:-} in
   '') sources=$(for file in $(files '*.cpp'); do is_released "$file" || echo "$file"; done; echo tools/implementation.cpp) ;;
   *) sources=$* ;;
 esac
+
+# together PATTERN WRAP takes the sources that match out of the list, and puts in one file that includes them. Nearly all
+# of clang-tidy's time goes on the headers, which it then reads once. With WRAP, each gets a namespace of its own.
+together() {
+  local group joined=$work/together_$((++groups)).cpp
+  group=$(grep -E "$1" <<<"$sources") || return 0
+  # A file that opens a header's namespace again would hide that.
+  [[ -z ${2:-} ]] || group=$(grep -L '^namespace [a-z_]* {' $group || true)
+  [[ -n $group ]] || return 0
+  sources=$(grep -vxF "$group" <<<"$sources"; echo "$joined")
+  {
+    [[ -z ${2:-} ]] || grep -hE '^#include' $group | sort -u | sed 's|$|  // NOLINT|'
+    for file in $group; do
+      printf '%s\n#include "%s"  // NOLINT\n%s\n' "${2:+namespace ${file//[\/.]/_} {}" "$PWD/$file" "${2:+\}}"
+    done
+  } >"$joined"
+  # It borrows the flags of its first source.
+  python3 - "$work/compile_commands.json" "$PWD/${group%%$'\n'*}" "$PWD/$joined" <<'PYTHON'
+import json, sys
+path, first, joined = sys.argv[1:]
+commands = json.load(open(path))
+own = next(command for command in commands if command["file"] == first)
+json.dump(commands + [{key: value.replace(first, joined) for key, value in own.items()}], open(path, "w"))
+PYTHON
+}
+sources=$(printf '%s\n' $sources | sort -u)
+groups=0
+together '^tests/daedalus/.*_test\.cpp$' wrap
+together '^tests/.*_test\.cpp$' wrap
+together '^tools/runner/'
+
 # A file that no CMake project lists borrows the flags of a neighbour.
-printf '%s\n' $sources | sort -u | in_parallel sh -c \
+in_parallel <<<"$sources" sh -c \
   'case $1 in bench/*) database=$0/bench ;; *) database=$0 ;; esac; clang-tidy --quiet -p $database $1 2>&1' $work |
   sed '/^[0-9]* warnings\? generated/d'
 
