@@ -996,7 +996,8 @@ struct Type {
   const void* binary = nullptr;    // Stands for the program or shared library whose compiler described the type.
   const void* original = nullptr;  // Of an engine's own copy, the descriptor that it was made from.
 
-  const Container* container = nullptr;  // Object: set for a std::vector or a map whose items can cross to Daedalus.
+  const Container* container =
+      nullptr;  // Object: set for a std::vector, map or smart pointer that can cross to Daedalus.
 
   const void* Identity() const { return original ? original : this; }
   constexpr bool IsEnum() const { return kind == TypeKind::Number && spelling; }
@@ -1006,8 +1007,13 @@ struct Type {
   constexpr bool IsCodePointer() const { return kind == TypeKind::Pointer && element->kind == TypeKind::Code; }
 };
 
+enum class Ownership : std::uint8_t { Copied, Shared, Weak };
+
 // What a std::vector or a map holds, and how to reach that. A key or an item travels in slots as a parameter does.
 // A container as a result is the Object* of a HeldContainer. See binding/containers.h.
+//
+// A std::shared_ptr or std::weak_ptr counts as a container of one pointer. After that item's slot comes the address of
+// a std::shared_ptr<void> that owns its object.
 struct Container {
   // Gives whether to go on.
   using Visit = bool (*)(void* context, const Slot* key, const Slot* item);
@@ -1020,6 +1026,10 @@ struct Container {
   // Makes one with `new`. It takes the items of `from`, unless that is null.
   void* (*make)(void* from);
   void (*destroy)(void* container);
+  void (*swap)(void* left, void* right) = nullptr;
+  Ownership ownership = Ownership::Copied;
+
+  constexpr bool IsSmartPointer() const { return ownership != Ownership::Copied; }
 };
 
 // Off x86-32 there is only Cdecl, which stands for the platform's own convention.
@@ -1144,6 +1154,7 @@ constexpr Scalar UniformFields() {
 
 #include <cstddef>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -1259,8 +1270,21 @@ template <class T>
 constexpr bool kIsPassable = kIsScalar<T> || kIsString<T> ||
                              ((std::is_class_v<T> || std::is_union_v<T>)&&IsTrivial<T>());
 
-// Whether it is a std::vector or a map that can cross to Daedalus. A map is known by its members, which spares every
-// host the headers of the standard ones.
+template <class T>
+constexpr bool kIsValueType = (std::is_class_v<T> || std::is_union_v<T>)&&IsTrivial<T>() && !kIsString<Bare<T>> &&
+                              !std::is_same_v<Bare<T>, Pause>;
+
+template <class T>
+constexpr bool IsStructItem() {
+  if constexpr (kIsValueType<T>) {
+    return std::is_default_constructible_v<T> && std::is_move_assignable_v<T>;
+  } else {
+    return false;
+  }
+}
+
+// Whether it is a std::vector, a map or a smart pointer that can cross to Daedalus. A map is known by its members,
+// which spares every host the headers of the standard ones.
 template <class T, class = void>
 inline constexpr bool kIsContainer = false;
 
@@ -1268,8 +1292,12 @@ template <class T>
 constexpr bool kIsKey = (kIsNumber<T> && !std::is_floating_point_v<T>) || std::is_same_v<T, std::string> ||
                         (std::is_pointer_v<T> && std::is_class_v<std::remove_pointer_t<T>>);
 template <class T>
-constexpr bool kIsItem = kIsKey<T> || kIsNumber<T> || kIsContainer<T>;
+constexpr bool kIsItem = kIsKey<T> || kIsNumber<T> || kIsContainer<T> || IsStructItem<T>();
 
+template <class T>
+inline constexpr bool kIsContainer<std::shared_ptr<T>> = std::is_class_v<T>;
+template <class T>
+inline constexpr bool kIsContainer<std::weak_ptr<T>> = std::is_class_v<T>;
 template <class T>
 inline constexpr bool kIsContainer<std::vector<T>> = kIsItem<T>;
 template <template <class...> class Map, class K, class V, class Order, class... More>
@@ -1476,7 +1504,9 @@ void FailDestroyedCall(Runtime& runtime);
 // If the address lies in those bytes, gives its place in a copy of them that Runtime::fresh holds.
 Slot RescueAddress(Runtime& runtime, Slot address, std::string_view dying);
 Slot ReturnText(Runtime& runtime, std::string_view text);
-Slot ReturnObject(Runtime& runtime, const void* object, const Type& type);
+// Where the caller wants a struct that is the result, or null if it is to go to the heap.
+void* TakeResultPlace(Runtime& runtime);
+Slot CopyToHeap(Runtime& runtime, const void* object, const Type& type);
 const void* ReturnedObject(Slot slot);
 Slot ReturnContainer(Runtime& runtime, void* moved, const Container& container);
 void* ReturnedContainer(Slot slot);
@@ -1611,7 +1641,9 @@ Slot WriteResult(const Callee& callee, Given&& value) {
     T own = std::forward<Given>(value);
     return ReturnContainer(*callee.runtime, &own, *TypeOf<T>()->container);
   } else {
-    return ReturnObject(*callee.runtime, std::addressof(value), *TypeOf<T>());
+    void* place = TakeResultPlace(*callee.runtime);
+    if (place) return ToSlot(std::memcpy(place, std::addressof(value), sizeof(T)));
+    return CopyToHeap(*callee.runtime, std::addressof(value), *TypeOf<T>());
   }
 }
 
@@ -1700,11 +1732,13 @@ struct ThunkOf<Prototype<kConvention, kVariadic, R, A...>, kBound, std::index_se
   static Callee For(CodeAddress address) {
     static_assert(P::kTakesSupported,
                   "ScriptEngine: scripts cannot pass one of this function's parameters. Use a number, enum, pointer, "
-                  "reference, string, std::function, std::vector, map or trivially copyable struct; take other classes "
+                  "reference, string, std::function, std::vector, map, std::shared_ptr or trivially copyable struct; "
+                  "take other classes "
                   "by reference.");
-    static_assert(P::kGivesSupported,
-                  "ScriptEngine: scripts cannot take this function's result. Return a number, enum, pointer, "
-                  "reference, string, std::vector, map or trivially copyable struct, or a Result of one.");
+    static_assert(
+        P::kGivesSupported,
+        "ScriptEngine: scripts cannot take this function's result. Return a number, enum, pointer, "
+        "reference, string, std::vector, map, std::shared_ptr or trivially copyable struct, or a Result of one.");
     static_assert(!kIsOptional<typename P::Returned>,
                   "ScriptEngine: scripts cannot tell whether a std::optional is empty. Return a pointer that may be "
                   "null, a number such as -1, or a Result.");
@@ -1720,7 +1754,8 @@ struct ThunkOf<Prototype<kConvention, kVariadic, R, A...>, kBound, std::index_se
 }  // namespace scriptengine::detail
 
 // ---- binding/containers.h ----
-// Describes a std::vector or a map, so that the engine can copy items into and out of one without knowing its type.
+// Describes a std::vector, a map or a smart pointer, so that the engine can copy items into and out of one without
+// knowing its type.
 
 #include <type_traits>
 #include <utility>
@@ -1736,6 +1771,15 @@ template <class T>
 struct PartsOf<T, std::void_t<typename T::mapped_type>> {
   using Key = typename T::key_type;
   using Item = typename T::mapped_type;
+};
+
+template <class T>
+struct Lifetime {
+  static void* Make(void* from) { return from ? new T(std::move(*static_cast<T*>(from))) : new T(); }
+  static void Destroy(void* container) { delete static_cast<T*>(container); }
+  static void Swap([[maybe_unused]] void* left, [[maybe_unused]] void* right) {
+    if constexpr (std::is_swappable_v<T>) std::swap(*static_cast<T*>(left), *static_cast<T*>(right));
+  }
 };
 
 template <class T>
@@ -1782,12 +1826,49 @@ struct DescribedContainer {
     }
   }
 
-  static void* Make(void* from) { return from ? new T(std::move(*static_cast<T*>(from))) : new T(); }
-  static void Destroy(void* container) { delete static_cast<T*>(container); }
-
-  static constexpr Container kContainer = {
-      kIsMap ? TypeOf<Key>() : nullptr, TypeOf<Item>(), &ForEach, &Add, &Make, &Destroy};
+  static constexpr Container kContainer = {kIsMap ? TypeOf<Key>() : nullptr,
+                                           TypeOf<Item>(),
+                                           &ForEach,
+                                           &Add,
+                                           &Lifetime<T>::Make,
+                                           &Lifetime<T>::Destroy,
+                                           &Lifetime<T>::Swap};
 };
+
+template <class Smart, class T, Ownership kOwnership>
+struct DescribedSmartPointer {
+  static void ForEach(const void* container, Container::Visit visit, void* context) {
+    std::shared_ptr<T> locked;
+    if constexpr (kOwnership == Ownership::Weak) {
+      locked = static_cast<const Smart*>(container)->lock();
+    } else {
+      locked = *static_cast<const Smart*>(container);
+    }
+    const std::shared_ptr<void> owner(locked, const_cast<std::remove_const_t<T>*>(locked.get()));
+    const Slot item[] = {ToSlot(locked.get()), ToSlot(&owner)};
+    visit(context, nullptr, item);
+  }
+
+  static void* Add(void* container, const Slot*, const Slot* item) {
+    const auto& owner = *FromSlot<const std::shared_ptr<void>*>(item[1]);
+    *static_cast<Smart*>(container) = std::shared_ptr<T>(owner, FromSlot<T*>(item[0]));
+    return nullptr;
+  }
+
+  static constexpr Container kContainer = {nullptr,
+                                           TypeOf<T*>(),
+                                           &ForEach,
+                                           &Add,
+                                           &Lifetime<Smart>::Make,
+                                           &Lifetime<Smart>::Destroy,
+                                           &Lifetime<Smart>::Swap,
+                                           kOwnership};
+};
+
+template <class T>
+struct DescribedContainer<std::shared_ptr<T>> : DescribedSmartPointer<std::shared_ptr<T>, T, Ownership::Shared> {};
+template <class T>
+struct DescribedContainer<std::weak_ptr<T>> : DescribedSmartPointer<std::weak_ptr<T>, T, Ownership::Weak> {};
 
 }  // namespace scriptengine::detail
 
@@ -2507,9 +2588,9 @@ using Crossing = std::conditional_t<std::is_same_v<T, Instance> || std::is_null_
 
 template <class T, class Read>
 Result<T> ReadAs([[maybe_unused]] const Handle& handle, const Read& read) {
-  static_assert(kIsNumber<T> || kIsString<T> || std::is_pointer_v<Crossing<T>> || kIsContainer<T>,
+  static_assert(kIsNumber<T> || kIsString<T> || std::is_pointer_v<Crossing<T>> || kIsContainer<T> || kIsValueType<T>,
                 "ScriptEngine: read a Daedalus value as a number, string, Instance or pointer to a bound struct, or as "
-                "a std::vector or map.");
+                "a std::vector, map, smart pointer or registered value.");
   const Result<Slot> slot = read(*TypeOf<Crossing<T>>());
   if (!slot) return slot.Propagate();
   if constexpr (kPointsToText<T>) {
@@ -2522,9 +2603,9 @@ Result<T> ReadAs([[maybe_unused]] const Handle& handle, const Read& read) {
 template <class Given, class Write>
 Result<> WriteAs(const Given& value, const Write& write) {
   using T = Crossing<std::decay_t<const Given>>;
-  static_assert(kIsNumber<T> || kIsString<T> || std::is_pointer_v<T> || kIsContainer<T>,
+  static_assert(kIsNumber<T> || kIsString<T> || std::is_pointer_v<T> || kIsContainer<T> || kIsValueType<T>,
                 "ScriptEngine: write a Daedalus value as a number, string, Instance or pointer to a bound struct, or "
-                "as a std::vector or map.");
+                "as a std::vector, map, smart pointer or registered value.");
   Slot slots[2] = {};
   Slot* next = slots;
   if constexpr (std::is_same_v<Given, Instance>) {
@@ -2571,7 +2652,23 @@ namespace scriptengine {
 enum class SymbolKind { Variable, Constant, Function, Class, Member, Prototype, Instance, Enum };
 
 /// The type of a value, or of a function's result. Those from Bool on are edition 2's, where a Function can be called.
-enum class SymbolType { Void, Int, Float, String, Func, Reference, Bool, Long, Double, Enum, List, Map, Function };
+enum class SymbolType {
+  Void,
+  Int,
+  Float,
+  String,
+  Func,
+  Reference,
+  Bool,
+  Long,
+  Double,
+  Enum,
+  List,
+  Map,
+  Function,
+  Pointer,
+  Value
+};
 
 /// A description of one symbol.
 struct SymbolInfo {
@@ -2824,6 +2921,332 @@ class Module {
 
 }  // namespace scriptengine
 
+// ---- binding/type_facts.h ----
+// What the host's compiler finds out about a type that is given to RegisterType or RegisterValue.
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+namespace scriptengine::detail {
+
+#if defined(__GXX_RTTI) || defined(_CPPRTTI)
+constexpr bool kHasRtti = true;
+#else
+constexpr bool kHasRtti = false;
+#endif
+
+enum class FunctionKind : std::uint8_t { Method, Getter, Setter, Operator };
+
+struct TypeFacts {
+  bool isClass = false;  // Scripts refer to its objects, and do not copy them.
+  bool isPolymorphic = false;
+  bool knowsDynamicType = false;  // It is polymorphic, and the host has RTTI.
+  std::size_t leastFields = 0;    // A value type has at least this many, where an array counts for each element.
+};
+
+// Declared only.
+template <std::size_t>
+struct AnyProbe {
+  template <class T>
+  operator T() const;
+};
+
+// How many values an aggregate takes in braces. It tells a field that is not registered from padding.
+template <class T, std::size_t... kIndex>
+constexpr std::size_t CountFields() {
+  constexpr std::size_t kCount = sizeof...(kIndex);
+  constexpr std::size_t kMostFields = 32;  // The host's compiler pays for each.
+  if constexpr (kCount < kMostFields && decltype(TakesFields<T, AnyProbe<kIndex>..., AnyProbe<kCount>>(0))::value) {
+    return CountFields<T, kIndex..., kCount>();
+  } else {
+    return kCount;
+  }
+}
+
+template <class T>
+constexpr TypeFacts FactsOfValue() {
+  TypeFacts facts;
+  if constexpr (kIsValueType<T>) {
+    if constexpr (std::is_aggregate_v<T>) facts.leastFields = CountFields<T>();
+  }
+  return facts;
+}
+
+template <class T>
+constexpr TypeFacts FactsOfClass() {
+  if constexpr (kCompleteSize<T> != 0) {
+    return {true, std::is_polymorphic_v<T>, std::is_polymorphic_v<T> && kHasRtti};
+  } else {
+    return {true};
+  }
+}
+
+}  // namespace scriptengine::detail
+
+// ---- binding/member_builder.h ----
+// MemberBuilder: how the host lists the members of a class or struct. The templates only check and measure, and
+// TypeBuilder does the rest.
+
+#include <cstddef>
+#include <memory>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+namespace scriptengine {
+namespace detail {
+
+struct NamedType;
+
+template <class T, class Element = std::remove_all_extents_t<T>>
+constexpr bool kIsFieldType = kCompleteSize<T> != 0 && (kIsNumber<std::remove_cv_t<Element>> ||
+                                                        std::is_pointer_v<Element> || kIsValueType<Element>);
+
+// Adds members to a registered type. Each failure is reported, and the first is kept. If the type itself was refused,
+// nothing more is said.
+class TypeBuilder {
+ public:
+  explicit TypeBuilder(Failure refusal) : outcome_(std::move(refusal)) {}
+  TypeBuilder(Handle registry, NamedType& type) : registry_(std::move(registry)), type_(&type) {}
+
+  // The type is null if the host has given a null member.
+  void AddField(std::string_view name, const Type* type, std::size_t offset, bool isConst);
+  void AddFunction(std::string_view name, FunctionKind kind, const Offer& offer);
+  void AddConstant(std::string_view name, Slot bits);
+
+  const Result<>& Outcome() const { return outcome_; }
+
+ private:
+  template <class Add>
+  void AddMember(const char* kind, std::string_view name, const Add& add);
+
+  Handle registry_;
+  NamedType* type_ = nullptr;
+  Result<> outcome_;
+};
+
+// No object is made, since T may be abstract. The member lies in no virtual base, so nothing is read.
+template <class T, class M>
+#if defined(__GNUC__)
+__attribute__((no_sanitize("undefined")))
+#endif
+std::size_t
+OffsetOf(M T::*member) {
+  alignas(T) static unsigned char storage[sizeof(T)];
+  return static_cast<std::size_t>(ToSlot(std::addressof(reinterpret_cast<const T*>(storage)->*member)) -
+                                  ToSlot(+storage));
+}
+
+// A member function of T or of a base, as a function object that takes the T first.
+template <class T, class Member, class = MethodFor<Member>>
+struct MemberCall {
+  using Object = void;
+};
+template <class T, class Member, class C, class R, class... A>
+struct MemberCall<T, Member, Method<C, R, A...>> {
+  using Object = std::remove_const_t<C>;
+
+  R operator()(std::conditional_t<std::is_const_v<C>, const T, T>& object, A... arguments) const {
+    return (object.*member)(std::forward<A>(arguments)...);
+  }
+
+  Member member;
+};
+
+// The class that a parameter of this type leads to.
+template <class Parameter>
+struct ObjectIn {
+  using Class = std::remove_cv_t<std::remove_pointer_t<Parameter>>;
+};
+template <class T>
+struct ObjectIn<std::shared_ptr<T>> {
+  using Class = std::remove_cv_t<T>;
+};
+
+template <class T, class Parameter, class Class = typename ObjectIn<Bare<Parameter>>::Class>
+constexpr bool kTakesObject =
+    std::disjunction_v<std::is_same<Class, T>, std::conjunction<std::is_class<Class>, std::is_convertible<T*, Class*>>>;
+
+template <class T, class P>
+inline constexpr bool kTakesObjectFirst = false;
+template <class T, Convention kConvention, bool kVariadic, class R, class First, class... More>
+inline constexpr bool kTakesObjectFirst<T, Prototype<kConvention, kVariadic, R, First, More...>> =
+    kTakesObject<T, First>;
+
+template <class T, class P>
+inline constexpr bool kTakesObjectAsOperand = false;
+template <class T, Convention kConvention, class R, class... A>
+inline constexpr bool kTakesObjectAsOperand<T, Prototype<kConvention, false, R, A...>> = sizeof...(A) <= 2 &&
+                                                                                         (... || kTakesObject<T, A>);
+
+// The Prototype of a function or a function object, or void.
+template <class F, class Code = std::remove_pointer_t<std::decay_t<F>>>
+constexpr auto PrototypeOfCallable() {
+  if constexpr (std::is_function_v<Code>) {
+    return static_cast<PrototypeFor<Code>*>(nullptr);
+  } else if constexpr (std::is_void_v<typename CallOperator<Bare<F>>::Call> || kIsHandle<Bare<F>>) {
+    return static_cast<void*>(nullptr);
+  } else {
+    return static_cast<typename CallOperator<Bare<F>>::Call::Free*>(nullptr);
+  }
+}
+
+template <class T, FunctionKind kKind, class P>
+constexpr bool HasShapeOf() {
+  if constexpr (kKind == FunctionKind::Operator) {
+    return kTakesObjectAsOperand<T, P>;
+  } else if constexpr (kKind == FunctionKind::Method || !kTakesObjectFirst<T, P>) {
+    return kTakesObjectFirst<T, P>;
+  } else if constexpr (kKind == FunctionKind::Getter) {
+    return P::kSignature.count == 1 && !std::is_void_v<typename P::Returned>;
+  } else {
+    return P::kSignature.count == 2;
+  }
+}
+
+// An overloaded function has no type to deduce, so no static_assert can be reached. It converts to this class, but
+// ambiguously, and so the compiler's first error shows the name.
+struct OverloadedSoNameItsSignatureOrWrapItInALambda {
+  template <int = 0>
+  OverloadedSoNameItsSignatureOrWrapItInALambda(...);
+  template <class = void>
+  OverloadedSoNameItsSignatureOrWrapItInALambda(...);
+};
+
+}  // namespace detail
+
+/// What Engine::RegisterType and Engine::RegisterValue give, to add the type's members with. It converts to a Result<>,
+/// with the first failure.
+template <class T, bool kIsClass>
+class MemberBuilder {
+  using Overloaded = detail::OverloadedSoNameItsSignatureOrWrapItInALambda;
+  using Kind = detail::FunctionKind;
+
+ public:
+  /// Lets scripts read and write a data member. They make a value type from its fields in the order of these calls.
+  template <class M, class C>
+  MemberBuilder& Field(std::string_view name, M C::*member) {
+    if constexpr (!kIsSound) {
+      // RegisterType or RegisterValue has said what is wrong.
+    } else if constexpr (std::is_function_v<M>) {
+      static_assert(detail::kNever<M>,
+                    "ScriptEngine: Field needs a data member. Give a member function to Method or Property.");
+    } else if constexpr (!std::is_convertible_v<M C::*, M T::*>) {
+      static_assert(
+          detail::kNever<M>,
+          "ScriptEngine: this field is a member of another struct, or of a virtual base. Register it with that type.");
+    } else if constexpr (!kIsClass && (!detail::kIsFieldType<M> || std::is_const_v<M>)) {
+      static_assert(detail::kNever<M>,
+                    "ScriptEngine: a field must be a number, enum, pointer or trivially copyable struct, or an array "
+                    "of those, and must not be const.");
+    } else if constexpr (kIsClass && (detail::kIsCallback<M> || std::is_function_v<std::remove_pointer_t<M>>)) {
+      // Scripts have no type for the host's own functions, so they can only set such a field.
+      if (member)
+        return Add<Kind::Setter>(name, [member](T& object, M function) { object.*member = std::move(function); });
+      builder_.AddField(name, nullptr, 0, false);
+    } else {
+      builder_.AddField(name, member ? detail::TypeOf<M>() : nullptr, member ? detail::OffsetOf<T, M>(member) : 0,
+                        std::is_const_v<M>);
+    }
+    return *this;
+  }
+
+  /// Lets scripts call a member function, or a function that takes the object first. Those of one name are overloads.
+  template <class F, detail::Convention = detail::ConventionOf<F>()>
+  MemberBuilder& Method(std::string_view name, F&& function) {
+    return Add<Kind::Method>(name, std::forward<F>(function));
+  }
+
+  /// Lets scripts read the result of a function as if it were a field.
+  template <class Getter, detail::Convention = detail::ConventionOf<Getter>()>
+  MemberBuilder& Property(std::string_view name, Getter&& getter) {
+    return Add<Kind::Getter>(name, std::forward<Getter>(getter));
+  }
+
+  /// The same, with a function that is called when a script assigns to it.
+  template <class Getter, class Setter, detail::Convention = detail::ConventionOf<Getter>(),
+            detail::Convention = detail::ConventionOf<Setter>()>
+  MemberBuilder& Property(std::string_view name, Getter&& getter, Setter&& setter) {
+    Add<Kind::Getter>(name, std::forward<Getter>(getter));
+    return Add<Kind::Setter>(name, std::forward<Setter>(setter));
+  }
+
+  /// Gives the type one of + - * / % == and <, with the type on either side, or a - of one operand. The operators
+  /// += != > and the like follow from these.
+  template <class F, detail::Convention = detail::ConventionOf<F>()>
+  MemberBuilder& Operator(std::string_view spelling, F&& function) {
+    return Add<Kind::Operator>(spelling, std::forward<F>(function));
+  }
+
+  /// These four only turn mistakes into errors that say what to do.
+  MemberBuilder& Method(std::string_view, Overloaded);
+  MemberBuilder& Property(std::string_view, Overloaded);
+  MemberBuilder& Property(std::string_view, Overloaded, Overloaded);
+  MemberBuilder& Operator(std::string_view, Overloaded);
+
+  /// Success, or the first failure.
+  operator Result<>() const { return builder_.Outcome(); }
+  /// True if nothing has failed.
+  explicit operator bool() const { return static_cast<bool>(builder_.Outcome()); }
+  /// The first failure. A success gives an empty diagnostic.
+  const Diagnostic& Error() const { return builder_.Outcome().Error(); }
+
+ private:
+  friend struct detail::Access;
+
+  static constexpr bool kIsSound = kIsClass ? std::is_class_v<T> : detail::kIsValueType<T>;
+
+  explicit MemberBuilder(detail::TypeBuilder builder) : builder_(std::move(builder)) {}
+
+  template <Kind kKind, class F, detail::Convention kConvention = detail::ConventionOf<F>()>
+  MemberBuilder& Add(std::string_view name, F&& function) {
+    using P = std::remove_pointer_t<decltype(detail::PrototypeOfCallable<F>())>;
+    if constexpr (!kIsSound) {
+      // RegisterType or RegisterValue has said what is wrong.
+    } else if constexpr (std::is_member_function_pointer_v<detail::Bare<F>>) {
+      AddMemberFunction<kKind>(name, function);
+    } else if constexpr (std::is_void_v<P>) {
+      static_assert(detail::kNever<F>,
+                    "ScriptEngine: this needs a member function, a function, or a lambda that names its parameter "
+                    "types. Give a data member to Field.");
+    } else if constexpr (!detail::HasShapeOf<T, kKind, P>()) {
+      static_assert(kKind != Kind::Method, "ScriptEngine: a method takes the object as its first parameter.");
+      static_assert(kKind != Kind::Getter,
+                    "ScriptEngine: a property's getter takes only the object, and returns a value.");
+      static_assert(kKind != Kind::Setter, "ScriptEngine: a property's setter takes the object and one value.");
+      static_assert(kKind != Kind::Operator,
+                    "ScriptEngine: an operator takes one or two operands, and one is of this type.");
+    } else {
+      detail::WithOffer<kConvention>(std::forward<F>(function), [&](const detail::Offer& offer) {
+        builder_.AddFunction(name, kKind, offer);
+        return Result<>();
+      });
+    }
+    return *this;
+  }
+
+  template <Kind kKind, class Member>
+  void AddMemberFunction(std::string_view name, Member member) {
+    using Call = detail::MemberCall<T, Member>;
+    if constexpr (std::is_void_v<typename Call::Object>) {
+      static_assert(detail::kNever<Member>,
+                    "ScriptEngine: this kind of member function is not supported; wrap it in a lambda.");
+    } else if constexpr (!std::is_convertible_v<T*, typename Call::Object*>) {
+      static_assert(detail::kNever<Member>, "ScriptEngine: this function is a member of another class.");
+    } else if (member) {
+      Add<kKind>(name, Call{member});
+    } else {
+      builder_.AddFunction(name, kKind, {});
+    }
+  }
+
+  detail::TypeBuilder builder_;
+};
+
+}  // namespace scriptengine
+
 // ---- binding/result_check.h ----
 // Makes an Offer of what is given to FailOn: a function of one parameter that gives nothing but success or failure.
 
@@ -2893,100 +3316,6 @@ Result<> WithCheckOf(Check&& check, const Take& take) {
 
 }  // namespace scriptengine::detail
 
-// ---- binding/value_builder.h ----
-// ValueBuilder: how the host lists the fields of a struct. The templates only measure; TypeBuilder does the rest.
-
-#include <cstddef>
-#include <memory>
-#include <string_view>
-#include <type_traits>
-#include <utility>
-
-namespace scriptengine {
-namespace detail {
-
-struct NamedType;
-
-template <class T>
-constexpr bool kIsValueType = (std::is_class_v<T> || std::is_union_v<T>)&&IsTrivial<T>() && !kIsString<Bare<T>> &&
-                              !std::is_same_v<Bare<T>, Pause>;
-
-template <class T, class Element = std::remove_all_extents_t<T>>
-constexpr bool kIsFieldType = kCompleteSize<T> != 0 && (kIsNumber<std::remove_cv_t<Element>> ||
-                                                        std::is_pointer_v<Element> || kIsValueType<Element>);
-
-// Adds members to a registered type. Each failure is reported, and the first is kept. If the type itself was refused,
-// nothing more is said.
-class TypeBuilder {
- public:
-  explicit TypeBuilder(Failure refusal) : outcome_(std::move(refusal)) {}
-  TypeBuilder(Handle registry, NamedType& type) : registry_(std::move(registry)), type_(&type) {}
-
-  // The type is null if the host has given a null member.
-  void AddField(std::string_view name, const Type* type, std::size_t offset);
-  void AddConstant(std::string_view name, Slot bits);
-  const Result<>& Outcome() const { return outcome_; }
-
- private:
-  template <class Add>
-  void AddMember(const char* kind, std::string_view name, const Add& add);
-
-  Handle registry_;
-  NamedType* type_ = nullptr;
-  Result<> outcome_;
-};
-
-template <class T, class M, class C>
-std::size_t OffsetOf(M C::*member) {
-  // No object is made, since T may have no default constructor. It has no virtual base, so nothing is read.
-  alignas(T) static unsigned char storage[sizeof(T)];
-  const C* object = reinterpret_cast<const T*>(storage);
-  return static_cast<std::size_t>(ToSlot(std::addressof(object->*member)) - ToSlot(+storage));
-}
-
-}  // namespace detail
-
-/// What Engine::RegisterValue gives, to add the struct's fields with. It converts to a Result<>, with the first
-/// failure.
-template <class T>
-class ValueBuilder {
- public:
-  /// Lets scripts read and write a data member. A list in braces fills the fields in the order of these calls.
-  template <class M, class C>
-  ValueBuilder& Field(std::string_view name, M C::*member) {
-    if constexpr (!detail::kIsValueType<T>) {
-      // RegisterValue has said what is wrong.
-    } else if constexpr (std::is_function_v<M>) {
-      static_assert(detail::kNever<M>, "ScriptEngine: Field needs a data member. Give a member function to Register.");
-    } else if constexpr (!std::is_convertible_v<T*, const C*>) {
-      static_assert(detail::kNever<M>, "ScriptEngine: this field is a member of another struct.");
-    } else if constexpr (!detail::kIsFieldType<M> || std::is_const_v<M>) {
-      static_assert(detail::kNever<M>,
-                    "ScriptEngine: a field must be a number, enum, pointer or trivially copyable struct, or an array "
-                    "of those, and must not be const.");
-    } else {
-      builder_.AddField(name, member ? detail::TypeOf<M>() : nullptr, member ? detail::OffsetOf<T>(member) : 0);
-    }
-    return *this;
-  }
-
-  /// Success, or the first failure.
-  operator Result<>() const { return builder_.Outcome(); }
-  /// True if nothing has failed.
-  explicit operator bool() const { return static_cast<bool>(builder_.Outcome()); }
-  /// The first failure. A success gives an empty diagnostic.
-  const Diagnostic& Error() const { return builder_.Outcome().Error(); }
-
- private:
-  friend struct detail::Access;
-
-  explicit ValueBuilder(detail::TypeBuilder builder) : builder_(std::move(builder)) {}
-
-  detail::TypeBuilder builder_;
-};
-
-}  // namespace scriptengine
-
 // ---- engine/engine.h ----
 // Engine: the names that scripts can use, and the compilers. It holds nothing until it is first used.
 
@@ -3029,14 +3358,14 @@ void* Upcast(void* derived) {
   return static_cast<Base*>(static_cast<Derived*>(derived));
 }
 
-// An overloaded function has no type to deduce, so no static_assert can be reached. It converts to this class, but
-// ambiguously, and so the compiler's first error shows the name.
-struct OverloadedSoNameItsSignatureOrWrapItInALambda {
-  template <int = 0>
-  OverloadedSoNameItsSignatureOrWrapItInALambda(...);
-  template <class = void>
-  OverloadedSoNameItsSignatureOrWrapItInALambda(...);
-};
+template <class Derived, class Base>
+constexpr auto Downcast() {
+  void* (*cast)(void*) = nullptr;
+  if constexpr (kHasRtti && std::is_polymorphic_v<Base>) {
+    cast = [](void* base) -> void* { return dynamic_cast<Derived*>(static_cast<Base*>(base)); };
+  }
+  return cast;
+}
 
 }  // namespace detail
 
@@ -3098,23 +3427,61 @@ class Engine {
     return RegisterAddress(name, reinterpret_cast<void*>(address), signature);
   }
 
-  /// Lets a pointer to Derived go where a pointer or reference to Base is wanted.
+  /// Lets a pointer to Derived go where a pointer or reference to Base is wanted. In scripts, Derived then has all the
+  /// members of Base.
   template <class Derived, class Base>
   void RegisterBase() {
     static_assert(
         std::is_convertible_v<Derived*, Base*> && std::is_base_of_v<Base, Derived> && !std::is_same_v<Derived, Base>,
         "ScriptEngine: write RegisterBase<Derived, Base>(), with a public, unambiguous base second.");
-    AddBase(*detail::TypeOf<Derived>(), *detail::TypeOf<Base>(), &detail::Upcast<Derived, Base>);
+    AddBase(*detail::TypeOf<Derived>(), *detail::TypeOf<Base>(), &detail::Upcast<Derived, Base>,
+            detail::Downcast<Derived, Base>());
   }
 
-  /// Gives scripts a trivially copyable struct under this name. Add its fields through the result:
-  /// RegisterValue<Point>("Point").Field("x", &Point::x).Field("y", &Point::y).
+  /// Adds a function to those that have this name. A script's call goes to the one that fits its arguments best.
+  template <class T, detail::Convention kConvention = detail::ConventionOf<T>()>
+  Result<> RegisterOverload(std::string_view name, T&& function) {
+    using P = std::remove_pointer_t<decltype(detail::PrototypeOfCallable<T>())>;
+    if constexpr (std::is_member_function_pointer_v<detail::Bare<T>> ||
+                  (!std::is_void_v<P> && !detail::kIsStackFunction<P>)) {
+      return detail::WithOffer<kConvention>(std::forward<T>(function),
+                                            [&](const detail::Offer& offer) { return AddOverload(name, offer); });
+    } else {
+      static_assert(detail::kNever<T>,
+                    "ScriptEngine: RegisterOverload needs a function, or a lambda that names its parameter types.");
+      return {};
+    }
+  }
+  /// This only turns a mistake into an error that says what to do.
+  Result<> RegisterOverload(std::string_view, detail::OverloadedSoNameItsSignatureOrWrapItInALambda);
+
+  /// Gives scripts a class whose objects they refer to. It may be abstract or incomplete. Add its members through the
+  /// result: RegisterType<Entity>("Entity").Field("name", &Entity::name).Method("Hurt", &Entity::Hurt).
   template <class T>
-  ValueBuilder<T> RegisterValue(std::string_view name) {
+  MemberBuilder<T, true> RegisterType(std::string_view name) {
+    static_assert(std::is_class_v<T> && !std::is_const_v<T> && !detail::kIsString<T> && !detail::kIsContainer<T>,
+                  "ScriptEngine: RegisterType needs a class, without const, * or &. Strings, containers and smart "
+                  "pointers need no registration.");
+    return detail::Access::Make<MemberBuilder<T, true>>(AddType(name, *detail::TypeOf<T>(), detail::FactsOfClass<T>()));
+  }
+
+  /// Makes every reference to this object null, in every module: through any of its bases, and to the objects inside it
+  /// too. Call it when an object that scripts may refer to is destroyed or moved. It does not look at the object, and a
+  /// destructor may call it.
+  template <class T>
+  void Forget(const T* object) {
+    ForgetObject(object, *detail::TypeOf<T>());
+  }
+
+  /// Gives scripts a trivially copyable struct, which they copy as they do a number. Add its members through the
+  /// result: RegisterValue<Point>("Point").Field("x", &Point::x).Field("y", &Point::y).
+  template <class T>
+  MemberBuilder<T, false> RegisterValue(std::string_view name) {
     static_assert(detail::kIsValueType<T>,
                   "ScriptEngine: RegisterValue needs a complete, trivially copyable struct or union. For an enum, use "
                   "RegisterEnum.");
-    return detail::Access::Make<ValueBuilder<T>>(AddType(name, *detail::TypeOf<T>()));
+    return detail::Access::Make<MemberBuilder<T, false>>(
+        AddType(name, *detail::TypeOf<T>(), detail::FactsOfValue<T>()));
   }
 
   /// Gives scripts an enum and its values, which they write as Mood.Calm:
@@ -3122,7 +3489,7 @@ class Engine {
   template <class E>
   Result<> RegisterEnum(std::string_view name, std::initializer_list<std::pair<std::string_view, E>> values) {
     static_assert(std::is_enum_v<E>, "ScriptEngine: RegisterEnum needs an enum. Give other constants to Register.");
-    detail::TypeBuilder builder = AddType(name, *detail::TypeOf<E>());
+    detail::TypeBuilder builder = AddType(name, *detail::TypeOf<E>(), {});
     if constexpr (std::is_enum_v<E>) {
       for (const auto& value : values) builder.AddConstant(value.first, detail::ToSlot(value.second));
     }
@@ -3237,8 +3604,10 @@ class Engine {
   // Registers the offer.
   Result<> Take(std::string_view name, const detail::Offer& offer);
   Result<> PushOffer(Stack& stack, const detail::Offer& offer);
-  void AddBase(const detail::Type& derived, const detail::Type& base, void* (*upcast)(void*));
-  detail::TypeBuilder AddType(std::string_view name, const detail::Type& type);
+  void AddBase(const detail::Type& derived, const detail::Type& base, void* (*upcast)(void*), void* (*downcast)(void*));
+  detail::TypeBuilder AddType(std::string_view name, const detail::Type& type, detail::TypeFacts facts);
+  Result<> AddOverload(std::string_view name, const detail::Offer& offer);
+  void ForgetObject(const void* object, const detail::Type& type);
   // With no function, the check is for the type of its parameter.
   Result<> AddCheck(const std::string_view* function, const detail::Offer& offer);
   Result<> AddNeverNull(const detail::Type& pointee);
@@ -4655,6 +5024,7 @@ struct RecordLayout : Native {
 enum RecordFlag : std::uint8_t {
   kIsHosted = 1,  // It is a HostedRecord, and has its object.
   kHasOwnMetatable = 2,
+  kIsWeak = 4,  // Its host's object may die without the host saying so.
 };
 
 // Its Object::layout is null if it stands for the null reference. So an object that the host has taken away becomes
@@ -8774,6 +9144,8 @@ class BaseCast {
   }
 
   bool KeepsAddress() const { return fixed_ == 0 && entry_ == 0; }
+  // Whether the distance is the same in every object.
+  bool IsFixed() const { return entry_ == 0; }
 
   // Keeps null.
   void* Apply(void* object) const {
@@ -8796,6 +9168,7 @@ class BaseCast {
  public:
   explicit BaseCast(void* (*upcast)(void*)) : upcast_(upcast) {}
   bool KeepsAddress() const { return false; }
+  bool IsFixed() const { return false; }
   void* Apply(void* object) const { return upcast_(object); }
 
  private:
@@ -9111,6 +9484,8 @@ struct BaseClass {
   const Type* derived;
   const Type* base;
   BaseCast cast;
+  // A dynamic_cast, or null if there can be none. It is the host's code, and is called only for a RegisterType class.
+  void* (*downcast)(void*);
 };
 
 class HostTypes {
@@ -9123,8 +9498,10 @@ class HostTypes {
   // The engine's own copy of a type, for whatever remembers one after the host's call has returned.
   const Type& Own(const Type& type) { return copies_.Of(type); }
 
-  void AddBase(const Type& derived, const Type& base, void* (*upcast)(void*)) {
-    if (!Derives(derived, base)) bases_.Add({&Own(derived), &Own(base), BaseCast(upcast)});
+  void AddBase(const Type& derived, const Type& base, void* (*upcast)(void*), void* (*downcast)(void*) = nullptr) {
+    if (Derives(derived, base)) return;
+    bases_.Add({&Own(derived), &Own(base), BaseCast(upcast), downcast});
+    ++baseCount_;
   }
 
   // For each function that scripts are given, so that buffers can be aligned for what it takes and returns.
@@ -9137,7 +9514,9 @@ class HostTypes {
   }
   std::size_t StrictestAlignment() const { return strictestAlignment_; }
 
+  // The list only grows. So a compiler that makes its code later can note the count, and look at only that many.
   const BaseList& Bases() const { return bases_; }
+  std::size_t BaseCount() const { return baseCount_; }
 
   // Gives `step` each registered step on the way from a class to its base, in order.
   template <class Step>
@@ -9205,6 +9584,7 @@ class HostTypes {
 
   TypeCopies copies_;
   BaseList bases_;
+  std::size_t baseCount_ = 0;
   std::size_t strictestAlignment_ = 1;
   StableList<Type> made_;
   Vector<const Type*> pointers_;
@@ -9301,8 +9681,9 @@ class NameMap {
 }  // namespace scriptengine::detail
 
 // ---- binding/named_types.h ----
-// What the host has said about its types: the structs and enums that have names in scripts, the checks of ignored
-// results, and the pointers that must not be null. Names and types here are the engine's own copies, and never move.
+// What the host has said about its types: the classes, structs and enums that have names in scripts, the checks of
+// ignored results, and the pointers that must not be null. Names and types here are the engine's own copies, and never
+// move.
 
 #include <cstddef>
 #include <string>
@@ -9312,10 +9693,21 @@ namespace scriptengine::detail {
 
 class TypedFunction;
 
+class HostTypes;
+struct Value;
+
 struct NamedField {
   std::string_view name;
-  const Type* type;  // A number, enum, pointer, array or another struct.
+  const Type* type;  // In a value type: a number, enum, pointer, array or another struct.
   std::size_t offset;
+  bool isConst;
+};
+
+// Its first parameter is the object. That of an operator may instead be its second.
+struct NamedFunction {
+  std::string_view name;
+  FunctionKind kind;
+  TypedFunction* function;
 };
 
 struct NamedConstant {
@@ -9328,6 +9720,10 @@ struct NamedType {
   const Type* type;           // An enum's has the kind Number.
   Vector<NamedField> fields;  // In the order of registration, as are the constants.
   Vector<NamedConstant> constants;
+  Vector<NamedFunction> functions;
+  TypeFacts facts;
+  std::size_t index;       // In the order of registration.
+  const HostTypes* types;  // They know its bases.
 };
 
 // A host function of one parameter that gives nothing and may fail.
@@ -9347,11 +9743,18 @@ struct NamedTypeTable {
   explicit NamedTypeTable(Memory& memory)
       : types(memory), byName(memory), typeChecks(memory), functionChecks(memory), neverNull(memory) {}
 
+  // The functions that a sequence script calls as "Type.Name", as one new value that nothing keeps alive. Nil if there
+  // are none.
+  virtual Value FunctionsNamed(std::string_view path) = 0;
+
   Vector<NamedType*> types;
   NameMap<NamedType*> byName;
   Vector<ResultCheck> typeChecks;
   NameMap<ResultCheck> functionChecks;
   Vector<const Type*> neverNull;
+
+ protected:
+  ~NamedTypeTable() = default;
 };
 
 class NamedTypes {
@@ -9405,7 +9808,7 @@ class NamedTypes {
   }
 
   // Null while nothing is registered.
-  const NamedTypeTable* Table() const { return table_; }
+  NamedTypeTable* Table() const { return table_; }
 
  private:
   friend class TypeRegistry;
@@ -9614,6 +10017,7 @@ struct RunLink {
     std::ptrdiff_t pushed;  // On that thread.
     std::size_t roots;
     std::size_t cleanups;
+    Object** valueFrame;
     Value last;
   };
 
@@ -9629,6 +10033,34 @@ struct RunLink {
   union {
     Found found;
   };
+};
+
+}  // namespace scriptengine::detail
+
+// ---- runtime/value_frames.h ----
+// The memory in which running code keeps the host's structs that are its locals and temporaries. A routine that has any
+// takes the next frame of a chain on the way in, and gives it back on the way out. Frames never move, so their
+// addresses can be passed on, and they are used again, so a call allocates nothing.
+
+#include <cstddef>
+
+namespace scriptengine::detail {
+
+// A frame is an Array. Its one reference is the next frame, and its size and its bytes follow that.
+struct ValueFrames {
+  // One deep recursion must not hold its memory for good.
+  void Trace(Heap& heap, bool isIdle) {
+    constexpr std::size_t kMostKept = 32;
+    if (isIdle && made > kMostKept) {
+      first = nullptr;
+      made = 0;
+    }
+    heap.Mark(first);
+  }
+
+  Object* first = nullptr;
+  Object** next = &first;  // Where the first frame that is free is named, or would be.
+  std::size_t made = 0;
 };
 
 }  // namespace scriptengine::detail
@@ -9802,6 +10234,7 @@ enum class Role : std::uint8_t {
   Variable,
   Coroutine,
   Folder,
+  Overloads,
 };
 
 inline Role RoleOf(const Value& value) {
@@ -9856,6 +10289,7 @@ class Runtime final : public Native {
     heap.Mark(growingFor_);
     heap.Mark(spellings);
     heap.Mark(hostObjects);
+    valueFrames.Trace(heap, scope == nullptr);
     roots.Trace(heap);
     pointees.MarkThrough(state.last);
     pointees.MarkWhatTheHostHolds();
@@ -9994,6 +10428,7 @@ class Runtime final : public Native {
   NamedTypes names;
   Pointees pointees;
   RootStack roots;
+  ValueFrames valueFrames;
   Thread* thread = nullptr;          // Holds the temporaries of the run or coroutine in progress. Set by the engine.
   Native* newestBorrower = nullptr;  // The coroutine that last needed a thread. The next may take that from it.
   RunLink* scope = nullptr;          // The innermost entry from the host.
@@ -10156,8 +10591,11 @@ class RunScope {
   explicit operator bool() const { return !state_.failed; }
 
  private:
-  static RunLink::Found FoundBy(const Runtime& runtime, const RunLink& link) {
-    return link.outer ? link.found : RunLink::Found{1, runtime.options.limits.callDepth, runtime.thread, 0, 0, 0, {}};
+  static RunLink::Found FoundBy(Runtime& runtime, const RunLink& link) {
+    return link.outer
+               ? link.found
+               : RunLink::Found{
+                     1, runtime.options.limits.callDepth, runtime.thread, 0, 0, 0, &runtime.valueFrames.first, {}};
   }
 
   static void Nest(Runtime& runtime, RunLink& link) {
@@ -10169,6 +10607,7 @@ class RunScope {
                                      runtime.thread->top - runtime.thread->base,
                                      runtime.roots.Depth(),
                                      runtime.cleanups.size(),
+                                     runtime.valueFrames.next,
                                      {}};
     CopyValue(link.found.last, runtime.state.last);
     const int most = runtime.options.limits.reentryDepth;
@@ -10198,6 +10637,7 @@ class RunScope {
     runtime.state.depthLeft = found.depthLeft;
     runtime.state.pausing = false;
     runtime.roots.SetDepth(found.roots);
+    runtime.valueFrames.next = found.valueFrame;
     runtime.thread->top = runtime.thread->base + found.pushed;
   }
 
@@ -11010,8 +11450,8 @@ SCRIPTENGINE_COLD inline std::string MismatchText(Runtime& runtime, const Value&
 }  // namespace scriptengine::detail
 
 // ---- runtime/held_container.h ----
-// Owns a std::vector or a map that is on its way between a script and the host. Whoever has used it frees it at once,
-// since its memory is not the engine's. If a failure comes between, the collector does.
+// Owns a std::vector, a map or a smart pointer that is on its way between a script and the host. Whoever has used it
+// frees it at once, since its memory is not the engine's. If a failure comes between, the collector does.
 
 #include <utility>
 
@@ -11053,7 +11493,7 @@ class HeldContainer final : public Native {
 };
 
 constexpr const char* kContainerResult =
-    "it returns a std::vector or a map by value, which only Daedalus's edition 2 can take";
+    "it returns a std::vector, a map or a smart pointer by value, which only Daedalus's edition 2 can take";
 
 }  // namespace scriptengine::detail
 
@@ -11172,10 +11612,11 @@ SCRIPTENGINE_API Slot RescueAddress(Runtime& runtime, Slot address, std::string_
 
 SCRIPTENGINE_API Slot ReturnText(Runtime& runtime, std::string_view text) { return ToSlot(runtime.NewText(text)); }
 
-SCRIPTENGINE_NOINLINE SCRIPTENGINE_API Slot ReturnObject(Runtime& runtime, const void* object, const Type& type) {
-  if (void* place = runtime.scope ? std::exchange(runtime.scope->structResult, nullptr) : nullptr) {
-    return ToSlot(std::memcpy(place, object, type.size));
-  }
+SCRIPTENGINE_API void* TakeResultPlace(Runtime& runtime) {
+  return runtime.scope ? std::exchange(runtime.scope->structResult, nullptr) : nullptr;
+}
+
+SCRIPTENGINE_NOINLINE SCRIPTENGINE_API Slot CopyToHeap(Runtime& runtime, const void* object, const Type& type) {
   runtime.heap.StepWithoutFinalizers();
   Userdata* copy = runtime.heap.NewUserdata(type.size, type.alignment);
   if (!copy) {
@@ -11462,6 +11903,178 @@ inline const Type* TypeOfWord(std::string_view word) {
 
 }  // namespace scriptengine::detail
 
+// ---- binding/overload_rules.h ----
+// How well arguments fit a function, and which of several fits best. Both languages and the stack choose by this.
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <tuple>
+
+namespace scriptengine::detail {
+
+// What it takes to pass some arguments. Less is better, and an earlier member outweighs all later ones.
+struct Cost {
+  bool operator<(const Cost& other) const {
+    return std::tie(conversions, distance, taste) < std::tie(other.conversions, other.distance, other.taste);
+  }
+  void operator+=(const Cost& other) {
+    conversions += other.conversions;
+    distance += other.distance;
+    taste += other.taste;
+  }
+
+  int conversions = 0;
+  int distance = 0;  // How far those conversions go.
+  int taste = 0;     // It decides between ways of taking the same value, such as `T&` and `const T&`.
+};
+
+// For an argument that goes through only in a roundabout way, or whose type is known only when the script runs.
+constexpr Cost kLastResort = {1, 50};
+
+// Widening comes first, then any other change among integers or among floats, and last a change between the two.
+constexpr Cost NumberCost(Scalar from, Scalar to) {
+  if (from == to) return {};
+  const auto size = static_cast<int>(SizeOf(to));
+  if (IsFloat(from) != IsFloat(to)) return {1, to == Scalar::F64 ? 30 : 31};
+  if (to == Scalar::Bool) return {1, 32};
+  return {1, AlwaysFits(to, from) ? size + !IsSigned(to) : 20 - size};
+}
+
+// For text that goes to a string or to a const char*.
+constexpr Cost TextCost(const Type& to) { return {0, 0, to.kind == TypeKind::StringView ? 0 : to.IsString() ? 1 : 2}; }
+
+// For an object of the type `from` that goes to a parameter which takes one of the type `to`.
+inline Cost ObjectCost(const HostTypes& types, const Type& from, const Type& to, bool addsConst) {
+  if (to.kind != from.kind) return kLastResort;
+  int steps = 0;
+  types.WalkToBase(from, to, [&](const BaseClass&) { ++steps; });
+  return {steps > 0, steps, addsConst};
+}
+
+// Is told the cost of each candidate, and finds the best.
+template <class Candidate>
+class Choice {
+ public:
+  // The cost is empty if the arguments do not fit.
+  void Consider(Candidate candidate, std::optional<Cost> cost) {
+    if (!cost || (best_ && least_ < *cost)) return;
+    isTie_ = best_ && !(*cost < least_);
+    best_ = candidate;
+    least_ = *cost;
+  }
+
+  // Null if none fits, or if the best are equally good.
+  Candidate Best() const { return isTie_ ? Candidate() : best_; }
+
+  // `given` describes the arguments. AddCandidate continues the message.
+  SCRIPTENGINE_COLD std::string Refusal(std::string_view name, std::string_view given) const {
+    return Join(isTie_ ? "more than one " : "no ", Quote(name), isTie_ ? " fits (" : " takes (", given,
+                isTie_ ? ") equally well" : ")", "; the candidates are");
+  }
+
+ private:
+  Candidate best_ = {};
+  Cost least_;
+  bool isTie_ = false;
+};
+
+SCRIPTENGINE_COLD inline void AddCandidate(std::string& refusal, std::string_view name, const Signature& signature) {
+  refusal += Join(refusal.back() == ')' ? ", " : " ", SignatureText(name, signature));
+}
+
+// Whether no call could tell the two apart.
+inline bool SameParameters(const Signature& left, const Signature& right) {
+  bool same = left.count == right.count && left.variadic == right.variadic;
+  for (std::size_t index = 0; same && index < left.count; ++index) {
+    same = ExactlySameType(*left.parameters[index], *right.parameters[index]);
+  }
+  return same;
+}
+
+constexpr const char* kSameParameters = "it already has one with the same parameters";
+
+}  // namespace scriptengine::detail
+
+// ---- runtime/overloads.h ----
+// Several typed functions under one name. A compiler chooses among them by the types of a call's arguments, and a call
+// through the stack by its values. A set never changes once it has a name, so compiled code may rely on it.
+
+#include <optional>
+#include <string>
+
+namespace scriptengine::detail {
+
+class Overloads final : public Native {
+ public:
+  Overloads(Runtime& runtime, CodeAddress chooser)
+      : functions(runtime.heap.GetMemory()), sequenceChooser(chooser), runtime_(runtime) {
+    role = static_cast<std::uint8_t>(Role::Overloads);
+  }
+
+  void Trace(Heap& heap) override {
+    for (TypedFunction* function : functions) heap.Mark(function);
+  }
+
+  int Call(Stack& stack) override {
+    Choice<TypedFunction*> choice;
+    for (TypedFunction* function : functions) choice.Consider(function, CostOf(stack, *function->signature));
+    if (TypedFunction* best = choice.Best()) return best->Call(stack);
+    std::string given;
+    for (int index = 1; index <= stack.GetTop(); ++index) {
+      given += Join(index > 1 ? ", " : "", ValueText(runtime_, StackAccess::At(stack, index)));
+    }
+    return StackAccess::Raise(stack, Fail(ErrorKind::Runtime, Refusal(choice, "overload", given)));
+  }
+
+  SCRIPTENGINE_COLD std::string Refusal(const Choice<TypedFunction*>& choice, std::string_view name,
+                                        std::string_view given) const {
+    std::string refusal = choice.Refusal(name, given);
+    for (const TypedFunction* function : functions) AddCandidate(refusal, name, *function->signature);
+    return refusal;
+  }
+
+  Vector<TypedFunction*> functions;
+  // It is reached through this pointer, so that a host without overloads does not compile it. See
+  // sequence/overload_choice.h.
+  CodeAddress sequenceChooser;
+
+ private:
+  std::optional<Cost> CostOf(Stack& stack, const Signature& signature) const {
+    const auto count = static_cast<std::size_t>(stack.GetTop());
+    if (count < signature.count || (count > signature.count && !signature.variadic)) return {};
+    Cost cost = signature.variadic ? kLastResort : Cost();
+    for (std::size_t index = 0; index < signature.count; ++index) {
+      const Value value = StackAccess::At(stack, static_cast<int>(index) + 1);
+      const Type& to = *signature.parameters[index];
+      Slot slots[2];
+      if (!FromValue(runtime_, value, to, Rules::Stack, slots)) return {};
+      cost += CostOf(value, to);
+    }
+    return cost;
+  }
+
+  // For a value that fits.
+  Cost CostOf(const Value& value, const Type& to) const {
+    if (IsNumeric(value))
+      return to.kind == TypeKind::Number ? NumberCost(NaturalScalar(value), to.scalar) : kLastResort;
+    if (value.tag == Tag::String) return to.IsString() || to.IsCharPointer() ? TextCost(to) : kLastResort;
+    const std::optional<HostLocation> place = HostLocationOf(runtime_, value);
+    if (!place) return {};
+    return ObjectCost(runtime_.types, *place->layout.type, to.IsAddress() ? *to.element : to,
+                      to.toConst && !place->readOnly);
+  }
+
+  Runtime& runtime_;
+};
+
+inline Overloads* AsOverloads(const Value& value) {
+  return RoleOf(value) == Role::Overloads ? static_cast<Overloads*>(AsNative(value)) : nullptr;
+}
+
+}  // namespace scriptengine::detail
+
 // ---- sequence/builtin.h ----
 // The functions that the compiler knows by name and turns into code of its own.
 
@@ -11623,8 +12236,6 @@ enum OpFlag : std::uint8_t {
   X(Store, 2, 3, kWritesMemory)                                                                                        \
   /* A Store of the reference b into the object a, at the address c [and d]. See ir/reference_lowering.h. */           \
   X(StoreReference, 3, 4, kWritesMemory)                                                                               \
-  /* result = the address of the body's scratch memory. It is good until the next Call, which may move the frame. */   \
-  X(Scratch, 0, 0, kGivesResult)                                                                                       \
   /* Traps unless 0 <= a < b, where b is not negative. */                                                              \
   X(CheckIndex, 2, 2, 0)                                                                                               \
   /* Goes to `label`, and polls first if `polls`. */                                                                   \
@@ -11743,8 +12354,6 @@ struct Body {
   Vector<LabelId> entries;
   std::uint32_t labelCount = 0;
   std::uint32_t parameterCount = 0;
-  std::uint32_t scratchBytes = 0;
-  std::uint32_t scratchAlignment = 1;
   bool storesReferences = false;
 };
 
@@ -11961,14 +12570,6 @@ class Builder {
         Binary(Operator::Add, base, Binary(Operator::Multiply, wide, Constant(kPointerScalar, stride)));
     const RegisterId reference = base.isRegister ? body_.BaseOf(base.Register()) : kNoRegister;
     return {reference == kNoRegister ? element : DerivedFrom(element, {reference, kPointerScalar, true}), offset};
-  }
-
-  // The start of memory in the frame, for values that a C++ function takes or gives by address. All uses in one body
-  // get the same memory, which is as large and as aligned as any of them asks.
-  Operand Scratch(std::uint32_t bytes, std::uint32_t alignment) {
-    body_.scratchBytes = std::max(body_.scratchBytes, bytes);
-    body_.scratchAlignment = std::max(body_.scratchAlignment, alignment);
-    return Produce(Append(Op::Scratch, kPointerScalar, {}));
   }
 
   void CheckIndex(Operand index, Operand size) {
@@ -12191,16 +12792,10 @@ class ValueCode {
     return builder_.Convert(kPointerScalar, builder_.Load(Scalar::U64, {Constant(&runtime_.state.arguments[1])}));
   }
 
-  // Calls a function that returns a struct, with no allocation. Gives the struct's address in the scratch memory, of
-  // which the first `used` bytes are left to the arguments.
-  Operand CallForStruct(const Callee& callee, const Operand* arguments, std::size_t count, std::uint32_t used) {
-    const Type& type = *callee.signature->result;
-    const auto offset = static_cast<std::uint32_t>(AlignUp(used, type.alignment));
-    const Operand scratch =
-        builder_.Scratch(offset + static_cast<std::uint32_t>(type.size), static_cast<std::uint32_t>(type.alignment));
+  // Calls a function that returns a struct, and has that put at `place` with no allocation. It gives that address.
+  Operand CallForStruct(const Callee& callee, const Operand* arguments, std::size_t count, Operand place) {
     const Operand run = builder_.Load(kPointerScalar, {Constant(&runtime_.scope)});
-    builder_.Store({run, offsetof(RunLink, structResult)},
-                   builder_.Binary(Operator::Add, scratch, Constant(kPointerScalar, offset)));
+    builder_.Store({run, offsetof(RunLink, structResult)}, place);
     return builder_.CallHost(callee, arguments, count);
   }
 
@@ -12398,7 +12993,6 @@ class Verifier {
       case Op::EnterCall:
       case Op::LeaveCall:
       case Op::Return: return;
-      case Op::Scratch: return Require(body_.scratchBytes > 0, "the body has scratch memory");
       case Op::Math:
         return Require(IsFloat(type) && operands[0].type == type && operands[1].type == type,
                        "it takes and gives one float type");
@@ -12466,29 +13060,20 @@ class Verifier {
     }
   }
 
-  // A derived pointer is good until its base is written, and an address of scratch memory until the next Call. This
-  // looks only at the order of the instructions, and so not round a loop.
+  // A derived pointer is good until its base is written. This looks only at the order of the instructions, and so not
+  // round a loop.
   void CheckAddressesStayGood() {
     std::vector<std::uint32_t> writtenAt(body_.registers.size(), 0);  // The latest write of each, counted from 1.
-    std::vector<bool> isScratch(body_.registers.size(), false);
-    std::uint32_t calledAt = 0;
     for (at_ = 0; at_ < body_.code.size(); ++at_) {
       const Instruction& instruction = body_.code[at_];
-      bool readsScratch = false;
       for (const Operand& operand : body_.OperandsOf(instruction)) {
         if (!operand.isRegister) continue;
         const RegisterId id = operand.Register();
         Require(BaseOf(operand) == kNoRegister || writtenAt[BaseOf(operand)] <= writtenAt[id],
                 "a base is not written while a pointer that is derived from it is in use");
-        Require(!isScratch[id] || (calledAt < writtenAt[id] && instruction.op != Op::Call),
-                "no address in the frame lives across a Call");
-        readsScratch = readsScratch || isScratch[id];
       }
-      if (instruction.op == Op::Call) calledAt = at_ + 1;
       if (instruction.result == kNoRegister) continue;
       writtenAt[instruction.result] = at_ + 1;
-      const bool computes = instruction.op == Op::Move || instruction.op == Op::Binary;
-      isScratch[instruction.result] = instruction.op == Op::Scratch || (computes && readsScratch);
     }
   }
 
@@ -13475,7 +14060,7 @@ inline Slot ResultOf(Runtime& runtime, const Value& last, const Type& type) {
     return 0;
   }
   if (type.IsString()) return ToSlot(runtime.NewText(TextIn(slots)));
-  return type.kind == TypeKind::Object ? ReturnObject(runtime, FromSlot<const void*>(*slots), type) : *slots;
+  return type.kind == TypeKind::Object ? CopyToHeap(runtime, FromSlot<const void*>(*slots), type) : *slots;
 }
 
 void EntryPoint::Trace(Heap& heap) {
@@ -13607,6 +14192,17 @@ class ApiWriter {
     return isWord ? std::string(name) : Quoted(name);
   }
 
+  // Those of a value type matter only to `==`, which must tell the padding from fields that are not registered.
+  static std::string FactsOf(const NamedType& named) {
+    const TypeFacts& facts = named.facts;
+    if (facts.isClass) return facts.knowsDynamicType ? ", dynamic" : facts.isPolymorphic ? ", polymorphic" : "";
+    if (named.type->IsEnum()) return "";
+    std::size_t count = 0;
+    for (const NamedField& field : named.fields) count += field.type->size / Innermost(*field.type).size;
+    return Join(", align ", named.type->alignment,
+                facts.leastFields > count ? Join(", fields ", facts.leastFields) : "");
+  }
+
   // Fields and values keep their order, which lists in braces follow.
   std::string NamedTypeLines() {
     OrderedMap<std::string_view, const NamedType*> sorted;
@@ -13615,9 +14211,15 @@ class ApiWriter {
     for (auto* entry = sorted.First(); entry; entry = sorted.Next(entry)) {
       const std::string_view name = entry->key;
       const NamedType* named = entry->value;
-      text += Join("type ", name, ": ", Spell(*named->type), "\n");
+      text += Join(named->facts.isClass ? "object " : "type ", name, ": ", Spell(*named->type), FactsOf(*named), "\n");
       for (const NamedField& field : named->fields) {
-        text += Join("field ", name, ".", field.name, ": ", Spell(*field.type), " at ", field.offset, "\n");
+        text += Join("field ", name, ".", field.name, ": ", Spell(*field.type), " at ", field.offset,
+                     field.isConst ? ", const" : "", "\n");
+      }
+      for (const NamedFunction& one : named->functions) {
+        constexpr const char* kWords[] = {"method ", "getter ", "setter ", "operator "};
+        text += Join(kWords[static_cast<std::size_t>(one.kind)], name, ".", Name(one.name), ": ",
+                     Spell(*one.function->signature), "\n");
       }
       for (const NamedConstant& constant : named->constants) {
         text += Join("value ", name, ".", constant.name, ": ",
@@ -13663,6 +14265,12 @@ class ApiWriter {
     if (RoleOf(value) == Role::EntryPoint) return Describe(*static_cast<const sequence::EntryPoint*>(value.object));
     if (RoleOf(value) == Role::Builtin) {
       return Join("builtin ", FormOf(static_cast<sequence::Builtin*>(value.object)->id).name);
+    }
+    if (const Overloads* overloads = AsOverloads(value)) {
+      std::string text = "overloads ";
+      for (const TypedFunction* one : overloads->functions)
+        text += Join(one == overloads->functions[0] ? "" : ", ", Spell(*one->signature));
+      return text;
     }
     if (const TypedFunction* function = AsTypedFunction(value)) {
       return Join(function->IsPlainCode() ? "" : "closure ", Spell(*function->signature));
@@ -13727,6 +14335,8 @@ class ApiWriter {
   }
 
   std::string ItemsOf(const Container& container) {
+    if (container.IsSmartPointer())
+      return Join(container.ownership == Ownership::Shared ? ", shared " : ", weak ", Spell(*container.item));
     const std::string keys = container.key ? Join(", keys ", Spell(*container.key)) : "";
     return Join(keys, ", items ", Spell(*container.item));
   }
@@ -14167,7 +14777,7 @@ SCRIPTENGINE_COLD inline void PushContent(Runtime& runtime, Variable& variable) 
 
 // A struct as it is now, safe from the calls in later arguments.
 inline const void* PushCopy(Runtime& runtime, const void* object, const Type& type) {
-  const Slot copy = ReturnObject(runtime, object, type);
+  const Slot copy = CopyToHeap(runtime, object, type);
   return copy && runtime.Push(runtime.fresh) ? ReturnedObject(copy) : nullptr;
 }
 
@@ -15051,7 +15661,7 @@ struct Meaning {
   bool isProvisional = false;  // In the trial pass: a later use of the bare buffer may still give it another type.
   bool isUsed = false;
   bool isReported = false;      // It is unknown, and an error has said so.
-  RoutineForm* form = nullptr;  // Of a routine, this script's or another's.
+  RoutineForm* form = nullptr;  // Of a routine, this script's or another's; or that of a Parameter.
   std::uint32_t entry = 0;      // Of a Label.
 };
 
@@ -15259,7 +15869,7 @@ class Names {
         unit_.log.Error(unit_.syntax.file.PositionOf(name.data()), found.Propagate());
         return Meaning{Meaning::Kind::Broken};
       }
-      if ((value = *found).IsNil()) return EnumConstant(name);
+      if ((value = *found).IsNil()) return MemberOfType(name);
     }
     switch (RoleOf(value)) {
       case Role::EntryPoint: {
@@ -15297,8 +15907,12 @@ class Names {
     return type && type->type->kind == TypeKind::Number ? type : nullptr;
   }
 
-  // "Format.Argb32". The layout tells its enum.
-  SCRIPTENGINE_COLD Meaning EnumConstant(std::string_view name) const {
+  // "Entity.Hurt", or "Format.Argb32", whose layout tells its enum.
+  SCRIPTENGINE_COLD Meaning MemberOfType(std::string_view name) const {
+    NamedTypeTable* table = unit_.runtime.names.Table();
+    if (const Value functions = table ? table->FunctionsNamed(name) : Value(); !functions.IsNil()) {
+      return {unit_.Retained(functions.object) ? Meaning::Kind::Value : Meaning::Kind::Broken, false, {}, 0, functions};
+    }
     const NamedType* type = EnumOf(name);
     if (!type) return {};
     for (const NamedConstant& constant : type->constants) {
@@ -15676,7 +16290,7 @@ namespace scriptengine::detail::sequence {
 // The type that a word between square brackets names, or null.
 inline const Type* TypeNamed(const Unit& unit, std::string_view word) {
   const NamedType* named = unit.runtime.names.Find(word);
-  return named ? named->type : TypeOfWord(word);
+  return named && !named->facts.isClass ? named->type : TypeOfWord(word);
 }
 
 SCRIPTENGINE_COLD inline std::string NearestType(const Unit& unit, std::string_view word) {
@@ -15689,7 +16303,7 @@ SCRIPTENGINE_COLD inline std::string NearestType(const Unit& unit, std::string_v
 // Null unless it is a registered struct that has fields.
 inline const NamedType* ValueTypeOf(const Unit& unit, const Type& type) {
   const NamedType* named = type.kind == TypeKind::Object ? unit.runtime.names.Find(type) : nullptr;
-  return named && !named->fields.empty() ? named : nullptr;
+  return named && !named->facts.isClass && !named->fields.empty() ? named : nullptr;
 }
 
 inline Layout LayoutOf(const Type& type) {
@@ -15697,15 +16311,28 @@ inline Layout LayoutOf(const Type& type) {
   return {type.element->isCharacter ? Shape::Text : Shape::Array, type.element};
 }
 
+// Takes ".x" from the front of `path`, and gives "x".
+inline std::string_view TakeFieldName(std::string_view& path) {
+  const std::string_view name = path.substr(1, path.find('.', 1) - 1);
+  path.remove_prefix(name.size() + 1);
+  return name;
+}
+
+inline const NamedField* FieldNamed(const NamedType& type, std::string_view name) {
+  for (const NamedField& field : type.fields) {
+    if (field.name == name) return &field;
+  }
+  return nullptr;
+}
+
 // Takes ".x" from the front of `path`, and gives that field of the type. Null after an error.
 SCRIPTENGINE_COLD inline const NamedField* TakeField(Unit& unit, const Node& node, const Type& type,
                                                      std::string_view& path) {
   const std::string_view whole = unit.syntax.Spelling(node);
   const std::string_view owner = whole.substr(0, whole.size() - path.size());
-  const std::string_view name = path.substr(1, path.find('.', 1) - 1);
-  path.remove_prefix(name.size() + 1);
-  const NamedType* named = ValueTypeOf(unit, type);
-  if (!named) {
+  const std::string_view name = TakeFieldName(path);
+  const NamedType* named = unit.runtime.names.Find(type);
+  if (!named || named->fields.empty()) {
     unit.Error(node, Join(Quote(owner), " has no field ", Quote(name), ": ",
                           type.kind == TypeKind::Object
                               ? Join("the host has registered none for ", TypeText(type), " with RegisterValue")
@@ -15714,9 +16341,7 @@ SCRIPTENGINE_COLD inline const NamedField* TakeField(Unit& unit, const Node& nod
                                                         : Join("it is ", TypeText(type))));
     return nullptr;
   }
-  for (const NamedField& field : named->fields) {
-    if (field.name == name) return &field;
-  }
+  if (const NamedField* field = FieldNamed(*named, name)) return field;
   NearestName nearest(name);
   for (const NamedField& field : named->fields) nearest.Consider(field.name);
   unit.Error(node, Join(Quote(named->name), " has no field ", Quote(name), nearest.Suggestion()));
@@ -17032,6 +17657,7 @@ class Locations {
       } else {
         term = Part(term, node, field->offset, *field->type);
       }
+      if (field->isConst && term.kind == Term::Kind::Stored) term.GetVariable().readOnly = true;
     }
     return term;
   }
@@ -17109,6 +17735,183 @@ class Locations {
   Unit& unit_;
   Arguments& arguments_;
 };
+
+}  // namespace scriptengine::detail::sequence
+
+// ---- sequence/overload_choice.h ----
+// Chooses among overloads for a call of a sequence script. Each argument's code converts it for its parameter, so the
+// choice has to come before any of that. It goes by what each argument will be, and writes no code.
+
+#include <optional>
+#include <string>
+
+namespace scriptengine::detail::sequence {
+
+class OverloadChoice {
+ public:
+  // Null has been reported.
+  static const TypedFunction* Choose(Unit& unit, Names& names, const Node& call, const Overloads& overloads) {
+    return OverloadChoice(unit, names).Best(call, overloads, true);
+  }
+
+ private:
+  // What is known of an argument.
+  struct Argument {
+    enum class Kind : std::uint8_t { Unknown, Constant, Text, List, Code, Result, Variable };
+
+    Kind kind = Kind::Unknown;
+    const Type* type = nullptr;  // Of a Constant, a Result or a Variable.
+    Value constant = {};
+    bool isConst = false;
+  };
+  using Kind = Argument::Kind;
+
+  OverloadChoice(Unit& unit, Names& names) : unit_(unit), names_(names), types_(unit.runtime.types) {}
+
+  const TypedFunction* Best(const Node& call, const Overloads& overloads, bool reports) {
+    // The call of a lone function says more exactly what is wrong with it.
+    if (overloads.functions.size() == 1) return overloads.functions[0];
+    if (unit_.GivesUpAt(call)) return nullptr;
+    Vector<Argument> arguments(unit_.runtime.heap.GetMemory());
+    for (const Node* node = call.FirstChild(); node != call.Next(); node = node->Next())
+      arguments.push_back(Foresee(*node));
+    Choice<TypedFunction*> choice;
+    for (TypedFunction* function : overloads.functions)
+      choice.Consider(function, CostOf(arguments, *function->signature));
+    if (choice.Best() || !reports) return choice.Best();
+    std::string given;
+    for (const Argument& argument : arguments) given += Join(given.empty() ? "" : ", ", Describe(argument));
+    unit_.Error(call, overloads.Refusal(choice, unit_.syntax.Spelling(call), given));
+    return nullptr;
+  }
+
+  Argument Foresee(const Node& node) {
+    if (node.kind == NodeKind::Number) return OfConstant(node.Number(), {});
+    if (node.kind == NodeKind::Buffer) {
+      if (node.PlainList()) return {Kind::List};
+      return {node.Next()[-1].kind == NodeKind::Text ? Kind::Text : Kind::Unknown};
+    }
+    const std::string_view name = unit_.syntax.Spelling(node);
+    const Meaning meaning = names_.Find(name);
+    if (node.kind == NodeKind::Call) return OfCall(node, meaning);
+    if (meaning.kind == Meaning::Kind::Label || meaning.kind == Meaning::Kind::Script) return {Kind::Code};
+    if (meaning.kind == Meaning::Kind::Unknown) return OfField(name);
+    if (meaning.kind != Meaning::Kind::Value) return OfVariable(meaning);
+    if (IsNumeric(meaning.value)) return OfConstant(meaning.value, meaning.layout);
+    if (meaning.value.tag == Tag::LightUserdata) return {Kind::Result, &types_.PointerAt(meaning.value.hostType)};
+    return {meaning.value.tag == Tag::String ? Kind::Text
+            : AsTypedFunction(meaning.value) ? Kind::Code
+                                             : Kind::Unknown};
+  }
+
+  static Argument OfConstant(const Value& number, Layout layout) {
+    return {Kind::Constant, layout.HoldsOne(TypeKind::Number) ? layout.type : NumberType(NaturalScalar(number)),
+            number};
+  }
+
+  static Argument OfVariable(const Meaning& meaning) {
+    if (meaning.kind == Meaning::Kind::Parameter && meaning.form)
+      return {Kind::Variable, meaning.form->parameters[meaning.label]};
+    if (meaning.kind != Meaning::Kind::Variable) return {};
+    if (meaning.layout.shape == Shape::Text) return {Kind::Text};
+    if (meaning.layout.shape != Shape::One) return {};
+    return {Kind::Variable, meaning.layout.type, {}, static_cast<const Variable*>(meaning.value.object)->readOnly};
+  }
+
+  Argument OfField(std::string_view name) {
+    const std::string_view root = names_.VariableBeforeDot(name);
+    Argument argument = root.empty() ? Argument() : OfVariable(names_.Find(root));
+    for (std::string_view path = name.substr(root.size()); argument.type && !path.empty();) {
+      const NamedType* owner =
+          unit_.runtime.names.Find(argument.type->IsAddress() ? *argument.type->element : *argument.type);
+      const NamedField* field = owner ? FieldNamed(*owner, TakeFieldName(path)) : nullptr;
+      if (!field) return {};
+      argument.isConst = field->isConst || (argument.type->IsAddress() ? argument.type->toConst : argument.isConst);
+      argument.type = field->type;
+    }
+    return argument.type ? argument : Argument();
+  }
+
+  Argument OfCall(const Node& call, const Meaning& meaning) {
+    if (meaning.kind == Meaning::Kind::Builtin) return OfBuiltin(call, meaning.builtin);
+    if (meaning.kind != Meaning::Kind::Value) return {};
+    const Overloads* overloads = AsOverloads(meaning.value);
+    const TypedFunction* function = overloads ? Best(call, *overloads, false) : AsTypedFunction(meaning.value);
+    const Type* result = function ? function->signature->result : nullptr;
+    if (!result || result->scalar == Scalar::Void) return {};
+    return result->kind == TypeKind::Reference ? Argument{Kind::Variable, result->element, {}, result->toConst}
+                                               : Argument{Kind::Result, result};
+  }
+
+  // The standard functions of arithmetic give the type that their operands have in common.
+  Argument OfBuiltin(const Node& call, BuiltinId id) {
+    if (id < BuiltinId::Add || id > BuiltinId::Modulo || call.ChildCount() != 2 || unit_.GivesUpAt(call)) return {};
+    const Type* left = Foresee(*call.FirstChild()).type;
+    const Type* right = Foresee(*call.FirstChild()->Next()).type;
+    if (!left || !right || left->kind != TypeKind::Number || right->kind != TypeKind::Number) return {};
+    return {Kind::Result, NumberType(CommonType(left->scalar, right->scalar))};
+  }
+
+  std::optional<Cost> CostOf(const Vector<Argument>& arguments, const Signature& signature) const {
+    if (arguments.size() < signature.count || (arguments.size() > signature.count && !signature.variadic)) return {};
+    Cost sum = signature.variadic ? kLastResort : Cost();
+    for (std::size_t index = 0; index < signature.count; ++index) {
+      const std::optional<Cost> cost = CostOf(arguments[index], *signature.parameters[index]);
+      if (!cost) return {};
+      sum += *cost;
+    }
+    return sum;
+  }
+
+  static std::optional<Cost> If(bool fits, Cost cost = {}) { return fits ? std::optional(cost) : std::nullopt; }
+
+  std::optional<Cost> CostOf(const Argument& argument, const Type& to) const {
+    const Type* type = argument.type;
+    const bool isText = argument.kind == Kind::Text || (type && (type->IsString() || type->IsCharPointer()));
+    if (isText && (to.IsString() || to.IsCharPointer())) return TextCost(to);
+    if (argument.kind == Kind::Unknown) return kLastResort;
+    if (argument.kind == Kind::Text)
+      return If(to.kind == TypeKind::Pointer && (IsByte(*to.element) || to.element->kind == TypeKind::Void),
+                kLastResort);
+    if (argument.kind == Kind::List) return If((to.IsAddress() && !to.IsCharPointer()) || to.kind == TypeKind::Object);
+    if (argument.kind == Kind::Code) return If(to.kind == TypeKind::Callback || to.IsCodePointer());
+    if (to.kind == TypeKind::Number) return CostAsNumber(argument, to);
+    if (argument.kind == Kind::Constant)
+      return If(to.kind == TypeKind::Pointer && argument.constant.tag == Tag::Integer && argument.constant.bits == 0,
+                kLastResort);
+    if (!to.IsAddress() && to.kind != TypeKind::Object) return {};
+    const bool isPointer = type->kind == TypeKind::Pointer;
+    const Type& from = isPointer ? *type->element : *type;
+    const Type& wanted = to.IsAddress() ? *to.element : to;
+    const bool isConst = isPointer ? type->toConst : argument.isConst || argument.kind == Kind::Result;
+    if (!types_.Converts(from, wanted) || (isConst && to.IsAddress() && !to.toConst)) return {};
+    if (from.kind == TypeKind::Number && !isPointer) return If(argument.kind == Kind::Variable, kLastResort);
+    return ObjectCost(types_, from, wanted, !isConst && (to.toConst || !to.IsAddress()));
+  }
+
+  std::optional<Cost> CostAsNumber(const Argument& argument, const Type& to) const {
+    const Type& from = *argument.type;
+    if (from.kind != TypeKind::Number || (IsFloat(from.scalar) && !IsFloat(to.scalar))) return {};
+    if (argument.kind == Kind::Constant && !FitNumber(to.scalar, argument.constant)) return {};
+    if (from.IsEnum() && to.IsEnum()) return If(ExactlySameType(from, to));
+    return from.IsEnum() || to.IsEnum() ? kLastResort : NumberCost(from.scalar, to.scalar);
+  }
+
+  static std::string Describe(const Argument& argument) {
+    if (argument.type) return TypeText(*argument.type);
+    return argument.kind == Kind::Text   ? "text"
+           : argument.kind == Kind::List ? "a list"
+           : argument.kind == Kind::Code ? "a function"
+                                         : "a value of unknown type";
+  }
+
+  Unit& unit_;
+  Names& names_;
+  const HostTypes& types_;
+};
+
+// For Overloads::sequenceChooser.
+inline CodeAddress OverloadChooser() { return reinterpret_cast<CodeAddress>(&OverloadChoice::Choose); }
 
 }  // namespace scriptengine::detail::sequence
 
@@ -17653,6 +18456,8 @@ class Compiler {
 
   Term CallOther(const Node& call, const Meaning& meaning, As role) {
     if (meaning.kind == Meaning::Kind::Builtin) return CallBuiltin(call, meaning, role);
+    const Overloads* overloads = meaning.kind == Meaning::Kind::Value ? AsOverloads(meaning.value) : nullptr;
+    if (overloads) return CallOverload(call, *overloads, role);
     const Term callee = TermFor(call, meaning);
     if (callee.kind == Term::Kind::Broken || callee.kind == Term::Kind::Unknown) {
       buffers_.MakeAllIn(call);
@@ -17665,6 +18470,13 @@ class Compiler {
         (callee.value.tag == Tag::Function || unit_.runtime.heap.HandlerOf(callee.value, Metamethod::Call));
     if (callable || callee.IsDynamic()) return CallValue(call, callee, role);
     return Skip(call, Join("only a function can be called, and this is ", arguments_.Describe(callee)));
+  }
+
+  SCRIPTENGINE_COLD Term CallOverload(const Node& call, const Overloads& overloads, As role) {
+    const auto choose = reinterpret_cast<decltype(&OverloadChoice::Choose)>(overloads.sequenceChooser);
+    if (const TypedFunction* function = choose(unit_, names_, call, overloads)) return CallTyped(call, *function, role);
+    buffers_.MakeAllIn(call);
+    return {};
   }
 
   SCRIPTENGINE_COLD Term Skip(const Node& call, std::string message) {
@@ -17977,7 +18789,9 @@ SCRIPTENGINE_COLD inline void Compiler::BeginRoutine(const Node& routine) {
   routine_ = {&routine, isOwn ? meaning.form : nullptr, code_.NewLabel()};
   LabelId index = 0;
   for (const Node* node = routine.FirstChild(); node != routine.Next(); node = node->Next()) {
-    if (node->length > 0) names_.Declare(*node, {Meaning::Kind::Parameter, true, {}, index});
+    Meaning parameter = {Meaning::Kind::Parameter, true, {}, index};
+    parameter.form = isOwn ? meaning.form : nullptr;
+    if (node->length > 0) names_.Declare(*node, parameter);
     ++index;
   }
   const Node* end = unit_.syntax.nodes.data() + unit_.syntax.nodes.size();
@@ -19162,7 +19976,6 @@ SCRIPTENGINE_COLD inline int CompileAndName(sequence::CompiledScript& caller, Po
   X(Compare)                                                  /* {to, left} {right, Detail} */                      \
   X(Negate) X(Convert)                                        /* {to, from} {0, Detail} */                          \
   X(IntToFloat) X(IntToDouble) X(IntToLong) X(LongToDouble)   /* the same */                                        \
-  X(Scratch)                                                  /* {to, offset} mask */                               \
   SCRIPTENGINE_ADDRESSINGS(SCRIPTENGINE_MEMORY_OPCODES, X)    /* {value, base} offset, then any {index, size} */    \
   X(LoadByte)                                                 /* {value, base} offset */                            \
   X(Load) X(Store)                                            /* {value, base} offset {index, type} */              \
@@ -19237,7 +20050,7 @@ constexpr bool IsAmong(std::uint32_t outcomes, T left, T right) {
 }
 
 // A frame is a run of value-stack slots, which the collector does not read: the caller's place, a slot for results that
-// nobody reads, scratch for constants, the parameters, the other registers, and the body's scratch memory.
+// nobody reads, scratch for constants, the parameters, and the other registers.
 constexpr std::uint32_t kSlotBytes = sizeof(Value);
 constexpr std::uint32_t kReturnSlot = 0;
 constexpr std::uint32_t kUnreadSlot = kSlotBytes;
@@ -19651,10 +20464,6 @@ SCRIPTENGINE_NOINLINE inline Slot Execute(Cursor* start) {
                                              SCRIPTENGINE_REGISTER(1, 1), SCRIPTENGINE_REGISTER(2, 0));
       SCRIPTENGINE_NEXT(3);
     }
-    SCRIPTENGINE_ON(Scratch) {
-      SCRIPTENGINE_REGISTER(1, 0) = ToSlot(frame + at[1].half[1]) & at[2].bits;
-      SCRIPTENGINE_NEXT(3);
-    }
     SCRIPTENGINE_ON(LoadByte) {
       SCRIPTENGINE_REGISTER(1, 0) = LoadAs<std::uint8_t>(AddressIn<Addressing::Field, 0>(at, frame));
       SCRIPTENGINE_NEXT(3);
@@ -19985,13 +20794,10 @@ struct FrameLayout {
     for (const TimedId timed : RegistersByStart(liveness, body.parameterCount)) {
       offsets[IdOf(timed)] = OffsetOf(body.parameterCount + slots.Take(liveness.spans[IdOf(timed)]));
     }
-    // A frame may lie at any address, so there is room to round the scratch memory's down.
-    scratch = OffsetOf(body.parameterCount + slots.Size()) + body.scratchAlignment - 1;
-    bytes = (scratch + body.scratchBytes + kSlotBytes - 1) / kSlotBytes * kSlotBytes;
+    bytes = OffsetOf(body.parameterCount + slots.Size());
   }
 
   Vector<std::uint32_t> offsets;
-  std::uint32_t scratch;
   std::uint32_t bytes;
 
  private:
@@ -20087,9 +20893,6 @@ class Translator {
       case Op::Math:
         return General(Opcode::Math, instruction, operands, Detail(instruction.function, instruction.type));
       case Op::Convert: return Unary(ConversionFor(instruction.type, operands[0].type), instruction, operands[0]);
-      case Op::Scratch:
-        Start(Opcode::Scratch, ResultOf(instruction), frame_.scratch);
-        return Put(Slot{0} - body_.scratchAlignment);
       case Op::Poll:
       case Op::EnterCall:
       case Op::LeaveCall:
@@ -20690,6 +21493,9 @@ class Core final {
     return &Runtime::Of(world_->heap);
   }
 
+  // Null unless the engine is open. It reports nothing, so a destructor may ask at any time.
+  Runtime* IfOpen() { return world_ && world_->heap.owner ? &Runtime::Of(world_->heap) : nullptr; }
+
   // Only after Open.
   SCRIPTENGINE_COLD Result<Executor*> OpenBackend() {
     World& world = *world_;
@@ -20841,7 +21647,7 @@ class TypeRegistry final : public Native, private NamedTypeTable {
         memory_(runtime.heap.GetMemory()),
         named_(memory_),
         spellings_(memory_),
-        checks_(memory_) {}
+        functions_(memory_) {}
 
   // It is made when it is first asked for.
   static Result<TypeRegistry*> Of(Runtime& runtime) {
@@ -20854,35 +21660,80 @@ class TypeRegistry final : public Native, private NamedTypeTable {
   }
 
   void Trace(Heap& heap) override {
-    for (TypedFunction* check : checks_) heap.Mark(check);
+    for (TypedFunction* function : functions_) heap.Mark(function);
   }
 
   // A type that already has this name is given again, so that more can be added to it.
-  Result<NamedType*> AddType(std::string_view name, const Type& type) {
+  Result<NamedType*> AddType(std::string_view name, const Type& type, TypeFacts facts) {
     if (const char* problem = ProblemWith(name)) return Refuse(problem);
     if (IsDigit(name[0])) return Refuse("the name of a type cannot start with a digit");
     if (TypeOfWord(name) || name == "text" || name == "void") return Refuse("a built-in type has that name");
     if (NamedType* const* namesake = byName.Find(name)) {
-      if (ExactlySameType(*(*namesake)->type, type)) return *namesake;
-      return Refuse(Join("that is already the name of ", ObjectName(*(*namesake)->type)));
+      const NamedType& known = **namesake;
+      if (!ExactlySameType(*known.type, type))
+        return Refuse(Join("that is already the name of ", ObjectName(*known.type)));
+      if (known.facts.isClass == facts.isClass) return *namesake;
+      return Refuse(Join("it has already been given to ", facts.isClass ? "RegisterValue" : "RegisterType"));
     }
     if (const NamedType* other = runtime_.names.Find(type)) {
       return Refuse(Join(ObjectName(type), " is already registered as ", Quote(other->name)));
     }
     runtime_.types.NoteAlignment(type);
     NamedType& named = named_.Add(NamedType{CopyText(name), &runtime_.types.Own(type), Vector<NamedField>(memory_),
-                                            Vector<NamedConstant>(memory_)});
+                                            Vector<NamedConstant>(memory_), Vector<NamedFunction>(memory_), facts,
+                                            types.size(), &runtime_.types});
     types.push_back(&named);
     byName.Insert(named.name, &named);
     return &named;
   }
 
-  Result<> AddField(NamedType& owner, std::string_view name, const Type& type, std::size_t offset) {
+  Result<> AddField(NamedType& owner, std::string_view name, const Type& type, std::size_t offset, bool isConst) {
     if (const char* problem = ProblemWith(name)) return Refuse(problem);
     if (Has(owner.fields, name)) return Refuse("it already has a field of that name");
+    if (Has(owner.functions, name)) return Refuse("it already has a method or property of that name");
     if (offset > owner.type->size || type.size > owner.type->size - offset) return Refuse("it lies outside the struct");
-    owner.fields.push_back({CopyText(name), &runtime_.types.Own(type), offset});
+    owner.fields.push_back({CopyText(name), &runtime_.types.Own(type), offset, isConst});
     return {};
+  }
+
+  // Methods and operators of one name are overloads.
+  Result<> AddFunction(NamedType& owner, std::string_view name, FunctionKind kind, TypedFunction& function,
+                       CodeAddress sequenceChooser) {
+    const Signature& signature = *function.signature;
+    if (const char* problem =
+            kind == FunctionKind::Operator ? ProblemWithOperator(owner, name, signature) : ProblemWith(name))
+      return Refuse(problem);
+    if (signature.count == 0 || (kind == FunctionKind::Getter && signature.count != 1) ||
+        (kind == FunctionKind::Setter && signature.count != 2)) {
+      return Refuse("it takes the wrong number of parameters");
+    }
+    if (Has(owner.fields, name)) return Refuse("it already has a field of that name");
+    for (const NamedFunction& other : owner.functions) {
+      if (other.name != name) continue;
+      if ((other.kind == FunctionKind::Method) != (kind == FunctionKind::Method) ||
+          (other.kind == kind && (kind == FunctionKind::Getter || kind == FunctionKind::Setter))) {
+        return Refuse("it already has a method or property of that name");
+      }
+      if (SameParameters(*other.function->signature, signature)) return Refuse(kSameParameters);
+    }
+    functions_.push_back(&function);
+    owner.functions.push_back({CopyText(name), kind, &function});
+    sequenceChooser_ = sequenceChooser;
+    return {};
+  }
+
+  // A property is two overloads: one reads it, and one with a further argument writes it.
+  Value FunctionsNamed(std::string_view path) override {
+    const std::size_t dot = path.find('.');
+    NamedType* const* named = dot == path.npos ? nullptr : byName.Find(path.substr(0, dot));
+    const std::string_view name = path.substr(dot + 1);
+    const NamedType* owner = named ? OwnerOfFunction(*(*named)->type, name) : nullptr;
+    if (!owner) return {};
+    auto* overloads = runtime_.heap.New<Overloads>(runtime_, sequenceChooser_);
+    for (const NamedFunction& function : owner->functions) {
+      if (overloads && function.name == name) overloads->functions.push_back(function.function);
+    }
+    return Value::Of(Tag::Function, overloads);
   }
 
   Result<> AddConstant(NamedType& owner, std::string_view name, Slot bits) {
@@ -20895,7 +21746,7 @@ class TypeRegistry final : public Native, private NamedTypeTable {
   // For the function of that name, or for the type of the check's parameter if the name is empty. A check that this
   // replaces is kept, since code that was compiled earlier still calls it.
   void AddCheck(std::string_view function, TypedFunction& check) {
-    checks_.push_back(&check);
+    functions_.push_back(&check);
     const ResultCheck added = {CopyText(function), &runtime_.types.Own(*check.signature->parameters[0]), &check};
     if (!function.empty()) {
       *functionChecks.Insert(added.function, added).first = added;
@@ -20924,6 +21775,29 @@ class TypeRegistry final : public Native, private NamedTypeTable {
     return "the name may hold only letters, digits and '_'";
   }
 
+  static const char* ProblemWithOperator(const NamedType& owner, std::string_view name, const Signature& signature) {
+    const bool compares = name == "==" || name == "<";
+    if (!compares && (name.size() != 1 || std::string_view("+-*/%").find(name) == name.npos)) {
+      return "the operators are + - * / % == and <, and the others follow from those";
+    }
+    if (name == "==" && owner.facts.isClass) return "references are equal only if they lead to the same object";
+    if (signature.variadic || (signature.count != 2 && (signature.count != 1 || name != "-")))
+      return "it must take two operands";
+    if (compares && signature.result->scalar != Scalar::Bool) return "it must return a bool";
+    return signature.result->scalar == Scalar::Void ? "it must return a value" : nullptr;
+  }
+
+  // The type itself if it has such a function, or else a base that has, or null.
+  const NamedType* OwnerOfFunction(const Type& type, std::string_view name) const {
+    const NamedType* owner = runtime_.names.Find(type);
+    if (owner && Has(owner->functions, name)) return owner;
+    for (const BaseClass& relation : runtime_.types.Bases()) {
+      owner = SameType(*relation.derived, type) ? OwnerOfFunction(*relation.base, name) : nullptr;
+      if (owner) return owner;
+    }
+    return nullptr;
+  }
+
   template <class Members>
   static bool Has(const Members& members, std::string_view name) {
     return std::any_of(members.begin(), members.end(), [&](const auto& member) { return member.name == name; });
@@ -20940,7 +21814,8 @@ class TypeRegistry final : public Native, private NamedTypeTable {
   Memory& memory_;
   StableList<NamedType> named_;
   StableList<Vector<char>> spellings_;
-  Vector<TypedFunction*> checks_;
+  Vector<TypedFunction*> functions_;
+  CodeAddress sequenceChooser_ = nullptr;
 };
 
 }  // namespace scriptengine::detail
@@ -20985,10 +21860,45 @@ void TypeBuilder::AddMember(const char* kind, std::string_view name, const Add& 
   if (outcome_) outcome_ = std::move(added);
 }
 
-SCRIPTENGINE_API void TypeBuilder::AddField(std::string_view name, const Type* type, std::size_t offset) {
+SCRIPTENGINE_API void TypeBuilder::AddField(std::string_view name, const Type* type, std::size_t offset, bool isConst) {
   AddMember("field", name, [&](TypeRegistry& registry) {
-    return type ? registry.AddField(*type_, name, *type, offset) : Fail(ErrorKind::Usage, "it is null");
+    return type ? registry.AddField(*type_, name, *type, offset, isConst) : Fail(ErrorKind::Usage, "it is null");
   });
+}
+
+SCRIPTENGINE_API void TypeBuilder::AddFunction(std::string_view name, FunctionKind kind, const Offer& offer) {
+  const char* word = kind == FunctionKind::Method ? "method" : kind == FunctionKind::Operator ? "operator" : "property";
+  AddMember(word, name, [&](TypeRegistry& registry) -> Result<> {
+    const Result<Value> function = ValueOfOffer(RuntimeOf(registry_), offer);
+    if (!function) return function.Propagate();
+    return registry.AddFunction(*type_, name, kind, *AsTypedFunction(*function), sequence::OverloadChooser());
+  });
+}
+
+// A new set of the functions that have this name now, and the one that is offered.
+inline Result<Value> WithOverload(Runtime& runtime, std::string_view name, const Offer& offer) {
+  Heap& heap = runtime.heap;
+  Result<Value> added = ValueOfOffer(runtime, offer);
+  if (!added) return added;
+  const Heap::Pin pin(heap, *added);
+  auto* all = heap.New<Overloads>(runtime, sequence::OverloadChooser());
+  if (!all) return heap.GetMemory().Exhausted();
+  const Value earlier = heap.RawGet(heap.Globals(), name);
+  if (const Overloads* set = AsOverloads(earlier)) {
+    all->functions = set->functions;
+  } else if (RoleOf(earlier) == Role::TypedFunction) {
+    all->functions.push_back(AsTypedFunction(earlier));
+  } else if (!earlier.IsNil()) {
+    return Fail(ErrorKind::Usage, Join("the name stands for ", ValueText(runtime, earlier),
+                                       " without a signature; Register replaces that"));
+  }
+  TypedFunction& function = *AsTypedFunction(*added);
+  for (const TypedFunction* other : all->functions) {
+    if (SameParameters(*other->signature, *function.signature)) return Fail(ErrorKind::Usage, kSameParameters);
+  }
+  if (all->functions.empty()) return added;
+  all->functions.push_back(&function);
+  return Value::Of(Tag::Function, all);
 }
 
 SCRIPTENGINE_API void TypeBuilder::AddConstant(std::string_view name, Slot bits) {
@@ -20997,14 +21907,15 @@ SCRIPTENGINE_API void TypeBuilder::AddConstant(std::string_view name, Slot bits)
 
 }  // namespace detail
 
-SCRIPTENGINE_API detail::TypeBuilder Engine::AddType(std::string_view name, const detail::Type& type) {
+SCRIPTENGINE_API detail::TypeBuilder Engine::AddType(std::string_view name, const detail::Type& type,
+                                                     detail::TypeFacts facts) {
   using namespace detail;
   const Result<Runtime*> runtime = GetCore().Open();
   if (!runtime) return TypeBuilder(runtime.Propagate());
   Handle handle;
   NamedType* named = nullptr;
   const Result<> added = ChangeRegistry(**runtime, Quote(name), [&](TypeRegistry& registry) -> Result<> {
-    const Result<NamedType*> made = registry.AddType(name, type);
+    const Result<NamedType*> made = registry.AddType(name, type, facts);
     if (!made) return made.Propagate();
     named = *made;
     handle = (*runtime)->heap.Hold(Value::Of(Tag::Userdata, &registry));
@@ -21821,17 +22732,23 @@ SCRIPTENGINE_API Result<> Engine::PushOffer(Stack& stack, const detail::Offer& o
   return pushed;
 }
 
+SCRIPTENGINE_API Result<> Engine::AddOverload(std::string_view name, const detail::Offer& offer) {
+  return detail::StoreGlobal(GetCore(), name,
+                             [&](detail::Runtime& runtime) { return WithOverload(runtime, name, offer); });
+}
+
 SCRIPTENGINE_API Result<> Engine::RegisterAddress(std::string_view name, void* address, std::string_view signature) {
   return detail::StoreGlobal(GetCore(), name,
                              [&](detail::Runtime& runtime) { return FunctionAtAddress(runtime, address, signature); });
 }
 
-SCRIPTENGINE_API void Engine::AddBase(const detail::Type& derived, const detail::Type& base, void* (*upcast)(void*)) {
+SCRIPTENGINE_API void Engine::AddBase(const detail::Type& derived, const detail::Type& base, void* (*upcast)(void*),
+                                      void* (*downcast)(void*)) {
   detail::Core& core = GetCore();
   const Result<detail::Runtime*> runtime = core.Open();
   if (runtime)
     core.reporter.ReportingNoMemory([&] {
-      (*runtime)->types.AddBase(derived, base, upcast);
+      (*runtime)->types.AddBase(derived, base, upcast, downcast);
       return Result<>();
     });
 }
@@ -22127,10 +23044,46 @@ class Effort {
 
 }  // namespace scriptengine::detail::daedalus
 
+// ---- daedalus/runtime/owner.h ----
+// What a record of a registered class holds in place of fields: the share that scripts have in the host's object.
+
+#include <memory>
+
+namespace scriptengine::detail::daedalus {
+
+// All the records of one object and of those inside it share one. It is an object of its own, so that the host's
+// destructor does not run while the collector is at work on a page of records.
+class Owner final : public Native {
+ public:
+  bool HasExpired() const { return !strong && weak.expired(); }
+
+  std::shared_ptr<void> strong;  // Empty if the host has given only a std::weak_ptr.
+  std::weak_ptr<void> weak;
+};
+
+struct HostShare {
+  Object* owner;  // Null if the object is borrowed.
+  // The first word of a polymorphic object, as it was when its class was found out. An object that needed no Forget may
+  // since have made way for one of another class.
+  const void* table;
+  std::size_t baseCount;  // HostTypes::BaseCount at that time.
+};
+
+inline HostShare& ShareOf(const Record& record) { return *reinterpret_cast<HostShare*>(record.fields); }
+inline Owner* OwnerOf(const Record& record) { return static_cast<Owner*>(ShareOf(record).owner); }
+
+// Whether it is the null reference, or its object has been forgotten or has died.
+inline bool IsNull(Object* reference) {
+  return !reference->layout || ((reference->recordFlags & kIsWeak) && OwnerOf(Record::Of(reference))->HasExpired());
+}
+
+}  // namespace scriptengine::detail::daedalus
+
 // ---- daedalus/symbols/data_type.h ----
 // The types of Daedalus. A type's size, whether the collector traces it, what it converts to and how it is spelled are
 // all decided in this file.
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -22138,6 +23091,7 @@ class Effort {
 
 namespace scriptengine::detail::daedalus {
 
+struct ImportedType;
 struct Symbol;
 
 enum class Edition : std::uint8_t { Classic = 1, Second };
@@ -22159,6 +23113,8 @@ enum class TypeId : std::uint8_t {
   List,
   Map,
   Function,  // A function that scripts can call, or a method with its object.
+  Pointer,   // A void* of the host's, which scripts can only pass on.
+  Value,     // A struct of the host's. It lies in place, and a register or a Slot holds its address.
   // No variable has the remaining types. They occur only in expressions.
   Dynamic,   // The result of a function that is called through the value stack, until its use says what it must be.
   Presence,  // A reference of which it only matters whether it is null.
@@ -22185,6 +23141,11 @@ struct TypeInfo {
   const TypeInfo* shorter = nullptr;  // The same function without that parameter.
   std::uint32_t count = 1;            // Of an array's elements.
   int depth = 0;                      // How deeply other types nest inside it.
+  // Of a reference, a value or an enum whose type the host has registered.
+  const NamedType* host = nullptr;
+  const ImportedType* imported = nullptr;  // Only of such a reference, which has no `ofClass`.
+  bool isConst = false;
+  const void* zero = nullptr;  // Of a value: as many zeros as it has bytes.
 };
 
 // One row for each TypeId, in the same order. A TypeTable makes all other types from these.
@@ -22203,6 +23164,8 @@ inline constexpr TypeInfo kBasicTypes[] = {
     {TypeId::List, "", kPointerScalar, Representation::Collected},
     {TypeId::Map, "", kPointerScalar, Representation::Collected},
     {TypeId::Function, "", kPointerScalar, Representation::Collected},
+    {TypeId::Pointer, "pointer", kPointerScalar, Representation::Other},
+    {TypeId::Value, "", kPointerScalar, Representation::Other},
     {TypeId::Dynamic, "", kPointerScalar, Representation::Other},
     {TypeId::Presence, "", kPointerScalar, Representation::Other},
     {TypeId::Error, "", Scalar::I32, Representation::Other},
@@ -22219,7 +23182,7 @@ static_assert(
     "kBasicTypes needs one row for each TypeId, in the same order");
 
 // A type, as a value that is as cheap to copy as a pointer. One that involves a class or an array belongs to a compile.
-// So an object that outlives a reload keeps only a TypeId.
+// So an object that outlives a reload keeps only what Lasting gives.
 class DataType {
  public:
   constexpr DataType(TypeId id) : info_(&kBasicTypes[static_cast<std::size_t>(id)]) {}
@@ -22236,6 +23199,10 @@ class DataType {
 
   // Null unless it is a reference of one class.
   constexpr Symbol* Class() const { return info_->ofClass; }
+
+  // Null unless the host has registered it.
+  constexpr const NamedType* Host() const { return info_->host; }
+  constexpr bool IsHostClass() const { return info_->imported != nullptr; }
 
   // What is no array counts as its own only element.
   constexpr bool IsArray() const { return info_->id == TypeId::Array; }
@@ -22264,7 +23231,20 @@ constexpr bool IsCollected(DataType type) { return type.Info().representation ==
 constexpr bool IsNumber(DataType type) { return type.Info().representation == Representation::Number; }
 constexpr bool IsInteger(DataType type) { return IsNumber(type) && !IsFloat(ScalarFor(type)); }
 constexpr bool IsContainer(DataType type) { return type == TypeId::List || type == TypeId::Map; }
-constexpr std::size_t BytesOf(DataType type) { return type.Count() * SizeOf(ScalarFor(type.Element())); }
+constexpr std::size_t BytesOf(DataType type) {
+  const DataType element = type.Element();
+  return type.Count() * (element == TypeId::Value ? element.Host()->type->size : SizeOf(ScalarFor(element)));
+}
+// In the collector's objects. A value that needs more is copied before the host sees it.
+constexpr std::size_t AlignmentOf(DataType element) {
+  return element == TypeId::Value ? std::min<std::size_t>(element.Host()->type->alignment, 8) : BytesOf(element);
+}
+
+// How such a value is stored, as a type that outlasts the compile. That of a value belongs to the module.
+constexpr DataType Lasting(DataType type) { return type == TypeId::Value ? type : type.Id(); }
+
+// Whether the value stack has a place for it.
+constexpr bool FitsOnStack(DataType type) { return type.Id() < TypeId::List || type.Id() > TypeId::Value; }
 
 // The type that the host sees. A number that is converted to it is then also right for a register.
 constexpr Scalar HostScalarFor(DataType type) { return type == TypeId::Bool ? Scalar::Bool : ScalarFor(type); }
@@ -22272,7 +23252,7 @@ constexpr Scalar HostScalarFor(DataType type) { return type == TypeId::Bool ? Sc
 // The type that a classic file sees, or Error if it cannot use this one.
 constexpr DataType AsClassic(DataType type) {
   if (type == TypeId::Bool || type == TypeId::Enum) return TypeId::Int;
-  return type.Id() >= TypeId::Long && type.Id() <= TypeId::Function ? TypeId::Error : type;
+  return type.IsHostClass() || (type.Id() >= TypeId::Long && type.Id() <= TypeId::Value) ? TypeId::Error : type;
 }
 
 // Whether a classic file lets a value go from one type to the other. A number goes to any that ranks at least as
@@ -22293,7 +23273,7 @@ SCRIPTENGINE_COLD inline std::string TypeName(DataType type) {
   if (type.IsArray()) return Join(TypeName(type.Item()), "[", type.Count(), "]");
   if (type == TypeId::List) return Join("list<", TypeName(type.Item()), ">");
   if (type == TypeId::Map) return Join("map<", TypeName(type.Key()), ", ", TypeName(type.Item()), ">");
-  if (type != TypeId::Function) return std::string(type.Info().name);
+  if (type != TypeId::Function) return Join(type.Info().isConst ? "const " : "", type.Info().name);
   std::string parameters;
   type.ForEachParameter([&](DataType one) { parameters += Join(parameters.empty() ? "" : ", ", TypeName(one)); });
   return Join("func(", parameters, ")", type.Result() == TypeId::Void ? "" : " " + TypeName(type.Result()));
@@ -22322,6 +23302,7 @@ inline DataType BasicTypeNamed(std::string_view word, Edition edition = Edition:
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 
 namespace scriptengine::detail::daedalus {
 
@@ -22331,7 +23312,7 @@ struct List : Array {
   Object* items = nullptr;  // Null while the capacity is 0.
   std::int32_t length = 0;
   std::int32_t capacity = 0;
-  TypeId itemType = TypeId::Void;
+  DataType itemType = TypeId::Void;
 };
 
 // Its entries lie in the order of their insertion, with gaps where some have been removed. runtime/library/maps.h says
@@ -22350,7 +23331,8 @@ struct Map : Array {
   std::int32_t end = 0;    // and nothing from this one on.
   std::int32_t capacity = 0;
   TypeId keyType = TypeId::Void;
-  TypeId itemType = TypeId::Void;
+  bool hasWeakKeys = false;  // Then a key can go without the host saying so.
+  DataType itemType = TypeId::Void;
 };
 
 // It names its function by number, and so outlives a reload. It remembers the routine that it was last called with.
@@ -22368,32 +23350,46 @@ T* ItemsIn(Object* array) {
   return array ? reinterpret_cast<T*>(static_cast<Array*>(array)->Bytes()) : nullptr;
 }
 
-inline char* AddressOfItem(Object* array, TypeId type, std::int32_t index) {
+inline char* AddressOfItem(Object* array, DataType type, std::int32_t index) {
   return static_cast<Array*>(array)->Bytes() + static_cast<std::size_t>(index) * BytesOf(type);
 }
 
-inline Slot ItemAt(Object* array, TypeId type, std::int32_t index) {
-  return LoadScalar(ScalarFor(type), AddressOfItem(array, type, index));
+// Of a value it gives the address.
+inline Slot LoadAt(DataType type, const char* address) {
+  return type == TypeId::Value ? ToSlot(address) : LoadScalar(ScalarFor(type), address);
+}
+
+// A constant of a value type is the address of the bytes of such an Array.
+inline Array* ArrayOfValue(Slot value) { return FromSlot<Array*>(value) - 1; }
+
+inline void StoreAt(DataType type, char* address, Slot value) {
+  if (type != TypeId::Value) return StoreScalar(ScalarFor(type), address, value);
+  std::memmove(address, FromSlot<const void*>(value), BytesOf(type));
+}
+
+inline Slot ItemAt(Object* array, DataType type, std::int32_t index) {
+  return LoadAt(type, AddressOfItem(array, type, index));
 }
 
 // `holder` is the object that the address lies in.
 inline void StoreIn(Heap& heap, Object& holder, DataType type, char* address, Slot value) {
-  StoreScalar(ScalarFor(type), address, value);
+  StoreAt(type, address, value);
   if (IsCollected(type)) heap.collector.NoteStore(&holder, FromSlot<Object*>(value));
 }
 
-inline void SetItem(Heap& heap, Object* array, TypeId type, std::int32_t index, Slot value) {
+inline void SetItem(Heap& heap, Object* array, DataType type, std::int32_t index, Slot value) {
   StoreIn(heap, *array, type, AddressOfItem(array, type, index), value);
 }
 
-// What `==` says of two values of one type.
-inline bool AreEqual(TypeId type, Slot left, Slot right) {
+// What `==` says of two values of one type. The host's structs are compared by their bytes, which `==` does not do.
+inline bool AreEqual(DataType type, Slot left, Slot right) {
+  if (type == TypeId::Value) return std::memcmp(FromSlot<void*>(left), FromSlot<void*>(right), BytesOf(type)) == 0;
   if (type == TypeId::Function) {
     const FunctionValue& a = *FromSlot<FunctionValue*>(left);
     const FunctionValue& b = *FromSlot<FunctionValue*>(right);
     return a.number == b.number && a.receiver == b.receiver;
   }
-  if (type == TypeId::Reference && !FromSlot<Object*>(left)->layout) return !FromSlot<Object*>(right)->layout;
+  if (type == TypeId::Reference && IsNull(FromSlot<Object*>(left))) return IsNull(FromSlot<Object*>(right));
   return Evaluate(Condition::Equal, ScalarFor(type), left, right);
 }
 
@@ -22468,7 +23464,8 @@ struct Symbol {
         isOverride(false),
         isExtended(false),
         hasValue(false),
-        isReadOnly(false) {}
+        isReadOnly(false),
+        isChosen(false) {}
 
   std::string_view Name() const { return {characters, length}; }
   bool HasCode() const { return kind == Kind::Prototype || kind == Kind::Instance || kind == Kind::Function; }
@@ -22499,11 +23496,12 @@ struct Symbol {
   Kind kind = Kind::Variable;
   Tag tag = Tag::Nil;  // The tag that goes with `object`, for an external function.
   bool isLocal : 1;
-  bool external : 1;      // It belongs to the host.
-  bool standsIn : 1;      // It is an extern of the API file that the host has not registered.
-  bool changes : 1;       // Something assigns to it.
-  bool folded : 1;        // It is a constant whose value has been built into some code.
-  bool inMemory : 1;      // It is a local that cannot live in a register. See check/kept_locals.h.
+  bool external : 1;  // It belongs to the host.
+  bool standsIn : 1;  // It is an extern of the API file that the host has not registered.
+  bool changes : 1;   // Something assigns to it.
+  bool folded : 1;    // It is a constant whose value has been built into some code.
+  bool inMemory : 1;  // It is a local that cannot live in a register. See check/kept_locals.h. In edition 2, it is a
+                      // value that a host function changes.
   bool hasEntryMark : 1;  // It is a body that notes in its cell when it is entered. See Unit::AllocateLocals.
   bool isEdition2 : 1;    // A file of that edition declares it, or has imported it.
   bool isPrivate : 1;
@@ -22513,6 +23511,9 @@ struct Symbol {
   bool isExtended : 1;  // Something overrides it, or it is a class that another is derived from.
   bool hasValue : 1;    // It is a variable with an initial value, or a parameter with a default.
   bool isReadOnly : 1;  // It is the variable of a loop, `this`, or the value of an enum.
+  // It is one of the host's overloads, methods, properties or operators. Its `parameterCount` is 1 if it takes its
+  // object first, and its `bits` are the check for a result that is dropped.
+  bool isChosen : 1;
   // Of its value, or of a function's result. A prototype's or an instance's is a reference of its class.
   DataType type = TypeId::Void;
   Symbol* parent = nullptr;  // Its base class or prototype, what a mod overrides with it, or whatever declares it.
@@ -22552,6 +23553,7 @@ inline bool Succeeds(DataType now, DataType before) {
   if (now != before.Id()) return isInt(now) && isInt(before);
   const TypeInfo& ours = now.Info();
   const TypeInfo& theirs = before.Info();
+  if (ours.host || theirs.host) return ours.host == theirs.host && ours.isConst == theirs.isConst;
   if (ours.ofEnum) return ours.ofEnum->number == theirs.ofEnum->number && KeepsValues(*ours.ofEnum, *theirs.ofEnum);
   if (ours.ofClass || theirs.ofClass)
     return ours.ofClass && theirs.ofClass && ours.ofClass->number == theirs.ofClass->number;
@@ -22981,7 +23983,7 @@ struct Field {
   std::int32_t Offset() const { return IsBound() ? hostOffset : offset; }
 
   String* name;
-  TypeId type;  // Of an element.
+  DataType type;  // Of an element, as Lasting gives it.
   bool isArray;
   std::uint32_t count;
   std::int32_t offset;          // In Record::fields.
@@ -22998,13 +24000,29 @@ struct StructMember {
   bool isOptional;
 };
 
+// A base of a host's class that lies at the same distance in each of its objects.
+struct KnownBase {
+  const void* identity;  // Type::Identity.
+  std::uint32_t nameHash;
+  std::ptrdiff_t offset;
+};
+
+// The routine that the calls of one overridden method have led to, for the objects of one class.
+struct CachedMethod {
+  std::uintptr_t key;  // See Unit::KeyOf. Only code with that key uses the routine, so it keeps nothing alive.
+  Routine* routine;
+};
+
 // The layout of a class. Its fields start with those of its base.
 class ClassShape final : public RecordLayout {
  public:
-  static constexpr std::int32_t kCacheSlots = 64;
-
   ClassShape(Memory& memory, Native& owner)
-      : RecordLayout(memory), module(owner), fields(memory), initialValues(memory), structMembers(memory) {
+      : RecordLayout(memory),
+        module(owner),
+        fields(memory),
+        initialValues(memory),
+        structMembers(memory),
+        knownBases(memory) {
     lineage[0] = this;
   }
 
@@ -23014,9 +24032,10 @@ class ClassShape final : public RecordLayout {
     heap.Mark(base);
     for (const Field& field : fields) {
       heap.Mark(field.name);
-      if (field.firstValue < 0 || !IsCollected(field.type)) continue;
+      const bool isValue = field.type == TypeId::Value;
+      if (field.firstValue < 0 || !(isValue || IsCollected(field.type))) continue;
       std::for_each_n(initialValues.begin() + field.firstValue, field.count,
-                      [&](Slot value) { heap.Mark(FromSlot<Object*>(value)); });
+                      [&](Slot value) { heap.Mark(isValue ? ArrayOfValue(value) : FromSlot<Object*>(value)); });
     }
     for (const StructMember& member : structMembers) heap.Mark(member.name);
   }
@@ -23042,14 +24061,18 @@ class ClassShape final : public RecordLayout {
   std::size_t depth = 0;  // How many bases it has.
   // Its first bases and then itself, each at its depth. So code can test for a base with one comparison.
   std::array<ClassShape*, 8> lineage = {};
-  std::int32_t number = 0;     // Of its symbol.
-  std::int32_t cacheSlot = 0;  // Its place in each MethodCache. Classes that are made in a row have different ones.
+  std::int32_t number = 0;  // Of its symbol.
+  std::array<CachedMethod, 32> methods = {};
   Vector<Field> fields;
   Vector<Slot> initialValues;  // A list or a map among them is copied for each instance.
   Vector<StructMember> structMembers;
   const Type* host = nullptr;  // The struct that it is bound to.
   std::int32_t hostShift = 0;  // Structs that lie side by side have different addresses after a shift by this.
   bool isPolymorphic = false;  // That struct has virtual functions.
+  // It is no class of the program, but stands for `host` itself. See runtime/host_classes.h.
+  bool isRegistered = false;
+  bool knowsDynamicType = false;
+  Vector<KnownBase> knownBases;
 };
 
 // An instance is a Record, and a reference is its address. Null for the null reference. The record's number is that of
@@ -23236,6 +24259,12 @@ struct Creation {
   Redirection self;
 };
 
+// A value type of the host's. Lists and classes that hold it outlast a compile, and so this does too.
+struct ValueType {
+  TypeInfo info;
+  Vector<char> zeros;  // With room to align them.
+};
+
 class State final : public Native {
  public:
   State(Runtime& owner, Executor& backend, Table* names)
@@ -23246,7 +24275,9 @@ class State final : public Native {
         savedObjects(GetMemory()),
         text(GetMemory()),
         creations(GetMemory()),
-        bindings(GetMemory()) {}
+        bindings(GetMemory()),
+        hostClasses(GetMemory()),
+        valueTypes(GetMemory()) {}
 
   void Trace(Heap& heap) override {
     for (Object* object :
@@ -23267,6 +24298,7 @@ class State final : public Native {
     std::for_each_n(reinterpret_cast<Object* const*>(savedObjects.bytes), savedObjects.top / sizeof(void*),
                     [&](Object* object) { heap.Mark(object); });
     bindings.Trace(heap);
+    for (ClassShape* shape : hostClasses) heap.Mark(shape);
   }
 
   Memory& GetMemory() const { return runtime.heap.GetMemory(); }
@@ -23279,6 +24311,7 @@ class State final : public Native {
   Slot Zero(DataType type) const {
     if (type == TypeId::String) return ToSlot(empty);
     if (type == TypeId::Function) return ToSlot<Object*>(noFunction);
+    if (type == TypeId::Value) return ToSlot(type.Info().zero);
     return type == TypeId::Reference ? ToSlot<Object*>(null) : 0;
   }
 
@@ -23297,13 +24330,16 @@ class State final : public Native {
   ByteStack text;              // See runtime/library/text_builder.h.
   Vector<Creation> creations;  // The innermost is the last.
   Bindings bindings;
+  Vector<ClassShape*> hostClasses;  // See runtime/host_classes.h.
+  StableList<ValueType> valueTypes;
   String* name = nullptr;       // Of its main file or text.
   String* api = nullptr;        // The path of its API file, or empty.
   Slot scratch = 0;             // Code that uses a member of null reads and writes this instead.
   std::uint64_t random = 0;     // The state of the generator.
   std::uint64_t forgotten = 0;  // How many instances the host has taken away.
   std::uint64_t lastGeneration = 0;
-  std::int32_t lastCacheSlot = 0;
+  std::uintptr_t lastMethodKey = 0;
+  bool seesHostClasses = false;  // Some compile of it has used a class that the host has registered.
   bool isFile = false;
   bool isCompiling = false;
 };
@@ -23332,7 +24368,7 @@ SCRIPTENGINE_COLD inline void RefuseSize(Runtime& runtime, const char* what) {
 }
 
 // It does not let the collector take a step, so whatever was white before is still white after it.
-inline Array* NewItems(State& state, TypeId type, std::int32_t count) {
+inline Array* NewItems(State& state, DataType type, std::int32_t count) {
   const auto items = static_cast<std::uint32_t>(count);
   Array* array = state.Pages().NewArray(items * BytesOf(type), IsCollected(type) ? items : 0);
   if (!array) state.runtime.OutOfMemory();
@@ -23347,23 +24383,23 @@ T* NewHeader(State& state) {
   return header;
 }
 
-inline List* NewList(State& state, TypeId itemType) {
+inline List* NewList(State& state, DataType itemType) {
   List* list = NewHeader<List>(state);
-  if (list) list->itemType = itemType;
+  if (list) list->itemType = Lasting(itemType);
   return list;
 }
 
-inline Map* NewMap(State& state, TypeId keyType, TypeId itemType) {
+inline Map* NewMap(State& state, TypeId keyType, DataType itemType) {
   Map* map = NewHeader<Map>(state);
   if (!map) return nullptr;
   map->keyType = keyType;
-  map->itemType = itemType;
+  map->itemType = Lasting(itemType);
   return map;
 }
 
 inline Object* NewContainer(State& state, const TypeInfo& type) {
-  if (type.id == TypeId::List) return NewList(state, type.item->id);
-  return NewMap(state, type.key->id, type.item->id);
+  if (type.id == TypeId::List) return NewList(state, DataType(*type.item));
+  return NewMap(state, type.key->id, DataType(*type.item));
 }
 
 // The caller keeps the receiver alive. It may be null.
@@ -23419,8 +24455,8 @@ inline bool Reserve(State& state, List& list, std::size_t wanted) {
 inline void MakeRoomForOne(State& state, List& list) { Reserve(state, list, LengthOf(list) + 1); }
 
 // A list of that many zeros. If they stand for references, the caller fills them in before a script sees the list.
-inline List* NewListOf(State& state, TypeId itemType, std::int32_t length) {
-  List* list = NewList(state, itemType);
+inline List* NewListOf(State& state, const TypeInfo& itemType, std::int32_t length) {
+  List* list = NewList(state, DataType(itemType));
   const Pinned pinned(state.runtime.heap, list);
   if (!list || !Reserve(state, *list, static_cast<std::size_t>(length))) return nullptr;
   list->length = length;
@@ -23498,6 +24534,13 @@ void ReverseList(State& state, List& list) {
   NoteMoves(state.runtime.heap, list, 0, list.length);
 }
 
+inline void ReverseValues(State& state, List& list) {
+  if (!Spend(state.runtime, LengthOf(list))) return;
+  for (std::int32_t low = 0, high = list.length - 1; low < high; ++low, --high) {
+    std::swap_ranges(AddressOfItem(list, low), AddressOfItem(list, low + 1), AddressOfItem(list, high));
+  }
+}
+
 // A small list keeps its room, since it is likely to be filled again.
 inline void ClearList(List& list) {
   constexpr std::int32_t kMostKept = 1024;
@@ -23511,7 +24554,7 @@ inline bool FillWithEmpty(State& state, Object* array, DataType type, std::int32
   for (std::int32_t index = from; IsCollected(type) && index < to; ++index) {
     const Slot empty = IsContainer(type) ? ToSlot(NewContainer(state, type.Info())) : state.Zero(type);
     if (empty == 0) return false;
-    SetItem(state.runtime.heap, array, type.Id(), index, empty);
+    SetItem(state.runtime.heap, array, type, index, empty);
   }
   return true;
 }
@@ -23520,7 +24563,7 @@ inline bool FillWithEmpty(State& state, Object* array, DataType type, std::int32
 inline Array* NewLocalArray(State& state, const TypeInfo& type) {
   const auto count = static_cast<std::int32_t>(type.count);
   state.runtime.heap.StepWithoutFinalizers();
-  Array* array = Spend(state.runtime, type.count) ? NewItems(state, type.item->id, count) : nullptr;
+  Array* array = Spend(state.runtime, type.count) ? NewItems(state, DataType(*type.item), count) : nullptr;
   const Pinned pinned(state.runtime.heap, array);
   return array && FillWithEmpty(state, array, DataType(*type.item), 0, count) ? array : nullptr;
 }
@@ -23545,7 +24588,7 @@ inline void CopyItems(Heap& heap, List& to, const List& from) {
 }
 
 inline List* CopyList(State& state, const List& list) {
-  List* copy = Spend(state.runtime, LengthOf(list)) ? NewListOf(state, list.itemType, list.length) : nullptr;
+  List* copy = Spend(state.runtime, LengthOf(list)) ? NewListOf(state, list.itemType.Info(), list.length) : nullptr;
   if (copy) CopyItems(state.runtime.heap, *copy, list);
   return copy;
 }
@@ -23588,14 +24631,14 @@ inline std::uint32_t BucketMask(const Map& map) { return 2 * static_cast<std::ui
 template <class K>
 bool IsGone([[maybe_unused]] const Map& map, [[maybe_unused]] K key) {
   if constexpr (std::is_pointer_v<K>) {
-    return map.keyType == TypeId::Reference && !key->layout;
+    return map.keyType == TypeId::Reference && IsNull(key);
   } else {
     return false;
   }
 }
 
 inline bool IsLive(const Map& map, std::int32_t entry) {
-  return !IsGap(map, entry) && (map.keyType != TypeId::Reference || ItemsIn<Object*>(map.keys)[entry]->layout);
+  return !IsGap(map, entry) && (map.keyType != TypeId::Reference || !IsNull(ItemsIn<Object*>(map.keys)[entry]));
 }
 
 // The bucket that names the key's entry, or else the empty one that would. The map has some capacity.
@@ -23620,7 +24663,7 @@ template <class K>
 SCRIPTENGINE_NOINLINE bool MoveEntries(State& state, Map& to, const Map& from, std::size_t wanted) {
   std::size_t room = 4;
   while (room < wanted) room *= 2;
-  if (room > MostBytes(state.runtime) / sizeof(std::uint64_t)) {
+  if (room > MostBytes(state.runtime) / std::max(sizeof(std::uint64_t), BytesOf(from.itemType))) {
     RefuseSize(state.runtime, "map");
     return false;
   }
@@ -23651,6 +24694,7 @@ SCRIPTENGINE_NOINLINE bool MoveEntries(State& state, Map& to, const Map& from, s
     heap.collector.NoteStore(&to, fresh.*part);
   }
   to.lastStamp = from.lastStamp;
+  to.hasWeakKeys = from.hasWeakKeys;
   to.first = 0;
   to.length = to.end = fresh.end;
   to.capacity = fresh.capacity;
@@ -23677,7 +24721,10 @@ std::int32_t EnsureEntry(State& state, Map& map, K key) {
   ++map.length;
   StampAt(map, entry) = map.lastStamp += 2;
   ItemsIn<K>(map.keys)[entry] = key;
-  if constexpr (std::is_pointer_v<K>) state.runtime.heap.collector.NoteStore(map.keys, key);
+  if constexpr (std::is_pointer_v<K>) {
+    state.runtime.heap.collector.NoteStore(map.keys, key);
+    if (map.keyType == TypeId::Reference && (key->recordFlags & kIsWeak)) map.hasWeakKeys = true;
+  }
   if (IsCollected(map.itemType)) SetItem(state.runtime.heap, map.items, map.itemType, entry, state.Zero(map.itemType));
   return entry;
 }
@@ -23698,7 +24745,7 @@ void EraseEntry(Map& map, std::int32_t& bucket) {
   }
   buckets[empty] = 0;
   keys[entry] = K();
-  StoreScalar(ScalarFor(map.itemType), AddressOfItem(map.items, map.itemType, entry), 0);
+  if (IsCollected(map.itemType)) ItemsIn<Object*>(map.items)[entry] = nullptr;
   StampAt(map, entry) |= 1;
   --map.length;
   while (map.first < map.end && IsGap(map, map.first)) ++map.first;
@@ -23724,7 +24771,8 @@ inline bool SetEntry(State& state, Map& map, Slot key, Slot item) {
 
 // The length of a map whose keys are references. It first drops those whose objects the host has taken away.
 inline std::int32_t LiveLength(State& state, Map& map) {
-  if (map.forgottenBefore == state.forgotten || !Spend(state.runtime, static_cast<std::size_t>(map.end - map.first)))
+  if ((map.forgottenBefore == state.forgotten && !map.hasWeakKeys) ||
+      !Spend(state.runtime, static_cast<std::size_t>(map.end - map.first)))
     return map.length;
   map.forgottenBefore = state.forgotten;
   for (std::int32_t entry = map.first; entry < map.end; ++entry) {
@@ -23767,7 +24815,7 @@ inline Map* CopyMap(State& state, const Map& map) {
 
 inline List* KeysOf(State& state, const Map& map) {
   List* keys = Spend(state.runtime, static_cast<std::size_t>(map.end - map.first))
-                   ? NewListOf(state, map.keyType, map.length)
+                   ? NewListOf(state, DataType(map.keyType).Info(), map.length)
                    : nullptr;
   if (!keys) return nullptr;
   keys->length = 0;
@@ -23793,7 +24841,7 @@ inline Object* DeepCopy(State& state, TypeId type, Object* original) {
   const auto copyItems = [&](auto* copy, std::int32_t count) -> Object* {
     const Pinned pinned(heap, copy);
     for (std::int32_t index = 0; IsContainer(copy->itemType) && index < count; ++index) {
-      Object* item = DeepCopy(state, copy->itemType, FromSlot<Object*>(ItemAt(*copy, index)));
+      Object* item = DeepCopy(state, copy->itemType.Id(), FromSlot<Object*>(ItemAt(*copy, index)));
       if (!item) return nullptr;
       SetItem(heap, copy->items, copy->itemType, index, ToSlot(item));
     }
@@ -23813,7 +24861,7 @@ inline Slot OwnValue(State& state, DataType type, Slot value) {
 }
 
 // Numbers are compared by their bits. The pattern is a constant, and so has no gaps.
-inline bool IsCopyOf(TypeId type, Slot value, Slot pattern) {
+inline bool IsCopyOf(DataType type, Slot value, Slot pattern) {
   if (type == TypeId::List) {
     const List& list = *FromSlot<List*>(value);
     const List& other = *FromSlot<List*>(pattern);
@@ -23876,7 +24924,7 @@ inline bool EnsureCell(const State& state, Symbol& symbol) {
 
 // An element of the program's own variable or constant, as it is now. A variable must have its cell.
 inline Slot ValueOf(const Symbol& symbol, std::size_t index = 0) {
-  return symbol.object ? LoadScalar(ScalarFor(symbol.type.Element()), AddressInCell(symbol, index)) : symbol.bits;
+  return symbol.object ? LoadAt(symbol.type.Element(), AddressInCell(symbol, index)) : symbol.bits;
 }
 
 // What an element of a member starts as. For a list or a map, 0 leaves a failure pending.
@@ -23931,7 +24979,7 @@ inline Slot ConvertForField(Runtime& runtime, const Field& field, Scalar to, Sca
 inline Slot ReadField(Runtime& runtime, const Record& record, const Field& field, std::size_t index) {
   const char* bytes = AddressOfField(record, field);
   if (field.IsHostString()) return ToSlot(runtime.NewText(reinterpret_cast<const std::string*>(bytes)[index]));
-  if (!field.IsConverted()) return LoadScalar(ScalarFor(field.type), bytes + index * BytesOf(field.type));
+  if (!field.IsConverted()) return LoadAt(field.type, bytes + index * BytesOf(field.type));
   const Type& host = Innermost(*field.hostType);
   return ConvertForField(runtime, field, HostScalarFor(field.type), host.scalar,
                          LoadScalar(host.scalar, bytes + index * host.size));
@@ -23964,8 +25012,263 @@ inline void ResetFields(State& state, Record& record) {
 
 }  // namespace scriptengine::detail::daedalus
 
+// ---- daedalus/runtime/host_classes.h ----
+// The references to objects of the classes that the host has given to RegisterType. A function that fails leaves the
+// failure pending.
+//
+// A module has one record for each such object that its scripts refer to, and nothing else keeps that alive. The record
+// stands for the most derived class that the object is known to have, and moves on to a more derived one when that
+// becomes known. Its Record::writable is the class as which code may use HostedRecord::host without a call: the one
+// that it was last used as, or null if the object may die unannounced.
+
+#include <algorithm>
+#include <cstring>
+#include <memory>
+
+namespace scriptengine::detail::daedalus {
+
+// The registered class that the type is or is derived from, or null.
+inline const NamedType* RegisteredClassOf(const Runtime& runtime, const Type& type) {
+  if (const NamedType* named = runtime.names.Find(type)) return named->facts.isClass ? named : nullptr;
+  for (const BaseClass& relation : runtime.types.Bases()) {
+    const NamedType* base = SameType(*relation.derived, type) ? RegisteredClassOf(runtime, *relation.base) : nullptr;
+    if (base) return base;
+  }
+  return nullptr;
+}
+
+inline bool IsRegistered(const Record& record) { return record.layout && ShapeIn(record)->isRegistered; }
+inline State& ModuleOf(const Record& record) { return static_cast<State&>(ShapeIn(record)->module); }
+inline HostObject StructOf(const HostEntry& entry) { return {entry.host, *ShapeIn(entry)->host}; }
+
+// Whether the one is the other, or a registered base of it.
+inline bool IsBaseOf(const HostTypes& types, const HostObject& base, const HostObject& derived) {
+  return types.Converts(*derived.type, *base.type) &&
+         types.Upcast(*derived.type, *base.type, derived.Pointer()) == base.Pointer();
+}
+
+// Makes every reference to the instance null.
+inline void ForgetInstance(HostEntry& entry) {
+  State& state = ModuleOf(entry);
+  if (!IsRegistered(entry)) {
+    state.bindings.RecentFor(entry.host, *ShapeIn(entry)) = state.null;
+    state.bindings.Release(state.runtime.heap, entry);
+  }
+  state.Hosted().Remove(entry);
+  entry.layout = entry.writable = nullptr;
+  entry.SetNumber(0);
+  ++state.forgotten;
+}
+
+// After this, a reference whose object has died is null to compiled code too.
+inline void ForgetIfDead(Object* reference) {
+  if (reference->layout && IsNull(reference)) ForgetInstance(*static_cast<HostEntry*>(reference));
+}
+
+// The module's shape for a C++ class, which is made on first use. Null if there is no memory, or if the class is
+// neither registered nor derived from one that is.
+inline ClassShape* HostShapeFor(State& state, const Type& type) {
+  for (ClassShape* shape : state.hostClasses) {
+    if (shape->host->nameHash == type.nameHash && SameType(*shape->host, type)) return shape;
+  }
+  Runtime& runtime = state.runtime;
+  const NamedType* named = RegisteredClassOf(runtime, type);
+  if (!named) return nullptr;
+  String* name = runtime.heap.Intern(SameType(*named->type, type) ? named->name : ObjectName(type));
+  const Pinned pinned(runtime.heap, name);
+  auto* shape = name ? runtime.heap.New<ClassShape>(state.GetMemory(), state) : nullptr;
+  if (!shape) {
+    runtime.OutOfMemory();
+    return nullptr;
+  }
+  shape->name = name;
+  shape->metatable = state.instanceMetatable;
+  shape->size = sizeof(HostShare);
+  shape->AddReferences(offsetof(HostShare, owner), 1);
+  shape->BindTo(runtime.types.Own(type), named->facts.isPolymorphic);
+  shape->isRegistered = true;
+  shape->knowsDynamicType = named->facts.knowsDynamicType;
+  state.hostClasses.push_back(shape);
+  return shape;
+}
+
+SCRIPTENGINE_NOINLINE inline void* SearchBase(const HostTypes& types, const HostEntry& entry, const Type& base) {
+  ClassShape& shape = *ShapeIn(entry);
+  void* address = entry.host;
+  bool isFixed = true;
+  const auto step = [&](const BaseClass& relation) {
+    address = relation.cast.Apply(address);
+    isFixed = isFixed && relation.cast.IsFixed();
+  };
+  if (!SameType(*shape.host, base) && !types.WalkToBase(*shape.host, base, step)) return nullptr;
+  if (isFixed) shape.knownBases.push_back({base.Identity(), base.nameHash, static_cast<char*>(address) - entry.host});
+  return address;
+}
+
+// Where the part of that class lies in the object, or null if it has none.
+inline void* AddressAs(const HostTypes& types, const HostEntry& entry, const Type& base) {
+  for (const KnownBase& known : ShapeIn(entry)->knownBases) {
+    if (known.identity == base.Identity() && known.nameHash == base.nameHash) return entry.host + known.offset;
+  }
+  return SearchBase(types, entry, base);
+}
+
+// The most derived class of the object among those that RegisterBase has named.
+inline HostObject MostDerived(const HostTypes& types, const HostObject& object) {
+  for (const BaseClass& relation : types.Bases()) {
+    void* derived =
+        relation.downcast && SameType(*relation.base, *object.type) ? relation.downcast(object.Pointer()) : nullptr;
+    if (derived) return MostDerived(types, {derived, *relation.derived});
+  }
+  return object;
+}
+
+inline const void* FirstWordOf(const void* object) {
+  const void* word = nullptr;
+  std::memcpy(&word, object, sizeof word);
+  return word;
+}
+
+// Whether the record's class is still that of the object.
+inline bool IsCurrent(const HostTypes& types, const HostEntry& entry) {
+  const HostShare& share = ShareOf(entry);
+  return !ShapeIn(entry)->knowsDynamicType ||
+         (share.table == FirstWordOf(entry.host) && share.baseCount == types.BaseCount());
+}
+
+// Lets a record, which is not in the engine's table, stand for the object.
+inline void Enter(State& state, HostEntry& entry, ClassShape& shape, void* object, const HostObject& whole) {
+  const Owner* owner = OwnerOf(entry);
+  const bool isWeak = owner && !owner->strong;
+  entry.layout = &shape;
+  entry.writable = isWeak ? nullptr : &shape;
+  if (isWeak) entry.recordFlags |= kIsWeak;
+  ShareOf(entry).table = shape.knowsDynamicType ? FirstWordOf(object) : nullptr;
+  ShareOf(entry).baseCount = state.runtime.types.BaseCount();
+  state.Hosted().Add(entry, object, whole);
+}
+
+// While an object is being destroyed, it has the class of a base. Forget must then still reach all of it.
+inline void ChangeClass(State& state, HostEntry& entry, ClassShape& shape, void* object) {
+  const HostObject now(object, *shape.host);
+  const HostObject whole = now.Size() < entry.whole.Size() && entry.whole.Contains(now.start) ? entry.whole : now;
+  state.Hosted().Remove(entry);
+  Enter(state, entry, shape, object, whole);
+}
+
+// Whether the one is the other, or lies inside it.
+inline bool LiesWithin(const HostObject& inner, const HostObject& outer) {
+  return outer.Contains(inner.start) &&
+         (inner.start != outer.start || inner.Size() <= outer.Size() || outer.type->size == 0);
+}
+
+// Visits the records of registered classes, of all modules, that share a byte with the object. It forgets the dead
+// ones.
+template <class Visit>
+void ForEachRegistered(const State& state, const HostObject& object, const Visit& visit) {
+  state.Hosted().ForEachOverlapping(object, [&](HostEntry& entry) {
+    ForgetIfDead(&entry);
+    if (IsRegistered(entry)) visit(entry);
+  });
+}
+
+// `given` is of a registered class. Null leaves a failure pending.
+SCRIPTENGINE_NOINLINE inline HostEntry* FindOrMakeRecord(State& state, const ClassShape& givenShape,
+                                                         const HostObject& given) {
+  const HostTypes& types = state.runtime.types;
+  const HostObject object = givenShape.knowsDynamicType ? MostDerived(types, given) : given;
+  ClassShape* shape = HostShapeFor(state, *object.type);
+  if (!shape) return nullptr;
+  HostEntry* found = nullptr;
+  bool isMoreDerived = false;  // The record knows more of its class than has been given.
+  Owner* owner = nullptr;
+  ForEachRegistered(state, object, [&](HostEntry& entry) {
+    const HostObject known = StructOf(entry);
+    // An old record may tell of an object that is gone, so only the one that is given is ever looked into.
+    const bool isBase = IsBaseOf(types, known, object);
+    const bool isDerived =
+        !isBase && (shape->knowsDynamicType ? known.start == object.start && ShapeIn(entry)->knowsDynamicType
+                                            : IsBaseOf(types, object, known));
+    if (OwnerOf(entry) && (isBase || LiesWithin(object, entry.whole))) owner = OwnerOf(entry);
+    if (&ModuleOf(entry) != &state || !(isBase || isDerived) || (found && found->host == object.Pointer())) return;
+    found = &entry;
+    isMoreDerived = isDerived && !shape->knowsDynamicType;
+  });
+  if (found) {
+    if (!isMoreDerived) ChangeClass(state, *found, *shape, object.Pointer());
+    return found;
+  }
+  const Pinned pinned(state.runtime.heap, owner);
+  found = state.Pages().NewRecord<HostEntry>(shape);
+  if (!found) {
+    state.runtime.OutOfMemory();
+    return nullptr;
+  }
+  ShareOf(*found).owner = owner;
+  Enter(state, *found, *shape, object.Pointer(), {object.Pointer(), *shape->host});
+  // The step comes last. It may destroy the object, whose destructor can then Forget it.
+  state.runtime.fresh = Value::Of(Tag::Userdata, found);
+  state.runtime.heap.StepWithoutFinalizers();
+  return found;
+}
+
+// The record for a pointer that is not null. Null if it is of no registered class, or with a failure pending.
+inline HostEntry* RegisteredRecordFor(State& state, void* pointer, const Type& type) {
+  const HostTypes& types = state.runtime.types;
+  HostEntry* entry = state.Hosted().FindAt(pointer, [&](HostEntry& known) {
+    const ClassShape& shape = *ShapeIn(known);
+    // A virtual base would be looked for in the object, which may have gone.
+    const auto isHere = [&](const KnownBase& base) {
+      return base.identity == type.Identity() && base.nameHash == type.nameHash && base.offset == 0;
+    };
+    return shape.isRegistered && &shape.module == &state &&
+           std::any_of(shape.knownBases.begin(), shape.knownBases.end(), isHere) && !IsNull(&known);
+  });
+  if (entry && IsCurrent(types, *entry)) return entry;
+  const ClassShape* shape = state.bindings.BoundTo(type) ? nullptr : HostShapeFor(state, type);
+  entry = shape ? FindOrMakeRecord(state, *shape, {pointer, *shape->host}) : nullptr;
+  if (entry && entry->layout) AddressAs(types, *entry, type);
+  return entry;
+}
+
+// For `x as T`, where x is not null and T may be derived from its class.
+inline Object* CastTo(State& state, Object* reference, const Type& type) {
+  ForgetIfDead(reference);
+  if (!IsRegistered(Record::Of(reference))) return state.null;
+  auto& entry = *static_cast<HostEntry*>(reference);
+  const HostTypes& types = state.runtime.types;
+  if (!IsCurrent(types, entry)) FindOrMakeRecord(state, *ShapeIn(entry), StructOf(entry));
+  return entry.layout && AddressAs(types, entry, type) ? reference : state.null;
+}
+
+// Lets scripts keep the object alive, or with `isWeak` notice when it dies. That holds for every record of it and of
+// the objects inside it.
+inline void Share(State& state, HostEntry& entry, const std::shared_ptr<void>& given, bool isWeak) {
+  Owner* owner = OwnerOf(entry);
+  // A std::shared_ptr may have a pointer and own nothing.
+  if (given.use_count() == 0 || (owner && (isWeak || owner->strong))) return;
+  Heap& heap = state.runtime.heap;
+  state.runtime.fresh = Value::Of(Tag::Userdata, &entry);
+  if (!owner) owner = heap.New<Owner>();
+  if (!owner) return state.runtime.OutOfMemory();
+  if (owner->weak.expired()) owner->weak = given;
+  if (!isWeak) owner->strong = owner->weak.lock();
+  const HostObject whole = entry.whole;
+  ForEachRegistered(state, whole, [&](HostEntry& other) {
+    const bool hasOwn = OwnerOf(other) && OwnerOf(other) != owner;
+    if (hasOwn || !(LiesWithin(other.whole, whole) || IsBaseOf(state.runtime.types, StructOf(entry), StructOf(other))))
+      return;
+    ShareOf(other).owner = owner;
+    heap.collector.NoteStore(&other, owner);
+    other.writable = isWeak ? nullptr : other.layout;
+    other.recordFlags = static_cast<std::uint8_t>(isWeak ? other.recordFlags | kIsWeak : other.recordFlags & ~kIsWeak);
+  });
+}
+
+}  // namespace scriptengine::detail::daedalus
+
 // ---- daedalus/runtime/host_structs.h ----
-// Turns the host's pointers into references and back, and forgets its structs. One object is one instance, through
+// Turns the host's pointers into references and back. One object is one instance, through
 // whichever of its registered bases or derived types it is seen. A function that fails leaves the failure pending.
 
 #include <algorithm>
@@ -23978,14 +25281,6 @@ namespace scriptengine::detail::daedalus {
 
 inline bool IsRawInstance(const Type& element) { return SameType(element, *TypeOf<RawInstance>()); }
 
-// Whether the one is the other, or a registered base of it.
-inline bool IsBaseOf(const HostTypes& types, const HostObject& base, const HostObject& derived) {
-  return types.Converts(*derived.type, *base.type) &&
-         types.Upcast(*derived.type, *base.type, derived.Pointer()) == base.Pointer();
-}
-
-inline HostObject StructOf(const HostEntry& entry) { return {entry.host, *ShapeIn(entry)->host}; }
-
 // The module's instance whose struct is exactly this object, if any.
 inline HostEntry* FindExactly(const State& state, const HostObject& object) {
   return state.Hosted().FindAt(object.Pointer(), [&](const HostEntry& entry) {
@@ -23996,11 +25291,11 @@ inline HostEntry* FindExactly(const State& state, const HostObject& object) {
   });
 }
 
-// Visits the module's instances whose whole objects share a byte with this one.
+// Visits the module's instances of bound classes whose whole objects share a byte with this one.
 template <class Visit>
 void ForEachOverlapping(const State& state, const HostObject& object, const Visit& visit) {
   state.Hosted().ForEachOverlapping(object, [&](HostEntry& entry) {
-    if (&ShapeIn(entry)->module == &state) visit(entry);
+    if (&ShapeIn(entry)->module == &state && !IsRegistered(entry)) visit(entry);
   });
 }
 
@@ -24083,6 +25378,10 @@ inline Object* OwnInstance(const State& state, Record& record) {
 // The reference for a pointer of the host's. Scripts can write to an object once they have got it as not const.
 inline Object* Wrap(State& state, void* pointer, const Type& element, bool isConst) {
   if (!pointer) return state.null;
+  if (state.seesHostClasses && !IsRawInstance(element)) {
+    if (Record* registered = RegisteredRecordFor(state, pointer, element); registered || state.runtime.state.failed)
+      return registered;
+  }
   Record* record = FindExactly(state, {pointer, element});
   if (SCRIPTENGINE_UNLIKELY(!record)) {
     if (IsRawInstance(element)) return OwnInstance(state, *static_cast<Record*>(pointer));
@@ -24097,82 +25396,31 @@ inline void* Unwrap(const State& state, Object* reference, const Type& type) {
   Runtime& runtime = state.runtime;
   Record& record = Record::Of(reference);
   const Type& element = *type.element;
+  ForgetIfDead(reference);
   if (!record.layout) {
     if (type.kind == TypeKind::Reference)
       runtime.Fail(Join("expected ", TypeText(type), ", but the reference is null"));
     return nullptr;
   }
   const Type* host = ShapeIn(record)->host;
-  const bool mayPass = record.writable || type.toConst;
+  // The checker has seen to the const of a registered class.
+  const bool mayPass = record.writable || type.toConst || IsRegistered(record);
+  if (void* part = IsRegistered(record) ? AddressAs(runtime.types, static_cast<HostEntry&>(record), element) : nullptr)
+    return part;
   if (host && mayPass && SameType(*host, element)) return HostStructOf(record);
   if (IsRawInstance(element)) return &record;
   if (host && mayPass && runtime.types.Converts(*host, element))
     return runtime.types.Upcast(*host, element, HostStructOf(record));
   runtime.Fail(Join("expected ", TypeText(type), ", but got an instance of ", Quote(ShapeIn(record)->name->View()),
-                    !mayPass ? ", which the host gave as const"
-                    : host   ? Join(", which is bound to ", TypeText(*host))
-                             : ", which is not bound to a struct; call Module::Bind first"));
+                    !mayPass               ? ", which the host gave as const"
+                    : IsRegistered(record) ? ""
+                    : host                 ? Join(", which is bound to ", TypeText(*host))
+                                           : ", which is not bound to a struct; call Module::Bind first"));
   return nullptr;
 }
 
 inline bool Unwraps(const State& state, const ClassShape& shape, const Type& element) {
   return IsRawInstance(element) || (shape.host && state.runtime.types.Converts(*shape.host, element));
-}
-
-// Makes every reference to the instance null.
-inline void ForgetInstance(State& state, HostEntry& entry) {
-  state.bindings.RecentFor(entry.host, *ShapeIn(entry)) = state.null;
-  state.bindings.Release(state.runtime.heap, entry);
-  state.Hosted().Remove(entry);
-  entry.layout = entry.writable = nullptr;
-  entry.SetNumber(0);
-  ++state.forgotten;
-}
-
-// Whether a bound member of the struct at `data` lies in the object.
-inline bool HoldsBoundMember(const HostObject& object, const ClassShape& shape, std::uintptr_t data) {
-  return std::any_of(shape.fields.begin(), shape.fields.end(), [&](const Field& field) {
-    return field.IsBound() && object.Contains(data + static_cast<std::uintptr_t>(field.hostOffset));
-  });
-}
-
-// Whether the object is a base of the entry's, registered or not, as opposed to a member or an owner of it.
-inline bool IsSameObject(const State& state, const HostObject& object, const HostEntry& entry) {
-  if (IsBaseOf(state.runtime.types, object, entry.whole)) return true;
-  const HostObject bound = StructOf(entry);
-  const bool isSmaller = entry.whole.Contains(object.start) && object.Size() < entry.whole.Size();
-  if (!isSmaller || object.type->kind != TypeKind::Object) return false;
-  // No member holds another bound member, precedes a base, or lies where a pointer to virtual functions does.
-  const ClassShape& shape = *ShapeIn(entry);
-  return HoldsBoundMember(object, shape, bound.start) || (object.start == bound.start && shape.isPolymorphic) ||
-         (object.start < bound.start && !state.bindings.BoundTo(*object.type));
-}
-
-// Whether the entry's struct is the object or lies inside it.
-inline bool LiesIn(const State& state, const HostObject& object, const HostEntry& entry) {
-  const HostObject bound = StructOf(entry);
-  if (bound.start != object.start) return object.Contains(bound.start);
-  if (bound.Size() != object.Size()) return bound.Size() < object.Size();
-  // Of two structs that fill the same bytes, the one with members of its own is inside the other.
-  const ClassShape* own = state.bindings.BoundTo(*object.type);
-  return !own || !HoldsBoundMember(object, *own, object.start) || IsBaseOf(state.runtime.types, object, entry.whole) ||
-         HoldsBoundMember(object, *ShapeIn(entry), bound.start);
-}
-
-// Forgets an object and the structs inside it. Where its type says nothing, it forgets whatever starts there.
-inline void Forget(State& state, const HostObject& given) {
-  if (given.type->size == 0 || IsByte(*given.type)) {
-    return ForEachOverlapping(state, given, [&](HostEntry& entry) {
-      if (entry.whole.start == given.start || StructOf(entry).start == given.start) ForgetInstance(state, entry);
-    });
-  }
-  HostObject object = given;
-  ForEachOverlapping(state, given, [&](const HostEntry& entry) {
-    if (entry.whole.Size() > object.Size() && IsSameObject(state, given, entry)) object = entry.whole;
-  });
-  ForEachOverlapping(state, object, [&](HostEntry& entry) {
-    if (LiesIn(state, object, entry)) ForgetInstance(state, entry);
-  });
 }
 
 }  // namespace scriptengine::detail::daedalus
@@ -24304,6 +25552,68 @@ SCRIPTENGINE_COLD inline std::string AmbiguityText(std::string_view name, NameMa
 
 }  // namespace scriptengine::detail::daedalus
 
+// ---- daedalus/symbols/host_imports.h ----
+// The host's registered types as one compile sees them. A body is checked again when its code is first wanted, and the
+// host may have registered more by then. So all that a check has found out is kept here. check/host_types.h fills it.
+
+#include <algorithm>
+#include <cstddef>
+#include <string_view>
+
+namespace scriptengine::detail::daedalus {
+
+// A field, unless it has a function.
+struct ImportedMember {
+  std::string_view name;
+  const NamedType* owner;
+  NamedField field;
+  FunctionKind kind;
+  TypedFunction* function;
+  Symbol* symbol = nullptr;  // Made at its first use.
+};
+
+struct ImportedType {
+  ImportedType(Memory& memory, const NamedType& host) : named(host), ancestors(memory), members(memory) {}
+
+  const NamedType& named;
+  DataType type = TypeId::Error;
+  DataType constType = TypeId::Error;  // Of a class.
+  Vector<const NamedType*> ancestors;  // Itself and then its registered bases, the nearest first.
+  Vector<ImportedMember> members;      // Those of each ancestor in turn.
+};
+
+struct HostImports {
+  explicit HostImports(Memory& memory) : types(memory), byNamed(memory), overloads(memory), choices(memory) {}
+
+  // The function that was chosen for the call or the operator at that place, or null.
+  Symbol* ChoiceAt(Position position) const {
+    const auto* entry = choices.Find(position);
+    return entry ? entry->value : nullptr;
+  }
+
+  StableList<ImportedType> types;
+  CountedMap<const NamedType*, ImportedType*> byNamed;
+  CountedMap<std::pair<const Symbol*, std::size_t>, Symbol*>
+      overloads;  // By the name's symbol, and their place in its set.
+  CountedMap<Position, Symbol*> choices;
+  bool hasClasses = false;
+  bool hasValues = false;
+};
+
+// The symbol of a host's field has this as its `bits`.
+inline const ImportedMember& ImportedMemberOf(const Symbol& field) {
+  return *FromSlot<const ImportedMember*>(field.bits);
+}
+
+// For a reference of a host's class: 0 if that is `base`, more the further away that is, and -1 if it is no base.
+inline int StepsToBase(DataType derived, const NamedType* base) {
+  const Vector<const NamedType*>& ancestors = derived.Info().imported->ancestors;
+  const auto* found = std::find(ancestors.begin(), ancestors.end(), base);
+  return found == ancestors.end() ? -1 : static_cast<int>(found - ancestors.begin());
+}
+
+}  // namespace scriptengine::detail::daedalus
+
 // ---- support/pool.h ----
 // Hands out objects that never move and need no destructor, from blocks of the engine's memory.
 
@@ -24386,11 +25696,22 @@ class TypeTable {
   explicit TypeTable(Memory& memory) : infos_(memory), built_(memory) {}
 
   // Call it once for each class and each enum. For a class it gives the type of its references.
-  DataType NewNamed(Symbol& symbol) {
+  DataType NewNamed(Symbol& symbol, const NamedType* host) {
     const bool isClass = symbol.kind == Kind::Class;
     TypeInfo& info = infos_.New(DataType(isClass ? TypeId::Reference : TypeId::Enum).Info());
     info.name = symbol.Name();
+    info.host = host;
     (isClass ? info.ofClass : info.ofEnum) = &symbol;
+    return DataType(info);
+  }
+
+  // Call it once for each class of the host's, and once more with `isConst`.
+  DataType NewHostReference(const ImportedType& imported, bool isConst) {
+    TypeInfo& info = infos_.New(DataType(TypeId::Reference).Info());
+    info.name = imported.named.name;
+    info.host = &imported.named;
+    info.imported = &imported;
+    info.isConst = isConst;
     return DataType(info);
   }
 
@@ -24460,6 +25781,7 @@ class SymbolTable {
  public:
   explicit SymbolTable(Memory& memory)
       : types(memory),
+        hosts(memory),
         declared(memory),
         bodies(memory),
         classes(memory),
@@ -24476,7 +25798,7 @@ class SymbolTable {
         methodNames_(memory) {}
 
   // It cannot be found until it has been added.
-  Symbol& New(Kind kind, std::string_view name, Position position) {
+  Symbol& New(Kind kind, std::string_view name, Position position, const NamedType* hostEnum = nullptr) {
     Symbol& symbol = pool_.New();
     symbol.kind = kind;
     symbol.characters = name.data();
@@ -24484,15 +25806,20 @@ class SymbolTable {
     symbol.position = position;
     if (kind == Kind::Class || kind == Kind::Enum) {
       symbol.index = Count(named_);
-      named_.push_back({types.NewNamed(symbol), NameSpace(memory_)});
+      named_.push_back({types.NewNamed(symbol, hostEnum), NameSpace(memory_)});
     }
     return symbol;
   }
 
-  Symbol& NewMethod(Symbol& ofClass, std::string_view name, Position position) {
-    const std::string whole = Join(ofClass.Name(), ".", name);
+  // "Class.Method", which lasts as long as the table.
+  std::string_view MethodName(std::string_view ofClass, std::string_view name) {
+    const std::string whole = Join(ofClass, ".", name);
     const Vector<char>& kept = methodNames_.emplace_back(whole.begin(), whole.end(), memory_);
-    Symbol& method = New(Kind::Function, {kept.data(), kept.size()}, position);
+    return {kept.data(), kept.size()};
+  }
+
+  Symbol& NewMethod(Symbol& ofClass, std::string_view name, Position position) {
+    Symbol& method = New(Kind::Function, MethodName(ofClass.Name(), name), position);
     method.parent = &ofClass;
     return method;
   }
@@ -24624,6 +25951,7 @@ class SymbolTable {
   }
 
   TypeTable types;
+  HostImports hosts;
   Vector<Symbol*> declared;       // The globals, in the order of the source.
   Vector<Symbol*> bodies;         // All that have one, methods and overrides too, in the same order.
   Vector<Symbol*> classes;        // Each comes after its base.
@@ -24699,12 +26027,6 @@ struct Code : Routine {
   Symbol* symbol = nullptr;
 };
 
-// The routines that the calls of one overridden method have led to, by the class of the object.
-struct MethodCache {
-  std::array<ClassShape*, ClassShape::kCacheSlots> classes;  // Each at its ClassShape::cacheSlot.
-  std::array<Routine*, ClassShape::kCacheSlots> routines;
-};
-
 // A place where a reference is passed to the host as a pointer. It is checked when the reference's class is bound.
 struct PointerUse {
   const Type* element;
@@ -24736,7 +26058,7 @@ class Unit : public Program {
         nullUses_(owner.GetMemory()),
         warned_(owner.GetMemory()),
         codes_(owner.GetMemory()),
-        methodCaches_(owner.GetMemory()) {
+        methodKeys_(owner.GetMemory()) {
     context = &owner;
   }
   ~Unit() override {
@@ -24755,13 +26077,11 @@ class Unit : public Program {
     symbols.ForEach([&](const Symbol& symbol) { heap.Mark(symbol.object); });
     for (const auto& entry : entries) heap.Mark(entry.second);
     for (Object* literal : literals) heap.Mark(literal);
-    for (auto* entry = methodCaches_.First(); entry; entry = methodCaches_.Next(entry)) {
-      for (ClassShape* shape : entry->value.classes) heap.Mark(shape);
-    }
   }
 
   // The host's check for the results of that function which the program ignores, or null.
   TypedFunction* CheckOf(const Symbol& function) const {
+    if (function.isChosen) return FromSlot<TypedFunction*>(function.bits);
     TypedFunction* const* check = function.external ? checks.Find(function.Name()) : nullptr;
     return check ? *check : nullptr;
   }
@@ -24788,7 +26108,11 @@ class Unit : public Program {
   // The routine that a call of the function leads to, which is a mod's if one overrides it.
   Code& TargetOf(Symbol& function) { return CodeOf(symbols.Newest(function)); }
 
-  MethodCache& CacheFor(const Symbol& method) { return methodCaches_.Insert(&method, {}); }
+  // What the code that is now made knows a method by in ClassShape::methods. No other code or method has the same.
+  std::uintptr_t KeyOf(const Symbol& method) {
+    std::uintptr_t& key = methodKeys_.Insert(&method, 0);
+    return key != 0 ? key : key = ++state.lastMethodKey;
+  }
 
   // The symbol of a class, or null if this compile does not have it.
   Symbol* SymbolOf(const ClassShape& shape) const {
@@ -24801,7 +26125,7 @@ class Unit : public Program {
   void RetireCode(bool isRunning) {
     codes_.ForEach([](const Code& code) { code.symbol->code = nullptr; });
     for (Symbol* symbol : symbols.declared) symbol->folded = false;
-    for (auto* entry = methodCaches_.First(); entry; entry = methodCaches_.Next(entry)) entry->value = {};
+    for (auto* entry = methodKeys_.First(); entry; entry = methodKeys_.Next(entry)) entry->value = 0;
     generation = state.lastGeneration += 2;
     hasRetiredCode = isRunning;
     if (isRunning) return;
@@ -24845,8 +26169,10 @@ class Unit : public Program {
 
   State& state;
   SymbolTable symbols;
-  // The host's FailOn and NeverNull as they stood at the compile, since a body's code is made later.
+  // The host's types, FailOn and NeverNull as they stood at the compile, since a body's code is made later.
   NameMap<TypedFunction*> checks;
+  std::size_t typeCount = runtime.names.Table() ? runtime.names.Table()->types.size() : 0;
+  std::size_t baseCount = runtime.types.BaseCount();
   std::size_t neverNullCount = runtime.names.NeverNullCount();
   MultiMap<const Symbol*, TypedFunction*> entries;       // By the function or alias that each is named after.
   Vector<Object*> literals;                              // The strings and function values that its code holds.
@@ -24897,7 +26223,7 @@ class Unit : public Program {
   Vector<std::pair<const Symbol*, Position>> nullUses_;
   CountedMap<Position, bool> warned_;
   Pool<Code> codes_;
-  CountedMap<const Symbol*, MethodCache> methodCaches_;
+  CountedMap<const Symbol*, std::uintptr_t> methodKeys_;
 };
 
 }  // namespace scriptengine::detail::daedalus
@@ -25046,6 +26372,7 @@ enum class Form : std::uint8_t {
   Cast,           // Its child as another type.
   Library,        // The LibraryId `bits`, on the children. A method's object is the first.
   FunctionValue,  // The function `symbol`. For a method, the child is its object.
+  Construct,      // A value of the host's type, from one child for each field, or from none.
   // Statements.
   Declare,   // The variable `text`, with any of a Type, a Size and a value.
   ForRange,  // A Declare, the two ends, and a Block.
@@ -25077,6 +26404,11 @@ enum Mark : std::uint16_t {
   kIsPiece = 512,       // A Text in an Interpolation.
   kIsStep = 1024,       // An Assign that is written with `++` or `--`.
   kInBraces = 2048,     // A List that is written as the values of a classic array are.
+  // The Member is one of the host's type. For a property, `symbol` is the getter, and that of the suffix is the setter.
+  kIsHostField = 4096,
+  kIsHostProperty = 8192,
+  kIsCopy = 16384,     // A list or a map that has been copied out of such a member, or lies in one.
+  kIsChanged = 32768,  // A value that the host's function takes by reference, and that is stored back afterwards.
 };
 
 // What a node or anything below it may do when it runs.
@@ -25611,28 +26943,45 @@ inline TypeId DataTypeOf(const Type& type, Toward toward) {
   return type.IsAddress() && type.element->kind == TypeKind::Object ? TypeId::Reference : TypeId::Void;
 }
 
-// The std::vector or map that crosses by copy for this type, or null. What the host would change in a copy is lost, so
-// toward it a reference must be const.
+// The std::vector, map or smart pointer that crosses by copy for this type, or null. What the host would change in a
+// copy is lost, so toward it a reference must be const.
 inline const Container* ContainerOf(const Type& type, Toward toward) {
   if (type.kind != TypeKind::Reference) return type.container;
   return type.toConst || toward == Toward::Script ? type.element->container : nullptr;
 }
 
-// As DataTypeOf, for edition 2, which has more types to choose from.
-inline DataType Edition2TypeOf(TypeTable& types, const Type& type, Toward toward) {
-  if (type.kind == TypeKind::Number && type.scalar == Scalar::Bool) return TypeId::Bool;
-  if (type.kind == TypeKind::Number && type.size == 8) return IsFloat(type.scalar) ? TypeId::Double : TypeId::Long;
-  const Container* container = ContainerOf(type, toward);
-  if (!container) return DataTypeOf(type, toward);
-  const DataType item = Edition2TypeOf(types, *container->item, toward);
-  return container->key ? types.MapOf(Edition2TypeOf(types, *container->key, toward), item) : types.ListOf(item);
+inline bool IsSmartPointer(const Container* container) { return container && container->IsSmartPointer(); }
+
+inline bool IsUntypedPointer(const Type& type) {
+  return type.kind == TypeKind::Pointer && type.element->kind == TypeKind::Void;
+}
+
+// For a reference of a class that the host has registered.
+inline bool ReferenceCrosses(DataType ours, const Type& theirs, Toward toward) {
+  const Container* container = ContainerOf(theirs, toward);
+  const Type& pointer = IsSmartPointer(container) ? *container->item : theirs;
+  if (!pointer.IsAddress() || pointer.element->kind != TypeKind::Object) return false;
+  if (IsRawInstance(*pointer.element)) return true;
+  const NamedType& named = *ours.Host();
+  if (toward == Toward::Host)
+    return (pointer.toConst || !ours.Info().isConst) && named.types->Converts(*named.type, *pointer.element);
+  return (ours.Info().isConst || !pointer.toConst) && named.types->Converts(*pointer.element, *named.type);
+}
+
+// A value is copied, so the host can take or give it only in ways by which it would not see a change.
+inline bool ValueCrosses(DataType ours, const Type& theirs) {
+  return SameType(theirs.kind == TypeKind::Reference && theirs.toConst ? *theirs.element : theirs, *ours.Host()->type);
 }
 
 // Whether a value can go between the two types. Whether a number fits is seen only when it does.
 inline bool Crosses(DataType ours, const Type& theirs, Toward toward) {
+  if (ours.IsHostClass()) return ReferenceCrosses(ours, theirs, toward);
+  if (ours == TypeId::Value) return ValueCrosses(ours, theirs);
+  if (ours == TypeId::Pointer) return IsUntypedPointer(theirs);
+  if (ours == TypeId::Enum && ours.Host() && theirs.IsEnum()) return ExactlySameType(*ours.Host()->type, theirs);
   if (IsContainer(ours)) {
     const Container* container = ContainerOf(theirs, toward);
-    if (!container || (ours == TypeId::Map) != (container->key != nullptr)) return false;
+    if (!container || container->IsSmartPointer() || (ours == TypeId::Map) != (container->key != nullptr)) return false;
     // Two keys must not become one.
     const bool keysCross =
         !container->key || (Crosses(ours.Key(), *container->key, toward) &&
@@ -25652,12 +27001,19 @@ inline const Type& ValueTypeOf(const Signature& signature) {
 }
 
 // Why a parameter or result of this type cannot be used, and what to do.
-SCRIPTENGINE_COLD inline std::string NoSuchType(const Type& type) {
-  return Join(TypeText(type), ", which no ", type.container ? "classic" : "Daedalus", " type can hold; ",
-              type.container ? "a std::vector or a map crosses only to a file that starts with 'edition 2;'"
-              : type.kind == TypeKind::Object
-                  ? "a struct crosses as a pointer or reference, once Module::Bind has bound a class to it"
-                  : "wrap the function in one that uses numbers, strings or pointers to bound structs");
+SCRIPTENGINE_COLD inline std::string NoSuchType(const Type& type, Edition edition = Edition::Classic) {
+  const bool isClassic = edition == Edition::Classic;
+  const char* advice = "wrap the function in one that uses numbers, strings or pointers to bound structs";
+  if (type.container && isClassic) {
+    advice = "a std::vector, a map or a smart pointer crosses only to a file that starts with 'edition 2;'";
+  } else if (type.container) {
+    advice = "give what it holds to RegisterType or RegisterValue";
+  } else if (type.kind == TypeKind::Object) {
+    advice = isClassic ? "a struct crosses as a pointer or reference, once Module::Bind has bound a class to it"
+                       : "a struct crosses by value once it has been given to RegisterValue";
+  }
+  return Join(TypeText(type), ", which no ", type.container && isClassic ? "classic" : "Daedalus", " type can hold; ",
+              advice);
 }
 
 // Whether calls can cross between the two. The caller may drop a result. With `hasReceiver`, the function is a method
@@ -25670,7 +27026,9 @@ inline bool Matches(const Symbol& function, const Signature& signature, Toward c
     const Type& theirs = *signature.parameters[index];
     if (!Crosses(parameter->type.Element(), theirs, calls)) return false;
     // The script would change only its own copy.
-    if (IsContainer(parameter->type) && !ContainerOf(theirs, Toward::Host)) return false;
+    if (ContainerOf(theirs, Toward::Script) && !ContainerOf(theirs, Toward::Host) &&
+        (IsContainer(parameter->type) || parameter->type.IsHostClass()))
+      return false;
   }
   if (calls == Toward::Host)
     return function.type == TypeId::Void || Crosses(function.type, ValueTypeOf(signature), Toward::Script);
@@ -25714,11 +27072,50 @@ inline const char* CharactersFor(Runtime& runtime, String& text, const Symbol& p
   return text.Chars();
 }
 
+// The reference for the smart pointer at that address.
+inline Object* WrapSmartPointer(State& state, const Container& container, const void* address) {
+  struct Work {
+    State& state;
+    const Container& container;
+    Object* reference;
+  };
+  Work work = {state, container, nullptr};
+  const auto visit = [](void* context, const Slot*, const Slot* item) {
+    auto& [module, smart, reference] = *static_cast<Work*>(context);
+    reference = Wrap(module, FromSlot<void*>(item[0]), *smart.item->element, smart.item->toConst);
+    if (!reference || !IsRegistered(Record::Of(reference))) return false;
+    Share(module, *static_cast<HostEntry*>(reference), *FromSlot<const std::shared_ptr<void>*>(item[1]),
+          smart.ownership == Ownership::Weak);
+    return false;
+  };
+  container.forEach(address, visit, &work);
+  return work.reference;
+}
+
+// Makes the smart pointer at that address, which is empty, lead to the reference's object.
+inline void UnwrapSmartPointer(const State& state, Object* reference, const Container& container, void* address,
+                               const Symbol& place) {
+  void* pointer = Unwrap(state, reference, *container.item);
+  if (!pointer) return;
+  const Record& record = Record::Of(reference);
+  if (!IsRegistered(record) || !OwnerOf(record)) {
+    return state.runtime.Fail(Join(Quote(place.Name()), ": a smart pointer is wanted, but the host has given this ",
+                                   Quote(ShapeIn(record)->name->View()), " only as a plain pointer or reference"));
+  }
+  const std::shared_ptr<void> owner = OwnerOf(record)->weak.lock();
+  const Slot item[] = {ToSlot(pointer), ToSlot(&owner)};
+  if (owner.use_count() > 0) container.add(address, nullptr, item);
+}
+
 // From the slots of an argument to a value of that type, which is no list or map. `to` is named if that fails. A string
 // or reference is safe until the next is made.
 SCRIPTENGINE_ALWAYS_INLINE Slot FromHost(State& state, const Type& from, const Slot* slots, DataType type,
                                          const Symbol& to) {
-  if (type == TypeId::Reference) return ToSlot(Wrap(state, FromSlot<void*>(*slots), *from.element, from.toConst));
+  if (type == TypeId::Reference) {
+    const Container* container = type.IsHostClass() ? ContainerOf(from, Toward::Script) : nullptr;
+    if (container) return ToSlot(WrapSmartPointer(state, *container, FromSlot<void*>(*slots)));
+    return ToSlot(Wrap(state, FromSlot<void*>(*slots), *from.element, from.toConst));
+  }
   if (type != TypeId::String) return NumberFor(state.runtime, HostScalarFor(type), from.scalar, *slots, to);
   const Slot text[] = {slots[0], from.IsString() ? slots[1] : kUnknownLength};
   return ToSlot(state.runtime.NewText(TextIn(text)));
@@ -25729,29 +27126,30 @@ SCRIPTENGINE_ALWAYS_INLINE Slot ToHost(const State& state, DataType type, const 
                                        const Type& to) {
   Runtime& runtime = state.runtime;
   if (to.kind == TypeKind::Void) return 0;
+  if (type == TypeId::Value) return CopyToHeap(runtime, FromSlot<const void*>(value), to);
   if (!IsCollected(type)) return NumberFor(runtime, to.scalar, HostScalarFor(type), value, from);
   runtime.fresh = Value::Of(type == TypeId::String ? Tag::String : Tag::Userdata, FromSlot<Object*>(value));
   if (type == TypeId::Reference) return ToSlot(Unwrap(state, FromSlot<Object*>(value), to));
   return to.IsString() ? value : ToSlot(CharactersFor(runtime, *FromSlot<String*>(value), from));
 }
 
-// Lists, maps and function values have no place on the value stack. False leaves a failure pending.
+// False leaves a failure pending.
 inline bool RequireStackType(Runtime& runtime, DataType type) {
-  if (!IsContainer(type) && type != TypeId::Function) return true;
+  if (FitsOnStack(type)) return true;
   runtime.Fail(Join("a ", TypeName(type), " cannot go through the value stack"));
   return false;
 }
 
 // An instance's hostType lets a typed function take it as a pointer.
 inline Value ToStackValue(Runtime& runtime, DataType type, Slot slot) {
-  if (!IsCollected(type)) return NumberValue(HostScalarFor(type), slot);
   if (!RequireStackType(runtime, type)) return {};
+  if (!IsCollected(type)) return NumberValue(HostScalarFor(type), slot);
   if (type == TypeId::String) return Value::Of(Tag::String, FromSlot<Object*>(slot));
   Record& record = Record::Of(FromSlot<Object*>(slot));
-  if (!record.layout) return {};
+  if (IsNull(&record)) return {};
   Value value = Value::Of(Tag::Userdata, &record);
-  value.hostType =
-      runtime.types.NumberOf(ShapeIn(record)->host ? *ShapeIn(record)->host : *TypeOf<RawInstance>(), !record.writable);
+  value.hostType = runtime.types.NumberOf(ShapeIn(record)->host ? *ShapeIn(record)->host : *TypeOf<RawInstance>(),
+                                          IsRegistered(record) ? type.Info().isConst : !record.writable);
   return value;
 }
 
@@ -25770,7 +27168,8 @@ inline Slot FromStackValue(State& state, Value value, DataType type, Rules rules
     return ToSlot(OwnInstance(state, Record::Of(value.object)));
   } else if (value.tag == Tag::LightUserdata || AsVariable(value)) {
     const std::optional<HostLocation> place = HostLocationOf(runtime, value);
-    if (place && place->layout.HoldsOne(TypeKind::Object)) {
+    if (place && place->layout.HoldsOne(TypeKind::Object) &&
+        !(place->readOnly && type.IsHostClass() && !type.Info().isConst)) {
       return ToSlot(Wrap(state, place->address, *place->layout.type, place->readOnly));
     }
   }
@@ -25822,6 +27221,8 @@ inline Slot ReadVariable(State& state, const Symbol& symbol, std::int32_t index)
   const Variable& variable = VariableOf(symbol);
   const Type& element = *variable.layout.type;
   char* bytes = variable.bytes + at * element.size;
+  if (symbol.type.Element() == TypeId::Value) return ToSlot(bytes);
+  if (IsSmartPointer(element.container)) return ToSlot(WrapSmartPointer(state, *element.container, bytes));
   if (element.kind == TypeKind::Object) return ToSlot(Wrap(state, bytes, element, variable.readOnly));
   if (variable.layout.shape == Shape::Text) return ToSlot(state.runtime.NewText(variable.Characters(variable.layout)));
   if (element.IsString()) return ToSlot(state.runtime.NewText(CharactersAt(element, bytes)));
@@ -25835,7 +27236,9 @@ inline void WriteVariable(State& state, const Symbol& symbol, std::int32_t index
   const Variable& variable = VariableOf(symbol);
   const Type& element = *variable.layout.type;
   char* bytes = variable.bytes + at * element.size;
-  if (element.kind == TypeKind::String) {
+  if (symbol.type.Element() == TypeId::Value) {
+    StoreAt(symbol.type.Element(), bytes, value);
+  } else if (element.kind == TypeKind::String) {
     *reinterpret_cast<std::string*>(bytes) = StringIn(value).View();
   } else if (const Slot slot = ToHost(state, symbol.type.Element(), symbol, value, element);
              !state.runtime.state.failed) {
@@ -25849,8 +27252,250 @@ inline void WriteVariable(State& state, const Symbol& symbol, std::int32_t index
 
 inline bool IsWritable(const Symbol& symbol) {
   if (symbol.isReadOnly) return false;
-  return !symbol.external || (symbol.kind == Kind::Variable && !HostVariable(VariableOf(symbol)).readOnly);
+  if (!symbol.external || symbol.kind != Kind::Variable) return !symbol.external;
+  return !(symbol.type.Element() == TypeId::Value ? VariableOf(symbol).readOnly
+                                                  : HostVariable(VariableOf(symbol)).readOnly);
 }
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/check/host_types.h ----
+// Finds the type that edition 2 has for one of the host's, by its name or by its C++ type, and the members of those
+// that the host has registered. What it finds is kept in SymbolTable::hosts.
+
+#include <algorithm>
+#include <string_view>
+
+namespace scriptengine::detail::daedalus {
+
+// For choosing among overloads: what it takes to pass a value of that type to a parameter that takes it.
+inline Cost CostOfCrossing(DataType type, const Type& to) {
+  if (type == TypeId::Enum) return to.IsEnum() ? Cost() : kLastResort;
+  if (IsNumber(type))
+    return to.IsEnum()                   ? kLastResort
+           : to.kind == TypeKind::Number ? NumberCost(HostScalarFor(type), to.scalar)
+                                         : Cost();
+  if (type == TypeId::String) return TextCost(to);
+  // One that would change its argument is the second choice.
+  if (type == TypeId::Value) return {0, 0, to.IsAddress() && !to.toConst};
+  if (!type.IsHostClass()) return {};
+  const Container* smart = ContainerOf(to, Toward::Host);
+  const Type& pointer = smart ? *smart->item : to;
+  if (IsRawInstance(*pointer.element)) return kLastResort;
+  Cost cost =
+      ObjectCost(*type.Host()->types, *type.Host()->type, *pointer.element, pointer.toConst && !type.Info().isConst);
+  if (smart) cost.taste += smart->ownership == Ownership::Shared ? 2 : 4;
+  return cost;
+}
+
+class HostTypeFinder {
+ public:
+  explicit HostTypeFinder(Unit& unit)
+      : unit_(unit), symbols_(unit.symbols), hosts_(unit.symbols.hosts), names_(unit.runtime.names) {}
+
+  // Error if the host has registered no such name.
+  DataType Named(std::string_view name) {
+    const NamedType* named = Seen(names_.Find(name));
+    return named ? Import(*named).type : TypeId::Error;
+  }
+
+  // Void if there is none.
+  DataType Of(const Type& type, Toward toward) {
+    if (const NamedType* named = type.IsEnum() ? Seen(names_.Find(type)) : nullptr) return Import(*named).type;
+    if (type.kind == TypeKind::Number && type.scalar == Scalar::Bool) return TypeId::Bool;
+    if (type.kind == TypeKind::Number && type.size == 8) return IsFloat(type.scalar) ? TypeId::Double : TypeId::Long;
+    if (IsUntypedPointer(type)) return TypeId::Pointer;
+    if (const Container* container = ContainerOf(type, toward)) return OfContainer(*container, toward);
+    const Type& object = type.IsAddress() ? *type.element : type;
+    const NamedType* named = object.kind == TypeKind::Object ? NearestTo(object, toward) : nullptr;
+    if (named && !named->facts.isClass) return Import(*named).type;
+    return named && type.IsAddress() ? Reference(*named, type.toConst) : DataTypeOf(type, toward);
+  }
+
+  // Of an object of the host's that scripts reach where it lies, such as a variable or a field. An array of characters
+  // is a string. Void if there is none.
+  DataType OfPlace(const Type& type, bool isConst) {
+    if (type.kind == TypeKind::Array) {
+      if (type.element->isCharacter) return TypeId::String;
+      const DataType element = OfPlace(*type.element, isConst);
+      if (element == TypeId::Void || type.element->kind == TypeKind::Array || type.size == 0) return TypeId::Void;
+      return symbols_.types.ArrayOf(element, static_cast<std::uint32_t>(type.size / type.element->size));
+    }
+    const NamedType* named = type.kind == TypeKind::Object ? NearestTo(type, Toward::Script) : nullptr;
+    return named && named->facts.isClass ? Reference(*named, isConst) : OfItem(type, Toward::Script);
+  }
+
+  DataType Reference(const NamedType& named, bool isConst) {
+    return isConst ? Import(named).constType : Import(named).type;
+  }
+
+  // For a type that has a Host.
+  Vector<ImportedMember>& MembersOf(DataType type) { return Import(*type.Host()).members; }
+
+  // The members of that name, of the nearest class that has any.
+  Vector<ImportedMember*> Find(DataType type, std::string_view name) {
+    Vector<ImportedMember*> found(unit_.state.GetMemory());
+    for (ImportedMember& member : MembersOf(type)) {
+      if (member.name == name && (found.empty() || found[0]->owner == member.owner)) found.push_back(&member);
+    }
+    return found;
+  }
+
+  // Whether one object can be of both classes, by the bases that the host has registered.
+  bool MayBeBoth(const NamedType& left, const NamedType& right) const {
+    bool isFound = &left == &right;
+    ForEachRelation([&](const BaseClass& relation) {
+      const Vector<const NamedType*> ancestors = AncestorsOf(*relation.derived);
+      const auto has = [&](const NamedType& named) {
+        return std::find(ancestors.begin(), ancestors.end(), &named) != ancestors.end();
+      };
+      isFound = isFound || (has(left) && has(right));
+    });
+    return isFound;
+  }
+
+  Symbol& SymbolFor(ImportedMember& member) {
+    if (member.symbol) return *member.symbol;
+    const std::string_view name = symbols_.MethodName(member.owner->name, member.name);
+    if (member.function)
+      return *(member.symbol = &NewFunction(name, *member.function, member.kind != FunctionKind::Operator));
+    member.symbol = &symbols_.New(Kind::Member, name, kNowhere);
+    member.symbol->bits = ToSlot(&member);
+    return *member.symbol;
+  }
+
+  // For one function of the Overloads that `named` stands for.
+  Symbol& SymbolFor(const Symbol& named, TypedFunction& function, std::size_t index) {
+    Symbol*& symbol = hosts_.overloads.Insert({&named, index}, nullptr);
+    return symbol ? *symbol : *(symbol = &NewFunction(named.Name(), function, false));
+  }
+
+  void OfferNames(NearestName& nearest) const {
+    names_.ForEach([&](const NamedType& named) { nearest.Consider(named.name); });
+  }
+
+ private:
+  const NamedType* Seen(const NamedType* named) const {
+    return named && named->index < unit_.typeCount ? named : nullptr;
+  }
+
+  template <class Visit>
+  void ForEachRelation(const Visit& visit) const {
+    std::size_t count = 0;
+    for (const BaseClass& relation : unit_.runtime.types.Bases()) {
+      if (count++ < unit_.baseCount) visit(relation);
+    }
+  }
+
+  // The registered classes among the type and its bases, the nearest first.
+  Vector<const NamedType*> AncestorsOf(const Type& type) const {
+    Vector<const Type*> all({&type}, unit_.state.GetMemory());
+    Vector<const NamedType*> registered(unit_.state.GetMemory());
+    for (std::size_t next = 0; next < all.size(); ++next) {
+      const NamedType* named = Seen(names_.Find(*all[next]));
+      if (named && named->facts.isClass) registered.push_back(named);
+      ForEachRelation([&](const BaseClass& relation) {
+        const auto isBase = [&](const Type* known) { return SameType(*known, *relation.base); };
+        if (SameType(*relation.derived, *all[next]) && std::none_of(all.begin(), all.end(), isBase))
+          all.push_back(relation.base);
+      });
+    }
+    return registered;
+  }
+
+  // Scripts see an object of a class that is not registered as one of its base.
+  const NamedType* NearestTo(const Type& object, Toward toward) const {
+    if (const NamedType* named = Seen(names_.Find(object)); named || toward == Toward::Host || unit_.typeCount == 0)
+      return named;
+    const Vector<const NamedType*> ancestors = AncestorsOf(object);
+    return ancestors.empty() ? nullptr : ancestors[0];
+  }
+
+  // A pointer to a value has no type there, since a script would keep only a copy.
+  DataType OfItem(const Type& type, Toward toward) {
+    const DataType item = Of(type, toward);
+    return item == TypeId::Value && type.IsAddress() ? TypeId::Void : item;
+  }
+
+  DataType OfContainer(const Container& container, Toward toward) {
+    const DataType item = OfItem(*container.item, toward);
+    if (container.IsSmartPointer()) return item.IsHostClass() ? item : TypeId::Void;
+    const DataType key = container.key ? OfItem(*container.key, toward) : TypeId::Int;
+    if (item == TypeId::Void || key == TypeId::Void) return TypeId::Void;
+    return container.key ? symbols_.types.MapOf(key, item) : symbols_.types.ListOf(item);
+  }
+
+  ImportedType& Import(const NamedType& named) {
+    ImportedType*& known = hosts_.byNamed.Insert(&named, nullptr);
+    if (known) return *known;
+    ImportedType& imported = hosts_.types.Add(ImportedType(unit_.state.GetMemory(), named));
+    known = &imported;
+    if (named.facts.isClass) {
+      hosts_.hasClasses = true;
+      imported.ancestors = AncestorsOf(*named.type);
+      imported.type = symbols_.types.NewHostReference(imported, false);
+      imported.constType = symbols_.types.NewHostReference(imported, true);
+    } else {
+      imported.ancestors.push_back(&named);
+      imported.type = named.type->IsEnum() ? NewEnum(named) : ValueTypeFor(named);
+    }
+    for (const NamedType* owner : imported.ancestors) {
+      for (const NamedField& field : owner->fields) imported.members.push_back({field.name, owner, field, {}, nullptr});
+      for (const NamedFunction& one : owner->functions)
+        imported.members.push_back({one.name, owner, {}, one.kind, one.function});
+    }
+    return imported;
+  }
+
+  DataType ValueTypeFor(const NamedType& named) {
+    hosts_.hasValues = true;
+    for (const ValueType& known : unit_.state.valueTypes) {
+      if (known.info.host == &named) return DataType(known.info);
+    }
+    const Type& type = *named.type;
+    ValueType& made = unit_.state.valueTypes.Add(
+        {DataType(TypeId::Value).Info(), Vector<char>(type.size + type.alignment, '\0', unit_.state.GetMemory())});
+    made.info.name = named.name;
+    made.info.host = &named;
+    made.info.zero = made.zeros.data() + (0 - ToSlot(made.zeros.data())) % type.alignment;
+    return DataType(made.info);
+  }
+
+  // Scripts hold an enum as an int, so they do not get a value that needs more.
+  DataType NewEnum(const NamedType& named) {
+    Symbol& symbol = symbols_.New(Kind::Enum, named.name, kNowhere, &named);
+    symbol.isEdition2 = true;
+    symbol.type = symbols_.TypeNamedBy(symbol);
+    Symbol** link = &symbol.first;
+    for (const NamedConstant& constant : named.constants) {
+      if (!NumberFits(Scalar::I32, named.type->scalar, constant.bits)) continue;
+      Symbol& value = symbols_.New(Kind::Constant, constant.name, kNowhere);
+      value.isEdition2 = value.isReadOnly = true;
+      value.type = symbol.type;
+      value.parent = &symbol;
+      value.bits = Extended(Scalar::I32, Convert(Scalar::I32, named.type->scalar, constant.bits));
+      symbols_.AddMember(symbol, value);
+      *std::exchange(link, &value.next) = &value;
+    }
+    return symbol.type;
+  }
+
+  Symbol& NewFunction(std::string_view name, TypedFunction& function, bool takesObject) {
+    Symbol& symbol = symbols_.New(Kind::Function, name, kNowhere);
+    symbol.external = symbol.isEdition2 = symbol.isChosen = true;
+    symbol.parameterCount = takesObject;
+    symbol.object = &function;
+    symbol.tag = Tag::Function;
+    symbol.type = Of(ValueTypeOf(*function.signature), Toward::Script);
+    symbol.bits = ToSlot(names_.CheckFor(name, *function.signature->result));
+    return symbol;
+  }
+
+  Unit& unit_;
+  SymbolTable& symbols_;
+  HostImports& hosts_;
+  const NamedTypes& names_;
+};
 
 }  // namespace scriptengine::detail::daedalus
 
@@ -25965,8 +27610,8 @@ class Imports {
     declared.external = false;
     if (declared.kind == Kind::Constant && !declared.type.IsArray()) {
       // 1 is a fit divisor and array size.
-      declared.bits = IsCollected(declared.type) ? unit_.state.Zero(declared.type)
-                                                 : Convert(ScalarFor(declared.type), Scalar::I32, 1);
+      declared.bits = !IsNumber(declared.type) ? unit_.state.Zero(declared.type)
+                                               : Convert(ScalarFor(declared.type), Scalar::I32, 1);
     } else if (!EnsureCell(unit_.state, declared)) {
       log_.OutOfMemory(declared.position);
     }
@@ -26041,8 +27686,7 @@ class Imports {
   }
 
   DataType TypeFor(const Symbol& symbol, const Type& type) {
-    return symbol.isEdition2 ? Edition2TypeOf(unit_.symbols.types, type, Toward::Script)
-                             : DataTypeOf(type, Toward::Script);
+    return symbol.isEdition2 ? HostTypeFinder(unit_).Of(type, Toward::Script) : DataTypeOf(type, Toward::Script);
   }
 
   void Describe(Symbol& symbol, const Value& value) {
@@ -26052,6 +27696,12 @@ class Imports {
       symbol.object = variable;
       const DataType element = IsNumber(host.type) ? TypeFor(symbol, host.element) : host.type;
       symbol.type = host.count > 0 ? unit_.symbols.types.ArrayOf(element, host.count) : element;
+      if (symbol.isEdition2) UseHostType(symbol, *variable);
+    } else if (value.tag == Tag::LightUserdata && symbol.isEdition2 &&
+               IsUntypedPointer(unit_.runtime.types.PointerAt(value.hostType))) {
+      symbol.kind = Kind::Constant;
+      symbol.type = TypeId::Pointer;
+      symbol.bits = ToSlot(value.pointer);
     } else if (value.tag == Tag::String) {
       symbol.kind = Kind::Constant;
       symbol.type = TypeId::String;
@@ -26071,6 +27721,16 @@ class Imports {
     }
   }
 
+  // For a variable of one of the types that only edition 2 has for the host's, or an array of those.
+  void UseHostType(Symbol& symbol, const Variable& variable) {
+    const Layout layout = variable.layout;
+    if (layout.shape != Shape::One && layout.shape != Shape::Array) return;
+    const DataType type = HostTypeFinder(unit_).OfPlace(*layout.type, variable.readOnly);
+    if (!type.Host() && type != TypeId::Pointer) return;
+    const auto count = layout.shape == Shape::One ? 0 : static_cast<std::uint32_t>(variable.size / layout.type->size);
+    symbol.type = count > 0 ? unit_.symbols.types.ArrayOf(type, count) : type;
+  }
+
   void DescribeFunction(Symbol& symbol, const Value& value) {
     symbol.kind = Kind::Function;
     symbol.object = value.object;
@@ -26083,17 +27743,40 @@ class Imports {
   }
 
   void LinkFunction(Symbol& declared, const Symbol& actual) {
+    if (const Overloads* overloads = AsOverloads(HostValueOf(actual))) return LinkOverload(declared, *overloads);
     const TypedFunction* typed = TypedCallee(actual);
     if (typed && !Matches(declared, *typed->signature, Toward::Host)) {
       const Type& result = *typed->signature->result;
       const bool resultCrosses =
           declared.type == TypeId::Void || actual.type != TypeId::Void || result.kind == TypeKind::Void;
-      return Refuse(declared, Join(" is declared as ", DeclarationText(declared), ", but the host's is ",
-                                   SignatureText("", *typed->signature),
-                                   resultCrosses ? "" : "; it gives " + NoSuchType(result)));
+      return Refuse(declared,
+                    Join(" is declared as ", DeclarationText(declared), ", but the host's is ",
+                         SignatureText("", *typed->signature),
+                         resultCrosses ? ""
+                                       : "; it gives " + NoSuchType(result, declared.isEdition2 ? Edition::Second
+                                                                                                : Edition::Classic)));
     }
     declared.object = actual.object;
     declared.tag = actual.tag;
+  }
+
+  // The declaration chooses, as a call with arguments of its types would.
+  void LinkOverload(Symbol& declared, const Overloads& overloads) {
+    Choice<TypedFunction*> choice;
+    for (TypedFunction* function : overloads.functions) {
+      if (!Matches(declared, *function->signature, Toward::Host)) continue;
+      Cost cost;
+      const Symbol* parameter = declared.first;
+      for (std::size_t index = 0; index < function->signature->count; ++index, parameter = parameter->next) {
+        cost += CostOfCrossing(parameter->type.Element(), *function->signature->parameters[index]);
+      }
+      choice.Consider(function, cost);
+    }
+    if (!choice.Best())
+      return Refuse(declared,
+                    Join(" is declared extern, but ", overloads.Refusal(choice, declared.Name(), "those parameters")));
+    declared.object = choice.Best();
+    declared.tag = Tag::Function;
   }
 
   // The declared type may hold a constant that its natural one does not, as a float holds a large integer.
@@ -26109,7 +27792,8 @@ class Imports {
     const DataType ours = declared.type.Element();
     const DataType theirs = actual.type.Element();
     const bool areAlike = IsNumber(ours) && IsNumber(theirs) && IsInteger(ours) == IsInteger(theirs);
-    const bool sameElement = areAlike || (Converts(theirs, ours) && (isConstant || Converts(ours, theirs)));
+    const bool sameElement =
+        ours.Host() ? ours.Is(theirs) : areAlike || (Converts(theirs, ours) && (isConstant || Converts(ours, theirs)));
     const bool sameSize =
         declared.type.IsArray() == actual.type.IsArray() && declared.type.Count() == actual.type.Count();
     if (!sameElement || !sameSize) {
@@ -26246,6 +27930,11 @@ inline constexpr LibraryFunction kLibrary[] = {
     {LibraryId::MapKeys, TypeId::Map, "Keys", Takes::Keys, {}},
     {LibraryId::MapCopy, TypeId::Map, "Copy", Takes::Self, {}},
 };
+
+// Whether it compares its argument with the items of its list.
+constexpr bool Searches(LibraryId id) {
+  return id == LibraryId::ListRemove || id == LibraryId::ListContains || id == LibraryId::ListIndexOf;
+}
 
 // Null if there is none.
 inline const LibraryFunction* FindInLibrary(TypeId owner, std::string_view name) {
@@ -27660,6 +29349,7 @@ struct Context {
         symbols(common.symbols),
         nodes(pool),
         locals(unit.state.GetMemory()),
+        hosts(unit),
         expressions_(checker) {}
 
   void Check(Node& node, DataType expected = TypeId::Void) { expressions_.Check(node, expected); }
@@ -27682,6 +29372,11 @@ struct Context {
   Symbol* FindOutside(const Node& name) const {
     Symbol* global = FindGlobal(name);
     return global ? global : shared.names.FindRegistered(name.text, name.position, Edition::Second);
+  }
+
+  // The host's type of that name, unless the program has the name. Otherwise Error.
+  DataType HostTypeNamed(const Node& name) {
+    return unit.typeCount == 0 || FindGlobal(name) ? TypeId::Error : hosts.Named(name.text);
   }
 
   // Notes that the name stands for the symbol. False if too little is known of that, which has been reported.
@@ -27729,8 +29424,10 @@ struct Context {
   SymbolTable& symbols;
   Pool<Node>& nodes;
   Locals locals;
-  Symbol* owner = nullptr;  // The function, prototype or instance whose body is being checked.
-  Symbol* self = nullptr;   // The local that `this` is.
+  HostTypeFinder hosts;
+  const Node* target = nullptr;  // What a plain assignment is about to write, and so need not be readable.
+  Symbol* owner = nullptr;       // The function, prototype or instance whose body is being checked.
+  Symbol* self = nullptr;        // The local that `this` is.
 
  private:
   SCRIPTENGINE_COLD std::string AdviceOn(const Node& name) const {
@@ -27743,6 +29440,7 @@ struct Context {
     symbols.OfferGlobals(nearest);
     symbols.FileAt(name.position)->privates.ForEachName([&](std::string_view known) { nearest.Consider(known); });
     shared.names.OfferRegistered(nearest);
+    hosts.OfferNames(nearest);
     for (const LibraryFunction& function : kLibrary) {
       if (function.owner == TypeId::Void) nearest.Consider(function.name);
     }
@@ -27780,6 +29478,10 @@ constexpr bool IsReal(DataType type) { return IsNumber(type) && !IsInteger(type)
 constexpr bool IsPrintable(DataType type) { return IsNumber(type) || type == TypeId::String; }
 constexpr bool IsKey(DataType type) { return IsInteger(type) || type == TypeId::String || type == TypeId::Reference; }
 
+constexpr bool MayBeNull(DataType type) {
+  return type == TypeId::Reference || type == TypeId::Function || type == TypeId::Pointer;
+}
+
 // The type in which an operator works on two numbers. A bool counts as an int.
 constexpr DataType CommonNumber(DataType left, DataType right) { return Wider(Wider(TypeId::Int, left), right); }
 
@@ -27787,6 +29489,10 @@ constexpr DataType CommonNumber(DataType left, DataType right) { return Wider(Wi
 // some class, since each use of a member checks the object's class.
 inline bool Widens(DataType from, DataType to) {
   if (from.Is(to)) return from != TypeId::Void && !from.IsArray();
+  if (from.IsHostClass() || to.IsHostClass()) {
+    return from.IsHostClass() && to.IsHostClass() && StepsToBase(from, to.Host()) >= 0 &&
+           (to.Info().isConst || !from.Info().isConst);
+  }
   if (from == TypeId::Reference && to == TypeId::Reference)
     return !to.Class() || !from.Class() || DerivesFrom(from.Class(), to.Class());
   return IsArithmetic(from) && IsArithmetic(to) && to != TypeId::Bool && Converts(from, to);
@@ -27828,7 +29534,7 @@ inline bool GivesContainerFor(const Node& node, DataType type) {
 // Whether its value can come about in that type in the first place. A bit pattern keeps its unsigned value so.
 inline bool CanBeMadeAs(const Node& node, DataType type) {
   if (node.type == TypeId::Dynamic) return IsPrintable(type) || type == TypeId::Reference;
-  if (node.form == Form::Null) return type == TypeId::Function;
+  if (node.form == Form::Null) return MayBeNull(type) && !type.Class();
   return IsContainer(type) ? GivesContainerFor(node, type) : node.Has(kIsBitPattern) && type == TypeId::Long;
 }
 
@@ -27856,9 +29562,15 @@ inline DataType Settle(Context& context, Node& node) {
 SCRIPTENGINE_COLD inline std::string WhatIs(const Node& node) {
   if (node.type == TypeId::Dynamic)
     return Join("a call of ", Quote(node.text), ", whose type is known only when it runs");
+  if (const TypedFunction* typed =
+          node.type == TypeId::Void && IsCall(node) && node.symbol ? TypedCallee(*node.symbol) : nullptr) {
+    const Type& result = *typed->signature->result;
+    if (node.symbol->number == 0 && result.kind != TypeKind::Void)
+      return Join("a call of ", Quote(node.text), ", which gives ", NoSuchType(result, Edition::Second));
+  }
   if (node.type == TypeId::Void && !(IsCall(node) && node.symbol))
     return Join("a call of ", Quote(node.text), ", which gives no value");
-  return IsCall(node) && !node.symbol ? TypeName(node.type) : Described(node);
+  return (IsCall(node) && !node.symbol) || node.type.Host() ? TypeName(node.type) : Described(node);
 }
 
 // How to write a conversion that is not made unasked.
@@ -27869,6 +29581,9 @@ SCRIPTENGINE_COLD inline std::string ConversionAdvice(const Node& node, DataType
     return IsReal(type) ? "; write 'text.ToFloat(0.0)'" : "; write 'text.ToInt(0)'";
   if (node.form == Form::Null && IsContainer(type)) return "; a list or a map is never null, and an empty one is '[]'";
   if (given.IsArray()) return "; an array is used through its elements, and only a list can be assigned or passed";
+  if (given.Info().isConst && type.IsHostClass() && !type.Info().isConst) return "; the host has given it as const";
+  const bool isDowncast = given.IsHostClass() && type.IsHostClass() && StepsToBase(type, given.Host()) > 0;
+  if (isDowncast) return Join("; write 'x as ", type.Host()->name, "'");
   if (given.Class() && type.Class() && DerivesFrom(type.Class(), given.Class()))
     return Join("; write 'x as ", TypeName(type), "'");
   const bool converts =
@@ -27903,7 +29618,7 @@ inline void UseAsCondition(Context& context, Node& node) {
   if (node.form == Form::FunctionValue) {
     context.Error(node.position, Quote(node.symbol->Name()), " is a function, and so no condition; to call it, write '",
                   node.symbol->OwnName(), "()'");
-  } else if (!IsWhole(type) && type != TypeId::Reference && type != TypeId::Function && type != TypeId::Error) {
+  } else if (!IsWhole(type) && !MayBeNull(type) && type != TypeId::Error) {
     const bool hasLength = IsContainer(type) || type == TypeId::String;
     context.Error(node.position, "a condition is a bool, an integer, a reference or a function value, but this is ",
                   WhatIs(node),
@@ -27920,21 +29635,152 @@ inline void RequireCondition(Context& context, Node& node) {
 
 // The type that both a value of `type` and the node go to, or Void if there is none. `isNull` says that the first is
 // NULL.
-inline DataType Unified(const SymbolTable& symbols, DataType type, bool isNull, const Node& node) {
+inline DataType Unified(Context& context, DataType type, bool isNull, const Node& node) {
   const DataType other = node.type;
   if (type == TypeId::Error || other == TypeId::Error) return TypeId::Error;
-  if (node.form == Form::Null && (type == TypeId::Reference || type == TypeId::Function)) return type;
-  if (isNull && (other == TypeId::Reference || other == TypeId::Function)) return other;
+  if (node.form == Form::Null && MayBeNull(type)) return type;
+  if (isNull && MayBeNull(other)) return other;
   if (type == TypeId::Dynamic || other == TypeId::Dynamic)
     return type == other.Id() ? TypeId::Void : type == TypeId::Dynamic ? other : type;
   if (type.Is(other)) return type.IsArray() ? TypeId::Void : type;
   if (IsArithmetic(type) && IsArithmetic(other)) return CommonNumber(type, other);
   if (type != TypeId::Reference || other != TypeId::Reference) return TypeId::Void;
+  if (type.IsHostClass() != other.IsHostClass()) return TypeId::Void;
+  if (type.IsHostClass()) {
+    for (const NamedType* base : type.Info().imported->ancestors) {
+      if (StepsToBase(other, base) >= 0)
+        return context.hosts.Reference(*base, type.Info().isConst || other.Info().isConst);
+    }
+    return TypeId::Void;
+  }
   if (!type.Class() || !other.Class()) return TypeId::Reference;
   const Symbol* base = type.Class();
   while (base && !DerivesFrom(other.Class(), base)) base = base->parent;
-  return base ? symbols.TypeNamedBy(*base) : TypeId::Void;
+  return base ? context.symbols.TypeNamedBy(*base) : TypeId::Void;
 }
+
+}  // namespace scriptengine::detail::daedalus::edition2
+
+// ---- daedalus/check/edition2/types.h ----
+// Works out the type that a Type node spells. It reports what is wrong with it, and then gives the type Error.
+
+#include <string>
+
+namespace scriptengine::detail::daedalus::edition2 {
+
+// For a type that has been built from others. Those of variables may grow from each other without being spelt.
+inline DataType WithinNesting(Context& context, DataType type, Position position) {
+  const int most = context.unit.runtime.options.limits.nesting;
+  if (type.Info().depth <= most) return type;
+  if (context.shared.log)
+    context.shared.log->Error(position, Join("this type nests too deeply (limits.nesting is ", most, ")"),
+                              ErrorKind::Limit);
+  return TypeId::Error;
+}
+
+inline DataType MapTypeOf(Context& context, DataType key, DataType item, Position position) {
+  if (key == TypeId::Error || IsKey(key)) return context.symbols.types.MapOf(key, item);
+  return context.Error(position, "a map's key is an integer, a bool, an enum, a string or a reference, but this is ",
+                       TypeName(key));
+}
+
+class TypeChecker {
+ public:
+  explicit TypeChecker(Context& context) : context_(context), types_(context.symbols.types) {}
+
+  // Only a function's result may be void.
+  DataType Spelt(const Node& node, bool isResult = false) {
+    const DataType type = Unqualified(node, isResult);
+    if (!node.Has(kIsConstant) || type == TypeId::Error) return type;
+    if (type.IsHostClass()) return context_.hosts.Reference(*type.Host(), true);
+    return context_.Error(node.position, "only a class of the host's can have 'const' in its type, and this is ",
+                          TypeName(type));
+  }
+
+  // A class, or with `orInitialiser` also a prototype or an instance. Null has been reported.
+  Symbol* ClassNamed(const Node& node, bool orInitialiser = false) {
+    Symbol* named = context_.FindGlobal(node);
+    if (named && named->kind == Kind::Class) {
+      context_.shared.names.NoteUse({node.text, node.position}, *named);
+      return named;
+    }
+    if (named && orInitialiser && (named->kind == Kind::Prototype || named->kind == Kind::Instance))
+      return context_.Use(node, *named) ? named : nullptr;
+    Refuse(node, named, orInitialiser ? "a class or prototype" : "a class");
+    return nullptr;
+  }
+
+ private:
+  DataType Unqualified(const Node& node, bool isResult) {
+    if (context_.shared.resources.IsExhausted()) return TypeId::Error;
+    if (node.Has(kIsFunctionType)) return Function(node);
+    if (node.first) return Container(node);
+    // The types that only edition 2 has lie below the program's own names.
+    const DataType basic = BasicTypeNamed(node.text, Edition::Second);
+    const Symbol* named = basic.Id() < TypeId::Bool ? nullptr : context_.FindGlobal(node);
+    if (named && (named->kind == Kind::Class || named->kind == Kind::Enum)) {
+      context_.shared.names.NoteUse({node.text, node.position}, *named);
+      return context_.symbols.TypeNamedBy(*named);
+    }
+    if (const DataType host = basic.Id() < TypeId::Bool ? TypeId::Error : context_.HostTypeNamed(node);
+        host != TypeId::Error)
+      return host;
+    if (basic == TypeId::Void && !isResult)
+      return context_.Error(node.position, "only a function's result can be void");
+    if (basic == TypeId::Error) Refuse(node, named, "a type");
+    return basic;
+  }
+
+  DataType Function(const Node& node) {
+    DataType type = types_.FunctionGiving(Spelt(*node.first, true));
+    if (CountChildren(node) > kMostSlots + 1)
+      return context_.Error(node.position, "a function has at most ", kMostSlots, " parameters");
+    for (const Node& parameter : Siblings<const Node>(node.first->next))
+      type = types_.WithParameter(type, Spelt(parameter));
+    return type;
+  }
+
+  DataType Container(const Node& node) {
+    const std::uint32_t count = CountChildren(node);
+    if (node.text == "list" && count == 1) return types_.ListOf(Spelt(*node.first));
+    if (node.text == "map" && count == 2) {
+      const DataType key = Spelt(*node.first);
+      return MapTypeOf(context_, key, Spelt(*node.last), node.first->position);
+    }
+    const std::string habit = HabitBehindType(node.text);
+    return context_.Error(node.position, "only 'list<T>' and 'map<K, V>' take types in angle brackets",
+                          habit.empty() ? "" : "; ", habit);
+  }
+
+  SCRIPTENGINE_COLD void Refuse(const Node& node, const Symbol* named, const char* what) {
+    CheckContext& shared = context_.shared;
+    if (named) return shared.Error(node.position, Quote(node.text), " is ", KindName(named->kind), ", not ", what);
+    if (context_.HostTypeNamed(node) != TypeId::Error)
+      return shared.Error(node.position, Quote(node.text), " is the host's type, not ", what, " of the program");
+    if (shared.isIncomplete || !shared.log || !shared.names.FirstMissOfType(node.text, false)) return;
+    std::string advice = HabitBehindType(node.text);
+    advice = advice.empty() ? context_.PrivacyAdvice(node.text) : "; " + advice;
+    if (advice.empty()) advice = Nearest(node.text);
+    shared.Error(node.position, Quote(node.text), " is not ", what, advice,
+                 shared.isDeclaring
+                     ? " (a classic file needs this declaration, and so it can only use what comes before that file)"
+                     : "");
+  }
+
+  SCRIPTENGINE_COLD std::string Nearest(std::string_view name) const {
+    NearestName nearest(name);
+    for (const TypeInfo& basic : kBasicTypes) nearest.Consider(basic.name);
+    context_.hosts.OfferNames(nearest);
+    for (const Symbol* known : context_.symbols.declared) {
+      if (known->kind == Kind::Class || known->kind == Kind::Enum || known->kind == Kind::Prototype)
+        nearest.Consider(known->Name());
+    }
+    return nearest.Suggestion();
+  }
+
+  Context& context_;
+  TypeTable& types_;
+};
 
 }  // namespace scriptengine::detail::daedalus::edition2
 
@@ -27966,6 +29812,269 @@ struct TextFormat {
 };
 
 }  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/check/edition2/literal_checker.h ----
+// Checks the expressions that build a value: lists, maps, strings with holes, conversions and `new`.
+
+namespace scriptengine::detail::daedalus::edition2 {
+
+class LiteralChecker {
+ public:
+  explicit LiteralChecker(Context& context) : context_(context) {}
+
+  SCRIPTENGINE_NOINLINE void ListOrMap(Node& node, DataType expected) {
+    const bool isMap = node.form == Form::Map;
+    if (expected == TypeId::Error) {
+      for (Node& part : Children(node)) context_.Check(part, expected);
+    } else if (node.first ? expected == (isMap ? TypeId::Map : TypeId::List) : IsContainer(expected)) {
+      const bool keysFit = !isMap || RequireAll(node.first, 2, expected.Key(), "a key of this map");
+      const bool itemsFit = RequireAll(isMap ? node.first->next : node.first, isMap ? 2 : 1, expected.Item(),
+                                       isMap ? "an item of this map" : "an item of this list");
+      if (keysFit && itemsFit) node.type = expected;
+    } else if (!node.first && expected != TypeId::Void) {
+      context_.Error(node.position, "expected ", TypeName(expected), ", but got an empty list");
+    } else if (!node.first) {
+      context_.Error(node.position, "nothing says what '[]' holds; give a type, as in 'var list<int> xs;'");
+    } else if (isMap) {
+      const DataType key = Infer(node.first, 2);
+      node.type = WithinNesting(context_, MapTypeOf(context_, key, Infer(node.first->next, 2), node.first->position),
+                                node.position);
+    } else {
+      node.type = WithinNesting(context_, context_.symbols.types.ListOf(Infer(node.first, 1)), node.position);
+    }
+  }
+
+  SCRIPTENGINE_NOINLINE void Interpolation(Node& node) {
+    node.type = TypeId::String;
+    for (Node& part : Children(node)) {
+      Node& value = part.form == Form::Hole ? *part.first : part;
+      context_.Check(value);
+      if (!RequirePrintable(value)) {
+        node.type = TypeId::Error;
+      } else if (part.form == Form::Hole) {
+        Format(value, TextFormat::Unpacked(part.bits));
+      }
+    }
+  }
+
+  // For a checked value. False has been reported.
+  bool RequirePrintable(Node& value) {
+    const DataType type = Settle(context_, value);
+    if (IsPrintable(type) || type == TypeId::Error) return type != TypeId::Error;
+    const char* advice = type == TypeId::List                ? "; write 'xs.Join(\", \")'"
+                         : type == TypeId::Dynamic           ? "; write 'int(F())' or 'string(F())'"
+                         : value.form == Form::FunctionValue ? "; a call needs its brackets"
+                                                             : "";
+    context_.Error(value.position, "only a number, a bool, a string or an enum can be written as text, but this is ",
+                   WhatIs(value), advice);
+    return false;
+  }
+
+  // For a call whose name is that of the type.
+  SCRIPTENGINE_NOINLINE void Cast(Node& node, DataType type) {
+    Node* value = node.last->first;
+    if (!value || value->next) {
+      context_.Error(node.position, "a conversion takes one value, as in '", node.text, "(x)'");
+      return;
+    }
+    node.form = Form::Cast;
+    node.first = node.last = value;
+    context_.Check(*value, type == TypeId::Double ? type : TypeId::Void);
+    if (value->type == TypeId::Dynamic) Coerce(context_, *value, type == TypeId::Enum ? TypeId::Int : type);
+    if (type == TypeId::Int && HasSymbolNumber(*value)) Coerce(context_, *value, type);
+    if (value->Has(kIsBitPattern) && type == TypeId::Long) Coerce(context_, *value, type);
+    // A literal loses no digits on its way to another number.
+    if (value->Has(kIsLoose) && IsNumber(type) && type != TypeId::Float) Coerce(context_, *value, TypeId::Double);
+    const DataType from = Settle(context_, *value);
+    if (type == TypeId::String) {
+      if (RequirePrintable(*value)) node.type = type;
+    } else if (type == TypeId::Enum ? IsInteger(from) : IsNumber(from) || (type == TypeId::Bool && MayBeNull(from))) {
+      node.type = type;
+    } else if (from != TypeId::Error) {
+      context_.Error(value->position, WhatIs(*value), " does not convert to ", TypeName(type),
+                     from == TypeId::String ? ConversionAdvice(*value, type) : "");
+    }
+  }
+
+  SCRIPTENGINE_NOINLINE void New(Node& node) {
+    Symbol* origin = TypeChecker(context_).ClassNamed(*node.first, true);
+    if (origin && !context_.shared.names.Resolve(*ClassOf(origin), node.position)) origin = nullptr;
+    node.symbol = origin;
+    if (origin) node.type = context_.symbols.TypeNamedBy(*ClassOf(origin));
+    NameMap<bool> given(context_.unit.state.GetMemory());
+    for (Node& part : Siblings<Node>(node.first->next)) {
+      part.symbol = origin ? FieldFor(*ClassOf(origin), part) : nullptr;
+      if (!given.Insert(part.text, true).second)
+        context_.Error(part.position, "the member ", Quote(part.text), " is given twice");
+      Require(context_, *part.first, part.symbol ? part.symbol->type : TypeId::Error, "the value for '", part.text,
+              "'");
+    }
+  }
+
+ private:
+  // Here and below, the parts are every `stride`th node from the first on.
+  static Node* After(Node* part, int stride) { return stride == 2 && part->next ? part->next->next : part->next; }
+
+  bool RequireAll(Node* part, int stride, DataType type, const char* use) {
+    bool allFit = true;
+    for (; part; part = After(part, stride)) allFit = Require(context_, *part, type, use) && allFit;
+    return allFit;
+  }
+
+  // An empty list among them takes its type from the others.
+  DataType Infer(Node* first, int stride) {
+    const auto isEmpty = [](const Node& part) { return part.form == Form::List && !part.first; };
+    DataType type = TypeId::Void;
+    bool areNull = true;
+    for (Node* part = first; part && type != TypeId::Error; part = After(part, stride)) {
+      if (isEmpty(*part)) continue;
+      context_.Check(*part, IsContainer(type) ? type : TypeId::Void);
+      const DataType common =
+          Unified(context_, type == TypeId::Void ? part->type : type, areNull && type != TypeId::Void, *part);
+      if (common == TypeId::Void) {
+        return type == TypeId::Void ? context_.Error(part->position, "a list or a map cannot hold ", WhatIs(*part))
+                                    : context_.Error(part->position, "the items have no type in common; this is ",
+                                                     WhatIs(*part), ", but those before it are ", TypeName(type));
+      }
+      type = common;
+      areNull = areNull && part->form == Form::Null;
+    }
+    for (Node* part = first; part && type != TypeId::Error; part = After(part, stride)) {
+      if (isEmpty(*part) && part->type == TypeId::Error) context_.Check(*part, type);
+      if (!Fit(context_, *part, type, "an item")) type = TypeId::Error;
+    }
+    return type;
+  }
+
+  void Format(const Node& value, TextFormat format) {
+    const bool isWhole = IsWhole(value.type) && value.type != TypeId::Bool;
+    if (format.isHexadecimal && (!isWhole || format.digits >= 0)) {
+      context_.Error(value.position, "the format 'x' takes an integer, and no digits after a point");
+    } else if ((format.digits >= 0 || format.padsWithZeros) && !isWhole && !IsReal(value.type)) {
+      context_.Error(value.position, "the format of ", TypeName(value.type), " can only give a width");
+    }
+  }
+
+  // Null has been reported.
+  Symbol* FieldFor(const Symbol& ofClass, const Node& name) {
+    Symbol* member = context_.symbols.ExactMember(&ofClass, name.text);
+    if (!member) {
+      if (!context_.shared.isIncomplete) context_.Error(name.position, NoMemberText(ofClass, name.text));
+    } else if (member->IsMethod() || member->type.IsArray()) {
+      context_.Error(name.position, Quote(name.text), " is ", member->IsMethod() ? "a method" : "an array",
+                     ", and cannot be given a value here");
+    } else if (context_.Use(name, *member)) {
+      context_.shared.RequireAccess(*member, context_.ThisClass(), name.position);
+      return member;
+    }
+    return nullptr;
+  }
+
+  Context& context_;
+};
+
+}  // namespace scriptengine::detail::daedalus::edition2
+
+// ---- daedalus/check/edition2/assignability.h ----
+// Finds out whether a checked expression of edition 2 may be changed, and notes in its variable that it is.
+
+namespace scriptengine::detail::daedalus::edition2 {
+
+// For a target, or the list or map of a method that changes it. False has been reported.
+inline bool RequireVariable(Context& context, const Node& node) {
+  if (node.Has(kIsConstant)) context.Error(node.position, Quote(node.text), " is a constant, and cannot be changed");
+  if (node.Has(kIsCopy))
+    context.Error(node.position, Quote(node.text),
+                  " gives a copy of the host's container; change it in a variable, and assign that");
+  return !node.Has(kIsConstant) && !node.Has(kIsCopy);
+}
+
+// The C++ type of what an assignment writes, or null if that is the program's own.
+inline const Type* HostTypeOfTarget(const Node& target) {
+  if (target.Has(kIsHostProperty)) return TypedCallee(*target.last->symbol)->signature->parameters[1];
+  const Node& whole = IndexOf(target) && target.first->type.IsArray() ? *target.first : target;
+  if (whole.Has(kIsHostField)) return &Innermost(*ImportedMemberOf(*whole.symbol).field.type);
+  return whole.form == Form::Name && whole.symbol && whole.symbol->IsHostVariable()
+             ? VariableOf(*whole.symbol).layout.type
+             : nullptr;
+}
+
+class Assignability {
+ public:
+  // With `function`, the target is a value that goes to that function of the host's, which may change it.
+  Assignability(Context& context, const Node& target, std::string_view function = {})
+      : context_(context), target_(target), function_(function) {}
+
+  // False has been reported.
+  bool Require() {
+    if (!IsAccess(target_)) return Refuse("; only a variable, a member or an element can");
+    if (target_.type.IsArray()) return Refuse("; an array is changed through its elements");
+    if (target_.Has(kIsHostProperty) && function_.empty()) {
+      return target_.last->symbol ? RequireOwner(*target_.first) : Refuse(", since it is a property without a setter");
+    }
+    return Place(target_);
+  }
+
+ private:
+  bool Refuse(std::string_view why) const {
+    context_.Error(target_.position, Quote(target_.text),
+                   function_.empty() ? " cannot be assigned to" : Join(" cannot be changed by ", Quote(function_)),
+                   why);
+    return false;
+  }
+
+  // The target is this node, or lies in it.
+  bool Place(const Node& node) {
+    if (!IsAccess(node)) return Refuse(", since that would change only a copy");
+    if (node.Has(kIsHostProperty))
+      return Refuse(
+          Join(", since the property ", Quote(node.text), " gives a copy; change that in a variable, and assign it"));
+    if (node.Has(kIsHostField)) return Field(node);
+    if (node.form == Form::Name) return Variable(node);
+    if (!IndexOf(node)) return true;
+    if (node.first->type == TypeId::String) return Refuse(" by index, since a string never changes; build a new one");
+    return RequireVariable(context_, *node.first) && (!node.first->type.IsArray() || Place(*node.first));
+  }
+
+  bool Field(const Node& node) {
+    const NamedField& field = ImportedMemberOf(*node.symbol).field;
+    const Type& type = Innermost(*field.type);
+    if (field.isConst) return Refuse(", since the host's field is const");
+    if (node.type.Element() == TypeId::String && type.kind != TypeKind::String)
+      return Refuse(", since the host's field is no std::string");
+    if (node.type.Element() == TypeId::Reference && type.kind == TypeKind::Object && !type.container) {
+      return Refuse(", since it is an object inside another; assign to its members");
+    }
+    return RequireOwner(*node.first);
+  }
+
+  // For the object or value before the dot.
+  bool RequireOwner(const Node& owner) {
+    if (owner.type == TypeId::Value) return Place(owner);
+    return !owner.type.Info().isConst || Refuse(Join(" through a ", TypeName(owner.type)));
+  }
+
+  bool Variable(const Node& name) {
+    Symbol& symbol = *name.symbol;
+    if (symbol.kind == Kind::Constant) {
+      return Refuse(symbol.number == 0 && symbol.external
+                        ? "; the host registered a constant, and a variable is registered by its address"
+                        : ", since it is a constant");
+    }
+    if (symbol.IsCreatedOnUse()) return Refuse(", since it is an instance with a body; declare a variable instead");
+    if (!IsWritable(symbol))
+      return Refuse(symbol.isLocal && !name.isThis ? ", since it is the variable of a loop" : "");
+    symbol.changes = true;
+    if (symbol.isLocal && !function_.empty()) symbol.inMemory = true;
+    return true;
+  }
+
+  Context& context_;
+  const Node& target_;
+  std::string_view function_;
+};
+
+}  // namespace scriptengine::detail::daedalus::edition2
 
 // ---- daedalus/runtime/library/value_text.h ----
 // Spells a number, a bool or the value of an enum, alike on every platform and in every locale.
@@ -28109,10 +30218,16 @@ SCRIPTENGINE_COLD void FailMissingKey(Runtime& runtime, const TypeInfo& type, T 
 }
 
 SCRIPTENGINE_COLD inline std::string NoEnumValueText(const Symbol& ofEnum, std::int64_t number) {
-  return Join("the enum ", Quote(ofEnum.Name()), " has no value ", number);
+  return Join("the enum ", Quote(ofEnum.Name()), ofEnum.type.Host() ? " cannot hold " : " has no value ", number);
 }
 
+// The host's enum takes any number that fits. Scripts hold it as an int, which has the same bits as an unsigned one.
 inline bool HasEnumValue(const Symbol& ofEnum, std::int64_t number) {
+  if (const NamedType* host = ofEnum.type.Host()) {
+    const Scalar scalar = host->type->scalar;
+    return HoldsInteger(SizeOf(scalar) > 4 ? Scalar::I32 : scalar, Scalar::I64, ToSlot(number)) &&
+           (IsSigned(scalar) || number >= 0);
+  }
   const auto low = static_cast<std::int32_t>(number);
   return low == number && EnumValueOf(ofEnum, low);
 }
@@ -28266,6 +30381,7 @@ class ConstantFolder {
       case Form::Binary: return IsLogical(node) ? Logical(node) : Binary(node);
       case Form::Choice: return Converted(IsTrue(*node.first) ? *node.first->next : *node.last);
       case Form::Cast: return Cast(node);
+      case Form::Construct: return Construct(node);
       case Form::Interpolation: return Interpolation(node);
       case Form::List:
       case Form::Map: return Container(node);
@@ -28290,11 +30406,12 @@ class ConstantFolder {
 
   bool IsTrue(const Node& node) {
     const Slot value = Converted(node);
-    return !failed_ && !AreEqual(node.wanted.Id(), value, state_.Zero(node.wanted));
+    return !failed_ && !AreEqual(node.wanted, value, state_.Zero(node.wanted));
   }
 
   Slot Unary(const Node& node) {
     if (IsNot(node)) return !IsTrue(*node.first);
+    if (!IsNumber(node.first->type)) return NoConstant(node);
     const Slot value = Converted(*node.first);
     if (node.unary == UnaryOperator::Minus) return Negate(ScalarFor(node.type), value);
     return node.unary == UnaryOperator::Complement ? ~value : value;
@@ -28309,6 +30426,9 @@ class ConstantFolder {
   }
 
   Slot Binary(const Node& chain) {
+    for (const Node& operand : Children(chain)) {
+      if (operand.type == TypeId::Value || operand.type.IsHostClass()) return NoConstant(chain);
+    }
     if (chain.type == TypeId::String) return Interpolation(chain);
     Slot left = Converted(*chain.first);
     Scalar leftType = ScalarFor(chain.first->wanted);
@@ -28343,6 +30463,26 @@ class ConstantFolder {
     if (ofEnum && !failed_ && !HasEnumValue(*ofEnum, whole))
       return Refuse(node.position, NoEnumValueText(*ofEnum, whole));
     return Convert(ScalarFor(node.type), from, value);
+  }
+
+  Slot Construct(const Node& node) {
+    Array* array = NewItems(state_, node.type, 1);
+    Made(array, node.position);
+    const ImportedMember* member = HostTypeFinder(unit_).MembersOf(node.type).data();
+    for (const Node& part : Children(node)) {
+      const NamedField& field = member++->field;
+      const Slot value = Converted(part);
+      if (failed_) return 0;
+      const Scalar from = ScalarFor(part.wanted);
+      if (!IsNumber(part.wanted)) {
+        StoreAt(part.wanted, array->Bytes() + field.offset, value);
+      } else if (NumberFits(field.type->scalar, from, value)) {
+        StoreScalar(field.type->scalar, array->Bytes() + field.offset, Convert(field.type->scalar, from, value));
+      } else {
+        return Refuse(part.position, MisfitText(NumberValue(from, value), field.type->scalar));
+      }
+    }
+    return failed_ ? 0 : ToSlot(array->Bytes());
   }
 
   // The text of all the node's children in a row.
@@ -28399,333 +30539,6 @@ void RequireRange(Context& context, const Node& node, const Type& host, const Pi
 }
 
 }  // namespace scriptengine::detail::daedalus::edition2
-
-// ---- daedalus/check/edition2/types.h ----
-// Works out the type that a Type node spells. It reports what is wrong with it, and then gives the type Error.
-
-#include <string>
-
-namespace scriptengine::detail::daedalus::edition2 {
-
-// For a type that has been built from others. Those of variables may grow from each other without being spelt.
-inline DataType WithinNesting(Context& context, DataType type, Position position) {
-  const int most = context.unit.runtime.options.limits.nesting;
-  if (type.Info().depth <= most) return type;
-  if (context.shared.log)
-    context.shared.log->Error(position, Join("this type nests too deeply (limits.nesting is ", most, ")"),
-                              ErrorKind::Limit);
-  return TypeId::Error;
-}
-
-inline DataType MapTypeOf(Context& context, DataType key, DataType item, Position position) {
-  if (key == TypeId::Error || IsKey(key)) return context.symbols.types.MapOf(key, item);
-  return context.Error(position, "a map's key is an integer, a bool, an enum, a string or a reference, but this is ",
-                       TypeName(key));
-}
-
-class TypeChecker {
- public:
-  explicit TypeChecker(Context& context) : context_(context), types_(context.symbols.types) {}
-
-  // Only a function's result may be void.
-  DataType Spelt(const Node& node, bool isResult = false) {
-    if (context_.shared.resources.IsExhausted()) return TypeId::Error;
-    if (node.Has(kIsFunctionType)) return Function(node);
-    if (node.first) return Container(node);
-    // The types that only edition 2 has lie below the program's own names.
-    const DataType basic = BasicTypeNamed(node.text, Edition::Second);
-    const Symbol* named = basic.Id() < TypeId::Bool ? nullptr : context_.FindGlobal(node);
-    if (named && (named->kind == Kind::Class || named->kind == Kind::Enum)) {
-      context_.shared.names.NoteUse({node.text, node.position}, *named);
-      return context_.symbols.TypeNamedBy(*named);
-    }
-    if (basic == TypeId::Void && !isResult)
-      return context_.Error(node.position, "only a function's result can be void");
-    if (basic == TypeId::Error) Refuse(node, named, "a type");
-    return basic;
-  }
-
-  // A class, or with `orInitialiser` also a prototype or an instance. Null has been reported.
-  Symbol* ClassNamed(const Node& node, bool orInitialiser = false) {
-    Symbol* named = context_.FindGlobal(node);
-    if (named && named->kind == Kind::Class) {
-      context_.shared.names.NoteUse({node.text, node.position}, *named);
-      return named;
-    }
-    if (named && orInitialiser && (named->kind == Kind::Prototype || named->kind == Kind::Instance))
-      return context_.Use(node, *named) ? named : nullptr;
-    Refuse(node, named, orInitialiser ? "a class or prototype" : "a class");
-    return nullptr;
-  }
-
- private:
-  DataType Function(const Node& node) {
-    DataType type = types_.FunctionGiving(Spelt(*node.first, true));
-    if (CountChildren(node) > kMostSlots + 1)
-      return context_.Error(node.position, "a function has at most ", kMostSlots, " parameters");
-    for (const Node& parameter : Siblings<const Node>(node.first->next))
-      type = types_.WithParameter(type, Spelt(parameter));
-    return type;
-  }
-
-  DataType Container(const Node& node) {
-    const std::uint32_t count = CountChildren(node);
-    if (node.text == "list" && count == 1) return types_.ListOf(Spelt(*node.first));
-    if (node.text == "map" && count == 2) {
-      const DataType key = Spelt(*node.first);
-      return MapTypeOf(context_, key, Spelt(*node.last), node.first->position);
-    }
-    const std::string habit = HabitBehindType(node.text);
-    return context_.Error(node.position, "only 'list<T>' and 'map<K, V>' take types in angle brackets",
-                          habit.empty() ? "" : "; ", habit);
-  }
-
-  SCRIPTENGINE_COLD void Refuse(const Node& node, const Symbol* named, const char* what) {
-    CheckContext& shared = context_.shared;
-    if (named) return shared.Error(node.position, Quote(node.text), " is ", KindName(named->kind), ", not ", what);
-    if (shared.isIncomplete || !shared.log || !shared.names.FirstMissOfType(node.text, false)) return;
-    std::string advice = HabitBehindType(node.text);
-    advice = advice.empty() ? context_.PrivacyAdvice(node.text) : "; " + advice;
-    if (advice.empty()) advice = Nearest(node.text);
-    shared.Error(node.position, Quote(node.text), " is not ", what, advice,
-                 shared.isDeclaring
-                     ? " (a classic file needs this declaration, and so it can only use what comes before that file)"
-                     : "");
-  }
-
-  SCRIPTENGINE_COLD std::string Nearest(std::string_view name) const {
-    NearestName nearest(name);
-    for (const TypeInfo& basic : kBasicTypes) nearest.Consider(basic.name);
-    for (const Symbol* known : context_.symbols.declared) {
-      if (known->kind == Kind::Class || known->kind == Kind::Enum || known->kind == Kind::Prototype)
-        nearest.Consider(known->Name());
-    }
-    return nearest.Suggestion();
-  }
-
-  Context& context_;
-  TypeTable& types_;
-};
-
-}  // namespace scriptengine::detail::daedalus::edition2
-
-// ---- daedalus/check/edition2/literal_checker.h ----
-// Checks the expressions that build a value: lists, maps, strings with holes, conversions and `new`.
-
-namespace scriptengine::detail::daedalus::edition2 {
-
-class LiteralChecker {
- public:
-  explicit LiteralChecker(Context& context) : context_(context) {}
-
-  SCRIPTENGINE_NOINLINE void ListOrMap(Node& node, DataType expected) {
-    const bool isMap = node.form == Form::Map;
-    if (expected == TypeId::Error) {
-      for (Node& part : Children(node)) context_.Check(part, expected);
-    } else if (node.first ? expected == (isMap ? TypeId::Map : TypeId::List) : IsContainer(expected)) {
-      const bool keysFit = !isMap || RequireAll(node.first, 2, expected.Key(), "a key of this map");
-      const bool itemsFit = RequireAll(isMap ? node.first->next : node.first, isMap ? 2 : 1, expected.Item(),
-                                       isMap ? "an item of this map" : "an item of this list");
-      if (keysFit && itemsFit) node.type = expected;
-    } else if (!node.first && expected != TypeId::Void) {
-      context_.Error(node.position, "expected ", TypeName(expected), ", but got an empty list");
-    } else if (!node.first) {
-      context_.Error(node.position, "nothing says what '[]' holds; give a type, as in 'var list<int> xs;'");
-    } else if (isMap) {
-      const DataType key = Infer(node.first, 2);
-      node.type = WithinNesting(context_, MapTypeOf(context_, key, Infer(node.first->next, 2), node.first->position),
-                                node.position);
-    } else {
-      node.type = WithinNesting(context_, context_.symbols.types.ListOf(Infer(node.first, 1)), node.position);
-    }
-  }
-
-  SCRIPTENGINE_NOINLINE void Interpolation(Node& node) {
-    node.type = TypeId::String;
-    for (Node& part : Children(node)) {
-      Node& value = part.form == Form::Hole ? *part.first : part;
-      context_.Check(value);
-      if (!RequirePrintable(value)) {
-        node.type = TypeId::Error;
-      } else if (part.form == Form::Hole) {
-        Format(value, TextFormat::Unpacked(part.bits));
-      }
-    }
-  }
-
-  // For a checked value. False has been reported.
-  bool RequirePrintable(Node& value) {
-    const DataType type = Settle(context_, value);
-    if (IsPrintable(type) || type == TypeId::Error) return type != TypeId::Error;
-    const char* advice = type == TypeId::List                ? "; write 'xs.Join(\", \")'"
-                         : type == TypeId::Dynamic           ? "; write 'int(F())' or 'string(F())'"
-                         : value.form == Form::FunctionValue ? "; a call needs its brackets"
-                                                             : "";
-    context_.Error(value.position, "only a number, a bool, a string or an enum can be written as text, but this is ",
-                   WhatIs(value), advice);
-    return false;
-  }
-
-  // For a call whose name is that of the type.
-  SCRIPTENGINE_NOINLINE void Cast(Node& node, DataType type) {
-    Node* value = node.last->first;
-    if (!value || value->next) {
-      context_.Error(node.position, "a conversion takes one value, as in '", node.text, "(x)'");
-      return;
-    }
-    node.form = Form::Cast;
-    node.first = node.last = value;
-    context_.Check(*value, type == TypeId::Double ? type : TypeId::Void);
-    if (value->type == TypeId::Dynamic) Coerce(context_, *value, type == TypeId::Enum ? TypeId::Int : type);
-    if (type == TypeId::Int && HasSymbolNumber(*value)) Coerce(context_, *value, type);
-    if (value->Has(kIsBitPattern) && type == TypeId::Long) Coerce(context_, *value, type);
-    // A literal loses no digits on its way to another number.
-    if (value->Has(kIsLoose) && IsNumber(type) && type != TypeId::Float) Coerce(context_, *value, TypeId::Double);
-    const DataType from = Settle(context_, *value);
-    if (type == TypeId::String) {
-      if (RequirePrintable(*value)) node.type = type;
-    } else if (type == TypeId::Enum ? IsInteger(from)
-                                    : IsNumber(from) || (type == TypeId::Bool &&
-                                                         (from == TypeId::Reference || from == TypeId::Function))) {
-      node.type = type;
-    } else if (from != TypeId::Error) {
-      context_.Error(value->position, WhatIs(*value), " does not convert to ", TypeName(type),
-                     from == TypeId::String ? ConversionAdvice(*value, type) : "");
-    }
-  }
-
-  SCRIPTENGINE_NOINLINE void New(Node& node) {
-    Symbol* origin = TypeChecker(context_).ClassNamed(*node.first, true);
-    if (origin && !context_.shared.names.Resolve(*ClassOf(origin), node.position)) origin = nullptr;
-    node.symbol = origin;
-    if (origin) node.type = context_.symbols.TypeNamedBy(*ClassOf(origin));
-    NameMap<bool> given(context_.unit.state.GetMemory());
-    for (Node& part : Siblings<Node>(node.first->next)) {
-      part.symbol = origin ? FieldFor(*ClassOf(origin), part) : nullptr;
-      if (!given.Insert(part.text, true).second)
-        context_.Error(part.position, "the member ", Quote(part.text), " is given twice");
-      Require(context_, *part.first, part.symbol ? part.symbol->type : TypeId::Error, "the value for '", part.text,
-              "'");
-    }
-  }
-
- private:
-  // Here and below, the parts are every `stride`th node from the first on.
-  static Node* After(Node* part, int stride) { return stride == 2 && part->next ? part->next->next : part->next; }
-
-  bool RequireAll(Node* part, int stride, DataType type, const char* use) {
-    bool allFit = true;
-    for (; part; part = After(part, stride)) allFit = Require(context_, *part, type, use) && allFit;
-    return allFit;
-  }
-
-  // An empty list among them takes its type from the others.
-  DataType Infer(Node* first, int stride) {
-    const auto isEmpty = [](const Node& part) { return part.form == Form::List && !part.first; };
-    DataType type = TypeId::Void;
-    bool areNull = true;
-    for (Node* part = first; part && type != TypeId::Error; part = After(part, stride)) {
-      if (isEmpty(*part)) continue;
-      context_.Check(*part, IsContainer(type) ? type : TypeId::Void);
-      const DataType common =
-          Unified(context_.symbols, type == TypeId::Void ? part->type : type, areNull && type != TypeId::Void, *part);
-      if (common == TypeId::Void) {
-        return type == TypeId::Void ? context_.Error(part->position, "a list or a map cannot hold ", WhatIs(*part))
-                                    : context_.Error(part->position, "the items have no type in common; this is ",
-                                                     WhatIs(*part), ", but those before it are ", TypeName(type));
-      }
-      type = common;
-      areNull = areNull && part->form == Form::Null;
-    }
-    for (Node* part = first; part && type != TypeId::Error; part = After(part, stride)) {
-      if (isEmpty(*part) && part->type == TypeId::Error) context_.Check(*part, type);
-      if (!Fit(context_, *part, type, "an item")) type = TypeId::Error;
-    }
-    return type;
-  }
-
-  void Format(const Node& value, TextFormat format) {
-    const bool isWhole = IsWhole(value.type) && value.type != TypeId::Bool;
-    if (format.isHexadecimal && (!isWhole || format.digits >= 0)) {
-      context_.Error(value.position, "the format 'x' takes an integer, and no digits after a point");
-    } else if ((format.digits >= 0 || format.padsWithZeros) && !isWhole && !IsReal(value.type)) {
-      context_.Error(value.position, "the format of ", TypeName(value.type), " can only give a width");
-    }
-  }
-
-  // Null has been reported.
-  Symbol* FieldFor(const Symbol& ofClass, const Node& name) {
-    Symbol* member = context_.symbols.ExactMember(&ofClass, name.text);
-    if (!member) {
-      if (!context_.shared.isIncomplete) context_.Error(name.position, NoMemberText(ofClass, name.text));
-    } else if (member->IsMethod() || member->type.IsArray()) {
-      context_.Error(name.position, Quote(name.text), " is ", member->IsMethod() ? "a method" : "an array",
-                     ", and cannot be given a value here");
-    } else if (context_.Use(name, *member)) {
-      context_.shared.RequireAccess(*member, context_.ThisClass(), name.position);
-      return member;
-    }
-    return nullptr;
-  }
-
-  Context& context_;
-};
-
-}  // namespace scriptengine::detail::daedalus::edition2
-
-// ---- daedalus/check/formats.h ----
-// Checks the arguments of a call of the C library's printf or scanf families against a format that is a literal.
-
-#include <optional>
-#include <string>
-#include <utility>
-#include <vector>
-
-namespace scriptengine::detail::daedalus {
-
-// The type of the Daedalus value that a placeholder takes; Void if it wants a place to store into.
-inline TypeId DataTypeOf(const Placeholder& placeholder) {
-  if (placeholder.kind == Placeholder::Kind::Text) return TypeId::String;
-  if (placeholder.kind != Placeholder::Kind::Number) return TypeId::Void;
-  return IsFloat(placeholder.scalar) ? TypeId::Float : TypeId::Int;
-}
-
-// It comes before the arguments are coerced, and notes in each number the type that the format reads it as.
-inline void CheckFormat(Node& call, const Callee& callee, CompileLog* log) {
-  const std::optional<FormatFamily> family = FormatFamilyOf(callee);
-  if (!family) return;
-  Node* format = call.last->first;
-  const Symbol* parameter = call.symbol->first;  // Null unless it is declared extern.
-  for (std::uint32_t index = 1; index < callee.signature->count; ++index) {
-    format = format->next;
-    if (parameter) parameter = parameter->next;
-  }
-  if (format->form != Form::Text) return;
-  const auto refuse = [&](const Node& node, std::string message) {
-    if (log) log->Error(node.position, std::move(message));
-  };
-  const Result<std::vector<Placeholder>> placeholders = FormatReader(*family, format->text).Read();
-  if (!placeholders) return refuse(*format, placeholders.Error().message);
-  Node* argument = format;
-  for (const Placeholder& placeholder : *placeholders) {
-    const std::string name = Join(Quote(placeholder.spelling), " in the format");
-    if (!(argument = argument->next)) return refuse(*format, name + " has no argument");
-    if (parameter) parameter = parameter->next;
-    const DataType wanted = DataTypeOf(placeholder);
-    if (!parameter && argument->type == TypeId::Dynamic && wanted != TypeId::Void) argument->type = wanted;
-    const DataType given = (parameter ? parameter->type.Element() : argument->type).Id();
-    if (placeholder.kind == Placeholder::Kind::Unused || given == TypeId::Error || given == TypeId::Void) continue;
-    if (wanted == TypeId::Void) {
-      refuse(*argument, name + " needs an address, which Daedalus cannot pass");
-    } else if (given == wanted.Id() || (IsNumber(given) && IsNumber(wanted) && IsInteger(given) == IsInteger(wanted))) {
-      argument->passedAs = placeholder.scalar;
-    } else {
-      refuse(*argument, Join(name, " needs ", TypeName(wanted), ", but got ", TypeName(given)));
-    }
-  }
-}
-
-}  // namespace scriptengine::detail::daedalus
 
 // ---- daedalus/runtime/result_checks.h ----
 // Which results can go to a check that the host has given with FailOn.
@@ -28784,6 +30597,216 @@ inline void NotePointerUse(Unit& unit, const Node& argument, const Type& element
 
 }  // namespace scriptengine::detail::daedalus
 
+// ---- daedalus/check/edition2/host_arguments.h ----
+// Fits a checked expression to a C++ type: that of a parameter, a field or a variable of the host's.
+
+#include <optional>
+
+namespace scriptengine::detail::daedalus::edition2 {
+
+inline bool CanBeCalledAs(DataType function, const Signature& signature) {
+  std::uint32_t count = 0;
+  bool fits = signature.result->kind == TypeKind::Void || Crosses(function.Result(), *signature.result, Toward::Host);
+  function.ForEachParameter([&](DataType parameter) {
+    fits = fits && count < signature.count && Crosses(parameter, *signature.parameters[count], Toward::Script);
+    ++count;
+  });
+  return fits && count == signature.count;
+}
+
+// The boundary takes a little more than a script's own parameter of the type `natural` would.
+inline bool CrossesAsItIs(const Node& argument, const Type& host, DataType natural) {
+  const DataType type = argument.type;
+  if (type == TypeId::Enum)
+    return IsWhole(natural) && natural != TypeId::Bool && host.kind == TypeKind::Number &&
+           Crosses(type, host, Toward::Host);
+  if (type == TypeId::Double) return host.kind == TypeKind::Number && IsFloat(host.scalar);
+  const bool isValue = type == TypeId::Function && !HasSymbolNumber(argument);
+  return (isValue || IsContainer(type) || (type.IsHostClass() && !natural.IsHostClass())) &&
+         Crosses(type, host, Toward::Host);
+}
+
+inline bool ChangesContainer(const Type& host) {
+  return host.kind == TypeKind::Reference && !host.toConst && host.element->container;
+}
+
+// What the expression for such a parameter is checked against.
+inline DataType ExpectedFor(Context& context, const Type& host) {
+  const DataType natural = context.hosts.Of(host, Toward::Host);
+  return natural == TypeId::Void || ChangesContainer(host) ? TypeId::Error : natural;
+}
+
+// What can be known before it runs about an argument that has the right type. Here and below, the pieces word the
+// place.
+template <class... Pieces>
+void RequireCrossing(Context& context, const Node& argument, const Type& host, const Pieces&... use) {
+  if (!context.shared.log) return;
+  RequireRange(context, argument, host, use...);
+  if (argument.wanted == TypeId::Reference && host.IsAddress()) NotePointerUse(context.unit, argument, *host.element);
+  const Signature* called = CallbackSignatureOf(host);
+  if (!called || argument.form == Form::Null) return;
+  const Symbol* named = argument.form == Form::Number ? argument.symbol : nullptr;
+  const bool fits = named ? named->kind == Kind::Function && Matches(*named, *called, Toward::Script)
+                          : argument.type != TypeId::Function || CanBeCalledAs(argument.type, *called);
+  if (!fits)
+    context.Error(argument.position, use..., ": ", named ? Quote(named->Name()) : TypeName(argument.type), " is not a ",
+                  TypeText(host));
+}
+
+// For an expression that has been checked.
+template <class... Pieces>
+void FitToHost(Context& context, Node& argument, const Type& host, const Pieces&... use) {
+  const DataType natural = context.hosts.Of(host, Toward::Host);
+  if (ChangesContainer(host) && (argument.type != TypeId::Reference || host.element->container->IsSmartPointer())) {
+    context.Error(argument.position, use..., " is ", TypeText(host), ", but ",
+                  host.element->container->IsSmartPointer() ? "a smart pointer" : "a list or a map",
+                  " crosses by copy, so changes to it would be lost; let the function take it "
+                  "by value or by const reference, and return the new one");
+  } else if (natural == TypeId::Void) {
+    context.Error(argument.position, use..., " is ", NoSuchType(host, Edition::Second));
+  } else if (CrossesAsItIs(argument, host, natural) ||
+             Fit(context, argument, argument.form == Form::Null && natural == TypeId::Func ? TypeId::Function : natural,
+                 use...)) {
+    RequireCrossing(context, argument, host, use...);
+  }
+}
+
+// A variable whose value goes to a reference that is not const gets it back afterwards. A temporary need not.
+inline void NoteChange(Context& context, Node& argument, const Type& host, std::string_view function) {
+  if (argument.type != TypeId::Value || !host.IsAddress() || host.toConst || !IsAccess(argument)) return;
+  if (Assignability(context, argument, function).Require()) argument.marks |= kIsChanged;
+}
+
+// Empty if FitToHost would refuse the argument. This changes nothing.
+inline std::optional<Cost> CostOfArgument(Context& context, const Node& argument, const Type& host) {
+  const DataType natural = context.hosts.Of(host, Toward::Host);
+  const DataType type = argument.type;
+  if (natural == TypeId::Void || ChangesContainer(host)) return {};
+  const auto costIf = [](bool fits, Cost cost) { return fits ? std::optional(cost) : std::nullopt; };
+  if (argument.form == Form::Null)
+    return costIf((MayBeNull(natural) || natural == TypeId::Func) &&
+                      (host.kind != TypeKind::Reference || host.element->container),
+                  {});
+  if (type == TypeId::Dynamic) return costIf(CanBeMadeAs(argument, natural), kLastResort);
+  if (type == TypeId::Function)
+    return costIf(natural == TypeId::Func && CanBeCalledAs(type, *CallbackSignatureOf(host)), {});
+  if (natural == TypeId::Func && type != TypeId::Func) return {};
+  if (Widens(type, natural)) return CostOfCrossing(type, host);
+  if (!CrossesAsItIs(argument, host, natural)) return {};
+  return IsContainer(type) ? Cost{1, 1} : CostOfCrossing(type, host);
+}
+
+}  // namespace scriptengine::detail::daedalus::edition2
+
+// ---- daedalus/check/edition2/overload_chooser.h ----
+// Chooses among the host's functions of one name, by the types of arguments that have been checked.
+
+#include <optional>
+#include <string>
+
+namespace scriptengine::detail::daedalus::edition2 {
+
+class OverloadChooser {
+ public:
+  // `place` tells this call or operator from all others. A method's object is the first of the arguments.
+  OverloadChooser(Context& context, Position place)
+      : arguments(context.unit.state.GetMemory()),
+        candidates(context.unit.state.GetMemory()),
+        context_(context),
+        place_(place) {}
+
+  // Null has been reported.
+  SCRIPTENGINE_NOINLINE Symbol* Choose(std::string_view name, Position position) {
+    if (Symbol* chosen = context_.symbols.hosts.ChoiceAt(place_)) return chosen;
+    const auto isWrong = [](const Node* argument) { return argument->type == TypeId::Error; };
+    if (std::any_of(arguments.begin(), arguments.end(), isWrong)) return nullptr;
+    Choice<Symbol*> choice;
+    for (Symbol* candidate : candidates) choice.Consider(candidate, CostOf(*TypedCallee(*candidate)->signature));
+    if (choice.Best()) return context_.symbols.hosts.choices.Insert(place_, choice.Best());
+    std::string given;
+    for (const Node* argument : arguments)
+      given += Join(given.empty() ? "" : ", ", argument->form == Form::Null ? "NULL" : WhatIs(*argument));
+    std::string refusal = choice.Refusal(name, given);
+    for (const Symbol* candidate : candidates) AddCandidate(refusal, name, *TypedCallee(*candidate)->signature);
+    context_.Error(position, refusal);
+    return nullptr;
+  }
+
+  Vector<const Node*> arguments;
+  Vector<Symbol*> candidates;
+
+ private:
+  std::optional<Cost> CostOf(const Signature& signature) const {
+    if (arguments.size() < signature.count || (arguments.size() > signature.count && !signature.variadic)) return {};
+    Cost sum = signature.variadic ? kLastResort : Cost();
+    for (std::size_t index = 0; index < signature.count; ++index) {
+      const std::optional<Cost> cost = CostOfArgument(context_, *arguments[index], *signature.parameters[index]);
+      if (!cost) return {};
+      sum += *cost;
+    }
+    return sum;
+  }
+
+  Context& context_;
+  Position place_;
+};
+
+}  // namespace scriptengine::detail::daedalus::edition2
+
+// ---- daedalus/check/formats.h ----
+// Checks the arguments of a call of the C library's printf or scanf families against a format that is a literal.
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace scriptengine::detail::daedalus {
+
+// The type of the Daedalus value that a placeholder takes; Void if it wants a place to store into.
+inline TypeId DataTypeOf(const Placeholder& placeholder) {
+  if (placeholder.kind == Placeholder::Kind::Text) return TypeId::String;
+  if (placeholder.kind != Placeholder::Kind::Number) return TypeId::Void;
+  return IsFloat(placeholder.scalar) ? TypeId::Float : TypeId::Int;
+}
+
+// It comes before the arguments are coerced, and notes in each number the type that the format reads it as.
+inline void CheckFormat(Node& call, const Callee& callee, CompileLog* log) {
+  const std::optional<FormatFamily> family = FormatFamilyOf(callee);
+  if (!family) return;
+  Node* format = call.last->first;
+  const Symbol* parameter = call.symbol->first;  // Null unless it is declared extern.
+  for (std::uint32_t index = 1; index < callee.signature->count; ++index) {
+    format = format->next;
+    if (parameter) parameter = parameter->next;
+  }
+  if (format->form != Form::Text) return;
+  const auto refuse = [&](const Node& node, std::string message) {
+    if (log) log->Error(node.position, std::move(message));
+  };
+  const Result<std::vector<Placeholder>> placeholders = FormatReader(*family, format->text).Read();
+  if (!placeholders) return refuse(*format, placeholders.Error().message);
+  Node* argument = format;
+  for (const Placeholder& placeholder : *placeholders) {
+    const std::string name = Join(Quote(placeholder.spelling), " in the format");
+    if (!(argument = argument->next)) return refuse(*format, name + " has no argument");
+    if (parameter) parameter = parameter->next;
+    const DataType wanted = DataTypeOf(placeholder);
+    if (!parameter && argument->type == TypeId::Dynamic && wanted != TypeId::Void) argument->type = wanted;
+    const DataType given = (parameter ? parameter->type.Element() : argument->type).Id();
+    if (placeholder.kind == Placeholder::Kind::Unused || given == TypeId::Error || given == TypeId::Void) continue;
+    if (wanted == TypeId::Void) {
+      refuse(*argument, name + " needs an address, which Daedalus cannot pass");
+    } else if (given == wanted.Id() || (IsNumber(given) && IsNumber(wanted) && IsInteger(given) == IsInteger(wanted))) {
+      argument->passedAs = placeholder.scalar;
+    } else {
+      refuse(*argument, Join(name, " needs ", TypeName(wanted), ", but got ", TypeName(given)));
+    }
+  }
+}
+
+}  // namespace scriptengine::detail::daedalus
+
 // ---- daedalus/check/edition2/argument_checker.h ----
 // Fits the arguments of a call to what is called: a function of the program or of the host, or a function value.
 
@@ -28819,14 +30842,55 @@ class ArgumentChecker {
     if (function.number != 0) {
       Declared(function, typed);
     } else if (typed) {
-      Typed(*typed);
+      Typed(*typed->signature, 0);
+      if (typed->signature->variadic && fits_) CheckFormat(call_, *typed, context_.shared.log);
     } else {
       OnStack(function);
     }
   }
 
+  // Chooses among the host's functions, and gives the one that it has fitted the arguments to. Null has been reported.
+  // `object` is that of a method, or null. It has been checked, and becomes the first argument.
+  SCRIPTENGINE_NOINLINE Symbol* ForOverloads(const Vector<Symbol*>& candidates, Node* object) {
+    // A lone function tells its arguments what they are to be, and says more exactly what is wrong with them.
+    Symbol* function = candidates.size() == 1 ? candidates[0] : Choose(candidates, object);
+    if (!function) return nullptr;
+    const TypedFunction& typed = *TypedCallee(*function);
+    if (typed.signature->result->kind == TypeKind::Pause) {
+      context_.Error(call_.position, Quote(call_.text),
+                     " returns a Pause, and a Daedalus function cannot be suspended");
+      return nullptr;
+    }
+    Typed(*typed.signature, object ? 1 : 0);
+    if (object) {
+      FitToHost(context_, *object, *typed.signature->parameters[0], "the object of '", call_.text, "'");
+      NoteChange(context_, *object, *typed.signature->parameters[0], call_.text);
+      object->next = std::exchange(arguments_.first, object);
+      if (!arguments_.last) arguments_.last = object;
+    }
+    if (typed.signature->variadic && fits_) CheckFormat(call_, typed, context_.shared.log);
+    return function;
+  }
+
  private:
+  Symbol* Choose(const Vector<Symbol*>& candidates, const Node* object) {
+    OverloadChooser chooser(context_, arguments_.position);
+    chooser.candidates = candidates;
+    if (object) chooser.arguments.push_back(object);
+    for (Node& argument : Children(arguments_)) {
+      context_.Check(argument);
+      chooser.arguments.push_back(&argument);
+    }
+    areChecked_ = true;
+    return chooser.Choose(call_.text, call_.position);
+  }
+
+  void Check(Node& argument, DataType expected) {
+    if (!areChecked_) context_.Check(argument, expected);
+  }
+
   SCRIPTENGINE_COLD void RefuseCount(std::uint32_t least, std::uint32_t most, const std::string& called) {
+    fits_ = false;
     context_.Error(call_.position, "expected ", least < most ? Join(least, " to ") : "", Plural(most, "argument"),
                    ", but got ", count_, " in a call of ", called);
     Unused();
@@ -28855,87 +30919,38 @@ class ArgumentChecker {
           Require(context_, *argument, parameter.type.Element(), "argument ", ordinal_, " of '", call_.text, "'");
       if (fits && usesStack) RequireStackType(parameter.type, argument->position);
       if (fits && typed && ordinal_ <= typed->signature->count)
-        RequireCrossing(*argument, *typed->signature->parameters[ordinal_ - 1]);
+        RequireCrossing(context_, *argument, *typed->signature->parameters[ordinal_ - 1], "argument ", ordinal_,
+                        " of '", call_.text, "'");
       if (fits && typed && ordinal_ > typed->signature->count) RequireVariadicType(*argument);
       argument = argument->next;
     }
     if (typed && typed->signature->variadic) CheckFormat(call_, *typed, context_.shared.log);
   }
 
-  void Typed(const TypedFunction& typed) {
-    const Signature& signature = *typed.signature;
-    if (count_ < signature.count || count_ > (signature.variadic ? kMostSlots : signature.count)) {
-      return RefuseCount(signature.count, signature.count, SignatureText(call_.text, signature));
+  // The arguments are for the parameters from `first` on.
+  void Typed(const Signature& signature, std::uint32_t first) {
+    const std::uint32_t wanted = signature.count - first;
+    if (count_ < wanted || count_ > (signature.variadic ? kMostSlots - first : wanted)) {
+      return RefuseCount(wanted, wanted, SignatureText(call_.text, signature));
     }
     for (Node& argument : Children(arguments_)) {
-      if (++ordinal_ <= signature.count) {
-        ForHostType(argument, *signature.parameters[ordinal_ - 1]);
+      if (++ordinal_ <= wanted) {
+        const Type& host = *signature.parameters[first + ordinal_ - 1];
+        Check(argument, ExpectedFor(context_, host));
+        FitToHost(context_, argument, host, "argument ", ordinal_, " of '", call_.text, "'");
+        NoteChange(context_, argument, host, call_.text);
         continue;
       }
-      context_.Check(argument, TypeId::Double);
+      Check(argument, TypeId::Double);
       if (argument.Has(kIsLoose)) Coerce(context_, argument, TypeId::Double);
       if (argument.type == TypeId::Dynamic) Coerce(context_, argument, TypeId::Int);
       RequireVariadicType(argument);
     }
-    if (signature.variadic) CheckFormat(call_, typed, context_.shared.log);
   }
 
   void RequireVariadicType(const Node& argument) const {
     if (IsPrintable(argument.wanted) || argument.type == TypeId::Error) return;
     context_.Error(argument.position, Use(), ": ", WhatIs(argument), " cannot go in '...'");
-  }
-
-  void ForHostType(Node& argument, const Type& host) {
-    const DataType natural = Edition2TypeOf(context_.symbols.types, host, Toward::Host);
-    const bool changesContainer = host.kind == TypeKind::Reference && !host.toConst && host.element->container;
-    context_.Check(argument, natural == TypeId::Void || changesContainer ? TypeId::Error : natural);
-    if (changesContainer && argument.type != TypeId::Reference) {
-      context_.Error(argument.position, Use(), " is ", TypeText(host),
-                     ", but a list or a map crosses by copy, so changes to it would be lost; let the function take it "
-                     "by value or by const reference, and return the new one");
-    } else if (natural == TypeId::Void) {
-      context_.Error(argument.position, Use(), " is ", NoSuchType(host));
-    } else if (CrossesAsItIs(argument, host) ||
-               Fit(context_, argument,
-                   argument.form == Form::Null && natural == TypeId::Func ? TypeId::Function : natural, "argument ",
-                   ordinal_, " of '", call_.text, "'")) {
-      RequireCrossing(argument, host);
-    }
-  }
-
-  // The boundary takes a little more than a script's own parameter would.
-  static bool CrossesAsItIs(const Node& argument, const Type& host) {
-    const DataType type = argument.type;
-    if (type == TypeId::Enum)
-      return host.kind == TypeKind::Number && !IsFloat(host.scalar) && host.scalar != Scalar::Bool;
-    if (type == TypeId::Double) return host.kind == TypeKind::Number && IsFloat(host.scalar);
-    const bool isValue = type == TypeId::Function && !HasSymbolNumber(argument);
-    return (isValue || IsContainer(type)) && Crosses(type, host, Toward::Host);
-  }
-
-  // What can be known before it runs about an argument that has the right type.
-  void RequireCrossing(const Node& argument, const Type& host) const {
-    if (!context_.shared.log) return;
-    RequireRange(context_, argument, host, "argument ", ordinal_, " of '", call_.text, "'");
-    if (argument.wanted == TypeId::Reference) NotePointerUse(context_.unit, argument, *host.element);
-    const Signature* called = CallbackSignatureOf(host);
-    if (!called || argument.form == Form::Null) return;
-    const Symbol* named = argument.form == Form::Number ? argument.symbol : nullptr;
-    const bool fits = named ? named->kind == Kind::Function && Matches(*named, *called, Toward::Script)
-                            : argument.type != TypeId::Function || CanBeCalledAs(argument.type, *called);
-    if (!fits)
-      context_.Error(argument.position, Use(), ": ", named ? Quote(named->Name()) : TypeName(argument.type),
-                     " is not a ", TypeText(host));
-  }
-
-  static bool CanBeCalledAs(DataType function, const Signature& signature) {
-    std::uint32_t count = 0;
-    bool fits = signature.result->kind == TypeKind::Void || Crosses(function.Result(), *signature.result, Toward::Host);
-    function.ForEachParameter([&](DataType parameter) {
-      fits = fits && count < signature.count && Crosses(parameter, *signature.parameters[count], Toward::Script);
-      ++count;
-    });
-    return fits && count == signature.count;
   }
 
   // The standard Print writes what a string with holes would. A result that lies on the value stack stays there.
@@ -28960,7 +30975,7 @@ class ArgumentChecker {
   }
 
   void RequireStackType(DataType type, Position position) const {
-    if (!IsContainer(type) && type != TypeId::Function) return;
+    if (FitsOnStack(type)) return;
     context_.Error(position, Quote(call_.text), " is called through the value stack, which cannot hold a ",
                    TypeName(type));
   }
@@ -28972,6 +30987,131 @@ class ArgumentChecker {
   Node& arguments_;
   std::uint32_t count_;
   std::uint32_t ordinal_ = 0;  // Of the argument that is being checked.
+  bool areChecked_ = false;
+  bool fits_ = true;  // Their number is right.
+};
+
+}  // namespace scriptengine::detail::daedalus::edition2
+
+// ---- daedalus/check/edition2/host_members.h ----
+// Checks the fields and properties of the host's types, `as` for its classes, and the making of its values.
+
+namespace scriptengine::detail::daedalus::edition2 {
+
+class HostMembers {
+ public:
+  explicit HostMembers(Context& context) : context_(context), hosts_(context.hosts) {}
+
+  // For a Member whose object has been checked, and is of such a type.
+  SCRIPTENGINE_NOINLINE void Access(Node& node) {
+    const Node& object = *node.first;
+    const Vector<ImportedMember*> members = hosts_.Find(object.type, node.text);
+    if (members.empty()) return RefuseUnknown(object.type, *node.last);
+    if (!members[0]->function) {
+      Field(node, *members[0]);
+    } else if (members[0]->kind == FunctionKind::Method) {
+      context_.Error(node.last->position, Quote(node.text), " is the host's method, and can only be called");
+    } else {
+      Property(node, members);
+    }
+    if (IsContainer(node.type.Element())) node.marks |= kIsCopy;
+  }
+
+  // For a call whose name is that of a value type.
+  SCRIPTENGINE_NOINLINE void Construct(Node& call, DataType type) {
+    Node& arguments = *call.last;
+    const Vector<ImportedMember>& members = hosts_.MembersOf(type);
+    const auto fields = static_cast<std::size_t>(
+        std::count_if(members.begin(), members.end(), [](const ImportedMember& one) { return !one.function; }));
+    const std::size_t count = CountChildren(arguments);
+    bool isSound = count == 0 || count == fields;
+    if (!isSound)
+      context_.Error(call.position, Quote(call.text), " has ", Plural(fields, "field"), ", but got ",
+                     Plural(count, "value"));
+    const ImportedMember* member = members.data();
+    for (Node& value : Children(arguments)) {
+      isSound = isSound && HasPlainType(*member, value.position);
+      context_.Check(value, isSound ? ExpectedFor(context_, *member->field.type) : TypeId::Error);
+      if (!isSound) continue;
+      FitToHost(context_, value, *member->field.type, "the field '", member->name, "' of '", call.text, "'");
+      ++member;
+    }
+    call.form = Form::Construct;
+    call.first = arguments.first;
+    call.last = arguments.last;
+    if (isSound) call.type = type;
+  }
+
+  // The type of `value as target`, where the value has been checked.
+  DataType As(const Node& value, DataType target, Position position) {
+    if (value.type == TypeId::Error) return TypeId::Error;
+    if (!target.IsHostClass()) return context_.Error(position, "'as' takes a class, but this is ", TypeName(target));
+    if (!value.type.IsHostClass() || !hosts_.MayBeBoth(*value.type.Host(), *target.Host())) {
+      return context_.Error(position, WhatIs(value), " can never be a ", Quote(target.Host()->name));
+    }
+    const TypeFacts& facts = value.type.Host()->facts;
+    if (StepsToBase(value.type, target.Host()) >= 0 || facts.knowsDynamicType)
+      return hosts_.Reference(*target.Host(), value.type.Info().isConst);
+    return context_.Error(
+        position, "it cannot be known whether a ", Quote(value.type.Host()->name), " is a ", Quote(target.Host()->name),
+        ", since ", facts.isPolymorphic ? "the host is built without RTTI" : "that class has no virtual function");
+  }
+
+ private:
+  SCRIPTENGINE_COLD void RefuseUnknown(DataType type, const Node& suffix) {
+    NearestName nearest(suffix.text);
+    for (const ImportedMember& member : hosts_.MembersOf(type)) nearest.Consider(member.name);
+    context_.Error(suffix.position, "the host's type ", Quote(type.Host()->name), " has no member ", Quote(suffix.text),
+                   nearest.Suggestion());
+  }
+
+  // Error has been reported. A value's copy of a pointer would outlast Forget, so scripts do not get at one.
+  DataType TypeOf(const ImportedMember& member, bool isConst, Position position) {
+    const Type& host = *member.field.type;
+    const DataType type = hosts_.OfPlace(host, isConst || member.field.isConst);
+    if (type == TypeId::Void)
+      return context_.Error(position, "the field ", Quote(member.name), " is ", NoSuchType(host, Edition::Second));
+    if (member.owner->facts.isClass || !IsCollected(type.Element())) return type;
+    return context_.Error(position, "the field ", Quote(member.name), " is ", TypeText(host),
+                          ", but in a value type scripts can use only numbers, enums, void* and other values");
+  }
+
+  bool HasPlainType(const ImportedMember& member, Position position) {
+    const DataType type = TypeOf(member, false, position);
+    if (type.IsArray())
+      context_.Error(position, "the field ", Quote(member.name), " is an array, and cannot be given a value here");
+    return type != TypeId::Error && !type.IsArray();
+  }
+
+  void Field(Node& node, ImportedMember& member) {
+    node.marks |= kIsHostField;
+    node.symbol = node.last->symbol = &hosts_.SymbolFor(member);
+    node.type = TypeOf(member, node.first->type.Info().isConst, node.last->position);
+  }
+
+  void Property(Node& node, const Vector<ImportedMember*>& members) {
+    node.marks |= kIsHostProperty;
+    for (ImportedMember* member : members)
+      (member->kind == FunctionKind::Getter ? node.symbol : node.last->symbol) = &hosts_.SymbolFor(*member);
+    const bool isWritten = context_.target == &node && node.last->symbol;
+    const Symbol* function = isWritten ? node.last->symbol : node.symbol;
+    if (!function) {
+      context_.Error(node.last->position, Quote(node.text), " can only be assigned to");
+      return;
+    }
+    const Signature& signature = *TypedCallee(*function)->signature;
+    // Assignability has the message for a write through const.
+    if (!isWritten || !node.first->type.Info().isConst)
+      FitToHost(context_, *node.first, *signature.parameters[0], "the object of '", node.text, "'");
+    const Type& host = isWritten ? *signature.parameters[1] : *signature.result;
+    node.type = isWritten ? hosts_.Of(host, Toward::Host) : function->type;
+    if (node.type == TypeId::Void)
+      node.type = context_.Error(node.last->position, "the property ", Quote(node.text), " is ",
+                                 NoSuchType(host, Edition::Second));
+  }
+
+  Context& context_;
+  HostTypeFinder& hosts_;
 };
 
 }  // namespace scriptengine::detail::daedalus::edition2
@@ -29017,9 +31157,9 @@ class AccessChecker {
 
   // The enum that an unchecked operand names, or null.
   Symbol* EnumNamedBy(const Node& operand) const {
-    Symbol* symbol =
-        operand.form == Form::Name && !context_.FindInBody(operand.text) ? context_.FindGlobal(operand) : nullptr;
-    return symbol && symbol->kind == Kind::Enum ? symbol : nullptr;
+    if (operand.form != Form::Name || context_.FindInBody(operand.text)) return nullptr;
+    Symbol* symbol = context_.FindGlobal(operand);
+    return !symbol ? context_.HostTypeNamed(operand).Info().ofEnum : symbol->kind == Kind::Enum ? symbol : nullptr;
   }
 
   SCRIPTENGINE_NOINLINE void Member(Node& node) {
@@ -29033,6 +31173,7 @@ class AccessChecker {
     Node& object = *node.first;
     Node& suffix = *node.last;
     node.text = suffix.text;
+    if (object.type == TypeId::Value || object.type.IsHostClass()) return HostMembers(context_).Access(node);
     if (suffix.text == "Length" && (object.type.IsArray() || FindInLibrary(object.type.Id(), suffix.text)))
       return Length(node);
     Symbol* member = FindMember(object, suffix);
@@ -29075,6 +31216,7 @@ class AccessChecker {
     }
     node.text = object.text;
     if (object.Has(kIsConstant)) node.marks |= kIsConstant;
+    if (object.Has(kIsCopy) && IsContainer(node.type)) node.marks |= kIsCopy;
     if (type.IsArray() && index.form == Form::Number && FromSlot<std::uint32_t>(index.bits) >= type.Count() &&
         context_.owner) {
       context_.shared.Warn(index.position, "this index is out of range for an array of ", type.Count());
@@ -29095,6 +31237,8 @@ class AccessChecker {
       node.marks = kIsLoose;
     } else if (FindInLibrary(TypeId::Void, node.text)) {
       context_.Error(node.position, Quote(node.text), " is the library's function, and can only be called");
+    } else if (context_.HostTypeNamed(node) != TypeId::Error) {
+      context_.Error(node.position, Quote(node.text), " is the host's type, not a value");
     } else {
       context_.ReportUnknown(node);
     }
@@ -29178,11 +31322,113 @@ class AccessChecker {
   Context& context_;
 };
 
-// For a target, or the list or map of a method that changes it. False has been reported.
-inline bool RequireVariable(Context& context, const Node& node) {
-  if (node.Has(kIsConstant)) context.Error(node.position, Quote(node.text), " is a constant, and cannot be changed");
-  return !node.Has(kIsConstant);
-}
+}  // namespace scriptengine::detail::daedalus::edition2
+
+// ---- daedalus/check/edition2/host_operators.h ----
+// Checks the operators of the host's types. The function for each is found again by the operator's position, with
+// HostImports::ChoiceAt. Two values that are compared without one are compared by their fields.
+
+#include <algorithm>
+#include <string_view>
+
+namespace scriptengine::detail::daedalus::edition2 {
+
+class HostOperators {
+ public:
+  explicit HostOperators(Context& context) : context_(context) {}
+
+  static bool HasOperators(DataType type) { return type == TypeId::Value || type.IsHostClass(); }
+
+  // `a > b` is `b < a`, and `a <= b` is `!(b < a)`.
+  static bool Swaps(const BinaryOperator& joiner) {
+    return joiner.IsComparison() &&
+           (joiner.condition == Condition::Greater || joiner.condition == Condition::LessEqual);
+  }
+
+  // The type of `left <the right one's joiner> right`, or Void if neither side has that operator.
+  DataType Binary(Node& left, Node& right) {
+    const BinaryOperator& joiner = *right.joiner;
+    const bool equates = joiner.kind == OperatorKind::Equality;
+    if (equates && left.type != TypeId::Value && right.type != TypeId::Value) return TypeId::Void;
+    const std::string_view spelling = equates ? "==" : joiner.IsComparison() ? "<" : joiner.spelling;
+    const DataType type = Swaps(joiner) ? Apply(spelling, right.joinerPosition, {&right, &left})
+                                        : Apply(spelling, right.joinerPosition, {&left, &right});
+    if (type != TypeId::Void || !equates || !left.type.Is(right.type)) return type;
+    return RequireCovered(left.type, right.joinerPosition);
+  }
+
+  // The same for `-operand`.
+  DataType Negation(Node& operand, Position position) { return Apply("-", position, {&operand}); }
+
+  // For a method of a list that looks for a value. False has been reported.
+  bool RequireEquality(Node& value, Position position) {
+    const DataType type = Apply("==", position, {&value, &value});
+    return (type == TypeId::Void ? RequireCovered(value.type, position) : type) != TypeId::Error;
+  }
+
+ private:
+  DataType Apply(std::string_view spelling, Position position, std::initializer_list<Node*> operands) {
+    OverloadChooser chooser(context_, position);
+    for (Node* operand : operands) {
+      chooser.arguments.push_back(operand);
+      if (!HasOperators(operand->type)) continue;
+      for (ImportedMember& member : context_.hosts.MembersOf(operand->type)) {
+        if (member.name != spelling || member.function->signature->count != operands.size()) continue;
+        // A base may be met from both sides, and an operator of two types may have been given to both.
+        const auto isSame = [&](const Symbol* known) {
+          return SameParameters(*TypedCallee(*known)->signature, *member.function->signature);
+        };
+        if (std::none_of(chooser.candidates.begin(), chooser.candidates.end(), isSame))
+          chooser.candidates.push_back(&context_.hosts.SymbolFor(member));
+      }
+    }
+    if (chooser.candidates.empty()) return TypeId::Void;
+    const Symbol* function = chooser.Choose(spelling, position);
+    if (!function) return TypeId::Error;
+    const Signature& signature = *TypedCallee(*function)->signature;
+    const Type* const* parameter = signature.parameters;
+    for (Node* operand : operands) FitToHost(context_, *operand, **parameter++, "an operand of '", spelling, "'");
+    if (function->type != TypeId::Void) return function->type;
+    return context_.Error(position, Quote(spelling), " gives ", NoSuchType(*signature.result, Edition::Second));
+  }
+
+  DataType RequireCovered(DataType type, Position position) {
+    if (IsCovered(*type.Host()->type)) return TypeId::Bool;
+    return context_.Error(position, TypeName(type),
+                          " cannot be compared: the host has given it no '==', and its fields do not cover it");
+  }
+
+  // Whether all that lies between and after the fields may be padding.
+  bool IsCovered(const Type& host) {
+    if (host.kind != TypeKind::Object) return true;
+    const DataType type = context_.hosts.Of(host, Toward::Script);
+    if (type != TypeId::Value || context_.shared.resources.IsExhausted()) return false;
+    Vector<const NamedField*> fields(context_.unit.state.GetMemory());
+    for (const ImportedMember& member : context_.hosts.MembersOf(type)) {
+      if (!member.function) fields.push_back(&member.field);
+    }
+    std::sort(fields.begin(), fields.end(),
+              [](const NamedField* a, const NamedField* b) { return a->offset < b->offset; });
+    std::size_t end = 0;
+    std::size_t count = 0;
+    bool hasGap = false;
+    for (const NamedField* field : fields) {
+      const Type& element = Innermost(*field->type);
+      if (field->offset > AlignUp(end, AlignmentOfField(element)) || !IsCovered(element)) return false;
+      hasGap = hasGap || field->offset > end;
+      end = std::max(end, field->offset + field->type->size);
+      count += field->type->size / element.size;
+    }
+    if (!hasGap && end == host.size) return true;
+    return AlignUp(end, host.alignment) == host.size && count >= type.Host()->facts.leastFields;
+  }
+
+  static std::size_t AlignmentOfField(const Type& type) {
+    return type.kind == TypeKind::Object ? type.alignment : type.size;
+  }
+
+  Context& context_;
+};
 
 }  // namespace scriptengine::detail::daedalus::edition2
 
@@ -29213,6 +31459,9 @@ class LibraryChecker {
       if (wanted != Takes::Condition)
         Fit(context_, argument, TypeOf(wanted), "argument ", ordinal, " of '", function_.name, "'");
     }
+    if (Searches(function_.id) && arguments.first->type == TypeId::Value &&
+        !HostOperators(context_).RequireEquality(*arguments.first, call.position))
+      return;
     call.form = Form::Library;
     call.bits = ToSlot(function_.id);
     call.type = TypeOf(function_.result);
@@ -29321,6 +31570,7 @@ class LibraryChecker {
 //
 //   a function        `symbol` is the function,
 //   a method          `symbol` is the method, and the first child is its object,
+//   the host's method  `symbol` is the function, and the first argument is its object,
 //   a function value  `symbol` is null, and the first child is the value.
 
 namespace scriptengine::detail::daedalus::edition2 {
@@ -29372,11 +31622,17 @@ class CallChecker {
 
   // `other` is what else the name means, or null.
   void BuiltIn(Node& call, const Symbol* other, DataType expected) {
+    const DataType host = context_.HostTypeNamed(*call.first);
+    if (host == TypeId::Enum) return LiteralChecker(context_).Cast(call, host);
+    if (host == TypeId::Value) return HostMembers(context_).Construct(call, host);
     if (const LibraryFunction* function = FindInLibrary(TypeId::Void, call.text))
       return LibraryChecker(context_, *function, nullptr).Check(call, expected);
     const DataType type = BasicTypeNamed(call.text, Edition::Second);
     if (IsPrintable(type) && type != TypeId::Func) return LiteralChecker(context_).Cast(call, type);
-    if (!other) {
+    if (host.IsHostClass()) {
+      context_.Error(call.position, Quote(call.text),
+                     " is the host's class, and only a function of the host's can make one");
+    } else if (!other) {
       context_.ReportUnknown(*call.first);
     } else if (other->kind == Kind::Class || other->kind == Kind::Prototype) {
       context_.Error(call.position, Quote(call.text), " is ", KindName(other->kind), ", not a function; write ",
@@ -29389,9 +31645,37 @@ class CallChecker {
   }
 
   void Function(Node& call, Symbol& function) {
+    if (const Overloads* overloads =
+            function.external && function.number == 0 ? AsOverloads(HostValueOf(function)) : nullptr) {
+      Vector<Symbol*> candidates(context_.unit.state.GetMemory());
+      for (TypedFunction* one : overloads->functions)
+        candidates.push_back(&context_.hosts.SymbolFor(function, *one, candidates.size()));
+      return Chosen(call, candidates, nullptr);
+    }
     call.symbol = &function;
     call.type = function.type;
     ArgumentChecker(context_, call).ForFunction(function);
+  }
+
+  void Chosen(Node& call, const Vector<Symbol*>& candidates, Node* object) {
+    call.symbol = ArgumentChecker(context_, call).ForOverloads(candidates, object);
+    if (call.symbol) call.type = call.symbol->type;
+  }
+
+  // False if the host's type has no method of that name.
+  bool HostMethod(Node& call, Node& object) {
+    Vector<Symbol*> candidates(context_.unit.state.GetMemory());
+    for (ImportedMember* member : context_.hosts.Find(object.type, call.text)) {
+      if (member->function && member->kind == FunctionKind::Method)
+        candidates.push_back(&context_.hosts.SymbolFor(*member));
+    }
+    if (candidates.empty()) return false;
+    // The object becomes an argument, so no other node may lead to it.
+    Node& name = context_.NewNode(Form::Name, call);
+    name.next = call.last;
+    call.first = &name;
+    Chosen(call, candidates, &object);
+    return true;
   }
 
   // The call is reported where the method's name stands.
@@ -29408,6 +31692,7 @@ class CallChecker {
     const LibraryFunction* function =
         object.type != TypeId::Void ? FindInLibrary(object.type.Id(), call.text) : nullptr;
     if (function) return LibraryChecker(context_, *function, &object).Check(call, expected);
+    if (HostOperators::HasOperators(object.type) && HostMethod(call, object)) return;
     accesses_.MemberOfObject(callee);
     callee.wanted = callee.type;
     if (callee.form != Form::FunctionValue) return Value(call);
@@ -29495,6 +31780,12 @@ class OperatorChecker {
     if (operand.type == TypeId::Dynamic) Coerce(context_, operand, TypeId::Int);
     const bool flipsBits = node.unary == UnaryOperator::Complement;
     if (operand.type == TypeId::Error) return;
+    if (node.unary == UnaryOperator::Minus && HostOperators::HasOperators(operand.type)) {
+      if (const DataType type = HostOperators(context_).Negation(operand, node.position); type != TypeId::Void) {
+        node.type = type;
+        return;
+      }
+    }
     if (flipsBits ? !IsInteger(operand.type) : !IsArithmetic(operand.type)) {
       context_.Error(operand.position, "this operator takes ", flipsBits ? "an integer" : "a number", ", but got ",
                      WhatIs(operand));
@@ -29535,6 +31826,9 @@ class OperatorChecker {
     if (right.type == TypeId::Dynamic) Adopt(right, type);
     if (type == TypeId::Error || right.type == TypeId::Error) return TypeId::Error;
     const BinaryOperator& joiner = *right.joiner;
+    if (HostOperators::HasOperators(type) || HostOperators::HasOperators(right.type)) {
+      if (const DataType result = OfHost(left, type, right); result != TypeId::Void) return result;
+    }
     const DataType common = OperandType(joiner, left, type, right);
     if (common == TypeId::Void) return Refuse(left, type, right);
     if (left) Coerce(context_, *left, common);
@@ -29552,7 +31846,7 @@ class OperatorChecker {
     context_.Check(leader, expected);
     context_.Check(startsEmpty ? yes : no,
                    expected == TypeId::Void && IsContainer(leader.type) ? leader.type : expected);
-    DataType type = Unified(context_.symbols, yes.type, yes.form == Form::Null, no);
+    DataType type = Unified(context_, yes.type, yes.form == Form::Null, no);
     const bool areNumbers = (expected == TypeId::Int || expected == TypeId::Func) && HasSymbolNumber(yes);
     const bool areNull = yes.form == Form::Null && no.form == Form::Null;
     const bool areBits = expected == TypeId::Long && IsWhole(type);
@@ -29575,7 +31869,12 @@ class OperatorChecker {
 
   SCRIPTENGINE_NOINLINE void As(Node& node) {
     Node& value = *node.first;
-    const bool isReference = Require(context_, value, TypeId::Reference, "the value before 'as'");
+    context_.Check(value, TypeId::Reference);
+    if (const DataType host = context_.HostTypeNamed(*node.last); host != TypeId::Error) {
+      node.type = HostMembers(context_).As(value, host, node.last->position);
+      return;
+    }
+    const bool isReference = Fit(context_, value, TypeId::Reference, "the value before 'as'");
     const Symbol* ofClass = TypeChecker(context_).ClassNamed(*node.last);
     if (!isReference || !ofClass) return;
     const Symbol* known = value.type.Class();
@@ -29585,6 +31884,12 @@ class OperatorChecker {
   }
 
  private:
+  SCRIPTENGINE_NOINLINE DataType OfHost(Node* left, DataType type, Node& right) {
+    Node& result = context_.NewNode(Form::Binary, right);  // It stands for what is before the operator.
+    result.type = result.wanted = type;
+    return HostOperators(context_).Binary(left ? *left : result, right);
+  }
+
   static Scalar LiteralScalar(const Node& literal) {
     return literal.Has(kIsLoose) ? Scalar::F64 : ScalarFor(literal.type);
   }
@@ -29635,8 +31940,11 @@ class OperatorChecker {
     const bool namesSymbol =
         (type == TypeId::Func && HasSymbolNumber(right)) || (other == TypeId::Func && left && HasSymbolNumber(*left));
     if (namesSymbol) return TypeId::Func;
-    const DataType common = Unified(context_.symbols, type, left && left->form == Form::Null, right);
-    return IsCollected(common) ? common : TypeId::Void;
+    const DataType common = Unified(context_, type, left && left->form == Form::Null, right);
+    if (common == TypeId::Void && type.IsHostClass() && other.IsHostClass() &&
+        context_.hosts.MayBeBoth(*type.Host(), *other.Host()))
+      return type;
+    return IsCollected(common) || common == TypeId::Pointer ? common : TypeId::Void;
   }
 
   SCRIPTENGINE_COLD DataType Refuse(const Node* left, DataType type, const Node& right) const {
@@ -29801,7 +32109,9 @@ class VariableChecker {
                                 : Require(context_, *value, type, "the value for '", declare.text, "'");
     }
     if (declare.Has(kIsConstant) && type.Element() == TypeId::Reference)
-      return context_.Error(declare.position, "a constant cannot be a reference");
+      return context_.Error(
+          declare.position, "a constant cannot be a reference",
+          type.IsHostClass() ? Join("; for one that only reads, write 'var const ", type.Host()->name, "'") : "");
     return type;
   }
 
@@ -30034,6 +32344,12 @@ class BodyChecker {
   }
 
   SCRIPTENGINE_NOINLINE void Local(Node& declare) {
+    // `const Entity who` is a variable through which scripts can only read.
+    if (Node* spelt = TypeIn(declare);
+        spelt && declare.Has(kIsConstant) && context_.HostTypeNamed(*spelt).IsHostClass()) {
+      spelt->marks |= kIsConstant;
+      declare.marks &= static_cast<std::uint16_t>(~kIsConstant);
+    }
     VariableChecker variables(context_);
     const DataType type = variables.Check(declare);
     if (!declare.Has(kIsConstant)) {
@@ -30058,20 +32374,24 @@ class BodyChecker {
   SCRIPTENGINE_NOINLINE void Assignment(Node& node) {
     Node& target = *node.first;
     Node& value = *node.last;
+    context_.target = value.joiner ? nullptr : &target;
     context_.Check(target);
-    const DataType type = target.type != TypeId::Error && IsAssignable(target) ? target.type : TypeId::Error;
+    context_.target = nullptr;
+    const DataType type =
+        target.type != TypeId::Error && Assignability(context_, target).Require() ? target.type : TypeId::Error;
     context_.Check(value, type);
-    const Node& root = target.form == Form::Postfix && target.first->type.IsArray() ? *target.first : target;
-    const Symbol* hostVariable =
-        root.form == Form::Name && root.symbol && root.symbol->IsHostVariable() ? root.symbol : nullptr;
+    const Type* host = type != TypeId::Error ? HostTypeOfTarget(target) : nullptr;
+    const bool isOfMember = host && (IndexOf(target) ? *target.first : target).form != Form::Name;
     // At the host's boundary a double also goes to a float.
-    const auto narrows = [&](DataType given) {
-      return hostVariable && type == TypeId::Float && given == TypeId::Double;
-    };
-    if (!value.joiner) {
+    const auto narrows = [&](DataType given) { return host && type == TypeId::Float && given == TypeId::Double; };
+    if (!value.joiner && isOfMember) {
+      FitToHost(context_, value, *host, "the value for '", target.text, "'");
+    } else if (!value.joiner) {
       const bool fits = narrows(value.type) || Fit(context_, value, type, "the value for '", target.text, "'");
-      if (fits && hostVariable)
-        RequireRange(context_, value, *VariableOf(*hostVariable).layout.type, "the value for '", target.text, "'");
+      if (fits && host) RequireRange(context_, value, *host, "the value for '", target.text, "'");
+    } else if (host && target.Has(kIsHostProperty) && !Crosses(type, *host, Toward::Host)) {
+      context_.Error(value.joinerPosition, Quote(target.text), " gives ", TypeName(type), ", but its setter takes ",
+                     TypeText(*host));
     } else if (node.Has(kIsStep) && type != TypeId::Error && (!IsArithmetic(type) || type == TypeId::Bool)) {
       context_.Error(value.joinerPosition, "'++' and '--' take a number, but this is ", TypeName(type));
     } else if (const DataType result = OperatorChecker(context_).Step(nullptr, type, value);
@@ -30080,32 +32400,6 @@ class BodyChecker {
                      TypeName(type), " cannot hold",
                      type == TypeId::Bool ? "" : Join("; convert the right side with '", TypeName(type), "(x)'"));
     }
-  }
-
-  // False has been reported.
-  bool IsAssignable(const Node& target) {
-    const auto refuse = [&](const char* why) {
-      context_.Error(target.position, Quote(target.text), " cannot be assigned to", why);
-      return false;
-    };
-    if (!IsAccess(target)) return refuse("; only a variable, a member or an element can");
-    if (target.type.IsArray()) return refuse("; an array is changed through its elements");
-    const bool isElement = target.form == Form::Postfix && target.last->form == Form::Index;
-    if (isElement && target.first->type == TypeId::String)
-      return refuse(" by index, since a string never changes; build a new one");
-    if (isElement && !RequireVariable(context_, *target.first)) return false;
-    const Node& root = isElement && target.first->type.IsArray() ? *target.first : target;
-    if (root.form != Form::Name) return true;
-    Symbol& symbol = *root.symbol;
-    if (symbol.kind == Kind::Constant)
-      return refuse(symbol.number == 0 && symbol.external
-                        ? "; the host registered a constant, and a variable is registered by its address"
-                        : ", since it is a constant");
-    if (symbol.IsCreatedOnUse()) return refuse(", since it is an instance with a body; declare a variable instead");
-    if (!IsWritable(symbol))
-      return refuse(symbol.isLocal && !root.isThis ? ", since it is the variable of a loop" : "");
-    symbol.changes = true;
-    return true;
   }
 
   SCRIPTENGINE_NOINLINE bool Dropped(Node& node) {
@@ -30922,7 +33216,7 @@ class StatementChecker {
 }  // namespace scriptengine::detail::daedalus
 
 // ---- daedalus/syntax/edition2/type_parser.h ----
-// Parses the spelling of a type: a name, `list<T>`, `map<K, V>` or `func(A, B) R`.
+// Parses the spelling of a type: a name, `const Name`, `list<T>`, `map<K, V>` or `func(A, B) R`.
 
 #include <utility>
 
@@ -30934,6 +33228,11 @@ class TypeParser {
 
   // `precedesName` tells the last word of `func() f` from a result.
   Node& Type(bool precedesName) {
+    if (tokens_.Is(Token::Const) && tokens_.Peek() == Token::Name && tokens_.Accept(Token::Const)) {
+      Node& type = Type(precedesName);
+      type.marks |= kIsConstant;
+      return type;
+    }
     if (!tokens_.Is(Token::Name) || tokens_.IsLost()) return Name("a type");
     const bool isFunction = tokens_.IsSpelt("func") && tokens_.Peek() == Token::OpenParen;
     Node& type = tokens_.TakeNode(Form::Type);
@@ -30984,7 +33283,8 @@ class TypeParser {
       } while (!tokens_.Stopped() && tokens_.Accept(Token::Comma));
       tokens_.Expect(Token::CloseParen, "',' or ')' (a function's type names no parameters)");
     }
-    const bool hasResult = tokens_.Is(Token::Name) && (!precedesName || IsMoreThanOneWord());
+    const bool hasResult =
+        tokens_.Is(Token::Const) || (tokens_.Is(Token::Name) && (!precedesName || IsMoreThanOneWord()));
     Node& result = hasResult ? Type(precedesName) : tokens_.NewNode(Form::Type);
     if (!hasResult) result.text = "void";
     result.next = std::exchange(type.first, &result);
@@ -31408,7 +33708,6 @@ class VariableParser {
     const Node* type = nullptr;
     do {
       const bool hasKeyword = tokens_.Accept(Token::Var);
-      if (tokens_.Is(Token::Const)) tokens_.Refuse(tokens_.Where(), "a parameter cannot be 'const'");
       const bool isAlone = tokens_.Is(Token::Name) && !AtTypeOfVariable();
       if (isAlone && (hasKeyword || !type))
         tokens_.Refuse(tokens_.Where(), Join("a parameter needs a type and a name, as in 'int n'; this is only ",
@@ -32457,7 +34756,6 @@ class ClassLayout {
     }
     shape->metatable = state_.instanceMetatable;
     shape->number = symbol.number;
-    shape->cacheSlot = state_.lastCacheSlot = (state_.lastCacheSlot + 1) % ClassShape::kCacheSlots;
     return true;
   }
 
@@ -32482,7 +34780,7 @@ class ClassLayout {
   Field& AddField(Symbol& member) {
     const DataType type = member.type;
     ClassShape& shape = ShapeOf(*member.parent);
-    const std::size_t offset = AlignUp(shape.size, BytesOf(type.Element()));
+    const std::size_t offset = AlignUp(shape.size, AlignmentOf(type.Element()));
     const std::uint64_t end = std::uint64_t{offset} + BytesOf(type);
     String* name = heap_.Intern(member.Name());
     if (!name) log_.OutOfMemory(member.position);
@@ -32490,7 +34788,7 @@ class ClassLayout {
     if (IsCollected(type.Element())) shape.AddReferences(static_cast<std::uint32_t>(offset), type.Count());
     member.index = Count(shape.fields);
     shape.fields.push_back(
-        {name, type.Element().Id(), type.IsArray(), type.Count(), static_cast<std::int32_t>(offset)});
+        {name, Lasting(type.Element()), type.IsArray(), type.Count(), static_cast<std::int32_t>(offset)});
     return shape.fields.back();
   }
 
@@ -33693,15 +35991,22 @@ inline Routine* Translated(Unit& unit, Symbol* function) {
   return code && unit.executor.Translate(*code) ? code : nullptr;
 }
 
-inline Routine* LinkMethod(Unit& unit, Symbol& method, Object* receiver) {
+// Where a class remembers the method. Those of one class and its bases have different places, as long as there is room.
+inline std::size_t PlaceOfMethod(const Symbol& method) {
+  std::size_t before = 0;
+  for (const Symbol* ofClass = method.parent; ofClass; ofClass = ofClass->parent) {
+    for (const Symbol* other = ofClass->first; other && other != &method; other = other->next)
+      before += other->isExtended;
+  }
+  return before % std::tuple_size_v<decltype(ClassShape::methods)>;
+}
+
+// Afterwards the object's class has the method's routine in that place.
+inline void LinkMethod(Unit& unit, Symbol& method, std::uintptr_t key, std::size_t place, Object* receiver) {
   const Record& record = Record::Of(receiver);
   ClassShape* shape = ShapeIn(record);
   Routine* routine = Translated(unit, VersionFor(unit, method, record));
-  if (!routine) return nullptr;
-  MethodCache& cache = unit.CacheFor(method);
-  cache.classes[static_cast<std::size_t>(shape->cacheSlot)] = shape;
-  cache.routines[static_cast<std::size_t>(shape->cacheSlot)] = routine;
-  return routine;
+  if (routine) shape->methods[place] = {key, routine};
 }
 
 // The function or method that the value names, or null.
@@ -33783,6 +36088,7 @@ class HostCopier {
       : state_(state), runtime_(state.runtime), place_(place), effort_(state.runtime) {}
 
   void Fill(void* address, const Container& to, Object* from, DataType type) {
+    if (to.IsSmartPointer()) return UnwrapSmartPointer(state_, from, to, address, place_);
     if (type == TypeId::List) {
       const List& list = *static_cast<List*>(from);
       for (std::int32_t index = 0; index < list.length && !runtime_.state.failed; ++index) {
@@ -33819,9 +36125,11 @@ class HostCopier {
       slots[0] = ToSlot(StringIn(value).Chars());
       slots[1] = StringIn(value).length;
       bytes_ += slots[1];
-    } else if (type == TypeId::Reference) {
+    } else if (type == TypeId::Value) {
+      slots[0] = value;
+    } else if (type == TypeId::Reference && !to.container) {
       slots[0] = ToSlot(Unwrap(state_, FromSlot<Object*>(value), to));
-    } else if (!IsContainer(type)) {
+    } else if (!IsCollected(type)) {
       slots[0] = NumberFor(runtime_, to.scalar, HostScalarFor(type), value, place_);
     }
   }
@@ -33848,8 +36156,8 @@ SCRIPTENGINE_NOINLINE inline Object* ContainerToHost(State& state, const Contain
 // As ToHost, for any type.
 SCRIPTENGINE_ALWAYS_INLINE Slot ValueToHost(State& state, DataType type, const Symbol& place, Slot value,
                                             const Type& to) {
-  if (!IsContainer(type) || to.kind == TypeKind::Void) return ToHost(state, type, place, value, to);
-  return ToSlot(ContainerToHost(state, *ContainerOf(to, Toward::Host), FromSlot<Object*>(value), type.Info(), place));
+  if (!to.container) return ToHost(state, type, place, value, to);
+  return ToSlot(ContainerToHost(state, *to.container, FromSlot<Object*>(value), type.Info(), place));
 }
 
 // For compiled code.
@@ -34030,6 +36338,11 @@ class Entry final : public TypedFunction {
  private:
   static const Type* NaturalType(State& state, const Symbol& symbol) {
     if (symbol.type == TypeId::String) return TypeOf<std::string_view>();
+    if (symbol.type == TypeId::Pointer) return TypeOf<void*>();
+    if (const NamedType* named = symbol.type.Host()) {
+      return named->facts.isClass ? &state.runtime.types.PointerTo(*named->type, symbol.type.Info().isConst)
+                                  : named->type;
+    }
     if (!IsCollected(symbol.type)) return NumberType(HostScalarFor(symbol.type));
     const Type* host = symbol.type.Class() ? ShapeOf(*symbol.type.Class()).host : nullptr;
     return host ? &state.runtime.types.PointerTo(*host, false) : nullptr;
@@ -34108,7 +36421,8 @@ class Entry final : public TypedFunction {
     if (!function || !Fits(state_, *function, signature_, receiver_ != nullptr)) return false;
     code_ = &unit.TargetOf(*function);
     const auto same = [](const Symbol& ours, const Type& theirs) {
-      return !IsCollected(ours.type) && ours.type != TypeId::Bool && ScalarFor(ours.type) == theirs.scalar;
+      return !IsCollected(ours.type) && ours.type != TypeId::Bool && ours.type != TypeId::Value &&
+             ScalarFor(ours.type) == theirs.scalar;
     };
     const bool givesBool = function->type == TypeId::Bool && signature_.result->scalar == Scalar::Bool;
     bool plain = !varies_ && (givesBool || same(*function, *signature_.result));
@@ -34374,7 +36688,7 @@ inline Object* StringAt(Runtime& runtime, const Type& type, const void* address)
 inline Object* ReferenceFor(State& state, void* pointer, const Type& type) {
   Object* reference = Wrap(state, pointer, *type.element, type.toConst);
   const Record* record = reference ? &Record::Of(reference) : state.null;
-  if (record->IsHosted() && HostStructOf(*record) == pointer)
+  if (record->IsHosted() && !IsRegistered(*record) && HostStructOf(*record) == pointer)
     state.bindings.RecentFor(pointer, *ShapeIn(*record)) = reference;
   return reference;
 }
@@ -34418,21 +36732,249 @@ inline void PushFallback(State& state, const Symbol& function) {
     PushText(runtime, function.characters, function.length);
 }
 
-// Only the stand-in for an extern is passed a list, a map or a function value. It gets nil.
-inline void PushObject(Runtime& runtime, Object* object, TypeId type) {
-  const bool hasPlace = type == TypeId::String || type == TypeId::Reference;
-  runtime.Push(hasPlace ? ToStackValue(runtime, type, ToSlot(object)) : Value());
+inline void PushObject(Runtime& runtime, Object* object, const TypeInfo& type) {
+  runtime.Push(ToStackValue(runtime, DataType(type), ToSlot(object)));
 }
 
 // Converts the value on top and drops it.
 template <class T>
-T PopAs(State& state, const Symbol& function, TypeId type) {
+T PopAs(State& state, const Symbol& function, const TypeInfo& info) {
   Runtime& runtime = state.runtime;
+  const DataType type(info);
   const Slot result = FromStackValue(state, runtime.thread->top[-1], type, Rules::Script, function.Name());
   runtime.Drop(1);
   StepCollector(runtime, IsCollected(type) ? FromSlot<Object*>(result) : nullptr);
   return FromSlot<T>(result);
 }
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/runtime/host_members.h ----
+// What compiled code calls for the members of the host's registered types, where it cannot do the work in line. Each
+// leaves a failure pending.
+
+#include <cstdint>
+#include <cstring>
+#include <string>
+
+namespace scriptengine::detail::daedalus {
+
+// The part of the object that is of the class `shape`. For a null reference, `member` is named in the error; without
+// one it gives null.
+inline void* PartOf(State& state, Object* reference, ClassShape& shape, const Symbol* member) {
+  ForgetIfDead(reference);
+  Record& record = Record::Of(reference);
+  if (!record.layout) {
+    if (member)
+      state.runtime.Fail(Join(member->kind == Kind::Function ? "" : "the field ", Quote(member->Name()),
+                              " is used through a null reference"));
+    return nullptr;
+  }
+  void* part =
+      IsRegistered(record) ? AddressAs(state.runtime.types, static_cast<HostEntry&>(record), *shape.host) : nullptr;
+  if (!part) {
+    state.runtime.Fail(Join("expected the host's ", Quote(shape.name->View()), ", but got an instance of ",
+                            Quote(ShapeIn(record)->name->View())));
+  } else if (part == HostStructOf(record) && record.writable) {
+    record.writable = &shape;
+  }
+  return part;
+}
+
+// These two are for a field whose type in scripts is one of the collector's. `offset` leads to an element of an array.
+inline Object* ReadHostField(State& state, Object* reference, ClassShape& shape, const Symbol& member,
+                             const TypeInfo& info, std::uint32_t offset) {
+  const auto* object = static_cast<const char*>(PartOf(state, reference, shape, &member));
+  if (!object) return nullptr;
+  const NamedField& field = ImportedMemberOf(member).field;
+  const char* bytes = object + field.offset + offset;
+  const Type& type = Innermost(*field.type);
+  const DataType wanted(info);
+  if (type.IsString()) return StringAt(state.runtime, type, bytes);
+  if (type.isCharacter) {
+    const std::string_view all(bytes, field.type->size);  // A full array has no zero.
+    return StepCollector(state.runtime, state.runtime.NewText(all.substr(0, all.find('\0'))));
+  }
+  if (type.kind == TypeKind::Object && !type.container) return Wrap(state, const_cast<char*>(bytes), type, false);
+  const Slot slot = type.container ? ToSlot(bytes) : LoadScalar(kPointerScalar, bytes);
+  return FromSlot<Object*>(ValueFromHost(state, type, &slot, wanted, member));
+}
+
+inline void WriteHostField(State& state, Object* reference, ClassShape& shape, const Symbol& member,
+                           const TypeInfo& info, std::uint32_t offset, Object* value) {
+  const NamedField& field = ImportedMemberOf(member).field;
+  const Type& type = Innermost(*field.type);
+  // This may run a destructor, so the object is looked for only afterwards.
+  const Slot slot = ValueToHost(state, DataType(info), member, ToSlot(value), type);
+  auto* object = static_cast<char*>(state.runtime.state.failed ? nullptr : PartOf(state, reference, shape, &member));
+  if (!object) return;
+  char* bytes = object + field.offset + offset;
+  if (type.container) {
+    const Pinned pinned(state.runtime.heap, FromSlot<Object*>(slot));
+    type.container->swap(bytes, AddressOfHeld(FromSlot<Object*>(slot)));
+    FreeHeld(FromSlot<Object*>(slot));
+  } else if (type.IsString()) {
+    *reinterpret_cast<std::string*>(bytes) = StringIn(slot).View();
+  } else {
+    StoreScalar(kPointerScalar, bytes, slot);
+  }
+}
+
+// What `==` says of a value type that has no operator for it. The checker has seen that the fields cover it.
+inline std::int32_t HaveEqualFields(const NamedTypes& names, const Type& type, const char* left, const char* right) {
+  if (type.kind == TypeKind::Array) {
+    for (std::size_t at = 0; at < type.size; at += type.element->size) {
+      if (!HaveEqualFields(names, *type.element, left + at, right + at)) return false;
+    }
+    return true;
+  }
+  if (type.kind != TypeKind::Object)
+    return Evaluate(Condition::Equal, type.scalar, LoadScalar(type.scalar, left), LoadScalar(type.scalar, right));
+  const NamedType* named = names.Find(type);
+  return named && std::all_of(named->fields.begin(), named->fields.end(), [&](const NamedField& field) {
+           return HaveEqualFields(names, *field.type, left + field.offset, right + field.offset) != 0;
+         });
+}
+
+inline void MoveBytes(void* to, const void* from, std::size_t count) { std::memmove(to, from, count); }
+
+// Where the size of a frame of Runtime::valueFrames lies in its Array, and where its bytes start.
+constexpr std::int32_t kFrameSizeOffset = sizeof(Array) + sizeof(void*);
+constexpr std::int32_t kFrameBytesOffset = sizeof(Array) + 16;
+
+// Puts a frame of at least that size in the place of the next one, which is missing or too small.
+inline Object* GrowValueFrame(State& state, std::uint32_t bytes) {
+  ValueFrames& frames = state.runtime.valueFrames;
+  Array* frame = state.Pages().NewArray(kFrameBytesOffset - sizeof(Array) + std::size_t{bytes}, 1);
+  if (!frame) {
+    state.runtime.OutOfMemory();
+    return nullptr;
+  }
+  StoreScalar(Scalar::U32, reinterpret_cast<char*>(frame) + kFrameSizeOffset, bytes);
+  if (*frames.next) frame->References()[0] = static_cast<Array*>(*frames.next)->References()[0];
+  *frames.next = frame;
+  if (frames.next != &frames.first)
+    state.runtime.heap.collector.NoteStore(reinterpret_cast<Array*>(frames.next) - 1, frame);
+  ++frames.made;
+  return frame;
+}
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/code/struct_code.h ----
+// The code that keeps and copies values of the host's structs. A register holds the address of such a value, which lies
+// in the routine's frame of Runtime::valueFrames. Places in that frame are given out and taken back as on a stack.
+
+#include <algorithm>
+#include <cstdint>
+
+namespace scriptengine::detail::daedalus {
+
+class StructCode {
+ public:
+  // What a body needs of its frame.
+  struct Needs {
+    std::uint64_t bytes = 0;
+    std::uint32_t alignment = 8;
+  };
+
+  StructCode(Builder& code, State& state) : code_(code), state_(state) {}
+
+  // The needs are known only when the body has been written. So that is done twice, and the first time without a frame.
+  const Needs& GetNeeds() const { return needs_; }
+
+  void OpenFrame(const Needs& needs) {
+    if (needs.bytes == 0) return;
+    if (needs.bytes > MostBytes(state_.runtime) / 2) return RefuseSize(state_.runtime, "function's values");
+    const auto bytes = static_cast<std::uint32_t>(needs.bytes + needs.alignment - 8);
+    link_ = code_.Load(kPointerScalar, Next());
+    const Operand frame = code_.Load(kPointerScalar, {link_});
+    const LabelId missing = code_.NewLabel();
+    const LabelId found = code_.NewLabel();
+    code_.Branch(Condition::Equal, frame, Constant(kPointerScalar, 0), missing);
+    code_.Branch(Condition::GreaterEqual, code_.Load(Scalar::I32, {frame, kFrameSizeOffset}),
+                 Constant(Scalar::I32, bytes), found);
+    code_.Seldom(missing, [&] {
+      code_.Assign(frame, code_.CallHost(Helper<GrowValueFrame>(), {Constant(&state_), Constant(bytes)}));
+    });
+    code_.Bind(found);
+    code_.Store(Next(), Plus(frame, sizeof(Array)));
+    base_ = Plus(frame, kFrameBytesOffset + needs.alignment - 8);
+    if (needs.alignment > 8)
+      base_ = code_.Binary(Operator::And, base_, Constant(kPointerScalar, 0 - Slot{needs.alignment}));
+  }
+
+  // Before each return. A result that lies in the frame stays good until the caller makes its next call.
+  void CloseFrame() {
+    if (link_) code_.Store(Next(), link_);
+  }
+
+  // What is made after a mark ends with the Release of that mark.
+  std::uint64_t Mark() const { return used_; }
+  void Release(std::uint64_t mark) { used_ = mark; }
+
+  // The address of room for a value.
+  Operand New(DataType type) {
+    const Type& host = *type.Host()->type;
+    const std::uint64_t offset = (used_ + host.alignment - 1) / host.alignment * host.alignment;
+    used_ = offset + host.size;
+    needs_ = {std::max(needs_.bytes, used_), std::max(needs_.alignment, static_cast<std::uint32_t>(host.alignment))};
+    return base_ ? Plus(base_, offset) : code_.NewRegister(kPointerScalar);
+  }
+
+  Operand NewCopy(DataType type, Address from) {
+    const Operand copy = New(type);
+    Copy(type, {copy}, from);
+    return copy;
+  }
+
+  // It goes in words, as the host's compiler moves a struct. A load that spans two recent stores would have to wait.
+  void Copy(DataType type, Address to, Address from) {
+    constexpr std::size_t kMostWords = 8;
+    to = WithoutIndex(type, to);
+    from = WithoutIndex(type, from);
+    const std::size_t size = BytesOf(type);
+    if (size > kMostWords * sizeof(void*)) {
+      code_.CallHost(Helper<MoveBytes, Failing::Never, Collecting::Never>(),
+                     {PointerTo(to), PointerTo(from), Constant(size)});
+      return;
+    }
+    const bool isZero = from.base.IsConstant() && from.base.bits == state_.Zero(type);
+    std::size_t done = 0;
+    for (const Scalar piece : {kPointerScalar, Scalar::U32, Scalar::U16, Scalar::U8}) {
+      for (; done + SizeOf(piece) <= size; done += SizeOf(piece)) {
+        const auto at = static_cast<std::int32_t>(done);
+        code_.Store({to.base, to.offset + at},
+                    isZero ? Constant(piece, 0) : code_.Load(piece, {from.base, from.offset + at}));
+      }
+    }
+  }
+
+  // The index of an Address counts in numbers, and this makes it count in values.
+  Address WithoutIndex(DataType type, Address address) {
+    if (!address.index) return address;
+    const auto stride = static_cast<std::uint32_t>(BytesOf(type));
+    if (address.index.isRegister) return code_.Element(address.base, address.index, stride, address.offset);
+    return {address.base,
+            static_cast<std::int32_t>(static_cast<std::uint32_t>(address.offset) + address.index.bits * stride)};
+  }
+
+ private:
+  Address Next() const { return {Constant(&state_.runtime.valueFrames.next)}; }
+  Operand Plus(Operand pointer, Slot offset) {
+    return offset == 0 ? pointer : code_.Binary(Operator::Add, pointer, Constant(kPointerScalar, offset));
+  }
+  Operand PointerTo(Address address) {
+    return address.offset == 0 ? address.base : code_.Element(address.base, Constant(address.offset), 1).base;
+  }
+
+  Builder& code_;
+  State& state_;
+  Operand link_;  // What ValueFrames::next was before.
+  Operand base_;
+  std::uint64_t used_ = 0;
+  Needs needs_;
+};
 
 }  // namespace scriptengine::detail::daedalus
 
@@ -34467,6 +37009,7 @@ struct Test {
 template <class Visit>
 auto WithRegisterType(DataType type, const Visit& visit) {
   if (IsCollected(type)) return visit(static_cast<Object*>(nullptr));
+  if (type == TypeId::Pointer) return visit(std::uintptr_t{});
   if (IsInteger(type)) return type == TypeId::Long ? visit(std::int64_t{}) : visit(std::int32_t{});
   return type == TypeId::Float ? visit(float{}) : visit(double{});
 }
@@ -34481,6 +37024,7 @@ class Emitter : public Builder {
         runtime(owner.runtime),
         registers(owner.state.GetMemory()),
         values(*this, owner.runtime),
+        structs(*this, owner.state),
         resources_(owner.runtime) {}
 
   // Calls a C++ function of runtime/helpers.h.
@@ -34588,6 +37132,7 @@ class Emitter : public Builder {
   Runtime& runtime;
   Vector<Operand> registers;  // Of each local.
   ValueCode values;
+  StructCode structs;
 
  private:
   ResourceWatch resources_;
@@ -34670,8 +37215,11 @@ class StackCallCode {
 
   // A Dynamic value is on the stack already.
   SCRIPTENGINE_NOINLINE void PushArgument(DataType type, Operand value) {
-    if (IsCollected(type)) {
-      code_.values.Call<PushObject, Failing::Possible, Collecting::SparesArguments>(value, Constant(type.Id()));
+    // Only the stand-in for an extern is passed what has no place there.
+    if (!FitsOnStack(type)) {
+      code_.values.Push(Value());
+    } else if (IsCollected(type)) {
+      code_.values.Call<PushObject, Failing::Possible, Collecting::SparesArguments>(value, Constant(&type.Info()));
     } else if (type != TypeId::Dynamic) {
       code_.values.Push(*NumberType(HostScalarFor(type)), value);
     }
@@ -34690,12 +37238,12 @@ class StackCallCode {
     const Operand state = Constant(&code_.state);
     if (IsNumber(call.type) || call.type == TypeId::String || call.type == TypeId::Reference) {
       const Callee* pop = WithRegisterType(call.type, [](auto zero) { return &Helper<PopAs<decltype(zero)>>(); });
-      return code_.CallHost(*pop, {state, Constant(call.symbol), Constant(call.type.Id())});
+      return code_.CallHost(*pop, {state, Constant(call.symbol), Constant(&call.type.Info())});
     }
     code_.values.Drop(1);
     // Only the stand-in for an extern has any other result, and it is empty.
     if (IsContainer(call.type)) return code_.CallHelper<NewContainer>(state, Constant(&call.type.Info()));
-    return call.type == TypeId::Function ? code_.Zero(call.type) : Operand();
+    return FitsOnStack(call.type) ? Operand() : code_.Zero(call.type);
   }
 
   Emitter& code_;
@@ -34713,6 +37261,14 @@ class StackCallCode {
 
 namespace scriptengine::detail::daedalus {
 
+// An argument that has been evaluated.
+struct Argument {
+  Operand value;
+  DataType type;
+  Scalar passedAs = Scalar::Void;  // See Node::passedAs.
+  bool mayChange = false;          // It is a value that the caller reads again after the call.
+};
+
 class TypedCallCode {
  public:
   explicit TypedCallCode(Emitter& emitter)
@@ -34720,41 +37276,84 @@ class TypedCallCode {
 
   // `values` are those of the call's arguments.
   Operand Call(const Node& call, const Operand* values) {
-    const Symbol& function = *call.symbol;
+    Vector<Argument> arguments(code_.state.GetMemory());
+    for (const Node& argument : ArgumentsOf(call))
+      arguments.push_back({*values++, argument.wanted, argument.passedAs, argument.Has(kIsChanged)});
+    return Call(*call.symbol, call.type, arguments.data(), arguments.size());
+  }
+
+  // For the type Void, the result is dropped.
+  SCRIPTENGINE_NOINLINE Operand Call(const Symbol& function, DataType type, const Argument* arguments,
+                                     std::size_t count) {
     const TypedFunction& callee = *TypedCallee(function);
     const Signature& signature = *callee.signature;
     slots_.clear();
-    std::uint32_t index = 0;
-    for (const Node& argument : ArgumentsOf(call)) {
-      const bool isParameter = index < signature.count;
-      const Type& type = isParameter ? *signature.parameters[index] : VariadicTypeOf(argument);
-      AddSlots(values[index], argument.wanted, type, function, index + 1);
-      if (isParameter) ApplyNeverNull(slots_.back(), type, function, index + 1);
-      ++index;
+    for (std::uint32_t index = 0; index < count; ++index) {
+      AddSlots(arguments[index],
+               index < signature.count ? *signature.parameters[index] : VariadicTypeOf(arguments[index]), function,
+               index);
     }
-    const Operand result = code_.CallHost(callee, slots_.data(), slots_.size());
+    // Making the other arguments may have destroyed an object, so its address is taken last.
+    for (std::uint32_t index = 0, slot = 0; index < signature.count; ++index, ++slot) {
+      const Type& parameter = *signature.parameters[index];
+      if (!slots_[slot])
+        slots_[slot] =
+            code_.DerivedFrom(PointerFor(arguments[index], parameter, function, index), arguments[index].value);
+      ApplyNeverNull(slots_[slot], parameter, function, index);
+      slot += parameter.IsString();
+    }
+    const bool isChecked = type == TypeId::Void && code_.unit.CheckOf(function);
+    const bool givesInPlace = function.type == TypeId::Value && signature.result->kind == TypeKind::Object &&
+                              !callee.entersScript && !isChecked;
+    const Operand result = givesInPlace ? code_.values.CallForStruct(callee, slots_.data(), slots_.size(),
+                                                                     code_.structs.New(function.type))
+                                        : code_.CallHost(callee, slots_.data(), slots_.size());
     if (signature.result->container) held_.push_back(code_.AsReference(result));
-    const bool isChecked = call.type == TypeId::Void && code_.unit.CheckOf(function);
     if (isChecked) CheckResult(code_, function, signature, result);
-    const Operand value = isChecked ? Operand() : FromResult(result, signature, call);
-    for (; !held_.empty(); held_.pop_back())
-      code_.CallHelper<FreeHeld, Collecting::Never, Failing::Never>(held_.back());
+    const Operand value = isChecked || (givesInPlace && type == TypeId::Void) ? Operand()
+                          : givesInPlace                                      ? result
+                                         : code_.Typed(type, FromResult(result, function, type));
+    // The last smart pointer runs the host's destructor, which may use the engine.
+    for (; !held_.empty(); held_.pop_back()) code_.CallHelper<FreeHeld>(held_.back());
     return value;
+  }
+
+  // The address of the part of that class in an object of the host's. If the reference is null, `member` is named in
+  // the error; without one the address is null.
+  Operand PartOf(Operand reference, const NamedType& ofClass, const Symbol* member) {
+    ClassShape* shape = HostShapeFor(code_.state, *ofClass.type);
+    const Operand pointer = code_.DerivedFrom(code_.LoadPart(reference, &HostedRecord::host), reference);
+    code_.SeldomUnless(Condition::Equal, code_.LoadShape(reference, true), Constant(shape), [&] {
+      code_.Assign(pointer, code_.CallHelper<daedalus::PartOf, Collecting::Never>(Constant(&code_.state), reference,
+                                                                                  Constant(shape), Constant(member)));
+    });
+    return pointer;
   }
 
  private:
   // The type in which an argument goes in a `...`. C passes a float as a double there.
-  static const Type& VariadicTypeOf(const Node& argument) {
-    if (argument.wanted == TypeId::String) return *TypeOf<const char*>();
-    if (!IsInteger(argument.wanted)) return *TypeOf<double>();
-    return *NumberType(argument.passedAs == Scalar::Void ? ScalarFor(argument.wanted) : argument.passedAs);
+  static const Type& VariadicTypeOf(const Argument& argument) {
+    if (argument.type == TypeId::String) return *TypeOf<const char*>();
+    if (!IsInteger(argument.type)) return *TypeOf<double>();
+    return *NumberType(argument.passedAs == Scalar::Void ? ScalarFor(argument.type) : argument.passedAs);
   }
 
-  // A std::string or a view takes two slots, and anything else one.
-  void AddSlots(Operand value, DataType given, const Type& type, const Symbol& function, std::uint32_t ordinal) {
+  // How a message counts an argument, which leaves out a method's object.
+  static std::uint32_t OrdinalOf(const Symbol& function, std::uint32_t index) {
+    return index + 1 - (function.isChosen ? function.parameterCount : 0);
+  }
+
+  // A std::string or a view takes two slots, and anything else one. That of a reference is left empty.
+  void AddSlots(const Argument& argument, const Type& type, const Symbol& function, std::uint32_t index) {
+    const Operand value = argument.value;
+    const DataType given = argument.type;
     if (type.kind == TypeKind::Number) {
-      slots_.push_back(code_.ConvertChecked(type.scalar, value, "argument ", ordinal, " of '", function.Name(), "'"));
-    } else if (IsContainer(given)) {
+      slots_.push_back(code_.ConvertChecked(type.scalar, value, "argument ", OrdinalOf(function, index), " of '",
+                                            function.Name(), "'"));
+    } else if (given == TypeId::Value || given == TypeId::Pointer) {
+      const bool needsCopy = given == TypeId::Value && type.IsAddress() && !type.toConst && !argument.mayChange;
+      slots_.push_back(needsCopy ? code_.structs.NewCopy(given, {value}) : value);
+    } else if (IsContainer(given) || (given.IsHostClass() && ContainerOf(type, Toward::Host))) {
       held_.push_back(code_.AsReference(
           code_.CallHelper<ContainerToHost>(Constant(&code_.state), Constant(ContainerOf(type, Toward::Host)), value,
                                             Constant(&given.Info()), Constant(&function))));
@@ -34765,7 +37364,7 @@ class TypedCallCode {
                            ? code_.CallHelper<CodeFor>(Constant(&code_.runtime), callback, Constant(called))
                            : callback);
     } else if (DataTypeOf(type, Toward::Host) == TypeId::Reference) {
-      slots_.push_back(code_.DerivedFrom(PointerFor(value, type), value));
+      slots_.emplace_back();
     } else if (type.IsString()) {
       slots_.push_back(code_.DerivedFrom(code_.values.Characters(value), value));
       slots_.push_back(value.isRegister ? code_.LengthOf(value) : Constant(StringIn(value.bits).length));
@@ -34785,10 +37384,11 @@ class TypedCallCode {
 
   Operand AddressIn(Operand held) { return code_.CallHelper<AddressOfHeld, Collecting::Never, Failing::Never>(held); }
 
-  void ApplyNeverNull(Operand pointer, const Type& type, const Symbol& function, std::uint32_t ordinal) {
+  void ApplyNeverNull(Operand pointer, const Type& type, const Symbol& function, std::uint32_t index) {
     if (type.kind != TypeKind::Pointer) return;
     if (!code_.runtime.names.IsNeverNull(*type.element, code_.unit.neverNullCount)) return;
-    const std::string message = Join("argument ", ordinal, " of ", Quote(function.Name()), ": ", NeverNullText(type));
+    const std::string message =
+        Join("argument ", OrdinalOf(function, index), " of ", Quote(function.Name()), ": ", NeverNullText(type));
     code_.values.RequireNotNull(pointer, code_.Literal(message).Chars());
   }
 
@@ -34804,25 +37404,43 @@ class TypedCallCode {
 
   // A result that is dropped need not fit. A const char* may point into one of the arguments. That is safe while it is
   // copied, since the arguments' root slots are not reused until another reference is made.
-  Operand FromResult(Operand result, const Signature& signature, const Node& call) {
+  Operand FromResult(Operand result, const Symbol& function, DataType type) {
+    const Signature& signature = *TypedCallee(function)->signature;
     const Operand runtime = Constant(&code_.runtime);
     if (signature.result->IsString())
       result = code_.CallHelper<StepCollector, Collecting::SparesArguments, Failing::Never>(runtime, result);
-    if (call.type == TypeId::Void) return {};
-    const Type& from = ValueTypeOf(signature);
-    if (IsContainer(call.type)) {
-      return code_.CallHelper<ContainerFromHost>(Constant(&code_.state), Constant(ContainerOf(from, Toward::Script)),
-                                                 from.container ? AddressIn(result) : result,
-                                                 Constant(&call.type.Info()), Constant(call.symbol));
+    // Scripts may already refer to the object, so they get their share in it even if the result is dropped.
+    if (const Container* smart =
+            function.type.IsHostClass() ? ContainerOf(*signature.result, Toward::Script) : nullptr) {
+      return code_.CallHelper<WrapSmartPointer>(Constant(&code_.state), Constant(smart),
+                                                signature.result->container ? AddressIn(result) : result);
     }
+    if (type == TypeId::Void) return {};
+    const Type& from = ValueTypeOf(signature);
+    if (IsContainer(type)) {
+      return code_.CallHelper<ContainerFromHost>(Constant(&code_.state), Constant(ContainerOf(from, Toward::Script)),
+                                                 from.container ? AddressIn(result) : result, Constant(&type.Info()),
+                                                 Constant(&function));
+    }
+    if (type == TypeId::Value) return ValueAt(result, function, from);
     if (&from != signature.result) {
       if (from.IsString()) return code_.CallHelper<StringAt>(runtime, Constant(&from), result);
       result = code_.Load(from.scalar, {result});
     }
-    if (call.type == TypeId::Reference) return ReferenceTo(result, from);
-    if (call.type == TypeId::String) return from.IsString() ? result : code_.CallHelper<StringFor>(runtime, result);
-    return code_.Convert(ScalarFor(call.type), code_.ConvertChecked(HostScalarFor(call.symbol->type), result,
-                                                                    "the result of '", call.symbol->Name(), "'"));
+    if (type == TypeId::Reference) return ReferenceTo(result, from);
+    if (type == TypeId::String) return from.IsString() ? result : code_.CallHelper<StringFor>(runtime, result);
+    return code_.Convert(ScalarFor(type), code_.ConvertChecked(HostScalarFor(function.type), result, "the result of '",
+                                                               function.Name(), "'"));
+  }
+
+  // For a result that is the address of a value, or the engine's own copy of one.
+  Operand ValueAt(Operand result, const Symbol& function, const Type& from) {
+    if (from.kind == TypeKind::Object)
+      result = code_.CallHelper<ReturnedObject, Collecting::Never, Failing::Never>(code_.Convert(Scalar::U64, result));
+    if (from.kind == TypeKind::Pointer)
+      code_.values.RequireNotNull(
+          result, code_.Literal(Join(Quote(function.Name()), " gave a null pointer, where a value is needed")).Chars());
+    return code_.structs.NewCopy(function.type, {result});
   }
 
   // A compile that has been replaced does not hold the classes that are bound now, but its code may.
@@ -34833,7 +37451,13 @@ class TypedCallCode {
   }
 
   // An instance of the class that is bound to exactly that type needs no call.
-  Operand PointerFor(Operand reference, const Type& type) {
+  Operand PointerFor(const Argument& argument, const Type& type, const Symbol& function, std::uint32_t index) {
+    const Operand reference = argument.value;
+    if (const NamedType* named = argument.type.IsHostClass() ? code_.runtime.names.Find(*type.element) : nullptr;
+        named && named->facts.isClass) {
+      return PartOf(reference, *named,
+                    type.kind == TypeKind::Reference || OrdinalOf(function, index) == 0 ? &function : nullptr);
+    }
     const auto convert = [&] {
       return code_.CallHelper<Unwrap, Collecting::Never>(Constant(&code_.state), reference, Constant(&type));
     };
@@ -34996,12 +37620,14 @@ class StorageCode {
     const Scalar type = ScalarFor(element);
     if (const Operand held = code_.RegisterOf(symbol)) {
       if (symbol.type.IsArray()) return InArray(held, element, index);
-      return {Location::Kind::Value, element, type, {held}, &symbol};
+      return {
+          element == TypeId::Value ? Location::Kind::Memory : Location::Kind::Value, element, type, {held}, &symbol};
     }
     if (symbol.IsFixed() && index.IsConstant() && index.bits < symbol.type.Count()) {
       symbol.folded = true;
       const Operand value = Constant(type, ValueOf(symbol, static_cast<std::size_t>(index.bits)));
-      return {Location::Kind::Value, element, type, {value}, &symbol};
+      return {
+          element == TypeId::Value ? Location::Kind::Memory : Location::Kind::Value, element, type, {value}, &symbol};
     }
     if (!symbol.external) {
       return {Location::Kind::Memory, element, type, {Constant(AddressInCell(symbol)), 0, index}, &symbol,
@@ -35049,7 +37675,13 @@ class StorageCode {
     return InFields(access, {reference, base}, index);
   }
 
+  // A value of the host's type is copied, unless it is a local that nothing can change before the statement ends.
   Operand Read(const Location& location) {
+    if (location.type == TypeId::Value) {
+      const Symbol* symbol = location.symbol;
+      const bool stays = symbol && code_.RegisterOf(*symbol) && !symbol->inMemory;
+      return stays ? location.address.base : code_.structs.NewCopy(location.type, location.address);
+    }
     const Operand value = code_.Typed(location.type, Fetch(location));
     if (location.symbol && location.symbol->IsCreatedOnUse()) CreateIfMissing(code_, *location.symbol, value);
     return value;
@@ -35057,6 +37689,7 @@ class StorageCode {
 
   SCRIPTENGINE_NOINLINE void Write(const Location& location, Operand value) {
     const Address& address = location.address;
+    if (location.type == TypeId::Value) return code_.structs.Copy(location.type, address, {value});
     switch (location.kind) {
       case Location::Kind::Value: code_.Assign(address.base, value); break;
       case Location::Kind::HostVariable:
@@ -35831,7 +38464,8 @@ class ExpressionWriter : public ExpressionEmitter {
 };
 
 struct CodeContext {
-  CodeContext(Emitter& emitter, ExpressionWriter& all) : code(emitter), expressions(all), storage(emitter, true) {}
+  CodeContext(Emitter& emitter, ExpressionWriter& all)
+      : code(emitter), expressions(all), storage(emitter, true), hostCalls(emitter) {}
 
   // Calls a function of the library whose first parameter is the module's State.
   template <auto kFunction, Collecting kCollecting = Collecting::Possible, class... Operands>
@@ -35850,6 +38484,7 @@ struct CodeContext {
   Emitter& code;
   ExpressionWriter& expressions;
   StorageCode storage;
+  TypedCallCode hostCalls;
   CheckedLocals checked;
 };
 
@@ -35864,6 +38499,67 @@ template <auto kFunction>
 const Callee& SafeHelper() {
   return Helper<kFunction, Failing::Never, Collecting::Never>();
 }
+
+}  // namespace scriptengine::detail::daedalus::edition2
+
+// ---- daedalus/code/edition2/host_operator_code.h ----
+// The code of the operators of the host's types. check/edition2/host_operators.h has chosen their functions.
+
+#include <utility>
+
+namespace scriptengine::detail::daedalus::edition2 {
+
+class HostOperatorCode {
+ public:
+  explicit HostOperatorCode(CodeContext& context) : context_(context), code_(context.code) {}
+
+  // Null if the operator at that place is not the host's.
+  const Symbol* FunctionAt(Position position) const { return code_.unit.symbols.hosts.ChoiceAt(position); }
+
+  // Whether the operator before that operand is for this class to write.
+  bool Handles(const Node& operand) const {
+    return operand.wanted == TypeId::Value || FunctionAt(operand.joinerPosition);
+  }
+
+  // The type of what that operator gives.
+  DataType ResultOf(const Node& operand) const {
+    return operand.joiner->IsComparison() ? TypeId::Bool : FunctionAt(operand.joinerPosition)->type;
+  }
+
+  Operand Negate(const Node& node, Operand value) {
+    const Argument argument = {value, node.first->wanted};
+    code_.At(node.position);
+    return context_.hostCalls.Call(*FunctionAt(node.position), node.type, &argument, 1);
+  }
+
+  // Applies the operator before that operand, whose value is `right`.
+  SCRIPTENGINE_NOINLINE Operand Apply(const Node& operand, Argument left, Operand right) {
+    const BinaryOperator& joiner = *operand.joiner;
+    Argument arguments[] = {left, {right, operand.wanted}};
+    code_.At(operand.joinerPosition);
+    if (!joiner.IsComparison())
+      return context_.hostCalls.Call(*FunctionAt(operand.joinerPosition), ResultOf(operand), arguments, 2);
+    const Condition condition = joiner.condition;
+    if (condition == Condition::Greater || condition == Condition::LessEqual) std::swap(arguments[0], arguments[1]);
+    const Operand holds = Compare(operand.joinerPosition, arguments);
+    const bool isOpposite =
+        condition == Condition::NotEqual || condition == Condition::LessEqual || condition == Condition::GreaterEqual;
+    return isOpposite ? code_.Compare(Condition::Equal, holds, Constant(0)) : holds;
+  }
+
+  // What the `==` or `<` at that place gives for the two arguments.
+  Operand Compare(Position position, const Argument* arguments) {
+    if (const Symbol* function = FunctionAt(position))
+      return context_.hostCalls.Call(*function, TypeId::Bool, arguments, 2);
+    return code_.CallHost(SafeHelper<HaveEqualFields>(),
+                          {Constant(&code_.runtime.names), Constant(arguments[0].type.Host()->type), arguments[0].value,
+                           arguments[1].value});
+  }
+
+ private:
+  CodeContext& context_;
+  Emitter& code_;
+};
 
 }  // namespace scriptengine::detail::daedalus::edition2
 
@@ -36006,13 +38702,15 @@ class ContainerCode {
     const DataType type = node.type;
     code_.At(node.position);
     if (type == TypeId::Map) return MapLiteral(node);
-    const Operand list = code_.AsReference(
-        context_.Call<NewListOf>(Constant(type.Item().Id()), Constant(static_cast<std::int32_t>(CountChildren(node)))));
+    const Operand list = code_.AsReference(context_.Call<NewListOf>(
+        Constant(&type.Item().Info()), Constant(static_cast<std::int32_t>(CountChildren(node)))));
     std::int32_t index = 0;
     for (const Node& item : Children(node)) {
       if (code_.MustStop()) break;
+      const std::uint64_t mark = code_.structs.Mark();
       const Operand value = context_.expressions.Evaluate(item);
       context_.storage.Write(InList(type, list, Constant(index++)), value);
+      code_.structs.Release(mark);
     }
     return list;
   }
@@ -36047,7 +38745,11 @@ class ContainerCode {
     context_.FailUnless({Condition::GreaterEqual, last, Constant(0)}, PlainHelper<RefusePop>());
     const Location location = InList(type, list, last);
     const Operand item = context_.storage.Read(location);
-    code_.Store(location.address, Constant(location.stored, 0));
+    if (location.type == TypeId::Value) {
+      context_.storage.Write(location, code_.Zero(location.type));
+    } else {
+      code_.Store(location.address, Constant(location.stored, 0));
+    }
     code_.Store(Emitter::AddressIn(list, &List::length), last);
     return item;
   }
@@ -36202,8 +38904,12 @@ class ObjectCode {
   }
 
   // A test of whether two references lead to the same object. One that the host has taken away counts as null.
-  Test Identity(Condition condition, Operand left, Operand right) {
-    if (!code_.state.bindings.Any() && code_.state.forgotten == 0) return {condition, left, right};
+  Test Identity(Condition condition, Operand left, Operand right, DataType type) {
+    for (const Operand side : {left, right}) {
+      if (type.IsHostClass() && side.isRegister) NoticeDeath(side);
+    }
+    if (!code_.state.bindings.Any() && code_.state.forgotten == 0 && !code_.state.seesHostClasses)
+      return {condition, left, right};
     const Operand none = Constant(kPointerScalar, 0);
     if (left.IsConstant() || right.IsConstant())
       return {condition, code_.LoadShape(left.IsConstant() ? right : left, false), none};
@@ -36215,6 +38921,18 @@ class ObjectCode {
   }
 
  private:
+  // A std::weak_ptr does not say when its object dies, so it is asked.
+  void NoticeDeath(Operand reference) {
+    const Operand none = Constant(kPointerScalar, 0);
+    const LabelId done = code_.NewLabel();
+    code_.Branch(Condition::NotEqual, code_.LoadShape(reference, true), none, done);
+    code_.Seldom(code_.NewLabel(), [&] {
+      code_.Branch(Condition::Equal, code_.LoadShape(reference, false), none, done);
+      code_.CallHost(SafeHelper<ForgetIfDead>(), {reference});
+    });
+    code_.Bind(done);
+  }
+
   static std::int32_t IsInstance(const Record& record, const ClassShape& shape) {
     return record.layout && ShapeIn(record)->Is(shape);
   }
@@ -36247,6 +38965,13 @@ struct Place {
   const Node& access;
   Operand object = {};  // The list, map or string; or the object of a member, also one that is an array.
   Operand index = {};
+  // What is meant may lie inside that: a field of a value, or an element of a host's array, however deep.
+  const Node* part = nullptr;
+  Symbol* field = nullptr;  // The innermost on the way.
+  std::int32_t offset = 0;
+  Operand moreOffset = {};         // For indexes that are no constants.
+  bool isTemporary = false;        // `access` has no place, and `object` is its value.
+  const Node* property = nullptr;  // What is meant is this property of all the rest.
 };
 
 class PlaceCode {
@@ -36256,14 +38981,54 @@ class PlaceCode {
   Place Evaluate(const Node& access) {
     if (access.form == Form::Name) return {access};
     const Node& before = *access.first;
+    if (before.type == TypeId::Value || (before.type.IsArray() && before.Has(kIsHostField))) return Inside(access);
     if (access.last->form == Form::Member) return {access, context_.expressions.Evaluate(before)};
     const Operand object = before.type.IsArray() ? Evaluate(before).object : context_.expressions.Borrow(before);
     return {access, object, context_.expressions.Evaluate(*access.last->first)};
   }
 
-  static bool IsInMap(const Place& place) { return IsIndexOf(place, TypeId::Map); }
+  // Whether reading or writing it calls a function. Otherwise Locate can be used.
+  static bool NeedsCall(const Place& place) {
+    return IsProperty(place) || (IsHostField(place) && IsCollected(TypeOf(place)));
+  }
+
+  // For a loop over the array that the place stands for. The index is known to be in range.
+  Operand ReadElement(const Place& array, Operand index) {
+    const Node& whole = array.part ? *array.part : array.access;
+    if (!whole.Has(kIsHostField)) return context_.storage.Read(Element(whole, array.object, index, false));
+    Node element(Form::Index);
+    element.type = whole.type.Item();
+    return Read(ElementOf(array, element, index));
+  }
+
+  static bool IsInMap(const Place& place) { return !place.part && !place.property && IsIndexOf(place, TypeId::Map); }
+
+  SCRIPTENGINE_NOINLINE void Write(const Place& place, Argument value) {
+    if (!NeedsCall(place)) return context_.storage.Write(Locate(place, true), value.value);
+    if (!IsProperty(place)) {
+      CallForField(Helper<WriteHostField>(), place, value.type, value.value);
+      return;
+    }
+    const Node& property = place.property ? *place.property : place.access;
+    const Place owner = WithoutProperty(place);
+    const DataType type = property.first->wanted;
+    const Argument arguments[] = {
+        {place.property ? code_.structs.NewCopy(type, Locate(owner, false).address) : place.object, type, Scalar::Void,
+         true},
+        value};
+    code_.At(property.last->position);
+    context_.hostCalls.Call(*property.last->symbol, TypeId::Void, arguments, 2);
+    if (place.property) Write(owner, arguments[0]);
+  }
 
   SCRIPTENGINE_NOINLINE Operand Read(const Place& place) {
+    if (IsProperty(place)) {
+      const Node& property = place.property ? *place.property : place.access;
+      const Argument object = {place.property ? Read(WithoutProperty(place)) : place.object, property.first->wanted};
+      code_.At(property.last->position);
+      return context_.hostCalls.Call(*property.symbol, property.type, &object, 1);
+    }
+    if (NeedsCall(place)) return code_.AsReference(CallForField(Helper<ReadHostField>(), place, TypeOf(place)));
     if (!IsIndexOf(place, TypeId::String)) return context_.storage.Read(Locate(place, false));
     code_.At(place.access.last->position);
     code_.CheckIndex(place.index, code_.Convert(Scalar::I32, code_.LengthOf(place.object)));
@@ -36272,6 +39037,82 @@ class PlaceCode {
 
   // For writing, a map gets the key if it lacks it.
   SCRIPTENGINE_NOINLINE Location Locate(const Place& place, bool writes) {
+    if (!place.part && !place.isTemporary && !IsHostField(place)) return LocateWhole(place, writes);
+    const DataType type = TypeOf(place);
+    Address address = {place.object};
+    Symbol* field = place.field;
+    if (IsHostField(place)) {
+      const ImportedMember& member = ImportedMemberOf(*place.access.symbol);
+      code_.At(place.access.last->position);
+      address = {context_.hostCalls.PartOf(place.object, *member.owner, place.access.symbol),
+                 static_cast<std::int32_t>(member.field.offset)};
+      if (!field) field = place.access.symbol;
+    } else if (!place.isTemporary) {
+      // A part of an item does not add a key.
+      address = code_.structs.WithoutIndex(place.access.type,
+                                           LocateWhole(place, writes && !IsIndexOf(place, TypeId::Map)).address);
+    }
+    address.offset += place.offset;
+    if (place.moreOffset) address = code_.Element(address.base, place.moreOffset, 1, address.offset);
+    if (!field) return {Location::Kind::Memory, type, ScalarFor(type), address, nullptr};
+    return {Location::Kind::Memory, type, Innermost(*ImportedMemberOf(*field).field.type).scalar, address, field};
+  }
+
+ private:
+  static bool IsProperty(const Place& place) {
+    return place.property || (!place.isTemporary && place.access.Has(kIsHostProperty));
+  }
+  // Whether it is a field of an object of the host's, or lies in one.
+  static bool IsHostField(const Place& place) { return !place.isTemporary && place.access.Has(kIsHostField); }
+  static DataType TypeOf(const Place& place) { return (place.part ? *place.part : place.access).type; }
+
+  static Place WithoutProperty(Place place) {
+    place.property = nullptr;
+    return place;
+  }
+
+  // An element of the host's array that the place stands for.
+  Place ElementOf(Place array, const Node& element, Operand index) {
+    Symbol& field = array.part ? *array.field : *array.access.symbol;
+    const auto stride = static_cast<std::int32_t>(ImportedMemberOf(field).field.type->element->size);
+    const Operand distance = code_.Binary(Operator::Multiply, index, Constant(stride));
+    array.moreOffset = array.moreOffset ? code_.Binary(Operator::Add, array.moreOffset, distance) : distance;
+    array.part = &element;
+    array.field = &field;
+    return array;
+  }
+
+  // For a member of a value, or an element of a host's array.
+  SCRIPTENGINE_NOINLINE Place Inside(const Node& access) {
+    const Node& before = *access.first;
+    const bool hasPlace = IsAccess(before) && !before.Has(kIsHostProperty);
+    Place place = hasPlace ? Evaluate(before) : Place{before, context_.expressions.Evaluate(before)};
+    if (!hasPlace) place.isTemporary = true;
+    if (access.Has(kIsHostProperty)) {
+      place.property = &access;
+    } else if (access.Has(kIsHostField)) {
+      place.part = &access;
+      place.field = access.symbol;
+      place.offset += static_cast<std::int32_t>(ImportedMemberOf(*access.symbol).field.offset);
+    } else {
+      const Operand index = context_.expressions.Evaluate(*access.last->first);
+      code_.At(access.last->position);
+      code_.CheckIndex(index, static_cast<std::int32_t>(before.type.Count()));
+      return ElementOf(place, access, index.IsConstant() && index.bits >= before.type.Count() ? Constant(0) : index);
+    }
+    return place;
+  }
+
+  template <class... More>
+  Operand CallForField(const Callee& helper, const Place& place, DataType type, More... more) {
+    const Symbol& field = *place.access.symbol;
+    code_.At(place.access.last->position);
+    const ClassShape* shape = HostShapeFor(code_.state, *ImportedMemberOf(field).owner->type);
+    return code_.CallHost(helper, {Constant(&code_.state), place.object, Constant(shape), Constant(&field),
+                                   Constant(&type.Info()), place.moreOffset ? place.moreOffset : Constant(0), more...});
+  }
+
+  Location LocateWhole(const Place& place, bool writes) {
     const Node& access = place.access;
     if (access.form == Form::Name || access.last->form == Form::Member)
       return Element(access, place.object, Constant(0), writes);
@@ -36296,9 +39137,8 @@ class PlaceCode {
     return context_.storage.Variable(*access.symbol, index);
   }
 
- private:
   static bool IsIndexOf(const Place& place, TypeId type) {
-    return IndexOf(place.access) && place.access.first->type == type;
+    return !place.isTemporary && IndexOf(place.access) && place.access.first->type == type;
   }
 
   // A constant would be added to the address, which one that is far out of range must not be.
@@ -36401,21 +39241,20 @@ class DispatchCode {
   }
 
   Operand RoutineOf(Symbol& method, const Node& object, Operand receiver) {
-    const MethodCache& cache = code_.unit.CacheFor(method);
+    const std::uintptr_t key = code_.unit.KeyOf(method);
+    const std::size_t place = PlaceOfMethod(method);
     const ClassShape& any = ShapeOf(*method.parent);
     const LabelId missed = code_.NewLabel();
     const LabelId found = code_.NewLabel();
     const Operand layout = code_.LoadShape(receiver, false);
     if (!objects_.IsChecked(object)) code_.Branch(Condition::Equal, layout, Constant(kPointerScalar, 0), missed);
-    const Operand slot = code_.Load(Scalar::I32, ObjectCode::AddressInShape(layout, any, &any.cacheSlot));
-    const Operand routine = code_.Load(kPointerScalar, {Constant(cache.routines.data()), 0, slot});
-    code_.Branch(Condition::Equal, code_.Load(kPointerScalar, {Constant(cache.classes.data()), 0, slot}), layout,
-                 found);
+    const Operand known = code_.Load(kPointerScalar, ObjectCode::AddressInShape(layout, any, &any.methods[place].key));
+    code_.Branch(Condition::Equal, known, Constant(key), found);
     code_.Seldom(missed, [&] {
-      code_.Assign(routine, code_.CallHelper<LinkMethod>(Constant(&code_.unit), Constant(&method), receiver));
+      code_.CallHelper<LinkMethod>(Constant(&code_.unit), Constant(&method), Constant(key), Constant(place), receiver);
     });
     code_.Bind(found);
-    return routine;
+    return code_.Load(kPointerScalar, ObjectCode::AddressInShape(layout, any, &any.methods[place].routine));
   }
 
   CodeContext& context_;
@@ -36839,6 +39678,7 @@ class LibraryCode {
         break;
       case LibraryId::ListRemoveAt: return context_.Call<RemoveAt, kNever>(a, b);
       case LibraryId::ListRemove:
+        if (owner_.Item() == TypeId::Value) return RemoveValue(a, b);
         return code_.CallHost(ForItems([](auto zero) { return &PlainHelper<RemoveItem<decltype(zero)>>(); }),
                               {state, a, b});
       case LibraryId::ListPop: return containers_.Pop(owner_, a);
@@ -36847,6 +39687,7 @@ class LibraryCode {
       case LibraryId::ListContains: return IsFound(IndexOf(a, b));
       case LibraryId::ListIndexOf: return IndexOf(a, b);
       case LibraryId::ListReverse:
+        if (owner_.Item() == TypeId::Value) return context_.Call<ReverseValues, kNever>(a);
         return code_.CallHost(ForItems([](auto zero) { return &PlainHelper<ReverseList<decltype(zero)>>(); }),
                               {state, a});
       case LibraryId::ListCopy: return context_.Call<CopyList>(a);
@@ -36876,7 +39717,36 @@ class LibraryCode {
     return *WithRegisterType(owner_.Item(), choose);
   }
 
+  // It is a loop in IR, since the host's `==` may do anything that a host function can.
+  Operand IndexOfValue(Operand list, Operand wanted) {
+    const Operand index = code_.NewVariable(TypeId::Int, Constant(0));
+    const LabelId next = code_.NewLabel();
+    const LabelId missing = code_.NewLabel();
+    const LabelId done = code_.NewLabel();
+    code_.Bind(next);
+    code_.Branch(Condition::GreaterEqual, index, containers_.LengthOfList(list), missing);
+    const Argument both[] = {{context_.storage.Read(containers_.InList(owner_, list, index)), owner_.Item()},
+                             {wanted, owner_.Item()}};
+    code_.Branch(Condition::NotEqual, HostOperatorCode(context_).Compare(call_.position, both), Constant(0), done);
+    code_.Assign(index, code_.Binary(Operator::Add, index, Constant(1)));
+    code_.Jump(next);
+    code_.Bind(missing);
+    code_.Move(index, Constant(-1));
+    code_.Bind(done);
+    return index;
+  }
+
+  Operand RemoveValue(Operand list, Operand item) {
+    const Operand index = IndexOfValue(list, item);
+    const LabelId done = code_.NewLabel();
+    code_.Branch(Condition::Less, index, Constant(0), done);
+    context_.Call<RemoveAt, Collecting::Never>(list, index);
+    code_.Bind(done);
+    return IsFound(index);
+  }
+
   Operand IndexOf(Operand list, Operand item) {
+    if (owner_.Item() == TypeId::Value) return IndexOfValue(list, item);
     return code_.CallHost(ForItems([](auto zero) { return &PlainHelper<IndexOfItem<decltype(zero)>>(); }),
                           {Constant(&code_.state), list, item});
   }
@@ -36977,7 +39847,9 @@ class ExpressionCode final : public ExpressionWriter {
 
   Operand Borrow(const Node& node) override {
     if (SCRIPTENGINE_UNLIKELY(code_.MustStop())) return code_.Zero(node.wanted);
+    const std::uint64_t mark = code_.structs.Mark();
     const Operand value = Natural(node);
+    if (node.type != TypeId::Value) code_.structs.Release(mark);
     return IsNumber(node.type) && IsNumber(node.wanted) ? code_.Convert(ScalarFor(node.wanted), value) : value;
   }
 
@@ -37001,17 +39873,22 @@ class ExpressionCode final : public ExpressionWriter {
     const Place place = places.Evaluate(*node.first);
     const Operand value = Evaluate(source);
     if (code_.MustStop()) return;
-    if (!source.joiner) return context.storage.Write(places.Locate(place, true), value);
+    if (!source.joiner) return places.Write(place, {value, source.wanted});
     const DataType type = node.first->type;
+    // A function of the host's may move or destroy the target, so that is looked for again afterwards.
+    const bool callsHost = PlaceCode::NeedsCall(place) || HostOperatorCode(context).Handles(source);
     // A map must not be left with a new key by an operator that then fails.
-    if (PlaceCode::IsInMap(place) && (source.joiner->Divides() || type == TypeId::String)) {
-      const Operand result = Apply(
-          source, ContainerCode(context).Get(node.first->first->type, place.object, place.index, code_.Zero(type)),
-          value);
-      return context.storage.Write(places.Locate(place, true), result);
+    const bool isInMap = PlaceCode::IsInMap(place);
+    if (callsHost || (isInMap && (source.joiner->Divides() || type == TypeId::String))) {
+      const Operand old =
+          isInMap ? ContainerCode(context).Get(node.first->first->type, place.object, place.index, code_.Zero(type))
+                  : places.Read(place);
+      const Operand result = Apply(source, {old, type}, value);
+      const bool widens = IsNumber(type) && result.type != Scalar::F64;
+      return places.Write(place, {widens ? code_.Convert(ScalarFor(type), result) : result, type});
     }
     const Location location = places.Locate(place, true);
-    context.storage.Write(location, Apply(source, context.storage.Read(location), value));
+    context.storage.Write(location, Apply(source, {context.storage.Read(location), type}, value));
   }
 
   CodeContext context;
@@ -37021,6 +39898,7 @@ class ExpressionCode final : public ExpressionWriter {
   Operand Natural(const Node& node) {
     switch (node.form) {
       case Form::Number:
+        if (node.type == TypeId::Value) return code_.structs.NewCopy(node.type, {Constant(kPointerScalar, node.bits)});
         return Constant(ScalarFor(node.type),
                         node.Has(kIsLoose) ? Convert(Scalar::F32, Scalar::F64, node.bits) : node.bits);
       case Form::Text: return TextCode(context).Literal(node);
@@ -37032,7 +39910,8 @@ class ExpressionCode final : public ExpressionWriter {
       case Form::List:
       case Form::Map: return ContainerCode(context).Literal(node);
       case Form::Choice: return Choice(node);
-      case Form::As: return ObjectCode(context).As(Evaluate(*node.first), *node.type.Class());
+      case Form::As: return As(node);
+      case Form::Construct: return Construct(node);
       case Form::New: return ObjectCode(context).New(node);
       case Form::Cast: return Cast(node);
       case Form::Library: return LibraryCode(context, node).Call();
@@ -37042,8 +39921,67 @@ class ExpressionCode final : public ExpressionWriter {
   }
 
   Operand Call(const Node& call) {
-    if (!call.symbol) return DispatchCode(context).Value(call);
-    return call.symbol->IsMethod() ? DispatchCode(context).Method(call) : calls_.Call(call);
+    const bool isHosts = call.symbol && call.symbol->external;
+    if (isHosts && ChangesArgument(call)) return CallChanging(call);
+    const Operand result = !call.symbol              ? DispatchCode(context).Value(call)
+                           : call.symbol->IsMethod() ? DispatchCode(context).Method(call)
+                                                     : calls_.Call(call);
+    // A script's function leaves its value in a frame that it has given back.
+    return call.type == TypeId::Value && !isHosts ? code_.structs.NewCopy(call.type, {result}) : result;
+  }
+
+  static bool ChangesArgument(const Node& call) {
+    const Node* argument = call.last->first;
+    while (argument && !argument->Has(kIsChanged)) argument = argument->next;
+    return argument != nullptr;
+  }
+
+  // The host's function works on a local itself, and on a copy of anything else, which could move or go meanwhile.
+  SCRIPTENGINE_NOINLINE Operand CallChanging(const Node& call) {
+    PlaceCode places(context);
+    Vector<Operand> values(code_.state.GetMemory());
+    StableList<std::pair<Place, std::size_t>> copied(code_.state.GetMemory());
+    for (const Node& argument : ArgumentsOf(call)) {
+      const Operand local = argument.form == Form::Name ? code_.RegisterOf(*argument.symbol) : Operand();
+      if (argument.Has(kIsChanged) && !local) copied.Add({places.Evaluate(argument), values.size()});
+      values.push_back(argument.Has(kIsChanged) ? local : Evaluate(argument));
+    }
+    if (code_.MustStop()) return code_.Zero(call.type);
+    for (const auto& [place, index] : copied) values[index] = places.Read(place);
+    code_.At(call.position);
+    const Operand result = context.hostCalls.Call(call, values.data());
+    for (const auto& [place, index] : copied) places.Write(place, {values[index], TypeId::Value});
+    return result;
+  }
+
+  Operand As(const Node& node) {
+    const Operand reference = Evaluate(*node.first);
+    if (!node.type.IsHostClass()) return ObjectCode(context).As(reference, *node.type.Class());
+    if (StepsToBase(node.first->type, node.type.Host()) >= 0) return reference;
+    code_.At(node.position);
+    return code_.AsReference(context.Call<CastTo>(reference, Constant(node.type.Host()->type)));
+  }
+
+  SCRIPTENGINE_NOINLINE Operand Construct(const Node& node) {
+    const Operand made = code_.structs.New(node.type);
+    const ImportedMember* const first = code_.unit.symbols.hosts.byNamed.Find(node.type.Host())->value->members.data();
+    std::size_t end = 0;  // Of the fields that follow each other from the start.
+    for (std::uint32_t index = 0; index < CountChildren(node) && first[index].field.offset == end; ++index)
+      end += first[index].field.type->size;
+    if (end != BytesOf(node.type)) code_.structs.Copy(node.type, {made}, {code_.Zero(node.type)});
+    const ImportedMember* member = first;
+    for (const Node& part : Children(node)) {
+      const NamedField& field = member++->field;
+      const Operand value = Evaluate(part);
+      const Address address = {made, static_cast<std::int32_t>(field.offset)};
+      code_.At(part.position);
+      if (part.wanted == TypeId::Value) {
+        code_.structs.Copy(part.wanted, address, {value});
+      } else {
+        code_.Store(address, code_.ConvertChecked(field.type->scalar, value, "the field '", field.name, "'"));
+      }
+    }
+    return made;
   }
 
   SCRIPTENGINE_NOINLINE Operand Fetch(const Node& access) {
@@ -37055,14 +39993,15 @@ class ExpressionCode final : public ExpressionWriter {
   SCRIPTENGINE_NOINLINE Operand Unary(const Node& node) {
     if (IsNot(node)) return code_.Compare(Condition::Equal, Truth(*node.first), Constant(0));
     const Operand value = Evaluate(*node.first);
+    if (!IsNumber(node.first->wanted)) return HostOperatorCode(context).Negate(node, value);
     if (node.unary == UnaryOperator::Complement)
       return code_.Binary(Operator::Xor, value, Constant(value.type, ~Slot{0}));
     return node.unary == UnaryOperator::Minus ? code_.Negate(value) : value;
   }
 
   SCRIPTENGINE_NOINLINE Operand Binary(const Node& chain) {
-    if (chain.type == TypeId::String) return TextCode(context).Build(chain);
-    if (!IsLogical(chain)) return Chain(chain, nullptr);
+    if (chain.type == TypeId::String && JoinsOnlyStrings(chain)) return TextCode(context).Build(chain);
+    if (!IsLogical(chain)) return Chain(chain, nullptr).value;
     const Operand result = code_.NewVariable(TypeId::Bool, Constant(0));
     const LabelId done = code_.NewLabel();
     ShortCircuit(chain, false, done);
@@ -37071,19 +40010,29 @@ class ExpressionCode final : public ExpressionWriter {
     return result;
   }
 
+  static bool JoinsOnlyStrings(const Node& chain) {
+    const Node* operand = chain.first;
+    while (operand && operand->wanted == TypeId::String) operand = operand->next;
+    return !operand;
+  }
+
   // The value of the operands before `end`, with the operators between them.
-  Operand Chain(const Node& chain, const Node* end) {
-    Operand left = Evaluate(*chain.first);
+  Argument Chain(const Node& chain, const Node* end) {
+    const HostOperatorCode hostOperators(context);
+    Argument left = {Evaluate(*chain.first), chain.first->wanted};
     for (const Node* operand = chain.first->next; operand != end; operand = operand->next) {
       const Operand right = Evaluate(*operand);
-      if (code_.MustStop()) return code_.Zero(chain.type);
-      left = Apply(*operand, left, right);
+      if (code_.MustStop()) return {code_.Zero(chain.type), chain.type};
+      left = {Apply(*operand, left, right),
+              hostOperators.Handles(*operand) ? hostOperators.ResultOf(*operand) : operand->wanted};
     }
     return left;
   }
 
   // Applies the operator before that operand, whose value is `right`.
-  SCRIPTENGINE_NOINLINE Operand Apply(const Node& operand, Operand left, Operand right) {
+  SCRIPTENGINE_NOINLINE Operand Apply(const Node& operand, Argument before, Operand right) {
+    if (HostOperatorCode host(context); host.Handles(operand)) return host.Apply(operand, before, right);
+    Operand left = before.value;
     const BinaryOperator& joiner = *operand.joiner;
     if (joiner.IsComparison()) return Outcome(Comparison(operand, left, right));
     code_.At(operand.joinerPosition);
@@ -37099,8 +40048,8 @@ class ExpressionCode final : public ExpressionWriter {
     const Condition condition = operand.joiner->condition;
     const DataType type = operand.wanted;
     code_.At(operand.joinerPosition);
-    if (IsNumber(type)) return {condition, code_.Convert(ScalarFor(type), left), right};
-    if (type == TypeId::Reference) return ObjectCode(context).Identity(condition, left, right);
+    if (IsNumber(type) || type == TypeId::Pointer) return {condition, code_.Convert(ScalarFor(type), left), right};
+    if (type == TypeId::Reference) return ObjectCode(context).Identity(condition, left, right, type);
     if (type == TypeId::Function) {
       if (operand.form == Form::Null) return {condition, code_.LoadFrom(left, &FunctionValue::number), Constant(0)};
       return {Negated(condition), code_.CallHost(SafeHelper<AreSameFunction>(), {left, right}), Constant(0)};
@@ -37118,14 +40067,14 @@ class ExpressionCode final : public ExpressionWriter {
 
   // What makes a condition true.
   SCRIPTENGINE_NOINLINE Test TestFor(const Node& node) {
-    if (IsComparison(node)) {
-      const Operand left = Chain(node, node.last);
+    if (IsComparison(node) && !HostOperatorCode(context).Handles(*node.last)) {
+      const Operand left = Chain(node, node.last).value;
       const Operand right = Evaluate(*node.last);
       return code_.MustStop() ? Test{Condition::Equal, Constant(0), Constant(0)} : Comparison(*node.last, left, right);
     }
     const Operand value = Evaluate(node);
     if (node.wanted == TypeId::Reference)
-      return ObjectCode(context).Identity(Condition::NotEqual, value, code_.Zero(node.wanted));
+      return ObjectCode(context).Identity(Condition::NotEqual, value, code_.Zero(node.wanted), node.wanted);
     if (node.wanted == TypeId::Function)
       return {Condition::NotEqual, code_.LoadFrom(value, &FunctionValue::number), Constant(0)};
     return {Condition::NotEqual, value, Constant(value.type, 0)};
@@ -37228,11 +40177,16 @@ class LoopCode {
     const DataType type = walked.type;
     // The body may assign to the variable that is walked, and may keep the lists that lie in a constant.
     const bool copies = walked.Has(kIsConstant) && IsContainer(type.Item());
-    const Operand object =
-        type.IsArray() ? PlaceCode(context_).Evaluate(walked).object : context_.expressions.Borrow(walked);
-    const Operand held = object ? code_.AsReference(code_.Copy(object)) : object;
-    const auto take = [&](Operand variable, const Location& location) {
-      const Operand item = context_.storage.Read(location);
+    Place place =
+        type.IsArray() ? PlaceCode(context_).Evaluate(walked) : Place{walked, context_.expressions.Borrow(walked)};
+    if (place.isTemporary) {
+      place.object = code_.structs.NewCopy(place.access.type, {place.object});
+    } else if (place.object) {
+      place.object = code_.AsReference(code_.Copy(place.object));
+    }
+    if (place.index) place.index = code_.Typed(place.access.last->first->wanted, code_.Copy(place.index));
+    const Operand held = place.object;
+    const auto take = [&](Operand variable, Operand item) {
       code_.Assign(variable,
                    copies ? code_.AsReference(context_.Call<DeepCopy>(Constant(type.Item().Id()), item)) : item);
     };
@@ -37240,7 +40194,7 @@ class LoopCode {
     if (type == TypeId::Map) {
       const Operand item = second ? Declare(*second) : Operand();
       return EachEntry(loop, type, held, [&](Operand entry) {
-        if (item) take(item, containers.InMap(type, held, entry));
+        if (item) take(item, context_.storage.Read(containers.InMap(type, held, entry)));
       });
     }
     const Operand index = second ? Declare(*loop.first) : code_.NewVariable(TypeId::Int);
@@ -37250,8 +40204,8 @@ class LoopCode {
       return type.IsArray() ? Constant(static_cast<std::int32_t>(type.Count())) : containers.LengthOfList(held);
     };
     Count(loop, index, length, [&] {
-      take(item, type.IsArray() ? PlaceCode(context_).Element(walked, held, index, false)
-                                : containers.InList(type, held, index));
+      take(item, type.IsArray() ? PlaceCode(context_).ReadElement(place, index)
+                                : context_.storage.Read(containers.InList(type, held, index)));
     });
   }
 
@@ -37417,7 +40371,12 @@ class BodyCode final : public StatementWriter {
  public:
   // A failure is left pending.
   static void Build(Unit& unit, const BodySummary& summary, Body& body) {
-    BodyCode(unit, body).Write(summary);
+    StructCode::Needs needs;
+    if (unit.symbols.hosts.hasValues) {
+      Body trial(unit.state.GetMemory());
+      needs = BodyCode(unit, trial).Write(summary, needs);
+    }
+    BodyCode(unit, body).Write(summary, needs);
     if (!unit.runtime.state.failed) ReferenceLowering::Run(body, unit.runtime);
   }
 
@@ -37429,13 +40388,19 @@ class BodyCode final : public StatementWriter {
   BodyCode(Unit& unit, Body& body)
       : code_(unit, body), expressions_(code_), context_(expressions_.context), loops_(context_, *this) {}
 
-  void Write(const BodySummary& summary) {
+  // It is told what the body needs of a frame for values, and gives what it has found that to be.
+  StructCode::Needs Write(const BodySummary& summary, const StructCode::Needs& needs) {
     const Symbol& owner = summary.owner;
     const bool isFunction = owner.kind == Kind::Function;
     code_.At(owner.position);
     code_.registers.resize(summary.localCount);
     for (const Symbol& parameter : Children(owner))
       code_.registers[parameter.index] = code_.Typed(parameter.type, code_.NewParameter(ScalarFor(parameter.type)));
+    code_.structs.OpenFrame(needs);
+    for (const Symbol& parameter : Children(owner)) {
+      Operand& held = code_.registers[parameter.index];
+      if (parameter.type == TypeId::Value) held = code_.structs.NewCopy(parameter.type, {held});
+    }
     if (!isFunction) {
       const Location current = context_.storage.Variable(*code_.unit.symbols.thisSymbol, Constant(0));
       code_.registers[summary.self->index] = code_.NewVariable(owner.type, context_.storage.Read(current));
@@ -37444,8 +40409,13 @@ class BodyCode final : public StatementWriter {
     if (summary.self && !ObjectCode(context_).MayBeBound(*summary.self->type.Class()))
       context_.checked.Add(summary.self);
     // A function with a result gets to its end only past a call of Error, which never comes back.
-    if (Statement(summary.block))
-      code_.Return(isFunction && owner.type != TypeId::Void ? code_.Zero(owner.type) : Operand());
+    if (Statement(summary.block)) Return(isFunction && owner.type != TypeId::Void ? code_.Zero(owner.type) : Operand());
+    return code_.structs.GetNeeds();
+  }
+
+  void Return(Operand value) {
+    code_.structs.CloseFrame();
+    code_.Return(value);
   }
 
   // This and the functions like it give whether the statement after it can be reached.
@@ -37462,7 +40432,7 @@ class BodyCode final : public StatementWriter {
       case Form::Continue: loops_.Continue(); break;
       case Form::Declare: Local(node); break;
       case Form::Assign: expressions_.Assignment(node); break;
-      case Form::Return: code_.Return(node.first ? expressions_.Evaluate(*node.first) : Operand()); break;
+      case Form::Return: Return(node.first ? expressions_.Evaluate(*node.first) : Operand()); break;
       default: SCRIPTENGINE_ASSERT(node.form == Form::Evaluate); expressions_.Borrow(*node.first);
     }
     return !Leaves(node.form);
@@ -37470,10 +40440,15 @@ class BodyCode final : public StatementWriter {
 
   // What is learnt about a local inside a block that always runs still holds after it.
   bool Block(const Node& block) {
-    for (const Node& statement : Children(block)) {
-      if (!Statement(statement)) return false;
+    const std::uint64_t outer = code_.structs.Mark();
+    bool goesOn = true;
+    for (const Node* statement = block.first; statement && goesOn; statement = statement->next) {
+      const std::uint64_t mark = code_.structs.Mark();
+      goesOn = Statement(*statement);
+      if (statement->form != Form::Declare) code_.structs.Release(mark);
     }
-    return true;
+    code_.structs.Release(outer);
+    return goesOn;
   }
 
   bool Chain(const Node& chain) {
@@ -37500,6 +40475,12 @@ class BodyCode final : public StatementWriter {
     if (local.kind == Kind::Constant) return;
     const Node* value = ValueIn(declare);
     code_.At(declare.position);
+    if (local.type == TypeId::Value) {
+      const Operand place = code_.registers[local.index] = code_.structs.New(local.type);
+      const std::uint64_t mark = code_.structs.Mark();
+      code_.structs.Copy(local.type, {place}, {value ? expressions_.Evaluate(*value) : code_.Zero(local.type)});
+      return code_.structs.Release(mark);
+    }
     if (!local.type.IsArray()) {
       code_.registers[local.index] = code_.NewVariable(
           local.type, value ? expressions_.Evaluate(*value) : ContainerCode(context_).Empty(local.type));
@@ -37599,6 +40580,10 @@ Result<> BindClass(Unit& unit, const Symbol& ofClass, const Type& host, bool isP
   if (const ClassShape* rival = state.bindings.BoundTo(host)) {
     return refuse(Join(Quote(rival->name->View()), " is already bound to ", TypeText(host)));
   }
+  if (const NamedType* named = state.seesHostClasses ? unit.runtime.names.Find(host) : nullptr;
+      named && named->facts.isClass) {
+    return refuse(Join("scripts already know ", TypeText(host), " as the host's class ", Quote(named->name)));
+  }
   if (shape.mayHaveInstances) return refuse("it already has instances");
   if (Invocation::InProgress(state) || state.isCompiling || state.current != &unit)
     return refuse("the module is in use");
@@ -37691,7 +40676,7 @@ class Migration {
 
   // A list or a map that would start with the same items stays, since other variables may share it.
   void Refresh(const Shared& shared, std::size_t index) {
-    const TypeId type = shared.now->type.Element().Id();
+    const DataType type = shared.now->type.Element();
     const Slot initial = next_.InitialValue(*shared.now, index);
     if (IsChanged(*shared.before, index) || IsCopyOf(type, ValueOf(*shared.before, index), initial)) return;
     WriteCell(next_.runtime.heap, *shared.now, index,
@@ -37705,7 +40690,7 @@ class Migration {
 
   static bool SameLayout(const ClassShape& left, const ClassShape& right) {
     const auto same = [](const Field& a, const Field& b) {
-      return EqualIgnoringCase(a.name->View(), b.name->View()) && a.type == b.type && a.isArray == b.isArray &&
+      return EqualIgnoringCase(a.name->View(), b.name->View()) && a.type.Is(b.type) && a.isArray == b.isArray &&
              a.count == b.count;
     };
     return left.base == right.base &&
@@ -37719,9 +40704,9 @@ class Migration {
     for (const Symbol& member : Children(now)) {
       if (member.kind != Kind::Member) continue;
       while (old->kind != Kind::Member) old = old->next;
-      if (member.number != old->number ||
-          (member.type.Element() != TypeId::Reference && !Succeeds(member.type, old->type)))
-        return false;
+      const bool isChecked =
+          member.type.Element() == TypeId::Reference && !member.type.Element().Host() && !old->type.Element().Host();
+      if (member.number != old->number || (!isChecked && !Succeeds(member.type, old->type))) return false;
       old = old->next;
     }
     return true;
@@ -37754,7 +40739,7 @@ class Migration {
   }
 
   bool IsChanged(const Symbol& before, std::size_t index) const {
-    return !IsCopyOf(before.type.Element().Id(), ValueOf(before, index), old_.InitialValue(before, index));
+    return !IsCopyOf(before.type.Element(), ValueOf(before, index), old_.InitialValue(before, index));
   }
 
   // No later call can see what a parameter was left with, or a local that is always written first.
@@ -37823,6 +40808,10 @@ class Migration {
       return isOutside ? std::nullopt : number;
     }
     if (from != TypeId::Reference || to != TypeId::Reference) return {};
+    if (from.Host() || to.Host()) {
+      const bool isBase = from.Host() && to.Host() && StepsToBase(from, to.Host()) >= 0;
+      return isBase && (to.Info().isConst || !from.Info().isConst) ? std::optional(value) : std::nullopt;
+    }
     const bool fits = !to.Class() || ShapeIn(Record::Of(FromSlot<Object*>(value)))->Is(ShapeOf(*to.Class()));
     return fits ? std::optional(value) : std::nullopt;
   }
@@ -38379,6 +41368,7 @@ class Compiler {
 
   // Makes this the module's current compile, unless that fails.
   void Install(Losses policy) {
+    state_.seesHostClasses = state_.seesHostClasses || unit_.symbols.hosts.hasClasses;
     for (Symbol* symbol : unit_.symbols.declared) {
       if (symbol->kind == Kind::Constant && symbol->changes && !EnsureCell(state_, *symbol)) return log_.OutOfMemory();
     }
@@ -38447,6 +41437,81 @@ inline void ExportAll(Unit& unit) {
 
 }  // namespace scriptengine::detail::daedalus
 
+// ---- daedalus/runtime/forgetting.h ----
+// Works out which references an object of the host's takes with it when it goes, and makes them null.
+
+#include <algorithm>
+#include <cstdint>
+
+namespace scriptengine::detail::daedalus {
+
+// Whether a bound member of the struct at `data` lies in the object.
+inline bool HoldsBoundMember(const HostObject& object, const ClassShape& shape, std::uintptr_t data) {
+  return std::any_of(shape.fields.begin(), shape.fields.end(), [&](const Field& field) {
+    return field.IsBound() && object.Contains(data + static_cast<std::uintptr_t>(field.hostOffset));
+  });
+}
+
+// Whether the object is a base of the entry's, registered or not, as opposed to a member or an owner of it.
+inline bool IsSameObject(const HostObject& object, const HostEntry& entry) {
+  const State& state = ModuleOf(entry);
+  if (IsBaseOf(state.runtime.types, object, entry.whole)) return true;
+  const HostObject bound = StructOf(entry);
+  const bool isSmaller = entry.whole.Contains(object.start) && object.Size() < entry.whole.Size();
+  if (!isSmaller || object.type->kind != TypeKind::Object) return false;
+  // No member holds another bound member, precedes a base, or lies where a pointer to virtual functions does.
+  const ClassShape& shape = *ShapeIn(entry);
+  return HoldsBoundMember(object, shape, bound.start) || (object.start == bound.start && shape.isPolymorphic) ||
+         (object.start < bound.start && !state.bindings.BoundTo(*object.type));
+}
+
+// Whether the host has registered a field of the type `inner` at the start of `outer`, however deep inside.
+inline bool StartsWithField(const NamedTypes& names, const Type& outer, const Type& inner) {
+  const NamedType* named = names.Find(outer);
+  return named && std::any_of(named->fields.begin(), named->fields.end(), [&](const NamedField& field) {
+           const Type& first = Innermost(*field.type);
+           return field.offset == 0 && first.kind == TypeKind::Object &&
+                  (SameType(first, inner) || StartsWithField(names, first, inner));
+         });
+}
+
+// Whether the entry's struct is the object or lies inside it.
+inline bool LiesIn(const HostObject& object, const HostEntry& entry) {
+  const State& state = ModuleOf(entry);
+  const HostObject bound = StructOf(entry);
+  if (bound.start != object.start) return object.Contains(bound.start);
+  if (bound.Size() != object.Size()) return bound.Size() < object.Size();
+  if (IsRegistered(entry)) return !StartsWithField(state.runtime.names, *bound.type, *object.type);
+  // Of two structs that fill the same bytes, the one with members of its own is inside the other.
+  const ClassShape* own = state.bindings.BoundTo(*object.type);
+  return !own || !HoldsBoundMember(object, *own, object.start) || IsBaseOf(state.runtime.types, object, entry.whole) ||
+         HoldsBoundMember(object, *ShapeIn(entry), bound.start);
+}
+
+// Forgets an object and the structs inside it, in one module or, with null, in all. Where its type says nothing, it
+// forgets whatever starts there.
+inline void Forget(const HostObjects& table, const State* module, const HostObject& given) {
+  const auto forEachOverlapping = [&](const HostObject& object, const auto& visit) {
+    table.ForEachOverlapping(object, [&](HostEntry& entry) {
+      if (!module || &ModuleOf(entry) == module) visit(entry);
+    });
+  };
+  if (given.type->size == 0 || IsByte(*given.type)) {
+    return forEachOverlapping(given, [&](HostEntry& entry) {
+      if (entry.whole.start == given.start || StructOf(entry).start == given.start) ForgetInstance(entry);
+    });
+  }
+  HostObject object = given;
+  forEachOverlapping(given, [&](const HostEntry& entry) {
+    if (entry.whole.Size() > object.Size() && IsSameObject(given, entry)) object = entry.whole;
+  });
+  forEachOverlapping(object, [&](HostEntry& entry) {
+    if (LiesIn(object, entry)) ForgetInstance(entry);
+  });
+}
+
+}  // namespace scriptengine::detail::daedalus
+
 // ---- daedalus/runtime/host_access.h ----
 // How the host reads and writes a module's variables and an instance's members, with C++ types or through the stack.
 // A failure is left pending.
@@ -38478,6 +41543,12 @@ class Element {
   static Element OfMember(Record& record, std::string_view name, int index) {
     const ClassShape& shape = *ShapeIn(record);
     Unit& unit = Unit::Current(static_cast<State&>(shape.module));
+    if (shape.isRegistered) {
+      unit.runtime.Fail(
+          Join("the members of the host's class ", Quote(shape.name->View()), " are reached through its pointer"),
+          ErrorKind::Usage);
+      return {unit, nullptr, index, &record};
+    }
     // Only a finaliser can bring back an instance of a class that a reload has replaced.
     const Symbol* ofClass = unit.SymbolOf(shape);
     Symbol* member = unit.symbols.MemberOf(ofClass, name);
@@ -38697,7 +41768,7 @@ inline Record* CreateInstance(Unit& unit, Symbol& instance, const std::optional<
   if (run) RunBodies(run, unit, instance, *record);
   unit.runtime.fresh = Value::Of(Tag::Userdata, record);
   if (run) return record;
-  if (isNew && record->IsHosted()) ForgetInstance(state, *hosted);
+  if (isNew && record->IsHosted()) ForgetInstance(*hosted);
   return nullptr;
 }
 
@@ -38828,6 +41899,8 @@ inline SymbolType SymbolTypeOf(DataType type) {
     case TypeId::List: return SymbolType::List;
     case TypeId::Map: return SymbolType::Map;
     case TypeId::Function: return SymbolType::Function;
+    case TypeId::Pointer: return SymbolType::Pointer;
+    case TypeId::Value: return SymbolType::Value;
     case TypeId::Array: return SymbolTypeOf(type.Element());
     case TypeId::Void:
     case TypeId::Dynamic:
@@ -38847,6 +41920,7 @@ inline SymbolInfo InfoOf(const Unit& unit, const Symbol& symbol) {
   info.edition = symbol.isEdition2 ? 2 : 1;
   info.isPrivate = symbol.isPrivate;
   if (const Symbol* ofClass = symbol.type.Element().Class()) info.className = ofClass->Name();
+  if (symbol.type.Element().IsHostClass()) info.className = symbol.type.Element().Host()->name;
   if (symbol.type.IsArray()) info.arraySize = static_cast<int>(symbol.type.Count());
   if (symbol.parent) info.parent = symbol.parent->number;
   info.external = symbol.external || symbol.standsIn;
@@ -38976,7 +42050,14 @@ SCRIPTENGINE_API Result<Instance> Module::CreateIn(SymbolKey key, const detail::
 
 SCRIPTENGINE_API void Module::ForgetObject(const void* object, const detail::Type& type) {
   auto* state = handle_.As<detail::daedalus::State>();
-  if (state && object) detail::daedalus::Forget(*state, {object, type});
+  if (state && object) detail::daedalus::Forget(state->Hosted(), state, {object, type});
+}
+
+SCRIPTENGINE_API void Engine::ForgetObject(const void* object, const detail::Type& type) {
+  detail::Core* core = core_.load();
+  const detail::Runtime* runtime = core && object ? core->IfOpen() : nullptr;
+  if (!runtime || !runtime->hostObjects) return;
+  detail::daedalus::Forget(*static_cast<const detail::HostObjects*>(runtime->hostObjects), nullptr, {object, type});
 }
 
 SCRIPTENGINE_API Result<> Module::OnMissingExternal(std::function<int(Stack&)> handler) {
@@ -39077,7 +42158,7 @@ SCRIPTENGINE_API Instance::Instance(RawInstance* raw) {
 
 SCRIPTENGINE_API RawInstance* Instance::Raw() const {
   auto* record = handle_.As<detail::Record>();
-  return record && record->layout ? reinterpret_cast<RawInstance*>(record) : nullptr;
+  return record && !detail::daedalus::IsNull(record) ? reinterpret_cast<RawInstance*>(record) : nullptr;
 }
 
 SCRIPTENGINE_API int Instance::Number() const { return Raw() ? handle_.As<detail::Record>()->Number() : 0; }
@@ -39087,7 +42168,8 @@ SCRIPTENGINE_API void* Instance::StructAs(const detail::Type& pointer) const {
   const auto& record = *handle_.As<detail::Record>();
   const detail::HostTypes& types = detail::Runtime::Of(*handle_.Owner()).types;
   const detail::Type* host = detail::daedalus::ShapeIn(record)->host;
-  const bool fits = host && (record.writable || pointer.toConst) && types.Converts(*host, *pointer.element);
+  const bool fits = host && (record.writable || pointer.toConst || detail::daedalus::IsRegistered(record)) &&
+                    types.Converts(*host, *pointer.element);
   return fits ? types.Upcast(*host, *pointer.element, detail::daedalus::HostStructOf(record)) : nullptr;
 }
 
@@ -42512,7 +45594,7 @@ class Allocation {
 
 // ---- jit/frame.h ----
 // The frame of one routine: where each register of the IR lives, the prologue and epilogue, and the saving of
-// registers round calls. From the frame pointer down: callee-saved registers, slots, a thunk's slots, scratch memory,
+// registers round calls. From the frame pointer down: callee-saved registers, slots, a thunk's slots,
 // stack arguments.
 
 #include <algorithm>
@@ -42537,8 +45619,7 @@ class Frame {
         caller_(caller),
         allocation_(body, liveness, Usable(), ArrivalRegisters()) {
     ForEachSaved(allocation_.calleeSaved, [&](Reg, std::int32_t offset) { slotsEnd_ = offset & -8; });
-    const std::size_t slotCount =
-        std::size_t{allocation_.slotCount} + survey.thunkSlots + ScratchSlots() + survey.stackArguments;
+    const std::size_t slotCount = std::size_t{allocation_.slotCount} + survey.thunkSlots + survey.stackArguments;
     const std::size_t needed =
         static_cast<std::size_t>(-slotsEnd_) + slotCount * sizeof(Slot) + (survey.callsC ? kShadowBytes : 0);
     // Code without a frame must leave the stack pointer alone, and on x86-32 some moves go by way of the stack.
@@ -42563,13 +45644,6 @@ class Frame {
 
   Location ThunkSlot(std::uint32_t index, Scalar type) const {
     return SlotAt(allocation_.slotCount + survey_.thunkSlots - 1 - index, type);
-  }
-
-  // The body's scratch memory starts at this address, rounded down to its alignment.
-  Location UnalignedScratch() const {
-    Location start = SlotAt(allocation_.slotCount + survey_.thunkSlots + ScratchSlots() - 1, Scalar::U64);
-    start.bits += body_.scratchAlignment - 1;
-    return start;
   }
 
   // Jumps to `overflow` only if ChecksStack.
@@ -42635,8 +45709,6 @@ class Frame {
   Progress progress;
 
  private:
-  std::uint32_t ScratchSlots() const { return (body_.scratchBytes + body_.scratchAlignment - 1 + 7) / 8; }
-
   // A routine that calls no other, and need not pass the depth on, has no use for the depth register.
   RegSet Usable() const {
     if (!machine_.Uses(Optimisation::RegisterAllocation)) return 0;
@@ -43065,7 +46137,6 @@ class ValueLowering {
   void Produce(const Instruction& instruction, const Location& to) {
     if (NeedsHelper(context_.body, instruction)) return calls_.CallHelper(instruction, to);
     if (instruction.op == Op::Load) return Load(to, MemoryOf(instruction, 0));
-    if (instruction.op == Op::Scratch) return Scratch(to);
     const Location first = context_.In(instruction, 0);
     switch (instruction.op) {
       case Op::Binary:
@@ -43117,12 +46188,6 @@ class ValueLowering {
   }
 
  private:
-  SCRIPTENGINE_COLD void Scratch(const Location& to) {
-    const Location address = InRegister(kPointerScalar, Machine::kScratch);
-    machine_.Move(address, AddressOf(context_.frame.UnalignedScratch()));
-    machine_.Binary(Operator::And, to, address, Immediate(kPointerScalar, Slot{0} - context_.body.scratchAlignment));
-  }
-
   // Unsigned division by a power of two is a shift or a mask.
   void Binary(Operator operation, const Location& to, const Location& left, Location right) {
     const bool divides = operation == Operator::Divide || operation == Operator::Modulo;
@@ -43433,7 +46498,6 @@ class Lowering {
       case Op::Binary:
       case Op::Negate:
       case Op::Math:
-      case Op::Scratch:
       case Op::Convert:
       case Op::Load:
         if (MayDivideByZero(context_.body, instruction) && !values_.CheckDivisor(context_.In(instruction, 1))) break;

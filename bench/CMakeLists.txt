@@ -20,7 +20,7 @@ file(GLOB twins CONFIGURE_DEPENDS programs/*.c)
 set_source_files_properties(${twins} PROPERTIES LANGUAGE CXX)
 # C++ may inline the host's functions, except where a row is about the cost of calling them.
 set(inlining ${twins} host.cpp)
-list(FILTER inlining EXCLUDE REGEX "/(add_calling|call_loop|repeat)\\.c$")
+list(FILTER inlining EXCLUDE REGEX "/(add_calling|call_loop|host_type|repeat|vectors)\\.c$")
 set_source_files_properties(${inlining} PROPERTIES COMPILE_OPTIONS -flto)
 # The loops that drive us and Lua are a few instructions long, and their time would depend on where they happen to lie.
 set_source_files_properties(ours.cpp lua.cpp PROPERTIES COMPILE_OPTIONS -falign-loops=64)

@@ -52,6 +52,8 @@ class Contender {
   virtual Trial Run(const Program& /*program*/) { return {}; }
   // The same for a program of edition 2, which has no twin in C.
   virtual Trial RunWithoutTwin(const Program& program) { return Run(program); }
+  // The same for a program that uses the host's registered types, which Lua has as userdata. LuaJIT takes no part.
+  virtual Trial RunOnHostTypes(const Program& program) { return Run(program); }
   // The same, but ScriptEngine's program is a routine of the sequence language.
   virtual Trial RunRoutine(const Program& program) { return Run(program); }
   // Calls a program's function of two integers, as many times as its argument says.

@@ -28,6 +28,12 @@ void Say(int speaker, const char* line) {
   spoken = spoken * 31 + static_cast<unsigned>(speaker + line[0]) + static_cast<unsigned>(std::strlen(line));
 }
 
+void Actor::Push(int force) { health += force & 7; }
+
+Vec3 AddVectors(Vec3 left, Vec3 right) { return {left.x + right.x, left.y + right.y, left.z + right.z}; }
+
+Vec3 ScaleVector(Vec3 vector, float factor) { return {vector.x * factor, vector.y * factor, vector.z * factor}; }
+
 int TakeDigest() {
   unsigned digest = (moved * 31 + static_cast<unsigned>(turned * 4)) * 31 + spoken;
   for (Actor& actor : actors) {

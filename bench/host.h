@@ -13,6 +13,8 @@
 extern "C" {
 
 struct Actor {
+  void Push(int force);
+
   int position;
   int speed;
   int health;
@@ -32,3 +34,12 @@ void Say(int speaker, const char* line);
 // A digest of all that the calls above have done. It also puts the host back as it started.
 int TakeDigest(void);
 }
+
+struct Vec3 {
+  float x;
+  float y;
+  float z;
+};
+
+Vec3 AddVectors(Vec3 left, Vec3 right);
+Vec3 ScaleVector(Vec3 vector, float factor);

@@ -47,6 +47,58 @@ int& FieldOf(lua_State* state) {
   }
 }
 
+int CallPush(lua_State* state) {
+  return (*static_cast<Actor**>(lua_touserdata(state, 1)))->Push(IntegerAt(state, 2)), 0;
+}
+
+// The one method is told by its first letter.
+int IndexActor(lua_State* state) {
+  if (*lua_tostring(state, 2) == 'P') return lua_pushcfunction(state, CallPush), 1;
+  return lua_pushinteger(state, FieldOf(state)), 1;
+}
+
+Vec3& VectorAt(lua_State* state, int index) { return *static_cast<Vec3*>(lua_touserdata(state, index)); }
+
+// The running function has the metatable as its upvalue.
+int PushVector(lua_State* state, Vec3 vector) {
+  *static_cast<Vec3*>(lua_newuserdata(state, sizeof vector)) = vector;
+  lua_pushvalue(state, lua_upvalueindex(1));
+  lua_setmetatable(state, -2);
+  return 1;
+}
+
+int IndexVector(lua_State* state) {
+  const Vec3& vector = VectorAt(state, 1);
+  const char name = *lua_tostring(state, 2);
+  return lua_pushnumber(state, name == 'x' ? vector.x : name == 'y' ? vector.y : vector.z), 1;
+}
+
+// Makes Actor's method and the type Vec3 known, for the programs that use them.
+void AddHostTypes(lua_State* state) {
+  lua_getglobal(state, "ActorAt");
+  lua_pushinteger(state, 0);
+  lua_call(state, 1, 1);
+  lua_getmetatable(state, -1);
+  lua_pushcfunction(state, IndexActor);
+  lua_setfield(state, -2, "__index");
+  lua_pop(state, 2);
+  const luaL_Reg operators[] = {
+      {"__add", [](lua_State* own) { return PushVector(own, AddVectors(VectorAt(own, 1), VectorAt(own, 2))); }},
+      {"__mul", [](lua_State* own) { return PushVector(own, ScaleVector(VectorAt(own, 1), RealAt(own, 2))); }},
+      {"__index", IndexVector},
+      {nullptr, nullptr}};
+  lua_newtable(state);
+  lua_pushvalue(state, -1);
+  luaL_setfuncs(state, operators, 1);
+  lua_pushcclosure(
+      state,
+      [](lua_State* own) {
+        return PushVector(own, {RealAt(own, 1), RealAt(own, 2), RealAt(own, 3)});
+      },
+      1);
+  lua_setglobal(state, "Vec3");
+}
+
 // ActorAt gives userdata that were made in advance.
 void PushActorAt(lua_State* state) {
   const luaL_Reg access[] = {{"__index", [](lua_State* own) { return lua_pushinteger(own, FieldOf(own)), 1; }},
@@ -176,6 +228,13 @@ class Lua : public Contender {
 
   Trial Run(const Program& program) override {
     const State state = Load(ReadProgram(program.file + ".lua"));
+    return {[state, argument = program.argument] { return CallFirstValue(state.get(), argument); }};
+  }
+
+  Trial RunOnHostTypes(const Program& program) override {
+    if (kIsLuaJit) return {};
+    const State state = Load(ReadProgram(program.file + ".lua"));
+    AddHostTypes(state.get());
     return {[state, argument = program.argument] { return CallFirstValue(state.get(), argument); }};
   }
 

@@ -93,6 +93,24 @@ class Ours : public Contender {
     return {[entry = EntryOf<int(int)>(program), argument = program.argument] { return *entry(argument); }};
   }
 
+  Trial RunOnHostTypes(const Program& program) override {
+    Engine& engine = NewHostEngine();
+    engine.RegisterType<Actor>("Actor")
+        .Field("position", &Actor::position)
+        .Field("speed", &Actor::speed)
+        .Method("Push", &Actor::Push);
+    engine.RegisterValue<Vec3>("Vec3")
+        .Field("x", &Vec3::x)
+        .Field("y", &Vec3::y)
+        .Field("z", &Vec3::z)
+        .Operator("+", AddVectors)
+        .Operator("*", ScaleVector);
+    Module module = *engine.CompileDaedalus(ReadProgram(program.file + ".d"), program.file);
+    return {[entry = *module.GetFunction<int(int)>(program.entry), argument = program.argument] {
+      return *entry(argument);
+    }};
+  }
+
   Trial RunRoutine(const Program& program) override {
     Script script = *NewHostEngine().Compile(ReadProgram(program.file + ".seq"), program.file);
     return {

@@ -99,6 +99,11 @@ GROUPS: dict[str, list[Row]] = {
         *(Row(f"{name}-loop-width", f"A loop on `{name}`, per step", "ns", f"{name}_loop", 200000, None, None)
           for name in ("int", "long", "float", "double")),
     ],
+    "Host types": [
+        Row("host-type", "A method, two reads and a write of a host's class", "ns", "host_type", 100000, cpp(1.3),
+            lua(0.15)),
+        Row("vectors", "An operator of the host's `Vec3`", "ns", "vectors", 20000, cpp(2), lua(0.1)),
+    ],
     "Objects": [
         Row("object-memory", "An object of two ints and a reference", "B", "objects", 1000000, Target(64), Target(64),
             "memory"),
@@ -145,6 +150,8 @@ GROUPS: dict[str, list[Row]] = {
     ],
     "Build cost": [
         Row("build-separate", "Ten registrations with `SCRIPTENGINE_SEPARATE`", "s", "ten_functions", 0, cpp(2), None,
+            "compile time"),
+        Row("build-types", "Ten types of ten members with `SCRIPTENGINE_SEPARATE`", "s", "ten_types", 0, cpp(8), None,
             "compile time"),
         Row("build-hello", "Hello world with the plain include", "s", "hello", 0, release(1.1), None,
             "compile time against the release"),

@@ -63,6 +63,8 @@ Workload FindWorkload(const std::string& name, int size) {
       {"strings", script("Strings", size)},
       {"trees", script("Trees", 1)},
       {"methods", script("Methods", size)},
+      {"host_type", Of(size, &Contender::RunOnHostTypes, Program{name, "HostType", size})},
+      {"vectors", Of(2.0 * size, &Contender::RunOnHostTypes, Program{name, "Vectors", size})},
       {"int_loop", alone("widths", "IntLoop", size)},
       {"long_loop", alone("widths", "LongLoop", size)},
       {"float_loop", alone("widths", "FloatLoop", size)},

@@ -29,6 +29,8 @@ class BaseCast {
   }
 
   bool KeepsAddress() const { return fixed_ == 0 && entry_ == 0; }
+  // Whether the distance is the same in every object.
+  bool IsFixed() const { return entry_ == 0; }
 
   // Keeps null.
   void* Apply(void* object) const {
@@ -51,6 +53,7 @@ class BaseCast {
  public:
   explicit BaseCast(void* (*upcast)(void*)) : upcast_(upcast) {}
   bool KeepsAddress() const { return false; }
+  bool IsFixed() const { return false; }
   void* Apply(void* object) const { return upcast_(object); }
 
  private:

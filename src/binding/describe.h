@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -123,8 +124,21 @@ template <class T>
 constexpr bool kIsPassable = kIsScalar<T> || kIsString<T> ||
                              ((std::is_class_v<T> || std::is_union_v<T>)&&IsTrivial<T>());
 
-// Whether it is a std::vector or a map that can cross to Daedalus. A map is known by its members, which spares every
-// host the headers of the standard ones.
+template <class T>
+constexpr bool kIsValueType = (std::is_class_v<T> || std::is_union_v<T>)&&IsTrivial<T>() && !kIsString<Bare<T>> &&
+                              !std::is_same_v<Bare<T>, Pause>;
+
+template <class T>
+constexpr bool IsStructItem() {
+  if constexpr (kIsValueType<T>) {
+    return std::is_default_constructible_v<T> && std::is_move_assignable_v<T>;
+  } else {
+    return false;
+  }
+}
+
+// Whether it is a std::vector, a map or a smart pointer that can cross to Daedalus. A map is known by its members,
+// which spares every host the headers of the standard ones.
 template <class T, class = void>
 inline constexpr bool kIsContainer = false;
 
@@ -132,8 +146,12 @@ template <class T>
 constexpr bool kIsKey = (kIsNumber<T> && !std::is_floating_point_v<T>) || std::is_same_v<T, std::string> ||
                         (std::is_pointer_v<T> && std::is_class_v<std::remove_pointer_t<T>>);
 template <class T>
-constexpr bool kIsItem = kIsKey<T> || kIsNumber<T> || kIsContainer<T>;
+constexpr bool kIsItem = kIsKey<T> || kIsNumber<T> || kIsContainer<T> || IsStructItem<T>();
 
+template <class T>
+inline constexpr bool kIsContainer<std::shared_ptr<T>> = std::is_class_v<T>;
+template <class T>
+inline constexpr bool kIsContainer<std::weak_ptr<T>> = std::is_class_v<T>;
 template <class T>
 inline constexpr bool kIsContainer<std::vector<T>> = kIsItem<T>;
 template <template <class...> class Map, class K, class V, class Order, class... More>

@@ -19,6 +19,8 @@ struct BaseClass {
   const Type* derived;
   const Type* base;
   BaseCast cast;
+  // A dynamic_cast, or null if there can be none. It is the host's code, and is called only for a RegisterType class.
+  void* (*downcast)(void*);
 };
 
 class HostTypes {
@@ -31,8 +33,10 @@ class HostTypes {
   // The engine's own copy of a type, for whatever remembers one after the host's call has returned.
   const Type& Own(const Type& type) { return copies_.Of(type); }
 
-  void AddBase(const Type& derived, const Type& base, void* (*upcast)(void*)) {
-    if (!Derives(derived, base)) bases_.Add({&Own(derived), &Own(base), BaseCast(upcast)});
+  void AddBase(const Type& derived, const Type& base, void* (*upcast)(void*), void* (*downcast)(void*) = nullptr) {
+    if (Derives(derived, base)) return;
+    bases_.Add({&Own(derived), &Own(base), BaseCast(upcast), downcast});
+    ++baseCount_;
   }
 
   // For each function that scripts are given, so that buffers can be aligned for what it takes and returns.
@@ -45,7 +49,9 @@ class HostTypes {
   }
   std::size_t StrictestAlignment() const { return strictestAlignment_; }
 
+  // The list only grows. So a compiler that makes its code later can note the count, and look at only that many.
   const BaseList& Bases() const { return bases_; }
+  std::size_t BaseCount() const { return baseCount_; }
 
   // Gives `step` each registered step on the way from a class to its base, in order.
   template <class Step>
@@ -113,6 +119,7 @@ class HostTypes {
 
   TypeCopies copies_;
   BaseList bases_;
+  std::size_t baseCount_ = 0;
   std::size_t strictestAlignment_ = 1;
   StableList<Type> made_;
   Vector<const Type*> pointers_;

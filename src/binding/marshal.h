@@ -21,7 +21,9 @@ void FailDestroyedCall(Runtime& runtime);
 // If the address lies in those bytes, gives its place in a copy of them that Runtime::fresh holds.
 Slot RescueAddress(Runtime& runtime, Slot address, std::string_view dying);
 Slot ReturnText(Runtime& runtime, std::string_view text);
-Slot ReturnObject(Runtime& runtime, const void* object, const Type& type);
+// Where the caller wants a struct that is the result, or null if it is to go to the heap.
+void* TakeResultPlace(Runtime& runtime);
+Slot CopyToHeap(Runtime& runtime, const void* object, const Type& type);
 const void* ReturnedObject(Slot slot);
 Slot ReturnContainer(Runtime& runtime, void* moved, const Container& container);
 void* ReturnedContainer(Slot slot);
@@ -156,7 +158,9 @@ Slot WriteResult(const Callee& callee, Given&& value) {
     T own = std::forward<Given>(value);
     return ReturnContainer(*callee.runtime, &own, *TypeOf<T>()->container);
   } else {
-    return ReturnObject(*callee.runtime, std::addressof(value), *TypeOf<T>());
+    void* place = TakeResultPlace(*callee.runtime);
+    if (place) return ToSlot(std::memcpy(place, std::addressof(value), sizeof(T)));
+    return CopyToHeap(*callee.runtime, std::addressof(value), *TypeOf<T>());
   }
 }
 
@@ -245,11 +249,13 @@ struct ThunkOf<Prototype<kConvention, kVariadic, R, A...>, kBound, std::index_se
   static Callee For(CodeAddress address) {
     static_assert(P::kTakesSupported,
                   "ScriptEngine: scripts cannot pass one of this function's parameters. Use a number, enum, pointer, "
-                  "reference, string, std::function, std::vector, map or trivially copyable struct; take other classes "
+                  "reference, string, std::function, std::vector, map, std::shared_ptr or trivially copyable struct; "
+                  "take other classes "
                   "by reference.");
-    static_assert(P::kGivesSupported,
-                  "ScriptEngine: scripts cannot take this function's result. Return a number, enum, pointer, "
-                  "reference, string, std::vector, map or trivially copyable struct, or a Result of one.");
+    static_assert(
+        P::kGivesSupported,
+        "ScriptEngine: scripts cannot take this function's result. Return a number, enum, pointer, "
+        "reference, string, std::vector, map, std::shared_ptr or trivially copyable struct, or a Result of one.");
     static_assert(!kIsOptional<typename P::Returned>,
                   "ScriptEngine: scripts cannot tell whether a std::optional is empty. Return a pointer that may be "
                   "null, a number such as -1, or a Result.");

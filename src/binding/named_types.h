@@ -1,11 +1,13 @@
-// What the host has said about its types: the structs and enums that have names in scripts, the checks of ignored
-// results, and the pointers that must not be null. Names and types here are the engine's own copies, and never move.
+// What the host has said about its types: the classes, structs and enums that have names in scripts, the checks of
+// ignored results, and the pointers that must not be null. Names and types here are the engine's own copies, and never
+// move.
 #pragma once
 
 #include <cstddef>
 #include <string>
 #include <string_view>
 
+#include "binding/type_facts.h"
 #include "binding/type_rules.h"
 #include "support/memory.h"
 #include "support/name_map.h"
@@ -14,10 +16,21 @@ namespace scriptengine::detail {
 
 class TypedFunction;
 
+class HostTypes;
+struct Value;
+
 struct NamedField {
   std::string_view name;
-  const Type* type;  // A number, enum, pointer, array or another struct.
+  const Type* type;  // In a value type: a number, enum, pointer, array or another struct.
   std::size_t offset;
+  bool isConst;
+};
+
+// Its first parameter is the object. That of an operator may instead be its second.
+struct NamedFunction {
+  std::string_view name;
+  FunctionKind kind;
+  TypedFunction* function;
 };
 
 struct NamedConstant {
@@ -30,6 +43,10 @@ struct NamedType {
   const Type* type;           // An enum's has the kind Number.
   Vector<NamedField> fields;  // In the order of registration, as are the constants.
   Vector<NamedConstant> constants;
+  Vector<NamedFunction> functions;
+  TypeFacts facts;
+  std::size_t index;       // In the order of registration.
+  const HostTypes* types;  // They know its bases.
 };
 
 // A host function of one parameter that gives nothing and may fail.
@@ -49,11 +66,18 @@ struct NamedTypeTable {
   explicit NamedTypeTable(Memory& memory)
       : types(memory), byName(memory), typeChecks(memory), functionChecks(memory), neverNull(memory) {}
 
+  // The functions that a sequence script calls as "Type.Name", as one new value that nothing keeps alive. Nil if there
+  // are none.
+  virtual Value FunctionsNamed(std::string_view path) = 0;
+
   Vector<NamedType*> types;
   NameMap<NamedType*> byName;
   Vector<ResultCheck> typeChecks;
   NameMap<ResultCheck> functionChecks;
   Vector<const Type*> neverNull;
+
+ protected:
+  ~NamedTypeTable() = default;
 };
 
 class NamedTypes {
@@ -107,7 +131,7 @@ class NamedTypes {
   }
 
   // Null while nothing is registered.
-  const NamedTypeTable* Table() const { return table_; }
+  NamedTypeTable* Table() const { return table_; }
 
  private:
   friend class TypeRegistry;

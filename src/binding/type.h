@@ -50,7 +50,8 @@ struct Type {
   const void* binary = nullptr;    // Stands for the program or shared library whose compiler described the type.
   const void* original = nullptr;  // Of an engine's own copy, the descriptor that it was made from.
 
-  const Container* container = nullptr;  // Object: set for a std::vector or a map whose items can cross to Daedalus.
+  const Container* container =
+      nullptr;  // Object: set for a std::vector, map or smart pointer that can cross to Daedalus.
 
   const void* Identity() const { return original ? original : this; }
   constexpr bool IsEnum() const { return kind == TypeKind::Number && spelling; }
@@ -60,8 +61,13 @@ struct Type {
   constexpr bool IsCodePointer() const { return kind == TypeKind::Pointer && element->kind == TypeKind::Code; }
 };
 
+enum class Ownership : std::uint8_t { Copied, Shared, Weak };
+
 // What a std::vector or a map holds, and how to reach that. A key or an item travels in slots as a parameter does.
 // A container as a result is the Object* of a HeldContainer. See binding/containers.h.
+//
+// A std::shared_ptr or std::weak_ptr counts as a container of one pointer. After that item's slot comes the address of
+// a std::shared_ptr<void> that owns its object.
 struct Container {
   // Gives whether to go on.
   using Visit = bool (*)(void* context, const Slot* key, const Slot* item);
@@ -74,6 +80,10 @@ struct Container {
   // Makes one with `new`. It takes the items of `from`, unless that is null.
   void* (*make)(void* from);
   void (*destroy)(void* container);
+  void (*swap)(void* left, void* right) = nullptr;
+  Ownership ownership = Ownership::Copied;
+
+  constexpr bool IsSmartPointer() const { return ownership != Ownership::Copied; }
 };
 
 // Off x86-32 there is only Cdecl, which stands for the platform's own convention.

@@ -184,6 +184,7 @@ class Compiler {
 
   // Makes this the module's current compile, unless that fails.
   void Install(Losses policy) {
+    state_.seesHostClasses = state_.seesHostClasses || unit_.symbols.hosts.hasClasses;
     for (Symbol* symbol : unit_.symbols.declared) {
       if (symbol->kind == Kind::Constant && symbol->changes && !EnsureCell(state_, *symbol)) return log_.OutOfMemory();
     }

@@ -10,6 +10,7 @@
 
 #include "binding/type_words.h"
 #include "runtime/convert.h"
+#include "runtime/overloads.h"
 #include "sequence/builtin.h"
 #include "sequence/script.h"
 #include "support/ordered_map.h"
@@ -84,6 +85,17 @@ class ApiWriter {
     return isWord ? std::string(name) : Quoted(name);
   }
 
+  // Those of a value type matter only to `==`, which must tell the padding from fields that are not registered.
+  static std::string FactsOf(const NamedType& named) {
+    const TypeFacts& facts = named.facts;
+    if (facts.isClass) return facts.knowsDynamicType ? ", dynamic" : facts.isPolymorphic ? ", polymorphic" : "";
+    if (named.type->IsEnum()) return "";
+    std::size_t count = 0;
+    for (const NamedField& field : named.fields) count += field.type->size / Innermost(*field.type).size;
+    return Join(", align ", named.type->alignment,
+                facts.leastFields > count ? Join(", fields ", facts.leastFields) : "");
+  }
+
   // Fields and values keep their order, which lists in braces follow.
   std::string NamedTypeLines() {
     OrderedMap<std::string_view, const NamedType*> sorted;
@@ -92,9 +104,15 @@ class ApiWriter {
     for (auto* entry = sorted.First(); entry; entry = sorted.Next(entry)) {
       const std::string_view name = entry->key;
       const NamedType* named = entry->value;
-      text += Join("type ", name, ": ", Spell(*named->type), "\n");
+      text += Join(named->facts.isClass ? "object " : "type ", name, ": ", Spell(*named->type), FactsOf(*named), "\n");
       for (const NamedField& field : named->fields) {
-        text += Join("field ", name, ".", field.name, ": ", Spell(*field.type), " at ", field.offset, "\n");
+        text += Join("field ", name, ".", field.name, ": ", Spell(*field.type), " at ", field.offset,
+                     field.isConst ? ", const" : "", "\n");
+      }
+      for (const NamedFunction& one : named->functions) {
+        constexpr const char* kWords[] = {"method ", "getter ", "setter ", "operator "};
+        text += Join(kWords[static_cast<std::size_t>(one.kind)], name, ".", Name(one.name), ": ",
+                     Spell(*one.function->signature), "\n");
       }
       for (const NamedConstant& constant : named->constants) {
         text += Join("value ", name, ".", constant.name, ": ",
@@ -140,6 +158,12 @@ class ApiWriter {
     if (RoleOf(value) == Role::EntryPoint) return Describe(*static_cast<const sequence::EntryPoint*>(value.object));
     if (RoleOf(value) == Role::Builtin) {
       return Join("builtin ", FormOf(static_cast<sequence::Builtin*>(value.object)->id).name);
+    }
+    if (const Overloads* overloads = AsOverloads(value)) {
+      std::string text = "overloads ";
+      for (const TypedFunction* one : overloads->functions)
+        text += Join(one == overloads->functions[0] ? "" : ", ", Spell(*one->signature));
+      return text;
     }
     if (const TypedFunction* function = AsTypedFunction(value)) {
       return Join(function->IsPlainCode() ? "" : "closure ", Spell(*function->signature));
@@ -204,6 +228,8 @@ class ApiWriter {
   }
 
   std::string ItemsOf(const Container& container) {
+    if (container.IsSmartPointer())
+      return Join(container.ownership == Ownership::Shared ? ", shared " : ", weak ", Spell(*container.item));
     const std::string keys = container.key ? Join(", keys ", Spell(*container.key)) : "";
     return Join(keys, ", items ", Spell(*container.item));
   }

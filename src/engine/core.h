@@ -38,6 +38,9 @@ class Core final {
     return &Runtime::Of(world_->heap);
   }
 
+  // Null unless the engine is open. It reports nothing, so a destructor may ask at any time.
+  Runtime* IfOpen() { return world_ && world_->heap.owner ? &Runtime::Of(world_->heap) : nullptr; }
+
   // Only after Open.
   SCRIPTENGINE_COLD Result<Executor*> OpenBackend() {
     World& world = *world_;

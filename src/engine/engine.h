@@ -10,9 +10,9 @@
 #include <utility>
 #include <vector>
 
+#include "binding/member_builder.h"
 #include "binding/offer.h"
 #include "binding/result_check.h"
-#include "binding/value_builder.h"
 #include "engine/module.h"
 #include "engine/script.h"
 #include "support/diagnostic.h"
@@ -50,14 +50,14 @@ void* Upcast(void* derived) {
   return static_cast<Base*>(static_cast<Derived*>(derived));
 }
 
-// An overloaded function has no type to deduce, so no static_assert can be reached. It converts to this class, but
-// ambiguously, and so the compiler's first error shows the name.
-struct OverloadedSoNameItsSignatureOrWrapItInALambda {
-  template <int = 0>
-  OverloadedSoNameItsSignatureOrWrapItInALambda(...);
-  template <class = void>
-  OverloadedSoNameItsSignatureOrWrapItInALambda(...);
-};
+template <class Derived, class Base>
+constexpr auto Downcast() {
+  void* (*cast)(void*) = nullptr;
+  if constexpr (kHasRtti && std::is_polymorphic_v<Base>) {
+    cast = [](void* base) -> void* { return dynamic_cast<Derived*>(static_cast<Base*>(base)); };
+  }
+  return cast;
+}
 
 }  // namespace detail
 
@@ -119,23 +119,61 @@ class Engine {
     return RegisterAddress(name, reinterpret_cast<void*>(address), signature);
   }
 
-  /// Lets a pointer to Derived go where a pointer or reference to Base is wanted.
+  /// Lets a pointer to Derived go where a pointer or reference to Base is wanted. In scripts, Derived then has all the
+  /// members of Base.
   template <class Derived, class Base>
   void RegisterBase() {
     static_assert(
         std::is_convertible_v<Derived*, Base*> && std::is_base_of_v<Base, Derived> && !std::is_same_v<Derived, Base>,
         "ScriptEngine: write RegisterBase<Derived, Base>(), with a public, unambiguous base second.");
-    AddBase(*detail::TypeOf<Derived>(), *detail::TypeOf<Base>(), &detail::Upcast<Derived, Base>);
+    AddBase(*detail::TypeOf<Derived>(), *detail::TypeOf<Base>(), &detail::Upcast<Derived, Base>,
+            detail::Downcast<Derived, Base>());
   }
 
-  /// Gives scripts a trivially copyable struct under this name. Add its fields through the result:
-  /// RegisterValue<Point>("Point").Field("x", &Point::x).Field("y", &Point::y).
+  /// Adds a function to those that have this name. A script's call goes to the one that fits its arguments best.
+  template <class T, detail::Convention kConvention = detail::ConventionOf<T>()>
+  Result<> RegisterOverload(std::string_view name, T&& function) {
+    using P = std::remove_pointer_t<decltype(detail::PrototypeOfCallable<T>())>;
+    if constexpr (std::is_member_function_pointer_v<detail::Bare<T>> ||
+                  (!std::is_void_v<P> && !detail::kIsStackFunction<P>)) {
+      return detail::WithOffer<kConvention>(std::forward<T>(function),
+                                            [&](const detail::Offer& offer) { return AddOverload(name, offer); });
+    } else {
+      static_assert(detail::kNever<T>,
+                    "ScriptEngine: RegisterOverload needs a function, or a lambda that names its parameter types.");
+      return {};
+    }
+  }
+  /// This only turns a mistake into an error that says what to do.
+  Result<> RegisterOverload(std::string_view, detail::OverloadedSoNameItsSignatureOrWrapItInALambda);
+
+  /// Gives scripts a class whose objects they refer to. It may be abstract or incomplete. Add its members through the
+  /// result: RegisterType<Entity>("Entity").Field("name", &Entity::name).Method("Hurt", &Entity::Hurt).
   template <class T>
-  ValueBuilder<T> RegisterValue(std::string_view name) {
+  MemberBuilder<T, true> RegisterType(std::string_view name) {
+    static_assert(std::is_class_v<T> && !std::is_const_v<T> && !detail::kIsString<T> && !detail::kIsContainer<T>,
+                  "ScriptEngine: RegisterType needs a class, without const, * or &. Strings, containers and smart "
+                  "pointers need no registration.");
+    return detail::Access::Make<MemberBuilder<T, true>>(AddType(name, *detail::TypeOf<T>(), detail::FactsOfClass<T>()));
+  }
+
+  /// Makes every reference to this object null, in every module: through any of its bases, and to the objects inside it
+  /// too. Call it when an object that scripts may refer to is destroyed or moved. It does not look at the object, and a
+  /// destructor may call it.
+  template <class T>
+  void Forget(const T* object) {
+    ForgetObject(object, *detail::TypeOf<T>());
+  }
+
+  /// Gives scripts a trivially copyable struct, which they copy as they do a number. Add its members through the
+  /// result: RegisterValue<Point>("Point").Field("x", &Point::x).Field("y", &Point::y).
+  template <class T>
+  MemberBuilder<T, false> RegisterValue(std::string_view name) {
     static_assert(detail::kIsValueType<T>,
                   "ScriptEngine: RegisterValue needs a complete, trivially copyable struct or union. For an enum, use "
                   "RegisterEnum.");
-    return detail::Access::Make<ValueBuilder<T>>(AddType(name, *detail::TypeOf<T>()));
+    return detail::Access::Make<MemberBuilder<T, false>>(
+        AddType(name, *detail::TypeOf<T>(), detail::FactsOfValue<T>()));
   }
 
   /// Gives scripts an enum and its values, which they write as Mood.Calm:
@@ -143,7 +181,7 @@ class Engine {
   template <class E>
   Result<> RegisterEnum(std::string_view name, std::initializer_list<std::pair<std::string_view, E>> values) {
     static_assert(std::is_enum_v<E>, "ScriptEngine: RegisterEnum needs an enum. Give other constants to Register.");
-    detail::TypeBuilder builder = AddType(name, *detail::TypeOf<E>());
+    detail::TypeBuilder builder = AddType(name, *detail::TypeOf<E>(), {});
     if constexpr (std::is_enum_v<E>) {
       for (const auto& value : values) builder.AddConstant(value.first, detail::ToSlot(value.second));
     }
@@ -258,8 +296,10 @@ class Engine {
   // Registers the offer.
   Result<> Take(std::string_view name, const detail::Offer& offer);
   Result<> PushOffer(Stack& stack, const detail::Offer& offer);
-  void AddBase(const detail::Type& derived, const detail::Type& base, void* (*upcast)(void*));
-  detail::TypeBuilder AddType(std::string_view name, const detail::Type& type);
+  void AddBase(const detail::Type& derived, const detail::Type& base, void* (*upcast)(void*), void* (*downcast)(void*));
+  detail::TypeBuilder AddType(std::string_view name, const detail::Type& type, detail::TypeFacts facts);
+  Result<> AddOverload(std::string_view name, const detail::Offer& offer);
+  void ForgetObject(const void* object, const detail::Type& type);
   // With no function, the check is for the type of its parameter.
   Result<> AddCheck(const std::string_view* function, const detail::Offer& offer);
   Result<> AddNeverNull(const detail::Type& pointee);

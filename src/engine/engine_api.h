@@ -134,17 +134,23 @@ SCRIPTENGINE_API Result<> Engine::PushOffer(Stack& stack, const detail::Offer& o
   return pushed;
 }
 
+SCRIPTENGINE_API Result<> Engine::AddOverload(std::string_view name, const detail::Offer& offer) {
+  return detail::StoreGlobal(GetCore(), name,
+                             [&](detail::Runtime& runtime) { return WithOverload(runtime, name, offer); });
+}
+
 SCRIPTENGINE_API Result<> Engine::RegisterAddress(std::string_view name, void* address, std::string_view signature) {
   return detail::StoreGlobal(GetCore(), name,
                              [&](detail::Runtime& runtime) { return FunctionAtAddress(runtime, address, signature); });
 }
 
-SCRIPTENGINE_API void Engine::AddBase(const detail::Type& derived, const detail::Type& base, void* (*upcast)(void*)) {
+SCRIPTENGINE_API void Engine::AddBase(const detail::Type& derived, const detail::Type& base, void* (*upcast)(void*),
+                                      void* (*downcast)(void*)) {
   detail::Core& core = GetCore();
   const Result<detail::Runtime*> runtime = core.Open();
   if (runtime)
     core.reporter.ReportingNoMemory([&] {
-      (*runtime)->types.AddBase(derived, base, upcast);
+      (*runtime)->types.AddBase(derived, base, upcast, downcast);
       return Result<>();
     });
 }

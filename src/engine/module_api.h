@@ -10,6 +10,7 @@
 #include "daedalus/check/call_sites.h"
 #include "daedalus/compile.h"
 #include "daedalus/runtime/exports.h"
+#include "daedalus/runtime/forgetting.h"
 #include "daedalus/runtime/host_access.h"
 #include "daedalus/runtime/instances.h"
 #include "engine/core.h"
@@ -134,6 +135,8 @@ inline SymbolType SymbolTypeOf(DataType type) {
     case TypeId::List: return SymbolType::List;
     case TypeId::Map: return SymbolType::Map;
     case TypeId::Function: return SymbolType::Function;
+    case TypeId::Pointer: return SymbolType::Pointer;
+    case TypeId::Value: return SymbolType::Value;
     case TypeId::Array: return SymbolTypeOf(type.Element());
     case TypeId::Void:
     case TypeId::Dynamic:
@@ -153,6 +156,7 @@ inline SymbolInfo InfoOf(const Unit& unit, const Symbol& symbol) {
   info.edition = symbol.isEdition2 ? 2 : 1;
   info.isPrivate = symbol.isPrivate;
   if (const Symbol* ofClass = symbol.type.Element().Class()) info.className = ofClass->Name();
+  if (symbol.type.Element().IsHostClass()) info.className = symbol.type.Element().Host()->name;
   if (symbol.type.IsArray()) info.arraySize = static_cast<int>(symbol.type.Count());
   if (symbol.parent) info.parent = symbol.parent->number;
   info.external = symbol.external || symbol.standsIn;
@@ -282,7 +286,14 @@ SCRIPTENGINE_API Result<Instance> Module::CreateIn(SymbolKey key, const detail::
 
 SCRIPTENGINE_API void Module::ForgetObject(const void* object, const detail::Type& type) {
   auto* state = handle_.As<detail::daedalus::State>();
-  if (state && object) detail::daedalus::Forget(*state, {object, type});
+  if (state && object) detail::daedalus::Forget(state->Hosted(), state, {object, type});
+}
+
+SCRIPTENGINE_API void Engine::ForgetObject(const void* object, const detail::Type& type) {
+  detail::Core* core = core_.load();
+  const detail::Runtime* runtime = core && object ? core->IfOpen() : nullptr;
+  if (!runtime || !runtime->hostObjects) return;
+  detail::daedalus::Forget(*static_cast<const detail::HostObjects*>(runtime->hostObjects), nullptr, {object, type});
 }
 
 SCRIPTENGINE_API Result<> Module::OnMissingExternal(std::function<int(Stack&)> handler) {
@@ -383,7 +394,7 @@ SCRIPTENGINE_API Instance::Instance(RawInstance* raw) {
 
 SCRIPTENGINE_API RawInstance* Instance::Raw() const {
   auto* record = handle_.As<detail::Record>();
-  return record && record->layout ? reinterpret_cast<RawInstance*>(record) : nullptr;
+  return record && !detail::daedalus::IsNull(record) ? reinterpret_cast<RawInstance*>(record) : nullptr;
 }
 
 SCRIPTENGINE_API int Instance::Number() const { return Raw() ? handle_.As<detail::Record>()->Number() : 0; }
@@ -393,7 +404,8 @@ SCRIPTENGINE_API void* Instance::StructAs(const detail::Type& pointer) const {
   const auto& record = *handle_.As<detail::Record>();
   const detail::HostTypes& types = detail::Runtime::Of(*handle_.Owner()).types;
   const detail::Type* host = detail::daedalus::ShapeIn(record)->host;
-  const bool fits = host && (record.writable || pointer.toConst) && types.Converts(*host, *pointer.element);
+  const bool fits = host && (record.writable || pointer.toConst || detail::daedalus::IsRegistered(record)) &&
+                    types.Converts(*host, *pointer.element);
   return fits ? types.Upcast(*host, *pointer.element, detail::daedalus::HostStructOf(record)) : nullptr;
 }
 

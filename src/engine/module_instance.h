@@ -72,9 +72,9 @@ using Crossing = std::conditional_t<std::is_same_v<T, Instance> || std::is_null_
 
 template <class T, class Read>
 Result<T> ReadAs([[maybe_unused]] const Handle& handle, const Read& read) {
-  static_assert(kIsNumber<T> || kIsString<T> || std::is_pointer_v<Crossing<T>> || kIsContainer<T>,
+  static_assert(kIsNumber<T> || kIsString<T> || std::is_pointer_v<Crossing<T>> || kIsContainer<T> || kIsValueType<T>,
                 "ScriptEngine: read a Daedalus value as a number, string, Instance or pointer to a bound struct, or as "
-                "a std::vector or map.");
+                "a std::vector, map, smart pointer or registered value.");
   const Result<Slot> slot = read(*TypeOf<Crossing<T>>());
   if (!slot) return slot.Propagate();
   if constexpr (kPointsToText<T>) {
@@ -87,9 +87,9 @@ Result<T> ReadAs([[maybe_unused]] const Handle& handle, const Read& read) {
 template <class Given, class Write>
 Result<> WriteAs(const Given& value, const Write& write) {
   using T = Crossing<std::decay_t<const Given>>;
-  static_assert(kIsNumber<T> || kIsString<T> || std::is_pointer_v<T> || kIsContainer<T>,
+  static_assert(kIsNumber<T> || kIsString<T> || std::is_pointer_v<T> || kIsContainer<T> || kIsValueType<T>,
                 "ScriptEngine: write a Daedalus value as a number, string, Instance or pointer to a bound struct, or "
-                "as a std::vector or map.");
+                "as a std::vector, map, smart pointer or registered value.");
   Slot slots[2] = {};
   Slot* next = slots;
   if constexpr (std::is_same_v<Given, Instance>) {

@@ -12,7 +12,23 @@ namespace scriptengine {
 enum class SymbolKind { Variable, Constant, Function, Class, Member, Prototype, Instance, Enum };
 
 /// The type of a value, or of a function's result. Those from Bool on are edition 2's, where a Function can be called.
-enum class SymbolType { Void, Int, Float, String, Func, Reference, Bool, Long, Double, Enum, List, Map, Function };
+enum class SymbolType {
+  Void,
+  Int,
+  Float,
+  String,
+  Func,
+  Reference,
+  Bool,
+  Long,
+  Double,
+  Enum,
+  List,
+  Map,
+  Function,
+  Pointer,
+  Value
+};
 
 /// A description of one symbol.
 struct SymbolInfo {

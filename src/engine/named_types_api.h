@@ -9,6 +9,7 @@
 #include "engine/engine.h"
 #include "runtime/offered_values.h"
 #include "runtime/type_registry.h"
+#include "sequence/overload_choice.h"
 
 namespace scriptengine {
 namespace detail {
@@ -43,10 +44,45 @@ void TypeBuilder::AddMember(const char* kind, std::string_view name, const Add& 
   if (outcome_) outcome_ = std::move(added);
 }
 
-SCRIPTENGINE_API void TypeBuilder::AddField(std::string_view name, const Type* type, std::size_t offset) {
+SCRIPTENGINE_API void TypeBuilder::AddField(std::string_view name, const Type* type, std::size_t offset, bool isConst) {
   AddMember("field", name, [&](TypeRegistry& registry) {
-    return type ? registry.AddField(*type_, name, *type, offset) : Fail(ErrorKind::Usage, "it is null");
+    return type ? registry.AddField(*type_, name, *type, offset, isConst) : Fail(ErrorKind::Usage, "it is null");
   });
+}
+
+SCRIPTENGINE_API void TypeBuilder::AddFunction(std::string_view name, FunctionKind kind, const Offer& offer) {
+  const char* word = kind == FunctionKind::Method ? "method" : kind == FunctionKind::Operator ? "operator" : "property";
+  AddMember(word, name, [&](TypeRegistry& registry) -> Result<> {
+    const Result<Value> function = ValueOfOffer(RuntimeOf(registry_), offer);
+    if (!function) return function.Propagate();
+    return registry.AddFunction(*type_, name, kind, *AsTypedFunction(*function), sequence::OverloadChooser());
+  });
+}
+
+// A new set of the functions that have this name now, and the one that is offered.
+inline Result<Value> WithOverload(Runtime& runtime, std::string_view name, const Offer& offer) {
+  Heap& heap = runtime.heap;
+  Result<Value> added = ValueOfOffer(runtime, offer);
+  if (!added) return added;
+  const Heap::Pin pin(heap, *added);
+  auto* all = heap.New<Overloads>(runtime, sequence::OverloadChooser());
+  if (!all) return heap.GetMemory().Exhausted();
+  const Value earlier = heap.RawGet(heap.Globals(), name);
+  if (const Overloads* set = AsOverloads(earlier)) {
+    all->functions = set->functions;
+  } else if (RoleOf(earlier) == Role::TypedFunction) {
+    all->functions.push_back(AsTypedFunction(earlier));
+  } else if (!earlier.IsNil()) {
+    return Fail(ErrorKind::Usage, Join("the name stands for ", ValueText(runtime, earlier),
+                                       " without a signature; Register replaces that"));
+  }
+  TypedFunction& function = *AsTypedFunction(*added);
+  for (const TypedFunction* other : all->functions) {
+    if (SameParameters(*other->signature, *function.signature)) return Fail(ErrorKind::Usage, kSameParameters);
+  }
+  if (all->functions.empty()) return added;
+  all->functions.push_back(&function);
+  return Value::Of(Tag::Function, all);
 }
 
 SCRIPTENGINE_API void TypeBuilder::AddConstant(std::string_view name, Slot bits) {
@@ -55,14 +91,15 @@ SCRIPTENGINE_API void TypeBuilder::AddConstant(std::string_view name, Slot bits)
 
 }  // namespace detail
 
-SCRIPTENGINE_API detail::TypeBuilder Engine::AddType(std::string_view name, const detail::Type& type) {
+SCRIPTENGINE_API detail::TypeBuilder Engine::AddType(std::string_view name, const detail::Type& type,
+                                                     detail::TypeFacts facts) {
   using namespace detail;
   const Result<Runtime*> runtime = GetCore().Open();
   if (!runtime) return TypeBuilder(runtime.Propagate());
   Handle handle;
   NamedType* named = nullptr;
   const Result<> added = ChangeRegistry(**runtime, Quote(name), [&](TypeRegistry& registry) -> Result<> {
-    const Result<NamedType*> made = registry.AddType(name, type);
+    const Result<NamedType*> made = registry.AddType(name, type, facts);
     if (!made) return made.Propagate();
     named = *made;
     handle = (*runtime)->heap.Hold(Value::Of(Tag::Userdata, &registry));

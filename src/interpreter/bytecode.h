@@ -50,7 +50,6 @@
   X(Compare)                                                  /* {to, left} {right, Detail} */                      \
   X(Negate) X(Convert)                                        /* {to, from} {0, Detail} */                          \
   X(IntToFloat) X(IntToDouble) X(IntToLong) X(LongToDouble)   /* the same */                                        \
-  X(Scratch)                                                  /* {to, offset} mask */                               \
   SCRIPTENGINE_ADDRESSINGS(SCRIPTENGINE_MEMORY_OPCODES, X)    /* {value, base} offset, then any {index, size} */    \
   X(LoadByte)                                                 /* {value, base} offset */                            \
   X(Load) X(Store)                                            /* {value, base} offset {index, type} */              \
@@ -125,7 +124,7 @@ constexpr bool IsAmong(std::uint32_t outcomes, T left, T right) {
 }
 
 // A frame is a run of value-stack slots, which the collector does not read: the caller's place, a slot for results that
-// nobody reads, scratch for constants, the parameters, the other registers, and the body's scratch memory.
+// nobody reads, scratch for constants, the parameters, and the other registers.
 constexpr std::uint32_t kSlotBytes = sizeof(Value);
 constexpr std::uint32_t kReturnSlot = 0;
 constexpr std::uint32_t kUnreadSlot = kSlotBytes;

@@ -387,10 +387,6 @@ SCRIPTENGINE_NOINLINE inline Slot Execute(Cursor* start) {
                                              SCRIPTENGINE_REGISTER(1, 1), SCRIPTENGINE_REGISTER(2, 0));
       SCRIPTENGINE_NEXT(3);
     }
-    SCRIPTENGINE_ON(Scratch) {
-      SCRIPTENGINE_REGISTER(1, 0) = ToSlot(frame + at[1].half[1]) & at[2].bits;
-      SCRIPTENGINE_NEXT(3);
-    }
     SCRIPTENGINE_ON(LoadByte) {
       SCRIPTENGINE_REGISTER(1, 0) = LoadAs<std::uint8_t>(AddressIn<Addressing::Field, 0>(at, frame));
       SCRIPTENGINE_NEXT(3);

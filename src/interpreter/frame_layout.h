@@ -18,13 +18,10 @@ struct FrameLayout {
     for (const TimedId timed : RegistersByStart(liveness, body.parameterCount)) {
       offsets[IdOf(timed)] = OffsetOf(body.parameterCount + slots.Take(liveness.spans[IdOf(timed)]));
     }
-    // A frame may lie at any address, so there is room to round the scratch memory's down.
-    scratch = OffsetOf(body.parameterCount + slots.Size()) + body.scratchAlignment - 1;
-    bytes = (scratch + body.scratchBytes + kSlotBytes - 1) / kSlotBytes * kSlotBytes;
+    bytes = OffsetOf(body.parameterCount + slots.Size());
   }
 
   Vector<std::uint32_t> offsets;
-  std::uint32_t scratch;
   std::uint32_t bytes;
 
  private:

@@ -88,9 +88,6 @@ class Translator {
       case Op::Math:
         return General(Opcode::Math, instruction, operands, Detail(instruction.function, instruction.type));
       case Op::Convert: return Unary(ConversionFor(instruction.type, operands[0].type), instruction, operands[0]);
-      case Op::Scratch:
-        Start(Opcode::Scratch, ResultOf(instruction), frame_.scratch);
-        return Put(Slot{0} - body_.scratchAlignment);
       case Op::Poll:
       case Op::EnterCall:
       case Op::LeaveCall:

@@ -206,14 +206,6 @@ class Builder {
     return {reference == kNoRegister ? element : DerivedFrom(element, {reference, kPointerScalar, true}), offset};
   }
 
-  // The start of memory in the frame, for values that a C++ function takes or gives by address. All uses in one body
-  // get the same memory, which is as large and as aligned as any of them asks.
-  Operand Scratch(std::uint32_t bytes, std::uint32_t alignment) {
-    body_.scratchBytes = std::max(body_.scratchBytes, bytes);
-    body_.scratchAlignment = std::max(body_.scratchAlignment, alignment);
-    return Produce(Append(Op::Scratch, kPointerScalar, {}));
-  }
-
   void CheckIndex(Operand index, Operand size) {
     if (index.IsConstant() && size.IsConstant() && FromSlot<std::uint32_t>(index.bits) < size.bits) return;
     Append(Op::CheckIndex, Scalar::I32, {index, size});

@@ -54,8 +54,6 @@ enum OpFlag : std::uint8_t {
   X(Store, 2, 3, kWritesMemory)                                                                                        \
   /* A Store of the reference b into the object a, at the address c [and d]. See ir/reference_lowering.h. */           \
   X(StoreReference, 3, 4, kWritesMemory)                                                                               \
-  /* result = the address of the body's scratch memory. It is good until the next Call, which may move the frame. */   \
-  X(Scratch, 0, 0, kGivesResult)                                                                                       \
   /* Traps unless 0 <= a < b, where b is not negative. */                                                              \
   X(CheckIndex, 2, 2, 0)                                                                                               \
   /* Goes to `label`, and polls first if `polls`. */                                                                   \
@@ -174,8 +172,6 @@ struct Body {
   Vector<LabelId> entries;
   std::uint32_t labelCount = 0;
   std::uint32_t parameterCount = 0;
-  std::uint32_t scratchBytes = 0;
-  std::uint32_t scratchAlignment = 1;
   bool storesReferences = false;
 };
 

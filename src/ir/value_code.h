@@ -112,16 +112,10 @@ class ValueCode {
     return builder_.Convert(kPointerScalar, builder_.Load(Scalar::U64, {Constant(&runtime_.state.arguments[1])}));
   }
 
-  // Calls a function that returns a struct, with no allocation. Gives the struct's address in the scratch memory, of
-  // which the first `used` bytes are left to the arguments.
-  Operand CallForStruct(const Callee& callee, const Operand* arguments, std::size_t count, std::uint32_t used) {
-    const Type& type = *callee.signature->result;
-    const auto offset = static_cast<std::uint32_t>(AlignUp(used, type.alignment));
-    const Operand scratch =
-        builder_.Scratch(offset + static_cast<std::uint32_t>(type.size), static_cast<std::uint32_t>(type.alignment));
+  // Calls a function that returns a struct, and has that put at `place` with no allocation. It gives that address.
+  Operand CallForStruct(const Callee& callee, const Operand* arguments, std::size_t count, Operand place) {
     const Operand run = builder_.Load(kPointerScalar, {Constant(&runtime_.scope)});
-    builder_.Store({run, offsetof(RunLink, structResult)},
-                   builder_.Binary(Operator::Add, scratch, Constant(kPointerScalar, offset)));
+    builder_.Store({run, offsetof(RunLink, structResult)}, place);
     return builder_.CallHost(callee, arguments, count);
   }
 

@@ -104,7 +104,6 @@ class Verifier {
       case Op::EnterCall:
       case Op::LeaveCall:
       case Op::Return: return;
-      case Op::Scratch: return Require(body_.scratchBytes > 0, "the body has scratch memory");
       case Op::Math:
         return Require(IsFloat(type) && operands[0].type == type && operands[1].type == type,
                        "it takes and gives one float type");
@@ -172,29 +171,20 @@ class Verifier {
     }
   }
 
-  // A derived pointer is good until its base is written, and an address of scratch memory until the next Call. This
-  // looks only at the order of the instructions, and so not round a loop.
+  // A derived pointer is good until its base is written. This looks only at the order of the instructions, and so not
+  // round a loop.
   void CheckAddressesStayGood() {
     std::vector<std::uint32_t> writtenAt(body_.registers.size(), 0);  // The latest write of each, counted from 1.
-    std::vector<bool> isScratch(body_.registers.size(), false);
-    std::uint32_t calledAt = 0;
     for (at_ = 0; at_ < body_.code.size(); ++at_) {
       const Instruction& instruction = body_.code[at_];
-      bool readsScratch = false;
       for (const Operand& operand : body_.OperandsOf(instruction)) {
         if (!operand.isRegister) continue;
         const RegisterId id = operand.Register();
         Require(BaseOf(operand) == kNoRegister || writtenAt[BaseOf(operand)] <= writtenAt[id],
                 "a base is not written while a pointer that is derived from it is in use");
-        Require(!isScratch[id] || (calledAt < writtenAt[id] && instruction.op != Op::Call),
-                "no address in the frame lives across a Call");
-        readsScratch = readsScratch || isScratch[id];
       }
-      if (instruction.op == Op::Call) calledAt = at_ + 1;
       if (instruction.result == kNoRegister) continue;
       writtenAt[instruction.result] = at_ + 1;
-      const bool computes = instruction.op == Op::Move || instruction.op == Op::Binary;
-      isScratch[instruction.result] = instruction.op == Op::Scratch || (computes && readsScratch);
     }
   }
 

@@ -1,5 +1,5 @@
 // The frame of one routine: where each register of the IR lives, the prologue and epilogue, and the saving of
-// registers round calls. From the frame pointer down: callee-saved registers, slots, a thunk's slots, scratch memory,
+// registers round calls. From the frame pointer down: callee-saved registers, slots, a thunk's slots,
 // stack arguments.
 #pragma once
 
@@ -27,8 +27,7 @@ class Frame {
         caller_(caller),
         allocation_(body, liveness, Usable(), ArrivalRegisters()) {
     ForEachSaved(allocation_.calleeSaved, [&](Reg, std::int32_t offset) { slotsEnd_ = offset & -8; });
-    const std::size_t slotCount =
-        std::size_t{allocation_.slotCount} + survey.thunkSlots + ScratchSlots() + survey.stackArguments;
+    const std::size_t slotCount = std::size_t{allocation_.slotCount} + survey.thunkSlots + survey.stackArguments;
     const std::size_t needed =
         static_cast<std::size_t>(-slotsEnd_) + slotCount * sizeof(Slot) + (survey.callsC ? kShadowBytes : 0);
     // Code without a frame must leave the stack pointer alone, and on x86-32 some moves go by way of the stack.
@@ -53,13 +52,6 @@ class Frame {
 
   Location ThunkSlot(std::uint32_t index, Scalar type) const {
     return SlotAt(allocation_.slotCount + survey_.thunkSlots - 1 - index, type);
-  }
-
-  // The body's scratch memory starts at this address, rounded down to its alignment.
-  Location UnalignedScratch() const {
-    Location start = SlotAt(allocation_.slotCount + survey_.thunkSlots + ScratchSlots() - 1, Scalar::U64);
-    start.bits += body_.scratchAlignment - 1;
-    return start;
   }
 
   // Jumps to `overflow` only if ChecksStack.
@@ -125,8 +117,6 @@ class Frame {
   Progress progress;
 
  private:
-  std::uint32_t ScratchSlots() const { return (body_.scratchBytes + body_.scratchAlignment - 1 + 7) / 8; }
-
   // A routine that calls no other, and need not pass the depth on, has no use for the depth register.
   RegSet Usable() const {
     if (!machine_.Uses(Optimisation::RegisterAllocation)) return 0;

@@ -86,7 +86,6 @@ class Lowering {
       case Op::Binary:
       case Op::Negate:
       case Op::Math:
-      case Op::Scratch:
       case Op::Convert:
       case Op::Load:
         if (MayDivideByZero(context_.body, instruction) && !values_.CheckDivisor(context_.In(instruction, 1))) break;

@@ -16,7 +16,6 @@ class ValueLowering {
   void Produce(const Instruction& instruction, const Location& to) {
     if (NeedsHelper(context_.body, instruction)) return calls_.CallHelper(instruction, to);
     if (instruction.op == Op::Load) return Load(to, MemoryOf(instruction, 0));
-    if (instruction.op == Op::Scratch) return Scratch(to);
     const Location first = context_.In(instruction, 0);
     switch (instruction.op) {
       case Op::Binary:
@@ -68,12 +67,6 @@ class ValueLowering {
   }
 
  private:
-  SCRIPTENGINE_COLD void Scratch(const Location& to) {
-    const Location address = InRegister(kPointerScalar, Machine::kScratch);
-    machine_.Move(address, AddressOf(context_.frame.UnalignedScratch()));
-    machine_.Binary(Operator::And, to, address, Immediate(kPointerScalar, Slot{0} - context_.body.scratchAlignment));
-  }
-
   // Unsigned division by a power of two is a shift or a mask.
   void Binary(Operator operation, const Location& to, const Location& left, Location right) {
     const bool divides = operation == Operator::Divide || operation == Operator::Modulo;

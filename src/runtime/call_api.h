@@ -37,10 +37,11 @@ SCRIPTENGINE_API Slot RescueAddress(Runtime& runtime, Slot address, std::string_
 
 SCRIPTENGINE_API Slot ReturnText(Runtime& runtime, std::string_view text) { return ToSlot(runtime.NewText(text)); }
 
-SCRIPTENGINE_NOINLINE SCRIPTENGINE_API Slot ReturnObject(Runtime& runtime, const void* object, const Type& type) {
-  if (void* place = runtime.scope ? std::exchange(runtime.scope->structResult, nullptr) : nullptr) {
-    return ToSlot(std::memcpy(place, object, type.size));
-  }
+SCRIPTENGINE_API void* TakeResultPlace(Runtime& runtime) {
+  return runtime.scope ? std::exchange(runtime.scope->structResult, nullptr) : nullptr;
+}
+
+SCRIPTENGINE_NOINLINE SCRIPTENGINE_API Slot CopyToHeap(Runtime& runtime, const void* object, const Type& type) {
   runtime.heap.StepWithoutFinalizers();
   Userdata* copy = runtime.heap.NewUserdata(type.size, type.alignment);
   if (!copy) {

@@ -1,5 +1,5 @@
-// Owns a std::vector or a map that is on its way between a script and the host. Whoever has used it frees it at once,
-// since its memory is not the engine's. If a failure comes between, the collector does.
+// Owns a std::vector, a map or a smart pointer that is on its way between a script and the host. Whoever has used it
+// frees it at once, since its memory is not the engine's. If a failure comes between, the collector does.
 #pragma once
 
 #include <utility>
@@ -44,6 +44,6 @@ class HeldContainer final : public Native {
 };
 
 constexpr const char* kContainerResult =
-    "it returns a std::vector or a map by value, which only Daedalus's edition 2 can take";
+    "it returns a std::vector, a map or a smart pointer by value, which only Daedalus's edition 2 can take";
 
 }  // namespace scriptengine::detail

@@ -46,8 +46,11 @@ class RunScope {
   explicit operator bool() const { return !state_.failed; }
 
  private:
-  static RunLink::Found FoundBy(const Runtime& runtime, const RunLink& link) {
-    return link.outer ? link.found : RunLink::Found{1, runtime.options.limits.callDepth, runtime.thread, 0, 0, 0, {}};
+  static RunLink::Found FoundBy(Runtime& runtime, const RunLink& link) {
+    return link.outer
+               ? link.found
+               : RunLink::Found{
+                     1, runtime.options.limits.callDepth, runtime.thread, 0, 0, 0, &runtime.valueFrames.first, {}};
   }
 
   static void Nest(Runtime& runtime, RunLink& link) {
@@ -59,6 +62,7 @@ class RunScope {
                                      runtime.thread->top - runtime.thread->base,
                                      runtime.roots.Depth(),
                                      runtime.cleanups.size(),
+                                     runtime.valueFrames.next,
                                      {}};
     CopyValue(link.found.last, runtime.state.last);
     const int most = runtime.options.limits.reentryDepth;
@@ -88,6 +92,7 @@ class RunScope {
     runtime.state.depthLeft = found.depthLeft;
     runtime.state.pausing = false;
     runtime.roots.SetDepth(found.roots);
+    runtime.valueFrames.next = found.valueFrame;
     runtime.thread->top = runtime.thread->base + found.pushed;
   }
 

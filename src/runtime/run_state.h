@@ -47,6 +47,7 @@ struct RunLink {
     std::ptrdiff_t pushed;  // On that thread.
     std::size_t roots;
     std::size_t cleanups;
+    Object** valueFrame;
     Value last;
   };
 

@@ -17,6 +17,7 @@
 #include "runtime/pointees.h"
 #include "runtime/root_stack.h"
 #include "runtime/run_state.h"
+#include "runtime/value_frames.h"
 #include "support/memory.h"
 #include "support/options.h"
 #include "support/reporter.h"
@@ -37,6 +38,7 @@ enum class Role : std::uint8_t {
   Variable,
   Coroutine,
   Folder,
+  Overloads,
 };
 
 inline Role RoleOf(const Value& value) {
@@ -91,6 +93,7 @@ class Runtime final : public Native {
     heap.Mark(growingFor_);
     heap.Mark(spellings);
     heap.Mark(hostObjects);
+    valueFrames.Trace(heap, scope == nullptr);
     roots.Trace(heap);
     pointees.MarkThrough(state.last);
     pointees.MarkWhatTheHostHolds();
@@ -229,6 +232,7 @@ class Runtime final : public Native {
   NamedTypes names;
   Pointees pointees;
   RootStack roots;
+  ValueFrames valueFrames;
   Thread* thread = nullptr;          // Holds the temporaries of the run or coroutine in progress. Set by the engine.
   Native* newestBorrower = nullptr;  // The coroutine that last needed a thread. The next may take that from it.
   RunLink* scope = nullptr;          // The innermost entry from the host.

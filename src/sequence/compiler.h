@@ -12,6 +12,7 @@
 #include "runtime/held_container.h"
 #include "sequence/format_arguments.h"
 #include "sequence/locations.h"
+#include "sequence/overload_choice.h"
 #include "sequence/stores.h"
 
 namespace scriptengine::detail::sequence {
@@ -206,6 +207,8 @@ class Compiler {
 
   Term CallOther(const Node& call, const Meaning& meaning, As role) {
     if (meaning.kind == Meaning::Kind::Builtin) return CallBuiltin(call, meaning, role);
+    const Overloads* overloads = meaning.kind == Meaning::Kind::Value ? AsOverloads(meaning.value) : nullptr;
+    if (overloads) return CallOverload(call, *overloads, role);
     const Term callee = TermFor(call, meaning);
     if (callee.kind == Term::Kind::Broken || callee.kind == Term::Kind::Unknown) {
       buffers_.MakeAllIn(call);
@@ -218,6 +221,13 @@ class Compiler {
         (callee.value.tag == Tag::Function || unit_.runtime.heap.HandlerOf(callee.value, Metamethod::Call));
     if (callable || callee.IsDynamic()) return CallValue(call, callee, role);
     return Skip(call, Join("only a function can be called, and this is ", arguments_.Describe(callee)));
+  }
+
+  SCRIPTENGINE_COLD Term CallOverload(const Node& call, const Overloads& overloads, As role) {
+    const auto choose = reinterpret_cast<decltype(&OverloadChoice::Choose)>(overloads.sequenceChooser);
+    if (const TypedFunction* function = choose(unit_, names_, call, overloads)) return CallTyped(call, *function, role);
+    buffers_.MakeAllIn(call);
+    return {};
   }
 
   SCRIPTENGINE_COLD Term Skip(const Node& call, std::string message) {

@@ -62,7 +62,7 @@ SCRIPTENGINE_COLD inline void PushContent(Runtime& runtime, Variable& variable) 
 
 // A struct as it is now, safe from the calls in later arguments.
 inline const void* PushCopy(Runtime& runtime, const void* object, const Type& type) {
-  const Slot copy = ReturnObject(runtime, object, type);
+  const Slot copy = CopyToHeap(runtime, object, type);
   return copy && runtime.Push(runtime.fresh) ? ReturnedObject(copy) : nullptr;
 }
 

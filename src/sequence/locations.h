@@ -43,6 +43,7 @@ class Locations {
       } else {
         term = Part(term, node, field->offset, *field->type);
       }
+      if (field->isConst && term.kind == Term::Kind::Stored) term.GetVariable().readOnly = true;
     }
     return term;
   }

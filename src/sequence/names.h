@@ -41,7 +41,7 @@ struct Meaning {
   bool isProvisional = false;  // In the trial pass: a later use of the bare buffer may still give it another type.
   bool isUsed = false;
   bool isReported = false;      // It is unknown, and an error has said so.
-  RoutineForm* form = nullptr;  // Of a routine, this script's or another's.
+  RoutineForm* form = nullptr;  // Of a routine, this script's or another's; or that of a Parameter.
   std::uint32_t entry = 0;      // Of a Label.
 };
 
@@ -249,7 +249,7 @@ class Names {
         unit_.log.Error(unit_.syntax.file.PositionOf(name.data()), found.Propagate());
         return Meaning{Meaning::Kind::Broken};
       }
-      if ((value = *found).IsNil()) return EnumConstant(name);
+      if ((value = *found).IsNil()) return MemberOfType(name);
     }
     switch (RoleOf(value)) {
       case Role::EntryPoint: {
@@ -287,8 +287,12 @@ class Names {
     return type && type->type->kind == TypeKind::Number ? type : nullptr;
   }
 
-  // "Format.Argb32". The layout tells its enum.
-  SCRIPTENGINE_COLD Meaning EnumConstant(std::string_view name) const {
+  // "Entity.Hurt", or "Format.Argb32", whose layout tells its enum.
+  SCRIPTENGINE_COLD Meaning MemberOfType(std::string_view name) const {
+    NamedTypeTable* table = unit_.runtime.names.Table();
+    if (const Value functions = table ? table->FunctionsNamed(name) : Value(); !functions.IsNil()) {
+      return {unit_.Retained(functions.object) ? Meaning::Kind::Value : Meaning::Kind::Broken, false, {}, 0, functions};
+    }
     const NamedType* type = EnumOf(name);
     if (!type) return {};
     for (const NamedConstant& constant : type->constants) {

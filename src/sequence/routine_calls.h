@@ -45,7 +45,9 @@ SCRIPTENGINE_COLD inline void Compiler::BeginRoutine(const Node& routine) {
   routine_ = {&routine, isOwn ? meaning.form : nullptr, code_.NewLabel()};
   LabelId index = 0;
   for (const Node* node = routine.FirstChild(); node != routine.Next(); node = node->Next()) {
-    if (node->length > 0) names_.Declare(*node, {Meaning::Kind::Parameter, true, {}, index});
+    Meaning parameter = {Meaning::Kind::Parameter, true, {}, index};
+    parameter.form = isOwn ? meaning.form : nullptr;
+    if (node->length > 0) names_.Declare(*node, parameter);
     ++index;
   }
   const Node* end = unit_.syntax.nodes.data() + unit_.syntax.nodes.size();

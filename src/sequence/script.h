@@ -192,7 +192,7 @@ inline Slot ResultOf(Runtime& runtime, const Value& last, const Type& type) {
     return 0;
   }
   if (type.IsString()) return ToSlot(runtime.NewText(TextIn(slots)));
-  return type.kind == TypeKind::Object ? ReturnObject(runtime, FromSlot<const void*>(*slots), type) : *slots;
+  return type.kind == TypeKind::Object ? CopyToHeap(runtime, FromSlot<const void*>(*slots), type) : *slots;
 }
 
 void EntryPoint::Trace(Heap& heap) {

@@ -13,7 +13,7 @@ namespace scriptengine::detail::sequence {
 // The type that a word between square brackets names, or null.
 inline const Type* TypeNamed(const Unit& unit, std::string_view word) {
   const NamedType* named = unit.runtime.names.Find(word);
-  return named ? named->type : TypeOfWord(word);
+  return named && !named->facts.isClass ? named->type : TypeOfWord(word);
 }
 
 SCRIPTENGINE_COLD inline std::string NearestType(const Unit& unit, std::string_view word) {
@@ -26,7 +26,7 @@ SCRIPTENGINE_COLD inline std::string NearestType(const Unit& unit, std::string_v
 // Null unless it is a registered struct that has fields.
 inline const NamedType* ValueTypeOf(const Unit& unit, const Type& type) {
   const NamedType* named = type.kind == TypeKind::Object ? unit.runtime.names.Find(type) : nullptr;
-  return named && !named->fields.empty() ? named : nullptr;
+  return named && !named->facts.isClass && !named->fields.empty() ? named : nullptr;
 }
 
 inline Layout LayoutOf(const Type& type) {
@@ -34,15 +34,28 @@ inline Layout LayoutOf(const Type& type) {
   return {type.element->isCharacter ? Shape::Text : Shape::Array, type.element};
 }
 
+// Takes ".x" from the front of `path`, and gives "x".
+inline std::string_view TakeFieldName(std::string_view& path) {
+  const std::string_view name = path.substr(1, path.find('.', 1) - 1);
+  path.remove_prefix(name.size() + 1);
+  return name;
+}
+
+inline const NamedField* FieldNamed(const NamedType& type, std::string_view name) {
+  for (const NamedField& field : type.fields) {
+    if (field.name == name) return &field;
+  }
+  return nullptr;
+}
+
 // Takes ".x" from the front of `path`, and gives that field of the type. Null after an error.
 SCRIPTENGINE_COLD inline const NamedField* TakeField(Unit& unit, const Node& node, const Type& type,
                                                      std::string_view& path) {
   const std::string_view whole = unit.syntax.Spelling(node);
   const std::string_view owner = whole.substr(0, whole.size() - path.size());
-  const std::string_view name = path.substr(1, path.find('.', 1) - 1);
-  path.remove_prefix(name.size() + 1);
-  const NamedType* named = ValueTypeOf(unit, type);
-  if (!named) {
+  const std::string_view name = TakeFieldName(path);
+  const NamedType* named = unit.runtime.names.Find(type);
+  if (!named || named->fields.empty()) {
     unit.Error(node, Join(Quote(owner), " has no field ", Quote(name), ": ",
                           type.kind == TypeKind::Object
                               ? Join("the host has registered none for ", TypeText(type), " with RegisterValue")
@@ -51,9 +64,7 @@ SCRIPTENGINE_COLD inline const NamedField* TakeField(Unit& unit, const Node& nod
                                                         : Join("it is ", TypeText(type))));
     return nullptr;
   }
-  for (const NamedField& field : named->fields) {
-    if (field.name == name) return &field;
-  }
+  if (const NamedField* field = FieldNamed(*named, name)) return field;
   NearestName nearest(name);
   for (const NamedField& field : named->fields) nearest.Consider(field.name);
   unit.Error(node, Join(Quote(named->name), " has no field ", Quote(name), nearest.Suggestion()));

@@ -41,6 +41,7 @@ struct RecordLayout : Native {
 enum RecordFlag : std::uint8_t {
   kIsHosted = 1,  // It is a HostedRecord, and has its object.
   kHasOwnMetatable = 2,
+  kIsWeak = 4,  // Its host's object may die without the host saying so.
 };
 
 // Its Object::layout is null if it stands for the null reference. So an object that the host has taken away becomes

@@ -105,8 +105,8 @@ class RandomProgram {
       }
       case 2: return Leave();
       case 3: return Revisit();
-      case 4: return UseNode();
-      case 5: return random_.OneIn(2) ? UseScratch() : UseNode();
+      case 4:
+      case 5: return UseNode();
       case 10:
       case 11: return If(depth);
       case 12: return Loop(depth);
@@ -180,16 +180,6 @@ class RandomProgram {
     loops_ = std::move(loops);
     inlinedAt_ = outer;
     code_->LeaveCall();
-  }
-
-  void UseScratch() {
-    if (isPure_) return;
-    const Operand value = Expression(Scalar::I64, 1);
-    const std::uint32_t alignment = 8U << random_.Below(4);
-    const Operand scratch = code_->Scratch(8 + 8 * random_.Below(20), alignment);
-    code_->Store({scratch}, value);
-    code_->CallHost(Helper<LogsScratch>(), {Constant(&world_), scratch, Constant(alignment)});
-    code_->Store({Constant(world_.Array(Scalar::I64))}, code_->Load(Scalar::I64, {scratch}));
   }
 
   Operand MakeNode() { return code_->AsReference(code_->CallHost(Helper<NewNode>(), {Constant(&world_)})); }

@@ -80,11 +80,6 @@ inline double LogsPairs(World* world, std::int32_t pairs, ...) {
   return pairs;
 }
 
-inline void LogsScratch(World* world, const std::int64_t* scratch, std::uint32_t alignment) {
-  CHECK(ToSlot(scratch) % alignment == 0);
-  world->Note(*scratch);
-}
-
 inline void LogsFrames(World* world) {
   struct Logger final : FrameVisitor {
     explicit Logger(World& to) : world(to) {}

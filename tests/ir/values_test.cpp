@@ -14,7 +14,7 @@ struct alignas(32) Triple {
 
 Triple Rotated(const Triple& triple) { return {triple.second, triple.third, triple.first}; }
 
-TEST_CASE("a struct goes to a C++ function and back through aligned scratch memory, with no allocation") {
+TEST_CASE("a struct goes to a C++ function and back with no allocation") {
   Engine engine;
   engine.Register("Rotated", Rotated);
   engine.MainStack().GetGlobal("Rotated");
@@ -22,13 +22,14 @@ TEST_CASE("a struct goes to a C++ function and back through aligned scratch memo
   for (const Kind kind : kKinds) {
     Rig rig(kind);
     callee.runtime = rig.runtime;
+    Triple places[2] = {};
     Routine& routine = rig.Add(1, [&](Builder& code) {
       const Operand value = code.NewParameter(Scalar::I32);
-      const Operand argument = code.Scratch(sizeof(Triple), alignof(Triple));
+      const Operand argument = Constant(&places[0]);
       for (const std::int32_t offset : {0, 4, 8}) {
         code.Store({argument, offset}, code.Binary(Operator::Add, value, Constant(offset)));
       }
-      const Operand result = ValueCode(code, *rig.runtime).CallForStruct(callee, &argument, 1, sizeof(Triple));
+      const Operand result = ValueCode(code, *rig.runtime).CallForStruct(callee, &argument, 1, Constant(&places[1]));
       code.Return(code.Load(Scalar::I32, {result, 4}));
     });
     CHECK(rig.Call<int>(routine, 1) == 9);

@@ -121,10 +121,4 @@ TEST_CASE("the verifier follows references, and the addresses that lie in object
           code.Move(object, eight);
           code.Load(Scalar::I32, {field});
         }) == test::Has("a base is not written"));
-  Routine other = {};
-  CHECK(faultWith([&](Builder& code, Operand) {
-          const Operand scratch = code.Scratch(8, 8);
-          code.Call(other, Scalar::Void, nullptr, 0);
-          code.Load(Scalar::I32, {scratch});
-        }) == test::Has("lives across a Call"));
 }

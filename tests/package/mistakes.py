@@ -34,6 +34,15 @@ MISTAKES = [
     ('ScriptEngine.RegisterValue<Hero>("Hero").Field("jump", &Hero::Jump)', "Field needs a data member"),
     ('ScriptEngine.RegisterEnum<int>("Number", {})', "RegisterEnum needs an enum"),
     ("ScriptEngine.FailOn<int>([](int) { return true; })", "returns a Result<>"),
+    ('ScriptEngine.RegisterType<Hero*>("Hero")', "RegisterType needs a class"),
+    ('ScriptEngine.RegisterType<Living>("Living").Method("Jump", &Hero::Jump)', "a member of another class"),
+    ('ScriptEngine.RegisterType<Hero>("Hero").Method("Say", &Hero::Say)', "NameItsSignatureOrWrapItInALambda"),
+    ('ScriptEngine.RegisterType<Hero>("Hero").Method("Hp", &Hero::health)', "Give a data member to Field"),
+    ('ScriptEngine.RegisterType<Hero>("Hero").Method("Run", [](int) {})', "takes the object as its first"),
+    ('ScriptEngine.RegisterType<Hero>("Hero").Property("jump", &Hero::Jump)', "getter takes only the object"),
+    ('ScriptEngine.RegisterType<Hero>("Hero").Property("a", [](Hero&) { return 1; }, &Hero::Jump)', "setter takes"),
+    ('ScriptEngine.RegisterValue<Hero>("Hero").Operator("+", [](int, int) { return 1; })', "one is of this type"),
+    ('ScriptEngine.RegisterOverload("Hero", &hero)', "RegisterOverload needs a function"),
     ("ScriptEngine.NeverNull<Hero*>()", "name the type that is pointed to"),
 ]
 

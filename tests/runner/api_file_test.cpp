@@ -4,6 +4,7 @@
 #include <map>
 
 #include "api/api_reader.h"
+#include "daedalus/host_types/world.h"
 #include "sequence/library.h"
 #include "support/files.h"
 
@@ -128,10 +129,16 @@ TEST_ON_BOTH("an API file holds value types, enums, checks, handles and routines
   test::Host host(backend);
   RegisterCLibrary(host);
   CHECK(Messages(host) == "");
-  CHECK(host.ApiText() == LibrarySample());
+  // The stored file gives no alignments, which count as 1 then.
+  const auto aligned = [](const std::string& path, const std::string& spot) {
+    std::string text = LibrarySample();
+    text.insert(text.find("\nfield Way."), ", align " + path);
+    return text.insert(text.find("\nfield Point."), ", align " + spot);
+  };
+  CHECK(host.ApiText() == aligned("8", "4"));
   Reader reader(LibrarySample());
   CHECK(Messages(reader) == "");
-  CHECK(reader.ApiText() == LibrarySample());
+  CHECK(reader.ApiText() == aligned("1", "1"));
 }
 
 TEST_ON_BOTH("scripts for a C library get the same diagnostics from the API file as from the host") {
@@ -297,6 +304,30 @@ TEST_CASE("an API file says what a std::vector or a map holds") {
   const std::string text = host.ApiText();
   CHECK(text == Has(", keys string, items double\n"));
   CHECK(Reader(text).ApiText() == text);
-  CHECK(Messages(Reader("class A: size 8, items A")) == Has("a container of an earlier line"));
+  CHECK(Messages(Reader("class A: size 8, items A")) == Has("a container or trivial class of an earlier line"));
   CHECK(Messages(Reader("class A: size 8, keys float, items int")) == Has("a key is an integer"));
+}
+
+TEST_CASE("an API file holds the host's classes, values, overloads and smart pointers") {
+  world::Game game(Backend::Interpreter);
+  game.RegisterOverload("Spawn", [](const world::Vec3&) { return std::shared_ptr<world::Entity>(); });
+  game.RegisterOverload("Spawn", [](const std::vector<world::Vec3>&, int) { return std::weak_ptr<world::Boss>(); });
+  const std::string text = game.ApiText();
+  CHECK(Reader(text).ApiText() == text);
+  // Later releases must go on reading this file.
+  for (const std::string& file : {text, *detail::ReadFromDisk("tests/runner/host_types.api", 1 << 20)}) {
+    Reader reader(file);
+    REQUIRE_MESSAGE(reader.ok, Messages(reader));
+    const auto check = [&](const std::string& body) {
+      return reader.CompileDaedalus("edition 2; func void F() {" + body + "}").Error().message;
+    };
+    CHECK(check("var boss = Spawn(Vec3() * 2) as Boss; boss.health += Spawn([Vec3()], 1).rage; Assert(Box() == Box());")
+              .empty());
+    CHECK(check("Hero.id = 1;") == Has("the host's field is const"));
+    CHECK(check("Hero.Hurt(\"a\");") == Has("no 'Hurt' takes"));
+    CHECK(reader.Compile("Entity.Hurt(Hero, 1, \"why\")"));
+  }
+  CHECK(Messages(Reader("class A: size 8\nobject A: A\nmethod A.F: int()")) == Has("wrong number of parameters"));
+  CHECK(Messages(Reader("class A: size 8, trivial\ntype A: A, align 3")) == Has("a power of two"));
+  CHECK(Messages(Reader("class A: size 8, shared int")) == Has("a pointer to a class"));
 }

@@ -12,6 +12,7 @@
 
 #include "host.h"
 #include "overwriting_allocator.h"
+#include "scenarios/beasts.h"
 #include "scenarios/fibre.h"
 #include "scenarios/sources.h"
 #include "values/stack_access.h"
@@ -36,7 +37,7 @@ class Scenario {
     options.allocator = {&Allocate, &Release, this};
     options.files.read = [this](const std::string& path) -> scriptengine::Result<std::string> {
       MaybeAct(3);
-      return path == "a.d" ? RandomDaedalus(dice_) : RandomSequence(dice_);
+      return path == "a.d" ? RandomModule(dice_) : RandomSequence(dice_);
     };
     engine_.Configure(options);
     engine_.OnDiagnostic([this](const scriptengine::Diagnostic& diagnostic) {
@@ -111,6 +112,7 @@ class Scenario {
   void Open() {
     refuses_ = false;
     engine_.OpenStandard();
+    beasts_.Register();
     engine_.Register("Act", [this] { return ActForScript(); });
     engine_.Register("Act Quietly", [this] { ActForScript(); });
     engine_.Register("Text", Text);
@@ -152,7 +154,12 @@ class Scenario {
   void Act() {
     if (actionsLeft_ == 0) return;
     --actionsLeft_;
-    switch (dice_.Below(10)) {
+    switch (dice_.Below(12)) {
+      case 10:
+      case 11: {
+        const int which = dice_.Below(Beasts::kKinds);
+        return beasts_.Replace(which, dice_.OneIn(2));
+      }
       case 0: return ChangeScript();
       case 1:
       case 2: return RunScript();
@@ -227,7 +234,7 @@ class Scenario {
   }
 
   void CompileModule() {
-    auto module = dice_.OneIn(2) ? engine_.CompileDaedalusFile("a.d") : engine_.CompileDaedalus(RandomDaedalus(dice_));
+    auto module = dice_.OneIn(2) ? engine_.CompileDaedalusFile("a.d") : engine_.CompileDaedalus(RandomModule(dice_));
     Log("CompileDaedalus", module);
     if (!module) return;
     if (!dice_.OneIn(4)) {
@@ -249,7 +256,7 @@ class Scenario {
     if (choice == 4) return Log("Set text", module.Set("last", Text(5)));
     if (choice == 5) return Log("TranslateAll", module.TranslateAll());
     const scriptengine::Losses losses = AnyLosses();
-    Log("Reload module", choice == 6 ? module.Reload(losses) : module.Reload(RandomDaedalus(dice_), losses));
+    Log("Reload module", choice == 6 ? module.Reload(losses) : module.Reload(RandomModule(dice_), losses));
   }
 
   void CallModule() {
@@ -336,6 +343,7 @@ class Scenario {
   std::array<std::unique_ptr<Item>, 2> items_;
 
   scriptengine::Engine engine_;
+  Beasts beasts_{engine_, [this] { MaybeAct(2); }};
   std::array<scriptengine::Script, 2> scripts_;
   std::array<scriptengine::Coroutine, 2> coroutines_;
   std::vector<scriptengine::Coroutine> parked_;

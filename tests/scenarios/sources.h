@@ -112,4 +112,46 @@ inline std::string RandomDaedalus(Dice& dice) {
   return source + (dice.OneIn(20) ? "Nope(" : "return LEVEL + calls; };");
 }
 
+// A program of edition 2 that works on the host's registered types. It has the same entry points.
+inline std::string RandomHostTypes(Dice& dice) {
+  std::string source = R"(edition 2;
+    class Item { var string name; var int value; var Spot spot; }
+    const int LEVEL = 1; var int gold; var int row[2]; var string last; var Item held;
+    var Beast pet; var list<Beast> herd; var map<Beast, int> scores; var Den den;
+    instance Sword(Item) { name = Text(Act()); }
+    func string Echo(string a, string b) { Act(); Check(a, b); last = b; return a; }
+    func void Hook() { pet = Borrow(); Note(pet.Poke(Act())); }
+    func Spot Shifted(Spot spot) { spot.Nudge(); return spot + Spot(Act(), 1); }
+    func int Tick(int n) { var own = Spot(n, 2); var beast = )";
+  source += dice.Pick({"Borrow();", "Share();", "Watch();"});
+  for (int count = 1 + dice.Below(6); count > 0; --count) {
+    source += dice.Pick({
+        "pet = beast;",
+        "pet = Share();",
+        "pet = Watch();",
+        "den = beast.den;",
+        "if den { den.depth += Act(); Note(den.depth); }",
+        "if pet { Check(pet.name, Text(Act())); }",
+        "beast.name = Text(Act());",
+        "beast.spot.x = Act() + beast.spot.y;",
+        "beast.spot += Shifted(own);",
+        "beast.spot.Nudge();",
+        "own = Shifted(own) + beast.spot; Note(own.x);",
+        "Note(beast.Poke(Act()));",
+        "herd.Add(beast);",
+        "herd = Flock();",
+        "for other in herd { if other { Note(other.Poke(1)); } }",
+        "if beast { scores[beast] += 1; }",
+        "Note(int((beast as Alpha) != NULL));",
+        "Hook();",
+        "Keep(Hook);",
+        "if n > 0 { Note(Tick(n - 1) + own.y); }",
+    });
+    source += '\n';
+  }
+  return source + "return LEVEL + own.x; }";
+}
+
+inline std::string RandomModule(Dice& dice) { return dice.OneIn(2) ? RandomDaedalus(dice) : RandomHostTypes(dice); }
+
 }  // namespace test

@@ -9,6 +9,7 @@
 #include "runtime/offered_values.h"
 #include "runtime/type_registry.h"
 #include "sequence/builtin.h"
+#include "sequence/overload_choice.h"
 #include "sequence/script.h"
 #include "support/compile_log.h"
 #include "values/stack_access.h"
@@ -40,7 +41,12 @@ class LineReader : public ApiTypeReader {
   bool ReadIfDue(Pass pass) {
     if (Keyword("class")) return pass <= Pass::Classes && ReadClassLine(pass);
     if (Keyword("enum")) return pass == Pass::ClassNames && ReadEnum();
-    if (Keyword("type")) return pass == Pass::TypeNames && ReadTypeName();
+    if (Keyword("type")) return pass == Pass::TypeNames && ReadTypeName(false);
+    if (Keyword("object")) return pass == Pass::TypeNames && ReadTypeName(true);
+    if (Keyword("method")) return pass == Pass::Members && ReadFunction(FunctionKind::Method);
+    if (Keyword("getter")) return pass == Pass::Members && ReadFunction(FunctionKind::Getter);
+    if (Keyword("setter")) return pass == Pass::Members && ReadFunction(FunctionKind::Setter);
+    if (Keyword("operator")) return pass == Pass::Members && ReadFunction(FunctionKind::Operator);
     if (Keyword("field")) return pass == Pass::Members && ReadField();
     if (Keyword("value")) return pass == Pass::Members && ReadEnumValue();
     if (Keyword("failon")) return pass == Pass::Members && ReadCheck();
@@ -96,13 +102,48 @@ class LineReader : public ApiTypeReader {
     return changed || RefuseLine(changed.Error().message);
   }
 
-  bool ReadTypeName() {
+  bool ReadTypeName(bool isClass) {
     const std::optional<std::string> name = ReadNameAndColon();
     const Type* type = name ? ReadClassName() : nullptr;
     if (!type) return false;
     if (runtime_.names.Find(*name)) return RefuseSecond(*name);
-    if (!type->isTrivial) return RefuseLine(Join(ObjectName(*type), " is neither a trivial class nor an enum"));
-    return Register([&](TypeRegistry& registry) { return registry.AddType(*name, *type); });
+    if (isClass && (type->IsEnum() || type->container))
+      return RefuseLine(Join(ObjectName(*type), " is no plain class"));
+    if (!isClass && !type->isTrivial)
+      return RefuseLine(Join(ObjectName(*type), " is neither a trivial class nor an enum"));
+    TypeFacts facts = {isClass};
+    while (Accept(",")) {
+      if (!(isClass ? ReadFactOfClass(facts) : ReadFactOfValue(store_.classes[type->spelling], facts))) return false;
+    }
+    return Register([&](TypeRegistry& registry) { return registry.AddType(*name, *type, facts); });
+  }
+
+  bool ReadFactOfClass(TypeFacts& facts) {
+    facts.knowsDynamicType = Accept("dynamic");
+    facts.isPolymorphic = true;
+    return facts.knowsDynamicType || Accept("polymorphic") || Expected("'dynamic' or 'polymorphic'");
+  }
+
+  bool ReadFactOfValue(Type& type, TypeFacts& facts) {
+    if (Accept("fields")) return ReadNumber(facts.leastFields);
+    std::size_t alignment = 0;
+    if ((!Accept("align") && !Expected("'align' or 'fields'")) || !ReadNumber(alignment)) return false;
+    if (alignment == 0 || (alignment & (alignment - 1)) != 0 || type.size % alignment != 0) {
+      return RefuseLine("an alignment is a power of two that divides the size");
+    }
+    type.alignment = alignment;
+    return true;
+  }
+
+  bool ReadFunction(FunctionKind kind) {
+    std::string name;
+    NamedType* owner = ReadMember(false, name);
+    const Signature* signature = owner ? ReadCheckedSignature() : nullptr;
+    return signature && Register([&](TypeRegistry& registry) -> Result<> {
+             const Value function = MakeFunction(*signature, true);
+             if (!function.object) return heap_.GetMemory().Exhausted();
+             return registry.AddFunction(*owner, name, kind, *AsTypedFunction(function), sequence::OverloadChooser());
+           });
   }
 
   // Reads "Owner.name:".
@@ -122,10 +163,13 @@ class LineReader : public ApiTypeReader {
     const Type* type = owner ? ReadType() : nullptr;
     std::size_t offset = 0;
     if (!type || (!Accept("at") && !Expected("'at'")) || !ReadNumber(offset)) return false;
-    if (!type->isTrivial || type->size == 0 || Innermost(*type).kind == TypeKind::Reference) {
+    const bool isConst = Accept(",") && (Accept("const") || Expected("'const'"));
+    if (problemAt) return false;
+    if ((!type->isTrivial && !owner->facts.isClass) || type->size == 0 ||
+        Innermost(*type).kind == TypeKind::Reference) {
       return RefuseLine(Join("a field cannot be ", TypeText(*type)));
     }
-    return Register([&](TypeRegistry& registry) { return registry.AddField(*owner, name, *type, offset); });
+    return Register([&](TypeRegistry& registry) { return registry.AddField(*owner, name, *type, offset, isConst); });
   }
 
   bool ReadEnumValue() {
@@ -171,12 +215,31 @@ class LineReader : public ApiTypeReader {
         if (!ReadContainer(type)) return false;
         continue;
       }
-      const Type* base = Accept("base") || Expected("'trivial', 'keys', 'items' or 'base'") ? ReadClassName() : nullptr;
+      if (Next() == "shared" || Next() == "weak") {
+        if (!ReadSmartPointer(type)) return false;
+        continue;
+      }
+      const Type* base = Accept("base") || Expected("'trivial', 'keys', 'items', 'shared', 'weak' or 'base'")
+                             ? ReadClassName()
+                             : nullptr;
       if (!base) return false;
       if (base->IsEnum()) return Refuse("an enum cannot be a base");
       if (base == &type || runtime_.types.Derives(*base, type)) return Refuse("a class cannot be its own base");
       runtime_.types.AddBase(type, *base, [](void* object) { return object; });
     }
+    return true;
+  }
+
+  bool ReadSmartPointer(Type& type) {
+    if (type.container) return Refuse("this class already has its items");
+    const Ownership ownership = Next() == "shared" ? Ownership::Shared : Ownership::Weak;
+    Accept(Next());
+    const Type* item = ReadType();
+    if (!item) return false;
+    if (item->kind != TypeKind::Pointer || item->element->kind != TypeKind::Object)
+      return Refuse("a smart pointer holds a pointer to a class");
+    type.container =
+        &(store_.containers[&type] = {nullptr, item, nullptr, nullptr, nullptr, nullptr, nullptr, ownership});
     return true;
   }
 
@@ -193,8 +256,10 @@ class LineReader : public ApiTypeReader {
       return isObject || part.kind == TypeKind::String || (part.kind == TypeKind::Number && !IsFloat(part.scalar));
     };
     if (key && !isKey(*key)) return Refuse("a key is an integer, a string or a pointer to a class");
-    if (!isKey(*item) && item->kind != TypeKind::Number && !item->container) {
-      return Refuse("an item is a number, a string, a pointer to a class, or a container of an earlier line");
+    if (!isKey(*item) && item->kind != TypeKind::Number && !item->container &&
+        !(item->kind == TypeKind::Object && item->isTrivial)) {
+      return Refuse(
+          "an item is a number, a string, a pointer to a class, or a container or trivial class of an earlier line");
     }
     int depth = 1;
     for (const Type* inner = item; inner->container; inner = inner->container->item) ++depth;
@@ -225,14 +290,27 @@ class LineReader : public ApiTypeReader {
     if (Accept("thread")) return Value::Of(Tag::Thread, heap_.NewThread());
     if (Accept("script")) return MakeScript("", "");
     if (Accept("routine")) return ReadRoutine();
+    if (Accept("overloads")) return ReadOverloads();
     const bool isClosure = Accept("closure");
     const Signature* signature = ReadCheckedSignature();
     return signature ? MakeFunction(*signature, isClosure) : Value();
   }
 
+  Value ReadOverloads() {
+    auto* overloads = heap_.New<Overloads>(runtime_, sequence::OverloadChooser());
+    const Heap::Pin pin(heap_, Value::Of(Tag::Function, overloads));
+    do {
+      const Signature* signature = overloads ? ReadCheckedSignature() : nullptr;
+      const Value function = signature ? MakeFunction(*signature, true) : Value();
+      if (!function.object) return {};
+      overloads->functions.push_back(AsTypedFunction(function));
+    } while (Accept(","));
+    return pin.Get();
+  }
+
   // How a script writes the type of a routine's parameter. Empty if it cannot.
   std::string_view ParameterWord(const Type& type) const {
-    if (const NamedType* named = runtime_.names.Find(type)) return named->name;
+    if (const NamedType* named = runtime_.names.Find(type)) return named->facts.isClass ? "" : named->name;
     if (type.kind == TypeKind::Number) return type.isCharacter ? "char" : ScalarName(type.scalar);
     if (ExactlySameType(type, *TypeOf<const char*>())) return "text";
     return SameType(type, *TypeOf<void*>()) ? "pointer" : "";

@@ -43,7 +43,7 @@ class Printer {
 
  private:
   bool IsLeftOut(DataType type, Slot value) const {
-    return type == TypeId::Reference || (!IsContainer(type) && AreEqual(type.Id(), value, unit_.state.Zero(type)));
+    return type == TypeId::Reference || (!IsContainer(type) && AreEqual(type, value, unit_.state.Zero(type)));
   }
 
   // A list or a map takes a line for each item, whatever its value.

@@ -24,7 +24,6 @@ class ClassLayout {
     }
     shape->metatable = state_.instanceMetatable;
     shape->number = symbol.number;
-    shape->cacheSlot = state_.lastCacheSlot = (state_.lastCacheSlot + 1) % ClassShape::kCacheSlots;
     return true;
   }
 
@@ -49,7 +48,7 @@ class ClassLayout {
   Field& AddField(Symbol& member) {
     const DataType type = member.type;
     ClassShape& shape = ShapeOf(*member.parent);
-    const std::size_t offset = AlignUp(shape.size, BytesOf(type.Element()));
+    const std::size_t offset = AlignUp(shape.size, AlignmentOf(type.Element()));
     const std::uint64_t end = std::uint64_t{offset} + BytesOf(type);
     String* name = heap_.Intern(member.Name());
     if (!name) log_.OutOfMemory(member.position);
@@ -57,7 +56,7 @@ class ClassLayout {
     if (IsCollected(type.Element())) shape.AddReferences(static_cast<std::uint32_t>(offset), type.Count());
     member.index = Count(shape.fields);
     shape.fields.push_back(
-        {name, type.Element().Id(), type.IsArray(), type.Count(), static_cast<std::int32_t>(offset)});
+        {name, Lasting(type.Element()), type.IsArray(), type.Count(), static_cast<std::int32_t>(offset)});
     return shape.fields.back();
   }
 

@@ -5,9 +5,10 @@
 #include <optional>
 #include <string_view>
 
-#include "daedalus/runtime/host_values.h"
+#include "daedalus/check/host_types.h"
 #include "daedalus/runtime/spellings.h"
 #include "daedalus/syntax/leniency.h"
+#include "runtime/overloads.h"
 #include "support/compile_log.h"
 
 namespace scriptengine::detail::daedalus {
@@ -84,8 +85,8 @@ class Imports {
     declared.external = false;
     if (declared.kind == Kind::Constant && !declared.type.IsArray()) {
       // 1 is a fit divisor and array size.
-      declared.bits = IsCollected(declared.type) ? unit_.state.Zero(declared.type)
-                                                 : Convert(ScalarFor(declared.type), Scalar::I32, 1);
+      declared.bits = !IsNumber(declared.type) ? unit_.state.Zero(declared.type)
+                                               : Convert(ScalarFor(declared.type), Scalar::I32, 1);
     } else if (!EnsureCell(unit_.state, declared)) {
       log_.OutOfMemory(declared.position);
     }
@@ -160,8 +161,7 @@ class Imports {
   }
 
   DataType TypeFor(const Symbol& symbol, const Type& type) {
-    return symbol.isEdition2 ? Edition2TypeOf(unit_.symbols.types, type, Toward::Script)
-                             : DataTypeOf(type, Toward::Script);
+    return symbol.isEdition2 ? HostTypeFinder(unit_).Of(type, Toward::Script) : DataTypeOf(type, Toward::Script);
   }
 
   void Describe(Symbol& symbol, const Value& value) {
@@ -171,6 +171,12 @@ class Imports {
       symbol.object = variable;
       const DataType element = IsNumber(host.type) ? TypeFor(symbol, host.element) : host.type;
       symbol.type = host.count > 0 ? unit_.symbols.types.ArrayOf(element, host.count) : element;
+      if (symbol.isEdition2) UseHostType(symbol, *variable);
+    } else if (value.tag == Tag::LightUserdata && symbol.isEdition2 &&
+               IsUntypedPointer(unit_.runtime.types.PointerAt(value.hostType))) {
+      symbol.kind = Kind::Constant;
+      symbol.type = TypeId::Pointer;
+      symbol.bits = ToSlot(value.pointer);
     } else if (value.tag == Tag::String) {
       symbol.kind = Kind::Constant;
       symbol.type = TypeId::String;
@@ -190,6 +196,16 @@ class Imports {
     }
   }
 
+  // For a variable of one of the types that only edition 2 has for the host's, or an array of those.
+  void UseHostType(Symbol& symbol, const Variable& variable) {
+    const Layout layout = variable.layout;
+    if (layout.shape != Shape::One && layout.shape != Shape::Array) return;
+    const DataType type = HostTypeFinder(unit_).OfPlace(*layout.type, variable.readOnly);
+    if (!type.Host() && type != TypeId::Pointer) return;
+    const auto count = layout.shape == Shape::One ? 0 : static_cast<std::uint32_t>(variable.size / layout.type->size);
+    symbol.type = count > 0 ? unit_.symbols.types.ArrayOf(type, count) : type;
+  }
+
   void DescribeFunction(Symbol& symbol, const Value& value) {
     symbol.kind = Kind::Function;
     symbol.object = value.object;
@@ -202,17 +218,40 @@ class Imports {
   }
 
   void LinkFunction(Symbol& declared, const Symbol& actual) {
+    if (const Overloads* overloads = AsOverloads(HostValueOf(actual))) return LinkOverload(declared, *overloads);
     const TypedFunction* typed = TypedCallee(actual);
     if (typed && !Matches(declared, *typed->signature, Toward::Host)) {
       const Type& result = *typed->signature->result;
       const bool resultCrosses =
           declared.type == TypeId::Void || actual.type != TypeId::Void || result.kind == TypeKind::Void;
-      return Refuse(declared, Join(" is declared as ", DeclarationText(declared), ", but the host's is ",
-                                   SignatureText("", *typed->signature),
-                                   resultCrosses ? "" : "; it gives " + NoSuchType(result)));
+      return Refuse(declared,
+                    Join(" is declared as ", DeclarationText(declared), ", but the host's is ",
+                         SignatureText("", *typed->signature),
+                         resultCrosses ? ""
+                                       : "; it gives " + NoSuchType(result, declared.isEdition2 ? Edition::Second
+                                                                                                : Edition::Classic)));
     }
     declared.object = actual.object;
     declared.tag = actual.tag;
+  }
+
+  // The declaration chooses, as a call with arguments of its types would.
+  void LinkOverload(Symbol& declared, const Overloads& overloads) {
+    Choice<TypedFunction*> choice;
+    for (TypedFunction* function : overloads.functions) {
+      if (!Matches(declared, *function->signature, Toward::Host)) continue;
+      Cost cost;
+      const Symbol* parameter = declared.first;
+      for (std::size_t index = 0; index < function->signature->count; ++index, parameter = parameter->next) {
+        cost += CostOfCrossing(parameter->type.Element(), *function->signature->parameters[index]);
+      }
+      choice.Consider(function, cost);
+    }
+    if (!choice.Best())
+      return Refuse(declared,
+                    Join(" is declared extern, but ", overloads.Refusal(choice, declared.Name(), "those parameters")));
+    declared.object = choice.Best();
+    declared.tag = Tag::Function;
   }
 
   // The declared type may hold a constant that its natural one does not, as a float holds a large integer.
@@ -228,7 +267,8 @@ class Imports {
     const DataType ours = declared.type.Element();
     const DataType theirs = actual.type.Element();
     const bool areAlike = IsNumber(ours) && IsNumber(theirs) && IsInteger(ours) == IsInteger(theirs);
-    const bool sameElement = areAlike || (Converts(theirs, ours) && (isConstant || Converts(ours, theirs)));
+    const bool sameElement =
+        ours.Host() ? ours.Is(theirs) : areAlike || (Converts(theirs, ours) && (isConstant || Converts(ours, theirs)));
     const bool sameSize =
         declared.type.IsArray() == actual.type.IsArray() && declared.type.Count() == actual.type.Count();
     if (!sameElement || !sameSize) {

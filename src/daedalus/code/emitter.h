@@ -6,7 +6,7 @@
 #include <type_traits>
 
 #include "daedalus/check/body_summary.h"
-#include "daedalus/runtime/helpers.h"
+#include "daedalus/code/struct_code.h"
 #include "daedalus/syntax/resource_watch.h"
 #include "ir/builder.h"
 
@@ -34,6 +34,7 @@ struct Test {
 template <class Visit>
 auto WithRegisterType(DataType type, const Visit& visit) {
   if (IsCollected(type)) return visit(static_cast<Object*>(nullptr));
+  if (type == TypeId::Pointer) return visit(std::uintptr_t{});
   if (IsInteger(type)) return type == TypeId::Long ? visit(std::int64_t{}) : visit(std::int32_t{});
   return type == TypeId::Float ? visit(float{}) : visit(double{});
 }
@@ -48,6 +49,7 @@ class Emitter : public Builder {
         runtime(owner.runtime),
         registers(owner.state.GetMemory()),
         values(*this, owner.runtime),
+        structs(*this, owner.state),
         resources_(owner.runtime) {}
 
   // Calls a C++ function of runtime/helpers.h.
@@ -155,6 +157,7 @@ class Emitter : public Builder {
   Runtime& runtime;
   Vector<Operand> registers;  // Of each local.
   ValueCode values;
+  StructCode structs;
 
  private:
   ResourceWatch resources_;

@@ -36,8 +36,11 @@ class StackCallCode {
 
   // A Dynamic value is on the stack already.
   SCRIPTENGINE_NOINLINE void PushArgument(DataType type, Operand value) {
-    if (IsCollected(type)) {
-      code_.values.Call<PushObject, Failing::Possible, Collecting::SparesArguments>(value, Constant(type.Id()));
+    // Only the stand-in for an extern is passed what has no place there.
+    if (!FitsOnStack(type)) {
+      code_.values.Push(Value());
+    } else if (IsCollected(type)) {
+      code_.values.Call<PushObject, Failing::Possible, Collecting::SparesArguments>(value, Constant(&type.Info()));
     } else if (type != TypeId::Dynamic) {
       code_.values.Push(*NumberType(HostScalarFor(type)), value);
     }
@@ -56,12 +59,12 @@ class StackCallCode {
     const Operand state = Constant(&code_.state);
     if (IsNumber(call.type) || call.type == TypeId::String || call.type == TypeId::Reference) {
       const Callee* pop = WithRegisterType(call.type, [](auto zero) { return &Helper<PopAs<decltype(zero)>>(); });
-      return code_.CallHost(*pop, {state, Constant(call.symbol), Constant(call.type.Id())});
+      return code_.CallHost(*pop, {state, Constant(call.symbol), Constant(&call.type.Info())});
     }
     code_.values.Drop(1);
     // Only the stand-in for an extern has any other result, and it is empty.
     if (IsContainer(call.type)) return code_.CallHelper<NewContainer>(state, Constant(&call.type.Info()));
-    return call.type == TypeId::Function ? code_.Zero(call.type) : Operand();
+    return FitsOnStack(call.type) ? Operand() : code_.Zero(call.type);
   }
 
   Emitter& code_;

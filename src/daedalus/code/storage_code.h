@@ -52,12 +52,14 @@ class StorageCode {
     const Scalar type = ScalarFor(element);
     if (const Operand held = code_.RegisterOf(symbol)) {
       if (symbol.type.IsArray()) return InArray(held, element, index);
-      return {Location::Kind::Value, element, type, {held}, &symbol};
+      return {
+          element == TypeId::Value ? Location::Kind::Memory : Location::Kind::Value, element, type, {held}, &symbol};
     }
     if (symbol.IsFixed() && index.IsConstant() && index.bits < symbol.type.Count()) {
       symbol.folded = true;
       const Operand value = Constant(type, ValueOf(symbol, static_cast<std::size_t>(index.bits)));
-      return {Location::Kind::Value, element, type, {value}, &symbol};
+      return {
+          element == TypeId::Value ? Location::Kind::Memory : Location::Kind::Value, element, type, {value}, &symbol};
     }
     if (!symbol.external) {
       return {Location::Kind::Memory, element, type, {Constant(AddressInCell(symbol)), 0, index}, &symbol,
@@ -105,7 +107,13 @@ class StorageCode {
     return InFields(access, {reference, base}, index);
   }
 
+  // A value of the host's type is copied, unless it is a local that nothing can change before the statement ends.
   Operand Read(const Location& location) {
+    if (location.type == TypeId::Value) {
+      const Symbol* symbol = location.symbol;
+      const bool stays = symbol && code_.RegisterOf(*symbol) && !symbol->inMemory;
+      return stays ? location.address.base : code_.structs.NewCopy(location.type, location.address);
+    }
     const Operand value = code_.Typed(location.type, Fetch(location));
     if (location.symbol && location.symbol->IsCreatedOnUse()) CreateIfMissing(code_, *location.symbol, value);
     return value;
@@ -113,6 +121,7 @@ class StorageCode {
 
   SCRIPTENGINE_NOINLINE void Write(const Location& location, Operand value) {
     const Address& address = location.address;
+    if (location.type == TypeId::Value) return code_.structs.Copy(location.type, address, {value});
     switch (location.kind) {
       case Location::Kind::Value: code_.Assign(address.base, value); break;
       case Location::Kind::HostVariable:

@@ -78,6 +78,10 @@ Result<> BindClass(Unit& unit, const Symbol& ofClass, const Type& host, bool isP
   if (const ClassShape* rival = state.bindings.BoundTo(host)) {
     return refuse(Join(Quote(rival->name->View()), " is already bound to ", TypeText(host)));
   }
+  if (const NamedType* named = state.seesHostClasses ? unit.runtime.names.Find(host) : nullptr;
+      named && named->facts.isClass) {
+    return refuse(Join("scripts already know ", TypeText(host), " as the host's class ", Quote(named->name)));
+  }
   if (shape.mayHaveInstances) return refuse("it already has instances");
   if (Invocation::InProgress(state) || state.isCompiling || state.current != &unit)
     return refuse("the module is in use");

@@ -5,7 +5,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 
+#include "daedalus/runtime/owner.h"
 #include "daedalus/symbols/data_type.h"
 #include "ir/routine.h"
 #include "values/heap.h"
@@ -18,7 +20,7 @@ struct List : Array {
   Object* items = nullptr;  // Null while the capacity is 0.
   std::int32_t length = 0;
   std::int32_t capacity = 0;
-  TypeId itemType = TypeId::Void;
+  DataType itemType = TypeId::Void;
 };
 
 // Its entries lie in the order of their insertion, with gaps where some have been removed. runtime/library/maps.h says
@@ -37,7 +39,8 @@ struct Map : Array {
   std::int32_t end = 0;    // and nothing from this one on.
   std::int32_t capacity = 0;
   TypeId keyType = TypeId::Void;
-  TypeId itemType = TypeId::Void;
+  bool hasWeakKeys = false;  // Then a key can go without the host saying so.
+  DataType itemType = TypeId::Void;
 };
 
 // It names its function by number, and so outlives a reload. It remembers the routine that it was last called with.
@@ -55,32 +58,46 @@ T* ItemsIn(Object* array) {
   return array ? reinterpret_cast<T*>(static_cast<Array*>(array)->Bytes()) : nullptr;
 }
 
-inline char* AddressOfItem(Object* array, TypeId type, std::int32_t index) {
+inline char* AddressOfItem(Object* array, DataType type, std::int32_t index) {
   return static_cast<Array*>(array)->Bytes() + static_cast<std::size_t>(index) * BytesOf(type);
 }
 
-inline Slot ItemAt(Object* array, TypeId type, std::int32_t index) {
-  return LoadScalar(ScalarFor(type), AddressOfItem(array, type, index));
+// Of a value it gives the address.
+inline Slot LoadAt(DataType type, const char* address) {
+  return type == TypeId::Value ? ToSlot(address) : LoadScalar(ScalarFor(type), address);
+}
+
+// A constant of a value type is the address of the bytes of such an Array.
+inline Array* ArrayOfValue(Slot value) { return FromSlot<Array*>(value) - 1; }
+
+inline void StoreAt(DataType type, char* address, Slot value) {
+  if (type != TypeId::Value) return StoreScalar(ScalarFor(type), address, value);
+  std::memmove(address, FromSlot<const void*>(value), BytesOf(type));
+}
+
+inline Slot ItemAt(Object* array, DataType type, std::int32_t index) {
+  return LoadAt(type, AddressOfItem(array, type, index));
 }
 
 // `holder` is the object that the address lies in.
 inline void StoreIn(Heap& heap, Object& holder, DataType type, char* address, Slot value) {
-  StoreScalar(ScalarFor(type), address, value);
+  StoreAt(type, address, value);
   if (IsCollected(type)) heap.collector.NoteStore(&holder, FromSlot<Object*>(value));
 }
 
-inline void SetItem(Heap& heap, Object* array, TypeId type, std::int32_t index, Slot value) {
+inline void SetItem(Heap& heap, Object* array, DataType type, std::int32_t index, Slot value) {
   StoreIn(heap, *array, type, AddressOfItem(array, type, index), value);
 }
 
-// What `==` says of two values of one type.
-inline bool AreEqual(TypeId type, Slot left, Slot right) {
+// What `==` says of two values of one type. The host's structs are compared by their bytes, which `==` does not do.
+inline bool AreEqual(DataType type, Slot left, Slot right) {
+  if (type == TypeId::Value) return std::memcmp(FromSlot<void*>(left), FromSlot<void*>(right), BytesOf(type)) == 0;
   if (type == TypeId::Function) {
     const FunctionValue& a = *FromSlot<FunctionValue*>(left);
     const FunctionValue& b = *FromSlot<FunctionValue*>(right);
     return a.number == b.number && a.receiver == b.receiver;
   }
-  if (type == TypeId::Reference && !FromSlot<Object*>(left)->layout) return !FromSlot<Object*>(right)->layout;
+  if (type == TypeId::Reference && IsNull(FromSlot<Object*>(left))) return IsNull(FromSlot<Object*>(right));
   return Evaluate(Condition::Equal, ScalarFor(type), left, right);
 }
 

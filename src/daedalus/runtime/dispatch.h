@@ -30,15 +30,22 @@ inline Routine* Translated(Unit& unit, Symbol* function) {
   return code && unit.executor.Translate(*code) ? code : nullptr;
 }
 
-inline Routine* LinkMethod(Unit& unit, Symbol& method, Object* receiver) {
+// Where a class remembers the method. Those of one class and its bases have different places, as long as there is room.
+inline std::size_t PlaceOfMethod(const Symbol& method) {
+  std::size_t before = 0;
+  for (const Symbol* ofClass = method.parent; ofClass; ofClass = ofClass->parent) {
+    for (const Symbol* other = ofClass->first; other && other != &method; other = other->next)
+      before += other->isExtended;
+  }
+  return before % std::tuple_size_v<decltype(ClassShape::methods)>;
+}
+
+// Afterwards the object's class has the method's routine in that place.
+inline void LinkMethod(Unit& unit, Symbol& method, std::uintptr_t key, std::size_t place, Object* receiver) {
   const Record& record = Record::Of(receiver);
   ClassShape* shape = ShapeIn(record);
   Routine* routine = Translated(unit, VersionFor(unit, method, record));
-  if (!routine) return nullptr;
-  MethodCache& cache = unit.CacheFor(method);
-  cache.classes[static_cast<std::size_t>(shape->cacheSlot)] = shape;
-  cache.routines[static_cast<std::size_t>(shape->cacheSlot)] = routine;
-  return routine;
+  if (routine) shape->methods[place] = {key, routine};
 }
 
 // The function or method that the value names, or null.

@@ -120,6 +120,11 @@ class Entry final : public TypedFunction {
  private:
   static const Type* NaturalType(State& state, const Symbol& symbol) {
     if (symbol.type == TypeId::String) return TypeOf<std::string_view>();
+    if (symbol.type == TypeId::Pointer) return TypeOf<void*>();
+    if (const NamedType* named = symbol.type.Host()) {
+      return named->facts.isClass ? &state.runtime.types.PointerTo(*named->type, symbol.type.Info().isConst)
+                                  : named->type;
+    }
     if (!IsCollected(symbol.type)) return NumberType(HostScalarFor(symbol.type));
     const Type* host = symbol.type.Class() ? ShapeOf(*symbol.type.Class()).host : nullptr;
     return host ? &state.runtime.types.PointerTo(*host, false) : nullptr;
@@ -198,7 +203,8 @@ class Entry final : public TypedFunction {
     if (!function || !Fits(state_, *function, signature_, receiver_ != nullptr)) return false;
     code_ = &unit.TargetOf(*function);
     const auto same = [](const Symbol& ours, const Type& theirs) {
-      return !IsCollected(ours.type) && ours.type != TypeId::Bool && ScalarFor(ours.type) == theirs.scalar;
+      return !IsCollected(ours.type) && ours.type != TypeId::Bool && ours.type != TypeId::Value &&
+             ScalarFor(ours.type) == theirs.scalar;
     };
     const bool givesBool = function->type == TypeId::Bool && signature_.result->scalar == Scalar::Bool;
     bool plain = !varies_ && (givesBool || same(*function, *signature_.result));

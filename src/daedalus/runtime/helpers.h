@@ -146,7 +146,7 @@ inline Object* StringAt(Runtime& runtime, const Type& type, const void* address)
 inline Object* ReferenceFor(State& state, void* pointer, const Type& type) {
   Object* reference = Wrap(state, pointer, *type.element, type.toConst);
   const Record* record = reference ? &Record::Of(reference) : state.null;
-  if (record->IsHosted() && HostStructOf(*record) == pointer)
+  if (record->IsHosted() && !IsRegistered(*record) && HostStructOf(*record) == pointer)
     state.bindings.RecentFor(pointer, *ShapeIn(*record)) = reference;
   return reference;
 }
@@ -190,16 +190,15 @@ inline void PushFallback(State& state, const Symbol& function) {
     PushText(runtime, function.characters, function.length);
 }
 
-// Only the stand-in for an extern is passed a list, a map or a function value. It gets nil.
-inline void PushObject(Runtime& runtime, Object* object, TypeId type) {
-  const bool hasPlace = type == TypeId::String || type == TypeId::Reference;
-  runtime.Push(hasPlace ? ToStackValue(runtime, type, ToSlot(object)) : Value());
+inline void PushObject(Runtime& runtime, Object* object, const TypeInfo& type) {
+  runtime.Push(ToStackValue(runtime, DataType(type), ToSlot(object)));
 }
 
 // Converts the value on top and drops it.
 template <class T>
-T PopAs(State& state, const Symbol& function, TypeId type) {
+T PopAs(State& state, const Symbol& function, const TypeInfo& info) {
   Runtime& runtime = state.runtime;
+  const DataType type(info);
   const Slot result = FromStackValue(state, runtime.thread->top[-1], type, Rules::Script, function.Name());
   runtime.Drop(1);
   StepCollector(runtime, IsCollected(type) ? FromSlot<Object*>(result) : nullptr);

@@ -31,6 +31,12 @@ class Element {
   static Element OfMember(Record& record, std::string_view name, int index) {
     const ClassShape& shape = *ShapeIn(record);
     Unit& unit = Unit::Current(static_cast<State&>(shape.module));
+    if (shape.isRegistered) {
+      unit.runtime.Fail(
+          Join("the members of the host's class ", Quote(shape.name->View()), " are reached through its pointer"),
+          ErrorKind::Usage);
+      return {unit, nullptr, index, &record};
+    }
     // Only a finaliser can bring back an instance of a class that a reload has replaced.
     const Symbol* ofClass = unit.SymbolOf(shape);
     Symbol* member = unit.symbols.MemberOf(ofClass, name);

@@ -53,6 +53,7 @@ class HostCopier {
       : state_(state), runtime_(state.runtime), place_(place), effort_(state.runtime) {}
 
   void Fill(void* address, const Container& to, Object* from, DataType type) {
+    if (to.IsSmartPointer()) return UnwrapSmartPointer(state_, from, to, address, place_);
     if (type == TypeId::List) {
       const List& list = *static_cast<List*>(from);
       for (std::int32_t index = 0; index < list.length && !runtime_.state.failed; ++index) {
@@ -89,9 +90,11 @@ class HostCopier {
       slots[0] = ToSlot(StringIn(value).Chars());
       slots[1] = StringIn(value).length;
       bytes_ += slots[1];
-    } else if (type == TypeId::Reference) {
+    } else if (type == TypeId::Value) {
+      slots[0] = value;
+    } else if (type == TypeId::Reference && !to.container) {
       slots[0] = ToSlot(Unwrap(state_, FromSlot<Object*>(value), to));
-    } else if (!IsContainer(type)) {
+    } else if (!IsCollected(type)) {
       slots[0] = NumberFor(runtime_, to.scalar, HostScalarFor(type), value, place_);
     }
   }
@@ -118,8 +121,8 @@ SCRIPTENGINE_NOINLINE inline Object* ContainerToHost(State& state, const Contain
 // As ToHost, for any type.
 SCRIPTENGINE_ALWAYS_INLINE Slot ValueToHost(State& state, DataType type, const Symbol& place, Slot value,
                                             const Type& to) {
-  if (!IsContainer(type) || to.kind == TypeKind::Void) return ToHost(state, type, place, value, to);
-  return ToSlot(ContainerToHost(state, *ContainerOf(to, Toward::Host), FromSlot<Object*>(value), type.Info(), place));
+  if (!to.container) return ToHost(state, type, place, value, to);
+  return ToSlot(ContainerToHost(state, *to.container, FromSlot<Object*>(value), type.Info(), place));
 }
 
 // For compiled code.

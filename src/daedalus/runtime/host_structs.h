@@ -1,10 +1,10 @@
-// Turns the host's pointers into references and back, and forgets its structs. One object is one instance, through
+// Turns the host's pointers into references and back. One object is one instance, through
 // whichever of its registered bases or derived types it is seen. A function that fails leaves the failure pending.
 #pragma once
 
 #include <algorithm>
 
-#include "daedalus/runtime/storage.h"
+#include "daedalus/runtime/host_classes.h"
 
 namespace scriptengine {
 class RawInstance;
@@ -13,14 +13,6 @@ class RawInstance;
 namespace scriptengine::detail::daedalus {
 
 inline bool IsRawInstance(const Type& element) { return SameType(element, *TypeOf<RawInstance>()); }
-
-// Whether the one is the other, or a registered base of it.
-inline bool IsBaseOf(const HostTypes& types, const HostObject& base, const HostObject& derived) {
-  return types.Converts(*derived.type, *base.type) &&
-         types.Upcast(*derived.type, *base.type, derived.Pointer()) == base.Pointer();
-}
-
-inline HostObject StructOf(const HostEntry& entry) { return {entry.host, *ShapeIn(entry)->host}; }
 
 // The module's instance whose struct is exactly this object, if any.
 inline HostEntry* FindExactly(const State& state, const HostObject& object) {
@@ -32,11 +24,11 @@ inline HostEntry* FindExactly(const State& state, const HostObject& object) {
   });
 }
 
-// Visits the module's instances whose whole objects share a byte with this one.
+// Visits the module's instances of bound classes whose whole objects share a byte with this one.
 template <class Visit>
 void ForEachOverlapping(const State& state, const HostObject& object, const Visit& visit) {
   state.Hosted().ForEachOverlapping(object, [&](HostEntry& entry) {
-    if (&ShapeIn(entry)->module == &state) visit(entry);
+    if (&ShapeIn(entry)->module == &state && !IsRegistered(entry)) visit(entry);
   });
 }
 
@@ -119,6 +111,10 @@ inline Object* OwnInstance(const State& state, Record& record) {
 // The reference for a pointer of the host's. Scripts can write to an object once they have got it as not const.
 inline Object* Wrap(State& state, void* pointer, const Type& element, bool isConst) {
   if (!pointer) return state.null;
+  if (state.seesHostClasses && !IsRawInstance(element)) {
+    if (Record* registered = RegisteredRecordFor(state, pointer, element); registered || state.runtime.state.failed)
+      return registered;
+  }
   Record* record = FindExactly(state, {pointer, element});
   if (SCRIPTENGINE_UNLIKELY(!record)) {
     if (IsRawInstance(element)) return OwnInstance(state, *static_cast<Record*>(pointer));
@@ -133,82 +129,31 @@ inline void* Unwrap(const State& state, Object* reference, const Type& type) {
   Runtime& runtime = state.runtime;
   Record& record = Record::Of(reference);
   const Type& element = *type.element;
+  ForgetIfDead(reference);
   if (!record.layout) {
     if (type.kind == TypeKind::Reference)
       runtime.Fail(Join("expected ", TypeText(type), ", but the reference is null"));
     return nullptr;
   }
   const Type* host = ShapeIn(record)->host;
-  const bool mayPass = record.writable || type.toConst;
+  // The checker has seen to the const of a registered class.
+  const bool mayPass = record.writable || type.toConst || IsRegistered(record);
+  if (void* part = IsRegistered(record) ? AddressAs(runtime.types, static_cast<HostEntry&>(record), element) : nullptr)
+    return part;
   if (host && mayPass && SameType(*host, element)) return HostStructOf(record);
   if (IsRawInstance(element)) return &record;
   if (host && mayPass && runtime.types.Converts(*host, element))
     return runtime.types.Upcast(*host, element, HostStructOf(record));
   runtime.Fail(Join("expected ", TypeText(type), ", but got an instance of ", Quote(ShapeIn(record)->name->View()),
-                    !mayPass ? ", which the host gave as const"
-                    : host   ? Join(", which is bound to ", TypeText(*host))
-                             : ", which is not bound to a struct; call Module::Bind first"));
+                    !mayPass               ? ", which the host gave as const"
+                    : IsRegistered(record) ? ""
+                    : host                 ? Join(", which is bound to ", TypeText(*host))
+                                           : ", which is not bound to a struct; call Module::Bind first"));
   return nullptr;
 }
 
 inline bool Unwraps(const State& state, const ClassShape& shape, const Type& element) {
   return IsRawInstance(element) || (shape.host && state.runtime.types.Converts(*shape.host, element));
-}
-
-// Makes every reference to the instance null.
-inline void ForgetInstance(State& state, HostEntry& entry) {
-  state.bindings.RecentFor(entry.host, *ShapeIn(entry)) = state.null;
-  state.bindings.Release(state.runtime.heap, entry);
-  state.Hosted().Remove(entry);
-  entry.layout = entry.writable = nullptr;
-  entry.SetNumber(0);
-  ++state.forgotten;
-}
-
-// Whether a bound member of the struct at `data` lies in the object.
-inline bool HoldsBoundMember(const HostObject& object, const ClassShape& shape, std::uintptr_t data) {
-  return std::any_of(shape.fields.begin(), shape.fields.end(), [&](const Field& field) {
-    return field.IsBound() && object.Contains(data + static_cast<std::uintptr_t>(field.hostOffset));
-  });
-}
-
-// Whether the object is a base of the entry's, registered or not, as opposed to a member or an owner of it.
-inline bool IsSameObject(const State& state, const HostObject& object, const HostEntry& entry) {
-  if (IsBaseOf(state.runtime.types, object, entry.whole)) return true;
-  const HostObject bound = StructOf(entry);
-  const bool isSmaller = entry.whole.Contains(object.start) && object.Size() < entry.whole.Size();
-  if (!isSmaller || object.type->kind != TypeKind::Object) return false;
-  // No member holds another bound member, precedes a base, or lies where a pointer to virtual functions does.
-  const ClassShape& shape = *ShapeIn(entry);
-  return HoldsBoundMember(object, shape, bound.start) || (object.start == bound.start && shape.isPolymorphic) ||
-         (object.start < bound.start && !state.bindings.BoundTo(*object.type));
-}
-
-// Whether the entry's struct is the object or lies inside it.
-inline bool LiesIn(const State& state, const HostObject& object, const HostEntry& entry) {
-  const HostObject bound = StructOf(entry);
-  if (bound.start != object.start) return object.Contains(bound.start);
-  if (bound.Size() != object.Size()) return bound.Size() < object.Size();
-  // Of two structs that fill the same bytes, the one with members of its own is inside the other.
-  const ClassShape* own = state.bindings.BoundTo(*object.type);
-  return !own || !HoldsBoundMember(object, *own, object.start) || IsBaseOf(state.runtime.types, object, entry.whole) ||
-         HoldsBoundMember(object, *ShapeIn(entry), bound.start);
-}
-
-// Forgets an object and the structs inside it. Where its type says nothing, it forgets whatever starts there.
-inline void Forget(State& state, const HostObject& given) {
-  if (given.type->size == 0 || IsByte(*given.type)) {
-    return ForEachOverlapping(state, given, [&](HostEntry& entry) {
-      if (entry.whole.start == given.start || StructOf(entry).start == given.start) ForgetInstance(state, entry);
-    });
-  }
-  HostObject object = given;
-  ForEachOverlapping(state, given, [&](const HostEntry& entry) {
-    if (entry.whole.Size() > object.Size() && IsSameObject(state, given, entry)) object = entry.whole;
-  });
-  ForEachOverlapping(state, object, [&](HostEntry& entry) {
-    if (LiesIn(state, object, entry)) ForgetInstance(state, entry);
-  });
 }
 
 }  // namespace scriptengine::detail::daedalus

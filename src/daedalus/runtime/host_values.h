@@ -26,28 +26,45 @@ inline TypeId DataTypeOf(const Type& type, Toward toward) {
   return type.IsAddress() && type.element->kind == TypeKind::Object ? TypeId::Reference : TypeId::Void;
 }
 
-// The std::vector or map that crosses by copy for this type, or null. What the host would change in a copy is lost, so
-// toward it a reference must be const.
+// The std::vector, map or smart pointer that crosses by copy for this type, or null. What the host would change in a
+// copy is lost, so toward it a reference must be const.
 inline const Container* ContainerOf(const Type& type, Toward toward) {
   if (type.kind != TypeKind::Reference) return type.container;
   return type.toConst || toward == Toward::Script ? type.element->container : nullptr;
 }
 
-// As DataTypeOf, for edition 2, which has more types to choose from.
-inline DataType Edition2TypeOf(TypeTable& types, const Type& type, Toward toward) {
-  if (type.kind == TypeKind::Number && type.scalar == Scalar::Bool) return TypeId::Bool;
-  if (type.kind == TypeKind::Number && type.size == 8) return IsFloat(type.scalar) ? TypeId::Double : TypeId::Long;
-  const Container* container = ContainerOf(type, toward);
-  if (!container) return DataTypeOf(type, toward);
-  const DataType item = Edition2TypeOf(types, *container->item, toward);
-  return container->key ? types.MapOf(Edition2TypeOf(types, *container->key, toward), item) : types.ListOf(item);
+inline bool IsSmartPointer(const Container* container) { return container && container->IsSmartPointer(); }
+
+inline bool IsUntypedPointer(const Type& type) {
+  return type.kind == TypeKind::Pointer && type.element->kind == TypeKind::Void;
+}
+
+// For a reference of a class that the host has registered.
+inline bool ReferenceCrosses(DataType ours, const Type& theirs, Toward toward) {
+  const Container* container = ContainerOf(theirs, toward);
+  const Type& pointer = IsSmartPointer(container) ? *container->item : theirs;
+  if (!pointer.IsAddress() || pointer.element->kind != TypeKind::Object) return false;
+  if (IsRawInstance(*pointer.element)) return true;
+  const NamedType& named = *ours.Host();
+  if (toward == Toward::Host)
+    return (pointer.toConst || !ours.Info().isConst) && named.types->Converts(*named.type, *pointer.element);
+  return (ours.Info().isConst || !pointer.toConst) && named.types->Converts(*pointer.element, *named.type);
+}
+
+// A value is copied, so the host can take or give it only in ways by which it would not see a change.
+inline bool ValueCrosses(DataType ours, const Type& theirs) {
+  return SameType(theirs.kind == TypeKind::Reference && theirs.toConst ? *theirs.element : theirs, *ours.Host()->type);
 }
 
 // Whether a value can go between the two types. Whether a number fits is seen only when it does.
 inline bool Crosses(DataType ours, const Type& theirs, Toward toward) {
+  if (ours.IsHostClass()) return ReferenceCrosses(ours, theirs, toward);
+  if (ours == TypeId::Value) return ValueCrosses(ours, theirs);
+  if (ours == TypeId::Pointer) return IsUntypedPointer(theirs);
+  if (ours == TypeId::Enum && ours.Host() && theirs.IsEnum()) return ExactlySameType(*ours.Host()->type, theirs);
   if (IsContainer(ours)) {
     const Container* container = ContainerOf(theirs, toward);
-    if (!container || (ours == TypeId::Map) != (container->key != nullptr)) return false;
+    if (!container || container->IsSmartPointer() || (ours == TypeId::Map) != (container->key != nullptr)) return false;
     // Two keys must not become one.
     const bool keysCross =
         !container->key || (Crosses(ours.Key(), *container->key, toward) &&
@@ -67,12 +84,19 @@ inline const Type& ValueTypeOf(const Signature& signature) {
 }
 
 // Why a parameter or result of this type cannot be used, and what to do.
-SCRIPTENGINE_COLD inline std::string NoSuchType(const Type& type) {
-  return Join(TypeText(type), ", which no ", type.container ? "classic" : "Daedalus", " type can hold; ",
-              type.container ? "a std::vector or a map crosses only to a file that starts with 'edition 2;'"
-              : type.kind == TypeKind::Object
-                  ? "a struct crosses as a pointer or reference, once Module::Bind has bound a class to it"
-                  : "wrap the function in one that uses numbers, strings or pointers to bound structs");
+SCRIPTENGINE_COLD inline std::string NoSuchType(const Type& type, Edition edition = Edition::Classic) {
+  const bool isClassic = edition == Edition::Classic;
+  const char* advice = "wrap the function in one that uses numbers, strings or pointers to bound structs";
+  if (type.container && isClassic) {
+    advice = "a std::vector, a map or a smart pointer crosses only to a file that starts with 'edition 2;'";
+  } else if (type.container) {
+    advice = "give what it holds to RegisterType or RegisterValue";
+  } else if (type.kind == TypeKind::Object) {
+    advice = isClassic ? "a struct crosses as a pointer or reference, once Module::Bind has bound a class to it"
+                       : "a struct crosses by value once it has been given to RegisterValue";
+  }
+  return Join(TypeText(type), ", which no ", type.container && isClassic ? "classic" : "Daedalus", " type can hold; ",
+              advice);
 }
 
 // Whether calls can cross between the two. The caller may drop a result. With `hasReceiver`, the function is a method
@@ -85,7 +109,9 @@ inline bool Matches(const Symbol& function, const Signature& signature, Toward c
     const Type& theirs = *signature.parameters[index];
     if (!Crosses(parameter->type.Element(), theirs, calls)) return false;
     // The script would change only its own copy.
-    if (IsContainer(parameter->type) && !ContainerOf(theirs, Toward::Host)) return false;
+    if (ContainerOf(theirs, Toward::Script) && !ContainerOf(theirs, Toward::Host) &&
+        (IsContainer(parameter->type) || parameter->type.IsHostClass()))
+      return false;
   }
   if (calls == Toward::Host)
     return function.type == TypeId::Void || Crosses(function.type, ValueTypeOf(signature), Toward::Script);
@@ -129,11 +155,50 @@ inline const char* CharactersFor(Runtime& runtime, String& text, const Symbol& p
   return text.Chars();
 }
 
+// The reference for the smart pointer at that address.
+inline Object* WrapSmartPointer(State& state, const Container& container, const void* address) {
+  struct Work {
+    State& state;
+    const Container& container;
+    Object* reference;
+  };
+  Work work = {state, container, nullptr};
+  const auto visit = [](void* context, const Slot*, const Slot* item) {
+    auto& [module, smart, reference] = *static_cast<Work*>(context);
+    reference = Wrap(module, FromSlot<void*>(item[0]), *smart.item->element, smart.item->toConst);
+    if (!reference || !IsRegistered(Record::Of(reference))) return false;
+    Share(module, *static_cast<HostEntry*>(reference), *FromSlot<const std::shared_ptr<void>*>(item[1]),
+          smart.ownership == Ownership::Weak);
+    return false;
+  };
+  container.forEach(address, visit, &work);
+  return work.reference;
+}
+
+// Makes the smart pointer at that address, which is empty, lead to the reference's object.
+inline void UnwrapSmartPointer(const State& state, Object* reference, const Container& container, void* address,
+                               const Symbol& place) {
+  void* pointer = Unwrap(state, reference, *container.item);
+  if (!pointer) return;
+  const Record& record = Record::Of(reference);
+  if (!IsRegistered(record) || !OwnerOf(record)) {
+    return state.runtime.Fail(Join(Quote(place.Name()), ": a smart pointer is wanted, but the host has given this ",
+                                   Quote(ShapeIn(record)->name->View()), " only as a plain pointer or reference"));
+  }
+  const std::shared_ptr<void> owner = OwnerOf(record)->weak.lock();
+  const Slot item[] = {ToSlot(pointer), ToSlot(&owner)};
+  if (owner.use_count() > 0) container.add(address, nullptr, item);
+}
+
 // From the slots of an argument to a value of that type, which is no list or map. `to` is named if that fails. A string
 // or reference is safe until the next is made.
 SCRIPTENGINE_ALWAYS_INLINE Slot FromHost(State& state, const Type& from, const Slot* slots, DataType type,
                                          const Symbol& to) {
-  if (type == TypeId::Reference) return ToSlot(Wrap(state, FromSlot<void*>(*slots), *from.element, from.toConst));
+  if (type == TypeId::Reference) {
+    const Container* container = type.IsHostClass() ? ContainerOf(from, Toward::Script) : nullptr;
+    if (container) return ToSlot(WrapSmartPointer(state, *container, FromSlot<void*>(*slots)));
+    return ToSlot(Wrap(state, FromSlot<void*>(*slots), *from.element, from.toConst));
+  }
   if (type != TypeId::String) return NumberFor(state.runtime, HostScalarFor(type), from.scalar, *slots, to);
   const Slot text[] = {slots[0], from.IsString() ? slots[1] : kUnknownLength};
   return ToSlot(state.runtime.NewText(TextIn(text)));
@@ -144,29 +209,30 @@ SCRIPTENGINE_ALWAYS_INLINE Slot ToHost(const State& state, DataType type, const 
                                        const Type& to) {
   Runtime& runtime = state.runtime;
   if (to.kind == TypeKind::Void) return 0;
+  if (type == TypeId::Value) return CopyToHeap(runtime, FromSlot<const void*>(value), to);
   if (!IsCollected(type)) return NumberFor(runtime, to.scalar, HostScalarFor(type), value, from);
   runtime.fresh = Value::Of(type == TypeId::String ? Tag::String : Tag::Userdata, FromSlot<Object*>(value));
   if (type == TypeId::Reference) return ToSlot(Unwrap(state, FromSlot<Object*>(value), to));
   return to.IsString() ? value : ToSlot(CharactersFor(runtime, *FromSlot<String*>(value), from));
 }
 
-// Lists, maps and function values have no place on the value stack. False leaves a failure pending.
+// False leaves a failure pending.
 inline bool RequireStackType(Runtime& runtime, DataType type) {
-  if (!IsContainer(type) && type != TypeId::Function) return true;
+  if (FitsOnStack(type)) return true;
   runtime.Fail(Join("a ", TypeName(type), " cannot go through the value stack"));
   return false;
 }
 
 // An instance's hostType lets a typed function take it as a pointer.
 inline Value ToStackValue(Runtime& runtime, DataType type, Slot slot) {
-  if (!IsCollected(type)) return NumberValue(HostScalarFor(type), slot);
   if (!RequireStackType(runtime, type)) return {};
+  if (!IsCollected(type)) return NumberValue(HostScalarFor(type), slot);
   if (type == TypeId::String) return Value::Of(Tag::String, FromSlot<Object*>(slot));
   Record& record = Record::Of(FromSlot<Object*>(slot));
-  if (!record.layout) return {};
+  if (IsNull(&record)) return {};
   Value value = Value::Of(Tag::Userdata, &record);
-  value.hostType =
-      runtime.types.NumberOf(ShapeIn(record)->host ? *ShapeIn(record)->host : *TypeOf<RawInstance>(), !record.writable);
+  value.hostType = runtime.types.NumberOf(ShapeIn(record)->host ? *ShapeIn(record)->host : *TypeOf<RawInstance>(),
+                                          IsRegistered(record) ? type.Info().isConst : !record.writable);
   return value;
 }
 
@@ -185,7 +251,8 @@ inline Slot FromStackValue(State& state, Value value, DataType type, Rules rules
     return ToSlot(OwnInstance(state, Record::Of(value.object)));
   } else if (value.tag == Tag::LightUserdata || AsVariable(value)) {
     const std::optional<HostLocation> place = HostLocationOf(runtime, value);
-    if (place && place->layout.HoldsOne(TypeKind::Object)) {
+    if (place && place->layout.HoldsOne(TypeKind::Object) &&
+        !(place->readOnly && type.IsHostClass() && !type.Info().isConst)) {
       return ToSlot(Wrap(state, place->address, *place->layout.type, place->readOnly));
     }
   }
@@ -237,6 +304,8 @@ inline Slot ReadVariable(State& state, const Symbol& symbol, std::int32_t index)
   const Variable& variable = VariableOf(symbol);
   const Type& element = *variable.layout.type;
   char* bytes = variable.bytes + at * element.size;
+  if (symbol.type.Element() == TypeId::Value) return ToSlot(bytes);
+  if (IsSmartPointer(element.container)) return ToSlot(WrapSmartPointer(state, *element.container, bytes));
   if (element.kind == TypeKind::Object) return ToSlot(Wrap(state, bytes, element, variable.readOnly));
   if (variable.layout.shape == Shape::Text) return ToSlot(state.runtime.NewText(variable.Characters(variable.layout)));
   if (element.IsString()) return ToSlot(state.runtime.NewText(CharactersAt(element, bytes)));
@@ -250,7 +319,9 @@ inline void WriteVariable(State& state, const Symbol& symbol, std::int32_t index
   const Variable& variable = VariableOf(symbol);
   const Type& element = *variable.layout.type;
   char* bytes = variable.bytes + at * element.size;
-  if (element.kind == TypeKind::String) {
+  if (symbol.type.Element() == TypeId::Value) {
+    StoreAt(symbol.type.Element(), bytes, value);
+  } else if (element.kind == TypeKind::String) {
     *reinterpret_cast<std::string*>(bytes) = StringIn(value).View();
   } else if (const Slot slot = ToHost(state, symbol.type.Element(), symbol, value, element);
              !state.runtime.state.failed) {
@@ -264,7 +335,9 @@ inline void WriteVariable(State& state, const Symbol& symbol, std::int32_t index
 
 inline bool IsWritable(const Symbol& symbol) {
   if (symbol.isReadOnly) return false;
-  return !symbol.external || (symbol.kind == Kind::Variable && !HostVariable(VariableOf(symbol)).readOnly);
+  if (!symbol.external || symbol.kind != Kind::Variable) return !symbol.external;
+  return !(symbol.type.Element() == TypeId::Value ? VariableOf(symbol).readOnly
+                                                  : HostVariable(VariableOf(symbol)).readOnly);
 }
 
 }  // namespace scriptengine::detail::daedalus

@@ -45,7 +45,7 @@ inline Record* CreateInstance(Unit& unit, Symbol& instance, const std::optional<
   if (run) RunBodies(run, unit, instance, *record);
   unit.runtime.fresh = Value::Of(Tag::Userdata, record);
   if (run) return record;
-  if (isNew && record->IsHosted()) ForgetInstance(state, *hosted);
+  if (isNew && record->IsHosted()) ForgetInstance(*hosted);
   return nullptr;
 }
 

@@ -72,7 +72,7 @@ class Migration {
 
   // A list or a map that would start with the same items stays, since other variables may share it.
   void Refresh(const Shared& shared, std::size_t index) {
-    const TypeId type = shared.now->type.Element().Id();
+    const DataType type = shared.now->type.Element();
     const Slot initial = next_.InitialValue(*shared.now, index);
     if (IsChanged(*shared.before, index) || IsCopyOf(type, ValueOf(*shared.before, index), initial)) return;
     WriteCell(next_.runtime.heap, *shared.now, index,
@@ -86,7 +86,7 @@ class Migration {
 
   static bool SameLayout(const ClassShape& left, const ClassShape& right) {
     const auto same = [](const Field& a, const Field& b) {
-      return EqualIgnoringCase(a.name->View(), b.name->View()) && a.type == b.type && a.isArray == b.isArray &&
+      return EqualIgnoringCase(a.name->View(), b.name->View()) && a.type.Is(b.type) && a.isArray == b.isArray &&
              a.count == b.count;
     };
     return left.base == right.base &&
@@ -100,9 +100,9 @@ class Migration {
     for (const Symbol& member : Children(now)) {
       if (member.kind != Kind::Member) continue;
       while (old->kind != Kind::Member) old = old->next;
-      if (member.number != old->number ||
-          (member.type.Element() != TypeId::Reference && !Succeeds(member.type, old->type)))
-        return false;
+      const bool isChecked =
+          member.type.Element() == TypeId::Reference && !member.type.Element().Host() && !old->type.Element().Host();
+      if (member.number != old->number || (!isChecked && !Succeeds(member.type, old->type))) return false;
       old = old->next;
     }
     return true;
@@ -135,7 +135,7 @@ class Migration {
   }
 
   bool IsChanged(const Symbol& before, std::size_t index) const {
-    return !IsCopyOf(before.type.Element().Id(), ValueOf(before, index), old_.InitialValue(before, index));
+    return !IsCopyOf(before.type.Element(), ValueOf(before, index), old_.InitialValue(before, index));
   }
 
   // No later call can see what a parameter was left with, or a local that is always written first.
@@ -204,6 +204,10 @@ class Migration {
       return isOutside ? std::nullopt : number;
     }
     if (from != TypeId::Reference || to != TypeId::Reference) return {};
+    if (from.Host() || to.Host()) {
+      const bool isBase = from.Host() && to.Host() && StepsToBase(from, to.Host()) >= 0;
+      return isBase && (to.Info().isConst || !from.Info().isConst) ? std::optional(value) : std::nullopt;
+    }
     const bool fits = !to.Class() || ShapeIn(Record::Of(FromSlot<Object*>(value)))->Is(ShapeOf(*to.Class()));
     return fits ? std::optional(value) : std::nullopt;
   }

@@ -27,7 +27,7 @@ struct Field {
   std::int32_t Offset() const { return IsBound() ? hostOffset : offset; }
 
   String* name;
-  TypeId type;  // Of an element.
+  DataType type;  // Of an element, as Lasting gives it.
   bool isArray;
   std::uint32_t count;
   std::int32_t offset;          // In Record::fields.
@@ -44,13 +44,29 @@ struct StructMember {
   bool isOptional;
 };
 
+// A base of a host's class that lies at the same distance in each of its objects.
+struct KnownBase {
+  const void* identity;  // Type::Identity.
+  std::uint32_t nameHash;
+  std::ptrdiff_t offset;
+};
+
+// The routine that the calls of one overridden method have led to, for the objects of one class.
+struct CachedMethod {
+  std::uintptr_t key;  // See Unit::KeyOf. Only code with that key uses the routine, so it keeps nothing alive.
+  Routine* routine;
+};
+
 // The layout of a class. Its fields start with those of its base.
 class ClassShape final : public RecordLayout {
  public:
-  static constexpr std::int32_t kCacheSlots = 64;
-
   ClassShape(Memory& memory, Native& owner)
-      : RecordLayout(memory), module(owner), fields(memory), initialValues(memory), structMembers(memory) {
+      : RecordLayout(memory),
+        module(owner),
+        fields(memory),
+        initialValues(memory),
+        structMembers(memory),
+        knownBases(memory) {
     lineage[0] = this;
   }
 
@@ -60,9 +76,10 @@ class ClassShape final : public RecordLayout {
     heap.Mark(base);
     for (const Field& field : fields) {
       heap.Mark(field.name);
-      if (field.firstValue < 0 || !IsCollected(field.type)) continue;
+      const bool isValue = field.type == TypeId::Value;
+      if (field.firstValue < 0 || !(isValue || IsCollected(field.type))) continue;
       std::for_each_n(initialValues.begin() + field.firstValue, field.count,
-                      [&](Slot value) { heap.Mark(FromSlot<Object*>(value)); });
+                      [&](Slot value) { heap.Mark(isValue ? ArrayOfValue(value) : FromSlot<Object*>(value)); });
     }
     for (const StructMember& member : structMembers) heap.Mark(member.name);
   }
@@ -88,14 +105,18 @@ class ClassShape final : public RecordLayout {
   std::size_t depth = 0;  // How many bases it has.
   // Its first bases and then itself, each at its depth. So code can test for a base with one comparison.
   std::array<ClassShape*, 8> lineage = {};
-  std::int32_t number = 0;     // Of its symbol.
-  std::int32_t cacheSlot = 0;  // Its place in each MethodCache. Classes that are made in a row have different ones.
+  std::int32_t number = 0;  // Of its symbol.
+  std::array<CachedMethod, 32> methods = {};
   Vector<Field> fields;
   Vector<Slot> initialValues;  // A list or a map among them is copied for each instance.
   Vector<StructMember> structMembers;
   const Type* host = nullptr;  // The struct that it is bound to.
   std::int32_t hostShift = 0;  // Structs that lie side by side have different addresses after a shift by this.
   bool isPolymorphic = false;  // That struct has virtual functions.
+  // It is no class of the program, but stands for `host` itself. See runtime/host_classes.h.
+  bool isRegistered = false;
+  bool knowsDynamicType = false;
+  Vector<KnownBase> knownBases;
 };
 
 // An instance is a Record, and a reference is its address. Null for the null reference. The record's number is that of

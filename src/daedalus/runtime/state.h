@@ -25,6 +25,12 @@ struct Creation {
   Redirection self;
 };
 
+// A value type of the host's. Lists and classes that hold it outlast a compile, and so this does too.
+struct ValueType {
+  TypeInfo info;
+  Vector<char> zeros;  // With room to align them.
+};
+
 class State final : public Native {
  public:
   State(Runtime& owner, Executor& backend, Table* names)
@@ -35,7 +41,9 @@ class State final : public Native {
         savedObjects(GetMemory()),
         text(GetMemory()),
         creations(GetMemory()),
-        bindings(GetMemory()) {}
+        bindings(GetMemory()),
+        hostClasses(GetMemory()),
+        valueTypes(GetMemory()) {}
 
   void Trace(Heap& heap) override {
     for (Object* object :
@@ -56,6 +64,7 @@ class State final : public Native {
     std::for_each_n(reinterpret_cast<Object* const*>(savedObjects.bytes), savedObjects.top / sizeof(void*),
                     [&](Object* object) { heap.Mark(object); });
     bindings.Trace(heap);
+    for (ClassShape* shape : hostClasses) heap.Mark(shape);
   }
 
   Memory& GetMemory() const { return runtime.heap.GetMemory(); }
@@ -68,6 +77,7 @@ class State final : public Native {
   Slot Zero(DataType type) const {
     if (type == TypeId::String) return ToSlot(empty);
     if (type == TypeId::Function) return ToSlot<Object*>(noFunction);
+    if (type == TypeId::Value) return ToSlot(type.Info().zero);
     return type == TypeId::Reference ? ToSlot<Object*>(null) : 0;
   }
 
@@ -86,13 +96,16 @@ class State final : public Native {
   ByteStack text;              // See runtime/library/text_builder.h.
   Vector<Creation> creations;  // The innermost is the last.
   Bindings bindings;
+  Vector<ClassShape*> hostClasses;  // See runtime/host_classes.h.
+  StableList<ValueType> valueTypes;
   String* name = nullptr;       // Of its main file or text.
   String* api = nullptr;        // The path of its API file, or empty.
   Slot scratch = 0;             // Code that uses a member of null reads and writes this instead.
   std::uint64_t random = 0;     // The state of the generator.
   std::uint64_t forgotten = 0;  // How many instances the host has taken away.
   std::uint64_t lastGeneration = 0;
-  std::int32_t lastCacheSlot = 0;
+  std::uintptr_t lastMethodKey = 0;
+  bool seesHostClasses = false;  // Some compile of it has used a class that the host has registered.
   bool isFile = false;
   bool isCompiling = false;
 };

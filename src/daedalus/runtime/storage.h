@@ -34,7 +34,7 @@ inline bool EnsureCell(const State& state, Symbol& symbol) {
 
 // An element of the program's own variable or constant, as it is now. A variable must have its cell.
 inline Slot ValueOf(const Symbol& symbol, std::size_t index = 0) {
-  return symbol.object ? LoadScalar(ScalarFor(symbol.type.Element()), AddressInCell(symbol, index)) : symbol.bits;
+  return symbol.object ? LoadAt(symbol.type.Element(), AddressInCell(symbol, index)) : symbol.bits;
 }
 
 // What an element of a member starts as. For a list or a map, 0 leaves a failure pending.
@@ -89,7 +89,7 @@ inline Slot ConvertForField(Runtime& runtime, const Field& field, Scalar to, Sca
 inline Slot ReadField(Runtime& runtime, const Record& record, const Field& field, std::size_t index) {
   const char* bytes = AddressOfField(record, field);
   if (field.IsHostString()) return ToSlot(runtime.NewText(reinterpret_cast<const std::string*>(bytes)[index]));
-  if (!field.IsConverted()) return LoadScalar(ScalarFor(field.type), bytes + index * BytesOf(field.type));
+  if (!field.IsConverted()) return LoadAt(field.type, bytes + index * BytesOf(field.type));
   const Type& host = Innermost(*field.hostType);
   return ConvertForField(runtime, field, HostScalarFor(field.type), host.scalar,
                          LoadScalar(host.scalar, bytes + index * host.size));

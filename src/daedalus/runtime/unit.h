@@ -25,12 +25,6 @@ struct Code : Routine {
   Symbol* symbol = nullptr;
 };
 
-// The routines that the calls of one overridden method have led to, by the class of the object.
-struct MethodCache {
-  std::array<ClassShape*, ClassShape::kCacheSlots> classes;  // Each at its ClassShape::cacheSlot.
-  std::array<Routine*, ClassShape::kCacheSlots> routines;
-};
-
 // A place where a reference is passed to the host as a pointer. It is checked when the reference's class is bound.
 struct PointerUse {
   const Type* element;
@@ -62,7 +56,7 @@ class Unit : public Program {
         nullUses_(owner.GetMemory()),
         warned_(owner.GetMemory()),
         codes_(owner.GetMemory()),
-        methodCaches_(owner.GetMemory()) {
+        methodKeys_(owner.GetMemory()) {
     context = &owner;
   }
   ~Unit() override {
@@ -81,13 +75,11 @@ class Unit : public Program {
     symbols.ForEach([&](const Symbol& symbol) { heap.Mark(symbol.object); });
     for (const auto& entry : entries) heap.Mark(entry.second);
     for (Object* literal : literals) heap.Mark(literal);
-    for (auto* entry = methodCaches_.First(); entry; entry = methodCaches_.Next(entry)) {
-      for (ClassShape* shape : entry->value.classes) heap.Mark(shape);
-    }
   }
 
   // The host's check for the results of that function which the program ignores, or null.
   TypedFunction* CheckOf(const Symbol& function) const {
+    if (function.isChosen) return FromSlot<TypedFunction*>(function.bits);
     TypedFunction* const* check = function.external ? checks.Find(function.Name()) : nullptr;
     return check ? *check : nullptr;
   }
@@ -114,7 +106,11 @@ class Unit : public Program {
   // The routine that a call of the function leads to, which is a mod's if one overrides it.
   Code& TargetOf(Symbol& function) { return CodeOf(symbols.Newest(function)); }
 
-  MethodCache& CacheFor(const Symbol& method) { return methodCaches_.Insert(&method, {}); }
+  // What the code that is now made knows a method by in ClassShape::methods. No other code or method has the same.
+  std::uintptr_t KeyOf(const Symbol& method) {
+    std::uintptr_t& key = methodKeys_.Insert(&method, 0);
+    return key != 0 ? key : key = ++state.lastMethodKey;
+  }
 
   // The symbol of a class, or null if this compile does not have it.
   Symbol* SymbolOf(const ClassShape& shape) const {
@@ -127,7 +123,7 @@ class Unit : public Program {
   void RetireCode(bool isRunning) {
     codes_.ForEach([](const Code& code) { code.symbol->code = nullptr; });
     for (Symbol* symbol : symbols.declared) symbol->folded = false;
-    for (auto* entry = methodCaches_.First(); entry; entry = methodCaches_.Next(entry)) entry->value = {};
+    for (auto* entry = methodKeys_.First(); entry; entry = methodKeys_.Next(entry)) entry->value = 0;
     generation = state.lastGeneration += 2;
     hasRetiredCode = isRunning;
     if (isRunning) return;
@@ -171,8 +167,10 @@ class Unit : public Program {
 
   State& state;
   SymbolTable symbols;
-  // The host's FailOn and NeverNull as they stood at the compile, since a body's code is made later.
+  // The host's types, FailOn and NeverNull as they stood at the compile, since a body's code is made later.
   NameMap<TypedFunction*> checks;
+  std::size_t typeCount = runtime.names.Table() ? runtime.names.Table()->types.size() : 0;
+  std::size_t baseCount = runtime.types.BaseCount();
   std::size_t neverNullCount = runtime.names.NeverNullCount();
   MultiMap<const Symbol*, TypedFunction*> entries;       // By the function or alias that each is named after.
   Vector<Object*> literals;                              // The strings and function values that its code holds.
@@ -223,7 +221,7 @@ class Unit : public Program {
   Vector<std::pair<const Symbol*, Position>> nullUses_;
   CountedMap<Position, bool> warned_;
   Pool<Code> codes_;
-  CountedMap<const Symbol*, MethodCache> methodCaches_;
+  CountedMap<const Symbol*, std::uintptr_t> methodKeys_;
 };
 
 }  // namespace scriptengine::detail::daedalus

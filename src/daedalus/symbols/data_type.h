@@ -2,16 +2,19 @@
 // all decided in this file.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <string>
 #include <string_view>
 
 #include "binding/arithmetic.h"
+#include "binding/named_types.h"
 #include "support/text.h"
 
 namespace scriptengine::detail::daedalus {
 
+struct ImportedType;
 struct Symbol;
 
 enum class Edition : std::uint8_t { Classic = 1, Second };
@@ -33,6 +36,8 @@ enum class TypeId : std::uint8_t {
   List,
   Map,
   Function,  // A function that scripts can call, or a method with its object.
+  Pointer,   // A void* of the host's, which scripts can only pass on.
+  Value,     // A struct of the host's. It lies in place, and a register or a Slot holds its address.
   // No variable has the remaining types. They occur only in expressions.
   Dynamic,   // The result of a function that is called through the value stack, until its use says what it must be.
   Presence,  // A reference of which it only matters whether it is null.
@@ -59,6 +64,11 @@ struct TypeInfo {
   const TypeInfo* shorter = nullptr;  // The same function without that parameter.
   std::uint32_t count = 1;            // Of an array's elements.
   int depth = 0;                      // How deeply other types nest inside it.
+  // Of a reference, a value or an enum whose type the host has registered.
+  const NamedType* host = nullptr;
+  const ImportedType* imported = nullptr;  // Only of such a reference, which has no `ofClass`.
+  bool isConst = false;
+  const void* zero = nullptr;  // Of a value: as many zeros as it has bytes.
 };
 
 // One row for each TypeId, in the same order. A TypeTable makes all other types from these.
@@ -77,6 +87,8 @@ inline constexpr TypeInfo kBasicTypes[] = {
     {TypeId::List, "", kPointerScalar, Representation::Collected},
     {TypeId::Map, "", kPointerScalar, Representation::Collected},
     {TypeId::Function, "", kPointerScalar, Representation::Collected},
+    {TypeId::Pointer, "pointer", kPointerScalar, Representation::Other},
+    {TypeId::Value, "", kPointerScalar, Representation::Other},
     {TypeId::Dynamic, "", kPointerScalar, Representation::Other},
     {TypeId::Presence, "", kPointerScalar, Representation::Other},
     {TypeId::Error, "", Scalar::I32, Representation::Other},
@@ -93,7 +105,7 @@ static_assert(
     "kBasicTypes needs one row for each TypeId, in the same order");
 
 // A type, as a value that is as cheap to copy as a pointer. One that involves a class or an array belongs to a compile.
-// So an object that outlives a reload keeps only a TypeId.
+// So an object that outlives a reload keeps only what Lasting gives.
 class DataType {
  public:
   constexpr DataType(TypeId id) : info_(&kBasicTypes[static_cast<std::size_t>(id)]) {}
@@ -110,6 +122,10 @@ class DataType {
 
   // Null unless it is a reference of one class.
   constexpr Symbol* Class() const { return info_->ofClass; }
+
+  // Null unless the host has registered it.
+  constexpr const NamedType* Host() const { return info_->host; }
+  constexpr bool IsHostClass() const { return info_->imported != nullptr; }
 
   // What is no array counts as its own only element.
   constexpr bool IsArray() const { return info_->id == TypeId::Array; }
@@ -138,7 +154,20 @@ constexpr bool IsCollected(DataType type) { return type.Info().representation ==
 constexpr bool IsNumber(DataType type) { return type.Info().representation == Representation::Number; }
 constexpr bool IsInteger(DataType type) { return IsNumber(type) && !IsFloat(ScalarFor(type)); }
 constexpr bool IsContainer(DataType type) { return type == TypeId::List || type == TypeId::Map; }
-constexpr std::size_t BytesOf(DataType type) { return type.Count() * SizeOf(ScalarFor(type.Element())); }
+constexpr std::size_t BytesOf(DataType type) {
+  const DataType element = type.Element();
+  return type.Count() * (element == TypeId::Value ? element.Host()->type->size : SizeOf(ScalarFor(element)));
+}
+// In the collector's objects. A value that needs more is copied before the host sees it.
+constexpr std::size_t AlignmentOf(DataType element) {
+  return element == TypeId::Value ? std::min<std::size_t>(element.Host()->type->alignment, 8) : BytesOf(element);
+}
+
+// How such a value is stored, as a type that outlasts the compile. That of a value belongs to the module.
+constexpr DataType Lasting(DataType type) { return type == TypeId::Value ? type : type.Id(); }
+
+// Whether the value stack has a place for it.
+constexpr bool FitsOnStack(DataType type) { return type.Id() < TypeId::List || type.Id() > TypeId::Value; }
 
 // The type that the host sees. A number that is converted to it is then also right for a register.
 constexpr Scalar HostScalarFor(DataType type) { return type == TypeId::Bool ? Scalar::Bool : ScalarFor(type); }
@@ -146,7 +175,7 @@ constexpr Scalar HostScalarFor(DataType type) { return type == TypeId::Bool ? Sc
 // The type that a classic file sees, or Error if it cannot use this one.
 constexpr DataType AsClassic(DataType type) {
   if (type == TypeId::Bool || type == TypeId::Enum) return TypeId::Int;
-  return type.Id() >= TypeId::Long && type.Id() <= TypeId::Function ? TypeId::Error : type;
+  return type.IsHostClass() || (type.Id() >= TypeId::Long && type.Id() <= TypeId::Value) ? TypeId::Error : type;
 }
 
 // Whether a classic file lets a value go from one type to the other. A number goes to any that ranks at least as
@@ -167,7 +196,7 @@ SCRIPTENGINE_COLD inline std::string TypeName(DataType type) {
   if (type.IsArray()) return Join(TypeName(type.Item()), "[", type.Count(), "]");
   if (type == TypeId::List) return Join("list<", TypeName(type.Item()), ">");
   if (type == TypeId::Map) return Join("map<", TypeName(type.Key()), ", ", TypeName(type.Item()), ">");
-  if (type != TypeId::Function) return std::string(type.Info().name);
+  if (type != TypeId::Function) return Join(type.Info().isConst ? "const " : "", type.Info().name);
   std::string parameters;
   type.ForEachParameter([&](DataType one) { parameters += Join(parameters.empty() ? "" : ", ", TypeName(one)); });
   return Join("func(", parameters, ")", type.Result() == TypeId::Void ? "" : " " + TypeName(type.Result()));

@@ -115,6 +115,11 @@ inline constexpr LibraryFunction kLibrary[] = {
     {LibraryId::MapCopy, TypeId::Map, "Copy", Takes::Self, {}},
 };
 
+// Whether it compares its argument with the items of its list.
+constexpr bool Searches(LibraryId id) {
+  return id == LibraryId::ListRemove || id == LibraryId::ListContains || id == LibraryId::ListIndexOf;
+}
+
 // Null if there is none.
 inline const LibraryFunction* FindInLibrary(TypeId owner, std::string_view name) {
   for (const LibraryFunction& function : kLibrary) {

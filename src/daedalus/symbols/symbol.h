@@ -34,7 +34,8 @@ struct Symbol {
         isOverride(false),
         isExtended(false),
         hasValue(false),
-        isReadOnly(false) {}
+        isReadOnly(false),
+        isChosen(false) {}
 
   std::string_view Name() const { return {characters, length}; }
   bool HasCode() const { return kind == Kind::Prototype || kind == Kind::Instance || kind == Kind::Function; }
@@ -65,11 +66,12 @@ struct Symbol {
   Kind kind = Kind::Variable;
   Tag tag = Tag::Nil;  // The tag that goes with `object`, for an external function.
   bool isLocal : 1;
-  bool external : 1;      // It belongs to the host.
-  bool standsIn : 1;      // It is an extern of the API file that the host has not registered.
-  bool changes : 1;       // Something assigns to it.
-  bool folded : 1;        // It is a constant whose value has been built into some code.
-  bool inMemory : 1;      // It is a local that cannot live in a register. See check/kept_locals.h.
+  bool external : 1;  // It belongs to the host.
+  bool standsIn : 1;  // It is an extern of the API file that the host has not registered.
+  bool changes : 1;   // Something assigns to it.
+  bool folded : 1;    // It is a constant whose value has been built into some code.
+  bool inMemory : 1;  // It is a local that cannot live in a register. See check/kept_locals.h. In edition 2, it is a
+                      // value that a host function changes.
   bool hasEntryMark : 1;  // It is a body that notes in its cell when it is entered. See Unit::AllocateLocals.
   bool isEdition2 : 1;    // A file of that edition declares it, or has imported it.
   bool isPrivate : 1;
@@ -79,6 +81,9 @@ struct Symbol {
   bool isExtended : 1;  // Something overrides it, or it is a class that another is derived from.
   bool hasValue : 1;    // It is a variable with an initial value, or a parameter with a default.
   bool isReadOnly : 1;  // It is the variable of a loop, `this`, or the value of an enum.
+  // It is one of the host's overloads, methods, properties or operators. Its `parameterCount` is 1 if it takes its
+  // object first, and its `bits` are the check for a result that is dropped.
+  bool isChosen : 1;
   // Of its value, or of a function's result. A prototype's or an instance's is a reference of its class.
   DataType type = TypeId::Void;
   Symbol* parent = nullptr;  // Its base class or prototype, what a mod overrides with it, or whatever declares it.
@@ -118,6 +123,7 @@ inline bool Succeeds(DataType now, DataType before) {
   if (now != before.Id()) return isInt(now) && isInt(before);
   const TypeInfo& ours = now.Info();
   const TypeInfo& theirs = before.Info();
+  if (ours.host || theirs.host) return ours.host == theirs.host && ours.isConst == theirs.isConst;
   if (ours.ofEnum) return ours.ofEnum->number == theirs.ofEnum->number && KeepsValues(*ours.ofEnum, *theirs.ofEnum);
   if (ours.ofClass || theirs.ofClass)
     return ours.ofClass && theirs.ofClass && ours.ofClass->number == theirs.ofClass->number;

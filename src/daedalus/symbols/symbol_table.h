@@ -24,6 +24,7 @@ class SymbolTable {
  public:
   explicit SymbolTable(Memory& memory)
       : types(memory),
+        hosts(memory),
         declared(memory),
         bodies(memory),
         classes(memory),
@@ -40,7 +41,7 @@ class SymbolTable {
         methodNames_(memory) {}
 
   // It cannot be found until it has been added.
-  Symbol& New(Kind kind, std::string_view name, Position position) {
+  Symbol& New(Kind kind, std::string_view name, Position position, const NamedType* hostEnum = nullptr) {
     Symbol& symbol = pool_.New();
     symbol.kind = kind;
     symbol.characters = name.data();
@@ -48,15 +49,20 @@ class SymbolTable {
     symbol.position = position;
     if (kind == Kind::Class || kind == Kind::Enum) {
       symbol.index = Count(named_);
-      named_.push_back({types.NewNamed(symbol), NameSpace(memory_)});
+      named_.push_back({types.NewNamed(symbol, hostEnum), NameSpace(memory_)});
     }
     return symbol;
   }
 
-  Symbol& NewMethod(Symbol& ofClass, std::string_view name, Position position) {
-    const std::string whole = Join(ofClass.Name(), ".", name);
+  // "Class.Method", which lasts as long as the table.
+  std::string_view MethodName(std::string_view ofClass, std::string_view name) {
+    const std::string whole = Join(ofClass, ".", name);
     const Vector<char>& kept = methodNames_.emplace_back(whole.begin(), whole.end(), memory_);
-    Symbol& method = New(Kind::Function, {kept.data(), kept.size()}, position);
+    return {kept.data(), kept.size()};
+  }
+
+  Symbol& NewMethod(Symbol& ofClass, std::string_view name, Position position) {
+    Symbol& method = New(Kind::Function, MethodName(ofClass.Name(), name), position);
     method.parent = &ofClass;
     return method;
   }
@@ -188,6 +194,7 @@ class SymbolTable {
   }
 
   TypeTable types;
+  HostImports hosts;
   Vector<Symbol*> declared;       // The globals, in the order of the source.
   Vector<Symbol*> bodies;         // All that have one, methods and overrides too, in the same order.
   Vector<Symbol*> classes;        // Each comes after its base.

@@ -5,7 +5,7 @@
 #include <array>
 #include <cstdint>
 
-#include "daedalus/symbols/symbol.h"
+#include "daedalus/symbols/host_imports.h"
 #include "support/memory.h"
 #include "support/pool.h"
 
@@ -16,11 +16,22 @@ class TypeTable {
   explicit TypeTable(Memory& memory) : infos_(memory), built_(memory) {}
 
   // Call it once for each class and each enum. For a class it gives the type of its references.
-  DataType NewNamed(Symbol& symbol) {
+  DataType NewNamed(Symbol& symbol, const NamedType* host) {
     const bool isClass = symbol.kind == Kind::Class;
     TypeInfo& info = infos_.New(DataType(isClass ? TypeId::Reference : TypeId::Enum).Info());
     info.name = symbol.Name();
+    info.host = host;
     (isClass ? info.ofClass : info.ofEnum) = &symbol;
+    return DataType(info);
+  }
+
+  // Call it once for each class of the host's, and once more with `isConst`.
+  DataType NewHostReference(const ImportedType& imported, bool isConst) {
+    TypeInfo& info = infos_.New(DataType(TypeId::Reference).Info());
+    info.name = imported.named.name;
+    info.host = &imported.named;
+    info.imported = &imported;
+    info.isConst = isConst;
     return DataType(info);
   }
 

@@ -60,6 +60,7 @@ enum class Form : std::uint8_t {
   Cast,           // Its child as another type.
   Library,        // The LibraryId `bits`, on the children. A method's object is the first.
   FunctionValue,  // The function `symbol`. For a method, the child is its object.
+  Construct,      // A value of the host's type, from one child for each field, or from none.
   // Statements.
   Declare,   // The variable `text`, with any of a Type, a Size and a value.
   ForRange,  // A Declare, the two ends, and a Block.
@@ -91,6 +92,11 @@ enum Mark : std::uint16_t {
   kIsPiece = 512,       // A Text in an Interpolation.
   kIsStep = 1024,       // An Assign that is written with `++` or `--`.
   kInBraces = 2048,     // A List that is written as the values of a classic array are.
+  // The Member is one of the host's type. For a property, `symbol` is the getter, and that of the suffix is the setter.
+  kIsHostField = 4096,
+  kIsHostProperty = 8192,
+  kIsCopy = 16384,     // A list or a map that has been copied out of such a member, or lies in one.
+  kIsChanged = 32768,  // A value that the host's function takes by reference, and that is stored back afterwards.
 };
 
 // What a node or anything below it may do when it runs.

@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "daedalus/check/edition2/conversions.h"
+#include "daedalus/check/edition2/host_members.h"
 
 namespace scriptengine::detail::daedalus::edition2 {
 
@@ -41,9 +41,9 @@ class AccessChecker {
 
   // The enum that an unchecked operand names, or null.
   Symbol* EnumNamedBy(const Node& operand) const {
-    Symbol* symbol =
-        operand.form == Form::Name && !context_.FindInBody(operand.text) ? context_.FindGlobal(operand) : nullptr;
-    return symbol && symbol->kind == Kind::Enum ? symbol : nullptr;
+    if (operand.form != Form::Name || context_.FindInBody(operand.text)) return nullptr;
+    Symbol* symbol = context_.FindGlobal(operand);
+    return !symbol ? context_.HostTypeNamed(operand).Info().ofEnum : symbol->kind == Kind::Enum ? symbol : nullptr;
   }
 
   SCRIPTENGINE_NOINLINE void Member(Node& node) {
@@ -57,6 +57,7 @@ class AccessChecker {
     Node& object = *node.first;
     Node& suffix = *node.last;
     node.text = suffix.text;
+    if (object.type == TypeId::Value || object.type.IsHostClass()) return HostMembers(context_).Access(node);
     if (suffix.text == "Length" && (object.type.IsArray() || FindInLibrary(object.type.Id(), suffix.text)))
       return Length(node);
     Symbol* member = FindMember(object, suffix);
@@ -99,6 +100,7 @@ class AccessChecker {
     }
     node.text = object.text;
     if (object.Has(kIsConstant)) node.marks |= kIsConstant;
+    if (object.Has(kIsCopy) && IsContainer(node.type)) node.marks |= kIsCopy;
     if (type.IsArray() && index.form == Form::Number && FromSlot<std::uint32_t>(index.bits) >= type.Count() &&
         context_.owner) {
       context_.shared.Warn(index.position, "this index is out of range for an array of ", type.Count());
@@ -119,6 +121,8 @@ class AccessChecker {
       node.marks = kIsLoose;
     } else if (FindInLibrary(TypeId::Void, node.text)) {
       context_.Error(node.position, Quote(node.text), " is the library's function, and can only be called");
+    } else if (context_.HostTypeNamed(node) != TypeId::Error) {
+      context_.Error(node.position, Quote(node.text), " is the host's type, not a value");
     } else {
       context_.ReportUnknown(node);
     }
@@ -201,11 +205,5 @@ class AccessChecker {
 
   Context& context_;
 };
-
-// For a target, or the list or map of a method that changes it. False has been reported.
-inline bool RequireVariable(Context& context, const Node& node) {
-  if (node.Has(kIsConstant)) context.Error(node.position, Quote(node.text), " is a constant, and cannot be changed");
-  return !node.Has(kIsConstant);
-}
 
 }  // namespace scriptengine::detail::daedalus::edition2

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <string>
 
-#include "daedalus/check/edition2/constants.h"
 #include "daedalus/check/edition2/literal_checker.h"
+#include "daedalus/check/edition2/overload_chooser.h"
 #include "daedalus/check/formats.h"
 #include "daedalus/check/host_calls.h"
 
@@ -38,14 +38,55 @@ class ArgumentChecker {
     if (function.number != 0) {
       Declared(function, typed);
     } else if (typed) {
-      Typed(*typed);
+      Typed(*typed->signature, 0);
+      if (typed->signature->variadic && fits_) CheckFormat(call_, *typed, context_.shared.log);
     } else {
       OnStack(function);
     }
   }
 
+  // Chooses among the host's functions, and gives the one that it has fitted the arguments to. Null has been reported.
+  // `object` is that of a method, or null. It has been checked, and becomes the first argument.
+  SCRIPTENGINE_NOINLINE Symbol* ForOverloads(const Vector<Symbol*>& candidates, Node* object) {
+    // A lone function tells its arguments what they are to be, and says more exactly what is wrong with them.
+    Symbol* function = candidates.size() == 1 ? candidates[0] : Choose(candidates, object);
+    if (!function) return nullptr;
+    const TypedFunction& typed = *TypedCallee(*function);
+    if (typed.signature->result->kind == TypeKind::Pause) {
+      context_.Error(call_.position, Quote(call_.text),
+                     " returns a Pause, and a Daedalus function cannot be suspended");
+      return nullptr;
+    }
+    Typed(*typed.signature, object ? 1 : 0);
+    if (object) {
+      FitToHost(context_, *object, *typed.signature->parameters[0], "the object of '", call_.text, "'");
+      NoteChange(context_, *object, *typed.signature->parameters[0], call_.text);
+      object->next = std::exchange(arguments_.first, object);
+      if (!arguments_.last) arguments_.last = object;
+    }
+    if (typed.signature->variadic && fits_) CheckFormat(call_, typed, context_.shared.log);
+    return function;
+  }
+
  private:
+  Symbol* Choose(const Vector<Symbol*>& candidates, const Node* object) {
+    OverloadChooser chooser(context_, arguments_.position);
+    chooser.candidates = candidates;
+    if (object) chooser.arguments.push_back(object);
+    for (Node& argument : Children(arguments_)) {
+      context_.Check(argument);
+      chooser.arguments.push_back(&argument);
+    }
+    areChecked_ = true;
+    return chooser.Choose(call_.text, call_.position);
+  }
+
+  void Check(Node& argument, DataType expected) {
+    if (!areChecked_) context_.Check(argument, expected);
+  }
+
   SCRIPTENGINE_COLD void RefuseCount(std::uint32_t least, std::uint32_t most, const std::string& called) {
+    fits_ = false;
     context_.Error(call_.position, "expected ", least < most ? Join(least, " to ") : "", Plural(most, "argument"),
                    ", but got ", count_, " in a call of ", called);
     Unused();
@@ -74,87 +115,38 @@ class ArgumentChecker {
           Require(context_, *argument, parameter.type.Element(), "argument ", ordinal_, " of '", call_.text, "'");
       if (fits && usesStack) RequireStackType(parameter.type, argument->position);
       if (fits && typed && ordinal_ <= typed->signature->count)
-        RequireCrossing(*argument, *typed->signature->parameters[ordinal_ - 1]);
+        RequireCrossing(context_, *argument, *typed->signature->parameters[ordinal_ - 1], "argument ", ordinal_,
+                        " of '", call_.text, "'");
       if (fits && typed && ordinal_ > typed->signature->count) RequireVariadicType(*argument);
       argument = argument->next;
     }
     if (typed && typed->signature->variadic) CheckFormat(call_, *typed, context_.shared.log);
   }
 
-  void Typed(const TypedFunction& typed) {
-    const Signature& signature = *typed.signature;
-    if (count_ < signature.count || count_ > (signature.variadic ? kMostSlots : signature.count)) {
-      return RefuseCount(signature.count, signature.count, SignatureText(call_.text, signature));
+  // The arguments are for the parameters from `first` on.
+  void Typed(const Signature& signature, std::uint32_t first) {
+    const std::uint32_t wanted = signature.count - first;
+    if (count_ < wanted || count_ > (signature.variadic ? kMostSlots - first : wanted)) {
+      return RefuseCount(wanted, wanted, SignatureText(call_.text, signature));
     }
     for (Node& argument : Children(arguments_)) {
-      if (++ordinal_ <= signature.count) {
-        ForHostType(argument, *signature.parameters[ordinal_ - 1]);
+      if (++ordinal_ <= wanted) {
+        const Type& host = *signature.parameters[first + ordinal_ - 1];
+        Check(argument, ExpectedFor(context_, host));
+        FitToHost(context_, argument, host, "argument ", ordinal_, " of '", call_.text, "'");
+        NoteChange(context_, argument, host, call_.text);
         continue;
       }
-      context_.Check(argument, TypeId::Double);
+      Check(argument, TypeId::Double);
       if (argument.Has(kIsLoose)) Coerce(context_, argument, TypeId::Double);
       if (argument.type == TypeId::Dynamic) Coerce(context_, argument, TypeId::Int);
       RequireVariadicType(argument);
     }
-    if (signature.variadic) CheckFormat(call_, typed, context_.shared.log);
   }
 
   void RequireVariadicType(const Node& argument) const {
     if (IsPrintable(argument.wanted) || argument.type == TypeId::Error) return;
     context_.Error(argument.position, Use(), ": ", WhatIs(argument), " cannot go in '...'");
-  }
-
-  void ForHostType(Node& argument, const Type& host) {
-    const DataType natural = Edition2TypeOf(context_.symbols.types, host, Toward::Host);
-    const bool changesContainer = host.kind == TypeKind::Reference && !host.toConst && host.element->container;
-    context_.Check(argument, natural == TypeId::Void || changesContainer ? TypeId::Error : natural);
-    if (changesContainer && argument.type != TypeId::Reference) {
-      context_.Error(argument.position, Use(), " is ", TypeText(host),
-                     ", but a list or a map crosses by copy, so changes to it would be lost; let the function take it "
-                     "by value or by const reference, and return the new one");
-    } else if (natural == TypeId::Void) {
-      context_.Error(argument.position, Use(), " is ", NoSuchType(host));
-    } else if (CrossesAsItIs(argument, host) ||
-               Fit(context_, argument,
-                   argument.form == Form::Null && natural == TypeId::Func ? TypeId::Function : natural, "argument ",
-                   ordinal_, " of '", call_.text, "'")) {
-      RequireCrossing(argument, host);
-    }
-  }
-
-  // The boundary takes a little more than a script's own parameter would.
-  static bool CrossesAsItIs(const Node& argument, const Type& host) {
-    const DataType type = argument.type;
-    if (type == TypeId::Enum)
-      return host.kind == TypeKind::Number && !IsFloat(host.scalar) && host.scalar != Scalar::Bool;
-    if (type == TypeId::Double) return host.kind == TypeKind::Number && IsFloat(host.scalar);
-    const bool isValue = type == TypeId::Function && !HasSymbolNumber(argument);
-    return (isValue || IsContainer(type)) && Crosses(type, host, Toward::Host);
-  }
-
-  // What can be known before it runs about an argument that has the right type.
-  void RequireCrossing(const Node& argument, const Type& host) const {
-    if (!context_.shared.log) return;
-    RequireRange(context_, argument, host, "argument ", ordinal_, " of '", call_.text, "'");
-    if (argument.wanted == TypeId::Reference) NotePointerUse(context_.unit, argument, *host.element);
-    const Signature* called = CallbackSignatureOf(host);
-    if (!called || argument.form == Form::Null) return;
-    const Symbol* named = argument.form == Form::Number ? argument.symbol : nullptr;
-    const bool fits = named ? named->kind == Kind::Function && Matches(*named, *called, Toward::Script)
-                            : argument.type != TypeId::Function || CanBeCalledAs(argument.type, *called);
-    if (!fits)
-      context_.Error(argument.position, Use(), ": ", named ? Quote(named->Name()) : TypeName(argument.type),
-                     " is not a ", TypeText(host));
-  }
-
-  static bool CanBeCalledAs(DataType function, const Signature& signature) {
-    std::uint32_t count = 0;
-    bool fits = signature.result->kind == TypeKind::Void || Crosses(function.Result(), *signature.result, Toward::Host);
-    function.ForEachParameter([&](DataType parameter) {
-      fits = fits && count < signature.count && Crosses(parameter, *signature.parameters[count], Toward::Script);
-      ++count;
-    });
-    return fits && count == signature.count;
   }
 
   // The standard Print writes what a string with holes would. A result that lies on the value stack stays there.
@@ -179,7 +171,7 @@ class ArgumentChecker {
   }
 
   void RequireStackType(DataType type, Position position) const {
-    if (!IsContainer(type) && type != TypeId::Function) return;
+    if (FitsOnStack(type)) return;
     context_.Error(position, Quote(call_.text), " is called through the value stack, which cannot hold a ",
                    TypeName(type));
   }
@@ -191,6 +183,8 @@ class ArgumentChecker {
   Node& arguments_;
   std::uint32_t count_;
   std::uint32_t ordinal_ = 0;  // Of the argument that is being checked.
+  bool areChecked_ = false;
+  bool fits_ = true;  // Their number is right.
 };
 
 }  // namespace scriptengine::detail::daedalus::edition2

@@ -168,6 +168,12 @@ class BodyChecker {
   }
 
   SCRIPTENGINE_NOINLINE void Local(Node& declare) {
+    // `const Entity who` is a variable through which scripts can only read.
+    if (Node* spelt = TypeIn(declare);
+        spelt && declare.Has(kIsConstant) && context_.HostTypeNamed(*spelt).IsHostClass()) {
+      spelt->marks |= kIsConstant;
+      declare.marks &= static_cast<std::uint16_t>(~kIsConstant);
+    }
     VariableChecker variables(context_);
     const DataType type = variables.Check(declare);
     if (!declare.Has(kIsConstant)) {
@@ -192,20 +198,24 @@ class BodyChecker {
   SCRIPTENGINE_NOINLINE void Assignment(Node& node) {
     Node& target = *node.first;
     Node& value = *node.last;
+    context_.target = value.joiner ? nullptr : &target;
     context_.Check(target);
-    const DataType type = target.type != TypeId::Error && IsAssignable(target) ? target.type : TypeId::Error;
+    context_.target = nullptr;
+    const DataType type =
+        target.type != TypeId::Error && Assignability(context_, target).Require() ? target.type : TypeId::Error;
     context_.Check(value, type);
-    const Node& root = target.form == Form::Postfix && target.first->type.IsArray() ? *target.first : target;
-    const Symbol* hostVariable =
-        root.form == Form::Name && root.symbol && root.symbol->IsHostVariable() ? root.symbol : nullptr;
+    const Type* host = type != TypeId::Error ? HostTypeOfTarget(target) : nullptr;
+    const bool isOfMember = host && (IndexOf(target) ? *target.first : target).form != Form::Name;
     // At the host's boundary a double also goes to a float.
-    const auto narrows = [&](DataType given) {
-      return hostVariable && type == TypeId::Float && given == TypeId::Double;
-    };
-    if (!value.joiner) {
+    const auto narrows = [&](DataType given) { return host && type == TypeId::Float && given == TypeId::Double; };
+    if (!value.joiner && isOfMember) {
+      FitToHost(context_, value, *host, "the value for '", target.text, "'");
+    } else if (!value.joiner) {
       const bool fits = narrows(value.type) || Fit(context_, value, type, "the value for '", target.text, "'");
-      if (fits && hostVariable)
-        RequireRange(context_, value, *VariableOf(*hostVariable).layout.type, "the value for '", target.text, "'");
+      if (fits && host) RequireRange(context_, value, *host, "the value for '", target.text, "'");
+    } else if (host && target.Has(kIsHostProperty) && !Crosses(type, *host, Toward::Host)) {
+      context_.Error(value.joinerPosition, Quote(target.text), " gives ", TypeName(type), ", but its setter takes ",
+                     TypeText(*host));
     } else if (node.Has(kIsStep) && type != TypeId::Error && (!IsArithmetic(type) || type == TypeId::Bool)) {
       context_.Error(value.joinerPosition, "'++' and '--' take a number, but this is ", TypeName(type));
     } else if (const DataType result = OperatorChecker(context_).Step(nullptr, type, value);
@@ -214,32 +224,6 @@ class BodyChecker {
                      TypeName(type), " cannot hold",
                      type == TypeId::Bool ? "" : Join("; convert the right side with '", TypeName(type), "(x)'"));
     }
-  }
-
-  // False has been reported.
-  bool IsAssignable(const Node& target) {
-    const auto refuse = [&](const char* why) {
-      context_.Error(target.position, Quote(target.text), " cannot be assigned to", why);
-      return false;
-    };
-    if (!IsAccess(target)) return refuse("; only a variable, a member or an element can");
-    if (target.type.IsArray()) return refuse("; an array is changed through its elements");
-    const bool isElement = target.form == Form::Postfix && target.last->form == Form::Index;
-    if (isElement && target.first->type == TypeId::String)
-      return refuse(" by index, since a string never changes; build a new one");
-    if (isElement && !RequireVariable(context_, *target.first)) return false;
-    const Node& root = isElement && target.first->type.IsArray() ? *target.first : target;
-    if (root.form != Form::Name) return true;
-    Symbol& symbol = *root.symbol;
-    if (symbol.kind == Kind::Constant)
-      return refuse(symbol.number == 0 && symbol.external
-                        ? "; the host registered a constant, and a variable is registered by its address"
-                        : ", since it is a constant");
-    if (symbol.IsCreatedOnUse()) return refuse(", since it is an instance with a body; declare a variable instead");
-    if (!IsWritable(symbol))
-      return refuse(symbol.isLocal && !root.isThis ? ", since it is the variable of a loop" : "");
-    symbol.changes = true;
-    return true;
   }
 
   SCRIPTENGINE_NOINLINE bool Dropped(Node& node) {

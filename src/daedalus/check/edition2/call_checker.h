@@ -2,6 +2,7 @@
 //
 //   a function        `symbol` is the function,
 //   a method          `symbol` is the method, and the first child is its object,
+//   the host's method  `symbol` is the function, and the first argument is its object,
 //   a function value  `symbol` is null, and the first child is the value.
 #pragma once
 
@@ -57,11 +58,17 @@ class CallChecker {
 
   // `other` is what else the name means, or null.
   void BuiltIn(Node& call, const Symbol* other, DataType expected) {
+    const DataType host = context_.HostTypeNamed(*call.first);
+    if (host == TypeId::Enum) return LiteralChecker(context_).Cast(call, host);
+    if (host == TypeId::Value) return HostMembers(context_).Construct(call, host);
     if (const LibraryFunction* function = FindInLibrary(TypeId::Void, call.text))
       return LibraryChecker(context_, *function, nullptr).Check(call, expected);
     const DataType type = BasicTypeNamed(call.text, Edition::Second);
     if (IsPrintable(type) && type != TypeId::Func) return LiteralChecker(context_).Cast(call, type);
-    if (!other) {
+    if (host.IsHostClass()) {
+      context_.Error(call.position, Quote(call.text),
+                     " is the host's class, and only a function of the host's can make one");
+    } else if (!other) {
       context_.ReportUnknown(*call.first);
     } else if (other->kind == Kind::Class || other->kind == Kind::Prototype) {
       context_.Error(call.position, Quote(call.text), " is ", KindName(other->kind), ", not a function; write ",
@@ -74,9 +81,37 @@ class CallChecker {
   }
 
   void Function(Node& call, Symbol& function) {
+    if (const Overloads* overloads =
+            function.external && function.number == 0 ? AsOverloads(HostValueOf(function)) : nullptr) {
+      Vector<Symbol*> candidates(context_.unit.state.GetMemory());
+      for (TypedFunction* one : overloads->functions)
+        candidates.push_back(&context_.hosts.SymbolFor(function, *one, candidates.size()));
+      return Chosen(call, candidates, nullptr);
+    }
     call.symbol = &function;
     call.type = function.type;
     ArgumentChecker(context_, call).ForFunction(function);
+  }
+
+  void Chosen(Node& call, const Vector<Symbol*>& candidates, Node* object) {
+    call.symbol = ArgumentChecker(context_, call).ForOverloads(candidates, object);
+    if (call.symbol) call.type = call.symbol->type;
+  }
+
+  // False if the host's type has no method of that name.
+  bool HostMethod(Node& call, Node& object) {
+    Vector<Symbol*> candidates(context_.unit.state.GetMemory());
+    for (ImportedMember* member : context_.hosts.Find(object.type, call.text)) {
+      if (member->function && member->kind == FunctionKind::Method)
+        candidates.push_back(&context_.hosts.SymbolFor(*member));
+    }
+    if (candidates.empty()) return false;
+    // The object becomes an argument, so no other node may lead to it.
+    Node& name = context_.NewNode(Form::Name, call);
+    name.next = call.last;
+    call.first = &name;
+    Chosen(call, candidates, &object);
+    return true;
   }
 
   // The call is reported where the method's name stands.
@@ -93,6 +128,7 @@ class CallChecker {
     const LibraryFunction* function =
         object.type != TypeId::Void ? FindInLibrary(object.type.Id(), call.text) : nullptr;
     if (function) return LibraryChecker(context_, *function, &object).Check(call, expected);
+    if (HostOperators::HasOperators(object.type) && HostMethod(call, object)) return;
     accesses_.MemberOfObject(callee);
     callee.wanted = callee.type;
     if (callee.form != Form::FunctionValue) return Value(call);

@@ -85,6 +85,7 @@ class ConstantFolder {
       case Form::Binary: return IsLogical(node) ? Logical(node) : Binary(node);
       case Form::Choice: return Converted(IsTrue(*node.first) ? *node.first->next : *node.last);
       case Form::Cast: return Cast(node);
+      case Form::Construct: return Construct(node);
       case Form::Interpolation: return Interpolation(node);
       case Form::List:
       case Form::Map: return Container(node);
@@ -109,11 +110,12 @@ class ConstantFolder {
 
   bool IsTrue(const Node& node) {
     const Slot value = Converted(node);
-    return !failed_ && !AreEqual(node.wanted.Id(), value, state_.Zero(node.wanted));
+    return !failed_ && !AreEqual(node.wanted, value, state_.Zero(node.wanted));
   }
 
   Slot Unary(const Node& node) {
     if (IsNot(node)) return !IsTrue(*node.first);
+    if (!IsNumber(node.first->type)) return NoConstant(node);
     const Slot value = Converted(*node.first);
     if (node.unary == UnaryOperator::Minus) return Negate(ScalarFor(node.type), value);
     return node.unary == UnaryOperator::Complement ? ~value : value;
@@ -128,6 +130,9 @@ class ConstantFolder {
   }
 
   Slot Binary(const Node& chain) {
+    for (const Node& operand : Children(chain)) {
+      if (operand.type == TypeId::Value || operand.type.IsHostClass()) return NoConstant(chain);
+    }
     if (chain.type == TypeId::String) return Interpolation(chain);
     Slot left = Converted(*chain.first);
     Scalar leftType = ScalarFor(chain.first->wanted);
@@ -162,6 +167,26 @@ class ConstantFolder {
     if (ofEnum && !failed_ && !HasEnumValue(*ofEnum, whole))
       return Refuse(node.position, NoEnumValueText(*ofEnum, whole));
     return Convert(ScalarFor(node.type), from, value);
+  }
+
+  Slot Construct(const Node& node) {
+    Array* array = NewItems(state_, node.type, 1);
+    Made(array, node.position);
+    const ImportedMember* member = HostTypeFinder(unit_).MembersOf(node.type).data();
+    for (const Node& part : Children(node)) {
+      const NamedField& field = member++->field;
+      const Slot value = Converted(part);
+      if (failed_) return 0;
+      const Scalar from = ScalarFor(part.wanted);
+      if (!IsNumber(part.wanted)) {
+        StoreAt(part.wanted, array->Bytes() + field.offset, value);
+      } else if (NumberFits(field.type->scalar, from, value)) {
+        StoreScalar(field.type->scalar, array->Bytes() + field.offset, Convert(field.type->scalar, from, value));
+      } else {
+        return Refuse(part.position, MisfitText(NumberValue(from, value), field.type->scalar));
+      }
+    }
+    return failed_ ? 0 : ToSlot(array->Bytes());
   }
 
   // The text of all the node's children in a row.

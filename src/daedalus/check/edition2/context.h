@@ -29,6 +29,7 @@ struct Context {
         symbols(common.symbols),
         nodes(pool),
         locals(unit.state.GetMemory()),
+        hosts(unit),
         expressions_(checker) {}
 
   void Check(Node& node, DataType expected = TypeId::Void) { expressions_.Check(node, expected); }
@@ -51,6 +52,11 @@ struct Context {
   Symbol* FindOutside(const Node& name) const {
     Symbol* global = FindGlobal(name);
     return global ? global : shared.names.FindRegistered(name.text, name.position, Edition::Second);
+  }
+
+  // The host's type of that name, unless the program has the name. Otherwise Error.
+  DataType HostTypeNamed(const Node& name) {
+    return unit.typeCount == 0 || FindGlobal(name) ? TypeId::Error : hosts.Named(name.text);
   }
 
   // Notes that the name stands for the symbol. False if too little is known of that, which has been reported.
@@ -98,8 +104,10 @@ struct Context {
   SymbolTable& symbols;
   Pool<Node>& nodes;
   Locals locals;
-  Symbol* owner = nullptr;  // The function, prototype or instance whose body is being checked.
-  Symbol* self = nullptr;   // The local that `this` is.
+  HostTypeFinder hosts;
+  const Node* target = nullptr;  // What a plain assignment is about to write, and so need not be readable.
+  Symbol* owner = nullptr;       // The function, prototype or instance whose body is being checked.
+  Symbol* self = nullptr;        // The local that `this` is.
 
  private:
   SCRIPTENGINE_COLD std::string AdviceOn(const Node& name) const {
@@ -112,6 +120,7 @@ struct Context {
     symbols.OfferGlobals(nearest);
     symbols.FileAt(name.position)->privates.ForEachName([&](std::string_view known) { nearest.Consider(known); });
     shared.names.OfferRegistered(nearest);
+    hosts.OfferNames(nearest);
     for (const LibraryFunction& function : kLibrary) {
       if (function.owner == TypeId::Void) nearest.Consider(function.name);
     }

@@ -18,6 +18,10 @@ constexpr bool IsReal(DataType type) { return IsNumber(type) && !IsInteger(type)
 constexpr bool IsPrintable(DataType type) { return IsNumber(type) || type == TypeId::String; }
 constexpr bool IsKey(DataType type) { return IsInteger(type) || type == TypeId::String || type == TypeId::Reference; }
 
+constexpr bool MayBeNull(DataType type) {
+  return type == TypeId::Reference || type == TypeId::Function || type == TypeId::Pointer;
+}
+
 // The type in which an operator works on two numbers. A bool counts as an int.
 constexpr DataType CommonNumber(DataType left, DataType right) { return Wider(Wider(TypeId::Int, left), right); }
 
@@ -25,6 +29,10 @@ constexpr DataType CommonNumber(DataType left, DataType right) { return Wider(Wi
 // some class, since each use of a member checks the object's class.
 inline bool Widens(DataType from, DataType to) {
   if (from.Is(to)) return from != TypeId::Void && !from.IsArray();
+  if (from.IsHostClass() || to.IsHostClass()) {
+    return from.IsHostClass() && to.IsHostClass() && StepsToBase(from, to.Host()) >= 0 &&
+           (to.Info().isConst || !from.Info().isConst);
+  }
   if (from == TypeId::Reference && to == TypeId::Reference)
     return !to.Class() || !from.Class() || DerivesFrom(from.Class(), to.Class());
   return IsArithmetic(from) && IsArithmetic(to) && to != TypeId::Bool && Converts(from, to);
@@ -66,7 +74,7 @@ inline bool GivesContainerFor(const Node& node, DataType type) {
 // Whether its value can come about in that type in the first place. A bit pattern keeps its unsigned value so.
 inline bool CanBeMadeAs(const Node& node, DataType type) {
   if (node.type == TypeId::Dynamic) return IsPrintable(type) || type == TypeId::Reference;
-  if (node.form == Form::Null) return type == TypeId::Function;
+  if (node.form == Form::Null) return MayBeNull(type) && !type.Class();
   return IsContainer(type) ? GivesContainerFor(node, type) : node.Has(kIsBitPattern) && type == TypeId::Long;
 }
 
@@ -94,9 +102,15 @@ inline DataType Settle(Context& context, Node& node) {
 SCRIPTENGINE_COLD inline std::string WhatIs(const Node& node) {
   if (node.type == TypeId::Dynamic)
     return Join("a call of ", Quote(node.text), ", whose type is known only when it runs");
+  if (const TypedFunction* typed =
+          node.type == TypeId::Void && IsCall(node) && node.symbol ? TypedCallee(*node.symbol) : nullptr) {
+    const Type& result = *typed->signature->result;
+    if (node.symbol->number == 0 && result.kind != TypeKind::Void)
+      return Join("a call of ", Quote(node.text), ", which gives ", NoSuchType(result, Edition::Second));
+  }
   if (node.type == TypeId::Void && !(IsCall(node) && node.symbol))
     return Join("a call of ", Quote(node.text), ", which gives no value");
-  return IsCall(node) && !node.symbol ? TypeName(node.type) : Described(node);
+  return (IsCall(node) && !node.symbol) || node.type.Host() ? TypeName(node.type) : Described(node);
 }
 
 // How to write a conversion that is not made unasked.
@@ -107,6 +121,9 @@ SCRIPTENGINE_COLD inline std::string ConversionAdvice(const Node& node, DataType
     return IsReal(type) ? "; write 'text.ToFloat(0.0)'" : "; write 'text.ToInt(0)'";
   if (node.form == Form::Null && IsContainer(type)) return "; a list or a map is never null, and an empty one is '[]'";
   if (given.IsArray()) return "; an array is used through its elements, and only a list can be assigned or passed";
+  if (given.Info().isConst && type.IsHostClass() && !type.Info().isConst) return "; the host has given it as const";
+  const bool isDowncast = given.IsHostClass() && type.IsHostClass() && StepsToBase(type, given.Host()) > 0;
+  if (isDowncast) return Join("; write 'x as ", type.Host()->name, "'");
   if (given.Class() && type.Class() && DerivesFrom(type.Class(), given.Class()))
     return Join("; write 'x as ", TypeName(type), "'");
   const bool converts =
@@ -141,7 +158,7 @@ inline void UseAsCondition(Context& context, Node& node) {
   if (node.form == Form::FunctionValue) {
     context.Error(node.position, Quote(node.symbol->Name()), " is a function, and so no condition; to call it, write '",
                   node.symbol->OwnName(), "()'");
-  } else if (!IsWhole(type) && type != TypeId::Reference && type != TypeId::Function && type != TypeId::Error) {
+  } else if (!IsWhole(type) && !MayBeNull(type) && type != TypeId::Error) {
     const bool hasLength = IsContainer(type) || type == TypeId::String;
     context.Error(node.position, "a condition is a bool, an integer, a reference or a function value, but this is ",
                   WhatIs(node),
@@ -158,20 +175,28 @@ inline void RequireCondition(Context& context, Node& node) {
 
 // The type that both a value of `type` and the node go to, or Void if there is none. `isNull` says that the first is
 // NULL.
-inline DataType Unified(const SymbolTable& symbols, DataType type, bool isNull, const Node& node) {
+inline DataType Unified(Context& context, DataType type, bool isNull, const Node& node) {
   const DataType other = node.type;
   if (type == TypeId::Error || other == TypeId::Error) return TypeId::Error;
-  if (node.form == Form::Null && (type == TypeId::Reference || type == TypeId::Function)) return type;
-  if (isNull && (other == TypeId::Reference || other == TypeId::Function)) return other;
+  if (node.form == Form::Null && MayBeNull(type)) return type;
+  if (isNull && MayBeNull(other)) return other;
   if (type == TypeId::Dynamic || other == TypeId::Dynamic)
     return type == other.Id() ? TypeId::Void : type == TypeId::Dynamic ? other : type;
   if (type.Is(other)) return type.IsArray() ? TypeId::Void : type;
   if (IsArithmetic(type) && IsArithmetic(other)) return CommonNumber(type, other);
   if (type != TypeId::Reference || other != TypeId::Reference) return TypeId::Void;
+  if (type.IsHostClass() != other.IsHostClass()) return TypeId::Void;
+  if (type.IsHostClass()) {
+    for (const NamedType* base : type.Info().imported->ancestors) {
+      if (StepsToBase(other, base) >= 0)
+        return context.hosts.Reference(*base, type.Info().isConst || other.Info().isConst);
+    }
+    return TypeId::Void;
+  }
   if (!type.Class() || !other.Class()) return TypeId::Reference;
   const Symbol* base = type.Class();
   while (base && !DerivesFrom(other.Class(), base)) base = base->parent;
-  return base ? symbols.TypeNamedBy(*base) : TypeId::Void;
+  return base ? context.symbols.TypeNamedBy(*base) : TypeId::Void;
 }
 
 }  // namespace scriptengine::detail::daedalus::edition2

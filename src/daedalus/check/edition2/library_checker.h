@@ -6,6 +6,7 @@
 #include <cstdint>
 
 #include "daedalus/check/edition2/access_checker.h"
+#include "daedalus/check/edition2/host_operators.h"
 
 namespace scriptengine::detail::daedalus::edition2 {
 
@@ -27,6 +28,9 @@ class LibraryChecker {
       if (wanted != Takes::Condition)
         Fit(context_, argument, TypeOf(wanted), "argument ", ordinal, " of '", function_.name, "'");
     }
+    if (Searches(function_.id) && arguments.first->type == TypeId::Value &&
+        !HostOperators(context_).RequireEquality(*arguments.first, call.position))
+      return;
     call.form = Form::Library;
     call.bits = ToSlot(function_.id);
     call.type = TypeOf(function_.result);

@@ -77,9 +77,7 @@ class LiteralChecker {
     const DataType from = Settle(context_, *value);
     if (type == TypeId::String) {
       if (RequirePrintable(*value)) node.type = type;
-    } else if (type == TypeId::Enum ? IsInteger(from)
-                                    : IsNumber(from) || (type == TypeId::Bool &&
-                                                         (from == TypeId::Reference || from == TypeId::Function))) {
+    } else if (type == TypeId::Enum ? IsInteger(from) : IsNumber(from) || (type == TypeId::Bool && MayBeNull(from))) {
       node.type = type;
     } else if (from != TypeId::Error) {
       context_.Error(value->position, WhatIs(*value), " does not convert to ", TypeName(type),
@@ -121,7 +119,7 @@ class LiteralChecker {
       if (isEmpty(*part)) continue;
       context_.Check(*part, IsContainer(type) ? type : TypeId::Void);
       const DataType common =
-          Unified(context_.symbols, type == TypeId::Void ? part->type : type, areNull && type != TypeId::Void, *part);
+          Unified(context_, type == TypeId::Void ? part->type : type, areNull && type != TypeId::Void, *part);
       if (common == TypeId::Void) {
         return type == TypeId::Void ? context_.Error(part->position, "a list or a map cannot hold ", WhatIs(*part))
                                     : context_.Error(part->position, "the items have no type in common; this is ",

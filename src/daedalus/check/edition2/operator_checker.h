@@ -3,6 +3,8 @@
 #pragma once
 
 #include "daedalus/check/edition2/conversions.h"
+#include "daedalus/check/edition2/host_members.h"
+#include "daedalus/check/edition2/host_operators.h"
 #include "daedalus/check/edition2/types.h"
 
 namespace scriptengine::detail::daedalus::edition2 {
@@ -22,6 +24,12 @@ class OperatorChecker {
     if (operand.type == TypeId::Dynamic) Coerce(context_, operand, TypeId::Int);
     const bool flipsBits = node.unary == UnaryOperator::Complement;
     if (operand.type == TypeId::Error) return;
+    if (node.unary == UnaryOperator::Minus && HostOperators::HasOperators(operand.type)) {
+      if (const DataType type = HostOperators(context_).Negation(operand, node.position); type != TypeId::Void) {
+        node.type = type;
+        return;
+      }
+    }
     if (flipsBits ? !IsInteger(operand.type) : !IsArithmetic(operand.type)) {
       context_.Error(operand.position, "this operator takes ", flipsBits ? "an integer" : "a number", ", but got ",
                      WhatIs(operand));
@@ -62,6 +70,9 @@ class OperatorChecker {
     if (right.type == TypeId::Dynamic) Adopt(right, type);
     if (type == TypeId::Error || right.type == TypeId::Error) return TypeId::Error;
     const BinaryOperator& joiner = *right.joiner;
+    if (HostOperators::HasOperators(type) || HostOperators::HasOperators(right.type)) {
+      if (const DataType result = OfHost(left, type, right); result != TypeId::Void) return result;
+    }
     const DataType common = OperandType(joiner, left, type, right);
     if (common == TypeId::Void) return Refuse(left, type, right);
     if (left) Coerce(context_, *left, common);
@@ -79,7 +90,7 @@ class OperatorChecker {
     context_.Check(leader, expected);
     context_.Check(startsEmpty ? yes : no,
                    expected == TypeId::Void && IsContainer(leader.type) ? leader.type : expected);
-    DataType type = Unified(context_.symbols, yes.type, yes.form == Form::Null, no);
+    DataType type = Unified(context_, yes.type, yes.form == Form::Null, no);
     const bool areNumbers = (expected == TypeId::Int || expected == TypeId::Func) && HasSymbolNumber(yes);
     const bool areNull = yes.form == Form::Null && no.form == Form::Null;
     const bool areBits = expected == TypeId::Long && IsWhole(type);
@@ -102,7 +113,12 @@ class OperatorChecker {
 
   SCRIPTENGINE_NOINLINE void As(Node& node) {
     Node& value = *node.first;
-    const bool isReference = Require(context_, value, TypeId::Reference, "the value before 'as'");
+    context_.Check(value, TypeId::Reference);
+    if (const DataType host = context_.HostTypeNamed(*node.last); host != TypeId::Error) {
+      node.type = HostMembers(context_).As(value, host, node.last->position);
+      return;
+    }
+    const bool isReference = Fit(context_, value, TypeId::Reference, "the value before 'as'");
     const Symbol* ofClass = TypeChecker(context_).ClassNamed(*node.last);
     if (!isReference || !ofClass) return;
     const Symbol* known = value.type.Class();
@@ -112,6 +128,12 @@ class OperatorChecker {
   }
 
  private:
+  SCRIPTENGINE_NOINLINE DataType OfHost(Node* left, DataType type, Node& right) {
+    Node& result = context_.NewNode(Form::Binary, right);  // It stands for what is before the operator.
+    result.type = result.wanted = type;
+    return HostOperators(context_).Binary(left ? *left : result, right);
+  }
+
   static Scalar LiteralScalar(const Node& literal) {
     return literal.Has(kIsLoose) ? Scalar::F64 : ScalarFor(literal.type);
   }
@@ -162,8 +184,11 @@ class OperatorChecker {
     const bool namesSymbol =
         (type == TypeId::Func && HasSymbolNumber(right)) || (other == TypeId::Func && left && HasSymbolNumber(*left));
     if (namesSymbol) return TypeId::Func;
-    const DataType common = Unified(context_.symbols, type, left && left->form == Form::Null, right);
-    return IsCollected(common) ? common : TypeId::Void;
+    const DataType common = Unified(context_, type, left && left->form == Form::Null, right);
+    if (common == TypeId::Void && type.IsHostClass() && other.IsHostClass() &&
+        context_.hosts.MayBeBoth(*type.Host(), *other.Host()))
+      return type;
+    return IsCollected(common) || common == TypeId::Pointer ? common : TypeId::Void;
   }
 
   SCRIPTENGINE_COLD DataType Refuse(const Node* left, DataType type, const Node& right) const {

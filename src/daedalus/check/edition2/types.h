@@ -29,20 +29,11 @@ class TypeChecker {
 
   // Only a function's result may be void.
   DataType Spelt(const Node& node, bool isResult = false) {
-    if (context_.shared.resources.IsExhausted()) return TypeId::Error;
-    if (node.Has(kIsFunctionType)) return Function(node);
-    if (node.first) return Container(node);
-    // The types that only edition 2 has lie below the program's own names.
-    const DataType basic = BasicTypeNamed(node.text, Edition::Second);
-    const Symbol* named = basic.Id() < TypeId::Bool ? nullptr : context_.FindGlobal(node);
-    if (named && (named->kind == Kind::Class || named->kind == Kind::Enum)) {
-      context_.shared.names.NoteUse({node.text, node.position}, *named);
-      return context_.symbols.TypeNamedBy(*named);
-    }
-    if (basic == TypeId::Void && !isResult)
-      return context_.Error(node.position, "only a function's result can be void");
-    if (basic == TypeId::Error) Refuse(node, named, "a type");
-    return basic;
+    const DataType type = Unqualified(node, isResult);
+    if (!node.Has(kIsConstant) || type == TypeId::Error) return type;
+    if (type.IsHostClass()) return context_.hosts.Reference(*type.Host(), true);
+    return context_.Error(node.position, "only a class of the host's can have 'const' in its type, and this is ",
+                          TypeName(type));
   }
 
   // A class, or with `orInitialiser` also a prototype or an instance. Null has been reported.
@@ -59,6 +50,26 @@ class TypeChecker {
   }
 
  private:
+  DataType Unqualified(const Node& node, bool isResult) {
+    if (context_.shared.resources.IsExhausted()) return TypeId::Error;
+    if (node.Has(kIsFunctionType)) return Function(node);
+    if (node.first) return Container(node);
+    // The types that only edition 2 has lie below the program's own names.
+    const DataType basic = BasicTypeNamed(node.text, Edition::Second);
+    const Symbol* named = basic.Id() < TypeId::Bool ? nullptr : context_.FindGlobal(node);
+    if (named && (named->kind == Kind::Class || named->kind == Kind::Enum)) {
+      context_.shared.names.NoteUse({node.text, node.position}, *named);
+      return context_.symbols.TypeNamedBy(*named);
+    }
+    if (const DataType host = basic.Id() < TypeId::Bool ? TypeId::Error : context_.HostTypeNamed(node);
+        host != TypeId::Error)
+      return host;
+    if (basic == TypeId::Void && !isResult)
+      return context_.Error(node.position, "only a function's result can be void");
+    if (basic == TypeId::Error) Refuse(node, named, "a type");
+    return basic;
+  }
+
   DataType Function(const Node& node) {
     DataType type = types_.FunctionGiving(Spelt(*node.first, true));
     if (CountChildren(node) > kMostSlots + 1)
@@ -83,6 +94,8 @@ class TypeChecker {
   SCRIPTENGINE_COLD void Refuse(const Node& node, const Symbol* named, const char* what) {
     CheckContext& shared = context_.shared;
     if (named) return shared.Error(node.position, Quote(node.text), " is ", KindName(named->kind), ", not ", what);
+    if (context_.HostTypeNamed(node) != TypeId::Error)
+      return shared.Error(node.position, Quote(node.text), " is the host's type, not ", what, " of the program");
     if (shared.isIncomplete || !shared.log || !shared.names.FirstMissOfType(node.text, false)) return;
     std::string advice = HabitBehindType(node.text);
     advice = advice.empty() ? context_.PrivacyAdvice(node.text) : "; " + advice;
@@ -96,6 +109,7 @@ class TypeChecker {
   SCRIPTENGINE_COLD std::string Nearest(std::string_view name) const {
     NearestName nearest(name);
     for (const TypeInfo& basic : kBasicTypes) nearest.Consider(basic.name);
+    context_.hosts.OfferNames(nearest);
     for (const Symbol* known : context_.symbols.declared) {
       if (known->kind == Kind::Class || known->kind == Kind::Enum || known->kind == Kind::Prototype)
         nearest.Consider(known->Name());

@@ -25,7 +25,9 @@ class VariableChecker {
                                 : Require(context_, *value, type, "the value for '", declare.text, "'");
     }
     if (declare.Has(kIsConstant) && type.Element() == TypeId::Reference)
-      return context_.Error(declare.position, "a constant cannot be a reference");
+      return context_.Error(
+          declare.position, "a constant cannot be a reference",
+          type.IsHostClass() ? Join("; for one that only reads, write 'var const ", type.Host()->name, "'") : "");
     return type;
   }
 

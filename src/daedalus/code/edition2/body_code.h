@@ -13,7 +13,12 @@ class BodyCode final : public StatementWriter {
  public:
   // A failure is left pending.
   static void Build(Unit& unit, const BodySummary& summary, Body& body) {
-    BodyCode(unit, body).Write(summary);
+    StructCode::Needs needs;
+    if (unit.symbols.hosts.hasValues) {
+      Body trial(unit.state.GetMemory());
+      needs = BodyCode(unit, trial).Write(summary, needs);
+    }
+    BodyCode(unit, body).Write(summary, needs);
     if (!unit.runtime.state.failed) ReferenceLowering::Run(body, unit.runtime);
   }
 
@@ -25,13 +30,19 @@ class BodyCode final : public StatementWriter {
   BodyCode(Unit& unit, Body& body)
       : code_(unit, body), expressions_(code_), context_(expressions_.context), loops_(context_, *this) {}
 
-  void Write(const BodySummary& summary) {
+  // It is told what the body needs of a frame for values, and gives what it has found that to be.
+  StructCode::Needs Write(const BodySummary& summary, const StructCode::Needs& needs) {
     const Symbol& owner = summary.owner;
     const bool isFunction = owner.kind == Kind::Function;
     code_.At(owner.position);
     code_.registers.resize(summary.localCount);
     for (const Symbol& parameter : Children(owner))
       code_.registers[parameter.index] = code_.Typed(parameter.type, code_.NewParameter(ScalarFor(parameter.type)));
+    code_.structs.OpenFrame(needs);
+    for (const Symbol& parameter : Children(owner)) {
+      Operand& held = code_.registers[parameter.index];
+      if (parameter.type == TypeId::Value) held = code_.structs.NewCopy(parameter.type, {held});
+    }
     if (!isFunction) {
       const Location current = context_.storage.Variable(*code_.unit.symbols.thisSymbol, Constant(0));
       code_.registers[summary.self->index] = code_.NewVariable(owner.type, context_.storage.Read(current));
@@ -40,8 +51,13 @@ class BodyCode final : public StatementWriter {
     if (summary.self && !ObjectCode(context_).MayBeBound(*summary.self->type.Class()))
       context_.checked.Add(summary.self);
     // A function with a result gets to its end only past a call of Error, which never comes back.
-    if (Statement(summary.block))
-      code_.Return(isFunction && owner.type != TypeId::Void ? code_.Zero(owner.type) : Operand());
+    if (Statement(summary.block)) Return(isFunction && owner.type != TypeId::Void ? code_.Zero(owner.type) : Operand());
+    return code_.structs.GetNeeds();
+  }
+
+  void Return(Operand value) {
+    code_.structs.CloseFrame();
+    code_.Return(value);
   }
 
   // This and the functions like it give whether the statement after it can be reached.
@@ -58,7 +74,7 @@ class BodyCode final : public StatementWriter {
       case Form::Continue: loops_.Continue(); break;
       case Form::Declare: Local(node); break;
       case Form::Assign: expressions_.Assignment(node); break;
-      case Form::Return: code_.Return(node.first ? expressions_.Evaluate(*node.first) : Operand()); break;
+      case Form::Return: Return(node.first ? expressions_.Evaluate(*node.first) : Operand()); break;
       default: SCRIPTENGINE_ASSERT(node.form == Form::Evaluate); expressions_.Borrow(*node.first);
     }
     return !Leaves(node.form);
@@ -66,10 +82,15 @@ class BodyCode final : public StatementWriter {
 
   // What is learnt about a local inside a block that always runs still holds after it.
   bool Block(const Node& block) {
-    for (const Node& statement : Children(block)) {
-      if (!Statement(statement)) return false;
+    const std::uint64_t outer = code_.structs.Mark();
+    bool goesOn = true;
+    for (const Node* statement = block.first; statement && goesOn; statement = statement->next) {
+      const std::uint64_t mark = code_.structs.Mark();
+      goesOn = Statement(*statement);
+      if (statement->form != Form::Declare) code_.structs.Release(mark);
     }
-    return true;
+    code_.structs.Release(outer);
+    return goesOn;
   }
 
   bool Chain(const Node& chain) {
@@ -96,6 +117,12 @@ class BodyCode final : public StatementWriter {
     if (local.kind == Kind::Constant) return;
     const Node* value = ValueIn(declare);
     code_.At(declare.position);
+    if (local.type == TypeId::Value) {
+      const Operand place = code_.registers[local.index] = code_.structs.New(local.type);
+      const std::uint64_t mark = code_.structs.Mark();
+      code_.structs.Copy(local.type, {place}, {value ? expressions_.Evaluate(*value) : code_.Zero(local.type)});
+      return code_.structs.Release(mark);
+    }
     if (!local.type.IsArray()) {
       code_.registers[local.index] = code_.NewVariable(
           local.type, value ? expressions_.Evaluate(*value) : ContainerCode(context_).Empty(local.type));

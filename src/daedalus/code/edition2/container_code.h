@@ -23,13 +23,15 @@ class ContainerCode {
     const DataType type = node.type;
     code_.At(node.position);
     if (type == TypeId::Map) return MapLiteral(node);
-    const Operand list = code_.AsReference(
-        context_.Call<NewListOf>(Constant(type.Item().Id()), Constant(static_cast<std::int32_t>(CountChildren(node)))));
+    const Operand list = code_.AsReference(context_.Call<NewListOf>(
+        Constant(&type.Item().Info()), Constant(static_cast<std::int32_t>(CountChildren(node)))));
     std::int32_t index = 0;
     for (const Node& item : Children(node)) {
       if (code_.MustStop()) break;
+      const std::uint64_t mark = code_.structs.Mark();
       const Operand value = context_.expressions.Evaluate(item);
       context_.storage.Write(InList(type, list, Constant(index++)), value);
+      code_.structs.Release(mark);
     }
     return list;
   }
@@ -64,7 +66,11 @@ class ContainerCode {
     context_.FailUnless({Condition::GreaterEqual, last, Constant(0)}, PlainHelper<RefusePop>());
     const Location location = InList(type, list, last);
     const Operand item = context_.storage.Read(location);
-    code_.Store(location.address, Constant(location.stored, 0));
+    if (location.type == TypeId::Value) {
+      context_.storage.Write(location, code_.Zero(location.type));
+    } else {
+      code_.Store(location.address, Constant(location.stored, 0));
+    }
     code_.Store(Emitter::AddressIn(list, &List::length), last);
     return item;
   }

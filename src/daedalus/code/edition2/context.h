@@ -5,6 +5,7 @@
 #include <cstddef>
 
 #include "daedalus/code/storage_code.h"
+#include "daedalus/code/typed_call_code.h"
 
 namespace scriptengine::detail::daedalus::edition2 {
 
@@ -50,7 +51,8 @@ class ExpressionWriter : public ExpressionEmitter {
 };
 
 struct CodeContext {
-  CodeContext(Emitter& emitter, ExpressionWriter& all) : code(emitter), expressions(all), storage(emitter, true) {}
+  CodeContext(Emitter& emitter, ExpressionWriter& all)
+      : code(emitter), expressions(all), storage(emitter, true), hostCalls(emitter) {}
 
   // Calls a function of the library whose first parameter is the module's State.
   template <auto kFunction, Collecting kCollecting = Collecting::Possible, class... Operands>
@@ -69,6 +71,7 @@ struct CodeContext {
   Emitter& code;
   ExpressionWriter& expressions;
   StorageCode storage;
+  TypedCallCode hostCalls;
   CheckedLocals checked;
 };
 

@@ -90,21 +90,20 @@ class DispatchCode {
   }
 
   Operand RoutineOf(Symbol& method, const Node& object, Operand receiver) {
-    const MethodCache& cache = code_.unit.CacheFor(method);
+    const std::uintptr_t key = code_.unit.KeyOf(method);
+    const std::size_t place = PlaceOfMethod(method);
     const ClassShape& any = ShapeOf(*method.parent);
     const LabelId missed = code_.NewLabel();
     const LabelId found = code_.NewLabel();
     const Operand layout = code_.LoadShape(receiver, false);
     if (!objects_.IsChecked(object)) code_.Branch(Condition::Equal, layout, Constant(kPointerScalar, 0), missed);
-    const Operand slot = code_.Load(Scalar::I32, ObjectCode::AddressInShape(layout, any, &any.cacheSlot));
-    const Operand routine = code_.Load(kPointerScalar, {Constant(cache.routines.data()), 0, slot});
-    code_.Branch(Condition::Equal, code_.Load(kPointerScalar, {Constant(cache.classes.data()), 0, slot}), layout,
-                 found);
+    const Operand known = code_.Load(kPointerScalar, ObjectCode::AddressInShape(layout, any, &any.methods[place].key));
+    code_.Branch(Condition::Equal, known, Constant(key), found);
     code_.Seldom(missed, [&] {
-      code_.Assign(routine, code_.CallHelper<LinkMethod>(Constant(&code_.unit), Constant(&method), receiver));
+      code_.CallHelper<LinkMethod>(Constant(&code_.unit), Constant(&method), Constant(key), Constant(place), receiver);
     });
     code_.Bind(found);
-    return routine;
+    return code_.Load(kPointerScalar, ObjectCode::AddressInShape(layout, any, &any.methods[place].routine));
   }
 
   CodeContext& context_;

@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "daedalus/code/call_code.h"
+#include "daedalus/code/edition2/host_operator_code.h"
 #include "daedalus/code/edition2/library_code.h"
 #include "daedalus/code/edition2/text_code.h"
 
@@ -23,7 +24,9 @@ class ExpressionCode final : public ExpressionWriter {
 
   Operand Borrow(const Node& node) override {
     if (SCRIPTENGINE_UNLIKELY(code_.MustStop())) return code_.Zero(node.wanted);
+    const std::uint64_t mark = code_.structs.Mark();
     const Operand value = Natural(node);
+    if (node.type != TypeId::Value) code_.structs.Release(mark);
     return IsNumber(node.type) && IsNumber(node.wanted) ? code_.Convert(ScalarFor(node.wanted), value) : value;
   }
 
@@ -47,17 +50,22 @@ class ExpressionCode final : public ExpressionWriter {
     const Place place = places.Evaluate(*node.first);
     const Operand value = Evaluate(source);
     if (code_.MustStop()) return;
-    if (!source.joiner) return context.storage.Write(places.Locate(place, true), value);
+    if (!source.joiner) return places.Write(place, {value, source.wanted});
     const DataType type = node.first->type;
+    // A function of the host's may move or destroy the target, so that is looked for again afterwards.
+    const bool callsHost = PlaceCode::NeedsCall(place) || HostOperatorCode(context).Handles(source);
     // A map must not be left with a new key by an operator that then fails.
-    if (PlaceCode::IsInMap(place) && (source.joiner->Divides() || type == TypeId::String)) {
-      const Operand result = Apply(
-          source, ContainerCode(context).Get(node.first->first->type, place.object, place.index, code_.Zero(type)),
-          value);
-      return context.storage.Write(places.Locate(place, true), result);
+    const bool isInMap = PlaceCode::IsInMap(place);
+    if (callsHost || (isInMap && (source.joiner->Divides() || type == TypeId::String))) {
+      const Operand old =
+          isInMap ? ContainerCode(context).Get(node.first->first->type, place.object, place.index, code_.Zero(type))
+                  : places.Read(place);
+      const Operand result = Apply(source, {old, type}, value);
+      const bool widens = IsNumber(type) && result.type != Scalar::F64;
+      return places.Write(place, {widens ? code_.Convert(ScalarFor(type), result) : result, type});
     }
     const Location location = places.Locate(place, true);
-    context.storage.Write(location, Apply(source, context.storage.Read(location), value));
+    context.storage.Write(location, Apply(source, {context.storage.Read(location), type}, value));
   }
 
   CodeContext context;
@@ -67,6 +75,7 @@ class ExpressionCode final : public ExpressionWriter {
   Operand Natural(const Node& node) {
     switch (node.form) {
       case Form::Number:
+        if (node.type == TypeId::Value) return code_.structs.NewCopy(node.type, {Constant(kPointerScalar, node.bits)});
         return Constant(ScalarFor(node.type),
                         node.Has(kIsLoose) ? Convert(Scalar::F32, Scalar::F64, node.bits) : node.bits);
       case Form::Text: return TextCode(context).Literal(node);
@@ -78,7 +87,8 @@ class ExpressionCode final : public ExpressionWriter {
       case Form::List:
       case Form::Map: return ContainerCode(context).Literal(node);
       case Form::Choice: return Choice(node);
-      case Form::As: return ObjectCode(context).As(Evaluate(*node.first), *node.type.Class());
+      case Form::As: return As(node);
+      case Form::Construct: return Construct(node);
       case Form::New: return ObjectCode(context).New(node);
       case Form::Cast: return Cast(node);
       case Form::Library: return LibraryCode(context, node).Call();
@@ -88,8 +98,67 @@ class ExpressionCode final : public ExpressionWriter {
   }
 
   Operand Call(const Node& call) {
-    if (!call.symbol) return DispatchCode(context).Value(call);
-    return call.symbol->IsMethod() ? DispatchCode(context).Method(call) : calls_.Call(call);
+    const bool isHosts = call.symbol && call.symbol->external;
+    if (isHosts && ChangesArgument(call)) return CallChanging(call);
+    const Operand result = !call.symbol              ? DispatchCode(context).Value(call)
+                           : call.symbol->IsMethod() ? DispatchCode(context).Method(call)
+                                                     : calls_.Call(call);
+    // A script's function leaves its value in a frame that it has given back.
+    return call.type == TypeId::Value && !isHosts ? code_.structs.NewCopy(call.type, {result}) : result;
+  }
+
+  static bool ChangesArgument(const Node& call) {
+    const Node* argument = call.last->first;
+    while (argument && !argument->Has(kIsChanged)) argument = argument->next;
+    return argument != nullptr;
+  }
+
+  // The host's function works on a local itself, and on a copy of anything else, which could move or go meanwhile.
+  SCRIPTENGINE_NOINLINE Operand CallChanging(const Node& call) {
+    PlaceCode places(context);
+    Vector<Operand> values(code_.state.GetMemory());
+    StableList<std::pair<Place, std::size_t>> copied(code_.state.GetMemory());
+    for (const Node& argument : ArgumentsOf(call)) {
+      const Operand local = argument.form == Form::Name ? code_.RegisterOf(*argument.symbol) : Operand();
+      if (argument.Has(kIsChanged) && !local) copied.Add({places.Evaluate(argument), values.size()});
+      values.push_back(argument.Has(kIsChanged) ? local : Evaluate(argument));
+    }
+    if (code_.MustStop()) return code_.Zero(call.type);
+    for (const auto& [place, index] : copied) values[index] = places.Read(place);
+    code_.At(call.position);
+    const Operand result = context.hostCalls.Call(call, values.data());
+    for (const auto& [place, index] : copied) places.Write(place, {values[index], TypeId::Value});
+    return result;
+  }
+
+  Operand As(const Node& node) {
+    const Operand reference = Evaluate(*node.first);
+    if (!node.type.IsHostClass()) return ObjectCode(context).As(reference, *node.type.Class());
+    if (StepsToBase(node.first->type, node.type.Host()) >= 0) return reference;
+    code_.At(node.position);
+    return code_.AsReference(context.Call<CastTo>(reference, Constant(node.type.Host()->type)));
+  }
+
+  SCRIPTENGINE_NOINLINE Operand Construct(const Node& node) {
+    const Operand made = code_.structs.New(node.type);
+    const ImportedMember* const first = code_.unit.symbols.hosts.byNamed.Find(node.type.Host())->value->members.data();
+    std::size_t end = 0;  // Of the fields that follow each other from the start.
+    for (std::uint32_t index = 0; index < CountChildren(node) && first[index].field.offset == end; ++index)
+      end += first[index].field.type->size;
+    if (end != BytesOf(node.type)) code_.structs.Copy(node.type, {made}, {code_.Zero(node.type)});
+    const ImportedMember* member = first;
+    for (const Node& part : Children(node)) {
+      const NamedField& field = member++->field;
+      const Operand value = Evaluate(part);
+      const Address address = {made, static_cast<std::int32_t>(field.offset)};
+      code_.At(part.position);
+      if (part.wanted == TypeId::Value) {
+        code_.structs.Copy(part.wanted, address, {value});
+      } else {
+        code_.Store(address, code_.ConvertChecked(field.type->scalar, value, "the field '", field.name, "'"));
+      }
+    }
+    return made;
   }
 
   SCRIPTENGINE_NOINLINE Operand Fetch(const Node& access) {
@@ -101,14 +170,15 @@ class ExpressionCode final : public ExpressionWriter {
   SCRIPTENGINE_NOINLINE Operand Unary(const Node& node) {
     if (IsNot(node)) return code_.Compare(Condition::Equal, Truth(*node.first), Constant(0));
     const Operand value = Evaluate(*node.first);
+    if (!IsNumber(node.first->wanted)) return HostOperatorCode(context).Negate(node, value);
     if (node.unary == UnaryOperator::Complement)
       return code_.Binary(Operator::Xor, value, Constant(value.type, ~Slot{0}));
     return node.unary == UnaryOperator::Minus ? code_.Negate(value) : value;
   }
 
   SCRIPTENGINE_NOINLINE Operand Binary(const Node& chain) {
-    if (chain.type == TypeId::String) return TextCode(context).Build(chain);
-    if (!IsLogical(chain)) return Chain(chain, nullptr);
+    if (chain.type == TypeId::String && JoinsOnlyStrings(chain)) return TextCode(context).Build(chain);
+    if (!IsLogical(chain)) return Chain(chain, nullptr).value;
     const Operand result = code_.NewVariable(TypeId::Bool, Constant(0));
     const LabelId done = code_.NewLabel();
     ShortCircuit(chain, false, done);
@@ -117,19 +187,29 @@ class ExpressionCode final : public ExpressionWriter {
     return result;
   }
 
+  static bool JoinsOnlyStrings(const Node& chain) {
+    const Node* operand = chain.first;
+    while (operand && operand->wanted == TypeId::String) operand = operand->next;
+    return !operand;
+  }
+
   // The value of the operands before `end`, with the operators between them.
-  Operand Chain(const Node& chain, const Node* end) {
-    Operand left = Evaluate(*chain.first);
+  Argument Chain(const Node& chain, const Node* end) {
+    const HostOperatorCode hostOperators(context);
+    Argument left = {Evaluate(*chain.first), chain.first->wanted};
     for (const Node* operand = chain.first->next; operand != end; operand = operand->next) {
       const Operand right = Evaluate(*operand);
-      if (code_.MustStop()) return code_.Zero(chain.type);
-      left = Apply(*operand, left, right);
+      if (code_.MustStop()) return {code_.Zero(chain.type), chain.type};
+      left = {Apply(*operand, left, right),
+              hostOperators.Handles(*operand) ? hostOperators.ResultOf(*operand) : operand->wanted};
     }
     return left;
   }
 
   // Applies the operator before that operand, whose value is `right`.
-  SCRIPTENGINE_NOINLINE Operand Apply(const Node& operand, Operand left, Operand right) {
+  SCRIPTENGINE_NOINLINE Operand Apply(const Node& operand, Argument before, Operand right) {
+    if (HostOperatorCode host(context); host.Handles(operand)) return host.Apply(operand, before, right);
+    Operand left = before.value;
     const BinaryOperator& joiner = *operand.joiner;
     if (joiner.IsComparison()) return Outcome(Comparison(operand, left, right));
     code_.At(operand.joinerPosition);
@@ -145,8 +225,8 @@ class ExpressionCode final : public ExpressionWriter {
     const Condition condition = operand.joiner->condition;
     const DataType type = operand.wanted;
     code_.At(operand.joinerPosition);
-    if (IsNumber(type)) return {condition, code_.Convert(ScalarFor(type), left), right};
-    if (type == TypeId::Reference) return ObjectCode(context).Identity(condition, left, right);
+    if (IsNumber(type) || type == TypeId::Pointer) return {condition, code_.Convert(ScalarFor(type), left), right};
+    if (type == TypeId::Reference) return ObjectCode(context).Identity(condition, left, right, type);
     if (type == TypeId::Function) {
       if (operand.form == Form::Null) return {condition, code_.LoadFrom(left, &FunctionValue::number), Constant(0)};
       return {Negated(condition), code_.CallHost(SafeHelper<AreSameFunction>(), {left, right}), Constant(0)};
@@ -164,14 +244,14 @@ class ExpressionCode final : public ExpressionWriter {
 
   // What makes a condition true.
   SCRIPTENGINE_NOINLINE Test TestFor(const Node& node) {
-    if (IsComparison(node)) {
-      const Operand left = Chain(node, node.last);
+    if (IsComparison(node) && !HostOperatorCode(context).Handles(*node.last)) {
+      const Operand left = Chain(node, node.last).value;
       const Operand right = Evaluate(*node.last);
       return code_.MustStop() ? Test{Condition::Equal, Constant(0), Constant(0)} : Comparison(*node.last, left, right);
     }
     const Operand value = Evaluate(node);
     if (node.wanted == TypeId::Reference)
-      return ObjectCode(context).Identity(Condition::NotEqual, value, code_.Zero(node.wanted));
+      return ObjectCode(context).Identity(Condition::NotEqual, value, code_.Zero(node.wanted), node.wanted);
     if (node.wanted == TypeId::Function)
       return {Condition::NotEqual, code_.LoadFrom(value, &FunctionValue::number), Constant(0)};
     return {Condition::NotEqual, value, Constant(value.type, 0)};

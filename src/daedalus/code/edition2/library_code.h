@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "daedalus/code/edition2/host_operator_code.h"
 #include "daedalus/code/edition2/number_code.h"
 #include "daedalus/code/edition2/place_code.h"
 #include "daedalus/code/edition2/sort_code.h"
@@ -97,6 +98,7 @@ class LibraryCode {
         break;
       case LibraryId::ListRemoveAt: return context_.Call<RemoveAt, kNever>(a, b);
       case LibraryId::ListRemove:
+        if (owner_.Item() == TypeId::Value) return RemoveValue(a, b);
         return code_.CallHost(ForItems([](auto zero) { return &PlainHelper<RemoveItem<decltype(zero)>>(); }),
                               {state, a, b});
       case LibraryId::ListPop: return containers_.Pop(owner_, a);
@@ -105,6 +107,7 @@ class LibraryCode {
       case LibraryId::ListContains: return IsFound(IndexOf(a, b));
       case LibraryId::ListIndexOf: return IndexOf(a, b);
       case LibraryId::ListReverse:
+        if (owner_.Item() == TypeId::Value) return context_.Call<ReverseValues, kNever>(a);
         return code_.CallHost(ForItems([](auto zero) { return &PlainHelper<ReverseList<decltype(zero)>>(); }),
                               {state, a});
       case LibraryId::ListCopy: return context_.Call<CopyList>(a);
@@ -134,7 +137,36 @@ class LibraryCode {
     return *WithRegisterType(owner_.Item(), choose);
   }
 
+  // It is a loop in IR, since the host's `==` may do anything that a host function can.
+  Operand IndexOfValue(Operand list, Operand wanted) {
+    const Operand index = code_.NewVariable(TypeId::Int, Constant(0));
+    const LabelId next = code_.NewLabel();
+    const LabelId missing = code_.NewLabel();
+    const LabelId done = code_.NewLabel();
+    code_.Bind(next);
+    code_.Branch(Condition::GreaterEqual, index, containers_.LengthOfList(list), missing);
+    const Argument both[] = {{context_.storage.Read(containers_.InList(owner_, list, index)), owner_.Item()},
+                             {wanted, owner_.Item()}};
+    code_.Branch(Condition::NotEqual, HostOperatorCode(context_).Compare(call_.position, both), Constant(0), done);
+    code_.Assign(index, code_.Binary(Operator::Add, index, Constant(1)));
+    code_.Jump(next);
+    code_.Bind(missing);
+    code_.Move(index, Constant(-1));
+    code_.Bind(done);
+    return index;
+  }
+
+  Operand RemoveValue(Operand list, Operand item) {
+    const Operand index = IndexOfValue(list, item);
+    const LabelId done = code_.NewLabel();
+    code_.Branch(Condition::Less, index, Constant(0), done);
+    context_.Call<RemoveAt, Collecting::Never>(list, index);
+    code_.Bind(done);
+    return IsFound(index);
+  }
+
   Operand IndexOf(Operand list, Operand item) {
+    if (owner_.Item() == TypeId::Value) return IndexOfValue(list, item);
     return code_.CallHost(ForItems([](auto zero) { return &PlainHelper<IndexOfItem<decltype(zero)>>(); }),
                           {Constant(&code_.state), list, item});
   }

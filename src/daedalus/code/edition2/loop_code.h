@@ -51,11 +51,16 @@ class LoopCode {
     const DataType type = walked.type;
     // The body may assign to the variable that is walked, and may keep the lists that lie in a constant.
     const bool copies = walked.Has(kIsConstant) && IsContainer(type.Item());
-    const Operand object =
-        type.IsArray() ? PlaceCode(context_).Evaluate(walked).object : context_.expressions.Borrow(walked);
-    const Operand held = object ? code_.AsReference(code_.Copy(object)) : object;
-    const auto take = [&](Operand variable, const Location& location) {
-      const Operand item = context_.storage.Read(location);
+    Place place =
+        type.IsArray() ? PlaceCode(context_).Evaluate(walked) : Place{walked, context_.expressions.Borrow(walked)};
+    if (place.isTemporary) {
+      place.object = code_.structs.NewCopy(place.access.type, {place.object});
+    } else if (place.object) {
+      place.object = code_.AsReference(code_.Copy(place.object));
+    }
+    if (place.index) place.index = code_.Typed(place.access.last->first->wanted, code_.Copy(place.index));
+    const Operand held = place.object;
+    const auto take = [&](Operand variable, Operand item) {
       code_.Assign(variable,
                    copies ? code_.AsReference(context_.Call<DeepCopy>(Constant(type.Item().Id()), item)) : item);
     };
@@ -63,7 +68,7 @@ class LoopCode {
     if (type == TypeId::Map) {
       const Operand item = second ? Declare(*second) : Operand();
       return EachEntry(loop, type, held, [&](Operand entry) {
-        if (item) take(item, containers.InMap(type, held, entry));
+        if (item) take(item, context_.storage.Read(containers.InMap(type, held, entry)));
       });
     }
     const Operand index = second ? Declare(*loop.first) : code_.NewVariable(TypeId::Int);
@@ -73,8 +78,8 @@ class LoopCode {
       return type.IsArray() ? Constant(static_cast<std::int32_t>(type.Count())) : containers.LengthOfList(held);
     };
     Count(loop, index, length, [&] {
-      take(item, type.IsArray() ? PlaceCode(context_).Element(walked, held, index, false)
-                                : containers.InList(type, held, index));
+      take(item, type.IsArray() ? PlaceCode(context_).ReadElement(place, index)
+                                : context_.storage.Read(containers.InList(type, held, index)));
     });
   }
 

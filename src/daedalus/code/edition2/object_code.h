@@ -86,8 +86,12 @@ class ObjectCode {
   }
 
   // A test of whether two references lead to the same object. One that the host has taken away counts as null.
-  Test Identity(Condition condition, Operand left, Operand right) {
-    if (!code_.state.bindings.Any() && code_.state.forgotten == 0) return {condition, left, right};
+  Test Identity(Condition condition, Operand left, Operand right, DataType type) {
+    for (const Operand side : {left, right}) {
+      if (type.IsHostClass() && side.isRegister) NoticeDeath(side);
+    }
+    if (!code_.state.bindings.Any() && code_.state.forgotten == 0 && !code_.state.seesHostClasses)
+      return {condition, left, right};
     const Operand none = Constant(kPointerScalar, 0);
     if (left.IsConstant() || right.IsConstant())
       return {condition, code_.LoadShape(left.IsConstant() ? right : left, false), none};
@@ -99,6 +103,18 @@ class ObjectCode {
   }
 
  private:
+  // A std::weak_ptr does not say when its object dies, so it is asked.
+  void NoticeDeath(Operand reference) {
+    const Operand none = Constant(kPointerScalar, 0);
+    const LabelId done = code_.NewLabel();
+    code_.Branch(Condition::NotEqual, code_.LoadShape(reference, true), none, done);
+    code_.Seldom(code_.NewLabel(), [&] {
+      code_.Branch(Condition::Equal, code_.LoadShape(reference, false), none, done);
+      code_.CallHost(SafeHelper<ForgetIfDead>(), {reference});
+    });
+    code_.Bind(done);
+  }
+
   static std::int32_t IsInstance(const Record& record, const ClassShape& shape) {
     return record.layout && ShapeIn(record)->Is(shape);
   }

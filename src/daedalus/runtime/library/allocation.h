@@ -23,7 +23,7 @@ SCRIPTENGINE_COLD inline void RefuseSize(Runtime& runtime, const char* what) {
 }
 
 // It does not let the collector take a step, so whatever was white before is still white after it.
-inline Array* NewItems(State& state, TypeId type, std::int32_t count) {
+inline Array* NewItems(State& state, DataType type, std::int32_t count) {
   const auto items = static_cast<std::uint32_t>(count);
   Array* array = state.Pages().NewArray(items * BytesOf(type), IsCollected(type) ? items : 0);
   if (!array) state.runtime.OutOfMemory();
@@ -38,23 +38,23 @@ T* NewHeader(State& state) {
   return header;
 }
 
-inline List* NewList(State& state, TypeId itemType) {
+inline List* NewList(State& state, DataType itemType) {
   List* list = NewHeader<List>(state);
-  if (list) list->itemType = itemType;
+  if (list) list->itemType = Lasting(itemType);
   return list;
 }
 
-inline Map* NewMap(State& state, TypeId keyType, TypeId itemType) {
+inline Map* NewMap(State& state, TypeId keyType, DataType itemType) {
   Map* map = NewHeader<Map>(state);
   if (!map) return nullptr;
   map->keyType = keyType;
-  map->itemType = itemType;
+  map->itemType = Lasting(itemType);
   return map;
 }
 
 inline Object* NewContainer(State& state, const TypeInfo& type) {
-  if (type.id == TypeId::List) return NewList(state, type.item->id);
-  return NewMap(state, type.key->id, type.item->id);
+  if (type.id == TypeId::List) return NewList(state, DataType(*type.item));
+  return NewMap(state, type.key->id, DataType(*type.item));
 }
 
 // The caller keeps the receiver alive. It may be null.

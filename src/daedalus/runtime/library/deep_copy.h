@@ -14,7 +14,7 @@ inline Object* DeepCopy(State& state, TypeId type, Object* original) {
   const auto copyItems = [&](auto* copy, std::int32_t count) -> Object* {
     const Pinned pinned(heap, copy);
     for (std::int32_t index = 0; IsContainer(copy->itemType) && index < count; ++index) {
-      Object* item = DeepCopy(state, copy->itemType, FromSlot<Object*>(ItemAt(*copy, index)));
+      Object* item = DeepCopy(state, copy->itemType.Id(), FromSlot<Object*>(ItemAt(*copy, index)));
       if (!item) return nullptr;
       SetItem(heap, copy->items, copy->itemType, index, ToSlot(item));
     }
@@ -34,7 +34,7 @@ inline Slot OwnValue(State& state, DataType type, Slot value) {
 }
 
 // Numbers are compared by their bits. The pattern is a constant, and so has no gaps.
-inline bool IsCopyOf(TypeId type, Slot value, Slot pattern) {
+inline bool IsCopyOf(DataType type, Slot value, Slot pattern) {
   if (type == TypeId::List) {
     const List& list = *FromSlot<List*>(value);
     const List& other = *FromSlot<List*>(pattern);

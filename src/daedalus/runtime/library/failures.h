@@ -33,10 +33,16 @@ SCRIPTENGINE_COLD void FailMissingKey(Runtime& runtime, const TypeInfo& type, T 
 }
 
 SCRIPTENGINE_COLD inline std::string NoEnumValueText(const Symbol& ofEnum, std::int64_t number) {
-  return Join("the enum ", Quote(ofEnum.Name()), " has no value ", number);
+  return Join("the enum ", Quote(ofEnum.Name()), ofEnum.type.Host() ? " cannot hold " : " has no value ", number);
 }
 
+// The host's enum takes any number that fits. Scripts hold it as an int, which has the same bits as an unsigned one.
 inline bool HasEnumValue(const Symbol& ofEnum, std::int64_t number) {
+  if (const NamedType* host = ofEnum.type.Host()) {
+    const Scalar scalar = host->type->scalar;
+    return HoldsInteger(SizeOf(scalar) > 4 ? Scalar::I32 : scalar, Scalar::I64, ToSlot(number)) &&
+           (IsSigned(scalar) || number >= 0);
+  }
   const auto low = static_cast<std::int32_t>(number);
   return low == number && EnumValueOf(ofEnum, low);
 }

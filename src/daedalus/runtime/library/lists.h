@@ -42,8 +42,8 @@ inline bool Reserve(State& state, List& list, std::size_t wanted) {
 inline void MakeRoomForOne(State& state, List& list) { Reserve(state, list, LengthOf(list) + 1); }
 
 // A list of that many zeros. If they stand for references, the caller fills them in before a script sees the list.
-inline List* NewListOf(State& state, TypeId itemType, std::int32_t length) {
-  List* list = NewList(state, itemType);
+inline List* NewListOf(State& state, const TypeInfo& itemType, std::int32_t length) {
+  List* list = NewList(state, DataType(itemType));
   const Pinned pinned(state.runtime.heap, list);
   if (!list || !Reserve(state, *list, static_cast<std::size_t>(length))) return nullptr;
   list->length = length;
@@ -121,6 +121,13 @@ void ReverseList(State& state, List& list) {
   NoteMoves(state.runtime.heap, list, 0, list.length);
 }
 
+inline void ReverseValues(State& state, List& list) {
+  if (!Spend(state.runtime, LengthOf(list))) return;
+  for (std::int32_t low = 0, high = list.length - 1; low < high; ++low, --high) {
+    std::swap_ranges(AddressOfItem(list, low), AddressOfItem(list, low + 1), AddressOfItem(list, high));
+  }
+}
+
 // A small list keeps its room, since it is likely to be filled again.
 inline void ClearList(List& list) {
   constexpr std::int32_t kMostKept = 1024;
@@ -134,7 +141,7 @@ inline bool FillWithEmpty(State& state, Object* array, DataType type, std::int32
   for (std::int32_t index = from; IsCollected(type) && index < to; ++index) {
     const Slot empty = IsContainer(type) ? ToSlot(NewContainer(state, type.Info())) : state.Zero(type);
     if (empty == 0) return false;
-    SetItem(state.runtime.heap, array, type.Id(), index, empty);
+    SetItem(state.runtime.heap, array, type, index, empty);
   }
   return true;
 }
@@ -143,7 +150,7 @@ inline bool FillWithEmpty(State& state, Object* array, DataType type, std::int32
 inline Array* NewLocalArray(State& state, const TypeInfo& type) {
   const auto count = static_cast<std::int32_t>(type.count);
   state.runtime.heap.StepWithoutFinalizers();
-  Array* array = Spend(state.runtime, type.count) ? NewItems(state, type.item->id, count) : nullptr;
+  Array* array = Spend(state.runtime, type.count) ? NewItems(state, DataType(*type.item), count) : nullptr;
   const Pinned pinned(state.runtime.heap, array);
   return array && FillWithEmpty(state, array, DataType(*type.item), 0, count) ? array : nullptr;
 }
@@ -168,7 +175,7 @@ inline void CopyItems(Heap& heap, List& to, const List& from) {
 }
 
 inline List* CopyList(State& state, const List& list) {
-  List* copy = Spend(state.runtime, LengthOf(list)) ? NewListOf(state, list.itemType, list.length) : nullptr;
+  List* copy = Spend(state.runtime, LengthOf(list)) ? NewListOf(state, list.itemType.Info(), list.length) : nullptr;
   if (copy) CopyItems(state.runtime.heap, *copy, list);
   return copy;
 }

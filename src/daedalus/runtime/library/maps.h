@@ -37,14 +37,14 @@ inline std::uint32_t BucketMask(const Map& map) { return 2 * static_cast<std::ui
 template <class K>
 bool IsGone([[maybe_unused]] const Map& map, [[maybe_unused]] K key) {
   if constexpr (std::is_pointer_v<K>) {
-    return map.keyType == TypeId::Reference && !key->layout;
+    return map.keyType == TypeId::Reference && IsNull(key);
   } else {
     return false;
   }
 }
 
 inline bool IsLive(const Map& map, std::int32_t entry) {
-  return !IsGap(map, entry) && (map.keyType != TypeId::Reference || ItemsIn<Object*>(map.keys)[entry]->layout);
+  return !IsGap(map, entry) && (map.keyType != TypeId::Reference || !IsNull(ItemsIn<Object*>(map.keys)[entry]));
 }
 
 // The bucket that names the key's entry, or else the empty one that would. The map has some capacity.
@@ -69,7 +69,7 @@ template <class K>
 SCRIPTENGINE_NOINLINE bool MoveEntries(State& state, Map& to, const Map& from, std::size_t wanted) {
   std::size_t room = 4;
   while (room < wanted) room *= 2;
-  if (room > MostBytes(state.runtime) / sizeof(std::uint64_t)) {
+  if (room > MostBytes(state.runtime) / std::max(sizeof(std::uint64_t), BytesOf(from.itemType))) {
     RefuseSize(state.runtime, "map");
     return false;
   }
@@ -100,6 +100,7 @@ SCRIPTENGINE_NOINLINE bool MoveEntries(State& state, Map& to, const Map& from, s
     heap.collector.NoteStore(&to, fresh.*part);
   }
   to.lastStamp = from.lastStamp;
+  to.hasWeakKeys = from.hasWeakKeys;
   to.first = 0;
   to.length = to.end = fresh.end;
   to.capacity = fresh.capacity;
@@ -126,7 +127,10 @@ std::int32_t EnsureEntry(State& state, Map& map, K key) {
   ++map.length;
   StampAt(map, entry) = map.lastStamp += 2;
   ItemsIn<K>(map.keys)[entry] = key;
-  if constexpr (std::is_pointer_v<K>) state.runtime.heap.collector.NoteStore(map.keys, key);
+  if constexpr (std::is_pointer_v<K>) {
+    state.runtime.heap.collector.NoteStore(map.keys, key);
+    if (map.keyType == TypeId::Reference && (key->recordFlags & kIsWeak)) map.hasWeakKeys = true;
+  }
   if (IsCollected(map.itemType)) SetItem(state.runtime.heap, map.items, map.itemType, entry, state.Zero(map.itemType));
   return entry;
 }
@@ -147,7 +151,7 @@ void EraseEntry(Map& map, std::int32_t& bucket) {
   }
   buckets[empty] = 0;
   keys[entry] = K();
-  StoreScalar(ScalarFor(map.itemType), AddressOfItem(map.items, map.itemType, entry), 0);
+  if (IsCollected(map.itemType)) ItemsIn<Object*>(map.items)[entry] = nullptr;
   StampAt(map, entry) |= 1;
   --map.length;
   while (map.first < map.end && IsGap(map, map.first)) ++map.first;
@@ -173,7 +177,8 @@ inline bool SetEntry(State& state, Map& map, Slot key, Slot item) {
 
 // The length of a map whose keys are references. It first drops those whose objects the host has taken away.
 inline std::int32_t LiveLength(State& state, Map& map) {
-  if (map.forgottenBefore == state.forgotten || !Spend(state.runtime, static_cast<std::size_t>(map.end - map.first)))
+  if ((map.forgottenBefore == state.forgotten && !map.hasWeakKeys) ||
+      !Spend(state.runtime, static_cast<std::size_t>(map.end - map.first)))
     return map.length;
   map.forgottenBefore = state.forgotten;
   for (std::int32_t entry = map.first; entry < map.end; ++entry) {
@@ -216,7 +221,7 @@ inline Map* CopyMap(State& state, const Map& map) {
 
 inline List* KeysOf(State& state, const Map& map) {
   List* keys = Spend(state.runtime, static_cast<std::size_t>(map.end - map.first))
-                   ? NewListOf(state, map.keyType, map.length)
+                   ? NewListOf(state, DataType(map.keyType).Info(), map.length)
                    : nullptr;
   if (!keys) return nullptr;
   keys->length = 0;

@@ -1,4 +1,4 @@
-// Parses the spelling of a type: a name, `list<T>`, `map<K, V>` or `func(A, B) R`.
+// Parses the spelling of a type: a name, `const Name`, `list<T>`, `map<K, V>` or `func(A, B) R`.
 #pragma once
 
 #include <utility>
@@ -13,6 +13,11 @@ class TypeParser {
 
   // `precedesName` tells the last word of `func() f` from a result.
   Node& Type(bool precedesName) {
+    if (tokens_.Is(Token::Const) && tokens_.Peek() == Token::Name && tokens_.Accept(Token::Const)) {
+      Node& type = Type(precedesName);
+      type.marks |= kIsConstant;
+      return type;
+    }
     if (!tokens_.Is(Token::Name) || tokens_.IsLost()) return Name("a type");
     const bool isFunction = tokens_.IsSpelt("func") && tokens_.Peek() == Token::OpenParen;
     Node& type = tokens_.TakeNode(Form::Type);
@@ -63,7 +68,8 @@ class TypeParser {
       } while (!tokens_.Stopped() && tokens_.Accept(Token::Comma));
       tokens_.Expect(Token::CloseParen, "',' or ')' (a function's type names no parameters)");
     }
-    const bool hasResult = tokens_.Is(Token::Name) && (!precedesName || IsMoreThanOneWord());
+    const bool hasResult =
+        tokens_.Is(Token::Const) || (tokens_.Is(Token::Name) && (!precedesName || IsMoreThanOneWord()));
     Node& result = hasResult ? Type(precedesName) : tokens_.NewNode(Form::Type);
     if (!hasResult) result.text = "void";
     result.next = std::exchange(type.first, &result);

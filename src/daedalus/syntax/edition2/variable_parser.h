@@ -67,7 +67,6 @@ class VariableParser {
     const Node* type = nullptr;
     do {
       const bool hasKeyword = tokens_.Accept(Token::Var);
-      if (tokens_.Is(Token::Const)) tokens_.Refuse(tokens_.Where(), "a parameter cannot be 'const'");
       const bool isAlone = tokens_.Is(Token::Name) && !AtTypeOfVariable();
       if (isAlone && (hasKeyword || !type))
         tokens_.Refuse(tokens_.Where(), Join("a parameter needs a type and a name, as in 'int n'; this is only ",

@@ -1,0 +1,109 @@
+// Checks the operators of the host's types. The function for each is found again by the operator's position, with
+// HostImports::ChoiceAt. Two values that are compared without one are compared by their fields.
+#pragma once
+
+#include <algorithm>
+#include <string_view>
+
+#include "daedalus/check/edition2/overload_chooser.h"
+
+namespace scriptengine::detail::daedalus::edition2 {
+
+class HostOperators {
+ public:
+  explicit HostOperators(Context& context) : context_(context) {}
+
+  static bool HasOperators(DataType type) { return type == TypeId::Value || type.IsHostClass(); }
+
+  // `a > b` is `b < a`, and `a <= b` is `!(b < a)`.
+  static bool Swaps(const BinaryOperator& joiner) {
+    return joiner.IsComparison() &&
+           (joiner.condition == Condition::Greater || joiner.condition == Condition::LessEqual);
+  }
+
+  // The type of `left <the right one's joiner> right`, or Void if neither side has that operator.
+  DataType Binary(Node& left, Node& right) {
+    const BinaryOperator& joiner = *right.joiner;
+    const bool equates = joiner.kind == OperatorKind::Equality;
+    if (equates && left.type != TypeId::Value && right.type != TypeId::Value) return TypeId::Void;
+    const std::string_view spelling = equates ? "==" : joiner.IsComparison() ? "<" : joiner.spelling;
+    const DataType type = Swaps(joiner) ? Apply(spelling, right.joinerPosition, {&right, &left})
+                                        : Apply(spelling, right.joinerPosition, {&left, &right});
+    if (type != TypeId::Void || !equates || !left.type.Is(right.type)) return type;
+    return RequireCovered(left.type, right.joinerPosition);
+  }
+
+  // The same for `-operand`.
+  DataType Negation(Node& operand, Position position) { return Apply("-", position, {&operand}); }
+
+  // For a method of a list that looks for a value. False has been reported.
+  bool RequireEquality(Node& value, Position position) {
+    const DataType type = Apply("==", position, {&value, &value});
+    return (type == TypeId::Void ? RequireCovered(value.type, position) : type) != TypeId::Error;
+  }
+
+ private:
+  DataType Apply(std::string_view spelling, Position position, std::initializer_list<Node*> operands) {
+    OverloadChooser chooser(context_, position);
+    for (Node* operand : operands) {
+      chooser.arguments.push_back(operand);
+      if (!HasOperators(operand->type)) continue;
+      for (ImportedMember& member : context_.hosts.MembersOf(operand->type)) {
+        if (member.name != spelling || member.function->signature->count != operands.size()) continue;
+        // A base may be met from both sides, and an operator of two types may have been given to both.
+        const auto isSame = [&](const Symbol* known) {
+          return SameParameters(*TypedCallee(*known)->signature, *member.function->signature);
+        };
+        if (std::none_of(chooser.candidates.begin(), chooser.candidates.end(), isSame))
+          chooser.candidates.push_back(&context_.hosts.SymbolFor(member));
+      }
+    }
+    if (chooser.candidates.empty()) return TypeId::Void;
+    const Symbol* function = chooser.Choose(spelling, position);
+    if (!function) return TypeId::Error;
+    const Signature& signature = *TypedCallee(*function)->signature;
+    const Type* const* parameter = signature.parameters;
+    for (Node* operand : operands) FitToHost(context_, *operand, **parameter++, "an operand of '", spelling, "'");
+    if (function->type != TypeId::Void) return function->type;
+    return context_.Error(position, Quote(spelling), " gives ", NoSuchType(*signature.result, Edition::Second));
+  }
+
+  DataType RequireCovered(DataType type, Position position) {
+    if (IsCovered(*type.Host()->type)) return TypeId::Bool;
+    return context_.Error(position, TypeName(type),
+                          " cannot be compared: the host has given it no '==', and its fields do not cover it");
+  }
+
+  // Whether all that lies between and after the fields may be padding.
+  bool IsCovered(const Type& host) {
+    if (host.kind != TypeKind::Object) return true;
+    const DataType type = context_.hosts.Of(host, Toward::Script);
+    if (type != TypeId::Value || context_.shared.resources.IsExhausted()) return false;
+    Vector<const NamedField*> fields(context_.unit.state.GetMemory());
+    for (const ImportedMember& member : context_.hosts.MembersOf(type)) {
+      if (!member.function) fields.push_back(&member.field);
+    }
+    std::sort(fields.begin(), fields.end(),
+              [](const NamedField* a, const NamedField* b) { return a->offset < b->offset; });
+    std::size_t end = 0;
+    std::size_t count = 0;
+    bool hasGap = false;
+    for (const NamedField* field : fields) {
+      const Type& element = Innermost(*field->type);
+      if (field->offset > AlignUp(end, AlignmentOfField(element)) || !IsCovered(element)) return false;
+      hasGap = hasGap || field->offset > end;
+      end = std::max(end, field->offset + field->type->size);
+      count += field->type->size / element.size;
+    }
+    if (!hasGap && end == host.size) return true;
+    return AlignUp(end, host.alignment) == host.size && count >= type.Host()->facts.leastFields;
+  }
+
+  static std::size_t AlignmentOfField(const Type& type) {
+    return type.kind == TypeKind::Object ? type.alignment : type.size;
+  }
+
+  Context& context_;
+};
+
+}  // namespace scriptengine::detail::daedalus::edition2
