@@ -57,7 +57,8 @@ sources=$(printf '%s\n' $sources | sort -u)
 groups=0
 together '^tests/daedalus/.*_test\.cpp$' wrap
 together '^tests/.*_test\.cpp$' wrap
-together '^tools/runner/'
+# dump.cpp stays alone, since its names of Daedalus would clash with those of the sequence language.
+together '^tools/runner/([^d]|disasm)'
 
 # A file that no CMake project lists borrows the flags of a neighbour.
 in_parallel <<<"$sources" sh -c \

@@ -390,7 +390,7 @@ class Generator {
 
   // A divisor is seldom zero.
   Expression RightOf(const string& sign, Type type, int depth) {
-    const Expression right = Narrower(type, depth);
+    Expression right = Narrower(type, depth);
     if (IsReal(type) || (sign != "/" && sign != "%") || OneIn(12)) return right;
     return Of("(" + right.text + " | 1)", right, [](Frame&, const Value& value) { return Whole(value.whole | 1); });
   }
@@ -549,7 +549,7 @@ class Generator {
   // Strings are cut short wherever they are stored, so that none grows without bound.
   Expression Storable(Type type, int depth) {
     if (type == Type::Object && OneIn(12)) return Fixed("(NULL as Base)", {});
-    const Expression value = Any(type, depth);
+    Expression value = Any(type, depth);
     if (type != Type::String) return value;
     return Of("Short(" + value.text + ")", value,
               [](Frame&, const Value& text) { return Text(text.text.substr(0, 12)); });
