@@ -38576,11 +38576,19 @@ T Remainder(T left, T right) {
   return std::fmod(left, right);
 }
 
+// Halves go away from zero. MinGW's std::round also takes up the number just below a half.
+template <class T>
+T Rounded(T number) {
+  T whole = 0;
+  const T fraction = std::modf(number, &whole);
+  return std::isgreaterequal(std::fabs(fraction), T{0.5}) ? whole + std::copysign(T{1}, number) : whole;
+}
+
 // `second` matters only to those that take two.
 template <class T>
 T ComputeReal(LibraryId function, T first, T second) {
   switch (function) {
-    case LibraryId::Round: return std::round(first);
+    case LibraryId::Round: return Rounded(first);
     case LibraryId::Pow: return std::pow(first, second);
     case LibraryId::Exp: return std::exp(first);
     case LibraryId::Log: return std::log(first);
