@@ -445,7 +445,9 @@ class Generator {
     if (from == Type::Object)
       return method(".Step",
                     [](Frame& frame, const Value& held, const Value& by) { return Step(Through(frame, held), by); });
-    if (from == Type::Function) return method("", Called);
+    // Without the `?:`, a method with its object would read as a call of that method, which looks at the object later.
+    if (from == Type::Function)
+      return Of("(true ? " + object.text + " : g10)(" + argument.text + ")", object, argument, Called);
     if (from == Type::Mood)
       return Of("int(" + object.text + ")", object, [](Frame&, const Value& mood) { return mood; });
     if (from == Type::Map || OneIn(2)) {
