@@ -342,7 +342,7 @@ namespace scriptengine {
 /// How scripts run. Auto takes the JIT where it can and otherwise interprets; Jit fails with the reason instead.
 enum class Backend { Auto, Jit, Interpreter };
 
-/// What a reload does if it would drop a value that a script or the host has changed.
+/// What a reload or Module::Load does if it would drop something that a script or the host has changed.
 enum class Losses {
   Refuse,  ///< It fails, changes nothing and lists the names.
   Accept,  ///< It goes ahead, with one warning for each name.
@@ -1619,13 +1619,14 @@ void WriteArgument(Slot*& next, Given& value) {
   }
 }
 
+// A struct goes to `place`, or without one to the heap.
 template <class T, class Given>
-Slot WriteResult(const Callee& callee, Given&& value) {
+Slot WriteResult(const Callee& callee, Given&& value, [[maybe_unused]] void* place = nullptr) {
   if constexpr (Outcome<Bare<Given>>::kIsResult) {
     if (!value) {
       FailCall(*callee.runtime, value.Propagate());
     } else if constexpr (!std::is_void_v<T>) {
-      return WriteResult<T>(callee, *value);
+      return WriteResult<T>(callee, *value, place);
     }
     return 0;
   } else if constexpr (std::is_reference_v<T>) {
@@ -1641,9 +1642,10 @@ Slot WriteResult(const Callee& callee, Given&& value) {
     T own = std::forward<Given>(value);
     return ReturnContainer(*callee.runtime, &own, *TypeOf<T>()->container);
   } else {
-    void* place = TakeResultPlace(*callee.runtime);
     if (place) return ToSlot(std::memcpy(place, std::addressof(value), sizeof(T)));
-    return CopyToHeap(*callee.runtime, std::addressof(value), *TypeOf<T>());
+    // If the address of a small value got out, the usual way above would go through memory too.
+    std::conditional_t<sizeof(T) <= 32 && std::is_copy_constructible_v<T>, const T, const T&> own(value);
+    return CopyToHeap(*callee.runtime, std::addressof(own), *TypeOf<T>());
   }
 }
 
@@ -1709,9 +1711,14 @@ struct ThunkOf<Prototype<kConvention, kVariadic, R, A...>, kBound, std::index_se
       };
       return call(ReadArgument<Plain<A>>(slots + std::integral_constant<std::size_t, FirstSlot<A...>(kIndex)>())...);
     } else {
+      // It is asked for first, so that the result can go there straight from its registers.
+      void* place = nullptr;
+      if constexpr (kIsValueType<std::remove_cv_t<typename P::Returned>>) place = TakeResultPlace(*callee.runtime);
       return WriteResult<typename P::Returned>(
-          callee, code(closure..., ReadArgument<Plain<A>>(
-                                       slots + std::integral_constant<std::size_t, FirstSlot<A...>(kIndex)>())...));
+          callee,
+          code(closure...,
+               ReadArgument<Plain<A>>(slots + std::integral_constant<std::size_t, FirstSlot<A...>(kIndex)>())...),
+          place);
     }
   }
 
@@ -2391,6 +2398,8 @@ Result<> WithOffer(Given&& thing, const Take& take) {
 // ---- engine/script.h ----
 // Script and Coroutine: the host's handles to a compiled call-sequence script and to a run that can wait.
 
+#include <cstddef>
+#include <cstdint>
 #include <string_view>
 #include <type_traits>
 #include <utility>
@@ -2417,7 +2426,8 @@ Result<T> LastResultAs(const Handle& handle) {
 
 }  // namespace detail
 
-/// A run of a script that can be suspended. Copies refer to the same run, which is freed with the last of them.
+/// A run of a sequence script that can be suspended, or a task. Copies refer to the same run. That of a sequence script
+/// is freed with the last of them, while a module keeps its tasks until they end.
 class Coroutine {
  public:
   /// An empty handle, which counts as done.
@@ -2433,8 +2443,18 @@ class Coroutine {
         std::forward<T>(result), [this](const detail::Offer& offer) { return ResumeWith(offer); });
   }
 
-  /// Whether it has finished or failed.
+  /// The same for a null pointer or reference.
+  Result<> Resume(std::nullptr_t) { return Resume(static_cast<void*>(nullptr)); }
+
+  /// Ends it, after the calls that it has deferred. One that is running ends at its next wait.
+  void Stop();
+
+  /// Whether it has finished, has failed or has been stopped.
   bool Done() const;
+
+  /// For a task, a number above 0 that no other task of its module has, and that Save and Load keep. For a run of a
+  /// sequence script, one below 0. 0 for an empty handle.
+  std::int64_t Id() const;
 
   /// Its last result when it was last suspended or ended, if that converts to a T without loss.
   template <class T>
@@ -2586,6 +2606,26 @@ inline constexpr bool kIsNullable<Instance> = true;
 template <class T>
 using Crossing = std::conditional_t<std::is_same_v<T, Instance> || std::is_null_pointer_v<T>, RawInstance*, T>;
 
+// The type in which an argument of Module::Start crosses. An object that has a name goes by reference.
+template <class A>
+using Passed = std::conditional_t<std::is_lvalue_reference_v<A> && std::is_class_v<Bare<A>> && !kIsString<Bare<A>> &&
+                                      !kIsContainer<Bare<A>> && !std::is_same_v<Bare<A>, Instance>,
+                                  A, Crossing<std::decay_t<A>>>;
+
+template <class A, class Given>
+void WritePassed(Slot*& next, Given& value) {
+  using T = Passed<A>;
+  static_assert(std::is_reference_v<T> || kIsNumber<T> || kIsString<T> || std::is_pointer_v<T> || kIsContainer<T> ||
+                    kIsValueType<T>,
+                "ScriptEngine: give a task numbers, strings, Instances, objects by pointer or reference, registered "
+                "values, or a std::vector, map or smart pointer.");
+  if constexpr (std::is_same_v<Bare<A>, Instance>) {
+    *next++ = ToSlot(value.Raw());
+  } else {
+    WriteArgument<T>(next, value);
+  }
+}
+
 template <class T, class Read>
 Result<T> ReadAs([[maybe_unused]] const Handle& handle, const Read& read) {
   static_assert(kIsNumber<T> || kIsString<T> || std::is_pointer_v<Crossing<T>> || kIsContainer<T> || kIsValueType<T>,
@@ -2667,7 +2707,8 @@ enum class SymbolType {
   Map,
   Function,
   Pointer,
-  Value
+  Value,
+  Task
 };
 
 /// A description of one symbol.
@@ -2690,6 +2731,7 @@ struct SymbolInfo {
   std::string typeName;
   int edition = 1;  ///< Of the file that declares it.
   bool isPrivate = false;
+  bool isTask = false;  ///< It is a function that is declared with `task`.
 };
 
 /// One argument of a call, as far as it is known without running the script.
@@ -2869,6 +2911,34 @@ class Module {
   /// As Forget without a type, which reaches only the objects that start at this address.
   void Forget(const void* object) { ForgetObject(object, *detail::TypeOf<void>()); }
 
+  /// Starts a task, as `start` does: it first runs in the next Update. A method takes its object first.
+  template <class... A>
+  Result<Coroutine> Start(SymbolKey task, A&&... arguments) {
+    const detail::Type* const types[] = {detail::TypeOf<detail::Passed<A>>()..., nullptr};
+    detail::Slot slots[2 * sizeof...(A) + 1] = {};
+    [[maybe_unused]] detail::Slot* next = slots;
+    (detail::WritePassed<A>(next, arguments), ...);
+    return StartWith(task, {nullptr, types, sizeof...(A)}, slots);
+  }
+
+  /// Advances the module's clock, and runs each task that is due once. A task that fails is reported and ends, the
+  /// others still run, and the first failure is returned. It is refused while the module is running.
+  Result<> Update(double seconds);
+
+  /// The tasks that have not ended, oldest first.
+  std::vector<Coroutine> Tasks() const;
+
+  /// All that the module's scripts can observe, as bytes for Load. The host's own objects are saved by
+  /// Engine::RegisterIdentity. It is refused while the module is running.
+  Result<std::string> Save() const;
+
+  /// Replaces the module's whole state by a saved one, and runs no script. The scripts may have changed since; if
+  /// something would be lost by that, it fails unless losses are accepted. A failure changes nothing.
+  Result<> Load(std::string_view saved, Losses losses = Losses::Refuse);
+
+  /// Clears the object that an instance names, and runs its bodies again on it. So a patch reaches a loaded game.
+  Result<> Refresh(SymbolKey instance);
+
   /// Sets what is called for an `extern` function that nobody registered. Its name is the first argument.
   Result<> OnMissingExternal(std::function<int(Stack&)> handler);
 
@@ -2915,11 +2985,50 @@ class Module {
                        const std::vector<detail::HostMember>& members);
   Result<Instance> CreateIn(SymbolKey key, const detail::Type* type, void* object);
   void ForgetObject(const void* object, const detail::Type& type);
+  Result<Coroutine> StartWith(SymbolKey key, const detail::Signature& given, const detail::Slot* slots);
 
   detail::Handle handle_;
 };
 
 }  // namespace scriptengine
+
+// ---- binding/identity.h ----
+// Makes Offers of the two functions that are given to RegisterIdentity. They have the same signatures for every class.
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <type_traits>
+#include <utility>
+
+namespace scriptengine::detail {
+
+// Gives `take` an Offer of a std::int64_t(const void* object), and one of a void*(std::int64_t id, void* owner). The
+// second fills the std::shared_ptr<void> at `owner`, if it has one to give.
+template <class T, class IdOf, class ObjectOf, class Take>
+void WithIdentity(IdOf idOf, ObjectOf objectOf, const Take& take) {
+  constexpr bool kGivesPointer = std::is_invocable_r_v<T*, ObjectOf&, std::int64_t>;
+  if constexpr (!std::is_class_v<T> || std::is_const_v<T> || !std::is_invocable_r_v<std::int64_t, IdOf&, const T&> ||
+                !(kGivesPointer || std::is_invocable_r_v<std::shared_ptr<T>, ObjectOf&, std::int64_t>)) {
+    static_assert(kNever<T>,
+                  "ScriptEngine: RegisterIdentity<T> needs a class, a function from a const T& to a std::int64_t, and "
+                  "one from that to a T* or a std::shared_ptr<T>.");
+  } else {
+    auto toId = [idOf = std::move(idOf)](const void* object) mutable {
+      return static_cast<std::int64_t>(std::invoke(idOf, *static_cast<const T*>(object)));
+    };
+    auto toObject = [objectOf = std::move(objectOf)](std::int64_t id, [[maybe_unused]] void* owner) mutable -> void* {
+      if constexpr (kGivesPointer) {
+        return static_cast<T*>(objectOf(id));
+      } else {
+        return (*static_cast<std::shared_ptr<void>*>(owner) = std::shared_ptr<T>(objectOf(id))).get();
+      }
+    };
+    take(OfferFunctionObject(std::move(toId)), OfferFunctionObject(std::move(toObject)));
+  }
+}
+
+}  // namespace scriptengine::detail
 
 // ---- binding/type_facts.h ----
 // What the host's compiler finds out about a type that is given to RegisterType or RegisterValue.
@@ -3473,6 +3582,17 @@ class Engine {
     ForgetObject(object, *detail::TypeOf<T>());
   }
 
+  /// Lets Module::Save name the host's objects of a class, and of those derived from it if it has virtual functions.
+  /// `idOf(const T&)` gives a std::int64_t. `objectOf(id)` gives a T* or a std::shared_ptr<T>, which is null if the
+  /// object is gone. It replaces an earlier identity for T.
+  template <class T, class IdOf, class ObjectOf>
+  void RegisterIdentity(IdOf idOf, ObjectOf objectOf) {
+    detail::WithIdentity<T>(std::move(idOf), std::move(objectOf),
+                            [this](const detail::Offer& toId, const detail::Offer& toObject) {
+                              AddIdentity(*detail::TypeOf<T>(), toId, toObject);
+                            });
+  }
+
   /// Gives scripts a trivially copyable struct, which they copy as they do a number. Add its members through the
   /// result: RegisterValue<Point>("Point").Field("x", &Point::x).Field("y", &Point::y).
   template <class T>
@@ -3572,6 +3692,9 @@ class Engine {
   /// The script calls that have led to the host function which asks, innermost first. Empty if no script is running.
   std::vector<BacktraceFrame> Backtrace();
 
+  /// Inside a host function, the task or the run of a sequence script that has led to it. Empty if there is none.
+  Coroutine CurrentCoroutine();
+
   /// The value stack, good until Close.
   Stack& MainStack();
 
@@ -3611,6 +3734,7 @@ class Engine {
   // With no function, the check is for the type of its parameter.
   Result<> AddCheck(const std::string_view* function, const detail::Offer& offer);
   Result<> AddNeverNull(const detail::Type& pointee);
+  void AddIdentity(const detail::Type& type, const detail::Offer& toId, const detail::Offer& toObject);
 
   std::atomic<detail::Core*> core_{nullptr};
   // The core is made by the code of whoever made the engine, and not of a shared library that happens to use it first.
@@ -5024,7 +5148,8 @@ struct RecordLayout : Native {
 enum RecordFlag : std::uint8_t {
   kIsHosted = 1,  // It is a HostedRecord, and has its object.
   kHasOwnMetatable = 2,
-  kIsWeak = 4,  // Its host's object may die without the host saying so.
+  kIsWeak = 4,          // Its host's object may die without the host saying so.
+  kHasMovedFields = 8,  // Its fields are those of a plain Record, which it keeps alive and which is null itself.
 };
 
 // Its Object::layout is null if it stands for the null reference. So an object that the host has taken away becomes
@@ -5043,6 +5168,9 @@ struct Record : Traced {
   // They follow the record. Code goes through this pointer, so that they can move if their class gets a new layout.
   char* fields = nullptr;
 };
+
+// Where the fields of a plain Record start.
+constexpr std::int32_t kPlainFieldsOffset = AlignUp(sizeof(Record), 8);
 
 // A record that stands for an object of the host's.
 struct HostedRecord : Record {
@@ -6395,6 +6523,7 @@ SCRIPTENGINE_API void Collector::Scan(Traced* object) {
       if (!record->layout) return;
       record->layout->mayHaveInstances = true;
       Mark(record->layout);
+      if (record->recordFlags & kHasMovedFields) Mark(reinterpret_cast<Record*>(record->fields - kPlainFieldsOffset));
       if (record->IsHosted()) Mark(static_cast<HostedRecord*>(record)->older);
       return ScanFields(record, 0);
     }
@@ -9982,6 +10111,7 @@ class RootStack {
 namespace scriptengine::detail {
 
 class Closure;
+class CoroutineBase;
 struct CallbackSlot;
 
 // The words that generated code reads and writes. They outlive Engine::Close, so that Interrupt is always safe.
@@ -10033,6 +10163,13 @@ struct RunLink {
   union {
     Found found;
   };
+};
+
+// A coroutine that is running, and the entry that has resumed it.
+struct RunningCoroutine {
+  CoroutineBase* coroutine;
+  const RunLink* link;
+  const RunningCoroutine* outer;
 };
 
 }  // namespace scriptengine::detail
@@ -10111,7 +10248,13 @@ class Sources {
                     Join("the source is too large (limits.sourceBytes is ", limits.sourceBytes, ")"));
     }
     if (LooksLikeUtf16(text)) return Refuse(name, ErrorKind::Compile, "the file is saved as UTF-16; save it as UTF-8");
-    text = WithoutByteOrderMark(text);
+    return AddCopy({name, WithoutByteOrderMark(text), kNowhere});
+  }
+
+  // Of a text that has passed those checks before.
+  Result<SourceFile> AddCopy(const SourceFile& file) {
+    const std::string_view name = file.name;
+    const std::string_view text = file.text;
     if (files_.size() == files_.capacity()) files_.reserve(files_.size() * 2 + 1);  // A throw must not lose the block.
     void* block = memory_.AllocateOrCollect(BlockBytes(name, text));
     if (!block) return memory_.Exhausted();
@@ -10235,6 +10378,7 @@ enum class Role : std::uint8_t {
   Coroutine,
   Folder,
   Overloads,
+  Identities,
 };
 
 inline Role RoleOf(const Value& value) {
@@ -10433,7 +10577,8 @@ class Runtime final : public Native {
   Native* newestBorrower = nullptr;  // The coroutine that last needed a thread. The next may take that from it.
   RunLink* scope = nullptr;          // The innermost entry from the host.
   Value fresh;                       // The newest string or object that a host function returned.
-  int coroutines = 0;                // How many are running.
+  const RunningCoroutine* running = nullptr;      // The innermost.
+  std::int64_t lastSequenceId = 0;                // Of a coroutine. They count down, since those of tasks count up.
   std::shared_ptr<const std::string> sharedText;  // The newest that a Result owns. See OwningResult.
   Native* spellings = nullptr;    // The index by which Daedalus finds a registered name in any letter case.
   Native* hostObjects = nullptr;  // See HostObjects::Of.
@@ -11497,6 +11642,29 @@ constexpr const char* kContainerResult =
 
 }  // namespace scriptengine::detail
 
+// ---- runtime/host_call.h ----
+// Calls a typed host function from the engine's own C++, with the guards that a script's call has.
+
+namespace scriptengine::detail {
+
+// Runs a host function for a caller that is no script. Any failure is left pending.
+template <class Call>
+Slot CallOutsideScript(const Callee& callee, Call&& call) {
+  Runtime& runtime = *callee.runtime;
+  RunLink link(const_cast<TypedFunction*>(static_cast<const TypedFunction*>(&callee)), nullptr, nullptr);
+  const RunScope scope(runtime, link);
+  Slot result = 0;
+  if (scope) runtime.Guarding([&] { result = call(); });
+  if (runtime.state.pausing) runtime.Fail("a function that returns a Pause must be called by a script in a coroutine");
+  return result;
+}
+
+SCRIPTENGINE_NOINLINE inline Slot CallHostFunction(const Callee& callee, const Slot* arguments) {
+  return CallOutsideScript(callee, [&] { return callee.thunk(callee, arguments); });
+}
+
+}  // namespace scriptengine::detail
+
 // ---- runtime/offered_values.h ----
 // Turns an Offer into the value that the engine stores under its name.
 
@@ -11650,22 +11818,6 @@ SCRIPTENGINE_API std::shared_ptr<const std::string> ShareText(Runtime& runtime, 
 
 SCRIPTENGINE_API void FailCallerOfHost(const Handle& callback, Failure failure) {
   if (callback.Owner()) RuntimeOf(callback).FailCallerOfHost(std::move(failure));
-}
-
-// Runs a host function for a caller that is no script. Any failure is left pending.
-template <class Call>
-Slot CallOutsideScript(const Callee& callee, Call&& call) {
-  Runtime& runtime = *callee.runtime;
-  RunLink link(const_cast<TypedFunction*>(static_cast<const TypedFunction*>(&callee)), nullptr, nullptr);
-  const RunScope scope(runtime, link);
-  Slot result = 0;
-  if (scope) runtime.Guarding([&] { result = call(); });
-  if (runtime.state.pausing) runtime.Fail("a function that returns a Pause must be called by a script in a coroutine");
-  return result;
-}
-
-SCRIPTENGINE_NOINLINE inline Slot CallHostFunction(const Callee& callee, const Slot* arguments) {
-  return CallOutsideScript(callee, [&] { return callee.thunk(callee, arguments); });
 }
 
 SCRIPTENGINE_API CallOutcome CallFromHost(const Callee& callee, const Slot* arguments) {
@@ -12424,6 +12576,7 @@ class Builder {
 
   // The place in the source of what is appended from now on.
   void At(Position position) { position_ = position; }
+  Position CurrentPosition() const { return position_; }
 
   Operand NewRegister(Scalar type) {
     body_.registers.push_back(type);
@@ -13626,6 +13779,8 @@ struct Activation {
   bool suspended = false;
   bool inStatement = false;  // The call that suspended it is a statement, so its result is the last result.
 
+  bool isYield = false;  // That call is a Yield.
+
   static Activation& Of(const Runtime& runtime) { return *static_cast<Activation*>(runtime.scope->context); }
 
   void Push(RunLink& link, CallPart& part, std::int32_t ofDepth) {
@@ -14052,6 +14207,21 @@ SCRIPTENGINE_COLD inline void StoreArgument(Runtime& runtime, const Type& given,
   StoreScalar(parameter.scalar, place, slot);
 }
 
+// Gives the innermost run a frame with the host's arguments, if it starts at a routine that takes any. False leaves a
+// failure pending.
+inline bool PushArguments(Runtime& runtime, RoutineForm* form, const Signature& signature, const Slot* slots) {
+  if (!form || form->parameters.empty()) return true;
+  runtime.Guarding([&] {
+    const CallFrame* frame = PushFrame(runtime, *form, 0);
+    for (std::size_t index = 0; index < signature.count && !runtime.state.failed; ++index) {
+      const Type& given = *signature.parameters[index];
+      StoreArgument(runtime, given, slots, *form->parameters[index], frame->block.bytes + form->offsets[index]);
+      slots += given.IsString() ? 2 : 1;
+    }
+  });
+  return !runtime.state.failed;
+}
+
 // A last result as the result of a function of that type.
 inline Slot ResultOf(Runtime& runtime, const Value& last, const Type& type) {
   Slot slots[2] = {};
@@ -14080,19 +14250,7 @@ Slot EntryPoint::Enter(const Callee& callee, const Slot* slots) {
   const Heap::Pin pin(runtime.heap, self.AsValue());
   const Target target = self.script->TargetFor(self.Name(), self.signature_);
   if (!target.start.script) return 0;
-  self.script->Run(target.start, [&] {
-    if (!target.form || target.form->parameters.empty()) return true;
-    runtime.Guarding([&] {
-      const CallFrame* frame = PushFrame(runtime, *target.form, 0);
-      for (std::size_t index = 0; index < self.parameters_.size() && !runtime.state.failed; ++index) {
-        const Type& given = *self.parameters_[index];
-        StoreArgument(runtime, given, slots, *target.form->parameters[index],
-                      frame->block.bytes + target.form->offsets[index]);
-        slots += given.IsString() ? 2 : 1;
-      }
-    });
-    return !runtime.state.failed;
-  });
+  self.script->Run(target.start, [&] { return PushArguments(runtime, target.form, self.signature_, slots); });
   const Type& result = *self.signature_.result;
   return runtime.state.failed || result.kind == TypeKind::Void ? 0 : ResultOf(runtime, self.script->lastResult, result);
 }
@@ -14364,11 +14522,163 @@ class ApiWriter {
 
 }  // namespace scriptengine::detail
 
+// ---- runtime/coroutine.h ----
+// A run that can be suspended, and go on later. It has no native stack while it waits. This is the part that does not
+// depend on the language: its states, its thread, and how it is entered. A subclass knows where its code goes on.
+//
+// A call from one language into the other makes an inner coroutine. The host sees only the outermost, which passes each
+// Resume on to its inner one until that has ended.
+
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+namespace scriptengine::detail {
+
+class CoroutineBase : public Native {
+ public:
+  enum class State : std::uint8_t { Suspended, Running, Finished, Failed };
+
+  CoroutineBase() { role = static_cast<std::uint8_t>(Role::Coroutine); }
+
+  void Trace(Heap& heap) override {
+    heap.Mark(thread_);
+    heap.Mark(inner);
+    heap.Mark(outer);
+    Runtime::Of(heap).pointees.MarkThrough(lastResult);
+  }
+
+  // `handed` becomes the result of the call that suspended it, unless it is nil. A failure is left pending.
+  virtual void Resume(Runtime& runtime, const Value& handed) = 0;
+
+  // While it runs: adds those of its calls that neither the back end nor its thread knows of, innermost first.
+  virtual void ListWaitingCalls(std::vector<BacktraceFrame>& frames) const = 0;
+
+  // One that is running ends at its next wait. A failure of a call that it has deferred is left pending.
+  void Stop(Runtime& runtime) {
+    if (state == State::Running) isStopped_ = true;
+    if (state != State::Suspended) return;
+    const Heap::Pin pin(runtime.heap, AsValue());
+    state = State::Finished;
+    DropInner(runtime);
+    End(runtime);
+  }
+
+  bool HasEnded() const { return state >= State::Finished; }
+  Value AsValue() { return Value::Of(Tag::Userdata, this); }
+
+  CoroutineBase& Outermost() {
+    CoroutineBase* found = this;
+    while (found->outer) found = found->outer;
+    return *found;
+  }
+
+  // For a call that this one's code is making. The code must suspend itself next.
+  void Await(CoroutineBase& called) {
+    inner = &called;
+    called.outer = this;
+  }
+
+  void DropInner(Runtime& runtime) {
+    CoroutineBase* called = std::exchange(inner, nullptr);
+    if (!called) return;
+    called->outer = nullptr;
+    called->Stop(runtime);
+  }
+
+  // Null if there is no memory.
+  Thread* EnsureThread(Runtime& runtime) { return SCRIPTENGINE_UNLIKELY(!thread_) ? BorrowThread(runtime) : thread_; }
+
+  Value lastResult;
+  CoroutineBase* inner = nullptr;
+  CoroutineBase* outer = nullptr;
+  std::int64_t id = 0;
+  State state = State::Suspended;
+  bool hasYielded = false;  // It is a sequence that waits at a Yield, and not for the host.
+
+ protected:
+  // It has been stopped, and is to let go of what it holds.
+  virtual void End(Runtime& runtime) = 0;
+
+  // False leaves a failure pending.
+  bool MayResume(Runtime& runtime) const {
+    if (SCRIPTENGINE_UNLIKELY(state != State::Suspended)) Refuse(runtime);
+    return state == State::Suspended;
+  }
+
+  // Inside the RunScope of `link`. `body` gives whether the coroutine is to wait. `depth` is the number of calls that
+  // it is inside, before and after.
+  template <class Body>
+  SCRIPTENGINE_ALWAYS_INLINE void Run(Runtime& runtime, const RunLink& link, const std::int32_t& depth,
+                                      const Body& body) {
+    const RunningCoroutine running = {this, &link, runtime.running};
+    runtime.running = &running;
+    runtime.state.depthLeft -= depth;
+    state = State::Running;
+    const bool waits = body();
+    runtime.state.depthLeft += depth;
+    runtime.running = running.outer;
+    state = runtime.state.failed ? State::Failed : waits ? State::Suspended : State::Finished;
+  }
+
+  // The same for one that keeps values on a thread while it waits.
+  template <class Body>
+  SCRIPTENGINE_ALWAYS_INLINE void RunOnOwnThread(Runtime& runtime, const RunLink& link, const std::int32_t& depth,
+                                                 const Body& body) {
+    if (SCRIPTENGINE_UNLIKELY(!EnsureThread(runtime))) return runtime.OutOfMemory();
+    const Heap::Pin before(runtime.heap, Value::Of(Tag::Thread, std::exchange(runtime.thread, thread_)));
+    Run(runtime, link, depth, body);
+    runtime.thread = static_cast<Thread*>(before.Get().object);
+    if (state != State::Suspended) EmptyThread();
+  }
+
+  // After Run.
+  void StopIfAsked(Runtime& runtime) {
+    if (SCRIPTENGINE_UNLIKELY(isStopped_)) Stop(runtime);
+  }
+
+  // Gives whether the inner coroutine still waits. If not, `value` has become its result, or a failure is pending.
+  SCRIPTENGINE_NOINLINE bool ResumeInner(Runtime& runtime, Value& value) {
+    inner->Resume(runtime, value);
+    if (!inner->HasEnded() && !runtime.state.failed) return true;
+    value = inner->lastResult;
+    DropInner(runtime);
+    return false;
+  }
+
+  void EmptyThread() {
+    if (thread_) thread_->top = thread_->base;
+  }
+
+ private:
+  // Most coroutines wait with nothing on their thread, so one thread goes round among them.
+  SCRIPTENGINE_NOINLINE Thread* BorrowThread(Runtime& runtime) {
+    auto* last = static_cast<CoroutineBase*>(runtime.newestBorrower);
+    thread_ = last && last->CanSpareThread() ? std::exchange(last->thread_, nullptr) : runtime.heap.NewThread();
+    if (thread_) runtime.newestBorrower = this;
+    return thread_;
+  }
+
+  // The host may know a coroutine by its thread's face, so one that has a face is kept.
+  bool CanSpareThread() const { return state != State::Running && thread_->top == thread_->base && !thread_->face; }
+
+  SCRIPTENGINE_COLD void Refuse(Runtime& runtime) const {
+    const char* why = state == State::Running ? "is running" : state == State::Finished ? "has finished" : "has failed";
+    runtime.Fail(Join("a coroutine that ", why, " cannot be resumed"), ErrorKind::Usage);
+  }
+
+  bool isStopped_ = false;
+  Thread* thread_ = nullptr;
+};
+
+}  // namespace scriptengine::detail
+
 // ---- engine/backtrace.h ----
 // Lists the script calls that are in progress, for Engine::Backtrace.
 
 #include <cstddef>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace scriptengine::detail {
@@ -14386,7 +14696,7 @@ class BacktraceMaker final : private FrameVisitor {
 
  private:
   explicit BacktraceMaker(const Runtime& runtime)
-      : run_(runtime.scope), thread_(runtime.thread), top_(thread_->top - thread_->base) {}
+      : run_(runtime.scope), running_(runtime.running), thread_(runtime.thread), top_(thread_->top - thread_->base) {}
 
   void Visit(const RunLink& run, const Routine& routine, Position site) override {
     LeaveRunsUpTo(&run);
@@ -14395,6 +14705,8 @@ class BacktraceMaker final : private FrameVisitor {
 
   void LeaveRunsUpTo(const RunLink* run) {
     for (; run_ != run; run_ = run_->outer) {
+      if (running_ && running_->link == run_)
+        std::exchange(running_, running_->outer)->coroutine->ListWaitingCalls(frames_);
       // A coroutine has its whole thread to itself.
       const bool sharesThread = run_->outer && run_->found.thread == thread_;
       for (const std::ptrdiff_t first = sharesThread ? run_->found.pushed : 0; top_ > first; --top_) {
@@ -14417,6 +14729,7 @@ class BacktraceMaker final : private FrameVisitor {
   }
 
   const RunLink* run_;  // The run whose frames come next.
+  const RunningCoroutine* running_;
   const Thread* thread_;
   std::ptrdiff_t top_;  // Where that run's part of the thread ends.
   std::vector<BacktraceFrame> frames_;
@@ -15246,86 +15559,12 @@ struct Syntax {
 
 }  // namespace scriptengine::detail::sequence
 
-// ---- runtime/coroutine.h ----
-// A run that can be suspended, and go on later. It has no native stack while it waits. This is the part that does not
-// depend on the language: its states, its thread, and how it is entered. A subclass knows where its code goes on.
-
-#include <cstdint>
-#include <utility>
-
-namespace scriptengine::detail {
-
-class CoroutineBase : public Native {
- public:
-  enum class State : std::uint8_t { Suspended, Running, Finished, Failed };
-
-  CoroutineBase() { role = static_cast<std::uint8_t>(Role::Coroutine); }
-
-  void Trace(Heap& heap) override {
-    heap.Mark(thread_);
-    Runtime::Of(heap).pointees.MarkThrough(lastResult);
-  }
-
-  // `handed` becomes the result of the call that suspended it, unless it is nil. A failure is left pending.
-  virtual void Resume(Runtime& runtime, const Value& handed) = 0;
-
-  // Null if there is no memory.
-  Thread* EnsureThread(Runtime& runtime) { return SCRIPTENGINE_UNLIKELY(!thread_) ? BorrowThread(runtime) : thread_; }
-
-  Value lastResult;
-  State state = State::Suspended;
-
- protected:
-  // False leaves a failure pending.
-  bool MayResume(Runtime& runtime) const {
-    if (SCRIPTENGINE_UNLIKELY(state != State::Suspended)) Refuse(runtime);
-    return state == State::Suspended;
-  }
-
-  // Inside a RunScope. Runs `body` on the coroutine's own thread; it gives whether the coroutine is to wait. `depth` is
-  // the number of calls that it is inside, before and after.
-  template <class Body>
-  SCRIPTENGINE_ALWAYS_INLINE void RunOnOwnThread(Runtime& runtime, const std::int32_t& depth, const Body& body) {
-    if (SCRIPTENGINE_UNLIKELY(!EnsureThread(runtime))) return runtime.OutOfMemory();
-    const Heap::Pin outer(runtime.heap, Value::Of(Tag::Thread, std::exchange(runtime.thread, thread_)));
-    runtime.state.depthLeft -= depth;
-    ++runtime.coroutines;
-    state = State::Running;
-    const bool waits = body();
-    --runtime.coroutines;
-    runtime.state.depthLeft += depth;
-    runtime.thread = static_cast<Thread*>(outer.Get().object);
-    state = runtime.state.failed ? State::Failed : waits ? State::Suspended : State::Finished;
-    if (state != State::Suspended) thread_->top = thread_->base;
-  }
-
- private:
-  // Most coroutines wait with nothing on their thread, so one thread goes round among them.
-  SCRIPTENGINE_NOINLINE Thread* BorrowThread(Runtime& runtime) {
-    auto* last = static_cast<CoroutineBase*>(runtime.newestBorrower);
-    thread_ = last && last->CanSpareThread() ? std::exchange(last->thread_, nullptr) : runtime.heap.NewThread();
-    if (thread_) runtime.newestBorrower = this;
-    return thread_;
-  }
-
-  // The host may know a coroutine by its thread's face, so one that has a face is kept.
-  bool CanSpareThread() const { return state != State::Running && thread_->top == thread_->base && !thread_->face; }
-
-  SCRIPTENGINE_COLD void Refuse(Runtime& runtime) const {
-    const char* why = state == State::Running ? "is running" : state == State::Finished ? "has finished" : "has failed";
-    runtime.Fail(Join("a coroutine that ", why, " cannot be resumed"), ErrorKind::Usage);
-  }
-
-  Thread* thread_ = nullptr;
-};
-
-}  // namespace scriptengine::detail
-
 // ---- sequence/coroutine.h ----
 // A run of a sequence script that can be suspended.
 
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 namespace scriptengine::detail::sequence {
 
@@ -15341,19 +15580,24 @@ class Coroutine final : public CoroutineBase {
 
   void Resume(Runtime& runtime, const Value& handed) override {
     if (!MayResume(runtime)) return;
-    RunLink link(nullptr, Owner(), &run_);
+    const Heap::Pin pin(runtime.heap, AsValue());
+    Continue(runtime, handed);
+    StopIfAsked(runtime);
+  }
+
+  void ListWaitingCalls(std::vector<BacktraceFrame>& frames) const override {
+    if (!inner) return;
+    const CompiledScript& script = *run_.next.script;
+    const Position position = script.entryPositions[run_.next.entry];
+    frames.push_back(FrameAt(script.sources, script.NameAt(script.routine, position), position));
+  }
+
+  // Before its first Resume. `prepare` may give the run a frame. A failure is left pending.
+  template <class Prepare>
+  void PrepareWith(Runtime& runtime, const Prepare& prepare) {
+    RunLink link(nullptr, this, &run_);
     const RunScope scope(runtime, link);
-    if (!scope) return AddFrameAt(run_.next);
-    RunOnOwnThread(runtime, run_.depth, [&] {
-      CopyValue(runtime.state.last, run_.inStatement && !handed.IsNil() ? handed : lastResult);
-      CopyValue(runtime.fresh, handed);
-      run_.suspended = false;
-      RunFrom(link, std::exchange(run_.next, {}));
-      if (!run_.suspended) DriveOn(runtime, link, run_, 0);
-      TakeLastResult(runtime.state, lastResult);
-      return run_.suspended;
-    });
-    if (state != State::Suspended) run_.next = {};
+    if (scope) prepare();
   }
 
   // Gives it a finaliser, so that its deferred calls are made even if it is dropped while it waits. False if there is
@@ -15372,20 +15616,62 @@ class Coroutine final : public CoroutineBase {
  private:
   Object* Owner() { return run_.parts ? static_cast<Object*>(run_.parts) : this; }
 
+  SCRIPTENGINE_ALWAYS_INLINE void Continue(Runtime& runtime, const Value& handed) {
+    RunLink link(nullptr, Owner(), &run_);
+    const RunScope scope(runtime, link);
+    if (!scope) return AddFrameAt(run_.next);
+    RunOnOwnThread(runtime, link, run_.depth, [&] {
+      if (!SCRIPTENGINE_UNLIKELY(inner))
+        RunCode(runtime, link, handed);
+      else if (!RunAfterInner(runtime, link, handed))
+        return true;
+      while (SCRIPTENGINE_UNLIKELY(inner) && RunAfterInner(runtime, link, {})) {
+      }
+      return run_.suspended;
+    });
+    hasYielded = run_.isYield;
+    if (state != State::Suspended) run_.next = {};
+  }
+
+  // Until it ends, fails or is suspended.
+  SCRIPTENGINE_ALWAYS_INLINE void RunCode(Runtime& runtime, RunLink& link, const Value& handed) {
+    CopyValue(runtime.state.last, run_.inStatement && !handed.IsNil() ? handed : lastResult);
+    CopyValue(runtime.fresh, handed);
+    run_.suspended = false;
+    RunFrom(link, std::exchange(run_.next, {}));
+    if (!run_.suspended) DriveOn(runtime, link, run_, 0);
+    TakeLastResult(runtime.state, lastResult);
+  }
+
+  // False if the inner coroutine still waits, and then nothing else has run.
+  SCRIPTENGINE_NOINLINE bool RunAfterInner(Runtime& runtime, RunLink& link, Value value) {
+    if (ResumeInner(runtime, value)) return false;
+    if (runtime.state.failed) {
+      AddFrameAt(std::exchange(run_.next, {}));
+      DriveOn(runtime, link, run_, 0);
+    } else {
+      RunCode(runtime, link, value);
+    }
+    return true;
+  }
+
+  SCRIPTENGINE_COLD void End(Runtime& runtime) override {
+    run_.next = {};
+    EmptyThread();
+    if (!run_.parts) return;
+    // With no context, it costs a run in progress no budget, and so cannot be refused for that.
+    RunLink link(nullptr, Owner(), nullptr);
+    const RunScope scope(runtime, link);
+    link.context = &run_;
+    if (scope) RunAllDeferred(runtime, link, run_);
+  }
+
   SCRIPTENGINE_COLD static int Finalize(Stack& stack) {
     auto& self = *static_cast<Coroutine*>(StackAccess::At(stack, 1).object);
     Runtime& runtime = Runtime::Of(StackAccess::HeapOf(stack));
     if (!self.run_.parts) return 0;
-    {
-      // With no context, it costs a run in progress no budget, and so cannot be refused for that.
-      RunLink link(nullptr, self.Owner(), nullptr);
-      const RunScope scope(runtime, link);
-      link.context = &self.run_;
-      if (scope) {
-        self.state = State::Finished;
-        RunAllDeferred(runtime, link, self.run_);
-      }
-    }
+    self.state = State::Finished;
+    self.End(runtime);
     if (self.run_.parts) {  // No script can be entered just now, so it waits for a later collection.
       self.hasFinalizer = false;
       self.WatchForItsEnd(runtime);
@@ -15514,17 +15800,17 @@ SCRIPTENGINE_COLD inline void DeferPushed(Runtime& runtime, CompiledScript* scri
 }
 
 SCRIPTENGINE_COLD inline void RefuseToSuspend(Runtime& runtime) {
-  runtime.Fail(runtime.coroutines > 0
-                   ? "a coroutine cannot be suspended across a host function or a Daedalus function"
-                   : "only a coroutine can be suspended; use Script::Start and Resume in place of Run");
+  runtime.Fail(runtime.running ? "a coroutine cannot be suspended across a host function or a Daedalus function"
+                               : "only a coroutine can be suspended; use Script::Start and Resume in place of Run");
 }
 
 // The run is to go on at `back`, where Runtime::fresh then holds what the host handed to it, or nil.
-inline void SuspendRun(Runtime& runtime, CompiledScript* script, std::uint32_t back, bool isStatement) {
+inline void SuspendRun(Runtime& runtime, CompiledScript* script, std::uint32_t back, bool isStatement, bool isYield) {
   Activation& run = Activation::Of(runtime);
   if (SCRIPTENGINE_UNLIKELY(!run.maySuspend)) return RefuseToSuspend(runtime);
   run.next = {script, back};
   run.inStatement = isStatement;
+  run.isYield = isYield;
   run.suspended = true;
 }
 
@@ -15583,7 +15869,7 @@ class CompileLog {
   }
 
   SCRIPTENGINE_COLD void Warning(Position position, std::string message) {
-    if (stopped_ || ++warnings_ > kMostWarnings) return;
+    if (stopped_ || !showsWarnings || ++warnings_ > kMostWarnings) return;
     Diagnostic diagnostic;
     diagnostic.message = std::move(message);
     if (warnings_ == kMostWarnings) diagnostic.message += " (too many warnings; no more are shown)";
@@ -15608,6 +15894,8 @@ class CompileLog {
   bool WantsSuggestions() const { return errors_ + warnings_ < kMostSuggestions; }
   // The first error, already reported. Only if Failed.
   Failure FirstError() const { return *first_; }
+
+  bool showsWarnings = true;
 
  private:
   static constexpr int kMostErrors = 50;
@@ -15979,7 +16267,7 @@ class Names {
 }  // namespace scriptengine::detail::sequence
 
 // ---- support/losses.h ----
-// The changed values that a reload cannot carry over. Both languages collect them here, so both refuse and warn alike.
+// What a reload or a load cannot carry over. Both languages collect it here, so both refuse and warn alike.
 
 #include <string>
 #include <string_view>
@@ -15990,38 +16278,53 @@ namespace scriptengine::detail {
 
 class LossList {
  public:
-  explicit LossList(Losses policy) : policy_(policy) {}
+  static constexpr std::string_view kChangedValue = "the changed value";
 
-  // `position` is in the new source, or kNowhere. `cause` completes the sentence "the value is lost, because ...".
-  void Add(std::string_view name, Position position, std::string cause) {
-    losses_.push_back({Quote(name), position, std::move(cause)});
+  // `step` is what the host has asked for. `cure` is what else than accepting may help, with a comma and "or" after it.
+  explicit LossList(Losses policy, const char* step = "reload", const char* cure = "")
+      : policy_(policy), step_(step), cure_(cure) {}
+
+  // `position` is in the new source, or kNowhere. The rest makes the sentence "<what> of <name> is lost, because
+  // <cause>".
+  void Add(std::string_view name, Position position, std::string cause, std::string_view what = kChangedValue) {
+    losses_.push_back({what, Quote(name), position, std::move(cause)});
   }
 
-  // Before the reload has changed anything. False, with an error, if it must not go ahead.
+  bool IsEmpty() const { return losses_.empty(); }
+
+  // Before anything has been changed. False, with an error, if it must not go ahead.
   bool Permits(CompileLog& log) const {
     if (losses_.empty() || policy_ == Losses::Accept) return true;
     std::string names;
-    for (const Loss& loss : losses_) names += Join(names.empty() ? "" : ", ", loss.name, " (", loss.cause, ")");
-    log.Error(losses_[0].position, Join("the reload would lose the changed value", losses_.size() > 1 ? "s" : "",
-                                        " of ", names, "; pass Losses::Accept to go ahead"));
+    for (const Loss* loss = losses_.data(); loss != losses_.data() + losses_.size(); ++loss) {
+      const bool isFirst = loss == losses_.data();
+      if (!isFirst) names += ", ";
+      const bool isPlural = loss->what == kChangedValue && loss != &losses_.back() && loss[1].what == loss->what;
+      if (isFirst || loss[-1].what != loss->what) names += Join(loss->what, isPlural ? "s of " : " of ");
+      names += Join(loss->name, " (", loss->cause, ")");
+    }
+    log.Error(losses_[0].position,
+              Join("the ", step_, " would lose ", names, "; ", cure_, "pass Losses::Accept to go ahead"));
     return false;
   }
 
-  // After the reload is complete, since the handler may use the script.
+  // After the step is complete, since the handler may use the script.
   void Warn(CompileLog& log) const {
-    for (const Loss& loss : losses_) {
-      log.Warning(loss.position, Join("the changed value of ", loss.name, " is lost, because ", loss.cause));
-    }
+    for (const Loss& loss : losses_)
+      log.Warning(loss.position, Join(loss.what, " of ", loss.name, " is lost, because ", loss.cause));
   }
 
  private:
   struct Loss {
+    std::string_view what;
     std::string name;
     Position position;
     std::string cause;
   };
 
   Losses policy_;
+  const char* step_;
+  const char* cure_;
   std::vector<Loss> losses_;
 };
 
@@ -16980,7 +17283,8 @@ class Emitter : public Builder, public ValueCode {
     SavePending();
     const LabelId onward = NewLabel();
     if (when == Pausing::IfAsked) Branch(Condition::Equal, Call<TakePause, Failing::Never>(), Constant(false), onward);
-    Call<SuspendRun>(Constant(&unit.code), Enterable(onward, call.position), Constant(isStatement));
+    Call<SuspendRun>(Constant(&unit.code), Enterable(onward, call.position), Constant(isStatement),
+                     Constant(when == Pausing::Certain));
     Return();
     BindEntry(onward);
     RestorePending();
@@ -21627,6 +21931,466 @@ class Core final {
 
 }  // namespace scriptengine::detail
 
+// ---- values/record_pages.h ----
+// Allocates records and arrays. Objects of one size, rounded up to 8 bytes, share pages that are cut into slots of that
+// size. So making one takes a slot off a list, and it costs no more than its own bytes. A large object has a page to
+// itself. The sweep gives a page back as soon as it is empty.
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <new>
+#include <utility>
+
+namespace scriptengine::detail {
+
+class RecordPages final : public RecordSpace {
+ public:
+  // The heap's, which is made on first use. Null if there is no memory.
+  static RecordPages* Of(Heap& heap) {
+    if (!heap.records) heap.records = heap.New<RecordPages>(heap);
+    return static_cast<RecordPages*>(heap.records);
+  }
+
+  explicit RecordPages(Heap& heap) : heap_(heap), memory_(heap.GetMemory()) {}
+  ~RecordPages() override {
+    while (pages_) Release(*std::exchange(pages_, pages_->next));
+  }
+
+  // Each of these two gives null if memory is refused even after a collection. The fields or bytes start as zeros.
+
+  // `T` is Record, or is derived from HostedRecord. Without a layout it is a null reference.
+  template <class T>
+  T* NewRecord(RecordLayout* ofClass) {
+    constexpr std::size_t kHeader = AlignUp(sizeof(T), kGranule);
+    // Code may read HostedRecord::host of any record before it knows its class, so each is at least that large.
+    constexpr std::size_t kLeast = sizeof(Record) + sizeof(void*);
+    T* record = New<T>(std::max(kHeader + (ofClass ? ofClass->size : 0), kLeast));
+    if (!record) return nullptr;
+    record->layout = record->writable = ofClass;
+    record->fields = reinterpret_cast<char*>(record) + kHeader;
+    if (ofClass) ofClass->mayHaveInstances = true;
+    return record;
+  }
+
+  // `T` is Array, or is derived from it and has its references as its first members.
+  template <class T = Array>
+  T* NewArray(std::size_t bytes, std::uint32_t references) {
+    auto* array = New<T>(sizeof(T) + bytes);
+    if (array) array->objectWord = references;
+    return array;
+  }
+
+  // It may meet records that nothing reaches, unless a full collection has just ended. `visit` must make no object.
+  template <class Visit>
+  void ForEachRecord(const Visit& visit) const {
+    for (Page* page = pages_; page; page = page->next) {
+      for (std::size_t index = 0; index < page->count; ++index) {
+        Object* object = page->Slot(index);
+        if (object->objectKind == ObjectKind::Record && !heap_.collector.IsGarbage(object)) visit(Record::Of(object));
+      }
+    }
+  }
+
+  void Trace(Heap& heap) override { heap.Mark(ownMetatables_); }
+
+  void StartSweep() override { sweep_ = &pages_; }
+
+  bool Sweep(std::size_t count, Shade dead, Shade white) override {
+    for (std::size_t swept = 0; *sweep_ && swept < count;) {
+      Page& page = **sweep_;
+      swept += page.count;
+      SweepPage(page, dead, white);
+      if (page.used > 0) {
+        sweep_ = &page.next;
+      } else {
+        *sweep_ = page.next;
+        Release(page);
+      }
+    }
+    return !*sweep_;
+  }
+
+  // A record that has no layout has this object's own metatable.
+  Table* MetatableOf(Record& record) override {
+    if (!(record.recordFlags & kHasOwnMetatable)) return record.layout ? record.layout->metatable : metatable;
+    const Value own = heap_.RawGet(ownMetatables_, Value::Of(Tag::Userdata, &record));
+    return own.IsNil() ? nullptr : AsTable(own);
+  }
+
+  // Hosts seldom do this, so records have no room for it. A table with weak keys holds such metatables instead.
+  bool SetMetatable(Record& record, Table* own) override {
+    const Heap::Pin key(heap_, Value::Of(Tag::Userdata, &record));
+    const Heap::Pin value(heap_, own ? Value::Of(Tag::Table, own) : Value());
+    if (!ownMetatables_) ownMetatables_ = heap_.NewWeakTable("k");
+    if (!ownMetatables_ || !heap_.RawSet(ownMetatables_, key.Get(), value.Get())) return false;
+    record.recordFlags |= kHasOwnMetatable;
+    return true;
+  }
+
+  // It is called before a HostedRecord is freed, and must look at no other object of the heap but such records.
+  void (*onFreeHosted)(Heap& heap, HostedRecord& record) = nullptr;
+
+ private:
+  static constexpr std::size_t kGranule = 8;
+  static constexpr std::size_t kLargestShared = 256;
+  static constexpr std::size_t kFewestSlots = 4;
+  static constexpr std::size_t kLargestPage = std::size_t{16} << 10;
+
+  // The slots follow it. Each starts with an Object, also while it is free.
+  struct alignas(kGranule) Page {
+    Object* Slot(std::size_t index) {
+      return reinterpret_cast<Object*>(reinterpret_cast<char*>(this + 1) + index * slotBytes);
+    }
+    std::size_t Bytes() const { return sizeof(Page) + count * slotBytes; }
+
+    Page* next;
+    std::size_t slotBytes;
+    std::uint32_t count;
+    std::uint32_t used = 0;
+    Object* firstFree = nullptr;  // The free slots are linked through Object::nextObject.
+    // Its place in its size's list of pages with a free slot. `link` points to the pointer to it, or is null.
+    Page* nextOpen = nullptr;
+    Page** link = nullptr;
+  };
+
+  struct SizeClass {
+    Page* open = nullptr;
+    std::size_t slots = 0;  // In all its pages.
+  };
+
+  template <class T>
+  T* New(std::size_t bytes) {
+    const std::size_t slotBytes = AlignUp(bytes, kGranule);
+    heap_.CollectIfForced();
+    Page* page = slotBytes <= kLargestShared ? ClassOf(slotBytes).open : nullptr;
+    if (SCRIPTENGINE_UNLIKELY(!page)) page = NewPage(slotBytes);
+    if (!page) return nullptr;
+    Object* slot = page->firstFree;
+    page->firstFree = slot->nextObject;
+    if (++page->used == page->count) Close(*page);
+    memory_.TakeSpare(slotBytes);
+    T* object = ::new (std::memset(static_cast<void*>(slot), 0, slotBytes)) T();
+    heap_.collector.Whiten(object);
+    return object;
+  }
+
+  SizeClass& ClassOf(std::size_t slotBytes) { return classes_[slotBytes / kGranule - 1]; }
+
+  // A size's pages start small and grow with its use, so that a small program takes little.
+  SCRIPTENGINE_NOINLINE Page* NewPage(std::size_t slotBytes) {
+    const bool isShared = slotBytes <= kLargestShared;
+    const std::size_t count =
+        isShared ? std::clamp(ClassOf(slotBytes).slots, kFewestSlots, kLargestPage / slotBytes) : 1;
+    void* block = heap_.AllocateBytes(sizeof(Page) + count * slotBytes);
+    // The collection before a refusal may have freed a slot.
+    if (!block) return isShared ? ClassOf(slotBytes).open : nullptr;
+    Page* page = ::new (block) Page{pages_, slotBytes, static_cast<std::uint32_t>(count)};
+    pages_ = page;
+    for (std::size_t index = count; index-- > 0;) MakeFree(*page, page->Slot(index));
+    if (isShared) {
+      ClassOf(slotBytes).slots += count;
+      Open(*page);
+    }
+    return page;
+  }
+
+  void MakeFree(Page& page, void* place) {
+    auto* slot = ::new (place) Object(ObjectKind::Array);
+    slot->shade = Shade::Free;
+    slot->nextObject = std::exchange(page.firstFree, slot);
+    memory_.AddSpare(page.slotBytes);
+  }
+
+  void Open(Page& page) {
+    Page*& first = ClassOf(page.slotBytes).open;
+    page.nextOpen = std::exchange(first, &page);
+    page.link = &first;
+    if (page.nextOpen) page.nextOpen->link = &page.nextOpen;
+  }
+
+  static void Close(Page& page) {
+    if (!page.link) return;
+    *page.link = page.nextOpen;
+    if (page.nextOpen) page.nextOpen->link = page.link;
+    page.link = nullptr;
+  }
+
+  void SweepPage(Page& page, Shade dead, Shade white) {
+    for (std::size_t index = page.count; index-- > 0;) {
+      Object* object = page.Slot(index);
+      if (object->shade == dead) {
+        Free(page, object);
+      } else if (object->shade != Shade::Free) {
+        object->shade = white;
+      }
+    }
+    if (page.used > 0 && page.firstFree && !page.link) Open(page);
+  }
+
+  void Free(Page& page, Object* object) {
+    if (object->recordFlags & kIsHosted) onFreeHosted(heap_, *static_cast<HostedRecord*>(object));
+#ifdef SCRIPTENGINE_ASSERTIONS
+    // AddressSanitizer cannot see that a slot is free, so a use of it must at least go visibly wrong.
+    std::memset(static_cast<void*>(object), 0xDD, page.slotBytes);
+#endif
+    MakeFree(page, object);
+    --page.used;
+  }
+
+  void Release(Page& page) {
+    Close(page);
+    if (page.slotBytes <= kLargestShared) ClassOf(page.slotBytes).slots -= page.count;
+    memory_.TakeSpare((page.count - page.used) * page.slotBytes);
+    memory_.Release(&page, page.Bytes());
+  }
+
+  Heap& heap_;
+  Memory& memory_;
+  Page* pages_ = nullptr;
+  Page** sweep_ = &pages_;
+  std::array<SizeClass, kLargestShared / kGranule> classes_{};
+  Table* ownMetatables_ = nullptr;
+};
+
+}  // namespace scriptengine::detail
+
+// ---- runtime/host_objects.h ----
+// An engine's table of the records that stand for objects of the host's, for all its modules. It is weak: a record that
+// nothing else keeps alive is freed, and then leaves the table.
+//
+// It answers two questions. Which records have their struct at this address? That is asked at each call that passes a
+// pointer, and a hash table answers it. And which objects share a byte with this one? For that the records are ordered
+// by address, in groups by their size rounded up to a power of two. An object of the group 2^n that overlaps a given
+// one starts less than 2^n bytes before it, so each group takes one search, however large some other object is.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+namespace scriptengine::detail {
+
+// An object of the host's. It may be gone, so its address is kept as a number.
+struct HostObject {
+  HostObject(const void* pointer, const Type& as) : start(reinterpret_cast<std::uintptr_t>(pointer)), type(&as) {}
+
+  void* Pointer() const { return reinterpret_cast<void*>(start); }
+  std::size_t Size() const { return std::max<std::size_t>(type->size, 1); }
+  bool Contains(std::uintptr_t address) const { return address - start < Size(); }
+  bool Overlaps(const HostObject& other) const { return Contains(other.start) || other.Contains(start); }
+
+  std::uintptr_t start;
+  const Type* type;
+};
+
+// A hosted record with the links that the table needs, so that adding or removing one takes no memory.
+struct HostEntry : HostedRecord, SearchTree::Node {
+  // The most derived object that its struct is known to be a base of, or else that struct itself. The type is the
+  // engine's own copy.
+  HostObject whole = {nullptr, *TypeOf<void>()};
+  HostEntry* newer = nullptr;  // With `older`, its place in its owner's list.
+  HostEntry* nextInBucket = nullptr;
+  std::uint8_t group = 0;
+};
+
+class HostObjects final : public Native {
+ public:
+  // The engine's, which is made on first use. Null if there is no memory.
+  static HostObjects* Of(Runtime& runtime) {
+    RecordPages* pages = RecordPages::Of(runtime.heap);
+    if (pages && !runtime.hostObjects) {
+      runtime.hostObjects = runtime.heap.New<HostObjects>(runtime.heap);
+      pages->onFreeHosted = [](Heap& heap, HostedRecord& record) {
+        static_cast<HostObjects*>(Runtime::Of(heap).hostObjects)->Remove(static_cast<HostEntry&>(record));
+      };
+    }
+    return static_cast<HostObjects*>(runtime.hostObjects);
+  }
+
+  explicit HostObjects(Heap& heap) : collector_(heap.collector), buckets_(heap.GetMemory()) {}
+
+  // Gives back the buckets that many removed records have left empty.
+  void Trace(Heap&) override {
+    if (count_ == 0) buckets_ = Vector<HostEntry*>(buckets_.get_allocator());
+  }
+
+  // For a new record, which is hosted from then on. `host` is its struct.
+  void Add(HostEntry& entry, void* host, const HostObject& whole) {
+    if (count_ >= buckets_.size()) Rehash(std::max<std::size_t>(2 * count_, 16));
+    entry.recordFlags |= kIsHosted;
+    entry.host = static_cast<char*>(host);
+    entry.whole = whole;
+    entry.nextInBucket = std::exchange(buckets_[BucketOf(host)], &entry);
+    ++count_;
+    Order(entry);
+  }
+
+  // It is then no longer hosted.
+  void Remove(HostEntry& entry) {
+    HostEntry** link = &buckets_[BucketOf(entry.host)];
+    while (*link != &entry) link = &(*link)->nextInBucket;
+    *link = entry.nextInBucket;
+    --count_;
+    tree_.Unlink(&entry);
+    entry.recordFlags &= kHasOwnMetatable | kHasMovedFields;
+  }
+
+  void SetWhole(HostEntry& entry, const HostObject& whole) {
+    tree_.Unlink(&entry);
+    entry.whole = whole;
+    Order(entry);
+  }
+
+  // The first record with its struct at that address that `wanted` accepts, or null.
+  template <class Wanted>
+  HostEntry* FindAt(const void* address, const Wanted& wanted) const {
+    HostEntry* entry = buckets_.empty() ? nullptr : buckets_[BucketOf(address)];
+    while (entry && (entry->host != address || collector_.IsGarbage(entry) || !wanted(*entry)))
+      entry = entry->nextInBucket;
+    return entry;
+  }
+
+  // Visits each record whose whole shares a byte with the object. `visit` may remove the record that it is given.
+  template <class Visit>
+  void ForEachOverlapping(const HostObject& object, const Visit& visit) const {
+    for (std::uint8_t group = 0; group < 64 && groups_ >> group != 0; ++group) {
+      if ((groups_ >> group & 1) == 0) continue;
+      const std::uint64_t lowest = object.start - std::min<std::uint64_t>(object.start, std::uint64_t{1} << group);
+      const Key end = {group, std::uint64_t{object.start} + object.Size()};
+      for (HostEntry* next = FirstFrom({group, lowest}); next && KeyOf(*next) < end;) {
+        HostEntry& entry = *std::exchange(next, static_cast<HostEntry*>(SearchTree::Next(next)));
+        if (!collector_.IsGarbage(&entry) && entry.whole.Overlaps(object)) visit(entry);
+      }
+    }
+  }
+
+  std::size_t Size() const { return count_; }
+
+ private:
+  using Key = std::pair<std::uint8_t, std::uint64_t>;
+  static Key KeyOf(const HostEntry& entry) { return {entry.group, entry.whole.start}; }
+
+  // The number of buckets is a power of two.
+  std::size_t BucketOf(const void* address) const {
+    return static_cast<std::size_t>(ToSlot(address) * 0x9E3779B97F4A7C15U >> 32) & (buckets_.size() - 1);
+  }
+
+  void Rehash(std::size_t count) {
+    const Vector<HostEntry*> old = std::exchange(buckets_, Vector<HostEntry*>(count, buckets_.get_allocator()));
+    for (HostEntry* next : old) {
+      while (HostEntry* entry = next) {
+        next = entry->nextInBucket;
+        entry->nextInBucket = std::exchange(buckets_[BucketOf(entry->host)], entry);
+      }
+    }
+  }
+
+  HostEntry* FirstFrom(const Key& key) const {
+    return static_cast<HostEntry*>(tree_.FirstNot(
+        [&](const SearchTree::Node* node) { return KeyOf(*static_cast<const HostEntry*>(node)) < key; }));
+  }
+
+  void Order(HostEntry& entry) {
+    entry.group = 0;
+    while (std::uint64_t{1} << entry.group < entry.whole.Size()) ++entry.group;
+    groups_ |= std::uint64_t{1} << entry.group;
+    static_cast<SearchTree::Node&>(entry) = {};
+    tree_.Link(&entry, FirstFrom(KeyOf(entry)));
+  }
+
+  const Collector& collector_;
+  Vector<HostEntry*> buckets_;
+  std::size_t count_ = 0;
+  SearchTree tree_;
+  std::uint64_t groups_ = 0;  // A bit for each group that has occurred.
+};
+
+}  // namespace scriptengine::detail
+
+// ---- runtime/identities.h ----
+// The functions by which a saved game names the host's objects, and finds them again. Only a host that calls
+// RegisterIdentity has this table.
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+
+namespace scriptengine::detail {
+
+// Its two functions run the host's code, and leave a failure pending.
+struct Identity {
+  std::int64_t IdOf(const void* object) const {
+    const Slot argument = ToSlot(object);
+    return FromSlot<std::int64_t>(CallHostFunction(*toId, &argument));
+  }
+
+  // Null if it is gone.
+  void* ObjectOf(std::int64_t id, std::shared_ptr<void>& owner) const {
+    const Slot arguments[] = {ToSlot(id), ToSlot(&owner)};
+    return FromSlot<void*>(CallHostFunction(*toObject, arguments));
+  }
+
+  const Type* type;
+  TypedFunction* toId;
+  TypedFunction* toObject;
+};
+
+class Identities final : public Native {
+ public:
+  explicit Identities(Memory& memory) : all_(memory) { role = static_cast<std::uint8_t>(Role::Identities); }
+
+  void Trace(Heap& heap) override {
+    for (const Identity& identity : all_) {
+      heap.Mark(identity.toId);
+      heap.Mark(identity.toObject);
+    }
+  }
+
+  // The caller keeps the two functions alive. False if there is no memory.
+  static bool Add(Runtime& runtime, const Identity& added) {
+    Identities* table = Of(runtime);
+    if (!table) {
+      if (!(table = runtime.heap.New<Identities>(runtime.heap.GetMemory()))) return false;
+      runtime.anchors.push_back(table);
+    }
+    for (Identity& known : table->all_) {
+      if (!SameType(*known.type, *added.type)) continue;
+      known = added;
+      return true;
+    }
+    table->all_.push_back(added);
+    return true;
+  }
+
+  // That of the class itself, or else of its nearest base that has one.
+  static std::optional<Identity> Find(const Runtime& runtime, const Type& type) {
+    const Identities* table = Of(runtime);
+    if (!table) return {};
+    std::optional<Identity> nearest;
+    for (const Identity& identity : table->all_) {
+      if (runtime.types.Converts(type, *identity.type) &&
+          (!nearest || runtime.types.Derives(*identity.type, *nearest->type)))
+        nearest = identity;
+    }
+    return nearest;
+  }
+
+ private:
+  static Identities* Of(const Runtime& runtime) {
+    for (Object* anchor : runtime.anchors) {
+      if (RoleOf(Value::Of(Tag::Userdata, anchor)) == Role::Identities) return static_cast<Identities*>(anchor);
+    }
+    return nullptr;
+  }
+
+  Vector<Identity> all_;
+};
+
+}  // namespace scriptengine::detail
+
 // ---- runtime/type_registry.h ----
 // Checks what the host says about its types, and adds it to Runtime::names. Nothing is ever taken out again, so
 // compiled code may rely on all that it has found there. No failure here has been reported.
@@ -21703,6 +22467,8 @@ class TypeRegistry final : public Native, private NamedTypeTable {
     if (const char* problem =
             kind == FunctionKind::Operator ? ProblemWithOperator(owner, name, signature) : ProblemWith(name))
       return Refuse(problem);
+    if (kind != FunctionKind::Method && signature.result->kind == TypeKind::Pause)
+      return Refuse("only a method can return a Pause");
     if (signature.count == 0 || (kind == FunctionKind::Getter && signature.count != 1) ||
         (kind == FunctionKind::Setter && signature.count != 2)) {
       return Refuse("it takes the wrong number of parameters");
@@ -21935,6 +22701,25 @@ SCRIPTENGINE_API Result<> Engine::AddCheck(const std::string_view* function, con
     if (!check) return check.Propagate();
     registry.AddCheck(function ? *function : "", *AsTypedFunction(*check));
     return {};
+  });
+}
+
+SCRIPTENGINE_API void Engine::AddIdentity(const detail::Type& type, const detail::Offer& toId,
+                                          const detail::Offer& toObject) {
+  using namespace detail;
+  const Result<Runtime*> opened = GetCore().Open();
+  if (!opened) return;
+  Runtime& runtime = **opened;
+  ChangeRegistry(runtime, Join("the identity of ", TypeText(type)), [&](TypeRegistry&) -> Result<> {
+    const Result<Value> first = ValueOfOffer(runtime, toId);
+    if (!first) return first.Propagate();
+    const Heap::Pin firstPin(runtime.heap, *first);
+    const Result<Value> second = ValueOfOffer(runtime, toObject);
+    if (!second) return second.Propagate();
+    const Heap::Pin secondPin(runtime.heap, *second);
+    if (Identities::Add(runtime, {&runtime.types.Own(type), AsTypedFunction(*first), AsTypedFunction(*second)}))
+      return {};
+    return runtime.heap.GetMemory().Exhausted();
   });
 }
 
@@ -22943,7 +23728,8 @@ SCRIPTENGINE_API Result<Coroutine> Script::Start(std::string_view label) {
   if (!start.script) return ReportFailedRun(*script->runtime);
   auto* coroutine = heap.New<sequence::Coroutine>(start);
   if (!coroutine) return ReportExhausted(heap);
-  return Access::Make<Coroutine>(heap.Hold(Value::Of(Tag::Userdata, coroutine)));
+  coroutine->id = --script->runtime->lastSequenceId;
+  return Access::Make<Coroutine>(heap.Hold(coroutine->AsValue()));
 }
 
 SCRIPTENGINE_API Result<> Script::Reload(Losses losses) {
@@ -23003,7 +23789,20 @@ SCRIPTENGINE_API Result<> Coroutine::ResumeWith(const detail::Offer& offer) {
 
 SCRIPTENGINE_API bool Coroutine::Done() const {
   const auto* coroutine = handle_.As<detail::CoroutineBase>();
-  return !coroutine || coroutine->state >= detail::CoroutineBase::State::Finished;
+  return !coroutine || coroutine->HasEnded();
+}
+
+SCRIPTENGINE_API void Coroutine::Stop() {
+  if (!handle_.Owner()) return;
+  detail::Runtime& runtime = detail::Runtime::Of(*handle_.Owner());
+  const bool hadFailed = runtime.state.failed;
+  handle_.As<detail::CoroutineBase>()->Stop(runtime);
+  if (runtime.state.failed && !hadFailed) detail::ReportFailedRun(runtime);
+}
+
+SCRIPTENGINE_API std::int64_t Coroutine::Id() const {
+  const auto* coroutine = handle_.As<detail::CoroutineBase>();
+  return coroutine ? coroutine->id : 0;
 }
 
 }  // namespace scriptengine
@@ -23113,10 +23912,12 @@ enum class TypeId : std::uint8_t {
   List,
   Map,
   Function,  // A function that scripts can call, or a method with its object.
+  Task,      // The handle that `start` gives.
   Pointer,   // A void* of the host's, which scripts can only pass on.
   Value,     // A struct of the host's. It lies in place, and a register or a Slot holds its address.
   // No variable has the remaining types. They occur only in expressions.
   Dynamic,   // The result of a function that is called through the value stack, until its use says what it must be.
+  Boxed,     // A Dynamic value that a task keeps while it waits.
   Presence,  // A reference of which it only matters whether it is null.
   Error,     // The type of whatever has been reported as wrong. It fits anywhere, so that no second message follows.
 };
@@ -23164,9 +23965,11 @@ inline constexpr TypeInfo kBasicTypes[] = {
     {TypeId::List, "", kPointerScalar, Representation::Collected},
     {TypeId::Map, "", kPointerScalar, Representation::Collected},
     {TypeId::Function, "", kPointerScalar, Representation::Collected},
+    {TypeId::Task, "Task", kPointerScalar, Representation::Collected},
     {TypeId::Pointer, "pointer", kPointerScalar, Representation::Other},
     {TypeId::Value, "", kPointerScalar, Representation::Other},
     {TypeId::Dynamic, "", kPointerScalar, Representation::Other},
+    {TypeId::Boxed, "", kPointerScalar, Representation::Collected},
     {TypeId::Presence, "", kPointerScalar, Representation::Other},
     {TypeId::Error, "", Scalar::I32, Representation::Other},
 };
@@ -23402,6 +24205,36 @@ class Pinned {
   Heap::Pin pin_;
 };
 
+// The same for any number of them. It may be used only if it converts to true, and otherwise has left a failure
+// pending.
+class Keeper {
+ public:
+  explicit Keeper(Runtime& runtime)
+      : list_(runtime.heap.New<Objects>(runtime.heap.GetMemory())),
+        pin_(runtime.heap, Value::Of(Tag::Userdata, list_)) {
+    if (!list_) runtime.OutOfMemory();
+  }
+  explicit operator bool() const { return list_ != nullptr; }
+
+  template <class T>
+  T* Keep(T* object) {
+    list_->all.push_back(object);
+    return object;
+  }
+
+ private:
+  struct Objects final : Native {
+    explicit Objects(Memory& memory) : all(memory) {}
+    void Trace(Heap& heap) override {
+      for (Object* object : all) heap.Mark(object);
+    }
+    Vector<Object*> all;
+  };
+
+  Objects* list_;
+  Heap::Pin pin_;
+};
+
 }  // namespace scriptengine::detail::daedalus
 
 // ---- support/children.h ----
@@ -23465,7 +24298,8 @@ struct Symbol {
         isExtended(false),
         hasValue(false),
         isReadOnly(false),
-        isChosen(false) {}
+        isChosen(false),
+        isTask(false) {}
 
   std::string_view Name() const { return {characters, length}; }
   bool HasCode() const { return kind == Kind::Prototype || kind == Kind::Instance || kind == Kind::Function; }
@@ -23514,6 +24348,7 @@ struct Symbol {
   // It is one of the host's overloads, methods, properties or operators. Its `parameterCount` is 1 if it takes its
   // object first, and its `bits` are the check for a result that is dropped.
   bool isChosen : 1;
+  bool isTask : 1;  // It is a function that may wait.
   // Of its value, or of a function's result. A prototype's or an instance's is a reference of its class.
   DataType type = TypeId::Void;
   Symbol* parent = nullptr;  // Its base class or prototype, what a mod overrides with it, or whatever declares it.
@@ -23589,374 +24424,6 @@ SCRIPTENGINE_COLD inline std::string DeclarationText(const Symbol& function) {
 }
 
 }  // namespace scriptengine::detail::daedalus
-
-// ---- values/record_pages.h ----
-// Allocates records and arrays. Objects of one size, rounded up to 8 bytes, share pages that are cut into slots of that
-// size. So making one takes a slot off a list, and it costs no more than its own bytes. A large object has a page to
-// itself. The sweep gives a page back as soon as it is empty.
-
-#include <algorithm>
-#include <array>
-#include <cstddef>
-#include <cstdint>
-#include <cstring>
-#include <new>
-#include <utility>
-
-namespace scriptengine::detail {
-
-class RecordPages final : public RecordSpace {
- public:
-  // The heap's, which is made on first use. Null if there is no memory.
-  static RecordPages* Of(Heap& heap) {
-    if (!heap.records) heap.records = heap.New<RecordPages>(heap);
-    return static_cast<RecordPages*>(heap.records);
-  }
-
-  explicit RecordPages(Heap& heap) : heap_(heap), memory_(heap.GetMemory()) {}
-  ~RecordPages() override {
-    while (pages_) Release(*std::exchange(pages_, pages_->next));
-  }
-
-  // Each of these two gives null if memory is refused even after a collection. The fields or bytes start as zeros.
-
-  // `T` is Record, or is derived from HostedRecord. Without a layout it is a null reference.
-  template <class T>
-  T* NewRecord(RecordLayout* ofClass) {
-    constexpr std::size_t kHeader = AlignUp(sizeof(T), kGranule);
-    // Code may read HostedRecord::host of any record before it knows its class, so each is at least that large.
-    constexpr std::size_t kLeast = sizeof(Record) + sizeof(void*);
-    T* record = New<T>(std::max(kHeader + (ofClass ? ofClass->size : 0), kLeast));
-    if (!record) return nullptr;
-    record->layout = record->writable = ofClass;
-    record->fields = reinterpret_cast<char*>(record) + kHeader;
-    if (ofClass) ofClass->mayHaveInstances = true;
-    return record;
-  }
-
-  // `T` is Array, or is derived from it and has its references as its first members.
-  template <class T = Array>
-  T* NewArray(std::size_t bytes, std::uint32_t references) {
-    auto* array = New<T>(sizeof(T) + bytes);
-    if (array) array->objectWord = references;
-    return array;
-  }
-
-  void Trace(Heap& heap) override { heap.Mark(ownMetatables_); }
-
-  void StartSweep() override { sweep_ = &pages_; }
-
-  bool Sweep(std::size_t count, Shade dead, Shade white) override {
-    for (std::size_t swept = 0; *sweep_ && swept < count;) {
-      Page& page = **sweep_;
-      swept += page.count;
-      SweepPage(page, dead, white);
-      if (page.used > 0) {
-        sweep_ = &page.next;
-      } else {
-        *sweep_ = page.next;
-        Release(page);
-      }
-    }
-    return !*sweep_;
-  }
-
-  // A record that has no layout has this object's own metatable.
-  Table* MetatableOf(Record& record) override {
-    if (!(record.recordFlags & kHasOwnMetatable)) return record.layout ? record.layout->metatable : metatable;
-    const Value own = heap_.RawGet(ownMetatables_, Value::Of(Tag::Userdata, &record));
-    return own.IsNil() ? nullptr : AsTable(own);
-  }
-
-  // Hosts seldom do this, so records have no room for it. A table with weak keys holds such metatables instead.
-  bool SetMetatable(Record& record, Table* own) override {
-    const Heap::Pin key(heap_, Value::Of(Tag::Userdata, &record));
-    const Heap::Pin value(heap_, own ? Value::Of(Tag::Table, own) : Value());
-    if (!ownMetatables_) ownMetatables_ = heap_.NewWeakTable("k");
-    if (!ownMetatables_ || !heap_.RawSet(ownMetatables_, key.Get(), value.Get())) return false;
-    record.recordFlags |= kHasOwnMetatable;
-    return true;
-  }
-
-  // It is called before a HostedRecord is freed, and must look at no other object of the heap but such records.
-  void (*onFreeHosted)(Heap& heap, HostedRecord& record) = nullptr;
-
- private:
-  static constexpr std::size_t kGranule = 8;
-  static constexpr std::size_t kLargestShared = 256;
-  static constexpr std::size_t kFewestSlots = 4;
-  static constexpr std::size_t kLargestPage = std::size_t{16} << 10;
-
-  // The slots follow it. Each starts with an Object, also while it is free.
-  struct alignas(kGranule) Page {
-    Object* Slot(std::size_t index) {
-      return reinterpret_cast<Object*>(reinterpret_cast<char*>(this + 1) + index * slotBytes);
-    }
-    std::size_t Bytes() const { return sizeof(Page) + count * slotBytes; }
-
-    Page* next;
-    std::size_t slotBytes;
-    std::uint32_t count;
-    std::uint32_t used = 0;
-    Object* firstFree = nullptr;  // The free slots are linked through Object::nextObject.
-    // Its place in its size's list of pages with a free slot. `link` points to the pointer to it, or is null.
-    Page* nextOpen = nullptr;
-    Page** link = nullptr;
-  };
-
-  struct SizeClass {
-    Page* open = nullptr;
-    std::size_t slots = 0;  // In all its pages.
-  };
-
-  template <class T>
-  T* New(std::size_t bytes) {
-    const std::size_t slotBytes = AlignUp(bytes, kGranule);
-    heap_.CollectIfForced();
-    Page* page = slotBytes <= kLargestShared ? ClassOf(slotBytes).open : nullptr;
-    if (SCRIPTENGINE_UNLIKELY(!page)) page = NewPage(slotBytes);
-    if (!page) return nullptr;
-    Object* slot = page->firstFree;
-    page->firstFree = slot->nextObject;
-    if (++page->used == page->count) Close(*page);
-    memory_.TakeSpare(slotBytes);
-    T* object = ::new (std::memset(static_cast<void*>(slot), 0, slotBytes)) T();
-    heap_.collector.Whiten(object);
-    return object;
-  }
-
-  SizeClass& ClassOf(std::size_t slotBytes) { return classes_[slotBytes / kGranule - 1]; }
-
-  // A size's pages start small and grow with its use, so that a small program takes little.
-  SCRIPTENGINE_NOINLINE Page* NewPage(std::size_t slotBytes) {
-    const bool isShared = slotBytes <= kLargestShared;
-    const std::size_t count =
-        isShared ? std::clamp(ClassOf(slotBytes).slots, kFewestSlots, kLargestPage / slotBytes) : 1;
-    void* block = heap_.AllocateBytes(sizeof(Page) + count * slotBytes);
-    // The collection before a refusal may have freed a slot.
-    if (!block) return isShared ? ClassOf(slotBytes).open : nullptr;
-    Page* page = ::new (block) Page{pages_, slotBytes, static_cast<std::uint32_t>(count)};
-    pages_ = page;
-    for (std::size_t index = count; index-- > 0;) MakeFree(*page, page->Slot(index));
-    if (isShared) {
-      ClassOf(slotBytes).slots += count;
-      Open(*page);
-    }
-    return page;
-  }
-
-  void MakeFree(Page& page, void* place) {
-    auto* slot = ::new (place) Object(ObjectKind::Array);
-    slot->shade = Shade::Free;
-    slot->nextObject = std::exchange(page.firstFree, slot);
-    memory_.AddSpare(page.slotBytes);
-  }
-
-  void Open(Page& page) {
-    Page*& first = ClassOf(page.slotBytes).open;
-    page.nextOpen = std::exchange(first, &page);
-    page.link = &first;
-    if (page.nextOpen) page.nextOpen->link = &page.nextOpen;
-  }
-
-  static void Close(Page& page) {
-    if (!page.link) return;
-    *page.link = page.nextOpen;
-    if (page.nextOpen) page.nextOpen->link = page.link;
-    page.link = nullptr;
-  }
-
-  void SweepPage(Page& page, Shade dead, Shade white) {
-    for (std::size_t index = page.count; index-- > 0;) {
-      Object* object = page.Slot(index);
-      if (object->shade == dead) {
-        Free(page, object);
-      } else if (object->shade != Shade::Free) {
-        object->shade = white;
-      }
-    }
-    if (page.used > 0 && page.firstFree && !page.link) Open(page);
-  }
-
-  void Free(Page& page, Object* object) {
-    if (object->recordFlags & kIsHosted) onFreeHosted(heap_, *static_cast<HostedRecord*>(object));
-#ifdef SCRIPTENGINE_ASSERTIONS
-    // AddressSanitizer cannot see that a slot is free, so a use of it must at least go visibly wrong.
-    std::memset(static_cast<void*>(object), 0xDD, page.slotBytes);
-#endif
-    MakeFree(page, object);
-    --page.used;
-  }
-
-  void Release(Page& page) {
-    Close(page);
-    if (page.slotBytes <= kLargestShared) ClassOf(page.slotBytes).slots -= page.count;
-    memory_.TakeSpare((page.count - page.used) * page.slotBytes);
-    memory_.Release(&page, page.Bytes());
-  }
-
-  Heap& heap_;
-  Memory& memory_;
-  Page* pages_ = nullptr;
-  Page** sweep_ = &pages_;
-  std::array<SizeClass, kLargestShared / kGranule> classes_{};
-  Table* ownMetatables_ = nullptr;
-};
-
-}  // namespace scriptengine::detail
-
-// ---- runtime/host_objects.h ----
-// An engine's table of the records that stand for objects of the host's, for all its modules. It is weak: a record that
-// nothing else keeps alive is freed, and then leaves the table.
-//
-// It answers two questions. Which records have their struct at this address? That is asked at each call that passes a
-// pointer, and a hash table answers it. And which objects share a byte with this one? For that the records are ordered
-// by address, in groups by their size rounded up to a power of two. An object of the group 2^n that overlaps a given
-// one starts less than 2^n bytes before it, so each group takes one search, however large some other object is.
-
-#include <algorithm>
-#include <cstddef>
-#include <cstdint>
-#include <utility>
-
-namespace scriptengine::detail {
-
-// An object of the host's. It may be gone, so its address is kept as a number.
-struct HostObject {
-  HostObject(const void* pointer, const Type& as) : start(reinterpret_cast<std::uintptr_t>(pointer)), type(&as) {}
-
-  void* Pointer() const { return reinterpret_cast<void*>(start); }
-  std::size_t Size() const { return std::max<std::size_t>(type->size, 1); }
-  bool Contains(std::uintptr_t address) const { return address - start < Size(); }
-  bool Overlaps(const HostObject& other) const { return Contains(other.start) || other.Contains(start); }
-
-  std::uintptr_t start;
-  const Type* type;
-};
-
-// A hosted record with the links that the table needs, so that adding or removing one takes no memory.
-struct HostEntry : HostedRecord, SearchTree::Node {
-  // The most derived object that its struct is known to be a base of, or else that struct itself. The type is the
-  // engine's own copy.
-  HostObject whole = {nullptr, *TypeOf<void>()};
-  HostEntry* newer = nullptr;  // With `older`, its place in its owner's list.
-  HostEntry* nextInBucket = nullptr;
-  std::uint8_t group = 0;
-};
-
-class HostObjects final : public Native {
- public:
-  // The engine's, which is made on first use. Null if there is no memory.
-  static HostObjects* Of(Runtime& runtime) {
-    RecordPages* pages = RecordPages::Of(runtime.heap);
-    if (pages && !runtime.hostObjects) {
-      runtime.hostObjects = runtime.heap.New<HostObjects>(runtime.heap);
-      pages->onFreeHosted = [](Heap& heap, HostedRecord& record) {
-        static_cast<HostObjects*>(Runtime::Of(heap).hostObjects)->Remove(static_cast<HostEntry&>(record));
-      };
-    }
-    return static_cast<HostObjects*>(runtime.hostObjects);
-  }
-
-  explicit HostObjects(Heap& heap) : collector_(heap.collector), buckets_(heap.GetMemory()) {}
-
-  // Gives back the buckets that many removed records have left empty.
-  void Trace(Heap&) override {
-    if (count_ == 0) buckets_ = Vector<HostEntry*>(buckets_.get_allocator());
-  }
-
-  // For a new record, which is hosted from then on. `host` is its struct.
-  void Add(HostEntry& entry, void* host, const HostObject& whole) {
-    if (count_ >= buckets_.size()) Rehash(std::max<std::size_t>(2 * count_, 16));
-    entry.recordFlags |= kIsHosted;
-    entry.host = static_cast<char*>(host);
-    entry.whole = whole;
-    entry.nextInBucket = std::exchange(buckets_[BucketOf(host)], &entry);
-    ++count_;
-    Order(entry);
-  }
-
-  // It is then no longer hosted.
-  void Remove(HostEntry& entry) {
-    HostEntry** link = &buckets_[BucketOf(entry.host)];
-    while (*link != &entry) link = &(*link)->nextInBucket;
-    *link = entry.nextInBucket;
-    --count_;
-    tree_.Unlink(&entry);
-    entry.recordFlags &= kHasOwnMetatable;
-  }
-
-  void SetWhole(HostEntry& entry, const HostObject& whole) {
-    tree_.Unlink(&entry);
-    entry.whole = whole;
-    Order(entry);
-  }
-
-  // The first record with its struct at that address that `wanted` accepts, or null.
-  template <class Wanted>
-  HostEntry* FindAt(const void* address, const Wanted& wanted) const {
-    HostEntry* entry = buckets_.empty() ? nullptr : buckets_[BucketOf(address)];
-    while (entry && (entry->host != address || collector_.IsGarbage(entry) || !wanted(*entry)))
-      entry = entry->nextInBucket;
-    return entry;
-  }
-
-  // Visits each record whose whole shares a byte with the object. `visit` may remove the record that it is given.
-  template <class Visit>
-  void ForEachOverlapping(const HostObject& object, const Visit& visit) const {
-    for (std::uint8_t group = 0; group < 64 && groups_ >> group != 0; ++group) {
-      if ((groups_ >> group & 1) == 0) continue;
-      const std::uint64_t lowest = object.start - std::min<std::uint64_t>(object.start, std::uint64_t{1} << group);
-      const Key end = {group, std::uint64_t{object.start} + object.Size()};
-      for (HostEntry* next = FirstFrom({group, lowest}); next && KeyOf(*next) < end;) {
-        HostEntry& entry = *std::exchange(next, static_cast<HostEntry*>(SearchTree::Next(next)));
-        if (!collector_.IsGarbage(&entry) && entry.whole.Overlaps(object)) visit(entry);
-      }
-    }
-  }
-
-  std::size_t Size() const { return count_; }
-
- private:
-  using Key = std::pair<std::uint8_t, std::uint64_t>;
-  static Key KeyOf(const HostEntry& entry) { return {entry.group, entry.whole.start}; }
-
-  // The number of buckets is a power of two.
-  std::size_t BucketOf(const void* address) const {
-    return static_cast<std::size_t>(ToSlot(address) * 0x9E3779B97F4A7C15U >> 32) & (buckets_.size() - 1);
-  }
-
-  void Rehash(std::size_t count) {
-    const Vector<HostEntry*> old = std::exchange(buckets_, Vector<HostEntry*>(count, buckets_.get_allocator()));
-    for (HostEntry* next : old) {
-      while (HostEntry* entry = next) {
-        next = entry->nextInBucket;
-        entry->nextInBucket = std::exchange(buckets_[BucketOf(entry->host)], entry);
-      }
-    }
-  }
-
-  HostEntry* FirstFrom(const Key& key) const {
-    return static_cast<HostEntry*>(tree_.FirstNot(
-        [&](const SearchTree::Node* node) { return KeyOf(*static_cast<const HostEntry*>(node)) < key; }));
-  }
-
-  void Order(HostEntry& entry) {
-    entry.group = 0;
-    while (std::uint64_t{1} << entry.group < entry.whole.Size()) ++entry.group;
-    groups_ |= std::uint64_t{1} << entry.group;
-    static_cast<SearchTree::Node&>(entry) = {};
-    tree_.Link(&entry, FirstFrom(KeyOf(entry)));
-  }
-
-  const Collector& collector_;
-  Vector<HostEntry*> buckets_;
-  std::size_t count_ = 0;
-  SearchTree tree_;
-  std::uint64_t groups_ = 0;  // A bit for each group that has occurred.
-};
-
-}  // namespace scriptengine::detail
 
 // ---- daedalus/runtime/objects.h ----
 // The collected objects that hold a module's data: variables, class layouts and instances. They refer to no Symbol,
@@ -24086,6 +24553,14 @@ inline char* AddressOfField(const Record& record, const Field& field) {
   return field.IsBound() ? HostStructOf(record) + field.hostOffset : record.fields + field.offset;
 }
 
+// Makes room for one more value at the end, and gives its offset. The caller has seen that it is not too large.
+inline std::int32_t AddToLayout(RecordLayout& layout, DataType type) {
+  const std::size_t offset = AlignUp(layout.size, AlignmentOf(type.Element()));
+  layout.size = offset + BytesOf(type);
+  if (IsCollected(type.Element())) layout.AddReferences(static_cast<std::uint32_t>(offset), type.Count());
+  return static_cast<std::int32_t>(offset);
+}
+
 // A variable's value lies in an Array, its cell.
 inline Array& CellOf(const Symbol& symbol) { return *static_cast<Array*>(symbol.object); }
 
@@ -24163,6 +24638,11 @@ struct Bindings {
     newest = &entry;
   }
 
+  template <class Visit>
+  void ForEachInstance(const Visit& visit) const {
+    for (HostEntry* entry = newest; entry; entry = static_cast<HostEntry*>(entry->older)) visit(*entry);
+  }
+
   void Release(Heap& heap, HostEntry& entry) {
     auto* older = static_cast<HostEntry*>(std::exchange(entry.older, nullptr));
     if (older) older->newer = entry.newer;
@@ -24237,6 +24717,176 @@ class ByteStack {
 
 }  // namespace scriptengine::detail::daedalus
 
+// ---- daedalus/runtime/tasks/scheduler.h ----
+// A module's clock, and the order in which its tasks become due. A task that has not ended is in exactly one of the
+// lists and trees here, and that keeps it alive. The links lie in the task, so nothing here takes memory or can fail.
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <utility>
+
+namespace scriptengine::detail::daedalus {
+
+// The part of a task that the scheduler works on. In a list, `left` and `right` are its neighbours.
+struct Scheduled : CoroutineBase, SearchTree::Node {
+  enum class Place : std::uint8_t { Nowhere, List, Sleeping, Blocked };
+
+  union {
+    double due = 0;
+    std::int64_t awaited;  // While it is blocked: the id of the task that it waits for, or 0.
+  };
+  std::uint64_t order = 0;  // It rises with each wait that any task begins.
+  std::int32_t depth = 0;   // How many frames it has below the innermost.
+  Place place = Place::Nowhere;
+};
+
+// A double that is rounded once, on every processor.
+inline double SumOf(double left, double right) {
+  return FromSlot<double>(Evaluate(Operator::Add, Scalar::F64, ToSlot(left), ToSlot(right)));
+}
+
+class Scheduler {
+ public:
+  Scheduler() {
+    for (Node* list : {&ready_, &due_, &running_}) list->left = list->right = list;
+  }
+  Scheduler(const Scheduler&) = delete;
+  Scheduler& operator=(const Scheduler&) = delete;
+
+  void Trace(Heap& heap) const {
+    ForEach([&](Scheduled& task) { heap.Mark(&task); });
+  }
+
+  // In no particular order.
+  template <class Visit>
+  void ForEach(const Visit& visit) const {
+    for (const Node* list : {&ready_, &due_, &running_}) {
+      for (Node* node = list->right; node != list; node = node->right) visit(Of(node));
+    }
+    for (const SearchTree* tree : {&sleeping_, &blocked_}) {
+      for (Node* node = tree->First(); node; node = SearchTree::Next(node)) visit(Of(node));
+    }
+  }
+
+  // Each of these two begins a wait. Most are for the next Update, and those need no search.
+  void Sleep(Scheduled& task, double seconds) {
+    Remove(task);
+    task.order = ++lastOrder;
+    task.due = seconds > 0 ? SumOf(clock, seconds) : clock;
+    if (seconds > 0) return AddSleeping(task);
+    AddBefore(ready_, task);
+  }
+  void Block(Scheduled& task, std::int64_t awaited = 0) {
+    Remove(task);
+    task.order = ++lastOrder;
+    task.awaited = awaited;
+    AddBlocked(task);
+  }
+
+  void MarkRunning(Scheduled& task) {
+    Remove(task);
+    AddBefore(running_, task);
+  }
+
+  // These two are for a task that is nowhere, and has its order and its time or id.
+  void AddSleeping(Scheduled& task) {
+    Link(sleeping_, task, Scheduled::Place::Sleeping, [&](const Node* node) { return IsEarlier(Of(node), task); });
+  }
+  void AddBlocked(Scheduled& task) {
+    Link(blocked_, task, Scheduled::Place::Blocked, [&](const Node* node) {
+      return std::pair(Of(node).awaited, Of(node).order) < std::pair(task.awaited, task.order);
+    });
+  }
+
+  // The task has ended, so those that wait for it become due.
+  void End(Scheduled& task) {
+    Remove(task);
+    const auto isBefore = [&](const Node* node) { return Of(node).awaited < task.id; };
+    for (Node* node = blocked_.FirstNot(isBefore); node && Of(node).awaited == task.id;) {
+      Scheduled& waiter = Of(std::exchange(node, SearchTree::Next(node)));
+      Remove(waiter);
+      waiter.due = clock;
+      AddSleeping(waiter);
+    }
+  }
+
+  // Lines up the tasks that are due now. One that becomes due later does not join them.
+  void CollectDue() {
+    if (ready_.right != &ready_) {
+      due_ = {nullptr, ready_.left, ready_.right};
+      due_.left->right = due_.right->left = &due_;
+      ready_.left = ready_.right = &ready_;
+    }
+    for (Node* next = due_.right; sleeping_.First() && Of(sleeping_.First()).due <= clock;) {
+      Scheduled& task = Of(sleeping_.First());
+      while (next != &due_ && IsEarlier(Of(next), task)) next = next->right;
+      Remove(task);
+      AddBefore(*next, task);
+    }
+  }
+
+  // It stays the first until it is run, stopped or put off. Null if none is left.
+  Scheduled* FirstDue() const { return due_.right == &due_ ? nullptr : &Of(due_.right); }
+  void PutOff(Scheduled& task) {
+    Remove(task);
+    AddSleeping(task);
+  }
+
+  // Whether enough Updates would run a task, without any other help from the host.
+  bool MayBecomeDue() const {
+    return ready_.right != &ready_ || (sleeping_.First() && std::isfinite(Of(sleeping_.First()).due));
+  }
+
+  void Remove(Scheduled& task) {
+    const Scheduled::Place place = std::exchange(task.place, Scheduled::Place::Nowhere);
+    if (place == Scheduled::Place::List) {
+      task.left->right = task.right;
+      task.right->left = task.left;
+    } else if (place != Scheduled::Place::Nowhere) {
+      (place == Scheduled::Place::Sleeping ? sleeping_ : blocked_).Unlink(&task);
+    }
+  }
+
+  double clock = 0;
+  double delay = 0;  // Compiled code leaves the argument of Wait here.
+  std::int64_t lastId = 0;
+  std::uint64_t lastOrder = 0;
+  bool isUpdating = false;
+
+ private:
+  using Node = SearchTree::Node;
+
+  static Scheduled& Of(const Node* node) { return *static_cast<Scheduled*>(const_cast<Node*>(node)); }
+  static bool IsEarlier(const Scheduled& one, const Scheduled& other) {
+    return std::pair(one.due, one.order) < std::pair(other.due, other.order);
+  }
+
+  static void AddBefore(Node& next, Scheduled& task) {
+    task.place = Scheduled::Place::List;
+    task.left = next.left;
+    task.right = &next;
+    task.left->right = &task;
+    next.left = &task;
+  }
+
+  template <class IsBefore>
+  static void Link(SearchTree& tree, Scheduled& task, Scheduled::Place place, const IsBefore& isBefore) {
+    task.place = place;
+    static_cast<Node&>(task) = {};
+    tree.Link(&task, tree.FirstNot(isBefore));
+  }
+
+  // Each list is a ring through its own node.
+  Node ready_;  // Those that are due at the clock's present time, in their order.
+  Node due_;    // Those that the Update in progress has yet to run.
+  Node running_;
+  SearchTree sleeping_;  // By their time, and then their order.
+  SearchTree blocked_;   // Those that no time wakes, by the task that they wait for.
+};
+
+}  // namespace scriptengine::detail::daedalus
+
 // ---- daedalus/runtime/state.h ----
 // The part of a module that a reload leaves in place. A Module's handle points to this, and this to the current
 // compile.
@@ -24298,6 +24948,7 @@ class State final : public Native {
     std::for_each_n(reinterpret_cast<Object* const*>(savedObjects.bytes), savedObjects.top / sizeof(void*),
                     [&](Object* object) { heap.Mark(object); });
     bindings.Trace(heap);
+    tasks.Trace(heap);
     for (ClassShape* shape : hostClasses) heap.Mark(shape);
   }
 
@@ -24312,7 +24963,7 @@ class State final : public Native {
     if (type == TypeId::String) return ToSlot(empty);
     if (type == TypeId::Function) return ToSlot<Object*>(noFunction);
     if (type == TypeId::Value) return ToSlot(type.Info().zero);
-    return type == TypeId::Reference ? ToSlot<Object*>(null) : 0;
+    return type == TypeId::Reference || type == TypeId::Task ? ToSlot<Object*>(null) : 0;
   }
 
   Runtime& runtime;
@@ -24330,6 +24981,9 @@ class State final : public Native {
   ByteStack text;              // See runtime/library/text_builder.h.
   Vector<Creation> creations;  // The innermost is the last.
   Bindings bindings;
+  Scheduler tasks;
+  // It is sequence::NewCalledCoroutine, which this part of the engine may not name.
+  CoroutineBase* (*newSequenceRun)(Runtime& runtime, std::uint32_t count) = nullptr;
   Vector<ClassShape*> hostClasses;  // See runtime/host_classes.h.
   StableList<ValueType> valueTypes;
   String* name = nullptr;       // Of its main file or text.
@@ -24341,7 +24995,19 @@ class State final : public Native {
   std::uintptr_t lastMethodKey = 0;
   bool seesHostClasses = false;  // Some compile of it has used a class that the host has registered.
   bool isFile = false;
-  bool isCompiling = false;
+  bool isBusy = false;  // See BusyScope.
+};
+
+// While it lasts, the module cannot be reloaded, bound, updated, saved or loaded.
+class BusyScope {
+ public:
+  explicit BusyScope(State& state) : state_(state) { state.isBusy = true; }
+  BusyScope(const BusyScope&) = delete;
+  BusyScope& operator=(const BusyScope&) = delete;
+  ~BusyScope() { state_.isBusy = false; }
+
+ private:
+  State& state_;
 };
 
 }  // namespace scriptengine::detail::daedalus
@@ -24933,6 +25599,14 @@ inline Slot NewFieldValue(State& state, const ClassShape& shape, const Field& fi
   return OwnValue(state, field.type, shape.initialValues[static_cast<std::size_t>(field.firstValue) + index]);
 }
 
+// Whether an element of a member that lies in the record differs from what it started as.
+inline bool IsFieldChanged(const State& state, const Record& record, const Field& field, std::size_t index) {
+  const Slot initial = field.firstValue < 0
+                           ? state.Zero(field.type)
+                           : ShapeIn(record)->initialValues[static_cast<std::size_t>(field.firstValue) + index];
+  return !IsCopyOf(field.type, LoadAt(field.type, record.fields + field.offset + index * BytesOf(field.type)), initial);
+}
+
 // The record is new, and Runtime::fresh holds it. False leaves a failure pending.
 SCRIPTENGINE_NOINLINE inline bool SetInitialValues(State& state, Record& record, const Field& field) {
   for (std::size_t index = 0; index < field.count; ++index) {
@@ -25425,6 +26099,137 @@ inline bool Unwraps(const State& state, const ClassShape& shape, const Type& ele
 
 }  // namespace scriptengine::detail::daedalus
 
+// ---- daedalus/runtime/tasks/plan.h ----
+// What the checker has found out about the body of a task: where it waits, and which values it keeps meanwhile. It
+// follows from the source alone, so a frame means the same to both back ends and in every build.
+//
+// Those values lie in a frame, which is an ordinary record. Its number says at which wait the function stands, and its
+// fields are the calling frame, the result, the arguments and then the other slots.
+
+#include <algorithm>
+#include <cstdint>
+#include <string_view>
+#include <utility>
+
+namespace scriptengine::detail::daedalus {
+
+constexpr std::uint32_t kNoSlot = ~std::uint32_t{0};
+
+// An argument, a local, or a value that the source gives no name. Such a value gets one in brackets.
+struct FrameSlot {
+  std::string_view name;
+  DataType type;
+  std::int32_t offset;
+  std::uint32_t outer;       // The slot before it among those that are in scope.
+  bool isMapCursor = false;  // It is the stamp of the entry that a loop has reached in the map of the slot before it.
+};
+
+enum class WaitKind : std::uint8_t {
+  Start,     // It has not begun.
+  Time,      // Wait(seconds) or Yield().
+  Task,      // Wait(task).
+  Call,      // For the result of another function, whose frame is above.
+  Pause,     // For the host.
+  Sequence,  // For the result of a sequence script.
+};
+
+struct WaitPoint {
+  WaitKind kind;
+  Position position = kNowhere;
+  std::uint32_t innermost = kNoSlot;  // The last slot that is in scope.
+  std::uint32_t step = 0;             // The next one after the wait.
+  DataType result = TypeId::Void;
+};
+
+// The body, with everything left out but its control flow and its uses of slots.
+struct PlanStep {
+  enum class Kind : std::uint8_t { Read, Write, Fork, Jump, Return };
+
+  Kind kind;
+  std::uint32_t operand;  // A slot, or the step that it may or must go to.
+};
+
+struct FrameShape;
+
+struct TaskPlan {
+  explicit TaskPlan(Memory& memory)
+      : slots(memory), waits(memory), steps(memory), formerNames(memory), madeNames(memory) {}
+
+  const WaitPoint& WaitAt(std::int32_t number) const { return waits[static_cast<std::size_t>(number - firstWait)]; }
+
+  // From the innermost outwards.
+  template <class Visit>
+  void ForEachSlotAt(const WaitPoint& wait, const Visit& visit) const {
+    for (std::uint32_t slot = wait.innermost; slot != kNoSlot; slot = slots[slot].outer) visit(slot);
+  }
+
+  // Whether the function, going on from that wait, may read the slot before it has written it.
+  bool Needs(std::uint32_t slot, const WaitPoint& wait) const {
+    Vector<std::uint8_t> isSeen(steps.size(), 0, steps.get_allocator());
+    Vector<std::uint32_t> open(1, wait.step, steps.get_allocator());
+    while (!open.empty()) {
+      const std::uint32_t at = open.back();
+      open.pop_back();
+      if (at >= steps.size() || std::exchange(isSeen[at], 1)) continue;
+      const auto [kind, operand] = steps[at];
+      if (kind == PlanStep::Kind::Read && operand == slot) return true;
+      if (kind == PlanStep::Kind::Fork || kind == PlanStep::Kind::Jump) open.push_back(operand);
+      const bool ends = kind == PlanStep::Kind::Jump || kind == PlanStep::Kind::Return ||
+                        (kind == PlanStep::Kind::Write && operand == slot);
+      if (!ends) open.push_back(at + 1);
+    }
+    return false;
+  }
+
+  Symbol* function = nullptr;
+  FrameShape* shape = nullptr;
+  std::uint32_t argumentCount = 0;  // The first slots. They never change, so that the function can start again.
+  std::int32_t firstWait = 0;       // A plan from a saved game has only one.
+  // These two tell whether a patch has changed the function's types, or the calls at which it waits.
+  std::uint64_t signature = 0;
+  std::uint64_t waitedCalls = 0;
+  Vector<FrameSlot> slots;
+  Vector<WaitPoint> waits;
+  Vector<PlanStep> steps;
+  Vector<std::pair<std::uint32_t, std::string_view>> formerNames;  // Of slots.
+  Vector<Vector<char>> madeNames;
+};
+
+// The layout of the frames of one function.
+struct FrameShape final : RecordLayout {
+  static constexpr std::int32_t kResultOffset = 8;
+
+  FrameShape(Program& owner, const TaskPlan& of, Memory& memory)
+      : RecordLayout(memory), unit(owner), plan(of), lacking(memory) {
+    size = kResultOffset;
+    AddReferences(0, 1);
+  }
+
+  void Trace(Heap& heap) override { heap.Mark(&unit); }
+
+  // A slot that lacked its value and is needed now must have been written since.
+  bool HasValue(std::uint32_t slot, const WaitPoint& wait) const {
+    return std::find(lacking.begin(), lacking.end(), slot) == lacking.end() || plan.Needs(slot, wait);
+  }
+
+  Program& unit;
+  const TaskPlan& plan;
+  // A patch has added these slots while the frame was waiting. Such frames have a shape of their own.
+  Vector<std::uint32_t> lacking;
+};
+
+constexpr std::int32_t kHasReturned = -1;  // As a frame's number.
+
+inline const FrameShape& ShapeOfFrame(const Record& frame) { return *static_cast<const FrameShape*>(frame.layout); }
+inline const WaitPoint& WaitOf(const Record& frame) { return ShapeOfFrame(frame).plan.WaitAt(frame.Number()); }
+inline Record* CallerOf(const Record& frame) { return static_cast<Record*>(*reinterpret_cast<Object**>(frame.fields)); }
+inline void SetCaller(Heap& heap, Record& frame, Record* caller) {
+  *reinterpret_cast<Object**>(frame.fields) = caller;
+  heap.collector.NoteStore(&frame, caller);
+}
+
+}  // namespace scriptengine::detail::daedalus
+
 // ---- daedalus/symbols/scope.h ----
 // Finds the parameters and locals of one body by name.
 
@@ -25774,6 +26579,9 @@ struct FileScope {
   bool Holds(Position position) const { return position - file.start <= file.text.size(); }
 
   SourceFile file;
+  // Its path from the folder of the main file, so that it is the same wherever the game is installed. Empty for the
+  // main file itself.
+  std::string_view name;
   NameSpace privates;
 };
 
@@ -25789,6 +26597,7 @@ class SymbolTable {
         imports(memory),
         exactImports(memory),
         initialValues(memory),
+        formerNames(memory),
         memory_(memory),
         pool_(memory),
         numbered_(memory),
@@ -25826,11 +26635,11 @@ class SymbolTable {
 
   // Each of these three gives the symbol that already has the name, or null.
 
-  // A private one belongs to the newest of `files`, and there hides what other files call by its name.
+  // A private one hides, in its file, what other files call by its name.
   Symbol* AddGlobal(Symbol& symbol) {
     declared.push_back(&symbol);
     if (!symbol.isEdition2) return globals_.Add(symbol);
-    FileScope& scope = files.back();
+    FileScope& scope = files[static_cast<std::size_t>(FileAt(symbol.position) - files.data())];
     Symbol* rival = (symbol.isPrivate ? globals_ : scope.privates).RivalOf(symbol);
     if (rival && scope.Holds(rival->position)) return rival;
     return (symbol.isPrivate ? scope.privates : globals_).Add(symbol);
@@ -25921,6 +26730,25 @@ class SymbolTable {
     return after != files.begin() && after[-1].Holds(position) ? after - 1 : nullptr;
   }
 
+  const FileScope* FileNamed(std::string_view name) const {
+    const FileScope* found =
+        std::find_if(files.begin(), files.end(), [&](const FileScope& scope) { return scope.name == name; });
+    return found == files.end() ? nullptr : found;
+  }
+
+  // Gives the first symbol that `find` gives for the symbol's own name, or else for one that it has after `was`.
+  template <class Find>
+  auto ByAnyName(const Symbol& symbol, const Find& find) const {
+    auto found = find(symbol.OwnName());
+    for (auto* former = formerNames.FirstFrom({&symbol, kNowhere}); !found && former && former->key.first == &symbol;
+         former = formerNames.Next(former))
+      found = find(former->value);
+    return found;
+  }
+
+  // In the order of their numbers.
+  const Vector<Symbol*>& AllNumbered() const { return numbered_; }
+
   Symbol* Numbered(std::int32_t number) const {
     const std::size_t guess = static_cast<std::uint32_t>(number) - 1U;  // Right until a reload removes a symbol.
     if (guess < numbered_.size() && numbered_[guess]->number == number) return numbered_[guess];
@@ -25959,6 +26787,7 @@ class SymbolTable {
   NameMap<Symbol*> imports;       // The registered names as classic files spell them. Null for one that is not there.
   NameMap<Symbol*> exactImports;  // The same for edition 2, which gives them other types.
   Vector<Slot> initialValues;     // Of the arrays that have any, as the source gives them.
+  CountedMap<std::pair<const Symbol*, Position>, std::string_view> formerNames;
   Symbol* thisSymbol = nullptr;
   Symbol* importedSelf = nullptr;  // The host's `self`, if the program uses it.
   std::int32_t lastNumber = 0;     // The highest that this compile or an earlier one has given out.
@@ -26022,6 +26851,8 @@ template <class Key, class T>
 using MultiMap =
     std::unordered_multimap<Key, T, std::hash<Key>, std::equal_to<Key>, ContainerAllocator<std::pair<const Key, T>>>;
 
+class Task;
+
 // The routine of a function, a prototype or an instance.
 struct Code : Routine {
   Symbol* symbol = nullptr;
@@ -26053,6 +26884,7 @@ class Unit : public Program {
         checks(owner.GetMemory()),
         entries(owner.GetMemory()),
         literals(owner.GetMemory()),
+        plans(owner.GetMemory()),
         pointerUses(owner.GetMemory()),
         markedBodies_(owner.GetMemory()),
         nullUses_(owner.GetMemory()),
@@ -26077,6 +26909,7 @@ class Unit : public Program {
     symbols.ForEach([&](const Symbol& symbol) { heap.Mark(symbol.object); });
     for (const auto& entry : entries) heap.Mark(entry.second);
     for (Object* literal : literals) heap.Mark(literal);
+    for (auto* plan = plans.First(); plan; plan = plans.Next(plan)) heap.Mark(plan->value.shape);
   }
 
   // The host's check for the results of that function which the program ignores, or null.
@@ -26100,13 +26933,15 @@ class Unit : public Program {
       symbol.code = &codes_.New();
       symbol.code->program = this;
       symbol.code->symbol = &symbol;
-      symbol.code->parameterCount = symbol.parameterCount;
+      symbol.code->parameterCount = symbol.isTask ? 2 : symbol.parameterCount;  // See code/edition2/task_code.h.
     }
     return *symbol.code;
   }
 
   // The routine that a call of the function leads to, which is a mod's if one overrides it.
   Code& TargetOf(Symbol& function) { return CodeOf(symbols.Newest(function)); }
+
+  const TaskPlan& PlanOf(const Symbol& task) const { return plans.Find(&task)->value; }
 
   // What the code that is now made knows a method by in ClassShape::methods. No other code or method has the same.
   std::uintptr_t KeyOf(const Symbol& method) {
@@ -26167,8 +27002,50 @@ class Unit : public Program {
 
   void Conclude(const RunLink& link) override { EndRun(link); }
 
+  // The members of a class, in the order of its fields.
+  virtual Vector<const Symbol*> FieldsOf(const Symbol& ofClass) const {
+    Vector<const Symbol*> members(ShapeOf(ofClass).fields.size(), nullptr, state.GetMemory());
+    for (const Symbol* owner = &ofClass; owner; owner = owner->parent) {
+      for (const Symbol& member : Children(*owner)) {
+        if (member.kind == Kind::Member) members[member.index] = &member;
+      }
+    }
+    return members;
+  }
+
+  // Whether an element of a variable or constant that has a cell differs from what it started as.
+  bool IsChanged(const Symbol& symbol, std::size_t index) const {
+    return !IsCopyOf(symbol.type.Element(), ValueOf(symbol, index), InitialValue(symbol, index));
+  }
+  bool IsChanged(const Symbol& symbol) const {
+    std::size_t index = 0;
+    while (index < symbol.type.Count() && !IsChanged(symbol, index)) ++index;
+    return index < symbol.type.Count();
+  }
+
+  // Visits each variable, constant and instance whose value lies in a cell of the module's, and lasts between calls. No
+  // later call can see what a parameter was left with, or a local that is always written first.
+  template <class Visit>
+  void ForEachKeptValue(const Visit& visit) const {
+    const auto consider = [&](Symbol& symbol) {
+      const bool lasts = symbol.isLocal ? symbol.inMemory && !symbol.IsParameter() : symbol.HoldsValue();
+      if (lasts && symbol.object && !symbol.external && !symbol.IsFixed()) visit(symbol);
+    };
+    for (Symbol* global : symbols.declared) {
+      consider(*global);
+      for (Symbol* local = global->HasCode() ? global->first : nullptr; local; local = local->next) consider(*local);
+    }
+  }
+
+  // A reload has replaced this compile while the task was running in it, and the task has now begun to wait.
+  virtual void CatchUp(Task& /*task*/) {}
+
   State& state;
   SymbolTable symbols;
+  std::string_view mainFile;  // As `sources` names it.
+  Vector<SourceFile> programFiles =
+      Vector<SourceFile>(state.GetMemory());  // All but the lists, in the order of reading.
+  std::size_t apiFiles = 0;                   // How many of those, at the start, describe the host's API.
   // The host's types, FailOn and NeverNull as they stood at the compile, since a body's code is made later.
   NameMap<TypedFunction*> checks;
   std::size_t typeCount = runtime.names.Table() ? runtime.names.Table()->types.size() : 0;
@@ -26176,6 +27053,7 @@ class Unit : public Program {
   std::size_t neverNullCount = runtime.names.NeverNullCount();
   MultiMap<const Symbol*, TypedFunction*> entries;       // By the function or alias that each is named after.
   Vector<Object*> literals;                              // The strings and function values that its code holds.
+  CountedMap<const Symbol*, TaskPlan> plans;             // Of each task that has a body.
   MultiMap<const Symbol*, PointerUse> pointerUses;       // By the class.
   std::uint64_t generation = state.lastGeneration += 2;  // Of the code that it now makes. No other code has the same.
   bool hasRetiredCode = false;  // A run was in progress when code was retired, so that code has not been freed.
@@ -26368,11 +27246,16 @@ enum class Form : std::uint8_t {
   Choice,         // A condition and two values.
   As,             // A value and a Type.
   New,            // A Type, and then a Member with its value as a child for each `name: value`.
+  Start,          // The call of a task.
   // The checker turns other expressions into these.
   Cast,           // Its child as another type.
   Library,        // The LibraryId `bits`, on the children. A method's object is the first.
   FunctionValue,  // The function `symbol`. For a method, the child is its object.
   Construct,      // A value of the host's type, from one child for each field, or from none.
+  // In a task, check/edition2/wait_hoisting.h adds these.
+  Let,      // Declares of hidden locals, and then the expression or statement that uses them.
+  Suspend,  // A call that waits. `bits` is the number of the wait.
+  Box,      // Its Dynamic child as a Boxed value, or the other way round.
   // Statements.
   Declare,   // The variable `text`, with any of a Type, a Size and a value.
   ForRange,  // A Declare, the two ends, and a Block.
@@ -26384,6 +27267,7 @@ enum class Form : std::uint8_t {
   Size,  // Of an array. It is the child.
   // Declarations of the name `text`. Where one has a body, `bits` is the position of that.
   Function,   // A Type, and a Declare for each parameter.
+  Task,       // The same.
   Class,      // The Type of any base, and Declares and Functions.
   Enum,       // Declares.
   Prototype,  // The Type of its parent, unless it is an override.
@@ -26418,6 +27302,9 @@ enum Effect : std::uint8_t {
   kMayFail = 4,   // It may fail or warn.
   kUsesMember = 8,
   kRebinds = 16,  // It assigns to a reference.
+  // These two are edition 2's.
+  kWaits = 32,
+  kOutlastsWait = 64,  // It is the Declare of a local that is in scope at some wait.
 };
 
 struct Node {
@@ -26438,7 +27325,10 @@ struct Node {
   Position position = kNowhere;
   Position end = kNowhere;  // Just past its last token.
   Position joinerPosition = kNowhere;
-  const BinaryOperator* joiner = nullptr;  // The operator between it and the sibling before it.
+  union {
+    const BinaryOperator* joiner = nullptr;  // The operator between it and the sibling before it.
+    Node* formerNames;                       // Of a declaration: a Name for each `was`, or null.
+  };
   Node* next = nullptr;
   Node* first = nullptr;
   Node* last = nullptr;
@@ -26492,6 +27382,14 @@ inline bool IsNot(const Node& node) { return node.form == Form::Unary && node.un
 
 // Of an Arm or a While. Null for a last `else`.
 inline Node* ConditionOf(const Node& node) { return node.first != node.last ? node.first : nullptr; }
+
+// Of a ForEach.
+inline const Node* SecondVariableOf(const Node& loop) {
+  return loop.first->next->form == Form::Declare ? loop.first->next : nullptr;
+}
+inline const Node& WalkedBy(const Node& loop) {
+  return *(SecondVariableOf(loop) ? loop.first->next : loop.first)->next;
+}
 
 // The parts of a Declare. Each may be null.
 inline Node* TypeIn(const Node& declare) {
@@ -26551,13 +27449,15 @@ struct CheckGroup {
 };
 
 struct BodySummary {
-  BodySummary(Symbol& symbol, const Node& tree, Memory& memory) : owner(symbol), block(tree), groups(memory) {}
+  BodySummary(Symbol& symbol, const Node& tree, Memory& memory)
+      : owner(symbol), block(tree), frameOffsets(memory), groups(memory) {}
 
   Symbol& owner;
   const Node& block;
   // For edition 2.
   const Symbol* self = nullptr;  // The local that `this` is, if there is one.
   std::uint32_t localCount = 0;
+  Vector<std::int32_t> frameOffsets;  // In a task, where each local lies in the frame. 0 for one that does not.
   // For a classic body.
   bool mayBeReentered = false;  // It has locals in memory, and calls something that may call it again.
   Vector<CheckGroup> groups;    // Node::checkGroup counts them from 1.
@@ -27030,6 +27930,9 @@ inline bool Matches(const Symbol& function, const Signature& signature, Toward c
         (IsContainer(parameter->type) || parameter->type.IsHostClass()))
       return false;
   }
+  if (signature.result->kind == TypeKind::Pause)
+    return function.isTask && (calls == Toward::Script || FitsOnStack(function.type));
+  if (function.isTask && calls == Toward::Script) return false;
   if (calls == Toward::Host)
     return function.type == TypeId::Void || Crosses(function.type, ValueTypeOf(signature), Toward::Script);
   return signature.result->kind == TypeKind::Void ||
@@ -27160,6 +28063,7 @@ inline Slot FromStackValue(State& state, Value value, DataType type, Rules rules
   if (type == TypeId::Reference && AsVariable(value)) value = ContentOf(runtime, *AsVariable(value));
   Slot slots[2];
   if (value.IsNil() && (rules == Rules::Script || type == TypeId::Reference)) return state.Zero(type);
+  if (type == TypeId::Reference && value.tag == Tag::LightUserdata && !value.pointer) return state.Zero(type);
   if (type != TypeId::Reference) {
     const Type& from = type == TypeId::String ? *TypeOf<std::string_view>() : *NumberType(HostScalarFor(type));
     if (FromValue(runtime, value, from, rules, slots))
@@ -27210,6 +28114,11 @@ inline Value HostValueOf(const Symbol& function) { return Value::Of(function.tag
 inline TypedFunction* TypedCallee(const Symbol& function) {
   const Value value = HostValueOf(function);
   return RoleOf(value) == Role::TypedFunction ? AsTypedFunction(value) : nullptr;
+}
+
+inline bool ReturnsPause(const Symbol& function) {
+  const TypedFunction* typed = function.external ? TypedCallee(function) : nullptr;
+  return typed && typed->signature->result->kind == TypeKind::Pause;
 }
 
 inline Variable& VariableOf(const Symbol& symbol) { return *static_cast<Variable*>(symbol.object); }
@@ -27486,7 +28395,7 @@ class HostTypeFinder {
     symbol.parameterCount = takesObject;
     symbol.object = &function;
     symbol.tag = Tag::Function;
-    symbol.type = Of(ValueTypeOf(*function.signature), Toward::Script);
+    symbol.type = ReturnsPause(symbol) ? TypeId::Dynamic : Of(ValueTypeOf(*function.signature), Toward::Script);
     symbol.bits = ToSlot(names_.CheckFor(name, *function.signature->result));
     return symbol;
   }
@@ -27737,14 +28646,16 @@ class Imports {
     symbol.tag = value.tag;
     const TypedFunction* typed = TypedCallee(symbol);
     symbol.type = typed ? TypeFor(symbol, ValueTypeOf(*typed->signature)) : TypeId::Dynamic;
-    if (typed && typed->signature->result->kind == TypeKind::Pause) {
-      Refuse(symbol, " returns a Pause, and a Daedalus function cannot be suspended");
-    }
+    if (!ReturnsPause(symbol)) return;
+    symbol.type = TypeId::Dynamic;
+    if (!symbol.isEdition2)
+      Refuse(symbol, " returns a Pause, and only a task can wait, in a file that starts with 'edition 2;'");
   }
 
   void LinkFunction(Symbol& declared, const Symbol& actual) {
     if (const Overloads* overloads = AsOverloads(HostValueOf(actual))) return LinkOverload(declared, *overloads);
     const TypedFunction* typed = TypedCallee(actual);
+    if (ReturnsPause(actual) && !declared.isTask) return Refuse(declared, " returns a Pause; declare it 'extern task'");
     if (typed && !Matches(declared, *typed->signature, Toward::Host)) {
       const Type& result = *typed->signature->result;
       const bool resultCrosses =
@@ -27829,7 +28740,8 @@ namespace scriptengine::detail::daedalus {
 // clang-format off
 enum class LibraryId : std::uint8_t {
   Abs, Min, Max, Clamp, Floor, Ceil, Round, Sqrt, Pow, Exp, Log, Sin, Cos, Tan, Atan2, Lerp, Random, RandomFloat,
-  SeedRandom, Assert, Error, StringLength, StringSlice, StringFind, StringContains, StringStartsWith, StringEndsWith,
+  SeedRandom, Assert, Error,
+  Wait, Yield, Time, TaskDone, TaskStop, StringLength, StringSlice, StringFind, StringContains, StringStartsWith, StringEndsWith,
   StringReplace, StringSplit, StringTrim, StringUpper, StringLower, StringToInt, StringToFloat, ListLength, ListAdd,
   ListInsert, ListRemoveAt, ListRemove, ListPop, ListClear, ListResize, ListContains, ListIndexOf, ListReverse,
   ListCopy, ListSort, ListJoin, MapLength, MapGet, MapContains, MapRemove, MapClear, MapKeys, MapCopy,
@@ -27843,9 +28755,11 @@ enum class Takes : std::uint8_t {
   Int,
   Long,
   Float,
+  Double,
   String,
   Strings,  // A list of them.
   Condition,
+  Delay,  // Seconds, or a Task.
   // Each of these three is one type throughout a call, which its arguments decide.
   Number,
   Integer,
@@ -27895,6 +28809,12 @@ inline constexpr LibraryFunction kLibrary[] = {
     {LibraryId::SeedRandom, TypeId::Void, "SeedRandom", Takes::Void, {Takes::Long}},
     {LibraryId::Assert, TypeId::Void, "Assert", Takes::Void, {Takes::Condition, Takes::String}, kLastIsOptional},
     {LibraryId::Error, TypeId::Void, "Error", Takes::Void, {Takes::String}},
+    {LibraryId::Wait, TypeId::Void, "Wait", Takes::Void, {Takes::Delay}},
+    {LibraryId::Yield, TypeId::Void, "Yield", Takes::Void, {}},
+    {LibraryId::Time, TypeId::Void, "Time", Takes::Double, {}},
+    {LibraryId::TaskDone, TypeId::Task, "Done", Takes::Bool, {}},
+    {LibraryId::TaskStop, TypeId::Task, "Stop", Takes::Void, {}},
+
     {LibraryId::StringLength, TypeId::String, "Length", Takes::Int, {}, kIsProperty},
     {LibraryId::StringSlice, TypeId::String, "Slice", Takes::String, {Takes::Int, Takes::Int}},
     {LibraryId::StringFind, TypeId::String, "Find", Takes::Int, {Takes::String}},
@@ -29284,6 +30204,15 @@ class Locals {
     return symbol;
   }
 
+  // One that no name leads to.
+  Symbol& NewHidden(DataType type, Position position) {
+    Symbol& symbol = New(Kind::Variable, {}, position);
+    symbol.type = type;
+    symbol.isLocal = symbol.isEdition2 = true;
+    symbol.index = count_++;
+    return symbol;
+  }
+
   // It gives the local that already has the name, or null.
   Symbol* Add(Symbol& local) {
     local.index = count_++;
@@ -29397,7 +30326,7 @@ struct Context {
   Node& PushDown(Node& node, Form form) const {
     Node& child = nodes.New(node);
     child.next = nullptr;
-    child.joiner = nullptr;
+    if (child.form != Form::Declare) child.joiner = nullptr;
     node.form = form;
     node.first = node.last = &child;
     node.symbol = nullptr;
@@ -29425,9 +30354,10 @@ struct Context {
   Pool<Node>& nodes;
   Locals locals;
   HostTypeFinder hosts;
-  const Node* target = nullptr;  // What a plain assignment is about to write, and so need not be readable.
-  Symbol* owner = nullptr;       // The function, prototype or instance whose body is being checked.
-  Symbol* self = nullptr;        // The local that `this` is.
+  const Node* target = nullptr;   // What a plain assignment is about to write, and so need not be readable.
+  const Node* started = nullptr;  // The call after the innermost `start`.
+  Symbol* owner = nullptr;        // The function, prototype or instance whose body is being checked.
+  Symbol* self = nullptr;         // The local that `this` is.
 
  private:
   SCRIPTENGINE_COLD std::string AdviceOn(const Node& name) const {
@@ -29479,7 +30409,7 @@ constexpr bool IsPrintable(DataType type) { return IsNumber(type) || type == Typ
 constexpr bool IsKey(DataType type) { return IsInteger(type) || type == TypeId::String || type == TypeId::Reference; }
 
 constexpr bool MayBeNull(DataType type) {
-  return type == TypeId::Reference || type == TypeId::Function || type == TypeId::Pointer;
+  return type == TypeId::Reference || type == TypeId::Function || type == TypeId::Task || type == TypeId::Pointer;
 }
 
 // The type in which an operator works on two numbers. A bool counts as an int.
@@ -29555,6 +30485,8 @@ inline bool Coerce(Context& context, Node& node, DataType type) {
 // For an expression whose use has no type in mind. It gives the type.
 inline DataType Settle(Context& context, Node& node) {
   if (node.Has(kIsLoose)) Coerce(context, node, TypeId::Float);
+  if (node.type == TypeId::Dynamic && IsCall(node) && node.symbol && ReturnsPause(*node.symbol))
+    Coerce(context, node, TypeId::Int);
   return node.type;
 }
 
@@ -29576,6 +30508,9 @@ SCRIPTENGINE_COLD inline std::string WhatIs(const Node& node) {
 // How to write a conversion that is not made unasked.
 SCRIPTENGINE_COLD inline std::string ConversionAdvice(const Node& node, DataType type) {
   const DataType given = node.type;
+  if (node.form == Form::Number && node.symbol && node.symbol->isTask) return "; a task can only be called or started";
+  if (type == TypeId::Task && IsCall(node) && node.symbol && node.symbol->isTask)
+    return Join("; write 'start ", node.text, "()'");
   if (given == TypeId::Function && Widens(given.Result(), type)) return Join("; to call it, write '", node.text, "()'");
   if (given == TypeId::String && IsArithmetic(type))
     return IsReal(type) ? "; write 'text.ToFloat(0.0)'" : "; write 'text.ToInt(0)'";
@@ -29929,6 +30864,7 @@ class LiteralChecker {
     for (Node* part = first; part && type != TypeId::Error; part = After(part, stride)) {
       if (isEmpty(*part)) continue;
       context_.Check(*part, IsContainer(type) ? type : TypeId::Void);
+      if (type == TypeId::Void && part->type == TypeId::Dynamic) Settle(context_, *part);
       const DataType common =
           Unified(context_, type == TypeId::Void ? part->type : type, areNull && type != TypeId::Void, *part);
       if (common == TypeId::Void) {
@@ -30856,11 +31792,6 @@ class ArgumentChecker {
     Symbol* function = candidates.size() == 1 ? candidates[0] : Choose(candidates, object);
     if (!function) return nullptr;
     const TypedFunction& typed = *TypedCallee(*function);
-    if (typed.signature->result->kind == TypeKind::Pause) {
-      context_.Error(call_.position, Quote(call_.text),
-                     " returns a Pause, and a Daedalus function cannot be suspended");
-      return nullptr;
-    }
     Typed(*typed.signature, object ? 1 : 0);
     if (object) {
       FitToHost(context_, *object, *typed.signature->parameters[0], "the object of '", call_.text, "'");
@@ -31138,7 +32069,8 @@ class AccessChecker {
     Symbol* symbol = context_.FindInBody(node.text);
     if (symbol && !symbol->isLocal) {
       InsertThis(node);
-      return MemberOfObject(node);
+      MemberOfObject(node);
+      return RefuseTaskValue(node);
     }
     if (!symbol) symbol = context_.FindOutside(node);
     if (!symbol) return LibraryName(node);
@@ -31166,6 +32098,7 @@ class AccessChecker {
     if (Symbol* ofEnum = EnumNamedBy(*node.first)) return EnumValue(node, *ofEnum);
     context_.Check(*node.first);
     MemberOfObject(node);
+    RefuseTaskValue(node);
   }
 
   // The same once the object has been checked.
@@ -31224,6 +32157,11 @@ class AccessChecker {
   }
 
  private:
+  void RefuseTaskValue(Node& node) const {
+    if (node.form != Form::FunctionValue || !node.symbol->isTask) return;
+    node.type = context_.Error(node.position, Quote(node.text), " is a task, and can only be called or started");
+  }
+
   void This(Node& node) {
     node.symbol = context_.self;
     node.type = context_.self
@@ -31251,7 +32189,7 @@ class AccessChecker {
       node.type = symbol.type;
       if (symbol.kind == Kind::Constant && (IsContainer(symbol.type) || symbol.type.IsArray()))
         node.marks |= kIsConstant;
-    } else if (symbol.kind == Kind::Prototype) {
+    } else if (symbol.kind == Kind::Prototype || symbol.isTask) {
       BecomeNumberOf(node, symbol);
     } else if (symbol.kind != Kind::Function) {
       const std::string advice = symbol.kind == Kind::Class
@@ -31302,7 +32240,7 @@ class AccessChecker {
       shared.Error(suffix.position, NoMemberText(*ofClass, suffix.text));
     } else if (FindInLibrary(type.Id(), suffix.text) && type != TypeId::Void) {
       context_.Error(suffix.position, Quote(suffix.text), " is a method of the library, and can only be called");
-    } else if (IsContainer(type) || type == TypeId::String || type.IsArray()) {
+    } else if (IsContainer(type) || type == TypeId::String || type == TypeId::Task || type.IsArray()) {
       NearestName nearest(suffix.text);
       for (const LibraryFunction& function : kLibrary) {
         if (type == function.owner) nearest.Consider(function.name);
@@ -31323,6 +32261,80 @@ class AccessChecker {
 };
 
 }  // namespace scriptengine::detail::daedalus::edition2
+
+// ---- daedalus/runtime/value_fields.h ----
+// What the fields that the host has registered say about one of its value types.
+
+#include <algorithm>
+#include <cstddef>
+#include <string>
+#include <vector>
+
+namespace scriptengine::detail::daedalus {
+
+// Whether all that lies between and after the fields may be padding.
+inline bool FieldsCover(const NamedTypes& names, const NamedType& named) {
+  std::vector<const NamedField*> fields;
+  for (const NamedField& field : named.fields) fields.push_back(&field);
+  std::sort(fields.begin(), fields.end(),
+            [](const NamedField* a, const NamedField* b) { return a->offset < b->offset; });
+  std::size_t end = 0;
+  std::size_t count = 0;
+  bool hasGap = false;
+  for (const NamedField* field : fields) {
+    const Type& element = Innermost(*field->type);
+    const bool isStruct = element.kind == TypeKind::Object;
+    const NamedType* inner = isStruct ? names.Find(element) : nullptr;
+    if (field->offset > AlignUp(end, isStruct ? element.alignment : element.size)) return false;
+    if (isStruct && (!inner || inner->facts.isClass || inner == &named || !FieldsCover(names, *inner))) return false;
+    hasGap = hasGap || field->offset > end;
+    end = std::max(end, field->offset + field->type->size);
+    count += field->type->size / element.size;
+  }
+  if (!hasGap && end == named.type->size) return true;
+  return AlignUp(end, named.type->alignment) == named.type->size && count >= named.facts.leastFields;
+}
+
+// A number or a row of numbers in a value, however deep inside it.
+struct ValueLeaf {
+  Slot Read(const char* value, std::size_t index) const {
+    return Extended(scalar, LoadScalar(scalar, value + offset + index * SizeOf(scalar)));
+  }
+
+  std::string path;  // Such as "corners[2].x".
+  Scalar scalar;     // Void for a pointer.
+  std::size_t offset;
+  std::size_t count;
+};
+
+inline void AddLeaves(const NamedTypes& names, const NamedType& named, const std::string& prefix, std::size_t offset,
+                      std::vector<ValueLeaf>& leaves) {
+  for (const NamedField& field : named.fields) {
+    const Type& element = Innermost(*field.type);
+    const std::size_t count = field.type->size / element.size;
+    const NamedType* inner = element.kind == TypeKind::Object ? names.Find(element) : nullptr;
+    if (!inner || inner == &named) {
+      // Whether a char has a sign depends on the platform.
+      const Scalar scalar = element.isCharacter                ? Scalar::U8
+                            : element.kind == TypeKind::Number ? element.scalar
+                                                               : Scalar::Void;
+      leaves.push_back({Join(prefix, field.name), scalar, offset + field.offset, count});
+      continue;
+    }
+    for (std::size_t index = 0; index < count; ++index) {
+      const std::string path = Join(prefix, field.name, field.type == &element ? "." : Join("[", index, "]."));
+      AddLeaves(names, *inner, path, offset + field.offset + index * element.size, leaves);
+    }
+  }
+}
+
+inline std::vector<ValueLeaf> LeavesOf(const NamedTypes& names, const NamedType& named) {
+  std::vector<ValueLeaf> leaves;
+  AddLeaves(names, named, "", 0, leaves);
+  return leaves;
+}
+
+}  // namespace scriptengine::detail::daedalus
 
 // ---- daedalus/check/edition2/host_operators.h ----
 // Checks the operators of the host's types. The function for each is found again by the operator's position, with
@@ -31393,38 +32405,9 @@ class HostOperators {
   }
 
   DataType RequireCovered(DataType type, Position position) {
-    if (IsCovered(*type.Host()->type)) return TypeId::Bool;
+    if (FieldsCover(context_.unit.runtime.names, *type.Host())) return TypeId::Bool;
     return context_.Error(position, TypeName(type),
                           " cannot be compared: the host has given it no '==', and its fields do not cover it");
-  }
-
-  // Whether all that lies between and after the fields may be padding.
-  bool IsCovered(const Type& host) {
-    if (host.kind != TypeKind::Object) return true;
-    const DataType type = context_.hosts.Of(host, Toward::Script);
-    if (type != TypeId::Value || context_.shared.resources.IsExhausted()) return false;
-    Vector<const NamedField*> fields(context_.unit.state.GetMemory());
-    for (const ImportedMember& member : context_.hosts.MembersOf(type)) {
-      if (!member.function) fields.push_back(&member.field);
-    }
-    std::sort(fields.begin(), fields.end(),
-              [](const NamedField* a, const NamedField* b) { return a->offset < b->offset; });
-    std::size_t end = 0;
-    std::size_t count = 0;
-    bool hasGap = false;
-    for (const NamedField* field : fields) {
-      const Type& element = Innermost(*field->type);
-      if (field->offset > AlignUp(end, AlignmentOfField(element)) || !IsCovered(element)) return false;
-      hasGap = hasGap || field->offset > end;
-      end = std::max(end, field->offset + field->type->size);
-      count += field->type->size / element.size;
-    }
-    if (!hasGap && end == host.size) return true;
-    return AlignUp(end, host.alignment) == host.size && count >= type.Host()->facts.leastFields;
-  }
-
-  static std::size_t AlignmentOfField(const Type& type) {
-    return type.kind == TypeKind::Object ? type.alignment : type.size;
   }
 
   Context& context_;
@@ -31451,6 +32434,7 @@ class LibraryChecker {
     Node& arguments = *call.last;
     if (!HasRightCount(call) || !FitsObject(call)) return;
     const Takes* takes = function_.parameters.data();
+    first_ = arguments.first;
     for (Node& argument : Children(arguments)) CheckArgument(argument, *takes++, expected);
     ChooseNumberType(arguments, expected);
     std::uint32_t ordinal = 0;
@@ -31542,6 +32526,8 @@ class LibraryChecker {
       case Takes::Int: return TypeId::Int;
       case Takes::Long: return TypeId::Long;
       case Takes::Float: return TypeId::Float;
+      case Takes::Double: return TypeId::Double;
+      case Takes::Delay: return first_->type == TypeId::Task ? TypeId::Task : TypeId::Double;
       case Takes::String: return TypeId::String;
       case Takes::Strings: return types.ListOf(TypeId::String);
       case Takes::Number:
@@ -31559,6 +32545,7 @@ class LibraryChecker {
   Context& context_;
   const LibraryFunction& function_;
   Node* object_;
+  const Node* first_ = nullptr;  // Of the arguments.
   DataType owner_;
   DataType number_ = TypeId::Error;
 };
@@ -31846,6 +32833,7 @@ class OperatorChecker {
     context_.Check(leader, expected);
     context_.Check(startsEmpty ? yes : no,
                    expected == TypeId::Void && IsContainer(leader.type) ? leader.type : expected);
+    if (expected == TypeId::Void && yes.type == TypeId::Dynamic && no.type == TypeId::Dynamic) Settle(context_, yes);
     DataType type = Unified(context_, yes.type, yes.form == Form::Null, no);
     const bool areNumbers = (expected == TypeId::Int || expected == TypeId::Func) && HasSymbolNumber(yes);
     const bool areNull = yes.form == Form::Null && no.form == Form::Null;
@@ -31970,6 +32958,64 @@ class OperatorChecker {
 
 }  // namespace scriptengine::detail::daedalus::edition2
 
+// ---- daedalus/check/edition2/task_checker.h ----
+// Says which calls wait, and checks that only a task makes them, and what `start` is given.
+
+#include <optional>
+#include <utility>
+
+namespace scriptengine::detail::daedalus::edition2 {
+
+// For a checked node in a task. Empty if it is no call that waits. Any sequence script may turn out to.
+inline std::optional<WaitKind> WaitKindOf(const Node& node) {
+  if (node.form == Form::Library) {
+    const auto id = FromSlot<LibraryId>(node.bits);
+    if (id != LibraryId::Wait && id != LibraryId::Yield) return {};
+    return node.first && node.first->wanted == TypeId::Task ? WaitKind::Task : WaitKind::Time;
+  }
+  if (!IsCall(node) || !node.symbol) return {};
+  const Symbol& function = *node.symbol;
+  if (!function.external) return function.isTask ? std::optional(WaitKind::Call) : std::nullopt;
+  if (RoleOf(HostValueOf(function)) == Role::EntryPoint) return WaitKind::Sequence;
+  return ReturnsPause(function) ? std::optional(WaitKind::Pause) : std::nullopt;
+}
+
+inline void RequireTaskIfWaiting(Context& context, Node& call) {
+  if (&call == context.started || (context.owner && context.owner->isTask)) return;
+  const std::optional<WaitKind> kind = WaitKindOf(call);
+  const bool isTask = IsCall(call) && call.symbol && call.symbol->isTask;
+  if (!isTask && (!kind || kind == WaitKind::Sequence)) return;
+  const bool isInFunction = context.owner && context.owner->kind == Kind::Function;
+  const std::string declare = isInFunction
+                                  ? Join("declare ", Quote(context.owner->Name()), " with 'task' in place of 'func'")
+                                  : "move this into a 'task'";
+  call.type = context.Error(call.position, Quote(call.text),
+                            kind == WaitKind::Call    ? " is a task"
+                            : kind == WaitKind::Pause ? " returns a Pause"
+                                                      : " waits",
+                            ", and only a task can wait; ", declare,
+                            kind == WaitKind::Call ? Join(", or write 'start ", call.text, "(...)' to run it alongside")
+                                                   : ", and 'start' that");
+}
+
+inline void CheckStart(Context& context, Node& start) {
+  Node& call = *start.first;
+  const Node* const outer = std::exchange(context.started, &call);
+  context.Check(call);
+  context.started = outer;
+  start.text = call.text;
+  if (call.type == TypeId::Error) return;
+  if (WaitKindOf(call) == WaitKind::Call) {
+    start.type = TypeId::Task;
+  } else if (IsCall(call) && call.symbol && !call.symbol->external) {
+    context.Error(call.position, Quote(call.text), " is a 'func'; declare it with 'task', or call it without 'start'");
+  } else {
+    context.Error(call.position, "'start' takes the call of one of the program's tasks, as in 'start Patrol(guard)'");
+  }
+}
+
+}  // namespace scriptengine::detail::daedalus::edition2
+
 // ---- daedalus/check/edition2/expression_checker.h ----
 // Gives each node of an expression of edition 2 its type. The rules for each kind are in files of their own.
 
@@ -31995,6 +33041,7 @@ class ExpressionChecker final : public Expressions {
       case Form::List:
       case Form::Map: LiteralChecker(context).ListOrMap(node, expected); break;
       case Form::New: LiteralChecker(context).New(node); break;
+      case Form::Start: CheckStart(context, node); break;
       default: SCRIPTENGINE_ASSERT(node.form == Form::Number);  // The parser has given it its type.
     }
     node.wanted = node.type;
@@ -32004,7 +33051,10 @@ class ExpressionChecker final : public Expressions {
 
  private:
   void Postfix(Node& node, DataType expected) {
-    if (IsCall(node)) return CallChecker(context).Check(node, expected);
+    if (IsCall(node)) {
+      CallChecker(context).Check(node, expected);
+      return RequireTaskIfWaiting(context, node);
+    }
     if (node.last->form == Form::Member) return AccessChecker(context).Member(node);
     AccessChecker(context).Index(node);
   }
@@ -32179,6 +33229,214 @@ class VariableChecker {
 
 }  // namespace scriptengine::detail::daedalus::edition2
 
+// ---- daedalus/check/edition2/wait_hoisting.h ----
+// Rewrites the checked body of a task so that, at each wait, every value that is still wanted lies in a local. The
+// operands up to the last one that waits are evaluated first, in their order, into hidden locals:
+//
+//   Say(Greeting(), Ask())   =>   Let (a = Greeting(), b = Suspend(Ask())) Say(a, b)
+//
+// So no other part of the compiler has to know that a wait can stand in an expression. The Declare of each local that
+// is in scope at a wait gets kOutlastsWait.
+
+#include <algorithm>
+
+namespace scriptengine::detail::daedalus::edition2 {
+
+class WaitHoisting {
+ public:
+  explicit WaitHoisting(Context& context) : context_(context) {}
+
+  void Body(Node& block) {
+    FindWaits(block);
+    Rewrite(block);
+  }
+
+ private:
+  using Operands = Vector<Node*>;
+
+  static bool Waits(const Node& node) { return (node.effects & kWaits) != 0; }
+
+  // The call after `start` does not wait, though its arguments may.
+  bool FindWaits(Node& node, bool isStarted = false) {
+    if (context_.shared.resources.IsExhausted()) return false;
+    bool waits = !isStarted && WaitKindOf(node);
+    for (Node& child : Children(node)) waits = FindWaits(child, node.form == Form::Start) || waits;
+    node.effects = waits ? kWaits : 0;
+    return waits;
+  }
+
+  void Rewrite(Node& node) {
+    if (!Waits(node) || context_.shared.resources.IsExhausted()) return;
+    if (node.form == Form::Block) return Block(node);
+    if (node.form == Form::ForRange || node.form == Form::ForEach) return Loop(node);
+    if (!KeepsOperands(node)) {
+      for (Node& child : Children(node)) Rewrite(child);
+      return;
+    }
+    Expression(node);
+  }
+
+  // The others use up each value before they evaluate the next.
+  static bool KeepsOperands(const Node& node) {
+    switch (node.form) {
+      case Form::Evaluate:
+      case Form::Return:
+      case Form::If:
+      case Form::Arm:
+      case Form::While:
+      case Form::Switch:
+      case Form::Case:
+      case Form::Choice: return false;
+      case Form::Declare: return node.symbol->type.IsArray();
+      default: return !IsLogical(node);
+    }
+  }
+
+  void Block(Node& block) {
+    const Node* last = nullptr;
+    for (const Node& statement : Children(block)) last = Waits(statement) ? &statement : last;
+    for (Node* statement = block.first; last && statement != last->next; statement = statement->next) {
+      if (statement->form == Form::Declare && statement != last) statement->effects |= kOutlastsWait;
+      Rewrite(*statement);
+    }
+  }
+
+  SCRIPTENGINE_NOINLINE void Expression(Node& node) {
+    Operands operands(context_.unit.state.GetMemory());
+    AddOperands(node, operands);
+    Node let(Form::Let);
+    BindUpToLastWait(let, operands);
+    if (WaitKindOf(node)) {
+      Node& call = Wrap(node, Form::Suspend);
+      call.type = call.wanted = TypeId::Void;
+      node.Append(call);
+    }
+    Enclose(node, let);
+  }
+
+  // A loop whose body waits evaluates what it walks again in each round. So all of that goes into locals, also the
+  // value of another local, since the body may assign to that. Such a loop over a list or a map has a hidden cursor.
+  SCRIPTENGINE_NOINLINE void Loop(Node& loop) {
+    Operands operands(context_.unit.state.GetMemory());
+    Node& body = *loop.last;
+    for (Node* part = loop.first; part != &body; part = part->next) {
+      if (part->form != Form::Declare) {
+        AddOperand(*part, operands);
+      } else if (Waits(body)) {
+        part->effects |= kOutlastsWait;
+      }
+    }
+    Node let(Form::Let);
+    if (!Waits(body)) {
+      BindUpToLastWait(let, operands);
+      return Enclose(loop, let);
+    }
+    for (Node* operand : operands) {
+      const bool isStart = loop.form == Form::ForRange && operand == operands[0];
+      if (operand->form != Form::Number || operand->type.Id() > TypeId::Enum)
+        Bind(let, *operand, !isStart || Waits(*operands[1]));
+    }
+    if (loop.form == Form::ForEach)
+      loop.symbol =
+          &context_.locals.NewHidden(WalkedBy(loop).type == TypeId::Map ? TypeId::Long : TypeId::Int, loop.position);
+    Rewrite(body);
+    Enclose(loop, let);
+  }
+
+  void BindUpToLastWait(Node& let, Operands& operands) {
+    while (!operands.empty() && !Waits(*operands.back())) operands.pop_back();
+    for (Node* operand : operands) {
+      if (!IsSteady(*operand)) Bind(let, *operand, operand != operands.back());
+    }
+  }
+
+  // Whether it has the same value after a wait. No expression assigns to a local, but the host may change a value.
+  static bool IsSteady(const Node& node) {
+    if (node.form == Form::Name) return node.symbol->isLocal ? !node.symbol->inMemory : node.Has(kIsConstant);
+    return node.form == Form::Number || node.form == Form::Text || node.form == Form::Null ||
+           (node.form == Form::FunctionValue && !node.first);
+  }
+
+  // The expressions that the node evaluates to values, in their order.
+  void AddOperands(Node& node, Operands& operands) const {
+    if (node.form == Form::Start || node.form == Form::Declare) return AddOperands(*node.last, operands);
+    if (node.form == Form::As) return AddOperand(*node.first, operands);
+    if (IsAccess(node)) return AddPartsOfPlace(node, operands);
+    if (IsCall(node)) {
+      if (!node.symbol || node.symbol->IsMethod()) AddOperand(*node.first, operands);
+      for (Node& argument : ArgumentsOf(node)) AddOperand(argument, operands);
+      return;
+    }
+    for (Node& child : Children(node)) {
+      if (node.form == Form::Assign && &child == node.first) {
+        AddPartsOfPlace(child, operands);
+      } else if (child.form != Form::Type) {
+        AddOperand(child.form == Form::Hole || child.form == Form::Member ? *child.first : child, operands);
+      }
+    }
+  }
+
+  void AddOperand(Node& node, Operands& operands) const {
+    if (node.type.IsArray() || node.Has(kIsChanged)) return AddPartsOfPlace(node, operands);
+    operands.push_back(&node);
+  }
+
+  // As PlaceCode::Evaluate goes through them.
+  void AddPartsOfPlace(Node& access, Operands& operands) const {
+    if (access.form == Form::Name) return;
+    Node& before = *access.first;
+    if (before.type == TypeId::Value && IsAccess(before) && !before.Has(kIsHostProperty)) {
+      AddPartsOfPlace(before, operands);
+    } else {
+      AddOperand(before, operands);
+    }
+    if (Node* index = IndexOf(access)) AddOperand(*index, operands);
+  }
+
+  // Moves the operand into a new Declare, and puts the name of that local in its place.
+  void Bind(Node& let, Node& operand, bool outlastsWait) {
+    Rewrite(operand);
+    const bool isDynamic = operand.type == TypeId::Dynamic;
+    Node& declare = context_.NewNode(Form::Declare, operand);
+    declare.effects = static_cast<std::uint8_t>(operand.effects | (outlastsWait ? kOutlastsWait : 0));
+    declare.symbol = &context_.locals.NewHidden(isDynamic ? TypeId::Boxed : operand.type, operand.position);
+    Node& value = Wrap(operand, Form::Name);
+    operand.effects = 0;
+    operand.marks = 0;
+    operand.symbol = declare.symbol;
+    if (isDynamic) {
+      Node& name = Wrap(operand, Form::Box);
+      name.type = name.wanted = TypeId::Boxed;
+      operand.Append(name);
+      value.Append(Wrap(value, Form::Box));
+      value.type = value.wanted = TypeId::Boxed;
+    }
+    declare.Append(value);
+    let.Append(declare);
+  }
+
+  void Enclose(Node& node, const Node& let) {
+    if (!let.first) return;
+    Node& inner = Wrap(node, Form::Let);
+    node.first = let.first;
+    node.last = let.last;
+    node.Append(inner);
+  }
+
+  // Gives a copy of the node, which converts nothing. The node itself takes the form, and has no children.
+  Node& Wrap(Node& node, Form form) {
+    Node& inner = context_.PushDown(node, form);
+    node.first = node.last = nullptr;
+    node.marks = inner.marks & kIsConstant;
+    inner.wanted = inner.type;
+    return inner;
+  }
+
+  Context& context_;
+};
+
+}  // namespace scriptengine::detail::daedalus::edition2
+
 // ---- daedalus/check/edition2/body_checker.h ----
 // Checks the statements of a body of edition 2, declares its locals, and finds out whether its end can be reached.
 
@@ -32212,6 +33470,9 @@ class BodyChecker {
     summary.self = context_.self;
     summary.localCount = context_.locals.Count();
   }
+
+  // After Check, for a task without errors. It rewrites the tree.
+  void HoistWaits(Node& block) { WaitHoisting(context_).Body(block); }
 
  private:
   DataType ResultType() const { return context_.owner->kind == Kind::Function ? context_.owner->type : TypeId::Void; }
@@ -32403,7 +33664,7 @@ class BodyChecker {
   }
 
   SCRIPTENGINE_NOINLINE bool Dropped(Node& node) {
-    const bool isCall = IsCall(node) || node.form == Form::New;
+    const bool isCall = IsCall(node) || node.form == Form::New || node.form == Form::Start;
     const bool compares = OperatorOf(node) && OperatorOf(node)->spelling == "==";
     context_.Check(node);
     if (IsCall(node)) DropResult(context_.shared, node);
@@ -32432,6 +33693,305 @@ class BodyChecker {
   Context& context_;
   bool* isLeft_ = nullptr;  // Whether a `break` leaves the innermost loop. Null outside all loops.
   bool inSwitch_ = false;
+};
+
+}  // namespace scriptengine::detail::daedalus::edition2
+
+// ---- daedalus/symbols/fingerprint.h ----
+// Sums up a signature or a row of calls in one number, which is the same on every platform. A symbol goes in by its
+// number, so that it may be renamed with `was`. Saved games hold these numbers, so how they come about must not change.
+
+#include <cstdint>
+#include <string_view>
+
+namespace scriptengine::detail::daedalus {
+
+// It is the hash FNV-1a, by Fowler, Noll and Vo.
+class Fingerprint {
+ public:
+  std::uint64_t Get() const { return hash_; }
+
+  void AddText(std::string_view text) {
+    for (const char character : text) AddByte(static_cast<unsigned char>(character));
+    AddByte(0);
+  }
+
+  // One that the program does not declare has no number.
+  void AddSymbol(const Symbol& symbol) { AddText(symbol.number != 0 ? Join("#", symbol.number) : Join(symbol.Name())); }
+
+  void AddType(DataType type) {
+    const TypeInfo& info = type.Info();
+    if (const Symbol* named = info.ofClass ? info.ofClass : info.ofEnum) return AddSymbol(*named);
+    if (!info.item) return AddText(TypeName(type));
+    AddText(type == TypeId::List ? "list" : type == TypeId::Map ? "map" : "func");
+    if (type == TypeId::Map) AddType(type.Key());
+    type.ForEachParameter([&](DataType parameter) { AddType(parameter); });
+    AddText(")");
+    AddType(type.Item());
+  }
+
+ private:
+  void AddByte(unsigned char octet) { hash_ = (hash_ ^ octet) * 0x100000001B3; }
+
+  std::uint64_t hash_ = 0xCBF29CE484222325;
+};
+
+inline std::uint64_t SignatureFingerprint(const Symbol& function) {
+  Fingerprint sum;
+  sum.AddText(function.isTask ? "task" : "func");
+  for (const Symbol& parameter : Children(function)) {
+    if (parameter.IsParameter()) sum.AddType(parameter.type.Element());
+  }
+  sum.AddType(function.type);
+  return sum.Get();
+}
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/check/edition2/frame_planner.h ----
+// Makes the TaskPlan of a task, from the tree that check/edition2/wait_hoisting.h has left. It numbers the waits in the
+// order of the source, and gives a slot to each local that outlasts one.
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace scriptengine::detail::daedalus::edition2 {
+
+class FramePlanner {
+ public:
+  // The plan and the shape are empty.
+  FramePlanner(CheckContext& context, BodySummary& summary, TaskPlan& plan, FrameShape& shape)
+      : context_(context),
+        summary_(summary),
+        plan_(plan),
+        shape_(shape),
+        slotOf_(summary.localCount, kNoSlot, plan.slots.get_allocator()),
+        uses_(context.unit.state.GetMemory()) {}
+
+  void Plan(Node& block) {
+    Symbol& function = summary_.owner;
+    plan_.function = &function;
+    plan_.argumentCount = function.parameterCount;
+    plan_.signature = SignatureFingerprint(function);
+    summary_.frameOffsets.resize(summary_.localCount);
+    if (function.type != TypeId::Void) AddToLayout(shape_, function.type);
+    for (const Symbol& parameter : Children(function)) AddParameter(parameter);
+    plan_.waits.push_back({WaitKind::Start, function.position, innermost_});
+    // The function works on a copy of an argument that it changes.
+    for (const Symbol& parameter : Children(function)) {
+      if (parameter.changes) AddParameter(parameter);
+    }
+    Walk(block);
+    plan_.waitedCalls = waitedCalls_.Get();
+  }
+
+ private:
+  struct Loop {
+    std::uint32_t next;  // Each of these two is a step that jumps there.
+    std::uint32_t end;
+  };
+
+  std::uint32_t Here() const { return Count(plan_.steps); }
+  std::uint32_t AddStep(PlanStep::Kind kind, std::uint32_t operand = 0) {
+    plan_.steps.push_back({kind, operand});
+    return Here() - 1;
+  }
+  void Land(std::uint32_t jump) { plan_.steps[jump].operand = Here(); }
+
+  void Use(PlanStep::Kind kind, const Symbol& symbol) {
+    if (symbol.isLocal && slotOf_[symbol.index] != kNoSlot) AddStep(kind, slotOf_[symbol.index]);
+  }
+
+  void AddSlot(const Symbol& local, std::string_view name) {
+    if (!context_.Fits(local.position, "task's frame", std::uint64_t{shape_.size} + BytesOf(local.type))) return;
+    plan_.slots.push_back(
+        {name, local.type, summary_.frameOffsets[local.index] = AddToLayout(shape_, local.type), innermost_});
+    innermost_ = slotOf_[local.index] = Count(plan_.slots) - 1;
+    Use(PlanStep::Kind::Write, local);
+  }
+
+  void AddParameter(const Symbol& parameter) {
+    AddSlot(parameter, parameter.Name());
+    context_.symbols.ByAnyName(parameter, [&](std::string_view name) {
+      plan_.formerNames.emplace_back(innermost_, name);
+      return false;
+    });
+  }
+
+  // A hidden local is called after the first name in its value, which a mended text or number leaves alone.
+  static std::string_view FirstNameIn(const Node& node) {
+    if (node.form == Form::Let) return FirstNameIn(*node.first);
+    if (node.form == Form::Library || IsCall(node) || IsAccess(node)) return node.text;
+    for (const Node& child : Children(node)) {
+      if (const std::string_view name = FirstNameIn(child); !name.empty()) return name;
+    }
+    return {};
+  }
+
+  // Those that are in scope together get different names.
+  void AddHidden(const Symbol& local, const std::string& about) {
+    const auto keep = [&](const std::string& text) {
+      const Vector<char>& kept = plan_.madeNames.emplace_back(text.begin(), text.end(), plan_.slots.get_allocator());
+      return std::string_view(kept.data(), kept.size());
+    };
+    const std::string_view plain = keep(Join("(", about, ")"));
+    const std::uint32_t count = ++*uses_.Insert(plain, 0).first;
+    hidden_.push_back(plain);
+    AddSlot(local, count == 1 ? plain : keep(Join("(", about, " ", count, ")")));
+  }
+
+  struct Scope {
+    std::uint32_t innermost;
+    std::size_t hidden;
+  };
+  Scope Enter() const { return {innermost_, hidden_.size()}; }
+  void Leave(Scope scope) {
+    innermost_ = scope.innermost;
+    for (; hidden_.size() > scope.hidden; hidden_.pop_back()) --*uses_.Find(hidden_.back());
+  }
+
+  void WalkChildren(Node& node) {
+    for (Node& child : Children(node)) Walk(child);
+  }
+
+  void Walk(Node& node) {
+    if (context_.resources.IsExhausted()) return;
+    switch (node.form) {
+      case Form::Name:
+        if (node.symbol) Use(PlanStep::Kind::Read, *node.symbol);
+        return;
+      case Form::Block: {
+        const Scope outer = Enter();
+        WalkChildren(node);
+        return Leave(outer);
+      }
+      case Form::Declare: return Declare(node);
+      case Form::Let: return Let(node);
+      case Form::Suspend: return Suspend(node);
+      case Form::Assign: return Assign(node);
+      case Form::If:
+      case Form::Switch: return Branches(node);
+      case Form::While:
+      case Form::ForRange:
+      case Form::ForEach: return Repeat(node);
+      case Form::Break: AddStep(PlanStep::Kind::Jump, loop_->end); return;
+      case Form::Continue: AddStep(PlanStep::Kind::Jump, loop_->next); return;
+      default:
+        WalkChildren(node);
+        if (node.form == Form::Return) AddStep(PlanStep::Kind::Return);
+    }
+  }
+
+  SCRIPTENGINE_NOINLINE void Declare(Node& declare) {
+    const Symbol& local = *declare.symbol;
+    if (local.kind == Kind::Constant) return;
+    if (Node* value = ValueIn(declare)) Walk(*value);
+    if (!(declare.effects & kOutlastsWait)) return;
+    if (local.length == 0) return AddHidden(local, std::string(FirstNameIn(declare)));
+    AddSlot(local, local.Name());
+    for (const Node& former : Siblings<const Node>(declare.formerNames))
+      plan_.formerNames.emplace_back(innermost_, former.text);
+  }
+
+  // Only a loop still wants the hidden locals when it waits itself.
+  void Let(Node& let) {
+    const Scope outer = Enter();
+    const bool isLoop = let.last->form == Form::ForRange || let.last->form == Form::ForEach;
+    for (Node* declare = let.first; declare != let.last; declare = declare->next) Walk(*declare);
+    if (!isLoop) Leave(outer);
+    Walk(*let.last);
+    if (isLoop) Leave(outer);
+  }
+
+  void Suspend(Node& node) {
+    const Node& call = *node.first;
+    Walk(*node.first);
+    const WaitKind kind = *WaitKindOf(call);
+    if (IsCall(call)) {
+      waitedCalls_.AddSymbol(*call.symbol);
+    } else {
+      waitedCalls_.AddText(kind == WaitKind::Task ? "Wait(task)" : call.text);
+    }
+    // The host's check of a result that is dropped takes it from the stack.
+    const bool isChecked =
+        kind == WaitKind::Sequence && node.type == TypeId::Void && context_.unit.CheckOf(*call.symbol);
+    node.bits = plan_.waits.size();
+    plan_.waits.push_back({kind, call.position, innermost_, Here(),
+                           kind == WaitKind::Call ? call.symbol->type
+                           : isChecked            ? TypeId::Dynamic
+                                                  : node.type});
+  }
+
+  void Assign(Node& node) {
+    const bool replaces = node.first->form == Form::Name && !node.last->joiner;
+    if (!replaces) return WalkChildren(node);
+    Walk(*node.last);
+    Use(PlanStep::Kind::Write, *node.first->symbol);
+  }
+
+  // A step that is passed over, and that other steps can jump to before its own target is known.
+  std::uint32_t NewExit() {
+    AddStep(PlanStep::Kind::Jump, Here() + 2);
+    return AddStep(PlanStep::Kind::Jump);
+  }
+
+  void Branches(Node& node) {
+    const bool isSwitch = node.form == Form::Switch;
+    if (isSwitch) Walk(*node.first);
+    const std::uint32_t end = NewExit();
+    bool hasDefault = false;
+    for (Node& arm : Siblings<Node>(isSwitch ? node.first->next : node.first)) {
+      if (!isSwitch && ConditionOf(arm)) Walk(*arm.first);
+      hasDefault = hasDefault || arm.first == arm.last;
+      const std::uint32_t skip = AddStep(PlanStep::Kind::Fork);
+      Walk(*arm.last);
+      AddStep(PlanStep::Kind::Jump, end);
+      Land(skip);
+    }
+    if (hasDefault) AddStep(PlanStep::Kind::Return);  // No path skips all the arms.
+    Land(end);
+  }
+
+  SCRIPTENGINE_NOINLINE void Repeat(Node& node) {
+    const Scope outer = Enter();
+    Loop loop = {NewExit(), NewExit()};
+    const bool isRange = node.form == Form::ForRange;
+    if (isRange) {
+      Walk(*node.first->next);
+      Walk(*node.first);
+    } else if (node.symbol) {
+      AddHidden(*node.symbol, Join("place in ", WalkedBy(node).text));
+      plan_.slots.back().isMapCursor = node.symbol->type == TypeId::Long;
+    }
+    Land(loop.next);
+    if (isRange || node.symbol) Use(PlanStep::Kind::Read, isRange ? *node.first->symbol : *node.symbol);
+    Node* test = node.first;
+    while (test->next != node.last) test = test->next;
+    Walk(*test);
+    const bool isEndless = node.form == Form::While && test->form == Form::Number && test->bits != 0;
+    if (!isEndless) AddStep(PlanStep::Kind::Fork, loop.end);
+    for (Node* variable = node.first; node.form == Form::ForEach && variable != test; variable = variable->next)
+      Walk(*variable);
+    Loop* const around = std::exchange(loop_, &loop);
+    Walk(*node.last);
+    loop_ = around;
+    AddStep(PlanStep::Kind::Jump, loop.next);
+    Land(loop.end);
+    Leave(outer);
+  }
+
+  CheckContext& context_;
+  BodySummary& summary_;
+  TaskPlan& plan_;
+  FrameShape& shape_;
+  Vector<std::uint32_t> slotOf_;  // Of each local.
+  NameMap<std::uint32_t> uses_;   // How many hidden locals in scope have that name.
+  Vector<std::string_view> hidden_ = Vector<std::string_view>(slotOf_.get_allocator());
+  Fingerprint waitedCalls_;
+  std::uint32_t innermost_ = kNoSlot;
+  Loop* loop_ = nullptr;
 };
 
 }  // namespace scriptengine::detail::daedalus::edition2
@@ -32799,6 +34359,9 @@ class CallChecker {
     const Callable callable = Find(call);
     if (!callable.function) return;
     context_.names.NoteUse({call.text, call.position}, *callable.named);
+    if (callable.function->isTask)
+      return context_.Error(call.position, Quote(call.text),
+                            " is a task, and only a file that starts with 'edition 2;' can call or start one");
     if (callable.function->isEdition2 && !RequireClassicType(context_, *callable.function, call.position)) return;
     call.symbol = call.first->symbol = call.last->symbol = callable.function;
     call.type = call.last->type = AsClassic(callable.function->type);
@@ -33368,6 +34931,16 @@ class ExpressionParser {
     return tokens_.Finish(list);
   }
 
+  // The word is no keyword, so a variable may have it as its name.
+  bool AtStart() const {
+    if (!tokens_.IsSpelt("start")) return false;
+    Lexer ahead = tokens_.lexer;
+    ahead.Advance();
+    const Token next = ahead.Kind();
+    return (next == Token::Name && ahead.Spelling() != "as") || next == Token::This || next == Token::Super ||
+           next == Token::New;
+  }
+
   TypeParser types;
 
  private:
@@ -33445,7 +35018,7 @@ class ExpressionParser {
       case Token::Text: return Text();
       case Token::Interpolation: return Interpolation();
       case Token::Super: return Marked(tokens_.TakeNode(Form::Name), kIsSuper);
-      case Token::Name:
+      case Token::Name: return AtStart() ? Start() : Name();
       case Token::This: return Name();
       case Token::OpenParen: return Bracketed();
       case Token::OpenBracket: return ListOrMap();
@@ -33494,6 +35067,14 @@ class ExpressionParser {
     Node& name = tokens_.TakeNode(Form::Name);
     name.isThis = isThis;
     return name;
+  }
+
+  Node& Start() {
+    Node& node = tokens_.TakeNode(Form::Start);
+    if (!tokens_.Descend()) return Missing();
+    node.Append(Suffixed(Operand()));
+    tokens_.Ascend();
+    return tokens_.Finish(node);
   }
 
   Node& Bracketed() {
@@ -33651,7 +35232,16 @@ namespace scriptengine::detail::daedalus::edition2 {
 
 // A node for the name that a declaration introduces.
 inline Node& NameToDeclare(TokenStream& tokens, Form form) {
-  if (tokens.Is(Token::Name) && !tokens.IsLost()) return tokens.TakeNode(form);
+  if (tokens.Is(Token::Name) && !tokens.IsLost()) {
+    Node& declared = tokens.TakeNode(form);
+    declared.formerNames = nullptr;
+    for (Node** link = &declared.formerNames; tokens.IsSpelt("was") && tokens.Peek() == Token::Name;
+         link = &(*link)->next) {
+      tokens.lexer.Advance();
+      *link = &tokens.TakeNode(Form::Name);
+    }
+    return declared;
+  }
   if (IsKeyword(tokens.lexer.Kind()))
     tokens.Refuse(tokens.Where(), Join(Quote(tokens.lexer.Spelling()), " is a keyword, and cannot be a name"));
   tokens.Expected("a name");
@@ -33724,6 +35314,10 @@ class VariableParser {
     Lexer ahead = tokens_.lexer;
     ahead.Advance();
     const Token next = ahead.Kind();
+    if (ahead.Spelling() == "was") {
+      ahead.Advance();
+      return ahead.Kind() != Token::Name;
+    }
     if (next == Token::OpenBracket || next == Token::Colon) {
       ahead.Advance();
       return ahead.Kind() == Token::CloseBracket || ahead.Kind() == Token::Colon;
@@ -33777,9 +35371,14 @@ namespace scriptengine::detail::daedalus::edition2 {
 inline bool AtDeclaration(const TokenStream& tokens) {
   if (!tokens.Is(Token::Name)) return false;
   for (const std::string_view word :
-       {"func", "class", "enum", "instance", "prototype", "extern", "private", "override"}) {
+       {"func", "task", "class", "enum", "instance", "prototype", "extern", "private", "override"}) {
     if (!tokens.IsSpelt(word)) continue;
     const Token next = tokens.Peek();
+    if (word == "task" && next == Token::Name) {
+      Lexer ahead = tokens.lexer;
+      ahead.Advance();
+      return ahead.Spelling() != "as";
+    }
     return next == Token::Name || next == Token::Var || next == Token::Const;
   }
   return false;
@@ -33860,7 +35459,7 @@ class StatementParser {
 
   Node& AssignmentOrExpression() {
     Node& node = tokens_.NewNode(Form::Evaluate);
-    if (tokens_.Is(Token::Name)) RefuseHabit();
+    if (tokens_.Is(Token::Name) && !expressions_.AtStart()) RefuseHabit();
     node.Append(expressions_.Expression());
     if (tokens_.IsLost()) return node;
     if (IsAssignment(tokens_.lexer.Kind()) || tokens_.Is(Token::Step)) {
@@ -34592,15 +36191,35 @@ class Checker {
     return context_.resources.IsExhausted() ? nullptr : &block;
   }
 
-  // These two are for a tree without errors. The compile does the first for every body, so that the host and a reload
+  // These three are for a tree without errors. The compile does the first for every body, so that the host and a reload
   // know which locals keep a value even if the body never runs.
   void FindKeptLocals(Symbol& owner, Node& block) {
     if (!owner.isEdition2) keptLocals_.Mark(owner, block);
   }
 
+  // The compile does this for every task, since a reload and a saved game need the plan even if the body never runs.
+  void PlanTask(Symbol& owner, Node& block) {
+    Unit& unit = context_.unit;
+    Memory& memory = unit.state.GetMemory();
+    TaskPlan& plan = unit.plans.Insert(&owner, TaskPlan(memory));
+    plan.shape = unit.runtime.heap.New<FrameShape>(unit, plan, memory);
+    if (!plan.shape) return context_.log->OutOfMemory(owner.position);
+    BodySummary summary(owner, block, memory);
+    Plan(summary, block, plan, *plan.shape);
+    if (context_.resources.IsExhausted()) context_.log->Error(owner.position, context_.resources.Refusal());
+  }
+
   BodySummary Summarise(Symbol& owner, Node& block) {
     FindKeptLocals(owner, block);
     BodySummary summary(owner, block, context_.unit.state.GetMemory());
+    if (owner.isTask) {
+      // This comes out as it did in the compile. What is wanted now is what it notes in the tree and the summary.
+      TaskPlan plan(context_.unit.state.GetMemory());
+      FrameShape shape(context_.unit, plan, context_.unit.state.GetMemory());
+      Plan(summary, block, plan, shape);
+      if (context_.resources.IsExhausted()) context_.unit.runtime.Fail(context_.resources.Refusal());
+      return summary;
+    }
     if (owner.isEdition2) {
       edition2_.Summarise(summary);
       return summary;
@@ -34614,6 +36233,12 @@ class Checker {
   }
 
  private:
+  void Plan(BodySummary& summary, Node& block, TaskPlan& plan, FrameShape& shape) {
+    edition2_.HoistWaits(block);
+    edition2_.Summarise(summary);
+    edition2::FramePlanner(context_, summary, plan, shape).Plan(block);
+  }
+
   Node& Parse(Symbol& owner) {
     if (!owner.isEdition2) context_.names.Enter(&owner);
     if (owner.external) return BodyOfExternal(context_.nodes, owner);
@@ -34780,15 +36405,12 @@ class ClassLayout {
   Field& AddField(Symbol& member) {
     const DataType type = member.type;
     ClassShape& shape = ShapeOf(*member.parent);
-    const std::size_t offset = AlignUp(shape.size, AlignmentOf(type.Element()));
-    const std::uint64_t end = std::uint64_t{offset} + BytesOf(type);
+    const std::uint64_t end = std::uint64_t{AlignUp(shape.size, AlignmentOf(type.Element()))} + BytesOf(type);
     String* name = heap_.Intern(member.Name());
     if (!name) log_.OutOfMemory(member.position);
-    if (context_.Fits(member.position, "class", end)) shape.size = static_cast<std::size_t>(end);
-    if (IsCollected(type.Element())) shape.AddReferences(static_cast<std::uint32_t>(offset), type.Count());
+    const std::int32_t offset = context_.Fits(member.position, "class", end) ? AddToLayout(shape, type) : 0;
     member.index = Count(shape.fields);
-    shape.fields.push_back(
-        {name, Lasting(type.Element()), type.IsArray(), type.Count(), static_cast<std::int32_t>(offset)});
+    shape.fields.push_back({name, Lasting(type.Element()), type.IsArray(), type.Count(), offset});
     return shape.fields.back();
   }
 
@@ -34901,65 +36523,58 @@ class DeclaredTypes {
 // Gives each symbol its number. Scripts keep such numbers in variables, as when an `int` holds an instance or a `func`
 // a function. So a name must keep its number for as long as those variables live, and no number is given out twice.
 
-#include <algorithm>
 #include <cstdint>
 #include <string_view>
 #include <utility>
 
 namespace scriptengine::detail::daedalus {
 
-// The numbers that names have had before this compile.
+// The numbers that names have had in the compile that a reload replaces, or in a saved game.
 class KnownNumbers {
  public:
-  // `owner` is what declares the symbol, or null. `file` is the name of its file. Gives 0 for a new name.
-  virtual std::int32_t Find(const Symbol& symbol, const Symbol* owner, std::string_view file) = 0;
-  virtual std::int32_t Highest() const = 0;
+  KnownNumbers(const SymbolTable& previous, Memory& memory) : previous_(previous), inOwner_(memory) {}
 
- protected:
-  ~KnownNumbers() = default;
-};
-
-// The numbers of the compile that a reload replaces.
-class PreviousNumbers final : public KnownNumbers {
- public:
-  PreviousNumbers(const SymbolTable& previous, Memory& memory) : previous_(previous), inOwner_(memory) {}
-
-  std::int32_t Find(const Symbol& symbol, const Symbol* owner, std::string_view file) override {
-    const Symbol* old = owner ? FindInside(*owner, symbol) : FindGlobal(symbol, file);
-    // Two names of edition 2 may differ only in case, and must not get the same number.
-    const bool isSame = old && (!symbol.isEdition2 || old->OwnName() == symbol.OwnName());
-    return isSame && (!owner || old->parent->number == owner->number) ? old->number : 0;
+  // The symbol belongs to `symbols`. `owner` is what declares it, or null. Gives 0 for a new name.
+  std::int32_t Find(const SymbolTable& symbols, const Symbol& symbol, const Symbol* owner) {
+    const Symbol* old = symbols.ByAnyName(symbol, [&](std::string_view name) {
+      const Symbol* found = owner ? FindInside(*owner, name) : FindGlobal(symbols, symbol, name);
+      // Two names of edition 2 may differ only in case, and must not get the same number.
+      return found && (!symbol.isEdition2 || found->OwnName() == name) ? found : nullptr;
+    });
+    return old && (!owner || old->parent->number == owner->number) ? old->number : 0;
   }
 
-  std::int32_t Highest() const override { return previous_.lastNumber; }
+  std::int32_t Highest() const { return previous_.lastNumber; }
 
  private:
-  const Symbol* FindGlobal(const Symbol& symbol, std::string_view file) {
-    if (!symbol.isPrivate) return previous_.Global(symbol.Name());
-    if (!file_ || file_->file.name != file) {
-      const auto* found = std::find_if(previous_.files.begin(), previous_.files.end(),
-                                       [&](const FileScope& scope) { return scope.file.name == file; });
-      file_ = found == previous_.files.end() ? nullptr : found;
-    }
-    return file_ ? file_->privates.Find(symbol.Name()) : nullptr;
+  // A name may have become private to its file, or have ceased to be.
+  const Symbol* FindGlobal(const SymbolTable& symbols, const Symbol& symbol, std::string_view name) {
+    const Symbol* shared = previous_.Global(name);
+    if (!symbol.isEdition2) return shared;
+    if (const std::string_view file = symbols.FileAt(symbol.position)->name; !file_ || file_->name != file)
+      file_ = previous_.FileNamed(file);
+    const Symbol* own = file_ ? file_->privates.Find(name) : nullptr;
+    if (!symbol.isPrivate) return shared ? shared : own;
+    return own ? own : shared && file_ && file_->Holds(shared->position) ? shared : nullptr;
   }
 
-  const Symbol* FindInside(const Symbol& owner, const Symbol& symbol) {
+  const Symbol* FindInside(const Symbol& owner, std::string_view name) {
     const Symbol* old = previous_.Numbered(owner.number);
-    if (old && (old->kind == Kind::Class || old->kind == Kind::Enum))
-      return previous_.MatchMember(old, symbol.OwnName()).Only();
+    if (old && (old->kind == Kind::Class || old->kind == Kind::Enum)) return previous_.MatchMember(old, name).Only();
     if (&owner != std::exchange(owner_, &owner)) inOwner_.Open(old);
-    return inOwner_.Find(symbol.Name());
+    return inOwner_.Find(name);
   }
 
   const SymbolTable& previous_;
-  const FileScope* file_ = nullptr;  // Of the latest private name.
+  const FileScope* file_ = nullptr;  // Of the latest global of edition 2.
   const Symbol* owner_ = nullptr;
   Scope inOwner_;  // What the body that had the number of `owner_` declared.
 };
 
 class Numbering {
  public:
+  static constexpr std::int32_t kNumberOfThis = 1;
+
   // Without `known`, the numbers follow the order of the source.
   Numbering(SymbolTable& symbols, KnownNumbers* known) : symbols_(symbols), known_(known) {
     symbols.lastNumber = known ? known->Highest() : kNumberOfThis;
@@ -34968,14 +36583,11 @@ class Numbering {
   void AssignToThis(Symbol& symbol) { symbols_.SetNumber(symbol, kNumberOfThis); }
 
   void Assign(Symbol& symbol, const Symbol* owner) {
-    const std::int32_t number =
-        known_ ? known_->Find(symbol, owner, symbol.isEdition2 ? symbols_.files.back().file.name : "") : 0;
+    const std::int32_t number = known_ ? known_->Find(symbols_, symbol, owner) : 0;
     symbols_.SetNumber(symbol, number != 0 ? number : ++symbols_.lastNumber);
   }
 
  private:
-  static constexpr std::int32_t kNumberOfThis = 1;
-
   SymbolTable& symbols_;
   KnownNumbers* known_;
 };
@@ -35221,6 +36833,48 @@ class Declarer final : public DeclarationListener {
 
 }  // namespace scriptengine::detail::daedalus
 
+// ---- daedalus/check/edition2/former_names.h ----
+// Checks the names that declarations have after `was`. Each must lead an old value to exactly one place, and the maker
+// of a patch must hear of a clash at once, and not from a player whose game does not load.
+
+#include <string_view>
+#include <utility>
+
+namespace scriptengine::detail::daedalus::edition2 {
+
+inline void CheckFormerNames(CheckContext& context) {
+  const SymbolTable& symbols = context.symbols;
+  // By what declares them, or for a private global by its file.
+  CountedMap<std::pair<const void*, std::string_view>, const Symbol*> taken(context.unit.state.GetMemory());
+  for (auto* entry = symbols.formerNames.First(); entry; entry = symbols.formerNames.Next(entry)) {
+    const auto [symbol, position] = entry->key;
+    const std::string_view name = entry->value;
+    const bool isGlobal =
+        !symbol->isLocal && !symbol->IsMethod() && symbol->kind != Kind::Member && !symbol->isReadOnly;
+    const Symbol* rival = nullptr;
+    if (symbol->isLocal) {
+      for (const Symbol& parameter : Children(*symbol->parent)) rival = parameter.Name() == name ? &parameter : rival;
+    } else {
+      rival = isGlobal ? symbols.GlobalSeenAt(name, position) : symbols.ExactMember(symbol->parent, name);
+    }
+    const void* scope = !isGlobal           ? static_cast<const void*>(symbol->parent)
+                        : symbol->isPrivate ? symbols.FileAt(position)
+                                            : nullptr;
+    const Symbol* first = taken.Insert({scope, name}, symbol);
+    if (isGlobal && symbol->isOverride) {
+      context.Error(position, "an override has the name of what it overrides; write 'was' there");
+    } else if (rival) {
+      context.Error(position, Quote(name), " is still declared, at ", context.PlaceOf(*rival),
+                    ", so it cannot be the old name of ", Quote(symbol->OwnName()));
+    } else if (first != symbol) {
+      context.Error(position, Quote(name), " is the old name of both ", Quote(first->OwnName()), " and ",
+                    Quote(symbol->OwnName()));
+    }
+  }
+}
+
+}  // namespace scriptengine::detail::daedalus::edition2
+
 // ---- daedalus/check/edition2/resolver.h ----
 // Works out the types, values and layouts of edition 2's declarations. They may use each other in any order, so each is
 // resolved when something first needs it, and the rest when all files have been read. To name a class or an enum as a
@@ -35343,6 +36997,9 @@ class Resolver final : public PendingSymbols {
     const DataType ours = types.ValueOf(function);
     const DataType theirs = types.ValueOf(old);
     if (ours == TypeId::Error || theirs == TypeId::Error) return;
+    if (old.isTask != function.isTask)
+      return shared_.Error(function.position, Quote(old.Name()), " is a '", old.isTask ? "task" : "func", "', at ",
+                           shared_.PlaceOf(old), ", and so must its override be");
     if (!ours.Is(theirs))
       return shared_.Error(function.position, "an override must keep the signature ", DeclarationText(old), ", at ",
                            shared_.PlaceOf(old));
@@ -35363,7 +37020,7 @@ class Resolver final : public PendingSymbols {
     symbol.type = TypeId::Void;
     for (Node& part : Siblings<Node>(baseName ? baseName->next : node.first)) {
       if (log_.Stopped()) return;
-      if (part.form == Form::Function) {
+      if (part.symbol->kind == Kind::Function) {
         Method(*part.symbol, part);
       } else {
         Member(*part.symbol, part);
@@ -35521,19 +37178,21 @@ class FileParser {
     int marks = Modifiers();
     if (marks & kIsOverride) marks = Allow(marks, kIsOverride, "an override");
     if (AtVariables()) return Variables(parent, Allow(marks, kIsPrivate | kIsExtern, "a variable or a constant"));
-    if (AcceptWord("func")) return Function(parent, marks);
+    if (AcceptWord("func")) return Function(parent, Form::Function, marks);
+    if (AcceptWord("task")) return Function(parent, Form::Task, marks);
     if (AcceptWord("class")) return Class(parent, Allow(marks, kIsPrivate, "a class"));
     if (AcceptWord("enum")) return Enum(parent, Allow(marks, kIsPrivate, "an enum"));
     if (AcceptWord("prototype"))
       return Initialiser(parent, Form::Prototype, Allow(marks, kIsPrivate | kIsOverride, "a prototype"));
     if (AcceptWord("instance"))
       return Initialiser(parent, Form::Instance, Allow(marks, kIsPrivate | kIsOverride, "an instance"));
-    RefuseStart("a declaration, which starts with var, const, func, class, enum, prototype or instance");
+    RefuseStart("a declaration, which starts with var, const, func, task, class, enum, prototype or instance");
   }
 
   SCRIPTENGINE_COLD void RefuseStart(const char* what) {
     std::string habit = HabitBehindKeyword(tokens_.lexer.Spelling());
-    for (const std::string_view word : {"func", "var", "const", "class", "enum", "prototype", "instance", "extern"}) {
+    for (const std::string_view word :
+         {"func", "task", "var", "const", "class", "enum", "prototype", "instance", "extern"}) {
       if (EqualIgnoringCase(word, tokens_.lexer.Spelling()) && !tokens_.IsSpelt(word))
         habit = Join("in edition 2, keywords are lower case; write '", word, "'");
     }
@@ -35575,13 +37234,15 @@ class FileParser {
     return &node;
   }
 
-  void Function(Node& parent, int marks) {
+  void Function(Node& parent, Form form, int marks) {
     if (tokens_.Is(Token::Name) && !tokens_.IsSpelt("func") && tokens_.Peek() == Token::OpenParen) {
-      return tokens_.Refuse(tokens_.Where(), Join("the result's type comes before the name, as in ",
-                                                  Quote(Join("func void ", tokens_.lexer.Spelling(), "()"))));
+      return tokens_.Refuse(
+          tokens_.Where(),
+          Join("the result's type comes before the name, as in ",
+               Quote(Join(form == Form::Task ? "task" : "func", " void ", tokens_.lexer.Spelling(), "()"))));
     }
     Node& result = expressions_.types.Type(true);
-    Node* function = Named(parent, Form::Function, marks);
+    Node* function = Named(parent, form, marks);
     if (!function) return;
     function->Append(result);
     const int errors = tokens_.ErrorCount();
@@ -35614,8 +37275,8 @@ class FileParser {
     }
     if (!tokens_.Expect(Token::OpenBrace, "'{'")) return;
     while (!tokens_.Accept(Token::CloseBrace) && !tokens_.Stopped()) {
-      const bool isMember = tokens_.IsSpelt("func") || tokens_.IsSpelt("private") || tokens_.IsSpelt("override") ||
-                            tokens_.IsSpelt("extern");
+      const bool isMember = tokens_.IsSpelt("func") || tokens_.IsSpelt("task") || tokens_.IsSpelt("private") ||
+                            tokens_.IsSpelt("override") || tokens_.IsSpelt("extern");
       if (tokens_.Is(Token::End) || (!isMember && AtDeclaration(tokens_))) return tokens_.Expected("'}'");
       if (!tokens_.Accept(Token::Semicolon)) Member(*node);
       if (tokens_.IsLost()) SkipDeclaration(true);
@@ -35627,12 +37288,14 @@ class FileParser {
     if (tokens_.Is(Token::Const))
       tokens_.Error(tokens_.Where(), "a class has no constants; declare this one outside it");
     if (AtVariables()) return Variables(ofClass, Allow(marks, kIsPrivate, "a member"));
-    if (AcceptWord("func")) return Function(ofClass, Allow(marks, kIsPrivate | kIsOverride, "a method"));
+    if (const Form form = tokens_.IsSpelt("task") ? Form::Task : Form::Function;
+        AcceptWord("func") || AcceptWord("task"))
+      return Function(ofClass, form, Allow(marks, kIsPrivate | kIsOverride, "a method"));
     if (tokens_.IsSpelt(ofClass.text) && tokens_.Peek() == Token::OpenParen) {
       tokens_.Refuse(tokens_.Where(), Join("a class has no constructor; give its members values, or write ",
                                            Quote(Join("new ", ofClass.text, "(name: value)"))));
     }
-    RefuseStart("'var', 'func' or '}'");
+    RefuseStart("'var', 'func', 'task' or '}'");
   }
 
   void Enum(Node& parent, int marks) {
@@ -35719,7 +37382,7 @@ class Declarer {
   ~Declarer() { shared_.names.pending = nullptr; }
 
   void File(const SourceFile& file, Position from) {
-    symbols_.files.push_back({file, NameSpace(nodes_.GetMemory())});
+    symbols_.files.push_back({file, NameFromMain(file.name), NameSpace(nodes_.GetMemory())});
     FileParser parser(file, from,
                       {nodes_, shared_.resources, shared_.names, shared_.unit.runtime.options, shared_.log});
     while (Node* declared = parser.Next()) {
@@ -35733,18 +37396,26 @@ class Declarer {
   // After the last file.
   void ResolveAll() {
     for (Symbol* symbol : pending_) shared_.names.Resolve(*symbol, symbol->position);
+    CheckFormerNames(shared_);
   }
 
  private:
   static Kind KindOf(const Node& node) {
     switch (node.form) {
-      case Form::Function: return Kind::Function;
+      case Form::Function:
+      case Form::Task: return Kind::Function;
       case Form::Class: return Kind::Class;
       case Form::Enum: return Kind::Enum;
       case Form::Prototype: return Kind::Prototype;
       case Form::Instance: return Kind::Instance;
       default: return node.Has(kIsConstant) ? Kind::Constant : Kind::Variable;
     }
+  }
+
+  std::string_view NameFromMain(std::string_view path) const {
+    const std::string_view main = shared_.unit.mainFile;
+    const std::string_view folder = main.substr(0, main.find_last_of("/\\") + 1);
+    return path == main ? "" : StartsWith(path, folder) ? path.substr(folder.size()) : path;
   }
 
   Symbol& Describe(Symbol& symbol, Node& node) {
@@ -35754,6 +37425,9 @@ class Declarer {
     symbol.isPrivate = node.Has(kIsPrivate);
     symbol.isOverride = node.Has(kIsOverride);
     symbol.external = node.Has(kIsExtern);
+    symbol.isTask = node.form == Form::Task;
+    for (const Node& former : Siblings<const Node>(node.formerNames))
+      symbols_.formerNames.Insert({&symbol, former.position}, former.text);
     if (symbol.HasCode() && !node.Has(kIsMalformed)) symbol.body = static_cast<Position>(node.bits);
     if (symbol.HasBody()) symbols_.bodies.push_back(&symbol);
     shared_.names.NoteDeclaration(symbol);
@@ -35813,7 +37487,7 @@ class Declarer {
     Symbol* last = nullptr;
     for (Node& child : Children(node)) {
       if (child.form == Form::Type || shared_.log->Stopped()) continue;
-      const bool isMethod = child.form == Form::Function;
+      const bool isMethod = KindOf(child) == Kind::Function;
       Symbol& part = isMethod ? Describe(symbols_.NewMethod(owner, child.text, child.position), child)
                               : New(owner.kind == Kind::Enum ? Kind::Constant : Kind::Member, child);
       Attach(owner, part, last);
@@ -36012,7 +37686,8 @@ inline void LinkMethod(Unit& unit, Symbol& method, std::uintptr_t key, std::size
 // The function or method that the value names, or null.
 inline Symbol* FunctionIn(Unit& unit, const FunctionValue& value) {
   Symbol* function = unit.symbols.Numbered(value.number);
-  if (function && function->kind == Kind::Function && function->IsMethod() == (value.receiver != nullptr))
+  if (function && function->kind == Kind::Function && !function->isTask &&
+      function->IsMethod() == (value.receiver != nullptr))
     return function;
   unit.runtime.Fail(value.number == 0 ? "the function value that is called is NULL"
                                       : "a reload has removed the function that this value names");
@@ -36221,6 +37896,381 @@ class Invocation {
 
 }  // namespace scriptengine::detail::daedalus
 
+// ---- daedalus/runtime/tasks/task.h ----
+// A run of a `task` function, and the loop that drives it. The code of a task never calls another task. At each wait it
+// notes the wait's number in its frame and returns to this loop, which does what the wait asks for.
+
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+namespace scriptengine::detail::daedalus {
+
+inline Unit& UnitOfFrame(const Record& frame) { return static_cast<Unit&>(ShapeOfFrame(frame).unit); }
+
+class Task final : public Scheduled {
+ public:
+  // Without a frame, it has ended.
+  Task(daedalus::State& owner, Record* first) : module(owner), frame(first) {
+    if (!first) state = State::Finished;
+  }
+
+  // Null for NULL.
+  static Task* Of(Object* handle) {
+    return handle->objectKind == ObjectKind::Native ? static_cast<Task*>(handle) : nullptr;
+  }
+
+  void Trace(Heap& heap) override {
+    CoroutineBase::Trace(heap);
+    heap.Mark(&module);
+    heap.Mark(frame);
+  }
+
+  // An answer of the wrong type leaves it waiting, so that the host can try again.
+  void Resume(Runtime& runtime, const Value& handed) override {
+    if (!MayResume(runtime)) return;
+    Unit& unit = UnitOfFrame(*frame);
+    RunLink link(&unit, this, &module);
+    const RunScope scope(runtime, link);
+    Answer answer;
+    if (SCRIPTENGINE_UNLIKELY(WaitOf(*frame).kind == WaitKind::Pause) && scope && !inner) TakeFromHost(handed, answer);
+    if (SCRIPTENGINE_UNLIKELY(!scope)) return AddFrames(frame);
+    module.tasks.MarkRunning(*this);
+    Run(runtime, link, depth, [&] { return Drive(unit, handed, answer); });
+    if (SCRIPTENGINE_UNLIKELY(HasEnded())) End(runtime);
+    StopIfAsked(runtime);
+    if (SCRIPTENGINE_UNLIKELY(module.current != &unit) && state == State::Suspended) unit.CatchUp(*this);
+    if (SCRIPTENGINE_UNLIKELY(!scope || unit.hasWarnings)) unit.EndRun(link);
+  }
+
+  void ListWaitingCalls(std::vector<BacktraceFrame>& frames) const override {
+    for (const Record* caller = inner ? frame : CallerOf(*frame); caller; caller = CallerOf(*caller)) {
+      frames.push_back(FrameAt(UnitOfFrame(*caller).sources, FunctionOf(*caller).Name(), WaitOf(*caller).position));
+    }
+  }
+
+  static Symbol& FunctionOf(const Record& of) { return *ShapeOfFrame(of).plan.function; }
+
+  // The function that it was started with. It has not ended.
+  const Symbol& FirstFunction() const {
+    const Record* first = frame;
+    while (CallerOf(*first)) first = CallerOf(*first);
+    return FunctionOf(*first);
+  }
+
+  daedalus::State& module;
+  Record* frame;  // The innermost.
+
+ private:
+  // The result of the call at which a frame goes on.
+  struct Answer {
+    const void* address = nullptr;
+    Value value;  // What must stay alive until the code has read it.
+    Slot bytes = 0;
+  };
+
+  void End(Runtime&) override {
+    module.tasks.End(*this);
+    frame = nullptr;
+  }
+
+  SCRIPTENGINE_COLD void AddFrames(const Record* first) const {
+    WithinSystemMemory([&] {
+      for (; first; first = CallerOf(*first))
+        module.runtime.AddFrame(UnitOfFrame(*first).sources, FunctionOf(*first).Name(), WaitOf(*first).position);
+    });
+  }
+
+  SCRIPTENGINE_NOINLINE void TakeFromHost(const Value& handed, Answer& answer) const {
+    const DataType type = WaitOf(*frame).result;
+    if (type == TypeId::Void || !handed.IsNil()) return Take(handed, answer);
+    module.runtime.Guarding([&] {
+      module.runtime.Fail(Join("the task waits for a value of type ", TypeName(type), "; give one to Resume"),
+                          ErrorKind::Usage);
+    });
+  }
+
+  // Converts what the host or an inner coroutine has given. Nil is 0, "" or null. A failure is left pending.
+  SCRIPTENGINE_NOINLINE void Take(const Value& value, Answer& answer) const {
+    const DataType type = WaitOf(*frame).result;
+    answer = {&answer.value, value};
+    if (type == TypeId::Void || type == TypeId::Dynamic) return;
+    module.runtime.Guarding([&] {
+      const Slot slot = FromStackValue(module, value, type, Rules::Script, "the result of the call");
+      StoreScalar(ScalarFor(type), &answer.bytes, slot);
+      if (IsCollected(type)) answer.value = Value::Of(Tag::Userdata, FromSlot<Object*>(slot));
+    });
+    answer.address = &answer.bytes;
+  }
+
+  // Gives whether it waits.
+  SCRIPTENGINE_ALWAYS_INLINE bool Drive(Unit& unit, const Value& handed, Answer& answer) {
+    Runtime& runtime = unit.runtime;
+    if (SCRIPTENGINE_UNLIKELY(inner) && AwaitInner(handed, answer)) return true;
+    while (!runtime.state.failed) {
+      Object* const given = RunFrame(unit, answer);
+      if (SCRIPTENGINE_UNLIKELY(runtime.state.failed)) {
+        AddFrames(CallerOf(*frame));
+        DropInner(runtime);
+        return false;
+      }
+      if (frame->Number() == kHasReturned) {
+        if (!Return(answer)) return false;
+      } else if (WaitOf(*frame).kind == WaitKind::Time) {
+        module.tasks.Sleep(*this, module.tasks.delay);
+        return true;
+      } else if (BeginWait(given, answer)) {
+        return true;
+      }
+    }
+    AddFrames(frame);
+    return false;
+  }
+
+  SCRIPTENGINE_ALWAYS_INLINE Object* RunFrame(Unit& unit, const Answer& answer) const {
+    const Heap::Pin pin(unit.runtime.heap, answer.value);
+    const Slot arguments[] = {ToSlot<Object*>(frame), ToSlot(answer.address)};
+    return FromSlot<Object*>(unit.executor.Run(unit.CodeOf(FunctionOf(*frame)), arguments));
+  }
+
+  // `given` is the awaited task, or the frame of the called function. False if it goes on at once, or has failed.
+  bool BeginWait(Object* given, Answer& answer) {
+    Runtime& runtime = module.runtime;
+    const WaitKind kind = WaitOf(*frame).kind;
+    if (kind == WaitKind::Call) {
+      if (--runtime.state.depthLeft < 0) runtime.Raise(Trap::CallDepth);
+      if (runtime.state.failed || !runtime.Poll()) return false;
+      SetCaller(runtime.heap, Record::Of(given), frame);
+      frame = &Record::Of(given);
+      ++depth;
+      return false;
+    }
+    if (kind == WaitKind::Task) {
+      const Task* other = Of(given);
+      if (other && !other->HasEnded()) {
+        module.tasks.Block(*this, other->id);
+      } else {
+        module.tasks.Sleep(*this, 0);
+      }
+      return true;
+    }
+    const bool pauses = std::exchange(runtime.state.pausing, false);
+    if (inner) return AwaitInner({}, answer);
+    if (pauses) {
+      module.tasks.Block(*this);
+    } else {
+      Take({}, answer);
+    }
+    return pauses;
+  }
+
+  // Gives whether the inner coroutine waits. An inner task is woken by its own module, and passes that on to this one.
+  bool AwaitInner(Value value, Answer& answer) {
+    if (!ResumeInner(module.runtime, value)) {
+      if (!module.runtime.state.failed) Take(value, answer);
+      return false;
+    }
+    if (inner->hasYielded) {
+      module.tasks.Sleep(*this, 0);
+    } else {
+      module.tasks.Block(*this);
+    }
+    return true;
+  }
+
+  // False if that was its last frame.
+  bool Return(Answer& answer) {
+    const char* const result = frame->fields + FrameShape::kResultOffset;
+    Record* const caller = CallerOf(*frame);
+    if (!caller) {
+      module.runtime.Guarding([&] { KeepResult(FunctionOf(*frame).type, result); });
+      return false;
+    }
+    answer = {result, Value::Of(Tag::Userdata, frame)};
+    frame = caller;
+    --depth;
+    ++module.runtime.state.depthLeft;
+    return true;
+  }
+
+  // What the value stack has no place for is dropped.
+  void KeepResult(DataType type, const char* result) {
+    Runtime& runtime = module.runtime;
+    if (type == TypeId::Value) {
+      const Slot copy = CopyToHeap(runtime, result, *type.Host()->type);
+      if (copy != 0) lastResult = ToValue(runtime, *type.Host()->type, copy);
+    } else if (type == TypeId::Pointer) {
+      lastResult = Value::LightUserdata(FromSlot<void*>(LoadAt(type, result)));
+    } else if (type != TypeId::Void && FitsOnStack(type)) {
+      lastResult = ToStackValue(runtime, type, LoadAt(type, result));
+    }
+  }
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/runtime/tasks/operations.h ----
+// Starts, stops and updates tasks, for compiled code and for the host. A function that fails leaves the failure
+// pending, unless it says otherwise.
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <optional>
+#include <utility>
+
+namespace scriptengine::detail::daedalus {
+
+// Nothing keeps it alive. The caller stores the arguments.
+inline Object* NewFrame(State& state, FrameShape& shape) {
+  state.runtime.heap.StepWithoutFinalizers();
+  auto* frame = state.Pages().NewRecord<Record>(&shape);
+  if (!frame) state.runtime.OutOfMemory();
+  return frame;
+}
+
+// The same for the version of a method that the object's class has.
+inline Object* NewMethodFrame(Unit& unit, Symbol& method, Object* receiver) {
+  const Symbol* version = VersionFor(unit, method, Record::Of(receiver));
+  return version ? NewFrame(unit.state, *unit.PlanOf(*version).shape) : nullptr;
+}
+
+// Gives each element of a fixed array in a frame what a new variable starts as.
+inline void ClearFrameArray(State& state, Record& frame, std::int32_t offset, const TypeInfo& type) {
+  const DataType item(*type.item);
+  for (std::size_t index = 0; index < type.count; ++index) {
+    const Slot empty = IsContainer(item) ? ToSlot(NewContainer(state, item.Info())) : state.Zero(item);
+    if (state.runtime.state.failed) return;
+    StoreIn(state.runtime.heap, frame, item, frame.fields + offset + index * BytesOf(item), empty);
+  }
+  Spend(state.runtime, type.count);
+}
+
+// It is not scheduled, and nothing keeps it alive.
+inline Task* NewTask(State& state, Object* frame) {
+  const Pinned pinned(state.runtime.heap, frame);
+  auto* task = state.runtime.heap.New<Task>(state, &Record::Of(frame));
+  if (!task) {
+    state.runtime.OutOfMemory();
+    return nullptr;
+  }
+  task->id = ++state.tasks.lastId;
+  return task;
+}
+
+// The same for the host's call of a function, with a value for each parameter. The caller keeps those alive.
+inline Task* NewTaskFor(Unit& unit, Symbol& function, const Slot* arguments) {
+  Object* frame = function.IsMethod() ? NewMethodFrame(unit, function, FromSlot<Object*>(arguments[0]))
+                                      : NewFrame(unit.state, *unit.PlanOf(unit.symbols.Newest(function)).shape);
+  if (!frame) return nullptr;
+  Record& record = Record::Of(frame);
+  for (std::uint32_t index = 0; index < function.parameterCount; ++index) {
+    const FrameSlot& slot = ShapeOfFrame(record).plan.slots[index];
+    StoreIn(unit.runtime.heap, record, slot.type, record.fields + slot.offset, arguments[index]);
+  }
+  return NewTask(unit.state, frame);
+}
+
+inline Object* StartTask(State& state, Object* frame) {
+  Task* task = NewTask(state, frame);
+  if (!task) return nullptr;
+  state.tasks.Sleep(*task, 0);
+  if (state.current != &UnitOfFrame(*task->frame)) UnitOfFrame(*task->frame).CatchUp(*task);
+  return task;
+}
+
+inline std::int32_t IsTaskDone(Object* handle) { return !Task::Of(handle) || Task::Of(handle)->HasEnded(); }
+
+inline void StopTask(State& state, Object* handle) {
+  if (Task* task = Task::Of(handle)) task->Stop(state.runtime);
+}
+
+// The sequence script and its arguments are on top of the thread. The task that calls it suspends itself next.
+inline void CallSequence(State& state, std::uint32_t count) {
+  Runtime& runtime = state.runtime;
+  CoroutineBase* called = state.newSequenceRun(runtime, count);
+  if (!called) return;
+  runtime.running->coroutine->Await(*called);
+  runtime.Drop(count + 1);
+}
+
+// A value of TypeId::Boxed.
+struct Box final : Native {
+  void Trace(Heap& heap) override { Runtime::Of(heap).pointees.MarkThrough(value); }
+
+  Value value;
+};
+
+inline Object* PopIntoBox(Runtime& runtime) {
+  auto* box = runtime.heap.New<Box>();
+  if (!box) {
+    runtime.OutOfMemory();
+    return nullptr;
+  }
+  box->value = *--runtime.thread->top;
+  return box;
+}
+inline void PushFromBox(Runtime& runtime, Object* box) { runtime.Push(static_cast<Box*>(box)->value); }
+inline void PushAnswer(Runtime& runtime, const Value& answer) { runtime.Push(answer); }
+
+// Those that have not ended, oldest first. Nothing but the scheduler keeps them alive.
+inline Vector<Task*> TasksOf(const State& state) {
+  Vector<Task*> tasks(state.GetMemory());
+  state.tasks.ForEach([&](Scheduled& task) { tasks.push_back(static_cast<Task*>(&task)); });
+  std::sort(tasks.begin(), tasks.end(), [](const Task* left, const Task* right) { return left->id < right->id; });
+  return tasks;
+}
+
+// False, with a failure pending, if the module is in the middle of something. `call` names what the host has asked for.
+inline bool RequireIdle(const State& state, const char* call) {
+  const bool isRunning = Invocation::InProgress(state) || state.tasks.isUpdating;
+  if (!isRunning && !state.isBusy) return true;
+  state.runtime.Fail(
+      Join(call, " is refused while the module is ", isRunning ? "running" : "being reloaded, saved or loaded"),
+      ErrorKind::Usage);
+  return false;
+}
+
+// Each failure is reported at once, and the first is given. The caller keeps the module alive.
+inline Result<> UpdateTasks(State& state, double seconds) {
+  Runtime& runtime = state.runtime;
+  Scheduler& tasks = state.tasks;
+  const Reporter& reporter = runtime.heap.GetReporter();
+  const double clock = seconds > 0 ? SumOf(tasks.clock, seconds) : tasks.clock;
+  if (RequireIdle(state, "Update") && !std::isfinite(clock))
+    runtime.Fail("Update: the clock would become infinite", ErrorKind::Usage);
+  if (runtime.state.failed) return reporter.Report(runtime.TakeFailure());
+  tasks.clock = clock;
+  tasks.CollectDue();
+
+  // Whatever ends this early, no task is lost.
+  struct Updating {
+    ~Updating() {
+      while (Scheduled* task = tasks.FirstDue()) tasks.PutOff(*task);
+      tasks.isUpdating = false;
+      run.budgetLeft = budgetLeft;
+    }
+    Scheduler& tasks;
+    RunState& run;
+    std::int64_t budgetLeft;  // Of the script that has called Update, if one has.
+  };
+  const Updating updating = {tasks, runtime.state, runtime.state.budgetLeft};
+  tasks.isUpdating = true;
+  Result<> outcome;
+  while (Scheduled* task = tasks.FirstDue()) {
+    runtime.state.budgetLeft = runtime.state.budget;
+    task->Outermost().Resume(runtime, {});
+    if (!SCRIPTENGINE_UNLIKELY(runtime.state.failed)) continue;
+    const bool wasRefused = tasks.FirstDue() == task;
+    Failure failure = reporter.Report(runtime.TakeFailure());
+    if (outcome) outcome = std::move(failure);
+    if (wasRefused) break;  // No script can be entered just now.
+  }
+  return outcome;
+}
+
+}  // namespace scriptengine::detail::daedalus
+
 // ---- daedalus/runtime/entry.h ----
 // A module's function as a value with a C++ signature. It finds its code by name on the first call after each reload.
 // Its thunk never changes, since the code of other scripts holds that. A compile lists the entries that lead to it, so
@@ -36261,7 +38311,8 @@ class Entry final : public TypedFunction {
          parameter = parameter->next) {
       parameters.push_back(NaturalType(state, *parameter));
     }
-    const Signature natural = {NaturalType(state, function), parameters.data(), function.parameterCount};
+    const Signature natural = {function.isTask ? TypeOf<Pause>() : NaturalType(state, function), parameters.data(),
+                               function.parameterCount};
     const bool typed = natural.result && std::count(parameters.begin(), parameters.end(), nullptr) == 0;
     if (typed && function.parameterCount <= kMostSlots / 2) return For(unit, named, natural);
     for (auto [known, end] = unit.entries.equal_range(&named); known != end; ++known) {
@@ -36299,20 +38350,19 @@ class Entry final : public TypedFunction {
   explicit Entry(State& state)
       : TypedFunction({&Enter, nullptr, nullptr, &signature_, nullptr, false, true, true}, state.runtime),
         state_(state),
-        parameters_(state.GetMemory()) {
+        parameters_(state.GetMemory()),
+        objects_(state.GetMemory()) {
     role = static_cast<std::uint8_t>(Role::StackOnlyFunction);
   }
 
   void Trace(Heap& heap) override {
     heap.Mark(&state_);
     heap.Mark(name_);
+    heap.Mark(privateName_);
     heap.Mark(receiver_);
   }
 
-  Origin GetOrigin() const override {
-    return {receiver_ ? receiver_ : &state_,
-            privateNumber_ != 0 ? FromSlot<const void*>(ToSlot(privateNumber_)) : name_};
-  }
+  Origin GetOrigin() const override { return {receiver_ ? receiver_ : &state_, privateName_ ? privateName_ : name_}; }
 
   // The function's own types are only one of the signatures that it fits: a string also takes a const char*.
   TypedFunction* CallableAs(const Signature& wanted) override {
@@ -36336,6 +38386,12 @@ class Entry final : public TypedFunction {
   }
 
  private:
+  struct ObjectParameter {
+    std::uint32_t index;
+    bool mayBeConst;
+    const ClassShape* shape;
+  };
+
   static const Type* NaturalType(State& state, const Symbol& symbol) {
     if (symbol.type == TypeId::String) return TypeOf<std::string_view>();
     if (symbol.type == TypeId::Pointer) return TypeOf<void*>();
@@ -36349,8 +38405,10 @@ class Entry final : public TypedFunction {
   }
 
   static bool Fits(State& state, const Symbol& function, const Signature& wanted, bool hasReceiver = false) {
-    if (!wanted.variadic && Matches(function, wanted, Toward::Script, hasReceiver)) return true;
-    state.runtime.Fail(Join(DeclarationText(function), " cannot be called as ", SignatureText("", wanted)),
+    const bool isHostsTask = function.isTask && function.external;
+    if (!wanted.variadic && !isHostsTask && Matches(function, wanted, Toward::Script, hasReceiver)) return true;
+    state.runtime.Fail(Join(DeclarationText(function), " cannot be called as ", SignatureText("", wanted),
+                            function.isTask ? "; it is a task, so use Module::Start" : ""),
                        ErrorKind::Usage);
     return false;
   }
@@ -36366,7 +38424,11 @@ class Entry final : public TypedFunction {
     }
     entry->name_ = name;
     entry->receiver_ = receiver;
-    if (global.isPrivate || (global.IsMethod() && global.parent->isPrivate)) entry->privateNumber_ = global.number;
+    if ((global.IsMethod() ? *global.parent : global).isPrivate) {
+      const Pinned pinned(unit.runtime.heap, entry);
+      entry->privateName_ = unit.runtime.NewText(Join(unit.symbols.FileAt(global.position)->name, ":", global.Name()));
+      if (!entry->privateName_) return nullptr;
+    }
     entry->List(unit, named);
     return entry;
   }
@@ -36400,7 +38462,14 @@ class Entry final : public TypedFunction {
   }
 
   Symbol* NamedIn(const Unit& unit) const {
-    return privateNumber_ != 0 ? unit.symbols.Numbered(privateNumber_) : unit.symbols.MatchPath(name_->View()).Only();
+    const std::string_view path = name_->View();
+    if (!privateName_) return unit.symbols.MatchPath(path).Only();
+    const FileScope* file =
+        unit.symbols.FileNamed(privateName_->View().substr(0, privateName_->length - path.size() - 1));
+    const std::size_t dot = path.find('.');
+    Symbol* global = file ? file->privates.Find(path.substr(0, dot)) : nullptr;
+    if (!global || dot == path.npos) return global;
+    return global->kind == Kind::Class ? unit.symbols.ExactMember(global, path.substr(dot + 1)) : nullptr;
   }
 
   Symbol* Find(Unit& unit) {
@@ -36425,18 +38494,38 @@ class Entry final : public TypedFunction {
              ScalarFor(ours.type) == theirs.scalar;
     };
     const bool givesBool = function->type == TypeId::Bool && signature_.result->scalar == Scalar::Bool;
-    bool plain = !varies_ && (givesBool || same(*function, *signature_.result));
+
+    bool plain = !varies_ && !function->isTask && (givesBool || same(*function, *signature_.result));
     const Symbol* parameter = function->first;
-    for (const Type* type : parameters_) plain = plain && same(*std::exchange(parameter, parameter->next), *type);
-    if (!plain) return true;
+    objects_.clear();
+    for (std::uint32_t index = 0; plain && index < parameters_.size(); ++index, parameter = parameter->next) {
+      const Type& type = *parameters_[index];
+      if (same(*parameter, type)) continue;
+      const ClassShape* shape = parameter->type == TypeId::Reference && type.IsAddress() && !function->IsMethod()
+                                    ? ShapeFor(*parameter, *type.element)
+                                    : nullptr;
+      if (shape) objects_.push_back({index, type.toConst && !shape->isRegistered, shape});
+      plain = shape != nullptr;
+    }
+    if (runtime->state.failed) code_ = nullptr;
+    if (!plain) return !runtime->state.failed;
     if (!unit.executor.Translate(*code_)) {
       code_ = nullptr;
       return false;
+    }
+    if (!objects_.empty()) {
+      fromHost = &ObjectsFromHost;
+      return true;
     }
     executor_ = &unit.executor;
     fromHost = code_->isLeaf ? &LeafFromHost : &PlainFromHost;
     address = unit.executor.AsLeaf(*code_);
     return !runtime->state.failed;
+  }
+
+  // The class of the records that the host's pointers to that type usually have, or null.
+  const ClassShape* ShapeFor(const Symbol& parameter, const Type& element) const {
+    return parameter.type.IsHostClass() ? HostShapeFor(state_, element) : state_.bindings.BoundTo(element);
   }
 
   static Entry& Of(const Callee& callee) { return const_cast<Entry&>(static_cast<const Entry&>(callee)); }
@@ -36448,6 +38537,33 @@ class Entry final : public TypedFunction {
   static CallOutcome PlainFromHost(const Callee& callee, const Slot* slots) {
     if (SCRIPTENGINE_UNLIKELY(callee.runtime->scope)) return CallFromHost(callee, slots);
     return Of(callee).executor_->Call(*Of(callee).code_, slots);
+  }
+
+  // For a function that takes numbers and the host's objects. It goes the long way unless each object has its record.
+  static CallOutcome ObjectsFromHost(const Callee& callee, const Slot* slots) {
+    const Entry& entry = Of(callee);
+    const State& state = entry.state_;
+    RootStack& roots = state.runtime.roots;
+    const auto room = static_cast<std::size_t>(roots.limit - roots.top);
+    if (SCRIPTENGINE_UNLIKELY(state.runtime.scope || room < entry.objects_.size())) return CallFromHost(callee, slots);
+    Slot arguments[kMostSlots];
+    const ObjectParameter* object = entry.objects_.begin();
+    Object** held = roots.top;
+    for (std::uint32_t index = 0; index < entry.signature_.count; ++index) {
+      arguments[index] = slots[index];
+      if (object == entry.objects_.end() || object->index != index) continue;
+      HostEntry* record = state.Hosted().FindAt(FromSlot<void*>(slots[index]), [&](const HostEntry& known) {
+        return (object->mayBeConst ? known.layout : known.writable) == object->shape;
+      });
+      if (SCRIPTENGINE_UNLIKELY(!record || !IsCurrent(state.runtime.types, *record)))
+        return CallFromHost(callee, slots);
+      arguments[index] = ToSlot(*held++ = record);
+      ++object;
+    }
+    roots.top = held;
+    const CallOutcome outcome = state.executor.Call(*entry.code_, arguments);
+    roots.SetDepth(0);
+    return outcome;
   }
 
   static Slot Enter(const Callee& callee, const Slot* slots) {
@@ -36493,8 +38609,26 @@ class Entry final : public TypedFunction {
       parameter = parameter->next;
     }
     if (run) runtime->heap.Step();
+    if (SCRIPTENGINE_UNLIKELY(code.symbol->isTask)) return run ? CallTask(*code.symbol, arguments) : 0;
     const Slot result = run ? Execute(run, code, arguments) : 0;
     return run ? ValueToHost(state_, code.symbol->type, *code.symbol, result, *signature_.result) : 0;
+  }
+
+  // The task becomes the inner coroutine of the caller, which this suspends as any Pause would.
+  SCRIPTENGINE_NOINLINE Slot CallTask(Symbol& function, const Slot* arguments) const {
+    const RunningCoroutine* caller = runtime->running;
+    if (!caller || caller->link != runtime->scope->outer) {
+      runtime->Fail(NotFromCoroutine(function), ErrorKind::Usage);
+    } else if (Task* task = NewTaskFor(Unit::Current(state_), function, arguments)) {
+      caller->coroutine->Await(*task);
+      runtime->state.pausing = true;
+    }
+    return 0;
+  }
+
+  SCRIPTENGINE_COLD static std::string NotFromCoroutine(const Symbol& task) {
+    return Join(Quote(task.Name()),
+                " is a task, and only a coroutine can call it directly; use Script::Start or Module::Start");
   }
 
   // A call of a method goes by the class of its object.
@@ -36509,7 +38643,8 @@ class Entry final : public TypedFunction {
     Unit& unit = Unit::Current(state_);
     Invocation run(unit);
     Symbol* function = run ? Find(unit) : nullptr;
-    if (!function || !RequireStackType(*runtime, function->type)) return {};
+    if (function && function->isTask) runtime->Fail(NotFromCoroutine(*function), ErrorKind::Usage);
+    if (!run || !RequireStackType(*runtime, function->type)) return {};
     const std::size_t count = ArgumentCount(stack, function->parameterCount);
     if (count != function->parameterCount) {
       runtime->Fail(Join("expected ", Plural(function->parameterCount, "argument"), ", but got ", count,
@@ -36529,11 +38664,12 @@ class Entry final : public TypedFunction {
 
   State& state_;
   String* name_ = nullptr;
-  std::int32_t privateNumber_ = 0;  // It takes the place of a name that several files may have.
+  String* privateName_ = nullptr;  // "file:name", for a name that several files may have.
   Object* receiver_ = nullptr;
   Code* code_ = nullptr;          // Of the current compile.
   Executor* executor_ = nullptr;  // Set only while the slots of a call are the routine's own.
   Vector<const Type*> parameters_;
+  Vector<ObjectParameter> objects_;  // While `fromHost` is ObjectsFromHost.
   Signature signature_;
   bool isTyped_ = false;
   bool takesInstance_ = false;  // As a RawInstance*.
@@ -36867,6 +39003,7 @@ inline Object* GrowValueFrame(State& state, std::uint32_t bytes) {
 
 #include <algorithm>
 #include <cstdint>
+#include <utility>
 
 namespace scriptengine::detail::daedalus {
 
@@ -36922,6 +39059,15 @@ class StructCode {
     return base_ ? Plus(base_, offset) : code_.NewRegister(kPointerScalar);
   }
 
+  // Lets the host's call or operator at that place put its result straight into a local. It does that only once it has
+  // returned, so the local may be one of its arguments.
+  void SendResult(Position call, Operand local) { sent_ = {call, local}; }
+  Operand ForResult(DataType type) {
+    return sent_.local && sent_.call == code_.CurrentPosition() ? std::exchange(sent_.local, {}) : New(type);
+  }
+  // Ends what SendResult has begun, and gives whether the local has got the result.
+  bool HasSentResult() { return !std::exchange(sent_.local, {}); }
+
   Operand NewCopy(DataType type, Address from) {
     const Operand copy = New(type);
     Copy(type, {copy}, from);
@@ -36974,6 +39120,10 @@ class StructCode {
   Operand base_;
   std::uint64_t used_ = 0;
   Needs needs_;
+  struct {
+    Position call;
+    Operand local;
+  } sent_ = {};
 };
 
 }  // namespace scriptengine::detail::daedalus
@@ -37023,6 +39173,7 @@ class Emitter : public Builder {
         state(owner.state),
         runtime(owner.runtime),
         registers(owner.state.GetMemory()),
+        frameOffsets(owner.state.GetMemory()),
         values(*this, owner.runtime),
         structs(*this, owner.state),
         resources_(owner.runtime) {}
@@ -37127,10 +39278,15 @@ class Emitter : public Builder {
   // Empty unless the symbol is a local that lives in one.
   Operand RegisterOf(const Symbol& symbol) const { return symbol.isLocal ? registers[symbol.index] : Operand(); }
 
+  // In a task, a local that outlasts a wait lies in the frame instead.
+  bool IsInFrame(const Symbol& symbol) const { return frame && symbol.isLocal && frameOffsets[symbol.index] != 0; }
+
   Unit& unit;
   State& state;
   Runtime& runtime;
-  Vector<Operand> registers;  // Of each local.
+  Vector<Operand> registers;          // Of each local.
+  Operand frame;                      // Only in a task.
+  Vector<std::int32_t> frameOffsets;  // Of each local.
   ValueCode values;
   StructCode structs;
 
@@ -37191,14 +39347,17 @@ class StackCallCode {
  public:
   StackCallCode(Emitter& emitter, ExpressionEmitter& expressions) : code_(emitter), expressions_(expressions) {}
 
-  SCRIPTENGINE_NOINLINE Operand Call(const Node& call) {
+  SCRIPTENGINE_NOINLINE Operand Call(const Node& call) { return CallAndConvert(call, Push(call)); }
+
+  // Pushes the function and its arguments, and gives how many those are.
+  std::uint32_t Push(const Node& call) {
     std::uint32_t count = PushCallee(call);
     for (const Node& argument : ArgumentsOf(call)) {
       if (code_.MustStop()) break;
       PushArgument(argument.wanted, expressions_.Evaluate(argument));
       ++count;
     }
-    return CallAndConvert(call, count);
+    return count;
   }
 
  private:
@@ -37306,7 +39465,7 @@ class TypedCallCode {
     const bool givesInPlace = function.type == TypeId::Value && signature.result->kind == TypeKind::Object &&
                               !callee.entersScript && !isChecked;
     const Operand result = givesInPlace ? code_.values.CallForStruct(callee, slots_.data(), slots_.size(),
-                                                                     code_.structs.New(function.type))
+                                                                     code_.structs.ForResult(function.type))
                                         : code_.CallHost(callee, slots_.data(), slots_.size());
     if (signature.result->container) held_.push_back(code_.AsReference(result));
     if (isChecked) CheckResult(code_, function, signature, result);
@@ -37623,6 +39782,7 @@ class StorageCode {
       return {
           element == TypeId::Value ? Location::Kind::Memory : Location::Kind::Value, element, type, {held}, &symbol};
     }
+    if (code_.IsInFrame(symbol)) return InFrame(code_.frame, element, code_.frameOffsets[symbol.index], index);
     if (symbol.IsFixed() && index.IsConstant() && index.bits < symbol.type.Count()) {
       symbol.folded = true;
       const Operand value = Constant(type, ValueOf(symbol, static_cast<std::size_t>(index.bits)));
@@ -37641,6 +39801,15 @@ class StorageCode {
   // In an Array of the collector's.
   static Location InArray(Operand array, DataType element, Operand index) {
     return {Location::Kind::Memory, element, ScalarFor(element), {array, sizeof(Array), index}, nullptr, array};
+  }
+
+  static Location InFrame(Operand frame, DataType element, std::int32_t offset, Operand index = Constant(0)) {
+    return {Location::Kind::Memory,
+            element,
+            ScalarFor(element),
+            {frame, kPlainFieldsOffset + offset, index},
+            nullptr,
+            frame};
   }
 
   // For an object whose class has been checked.
@@ -38458,6 +40627,8 @@ class ExpressionWriter : public ExpressionEmitter {
   virtual void BranchIf(const Node& node, bool truth, LabelId label) = 0;
   // The same as 0 or 1.
   virtual Operand Truth(const Node& node) = 0;
+  // The call in a Suspend node, if it is one of the host's functions.
+  virtual Operand Call(const Node& call) = 0;
 
  protected:
   ~ExpressionWriter() = default;
@@ -38486,6 +40657,9 @@ struct CodeContext {
   StorageCode storage;
   TypedCallCode hostCalls;
   CheckedLocals checked;
+  Operand answer;  // In a task, the address of the result of the call at which it goes on.
+  Vector<LabelId> waits = Vector<LabelId>(code.state.GetMemory());  // Where it goes on, by the number of the wait.
+  const TaskPlan* plan = nullptr;
 };
 
 // A helper that may fail, but makes no object.
@@ -38867,7 +41041,8 @@ class ObjectCode {
                      {Constant(&code_.runtime), reference, Constant(&shape), Constant(&member)});
     });
     code_.Bind(passed);
-    if (object.form == Form::Name && object.symbol->isLocal && !object.symbol->changes && !MayBeBound(ofClass))
+    if (object.form == Form::Name && code_.RegisterOf(*object.symbol) && !object.symbol->changes &&
+        !MayBeBound(ofClass))
       context_.checked.Add(object.symbol);
   }
 
@@ -39658,6 +41833,12 @@ class LibraryCode {
       case LibraryId::Assert: break;  // It has its own order of evaluation.
       case LibraryId::Error: return code_.CallHost(PlainHelper<FailWithText>(), {Constant(&code_.runtime), a});
 
+      case LibraryId::Wait:
+      case LibraryId::Yield: break;  // They occur only in a Suspend node.
+      case LibraryId::Time: return code_.Load(Scalar::F64, {Constant(&code_.state.tasks.clock)});
+      case LibraryId::TaskDone: return code_.CallHost(SafeHelper<IsTaskDone>(), {a});
+      case LibraryId::TaskStop: return context_.Call<StopTask>(a);
+
       case LibraryId::StringLength: return code_.Convert(Scalar::I32, code_.LengthOf(a));
       case LibraryId::StringSlice: return context_.Call<SliceOf>(a, b, c);
       case LibraryId::StringFind: return context_.Call<FindPart, kNever>(a, b);
@@ -39781,6 +41962,215 @@ class LibraryCode {
 
 }  // namespace scriptengine::detail::daedalus::edition2
 
+// ---- daedalus/code/edition2/local_code.h ----
+// The code that gives a local of edition 2 its place and its first value.
+
+#include <cstdint>
+
+namespace scriptengine::detail::daedalus::edition2 {
+
+class LocalCode {
+ public:
+  explicit LocalCode(CodeContext& context) : context_(context), code_(context.code) {}
+
+  SCRIPTENGINE_NOINLINE void Declare(const Node& declare) {
+    Symbol& local = *declare.symbol;
+    if (local.kind == Kind::Constant) return;
+    const Node* value = ValueIn(declare);
+    code_.At(declare.position);
+    if (local.type.IsArray()) return Array(local, value);
+    const auto first = [&] {
+      return value ? context_.expressions.Evaluate(*value) : ContainerCode(context_).Empty(local.type);
+    };
+    if (code_.IsInFrame(local)) {
+      const Operand given = first();
+      context_.storage.Write(context_.storage.Variable(local, Constant(0)), given);
+    } else if (local.type != TypeId::Value) {
+      code_.registers[local.index] = code_.NewVariable(local.type, first());
+    } else if (declare.effects & kWaits) {
+      code_.registers[local.index] = code_.structs.NewCopy(local.type, {first()});  // No address outlasts a wait.
+    } else {
+      const Operand place = code_.registers[local.index] = code_.structs.New(local.type);
+      const std::uint64_t mark = code_.structs.Mark();
+      code_.structs.Copy(local.type, {place}, {first()});
+      code_.structs.Release(mark);
+    }
+  }
+
+  // Declares the hidden locals of a Let, and gives the node that uses them.
+  const Node& Bind(const Node& let) {
+    for (const Node* declare = let.first; declare != let.last && !code_.MustStop(); declare = declare->next)
+      Declare(*declare);
+    return *let.last;
+  }
+
+ private:
+  void Array(Symbol& local, const Node* values) {
+    if (code_.IsInFrame(local)) {
+      context_.Call<ClearFrameArray>(code_.frame, Constant(code_.frameOffsets[local.index]),
+                                     Constant(&local.type.Info()));
+    } else {
+      code_.registers[local.index] = ContainerCode(context_).Empty(local.type);
+    }
+    std::int32_t index = 0;
+    for (const Node* element = values ? values->first : nullptr; element && !code_.MustStop();
+         element = element->next) {
+      const Operand item = context_.expressions.Evaluate(*element);
+      context_.storage.Write(context_.storage.Variable(local, Constant(index++)), item);
+    }
+  }
+
+  CodeContext& context_;
+  Emitter& code_;
+};
+
+}  // namespace scriptengine::detail::daedalus::edition2
+
+// ---- daedalus/code/edition2/task_code.h ----
+// The code by which a task waits, goes on, calls another and returns. runtime/tasks/task.h runs it.
+//
+// The routine of a task takes its frame, and the address of the result that it has waited for. It first jumps to where
+// the frame's number says. It returns at each wait, with the task or the new frame that it waits for, or null.
+
+#include <cstddef>
+#include <cstdint>
+
+namespace scriptengine::detail::daedalus::edition2 {
+
+class TaskCode {
+ public:
+  explicit TaskCode(CodeContext& context) : context_(context), code_(context.code) {}
+
+  void DeclareParameters(const BodySummary& summary) {
+    code_.frame = code_.AsReference(code_.NewParameter(kPointerScalar));
+    context_.answer = code_.NewParameter(kPointerScalar);
+    code_.frameOffsets = summary.frameOffsets;
+    context_.plan = &code_.unit.PlanOf(summary.owner);
+  }
+
+  void Prologue() {
+    const TaskPlan& plan = *context_.plan;
+    for (std::size_t wait = 0; wait < plan.waits.size(); ++wait) context_.waits.push_back(code_.NewLabel());
+    GoToWait(code_.Load(Scalar::I32, NumberOfFrame()), 0, static_cast<std::int32_t>(plan.waits.size()));
+    code_.Bind(context_.waits[0]);
+    for (Symbol& parameter : Children(*plan.function)) {
+      if (!parameter.changes) continue;
+      const Operand argument =
+          context_.storage.Read(StorageCode::InFrame(code_.frame, parameter.type, plan.slots[parameter.index].offset));
+      context_.storage.Write(context_.storage.Variable(parameter, Constant(0)), argument);
+    }
+  }
+
+  void Return(Operand value) {
+    if (value)
+      context_.storage.Write(
+          StorageCode::InFrame(code_.frame, context_.plan->function->type, FrameShape::kResultOffset), value);
+    Leave(kHasReturned, {});
+  }
+
+  SCRIPTENGINE_NOINLINE Operand Start(const Node& node) {
+    const Operand frame = NewFrameFor(*node.first);
+    return code_.AsReference(context_.Call<StartTask>(frame));
+  }
+
+  SCRIPTENGINE_NOINLINE Operand Suspend(const Node& node) {
+    const auto number = FromSlot<std::int32_t>(node.bits);
+    const WaitPoint& wait = context_.plan->WaitAt(number);
+    const Operand given = Begin(wait.kind, *node.first);
+    code_.At(wait.position);
+    Leave(number, given);
+    code_.Bind(context_.waits[static_cast<std::size_t>(number)]);
+    if (wait.result == TypeId::Dynamic) {
+      code_.values.Call<PushAnswer>(context_.answer);
+      if (node.type == TypeId::Void) {
+        CheckResultOnStack(code_, *node.first->symbol);
+        code_.values.Drop(1);
+      }
+      return {};
+    }
+    if (node.type == TypeId::Void) return {};
+    if (node.type == TypeId::Value) return code_.structs.NewCopy(node.type, {context_.answer});
+    return code_.Typed(node.type, code_.Load(ScalarFor(node.type), {context_.answer}));
+  }
+
+  Operand Box(const Node& node) {
+    const Operand value = context_.expressions.Evaluate(*node.first);
+    return node.type == TypeId::Boxed ? code_.AsReference(code_.values.Call<PopIntoBox>())
+                                      : code_.values.Call<PushFromBox>(value);
+  }
+
+ private:
+  Address NumberOfFrame() const { return {code_.frame, offsetof(Object, objectWord)}; }
+
+  // The number is known to lie between the two.
+  void GoToWait(Operand number, std::int32_t first, std::int32_t end) {
+    const auto labelOf = [&](std::int32_t wait) { return context_.waits[static_cast<std::size_t>(wait)]; };
+    if (end - first > 1) {
+      const std::int32_t middle = first + (end - first) / 2;
+      const LabelId upper = end - middle == 1 ? labelOf(middle) : code_.NewLabel();
+      code_.Branch(Condition::GreaterEqual, number, Constant(middle), upper);
+      GoToWait(number, first, middle);
+      if (end - middle == 1) return;
+      code_.Bind(upper);
+      return GoToWait(number, middle, end);
+    }
+    code_.Jump(labelOf(first));
+  }
+
+  void Leave(std::int32_t number, Operand given) {
+    code_.Store(NumberOfFrame(), Constant(number));
+    code_.structs.CloseFrame();
+    code_.Return(given ? given : Constant(kPointerScalar, 0));
+  }
+
+  // It gives what the routine is to return.
+  Operand Begin(WaitKind kind, const Node& call) {
+    if (kind == WaitKind::Call) return NewFrameFor(call);
+    if (kind == WaitKind::Task) return context_.expressions.Evaluate(*call.first);
+    if (kind == WaitKind::Time) {
+      code_.Store({Constant(&code_.state.tasks.delay)},
+                  call.first ? context_.expressions.Evaluate(*call.first) : Constant(0.0));
+    } else if (kind == WaitKind::Pause) {
+      context_.expressions.Call(call);
+    } else {
+      const std::uint32_t count = StackCallCode(code_, context_.expressions).Push(call);
+      code_.At(call.position);
+      context_.Call<CallSequence>(Constant(count));
+    }
+    return {};
+  }
+
+  // All versions of a method have their arguments in the same places.
+  Operand NewFrameFor(const Node& call) {
+    Symbol& function = *call.symbol;
+    Vector<Operand> values(code_.state.GetMemory());
+    if (function.IsMethod()) values.push_back(context_.expressions.Evaluate(*call.first));
+    for (const Node& argument : ArgumentsOf(call)) values.push_back(context_.expressions.Evaluate(argument));
+    code_.At(call.position);
+    if (code_.MustStop()) return code_.Zero(TypeId::Reference);
+    const bool isExact = call.Has(kIsSuper) || function.IsMethod();
+    const TaskPlan& plan = code_.unit.PlanOf(isExact ? function : code_.unit.symbols.Newest(function));
+    Operand frame;
+    if (function.IsMethod() && function.isExtended && !call.Has(kIsSuper)) {
+      frame = code_.CallHelper<NewMethodFrame>(Constant(&code_.unit), Constant(&function), values[0]);
+    } else {
+      if (function.IsMethod()) ObjectCode(context_).Require(*call.first, values[0], function);
+      frame = context_.Call<NewFrame>(Constant(plan.shape));
+    }
+    code_.AsReference(frame);
+    for (std::size_t index = 0; index < values.size(); ++index) {
+      const FrameSlot& slot = plan.slots[index];
+      context_.storage.Write(StorageCode::InFrame(frame, slot.type, slot.offset), values[index]);
+    }
+    return frame;
+  }
+
+  CodeContext& context_;
+  Emitter& code_;
+};
+
+}  // namespace scriptengine::detail::daedalus::edition2
+
 // ---- daedalus/code/edition2/text_code.h ----
 // The code that builds a string from pieces. All of them are evaluated first, so that no script runs while the text is
 // being put together.
@@ -39879,8 +42269,12 @@ class ExpressionCode final : public ExpressionWriter {
     const Node& source = *node.last;
     PlaceCode places(context);
     const Place place = places.Evaluate(*node.first);
+    const Position call = source.joiner || source.type != TypeId::Value ? kNowhere : FinalHostCallIn(source);
+    const Operand local =
+        call != kNowhere && node.first->form == Form::Name ? code_.RegisterOf(*node.first->symbol) : Operand();
+    if (local) code_.structs.SendResult(call, local);
     const Operand value = Evaluate(source);
-    if (code_.MustStop()) return;
+    if ((local && code_.structs.HasSentResult()) || code_.MustStop()) return;
     if (!source.joiner) return places.Write(place, {value, source.wanted});
     const DataType type = node.first->type;
     // A function of the host's may move or destroy the target, so that is looked for again afterwards.
@@ -39897,6 +42291,16 @@ class ExpressionCode final : public ExpressionWriter {
     }
     const Location location = places.Locate(place, true);
     context.storage.Write(location, Apply(source, {context.storage.Read(location), type}, value));
+  }
+
+  Operand Call(const Node& call) override {
+    const bool isHosts = call.symbol && call.symbol->external;
+    if (isHosts && ChangesArgument(call)) return CallChanging(call);
+    const Operand result = !call.symbol              ? DispatchCode(context).Value(call)
+                           : call.symbol->IsMethod() ? DispatchCode(context).Method(call)
+                                                     : calls_.Call(call);
+    // A script's function leaves its value in a frame that it has given back.
+    return call.type == TypeId::Value && !isHosts ? code_.structs.NewCopy(call.type, {result}) : result;
   }
 
   CodeContext context;
@@ -39924,18 +42328,19 @@ class ExpressionCode final : public ExpressionWriter {
       case Form::Cast: return Cast(node);
       case Form::Library: return LibraryCode(context, node).Call();
       case Form::FunctionValue: return DispatchCode(context).MakeValue(node);
+      case Form::Start: return TaskCode(context).Start(node);
+      case Form::Suspend: return TaskCode(context).Suspend(node);
+      case Form::Box: return TaskCode(context).Box(node);
+      case Form::Let: return Borrow(LocalCode(context).Bind(node));
       default: SCRIPTENGINE_ASSERT(node.form == Form::Null); return code_.Zero(node.type);
     }
   }
 
-  Operand Call(const Node& call) {
-    const bool isHosts = call.symbol && call.symbol->external;
-    if (isHosts && ChangesArgument(call)) return CallChanging(call);
-    const Operand result = !call.symbol              ? DispatchCode(context).Value(call)
-                           : call.symbol->IsMethod() ? DispatchCode(context).Method(call)
-                                                     : calls_.Call(call);
-    // A script's function leaves its value in a frame that it has given back.
-    return call.type == TypeId::Value && !isHosts ? code_.structs.NewCopy(call.type, {result}) : result;
+  // The place of the host's operator or function that gives an expression its value, or kNowhere.
+  static Position FinalHostCallIn(const Node& node) {
+    if (node.form == Form::Binary) return node.last->joinerPosition;
+    const bool isPlain = IsCall(node) && node.symbol && node.symbol->external && !ChangesArgument(node);
+    return isPlain ? node.position : kNowhere;
   }
 
   static bool ChangesArgument(const Node& call) {
@@ -40010,10 +42415,25 @@ class ExpressionCode final : public ExpressionWriter {
   SCRIPTENGINE_NOINLINE Operand Binary(const Node& chain) {
     if (chain.type == TypeId::String && JoinsOnlyStrings(chain)) return TextCode(context).Build(chain);
     if (!IsLogical(chain)) return Chain(chain, nullptr).value;
+    if (chain.effects & kWaits) return WaitingLogic(chain);
     const Operand result = code_.NewVariable(TypeId::Bool, Constant(0));
     const LabelId done = code_.NewLabel();
     ShortCircuit(chain, false, done);
     code_.Move(result, Constant(1));
+    code_.Bind(done);
+    return result;
+  }
+
+  // No register outlasts a wait, so the result is written only at the end.
+  Operand WaitingLogic(const Node& chain) {
+    const Operand result = code_.NewVariable(TypeId::Bool);
+    const LabelId fails = code_.NewLabel();
+    const LabelId done = code_.NewLabel();
+    ShortCircuit(chain, false, fails);
+    code_.Move(result, Constant(1));
+    code_.Jump(done);
+    code_.Bind(fails);
+    code_.Move(result, Constant(0));
     code_.Bind(done);
     return result;
   }
@@ -40083,6 +42503,7 @@ class ExpressionCode final : public ExpressionWriter {
     const Operand value = Evaluate(node);
     if (node.wanted == TypeId::Reference)
       return ObjectCode(context).Identity(Condition::NotEqual, value, code_.Zero(node.wanted), node.wanted);
+    if (node.wanted == TypeId::Task) return {Condition::NotEqual, value, code_.Zero(node.wanted)};
     if (node.wanted == TypeId::Function)
       return {Condition::NotEqual, code_.LoadFrom(value, &FunctionValue::number), Constant(0)};
     return {Condition::NotEqual, value, Constant(value.type, 0)};
@@ -40165,12 +42586,16 @@ class LoopCode {
   }
 
   SCRIPTENGINE_NOINLINE void While(const Node& loop) {
+    if (loop.first->effects & kWaits)
+      return TestAtTop(
+          loop, [&](LabelId end) { context_.expressions.BranchIf(*loop.first, false, end); }, [] {});
     const auto test = [&](bool truth, LabelId label) { context_.expressions.BranchIf(*loop.first, truth, label); };
     Write(
         loop, test, [] {}, [] {});
   }
 
   SCRIPTENGINE_NOINLINE void Range(const Node& loop) {
+    if (loop.last->effects & kWaits) return WaitingRange(loop);
     const Node& from = *loop.first->next;
     const Operand counter = Declare(*loop.first);
     code_.Assign(counter, context_.expressions.Evaluate(from));
@@ -40180,11 +42605,11 @@ class LoopCode {
   }
 
   SCRIPTENGINE_NOINLINE void Each(const Node& loop) {
-    const Node* second = loop.first->next->form == Form::Declare ? loop.first->next : nullptr;
-    const Node& walked = *(second ? second : loop.first)->next;
+    if (loop.last->effects & kWaits) return WaitingEach(loop);
+    const Node* second = SecondVariableOf(loop);
+    const Node& walked = WalkedBy(loop);
     const DataType type = walked.type;
-    // The body may assign to the variable that is walked, and may keep the lists that lie in a constant.
-    const bool copies = walked.Has(kIsConstant) && IsContainer(type.Item());
+    // The body may assign to the variable that is walked.
     Place place =
         type.IsArray() ? PlaceCode(context_).Evaluate(walked) : Place{walked, context_.expressions.Borrow(walked)};
     if (place.isTemporary) {
@@ -40194,10 +42619,7 @@ class LoopCode {
     }
     if (place.index) place.index = code_.Typed(place.access.last->first->wanted, code_.Copy(place.index));
     const Operand held = place.object;
-    const auto take = [&](Operand variable, Operand item) {
-      code_.Assign(variable,
-                   copies ? code_.AsReference(context_.Call<DeepCopy>(Constant(type.Item().Id()), item)) : item);
-    };
+    const auto take = [&](Operand variable, Operand item) { code_.Assign(variable, Own(walked, item)); };
     ContainerCode containers(context_);
     if (type == TypeId::Map) {
       const Operand item = second ? Declare(*second) : Operand();
@@ -40249,6 +42671,87 @@ class LoopCode {
       test(true, top);
     });
     code_.Bind(loop.end);
+  }
+
+  // The body may keep the lists that lie in a constant.
+  Operand Own(const Node& walked, Operand item) {
+    const DataType type = walked.type.Item();
+    return walked.Has(kIsConstant) && IsContainer(type)
+               ? code_.AsReference(context_.Call<DeepCopy>(Constant(type.Id()), item))
+               : item;
+  }
+
+  // For a loop that waits, where all that lasts from round to round lies in the frame. `begin` goes to its label if
+  // there is no further round.
+  template <class Begin, class Step>
+  void TestAtTop(const Node& node, const Begin& begin, const Step& step) {
+    const LabelId top = code_.NewLabel();
+    Loop loop = {code_.NewLabel(), code_.NewLabel(), false};
+    code_.Bind(top);
+    context_.checked.Conditionally([&] {
+      code_.At(node.position);
+      begin(loop.end);
+      Loop* const outer = std::exchange(innermost_, &loop);
+      statements_.Branch(*node.last);
+      innermost_ = outer;
+      code_.Bind(loop.next);
+      code_.At(node.position);
+      step();
+      code_.Jump(top);
+    });
+    code_.Bind(loop.end);
+  }
+
+  Operand Read(Symbol& local) { return context_.storage.Read(context_.storage.Variable(local, Constant(0))); }
+  void Set(Symbol& local, Operand value) {
+    context_.storage.Write(context_.storage.Variable(local, Constant(0)), value);
+  }
+  void Increment(Symbol& local) {
+    Set(local, code_.Binary(Operator::Add, Read(local), Constant(ScalarFor(local.type), 1)));
+  }
+
+  void WaitingRange(const Node& loop) {
+    Symbol& counter = *loop.first->symbol;
+    const Node& from = *loop.first->next;
+    Set(counter, context_.expressions.Evaluate(from));
+    const auto begin = [&](LabelId end) {
+      code_.Branch(Condition::GreaterEqual, Read(counter), context_.expressions.Evaluate(*from.next), end);
+    };
+    TestAtTop(loop, begin, [&] { Increment(counter); });
+  }
+
+  // A saved game can put anything into the cursor, so it is checked as a script's own index would be.
+  void WaitingEach(const Node& loop) {
+    Symbol& cursor = *loop.symbol;
+    const Node* second = SecondVariableOf(loop);
+    const Node& walked = WalkedBy(loop);
+    const DataType type = walked.type;
+    ContainerCode containers(context_);
+    Set(cursor, code_.Zero(cursor.type));
+    const auto beginEntry = [&](LabelId end) {
+      const Operand map = context_.expressions.Borrow(walked);
+      const Operand entry = context_.Call<NextEntry, Collecting::Never>(map, Constant(0), Read(cursor));
+      code_.Branch(Condition::Less, entry, Constant(0), end);
+      Set(cursor, context_.storage.Read(StorageCode::InArray(code_.LoadFrom(map, &Map::stamps), TypeId::Long, entry)));
+      Set(*loop.first->symbol,
+          context_.storage.Read(StorageCode::InArray(code_.LoadFrom(map, &Map::keys), type.Key(), entry)));
+      if (second) Set(*second->symbol, context_.storage.Read(containers.InMap(type, map, entry)));
+    };
+    if (type == TypeId::Map) return TestAtTop(loop, beginEntry, [] {});
+    const auto beginItem = [&](LabelId end) {
+      const Place place =
+          type.IsArray() ? PlaceCode(context_).Evaluate(walked) : Place{walked, context_.expressions.Borrow(walked)};
+      const Operand length =
+          type.IsArray() ? Constant(static_cast<std::int32_t>(type.Count())) : containers.LengthOfList(place.object);
+      const Operand index = Read(cursor);
+      code_.Branch(Condition::GreaterEqual, index, length, end);
+      code_.CheckIndex(index, length);
+      if (second) Set(*loop.first->symbol, index);
+      const Operand item = type.IsArray() ? PlaceCode(context_).ReadElement(place, index)
+                                          : context_.storage.Read(containers.InList(type, place.object, index));
+      Set(*(second ? second : loop.first)->symbol, Own(walked, item));
+    };
+    TestAtTop(loop, beginItem, [&] { Increment(cursor); });
   }
 
   // The counter goes up by one for as long as it is below what `end` gives.
@@ -40369,7 +42872,8 @@ class SwitchCode {
 }  // namespace scriptengine::detail::daedalus::edition2
 
 // ---- daedalus/code/edition2/body_code.h ----
-// The code of the statements of a function, a prototype or an instance of edition 2. Each local lives in a register.
+// The code of the statements of a function, a prototype or an instance of edition 2. A local lives in a register, or in
+// the frame of a task.
 
 #include <cstdint>
 
@@ -40402,6 +42906,20 @@ class BodyCode final : public StatementWriter {
     const bool isFunction = owner.kind == Kind::Function;
     code_.At(owner.position);
     code_.registers.resize(summary.localCount);
+    if (owner.isTask) {
+      TaskCode(context_).DeclareParameters(summary);
+      code_.structs.OpenFrame(needs);
+      TaskCode(context_).Prologue();
+    } else {
+      Prologue(summary, needs);
+    }
+    // A function with a result gets to its end only past a call of Error, which never comes back.
+    if (Statement(summary.block)) Return(isFunction && owner.type != TypeId::Void ? code_.Zero(owner.type) : Operand());
+    return code_.structs.GetNeeds();
+  }
+
+  void Prologue(const BodySummary& summary, const StructCode::Needs& needs) {
+    const Symbol& owner = summary.owner;
     for (const Symbol& parameter : Children(owner))
       code_.registers[parameter.index] = code_.Typed(parameter.type, code_.NewParameter(ScalarFor(parameter.type)));
     code_.structs.OpenFrame(needs);
@@ -40409,19 +42927,17 @@ class BodyCode final : public StatementWriter {
       Operand& held = code_.registers[parameter.index];
       if (parameter.type == TypeId::Value) held = code_.structs.NewCopy(parameter.type, {held});
     }
-    if (!isFunction) {
+    if (owner.kind != Kind::Function) {
       const Location current = context_.storage.Variable(*code_.unit.symbols.thisSymbol, Constant(0));
       code_.registers[summary.self->index] = code_.NewVariable(owner.type, context_.storage.Read(current));
     }
     // Whoever runs the body has checked the object, or has just made it.
     if (summary.self && !ObjectCode(context_).MayBeBound(*summary.self->type.Class()))
       context_.checked.Add(summary.self);
-    // A function with a result gets to its end only past a call of Error, which never comes back.
-    if (Statement(summary.block)) Return(isFunction && owner.type != TypeId::Void ? code_.Zero(owner.type) : Operand());
-    return code_.structs.GetNeeds();
   }
 
   void Return(Operand value) {
+    if (code_.frame) return TaskCode(context_).Return(value);
     code_.structs.CloseFrame();
     code_.Return(value);
   }
@@ -40438,7 +42954,8 @@ class BodyCode final : public StatementWriter {
       case Form::ForEach: loops_.Each(node); break;
       case Form::Break: loops_.Break(); break;
       case Form::Continue: loops_.Continue(); break;
-      case Form::Declare: Local(node); break;
+      case Form::Declare: LocalCode(context_).Declare(node); break;
+      case Form::Let: return Statement(LocalCode(context_).Bind(node));
       case Form::Assign: expressions_.Assignment(node); break;
       case Form::Return: Return(node.first ? expressions_.Evaluate(*node.first) : Operand()); break;
       default: SCRIPTENGINE_ASSERT(node.form == Form::Evaluate); expressions_.Borrow(*node.first);
@@ -40446,14 +42963,17 @@ class BodyCode final : public StatementWriter {
     return !Leaves(node.form);
   }
 
-  // What is learnt about a local inside a block that always runs still holds after it.
+  // What is learnt about a local inside a block that always runs still holds after it. A wait gets its code
+  // even where nothing leads to it, since a task that a patch has met there goes on from it.
   bool Block(const Node& block) {
     const std::uint64_t outer = code_.structs.Mark();
     bool goesOn = true;
-    for (const Node* statement = block.first; statement && goesOn; statement = statement->next) {
+    for (const Node* statement = block.first; statement && (goesOn || (block.effects & kWaits));
+         statement = statement->next) {
       const std::uint64_t mark = code_.structs.Mark();
       goesOn = Statement(*statement);
-      if (statement->form != Form::Declare) code_.structs.Release(mark);
+      if ((statement->form == Form::Let ? *statement->last : *statement).form != Form::Declare)
+        code_.structs.Release(mark);
     }
     code_.structs.Release(outer);
     return goesOn;
@@ -40476,30 +42996,6 @@ class BodyCode final : public StatementWriter {
     });
     if (reachesEnd) code_.Bind(end);
     return reachesEnd;
-  }
-
-  SCRIPTENGINE_NOINLINE void Local(const Node& declare) {
-    const Symbol& local = *declare.symbol;
-    if (local.kind == Kind::Constant) return;
-    const Node* value = ValueIn(declare);
-    code_.At(declare.position);
-    if (local.type == TypeId::Value) {
-      const Operand place = code_.registers[local.index] = code_.structs.New(local.type);
-      const std::uint64_t mark = code_.structs.Mark();
-      code_.structs.Copy(local.type, {place}, {value ? expressions_.Evaluate(*value) : code_.Zero(local.type)});
-      return code_.structs.Release(mark);
-    }
-    if (!local.type.IsArray()) {
-      code_.registers[local.index] = code_.NewVariable(
-          local.type, value ? expressions_.Evaluate(*value) : ContainerCode(context_).Empty(local.type));
-      return;
-    }
-    const Operand array = code_.registers[local.index] = ContainerCode(context_).Empty(local.type);
-    std::int32_t index = 0;
-    for (const Node* element = value ? value->first : nullptr; element && !code_.MustStop(); element = element->next) {
-      const Operand item = expressions_.Evaluate(*element);
-      context_.storage.Write(StorageCode::InArray(array, local.type.Item(), Constant(index++)), item);
-    }
   }
 
   Emitter code_;
@@ -40593,8 +43089,7 @@ Result<> BindClass(Unit& unit, const Symbol& ofClass, const Type& host, bool isP
     return refuse(Join("scripts already know ", TypeText(host), " as the host's class ", Quote(named->name)));
   }
   if (shape.mayHaveInstances) return refuse("it already has instances");
-  if (Invocation::InProgress(state) || state.isCompiling || state.current != &unit)
-    return refuse("the module is in use");
+  if (Invocation::InProgress(state) || state.isBusy || state.current != &unit) return refuse("the module is in use");
   Vector<Field> fields = shape.fields;
   shape.structMembers.clear();
   for (const auto& member : members) {
@@ -40614,88 +43109,56 @@ Result<> BindClass(Unit& unit, const Symbol& ofClass, const Type& host, bool isP
 
 }  // namespace scriptengine::detail::daedalus
 
-// ---- daedalus/runtime/migration.h ----
-// Hands a module's data from one compile to the next. What still has its initial value takes the new one, and what was
-// changed is carried over or listed as lost. Until Commit only the new compile is changed, so a failure leaves the old
-// one as it was.
+// ---- daedalus/runtime/migration/adoption.h ----
+// Lets a new compile take over the shapes of the classes that have stayed as they were, so that their objects and the
+// code that is running need not change. A class that has changed keeps its binding. Until Commit only the new compile
+// is changed.
 
 #include <algorithm>
-#include <optional>
-#include <string>
 #include <utility>
 
 namespace scriptengine::detail::daedalus {
 
-class Migration {
+class ClassAdoption {
  public:
-  Migration(const Unit& old, Unit& next, CompileLog& log, LossList& losses)
-      : old_(old),
-        next_(next),
-        log_(log),
-        losses_(losses),
-        bound_(next.state.GetMemory()),
-        kept_(next.state.GetMemory()),
-        shared_(next.state.GetMemory()) {}
+  ClassAdoption(Unit& next, CompileLog& log)
+      : next_(next), log_(log), bound_(next.state.GetMemory()), fresh_(next.state.GetMemory()) {}
 
-  void Classes() {
-    for (Symbol* symbol : next_.symbols.classes) Class(*symbol);
-    for (const Symbol* before : old_.symbols.declared) {
-      if (before->kind != Kind::Class) continue;
-      const Symbol* now = next_.symbols.Numbered(before->number);
-      const bool remains = now && now->kind == Kind::Class;
-      if ((remains && now->object == before->object) || !HasInstances(ShapeOf(*before))) continue;
-      log_.Error(remains ? now->position : kNowhere,
-                 Join("the class ", Quote(before->Name()), remains ? " has changed" : " has been removed",
-                      ", but it still has instances"));
+  // For a reload, where a name has kept its number.
+  void FromEdited(const Unit& old) {
+    for (Symbol* symbol : next_.symbols.classes) {
+      const Symbol* before = old.symbols.Numbered(symbol->number);
+      const bool wasClass = before && before->kind == Kind::Class;
+      Adopt(*symbol, wasClass ? before : nullptr, wasClass && SameMembers(*symbol, *before));
     }
   }
 
-  // After Classes. It runs no script, so the values stay as it finds them.
-  void Variables() {
-    next_.symbols.thisSymbol->object = old_.symbols.thisSymbol->object;
-    for (const Symbol* before : old_.symbols.declared) {
-      if (log_.Stopped()) return;
-      Carry(*before);
-      if (!before->HasCode()) continue;
-      for (const Symbol& local : Children(*before)) Carry(local);
-    }
+  // For a compile of the same text with other numbers. Only what the host has registered since can make it differ.
+  void FromRenumbered(const Unit& old) {
+    for (std::size_t index = 0; index < next_.symbols.classes.size(); ++index)
+      Adopt(*next_.symbols.classes[index], old.symbols.classes[index], true);
+  }
+
+  // A shape with the same layout, and with the initial values of the new compile.
+  ClassShape& PatternFor(ClassShape& shape) const {
+    const auto* entry = fresh_.Find(&shape);
+    return entry ? *entry->value : shape;
   }
 
   void Commit() {
     next_.state.bindings.classes = std::move(bound_);
-    for (const auto& [old, made] : kept_) {
-      old->initialValues = std::move(made->initialValues);
-      for (std::size_t index = 0; index < old->fields.size(); ++index) {
-        old->fields[index].firstValue = std::exchange(made->fields[index].firstValue, -1);
-      }
-    }
-    for (const Shared& shared : shared_) {
-      for (std::size_t index = 0; index < shared.now->type.Count(); ++index) Refresh(shared, index);
+    for (auto* entry = fresh_.First(); entry; entry = fresh_.Next(entry)) {
+      ClassShape& kept = *entry->key;
+      ClassShape& made = *entry->value;
+      kept.number = made.number;
+      kept.name = made.name;
+      kept.initialValues = std::move(made.initialValues);
+      for (std::size_t index = 0; index < kept.fields.size(); ++index)
+        kept.fields[index].firstValue = std::exchange(made.fields[index].firstValue, -1);
     }
   }
 
  private:
-  // A variable or constant that keeps its cell, and has an initial value in either compile.
-  struct Shared {
-    const Symbol* before;
-    const Symbol* now;
-    Object* made;  // For lists or maps, the cell that the new compile had filled with copies of its own.
-  };
-
-  // A list or a map that would start with the same items stays, since other variables may share it.
-  void Refresh(const Shared& shared, std::size_t index) {
-    const DataType type = shared.now->type.Element();
-    const Slot initial = next_.InitialValue(*shared.now, index);
-    if (IsChanged(*shared.before, index) || IsCopyOf(type, ValueOf(*shared.before, index), initial)) return;
-    WriteCell(next_.runtime.heap, *shared.now, index,
-              shared.made ? ItemAt(shared.made, type, static_cast<std::int32_t>(index)) : initial);
-  }
-
-  bool HasInstances(const ClassShape& shape) {
-    if (shape.mayHaveInstances && !std::exchange(collected_, true)) old_.FindClassesInUse();
-    return shape.mayHaveInstances;
-  }
-
   static bool SameLayout(const ClassShape& left, const ClassShape& right) {
     const auto same = [](const Field& a, const Field& b) {
       return EqualIgnoringCase(a.name->View(), b.name->View()) && a.type.Is(b.type) && a.isArray == b.isArray &&
@@ -40705,38 +43168,35 @@ class Migration {
            std::equal(left.fields.begin(), left.fields.end(), right.fields.begin(), right.fields.end(), same);
   }
 
-  // For two classes with the same layout, which knows only the sort of each type. A reference's class is checked at
-  // each use.
+  // A layout knows only the sort of each type. A reference's class is checked at each use, so that may differ.
   static bool SameMembers(const Symbol& now, const Symbol& before) {
     const Symbol* old = before.first;
     for (const Symbol& member : Children(now)) {
       if (member.kind != Kind::Member) continue;
-      while (old->kind != Kind::Member) old = old->next;
+      while (old && old->kind != Kind::Member) old = old->next;
+      if (!old || member.number != old->number) return false;
       const bool isChecked =
           member.type.Element() == TypeId::Reference && !member.type.Element().Host() && !old->type.Element().Host();
-      if (member.number != old->number || (!isChecked && !Succeeds(member.type, old->type))) return false;
+      if (!isChecked && !Succeeds(member.type, old->type)) return false;
       old = old->next;
     }
     return true;
   }
 
-  void Class(Symbol& symbol) {
+  void Adopt(Symbol& symbol, const Symbol* before, bool hasSameMembers) {
     ClassShape& shape = ShapeOf(symbol);
     if (symbol.parent) shape.SetBase(ShapeOf(*symbol.parent));
-    const Symbol* before = old_.symbols.Numbered(symbol.number);
-    if (!before || before->kind != Kind::Class) return;
+    if (!before) return;
     ClassShape& old = ShapeOf(*before);
-    if (SameLayout(shape, old) && SameMembers(symbol, *before)) {
-      symbol.object = before->object;
-      if (!old.initialValues.empty() || !shape.initialValues.empty()) {
-        next_.Retain(&shape);
-        kept_.emplace_back(&old, &shape);
-      }
+    if (hasSameMembers && SameLayout(shape, old)) {
+      next_.Retain(&shape);
+      fresh_.Insert(&old, &shape);
+      symbol.object = &old;
     }
     if (!old.host) return;
     bound_.push_back(&ShapeOf(symbol));
     Report(CheckPointerUses(next_, symbol, *old.host));
-    if (symbol.object == before->object) return;
+    if (symbol.object == &old) return;
     shape.BindTo(*old.host, old.isPolymorphic);
     shape.structMembers = old.structMembers;
     for (const StructMember& member : shape.structMembers) Report(BindMember(next_, symbol, shape.fields, member));
@@ -40746,99 +43206,1344 @@ class Migration {
     if (!result) log_.Error(kNowhere, result.Propagate());
   }
 
-  bool IsChanged(const Symbol& before, std::size_t index) const {
-    return !IsCopyOf(before.type.Element(), ValueOf(before, index), old_.InitialValue(before, index));
+  Unit& next_;
+  CompileLog& log_;
+  Vector<ClassShape*> bound_;                   // The classes of the new compile that are bound.
+  CountedMap<ClassShape*, ClassShape*> fresh_;  // For each shape that stays, the one that the new compile had made.
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- support/address_index.h ----
+// A flat hash table that numbers addresses from 0, in the order in which they are first met.
+
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+namespace scriptengine::detail {
+
+class AddressIndex {
+ public:
+  explicit AddressIndex(Memory& memory) : entries_(memory) {}
+
+  // Gives the number of an address that is not null, and whether it is new.
+  std::pair<std::uint32_t, bool> Add(const void* address) {
+    if (2 * std::size_t{count_} >= entries_.size()) Grow();
+    Entry& entry = Probe(address);
+    if (entry.address) return {entry.number, false};
+    entry = {address, count_++};
+    return {entry.number, true};
   }
 
-  // No later call can see what a parameter was left with, or a local that is always written first.
-  static bool KeepsValue(const Symbol& symbol) {
-    if (!symbol.isLocal) return symbol.HoldsValue();
-    return symbol.inMemory && !symbol.IsParameter();
+  // Null if it has none.
+  const std::uint32_t* Find(const void* address) const {
+    const Entry* entry = count_ > 0 ? &const_cast<AddressIndex*>(this)->Probe(address) : nullptr;
+    return entry && entry->address ? &entry->number : nullptr;
   }
 
+ private:
+  struct Entry {
+    const void* address = nullptr;
+    std::uint32_t number = 0;
+  };
+
+  // Objects that lie close together are mostly met together, so they stay close together here.
+  Entry& Probe(const void* address) {
+    const std::uint64_t bits = reinterpret_cast<std::uintptr_t>(address);
+    const std::size_t mask = entries_.size() - 1;
+    auto at = static_cast<std::size_t>(((bits >> 10) * 0x9E3779B97F4A7C15 >> 32) + (bits >> 4 & 63));
+    while (entries_[at & mask].address && entries_[at & mask].address != address) ++at;
+    return entries_[at & mask];
+  }
+
+  void Grow() {
+    Vector<Entry> old(entries_.empty() ? 64 : 4 * entries_.size(), entries_.get_allocator());
+    old.swap(entries_);
+    for (const Entry& entry : old) {
+      if (entry.address) Probe(entry.address) = entry;
+    }
+  }
+
+  Vector<Entry> entries_;
+  std::uint32_t count_ = 0;
+};
+
+}  // namespace scriptengine::detail
+
+// ---- daedalus/runtime/migration/changes.h ----
+// What the parts of a migration share: the two programs, what has become of each class, and what is lost. The old
+// program is the compile that a reload replaces, or a saved game.
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace scriptengine::detail::daedalus {
+
+// Why a value did not come through as it was. Those further down weigh more.
+enum class Damage : std::uint8_t { Intact, Field, Function, EnumValue, Misfit };
+
+// It completes the sentence "the value is lost, because ...". `type` is the new one.
+SCRIPTENGINE_COLD inline std::string CauseOf(Damage damage, DataType type) {
+  if (damage == Damage::Field) return "a field of the host's type is gone or cannot hold it";
+  if (damage == Damage::Function) return "its function is gone or no longer fits";
+  return damage == Damage::EnumValue ? "its enum no longer has that name"
+                                     : Join("its new type ", TypeName(type), " cannot hold it");
+}
+
+class Changes {
+ public:
+  Changes(const Unit& from, Unit& to, LossList& list)
+      : old(from),
+        next(to),
+        state(to.state),
+        runtime(to.runtime),
+        keeper(to.runtime),
+        losses_(list),
+        watch_(state.GetMemory()),
+        successors_(state.GetMemory()),
+        lost_(state.GetMemory()),
+        replaced_(state.GetMemory()),
+        replacements_(state.GetMemory()) {}
+
+  // A failure is then pending. Asking may collect.
+  bool Failed() const {
+    if (watch_.IsExhausted()) runtime.OutOfMemory();
+    return runtime.state.failed;
+  }
+
+  // The symbol of the new program that has kept this one's number, if it is of the same kind.
+  Symbol* SuccessorOf(const Symbol& before) const {
+    Symbol* now = next.symbols.Numbered(before.number);
+    return now && now->kind == before.kind ? now : nullptr;
+  }
+
+  // Once the new program has all its shapes.
+  void MatchClasses() {
+    for (const Symbol* before : old.symbols.classes) {
+      const Symbol* now = SuccessorOf(*before);
+      successors_.Insert(&ShapeOf(*before), now ? &ShapeOf(*now) : nullptr);
+      const auto baseOf = [](const Symbol& symbol) { return symbol.parent ? symbol.parent->number : 0; };
+      if (!now || baseOf(*now) != baseOf(*before)) referencesChange = true;
+    }
+  }
+
+  // The class that an object is going to have, or null if that is gone.
+  const ClassShape* SuccessorOf(const ClassShape& shape) const {
+    const auto* entry = successors_.Find(&shape);
+    return entry ? entry->value : &shape;
+  }
+
+  // For a record of a saved game that only stands for one of the host's objects. `record` may be the null reference.
+  void Replace(const Record& standIn, Record& record) {
+    replaced_.Add(&standIn);
+    replacements_.push_back(keeper.Keep(&record));
+    referencesChange = true;
+  }
+  Record& Replaced(Record& record) const {
+    const std::uint32_t* index = replaced_.Find(&record);
+    return index ? *replacements_[*index] : record;
+  }
+
+  // Whether some function is gone or has another signature.
+  bool FunctionsChange() {
+    if (functionsChange_) return *functionsChange_;
+    const auto differs = [&](const Symbol* before) {
+      if (before->kind != Kind::Function) return false;
+      const Symbol* now = SuccessorOf(*before);
+      return !now || SignatureFingerprint(*now) != SignatureFingerprint(*before);
+    };
+    const Vector<Symbol*>& all = old.symbols.AllNumbered();
+    return *(functionsChange_ = std::any_of(all.begin(), all.end(), differs));
+  }
+
+  // Each name is listed once for each `what`.
+  SCRIPTENGINE_COLD void Lose(const std::string& name, const Symbol* now, std::string cause,
+                              std::string_view what = LossList::kChangedValue) {
+    if (!std::exchange(lost_.Insert({name, what}, false), true))
+      losses_.Add(name, now ? now->position : kNowhere, std::move(cause), what);
+  }
+
+  const Unit& old;
+  Unit& next;
+  State& state;
+  Runtime& runtime;
+  Keeper keeper;                  // It holds all that the migration makes.
+  bool referencesChange = false;  // Some may have to become null, or to lead elsewhere.
+
+ private:
+  LossList& losses_;
+  MemoryWatch watch_;
+  CountedMap<const ClassShape*, const ClassShape*> successors_;
+  CountedMap<std::pair<std::string, std::string_view>, bool> lost_;
+  AddressIndex replaced_;
+  Vector<Record*> replacements_;
+  std::optional<bool> functionsChange_;
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/runtime/migration/conversion.h ----
+// Gives a value of the old program the type that its place has in the new one. It changes no old object: a list or a
+// map that has to change is copied, and all who share it then share the copy. A failure is left pending.
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+namespace scriptengine::detail::daedalus {
+
+// After Damage::Misfit there is no value. That of one of the host's types is good only until the next conversion.
+struct Converted {
+  Slot value;
+  Damage damage = Damage::Intact;
+};
+
+class Conversion {
+ public:
+  // What is known about one pair of types.
+  struct Rule {
+    DataType from;
+    DataType to;
+    bool succeeds;  // The bytes mean the same.
+    bool isPlain;   // And no value needs a look.
+    Rule* item = nullptr;
+    Rule* key = nullptr;
+    std::vector<std::pair<ValueLeaf, ValueLeaf>> leaves = {};  // One that is gone has a new count of 0.
+  };
+
+  explicit Conversion(Changes& changes)
+      : changes_(changes),
+        state_(changes.state),
+        rules_(state_.GetMemory()),
+        known_(state_.GetMemory()),
+        value_(state_.GetMemory()) {}
+
+  // Neither type is an array.
+  Rule& RuleFor(DataType from, DataType to) {
+    const std::pair key(&from.Info(), &to.Info());
+    if (auto* entry = rules_.Find(key)) return entry->value;
+    const bool succeeds = Succeeds(to, from);
+    Rule rule = {from, to, succeeds, succeeds};
+    if (IsContainer(from) && to == from.Id()) {
+      rule.item = &RuleFor(from.Item(), to.Item());
+      if (from == TypeId::Map) rule.key = &RuleFor(from.Key(), to.Key());
+      rule.isPlain = succeeds && rule.item->isPlain && (!rule.key || rule.key->isPlain);
+    } else if (succeeds && (from == TypeId::Reference || from == TypeId::Function)) {
+      rule.isPlain = !changes_.referencesChange && (from == TypeId::Reference || !changes_.FunctionsChange());
+    } else if (!succeeds && from == TypeId::Value && to == TypeId::Value) {
+      MatchLeaves(rule);
+    }
+    return rules_.Insert(key, std::move(rule));
+  }
+
+  Converted Convert(const Rule& rule, Slot value) { return rule.isPlain ? Converted{value} : Inspect(rule, value); }
+
+  bool HasCopied() const { return hasCopied_; }
+
+ private:
+  static constexpr Converted kMisfit = {0, Damage::Misfit};
+
+  SCRIPTENGINE_NOINLINE Converted Inspect(const Rule& rule, Slot value) {
+    if (rule.from == TypeId::Enum && rule.to == TypeId::Enum)
+      return Once(rule, value, [&] { return EnumValue(rule, value); });
+    if (IsNumber(rule.from) && IsNumber(rule.to)) return Number(rule, value);
+    if (rule.from != rule.to.Id()) return kMisfit;
+    if (rule.from == TypeId::Reference) return Reference(rule, Record::Of(FromSlot<Object*>(value)));
+    if (rule.from == TypeId::Function) return Function(rule, *FromSlot<FunctionValue*>(value));
+    if (rule.from == TypeId::Value) return HostValue(rule, FromSlot<const char*>(value));
+    if (rule.from == TypeId::List) return Once(rule, value, [&] { return Items(rule, *FromSlot<List*>(value)); });
+    return rule.from == TypeId::Map ? Once(rule, value, [&] { return Entries(rule, *FromSlot<Map*>(value)); })
+                                    : kMisfit;
+  }
+
+  template <class Work>
+  Converted Once(const Rule& rule, Slot value, const Work& work) {
+    const bool isEnum = rule.from == TypeId::Enum;
+    const std::pair<const void*, Slot> key(isEnum ? static_cast<const void*>(&rule) : &rule.to.Info(), value);
+    if (const auto* entry = known_.Find(key)) return entry->value;
+    const Converted result = work();
+    return known_.Insert(key, result);
+  }
+
+  // A number that has never had a name, such as a set of flags, stays as it is.
+  Converted EnumValue(const Rule& rule, Slot value) const {
+    const Symbol& ofEnum = *rule.to.Info().ofEnum;
+    bool hadName = false;
+    for (const Symbol& old : Children(*rule.from.Info().ofEnum)) {
+      if (FromSlot<std::int32_t>(old.bits) != FromSlot<std::int32_t>(value)) continue;
+      hadName = true;
+      if (const Symbol* now = changes_.next.symbols.ExactMember(&ofEnum, old.Name())) return {now->bits};
+      const Symbol* renamed = changes_.SuccessorOf(old);
+      if (renamed && renamed->parent == &ofEnum) return {renamed->bits};
+    }
+    return hadName ? Converted{0, Damage::EnumValue} : Converted{value};
+  }
+
+  static Converted Number(const Rule& rule, Slot value) {
+    const DataType to = rule.to;
+    const std::optional<Slot> number = FitValue(ScalarFor(to), NumberValue(ScalarFor(rule.from), value));
+    if (!number || (to == TypeId::Bool && *number > 1)) return kMisfit;
+    return to == TypeId::Enum && !EnumValueOf(*to.Info().ofEnum, FromSlot<std::int32_t>(*number)) ? kMisfit
+                                                                                                  : Converted{*number};
+  }
+
+  // The null reference if the object or its class is gone. That loss is listed for the class.
+  Record& Successor(Record& old) const {
+    Record& record = changes_.Replaced(old);
+    return !IsNull(&record) && changes_.SuccessorOf(*ShapeIn(record)) ? record : *state_.null;
+  }
+
+  bool IsOfClass(const Record& record, const Symbol& ofClass) const {
+    return changes_.SuccessorOf(*ShapeIn(record))->Is(ShapeOf(ofClass));
+  }
+
+  Converted Reference(const Rule& rule, Record& old) const {
+    Record& record = Successor(old);
+    const Converted kept = {ToSlot<Object*>(&record)};
+    const DataType to = rule.to;
+    if (!record.layout) return kept;
+    if (IsRegistered(record) != to.IsHostClass()) return kMisfit;
+    if (to.IsHostClass()) {
+      const bool keepsConst = to.Info().isConst || !rule.from.Info().isConst;
+      return keepsConst && state_.runtime.types.Converts(*ShapeIn(record)->host, *to.Host()->type) ? kept : kMisfit;
+    }
+    // Scripts can put an object of any class into a reference. Then each use fails, as it did before.
+    const bool neverFitted = rule.from.Class() && !ShapeIn(old)->Is(ShapeOf(*rule.from.Class()));
+    return !to.Class() || neverFitted || IsOfClass(record, *to.Class()) ? kept : kMisfit;
+  }
+
+  Converted Function(const Rule& rule, FunctionValue& old) {
+    const Converted none = {state_.Zero(TypeId::Function)};
+    if (old.number == 0) return none;
+    const Symbol* function = changes_.next.symbols.Numbered(old.number);
+    Record* receiver = old.receiver ? &Successor(Record::Of(old.receiver)) : nullptr;
+    const bool fits = function && function->kind == Kind::Function && !function->isTask &&
+                      function->IsMethod() == (receiver != nullptr) &&
+                      changes_.next.symbols.types.ValueOf(*function).Is(rule.to);
+    if (!fits || (receiver && receiver->layout && !IsOfClass(*receiver, *function->parent)))
+      return {none.value, Damage::Function};
+    if (receiver == old.receiver) return {ToSlot<Object*>(&old)};
+    Object* made = changes_.keeper.Keep(NewFunctionValue(state_, old.number, receiver));
+    return made ? Converted{ToSlot(made)} : none;
+  }
+
+  void MatchLeaves(Rule& rule) const {
+    const NamedTypes& names = state_.runtime.names;
+    const std::vector<ValueLeaf> now = LeavesOf(names, *rule.to.Host());
+    for (ValueLeaf& old : LeavesOf(names, *rule.from.Host())) {
+      const auto found =
+          std::find_if(now.begin(), now.end(), [&](const ValueLeaf& leaf) { return leaf.path == old.path; });
+      const bool isThere = found != now.end() && found->scalar != Scalar::Void;
+      rule.leaves.emplace_back(std::move(old), isThere ? *found : ValueLeaf{"", Scalar::Void, 0, 0});
+    }
+  }
+
+  // It comes from a saved game, and goes field by field.
+  Converted HostValue(const Rule& rule, const char* old) {
+    if (rule.from.Host()->name != rule.to.Host()->name) return kMisfit;
+    value_.assign(BytesOf(rule.to), '\0');
+    Converted result = {ToSlot(value_.data())};
+    for (const auto& [from, to] : rule.leaves) {
+      for (std::size_t index = 0; index < from.count; ++index) {
+        const Slot bits = from.Read(old, index);
+        const std::optional<Slot> number = index >= to.count ? std::nullopt
+                                           : from.scalar == to.scalar
+                                               ? bits
+                                               : FitValue(to.scalar, NumberValue(from.scalar, bits));
+        if (number) StoreScalar(to.scalar, value_.data() + to.offset + index * SizeOf(to.scalar), *number);
+        if (!number && bits != 0) result.damage = Damage::Field;
+      }
+    }
+    return result;
+  }
+
+  // Whether a list or a map can stay as it is, though its type does not say so.
+  template <class Container>
+  bool Stays(const Rule& rule, const Container& old, std::int32_t end) {
+    for (std::int32_t index = 0; rule.succeeds && index < end; ++index) {
+      if constexpr (std::is_same_v<Container, Map>) {
+        if (!IsLive(old, index)) continue;
+        if (!StaysSame(*rule.key, KeyAt(old, index))) return false;
+      }
+      if (!StaysSame(*rule.item, ItemAt(old, index))) return false;
+    }
+    return rule.succeeds;
+  }
+  bool StaysSame(const Rule& rule, Slot value) {
+    const Converted result = Convert(rule, value);
+    return result.value == value && result.damage == Damage::Intact;
+  }
+
+  Converted Items(const Rule& rule, List& old) {
+    if (Stays(rule, old, old.length)) return {ToSlot<Object*>(&old)};
+    hasCopied_ = true;
+    List* list = changes_.keeper.Keep(NewListOf(state_, rule.to.Item().Info(), old.length));
+    if (!list) return kMisfit;
+    Converted result = {ToSlot<Object*>(list)};
+    for (std::int32_t index = 0; index < old.length; ++index) {
+      const Converted item = Convert(*rule.item, ItemAt(old, index));
+      if (item.damage == Damage::Misfit) return kMisfit;
+      result.damage = std::max(result.damage, item.damage);
+      SetItem(state_.runtime.heap, list->items, list->itemType, index, item.value);
+    }
+    return result;
+  }
+
+  // An entry whose key is gone is dropped. The others keep their stamps, so that a waiting loop keeps its place.
+  Converted Entries(const Rule& rule, Map& old) {
+    if (Stays(rule, old, old.end)) return {ToSlot<Object*>(&old)};
+    hasCopied_ = true;
+    Map* map = changes_.keeper.Keep(NewMap(state_, rule.to.Key().Id(), rule.to.Item()));
+    if (!map) return kMisfit;
+    Converted result = {ToSlot<Object*>(map)};
+    for (std::int32_t entry = old.first; entry < old.end; ++entry) {
+      if (!IsLive(old, entry)) continue;
+      const Converted key = Convert(*rule.key, KeyAt(old, entry));
+      const Converted item = Convert(*rule.item, ItemAt(old, entry));
+      result.damage = std::max({result.damage, key.damage, item.damage});
+      if (result.damage == Damage::Misfit) return kMisfit;
+      if (key.damage != Damage::Intact || (map->keyType == TypeId::Reference && IsNull(FromSlot<Object*>(key.value))))
+        continue;
+      const std::int32_t before = map->length;
+      map->lastStamp = StampAt(old, entry) - 2;
+      if (!SetEntry(state_, *map, key.value, item.value) || map->length == before) return kMisfit;
+    }
+    map->lastStamp = old.lastStamp;
+    return result;
+  }
+
+  Changes& changes_;
+  State& state_;
+  CountedMap<std::pair<const TypeInfo*, const TypeInfo*>, Rule> rules_;
+  CountedMap<std::pair<const void*, Slot>, Converted> known_;  // Lists, maps and the values of enums.
+  Vector<char> value_;
+  bool hasCopied_ = false;
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/runtime/migration/objects.h ----
+// Gives the objects of the old program's classes the layouts of the new ones. They stay the same objects. The new
+// fields of each are first filled in in a record of their own, so that nothing is changed until Commit.
+
+#include <algorithm>
+#include <cstring>
+#include <string>
+
+namespace scriptengine::detail::daedalus {
+
+class ObjectMigration {
+ public:
+  ObjectMigration(Changes& changes, Conversion& conversion, const ClassAdoption& adoption)
+      : changes_(changes),
+        conversion_(conversion),
+        adoption_(adoption),
+        state_(changes.state),
+        classes_(state_.GetMemory()),
+        moves_(state_.GetMemory()) {}
+
+  // Whether the objects of that old class have to be looked at.
+  bool Affects(const Symbol& ofClass) {
+    const ClassChange& change = Add(ofClass);
+    return change.shape != &ShapeOf(ofClass) || !change.isPlain;
+  }
+
+  // Of a class that Affects has seen; any other is passed over. The caller keeps it alive.
+  void Plan(Record& record) {
+    if (!latest_ || latest_->key != record.layout) latest_ = classes_.Find(record.layout);
+    if (!latest_) return;
+    const ClassChange& change = latest_->value;
+    Record& target = changes_.Replaced(record);
+    if (&target == &record && (!change.shape || (change.shape->host && !record.IsHosted()))) {
+      changes_.Lose(std::string(change.before->Name()), nullptr,
+                    change.shape ? "the host has bound its class since" : "its class is no longer declared",
+                    "each object");
+      moves_.push_back({&record, record.layout, nullptr, nullptr});
+    } else if (target.layout) {
+      moves_.push_back({&target, target.layout, change.shape,
+                        change.isPlain && &target == &record ? nullptr : Stage(record, change)});
+    }
+  }
+
+  // For an instance in a struct of the host's that a saved game does not mention.
+  void PlanReset(Record& record, ClassShape& shape) {
+    moves_.push_back({&record, record.layout, &shape, NewStage(shape)});
+  }
+
+  void Commit() {
+    for (const Move& move : moves_) {
+      if (move.record->layout != move.before) continue;  // A destructor has forgotten it meanwhile.
+      if (move.shape) {
+        Finish(move);
+      } else if (move.record->IsHosted()) {
+        ForgetInstance(static_cast<HostEntry&>(*move.record));
+      } else {
+        move.record->layout = move.record->writable = nullptr;
+        move.record->SetNumber(0);
+        ++state_.forgotten;
+      }
+    }
+  }
+
+ private:
+  struct MemberChange {
+    const Symbol* before;
+    const Field* from;
+    const Symbol* now = nullptr;  // Null if it is gone, or has moved into the host's struct.
+    const Field* to = nullptr;
+    const Conversion::Rule* rule = nullptr;
+  };
+
+  struct ClassChange {
+    const Symbol* before;
+    ClassShape* shape;  // Null if it is gone.
+    Vector<MemberChange> members;
+    bool isPlain = false;  // The fields can stay as they are.
+  };
+
+  struct Move {
+    Record* record;
+    RecordLayout* before;
+    ClassShape* shape;  // Null if it becomes null.
+    Record* staged;     // Null if its fields stay.
+  };
+
+  // A member is found by its name, so it may have moved between a class and its base.
+  const ClassChange& Add(const Symbol& before) {
+    const Symbol* now = changes_.SuccessorOf(before);
+    const ClassShape& old = ShapeOf(before);
+    if (const auto* known = classes_.Find(&old)) return known->value;
+    ClassChange& change =
+        classes_.Insert(&old, {&before, now ? &ShapeOf(*now) : nullptr, Vector<MemberChange>(state_.GetMemory())});
+    if (!now) return change;
+    NameMap<std::size_t> exact(state_.GetMemory());
+    NameMap<std::size_t, LetterCase::Ignored> anyCase(state_.GetMemory());
+    for (const Symbol* member : changes_.old.FieldsOf(before)) {
+      exact.Insert(member->Name(), change.members.size());
+      anyCase.Insert(member->Name(), change.members.size());
+      change.members.push_back({member, &old.fields[change.members.size()]});
+    }
+    for (const Symbol* member : changes_.next.FieldsOf(*now)) {
+      const std::size_t* found = changes_.next.symbols.ByAnyName(*member, [&](std::string_view name) {
+        const std::size_t* index = exact.Find(name);
+        if (!index && (index = anyCase.Find(name)) && member->isEdition2 && change.members[*index].before->isEdition2)
+          return decltype(index)();
+        return index;
+      });
+      if (!found || FieldOf(*change.shape, *member).IsBound()) continue;
+      MemberChange& kept = change.members[*found];
+      kept = {kept.before, kept.from, member, &FieldOf(*change.shape, *member),
+              &conversion_.RuleFor(kept.before->type.Element(), member->type.Element())};
+    }
+    change.isPlain = change.members.size() == change.shape->fields.size();
+    for (std::size_t index = 0; change.isPlain && index < change.members.size(); ++index) {
+      const MemberChange& member = change.members[index];
+      const bool stays = member.to && member.to->offset == member.from->offset &&
+                         member.to->count == member.from->count && member.rule->isPlain;
+      change.isPlain = change.shape == &old && member.from->IsBound() ? true : stays && !member.from->IsBound();
+    }
+    return change;
+  }
+
+  // With the initial values. Null leaves a failure pending.
+  Record* NewStage(ClassShape& shape) {
+    return changes_.keeper.Keep(NewInstance<Record>(state_, adoption_.PatternFor(shape)));
+  }
+
+  Record* Stage(const Record& record, const ClassChange& change) {
+    Record* staged = NewStage(*change.shape);
+    for (const MemberChange& member : change.members) {
+      if (!staged || !record.layout) break;
+      if (!member.from->IsBound()) Carry(record, *staged, member);
+    }
+    return staged;
+  }
+
+  // An array goes element by element.
+  void Carry(const Record& record, Record& staged, const MemberChange& member) {
+    const Field& from = *member.from;
+    for (std::size_t index = 0; index < from.count; ++index) {
+      Converted result = {0, Damage::Misfit};
+      if (member.to && index < member.to->count)
+        result = conversion_.Convert(*member.rule,
+                                     LoadAt(from.type, record.fields + from.offset + index * BytesOf(from.type)));
+      if (result.damage != Damage::Intact) {
+        if (!record.layout || !IsFieldChanged(state_, record, from, index)) continue;
+        changes_.Lose(Join(member.before->parent->Name(), ".", member.before->Name()), member.now,
+                      member.now ? CauseOf(result.damage, member.now->type) : "its class no longer has it");
+      }
+      if (result.damage == Damage::Misfit) continue;
+      const Field& to = *member.to;
+      StoreIn(state_.runtime.heap, staged, to.type, staged.fields + to.offset + index * BytesOf(to.type), result.value);
+    }
+  }
+
+  // The collector may be in the middle of the old fields. So those are overwritten only if their references lie alike.
+  void Finish(const Move& move) const {
+    Record& record = *move.record;
+    ClassShape& shape = *move.shape;
+    Collector& collector = state_.runtime.heap.collector;
+    record.layout = &shape;
+    if (record.writable) record.writable = &shape;
+    shape.mayHaveInstances = true;
+    collector.NoteStore(&record, &shape);
+    if (!move.staged) return;
+    const auto same = [](RecordLayout::Run a, RecordLayout::Run b) {
+      return a.offset == b.offset && a.count == b.count;
+    };
+    const Vector<RecordLayout::Run>& runs = move.before->references;
+    if (shape.size <= move.before->size &&
+        std::equal(runs.begin(), runs.end(), shape.references.begin(), shape.references.end(), same)) {
+      std::memcpy(record.fields, move.staged->fields, shape.size);
+    } else {
+      record.fields = move.staged->fields;
+      record.recordFlags |= kHasMovedFields;
+      collector.NoteStore(&record, move.staged);
+    }
+    move.staged->layout = move.staged->writable = nullptr;
+    for (const RecordLayout::Run& run : shape.references) {
+      std::for_each_n(reinterpret_cast<Object**>(record.fields + run.offset), run.count,
+                      [&](Object* value) { collector.NoteStore(&record, value); });
+    }
+  }
+
+  Changes& changes_;
+  Conversion& conversion_;
+  const ClassAdoption& adoption_;
+  State& state_;
+  CountedMap<const RecordLayout*, ClassChange> classes_;
+  const CountedMap<const RecordLayout*, ClassChange>::Entry* latest_ = nullptr;
+  Vector<Move> moves_;
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/runtime/migration/tasks.h ----
+// Moves waiting tasks into the new program's code. Each gets new frames, and nothing is changed until Commit.
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+
+namespace scriptengine::detail::daedalus {
+
+class TaskMigration {
+ public:
+  TaskMigration(Changes& changes, Conversion& conversion)
+      : changes_(changes),
+        conversion_(conversion),
+        state_(changes.state),
+        points_(state_.GetMemory()),
+        shapes_(state_.GetMemory()),
+        moves_(state_.GetMemory()),
+        frames_(state_.GetMemory()),
+        lacking_(state_.GetMemory()),
+        damages_(state_.GetMemory()),
+        orphans_(state_.GetMemory()) {}
+
+  // Each frame goes on if it can, from the outermost inwards.
+  void Plan(Task& task) {
+    frames_.clear();
+    for (Record* frame = task.frame; frame; frame = CallerOf(*frame)) frames_.push_back(frame);
+    Move move = {changes_.keeper.Keep(&task), nullptr, -1, false};
+    for (; !frames_.empty() && !move.restarts && !changes_.Failed(); frames_.pop_back()) {
+      const Record& old = *frames_.back();
+      const Point& point = PointOf(old);
+      const bool fitsCaller = point.plan && (!move.frame || WaitOf(*move.frame).result.Is(point.plan->function->type));
+      Record* frame = fitsCaller ? WithArguments(old, point) : nullptr;
+      if (!frame) {
+        Lose(old, point,
+             point.function ? "its signature has changed, which stops the task"
+                            : "it is no longer declared, which stops the task");
+        return PlanStop(task);
+      }
+      if (old.Number() != 0 && !GoOn(old, point, *frame)) {
+        Lose(old, point,
+             point.waitsAlike ? "it now needs a value that it did not have, which starts it again"
+                              : "it now waits at other calls, which starts it again");
+        move.restarts = true;
+      }
+      for (const auto& [slot, damage] : damages_) {
+        const FrameSlot& place = point.plan->slots[slot];
+        changes_.Lose(Join(point.function->Name(), ".", place.name), point.function, CauseOf(damage, place.type));
+      }
+      SetCaller(state_.runtime.heap, *frame, std::exchange(move.frame, frame));
+      ++move.depth;
+    }
+    moves_.push_back(move);
+  }
+
+  void PlanStop(Task& task) { moves_.push_back({changes_.keeper.Keep(&task), nullptr, 0, false}); }
+
+  // It runs none of the host's code. Afterwards StopOrphans must be called.
+  void Commit() {
+    for (const Move& move : moves_) {
+      Task& task = *move.task;
+      if (task.state != CoroutineBase::State::Suspended) continue;
+      if (!move.frame || move.restarts) Detach(task, !move.frame);
+      if (!move.frame) continue;
+      task.frame = move.frame;
+      task.depth = move.depth;
+      if (move.restarts) state_.tasks.Sleep(task, 0);
+    }
+    for (const Move& move : moves_) {
+      if (!move.frame) move.task->Stop(state_.runtime);
+    }
+  }
+
+  // For the tasks of a game that a load replaces, before any other is scheduled.
+  void StopNow(Task& task) {
+    Detach(task, true);
+    task.Stop(state_.runtime);
+  }
+
+  // Commit must not fail.
+  void Reserve(std::size_t moreTasks) { orphans_.reserve(2 * (moves_.size() + moreTasks)); }
+
+  // The coroutines that a stopped task had called, or had been called by. Their deferred calls are made now.
+  void StopOrphans() {
+    Runtime& runtime = state_.runtime;
+    for (CoroutineBase* orphan : orphans_) changes_.keeper.Keep(orphan);
+    for (CoroutineBase* orphan : orphans_) {
+      orphan->Stop(runtime);
+      if (runtime.state.failed) runtime.heap.GetReporter().Report(runtime.TakeFailure());
+    }
+  }
+
+ private:
+  struct SlotChange {
+    std::uint32_t from;  // kNoSlot if the old frame has no such value.
+    std::uint32_t to;
+    const Conversion::Rule* rule;
+    mutable std::optional<bool> isNeeded = {};
+  };
+
+  // What has become of one wait of one function.
+  struct Point {
+    const Symbol* function;  // Null if it is gone.
+    const TaskPlan* plan;    // Null also if its signature has changed.
+    bool waitsAlike;
+    Vector<SlotChange> arguments;
+    Vector<SlotChange> others;
+  };
+
+  struct Move {
+    Task* task;
+    Record* frame;  // Null if it stops.
+    std::int32_t depth;
+    bool restarts;
+  };
+
+  // A mod's version of a function is known by its file.
+  Symbol* SuccessorOf(const FrameShape& shape) const {
+    const Symbol& before = *shape.plan.function;
+    Symbol* original = changes_.SuccessorOf(before);
+    if (!original || !before.isOverride || before.IsMethod()) return original;
+    const SymbolTable& symbols = changes_.next.symbols;
+    const std::string_view file = static_cast<const Unit&>(shape.unit).symbols.FileAt(before.position)->name;
+    Symbol* version = original->IsMethod() ? original : &symbols.Newest(*original);
+    while (version != original && symbols.FileAt(version->position)->name != file) version = version->parent;
+    return version == original ? nullptr : version;
+  }
+
+  const Point& PointOf(const Record& frame) {
+    const FrameShape& shape = ShapeOfFrame(frame);
+    const std::pair key(&shape, frame.Number());
+    if (const auto* entry = points_.Find(key)) return entry->value;
+    Memory& memory = state_.GetMemory();
+    Point& point = points_.Insert(
+        key, {SuccessorOf(shape), nullptr, false, Vector<SlotChange>(memory), Vector<SlotChange>(memory)});
+    const auto* found = changes_.next.plans.Find(point.function);
+    const TaskPlan& old = shape.plan;
+    if (!found || found->value.signature != old.signature || found->value.argumentCount != old.argumentCount)
+      return point;
+    const TaskPlan& plan = *(point.plan = &found->value);
+    for (std::uint32_t slot = 0; slot < plan.argumentCount; ++slot)
+      point.arguments.push_back(Pair(old, slot, plan, slot));
+    point.waitsAlike = plan.waitedCalls == old.waitedCalls &&
+                       static_cast<std::size_t>(frame.Number()) < plan.waits.size() &&
+                       plan.WaitAt(frame.Number()).kind == WaitOf(frame).kind;
+    if (point.waitsAlike) MatchSlots(frame, point);
+    return point;
+  }
+
+  SlotChange Pair(const TaskPlan& old, std::uint32_t from, const TaskPlan& plan, std::uint32_t to) {
+    if (from == kNoSlot) return {from, to, nullptr};
+    const DataType before = old.slots[from].type;
+    const DataType now = plan.slots[to].type;
+    if (before.Count() != now.Count() || before.IsArray() != now.IsArray()) return {kNoSlot, to, nullptr};
+    return {from, to, &conversion_.RuleFor(before.Element(), now.Element())};
+  }
+
+  // A parameter that a function changes has a second slot, which hides the argument.
+  void MatchSlots(const Record& frame, Point& point) {
+    const FrameShape& shape = ShapeOfFrame(frame);
+    const TaskPlan& old = shape.plan;
+    const TaskPlan& plan = *point.plan;
+    NameMap<std::uint32_t> known(state_.GetMemory());
+    old.ForEachSlotAt(WaitOf(frame), [&](std::uint32_t slot) {
+      known.Insert(old.slots[slot].name, shape.HasValue(slot, WaitOf(frame)) ? slot : kNoSlot);
+    });
+    NameMap<bool> isHidden(state_.GetMemory());
+    plan.ForEachSlotAt(plan.WaitAt(frame.Number()), [&](std::uint32_t slot) {
+      const std::string_view name = plan.slots[slot].name;
+      if (!isHidden.Insert(name, true).second) return;
+      const std::uint32_t* found = slot < plan.argumentCount ? known.Find(old.slots[slot].name) : known.Find(name);
+      for (const auto& [renamed, former] : plan.formerNames)
+        found = !found && renamed == slot ? known.Find(former) : found;
+      if (slot >= plan.argumentCount || (found && *found != slot && *found != kNoSlot))
+        point.others.push_back(Pair(old, found ? *found : kNoSlot, plan, slot));
+    });
+  }
+
+  // Gives the worst damage among the elements.
+  Damage Copy(const Record& old, const SlotChange& change, Record& frame) {
+    if (change.from == kNoSlot) return Damage::Misfit;
+    const FrameSlot& from = ShapeOfFrame(old).plan.slots[change.from];
+    const FrameSlot& to = ShapeOfFrame(frame).plan.slots[change.to];
+    const Conversion::Rule& rule = *change.rule;
+    Damage damage = Damage::Intact;
+    for (std::size_t index = 0; index < from.type.Count() && damage != Damage::Misfit; ++index) {
+      const Converted result =
+          conversion_.Convert(rule, LoadAt(rule.from, old.fields + from.offset + index * BytesOf(rule.from)));
+      damage = std::max(damage, result.damage);
+      if (damage != Damage::Misfit)
+        StoreIn(state_.runtime.heap, frame, rule.to, frame.fields + to.offset + index * BytesOf(rule.to), result.value);
+    }
+    return damage;
+  }
+
+  // A new frame that stands at its start. Null if an argument no longer fits.
+  Record* WithArguments(const Record& old, const Point& point) {
+    auto* frame = static_cast<Record*>(changes_.keeper.Keep(NewFrame(state_, *point.plan->shape)));
+    return frame && CopyArguments(old, point, *frame) ? frame : nullptr;
+  }
+
+  bool CopyArguments(const Record& old, const Point& point, Record& frame) {
+    damages_.clear();
+    for (const SlotChange& argument : point.arguments) {
+      const Damage damage = Copy(old, argument, frame);
+      if (damage == Damage::Misfit) return false;
+      if (damage != Damage::Intact) damages_.emplace_back(argument.to, damage);
+    }
+    return true;
+  }
+
+  // Moves the new frame to the old one's wait. If it cannot, the frame is left at its start.
+  bool GoOn(const Record& old, const Point& point, Record& frame) {
+    if (!point.waitsAlike) return false;
+    const TaskPlan& plan = *point.plan;
+    lacking_.clear();
+    for (const SlotChange& slot : point.others) {
+      const Damage damage = Copy(old, slot, frame);
+      if (damage == Damage::Intact) continue;
+      if (!slot.isNeeded) slot.isNeeded = plan.Needs(slot.to, plan.WaitAt(old.Number()));
+      if (!*slot.isNeeded) {
+        if (slot.to >= plan.argumentCount) lacking_.push_back(slot.to);
+      } else if (damage == Damage::Misfit) {
+        CopyArguments(old, point, frame);
+        return false;
+      } else {
+        damages_.emplace_back(slot.to, damage);
+      }
+    }
+    frame.SetNumber(old.Number());
+    if (!lacking_.empty()) MarkLacking(frame, plan);
+    return true;
+  }
+
+  void MarkLacking(Record& frame, const TaskPlan& plan) {
+    FrameShape*& shape = shapes_.Insert(&plan, nullptr);
+    if (!shape || shape->lacking != lacking_) {
+      shape = changes_.keeper.Keep(state_.runtime.heap.New<FrameShape>(changes_.next, plan, state_.GetMemory()));
+      if (!shape) return state_.runtime.OutOfMemory();
+      shape->size = plan.shape->size;
+      shape->references = plan.shape->references;
+      shape->lacking = lacking_;
+    }
+    frame.layout = shape;
+    state_.runtime.heap.collector.NoteStore(&frame, shape);
+  }
+
+  void Lose(const Record& old, const Point& point, const char* cause) {
+    changes_.Lose(std::string(Task::FunctionOf(old).Name()), point.function, cause, "the progress");
+  }
+
+  void Detach(Task& task, bool stops) {
+    if (stops && task.outer) orphans_.push_back(&task.Outermost());
+    if (!task.inner) return;
+    task.inner->outer = nullptr;
+    orphans_.push_back(std::exchange(task.inner, nullptr));
+  }
+
+  Changes& changes_;
+  Conversion& conversion_;
+  State& state_;
+  CountedMap<std::pair<const FrameShape*, std::int32_t>, Point> points_;
+  CountedMap<const TaskPlan*, FrameShape*> shapes_;  // The latest with lacking slots.
+  Vector<Move> moves_;
+  // These three are of the task or frame at hand.
+  Vector<Record*> frames_;
+  Vector<std::uint32_t> lacking_;
+  Vector<std::pair<std::uint32_t, Damage>> damages_;
+  Vector<CoroutineBase*> orphans_;
+};
+
+// For a task that was running when its program was reloaded. It moves to the new code at the first wait where that
+// costs nothing, and until then goes on in the old. A failure is left pending.
+inline void CatchUpWithReload(Task& task) {
+  LossList losses(Losses::Refuse);
+  Changes changes(UnitOfFrame(*task.frame), Unit::Current(task.module), losses);
+  if (!changes.keeper) return;
+  Conversion conversion(changes);
+  TaskMigration migration(changes, conversion);
+  migration.Plan(task);
+  if (!changes.Failed() && losses.IsEmpty() && !conversion.HasCopied()) migration.Commit();
+}
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/runtime/migration/variables.h ----
+// Carries the values of the old program's variables, changed constants and instance names over. Each new value is first
+// put into a cell of its own, so that nothing that can be seen is changed until Commit.
+
+#include <cstdint>
+#include <string>
+#include <utility>
+
+namespace scriptengine::detail::daedalus {
+
+class VariableMigration {
+ public:
+  VariableMigration(Changes& changes, Conversion& conversion)
+      : changes_(changes),
+        conversion_(conversion),
+        old_(changes.old),
+        next_(changes.next),
+        state_(changes.state),
+        staged_(state_.GetMemory()),
+        isStaged_(state_.GetMemory()) {}
+
+  // What nobody has changed takes its new initial value. The new program is not in use yet.
+  void PlanReload() {
+    old_.ForEachKeptValue([&](const Symbol& before) {
+      Symbol* now = HolderAfter(before);
+      if (now && now->kind == Kind::Constant && old_.IsChanged(before)) now->changes = now->inMemory = true;
+    });
+    ShareCells();
+    old_.ForEachKeptValue([&](const Symbol& before) { Carry(before, false); });
+  }
+
+  // A variable keeps its saved value, and whatever the game does not mention starts afresh.
+  void PlanLoad() {
+    old_.ForEachKeptValue([&](const Symbol& before) { Carry(before, before.kind != Kind::Constant); });
+    next_.ForEachKeptValue([&](Symbol& now) {
+      // A list or a map that looks unchanged may still be shared with the game that ends.
+      if (!isStaged_.Find(&now) && (IsContainer(now.type.Element()) || next_.IsChanged(now))) Stage(now);
+    });
+  }
+
+  // It gives whether a constant has become a variable, so that code may hold a value that is out of date.
+  bool Commit() {
+    bool freesConstant = false;
+    for (const auto& [symbol, values] : staged_) {
+      if (symbol->IsFixed()) freesConstant = symbol->changes = symbol->inMemory = true;
+      for (std::size_t index = 0; index < symbol->type.Count(); ++index)
+        WriteCell(state_.runtime.heap, *symbol, index,
+                  ItemAt(values, symbol->type.Element(), static_cast<std::int32_t>(index)));
+    }
+    return freesConstant;
+  }
+
+ private:
   // A symbol has kept its number if it has kept its name.
-  void Carry(const Symbol& before) {
-    if (!before.object || before.external || before.kind == Kind::Class || before.IsFixed()) return;
+  Symbol* HolderAfter(const Symbol& before) const {
     Symbol* now = next_.symbols.Numbered(before.number);
-    const bool holds = now && now->HoldsValue() && !now->external;
-    bool changed = false;
-    for (std::size_t index = 0; KeepsValue(before) && !changed && index < before.type.Count(); ++index) {
-      changed = IsChanged(before, index);
-    }
-    if (changed && holds && now->kind == Kind::Constant) now->changes = now->inMemory = true;
-    if (now && SameStorage(*now, before)) {
-      // A run in progress then still shares the variable with the new code.
-      Object* made = IsContainer(now->type.Element()) && now->HoldsValue() ? now->object : nullptr;
-      if (made) next_.Retain(made);
-      now->object = before.object;
-      const auto hasValue = [](const Symbol& symbol) {
-        return symbol.kind == Kind::Constant || (symbol.hasValue && !symbol.isLocal);
-      };
-      if (hasValue(*now) || hasValue(before)) shared_.push_back({&before, now, made});
-    } else if (changed && holds) {
-      Copy(before, *now);
-    } else if (changed) {
-      Lose(before, now,
-           !now            ? "it is no longer declared"
-           : now->external ? "it is now the host's"
-                           : Join("it is now ", KindName(now->kind)));
+    return now && now->HoldsValue() && !now->external && !now->isReadOnly && !(now->isLocal && now->isEdition2)
+               ? now
+               : nullptr;
+  }
+
+  // A run in progress then still shares its variables, and its marks of entry, with the new code.
+  void ShareCells() {
+    const auto share = [&](const Symbol& before) {
+      Symbol* now = before.object && before.kind != Kind::Class ? next_.symbols.Numbered(before.number) : nullptr;
+      if (now && SameStorage(*now, before)) now->object = before.object;
+    };
+    for (const Symbol* before : old_.symbols.declared) {
+      share(*before);
+      for (const Symbol* local = before->HasCode() ? before->first : nullptr; local; local = local->next) share(*local);
     }
   }
 
-  void Copy(const Symbol& before, Symbol& now) {
-    if (!EnsureCell(next_.state, now)) return log_.OutOfMemory(now.position);
-    bool lost = false;
-    for (std::size_t index = 0; index < before.type.Count(); ++index) {
-      if (!IsChanged(before, index)) continue;
-      const std::optional<Slot> value = index < now.type.Count() ? Converted(before, index, now) : std::nullopt;
-      if (value) WriteCell(next_.runtime.heap, now, index, *value);
-      lost = lost || !value;
+  // A cell with the symbol's initial values. Null leaves a failure pending.
+  Array* Stage(Symbol& now) {
+    const DataType type = now.type.Element();
+    if (!EnsureCell(state_, now)) state_.runtime.OutOfMemory();
+    Array* values = changes_.Failed()
+                        ? nullptr
+                        : changes_.keeper.Keep(NewItems(state_, type, static_cast<std::int32_t>(now.type.Count())));
+    for (std::uint32_t index = 0; values && index < now.type.Count(); ++index) {
+      const Slot initial = OwnValue(state_, type, next_.InitialValue(now, index));
+      if (state_.runtime.state.failed) return nullptr;
+      SetItem(state_.runtime.heap, values, type, static_cast<std::int32_t>(index), initial);
     }
-    if (lost) Lose(before, &now, Join("its new type ", TypeName(now.type), " cannot hold it"));
+    if (!values) return nullptr;
+    isStaged_.Add(&now);
+    staged_.emplace_back(&now, values);
+    return values;
   }
 
-  // Empty if the new type cannot hold the element. The value of an enum goes by its name.
-  std::optional<Slot> Converted(const Symbol& before, std::size_t index, const Symbol& now) const {
-    const Slot value = ValueOf(before, index);
-    const DataType from = before.type.Element();
-    const DataType to = now.type.Element();
-    if (Succeeds(to, from)) return value;
-    if (from == TypeId::Enum && to == TypeId::Enum) {
-      const Symbol* old = EnumValueOf(*from.Info().ofEnum, FromSlot<std::int32_t>(value));
-      const Symbol* named = old ? next_.symbols.ExactMember(to.Info().ofEnum, old->Name()) : nullptr;
-      return named ? std::optional(named->bits) : std::nullopt;
+  void Carry(const Symbol& before, bool keepsAll) {
+    Symbol* now = HolderAfter(before);
+    if (changes_.Failed()) return;
+    if (!now) {
+      if (!old_.IsChanged(before)) return;
+      const Symbol* other = next_.symbols.Numbered(before.number);
+      return Lose(before, other,
+                  !other || other->isLocal ? "it is no longer declared"
+                  : other->external        ? "it is now the host's"
+                                           : Join("it is now ", KindName(other->kind)));
     }
-    if (IsNumber(from) && IsNumber(to)) {
-      const std::optional<Slot> number = FitValue(ScalarFor(to), NumberValue(ScalarFor(from), value));
-      const bool isOutside =
-          number && ((to == TypeId::Bool && *number > 1) ||
-                     (to == TypeId::Enum && !EnumValueOf(*to.Info().ofEnum, FromSlot<std::int32_t>(*number))));
-      return isOutside ? std::nullopt : number;
+    keepsAll = keepsAll && now->kind != Kind::Constant;
+    const Conversion::Rule& rule = conversion_.RuleFor(before.type.Element(), now->type.Element());
+    const auto hasValue = [](const Symbol& symbol) { return symbol.kind == Kind::Constant || symbol.hasValue; };
+    if (now->object == before.object) {
+      if (rule.isPlain && !hasValue(before) && !hasValue(*now)) return;
+    } else if (!keepsAll && (now->IsFixed() || !IsContainer(rule.to)) && !old_.IsChanged(before)) {
+      return;
     }
-    if (from != TypeId::Reference || to != TypeId::Reference) return {};
-    if (from.Host() || to.Host()) {
-      const bool isBase = from.Host() && to.Host() && StepsToBase(from, to.Host()) >= 0;
-      return isBase && (to.Info().isConst || !from.Info().isConst) ? std::optional(value) : std::nullopt;
+    Array* values = Stage(*now);
+    for (std::uint32_t index = 0; values && index < before.type.Count(); ++index) {
+      const Converted result =
+          index < now->type.Count() ? conversion_.Convert(rule, ValueOf(before, index)) : Converted{0, Damage::Misfit};
+      const bool isIntact = result.damage == Damage::Intact;
+      if (!(isIntact && keepsAll) && !old_.IsChanged(before, index)) {
+        // A list or a map that would start with the same items stays, since others may share it.
+        if (!isIntact || !IsContainer(rule.to) || !IsCopyOf(rule.to, result.value, next_.InitialValue(*now, index)))
+          continue;
+      }
+      if (!isIntact) Lose(before, now, CauseOf(result.damage, now->type));
+      if (result.damage != Damage::Misfit)
+        SetItem(state_.runtime.heap, values, rule.to, static_cast<std::int32_t>(index), result.value);
     }
-    const bool fits = !to.Class() || ShapeIn(Record::Of(FromSlot<Object*>(value)))->Is(ShapeOf(*to.Class()));
-    return fits ? std::optional(value) : std::nullopt;
   }
 
   void Lose(const Symbol& before, const Symbol* now, std::string cause) {
-    const std::string name =
-        before.isLocal ? Join(before.parent->Name(), ".", before.Name()) : std::string(before.Name());
-    losses_.Add(name, now ? now->position : kNowhere, std::move(cause));
+    changes_.Lose(before.isLocal ? Join(before.parent->Name(), ".", before.Name()) : std::string(before.Name()), now,
+                  std::move(cause));
   }
 
+  Changes& changes_;
+  Conversion& conversion_;
   const Unit& old_;
   Unit& next_;
+  State& state_;
+  Vector<std::pair<Symbol*, Array*>> staged_;
+  AddressIndex isStaged_;
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/runtime/saves/saved_game.h ----
+// A saved game that has been read. It has the form of a compile without any code: symbols, classes and cells. So a load
+// can treat it as a reload treats the old program, and a tool can show it without the program or the host.
+
+#include <cstdint>
+#include <string_view>
+
+namespace scriptengine::detail::daedalus {
+
+// An object of the host's.
+struct SavedHostObject {
+  Record* standIn;             // It has the members that live in the engine.
+  const Symbol* ofClass;       // Null if its class is one that the host has registered.
+  std::string_view className;  // Of such a class.
+  bool isConst;
+  bool isWeak;
+  std::int64_t id = 0;
+};
+
+// Its Task counts as ended until a load makes it the module's.
+struct SavedTask {
+  Task* task;
+  bool isBlocked;
+};
+
+// Its names point into the saved bytes, and must not be used once those are gone.
+class SavedGame final : public Unit {
+ public:
+  explicit SavedGame(State& owner)
+      : Unit(owner),
+        records(owner.GetMemory()),
+        hostObjects(owner.GetMemory()),
+        tasks(owner.GetMemory()),
+        members(owner.GetMemory()),
+        hostTypes(owner.GetMemory()),
+        valueTypes(owner.GetMemory()),
+        infos(owner.GetMemory()) {}
+
+  void Trace(Heap& heap) override {
+    Unit::Trace(heap);
+    for (Record* record : records) heap.Mark(record);
+  }
+
+  bool Build(Routine&, Body&) override { return false; }
+
+  Vector<const Symbol*> FieldsOf(const Symbol& ofClass) const override { return members.Find(&ofClass)->value; }
+
+  std::uint64_t random = 0;
+  double clock = 0;
+  std::int64_t lastTaskId = 0;
+  Vector<Record*> records;  // All objects, in the order in which they are first met.
+  Vector<SavedHostObject> hostObjects;
+  Vector<SavedTask> tasks;                                   // Oldest first.
+  CountedMap<const Symbol*, Vector<const Symbol*>> members;  // Of each class.
+
+  // These describe the host's types as they were. A value type has its numbers in a row, whatever its layout was.
+  StableList<Type> hostTypes;
+  StableList<NamedType> valueTypes;
+  StableList<TypeInfo> infos;
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/runtime/saves/host_objects.h ----
+// Asks the host for the objects that a saved game names by their ids.
+
+#include <memory>
+#include <optional>
+#include <string>
+
+namespace scriptengine::detail::daedalus {
+
+// The record for the object, or the null reference if the object is gone or is no longer of that class. Null leaves a
+// failure pending. A struct of a bound class is taken as const, so that scripts gain nothing if the load fails.
+inline Record* FindHostObject(State& state, const SavedHostObject& saved, const Type& type) {
+  Runtime& runtime = state.runtime;
+  const std::optional<Identity> identity = Identities::Find(runtime, type);
+  if (!identity) {
+    runtime.Fail(Join("the save names one of the host's objects, but its class has no identity; call RegisterIdentity<",
+                      TypeText(type), "> before Load"),
+                 ErrorKind::Usage);
+    return nullptr;
+  }
+  std::shared_ptr<void> owner;
+  void* const address = identity->ObjectOf(saved.id, owner);
+  if (runtime.state.failed) return nullptr;
+  const HostObject object = address && !SameType(*identity->type, type)
+                                ? MostDerived(runtime.types, {address, *identity->type})
+                                : HostObject(address, *identity->type);
+  if (!address || !runtime.types.Converts(*object.type, type)) return state.null;
+  auto* record = static_cast<Record*>(Wrap(state, object.Pointer(), *object.type, true));
+  if (record && IsRegistered(*record)) Share(state, *static_cast<HostEntry*>(record), owner, saved.isWeak);
+  const Pinned pinned(runtime.heap, record);
+  owner.reset();  // That may destroy it.
+  return record;
+}
+
+// It runs the host's code. A failure is left pending.
+inline void FindHostObjects(const SavedGame& game, Changes& changes) {
+  State& state = changes.state;
+  for (const SavedHostObject& saved : game.hostObjects) {
+    if (changes.Failed()) return;
+    Record* record = state.null;
+    if (saved.ofClass) {
+      const Symbol* now = changes.SuccessorOf(*saved.ofClass);
+      if (!now) continue;  // It is lost, as any object of a class that is gone.
+      if (!ShapeOf(*now).host)
+        return state.runtime.Fail(Join("the save has an object of ", Quote(now->Name()),
+                                       " in one of the host's structs; bind that class before Load"),
+                                  ErrorKind::Usage);
+      record = FindHostObject(state, saved, *ShapeOf(*now).host);
+      if (record && record->layout != &ShapeOf(*now)) record = state.null;
+    } else if (const NamedType* named = state.runtime.names.Find(saved.className);
+               named && named->facts.isClass && state.seesHostClasses) {
+      record = FindHostObject(state, saved, *named->type);
+    } else {
+      changes.Lose(std::string(saved.className), nullptr, "the program no longer has such a class of the host's",
+                   "each object");
+    }
+    if (record) changes.Replace(*saved.standIn, *record);
+  }
+}
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/runtime/migration/migration.h ----
+// Hands a module's data to a new compile: that of the compile before at a reload, or that of a saved game at a load.
+// Both follow the same rules. A migration first works out everything, which changes nothing that can be seen and may
+// fail. Its Commit then cannot fail.
+
+#include <algorithm>
+#include <utility>
+
+namespace scriptengine::detail::daedalus {
+
+constexpr const char* kCureForLosses = "give what has been renamed its old name with 'was', or ";
+
+class Migration {
+ public:
+  // For a load, `next` may be the module's current compile.
+  Migration(const Unit& old, Unit& next, CompileLog& log, LossList& losses)
+      : log_(log),
+        state_(next.state),
+        current_(Unit::Current(state_)),
+        changes_(old, next, losses),
+        adoption_(next, log),
+        conversion_(changes_),
+        objects_(changes_, conversion_, adoption_),
+        variables_(changes_, conversion_),
+        tasks_(changes_, conversion_),
+        replaced_(state_.GetMemory()) {}
+
+  // These two report a failure to the log.
+  void PlanReload() {
+    if (changes_.keeper) adoption_.FromEdited(current_);
+    if (Failed()) return;
+    changes_.MatchClasses();
+    PlanLiveObjects();
+    if (Failed()) return;
+    variables_.PlanReload();
+    for (Task* task : TasksOf(state_)) {
+      if (task->state == CoroutineBase::State::Suspended) tasks_.Plan(*task);
+    }
+    tasks_.Reserve(0);
+    Failed();
+  }
+
+  void PlanLoad(SavedGame& game) {
+    game_ = &game;
+    if (changes_.keeper && &changes_.next != &current_) adoption_.FromRenumbered(current_);
+    if (Failed()) return;
+    changes_.MatchClasses();
+    log_.AsHost([&] { FindHostObjects(game, changes_); });
+    if (Failed()) return;
+    PlanSavedObjects(game);
+    variables_.PlanLoad();
+    for (const SavedTask& saved : game.tasks) tasks_.Plan(*saved.task);
+    replaced_ = TasksOf(state_);
+    for (Task* task : replaced_) changes_.keeper.Keep(task);
+    tasks_.Reserve(replaced_.size());
+    Failed();
+  }
+
+  void Commit() {
+    Unit& next = changes_.next;
+    objects_.Commit();
+    const bool freesConstant = variables_.Commit();
+    if (&next != &current_) {
+      adoption_.Commit();
+      next.symbols.thisSymbol->object = current_.symbols.thisSymbol->object;
+      state_.current = &next;
+      Entry::UnlinkAll(current_);
+    } else if (freesConstant) {
+      RetireCode(next);
+    }
+    if (game_) ReplaceGame();
+    tasks_.Commit();
+  }
+
+  // After Commit. It may run the host's code.
+  void Conclude() {
+    log_.AsHost([&] { tasks_.StopOrphans(); });
+  }
+
+ private:
+  bool Failed() {
+    if (changes_.Failed()) log_.Error(kNowhere, state_.runtime.TakeFailure());
+    return log_.Failed();
+  }
+
+  // Only the collector knows all objects, since the host may hold some.
+  void PlanLiveObjects() {
+    const auto isAffected = [&](const Symbol* before) {
+      return ShapeOf(*before).mayHaveInstances && objects_.Affects(*before);
+    };
+    if (std::none_of(current_.symbols.classes.begin(), current_.symbols.classes.end(), isAffected)) return;
+    current_.FindClassesInUse();
+    AddressIndex shapes(state_.GetMemory());
+    for (const Symbol* before : current_.symbols.classes) {
+      if (!isAffected(before)) continue;
+      shapes.Add(&ShapeOf(*before));
+      const Symbol* now = changes_.SuccessorOf(*before);
+      if ((now && now->object == before->object) || !Invocation::InProgress(state_)) continue;
+      log_.Error(now ? now->position : kNowhere,
+                 Join("the class ", Quote(before->Name()), now ? " has changed" : " has been removed",
+                      ", but it has instances and the module is running; reload between its calls"));
+    }
+    if (Failed()) return;
+    Vector<Record*> records(state_.GetMemory());
+    state_.Pages().ForEachRecord([&](Record& record) {
+      if (record.layout && shapes.Find(record.layout)) records.push_back(changes_.keeper.Keep(&record));
+    });
+    for (Record* record : records) {
+      if (!changes_.Failed()) objects_.Plan(*record);
+    }
+  }
+
+  void PlanSavedObjects(const SavedGame& game) {
+    for (const Symbol* saved : game.symbols.classes) objects_.Affects(*saved);
+    AddressIndex mentioned(state_.GetMemory());
+    for (const SavedHostObject& saved : game.hostObjects) mentioned.Add(&changes_.Replaced(*saved.standIn));
+    Vector<Record*> others(state_.GetMemory());
+    state_.bindings.ForEachInstance([&](HostEntry& entry) {
+      if (!mentioned.Find(&entry)) others.push_back(changes_.keeper.Keep(&entry));
+    });
+    for (Record* record : others) {
+      if (record->layout && !changes_.Failed()) objects_.PlanReset(*record, *ShapeIn(*record));
+    }
+    for (Record* record : game.records) {
+      if (!changes_.Failed()) objects_.Plan(*record);
+    }
+  }
+
+  void ReplaceGame() {
+    state_.bindings.ForEachInstance([](HostEntry& entry) { entry.SetNumber(0); });
+    for (const SavedHostObject& saved : game_->hostObjects) {
+      Record& record = changes_.Replaced(*saved.standIn);
+      if (!saved.ofClass || !record.IsHosted()) continue;
+      record.SetNumber(saved.standIn->Number());
+      record.writable = saved.isConst ? nullptr : record.layout;
+    }
+    Scheduler& scheduler = state_.tasks;
+    for (Task* task : replaced_) tasks_.StopNow(*task);
+    if (&changes_.next == &current_) changes_.next.symbols.lastNumber = game_->symbols.lastNumber;
+    state_.random = game_->random;
+    scheduler.clock = game_->clock;
+    scheduler.lastId = game_->lastTaskId;
+    scheduler.lastOrder = game_->tasks.size();
+    for (const SavedTask& saved : game_->tasks) {
+      saved.task->state = CoroutineBase::State::Suspended;
+      if (saved.isBlocked) {
+        scheduler.AddBlocked(*saved.task);
+      } else {
+        scheduler.AddSleeping(*saved.task);
+      }
+    }
+  }
+
   CompileLog& log_;
-  LossList& losses_;
-  Vector<ClassShape*> bound_;  // The classes of the new compile that are bound.
-  Vector<std::pair<ClassShape*, ClassShape*>>
-      kept_;  // Classes that stay, and the shapes with their new initial values.
-  Vector<Shared> shared_;
-  bool collected_ = false;
+  State& state_;
+  const Unit& current_;
+  Changes changes_;
+  ClassAdoption adoption_;
+  Conversion conversion_;
+  ObjectMigration objects_;
+  VariableMigration variables_;
+  TaskMigration tasks_;
+  SavedGame* game_ = nullptr;
+  Vector<Task*> replaced_;  // Those of the game that a load ends.
 };
 
 }  // namespace scriptengine::detail::daedalus
@@ -41212,6 +44917,7 @@ class SourceReader {
 //
 // A compile that fails changes nothing that anyone can see.
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -41240,6 +44946,10 @@ class CompiledUnit final : public Unit {
     }
     return !runtime.state.failed;
   }
+
+  void CatchUp(Task& task) override {
+    runtime.Guarding([&] { CatchUpWithReload(task); });
+  }
 };
 
 class Compiler {
@@ -41256,6 +44966,19 @@ class Compiler {
       if (state.current == &unit) return {};
       return compiler.log_.FirstError();
     });
+  }
+
+  // Compiles the text of the current compile again, so that its names have the numbers that they have in `numbers`. The
+  // caller keeps the new unit alive, and installs it. A failure has been reported.
+  static Result<> Renumber(Unit& unit, const SymbolTable& numbers) {
+    Compiler compiler(unit, nullptr);
+    compiler.log_.showsWarnings = false;  // The host has seen them.
+    compiler.log_.Guard([&] {
+      compiler.CopySources();
+      compiler.Check(&numbers);
+    });
+    if (compiler.log_.Failed()) return compiler.log_.FirstError();
+    return {};
   }
 
   // For tools. It reports the same errors, but leaves the module as it is. It gives the Unit even if there were errors,
@@ -41279,17 +45002,15 @@ class Compiler {
   template <class Work>
   static Result<> WithNewUnit(State& state, const Work& work) {
     Heap& heap = state.runtime.heap;
-    if (state.isCompiling) {
-      return heap.GetReporter().Report(Fail(ErrorKind::Usage, "the module is already being reloaded"));
+    if (state.isBusy) {
+      return heap.GetReporter().Report(Fail(ErrorKind::Usage, "the module is already being reloaded, saved or loaded"));
     }
     heap.Step();
     auto* unit = heap.New<CompiledUnit>(state);
     if (!unit) return heap.GetReporter().Report(heap.GetMemory().Exhausted());
     const Heap::Pin pin(heap, Value::Of(Tag::Userdata, unit));
-    state.isCompiling = true;
-    Result<> result = work(*unit);
-    state.isCompiling = false;
-    return result;
+    const BusyScope busy(state);
+    return work(*unit);
   }
 
   Compiler(Unit& unit, NameObserver* observer)
@@ -41303,15 +45024,34 @@ class Compiler {
   }
 
   void ReadAndCheck(std::optional<std::string_view> text) {
-    Vector<SourceFile> files(state_.GetMemory());
-    const std::size_t apiFiles = Read(text, files);
-    if (log_.Failed()) return;
-    Declare(files, apiFiles);
-    CheckBodies();
+    Read(text);
+    Check(previous_ ? &previous_->symbols : nullptr);
   }
 
-  // Gives how many of the files, at the start, describe the host's API.
-  std::size_t Read(std::optional<std::string_view> text, Vector<SourceFile>& files) {
+  void Check(const SymbolTable* numbers) {
+    if (log_.Failed()) return;
+    Declare(numbers);
+    CheckBodies();
+    for (Symbol* symbol : unit_.symbols.declared) {
+      if (symbol->kind == Kind::Constant && symbol->changes && !log_.Failed() && !EnsureCell(state_, *symbol))
+        log_.OutOfMemory();
+    }
+  }
+
+  // They get the same positions.
+  void CopySources() {
+    for (const SourceFile& file : previous_->sources.Files()) {
+      const Result<SourceFile> copy = unit_.sources.AddCopy(file);
+      if (!copy) return log_.Error(kNowhere, copy.Propagate());
+      if (file.name.data() == previous_->mainFile.data()) unit_.mainFile = copy->name;
+    }
+    for (const SourceFile& file : previous_->programFiles)
+      unit_.programFiles.push_back(unit_.sources.FileAt(file.start));
+    unit_.apiFiles = previous_->apiFiles;
+    unit_.workingFolder = previous_->workingFolder;
+  }
+
+  void Read(std::optional<std::string_view> text) {
     const Options& options = unit_.runtime.options;
     HostGuard& guard = unit_.runtime.heap.GetReporter().Guard();
     // A reload reads the same files, wherever the host has moved to since.
@@ -41320,21 +45060,25 @@ class Compiler {
     } else if (state_.isFile || state_.api->length > 0) {
       unit_.workingFolder = FileAccess(options, guard).WorkingFolder();
     }
-    SourceReader reader(options, guard, unit_.sources, log_, files, unit_.workingFolder);
+    SourceReader reader(options, guard, unit_.sources, log_, unit_.programFiles, unit_.workingFolder);
     if (state_.api->length > 0) reader.Read(std::string(state_.api->View()));
-    const std::size_t apiFiles = files.size();
+    unit_.apiFiles = unit_.programFiles.size();
+    const std::size_t main = unit_.sources.Files().size();
     if (text) {
       reader.Add(state_.name->View(), *text);
     } else {
       reader.Read(std::string(state_.name->View()));
     }
-    return apiFiles;
+    if (main < unit_.sources.Files().size()) unit_.mainFile = unit_.sources.Files()[main].name;
   }
 
-  void Declare(const Vector<SourceFile>& files, std::size_t apiFiles) {
+  // `numbers` has those that the names have had, or is null.
+  void Declare(const SymbolTable* numbers) {
+    const Vector<SourceFile>& files = unit_.programFiles;
+    const std::size_t apiFiles = unit_.apiFiles;
     SymbolTable& symbols = unit_.symbols;
-    std::optional<PreviousNumbers> known;
-    if (previous_) known.emplace(previous_->symbols, state_.GetMemory());
+    std::optional<KnownNumbers> known;
+    if (numbers) known.emplace(*numbers, state_.GetMemory());
     Numbering numbering(symbols, known ? &*known : nullptr);
     Declarer declarer(context_, imports_, numbering);
     edition2::Declarer declarer2(context_, imports_, numbering);
@@ -41356,8 +45100,20 @@ class Compiler {
     }
     context_.isDeclaring = false;
     declarer.ResolveLateClasses(symbols.declared.size() > apiSymbols);
-    if (previous_) symbols.SortByNumber();
+    if (numbers) symbols.SortByNumber();
     declarer2.ResolveAll();
+    if (numbers && !log_.Failed()) RequireDistinctNumbers();
+  }
+
+  // One old name can be claimed twice only if it was moved between files and copied too.
+  void RequireDistinctNumbers() {
+    const Vector<Symbol*>& all = unit_.symbols.AllNumbered();
+    const auto* clash = std::adjacent_find(all.begin(), all.end(),
+                                           [](const Symbol* a, const Symbol* b) { return a->number == b->number; });
+    if (clash == all.end()) return;
+    log_.Error(clash[1]->position,
+               Join("both this ", Quote(clash[1]->Name()), " and ", Quote(clash[0]->Name()), ", at ",
+                    context_.PlaceOf(*clash[0]), ", would take the place of one old name; rename one of them"));
   }
 
   void CheckBodies() {
@@ -41367,6 +45123,8 @@ class Compiler {
       Node* block = checker.Check(*symbol);
       if (!block) {
         log_.Error(symbol->position, context_.resources.Refusal());
+      } else if (symbol->isTask && !log_.Failed()) {
+        checker.PlanTask(*symbol, *block);
       } else if (symbol->first && !log_.Failed()) {
         checker.FindKeptLocals(*symbol, *block);
       }
@@ -41377,21 +45135,16 @@ class Compiler {
   // Makes this the module's current compile, unless that fails.
   void Install(Losses policy) {
     state_.seesHostClasses = state_.seesHostClasses || unit_.symbols.hosts.hasClasses;
-    for (Symbol* symbol : unit_.symbols.declared) {
-      if (symbol->kind == Kind::Constant && symbol->changes && !EnsureCell(state_, *symbol)) return log_.OutOfMemory();
-    }
     if (!previous_) {
-      if (!log_.Failed()) state_.current = &unit_;
+      state_.current = &unit_;
       return;
     }
-    LossList losses(policy);
+    LossList losses(policy, "reload", kCureForLosses);
     Migration migration(*previous_, unit_, log_, losses);
-    migration.Classes();
-    if (!log_.Failed()) migration.Variables();
+    migration.PlanReload();
     if (log_.Failed() || !losses.Permits(log_)) return;
     migration.Commit();
-    state_.current = &unit_;
-    Entry::UnlinkAll(*previous_);
+    migration.Conclude();
     losses.Warn(log_);
   }
 
@@ -41780,7 +45533,62 @@ inline Record* CreateInstance(Unit& unit, Symbol& instance, const std::optional<
   return nullptr;
 }
 
+// Makes the object that the instance names what creating it would, so that whoever refers to it sees the change.
+inline void RefreshInstance(Unit& unit, Symbol& instance) {
+  Record& record = Record::Of(FromSlot<Object*>(ValueOf(instance)));
+  const char* problem = !record.layout                                          ? "it names no object"
+                        : !ShapeIn(record)->Is(ShapeOf(*instance.type.Class())) ? "its object is of another class"
+                        : !record.writable                                      ? "the host gave its object as const"
+                                                                                : nullptr;
+  if (problem)
+    return unit.runtime.Fail(Join("cannot refresh ", Quote(instance.Name()), ": ", problem), ErrorKind::Usage);
+  Invocation run(unit);
+  if (!run) return;
+  run.Hold(TypeId::Reference, ToSlot<Object*>(&record));
+  ResetFields(unit.state, record);
+  if (run) RunBodies(run, unit, instance, record);
+}
+
 }  // namespace scriptengine::detail::daedalus
+
+// ---- sequence/called_coroutine.h ----
+// Makes the coroutine in which a sequence script runs when a task calls it.
+
+#include <cstdint>
+
+namespace scriptengine::detail::sequence {
+
+// The script and then its `count` arguments are on top of the thread, and stay there. As in any call through the stack,
+// a plain label ignores them. Nothing keeps the coroutine alive. Null leaves a failure pending.
+inline CoroutineBase* NewCalledCoroutine(Runtime& runtime, std::uint32_t count) {
+  const auto argument = [&](std::uint32_t index) { return *(runtime.thread->top - count + index); };
+  const auto& called = *static_cast<const EntryPoint*>((runtime.thread->top - count - 1)->object);
+  const Target target = called.script->TargetOf(called.Name());
+  if (!target.start.script) return nullptr;
+  const Signature signature = target.form ? target.form->GetSignature() : Signature{TypeOf<void>()};
+  const auto refuse = [&](const std::string& cause) {
+    runtime.Fail(Join(cause, " in a call of ", RoutineText(called.Name(), *target.form)));
+    return nullptr;
+  };
+  if (target.form && count != signature.count)
+    return refuse(Join("expected ", Plural(signature.count, "argument"), ", but got ", count));
+  Slot slots[kMostSlots] = {};
+  for (std::uint32_t index = 0; index < signature.count; ++index) {
+    const Type& type = *signature.parameters[index];
+    if (!FromValue(runtime, argument(index), type, Rules::Stack, slots + index))
+      return refuse(Join("argument ", index + 1, ": ", MismatchText(runtime, argument(index), type)));
+    runtime.pointees.Add(argument(index));
+  }
+  auto* coroutine = runtime.heap.New<Coroutine>(target.start);
+  if (!coroutine) {
+    runtime.OutOfMemory();
+    return nullptr;
+  }
+  coroutine->PrepareWith(runtime, [&] { PushArguments(runtime, target.form, signature, slots); });
+  return runtime.state.failed ? nullptr : coroutine;
+}
+
+}  // namespace scriptengine::detail::sequence
 
 // ---- engine/module_api.h ----
 // The members of Module and Instance, and those of Engine that compile Daedalus. Each first asks whether its engine is
@@ -41808,6 +45616,7 @@ inline Result<Module> CompileModule(Core& core, std::string_view name, std::opti
   Handle handle = heap.Hold(Value::Of(Tag::Userdata, state));
   if (!OpenModule(*state, name, options.api)) return ReportExhausted(heap);
   state->isFile = !text;
+  state->newSequenceRun = &sequence::NewCalledCoroutine;
   if (const Result<> compiled = Compiler::Compile(*state, text, Losses::Refuse); !compiled) return compiled.Propagate();
   return Access::Make<Module>(std::move(handle));
 }
@@ -41907,11 +45716,13 @@ inline SymbolType SymbolTypeOf(DataType type) {
     case TypeId::List: return SymbolType::List;
     case TypeId::Map: return SymbolType::Map;
     case TypeId::Function: return SymbolType::Function;
+    case TypeId::Task: return SymbolType::Task;
     case TypeId::Pointer: return SymbolType::Pointer;
     case TypeId::Value: return SymbolType::Value;
     case TypeId::Array: return SymbolTypeOf(type.Element());
     case TypeId::Void:
     case TypeId::Dynamic:
+    case TypeId::Boxed:
     case TypeId::Presence:
     case TypeId::Error: break;
   }
@@ -41927,6 +45738,7 @@ inline SymbolInfo InfoOf(const Unit& unit, const Symbol& symbol) {
   info.typeName = TypeName(symbol.type.Element());
   info.edition = symbol.isEdition2 ? 2 : 1;
   info.isPrivate = symbol.isPrivate;
+  info.isTask = symbol.isTask;
   if (const Symbol* ofClass = symbol.type.Element().Class()) info.className = ofClass->Name();
   if (symbol.type.Element().IsHostClass()) info.className = symbol.type.Element().Host()->name;
   if (symbol.type.IsArray()) info.arraySize = static_cast<int>(symbol.type.Count());
@@ -42191,6 +46003,1697 @@ SCRIPTENGINE_API Result<> Instance::Write(std::string_view member, int index, co
                                           const detail::Slot* slots) {
   using namespace detail::daedalus;
   return WithMember<void>(handle_, member, index, [&](Element element) { element.Set(type, slots); });
+}
+
+}  // namespace scriptengine
+
+// ---- daedalus/runtime/saves/format.h ----
+// The frame round a saved game, and the codes and the simplest values in it. docs/save-format.md describes it all.
+// Players keep these bytes, so nothing here may change its meaning without a new version.
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace scriptengine::detail::daedalus {
+
+// As in a PNG file, the odd bytes show whether it has been handled as text.
+constexpr std::string_view kSaveMark = "\x89SAVE\r\n\x1A";
+constexpr std::uint32_t kSaveVersion = 1;
+constexpr std::size_t kSaveHeaderBytes = 20;  // The mark, the version and the length of the whole.
+constexpr std::size_t kSaveChecksumBytes = 4;
+
+enum class SavedType : std::uint8_t {
+  Int = 1,
+  Float,
+  String,
+  Func,
+  Reference,
+  Array,
+  Boolean,
+  Long,
+  Double,
+  Enum,
+  List,
+  Map,
+  Function,
+  Task,
+  Pointer,
+  Value,
+  HostClass,
+  ConstHostClass,
+  HostEnum,
+};
+
+// The types that need no more than their code.
+inline constexpr std::pair<SavedType, TypeId> kPlainSavedTypes[] = {
+    {SavedType::Int, TypeId::Int},        {SavedType::Float, TypeId::Float},       {SavedType::String, TypeId::String},
+    {SavedType::Func, TypeId::Func},      {SavedType::Boolean, TypeId::Bool},      {SavedType::Long, TypeId::Long},
+    {SavedType::Double, TypeId::Double},  {SavedType::Function, TypeId::Function}, {SavedType::Task, TypeId::Task},
+    {SavedType::Pointer, TypeId::Pointer}};
+
+// The code of each of these is its place in its list.
+inline constexpr Kind kSavedKinds[] = {Kind::Variable, Kind::Constant,  Kind::Function, Kind::Class,
+                                       Kind::Member,   Kind::Prototype, Kind::Instance, Kind::Enum};
+inline constexpr WaitKind kSavedWaits[] = {WaitKind::Start, WaitKind::Time, WaitKind::Task, WaitKind::Call,
+                                           WaitKind::Pause};
+inline constexpr Scalar kSavedScalars[] = {Scalar::Bool, Scalar::I8,  Scalar::U8,  Scalar::I16,
+                                           Scalar::U16,  Scalar::I32, Scalar::U32, Scalar::I64,
+                                           Scalar::U64,  Scalar::F32, Scalar::F64};
+
+inline bool HasParts(const Symbol& symbol) {
+  return symbol.HasCode() || symbol.kind == Kind::Class || symbol.kind == Kind::Enum;
+}
+
+// CRC-32, as zlib computes it.
+inline std::uint32_t ChecksumOf(std::string_view bytes) {
+  static constexpr auto kTables = [] {
+    std::array<std::array<std::uint32_t, 256>, 4> tables{};
+    for (std::uint32_t index = 0; index < 256; ++index) {
+      std::uint32_t sum = index;
+      for (std::size_t bit = 1; bit <= 32; ++bit) {
+        sum = sum >> 1 ^ (sum & 1 ? 0xEDB88320 : 0);
+        if (bit % 8 == 0) tables[bit / 8 - 1][index] = sum;
+      }
+    }
+    return tables;
+  }();
+  const auto at = [&](std::size_t index) -> std::uint32_t { return static_cast<unsigned char>(bytes[index]); };
+  std::uint32_t sum = ~std::uint32_t{0};
+  for (; bytes.size() >= 4; bytes.remove_prefix(4)) {
+    sum ^= at(0) | at(1) << 8 | at(2) << 16 | at(3) << 24;
+    sum = kTables[3][sum & 255] ^ kTables[2][sum >> 8 & 255] ^ kTables[1][sum >> 16 & 255] ^ kTables[0][sum >> 24];
+  }
+  for (; !bytes.empty(); bytes.remove_prefix(1)) sum = sum >> 8 ^ kTables[0][(sum ^ at(0)) & 255];
+  return ~sum;
+}
+
+class ByteWriter {
+ public:
+  ByteWriter() : bytes_(kSaveMark) {
+    Fixed(kSaveVersion, 4);
+    Fixed(0, 8);
+  }
+
+  // The low byte first.
+  void Fixed(std::uint64_t number, std::size_t size) {
+    for (; size > 0; --size, number >>= 8) bytes_ += static_cast<char>(number & 255);
+  }
+  // Seven bits a byte, the low ones first. The eighth says that more follow.
+  void Unsigned(std::uint64_t number) {
+    for (; number > 127; number >>= 7) bytes_ += static_cast<char>((number & 127) | 128);
+    bytes_ += static_cast<char>(number);
+  }
+  // 0, -1, 1, -2 and so on become 0, 1, 2, 3.
+  void Signed(std::int64_t number) { Unsigned(ToSlot(number) << 1 ^ (number < 0 ? ~Slot{0} : 0)); }
+  void Text(std::string_view text) {
+    Unsigned(text.size());
+    bytes_ += text;
+  }
+  template <class T, std::size_t kCount>
+  void Code(const T (&all)[kCount], T value) {
+    Unsigned(static_cast<std::size_t>(std::find(all, all + kCount, value) - all));
+  }
+  void Number(Scalar type, Slot bits) {
+    if (IsFloat(type)) return Fixed(bits, SizeOf(type));
+    Signed(FromSlot<std::int64_t>(Extended(type, bits)));
+  }
+
+  std::string Finish() {
+    const std::uint64_t length = bytes_.size() + kSaveChecksumBytes;
+    for (std::size_t index = 0; index < 8; ++index)
+      bytes_[kSaveHeaderBytes - 8 + index] = static_cast<char>(length >> 8 * index & 255);
+    Fixed(ChecksumOf(bytes_), kSaveChecksumBytes);
+    return std::move(bytes_);
+  }
+
+ private:
+  std::string bytes_;
+};
+
+// The first thing that is wrong becomes the runtime's pending failure. From then on it gives zeros, so that its user
+// need ask only before it relies on something.
+class ByteReader {
+ public:
+  ByteReader(Runtime& runtime, std::string_view bytes) : runtime_(runtime), whole_(bytes), rest_(bytes) {}
+
+  // Checks the frame, and goes to what it holds.
+  bool Open() {
+    const std::size_t size = whole_.size();
+    const std::size_t most = runtime_.options.limits.memoryBytes;
+    if (!StartsWith(whole_, kSaveMark) && !StartsWith(kSaveMark, whole_)) {
+      const bool wasText = whole_.substr(0, 9).find("SAVE") != whole_.npos;
+      return Refuse(wasText ? "the save is damaged: it has been read or written as text, and not in binary mode"
+                            : "this is no saved game");
+    }
+    if (size < kSaveHeaderBytes)
+      return Refuse(size == 0 ? "the save is empty"
+                              : Join("the save is cut short: it has only ", Plural(size, "byte")));
+    rest_.remove_prefix(kSaveMark.size());
+    const std::uint64_t version = Fixed(4);
+    const std::uint64_t length = Fixed(8);
+    if (version > kSaveVersion)
+      return Refuse(
+          Join("the save has the format version ", version, ", which is newer than this engine's ", kSaveVersion));
+    if (size < length) return Refuse(Join("the save is cut short: it has ", size, " of ", length, " bytes"));
+    if (size > most) return Refuse(Join("the save is too large (limits.memoryBytes is ", most, ")"), ErrorKind::Limit);
+    if (size > length) return Refuse(Join("the save is damaged: it has ", size, " bytes, but should have ", length));
+    if (!Require(version > 0 && rest_.size() >= kSaveChecksumBytes, "its header is wrong")) return false;
+    const std::string_view contents = rest_.substr(0, rest_.size() - kSaveChecksumBytes);
+    rest_.remove_prefix(contents.size());
+    whole_.remove_suffix(kSaveChecksumBytes);
+    if (Fixed(kSaveChecksumBytes) != ChecksumOf(whole_)) return Refuse("the save is damaged: its checksum is wrong");
+    rest_ = contents;
+    return true;
+  }
+
+  bool Failed() const { return runtime_.state.failed; }
+  std::size_t Left() const { return rest_.size(); }
+
+  // Gives whether all is well so far.
+  bool Require(bool holds, const char* problem) {
+    if (SCRIPTENGINE_UNLIKELY(!holds)) Damaged(problem);
+    return !Failed();
+  }
+
+  std::uint64_t Fixed(std::size_t size) {
+    if (!Require(size <= rest_.size(), kEndsEarly)) return 0;
+    std::uint64_t number = 0;
+    for (std::size_t index = 0; index < size; ++index)
+      number |= std::uint64_t{static_cast<unsigned char>(rest_[index])} << 8 * index;
+    rest_.remove_prefix(size);
+    return number;
+  }
+  std::uint64_t Unsigned() {
+    std::uint64_t number = 0;
+    for (int shift = 0; Require(shift < 64 && !rest_.empty(), shift < 64 ? kEndsEarly : kOutOfRange); shift += 7) {
+      const auto octet = static_cast<unsigned char>(rest_[0]);
+      rest_.remove_prefix(1);
+      number |= std::uint64_t{octet & 127U} << shift;
+      if (octet < 128) return number;
+    }
+    return 0;
+  }
+  std::int64_t Signed() {
+    const std::uint64_t bits = Unsigned();
+    return FromSlot<std::int64_t>(bits >> 1 ^ (0 - (bits & 1)));
+  }
+  std::uint32_t UpTo(std::uint64_t most) {
+    const std::uint64_t number = Unsigned();
+    return Require(number <= std::min<std::uint64_t>(most, INT32_MAX), kOutOfRange) ? static_cast<std::uint32_t>(number)
+                                                                                    : 0;
+  }
+  bool Flag() { return UpTo(1) != 0; }
+  // Of things that follow and take at least a byte each.
+  std::uint32_t Size() { return UpTo(rest_.empty() ? 0 : rest_.size() - 1); }
+  std::string_view Text() {
+    const std::uint32_t size = Size();
+    if (!Require(size <= rest_.size(), kEndsEarly)) return {};
+    rest_.remove_prefix(size);
+    return {rest_.data() - size, size};
+  }
+  template <class T, std::size_t kCount>
+  T Code(const T (&all)[kCount]) {
+    return all[UpTo(kCount - 1)];
+  }
+  Slot Number(Scalar type) {
+    if (IsFloat(type)) return Fixed(SizeOf(type));
+    const Slot bits = ToSlot(Signed());
+    return Require(type == Scalar::Bool ? bits <= 1 : Extended(type, bits) == bits, kOutOfRange) ? bits : 0;
+  }
+
+  SCRIPTENGINE_COLD bool Refuse(std::string message, ErrorKind kind = ErrorKind::File) {
+    runtime_.Fail(std::move(message), kind);
+    return false;
+  }
+
+ private:
+  static constexpr const char* kEndsEarly = "it ends in the middle of something";
+  static constexpr const char* kOutOfRange = "a number is out of range";
+
+  SCRIPTENGINE_COLD void Damaged(const char* problem) {
+    if (!Failed()) Refuse(Join("the save is damaged before byte ", rest_.data() - whole_.data(), ": ", problem));
+  }
+
+  Runtime& runtime_;
+  std::string_view whole_;
+  std::string_view rest_;
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/runtime/saves/type_reader.h ----
+// Reads the names and the types in a saved game. Anyone may have made those bytes, so everything is checked, and what
+// is made takes memory in proportion to them.
+
+#include <algorithm>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+namespace scriptengine::detail::daedalus {
+
+class TypeReader {
+ public:
+  TypeReader(SavedGame& game, ByteReader& in)
+      : game_(game),
+        symbols_(game.symbols),
+        in_(in),
+        watch_(game.state.GetMemory()),
+        enums_(game.state.GetMemory()),
+        values_(game.state.GetMemory()),
+        leaves_(game.state.GetMemory()) {}
+
+  // Asking may collect.
+  bool Failed() const {
+    if (watch_.IsExhausted()) game_.runtime.OutOfMemory();
+    return in_.Failed();
+  }
+
+  // Each file has one position, which is its number.
+  void Symbols() {
+    constexpr std::int32_t kHighest = 1 << 30;  // It leaves room for the names that patches add.
+    symbols_.lastNumber = FromSlot<std::int32_t>(in_.Number(Scalar::I32));
+    in_.Require(symbols_.lastNumber >= Numbering::kNumberOfThis && symbols_.lastNumber <= kHighest,
+                "its symbols have no valid numbers");
+    for (std::uint32_t count = in_.Size(); count > 0 && !Failed(); --count)
+      symbols_.files.push_back({{{}, {}, Count(symbols_.files) + 1}, in_.Text(), NameSpace(game_.state.GetMemory())});
+    for (std::uint32_t count = in_.Size(); count > 0 && !Failed(); --count) {
+      const Position file = File();
+      const bool isPrivate = file != kNowhere && in_.Flag();
+      Symbol& global = Name(nullptr, file);
+      global.isPrivate = isPrivate;
+      symbols_.AddGlobal(global);
+    }
+    symbols_.SortByNumber();
+    const Vector<Symbol*>& all = symbols_.AllNumbered();
+    const auto clash = [](const Symbol* left, const Symbol* right) { return left->number == right->number; };
+    in_.Require(std::adjacent_find(all.begin(), all.end(), clash) == all.end(), "two symbols have one number");
+  }
+
+  Position File() { return in_.UpTo(symbols_.files.size()); }
+
+  // Null for the number 0.
+  Symbol* Numbered() {
+    const std::uint32_t number = in_.UpTo(INT32_MAX);
+    Symbol* symbol = symbols_.Numbered(static_cast<std::int32_t>(number));
+    return in_.Require(symbol || number == 0, "it mentions a symbol that it does not have") ? symbol : nullptr;
+  }
+  Symbol* Numbered(Kind kind, bool mayBeNone = false) {
+    Symbol* symbol = Numbered();
+    return in_.Require(symbol ? symbol->kind == kind : mayBeNone, "a symbol is of the wrong kind") ? symbol : nullptr;
+  }
+
+  // Of a variable, a member or a slot. After a failure it is some harmless type.
+  DataType OfPlace() {
+    const auto code = static_cast<SavedType>(in_.UpTo(UINT8_MAX));
+    if (code != SavedType::Array) return WithCode(code, 0);
+    const std::uint32_t count = in_.UpTo(INT32_MAX);
+    const DataType element = Inner(0);
+    const bool fits = in_.Require(count > 0, "an array is empty") && Fits(std::uint64_t{count} * BytesOf(element));
+    return fits ? symbols_.types.ArrayOf(element, count) : TypeId::Int;
+  }
+
+  bool Fits(std::uint64_t bytes) {
+    const std::size_t most = MostBytes(game_.runtime);
+    return bytes <= most ||
+           in_.Refuse(Join("something in the save is too large (limits.bufferBytes is ", most, ")"), ErrorKind::Limit);
+  }
+
+  const std::vector<ValueLeaf>& LeavesOf(DataType type) const { return leaves_[type.Host()->index]; }
+
+  // The fewest bytes of the save that a value of that type takes.
+  static std::uint64_t LeastBytes(DataType type) {
+    return std::uint64_t{type.Count()} *
+           (type.Element() == TypeId::Value ? type.Element().Host()->facts.leastFields : 1);
+  }
+
+ private:
+  // Only a class has methods, and only those have parts of their own.
+  Symbol& Name(Symbol* owner, Position file) {
+    const Kind kind = in_.Code(kSavedKinds);
+    const std::string_view name = in_.Text();
+    const bool isLocal = owner && owner->HasCode();
+    const bool isMethod = owner && owner->kind == Kind::Class && kind == Kind::Function;
+    const bool belongs = !owner    ? kind != Kind::Member
+                         : isLocal ? kind == Kind::Variable || kind == Kind::Constant
+                                   : isMethod || kind == (owner->kind == Kind::Class ? Kind::Member : Kind::Constant);
+    Symbol& symbol = isMethod ? symbols_.NewMethod(*owner, name, file) : symbols_.New(kind, name, file);
+    symbol.parent = owner;
+    symbol.isEdition2 = file != kNowhere;
+    symbol.isLocal = isLocal;
+    const auto number = static_cast<std::int32_t>(in_.UpTo(static_cast<std::uint32_t>(symbols_.lastNumber)));
+    if (!in_.Require(belongs && number > Numbering::kNumberOfThis, "a symbol is out of place")) return symbol;
+    symbols_.SetNumber(symbol, number);
+    if (owner && !isLocal) symbols_.AddMember(*owner, symbol);
+    if (owner && owner->kind == Kind::Enum) symbol.bits = in_.Number(Scalar::I32);
+    Symbol** link = &symbol.first;
+    for (std::uint32_t count = HasParts(symbol) ? in_.Size() : 0; count > 0 && !Failed(); --count)
+      link = &(*link = &Name(&symbol, file))->next;
+    return symbol;
+  }
+
+  DataType Inner(int depth) {
+    const int most = game_.runtime.options.limits.nesting;
+    if (depth > most)
+      in_.Refuse(Join("a type in the save nests too deeply (limits.nesting is ", most, ")"), ErrorKind::Limit);
+    return WithCode(static_cast<SavedType>(in_.UpTo(UINT8_MAX)), depth);
+  }
+
+  DataType WithCode(SavedType code, int depth) {
+    for (const auto& [plain, id] : kPlainSavedTypes) {
+      if (code == plain) return id;
+    }
+    switch (code) {
+      case SavedType::Reference:
+      case SavedType::Enum: {
+        const Symbol* named = code == SavedType::Enum ? Numbered(Kind::Enum) : Numbered(Kind::Class, true);
+        return named ? symbols_.TypeNamedBy(*named) : TypeId::Reference;
+      }
+      case SavedType::List: return symbols_.types.ListOf(Inner(depth + 1));
+      case SavedType::Map: {
+        const DataType key = Inner(depth + 1);
+        in_.Require(IsInteger(key) || key == TypeId::String || key == TypeId::Reference,
+                    "a map has keys that no map can have");
+        return symbols_.types.MapOf(key, Inner(depth + 1));
+      }
+      case SavedType::HostClass: return TypeId::Reference;
+      case SavedType::ConstHostClass: return ConstReference();
+      case SavedType::HostEnum: return Described(enums_, &TypeReader::HostEnum);
+      case SavedType::Value: return Described(values_, &TypeReader::ValueType);
+      default: in_.Require(false, "a type has an unknown code"); return TypeId::Int;
+    }
+  }
+
+  DataType ConstReference() {
+    if (!constReference_) {
+      constReference_ = &game_.infos.Add(TypeInfo(DataType(TypeId::Reference).Info()));
+      constReference_->isConst = true;
+    }
+    return DataType(*constReference_);
+  }
+
+  DataType Described(Vector<DataType>& known, DataType (TypeReader::*describe)()) {
+    const std::uint32_t number = in_.UpTo(known.size());
+    if (number == known.size() && !in_.Failed()) known.push_back((this->*describe)());
+    return in_.Failed() ? TypeId::Int : known[number];
+  }
+
+  DataType HostEnum() {
+    Symbol& ofEnum = symbols_.New(Kind::Enum, in_.Text(), kNowhere);
+    Symbol** link = &ofEnum.first;
+    for (std::uint32_t count = in_.Size(); count > 0 && !Failed(); --count) {
+      Symbol& value = symbols_.New(Kind::Constant, in_.Text(), kNowhere);
+      value.bits = in_.Number(Scalar::I32);
+      link = &(*link = &value)->next;
+    }
+    return symbols_.TypeNamedBy(ofEnum);
+  }
+
+  DataType ValueType() {
+    Memory& memory = game_.state.GetMemory();
+    Type& whole = game_.hostTypes.Add(Type{TypeKind::Object});
+    whole.alignment = 8;
+    NamedType& named = game_.valueTypes.Add(NamedType{in_.Text(),
+                                                      &whole,
+                                                      Vector<NamedField>(memory),
+                                                      Vector<NamedConstant>(memory),
+                                                      Vector<NamedFunction>(memory),
+                                                      {},
+                                                      leaves_.size(),
+                                                      nullptr});
+    for (std::uint32_t fields = in_.Size(); fields > 0 && !Failed(); --fields) {
+      const std::string_view path = in_.Text();
+      const Type& number = *NumberType(in_.Code(kSavedScalars));
+      const std::uint32_t count = in_.UpTo(INT32_MAX);
+      if (!in_.Require(count > 0, "a field is empty") || !Fits(whole.size + std::uint64_t{count} * number.size)) break;
+      Type& row = game_.hostTypes.Add(Type{TypeKind::Array});
+      row.element = &number;
+      row.size = count * number.size;
+      named.fields.push_back({path, &row, whole.size, false});
+      whole.size += row.size;
+      named.facts.leastFields += count;
+    }
+    in_.Require(whole.size > 0, "a value has no fields");
+    whole.size = AlignUp(whole.size, whole.alignment);
+    Array* zeros = Failed() ? nullptr : NewItems(game_.state, TypeId::Long, static_cast<std::int32_t>(whole.size / 8));
+    if (!zeros) return TypeId::Int;
+    game_.Retain(zeros);
+    leaves_.push_back(daedalus::LeavesOf(game_.runtime.names, named));
+    TypeInfo& info = game_.infos.Add(TypeInfo(DataType(TypeId::Value).Info()));
+    info.name = named.name;
+    info.host = &named;
+    info.zero = zeros->Bytes();
+    return DataType(info);
+  }
+
+  SavedGame& game_;
+  SymbolTable& symbols_;
+  ByteReader& in_;
+  MemoryWatch watch_;
+  Vector<DataType> enums_;
+  Vector<DataType> values_;
+  Vector<std::vector<ValueLeaf>> leaves_;  // By NamedType::index.
+  TypeInfo* constReference_ = nullptr;
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/runtime/saves/value_reader.h ----
+// Reads the values that runtime/saves/value_writer.h has written, and makes their objects. The SavedGame keeps all of
+// those alive. After a failure, what it has made must not be used.
+
+#include <cstdint>
+#include <utility>
+
+namespace scriptengine::detail::daedalus {
+
+class ValueReader {
+ public:
+  ValueReader(SavedGame& game, ByteReader& in, TypeReader& types)
+      : game_(game),
+        state_(game.state),
+        in_(in),
+        types_(types),
+        strings_(state_.GetMemory()),
+        containers_(state_.GetMemory()),
+        classes_(state_.GetMemory()),
+        owners_(state_.GetMemory()),
+        handles_(state_.GetMemory()),
+        value_(state_.GetMemory()) {}
+
+  // All the elements of a place in `holder`.
+  void ReadInto(DataType type, Object& holder, char* address) {
+    const DataType element = type.Element();
+    for (std::size_t index = 0; index < type.Count(); ++index) {
+      const Slot value = Read(element);
+      if (in_.Failed()) return;
+      StoreIn(state_.runtime.heap, holder, element, address + index * BytesOf(element), value);
+    }
+  }
+
+  // A value of the host's type gets an array of its own, as a constant has.
+  Slot ReadInitial(DataType type) {
+    if (type != TypeId::Value) return Read(type);
+    Array* array = Promise(type) ? Keep(NewItems(state_, type, 1)) : nullptr;
+    if (array) ReadInto(type, *array, array->Bytes());
+    return array ? ToSlot(array->Bytes()) : 0;
+  }
+
+  // One of the host's types is good until the next is read.
+  Slot Read(DataType type) {
+    switch (type.Id()) {
+      case TypeId::Bool: return in_.Number(Scalar::Bool);
+      case TypeId::String: return ToSlot(Text());
+      case TypeId::Reference: return ToSlot<Object*>(Reference());
+      case TypeId::List:
+      case TypeId::Map: return ToSlot(Container(type));
+      case TypeId::Function: return ToSlot(Function());
+      case TypeId::Task: return ToSlot(Handle(in_.Signed()));
+      case TypeId::Value: return HostValue(type);
+      case TypeId::Pointer: return in_.UpTo(0);
+      default: return in_.Number(ScalarFor(type));
+    }
+  }
+
+  // Before memory is taken for something: whether there are enough bytes left to fill it, and all that is still
+  // unfilled.
+  bool Promise(DataType type) { return Promise(TypeReader::LeastBytes(type)); }
+  bool Promise(std::uint64_t bytes) {
+    return in_.Require(bytes + owed_ <= in_.Left(), "it promises more than it holds");
+  }
+
+  // The class is complete, so there may be objects of it from now on.
+  void AddClass(const Symbol& ofClass, bool isBound) {
+    const Vector<const Symbol*>& members = game_.members.Find(&ofClass)->value;
+    std::uint64_t bytes = 0;
+    for (const Symbol* member : members)
+      bytes += member->type == TypeId::Void ? 0 : TypeReader::LeastBytes(member->type);
+    classes_.Insert(ofClass.number, {&ofClass, &members, bytes, isBound});
+  }
+
+  void ReadMembers() {
+    for (std::size_t next = 0; next < game_.records.size() && !types_.Failed(); ++next) {
+      Record& record = *game_.records[next];
+      const SavedClass* ofClass = owners_[next];
+      if (!ofClass) continue;
+      owed_ -= ofClass->bytes;
+      const Field* field = ShapeIn(record)->fields.data();
+      for (const Symbol* member : *ofClass->members) {
+        if (!field->IsBound()) ReadInto(member->type, record, record.fields + field->offset);
+        ++field;
+      }
+    }
+  }
+
+  // One that the list of tasks does not have has ended.
+  Object* Handle(std::int64_t id) {
+    if (id == 0 || !in_.Require(id > 0, "a task has no valid id")) return state_.null;
+    if (const auto* known = handles_.Find(id)) return known->value;
+    Task* task = Keep(state_.runtime.heap.New<Task>(state_, nullptr));
+    if (!task) return state_.null;
+    task->id = id;
+    return handles_.Insert(id, task);
+  }
+
+  // Null leaves a failure pending.
+  template <class T>
+  T* Keep(T* object) {
+    if (!object) state_.runtime.OutOfMemory();
+    game_.Retain(object);
+    return object;
+  }
+
+ private:
+  struct SavedClass {
+    const Symbol* symbol;
+    const Vector<const Symbol*>* members;
+    std::uint64_t bytes;  // The fewest that the members of an object take.
+    bool isBound;
+  };
+
+  Object* Text() {
+    const std::uint32_t code = in_.UpTo(strings_.size() + 1);
+    if (code > 1) return strings_[code - 2];
+    in_.Require(code == 1, "a string is null");
+    return strings_.emplace_back(Keep(state_.runtime.NewText(in_.Text())));
+  }
+
+  Record* Reference() {
+    const std::uint32_t code = in_.UpTo(game_.records.size() + 1);
+    if (code != 1) return code == 0 ? state_.null : game_.records[code - 2];
+    const auto number = static_cast<std::int32_t>(in_.UpTo(INT32_MAX));
+    if (number == 0) return RegisteredObject();
+    if (!latest_ || latest_->key != number) latest_ = classes_.Find(number);
+    if (!in_.Require(latest_ != nullptr, "an object has no class") || !Promise(latest_->value.bytes))
+      return state_.null;
+    const SavedClass& ofClass = latest_->value;
+    owed_ += ofClass.bytes;
+    Record* record = NewRecord(ShapeOf(*ofClass.symbol), &ofClass);
+    if (!record) return state_.null;
+    record->SetNumber(static_cast<std::int32_t>(in_.UpTo(static_cast<std::uint32_t>(game_.symbols.lastNumber))));
+    if (ofClass.isBound) game_.hostObjects.push_back({record, ofClass.symbol, {}, in_.Flag(), false});
+    return record;
+  }
+
+  Record* RegisteredObject() {
+    if (!registered_) registered_ = Keep(state_.runtime.heap.New<ClassShape>(state_.GetMemory(), state_));
+    Record* record = registered_ ? NewRecord(*registered_, nullptr) : nullptr;
+    if (!record) return state_.null;
+    game_.hostObjects.push_back({record, nullptr, in_.Text(), false, in_.Flag()});
+    return record;
+  }
+
+  // Nearly all that is made here stays alive, so the collector is given no step.
+  Record* NewRecord(ClassShape& shape, const SavedClass* ofClass) {
+    auto* record = state_.Pages().NewRecord<Record>(&shape);
+    if (!record) {
+      state_.runtime.OutOfMemory();
+      return nullptr;
+    }
+    game_.records.push_back(record);
+    owners_.push_back(ofClass);
+    return record;
+  }
+
+  // No list can hold itself except through an object, so one that is mentioned again is complete.
+  Object* Container(DataType type) {
+    const std::uint32_t code = in_.UpTo(containers_.size() + 1);
+    if (code > 1) {
+      const auto& [known, as] = containers_[code - 2];
+      in_.Require(type.Is(as) || Succeeds(type, as), "a list or a map has two types");
+      return known;
+    }
+    const std::uint32_t count = in_.Size();
+    if (!in_.Require(code == 1, "a list or a map is null") || !Promise(count * TypeReader::LeastBytes(type.Item())) ||
+        types_.Failed())
+      return nullptr;
+    Object* made = type == TypeId::List ? NewListOf(state_, type.Item().Info(), static_cast<std::int32_t>(count))
+                                        : NewContainer(state_, type.Info());
+    if (!made) return nullptr;
+    containers_.emplace_back(Keep(made), type);
+    owed_ += count;
+    for (std::int32_t index = 0; index < static_cast<std::int32_t>(count) && !in_.Failed(); ++index) {
+      --owed_;
+      if (type == TypeId::Map) {
+        Entry(type, *static_cast<Map*>(made));
+      } else {
+        const List& list = *static_cast<List*>(made);
+        ReadInto(type.Item(), *list.items, AddressOfItem(list, index));
+      }
+    }
+    return made;
+  }
+
+  void Entry(DataType type, Map& map) {
+    const Slot key = Read(type.Key());
+    const Slot item = Read(type.Item());
+    const std::int32_t before = map.length;
+    if (in_.Require(type.Key() != TypeId::Reference || key != state_.Zero(type.Key()), "a map has a null key") &&
+        SetEntry(state_, map, key, item))
+      in_.Require(map.length > before, "a map has a key twice");
+  }
+
+  Object* Function() {
+    const auto number = static_cast<std::int32_t>(in_.UpTo(static_cast<std::uint32_t>(game_.symbols.lastNumber)));
+    if (number == 0) return state_.noFunction;
+    Object* receiver = in_.Flag() ? Reference() : nullptr;
+    return Keep(NewFunctionValue(state_, number, receiver));
+  }
+
+  Slot HostValue(DataType type) {
+    value_.assign(BytesOf(type), '\0');
+    for (const ValueLeaf& leaf : types_.LeavesOf(type)) {
+      for (std::size_t index = 0; index < leaf.count && !in_.Failed(); ++index)
+        StoreScalar(leaf.scalar, value_.data() + leaf.offset + index * SizeOf(leaf.scalar), in_.Number(leaf.scalar));
+    }
+    return ToSlot(value_.data());
+  }
+
+  SavedGame& game_;
+  State& state_;
+  ByteReader& in_;
+  TypeReader& types_;
+  Vector<Object*> strings_;
+  Vector<std::pair<Object*, DataType>> containers_;
+  CountedMap<std::int32_t, SavedClass> classes_;
+  const CountedMap<std::int32_t, SavedClass>::Entry* latest_ = nullptr;
+  Vector<const SavedClass*> owners_;  // Of each record. Null for an object of a class that the host has registered.
+  ClassShape* registered_ = nullptr;  // For all of those.
+  CountedMap<std::int64_t, Task*> handles_;
+  Vector<char> value_;
+  std::uint64_t owed_ = 0;
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/runtime/saves/reader.h ----
+// Reads the bytes that runtime/saves/writer.h has written into a SavedGame. Whatever they are, the result is either a
+// pending failure or a game in which every value has its type. It needs nothing of the program or of the host.
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <string_view>
+#include <utility>
+
+namespace scriptengine::detail::daedalus {
+
+class SaveReader {
+ public:
+  // The caller keeps the game alive, which is empty so far.
+  SaveReader(SavedGame& game, std::string_view bytes)
+      : game_(game),
+        state_(game.state),
+        in_(game.runtime, bytes),
+        types_(game, in_),
+        values_(game, in_, types_),
+        points_(state_.GetMemory()) {}
+
+  bool Read() {
+    if (!in_.Open()) return false;
+    types_.Symbols();
+    for (std::uint32_t count = in_.Size(); count > 0 && !types_.Failed(); --count) Class();
+    const auto isIncomplete = [](const Symbol* symbol) { return symbol->kind == Kind::Class && !symbol->object; };
+    in_.Require(std::none_of(game_.symbols.declared.begin(), game_.symbols.declared.end(), isIncomplete),
+                "a class is not described");
+    while (Symbol* symbol = types_.Failed() ? nullptr : types_.Numbered()) Variable(*symbol);
+    Tasks();
+    for (std::uint32_t count = in_.Size(); count > 0 && !types_.Failed(); --count) values_.Read(TypeId::Reference);
+    values_.ReadMembers();
+    for (SavedHostObject& object : game_.hostObjects) object.id = in_.Signed();
+    in_.Require(in_.Left() == 0, "something follows its end");
+    return !types_.Failed();
+  }
+
+ private:
+  void Class() {
+    Symbol* ofClass = types_.Numbered(Kind::Class);
+    Symbol* base = types_.Numbered(Kind::Class, true);
+    const bool isBound = in_.Flag();
+    if (in_.Failed() || !in_.Require(!ofClass->object && (!base || base->object), "the classes are out of order"))
+      return;
+    if (!in_.Require(!base || ShapeOf(*base).depth < static_cast<std::size_t>(game_.runtime.options.limits.nesting),
+                     "a class has too many bases"))
+      return;
+    auto* shape = values_.Keep(state_.runtime.heap.New<ClassShape>(state_.GetMemory(), state_));
+    if (!shape) return;
+    shape->name = state_.empty;
+    shape->number = ofClass->number;
+    if (base) shape->SetBase(ShapeOf(*base));
+    ofClass->object = shape;
+    ofClass->parent = base;
+    game_.symbols.classes.push_back(ofClass);
+    Vector<const Symbol*>& members = game_.members.Insert(ofClass, Vector<const Symbol*>(state_.GetMemory()));
+    for (std::uint32_t count = in_.Size(); count > 0 && !types_.Failed(); --count) {
+      if (const Symbol* listed = types_.Numbered(Kind::Member)) members.push_back(&Member(*listed, *shape, isBound));
+    }
+    values_.AddClass(*ofClass, isBound);
+  }
+
+  // Each class has its own symbols for the members that it inherits, since each gives their types anew. One that lies
+  // in the host's struct takes no room, and has the type Void.
+  const Symbol& Member(const Symbol& listed, ClassShape& shape, bool mayBeBound) {
+    Symbol& member = game_.symbols.New(Kind::Member, listed.Name(), listed.position);
+    member.parent = listed.parent;
+    member.isEdition2 = listed.isEdition2;
+    if (in_.UpTo(mayBeBound) != 0) {
+      shape.fields.push_back({nullptr, TypeId::Int, false, 0, 0, 0, TypeOf<void>()});
+      return member;
+    }
+    const DataType type = member.type = types_.OfPlace();
+    Field field = {nullptr, Lasting(type.Element()), type.IsArray(), type.Count(), Place(shape, type)};
+    const std::size_t first = shape.initialValues.size();
+    if (ReadInitialValues(type, shape.initialValues)) field.firstValue = static_cast<std::int32_t>(first);
+    if (!in_.Failed()) shape.fields.push_back(field);
+    return member;
+  }
+
+  std::int32_t Place(RecordLayout& layout, DataType type) {
+    return types_.Fits(std::uint64_t{layout.size} + BytesOf(type) + 8) ? AddToLayout(layout, type) : 0;
+  }
+
+  // Gives whether there are any. A list or a map always has one.
+  bool ReadInitialValues(DataType type, Vector<Slot>& values) {
+    const bool hasValue = in_.Flag();
+    if (!in_.Require(hasValue || !IsContainer(type.Element()), "a list or a map has no initial value") || !hasValue ||
+        !values_.Promise(type))
+      return false;
+    for (std::size_t index = 0; index < type.Count() && !types_.Failed(); ++index)
+      values.push_back(values_.ReadInitial(type.Element()));
+    return true;
+  }
+
+  void Variable(Symbol& symbol) {
+    const bool holds = symbol.HoldsValue() && !symbol.object && (symbol.isLocal || !symbol.parent);
+    if (!in_.Require(holds, "a value is out of place")) return;
+    const DataType type = symbol.type = types_.OfPlace();
+    Vector<Slot>& initial = game_.symbols.initialValues;
+    const std::size_t first = initial.size();
+    symbol.hasValue = ReadInitialValues(type, initial);
+    if (!in_.Require(symbol.hasValue || symbol.kind != Kind::Constant, "a constant has no value") ||
+        !values_.Promise(type))
+      return;
+    if (symbol.hasValue) symbol.bits = type.IsArray() ? first : initial[first];
+    symbol.changes = symbol.inMemory = true;
+    if (!EnsureCell(state_, symbol)) return game_.runtime.OutOfMemory();
+    values_.ReadInto(type, CellOf(symbol), AddressInCell(symbol));
+  }
+
+  void Tasks() {
+    constexpr std::int64_t kHighestId = std::int64_t{1} << 62;
+    game_.random = in_.Fixed(8);
+    game_.clock = FromSlot<double>(in_.Fixed(8));
+    game_.lastTaskId = in_.Signed();
+    in_.Require(std::isfinite(game_.clock) && game_.clock >= 0, "its clock shows no time");
+    in_.Require(game_.lastTaskId >= 0 && game_.lastTaskId <= kHighestId, "a task has no valid id");
+    const std::uint32_t count = in_.Size();
+    while (game_.tasks.size() < count && !types_.Failed()) OneTask(count);
+    for (const SavedTask& saved : game_.tasks) {
+      if (!saved.isBlocked || saved.task->awaited == 0 || in_.Failed()) continue;
+      const Task* awaited = Task::Of(values_.Handle(saved.task->awaited));
+      in_.Require(awaited && awaited->frame, "a task waits for one that has ended");
+    }
+  }
+
+  void OneTask(std::uint32_t count) {
+    const std::int64_t id = in_.Signed();
+    if (!in_.Require(id > (game_.tasks.empty() ? 0 : game_.tasks.back().task->id) && id <= game_.lastTaskId,
+                     "a task has no valid id"))
+      return;
+    Task* task = Task::Of(values_.Handle(id));
+    if (!task) return;
+    task->order = in_.UpTo(count - 1) + 1;
+    const bool isBlocked = in_.Flag();
+    if (isBlocked) {
+      task->awaited = in_.Signed();
+    } else {
+      task->due = FromSlot<double>(in_.Fixed(8));
+    }
+    const std::uint32_t frames = in_.Size();
+    const int most = game_.runtime.options.limits.callDepth;
+    if (std::int64_t{frames} - 1 > most)
+      in_.Refuse(Join("the calls of a saved task nest too deeply (limits.callDepth is ", most, ")"), ErrorKind::Limit);
+    for (std::uint32_t index = 0; index < frames && !types_.Failed(); ++index) Frame(*task);
+    if (in_.Failed() || !in_.Require(task->frame != nullptr, kWrongWait)) return;
+    const WaitKind kind = WaitOf(*task->frame).kind;
+    const bool isTimed = kind == WaitKind::Start || kind == WaitKind::Time || kind == WaitKind::Task;
+    in_.Require(isBlocked ? kind == (task->awaited == 0 ? WaitKind::Pause : WaitKind::Task) : isTimed && task->due >= 0,
+                kWrongWait);
+    game_.tasks.push_back({task, isBlocked});
+  }
+
+  void Frame(Task& task) {
+    const std::uint32_t number = in_.UpTo(points_.size());
+    if (number == points_.size()) DescribePoint();
+    if (in_.Failed() || !in_.Require(!task.frame || WaitOf(*task.frame).kind == WaitKind::Call, kWrongWait)) return;
+    const auto [plan, bytes] = points_[number];
+    if (!values_.Promise(bytes)) return;
+    auto* frame = state_.Pages().NewRecord<Record>(plan->shape);
+    if (!frame) return game_.runtime.OutOfMemory();
+    frame->SetNumber(plan->firstWait);
+    SetCaller(state_.runtime.heap, *frame, std::exchange(task.frame, frame));
+    for (const FrameSlot& slot : plan->slots) values_.ReadInto(slot.type, *frame, frame->fields + slot.offset);
+  }
+
+  // A plan that has only one wait, and the slots that are in scope there.
+  void DescribePoint() {
+    const Symbol* listed = types_.Numbered(Kind::Function);
+    const Position overridingFile = types_.File();
+    if (in_.Failed()) return;
+    Symbol& function = game_.symbols.New(Kind::Function, listed->Name(), overridingFile);
+    function.number = listed->number;
+    function.isOverride = overridingFile != kNowhere;
+    Memory& memory = state_.GetMemory();
+    TaskPlan& plan = game_.plans.Insert(&function, TaskPlan(memory));
+    plan.function = &function;
+    plan.signature = in_.Fixed(8);
+    plan.waitedCalls = in_.Fixed(8);
+    plan.firstWait = static_cast<std::int32_t>(in_.UpTo(INT32_MAX));
+    const WaitKind kind = in_.Code(kSavedWaits);
+    const std::uint32_t count = in_.Size();
+    plan.argumentCount = in_.UpTo(count);
+    if (!in_.Require((kind == WaitKind::Start) == (plan.firstWait == 0), kWrongWait)) return;
+    plan.shape = values_.Keep(state_.runtime.heap.New<FrameShape>(game_, plan, memory));
+    std::uint64_t bytes = 0;
+    for (std::uint32_t slot = 0; slot < count && !types_.Failed(); ++slot) {
+      const std::string_view name = in_.Text();
+      const DataType type = types_.OfPlace();
+      plan.slots.push_back({name, type, Place(*plan.shape, type), slot - 1});
+      bytes += TypeReader::LeastBytes(type);
+    }
+    plan.waits.push_back({kind, kNowhere, count - 1});
+    points_.emplace_back(&plan, bytes);
+  }
+
+  static constexpr const char* kWrongWait = "a task waits for what it cannot";
+
+  SavedGame& game_;
+  State& state_;
+  ByteReader in_;
+  TypeReader types_;
+  ValueReader values_;
+  Vector<std::pair<const TaskPlan*, std::uint64_t>> points_;  // With the fewest bytes that the slots take.
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/load.h ----
+// Replaces a module's state by a saved game. The game's ints may hold the numbers of symbols, and code and constants
+// hold such numbers too. So unless the program numbers its names as the game does, it is first compiled again.
+
+#include <algorithm>
+#include <string_view>
+
+namespace scriptengine::detail::daedalus {
+
+class Loader {
+ public:
+  // The module is not running, and the caller keeps its current compile alive. A failure changes nothing.
+  static Result<> Load(Unit& current, std::string_view bytes, Losses policy) {
+    State& state = current.state;
+    Runtime& runtime = current.runtime;
+    const BusyScope busy(state);
+    auto* game = runtime.heap.New<SavedGame>(state);
+    if (!game) return state.GetMemory().Exhausted();
+    const Pinned pinnedGame(runtime.heap, game);
+    if (!SaveReader(*game, bytes).Read()) return runtime.TakeFailure();
+
+    Unit* next = HasNumbersOf(current, *game) ? &current : runtime.heap.New<CompiledUnit>(state);
+    if (!next) return state.GetMemory().Exhausted();
+    const Pinned pinnedNext(runtime.heap, next);
+    if (next != &current) {
+      if (Result<> compiled = Compiler::Renumber(*next, game->symbols); !compiled) return compiled;
+    }
+    return Install(*game, *next, policy);
+  }
+
+ private:
+  static bool HasNumbersOf(const Unit& unit, const SavedGame& game) {
+    KnownNumbers known(game.symbols, unit.state.GetMemory());
+    return std::all_of(unit.symbols.declared.begin(), unit.symbols.declared.end(),
+                       [&](const Symbol* global) { return HasNumberOf(unit, known, *global, nullptr); });
+  }
+
+  static bool HasNumberOf(const Unit& unit, KnownNumbers& known, const Symbol& symbol, const Symbol* owner) {
+    if (known.Find(unit.symbols, symbol, owner) != symbol.number) return false;
+    const Symbol* part = symbol.first;
+    while (part && HasNumberOf(unit, known, *part, &symbol)) part = part->next;
+    return !part;
+  }
+
+  static Result<> Install(SavedGame& game, Unit& next, Losses policy) {
+    CompileLog log(next.sources, next.runtime.heap.GetReporter(), next.state.GetMemory());
+    bool isInstalled = false;
+    log.Guard([&] {
+      LossList losses(policy, "load", kCureForLosses);
+      Migration migration(game, next, log, losses);
+      migration.PlanLoad(game);
+      if (log.Failed() || !losses.Permits(log)) return;
+      migration.Commit();
+      isInstalled = true;
+      migration.Conclude();
+      losses.Warn(log);
+    });
+    if (isInstalled) return {};
+    return log.FirstError();
+  }
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/runtime/saves/type_writer.h ----
+// Writes the names and the types of a program into a saved game, so that the game can be read without that program.
+
+#include <algorithm>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace scriptengine::detail::daedalus {
+
+// How the values of one of the host's types are saved.
+struct SavedFields {
+  std::vector<ValueLeaf> leaves;
+  const char* problem;  // Why they cannot be, or null.
+};
+
+class TypeWriter {
+ public:
+  TypeWriter(const Unit& unit, ByteWriter& out)
+      : unit_(unit), out_(out), enums_(unit.state.GetMemory()), values_(unit.state.GetMemory()) {}
+
+  void Symbols() {
+    const SymbolTable& symbols = unit_.symbols;
+    out_.Number(Scalar::I32, ToSlot(symbols.lastNumber));
+    out_.Unsigned(symbols.files.size());
+    for (const FileScope& file : symbols.files) out_.Text(file.name);
+    out_.Unsigned(symbols.declared.size());
+    for (const Symbol* global : symbols.declared) {
+      File(global->position);
+      if (global->isEdition2) out_.Unsigned(global->isPrivate);
+      Name(*global);
+    }
+  }
+
+  // 0 for a classic file.
+  void File(Position position) {
+    const FileScope* file = unit_.symbols.FileAt(position);
+    out_.Unsigned(file ? static_cast<std::size_t>(file - unit_.symbols.files.data()) + 1 : 0);
+  }
+
+  void NumberOf(const Symbol* symbol) { out_.Unsigned(symbol ? static_cast<std::uint32_t>(symbol->number) : 0); }
+
+  void Write(DataType type) {
+    const TypeInfo& info = type.Info();
+    for (const auto& [code, id] : kPlainSavedTypes) {
+      if (type == id) return Put(code);
+    }
+    if (type.IsHostClass()) return Put(info.isConst ? SavedType::ConstHostClass : SavedType::HostClass);
+    if (type == TypeId::Value) return ValueType(type);
+    if (type == TypeId::Enum && type.Host()) return HostEnum(*info.ofEnum);
+    if (type == TypeId::Reference || type == TypeId::Enum) {
+      Put(type == TypeId::Enum ? SavedType::Enum : SavedType::Reference);
+      return NumberOf(type == TypeId::Enum ? info.ofEnum : info.ofClass);
+    }
+    if (!info.item) return Put(SavedType::Pointer);  // It is Boxed, and writing its value fails.
+    Put(type.IsArray() ? SavedType::Array : type == TypeId::List ? SavedType::List : SavedType::Map);
+    if (type.IsArray()) out_.Unsigned(type.Count());
+    if (type == TypeId::Map) Write(type.Key());
+    Write(type.Item());
+  }
+
+  // For a type that has been written.
+  const SavedFields& FieldsOf(DataType type) const { return fields_[*values_.Find(type.Host())]; }
+
+ private:
+  void Put(SavedType code) { out_.Unsigned(static_cast<unsigned>(code)); }
+
+  void Name(const Symbol& symbol) {
+    out_.Code(kSavedKinds, symbol.kind);
+    out_.Text(symbol.OwnName());
+    NumberOf(&symbol);
+    if (symbol.parent && symbol.parent->kind == Kind::Enum) out_.Number(Scalar::I32, symbol.bits);
+    if (!HasParts(symbol)) return;
+    std::size_t count = 0;
+    for (const Symbol* part = symbol.first; part; part = part->next) ++count;
+    out_.Unsigned(count);
+    for (const Symbol& part : Children(symbol)) Name(part);
+  }
+
+  // Here and below, only the first mention is followed by a description.
+  void HostEnum(const Symbol& ofEnum) {
+    Put(SavedType::HostEnum);
+    const auto [number, isNew] = enums_.Add(&ofEnum);
+    out_.Unsigned(number);
+    if (!isNew) return;
+    out_.Text(ofEnum.Name());
+    std::size_t count = 0;
+    for (const Symbol* value = ofEnum.first; value; value = value->next) ++count;
+    out_.Unsigned(count);
+    for (const Symbol& value : Children(ofEnum)) {
+      out_.Text(value.Name());
+      out_.Number(Scalar::I32, value.bits);
+    }
+  }
+
+  // A type that cannot be saved is described as one byte. That does no harm as long as there is no value of it.
+  void ValueType(DataType type) {
+    Put(SavedType::Value);
+    const NamedType& named = *type.Host();
+    const auto [number, isNew] = values_.Add(&named);
+    out_.Unsigned(number);
+    if (!isNew) return;
+    SavedFields fields = {LeavesOf(unit_.runtime.names, named), nullptr};
+    const auto isPointer = [](const ValueLeaf& leaf) { return leaf.scalar == Scalar::Void; };
+    if (!FieldsCover(unit_.runtime.names, named)) {
+      fields.problem = "the fields that the host has registered do not cover it";
+    } else if (std::any_of(fields.leaves.begin(), fields.leaves.end(), isPointer)) {
+      fields.problem = "one of its fields is a pointer";
+    }
+    if (fields.problem) fields.leaves = {{"", Scalar::U8, 0, 1}};
+    out_.Text(named.name);
+    out_.Unsigned(fields.leaves.size());
+    for (const ValueLeaf& leaf : fields.leaves) {
+      out_.Text(leaf.path);
+      out_.Code(kSavedScalars, leaf.scalar);
+      out_.Unsigned(leaf.count);
+    }
+    fields_.push_back(std::move(fields));
+  }
+
+  const Unit& unit_;
+  ByteWriter& out_;
+  AddressIndex enums_;
+  AddressIndex values_;
+  std::vector<SavedFields> fields_;  // By the numbers of `values_`.
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/runtime/saves/value_writer.h ----
+// Writes values into a saved game. A string, list, map or object is described where it is first met, and later known by
+// its number. The members of an object are written later still, so that a long chain of objects needs no recursion.
+// Nothing here makes an object or runs the host's code, so nothing can change meanwhile.
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+namespace scriptengine::detail::daedalus {
+
+// The C++ class by which a record of the host's object is saved.
+inline const Type& SavedClassOf(const Runtime& runtime, const Record& record) {
+  const Type& host = *ShapeIn(record)->host;
+  return IsRegistered(record) ? *RegisteredClassOf(runtime, host)->type : host;
+}
+
+// The address that the identity's functions know the object by.
+inline void* AddressFor(const Runtime& runtime, const Identity& identity, const Record& record) {
+  return runtime.types.Upcast(*ShapeIn(record)->host, *identity.type, HostStructOf(record));
+}
+
+// Empty unless a load could find the object again, as one of its class.
+inline std::optional<Identity> IdentityOf(const Runtime& runtime, const Record& record) {
+  const Type& type = SavedClassOf(runtime, record);
+  const std::optional<Identity> identity = Identities::Find(runtime, type);
+  if (!identity || SameType(*identity->type, type)) return identity;
+  const HostObject found = MostDerived(runtime.types, {AddressFor(runtime, *identity, record), *identity->type});
+  return runtime.types.Converts(*found.type, type) ? identity : std::nullopt;
+}
+
+// What a message names when a value cannot be saved.
+struct SavedPlace {
+  const Symbol* variable = nullptr;  // Or a class, for its initial values and its objects that only the host refers to.
+  const Symbol* task = nullptr;
+};
+
+class ValueWriter {
+ public:
+  ValueWriter(const Unit& unit, ByteWriter& out, const TypeWriter& types)
+      : hostObjects(unit.state.GetMemory()),
+        unit_(unit),
+        runtime_(unit.runtime),
+        out_(out),
+        types_(types),
+        strings_(unit.state.GetMemory()),
+        containers_(unit.state.GetMemory()),
+        records_(unit.state.GetMemory()),
+        queue_(unit.state.GetMemory()),
+        classes_(unit.state.GetMemory()) {}
+
+  // All the elements that lie at the address.
+  void WriteAt(DataType type, const char* address) {
+    const DataType element = type.Element();
+    for (std::size_t index = 0; index < type.Count(); ++index)
+      Write(element, LoadAt(element, address + index * BytesOf(element)));
+  }
+
+  void Write(DataType type, Slot value) {
+    switch (type.Id()) {
+      // Processors differ in which NaN they make, and no script can tell.
+      case TypeId::Float: return out_.Fixed(std::isnan(FromSlot<float>(value)) ? 0x7FC00000 : value, 4);
+      case TypeId::Double: return out_.Fixed(std::isnan(FromSlot<double>(value)) ? 0x7FF8000000000000 : value, 8);
+      case TypeId::String:
+        if (IsFirst(strings_, FromSlot<Object*>(value))) out_.Text(StringIn(value).View());
+        return;
+      case TypeId::Reference: return Reference(FromSlot<Object*>(value));
+      case TypeId::List: return Items(type, *FromSlot<List*>(value));
+      case TypeId::Map: return Entries(type, *FromSlot<Map*>(value));
+      case TypeId::Function: return Function(*FromSlot<FunctionValue*>(value));
+      case TypeId::Task:
+        return out_.Signed(Task::Of(FromSlot<Object*>(value)) ? Task::Of(FromSlot<Object*>(value))->id : 0);
+      case TypeId::Value: return HostValue(type, FromSlot<const char*>(value));
+      case TypeId::Pointer:
+        if (FromSlot<void*>(value))
+          Refuse(
+              "a pointer, which would mean nothing after a load; give its type to RegisterType and RegisterIdentity");
+        return out_.Unsigned(0);
+      case TypeId::Boxed:
+        return Refuse("the result of a call through the value stack; put that into a variable before the wait");
+      default: return out_.Number(ScalarFor(type), value);
+    }
+  }
+
+  // Of every object that has been met, and of those that they lead to.
+  void WriteMembers() {
+    for (std::size_t next = 0; next < queue_.size() && !runtime_.state.failed; ++next) {
+      const Record& record = *queue_[next].record;
+      place = queue_[next].place;
+      const Vector<const Symbol*>& members = MembersOf(*ShapeIn(record));
+      for (std::size_t index = 0; index < members.size(); ++index) {
+        const Field& field = ShapeIn(record)->fields[index];
+        member_ = members[index];
+        if (!field.IsBound()) WriteAt(member_->type, record.fields + field.offset);
+      }
+    }
+  }
+
+  SCRIPTENGINE_COLD void Refuse(const std::string& what) const {
+    if (runtime_.state.failed) return;
+    const Symbol& named = place.task ? *place.task : *place.variable;
+    const std::string name = Quote(named.isLocal ? Join(named.parent->Name(), ".", named.Name()) : Join(named.Name()));
+    runtime_.Fail(Join("cannot save ",
+                       place.task                  ? "the task "
+                       : named.kind == Kind::Class ? "the class "
+                                                   : "",
+                       name, ": ",
+                       member_        ? Join("the member ", Quote(Join(member_->parent->Name(), ".", member_->Name())),
+                                             " of an object that it leads to")
+                       : slot.empty() ? "it"
+                                      : Join("its variable ", Quote(slot)),
+                       " holds ", what),
+                  ErrorKind::Usage);
+  }
+
+  SavedPlace place;
+  std::string_view slot;        // Of the task's frame.
+  Vector<Record*> hostObjects;  // In the order in which they have been met.
+
+ private:
+  struct Queued {
+    const Record* record;
+    SavedPlace place;
+  };
+
+  // Writes 1 for one that is new, or else its number plus 2. That leaves 0 for null.
+  bool IsFirst(AddressIndex& known, const void* object) {
+    const auto [number, isNew] = known.Add(object);
+    out_.Unsigned(isNew ? 1 : std::uint64_t{number} + 2);
+    return isNew;
+  }
+
+  const Vector<const Symbol*>& MembersOf(const ClassShape& shape) {
+    if (latest_ && latest_->key == &shape) return latest_->value;
+    if (!classes_.Find(&shape)) classes_.Insert(&shape, unit_.FieldsOf(*unit_.SymbolOf(shape)));
+    return (latest_ = classes_.Find(&shape))->value;
+  }
+
+  void Reference(Object* reference) {
+    if (IsNull(reference)) return out_.Unsigned(0);
+    if (!IsFirst(records_, reference)) return;
+    Record& record = Record::Of(reference);
+    const ClassShape& shape = *ShapeIn(record);
+    if (record.IsHosted()) NoteHostObject(record);
+    if (shape.isRegistered) {
+      out_.Unsigned(0);
+      out_.Text(RegisteredClassOf(runtime_, *shape.host)->name);
+      return out_.Unsigned((record.recordFlags & kIsWeak) != 0);
+    }
+    if (!unit_.SymbolOf(shape))
+      return Refuse(Join("an object of a version of ", Quote(shape.name->View()), " that a reload has replaced"));
+    out_.Unsigned(static_cast<std::uint32_t>(shape.number));
+    out_.Unsigned(static_cast<std::uint32_t>(record.Number()));
+    if (shape.host) out_.Unsigned(!record.writable);
+    queue_.push_back({&record, place});
+  }
+
+  void NoteHostObject(Record& record) {
+    hostObjects.push_back(&record);
+    if (IdentityOf(runtime_, record)) return;
+    const std::string name = TypeText(SavedClassOf(runtime_, record));
+    Refuse(Join("one of the host's objects that has no identity; call RegisterIdentity<", name, ">"));
+  }
+
+  void Items(DataType type, const List& list) {
+    if (!IsFirst(containers_, &list)) return;
+    out_.Unsigned(LengthOf(list));
+    for (std::int32_t index = 0; index < list.length; ++index) Write(type.Item(), ItemAt(list, index));
+  }
+
+  void Entries(DataType type, const Map& map) {
+    if (!IsFirst(containers_, &map)) return;
+    std::size_t count = 0;
+    for (std::int32_t entry = map.first; entry < map.end; ++entry) count += IsLive(map, entry);
+    out_.Unsigned(count);
+    for (std::int32_t entry = map.first; entry < map.end; ++entry) {
+      if (!IsLive(map, entry)) continue;
+      Write(type.Key(), KeyAt(map, entry));
+      Write(type.Item(), ItemAt(map, entry));
+    }
+  }
+
+  void Function(const FunctionValue& value) {
+    out_.Unsigned(static_cast<std::uint32_t>(value.number));
+    if (value.number == 0) return;
+    out_.Unsigned(value.receiver != nullptr);
+    if (value.receiver) Reference(value.receiver);
+  }
+
+  void HostValue(DataType type, const char* bytes) {
+    const SavedFields& fields = types_.FieldsOf(type);
+    if (fields.problem) return Refuse(Join("a ", TypeName(type), ", and ", fields.problem));
+    for (const ValueLeaf& leaf : fields.leaves) {
+      for (std::size_t index = 0; index < leaf.count; ++index) out_.Number(leaf.scalar, leaf.Read(bytes, index));
+    }
+  }
+
+  const Unit& unit_;
+  Runtime& runtime_;
+  ByteWriter& out_;
+  const TypeWriter& types_;
+  AddressIndex strings_;
+  AddressIndex containers_;
+  AddressIndex records_;
+  Vector<Queued> queue_;
+  CountedMap<const ClassShape*, Vector<const Symbol*>> classes_;
+  const CountedMap<const ClassShape*, Vector<const Symbol*>>::Entry* latest_ = nullptr;
+  const Symbol* member_ = nullptr;  // The one that is being written.
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- daedalus/runtime/saves/writer.h ----
+// Writes a module's state as a saved game, in the order that docs/save-format.md gives. Nothing that is written depends
+// on an address, the back end or the platform, so the same state gives the same bytes.
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace scriptengine::detail::daedalus {
+
+class SaveWriter {
+ public:
+  explicit SaveWriter(Unit& unit)
+      : unit_(unit),
+        state_(unit.state),
+        runtime_(unit.runtime),
+        busy_(unit.state),
+        keeper_(unit.runtime),
+        types_(unit, out_),
+        values_(unit, out_, types_),
+        points_(state_.GetMemory()),
+        stamps_(state_.GetMemory()),
+        ids_(state_.GetMemory()) {}
+
+  // A failure is left pending. The host's functions are called only before and after the state is looked at.
+  std::string Write() {
+    if (!keeper_) return {};
+    const Vector<Record*> instances = InstancesInStructs();
+    if (runtime_.state.failed) return {};
+    types_.Symbols();
+    Classes();
+    Variables();
+    Tasks();
+    out_.Unsigned(instances.size());
+    for (Record* instance : instances) {
+      if (instance->layout) values_.place = {unit_.symbols.Numbered(ShapeIn(*instance)->number)};
+      values_.Write(TypeId::Reference, ToSlot<Object*>(instance));
+    }
+    values_.WriteMembers();
+    Ids();
+    return runtime_.state.failed ? std::string() : out_.Finish();
+  }
+
+ private:
+  // The host can hand such a struct to a script at any time. So one whose instance has anything of its own is saved
+  // even if no script refers to it.
+  Vector<Record*> InstancesInStructs() {
+    Vector<Record*> instances(state_.GetMemory());
+    state_.bindings.ForEachInstance([&](HostEntry& entry) {
+      if (HasOwnState(entry)) instances.push_back(keeper_.Keep(&entry));
+    });
+    Vector<std::pair<std::pair<std::int32_t, std::int64_t>, Record*>> sorted(state_.GetMemory());
+    for (Record* instance : instances) {
+      if (!instance->layout) continue;
+      const std::int32_t ofClass = ShapeIn(*instance)->number;
+      sorted.push_back({{ofClass, IdOf(*instance)}, instance});
+    }
+    std::sort(sorted.begin(), sorted.end());
+    instances.clear();
+    for (const auto& entry : sorted) instances.push_back(entry.second);
+    return instances;
+  }
+
+  bool HasOwnState(const Record& record) const {
+    for (const Field& field : ShapeIn(record)->fields) {
+      for (std::size_t index = 0; !field.IsBound() && index < field.count; ++index) {
+        if (IsFieldChanged(state_, record, field, index)) return true;
+      }
+    }
+    return record.Number() != 0;
+  }
+
+  // One without an identity is refused where it is written, since that can name the place.
+  std::int64_t IdOf(const Record& record) {
+    const std::optional<Identity> identity = runtime_.state.failed ? std::nullopt : IdentityOf(runtime_, record);
+    if (!identity) return 0;
+    const void* const address = AddressFor(runtime_, *identity, record);
+    const std::int64_t id = identity->IdOf(address);
+    if (ids_.Insert({identity->type, id}, address) != address)
+      runtime_.Fail(Join("cannot save: the identity of ", TypeText(*identity->type), " gives two objects the id ", id),
+                    ErrorKind::Usage);
+    return id;
+  }
+
+  void Ids() {
+    for (Record* record : values_.hostObjects) keeper_.Keep(record);
+    for (Record* record : values_.hostObjects) {
+      if (IsNull(record))
+        runtime_.Fail("cannot save: one of the host's objects has gone while its id was asked for", ErrorKind::Usage);
+      out_.Signed(IdOf(*record));
+    }
+  }
+
+  // With the initial values, by which a load tells whether a member has been changed.
+  void Classes() {
+    out_.Unsigned(unit_.symbols.classes.size());
+    for (const Symbol* ofClass : unit_.symbols.classes) {
+      const ClassShape& shape = ShapeOf(*ofClass);
+      values_.place = {ofClass};
+      types_.NumberOf(ofClass);
+      types_.NumberOf(ofClass->parent);
+      out_.Unsigned(shape.host != nullptr);
+      out_.Unsigned(shape.fields.size());
+      for (const Symbol* member : unit_.FieldsOf(*ofClass)) {
+        const Field& field = FieldOf(shape, *member);
+        types_.NumberOf(member);
+        out_.Unsigned(field.IsBound());
+        if (field.IsBound()) continue;
+        types_.Write(member->type);
+        out_.Unsigned(field.firstValue >= 0);
+        for (std::size_t index = 0; field.firstValue >= 0 && index < field.count; ++index)
+          values_.Write(member->type.Element(),
+                        shape.initialValues[static_cast<std::size_t>(field.firstValue) + index]);
+      }
+    }
+  }
+
+  // A constant or a local has a cell or not, depending on what has run. So it is left out unless it has been changed.
+  void Variables() {
+    unit_.ForEachKeptValue([&](const Symbol& symbol) {
+      if ((symbol.isLocal || symbol.kind == Kind::Constant) && !unit_.IsChanged(symbol)) return;
+      values_.place = {&symbol};
+      types_.NumberOf(&symbol);
+      types_.Write(symbol.type);
+      const bool hasValue = symbol.kind == Kind::Constant || symbol.hasValue;
+      out_.Unsigned(hasValue);
+      for (std::size_t index = 0; hasValue && index < symbol.type.Count(); ++index)
+        values_.Write(symbol.type.Element(), unit_.InitialValue(symbol, index));
+      values_.WriteAt(symbol.type, AddressInCell(symbol));
+    });
+    types_.NumberOf(nullptr);
+  }
+
+  void Tasks() {
+    const Vector<Task*> tasks = TasksOf(state_);
+    Vector<std::uint64_t> orders(state_.GetMemory());
+    for (const Task* task : tasks) orders.push_back(task->order);
+    std::sort(orders.begin(), orders.end());
+    out_.Fixed(state_.random, 8);
+    out_.Fixed(ToSlot(state_.tasks.clock), 8);
+    out_.Signed(state_.tasks.lastId);
+    out_.Unsigned(tasks.size());
+    Vector<const Record*> frames(state_.GetMemory());
+    for (const Task* task : tasks) {
+      if (!MayBeSaved(*task)) return;
+      const bool isBlocked = task->place == Scheduled::Place::Blocked;
+      out_.Signed(task->id);
+      out_.Unsigned(
+          static_cast<std::size_t>(std::lower_bound(orders.begin(), orders.end(), task->order) - orders.begin()));
+      out_.Unsigned(isBlocked);
+      out_.Number(isBlocked ? Scalar::I64 : Scalar::F64, isBlocked ? ToSlot(task->awaited) : ToSlot(task->due));
+      for (const Record* frame = task->frame; frame; frame = CallerOf(*frame)) frames.push_back(frame);
+      out_.Unsigned(frames.size());
+      values_.place = {nullptr, &Task::FunctionOf(*frames.back())};
+      for (; !frames.empty(); frames.pop_back()) Frame(*frames.back());
+    }
+    values_.slot = {};
+  }
+
+  bool MayBeSaved(const Task& task) const {
+    const char* problem = task.inner   ? "it is inside a sequence script, or a task of another module"
+                          : task.outer ? "a sequence script or a task of another module has called it"
+                          : &UnitOfFrame(*task.frame) != &unit_
+                              ? "it still runs code that a reload has replaced; reload again"
+                              : nullptr;
+    if (problem)
+      runtime_.Fail(Join("cannot save the task ", Quote(task.FirstFunction().Name()), ": ", problem), ErrorKind::Usage);
+    return !runtime_.state.failed;
+  }
+
+  // The slots that have a value, outermost first.
+  using Slots = Vector<std::uint32_t>;
+  struct Point {
+    std::size_t number;
+    Slots slots;
+  };
+
+  void Frame(const Record& frame) {
+    const TaskPlan& plan = ShapeOfFrame(frame).plan;
+    const Slots& slots = PointOf(frame);
+    for (const std::uint32_t& index : slots) {
+      const FrameSlot& slot = plan.slots[index];
+      values_.slot = slot.name;
+      if (!slot.isMapCursor) {
+        values_.WriteAt(slot.type, frame.fields + slot.offset);
+        continue;
+      }
+      const bool hasMap =
+          &index != slots.begin() && (&index)[-1] == slot.outer && plan.slots[slot.outer].type == TypeId::Map;
+      const Slot stamp = LoadAt(TypeId::Long, frame.fields + slot.offset);
+      values_.Write(TypeId::Long,
+                    hasMap
+                        ? StampAfterLoad(
+                              *FromSlot<Map*>(LoadAt(TypeId::Map, frame.fields + plan.slots[slot.outer].offset)), stamp)
+                        : 0);
+    }
+  }
+
+  // Writes the number of the frame's wait among those that the save mentions, and describes it the first time.
+  const Slots& PointOf(const Record& frame) {
+    const FrameShape& shape = ShapeOfFrame(frame);
+    const TaskPlan& plan = shape.plan;
+    const WaitPoint& wait = WaitOf(frame);
+    std::vector<std::uint32_t> absent;
+    for (const std::uint32_t slot : shape.lacking) {
+      if (!shape.HasValue(slot, wait)) absent.push_back(slot);
+    }
+    auto key = std::pair(&wait, std::move(absent));
+    if (const auto* known = points_.Find(key)) {
+      out_.Unsigned(known->value.number);
+      return known->value.slots;
+    }
+    Slots slots(state_.GetMemory());
+    plan.ForEachSlotAt(wait, [&](std::uint32_t slot) {
+      if (std::count(key.second.begin(), key.second.end(), slot) == 0) slots.push_back(slot);
+    });
+    std::reverse(slots.begin(), slots.end());
+    out_.Unsigned(pointCount_);
+    const Symbol& function = *plan.function;
+    types_.NumberOf(&function);
+    types_.File(function.isOverride && !function.IsMethod() ? function.position : kNowhere);
+    out_.Fixed(plan.signature, 8);
+    out_.Fixed(plan.waitedCalls, 8);
+    out_.Unsigned(static_cast<std::uint32_t>(frame.Number()));
+    out_.Code(kSavedWaits, wait.kind);
+    out_.Unsigned(slots.size());
+    out_.Unsigned(plan.argumentCount);
+    for (const std::uint32_t slot : slots) {
+      out_.Text(plan.slots[slot].name);
+      types_.Write(plan.slots[slot].type);
+    }
+    return points_.Insert(std::move(key), {pointCount_++, std::move(slots)}).slots;
+  }
+
+  // The stamps of a map tell its history. After a load they are 2, 4, 6 and so on.
+  Slot StampAfterLoad(const Map& map, Slot stamp) {
+    auto* known = stamps_.Find(&map);
+    Vector<Slot>& live = known ? known->value : stamps_.Insert(&map, Vector<Slot>(state_.GetMemory()));
+    for (std::int32_t entry = map.first; !known && entry < map.end; ++entry) {
+      if (IsLive(map, entry)) live.push_back(StampAt(map, entry));
+    }
+    return 2 * static_cast<Slot>(std::upper_bound(live.begin(), live.end(), stamp) - live.begin());
+  }
+
+  Unit& unit_;
+  State& state_;
+  Runtime& runtime_;
+  BusyScope busy_;
+  Keeper keeper_;
+  ByteWriter out_;
+  TypeWriter types_;
+  ValueWriter values_;
+  CountedMap<std::pair<const WaitPoint*, std::vector<std::uint32_t>>, Point> points_;
+  std::size_t pointCount_ = 0;
+  CountedMap<const Map*, Vector<Slot>> stamps_;
+  CountedMap<std::pair<const Type*, std::int64_t>, const void*> ids_;
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- engine/task_api.h ----
+// The members of Module and Engine that deal with tasks and saved games.
+
+#include <string>
+#include <vector>
+
+namespace scriptengine {
+
+namespace detail::daedalus {
+
+// An object of the host's that has a name is given by reference, and a value is copied from that.
+inline const Type& TypeGivenFor(const Symbol& parameter, const Type& given) {
+  return given.kind == TypeKind::Reference && parameter.type == TypeId::Value ? *given.element : given;
+}
+
+// Whether the host's arguments fit the function. Those that it leaves out must have defaults.
+inline bool MayStart(const Unit& unit, const Symbol& function, const Signature& given) {
+  bool fits = given.count <= function.parameterCount;
+  for (const Symbol& parameter : Children(function)) {
+    if (!function.isTask) break;
+    fits = fits &&
+           (parameter.index < given.count
+                ? Crosses(parameter.type, TypeGivenFor(parameter, *given.parameters[parameter.index]), Toward::Script)
+                : parameter.hasValue);
+  }
+  if (!function.isTask || function.external) {
+    unit.runtime.Fail(Join(Quote(function.Name()),
+                           " is no task of the program; declare it with 'task', or call it through GetFunction"),
+                      ErrorKind::Usage);
+  } else if (!fits) {
+    std::string types;
+    for (std::uint32_t index = 0; index < given.count; ++index)
+      types += Join(index > 0 ? ", " : "", TypeText(*given.parameters[index]));
+    unit.runtime.Fail(Join(DeclarationText(function), " cannot be started with (", types, ")"), ErrorKind::Usage);
+  }
+  return !unit.runtime.state.failed;
+}
+
+inline Handle StartForHost(Unit& unit, Symbol& function, const Signature& given, const Slot* slots) {
+  State& state = unit.state;
+  Invocation run(unit);
+  if (AsRecord(unit.runtime.fresh)) run.Hold(TypeId::Reference, ToSlot(unit.runtime.fresh.object));
+  Slot arguments[kMostSlots];
+  for (const Symbol& parameter : Children(function)) {
+    if (!run) break;
+    Slot& value = arguments[parameter.index];
+    if (parameter.index < given.count) {
+      const Type& type = TypeGivenFor(parameter, *given.parameters[parameter.index]);
+      value = ValueFromHost(state, type, slots, parameter.type, parameter);
+      slots += type.IsString() ? 2 : 1;
+    } else {
+      value = OwnValue(state, parameter.type, parameter.bits);
+    }
+    run.Hold(parameter.type, value);
+  }
+  Task* task = run ? NewTaskFor(unit, function, arguments) : nullptr;
+  if (!task) return {};
+  Handle handle = unit.runtime.heap.Hold(task->AsValue());
+  state.tasks.Sleep(*task, 0);
+  return handle;
+}
+
+}  // namespace detail::daedalus
+
+SCRIPTENGINE_API Result<Coroutine> Module::StartWith(SymbolKey key, const detail::Signature& given,
+                                                     const detail::Slot* slots) {
+  using namespace detail::daedalus;
+  return WithUnit<Coroutine>(handle_, [&](Unit& unit) {
+    Symbol* named = Require(unit, key, Kind::Function);
+    Symbol* function = named ? Entry::FunctionOf(unit, *named) : nullptr;
+    if (!function || !MayStart(unit, *function, given)) return Coroutine();
+    return detail::Access::Make<Coroutine>(StartForHost(unit, *function, given, slots));
+  });
+}
+
+SCRIPTENGINE_API Result<> Module::Update(double seconds) {
+  const detail::Handle held = handle_;  // A task may replace this handle.
+  auto* state = held.As<detail::daedalus::State>();
+  return state ? detail::daedalus::UpdateTasks(*state, seconds) : handle_.WhyEmpty();
+}
+
+SCRIPTENGINE_API std::vector<Coroutine> Module::Tasks() const {
+  using namespace detail::daedalus;
+  if (!handle_.Owner()) return {};
+  using List = std::vector<Coroutine>;
+  Result<List> listed = WithUnit<List>(handle_, [](Unit& unit) {
+    List tasks;
+    for (Task* task : TasksOf(unit.state)) {
+      // One that another coroutine has called is only a part of that.
+      if (!task->outer) tasks.push_back(detail::Access::Make<Coroutine>(unit.runtime.heap.Hold(task->AsValue())));
+    }
+    return tasks;
+  });
+  return std::move(*listed);
+}
+
+SCRIPTENGINE_API Result<std::string> Module::Save() const {
+  using namespace detail::daedalus;
+  return WithUnit<std::string>(
+      handle_, [](Unit& unit) { return RequireIdle(unit.state, "Save") ? SaveWriter(unit).Write() : std::string(); });
+}
+
+SCRIPTENGINE_API Result<> Module::Load(std::string_view saved, Losses losses) {
+  using namespace detail::daedalus;
+  return WithUnit<void>(handle_, [&](Unit& unit) {
+    if (!RequireIdle(unit.state, "Load")) return;
+    if (const Result<> loaded = Loader::Load(unit, saved, losses); !loaded) unit.runtime.Fail(loaded.Propagate());
+  });
+}
+
+SCRIPTENGINE_API Result<> Module::Refresh(SymbolKey instance) {
+  using namespace detail::daedalus;
+  return WithUnit<void>(handle_, [&](Unit& unit) {
+    if (Symbol* symbol = Require(unit, instance, Kind::Instance)) RefreshInstance(unit, *symbol);
+  });
+}
+
+SCRIPTENGINE_API Coroutine Engine::CurrentCoroutine() {
+  detail::Core* core = core_.load();
+  detail::Runtime* runtime = core ? core->IfOpen() : nullptr;
+  if (!runtime || !runtime->running) return {};
+  return detail::Access::Make<Coroutine>(runtime->heap.Hold(runtime->running->coroutine->Outermost().AsValue()));
 }
 
 }  // namespace scriptengine

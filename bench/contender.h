@@ -33,6 +33,9 @@ enum class Growing { Calls, Labels, Buffers, Names, Instances, TableEntries, Fil
 // Which functions of a program are made ready to run. Only ScriptEngine has the choice; its peers translate all.
 enum class Translating { All, OnFirstCall };
 
+// The last of these does the other three, in a new engine.
+enum class GameStep { Make, Save, Load, All };
+
 // What the programs named `objects` do with what they make.
 enum Keeping { kDropped, kInChain, kInList };
 
@@ -60,12 +63,20 @@ class Contender {
   virtual Trial CallFromHost(const Program& /*program*/) { return {}; }
   // The same for a function of an actor and an integer, with each actor in turn.
   virtual Trial CallWithStruct(const Program& /*program*/) { return {}; }
+  // The same where the actor is of a class that the host has registered.
+  virtual Trial CallWithObject(const Program& program) { return CallWithStruct(program); }
   // Compiles a generated game of that many characters, and calls one function of it.
   virtual Trial BigProgram(int /*characters*/, Translating /*which*/) { return {}; }
   // Resumes one coroutine, which yields at once.
   virtual Trial Resume(int /*times*/) { return {}; }
   // Makes coroutines and leaves them suspended.
   virtual Trial Suspend(int /*coroutines*/) { return {}; }
+  // One frame of that many tasks, each of which yields once.
+  virtual Trial UpdateTasks(int /*tasks*/) { return {}; }
+  // Starts tasks, and lets them fall asleep.
+  virtual Trial SleepingTasks(int /*tasks*/) { return {}; }
+  // For a game of that many objects, and a task for every ten.
+  virtual Trial UseGame(GameStep /*step*/, int /*objects*/) { return {}; }
   // Makes that many objects of two integers and a reference, and keeps them in a chain.
   virtual Trial KeepObjects(int /*objects*/) { return {}; }
   // With that many kept in a list, one repetition makes a few more and drops them.

@@ -292,6 +292,8 @@ class Lua : public Contender {
     }};
   }
 
+  Trial UpdateTasks(int tasks) override { return Run({"tasks", "", tasks}); }
+
   Trial KeepObjects(int objects) override {
     return {
         [state = Load(ReadProgram("objects.lua")), objects] { return CallFirstValue(state.get(), objects, kInChain); }};

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 from typing import Callable
 
@@ -48,6 +49,12 @@ def instructions(row: Row, size: int, contender: str, profile: Path) -> float:
 
 def time_or_memory(row: Row) -> Figures:
     return {name: figure / DIVISORS[row.unit] for name, figure in measure(row, row.method, row.size).items()}
+
+
+def time_against_making(row: Row) -> Figures:
+    """As a multiple of the time in which the interpreter makes the same game."""
+    making = measure(replace(row, workload="make_game"), "time", row.size)["Interpreter"]
+    return {name: figure / making for name, figure in measure(row, "time", row.size).items()}
 
 
 def growth_of_instructions(row: Row) -> Figures:
@@ -105,6 +112,7 @@ def file_size(row: Row) -> Figures:
 
 METHODS: dict[str, Callable[[Row], Figures]] = {
     "time": time_or_memory,
+    "time against making": time_against_making,
     "pause": time_or_memory,
     "memory": time_or_memory,
     "growth of instructions": growth_of_instructions,

@@ -94,10 +94,24 @@ class Ours : public Contender {
   }
 
   Trial RunOnHostTypes(const Program& program) override {
+    return {[entry = *WithHostTypes(program).GetFunction<int(int)>(program.entry), argument = program.argument] {
+      return *entry(argument);
+    }};
+  }
+
+  Trial CallWithObject(const Program& program) override {
+    return {[entry = *WithHostTypes({program.file + "_object", "", 0}).GetFunction<int(Actor&, int)>(program.entry),
+             times = program.argument] {
+      return SumOfCalls(times, [&entry](int turn, int haste) { return *entry(actors[turn % kActorCount], haste); });
+    }};
+  }
+
+  Module WithHostTypes(const Program& program) {
     Engine& engine = NewHostEngine();
     engine.RegisterType<Actor>("Actor")
         .Field("position", &Actor::position)
         .Field("speed", &Actor::speed)
+
         .Method("Push", &Actor::Push);
     engine.RegisterValue<Vec3>("Vec3")
         .Field("x", &Vec3::x)
@@ -105,10 +119,7 @@ class Ours : public Contender {
         .Field("z", &Vec3::z)
         .Operator("+", AddVectors)
         .Operator("*", ScaleVector);
-    Module module = *engine.CompileDaedalus(ReadProgram(program.file + ".d"), program.file);
-    return {[entry = *module.GetFunction<int(int)>(program.entry), argument = program.argument] {
-      return *entry(argument);
-    }};
+    return *engine.CompileDaedalus(ReadProgram(program.file + ".d"), program.file);
   }
 
   Trial RunRoutine(const Program& program) override {
@@ -159,6 +170,43 @@ class Ours : public Contender {
     }};
   }
 
+  Trial UpdateTasks(int tasks) override {
+    Module module = TaskProgram("StartSteppers", tasks);
+    return {[module, take = *module.GetFunction<int(int)>("TakeSteps")]() mutable {
+      take(0);
+      module.Update(1.0 / 60);
+      return *take(0);
+    }};
+  }
+
+  Trial SleepingTasks(int tasks) override {
+    Module module = TaskProgram("StartSleepers", 1);
+    return {[module, tasks]() mutable { return PlayOnce(module, "StartSleepers", tasks); }};
+  }
+
+  Trial UseGame(GameStep step, int objects) override {
+    if (step == GameStep::All) {
+      return {[this, objects] {
+                Module module = TaskProgram("MakeGame", objects);
+                return static_cast<bool>(module.Load(*module.Save()));
+              },
+              [this] { engines_.clear(); }};
+    }
+    // Each repetition of Make and Load starts from an empty game, with no garbage about.
+    Module module = TaskProgram("MakeGame", 0);
+    auto empty = [module, &engine = engines_.back(), saved = *module.Save()]() mutable {
+      module.Load(saved);
+      engine.MainStack().Collect();
+    };
+    PlayOnce(module, "MakeGame", objects);
+    const std::string saved = *module.Save();
+    if (step == GameStep::Save) return {[module, saved] { return *module.Save() == saved; }};
+    empty();
+    if (step == GameStep::Load)
+      return {[module, saved]() mutable { return static_cast<bool>(module.Load(saved)); }, empty};
+    return {[module, objects]() mutable { return PlayOnce(module, "MakeGame", objects); }, empty};
+  }
+
   Trial RunAlone(const Program& program) override { return Run(program); }
 
   Trial KeepObjects(int objects) override {
@@ -193,6 +241,18 @@ class Ours : public Contender {
   }
 
  private:
+  static int PlayOnce(Module& module, const char* function, int count) {
+    const int result = *(*module.GetFunction<int(int)>(function))(count);
+    module.Update(0);
+    return result;
+  }
+
+  Module TaskProgram(const char* function, int count) {
+    Module module = *NewEngine().CompileDaedalus(ReadProgram("tasks.d"), "tasks");
+    PlayOnce(module, function, count);
+    return module;
+  }
+
   Function<int(int, int)> ObjectMaker() { return EntryOf<int(int, int)>({"objects", "Make", 0}); }
 
   Trial CompileFolder(int files) {

@@ -102,7 +102,16 @@ GROUPS: dict[str, list[Row]] = {
     "Host types": [
         Row("host-type", "A method, two reads and a write of a host's class", "ns", "host_type", 100000, cpp(1.3),
             lua(0.15)),
+        Row("host-calls-object", "Host calls a function with an object of its class", "ns", "think_object", 50000,
+            cpp(3), lua(0.4)),
         Row("vectors", "An operator of the host's `Vec3`", "ns", "vectors", 20000, cpp(2), lua(0.1)),
+    ],
+    "Tasks and saves": [
+        Row("tasks", "10,000 tasks that each yield once a frame, per task", "ns", "tasks", 10000, luajit(1), lua(0.6)),
+        Row("task-memory", "One of 200,000 sleeping tasks", "B", "sleeping", 200000, Target(256), Target(256),
+            "memory"),
+        *(Row(step, f"`{step.title()}` of 100,000 objects and 10,000 tasks, against making them", "×", step + "_game",
+              100000, Target(5), Target(5), "time against making") for step in ("save", "load")),
     ],
     "Objects": [
         Row("object-memory", "An object of two ints and a reference", "B", "objects", 1000000, Target(64), Target(64),
@@ -145,6 +154,7 @@ GROUPS: dict[str, list[Row]] = {
         *growth("table", "Table entries"),
         *growth("list", "Items of a list"),
         *growth("map", "Entries of a map"),
+        *growth("game", "Objects and tasks, saved and loaded"),
         Row("growth-files-instructions", "Files in a folder: instructions", "×", "grow_files", 100, Target(12),
             Target(12), "growth of instructions"),
     ],

@@ -66,6 +66,7 @@
 #include "engine/engine_api.h"
 #include "engine/script_api.h"
 #include "engine/module_api.h"
+#include "engine/task_api.h"
 #ifdef SCRIPTENGINE_JIT
 #include "jit/install_api.h"
 #endif

@@ -12,7 +12,8 @@ LAYERS = [["support"], ["values"], ["binding"], ["runtime"], ["ir"],
           ["sequence", "daedalus", "interpreter", "jit"], ["engine"]]
 LAYER_OF = {part: level for level, parts in enumerate(LAYERS) for part in parts}
 
-# What each folder of src/daedalus/ may include of the others: whole folders, or single files. Only compile.h sees all.
+# What each folder of src/daedalus/ may include of the others: whole folders, or single files. Only compile.h and load.h
+# see all.
 DAEDALUS_USES: dict[str, list[str]] = {
     "symbols": [],
     "syntax": ["symbols/data_type.h", "symbols/text_format.h"],
@@ -28,7 +29,7 @@ def may_include(name: str, included: str) -> bool:
     other = included.split("/")[0]
     if other != part:
         return LAYER_OF.get(other, len(LAYERS)) < LAYER_OF[part]
-    if part != "daedalus" or rest == ["compile.h"]:
+    if part != "daedalus" or rest in (["compile.h"], ["load.h"]):
         return True
     if rest[0] not in DAEDALUS_USES:
         return False

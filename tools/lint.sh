@@ -57,8 +57,9 @@ sources=$(printf '%s\n' $sources | sort -u)
 groups=0
 together '^tests/daedalus/.*_test\.cpp$' wrap
 together '^tests/.*_test\.cpp$' wrap
-# dump.cpp stays alone, since its names of Daedalus would clash with those of the sequence language.
-together '^tools/runner/([^d]|disasm)'
+# Two files stay apart, since their names of Daedalus would clash with those of the sequence language.
+together '^tools/runner/(dump|inspect)'
+together '^tools/runner/'
 
 # A file that no CMake project lists borrows the flags of a neighbour.
 in_parallel <<<"$sources" sh -c \

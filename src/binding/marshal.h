@@ -136,13 +136,14 @@ void WriteArgument(Slot*& next, Given& value) {
   }
 }
 
+// A struct goes to `place`, or without one to the heap.
 template <class T, class Given>
-Slot WriteResult(const Callee& callee, Given&& value) {
+Slot WriteResult(const Callee& callee, Given&& value, [[maybe_unused]] void* place = nullptr) {
   if constexpr (Outcome<Bare<Given>>::kIsResult) {
     if (!value) {
       FailCall(*callee.runtime, value.Propagate());
     } else if constexpr (!std::is_void_v<T>) {
-      return WriteResult<T>(callee, *value);
+      return WriteResult<T>(callee, *value, place);
     }
     return 0;
   } else if constexpr (std::is_reference_v<T>) {
@@ -158,9 +159,10 @@ Slot WriteResult(const Callee& callee, Given&& value) {
     T own = std::forward<Given>(value);
     return ReturnContainer(*callee.runtime, &own, *TypeOf<T>()->container);
   } else {
-    void* place = TakeResultPlace(*callee.runtime);
     if (place) return ToSlot(std::memcpy(place, std::addressof(value), sizeof(T)));
-    return CopyToHeap(*callee.runtime, std::addressof(value), *TypeOf<T>());
+    // If the address of a small value got out, the usual way above would go through memory too.
+    std::conditional_t<sizeof(T) <= 32 && std::is_copy_constructible_v<T>, const T, const T&> own(value);
+    return CopyToHeap(*callee.runtime, std::addressof(own), *TypeOf<T>());
   }
 }
 
@@ -226,9 +228,14 @@ struct ThunkOf<Prototype<kConvention, kVariadic, R, A...>, kBound, std::index_se
       };
       return call(ReadArgument<Plain<A>>(slots + std::integral_constant<std::size_t, FirstSlot<A...>(kIndex)>())...);
     } else {
+      // It is asked for first, so that the result can go there straight from its registers.
+      void* place = nullptr;
+      if constexpr (kIsValueType<std::remove_cv_t<typename P::Returned>>) place = TakeResultPlace(*callee.runtime);
       return WriteResult<typename P::Returned>(
-          callee, code(closure..., ReadArgument<Plain<A>>(
-                                       slots + std::integral_constant<std::size_t, FirstSlot<A...>(kIndex)>())...));
+          callee,
+          code(closure...,
+               ReadArgument<Plain<A>>(slots + std::integral_constant<std::size_t, FirstSlot<A...>(kIndex)>())...),
+          place);
     }
   }
 

@@ -11,6 +11,7 @@
 // A compile that fails changes nothing that anyone can see.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -20,7 +21,7 @@
 #include "daedalus/check/edition2/declarer.h"
 #include "daedalus/code/body_code.h"
 #include "daedalus/code/edition2/body_code.h"
-#include "daedalus/runtime/migration.h"
+#include "daedalus/runtime/migration/migration.h"
 #include "daedalus/syntax/file_parser.h"
 #include "daedalus/syntax/source_list.h"
 
@@ -48,6 +49,10 @@ class CompiledUnit final : public Unit {
     }
     return !runtime.state.failed;
   }
+
+  void CatchUp(Task& task) override {
+    runtime.Guarding([&] { CatchUpWithReload(task); });
+  }
 };
 
 class Compiler {
@@ -64,6 +69,19 @@ class Compiler {
       if (state.current == &unit) return {};
       return compiler.log_.FirstError();
     });
+  }
+
+  // Compiles the text of the current compile again, so that its names have the numbers that they have in `numbers`. The
+  // caller keeps the new unit alive, and installs it. A failure has been reported.
+  static Result<> Renumber(Unit& unit, const SymbolTable& numbers) {
+    Compiler compiler(unit, nullptr);
+    compiler.log_.showsWarnings = false;  // The host has seen them.
+    compiler.log_.Guard([&] {
+      compiler.CopySources();
+      compiler.Check(&numbers);
+    });
+    if (compiler.log_.Failed()) return compiler.log_.FirstError();
+    return {};
   }
 
   // For tools. It reports the same errors, but leaves the module as it is. It gives the Unit even if there were errors,
@@ -87,17 +105,15 @@ class Compiler {
   template <class Work>
   static Result<> WithNewUnit(State& state, const Work& work) {
     Heap& heap = state.runtime.heap;
-    if (state.isCompiling) {
-      return heap.GetReporter().Report(Fail(ErrorKind::Usage, "the module is already being reloaded"));
+    if (state.isBusy) {
+      return heap.GetReporter().Report(Fail(ErrorKind::Usage, "the module is already being reloaded, saved or loaded"));
     }
     heap.Step();
     auto* unit = heap.New<CompiledUnit>(state);
     if (!unit) return heap.GetReporter().Report(heap.GetMemory().Exhausted());
     const Heap::Pin pin(heap, Value::Of(Tag::Userdata, unit));
-    state.isCompiling = true;
-    Result<> result = work(*unit);
-    state.isCompiling = false;
-    return result;
+    const BusyScope busy(state);
+    return work(*unit);
   }
 
   Compiler(Unit& unit, NameObserver* observer)
@@ -111,15 +127,34 @@ class Compiler {
   }
 
   void ReadAndCheck(std::optional<std::string_view> text) {
-    Vector<SourceFile> files(state_.GetMemory());
-    const std::size_t apiFiles = Read(text, files);
-    if (log_.Failed()) return;
-    Declare(files, apiFiles);
-    CheckBodies();
+    Read(text);
+    Check(previous_ ? &previous_->symbols : nullptr);
   }
 
-  // Gives how many of the files, at the start, describe the host's API.
-  std::size_t Read(std::optional<std::string_view> text, Vector<SourceFile>& files) {
+  void Check(const SymbolTable* numbers) {
+    if (log_.Failed()) return;
+    Declare(numbers);
+    CheckBodies();
+    for (Symbol* symbol : unit_.symbols.declared) {
+      if (symbol->kind == Kind::Constant && symbol->changes && !log_.Failed() && !EnsureCell(state_, *symbol))
+        log_.OutOfMemory();
+    }
+  }
+
+  // They get the same positions.
+  void CopySources() {
+    for (const SourceFile& file : previous_->sources.Files()) {
+      const Result<SourceFile> copy = unit_.sources.AddCopy(file);
+      if (!copy) return log_.Error(kNowhere, copy.Propagate());
+      if (file.name.data() == previous_->mainFile.data()) unit_.mainFile = copy->name;
+    }
+    for (const SourceFile& file : previous_->programFiles)
+      unit_.programFiles.push_back(unit_.sources.FileAt(file.start));
+    unit_.apiFiles = previous_->apiFiles;
+    unit_.workingFolder = previous_->workingFolder;
+  }
+
+  void Read(std::optional<std::string_view> text) {
     const Options& options = unit_.runtime.options;
     HostGuard& guard = unit_.runtime.heap.GetReporter().Guard();
     // A reload reads the same files, wherever the host has moved to since.
@@ -128,21 +163,25 @@ class Compiler {
     } else if (state_.isFile || state_.api->length > 0) {
       unit_.workingFolder = FileAccess(options, guard).WorkingFolder();
     }
-    SourceReader reader(options, guard, unit_.sources, log_, files, unit_.workingFolder);
+    SourceReader reader(options, guard, unit_.sources, log_, unit_.programFiles, unit_.workingFolder);
     if (state_.api->length > 0) reader.Read(std::string(state_.api->View()));
-    const std::size_t apiFiles = files.size();
+    unit_.apiFiles = unit_.programFiles.size();
+    const std::size_t main = unit_.sources.Files().size();
     if (text) {
       reader.Add(state_.name->View(), *text);
     } else {
       reader.Read(std::string(state_.name->View()));
     }
-    return apiFiles;
+    if (main < unit_.sources.Files().size()) unit_.mainFile = unit_.sources.Files()[main].name;
   }
 
-  void Declare(const Vector<SourceFile>& files, std::size_t apiFiles) {
+  // `numbers` has those that the names have had, or is null.
+  void Declare(const SymbolTable* numbers) {
+    const Vector<SourceFile>& files = unit_.programFiles;
+    const std::size_t apiFiles = unit_.apiFiles;
     SymbolTable& symbols = unit_.symbols;
-    std::optional<PreviousNumbers> known;
-    if (previous_) known.emplace(previous_->symbols, state_.GetMemory());
+    std::optional<KnownNumbers> known;
+    if (numbers) known.emplace(*numbers, state_.GetMemory());
     Numbering numbering(symbols, known ? &*known : nullptr);
     Declarer declarer(context_, imports_, numbering);
     edition2::Declarer declarer2(context_, imports_, numbering);
@@ -164,8 +203,20 @@ class Compiler {
     }
     context_.isDeclaring = false;
     declarer.ResolveLateClasses(symbols.declared.size() > apiSymbols);
-    if (previous_) symbols.SortByNumber();
+    if (numbers) symbols.SortByNumber();
     declarer2.ResolveAll();
+    if (numbers && !log_.Failed()) RequireDistinctNumbers();
+  }
+
+  // One old name can be claimed twice only if it was moved between files and copied too.
+  void RequireDistinctNumbers() {
+    const Vector<Symbol*>& all = unit_.symbols.AllNumbered();
+    const auto* clash = std::adjacent_find(all.begin(), all.end(),
+                                           [](const Symbol* a, const Symbol* b) { return a->number == b->number; });
+    if (clash == all.end()) return;
+    log_.Error(clash[1]->position,
+               Join("both this ", Quote(clash[1]->Name()), " and ", Quote(clash[0]->Name()), ", at ",
+                    context_.PlaceOf(*clash[0]), ", would take the place of one old name; rename one of them"));
   }
 
   void CheckBodies() {
@@ -175,6 +226,8 @@ class Compiler {
       Node* block = checker.Check(*symbol);
       if (!block) {
         log_.Error(symbol->position, context_.resources.Refusal());
+      } else if (symbol->isTask && !log_.Failed()) {
+        checker.PlanTask(*symbol, *block);
       } else if (symbol->first && !log_.Failed()) {
         checker.FindKeptLocals(*symbol, *block);
       }
@@ -185,21 +238,16 @@ class Compiler {
   // Makes this the module's current compile, unless that fails.
   void Install(Losses policy) {
     state_.seesHostClasses = state_.seesHostClasses || unit_.symbols.hosts.hasClasses;
-    for (Symbol* symbol : unit_.symbols.declared) {
-      if (symbol->kind == Kind::Constant && symbol->changes && !EnsureCell(state_, *symbol)) return log_.OutOfMemory();
-    }
     if (!previous_) {
-      if (!log_.Failed()) state_.current = &unit_;
+      state_.current = &unit_;
       return;
     }
-    LossList losses(policy);
+    LossList losses(policy, "reload", kCureForLosses);
     Migration migration(*previous_, unit_, log_, losses);
-    migration.Classes();
-    if (!log_.Failed()) migration.Variables();
+    migration.PlanReload();
     if (log_.Failed() || !losses.Permits(log_)) return;
     migration.Commit();
-    state_.current = &unit_;
-    Entry::UnlinkAll(*previous_);
+    migration.Conclude();
     losses.Warn(log_);
   }
 

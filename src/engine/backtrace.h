@@ -3,9 +3,11 @@
 
 #include <cstddef>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "ir/program.h"
+#include "runtime/coroutine.h"
 #include "sequence/activation.h"
 
 namespace scriptengine::detail {
@@ -23,7 +25,7 @@ class BacktraceMaker final : private FrameVisitor {
 
  private:
   explicit BacktraceMaker(const Runtime& runtime)
-      : run_(runtime.scope), thread_(runtime.thread), top_(thread_->top - thread_->base) {}
+      : run_(runtime.scope), running_(runtime.running), thread_(runtime.thread), top_(thread_->top - thread_->base) {}
 
   void Visit(const RunLink& run, const Routine& routine, Position site) override {
     LeaveRunsUpTo(&run);
@@ -32,6 +34,8 @@ class BacktraceMaker final : private FrameVisitor {
 
   void LeaveRunsUpTo(const RunLink* run) {
     for (; run_ != run; run_ = run_->outer) {
+      if (running_ && running_->link == run_)
+        std::exchange(running_, running_->outer)->coroutine->ListWaitingCalls(frames_);
       // A coroutine has its whole thread to itself.
       const bool sharesThread = run_->outer && run_->found.thread == thread_;
       for (const std::ptrdiff_t first = sharesThread ? run_->found.pushed : 0; top_ > first; --top_) {
@@ -54,6 +58,7 @@ class BacktraceMaker final : private FrameVisitor {
   }
 
   const RunLink* run_;  // The run whose frames come next.
+  const RunningCoroutine* running_;
   const Thread* thread_;
   std::ptrdiff_t top_;  // Where that run's part of the thread ends.
   std::vector<BacktraceFrame> frames_;

@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "binding/identity.h"
 #include "binding/member_builder.h"
 #include "binding/offer.h"
 #include "binding/result_check.h"
@@ -165,6 +166,17 @@ class Engine {
     ForgetObject(object, *detail::TypeOf<T>());
   }
 
+  /// Lets Module::Save name the host's objects of a class, and of those derived from it if it has virtual functions.
+  /// `idOf(const T&)` gives a std::int64_t. `objectOf(id)` gives a T* or a std::shared_ptr<T>, which is null if the
+  /// object is gone. It replaces an earlier identity for T.
+  template <class T, class IdOf, class ObjectOf>
+  void RegisterIdentity(IdOf idOf, ObjectOf objectOf) {
+    detail::WithIdentity<T>(std::move(idOf), std::move(objectOf),
+                            [this](const detail::Offer& toId, const detail::Offer& toObject) {
+                              AddIdentity(*detail::TypeOf<T>(), toId, toObject);
+                            });
+  }
+
   /// Gives scripts a trivially copyable struct, which they copy as they do a number. Add its members through the
   /// result: RegisterValue<Point>("Point").Field("x", &Point::x).Field("y", &Point::y).
   template <class T>
@@ -264,6 +276,9 @@ class Engine {
   /// The script calls that have led to the host function which asks, innermost first. Empty if no script is running.
   std::vector<BacktraceFrame> Backtrace();
 
+  /// Inside a host function, the task or the run of a sequence script that has led to it. Empty if there is none.
+  Coroutine CurrentCoroutine();
+
   /// The value stack, good until Close.
   Stack& MainStack();
 
@@ -303,6 +318,7 @@ class Engine {
   // With no function, the check is for the type of its parameter.
   Result<> AddCheck(const std::string_view* function, const detail::Offer& offer);
   Result<> AddNeverNull(const detail::Type& pointee);
+  void AddIdentity(const detail::Type& type, const detail::Offer& toId, const detail::Offer& toObject);
 
   std::atomic<detail::Core*> core_{nullptr};
   // The core is made by the code of whoever made the engine, and not of a shared library that happens to use it first.

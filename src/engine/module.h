@@ -15,6 +15,7 @@
 #include "binding/function.h"
 #include "engine/module_instance.h"
 #include "engine/module_symbols.h"
+#include "engine/script.h"
 #include "support/options.h"
 #include "values/stack.h"
 
@@ -144,6 +145,34 @@ class Module {
   /// As Forget without a type, which reaches only the objects that start at this address.
   void Forget(const void* object) { ForgetObject(object, *detail::TypeOf<void>()); }
 
+  /// Starts a task, as `start` does: it first runs in the next Update. A method takes its object first.
+  template <class... A>
+  Result<Coroutine> Start(SymbolKey task, A&&... arguments) {
+    const detail::Type* const types[] = {detail::TypeOf<detail::Passed<A>>()..., nullptr};
+    detail::Slot slots[2 * sizeof...(A) + 1] = {};
+    [[maybe_unused]] detail::Slot* next = slots;
+    (detail::WritePassed<A>(next, arguments), ...);
+    return StartWith(task, {nullptr, types, sizeof...(A)}, slots);
+  }
+
+  /// Advances the module's clock, and runs each task that is due once. A task that fails is reported and ends, the
+  /// others still run, and the first failure is returned. It is refused while the module is running.
+  Result<> Update(double seconds);
+
+  /// The tasks that have not ended, oldest first.
+  std::vector<Coroutine> Tasks() const;
+
+  /// All that the module's scripts can observe, as bytes for Load. The host's own objects are saved by
+  /// Engine::RegisterIdentity. It is refused while the module is running.
+  Result<std::string> Save() const;
+
+  /// Replaces the module's whole state by a saved one, and runs no script. The scripts may have changed since; if
+  /// something would be lost by that, it fails unless losses are accepted. A failure changes nothing.
+  Result<> Load(std::string_view saved, Losses losses = Losses::Refuse);
+
+  /// Clears the object that an instance names, and runs its bodies again on it. So a patch reaches a loaded game.
+  Result<> Refresh(SymbolKey instance);
+
   /// Sets what is called for an `extern` function that nobody registered. Its name is the first argument.
   Result<> OnMissingExternal(std::function<int(Stack&)> handler);
 
@@ -190,6 +219,7 @@ class Module {
                        const std::vector<detail::HostMember>& members);
   Result<Instance> CreateIn(SymbolKey key, const detail::Type* type, void* object);
   void ForgetObject(const void* object, const detail::Type& type);
+  Result<Coroutine> StartWith(SymbolKey key, const detail::Signature& given, const detail::Slot* slots);
 
   detail::Handle handle_;
 };

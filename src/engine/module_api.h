@@ -18,6 +18,7 @@
 #include "engine/module.h"
 #include "engine/script_api.h"
 #include "runtime/offered_values.h"
+#include "sequence/called_coroutine.h"
 
 namespace scriptengine {
 namespace detail::daedalus {
@@ -36,6 +37,7 @@ inline Result<Module> CompileModule(Core& core, std::string_view name, std::opti
   Handle handle = heap.Hold(Value::Of(Tag::Userdata, state));
   if (!OpenModule(*state, name, options.api)) return ReportExhausted(heap);
   state->isFile = !text;
+  state->newSequenceRun = &sequence::NewCalledCoroutine;
   if (const Result<> compiled = Compiler::Compile(*state, text, Losses::Refuse); !compiled) return compiled.Propagate();
   return Access::Make<Module>(std::move(handle));
 }
@@ -135,11 +137,13 @@ inline SymbolType SymbolTypeOf(DataType type) {
     case TypeId::List: return SymbolType::List;
     case TypeId::Map: return SymbolType::Map;
     case TypeId::Function: return SymbolType::Function;
+    case TypeId::Task: return SymbolType::Task;
     case TypeId::Pointer: return SymbolType::Pointer;
     case TypeId::Value: return SymbolType::Value;
     case TypeId::Array: return SymbolTypeOf(type.Element());
     case TypeId::Void:
     case TypeId::Dynamic:
+    case TypeId::Boxed:
     case TypeId::Presence:
     case TypeId::Error: break;
   }
@@ -155,6 +159,7 @@ inline SymbolInfo InfoOf(const Unit& unit, const Symbol& symbol) {
   info.typeName = TypeName(symbol.type.Element());
   info.edition = symbol.isEdition2 ? 2 : 1;
   info.isPrivate = symbol.isPrivate;
+  info.isTask = symbol.isTask;
   if (const Symbol* ofClass = symbol.type.Element().Class()) info.className = ofClass->Name();
   if (symbol.type.Element().IsHostClass()) info.className = symbol.type.Element().Host()->name;
   if (symbol.type.IsArray()) info.arraySize = static_cast<int>(symbol.type.Count());

@@ -70,6 +70,26 @@ inline constexpr bool kIsNullable<Instance> = true;
 template <class T>
 using Crossing = std::conditional_t<std::is_same_v<T, Instance> || std::is_null_pointer_v<T>, RawInstance*, T>;
 
+// The type in which an argument of Module::Start crosses. An object that has a name goes by reference.
+template <class A>
+using Passed = std::conditional_t<std::is_lvalue_reference_v<A> && std::is_class_v<Bare<A>> && !kIsString<Bare<A>> &&
+                                      !kIsContainer<Bare<A>> && !std::is_same_v<Bare<A>, Instance>,
+                                  A, Crossing<std::decay_t<A>>>;
+
+template <class A, class Given>
+void WritePassed(Slot*& next, Given& value) {
+  using T = Passed<A>;
+  static_assert(std::is_reference_v<T> || kIsNumber<T> || kIsString<T> || std::is_pointer_v<T> || kIsContainer<T> ||
+                    kIsValueType<T>,
+                "ScriptEngine: give a task numbers, strings, Instances, objects by pointer or reference, registered "
+                "values, or a std::vector, map or smart pointer.");
+  if constexpr (std::is_same_v<Bare<A>, Instance>) {
+    *next++ = ToSlot(value.Raw());
+  } else {
+    WriteArgument<T>(next, value);
+  }
+}
+
 template <class T, class Read>
 Result<T> ReadAs([[maybe_unused]] const Handle& handle, const Read& read) {
   static_assert(kIsNumber<T> || kIsString<T> || std::is_pointer_v<Crossing<T>> || kIsContainer<T> || kIsValueType<T>,

@@ -27,7 +27,8 @@ enum class SymbolType {
   Map,
   Function,
   Pointer,
-  Value
+  Value,
+  Task
 };
 
 /// A description of one symbol.
@@ -50,6 +51,7 @@ struct SymbolInfo {
   std::string typeName;
   int edition = 1;  ///< Of the file that declares it.
   bool isPrivate = false;
+  bool isTask = false;  ///< It is a function that is declared with `task`.
 };
 
 /// One argument of a call, as far as it is known without running the script.

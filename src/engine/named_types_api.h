@@ -7,6 +7,7 @@
 
 #include "engine/core.h"
 #include "engine/engine.h"
+#include "runtime/identities.h"
 #include "runtime/offered_values.h"
 #include "runtime/type_registry.h"
 #include "sequence/overload_choice.h"
@@ -119,6 +120,25 @@ SCRIPTENGINE_API Result<> Engine::AddCheck(const std::string_view* function, con
     if (!check) return check.Propagate();
     registry.AddCheck(function ? *function : "", *AsTypedFunction(*check));
     return {};
+  });
+}
+
+SCRIPTENGINE_API void Engine::AddIdentity(const detail::Type& type, const detail::Offer& toId,
+                                          const detail::Offer& toObject) {
+  using namespace detail;
+  const Result<Runtime*> opened = GetCore().Open();
+  if (!opened) return;
+  Runtime& runtime = **opened;
+  ChangeRegistry(runtime, Join("the identity of ", TypeText(type)), [&](TypeRegistry&) -> Result<> {
+    const Result<Value> first = ValueOfOffer(runtime, toId);
+    if (!first) return first.Propagate();
+    const Heap::Pin firstPin(runtime.heap, *first);
+    const Result<Value> second = ValueOfOffer(runtime, toObject);
+    if (!second) return second.Propagate();
+    const Heap::Pin secondPin(runtime.heap, *second);
+    if (Identities::Add(runtime, {&runtime.types.Own(type), AsTypedFunction(*first), AsTypedFunction(*second)}))
+      return {};
+    return runtime.heap.GetMemory().Exhausted();
   });
 }
 

@@ -1,6 +1,8 @@
 // Script and Coroutine: the host's handles to a compiled call-sequence script and to a run that can wait.
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
 #include <string_view>
 #include <type_traits>
 #include <utility>
@@ -33,7 +35,8 @@ Result<T> LastResultAs(const Handle& handle) {
 
 }  // namespace detail
 
-/// A run of a script that can be suspended. Copies refer to the same run, which is freed with the last of them.
+/// A run of a sequence script that can be suspended, or a task. Copies refer to the same run. That of a sequence script
+/// is freed with the last of them, while a module keeps its tasks until they end.
 class Coroutine {
  public:
   /// An empty handle, which counts as done.
@@ -49,8 +52,18 @@ class Coroutine {
         std::forward<T>(result), [this](const detail::Offer& offer) { return ResumeWith(offer); });
   }
 
-  /// Whether it has finished or failed.
+  /// The same for a null pointer or reference.
+  Result<> Resume(std::nullptr_t) { return Resume(static_cast<void*>(nullptr)); }
+
+  /// Ends it, after the calls that it has deferred. One that is running ends at its next wait.
+  void Stop();
+
+  /// Whether it has finished, has failed or has been stopped.
   bool Done() const;
+
+  /// For a task, a number above 0 that no other task of its module has, and that Save and Load keep. For a run of a
+  /// sequence script, one below 0. 0 for an empty handle.
+  std::int64_t Id() const;
 
   /// Its last result when it was last suspended or ended, if that converts to a T without loss.
   template <class T>

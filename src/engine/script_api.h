@@ -91,7 +91,8 @@ SCRIPTENGINE_API Result<Coroutine> Script::Start(std::string_view label) {
   if (!start.script) return ReportFailedRun(*script->runtime);
   auto* coroutine = heap.New<sequence::Coroutine>(start);
   if (!coroutine) return ReportExhausted(heap);
-  return Access::Make<Coroutine>(heap.Hold(Value::Of(Tag::Userdata, coroutine)));
+  coroutine->id = --script->runtime->lastSequenceId;
+  return Access::Make<Coroutine>(heap.Hold(coroutine->AsValue()));
 }
 
 SCRIPTENGINE_API Result<> Script::Reload(Losses losses) {
@@ -151,7 +152,20 @@ SCRIPTENGINE_API Result<> Coroutine::ResumeWith(const detail::Offer& offer) {
 
 SCRIPTENGINE_API bool Coroutine::Done() const {
   const auto* coroutine = handle_.As<detail::CoroutineBase>();
-  return !coroutine || coroutine->state >= detail::CoroutineBase::State::Finished;
+  return !coroutine || coroutine->HasEnded();
+}
+
+SCRIPTENGINE_API void Coroutine::Stop() {
+  if (!handle_.Owner()) return;
+  detail::Runtime& runtime = detail::Runtime::Of(*handle_.Owner());
+  const bool hadFailed = runtime.state.failed;
+  handle_.As<detail::CoroutineBase>()->Stop(runtime);
+  if (runtime.state.failed && !hadFailed) detail::ReportFailedRun(runtime);
+}
+
+SCRIPTENGINE_API std::int64_t Coroutine::Id() const {
+  const auto* coroutine = handle_.As<detail::CoroutineBase>();
+  return coroutine ? coroutine->id : 0;
 }
 
 }  // namespace scriptengine

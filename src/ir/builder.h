@@ -58,6 +58,7 @@ class Builder {
 
   // The place in the source of what is appended from now on.
   void At(Position position) { position_ = position; }
+  Position CurrentPosition() const { return position_; }
 
   Operand NewRegister(Scalar type) {
     body_.registers.push_back(type);

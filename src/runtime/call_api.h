@@ -9,6 +9,7 @@
 #include "runtime/closure.h"
 #include "runtime/convert.h"
 #include "runtime/held_container.h"
+#include "runtime/host_call.h"
 #include "runtime/offered_values.h"
 #include "runtime/run_scope.h"
 #include "values/stack_access.h"
@@ -75,22 +76,6 @@ SCRIPTENGINE_API std::shared_ptr<const std::string> ShareText(Runtime& runtime, 
 
 SCRIPTENGINE_API void FailCallerOfHost(const Handle& callback, Failure failure) {
   if (callback.Owner()) RuntimeOf(callback).FailCallerOfHost(std::move(failure));
-}
-
-// Runs a host function for a caller that is no script. Any failure is left pending.
-template <class Call>
-Slot CallOutsideScript(const Callee& callee, Call&& call) {
-  Runtime& runtime = *callee.runtime;
-  RunLink link(const_cast<TypedFunction*>(static_cast<const TypedFunction*>(&callee)), nullptr, nullptr);
-  const RunScope scope(runtime, link);
-  Slot result = 0;
-  if (scope) runtime.Guarding([&] { result = call(); });
-  if (runtime.state.pausing) runtime.Fail("a function that returns a Pause must be called by a script in a coroutine");
-  return result;
-}
-
-SCRIPTENGINE_NOINLINE inline Slot CallHostFunction(const Callee& callee, const Slot* arguments) {
-  return CallOutsideScript(callee, [&] { return callee.thunk(callee, arguments); });
 }
 
 SCRIPTENGINE_API CallOutcome CallFromHost(const Callee& callee, const Slot* arguments) {

@@ -1,9 +1,13 @@
 // A run that can be suspended, and go on later. It has no native stack while it waits. This is the part that does not
 // depend on the language: its states, its thread, and how it is entered. A subclass knows where its code goes on.
+//
+// A call from one language into the other makes an inner coroutine. The host sees only the outermost, which passes each
+// Resume on to its inner one until that has ended.
 #pragma once
 
 #include <cstdint>
 #include <utility>
+#include <vector>
 
 #include "runtime/run_scope.h"
 
@@ -17,40 +21,111 @@ class CoroutineBase : public Native {
 
   void Trace(Heap& heap) override {
     heap.Mark(thread_);
+    heap.Mark(inner);
+    heap.Mark(outer);
     Runtime::Of(heap).pointees.MarkThrough(lastResult);
   }
 
   // `handed` becomes the result of the call that suspended it, unless it is nil. A failure is left pending.
   virtual void Resume(Runtime& runtime, const Value& handed) = 0;
 
+  // While it runs: adds those of its calls that neither the back end nor its thread knows of, innermost first.
+  virtual void ListWaitingCalls(std::vector<BacktraceFrame>& frames) const = 0;
+
+  // One that is running ends at its next wait. A failure of a call that it has deferred is left pending.
+  void Stop(Runtime& runtime) {
+    if (state == State::Running) isStopped_ = true;
+    if (state != State::Suspended) return;
+    const Heap::Pin pin(runtime.heap, AsValue());
+    state = State::Finished;
+    DropInner(runtime);
+    End(runtime);
+  }
+
+  bool HasEnded() const { return state >= State::Finished; }
+  Value AsValue() { return Value::Of(Tag::Userdata, this); }
+
+  CoroutineBase& Outermost() {
+    CoroutineBase* found = this;
+    while (found->outer) found = found->outer;
+    return *found;
+  }
+
+  // For a call that this one's code is making. The code must suspend itself next.
+  void Await(CoroutineBase& called) {
+    inner = &called;
+    called.outer = this;
+  }
+
+  void DropInner(Runtime& runtime) {
+    CoroutineBase* called = std::exchange(inner, nullptr);
+    if (!called) return;
+    called->outer = nullptr;
+    called->Stop(runtime);
+  }
+
   // Null if there is no memory.
   Thread* EnsureThread(Runtime& runtime) { return SCRIPTENGINE_UNLIKELY(!thread_) ? BorrowThread(runtime) : thread_; }
 
   Value lastResult;
+  CoroutineBase* inner = nullptr;
+  CoroutineBase* outer = nullptr;
+  std::int64_t id = 0;
   State state = State::Suspended;
+  bool hasYielded = false;  // It is a sequence that waits at a Yield, and not for the host.
 
  protected:
+  // It has been stopped, and is to let go of what it holds.
+  virtual void End(Runtime& runtime) = 0;
+
   // False leaves a failure pending.
   bool MayResume(Runtime& runtime) const {
     if (SCRIPTENGINE_UNLIKELY(state != State::Suspended)) Refuse(runtime);
     return state == State::Suspended;
   }
 
-  // Inside a RunScope. Runs `body` on the coroutine's own thread; it gives whether the coroutine is to wait. `depth` is
-  // the number of calls that it is inside, before and after.
+  // Inside the RunScope of `link`. `body` gives whether the coroutine is to wait. `depth` is the number of calls that
+  // it is inside, before and after.
   template <class Body>
-  SCRIPTENGINE_ALWAYS_INLINE void RunOnOwnThread(Runtime& runtime, const std::int32_t& depth, const Body& body) {
-    if (SCRIPTENGINE_UNLIKELY(!EnsureThread(runtime))) return runtime.OutOfMemory();
-    const Heap::Pin outer(runtime.heap, Value::Of(Tag::Thread, std::exchange(runtime.thread, thread_)));
+  SCRIPTENGINE_ALWAYS_INLINE void Run(Runtime& runtime, const RunLink& link, const std::int32_t& depth,
+                                      const Body& body) {
+    const RunningCoroutine running = {this, &link, runtime.running};
+    runtime.running = &running;
     runtime.state.depthLeft -= depth;
-    ++runtime.coroutines;
     state = State::Running;
     const bool waits = body();
-    --runtime.coroutines;
     runtime.state.depthLeft += depth;
-    runtime.thread = static_cast<Thread*>(outer.Get().object);
+    runtime.running = running.outer;
     state = runtime.state.failed ? State::Failed : waits ? State::Suspended : State::Finished;
-    if (state != State::Suspended) thread_->top = thread_->base;
+  }
+
+  // The same for one that keeps values on a thread while it waits.
+  template <class Body>
+  SCRIPTENGINE_ALWAYS_INLINE void RunOnOwnThread(Runtime& runtime, const RunLink& link, const std::int32_t& depth,
+                                                 const Body& body) {
+    if (SCRIPTENGINE_UNLIKELY(!EnsureThread(runtime))) return runtime.OutOfMemory();
+    const Heap::Pin before(runtime.heap, Value::Of(Tag::Thread, std::exchange(runtime.thread, thread_)));
+    Run(runtime, link, depth, body);
+    runtime.thread = static_cast<Thread*>(before.Get().object);
+    if (state != State::Suspended) EmptyThread();
+  }
+
+  // After Run.
+  void StopIfAsked(Runtime& runtime) {
+    if (SCRIPTENGINE_UNLIKELY(isStopped_)) Stop(runtime);
+  }
+
+  // Gives whether the inner coroutine still waits. If not, `value` has become its result, or a failure is pending.
+  SCRIPTENGINE_NOINLINE bool ResumeInner(Runtime& runtime, Value& value) {
+    inner->Resume(runtime, value);
+    if (!inner->HasEnded() && !runtime.state.failed) return true;
+    value = inner->lastResult;
+    DropInner(runtime);
+    return false;
+  }
+
+  void EmptyThread() {
+    if (thread_) thread_->top = thread_->base;
   }
 
  private:
@@ -70,6 +145,7 @@ class CoroutineBase : public Native {
     runtime.Fail(Join("a coroutine that ", why, " cannot be resumed"), ErrorKind::Usage);
   }
 
+  bool isStopped_ = false;
   Thread* thread_ = nullptr;
 };
 

@@ -80,7 +80,7 @@ class HostObjects final : public Native {
     *link = entry.nextInBucket;
     --count_;
     tree_.Unlink(&entry);
-    entry.recordFlags &= kHasOwnMetatable;
+    entry.recordFlags &= kHasOwnMetatable | kHasMovedFields;
   }
 
   void SetWhole(HostEntry& entry, const HostObject& whole) {

@@ -12,6 +12,7 @@
 namespace scriptengine::detail {
 
 class Closure;
+class CoroutineBase;
 struct CallbackSlot;
 
 // The words that generated code reads and writes. They outlive Engine::Close, so that Interrupt is always safe.
@@ -63,6 +64,13 @@ struct RunLink {
   union {
     Found found;
   };
+};
+
+// A coroutine that is running, and the entry that has resumed it.
+struct RunningCoroutine {
+  CoroutineBase* coroutine;
+  const RunLink* link;
+  const RunningCoroutine* outer;
 };
 
 }  // namespace scriptengine::detail

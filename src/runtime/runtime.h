@@ -39,6 +39,7 @@ enum class Role : std::uint8_t {
   Coroutine,
   Folder,
   Overloads,
+  Identities,
 };
 
 inline Role RoleOf(const Value& value) {
@@ -237,7 +238,8 @@ class Runtime final : public Native {
   Native* newestBorrower = nullptr;  // The coroutine that last needed a thread. The next may take that from it.
   RunLink* scope = nullptr;          // The innermost entry from the host.
   Value fresh;                       // The newest string or object that a host function returned.
-  int coroutines = 0;                // How many are running.
+  const RunningCoroutine* running = nullptr;      // The innermost.
+  std::int64_t lastSequenceId = 0;                // Of a coroutine. They count down, since those of tasks count up.
   std::shared_ptr<const std::string> sharedText;  // The newest that a Result owns. See OwningResult.
   Native* spellings = nullptr;    // The index by which Daedalus finds a registered name in any letter case.
   Native* hostObjects = nullptr;  // See HostObjects::Of.

@@ -78,6 +78,8 @@ class TypeRegistry final : public Native, private NamedTypeTable {
     if (const char* problem =
             kind == FunctionKind::Operator ? ProblemWithOperator(owner, name, signature) : ProblemWith(name))
       return Refuse(problem);
+    if (kind != FunctionKind::Method && signature.result->kind == TypeKind::Pause)
+      return Refuse("only a method can return a Pause");
     if (signature.count == 0 || (kind == FunctionKind::Getter && signature.count != 1) ||
         (kind == FunctionKind::Setter && signature.count != 2)) {
       return Refuse("it takes the wrong number of parameters");

@@ -105,6 +105,8 @@ struct Activation {
   bool suspended = false;
   bool inStatement = false;  // The call that suspended it is a statement, so its result is the last result.
 
+  bool isYield = false;  // That call is a Yield.
+
   static Activation& Of(const Runtime& runtime) { return *static_cast<Activation*>(runtime.scope->context); }
 
   void Push(RunLink& link, CallPart& part, std::int32_t ofDepth) {

@@ -219,7 +219,8 @@ class Emitter : public Builder, public ValueCode {
     SavePending();
     const LabelId onward = NewLabel();
     if (when == Pausing::IfAsked) Branch(Condition::Equal, Call<TakePause, Failing::Never>(), Constant(false), onward);
-    Call<SuspendRun>(Constant(&unit.code), Enterable(onward, call.position), Constant(isStatement));
+    Call<SuspendRun>(Constant(&unit.code), Enterable(onward, call.position), Constant(isStatement),
+                     Constant(when == Pausing::Certain));
     Return();
     BindEntry(onward);
     RestorePending();

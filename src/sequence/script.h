@@ -184,6 +184,21 @@ SCRIPTENGINE_COLD inline void StoreArgument(Runtime& runtime, const Type& given,
   StoreScalar(parameter.scalar, place, slot);
 }
 
+// Gives the innermost run a frame with the host's arguments, if it starts at a routine that takes any. False leaves a
+// failure pending.
+inline bool PushArguments(Runtime& runtime, RoutineForm* form, const Signature& signature, const Slot* slots) {
+  if (!form || form->parameters.empty()) return true;
+  runtime.Guarding([&] {
+    const CallFrame* frame = PushFrame(runtime, *form, 0);
+    for (std::size_t index = 0; index < signature.count && !runtime.state.failed; ++index) {
+      const Type& given = *signature.parameters[index];
+      StoreArgument(runtime, given, slots, *form->parameters[index], frame->block.bytes + form->offsets[index]);
+      slots += given.IsString() ? 2 : 1;
+    }
+  });
+  return !runtime.state.failed;
+}
+
 // A last result as the result of a function of that type.
 inline Slot ResultOf(Runtime& runtime, const Value& last, const Type& type) {
   Slot slots[2] = {};
@@ -212,19 +227,7 @@ Slot EntryPoint::Enter(const Callee& callee, const Slot* slots) {
   const Heap::Pin pin(runtime.heap, self.AsValue());
   const Target target = self.script->TargetFor(self.Name(), self.signature_);
   if (!target.start.script) return 0;
-  self.script->Run(target.start, [&] {
-    if (!target.form || target.form->parameters.empty()) return true;
-    runtime.Guarding([&] {
-      const CallFrame* frame = PushFrame(runtime, *target.form, 0);
-      for (std::size_t index = 0; index < self.parameters_.size() && !runtime.state.failed; ++index) {
-        const Type& given = *self.parameters_[index];
-        StoreArgument(runtime, given, slots, *target.form->parameters[index],
-                      frame->block.bytes + target.form->offsets[index]);
-        slots += given.IsString() ? 2 : 1;
-      }
-    });
-    return !runtime.state.failed;
-  });
+  self.script->Run(target.start, [&] { return PushArguments(runtime, target.form, self.signature_, slots); });
   const Type& result = *self.signature_.result;
   return runtime.state.failed || result.kind == TypeKind::Void ? 0 : ResultOf(runtime, self.script->lastResult, result);
 }

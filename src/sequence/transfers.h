@@ -118,17 +118,17 @@ SCRIPTENGINE_COLD inline void DeferPushed(Runtime& runtime, CompiledScript* scri
 }
 
 SCRIPTENGINE_COLD inline void RefuseToSuspend(Runtime& runtime) {
-  runtime.Fail(runtime.coroutines > 0
-                   ? "a coroutine cannot be suspended across a host function or a Daedalus function"
-                   : "only a coroutine can be suspended; use Script::Start and Resume in place of Run");
+  runtime.Fail(runtime.running ? "a coroutine cannot be suspended across a host function or a Daedalus function"
+                               : "only a coroutine can be suspended; use Script::Start and Resume in place of Run");
 }
 
 // The run is to go on at `back`, where Runtime::fresh then holds what the host handed to it, or nil.
-inline void SuspendRun(Runtime& runtime, CompiledScript* script, std::uint32_t back, bool isStatement) {
+inline void SuspendRun(Runtime& runtime, CompiledScript* script, std::uint32_t back, bool isStatement, bool isYield) {
   Activation& run = Activation::Of(runtime);
   if (SCRIPTENGINE_UNLIKELY(!run.maySuspend)) return RefuseToSuspend(runtime);
   run.next = {script, back};
   run.inStatement = isStatement;
+  run.isYield = isYield;
   run.suspended = true;
 }
 

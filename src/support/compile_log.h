@@ -50,7 +50,7 @@ class CompileLog {
   }
 
   SCRIPTENGINE_COLD void Warning(Position position, std::string message) {
-    if (stopped_ || ++warnings_ > kMostWarnings) return;
+    if (stopped_ || !showsWarnings || ++warnings_ > kMostWarnings) return;
     Diagnostic diagnostic;
     diagnostic.message = std::move(message);
     if (warnings_ == kMostWarnings) diagnostic.message += " (too many warnings; no more are shown)";
@@ -75,6 +75,8 @@ class CompileLog {
   bool WantsSuggestions() const { return errors_ + warnings_ < kMostSuggestions; }
   // The first error, already reported. Only if Failed.
   Failure FirstError() const { return *first_; }
+
+  bool showsWarnings = true;
 
  private:
   static constexpr int kMostErrors = 50;

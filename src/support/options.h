@@ -14,7 +14,7 @@ namespace scriptengine {
 /// How scripts run. Auto takes the JIT where it can and otherwise interprets; Jit fails with the reason instead.
 enum class Backend { Auto, Jit, Interpreter };
 
-/// What a reload does if it would drop a value that a script or the host has changed.
+/// What a reload or Module::Load does if it would drop something that a script or the host has changed.
 enum class Losses {
   Refuse,  ///< It fails, changes nothing and lists the names.
   Accept,  ///< It goes ahead, with one warning for each name.

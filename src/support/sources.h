@@ -49,7 +49,13 @@ class Sources {
                     Join("the source is too large (limits.sourceBytes is ", limits.sourceBytes, ")"));
     }
     if (LooksLikeUtf16(text)) return Refuse(name, ErrorKind::Compile, "the file is saved as UTF-16; save it as UTF-8");
-    text = WithoutByteOrderMark(text);
+    return AddCopy({name, WithoutByteOrderMark(text), kNowhere});
+  }
+
+  // Of a text that has passed those checks before.
+  Result<SourceFile> AddCopy(const SourceFile& file) {
+    const std::string_view name = file.name;
+    const std::string_view text = file.text;
     if (files_.size() == files_.capacity()) files_.reserve(files_.size() * 2 + 1);  // A throw must not lose the block.
     void* block = memory_.AllocateOrCollect(BlockBytes(name, text));
     if (!block) return memory_.Exhausted();

@@ -129,6 +129,7 @@ SCRIPTENGINE_API void Collector::Scan(Traced* object) {
       if (!record->layout) return;
       record->layout->mayHaveInstances = true;
       Mark(record->layout);
+      if (record->recordFlags & kHasMovedFields) Mark(reinterpret_cast<Record*>(record->fields - kPlainFieldsOffset));
       if (record->IsHosted()) Mark(static_cast<HostedRecord*>(record)->older);
       return ScanFields(record, 0);
     }

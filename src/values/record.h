@@ -41,7 +41,8 @@ struct RecordLayout : Native {
 enum RecordFlag : std::uint8_t {
   kIsHosted = 1,  // It is a HostedRecord, and has its object.
   kHasOwnMetatable = 2,
-  kIsWeak = 4,  // Its host's object may die without the host saying so.
+  kIsWeak = 4,          // Its host's object may die without the host saying so.
+  kHasMovedFields = 8,  // Its fields are those of a plain Record, which it keeps alive and which is null itself.
 };
 
 // Its Object::layout is null if it stands for the null reference. So an object that the host has taken away becomes
@@ -60,6 +61,9 @@ struct Record : Traced {
   // They follow the record. Code goes through this pointer, so that they can move if their class gets a new layout.
   char* fields = nullptr;
 };
+
+// Where the fields of a plain Record start.
+constexpr std::int32_t kPlainFieldsOffset = AlignUp(sizeof(Record), 8);
 
 // A record that stands for an object of the host's.
 struct HostedRecord : Record {

@@ -53,6 +53,17 @@ class RecordPages final : public RecordSpace {
     return array;
   }
 
+  // It may meet records that nothing reaches, unless a full collection has just ended. `visit` must make no object.
+  template <class Visit>
+  void ForEachRecord(const Visit& visit) const {
+    for (Page* page = pages_; page; page = page->next) {
+      for (std::size_t index = 0; index < page->count; ++index) {
+        Object* object = page->Slot(index);
+        if (object->objectKind == ObjectKind::Record && !heap_.collector.IsGarbage(object)) visit(Record::Of(object));
+      }
+    }
+  }
+
   void Trace(Heap& heap) override { heap.Mark(ownMetatables_); }
 
   void StartSweep() override { sweep_ = &pages_; }

@@ -98,7 +98,7 @@ TEST_ON_BOTH("Daedalus: a coroutine cannot be suspended across a Daedalus functi
   Host host(backend);
   host.Register("Wait", [] { return Pause(); });
   host.Register("Scene", host.Load("Yield()"));
-  CHECK(Why(host.CompileDaedalus("func void F() { Wait(); };")) == Has("a Daedalus function cannot be suspended"));
+  CHECK(Why(host.CompileDaedalus("func void F() { Wait(); };")) == Has("only a task can wait"));
   Module module = Load(host, "func void F() { Scene(); }; func int G() { return 2; };");
   CHECK(module.ExportAll());
   Coroutine coroutine = Must(host.Load("Print(G()) Yield() F() Print(3)").Start());

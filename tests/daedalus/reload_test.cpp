@@ -79,10 +79,10 @@ TEST_ON_BOTH("Daedalus reload: not from inside itself") {
     if (said.kind == ErrorKind::Compile) inner = module.Reload("").Error().message;
   });
   CHECK_FALSE(module.Reload("?"));
-  CHECK(inner == "the module is already being reloaded");
+  CHECK(inner == "the module is already being reloaded, saved or loaded");
 }
 
-TEST_ON_BOTH("Daedalus reload: instances stay valid, and their class cannot change under them") {
+TEST_ON_BOTH("Daedalus reload: instances stay valid, also if their class changes") {
   Host host(backend);
   const std::string rest = "class D(C) {}; instance one(D) { n = 4; }; func int N() { return one.n; };";
   Module module = Load(host, "class C { var int n; };" + rest);
@@ -91,12 +91,14 @@ TEST_ON_BOTH("Daedalus reload: instances stay valid, and their class cannot chan
   CHECK(one.Set("n", 5));
   CHECK(Must(Call(module, "N")) == 5);
   const std::string changed = "class C { var int first, n; };" + rest;
-  CHECK(Why(module.Reload(changed)) == "the class 'D' has changed, but it still has instances");
-  CHECK(Why(module.Reload("")) == Has("has been removed, but it still has instances"));
+  CHECK(Why(module.Reload("")) == Has("each object of 'D' (its class is no longer declared)"));
+  CHECK(module.Reload(changed));
+  CHECK(one.Set("first", 1));
   CHECK(Must(Call(module, "N")) == 5);
   CHECK(module.Set("one", nullptr));
-  CHECK_FALSE(module.Reload(changed));
+  CHECK(Why(module.Reload("")) == Has("each object of 'D'"));
   one = {};
+  CHECK(module.Reload("class C {};"));
   CHECK(module.Reload(changed));
   CHECK(module.Create("one"));
   CHECK(Must(Call(module, "N")) == 4);

@@ -1,10 +1,11 @@
 # The unit tests replay the kept inputs. run.sh builds the fuzzer itself, with Clang and the sanitizers.
-set(targets daedalus.cpp sequence.cpp session.cpp signature.cpp stack.cpp)
+set(targets daedalus.cpp save.cpp sequence.cpp session.cpp signature.cpp stack.cpp)
 if(SCRIPTENGINE_WHOLE_SUITE)
   target_sources(unit_tests PRIVATE ${targets})
 endif()
 if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
   add_executable(fuzzer entry.cpp ${targets})
   target_compile_definitions(fuzzer PRIVATE SCRIPTENGINE_KEEP_PRIVATE_MACROS)
+  target_include_directories(fuzzer PRIVATE ..)
   target_link_libraries(fuzzer PRIVATE engine -fsanitize=fuzzer)
 endif()

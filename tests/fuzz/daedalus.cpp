@@ -46,6 +46,7 @@ void RegisterHost(Session& session, World& world) {
   session.Register("Echo", [](const std::map<std::string, std::vector<int>>& stock) { return stock; });
   session.Register("Trace", [&session](int value) { return session.NoteNumber(value), value; });
   session.Register("Apply", [](const Function<int(int)>& function, int value) { return function(value); });
+  session.Register("Ask", [] { return Pause(); });
   session.Register("Throw", [] { throw std::runtime_error("thrown"); });
   session.Register("Collect", [](Stack& stack) { return stack.Collect(); });
   session.Register("Run", [&session](std::string_view name) { return session.Run(name); });
@@ -88,6 +89,7 @@ void RunEverything(Session& session, Module& module) {
   symbols.resize(std::min(symbols.size(), kMostSymbols));
   Instance latest;
   for (const SymbolInfo& symbol : symbols) {
+    if (symbol.isTask && symbol.parts.empty()) module.Start(symbol.number);
     if (symbol.kind == SymbolKind::Function && symbol.hasBody) Call(session, module, symbol, latest);
     if (symbol.kind != SymbolKind::Instance) continue;
     const Result<Instance> created = module.Create(symbol.number);
@@ -95,6 +97,11 @@ void RunEverything(Session& session, Module& module) {
     if (!created || !ofClass) continue;
     latest = *created;
     for (const SymbolInfo& member : ofClass->parts) NoteValue(session, latest, member);
+  }
+  for (int frame = 0; frame < 3; ++frame) {
+    if (const Result<std::string> saved = frame == 1 ? module.Save() : std::string(); !saved->empty())
+      module.Load(*saved);
+    if (module.Tasks().size() < kMostSymbols) module.Update(0.5);
   }
   for (const SymbolInfo& symbol : symbols) {
     if (symbol.kind == SymbolKind::Variable || symbol.kind == SymbolKind::Constant) NoteValue(session, module, symbol);

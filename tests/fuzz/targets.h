@@ -12,6 +12,8 @@ std::string Sequence(std::string_view input);
 std::string Daedalus(std::string_view input);
 // A .src list. After each line of "%%" come the path and the text of a file.
 std::string SourceList(std::string_view input);
+// A saved game of tests/saves/world.d. Its mark, version, length and checksum are mended first.
+std::string SavedGame(std::string_view input);
 // The signature of RegisterAddress.
 std::string Signature(std::string_view input);
 // Operations of Stack, a byte for each and for each operand.
@@ -22,10 +24,7 @@ struct Target {
   std::string (*check)(std::string_view input);
 };
 
-inline constexpr Target kTargets[] = {{"sequence", Sequence},
-                                      {"daedalus", Daedalus},
-                                      {"list", SourceList},
-                                      {"signature", Signature},
-                                      {"stack", StackOperations}};
+inline constexpr Target kTargets[] = {{"sequence", Sequence}, {"daedalus", Daedalus},   {"list", SourceList},
+                                      {"save", SavedGame},    {"signature", Signature}, {"stack", StackOperations}};
 
 }  // namespace fuzz

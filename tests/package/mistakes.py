@@ -43,6 +43,7 @@ MISTAKES = [
     ('ScriptEngine.RegisterType<Hero>("Hero").Property("a", [](Hero&) { return 1; }, &Hero::Jump)', "setter takes"),
     ('ScriptEngine.RegisterValue<Hero>("Hero").Operator("+", [](int, int) { return 1; })', "one is of this type"),
     ('ScriptEngine.RegisterOverload("Hero", &hero)', "RegisterOverload needs a function"),
+    ("ScriptEngine.RegisterIdentity<Hero>([](const Hero&) { return 1; }, [](int) { return hero; })", "to a T* or"),
     ("ScriptEngine.NeverNull<Hero*>()", "name the type that is pointed to"),
 ]
 

@@ -109,6 +109,34 @@ class Daedalus(Case):
         self.assertEqual(self.call("check", "a.d"), ["", ""])
         self.assertRegex(self.call("disasm", "a.d")[0], r"(?s)Item\.Use.*override Eat")
 
+    def test_main_may_be_a_task(self):
+        self.save("a.d", """edition 2;
+            task void Late() { Wait(2); Print("late", int(Time())); }
+            task void Never() { Wait(1.0 / 0.0); }
+            task void main() { start Late(); start Never(); Wait(1); Print("main"); }""")
+        self.save("b.d", 'edition 2; task void Other() { Wait(1); Print("on"); }'
+                         'task void main() { start Other(); Error("no"); }')
+        for backend in BACKENDS:
+            self.assertEqual(self.call("run", "--backend", backend, "a.d"), ["main\nlate 2\n", ""])
+            self.assertEqual(self.call("run", "--backend", backend, "b.d", status=1)[0], "on\n")
+
+    def test_inspect(self):
+        frozen = (pathlib.Path(__file__).parent.parent / "saves" / "version1.save").read_bytes()
+        self.save("a.save", frozen)
+        game = json.loads(self.call("inspect", "a.save")[0])
+        variables, objects = game["variables"], game["objects"]
+        self.assertEqual((game["version"], game["clock"]), (1, 1.25))
+        self.assertEqual([variables[name] for name in (":debt", "nothing", "isDay", "handler", "side")],
+                         [-5000000000, "NaN", False, "Begin", "Right"])
+        self.assertEqual(variables["path"]["items"][0]["fields"], {"x": 1.5, "y": -2})
+        self.assertEqual(objects[variables["hero"]["object"]]["members"], {"word": "tired é"})
+        self.assertEqual(objects[variables["pet"]["object"]]["id"], 1)
+        self.assertEqual([frame["function"] for frame in game["tasks"][0]["frames"]], ["Talk", "Haggle"])
+        self.assertEqual(game["tasks"][2]["awaits"], 2)
+        self.save("b.save", frozen[:-1])
+        self.assertIn("b.save: error: the save is cut short", self.call("inspect", "b.save", status=1)[1])
+        self.assertIn("c.save", self.call("inspect", "c.save", status=1)[1])
+
     def test_dump_keeps_each_string_on_its_line(self):
         self.save("a.d", 'class C { var string text; }; instance one(C) { text = "a\r\nb\033[2J\a\tc\\"; };')
         for backend in BACKENDS:

@@ -22,13 +22,15 @@ using scriptengine::detail::Join;
 int ShowHelp(const CommandLine&) {
   std::cout << R"(Usage:
   scriptengine run [--backend B] [--lenient] [--watch] FILE
-      Run a script with the standard functions. For Daedalus it calls main.
+      Run a script with the standard functions. For Daedalus it calls main, and then runs the tasks.
   scriptengine check [--api FILE] [--json] [--lenient] FILE|FOLDER...
       Compile each file, or the .seq files of a folder together, and report the errors. Nothing is run.
   scriptengine disasm [--api FILE] [--backend B] [--lenient] FILE
       Show the IR and the machine code under their source lines.
   scriptengine dump [--api FILE.d] [--backend B] [--lenient] FILE
       Create the instances of a Daedalus program and print their members.
+  scriptengine inspect SAVE
+      Print a saved game as JSON.
   scriptengine --help | --version
 
 A FILE that ends in .d or .src is Daedalus; any other is a call-sequence script. - is standard input.
@@ -64,6 +66,7 @@ const Command kCommands[] = {
     {"check", Check, {"--api", "--json", "--lenient"}, true},
     {"disasm", Disassemble, {"--api", "--backend", "--lenient"}, false},
     {"dump", Dump, {"--api", "--backend", "--lenient"}, false},
+    {"inspect", Inspect, {}, false},
 };
 
 // An app that keeps the words it does not know, so that the runner can word the complaint.

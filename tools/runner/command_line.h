@@ -29,6 +29,7 @@ scriptengine::Result<CommandLine> ReadCommandLine(const std::vector<std::string>
 
 int Run(const CommandLine& line);
 int Dump(const CommandLine& line);
+int Inspect(const CommandLine& line);
 int Check(const CommandLine& line);
 int Disassemble(const CommandLine& line);
 

@@ -1,4 +1,4 @@
-// Lays out the report of `check --json` with nlohmann/json, which only this file includes.
+// Lays out JSON with nlohmann/json, which only this file includes.
 #include "json.h"
 
 #include <nlohmann/json.hpp>
@@ -18,6 +18,10 @@ std::string OnOneLine(const Json& document) {
 }
 
 }  // namespace
+
+std::string JsonString(std::string_view text) {
+  return Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);
+}
 
 std::string ReportAsJson(bool ok, const std::vector<scriptengine::Diagnostic>& diagnostics) {
   Json list = Json::array();

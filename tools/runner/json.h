@@ -1,7 +1,8 @@
-// Writes diagnostics as JSON, for editors and CI.
+// Writes JSON, for editors and CI.
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "ScriptEngine.h"
@@ -10,5 +11,8 @@ namespace runner {
 
 // One document on one line. It is UTF-8: a byte that is no part of a UTF-8 character becomes U+FFFD.
 std::string ReportAsJson(bool ok, const std::vector<scriptengine::Diagnostic>& diagnostics);
+
+// With its quotes, and with U+FFFD as above.
+std::string JsonString(std::string_view text);
 
 }  // namespace runner

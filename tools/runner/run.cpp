@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "command_line.h"
+#include "daedalus/runtime/state.h"
 #include "sources.h"
 #include "terminal.h"
 #include "untested_compiles.h"
@@ -40,9 +41,25 @@ scriptengine::Result<scriptengine::Module> CompileModule(scriptengine::Engine& e
   return engine.CompileDaedalusFile(file);
 }
 
+// The clock goes on without any sleeping, until no task can become due. A task that fails does not stop the others.
+scriptengine::Result<> RunTasks(scriptengine::Module& module) {
+  const auto& state = *scriptengine::detail::Access::HandleOf(module).As<scriptengine::detail::daedalus::State>();
+  scriptengine::Result<> outcome;
+  while (state.tasks.MayBecomeDue()) {
+    scriptengine::Result<> frame = module.Update(1.0 / 60);
+    if (outcome) outcome = std::move(frame);
+  }
+  return outcome;
+}
+
 scriptengine::Result<> CallMain(scriptengine::Module& module) {
+  if (module.FindSymbol("main").value_or(scriptengine::SymbolInfo()).isTask) {
+    const auto started = module.Start("main");
+    return started ? RunTasks(module) : started.Propagate();
+  }
   const auto entry = module.GetFunction<void()>("main");
-  return entry ? (*entry)() : entry.Propagate();
+  const scriptengine::Result<> called = entry ? (*entry)() : entry.Propagate();
+  return called ? RunTasks(module) : called;
 }
 
 }  // namespace

@@ -29,13 +29,15 @@ struct CheckGroup {
 };
 
 struct BodySummary {
-  BodySummary(Symbol& symbol, const Node& tree, Memory& memory) : owner(symbol), block(tree), groups(memory) {}
+  BodySummary(Symbol& symbol, const Node& tree, Memory& memory)
+      : owner(symbol), block(tree), frameOffsets(memory), groups(memory) {}
 
   Symbol& owner;
   const Node& block;
   // For edition 2.
   const Symbol* self = nullptr;  // The local that `this` is, if there is one.
   std::uint32_t localCount = 0;
+  Vector<std::int32_t> frameOffsets;  // In a task, where each local lies in the frame. 0 for one that does not.
   // For a classic body.
   bool mayBeReentered = false;  // It has locals in memory, and calls something that may call it again.
   Vector<CheckGroup> groups;    // Node::checkGroup counts them from 1.

@@ -18,6 +18,9 @@ class CallChecker {
     const Callable callable = Find(call);
     if (!callable.function) return;
     context_.names.NoteUse({call.text, call.position}, *callable.named);
+    if (callable.function->isTask)
+      return context_.Error(call.position, Quote(call.text),
+                            " is a task, and only a file that starts with 'edition 2;' can call or start one");
     if (callable.function->isEdition2 && !RequireClassicType(context_, *callable.function, call.position)) return;
     call.symbol = call.first->symbol = call.last->symbol = callable.function;
     call.type = call.last->type = AsClassic(callable.function->type);

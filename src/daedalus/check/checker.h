@@ -4,6 +4,7 @@
 
 #include "daedalus/check/class_checks.h"
 #include "daedalus/check/edition2/body_checker.h"
+#include "daedalus/check/edition2/frame_planner.h"
 #include "daedalus/check/external_body.h"
 #include "daedalus/check/kept_locals.h"
 #include "daedalus/check/statement_checker.h"
@@ -30,15 +31,35 @@ class Checker {
     return context_.resources.IsExhausted() ? nullptr : &block;
   }
 
-  // These two are for a tree without errors. The compile does the first for every body, so that the host and a reload
+  // These three are for a tree without errors. The compile does the first for every body, so that the host and a reload
   // know which locals keep a value even if the body never runs.
   void FindKeptLocals(Symbol& owner, Node& block) {
     if (!owner.isEdition2) keptLocals_.Mark(owner, block);
   }
 
+  // The compile does this for every task, since a reload and a saved game need the plan even if the body never runs.
+  void PlanTask(Symbol& owner, Node& block) {
+    Unit& unit = context_.unit;
+    Memory& memory = unit.state.GetMemory();
+    TaskPlan& plan = unit.plans.Insert(&owner, TaskPlan(memory));
+    plan.shape = unit.runtime.heap.New<FrameShape>(unit, plan, memory);
+    if (!plan.shape) return context_.log->OutOfMemory(owner.position);
+    BodySummary summary(owner, block, memory);
+    Plan(summary, block, plan, *plan.shape);
+    if (context_.resources.IsExhausted()) context_.log->Error(owner.position, context_.resources.Refusal());
+  }
+
   BodySummary Summarise(Symbol& owner, Node& block) {
     FindKeptLocals(owner, block);
     BodySummary summary(owner, block, context_.unit.state.GetMemory());
+    if (owner.isTask) {
+      // This comes out as it did in the compile. What is wanted now is what it notes in the tree and the summary.
+      TaskPlan plan(context_.unit.state.GetMemory());
+      FrameShape shape(context_.unit, plan, context_.unit.state.GetMemory());
+      Plan(summary, block, plan, shape);
+      if (context_.resources.IsExhausted()) context_.unit.runtime.Fail(context_.resources.Refusal());
+      return summary;
+    }
     if (owner.isEdition2) {
       edition2_.Summarise(summary);
       return summary;
@@ -52,6 +73,12 @@ class Checker {
   }
 
  private:
+  void Plan(BodySummary& summary, Node& block, TaskPlan& plan, FrameShape& shape) {
+    edition2_.HoistWaits(block);
+    edition2_.Summarise(summary);
+    edition2::FramePlanner(context_, summary, plan, shape).Plan(block);
+  }
+
   Node& Parse(Symbol& owner) {
     if (!owner.isEdition2) context_.names.Enter(&owner);
     if (owner.external) return BodyOfExternal(context_.nodes, owner);

@@ -48,15 +48,12 @@ class ClassLayout {
   Field& AddField(Symbol& member) {
     const DataType type = member.type;
     ClassShape& shape = ShapeOf(*member.parent);
-    const std::size_t offset = AlignUp(shape.size, AlignmentOf(type.Element()));
-    const std::uint64_t end = std::uint64_t{offset} + BytesOf(type);
+    const std::uint64_t end = std::uint64_t{AlignUp(shape.size, AlignmentOf(type.Element()))} + BytesOf(type);
     String* name = heap_.Intern(member.Name());
     if (!name) log_.OutOfMemory(member.position);
-    if (context_.Fits(member.position, "class", end)) shape.size = static_cast<std::size_t>(end);
-    if (IsCollected(type.Element())) shape.AddReferences(static_cast<std::uint32_t>(offset), type.Count());
+    const std::int32_t offset = context_.Fits(member.position, "class", end) ? AddToLayout(shape, type) : 0;
     member.index = Count(shape.fields);
-    shape.fields.push_back(
-        {name, Lasting(type.Element()), type.IsArray(), type.Count(), static_cast<std::int32_t>(offset)});
+    shape.fields.push_back({name, Lasting(type.Element()), type.IsArray(), type.Count(), offset});
     return shape.fields.back();
   }
 

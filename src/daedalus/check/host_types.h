@@ -228,7 +228,7 @@ class HostTypeFinder {
     symbol.parameterCount = takesObject;
     symbol.object = &function;
     symbol.tag = Tag::Function;
-    symbol.type = Of(ValueTypeOf(*function.signature), Toward::Script);
+    symbol.type = ReturnsPause(symbol) ? TypeId::Dynamic : Of(ValueTypeOf(*function.signature), Toward::Script);
     symbol.bits = ToSlot(names_.CheckFor(name, *function.signature->result));
     return symbol;
   }

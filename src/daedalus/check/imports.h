@@ -212,14 +212,16 @@ class Imports {
     symbol.tag = value.tag;
     const TypedFunction* typed = TypedCallee(symbol);
     symbol.type = typed ? TypeFor(symbol, ValueTypeOf(*typed->signature)) : TypeId::Dynamic;
-    if (typed && typed->signature->result->kind == TypeKind::Pause) {
-      Refuse(symbol, " returns a Pause, and a Daedalus function cannot be suspended");
-    }
+    if (!ReturnsPause(symbol)) return;
+    symbol.type = TypeId::Dynamic;
+    if (!symbol.isEdition2)
+      Refuse(symbol, " returns a Pause, and only a task can wait, in a file that starts with 'edition 2;'");
   }
 
   void LinkFunction(Symbol& declared, const Symbol& actual) {
     if (const Overloads* overloads = AsOverloads(HostValueOf(actual))) return LinkOverload(declared, *overloads);
     const TypedFunction* typed = TypedCallee(actual);
+    if (ReturnsPause(actual) && !declared.isTask) return Refuse(declared, " returns a Pause; declare it 'extern task'");
     if (typed && !Matches(declared, *typed->signature, Toward::Host)) {
       const Type& result = *typed->signature->result;
       const bool resultCrosses =

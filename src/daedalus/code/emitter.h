@@ -48,6 +48,7 @@ class Emitter : public Builder {
         state(owner.state),
         runtime(owner.runtime),
         registers(owner.state.GetMemory()),
+        frameOffsets(owner.state.GetMemory()),
         values(*this, owner.runtime),
         structs(*this, owner.state),
         resources_(owner.runtime) {}
@@ -152,10 +153,15 @@ class Emitter : public Builder {
   // Empty unless the symbol is a local that lives in one.
   Operand RegisterOf(const Symbol& symbol) const { return symbol.isLocal ? registers[symbol.index] : Operand(); }
 
+  // In a task, a local that outlasts a wait lies in the frame instead.
+  bool IsInFrame(const Symbol& symbol) const { return frame && symbol.isLocal && frameOffsets[symbol.index] != 0; }
+
   Unit& unit;
   State& state;
   Runtime& runtime;
-  Vector<Operand> registers;  // Of each local.
+  Vector<Operand> registers;          // Of each local.
+  Operand frame;                      // Only in a task.
+  Vector<std::int32_t> frameOffsets;  // Of each local.
   ValueCode values;
   StructCode structs;
 

@@ -12,14 +12,17 @@ class StackCallCode {
  public:
   StackCallCode(Emitter& emitter, ExpressionEmitter& expressions) : code_(emitter), expressions_(expressions) {}
 
-  SCRIPTENGINE_NOINLINE Operand Call(const Node& call) {
+  SCRIPTENGINE_NOINLINE Operand Call(const Node& call) { return CallAndConvert(call, Push(call)); }
+
+  // Pushes the function and its arguments, and gives how many those are.
+  std::uint32_t Push(const Node& call) {
     std::uint32_t count = PushCallee(call);
     for (const Node& argument : ArgumentsOf(call)) {
       if (code_.MustStop()) break;
       PushArgument(argument.wanted, expressions_.Evaluate(argument));
       ++count;
     }
-    return CallAndConvert(call, count);
+    return count;
   }
 
  private:

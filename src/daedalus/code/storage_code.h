@@ -55,6 +55,7 @@ class StorageCode {
       return {
           element == TypeId::Value ? Location::Kind::Memory : Location::Kind::Value, element, type, {held}, &symbol};
     }
+    if (code_.IsInFrame(symbol)) return InFrame(code_.frame, element, code_.frameOffsets[symbol.index], index);
     if (symbol.IsFixed() && index.IsConstant() && index.bits < symbol.type.Count()) {
       symbol.folded = true;
       const Operand value = Constant(type, ValueOf(symbol, static_cast<std::size_t>(index.bits)));
@@ -73,6 +74,15 @@ class StorageCode {
   // In an Array of the collector's.
   static Location InArray(Operand array, DataType element, Operand index) {
     return {Location::Kind::Memory, element, ScalarFor(element), {array, sizeof(Array), index}, nullptr, array};
+  }
+
+  static Location InFrame(Operand frame, DataType element, std::int32_t offset, Operand index = Constant(0)) {
+    return {Location::Kind::Memory,
+            element,
+            ScalarFor(element),
+            {frame, kPlainFieldsOffset + offset, index},
+            nullptr,
+            frame};
   }
 
   // For an object whose class has been checked.

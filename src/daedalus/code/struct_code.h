@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <utility>
 
 #include "daedalus/runtime/host_members.h"
 #include "ir/builder.h"
@@ -62,6 +63,15 @@ class StructCode {
     return base_ ? Plus(base_, offset) : code_.NewRegister(kPointerScalar);
   }
 
+  // Lets the host's call or operator at that place put its result straight into a local. It does that only once it has
+  // returned, so the local may be one of its arguments.
+  void SendResult(Position call, Operand local) { sent_ = {call, local}; }
+  Operand ForResult(DataType type) {
+    return sent_.local && sent_.call == code_.CurrentPosition() ? std::exchange(sent_.local, {}) : New(type);
+  }
+  // Ends what SendResult has begun, and gives whether the local has got the result.
+  bool HasSentResult() { return !std::exchange(sent_.local, {}); }
+
   Operand NewCopy(DataType type, Address from) {
     const Operand copy = New(type);
     Copy(type, {copy}, from);
@@ -114,6 +124,10 @@ class StructCode {
   Operand base_;
   std::uint64_t used_ = 0;
   Needs needs_;
+  struct {
+    Position call;
+    Operand local;
+  } sent_ = {};
 };
 
 }  // namespace scriptengine::detail::daedalus

@@ -54,7 +54,7 @@ class TypedCallCode {
     const bool givesInPlace = function.type == TypeId::Value && signature.result->kind == TypeKind::Object &&
                               !callee.entersScript && !isChecked;
     const Operand result = givesInPlace ? code_.values.CallForStruct(callee, slots_.data(), slots_.size(),
-                                                                     code_.structs.New(function.type))
+                                                                     code_.structs.ForResult(function.type))
                                         : code_.CallHost(callee, slots_.data(), slots_.size());
     if (signature.result->container) held_.push_back(code_.AsReference(result));
     if (isChecked) CheckResult(code_, function, signature, result);

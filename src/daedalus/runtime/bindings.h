@@ -58,6 +58,11 @@ struct Bindings {
     newest = &entry;
   }
 
+  template <class Visit>
+  void ForEachInstance(const Visit& visit) const {
+    for (HostEntry* entry = newest; entry; entry = static_cast<HostEntry*>(entry->older)) visit(*entry);
+  }
+
   void Release(Heap& heap, HostEntry& entry) {
     auto* older = static_cast<HostEntry*>(std::exchange(entry.older, nullptr));
     if (older) older->newer = entry.newer;

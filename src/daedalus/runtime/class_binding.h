@@ -83,8 +83,7 @@ Result<> BindClass(Unit& unit, const Symbol& ofClass, const Type& host, bool isP
     return refuse(Join("scripts already know ", TypeText(host), " as the host's class ", Quote(named->name)));
   }
   if (shape.mayHaveInstances) return refuse("it already has instances");
-  if (Invocation::InProgress(state) || state.isCompiling || state.current != &unit)
-    return refuse("the module is in use");
+  if (Invocation::InProgress(state) || state.isBusy || state.current != &unit) return refuse("the module is in use");
   Vector<Field> fields = shape.fields;
   shape.structMembers.clear();
   for (const auto& member : members) {

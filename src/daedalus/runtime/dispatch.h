@@ -51,7 +51,8 @@ inline void LinkMethod(Unit& unit, Symbol& method, std::uintptr_t key, std::size
 // The function or method that the value names, or null.
 inline Symbol* FunctionIn(Unit& unit, const FunctionValue& value) {
   Symbol* function = unit.symbols.Numbered(value.number);
-  if (function && function->kind == Kind::Function && function->IsMethod() == (value.receiver != nullptr))
+  if (function && function->kind == Kind::Function && !function->isTask &&
+      function->IsMethod() == (value.receiver != nullptr))
     return function;
   unit.runtime.Fail(value.number == 0 ? "the function value that is called is NULL"
                                       : "a reload has removed the function that this value names");

@@ -9,6 +9,7 @@
 #include "daedalus/runtime/dispatch.h"
 #include "daedalus/runtime/host_containers.h"
 #include "daedalus/runtime/invocation.h"
+#include "daedalus/runtime/tasks/operations.h"
 #include "values/stack_access.h"
 
 namespace scriptengine::detail::daedalus {
@@ -43,7 +44,8 @@ class Entry final : public TypedFunction {
          parameter = parameter->next) {
       parameters.push_back(NaturalType(state, *parameter));
     }
-    const Signature natural = {NaturalType(state, function), parameters.data(), function.parameterCount};
+    const Signature natural = {function.isTask ? TypeOf<Pause>() : NaturalType(state, function), parameters.data(),
+                               function.parameterCount};
     const bool typed = natural.result && std::count(parameters.begin(), parameters.end(), nullptr) == 0;
     if (typed && function.parameterCount <= kMostSlots / 2) return For(unit, named, natural);
     for (auto [known, end] = unit.entries.equal_range(&named); known != end; ++known) {
@@ -81,20 +83,19 @@ class Entry final : public TypedFunction {
   explicit Entry(State& state)
       : TypedFunction({&Enter, nullptr, nullptr, &signature_, nullptr, false, true, true}, state.runtime),
         state_(state),
-        parameters_(state.GetMemory()) {
+        parameters_(state.GetMemory()),
+        objects_(state.GetMemory()) {
     role = static_cast<std::uint8_t>(Role::StackOnlyFunction);
   }
 
   void Trace(Heap& heap) override {
     heap.Mark(&state_);
     heap.Mark(name_);
+    heap.Mark(privateName_);
     heap.Mark(receiver_);
   }
 
-  Origin GetOrigin() const override {
-    return {receiver_ ? receiver_ : &state_,
-            privateNumber_ != 0 ? FromSlot<const void*>(ToSlot(privateNumber_)) : name_};
-  }
+  Origin GetOrigin() const override { return {receiver_ ? receiver_ : &state_, privateName_ ? privateName_ : name_}; }
 
   // The function's own types are only one of the signatures that it fits: a string also takes a const char*.
   TypedFunction* CallableAs(const Signature& wanted) override {
@@ -118,6 +119,12 @@ class Entry final : public TypedFunction {
   }
 
  private:
+  struct ObjectParameter {
+    std::uint32_t index;
+    bool mayBeConst;
+    const ClassShape* shape;
+  };
+
   static const Type* NaturalType(State& state, const Symbol& symbol) {
     if (symbol.type == TypeId::String) return TypeOf<std::string_view>();
     if (symbol.type == TypeId::Pointer) return TypeOf<void*>();
@@ -131,8 +138,10 @@ class Entry final : public TypedFunction {
   }
 
   static bool Fits(State& state, const Symbol& function, const Signature& wanted, bool hasReceiver = false) {
-    if (!wanted.variadic && Matches(function, wanted, Toward::Script, hasReceiver)) return true;
-    state.runtime.Fail(Join(DeclarationText(function), " cannot be called as ", SignatureText("", wanted)),
+    const bool isHostsTask = function.isTask && function.external;
+    if (!wanted.variadic && !isHostsTask && Matches(function, wanted, Toward::Script, hasReceiver)) return true;
+    state.runtime.Fail(Join(DeclarationText(function), " cannot be called as ", SignatureText("", wanted),
+                            function.isTask ? "; it is a task, so use Module::Start" : ""),
                        ErrorKind::Usage);
     return false;
   }
@@ -148,7 +157,11 @@ class Entry final : public TypedFunction {
     }
     entry->name_ = name;
     entry->receiver_ = receiver;
-    if (global.isPrivate || (global.IsMethod() && global.parent->isPrivate)) entry->privateNumber_ = global.number;
+    if ((global.IsMethod() ? *global.parent : global).isPrivate) {
+      const Pinned pinned(unit.runtime.heap, entry);
+      entry->privateName_ = unit.runtime.NewText(Join(unit.symbols.FileAt(global.position)->name, ":", global.Name()));
+      if (!entry->privateName_) return nullptr;
+    }
     entry->List(unit, named);
     return entry;
   }
@@ -182,7 +195,14 @@ class Entry final : public TypedFunction {
   }
 
   Symbol* NamedIn(const Unit& unit) const {
-    return privateNumber_ != 0 ? unit.symbols.Numbered(privateNumber_) : unit.symbols.MatchPath(name_->View()).Only();
+    const std::string_view path = name_->View();
+    if (!privateName_) return unit.symbols.MatchPath(path).Only();
+    const FileScope* file =
+        unit.symbols.FileNamed(privateName_->View().substr(0, privateName_->length - path.size() - 1));
+    const std::size_t dot = path.find('.');
+    Symbol* global = file ? file->privates.Find(path.substr(0, dot)) : nullptr;
+    if (!global || dot == path.npos) return global;
+    return global->kind == Kind::Class ? unit.symbols.ExactMember(global, path.substr(dot + 1)) : nullptr;
   }
 
   Symbol* Find(Unit& unit) {
@@ -207,18 +227,38 @@ class Entry final : public TypedFunction {
              ScalarFor(ours.type) == theirs.scalar;
     };
     const bool givesBool = function->type == TypeId::Bool && signature_.result->scalar == Scalar::Bool;
-    bool plain = !varies_ && (givesBool || same(*function, *signature_.result));
+
+    bool plain = !varies_ && !function->isTask && (givesBool || same(*function, *signature_.result));
     const Symbol* parameter = function->first;
-    for (const Type* type : parameters_) plain = plain && same(*std::exchange(parameter, parameter->next), *type);
-    if (!plain) return true;
+    objects_.clear();
+    for (std::uint32_t index = 0; plain && index < parameters_.size(); ++index, parameter = parameter->next) {
+      const Type& type = *parameters_[index];
+      if (same(*parameter, type)) continue;
+      const ClassShape* shape = parameter->type == TypeId::Reference && type.IsAddress() && !function->IsMethod()
+                                    ? ShapeFor(*parameter, *type.element)
+                                    : nullptr;
+      if (shape) objects_.push_back({index, type.toConst && !shape->isRegistered, shape});
+      plain = shape != nullptr;
+    }
+    if (runtime->state.failed) code_ = nullptr;
+    if (!plain) return !runtime->state.failed;
     if (!unit.executor.Translate(*code_)) {
       code_ = nullptr;
       return false;
+    }
+    if (!objects_.empty()) {
+      fromHost = &ObjectsFromHost;
+      return true;
     }
     executor_ = &unit.executor;
     fromHost = code_->isLeaf ? &LeafFromHost : &PlainFromHost;
     address = unit.executor.AsLeaf(*code_);
     return !runtime->state.failed;
+  }
+
+  // The class of the records that the host's pointers to that type usually have, or null.
+  const ClassShape* ShapeFor(const Symbol& parameter, const Type& element) const {
+    return parameter.type.IsHostClass() ? HostShapeFor(state_, element) : state_.bindings.BoundTo(element);
   }
 
   static Entry& Of(const Callee& callee) { return const_cast<Entry&>(static_cast<const Entry&>(callee)); }
@@ -230,6 +270,33 @@ class Entry final : public TypedFunction {
   static CallOutcome PlainFromHost(const Callee& callee, const Slot* slots) {
     if (SCRIPTENGINE_UNLIKELY(callee.runtime->scope)) return CallFromHost(callee, slots);
     return Of(callee).executor_->Call(*Of(callee).code_, slots);
+  }
+
+  // For a function that takes numbers and the host's objects. It goes the long way unless each object has its record.
+  static CallOutcome ObjectsFromHost(const Callee& callee, const Slot* slots) {
+    const Entry& entry = Of(callee);
+    const State& state = entry.state_;
+    RootStack& roots = state.runtime.roots;
+    const auto room = static_cast<std::size_t>(roots.limit - roots.top);
+    if (SCRIPTENGINE_UNLIKELY(state.runtime.scope || room < entry.objects_.size())) return CallFromHost(callee, slots);
+    Slot arguments[kMostSlots];
+    const ObjectParameter* object = entry.objects_.begin();
+    Object** held = roots.top;
+    for (std::uint32_t index = 0; index < entry.signature_.count; ++index) {
+      arguments[index] = slots[index];
+      if (object == entry.objects_.end() || object->index != index) continue;
+      HostEntry* record = state.Hosted().FindAt(FromSlot<void*>(slots[index]), [&](const HostEntry& known) {
+        return (object->mayBeConst ? known.layout : known.writable) == object->shape;
+      });
+      if (SCRIPTENGINE_UNLIKELY(!record || !IsCurrent(state.runtime.types, *record)))
+        return CallFromHost(callee, slots);
+      arguments[index] = ToSlot(*held++ = record);
+      ++object;
+    }
+    roots.top = held;
+    const CallOutcome outcome = state.executor.Call(*entry.code_, arguments);
+    roots.SetDepth(0);
+    return outcome;
   }
 
   static Slot Enter(const Callee& callee, const Slot* slots) {
@@ -275,8 +342,26 @@ class Entry final : public TypedFunction {
       parameter = parameter->next;
     }
     if (run) runtime->heap.Step();
+    if (SCRIPTENGINE_UNLIKELY(code.symbol->isTask)) return run ? CallTask(*code.symbol, arguments) : 0;
     const Slot result = run ? Execute(run, code, arguments) : 0;
     return run ? ValueToHost(state_, code.symbol->type, *code.symbol, result, *signature_.result) : 0;
+  }
+
+  // The task becomes the inner coroutine of the caller, which this suspends as any Pause would.
+  SCRIPTENGINE_NOINLINE Slot CallTask(Symbol& function, const Slot* arguments) const {
+    const RunningCoroutine* caller = runtime->running;
+    if (!caller || caller->link != runtime->scope->outer) {
+      runtime->Fail(NotFromCoroutine(function), ErrorKind::Usage);
+    } else if (Task* task = NewTaskFor(Unit::Current(state_), function, arguments)) {
+      caller->coroutine->Await(*task);
+      runtime->state.pausing = true;
+    }
+    return 0;
+  }
+
+  SCRIPTENGINE_COLD static std::string NotFromCoroutine(const Symbol& task) {
+    return Join(Quote(task.Name()),
+                " is a task, and only a coroutine can call it directly; use Script::Start or Module::Start");
   }
 
   // A call of a method goes by the class of its object.
@@ -291,7 +376,8 @@ class Entry final : public TypedFunction {
     Unit& unit = Unit::Current(state_);
     Invocation run(unit);
     Symbol* function = run ? Find(unit) : nullptr;
-    if (!function || !RequireStackType(*runtime, function->type)) return {};
+    if (function && function->isTask) runtime->Fail(NotFromCoroutine(*function), ErrorKind::Usage);
+    if (!run || !RequireStackType(*runtime, function->type)) return {};
     const std::size_t count = ArgumentCount(stack, function->parameterCount);
     if (count != function->parameterCount) {
       runtime->Fail(Join("expected ", Plural(function->parameterCount, "argument"), ", but got ", count,
@@ -311,11 +397,12 @@ class Entry final : public TypedFunction {
 
   State& state_;
   String* name_ = nullptr;
-  std::int32_t privateNumber_ = 0;  // It takes the place of a name that several files may have.
+  String* privateName_ = nullptr;  // "file:name", for a name that several files may have.
   Object* receiver_ = nullptr;
   Code* code_ = nullptr;          // Of the current compile.
   Executor* executor_ = nullptr;  // Set only while the slots of a call are the routine's own.
   Vector<const Type*> parameters_;
+  Vector<ObjectParameter> objects_;  // While `fromHost` is ObjectsFromHost.
   Signature signature_;
   bool isTyped_ = false;
   bool takesInstance_ = false;  // As a RawInstance*.

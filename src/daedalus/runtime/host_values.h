@@ -113,6 +113,9 @@ inline bool Matches(const Symbol& function, const Signature& signature, Toward c
         (IsContainer(parameter->type) || parameter->type.IsHostClass()))
       return false;
   }
+  if (signature.result->kind == TypeKind::Pause)
+    return function.isTask && (calls == Toward::Script || FitsOnStack(function.type));
+  if (function.isTask && calls == Toward::Script) return false;
   if (calls == Toward::Host)
     return function.type == TypeId::Void || Crosses(function.type, ValueTypeOf(signature), Toward::Script);
   return signature.result->kind == TypeKind::Void ||
@@ -243,6 +246,7 @@ inline Slot FromStackValue(State& state, Value value, DataType type, Rules rules
   if (type == TypeId::Reference && AsVariable(value)) value = ContentOf(runtime, *AsVariable(value));
   Slot slots[2];
   if (value.IsNil() && (rules == Rules::Script || type == TypeId::Reference)) return state.Zero(type);
+  if (type == TypeId::Reference && value.tag == Tag::LightUserdata && !value.pointer) return state.Zero(type);
   if (type != TypeId::Reference) {
     const Type& from = type == TypeId::String ? *TypeOf<std::string_view>() : *NumberType(HostScalarFor(type));
     if (FromValue(runtime, value, from, rules, slots))
@@ -293,6 +297,11 @@ inline Value HostValueOf(const Symbol& function) { return Value::Of(function.tag
 inline TypedFunction* TypedCallee(const Symbol& function) {
   const Value value = HostValueOf(function);
   return RoleOf(value) == Role::TypedFunction ? AsTypedFunction(value) : nullptr;
+}
+
+inline bool ReturnsPause(const Symbol& function) {
+  const TypedFunction* typed = function.external ? TypedCallee(function) : nullptr;
+  return typed && typed->signature->result->kind == TypeKind::Pause;
 }
 
 inline Variable& VariableOf(const Symbol& symbol) { return *static_cast<Variable*>(symbol.object); }

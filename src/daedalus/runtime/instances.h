@@ -49,4 +49,20 @@ inline Record* CreateInstance(Unit& unit, Symbol& instance, const std::optional<
   return nullptr;
 }
 
+// Makes the object that the instance names what creating it would, so that whoever refers to it sees the change.
+inline void RefreshInstance(Unit& unit, Symbol& instance) {
+  Record& record = Record::Of(FromSlot<Object*>(ValueOf(instance)));
+  const char* problem = !record.layout                                          ? "it names no object"
+                        : !ShapeIn(record)->Is(ShapeOf(*instance.type.Class())) ? "its object is of another class"
+                        : !record.writable                                      ? "the host gave its object as const"
+                                                                                : nullptr;
+  if (problem)
+    return unit.runtime.Fail(Join("cannot refresh ", Quote(instance.Name()), ": ", problem), ErrorKind::Usage);
+  Invocation run(unit);
+  if (!run) return;
+  run.Hold(TypeId::Reference, ToSlot<Object*>(&record));
+  ResetFields(unit.state, record);
+  if (run) RunBodies(run, unit, instance, record);
+}
+
 }  // namespace scriptengine::detail::daedalus

@@ -130,6 +130,14 @@ inline char* AddressOfField(const Record& record, const Field& field) {
   return field.IsBound() ? HostStructOf(record) + field.hostOffset : record.fields + field.offset;
 }
 
+// Makes room for one more value at the end, and gives its offset. The caller has seen that it is not too large.
+inline std::int32_t AddToLayout(RecordLayout& layout, DataType type) {
+  const std::size_t offset = AlignUp(layout.size, AlignmentOf(type.Element()));
+  layout.size = offset + BytesOf(type);
+  if (IsCollected(type.Element())) layout.AddReferences(static_cast<std::uint32_t>(offset), type.Count());
+  return static_cast<std::int32_t>(offset);
+}
+
 // A variable's value lies in an Array, its cell.
 inline Array& CellOf(const Symbol& symbol) { return *static_cast<Array*>(symbol.object); }
 

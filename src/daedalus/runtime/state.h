@@ -6,6 +6,7 @@
 
 #include "daedalus/runtime/bindings.h"
 #include "daedalus/runtime/byte_stack.h"
+#include "daedalus/runtime/tasks/scheduler.h"
 #include "ir/program.h"
 #include "runtime/convert.h"
 
@@ -64,6 +65,7 @@ class State final : public Native {
     std::for_each_n(reinterpret_cast<Object* const*>(savedObjects.bytes), savedObjects.top / sizeof(void*),
                     [&](Object* object) { heap.Mark(object); });
     bindings.Trace(heap);
+    tasks.Trace(heap);
     for (ClassShape* shape : hostClasses) heap.Mark(shape);
   }
 
@@ -78,7 +80,7 @@ class State final : public Native {
     if (type == TypeId::String) return ToSlot(empty);
     if (type == TypeId::Function) return ToSlot<Object*>(noFunction);
     if (type == TypeId::Value) return ToSlot(type.Info().zero);
-    return type == TypeId::Reference ? ToSlot<Object*>(null) : 0;
+    return type == TypeId::Reference || type == TypeId::Task ? ToSlot<Object*>(null) : 0;
   }
 
   Runtime& runtime;
@@ -96,6 +98,9 @@ class State final : public Native {
   ByteStack text;              // See runtime/library/text_builder.h.
   Vector<Creation> creations;  // The innermost is the last.
   Bindings bindings;
+  Scheduler tasks;
+  // It is sequence::NewCalledCoroutine, which this part of the engine may not name.
+  CoroutineBase* (*newSequenceRun)(Runtime& runtime, std::uint32_t count) = nullptr;
   Vector<ClassShape*> hostClasses;  // See runtime/host_classes.h.
   StableList<ValueType> valueTypes;
   String* name = nullptr;       // Of its main file or text.
@@ -107,7 +112,19 @@ class State final : public Native {
   std::uintptr_t lastMethodKey = 0;
   bool seesHostClasses = false;  // Some compile of it has used a class that the host has registered.
   bool isFile = false;
-  bool isCompiling = false;
+  bool isBusy = false;  // See BusyScope.
+};
+
+// While it lasts, the module cannot be reloaded, bound, updated, saved or loaded.
+class BusyScope {
+ public:
+  explicit BusyScope(State& state) : state_(state) { state.isBusy = true; }
+  BusyScope(const BusyScope&) = delete;
+  BusyScope& operator=(const BusyScope&) = delete;
+  ~BusyScope() { state_.isBusy = false; }
+
+ private:
+  State& state_;
 };
 
 }  // namespace scriptengine::detail::daedalus

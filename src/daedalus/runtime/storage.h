@@ -43,6 +43,14 @@ inline Slot NewFieldValue(State& state, const ClassShape& shape, const Field& fi
   return OwnValue(state, field.type, shape.initialValues[static_cast<std::size_t>(field.firstValue) + index]);
 }
 
+// Whether an element of a member that lies in the record differs from what it started as.
+inline bool IsFieldChanged(const State& state, const Record& record, const Field& field, std::size_t index) {
+  const Slot initial = field.firstValue < 0
+                           ? state.Zero(field.type)
+                           : ShapeIn(record)->initialValues[static_cast<std::size_t>(field.firstValue) + index];
+  return !IsCopyOf(field.type, LoadAt(field.type, record.fields + field.offset + index * BytesOf(field.type)), initial);
+}
+
 // The record is new, and Runtime::fresh holds it. False leaves a failure pending.
 SCRIPTENGINE_NOINLINE inline bool SetInitialValues(State& state, Record& record, const Field& field) {
   for (std::size_t index = 0; index < field.count; ++index) {

@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "daedalus/runtime/host_structs.h"
+#include "daedalus/runtime/tasks/plan.h"
 #include "daedalus/symbols/symbol_table.h"
 
 namespace scriptengine::detail::daedalus {
@@ -19,6 +20,8 @@ namespace scriptengine::detail::daedalus {
 template <class Key, class T>
 using MultiMap =
     std::unordered_multimap<Key, T, std::hash<Key>, std::equal_to<Key>, ContainerAllocator<std::pair<const Key, T>>>;
+
+class Task;
 
 // The routine of a function, a prototype or an instance.
 struct Code : Routine {
@@ -51,6 +54,7 @@ class Unit : public Program {
         checks(owner.GetMemory()),
         entries(owner.GetMemory()),
         literals(owner.GetMemory()),
+        plans(owner.GetMemory()),
         pointerUses(owner.GetMemory()),
         markedBodies_(owner.GetMemory()),
         nullUses_(owner.GetMemory()),
@@ -75,6 +79,7 @@ class Unit : public Program {
     symbols.ForEach([&](const Symbol& symbol) { heap.Mark(symbol.object); });
     for (const auto& entry : entries) heap.Mark(entry.second);
     for (Object* literal : literals) heap.Mark(literal);
+    for (auto* plan = plans.First(); plan; plan = plans.Next(plan)) heap.Mark(plan->value.shape);
   }
 
   // The host's check for the results of that function which the program ignores, or null.
@@ -98,13 +103,15 @@ class Unit : public Program {
       symbol.code = &codes_.New();
       symbol.code->program = this;
       symbol.code->symbol = &symbol;
-      symbol.code->parameterCount = symbol.parameterCount;
+      symbol.code->parameterCount = symbol.isTask ? 2 : symbol.parameterCount;  // See code/edition2/task_code.h.
     }
     return *symbol.code;
   }
 
   // The routine that a call of the function leads to, which is a mod's if one overrides it.
   Code& TargetOf(Symbol& function) { return CodeOf(symbols.Newest(function)); }
+
+  const TaskPlan& PlanOf(const Symbol& task) const { return plans.Find(&task)->value; }
 
   // What the code that is now made knows a method by in ClassShape::methods. No other code or method has the same.
   std::uintptr_t KeyOf(const Symbol& method) {
@@ -165,8 +172,50 @@ class Unit : public Program {
 
   void Conclude(const RunLink& link) override { EndRun(link); }
 
+  // The members of a class, in the order of its fields.
+  virtual Vector<const Symbol*> FieldsOf(const Symbol& ofClass) const {
+    Vector<const Symbol*> members(ShapeOf(ofClass).fields.size(), nullptr, state.GetMemory());
+    for (const Symbol* owner = &ofClass; owner; owner = owner->parent) {
+      for (const Symbol& member : Children(*owner)) {
+        if (member.kind == Kind::Member) members[member.index] = &member;
+      }
+    }
+    return members;
+  }
+
+  // Whether an element of a variable or constant that has a cell differs from what it started as.
+  bool IsChanged(const Symbol& symbol, std::size_t index) const {
+    return !IsCopyOf(symbol.type.Element(), ValueOf(symbol, index), InitialValue(symbol, index));
+  }
+  bool IsChanged(const Symbol& symbol) const {
+    std::size_t index = 0;
+    while (index < symbol.type.Count() && !IsChanged(symbol, index)) ++index;
+    return index < symbol.type.Count();
+  }
+
+  // Visits each variable, constant and instance whose value lies in a cell of the module's, and lasts between calls. No
+  // later call can see what a parameter was left with, or a local that is always written first.
+  template <class Visit>
+  void ForEachKeptValue(const Visit& visit) const {
+    const auto consider = [&](Symbol& symbol) {
+      const bool lasts = symbol.isLocal ? symbol.inMemory && !symbol.IsParameter() : symbol.HoldsValue();
+      if (lasts && symbol.object && !symbol.external && !symbol.IsFixed()) visit(symbol);
+    };
+    for (Symbol* global : symbols.declared) {
+      consider(*global);
+      for (Symbol* local = global->HasCode() ? global->first : nullptr; local; local = local->next) consider(*local);
+    }
+  }
+
+  // A reload has replaced this compile while the task was running in it, and the task has now begun to wait.
+  virtual void CatchUp(Task& /*task*/) {}
+
   State& state;
   SymbolTable symbols;
+  std::string_view mainFile;  // As `sources` names it.
+  Vector<SourceFile> programFiles =
+      Vector<SourceFile>(state.GetMemory());  // All but the lists, in the order of reading.
+  std::size_t apiFiles = 0;                   // How many of those, at the start, describe the host's API.
   // The host's types, FailOn and NeverNull as they stood at the compile, since a body's code is made later.
   NameMap<TypedFunction*> checks;
   std::size_t typeCount = runtime.names.Table() ? runtime.names.Table()->types.size() : 0;
@@ -174,6 +223,7 @@ class Unit : public Program {
   std::size_t neverNullCount = runtime.names.NeverNullCount();
   MultiMap<const Symbol*, TypedFunction*> entries;       // By the function or alias that each is named after.
   Vector<Object*> literals;                              // The strings and function values that its code holds.
+  CountedMap<const Symbol*, TaskPlan> plans;             // Of each task that has a body.
   MultiMap<const Symbol*, PointerUse> pointerUses;       // By the class.
   std::uint64_t generation = state.lastGeneration += 2;  // Of the code that it now makes. No other code has the same.
   bool hasRetiredCode = false;  // A run was in progress when code was retired, so that code has not been freed.

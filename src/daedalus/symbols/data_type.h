@@ -36,10 +36,12 @@ enum class TypeId : std::uint8_t {
   List,
   Map,
   Function,  // A function that scripts can call, or a method with its object.
+  Task,      // The handle that `start` gives.
   Pointer,   // A void* of the host's, which scripts can only pass on.
   Value,     // A struct of the host's. It lies in place, and a register or a Slot holds its address.
   // No variable has the remaining types. They occur only in expressions.
   Dynamic,   // The result of a function that is called through the value stack, until its use says what it must be.
+  Boxed,     // A Dynamic value that a task keeps while it waits.
   Presence,  // A reference of which it only matters whether it is null.
   Error,     // The type of whatever has been reported as wrong. It fits anywhere, so that no second message follows.
 };
@@ -87,9 +89,11 @@ inline constexpr TypeInfo kBasicTypes[] = {
     {TypeId::List, "", kPointerScalar, Representation::Collected},
     {TypeId::Map, "", kPointerScalar, Representation::Collected},
     {TypeId::Function, "", kPointerScalar, Representation::Collected},
+    {TypeId::Task, "Task", kPointerScalar, Representation::Collected},
     {TypeId::Pointer, "pointer", kPointerScalar, Representation::Other},
     {TypeId::Value, "", kPointerScalar, Representation::Other},
     {TypeId::Dynamic, "", kPointerScalar, Representation::Other},
+    {TypeId::Boxed, "", kPointerScalar, Representation::Collected},
     {TypeId::Presence, "", kPointerScalar, Representation::Other},
     {TypeId::Error, "", Scalar::I32, Representation::Other},
 };

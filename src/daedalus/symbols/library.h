@@ -13,7 +13,8 @@ namespace scriptengine::detail::daedalus {
 // clang-format off
 enum class LibraryId : std::uint8_t {
   Abs, Min, Max, Clamp, Floor, Ceil, Round, Sqrt, Pow, Exp, Log, Sin, Cos, Tan, Atan2, Lerp, Random, RandomFloat,
-  SeedRandom, Assert, Error, StringLength, StringSlice, StringFind, StringContains, StringStartsWith, StringEndsWith,
+  SeedRandom, Assert, Error,
+  Wait, Yield, Time, TaskDone, TaskStop, StringLength, StringSlice, StringFind, StringContains, StringStartsWith, StringEndsWith,
   StringReplace, StringSplit, StringTrim, StringUpper, StringLower, StringToInt, StringToFloat, ListLength, ListAdd,
   ListInsert, ListRemoveAt, ListRemove, ListPop, ListClear, ListResize, ListContains, ListIndexOf, ListReverse,
   ListCopy, ListSort, ListJoin, MapLength, MapGet, MapContains, MapRemove, MapClear, MapKeys, MapCopy,
@@ -27,9 +28,11 @@ enum class Takes : std::uint8_t {
   Int,
   Long,
   Float,
+  Double,
   String,
   Strings,  // A list of them.
   Condition,
+  Delay,  // Seconds, or a Task.
   // Each of these three is one type throughout a call, which its arguments decide.
   Number,
   Integer,
@@ -79,6 +82,12 @@ inline constexpr LibraryFunction kLibrary[] = {
     {LibraryId::SeedRandom, TypeId::Void, "SeedRandom", Takes::Void, {Takes::Long}},
     {LibraryId::Assert, TypeId::Void, "Assert", Takes::Void, {Takes::Condition, Takes::String}, kLastIsOptional},
     {LibraryId::Error, TypeId::Void, "Error", Takes::Void, {Takes::String}},
+    {LibraryId::Wait, TypeId::Void, "Wait", Takes::Void, {Takes::Delay}},
+    {LibraryId::Yield, TypeId::Void, "Yield", Takes::Void, {}},
+    {LibraryId::Time, TypeId::Void, "Time", Takes::Double, {}},
+    {LibraryId::TaskDone, TypeId::Task, "Done", Takes::Bool, {}},
+    {LibraryId::TaskStop, TypeId::Task, "Stop", Takes::Void, {}},
+
     {LibraryId::StringLength, TypeId::String, "Length", Takes::Int, {}, kIsProperty},
     {LibraryId::StringSlice, TypeId::String, "Slice", Takes::String, {Takes::Int, Takes::Int}},
     {LibraryId::StringFind, TypeId::String, "Find", Takes::Int, {Takes::String}},

@@ -35,7 +35,8 @@ struct Symbol {
         isExtended(false),
         hasValue(false),
         isReadOnly(false),
-        isChosen(false) {}
+        isChosen(false),
+        isTask(false) {}
 
   std::string_view Name() const { return {characters, length}; }
   bool HasCode() const { return kind == Kind::Prototype || kind == Kind::Instance || kind == Kind::Function; }
@@ -84,6 +85,7 @@ struct Symbol {
   // It is one of the host's overloads, methods, properties or operators. Its `parameterCount` is 1 if it takes its
   // object first, and its `bits` are the check for a result that is dropped.
   bool isChosen : 1;
+  bool isTask : 1;  // It is a function that may wait.
   // Of its value, or of a function's result. A prototype's or an instance's is a reference of its class.
   DataType type = TypeId::Void;
   Symbol* parent = nullptr;  // Its base class or prototype, what a mod overrides with it, or whatever declares it.

@@ -17,6 +17,9 @@ struct FileScope {
   bool Holds(Position position) const { return position - file.start <= file.text.size(); }
 
   SourceFile file;
+  // Its path from the folder of the main file, so that it is the same wherever the game is installed. Empty for the
+  // main file itself.
+  std::string_view name;
   NameSpace privates;
 };
 
@@ -32,6 +35,7 @@ class SymbolTable {
         imports(memory),
         exactImports(memory),
         initialValues(memory),
+        formerNames(memory),
         memory_(memory),
         pool_(memory),
         numbered_(memory),
@@ -69,11 +73,11 @@ class SymbolTable {
 
   // Each of these three gives the symbol that already has the name, or null.
 
-  // A private one belongs to the newest of `files`, and there hides what other files call by its name.
+  // A private one hides, in its file, what other files call by its name.
   Symbol* AddGlobal(Symbol& symbol) {
     declared.push_back(&symbol);
     if (!symbol.isEdition2) return globals_.Add(symbol);
-    FileScope& scope = files.back();
+    FileScope& scope = files[static_cast<std::size_t>(FileAt(symbol.position) - files.data())];
     Symbol* rival = (symbol.isPrivate ? globals_ : scope.privates).RivalOf(symbol);
     if (rival && scope.Holds(rival->position)) return rival;
     return (symbol.isPrivate ? scope.privates : globals_).Add(symbol);
@@ -164,6 +168,25 @@ class SymbolTable {
     return after != files.begin() && after[-1].Holds(position) ? after - 1 : nullptr;
   }
 
+  const FileScope* FileNamed(std::string_view name) const {
+    const FileScope* found =
+        std::find_if(files.begin(), files.end(), [&](const FileScope& scope) { return scope.name == name; });
+    return found == files.end() ? nullptr : found;
+  }
+
+  // Gives the first symbol that `find` gives for the symbol's own name, or else for one that it has after `was`.
+  template <class Find>
+  auto ByAnyName(const Symbol& symbol, const Find& find) const {
+    auto found = find(symbol.OwnName());
+    for (auto* former = formerNames.FirstFrom({&symbol, kNowhere}); !found && former && former->key.first == &symbol;
+         former = formerNames.Next(former))
+      found = find(former->value);
+    return found;
+  }
+
+  // In the order of their numbers.
+  const Vector<Symbol*>& AllNumbered() const { return numbered_; }
+
   Symbol* Numbered(std::int32_t number) const {
     const std::size_t guess = static_cast<std::uint32_t>(number) - 1U;  // Right until a reload removes a symbol.
     if (guess < numbered_.size() && numbered_[guess]->number == number) return numbered_[guess];
@@ -202,6 +225,7 @@ class SymbolTable {
   NameMap<Symbol*> imports;       // The registered names as classic files spell them. Null for one that is not there.
   NameMap<Symbol*> exactImports;  // The same for edition 2, which gives them other types.
   Vector<Slot> initialValues;     // Of the arrays that have any, as the source gives them.
+  CountedMap<std::pair<const Symbol*, Position>, std::string_view> formerNames;
   Symbol* thisSymbol = nullptr;
   Symbol* importedSelf = nullptr;  // The host's `self`, if the program uses it.
   std::int32_t lastNumber = 0;     // The highest that this compile or an earlier one has given out.

@@ -56,11 +56,16 @@ enum class Form : std::uint8_t {
   Choice,         // A condition and two values.
   As,             // A value and a Type.
   New,            // A Type, and then a Member with its value as a child for each `name: value`.
+  Start,          // The call of a task.
   // The checker turns other expressions into these.
   Cast,           // Its child as another type.
   Library,        // The LibraryId `bits`, on the children. A method's object is the first.
   FunctionValue,  // The function `symbol`. For a method, the child is its object.
   Construct,      // A value of the host's type, from one child for each field, or from none.
+  // In a task, check/edition2/wait_hoisting.h adds these.
+  Let,      // Declares of hidden locals, and then the expression or statement that uses them.
+  Suspend,  // A call that waits. `bits` is the number of the wait.
+  Box,      // Its Dynamic child as a Boxed value, or the other way round.
   // Statements.
   Declare,   // The variable `text`, with any of a Type, a Size and a value.
   ForRange,  // A Declare, the two ends, and a Block.
@@ -72,6 +77,7 @@ enum class Form : std::uint8_t {
   Size,  // Of an array. It is the child.
   // Declarations of the name `text`. Where one has a body, `bits` is the position of that.
   Function,   // A Type, and a Declare for each parameter.
+  Task,       // The same.
   Class,      // The Type of any base, and Declares and Functions.
   Enum,       // Declares.
   Prototype,  // The Type of its parent, unless it is an override.
@@ -106,6 +112,9 @@ enum Effect : std::uint8_t {
   kMayFail = 4,   // It may fail or warn.
   kUsesMember = 8,
   kRebinds = 16,  // It assigns to a reference.
+  // These two are edition 2's.
+  kWaits = 32,
+  kOutlastsWait = 64,  // It is the Declare of a local that is in scope at some wait.
 };
 
 struct Node {
@@ -126,7 +135,10 @@ struct Node {
   Position position = kNowhere;
   Position end = kNowhere;  // Just past its last token.
   Position joinerPosition = kNowhere;
-  const BinaryOperator* joiner = nullptr;  // The operator between it and the sibling before it.
+  union {
+    const BinaryOperator* joiner = nullptr;  // The operator between it and the sibling before it.
+    Node* formerNames;                       // Of a declaration: a Name for each `was`, or null.
+  };
   Node* next = nullptr;
   Node* first = nullptr;
   Node* last = nullptr;
@@ -180,6 +192,14 @@ inline bool IsNot(const Node& node) { return node.form == Form::Unary && node.un
 
 // Of an Arm or a While. Null for a last `else`.
 inline Node* ConditionOf(const Node& node) { return node.first != node.last ? node.first : nullptr; }
+
+// Of a ForEach.
+inline const Node* SecondVariableOf(const Node& loop) {
+  return loop.first->next->form == Form::Declare ? loop.first->next : nullptr;
+}
+inline const Node& WalkedBy(const Node& loop) {
+  return *(SecondVariableOf(loop) ? loop.first->next : loop.first)->next;
+}
 
 // The parts of a Declare. Each may be null.
 inline Node* TypeIn(const Node& declare) {

@@ -53,20 +53,17 @@ TEST_ON_BOTH("edition 2: a reload carries a value to a new type that holds it, a
   CHECK(host.Said("Play") == "");
   CHECK(Why(host.Reload(
             "enum Mood { Calm, Angry } var bool n; var list<long> xs; var Mood mood; var list<Mood> moods;")) ==
-        Has("'n' (its new type bool cannot hold it), 'xs' (its new type list<long> cannot hold it);"));
+        Has("value of 'n' (its new type bool cannot hold it);"));
   const std::string rest =
       "var long n; var list<int> xs; var Mood mood; var list<Mood> moods; func void Show() { Print(n, xs[0], mood, "
       "moods.Join(\"\")); }";
   REQUIRE(host.Reload("enum Mood { Calm, Angry, Wild }" + rest));
   CHECK(host.Said("Show") == "5 1 Angry Angry\n");
-  // The numbers in a list would come to mean other values.
-  CHECK(Why(host.Reload("enum Mood { Sad, Calm, Angry }" + rest)) ==
-        Has("value of 'moods' (its new type list<Mood> cannot hold it);"));
-  REQUIRE(host.Reload("enum Mood { Sad, Calm, Angry }" + rest, Losses::Accept));
-  CHECK(host.Said("Show") == "5 1 Angry \n");
+  REQUIRE(host.Reload("enum Mood { Sad, Calm, Angry }" + rest));
+  CHECK(host.Said("Show") == "5 1 Angry Angry\n");
 }
 
-TEST_ON_BOTH("edition 2: a class with instances may get other methods at a reload, but not other members") {
+TEST_ON_BOTH("edition 2: a class with instances may get other methods at a reload") {
   const std::string use =
       "var Base held; func void Make() { held = new Derived; } func void Show() { Print(held.Name(), held.xs.Length); "
       "}";
@@ -80,7 +77,8 @@ TEST_ON_BOTH("edition 2: a class with instances may get other methods at a reloa
   REQUIRE(host.Reload(derived + base("int") + use));
   CHECK(host.Said("Show") == "derived 0\n");
   CHECK(Must(name(Must(host.module.Get<RawInstance*>("held")))) == "derived");
-  CHECK(Why(host.Reload(derived + base("string") + use)) == Has("has changed, but it still has instances"));
+  REQUIRE(host.Reload(derived + base("string") + use));  // Its list is still empty, so nothing is lost.
+  CHECK(host.Said("Show") == "derived 0\n");
 }
 
 TEST_ON_BOTH("edition 2: stored function values follow the new code") {
@@ -96,10 +94,10 @@ TEST_ON_BOTH("edition 2: stored function values follow the new code") {
   host.next = "edition 2;" + source("5");
   CHECK(host.Said("Meanwhile") == "3 2\n3 2\n");
   CHECK(host.Said("Show") == "6 5\n");
-  REQUIRE(host.Reload(common + "class C { } private func int F(string text) { return 0; }"));
-  CHECK(host.Said("Show") == "after a reload, int F(string) is no longer a func(int) int");
-  REQUIRE(host.Reload(common + "class C { }"));
-  CHECK(host.Said("Show") == "a reload has removed the function that this value names");
+  const std::string unfit = common + "class C { } private func int F(string text) { return 0; }";
+  CHECK(Why(host.Reload(unfit)) == Has("'plain' (its function is gone or no longer fits), 'bound' (its function"));
+  REQUIRE(host.Reload(unfit, Losses::Accept));
+  CHECK(host.Said("Show") == "the function value that is called is NULL");
 }
 
 TEST_ON_BOTH("edition 2: names that differ in case or in their file keep their own values") {

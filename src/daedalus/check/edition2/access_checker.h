@@ -22,7 +22,8 @@ class AccessChecker {
     Symbol* symbol = context_.FindInBody(node.text);
     if (symbol && !symbol->isLocal) {
       InsertThis(node);
-      return MemberOfObject(node);
+      MemberOfObject(node);
+      return RefuseTaskValue(node);
     }
     if (!symbol) symbol = context_.FindOutside(node);
     if (!symbol) return LibraryName(node);
@@ -50,6 +51,7 @@ class AccessChecker {
     if (Symbol* ofEnum = EnumNamedBy(*node.first)) return EnumValue(node, *ofEnum);
     context_.Check(*node.first);
     MemberOfObject(node);
+    RefuseTaskValue(node);
   }
 
   // The same once the object has been checked.
@@ -108,6 +110,11 @@ class AccessChecker {
   }
 
  private:
+  void RefuseTaskValue(Node& node) const {
+    if (node.form != Form::FunctionValue || !node.symbol->isTask) return;
+    node.type = context_.Error(node.position, Quote(node.text), " is a task, and can only be called or started");
+  }
+
   void This(Node& node) {
     node.symbol = context_.self;
     node.type = context_.self
@@ -135,7 +142,7 @@ class AccessChecker {
       node.type = symbol.type;
       if (symbol.kind == Kind::Constant && (IsContainer(symbol.type) || symbol.type.IsArray()))
         node.marks |= kIsConstant;
-    } else if (symbol.kind == Kind::Prototype) {
+    } else if (symbol.kind == Kind::Prototype || symbol.isTask) {
       BecomeNumberOf(node, symbol);
     } else if (symbol.kind != Kind::Function) {
       const std::string advice = symbol.kind == Kind::Class
@@ -186,7 +193,7 @@ class AccessChecker {
       shared.Error(suffix.position, NoMemberText(*ofClass, suffix.text));
     } else if (FindInLibrary(type.Id(), suffix.text) && type != TypeId::Void) {
       context_.Error(suffix.position, Quote(suffix.text), " is a method of the library, and can only be called");
-    } else if (IsContainer(type) || type == TypeId::String || type.IsArray()) {
+    } else if (IsContainer(type) || type == TypeId::String || type == TypeId::Task || type.IsArray()) {
       NearestName nearest(suffix.text);
       for (const LibraryFunction& function : kLibrary) {
         if (type == function.owner) nearest.Consider(function.name);

@@ -52,11 +52,6 @@ class ArgumentChecker {
     Symbol* function = candidates.size() == 1 ? candidates[0] : Choose(candidates, object);
     if (!function) return nullptr;
     const TypedFunction& typed = *TypedCallee(*function);
-    if (typed.signature->result->kind == TypeKind::Pause) {
-      context_.Error(call_.position, Quote(call_.text),
-                     " returns a Pause, and a Daedalus function cannot be suspended");
-      return nullptr;
-    }
     Typed(*typed.signature, object ? 1 : 0);
     if (object) {
       FitToHost(context_, *object, *typed.signature->parameters[0], "the object of '", call_.text, "'");

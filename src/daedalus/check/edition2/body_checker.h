@@ -8,6 +8,7 @@
 #include "daedalus/check/edition2/expression_checker.h"
 #include "daedalus/check/edition2/switch_checker.h"
 #include "daedalus/check/edition2/variable_checker.h"
+#include "daedalus/check/edition2/wait_hoisting.h"
 
 namespace scriptengine::detail::daedalus::edition2 {
 
@@ -36,6 +37,9 @@ class BodyChecker {
     summary.self = context_.self;
     summary.localCount = context_.locals.Count();
   }
+
+  // After Check, for a task without errors. It rewrites the tree.
+  void HoistWaits(Node& block) { WaitHoisting(context_).Body(block); }
 
  private:
   DataType ResultType() const { return context_.owner->kind == Kind::Function ? context_.owner->type : TypeId::Void; }
@@ -227,7 +231,7 @@ class BodyChecker {
   }
 
   SCRIPTENGINE_NOINLINE bool Dropped(Node& node) {
-    const bool isCall = IsCall(node) || node.form == Form::New;
+    const bool isCall = IsCall(node) || node.form == Form::New || node.form == Form::Start;
     const bool compares = OperatorOf(node) && OperatorOf(node)->spelling == "==";
     context_.Check(node);
     if (IsCall(node)) DropResult(context_.shared, node);

@@ -77,7 +77,7 @@ struct Context {
   Node& PushDown(Node& node, Form form) const {
     Node& child = nodes.New(node);
     child.next = nullptr;
-    child.joiner = nullptr;
+    if (child.form != Form::Declare) child.joiner = nullptr;
     node.form = form;
     node.first = node.last = &child;
     node.symbol = nullptr;
@@ -105,9 +105,10 @@ struct Context {
   Pool<Node>& nodes;
   Locals locals;
   HostTypeFinder hosts;
-  const Node* target = nullptr;  // What a plain assignment is about to write, and so need not be readable.
-  Symbol* owner = nullptr;       // The function, prototype or instance whose body is being checked.
-  Symbol* self = nullptr;        // The local that `this` is.
+  const Node* target = nullptr;   // What a plain assignment is about to write, and so need not be readable.
+  const Node* started = nullptr;  // The call after the innermost `start`.
+  Symbol* owner = nullptr;        // The function, prototype or instance whose body is being checked.
+  Symbol* self = nullptr;         // The local that `this` is.
 
  private:
   SCRIPTENGINE_COLD std::string AdviceOn(const Node& name) const {

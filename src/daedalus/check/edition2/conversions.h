@@ -19,7 +19,7 @@ constexpr bool IsPrintable(DataType type) { return IsNumber(type) || type == Typ
 constexpr bool IsKey(DataType type) { return IsInteger(type) || type == TypeId::String || type == TypeId::Reference; }
 
 constexpr bool MayBeNull(DataType type) {
-  return type == TypeId::Reference || type == TypeId::Function || type == TypeId::Pointer;
+  return type == TypeId::Reference || type == TypeId::Function || type == TypeId::Task || type == TypeId::Pointer;
 }
 
 // The type in which an operator works on two numbers. A bool counts as an int.
@@ -95,6 +95,8 @@ inline bool Coerce(Context& context, Node& node, DataType type) {
 // For an expression whose use has no type in mind. It gives the type.
 inline DataType Settle(Context& context, Node& node) {
   if (node.Has(kIsLoose)) Coerce(context, node, TypeId::Float);
+  if (node.type == TypeId::Dynamic && IsCall(node) && node.symbol && ReturnsPause(*node.symbol))
+    Coerce(context, node, TypeId::Int);
   return node.type;
 }
 
@@ -116,6 +118,9 @@ SCRIPTENGINE_COLD inline std::string WhatIs(const Node& node) {
 // How to write a conversion that is not made unasked.
 SCRIPTENGINE_COLD inline std::string ConversionAdvice(const Node& node, DataType type) {
   const DataType given = node.type;
+  if (node.form == Form::Number && node.symbol && node.symbol->isTask) return "; a task can only be called or started";
+  if (type == TypeId::Task && IsCall(node) && node.symbol && node.symbol->isTask)
+    return Join("; write 'start ", node.text, "()'");
   if (given == TypeId::Function && Widens(given.Result(), type)) return Join("; to call it, write '", node.text, "()'");
   if (given == TypeId::String && IsArithmetic(type))
     return IsReal(type) ? "; write 'text.ToFloat(0.0)'" : "; write 'text.ToInt(0)'";

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "daedalus/check/edition2/former_names.h"
 #include "daedalus/check/edition2/resolver.h"
 #include "daedalus/symbols/numbering.h"
 #include "daedalus/syntax/edition2/file_parser.h"
@@ -28,7 +29,7 @@ class Declarer {
   ~Declarer() { shared_.names.pending = nullptr; }
 
   void File(const SourceFile& file, Position from) {
-    symbols_.files.push_back({file, NameSpace(nodes_.GetMemory())});
+    symbols_.files.push_back({file, NameFromMain(file.name), NameSpace(nodes_.GetMemory())});
     FileParser parser(file, from,
                       {nodes_, shared_.resources, shared_.names, shared_.unit.runtime.options, shared_.log});
     while (Node* declared = parser.Next()) {
@@ -42,18 +43,26 @@ class Declarer {
   // After the last file.
   void ResolveAll() {
     for (Symbol* symbol : pending_) shared_.names.Resolve(*symbol, symbol->position);
+    CheckFormerNames(shared_);
   }
 
  private:
   static Kind KindOf(const Node& node) {
     switch (node.form) {
-      case Form::Function: return Kind::Function;
+      case Form::Function:
+      case Form::Task: return Kind::Function;
       case Form::Class: return Kind::Class;
       case Form::Enum: return Kind::Enum;
       case Form::Prototype: return Kind::Prototype;
       case Form::Instance: return Kind::Instance;
       default: return node.Has(kIsConstant) ? Kind::Constant : Kind::Variable;
     }
+  }
+
+  std::string_view NameFromMain(std::string_view path) const {
+    const std::string_view main = shared_.unit.mainFile;
+    const std::string_view folder = main.substr(0, main.find_last_of("/\\") + 1);
+    return path == main ? "" : StartsWith(path, folder) ? path.substr(folder.size()) : path;
   }
 
   Symbol& Describe(Symbol& symbol, Node& node) {
@@ -63,6 +72,9 @@ class Declarer {
     symbol.isPrivate = node.Has(kIsPrivate);
     symbol.isOverride = node.Has(kIsOverride);
     symbol.external = node.Has(kIsExtern);
+    symbol.isTask = node.form == Form::Task;
+    for (const Node& former : Siblings<const Node>(node.formerNames))
+      symbols_.formerNames.Insert({&symbol, former.position}, former.text);
     if (symbol.HasCode() && !node.Has(kIsMalformed)) symbol.body = static_cast<Position>(node.bits);
     if (symbol.HasBody()) symbols_.bodies.push_back(&symbol);
     shared_.names.NoteDeclaration(symbol);
@@ -122,7 +134,7 @@ class Declarer {
     Symbol* last = nullptr;
     for (Node& child : Children(node)) {
       if (child.form == Form::Type || shared_.log->Stopped()) continue;
-      const bool isMethod = child.form == Form::Function;
+      const bool isMethod = KindOf(child) == Kind::Function;
       Symbol& part = isMethod ? Describe(symbols_.NewMethod(owner, child.text, child.position), child)
                               : New(owner.kind == Kind::Enum ? Kind::Constant : Kind::Member, child);
       Attach(owner, part, last);

@@ -3,6 +3,7 @@
 
 #include "daedalus/check/edition2/call_checker.h"
 #include "daedalus/check/edition2/operator_checker.h"
+#include "daedalus/check/edition2/task_checker.h"
 
 namespace scriptengine::detail::daedalus::edition2 {
 
@@ -26,6 +27,7 @@ class ExpressionChecker final : public Expressions {
       case Form::List:
       case Form::Map: LiteralChecker(context).ListOrMap(node, expected); break;
       case Form::New: LiteralChecker(context).New(node); break;
+      case Form::Start: CheckStart(context, node); break;
       default: SCRIPTENGINE_ASSERT(node.form == Form::Number);  // The parser has given it its type.
     }
     node.wanted = node.type;
@@ -35,7 +37,10 @@ class ExpressionChecker final : public Expressions {
 
  private:
   void Postfix(Node& node, DataType expected) {
-    if (IsCall(node)) return CallChecker(context).Check(node, expected);
+    if (IsCall(node)) {
+      CallChecker(context).Check(node, expected);
+      return RequireTaskIfWaiting(context, node);
+    }
     if (node.last->form == Form::Member) return AccessChecker(context).Member(node);
     AccessChecker(context).Index(node);
   }

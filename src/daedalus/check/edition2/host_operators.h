@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "daedalus/check/edition2/overload_chooser.h"
+#include "daedalus/runtime/value_fields.h"
 
 namespace scriptengine::detail::daedalus::edition2 {
 
@@ -69,38 +70,9 @@ class HostOperators {
   }
 
   DataType RequireCovered(DataType type, Position position) {
-    if (IsCovered(*type.Host()->type)) return TypeId::Bool;
+    if (FieldsCover(context_.unit.runtime.names, *type.Host())) return TypeId::Bool;
     return context_.Error(position, TypeName(type),
                           " cannot be compared: the host has given it no '==', and its fields do not cover it");
-  }
-
-  // Whether all that lies between and after the fields may be padding.
-  bool IsCovered(const Type& host) {
-    if (host.kind != TypeKind::Object) return true;
-    const DataType type = context_.hosts.Of(host, Toward::Script);
-    if (type != TypeId::Value || context_.shared.resources.IsExhausted()) return false;
-    Vector<const NamedField*> fields(context_.unit.state.GetMemory());
-    for (const ImportedMember& member : context_.hosts.MembersOf(type)) {
-      if (!member.function) fields.push_back(&member.field);
-    }
-    std::sort(fields.begin(), fields.end(),
-              [](const NamedField* a, const NamedField* b) { return a->offset < b->offset; });
-    std::size_t end = 0;
-    std::size_t count = 0;
-    bool hasGap = false;
-    for (const NamedField* field : fields) {
-      const Type& element = Innermost(*field->type);
-      if (field->offset > AlignUp(end, AlignmentOfField(element)) || !IsCovered(element)) return false;
-      hasGap = hasGap || field->offset > end;
-      end = std::max(end, field->offset + field->type->size);
-      count += field->type->size / element.size;
-    }
-    if (!hasGap && end == host.size) return true;
-    return AlignUp(end, host.alignment) == host.size && count >= type.Host()->facts.leastFields;
-  }
-
-  static std::size_t AlignmentOfField(const Type& type) {
-    return type.kind == TypeKind::Object ? type.alignment : type.size;
   }
 
   Context& context_;

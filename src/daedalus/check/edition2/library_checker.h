@@ -20,6 +20,7 @@ class LibraryChecker {
     Node& arguments = *call.last;
     if (!HasRightCount(call) || !FitsObject(call)) return;
     const Takes* takes = function_.parameters.data();
+    first_ = arguments.first;
     for (Node& argument : Children(arguments)) CheckArgument(argument, *takes++, expected);
     ChooseNumberType(arguments, expected);
     std::uint32_t ordinal = 0;
@@ -111,6 +112,8 @@ class LibraryChecker {
       case Takes::Int: return TypeId::Int;
       case Takes::Long: return TypeId::Long;
       case Takes::Float: return TypeId::Float;
+      case Takes::Double: return TypeId::Double;
+      case Takes::Delay: return first_->type == TypeId::Task ? TypeId::Task : TypeId::Double;
       case Takes::String: return TypeId::String;
       case Takes::Strings: return types.ListOf(TypeId::String);
       case Takes::Number:
@@ -128,6 +131,7 @@ class LibraryChecker {
   Context& context_;
   const LibraryFunction& function_;
   Node* object_;
+  const Node* first_ = nullptr;  // Of the arguments.
   DataType owner_;
   DataType number_ = TypeId::Error;
 };

@@ -118,6 +118,7 @@ class LiteralChecker {
     for (Node* part = first; part && type != TypeId::Error; part = After(part, stride)) {
       if (isEmpty(*part)) continue;
       context_.Check(*part, IsContainer(type) ? type : TypeId::Void);
+      if (type == TypeId::Void && part->type == TypeId::Dynamic) Settle(context_, *part);
       const DataType common =
           Unified(context_, type == TypeId::Void ? part->type : type, areNull && type != TypeId::Void, *part);
       if (common == TypeId::Void) {

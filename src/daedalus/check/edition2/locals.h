@@ -32,6 +32,15 @@ class Locals {
     return symbol;
   }
 
+  // One that no name leads to.
+  Symbol& NewHidden(DataType type, Position position) {
+    Symbol& symbol = New(Kind::Variable, {}, position);
+    symbol.type = type;
+    symbol.isLocal = symbol.isEdition2 = true;
+    symbol.index = count_++;
+    return symbol;
+  }
+
   // It gives the local that already has the name, or null.
   Symbol* Add(Symbol& local) {
     local.index = count_++;

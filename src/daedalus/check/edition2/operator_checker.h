@@ -90,6 +90,7 @@ class OperatorChecker {
     context_.Check(leader, expected);
     context_.Check(startsEmpty ? yes : no,
                    expected == TypeId::Void && IsContainer(leader.type) ? leader.type : expected);
+    if (expected == TypeId::Void && yes.type == TypeId::Dynamic && no.type == TypeId::Dynamic) Settle(context_, yes);
     DataType type = Unified(context_, yes.type, yes.form == Form::Null, no);
     const bool areNumbers = (expected == TypeId::Int || expected == TypeId::Func) && HasSymbolNumber(yes);
     const bool areNull = yes.form == Form::Null && no.form == Form::Null;

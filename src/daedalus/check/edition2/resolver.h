@@ -124,6 +124,9 @@ class Resolver final : public PendingSymbols {
     const DataType ours = types.ValueOf(function);
     const DataType theirs = types.ValueOf(old);
     if (ours == TypeId::Error || theirs == TypeId::Error) return;
+    if (old.isTask != function.isTask)
+      return shared_.Error(function.position, Quote(old.Name()), " is a '", old.isTask ? "task" : "func", "', at ",
+                           shared_.PlaceOf(old), ", and so must its override be");
     if (!ours.Is(theirs))
       return shared_.Error(function.position, "an override must keep the signature ", DeclarationText(old), ", at ",
                            shared_.PlaceOf(old));
@@ -144,7 +147,7 @@ class Resolver final : public PendingSymbols {
     symbol.type = TypeId::Void;
     for (Node& part : Siblings<Node>(baseName ? baseName->next : node.first)) {
       if (log_.Stopped()) return;
-      if (part.form == Form::Function) {
+      if (part.symbol->kind == Kind::Function) {
         Method(*part.symbol, part);
       } else {
         Member(*part.symbol, part);

@@ -1,4 +1,5 @@
-// The code of the statements of a function, a prototype or an instance of edition 2. Each local lives in a register.
+// The code of the statements of a function, a prototype or an instance of edition 2. A local lives in a register, or in
+// the frame of a task.
 #pragma once
 
 #include <cstdint>
@@ -36,6 +37,20 @@ class BodyCode final : public StatementWriter {
     const bool isFunction = owner.kind == Kind::Function;
     code_.At(owner.position);
     code_.registers.resize(summary.localCount);
+    if (owner.isTask) {
+      TaskCode(context_).DeclareParameters(summary);
+      code_.structs.OpenFrame(needs);
+      TaskCode(context_).Prologue();
+    } else {
+      Prologue(summary, needs);
+    }
+    // A function with a result gets to its end only past a call of Error, which never comes back.
+    if (Statement(summary.block)) Return(isFunction && owner.type != TypeId::Void ? code_.Zero(owner.type) : Operand());
+    return code_.structs.GetNeeds();
+  }
+
+  void Prologue(const BodySummary& summary, const StructCode::Needs& needs) {
+    const Symbol& owner = summary.owner;
     for (const Symbol& parameter : Children(owner))
       code_.registers[parameter.index] = code_.Typed(parameter.type, code_.NewParameter(ScalarFor(parameter.type)));
     code_.structs.OpenFrame(needs);
@@ -43,19 +58,17 @@ class BodyCode final : public StatementWriter {
       Operand& held = code_.registers[parameter.index];
       if (parameter.type == TypeId::Value) held = code_.structs.NewCopy(parameter.type, {held});
     }
-    if (!isFunction) {
+    if (owner.kind != Kind::Function) {
       const Location current = context_.storage.Variable(*code_.unit.symbols.thisSymbol, Constant(0));
       code_.registers[summary.self->index] = code_.NewVariable(owner.type, context_.storage.Read(current));
     }
     // Whoever runs the body has checked the object, or has just made it.
     if (summary.self && !ObjectCode(context_).MayBeBound(*summary.self->type.Class()))
       context_.checked.Add(summary.self);
-    // A function with a result gets to its end only past a call of Error, which never comes back.
-    if (Statement(summary.block)) Return(isFunction && owner.type != TypeId::Void ? code_.Zero(owner.type) : Operand());
-    return code_.structs.GetNeeds();
   }
 
   void Return(Operand value) {
+    if (code_.frame) return TaskCode(context_).Return(value);
     code_.structs.CloseFrame();
     code_.Return(value);
   }
@@ -72,7 +85,8 @@ class BodyCode final : public StatementWriter {
       case Form::ForEach: loops_.Each(node); break;
       case Form::Break: loops_.Break(); break;
       case Form::Continue: loops_.Continue(); break;
-      case Form::Declare: Local(node); break;
+      case Form::Declare: LocalCode(context_).Declare(node); break;
+      case Form::Let: return Statement(LocalCode(context_).Bind(node));
       case Form::Assign: expressions_.Assignment(node); break;
       case Form::Return: Return(node.first ? expressions_.Evaluate(*node.first) : Operand()); break;
       default: SCRIPTENGINE_ASSERT(node.form == Form::Evaluate); expressions_.Borrow(*node.first);
@@ -80,14 +94,17 @@ class BodyCode final : public StatementWriter {
     return !Leaves(node.form);
   }
 
-  // What is learnt about a local inside a block that always runs still holds after it.
+  // What is learnt about a local inside a block that always runs still holds after it. A wait gets its code
+  // even where nothing leads to it, since a task that a patch has met there goes on from it.
   bool Block(const Node& block) {
     const std::uint64_t outer = code_.structs.Mark();
     bool goesOn = true;
-    for (const Node* statement = block.first; statement && goesOn; statement = statement->next) {
+    for (const Node* statement = block.first; statement && (goesOn || (block.effects & kWaits));
+         statement = statement->next) {
       const std::uint64_t mark = code_.structs.Mark();
       goesOn = Statement(*statement);
-      if (statement->form != Form::Declare) code_.structs.Release(mark);
+      if ((statement->form == Form::Let ? *statement->last : *statement).form != Form::Declare)
+        code_.structs.Release(mark);
     }
     code_.structs.Release(outer);
     return goesOn;
@@ -110,30 +127,6 @@ class BodyCode final : public StatementWriter {
     });
     if (reachesEnd) code_.Bind(end);
     return reachesEnd;
-  }
-
-  SCRIPTENGINE_NOINLINE void Local(const Node& declare) {
-    const Symbol& local = *declare.symbol;
-    if (local.kind == Kind::Constant) return;
-    const Node* value = ValueIn(declare);
-    code_.At(declare.position);
-    if (local.type == TypeId::Value) {
-      const Operand place = code_.registers[local.index] = code_.structs.New(local.type);
-      const std::uint64_t mark = code_.structs.Mark();
-      code_.structs.Copy(local.type, {place}, {value ? expressions_.Evaluate(*value) : code_.Zero(local.type)});
-      return code_.structs.Release(mark);
-    }
-    if (!local.type.IsArray()) {
-      code_.registers[local.index] = code_.NewVariable(
-          local.type, value ? expressions_.Evaluate(*value) : ContainerCode(context_).Empty(local.type));
-      return;
-    }
-    const Operand array = code_.registers[local.index] = ContainerCode(context_).Empty(local.type);
-    std::int32_t index = 0;
-    for (const Node* element = value ? value->first : nullptr; element && !code_.MustStop(); element = element->next) {
-      const Operand item = expressions_.Evaluate(*element);
-      context_.storage.Write(StorageCode::InArray(array, local.type.Item(), Constant(index++)), item);
-    }
   }
 
   Emitter code_;

@@ -45,6 +45,8 @@ class ExpressionWriter : public ExpressionEmitter {
   virtual void BranchIf(const Node& node, bool truth, LabelId label) = 0;
   // The same as 0 or 1.
   virtual Operand Truth(const Node& node) = 0;
+  // The call in a Suspend node, if it is one of the host's functions.
+  virtual Operand Call(const Node& call) = 0;
 
  protected:
   ~ExpressionWriter() = default;
@@ -73,6 +75,9 @@ struct CodeContext {
   StorageCode storage;
   TypedCallCode hostCalls;
   CheckedLocals checked;
+  Operand answer;  // In a task, the address of the result of the call at which it goes on.
+  Vector<LabelId> waits = Vector<LabelId>(code.state.GetMemory());  // Where it goes on, by the number of the wait.
+  const TaskPlan* plan = nullptr;
 };
 
 // A helper that may fail, but makes no object.

@@ -7,6 +7,8 @@
 #include "daedalus/code/call_code.h"
 #include "daedalus/code/edition2/host_operator_code.h"
 #include "daedalus/code/edition2/library_code.h"
+#include "daedalus/code/edition2/local_code.h"
+#include "daedalus/code/edition2/task_code.h"
 #include "daedalus/code/edition2/text_code.h"
 
 namespace scriptengine::detail::daedalus::edition2 {
@@ -48,8 +50,12 @@ class ExpressionCode final : public ExpressionWriter {
     const Node& source = *node.last;
     PlaceCode places(context);
     const Place place = places.Evaluate(*node.first);
+    const Position call = source.joiner || source.type != TypeId::Value ? kNowhere : FinalHostCallIn(source);
+    const Operand local =
+        call != kNowhere && node.first->form == Form::Name ? code_.RegisterOf(*node.first->symbol) : Operand();
+    if (local) code_.structs.SendResult(call, local);
     const Operand value = Evaluate(source);
-    if (code_.MustStop()) return;
+    if ((local && code_.structs.HasSentResult()) || code_.MustStop()) return;
     if (!source.joiner) return places.Write(place, {value, source.wanted});
     const DataType type = node.first->type;
     // A function of the host's may move or destroy the target, so that is looked for again afterwards.
@@ -66,6 +72,16 @@ class ExpressionCode final : public ExpressionWriter {
     }
     const Location location = places.Locate(place, true);
     context.storage.Write(location, Apply(source, {context.storage.Read(location), type}, value));
+  }
+
+  Operand Call(const Node& call) override {
+    const bool isHosts = call.symbol && call.symbol->external;
+    if (isHosts && ChangesArgument(call)) return CallChanging(call);
+    const Operand result = !call.symbol              ? DispatchCode(context).Value(call)
+                           : call.symbol->IsMethod() ? DispatchCode(context).Method(call)
+                                                     : calls_.Call(call);
+    // A script's function leaves its value in a frame that it has given back.
+    return call.type == TypeId::Value && !isHosts ? code_.structs.NewCopy(call.type, {result}) : result;
   }
 
   CodeContext context;
@@ -93,18 +109,19 @@ class ExpressionCode final : public ExpressionWriter {
       case Form::Cast: return Cast(node);
       case Form::Library: return LibraryCode(context, node).Call();
       case Form::FunctionValue: return DispatchCode(context).MakeValue(node);
+      case Form::Start: return TaskCode(context).Start(node);
+      case Form::Suspend: return TaskCode(context).Suspend(node);
+      case Form::Box: return TaskCode(context).Box(node);
+      case Form::Let: return Borrow(LocalCode(context).Bind(node));
       default: SCRIPTENGINE_ASSERT(node.form == Form::Null); return code_.Zero(node.type);
     }
   }
 
-  Operand Call(const Node& call) {
-    const bool isHosts = call.symbol && call.symbol->external;
-    if (isHosts && ChangesArgument(call)) return CallChanging(call);
-    const Operand result = !call.symbol              ? DispatchCode(context).Value(call)
-                           : call.symbol->IsMethod() ? DispatchCode(context).Method(call)
-                                                     : calls_.Call(call);
-    // A script's function leaves its value in a frame that it has given back.
-    return call.type == TypeId::Value && !isHosts ? code_.structs.NewCopy(call.type, {result}) : result;
+  // The place of the host's operator or function that gives an expression its value, or kNowhere.
+  static Position FinalHostCallIn(const Node& node) {
+    if (node.form == Form::Binary) return node.last->joinerPosition;
+    const bool isPlain = IsCall(node) && node.symbol && node.symbol->external && !ChangesArgument(node);
+    return isPlain ? node.position : kNowhere;
   }
 
   static bool ChangesArgument(const Node& call) {
@@ -179,10 +196,25 @@ class ExpressionCode final : public ExpressionWriter {
   SCRIPTENGINE_NOINLINE Operand Binary(const Node& chain) {
     if (chain.type == TypeId::String && JoinsOnlyStrings(chain)) return TextCode(context).Build(chain);
     if (!IsLogical(chain)) return Chain(chain, nullptr).value;
+    if (chain.effects & kWaits) return WaitingLogic(chain);
     const Operand result = code_.NewVariable(TypeId::Bool, Constant(0));
     const LabelId done = code_.NewLabel();
     ShortCircuit(chain, false, done);
     code_.Move(result, Constant(1));
+    code_.Bind(done);
+    return result;
+  }
+
+  // No register outlasts a wait, so the result is written only at the end.
+  Operand WaitingLogic(const Node& chain) {
+    const Operand result = code_.NewVariable(TypeId::Bool);
+    const LabelId fails = code_.NewLabel();
+    const LabelId done = code_.NewLabel();
+    ShortCircuit(chain, false, fails);
+    code_.Move(result, Constant(1));
+    code_.Jump(done);
+    code_.Bind(fails);
+    code_.Move(result, Constant(0));
     code_.Bind(done);
     return result;
   }
@@ -252,6 +284,7 @@ class ExpressionCode final : public ExpressionWriter {
     const Operand value = Evaluate(node);
     if (node.wanted == TypeId::Reference)
       return ObjectCode(context).Identity(Condition::NotEqual, value, code_.Zero(node.wanted), node.wanted);
+    if (node.wanted == TypeId::Task) return {Condition::NotEqual, value, code_.Zero(node.wanted)};
     if (node.wanted == TypeId::Function)
       return {Condition::NotEqual, code_.LoadFrom(value, &FunctionValue::number), Constant(0)};
     return {Condition::NotEqual, value, Constant(value.type, 0)};

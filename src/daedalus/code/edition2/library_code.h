@@ -10,6 +10,7 @@
 #include "daedalus/code/edition2/place_code.h"
 #include "daedalus/code/edition2/sort_code.h"
 #include "daedalus/runtime/library/strings.h"
+#include "daedalus/runtime/tasks/operations.h"
 
 namespace scriptengine::detail::daedalus::edition2 {
 
@@ -69,6 +70,12 @@ class LibraryCode {
       case LibraryId::SeedRandom: code_.Store({Constant(&code_.state.random)}, a); break;
       case LibraryId::Assert: break;  // It has its own order of evaluation.
       case LibraryId::Error: return code_.CallHost(PlainHelper<FailWithText>(), {Constant(&code_.runtime), a});
+
+      case LibraryId::Wait:
+      case LibraryId::Yield: break;  // They occur only in a Suspend node.
+      case LibraryId::Time: return code_.Load(Scalar::F64, {Constant(&code_.state.tasks.clock)});
+      case LibraryId::TaskDone: return code_.CallHost(SafeHelper<IsTaskDone>(), {a});
+      case LibraryId::TaskStop: return context_.Call<StopTask>(a);
 
       case LibraryId::StringLength: return code_.Convert(Scalar::I32, code_.LengthOf(a));
       case LibraryId::StringSlice: return context_.Call<SliceOf>(a, b, c);

@@ -31,12 +31,16 @@ class LoopCode {
   }
 
   SCRIPTENGINE_NOINLINE void While(const Node& loop) {
+    if (loop.first->effects & kWaits)
+      return TestAtTop(
+          loop, [&](LabelId end) { context_.expressions.BranchIf(*loop.first, false, end); }, [] {});
     const auto test = [&](bool truth, LabelId label) { context_.expressions.BranchIf(*loop.first, truth, label); };
     Write(
         loop, test, [] {}, [] {});
   }
 
   SCRIPTENGINE_NOINLINE void Range(const Node& loop) {
+    if (loop.last->effects & kWaits) return WaitingRange(loop);
     const Node& from = *loop.first->next;
     const Operand counter = Declare(*loop.first);
     code_.Assign(counter, context_.expressions.Evaluate(from));
@@ -46,11 +50,11 @@ class LoopCode {
   }
 
   SCRIPTENGINE_NOINLINE void Each(const Node& loop) {
-    const Node* second = loop.first->next->form == Form::Declare ? loop.first->next : nullptr;
-    const Node& walked = *(second ? second : loop.first)->next;
+    if (loop.last->effects & kWaits) return WaitingEach(loop);
+    const Node* second = SecondVariableOf(loop);
+    const Node& walked = WalkedBy(loop);
     const DataType type = walked.type;
-    // The body may assign to the variable that is walked, and may keep the lists that lie in a constant.
-    const bool copies = walked.Has(kIsConstant) && IsContainer(type.Item());
+    // The body may assign to the variable that is walked.
     Place place =
         type.IsArray() ? PlaceCode(context_).Evaluate(walked) : Place{walked, context_.expressions.Borrow(walked)};
     if (place.isTemporary) {
@@ -60,10 +64,7 @@ class LoopCode {
     }
     if (place.index) place.index = code_.Typed(place.access.last->first->wanted, code_.Copy(place.index));
     const Operand held = place.object;
-    const auto take = [&](Operand variable, Operand item) {
-      code_.Assign(variable,
-                   copies ? code_.AsReference(context_.Call<DeepCopy>(Constant(type.Item().Id()), item)) : item);
-    };
+    const auto take = [&](Operand variable, Operand item) { code_.Assign(variable, Own(walked, item)); };
     ContainerCode containers(context_);
     if (type == TypeId::Map) {
       const Operand item = second ? Declare(*second) : Operand();
@@ -115,6 +116,87 @@ class LoopCode {
       test(true, top);
     });
     code_.Bind(loop.end);
+  }
+
+  // The body may keep the lists that lie in a constant.
+  Operand Own(const Node& walked, Operand item) {
+    const DataType type = walked.type.Item();
+    return walked.Has(kIsConstant) && IsContainer(type)
+               ? code_.AsReference(context_.Call<DeepCopy>(Constant(type.Id()), item))
+               : item;
+  }
+
+  // For a loop that waits, where all that lasts from round to round lies in the frame. `begin` goes to its label if
+  // there is no further round.
+  template <class Begin, class Step>
+  void TestAtTop(const Node& node, const Begin& begin, const Step& step) {
+    const LabelId top = code_.NewLabel();
+    Loop loop = {code_.NewLabel(), code_.NewLabel(), false};
+    code_.Bind(top);
+    context_.checked.Conditionally([&] {
+      code_.At(node.position);
+      begin(loop.end);
+      Loop* const outer = std::exchange(innermost_, &loop);
+      statements_.Branch(*node.last);
+      innermost_ = outer;
+      code_.Bind(loop.next);
+      code_.At(node.position);
+      step();
+      code_.Jump(top);
+    });
+    code_.Bind(loop.end);
+  }
+
+  Operand Read(Symbol& local) { return context_.storage.Read(context_.storage.Variable(local, Constant(0))); }
+  void Set(Symbol& local, Operand value) {
+    context_.storage.Write(context_.storage.Variable(local, Constant(0)), value);
+  }
+  void Increment(Symbol& local) {
+    Set(local, code_.Binary(Operator::Add, Read(local), Constant(ScalarFor(local.type), 1)));
+  }
+
+  void WaitingRange(const Node& loop) {
+    Symbol& counter = *loop.first->symbol;
+    const Node& from = *loop.first->next;
+    Set(counter, context_.expressions.Evaluate(from));
+    const auto begin = [&](LabelId end) {
+      code_.Branch(Condition::GreaterEqual, Read(counter), context_.expressions.Evaluate(*from.next), end);
+    };
+    TestAtTop(loop, begin, [&] { Increment(counter); });
+  }
+
+  // A saved game can put anything into the cursor, so it is checked as a script's own index would be.
+  void WaitingEach(const Node& loop) {
+    Symbol& cursor = *loop.symbol;
+    const Node* second = SecondVariableOf(loop);
+    const Node& walked = WalkedBy(loop);
+    const DataType type = walked.type;
+    ContainerCode containers(context_);
+    Set(cursor, code_.Zero(cursor.type));
+    const auto beginEntry = [&](LabelId end) {
+      const Operand map = context_.expressions.Borrow(walked);
+      const Operand entry = context_.Call<NextEntry, Collecting::Never>(map, Constant(0), Read(cursor));
+      code_.Branch(Condition::Less, entry, Constant(0), end);
+      Set(cursor, context_.storage.Read(StorageCode::InArray(code_.LoadFrom(map, &Map::stamps), TypeId::Long, entry)));
+      Set(*loop.first->symbol,
+          context_.storage.Read(StorageCode::InArray(code_.LoadFrom(map, &Map::keys), type.Key(), entry)));
+      if (second) Set(*second->symbol, context_.storage.Read(containers.InMap(type, map, entry)));
+    };
+    if (type == TypeId::Map) return TestAtTop(loop, beginEntry, [] {});
+    const auto beginItem = [&](LabelId end) {
+      const Place place =
+          type.IsArray() ? PlaceCode(context_).Evaluate(walked) : Place{walked, context_.expressions.Borrow(walked)};
+      const Operand length =
+          type.IsArray() ? Constant(static_cast<std::int32_t>(type.Count())) : containers.LengthOfList(place.object);
+      const Operand index = Read(cursor);
+      code_.Branch(Condition::GreaterEqual, index, length, end);
+      code_.CheckIndex(index, length);
+      if (second) Set(*loop.first->symbol, index);
+      const Operand item = type.IsArray() ? PlaceCode(context_).ReadElement(place, index)
+                                          : context_.storage.Read(containers.InList(type, place.object, index));
+      Set(*(second ? second : loop.first)->symbol, Own(walked, item));
+    };
+    TestAtTop(loop, beginItem, [&] { Increment(cursor); });
   }
 
   // The counter goes up by one for as long as it is below what `end` gives.

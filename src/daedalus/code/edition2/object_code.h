@@ -41,7 +41,8 @@ class ObjectCode {
                      {Constant(&code_.runtime), reference, Constant(&shape), Constant(&member)});
     });
     code_.Bind(passed);
-    if (object.form == Form::Name && object.symbol->isLocal && !object.symbol->changes && !MayBeBound(ofClass))
+    if (object.form == Form::Name && code_.RegisterOf(*object.symbol) && !object.symbol->changes &&
+        !MayBeBound(ofClass))
       context_.checked.Add(object.symbol);
   }
 

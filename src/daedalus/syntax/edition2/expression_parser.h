@@ -66,6 +66,16 @@ class ExpressionParser {
     return tokens_.Finish(list);
   }
 
+  // The word is no keyword, so a variable may have it as its name.
+  bool AtStart() const {
+    if (!tokens_.IsSpelt("start")) return false;
+    Lexer ahead = tokens_.lexer;
+    ahead.Advance();
+    const Token next = ahead.Kind();
+    return (next == Token::Name && ahead.Spelling() != "as") || next == Token::This || next == Token::Super ||
+           next == Token::New;
+  }
+
   TypeParser types;
 
  private:
@@ -143,7 +153,7 @@ class ExpressionParser {
       case Token::Text: return Text();
       case Token::Interpolation: return Interpolation();
       case Token::Super: return Marked(tokens_.TakeNode(Form::Name), kIsSuper);
-      case Token::Name:
+      case Token::Name: return AtStart() ? Start() : Name();
       case Token::This: return Name();
       case Token::OpenParen: return Bracketed();
       case Token::OpenBracket: return ListOrMap();
@@ -192,6 +202,14 @@ class ExpressionParser {
     Node& name = tokens_.TakeNode(Form::Name);
     name.isThis = isThis;
     return name;
+  }
+
+  Node& Start() {
+    Node& node = tokens_.TakeNode(Form::Start);
+    if (!tokens_.Descend()) return Missing();
+    node.Append(Suffixed(Operand()));
+    tokens_.Ascend();
+    return tokens_.Finish(node);
   }
 
   Node& Bracketed() {

@@ -66,19 +66,21 @@ class FileParser {
     int marks = Modifiers();
     if (marks & kIsOverride) marks = Allow(marks, kIsOverride, "an override");
     if (AtVariables()) return Variables(parent, Allow(marks, kIsPrivate | kIsExtern, "a variable or a constant"));
-    if (AcceptWord("func")) return Function(parent, marks);
+    if (AcceptWord("func")) return Function(parent, Form::Function, marks);
+    if (AcceptWord("task")) return Function(parent, Form::Task, marks);
     if (AcceptWord("class")) return Class(parent, Allow(marks, kIsPrivate, "a class"));
     if (AcceptWord("enum")) return Enum(parent, Allow(marks, kIsPrivate, "an enum"));
     if (AcceptWord("prototype"))
       return Initialiser(parent, Form::Prototype, Allow(marks, kIsPrivate | kIsOverride, "a prototype"));
     if (AcceptWord("instance"))
       return Initialiser(parent, Form::Instance, Allow(marks, kIsPrivate | kIsOverride, "an instance"));
-    RefuseStart("a declaration, which starts with var, const, func, class, enum, prototype or instance");
+    RefuseStart("a declaration, which starts with var, const, func, task, class, enum, prototype or instance");
   }
 
   SCRIPTENGINE_COLD void RefuseStart(const char* what) {
     std::string habit = HabitBehindKeyword(tokens_.lexer.Spelling());
-    for (const std::string_view word : {"func", "var", "const", "class", "enum", "prototype", "instance", "extern"}) {
+    for (const std::string_view word :
+         {"func", "task", "var", "const", "class", "enum", "prototype", "instance", "extern"}) {
       if (EqualIgnoringCase(word, tokens_.lexer.Spelling()) && !tokens_.IsSpelt(word))
         habit = Join("in edition 2, keywords are lower case; write '", word, "'");
     }
@@ -120,13 +122,15 @@ class FileParser {
     return &node;
   }
 
-  void Function(Node& parent, int marks) {
+  void Function(Node& parent, Form form, int marks) {
     if (tokens_.Is(Token::Name) && !tokens_.IsSpelt("func") && tokens_.Peek() == Token::OpenParen) {
-      return tokens_.Refuse(tokens_.Where(), Join("the result's type comes before the name, as in ",
-                                                  Quote(Join("func void ", tokens_.lexer.Spelling(), "()"))));
+      return tokens_.Refuse(
+          tokens_.Where(),
+          Join("the result's type comes before the name, as in ",
+               Quote(Join(form == Form::Task ? "task" : "func", " void ", tokens_.lexer.Spelling(), "()"))));
     }
     Node& result = expressions_.types.Type(true);
-    Node* function = Named(parent, Form::Function, marks);
+    Node* function = Named(parent, form, marks);
     if (!function) return;
     function->Append(result);
     const int errors = tokens_.ErrorCount();
@@ -159,8 +163,8 @@ class FileParser {
     }
     if (!tokens_.Expect(Token::OpenBrace, "'{'")) return;
     while (!tokens_.Accept(Token::CloseBrace) && !tokens_.Stopped()) {
-      const bool isMember = tokens_.IsSpelt("func") || tokens_.IsSpelt("private") || tokens_.IsSpelt("override") ||
-                            tokens_.IsSpelt("extern");
+      const bool isMember = tokens_.IsSpelt("func") || tokens_.IsSpelt("task") || tokens_.IsSpelt("private") ||
+                            tokens_.IsSpelt("override") || tokens_.IsSpelt("extern");
       if (tokens_.Is(Token::End) || (!isMember && AtDeclaration(tokens_))) return tokens_.Expected("'}'");
       if (!tokens_.Accept(Token::Semicolon)) Member(*node);
       if (tokens_.IsLost()) SkipDeclaration(true);
@@ -172,12 +176,14 @@ class FileParser {
     if (tokens_.Is(Token::Const))
       tokens_.Error(tokens_.Where(), "a class has no constants; declare this one outside it");
     if (AtVariables()) return Variables(ofClass, Allow(marks, kIsPrivate, "a member"));
-    if (AcceptWord("func")) return Function(ofClass, Allow(marks, kIsPrivate | kIsOverride, "a method"));
+    if (const Form form = tokens_.IsSpelt("task") ? Form::Task : Form::Function;
+        AcceptWord("func") || AcceptWord("task"))
+      return Function(ofClass, form, Allow(marks, kIsPrivate | kIsOverride, "a method"));
     if (tokens_.IsSpelt(ofClass.text) && tokens_.Peek() == Token::OpenParen) {
       tokens_.Refuse(tokens_.Where(), Join("a class has no constructor; give its members values, or write ",
                                            Quote(Join("new ", ofClass.text, "(name: value)"))));
     }
-    RefuseStart("'var', 'func' or '}'");
+    RefuseStart("'var', 'func', 'task' or '}'");
   }
 
   void Enum(Node& parent, int marks) {

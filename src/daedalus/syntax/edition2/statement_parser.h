@@ -12,9 +12,14 @@ namespace scriptengine::detail::daedalus::edition2 {
 inline bool AtDeclaration(const TokenStream& tokens) {
   if (!tokens.Is(Token::Name)) return false;
   for (const std::string_view word :
-       {"func", "class", "enum", "instance", "prototype", "extern", "private", "override"}) {
+       {"func", "task", "class", "enum", "instance", "prototype", "extern", "private", "override"}) {
     if (!tokens.IsSpelt(word)) continue;
     const Token next = tokens.Peek();
+    if (word == "task" && next == Token::Name) {
+      Lexer ahead = tokens.lexer;
+      ahead.Advance();
+      return ahead.Spelling() != "as";
+    }
     return next == Token::Name || next == Token::Var || next == Token::Const;
   }
   return false;
@@ -95,7 +100,7 @@ class StatementParser {
 
   Node& AssignmentOrExpression() {
     Node& node = tokens_.NewNode(Form::Evaluate);
-    if (tokens_.Is(Token::Name)) RefuseHabit();
+    if (tokens_.Is(Token::Name) && !expressions_.AtStart()) RefuseHabit();
     node.Append(expressions_.Expression());
     if (tokens_.IsLost()) return node;
     if (IsAssignment(tokens_.lexer.Kind()) || tokens_.Is(Token::Step)) {

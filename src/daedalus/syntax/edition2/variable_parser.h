@@ -10,7 +10,16 @@ namespace scriptengine::detail::daedalus::edition2 {
 
 // A node for the name that a declaration introduces.
 inline Node& NameToDeclare(TokenStream& tokens, Form form) {
-  if (tokens.Is(Token::Name) && !tokens.IsLost()) return tokens.TakeNode(form);
+  if (tokens.Is(Token::Name) && !tokens.IsLost()) {
+    Node& declared = tokens.TakeNode(form);
+    declared.formerNames = nullptr;
+    for (Node** link = &declared.formerNames; tokens.IsSpelt("was") && tokens.Peek() == Token::Name;
+         link = &(*link)->next) {
+      tokens.lexer.Advance();
+      *link = &tokens.TakeNode(Form::Name);
+    }
+    return declared;
+  }
   if (IsKeyword(tokens.lexer.Kind()))
     tokens.Refuse(tokens.Where(), Join(Quote(tokens.lexer.Spelling()), " is a keyword, and cannot be a name"));
   tokens.Expected("a name");
@@ -83,6 +92,10 @@ class VariableParser {
     Lexer ahead = tokens_.lexer;
     ahead.Advance();
     const Token next = ahead.Kind();
+    if (ahead.Spelling() == "was") {
+      ahead.Advance();
+      return ahead.Kind() != Token::Name;
+    }
     if (next == Token::OpenBracket || next == Token::Colon) {
       ahead.Advance();
       return ahead.Kind() == Token::CloseBracket || ahead.Kind() == Token::Colon;
