@@ -13,6 +13,8 @@ namespace {
 
 constexpr int kFrames = 40;
 
+constexpr std::uint64_t kBudgetWithoutWaits = 1000000;
+
 int AnswerTo(int question) { return question ^ 1; }
 
 // What the host itself has to save.
@@ -22,7 +24,8 @@ struct Trace {
 };
 
 struct Session : Host {
-  Session(Backend backend, const std::string& source, bool waits = true) : Host(backend) {
+  Session(Backend backend, const std::string& source, bool waits = true)
+      : Host(backend, {backend, false, waits ? 0 : kBudgetWithoutWaits}) {
     Register("Note", [this](const std::string& text) {
       trace.notes += text + " ";
       if (trace.notes.size() % 8 == 0) MainStack().Collect(CollectOp::Step, 0);
@@ -101,11 +104,18 @@ TEST_CASE("generated tasks: a game that is saved and loaded on the other back en
 
 TEST_CASE("generated tasks: one task does what the same code does without its waits") {
   const std::uint32_t first = Setting("SCRIPTENGINE_SEED", 1);
-  for (std::uint32_t seed = first; seed < first + Setting("SCRIPTENGINE_PROGRAMS", 24); ++seed) {
+  const std::uint32_t count = Setting("SCRIPTENGINE_PROGRAMS", 24);
+  std::uint32_t endless = 0;
+  for (std::uint32_t seed = first; seed < first + count; ++seed) {
     const std::string source = tasks::Generate(seed, true, Variant::Plain);
     INFO("seed ", seed, "\n", source);
     Session plain(Backend::Interpreter, tasks::Generate(seed, true, Variant::WithoutWaits), false);
-    REQUIRE(Call<void>(plain.module, "Main"));
+    // A loop over a map never ends if each round adds a key.
+    if (const Result<> run = Call<void>(plain.module, "Main"); !run) {
+      REQUIRE_MESSAGE(run.Error().kind == ErrorKind::Budget, run.Error().message);
+      ++endless;
+      continue;
+    }
     Session waiting(seed % 2 ? Backend::Jit : Backend::Interpreter, source);
     Coroutine main = Must(waiting.module.Start("Main"));
     while (!main.Done()) {
@@ -114,4 +124,5 @@ TEST_CASE("generated tasks: one task does what the same code does without its wa
     }
     REQUIRE(waiting.Finish(kFrames) == plain.Finish(kFrames));
   }
+  CHECK(endless <= count / 20);
 }
