@@ -5599,6 +5599,15 @@ class Collector final : private Memory::Reclaimer {
 
   bool IsRunning() const { return isRunning_; }
   bool IsStepDue() const { return SCRIPTENGINE_UNLIKELY(memory_.Occupied() >= threshold_); }
+  // For a new object that nothing may keep, but that will probably be wanted again. A few thousand of them do not bring
+  // the next cycle closer, or a small heap would drop each before its second use.
+  void Excuse(std::size_t bytes) {
+    constexpr std::size_t kMostExcused = 1 << 20;
+    if (phase_ != Phase::Idle || threshold_ != nextCycle_ || excused_ >= std::min(kMostExcused, memory_.Limit() / 16))
+      return;
+    excused_ += bytes;
+    threshold_ = nextCycle_ += bytes;
+  }
   // Does as much work as the memory that has been taken since the last step calls for.
   void Step();
   // A whole cycle, and then the finalisers.
@@ -5647,6 +5656,7 @@ class Collector final : private Memory::Reclaimer {
   Heap& heap_;
   Memory& memory_;
   std::size_t threshold_ = SIZE_MAX;  // A step is due when this much is in use.
+  std::size_t excused_ = 0;           // Since the last cycle.
   Object* objects_ = nullptr;
   Shade white_ = Shade::WhiteA;
   Phase phase_ = Phase::Idle;
@@ -6647,6 +6657,7 @@ SCRIPTENGINE_API void Collector::EndCycle() {
   threshold_ =
       heap_.finalizers.AreDue() || hasRoomyThreads_ ? memory_.Occupied() : std::max(wanted, memory_.Occupied());
   nextCycle_ = wanted;
+  excused_ = 0;
 }
 
 // Only where finalisers may run, since only there does nobody hold the address of a slot.
@@ -25880,6 +25891,7 @@ SCRIPTENGINE_NOINLINE inline HostEntry* FindOrMakeRecord(State& state, const Cla
   }
   ShareOf(*found).owner = owner;
   Enter(state, *found, *shape, object.Pointer(), {object.Pointer(), *shape->host});
+  state.runtime.heap.collector.Excuse(sizeof(HostEntry) + sizeof(HostShare) + 2 * sizeof(void*));
   // The step comes last. It may destroy the object, whose destructor can then Forget it.
   state.runtime.fresh = Value::Of(Tag::Userdata, found);
   state.runtime.heap.StepWithoutFinalizers();

@@ -87,6 +87,15 @@ class Collector final : private Memory::Reclaimer {
 
   bool IsRunning() const { return isRunning_; }
   bool IsStepDue() const { return SCRIPTENGINE_UNLIKELY(memory_.Occupied() >= threshold_); }
+  // For a new object that nothing may keep, but that will probably be wanted again. A few thousand of them do not bring
+  // the next cycle closer, or a small heap would drop each before its second use.
+  void Excuse(std::size_t bytes) {
+    constexpr std::size_t kMostExcused = 1 << 20;
+    if (phase_ != Phase::Idle || threshold_ != nextCycle_ || excused_ >= std::min(kMostExcused, memory_.Limit() / 16))
+      return;
+    excused_ += bytes;
+    threshold_ = nextCycle_ += bytes;
+  }
   // Does as much work as the memory that has been taken since the last step calls for.
   void Step();
   // A whole cycle, and then the finalisers.
@@ -135,6 +144,7 @@ class Collector final : private Memory::Reclaimer {
   Heap& heap_;
   Memory& memory_;
   std::size_t threshold_ = SIZE_MAX;  // A step is due when this much is in use.
+  std::size_t excused_ = 0;           // Since the last cycle.
   Object* objects_ = nullptr;
   Shade white_ = Shade::WhiteA;
   Phase phase_ = Phase::Idle;

@@ -253,6 +253,7 @@ SCRIPTENGINE_API void Collector::EndCycle() {
   threshold_ =
       heap_.finalizers.AreDue() || hasRoomyThreads_ ? memory_.Occupied() : std::max(wanted, memory_.Occupied());
   nextCycle_ = wanted;
+  excused_ = 0;
 }
 
 // Only where finalisers may run, since only there does nobody hold the address of a slot.

@@ -194,6 +194,7 @@ SCRIPTENGINE_NOINLINE inline HostEntry* FindOrMakeRecord(State& state, const Cla
   }
   ShareOf(*found).owner = owner;
   Enter(state, *found, *shape, object.Pointer(), {object.Pointer(), *shape->host});
+  state.runtime.heap.collector.Excuse(sizeof(HostEntry) + sizeof(HostShare) + 2 * sizeof(void*));
   // The step comes last. It may destroy the object, whose destructor can then Forget it.
   state.runtime.fresh = Value::Of(Tag::Userdata, found);
   state.runtime.heap.StepWithoutFinalizers();

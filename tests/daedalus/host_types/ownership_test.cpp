@@ -105,6 +105,27 @@ TEST_ON_BOTH("host objects: a shared_ptr keeps its object for as long as a scrip
   CHECK(watch.expired());
 }
 
+TEST_ON_BOTH("host objects: the records of a crowd that the host passes in last until the next frame") {
+  struct Walker {
+    int steps;
+  };
+  Engine engine(Options{backend});
+  engine.RegisterType<Walker>("Walker").Field("steps", &Walker::steps);
+  Module module = Must(engine.CompileDaedalus("edition 2; func void Walk(Walker walker) { walker.steps++; }"));
+  const auto walk = Must(module.GetFunction<void(Walker&)>("Walk"));
+  std::vector<Walker> crowd(3000);
+  const auto memoryAfterFrame = [&] {
+    for (Walker& walker : crowd) walk(walker);
+    return engine.MainStack().Collect(CollectOp::Count, 0);
+  };
+  engine.MainStack().Collect();
+  const int first = memoryAfterFrame();
+  CHECK(memoryAfterFrame() == first);
+  engine.MainStack().Collect();
+  CHECK(first - engine.MainStack().Collect(CollectOp::Count, 0) > 3000 * 80 / 1024);
+  CHECK(crowd.back().steps == 2);
+}
+
 TEST_ON_BOTH("host objects: a weak_ptr turns null by itself") {
   Game game(backend);
   std::shared_ptr<Entity> owned;
