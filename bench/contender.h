@@ -93,6 +93,7 @@ std::unique_ptr<Contender> MakeInterpreter();
 std::unique_ptr<Contender> MakeCpp();
 std::unique_ptr<Contender> MakeLua();
 std::unique_ptr<Contender> MakeLuaJit();
+std::unique_ptr<Contender> MakeLuaJitInterpreter();
 
 [[noreturn]] inline void Abandon(const std::string& reason) {
   std::fprintf(stderr, "benchmark failed: %s\n", reason.c_str());

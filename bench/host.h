@@ -21,7 +21,7 @@ struct Actor {
   int state;
 };
 
-enum { kActorCount = 64 };
+enum { kActorCount = 2000 };
 extern struct Actor actors[kActorCount];
 
 void HOST_CALL Move(int x, int y, int z);

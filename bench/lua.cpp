@@ -144,9 +144,9 @@ void RunChunk(lua_State* state, const std::string& source, int results) {
 }
 
 // A state whose one value is the function that a chunk returned.
-State Load(const std::string& source) {
+State Load(const std::string& source, const std::string& prelude = ReadProgram(kPrelude)) {
   State state = NewHostState();
-  RunChunk(state.get(), ReadProgram(kPrelude) + source, 1);
+  RunChunk(state.get(), prelude + source, 1);
   return state;
 }
 
@@ -194,6 +194,39 @@ struct LuaStack {
 
 constexpr const char* kYieldForEver = "local yield = coroutine.yield return function() while true do yield() end end";
 
+Trial RunProgram(const Program& program, const std::string& prelude) {
+  const State state = Load(ReadProgram(program.file + ".lua"), prelude);
+  return {[state, argument = program.argument] { return CallFirstValue(state.get(), argument); }};
+}
+
+Trial CallWithActors(const Program& program, const std::string& prelude) {
+  // The host keeps each actor's Lua value in a table, which is the state's second value.
+  const State state =
+      Load(Numbered("Actors = {} for index = 1, @ do Actors[index] = ActorAt(index - 1) end\n", kActorCount) +
+               ReadProgram(program.file + ".lua"),
+           prelude);
+  lua_getglobal(state.get(), "Actors");
+  return {[state, times = program.argument] {
+    return SumOfCalls(times, [own = state.get()](int turn, int haste) {
+      lua_pushvalue(own, 1);
+      lua_rawgeti(own, 2, turn % kActorCount + 1);
+      lua_pushinteger(own, haste);
+      return CallForInteger(own, 2);
+    });
+  }};
+}
+
+// LuaJIT with its JIT off is the fastest interpreter of Lua. It does better with tables and userdata than with its FFI.
+class LuaJitInterpreter : public Contender {
+ public:
+  Trial Run(const Program& program) override { return RunProgram(program, prelude_); }
+  Trial RunOnHostTypes(const Program& /*program*/) override { return {}; }
+  Trial CallWithStruct(const Program& program) override { return CallWithActors(program, prelude_); }
+
+ private:
+  std::string prelude_ = "jit.off() " + ReadProgram("lua_prelude.lua");
+};
+
 class Lua : public Contender {
  public:
   Trial Sequence(int calls, int runs) override {
@@ -226,10 +259,7 @@ class Lua : public Contender {
     return {start, [this] { kept_.clear(); }};
   }
 
-  Trial Run(const Program& program) override {
-    const State state = Load(ReadProgram(program.file + ".lua"));
-    return {[state, argument = program.argument] { return CallFirstValue(state.get(), argument); }};
-  }
+  Trial Run(const Program& program) override { return RunProgram(program, ReadProgram(kPrelude)); }
 
   Trial RunOnHostTypes(const Program& program) override {
     if (kIsLuaJit) return {};
@@ -244,21 +274,7 @@ class Lua : public Contender {
     }};
   }
 
-  Trial CallWithStruct(const Program& program) override {
-    // The host keeps each actor's Lua value in a table, which is the state's second value.
-    const State state =
-        Load(Numbered("Actors = {} for index = 1, @ do Actors[index] = ActorAt(index - 1) end\n", kActorCount) +
-             ReadProgram(program.file + ".lua"));
-    lua_getglobal(state.get(), "Actors");
-    return {[state, times = program.argument] {
-      return SumOfCalls(times, [own = state.get()](int turn, int haste) {
-        lua_pushvalue(own, 1);
-        lua_rawgeti(own, 2, turn % kActorCount + 1);
-        lua_pushinteger(own, haste);
-        return CallForInteger(own, 2);
-      });
-    }};
-  }
+  Trial CallWithStruct(const Program& program) override { return CallWithActors(program, ReadProgram(kPrelude)); }
 
   Trial BigProgram(int characters, Translating /*which*/) override {
     const auto files = std::make_shared<std::vector<std::string>>(GameSources(Language::Lua, characters));
@@ -322,6 +338,7 @@ class Lua : public Contender {
 
 #ifdef LUAJIT_VERSION
 std::unique_ptr<Contender> MakeLuaJit() { return std::make_unique<Lua>(); }
+std::unique_ptr<Contender> MakeLuaJitInterpreter() { return std::make_unique<LuaJitInterpreter>(); }
 #else
 std::unique_ptr<Contender> MakeLua() { return std::make_unique<Lua>(); }
 #endif

@@ -45,6 +45,7 @@ std::vector<Entrant> Entrants() {
   entrants.push_back({"C++", MakeCpp()});
 #ifdef BENCH_PEERS
   entrants.push_back({"LuaJIT", MakeLuaJit()});
+  entrants.push_back({"-joff", MakeLuaJitInterpreter()});
   entrants.push_back({"Lua", MakeLua()});
 #endif
   entrants.push_back({"JIT", MakeJit()});

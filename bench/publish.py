@@ -10,10 +10,10 @@ import sys
 from html import escape
 from pathlib import Path
 
-from rows import BACK_ENDS, GROUPS, PEERS, RELEASE, ROWS, Figures, Row, show
+from rows import BACK_ENDS, GROUPS, MEAN_TARGETS, PEERS, RELEASE, ROWS, TEN_PROGRAMS, Figures, Row, mean_ratio, show
 
 ROOT = Path(__file__).resolve().parent.parent
-LABELS = {"Lua": "Lua 5.4"}
+LABELS = {"Lua": "Lua 5.4", "-joff": "LuaJIT -joff"}
 CHARTED = ["sequence-99", "host-calls-struct", "fib", "sieve"]
 HEADLINES = {
     "sequence-99": "A script calls the host",
@@ -57,6 +57,15 @@ def table(rows: list[Row], results: Results) -> str:
         figures = results[row.name]
         lines.append([row.title, row.unit, *(show(figures.get(name)) for name in names),
                       *(target_cell(row, name, figures) for name in ours)])
+    return markdown(lines)
+
+
+def means(results: Results) -> str:
+    lines = [["Geometric mean of the ten", "Ratio", "Target"], ["---", "--:", "---"]]
+    for name, target in MEAN_TARGETS:
+        ratio = mean_ratio(name, target, results)
+        outcome = "met" if ratio <= target.limit else "**missed**"
+        lines.append([f"{name} against {label(str(target.peer))}", f"{ratio:.2f}", f"≤ {target.limit:g}, {outcome}"])
     return markdown(lines)
 
 
@@ -121,6 +130,8 @@ def main() -> None:
         count = min(len(runs[row.name]) for row in rows)
         source = "One run" if count == 1 else f"The median of {count} runs"
         sections.append(f"### {title}\n\n{source}.\n\n{table(rows, results)}")
+        if rows is TEN_PROGRAMS:
+            sections.append(means(results))
     sections += ["### Rows in which another engine beats the JIT", rows_that_peers_win(results),
                  "<!-- end of figures -->"]
     manual, readme = ROOT / "docs/performance.md", ROOT / "README.md"

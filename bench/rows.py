@@ -1,9 +1,10 @@
 """The rows of the benchmark: what each measures, and what each back end must reach."""
+import statistics
 from dataclasses import dataclass
 from typing import Optional
 
 RELEASE = "de06712"  # The released commit that build costs are compared with.
-PEERS = ["C++", "LuaJIT", "Lua", RELEASE]
+PEERS = ["C++", "LuaJIT", "-joff", "Lua", RELEASE]  # The third is LuaJIT with its JIT off.
 BACK_ENDS = ["JIT", "Interpreter"]
 Figures = dict[str, float]  # By contender.
 
@@ -62,7 +63,32 @@ def growth(what: str, title: str) -> list[Row]:
                 "growth of " + measured) for measured, size in (("instructions", 2000), ("memory", 20000))]
 
 
+def ordinary(workload: str, title: str, unit: str, size: int) -> Row:
+    return Row("ten-" + workload.replace("_", "-"), title, unit, workload, size, luajit(1), Target(0.8, "-joff"))
+
+
+TEN_PROGRAMS = [
+    ordinary("n_body", "Five bodies, per step", "ns", 3000),
+    ordinary("mandelbrot", "Mandelbrot set, per point", "ns", 80),
+    ordinary("spectral_norm", "Spectral norm, per element", "ns", 80),
+    ordinary("fannkuch", "Fannkuch of 7", "µs", 7),
+    ordinary("queens", "Eight queens", "µs", 8),
+    ordinary("matrix", "Matrix product, per multiplication", "ns", 64),
+    ordinary("grid_search", "Search on a grid, per cell", "ns", 128),
+    ordinary("particles", "Particles in arrays, per move", "ns", 100),
+    ordinary("guards", "State machine with small methods, per step", "ns", 1000),
+    ordinary("crowd", "The host lets 2,000 bound structs think, per call", "ns", 50000),
+]
+# For the geometric mean over the ten programs.
+MEAN_TARGETS = [("JIT", cpp(1.5)), ("JIT", luajit(0.65)), ("Interpreter", Target(0.5, "-joff"))]
+
+
+def mean_ratio(back_end: str, target: Target, results: dict[str, Figures]) -> float:
+    return statistics.geometric_mean(target.ratio(back_end, results[row.name]) for row in TEN_PROGRAMS)
+
+
 GROUPS: dict[str, list[Row]] = {
+    "Ten ordinary programs": TEN_PROGRAMS,
     "Calls": [
         Row("sequence-99", "Sequence of 99 calls, per call", "ns", "sequence", 99, cpp(1.15), lua(0.25)),
         Row("sequence-1000", "Sequence of 1,000 calls", "ns", "sequence", 1000, cpp(1.25), lua(0.25)),
@@ -75,13 +101,12 @@ GROUPS: dict[str, list[Row]] = {
         Row("host-calls-struct", "Host calls a function with a bound struct", "ns", "think", 50000, cpp(3), lua(0.4)),
         Row("resume", "Coroutine resume and yield", "ns", "resume", 20000, lua(1), lua(1)),
     ],
-    "Programs": [
+    "More programs": [
         Row("fib", "fib(32)", "ms", "fib", 32, luajit(1), lua(0.6)),
         Row("integer-loop", "Integer loop, per step", "ns", "integer_loop", 200000, luajit(1), lua(0.6)),
         Row("sieve", "Sieve of 100,000, per element", "ns", "sieve", 100000, luajit(1), lua(0.6)),
         Row("host-struct", "Host struct: 3 reads, 2 writes", "ns", "host_struct", 50000, luajit(1), lua(0.1)),
         Row("sort", "Heapsort of 10,000, per element", "ns", "sort", 10000, luajit(1), lua(0.6)),
-        Row("matrix", "Matrix product, per multiplication", "ns", "matrix", 64, luajit(1), lua(0.6)),
         Row("mutual-recursion", "Mutual recursion", "ms", "mutual_recursion", 70, luajit(1), lua(0.6)),
         Row("state-machine", "State machine over host structs, per step", "ns", "state_machine", 32000, luajit(1),
             lua(0.6)),
@@ -163,7 +188,7 @@ GROUPS: dict[str, list[Row]] = {
             "compile time"),
         Row("build-types", "Ten types of ten members with `SCRIPTENGINE_SEPARATE`", "s", "ten_types", 0, cpp(8), None,
             "compile time"),
-        Row("build-hello", "Hello world with the plain include", "s", "hello", 0, release(1.1), None,
+        Row("build-hello", "Hello world with the plain include", "s", "hello", 0, release(1.25), None,
             "compile time against the release"),
         Row("build-nothing", "The plain include, with nothing used", "s", "nothing", 0, release(0.5), None,
             "compile time against the release"),

@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 from measuring import BUILD, COMPILER, METHODS, instructions, measure, output_of
-from rows import BACK_ENDS, PEERS, ROWS, Figures, Row, show, verdict
+from rows import BACK_ENDS, MEAN_TARGETS, PEERS, ROWS, TEN_PROGRAMS, Figures, Row, mean_ratio, show, verdict
 
 CONTENDERS = PEERS + BACK_ENDS
 
@@ -42,6 +42,11 @@ def run_rows(rows: list[Row], json_path: Path | None) -> int:
         met += [ratios[name] <= target.limit for name, target in row.targets().items()]
         print_line(row.name, row.unit, [show(figures.get(name)) for name in CONTENDERS],
                    [verdict(target, ratios[name]) for name, target in row.targets().items()])
+    if all(row.name in results for row in TEN_PROGRAMS):
+        for name, target in MEAN_TARGETS:
+            ratio = mean_ratio(name, target, results)
+            met.append(ratio <= target.limit)
+            print(f"geometric mean of the ten programs, {name}: {verdict(target, ratio)}")
     print(f"{sum(met)} of {len(met)} targets met; {len(results)} of {len(rows)} rows measured")
     if json_path:
         json_path.write_text(json.dumps({"machine": describe_machine(), "rows": results}, indent=2) + "\n")

@@ -15,3 +15,4 @@ local Move, Hurt, Turn, Sum, Say, ActorAt, hero = C.Move, C.Hurt, C.Turn, C.Sum,
 
 -- Zeroed integers, counted from 1.
 local function NewArray(size) return ffi.new("int[?]", size + 1) end
+local function NewReals(size) return ffi.new("double[?]", size + 1) end
