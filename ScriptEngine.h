@@ -20278,7 +20278,17 @@ SCRIPTENGINE_COLD inline int CompileAndName(sequence::CompiledScript& caller, Po
   SCRIPTENGINE_MEMORY_OPCODES(X, ChainedFieldElement) \
   X(ChainedIfSame) X(ChainedIfDifferent) X(AbsoluteChainedStore64) X(ChainedCall1) X(ChainedCall2)
 
+// Two instructions that often follow each other, and that cannot fail. The pair takes the place of the first one's
+// opcode, and does both with one dispatch. The second stays whole, as in a chain.
 // clang-format off
+#define SCRIPTENGINE_PAIRS_OF(F, X, T, bits)                                                                 \
+  F(X, Multiply##T, Add##T) F(X, Multiply##T, Subtract##T) F(X, Multiply##T, Multiply##T) F(X, Add##T, Add##T) \
+  F(X, Load##bits##Field, Add##T) F(X, Load##bits##Field, Subtract##T) F(X, Load##bits##Field, Multiply##T)    \
+  F(X, Add##T, Store##bits##Field) F(X, Subtract##T, Store##bits##Field)
+#define SCRIPTENGINE_PAIRS(F, X) \
+  SCRIPTENGINE_PAIRS_OF(F, X, Int, 32) SCRIPTENGINE_PAIRS_OF(F, X, Float, 32) SCRIPTENGINE_PAIRS_OF(F, X, Double, 64)
+#define SCRIPTENGINE_PAIR_OPCODE(X, first, second) X(first##Then##second)
+
 #define SCRIPTENGINE_OPCODES(X)                                                                                     \
   X(Move)                                                     /* {to, from} */                                      \
   X(Set)                                                      /* {to} bits */                                       \
@@ -20287,6 +20297,7 @@ SCRIPTENGINE_COLD inline int CompileAndName(sequence::CompiledScript& caller, Po
   SCRIPTENGINE_INT_OPERATORS(SCRIPTENGINE_LONG_OPCODES, X)    /* the same */                                        \
   SCRIPTENGINE_FLOAT_OPERATORS(SCRIPTENGINE_DOUBLE_OPCODES, X)/* the same */                                        \
   X(Binary) X(Math)                                           /* {to, left} {right, Detail} */                      \
+  X(SquareRootFloat) X(SquareRootDouble)                      /* {to, from} */                                      \
   X(CompareInt) X(CompareIntConstant)                         /* {to, left} {right, Outcomes} */                    \
   X(Compare)                                                  /* {to, left} {right, Detail} */                      \
   X(Negate) X(Convert)                                        /* {to, from} {0, Detail} */                          \
@@ -20312,6 +20323,8 @@ SCRIPTENGINE_COLD inline int CompileAndName(sequence::CompiledScript& caller, Po
   X(Call0) X(Call1) X(Call2) X(Call)                          /* [{count}] {from, from}... routine {to, frame} */   \
   X(CallIndirectly1) X(CallIndirectly2) X(CallIndirectly)     /* the same, with an IndirectTarget as routine */     \
   SCRIPTENGINE_CHAINED_OPCODES(X)                             /* as the load of a pointer that each replaces */     \
+  SCRIPTENGINE_MEMORY_OPCODES(X, Checked)                     /* as the CheckIndex before such an access */         \
+  SCRIPTENGINE_PAIRS(SCRIPTENGINE_PAIR_OPCODE, X)             /* as the first of the two */                         \
   X(Return) X(ReturnConstant)                                 /* {value} */                                         \
   X(Exit)
 // clang-format on
@@ -20327,6 +20340,14 @@ enum class Opcode : std::uint32_t {
 constexpr Opcode operator+(Opcode first, std::size_t steps) {
   return static_cast<Opcode>(static_cast<std::size_t>(first) + steps);
 }
+
+// In the order of their opcodes.
+inline constexpr Opcode kPairs[][2] = {
+#define SCRIPTENGINE_DESCRIBE(unused, first, second) {Opcode::first, Opcode::second},
+    SCRIPTENGINE_PAIRS(SCRIPTENGINE_DESCRIBE, )
+#undef SCRIPTENGINE_DESCRIBE
+};
+constexpr Opcode kFirstPair = Opcode::MultiplyIntThenAddInt;
 
 enum class Addressing : std::uint8_t { Absolute, Field, Element, FieldElement };
 
@@ -20355,6 +20376,7 @@ constexpr What WhatIn(std::uint32_t detail) {
 constexpr Scalar TypeIn(std::uint32_t detail) { return static_cast<Scalar>(detail & 0xFF); }
 
 // A condition as a set of outcomes: bit 0 for unordered, 1 for less, 2 for greater, 3 for equal.
+constexpr std::uint32_t kAllOutcomes = 15;
 constexpr std::uint32_t Outcomes(Condition condition) {
   constexpr std::uint32_t kSets[] = {8, 7, 2, 10, 4, 12};
   return kSets[static_cast<std::size_t>(condition)];
@@ -20398,7 +20420,9 @@ struct Translation {
 // frames follow one another on a thread of the value stack that only this loop can move.
 
 #include <algorithm>
+
 #include <cstdint>
+#include <type_traits>
 
 namespace scriptengine::detail::interpreter {
 
@@ -20467,6 +20491,27 @@ SCRIPTENGINE_ALWAYS_INLINE Slot LoadChained(Word*& at, char* frame) {
   const Slot pointer = SlotAt(frame, at[1].half[0]) = LoadAs<std::uintptr_t>(AddressIn<kAddressing, 0>(at, frame));
   at += 3;
   return pointer;
+}
+
+// One half of a pair.
+template <Opcode kOpcode>
+SCRIPTENGINE_ALWAYS_INLINE void DoHalf(const Word* at, char* frame) {
+  Slot& value = SlotAt(frame, at[1].half[0]);
+  using Bits =
+      std::conditional_t<kOpcode == Opcode::Load64Field || kOpcode == Opcode::Store64Field, Slot, std::uint32_t>;
+  if constexpr (kOpcode == Opcode::Load32Field || kOpcode == Opcode::Load64Field) {
+    value = LoadAs<Bits>(AddressIn<Addressing::Field, 0>(at, frame));
+  } else if constexpr (kOpcode == Opcode::Store32Field || kOpcode == Opcode::Store64Field) {
+    StoreAs<Bits>(AddressIn<Addressing::Field, 0>(at, frame), value);
+  } else {
+    constexpr Opcode kAdd = kOpcode >= Opcode::AddDouble  ? Opcode::AddDouble
+                            : kOpcode >= Opcode::AddFloat ? Opcode::AddFloat
+                                                          : Opcode::AddInt;
+    using Real = std::conditional_t<kAdd == Opcode::AddDouble, double, float>;
+    constexpr auto kOperator = static_cast<Operator>((static_cast<int>(kOpcode) - static_cast<int>(kAdd)) / 2);
+    value = Apply<std::conditional_t<kAdd == Opcode::AddInt, std::int32_t, Real>>(
+        kOperator, SlotAt(frame, at[1].half[1]), SlotAt(frame, at[2].half[0]));
+  }
 }
 
 // The arguments of a host call lie in the code, constants ready. A thunk has read them all before it calls anything,
@@ -20612,6 +20657,32 @@ SCRIPTENGINE_ALWAYS_INLINE const Slot* Gather(Slot* arguments, const Word* at, c
     SCRIPTENGINE_NEXT(4);                                           \
   }
 
+#define SCRIPTENGINE_PAIR_HANDLER(unused, first, second) \
+  SCRIPTENGINE_ON(first##Then##second) {                 \
+    DoHalf<Opcode::first>(at, frame);                    \
+    DoHalf<Opcode::second>(at + 3, frame);               \
+    SCRIPTENGINE_NEXT(6);                                \
+  }
+#define SCRIPTENGINE_CHECKED(opcode, T, statement)                                                             \
+  SCRIPTENGINE_ON(opcode) {                                                                                    \
+    if (SCRIPTENGINE_UNLIKELY(                                                                                 \
+            !Holds<std::uint32_t>(Condition::Less, SCRIPTENGINE_REGISTER(1, 0), SCRIPTENGINE_REGISTER(1, 1)))) \
+      goto indexPastBound;                                                                                     \
+    at += 2;                                                                                                   \
+    address = AddressIn<Addressing::FieldElement, sizeof(T)>(at, frame);                                       \
+    statement;                                                                                                 \
+    SCRIPTENGINE_NEXT(4);                                                                                      \
+  }
+#define SCRIPTENGINE_CHECKED_PAIR(bits, T)                                                       \
+  SCRIPTENGINE_CHECKED(Load##bits##Checked, T, SCRIPTENGINE_REGISTER(1, 0) = LoadAs<T>(address)) \
+  SCRIPTENGINE_CHECKED(Store##bits##Checked, T, StoreAs<T>(address, SCRIPTENGINE_REGISTER(1, 0)))
+#define SCRIPTENGINE_SQUARE_ROOT(opcode, T)                                                          \
+  SCRIPTENGINE_ON(opcode) {                                                                          \
+    SCRIPTENGINE_REGISTER(1, 0) =                                                                    \
+        ToSlot(ApplyMath<T>(MathFunction::SquareRoot, FromSlot<T>(SCRIPTENGINE_REGISTER(1, 1)), 0)); \
+    SCRIPTENGINE_NEXT(2);                                                                            \
+  }
+
 // It runs on into the handler that stands after it.
 #define SCRIPTENGINE_CHAINED_CALL(opcode)                            \
   SCRIPTENGINE_ON(opcode) LoadChained<Addressing::Field>(at, frame); \
@@ -20704,6 +20775,12 @@ SCRIPTENGINE_NOINLINE inline Slot Execute(Cursor* start) {
     SCRIPTENGINE_ACCESSES(ChainedFieldElement, FieldElement, LoadChained<Addressing::Field>(at, frame))
     SCRIPTENGINE_ACCESS(AbsoluteChainedStore64, Field, LoadChained<Addressing::Absolute>(at, frame), std::uint64_t,
                         StoreAs<std::uint64_t>(address, SCRIPTENGINE_REGISTER(1, 0)))
+    SCRIPTENGINE_CHECKED_PAIR(32, std::uint32_t)
+    SCRIPTENGINE_CHECKED_PAIR(64, std::uint64_t)
+    SCRIPTENGINE_CHECKED(Store32CheckedConstant, std::uint32_t, StoreAs<std::uint32_t>(address, at[1].half[0]))
+    SCRIPTENGINE_PAIRS(SCRIPTENGINE_PAIR_HANDLER, )
+    SCRIPTENGINE_SQUARE_ROOT(SquareRootFloat, float)
+    SCRIPTENGINE_SQUARE_ROOT(SquareRootDouble, double)
     SCRIPTENGINE_CHAINED_BRANCH(ChainedIfSame, true)
     SCRIPTENGINE_CHAINED_BRANCH(ChainedIfDifferent, false)
     SCRIPTENGINE_BRANCH_IF(IfFloat, IsAmong(at[3].half[0], FromSlot<float>(SCRIPTENGINE_REGISTER(2, 0)),
@@ -20893,6 +20970,13 @@ inline Word WordFor(Opcode opcode) {
 #undef SCRIPTENGINE_CHAINED_BRANCH
 #undef SCRIPTENGINE_CHAINED_CALL
 #undef SCRIPTENGINE_RUN_ON
+#undef SCRIPTENGINE_PAIRS
+#undef SCRIPTENGINE_PAIRS_OF
+#undef SCRIPTENGINE_PAIR_OPCODE
+#undef SCRIPTENGINE_PAIR_HANDLER
+#undef SCRIPTENGINE_CHECKED
+#undef SCRIPTENGINE_CHECKED_PAIR
+#undef SCRIPTENGINE_SQUARE_ROOT
 #undef SCRIPTENGINE_CHAINED_OPCODES
 #undef SCRIPTENGINE_MEMORY_HANDLERS
 #undef SCRIPTENGINE_HOST_CALL
@@ -21158,6 +21242,8 @@ class Translator {
   }
 
  private:
+  static constexpr std::uint32_t kUnchecked = std::numeric_limits<std::uint32_t>::max();
+
   static bool IsInt(Scalar type) { return Promoted(type) == Scalar::I32; }
   static std::uint32_t Low(const Operand& constant) { return static_cast<std::uint32_t>(constant.bits); }
 
@@ -21206,6 +21292,7 @@ class Translator {
       case Op::Negate: return Unary(Opcode::Negate, instruction, operands[0]);
       case Op::Compare: return Compare(instruction, operands);
       case Op::Math:
+        if (instruction.function == MathFunction::SquareRoot) return SquareRoot(instruction, SlotOf(operands[0]));
         return General(Opcode::Math, instruction, operands, Detail(instruction.function, instruction.type));
       case Op::Convert: return Unary(ConversionFor(instruction.type, operands[0].type), instruction, operands[0]);
       case Op::Poll:
@@ -21216,7 +21303,7 @@ class Translator {
             WordFor(Opcode::Poll + (static_cast<std::size_t>(instruction.op) - static_cast<std::size_t>(Op::Poll))));
       case Op::StoreReference: return SCRIPTENGINE_ASSERT(false);  // ReferenceLowering has removed it.
       case Op::Load:
-      case Op::Store: return Access(instruction, std::numeric_limits<std::uint32_t>::max());
+      case Op::Store: return Access(instruction, kUnchecked);
       case Op::CheckIndex:
         if (!FuseCheckAndAccess(operands)) CheckIndex(operands);
         return;
@@ -21279,6 +21366,10 @@ class Translator {
     General(Opcode::Binary, instruction, operands, Detail(instruction.operation, instruction.type));
   }
 
+  void SquareRoot(const Instruction& instruction, std::uint32_t from) {
+    Start(Opcode::SquareRootFloat + (instruction.type == Scalar::F64), ResultOf(instruction), from);
+  }
+
   void Compare(const Instruction& instruction, OperandRange operands) {
     if (IsInt(operands[0].type)) {
       return WithRight(Opcode::CompareInt, instruction, operands, Outcomes(instruction.condition));
@@ -21329,18 +21420,25 @@ class Translator {
         static_cast<std::size_t>(Opcode::Load32Field) - static_cast<std::size_t>(Opcode::Load32Absolute);
     const bool field = address[0].isRegister;
     const std::size_t kind = static_cast<std::size_t>(absolute) - static_cast<std::size_t>(Opcode::Load32Absolute);
-    if (field) Chain(Opcode::Load32ChainedField + (kind + (indexed ? kStride : 0)), SlotOf(address[0]));
+    bool isJoined = field && Chain(Opcode::Load32ChainedField + (kind + (indexed ? kStride : 0)), SlotOf(address[0]));
+    if (field && indexed && size == kUnchecked && previous_.opcode == Opcode::CheckIndex &&
+        previous_.start + 2 == Count(code_)) {
+      code_[previous_.start] = WordFor(Opcode::Load32Checked + kind);
+      isJoined = true;
+    }
     Start(absolute + kStride * ((indexed ? 2U : 0U) + field), value, field ? SlotOf(address[0]) : 0);
+    if (isJoined) previous_ = {};
     Put(ToSlot(access.offset) + (field ? 0 : address[0].bits));
     if (indexed) Put(index, size);
     if (!stores && !indexed && access.type == kPointerScalar) pointerLoad_ = {Count(code_), value, field};
   }
 
   // For the instruction that comes next. If the one before it loads the pointer in that slot, that gets the opcode.
-  SCRIPTENGINE_NOINLINE void Chain(Opcode chained, std::uint32_t slot) {
+  SCRIPTENGINE_NOINLINE bool Chain(Opcode chained, std::uint32_t slot) {
     const bool fits = pointerLoad_.isField || chained == Opcode::Store64ChainedField;
     const bool follows = pointerLoad_.end == Count(code_) && pointerLoad_.slot == slot && fits;
     if (follows) code_[pointerLoad_.end - 3] = WordFor(pointerLoad_.isField ? chained : Opcode::AbsoluteChainedStore64);
+    return follows;
   }
 
   void CheckIndex(OperandRange operands) {
@@ -21405,6 +21503,11 @@ class Translator {
     PutWide(operands[1]);
   }
 
+  bool StepsOverJump(const Instruction& branch) const {
+    return !branch.polls && next_->op == Op::Jump && !next_->polls && next_ + 1 != body_.code.end() &&
+           next_[1].op == Op::Label && next_[1].label == branch.label;
+  }
+
   void Branch(const Instruction& branch, OperandRange operands) {
     if (branch.polls) MarkSite();
     const bool equality = branch.condition == Condition::Equal || branch.condition == Condition::NotEqual;
@@ -21415,12 +21518,18 @@ class Translator {
       return WideBranch(Opcode::LoopIfLong, branch.label, operands, Outcomes(branch.condition));
     }
     // Only those branches poll by themselves. Any other goes to a Loop, which the way on jumps over.
-    const LabelId taken = branch.polls ? NewLabel() : branch.label;
+    LabelId taken = branch.polls ? NewLabel() : branch.label;
+    std::uint32_t outcomes = Outcomes(branch.condition);
+    // The IR has no opposite for an ordering of floats, and branches over a jump instead. Outcomes can say it.
+    if (IsFloat(branch.type) && StepsOverJump(branch)) {
+      taken = next_++->label;
+      outcomes ^= kAllOutcomes;
+    }
     const std::uint32_t left = SlotOf(operands[0]);
     if (branch.type == Scalar::F32) {
       Jump(Opcode::IfFloat + operands[1].IsConstant(), taken);
       Put(left, SlotOrConstant(operands[1]));
-      Put(Outcomes(branch.condition), 0);
+      Put(outcomes, 0);
     } else if (equality && !IsFloat(branch.type) && operands[1].IsConstant()) {
       if (branch.type == kPointerScalar)
         Chain(branch.condition == Condition::Equal ? Opcode::ChainedIfSame : Opcode::ChainedIfDifferent, left);
@@ -21428,7 +21537,7 @@ class Translator {
       Put(left, 0);
       Put(operands[1].bits);
     } else if (branch.type == Scalar::F64 || branch.type == Scalar::I64 || equality) {
-      WideBranch(IsFloat(branch.type) ? Opcode::IfDouble : Opcode::IfLong, taken, operands, Outcomes(branch.condition));
+      WideBranch(IsFloat(branch.type) ? Opcode::IfDouble : Opcode::IfLong, taken, operands, outcomes);
     } else {
       const std::uint32_t right = SlotOf(operands[1]);
       Jump(Opcode::If, taken);
@@ -21528,8 +21637,19 @@ class Translator {
   void MarkSite() { sites_.push_back({Count(code_), position_}); }
 
   SCRIPTENGINE_NOINLINE void Start(Opcode opcode, std::uint32_t first, std::uint32_t second) {
+    const bool isPaired = previous_.start + 3 == Count(code_) && Pair(opcode);
+    previous_ = {isPaired ? Opcode::Move : opcode, Count(code_)};
     code_.push_back(WordFor(opcode));
     Put(first, second);
+  }
+  // Lets the instruction before do this one too, if there is an opcode for that.
+  bool Pair(Opcode second) {
+    for (const auto& pair : kPairs) {
+      if (pair[0] != previous_.opcode || pair[1] != second) continue;
+      code_[previous_.start] = WordFor(kFirstPair + static_cast<std::size_t>(&pair - kPairs));
+      return true;
+    }
+    return false;
   }
   static Word Halves(std::uint32_t first, std::uint32_t second) {
     Word word;
@@ -21557,6 +21677,11 @@ class Translator {
   Vector<std::uint32_t> targets_;
   const Instruction* next_ = nullptr;
   bool runsOn_ = false;  // The code so far goes on with the instruction after it in the body.
+  // The latest instruction that Start has begun. Its opcode is Move if it is already the second half of something.
+  struct {
+    Opcode opcode;
+    std::uint32_t start;
+  } previous_ = {};
   // The latest load of a pointer without an index.
   struct {
     std::uint32_t end;  // The word after it.

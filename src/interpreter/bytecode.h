@@ -37,7 +37,17 @@
   SCRIPTENGINE_MEMORY_OPCODES(X, ChainedFieldElement) \
   X(ChainedIfSame) X(ChainedIfDifferent) X(AbsoluteChainedStore64) X(ChainedCall1) X(ChainedCall2)
 
+// Two instructions that often follow each other, and that cannot fail. The pair takes the place of the first one's
+// opcode, and does both with one dispatch. The second stays whole, as in a chain.
 // clang-format off
+#define SCRIPTENGINE_PAIRS_OF(F, X, T, bits)                                                                 \
+  F(X, Multiply##T, Add##T) F(X, Multiply##T, Subtract##T) F(X, Multiply##T, Multiply##T) F(X, Add##T, Add##T) \
+  F(X, Load##bits##Field, Add##T) F(X, Load##bits##Field, Subtract##T) F(X, Load##bits##Field, Multiply##T)    \
+  F(X, Add##T, Store##bits##Field) F(X, Subtract##T, Store##bits##Field)
+#define SCRIPTENGINE_PAIRS(F, X) \
+  SCRIPTENGINE_PAIRS_OF(F, X, Int, 32) SCRIPTENGINE_PAIRS_OF(F, X, Float, 32) SCRIPTENGINE_PAIRS_OF(F, X, Double, 64)
+#define SCRIPTENGINE_PAIR_OPCODE(X, first, second) X(first##Then##second)
+
 #define SCRIPTENGINE_OPCODES(X)                                                                                     \
   X(Move)                                                     /* {to, from} */                                      \
   X(Set)                                                      /* {to} bits */                                       \
@@ -46,6 +56,7 @@
   SCRIPTENGINE_INT_OPERATORS(SCRIPTENGINE_LONG_OPCODES, X)    /* the same */                                        \
   SCRIPTENGINE_FLOAT_OPERATORS(SCRIPTENGINE_DOUBLE_OPCODES, X)/* the same */                                        \
   X(Binary) X(Math)                                           /* {to, left} {right, Detail} */                      \
+  X(SquareRootFloat) X(SquareRootDouble)                      /* {to, from} */                                      \
   X(CompareInt) X(CompareIntConstant)                         /* {to, left} {right, Outcomes} */                    \
   X(Compare)                                                  /* {to, left} {right, Detail} */                      \
   X(Negate) X(Convert)                                        /* {to, from} {0, Detail} */                          \
@@ -71,6 +82,8 @@
   X(Call0) X(Call1) X(Call2) X(Call)                          /* [{count}] {from, from}... routine {to, frame} */   \
   X(CallIndirectly1) X(CallIndirectly2) X(CallIndirectly)     /* the same, with an IndirectTarget as routine */     \
   SCRIPTENGINE_CHAINED_OPCODES(X)                             /* as the load of a pointer that each replaces */     \
+  SCRIPTENGINE_MEMORY_OPCODES(X, Checked)                     /* as the CheckIndex before such an access */         \
+  SCRIPTENGINE_PAIRS(SCRIPTENGINE_PAIR_OPCODE, X)             /* as the first of the two */                         \
   X(Return) X(ReturnConstant)                                 /* {value} */                                         \
   X(Exit)
 // clang-format on
@@ -86,6 +99,14 @@ enum class Opcode : std::uint32_t {
 constexpr Opcode operator+(Opcode first, std::size_t steps) {
   return static_cast<Opcode>(static_cast<std::size_t>(first) + steps);
 }
+
+// In the order of their opcodes.
+inline constexpr Opcode kPairs[][2] = {
+#define SCRIPTENGINE_DESCRIBE(unused, first, second) {Opcode::first, Opcode::second},
+    SCRIPTENGINE_PAIRS(SCRIPTENGINE_DESCRIBE, )
+#undef SCRIPTENGINE_DESCRIBE
+};
+constexpr Opcode kFirstPair = Opcode::MultiplyIntThenAddInt;
 
 enum class Addressing : std::uint8_t { Absolute, Field, Element, FieldElement };
 
@@ -114,6 +135,7 @@ constexpr What WhatIn(std::uint32_t detail) {
 constexpr Scalar TypeIn(std::uint32_t detail) { return static_cast<Scalar>(detail & 0xFF); }
 
 // A condition as a set of outcomes: bit 0 for unordered, 1 for less, 2 for greater, 3 for equal.
+constexpr std::uint32_t kAllOutcomes = 15;
 constexpr std::uint32_t Outcomes(Condition condition) {
   constexpr std::uint32_t kSets[] = {8, 7, 2, 10, 4, 12};
   return kSets[static_cast<std::size_t>(condition)];

@@ -3,7 +3,9 @@
 #pragma once
 
 #include <algorithm>
+
 #include <cstdint>
+#include <type_traits>
 
 #include "binding/native_call.h"
 #include "interpreter/bytecode.h"
@@ -75,6 +77,27 @@ SCRIPTENGINE_ALWAYS_INLINE Slot LoadChained(Word*& at, char* frame) {
   const Slot pointer = SlotAt(frame, at[1].half[0]) = LoadAs<std::uintptr_t>(AddressIn<kAddressing, 0>(at, frame));
   at += 3;
   return pointer;
+}
+
+// One half of a pair.
+template <Opcode kOpcode>
+SCRIPTENGINE_ALWAYS_INLINE void DoHalf(const Word* at, char* frame) {
+  Slot& value = SlotAt(frame, at[1].half[0]);
+  using Bits =
+      std::conditional_t<kOpcode == Opcode::Load64Field || kOpcode == Opcode::Store64Field, Slot, std::uint32_t>;
+  if constexpr (kOpcode == Opcode::Load32Field || kOpcode == Opcode::Load64Field) {
+    value = LoadAs<Bits>(AddressIn<Addressing::Field, 0>(at, frame));
+  } else if constexpr (kOpcode == Opcode::Store32Field || kOpcode == Opcode::Store64Field) {
+    StoreAs<Bits>(AddressIn<Addressing::Field, 0>(at, frame), value);
+  } else {
+    constexpr Opcode kAdd = kOpcode >= Opcode::AddDouble  ? Opcode::AddDouble
+                            : kOpcode >= Opcode::AddFloat ? Opcode::AddFloat
+                                                          : Opcode::AddInt;
+    using Real = std::conditional_t<kAdd == Opcode::AddDouble, double, float>;
+    constexpr auto kOperator = static_cast<Operator>((static_cast<int>(kOpcode) - static_cast<int>(kAdd)) / 2);
+    value = Apply<std::conditional_t<kAdd == Opcode::AddInt, std::int32_t, Real>>(
+        kOperator, SlotAt(frame, at[1].half[1]), SlotAt(frame, at[2].half[0]));
+  }
 }
 
 // The arguments of a host call lie in the code, constants ready. A thunk has read them all before it calls anything,
@@ -220,6 +243,32 @@ SCRIPTENGINE_ALWAYS_INLINE const Slot* Gather(Slot* arguments, const Word* at, c
     SCRIPTENGINE_NEXT(4);                                           \
   }
 
+#define SCRIPTENGINE_PAIR_HANDLER(unused, first, second) \
+  SCRIPTENGINE_ON(first##Then##second) {                 \
+    DoHalf<Opcode::first>(at, frame);                    \
+    DoHalf<Opcode::second>(at + 3, frame);               \
+    SCRIPTENGINE_NEXT(6);                                \
+  }
+#define SCRIPTENGINE_CHECKED(opcode, T, statement)                                                             \
+  SCRIPTENGINE_ON(opcode) {                                                                                    \
+    if (SCRIPTENGINE_UNLIKELY(                                                                                 \
+            !Holds<std::uint32_t>(Condition::Less, SCRIPTENGINE_REGISTER(1, 0), SCRIPTENGINE_REGISTER(1, 1)))) \
+      goto indexPastBound;                                                                                     \
+    at += 2;                                                                                                   \
+    address = AddressIn<Addressing::FieldElement, sizeof(T)>(at, frame);                                       \
+    statement;                                                                                                 \
+    SCRIPTENGINE_NEXT(4);                                                                                      \
+  }
+#define SCRIPTENGINE_CHECKED_PAIR(bits, T)                                                       \
+  SCRIPTENGINE_CHECKED(Load##bits##Checked, T, SCRIPTENGINE_REGISTER(1, 0) = LoadAs<T>(address)) \
+  SCRIPTENGINE_CHECKED(Store##bits##Checked, T, StoreAs<T>(address, SCRIPTENGINE_REGISTER(1, 0)))
+#define SCRIPTENGINE_SQUARE_ROOT(opcode, T)                                                          \
+  SCRIPTENGINE_ON(opcode) {                                                                          \
+    SCRIPTENGINE_REGISTER(1, 0) =                                                                    \
+        ToSlot(ApplyMath<T>(MathFunction::SquareRoot, FromSlot<T>(SCRIPTENGINE_REGISTER(1, 1)), 0)); \
+    SCRIPTENGINE_NEXT(2);                                                                            \
+  }
+
 // It runs on into the handler that stands after it.
 #define SCRIPTENGINE_CHAINED_CALL(opcode)                            \
   SCRIPTENGINE_ON(opcode) LoadChained<Addressing::Field>(at, frame); \
@@ -312,6 +361,12 @@ SCRIPTENGINE_NOINLINE inline Slot Execute(Cursor* start) {
     SCRIPTENGINE_ACCESSES(ChainedFieldElement, FieldElement, LoadChained<Addressing::Field>(at, frame))
     SCRIPTENGINE_ACCESS(AbsoluteChainedStore64, Field, LoadChained<Addressing::Absolute>(at, frame), std::uint64_t,
                         StoreAs<std::uint64_t>(address, SCRIPTENGINE_REGISTER(1, 0)))
+    SCRIPTENGINE_CHECKED_PAIR(32, std::uint32_t)
+    SCRIPTENGINE_CHECKED_PAIR(64, std::uint64_t)
+    SCRIPTENGINE_CHECKED(Store32CheckedConstant, std::uint32_t, StoreAs<std::uint32_t>(address, at[1].half[0]))
+    SCRIPTENGINE_PAIRS(SCRIPTENGINE_PAIR_HANDLER, )
+    SCRIPTENGINE_SQUARE_ROOT(SquareRootFloat, float)
+    SCRIPTENGINE_SQUARE_ROOT(SquareRootDouble, double)
     SCRIPTENGINE_CHAINED_BRANCH(ChainedIfSame, true)
     SCRIPTENGINE_CHAINED_BRANCH(ChainedIfDifferent, false)
     SCRIPTENGINE_BRANCH_IF(IfFloat, IsAmong(at[3].half[0], FromSlot<float>(SCRIPTENGINE_REGISTER(2, 0)),
@@ -501,6 +556,13 @@ inline Word WordFor(Opcode opcode) {
 #undef SCRIPTENGINE_CHAINED_BRANCH
 #undef SCRIPTENGINE_CHAINED_CALL
 #undef SCRIPTENGINE_RUN_ON
+#undef SCRIPTENGINE_PAIRS
+#undef SCRIPTENGINE_PAIRS_OF
+#undef SCRIPTENGINE_PAIR_OPCODE
+#undef SCRIPTENGINE_PAIR_HANDLER
+#undef SCRIPTENGINE_CHECKED
+#undef SCRIPTENGINE_CHECKED_PAIR
+#undef SCRIPTENGINE_SQUARE_ROOT
 #undef SCRIPTENGINE_CHAINED_OPCODES
 #undef SCRIPTENGINE_MEMORY_HANDLERS
 #undef SCRIPTENGINE_HOST_CALL

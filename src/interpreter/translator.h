@@ -38,6 +38,8 @@ class Translator {
   }
 
  private:
+  static constexpr std::uint32_t kUnchecked = std::numeric_limits<std::uint32_t>::max();
+
   static bool IsInt(Scalar type) { return Promoted(type) == Scalar::I32; }
   static std::uint32_t Low(const Operand& constant) { return static_cast<std::uint32_t>(constant.bits); }
 
@@ -86,6 +88,7 @@ class Translator {
       case Op::Negate: return Unary(Opcode::Negate, instruction, operands[0]);
       case Op::Compare: return Compare(instruction, operands);
       case Op::Math:
+        if (instruction.function == MathFunction::SquareRoot) return SquareRoot(instruction, SlotOf(operands[0]));
         return General(Opcode::Math, instruction, operands, Detail(instruction.function, instruction.type));
       case Op::Convert: return Unary(ConversionFor(instruction.type, operands[0].type), instruction, operands[0]);
       case Op::Poll:
@@ -96,7 +99,7 @@ class Translator {
             WordFor(Opcode::Poll + (static_cast<std::size_t>(instruction.op) - static_cast<std::size_t>(Op::Poll))));
       case Op::StoreReference: return SCRIPTENGINE_ASSERT(false);  // ReferenceLowering has removed it.
       case Op::Load:
-      case Op::Store: return Access(instruction, std::numeric_limits<std::uint32_t>::max());
+      case Op::Store: return Access(instruction, kUnchecked);
       case Op::CheckIndex:
         if (!FuseCheckAndAccess(operands)) CheckIndex(operands);
         return;
@@ -159,6 +162,10 @@ class Translator {
     General(Opcode::Binary, instruction, operands, Detail(instruction.operation, instruction.type));
   }
 
+  void SquareRoot(const Instruction& instruction, std::uint32_t from) {
+    Start(Opcode::SquareRootFloat + (instruction.type == Scalar::F64), ResultOf(instruction), from);
+  }
+
   void Compare(const Instruction& instruction, OperandRange operands) {
     if (IsInt(operands[0].type)) {
       return WithRight(Opcode::CompareInt, instruction, operands, Outcomes(instruction.condition));
@@ -209,18 +216,25 @@ class Translator {
         static_cast<std::size_t>(Opcode::Load32Field) - static_cast<std::size_t>(Opcode::Load32Absolute);
     const bool field = address[0].isRegister;
     const std::size_t kind = static_cast<std::size_t>(absolute) - static_cast<std::size_t>(Opcode::Load32Absolute);
-    if (field) Chain(Opcode::Load32ChainedField + (kind + (indexed ? kStride : 0)), SlotOf(address[0]));
+    bool isJoined = field && Chain(Opcode::Load32ChainedField + (kind + (indexed ? kStride : 0)), SlotOf(address[0]));
+    if (field && indexed && size == kUnchecked && previous_.opcode == Opcode::CheckIndex &&
+        previous_.start + 2 == Count(code_)) {
+      code_[previous_.start] = WordFor(Opcode::Load32Checked + kind);
+      isJoined = true;
+    }
     Start(absolute + kStride * ((indexed ? 2U : 0U) + field), value, field ? SlotOf(address[0]) : 0);
+    if (isJoined) previous_ = {};
     Put(ToSlot(access.offset) + (field ? 0 : address[0].bits));
     if (indexed) Put(index, size);
     if (!stores && !indexed && access.type == kPointerScalar) pointerLoad_ = {Count(code_), value, field};
   }
 
   // For the instruction that comes next. If the one before it loads the pointer in that slot, that gets the opcode.
-  SCRIPTENGINE_NOINLINE void Chain(Opcode chained, std::uint32_t slot) {
+  SCRIPTENGINE_NOINLINE bool Chain(Opcode chained, std::uint32_t slot) {
     const bool fits = pointerLoad_.isField || chained == Opcode::Store64ChainedField;
     const bool follows = pointerLoad_.end == Count(code_) && pointerLoad_.slot == slot && fits;
     if (follows) code_[pointerLoad_.end - 3] = WordFor(pointerLoad_.isField ? chained : Opcode::AbsoluteChainedStore64);
+    return follows;
   }
 
   void CheckIndex(OperandRange operands) {
@@ -285,6 +299,11 @@ class Translator {
     PutWide(operands[1]);
   }
 
+  bool StepsOverJump(const Instruction& branch) const {
+    return !branch.polls && next_->op == Op::Jump && !next_->polls && next_ + 1 != body_.code.end() &&
+           next_[1].op == Op::Label && next_[1].label == branch.label;
+  }
+
   void Branch(const Instruction& branch, OperandRange operands) {
     if (branch.polls) MarkSite();
     const bool equality = branch.condition == Condition::Equal || branch.condition == Condition::NotEqual;
@@ -295,12 +314,18 @@ class Translator {
       return WideBranch(Opcode::LoopIfLong, branch.label, operands, Outcomes(branch.condition));
     }
     // Only those branches poll by themselves. Any other goes to a Loop, which the way on jumps over.
-    const LabelId taken = branch.polls ? NewLabel() : branch.label;
+    LabelId taken = branch.polls ? NewLabel() : branch.label;
+    std::uint32_t outcomes = Outcomes(branch.condition);
+    // The IR has no opposite for an ordering of floats, and branches over a jump instead. Outcomes can say it.
+    if (IsFloat(branch.type) && StepsOverJump(branch)) {
+      taken = next_++->label;
+      outcomes ^= kAllOutcomes;
+    }
     const std::uint32_t left = SlotOf(operands[0]);
     if (branch.type == Scalar::F32) {
       Jump(Opcode::IfFloat + operands[1].IsConstant(), taken);
       Put(left, SlotOrConstant(operands[1]));
-      Put(Outcomes(branch.condition), 0);
+      Put(outcomes, 0);
     } else if (equality && !IsFloat(branch.type) && operands[1].IsConstant()) {
       if (branch.type == kPointerScalar)
         Chain(branch.condition == Condition::Equal ? Opcode::ChainedIfSame : Opcode::ChainedIfDifferent, left);
@@ -308,7 +333,7 @@ class Translator {
       Put(left, 0);
       Put(operands[1].bits);
     } else if (branch.type == Scalar::F64 || branch.type == Scalar::I64 || equality) {
-      WideBranch(IsFloat(branch.type) ? Opcode::IfDouble : Opcode::IfLong, taken, operands, Outcomes(branch.condition));
+      WideBranch(IsFloat(branch.type) ? Opcode::IfDouble : Opcode::IfLong, taken, operands, outcomes);
     } else {
       const std::uint32_t right = SlotOf(operands[1]);
       Jump(Opcode::If, taken);
@@ -408,8 +433,19 @@ class Translator {
   void MarkSite() { sites_.push_back({Count(code_), position_}); }
 
   SCRIPTENGINE_NOINLINE void Start(Opcode opcode, std::uint32_t first, std::uint32_t second) {
+    const bool isPaired = previous_.start + 3 == Count(code_) && Pair(opcode);
+    previous_ = {isPaired ? Opcode::Move : opcode, Count(code_)};
     code_.push_back(WordFor(opcode));
     Put(first, second);
+  }
+  // Lets the instruction before do this one too, if there is an opcode for that.
+  bool Pair(Opcode second) {
+    for (const auto& pair : kPairs) {
+      if (pair[0] != previous_.opcode || pair[1] != second) continue;
+      code_[previous_.start] = WordFor(kFirstPair + static_cast<std::size_t>(&pair - kPairs));
+      return true;
+    }
+    return false;
   }
   static Word Halves(std::uint32_t first, std::uint32_t second) {
     Word word;
@@ -437,6 +473,11 @@ class Translator {
   Vector<std::uint32_t> targets_;
   const Instruction* next_ = nullptr;
   bool runsOn_ = false;  // The code so far goes on with the instruction after it in the body.
+  // The latest instruction that Start has begun. Its opcode is Move if it is already the second half of something.
+  struct {
+    Opcode opcode;
+    std::uint32_t start;
+  } previous_ = {};
   // The latest load of a pointer without an index.
   struct {
     std::uint32_t end;  // The word after it.

@@ -75,6 +75,32 @@ TEST_CASE("bytecode: an array access checks its own index") {
   CHECK_FALSE(sample.Run(sample.routine, {ToSlot(-1), 0}));
 }
 
+TEST_CASE("bytecode: a check against a length goes on to its access") {
+  int table[] = {5, 6, 7};
+  Bytecode sample([&](Builder& code, Operand index, Operand length) {
+    const Operand items = code.NewRegister(kPointerScalar);
+    code.Move(items, Constant(+table));
+    code.CheckIndex(index, length);
+    code.Return(code.Load(Scalar::I32, {items, 0, index}));
+  });
+  CHECK(sample.Uses(Opcode::Load32Checked) == 1);
+  CHECK(sample(2, 3) == 7);
+  CHECK(sample.Run(sample.routine, {2, 2}).Error().message.find("out of range") != std::string::npos);
+}
+
+TEST_CASE("bytecode: a multiplication and an addition share a dispatch, and a jump may lead between them") {
+  Bytecode sample([](Builder& code, Operand value, Operand factor) {
+    const LabelId between = code.NewLabel();
+    code.Branch(Condition::Equal, factor, Constant(0), between);
+    code.Assign(value, code.Binary(Operator::Multiply, value, factor));
+    code.Bind(between);
+    code.Return(code.Binary(Operator::Add, value, value));
+  });
+  CHECK(sample.Uses(Opcode::MultiplyIntThenAddInt) == 1);
+  CHECK(sample(4, 3) == 24);
+  CHECK(sample(4, 0) == 8);
+}
+
 TEST_CASE("bytecode: host calls pass registers in order, and constants from the code") {
   Bytecode sample([](Builder& code, Operand first, Operand second) {
     const Operand twice = code.CallHost(Helper<Twice>(), {first});
