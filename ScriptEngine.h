@@ -1082,6 +1082,7 @@ struct Callee {
   bool fallible = false;      // Look at Runtime::failed after the call.
   bool entersScript = false;  // The thunk runs script code, in a RunScope of its own, and never throws.
   Collecting collecting = Collecting::Possible;
+  bool onlyReads = false;  // What compiled code has loaded before the call is still good after it.
   CallOutcome (*fromHost)(const Callee& callee, const Slot* arguments) = nullptr;  // Set for a TypedFunction.
 };
 
@@ -12467,6 +12468,13 @@ Operand Constant(T value) {
   return {ToSlot(value), ScalarOf<T>(), false};
 }
 
+// Two accesses can reach the same bytes only if their alias classes are equal, or if one is kAnyMemory. Apart from
+// these two, a front end gives the classes their meaning.
+using AliasClass = std::uint8_t;
+constexpr AliasClass kAnyMemory = 0;
+constexpr AliasClass kHostMemory = 1;
+constexpr std::size_t kAliasClasses = 256;
+
 struct Instruction {
   Op op;
   Scalar type;
@@ -12480,7 +12488,8 @@ struct Instruction {
   RegisterId result;
   std::uint32_t firstOperand;
   std::uint32_t operandCount;
-  bool seldom;  // A hint that it hardly ever runs. It changes only at a Label.
+  bool seldom;       // A hint that it hardly ever runs. It changes only at a Label.
+  AliasClass alias;  // Of a load or a store.
   union {
     LabelId label;
     std::int32_t offset;
@@ -12546,9 +12555,11 @@ struct Address {
   Operand base;
   std::int32_t offset = 0;
   Operand index = {};
+  AliasClass alias = kAnyMemory;
 };
 
 enum class Failing { Never, Possible };
+enum class Writing { Never, Possible };
 
 // To a back end an address is only a number. So helpers that differ in what they point to can share one signature,
 // and the engine's own classes need no descriptors.
@@ -12562,7 +12573,8 @@ inline constexpr const Signature* kSignatureInNumbers<Prototype<kConvention, kVa
     &Prototype<kConvention, kVariadic, NumberFor<R>, NumberFor<A>...>::kSignature;
 
 // A C++ function of numbers, pointers and references, for compiled code to call.
-template <auto kFunction, Failing kFailing = Failing::Possible, Collecting kCollecting = Collecting::Possible>
+template <auto kFunction, Failing kFailing = Failing::Possible, Collecting kCollecting = Collecting::Possible,
+          Writing kWriting = Writing::Possible>
 const Callee& Helper() {
   using P = PrototypeFor<std::remove_pointer_t<decltype(kFunction)>>;
   static_assert(P::kDirect);
@@ -12575,8 +12587,15 @@ const Callee& Helper() {
                                 true,
                                 kFailing == Failing::Possible,
                                 false,
-                                kCollecting};
+                                kCollecting,
+                                kWriting == Writing::Never};
   return callee;
+}
+
+// A helper that makes no object, and changes nothing that compiled code could have loaded before.
+template <auto kFunction, Failing kFailing = Failing::Possible>
+const Callee& ReadingHelper() {
+  return Helper<kFunction, kFailing, Collecting::Never, Writing::Never>();
 }
 
 class Builder {
@@ -12708,22 +12727,20 @@ class Builder {
     FoldIndex(type, address);
     Instruction& instruction =
         address.index ? Append(Op::Load, type, {address.base, address.index}) : Append(Op::Load, type, {address.base});
-    instruction.offset = address.offset;
-    return Produce(instruction);
+    return Produce(Aimed(instruction, address));
   }
 
   SCRIPTENGINE_NOINLINE void Store(Address address, Operand value) {
     FoldIndex(value.type, address);
-    (address.index ? Append(Op::Store, value.type, {value, address.base, address.index})
-                   : Append(Op::Store, value.type, {value, address.base}))
-        .offset = address.offset;
+    const Operand operands[] = {value, address.base, address.index};
+    Aimed(Append(Op::Store, value.type, operands, address.index ? 3 : 2), address);
   }
 
   // `holder` is the record or array that the address lies in.
   void StoreReference(Operand holder, Address address, Operand value) {
     FoldIndex(value.type, address);
     const Operand operands[] = {holder, value, address.base, address.index};
-    Append(Op::StoreReference, value.type, operands, address.index ? 4 : 3).offset = address.offset;
+    Aimed(Append(Op::StoreReference, value.type, operands, address.index ? 4 : 3), address);
     body_.storesReferences = true;
   }
 
@@ -12806,7 +12823,13 @@ class Builder {
   static void FoldIndex(Scalar type, Address& address) {
     if (!address.index.IsConstant()) return;
     const Slot offset = static_cast<Slot>(address.offset) + address.index.bits * SizeOf(type);
-    address = {address.base, static_cast<std::int32_t>(offset)};
+    address = {address.base, static_cast<std::int32_t>(offset), {}, address.alias};
+  }
+
+  static Instruction& Aimed(Instruction& access, const Address& address) {
+    access.offset = address.offset;
+    access.alias = address.alias;
+    return access;
   }
 
   void Target(Instruction& instruction, LabelId label) const {
@@ -12922,6 +12945,11 @@ class ValueCode {
   Operand Call(Operands... operands) {
     return builder_.CallHost(Helper<kFunction, kFailing, kCollecting>(), {Constant(&runtime_), operands...});
   }
+  // The same for one that at most fails.
+  template <auto kFunction, class... Operands>
+  void Check(Operands... operands) {
+    builder_.CallHost(ReadingHelper<kFunction>(), {Constant(&runtime_), operands...});
+  }
 
   // Pushes a value that is known now. The program must keep it alive as well.
   SCRIPTENGINE_NOINLINE void Push(const Value& value) {
@@ -12990,7 +13018,7 @@ class ValueCode {
   // Fails the run if the pointer is null. `message` must live as long as the code.
   SCRIPTENGINE_NOINLINE void RequireNotNull(Operand pointer, const char* message) {
     builder_.SeldomUnless(Condition::NotEqual, pointer, Constant(pointer.type, 0),
-                          [&] { Call<FailWith, Failing::Possible, Collecting::Never>(Constant(message)); });
+                          [&] { Check<FailWith>(Constant(message)); });
   }
 
  private:
@@ -13011,7 +13039,7 @@ class ValueCode {
       const LabelId end = builder_.NewLabel();
       builder_.Branch(Condition::LessEqual, value, Constant(-kFloatOverflow), outside);
       builder_.Branch(Condition::Less, value, Constant(kFloatOverflow), end);
-      builder_.Seldom(outside, [&] { Call<CheckReal, Failing::Possible, Collecting::Never>(value, Constant(what)); });
+      builder_.Seldom(outside, [&] { Check<CheckReal>(value, Constant(what)); });
       return builder_.Bind(end);
     }
     // Moved up by the size of its negative part, the range that both types share starts at 0.
@@ -13023,8 +13051,7 @@ class ValueCode {
     Operand moved = builder_.Convert(wide, value);
     if (negatives != 0) moved = builder_.Binary(Operator::Add, moved, Constant(wide, negatives));
     builder_.SeldomUnless(Condition::LessEqual, moved, Constant(wide, negatives + positives - 1), [&] {
-      Call<CheckInteger, Failing::Possible, Collecting::Never>(Constant(to), Constant(value.type),
-                                                               builder_.Convert(Scalar::U64, value), Constant(what));
+      Check<CheckInteger>(Constant(to), Constant(value.type), builder_.Convert(Scalar::U64, value), Constant(what));
     });
   }
 
@@ -13050,7 +13077,9 @@ struct Routine {
   Program* program = nullptr;
   std::uint32_t index = 0;  // The front end's own.
   std::uint32_t parameterCount = 0;
-  bool isLeaf = false;  // The executor has found that its code is small, and can neither fail, poll nor call.
+  bool isLeaf = false;            // The executor has found that its code is small, and can neither fail, poll nor call.
+  bool runsOften = false;         // The host calls it, or optimised code does.
+  std::uint8_t inliningCost = 0;  // 0 until the optimiser has seen its body.
 };
 
 }  // namespace scriptengine::detail
@@ -13444,6 +13473,8 @@ class Program : public Native {
     inlined_.push_back(place);
     return ~(Count(inlined_) - 1);
   }
+  // When no code is left that has such a site.
+  void ForgetInlinedSites() { inlined_.clear(); }
   // Null for a plain position in the source.
   const Inlined* InlinedAt(Position site) const { return ~site < inlined_.size() ? &inlined_[~site] : nullptr; }
 
@@ -25131,7 +25162,8 @@ class State final : public Native {
   std::uintptr_t lastMethodKey = 0;
   bool seesHostClasses = false;  // Some compile of it has used a class that the host has registered.
   bool isFile = false;
-  bool isBusy = false;  // See BusyScope.
+  bool isBusy = false;    // See BusyScope.
+  bool optimises = true;  // Only tests turn it off, to compare the code with and without.
 };
 
 // While it lasts, the module cannot be reloaded, bound, updated, saved or loaded.
@@ -27103,6 +27135,7 @@ class Unit : public Program {
     if (isRunning) return;
     codes_.ForEach([&](Code& code) { executor.Release(code); });
     codes_.Reset();
+    ForgetInlinedSites();
     literals.clear();
   }
 
@@ -37669,6 +37702,37 @@ class Declarer {
 
 }  // namespace scriptengine::detail::daedalus::edition2
 
+// ---- daedalus/code/aliases.h ----
+// The alias classes of Daedalus, by which the optimiser knows that a store leaves other memory as it is. Things that
+// differ may share a class, which only costs a load. What has no class here may be anything: the values of the host's
+// types, which are copied in words, and the frames of tasks.
+
+#include <cstddef>
+#include <cstdint>
+
+namespace scriptengine::detail::daedalus {
+
+// The engine's own part of a record, a list, a map or a function value.
+inline AliasClass AliasOfHeader(std::int32_t offset) { return static_cast<AliasClass>(16 + offset / 4 % 32); }
+
+inline AliasClass AliasOfItem(DataType type) {
+  return type == TypeId::Value ? kAnyMemory : static_cast<AliasClass>(2 + static_cast<int>(ScalarFor(type)) % 14);
+}
+
+// The host's structs may lie inside each other, so all that may be bound is of one class.
+inline AliasClass AliasOfMember(const State& state, const Symbol& member) {
+  if (member.type.Element() == TypeId::Value) return kAnyMemory;
+  if (state.bindings.MayBeBound(ShapeOf(*member.parent))) return kHostMemory;
+  return static_cast<AliasClass>(48 + static_cast<std::uint32_t>(member.number) % 80);
+}
+
+inline AliasClass AliasOfVariable(const Symbol& variable) {
+  if (variable.type.Element() == TypeId::Value) return kAnyMemory;
+  return variable.external ? kHostMemory : static_cast<AliasClass>(128 + ToSlot(variable.object) / 8 % 127);
+}
+
+}  // namespace scriptengine::detail::daedalus
+
 // ---- daedalus/runtime/creation.h ----
 // Begins and ends the creation of an object from a prototype or an instance. In between, the host or compiled code runs
 // the bodies, and meanwhile `this` and the global `self` point to the object. A failure is left pending.
@@ -38626,6 +38690,7 @@ class Entry final : public TypedFunction {
     Symbol* function = Find(unit);
     if (!function || !Fits(state_, *function, signature_, receiver_ != nullptr)) return false;
     code_ = &unit.TargetOf(*function);
+    code_->runsOften = true;
     const auto same = [](const Symbol& ours, const Type& theirs) {
       return !IsCollected(ours.type) && ours.type != TypeId::Bool && ours.type != TypeId::Value &&
              ScalarFor(ours.type) == theirs.scalar;
@@ -39374,15 +39439,18 @@ class Emitter : public Builder {
   // Loads one of a record's own C++ members.
   template <class T, class Part>
   Operand LoadPart(Operand reference, T Part::*part) {
-    const auto offset = ToSlot(&(state.null->*part)) - ToSlot<Object*>(state.null);
-    return Load(ScalarOf<T>(), {reference, static_cast<std::int32_t>(offset)});
+    return Load(ScalarOf<T>(), AddressOfPart(reference, part));
+  }
+  template <class T, class Part>
+  Address AddressOfPart(Operand reference, T Part::*part) const {
+    return InHeader(reference, ToSlot(&(state.null->*part)) - ToSlot<Object*>(state.null));
   }
 
   // The same for a List, a Map or a FunctionValue.
   template <class T, class Header>
   static Address AddressIn(Operand object, T Header::*part) {
     const Header sample;
-    return {object, static_cast<std::int32_t>(ToSlot(&(sample.*part)) - ToSlot(&sample))};
+    return InHeader(object, ToSlot(&(sample.*part)) - ToSlot(&sample));
   }
   template <class T, class Header>
   Operand LoadFrom(Operand object, T Header::*part) {
@@ -39408,8 +39476,7 @@ class Emitter : public Builder {
   }
 
   Operand LengthOf(Operand string) {
-    const auto offset = ToSlot(&state.empty->length) - ToSlot(state.empty);
-    return Load(ScalarOf<std::size_t>(), {string, static_cast<std::int32_t>(offset)});
+    return Load(ScalarOf<std::size_t>(), InHeader(string, ToSlot(&state.empty->length) - ToSlot(state.empty)));
   }
 
   // Empty unless the symbol is a local that lives in one.
@@ -39428,6 +39495,11 @@ class Emitter : public Builder {
   StructCode structs;
 
  private:
+  static Address InHeader(Operand object, Slot distance) {
+    const auto offset = static_cast<std::int32_t>(distance);
+    return {object, offset, {}, AliasOfHeader(offset)};
+  }
+
   ResourceWatch resources_;
 };
 
@@ -39619,9 +39691,12 @@ class TypedCallCode {
   Operand PartOf(Operand reference, const NamedType& ofClass, const Symbol* member) {
     ClassShape* shape = HostShapeFor(code_.state, *ofClass.type);
     const Operand pointer = code_.DerivedFrom(code_.LoadPart(reference, &HostedRecord::host), reference);
-    code_.SeldomUnless(Condition::Equal, code_.LoadShape(reference, true), Constant(shape), [&] {
-      code_.Assign(pointer, code_.CallHelper<daedalus::PartOf, Collecting::Never>(Constant(&code_.state), reference,
-                                                                                  Constant(shape), Constant(member)));
+    // The helper notes the class there, to spare the next call. A loop would not see that if it read it only once.
+    Address usedAs = code_.AddressOfPart(reference, &Record::writable);
+    usedAs.alias = kHostMemory;
+    code_.SeldomUnless(Condition::Equal, code_.Load(kPointerScalar, usedAs), Constant(shape), [&] {
+      code_.Assign(pointer, code_.CallHost(ReadingHelper<daedalus::PartOf>(),
+                                           {Constant(&code_.state), reference, Constant(shape), Constant(member)}));
     });
     return pointer;
   }
@@ -39927,17 +40002,30 @@ class StorageCode {
           element == TypeId::Value ? Location::Kind::Memory : Location::Kind::Value, element, type, {value}, &symbol};
     }
     if (!symbol.external) {
-      return {Location::Kind::Memory, element, type, {Constant(AddressInCell(symbol)), 0, index}, &symbol,
+      return {Location::Kind::Memory,
+              element,
+              type,
+              {Constant(AddressInCell(symbol)), 0, index, AliasOfVariable(symbol)},
+              &symbol,
               Constant(symbol.object)};
     }
     const detail::Variable& variable = VariableOf(symbol);
     const Location::Kind kind = IsCollected(element) ? Location::Kind::HostVariable : Location::Kind::Memory;
-    return {kind, element, variable.layout.type->scalar, {Constant(variable.bytes), 0, index}, &symbol};
+    return {kind,
+            element,
+            variable.layout.type->scalar,
+            {Constant(variable.bytes), 0, index, AliasOfVariable(symbol)},
+            &symbol};
   }
 
   // In an Array of the collector's.
   static Location InArray(Operand array, DataType element, Operand index) {
-    return {Location::Kind::Memory, element, ScalarFor(element), {array, sizeof(Array), index}, nullptr, array};
+    return {Location::Kind::Memory,
+            element,
+            ScalarFor(element),
+            {array, sizeof(Array), index, AliasOfItem(element)},
+            nullptr,
+            array};
   }
 
   static Location InFrame(Operand frame, DataType element, std::int32_t offset, Operand index = Constant(0)) {
@@ -39950,11 +40038,14 @@ class StorageCode {
   }
 
   // For an object whose class has been checked.
-  static Location InFields(const MemberAccess& access, const Fields& fields, Operand index) {
+  Location InFields(const MemberAccess& access, const Fields& fields, Operand index) const {
     const DataType element = access.member->type.Element();
-    return {Location::Kind::Memory, element,
-            ScalarFor(element),     {fields.base, access.GetField().Offset(), index},
-            access.member,          fields.reference};
+    return {Location::Kind::Memory,
+            element,
+            ScalarFor(element),
+            {fields.base, access.GetField().Offset(), index, AliasOfMember(code_.state, *access.member)},
+            access.member,
+            fields.reference};
   }
 
   bool NeedsHelper(const MemberAccess& access) const {
@@ -39969,9 +40060,8 @@ class StorageCode {
     if (NeedsHelper(access))
       return {Location::Kind::HostMember, element, ScalarFor(element), through, access.member, reference, access};
     const auto search = [&] {
-      return CallForMember(writes ? Helper<BaseOfMember<true>, Failing::Possible, Collecting::Never>()
-                                  : Helper<BaseOfMember<false>, Failing::Possible, Collecting::Never>(),
-                           access, through);
+      return CallForMember(writes ? ReadingHelper<BaseOfMember<true>>() : ReadingHelper<BaseOfMember<false>>(), access,
+                           through);
     };
     if (!runsOften_) return InFields(access, {reference, code_.DerivedFrom(search(), reference)}, index);
     const Operand base = code_.LoadBase(reference, access.GetField().IsBound());
@@ -40034,8 +40124,7 @@ class StorageCode {
   const Callee& ReaderFor(DataType type) const {
     if (type == TypeId::String && code_.state.bindings.Any())
       return Helper<ReadMember<Object*>, Failing::Possible, Collecting::SparesArguments>();
-    return *WithRegisterType(
-        type, [](auto zero) { return &Helper<ReadMember<decltype(zero)>, Failing::Possible, Collecting::Never>(); });
+    return *WithRegisterType(type, [](auto zero) { return &ReadingHelper<ReadMember<decltype(zero)>>(); });
   }
 
   Operand ConvertFor(const Location& location, Scalar to, Operand value) {
@@ -40119,7 +40208,7 @@ class LocationCode {
     if (!hasMembers) return storage.Variable(*link->symbol, index);
     const auto indexAt = [&](const Node& member) { return HasMember(member) ? Constant(0) : index; };
     const Fields checked = CheckedFieldsOf(access);
-    Location location = checked.base ? StorageCode::InFields(AccessAfter(*link), checked, indexAt(*link->next))
+    Location location = checked.base ? storage.InFields(AccessAfter(*link), checked, indexAt(*link->next))
                                      : storage.Variable(*link->symbol, Constant(0));
     if (checked.base) link = link->next;
     for (; HasMember(*link) && !code_.MustStop(); link = link->next) {
@@ -40433,172 +40522,6 @@ class FrameCode {
 
 }  // namespace scriptengine::detail::daedalus
 
-// ---- ir/reference_lowering.h ----
-// The pass that makes a body safe for the collector. A front end only says which registers are references. This works
-// out what the collector must be told, writes that in ordinary instructions, and leaves a body that has no references.
-// So it runs after any other pass that moves or removes them, and the back ends need know nothing of the collector.
-//
-// Roots. A reference needs a slot on the root stack if something may collect while it is live, or while a pointer that
-// is derived from it is. Each write of such a register is followed by a copy to its slot:
-//
-//   r1 = Load [name]            r1 = Load [name];  slot 0 = r1
-//   r2 = Call Rename      =>    r2 = Call Rename
-//   r3 = Compare r1, r2         r3 = Compare r1, r2
-//
-// A caller keeps alive the arguments that it passes, so a parameter needs a slot only for what is later assigned to it.
-//
-// Barriers. A StoreReference becomes a Store, and a call of the collector for the case that the holder is black.
-
-#include <algorithm>
-#include <cstdint>
-#include <utility>
-
-namespace scriptengine::detail {
-
-class ReferenceLowering {
- public:
-  static void Run(Body& body, Runtime& runtime) {
-    if (body.bases.empty() && !body.storesReferences) return;
-    AssertWellFormed(body);
-    ReferenceLowering lowering(body, runtime);
-    lowering.ChooseSlots();
-    if (lowering.slotCount_ > 0 || body.storesReferences) lowering.Rewrite();
-    body.bases.clear();
-    body.storesReferences = false;
-  }
-
- private:
-  static constexpr std::uint32_t kNoSlot = ~std::uint32_t{0};
-
-  ReferenceLowering(Body& body, Runtime& runtime)
-      : body_(body), runtime_(runtime), slotOf_(body.bases.size(), kNoSlot, body.code.get_allocator()) {}
-
-  static Collecting CollectingOf(const Instruction& instruction) {
-    if (!Has(instruction.op, kIsCall)) return Collecting::Never;
-    return instruction.op == Op::CallHost ? instruction.callee->collecting : Collecting::Possible;
-  }
-
-  bool Reads(const Instruction& instruction, RegisterId reference) const {
-    const OperandRange operands = body_.OperandsOf(instruction);
-    return std::any_of(operands.begin(), operands.end(), [&](const Operand& operand) {
-      return operand.isRegister && body_.BaseOf(operand.Register()) == reference;
-    });
-  }
-
-  // What ChooseSlots knows of one reference.
-  struct Writes {
-    bool any = false;
-    std::uint32_t byCollecting = 0;  // By calls that replace it without reading it, so its old value is dead in them.
-  };
-
-  void ChooseSlots() {
-    Vector<std::uint32_t> collectionsBefore(body_.code.size() + 1, body_.code.get_allocator());  // Each instruction.
-    Vector<Writes> writes(body_.bases.size(), body_.code.get_allocator());
-    for (std::uint32_t index = 0; index < Count(body_.code); ++index) {
-      const Instruction& instruction = body_.code[index];
-      const bool collects = CollectingOf(instruction) != Collecting::Never;
-      collectionsBefore[index + 1] = collectionsBefore[index] + collects;
-      if (!body_.IsReference(instruction.result)) continue;
-      Writes& known = writes[instruction.result];
-      known.byCollecting += known.any && collects && !Reads(instruction, instruction.result);
-      known.any = true;
-    }
-    if (collectionsBefore.back() == 0) return;
-    Liveness liveness(body_);
-    ExtendOverDerived(liveness);
-    Vector<TimedId> rooted(body_.code.get_allocator());
-    for (RegisterId id = 0; id < Count(writes); ++id) {
-      const LiveSpan& span = liveness.spans[id];
-      if (!writes[id].any || span.reads == 0) continue;
-      const std::uint32_t collections = collectionsBefore[EndOfDanger(span)] - collectionsBefore[span.start / 2];
-      if (collections > writes[id].byCollecting) rooted.push_back(AtTime(span.start, id));
-    }
-    std::sort(rooted.begin(), rooted.end());
-    SlotSharing slots(body_.code.get_allocator());
-    for (const TimedId timed : rooted) slotOf_[IdOf(timed)] = slots.Take(liveness.spans[IdOf(timed)]);
-    slotCount_ = slots.Size();
-  }
-
-  void ExtendOverDerived(Liveness& liveness) const {
-    for (RegisterId id = 0; id < Count(body_.bases); ++id) {
-      if (body_.bases[id] == kNoRegister || liveness.spans[id].reads == 0) continue;
-      LiveSpan& base = liveness.spans[body_.bases[id]];
-      base.end = std::max(base.end, liveness.spans[id].end);
-    }
-  }
-
-  // The first instruction after those during which the value must survive a collection.
-  std::uint32_t EndOfDanger(const LiveSpan& span) const {
-    const std::uint32_t last = (span.end - 1) / 2;
-    const bool endsAsOperand = span.end == ReadTime(last);
-    return endsAsOperand && CollectingOf(body_.code[last]) == Collecting::SparesArguments ? last : last + 1;
-  }
-
-  void Rewrite() {
-    const Vector<Instruction> old = std::exchange(body_.code, Vector<Instruction>(body_.code.get_allocator()));
-    body_.code.reserve(old.size() + old.size() / 4);
-    Builder code(body_);
-    code.At(old[0].position);
-    if (slotCount_ > 0) ReserveSlots(code);
-    for (const Instruction& instruction : old) {
-      if (instruction.op == Op::StoreReference) {
-        StoreWithBarrier(code, instruction);
-        continue;
-      }
-      if (instruction.op == Op::Return && slotCount_ > 0) {
-        code.Store(Top(), code.Binary(Operator::Subtract, code.Load(kPointerScalar, Top()), SlotBytes()));
-      }
-      code.Repeat(instruction);
-      if (instruction.result >= slotOf_.size() || slotOf_[instruction.result] == kNoSlot) continue;
-      const auto offset = static_cast<std::int32_t>((slotOf_[instruction.result] + 1) * sizeof(void*));
-      code.Store({code.Load(kPointerScalar, Top()), -offset}, {instruction.result, kPointerScalar, true});
-    }
-  }
-
-  Address Top() const { return {Constant(&runtime_.roots.top)}; }
-  Operand SlotBytes() const { return Constant(kPointerScalar, slotCount_ * sizeof(void*)); }
-
-  void ReserveSlots(Builder& code) {
-    const Operand top = code.Binary(Operator::Add, code.Load(kPointerScalar, Top()), SlotBytes());
-    const Operand limit = code.Load(kPointerScalar, {Constant(&runtime_.roots.limit)});
-    code.SeldomUnless(Condition::LessEqual, top, limit, [&] {
-      code.Assign(top, code.CallHost(Helper<GrowRoots>(), {Constant(&runtime_), Constant(slotCount_)}));
-    });
-    code.Store(Top(), top);
-  }
-
-  void StoreWithBarrier(Builder& code, Instruction store) {
-    const Operand holder = body_.operands[store.firstOperand];
-    const Operand value = body_.operands[store.firstOperand + 1];
-    store.op = Op::Store;
-    ++store.firstOperand;
-    --store.operandCount;
-    code.Repeat(store);
-    const Operand shade = code.Convert(Scalar::I32, code.Load(Scalar::U8, {holder, offsetof(Object, shade)}));
-    code.SeldomUnless(Condition::NotEqual, shade, Constant(static_cast<std::int32_t>(Shade::Black)), [&] {
-      code.CallHost(Helper<NoteStore, Failing::Never>(), {Constant(&runtime_.heap.collector), holder, value});
-    });
-  }
-
-  // Gives the new top.
-  static Object** GrowRoots(Runtime& runtime, std::uint32_t count) {
-    const MemoryWatch memoryWatch(runtime.heap.GetMemory());
-    runtime.roots.Grow(count);
-    runtime.roots.top += count;  // Asking the watch may collect, which frees an empty stack.
-    if (memoryWatch.IsExhausted()) runtime.OutOfMemory();
-    return runtime.roots.top;
-  }
-
-  static void NoteStore(Collector& collector, Object* holder, Object* value) { collector.NoteStore(holder, value); }
-
-  Body& body_;
-  Runtime& runtime_;
-  Vector<std::uint32_t> slotOf_;  // Of each reference.
-  std::uint32_t slotCount_ = 0;
-};
-
-}  // namespace scriptengine::detail
-
 // ---- daedalus/code/body_code.h ----
 // The code of the statements of one classic function, prototype or instance.
 
@@ -40612,7 +40535,6 @@ class BodyCode {
   // Each local that is in memory has its cell. A failure is left pending.
   static void Build(Unit& unit, Code& routine, const BodySummary& summary, Body& body) {
     BodyCode(unit, routine, summary, body).Write();
-    if (!unit.runtime.state.failed) ReferenceLowering::Run(body, unit.runtime);
   }
 
  private:
@@ -40811,6 +40733,12 @@ const Callee& SafeHelper() {
   return Helper<kFunction, Failing::Never, Collecting::Never>();
 }
 
+// The same, but it changes nothing that compiled code reads.
+template <auto kFunction>
+const Callee& SafeReader() {
+  return ReadingHelper<kFunction, Failing::Never>();
+}
+
 }  // namespace scriptengine::detail::daedalus::edition2
 
 // ---- daedalus/code/edition2/host_operator_code.h ----
@@ -40967,7 +40895,7 @@ class NumberCode {
 
   Operand Clamp(Operand value, Operand low, Operand high) {
     const Test isInOrder = {Condition::Equal, code_.Compare(Condition::Greater, low, high), Constant(0)};
-    context_.FailUnless(isInOrder, PlainHelper<FailWithText>(),
+    context_.FailUnless(isInOrder, ReadingHelper<FailWithText>(),
                         Constant(&code_.Literal("Clamp: the low end lies above the high one")));
     return Extreme(MathFunction::Minimum, Extreme(MathFunction::Maximum, value, low), high);
   }
@@ -40981,7 +40909,7 @@ class NumberCode {
 
   Operand Compute(LibraryId function, Operand first, Operand second) {
     const Callee& compute =
-        type_ == TypeId::Float ? SafeHelper<ComputeReal<float>>() : SafeHelper<ComputeReal<double>>();
+        type_ == TypeId::Float ? SafeReader<ComputeReal<float>>() : SafeReader<ComputeReal<double>>();
     return code_.CallHost(compute, {Constant(function), first, second ? second : first});
   }
 
@@ -41061,7 +40989,7 @@ class ContainerCode {
 
   Operand Pop(DataType type, Operand list) {
     const Operand last = code_.Binary(Operator::Subtract, LengthOfList(list), Constant(1));
-    context_.FailUnless({Condition::GreaterEqual, last, Constant(0)}, PlainHelper<RefusePop>());
+    context_.FailUnless({Condition::GreaterEqual, last, Constant(0)}, ReadingHelper<RefusePop>());
     const Location location = InList(type, list, last);
     const Operand item = context_.storage.Read(location);
     if (location.type == TypeId::Value) {
@@ -41083,7 +41011,7 @@ class ContainerCode {
   // It gives -1 if the key is missing.
   Operand Find(DataType type, Operand map, Operand key) {
     return code_.CallHost(
-        *WithKeyType(type.Key().Id(), [](auto zero) { return &SafeHelper<FindEntry<decltype(zero)>>(); }), {map, key});
+        *WithKeyType(type.Key().Id(), [](auto zero) { return &SafeReader<FindEntry<decltype(zero)>>(); }), {map, key});
   }
 
   Operand Ensure(DataType type, Operand map, Operand key) {
@@ -41095,7 +41023,7 @@ class ContainerCode {
   Operand Require(DataType type, Operand map, Operand key) {
     const Operand entry = Find(type, map, key);
     const Callee& fail =
-        *WithKeyType(type.Key().Id(), [](auto zero) { return &PlainHelper<FailMissingKey<decltype(zero)>>(); });
+        *WithKeyType(type.Key().Id(), [](auto zero) { return &ReadingHelper<FailMissingKey<decltype(zero)>>(); });
     context_.FailUnless({Condition::GreaterEqual, entry, Constant(0)}, fail, Constant(&type.Key().Info()), key);
     return entry;
   }
@@ -41156,7 +41084,7 @@ class ObjectCode {
     code_.At(suffix.position);
     if (MayBeBound(*access.ofClass)) return context_.storage.Member(access, reference, index, writes);
     Require(object, reference, *access.member);
-    return StorageCode::InFields(access, {reference, code_.LoadBase(reference, false)}, index);
+    return context_.storage.InFields(access, {reference, code_.LoadBase(reference, false)}, index);
   }
 
   bool IsChecked(const Node& object) const { return object.form == Form::Name && context_.checked.Has(object.symbol); }
@@ -41174,7 +41102,7 @@ class ObjectCode {
       code_.Branch(Condition::Equal, code_.LoadShape(reference, false), Constant(&shape), passed);
     }
     code_.Seldom(doubtful, [&] {
-      code_.CallHost(PlainHelper<RequireInstance>(),
+      code_.CallHost(ReadingHelper<RequireInstance>(),
                      {Constant(&code_.runtime), reference, Constant(&shape), Constant(&member)});
     });
     code_.Bind(passed);
@@ -41192,7 +41120,7 @@ class ObjectCode {
     if (shape.depth < shape.lineage.size()) {
       TestLineage(reference, shape, done, other);
     } else {
-      code_.Branch(Condition::NotEqual, code_.CallHost(SafeHelper<IsInstance>(), {reference, Constant(&shape)}),
+      code_.Branch(Condition::NotEqual, code_.CallHost(SafeReader<IsInstance>(), {reference, Constant(&shape)}),
                    Constant(0), done);
     }
     code_.Bind(other);
@@ -41213,14 +41141,16 @@ class ObjectCode {
       const Operand value = context_.expressions.Evaluate(*part.first);
       // Of a bound class no object is ever made here, so this code is not reached then.
       const Fields fields = {object, code_.LoadBase(object, false)};
-      context_.storage.Write(StorageCode::InFields({&ofClass, part.symbol, part.position}, fields, Constant(0)), value);
+      context_.storage.Write(context_.storage.InFields({&ofClass, part.symbol, part.position}, fields, Constant(0)),
+                             value);
     }
     return object;
   }
 
   // Where code finds a C++ member of the class that a register holds. `part` is that member in any class.
   static Address AddressInShape(Operand layout, const ClassShape& any, const void* part) {
-    return {layout, static_cast<std::int32_t>(ToSlot(part) - ToSlot(&any))};
+    const auto offset = static_cast<std::int32_t>(ToSlot(part) - ToSlot(&any));
+    return {layout, offset, {}, AliasOfHeader(offset)};
   }
 
   // A test of whether two references lead to the same object. One that the host has taken away counts as null.
@@ -41352,7 +41282,8 @@ class PlaceCode {
     if (!IsIndexOf(place, TypeId::String)) return context_.storage.Read(Locate(place, false));
     code_.At(place.access.last->position);
     code_.CheckIndex(place.index, code_.Convert(Scalar::I32, code_.LengthOf(place.object)));
-    return code_.Convert(Scalar::I32, code_.Load(Scalar::U8, {place.object, sizeof(String), InRegister(place.index)}));
+    return code_.Convert(Scalar::I32, code_.Load(Scalar::U8, {place.object, sizeof(String), InRegister(place.index),
+                                                              AliasOfItem(TypeId::Bool)}));
   }
 
   // For writing, a map gets the key if it lacks it.
@@ -41365,7 +41296,9 @@ class PlaceCode {
       const ImportedMember& member = ImportedMemberOf(*place.access.symbol);
       code_.At(place.access.last->position);
       address = {context_.hostCalls.PartOf(place.object, *member.owner, place.access.symbol),
-                 static_cast<std::int32_t>(member.field.offset)};
+                 static_cast<std::int32_t>(member.field.offset),
+                 {},
+                 kHostMemory};
       if (!field) field = place.access.symbol;
     } else if (!place.isTemporary) {
       // A part of an item does not add a key.
@@ -41965,15 +41898,15 @@ class LibraryCode {
       case LibraryId::Atan2: return numbers.Compute(id_, a, b);
       case LibraryId::Lerp: return numbers.Lerp(a, b, c);
       case LibraryId::Random: return numbers.Random(a, b);
-      case LibraryId::RandomFloat: return code_.CallHost(SafeHelper<RandomFraction>(), {state});
+      case LibraryId::RandomFloat: return code_.CallHost(SafeReader<RandomFraction>(), {state});
       case LibraryId::SeedRandom: code_.Store({Constant(&code_.state.random)}, a); break;
       case LibraryId::Assert: break;  // It has its own order of evaluation.
-      case LibraryId::Error: return code_.CallHost(PlainHelper<FailWithText>(), {Constant(&code_.runtime), a});
+      case LibraryId::Error: return code_.CallHost(ReadingHelper<FailWithText>(), {Constant(&code_.runtime), a});
 
       case LibraryId::Wait:
       case LibraryId::Yield: break;  // They occur only in a Suspend node.
       case LibraryId::Time: return code_.Load(Scalar::F64, {Constant(&code_.state.tasks.clock)});
-      case LibraryId::TaskDone: return code_.CallHost(SafeHelper<IsTaskDone>(), {a});
+      case LibraryId::TaskDone: return code_.CallHost(SafeReader<IsTaskDone>(), {a});
       case LibraryId::TaskStop: return context_.Call<StopTask>(a);
 
       case LibraryId::StringLength: return code_.Convert(Scalar::I32, code_.LengthOf(a));
@@ -42073,7 +42006,7 @@ class LibraryCode {
 
   Operand IndexOf(Operand list, Operand item) {
     if (owner_.Item() == TypeId::Value) return IndexOfValue(list, item);
-    return code_.CallHost(ForItems([](auto zero) { return &PlainHelper<IndexOfItem<decltype(zero)>>(); }),
+    return code_.CallHost(ForItems([](auto zero) { return &ReadingHelper<IndexOfItem<decltype(zero)>>(); }),
                           {Constant(&code_.state), list, item});
   }
 
@@ -42085,7 +42018,7 @@ class LibraryCode {
     const Operand text =
         call_.first->next ? context_.expressions.Evaluate(*call_.last) : Constant(&code_.Literal(call_.text));
     code_.At(call_.position);
-    context_.FailUnless({Condition::NotEqual, holds, Constant(0)}, PlainHelper<FailAssert>(), text);
+    context_.FailUnless({Condition::NotEqual, holds, Constant(0)}, ReadingHelper<FailAssert>(), text);
     return {};
   }
 
@@ -42605,7 +42538,7 @@ class ExpressionCode final : public ExpressionWriter {
     if (joiner.Shifts()) return code_.Binary(joiner.operation, left, code_.Convert(left.type, right));
     left = code_.Convert(ScalarFor(operand.wanted), left);
     if (joiner.operation != Operator::Modulo || !IsFloat(left.type)) return code_.Binary(joiner.operation, left, right);
-    return code_.CallHost(left.type == Scalar::F32 ? SafeHelper<Remainder<float>>() : SafeHelper<Remainder<double>>(),
+    return code_.CallHost(left.type == Scalar::F32 ? SafeReader<Remainder<float>>() : SafeReader<Remainder<double>>(),
                           {left, right});
   }
 
@@ -42617,7 +42550,7 @@ class ExpressionCode final : public ExpressionWriter {
     if (type == TypeId::Reference) return ObjectCode(context).Identity(condition, left, right, type);
     if (type == TypeId::Function) {
       if (operand.form == Form::Null) return {condition, code_.LoadFrom(left, &FunctionValue::number), Constant(0)};
-      return {Negated(condition), code_.CallHost(SafeHelper<AreSameFunction>(), {left, right}), Constant(0)};
+      return {Negated(condition), code_.CallHost(SafeReader<AreSameFunction>(), {left, right}), Constant(0)};
     }
     // Equal strings are one object.
     if (operand.joiner->kind == OperatorKind::Equality) return {condition, left, right};
@@ -42680,7 +42613,7 @@ class ExpressionCode final : public ExpressionWriter {
     const Operand value = Evaluate(*node.first);
     code_.At(node.position);
     if (const Symbol* ofEnum = node.type.Info().ofEnum) {
-      code_.CallHost(PlainHelper<RequireEnumValue>(),
+      code_.CallHost(ReadingHelper<RequireEnumValue>(),
                      {Constant(&code_.runtime), Constant(ofEnum), code_.Convert(Scalar::I64, value)});
     }
     return code_.Convert(ScalarFor(node.type), value);
@@ -43026,7 +42959,6 @@ class BodyCode final : public StatementWriter {
       needs = BodyCode(unit, trial).Write(summary, needs);
     }
     BodyCode(unit, body).Write(summary, needs);
-    if (!unit.runtime.state.failed) ReferenceLowering::Run(body, unit.runtime);
   }
 
   bool Branch(const Node& block) override {
@@ -45041,6 +44973,1495 @@ class SourceReader {
 
 }  // namespace scriptengine::detail::daedalus
 
+// ---- ir/opt/editing.h ----
+// What the passes share for changing a body: counts of the uses of its registers, and ways to copy and to remove
+// instructions.
+
+#include <cstdint>
+#include <initializer_list>
+#include <utility>
+
+namespace scriptengine::detail::opt {
+
+// Whether the instruction may run script code, or change memory in ways that its operands do not show.
+inline bool MayDoAnything(const Instruction& instruction) {
+  return instruction.op == Op::Call || (instruction.op == Op::CallHost && !instruction.callee->onlyReads);
+}
+
+inline Operand* OperandsIn(Body& body, const Instruction& instruction) {
+  return body.operands.data() + instruction.firstOperand;
+}
+
+// The place of the address among the operands of a Load, a Store or a StoreReference.
+inline std::uint32_t AddressPlace(Op op) { return op == Op::Load ? 0 : op == Op::Store ? 1 : 2; }
+inline bool IsAccess(Op op) { return !Has(op, kIsCall) && (Has(op, kReadsMemory) || Has(op, kWritesMemory)); }
+
+inline RegisterId AddRegister(Body& body, Scalar type) {
+  body.registers.push_back(type);
+  return Count(body.registers) - 1;
+}
+
+inline void SetBase(Body& body, RegisterId id, RegisterId base) {
+  if (body.bases.size() <= id && base == kNoRegister) return;
+  if (body.bases.size() <= id) body.bases.resize(id + 1, kNoRegister);
+  body.bases[id] = base;
+}
+
+// Appends an instruction with the position and the hint of `like`. Its result or label is for the caller to set.
+inline Instruction& Append(Body& body, const Instruction& like, Op op, Scalar type = Scalar::Void,
+                           std::initializer_list<Operand> operands = {}) {
+  Instruction made = {};
+  made.op = op;
+  made.type = type;
+  made.position = like.position;
+  made.seldom = like.seldom;
+  made.result = kNoRegister;
+  made.firstOperand = Count(body.operands);
+  made.operandCount = static_cast<std::uint32_t>(operands.size());
+  for (const Operand& operand : operands) body.operands.push_back(operand);
+  body.code.push_back(made);
+  return body.code.back();
+}
+
+// Appends a copy of an instruction of `source`, which may be the body itself. `rename` gives each register's new
+// number.
+template <class Rename>
+Instruction& AppendCopy(Body& body, const Body& source, Instruction instruction, const Rename& rename) {
+  const std::uint32_t first = std::exchange(instruction.firstOperand, Count(body.operands));
+  for (std::uint32_t index = 0; index < instruction.operandCount; ++index) {
+    Operand operand = source.operands[first + index];
+    if (operand.isRegister) operand.bits = rename(operand.Register());
+    body.operands.push_back(operand);
+  }
+  if (instruction.result != kNoRegister) instruction.result = rename(instruction.result);
+  body.code.push_back(instruction);
+  return body.code.back();
+}
+
+// For a pass that writes the instructions afresh. Their operands stay where they are.
+inline Vector<Instruction> TakeCode(Body& body) {
+  Vector<Instruction> old(body.code.get_allocator());
+  old.swap(body.code);
+  body.code.reserve(old.size());
+  return old;
+}
+
+inline void RemoveMarked(Body& body, const Vector<std::uint8_t>& isMarked) {
+  std::size_t kept = 0;
+  for (std::size_t index = 0; index < body.code.size(); ++index) {
+    if (!isMarked[index]) body.code[kept++] = body.code[index];
+  }
+  body.code.resize(kept);
+}
+
+struct Uses {
+  std::uint32_t reads = 0;
+  std::uint32_t writes = 0;  // A parameter has one more.
+};
+
+inline Vector<Uses> CountUses(const Body& body) {
+  Vector<Uses> uses(body.registers.size(), body.code.get_allocator());
+  for (RegisterId id = 0; id < body.parameterCount; ++id) uses[id].writes = 1;
+  for (const Instruction& instruction : body.code) {
+    for (const Operand& operand : body.OperandsOf(instruction)) {
+      if (operand.isRegister) ++uses[operand.Register()].reads;
+    }
+    if (instruction.result != kNoRegister) ++uses[instruction.result].writes;
+  }
+  return uses;
+}
+
+}  // namespace scriptengine::detail::opt
+
+// ---- ir/opt/cleanup.h ----
+// Removes what the other passes have left without a use: results that nothing reads, needless jumps and labels, and
+// copies of what has just been computed.
+
+#include <cstdint>
+
+namespace scriptengine::detail::opt {
+
+class Cleanup {
+ public:
+  static void Run(Body& body) {
+    Cleanup cleanup(body);
+    cleanup.RemoveUnread();
+    // Two instructions may become neighbours only when a label between them has gone.
+    cleanup.JoinNeighbours();
+    cleanup.JoinNeighbours();
+  }
+
+ private:
+  explicit Cleanup(Body& body)
+      : body_(body), uses_(CountUses(body)), jumps_(body.labelCount, 0, body.code.get_allocator()) {
+    for (const Instruction& instruction : body.code) {
+      if (Has(instruction.op, kHasTarget)) ++jumps_[instruction.label];
+    }
+    for (const LabelId entry : body.entries) ++jumps_[entry];
+  }
+
+  void RemoveUnread() {
+    Vector<std::uint8_t> isRemoved(body_.code.size(), 0, body_.code.get_allocator());
+    for (std::size_t index = body_.code.size(); index-- > 0;) {
+      const Instruction& instruction = body_.code[index];
+      if (instruction.result == kNoRegister || uses_[instruction.result].reads > 0) continue;
+      if (Has(instruction.op, kIsCall) || MayDivideByZero(body_, instruction)) continue;
+      isRemoved[index] = 1;
+      for (const Operand& operand : body_.OperandsOf(instruction)) {
+        if (operand.isRegister) --uses_[operand.Register()].reads;
+      }
+    }
+    RemoveMarked(body_, isRemoved);
+  }
+
+  void JoinNeighbours() {
+    Vector<Instruction>& code = body_.code;
+    for (const Instruction& next : TakeCode(body_)) {
+      if (next.op == Op::Label) ShortenWayTo(next.label);
+      if (code.empty() || !IsAbsorbed(code.back(), next)) code.push_back(next);
+    }
+  }
+
+  // The label is about to be appended.
+  void ShortenWayTo(LabelId label) {
+    Vector<Instruction>& code = body_.code;
+    if (code.empty() || !Has(code.back().op, kHasTarget) || code.back().polls) return;
+    if (code.back().label != label) {
+      // A branch that only steps over a jump becomes the opposite branch.
+      Instruction* branch = code.size() > 1 ? &code.back() - 1 : nullptr;
+      if (code.back().op != Op::Jump || !branch || branch->op != Op::Branch || branch->label != label) return;
+      if (!HasOpposite(branch->condition, branch->type)) return;
+      branch->condition = Negated(branch->condition);
+      branch->label = code.back().label;
+    }
+    code.pop_back();
+    --jumps_[label];
+  }
+
+  // A NaN fails both `<` and `>=`.
+  static bool HasOpposite(Condition condition, Scalar type) {
+    return !IsFloat(type) || condition <= Condition::NotEqual;
+  }
+
+  // Gives whether `last`, which it may change, does the work of both.
+  bool IsAbsorbed(Instruction& last, const Instruction& next) {
+    if (next.op == Op::Label) return jumps_[next.label] == 0 && last.seldom == next.seldom && FallsThrough(last);
+    const OperandRange operands = body_.OperandsOf(next);
+    const bool feedsOnlyNext = operands.count > 0 && operands[0].isRegister && operands[0].Register() == last.result &&
+                               uses_[last.result].reads == 1;
+    if (!feedsOnlyNext) return false;
+    if (next.op == Op::Move) {
+      if (body_.BaseOf(last.result) != kNoRegister || body_.BaseOf(next.result) != kNoRegister) return false;
+      last.result = next.result;
+      return true;
+    }
+    if (next.op != Op::Branch || last.op != Op::Compare || next.condition > Condition::NotEqual) return false;
+    const Scalar type = body_.OperandsOf(last)[0].type;
+    const bool negates = next.condition == Condition::Equal;
+    if (operands[1].isRegister || operands[1].bits != 0 || (negates && !HasOpposite(last.condition, type)))
+      return false;
+    Instruction branch = next;
+    branch.type = type;
+    branch.condition = negates ? Negated(last.condition) : last.condition;
+    branch.firstOperand = last.firstOperand;
+    last = branch;
+    return true;
+  }
+
+  Body& body_;
+  Vector<Uses> uses_;
+  Vector<std::uint32_t> jumps_;  // To each label.
+};
+
+}  // namespace scriptengine::detail::opt
+
+// ---- ir/opt/loops.h ----
+// Finds the loops of a body. The optimiser relies on the order in which the front ends write code: a loop is one run of
+// instructions, from a label to the last jump back to it, and nothing jumps into its middle.
+
+#include <cstdint>
+
+namespace scriptengine::detail::opt {
+
+class Loops {
+ public:
+  static constexpr std::uint32_t kNone = ~std::uint32_t{0};
+
+  struct Loop {
+    std::uint32_t head;  // The index of its label,
+    std::uint32_t foot;  // and that of the last jump back.
+    std::uint32_t jumpsBack;
+    bool isInnermost;
+    bool isJumpedTo;  // From before it, and not only fallen into.
+  };
+
+  explicit Loops(const Body& body)
+      : all(body.code.get_allocator()),
+        areNested(body.entries.empty()),
+        around_(body.code.size(), kNone, body.code.get_allocator()) {
+    Vector<Loop> ofLabel(body.labelCount, Loop{kNone, 0, 0, true, false}, all.get_allocator());
+    for (std::uint32_t index = 0; index < Count(body.code); ++index) {
+      const Instruction& instruction = body.code[index];
+      if (instruction.op == Op::Label) ofLabel[instruction.label].head = index;
+      if (!Has(instruction.op, kHasTarget)) continue;
+      Loop& target = ofLabel[instruction.label];
+      if (target.head == kNone) {
+        target.isJumpedTo = true;
+      } else {
+        target.foot = index;
+        ++target.jumpsBack;
+      }
+    }
+    Nest(body, ofLabel);
+    for (std::uint32_t index = 0; index < Count(body.code); ++index) {
+      if (!Has(body.code[index].op, kHasTarget)) continue;
+      const Loop* entered = Around(ofLabel[body.code[index].label].head);
+      if (entered && (index < entered->head || index > entered->foot)) areNested = false;
+    }
+  }
+
+  // The innermost loop that the instruction lies in, or null. A head counts as lying outside its own loop.
+  const Loop* Around(std::uint32_t index) const { return around_[index] == kNone ? nullptr : &all[around_[index]]; }
+
+  // The loop that starts at the instruction, or null.
+  const Loop* At(std::uint32_t index) const {
+    const Loop* loop = index + 1 < around_.size() ? Around(index + 1) : nullptr;
+    return loop && loop->head == index ? loop : nullptr;
+  }
+
+  Vector<Loop> all;  // In the order of their heads.
+  bool areNested;    // Each is entered only at its head. A Switch may go anywhere, so a task's are not.
+
+ private:
+  void Nest(const Body& body, const Vector<Loop>& ofLabel) {
+    Vector<std::uint32_t> open(all.get_allocator());
+    for (std::uint32_t index = 0; index < Count(body.code); ++index) {
+      while (!open.empty() && all[open.back()].foot < index) open.pop_back();
+      if (!open.empty()) around_[index] = open.back();
+      const Instruction& instruction = body.code[index];
+      if (instruction.op != Op::Label || ofLabel[instruction.label].jumpsBack == 0) continue;
+      if (!open.empty()) all[open.back()].isInnermost = false;
+      open.push_back(Count(all));
+      all.push_back(ofLabel[instruction.label]);
+    }
+  }
+
+  Vector<std::uint32_t> around_;
+};
+
+}  // namespace scriptengine::detail::opt
+
+// ---- ir/opt/constant_hoisting.h ----
+// Constant hoisting: a constant that a back end would have to build in each round of a loop is put into a register
+// before the loop.
+
+#include <cstdint>
+
+namespace scriptengine::detail::opt {
+
+class ConstantHoisting {
+ public:
+  static void Run(Body& body, Backend backend) {
+    const Loops loops(body);
+    if (loops.all.empty()) return;
+    ConstantHoisting hoisting(body, backend);
+    for (std::uint32_t index = 0; index < Count(hoisting.old_); ++index) {
+      const Loops::Loop* loop = loops.At(index);
+      if (loop && !loop->isJumpedTo && index > 0) hoisting.Hoist(loops, *loop);
+      body.code.push_back(hoisting.old_[index]);
+    }
+  }
+
+ private:
+  // The JIT has few integer registers to spare. A float that gets none is still read from the frame at no cost.
+  static constexpr std::size_t kMostAddresses = 4;
+  static constexpr std::size_t kMostConstants = 24;
+
+  ConstantHoisting(Body& body, Backend backend) : body_(body), old_(TakeCode(body)), backend_(backend) {}
+
+  bool IsCostly(const Instruction& instruction, std::uint32_t place, const Operand& constant) const {
+    const bool computes = instruction.op == Op::Binary || instruction.op == Op::Math;
+    if (backend_ == Backend::Interpreter) {
+      const bool isStored = instruction.op == Op::Store && place == 0 && SizeOf(constant.type) != 4;
+      return isStored || instruction.op == Op::Math || (computes && place == 0);
+    }
+    if (IsFloat(constant.type)) return computes || instruction.op == Op::Branch || instruction.op == Op::Compare;
+    // A 32-bit address fits into the access itself.
+    return sizeof(void*) == 8 && IsAccess(instruction.op) && place == AddressPlace(instruction.op) &&
+           place + 1 < instruction.operandCount;
+  }
+
+  void Hoist(const Loops& loops, const Loops::Loop& loop) {
+    const std::size_t first = body_.code.size();
+    std::size_t addresses = 0;
+    for (std::uint32_t index = loop.head + 1; index <= loop.foot; ++index) {
+      const Instruction& instruction = old_[index];
+      for (std::uint32_t place = 0; place < instruction.operandCount && !instruction.seldom; ++place) {
+        const Operand constant = body_.OperandsOf(instruction)[place];
+        if (constant.isRegister || !IsCostly(instruction, place, constant)) continue;
+        const Instruction* move = Find(constant, first);
+        if (!move) {
+          const bool isAddress = backend_ == Backend::Jit && !IsFloat(constant.type);
+          if (body_.code.size() - first == kMostConstants || (isAddress && ++addresses > kMostAddresses)) continue;
+          const RegisterId held = AddRegister(body_, constant.type);
+          Append(body_, old_[loop.head - 1], Op::Move, constant.type, {constant}).result = held;
+          move = &body_.code.back();
+        }
+        OperandsIn(body_, instruction)[place] = {move->result, constant.type, true};
+      }
+      if (const Loops::Loop* inner = loops.At(index)) index = inner->foot;
+    }
+  }
+
+  // Among the moves from `first` on.
+  const Instruction* Find(const Operand& constant, std::size_t first) const {
+    for (const Instruction* move = body_.code.data() + first; move != body_.code.end(); ++move) {
+      if (move->type == constant.type && body_.OperandsOf(*move)[0].bits == constant.bits) return move;
+    }
+    return nullptr;
+  }
+
+  Body& body_;
+  const Vector<Instruction> old_;
+  Backend backend_;
+};
+
+}  // namespace scriptengine::detail::opt
+
+// ---- ir/opt/inlining.h ----
+// Inlining: a call of a small routine becomes a copy of its code. The copy still polls and counts as a call, and its
+// instructions get sites from which a backtrace learns of the call:
+//
+//   r2 = Call Twice, r1      =>      Poll;  EnterCall;  r7 = r1;  r8 = r7 + r7;  r2 = r8;  LeaveCall
+
+#include <algorithm>
+#include <cstdint>
+
+namespace scriptengine::detail::opt {
+
+// Gives the bodies of routines as the front end has written them.
+class BodySource {
+ public:
+  // False, with no failure pending, if it cannot.
+  virtual bool WriteForInlining(Routine& routine, Body& body) = 0;
+
+ protected:
+  ~BodySource() = default;
+};
+
+class Inlining {
+ public:
+  // Each round goes one call deeper. Only the first copies a routine into itself.
+  static void Run(Routine& routine, Body& body, BodySource& source) {
+    constexpr int kRounds = 3;
+    for (int round = 0; round < kRounds && Inlining(routine, body, source).Round(round == 0); ++round) {
+    }
+  }
+
+ private:
+  // These are in instructions, where seldom ones count for nothing.
+  static constexpr std::uint32_t kMostCost = 32;
+  static constexpr std::uint32_t kMostCostInLoop = 96;
+  static constexpr std::uint32_t kCostOfCall = 4;
+  // No body grows once it has this many, and none is copied that has.
+  static constexpr std::size_t kFullBody = 600;
+
+  Inlining(Routine& routine, Body& body, BodySource& source) : routine_(routine), body_(body), source_(source) {}
+
+  // Gives whether it has changed anything.
+  bool Round(bool mayRecurse) {
+    const auto isCandidate = [&](const Instruction& call) {
+      return call.op == Op::Call && call.routine && !call.seldom && (mayRecurse || call.routine != &routine_);
+    };
+    if (std::none_of(body_.code.begin(), body_.code.end(), isCandidate)) return false;
+    const Loops loops(body_);
+    const Vector<Instruction> old = TakeCode(body_);
+    std::size_t growth = 0;
+    for (std::uint32_t index = 0; index < Count(old); ++index) {
+      const std::size_t before = body_.code.size();
+      if (isCandidate(old[index]) && growth < kFullBody &&
+          TryToInline(old[index], loops.Around(index) ? kMostCostInLoop : kMostCost)) {
+        growth += body_.code.size() - before;
+      } else {
+        body_.code.push_back(old[index]);
+      }
+    }
+    return growth > 0 && growth < kFullBody;
+  }
+
+  bool TryToInline(const Instruction& call, std::uint32_t mostCost) {
+    Routine& callee = *call.routine;
+    if (callee.inliningCost > mostCost) return false;
+    Body code(routine_.program->runtime.heap.GetMemory());
+    callee.inliningCost = source_.WriteForInlining(callee, code) ? CostOf(code) : UINT8_MAX;
+    if (callee.inliningCost > mostCost || !Fits(call, code)) return false;
+    Copy(call, code);
+    return true;
+  }
+
+  static std::uint8_t CostOf(const Body& code) {
+    if (!code.entries.empty() || code.code.size() > kFullBody) return UINT8_MAX;
+    std::uint32_t cost = 0;
+    for (const Instruction& instruction : code.code) {
+      if (!instruction.seldom && instruction.op != Op::Label) cost += Has(instruction.op, kIsCall) ? kCostOfCall : 1;
+    }
+    return static_cast<std::uint8_t>(std::min<std::uint32_t>(cost, UINT8_MAX));
+  }
+
+  // Whether the arguments and the result can become moves. The collector could not follow a derived pointer through
+  // one.
+  bool Fits(const Instruction& call, const Body& code) const {
+    const auto mayMove = [](const Body& owner, const Operand& value, bool toReference) {
+      if (!value.isRegister || owner.BaseOf(value.Register()) == kNoRegister) return true;
+      return toReference && owner.IsReference(value.Register());
+    };
+    for (RegisterId id = 0; id < call.operandCount; ++id) {
+      if (!mayMove(body_, body_.OperandsOf(call)[id], code.IsReference(id))) return false;
+    }
+    return call.result == kNoRegister || std::all_of(code.code.begin(), code.code.end(), [&](const Instruction& last) {
+             return last.op != Op::Return ||
+                    (last.operandCount > 0 && mayMove(code, code.OperandsOf(last)[0], body_.IsReference(call.result)));
+           });
+  }
+
+  void Copy(const Instruction& call, const Body& code) {
+    const RegisterId firstRegister = Count(body_.registers);
+    const auto rename = [&](RegisterId id) { return id == kNoRegister ? id : firstRegister + id; };
+    for (RegisterId id = 0; id < Count(code.registers); ++id)
+      SetBase(body_, AddRegister(body_, code.registers[id]), rename(code.BaseOf(id)));
+    const LabelId firstLabel = body_.labelCount;
+    const LabelId done = firstLabel + code.labelCount;
+    body_.labelCount = done + 1;
+    body_.storesReferences |= code.storesReferences;
+
+    Append(body_, call, Op::Poll);
+    Append(body_, call, Op::EnterCall);
+    for (RegisterId id = 0; id < call.operandCount; ++id)
+      Append(body_, call, Op::Move, code.registers[id], {body_.OperandsOf(call)[id]}).result = rename(id);
+    Program::Inlined place = {call.routine, kNowhere, call.position};
+    Position site = kNowhere;
+    for (Instruction instruction : code.code) {
+      if (site == kNowhere || instruction.position != place.position) {
+        place.position = instruction.position;
+        site = routine_.program->InlinedSite(place);
+      }
+      instruction.position = site;
+      if (instruction.op == Op::Label || Has(instruction.op, kHasTarget)) instruction.label += firstLabel;
+      if (instruction.op != Op::Return) {
+        AppendCopy(body_, code, instruction, rename);
+        continue;
+      }
+      if (call.result != kNoRegister) {
+        instruction.op = Op::Move;
+        instruction.type = call.type;
+        AppendCopy(body_, code, instruction, rename).result = call.result;
+      }
+      Append(body_, instruction, Op::Jump).label = done;
+    }
+    Append(body_, call, Op::Label).label = done;
+    Append(body_, call, Op::LeaveCall);
+  }
+
+  Routine& routine_;
+  Body& body_;
+  BodySource& source_;
+};
+
+}  // namespace scriptengine::detail::opt
+
+// ---- ir/opt/peeling.h ----
+// Loop peeling: the first round of an innermost loop is written out before it. Value numbering then finds that the loop
+// repeats what that round has done, and removes it there. So whatever is the same in each round leaves the loop, even a
+// check that may fail or a load that is safe only after one, and it still happens at its proper time.
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+
+namespace scriptengine::detail::opt {
+
+class Peeling {
+ public:
+  static void Run(Body& body, const Loops& loops) {
+    if (!loops.all.empty()) Peeling(body).PeelAll(loops);
+  }
+
+ private:
+  static constexpr std::uint32_t kLongest = 300;
+
+  // The first and the last instruction that uses a register, or a pointer that is derived from it.
+  struct Extent {
+    std::uint32_t first = ~std::uint32_t{0};
+    std::uint32_t last = 0;
+  };
+
+  explicit Peeling(Body& body)
+      : body_(body),
+        old_(TakeCode(body)),
+        extents_(body.registers.size(), old_.get_allocator()),
+        writtenIn_(body.registers.size(), nullptr, old_.get_allocator()),
+        registers_(body.registers.size(), kNoRegister, old_.get_allocator()),
+        labels_(body.labelCount, 0, old_.get_allocator()) {
+    for (std::uint32_t index = 0; index < Count(old_); ++index) {
+      for (const Operand& operand : body.OperandsOf(old_[index])) {
+        if (operand.isRegister) NoteUse(operand.Register(), index);
+      }
+      NoteUse(old_[index].result, index);
+    }
+  }
+
+  void NoteUse(RegisterId id, std::uint32_t index) {
+    for (const RegisterId used : {id, body_.BaseOf(id)}) {
+      if (used != kNoRegister) extents_[used] = {std::min(extents_[used].first, index), index};
+    }
+  }
+
+  void PeelAll(const Loops& loops) {
+    for (std::uint32_t index = 0; index < Count(old_); ++index) {
+      const Loops::Loop* loop = loops.At(index);
+      if (!loop || !IsWorthPeeling(*loop)) {
+        body_.code.push_back(old_[index]);
+        continue;
+      }
+      Peel(*loop);
+      index = loop->foot;
+    }
+  }
+
+  bool IsWorthPeeling(const Loops::Loop& loop) {
+    if (!loop.isInnermost || loop.isJumpedTo || loop.jumpsBack > 1 || loop.foot - loop.head > kLongest) return false;
+    if (old_[loop.head].seldom || old_[loop.foot].seldom || (loop.head > 0 && old_[loop.head - 1].seldom)) return false;
+    std::array<bool, kAliasClasses> isStored = {};
+    isStored[kHostMemory] = true;
+    bool calls = false;
+    for (const Instruction* inner = &old_[loop.head]; inner != &old_[loop.foot]; ++inner) {
+      if (inner->result != kNoRegister) writtenIn_[inner->result] = &loop;
+      if (IsAccess(inner->op) && inner->op != Op::Load) isStored[inner->alias] = true;
+      calls |= MayDoAnything(*inner);
+    }
+    return std::any_of(&old_[loop.head], &old_[loop.foot], [&](const Instruction& inner) {
+      const OperandRange operands = body_.OperandsOf(inner);
+      const auto varies = [&](const Operand& operand) {
+        return operand.isRegister && writtenIn_[operand.Register()] == &loop;
+      };
+      if (inner.seldom || std::any_of(operands.begin(), operands.end(), varies)) return false;
+      if (inner.op == Op::Load)
+        return !calls && !isStored[kAnyMemory] && inner.alias != kAnyMemory && !isStored[inner.alias];
+      if (inner.op == Op::Poll || inner.op == Op::EnterCall || inner.op == Op::CheckIndex) return true;
+      return Has(inner.op, kGivesResult) && !Has(inner.op, kIsCall) && inner.op != Op::Move;
+    });
+  }
+
+  // A register that only the loop uses is written before it is read in each round. So the first round can have its own.
+  RegisterId InFirstRound(RegisterId id, const Loops::Loop& loop) {
+    if (id == kNoRegister || id < body_.parameterCount || extents_[id].first < loop.head ||
+        extents_[id].last > loop.foot)
+      return id;
+    if (registers_[id] == kNoRegister) {
+      registers_[id] = AddRegister(body_, body_.registers[id]);
+      SetBase(body_, registers_[id], InFirstRound(body_.BaseOf(id), loop));
+    }
+    return registers_[id];
+  }
+
+  void Peel(const Loops::Loop& loop) {
+    const Instruction& foot = old_[loop.foot];
+    const LabelId firstLabel = body_.labelCount;
+    const LabelId after = body_.labelCount++;
+    for (std::uint32_t index = loop.head; index < loop.foot; ++index) {
+      if (old_[index].op == Op::Label) labels_[old_[index].label] = body_.labelCount++;
+    }
+    for (std::uint32_t index = loop.head + 1; index <= loop.foot; ++index) {
+      Instruction& copy = AppendCopy(body_, body_, old_[index], [&](RegisterId id) { return InFirstRound(id, loop); });
+      const bool hasLabel = copy.op == Op::Label || Has(copy.op, kHasTarget);
+      if (hasLabel && labels_[copy.label] > firstLabel) copy.label = labels_[copy.label];
+      copy.polls = false;
+    }
+    // The jump back has become one forward, so its poll stands by itself.
+    if (FallsThrough(foot)) Append(body_, foot, Op::Jump).label = after;
+    Append(body_, foot, Op::Label).label = labels_[foot.label];
+    if (foot.polls) Append(body_, foot, Op::Poll);
+    for (std::uint32_t index = loop.head; index <= loop.foot; ++index) body_.code.push_back(old_[index]);
+    if (FallsThrough(foot)) Append(body_, foot, Op::Label).label = after;
+  }
+
+  Body& body_;
+  const Vector<Instruction> old_;
+  Vector<Extent> extents_;
+  Vector<const Loops::Loop*> writtenIn_;  // For each register, the latest loop that is known to write it.
+  Vector<RegisterId> registers_;          // The twin of each in the first round,
+  Vector<LabelId> labels_;                // and that of each label.
+};
+
+}  // namespace scriptengine::detail::opt
+
+// ---- ir/opt/dominance.h ----
+// Tells a pass that walks a body from its start which of the blocks behind it have certainly run. A block dominates
+// another if every path to that one leads through it. The loops must be nested, so jumps back change nothing of that.
+
+#include <cstdint>
+
+namespace scriptengine::detail::opt {
+
+class Dominance {
+ public:
+  using BlockId = std::uint32_t;
+
+  explicit Dominance(const Body& body)
+      : blocks_(1, Block{0, true}, body.code.get_allocator()),
+        ways_(body.labelCount, kNoBlock, body.code.get_allocator()) {}
+
+  BlockId Current() const { return Count(blocks_) - 1; }
+  bool Dominates(BlockId block) const { return blocks_[block].dominatesCurrent; }
+  bool IsReached() const { return isReached_; }
+
+  // For a label. It gives whether anything leads there.
+  bool Enter(LabelId label) {
+    if (isReached_) AddWay(label);
+    isReached_ = ways_[label] != kNoBlock;
+    if (isReached_) Begin(ways_[label]);
+    return isReached_;
+  }
+
+  // For any other instruction that is reached.
+  void Pass(const Instruction& instruction) {
+    if (Has(instruction.op, kHasTarget)) AddWay(instruction.label);
+    isReached_ = FallsThrough(instruction);
+    if (instruction.op == Op::Branch) Begin(Current());
+  }
+
+ private:
+  static constexpr BlockId kNoBlock = ~BlockId{0};
+
+  struct Block {
+    BlockId dominator;  // The nearest.
+    bool dominatesCurrent;
+  };
+
+  // The nearest block that dominates both this one and the current one.
+  BlockId Shared(BlockId block) const {
+    while (!Dominates(block)) block = blocks_[block].dominator;
+    return block;
+  }
+
+  void AddWay(LabelId label) { ways_[label] = ways_[label] == kNoBlock ? Current() : Shared(ways_[label]); }
+
+  void Begin(BlockId dominator) {
+    const BlockId shared = Shared(dominator);
+    for (BlockId block = Current(); block != shared; block = blocks_[block].dominator)
+      blocks_[block].dominatesCurrent = false;
+    for (BlockId block = dominator; block != shared; block = blocks_[block].dominator)
+      blocks_[block].dominatesCurrent = true;
+    blocks_.push_back({dominator, true});
+  }
+
+  Vector<Block> blocks_;
+  Vector<BlockId> ways_;  // For each label, the nearest block that dominates all the jumps to it so far.
+  bool isReached_ = true;
+};
+
+}  // namespace scriptengine::detail::opt
+
+// ---- ir/opt/facts.h ----
+// The table in which value numbering remembers what it has seen: each computation, load and check, by its operation and
+// the numbers of its operands.
+
+#include <cstddef>
+#include <cstdint>
+
+namespace scriptengine::detail::opt {
+
+// Equal numbers stand for equal values. 0 stands for none.
+using ValueId = std::uint32_t;
+
+struct Fact {
+  std::uint64_t operation = 0;  // 0 in a free place.
+  std::uint64_t operands = 0;
+  ValueId value = 0;
+  std::uint32_t time = 0;  // Of the instruction that has last established it, or 0.
+  Dominance::BlockId block = 0;
+};
+
+class Facts {
+ public:
+  // It never grows, so its facts stay where they are.
+  Facts(std::size_t most, VectorStorage::Owner memory) : places_(memory) {
+    std::size_t size = 16;
+    while (size <= most) size *= 2;
+    places_.resize(size);
+  }
+
+  // One that is new has no value and no time.
+  Fact& About(std::uint64_t operation, std::uint64_t operands) {
+    constexpr std::uint64_t kMixer = 0x9E3779B97F4A7C15;
+    for (auto place = static_cast<std::size_t>((operation * kMixer ^ operands ^ operands >> 29) * kMixer >> 40);;
+         ++place) {
+      Fact& fact = places_[place & (places_.size() - 1)];
+      if (fact.operation == 0) return fact = {operation, operands};
+      if (fact.operation == operation && fact.operands == operands) return fact;
+    }
+  }
+
+ private:
+  Vector<Fact> places_;
+};
+
+}  // namespace scriptengine::detail::opt
+
+// ---- ir/opt/folding.h ----
+// Rewrites one instruction whose operands have become constants, or that has a cheaper form.
+
+#include <cmath>
+#include <cstdint>
+#include <utility>
+
+namespace scriptengine::detail::opt {
+
+class Folding {
+ public:
+  Folding(Body& body, Instruction& instruction) : instruction_(instruction), operands_(OperandsIn(body, instruction)) {}
+
+  // Gives false if nothing is left of the instruction.
+  bool Run() {
+    const Scalar type = instruction_.type;
+    if (IsAccess(instruction_.op)) FoldIndex();
+    switch (instruction_.op) {
+      case Op::Binary: Binary(); break;
+      case Op::Negate:
+        if (AreConstant()) Becomes(Constant(type, Negate(type, operands_[0].bits)));
+        break;
+      case Op::Math:
+        if (AreConstant())
+          Becomes(Constant(type, Evaluate(instruction_.function, type, operands_[0].bits, operands_[1].bits)));
+        break;
+      case Op::Convert:
+        if (AreConstant()) Becomes(Constant(type, Convert(type, operands_[0].type, operands_[0].bits)));
+        break;
+      case Op::Compare:
+        if (AreConstant()) Becomes(Constant<std::int32_t>(Holds()));
+        PutConstantLast();
+        break;
+      case Op::Branch: return Branch();
+      case Op::CheckIndex: return !AreConstant() || FromSlot<std::uint32_t>(operands_[0].bits) >= operands_[1].bits;
+      default: break;
+    }
+    return true;
+  }
+
+  // A larger index, or a negative one, would not fit into the offset. Its access is hardly ever reached.
+  static bool IsSmallIndex(const Operand& index) { return index.bits < Slot{1} << 20; }
+
+ private:
+  bool AreConstant() const {
+    return operands_[0].IsConstant() && operands_[instruction_.operandCount - 1].IsConstant();
+  }
+  bool Holds() const {
+    return Evaluate(instruction_.condition, operands_[0].type, operands_[0].bits, operands_[1].bits);
+  }
+
+  void Becomes(Operand value) {
+    instruction_.op = Op::Move;
+    instruction_.operandCount = 1;
+    operands_[0] = value;
+  }
+
+  void PutConstantLast() {
+    if (instruction_.op == Op::Move || operands_[0].isRegister) return;
+    std::swap(operands_[0], operands_[1]);
+    operands_[0].type = operands_[1].type;
+    instruction_.condition = Mirrored(instruction_.condition);
+  }
+
+  bool Branch() {
+    if (!AreConstant()) {
+      PutConstantLast();
+      return true;
+    }
+    if (!Holds()) return false;
+    instruction_.op = Op::Jump;
+    instruction_.type = Scalar::Void;
+    instruction_.operandCount = 0;
+    return true;
+  }
+
+  void FoldIndex() {
+    const std::uint32_t place = AddressPlace(instruction_.op) + 1;
+    if (instruction_.operandCount == place || operands_[place].isRegister) return;
+    instruction_.offset = static_cast<std::int32_t>(static_cast<Slot>(instruction_.offset) +
+                                                    operands_[place].bits * SizeOf(instruction_.type));
+    --instruction_.operandCount;
+  }
+
+  void Binary() {
+    const Scalar type = instruction_.type;
+    const Operator operation = instruction_.operation;
+    if (AreConstant()) {
+      if (!DividesByZero(operation, type, operands_[1].bits))
+        Becomes(Constant(type, Evaluate(operation, type, operands_[0].bits, operands_[1].bits)));
+      return;
+    }
+    const bool commutes = operation == Operator::Add || operation == Operator::Multiply ||
+                          (operation >= Operator::And && operation <= Operator::Xor);
+    if (commutes && operands_[0].IsConstant() && !IsNan(operands_[0])) std::swap(operands_[0], operands_[1]);
+    if (operands_[1].isRegister) return;
+    if (IsFloat(type)) {
+      if (operation == Operator::Divide) DivideByConstant();
+      return;
+    }
+    const bool scales = operation == Operator::Multiply || operation == Operator::Divide;
+    const bool hasNeutral = operation != Operator::Modulo && operation != Operator::And;
+    if (hasNeutral && operands_[1].bits == (scales ? 1 : 0)) Becomes(operands_[0]);
+  }
+
+  // Of two NaNs, a processor gives the first.
+  static bool IsNan(const Operand& constant) {
+    return Evaluate(Condition::NotEqual, constant.type, constant.bits, constant.bits);
+  }
+
+  // The reciprocal of a power of two is exact, so multiplying by it gives the same.
+  void DivideByConstant() {
+    const Scalar type = instruction_.type;
+    int exponent = 0;
+    const double fraction = std::frexp(FromSlot<double>(Convert(Scalar::F64, type, operands_[1].bits)), &exponent);
+    if (fraction != 0.5 || exponent < -100 || exponent > 100) return;
+    instruction_.operation = Operator::Multiply;
+    operands_[1] = Constant(type, Convert(type, Scalar::F64, ToSlot(std::ldexp(1.0, 1 - exponent))));
+  }
+
+  Instruction& instruction_;
+  Operand* operands_;
+};
+
+}  // namespace scriptengine::detail::opt
+
+// ---- ir/opt/ranges.h ----
+// What is known of the counters of loops, so that their index checks can go. A counter starts at 0 or above and below a
+// limit, goes up by one at the foot of its loop, and comes back only while it is still below that limit.
+
+#include <cstdint>
+
+namespace scriptengine::detail::opt {
+
+inline bool IsIncrement(const Body& body, const Instruction& instruction) {
+  if (instruction.op != Op::Binary || instruction.operation != Operator::Add || instruction.type != Scalar::I32)
+    return false;
+  const Operand& step = body.OperandsOf(instruction)[1];
+  return step.IsConstant() && step.bits == 1;
+}
+
+// The branch at the foot of a loop that has the shape of a counted one, or null. It compares the counter and the limit.
+inline const Instruction* CountingBranchOf(const Body& body, const Loops::Loop& loop) {
+  const Instruction& branch = body.code[loop.foot];
+  const Instruction& step = body.code[loop.foot - 1];
+  if (loop.jumpsBack > 1 || branch.op != Op::Branch || branch.type != Scalar::I32 ||
+      branch.condition != Condition::Less)
+    return nullptr;
+  const OperandRange tested = body.OperandsOf(branch);
+  const auto isRegister = [](const Operand& operand, RegisterId id) {
+    return operand.isRegister && operand.Register() == id;
+  };
+  if (!IsIncrement(body, step) || !isRegister(tested[0], step.result) ||
+      !isRegister(body.OperandsOf(step)[0], step.result) || isRegister(tested[1], step.result))
+    return nullptr;
+  for (const Instruction* inner = &body.code[loop.head]; inner != &step; ++inner) {
+    if (isRegister(tested[0], inner->result) || isRegister(tested[1], inner->result)) return nullptr;
+  }
+  return &branch;
+}
+
+class Ranges {
+ public:
+  explicit Ranges(VectorStorage::Owner memory) : ranges_(memory) {}
+
+  void NoteCounter(ValueId counter, ValueId limit) { Of(counter) = {true, limit}; }
+  // A counter is below something, so one more does not wrap round.
+  void NoteIncrement(ValueId result, ValueId before) {
+    if (LimitOf(before) != 0) Of(result).isNatural = true;
+  }
+
+  bool IsNatural(ValueId value) const { return value < ranges_.size() && ranges_[value].isNatural; }
+  // 0 for a value that is no counter.
+  ValueId LimitOf(ValueId value) const { return value < ranges_.size() ? ranges_[value].limit : 0; }
+
+ private:
+  struct Range {
+    bool isNatural = false;  // It is 0 or more.
+    ValueId limit = 0;
+  };
+
+  Range& Of(ValueId value) {
+    while (ranges_.size() <= value) ranges_.emplace_back();
+    return ranges_[value];
+  }
+
+  Vector<Range> ranges_;
+};
+
+}  // namespace scriptengine::detail::opt
+
+// ---- ir/opt/value_numbering.h ----
+// Value numbering: one walk that gives equal values equal numbers, and removes what only finds again what is known.
+// That covers computations, loads, copies, constants, index checks, polls and the counting of calls.
+//
+// A register may be written many times, so it has a number only while its latest write in the order of the code
+// dominates the place at hand. No other write can then lie on the way, except round a loop. So the head of a loop
+// counts as writing all that the loop writes. Memory is treated alike, with one latest write for each alias class.
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+
+namespace scriptengine::detail::opt {
+
+class ValueNumbering {
+ public:
+  // Where there is a budget, each poll spends some of it.
+  static void Run(Body& body, bool hasBudget) { ValueNumbering(body, hasBudget).Walk(); }
+
+ private:
+  struct Register {
+    ValueId value = 0;
+    Dominance::BlockId block = 0;  // From where it has had that value.
+    std::uint32_t writtenAt = 0;
+    bool isCopy = false;  // It is better to read the value's holder.
+    Operand replacement;  // For a reference or a derived pointer that is no longer written at all.
+  };
+
+  // A call that has been inlined, and that the walk is inside.
+  struct OpenCall {
+    std::uint32_t index;
+    bool cannotFail;
+  };
+
+  ValueNumbering(Body& body, bool hasBudget)
+      : body_(body),
+        loops_(body),
+        uses_(CountUses(body)),
+        dominance_(body),
+        facts_(3 * body.code.size() + body.operands.size(), body.code.get_allocator()),
+        ranges_(body.code.get_allocator()),
+        registers_(body.registers.size(), body.code.get_allocator()),
+        holders_(1, body.code.get_allocator()),
+        openCalls_(body.code.get_allocator()),
+        isRemoved_(body.code.size(), 0, body.code.get_allocator()),
+        hasBudget_(hasBudget) {}
+
+  void Walk() {
+    for (RegisterId id = 0; id < body_.parameterCount; ++id) Write(id, NewValue());
+    for (std::uint32_t index = 0; index < Count(body_.code); ++index) {
+      Instruction& instruction = body_.code[index];
+      now_ = index + 1;
+      if (instruction.op == Op::Label) {
+        isRemoved_[index] = !dominance_.Enter(instruction.label);
+        if (const Loops::Loop* loop = loops_.At(index)) EnterLoop(*loop);
+      } else if (instruction.op == Op::EnterCall || instruction.op == Op::LeaveCall) {
+        CountCall(instruction, index);
+      } else if (dominance_.IsReached() && Visit(instruction)) {
+        dominance_.Pass(instruction);
+        if (instruction.op == Op::Branch) NoteOrder(instruction);
+      } else {
+        isRemoved_[index] = 1;
+      }
+    }
+    for (RegisterId id = 0; id < Count(body_.bases); ++id) body_.bases[id] = BaseOf(id);
+    RemoveMarked(body_, isRemoved_);
+  }
+
+  // Another thread may write the host's memory, and a loop may be waiting for just that.
+  void EnterLoop(const Loops::Loop& loop) {
+    const Instruction* counting = dominance_.IsReached() ? CountingBranchOf(body_, loop) : nullptr;
+    const bool counts = counting && StartsInRange(body_.OperandsOf(*counting));
+    NoteStore(kHostMemory);
+    for (const Instruction* inner = &body_.code[loop.head]; inner != &body_.code[loop.foot]; ++inner) {
+      if (inner->result != kNoRegister) Write(inner->result, NewValue());
+      NoteEffects(*inner);
+    }
+    if (counts) ranges_.NoteCounter(ValueOf(body_.OperandsOf(*counting)[0]), ValueOf(body_.OperandsOf(*counting)[1]));
+  }
+
+  // Gives whether the instruction is still needed.
+  bool Visit(Instruction& instruction) {
+    ReplaceOperands(instruction);
+    if (!Folding(body_, instruction).Run()) return false;
+    const OperandRange operands = body_.OperandsOf(instruction);
+    NoteEffects(instruction);
+    if (instruction.op == Op::Move) return Define(instruction, ValueOf(operands[0]));
+    if (IsAccess(instruction.op)) return Access(instruction);
+    if (instruction.op == Op::CheckIndex)
+      return !IsCounterBelow(operands) && !IsKnownElseLearn(FactFor(instruction), 0);
+    if (instruction.op == Op::Poll) return hasBudget_ || !IsKnownElseLearn(FactFor(instruction), lastCall_);
+    if (instruction.result == kNoRegister) return true;
+    if (Has(instruction.op, kIsCall)) return Define(instruction, NewValue());
+    Fact& fact = FactFor(instruction);
+    if (fact.value == 0) fact.value = NewValue();
+    if (IsIncrement(body_, instruction)) ranges_.NoteIncrement(fact.value, ValueOf(operands[0]));
+    return Define(instruction, fact.value);
+  }
+
+  // Values, and the registers that hold them.
+
+  ValueId NewValue() {
+    holders_.emplace_back();
+    return Count(holders_) - 1;
+  }
+
+  bool HasValue(const Register& known) const { return known.value != 0 && dominance_.Dominates(known.block); }
+
+  // The constant that the value is, or a register that holds it now, or nothing.
+  Operand HolderOf(ValueId value) const {
+    const Operand holder = holders_[value];
+    if (!holder.isRegister) return holder;
+    const Register& known = registers_[holder.Register()];
+    return known.value == value && HasValue(known) ? holder : Operand();
+  }
+
+  void Give(RegisterId id, ValueId value) {
+    if (!HolderOf(value)) holders_[value] = {id, body_.registers[id], true};
+    registers_[id].value = value;
+    registers_[id].block = dominance_.Current();
+    registers_[id].isCopy = false;
+  }
+
+  void Write(RegisterId id, ValueId value) {
+    Give(id, value);
+    registers_[id].writtenAt = now_;
+  }
+
+  // Types that differ only in their sign have the same bits.
+  static std::uint64_t ShapeOf(Scalar type) { return 2 * SizeOf(Promoted(type)) + IsFloat(type); }
+
+  ValueId ValueOf(const Operand& operand) {
+    if (operand.isRegister) {
+      if (!HasValue(registers_[operand.Register()])) Give(operand.Register(), NewValue());
+      return registers_[operand.Register()].value;
+    }
+    const Slot bits = SizeOf(operand.type) == 8 ? operand.bits : Extended(Scalar::U32, operand.bits);
+    Fact& fact = facts_.About(static_cast<std::uint64_t>(Op::Move) | ShapeOf(operand.type) << 8, bits);
+    if (fact.value == 0) {
+      fact.value = NewValue();
+      holders_[fact.value] = operand;
+    }
+    return fact.value;
+  }
+
+  static Operand As(Scalar type, const Operand& value) {
+    return value.isRegister ? Operand{value.bits, type, true} : Constant(type, value.bits);
+  }
+
+  void ReplaceOperands(const Instruction& instruction) {
+    Operand* const operands = OperandsIn(body_, instruction);
+    for (std::uint32_t place = 0; place < instruction.operandCount; ++place) {
+      Operand& operand = operands[place];
+      if (!operand.isRegister) continue;
+      const Register& known = registers_[operand.Register()];
+      const Operand better = known.isCopy && HasValue(known) ? HolderOf(known.value) : known.replacement;
+      const bool mayTake = better.isRegister ? !known.isCopy || BaseOf(better.Register()) == kNoRegister
+                                             : better && MayBeConstant(instruction, place, better);
+      if (mayTake) operand = As(operand.type, better);
+    }
+  }
+
+  static bool MayBeConstant(const Instruction& instruction, std::uint32_t place, const Operand& constant) {
+    if (IsAccess(instruction.op) && place == AddressPlace(instruction.op) + 1) return Folding::IsSmallIndex(constant);
+    return instruction.op != Op::Call || instruction.routine || place + 1 < instruction.operandCount;
+  }
+
+  // For an instruction whose result has that value. It gives whether the instruction is still needed.
+  bool Define(Instruction& instruction, ValueId value) {
+    const RegisterId result = instruction.result;
+    const Operand holder = HolderOf(value);
+    if (holder.isRegister && holder.Register() == result && BaseOf(result) == kNoRegister) return false;
+    const bool isCopy = holder && MayStandFor(holder, result) && !IsStep(instruction);
+    const bool isPlain = BaseOf(result) == kNoRegister;
+    if (isCopy && !isPlain && MayReplace(holder, result)) {
+      registers_[result].replacement = holder;
+      return false;
+    }
+    if (isCopy) {
+      instruction.op = Op::Move;
+      instruction.operandCount = 1;
+      *OperandsIn(body_, instruction) = As(instruction.type, holder);
+    }
+    Write(result, value);
+    registers_[result].isCopy = isCopy && isPlain;
+    return true;
+  }
+
+  // Such as `i = i + 1`, which a back end may join with the branch after it.
+  bool IsStep(const Instruction& instruction) const {
+    const Operand& first = body_.OperandsOf(instruction)[0];
+    return instruction.op == Op::Binary && first.isRegister && first.Register() == instruction.result;
+  }
+
+  // The rules of ir/ir.h for references.
+
+  RegisterId BaseOf(RegisterId id) const {
+    const RegisterId base = body_.BaseOf(id);
+    if (base == kNoRegister || !registers_[base].replacement) return base;
+    return registers_[base].replacement.isRegister ? registers_[base].replacement.Register() : kNoRegister;
+  }
+
+  bool MayStandFor(const Operand& holder, RegisterId id) const {
+    if (!holder.isRegister) return true;
+    const RegisterId base = BaseOf(holder.Register());
+    if (body_.IsReference(id)) return base == holder.Register();
+    if (base != BaseOf(id)) return false;
+    return base == kNoRegister ||
+           (base != holder.Register() && registers_[base].writtenAt <= registers_[holder.Register()].writtenAt);
+  }
+
+  // Whether the holder can take the register's place everywhere, also as the base of derived pointers.
+  bool MayReplace(const Operand& holder, RegisterId id) const {
+    return uses_[id].writes == 1 && (!holder.isRegister || uses_[holder.Register()].writes == 1);
+  }
+
+  // Facts, and what ends them.
+
+  // The operands from `first` on are all that it depends on, and there are at most two.
+  Fact& FactFor(Op op, std::uint64_t details, OperandRange operands, std::uint32_t first = 0) {
+    std::uint64_t values = 0;
+    for (; first < operands.count; ++first) values = values << 32 | ValueOf(operands[first]);
+    return facts_.About(static_cast<std::uint64_t>(op) | details << 8, values);
+  }
+
+  Fact& FactFor(const Instruction& instruction) {
+    const OperandRange operands = body_.OperandsOf(instruction);
+    const std::uint64_t which = instruction.op == Op::Binary    ? static_cast<std::uint64_t>(instruction.operation)
+                                : instruction.op == Op::Compare ? static_cast<std::uint64_t>(instruction.condition)
+                                : instruction.op == Op::Math    ? static_cast<std::uint64_t>(instruction.function)
+                                                                : 0;
+    const auto from = static_cast<std::uint64_t>(operands.count > 0 ? operands[0].type : Scalar::Void);
+    return FactFor(instruction.op, which << 16 | from << 8 | static_cast<std::uint64_t>(instruction.type), operands);
+  }
+
+  void Learn(Fact& fact) const {
+    fact.time = now_;
+    fact.block = dominance_.Current();
+  }
+
+  // Whether the fact has been established on every path, and not before that time.
+  bool IsKnown(const Fact& fact, std::uint32_t since) const {
+    return fact.time != 0 && fact.time >= since && dominance_.Dominates(fact.block);
+  }
+  bool IsKnownElseLearn(Fact& fact, std::uint32_t since) const {
+    if (IsKnown(fact, since)) return true;
+    Learn(fact);
+    return false;
+  }
+
+  void NoteStore(AliasClass alias) { lastStoreIn_[alias] = lastStore_ = now_; }
+
+  void NoteEffects(const Instruction& instruction) {
+    if (IsAccess(instruction.op) && instruction.op != Op::Load) NoteStore(instruction.alias);
+    if (!MayDoAnything(instruction)) return;
+    NoteStore(kAnyMemory);
+    lastCall_ = lastUseOfDepth_ = now_;
+  }
+
+  bool Access(Instruction& access) {
+    const OperandRange operands = body_.OperandsOf(access);
+    const std::uint32_t place = AddressPlace(access.op);
+    // A narrow value is widened as it is loaded, so there the sign matters and the load differs from what was stored.
+    const bool isNarrow = SizeOf(access.type) < 4;
+    const std::uint64_t type = isNarrow ? 32 + static_cast<std::uint64_t>(access.type) : ShapeOf(access.type);
+    Fact& fact =
+        FactFor(Op::Load, std::uint64_t{static_cast<std::uint32_t>(access.offset)} << 8 | type, operands, place);
+    if (access.op != Op::Load) {
+      if (isNarrow) return true;
+      fact.value = ValueOf(operands[place - 1]);
+      Learn(fact);
+      return true;
+    }
+    const std::uint32_t since =
+        access.alias == kAnyMemory ? lastStore_ : std::max(lastStoreIn_[access.alias], lastStoreIn_[kAnyMemory]);
+    if (!IsKnownElseLearn(fact, since)) fact.value = NewValue();
+    return Define(access, fact.value);
+  }
+
+  // Counted loops.
+
+  Fact& ThatIsLess(const Operand& left, const Operand& right) {
+    const Operand both[] = {left, right};
+    return FactFor(Op::Branch, 0, {both, 2});
+  }
+
+  // For the way on past a branch.
+  void NoteOrder(const Instruction& branch) {
+    const OperandRange operands = body_.OperandsOf(branch);
+    if (branch.type != Scalar::I32) return;
+    if (branch.condition == Condition::GreaterEqual) Learn(ThatIsLess(operands[0], operands[1]));
+    if (branch.condition == Condition::LessEqual) Learn(ThatIsLess(operands[1], operands[0]));
+  }
+
+  static std::int32_t IntIn(const Operand& constant) { return FromSlot<std::int32_t>(constant.bits); }
+
+  // Here and below, the operands are a value and its limit.
+  bool StartsInRange(OperandRange operands) {
+    const ValueId start = ValueOf(operands[0]);
+    const Operand first = holders_[start];
+    const Operand limit = holders_[ValueOf(operands[1])];
+    if (first.IsConstant() ? IntIn(first) < 0 : !ranges_.IsNatural(start)) return false;
+    if (first.IsConstant() && limit.IsConstant()) return IntIn(first) < IntIn(limit);
+    return IsKnown(ThatIsLess(operands[0], operands[1]), 0);
+  }
+
+  bool IsCounterBelow(OperandRange operands) {
+    const ValueId limit = ranges_.LimitOf(ValueOf(operands[0]));
+    if (limit == 0) return false;
+    const bool areConstant = holders_[limit].IsConstant() && operands[1].IsConstant();
+    return areConstant ? IntIn(holders_[limit]) <= IntIn(operands[1]) : limit == ValueOf(operands[1]);
+  }
+
+  // The depth is the same wherever a routine is inside equally many inlined calls. So one of those need not be counted
+  // if another has passed that test, and if nothing inside it can see the depth.
+  void CountCall(const Instruction& instruction, std::uint32_t index) {
+    const bool isReached = dominance_.IsReached();
+    isRemoved_[index] = !isReached;
+    if (instruction.op == Op::EnterCall) {
+      const bool cannotFail = !isReached || IsKnownElseLearn(FactFor(Op::EnterCall, openCalls_.size(), {}), 0);
+      return openCalls_.push_back({index, cannotFail});
+    }
+    const OpenCall call = openCalls_.back();
+    openCalls_.pop_back();
+    if (call.cannotFail && lastUseOfDepth_ <= call.index) {
+      isRemoved_[call.index] = isRemoved_[index] = 1;
+    } else {
+      lastUseOfDepth_ = now_;
+    }
+  }
+
+  Body& body_;
+  const Loops loops_;
+  const Vector<Uses> uses_;
+  Dominance dominance_;
+  Facts facts_;
+  Ranges ranges_;
+  Vector<Register> registers_;
+  Vector<Operand> holders_;  // Of each value.
+  Vector<OpenCall> openCalls_;
+  Vector<std::uint8_t> isRemoved_;
+  bool hasBudget_;
+  // Times count the instructions from 1.
+  std::uint32_t now_ = 0;
+  std::uint32_t lastCall_ = 0;
+  std::uint32_t lastUseOfDepth_ = 0;
+  std::uint32_t lastStore_ = 0;
+  std::array<std::uint32_t, kAliasClasses> lastStoreIn_ = {};
+};
+
+}  // namespace scriptengine::detail::opt
+
+// ---- ir/opt/optimiser.h ----
+// Improves a body for either back end, before its references are lowered. Nothing that a script or the host can observe
+// changes. Only Daedalus calls this, so a host that runs only sequences does not compile it.
+
+#include <algorithm>
+
+namespace scriptengine::detail::opt {
+
+// Most code of a game runs seldom, and optimising it would only lengthen the start.
+inline bool IsWorthOptimising(const Routine& routine, const Body& body) {
+  const auto repeats = [&](const Instruction& instruction) {
+    return instruction.polls || (instruction.op == Op::Call && instruction.routine == &routine);
+  };
+  return routine.runsOften || std::any_of(body.code.begin(), body.code.end(), repeats);
+}
+
+inline void Optimise(Routine& routine, Body& body, BodySource& source) {
+  // Some of the work grows with the length of a body times the depth of its nesting.
+  constexpr std::size_t kLongest = 4000;
+  if (body.code.size() > kLongest) return;
+  AssertWellFormed(body);
+  Inlining::Run(routine, body, source);
+  for (const Instruction& call : body.code) {
+    if (call.op == Op::Call && call.routine && !call.seldom) call.routine->runsOften = true;
+  }
+  const Loops loops(body);
+  if (!loops.areNested) return Cleanup::Run(body);
+  const Program& program = *routine.program;
+  const auto numberValues = [&] {
+    ValueNumbering::Run(body, program.runtime.options.budget != 0);
+    Cleanup::Run(body);
+  };
+  if (loops.all.empty()) return numberValues();
+  Peeling::Run(body, loops);
+  Cleanup::Run(body);
+  AssertWellFormed(body);
+  numberValues();
+  // A loop may show that it is a counted one only now that the load of its limit has left it.
+  const auto checks = [](const Instruction& instruction) { return instruction.op == Op::CheckIndex; };
+  if (std::any_of(body.code.begin(), body.code.end(), checks)) numberValues();
+  ConstantHoisting::Run(body, program.executor.Kind());
+}
+
+}  // namespace scriptengine::detail::opt
+
+// ---- ir/reference_lowering.h ----
+// The pass that makes a body safe for the collector. A front end only says which registers are references. This works
+// out what the collector must be told, writes that in ordinary instructions, and leaves a body that has no references.
+// So it runs after any other pass that moves or removes them, and the back ends need know nothing of the collector.
+//
+// Roots. A reference needs a slot on the root stack if something may collect while it is live, or while a pointer that
+// is derived from it is. Each write of such a register is followed by a copy to its slot:
+//
+//   r1 = Load [name]            r1 = Load [name];  slot 0 = r1
+//   r2 = Call Rename      =>    r2 = Call Rename
+//   r3 = Compare r1, r2         r3 = Compare r1, r2
+//
+// A caller keeps alive the arguments that it passes, so a parameter needs a slot only for what is later assigned to it.
+//
+// Barriers. A StoreReference becomes a Store, and a call of the collector for the case that the holder is black.
+
+#include <algorithm>
+#include <cstdint>
+#include <utility>
+
+namespace scriptengine::detail {
+
+class ReferenceLowering {
+ public:
+  static void Run(Body& body, Runtime& runtime) {
+    if (body.bases.empty() && !body.storesReferences) return;
+    AssertWellFormed(body);
+    ReferenceLowering lowering(body, runtime);
+    lowering.ChooseSlots();
+    if (lowering.slotCount_ > 0 || body.storesReferences) lowering.Rewrite();
+    body.bases.clear();
+    body.storesReferences = false;
+  }
+
+ private:
+  static constexpr std::uint32_t kNoSlot = ~std::uint32_t{0};
+
+  ReferenceLowering(Body& body, Runtime& runtime)
+      : body_(body), runtime_(runtime), slotOf_(body.bases.size(), kNoSlot, body.code.get_allocator()) {}
+
+  static Collecting CollectingOf(const Instruction& instruction) {
+    if (!Has(instruction.op, kIsCall)) return Collecting::Never;
+    return instruction.op == Op::CallHost ? instruction.callee->collecting : Collecting::Possible;
+  }
+
+  bool Reads(const Instruction& instruction, RegisterId reference) const {
+    const OperandRange operands = body_.OperandsOf(instruction);
+    return std::any_of(operands.begin(), operands.end(), [&](const Operand& operand) {
+      return operand.isRegister && body_.BaseOf(operand.Register()) == reference;
+    });
+  }
+
+  // What ChooseSlots knows of one reference.
+  struct Writes {
+    bool any = false;
+    std::uint32_t byCollecting = 0;  // By calls that replace it without reading it, so its old value is dead in them.
+  };
+
+  void ChooseSlots() {
+    Vector<std::uint32_t> collectionsBefore(body_.code.size() + 1, body_.code.get_allocator());  // Each instruction.
+    Vector<Writes> writes(body_.bases.size(), body_.code.get_allocator());
+    for (std::uint32_t index = 0; index < Count(body_.code); ++index) {
+      const Instruction& instruction = body_.code[index];
+      const bool collects = CollectingOf(instruction) != Collecting::Never;
+      collectionsBefore[index + 1] = collectionsBefore[index] + collects;
+      if (!body_.IsReference(instruction.result)) continue;
+      Writes& known = writes[instruction.result];
+      known.byCollecting += known.any && collects && !Reads(instruction, instruction.result);
+      known.any = true;
+    }
+    if (collectionsBefore.back() == 0) return;
+    Liveness liveness(body_);
+    ExtendOverDerived(liveness);
+    Vector<TimedId> rooted(body_.code.get_allocator());
+    for (RegisterId id = 0; id < Count(writes); ++id) {
+      const LiveSpan& span = liveness.spans[id];
+      if (!writes[id].any || span.reads == 0) continue;
+      const std::uint32_t collections = collectionsBefore[EndOfDanger(span)] - collectionsBefore[span.start / 2];
+      if (collections > writes[id].byCollecting) rooted.push_back(AtTime(span.start, id));
+    }
+    std::sort(rooted.begin(), rooted.end());
+    SlotSharing slots(body_.code.get_allocator());
+    for (const TimedId timed : rooted) slotOf_[IdOf(timed)] = slots.Take(liveness.spans[IdOf(timed)]);
+    slotCount_ = slots.Size();
+  }
+
+  void ExtendOverDerived(Liveness& liveness) const {
+    for (RegisterId id = 0; id < Count(body_.bases); ++id) {
+      if (body_.bases[id] == kNoRegister || liveness.spans[id].reads == 0) continue;
+      LiveSpan& base = liveness.spans[body_.bases[id]];
+      base.end = std::max(base.end, liveness.spans[id].end);
+    }
+  }
+
+  // The first instruction after those during which the value must survive a collection.
+  std::uint32_t EndOfDanger(const LiveSpan& span) const {
+    const std::uint32_t last = (span.end - 1) / 2;
+    const bool endsAsOperand = span.end == ReadTime(last);
+    return endsAsOperand && CollectingOf(body_.code[last]) == Collecting::SparesArguments ? last : last + 1;
+  }
+
+  void Rewrite() {
+    const Vector<Instruction> old = std::exchange(body_.code, Vector<Instruction>(body_.code.get_allocator()));
+    body_.code.reserve(old.size() + old.size() / 4);
+    Builder code(body_);
+    code.At(old[0].position);
+    if (slotCount_ > 0) ReserveSlots(code);
+    for (const Instruction& instruction : old) {
+      if (instruction.op == Op::StoreReference) {
+        StoreWithBarrier(code, instruction);
+        continue;
+      }
+      if (instruction.op == Op::Return && slotCount_ > 0) {
+        code.Store(Top(), code.Binary(Operator::Subtract, code.Load(kPointerScalar, Top()), SlotBytes()));
+      }
+      code.Repeat(instruction);
+      if (instruction.result >= slotOf_.size() || slotOf_[instruction.result] == kNoSlot) continue;
+      const auto offset = static_cast<std::int32_t>((slotOf_[instruction.result] + 1) * sizeof(void*));
+      code.Store({code.Load(kPointerScalar, Top()), -offset}, {instruction.result, kPointerScalar, true});
+    }
+  }
+
+  Address Top() const { return {Constant(&runtime_.roots.top)}; }
+  Operand SlotBytes() const { return Constant(kPointerScalar, slotCount_ * sizeof(void*)); }
+
+  void ReserveSlots(Builder& code) {
+    const Operand top = code.Binary(Operator::Add, code.Load(kPointerScalar, Top()), SlotBytes());
+    const Operand limit = code.Load(kPointerScalar, {Constant(&runtime_.roots.limit)});
+    code.SeldomUnless(Condition::LessEqual, top, limit, [&] {
+      code.Assign(top, code.CallHost(Helper<GrowRoots>(), {Constant(&runtime_), Constant(slotCount_)}));
+    });
+    code.Store(Top(), top);
+  }
+
+  void StoreWithBarrier(Builder& code, Instruction store) {
+    const Operand holder = body_.operands[store.firstOperand];
+    const Operand value = body_.operands[store.firstOperand + 1];
+    store.op = Op::Store;
+    ++store.firstOperand;
+    --store.operandCount;
+    code.Repeat(store);
+    const Operand shade = code.Convert(Scalar::I32, code.Load(Scalar::U8, {holder, offsetof(Object, shade)}));
+    code.SeldomUnless(Condition::NotEqual, shade, Constant(static_cast<std::int32_t>(Shade::Black)), [&] {
+      code.CallHost(Helper<NoteStore, Failing::Never>(), {Constant(&runtime_.heap.collector), holder, value});
+    });
+  }
+
+  // Gives the new top.
+  static Object** GrowRoots(Runtime& runtime, std::uint32_t count) {
+    const MemoryWatch memoryWatch(runtime.heap.GetMemory());
+    runtime.roots.Grow(count);
+    runtime.roots.top += count;  // Asking the watch may collect, which frees an empty stack.
+    if (memoryWatch.IsExhausted()) runtime.OutOfMemory();
+    return runtime.roots.top;
+  }
+
+  static void NoteStore(Collector& collector, Object* holder, Object* value) { collector.NoteStore(holder, value); }
+
+  Body& body_;
+  Runtime& runtime_;
+  Vector<std::uint32_t> slotOf_;  // Of each reference.
+  std::uint32_t slotCount_ = 0;
+};
+
+}  // namespace scriptengine::detail
+
 // ---- daedalus/compile.h ----
 // Compiles a module. This is the only file that knows all five parts of the front end:
 //
@@ -45062,11 +46483,31 @@ class SourceReader {
 namespace scriptengine::detail::daedalus {
 
 // A Unit that can make its own code. It is a class of its own, so that runtime/ need not include the compiler.
-class CompiledUnit final : public Unit {
+class CompiledUnit final : public Unit, private opt::BodySource {
  public:
   using Unit::Unit;
 
   bool Build(Routine& routine, Body& body) override {
+    if (!Write(routine, body)) return false;
+    if (state.optimises && opt::IsWorthOptimising(routine, body)) opt::Optimise(routine, body, *this);
+    ReferenceLowering::Run(body, runtime);
+    return !runtime.state.failed;
+  }
+
+  void CatchUp(Task& task) override {
+    runtime.Guarding([&] { CatchUpWithReload(task); });
+  }
+
+ private:
+  // The call may never be made, so what keeps its function from being written is no error yet.
+  bool WriteForInlining(Routine& routine, Body& body) override {
+    if (Write(routine, body)) return true;
+    runtime.TakeFailure();
+    return false;
+  }
+
+  // False leaves a failure pending.
+  bool Write(Routine& routine, Body& body) {
     Code& code = static_cast<Code&>(routine);
     CheckContext checking(*this, nullptr, nullptr);
     Checker checker(checking);
@@ -45082,10 +46523,6 @@ class CompiledUnit final : public Unit {
       runtime.Fail(checking.resources.Refusal());
     }
     return !runtime.state.failed;
-  }
-
-  void CatchUp(Task& task) override {
-    runtime.Guarding([&] { CatchUpWithReload(task); });
   }
 };
 
@@ -48089,8 +49526,6 @@ namespace scriptengine::detail::jit {
 
 enum class Optimisation : std::uint8_t {
   RegisterAllocation,
-  LoadReuse,
-  BaseHoisting,
   SeldomCodeLast,
   Unrolling,
   BranchFusion,
@@ -50770,6 +52205,70 @@ class Arena {
 
 }  // namespace scriptengine::detail::jit
 
+// ---- jit/frame_walk.h ----
+// Finds the frames of machine code that are live while a host function runs. A call of the host stores nothing about
+// where it is, and the host's own code may have no frame pointers. So the system's unwinder, which has been told of all
+// generated code, walks the native stack, and each return address is looked up in the engine's code map.
+
+#include <cstdint>
+
+#if defined(__GNUC__) && !defined(__arm__) && !defined(__USING_SJLJ_EXCEPTIONS__)
+#include <unwind.h>
+#define SCRIPTENGINE_HAS_UNWINDER
+#endif
+
+namespace scriptengine::detail::jit {
+
+class FrameWalk {
+ public:
+  FrameWalk(const CodeMap& map, const RunLink* innermost, FrameVisitor& visitor)
+      : map_(map), run_(innermost), visitor_(visitor) {}
+
+  // Only where kExceptionsUnwind.
+  SCRIPTENGINE_COLD void ByUnwinding() {
+#ifdef SCRIPTENGINE_HAS_UNWINDER
+    const auto step = [](_Unwind_Context* context, void* walk) {
+      auto& self = *static_cast<FrameWalk*>(walk);
+      self.VisitCaller(_Unwind_GetIP(context), _Unwind_GetCFA(context));
+      return self.run_ ? _URC_NO_REASON : _URC_END_OF_STACK;
+    };
+    _Unwind_Backtrace(step, this);
+#endif
+  }
+
+  // Where the unwinder cannot pass machine code, each call of the host goes through CallCatching, which notes its
+  // caller.
+  SCRIPTENGINE_COLD void FromCaughtCalls(const CaughtCall* call) {
+    for (; call; call = call->outer) {
+      Visit(call->routine, call->site, ToSlot(call->frame));
+      for (const FrameRecord* frame = call->frame; VisitCaller(frame->returnAddress, ToSlot(frame));)
+        frame = frame->caller;
+    }
+  }
+
+ private:
+  // False unless a routine made the call that returns there. `onStack` is an address near that routine's frame.
+  bool VisitCaller(std::uintptr_t returnAddress, Slot onStack) {
+    const CodeMap::Call call = map_.CallThatReturnsTo(returnAddress);
+    Visit(call.routine, call.position, onStack);
+    return call.routine != nullptr;
+  }
+
+  void Visit(const Routine* routine, Position site, Slot onStack) {
+    // The stack grows downwards, so a run's frames lie below its entry.
+    while (run_ && onStack > run_->frame) run_ = run_->outer;
+    if (run_ && routine) visitor_.Visit(*run_, *routine, site);
+  }
+
+  const CodeMap& map_;
+  const RunLink* run_;
+  FrameVisitor& visitor_;
+};
+
+}  // namespace scriptengine::detail::jit
+
+#undef SCRIPTENGINE_HAS_UNWINDER
+
 // ---- jit/survey.h ----
 // One pass over a body, to learn what its frame must hold and which parts of the calling convention it can leave out.
 
@@ -50840,242 +52339,6 @@ struct Survey {
   // Win64's four, less one for a closure.
   static constexpr std::uint32_t kSurelyInRegisters = 3;
 };
-
-}  // namespace scriptengine::detail::jit
-
-// ---- jit/base_hoisting.h ----
-// Base hoisting: a loop that indexes an array at a constant address gets that address in a register before it starts,
-// instead of building it at every access. A loop that calls is left alone, since the register would have to be saved.
-
-#include <algorithm>
-#include <cstdint>
-
-namespace scriptengine::detail::jit {
-
-// The base of an indexed access if that is a constant, else null.
-inline Operand* ConstantBaseOf(Body& body, const Instruction& instruction) {
-  if (instruction.op != Op::Load && instruction.op != Op::Store) return nullptr;
-  const std::uint32_t first = instruction.op == Op::Store ? 1 : 0;
-  Operand& base = body.operands[instruction.firstOperand + first];
-  return instruction.operandCount > first + 1 && base.IsConstant() ? &base : nullptr;
-}
-
-// The outermost loops that make no calls but seldom ones, and that no jump enters from outside, in order.
-SCRIPTENGINE_COLD inline Vector<Loop> PlainLoopsOf(const Body& body) {
-  Vector<std::uint32_t> labelTimes(body.labelCount, LiveSpan::kNever, body.code.get_allocator());
-  for (std::uint32_t index = 0; index < Count(body.code); ++index) {
-    if (body.code[index].op == Op::Label) labelTimes[body.code[index].label] = ReadTime(index);
-  }
-  const JumpSources jumps(body, labelTimes);
-  Vector<Loop> loops(body.code.get_allocator());
-  std::uint32_t lastCall = 0;
-  for (std::uint32_t index = 0; index < Count(body.code); ++index) {
-    const Instruction& instruction = body.code[index];
-    if (MakesCall(body, instruction) && !instruction.seldom) lastCall = ReadTime(index);
-    if (instruction.op != Op::Jump && instruction.op != Op::Branch) continue;
-    const Loop loop = {labelTimes[instruction.label], WriteTime(index)};
-    if (loop.start > loop.end || loop.start < lastCall) continue;
-    const Loop sources = jumps.Into(loop.start, loop.end);
-    if (sources.start < loop.start || sources.end > loop.end) continue;
-    while (!loops.empty() && loops.back().start >= loop.start) loops.pop_back();
-    loops.push_back(loop);
-  }
-  return loops;
-}
-
-// Appends to `code` the moves that go before the loop, and makes its accesses use their results.
-SCRIPTENGINE_COLD inline void HoistBasesOf(Body& body, Loop loop, Vector<Instruction>& code) {
-  constexpr std::size_t kMostBases = 4;
-  const std::size_t first = code.size();
-  for (std::uint32_t index = loop.start / 2; index < loop.end / 2; ++index) {
-    Operand* const base = ConstantBaseOf(body, body.code[index]);
-    if (!base || body.code[index].seldom) continue;
-    const Operand address = *base;
-    std::size_t move = first;
-    while (move < code.size() && body.operands[code[move].firstOperand].bits != address.bits) ++move;
-    if (move == first + kMostBases) continue;
-    *base = {move < code.size() ? code[move].result : Count(body.registers), address.type, true};
-    if (move < code.size()) continue;
-    Instruction hoisted = {};
-    hoisted.op = Op::Move;
-    hoisted.type = address.type;
-    hoisted.position = body.code[loop.start / 2].position;
-    hoisted.result = base->Register();
-    hoisted.firstOperand = Count(body.operands);
-    hoisted.operandCount = 1;
-    hoisted.seldom = !code.empty() && code.back().seldom;
-    code.push_back(hoisted);
-    body.registers.push_back(address.type);
-    body.operands.push_back(address);
-  }
-}
-
-inline void HoistBases(Body& body) {
-  const auto indexes = [&](const Instruction& instruction) { return ConstantBaseOf(body, instruction) != nullptr; };
-  // A 32-bit address fits in the access itself, and a Switch may enter any loop.
-  if (kWord == 4 || !body.entries.empty() || std::none_of(body.code.begin(), body.code.end(), indexes)) return;
-  Vector<Instruction> code(body.code.get_allocator());
-  std::uint32_t copied = 0;
-  for (const Loop& loop : PlainLoopsOf(body)) {
-    while (copied < loop.start / 2) code.push_back(body.code[copied++]);
-    HoistBasesOf(body, loop, code);
-  }
-  while (copied < Count(body.code)) code.push_back(body.code[copied++]);
-  body.code.swap(code);
-}
-
-}  // namespace scriptengine::detail::jit
-
-// ---- jit/frame_walk.h ----
-// Finds the frames of machine code that are live while a host function runs. A call of the host stores nothing about
-// where it is, and the host's own code may have no frame pointers. So the system's unwinder, which has been told of all
-// generated code, walks the native stack, and each return address is looked up in the engine's code map.
-
-#include <cstdint>
-
-#if defined(__GNUC__) && !defined(__arm__) && !defined(__USING_SJLJ_EXCEPTIONS__)
-#include <unwind.h>
-#define SCRIPTENGINE_HAS_UNWINDER
-#endif
-
-namespace scriptengine::detail::jit {
-
-class FrameWalk {
- public:
-  FrameWalk(const CodeMap& map, const RunLink* innermost, FrameVisitor& visitor)
-      : map_(map), run_(innermost), visitor_(visitor) {}
-
-  // Only where kExceptionsUnwind.
-  SCRIPTENGINE_COLD void ByUnwinding() {
-#ifdef SCRIPTENGINE_HAS_UNWINDER
-    const auto step = [](_Unwind_Context* context, void* walk) {
-      auto& self = *static_cast<FrameWalk*>(walk);
-      self.VisitCaller(_Unwind_GetIP(context), _Unwind_GetCFA(context));
-      return self.run_ ? _URC_NO_REASON : _URC_END_OF_STACK;
-    };
-    _Unwind_Backtrace(step, this);
-#endif
-  }
-
-  // Where the unwinder cannot pass machine code, each call of the host goes through CallCatching, which notes its
-  // caller.
-  SCRIPTENGINE_COLD void FromCaughtCalls(const CaughtCall* call) {
-    for (; call; call = call->outer) {
-      Visit(call->routine, call->site, ToSlot(call->frame));
-      for (const FrameRecord* frame = call->frame; VisitCaller(frame->returnAddress, ToSlot(frame));)
-        frame = frame->caller;
-    }
-  }
-
- private:
-  // False unless a routine made the call that returns there. `onStack` is an address near that routine's frame.
-  bool VisitCaller(std::uintptr_t returnAddress, Slot onStack) {
-    const CodeMap::Call call = map_.CallThatReturnsTo(returnAddress);
-    Visit(call.routine, call.position, onStack);
-    return call.routine != nullptr;
-  }
-
-  void Visit(const Routine* routine, Position site, Slot onStack) {
-    // The stack grows downwards, so a run's frames lie below its entry.
-    while (run_ && onStack > run_->frame) run_ = run_->outer;
-    if (run_ && routine) visitor_.Visit(*run_, *routine, site);
-  }
-
-  const CodeMap& map_;
-  const RunLink* run_;
-  FrameVisitor& visitor_;
-};
-
-}  // namespace scriptengine::detail::jit
-
-#undef SCRIPTENGINE_HAS_UNWINDER
-
-// ---- jit/load_reuse.h ----
-// Load reuse: a load of what was last stored or loaded becomes a move. That is known only along code with no other
-// way in, and it is given up at a call, round which it would have to be saved.
-
-#include <algorithm>
-#include <cstdint>
-
-namespace scriptengine::detail::jit {
-
-class LoadReuse {
- public:
-  explicit LoadReuse(Body& body) : body_(body), ways_(body.labelCount, body.code.get_allocator()) {}
-
-  void Run() {
-    for (const Instruction& instruction : body_.code) {
-      if (instruction.op == Op::Jump || instruction.op == Op::Branch) ++ways_[instruction.label].count;
-    }
-    for (const LabelId label : body_.entries) ++ways_[label].count;
-    bool fallsIn = true;
-    for (Instruction& instruction : body_.code) {
-      Visit(instruction, fallsIn);
-      fallsIn = FallsThrough(instruction);
-    }
-  }
-
- private:
-  // The memory at base + offset holds the value, unless that is empty.
-  struct Fact {
-    Operand base;
-    Operand value;
-    std::int32_t offset = 0;
-    std::uint32_t calls = 0;  // How many stand before it.
-  };
-
-  // The jumps to one label, and what was known at the latest.
-  struct Ways {
-    std::uint32_t count = 0;
-    Fact known;
-  };
-
-  static bool Writes(const Instruction& instruction, const Operand& operand) {
-    return operand.isRegister && operand.Register() == instruction.result;
-  }
-
-  // Narrow values are widened as they are loaded, so they differ from what was stored.
-  static bool IsPlain(const Instruction& access) {
-    return access.operandCount == (access.op == Op::Store ? 2 : 1) && SizeOf(access.type) >= 4;
-  }
-
-  void Visit(Instruction& instruction, bool fallsIn) {
-    Operand* const operands = body_.operands.data() + instruction.firstOperand;
-    if (MakesCall(body_, instruction)) ++calls_;
-    if (instruction.op == Op::Label) {
-      const Ways& ways = ways_[instruction.label];
-      known_ = !fallsIn && ways.count == 1 ? ways.known : Fact();
-    } else if (instruction.op == Op::Jump || instruction.op == Op::Branch) {
-      ways_[instruction.label].known = known_;
-    } else if (instruction.op == Op::Store) {
-      known_ = IsPlain(instruction) ? Fact{operands[1], operands[0], instruction.offset, calls_} : Fact();
-    } else if (instruction.op == Op::Load && IsPlain(instruction)) {
-      if (!IsKnown(instruction, operands[0])) return Learn(instruction, operands[0]);
-      instruction.op = Op::Move;
-      operands[0] = known_.value;
-    }
-    if (Writes(instruction, known_.base) || Writes(instruction, known_.value)) known_ = {};
-  }
-
-  bool IsKnown(const Instruction& load, const Operand& base) const {
-    return known_.calls == calls_ && known_.value.type == load.type && known_.offset == load.offset &&
-           known_.base.isRegister == base.isRegister && known_.base.bits == base.bits;
-  }
-
-  void Learn(const Instruction& load, const Operand& base) {
-    known_ = Writes(load, base) ? Fact() : Fact{base, {load.result, load.type, true}, load.offset, calls_};
-  }
-
-  Body& body_;
-  Vector<Ways> ways_;
-  Fact known_;
-  std::uint32_t calls_ = 0;
-};
-
-inline void ReuseLoads(Body& body) {
-  const auto loads = [](const Instruction& instruction) { return instruction.op == Op::Load; };
-  if (std::any_of(body.code.begin(), body.code.end(), loads)) LoadReuse(body).Run();
-}
 
 }  // namespace scriptengine::detail::jit
 
@@ -52301,7 +53564,7 @@ class Jit final : public Executor {
     Body body(memory_);
     if (!BuildBody(routine, body)) return {};
     const MemoryWatch memoryWatch(memory_);
-    Improve(body, memoryWatch);
+    ApplyHints(body);
     asmjit::StringLogger logger;
     Assembler assembler;
     assembler.StartListing(logger);
@@ -52358,13 +53621,9 @@ class Jit final : public Executor {
     return kFramelessApart && translation.pushedAt == Translation::kNoFrame ? framelessArena_ : arena_;
   }
 
-  // The passes over the IR.
-  SCRIPTENGINE_NOINLINE void Improve(Body& body, const MemoryWatch& memoryWatch) const {
-    if (!optimisations_.Has(Optimisation::SeldomCodeLast)) {
-      for (Instruction& instruction : body.code) instruction.seldom = false;
-    }
-    if (optimisations_.Has(Optimisation::LoadReuse)) ReuseLoads(body);
-    if (optimisations_.Has(Optimisation::BaseHoisting) && !memoryWatch.IsExhausted()) HoistBases(body);
+  void ApplyHints(Body& body) const {
+    if (optimisations_.Has(Optimisation::SeldomCodeLast)) return;
+    for (Instruction& instruction : body.code) instruction.seldom = false;
   }
 
   static void Lower(Machine& machine, const Body& body, Translation& translation, const LoweringOptions& options) {
@@ -52394,7 +53653,7 @@ class Jit final : public Executor {
   bool BuildAndEmit(Translation& translation, const LoweringOptions& options) {
     Body body(memory_);
     if (!BuildBody(*translation.routine, body)) return false;
-    Improve(body, options.memoryWatch);
+    ApplyHints(body);
     // A collection may run the host's destructors, and what they compile must not find this assembler.
     std::unique_ptr<Assembler> assembler = assembler_ ? std::move(assembler_) : std::make_unique<Assembler>();
     bool placed = Emit(*assembler, body, translation, options, false);

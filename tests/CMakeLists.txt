@@ -1,7 +1,7 @@
 # The unit tests are the files named *_test.cpp, and the helpers that are listed here.
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
-set(helpers main.cpp host.cpp script_files.cpp daedalus/generator.cpp daedalus/edition2/generator.cpp daedalus/tasks/generator.cpp ir/rig.cpp
-            sequence/library.cpp callees.cpp)
+set(helpers main.cpp host.cpp script_files.cpp daedalus/generator.cpp daedalus/edition2/generator.cpp
+            daedalus/program.cpp daedalus/tasks/generator.cpp ir/rig.cpp sequence/library.cpp callees.cpp)
 if(NOT SCRIPTENGINE_WHOLE_SUITE)
   # A processor, system or standard library can affect the tests in these folders, and those with these words in their
   # file's name.

@@ -136,6 +136,7 @@ struct Callee {
   bool fallible = false;      // Look at Runtime::failed after the call.
   bool entersScript = false;  // The thunk runs script code, in a RunScope of its own, and never throws.
   Collecting collecting = Collecting::Possible;
+  bool onlyReads = false;  // What compiled code has loaded before the call is still good after it.
   CallOutcome (*fromHost)(const Callee& callee, const Slot* arguments) = nullptr;  // Set for a TypedFunction.
 };
 

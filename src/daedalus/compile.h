@@ -24,15 +24,37 @@
 #include "daedalus/runtime/migration/migration.h"
 #include "daedalus/syntax/file_parser.h"
 #include "daedalus/syntax/source_list.h"
+#include "ir/opt/optimiser.h"
+#include "ir/reference_lowering.h"
 
 namespace scriptengine::detail::daedalus {
 
 // A Unit that can make its own code. It is a class of its own, so that runtime/ need not include the compiler.
-class CompiledUnit final : public Unit {
+class CompiledUnit final : public Unit, private opt::BodySource {
  public:
   using Unit::Unit;
 
   bool Build(Routine& routine, Body& body) override {
+    if (!Write(routine, body)) return false;
+    if (state.optimises && opt::IsWorthOptimising(routine, body)) opt::Optimise(routine, body, *this);
+    ReferenceLowering::Run(body, runtime);
+    return !runtime.state.failed;
+  }
+
+  void CatchUp(Task& task) override {
+    runtime.Guarding([&] { CatchUpWithReload(task); });
+  }
+
+ private:
+  // The call may never be made, so what keeps its function from being written is no error yet.
+  bool WriteForInlining(Routine& routine, Body& body) override {
+    if (Write(routine, body)) return true;
+    runtime.TakeFailure();
+    return false;
+  }
+
+  // False leaves a failure pending.
+  bool Write(Routine& routine, Body& body) {
     Code& code = static_cast<Code&>(routine);
     CheckContext checking(*this, nullptr, nullptr);
     Checker checker(checking);
@@ -48,10 +70,6 @@ class CompiledUnit final : public Unit {
       runtime.Fail(checking.resources.Refusal());
     }
     return !runtime.state.failed;
-  }
-
-  void CatchUp(Task& task) override {
-    runtime.Guarding([&] { CatchUpWithReload(task); });
   }
 };
 

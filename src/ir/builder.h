@@ -17,9 +17,11 @@ struct Address {
   Operand base;
   std::int32_t offset = 0;
   Operand index = {};
+  AliasClass alias = kAnyMemory;
 };
 
 enum class Failing { Never, Possible };
+enum class Writing { Never, Possible };
 
 // To a back end an address is only a number. So helpers that differ in what they point to can share one signature,
 // and the engine's own classes need no descriptors.
@@ -33,7 +35,8 @@ inline constexpr const Signature* kSignatureInNumbers<Prototype<kConvention, kVa
     &Prototype<kConvention, kVariadic, NumberFor<R>, NumberFor<A>...>::kSignature;
 
 // A C++ function of numbers, pointers and references, for compiled code to call.
-template <auto kFunction, Failing kFailing = Failing::Possible, Collecting kCollecting = Collecting::Possible>
+template <auto kFunction, Failing kFailing = Failing::Possible, Collecting kCollecting = Collecting::Possible,
+          Writing kWriting = Writing::Possible>
 const Callee& Helper() {
   using P = PrototypeFor<std::remove_pointer_t<decltype(kFunction)>>;
   static_assert(P::kDirect);
@@ -46,8 +49,15 @@ const Callee& Helper() {
                                 true,
                                 kFailing == Failing::Possible,
                                 false,
-                                kCollecting};
+                                kCollecting,
+                                kWriting == Writing::Never};
   return callee;
+}
+
+// A helper that makes no object, and changes nothing that compiled code could have loaded before.
+template <auto kFunction, Failing kFailing = Failing::Possible>
+const Callee& ReadingHelper() {
+  return Helper<kFunction, kFailing, Collecting::Never, Writing::Never>();
 }
 
 class Builder {
@@ -179,22 +189,20 @@ class Builder {
     FoldIndex(type, address);
     Instruction& instruction =
         address.index ? Append(Op::Load, type, {address.base, address.index}) : Append(Op::Load, type, {address.base});
-    instruction.offset = address.offset;
-    return Produce(instruction);
+    return Produce(Aimed(instruction, address));
   }
 
   SCRIPTENGINE_NOINLINE void Store(Address address, Operand value) {
     FoldIndex(value.type, address);
-    (address.index ? Append(Op::Store, value.type, {value, address.base, address.index})
-                   : Append(Op::Store, value.type, {value, address.base}))
-        .offset = address.offset;
+    const Operand operands[] = {value, address.base, address.index};
+    Aimed(Append(Op::Store, value.type, operands, address.index ? 3 : 2), address);
   }
 
   // `holder` is the record or array that the address lies in.
   void StoreReference(Operand holder, Address address, Operand value) {
     FoldIndex(value.type, address);
     const Operand operands[] = {holder, value, address.base, address.index};
-    Append(Op::StoreReference, value.type, operands, address.index ? 4 : 3).offset = address.offset;
+    Aimed(Append(Op::StoreReference, value.type, operands, address.index ? 4 : 3), address);
     body_.storesReferences = true;
   }
 
@@ -277,7 +285,13 @@ class Builder {
   static void FoldIndex(Scalar type, Address& address) {
     if (!address.index.IsConstant()) return;
     const Slot offset = static_cast<Slot>(address.offset) + address.index.bits * SizeOf(type);
-    address = {address.base, static_cast<std::int32_t>(offset)};
+    address = {address.base, static_cast<std::int32_t>(offset), {}, address.alias};
+  }
+
+  static Instruction& Aimed(Instruction& access, const Address& address) {
+    access.offset = address.offset;
+    access.alias = address.alias;
+    return access;
   }
 
   void Target(Instruction& instruction, LabelId label) const {

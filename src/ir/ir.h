@@ -122,6 +122,13 @@ Operand Constant(T value) {
   return {ToSlot(value), ScalarOf<T>(), false};
 }
 
+// Two accesses can reach the same bytes only if their alias classes are equal, or if one is kAnyMemory. Apart from
+// these two, a front end gives the classes their meaning.
+using AliasClass = std::uint8_t;
+constexpr AliasClass kAnyMemory = 0;
+constexpr AliasClass kHostMemory = 1;
+constexpr std::size_t kAliasClasses = 256;
+
 struct Instruction {
   Op op;
   Scalar type;
@@ -135,7 +142,8 @@ struct Instruction {
   RegisterId result;
   std::uint32_t firstOperand;
   std::uint32_t operandCount;
-  bool seldom;  // A hint that it hardly ever runs. It changes only at a Label.
+  bool seldom;       // A hint that it hardly ever runs. It changes only at a Label.
+  AliasClass alias;  // Of a load or a store.
   union {
     LabelId label;
     std::int32_t offset;

@@ -92,6 +92,8 @@ class Program : public Native {
     inlined_.push_back(place);
     return ~(Count(inlined_) - 1);
   }
+  // When no code is left that has such a site.
+  void ForgetInlinedSites() { inlined_.clear(); }
   // Null for a plain position in the source.
   const Inlined* InlinedAt(Position site) const { return ~site < inlined_.size() ? &inlined_[~site] : nullptr; }
 

@@ -14,7 +14,9 @@ struct Routine {
   Program* program = nullptr;
   std::uint32_t index = 0;  // The front end's own.
   std::uint32_t parameterCount = 0;
-  bool isLeaf = false;  // The executor has found that its code is small, and can neither fail, poll nor call.
+  bool isLeaf = false;            // The executor has found that its code is small, and can neither fail, poll nor call.
+  bool runsOften = false;         // The host calls it, or optimised code does.
+  std::uint8_t inliningCost = 0;  // 0 until the optimiser has seen its body.
 };
 
 }  // namespace scriptengine::detail

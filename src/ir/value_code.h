@@ -78,6 +78,11 @@ class ValueCode {
   Operand Call(Operands... operands) {
     return builder_.CallHost(Helper<kFunction, kFailing, kCollecting>(), {Constant(&runtime_), operands...});
   }
+  // The same for one that at most fails.
+  template <auto kFunction, class... Operands>
+  void Check(Operands... operands) {
+    builder_.CallHost(ReadingHelper<kFunction>(), {Constant(&runtime_), operands...});
+  }
 
   // Pushes a value that is known now. The program must keep it alive as well.
   SCRIPTENGINE_NOINLINE void Push(const Value& value) {
@@ -146,7 +151,7 @@ class ValueCode {
   // Fails the run if the pointer is null. `message` must live as long as the code.
   SCRIPTENGINE_NOINLINE void RequireNotNull(Operand pointer, const char* message) {
     builder_.SeldomUnless(Condition::NotEqual, pointer, Constant(pointer.type, 0),
-                          [&] { Call<FailWith, Failing::Possible, Collecting::Never>(Constant(message)); });
+                          [&] { Check<FailWith>(Constant(message)); });
   }
 
  private:
@@ -167,7 +172,7 @@ class ValueCode {
       const LabelId end = builder_.NewLabel();
       builder_.Branch(Condition::LessEqual, value, Constant(-kFloatOverflow), outside);
       builder_.Branch(Condition::Less, value, Constant(kFloatOverflow), end);
-      builder_.Seldom(outside, [&] { Call<CheckReal, Failing::Possible, Collecting::Never>(value, Constant(what)); });
+      builder_.Seldom(outside, [&] { Check<CheckReal>(value, Constant(what)); });
       return builder_.Bind(end);
     }
     // Moved up by the size of its negative part, the range that both types share starts at 0.
@@ -179,8 +184,7 @@ class ValueCode {
     Operand moved = builder_.Convert(wide, value);
     if (negatives != 0) moved = builder_.Binary(Operator::Add, moved, Constant(wide, negatives));
     builder_.SeldomUnless(Condition::LessEqual, moved, Constant(wide, negatives + positives - 1), [&] {
-      Call<CheckInteger, Failing::Possible, Collecting::Never>(Constant(to), Constant(value.type),
-                                                               builder_.Convert(Scalar::U64, value), Constant(what));
+      Check<CheckInteger>(Constant(to), Constant(value.type), builder_.Convert(Scalar::U64, value), Constant(what));
     });
   }
 

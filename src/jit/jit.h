@@ -8,9 +8,7 @@
 
 #include "ir/outermost_call.h"
 #include "jit/arena.h"
-#include "jit/base_hoisting.h"
 #include "jit/frame_walk.h"
-#include "jit/load_reuse.h"
 #include "jit/lowering.h"
 
 namespace scriptengine::detail::jit {
@@ -89,7 +87,7 @@ class Jit final : public Executor {
     Body body(memory_);
     if (!BuildBody(routine, body)) return {};
     const MemoryWatch memoryWatch(memory_);
-    Improve(body, memoryWatch);
+    ApplyHints(body);
     asmjit::StringLogger logger;
     Assembler assembler;
     assembler.StartListing(logger);
@@ -146,13 +144,9 @@ class Jit final : public Executor {
     return kFramelessApart && translation.pushedAt == Translation::kNoFrame ? framelessArena_ : arena_;
   }
 
-  // The passes over the IR.
-  SCRIPTENGINE_NOINLINE void Improve(Body& body, const MemoryWatch& memoryWatch) const {
-    if (!optimisations_.Has(Optimisation::SeldomCodeLast)) {
-      for (Instruction& instruction : body.code) instruction.seldom = false;
-    }
-    if (optimisations_.Has(Optimisation::LoadReuse)) ReuseLoads(body);
-    if (optimisations_.Has(Optimisation::BaseHoisting) && !memoryWatch.IsExhausted()) HoistBases(body);
+  void ApplyHints(Body& body) const {
+    if (optimisations_.Has(Optimisation::SeldomCodeLast)) return;
+    for (Instruction& instruction : body.code) instruction.seldom = false;
   }
 
   static void Lower(Machine& machine, const Body& body, Translation& translation, const LoweringOptions& options) {
@@ -182,7 +176,7 @@ class Jit final : public Executor {
   bool BuildAndEmit(Translation& translation, const LoweringOptions& options) {
     Body body(memory_);
     if (!BuildBody(*translation.routine, body)) return false;
-    Improve(body, options.memoryWatch);
+    ApplyHints(body);
     // A collection may run the host's destructors, and what they compile must not find this assembler.
     std::unique_ptr<Assembler> assembler = assembler_ ? std::move(assembler_) : std::make_unique<Assembler>();
     bool placed = Emit(*assembler, body, translation, options, false);

@@ -8,8 +8,6 @@ namespace scriptengine::detail::jit {
 
 enum class Optimisation : std::uint8_t {
   RegisterAllocation,
-  LoadReuse,
-  BaseHoisting,
   SeldomCodeLast,
   Unrolling,
   BranchFusion,

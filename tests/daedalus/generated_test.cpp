@@ -71,7 +71,8 @@ struct Observed {
   std::string diagnostics;
 };
 
-Observed Observe(Backend backend, const std::string& source, std::uint32_t seed, std::uint64_t budget) {
+Observed Observe(Backend backend, const std::string& source, std::uint32_t seed, std::uint64_t budget,
+                 bool optimises = true) {
   const bool binds = seed % 3 == 0;
   Host host(backend, {backend, IsLenient(seed), budget});
   Outside outside;
@@ -86,6 +87,7 @@ Observed Observe(Backend backend, const std::string& source, std::uint32_t seed,
     return function(depth, first, second);
   });
   Module module = Load(host, source);
+  if (!optimises) StopOptimising(module);
   if (binds) {
     REQUIRE(module.Bind<Thing>(
         "Thing", {{"number", &Thing::number}, {"list", &Thing::list}, {"real", &Thing::real}, {"text", &Thing::text}}));
@@ -117,7 +119,8 @@ TEST_CASE("generated Daedalus programs do what their model does, on both back en
     Program program = Generate(seed, IsLenient(seed));
     INFO("seed ", seed, "\n", program.source);
     const std::string expected = Expected(program.model, failures);
-    // The model knows nothing of budgets, so with one the back ends are compared only with each other.
+    // The model knows nothing of budgets, so with one the back ends are compared only with each other, and with
+    // code that has not been optimised.
     for (const std::uint32_t budget : {0U, 1 + seed % 40}) {
       if (budget != 0 && seed % 4 != 0) continue;
       const Observed interpreted = Observe(Backend::Interpreter, program.source, seed, budget);
@@ -125,6 +128,10 @@ TEST_CASE("generated Daedalus programs do what their model does, on both back en
       if (budget == 0) REQUIRE(interpreted.behaviour == expected);
       REQUIRE(native.behaviour == interpreted.behaviour);
       REQUIRE(native.diagnostics == interpreted.diagnostics);
+      const Observed plain =
+          Observe(seed % 8 < 4 ? Backend::Jit : Backend::Interpreter, program.source, seed, budget, false);
+      REQUIRE(plain.behaviour == interpreted.behaviour);
+      REQUIRE(plain.diagnostics == interpreted.diagnostics);
     }
   }
   // Enough runs fail to test errors, and enough do not to test the rest.

@@ -17,6 +17,9 @@ inline scriptengine::Module Load(Host& host, std::string_view source, std::strin
   return *module;
 }
 
+// For the code that is made from now on.
+void StopOptimising(const scriptengine::Module& module);
+
 // A number from the environment.
 inline std::uint32_t Setting(const char* name, std::uint32_t usual) {
   const char* text = std::getenv(name);

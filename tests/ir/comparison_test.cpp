@@ -12,12 +12,13 @@ struct Observed {
   std::string errors;
 };
 
-Observed Observe(Kind kind, std::uint64_t seed, jit::Optimisations optimisations = {}) {
+Observed Observe(Kind kind, std::uint64_t seed, jit::Optimisations optimisations = {}, bool optimises = false) {
   Random random(~seed);
   Options options;
   if (random.OneIn(2)) options.budget = random.OneIn(2) ? 1 + random.Below(30) : 100000;
   if (random.OneIn(8)) options.limits.callDepth = 1;
   Rig rig(kind, options, optimisations);
+  rig.program->optimises = optimises;
   // Static memory lies near the code, and the stack near the run state. Each is addressed in its own way.
   static World nearCode;
   World nearState;
@@ -45,9 +46,13 @@ Observed Observe(Kind kind, std::uint64_t seed, jit::Optimisations optimisations
   return observed;
 }
 
-TEST_CASE("the JIT agrees with the interpreter on seeded programs") {
+std::uint64_t ProgramCount() {
   const char* wanted = std::getenv("SCRIPTENGINE_IR_PROGRAMS");
-  const std::uint64_t count = wanted ? std::strtoull(wanted, nullptr, 10) : 400;
+  return wanted ? std::strtoull(wanted, nullptr, 10) : 400;
+}
+
+TEST_CASE("the JIT agrees with the interpreter on seeded programs") {
+  const std::uint64_t count = ProgramCount();
   std::string errors;
   for (std::uint64_t seed = 0; seed < count; ++seed) {
     CAPTURE(seed);
@@ -63,6 +68,18 @@ TEST_CASE("the JIT agrees with the interpreter on seeded programs") {
   }
   for (const char* cause : {"by zero", "out of range", "budget", "callDepth", "host failed", "host threw"}) {
     CHECK_MESSAGE(errors.find(cause) != std::string::npos, "no program failed with: ", std::string(cause));
+  }
+}
+
+TEST_CASE("the optimiser changes nothing that seeded programs do, on either back end") {
+  for (std::uint64_t seed = 0; seed < ProgramCount(); ++seed) {
+    CAPTURE(seed);
+    const Observed expected = Observe(Kind::Interpreter, seed);
+    for (const Kind kind : {Kind::Interpreter, Kind::Jit}) {
+      const Observed actual = Observe(kind, seed, {}, true);
+      REQUIRE(actual.errors == expected.errors);
+      REQUIRE(actual.log == expected.log);
+    }
   }
 }
 

@@ -14,6 +14,7 @@
 
 #include "ScriptEngine.h"
 #include "ir/builder.h"
+#include "ir/opt/inlining.h"
 #include "ir/program.h"
 #include "ir/reference_lowering.h"
 #include "jit/optimisations.h"
@@ -43,7 +44,7 @@ struct RoutineBuilder : Builder {
 };
 
 // Its one source file is all line ends, so a position is a line number.
-class WrittenProgram final : public Program {
+class WrittenProgram final : public Program, private opt::BodySource {
  public:
   static constexpr Position kLines = 4000;
   using Writer = std::function<void(Builder&)>;
@@ -63,16 +64,15 @@ class WrittenProgram final : public Program {
   }
   Routine& operator[](std::size_t index) { return routines_[index]; }
 
-  bool Build(Routine& routine, Body& body) override {
-    RoutineBuilder builder(body, routine);
-    builder.At(1);
-    writers_[routine.index](builder);
-    ReferenceLowering::Run(body, runtime);
-    return true;
-  }
+  bool Build(Routine& routine, Body& body) override;
   std::string_view NameAt(const Routine& routine, Position) const override { return names_[routine.index]; }
 
+  bool optimises = false;
+
  private:
+  void Write(Routine& routine, Body& body);
+  bool WriteForInlining(Routine& routine, Body& body) override;
+
   std::deque<Routine> routines_;
   std::deque<Writer> writers_;
   std::deque<std::string> names_;

@@ -94,12 +94,13 @@ bool List(std::ostream& out, std::string_view title, Routine& routine, const Add
   const auto put = [&out](std::string_view line) { out << Escaped(line) << '\n'; };  // A name may hold any byte.
   put(Join("== ", title, ": IR"));
   for (const Instruction& instruction : body.code) {
-    if (instruction.position != kNowhere && instruction.op != Op::Label) {
-      const std::string mark = Join("; ", program.sources.FileAt(instruction.position).name, ":",
-                                    program.sources.LineAt(instruction.position));
+    const Program::Inlined* inlined = program.InlinedAt(instruction.position);
+    const Position position = inlined ? inlined->position : instruction.position;
+    if (position != kNowhere && instruction.op != Op::Label) {
+      const std::string mark = Join("; ", program.sources.FileAt(position).name, ":", program.sources.LineAt(position));
       if (sourceLines.count(mark) == 0) {
         scriptengine::Diagnostic place;
-        program.sources.Locate(place, instruction.position);
+        program.sources.Locate(place, position);
         sourceLines[mark] = "  " + place.sourceLine.erase(0, place.sourceLine.find_first_not_of(" \t"));
       }
       if (std::exchange(shown, mark) != mark) put(mark + sourceLines[mark]);

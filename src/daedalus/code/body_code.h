@@ -6,7 +6,6 @@
 
 #include "daedalus/code/expression_code.h"
 #include "daedalus/code/frame_code.h"
-#include "ir/reference_lowering.h"
 
 namespace scriptengine::detail::daedalus {
 
@@ -15,7 +14,6 @@ class BodyCode {
   // Each local that is in memory has its cell. A failure is left pending.
   static void Build(Unit& unit, Code& routine, const BodySummary& summary, Body& body) {
     BodyCode(unit, routine, summary, body).Write();
-    if (!unit.runtime.state.failed) ReferenceLowering::Run(body, unit.runtime);
   }
 
  private:

@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "daedalus/check/body_summary.h"
+#include "daedalus/code/aliases.h"
 #include "daedalus/code/struct_code.h"
 #include "daedalus/syntax/resource_watch.h"
 #include "ir/builder.h"
@@ -112,15 +113,18 @@ class Emitter : public Builder {
   // Loads one of a record's own C++ members.
   template <class T, class Part>
   Operand LoadPart(Operand reference, T Part::*part) {
-    const auto offset = ToSlot(&(state.null->*part)) - ToSlot<Object*>(state.null);
-    return Load(ScalarOf<T>(), {reference, static_cast<std::int32_t>(offset)});
+    return Load(ScalarOf<T>(), AddressOfPart(reference, part));
+  }
+  template <class T, class Part>
+  Address AddressOfPart(Operand reference, T Part::*part) const {
+    return InHeader(reference, ToSlot(&(state.null->*part)) - ToSlot<Object*>(state.null));
   }
 
   // The same for a List, a Map or a FunctionValue.
   template <class T, class Header>
   static Address AddressIn(Operand object, T Header::*part) {
     const Header sample;
-    return {object, static_cast<std::int32_t>(ToSlot(&(sample.*part)) - ToSlot(&sample))};
+    return InHeader(object, ToSlot(&(sample.*part)) - ToSlot(&sample));
   }
   template <class T, class Header>
   Operand LoadFrom(Operand object, T Header::*part) {
@@ -146,8 +150,7 @@ class Emitter : public Builder {
   }
 
   Operand LengthOf(Operand string) {
-    const auto offset = ToSlot(&state.empty->length) - ToSlot(state.empty);
-    return Load(ScalarOf<std::size_t>(), {string, static_cast<std::int32_t>(offset)});
+    return Load(ScalarOf<std::size_t>(), InHeader(string, ToSlot(&state.empty->length) - ToSlot(state.empty)));
   }
 
   // Empty unless the symbol is a local that lives in one.
@@ -166,6 +169,11 @@ class Emitter : public Builder {
   StructCode structs;
 
  private:
+  static Address InHeader(Operand object, Slot distance) {
+    const auto offset = static_cast<std::int32_t>(distance);
+    return {object, offset, {}, AliasOfHeader(offset)};
+  }
+
   ResourceWatch resources_;
 };
 

@@ -65,7 +65,7 @@ class LocationCode {
     if (!hasMembers) return storage.Variable(*link->symbol, index);
     const auto indexAt = [&](const Node& member) { return HasMember(member) ? Constant(0) : index; };
     const Fields checked = CheckedFieldsOf(access);
-    Location location = checked.base ? StorageCode::InFields(AccessAfter(*link), checked, indexAt(*link->next))
+    Location location = checked.base ? storage.InFields(AccessAfter(*link), checked, indexAt(*link->next))
                                      : storage.Variable(*link->symbol, Constant(0));
     if (checked.base) link = link->next;
     for (; HasMember(*link) && !code_.MustStop(); link = link->next) {

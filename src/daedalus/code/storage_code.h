@@ -63,17 +63,30 @@ class StorageCode {
           element == TypeId::Value ? Location::Kind::Memory : Location::Kind::Value, element, type, {value}, &symbol};
     }
     if (!symbol.external) {
-      return {Location::Kind::Memory, element, type, {Constant(AddressInCell(symbol)), 0, index}, &symbol,
+      return {Location::Kind::Memory,
+              element,
+              type,
+              {Constant(AddressInCell(symbol)), 0, index, AliasOfVariable(symbol)},
+              &symbol,
               Constant(symbol.object)};
     }
     const detail::Variable& variable = VariableOf(symbol);
     const Location::Kind kind = IsCollected(element) ? Location::Kind::HostVariable : Location::Kind::Memory;
-    return {kind, element, variable.layout.type->scalar, {Constant(variable.bytes), 0, index}, &symbol};
+    return {kind,
+            element,
+            variable.layout.type->scalar,
+            {Constant(variable.bytes), 0, index, AliasOfVariable(symbol)},
+            &symbol};
   }
 
   // In an Array of the collector's.
   static Location InArray(Operand array, DataType element, Operand index) {
-    return {Location::Kind::Memory, element, ScalarFor(element), {array, sizeof(Array), index}, nullptr, array};
+    return {Location::Kind::Memory,
+            element,
+            ScalarFor(element),
+            {array, sizeof(Array), index, AliasOfItem(element)},
+            nullptr,
+            array};
   }
 
   static Location InFrame(Operand frame, DataType element, std::int32_t offset, Operand index = Constant(0)) {
@@ -86,11 +99,14 @@ class StorageCode {
   }
 
   // For an object whose class has been checked.
-  static Location InFields(const MemberAccess& access, const Fields& fields, Operand index) {
+  Location InFields(const MemberAccess& access, const Fields& fields, Operand index) const {
     const DataType element = access.member->type.Element();
-    return {Location::Kind::Memory, element,
-            ScalarFor(element),     {fields.base, access.GetField().Offset(), index},
-            access.member,          fields.reference};
+    return {Location::Kind::Memory,
+            element,
+            ScalarFor(element),
+            {fields.base, access.GetField().Offset(), index, AliasOfMember(code_.state, *access.member)},
+            access.member,
+            fields.reference};
   }
 
   bool NeedsHelper(const MemberAccess& access) const {
@@ -105,9 +121,8 @@ class StorageCode {
     if (NeedsHelper(access))
       return {Location::Kind::HostMember, element, ScalarFor(element), through, access.member, reference, access};
     const auto search = [&] {
-      return CallForMember(writes ? Helper<BaseOfMember<true>, Failing::Possible, Collecting::Never>()
-                                  : Helper<BaseOfMember<false>, Failing::Possible, Collecting::Never>(),
-                           access, through);
+      return CallForMember(writes ? ReadingHelper<BaseOfMember<true>>() : ReadingHelper<BaseOfMember<false>>(), access,
+                           through);
     };
     if (!runsOften_) return InFields(access, {reference, code_.DerivedFrom(search(), reference)}, index);
     const Operand base = code_.LoadBase(reference, access.GetField().IsBound());
@@ -170,8 +185,7 @@ class StorageCode {
   const Callee& ReaderFor(DataType type) const {
     if (type == TypeId::String && code_.state.bindings.Any())
       return Helper<ReadMember<Object*>, Failing::Possible, Collecting::SparesArguments>();
-    return *WithRegisterType(
-        type, [](auto zero) { return &Helper<ReadMember<decltype(zero)>, Failing::Possible, Collecting::Never>(); });
+    return *WithRegisterType(type, [](auto zero) { return &ReadingHelper<ReadMember<decltype(zero)>>(); });
   }
 
   Operand ConvertFor(const Location& location, Scalar to, Operand value) {

@@ -71,9 +71,12 @@ class TypedCallCode {
   Operand PartOf(Operand reference, const NamedType& ofClass, const Symbol* member) {
     ClassShape* shape = HostShapeFor(code_.state, *ofClass.type);
     const Operand pointer = code_.DerivedFrom(code_.LoadPart(reference, &HostedRecord::host), reference);
-    code_.SeldomUnless(Condition::Equal, code_.LoadShape(reference, true), Constant(shape), [&] {
-      code_.Assign(pointer, code_.CallHelper<daedalus::PartOf, Collecting::Never>(Constant(&code_.state), reference,
-                                                                                  Constant(shape), Constant(member)));
+    // The helper notes the class there, to spare the next call. A loop would not see that if it read it only once.
+    Address usedAs = code_.AddressOfPart(reference, &Record::writable);
+    usedAs.alias = kHostMemory;
+    code_.SeldomUnless(Condition::Equal, code_.Load(kPointerScalar, usedAs), Constant(shape), [&] {
+      code_.Assign(pointer, code_.CallHost(ReadingHelper<daedalus::PartOf>(),
+                                           {Constant(&code_.state), reference, Constant(shape), Constant(member)}));
     });
     return pointer;
   }

@@ -222,6 +222,7 @@ class Entry final : public TypedFunction {
     Symbol* function = Find(unit);
     if (!function || !Fits(state_, *function, signature_, receiver_ != nullptr)) return false;
     code_ = &unit.TargetOf(*function);
+    code_->runsOften = true;
     const auto same = [](const Symbol& ours, const Type& theirs) {
       return !IsCollected(ours.type) && ours.type != TypeId::Bool && ours.type != TypeId::Value &&
              ScalarFor(ours.type) == theirs.scalar;

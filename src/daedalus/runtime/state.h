@@ -112,7 +112,8 @@ class State final : public Native {
   std::uintptr_t lastMethodKey = 0;
   bool seesHostClasses = false;  // Some compile of it has used a class that the host has registered.
   bool isFile = false;
-  bool isBusy = false;  // See BusyScope.
+  bool isBusy = false;    // See BusyScope.
+  bool optimises = true;  // Only tests turn it off, to compare the code with and without.
 };
 
 // While it lasts, the module cannot be reloaded, bound, updated, saved or loaded.

@@ -136,6 +136,7 @@ class Unit : public Program {
     if (isRunning) return;
     codes_.ForEach([&](Code& code) { executor.Release(code); });
     codes_.Reset();
+    ForgetInlinedSites();
     literals.clear();
   }
 

@@ -32,7 +32,8 @@ Outcome Expected(const edition2::Program& program) {
   return outcome;
 }
 
-Outcome Observed(Backend backend, const std::string& source, std::uint32_t seed, std::uint64_t budget) {
+Outcome Observed(Backend backend, const std::string& source, std::uint32_t seed, std::uint64_t budget,
+                 bool optimises = true) {
   Host host(backend, {backend, false, budget});
   edition2::Log log;
   host.Register("Note", [&](std::int64_t value) {
@@ -44,6 +45,7 @@ Outcome Observed(Backend backend, const std::string& source, std::uint32_t seed,
   host.Register("Weigh", &edition2::Log::Weigh, &log);
   host.Register("Say", &edition2::Log::Say, &log);
   Module module = Load(host, source);
+  if (!optimises) StopOptimising(module);
   Outcome outcome;
   for (int run = 0; run < kRuns; ++run) {
     const Result<> result = Call<void>(module, "Run", run);
@@ -75,11 +77,13 @@ TEST_CASE("generated programs of edition 2 do what their model does, on both bac
     for (const edition2::Fault& fault : expected.faults) failures += fault.line != 0;
     for (const Backend backend : {Backend::Interpreter, Backend::Jit})
       RequireAlike(Observed(backend, program.source, seed, 0), expected);
-    // The model knows nothing of budgets, so with one the back ends are compared only with each other.
+    RequireAlike(Observed(seed % 2 ? Backend::Jit : Backend::Interpreter, program.source, seed, 0, false), expected);
+    // The model knows nothing of budgets, so with one the code is compared with code that has not been optimised.
     if (seed % 4 != 0) continue;
     const std::uint32_t budget = 1 + seed % 61;
-    RequireAlike(Observed(Backend::Jit, program.source, seed, budget),
-                 Observed(Backend::Interpreter, program.source, seed, budget));
+    const Outcome plain = Observed(Backend::Interpreter, program.source, seed, budget, false);
+    for (const Backend backend : {Backend::Interpreter, Backend::Jit})
+      RequireAlike(Observed(backend, program.source, seed, budget), plain);
   }
   // Enough runs fail to test errors, and enough do not to test the rest.
   if (count >= 100) CHECK_MESSAGE((failures > count / 10 && failures < count * kRuns * 2 / 3), failures);

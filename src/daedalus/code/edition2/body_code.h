@@ -6,7 +6,6 @@
 
 #include "daedalus/code/edition2/expression_code.h"
 #include "daedalus/code/edition2/switch_code.h"
-#include "ir/reference_lowering.h"
 
 namespace scriptengine::detail::daedalus::edition2 {
 
@@ -20,7 +19,6 @@ class BodyCode final : public StatementWriter {
       needs = BodyCode(unit, trial).Write(summary, needs);
     }
     BodyCode(unit, body).Write(summary, needs);
-    if (!unit.runtime.state.failed) ReferenceLowering::Run(body, unit.runtime);
   }
 
   bool Branch(const Node& block) override {

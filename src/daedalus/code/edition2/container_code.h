@@ -63,7 +63,7 @@ class ContainerCode {
 
   Operand Pop(DataType type, Operand list) {
     const Operand last = code_.Binary(Operator::Subtract, LengthOfList(list), Constant(1));
-    context_.FailUnless({Condition::GreaterEqual, last, Constant(0)}, PlainHelper<RefusePop>());
+    context_.FailUnless({Condition::GreaterEqual, last, Constant(0)}, ReadingHelper<RefusePop>());
     const Location location = InList(type, list, last);
     const Operand item = context_.storage.Read(location);
     if (location.type == TypeId::Value) {
@@ -85,7 +85,7 @@ class ContainerCode {
   // It gives -1 if the key is missing.
   Operand Find(DataType type, Operand map, Operand key) {
     return code_.CallHost(
-        *WithKeyType(type.Key().Id(), [](auto zero) { return &SafeHelper<FindEntry<decltype(zero)>>(); }), {map, key});
+        *WithKeyType(type.Key().Id(), [](auto zero) { return &SafeReader<FindEntry<decltype(zero)>>(); }), {map, key});
   }
 
   Operand Ensure(DataType type, Operand map, Operand key) {
@@ -97,7 +97,7 @@ class ContainerCode {
   Operand Require(DataType type, Operand map, Operand key) {
     const Operand entry = Find(type, map, key);
     const Callee& fail =
-        *WithKeyType(type.Key().Id(), [](auto zero) { return &PlainHelper<FailMissingKey<decltype(zero)>>(); });
+        *WithKeyType(type.Key().Id(), [](auto zero) { return &ReadingHelper<FailMissingKey<decltype(zero)>>(); });
     context_.FailUnless({Condition::GreaterEqual, entry, Constant(0)}, fail, Constant(&type.Key().Info()), key);
     return entry;
   }

@@ -92,4 +92,10 @@ const Callee& SafeHelper() {
   return Helper<kFunction, Failing::Never, Collecting::Never>();
 }
 
+// The same, but it changes nothing that compiled code reads.
+template <auto kFunction>
+const Callee& SafeReader() {
+  return ReadingHelper<kFunction, Failing::Never>();
+}
+
 }  // namespace scriptengine::detail::daedalus::edition2

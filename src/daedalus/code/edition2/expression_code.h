@@ -249,7 +249,7 @@ class ExpressionCode final : public ExpressionWriter {
     if (joiner.Shifts()) return code_.Binary(joiner.operation, left, code_.Convert(left.type, right));
     left = code_.Convert(ScalarFor(operand.wanted), left);
     if (joiner.operation != Operator::Modulo || !IsFloat(left.type)) return code_.Binary(joiner.operation, left, right);
-    return code_.CallHost(left.type == Scalar::F32 ? SafeHelper<Remainder<float>>() : SafeHelper<Remainder<double>>(),
+    return code_.CallHost(left.type == Scalar::F32 ? SafeReader<Remainder<float>>() : SafeReader<Remainder<double>>(),
                           {left, right});
   }
 
@@ -261,7 +261,7 @@ class ExpressionCode final : public ExpressionWriter {
     if (type == TypeId::Reference) return ObjectCode(context).Identity(condition, left, right, type);
     if (type == TypeId::Function) {
       if (operand.form == Form::Null) return {condition, code_.LoadFrom(left, &FunctionValue::number), Constant(0)};
-      return {Negated(condition), code_.CallHost(SafeHelper<AreSameFunction>(), {left, right}), Constant(0)};
+      return {Negated(condition), code_.CallHost(SafeReader<AreSameFunction>(), {left, right}), Constant(0)};
     }
     // Equal strings are one object.
     if (operand.joiner->kind == OperatorKind::Equality) return {condition, left, right};
@@ -324,7 +324,7 @@ class ExpressionCode final : public ExpressionWriter {
     const Operand value = Evaluate(*node.first);
     code_.At(node.position);
     if (const Symbol* ofEnum = node.type.Info().ofEnum) {
-      code_.CallHost(PlainHelper<RequireEnumValue>(),
+      code_.CallHost(ReadingHelper<RequireEnumValue>(),
                      {Constant(&code_.runtime), Constant(ofEnum), code_.Convert(Scalar::I64, value)});
     }
     return code_.Convert(ScalarFor(node.type), value);

@@ -66,15 +66,15 @@ class LibraryCode {
       case LibraryId::Atan2: return numbers.Compute(id_, a, b);
       case LibraryId::Lerp: return numbers.Lerp(a, b, c);
       case LibraryId::Random: return numbers.Random(a, b);
-      case LibraryId::RandomFloat: return code_.CallHost(SafeHelper<RandomFraction>(), {state});
+      case LibraryId::RandomFloat: return code_.CallHost(SafeReader<RandomFraction>(), {state});
       case LibraryId::SeedRandom: code_.Store({Constant(&code_.state.random)}, a); break;
       case LibraryId::Assert: break;  // It has its own order of evaluation.
-      case LibraryId::Error: return code_.CallHost(PlainHelper<FailWithText>(), {Constant(&code_.runtime), a});
+      case LibraryId::Error: return code_.CallHost(ReadingHelper<FailWithText>(), {Constant(&code_.runtime), a});
 
       case LibraryId::Wait:
       case LibraryId::Yield: break;  // They occur only in a Suspend node.
       case LibraryId::Time: return code_.Load(Scalar::F64, {Constant(&code_.state.tasks.clock)});
-      case LibraryId::TaskDone: return code_.CallHost(SafeHelper<IsTaskDone>(), {a});
+      case LibraryId::TaskDone: return code_.CallHost(SafeReader<IsTaskDone>(), {a});
       case LibraryId::TaskStop: return context_.Call<StopTask>(a);
 
       case LibraryId::StringLength: return code_.Convert(Scalar::I32, code_.LengthOf(a));
@@ -174,7 +174,7 @@ class LibraryCode {
 
   Operand IndexOf(Operand list, Operand item) {
     if (owner_.Item() == TypeId::Value) return IndexOfValue(list, item);
-    return code_.CallHost(ForItems([](auto zero) { return &PlainHelper<IndexOfItem<decltype(zero)>>(); }),
+    return code_.CallHost(ForItems([](auto zero) { return &ReadingHelper<IndexOfItem<decltype(zero)>>(); }),
                           {Constant(&code_.state), list, item});
   }
 
@@ -186,7 +186,7 @@ class LibraryCode {
     const Operand text =
         call_.first->next ? context_.expressions.Evaluate(*call_.last) : Constant(&code_.Literal(call_.text));
     code_.At(call_.position);
-    context_.FailUnless({Condition::NotEqual, holds, Constant(0)}, PlainHelper<FailAssert>(), text);
+    context_.FailUnless({Condition::NotEqual, holds, Constant(0)}, ReadingHelper<FailAssert>(), text);
     return {};
   }
 

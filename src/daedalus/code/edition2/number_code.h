@@ -30,7 +30,7 @@ class NumberCode {
 
   Operand Clamp(Operand value, Operand low, Operand high) {
     const Test isInOrder = {Condition::Equal, code_.Compare(Condition::Greater, low, high), Constant(0)};
-    context_.FailUnless(isInOrder, PlainHelper<FailWithText>(),
+    context_.FailUnless(isInOrder, ReadingHelper<FailWithText>(),
                         Constant(&code_.Literal("Clamp: the low end lies above the high one")));
     return Extreme(MathFunction::Minimum, Extreme(MathFunction::Maximum, value, low), high);
   }
@@ -44,7 +44,7 @@ class NumberCode {
 
   Operand Compute(LibraryId function, Operand first, Operand second) {
     const Callee& compute =
-        type_ == TypeId::Float ? SafeHelper<ComputeReal<float>>() : SafeHelper<ComputeReal<double>>();
+        type_ == TypeId::Float ? SafeReader<ComputeReal<float>>() : SafeReader<ComputeReal<double>>();
     return code_.CallHost(compute, {Constant(function), first, second ? second : first});
   }
 

@@ -19,7 +19,7 @@ class ObjectCode {
     code_.At(suffix.position);
     if (MayBeBound(*access.ofClass)) return context_.storage.Member(access, reference, index, writes);
     Require(object, reference, *access.member);
-    return StorageCode::InFields(access, {reference, code_.LoadBase(reference, false)}, index);
+    return context_.storage.InFields(access, {reference, code_.LoadBase(reference, false)}, index);
   }
 
   bool IsChecked(const Node& object) const { return object.form == Form::Name && context_.checked.Has(object.symbol); }
@@ -37,7 +37,7 @@ class ObjectCode {
       code_.Branch(Condition::Equal, code_.LoadShape(reference, false), Constant(&shape), passed);
     }
     code_.Seldom(doubtful, [&] {
-      code_.CallHost(PlainHelper<RequireInstance>(),
+      code_.CallHost(ReadingHelper<RequireInstance>(),
                      {Constant(&code_.runtime), reference, Constant(&shape), Constant(&member)});
     });
     code_.Bind(passed);
@@ -55,7 +55,7 @@ class ObjectCode {
     if (shape.depth < shape.lineage.size()) {
       TestLineage(reference, shape, done, other);
     } else {
-      code_.Branch(Condition::NotEqual, code_.CallHost(SafeHelper<IsInstance>(), {reference, Constant(&shape)}),
+      code_.Branch(Condition::NotEqual, code_.CallHost(SafeReader<IsInstance>(), {reference, Constant(&shape)}),
                    Constant(0), done);
     }
     code_.Bind(other);
@@ -76,14 +76,16 @@ class ObjectCode {
       const Operand value = context_.expressions.Evaluate(*part.first);
       // Of a bound class no object is ever made here, so this code is not reached then.
       const Fields fields = {object, code_.LoadBase(object, false)};
-      context_.storage.Write(StorageCode::InFields({&ofClass, part.symbol, part.position}, fields, Constant(0)), value);
+      context_.storage.Write(context_.storage.InFields({&ofClass, part.symbol, part.position}, fields, Constant(0)),
+                             value);
     }
     return object;
   }
 
   // Where code finds a C++ member of the class that a register holds. `part` is that member in any class.
   static Address AddressInShape(Operand layout, const ClassShape& any, const void* part) {
-    return {layout, static_cast<std::int32_t>(ToSlot(part) - ToSlot(&any))};
+    const auto offset = static_cast<std::int32_t>(ToSlot(part) - ToSlot(&any));
+    return {layout, offset, {}, AliasOfHeader(offset)};
   }
 
   // A test of whether two references lead to the same object. One that the host has taken away counts as null.

@@ -81,7 +81,8 @@ class PlaceCode {
     if (!IsIndexOf(place, TypeId::String)) return context_.storage.Read(Locate(place, false));
     code_.At(place.access.last->position);
     code_.CheckIndex(place.index, code_.Convert(Scalar::I32, code_.LengthOf(place.object)));
-    return code_.Convert(Scalar::I32, code_.Load(Scalar::U8, {place.object, sizeof(String), InRegister(place.index)}));
+    return code_.Convert(Scalar::I32, code_.Load(Scalar::U8, {place.object, sizeof(String), InRegister(place.index),
+                                                              AliasOfItem(TypeId::Bool)}));
   }
 
   // For writing, a map gets the key if it lacks it.
@@ -94,7 +95,9 @@ class PlaceCode {
       const ImportedMember& member = ImportedMemberOf(*place.access.symbol);
       code_.At(place.access.last->position);
       address = {context_.hostCalls.PartOf(place.object, *member.owner, place.access.symbol),
-                 static_cast<std::int32_t>(member.field.offset)};
+                 static_cast<std::int32_t>(member.field.offset),
+                 {},
+                 kHostMemory};
       if (!field) field = place.access.symbol;
     } else if (!place.isTemporary) {
       // A part of an item does not add a key.

@@ -1,0 +1,50 @@
+// Improves a body for either back end, before its references are lowered. Nothing that a script or the host can observe
+// changes. Only Daedalus calls this, so a host that runs only sequences does not compile it.
+#pragma once
+
+#include <algorithm>
+
+#include "ir/opt/cleanup.h"
+#include "ir/opt/constant_hoisting.h"
+#include "ir/opt/inlining.h"
+#include "ir/opt/peeling.h"
+#include "ir/opt/value_numbering.h"
+
+namespace scriptengine::detail::opt {
+
+// Most code of a game runs seldom, and optimising it would only lengthen the start.
+inline bool IsWorthOptimising(const Routine& routine, const Body& body) {
+  const auto repeats = [&](const Instruction& instruction) {
+    return instruction.polls || (instruction.op == Op::Call && instruction.routine == &routine);
+  };
+  return routine.runsOften || std::any_of(body.code.begin(), body.code.end(), repeats);
+}
+
+inline void Optimise(Routine& routine, Body& body, BodySource& source) {
+  // Some of the work grows with the length of a body times the depth of its nesting.
+  constexpr std::size_t kLongest = 4000;
+  if (body.code.size() > kLongest) return;
+  AssertWellFormed(body);
+  Inlining::Run(routine, body, source);
+  for (const Instruction& call : body.code) {
+    if (call.op == Op::Call && call.routine && !call.seldom) call.routine->runsOften = true;
+  }
+  const Loops loops(body);
+  if (!loops.areNested) return Cleanup::Run(body);
+  const Program& program = *routine.program;
+  const auto numberValues = [&] {
+    ValueNumbering::Run(body, program.runtime.options.budget != 0);
+    Cleanup::Run(body);
+  };
+  if (loops.all.empty()) return numberValues();
+  Peeling::Run(body, loops);
+  Cleanup::Run(body);
+  AssertWellFormed(body);
+  numberValues();
+  // A loop may show that it is a counted one only now that the load of its limit has left it.
+  const auto checks = [](const Instruction& instruction) { return instruction.op == Op::CheckIndex; };
+  if (std::any_of(body.code.begin(), body.code.end(), checks)) numberValues();
+  ConstantHoisting::Run(body, program.executor.Kind());
+}
+
+}  // namespace scriptengine::detail::opt
