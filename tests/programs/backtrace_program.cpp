@@ -13,7 +13,9 @@
 #include <utility>
 #include <vector>
 
+#define SCRIPTENGINE_KEEP_PRIVATE_MACROS
 #include "ScriptEngine.h"
+#include "daedalus/runtime/state.h"
 
 namespace {
 
@@ -157,6 +159,8 @@ int main() {
   engine.OnDiagnostic([](const Diagnostic&) {});
   engine.Register("Host", [](int value) { return value; });
   Module module = *engine.CompileDaedalus(kProgram);
+  // Inlining would leave few of the frames that this is about.
+  detail::Access::HandleOf(module).As<detail::daedalus::State>()->optimises = false;
   const auto leaf = *module.GetFunction<int(int, int)>("Leaf");
   const auto scale = *module.GetFunction<float(float)>("Scale");
   const auto crowded = *module.GetFunction<int(int, int, int, int, int, int)>("Crowded");

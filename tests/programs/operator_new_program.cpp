@@ -35,8 +35,14 @@ enum class Outcome { Ran, Refused, Wrong };
 Outcome TranslateWith(long grants) {
   Engine engine(OptionsThatRunDry());
   engine.OnDiagnostic([](const Diagnostic&) {});
+  // Late is too long to be copied into Main, so it is translated and optimised on its first call.
   Module module = *engine.CompileDaedalus(R"(
-    func int Late(var int n) { var int i; i = 0; while i < n { i += 2; }; return i; };
+    func int Step(var int n) { return (n + n + n + n + n + n + n + n) / (n + n + n + n); };
+    func int Late(var int n) {
+      var int i; i = 0;
+      while i < n { i += (Step(n) + Step(n) + Step(n) + Step(n) + Step(n) + Step(n) + Step(n) + Step(n)) / 8; };
+      return i;
+    };
     func int Main(var int n) { if n == 0 { return 0; }; return Late(n); };)");
   const auto run = *module.GetFunction<int(int)>("Main");
   if (!run(0)) return Outcome::Wrong;
