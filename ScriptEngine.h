@@ -1064,11 +1064,20 @@ struct CallOutcome {
   Fault* fault;  // Null on success; otherwise reported, and the caller's to own.
 };
 
+using HostCall = CallOutcome (*)(const Callee& callee, const Slot* arguments);
+
 // Whether the collector may run while a function does.
 enum class Collecting : std::uint8_t {
   Possible,
   SparesArguments,  // It may, but the function itself keeps its arguments alive.
   Never,
+};
+
+// How the host may call the `address` of a script's function, with no run around it.
+enum class Shortcut : std::uint8_t {
+  None,
+  Leaf,        // With the function's own signature.
+  MayDecline,  // As bool(Slot*). If that gives true, the first slot holds the result. Otherwise it has done nothing.
 };
 
 // All that a back end needs to call a host function.
@@ -1083,7 +1092,8 @@ struct Callee {
   bool entersScript = false;  // The thunk runs script code, in a RunScope of its own, and never throws.
   Collecting collecting = Collecting::Possible;
   bool onlyReads = false;  // What compiled code has loaded before the call is still good after it.
-  CallOutcome (*fromHost)(const Callee& callee, const Slot* arguments) = nullptr;  // Set for a TypedFunction.
+  Shortcut shortcut = Shortcut::None;
+  HostCall fromHost = nullptr;  // Set for a TypedFunction.
 };
 
 }  // namespace scriptengine::detail
@@ -1505,8 +1515,8 @@ void FailDestroyedCall(Runtime& runtime);
 // If the address lies in those bytes, gives its place in a copy of them that Runtime::fresh holds.
 Slot RescueAddress(Runtime& runtime, Slot address, std::string_view dying);
 Slot ReturnText(Runtime& runtime, std::string_view text);
-// Where the caller wants a struct that is the result, or null if it is to go to the heap.
-void* TakeResultPlace(Runtime& runtime);
+// Where the caller wants a struct that is the result, or `otherwise` if it is to go to the heap.
+void* TakeResultPlace(Runtime& runtime, void* otherwise = nullptr);
 Slot CopyToHeap(Runtime& runtime, const void* object, const Type& type);
 const void* ReturnedObject(Slot slot);
 Slot ReturnContainer(Runtime& runtime, void* moved, const Container& container);
@@ -1644,9 +1654,7 @@ Slot WriteResult(const Callee& callee, Given&& value, [[maybe_unused]] void* pla
     return ReturnContainer(*callee.runtime, &own, *TypeOf<T>()->container);
   } else {
     if (place) return ToSlot(std::memcpy(place, std::addressof(value), sizeof(T)));
-    // If the address of a small value got out, the usual way above would go through memory too.
-    std::conditional_t<sizeof(T) <= 32 && std::is_copy_constructible_v<T>, const T, const T&> own(value);
-    return CopyToHeap(*callee.runtime, std::addressof(own), *TypeOf<T>());
+    return CopyToHeap(*callee.runtime, std::addressof(value), *TypeOf<T>());
   }
 }
 
@@ -1681,6 +1689,16 @@ Slot Rescued([[maybe_unused]] const Callee& callee, Slot address, [[maybe_unused
   }
 }
 
+// Compilers store a struct straight from its registers only if it is assigned. A memcpy goes by way of the stack.
+template <class T>
+constexpr bool IsAssignedInPlace() {
+  if constexpr (std::is_class_v<T> && !Outcome<T>::kIsResult && kIsValueType<T>) {
+    return std::is_trivially_move_assignable_v<T> && alignof(T) <= alignof(Slot);
+  } else {
+    return false;
+  }
+}
+
 template <class P, bool kBound, class Indices = void>
 struct ThunkOf;
 
@@ -1711,8 +1729,14 @@ struct ThunkOf<Prototype<kConvention, kVariadic, R, A...>, kBound, std::index_se
         return address;
       };
       return call(ReadArgument<Plain<A>>(slots + std::integral_constant<std::size_t, FirstSlot<A...>(kIndex)>())...);
+    } else if constexpr (IsAssignedInPlace<R>()) {
+      alignas(R) unsigned char own[sizeof(R)];
+      void* const place = TakeResultPlace(*callee.runtime, own);
+      *static_cast<R*>(place) =
+          code(closure...,
+               ReadArgument<Plain<A>>(slots + std::integral_constant<std::size_t, FirstSlot<A...>(kIndex)>())...);
+      return place != own ? ToSlot(place) : CopyToHeap(*callee.runtime, own, *TypeOf<R>());
     } else {
-      // It is asked for first, so that the result can go there straight from its registers.
       void* place = nullptr;
       if constexpr (kIsValueType<std::remove_cv_t<typename P::Returned>>) place = TakeResultPlace(*callee.runtime);
       return WriteResult<typename P::Returned>(
@@ -2032,7 +2056,7 @@ class Function<R(A...)> {
     if (SCRIPTENGINE_UNLIKELY(!handle_.Owner())) return handle_.WhyEmpty();
     if constexpr (kNumbersOnly) {
       // Machine code that can neither fail nor call anything needs no run around it.
-      if (callee_->address && callee_->entersScript) {
+      if (callee_->shortcut == detail::Shortcut::Leaf) {
         const auto leaf = reinterpret_cast<R (*)(A...)>(callee_->address);
         if constexpr (std::is_void_v<R>) {
           leaf(arguments...);
@@ -2046,6 +2070,16 @@ class Function<R(A...)> {
     detail::Slot* next = slots;
     (detail::WriteArgument<detail::Plain<A>>(next, arguments), ...);
     if constexpr (sizeof...(A) == 0) *next = 0;
+    if constexpr (std::is_void_v<R> || detail::kIsNumber<R>) {
+      if (callee_->shortcut == detail::Shortcut::MayDecline &&
+          reinterpret_cast<bool (*)(detail::Slot*)>(callee_->address)(slots)) {
+        if constexpr (std::is_void_v<R>) {
+          return {};
+        } else {
+          return detail::FromSlot<R>(slots[0]);
+        }
+      }
+    }
     // The call may drop this handle, so what is needed after it is read first.
     [[maybe_unused]] detail::Runtime& runtime = *callee_->runtime;
     [[maybe_unused]] const bool entersScript = callee_->entersScript;
@@ -4567,20 +4601,34 @@ struct ThreadStack {
   SCRIPTENGINE_ALWAYS_INLINE std::uintptr_t Floor(std::uintptr_t here, std::uintptr_t allowance,
                                                   std::uintptr_t spare) const {
     const std::uintptr_t floor = here - std::min(here, allowance);
-    return Holds(here) ? std::max(floor, low + spare) : floor;
+    return SCRIPTENGINE_UNLIKELY(!Holds(here)) ? floor : std::max(floor, low + spare);
   }
 
-  SCRIPTENGINE_ALWAYS_INLINE static ThreadStack Current() {
+  // A quick Floor with the usual reserve, for the running thread. 0 if it takes more than a look to tell.
+  SCRIPTENGINE_ALWAYS_INLINE static std::uintptr_t FloorAtHand(std::uintptr_t here, std::uintptr_t allowance) {
+    const ThreadStack& stack = AtHand();
+    const std::uintptr_t lowest = stack.low + stack.reserve;
+    return here - lowest < stack.high - lowest ? here - std::min(here - lowest, allowance) : 0;
+  }
+
 #if defined(_WIN32)
-    return Ask();  // The answer follows the running fibre, and is quick.
+  static ThreadStack Current() { return Ask(); }  // The answer follows the running fibre, and is quick.
+
+ private:
+  static ThreadStack AtHand() { return Ask(); }
 #else
-    static thread_local ThreadStack known;
-    if (SCRIPTENGINE_UNLIKELY(known.high == 0)) known = Ask();
-    return known;
-#endif
+  SCRIPTENGINE_ALWAYS_INLINE static const ThreadStack& Current() {
+    if (SCRIPTENGINE_UNLIKELY(AtHand().high == 0)) AtHand() = Ask();
+    return AtHand();
   }
 
  private:
+  SCRIPTENGINE_ALWAYS_INLINE static ThreadStack& AtHand() {
+    static thread_local ThreadStack known;
+    return known;
+  }
+#endif
+
   static ThreadStack Between(std::uintptr_t low, std::uintptr_t high) {
     constexpr std::uintptr_t kLargestReserve = 128 << 10;
     return {low, high, std::min((high - low) / 2, kLargestReserve)};
@@ -4849,7 +4897,7 @@ class VectorStorage {
   // Makes room for at least that many more bytes, and at least doubles what is in use.
   SCRIPTENGINE_NOINLINE void Grow(std::size_t bytes, Relocate relocate) {
     const std::size_t used = Between(first_, last_);
-    Reallocate(used + std::max(used, bytes), relocate);
+    Reallocate(used + std::max(used, first_ ? bytes : FirstBytes(bytes)), relocate);
   }
 
   // Without `relocate`, the items are copied as bytes.
@@ -4872,6 +4920,9 @@ class VectorStorage {
   void* limit_ = nullptr;
 
  private:
+  // A multiple of the bytes. Many short vectors then allocate only once.
+  static std::size_t FirstBytes(std::size_t bytes) { return bytes <= 4 ? 16 * bytes : bytes <= 16 ? 4 * bytes : bytes; }
+
   void Release() noexcept {
     if (first_) memory_->Return(first_, Between(first_, limit_));
   }
@@ -5063,6 +5114,33 @@ class Vector : public VectorStorage {
   }
 };
 // NOLINTEND(bugprone-sizeof-expression)
+
+}  // namespace scriptengine::detail
+
+// ---- support/virtual_call.h ----
+// A call of a virtual function that the compiler does not see as one.
+//
+// At a plain virtual call, GCC optimises every override in the header, and all that those call, in case it can tell the
+// class later. Daedalus overrides some functions that every host calls, so each host would pay for compiling it. Those
+// calls go through here, which gives the same machine code.
+
+#include <utility>
+
+namespace scriptengine::detail {
+
+template <class Member, class Class, class... Arguments>
+decltype(auto) CallVirtual(Member member, Class& object, Arguments&&... arguments) {
+  return (object.*member)(std::forward<Arguments>(arguments)...);
+}
+
+// A destructor has no address, so there GCC is told not to look.
+template <class Class>
+#if defined(__GNUC__) && !defined(__clang__)
+__attribute__((noinline, optimize("no-devirtualize")))
+#endif
+void DestroyVirtual(Class& object) {
+  object.~Class();
+}
 
 }  // namespace scriptengine::detail
 
@@ -5565,6 +5643,8 @@ class Collector final : private Memory::Reclaimer {
   void Whiten(Object* object) const { object->shade = white_; }
   // Whether marking has found it unreachable, and the sweep has yet to free it. What it refers to may be gone.
   bool IsGarbage(const Object* object) const { return object->shade == DeadWhite(); }
+  // For compiled code that makes that test. The two whites differ only in their lowest bit.
+  const Shade& LiveWhite() const { return white_; }
   // For a string that has been found by its text. It may be garbage that the sweep has yet to reach.
   void Revive(String* string) const {
     if (string->shade < Shade::Gray) string->shade = white_;
@@ -6398,7 +6478,7 @@ SCRIPTENGINE_API void Heap::Free(Object* object) {
     case ObjectKind::Native: {
       auto* native = static_cast<Native*>(object);
       const Block block{memory_, reinterpret_cast<char*>(native) - native->blockOffset_, native->objectWord};
-      return native->~Native();
+      return DestroyVirtual(*native);
     }
     default: break;
   }
@@ -6526,7 +6606,7 @@ SCRIPTENGINE_API void Collector::Scan(Traced* object) {
     case ObjectKind::Native: {
       auto* native = static_cast<Native*>(object);
       Mark(native->metatable);
-      native->Trace(heap_);
+      CallVirtual(&Native::Trace, *native, heap_);
       return Revisit(object);
     }
     case ObjectKind::Record: {
@@ -7832,8 +7912,12 @@ SCRIPTENGINE_API bool StackCalls::Invoke(Thread& thread, int arguments, int resu
     const Heap::Pin pin(heap_, Value::Of(Tag::Thread, &thread));
     const StackWindow window(thread, thread.base + slot + 1, closure);
     const CallScope scope(depth_, guard, here);
-    guard.Call([&] { count = closure ? closure->function(thread) : static_cast<Native*>(callee)->Call(thread); },
-               [this](const Failure& failure) { Record(failure); });
+    guard.Call(
+        [&] {
+          count =
+              closure ? closure->function(thread) : CallVirtual(&Native::Call, *static_cast<Native*>(callee), thread);
+        },
+        [this](const Failure& failure) { Record(failure); });
     const std::ptrdiff_t available = thread.top - thread.frame;
     if (SCRIPTENGINE_UNLIKELY(count < 0 || count > available)) RefuseResultCount(heap_, count, available);
   }
@@ -9657,7 +9741,7 @@ class HostTypes {
 
   // The list only grows. So a compiler that makes its code later can note the count, and look at only that many.
   const BaseList& Bases() const { return bases_; }
-  std::size_t BaseCount() const { return baseCount_; }
+  const std::size_t& BaseCount() const { return baseCount_; }
 
   // Gives `step` each registered step on the way from a class to its base, in order.
   template <class Step>
@@ -10130,12 +10214,13 @@ struct CallbackSlot;
 struct RunState {
   static constexpr std::uintptr_t kInterrupted = std::numeric_limits<std::uintptr_t>::max();
 
+  // It comes first, since some processors join a test of it with its branch only if the address has no offset.
+  bool failed = false;
+  bool pausing = false;        // The host function just called wants the coroutine suspended.
+  std::int32_t depthLeft = 0;  // Script calls that may still nest; too deep once it is below 0.
   // The lowest address the native stack may reach. Interrupt raises it, so that one comparison polls for both.
   std::atomic<std::uintptr_t> stackLimit{0};
-  std::int64_t budgetLeft = 0;  // Counted down only if there is a budget; spent once it is below 0.
-  std::int32_t depthLeft = 0;   // Script calls that may still nest; too deep once it is below 0.
-  bool failed = false;
-  bool pausing = false;           // The host function just called wants the coroutine suspended.
+  std::int64_t budgetLeft = 0;    // Counted down only if there is a budget; spent once it is below 0.
   std::int64_t budget = 0;        // What a run starts with,
   std::uintptr_t stackBytes = 0;  // and the native stack that it may take.
   Value last;                     // The sequence language's last result.
@@ -10475,8 +10560,20 @@ class Runtime final : public Native {
   // Runs the body, and makes a failure of anything that it throws.
   template <class Body>
   SCRIPTENGINE_ALWAYS_INLINE void Guarding(Body&& body) {
-    Catching(std::forward<Body>(body), [this](Failure&& failure) { Fail(std::move(failure)); });
+#if SCRIPTENGINE_EXCEPTIONS
+    try {
+      body();
+    } catch (...) {
+      FailWithException();
+    }
+#else
+    body();
+#endif
   }
+#if SCRIPTENGINE_EXCEPTIONS
+  // For the one that is being handled.
+  SCRIPTENGINE_COLD void FailWithException() { Fail(FailureOfException()); }
+#endif
 
   // For a failure that the host's code was given no way to pass on. It fails the script or the C function that is
   // waiting for that code, if there is one, and until then whatever else that code asks of the runtime.
@@ -10594,8 +10691,9 @@ class Runtime final : public Native {
   std::shared_ptr<const std::string> sharedText;  // The newest that a Result owns. See OwningResult.
   Native* spellings = nullptr;    // The index by which Daedalus finds a registered name in any letter case.
   Native* hostObjects = nullptr;  // See HostObjects::Of.
-  bool sharesBuffers = false;     // A script has given a buffer a name that other scripts can use.
-  bool lastsUntilExit = false;    // It belongs to the global engine.
+  const VariadicCompiler* variadicCompiler = nullptr;  // Set once some function is variadic.
+  bool sharesBuffers = false;                          // A script has given a buffer a name that other scripts can use.
+  bool lastsUntilExit = false;                         // It belongs to the global engine.
   // The C addresses that this engine has taken. See runtime/callback_pool.h.
   struct {
     CallbackSlot* first = nullptr;
@@ -10675,8 +10773,6 @@ class TypedFunction : public Native, public Callee {
 
   // Whether `address` is the function itself, fit to hand to C.
   bool IsPlainCode() const { return address && !closure && !entersScript; }
-
-  const VariadicCompiler* variadicCompiler = nullptr;  // Set if the signature is variadic.
 };
 
 inline TypedFunction* AsTypedFunction(const Value& value) {
@@ -10720,32 +10816,46 @@ class RunScope {
  public:
   // The caller works out `here`, so that all frames of the run lie below it even where this is not inlined.
   SCRIPTENGINE_ALWAYS_INLINE RunScope(Runtime& runtime, RunLink& link, std::uintptr_t here = StackAddress())
-      : RunScope(runtime, link, here, runtime.scope != nullptr) {}
-  // For a caller that knows whether another entry is in progress.
-  SCRIPTENGINE_ALWAYS_INLINE RunScope(Runtime& runtime, RunLink& link, std::uintptr_t here, bool nested)
-      : runtime_(runtime), state_(runtime.state), link_(link), nested_(nested) {
-    link.frame = here;
+      : runtime_(runtime), link_(link), nested_(runtime.scope != nullptr) {
     if (SCRIPTENGINE_UNLIKELY(nested_)) {
-      Nest(runtime, link);
-      return;
+      Nest(runtime, link, here);
+    } else {
+      const ThreadStack& stack = ThreadStack::Current();
+      BeginOutermost(runtime, runtime.state, link, here, stack.Floor(here, runtime.state.stackBytes, stack.reserve));
     }
-    runtime.scope = &link;
-    state_.runningAt.store(here, std::memory_order_relaxed);
-    state_.budgetLeft = state_.budget;
-    const ThreadStack stack = ThreadStack::Current();
-    state_.stackLimit.store(stack.Floor(here, state_.stackBytes, stack.reserve), std::memory_order_relaxed);
   }
   RunScope(const RunScope&) = delete;
   RunScope& operator=(const RunScope&) = delete;
   SCRIPTENGINE_ALWAYS_INLINE ~RunScope() {
-    if (SCRIPTENGINE_UNLIKELY(state_.failed)) Unwind(runtime_, link_);
-    if (SCRIPTENGINE_UNLIKELY(nested_)) CopyValue(state_.last, link_.found.last);
-    runtime_.scope = SCRIPTENGINE_UNLIKELY(nested_) ? link_.outer : nullptr;
-    if (!SCRIPTENGINE_UNLIKELY(nested_)) state_.runningAt.store(0, std::memory_order_release);
+    if (!SCRIPTENGINE_UNLIKELY(nested_)) {
+      EndOutermost(runtime_, link_);
+      return;
+    }
+    if (SCRIPTENGINE_UNLIKELY(runtime_.state.failed)) Unwind(runtime_, link_);
+    CopyValue(runtime_.state.last, link_.found.last);
+    runtime_.scope = link_.outer;
+  }
+
+  SCRIPTENGINE_ALWAYS_INLINE static void BeginOutermost(Runtime& runtime, RunState& state, RunLink& link,
+                                                        std::uintptr_t here, std::uintptr_t floor) {
+    link.frame = here;
+    runtime.scope = &link;
+    state.budgetLeft = state.budget;
+    state.runningAt.store(here, std::memory_order_relaxed);
+    state.stackLimit.store(floor, std::memory_order_relaxed);
+  }
+  SCRIPTENGINE_ALWAYS_INLINE static void EndOutermost(Runtime& runtime, const RunLink& link) {
+    if (SCRIPTENGINE_UNLIKELY(runtime.state.failed)) Unwind(runtime, link);
+    Leave(runtime, runtime.state);
+  }
+  // The same for a run that has not failed.
+  SCRIPTENGINE_ALWAYS_INLINE static void Leave(Runtime& runtime, RunState& state) {
+    runtime.scope = nullptr;
+    state.runningAt.store(0, std::memory_order_release);
   }
 
   // False, with the failure pending, if entries nest too deeply or the run has failed.
-  explicit operator bool() const { return !state_.failed; }
+  explicit operator bool() const { return !runtime_.state.failed; }
 
  private:
   static RunLink::Found FoundBy(Runtime& runtime, const RunLink& link) {
@@ -10755,7 +10865,8 @@ class RunScope {
                      1, runtime.options.limits.callDepth, runtime.thread, 0, 0, 0, &runtime.valueFrames.first, {}};
   }
 
-  static void Nest(Runtime& runtime, RunLink& link) {
+  static void Nest(Runtime& runtime, RunLink& link, std::uintptr_t here) {
+    link.frame = here;
     link.outer = std::exchange(runtime.scope, &link);
     const int level = link.outer->outer ? link.outer->found.level + 1 : 2;
     new (&link.found) RunLink::Found{level,
@@ -10799,7 +10910,6 @@ class RunScope {
   }
 
   Runtime& runtime_;
-  RunState& state_;
   RunLink& link_;
   bool nested_;
 };
@@ -11489,7 +11599,8 @@ inline bool AddressFromValue(Runtime& runtime, const Value& value, const Type& t
     return to.kind == TypeKind::Pointer;
   }
   if (TypedFunction* function = AsTypedFunction(value)) {
-    function = wanted.kind == TypeKind::Code ? function->CallableAs(*wanted.signature) : nullptr;
+    function =
+        wanted.kind == TypeKind::Code ? CallVirtual(&TypedFunction::CallableAs, *function, *wanted.signature) : nullptr;
     if (function) slot = ToSlot(*CallbackAddress(runtime, *function, *wanted.signature));
     return slot != 0;
   }
@@ -11596,7 +11707,8 @@ SCRIPTENGINE_COLD inline std::string ValueText(Runtime& runtime, Value value) {
 SCRIPTENGINE_COLD inline std::string MismatchText(Runtime& runtime, const Value& value, const Type& wanted) {
   TypedFunction* function = AsTypedFunction(value);
   const Signature* code = wanted.IsCodePointer() ? wanted.element->signature : nullptr;
-  if (function && code && code->trampolines && (function = function->CallableAs(*code)) != nullptr) {
+  if (function && code && code->trampolines &&
+      (function = CallVirtual(&TypedFunction::CallableAs, *function, *code)) != nullptr) {
     // The types fit, so the cause is that no address is left.
     const Result<CodeAddress> address = CallbackAddress(runtime, *function, *code);
     if (!address) return address.Error().message;
@@ -11703,9 +11815,8 @@ Result<Value> NewHostClosure(Runtime& runtime, const Offer& offer) {
 }
 
 inline TypedFunction* NewHostFunction(Runtime& runtime, const Offer& offer) {
-  auto* function = runtime.heap.New<TypedFunction>(offer.callee, runtime);
-  if (function) function->variadicCompiler = offer.variadicCompiler;
-  return function;
+  if (offer.variadicCompiler) runtime.variadicCompiler = offer.variadicCompiler;
+  return runtime.heap.New<TypedFunction>(offer.callee, runtime);
 }
 
 inline Result<Value> NewStackFunction(Heap& heap, CodeAddress address) {
@@ -11792,8 +11903,9 @@ SCRIPTENGINE_API Slot RescueAddress(Runtime& runtime, Slot address, std::string_
 
 SCRIPTENGINE_API Slot ReturnText(Runtime& runtime, std::string_view text) { return ToSlot(runtime.NewText(text)); }
 
-SCRIPTENGINE_API void* TakeResultPlace(Runtime& runtime) {
-  return runtime.scope ? std::exchange(runtime.scope->structResult, nullptr) : nullptr;
+SCRIPTENGINE_NOINLINE SCRIPTENGINE_API void* TakeResultPlace(Runtime& runtime, void* otherwise) {
+  void* place = runtime.scope ? std::exchange(runtime.scope->structResult, nullptr) : nullptr;
+  return place ? place : otherwise;
 }
 
 SCRIPTENGINE_NOINLINE SCRIPTENGINE_API Slot CopyToHeap(Runtime& runtime, const void* object, const Type& type) {
@@ -12184,7 +12296,7 @@ class Overloads final : public Native {
   int Call(Stack& stack) override {
     Choice<TypedFunction*> choice;
     for (TypedFunction* function : functions) choice.Consider(function, CostOf(stack, *function->signature));
-    if (TypedFunction* best = choice.Best()) return best->Call(stack);
+    if (TypedFunction* best = choice.Best()) return CallVirtual(&Native::Call, *best, stack);
     std::string given;
     for (int index = 1; index <= stack.GetTop(); ++index) {
       given += Join(index > 1 ? ", " : "", ValueText(runtime_, StackAccess::At(stack, index)));
@@ -12511,6 +12623,12 @@ struct OperandRange {
 struct Body {
   explicit Body(Memory& memory) : code(memory), operands(memory), registers(memory), bases(memory), entries(memory) {}
 
+  // Makes room for a short body at once, which growing step by step would take a tenth of the time to translate.
+  void Reserve() {
+    code.reserve(32);
+    operands.reserve(64);
+  }
+
   OperandRange OperandsOf(const Instruction& instruction) const {
     return {operands.data() + instruction.firstOperand, instruction.operandCount};
   }
@@ -12767,6 +12885,10 @@ class Builder {
   // For a pass that writes a body afresh: appends one of its old instructions. What follows has the same position.
   void Repeat(const Instruction& instruction) {
     body_.code.push_back(instruction);
+    Beside(instruction);
+  }
+  // The same without the instruction itself.
+  void Beside(const Instruction& instruction) {
     position_ = instruction.position;
     seldom_ = instruction.seldom;
     newest_ = kNoRegister;
@@ -13392,6 +13514,7 @@ namespace scriptengine::detail {
 // Where the front ends and the back ends meet. A front end makes a Program of Routines, wholly checked; an Executor
 // asks for a routine's Body when it is first needed, and turns that into what it runs.
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -13418,15 +13541,17 @@ class Executor {
   // Makes the routine ready now rather than on its first call. False leaves a failure pending.
   virtual bool Translate(Routine& routine) = 0;
 
+  // The same for many, which may be quicker. The routines that come before a failure may stay untranslated.
+  virtual bool TranslateEach(const Vector<Routine*>& routines) {
+    return std::all_of(routines.begin(), routines.end(), [&](Routine* routine) { return Translate(*routine); });
+  }
+
   // Runs a routine, inside a RunScope that anchors its program. This entry is neither polled nor counted as a call.
   // It throws nothing. If the run fails, the failure is pending and each of its frames has been added.
   virtual Slot Run(Routine& routine, const Slot* arguments) = 0;
 
-  // A whole call from a host that is inside no other, of a translated routine whose result is no object of the heap.
-  virtual CallOutcome Call(Routine& routine, const Slot* arguments) = 0;
-
-  // Runs a leaf, which needs no RunScope.
-  virtual CallOutcome RunLeaf(Routine& routine, const Slot* arguments) { return {Run(routine, arguments), nullptr}; }
+  // The Callee::fromHost of a RoutineFunction that has this routine, which is translated.
+  virtual HostCall EntryFor(const Routine& routine) const = 0;
 
   // A leaf as a plain C function of its parameter and result types, or null. It lives as long as the routine.
   virtual CodeAddress AsLeaf(Routine& /*routine*/) { return nullptr; }
@@ -13478,7 +13603,7 @@ class Program : public Native {
   // Null for a plain position in the source.
   const Inlined* InlinedAt(Position site) const { return ~site < inlined_.size() ? &inlined_[~site] : nullptr; }
 
-  // At the end of an Executor::Call that has failed or left `hasWarnings` set.
+  // At the end of a CallOutermost that has failed or left `hasWarnings` set.
   virtual void Conclude(const RunLink& /*link*/) {}
 
   void Trace(Heap& heap) override {
@@ -13494,8 +13619,8 @@ class Program : public Native {
   Runtime& runtime;
   Executor& executor;  // It outlives the heap. A subclass's destructor gives it each routine to Release.
   Sources sources;
-  std::string workingFolder;  // Where the relative paths of its files started from. A reload keeps it.
-  void* context = nullptr;    // For the RunLink of an Executor::Call.
+  std::string workingFolder;                   // Where the relative paths of its files started from. A reload keeps it.
+  RunLink hostRun = {this, nullptr, nullptr};  // That of a CallOutermost, which thus has little to fill in.
   bool hasWarnings = false;
 
  private:
@@ -13539,7 +13664,8 @@ inline bool BuildBody(Routine& routine, Body& body) {
   Runtime& runtime = routine.program->runtime;
   const MemoryWatch memoryWatch(runtime.heap.GetMemory());
   const DefaultFloatModes floatModes;  // Building folds constants.
-  if (routine.program->Build(routine, body) && memoryWatch.IsExhausted()) runtime.OutOfMemory();
+  body.Reserve();
+  if (CallVirtual(&Program::Build, *routine.program, routine, body) && memoryWatch.IsExhausted()) runtime.OutOfMemory();
   if (runtime.state.failed) return false;
   SCRIPTENGINE_ASSERT(body.bases.empty() && !body.storesReferences);  // ReferenceLowering has run.
   AssertWellFormed(body);
@@ -14603,7 +14729,7 @@ class CoroutineBase : public Native {
     const Heap::Pin pin(runtime.heap, AsValue());
     state = State::Finished;
     DropInner(runtime);
-    End(runtime);
+    CallVirtual(&CoroutineBase::End, *this, runtime);
   }
 
   bool HasEnded() const { return state >= State::Finished; }
@@ -14681,7 +14807,7 @@ class CoroutineBase : public Native {
 
   // Gives whether the inner coroutine still waits. If not, `value` has become its result, or a failure is pending.
   SCRIPTENGINE_NOINLINE bool ResumeInner(Runtime& runtime, Value& value) {
-    inner->Resume(runtime, value);
+    CallVirtual(&CoroutineBase::Resume, *inner, runtime, value);
     if (!inner->HasEnded() && !runtime.state.failed) return true;
     value = inner->lastResult;
     DropInner(runtime);
@@ -16240,7 +16366,8 @@ class Names {
   // "Entity.Hurt", or "Format.Argb32", whose layout tells its enum.
   SCRIPTENGINE_COLD Meaning MemberOfType(std::string_view name) const {
     NamedTypeTable* table = unit_.runtime.names.Table();
-    if (const Value functions = table ? table->FunctionsNamed(name) : Value(); !functions.IsNil()) {
+    if (const Value functions = table ? CallVirtual(&NamedTypeTable::FunctionsNamed, *table, name) : Value();
+        !functions.IsNil()) {
       return {unit_.Retained(functions.object) ? Meaning::Kind::Value : Meaning::Kind::Broken, false, {}, 0, functions};
     }
     const NamedType* type = EnumOf(name);
@@ -17733,7 +17860,8 @@ class Arguments {
     Operand function;
     if (term.kind == Term::Kind::Label || term.kind == Term::Kind::Script) {
       function = LabelAsFunction(term, to, wanted, use);
-    } else if (TypedFunction* fitted = known && wanted.trampolines ? known->CallableAs(wanted) : nullptr) {
+    } else if (TypedFunction* fitted =
+                   known && wanted.trampolines ? CallVirtual(&TypedFunction::CallableAs, *known, wanted) : nullptr) {
       function = Constant(unit_.Retained(fitted));
     } else {
       return Mismatch(term, to, use);
@@ -19337,7 +19465,7 @@ struct VariadicCompiler {
 inline sequence::Term sequence::Compiler::HandOverVariadic(const Node& call, const TypedFunction& function,
                                                            const Node* lastFixed, std::size_t first, bool sound,
                                                            As role) {
-  return (this->*function.variadicCompiler->finish)(call, function, lastFixed, first, sound, role);
+  return (this->*function.runtime->variadicCompiler->finish)(call, function, lastFixed, first, sound, role);
 }
 
 }  // namespace scriptengine::detail
@@ -21727,22 +21855,95 @@ class Translator {
 }  // namespace scriptengine::detail::interpreter
 
 // ---- ir/outermost_call.h ----
-// Executor::Call, for each back end to make of its own Run. Both then share one native frame.
+// A whole call of a routine from a host that is inside no other. Each back end makes its Executor::EntryFor of this and
+// its own way of running, so that both share one native frame. It does what a RunScope does, but has only the program
+// to remember while the script runs.
 
 namespace scriptengine::detail {
 
-template <class Run>
-SCRIPTENGINE_ALWAYS_INLINE CallOutcome CallOutermost(Runtime& runtime, Routine& routine, Run run) {
-  Program& program = *routine.program;
-  RunLink link(&program, nullptr, program.context);
-  Slot result = 0;
-  {
-    const RunScope scope(runtime, link, StackAddress(), false);
-    result = run();
-    if (!SCRIPTENGINE_UNLIKELY(!scope || program.hasWarnings)) return {result, nullptr};
-    program.Conclude(link);
+// A function that the host may call by running a routine which takes its slots. The result is no object of the heap.
+class RoutineFunction : public TypedFunction {
+ public:
+  using TypedFunction::TypedFunction;
+
+  // It repeats what the routine leads to. A call would otherwise wait for a long chain of loads.
+  struct Target {
+    Routine* routine;
+    Program* program;
+    Executor* executor;
+    RunState* state;
+  };
+
+  static const Target& TargetOf(const Callee& callee) { return static_cast<const RoutineFunction&>(callee).target_; }
+
+ protected:
+  // The routine is translated.
+  void Aim(Routine& routine) {
+    target_ = {&routine, routine.program, &routine.program->executor, &runtime->state};
+    fromHost = target_.executor->EntryFor(routine);
   }
-  return OutcomeOfCall(runtime, result);
+  void DropTarget() {
+    target_ = {};
+    fromHost = &CallFromHost;
+  }
+  bool HasTarget() const { return target_.routine != nullptr; }
+
+ private:
+  Target target_ = {};
+};
+
+// Ends the run however its scope is left, even by the cancellation of the thread.
+struct OutermostRunEnd {
+  SCRIPTENGINE_ALWAYS_INLINE ~OutermostRunEnd() { RunScope::EndOutermost(program.runtime, program.hostRun); }
+
+  Program& program;
+};
+
+// For a run that has failed, or has warnings.
+SCRIPTENGINE_COLD inline CallOutcome ConcludeOutermost(Program& program, Slot result) {
+  {
+    const OutermostRunEnd end = {program};
+    program.hostRun.structResult = nullptr;
+    CallVirtual(&Program::Conclude, program, program.hostRun);
+  }
+  return OutcomeOfCall(program.runtime, result);
+}
+
+#if SCRIPTENGINE_EXCEPTIONS
+// For the exception that is being handled.
+SCRIPTENGINE_COLD inline void FailOutermost(Program& program) {
+  try {
+    program.runtime.FailWithException();
+  } catch (...) {
+    const OutermostRunEnd end = {program};
+    throw;
+  }
+}
+#endif
+
+template <class Run>
+SCRIPTENGINE_ALWAYS_INLINE CallOutcome CallOutermost(const Callee& callee, const Slot* arguments, Run run) {
+  Runtime& runtime = *callee.runtime;
+  const RoutineFunction::Target& target = RoutineFunction::TargetOf(callee);
+  // The call may replace the target, so what is needed after it is read first.
+  Program& program = *target.program;
+  RunState& state = *target.state;
+  const std::uintptr_t floor = ThreadStack::FloorAtHand(StackAddress(), state.stackBytes);
+  if (SCRIPTENGINE_UNLIKELY(runtime.scope) || SCRIPTENGINE_UNLIKELY(floor == 0)) return CallFromHost(callee, arguments);
+  RunScope::BeginOutermost(runtime, state, program.hostRun, StackAddress(), floor);
+  Slot result = 0;
+#if SCRIPTENGINE_EXCEPTIONS
+  try {
+    result = run(target);
+  } catch (...) {
+    FailOutermost(program);
+  }
+#else
+  result = run(target);
+#endif
+  if (SCRIPTENGINE_UNLIKELY(state.failed || program.hasWarnings)) return ConcludeOutermost(program, result);
+  RunScope::Leave(runtime, state);
+  return {result, nullptr};
 }
 
 }  // namespace scriptengine::detail
@@ -21776,16 +21977,7 @@ class Interpreter final : public Executor {
 
   Slot Run(Routine& routine, const Slot* arguments) override { return RunOnThread(routine, arguments); }
 
-  CallOutcome Call(Routine& routine, const Slot* arguments) override {
-    return CallOutermost(runtime_, routine, [&] { return RunOnThread(routine, arguments); });
-  }
-
-  // Nothing can see a leaf's one frame, so it needs no thread.
-  CallOutcome RunLeaf(Routine& routine, const Slot* arguments) override {
-    alignas(Value) char frame[kLeafFrameBytes];
-    Cursor cursor = Enter(routine, arguments, nullptr, frame);
-    return {Execute(&cursor), nullptr};
-  }
+  HostCall EntryFor(const Routine& routine) const override { return routine.isLeaf ? &RunLeaf : &RunFromHost; }
 
   SCRIPTENGINE_COLD void WalkFrames(FrameVisitor& visitor) override {
     for (const Level* level = idle_; level != levels_.data();) {
@@ -21827,6 +22019,20 @@ class Interpreter final : public Executor {
    private:
     Interpreter& owner_;
   };
+
+  static CallOutcome RunFromHost(const Callee& callee, const Slot* arguments) {
+    return CallOutermost(callee, arguments, [&](const RoutineFunction::Target& target) {
+      return static_cast<Interpreter*>(target.executor)->RunOnThread(*target.routine, arguments);
+    });
+  }
+
+  // Nothing can see a leaf's one frame, so it needs no run and no thread.
+  static CallOutcome RunLeaf(const Callee& callee, const Slot* arguments) {
+    const RoutineFunction::Target& target = RoutineFunction::TargetOf(callee);
+    alignas(Value) char frame[kLeafFrameBytes];
+    Cursor cursor = static_cast<Interpreter*>(target.executor)->Enter(*target.routine, arguments, nullptr, frame);
+    return {Execute(&cursor), nullptr};
+  }
 
   // False leaves a failure pending, and a translation for the caller to release.
   bool WriteBytecode(Routine& routine) {
@@ -22377,16 +22583,28 @@ class HostObjects final : public Native {
     return static_cast<HostObjects*>(runtime.hostObjects);
   }
 
+  // What compiled code needs to do the work of FindAt. The bucket of an address is given by the top bits of its low 32
+  // times kMixer.
+  struct Index {
+    static constexpr std::uint32_t kMixer = 0x9E3779B1;
+    static constexpr HostEntry* kNoBuckets[2] = {};
+
+    HostEntry* const* buckets = kNoBuckets;
+    std::uint32_t shift = 31;
+  };
+
   explicit HostObjects(Heap& heap) : collector_(heap.collector), buckets_(heap.GetMemory()) {}
 
   // Gives back the buckets that many removed records have left empty.
   void Trace(Heap&) override {
-    if (count_ == 0) buckets_ = Vector<HostEntry*>(buckets_.get_allocator());
+    if (count_ > 0) return;
+    buckets_ = Vector<HostEntry*>(buckets_.get_allocator());
+    index_ = {};
   }
 
   // For a new record, which is hosted from then on. `host` is its struct.
   void Add(HostEntry& entry, void* host, const HostObject& whole) {
-    if (count_ >= buckets_.size()) Rehash(std::max<std::size_t>(2 * count_, 16));
+    if (2 * count_ >= buckets_.size()) Grow();
     entry.recordFlags |= kIsHosted;
     entry.host = static_cast<char*>(host);
     entry.whole = whole;
@@ -22414,7 +22632,7 @@ class HostObjects final : public Native {
   // The first record with its struct at that address that `wanted` accepts, or null.
   template <class Wanted>
   HostEntry* FindAt(const void* address, const Wanted& wanted) const {
-    HostEntry* entry = buckets_.empty() ? nullptr : buckets_[BucketOf(address)];
+    HostEntry* entry = index_.buckets[BucketOf(address)];
     while (entry && (entry->host != address || collector_.IsGarbage(entry) || !wanted(*entry)))
       entry = entry->nextInBucket;
     return entry;
@@ -22435,18 +22653,22 @@ class HostObjects final : public Native {
   }
 
   std::size_t Size() const { return count_; }
+  const Index& GetIndex() const { return index_; }
 
  private:
   using Key = std::pair<std::uint8_t, std::uint64_t>;
   static Key KeyOf(const HostEntry& entry) { return {entry.group, entry.whole.start}; }
 
-  // The number of buckets is a power of two.
   std::size_t BucketOf(const void* address) const {
-    return static_cast<std::size_t>(ToSlot(address) * 0x9E3779B97F4A7C15U >> 32) & (buckets_.size() - 1);
+    return static_cast<std::uint32_t>(ToSlot(address)) * Index::kMixer >> index_.shift;
   }
 
-  void Rehash(std::size_t count) {
-    const Vector<HostEntry*> old = std::exchange(buckets_, Vector<HostEntry*>(count, buckets_.get_allocator()));
+  // At most half of the buckets are in use, so that most records are the first in theirs.
+  void Grow() {
+    const std::uint32_t shift = buckets_.empty() ? 28 : index_.shift - 1;
+    const Vector<HostEntry*> old =
+        std::exchange(buckets_, Vector<HostEntry*>(std::size_t{1} << (32 - shift), buckets_.get_allocator()));
+    index_ = {buckets_.data(), shift};
     for (HostEntry* next : old) {
       while (HostEntry* entry = next) {
         next = entry->nextInBucket;
@@ -22470,6 +22692,7 @@ class HostObjects final : public Native {
 
   const Collector& collector_;
   Vector<HostEntry*> buckets_;
+  Index index_;
   std::size_t count_ = 0;
   SearchTree tree_;
   std::uint64_t groups_ = 0;  // A bit for each group that has occurred.
@@ -23518,7 +23741,7 @@ class AddressedFunction final : public TypedFunction {
         owned_(owner.heap.GetMemory()),
         scalars_(owner.heap.GetMemory()) {
     signature = &owned_;
-    variadicCompiler = &GetVariadicCompiler();
+    owner.variadicCompiler = &GetVariadicCompiler();
   }
 
   Result<> Describe(std::string_view text) {
@@ -23932,7 +24155,7 @@ SCRIPTENGINE_API Backend Script::UsedBackend() const {
 SCRIPTENGINE_API Result<> Coroutine::Resume() {
   if (SCRIPTENGINE_UNLIKELY(!handle_.Owner())) return handle_.WhyEmpty();
   detail::Runtime& runtime = detail::Runtime::Of(*handle_.Owner());
-  handle_.As<detail::CoroutineBase>()->Resume(runtime, {});
+  detail::CallVirtual(&detail::CoroutineBase::Resume, *handle_.As<detail::CoroutineBase>(), runtime, detail::Value());
   return detail::OutcomeOfRun(runtime);
 }
 
@@ -23950,7 +24173,7 @@ SCRIPTENGINE_API Result<> Coroutine::ResumeWith(const detail::Offer& offer) {
     return runtime.heap.GetReporter().Report(Fail(value.Error().kind, Join("Resume: ", value.Error().message)));
   const Heap::Pin handed(runtime.heap, *value);
   runtime.heap.Step();
-  coroutine->Resume(runtime, *value);
+  detail::CallVirtual(&detail::CoroutineBase::Resume, *coroutine, runtime, *value);
   return OutcomeOfRun(runtime);
 }
 
@@ -25934,6 +26157,11 @@ inline ClassShape* HostShapeFor(State& state, const Type& type) {
   return shape;
 }
 
+// The class of the records that the host's pointers to `element` usually have when scripts get them as `type`, or null.
+inline const ClassShape* UsualShapeFor(State& state, DataType type, const Type& element) {
+  return type.IsHostClass() ? HostShapeFor(state, element) : state.bindings.BoundTo(element);
+}
+
 SCRIPTENGINE_NOINLINE inline void* SearchBase(const HostTypes& types, const HostEntry& entry, const Type& base) {
   ClassShape& shape = *ShapeIn(entry);
   void* address = entry.host;
@@ -26048,7 +26276,7 @@ SCRIPTENGINE_NOINLINE inline HostEntry* FindOrMakeRecord(State& state, const Cla
   }
   ShareOf(*found).owner = owner;
   Enter(state, *found, *shape, object.Pointer(), {object.Pointer(), *shape->host});
-  state.runtime.heap.collector.Excuse(sizeof(HostEntry) + sizeof(HostShare) + 2 * sizeof(void*));
+  state.runtime.heap.collector.Excuse(sizeof(HostEntry) + sizeof(HostShare) + 4 * sizeof(void*));
   // The step comes last. It may destroy the object, whose destructor can then Forget it.
   state.runtime.fresh = Value::Of(Tag::Userdata, found);
   state.runtime.heap.StepWithoutFinalizers();
@@ -27025,6 +27253,10 @@ class Task;
 // The routine of a function, a prototype or an instance.
 struct Code : Routine {
   Symbol* symbol = nullptr;
+  // The rest is only for the code that an Entry has for itself. See code/lean_entry_code.h.
+  const Signature* hostSignature = nullptr;
+  bool isShortcut = false;
+  bool mayHaveShortcut = false;  // Known once it has been translated.
 };
 
 // A place where a reference is passed to the host as a pointer. It is checked when the reference's class is bound.
@@ -27060,7 +27292,7 @@ class Unit : public Program {
         warned_(owner.GetMemory()),
         codes_(owner.GetMemory()),
         methodKeys_(owner.GetMemory()) {
-    context = &owner;
+    hostRun.context = &owner;
   }
   ~Unit() override {
     codes_.ForEach([&](Code& code) { executor.Release(code); });
@@ -27105,6 +27337,19 @@ class Unit : public Program {
       symbol.code->parameterCount = symbol.isTask ? 2 : symbol.parameterCount;  // See code/edition2/task_code.h.
     }
     return *symbol.code;
+  }
+
+  // The signature must last for as long as the routine may be translated.
+  Code& NewLeanEntry(Symbol& function, const Signature& signature, bool isShortcut) {
+    Code& code = codes_.New();
+    code.program = this;
+    code.symbol = &function;
+    code.hostSignature = &signature;
+    code.isShortcut = isShortcut;
+    code.parameterCount = isShortcut ? 1 : signature.count;
+    for (std::uint32_t index = 0; !isShortcut && index < signature.count; ++index)
+      code.parameterCount += signature.parameters[index]->IsString() ? 1U : 0U;
+    return code;
   }
 
   // The routine that a call of the function leads to, which is a mod's if one overrides it.
@@ -38055,7 +38300,7 @@ class Invocation {
  public:
   SCRIPTENGINE_ALWAYS_INLINE explicit Invocation(Unit& unit, std::uintptr_t here = StackAddress())
       : unit_(unit),
-        link_(&unit, nullptr, unit.context),
+        link_(&unit, nullptr, &unit.state),
         scope_(unit.runtime, link_, here),
         roots_(unit.runtime.roots.Depth()) {}
   Invocation(const Invocation&) = delete;
@@ -38072,7 +38317,7 @@ class Invocation {
 
   SCRIPTENGINE_ALWAYS_INLINE Slot Execute(Code& code, const Slot* arguments) {
     const Slot result = unit_.executor.Run(code, arguments);
-    if (SCRIPTENGINE_UNLIKELY(!scope_ || unit_.hasWarnings)) Conclude(*code.symbol, result);
+    if (SCRIPTENGINE_UNLIKELY(!scope_ || unit_.hasWarnings)) Conclude(code, result);
     return result;
   }
 
@@ -38084,8 +38329,8 @@ class Invocation {
   }
 
  private:
-  SCRIPTENGINE_COLD void Conclude(const Symbol& symbol, Slot result) {
-    if (scope_ && symbol.kind == Kind::Function) Hold(symbol.type, result);
+  SCRIPTENGINE_COLD void Conclude(const Code& code, Slot result) {
+    if (scope_ && code.symbol->kind == Kind::Function && !code.hostSignature) Hold(code.symbol->type, result);
     unit_.EndRun(link_);
   }
 
@@ -38482,7 +38727,7 @@ inline Result<> UpdateTasks(State& state, double seconds) {
 
 namespace scriptengine::detail::daedalus {
 
-class Entry final : public TypedFunction {
+class Entry final : public RoutineFunction {
  public:
   // The one for this signature. `named` is a function or an alias of one. Null leaves a failure pending.
   static Entry* For(Unit& unit, Symbol& named, const Signature& wanted) {
@@ -38541,18 +38786,17 @@ class Entry final : public TypedFunction {
     for (const auto& known : unit.entries) {
       auto& entry = *static_cast<Entry*>(known.second);
       entry.code_ = nullptr;
-      entry.executor_ = nullptr;
-      entry.address = nullptr;
-      entry.fromHost = &CallFromHost;
+      entry.lean_ = nullptr;
+      entry.DropTarget();
+      entry.shortcut = Shortcut::None;
       entry.isListed_ = unit.state.current == &unit;
     }
   }
 
   explicit Entry(State& state)
-      : TypedFunction({&Enter, nullptr, nullptr, &signature_, nullptr, false, true, true}, state.runtime),
+      : RoutineFunction({&Enter, nullptr, nullptr, &signature_, nullptr, false, true, true}, state.runtime),
         state_(state),
-        parameters_(state.GetMemory()),
-        objects_(state.GetMemory()) {
+        parameters_(state.GetMemory()) {
     role = static_cast<std::uint8_t>(Role::StackOnlyFunction);
   }
 
@@ -38587,12 +38831,6 @@ class Entry final : public TypedFunction {
   }
 
  private:
-  struct ObjectParameter {
-    std::uint32_t index;
-    bool mayBeConst;
-    const ClassShape* shape;
-  };
-
   static const Type* NaturalType(State& state, const Symbol& symbol) {
     if (symbol.type == TypeId::String) return TypeOf<std::string_view>();
     if (symbol.type == TypeId::Pointer) return TypeOf<void*>();
@@ -38691,87 +38929,59 @@ class Entry final : public TypedFunction {
     if (!function || !Fits(state_, *function, signature_, receiver_ != nullptr)) return false;
     code_ = &unit.TargetOf(*function);
     code_->runsOften = true;
-    const auto same = [](const Symbol& ours, const Type& theirs) {
-      return !IsCollected(ours.type) && ours.type != TypeId::Bool && ours.type != TypeId::Value &&
-             ScalarFor(ours.type) == theirs.scalar;
-    };
-    const bool givesBool = function->type == TypeId::Bool && signature_.result->scalar == Scalar::Bool;
-
-    bool plain = !varies_ && !function->isTask && (givesBool || same(*function, *signature_.result));
-    const Symbol* parameter = function->first;
-    objects_.clear();
-    for (std::uint32_t index = 0; plain && index < parameters_.size(); ++index, parameter = parameter->next) {
-      const Type& type = *parameters_[index];
-      if (same(*parameter, type)) continue;
-      const ClassShape* shape = parameter->type == TypeId::Reference && type.IsAddress() && !function->IsMethod()
-                                    ? ShapeFor(*parameter, *type.element)
-                                    : nullptr;
-      if (shape) objects_.push_back({index, type.toConst && !shape->isRegistered, shape});
-      plain = shape != nullptr;
-    }
+    if (HasLeanEntry(*code_->symbol)) LinkLeanEntry(unit);
     if (runtime->state.failed) code_ = nullptr;
-    if (!plain) return !runtime->state.failed;
-    if (!unit.executor.Translate(*code_)) {
-      code_ = nullptr;
-      return false;
-    }
-    if (!objects_.empty()) {
-      fromHost = &ObjectsFromHost;
-      return true;
-    }
-    executor_ = &unit.executor;
-    fromHost = code_->isLeaf ? &LeafFromHost : &PlainFromHost;
-    address = unit.executor.AsLeaf(*code_);
     return !runtime->state.failed;
   }
 
-  // The class of the records that the host's pointers to that type usually have, or null.
-  const ClassShape* ShapeFor(const Symbol& parameter, const Type& element) const {
-    return parameter.type.IsHostClass() ? HostShapeFor(state_, element) : state_.bindings.BoundTo(element);
+  // Whether compiled code can make all the conversions.
+  bool HasLeanEntry(const Symbol& function) const {
+    const auto passes = [](DataType ours, const Type& theirs, Toward toward) {
+      if (IsCollected(ours) || ours == TypeId::Value) return false;
+      if (theirs.kind != TypeKind::Number) return ours == TypeId::Pointer;
+      const Scalar to = toward == Toward::Script ? HostScalarFor(ours) : theirs.scalar;
+      const Scalar from = toward == Toward::Script ? theirs.scalar : HostScalarFor(ours);
+      return IsFloat(from) <= IsFloat(to) && AlwaysFits(to, from);
+    };
+    if (varies_ || function.isTask || function.IsMethod()) return false;
+    if (signature_.result->kind != TypeKind::Void && !passes(function.type, *signature_.result, Toward::Host))
+      return false;
+    const Symbol* parameter = function.first;
+    return std::all_of(parameters_.begin(), parameters_.end(), [&](const Type* theirs) {
+      const DataType ours = std::exchange(parameter, parameter->next)->type;
+      if (ours != TypeId::Reference) return ours == TypeId::String || passes(ours, *theirs, Toward::Script);
+      return theirs->IsAddress() && UsualShapeFor(state_, ours, *theirs->element);
+    });
+  }
+
+  // A failure is left pending.
+  void LinkLeanEntry(Unit& unit) {
+    Executor& executor = unit.executor;
+    if (!lean_) lean_ = &unit.NewLeanEntry(*code_->symbol, signature_, false);
+    if (!executor.Translate(*lean_)) return;
+    // A C caller may leave anything above a narrow number.
+    const bool takesWords = std::all_of(parameters_.begin(), parameters_.end(), [](const Type* type) {
+      return type->kind == TypeKind::Number && SizeOf(type->scalar) >= 4;
+    });
+    const bool takesText = std::any_of(parameters_.begin(), parameters_.end(),
+                                       [](const Type* type) { return type->IsString() || type->IsCharPointer(); });
+    Shortcut kind = Shortcut::Leaf;
+    address = takesWords ? executor.AsLeaf(*lean_) : nullptr;
+    if (!address && lean_->mayHaveShortcut && !takesText && executor.Kind() == Backend::Jit && !runtime->state.failed) {
+      kind = Shortcut::MayDecline;
+      address = executor.AsLeaf(unit.NewLeanEntry(*code_->symbol, signature_, true));
+    }
+    if (runtime->state.failed) return;
+    shortcut = address ? kind : Shortcut::None;
+    Aim(*lean_);
   }
 
   static Entry& Of(const Callee& callee) { return const_cast<Entry&>(static_cast<const Entry&>(callee)); }
 
-  static CallOutcome LeafFromHost(const Callee& callee, const Slot* slots) {
-    return Of(callee).executor_->RunLeaf(*Of(callee).code_, slots);
-  }
-
-  static CallOutcome PlainFromHost(const Callee& callee, const Slot* slots) {
-    if (SCRIPTENGINE_UNLIKELY(callee.runtime->scope)) return CallFromHost(callee, slots);
-    return Of(callee).executor_->Call(*Of(callee).code_, slots);
-  }
-
-  // For a function that takes numbers and the host's objects. It goes the long way unless each object has its record.
-  static CallOutcome ObjectsFromHost(const Callee& callee, const Slot* slots) {
-    const Entry& entry = Of(callee);
-    const State& state = entry.state_;
-    RootStack& roots = state.runtime.roots;
-    const auto room = static_cast<std::size_t>(roots.limit - roots.top);
-    if (SCRIPTENGINE_UNLIKELY(state.runtime.scope || room < entry.objects_.size())) return CallFromHost(callee, slots);
-    Slot arguments[kMostSlots];
-    const ObjectParameter* object = entry.objects_.begin();
-    Object** held = roots.top;
-    for (std::uint32_t index = 0; index < entry.signature_.count; ++index) {
-      arguments[index] = slots[index];
-      if (object == entry.objects_.end() || object->index != index) continue;
-      HostEntry* record = state.Hosted().FindAt(FromSlot<void*>(slots[index]), [&](const HostEntry& known) {
-        return (object->mayBeConst ? known.layout : known.writable) == object->shape;
-      });
-      if (SCRIPTENGINE_UNLIKELY(!record || !IsCurrent(state.runtime.types, *record)))
-        return CallFromHost(callee, slots);
-      arguments[index] = ToSlot(*held++ = record);
-      ++object;
-    }
-    roots.top = held;
-    const CallOutcome outcome = state.executor.Call(*entry.code_, arguments);
-    roots.SetDepth(0);
-    return outcome;
-  }
-
   static Slot Enter(const Callee& callee, const Slot* slots) {
     Entry& entry = Of(callee);
-    if (!entry.executor_) return EnterConverting(entry, slots);
-    Code& code = *entry.code_;
+    if (!entry.HasTarget()) return EnterConverting(entry, slots);
+    Code& code = *entry.lean_;
     Invocation run(*static_cast<Unit*>(code.program));
     return SCRIPTENGINE_UNLIKELY(!run) ? 0 : run.Execute(code, slots);
   }
@@ -38796,6 +39006,7 @@ class Entry final : public TypedFunction {
     // An instance may be the result of the call before, which nothing else keeps once a string is made.
     if (takesInstance_ && AsRecord(runtime->fresh)) run.Hold(TypeId::Reference, ToSlot(runtime->fresh.object));
     if ((!code_ || varies_) && !Link(Unit::Current(state_))) return 0;
+    if (HasTarget()) return run.Execute(*lean_, slots);
     Code& code = *code_;
     Slot arguments[kMostSlots];
     const Symbol* parameter = code.symbol->first;
@@ -38868,10 +39079,9 @@ class Entry final : public TypedFunction {
   String* name_ = nullptr;
   String* privateName_ = nullptr;  // "file:name", for a name that several files may have.
   Object* receiver_ = nullptr;
-  Code* code_ = nullptr;          // Of the current compile.
-  Executor* executor_ = nullptr;  // Set only while the slots of a call are the routine's own.
+  Code* code_ = nullptr;  // The function's own, in the current compile.
+  Code* lean_ = nullptr;  // See code/lean_entry_code.h. It is the target once it is ready to run.
   Vector<const Type*> parameters_;
-  Vector<ObjectParameter> objects_;  // While `fromHost` is ObjectsFromHost.
   Signature signature_;
   bool isTyped_ = false;
   bool takesInstance_ = false;  // As a RawInstance*.
@@ -39030,6 +39240,19 @@ inline Object* ReferenceFor(State& state, void* pointer, const Type& type) {
     state.bindings.RecentFor(pointer, *ShapeIn(*record)) = reference;
   return reference;
 }
+
+// These three are for the arguments that the host passes.
+inline Object* ObjectArgument(State& state, void* pointer, const Type& type, const ClassShape& usual) {
+  const bool mayBeConst = type.toConst && !usual.isRegistered;
+  HostEntry* record = state.Hosted().FindAt(
+      pointer, [&](const HostEntry& known) { return (mayBeConst ? known.layout : known.writable) == &usual; });
+  return record && IsCurrent(state.runtime.types, *record) ? record : Wrap(state, pointer, *type.element, type.toConst);
+}
+inline Object* StringArgument(Runtime& runtime, const char* characters, std::size_t length) {
+  const Slot slots[] = {ToSlot(characters), length};
+  return runtime.NewText(TextIn(slots));
+}
+inline void EndArguments(Runtime& runtime) { runtime.heap.Step(); }
 
 // Null for NOFUNC and for a func that was never set.
 inline TypedFunction* CallbackFor(Unit& unit, std::int32_t number, const Signature& signature) {
@@ -43075,6 +43298,444 @@ class BodyCode final : public StatementWriter {
 
 }  // namespace scriptengine::detail::daedalus::edition2
 
+// ---- daedalus/code/lookup_code.h ----
+// The code that finds the record for a pointer of the host's, as HostObjects::FindAt does. It finds only one of the
+// class that such a pointer usually has. Everything else is left to the caller's slow way.
+
+#include <cstddef>
+#include <cstdint>
+
+namespace scriptengine::detail::daedalus {
+
+class LookupCode {
+ public:
+  // For a glimpse, the record is only read, and is dropped before anything can collect. So it may be garbage, or out of
+  // date.
+  LookupCode(Emitter& emitter, const ClassShape& shape, bool toConst, bool isGlimpse)
+      : code_(emitter), shape_(shape), toConst_(toConst), isGlimpse_(isGlimpse) {}
+
+  // Whether a record that has been found has the class as its Record::writable, and whether as its layout.
+  bool IsWritableKnown() const { return shape_.isRegistered || !toConst_; }
+  bool IsLayoutKnown() const { return !shape_.isRegistered; }
+
+  // `missed` writes the code for the case that there is none, and gives the reference if that code goes on.
+  template <class Missed>
+  Operand Find(Operand pointer, const Missed& missed) {
+    using Index = HostObjects::Index;
+    const Index& index = code_.state.Hosted().GetIndex();
+    const Operand mixed =
+        code_.Binary(Operator::Multiply, code_.Convert(Scalar::U32, pointer), Constant(Index::kMixer));
+    const Operand place = code_.Binary(Operator::ShiftRight, mixed, code_.Load(Scalar::U32, {Constant(&index.shift)}));
+    const Operand buckets = code_.Load(kPointerScalar, {Constant(&index.buckets)});
+    // It may be garbage, so the collector does not hear of it until it has passed.
+    const Operand candidate = code_.Load(kPointerScalar, {buckets, 0, code_.Convert(Scalar::I32, place)});
+    const Labels labels = {code_.NewLabel(), code_.NewLabel(), code_.NewLabel()};
+    Try(candidate, pointer, labels);
+    code_.Seldom(labels.other, [&] {
+      code_.Assign(candidate, code_.LoadFrom(candidate, &HostEntry::nextInBucket));
+      const LabelId further = code_.NewLabel();
+      Try(candidate, pointer, {labels.found, further, labels.absent});
+      code_.Bind(further);
+      code_.JumpWithoutPoll(labels.other);
+      code_.Bind(labels.absent);
+      if (const Operand reference = missed()) code_.Assign(candidate, reference);
+    });
+    code_.Bind(labels.found);
+    return code_.AsReference(code_.Copy(candidate));
+  }
+
+ private:
+  struct Labels {
+    LabelId found;
+    LabelId other;  // The code goes on there.
+    LabelId absent;
+  };
+
+  void Try(Operand candidate, Operand pointer, const Labels& labels) {
+    code_.Branch(Condition::Equal, candidate, Constant(kPointerScalar, 0), labels.absent);
+    code_.Branch(Condition::NotEqual, code_.LoadPart(candidate, &HostedRecord::host), pointer, labels.other);
+    if (shape_.isRegistered && !isGlimpse_) RequireCurrent(candidate, pointer, labels.other);
+    code_.Branch(Condition::Equal, code_.LoadShape(candidate, IsWritableKnown()), Constant(&shape_), labels.found);
+  }
+
+  // Collector::IsGarbage and IsCurrent. A module keeps the instances of its bound classes alive, so they need neither.
+  void RequireCurrent(Operand candidate, Operand pointer, LabelId other) {
+    code_.Branch(Condition::NotEqual, code_.LoadShape(candidate, true), Constant(&shape_), other);
+    const Operand shade = code_.Convert(Scalar::I32, code_.Load(Scalar::U8, {candidate, offsetof(Object, shade)}));
+    const Operand white = code_.Load(Scalar::U8, {Constant(&code_.runtime.heap.collector.LiveWhite())});
+    code_.Branch(Condition::Equal, code_.Binary(Operator::Xor, shade, code_.Convert(Scalar::I32, white)), Constant(1),
+                 other);
+    const Operand share = code_.LoadPart(candidate, &Record::fields);
+    const Operand table = code_.Load(kPointerScalar, {share, offsetof(HostShare, table)});
+    if (!shape_.knowsDynamicType) return code_.Branch(Condition::NotEqual, table, Constant(kPointerScalar, 0), other);
+    code_.Branch(Condition::NotEqual, table, code_.Load(kPointerScalar, {pointer}), other);
+    const Operand baseCount = code_.Load(kPointerScalar, {share, offsetof(HostShare, baseCount)});
+    code_.Branch(Condition::NotEqual, baseCount,
+                 code_.Load(kPointerScalar, {Constant(&code_.runtime.types.BaseCount())}), other);
+  }
+
+  Emitter& code_;
+  const ClassShape& shape_;
+  bool toConst_;
+  bool isGlimpse_;
+};
+
+}  // namespace scriptengine::detail::daedalus
+
+// ---- ir/opt/editing.h ----
+// What the passes share for changing a body: counts of the uses of its registers, and ways to copy and to remove
+// instructions.
+
+#include <cstdint>
+#include <initializer_list>
+#include <utility>
+
+namespace scriptengine::detail::opt {
+
+// Whether the instruction may run script code, or change memory in ways that its operands do not show.
+inline bool MayDoAnything(const Instruction& instruction) {
+  return instruction.op == Op::Call || (instruction.op == Op::CallHost && !instruction.callee->onlyReads);
+}
+
+inline Operand* OperandsIn(Body& body, const Instruction& instruction) {
+  return body.operands.data() + instruction.firstOperand;
+}
+
+// The place of the address among the operands of a Load, a Store or a StoreReference.
+inline std::uint32_t AddressPlace(Op op) { return op == Op::Load ? 0 : op == Op::Store ? 1 : 2; }
+inline bool IsAccess(Op op) { return !Has(op, kIsCall) && (Has(op, kReadsMemory) || Has(op, kWritesMemory)); }
+
+inline RegisterId AddRegister(Body& body, Scalar type) {
+  body.registers.push_back(type);
+  return Count(body.registers) - 1;
+}
+
+inline void SetBase(Body& body, RegisterId id, RegisterId base) {
+  if (body.bases.size() <= id && base == kNoRegister) return;
+  if (body.bases.size() <= id) body.bases.resize(id + 1, kNoRegister);
+  body.bases[id] = base;
+}
+
+// Appends an instruction with the position and the hint of `like`. Its result or label is for the caller to set.
+inline Instruction& Append(Body& body, const Instruction& like, Op op, Scalar type = Scalar::Void,
+                           std::initializer_list<Operand> operands = {}) {
+  Instruction made = {};
+  made.op = op;
+  made.type = type;
+  made.position = like.position;
+  made.seldom = like.seldom;
+  made.result = kNoRegister;
+  made.firstOperand = Count(body.operands);
+  made.operandCount = static_cast<std::uint32_t>(operands.size());
+  for (const Operand& operand : operands) body.operands.push_back(operand);
+  body.code.push_back(made);
+  return body.code.back();
+}
+
+// Appends a copy of an instruction of `source`, which may be the body itself. `rename` gives each register's new
+// number.
+template <class Rename>
+Instruction& AppendCopy(Body& body, const Body& source, Instruction instruction, const Rename& rename) {
+  const std::uint32_t first = std::exchange(instruction.firstOperand, Count(body.operands));
+  for (std::uint32_t index = 0; index < instruction.operandCount; ++index) {
+    Operand operand = source.operands[first + index];
+    if (operand.isRegister) operand.bits = rename(operand.Register());
+    body.operands.push_back(operand);
+  }
+  if (instruction.result != kNoRegister) instruction.result = rename(instruction.result);
+  body.code.push_back(instruction);
+  return body.code.back();
+}
+
+// For a pass that writes the instructions afresh. Their operands stay where they are.
+inline Vector<Instruction> TakeCode(Body& body) {
+  Vector<Instruction> old(body.code.get_allocator());
+  old.swap(body.code);
+  body.code.reserve(old.size());
+  return old;
+}
+
+inline void RemoveMarked(Body& body, const Vector<std::uint8_t>& isMarked) {
+  std::size_t kept = 0;
+  for (std::size_t index = 0; index < body.code.size(); ++index) {
+    if (!isMarked[index]) body.code[kept++] = body.code[index];
+  }
+  body.code.resize(kept);
+}
+
+struct Uses {
+  std::uint32_t reads = 0;
+  std::uint32_t writes = 0;  // A parameter has one more.
+};
+
+inline Vector<Uses> CountUses(const Body& body) {
+  Vector<Uses> uses(body.registers.size(), body.code.get_allocator());
+  for (RegisterId id = 0; id < body.parameterCount; ++id) uses[id].writes = 1;
+  for (const Instruction& instruction : body.code) {
+    for (const Operand& operand : body.OperandsOf(instruction)) {
+      if (operand.isRegister) ++uses[operand.Register()].reads;
+    }
+    if (instruction.result != kNoRegister) ++uses[instruction.result].writes;
+  }
+  return uses;
+}
+
+}  // namespace scriptengine::detail::opt
+
+// ---- ir/opt/loops.h ----
+// Finds the loops of a body. The optimiser relies on the order in which the front ends write code: a loop is one run of
+// instructions, from a label to the last jump back to it, and nothing jumps into its middle.
+
+#include <cstdint>
+
+namespace scriptengine::detail::opt {
+
+class Loops {
+ public:
+  static constexpr std::uint32_t kNone = ~std::uint32_t{0};
+
+  struct Loop {
+    std::uint32_t head;  // The index of its label,
+    std::uint32_t foot;  // and that of the last jump back.
+    std::uint32_t jumpsBack;
+    bool isInnermost;
+    bool isJumpedTo;  // From before it, and not only fallen into.
+  };
+
+  explicit Loops(const Body& body)
+      : all(body.code.get_allocator()),
+        areNested(body.entries.empty()),
+        around_(body.code.size(), kNone, body.code.get_allocator()) {
+    Vector<Loop> ofLabel(body.labelCount, Loop{kNone, 0, 0, true, false}, all.get_allocator());
+    for (std::uint32_t index = 0; index < Count(body.code); ++index) {
+      const Instruction& instruction = body.code[index];
+      if (instruction.op == Op::Label) ofLabel[instruction.label].head = index;
+      if (!Has(instruction.op, kHasTarget)) continue;
+      Loop& target = ofLabel[instruction.label];
+      if (target.head == kNone) {
+        target.isJumpedTo = true;
+      } else {
+        target.foot = index;
+        ++target.jumpsBack;
+      }
+    }
+    Nest(body, ofLabel);
+    for (std::uint32_t index = 0; index < Count(body.code); ++index) {
+      if (!Has(body.code[index].op, kHasTarget)) continue;
+      const Loop* entered = Around(ofLabel[body.code[index].label].head);
+      if (entered && (index < entered->head || index > entered->foot)) areNested = false;
+    }
+  }
+
+  // The innermost loop that the instruction lies in, or null. A head counts as lying outside its own loop.
+  const Loop* Around(std::uint32_t index) const { return around_[index] == kNone ? nullptr : &all[around_[index]]; }
+
+  // The loop that starts at the instruction, or null.
+  const Loop* At(std::uint32_t index) const {
+    const Loop* loop = index + 1 < around_.size() ? Around(index + 1) : nullptr;
+    return loop && loop->head == index ? loop : nullptr;
+  }
+
+  Vector<Loop> all;  // In the order of their heads.
+  bool areNested;    // Each is entered only at its head. A Switch may go anywhere, so a task's are not.
+
+ private:
+  void Nest(const Body& body, const Vector<Loop>& ofLabel) {
+    Vector<std::uint32_t> open(all.get_allocator());
+    for (std::uint32_t index = 0; index < Count(body.code); ++index) {
+      while (!open.empty() && all[open.back()].foot < index) open.pop_back();
+      if (!open.empty()) around_[index] = open.back();
+      const Instruction& instruction = body.code[index];
+      if (instruction.op != Op::Label || ofLabel[instruction.label].jumpsBack == 0) continue;
+      if (!open.empty()) all[open.back()].isInnermost = false;
+      open.push_back(Count(all));
+      all.push_back(ofLabel[instruction.label]);
+    }
+  }
+
+  Vector<std::uint32_t> around_;
+};
+
+}  // namespace scriptengine::detail::opt
+
+// ---- daedalus/code/lean_entry_code.h ----
+// The code by which the host enters a function directly: the function's own, with the conversions of the arguments
+// before it and that of the result after it. So it is one frame, and not counted as a call.
+//
+// A shortcut is such code that needs no run around it, since it can neither fail nor call. It is a C function of the
+// host's slots. Where it would need a run it gives 0 instead, before it has changed anything, and the host then takes
+// the usual way. Otherwise it gives 1, and has put the result into the first slot.
+
+#include <algorithm>
+#include <cstdint>
+
+namespace scriptengine::detail::daedalus {
+
+class LeanEntryCode {
+ public:
+  // `function` is the body of the entry's function, which this may change.
+  static void Build(Unit& unit, const Code& entry, Body& function, Body& body) {
+    LeanEntryCode(unit, entry, function, body).Write();
+  }
+
+  // Whether it is worth trying to make a shortcut for a function with this body.
+  static bool MayHaveShortcut(const Body& function) {
+    const auto calls = [](const Instruction& instruction) {
+      return !instruction.seldom && Has(instruction.op, kIsCall);
+    };
+    const opt::Loops loops(function);
+    return loops.areNested && loops.all.empty() && std::none_of(function.code.begin(), function.code.end(), calls);
+  }
+
+ private:
+  LeanEntryCode(Unit& unit, const Code& entry, Body& function, Body& body)
+      : code_(unit, body),
+        entry_(entry),
+        signature_(*entry.hostSignature),
+        function_(function),
+        body_(body),
+        uses_(opt::CountUses(function)),
+        arguments_(body.code.get_allocator()) {}
+
+  void Write() {
+    declined_ = code_.NewLabel();
+    ConvertArguments();
+    CopyFunction();
+    if (entry_.isShortcut) code_.Seldom(declined_, [&] { code_.Return(Constant(0)); });
+  }
+
+  void ConvertArguments() {
+    if (entry_.isShortcut) slots_ = code_.NewParameter(kPointerScalar);
+    for (std::uint32_t index = 0; !entry_.isShortcut && index < signature_.count; ++index) {
+      code_.NewParameter(Promoted(signature_.parameters[index]->scalar));
+      if (signature_.parameters[index]->IsString()) code_.NewParameter(kPointerScalar);
+    }
+    // A failure in making the frame is the function's. One in a conversion has no place in the script.
+    code_.At(function_.code[0].position);
+    code_.Bind(code_.NewLabel());
+    code_.At(kNowhere);
+    if (entry_.isShortcut) {
+      code_.Branch(Condition::NotEqual, code_.Load(kPointerScalar, {Constant(&code_.runtime.scope)}),
+                   Constant(kPointerScalar, 0), declined_);
+    }
+    bool makesString = false;
+    const Symbol* parameter = entry_.symbol->first;
+    for (std::uint32_t index = 0; index < signature_.count; ++index, parameter = parameter->next) {
+      arguments_.push_back(ConvertArgument(*signature_.parameters[index], parameter->type));
+      makesString = makesString || parameter->type == TypeId::String;
+    }
+    if (makesString) code_.CallHelper<EndArguments>(Constant(&code_.runtime));
+  }
+
+  Operand NextSlot(Scalar type) {
+    const std::uint32_t index = nextSlot_++;
+    if (!entry_.isShortcut) return {index, type, true};
+    return {code_.Load(Promoted(type), {slots_, static_cast<std::int32_t>(index * sizeof(Slot))}).bits, type, true};
+  }
+
+  Operand ConvertArgument(const Type& from, DataType type) {
+    const Operand given = NextSlot(from.scalar);
+    if (type == TypeId::String) {
+      const Operand length = from.IsString() ? NextSlot(kPointerScalar) : Constant(kUnknownLength);
+      return code_.AsReference(code_.CallHelper<StringArgument>(Constant(&code_.runtime), given, length));
+    }
+    if (type != TypeId::Reference) return code_.ConvertTo(type, given);
+    const ClassShape& shape = *UsualShapeFor(code_.state, type, *from.element);
+    const auto search = [&] {
+      return code_.CallHelper<ObjectArgument>(Constant(&code_.state), given, Constant(&from), Constant(&shape));
+    };
+    // One call takes the interpreter less time than the many instructions of the look-up.
+    if (code_.unit.executor.Kind() == Backend::Interpreter) return code_.AsReference(search());
+    LookupCode lookup(code_, shape, from.toConst, entry_.isShortcut);
+    if (!entry_.isShortcut) return lookup.Find(given, search);
+    if (lookup.IsLayoutKnown()) AssumeOfNextParameter(code_.AddressOfPart({}, &Object::layout).offset, shape);
+    if (lookup.IsWritableKnown()) AssumeOfNextParameter(code_.AddressOfPart({}, &Record::writable).offset, shape);
+    return lookup.Find(given, [&] {
+      code_.Jump(declined_);
+      return Operand();
+    });
+  }
+
+  // Only a call could change the header of a record, so in a shortcut the function's checks of it are decided.
+  void AssumeOfNextParameter(std::int32_t offset, const ClassShape& shape) {
+    const RegisterId parameter = Count(arguments_);
+    for (Instruction& load : function_.code) {
+      if (load.op != Op::Load || load.operandCount != 1 || load.offset != offset) continue;
+      Operand& base = *opt::OperandsIn(function_, load);
+      if (!base.isRegister || base.Register() != parameter || uses_[parameter].writes != 1) continue;
+      load.op = Op::Move;
+      base = Constant(&shape);
+    }
+  }
+
+  void CopyFunction() {
+    const RegisterId firstRegister = Count(body_.registers);
+    const auto rename = [&](RegisterId id) { return id == kNoRegister ? id : firstRegister + id; };
+    for (RegisterId id = 0; id < Count(function_.registers); ++id)
+      opt::SetBase(body_, opt::AddRegister(body_, function_.registers[id]), rename(function_.BaseOf(id)));
+    const LabelId firstLabel = body_.labelCount;
+    for (LabelId label = 0; label < function_.labelCount; ++label) code_.NewLabel();
+    for (const LabelId label : function_.entries) code_.NewEntry(firstLabel + label);
+    body_.storesReferences = function_.storesReferences;
+    for (RegisterId id = 0; id < Count(arguments_); ++id)
+      code_.Move({rename(id), function_.registers[id], true}, arguments_[id]);
+    const bool dropsCounting = entry_.isShortcut && CountingCannotFail();
+    bool hasStored = false;
+    for (Instruction instruction : function_.code) {
+      const Op op = instruction.op;
+      if (dropsCounting && (op == Op::Poll || op == Op::EnterCall || op == Op::LeaveCall)) continue;
+      if (op == Op::Label || Has(op, kHasTarget)) instruction.label += firstLabel;
+      instruction = opt::AppendCopy(body_, function_, instruction, rename);
+      body_.code.pop_back();
+      code_.Beside(instruction);
+      const OperandRange operands = body_.OperandsOf(instruction);
+      const bool mayDecline = entry_.isShortcut && !hasStored;
+      if (op == Op::Return) {
+        Return(operands.count > 0 ? operands[0] : Operand());
+      } else if (mayDecline && op == Op::CheckIndex) {
+        const Operand size = operands[1];
+        code_.Branch(Condition::GreaterEqual, code_.Convert(Scalar::U32, operands[0]), size, declined_);
+      } else {
+        if (mayDecline && Has(op, kIsCall)) code_.Jump(declined_);
+        code_.Repeat(instruction);
+        hasStored = hasStored || (Has(op, kWritesMemory) && !Has(op, kIsCall));
+      }
+    }
+  }
+
+  // A shortcut runs only where no other script does, so the calls that have been inlined have the whole depth.
+  bool CountingCannotFail() const {
+    const Options& options = code_.runtime.options;
+    std::int32_t depth = 0;
+    for (const Instruction& instruction : function_.code) {
+      if (instruction.op == Op::LeaveCall) --depth;
+      if (instruction.op == Op::EnterCall && ++depth > options.limits.callDepth) return false;
+    }
+    return options.budget == 0;
+  }
+
+  void Return(Operand value) {
+    const Scalar wanted = signature_.result->scalar;
+    value = wanted == Scalar::Void ? Operand() : code_.Convert(wanted, value);
+    if (!entry_.isShortcut) return code_.Return(value);
+    if (value) code_.Store({slots_}, IsFloat(wanted) ? value : code_.Convert(Scalar::U64, value));
+    code_.Return(Constant(1));
+  }
+
+  Emitter code_;
+  const Code& entry_;
+  const Signature& signature_;
+  Body& function_;
+  Body& body_;
+  const Vector<opt::Uses> uses_;
+  Vector<Operand> arguments_;  // As the function takes them.
+  Operand slots_;              // The parameter of a shortcut.
+  std::uint32_t nextSlot_ = 0;
+  LabelId declined_ = 0;
+};
+
+}  // namespace scriptengine::detail::daedalus
+
 // ---- daedalus/runtime/class_binding.h ----
 // Ties a class's members to those of a C++ struct, after checking each one's type and size.
 
@@ -44973,106 +45634,6 @@ class SourceReader {
 
 }  // namespace scriptengine::detail::daedalus
 
-// ---- ir/opt/editing.h ----
-// What the passes share for changing a body: counts of the uses of its registers, and ways to copy and to remove
-// instructions.
-
-#include <cstdint>
-#include <initializer_list>
-#include <utility>
-
-namespace scriptengine::detail::opt {
-
-// Whether the instruction may run script code, or change memory in ways that its operands do not show.
-inline bool MayDoAnything(const Instruction& instruction) {
-  return instruction.op == Op::Call || (instruction.op == Op::CallHost && !instruction.callee->onlyReads);
-}
-
-inline Operand* OperandsIn(Body& body, const Instruction& instruction) {
-  return body.operands.data() + instruction.firstOperand;
-}
-
-// The place of the address among the operands of a Load, a Store or a StoreReference.
-inline std::uint32_t AddressPlace(Op op) { return op == Op::Load ? 0 : op == Op::Store ? 1 : 2; }
-inline bool IsAccess(Op op) { return !Has(op, kIsCall) && (Has(op, kReadsMemory) || Has(op, kWritesMemory)); }
-
-inline RegisterId AddRegister(Body& body, Scalar type) {
-  body.registers.push_back(type);
-  return Count(body.registers) - 1;
-}
-
-inline void SetBase(Body& body, RegisterId id, RegisterId base) {
-  if (body.bases.size() <= id && base == kNoRegister) return;
-  if (body.bases.size() <= id) body.bases.resize(id + 1, kNoRegister);
-  body.bases[id] = base;
-}
-
-// Appends an instruction with the position and the hint of `like`. Its result or label is for the caller to set.
-inline Instruction& Append(Body& body, const Instruction& like, Op op, Scalar type = Scalar::Void,
-                           std::initializer_list<Operand> operands = {}) {
-  Instruction made = {};
-  made.op = op;
-  made.type = type;
-  made.position = like.position;
-  made.seldom = like.seldom;
-  made.result = kNoRegister;
-  made.firstOperand = Count(body.operands);
-  made.operandCount = static_cast<std::uint32_t>(operands.size());
-  for (const Operand& operand : operands) body.operands.push_back(operand);
-  body.code.push_back(made);
-  return body.code.back();
-}
-
-// Appends a copy of an instruction of `source`, which may be the body itself. `rename` gives each register's new
-// number.
-template <class Rename>
-Instruction& AppendCopy(Body& body, const Body& source, Instruction instruction, const Rename& rename) {
-  const std::uint32_t first = std::exchange(instruction.firstOperand, Count(body.operands));
-  for (std::uint32_t index = 0; index < instruction.operandCount; ++index) {
-    Operand operand = source.operands[first + index];
-    if (operand.isRegister) operand.bits = rename(operand.Register());
-    body.operands.push_back(operand);
-  }
-  if (instruction.result != kNoRegister) instruction.result = rename(instruction.result);
-  body.code.push_back(instruction);
-  return body.code.back();
-}
-
-// For a pass that writes the instructions afresh. Their operands stay where they are.
-inline Vector<Instruction> TakeCode(Body& body) {
-  Vector<Instruction> old(body.code.get_allocator());
-  old.swap(body.code);
-  body.code.reserve(old.size());
-  return old;
-}
-
-inline void RemoveMarked(Body& body, const Vector<std::uint8_t>& isMarked) {
-  std::size_t kept = 0;
-  for (std::size_t index = 0; index < body.code.size(); ++index) {
-    if (!isMarked[index]) body.code[kept++] = body.code[index];
-  }
-  body.code.resize(kept);
-}
-
-struct Uses {
-  std::uint32_t reads = 0;
-  std::uint32_t writes = 0;  // A parameter has one more.
-};
-
-inline Vector<Uses> CountUses(const Body& body) {
-  Vector<Uses> uses(body.registers.size(), body.code.get_allocator());
-  for (RegisterId id = 0; id < body.parameterCount; ++id) uses[id].writes = 1;
-  for (const Instruction& instruction : body.code) {
-    for (const Operand& operand : body.OperandsOf(instruction)) {
-      if (operand.isRegister) ++uses[operand.Register()].reads;
-    }
-    if (instruction.result != kNoRegister) ++uses[instruction.result].writes;
-  }
-  return uses;
-}
-
-}  // namespace scriptengine::detail::opt
-
 // ---- ir/opt/cleanup.h ----
 // Removes what the other passes have left without a use: results that nothing reads, needless jumps and labels, and
 // copies of what has just been computed.
@@ -45171,82 +45732,6 @@ class Cleanup {
   Body& body_;
   Vector<Uses> uses_;
   Vector<std::uint32_t> jumps_;  // To each label.
-};
-
-}  // namespace scriptengine::detail::opt
-
-// ---- ir/opt/loops.h ----
-// Finds the loops of a body. The optimiser relies on the order in which the front ends write code: a loop is one run of
-// instructions, from a label to the last jump back to it, and nothing jumps into its middle.
-
-#include <cstdint>
-
-namespace scriptengine::detail::opt {
-
-class Loops {
- public:
-  static constexpr std::uint32_t kNone = ~std::uint32_t{0};
-
-  struct Loop {
-    std::uint32_t head;  // The index of its label,
-    std::uint32_t foot;  // and that of the last jump back.
-    std::uint32_t jumpsBack;
-    bool isInnermost;
-    bool isJumpedTo;  // From before it, and not only fallen into.
-  };
-
-  explicit Loops(const Body& body)
-      : all(body.code.get_allocator()),
-        areNested(body.entries.empty()),
-        around_(body.code.size(), kNone, body.code.get_allocator()) {
-    Vector<Loop> ofLabel(body.labelCount, Loop{kNone, 0, 0, true, false}, all.get_allocator());
-    for (std::uint32_t index = 0; index < Count(body.code); ++index) {
-      const Instruction& instruction = body.code[index];
-      if (instruction.op == Op::Label) ofLabel[instruction.label].head = index;
-      if (!Has(instruction.op, kHasTarget)) continue;
-      Loop& target = ofLabel[instruction.label];
-      if (target.head == kNone) {
-        target.isJumpedTo = true;
-      } else {
-        target.foot = index;
-        ++target.jumpsBack;
-      }
-    }
-    Nest(body, ofLabel);
-    for (std::uint32_t index = 0; index < Count(body.code); ++index) {
-      if (!Has(body.code[index].op, kHasTarget)) continue;
-      const Loop* entered = Around(ofLabel[body.code[index].label].head);
-      if (entered && (index < entered->head || index > entered->foot)) areNested = false;
-    }
-  }
-
-  // The innermost loop that the instruction lies in, or null. A head counts as lying outside its own loop.
-  const Loop* Around(std::uint32_t index) const { return around_[index] == kNone ? nullptr : &all[around_[index]]; }
-
-  // The loop that starts at the instruction, or null.
-  const Loop* At(std::uint32_t index) const {
-    const Loop* loop = index + 1 < around_.size() ? Around(index + 1) : nullptr;
-    return loop && loop->head == index ? loop : nullptr;
-  }
-
-  Vector<Loop> all;  // In the order of their heads.
-  bool areNested;    // Each is entered only at its head. A Switch may go anywhere, so a task's are not.
-
- private:
-  void Nest(const Body& body, const Vector<Loop>& ofLabel) {
-    Vector<std::uint32_t> open(all.get_allocator());
-    for (std::uint32_t index = 0; index < Count(body.code); ++index) {
-      while (!open.empty() && all[open.back()].foot < index) open.pop_back();
-      if (!open.empty()) around_[index] = open.back();
-      const Instruction& instruction = body.code[index];
-      if (instruction.op != Op::Label || ofLabel[instruction.label].jumpsBack == 0) continue;
-      if (!open.empty()) all[open.back()].isInnermost = false;
-      open.push_back(Count(all));
-      all.push_back(ofLabel[instruction.label]);
-    }
-  }
-
-  Vector<std::uint32_t> around_;
 };
 
 }  // namespace scriptengine::detail::opt
@@ -45806,6 +46291,7 @@ class Folding {
     if (operands_[1].isRegister) return;
     if (IsFloat(type)) {
       if (operation == Operator::Divide) DivideByConstant();
+      if (instruction_.operation == Operator::Multiply) MultiplyByConstant();
       return;
     }
     const bool scales = operation == Operator::Multiply || operation == Operator::Divide;
@@ -45826,6 +46312,14 @@ class Folding {
     if (fraction != 0.5 || exponent < -100 || exponent > 100) return;
     instruction_.operation = Operator::Multiply;
     operands_[1] = Constant(type, Convert(type, Scalar::F64, ToSlot(std::ldexp(1.0, 1 - exponent))));
+  }
+
+  // An addition takes less time, and rounds alike.
+  void MultiplyByConstant() {
+    if (FromSlot<double>(Convert(Scalar::F64, instruction_.type, operands_[1].bits)) != 2 || !operands_[0].isRegister)
+      return;
+    instruction_.operation = Operator::Add;
+    operands_[1] = operands_[0];
   }
 
   Instruction& instruction_;
@@ -46267,10 +46761,17 @@ inline bool IsWorthOptimising(const Routine& routine, const Body& body) {
   return routine.runsOften || std::any_of(body.code.begin(), body.code.end(), repeats);
 }
 
+// Some of the work grows with the length of a body times the depth of its nesting.
+constexpr std::size_t kLongestBody = 4000;
+
+// The body's loops must be nested.
+inline void NumberValues(const Routine& routine, Body& body) {
+  ValueNumbering::Run(body, routine.program->runtime.options.budget != 0);
+  Cleanup::Run(body);
+}
+
 inline void Optimise(Routine& routine, Body& body, BodySource& source) {
-  // Some of the work grows with the length of a body times the depth of its nesting.
-  constexpr std::size_t kLongest = 4000;
-  if (body.code.size() > kLongest) return;
+  if (body.code.size() > kLongestBody) return;
   AssertWellFormed(body);
   Inlining::Run(routine, body, source);
   for (const Instruction& call : body.code) {
@@ -46278,20 +46779,15 @@ inline void Optimise(Routine& routine, Body& body, BodySource& source) {
   }
   const Loops loops(body);
   if (!loops.areNested) return Cleanup::Run(body);
-  const Program& program = *routine.program;
-  const auto numberValues = [&] {
-    ValueNumbering::Run(body, program.runtime.options.budget != 0);
-    Cleanup::Run(body);
-  };
-  if (loops.all.empty()) return numberValues();
+  if (loops.all.empty()) return NumberValues(routine, body);
   Peeling::Run(body, loops);
   Cleanup::Run(body);
   AssertWellFormed(body);
-  numberValues();
+  NumberValues(routine, body);
   // A loop may show that it is a counted one only now that the load of its limit has left it.
   const auto checks = [](const Instruction& instruction) { return instruction.op == Op::CheckIndex; };
-  if (std::any_of(body.code.begin(), body.code.end(), checks)) numberValues();
-  ConstantHoisting::Run(body, program.executor.Kind());
+  if (std::any_of(body.code.begin(), body.code.end(), checks)) NumberValues(routine, body);
+  ConstantHoisting::Run(body, routine.program->executor.Kind());
 }
 
 }  // namespace scriptengine::detail::opt
@@ -46488,8 +46984,8 @@ class CompiledUnit final : public Unit, private opt::BodySource {
   using Unit::Unit;
 
   bool Build(Routine& routine, Body& body) override {
-    if (!Write(routine, body)) return false;
-    if (state.optimises && opt::IsWorthOptimising(routine, body)) opt::Optimise(routine, body, *this);
+    Code& code = static_cast<Code&>(routine);
+    if (!(code.hostSignature ? WriteLeanEntry(code, body) : WriteAndOptimise(code, body))) return false;
     ReferenceLowering::Run(body, runtime);
     return !runtime.state.failed;
   }
@@ -46499,6 +46995,22 @@ class CompiledUnit final : public Unit, private opt::BodySource {
   }
 
  private:
+  bool WriteAndOptimise(Code& code, Body& body) {
+    if (!Write(code, body)) return false;
+    if (state.optimises && opt::IsWorthOptimising(code, body)) opt::Optimise(code, body, *this);
+    return true;
+  }
+
+  bool WriteLeanEntry(Code& entry, Body& body) {
+    Body function(state.GetMemory());
+    if (!WriteAndOptimise(CodeOf(*entry.symbol), function)) return false;
+    entry.mayHaveShortcut =
+        state.optimises && function.code.size() <= opt::kLongestBody && LeanEntryCode::MayHaveShortcut(function);
+    LeanEntryCode::Build(*this, entry, function, body);
+    if (entry.isShortcut) opt::NumberValues(entry, body);
+    return true;
+  }
+
   // The call may never be made, so what keeps its function from being written is no error yet.
   bool WriteForInlining(Routine& routine, Body& body) override {
     if (Write(routine, body)) return true;
@@ -47515,9 +48027,9 @@ SCRIPTENGINE_API std::vector<std::string> Module::Files() const {
 SCRIPTENGINE_API Result<> Module::TranslateAll() {
   using namespace detail::daedalus;
   return WithUnit<void>(handle_, [](Unit& unit) {
-    for (Symbol* symbol : unit.symbols.bodies) {
-      if (!unit.executor.Translate(unit.CodeOf(*symbol))) return;
-    }
+    detail::Vector<detail::Routine*> routines(unit.state.GetMemory());
+    for (Symbol* symbol : unit.symbols.bodies) routines.push_back(&unit.CodeOf(*symbol));
+    unit.executor.TranslateEach(routines);
   });
 }
 
@@ -49872,6 +50384,7 @@ class Machine : public CodeBuffer {
     AddOffset(kStack, kFrame, 0);
     out_.Put(Inst::kIdLdp, isa::x29, isa::x30, isa::ptr_post(isa::sp, 16));
   }
+  void CloseFrame(std::int32_t) { CloseFrame(); }
   void Return() { out_.Put(Inst::kIdRet, isa::x30); }
   void EndRoutine() {}
 
@@ -50840,6 +51353,13 @@ class Machine : public CodeBuffer, public X86Registers {
     out_.Put(Inst::kIdLeave);
     slack_ = 0;
   }
+  // The same where the stack pointer is that far below the frame pointer. All later use of the stack then need not wait
+  // for a frame pointer that has come back from memory.
+  void CloseFrame(std::int32_t bytes) {
+    if (kAbi != Abi::SysV) return CloseFrame();
+    moves_.MoveStack(bytes);
+    out_.Put(Inst::kIdPop, Word(kBp));
+  }
   void Return() { out_.Put(Inst::kIdRet); }
   // The unwinder reads the instruction at a return address, so even a call that never returns is followed by one.
   void EndRoutine() { out_.PutBytes(0xCC, 1); }
@@ -51063,11 +51583,22 @@ inline void ExchangeDepth(Machine& machine, Direction direction, RunState& state
   Exchange(machine, direction, InRegister(Scalar::I32, Machine::kDepth), InMemory(Scalar::I32, &state.depthLeft));
 }
 
-// Between routines, arguments of every type travel in a few integer registers and then in RunState::arguments, and
-// the result in the integer result register. So the stubs need to know no types.
+// Between routines, each of the first few arguments has an integer and a float register, and uses the one that suits
+// it. The rest travel in RunState::arguments. A float result comes back in both kinds of register. So the stubs need to
+// know no types.
+inline Reg ScriptArgumentRegister(Scalar type, std::uint32_t index) {
+  if (index + 1 > Machine::kScriptArgumentCount) return kNoReg;
+  return IsFloat(type) ? static_cast<Reg>(kFirstFloat + index) : Machine::ScriptArgument(index);
+}
+
 inline Location ScriptArgumentLocation(Scalar type, std::uint32_t index, RunState& state) {
-  if (index + 1 <= Machine::kScriptArgumentCount) return InRegister(type, Machine::ScriptArgument(index));
-  return InMemory(type, &state.arguments[index]);
+  const Reg reg = ScriptArgumentRegister(type, index);
+  return reg != kNoReg ? InRegister(type, reg) : InMemory(type, &state.arguments[index]);
+}
+
+// x86-32 passes nothing in registers, and has only the integer result.
+inline Location ScriptResultLocation(Scalar type) {
+  return InRegister(type, IsFloat(type) && Machine::kScriptArgumentCount > 0 ? kFirstFloat : Machine::kResult);
 }
 
 // Where a C function finds an argument, with its frame open or without one.
@@ -51466,14 +51997,13 @@ class StubWriter {
 
   // For code that will lie at `address`.
   SCRIPTENGINE_COLD Stubs Write(std::uintptr_t address, FrameHandler leave) {
-    const LabelId exit = machine_.NewLabel();
     const LabelId fail = machine_.NewLabel();
     Stubs stubs;
     stubs.enter = reinterpret_cast<decltype(stubs.enter)>(address + machine_.Offset());
-    WriteEntry(exit);
+    WriteEntry();
     stubs.fail = reinterpret_cast<CodeAddress>(address + machine_.Offset());
     machine_.Bind(fail);
-    WriteFail(leave, exit);
+    WriteFail(leave);
     stubs.translate = reinterpret_cast<const void*>(address + machine_.Offset());
     WriteTranslate(fail);
     return stubs;
@@ -51484,8 +52014,8 @@ class StubWriter {
  private:
   static Location Pointer(Reg reg) { return InRegister(kPointerScalar, reg); }
 
-  SCRIPTENGINE_COLD void WriteEntry(LabelId exit) {
-    OpenFrame(Stubs::kEntryFrameBytes);
+  SCRIPTENGINE_COLD void WriteEntry() {
+    OpenFrame(Stubs::kEntryFrameBytes, kAbi == Abi::X86);
     ExchangeSaved(machine_, Direction::Save, Machine::kCalleeSaved);
     Reach(FrameState::Entry);
     ArgumentPlacer placer;
@@ -51494,26 +52024,30 @@ class StubWriter {
         machine_.Move(Pointer(reg), IncomingLocation(kPointerScalar, placer.Next(kPointerScalar), true));
     }
     ExchangeDepth(machine_, Direction::Restore, state_);
-    ExchangeArguments(Direction::Restore);
+    for (std::uint32_t index = 0; index != Machine::kScriptArgumentCount; ++index) {
+      for (const Scalar type : {Scalar::U64, Scalar::F64})
+        machine_.Move(ScriptArgumentLocation(type, index, state_), InMemory(type, &state_.arguments[index]));
+    }
     machine_.Call(Pointer(Machine::kScratch));
     ExchangeDepth(machine_, Direction::Save, state_);
-    machine_.Bind(exit);
+    ExchangeSaved(machine_, Direction::Restore, Machine::kCalleeSaved);
+    machine_.CloseFrame(Stubs::kEntryFrameBytes);
+    Reach(FrameState::Absent);
+    machine_.Return();
+  }
+
+  SCRIPTENGINE_COLD void WriteFail(FrameHandler leave) {
+    OpenFrame(kShadowBytes);
+    CallC(CodeOf(LeaveFrames), {Immediate(leave), Pointer(Machine::kFrame)});
+    machine_.Move(Pointer(Machine::kFrame), Pointer(Machine::kResult));
+    Reach(FrameState::Entry);
     ExchangeSaved(machine_, Direction::Restore, Machine::kCalleeSaved);
     CloseFrame();
     machine_.Return();
   }
 
-  SCRIPTENGINE_COLD void WriteFail(FrameHandler leave, LabelId exit) {
-    OpenFrame(kShadowBytes);
-    CallC(CodeOf(LeaveFrames), {Immediate(leave), Pointer(Machine::kFrame)});
-    machine_.Move(Pointer(Machine::kFrame), Pointer(Machine::kResult));
-    Reach(FrameState::Entry);
-    machine_.Jump(exit);
-    Reach(FrameState::Absent);
-  }
-
   SCRIPTENGINE_COLD void WriteTranslate(LabelId fail) {
-    OpenFrame(kShadowBytes);
+    OpenFrame(kShadowBytes + 16 * Machine::kScriptArgumentCount);
     ExchangeArguments(Direction::Save);
     CallC(CodeOf(TranslateForCall), {Pointer(Machine::kScratch)});
     machine_.Move(Pointer(Machine::kScratch), Pointer(Machine::kResult));
@@ -51525,12 +52059,12 @@ class StubWriter {
 
   void Reach(FrameState state) { steps_.push_back({machine_.Offset(), state}); }
 
-  void OpenFrame(std::int32_t bytes) {
+  SCRIPTENGINE_COLD void OpenFrame(std::int32_t bytes, bool aligns = true) {
     steps_.push_back({machine_.Offset() + Machine::kPushBytes, FrameState::Pushed});
     machine_.OpenFrame();
     Reach(FrameState::Open);
     machine_.Reserve(bytes);
-    machine_.AlignStack();
+    if (aligns) machine_.AlignStack();
   }
 
   void CloseFrame() {
@@ -51538,10 +52072,13 @@ class StubWriter {
     Reach(FrameState::Absent);
   }
 
+  // With the frame.
   void ExchangeArguments(Direction direction) {
+    std::int32_t offset = 0;
     for (std::uint32_t index = 0; index != Machine::kScriptArgumentCount; ++index) {
-      Exchange(machine_, direction, InRegister(Scalar::U64, Machine::ScriptArgument(index)),
-               InMemory(Scalar::U64, &state_.arguments[index]));
+      for (const Scalar type : {Scalar::U64, Scalar::F64})
+        Exchange(machine_, direction, ScriptArgumentLocation(type, index, state_),
+                 InMemory(type, Machine::kFrame, offset -= 8));
     }
   }
 
@@ -52121,7 +52658,7 @@ class Arena {
   }
 
   // Aligned to a cache line. kNoBlock if the engine's limit or the system says no. It may collect first.
-  BlockId Allocate(std::size_t bytes) {
+  BlockId Allocate(std::size_t bytes, bool isWrittenAlone = true) {
     const std::uint32_t sizeClass = RoundUp(bytes);
     if (!memory_.Fits(bytes)) memory_.MakeRoom();
     if (free_[sizeClass] == kNoBlock) {
@@ -52132,12 +52669,13 @@ class Arena {
     block.bytes = bytes;
     if (!memory_.Fits(bytes) || (block.address == 0 && !Location(block))) return kNoBlock;
     memory_.Charge(bytes);
-    if (bytes <= kLargestApart) apart_.Include(block.address + bytes - 1);
+    if (isWrittenAlone && bytes <= kLargestApart) apart_.Include(block.address + bytes - 1);
     return std::exchange(free_[sizeClass], block.nextFree);
   }
 
   Region& RegionOf(BlockId id) const { return *blocks_[id].region; }
   std::uintptr_t AddressOf(BlockId id) const { return blocks_[id].address; }
+  std::size_t BytesOf(BlockId id) const { return blocks_[id].bytes; }
 
   SCRIPTENGINE_NOINLINE void Release(BlockId id) {
     Block& block = blocks_[id];
@@ -52205,6 +52743,65 @@ class Arena {
 
 }  // namespace scriptengine::detail::jit
 
+// ---- jit/batch.h ----
+// The machine code of routines that lie one after another, and wait to be written together. Changing the rights of a
+// page takes as long as translating a short routine. None of them is known to its callers until it has been written.
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+
+namespace scriptengine::detail::jit {
+
+class Batch {
+ public:
+  static constexpr std::size_t kMostRoutines = 64;
+
+  explicit Batch(Memory& memory) : image(memory), translations(memory) {}
+
+  bool IsFull() const { return translations.size() == kMostRoutines || image.size() > kMostBytes; }
+
+  bool IsContinuedAt(const Region& region, std::uintptr_t address) const {
+    return &region == region_ && address == start + image.size();
+  }
+
+  SCRIPTENGINE_COLD bool IsCalledBy(const Body& body) const {
+    for (const Instruction& call : body.code) {
+      if (call.op != Op::Call || !call.routine || call.routine->translation) continue;
+      for (const Translation* waiting : translations) {
+        if (waiting->routine == call.routine) return true;
+      }
+    }
+    return false;
+  }
+
+  // The batch is empty, or is continued at that address. The code is the start of a block of `blockBytes`.
+  SCRIPTENGINE_COLD void Append(const Region& region, std::uintptr_t address, const void* code, std::size_t bytes,
+                                std::size_t blockBytes) {
+    if (image.empty()) start = address;
+    region_ = &region;
+    image.resize(image.size() + blockBytes);
+    std::memcpy(image.data() + (address - start), code, bytes);
+  }
+
+  // Takes back the last code, if it starts at that address.
+  void Drop(std::uintptr_t address) {
+    if (address - start < image.size()) image.erase(image.begin() + (address - start), image.end());
+  }
+
+  std::uintptr_t start = 0;
+  Vector<std::uint8_t> image;
+  Vector<Translation*> translations;
+
+ private:
+  static constexpr std::size_t kMostBytes = 32 << 10;
+
+  const Region* region_ = nullptr;
+};
+
+}  // namespace scriptengine::detail::jit
+
 // ---- jit/frame_walk.h ----
 // Finds the frames of machine code that are live while a host function runs. A call of the host stores nothing about
 // where it is, and the host's own code may have no frame pointers. So the system's unwinder, which has been told of all
@@ -52254,7 +52851,7 @@ class FrameWalk {
     return call.routine != nullptr;
   }
 
-  void Visit(const Routine* routine, Position site, Slot onStack) {
+  SCRIPTENGINE_COLD void Visit(const Routine* routine, Position site, Slot onStack) {
     // The stack grows downwards, so a run's frames lie below its entry.
     while (run_ && onStack > run_->frame) run_ = run_->outer;
     if (run_ && routine) visitor_.Visit(*run_, *routine, site);
@@ -52434,9 +53031,8 @@ class Allocation {
     if (direct && call.callee->closure) placer.Next(kPointerScalar);
     std::uint32_t index = 0;
     for (const Operand& operand : body_.OperandsOf(call)) {
-      const Reg reg = direct                                       ? RegisterFor(placer.Next(Promoted(operand.type)))
-                      : index + 1 <= Machine::kScriptArgumentCount ? Machine::ScriptArgument(index)
-                                                                   : kNoReg;
+      const Reg reg =
+          direct ? RegisterFor(placer.Next(Promoted(operand.type))) : ScriptArgumentRegister(operand.type, index);
       if (operand.isRegister) homes[operand.Register()].hint = reg;
       ++index;
     }
@@ -52582,7 +53178,7 @@ class Frame {
   void Close() {
     ExchangeSaved(machine_, Direction::Restore, allocation_.calleeSaved);
     ShareDepth(Direction::Restore);
-    if (framed_) machine_.CloseFrame();
+    if (framed_) machine_.CloseFrame(bytes_);
   }
 
   void ShareDepth(Direction direction) {
@@ -52901,7 +53497,7 @@ class CallLowering {
     context_.frame.ShareDepth(Direction::Save);
   }
 
-  void Call(const Instruction& call, const Location& to) {
+  SCRIPTENGINE_COLD void Call(const Instruction& call, const Location& to) {
     const Location depth = Depth();
     Poll();
     if (!std::exchange(holdsDepth_, false)) {
@@ -52922,7 +53518,7 @@ class CallLowering {
       CallThroughCell(IndirectRoutine());
     }
     context_.MarkSite();
-    if (to) machine_.Move(to, ResultRegister(to.type));
+    if (to) machine_.Move(to, ScriptResultLocation(to.type));
     holdsDepth_ = context_.Uses(Optimisation::DepthMerging) && !context_.survey.sharesDepth &&
                   CallFollows(context_.body, context_.index);
     if (!holdsDepth_) {
@@ -52932,12 +53528,14 @@ class CallLowering {
     RestoreAfterCall(to);
   }
 
+  void GiveResult(const Location& value) {
+    if (context_.options.caller == Caller::C && IsFloat(value.type)) return machine_.GiveFloatResult(value);
+    machine_.Move(ScriptResultLocation(value.type), value);
+    machine_.Move(ResultRegister(value.type), ScriptResultLocation(value.type));
+  }
+
   void Return(const Location& value) {
-    if (context_.options.caller == Caller::C && IsFloat(value.type)) {
-      machine_.GiveFloatResult(value);
-    } else if (value) {
-      machine_.Move(ResultRegister(value.type), value);
-    }
+    if (value) GiveResult(value);
     context_.frame.Close();
     machine_.Return();
   }
@@ -53172,7 +53770,7 @@ class BranchLowering {
 
   // Early return: if the body opens by testing its arguments and returning one or a constant, as the base case of
   // a recursion does, that comes before the frame is made.
-  void ReturnEarly() {
+  SCRIPTENGINE_COLD void ReturnEarly() {
     if (!context_.Uses(Optimisation::EarlyReturn)) return;
     const Instruction& branch = context_.body.code[0];
     if (context_.options.caller != Caller::Script || branch.op != Op::Branch) return;
@@ -53185,8 +53783,7 @@ class BranchLowering {
     if (IsFloat(branch.type)) return;
     const LabelId rest = machine_.NewLabel();
     machine_.Branch(branch.condition, true, arrival(branch, 0), arrival(branch, 1), rest);
-    if (context_.Next().operandCount > 0)
-      machine_.Move(ResultRegister(Promoted(context_.Next().type)), arrival(context_.Next(), 0));
+    if (context_.Next().operandCount > 0) calls_.GiveResult(arrival(context_.Next(), 0));
     machine_.Return();
     machine_.Bind(rest);
     context_.index = 2;
@@ -53289,9 +53886,12 @@ class BranchLowering {
     const Location to = context_.frame.LocationOf(assignment.result, assignment.type);
     const Location left = context_.In(test.comparison, 0);
     if (!to.IsRegister() || IsFloat(to.type) || IsFloat(left.type) || IsPair(left.type)) return false;
+    // A value that is held to a fixed limit seldom reaches it. The branch is then foreseen, and nothing waits for it.
+    const Location right = context_.In(test.comparison, 1);
+    if (left.SameAs(to) && right.IsConstant() && right.bits != 0) return false;
     const Location value = InRegister(to.type, Machine::kBaseScratch);
     values_.Produce(assignment, value);
-    machine_.MoveIf(test.comparison.condition, !test.holds, left, context_.In(test.comparison, 1), to, value);
+    machine_.MoveIf(test.comparison.condition, !test.holds, left, right, to, value);
     ++context_.index;
     return true;
   }
@@ -53520,21 +54120,27 @@ class Jit final : public Executor {
   bool Translate(Routine& routine) override {
     if (routine.translation) return true;
     Translation* translation = Generate(routine, Caller::Script);
-    if (!translation) return false;
-    routine.translation = translation;
-    routine.isLeaf = translation->isLeaf;
-    routine.code = reinterpret_cast<const void*>(translation->address);
-    return true;
+    if (translation) Publish(*translation);
+    return translation != nullptr;
+  }
+
+  SCRIPTENGINE_COLD bool TranslateEach(const Vector<Routine*>& routines) override {
+    Batch batch(memory_);
+    for (Routine* routine : routines) {
+      if (!routine->translation && !Generate(*routine, Caller::Script, &batch)) break;
+      if (batch.IsFull() && !Flush(batch)) break;
+    }
+    return Flush(batch) && !state_.failed;
   }
 
   Slot Run(Routine& routine, const Slot* arguments) override {
     if (SCRIPTENGINE_UNLIKELY(!routine.translation)) return TranslateAndRun(routine, arguments);
-    return RunTranslated(routine, arguments);
+    Slot result = 0;
+    runtime_.Guarding([&] { result = Enter(state_, routine, arguments); });
+    return result;
   }
 
-  CallOutcome Call(Routine& routine, const Slot* arguments) override {
-    return CallOutermost(runtime_, routine, [&] { return RunTranslated(routine, arguments); });
-  }
+  HostCall EntryFor(const Routine&) const override { return &RunFromHost; }
 
   CodeAddress AsLeaf(Routine& routine) override {
     if (!Translate(routine)) return nullptr;
@@ -53554,10 +54160,8 @@ class Jit final : public Executor {
 
   void Release(Routine& routine) override {
     routine.code = nullptr;
-    for (auto* translation = static_cast<Translation*>(std::exchange(routine.translation, nullptr)); translation;) {
-      ArenaFor(*translation).Release(translation->block);
-      map_.Remove(*std::exchange(translation, translation->asCFunction));
-    }
+    for (auto* translation = static_cast<Translation*>(std::exchange(routine.translation, nullptr)); translation;)
+      Discard(*std::exchange(translation, translation->asCFunction));
   }
 
   SCRIPTENGINE_COLD std::string Disassemble(Routine& routine) override {
@@ -53591,18 +54195,24 @@ class Jit final : public Executor {
   __attribute__((no_sanitize("function")))  // That check reads a signature from before the code.
 #endif
   Slot
-  Enter(const void* code) const {
-    return stubs_.enter(code, &state_);
+  CallStub(const void* code, RunState& state) const {
+    return stubs_.enter(code, &state);
   }
 
-  SCRIPTENGINE_ALWAYS_INLINE Slot RunTranslated(const Routine& routine, const Slot* arguments) {
+  SCRIPTENGINE_ALWAYS_INLINE Slot Enter(RunState& state, const Routine& routine, const Slot* arguments) const {
     // The volatile keeps these few words from becoming a call of memmove.
-    volatile RunState& state = state_;
-    for (std::size_t index = routine.parameterCount; index > 0; --index)
-      state.arguments[index - 1] = arguments[index - 1];
-    Slot result = 0;
-    runtime_.Guarding([&] { result = Enter(routine.code); });
-    return result;
+    volatile Slot* const passed = state.arguments;
+    const std::size_t count = routine.parameterCount;
+    if (!SCRIPTENGINE_UNLIKELY(count < 1)) passed[0] = arguments[0];
+    if (!SCRIPTENGINE_UNLIKELY(count < 2)) passed[1] = arguments[1];
+    for (std::size_t index = 2; SCRIPTENGINE_UNLIKELY(index < count); ++index) passed[index] = arguments[index];
+    return CallStub(routine.code, state);
+  }
+
+  static CallOutcome RunFromHost(const Callee& callee, const Slot* arguments) {
+    return CallOutermost(callee, arguments, [&](const RoutineFunction::Target& target) {
+      return static_cast<const Jit*>(target.executor)->Enter(*target.state, *target.routine, arguments);
+    });
   }
 
   SCRIPTENGINE_NOINLINE Slot TranslateAndRun(Routine& routine, const Slot* arguments) {
@@ -53615,6 +54225,40 @@ class Jit final : public Executor {
     stubs_ = home_->GetRegion().GetStubs();
     spare_ = {home_->Start(), home_->End()};
     return spare_.MayMakeExecutable();
+  }
+
+  static void Publish(Translation& translation) {
+    Routine& routine = *translation.routine;
+    routine.translation = &translation;
+    routine.isLeaf = translation.isLeaf;
+    routine.code = reinterpret_cast<const void*>(translation.address);
+  }
+
+  void Discard(Translation& translation) {
+    ArenaFor(translation).Release(translation.block);
+    map_.Remove(translation);
+  }
+
+  // False leaves a failure pending.
+  SCRIPTENGINE_NOINLINE bool Write(std::uintptr_t address, const void* code, std::size_t bytes) {
+    if (spare_.MayMakeExecutable() && WriteCode(address, code, bytes)) return true;
+    runtime_.Fail(Refused());
+    return false;
+  }
+
+  // A destructor of the host's may have called one of the routines in the meantime, and so translated it.
+  SCRIPTENGINE_COLD bool Flush(Batch& batch) {
+    const bool isWritten = batch.image.empty() || Write(batch.start, batch.image.data(), batch.image.size());
+    for (Translation* translation : batch.translations) {
+      if (isWritten && !translation->routine->translation) {
+        Publish(*translation);
+      } else {
+        Discard(*translation);
+      }
+    }
+    batch.image.clear();
+    batch.translations.clear();
+    return isWritten;
   }
 
   Arena& ArenaFor(const Translation& translation) {
@@ -53630,34 +54274,40 @@ class Jit final : public Executor {
     if (!options.memoryWatch.IsExhausted()) Lowering(machine, body, translation, options).Run();
   }
 
-  // Null, with the failure pending, if it cannot be done.
-  SCRIPTENGINE_NOINLINE Translation* Generate(Routine& routine, Caller caller) {
+  // Null, with the failure pending, if it cannot be done. With a batch, the code is only added to that.
+  SCRIPTENGINE_NOINLINE Translation* Generate(Routine& routine, Caller caller, Batch* batch = nullptr) {
     Translation translation(routine, memory_);
     Translation* added = nullptr;
     const bool hadMemory = WithinSystemMemory([&] {
       const MemoryWatch memoryWatch(memory_);
-      if (!BuildAndEmit(translation, {stubs_, caller, catchesCalls_ ? &caughtCalls_ : nullptr, memoryWatch})) return;
+      if (!BuildAndEmit(translation, {stubs_, caller, catchesCalls_ ? &caughtCalls_ : nullptr, memoryWatch}, batch))
+        return;
+      if (batch) batch->translations.reserve(Batch::kMostRoutines);
       Translation& entered = map_.Add(std::move(translation));
       if (memoryWatch.IsExhausted()) {
         map_.Remove(entered);
         return runtime_.OutOfMemory();
       }
       added = &entered;
+      if (batch) batch->translations.push_back(added);
     });
     // NOLINTNEXTLINE(bugprone-use-after-move): a move leaves the block's number behind.
     if (!added && translation.address != 0) ArenaFor(translation).Release(translation.block);
+    if (!added && batch) batch->Drop(translation.address);
     if (!hadMemory) runtime_.OutOfMemory();
     return added;
   }
 
-  bool BuildAndEmit(Translation& translation, const LoweringOptions& options) {
+  bool BuildAndEmit(Translation& translation, const LoweringOptions& options, Batch* batch) {
     Body body(memory_);
     if (!BuildBody(*translation.routine, body)) return false;
+    // Only a routine that is ready can be called directly.
+    if (batch && batch->IsCalledBy(body) && !Flush(*batch)) return false;
     ApplyHints(body);
     // A collection may run the host's destructors, and what they compile must not find this assembler.
     std::unique_ptr<Assembler> assembler = assembler_ ? std::move(assembler_) : std::make_unique<Assembler>();
-    bool placed = Emit(*assembler, body, translation, options, false);
-    if (!placed && !state_.failed) placed = Emit(*assembler, body, translation, options, true);
+    bool placed = Emit(*assembler, body, translation, options, batch, false);
+    if (!placed && !state_.failed) placed = Emit(*assembler, body, translation, options, batch, true);
     if (!assembler->Failed() && assembler->Offset() <= kLargestKeptBuffer) assembler_ = std::move(assembler);
     if (!placed) runtime_.Fail("this code is too long for the processor's jumps", ErrorKind::Limit);
     return placed;
@@ -53665,7 +54315,7 @@ class Jit final : public Executor {
 
   // False with no failure pending if a jump or call did not reach. The translation has a block while it has an address.
   bool Emit(Assembler& assembler, const Body& body, Translation& translation, const LoweringOptions& options,
-            bool longReach) {
+            Batch* batch, bool longReach) {
     Machine machine(
         assembler, memory_,
         {options.caller == Caller::Script ? &state_ : nullptr, stubs_.Address(), longReach, false, optimisations_});
@@ -53675,14 +54325,10 @@ class Jit final : public Executor {
       return false;
     }
     Arena& arena = ArenaFor(translation);
-    translation.block = arena.Allocate(machine.Offset());
+    translation.block = arena.Allocate(machine.Offset(), batch == nullptr);
     if (translation.block != Arena::kNoBlock) translation.address = arena.AddressOf(translation.block);
-    if (!spare_.MayMakeExecutable()) {
-      runtime_.Fail(Refused());
-      return false;
-    }
     if (translation.address == 0) {
-      runtime_.OutOfMemory();
+      runtime_.Fail(spare_.MayMakeExecutable() ? memory_.Exhausted() : Refused());
       return false;
     }
     if (!machine.Link(translation.address)) {
@@ -53692,9 +54338,11 @@ class Jit final : public Executor {
     }
     for (std::uintptr_t& entry : translation.switchTable) entry += translation.address;
     arena.RegionOf(translation.block).NotePrologue(translation.address, machine.Offset(), translation.pushedAt);
-    if (WriteCode(translation.address, assembler.Bytes(), machine.Offset())) return true;
-    runtime_.Fail(Refused());
-    return false;
+    if (!batch) return Write(translation.address, assembler.Bytes(), machine.Offset());
+    const Region& region = arena.RegionOf(translation.block);
+    if (!batch->IsContinuedAt(region, translation.address) && !Flush(*batch)) return false;
+    batch->Append(region, translation.address, assembler.Bytes(), machine.Offset(), arena.BytesOf(translation.block));
+    return true;
   }
 
   Runtime& runtime_;  // Not to be touched by Release, which may come after its end.

@@ -31,7 +31,7 @@ class Function<R(A...)> {
     if (SCRIPTENGINE_UNLIKELY(!handle_.Owner())) return handle_.WhyEmpty();
     if constexpr (kNumbersOnly) {
       // Machine code that can neither fail nor call anything needs no run around it.
-      if (callee_->address && callee_->entersScript) {
+      if (callee_->shortcut == detail::Shortcut::Leaf) {
         const auto leaf = reinterpret_cast<R (*)(A...)>(callee_->address);
         if constexpr (std::is_void_v<R>) {
           leaf(arguments...);
@@ -45,6 +45,16 @@ class Function<R(A...)> {
     detail::Slot* next = slots;
     (detail::WriteArgument<detail::Plain<A>>(next, arguments), ...);
     if constexpr (sizeof...(A) == 0) *next = 0;
+    if constexpr (std::is_void_v<R> || detail::kIsNumber<R>) {
+      if (callee_->shortcut == detail::Shortcut::MayDecline &&
+          reinterpret_cast<bool (*)(detail::Slot*)>(callee_->address)(slots)) {
+        if constexpr (std::is_void_v<R>) {
+          return {};
+        } else {
+          return detail::FromSlot<R>(slots[0]);
+        }
+      }
+    }
     // The call may drop this handle, so what is needed after it is read first.
     [[maybe_unused]] detail::Runtime& runtime = *callee_->runtime;
     [[maybe_unused]] const bool entersScript = callee_->entersScript;

@@ -51,7 +51,7 @@ class HostTypes {
 
   // The list only grows. So a compiler that makes its code later can note the count, and look at only that many.
   const BaseList& Bases() const { return bases_; }
-  std::size_t BaseCount() const { return baseCount_; }
+  const std::size_t& BaseCount() const { return baseCount_; }
 
   // Gives `step` each registered step on the way from a class to its base, in order.
   template <class Step>

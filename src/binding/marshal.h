@@ -21,8 +21,8 @@ void FailDestroyedCall(Runtime& runtime);
 // If the address lies in those bytes, gives its place in a copy of them that Runtime::fresh holds.
 Slot RescueAddress(Runtime& runtime, Slot address, std::string_view dying);
 Slot ReturnText(Runtime& runtime, std::string_view text);
-// Where the caller wants a struct that is the result, or null if it is to go to the heap.
-void* TakeResultPlace(Runtime& runtime);
+// Where the caller wants a struct that is the result, or `otherwise` if it is to go to the heap.
+void* TakeResultPlace(Runtime& runtime, void* otherwise = nullptr);
 Slot CopyToHeap(Runtime& runtime, const void* object, const Type& type);
 const void* ReturnedObject(Slot slot);
 Slot ReturnContainer(Runtime& runtime, void* moved, const Container& container);
@@ -160,9 +160,7 @@ Slot WriteResult(const Callee& callee, Given&& value, [[maybe_unused]] void* pla
     return ReturnContainer(*callee.runtime, &own, *TypeOf<T>()->container);
   } else {
     if (place) return ToSlot(std::memcpy(place, std::addressof(value), sizeof(T)));
-    // If the address of a small value got out, the usual way above would go through memory too.
-    std::conditional_t<sizeof(T) <= 32 && std::is_copy_constructible_v<T>, const T, const T&> own(value);
-    return CopyToHeap(*callee.runtime, std::addressof(own), *TypeOf<T>());
+    return CopyToHeap(*callee.runtime, std::addressof(value), *TypeOf<T>());
   }
 }
 
@@ -197,6 +195,16 @@ Slot Rescued([[maybe_unused]] const Callee& callee, Slot address, [[maybe_unused
   }
 }
 
+// Compilers store a struct straight from its registers only if it is assigned. A memcpy goes by way of the stack.
+template <class T>
+constexpr bool IsAssignedInPlace() {
+  if constexpr (std::is_class_v<T> && !Outcome<T>::kIsResult && kIsValueType<T>) {
+    return std::is_trivially_move_assignable_v<T> && alignof(T) <= alignof(Slot);
+  } else {
+    return false;
+  }
+}
+
 template <class P, bool kBound, class Indices = void>
 struct ThunkOf;
 
@@ -227,8 +235,14 @@ struct ThunkOf<Prototype<kConvention, kVariadic, R, A...>, kBound, std::index_se
         return address;
       };
       return call(ReadArgument<Plain<A>>(slots + std::integral_constant<std::size_t, FirstSlot<A...>(kIndex)>())...);
+    } else if constexpr (IsAssignedInPlace<R>()) {
+      alignas(R) unsigned char own[sizeof(R)];
+      void* const place = TakeResultPlace(*callee.runtime, own);
+      *static_cast<R*>(place) =
+          code(closure...,
+               ReadArgument<Plain<A>>(slots + std::integral_constant<std::size_t, FirstSlot<A...>(kIndex)>())...);
+      return place != own ? ToSlot(place) : CopyToHeap(*callee.runtime, own, *TypeOf<R>());
     } else {
-      // It is asked for first, so that the result can go there straight from its registers.
       void* place = nullptr;
       if constexpr (kIsValueType<std::remove_cv_t<typename P::Returned>>) place = TakeResultPlace(*callee.runtime);
       return WriteResult<typename P::Returned>(

@@ -118,11 +118,20 @@ struct CallOutcome {
   Fault* fault;  // Null on success; otherwise reported, and the caller's to own.
 };
 
+using HostCall = CallOutcome (*)(const Callee& callee, const Slot* arguments);
+
 // Whether the collector may run while a function does.
 enum class Collecting : std::uint8_t {
   Possible,
   SparesArguments,  // It may, but the function itself keeps its arguments alive.
   Never,
+};
+
+// How the host may call the `address` of a script's function, with no run around it.
+enum class Shortcut : std::uint8_t {
+  None,
+  Leaf,        // With the function's own signature.
+  MayDecline,  // As bool(Slot*). If that gives true, the first slot holds the result. Otherwise it has done nothing.
 };
 
 // All that a back end needs to call a host function.
@@ -137,7 +146,8 @@ struct Callee {
   bool entersScript = false;  // The thunk runs script code, in a RunScope of its own, and never throws.
   Collecting collecting = Collecting::Possible;
   bool onlyReads = false;  // What compiled code has loaded before the call is still good after it.
-  CallOutcome (*fromHost)(const Callee& callee, const Slot* arguments) = nullptr;  // Set for a TypedFunction.
+  Shortcut shortcut = Shortcut::None;
+  HostCall fromHost = nullptr;  // Set for a TypedFunction.
 };
 
 }  // namespace scriptengine::detail

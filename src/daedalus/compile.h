@@ -21,6 +21,7 @@
 #include "daedalus/check/edition2/declarer.h"
 #include "daedalus/code/body_code.h"
 #include "daedalus/code/edition2/body_code.h"
+#include "daedalus/code/lean_entry_code.h"
 #include "daedalus/runtime/migration/migration.h"
 #include "daedalus/syntax/file_parser.h"
 #include "daedalus/syntax/source_list.h"
@@ -35,8 +36,8 @@ class CompiledUnit final : public Unit, private opt::BodySource {
   using Unit::Unit;
 
   bool Build(Routine& routine, Body& body) override {
-    if (!Write(routine, body)) return false;
-    if (state.optimises && opt::IsWorthOptimising(routine, body)) opt::Optimise(routine, body, *this);
+    Code& code = static_cast<Code&>(routine);
+    if (!(code.hostSignature ? WriteLeanEntry(code, body) : WriteAndOptimise(code, body))) return false;
     ReferenceLowering::Run(body, runtime);
     return !runtime.state.failed;
   }
@@ -46,6 +47,22 @@ class CompiledUnit final : public Unit, private opt::BodySource {
   }
 
  private:
+  bool WriteAndOptimise(Code& code, Body& body) {
+    if (!Write(code, body)) return false;
+    if (state.optimises && opt::IsWorthOptimising(code, body)) opt::Optimise(code, body, *this);
+    return true;
+  }
+
+  bool WriteLeanEntry(Code& entry, Body& body) {
+    Body function(state.GetMemory());
+    if (!WriteAndOptimise(CodeOf(*entry.symbol), function)) return false;
+    entry.mayHaveShortcut =
+        state.optimises && function.code.size() <= opt::kLongestBody && LeanEntryCode::MayHaveShortcut(function);
+    LeanEntryCode::Build(*this, entry, function, body);
+    if (entry.isShortcut) opt::NumberValues(entry, body);
+    return true;
+  }
+
   // The call may never be made, so what keeps its function from being written is no error yet.
   bool WriteForInlining(Routine& routine, Body& body) override {
     if (Write(routine, body)) return true;

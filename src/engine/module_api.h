@@ -362,9 +362,9 @@ SCRIPTENGINE_API std::vector<std::string> Module::Files() const {
 SCRIPTENGINE_API Result<> Module::TranslateAll() {
   using namespace detail::daedalus;
   return WithUnit<void>(handle_, [](Unit& unit) {
-    for (Symbol* symbol : unit.symbols.bodies) {
-      if (!unit.executor.Translate(unit.CodeOf(*symbol))) return;
-    }
+    detail::Vector<detail::Routine*> routines(unit.state.GetMemory());
+    for (Symbol* symbol : unit.symbols.bodies) routines.push_back(&unit.CodeOf(*symbol));
+    unit.executor.TranslateEach(routines);
   });
 }
 

@@ -128,7 +128,7 @@ SCRIPTENGINE_API Backend Script::UsedBackend() const {
 SCRIPTENGINE_API Result<> Coroutine::Resume() {
   if (SCRIPTENGINE_UNLIKELY(!handle_.Owner())) return handle_.WhyEmpty();
   detail::Runtime& runtime = detail::Runtime::Of(*handle_.Owner());
-  handle_.As<detail::CoroutineBase>()->Resume(runtime, {});
+  detail::CallVirtual(&detail::CoroutineBase::Resume, *handle_.As<detail::CoroutineBase>(), runtime, detail::Value());
   return detail::OutcomeOfRun(runtime);
 }
 
@@ -146,7 +146,7 @@ SCRIPTENGINE_API Result<> Coroutine::ResumeWith(const detail::Offer& offer) {
     return runtime.heap.GetReporter().Report(Fail(value.Error().kind, Join("Resume: ", value.Error().message)));
   const Heap::Pin handed(runtime.heap, *value);
   runtime.heap.Step();
-  coroutine->Resume(runtime, *value);
+  detail::CallVirtual(&detail::CoroutineBase::Resume, *coroutine, runtime, *value);
   return OutcomeOfRun(runtime);
 }
 

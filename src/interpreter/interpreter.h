@@ -30,16 +30,7 @@ class Interpreter final : public Executor {
 
   Slot Run(Routine& routine, const Slot* arguments) override { return RunOnThread(routine, arguments); }
 
-  CallOutcome Call(Routine& routine, const Slot* arguments) override {
-    return CallOutermost(runtime_, routine, [&] { return RunOnThread(routine, arguments); });
-  }
-
-  // Nothing can see a leaf's one frame, so it needs no thread.
-  CallOutcome RunLeaf(Routine& routine, const Slot* arguments) override {
-    alignas(Value) char frame[kLeafFrameBytes];
-    Cursor cursor = Enter(routine, arguments, nullptr, frame);
-    return {Execute(&cursor), nullptr};
-  }
+  HostCall EntryFor(const Routine& routine) const override { return routine.isLeaf ? &RunLeaf : &RunFromHost; }
 
   SCRIPTENGINE_COLD void WalkFrames(FrameVisitor& visitor) override {
     for (const Level* level = idle_; level != levels_.data();) {
@@ -81,6 +72,20 @@ class Interpreter final : public Executor {
    private:
     Interpreter& owner_;
   };
+
+  static CallOutcome RunFromHost(const Callee& callee, const Slot* arguments) {
+    return CallOutermost(callee, arguments, [&](const RoutineFunction::Target& target) {
+      return static_cast<Interpreter*>(target.executor)->RunOnThread(*target.routine, arguments);
+    });
+  }
+
+  // Nothing can see a leaf's one frame, so it needs no run and no thread.
+  static CallOutcome RunLeaf(const Callee& callee, const Slot* arguments) {
+    const RoutineFunction::Target& target = RoutineFunction::TargetOf(callee);
+    alignas(Value) char frame[kLeafFrameBytes];
+    Cursor cursor = static_cast<Interpreter*>(target.executor)->Enter(*target.routine, arguments, nullptr, frame);
+    return {Execute(&cursor), nullptr};
+  }
 
   // False leaves a failure pending, and a translation for the caller to release.
   bool WriteBytecode(Routine& routine) {

@@ -229,6 +229,10 @@ class Builder {
   // For a pass that writes a body afresh: appends one of its old instructions. What follows has the same position.
   void Repeat(const Instruction& instruction) {
     body_.code.push_back(instruction);
+    Beside(instruction);
+  }
+  // The same without the instruction itself.
+  void Beside(const Instruction& instruction) {
     position_ = instruction.position;
     seldom_ = instruction.seldom;
     newest_ = kNoRegister;

@@ -165,6 +165,12 @@ struct OperandRange {
 struct Body {
   explicit Body(Memory& memory) : code(memory), operands(memory), registers(memory), bases(memory), entries(memory) {}
 
+  // Makes room for a short body at once, which growing step by step would take a tenth of the time to translate.
+  void Reserve() {
+    code.reserve(32);
+    operands.reserve(64);
+  }
+
   OperandRange OperandsOf(const Instruction& instruction) const {
     return {operands.data() + instruction.firstOperand, instruction.operandCount};
   }

@@ -2,6 +2,7 @@
 // asks for a routine's Body when it is first needed, and turns that into what it runs.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -37,15 +38,17 @@ class Executor {
   // Makes the routine ready now rather than on its first call. False leaves a failure pending.
   virtual bool Translate(Routine& routine) = 0;
 
+  // The same for many, which may be quicker. The routines that come before a failure may stay untranslated.
+  virtual bool TranslateEach(const Vector<Routine*>& routines) {
+    return std::all_of(routines.begin(), routines.end(), [&](Routine* routine) { return Translate(*routine); });
+  }
+
   // Runs a routine, inside a RunScope that anchors its program. This entry is neither polled nor counted as a call.
   // It throws nothing. If the run fails, the failure is pending and each of its frames has been added.
   virtual Slot Run(Routine& routine, const Slot* arguments) = 0;
 
-  // A whole call from a host that is inside no other, of a translated routine whose result is no object of the heap.
-  virtual CallOutcome Call(Routine& routine, const Slot* arguments) = 0;
-
-  // Runs a leaf, which needs no RunScope.
-  virtual CallOutcome RunLeaf(Routine& routine, const Slot* arguments) { return {Run(routine, arguments), nullptr}; }
+  // The Callee::fromHost of a RoutineFunction that has this routine, which is translated.
+  virtual HostCall EntryFor(const Routine& routine) const = 0;
 
   // A leaf as a plain C function of its parameter and result types, or null. It lives as long as the routine.
   virtual CodeAddress AsLeaf(Routine& /*routine*/) { return nullptr; }
@@ -97,7 +100,7 @@ class Program : public Native {
   // Null for a plain position in the source.
   const Inlined* InlinedAt(Position site) const { return ~site < inlined_.size() ? &inlined_[~site] : nullptr; }
 
-  // At the end of an Executor::Call that has failed or left `hasWarnings` set.
+  // At the end of a CallOutermost that has failed or left `hasWarnings` set.
   virtual void Conclude(const RunLink& /*link*/) {}
 
   void Trace(Heap& heap) override {
@@ -113,8 +116,8 @@ class Program : public Native {
   Runtime& runtime;
   Executor& executor;  // It outlives the heap. A subclass's destructor gives it each routine to Release.
   Sources sources;
-  std::string workingFolder;  // Where the relative paths of its files started from. A reload keeps it.
-  void* context = nullptr;    // For the RunLink of an Executor::Call.
+  std::string workingFolder;                   // Where the relative paths of its files started from. A reload keeps it.
+  RunLink hostRun = {this, nullptr, nullptr};  // That of a CallOutermost, which thus has little to fill in.
   bool hasWarnings = false;
 
  private:
@@ -158,7 +161,8 @@ inline bool BuildBody(Routine& routine, Body& body) {
   Runtime& runtime = routine.program->runtime;
   const MemoryWatch memoryWatch(runtime.heap.GetMemory());
   const DefaultFloatModes floatModes;  // Building folds constants.
-  if (routine.program->Build(routine, body) && memoryWatch.IsExhausted()) runtime.OutOfMemory();
+  body.Reserve();
+  if (CallVirtual(&Program::Build, *routine.program, routine, body) && memoryWatch.IsExhausted()) runtime.OutOfMemory();
   if (runtime.state.failed) return false;
   SCRIPTENGINE_ASSERT(body.bases.empty() && !body.storesReferences);  // ReferenceLowering has run.
   AssertWellFormed(body);

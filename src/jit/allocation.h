@@ -93,9 +93,8 @@ class Allocation {
     if (direct && call.callee->closure) placer.Next(kPointerScalar);
     std::uint32_t index = 0;
     for (const Operand& operand : body_.OperandsOf(call)) {
-      const Reg reg = direct                                       ? RegisterFor(placer.Next(Promoted(operand.type)))
-                      : index + 1 <= Machine::kScriptArgumentCount ? Machine::ScriptArgument(index)
-                                                                   : kNoReg;
+      const Reg reg =
+          direct ? RegisterFor(placer.Next(Promoted(operand.type))) : ScriptArgumentRegister(operand.type, index);
       if (operand.isRegister) homes[operand.Register()].hint = reg;
       ++index;
     }

@@ -23,7 +23,7 @@ class Arena {
   }
 
   // Aligned to a cache line. kNoBlock if the engine's limit or the system says no. It may collect first.
-  BlockId Allocate(std::size_t bytes) {
+  BlockId Allocate(std::size_t bytes, bool isWrittenAlone = true) {
     const std::uint32_t sizeClass = RoundUp(bytes);
     if (!memory_.Fits(bytes)) memory_.MakeRoom();
     if (free_[sizeClass] == kNoBlock) {
@@ -34,12 +34,13 @@ class Arena {
     block.bytes = bytes;
     if (!memory_.Fits(bytes) || (block.address == 0 && !Location(block))) return kNoBlock;
     memory_.Charge(bytes);
-    if (bytes <= kLargestApart) apart_.Include(block.address + bytes - 1);
+    if (isWrittenAlone && bytes <= kLargestApart) apart_.Include(block.address + bytes - 1);
     return std::exchange(free_[sizeClass], block.nextFree);
   }
 
   Region& RegionOf(BlockId id) const { return *blocks_[id].region; }
   std::uintptr_t AddressOf(BlockId id) const { return blocks_[id].address; }
+  std::size_t BytesOf(BlockId id) const { return blocks_[id].bytes; }
 
   SCRIPTENGINE_NOINLINE void Release(BlockId id) {
     Block& block = blocks_[id];

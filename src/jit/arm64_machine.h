@@ -180,6 +180,7 @@ class Machine : public CodeBuffer {
     AddOffset(kStack, kFrame, 0);
     out_.Put(Inst::kIdLdp, isa::x29, isa::x30, isa::ptr_post(isa::sp, 16));
   }
+  void CloseFrame(std::int32_t) { CloseFrame(); }
   void Return() { out_.Put(Inst::kIdRet, isa::x30); }
   void EndRoutine() {}
 

@@ -46,7 +46,7 @@ class BranchLowering {
 
   // Early return: if the body opens by testing its arguments and returning one or a constant, as the base case of
   // a recursion does, that comes before the frame is made.
-  void ReturnEarly() {
+  SCRIPTENGINE_COLD void ReturnEarly() {
     if (!context_.Uses(Optimisation::EarlyReturn)) return;
     const Instruction& branch = context_.body.code[0];
     if (context_.options.caller != Caller::Script || branch.op != Op::Branch) return;
@@ -59,8 +59,7 @@ class BranchLowering {
     if (IsFloat(branch.type)) return;
     const LabelId rest = machine_.NewLabel();
     machine_.Branch(branch.condition, true, arrival(branch, 0), arrival(branch, 1), rest);
-    if (context_.Next().operandCount > 0)
-      machine_.Move(ResultRegister(Promoted(context_.Next().type)), arrival(context_.Next(), 0));
+    if (context_.Next().operandCount > 0) calls_.GiveResult(arrival(context_.Next(), 0));
     machine_.Return();
     machine_.Bind(rest);
     context_.index = 2;
@@ -163,9 +162,12 @@ class BranchLowering {
     const Location to = context_.frame.LocationOf(assignment.result, assignment.type);
     const Location left = context_.In(test.comparison, 0);
     if (!to.IsRegister() || IsFloat(to.type) || IsFloat(left.type) || IsPair(left.type)) return false;
+    // A value that is held to a fixed limit seldom reaches it. The branch is then foreseen, and nothing waits for it.
+    const Location right = context_.In(test.comparison, 1);
+    if (left.SameAs(to) && right.IsConstant() && right.bits != 0) return false;
     const Location value = InRegister(to.type, Machine::kBaseScratch);
     values_.Produce(assignment, value);
-    machine_.MoveIf(test.comparison.condition, !test.holds, left, context_.In(test.comparison, 1), to, value);
+    machine_.MoveIf(test.comparison.condition, !test.holds, left, right, to, value);
     ++context_.index;
     return true;
   }

@@ -67,7 +67,7 @@ class CallLowering {
     context_.frame.ShareDepth(Direction::Save);
   }
 
-  void Call(const Instruction& call, const Location& to) {
+  SCRIPTENGINE_COLD void Call(const Instruction& call, const Location& to) {
     const Location depth = Depth();
     Poll();
     if (!std::exchange(holdsDepth_, false)) {
@@ -88,7 +88,7 @@ class CallLowering {
       CallThroughCell(IndirectRoutine());
     }
     context_.MarkSite();
-    if (to) machine_.Move(to, ResultRegister(to.type));
+    if (to) machine_.Move(to, ScriptResultLocation(to.type));
     holdsDepth_ = context_.Uses(Optimisation::DepthMerging) && !context_.survey.sharesDepth &&
                   CallFollows(context_.body, context_.index);
     if (!holdsDepth_) {
@@ -98,12 +98,14 @@ class CallLowering {
     RestoreAfterCall(to);
   }
 
+  void GiveResult(const Location& value) {
+    if (context_.options.caller == Caller::C && IsFloat(value.type)) return machine_.GiveFloatResult(value);
+    machine_.Move(ScriptResultLocation(value.type), value);
+    machine_.Move(ResultRegister(value.type), ScriptResultLocation(value.type));
+  }
+
   void Return(const Location& value) {
-    if (context_.options.caller == Caller::C && IsFloat(value.type)) {
-      machine_.GiveFloatResult(value);
-    } else if (value) {
-      machine_.Move(ResultRegister(value.type), value);
-    }
+    if (value) GiveResult(value);
     context_.frame.Close();
     machine_.Return();
   }

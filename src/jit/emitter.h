@@ -156,11 +156,22 @@ inline void ExchangeDepth(Machine& machine, Direction direction, RunState& state
   Exchange(machine, direction, InRegister(Scalar::I32, Machine::kDepth), InMemory(Scalar::I32, &state.depthLeft));
 }
 
-// Between routines, arguments of every type travel in a few integer registers and then in RunState::arguments, and
-// the result in the integer result register. So the stubs need to know no types.
+// Between routines, each of the first few arguments has an integer and a float register, and uses the one that suits
+// it. The rest travel in RunState::arguments. A float result comes back in both kinds of register. So the stubs need to
+// know no types.
+inline Reg ScriptArgumentRegister(Scalar type, std::uint32_t index) {
+  if (index + 1 > Machine::kScriptArgumentCount) return kNoReg;
+  return IsFloat(type) ? static_cast<Reg>(kFirstFloat + index) : Machine::ScriptArgument(index);
+}
+
 inline Location ScriptArgumentLocation(Scalar type, std::uint32_t index, RunState& state) {
-  if (index + 1 <= Machine::kScriptArgumentCount) return InRegister(type, Machine::ScriptArgument(index));
-  return InMemory(type, &state.arguments[index]);
+  const Reg reg = ScriptArgumentRegister(type, index);
+  return reg != kNoReg ? InRegister(type, reg) : InMemory(type, &state.arguments[index]);
+}
+
+// x86-32 passes nothing in registers, and has only the integer result.
+inline Location ScriptResultLocation(Scalar type) {
+  return InRegister(type, IsFloat(type) && Machine::kScriptArgumentCount > 0 ? kFirstFloat : Machine::kResult);
 }
 
 // Where a C function finds an argument, with its frame open or without one.

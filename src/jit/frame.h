@@ -79,7 +79,7 @@ class Frame {
   void Close() {
     ExchangeSaved(machine_, Direction::Restore, allocation_.calleeSaved);
     ShareDepth(Direction::Restore);
-    if (framed_) machine_.CloseFrame();
+    if (framed_) machine_.CloseFrame(bytes_);
   }
 
   void ShareDepth(Direction direction) {

@@ -50,7 +50,7 @@ class FrameWalk {
     return call.routine != nullptr;
   }
 
-  void Visit(const Routine* routine, Position site, Slot onStack) {
+  SCRIPTENGINE_COLD void Visit(const Routine* routine, Position site, Slot onStack) {
     // The stack grows downwards, so a run's frames lie below its entry.
     while (run_ && onStack > run_->frame) run_ = run_->outer;
     if (run_ && routine) visitor_.Visit(*run_, *routine, site);

@@ -8,6 +8,7 @@
 
 #include "ir/outermost_call.h"
 #include "jit/arena.h"
+#include "jit/batch.h"
 #include "jit/frame_walk.h"
 #include "jit/lowering.h"
 
@@ -43,21 +44,27 @@ class Jit final : public Executor {
   bool Translate(Routine& routine) override {
     if (routine.translation) return true;
     Translation* translation = Generate(routine, Caller::Script);
-    if (!translation) return false;
-    routine.translation = translation;
-    routine.isLeaf = translation->isLeaf;
-    routine.code = reinterpret_cast<const void*>(translation->address);
-    return true;
+    if (translation) Publish(*translation);
+    return translation != nullptr;
+  }
+
+  SCRIPTENGINE_COLD bool TranslateEach(const Vector<Routine*>& routines) override {
+    Batch batch(memory_);
+    for (Routine* routine : routines) {
+      if (!routine->translation && !Generate(*routine, Caller::Script, &batch)) break;
+      if (batch.IsFull() && !Flush(batch)) break;
+    }
+    return Flush(batch) && !state_.failed;
   }
 
   Slot Run(Routine& routine, const Slot* arguments) override {
     if (SCRIPTENGINE_UNLIKELY(!routine.translation)) return TranslateAndRun(routine, arguments);
-    return RunTranslated(routine, arguments);
+    Slot result = 0;
+    runtime_.Guarding([&] { result = Enter(state_, routine, arguments); });
+    return result;
   }
 
-  CallOutcome Call(Routine& routine, const Slot* arguments) override {
-    return CallOutermost(runtime_, routine, [&] { return RunTranslated(routine, arguments); });
-  }
+  HostCall EntryFor(const Routine&) const override { return &RunFromHost; }
 
   CodeAddress AsLeaf(Routine& routine) override {
     if (!Translate(routine)) return nullptr;
@@ -77,10 +84,8 @@ class Jit final : public Executor {
 
   void Release(Routine& routine) override {
     routine.code = nullptr;
-    for (auto* translation = static_cast<Translation*>(std::exchange(routine.translation, nullptr)); translation;) {
-      ArenaFor(*translation).Release(translation->block);
-      map_.Remove(*std::exchange(translation, translation->asCFunction));
-    }
+    for (auto* translation = static_cast<Translation*>(std::exchange(routine.translation, nullptr)); translation;)
+      Discard(*std::exchange(translation, translation->asCFunction));
   }
 
   SCRIPTENGINE_COLD std::string Disassemble(Routine& routine) override {
@@ -114,18 +119,24 @@ class Jit final : public Executor {
   __attribute__((no_sanitize("function")))  // That check reads a signature from before the code.
 #endif
   Slot
-  Enter(const void* code) const {
-    return stubs_.enter(code, &state_);
+  CallStub(const void* code, RunState& state) const {
+    return stubs_.enter(code, &state);
   }
 
-  SCRIPTENGINE_ALWAYS_INLINE Slot RunTranslated(const Routine& routine, const Slot* arguments) {
+  SCRIPTENGINE_ALWAYS_INLINE Slot Enter(RunState& state, const Routine& routine, const Slot* arguments) const {
     // The volatile keeps these few words from becoming a call of memmove.
-    volatile RunState& state = state_;
-    for (std::size_t index = routine.parameterCount; index > 0; --index)
-      state.arguments[index - 1] = arguments[index - 1];
-    Slot result = 0;
-    runtime_.Guarding([&] { result = Enter(routine.code); });
-    return result;
+    volatile Slot* const passed = state.arguments;
+    const std::size_t count = routine.parameterCount;
+    if (!SCRIPTENGINE_UNLIKELY(count < 1)) passed[0] = arguments[0];
+    if (!SCRIPTENGINE_UNLIKELY(count < 2)) passed[1] = arguments[1];
+    for (std::size_t index = 2; SCRIPTENGINE_UNLIKELY(index < count); ++index) passed[index] = arguments[index];
+    return CallStub(routine.code, state);
+  }
+
+  static CallOutcome RunFromHost(const Callee& callee, const Slot* arguments) {
+    return CallOutermost(callee, arguments, [&](const RoutineFunction::Target& target) {
+      return static_cast<const Jit*>(target.executor)->Enter(*target.state, *target.routine, arguments);
+    });
   }
 
   SCRIPTENGINE_NOINLINE Slot TranslateAndRun(Routine& routine, const Slot* arguments) {
@@ -138,6 +149,40 @@ class Jit final : public Executor {
     stubs_ = home_->GetRegion().GetStubs();
     spare_ = {home_->Start(), home_->End()};
     return spare_.MayMakeExecutable();
+  }
+
+  static void Publish(Translation& translation) {
+    Routine& routine = *translation.routine;
+    routine.translation = &translation;
+    routine.isLeaf = translation.isLeaf;
+    routine.code = reinterpret_cast<const void*>(translation.address);
+  }
+
+  void Discard(Translation& translation) {
+    ArenaFor(translation).Release(translation.block);
+    map_.Remove(translation);
+  }
+
+  // False leaves a failure pending.
+  SCRIPTENGINE_NOINLINE bool Write(std::uintptr_t address, const void* code, std::size_t bytes) {
+    if (spare_.MayMakeExecutable() && WriteCode(address, code, bytes)) return true;
+    runtime_.Fail(Refused());
+    return false;
+  }
+
+  // A destructor of the host's may have called one of the routines in the meantime, and so translated it.
+  SCRIPTENGINE_COLD bool Flush(Batch& batch) {
+    const bool isWritten = batch.image.empty() || Write(batch.start, batch.image.data(), batch.image.size());
+    for (Translation* translation : batch.translations) {
+      if (isWritten && !translation->routine->translation) {
+        Publish(*translation);
+      } else {
+        Discard(*translation);
+      }
+    }
+    batch.image.clear();
+    batch.translations.clear();
+    return isWritten;
   }
 
   Arena& ArenaFor(const Translation& translation) {
@@ -153,34 +198,40 @@ class Jit final : public Executor {
     if (!options.memoryWatch.IsExhausted()) Lowering(machine, body, translation, options).Run();
   }
 
-  // Null, with the failure pending, if it cannot be done.
-  SCRIPTENGINE_NOINLINE Translation* Generate(Routine& routine, Caller caller) {
+  // Null, with the failure pending, if it cannot be done. With a batch, the code is only added to that.
+  SCRIPTENGINE_NOINLINE Translation* Generate(Routine& routine, Caller caller, Batch* batch = nullptr) {
     Translation translation(routine, memory_);
     Translation* added = nullptr;
     const bool hadMemory = WithinSystemMemory([&] {
       const MemoryWatch memoryWatch(memory_);
-      if (!BuildAndEmit(translation, {stubs_, caller, catchesCalls_ ? &caughtCalls_ : nullptr, memoryWatch})) return;
+      if (!BuildAndEmit(translation, {stubs_, caller, catchesCalls_ ? &caughtCalls_ : nullptr, memoryWatch}, batch))
+        return;
+      if (batch) batch->translations.reserve(Batch::kMostRoutines);
       Translation& entered = map_.Add(std::move(translation));
       if (memoryWatch.IsExhausted()) {
         map_.Remove(entered);
         return runtime_.OutOfMemory();
       }
       added = &entered;
+      if (batch) batch->translations.push_back(added);
     });
     // NOLINTNEXTLINE(bugprone-use-after-move): a move leaves the block's number behind.
     if (!added && translation.address != 0) ArenaFor(translation).Release(translation.block);
+    if (!added && batch) batch->Drop(translation.address);
     if (!hadMemory) runtime_.OutOfMemory();
     return added;
   }
 
-  bool BuildAndEmit(Translation& translation, const LoweringOptions& options) {
+  bool BuildAndEmit(Translation& translation, const LoweringOptions& options, Batch* batch) {
     Body body(memory_);
     if (!BuildBody(*translation.routine, body)) return false;
+    // Only a routine that is ready can be called directly.
+    if (batch && batch->IsCalledBy(body) && !Flush(*batch)) return false;
     ApplyHints(body);
     // A collection may run the host's destructors, and what they compile must not find this assembler.
     std::unique_ptr<Assembler> assembler = assembler_ ? std::move(assembler_) : std::make_unique<Assembler>();
-    bool placed = Emit(*assembler, body, translation, options, false);
-    if (!placed && !state_.failed) placed = Emit(*assembler, body, translation, options, true);
+    bool placed = Emit(*assembler, body, translation, options, batch, false);
+    if (!placed && !state_.failed) placed = Emit(*assembler, body, translation, options, batch, true);
     if (!assembler->Failed() && assembler->Offset() <= kLargestKeptBuffer) assembler_ = std::move(assembler);
     if (!placed) runtime_.Fail("this code is too long for the processor's jumps", ErrorKind::Limit);
     return placed;
@@ -188,7 +239,7 @@ class Jit final : public Executor {
 
   // False with no failure pending if a jump or call did not reach. The translation has a block while it has an address.
   bool Emit(Assembler& assembler, const Body& body, Translation& translation, const LoweringOptions& options,
-            bool longReach) {
+            Batch* batch, bool longReach) {
     Machine machine(
         assembler, memory_,
         {options.caller == Caller::Script ? &state_ : nullptr, stubs_.Address(), longReach, false, optimisations_});
@@ -198,14 +249,10 @@ class Jit final : public Executor {
       return false;
     }
     Arena& arena = ArenaFor(translation);
-    translation.block = arena.Allocate(machine.Offset());
+    translation.block = arena.Allocate(machine.Offset(), batch == nullptr);
     if (translation.block != Arena::kNoBlock) translation.address = arena.AddressOf(translation.block);
-    if (!spare_.MayMakeExecutable()) {
-      runtime_.Fail(Refused());
-      return false;
-    }
     if (translation.address == 0) {
-      runtime_.OutOfMemory();
+      runtime_.Fail(spare_.MayMakeExecutable() ? memory_.Exhausted() : Refused());
       return false;
     }
     if (!machine.Link(translation.address)) {
@@ -215,9 +262,11 @@ class Jit final : public Executor {
     }
     for (std::uintptr_t& entry : translation.switchTable) entry += translation.address;
     arena.RegionOf(translation.block).NotePrologue(translation.address, machine.Offset(), translation.pushedAt);
-    if (WriteCode(translation.address, assembler.Bytes(), machine.Offset())) return true;
-    runtime_.Fail(Refused());
-    return false;
+    if (!batch) return Write(translation.address, assembler.Bytes(), machine.Offset());
+    const Region& region = arena.RegionOf(translation.block);
+    if (!batch->IsContinuedAt(region, translation.address) && !Flush(*batch)) return false;
+    batch->Append(region, translation.address, assembler.Bytes(), machine.Offset(), arena.BytesOf(translation.block));
+    return true;
   }
 
   Runtime& runtime_;  // Not to be touched by Release, which may come after its end.

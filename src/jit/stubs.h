@@ -62,14 +62,13 @@ class StubWriter {
 
   // For code that will lie at `address`.
   SCRIPTENGINE_COLD Stubs Write(std::uintptr_t address, FrameHandler leave) {
-    const LabelId exit = machine_.NewLabel();
     const LabelId fail = machine_.NewLabel();
     Stubs stubs;
     stubs.enter = reinterpret_cast<decltype(stubs.enter)>(address + machine_.Offset());
-    WriteEntry(exit);
+    WriteEntry();
     stubs.fail = reinterpret_cast<CodeAddress>(address + machine_.Offset());
     machine_.Bind(fail);
-    WriteFail(leave, exit);
+    WriteFail(leave);
     stubs.translate = reinterpret_cast<const void*>(address + machine_.Offset());
     WriteTranslate(fail);
     return stubs;
@@ -80,8 +79,8 @@ class StubWriter {
  private:
   static Location Pointer(Reg reg) { return InRegister(kPointerScalar, reg); }
 
-  SCRIPTENGINE_COLD void WriteEntry(LabelId exit) {
-    OpenFrame(Stubs::kEntryFrameBytes);
+  SCRIPTENGINE_COLD void WriteEntry() {
+    OpenFrame(Stubs::kEntryFrameBytes, kAbi == Abi::X86);
     ExchangeSaved(machine_, Direction::Save, Machine::kCalleeSaved);
     Reach(FrameState::Entry);
     ArgumentPlacer placer;
@@ -90,26 +89,30 @@ class StubWriter {
         machine_.Move(Pointer(reg), IncomingLocation(kPointerScalar, placer.Next(kPointerScalar), true));
     }
     ExchangeDepth(machine_, Direction::Restore, state_);
-    ExchangeArguments(Direction::Restore);
+    for (std::uint32_t index = 0; index != Machine::kScriptArgumentCount; ++index) {
+      for (const Scalar type : {Scalar::U64, Scalar::F64})
+        machine_.Move(ScriptArgumentLocation(type, index, state_), InMemory(type, &state_.arguments[index]));
+    }
     machine_.Call(Pointer(Machine::kScratch));
     ExchangeDepth(machine_, Direction::Save, state_);
-    machine_.Bind(exit);
+    ExchangeSaved(machine_, Direction::Restore, Machine::kCalleeSaved);
+    machine_.CloseFrame(Stubs::kEntryFrameBytes);
+    Reach(FrameState::Absent);
+    machine_.Return();
+  }
+
+  SCRIPTENGINE_COLD void WriteFail(FrameHandler leave) {
+    OpenFrame(kShadowBytes);
+    CallC(CodeOf(LeaveFrames), {Immediate(leave), Pointer(Machine::kFrame)});
+    machine_.Move(Pointer(Machine::kFrame), Pointer(Machine::kResult));
+    Reach(FrameState::Entry);
     ExchangeSaved(machine_, Direction::Restore, Machine::kCalleeSaved);
     CloseFrame();
     machine_.Return();
   }
 
-  SCRIPTENGINE_COLD void WriteFail(FrameHandler leave, LabelId exit) {
-    OpenFrame(kShadowBytes);
-    CallC(CodeOf(LeaveFrames), {Immediate(leave), Pointer(Machine::kFrame)});
-    machine_.Move(Pointer(Machine::kFrame), Pointer(Machine::kResult));
-    Reach(FrameState::Entry);
-    machine_.Jump(exit);
-    Reach(FrameState::Absent);
-  }
-
   SCRIPTENGINE_COLD void WriteTranslate(LabelId fail) {
-    OpenFrame(kShadowBytes);
+    OpenFrame(kShadowBytes + 16 * Machine::kScriptArgumentCount);
     ExchangeArguments(Direction::Save);
     CallC(CodeOf(TranslateForCall), {Pointer(Machine::kScratch)});
     machine_.Move(Pointer(Machine::kScratch), Pointer(Machine::kResult));
@@ -121,12 +124,12 @@ class StubWriter {
 
   void Reach(FrameState state) { steps_.push_back({machine_.Offset(), state}); }
 
-  void OpenFrame(std::int32_t bytes) {
+  SCRIPTENGINE_COLD void OpenFrame(std::int32_t bytes, bool aligns = true) {
     steps_.push_back({machine_.Offset() + Machine::kPushBytes, FrameState::Pushed});
     machine_.OpenFrame();
     Reach(FrameState::Open);
     machine_.Reserve(bytes);
-    machine_.AlignStack();
+    if (aligns) machine_.AlignStack();
   }
 
   void CloseFrame() {
@@ -134,10 +137,13 @@ class StubWriter {
     Reach(FrameState::Absent);
   }
 
+  // With the frame.
   void ExchangeArguments(Direction direction) {
+    std::int32_t offset = 0;
     for (std::uint32_t index = 0; index != Machine::kScriptArgumentCount; ++index) {
-      Exchange(machine_, direction, InRegister(Scalar::U64, Machine::ScriptArgument(index)),
-               InMemory(Scalar::U64, &state_.arguments[index]));
+      for (const Scalar type : {Scalar::U64, Scalar::F64})
+        Exchange(machine_, direction, ScriptArgumentLocation(type, index, state_),
+                 InMemory(type, Machine::kFrame, offset -= 8));
     }
   }
 

@@ -109,6 +109,13 @@ class Machine : public CodeBuffer, public X86Registers {
     out_.Put(Inst::kIdLeave);
     slack_ = 0;
   }
+  // The same where the stack pointer is that far below the frame pointer. All later use of the stack then need not wait
+  // for a frame pointer that has come back from memory.
+  void CloseFrame(std::int32_t bytes) {
+    if (kAbi != Abi::SysV) return CloseFrame();
+    moves_.MoveStack(bytes);
+    out_.Put(Inst::kIdPop, Word(kBp));
+  }
   void Return() { out_.Put(Inst::kIdRet); }
   // The unwinder reads the instruction at a return address, so even a call that never returns is followed by one.
   void EndRoutine() { out_.PutBytes(0xCC, 1); }

@@ -38,8 +38,9 @@ SCRIPTENGINE_API Slot RescueAddress(Runtime& runtime, Slot address, std::string_
 
 SCRIPTENGINE_API Slot ReturnText(Runtime& runtime, std::string_view text) { return ToSlot(runtime.NewText(text)); }
 
-SCRIPTENGINE_API void* TakeResultPlace(Runtime& runtime) {
-  return runtime.scope ? std::exchange(runtime.scope->structResult, nullptr) : nullptr;
+SCRIPTENGINE_NOINLINE SCRIPTENGINE_API void* TakeResultPlace(Runtime& runtime, void* otherwise) {
+  void* place = runtime.scope ? std::exchange(runtime.scope->structResult, nullptr) : nullptr;
+  return place ? place : otherwise;
 }
 
 SCRIPTENGINE_NOINLINE SCRIPTENGINE_API Slot CopyToHeap(Runtime& runtime, const void* object, const Type& type) {

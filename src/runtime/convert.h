@@ -120,7 +120,8 @@ inline bool AddressFromValue(Runtime& runtime, const Value& value, const Type& t
     return to.kind == TypeKind::Pointer;
   }
   if (TypedFunction* function = AsTypedFunction(value)) {
-    function = wanted.kind == TypeKind::Code ? function->CallableAs(*wanted.signature) : nullptr;
+    function =
+        wanted.kind == TypeKind::Code ? CallVirtual(&TypedFunction::CallableAs, *function, *wanted.signature) : nullptr;
     if (function) slot = ToSlot(*CallbackAddress(runtime, *function, *wanted.signature));
     return slot != 0;
   }
@@ -227,7 +228,8 @@ SCRIPTENGINE_COLD inline std::string ValueText(Runtime& runtime, Value value) {
 SCRIPTENGINE_COLD inline std::string MismatchText(Runtime& runtime, const Value& value, const Type& wanted) {
   TypedFunction* function = AsTypedFunction(value);
   const Signature* code = wanted.IsCodePointer() ? wanted.element->signature : nullptr;
-  if (function && code && code->trampolines && (function = function->CallableAs(*code)) != nullptr) {
+  if (function && code && code->trampolines &&
+      (function = CallVirtual(&TypedFunction::CallableAs, *function, *code)) != nullptr) {
     // The types fit, so the cause is that no address is left.
     const Result<CodeAddress> address = CallbackAddress(runtime, *function, *code);
     if (!address) return address.Error().message;

@@ -39,7 +39,7 @@ class CoroutineBase : public Native {
     const Heap::Pin pin(runtime.heap, AsValue());
     state = State::Finished;
     DropInner(runtime);
-    End(runtime);
+    CallVirtual(&CoroutineBase::End, *this, runtime);
   }
 
   bool HasEnded() const { return state >= State::Finished; }
@@ -117,7 +117,7 @@ class CoroutineBase : public Native {
 
   // Gives whether the inner coroutine still waits. If not, `value` has become its result, or a failure is pending.
   SCRIPTENGINE_NOINLINE bool ResumeInner(Runtime& runtime, Value& value) {
-    inner->Resume(runtime, value);
+    CallVirtual(&CoroutineBase::Resume, *inner, runtime, value);
     if (!inner->HasEnded() && !runtime.state.failed) return true;
     value = inner->lastResult;
     DropInner(runtime);

@@ -55,16 +55,28 @@ class HostObjects final : public Native {
     return static_cast<HostObjects*>(runtime.hostObjects);
   }
 
+  // What compiled code needs to do the work of FindAt. The bucket of an address is given by the top bits of its low 32
+  // times kMixer.
+  struct Index {
+    static constexpr std::uint32_t kMixer = 0x9E3779B1;
+    static constexpr HostEntry* kNoBuckets[2] = {};
+
+    HostEntry* const* buckets = kNoBuckets;
+    std::uint32_t shift = 31;
+  };
+
   explicit HostObjects(Heap& heap) : collector_(heap.collector), buckets_(heap.GetMemory()) {}
 
   // Gives back the buckets that many removed records have left empty.
   void Trace(Heap&) override {
-    if (count_ == 0) buckets_ = Vector<HostEntry*>(buckets_.get_allocator());
+    if (count_ > 0) return;
+    buckets_ = Vector<HostEntry*>(buckets_.get_allocator());
+    index_ = {};
   }
 
   // For a new record, which is hosted from then on. `host` is its struct.
   void Add(HostEntry& entry, void* host, const HostObject& whole) {
-    if (count_ >= buckets_.size()) Rehash(std::max<std::size_t>(2 * count_, 16));
+    if (2 * count_ >= buckets_.size()) Grow();
     entry.recordFlags |= kIsHosted;
     entry.host = static_cast<char*>(host);
     entry.whole = whole;
@@ -92,7 +104,7 @@ class HostObjects final : public Native {
   // The first record with its struct at that address that `wanted` accepts, or null.
   template <class Wanted>
   HostEntry* FindAt(const void* address, const Wanted& wanted) const {
-    HostEntry* entry = buckets_.empty() ? nullptr : buckets_[BucketOf(address)];
+    HostEntry* entry = index_.buckets[BucketOf(address)];
     while (entry && (entry->host != address || collector_.IsGarbage(entry) || !wanted(*entry)))
       entry = entry->nextInBucket;
     return entry;
@@ -113,18 +125,22 @@ class HostObjects final : public Native {
   }
 
   std::size_t Size() const { return count_; }
+  const Index& GetIndex() const { return index_; }
 
  private:
   using Key = std::pair<std::uint8_t, std::uint64_t>;
   static Key KeyOf(const HostEntry& entry) { return {entry.group, entry.whole.start}; }
 
-  // The number of buckets is a power of two.
   std::size_t BucketOf(const void* address) const {
-    return static_cast<std::size_t>(ToSlot(address) * 0x9E3779B97F4A7C15U >> 32) & (buckets_.size() - 1);
+    return static_cast<std::uint32_t>(ToSlot(address)) * Index::kMixer >> index_.shift;
   }
 
-  void Rehash(std::size_t count) {
-    const Vector<HostEntry*> old = std::exchange(buckets_, Vector<HostEntry*>(count, buckets_.get_allocator()));
+  // At most half of the buckets are in use, so that most records are the first in theirs.
+  void Grow() {
+    const std::uint32_t shift = buckets_.empty() ? 28 : index_.shift - 1;
+    const Vector<HostEntry*> old =
+        std::exchange(buckets_, Vector<HostEntry*>(std::size_t{1} << (32 - shift), buckets_.get_allocator()));
+    index_ = {buckets_.data(), shift};
     for (HostEntry* next : old) {
       while (HostEntry* entry = next) {
         next = entry->nextInBucket;
@@ -148,6 +164,7 @@ class HostObjects final : public Native {
 
   const Collector& collector_;
   Vector<HostEntry*> buckets_;
+  Index index_;
   std::size_t count_ = 0;
   SearchTree tree_;
   std::uint64_t groups_ = 0;  // A bit for each group that has occurred.

@@ -29,9 +29,8 @@ Result<Value> NewHostClosure(Runtime& runtime, const Offer& offer) {
 }
 
 inline TypedFunction* NewHostFunction(Runtime& runtime, const Offer& offer) {
-  auto* function = runtime.heap.New<TypedFunction>(offer.callee, runtime);
-  if (function) function->variadicCompiler = offer.variadicCompiler;
-  return function;
+  if (offer.variadicCompiler) runtime.variadicCompiler = offer.variadicCompiler;
+  return runtime.heap.New<TypedFunction>(offer.callee, runtime);
 }
 
 inline Result<Value> NewStackFunction(Heap& heap, CodeAddress address) {

@@ -25,7 +25,7 @@ class Overloads final : public Native {
   int Call(Stack& stack) override {
     Choice<TypedFunction*> choice;
     for (TypedFunction* function : functions) choice.Consider(function, CostOf(stack, *function->signature));
-    if (TypedFunction* best = choice.Best()) return best->Call(stack);
+    if (TypedFunction* best = choice.Best()) return CallVirtual(&Native::Call, *best, stack);
     std::string given;
     for (int index = 1; index <= stack.GetTop(); ++index) {
       given += Join(index > 1 ? ", " : "", ValueText(runtime_, StackAccess::At(stack, index)));

@@ -18,32 +18,46 @@ class RunScope {
  public:
   // The caller works out `here`, so that all frames of the run lie below it even where this is not inlined.
   SCRIPTENGINE_ALWAYS_INLINE RunScope(Runtime& runtime, RunLink& link, std::uintptr_t here = StackAddress())
-      : RunScope(runtime, link, here, runtime.scope != nullptr) {}
-  // For a caller that knows whether another entry is in progress.
-  SCRIPTENGINE_ALWAYS_INLINE RunScope(Runtime& runtime, RunLink& link, std::uintptr_t here, bool nested)
-      : runtime_(runtime), state_(runtime.state), link_(link), nested_(nested) {
-    link.frame = here;
+      : runtime_(runtime), link_(link), nested_(runtime.scope != nullptr) {
     if (SCRIPTENGINE_UNLIKELY(nested_)) {
-      Nest(runtime, link);
-      return;
+      Nest(runtime, link, here);
+    } else {
+      const ThreadStack& stack = ThreadStack::Current();
+      BeginOutermost(runtime, runtime.state, link, here, stack.Floor(here, runtime.state.stackBytes, stack.reserve));
     }
-    runtime.scope = &link;
-    state_.runningAt.store(here, std::memory_order_relaxed);
-    state_.budgetLeft = state_.budget;
-    const ThreadStack stack = ThreadStack::Current();
-    state_.stackLimit.store(stack.Floor(here, state_.stackBytes, stack.reserve), std::memory_order_relaxed);
   }
   RunScope(const RunScope&) = delete;
   RunScope& operator=(const RunScope&) = delete;
   SCRIPTENGINE_ALWAYS_INLINE ~RunScope() {
-    if (SCRIPTENGINE_UNLIKELY(state_.failed)) Unwind(runtime_, link_);
-    if (SCRIPTENGINE_UNLIKELY(nested_)) CopyValue(state_.last, link_.found.last);
-    runtime_.scope = SCRIPTENGINE_UNLIKELY(nested_) ? link_.outer : nullptr;
-    if (!SCRIPTENGINE_UNLIKELY(nested_)) state_.runningAt.store(0, std::memory_order_release);
+    if (!SCRIPTENGINE_UNLIKELY(nested_)) {
+      EndOutermost(runtime_, link_);
+      return;
+    }
+    if (SCRIPTENGINE_UNLIKELY(runtime_.state.failed)) Unwind(runtime_, link_);
+    CopyValue(runtime_.state.last, link_.found.last);
+    runtime_.scope = link_.outer;
+  }
+
+  SCRIPTENGINE_ALWAYS_INLINE static void BeginOutermost(Runtime& runtime, RunState& state, RunLink& link,
+                                                        std::uintptr_t here, std::uintptr_t floor) {
+    link.frame = here;
+    runtime.scope = &link;
+    state.budgetLeft = state.budget;
+    state.runningAt.store(here, std::memory_order_relaxed);
+    state.stackLimit.store(floor, std::memory_order_relaxed);
+  }
+  SCRIPTENGINE_ALWAYS_INLINE static void EndOutermost(Runtime& runtime, const RunLink& link) {
+    if (SCRIPTENGINE_UNLIKELY(runtime.state.failed)) Unwind(runtime, link);
+    Leave(runtime, runtime.state);
+  }
+  // The same for a run that has not failed.
+  SCRIPTENGINE_ALWAYS_INLINE static void Leave(Runtime& runtime, RunState& state) {
+    runtime.scope = nullptr;
+    state.runningAt.store(0, std::memory_order_release);
   }
 
   // False, with the failure pending, if entries nest too deeply or the run has failed.
-  explicit operator bool() const { return !state_.failed; }
+  explicit operator bool() const { return !runtime_.state.failed; }
 
  private:
   static RunLink::Found FoundBy(Runtime& runtime, const RunLink& link) {
@@ -53,7 +67,8 @@ class RunScope {
                      1, runtime.options.limits.callDepth, runtime.thread, 0, 0, 0, &runtime.valueFrames.first, {}};
   }
 
-  static void Nest(Runtime& runtime, RunLink& link) {
+  static void Nest(Runtime& runtime, RunLink& link, std::uintptr_t here) {
+    link.frame = here;
     link.outer = std::exchange(runtime.scope, &link);
     const int level = link.outer->outer ? link.outer->found.level + 1 : 2;
     new (&link.found) RunLink::Found{level,
@@ -97,7 +112,6 @@ class RunScope {
   }
 
   Runtime& runtime_;
-  RunState& state_;
   RunLink& link_;
   bool nested_;
 };

@@ -19,12 +19,13 @@ struct CallbackSlot;
 struct RunState {
   static constexpr std::uintptr_t kInterrupted = std::numeric_limits<std::uintptr_t>::max();
 
+  // It comes first, since some processors join a test of it with its branch only if the address has no offset.
+  bool failed = false;
+  bool pausing = false;        // The host function just called wants the coroutine suspended.
+  std::int32_t depthLeft = 0;  // Script calls that may still nest; too deep once it is below 0.
   // The lowest address the native stack may reach. Interrupt raises it, so that one comparison polls for both.
   std::atomic<std::uintptr_t> stackLimit{0};
-  std::int64_t budgetLeft = 0;  // Counted down only if there is a budget; spent once it is below 0.
-  std::int32_t depthLeft = 0;   // Script calls that may still nest; too deep once it is below 0.
-  bool failed = false;
-  bool pausing = false;           // The host function just called wants the coroutine suspended.
+  std::int64_t budgetLeft = 0;    // Counted down only if there is a budget; spent once it is below 0.
   std::int64_t budget = 0;        // What a run starts with,
   std::uintptr_t stackBytes = 0;  // and the native stack that it may take.
   Value last;                     // The sequence language's last result.

@@ -124,8 +124,20 @@ class Runtime final : public Native {
   // Runs the body, and makes a failure of anything that it throws.
   template <class Body>
   SCRIPTENGINE_ALWAYS_INLINE void Guarding(Body&& body) {
-    Catching(std::forward<Body>(body), [this](Failure&& failure) { Fail(std::move(failure)); });
+#if SCRIPTENGINE_EXCEPTIONS
+    try {
+      body();
+    } catch (...) {
+      FailWithException();
+    }
+#else
+    body();
+#endif
   }
+#if SCRIPTENGINE_EXCEPTIONS
+  // For the one that is being handled.
+  SCRIPTENGINE_COLD void FailWithException() { Fail(FailureOfException()); }
+#endif
 
   // For a failure that the host's code was given no way to pass on. It fails the script or the C function that is
   // waiting for that code, if there is one, and until then whatever else that code asks of the runtime.
@@ -243,8 +255,9 @@ class Runtime final : public Native {
   std::shared_ptr<const std::string> sharedText;  // The newest that a Result owns. See OwningResult.
   Native* spellings = nullptr;    // The index by which Daedalus finds a registered name in any letter case.
   Native* hostObjects = nullptr;  // See HostObjects::Of.
-  bool sharesBuffers = false;     // A script has given a buffer a name that other scripts can use.
-  bool lastsUntilExit = false;    // It belongs to the global engine.
+  const VariadicCompiler* variadicCompiler = nullptr;  // Set once some function is variadic.
+  bool sharesBuffers = false;                          // A script has given a buffer a name that other scripts can use.
+  bool lastsUntilExit = false;                         // It belongs to the global engine.
   // The C addresses that this engine has taken. See runtime/callback_pool.h.
   struct {
     CallbackSlot* first = nullptr;

@@ -141,7 +141,7 @@ class AddressedFunction final : public TypedFunction {
         owned_(owner.heap.GetMemory()),
         scalars_(owner.heap.GetMemory()) {
     signature = &owned_;
-    variadicCompiler = &GetVariadicCompiler();
+    owner.variadicCompiler = &GetVariadicCompiler();
   }
 
   Result<> Describe(std::string_view text) {

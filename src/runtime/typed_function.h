@@ -45,8 +45,6 @@ class TypedFunction : public Native, public Callee {
 
   // Whether `address` is the function itself, fit to hand to C.
   bool IsPlainCode() const { return address && !closure && !entersScript; }
-
-  const VariadicCompiler* variadicCompiler = nullptr;  // Set if the signature is variadic.
 };
 
 inline TypedFunction* AsTypedFunction(const Value& value) {

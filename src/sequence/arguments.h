@@ -356,7 +356,8 @@ class Arguments {
     Operand function;
     if (term.kind == Term::Kind::Label || term.kind == Term::Kind::Script) {
       function = LabelAsFunction(term, to, wanted, use);
-    } else if (TypedFunction* fitted = known && wanted.trampolines ? known->CallableAs(wanted) : nullptr) {
+    } else if (TypedFunction* fitted =
+                   known && wanted.trampolines ? CallVirtual(&TypedFunction::CallableAs, *known, wanted) : nullptr) {
       function = Constant(unit_.Retained(fitted));
     } else {
       return Mismatch(term, to, use);

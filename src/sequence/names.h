@@ -290,7 +290,8 @@ class Names {
   // "Entity.Hurt", or "Format.Argb32", whose layout tells its enum.
   SCRIPTENGINE_COLD Meaning MemberOfType(std::string_view name) const {
     NamedTypeTable* table = unit_.runtime.names.Table();
-    if (const Value functions = table ? table->FunctionsNamed(name) : Value(); !functions.IsNil()) {
+    if (const Value functions = table ? CallVirtual(&NamedTypeTable::FunctionsNamed, *table, name) : Value();
+        !functions.IsNil()) {
       return {unit_.Retained(functions.object) ? Meaning::Kind::Value : Meaning::Kind::Broken, false, {}, 0, functions};
     }
     const NamedType* type = EnumOf(name);

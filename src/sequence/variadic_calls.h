@@ -15,7 +15,7 @@ struct VariadicCompiler {
 inline sequence::Term sequence::Compiler::HandOverVariadic(const Node& call, const TypedFunction& function,
                                                            const Node* lastFixed, std::size_t first, bool sound,
                                                            As role) {
-  return (this->*function.variadicCompiler->finish)(call, function, lastFixed, first, sound, role);
+  return (this->*function.runtime->variadicCompiler->finish)(call, function, lastFixed, first, sound, role);
 }
 
 }  // namespace scriptengine::detail

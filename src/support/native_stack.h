@@ -48,20 +48,34 @@ struct ThreadStack {
   SCRIPTENGINE_ALWAYS_INLINE std::uintptr_t Floor(std::uintptr_t here, std::uintptr_t allowance,
                                                   std::uintptr_t spare) const {
     const std::uintptr_t floor = here - std::min(here, allowance);
-    return Holds(here) ? std::max(floor, low + spare) : floor;
+    return SCRIPTENGINE_UNLIKELY(!Holds(here)) ? floor : std::max(floor, low + spare);
   }
 
-  SCRIPTENGINE_ALWAYS_INLINE static ThreadStack Current() {
+  // A quick Floor with the usual reserve, for the running thread. 0 if it takes more than a look to tell.
+  SCRIPTENGINE_ALWAYS_INLINE static std::uintptr_t FloorAtHand(std::uintptr_t here, std::uintptr_t allowance) {
+    const ThreadStack& stack = AtHand();
+    const std::uintptr_t lowest = stack.low + stack.reserve;
+    return here - lowest < stack.high - lowest ? here - std::min(here - lowest, allowance) : 0;
+  }
+
 #if defined(_WIN32)
-    return Ask();  // The answer follows the running fibre, and is quick.
+  static ThreadStack Current() { return Ask(); }  // The answer follows the running fibre, and is quick.
+
+ private:
+  static ThreadStack AtHand() { return Ask(); }
 #else
-    static thread_local ThreadStack known;
-    if (SCRIPTENGINE_UNLIKELY(known.high == 0)) known = Ask();
-    return known;
-#endif
+  SCRIPTENGINE_ALWAYS_INLINE static const ThreadStack& Current() {
+    if (SCRIPTENGINE_UNLIKELY(AtHand().high == 0)) AtHand() = Ask();
+    return AtHand();
   }
 
  private:
+  SCRIPTENGINE_ALWAYS_INLINE static ThreadStack& AtHand() {
+    static thread_local ThreadStack known;
+    return known;
+  }
+#endif
+
   static ThreadStack Between(std::uintptr_t low, std::uintptr_t high) {
     constexpr std::uintptr_t kLargestReserve = 128 << 10;
     return {low, high, std::min((high - low) / 2, kLargestReserve)};

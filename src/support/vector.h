@@ -47,7 +47,7 @@ class VectorStorage {
   // Makes room for at least that many more bytes, and at least doubles what is in use.
   SCRIPTENGINE_NOINLINE void Grow(std::size_t bytes, Relocate relocate) {
     const std::size_t used = Between(first_, last_);
-    Reallocate(used + std::max(used, bytes), relocate);
+    Reallocate(used + std::max(used, first_ ? bytes : FirstBytes(bytes)), relocate);
   }
 
   // Without `relocate`, the items are copied as bytes.
@@ -70,6 +70,9 @@ class VectorStorage {
   void* limit_ = nullptr;
 
  private:
+  // A multiple of the bytes. Many short vectors then allocate only once.
+  static std::size_t FirstBytes(std::size_t bytes) { return bytes <= 4 ? 16 * bytes : bytes <= 16 ? 4 * bytes : bytes; }
+
   void Release() noexcept {
     if (first_) memory_->Return(first_, Between(first_, limit_));
   }

@@ -52,6 +52,8 @@ class Collector final : private Memory::Reclaimer {
   void Whiten(Object* object) const { object->shade = white_; }
   // Whether marking has found it unreachable, and the sweep has yet to free it. What it refers to may be gone.
   bool IsGarbage(const Object* object) const { return object->shade == DeadWhite(); }
+  // For compiled code that makes that test. The two whites differ only in their lowest bit.
+  const Shade& LiveWhite() const { return white_; }
   // For a string that has been found by its text. It may be garbage that the sweep has yet to reach.
   void Revive(String* string) const {
     if (string->shade < Shade::Gray) string->shade = white_;

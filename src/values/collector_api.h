@@ -121,7 +121,7 @@ SCRIPTENGINE_API void Collector::Scan(Traced* object) {
     case ObjectKind::Native: {
       auto* native = static_cast<Native*>(object);
       Mark(native->metatable);
-      native->Trace(heap_);
+      CallVirtual(&Native::Trace, *native, heap_);
       return Revisit(object);
     }
     case ObjectKind::Record: {

@@ -189,7 +189,7 @@ SCRIPTENGINE_API void Heap::Free(Object* object) {
     case ObjectKind::Native: {
       auto* native = static_cast<Native*>(object);
       const Block block{memory_, reinterpret_cast<char*>(native) - native->blockOffset_, native->objectWord};
-      return native->~Native();
+      return DestroyVirtual(*native);
     }
     default: break;
   }

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "support/virtual_call.h"
 #include "values/object.h"
 #include "values/stack.h"
 #include "values/value.h"

@@ -109,8 +109,12 @@ SCRIPTENGINE_API bool StackCalls::Invoke(Thread& thread, int arguments, int resu
     const Heap::Pin pin(heap_, Value::Of(Tag::Thread, &thread));
     const StackWindow window(thread, thread.base + slot + 1, closure);
     const CallScope scope(depth_, guard, here);
-    guard.Call([&] { count = closure ? closure->function(thread) : static_cast<Native*>(callee)->Call(thread); },
-               [this](const Failure& failure) { Record(failure); });
+    guard.Call(
+        [&] {
+          count =
+              closure ? closure->function(thread) : CallVirtual(&Native::Call, *static_cast<Native*>(callee), thread);
+        },
+        [this](const Failure& failure) { Record(failure); });
     const std::ptrdiff_t available = thread.top - thread.frame;
     if (SCRIPTENGINE_UNLIKELY(count < 0 || count > available)) RefuseResultCount(heap_, count, available);
   }

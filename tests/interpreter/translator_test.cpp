@@ -114,7 +114,7 @@ TEST_CASE("bytecode: host calls pass registers in order, and constants from the 
   CHECK(sample(4, 3) == 1000 - 853);
 }
 
-TEST_CASE("bytecode: a leaf runs with no entry round it, and what may fail or poll is no leaf") {
+TEST_CASE("bytecode: what may fail or poll is no leaf") {
   const auto divide = [](bool byRegister) {
     return [=](Builder& code, Operand value, Operand by) {
       code.Return(code.Binary(Operator::Divide, value, byRegister ? by : Constant(7)));
@@ -122,8 +122,7 @@ TEST_CASE("bytecode: a leaf runs with no entry round it, and what may fail or po
   };
   Bytecode leaf(divide(false));
   REQUIRE(leaf.routine.isLeaf);
-  const Slot arguments[] = {42, 0};
-  CHECK(FromSlot<int>(leaf.executor->RunLeaf(leaf.routine, arguments).value) == 6);
+  CHECK(leaf(42, 0) == 6);
   CHECK_FALSE(Bytecode(divide(true)).routine.isLeaf);
   CHECK_FALSE(Bytecode(SumOfRounds).routine.isLeaf);
 }

@@ -183,6 +183,19 @@ TEST_CASE("unrolling: an interrupt from a host call stops the loop in that round
   }
 }
 
+TEST_CASE("conditional move: a value that wraps round at a constant keeps its branch") {
+  Sample sample([](Builder& code, Operand value, Operand other) {
+    const LabelId past = code.NewLabel();
+    code.Branch(Condition::Less, value, Constant(360), past);
+    code.Assign(value, code.Binary(Operator::Subtract, value, Constant(360)));
+    code.Bind(past);
+    code.Return(code.Binary(Operator::Add, value, other));
+  });
+  CHECK(sample.Uses(kConditionalMove) == 0);
+  CHECK(sample(370, 1) == 11);
+  CHECK(sample(359, 1) == 360);
+}
+
 TEST_CASE("conditional move: a branch round one cheap assignment is no branch") {
   for (int number = 0; number < 6; ++number) {
     const auto condition = static_cast<Condition>(number);

@@ -10,11 +10,12 @@
 #include "daedalus/runtime/host_containers.h"
 #include "daedalus/runtime/invocation.h"
 #include "daedalus/runtime/tasks/operations.h"
+#include "ir/outermost_call.h"
 #include "values/stack_access.h"
 
 namespace scriptengine::detail::daedalus {
 
-class Entry final : public TypedFunction {
+class Entry final : public RoutineFunction {
  public:
   // The one for this signature. `named` is a function or an alias of one. Null leaves a failure pending.
   static Entry* For(Unit& unit, Symbol& named, const Signature& wanted) {
@@ -73,18 +74,17 @@ class Entry final : public TypedFunction {
     for (const auto& known : unit.entries) {
       auto& entry = *static_cast<Entry*>(known.second);
       entry.code_ = nullptr;
-      entry.executor_ = nullptr;
-      entry.address = nullptr;
-      entry.fromHost = &CallFromHost;
+      entry.lean_ = nullptr;
+      entry.DropTarget();
+      entry.shortcut = Shortcut::None;
       entry.isListed_ = unit.state.current == &unit;
     }
   }
 
   explicit Entry(State& state)
-      : TypedFunction({&Enter, nullptr, nullptr, &signature_, nullptr, false, true, true}, state.runtime),
+      : RoutineFunction({&Enter, nullptr, nullptr, &signature_, nullptr, false, true, true}, state.runtime),
         state_(state),
-        parameters_(state.GetMemory()),
-        objects_(state.GetMemory()) {
+        parameters_(state.GetMemory()) {
     role = static_cast<std::uint8_t>(Role::StackOnlyFunction);
   }
 
@@ -119,12 +119,6 @@ class Entry final : public TypedFunction {
   }
 
  private:
-  struct ObjectParameter {
-    std::uint32_t index;
-    bool mayBeConst;
-    const ClassShape* shape;
-  };
-
   static const Type* NaturalType(State& state, const Symbol& symbol) {
     if (symbol.type == TypeId::String) return TypeOf<std::string_view>();
     if (symbol.type == TypeId::Pointer) return TypeOf<void*>();
@@ -223,87 +217,59 @@ class Entry final : public TypedFunction {
     if (!function || !Fits(state_, *function, signature_, receiver_ != nullptr)) return false;
     code_ = &unit.TargetOf(*function);
     code_->runsOften = true;
-    const auto same = [](const Symbol& ours, const Type& theirs) {
-      return !IsCollected(ours.type) && ours.type != TypeId::Bool && ours.type != TypeId::Value &&
-             ScalarFor(ours.type) == theirs.scalar;
-    };
-    const bool givesBool = function->type == TypeId::Bool && signature_.result->scalar == Scalar::Bool;
-
-    bool plain = !varies_ && !function->isTask && (givesBool || same(*function, *signature_.result));
-    const Symbol* parameter = function->first;
-    objects_.clear();
-    for (std::uint32_t index = 0; plain && index < parameters_.size(); ++index, parameter = parameter->next) {
-      const Type& type = *parameters_[index];
-      if (same(*parameter, type)) continue;
-      const ClassShape* shape = parameter->type == TypeId::Reference && type.IsAddress() && !function->IsMethod()
-                                    ? ShapeFor(*parameter, *type.element)
-                                    : nullptr;
-      if (shape) objects_.push_back({index, type.toConst && !shape->isRegistered, shape});
-      plain = shape != nullptr;
-    }
+    if (HasLeanEntry(*code_->symbol)) LinkLeanEntry(unit);
     if (runtime->state.failed) code_ = nullptr;
-    if (!plain) return !runtime->state.failed;
-    if (!unit.executor.Translate(*code_)) {
-      code_ = nullptr;
-      return false;
-    }
-    if (!objects_.empty()) {
-      fromHost = &ObjectsFromHost;
-      return true;
-    }
-    executor_ = &unit.executor;
-    fromHost = code_->isLeaf ? &LeafFromHost : &PlainFromHost;
-    address = unit.executor.AsLeaf(*code_);
     return !runtime->state.failed;
   }
 
-  // The class of the records that the host's pointers to that type usually have, or null.
-  const ClassShape* ShapeFor(const Symbol& parameter, const Type& element) const {
-    return parameter.type.IsHostClass() ? HostShapeFor(state_, element) : state_.bindings.BoundTo(element);
+  // Whether compiled code can make all the conversions.
+  bool HasLeanEntry(const Symbol& function) const {
+    const auto passes = [](DataType ours, const Type& theirs, Toward toward) {
+      if (IsCollected(ours) || ours == TypeId::Value) return false;
+      if (theirs.kind != TypeKind::Number) return ours == TypeId::Pointer;
+      const Scalar to = toward == Toward::Script ? HostScalarFor(ours) : theirs.scalar;
+      const Scalar from = toward == Toward::Script ? theirs.scalar : HostScalarFor(ours);
+      return IsFloat(from) <= IsFloat(to) && AlwaysFits(to, from);
+    };
+    if (varies_ || function.isTask || function.IsMethod()) return false;
+    if (signature_.result->kind != TypeKind::Void && !passes(function.type, *signature_.result, Toward::Host))
+      return false;
+    const Symbol* parameter = function.first;
+    return std::all_of(parameters_.begin(), parameters_.end(), [&](const Type* theirs) {
+      const DataType ours = std::exchange(parameter, parameter->next)->type;
+      if (ours != TypeId::Reference) return ours == TypeId::String || passes(ours, *theirs, Toward::Script);
+      return theirs->IsAddress() && UsualShapeFor(state_, ours, *theirs->element);
+    });
+  }
+
+  // A failure is left pending.
+  void LinkLeanEntry(Unit& unit) {
+    Executor& executor = unit.executor;
+    if (!lean_) lean_ = &unit.NewLeanEntry(*code_->symbol, signature_, false);
+    if (!executor.Translate(*lean_)) return;
+    // A C caller may leave anything above a narrow number.
+    const bool takesWords = std::all_of(parameters_.begin(), parameters_.end(), [](const Type* type) {
+      return type->kind == TypeKind::Number && SizeOf(type->scalar) >= 4;
+    });
+    const bool takesText = std::any_of(parameters_.begin(), parameters_.end(),
+                                       [](const Type* type) { return type->IsString() || type->IsCharPointer(); });
+    Shortcut kind = Shortcut::Leaf;
+    address = takesWords ? executor.AsLeaf(*lean_) : nullptr;
+    if (!address && lean_->mayHaveShortcut && !takesText && executor.Kind() == Backend::Jit && !runtime->state.failed) {
+      kind = Shortcut::MayDecline;
+      address = executor.AsLeaf(unit.NewLeanEntry(*code_->symbol, signature_, true));
+    }
+    if (runtime->state.failed) return;
+    shortcut = address ? kind : Shortcut::None;
+    Aim(*lean_);
   }
 
   static Entry& Of(const Callee& callee) { return const_cast<Entry&>(static_cast<const Entry&>(callee)); }
 
-  static CallOutcome LeafFromHost(const Callee& callee, const Slot* slots) {
-    return Of(callee).executor_->RunLeaf(*Of(callee).code_, slots);
-  }
-
-  static CallOutcome PlainFromHost(const Callee& callee, const Slot* slots) {
-    if (SCRIPTENGINE_UNLIKELY(callee.runtime->scope)) return CallFromHost(callee, slots);
-    return Of(callee).executor_->Call(*Of(callee).code_, slots);
-  }
-
-  // For a function that takes numbers and the host's objects. It goes the long way unless each object has its record.
-  static CallOutcome ObjectsFromHost(const Callee& callee, const Slot* slots) {
-    const Entry& entry = Of(callee);
-    const State& state = entry.state_;
-    RootStack& roots = state.runtime.roots;
-    const auto room = static_cast<std::size_t>(roots.limit - roots.top);
-    if (SCRIPTENGINE_UNLIKELY(state.runtime.scope || room < entry.objects_.size())) return CallFromHost(callee, slots);
-    Slot arguments[kMostSlots];
-    const ObjectParameter* object = entry.objects_.begin();
-    Object** held = roots.top;
-    for (std::uint32_t index = 0; index < entry.signature_.count; ++index) {
-      arguments[index] = slots[index];
-      if (object == entry.objects_.end() || object->index != index) continue;
-      HostEntry* record = state.Hosted().FindAt(FromSlot<void*>(slots[index]), [&](const HostEntry& known) {
-        return (object->mayBeConst ? known.layout : known.writable) == object->shape;
-      });
-      if (SCRIPTENGINE_UNLIKELY(!record || !IsCurrent(state.runtime.types, *record)))
-        return CallFromHost(callee, slots);
-      arguments[index] = ToSlot(*held++ = record);
-      ++object;
-    }
-    roots.top = held;
-    const CallOutcome outcome = state.executor.Call(*entry.code_, arguments);
-    roots.SetDepth(0);
-    return outcome;
-  }
-
   static Slot Enter(const Callee& callee, const Slot* slots) {
     Entry& entry = Of(callee);
-    if (!entry.executor_) return EnterConverting(entry, slots);
-    Code& code = *entry.code_;
+    if (!entry.HasTarget()) return EnterConverting(entry, slots);
+    Code& code = *entry.lean_;
     Invocation run(*static_cast<Unit*>(code.program));
     return SCRIPTENGINE_UNLIKELY(!run) ? 0 : run.Execute(code, slots);
   }
@@ -328,6 +294,7 @@ class Entry final : public TypedFunction {
     // An instance may be the result of the call before, which nothing else keeps once a string is made.
     if (takesInstance_ && AsRecord(runtime->fresh)) run.Hold(TypeId::Reference, ToSlot(runtime->fresh.object));
     if ((!code_ || varies_) && !Link(Unit::Current(state_))) return 0;
+    if (HasTarget()) return run.Execute(*lean_, slots);
     Code& code = *code_;
     Slot arguments[kMostSlots];
     const Symbol* parameter = code.symbol->first;
@@ -400,10 +367,9 @@ class Entry final : public TypedFunction {
   String* name_ = nullptr;
   String* privateName_ = nullptr;  // "file:name", for a name that several files may have.
   Object* receiver_ = nullptr;
-  Code* code_ = nullptr;          // Of the current compile.
-  Executor* executor_ = nullptr;  // Set only while the slots of a call are the routine's own.
+  Code* code_ = nullptr;  // The function's own, in the current compile.
+  Code* lean_ = nullptr;  // See code/lean_entry_code.h. It is the target once it is ready to run.
   Vector<const Type*> parameters_;
-  Vector<ObjectParameter> objects_;  // While `fromHost` is ObjectsFromHost.
   Signature signature_;
   bool isTyped_ = false;
   bool takesInstance_ = false;  // As a RawInstance*.

@@ -151,6 +151,19 @@ inline Object* ReferenceFor(State& state, void* pointer, const Type& type) {
   return reference;
 }
 
+// These three are for the arguments that the host passes.
+inline Object* ObjectArgument(State& state, void* pointer, const Type& type, const ClassShape& usual) {
+  const bool mayBeConst = type.toConst && !usual.isRegistered;
+  HostEntry* record = state.Hosted().FindAt(
+      pointer, [&](const HostEntry& known) { return (mayBeConst ? known.layout : known.writable) == &usual; });
+  return record && IsCurrent(state.runtime.types, *record) ? record : Wrap(state, pointer, *type.element, type.toConst);
+}
+inline Object* StringArgument(Runtime& runtime, const char* characters, std::size_t length) {
+  const Slot slots[] = {ToSlot(characters), length};
+  return runtime.NewText(TextIn(slots));
+}
+inline void EndArguments(Runtime& runtime) { runtime.heap.Step(); }
+
 // Null for NOFUNC and for a func that was never set.
 inline TypedFunction* CallbackFor(Unit& unit, std::int32_t number, const Signature& signature) {
   if (number == 0 || number == -1) return nullptr;

@@ -80,6 +80,11 @@ inline ClassShape* HostShapeFor(State& state, const Type& type) {
   return shape;
 }
 
+// The class of the records that the host's pointers to `element` usually have when scripts get them as `type`, or null.
+inline const ClassShape* UsualShapeFor(State& state, DataType type, const Type& element) {
+  return type.IsHostClass() ? HostShapeFor(state, element) : state.bindings.BoundTo(element);
+}
+
 SCRIPTENGINE_NOINLINE inline void* SearchBase(const HostTypes& types, const HostEntry& entry, const Type& base) {
   ClassShape& shape = *ShapeIn(entry);
   void* address = entry.host;
@@ -194,7 +199,7 @@ SCRIPTENGINE_NOINLINE inline HostEntry* FindOrMakeRecord(State& state, const Cla
   }
   ShareOf(*found).owner = owner;
   Enter(state, *found, *shape, object.Pointer(), {object.Pointer(), *shape->host});
-  state.runtime.heap.collector.Excuse(sizeof(HostEntry) + sizeof(HostShare) + 2 * sizeof(void*));
+  state.runtime.heap.collector.Excuse(sizeof(HostEntry) + sizeof(HostShare) + 4 * sizeof(void*));
   // The step comes last. It may destroy the object, whose destructor can then Forget it.
   state.runtime.fresh = Value::Of(Tag::Userdata, found);
   state.runtime.heap.StepWithoutFinalizers();

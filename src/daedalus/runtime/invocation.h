@@ -14,7 +14,7 @@ class Invocation {
  public:
   SCRIPTENGINE_ALWAYS_INLINE explicit Invocation(Unit& unit, std::uintptr_t here = StackAddress())
       : unit_(unit),
-        link_(&unit, nullptr, unit.context),
+        link_(&unit, nullptr, &unit.state),
         scope_(unit.runtime, link_, here),
         roots_(unit.runtime.roots.Depth()) {}
   Invocation(const Invocation&) = delete;
@@ -31,7 +31,7 @@ class Invocation {
 
   SCRIPTENGINE_ALWAYS_INLINE Slot Execute(Code& code, const Slot* arguments) {
     const Slot result = unit_.executor.Run(code, arguments);
-    if (SCRIPTENGINE_UNLIKELY(!scope_ || unit_.hasWarnings)) Conclude(*code.symbol, result);
+    if (SCRIPTENGINE_UNLIKELY(!scope_ || unit_.hasWarnings)) Conclude(code, result);
     return result;
   }
 
@@ -43,8 +43,8 @@ class Invocation {
   }
 
  private:
-  SCRIPTENGINE_COLD void Conclude(const Symbol& symbol, Slot result) {
-    if (scope_ && symbol.kind == Kind::Function) Hold(symbol.type, result);
+  SCRIPTENGINE_COLD void Conclude(const Code& code, Slot result) {
+    if (scope_ && code.symbol->kind == Kind::Function && !code.hostSignature) Hold(code.symbol->type, result);
     unit_.EndRun(link_);
   }
 

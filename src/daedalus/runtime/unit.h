@@ -26,6 +26,10 @@ class Task;
 // The routine of a function, a prototype or an instance.
 struct Code : Routine {
   Symbol* symbol = nullptr;
+  // The rest is only for the code that an Entry has for itself. See code/lean_entry_code.h.
+  const Signature* hostSignature = nullptr;
+  bool isShortcut = false;
+  bool mayHaveShortcut = false;  // Known once it has been translated.
 };
 
 // A place where a reference is passed to the host as a pointer. It is checked when the reference's class is bound.
@@ -61,7 +65,7 @@ class Unit : public Program {
         warned_(owner.GetMemory()),
         codes_(owner.GetMemory()),
         methodKeys_(owner.GetMemory()) {
-    context = &owner;
+    hostRun.context = &owner;
   }
   ~Unit() override {
     codes_.ForEach([&](Code& code) { executor.Release(code); });
@@ -106,6 +110,19 @@ class Unit : public Program {
       symbol.code->parameterCount = symbol.isTask ? 2 : symbol.parameterCount;  // See code/edition2/task_code.h.
     }
     return *symbol.code;
+  }
+
+  // The signature must last for as long as the routine may be translated.
+  Code& NewLeanEntry(Symbol& function, const Signature& signature, bool isShortcut) {
+    Code& code = codes_.New();
+    code.program = this;
+    code.symbol = &function;
+    code.hostSignature = &signature;
+    code.isShortcut = isShortcut;
+    code.parameterCount = isShortcut ? 1 : signature.count;
+    for (std::uint32_t index = 0; !isShortcut && index < signature.count; ++index)
+      code.parameterCount += signature.parameters[index]->IsString() ? 1U : 0U;
+    return code;
   }
 
   // The routine that a call of the function leads to, which is a mod's if one overrides it.

@@ -98,6 +98,7 @@ class Folding {
     if (operands_[1].isRegister) return;
     if (IsFloat(type)) {
       if (operation == Operator::Divide) DivideByConstant();
+      if (instruction_.operation == Operator::Multiply) MultiplyByConstant();
       return;
     }
     const bool scales = operation == Operator::Multiply || operation == Operator::Divide;
@@ -118,6 +119,14 @@ class Folding {
     if (fraction != 0.5 || exponent < -100 || exponent > 100) return;
     instruction_.operation = Operator::Multiply;
     operands_[1] = Constant(type, Convert(type, Scalar::F64, ToSlot(std::ldexp(1.0, 1 - exponent))));
+  }
+
+  // An addition takes less time, and rounds alike.
+  void MultiplyByConstant() {
+    if (FromSlot<double>(Convert(Scalar::F64, instruction_.type, operands_[1].bits)) != 2 || !operands_[0].isRegister)
+      return;
+    instruction_.operation = Operator::Add;
+    operands_[1] = operands_[0];
   }
 
   Instruction& instruction_;

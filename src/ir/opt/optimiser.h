@@ -20,10 +20,17 @@ inline bool IsWorthOptimising(const Routine& routine, const Body& body) {
   return routine.runsOften || std::any_of(body.code.begin(), body.code.end(), repeats);
 }
 
+// Some of the work grows with the length of a body times the depth of its nesting.
+constexpr std::size_t kLongestBody = 4000;
+
+// The body's loops must be nested.
+inline void NumberValues(const Routine& routine, Body& body) {
+  ValueNumbering::Run(body, routine.program->runtime.options.budget != 0);
+  Cleanup::Run(body);
+}
+
 inline void Optimise(Routine& routine, Body& body, BodySource& source) {
-  // Some of the work grows with the length of a body times the depth of its nesting.
-  constexpr std::size_t kLongest = 4000;
-  if (body.code.size() > kLongest) return;
+  if (body.code.size() > kLongestBody) return;
   AssertWellFormed(body);
   Inlining::Run(routine, body, source);
   for (const Instruction& call : body.code) {
@@ -31,20 +38,15 @@ inline void Optimise(Routine& routine, Body& body, BodySource& source) {
   }
   const Loops loops(body);
   if (!loops.areNested) return Cleanup::Run(body);
-  const Program& program = *routine.program;
-  const auto numberValues = [&] {
-    ValueNumbering::Run(body, program.runtime.options.budget != 0);
-    Cleanup::Run(body);
-  };
-  if (loops.all.empty()) return numberValues();
+  if (loops.all.empty()) return NumberValues(routine, body);
   Peeling::Run(body, loops);
   Cleanup::Run(body);
   AssertWellFormed(body);
-  numberValues();
+  NumberValues(routine, body);
   // A loop may show that it is a counted one only now that the load of its limit has left it.
   const auto checks = [](const Instruction& instruction) { return instruction.op == Op::CheckIndex; };
-  if (std::any_of(body.code.begin(), body.code.end(), checks)) numberValues();
-  ConstantHoisting::Run(body, program.executor.Kind());
+  if (std::any_of(body.code.begin(), body.code.end(), checks)) NumberValues(routine, body);
+  ConstantHoisting::Run(body, routine.program->executor.Kind());
 }
 
 }  // namespace scriptengine::detail::opt
