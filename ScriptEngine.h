@@ -338,6 +338,24 @@ inline Failure Fail(std::string message) { return detail::Fail(ErrorKind::Runtim
 #include <vector>
 
 namespace scriptengine {
+namespace detail {
+
+class Executor;
+class Runtime;
+
+// Puts the hooks of debug/ in front of a back end, which it takes over.
+Executor* AddMonitor(Runtime& runtime, Executor* backend);
+
+// An option that is used as a bool. Only a host that sets one compiles the code behind it.
+struct MonitorSwitch {
+  MonitorSwitch() = default;
+  MonitorSwitch(bool isOn) : addMonitor(isOn ? &AddMonitor : nullptr) {}
+  operator bool() const { return addMonitor != nullptr; }
+
+  decltype(&AddMonitor) addMonitor = nullptr;
+};
+
+}  // namespace detail
 
 /// How scripts run. Auto takes the JIT where it can and otherwise interprets; Jit fails with the reason instead.
 enum class Backend { Auto, Jit, Interpreter };
@@ -380,6 +398,10 @@ struct Options {
   Limits limits = {};
   Allocator allocator = {};
   FileLoader files = {};
+  detail::MonitorSwitch debug = {};     ///< True compiles scripts with the hooks that Engine::GetDebugger needs.
+  detail::MonitorSwitch profile = {};   ///< True measures each call, for Engine::GetProfile.
+  detail::MonitorSwitch coverage = {};  ///< True counts how often each line runs, for Engine::CoverageText.
+  bool perfMap = false;                 ///< On Linux, names machine code for `perf` in the file /tmp/perf-PID.map.
 };
 
 }  // namespace scriptengine
@@ -3460,12 +3482,156 @@ Result<> WithCheckOf(Check&& check, const Take& take) {
 
 }  // namespace scriptengine::detail
 
+// ---- debug/debugger.h ----
+// What a host needs to build a debugger, and to read a profile. docs/editors.md shows them in use.
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace scriptengine {
+
+/// Stops the scripts of an engine that has Options::debug, and looks into them. Only Pause and Wake may be called from
+/// another thread. Its failures do not go to the engine's diagnostic handler.
+class Debugger {
+ public:
+  /// The thread of all code that is in no task or coroutine.
+  static constexpr int kMainThread = 1;
+
+  /// A wish to stop at a line. Each text may be empty.
+  struct Breakpoint {
+    int line = 0;
+    std::string condition = {};     ///< It counts as hit only if this expression is true.
+    std::string hitCondition = {};  ///< "3" or ">= 3" is from the third hit on. There are also >, ==, <, <= and %.
+    std::string logMessage = {};    ///< It gives this to OnLog and does not stop. "{x}" stands for the value of x.
+  };
+
+  /// Where a breakpoint has come to lie.
+  struct Placement {
+    int id = 0;
+    std::string file;
+    int line = 0;         ///< The next line that has code.
+    std::string problem;  ///< Why it cannot be hit, or empty.
+  };
+
+  /// Why a script has stopped.
+  enum class Reason { Breakpoint, Step, Pause, Error };
+
+  /// A script that stands before a statement, or at an error of which nothing has been undone yet.
+  struct Stop {
+    Reason reason = Reason::Pause;
+    int thread = kMainThread;
+    int breakpoint = 0;   ///< Its id, or 0.
+    std::string message;  ///< The error, or what is wrong with the breakpoint's condition.
+  };
+
+  /// How far a script runs before it stops again.
+  enum class Step { Continue, Over, In, Out };
+
+  /// What a stop ends with. A step stays with its thread, which is the stopped one unless another is named.
+  struct Resumption {
+    Step step = Step::Continue;
+    int thread = 0;
+  };
+
+  /// The main thread, a task, or a coroutine that is running.
+  struct Thread {
+    int id = 0;
+    std::string name;
+  };
+
+  /// A call in progress. Its id, and any `children` below, are good until a script runs again.
+  struct Frame {
+    int id = 0;
+    std::string function;
+    std::string file;  ///< As diagnostics name it.
+    std::string path;  ///< The same from the root, if it is a file on disk.
+    int line = 0;
+    int column = 0;
+  };
+
+  /// A value, or a scope of a frame.
+  struct Variable {
+    std::string name;
+    std::string value;
+    std::string type;
+    int children = 0;       ///< What to give to Variables. 0 if it has no parts.
+    std::size_t items = 0;  ///< How many of those there are, if it is an array, a list or a map.
+  };
+
+  Debugger() = default;
+  Debugger(const Debugger&) = delete;
+  Debugger& operator=(const Debugger&) = delete;
+  virtual ~Debugger() = default;
+
+  /// The script stands still while the handler runs. Without a handler nothing stops.
+  virtual void OnStop(std::function<Resumption(const Stop&)> handler) = 0;
+  /// Hears the messages of breakpoints.
+  virtual void OnLog(std::function<void(const std::string&)> handler) = 0;
+  /// Is called before the next statement after a Wake, on the script's thread.
+  virtual void OnWake(std::function<void()> handler) = 0;
+
+  /// Replaces the breakpoints of a file, which need not have been compiled yet. They last through reloads.
+  virtual std::vector<Placement> SetBreakpoints(const std::string& file, const std::vector<Breakpoint>& wanted) = 0;
+  /// Where all of them lie now. A compile or a reload may have changed that.
+  virtual std::vector<Placement> Breakpoints() = 0;
+  /// Drops every breakpoint, and any step or pause that has been asked for.
+  virtual void Reset() = 0;
+
+  /// Stops before the next statement that runs.
+  virtual void Pause() = 0;
+  /// Has the handler of OnWake called, without a stop.
+  virtual void Wake() = 0;
+
+  /// The main thread comes first.
+  virtual std::vector<Thread> Threads() = 0;
+  /// Innermost first. A task that waits has frames too.
+  virtual std::vector<Frame> Frames(int thread) = 0;
+  /// The parameters and locals, and then the globals.
+  virtual Result<std::vector<Variable>> Scopes(int frame) = 0;
+  /// At most `count` parts of a scope or a value, from number `first` on.
+  virtual Result<std::vector<Variable>> Variables(int children, std::size_t first = 0, std::size_t count = 1000) = 0;
+  /// Gives the part of that name the value of an expression.
+  virtual Result<Variable> SetVariable(int children, std::string_view name, std::string_view expression) = 0;
+  /// The value of an expression in the syntax of Daedalus, whatever the frame's language. It makes no calls.
+  virtual Result<Variable> Evaluate(int frame, std::string_view expression) = 0;
+};
+
+/// What Options::profile has measured.
+struct ProfileReport {
+  /// A function, a task, a label or a function of the host's.
+  struct Function {
+    std::string name;
+    std::string file;  ///< Empty for the host's.
+    int line = 0;
+    std::uint64_t calls = 0;
+    double ownSeconds = 0;    ///< Without the calls that it has made.
+    double totalSeconds = 0;  ///< With them. The time for which a task waits is in neither.
+  };
+
+  /// One path of calls, for a flame graph.
+  struct Call {
+    std::size_t function = 0;  ///< An index into `functions`.
+    int caller = -1;           ///< The index of an earlier Call, or -1.
+    double ownSeconds = 0;
+  };
+
+  std::vector<Function> functions;  ///< The one with the most own time comes first.
+  std::vector<Call> calls;
+};
+
+}  // namespace scriptengine
+
 // ---- engine/engine.h ----
 // Engine: the names that scripts can use, and the compilers. It holds nothing until it is first used.
 
 #include <atomic>
 #include <functional>
 #include <initializer_list>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -3735,6 +3901,22 @@ class Engine {
 
   /// The registered names and their types, as the text of an API file for `scriptengine check --api`.
   std::string ApiText();
+
+  /// Gives a registered name, such as "Print" or "Entity.Hurt", its help text and the names of its parameters. Editors
+  /// show them, API files carry them, and an error about an argument names its parameter.
+  Result<> Describe(std::string_view name, std::string_view help, const std::vector<std::string>& parameters = {});
+
+  /// The engine's one debugger. It needs Options::debug. After Close it stops nothing and shows nothing.
+  Result<std::shared_ptr<Debugger>> GetDebugger();
+
+  /// The calls and times since the start, or since ClearProfile. It needs Options::profile.
+  Result<ProfileReport> GetProfile();
+
+  /// Sets all of those to zero.
+  void ClearProfile();
+
+  /// How often each line with code has run, in lcov's format. It needs Options::coverage.
+  Result<std::string> CoverageText();
 
   /// Why scripts are interpreted; empty if they run as machine code.
   std::string InterpreterReason();
@@ -4257,6 +4439,14 @@ class OrderedMap {
     tree_.Unlink(entry);
     entry->~Entry();
     allocator_.deallocate(reinterpret_cast<char*>(entry), sizeof(Entry));
+  }
+
+  template <class Predicate>
+  void EraseIf(const Predicate& holds) {
+    for (Entry* entry = First(); entry;) {
+      Entry* const passed = std::exchange(entry, Next(entry));
+      if (holds(*passed)) Erase(passed);
+    }
   }
 
  private:
@@ -10043,6 +10233,203 @@ class NamedTypes {
 
 }  // namespace scriptengine::detail
 
+// ---- support/sources.h ----
+// The text of a program's files. One 32-bit Position names any byte of any of them, and becomes a file, line and
+// column only when a diagnostic needs it. Each text is followed by a zero byte and never moves.
+
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
+#include <string>
+#include <string_view>
+
+namespace scriptengine::detail {
+
+using Position = std::uint32_t;
+constexpr Position kNowhere = 0;
+constexpr Position kLastPosition = 0xE0000000;  // Those above it are left for Program::InlinedSite.
+
+struct SourceFile {
+  std::string_view name;
+  std::string_view text;  // Without a BOM.
+  Position start;         // Of the first byte of the text.
+
+  Position PositionOf(const char* at) const { return start + static_cast<Position>(at - text.data()); }
+};
+
+inline std::string_view WithoutByteOrderMark(std::string_view text) {
+  return text.substr(StartsWith(text, "\xEF\xBB\xBF") ? 3 : 0);
+}
+
+class Sources {
+ public:
+  explicit Sources(Memory& memory) : memory_(memory), files_(memory) {}
+  Sources(const Sources&) = delete;
+  Sources& operator=(const Sources&) = delete;
+  ~Sources() {
+    for (const SourceFile& file : files_) {
+      memory_.Release(LineIndexOf(file), BlockBytes(file.name, file.text));
+    }
+  }
+
+  // Keeps a copy of the text. Refuses UTF-16 and a text over the limit.
+  Result<SourceFile> Add(std::string_view name, std::string_view text, const Limits& limits) {
+    if (text.size() > limits.sourceBytes || text.size() >= kLastPosition - next_) {
+      return Refuse(name, ErrorKind::Limit,
+                    Join("the source is too large (limits.sourceBytes is ", limits.sourceBytes, ")"));
+    }
+    if (LooksLikeUtf16(text)) return Refuse(name, ErrorKind::Compile, "the file is saved as UTF-16; save it as UTF-8");
+    return AddCopy({name, WithoutByteOrderMark(text), kNowhere});
+  }
+
+  // Of a text that has passed those checks before.
+  Result<SourceFile> AddCopy(const SourceFile& file) {
+    const std::string_view name = file.name;
+    const std::string_view text = file.text;
+    if (files_.size() == files_.capacity()) files_.reserve(files_.size() * 2 + 1);  // A throw must not lose the block.
+    void* block = memory_.AllocateOrCollect(BlockBytes(name, text));
+    if (!block) return memory_.Exhausted();
+    *static_cast<std::uint32_t*>(block) = 0;
+    char* copy = static_cast<char*>(block) + LineIndexBytes(text);
+    *std::copy(text.begin(), text.end(), std::copy(name.begin(), name.end(), copy)) = '\0';
+    files_.push_back({{copy, name.size()}, {copy + name.size(), text.size()}, next_});
+    next_ += Count(text) + 1;
+    return files_.back();
+  }
+
+  const Vector<SourceFile>& Files() const { return files_; }
+
+  const SourceFile& FileAt(Position position) const {
+    const auto after = std::upper_bound(files_.begin(), files_.end(), position,
+                                        [](Position wanted, const SourceFile& file) { return wanted < file.start; });
+    return *(after - 1);
+  }
+
+  // Counts on from the start of the position's stretch. Those starts are counted once, when they are first needed.
+  SCRIPTENGINE_COLD int LineAt(Position position) const {
+    const SourceFile& file = FileAt(position);
+    const std::size_t offset = position - file.start;
+    std::uint32_t* const index = LineIndexOf(file);
+    const auto endsBefore = [&](std::size_t stretch, std::size_t end) {
+      std::uint32_t ends = stretch == 0 ? 0 : index[stretch];
+      for (std::size_t at = stretch * kStretch; at < end; ++at) ends += EndsLine(file.text.data() + at) ? 1U : 0U;
+      return ends;
+    };
+    for (std::uint32_t& known = index[0]; known < offset / kStretch; ++known) {
+      index[known + 1] = endsBefore(known, (known + 1) * kStretch);
+    }
+    return static_cast<int>(endsBefore(offset / kStretch, offset) + 1);
+  }
+
+  // Fills in the file, line, column and source line.
+  SCRIPTENGINE_COLD void Locate(Diagnostic& diagnostic, Position position) const {
+    if (position == kNowhere) return;
+    const SourceFile& file = FileAt(position);
+    const std::size_t offset = position - file.start;
+    std::size_t begin = offset;
+    while (begin > 0 && !EndsLine(file.text.data() + begin - 1)) --begin;
+    diagnostic.file = file.name;
+    diagnostic.line = LineAt(position);
+    diagnostic.column = 1;
+    std::size_t shown = begin;
+    for (std::size_t at = begin; at < offset; at += CharacterLength(file.text.substr(at))) {
+      ++diagnostic.column;
+      if (offset - begin > 2 * kContext && offset - at >= kContext) shown = at;
+    }
+    std::size_t end = offset;
+    while (end < file.text.size() && end - offset < 2 * kContext && file.text[end] != '\n' && file.text[end] != '\r') {
+      end += CharacterLength(file.text.substr(end));
+    }
+    diagnostic.sourceLine = Escaped(file.text.substr(shown, end - shown));
+    diagnostic.caretOffset = static_cast<int>(Escaped(file.text.substr(shown, offset - shown)).size());
+  }
+
+ private:
+  static constexpr std::size_t kContext = 80;
+  static constexpr std::size_t kStretch = 256;
+
+  // A file's block holds its line index, its name and its text. Entry n of the index is the number of line ends before
+  // stretch n of the text, except that entry 0 says how many of the others have been filled in.
+  static std::size_t LineIndexBytes(std::string_view text) {
+    return (text.size() / kStretch + 1) * sizeof(std::uint32_t);
+  }
+  static std::size_t BlockBytes(std::string_view name, std::string_view text) {
+    return LineIndexBytes(text) + name.size() + text.size() + 1;
+  }
+  static std::uint32_t* LineIndexOf(const SourceFile& file) {
+    return static_cast<std::uint32_t*>(
+        static_cast<void*>(const_cast<char*>(file.name.data()) - LineIndexBytes(file.text)));
+  }
+
+  static bool EndsLine(const char* at) { return *at == '\n' || (*at == '\r' && at[1] != '\n'); }
+
+  static bool LooksLikeUtf16(std::string_view text) {
+    if (StartsWith(text, "\xFF\xFE") || StartsWith(text, "\xFE\xFF")) return true;
+    return text.size() >= 4 && (text[0] == 0) == (text[2] == 0) && (text[1] == 0) == (text[3] == 0) &&
+           (text[0] == 0) != (text[1] == 0);
+  }
+
+  SCRIPTENGINE_COLD static Failure Refuse(std::string_view name, ErrorKind kind, std::string message) {
+    Failure failure = Fail(kind, std::move(message));
+    DiagnosticOf(failure).file = name;
+    return failure;
+  }
+
+  Memory& memory_;
+  Vector<SourceFile> files_;
+  Position next_ = 1;
+};
+
+}  // namespace scriptengine::detail
+
+// ---- runtime/monitor.h ----
+// The hooks of the debugger, the profiler and coverage. An engine has a Monitor only if its options ask for one of
+// those, and only such a host compiles the code behind this interface, which is in debug/. So call it by CallVirtual.
+
+#include <string_view>
+
+namespace scriptengine::detail {
+
+class Builder;
+class Heap;
+class Program;
+struct Body;
+struct Routine;
+
+namespace daedalus {
+class Emitter;
+class Unit;
+struct BodySummary;
+}  // namespace daedalus
+
+class Monitor {
+ public:
+  // A compile has found no error in the module.
+  virtual void AddModule(daedalus::Unit& unit) = 0;
+  // The code that comes next is that of the statement at this place, or of another test of its condition.
+  virtual void MarkStatement(daedalus::Emitter& code, Position position) = 0;
+  // The function has been written, and not optimised yet.
+  virtual void FinishFunction(daedalus::Emitter& code, const daedalus::BodySummary& summary) = 0;
+
+  // These two are for a sequence script, in the order of its source. Its top is a label without a name.
+  virtual void MarkLabel(Builder& code, Program& script, std::string_view name, Position position) = 0;
+  virtual void MarkCall(Builder& code, Program& script, Position position) = 0;
+
+  // A back end is about to translate the body, which is of either language.
+  virtual void FinishBody(Routine& routine, Body& body) = 0;
+  // In place of Executor::Run.
+  virtual Slot Run(Routine& routine, const Slot* arguments) = 0;
+
+  // As for a Native.
+  virtual void Trace(Heap& heap) = 0;
+  virtual void ForgetUnreached(Heap& heap) = 0;
+
+ protected:
+  ~Monitor() = default;
+};
+
+}  // namespace scriptengine::detail
+
 // ---- runtime/pointees.h ----
 // Keeps the engine's strings, structs and buffers alive while a plain address points into them. A C function may give
 // back any address inside its argument, so no type tells whose it is. Instead each object whose address a script may
@@ -10299,155 +10686,6 @@ struct ValueFrames {
 
 }  // namespace scriptengine::detail
 
-// ---- support/sources.h ----
-// The text of a program's files. One 32-bit Position names any byte of any of them, and becomes a file, line and
-// column only when a diagnostic needs it. Each text is followed by a zero byte and never moves.
-
-#include <algorithm>
-#include <cstdint>
-#include <cstring>
-#include <string>
-#include <string_view>
-
-namespace scriptengine::detail {
-
-using Position = std::uint32_t;
-constexpr Position kNowhere = 0;
-constexpr Position kLastPosition = 0xE0000000;  // Those above it are left for Program::InlinedSite.
-
-struct SourceFile {
-  std::string_view name;
-  std::string_view text;  // Without a BOM.
-  Position start;         // Of the first byte of the text.
-
-  Position PositionOf(const char* at) const { return start + static_cast<Position>(at - text.data()); }
-};
-
-inline std::string_view WithoutByteOrderMark(std::string_view text) {
-  return text.substr(StartsWith(text, "\xEF\xBB\xBF") ? 3 : 0);
-}
-
-class Sources {
- public:
-  explicit Sources(Memory& memory) : memory_(memory), files_(memory) {}
-  Sources(const Sources&) = delete;
-  Sources& operator=(const Sources&) = delete;
-  ~Sources() {
-    for (const SourceFile& file : files_) {
-      memory_.Release(LineIndexOf(file), BlockBytes(file.name, file.text));
-    }
-  }
-
-  // Keeps a copy of the text. Refuses UTF-16 and a text over the limit.
-  Result<SourceFile> Add(std::string_view name, std::string_view text, const Limits& limits) {
-    if (text.size() > limits.sourceBytes || text.size() >= kLastPosition - next_) {
-      return Refuse(name, ErrorKind::Limit,
-                    Join("the source is too large (limits.sourceBytes is ", limits.sourceBytes, ")"));
-    }
-    if (LooksLikeUtf16(text)) return Refuse(name, ErrorKind::Compile, "the file is saved as UTF-16; save it as UTF-8");
-    return AddCopy({name, WithoutByteOrderMark(text), kNowhere});
-  }
-
-  // Of a text that has passed those checks before.
-  Result<SourceFile> AddCopy(const SourceFile& file) {
-    const std::string_view name = file.name;
-    const std::string_view text = file.text;
-    if (files_.size() == files_.capacity()) files_.reserve(files_.size() * 2 + 1);  // A throw must not lose the block.
-    void* block = memory_.AllocateOrCollect(BlockBytes(name, text));
-    if (!block) return memory_.Exhausted();
-    *static_cast<std::uint32_t*>(block) = 0;
-    char* copy = static_cast<char*>(block) + LineIndexBytes(text);
-    *std::copy(text.begin(), text.end(), std::copy(name.begin(), name.end(), copy)) = '\0';
-    files_.push_back({{copy, name.size()}, {copy + name.size(), text.size()}, next_});
-    next_ += Count(text) + 1;
-    return files_.back();
-  }
-
-  const Vector<SourceFile>& Files() const { return files_; }
-
-  const SourceFile& FileAt(Position position) const {
-    const auto after = std::upper_bound(files_.begin(), files_.end(), position,
-                                        [](Position wanted, const SourceFile& file) { return wanted < file.start; });
-    return *(after - 1);
-  }
-
-  // Counts on from the start of the position's stretch. Those starts are counted once, when they are first needed.
-  SCRIPTENGINE_COLD int LineAt(Position position) const {
-    const SourceFile& file = FileAt(position);
-    const std::size_t offset = position - file.start;
-    std::uint32_t* const index = LineIndexOf(file);
-    const auto endsBefore = [&](std::size_t stretch, std::size_t end) {
-      std::uint32_t ends = stretch == 0 ? 0 : index[stretch];
-      for (std::size_t at = stretch * kStretch; at < end; ++at) ends += EndsLine(file.text.data() + at) ? 1U : 0U;
-      return ends;
-    };
-    for (std::uint32_t& known = index[0]; known < offset / kStretch; ++known) {
-      index[known + 1] = endsBefore(known, (known + 1) * kStretch);
-    }
-    return static_cast<int>(endsBefore(offset / kStretch, offset) + 1);
-  }
-
-  // Fills in the file, line, column and source line.
-  SCRIPTENGINE_COLD void Locate(Diagnostic& diagnostic, Position position) const {
-    if (position == kNowhere) return;
-    const SourceFile& file = FileAt(position);
-    const std::size_t offset = position - file.start;
-    std::size_t begin = offset;
-    while (begin > 0 && !EndsLine(file.text.data() + begin - 1)) --begin;
-    diagnostic.file = file.name;
-    diagnostic.line = LineAt(position);
-    diagnostic.column = 1;
-    std::size_t shown = begin;
-    for (std::size_t at = begin; at < offset; at += CharacterLength(file.text.substr(at))) {
-      ++diagnostic.column;
-      if (offset - begin > 2 * kContext && offset - at >= kContext) shown = at;
-    }
-    std::size_t end = offset;
-    while (end < file.text.size() && end - offset < 2 * kContext && file.text[end] != '\n' && file.text[end] != '\r') {
-      end += CharacterLength(file.text.substr(end));
-    }
-    diagnostic.sourceLine = Escaped(file.text.substr(shown, end - shown));
-    diagnostic.caretOffset = static_cast<int>(Escaped(file.text.substr(shown, offset - shown)).size());
-  }
-
- private:
-  static constexpr std::size_t kContext = 80;
-  static constexpr std::size_t kStretch = 256;
-
-  // A file's block holds its line index, its name and its text. Entry n of the index is the number of line ends before
-  // stretch n of the text, except that entry 0 says how many of the others have been filled in.
-  static std::size_t LineIndexBytes(std::string_view text) {
-    return (text.size() / kStretch + 1) * sizeof(std::uint32_t);
-  }
-  static std::size_t BlockBytes(std::string_view name, std::string_view text) {
-    return LineIndexBytes(text) + name.size() + text.size() + 1;
-  }
-  static std::uint32_t* LineIndexOf(const SourceFile& file) {
-    return static_cast<std::uint32_t*>(
-        static_cast<void*>(const_cast<char*>(file.name.data()) - LineIndexBytes(file.text)));
-  }
-
-  static bool EndsLine(const char* at) { return *at == '\n' || (*at == '\r' && at[1] != '\n'); }
-
-  static bool LooksLikeUtf16(std::string_view text) {
-    if (StartsWith(text, "\xFF\xFE") || StartsWith(text, "\xFE\xFF")) return true;
-    return text.size() >= 4 && (text[0] == 0) == (text[2] == 0) && (text[1] == 0) == (text[3] == 0) &&
-           (text[0] == 0) != (text[1] == 0);
-  }
-
-  SCRIPTENGINE_COLD static Failure Refuse(std::string_view name, ErrorKind kind, std::string message) {
-    Failure failure = Fail(kind, std::move(message));
-    DiagnosticOf(failure).file = name;
-    return failure;
-  }
-
-  Memory& memory_;
-  Vector<SourceFile> files_;
-  Position next_ = 1;
-};
-
-}  // namespace scriptengine::detail
-
 // ---- runtime/runtime.h ----
 // The state that running code shares with its engine. A failure is never thrown: it is left pending here, each frame
 // on the way out adds itself to the backtrace, and the entry from the host takes it.
@@ -10530,6 +10768,8 @@ class Runtime final : public Native {
     heap.Mark(growingFor_);
     heap.Mark(spellings);
     heap.Mark(hostObjects);
+    heap.Mark(descriptions);
+    if (monitor) CallVirtual(&Monitor::Trace, *monitor, heap);
     valueFrames.Trace(heap, scope == nullptr);
     roots.Trace(heap);
     pointees.MarkThrough(state.last);
@@ -10544,6 +10784,7 @@ class Runtime final : public Native {
   }
   void ForgetUnreached(Heap&) override {
     pointees.ForgetUnreached();
+    if (monitor) CallVirtual(&Monitor::ForgetUnreached, *monitor, heap);
     if (newestBorrower && !heap.IsReached(newestBorrower)) newestBorrower = nullptr;
   }
 
@@ -10626,6 +10867,11 @@ class Runtime final : public Native {
     if (position != kNowhere && (!doomed_ || doomed_ == scope)) frames_.push_back({&sources, function, position});
   }
 
+  // Where the pending failure has happened, as long as it has not left that run. Otherwise kNowhere.
+  Position PlaceOfNewFailure() const {
+    return frames_.empty() || !DiagnosticOf(*failure_).backtrace.empty() ? kNowhere : frames_[0].position;
+  }
+
   // Turns the frames into text. Their programs must still be alive, so each RunScope does this as it ends.
   SCRIPTENGINE_COLD void SettleFrames() {
     Diagnostic& diagnostic = DiagnosticOf(*failure_);
@@ -10691,6 +10937,8 @@ class Runtime final : public Native {
   std::shared_ptr<const std::string> sharedText;  // The newest that a Result owns. See OwningResult.
   Native* spellings = nullptr;    // The index by which Daedalus finds a registered name in any letter case.
   Native* hostObjects = nullptr;  // See HostObjects::Of.
+  Table* descriptions = nullptr;  // See runtime/descriptions.h.
+  Monitor* monitor = nullptr;     // Only if the options ask for the debugger, the profiler or coverage.
   const VariadicCompiler* variadicCompiler = nullptr;  // Set once some function is variadic.
   bool sharesBuffers = false;                          // A script has given a buffer a name that other scripts can use.
   bool lastsUntilExit = false;                         // It belongs to the global engine.
@@ -12351,6 +12599,175 @@ inline Overloads* AsOverloads(const Value& value) {
 
 }  // namespace scriptengine::detail
 
+// ---- support/nearest_name.h ----
+// Finds the known name that a misspelt one most likely meant. Ties go to the first in byte order, so the suggestion
+// does not depend on the order in which names are offered.
+
+#include <algorithm>
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace scriptengine::detail {
+
+class NearestName {
+ public:
+  explicit NearestName(std::string_view wanted) : wanted_(wanted), distance_((wanted.size() + 2) / 3) {}
+
+  SCRIPTENGINE_COLD void Consider(std::string_view name) {
+    if (name.size() > kLongest || wanted_.size() > kLongest || name == wanted_) return;
+    if (std::max(name.size(), wanted_.size()) - std::min(name.size(), wanted_.size()) > distance_) return;
+    const std::size_t distance = Distance(name);
+    if (distance >= std::max(name.size(), wanted_.size())) return;  // They have nothing in common.
+    if (distance < distance_ || (distance == distance_ && (best_.empty() || name < best_))) {
+      distance_ = distance;
+      best_ = name;
+    }
+  }
+
+  // "; did you mean 'Name'?", or nothing.
+  SCRIPTENGINE_COLD std::string Suggestion() const {
+    return best_.empty() ? "" : Join("; did you mean ", Quote(best_), "?");
+  }
+
+ private:
+  static constexpr std::size_t kLongest = 96;
+
+  // Edits between the two, where a swap of neighbours is one edit and letter case is none. It stops counting once they
+  // are more than those of the best name so far.
+  SCRIPTENGINE_COLD std::size_t Distance(std::string_view name) const {
+    std::string_view wanted = wanted_;
+    const auto same = [&](std::size_t i, std::size_t j) { return AsciiUpper(wanted[i]) == AsciiUpper(name[j]); };
+    while (!wanted.empty() && !name.empty() && same(0, 0)) {
+      wanted.remove_prefix(1);
+      name.remove_prefix(1);
+    }
+    std::size_t rows[3][kLongest + 1];
+    for (std::size_t j = 0; j <= name.size(); ++j) rows[0][j] = j;
+    for (std::size_t i = 1; i <= wanted.size(); ++i) {
+      std::size_t* row = rows[i % 3];
+      const std::size_t* above = rows[(i + 2) % 3];
+      std::size_t least = row[0] = i;
+      for (std::size_t j = 1; j <= name.size(); ++j) {
+        row[j] = std::min({above[j] + 1, row[j - 1] + 1, above[j - 1] + (same(i - 1, j - 1) ? 0 : 1)});
+        if (i > 1 && j > 1 && same(i - 1, j - 2) && same(i - 2, j - 1)) {
+          row[j] = std::min(row[j], rows[(i + 1) % 3][j - 2] + 1);
+        }
+        least = std::min(least, row[j]);
+      }
+      if (least > distance_) return least;
+    }
+    return rows[wanted.size() % 3][name.size()];
+  }
+
+  std::string_view wanted_;
+  std::size_t distance_;
+  std::string best_;
+};
+
+}  // namespace scriptengine::detail
+
+// ---- runtime/descriptions.h ----
+// The help texts and parameter names that Engine::Describe has given to the host's names. Each is one string in a
+// table: the help, and then each parameter after a zero byte.
+
+#include <algorithm>
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace scriptengine::detail {
+
+class Description {
+ public:
+  explicit Description(std::string_view packed = {}) : packed_(packed) {}
+
+  // A classic file may spell the name in any letter case.
+  SCRIPTENGINE_COLD static Description Of(const Runtime& runtime, std::string_view name) {
+    if (!runtime.descriptions) return Description();
+    Value found = runtime.heap.RawGet(runtime.descriptions, name);
+    if (found.IsNil() && runtime.heap.RawGet(runtime.heap.Globals(), name).IsNil()) {
+      runtime.heap.ForEach(runtime.descriptions, [&](const Value& key, const Value& value) {
+        if (EqualIgnoringCase(AsString(key)->View(), name)) found = value;
+      });
+    }
+    return Description(found.IsNil() ? std::string_view() : AsString(found)->View());
+  }
+
+  std::string_view Help() const { return packed_.substr(0, packed_.find('\0')); }
+  std::size_t ParameterCount() const {
+    return static_cast<std::size_t>(std::count(packed_.begin(), packed_.end(), '\0'));
+  }
+
+  // Empty if it has no name.
+  std::string_view Parameter(std::size_t index) const {
+    std::string_view rest = packed_;
+    for (std::size_t passed = 0; passed <= index; ++passed)
+      rest.remove_prefix(std::min(rest.size(), Description(rest).Help().size() + 1));
+    return Description(rest).Help();
+  }
+
+ private:
+  std::string_view packed_;
+};
+
+// " (points)", to follow "argument 1 of 'Hurt'". Empty if the parameter has no name.
+SCRIPTENGINE_COLD inline std::string ParameterNote(const Runtime& runtime, std::string_view function,
+                                                   std::size_t index) {
+  const std::string_view name = Description::Of(runtime, function).Parameter(index);
+  return name.empty() ? "" : Join(" (", Escaped(name), ")");
+}
+
+// Gives `visit` each registered name, as in "Print", "Entity" and "Entity.Hurt", with the most arguments that it takes.
+template <class Visit>
+void ForEachDescribable(const Runtime& runtime, const Visit& visit) {
+  const auto mostOf = [](const TypedFunction& function) -> std::size_t {
+    return function.signature->variadic ? kMostSlots : function.signature->count;
+  };
+  runtime.heap.ForEach(runtime.heap.Globals(), [&](const Value& key, const Value& value) {
+    const TypedFunction* typed = RoleOf(value) == Role::TypedFunction ? AsTypedFunction(value) : nullptr;
+    if (key.tag == Tag::String) visit(AsString(key)->View(), typed ? mostOf(*typed) : kMostSlots);
+  });
+  runtime.names.ForEach([&](const NamedType& type) {
+    visit(type.name, type.fields.size());
+    for (const NamedField& field : type.fields) visit(Join(type.name, ".", field.name), 0);
+    for (const NamedConstant& constant : type.constants) visit(Join(type.name, ".", constant.name), 0);
+    for (const NamedFunction& member : type.functions)
+      visit(Join(type.name, ".", member.name), mostOf(*member.function) - 1);
+  });
+}
+
+// It replaces an earlier description. A failure has not been reported.
+inline Result<> AddDescription(Runtime& runtime, std::string_view name, std::string_view help,
+                               const std::vector<std::string>& parameters) {
+  const auto refuse = [&](const std::string& cause) {
+    return Fail(ErrorKind::Usage, Join("cannot describe ", Quote(name), ": ", cause));
+  };
+  bool isKnown = false;
+  std::size_t most = 0;
+  ForEachDescribable(runtime, [&](std::string_view known, std::size_t arguments) {
+    isKnown = isKnown || known == name;
+    if (known == name) most = std::max(most, arguments);
+  });
+  if (!isKnown) {
+    NearestName nearest(name);
+    ForEachDescribable(runtime, [&](std::string_view known, std::size_t) { nearest.Consider(known); });
+    return refuse("no such name is registered" + nearest.Suggestion());
+  }
+  if (parameters.size() > most) return refuse(Join("it has only ", Plural(most, "parameter")));
+  std::string packed(help);
+  for (const std::string& parameter : parameters) packed += '\0' + parameter;
+  if (Description(packed).ParameterCount() != parameters.size()) return refuse("a text has a zero byte in it");
+  Heap& heap = runtime.heap;
+  if (!runtime.descriptions) runtime.descriptions = heap.NewTable();
+  String* text = runtime.descriptions ? heap.Intern(packed) : nullptr;
+  if (text && heap.SetField(runtime.descriptions, name, Value::Of(Tag::String, text))) return {};
+  return heap.GetMemory().Exhausted();
+}
+
+}  // namespace scriptengine::detail
+
 // ---- sequence/builtin.h ----
 // The functions that the compiler knows by name and turns into code of its own.
 
@@ -13665,7 +14082,10 @@ inline bool BuildBody(Routine& routine, Body& body) {
   const MemoryWatch memoryWatch(runtime.heap.GetMemory());
   const DefaultFloatModes floatModes;  // Building folds constants.
   body.Reserve();
-  if (CallVirtual(&Program::Build, *routine.program, routine, body) && memoryWatch.IsExhausted()) runtime.OutOfMemory();
+  if (CallVirtual(&Program::Build, *routine.program, routine, body)) {
+    if (runtime.monitor) CallVirtual(&Monitor::FinishBody, *runtime.monitor, routine, body);
+    if (memoryWatch.IsExhausted()) runtime.OutOfMemory();
+  }
   if (runtime.state.failed) return false;
   SCRIPTENGINE_ASSERT(body.bases.empty() && !body.storesReferences);  // ReferenceLowering has run.
   AssertWellFormed(body);
@@ -14125,74 +14545,6 @@ inline void DriveOn(Runtime& runtime, RunLink& link, Activation& run, std::ptrdi
 
 }  // namespace scriptengine::detail::sequence
 
-// ---- support/nearest_name.h ----
-// Finds the known name that a misspelt one most likely meant. Ties go to the first in byte order, so the suggestion
-// does not depend on the order in which names are offered.
-
-#include <algorithm>
-#include <cstddef>
-#include <string>
-#include <string_view>
-
-namespace scriptengine::detail {
-
-class NearestName {
- public:
-  explicit NearestName(std::string_view wanted) : wanted_(wanted), distance_((wanted.size() + 2) / 3) {}
-
-  SCRIPTENGINE_COLD void Consider(std::string_view name) {
-    if (name.size() > kLongest || wanted_.size() > kLongest || name == wanted_) return;
-    if (std::max(name.size(), wanted_.size()) - std::min(name.size(), wanted_.size()) > distance_) return;
-    const std::size_t distance = Distance(name);
-    if (distance >= std::max(name.size(), wanted_.size())) return;  // They have nothing in common.
-    if (distance < distance_ || (distance == distance_ && (best_.empty() || name < best_))) {
-      distance_ = distance;
-      best_ = name;
-    }
-  }
-
-  // "; did you mean 'Name'?", or nothing.
-  SCRIPTENGINE_COLD std::string Suggestion() const {
-    return best_.empty() ? "" : Join("; did you mean ", Quote(best_), "?");
-  }
-
- private:
-  static constexpr std::size_t kLongest = 96;
-
-  // Edits between the two, where a swap of neighbours is one edit and letter case is none. It stops counting once they
-  // are more than those of the best name so far.
-  SCRIPTENGINE_COLD std::size_t Distance(std::string_view name) const {
-    std::string_view wanted = wanted_;
-    const auto same = [&](std::size_t i, std::size_t j) { return AsciiUpper(wanted[i]) == AsciiUpper(name[j]); };
-    while (!wanted.empty() && !name.empty() && same(0, 0)) {
-      wanted.remove_prefix(1);
-      name.remove_prefix(1);
-    }
-    std::size_t rows[3][kLongest + 1];
-    for (std::size_t j = 0; j <= name.size(); ++j) rows[0][j] = j;
-    for (std::size_t i = 1; i <= wanted.size(); ++i) {
-      std::size_t* row = rows[i % 3];
-      const std::size_t* above = rows[(i + 2) % 3];
-      std::size_t least = row[0] = i;
-      for (std::size_t j = 1; j <= name.size(); ++j) {
-        row[j] = std::min({above[j] + 1, row[j - 1] + 1, above[j - 1] + (same(i - 1, j - 1) ? 0 : 1)});
-        if (i > 1 && j > 1 && same(i - 1, j - 2) && same(i - 2, j - 1)) {
-          row[j] = std::min(row[j], rows[(i + 1) % 3][j - 2] + 1);
-        }
-        least = std::min(least, row[j]);
-      }
-      if (least > distance_) return least;
-    }
-    return rows[wanted.size() % 3][name.size()];
-  }
-
-  std::string_view wanted_;
-  std::size_t distance_;
-  std::string best_;
-};
-
-}  // namespace scriptengine::detail
-
 // ---- sequence/script.h ----
 // A script as the host and other scripts know it: the part that stays through reloads, and its labels as functions.
 
@@ -14465,6 +14817,7 @@ class ApiWriter {
     }
     names += NamedTypeLines();
     names += RuleLines();
+    names += DescriptionLines();
     for (const BaseClass& relation : runtime_.types.Bases()) {
       const std::string base = Spell(*relation.base);
       ClassOf(*relation.derived).traits += Join(", base ", base);
@@ -14573,6 +14926,23 @@ class ApiWriter {
     std::string text;
     for (auto* rule = rules.First(); rule; rule = rules.Next(rule)) {
       text += Join(rule->key.start, Spell(*rule->value), "\n");
+    }
+    return text;
+  }
+
+  // What Describe has said of the names that are still there.
+  std::string DescriptionLines() const {
+    OrderedMap<std::string, Description> sorted;
+    ForEachDescribable(runtime_, [&](std::string_view name, std::size_t) {
+      const Value packed = runtime_.descriptions ? runtime_.heap.RawGet(runtime_.descriptions, name) : Value();
+      if (!packed.IsNil()) sorted.Insert(std::string(name), Description(AsString(packed)->View()));
+    });
+    std::string text;
+    for (auto* entry = sorted.First(); entry; entry = sorted.Next(entry)) {
+      text += Join("describe ", Name(entry->key), ": ", Quoted(entry->value.Help()));
+      for (std::size_t index = 0; index < entry->value.ParameterCount(); ++index)
+        text += Join(", ", Name(entry->value.Parameter(index)));
+      text += '\n';
     }
     return text;
   }
@@ -17411,6 +17781,17 @@ class Emitter : public Builder, public ValueCode {
            label);
   }
 
+  // The hooks of the debugger, the profiler and coverage.
+
+  SCRIPTENGINE_NOINLINE void MarkLabel(std::string_view name, Position position) {
+    if (unit.runtime.monitor && !unit.isTrial)
+      CallVirtual(&Monitor::MarkLabel, *unit.runtime.monitor, *this, unit.code, name, position);
+  }
+  void MarkCall(Position position) {
+    if (unit.runtime.monitor && !unit.isTrial)
+      CallVirtual(&Monitor::MarkCall, *unit.runtime.monitor, *this, unit.code, position);
+  }
+
   // Entries.
 
   // A label at which the driver can enter; gives its number.
@@ -17759,7 +18140,8 @@ class Arguments {
   Meaning& MeaningOf(const Term& named) { return names_.Find(unit_.syntax.Spelling(*named.node)); }
 
   SCRIPTENGINE_COLD std::string Subject(const Use& use) const {
-    return Join("argument ", use.argument + 1, " of ", Quote(unit_.syntax.Spelling(use.call)));
+    const std::string_view name = unit_.syntax.Spelling(use.call);
+    return Join("argument ", use.argument + 1, " of ", Quote(name), ParameterNote(unit_.runtime, name, use.argument));
   }
 
   SCRIPTENGINE_COLD void PassDynamic(Term term, const Type& to, const Use& use) {
@@ -18761,6 +19143,7 @@ class Compiler {
     DeclareAhead();
     code_.Switch(entry);
     code_.Bind(top);
+    code_.MarkLabel({}, unit_.syntax.file.start);
     for (const Node* node = nodes.data(); node != nodes.data() + nodes.size() && !unit_.log.Stopped();
          node = node->Next()) {
       Statement(*node);
@@ -18819,10 +19202,12 @@ class Compiler {
     } else if (node.kind == NodeKind::Label) {
       code_.ForgetLastResult();
       code_.Bind(names_.Find(unit_.syntax.Spelling(node)).label);
+      if (!routine_.node) code_.MarkLabel(unit_.syntax.Spelling(node), node.position);
     } else if (node.kind == NodeKind::Routine) {
       EndSection();
       BeginRoutine(node);
     } else if (node.kind == NodeKind::Call) {
+      code_.MarkCall(node.position);
       code_.SetLastResult(arguments_.Dereference(Call(node, As::Statement)));
       code_.EndStatement();
     }
@@ -19278,6 +19663,7 @@ SCRIPTENGINE_COLD inline void Compiler::BeginRoutine(const Node& routine) {
   code_.writesParameters = false;
   code_.BindEntry(meaning.label);
   code_.Bind(routine_.body);
+  code_.MarkLabel(unit_.syntax.Spelling(routine), routine.position);
 }
 
 // Ends the code before the first routine, or a routine. Unless a round of Repeat leaves something to do or to undo, the
@@ -22184,14 +22570,14 @@ class Core final {
       interpreterReason = "the program was built without SCRIPTENGINE_JIT";
     } else if (Result<std::unique_ptr<Executor>> jit = jitFactory(runtime)) {
       interpreterReason.clear();
-      return (world.executor = std::move(*jit)).get();
+      return Install(std::move(*jit));
     } else if (jit.Error().kind == ErrorKind::Memory) {
       return Report(jit.Propagate());
     } else {
       interpreterReason = jit.Error().message;
     }
     if (options.backend == Backend::Jit) return Misuse(Join("the JIT cannot be used: ", interpreterReason));
-    return (world.executor = std::make_unique<interpreter::Interpreter>(runtime)).get();
+    return Install(std::make_unique<interpreter::Interpreter>(runtime));
   }
 
   // The back end, if a run is in progress and its frames can be walked. They cannot from inside the allocator or the
@@ -22266,6 +22652,13 @@ class Core final {
     std::unique_ptr<Executor> executor;
     Heap heap;
   };
+
+  SCRIPTENGINE_COLD Executor* Install(std::unique_ptr<Executor> backend) {
+    const MonitorSwitch wanted = options.debug ? options.debug : options.profile ? options.profile : options.coverage;
+    world_->executor.reset(wanted ? wanted.addMonitor(Runtime::Of(world_->heap), backend.release())
+                                  : backend.release());
+    return world_->executor.get();
+  }
 
   bool IsRunning() {
     if (reporter.Guard().Busy()) return true;
@@ -30216,6 +30609,10 @@ class TokenStream {
 #include <string>
 #include <string_view>
 
+namespace scriptengine {
+class Module;
+}
+
 namespace scriptengine::detail::daedalus {
 
 // For tools. It hears of each name in the source, once, with the symbol that the name stands for.
@@ -30225,9 +30622,18 @@ class NameObserver {
 
   virtual void OnName(Word name, const Symbol& symbol, Role role) = 0;
 
+  // These two are only for edition 2. The name follows a dot and a value of that type, which may have no such member.
+  virtual void OnMember(Word /*name*/, DataType /*object*/) {}
+  // The name means nothing. Those locals are in scope, and the members of that class, which may be null.
+  virtual void OnUnknown(Word /*name*/, const Vector<Symbol*>& /*locals*/, const Symbol* /*thisClass*/) {}
+
  protected:
   ~NameObserver() = default;
 };
+
+// Compiler::Analyse on the files that the module is named after. It is here so that a tool need not compile the
+// compiler.
+Result<Handle> AnalyseFiles(const Module& module, NameObserver& observer);
 
 // Works out the rest of a declaration of edition 2, of which only the name is known so far.
 class PendingSymbols {
@@ -30320,6 +30726,9 @@ class Names final : public DeclaredNames {
   }
   void NoteDeclaration(const Symbol& symbol) const {
     if (observer) observer->OnName({symbol.Name(), symbol.position}, symbol, NameObserver::Role::Declaration);
+  }
+  void NoteMember(const Node& suffix, DataType object) const {
+    if (observer) observer->OnMember({suffix.text, suffix.position}, object);
   }
 
   // Each is true only the first time, since one mistake deserves one message.
@@ -30649,6 +31058,7 @@ class Locals {
     for (; declared_.size() > outer; declared_.pop_back()) *visible_.Find(declared_.back()->Name()) = nullptr;
   }
 
+  const Vector<Symbol*>& Visible() const { return declared_; }
   void Offer(NearestName& nearest) const {
     for (const Symbol* local : declared_) nearest.Consider(local->Name());
   }
@@ -30751,6 +31161,8 @@ struct Context {
   }
 
   SCRIPTENGINE_COLD void ReportUnknown(const Node& name) const {
+    if (NameObserver* observer = shared.names.observer)
+      observer->OnUnknown({name.text, name.position}, locals.Visible(), ThisClass());
     if (shared.isIncomplete || !shared.log || shared.log->Stopped() || !shared.names.FirstMissOfName(name.text)) return;
     Error(name.position, "unknown name ", Quote(name.text), AdviceOn(name));
   }
@@ -32189,6 +32601,7 @@ class ArgumentChecker {
 
   // It may have a declaration in the program, a C++ signature, both or neither. The declaration comes first.
   void ForFunction(const Symbol& function) {
+    if (function.external) hostName_ = function.Name();
     const TypedFunction* typed = function.external ? TypedCallee(function) : nullptr;
     if (function.number != 0) {
       Declared(function, typed);
@@ -32207,6 +32620,7 @@ class ArgumentChecker {
     Symbol* function = candidates.size() == 1 ? candidates[0] : Choose(candidates, object);
     if (!function) return nullptr;
     const TypedFunction& typed = *TypedCallee(*function);
+    hostName_ = function->Name();
     Typed(*typed.signature, object ? 1 : 0);
     if (object) {
       FitToHost(context_, *object, *typed.signature->parameters[0], "the object of '", call_.text, "'");
@@ -32261,12 +32675,12 @@ class ArgumentChecker {
         arguments_.Append(value);
         continue;
       }
-      const bool fits =
-          Require(context_, *argument, parameter.type.Element(), "argument ", ordinal_, " of '", call_.text, "'");
+      const bool fits = Require(context_, *argument, parameter.type.Element(), "argument ", ordinal_, " of '",
+                                call_.text, "'", Note());
       if (fits && usesStack) RequireStackType(parameter.type, argument->position);
       if (fits && typed && ordinal_ <= typed->signature->count)
         RequireCrossing(context_, *argument, *typed->signature->parameters[ordinal_ - 1], "argument ", ordinal_,
-                        " of '", call_.text, "'");
+                        " of '", call_.text, "'", Note());
       if (fits && typed && ordinal_ > typed->signature->count) RequireVariadicType(*argument);
       argument = argument->next;
     }
@@ -32283,7 +32697,7 @@ class ArgumentChecker {
       if (++ordinal_ <= wanted) {
         const Type& host = *signature.parameters[first + ordinal_ - 1];
         Check(argument, ExpectedFor(context_, host));
-        FitToHost(context_, argument, host, "argument ", ordinal_, " of '", call_.text, "'");
+        FitToHost(context_, argument, host, "argument ", ordinal_, " of '", call_.text, "'", Note());
         NoteChange(context_, argument, host, call_.text);
         continue;
       }
@@ -32326,11 +32740,18 @@ class ArgumentChecker {
                    TypeName(type));
   }
 
-  SCRIPTENGINE_COLD std::string Use() const { return Join("argument ", ordinal_, " of ", Quote(call_.text)); }
+  SCRIPTENGINE_COLD std::string Use() const { return Join("argument ", ordinal_, " of ", Quote(call_.text), Note()); }
+
+  // The name that the host has given to the current parameter.
+  std::string Note() const {
+    const Runtime& runtime = context_.unit.runtime;
+    return runtime.descriptions && !hostName_.empty() ? ParameterNote(runtime, hostName_, ordinal_ - 1) : "";
+  }
 
   Context& context_;
   Node& call_;
   Node& arguments_;
+  std::string_view hostName_;  // Empty unless it calls the host.
   std::uint32_t count_;
   std::uint32_t ordinal_ = 0;  // Of the argument that is being checked.
   bool areChecked_ = false;
@@ -32521,6 +32942,7 @@ class AccessChecker {
     Node& object = *node.first;
     Node& suffix = *node.last;
     node.text = suffix.text;
+    context_.shared.names.NoteMember(suffix, object.type);
     if (object.type == TypeId::Value || object.type.IsHostClass()) return HostMembers(context_).Access(node);
     if (suffix.text == "Length" && (object.type.IsArray() || FindInLibrary(object.type.Id(), suffix.text)))
       return Length(node);
@@ -33091,6 +33513,7 @@ class CallChecker {
     Node& callee = *call.first;
     Node& object = *callee.first;
     MoveToMember(call);
+    context_.shared.names.NoteMember(*callee.last, object.type);
     const LibraryFunction* function =
         object.type != TypeId::Void ? FindInLibrary(object.type.Id(), call.text) : nullptr;
     if (function) return LibraryChecker(context_, *function, &object).Check(call, expected);
@@ -34838,7 +35261,10 @@ class CallChecker {
 
   // `parameter` is the declared one and `host` the C++ one. Either may be null.
   void Argument(const Node& call, Node& argument, std::uint32_t ordinal, const Symbol* parameter, const Type* host) {
-    const auto use = [&] { return Join("argument ", ordinal, " of ", Quote(call.text)); };
+    const auto use = [&] {
+      return Join("argument ", ordinal, " of ", Quote(call.text),
+                  call.symbol->external ? ParameterNote(unit_.runtime, call.symbol->Name(), ordinal - 1) : "");
+    };
     DataType type = argument.type.Id();
     if (parameter) {
       type = parameter->type == TypeId::Enum ? TypeId::Int : parameter->type.Element();
@@ -36642,8 +37068,10 @@ class Checker {
     for (const Symbol& local : Children(owner)) {
       if (local.inMemory && (block.effects & kCollects)) summary.mayBeReentered = true;
     }
-    // A prototype or an instance seldom runs, so short code is worth more there than fast code.
-    if (owner.kind == Kind::Function) ClassCheckPlanner(summary.groups).Plan(block);
+    // A prototype or an instance seldom runs, so short code is worth more there than fast code. A debugger may
+    // change a reference between any two statements.
+    if (owner.kind == Kind::Function && !context_.unit.runtime.options.debug)
+      ClassCheckPlanner(summary.groups).Plan(block);
     return summary;
   }
 
@@ -39559,6 +39987,7 @@ class StructCode {
 
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 
 namespace scriptengine::detail::daedalus {
 
@@ -39614,6 +40043,18 @@ class Emitter : public Builder {
   bool MustStop() {
     if (SCRIPTENGINE_UNLIKELY(!runtime.state.failed && resources_.IsExhausted())) runtime.Fail(resources_.Refusal());
     return runtime.state.failed;
+  }
+
+  // These three are the hooks of the debugger, the profiler and coverage. A statement that waits is written in parts,
+  // which have the same position.
+  void MarkStatement(Position position) {
+    if (runtime.monitor && std::exchange(lastMarked_, position) != position) MarkNextRound(position);
+  }
+  void MarkNextRound(Position loop) {
+    if (runtime.monitor) CallVirtual(&Monitor::MarkStatement, *runtime.monitor, *this, loop);
+  }
+  void FinishFunction(const BodySummary& summary) {
+    if (runtime.monitor) CallVirtual(&Monitor::FinishFunction, *runtime.monitor, *this, summary);
   }
 
   Operand Zero(DataType type) const { return Constant(ScalarFor(type), state.Zero(type)); }
@@ -39724,6 +40165,7 @@ class Emitter : public Builder {
   }
 
   ResourceWatch resources_;
+  Position lastMarked_ = kNowhere;
 };
 
 }  // namespace scriptengine::detail::daedalus
@@ -40776,11 +41218,13 @@ class BodyCode {
   void Write() {
     frame_.Prologue();
     frame_.Epilogue(Statement(summary_.block));
+    code_.FinishFunction(summary_);
   }
 
   // This and the functions like it give whether the statement after it can be reached.
   bool Statement(const Node& node) {
     if (SCRIPTENGINE_UNLIKELY(code_.MustStop())) return false;
+    if (node.form != Form::Block) code_.MarkStatement(node.position);
     switch (node.form) {
       case Form::Block: return Block(node);
       case Form::If: return Chain(node);
@@ -40832,6 +41276,7 @@ class BodyCode {
     for (const Node& arm : Children(chain)) {
       if (code_.MustStop()) return false;
       const LabelId next = arm.next ? code_.NewLabel() : end;
+      if (&arm != chain.first) code_.MarkStatement(arm.position);
       if (const Node* condition = ConditionOf(arm)) expressions_.BranchIf(*condition, false, next);
       const bool goesToEnd = Statement(*arm.last) && !arm.runsOn;
       if (goesToEnd && arm.next) code_.Jump(end);
@@ -40852,7 +41297,10 @@ class BodyCode {
     const bool goesOn = Statement(*node.last);
     loop_ = outer;
     if (loop.isContinued) code_.Bind(loop.next);
-    if (goesOn || loop.isContinued) expressions_.BranchIf(*node.first, true, top);
+    if (goesOn || loop.isContinued) {
+      code_.MarkNextRound(node.position);
+      expressions_.BranchIf(*node.first, true, top);
+    }
     code_.Bind(loop.end);
   }
 
@@ -42960,6 +43408,7 @@ class LoopCode {
       if (loop.isContinued) code_.Bind(loop.next);
       if (!goesOn && !loop.isContinued) return;
       code_.At(node.position);
+      code_.MarkNextRound(node.position);
       step();
       test(true, top);
     });
@@ -42989,6 +43438,7 @@ class LoopCode {
       innermost_ = outer;
       code_.Bind(loop.next);
       code_.At(node.position);
+      code_.MarkNextRound(node.position);
       step();
       code_.Jump(top);
     });
@@ -43181,7 +43631,9 @@ class BodyCode final : public StatementWriter {
       Body trial(unit.state.GetMemory());
       needs = BodyCode(unit, trial).Write(summary, needs);
     }
-    BodyCode(unit, body).Write(summary, needs);
+    BodyCode writer(unit, body);
+    writer.Write(summary, needs);
+    writer.code_.FinishFunction(summary);
   }
 
   bool Branch(const Node& block) override {
@@ -43237,6 +43689,7 @@ class BodyCode final : public StatementWriter {
   // This and the functions like it give whether the statement after it can be reached.
   bool Statement(const Node& node) {
     if (SCRIPTENGINE_UNLIKELY(code_.MustStop())) return false;
+    if (node.form != Form::Block) code_.MarkStatement(node.position);
     switch (node.form) {
       case Form::Block: return Block(node);
       case Form::If: return Chain(node);
@@ -43276,6 +43729,7 @@ class BodyCode final : public StatementWriter {
     bool reachesEnd = ConditionOf(*chain.last) != nullptr;
     const auto writeArm = [&](const Node& arm) {
       const LabelId next = arm.next ? code_.NewLabel() : end;
+      if (&arm != chain.first) code_.MarkStatement(arm.position);
       if (const Node* condition = ConditionOf(arm)) expressions_.BranchIf(*condition, false, next);
       const bool goesToEnd = Branch(*arm.last);
       if (goesToEnd && arm.next) code_.Jump(end);
@@ -47122,6 +47576,8 @@ class Compiler {
       if (symbol->kind == Kind::Constant && symbol->changes && !log_.Failed() && !EnsureCell(state_, *symbol))
         log_.OutOfMemory();
     }
+    Monitor* monitor = unit_.runtime.monitor;
+    if (monitor && !log_.Failed()) CallVirtual(&Monitor::AddModule, *monitor, unit_);
   }
 
   // They get the same positions.
@@ -47705,6 +48161,10 @@ inline Result<Module> CompileModule(Core& core, std::string_view name, std::opti
   state->newSequenceRun = &sequence::NewCalledCoroutine;
   if (const Result<> compiled = Compiler::Compile(*state, text, Losses::Refuse); !compiled) return compiled.Propagate();
   return Access::Make<Module>(std::move(handle));
+}
+
+SCRIPTENGINE_API Result<Handle> AnalyseFiles(const Module& module, NameObserver& observer) {
+  return Compiler::Analyse(*Access::HandleOf(module).As<State>(), std::nullopt, observer);
 }
 
 // Gives `work` the module's current compile, and reports the failure that it leaves pending. The host may drop its last
@@ -49780,6 +50240,2566 @@ SCRIPTENGINE_API Coroutine Engine::CurrentCoroutine() {
   detail::Runtime* runtime = core ? core->IfOpen() : nullptr;
   if (!runtime || !runtime->running) return {};
   return detail::Access::Make<Coroutine>(runtime->heap.Hold(runtime->running->coroutine->Outermost().AsValue()));
+}
+
+}  // namespace scriptengine
+
+// ---- debug/probes.h ----
+// One probe for each statement that has been compiled. Code counts in it, and tests it to see whether the debugger
+// wants a word. Probes belong to a file's name and text, so a reload that leaves a file as it was keeps them.
+
+#include <algorithm>
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <utility>
+
+namespace scriptengine::detail::debug {
+
+struct ProbedFile;
+
+struct Probe {
+  std::atomic<std::int32_t> isArmed{0};
+  int line = 0;
+  std::uint64_t count = 0;
+  std::uint32_t offset = 0;  // In its file.
+  bool hasBreakpoint = false;
+  ProbedFile* file = nullptr;
+  Probe* older = nullptr;
+};
+
+struct ProbedFile {
+  Probe* ProbeAt(std::uint32_t offset) const {
+    const auto* entry = probes.Find(offset);
+    return entry ? entry->value.get() : nullptr;
+  }
+
+  // The first one on that line or after it, or null.
+  Probe* FirstFromLine(int line) const {
+    auto* entry = probes.First();
+    while (entry && entry->value->line < line) entry = probes.Next(entry);
+    return entry ? entry->value.get() : nullptr;
+  }
+
+  std::string name;
+  std::string path;            // Empty unless it is a file on disk.
+  std::uint64_t accepted = 0;  // It is higher for a later compile, and 0 if none has been free of errors.
+  OrderedMap<std::uint32_t, std::unique_ptr<Probe>> probes;
+};
+
+// The same for each way of naming a file. Empty if there is no such file.
+inline std::string FullPathOf(const std::string& file, const std::string& workingFolder = {}) {
+  std::string path;
+  std::error_code missing;
+  Catching([&] { path = PathText(std::filesystem::canonical(NativePath(workingFolder) / NativePath(file), missing)); },
+           [](const Failure&) {});
+  return path;
+}
+
+class ProbeTable {
+ public:
+  ProbedFile& FileFor(const SourceFile& source, const std::string& workingFolder) {
+    const std::string name(source.name);
+    std::unique_ptr<ProbedFile>& file = files_.Insert({name, std::hash<std::string_view>()(source.text)}, nullptr);
+    if (file) return *file;
+    file = std::make_unique<ProbedFile>();
+    file->name = name;
+    file->path = FullPathOf(name, workingFolder);
+    return *file;
+  }
+
+  Probe& Add(ProbedFile& file, std::uint32_t offset, int line) {
+    if (Probe* known = file.ProbeAt(offset)) return *known;
+    Probe& probe = *file.probes.Insert(offset, std::make_unique<Probe>());
+    probe.line = line;
+    probe.offset = offset;
+    probe.file = &file;
+    probe.older = newest_;
+    newest_ = &probe;
+    if (areAllArmed_) probe.isArmed = 1;
+    return probe;
+  }
+
+  void Accept(ProbedFile& file) { file.accepted = ++lastAccepted; }
+
+  // It leaves out the texts that have never compiled.
+  template <class Visit>
+  void ForEachFile(const Visit& visit) const {
+    for (auto* entry = files_.First(); entry; entry = files_.Next(entry)) {
+      if (entry->value && entry->value->accepted != 0) visit(*entry->value);
+    }
+  }
+
+  // Any thread may call this. The list only grows at its head, so it takes no lock.
+  void ArmAll() {
+    for (Probe* probe = newest_; probe; probe = probe->older) probe->isArmed.store(1, std::memory_order_relaxed);
+    areAllArmed_ = true;
+  }
+  void ArmOnlyBreakpoints() {
+    areAllArmed_ = false;
+    for (Probe* probe = newest_; probe; probe = probe->older)
+      probe->isArmed.store(probe->hasBreakpoint ? 1 : 0, std::memory_order_relaxed);
+    std::atomic_thread_fence(std::memory_order_seq_cst);  // The caller looks next for what another thread has asked.
+  }
+  bool AreAllArmed() const { return areAllArmed_; }
+
+  // In lcov's format, for the newest text of each file. A line has run as often as its busiest statement.
+  std::string CoverageText() const {
+    OrderedMap<std::string, const ProbedFile*> newest;
+    ForEachFile([&](const ProbedFile& file) {
+      const ProbedFile*& known = newest.Insert(file.path.empty() ? file.name : file.path, &file);
+      if (known->accepted < file.accepted) known = &file;
+    });
+    std::string text;
+    for (auto* entry = newest.First(); entry; entry = newest.Next(entry)) {
+      if (entry->value->probes.First()) text += Join("TN:\nSF:", Escaped(entry->key), "\n", LinesOf(*entry->value));
+    }
+    return text;
+  }
+
+  std::uint64_t lastAccepted = 0;
+
+ private:
+  static std::string LinesOf(const ProbedFile& file) {
+    std::string text;
+    int found = 0;
+    int hit = 0;
+    for (auto* entry = file.probes.First(); entry; ++found) {
+      const int line = entry->value->line;
+      std::uint64_t count = 0;
+      for (; entry && entry->value->line == line; entry = file.probes.Next(entry))
+        count = std::max(count, entry->value->count);
+      hit += count > 0 ? 1 : 0;
+      text += Join("DA:", line, ",", count, "\n");
+    }
+    return Join(text, "LF:", found, "\nLH:", hit, "\nend_of_record\n");
+  }
+
+  OrderedMap<std::pair<std::string, std::size_t>, std::unique_ptr<ProbedFile>> files_;
+  std::atomic<Probe*> newest_{nullptr};
+  std::atomic<bool> areAllArmed_{false};
+};
+
+}  // namespace scriptengine::detail::debug
+
+// ---- debug/call_stack.h ----
+// The calls in progress, as monitored code reports them. A function of Daedalus copies each local that lives in a
+// register into its frame here whenever it writes that, so any frame can be read at any time, on either back end.
+
+#include <algorithm>
+#include <cstdint>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+namespace scriptengine::detail::debug {
+
+// A parameter or a local of Daedalus.
+struct Local {
+  enum class Home : std::uint8_t { FrameSlot, TaskFrame, Cell, Constant };
+
+  bool IsInScopeAt(Position position) const { return from <= position && position < to; }
+
+  std::string_view name;
+  daedalus::DataType type;
+  Position from;
+  Position to;
+  Home home = Home::Constant;
+  Slot place = 0;  // The number of the slot, the offset in the task's frame, the address of the cell, or the value.
+  bool isReadOnly = false;
+  bool mayBeSetToNull = true;  // Code checks a reference only once if nothing assigns to it.
+};
+
+// A function of Daedalus, or the part of a sequence script that follows a label.
+struct FunctionInfo {
+  Program* program = nullptr;
+  std::string_view name;
+  Position position = kNowhere;
+  std::size_t profileNumber = 0;
+  const daedalus::Symbol* symbol = nullptr;  // Null in a sequence script.
+  std::vector<Local> locals;
+  std::size_t slotCount = 1;
+  std::vector<std::size_t> references;  // The slots that hold one.
+};
+
+struct ProgramInfo {
+  // In a sequence script, the label that a place comes after.
+  const FunctionInfo& LabelAt(Position position) const {
+    const auto isBefore = [](Position wanted, const auto& label) { return wanted < label->position; };
+    return **(std::upper_bound(functions.begin(), functions.end(), position, isBefore) - 1);
+  }
+
+  bool isSequence = false;
+  OrderedMap<Position, ProbedFile*> files;  // By where each starts.
+  std::vector<std::unique_ptr<FunctionInfo>> functions;
+};
+
+struct LiveFrame {
+  static constexpr std::size_t kPositionSlot = 0;
+
+  Position GetPosition() const { return static_cast<Position>(LoadScalar(Scalar::U32, &slots[kPositionSlot])); }
+  void SetPosition(Position position) { StoreScalar(Scalar::U32, &slots[kPositionSlot], position); }
+  Object* ReferenceIn(std::size_t slot) const { return FromSlot<Object*>(LoadScalar(kPointerScalar, &slots[slot])); }
+
+  const FunctionInfo* function = nullptr;
+  std::int64_t depth = 0;  // A step compares these, within one thread.
+  std::vector<Slot> slots;
+};
+
+// One Executor::Run. The calls that a task or a sequence is inside when that starts have no LiveFrame.
+struct LiveRun {
+  const RunLink* link;
+  CoroutineBase* thread;     // The outermost coroutine that it is part of. Null for the main thread.
+  CoroutineBase* coroutine;  // The one whose own code it runs, or null.
+  std::size_t firstFrame;
+  std::int64_t depth;  // Of that frame.
+  Record* taskFrame = nullptr;
+  // The rest is for a sequence script, whose points to return to lie in this part of its thread.
+  sequence::Activation* activation = nullptr;
+  std::int32_t labelDepth = 0;
+  const Thread* values = nullptr;
+  std::ptrdiff_t firstValue = 0;
+  std::ptrdiff_t endOfValues = 0;
+};
+
+// A call of any kind, as the debugger shows it.
+struct Call {
+  Program* program = nullptr;  // Null if nothing is known of it but `text`.
+  Position position = kNowhere;
+  const daedalus::Symbol* symbol = nullptr;
+  LiveFrame* live = nullptr;
+  Record* taskFrame = nullptr;
+  sequence::CallFrame* parameters = nullptr;
+  BacktraceFrame text = {};
+};
+
+inline Call WaitingCall(Record& frame) {
+  return {&daedalus::UnitOfFrame(frame), daedalus::WaitOf(frame).position, &daedalus::Task::FunctionOf(frame), nullptr,
+          &frame};
+}
+
+// The ids of sequence coroutines are negative.
+inline daedalus::Task* AsTask(CoroutineBase& coroutine) {
+  return coroutine.id > 0 ? static_cast<daedalus::Task*>(&coroutine) : nullptr;
+}
+
+// The calls of an inner coroutine are deeper than any of the one that waits for it.
+inline std::int64_t DepthOfFirstCall(const CoroutineBase& coroutine) {
+  return coroutine.outer ? DepthOfFirstCall(*coroutine.outer) + (std::int64_t{1} << 32) : 0;
+}
+
+class CallStack {
+ public:
+  LiveFrame& Push(const FunctionInfo& function) {
+    if (count_ == frames_.size()) frames_.push_back(std::make_unique<LiveFrame>());
+    LiveFrame& frame = *frames_[count_];
+    if (frame.slots.size() < function.slotCount) frame.slots.resize(function.slotCount);
+    for (const std::size_t slot : function.references) frame.slots[slot] = 0;
+    frame.function = &function;
+    frame.depth = runs.back().depth + static_cast<std::int64_t>(count_ - runs.back().firstFrame);
+    frame.SetPosition(function.position);
+    ++count_;
+    return frame;
+  }
+  void Pop() { --count_; }
+  void PopDownTo(std::size_t count) { count_ = count; }
+
+  std::size_t Size() const { return count_; }
+  LiveFrame& Top() const { return *frames_[count_ - 1]; }
+
+  void Trace(Heap& heap) const {
+    for (std::size_t index = 0; index < count_; ++index) {
+      const LiveFrame& frame = *frames_[index];
+      heap.Mark(frame.function->program);
+      for (const std::size_t slot : frame.function->references) heap.Mark(frame.ReferenceIn(slot));
+    }
+  }
+
+  // The calls that were in progress when the run started, innermost first. It gives no more than `most`.
+  static std::vector<Call> CallersOf(const LiveRun& run, std::size_t most) {
+    std::vector<Call> calls;
+    for (Record* frame = run.taskFrame; frame && calls.size() < most;) {
+      frame = daedalus::CallerOf(*frame);
+      if (frame) calls.push_back(WaitingCall(*frame));
+    }
+    for (std::ptrdiff_t index = run.endOfValues; index > run.firstValue && calls.size() < most; --index) {
+      const Value& value = run.values->base[index - 1];
+      if (!sequence::Point::IsIn(value)) continue;
+      const sequence::Point point = sequence::Point::In(value);
+      calls.push_back({point.script, point.script->entryPositions[point.entry]});
+    }
+    return calls;
+  }
+
+  Call Innermost() const {
+    const LiveRun& run = runs.back();
+    Call call = CallFor(run, Top());
+    for (sequence::CallPart* part = run.activation ? run.activation->parts : nullptr;
+         part && part->depth == run.activation->depth; part = part->older) {
+      if (!part->isDeferred) call.parameters = static_cast<sequence::CallFrame*>(part);
+    }
+    return call;
+  }
+
+  // Of the innermost call of a thread, which may be waiting.
+  std::int64_t DepthOf(CoroutineBase* thread) const {
+    std::size_t end = count_;
+    for (auto run = runs.rbegin(); run != runs.rend(); end = run++->firstFrame) {
+      if (run->thread == thread && end > run->firstFrame) return frames_[end - 1]->depth;
+    }
+    while (thread && thread->inner) thread = thread->inner;
+    const daedalus::Task* task = thread ? AsTask(*thread) : nullptr;
+    return task ? DepthOfFirstCall(*task) + task->depth : INT64_MAX;
+  }
+
+  // Innermost first.
+  std::vector<Call> CallsOf(CoroutineBase* thread) const {
+    std::vector<Call> calls;
+    std::size_t end = count_;
+    for (auto run = runs.rbegin(); run != runs.rend(); end = run++->firstFrame) {
+      if (run->thread == thread) AddCallsOf(*run, end, calls);
+    }
+    if (!calls.empty() || !thread || thread->HasEnded()) return calls;
+    while (thread->inner) thread = thread->inner;
+    AddWaitingCalls(thread, calls);
+    return calls;
+  }
+
+  std::vector<LiveRun> runs;
+
+ private:
+  static Call CallFor(const LiveRun& run, LiveFrame& frame) {
+    const FunctionInfo& function = *frame.function;
+    const bool isTask = function.symbol && function.symbol->isTask;
+    return {function.program, frame.GetPosition(), function.symbol, &frame, isTask ? run.taskFrame : nullptr};
+  }
+
+  static void AddWaitingCalls(CoroutineBase* coroutine, std::vector<Call>& calls) {
+    for (; coroutine; coroutine = coroutine->outer) {
+      if (const daedalus::Task* task = AsTask(*coroutine)) {
+        for (Record* frame = task->frame; frame; frame = daedalus::CallerOf(*frame))
+          calls.push_back(WaitingCall(*frame));
+        continue;
+      }
+      std::vector<BacktraceFrame> frames;
+      coroutine->ListWaitingCalls(frames);
+      for (BacktraceFrame& frame : frames) calls.emplace_back().text = std::move(frame);
+    }
+  }
+
+  void AddCallsOf(const LiveRun& run, std::size_t end, std::vector<Call>& calls) const {
+    const std::size_t first = calls.size();
+    for (std::size_t index = end; index > run.firstFrame; --index) calls.push_back(CallFor(run, *frames_[index - 1]));
+    for (const Call& caller : CallersOf(run, SIZE_MAX)) calls.push_back(caller);
+    for (sequence::CallPart* part = run.activation ? run.activation->parts : nullptr; part; part = part->older) {
+      const std::size_t fromInnermost = calls.size() - first - 1 - static_cast<std::size_t>(part->depth);
+      if (!part->isDeferred && fromInnermost < calls.size() - first)
+        calls[first + fromInnermost].parameters = static_cast<sequence::CallFrame*>(part);
+    }
+    if (run.coroutine) AddWaitingCalls(run.coroutine->outer, calls);
+  }
+
+  std::vector<std::unique_ptr<LiveFrame>> frames_;  // Code holds the address of a frame's slots.
+  std::size_t count_ = 0;
+};
+
+}  // namespace scriptengine::detail::debug
+
+// ---- debug/datum.h ----
+// A value that the debugger looks at, of either language or of the host's, and its text. Reading one runs no script and
+// none of the host's functions, and makes no object.
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+
+namespace scriptengine::detail::debug {
+
+using daedalus::DataType;
+using daedalus::TypeId;
+
+struct Datum {
+  enum class Kind : std::uint8_t {
+    Script,  // Of the Daedalus type `type`.
+    Host,    // Of the C++ type `host`.
+    Row,     // `count` values of that type, side by side. If they are characters, they are text up to a zero.
+    List,    // The elements of `buffer`, which are of several types.
+    Text,    // `text`, which is a string unless `host` is null. Then it describes something that cannot be looked into.
+  };
+
+  Slot Read() const {
+    if (!address) return bits;
+    return kind == Kind::Script ? daedalus::LoadAt(type, address) : LoadScalar(host->scalar, address);
+  }
+
+  Kind kind = Kind::Text;
+  std::string name;
+  DataType type = TypeId::Void;
+  daedalus::Unit* unit = nullptr;
+  const Type* host = nullptr;
+  std::size_t count = 0;
+  const Variable* buffer = nullptr;
+  std::string text;
+  char* address = nullptr;  // Null if it is only a value, which is then `bits`.
+  Slot bits = 0;
+  Object* holder = nullptr;  // The collector's object that the address lies in.
+  bool isReadOnly = false;
+  bool mayBeSetToNull = true;
+};
+
+inline Datum Described(std::string text) {
+  Datum datum;
+  datum.text = std::move(text);
+  return datum;
+}
+
+inline Datum TextDatum(std::string_view text) {
+  Datum datum = Described(std::string(text));
+  datum.host = TypeOf<std::string>();
+  return datum;
+}
+
+inline Datum HostValue(const Type& type, Slot bits) {
+  Datum datum;
+  datum.kind = Datum::Kind::Host;
+  datum.host = &type;
+  datum.bits = bits;
+  return datum;
+}
+
+inline Datum NumberDatum(Scalar type, Slot bits) { return HostValue(*NumberType(type), bits); }
+
+inline Datum HostPlace(const Type& type, char* address, bool isReadOnly) {
+  Datum datum = HostValue(type, 0);
+  datum.address = address;
+  datum.isReadOnly = isReadOnly;
+  if (type.kind != TypeKind::Array) return datum;
+  datum.kind = Datum::Kind::Row;
+  datum.host = type.element;
+  datum.count = type.element->size > 0 ? type.size / type.element->size : 0;
+  return datum;
+}
+
+inline Datum ScriptValue(daedalus::Unit* unit, DataType type, Slot bits) {
+  if (type == TypeId::Value) return HostPlace(*type.Host()->type, FromSlot<char*>(bits), true);
+  Datum datum;
+  datum.kind = Datum::Kind::Script;
+  datum.unit = unit;
+  datum.type = type;
+  datum.bits = bits;
+  return datum;
+}
+
+inline Datum ScriptPlace(daedalus::Unit* unit, DataType type, char* address, Object* holder, bool isReadOnly) {
+  Datum datum = ScriptValue(unit, type, 0);
+  datum.address = address;
+  datum.holder = holder;
+  datum.isReadOnly = isReadOnly;
+  return datum;
+}
+
+// Of the value stack.
+inline Datum StackDatum(Runtime& runtime, const Value& value) {
+  if (IsNumeric(value)) return NumberDatum(NaturalScalar(value), FitNumber(NaturalScalar(value), value).value_or(0));
+  if (value.tag == Tag::String) return TextDatum(AsString(value)->View());
+  if (value.tag == Tag::LightUserdata) return HostValue(runtime.types.PointerAt(value.hostType), ToSlot(value.pointer));
+  Variable* variable = AsVariable(value);
+  if (!variable) return Described(ValueText(runtime, value));
+  const Layout layout = variable->Current();
+  if (layout.shape == Shape::Dynamic)
+    return AsVariable(variable->held) ? Described("a buffer") : StackDatum(runtime, variable->held);
+  const Type& element = layout.shape == Shape::Raw    ? *TypeOf<std::uint8_t>()
+                        : layout.shape == Shape::Text ? *TypeOf<char>()
+                                                      : *layout.type;
+  Datum datum = HostPlace(element, variable->bytes, variable->readOnly);
+  datum.holder = variable;
+  if (layout.shape == Shape::One) return datum;
+  datum.kind = layout.shape == Shape::Mixed ? Datum::Kind::List : Datum::Kind::Row;
+  datum.host = &element;
+  datum.buffer = variable;
+  datum.count = layout.shape == Shape::Mixed ? variable->fields.size() : variable->size / element.size;
+  return datum;
+}
+
+struct Number {
+  Scalar type;
+  Slot bits;
+};
+
+inline std::optional<Number> NumberIn(const Datum& datum) {
+  if (datum.kind == Datum::Kind::Host && datum.host->kind == TypeKind::Number)
+    return Number{datum.host->scalar, Extended(datum.host->scalar, datum.Read())};
+  if (datum.kind != Datum::Kind::Script || !IsNumber(datum.type)) return {};
+  return Number{HostScalarFor(datum.type), Extended(ScalarFor(datum.type), datum.Read())};
+}
+
+inline std::optional<std::string_view> TextIn(const Datum& datum) {
+  if (datum.kind == Datum::Kind::Text) return datum.host ? std::optional<std::string_view>(datum.text) : std::nullopt;
+  if (datum.kind == Datum::Kind::Script && datum.type == TypeId::String)
+    return datum.Read() != 0 ? daedalus::StringIn(datum.Read()).View() : std::string_view();
+  if (datum.kind == Datum::Kind::Row && datum.host->isCharacter) {
+    const std::string_view all(datum.address, datum.count);
+    return all.substr(0, all.find('\0'));
+  }
+  if (datum.kind != Datum::Kind::Host) return {};
+  if (datum.host->IsString()) return CharactersAt(*datum.host, datum.address);
+  // A pointer to char that is not const may as well lead to bytes without a zero.
+  if (datum.host->IsCharPointer() && datum.host->toConst && datum.Read() != 0)
+    return FromSlot<const char*>(datum.Read());
+  return {};
+}
+
+// What a reference, a container or a pointer leads to, which may be null. Empty for any other value.
+inline std::optional<void*> TargetOf(const Datum& datum) {
+  if (datum.kind == Datum::Kind::Host && datum.host->IsAddress()) return FromSlot<void*>(datum.Read());
+  if (datum.kind != Datum::Kind::Script || IsNumber(datum.type) || datum.type.IsArray() || TextIn(datum)) return {};
+  auto* object = FromSlot<Object*>(datum.Read());
+  if (!object || datum.type == TypeId::Pointer) return object;
+  if (datum.type == TypeId::Task) return daedalus::Task::Of(object);
+  if (datum.type == TypeId::Function && static_cast<daedalus::FunctionValue*>(object)->number == 0) return nullptr;
+  return datum.type == TypeId::Reference && daedalus::IsNull(object) ? nullptr : object;
+}
+
+// A container in an object of an earlier compile has a type that does not name its items.
+inline std::string TypeTextOf(const Datum& datum) {
+  switch (datum.kind) {
+    case Datum::Kind::Script: {
+      const DataType type = datum.type;
+      const bool isVague = !type.Info().item && (IsContainer(type) || type == TypeId::Function);
+      return isVague ? "" : TypeName(type);
+    }
+    case Datum::Kind::Host: return TypeText(*datum.host);
+    case Datum::Kind::Row: return Join(TypeText(*datum.host), "[", datum.count, "]");
+    case Datum::Kind::List: return "list";
+    case Datum::Kind::Text: break;
+  }
+  return datum.host ? "string" : "";
+}
+
+inline std::string QuotedText(std::string_view text) {
+  constexpr std::size_t kLongest = 10000;
+  std::string inner;
+  for (const char character : text.substr(0, kLongest)) {
+    const std::size_t special = std::string_view("\"\\\n\r\t").find(character);
+    inner += special == text.npos ? std::string(1, character) : Join("\\", "\"\\nrt"[special]);
+  }
+  return Join("\"", Escaped(inner), text.size() > kLongest ? "\"..." : "\"");
+}
+
+inline std::string AddressText(const void* address) {
+  return Join("0x", daedalus::SpeltValue(TypeId::Long, ToSlot(address), {0, -1, false, true}).View());
+}
+
+}  // namespace scriptengine::detail::debug
+
+// ---- debug/parts.h ----
+// The members and items of a Datum, and the line of text that stands for it.
+
+#include <cstddef>
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace scriptengine::detail::debug {
+
+class Parts {
+ public:
+  explicit Parts(Runtime& runtime) : runtime_(runtime) {}
+
+  // Empty unless it is an array, a list or a map.
+  static std::optional<std::size_t> ItemCount(const Datum& whole) {
+    if (whole.kind == Datum::Kind::Script && whole.type.IsArray()) return whole.type.Count();
+    if (whole.kind == Datum::Kind::List || (whole.kind == Datum::Kind::Row && !TextIn(whole))) return whole.count;
+    std::size_t count = 0;
+    if (const Container* container = ContainerOf(whole); container && !container->IsSmartPointer()) {
+      ForEachInHost(whole, [&](const Slot*, const Slot*) { return ++count > 0; });
+      return count;
+    }
+    if (const auto* list = As<daedalus::List>(whole, TypeId::List)) return list->length;
+    const auto* map = As<daedalus::Map>(whole, TypeId::Map);
+    if (!map) return {};
+    for (std::int32_t entry = map->first; entry < map->end; ++entry) count += daedalus::IsLive(*map, entry) ? 1U : 0U;
+    return count;
+  }
+
+  static bool HasKeys(const Datum& whole) {
+    return As<daedalus::Map>(whole, TypeId::Map) || (ContainerOf(whole) && ContainerOf(whole)->key);
+  }
+
+  // Gives `visit` each key or index with its item, from number `first` on, for as long as it returns true.
+  void ForEachItem(const Datum& whole, std::size_t first, const std::function<bool(const Datum&, Datum)>& visit) const {
+    std::size_t index = 0;
+    if (const auto* map = As<daedalus::Map>(whole, TypeId::Map)) {
+      const DataType keyType = whole.type.Info().key ? whole.type.Key() : map->keyType;
+      for (std::int32_t entry = map->first; entry < map->end; ++entry) {
+        if (!daedalus::IsLive(*map, entry) || index++ < first) continue;
+        const Datum key = ScriptValue(whole.unit, keyType, daedalus::KeyAt(*map, entry));
+        if (!visit(key, InArray(whole, map->items, map->itemType, entry))) return;
+      }
+    } else if (const Container* container = ContainerOf(whole)) {
+      ForEachInHost(whole, [&](const Slot* key, const Slot* item) {
+        if (index++ < first) return true;
+        return visit(container->key ? FromSlots(*container->key, key) : IndexDatum(index - 1),
+                     FromSlots(*container->item, item));
+      });
+    } else {
+      const std::size_t count = ItemCount(whole).value_or(0);
+      for (index = first; index < count && visit(IndexDatum(index), ItemAt(whole, index));) ++index;
+    }
+  }
+
+  // The properties of a host's class are left out, since their getters could do anything.
+  std::vector<Datum> Members(const Datum& whole) const {
+    std::vector<Datum> members;
+    if (Record* record = As<Record>(whole, TypeId::Reference)) {
+      if (!daedalus::IsRegistered(*record)) return FieldsOf(*record);
+      AddFields(*daedalus::ShapeIn(*record)->host, daedalus::HostStructOf(*record), whole.type.Info().isConst, members);
+    } else if (const Container* container = ContainerOf(whole); container && container->IsSmartPointer()) {
+      return Members(PointerIn(whole));
+    } else if (whole.kind == Datum::Kind::Host && whole.host->kind == TypeKind::Object && whole.address) {
+      AddFields(*whole.host, whole.address, whole.isReadOnly, members);
+    } else if (whole.kind == Datum::Kind::Host && whole.host->IsAddress() && whole.Read() != 0) {
+      AddFields(*whole.host->element, FromSlot<char*>(whole.Read()), whole.host->toConst, members);
+    }
+    for (Datum& member : members) member.holder = whole.holder;
+    return members;
+  }
+
+  std::string Summary(const Datum& datum) const {
+    if (const std::optional<std::string_view> text = TextIn(datum)) return QuotedText(*text);
+    if (datum.kind == Datum::Kind::Text) return datum.text;
+    if (const std::optional<std::size_t> count = ItemCount(datum)) return Join("[", Plural(*count, "item"), "]");
+    const std::optional<void*> target = TargetOf(datum);
+    if (target && !*target) return "NULL";
+    if (datum.kind == Datum::Kind::Script) return ScriptSummary(datum);
+    if (target) return AddressText(*target);
+    if (const std::optional<Number> number = NumberIn(datum)) return NumberSummary(*datum.host, *number);
+    if (ContainerOf(datum)) return Summary(PointerIn(datum));
+    std::string fields;
+    for (const Datum& member : Members(datum)) {
+      constexpr std::size_t kLongest = 60;
+      if (fields.size() > kLongest) return Join("{", fields, ", ...}");
+      fields += Join(fields.empty() ? "" : ", ", member.name, ": ", Summary(member));
+    }
+    return fields.empty() ? TypeText(*datum.host) : Join("{", fields, "}");
+  }
+
+  static Datum ItemAt(const Datum& whole, std::size_t index) {
+    if (const auto* list = As<daedalus::List>(whole, TypeId::List))
+      return InArray(whole, list->items, list->itemType, static_cast<std::int32_t>(index));
+    if (whole.kind == Datum::Kind::Script) {
+      const DataType type = whole.type.Item();
+      return ScriptPlace(whole.unit, type, whole.address + index * BytesOf(type), whole.holder, whole.isReadOnly);
+    }
+    const ListField field =
+        whole.kind == Datum::Kind::List ? whole.buffer->fields[index] : ListField{index * whole.host->size, whole.host};
+    Datum item = HostPlace(*field.type, whole.address + field.offset, whole.isReadOnly);
+    item.holder = whole.holder;
+    return item;
+  }
+
+ private:
+  template <class T>
+  static T* As(const Datum& datum, TypeId type) {
+    if (datum.kind != Datum::Kind::Script || datum.type != type) return nullptr;
+    return static_cast<T*>(static_cast<Object*>(TargetOf(datum).value_or(nullptr)));
+  }
+
+  static const Container* ContainerOf(const Datum& datum) {
+    return datum.kind == Datum::Kind::Host && datum.address ? datum.host->container : nullptr;
+  }
+
+  static Datum IndexDatum(std::size_t index) { return NumberDatum(Scalar::I64, index); }
+
+  static Datum InArray(const Datum& whole, Object* array, DataType stored, std::int32_t index) {
+    return ScriptPlace(whole.unit, whole.type.Info().item ? whole.type.Item() : stored,
+                       daedalus::AddressOfItem(array, stored, index), array, whole.isReadOnly);
+  }
+
+  using SlotVisitor = std::function<bool(const Slot*, const Slot*)>;
+
+  static void ForEachInHost(const Datum& whole, SlotVisitor visit) {
+    const auto forward = [](void* visitor, const Slot* key, const Slot* item) {
+      return (*static_cast<SlotVisitor*>(visitor))(key, item);
+    };
+    whole.host->container->forEach(whole.address, forward, &visit);
+  }
+
+  static Datum FromSlots(const Type& type, const Slot* slots) {
+    if (type.IsString()) return TextDatum(detail::TextIn(slots));
+    return type.kind == TypeKind::Object ? HostPlace(type, FromSlot<char*>(*slots), true) : HostValue(type, *slots);
+  }
+
+  static Datum PointerIn(const Datum& smart) {
+    Datum pointer = HostValue(*smart.host->container->item, 0);
+    ForEachInHost(smart, [&](const Slot*, const Slot* item) {
+      pointer.bits = *item;
+      return true;
+    });
+    return pointer;
+  }
+
+  void AddFields(const Type& type, char* object, bool isReadOnly, std::vector<Datum>& members) const {
+    for (const BaseClass& relation : runtime_.types.Bases()) {
+      if (SameType(*relation.derived, type))
+        AddFields(*relation.base, static_cast<char*>(relation.cast.Apply(object)), isReadOnly, members);
+    }
+    const NamedType* named = runtime_.names.Find(type);
+    if (!named) return;
+    for (const NamedField& field : named->fields) {
+      members.push_back(HostPlace(*field.type, object + field.offset, isReadOnly || field.isConst));
+      members.back().name = field.name;
+    }
+  }
+
+  static std::vector<Datum> FieldsOf(Record& record) {
+    daedalus::Unit& unit = daedalus::Unit::Current(daedalus::ModuleOf(record));
+    const daedalus::ClassShape& shape = *daedalus::ShapeIn(record);
+    Vector<const daedalus::Symbol*> declared(unit.state.GetMemory());
+    if (const daedalus::Symbol* ofClass = unit.SymbolOf(shape)) declared = unit.FieldsOf(*ofClass);
+    std::vector<Datum> members;
+    for (const daedalus::Field& field : shape.fields) {
+      char* address = daedalus::AddressOfField(record, field);
+      const DataType type = declared.empty() ? field.type : declared[members.size()]->type;
+      members.push_back(field.IsBound() ? HostPlace(*field.hostType, address, !record.writable)
+                                        : ScriptPlace(&unit, type, address, &record, !record.writable));
+      members.back().name = field.name->View();
+    }
+    return members;
+  }
+
+  std::string NumberSummary(const Type& type, Number number) const {
+    if (const NamedType* named = runtime_.names.Find(type)) {
+      for (const NamedConstant& constant : named->constants) {
+        if (Extended(number.type, constant.bits) == number.bits) return std::string(constant.name);
+      }
+    }
+    return ExactNumberText(NumberValue(number.type, number.bits));
+  }
+
+  static std::string ScriptSummary(const Datum& datum) {
+    const auto nameOf = [&](const daedalus::Unit* unit, std::int32_t number) {
+      const daedalus::Symbol* symbol = unit ? unit->symbols.Numbered(number) : nullptr;
+      return symbol ? std::string(symbol->Name()) : Join(number);
+    };
+    if (datum.type == TypeId::Func) return nameOf(datum.unit, FromSlot<std::int32_t>(datum.Read()));
+    if (IsNumber(datum.type)) return std::string(daedalus::SpeltValue(datum.type, datum.Read(), {}).View());
+    if (const auto* function = As<daedalus::FunctionValue>(datum, TypeId::Function))
+      return nameOf(datum.unit, function->number);
+    if (const auto* task = datum.type == TypeId::Task ? daedalus::Task::Of(FromSlot<Object*>(datum.Read())) : nullptr)
+      return task->HasEnded() ? "a task that has ended" : Join("the task ", task->FirstFunction().Name());
+    const Record* record = As<Record>(datum, TypeId::Reference);
+    if (!record) return AddressText(FromSlot<void*>(datum.Read()));
+    const std::string_view ofClass = daedalus::ShapeIn(*record)->name->View();
+    if (record->Number() == 0) return std::string(ofClass);
+    return Join(ofClass, " (", nameOf(&daedalus::Unit::Current(daedalus::ModuleOf(*record)), record->Number()), ")");
+  }
+
+  Runtime& runtime_;
+};
+
+}  // namespace scriptengine::detail::debug
+
+// ---- debug/scopes.h ----
+// The variables that a call can see.
+
+#include <algorithm>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+namespace scriptengine::detail::debug {
+
+class Scopes {
+ public:
+  // The call has a program.
+  explicit Scopes(const Call& call)
+      : call_(call),
+        runtime_(call.program->runtime),
+        unit_(call.symbol ? static_cast<daedalus::Unit*>(call.program) : nullptr) {}
+
+  // In a sequence script they are the routine's parameters and the script's buffers.
+  std::vector<Datum> Locals() const {
+    std::vector<Datum> locals;
+    if (!unit_) {
+      AddParameters(locals);
+      AddBuffers(locals);
+    } else if (call_.live) {
+      for (const Local& local : call_.live->function->locals) {
+        if (local.IsInScopeAt(call_.position)) Add(locals, local.name, OfLiveCall(local));
+      }
+    } else {
+      AddKeptWhileWaiting(locals);
+    }
+    return locals;
+  }
+
+  // The program's own variables and instances, and then the host's variables.
+  std::vector<Datum> Globals() const {
+    std::vector<Datum> globals;
+    if (unit_) {
+      for (const daedalus::Symbol* symbol : unit_->symbols.declared) {
+        if (symbol->HoldsValue() && !symbol->IsFixed() && !symbol->external) Add(globals, symbol->Name(), Of(*symbol));
+      }
+    }
+    const auto firstOfHost = static_cast<std::ptrdiff_t>(globals.size());
+    runtime_.heap.ForEach(Environment(), [&](const Value& key, const Value& value) {
+      if (key.tag == Tag::String && AsVariable(value)) Add(globals, AsString(key)->View(), StackDatum(runtime_, value));
+    });
+    SortByName(globals, firstOfHost);
+    return globals;
+  }
+
+  bool IsSameName(std::string_view left, std::string_view right) const {
+    return unit_ && !call_.symbol->isEdition2 ? EqualIgnoringCase(left, right) : left == right;
+  }
+
+  std::optional<Datum> Find(std::string_view name) const {
+    const std::vector<Datum> locals = Locals();
+    if (const Datum* local = Among(locals, name)) return *local;
+    if (const Datum* self = unit_ ? Among(locals, "this") : nullptr) {
+      const std::vector<Datum> members = Parts(runtime_).Members(*self);
+      if (const Datum* member = Among(members, name)) return *member;
+    }
+    if (const daedalus::Symbol* symbol = GlobalNamed(name); symbol && symbol->HoldsValue()) return Of(*symbol);
+    const Value value = runtime_.heap.RawGet(Environment(), name);
+    return value.IsNil() ? std::nullopt : std::optional(StackDatum(runtime_, value));
+  }
+
+  std::optional<Datum> FindEnumValue(std::string_view ofEnum, std::string_view name) const {
+    if (const daedalus::Symbol* symbol = GlobalNamed(ofEnum); symbol && symbol->kind == daedalus::Kind::Enum) {
+      const daedalus::Symbol* value = unit_->symbols.ExactMember(symbol, name);
+      return value ? std::optional(ScriptValue(unit_, value->type, value->bits)) : std::nullopt;
+    }
+    const NamedType* named = runtime_.names.Find(ofEnum);
+    if (!named) return {};
+    for (const NamedConstant& constant : named->constants) {
+      if (constant.name == name) return HostValue(*named->type, constant.bits);
+    }
+    return {};
+  }
+
+  const Datum* Among(const std::vector<Datum>& all, std::string_view name) const {
+    const auto found =
+        std::find_if(all.begin(), all.end(), [&](const Datum& one) { return IsSameName(one.name, name); });
+    return found == all.end() ? nullptr : &*found;
+  }
+
+ private:
+  static void Add(std::vector<Datum>& all, std::string_view name, Datum datum) {
+    datum.name = name;
+    all.push_back(std::move(datum));
+  }
+
+  static void SortByName(std::vector<Datum>& all, std::ptrdiff_t first) {
+    std::sort(all.begin() + first, all.end(),
+              [](const Datum& left, const Datum& right) { return left.name < right.name; });
+  }
+
+  const sequence::CompiledScript& Script() const { return *static_cast<sequence::CompiledScript*>(call_.program); }
+  Table* Environment() const { return unit_ ? unit_->state.environment : Script().environment; }
+
+  const daedalus::Symbol* GlobalNamed(std::string_view name) const {
+    if (!unit_) return nullptr;
+    const daedalus::SymbolTable& symbols = unit_->symbols;
+    if (call_.symbol->isEdition2) return symbols.GlobalSeenAt(name, call_.position);
+    daedalus::Symbol* const* imported = symbols.imports.Find(name);
+    return imported && *imported ? *imported : symbols.Global(name);
+  }
+
+  Datum InCell(DataType type, Object* cell, bool isReadOnly) const {
+    return ScriptPlace(unit_, type, static_cast<Array*>(cell)->Bytes(), cell, isReadOnly);
+  }
+
+  Datum Constant(DataType type, Slot bits) const {
+    Datum datum = ScriptValue(unit_, type, bits);
+    datum.isReadOnly = true;
+    return datum;
+  }
+
+  Datum Of(const daedalus::Symbol& symbol) const {
+    if (symbol.IsHostVariable()) return StackDatum(runtime_, daedalus::VariableOf(symbol).AsValue());
+    return symbol.object ? InCell(symbol.type, symbol.object, symbol.IsFixed()) : Constant(symbol.type, symbol.bits);
+  }
+
+  Datum InTaskFrame(DataType type, std::size_t offset, bool isReadOnly) const {
+    return ScriptPlace(unit_, type, call_.taskFrame->fields + offset, call_.taskFrame, isReadOnly);
+  }
+
+  Datum OfLiveCall(const Local& local) const {
+    const auto place = static_cast<std::size_t>(local.place);
+    if (local.home == Local::Home::Constant) return Constant(local.type, local.place);
+    if (local.home == Local::Home::Cell) return InCell(local.type, FromSlot<Object*>(local.place), local.isReadOnly);
+    Datum datum =
+        local.home == Local::Home::TaskFrame ? InTaskFrame(local.type, place, local.isReadOnly) : InSlot(local, place);
+    datum.mayBeSetToNull = local.mayBeSetToNull;
+    return datum;
+  }
+
+  // The register of an array or of a host's value holds its address.
+  Datum InSlot(const Local& local, std::size_t slot) const {
+    auto* bytes = reinterpret_cast<char*>(&call_.live->slots[slot]);
+    const bool isAddress = local.type.IsArray() || local.type == TypeId::Value;
+    if (isAddress && !call_.live->ReferenceIn(slot)) return Described("not made yet");
+    if (local.type.IsArray()) return InCell(local.type, call_.live->ReferenceIn(slot), local.isReadOnly);
+    if (local.type == TypeId::Value) bytes = FromSlot<char*>(LoadScalar(kPointerScalar, bytes));
+    return ScriptPlace(unit_, local.type, bytes, nullptr, local.isReadOnly);
+  }
+
+  // A parameter that the task changes has a second slot, which comes later.
+  void AddKeptWhileWaiting(std::vector<Datum>& locals) const {
+    const daedalus::FrameShape& shape = daedalus::ShapeOfFrame(*call_.taskFrame);
+    shape.plan.ForEachSlotAt(daedalus::WaitOf(*call_.taskFrame), [&](std::uint32_t number) {
+      const daedalus::FrameSlot& slot = shape.plan.slots[number];
+      if (slot.name[0] == '(' || Among(locals, slot.name)) return;
+      Add(locals, slot.name, InTaskFrame(slot.type, static_cast<std::size_t>(slot.offset), false));
+      locals.back().mayBeSetToNull = false;
+    });
+    std::reverse(locals.begin(), locals.end());
+  }
+
+  // Only the source still has their names.
+  void AddParameters(std::vector<Datum>& locals) const {
+    if (!call_.parameters) return;
+    Reporter silent;
+    silent.SetHandler([](const Diagnostic&) {});
+    Memory& memory = runtime_.heap.GetMemory();
+    CompileLog log(Script().sources, silent, memory);
+    sequence::Syntax syntax(memory, Script().sources.Files()[0]);
+    sequence::Parser(syntax, log, runtime_).Parse();
+    const sequence::Node* routine = nullptr;
+    for (const sequence::Node& node : syntax.nodes) {
+      if (node.kind == sequence::NodeKind::Routine && node.position <= call_.position) routine = &node;
+    }
+    const sequence::RoutineForm& form = call_.parameters->form;
+    if (!routine || routine->ChildCount() != form.parameters.size()) return;
+    const sequence::Node* name = routine->FirstChild();
+    for (std::size_t index = 0; index < form.parameters.size(); ++index, name = name->Next()) {
+      Add(locals, syntax.Spelling(*name),
+          HostPlace(*form.parameters[index], call_.parameters->block.bytes + form.offsets[index], false));
+    }
+  }
+
+  void AddBuffers(std::vector<Datum>& locals) const {
+    const auto first = static_cast<std::ptrdiff_t>(locals.size());
+    Script().buffers.ForEach([&](std::string_view name, const sequence::CompiledScript::Buffer& buffer) {
+      Add(locals, name, StackDatum(runtime_, buffer.variable->AsValue()));
+    });
+    SortByName(locals, first);
+  }
+
+  const Call& call_;
+  Runtime& runtime_;
+  daedalus::Unit* unit_;  // Null in a sequence script.
+};
+
+}  // namespace scriptengine::detail::debug
+
+// ---- debug/evaluator.h ----
+// Works out an expression in a call that stands still. It takes the tree from edition 2's parser and walks it itself,
+// since compiled code could change the program: reading an instance may create it, and a property is a call.
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace scriptengine::detail::debug {
+
+template <class... Pieces>
+Failure Refusal(const Pieces&... pieces) {
+  return Fail(ErrorKind::Usage, Join(pieces...));
+}
+
+inline Result<bool> TruthOf(const Result<Datum>& datum) {
+  if (!datum) return datum.Propagate();
+  if (const std::optional<Number> number = NumberIn(*datum)) return !IsZero(Promoted(number->type), number->bits);
+  if (const std::optional<void*> target = TargetOf(*datum)) return *target != nullptr;
+  return Refusal("a condition is a number or a reference, but this is ", TypeTextOf(*datum));
+}
+
+class Evaluator final : private daedalus::DeclaredNames {
+ public:
+  explicit Evaluator(const Call& call)
+      : runtime_(call.program->runtime),
+        unit_(call.symbol ? static_cast<daedalus::Unit*>(call.program) : nullptr),
+        scopes_(call),
+        parts_(runtime_) {}
+
+  Result<Datum> Evaluate(std::string_view text) {
+    // A name of a sequence script may hold blanks and signs.
+    if (std::optional<Datum> named = scopes_.Find(Trimmed(text))) return std::move(*named);
+    Memory& memory = runtime_.heap.GetMemory();
+    Sources sources(memory);
+    const Result<SourceFile> file = sources.Add("expression", text, runtime_.options.limits);
+    if (!file) return file.Propagate();
+    Reporter silent;
+    silent.SetHandler([](const Diagnostic&) {});
+    CompileLog log(sources, silent, memory);
+    Pool<Node> nodes(memory);
+    daedalus::ResourceWatch resources(runtime_);
+    daedalus::TokenStream tokens(*file, file->start, {nodes, resources, *this, runtime_.options, &log},
+                                 daedalus::Edition::Second);
+    const Node& tree = daedalus::edition2::ExpressionParser(tokens).Expression();
+    if (!tokens.Is(daedalus::Token::End)) tokens.Expected("the end of the expression");
+    if (log.Failed()) return log.FirstError();
+    return Walk(tree);
+  }
+
+ private:
+  using Node = daedalus::Node;
+  using Form = daedalus::Form;
+
+  bool IsDeclared(std::string_view, Position) const override { return false; }
+  bool IsTypeName(std::string_view) const override { return false; }
+
+  static Datum Truth(bool truth) { return NumberDatum(Scalar::Bool, truth ? 1 : 0); }
+
+  Result<Datum> Walk(const Node& node) {
+    switch (node.form) {
+      case Form::Number:
+        if (node.Has(daedalus::kIsLoose)) return NumberDatum(Scalar::F64, node.bits);
+        return NumberDatum(HostScalarFor(node.type), node.bits);
+      case Form::Text: return TextDatum(daedalus::edition2::Unescaped(node.text, false));
+      case Form::Null: return ScriptValue(unit_, TypeId::Reference, 0);
+      case Form::Name:
+        if (std::optional<Datum> named = scopes_.Find(node.text)) return std::move(*named);
+        return Refusal("there is no variable ", Quote(node.text), " here");
+      case Form::Unary: return Unary(node);
+      case Form::Binary: return Chain(node);
+      case Form::Choice: {
+        const Result<bool> truth = TruthOf(Walk(*node.first));
+        return truth ? Walk(*truth ? *node.first->next : *node.last) : truth.Propagate();
+      }
+      case Form::Postfix: return IsCall(node) ? StandardCall(node) : Access(node);
+      default: return Refusal("the debugger works out only variables, members, indexes, literals and operators");
+    }
+  }
+
+  Result<Datum> Unary(const Node& node) {
+    Result<Datum> operand = Walk(*node.first);
+    if (node.unary == daedalus::UnaryOperator::Not) {
+      const Result<bool> truth = TruthOf(operand);
+      return truth ? Result<Datum>(Truth(!*truth)) : truth.Propagate();
+    }
+    if (!operand || node.unary == daedalus::UnaryOperator::Plus) return operand;
+    const bool negates = node.unary == daedalus::UnaryOperator::Minus;
+    return Apply(OperatorSpelt(negates ? "*" : "^"), *operand, NumberDatum(Scalar::I32, ToSlot(-1)));
+  }
+
+  // A literal with a point is a float beside a float, as in compiled code.
+  static Datum Settled(const Node& node, const Datum& value, const Datum& other) {
+    const Node& literal = node.form == Form::Unary ? *node.first : node;
+    const std::optional<Number> number = NumberIn(other);
+    if (!literal.Has(daedalus::kIsLoose) || !number || number->type != Scalar::F32) return value;
+    return NumberDatum(Scalar::F32, Convert(Scalar::F32, Scalar::F64, value.bits));
+  }
+
+  Result<Datum> Chain(const Node& chain) {
+    Result<Datum> left = Walk(*chain.first);
+    for (const Node* node = chain.first->next; node && left; node = node->next) {
+      if (node->joiner->IsLogical()) {
+        Result<bool> truth = TruthOf(left);
+        if (truth && *truth == (node->joiner->operation == Operator::And)) truth = TruthOf(Walk(*node));
+        left = truth ? Result<Datum>(Truth(*truth)) : truth.Propagate();
+        continue;
+      }
+      Result<Datum> right = Walk(*node);
+      if (!right) return right;
+      const Datum first = node == chain.first->next ? Settled(*chain.first, *left, *right) : *left;
+      left = Apply(*node->joiner, first, Settled(*node, *right, first));
+    }
+    return left;
+  }
+
+  static const daedalus::BinaryOperator& OperatorSpelt(std::string_view spelling) {
+    return *std::find_if(std::begin(daedalus::kBinaryOperators), std::end(daedalus::kBinaryOperators),
+                         [&](const daedalus::BinaryOperator& row) { return row.spelling == spelling; });
+  }
+
+  static Result<Datum> Apply(const daedalus::BinaryOperator& operation, const Datum& left, const Datum& right) {
+    const std::optional<Number> a = NumberIn(left);
+    const std::optional<Number> b = NumberIn(right);
+    if (a && b) return OnNumbers(operation, *a, *b);
+    const std::optional<std::string_view> first = TextIn(left);
+    const std::optional<std::string_view> second = TextIn(right);
+    if (first && second && operation.IsComparison())
+      return Truth(detail::Evaluate(operation.condition, Scalar::I32, ToSlot(first->compare(*second)), 0));
+    if (first && second && operation.spelling == "+") return TextDatum(Join(*first, *second));
+    if (TargetOf(left) && TargetOf(right) && operation.kind == daedalus::OperatorKind::Equality)
+      return Truth((TargetOf(left) == TargetOf(right)) == (operation.condition == Condition::Equal));
+    return Refusal(Quote(operation.spelling), " does not take ", TypeTextOf(left), " and ", TypeTextOf(right));
+  }
+
+  static Result<Datum> OnNumbers(const daedalus::BinaryOperator& operation, Number left, Number right) {
+    if (operation.IsComparison()) {
+      if (!IsFloat(left.type) && !IsFloat(right.type))
+        return Truth(HoldsByValue(operation.condition, NumberValue(Promoted(left.type), left.bits),
+                                  NumberValue(Promoted(right.type), right.bits)));
+    }
+    const Scalar type =
+        operation.Shifts() && !IsFloat(right.type) ? Promoted(left.type) : CommonType(left.type, right.type);
+    const Slot a = Convert(type, left.type, left.bits);
+    const Slot b = Convert(type, right.type, right.bits);
+    if (operation.IsComparison()) return Truth(detail::Evaluate(operation.condition, type, a, b));
+    if (IsFloat(type) && !operation.TakesFloats()) return Refusal(Quote(operation.spelling), " takes only integers");
+    if (DividesByZero(operation.operation, type, b)) return Refusal("division by zero");
+    return NumberDatum(type, detail::Evaluate(operation.operation, type, a, b));
+  }
+
+  // A sequence script has these in place of operators.
+  Result<Datum> StandardCall(const Node& call) {
+    constexpr std::pair<std::string_view, std::string_view> kOperators[] = {
+        {"Add", "+"}, {"Subtract", "-"}, {"Multiply", "*"}, {"Divide", "/"}, {"Modulo", "%"},
+        {"And", "&"}, {"Or", "|"},       {"Equal", "=="},   {"Less", "<"},   {"LessEqual", "<="}};
+    for (const auto& [name, spelling] : kOperators) {
+      if (unit_ || call.text != name || CountChildren(*call.last) != 2) continue;
+      const Result<Datum> left = Walk(*call.last->first);
+      const Result<Datum> right = left ? Walk(*call.last->last) : left;
+      return right ? Apply(OperatorSpelt(spelling), *left, *right) : right;
+    }
+    return Refusal("the debugger makes no calls, since one could change the program");
+  }
+
+  Result<Datum> Access(const Node& node) {
+    const Node& suffix = *node.last;
+    if (suffix.form == Form::Member && node.first->form == Form::Name && !scopes_.Find(node.first->text)) {
+      if (std::optional<Datum> value = scopes_.FindEnumValue(node.first->text, suffix.text)) return std::move(*value);
+    }
+    Result<Datum> whole = Walk(*node.first);
+    if (!whole) return whole;
+    if (TargetOf(*whole) == std::optional<void*>(nullptr)) return Refusal(Quote(node.first->text), " leads to NULL");
+    if (suffix.form == Form::Member) return Member(*whole, suffix.text);
+    const Result<Datum> index = Walk(*suffix.first);
+    return index ? Item(*whole, *index) : index;
+  }
+
+  Result<Datum> Member(const Datum& whole, std::string_view name) const {
+    const std::optional<std::string_view> text = TextIn(whole);
+    const std::optional<std::size_t> length = text ? text->size() : Parts::ItemCount(whole);
+    if (length && name == "Length") return NumberDatum(Scalar::I32, *length);
+    const std::vector<Datum> members = parts_.Members(whole);
+    if (const Datum* member = scopes_.Among(members, name)) return *member;
+    return Refusal(TypeTextOf(whole), " has no field ", Quote(name));
+  }
+
+  Result<Datum> Item(const Datum& whole, const Datum& index) const {
+    std::optional<Datum> found;
+    const std::optional<Number> number = NumberIn(index);
+    if (Parts::HasKeys(whole)) {
+      parts_.ForEachItem(whole, 0, [&](const Datum& key, Datum item) {
+        if (*TruthOf(Apply(OperatorSpelt("=="), key, index))) found = std::move(item);
+        return !found;
+      });
+    } else if (!number || IsFloat(number->type)) {
+      return Refusal("an index is an integer");
+    } else if (const std::optional<std::string_view> text = TextIn(whole); text && number->bits < text->size()) {
+      found = NumberDatum(Scalar::I32, static_cast<unsigned char>((*text)[static_cast<std::size_t>(number->bits)]));
+    } else if (number->bits < Parts::ItemCount(whole).value_or(0)) {
+      parts_.ForEachItem(whole, static_cast<std::size_t>(number->bits), [&](const Datum&, Datum item) {
+        found = std::move(item);
+        return false;
+      });
+    }
+    if (found) return std::move(*found);
+    return Refusal(TypeTextOf(whole), " has no item ", parts_.Summary(index));
+  }
+
+  Runtime& runtime_;
+  daedalus::Unit* unit_;
+  Scopes scopes_;
+  Parts parts_;
+};
+
+}  // namespace scriptengine::detail::debug
+
+// ---- debug/breakpoints.h ----
+// The breakpoints: which probes they lie on, and whether reaching one is a hit.
+
+#include <algorithm>
+#include <charconv>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace scriptengine::detail::debug {
+
+// Whether that hit, counted from 1, meets the condition. Empty if the condition is malformed.
+inline std::optional<bool> MeetsHitCondition(std::string_view condition, std::uint64_t hit) {
+  condition = Trimmed(condition);
+  if (condition.empty()) return true;
+  const std::string_view sign = condition.substr(0, condition.find_first_not_of("<>=%"));
+  const std::string_view digits = Trimmed(condition.substr(sign.size()));
+  std::uint64_t count = 0;
+  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), count);
+  if (error != std::errc() || end != digits.data() + digits.size()) return {};
+  if (sign.empty() || sign == ">=") return hit >= count;
+  if (sign == "==" || sign == "=") return hit == count;
+  if (sign == ">") return hit > count;
+  if (sign == "<") return hit < count;
+  if (sign == "<=") return hit <= count;
+  if (sign == "%" && count > 0) return hit % count == 0;
+  return {};
+}
+
+// The message with each "{expression}" replaced by its value.
+inline std::string LogText(std::string_view message, const Call& call) {
+  std::string text;
+  for (;;) {
+    const std::size_t open = message.find('{');
+    const std::size_t close = message.find('}', open);
+    if (close == message.npos) return Join(text, message);
+    const Result<Datum> value = Evaluator(call).Evaluate(message.substr(open + 1, close - open - 1));
+    text += message.substr(0, open);
+    if (!value) {
+      text += Join("<", value.Error().message, ">");
+    } else if (const std::optional<std::string_view> plain = TextIn(*value)) {
+      text += *plain;
+    } else {
+      text += Parts(call.program->runtime).Summary(*value);
+    }
+    message.remove_prefix(close + 1);
+  }
+}
+
+class BreakpointTable {
+ public:
+  struct Entry {
+    Debugger::Breakpoint wanted;
+    Debugger::Placement placement;
+    std::string path;
+    std::vector<Probe*> probes = {};  // One in each text that the file has had, since old code may still be running.
+    std::uint64_t hits = 0;
+  };
+
+  explicit BreakpointTable(ProbeTable& probes) : probes_(probes) {}
+
+  std::vector<Debugger::Placement> Replace(const std::string& file, const std::vector<Debugger::Breakpoint>& wanted) {
+    const std::string path = FullPathOf(file);
+    Lift();
+    const auto isInFile = [&](const Entry& entry) { return IsSameFile(entry, file, path); };
+    entries.erase(std::remove_if(entries.begin(), entries.end(), isInFile), entries.end());
+    for (const Debugger::Breakpoint& one : wanted) entries.push_back({one, {++lastId_, file, one.line, {}}, path});
+    Place();
+    std::vector<Debugger::Placement> placements;
+    for (std::size_t index = entries.size() - wanted.size(); index < entries.size(); ++index)
+      placements.push_back(entries[index].placement);
+    return placements;
+  }
+
+  void Clear() {
+    Lift();
+    entries.clear();
+  }
+
+  // After a compile, there may be new probes.
+  void PlaceIfStale() {
+    if (placedAt_ == probes_.lastAccepted) return;
+    Lift();
+    Place();
+  }
+
+  std::vector<Entry> entries;
+
+ private:
+  static bool IsSameFile(const Entry& entry, const std::string& name, const std::string& path) {
+    return entry.placement.file == name || (!path.empty() && entry.path == path);
+  }
+
+  // A probe that stays armed does no harm, and is disarmed when it is next reached.
+  void Lift() {
+    for (Entry& entry : entries) {
+      for (Probe* probe : entry.probes) probe->hasBreakpoint = false;
+      entry.probes.clear();
+    }
+  }
+
+  void Place() {
+    placedAt_ = probes_.lastAccepted;
+    for (Entry& entry : entries) {
+      entry.placement.problem = "a hit condition is a number, which may follow >=, >, ==, <, <= or %";
+      if (MeetsHitCondition(entry.wanted.hitCondition, 1).has_value()) Place(entry);
+    }
+  }
+
+  void Place(Entry& entry) {
+    entry.placement.problem = "no script that has been compiled has this file";
+    std::uint64_t newest = 0;
+    probes_.ForEachFile([&](const ProbedFile& file) {
+      if (!IsSameFile(entry, file.name, file.path)) return;
+      Probe* probe = file.FirstFromLine(entry.wanted.line);
+      if (file.accepted > newest) {
+        newest = file.accepted;
+        entry.placement.line = probe ? probe->line : entry.wanted.line;
+        entry.placement.problem = probe ? "" : "there is no code on this line or after it";
+      }
+      if (!probe) return;
+      probe->hasBreakpoint = true;
+      probe->isArmed = 1;
+      entry.probes.push_back(probe);
+    });
+  }
+
+  ProbeTable& probes_;
+  std::uint64_t placedAt_ = 0;
+  int lastId_ = 0;
+};
+
+}  // namespace scriptengine::detail::debug
+
+// ---- debug/assignment.h ----
+// Changes a variable for the debugger. It stores only what the script itself could have stored there.
+
+#include <cstring>
+#include <string>
+
+namespace scriptengine::detail::debug {
+
+inline Result<> AssignNumber(const Datum& place, Scalar type, Number number) {
+  const Value value = NumberValue(number.type, number.bits);
+  if ((IsFloat(number.type) && !IsFloat(type)) || !NumberFits(type, number.type, number.bits))
+    return Refusal(ExactNumberText(value), " does not fit ", TypeTextOf(place));
+  const Slot bits = Convert(type, number.type, number.bits);
+  const bool isOfScript = place.kind == Datum::Kind::Script;
+  const daedalus::Symbol* ofEnum = isOfScript ? place.type.Info().ofEnum : nullptr;
+  if (ofEnum && !daedalus::EnumValueOf(*ofEnum, FromSlot<std::int32_t>(bits)))
+    return Refusal("the enum ", Quote(ofEnum->Name()), " has no value ", ExactNumberText(value));
+  StoreScalar(isOfScript ? ScalarFor(place.type) : type, place.address, bits);
+  return {};
+}
+
+inline void AssignObject(Heap& heap, const Datum& place, Object* object) {
+  StoreScalar(kPointerScalar, place.address, ToSlot(object));
+  if (place.holder) heap.collector.NoteStore(place.holder, object);
+}
+
+inline Result<> AssignText(Heap& heap, const Datum& place, const std::string& text) {
+  if (place.kind == Datum::Kind::Script) {
+    String* string = heap.Intern(text);
+    if (!string) return heap.GetMemory().Exhausted();
+    AssignObject(heap, place, string);
+  } else if (place.kind == Datum::Kind::Row) {
+    if (text.size() >= place.count) return Refusal("there is room for only ", Plural(place.count - 1, "character"));
+    std::memcpy(place.address, text.c_str(), text.size() + 1);
+  } else if (place.host->kind == TypeKind::String) {
+    *reinterpret_cast<std::string*>(place.address) = text;
+  } else {
+    return Refusal(Quote(place.name), " only points to its text");
+  }
+  return {};
+}
+
+// The value is a reference, a container or a function that is not null.
+inline bool MayHold(const Datum& place, const Datum& value) {
+  if (value.kind != Datum::Kind::Script || value.unit != place.unit) return false;
+  const daedalus::Symbol* ofClass = place.type.Class();
+  if (ofClass && value.type == TypeId::Reference)
+    return daedalus::ShapeIn(Record::Of(FromSlot<Object*>(value.Read())))->Is(daedalus::ShapeOf(*ofClass));
+  // A constant list must stay the only one of its kind.
+  return value.type.Is(place.type) && !TypeTextOf(place).empty() && !(IsContainer(place.type) && value.isReadOnly);
+}
+
+inline Result<> Assign(Heap& heap, const Datum& place, const Datum& value) {
+  const bool isOfScript = place.kind == Datum::Kind::Script;
+  if (!place.address || place.isReadOnly || (isOfScript && place.type == TypeId::Func))
+    return Refusal(Quote(place.name), " cannot be changed");
+  const std::optional<Number> before = NumberIn(place);
+  if (const std::optional<Number> number = NumberIn(value); number && before)
+    return AssignNumber(place, before->type, *number);
+  if (const std::optional<std::string_view> text = TextIn(value); text && TextIn(place))
+    return AssignText(heap, place, std::string(*text));
+  const std::optional<void*> target = isOfScript && IsCollected(place.type) ? TargetOf(value) : std::nullopt;
+  if (target && !*target && place.type == TypeId::Reference) {
+    if (!place.mayBeSetToNull) return Refusal("the code here counts on ", Quote(place.name), " not becoming NULL");
+    AssignObject(heap, place, place.unit->state.null);
+  } else if (target && *target && MayHold(place, value)) {
+    AssignObject(heap, place, FromSlot<Object*>(value.Read()));
+  } else {
+    return Refusal(Quote(place.name), " is ", TypeTextOf(place), ", and cannot be given ", TypeTextOf(value));
+  }
+  return {};
+}
+
+}  // namespace scriptengine::detail::debug
+
+// ---- debug/inspector.h ----
+// Gives numbers to the threads, frames and values that the debugger shows, and answers the questions about them.
+
+#include <algorithm>
+#include <cstddef>
+#include <functional>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace scriptengine::detail::debug {
+
+class Inspector {
+ public:
+  Inspector(Runtime& runtime, const CallStack& stack) : runtime_(runtime), stack_(stack), parts_(runtime) {}
+
+  void AddModule(daedalus::State& module) {
+    if (std::find(modules_.begin(), modules_.end(), &module) == modules_.end()) modules_.push_back(&module);
+  }
+
+  int IdOf(CoroutineBase* thread) {
+    if (!thread) return Debugger::kMainThread;
+    int& id = threadIds_.Insert(thread, 0);
+    return id != 0 ? id : id = ++lastThreadId_;
+  }
+
+  // Empty if there is no such thread. The main thread is null.
+  std::optional<CoroutineBase*> ThreadWithId(int id) const {
+    if (id == Debugger::kMainThread) return nullptr;
+    for (auto* entry = threadIds_.First(); entry; entry = threadIds_.Next(entry)) {
+      if (entry->value == id) return entry->key;
+    }
+    return {};
+  }
+
+  std::vector<Debugger::Thread> Threads() {
+    std::vector<CoroutineBase*> all;
+    for (const daedalus::State* module : modules_)
+      module->tasks.ForEach([&](CoroutineBase& task) { all.push_back(&task.Outermost()); });
+    for (const LiveRun& run : stack_.runs) {
+      if (run.thread) all.push_back(run.thread);
+    }
+    std::sort(all.begin(), all.end(), [](CoroutineBase* left, CoroutineBase* right) {
+      return std::pair(left->id, left) < std::pair(right->id, right);
+    });
+    all.erase(std::unique(all.begin(), all.end()), all.end());
+    std::vector<Debugger::Thread> threads = {{Debugger::kMainThread, "main thread"}};
+    for (CoroutineBase* thread : all) {
+      const daedalus::Task* task = thread->HasEnded() ? nullptr : AsTask(*thread);
+      threads.push_back(
+          {IdOf(thread), task ? Join(task->FirstFunction().Name(), " (task ", task->id, ")") : "coroutine"});
+    }
+    return threads;
+  }
+
+  // Unless the scripts stand still, the frames could be gone at any time. Then they get no numbers.
+  std::vector<Debugger::Frame> Frames(int id, bool standStill) {
+    const std::optional<CoroutineBase*> thread = ThreadWithId(id);
+    std::vector<Debugger::Frame> frames;
+    if (!thread) return frames;
+    for (const Call& call : stack_.CallsOf(*thread)) {
+      Debugger::Frame& frame = frames.emplace_back(FrameFor(call));
+      if (standStill) frame.id = firstNumber_ + static_cast<int>(calls_.size());
+      if (standStill) calls_.push_back(call);
+      const bool repeatsFile = frames.size() > 1 && frames[frames.size() - 2].file == frame.file;
+      frame.path = repeatsFile ? frames[frames.size() - 2].path
+                               : FullPathOf(frame.file, call.program ? call.program->workingFolder : "");
+    }
+    return frames;
+  }
+
+  Result<std::vector<Debugger::Variable>> ScopesOf(int frame) {
+    const Call* call = Numbered(calls_, frame);
+    if (!call) return Gone();
+    if (!call->program) return std::vector<Debugger::Variable>();
+    return std::vector<Debugger::Variable>{{"Locals", "", "", Remember({Parent::Kind::Locals, *call, {}})},
+                                           {"Globals", "", "", Remember({Parent::Kind::Globals, *call, {}})}};
+  }
+
+  Result<std::vector<Debugger::Variable>> Variables(int children, std::size_t first, std::size_t count) {
+    if (!Numbered(parents_, children)) return Gone();
+    const Parent parent = *Numbered(parents_, children);
+    std::vector<Debugger::Variable> variables;
+    ForEachChild(parent, first, [&](const Datum& child) {
+      if (variables.size() < count) variables.push_back(Show(child, parent.call));
+      return variables.size() < count;
+    });
+    return variables;
+  }
+
+  Result<Debugger::Variable> SetVariable(int children, std::string_view name, std::string_view expression) {
+    if (!Numbered(parents_, children)) return Gone();
+    const Parent parent = *Numbered(parents_, children);
+    std::optional<Datum> place;
+    ForEachChild(parent, 0, [&](const Datum& child) {
+      if (child.name == name) place = child;
+      return !place;
+    });
+    if (!place) return Refusal("there is no variable ", Quote(name), " here");
+    const Result<Datum> value = Evaluator(parent.call).Evaluate(expression);
+    const Result<> assigned = value ? Assign(runtime_.heap, *place, *value) : value.Propagate();
+    if (!assigned) return assigned.Propagate();
+    if (parent.kind == Parent::Kind::Locals && parent.call.live) changedFrames.push_back(parent.call.live);
+    return Show(*place, parent.call);
+  }
+
+  Result<Debugger::Variable> Evaluate(int frame, std::string_view expression) {
+    const Call* call = Numbered(calls_, frame);
+    if (!call || !call->program) return Gone();
+    const Result<Datum> value = Evaluator(*call).Evaluate(expression);
+    if (!value) return value.Propagate();
+    return Show(*value, *call);
+  }
+
+  // A script is about to run, and may change or free whatever the numbers stand for.
+  void ForgetNumbers() {
+    if (calls_.empty()) return;
+    constexpr int kHighest = 1 << 30;
+    firstNumber_ = (firstNumber_ + static_cast<int>(std::max(calls_.size(), parents_.size()))) % kHighest + 1;
+    calls_.clear();
+    parents_.clear();
+  }
+
+  void Trace(Heap& heap) const {
+    for (const Call& call : calls_) {
+      heap.Mark(call.program);
+      heap.Mark(call.taskFrame);
+    }
+    for (const Parent& parent : parents_) {
+      const Datum& datum = parent.datum;
+      heap.Mark(datum.holder);
+      heap.Mark(datum.unit);
+      if (datum.kind == Datum::Kind::Script && IsCollected(datum.type)) heap.Mark(FromSlot<Object*>(datum.bits));
+    }
+  }
+
+  void ForgetUnreached(const Heap& heap) {
+    const auto isDead = [&](const Object* object) { return !heap.IsReached(object); };
+    modules_.erase(std::remove_if(modules_.begin(), modules_.end(), isDead), modules_.end());
+    threadIds_.EraseIf([&](const auto& entry) { return isDead(entry.key); });
+  }
+
+  // Each takes the new values of its locals into their registers at its next statement.
+  std::vector<const LiveFrame*> changedFrames;
+
+ private:
+  // What has children.
+  struct Parent {
+    enum class Kind : std::uint8_t { Locals, Globals, Value };
+
+    Kind kind;
+    Call call;
+    Datum datum;
+  };
+
+  static Failure Gone() { return Refusal("that frame or value is gone"); }
+
+  template <class T>
+  const T* Numbered(const std::vector<T>& all, int number) const {
+    const std::size_t index = static_cast<std::size_t>(number) - static_cast<std::size_t>(firstNumber_);
+    return index < all.size() ? &all[index] : nullptr;
+  }
+
+  // The place that a reference came from may get another, or go.
+  int Remember(Parent parent) {
+    Datum& datum = parent.datum;
+    if (datum.kind == Datum::Kind::Script && IsCollected(datum.type)) {
+      datum.bits = datum.Read();
+      datum.address = nullptr;
+    }
+    parents_.push_back(std::move(parent));
+    return firstNumber_ + static_cast<int>(parents_.size()) - 1;
+  }
+
+  static Debugger::Frame FrameFor(const Call& call) {
+    if (!call.program) return {0, call.text.function, call.text.file, "", call.text.line, 1};
+    Diagnostic place;
+    call.program->sources.Locate(place, call.position);
+    const std::string_view name = call.symbol ? call.symbol->Name() : call.program->NameAt(Routine(), call.position);
+    return {0, std::string(name), place.file, "", place.line, place.column};
+  }
+
+  void ForEachChild(const Parent& parent, std::size_t first, const std::function<bool(const Datum&)>& visit) const {
+    if (parent.kind == Parent::Kind::Value && Parts::ItemCount(parent.datum)) {
+      return parts_.ForEachItem(parent.datum, first, [&](const Datum& key, Datum item) {
+        item.name = Join("[", parts_.Summary(key), "]");
+        return visit(item);
+      });
+    }
+    const std::vector<Datum> all = parent.kind == Parent::Kind::Value    ? parts_.Members(parent.datum)
+                                   : parent.kind == Parent::Kind::Locals ? Scopes(parent.call).Locals()
+                                                                         : Scopes(parent.call).Globals();
+    for (std::size_t index = first; index < all.size() && visit(all[index]);) ++index;
+  }
+
+  // A pointer of the host's is followed only when its children are asked for.
+  bool HasMembers(const Datum& datum) const {
+    if (datum.kind != Datum::Kind::Host || !datum.host->IsAddress()) return !parts_.Members(datum).empty();
+    return datum.Read() != 0 && runtime_.names.Find(*datum.host->element);
+  }
+
+  Debugger::Variable Show(const Datum& datum, const Call& call) {
+    const std::size_t items = Parts::ItemCount(datum).value_or(0);
+    const int children = items > 0 || HasMembers(datum) ? Remember({Parent::Kind::Value, call, datum}) : 0;
+    return {datum.name, parts_.Summary(datum), TypeTextOf(datum), children, items};
+  }
+
+  Runtime& runtime_;
+  const CallStack& stack_;
+  Parts parts_;
+  std::vector<daedalus::State*> modules_;
+  OrderedMap<CoroutineBase*, int> threadIds_;
+  int lastThreadId_ = Debugger::kMainThread;
+  std::vector<Call> calls_;
+  std::vector<Parent> parents_;
+  int firstNumber_ = 1;  // Of both. It moves on, so that an old number names nothing.
+};
+
+}  // namespace scriptengine::detail::debug
+
+// ---- debug/profiler.h ----
+// Counts calls and time for each function, and for each path of calls. It reads the clock at every entry and exit.
+
+#include <algorithm>
+#include <chrono>
+#include <cstddef>
+#include <numeric>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace scriptengine::detail::debug {
+
+class Profiler {
+ public:
+  using Clock = std::chrono::steady_clock;
+
+  // A function keeps its number through reloads.
+  std::size_t NumberOf(std::string_view name, std::string_view file, int line) {
+    const std::size_t number = numbers_.Insert({std::string(name), std::string(file)}, functions_.size());
+    if (number == functions_.size()) functions_.push_back({{std::string(name), std::string(file)}, 0});
+    functions_[number].row.line = line;
+    return number;
+  }
+
+  // A task that goes on after a wait is entered again, but that is no call.
+  void Enter(std::size_t function, bool isCall) {
+    const int path = PathTo(function);
+    open_.push_back({function, path, ChargeInnermost()});
+    functions_[function].row.calls += isCall ? 1 : 0;
+    ++functions_[function].openCalls;
+  }
+
+  void Leave() {
+    const Clock::time_point now = ChargeInnermost();
+    Function& function = functions_[open_.back().function];
+    // The time of a recursive call is part of that of the outermost.
+    if (--function.openCalls == 0) function.row.totalSeconds += Seconds(now - open_.back().start);
+    open_.pop_back();
+  }
+
+  std::size_t Depth() const { return open_.size(); }
+  void LeaveDownTo(std::size_t depth) {
+    while (open_.size() > depth) Leave();
+  }
+
+  // For the time of a stop in the debugger.
+  void LeaveOut(Clock::duration time) { leftOut_ += time; }
+
+  void Clear() {
+    const Clock::time_point now = ChargeInnermost();
+    for (OpenCall& call : open_) call.start = now;
+    for (ProfileReport::Call& path : paths_) path.ownSeconds = 0;
+    for (Function& function : functions_) {
+      function.row.calls = 0;
+      function.row.ownSeconds = function.row.totalSeconds = 0;
+    }
+  }
+
+  // It leaves out the functions that have not run.
+  ProfileReport Report() const {
+    std::vector<bool> hasRun(paths_.size());
+    std::vector<bool> isListed(functions_.size());
+    for (std::size_t index = paths_.size(); index-- > 0;) {
+      const ProfileReport::Call& path = paths_[index];
+      if (!hasRun[index] && path.ownSeconds == 0) continue;
+      hasRun[index] = isListed[path.function] = true;
+      if (path.caller >= 0) hasRun[static_cast<std::size_t>(path.caller)] = true;
+    }
+    std::vector<std::size_t> order(functions_.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::sort(order.begin(), order.end(), [&](std::size_t left, std::size_t right) {
+      return std::pair(-functions_[left].row.ownSeconds, left) < std::pair(-functions_[right].row.ownSeconds, right);
+    });
+    ProfileReport report;
+    std::vector<std::size_t> rowOf(functions_.size());
+    for (const std::size_t function : order) {
+      rowOf[function] = report.functions.size();
+      if (isListed[function] || functions_[function].row.calls > 0)
+        report.functions.push_back(functions_[function].row);
+    }
+    std::vector<int> callOf(paths_.size());
+    for (std::size_t index = 0; index < paths_.size(); ++index) {
+      const ProfileReport::Call& path = paths_[index];
+      callOf[index] = static_cast<int>(report.calls.size());
+      const int caller = path.caller < 0 ? -1 : callOf[static_cast<std::size_t>(path.caller)];
+      if (hasRun[index]) report.calls.push_back({rowOf[path.function], caller, path.ownSeconds});
+    }
+    return report;
+  }
+
+ private:
+  // Past these two, a call's time is drawn as its caller's. The table stays exact.
+  static constexpr std::size_t kMostPaths = 100000;
+  static constexpr std::size_t kLongestPath = 200;
+
+  struct Function {
+    ProfileReport::Function row;
+    int openCalls;
+  };
+
+  struct OpenCall {
+    std::size_t function;
+    int path;
+    Clock::time_point start;
+  };
+
+  static double Seconds(Clock::duration time) { return std::chrono::duration<double>(time).count(); }
+
+  int PathTo(std::size_t function) {
+    const int caller = open_.empty() ? -1 : open_.back().path;
+    if (const auto* known = pathNumbers_.Find({caller, function})) return known->value;
+    if (caller >= 0 && (paths_.size() >= kMostPaths || open_.size() >= kLongestPath)) return caller;
+    paths_.push_back({function, caller, 0});
+    return pathNumbers_.Insert({caller, function}, static_cast<int>(paths_.size()) - 1);
+  }
+
+  // Gives the time since the last event to the call that was running. It gives the present time.
+  Clock::time_point ChargeInnermost() {
+    const Clock::time_point now = Clock::now() - leftOut_;
+    const double seconds = Seconds(now - std::exchange(lastEvent_, now));
+    if (open_.empty()) return now;
+    functions_[open_.back().function].row.ownSeconds += seconds;
+    paths_[static_cast<std::size_t>(open_.back().path)].ownSeconds += seconds;
+    return now;
+  }
+
+  OrderedMap<std::pair<std::string, std::string>, std::size_t> numbers_;
+  std::vector<Function> functions_;
+  OrderedMap<std::pair<int, std::size_t>, int> pathNumbers_;
+  std::vector<ProfileReport::Call> paths_;
+  std::vector<OpenCall> open_;
+  Clock::time_point lastEvent_;
+  Clock::duration leftOut_ = {};
+};
+
+}  // namespace scriptengine::detail::debug
+
+// ---- debug/session.h ----
+// The Debugger of an engine: it decides at which statements to stop. The host may keep it after the engine has closed.
+
+#include <algorithm>
+#include <atomic>
+#include <functional>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace scriptengine::detail::debug {
+
+class Session final : public Debugger {
+ public:
+  explicit Session(Runtime& runtime) : inspector(runtime, stack), runtime_(&runtime), breakpoints_(probes) {}
+
+  void OnStop(std::function<Resumption(const Stop&)> handler) override { onStop_ = std::move(handler); }
+  void OnLog(std::function<void(const std::string&)> handler) override { onLog_ = std::move(handler); }
+  void OnWake(std::function<void()> handler) override { onWake_ = std::move(handler); }
+
+  std::vector<Placement> SetBreakpoints(const std::string& file, const std::vector<Breakpoint>& wanted) override {
+    return breakpoints_.Replace(file, wanted);
+  }
+
+  std::vector<Placement> Breakpoints() override {
+    breakpoints_.PlaceIfStale();
+    std::vector<Placement> all;
+    for (const BreakpointTable::Entry& entry : breakpoints_.entries) all.push_back(entry.placement);
+    return all;
+  }
+
+  void Reset() override {
+    breakpoints_.Clear();
+    stepping_ = {};
+    wantsPause_ = false;
+  }
+
+  void Pause() override {
+    wantsPause_ = true;
+    probes.ArmAll();
+  }
+  void Wake() override {
+    wantsWake_ = true;
+    probes.ArmAll();
+  }
+
+  std::vector<Thread> Threads() override { return runtime_ ? inspector.Threads() : std::vector<Thread>(); }
+  std::vector<Frame> Frames(int thread) override {
+    return runtime_ ? inspector.Frames(thread, stack.runs.size() == runsOfHandler_) : std::vector<Frame>();
+  }
+  Result<std::vector<Variable>> Scopes(int frame) override { return inspector.ScopesOf(frame); }
+  Result<std::vector<Variable>> Variables(int children, std::size_t first, std::size_t count) override {
+    return inspector.Variables(children, first, count);
+  }
+  Result<Variable> SetVariable(int children, std::string_view name, std::string_view expression) override {
+    Result<Variable> changed = inspector.SetVariable(children, name, expression);
+    if (!inspector.changedFrames.empty()) probes.ArmAll();
+    return changed;
+  }
+  Result<Variable> Evaluate(int frame, std::string_view expression) override {
+    return inspector.Evaluate(frame, expression);
+  }
+
+  void BeforeRun() {
+    inspector.ForgetNumbers();
+    breakpoints_.PlaceIfStale();
+    if (IsAttentive() && !probes.AreAllArmed()) probes.ArmAll();
+  }
+
+  // The innermost call stands before the probe's statement, and has found the probe armed.
+  void AtStatement(Probe& probe) {
+    if (runsOfHandler_ > 0) return;
+    if (wantsWake_.exchange(false) && onWake_) CallHandler([handler = onWake_] { handler(); });
+    std::optional<Stop> stop = probe.hasBreakpoint ? Hit(probe) : std::nullopt;
+    if (!stop && EndsStep(probe)) stop = Stop{Reason::Step, 0, 0, {}};
+    if (wantsPause_.exchange(false) && !stop) stop = Stop{Reason::Pause, 0, 0, {}};
+    if (stop) StandStill(std::move(*stop), &probe);
+    std::vector<const LiveFrame*>& changed = inspector.changedFrames;
+    changed.erase(std::remove(changed.begin(), changed.end(), &stack.Top()), changed.end());
+    if (IsAttentive() ? !probes.AreAllArmed() : probes.AreAllArmed() || !probe.hasBreakpoint) Rearm();
+  }
+
+  // The innermost run has failed, and its frames are still there. The failure steps aside for the handler.
+  void AtFailure() {
+    const Position position = runtime_->PlaceOfNewFailure();
+    if (runsOfHandler_ > 0 || !onStop_ || position == kNowhere || stack.Size() == stack.runs.back().firstFrame) return;
+    stack.Top().SetPosition(position);
+    Failure failure = runtime_->TakeFailure();
+    if (DiagnosticOf(failure).kind != ErrorKind::Interrupted)
+      StandStill({Reason::Error, 0, 0, DiagnosticOf(failure).message}, nullptr);
+    runtime_->Fail(std::move(failure));
+    Rearm();
+  }
+
+  // When the main thread has returned to the host, a step goes on with whatever runs next.
+  void AfterOutermostRun(bool hasReturned) {
+    inspector.changedFrames.clear();
+    if (!hasReturned || stack.runs.back().thread || stepping_.thread || stepping_.step == Step::Continue) return;
+    stepping_ = {stepping_.step == Step::Out ? Step::Continue : Step::In};
+  }
+
+  void Trace(Heap& heap) const {
+    stack.Trace(heap);
+    inspector.Trace(heap);
+    heap.Mark(stepping_.thread);
+  }
+
+  void Close() {
+    runtime_ = nullptr;
+    inspector.ForgetNumbers();
+  }
+
+  ProbeTable probes;
+  CallStack stack;
+  Profiler profiler;
+  Inspector inspector;
+
+ private:
+  struct Stepping {
+    Step step = Step::Continue;
+    CoroutineBase* thread = nullptr;
+    std::int64_t depth = 0;
+    const Probe* start = nullptr;
+  };
+
+  // Whether it wants to hear of every statement.
+  bool IsAttentive() const {
+    return wantsPause_ || wantsWake_ || stepping_.step != Step::Continue || !inspector.changedFrames.empty();
+  }
+
+  void Rearm() {
+    if (!IsAttentive()) probes.ArmOnlyBreakpoints();
+    if (IsAttentive()) probes.ArmAll();
+  }
+
+  // The handler may run scripts. They do not stop, and neither they nor its time count against the stopped one.
+  template <class Handler>
+  void CallHandler(const Handler& handler) {
+    const std::int64_t budget = runtime_->state.budgetLeft;
+    const Profiler::Clock::time_point start = Profiler::Clock::now();
+    runsOfHandler_ = stack.runs.size();
+    runtime_->heap.GetReporter().Guard().Call(handler, [&](Failure failure) { runtime_->Fail(std::move(failure)); });
+    runsOfHandler_ = 0;
+    runtime_->state.budgetLeft = budget;
+    profiler.LeaveOut(Profiler::Clock::now() - start);
+    inspector.ForgetNumbers();
+    breakpoints_.PlaceIfStale();
+  }
+
+  std::optional<Stop> Hit(const Probe& probe) {
+    std::optional<Stop> stop;
+    std::vector<std::string> messages;
+    const Call call = stack.Innermost();
+    for (BreakpointTable::Entry& entry : breakpoints_.entries) {
+      if (std::find(entry.probes.begin(), entry.probes.end(), &probe) == entry.probes.end()) continue;
+      const Breakpoint& wanted = entry.wanted;
+      const Result<bool> holds =
+          Trimmed(wanted.condition).empty() ? true : TruthOf(Evaluator(call).Evaluate(wanted.condition));
+      if (!holds) {
+        stop = Stop{Reason::Breakpoint, 0, entry.placement.id, "the condition has failed: " + holds.Error().message};
+      } else if (*holds && MeetsHitCondition(wanted.hitCondition, ++entry.hits).value_or(false)) {
+        if (wanted.logMessage.empty()) stop = Stop{Reason::Breakpoint, 0, entry.placement.id, {}};
+        if (!wanted.logMessage.empty()) messages.push_back(LogText(wanted.logMessage, call));
+      }
+    }
+    for (const std::string& message : messages) {
+      if (onLog_) CallHandler([&, handler = onLog_] { handler(message); });
+    }
+    return stop;
+  }
+
+  bool EndsStep(const Probe& probe) const {
+    const auto [step, thread, depth, start] = stepping_;
+    if (step == Step::Continue) return false;
+    if (thread && thread->HasEnded()) return true;
+    if (stack.runs.back().thread != thread) {
+      // A step into `start` comes to a new task, while the code that has started it is still in progress.
+      const auto isOfThread = [&](const LiveRun& run) { return run.thread == stepping_.thread; };
+      return step == Step::In && (!thread || std::any_of(stack.runs.begin(), stack.runs.end(), isOfThread));
+    }
+    const std::int64_t now = stack.Top().depth;
+    if (now != depth || step == Step::Out) return now < depth || step == Step::In;
+    const bool isLaterInLine =
+        start && start->file == probe.file && start->line == probe.line && start->offset < probe.offset;
+    return !isLaterInLine;
+  }
+
+  void StandStill(Stop stop, const Probe* probe) {
+    stepping_ = {};
+    if (!onStop_) return;
+    CoroutineBase* const stopped = stack.runs.back().thread;
+    stop.thread = inspector.IdOf(stopped);
+    Resumption resumption;
+    CallHandler([&, handler = onStop_] { resumption = handler(stop); });
+    CoroutineBase* const thread = inspector.ThreadWithId(resumption.thread).value_or(stopped);
+    if (resumption.step == Step::Continue) return;
+    stepping_ = {resumption.step, thread, stack.DepthOf(thread), thread == stopped ? probe : nullptr};
+  }
+
+  Runtime* runtime_;  // Null once the engine has closed.
+  BreakpointTable breakpoints_;
+  std::function<Resumption(const Stop&)> onStop_;
+  std::function<void(const std::string&)> onLog_;
+  std::function<void()> onWake_;
+  Stepping stepping_;
+  std::atomic<bool> wantsPause_{false};
+  std::atomic<bool> wantsWake_{false};
+  std::size_t runsOfHandler_ = 0;  // How many runs are waiting for the handler. 0 if none has been called.
+};
+
+}  // namespace scriptengine::detail::debug
+
+// ---- debug/hooks.h ----
+// The functions that monitored code calls as it runs.
+
+#include <cstddef>
+#include <cstdint>
+
+namespace scriptengine::detail::debug {
+
+// Gives the address of the new frame's slots.
+inline Slot* EnterFunction(Session& session, const FunctionInfo& function) {
+  return session.stack.Push(function).slots.data();
+}
+inline void LeaveFunction(Session& session) { session.stack.Pop(); }
+
+// The same while profiling. A task has been called if it stands at its start.
+inline Slot* EnterProfiled(Session& session, const FunctionInfo& function) {
+  const bool isTask = function.symbol && function.symbol->isTask;
+  session.profiler.Enter(function.profileNumber, !isTask || session.stack.runs.back().taskFrame->Number() == 0);
+  return EnterFunction(session, function);
+}
+inline void LeaveProfiled(Session& session) {
+  session.profiler.Leave();
+  session.stack.Pop();
+}
+
+inline void EnterHost(Session& session, std::size_t profileNumber) { session.profiler.Enter(profileNumber, true); }
+inline void LeaveHost(Session& session) { session.profiler.Leave(); }
+
+// Daedalus calls this only if the probe is armed.
+inline void ReachStatement(Session& session, Probe& probe, Position position) {
+  session.stack.Top().SetPosition(position);
+  session.AtStatement(probe);
+}
+
+inline void ReachCall(Session& session, Probe& probe, Position position) {
+  ++probe.count;
+  session.stack.Top().SetPosition(position);
+  if (probe.isArmed.load(std::memory_order_relaxed) != 0) session.AtStatement(probe);
+}
+
+// A call of a label only jumps to it, and shows in the run's depth. Any other way there replaces the innermost call.
+inline void ReachLabel(Session& session, const FunctionInfo& label) {
+  const LiveRun& run = session.stack.runs.back();
+  const bool profiles = label.program->runtime.options.profile;
+  const auto calls = static_cast<std::size_t>(run.activation->depth - run.labelDepth);
+  if (session.stack.Size() - run.firstFrame > calls) (profiles ? LeaveProfiled : LeaveFunction)(session);
+  (profiles ? EnterProfiled : EnterFunction)(session, label);
+}
+
+}  // namespace scriptengine::detail::debug
+
+// ---- debug/function_pass.h ----
+// The pass that adds the hooks to a function of Daedalus. The front end has left a call of ReachStatement before each
+// statement. With `debug`, and a local x in r1, this makes:
+//
+//   slots = EnterFunction()
+//   if probe is armed { ReachStatement(); r1 = slots[x] }      The debugger may have changed x.
+//   slots[position] = here;  r1 = Call F;  slots[x] = r1
+//   LeaveFunction();  Return
+//
+// These are ordinary instructions, so the optimiser can work on the function as on any other.
+
+#include <algorithm>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+namespace scriptengine::detail::debug {
+
+class FunctionPass {
+ public:
+  FunctionPass(Session& session, daedalus::Emitter& emitter, FunctionInfo& function)
+      : session_(session),
+        emitter_(emitter),
+        body_(emitter.GetBody()),
+        options_(emitter.runtime.options),
+        function_(function),
+        slotOf_(body_.registers.size(), 0) {}
+
+  void Run(const daedalus::BodySummary& summary) {
+    if (options_.debug) FindLocals(summary);
+    const Vector<Instruction> old = std::exchange(body_.code, Vector<Instruction>(body_.code.get_allocator()));
+    Builder code(body_);
+    code.At(function_.position);
+    if (HasFrame()) {
+      slots_ = code.CallHost(options_.profile ? Hook<EnterProfiled>() : Hook<EnterFunction>(),
+                             {Constant(&session_), Constant(&function_)});
+    }
+    for (RegisterId parameter = 0; parameter < body_.parameterCount; ++parameter) CopyToSlot(code, parameter);
+    for (const Instruction& instruction : old) Rewrite(code, instruction);
+  }
+
+ private:
+  // After each armed probe all of these are loaded again. Without a limit the code could grow with the square.
+  static constexpr std::size_t kMostChangeable = 64;
+
+  struct Changeable {
+    std::size_t local;
+    Operand held;
+  };
+
+  template <auto kFunction, Failing kFailing = Failing::Possible>
+  static const Callee& Hook() {
+    return ReadingHelper<kFunction, kFailing>();
+  }
+
+  bool HasFrame() const { return options_.debug || options_.profile; }
+  Address AddressOfSlot(std::size_t slot) const { return {slots_, static_cast<std::int32_t>(slot * sizeof(Slot))}; }
+
+  void FindLocals(const daedalus::BodySummary& summary) {
+    const daedalus::Symbol& owner = summary.owner;
+    if (owner.kind != daedalus::Kind::Function) {
+      AddLocal(owner.isEdition2 ? *summary.self : *emitter_.unit.symbols.thisSymbol, kNowhere, kLastPosition);
+      function_.locals.back().name = "this";
+      function_.locals.back().type = owner.type;
+      function_.locals.back().isReadOnly = true;
+    }
+    for (const daedalus::Symbol& local : Children(owner)) AddLocal(local, kNowhere, kLastPosition);
+    if (owner.isEdition2) FindDeclarations(summary.block, summary.block.end);
+  }
+
+  // A local is in scope from the end of its declaration, and the variable of a loop only in the loop's block.
+  void FindDeclarations(const daedalus::Node& node, Position endOfScope) {
+    using daedalus::Form;
+    if (emitter_.MustStop()) return;
+    const bool isLoop = node.form == Form::ForRange || node.form == Form::ForEach;
+    if (node.form == Form::Block) endOfScope = node.end;
+    for (const daedalus::Node& child : Children(node)) {
+      if (child.form != Form::Declare || child.symbol->length == 0) {
+        FindDeclarations(child, endOfScope);
+      } else if (isLoop) {
+        AddLocal(*child.symbol, node.last->position, node.last->end);
+      } else {
+        AddLocal(*child.symbol, ValueIn(child) ? ValueIn(child)->end : child.end, endOfScope);
+      }
+    }
+  }
+
+  void AddLocal(const daedalus::Symbol& symbol, Position from, Position to) {
+    Local local = {symbol.Name(), symbol.type, from, to};
+    local.isReadOnly = symbol.isReadOnly || symbol.IsFixed();
+    local.mayBeSetToNull = !symbol.isEdition2 || symbol.changes;
+    if (emitter_.IsInFrame(symbol)) {
+      local.home = Local::Home::TaskFrame;
+      local.place = static_cast<Slot>(emitter_.frameOffsets[symbol.index]);
+    } else if (const Operand held = emitter_.RegisterOf(symbol); held.isRegister) {
+      PutInSlot(local, held);
+    } else if (symbol.object) {
+      local.home = Local::Home::Cell;
+      local.place = ToSlot(symbol.object);
+    } else if (symbol.kind == daedalus::Kind::Constant) {
+      local.place = symbol.bits;
+    } else {
+      return;  // No path leads to its declaration, so it has no code.
+    }
+    function_.locals.push_back(local);
+  }
+
+  void PutInSlot(Local& local, Operand held) {
+    std::size_t& slot = slotOf_[held.Register()];
+    if (slot == 0) slot = function_.slotCount++;
+    if (body_.IsReference(held.Register())) function_.references.push_back(slot);
+    local.home = Local::Home::FrameSlot;
+    local.place = slot;
+    if (local.isReadOnly || local.type.IsArray() || local.type == TypeId::Value) return;
+    local.isReadOnly = changeable_.size() == kMostChangeable;
+    if (!local.isReadOnly) changeable_.push_back({function_.locals.size(), held});
+  }
+
+  // The slots are roots, which need no barrier. But the IR stores a reference only with some object as its holder.
+  void CopyToSlot(Builder& code, RegisterId id) const {
+    if (id >= slotOf_.size() || slotOf_[id] == 0) return;
+    const Operand value = {id, body_.registers[id], true};
+    if (!body_.IsReference(id)) return code.Store(AddressOfSlot(slotOf_[id]), value);
+    code.StoreReference(Constant<Object*>(emitter_.state.null), AddressOfSlot(slotOf_[id]), value);
+  }
+
+  void Rewrite(Builder& code, const Instruction& instruction) {
+    const bool callsHost = instruction.op == Op::CallHost;
+    if (instruction.op != Op::Label) code.Beside(instruction);
+    if (callsHost && instruction.callee == &Helper<ReachStatement>())
+      return WriteProbe(code, *FromSlot<Probe*>(body_.OperandsOf(instruction)[0].bits), instruction.position);
+    const bool mayRunScript =
+        instruction.op == Op::Call || (callsHost && instruction.callee->collecting != Collecting::Never);
+    if (options_.debug && mayRunScript)
+      code.Store(AddressOfSlot(LiveFrame::kPositionSlot), Constant(instruction.position));
+    if (HasFrame() && instruction.op == Op::Return) {
+      code.CallHost(options_.profile ? Hook<LeaveProfiled, Failing::Never>() : Hook<LeaveFunction, Failing::Never>(),
+                    {Constant(&session_)});
+    }
+    code.Repeat(instruction);
+    CopyToSlot(code, instruction.result);
+  }
+
+  void WriteProbe(Builder& code, Probe& probe, Position position) const {
+    if (options_.coverage) {
+      const Address count = {Constant(&probe.count)};
+      code.Store(count, code.Binary(Operator::Add, code.Load(Scalar::I64, count), Constant(Scalar::I64, 1)));
+    }
+    if (!options_.debug) return;
+    code.SeldomUnless(Condition::Equal, code.Load(Scalar::I32, {Constant(&probe.isArmed)}), Constant(0), [&] {
+      code.CallHost(Helper<ReachStatement>(), {Constant(&session_), Constant(&probe), Constant(position)});
+      for (const auto& [index, held] : changeable_) {
+        const Local& local = function_.locals[index];
+        if (!local.IsInScopeAt(position)) continue;
+        code.Assign(held, code.Load(held.type, AddressOfSlot(static_cast<std::size_t>(local.place))));
+      }
+    });
+  }
+
+  Session& session_;
+  daedalus::Emitter& emitter_;
+  Body& body_;
+  const Options& options_;
+  FunctionInfo& function_;
+  std::vector<std::size_t> slotOf_;  // Of each register. 0 if it holds no local.
+  std::vector<Changeable> changeable_;
+  Operand slots_;
+};
+
+}  // namespace scriptengine::detail::debug
+
+// ---- debug/host_call_pass.h ----
+// The pass that tells the profiler of each call of a host's function, in either language.
+
+#include <cstddef>
+#include <string>
+#include <utility>
+
+namespace scriptengine::detail::debug {
+
+class HostCallPass {
+ public:
+  HostCallPass(Runtime& runtime, Session& session) : runtime_(runtime), session_(session) {}
+
+  void Run(Body& body, Table* environment) {
+    const Vector<Instruction> old = std::exchange(body.code, Vector<Instruction>(body.code.get_allocator()));
+    Builder code(body);
+    for (const Instruction& instruction : old) {
+      const Callee* callee = instruction.op == Op::CallHost ? instruction.callee : nullptr;
+      const bool isTyped = callee && callee->fromHost && !callee->entersScript;
+      const bool isPushed = callee == &Helper<CallPushed>() || callee == &Helper<sequence::CallPushedAsStatement>();
+      if (isTyped || isPushed) code.Beside(instruction);
+      if (isTyped) {
+        const Value function = const_cast<TypedFunction*>(static_cast<const TypedFunction*>(callee))->AsValue();
+        code.CallHost(ReadingHelper<EnterHost>(), {Constant(&session_), Constant(NumberOf(function, environment))});
+      } else if (isPushed) {
+        const Operand arguments = body.OperandsOf(instruction)[1];
+        code.CallHost(ReadingHelper<EnterPushed>(), {Constant(this), arguments, Constant(environment)});
+      }
+      code.Repeat(instruction);
+      if (isTyped || isPushed) code.CallHost(ReadingHelper<LeaveHost, Failing::Never>(), {Constant(&session_)});
+    }
+  }
+
+  void ForgetUnreached(const Heap& heap) {
+    numbers_.EraseIf([&](const auto& entry) { return !heap.IsReached(entry.key); });
+  }
+
+ private:
+  // The function lies on the thread, under its arguments.
+  static void EnterPushed(HostCallPass& pass, std::uint32_t arguments, Table* environment) {
+    EnterHost(pass.session_, pass.NumberOf(*(pass.runtime_.thread->top - 1 - arguments), environment));
+  }
+
+  std::size_t NumberOf(const Value& function, Table* environment) {
+    if (!function.IsObject()) return session_.profiler.NumberOf(kNameless, "", 0);
+    if (const auto* known = numbers_.Find(function.object)) return known->value;
+    return numbers_.Insert(function.object, session_.profiler.NumberOf(NameOf(function.object, environment), "", 0));
+  }
+
+  // Of several names it gives the first in byte order.
+  std::string NameOf(const Object* function, Table* environment) const {
+    std::string name;
+    const auto consider = [&](std::string candidate) {
+      if (name.empty() || candidate < name) name = std::move(candidate);
+    };
+    for (Table* table : {environment, runtime_.heap.Globals()}) {
+      runtime_.heap.ForEach(table, [&](const Value& key, const Value& value) {
+        if (key.tag != Tag::String || !value.IsObject()) return;
+        const Overloads* overloads = AsOverloads(value);
+        const bool isAmong =
+            overloads && std::count(overloads->functions.begin(), overloads->functions.end(), function) > 0;
+        if (value.object == function || isAmong) consider(std::string(AsString(key)->View()));
+      });
+    }
+    runtime_.names.ForEach([&](const NamedType& named) {
+      for (const NamedFunction& member : named.functions) {
+        if (member.function == function) consider(Join(named.name, ".", member.name));
+      }
+    });
+    return name.empty() ? kNameless : name;
+  }
+
+  static constexpr const char* kNameless = "(a host function)";
+
+  Runtime& runtime_;
+  Session& session_;
+  OrderedMap<const Object*, std::size_t> numbers_;
+};
+
+}  // namespace scriptengine::detail::debug
+
+// ---- debug/watcher.h ----
+// The Monitor of an engine. It gives the front ends their probes, and keeps the call stack right around each run.
+
+#include <memory>
+#include <utility>
+
+namespace scriptengine::detail::debug {
+
+class Watcher final : public Monitor {
+ public:
+  Watcher(Runtime& runtime, Executor& backend)
+      : session(std::make_shared<Session>(runtime)),
+        runtime_(runtime),
+        backend_(backend),
+        hostCalls_(runtime, *session) {}
+  Watcher(const Watcher&) = delete;
+  Watcher& operator=(const Watcher&) = delete;
+  ~Watcher() { session->Close(); }
+
+  // Code is made only when it is first called, but breakpoints and coverage must know every statement now.
+  void AddModule(daedalus::Unit& unit) override {
+    session->inspector.AddModule(unit.state);
+    if (!runtime_.options.debug && !runtime_.options.coverage) return;
+    daedalus::CheckContext context(unit, nullptr, nullptr);
+    daedalus::Checker checker(context);
+    for (daedalus::Symbol* symbol : unit.symbols.bodies) {
+      const daedalus::Node* block = symbol->HasBody() && !symbol->external ? checker.Check(*symbol) : nullptr;
+      if (block) AddProbes(unit, *block);
+    }
+    for (const SourceFile& file : unit.programFiles) session->probes.Accept(FileAt(unit, file.start));
+  }
+
+  void MarkStatement(daedalus::Emitter& code, Position position) override {
+    Probe* probe = FileAt(code.unit, position).ProbeAt(OffsetOf(code.unit, position));
+    if (!probe) return;
+    const Position before = code.CurrentPosition();
+    code.At(position);
+    code.CallHost(Helper<ReachStatement>(), {Constant(probe)});
+    code.At(before);
+  }
+
+  void FinishFunction(daedalus::Emitter& code, const daedalus::BodySummary& summary) override {
+    if (summary.owner.external || runtime_.state.failed) return;
+    FunctionInfo& function = AddFunction(code.unit, summary.owner.Name(), summary.owner.position);
+    function.symbol = &summary.owner;
+    FunctionPass(*session, code, function).Run(summary);
+  }
+
+  void MarkLabel(Builder& code, Program& script, std::string_view name, Position position) override {
+    InfoOf(script).isSequence = true;
+    code.CallHost(ReadingHelper<ReachLabel>(),
+                  {Constant(session.get()), Constant(&AddFunction(script, name, position))});
+  }
+
+  void MarkCall(Builder& code, Program& script, Position position) override {
+    code.At(position);
+    code.CallHost(Helper<ReachCall>(),
+                  {Constant(session.get()), Constant(&AddProbe(script, position)), Constant(position)});
+  }
+
+  void FinishBody(Routine& routine, Body& body) override {
+    Program& program = *routine.program;
+    const bool isSequence = InfoOf(program).isSequence;
+    if (isSequence) session->probes.Accept(FileAt(program, program.sources.Files()[0].start));
+    if (!runtime_.options.profile) return;
+    hostCalls_.Run(body, isSequence ? static_cast<sequence::CompiledScript&>(program).environment
+                                    : static_cast<daedalus::Unit&>(program).state.environment);
+  }
+
+  Slot Run(Routine& routine, const Slot* arguments) override {
+    CallStack& stack = session->stack;
+    const std::size_t runs = stack.runs.size();
+    const std::size_t frames = stack.Size();
+    const std::size_t profiled = session->profiler.Depth();
+    runtime_.Guarding([&] { BeginRun(routine, arguments); });
+    const Slot result = runtime_.state.failed ? 0 : backend_.Run(routine, arguments);
+    if (stack.runs.size() == runs) return result;
+    if (runtime_.state.failed) runtime_.Guarding([&] { session->AtFailure(); });
+    const sequence::Activation* activation = stack.runs.back().activation;
+    const bool goesOn = activation && (activation->depth > 0 || activation->next.script || activation->parts);
+    if (runs == 0) session->AfterOutermostRun(!goesOn || runtime_.state.failed);
+    session->profiler.LeaveDownTo(profiled);
+    stack.PopDownTo(frames);
+    stack.runs.pop_back();
+    return result;
+  }
+
+  void Trace(Heap& heap) override { session->Trace(heap); }
+
+  void ForgetUnreached(Heap& heap) override {
+    programs_.EraseIf([&](const auto& entry) { return !heap.IsReached(entry.key); });
+    hostCalls_.ForgetUnreached(heap);
+    session->inspector.ForgetUnreached(heap);
+  }
+
+  const std::shared_ptr<Session> session;
+
+ private:
+  // Each return in a sequence or a task starts a run. Entering all its callers again would take quadratic time.
+  static constexpr std::size_t kMostProfiledCallers = 32;
+
+  ProgramInfo& InfoOf(const Program& program) {
+    std::unique_ptr<ProgramInfo>& info = programs_.Insert(&program, nullptr);
+    if (!info) info = std::make_unique<ProgramInfo>();
+    return *info;
+  }
+
+  static std::uint32_t OffsetOf(const Program& program, Position position) {
+    return position - program.sources.FileAt(position).start;
+  }
+
+  ProbedFile& FileAt(const Program& program, Position position) {
+    const SourceFile& source = program.sources.FileAt(position);
+    ProbedFile*& file = InfoOf(program).files.Insert(source.start, nullptr);
+    if (!file) file = &session->probes.FileFor(source, program.workingFolder);
+    return *file;
+  }
+
+  Probe& AddProbe(const Program& program, Position position) {
+    return session->probes.Add(FileAt(program, position), OffsetOf(program, position),
+                               program.sources.LineAt(position));
+  }
+
+  // The test of an `else if` is a statement of its own. The declaration of a constant is none.
+  void AddProbes(const Program& program, const daedalus::Node& parent) {
+    using daedalus::Form;
+    for (const daedalus::Node& node : Children(parent)) {
+      const bool isConstant = node.form == Form::Declare && node.symbol->kind == daedalus::Kind::Constant;
+      const bool isStatement = parent.form == Form::Block && node.form != Form::Block && !isConstant;
+      if (isStatement || (node.form == Form::Arm && &node != parent.first && ConditionOf(node)))
+        AddProbe(program, node.position);
+      AddProbes(program, node);
+    }
+  }
+
+  std::size_t ProfileNumberOf(const Program& program, std::string_view name, Position position) const {
+    const std::string_view file = program.sources.FileAt(position).name;
+    return session->profiler.NumberOf(name.empty() ? file : name, file, program.sources.LineAt(position));
+  }
+
+  FunctionInfo& AddFunction(Program& program, std::string_view name, Position position) {
+    FunctionInfo& function = *InfoOf(program).functions.emplace_back(std::make_unique<FunctionInfo>());
+    function.program = &program;
+    function.name = name;
+    function.position = position;
+    if (runtime_.options.profile) function.profileNumber = ProfileNumberOf(program, name, position);
+    return function;
+  }
+
+  LiveRun NewRun() const {
+    const CallStack& stack = session->stack;
+    const RunningCoroutine* running = runtime_.running;
+    const bool isNested = !stack.runs.empty() && stack.runs.back().link == runtime_.scope;
+    CoroutineBase* own = running && running->link == runtime_.scope && !isNested ? running->coroutine : nullptr;
+    const std::int64_t depth = own ? DepthOfFirstCall(*own) : stack.Size() > 0 ? stack.Top().depth + 1 : 0;
+    return {runtime_.scope, running ? &running->coroutine->Outermost() : nullptr, own, stack.Size(), depth};
+  }
+
+  void BeginRun(Routine& routine, const Slot* arguments) {
+    session->BeforeRun();
+    const ProgramInfo& info = InfoOf(*routine.program);
+    LiveRun run = NewRun();
+    if (info.isSequence) {
+      run.activation = &sequence::Activation::Of(runtime_);
+      run.depth += run.labelDepth = run.activation->depth;
+      run.values = runtime_.thread;
+      run.firstValue = run.link->outer && run.link->found.thread == run.values ? run.link->found.pushed : 0;
+      run.endOfValues = run.values->top - run.values->base;
+    } else if (const daedalus::Task* task = run.coroutine ? AsTask(*run.coroutine) : nullptr) {
+      run.taskFrame = task->frame;
+      run.depth += task->depth;
+    }
+    session->stack.runs.push_back(run);
+    if (runtime_.options.profile) EnterCallers(run);
+    if (!info.isSequence) return;
+    const auto& script = static_cast<const sequence::CompiledScript&>(*routine.program);
+    const Position position = script.entryPositions[FromSlot<std::uint32_t>(arguments[0])];
+    const FunctionInfo& label = info.LabelAt(position);
+    if (runtime_.options.profile) session->profiler.Enter(label.profileNumber, false);
+    session->stack.Push(label).SetPosition(position);
+  }
+
+  void EnterCallers(const LiveRun& run) {
+    const std::vector<Call> callers = CallStack::CallersOf(run, kMostProfiledCallers);
+    for (auto call = callers.rbegin(); call != callers.rend(); ++call) {
+      const std::size_t number = call->symbol
+                                     ? ProfileNumberOf(*call->program, call->symbol->Name(), call->symbol->position)
+                                     : InfoOf(*call->program).LabelAt(call->position).profileNumber;
+      session->profiler.Enter(number, false);
+    }
+  }
+
+  Runtime& runtime_;
+  Executor& backend_;
+  HostCallPass hostCalls_;
+  OrderedMap<const Program*, std::unique_ptr<ProgramInfo>> programs_;
+};
+
+}  // namespace scriptengine::detail::debug
+
+// ---- debug/monitored_backend.h ----
+// Stands in front of a back end, so that every run goes through the Monitor. It offers none of the shortcuts by which
+// the host enters code without a run.
+
+#include <memory>
+#include <string>
+#include <utility>
+
+namespace scriptengine::detail {
+namespace debug {
+
+class MonitoredBackend final : public Executor {
+ public:
+  MonitoredBackend(Runtime& runtime, std::unique_ptr<Executor> backend)
+      : backend_(std::move(backend)),
+        monitor_(new Watcher(runtime, *backend_), [](Monitor* ended) { delete static_cast<Watcher*>(ended); }) {
+    runtime.monitor = monitor_.get();
+  }
+
+  Backend Kind() const override { return backend_->Kind(); }
+  bool Translate(Routine& routine) override { return backend_->Translate(routine); }
+  bool TranslateEach(const Vector<Routine*>& routines) override { return backend_->TranslateEach(routines); }
+  Slot Run(Routine& routine, const Slot* arguments) override {
+    return CallVirtual(&Monitor::Run, *monitor_, routine, arguments);
+  }
+  HostCall EntryFor(const Routine&) const override { return &CallFromHost; }
+  void WalkFrames(FrameVisitor& visitor) override { backend_->WalkFrames(visitor); }
+  std::string Disassemble(Routine& routine) override { return backend_->Disassemble(routine); }
+  void Release(Routine& routine) override { backend_->Release(routine); }
+
+ private:
+  std::unique_ptr<Executor> backend_;
+  std::unique_ptr<Monitor, void (*)(Monitor*)> monitor_;  // A plain destructor would have every host compile it.
+};
+
+}  // namespace debug
+
+SCRIPTENGINE_API Executor* AddMonitor(Runtime& runtime, Executor* backend) {
+  std::unique_ptr<Executor> owned(backend);
+  return new debug::MonitoredBackend(runtime, std::move(owned));
+}
+
+}  // namespace scriptengine::detail
+
+// ---- engine/debug_api.h ----
+// The members of Engine for the debugger, the profiler, coverage and help texts.
+
+#include <memory>
+#include <string>
+
+namespace scriptengine {
+namespace detail {
+
+// A failure has been reported.
+inline Result<std::shared_ptr<debug::Session>> OpenSession(Core& core, bool isOn, const char* option) {
+  if (!isOn) return core.Misuse(Join("this needs an engine with Options::", option));
+  const Result<Runtime*> runtime = core.Open();
+  if (!runtime) return runtime.Propagate();
+  return core.reporter.ReportingNoMemory([&]() -> Result<std::shared_ptr<debug::Session>> {
+    if (const Result<Executor*> backend = core.OpenBackend(); !backend) return backend.Propagate();
+    return static_cast<debug::Watcher*>((*runtime)->monitor)->session;
+  });
+}
+
+}  // namespace detail
+
+SCRIPTENGINE_API Result<std::shared_ptr<Debugger>> Engine::GetDebugger() {
+  const auto session = detail::OpenSession(GetCore(), GetCore().options.debug, "debug");
+  if (!session) return session.Propagate();
+  return *session;
+}
+
+SCRIPTENGINE_API Result<ProfileReport> Engine::GetProfile() {
+  const auto session = detail::OpenSession(GetCore(), GetCore().options.profile, "profile");
+  if (!session) return session.Propagate();
+  return GetCore().reporter.ReportingNoMemory([&]() -> Result<ProfileReport> { return (*session)->profiler.Report(); });
+}
+
+SCRIPTENGINE_API void Engine::ClearProfile() {
+  if (const auto session = detail::OpenSession(GetCore(), GetCore().options.profile, "profile"))
+    (*session)->profiler.Clear();
+}
+
+SCRIPTENGINE_API Result<std::string> Engine::CoverageText() {
+  const auto session = detail::OpenSession(GetCore(), GetCore().options.coverage, "coverage");
+  if (!session) return session.Propagate();
+  return GetCore().reporter.ReportingNoMemory(
+      [&]() -> Result<std::string> { return (*session)->probes.CoverageText(); });
+}
+
+SCRIPTENGINE_API Result<> Engine::Describe(std::string_view name, std::string_view help,
+                                           const std::vector<std::string>& parameters) {
+  detail::Core& core = GetCore();
+  const Result<detail::Runtime*> runtime = core.Open();
+  if (!runtime) return runtime.Propagate();
+  return core.reporter.ReportingNoMemory([&]() -> Result<> {
+    const Result<> described = detail::AddDescription(**runtime, name, help, parameters);
+    return described ? described : core.Report(described.Propagate());
+  });
 }
 
 }  // namespace scriptengine
@@ -54080,6 +57100,37 @@ class Lowering {
 
 }  // namespace scriptengine::detail::jit
 
+// ---- jit/perf_map.h ----
+// Names machine code for Linux's perf, which looks for a file /tmp/perf-PID.map with one line for each function.
+
+#include <cstdint>
+#include <string>
+
+#ifdef __linux__
+#include <fcntl.h>
+#include <unistd.h>
+#endif
+
+namespace scriptengine::detail::jit {
+
+// Anyone may write to that folder, so a link in the file's place is not followed. Scripts run on without the names.
+SCRIPTENGINE_COLD inline void AddToPerfMap([[maybe_unused]] const Routine& routine,
+                                           [[maybe_unused]] std::uintptr_t address,
+                                           [[maybe_unused]] std::size_t bytes) {
+#ifdef __linux__
+  const Program& program = *routine.program;
+  const std::string_view function = CallVirtual(&Program::NameAt, program, routine, kNowhere);
+  const std::string name = Escaped(function.empty() ? program.sources.Files()[0].name : function);
+  const int file =
+      open(Join("/tmp/perf-", getpid(), ".map").c_str(), O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
+  if (file < 0) return;
+  dprintf(file, "%zx %zx script:%s\n", static_cast<std::size_t>(address), bytes, name.c_str());
+  close(file);
+#endif
+}
+
+}  // namespace scriptengine::detail::jit
+
 // ---- jit/jit.h ----
 // The executor that runs routines as machine code. Each is translated when it is first needed, and its code is never
 // changed afterwards.
@@ -54338,6 +57389,7 @@ class Jit final : public Executor {
     }
     for (std::uintptr_t& entry : translation.switchTable) entry += translation.address;
     arena.RegionOf(translation.block).NotePrologue(translation.address, machine.Offset(), translation.pushedAt);
+    if (runtime_.options.perfMap) AddToPerfMap(*translation.routine, translation.address, machine.Offset());
     if (!batch) return Write(translation.address, assembler.Bytes(), machine.Offset());
     const Region& region = arena.RegionOf(translation.block);
     if (!batch->IsContinuedAt(region, translation.address) && !Flush(*batch)) return false;

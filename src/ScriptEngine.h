@@ -67,6 +67,7 @@
 #include "engine/script_api.h"
 #include "engine/module_api.h"
 #include "engine/task_api.h"
+#include "engine/debug_api.h"
 #ifdef SCRIPTENGINE_JIT
 #include "jit/install_api.h"
 #endif

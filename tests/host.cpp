@@ -17,7 +17,36 @@ const std::size_t kStackScale = 10;
 const std::size_t kStackScale = 1;
 #endif
 
+namespace {
+
+void LookInto(Debugger& debugger, const std::vector<Debugger::Variable>& variables, int depth) {
+  for (const Debugger::Variable& variable : variables) {
+    if (variable.children == 0 || depth == 0) continue;
+    const auto children = debugger.Variables(variable.children, 0, 8);
+    REQUIRE(children);
+    LookInto(debugger, *children, depth - 1);
+  }
+}
+
+// Steps through the first statements, and stops at every error. At each stop it looks at what the threads can see.
+void LookAtEverything(Debugger& debugger) {
+  debugger.OnStop([&debugger, stops = std::make_shared<int>(0)](const Debugger::Stop&) {
+    const std::vector<Debugger::Thread> threads = debugger.Threads();
+    for (std::size_t thread = 0; thread < threads.size() && thread < 4; ++thread) {
+      const std::vector<Debugger::Frame> frames = debugger.Frames(threads[thread].id);
+      for (std::size_t frame = 0; frame < frames.size() && frame < 3; ++frame)
+        LookInto(debugger, *debugger.Scopes(frames[frame].id), 3);
+    }
+    return Debugger::Resumption{++*stops < 200 ? Debugger::Step::In : Debugger::Step::Continue};
+  });
+  debugger.Pause();
+}
+
+}  // namespace
+
 Host::Host(Backend backend, Options options) : backend_(backend) {
+  const bool isDebugged = std::getenv("SCRIPTENGINE_DEBUGGED") != nullptr;
+  if (isDebugged) options.debug = options.profile = options.coverage = true;
   options.backend = backend;
   options.limits.nativeStackBytes *= kStackScale;
   OnDiagnostic([this](const Diagnostic& diagnostic) { diagnostics.push_back(diagnostic); });
@@ -30,6 +59,7 @@ Host::Host(Backend backend, Options options) : backend_(backend) {
     heap.MoveStackAtEveryPush(true);
   }
   REQUIRE(OpenStandard());
+  if (isDebugged) LookAtEverything(**GetDebugger());
 }
 
 Script Host::Load(std::string_view source, std::string_view name) {

@@ -9,7 +9,7 @@ ROOT = pathlib.Path(__file__).resolve().parent.parent
 
 # A part may include itself and the parts of earlier layers. So no front end sees a back end, nor either its twin.
 LAYERS = [["support"], ["values"], ["binding"], ["runtime"], ["ir"],
-          ["sequence", "daedalus", "interpreter", "jit"], ["engine"]]
+          ["sequence", "daedalus", "interpreter", "jit"], ["debug"], ["engine"]]
 LAYER_OF = {part: level for level, parts in enumerate(LAYERS) for part in parts}
 
 # What each folder of src/daedalus/ may include of the others: whole folders, or single files. Only compile.h and load.h

@@ -23,6 +23,7 @@ test_packages="$build_packages pkg-config libasmjit-dev:$(dpkg --print-architect
   libsqlite3-dev zlib1g-dev libosmesa6-dev libcairo2-dev libfontconfig-dev libglm-dev"
 package_test_packages='git clang'
 lint_packages='git clang clang-format clang-tidy flake8 mypy valgrind liblua5.4-dev libluajit-5.1-dev'
+editor_packages=lcov
 sanitizer_packages='clang libclang-rt-14-dev'
 declare -A target_packages=(
   [x64]=$test_packages

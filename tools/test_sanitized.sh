@@ -23,6 +23,10 @@ run build/address/tests/unit_tests &
 SCRIPTENGINE_STRESS=1 run build/address/tests/unit_tests
 wait $!
 
+# The language server, on a sample of the half-typed scripts.
+build build/address address,undefined scriptengine
+run python3 tests/editors/cut_scripts.py build/address/scriptengine 300
+
 # poster ENDING BACKEND FILE [TITLE]. A sanitizer's report has an exit status of its own, which no ending names.
 poster() {
   local said status=0

@@ -174,6 +174,8 @@ class Compiler {
       if (symbol->kind == Kind::Constant && symbol->changes && !log_.Failed() && !EnsureCell(state_, *symbol))
         log_.OutOfMemory();
     }
+    Monitor* monitor = unit_.runtime.monitor;
+    if (monitor && !log_.Failed()) CallVirtual(&Monitor::AddModule, *monitor, unit_);
   }
 
   // They get the same positions.

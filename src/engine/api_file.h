@@ -10,6 +10,7 @@
 
 #include "binding/type_words.h"
 #include "runtime/convert.h"
+#include "runtime/descriptions.h"
 #include "runtime/overloads.h"
 #include "sequence/builtin.h"
 #include "sequence/script.h"
@@ -32,6 +33,7 @@ class ApiWriter {
     }
     names += NamedTypeLines();
     names += RuleLines();
+    names += DescriptionLines();
     for (const BaseClass& relation : runtime_.types.Bases()) {
       const std::string base = Spell(*relation.base);
       ClassOf(*relation.derived).traits += Join(", base ", base);
@@ -140,6 +142,23 @@ class ApiWriter {
     std::string text;
     for (auto* rule = rules.First(); rule; rule = rules.Next(rule)) {
       text += Join(rule->key.start, Spell(*rule->value), "\n");
+    }
+    return text;
+  }
+
+  // What Describe has said of the names that are still there.
+  std::string DescriptionLines() const {
+    OrderedMap<std::string, Description> sorted;
+    ForEachDescribable(runtime_, [&](std::string_view name, std::size_t) {
+      const Value packed = runtime_.descriptions ? runtime_.heap.RawGet(runtime_.descriptions, name) : Value();
+      if (!packed.IsNil()) sorted.Insert(std::string(name), Description(AsString(packed)->View()));
+    });
+    std::string text;
+    for (auto* entry = sorted.First(); entry; entry = sorted.Next(entry)) {
+      text += Join("describe ", Name(entry->key), ": ", Quoted(entry->value.Help()));
+      for (std::size_t index = 0; index < entry->value.ParameterCount(); ++index)
+        text += Join(", ", Name(entry->value.Parameter(index)));
+      text += '\n';
     }
     return text;
   }

@@ -52,14 +52,14 @@ class Core final {
       interpreterReason = "the program was built without SCRIPTENGINE_JIT";
     } else if (Result<std::unique_ptr<Executor>> jit = jitFactory(runtime)) {
       interpreterReason.clear();
-      return (world.executor = std::move(*jit)).get();
+      return Install(std::move(*jit));
     } else if (jit.Error().kind == ErrorKind::Memory) {
       return Report(jit.Propagate());
     } else {
       interpreterReason = jit.Error().message;
     }
     if (options.backend == Backend::Jit) return Misuse(Join("the JIT cannot be used: ", interpreterReason));
-    return (world.executor = std::make_unique<interpreter::Interpreter>(runtime)).get();
+    return Install(std::make_unique<interpreter::Interpreter>(runtime));
   }
 
   // The back end, if a run is in progress and its frames can be walked. They cannot from inside the allocator or the
@@ -134,6 +134,13 @@ class Core final {
     std::unique_ptr<Executor> executor;
     Heap heap;
   };
+
+  SCRIPTENGINE_COLD Executor* Install(std::unique_ptr<Executor> backend) {
+    const MonitorSwitch wanted = options.debug ? options.debug : options.profile ? options.profile : options.coverage;
+    world_->executor.reset(wanted ? wanted.addMonitor(Runtime::Of(world_->heap), backend.release())
+                                  : backend.release());
+    return world_->executor.get();
+  }
 
   bool IsRunning() {
     if (reporter.Guard().Busy()) return true;

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <functional>
 #include <initializer_list>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -14,6 +15,7 @@
 #include "binding/member_builder.h"
 #include "binding/offer.h"
 #include "binding/result_check.h"
+#include "debug/debugger.h"
 #include "engine/module.h"
 #include "engine/script.h"
 #include "support/diagnostic.h"
@@ -284,6 +286,22 @@ class Engine {
 
   /// The registered names and their types, as the text of an API file for `scriptengine check --api`.
   std::string ApiText();
+
+  /// Gives a registered name, such as "Print" or "Entity.Hurt", its help text and the names of its parameters. Editors
+  /// show them, API files carry them, and an error about an argument names its parameter.
+  Result<> Describe(std::string_view name, std::string_view help, const std::vector<std::string>& parameters = {});
+
+  /// The engine's one debugger. It needs Options::debug. After Close it stops nothing and shows nothing.
+  Result<std::shared_ptr<Debugger>> GetDebugger();
+
+  /// The calls and times since the start, or since ClearProfile. It needs Options::profile.
+  Result<ProfileReport> GetProfile();
+
+  /// Sets all of those to zero.
+  void ClearProfile();
+
+  /// How often each line with code has run, in lcov's format. It needs Options::coverage.
+  Result<std::string> CoverageText();
 
   /// Why scripts are interpreted; empty if they run as machine code.
   std::string InterpreterReason();

@@ -42,6 +42,10 @@ inline Result<Module> CompileModule(Core& core, std::string_view name, std::opti
   return Access::Make<Module>(std::move(handle));
 }
 
+SCRIPTENGINE_API Result<Handle> AnalyseFiles(const Module& module, NameObserver& observer) {
+  return Compiler::Analyse(*Access::HandleOf(module).As<State>(), std::nullopt, observer);
+}
+
 // Gives `work` the module's current compile, and reports the failure that it leaves pending. The host may drop its last
 // handle meanwhile.
 template <class T, class Work>

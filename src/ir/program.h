@@ -162,7 +162,10 @@ inline bool BuildBody(Routine& routine, Body& body) {
   const MemoryWatch memoryWatch(runtime.heap.GetMemory());
   const DefaultFloatModes floatModes;  // Building folds constants.
   body.Reserve();
-  if (CallVirtual(&Program::Build, *routine.program, routine, body) && memoryWatch.IsExhausted()) runtime.OutOfMemory();
+  if (CallVirtual(&Program::Build, *routine.program, routine, body)) {
+    if (runtime.monitor) CallVirtual(&Monitor::FinishBody, *runtime.monitor, routine, body);
+    if (memoryWatch.IsExhausted()) runtime.OutOfMemory();
+  }
   if (runtime.state.failed) return false;
   SCRIPTENGINE_ASSERT(body.bases.empty() && !body.storesReferences);  // ReferenceLowering has run.
   AssertWellFormed(body);

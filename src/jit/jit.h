@@ -11,6 +11,7 @@
 #include "jit/batch.h"
 #include "jit/frame_walk.h"
 #include "jit/lowering.h"
+#include "jit/perf_map.h"
 
 namespace scriptengine::detail::jit {
 
@@ -262,6 +263,7 @@ class Jit final : public Executor {
     }
     for (std::uintptr_t& entry : translation.switchTable) entry += translation.address;
     arena.RegionOf(translation.block).NotePrologue(translation.address, machine.Offset(), translation.pushedAt);
+    if (runtime_.options.perfMap) AddToPerfMap(*translation.routine, translation.address, machine.Offset());
     if (!batch) return Write(translation.address, assembler.Bytes(), machine.Offset());
     const Region& region = arena.RegionOf(translation.block);
     if (!batch->IsContinuedAt(region, translation.address) && !Flush(*batch)) return false;

@@ -14,6 +14,7 @@
 
 #include "binding/host_types.h"
 #include "binding/named_types.h"
+#include "runtime/monitor.h"
 #include "runtime/pointees.h"
 #include "runtime/root_stack.h"
 #include "runtime/run_state.h"
@@ -94,6 +95,8 @@ class Runtime final : public Native {
     heap.Mark(growingFor_);
     heap.Mark(spellings);
     heap.Mark(hostObjects);
+    heap.Mark(descriptions);
+    if (monitor) CallVirtual(&Monitor::Trace, *monitor, heap);
     valueFrames.Trace(heap, scope == nullptr);
     roots.Trace(heap);
     pointees.MarkThrough(state.last);
@@ -108,6 +111,7 @@ class Runtime final : public Native {
   }
   void ForgetUnreached(Heap&) override {
     pointees.ForgetUnreached();
+    if (monitor) CallVirtual(&Monitor::ForgetUnreached, *monitor, heap);
     if (newestBorrower && !heap.IsReached(newestBorrower)) newestBorrower = nullptr;
   }
 
@@ -190,6 +194,11 @@ class Runtime final : public Native {
     if (position != kNowhere && (!doomed_ || doomed_ == scope)) frames_.push_back({&sources, function, position});
   }
 
+  // Where the pending failure has happened, as long as it has not left that run. Otherwise kNowhere.
+  Position PlaceOfNewFailure() const {
+    return frames_.empty() || !DiagnosticOf(*failure_).backtrace.empty() ? kNowhere : frames_[0].position;
+  }
+
   // Turns the frames into text. Their programs must still be alive, so each RunScope does this as it ends.
   SCRIPTENGINE_COLD void SettleFrames() {
     Diagnostic& diagnostic = DiagnosticOf(*failure_);
@@ -255,6 +264,8 @@ class Runtime final : public Native {
   std::shared_ptr<const std::string> sharedText;  // The newest that a Result owns. See OwningResult.
   Native* spellings = nullptr;    // The index by which Daedalus finds a registered name in any letter case.
   Native* hostObjects = nullptr;  // See HostObjects::Of.
+  Table* descriptions = nullptr;  // See runtime/descriptions.h.
+  Monitor* monitor = nullptr;     // Only if the options ask for the debugger, the profiler or coverage.
   const VariadicCompiler* variadicCompiler = nullptr;  // Set once some function is variadic.
   bool sharesBuffers = false;                          // A script has given a buffer a name that other scripts can use.
   bool lastsUntilExit = false;                         // It belongs to the global engine.

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "runtime/descriptions.h"
 #include "sequence/buffers.h"
 #include "sequence/emitter.h"
 
@@ -255,7 +256,8 @@ class Arguments {
   Meaning& MeaningOf(const Term& named) { return names_.Find(unit_.syntax.Spelling(*named.node)); }
 
   SCRIPTENGINE_COLD std::string Subject(const Use& use) const {
-    return Join("argument ", use.argument + 1, " of ", Quote(unit_.syntax.Spelling(use.call)));
+    const std::string_view name = unit_.syntax.Spelling(use.call);
+    return Join("argument ", use.argument + 1, " of ", Quote(name), ParameterNote(unit_.runtime, name, use.argument));
   }
 
   SCRIPTENGINE_COLD void PassDynamic(Term term, const Type& to, const Use& use) {

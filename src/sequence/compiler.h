@@ -38,6 +38,7 @@ class Compiler {
     DeclareAhead();
     code_.Switch(entry);
     code_.Bind(top);
+    code_.MarkLabel({}, unit_.syntax.file.start);
     for (const Node* node = nodes.data(); node != nodes.data() + nodes.size() && !unit_.log.Stopped();
          node = node->Next()) {
       Statement(*node);
@@ -96,10 +97,12 @@ class Compiler {
     } else if (node.kind == NodeKind::Label) {
       code_.ForgetLastResult();
       code_.Bind(names_.Find(unit_.syntax.Spelling(node)).label);
+      if (!routine_.node) code_.MarkLabel(unit_.syntax.Spelling(node), node.position);
     } else if (node.kind == NodeKind::Routine) {
       EndSection();
       BeginRoutine(node);
     } else if (node.kind == NodeKind::Call) {
+      code_.MarkCall(node.position);
       code_.SetLastResult(arguments_.Dereference(Call(node, As::Statement)));
       code_.EndStatement();
     }

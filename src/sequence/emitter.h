@@ -178,6 +178,17 @@ class Emitter : public Builder, public ValueCode {
            label);
   }
 
+  // The hooks of the debugger, the profiler and coverage.
+
+  SCRIPTENGINE_NOINLINE void MarkLabel(std::string_view name, Position position) {
+    if (unit.runtime.monitor && !unit.isTrial)
+      CallVirtual(&Monitor::MarkLabel, *unit.runtime.monitor, *this, unit.code, name, position);
+  }
+  void MarkCall(Position position) {
+    if (unit.runtime.monitor && !unit.isTrial)
+      CallVirtual(&Monitor::MarkCall, *unit.runtime.monitor, *this, unit.code, position);
+  }
+
   // Entries.
 
   // A label at which the driver can enter; gives its number.

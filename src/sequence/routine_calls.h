@@ -60,6 +60,7 @@ SCRIPTENGINE_COLD inline void Compiler::BeginRoutine(const Node& routine) {
   code_.writesParameters = false;
   code_.BindEntry(meaning.label);
   code_.Bind(routine_.body);
+  code_.MarkLabel(unit_.syntax.Spelling(routine), routine.position);
 }
 
 // Ends the code before the first routine, or a routine. Unless a round of Repeat leaves something to do or to undo, the

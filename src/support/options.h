@@ -10,6 +10,24 @@
 #include "support/result.h"
 
 namespace scriptengine {
+namespace detail {
+
+class Executor;
+class Runtime;
+
+// Puts the hooks of debug/ in front of a back end, which it takes over.
+Executor* AddMonitor(Runtime& runtime, Executor* backend);
+
+// An option that is used as a bool. Only a host that sets one compiles the code behind it.
+struct MonitorSwitch {
+  MonitorSwitch() = default;
+  MonitorSwitch(bool isOn) : addMonitor(isOn ? &AddMonitor : nullptr) {}
+  operator bool() const { return addMonitor != nullptr; }
+
+  decltype(&AddMonitor) addMonitor = nullptr;
+};
+
+}  // namespace detail
 
 /// How scripts run. Auto takes the JIT where it can and otherwise interprets; Jit fails with the reason instead.
 enum class Backend { Auto, Jit, Interpreter };
@@ -52,6 +70,10 @@ struct Options {
   Limits limits = {};
   Allocator allocator = {};
   FileLoader files = {};
+  detail::MonitorSwitch debug = {};     ///< True compiles scripts with the hooks that Engine::GetDebugger needs.
+  detail::MonitorSwitch profile = {};   ///< True measures each call, for Engine::GetProfile.
+  detail::MonitorSwitch coverage = {};  ///< True counts how often each line runs, for Engine::CoverageText.
+  bool perfMap = false;                 ///< On Linux, names machine code for `perf` in the file /tmp/perf-PID.map.
 };
 
 }  // namespace scriptengine

@@ -57,6 +57,14 @@ class OrderedMap {
     allocator_.deallocate(reinterpret_cast<char*>(entry), sizeof(Entry));
   }
 
+  template <class Predicate>
+  void EraseIf(const Predicate& holds) {
+    for (Entry* entry = First(); entry;) {
+      Entry* const passed = std::exchange(entry, Next(entry));
+      if (holds(*passed)) Erase(passed);
+    }
+  }
+
  private:
   Allocator allocator_;
   SearchTree tree_;

@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "api/api_types.h"
+#include "runtime/descriptions.h"
 #include "runtime/offered_values.h"
 #include "runtime/type_registry.h"
 #include "sequence/builtin.h"
@@ -20,7 +21,7 @@ namespace {
 using namespace scriptengine::detail;
 using scriptengine::Result;
 
-enum class Pass { ClassNames, Classes, TypeNames, Members, Names };
+enum class Pass { ClassNames, Classes, TypeNames, Members, Names, Descriptions };
 
 void StandIn() {}
 Slot StandInThunk(const Callee&, const Slot*) { return 0; }
@@ -51,6 +52,7 @@ class LineReader : public ApiTypeReader {
     if (Keyword("value")) return pass == Pass::Members && ReadEnumValue();
     if (Keyword("failon")) return pass == Pass::Members && ReadCheck();
     if (Keyword("nevernull")) return pass == Pass::Members && ReadNeverNull();
+    if (Keyword("describe")) return pass == Pass::Descriptions && ReadDescription();
     return pass == Pass::Names && ReadGlobal();
   }
 
@@ -197,6 +199,16 @@ class LineReader : public ApiTypeReader {
       if (!check.object) return heap_.GetMemory().Exhausted();
       return registry.AddCheck(function, *AsTypedFunction(check)), Result<>();
     });
+  }
+
+  bool ReadDescription() {
+    const std::optional<std::string> name = ReadNameAndColon();
+    const std::optional<std::string> help = name ? ReadName("the help text") : std::nullopt;
+    std::vector<std::string> parameters;
+    while (!problemAt && Accept(",")) parameters.push_back(ReadName("the name of a parameter").value_or(""));
+    if (problemAt) return false;
+    const Result<> described = AddDescription(runtime_, *name, *help, parameters);
+    return described || RefuseLine(described.Error().message);
   }
 
   bool ReadNeverNull() {
@@ -445,7 +457,8 @@ bool ReadApi(scriptengine::Engine& engine, ApiStore& store, std::string_view tex
   const Result<SourceFile> file = sources.Add(name, text, Runtime::Of(heap).options.limits);
   if (!file) return log.Error(kNowhere, file.Propagate()), false;
   std::set<const char*> wrongLines;
-  for (const Pass pass : {Pass::ClassNames, Pass::Classes, Pass::TypeNames, Pass::Members, Pass::Names}) {
+  for (const Pass pass :
+       {Pass::ClassNames, Pass::Classes, Pass::TypeNames, Pass::Members, Pass::Names, Pass::Descriptions}) {
     for (std::string_view rest = file->text; !rest.empty() && !log.Stopped();) {
       const std::string_view line = rest.substr(0, rest.find_first_of("\r\n"));
       rest.remove_prefix(std::min(line.size() + 1, rest.size()));

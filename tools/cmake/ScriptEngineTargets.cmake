@@ -1,4 +1,4 @@
-# Makes the library's two targets, in a checkout and in an installed package alike. So asmjit is looked for, and the
+# Makes the library's targets, in a checkout and in an installed package alike. So asmjit is looked for, and the
 # engine is compiled, with the compiler and the flags of the project that uses it.
 cmake_policy(VERSION 3.21)
 if(NOT DEFINED SCRIPTENGINE_USE_JIT)
@@ -25,8 +25,8 @@ macro(scriptengine_choose_backend)
   endif()
 endmacro()
 
-# Both targets are imported ones, so that a library which links them can be exported without them.
-function(scriptengine_add_targets include_folder implementation)
+# The targets are imported ones, so that a library which links them can be exported without them.
+function(scriptengine_add_targets include_folder source_folder)
   add_library(ScriptEngine::ScriptEngine INTERFACE IMPORTED GLOBAL)
   target_include_directories(ScriptEngine::ScriptEngine INTERFACE "${include_folder}")
   target_compile_features(ScriptEngine::ScriptEngine INTERFACE cxx_std_17)
@@ -40,7 +40,7 @@ function(scriptengine_add_targets include_folder implementation)
     return()
   endif()
   # It is built only for a project that links it, and can go into a shared library.
-  add_library(ScriptEngineCompiled STATIC EXCLUDE_FROM_ALL "${implementation}")
+  add_library(ScriptEngineCompiled STATIC EXCLUDE_FROM_ALL "${source_folder}/implementation.cpp")
   set_target_properties(ScriptEngineCompiled PROPERTIES POSITION_INDEPENDENT_CODE ON EXPORT_COMPILE_COMMANDS OFF)
   target_compile_definitions(ScriptEngineCompiled PUBLIC SCRIPTENGINE_SEPARATE)
   target_link_libraries(ScriptEngineCompiled PUBLIC ScriptEngine::ScriptEngine)
@@ -48,4 +48,24 @@ function(scriptengine_add_targets include_folder implementation)
   target_compile_options(ScriptEngineCompiled PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition>)
   add_library(ScriptEngine::Compiled INTERFACE IMPORTED GLOBAL)
   target_link_libraries(ScriptEngine::Compiled INTERFACE ScriptEngineCompiled)
+
+  # The adapter by which an editor attaches to a game. Only a project that has nlohmann/json gets it.
+  if(NOT TARGET nlohmann_json::nlohmann_json)
+    find_package(nlohmann_json CONFIG QUIET)
+  endif()
+  if(NOT TARGET nlohmann_json::nlohmann_json)
+    return()
+  endif()
+  find_package(Threads QUIET)
+  if(NOT Threads_FOUND)
+    return()
+  endif()
+  set(sources protocol/messages.cpp debugger/dap_session.cpp debugger/debug_adapter.cpp debugger/loopback.cpp)
+  list(TRANSFORM sources PREPEND "${source_folder}/")
+  add_library(ScriptEngineDebugger STATIC EXCLUDE_FROM_ALL ${sources})
+  set_target_properties(ScriptEngineDebugger PROPERTIES POSITION_INDEPENDENT_CODE ON EXPORT_COMPILE_COMMANDS OFF)
+  target_link_libraries(ScriptEngineDebugger PUBLIC ScriptEngineCompiled
+                        PRIVATE nlohmann_json::nlohmann_json Threads::Threads $<$<PLATFORM_ID:Windows>:ws2_32>)
+  add_library(ScriptEngine::Debugger INTERFACE IMPORTED GLOBAL)
+  target_link_libraries(ScriptEngine::Debugger INTERFACE ScriptEngineDebugger)
 endfunction()

@@ -21,7 +21,9 @@ if(SCRIPTENGINE_HAS_JIT)
 endif()
 configure_file(tools/cmake/scriptengine.pc.in scriptengine.pc @ONLY)
 
-install(FILES ScriptEngine.h TYPE INCLUDE)
+install(FILES ScriptEngine.h tools/debugger/ScriptEngineDebugger.h TYPE INCLUDE)
+install(DIRECTORY tools/protocol tools/debugger DESTINATION ${CMAKE_INSTALL_DATADIR}/${package_folder}
+        PATTERN dap_command.cpp EXCLUDE PATTERN ScriptEngineDebugger.h EXCLUDE)
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/ScriptEngine)
 install(FILES ${PROJECT_BINARY_DIR}/package/ScriptEngineConfig.cmake
               ${PROJECT_BINARY_DIR}/package/ScriptEngineConfigVersion.cmake tools/cmake/ScriptEngineTargets.cmake

@@ -3,11 +3,10 @@
 #include <iostream>
 #include <system_error>
 
-#include "engine/folder_walk.h"
 #include "json.h"
 #include "sources.h"
+#include "support/files.h"
 #include "terminal.h"
-#include "values/stack_access.h"
 #include "workbench.h"
 
 namespace runner {
@@ -18,18 +17,6 @@ using namespace scriptengine::detail;
 bool IsFolder(const std::string& path) {
   std::error_code unknown;
   return path != "-" && std::filesystem::is_directory(NativePath(path), unknown);
-}
-
-// An API file that was written after the host had compiled this folder lists its scripts. They make way for the files.
-bool CheckFolder(scriptengine::Engine& engine, const std::string& folder) {
-  Heap& heap = StackAccess::HeapOf(engine.MainStack());
-  const scriptengine::Options& options = Runtime::Of(heap).options;
-  const FolderWalk walk(FileAccess(options, heap.GetReporter().Guard()), options, folder, ".seq");
-  for (const FolderWalk::File& file : walk.files) {
-    if (RoleOf(heap.RawGet(heap.Globals(), file.name)) == Role::EntryPoint)
-      heap.SetField(heap.Globals(), file.name, {});
-  }
-  return static_cast<bool>(engine.CompileFolder(folder));
 }
 
 }  // namespace
@@ -55,7 +42,7 @@ int Check(const CommandLine& line) {
       isQuiet = true;
       Workbench own(settings, handler);
       isQuiet = false;
-      ok &= own && CheckFolder(own.GetEngine(), *file);
+      ok &= own && own.CompileFolder(*file);
       continue;
     }
     ok &= IsDaedalus(*file) ? static_cast<bool>(workbench.CompileDaedalus(*file))

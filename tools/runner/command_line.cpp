@@ -21,16 +21,21 @@ using scriptengine::detail::Join;
 
 int ShowHelp(const CommandLine&) {
   std::cout << R"(Usage:
-  scriptengine run [--backend B] [--lenient] [--watch] FILE
+  scriptengine run [--backend B] [--lenient] [--watch] [--profile FILE.json] [--coverage FILE.info] FILE
       Run a script with the standard functions. For Daedalus it calls main, and then runs the tasks.
-  scriptengine check [--api FILE] [--json] [--lenient] FILE|FOLDER...
+  scriptengine check [--api FILE] [--json] [--lenient] [FILE|FOLDER...]
       Compile each file, or the .seq files of a folder together, and report the errors. Nothing is run.
+      With no file it checks the project of the nearest scriptengine.json.
   scriptengine disasm [--api FILE] [--backend B] [--lenient] FILE
       Show the IR and the machine code under their source lines.
   scriptengine dump [--api FILE.d] [--backend B] [--lenient] FILE
       Create the instances of a Daedalus program and print their members.
   scriptengine inspect SAVE
       Print a saved game as JSON.
+  scriptengine lsp
+      Serve the Language Server Protocol on standard input and output.
+  scriptengine dap
+      Serve the Debug Adapter Protocol on standard input and output.
   scriptengine --help | --version
 
 A FILE that ends in .d or .src is Daedalus; any other is a call-sequence script. - is standard input.
@@ -42,6 +47,8 @@ Options:
   --lenient    accept, with a warning, what old scripts got away with: unknown names in a sequence,
                and in Daedalus the constructs that only the games' compiler took
   --watch      reload and run again each time a file of the script is saved
+  --profile F  print the costliest functions, and write a flame graph in speedscope's format
+  --coverage F write how often each line has run, in lcov's format
 
 Exit status: 0 on success, 1 for an error in a script, 2 for wrong usage.
 Diagnostics go to stderr, in colour on a terminal unless NO_COLOR is set or TERM is dumb.
@@ -58,15 +65,17 @@ struct Command {
   std::string_view name;
   CommandFunction function;
   std::vector<std::string_view> options;
-  bool takesManyFiles;
+  std::size_t mostFiles;
 };
 
 const Command kCommands[] = {
-    {"run", Run, {"--backend", "--lenient", "--watch"}, false},
-    {"check", Check, {"--api", "--json", "--lenient"}, true},
-    {"disasm", Disassemble, {"--api", "--backend", "--lenient"}, false},
-    {"dump", Dump, {"--api", "--backend", "--lenient"}, false},
-    {"inspect", Inspect, {}, false},
+    {"run", Run, {"--backend", "--lenient", "--watch", "--profile", "--coverage"}, 1},
+    {"check", Check, {"--api", "--json", "--lenient"}, SIZE_MAX},
+    {"disasm", Disassemble, {"--api", "--backend", "--lenient"}, 1},
+    {"dump", Dump, {"--api", "--backend", "--lenient"}, 1},
+    {"inspect", Inspect, {}, 1},
+    {"lsp", ServeLanguage, {"--stdio"}, 0},  // Many clients add that flag.
+    {"dap", ServeDebugger, {}, 0},
 };
 
 // An app that keeps the words it does not know, so that the runner can word the complaint.
@@ -103,8 +112,10 @@ Result<> ReadOptionsAndFiles(const Command& command, const std::vector<std::stri
   Prepare(app);
   std::string backend = "auto";
   app.add_option("FILE", line.files)->take_all();
-  for (CLI::Option* option : {app.add_option("--api", line.api), app.add_option("--backend", backend),
-                              app.add_flag("--json"), app.add_flag("--lenient"), app.add_flag("--watch")}) {
+  for (CLI::Option* option :
+       {app.add_option("--api", line.api), app.add_option("--backend", backend),
+        app.add_option("--profile", line.profile), app.add_option("--coverage", line.coverage), app.add_flag("--stdio"),
+        app.add_flag("--json"), app.add_flag("--lenient"), app.add_flag("--watch")}) {
     if (std::count(command.options.begin(), command.options.end(), option->get_name()) == 0) app.remove_option(option);
   }
   if (Result<> parsed = Parse(app, words); !parsed) return parsed;
@@ -140,8 +151,11 @@ Result<CommandLine> ReadCommandLine(const std::vector<std::string>& words) {
   line.command = command->function;
   const Result<> read = ReadOptionsAndFiles(*command, {words.begin() + 1, words.end()}, line);
   if (!read) return read.Propagate();
-  if (line.files.empty()) return Fail(words[0] + " needs a file");
-  if (line.files.size() > 1 && !command->takesManyFiles) return Fail(words[0] + " takes one file");
+  if (line.files.size() > command->mostFiles)
+    return Fail(words[0] + (command->mostFiles > 0 ? " takes one file" : " takes no file"));
+  if (line.command == Check && line.files.empty()) line.command = CheckProject;
+  if (line.files.empty()) return command->mostFiles == 1 ? Result<CommandLine>(Fail(words[0] + " needs a file")) : line;
+  if (line.watch && !(line.profile + line.coverage).empty()) return Fail("--watch never ends, so it writes no report");
   if (line.command == Dump && !IsDaedalus(line.files[0])) return Fail("dump takes a .d file or a .src list");
   if (line.watch && line.files[0] == "-") return Fail("--watch needs a file, not standard input");
   return line;

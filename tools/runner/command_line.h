@@ -19,6 +19,8 @@ struct CommandLine {
   CommandFunction command = nullptr;
   scriptengine::Options options;
   std::string api;
+  std::string profile;
+  std::string coverage;
   bool json = false;
   bool watch = false;
   std::vector<std::string> files;
@@ -32,5 +34,8 @@ int Dump(const CommandLine& line);
 int Inspect(const CommandLine& line);
 int Check(const CommandLine& line);
 int Disassemble(const CommandLine& line);
+int CheckProject(const CommandLine& line);
+int ServeLanguage(const CommandLine& line);
+int ServeDebugger(const CommandLine& line);
 
 }  // namespace runner

@@ -1,8 +1,10 @@
 // Loads the file that --api names.
 #include "workbench.h"
 
+#include "engine/folder_walk.h"
 #include "sources.h"
 #include "support/files.h"
+#include "values/stack_access.h"
 
 namespace runner {
 namespace {
@@ -48,6 +50,23 @@ Workbench::Workbench(const CommandLine& line, const std::function<void(const Dia
 
 Result<Module> Workbench::CompileDaedalus(const std::string& file) {
   return engine_.CompileDaedalusFile(file, moduleOptions_);
+}
+
+Result<Module> Workbench::DeclareApi(const std::string& file) {
+  return engine_.CompileDaedalus("", file, moduleOptions_);
+}
+
+// An API file that was written after the host had compiled this folder lists its scripts. They make way for the files.
+bool Workbench::CompileFolder(const std::string& folder) {
+  using namespace detail;
+  Heap& heap = StackAccess::HeapOf(engine_.MainStack());
+  const Options& options = Runtime::Of(heap).options;
+  const FolderWalk walk(FileAccess(options, heap.GetReporter().Guard()), options, folder, ".seq");
+  for (const FolderWalk::File& file : walk.files) {
+    if (RoleOf(heap.RawGet(heap.Globals(), file.name)) == Role::EntryPoint)
+      heap.SetField(heap.Globals(), file.name, {});
+  }
+  return static_cast<bool>(engine_.CompileFolder(folder));
 }
 
 // Daedalus programs get the file itself, in an empty environment. Sequence scripts get its externs as globals, and the

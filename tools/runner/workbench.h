@@ -18,6 +18,10 @@ class Workbench {
 
   scriptengine::Engine& GetEngine() { return engine_; }
   scriptengine::Result<scriptengine::Module> CompileDaedalus(const std::string& file);
+  // A module of that name which holds nothing but the API's declarations.
+  scriptengine::Result<scriptengine::Module> DeclareApi(const std::string& file);
+  // It registers the scripts' names, so the engine is good for nothing else afterwards.
+  bool CompileFolder(const std::string& folder);
 
  private:
   bool ReadDeclarations(const std::string& file);

@@ -6,6 +6,7 @@
 #include "daedalus/check/conversions.h"
 #include "daedalus/check/formats.h"
 #include "daedalus/check/host_calls.h"
+#include "runtime/descriptions.h"
 
 namespace scriptengine::detail::daedalus {
 
@@ -82,7 +83,10 @@ class CallChecker {
 
   // `parameter` is the declared one and `host` the C++ one. Either may be null.
   void Argument(const Node& call, Node& argument, std::uint32_t ordinal, const Symbol* parameter, const Type* host) {
-    const auto use = [&] { return Join("argument ", ordinal, " of ", Quote(call.text)); };
+    const auto use = [&] {
+      return Join("argument ", ordinal, " of ", Quote(call.text),
+                  call.symbol->external ? ParameterNote(unit_.runtime, call.symbol->Name(), ordinal - 1) : "");
+    };
     DataType type = argument.type.Id();
     if (parameter) {
       type = parameter->type == TypeId::Enum ? TypeId::Int : parameter->type.Element();

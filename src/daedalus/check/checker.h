@@ -67,8 +67,10 @@ class Checker {
     for (const Symbol& local : Children(owner)) {
       if (local.inMemory && (block.effects & kCollects)) summary.mayBeReentered = true;
     }
-    // A prototype or an instance seldom runs, so short code is worth more there than fast code.
-    if (owner.kind == Kind::Function) ClassCheckPlanner(summary.groups).Plan(block);
+    // A prototype or an instance seldom runs, so short code is worth more there than fast code. A debugger may
+    // change a reference between any two statements.
+    if (owner.kind == Kind::Function && !context_.unit.runtime.options.debug)
+      ClassCheckPlanner(summary.groups).Plan(block);
     return summary;
   }
 

@@ -9,6 +9,10 @@
 #include "daedalus/symbols/library.h"
 #include "daedalus/syntax/token_stream.h"
 
+namespace scriptengine {
+class Module;
+}
+
 namespace scriptengine::detail::daedalus {
 
 // For tools. It hears of each name in the source, once, with the symbol that the name stands for.
@@ -18,9 +22,18 @@ class NameObserver {
 
   virtual void OnName(Word name, const Symbol& symbol, Role role) = 0;
 
+  // These two are only for edition 2. The name follows a dot and a value of that type, which may have no such member.
+  virtual void OnMember(Word /*name*/, DataType /*object*/) {}
+  // The name means nothing. Those locals are in scope, and the members of that class, which may be null.
+  virtual void OnUnknown(Word /*name*/, const Vector<Symbol*>& /*locals*/, const Symbol* /*thisClass*/) {}
+
  protected:
   ~NameObserver() = default;
 };
+
+// Compiler::Analyse on the files that the module is named after. It is here so that a tool need not compile the
+// compiler.
+Result<Handle> AnalyseFiles(const Module& module, NameObserver& observer);
 
 // Works out the rest of a declaration of edition 2, of which only the name is known so far.
 class PendingSymbols {
@@ -113,6 +126,9 @@ class Names final : public DeclaredNames {
   }
   void NoteDeclaration(const Symbol& symbol) const {
     if (observer) observer->OnName({symbol.Name(), symbol.position}, symbol, NameObserver::Role::Declaration);
+  }
+  void NoteMember(const Node& suffix, DataType object) const {
+    if (observer) observer->OnMember({suffix.text, suffix.position}, object);
   }
 
   // Each is true only the first time, since one mistake deserves one message.

@@ -32,11 +32,13 @@ class BodyCode {
   void Write() {
     frame_.Prologue();
     frame_.Epilogue(Statement(summary_.block));
+    code_.FinishFunction(summary_);
   }
 
   // This and the functions like it give whether the statement after it can be reached.
   bool Statement(const Node& node) {
     if (SCRIPTENGINE_UNLIKELY(code_.MustStop())) return false;
+    if (node.form != Form::Block) code_.MarkStatement(node.position);
     switch (node.form) {
       case Form::Block: return Block(node);
       case Form::If: return Chain(node);
@@ -88,6 +90,7 @@ class BodyCode {
     for (const Node& arm : Children(chain)) {
       if (code_.MustStop()) return false;
       const LabelId next = arm.next ? code_.NewLabel() : end;
+      if (&arm != chain.first) code_.MarkStatement(arm.position);
       if (const Node* condition = ConditionOf(arm)) expressions_.BranchIf(*condition, false, next);
       const bool goesToEnd = Statement(*arm.last) && !arm.runsOn;
       if (goesToEnd && arm.next) code_.Jump(end);
@@ -108,7 +111,10 @@ class BodyCode {
     const bool goesOn = Statement(*node.last);
     loop_ = outer;
     if (loop.isContinued) code_.Bind(loop.next);
-    if (goesOn || loop.isContinued) expressions_.BranchIf(*node.first, true, top);
+    if (goesOn || loop.isContinued) {
+      code_.MarkNextRound(node.position);
+      expressions_.BranchIf(*node.first, true, top);
+    }
     code_.Bind(loop.end);
   }
 

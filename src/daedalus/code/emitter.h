@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 
 #include "daedalus/check/body_summary.h"
 #include "daedalus/code/aliases.h"
@@ -65,6 +66,18 @@ class Emitter : public Builder {
   bool MustStop() {
     if (SCRIPTENGINE_UNLIKELY(!runtime.state.failed && resources_.IsExhausted())) runtime.Fail(resources_.Refusal());
     return runtime.state.failed;
+  }
+
+  // These three are the hooks of the debugger, the profiler and coverage. A statement that waits is written in parts,
+  // which have the same position.
+  void MarkStatement(Position position) {
+    if (runtime.monitor && std::exchange(lastMarked_, position) != position) MarkNextRound(position);
+  }
+  void MarkNextRound(Position loop) {
+    if (runtime.monitor) CallVirtual(&Monitor::MarkStatement, *runtime.monitor, *this, loop);
+  }
+  void FinishFunction(const BodySummary& summary) {
+    if (runtime.monitor) CallVirtual(&Monitor::FinishFunction, *runtime.monitor, *this, summary);
   }
 
   Operand Zero(DataType type) const { return Constant(ScalarFor(type), state.Zero(type)); }
@@ -175,6 +188,7 @@ class Emitter : public Builder {
   }
 
   ResourceWatch resources_;
+  Position lastMarked_ = kNowhere;
 };
 
 }  // namespace scriptengine::detail::daedalus

@@ -59,6 +59,7 @@ class AccessChecker {
     Node& object = *node.first;
     Node& suffix = *node.last;
     node.text = suffix.text;
+    context_.shared.names.NoteMember(suffix, object.type);
     if (object.type == TypeId::Value || object.type.IsHostClass()) return HostMembers(context_).Access(node);
     if (suffix.text == "Length" && (object.type.IsArray() || FindInLibrary(object.type.Id(), suffix.text)))
       return Length(node);

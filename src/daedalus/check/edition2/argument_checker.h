@@ -8,6 +8,7 @@
 #include "daedalus/check/edition2/overload_chooser.h"
 #include "daedalus/check/formats.h"
 #include "daedalus/check/host_calls.h"
+#include "runtime/descriptions.h"
 
 namespace scriptengine::detail::daedalus::edition2 {
 
@@ -34,6 +35,7 @@ class ArgumentChecker {
 
   // It may have a declaration in the program, a C++ signature, both or neither. The declaration comes first.
   void ForFunction(const Symbol& function) {
+    if (function.external) hostName_ = function.Name();
     const TypedFunction* typed = function.external ? TypedCallee(function) : nullptr;
     if (function.number != 0) {
       Declared(function, typed);
@@ -52,6 +54,7 @@ class ArgumentChecker {
     Symbol* function = candidates.size() == 1 ? candidates[0] : Choose(candidates, object);
     if (!function) return nullptr;
     const TypedFunction& typed = *TypedCallee(*function);
+    hostName_ = function->Name();
     Typed(*typed.signature, object ? 1 : 0);
     if (object) {
       FitToHost(context_, *object, *typed.signature->parameters[0], "the object of '", call_.text, "'");
@@ -106,12 +109,12 @@ class ArgumentChecker {
         arguments_.Append(value);
         continue;
       }
-      const bool fits =
-          Require(context_, *argument, parameter.type.Element(), "argument ", ordinal_, " of '", call_.text, "'");
+      const bool fits = Require(context_, *argument, parameter.type.Element(), "argument ", ordinal_, " of '",
+                                call_.text, "'", Note());
       if (fits && usesStack) RequireStackType(parameter.type, argument->position);
       if (fits && typed && ordinal_ <= typed->signature->count)
         RequireCrossing(context_, *argument, *typed->signature->parameters[ordinal_ - 1], "argument ", ordinal_,
-                        " of '", call_.text, "'");
+                        " of '", call_.text, "'", Note());
       if (fits && typed && ordinal_ > typed->signature->count) RequireVariadicType(*argument);
       argument = argument->next;
     }
@@ -128,7 +131,7 @@ class ArgumentChecker {
       if (++ordinal_ <= wanted) {
         const Type& host = *signature.parameters[first + ordinal_ - 1];
         Check(argument, ExpectedFor(context_, host));
-        FitToHost(context_, argument, host, "argument ", ordinal_, " of '", call_.text, "'");
+        FitToHost(context_, argument, host, "argument ", ordinal_, " of '", call_.text, "'", Note());
         NoteChange(context_, argument, host, call_.text);
         continue;
       }
@@ -171,11 +174,18 @@ class ArgumentChecker {
                    TypeName(type));
   }
 
-  SCRIPTENGINE_COLD std::string Use() const { return Join("argument ", ordinal_, " of ", Quote(call_.text)); }
+  SCRIPTENGINE_COLD std::string Use() const { return Join("argument ", ordinal_, " of ", Quote(call_.text), Note()); }
+
+  // The name that the host has given to the current parameter.
+  std::string Note() const {
+    const Runtime& runtime = context_.unit.runtime;
+    return runtime.descriptions && !hostName_.empty() ? ParameterNote(runtime, hostName_, ordinal_ - 1) : "";
+  }
 
   Context& context_;
   Node& call_;
   Node& arguments_;
+  std::string_view hostName_;  // Empty unless it calls the host.
   std::uint32_t count_;
   std::uint32_t ordinal_ = 0;  // Of the argument that is being checked.
   bool areChecked_ = false;

@@ -125,6 +125,7 @@ class CallChecker {
     Node& callee = *call.first;
     Node& object = *callee.first;
     MoveToMember(call);
+    context_.shared.names.NoteMember(*callee.last, object.type);
     const LibraryFunction* function =
         object.type != TypeId::Void ? FindInLibrary(object.type.Id(), call.text) : nullptr;
     if (function) return LibraryChecker(context_, *function, &object).Check(call, expected);

@@ -87,6 +87,8 @@ struct Context {
   }
 
   SCRIPTENGINE_COLD void ReportUnknown(const Node& name) const {
+    if (NameObserver* observer = shared.names.observer)
+      observer->OnUnknown({name.text, name.position}, locals.Visible(), ThisClass());
     if (shared.isIncomplete || !shared.log || shared.log->Stopped() || !shared.names.FirstMissOfName(name.text)) return;
     Error(name.position, "unknown name ", Quote(name.text), AdviceOn(name));
   }

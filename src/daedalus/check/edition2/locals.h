@@ -62,6 +62,7 @@ class Locals {
     for (; declared_.size() > outer; declared_.pop_back()) *visible_.Find(declared_.back()->Name()) = nullptr;
   }
 
+  const Vector<Symbol*>& Visible() const { return declared_; }
   void Offer(NearestName& nearest) const {
     for (const Symbol* local : declared_) nearest.Consider(local->Name());
   }

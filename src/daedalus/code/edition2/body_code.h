@@ -18,7 +18,9 @@ class BodyCode final : public StatementWriter {
       Body trial(unit.state.GetMemory());
       needs = BodyCode(unit, trial).Write(summary, needs);
     }
-    BodyCode(unit, body).Write(summary, needs);
+    BodyCode writer(unit, body);
+    writer.Write(summary, needs);
+    writer.code_.FinishFunction(summary);
   }
 
   bool Branch(const Node& block) override {
@@ -74,6 +76,7 @@ class BodyCode final : public StatementWriter {
   // This and the functions like it give whether the statement after it can be reached.
   bool Statement(const Node& node) {
     if (SCRIPTENGINE_UNLIKELY(code_.MustStop())) return false;
+    if (node.form != Form::Block) code_.MarkStatement(node.position);
     switch (node.form) {
       case Form::Block: return Block(node);
       case Form::If: return Chain(node);
@@ -113,6 +116,7 @@ class BodyCode final : public StatementWriter {
     bool reachesEnd = ConditionOf(*chain.last) != nullptr;
     const auto writeArm = [&](const Node& arm) {
       const LabelId next = arm.next ? code_.NewLabel() : end;
+      if (&arm != chain.first) code_.MarkStatement(arm.position);
       if (const Node* condition = ConditionOf(arm)) expressions_.BranchIf(*condition, false, next);
       const bool goesToEnd = Branch(*arm.last);
       if (goesToEnd && arm.next) code_.Jump(end);

@@ -112,6 +112,7 @@ class LoopCode {
       if (loop.isContinued) code_.Bind(loop.next);
       if (!goesOn && !loop.isContinued) return;
       code_.At(node.position);
+      code_.MarkNextRound(node.position);
       step();
       test(true, top);
     });
@@ -141,6 +142,7 @@ class LoopCode {
       innermost_ = outer;
       code_.Bind(loop.next);
       code_.At(node.position);
+      code_.MarkNextRound(node.position);
       step();
       code_.Jump(top);
     });
