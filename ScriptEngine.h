@@ -20870,6 +20870,7 @@ SCRIPTENGINE_COLD inline int CompileAndName(sequence::CompiledScript& caller, Po
   SCRIPTENGINE_CHAINED_OPCODES(X)                             /* as the load of a pointer that each replaces */     \
   SCRIPTENGINE_MEMORY_OPCODES(X, Checked)                     /* as the CheckIndex before such an access */         \
   SCRIPTENGINE_PAIRS(SCRIPTENGINE_PAIR_OPCODE, X)             /* as the first of the two */                         \
+  X(Load32AbsoluteThenIfNotEqualConstant)                     /* the same */                                        \
   X(Return) X(ReturnConstant)                                 /* {value} */                                         \
   X(Exit)
 // clang-format on
@@ -21326,6 +21327,14 @@ SCRIPTENGINE_NOINLINE inline Slot Execute(Cursor* start) {
     SCRIPTENGINE_PAIRS(SCRIPTENGINE_PAIR_HANDLER, )
     SCRIPTENGINE_SQUARE_ROOT(SquareRootFloat, float)
     SCRIPTENGINE_SQUARE_ROOT(SquareRootDouble, double)
+    SCRIPTENGINE_ON(Load32AbsoluteThenIfNotEqualConstant) {
+      SCRIPTENGINE_REGISTER(1, 0) = LoadAs<std::uint32_t>(AddressIn<Addressing::Absolute, 0>(at, frame));
+      at += 3;
+      if (Holds<std::int32_t>(Condition::NotEqual, SCRIPTENGINE_REGISTER(2, 0), at[2].half[1])) {
+        SCRIPTENGINE_JUMP;
+      }
+      SCRIPTENGINE_NEXT(3);
+    }
     SCRIPTENGINE_CHAINED_BRANCH(ChainedIfSame, true)
     SCRIPTENGINE_CHAINED_BRANCH(ChainedIfDifferent, false)
     SCRIPTENGINE_BRANCH_IF(IfFloat, IsAmong(at[3].half[0], FromSlot<float>(SCRIPTENGINE_REGISTER(2, 0)),
@@ -22030,6 +22039,10 @@ class Translator {
   }
 
   SCRIPTENGINE_NOINLINE void Jump(Opcode opcode, LabelId label) {
+    // That is the test of a global flag, which code with Options::debug has before each statement.
+    if (opcode == Opcode::IfNotEqualConstant && previous_.opcode == Opcode::Load32Absolute &&
+        previous_.start + 3 == Count(code_))
+      code_[previous_.start] = WordFor(Opcode::Load32AbsoluteThenIfNotEqualConstant);
     Start(opcode, label, 0);
     targets_.push_back(Count(code_) - 1);
   }
@@ -47261,6 +47274,7 @@ inline void Optimise(Routine& routine, Body& body, BodySource& source) {
 // A caller keeps alive the arguments that it passes, so a parameter needs a slot only for what is later assigned to it.
 //
 // Barriers. A StoreReference becomes a Store, and a call of the collector for the case that the holder is black.
+// One with a null holder stores into a root, which needs no barrier.
 
 #include <algorithm>
 #include <cstdint>
@@ -47387,6 +47401,7 @@ class ReferenceLowering {
     ++store.firstOperand;
     --store.operandCount;
     code.Repeat(store);
+    if (holder.IsConstant() && holder.bits == 0) return;
     const Operand shade = code.Convert(Scalar::I32, code.Load(Scalar::U8, {holder, offsetof(Object, shade)}));
     code.SeldomUnless(Condition::NotEqual, shade, Constant(static_cast<std::int32_t>(Shade::Black)), [&] {
       code.CallHost(Helper<NoteStore, Failing::Never>(), {Constant(&runtime_.heap.collector), holder, value});
@@ -50392,6 +50407,7 @@ class ProbeTable {
 #include <cstdint>
 #include <memory>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace scriptengine::detail::debug {
@@ -50422,6 +50438,7 @@ struct FunctionInfo {
   std::vector<Local> locals;
   std::size_t slotCount = 1;
   std::vector<std::size_t> references;  // The slots that hold one.
+  std::vector<Slot> leafSlots;          // See CallStack::runningLeaf.
 };
 
 struct ProgramInfo {
@@ -50444,7 +50461,6 @@ struct LiveFrame {
   Object* ReferenceIn(std::size_t slot) const { return FromSlot<Object*>(LoadScalar(kPointerScalar, &slots[slot])); }
 
   const FunctionInfo* function = nullptr;
-  std::int64_t depth = 0;  // A step compares these, within one thread.
   std::vector<Slot> slots;
 };
 
@@ -50454,7 +50470,7 @@ struct LiveRun {
   CoroutineBase* thread;     // The outermost coroutine that it is part of. Null for the main thread.
   CoroutineBase* coroutine;  // The one whose own code it runs, or null.
   std::size_t firstFrame;
-  std::int64_t depth;  // Of that frame.
+  std::int64_t depth;  // Of that frame. A step compares depths within one thread.
   Record* taskFrame = nullptr;
   // The rest is for a sequence script, whose points to return to lie in this part of its thread.
   sequence::Activation* activation = nullptr;
@@ -50493,18 +50509,24 @@ inline std::int64_t DepthOfFirstCall(const CoroutineBase& coroutine) {
 class CallStack {
  public:
   LiveFrame& Push(const FunctionInfo& function) {
-    if (count_ == frames_.size()) frames_.push_back(std::make_unique<LiveFrame>());
-    LiveFrame& frame = *frames_[count_];
-    if (frame.slots.size() < function.slotCount) frame.slots.resize(function.slotCount);
+    if (SCRIPTENGINE_UNLIKELY(count_ == frames_.size() || frames_[count_]->slots.size() < function.slotCount))
+      MakeRoom(function);
+    LiveFrame& frame = *frames_[count_++];
     for (const std::size_t slot : function.references) frame.slots[slot] = 0;
     frame.function = &function;
-    frame.depth = runs.back().depth + static_cast<std::int64_t>(count_ - runs.back().firstFrame);
     frame.SetPosition(function.position);
-    ++count_;
     return frame;
   }
   void Pop() { --count_; }
   void PopDownTo(std::size_t count) { count_ = count; }
+
+  // Gives the leaf that is running a frame like any other. It gives that leaf, or null.
+  FunctionInfo* PushLeaf() {
+    if (runningLeaf == 0) return nullptr;
+    FunctionInfo& leaf = *leaves[std::exchange(runningLeaf, 0) - 1];
+    std::copy(leaf.leafSlots.begin(), leaf.leafSlots.end(), Push(leaf).slots.begin());
+    return &leaf;
+  }
 
   std::size_t Size() const { return count_; }
   LiveFrame& Top() const { return *frames_[count_ - 1]; }
@@ -50547,7 +50569,8 @@ class CallStack {
   std::int64_t DepthOf(CoroutineBase* thread) const {
     std::size_t end = count_;
     for (auto run = runs.rbegin(); run != runs.rend(); end = run++->firstFrame) {
-      if (run->thread == thread && end > run->firstFrame) return frames_[end - 1]->depth;
+      if (run->thread == thread && end > run->firstFrame)
+        return run->depth + static_cast<std::int64_t>(end - 1 - run->firstFrame);
     }
     while (thread && thread->inner) thread = thread->inner;
     const daedalus::Task* task = thread ? AsTask(*thread) : nullptr;
@@ -50568,8 +50591,17 @@ class CallStack {
   }
 
   std::vector<LiveRun> runs;
+  // A leaf is a function during which nothing else runs, not even the collector. So it keeps its locals in one fixed
+  // place, and only notes here that it is running: as its index in `leaves` plus 1.
+  std::uint32_t runningLeaf = 0;
+  std::vector<FunctionInfo*> leaves;
 
  private:
+  SCRIPTENGINE_COLD void MakeRoom(const FunctionInfo& function) {
+    if (count_ == frames_.size()) frames_.push_back(std::make_unique<LiveFrame>());
+    frames_[count_]->slots.resize(function.slotCount);
+  }
+
   static Call CallFor(const LiveRun& run, LiveFrame& frame) {
     const FunctionInfo& function = *frame.function;
     const bool isTask = function.symbol && function.symbol->isTask;
@@ -52162,11 +52194,11 @@ class Session final : public Debugger {
     if (step == Step::Continue) return false;
     if (thread && thread->HasEnded()) return true;
     if (stack.runs.back().thread != thread) {
-      // A step into `start` comes to a new task, while the code that has started it is still in progress.
+      // A step into a host function may come to a coroutine that this resumes.
       const auto isOfThread = [&](const LiveRun& run) { return run.thread == stepping_.thread; };
       return step == Step::In && (!thread || std::any_of(stack.runs.begin(), stack.runs.end(), isOfThread));
     }
-    const std::int64_t now = stack.Top().depth;
+    const std::int64_t now = stack.DepthOf(thread);
     if (now != depth || step == Step::Out) return now < depth || step == Step::In;
     const bool isLaterInLine =
         start && start->file == probe.file && start->line == probe.line && start->offset < probe.offset;
@@ -52201,6 +52233,7 @@ class Session final : public Debugger {
 // ---- debug/hooks.h ----
 // The functions that monitored code calls as it runs.
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
@@ -52228,8 +52261,15 @@ inline void LeaveHost(Session& session) { session.profiler.Leave(); }
 
 // Daedalus calls this only if the probe is armed.
 inline void ReachStatement(Session& session, Probe& probe, Position position) {
-  session.stack.Top().SetPosition(position);
+  CallStack& stack = session.stack;
+  const std::uint32_t leafNumber = stack.runningLeaf;
+  FunctionInfo* leaf = stack.PushLeaf();
+  stack.Top().SetPosition(position);
   session.AtStatement(probe);
+  if (!leaf) return;
+  std::copy_n(stack.Top().slots.begin(), leaf->leafSlots.size(), leaf->leafSlots.begin());
+  stack.Pop();
+  stack.runningLeaf = leafNumber;
 }
 
 inline void ReachCall(Session& session, Probe& probe, Position position) {
@@ -52282,7 +52322,12 @@ class FunctionPass {
     const Vector<Instruction> old = std::exchange(body_.code, Vector<Instruction>(body_.code.get_allocator()));
     Builder code(body_);
     code.At(function_.position);
-    if (HasFrame()) {
+    const auto runsOtherCode = [](const Instruction& instruction) {
+      return !IsProbe(instruction) && MayRunScript(instruction);
+    };
+    if (options_.debug && !options_.profile && std::none_of(old.begin(), old.end(), runsOtherCode)) {
+      EnterLeaf(code);
+    } else if (HasFrame()) {
       slots_ = code.CallHost(options_.profile ? Hook<EnterProfiled>() : Hook<EnterFunction>(),
                              {Constant(&session_), Constant(&function_)});
     }
@@ -52302,6 +52347,28 @@ class FunctionPass {
   template <auto kFunction, Failing kFailing = Failing::Possible>
   static const Callee& Hook() {
     return ReadingHelper<kFunction, kFailing>();
+  }
+
+  static bool IsProbe(const Instruction& instruction) {
+    return instruction.op == Op::CallHost && instruction.callee == &Helper<ReachStatement>();
+  }
+  static bool MayRunScript(const Instruction& instruction) {
+    return instruction.op == Op::Call ||
+           (instruction.op == Op::CallHost && instruction.callee->collecting != Collecting::Never);
+  }
+
+  Address RunningLeaf() const { return {Constant(&session_.stack.runningLeaf)}; }
+
+  // What an earlier call has left in the slots may have been freed since.
+  void EnterLeaf(Builder& code) {
+    function_.leafSlots.resize(function_.slotCount);
+    slots_ = Constant(function_.leafSlots.data());
+    session_.stack.leaves.push_back(&function_);
+    code.Store(RunningLeaf(), Constant(static_cast<std::uint32_t>(session_.stack.leaves.size())));
+    for (RegisterId id = body_.parameterCount; id < slotOf_.size(); ++id) {
+      if (slotOf_[id] != 0 && body_.IsReference(id))
+        code.Store(AddressOfSlot(slotOf_[id]), Constant(kPointerScalar, 0));
+    }
   }
 
   bool HasFrame() const { return options_.debug || options_.profile; }
@@ -52367,24 +52434,25 @@ class FunctionPass {
     if (!local.isReadOnly) changeable_.push_back({function_.locals.size(), held});
   }
 
-  // The slots are roots, which need no barrier. But the IR stores a reference only with some object as its holder.
+  // The slots are roots, so a reference in one has no holder.
   void CopyToSlot(Builder& code, RegisterId id) const {
     if (id >= slotOf_.size() || slotOf_[id] == 0) return;
     const Operand value = {id, body_.registers[id], true};
     if (!body_.IsReference(id)) return code.Store(AddressOfSlot(slotOf_[id]), value);
-    code.StoreReference(Constant<Object*>(emitter_.state.null), AddressOfSlot(slotOf_[id]), value);
+    code.StoreReference(Constant(kPointerScalar, 0), AddressOfSlot(slotOf_[id]), value);
   }
 
   void Rewrite(Builder& code, const Instruction& instruction) {
-    const bool callsHost = instruction.op == Op::CallHost;
     if (instruction.op != Op::Label) code.Beside(instruction);
-    if (callsHost && instruction.callee == &Helper<ReachStatement>())
+    if (IsProbe(instruction))
       return WriteProbe(code, *FromSlot<Probe*>(body_.OperandsOf(instruction)[0].bits), instruction.position);
-    const bool mayRunScript =
-        instruction.op == Op::Call || (callsHost && instruction.callee->collecting != Collecting::Never);
-    if (options_.debug && mayRunScript)
+    if (options_.debug && MayRunScript(instruction)) {
       code.Store(AddressOfSlot(LiveFrame::kPositionSlot), Constant(instruction.position));
-    if (HasFrame() && instruction.op == Op::Return) {
+      lastProbe_ = nullptr;
+    }
+    if (instruction.op == Op::Return && !function_.leafSlots.empty()) {
+      code.Store(RunningLeaf(), Constant(std::uint32_t{0}));
+    } else if (instruction.op == Op::Return && HasFrame()) {
       code.CallHost(options_.profile ? Hook<LeaveProfiled, Failing::Never>() : Hook<LeaveFunction, Failing::Never>(),
                     {Constant(&session_)});
     }
@@ -52392,12 +52460,15 @@ class FunctionPass {
     CopyToSlot(code, instruction.result);
   }
 
-  void WriteProbe(Builder& code, Probe& probe, Position position) const {
+  void WriteProbe(Builder& code, Probe& probe, Position position) {
     if (options_.coverage) {
       const Address count = {Constant(&probe.count)};
       code.Store(count, code.Binary(Operator::Add, code.Load(Scalar::I64, count), Constant(Scalar::I64, 1)));
     }
-    if (!options_.debug) return;
+    // Nothing stops at a later statement of the same line. After a call, though, the locals may have to be loaded
+    // again.
+    const Probe* before = std::exchange(lastProbe_, &probe);
+    if (!options_.debug || (before && before->line == probe.line && before->offset < probe.offset)) return;
     code.SeldomUnless(Condition::Equal, code.Load(Scalar::I32, {Constant(&probe.isArmed)}), Constant(0), [&] {
       code.CallHost(Helper<ReachStatement>(), {Constant(&session_), Constant(&probe), Constant(position)});
       for (const auto& [index, held] : changeable_) {
@@ -52416,6 +52487,7 @@ class FunctionPass {
   std::vector<std::size_t> slotOf_;  // Of each register. 0 if it holds no local.
   std::vector<Changeable> changeable_;
   Operand slots_;
+  const Probe* lastProbe_ = nullptr;  // Null after a call.
 };
 
 }  // namespace scriptengine::detail::debug
@@ -52578,7 +52650,12 @@ class Watcher final : public Monitor {
     runtime_.Guarding([&] { BeginRun(routine, arguments); });
     const Slot result = runtime_.state.failed ? 0 : backend_.Run(routine, arguments);
     if (stack.runs.size() == runs) return result;
-    if (runtime_.state.failed) runtime_.Guarding([&] { session->AtFailure(); });
+    if (runtime_.state.failed) {
+      runtime_.Guarding([&] {
+        stack.PushLeaf();
+        session->AtFailure();
+      });
+    }
     const sequence::Activation* activation = stack.runs.back().activation;
     const bool goesOn = activation && (activation->depth > 0 || activation->next.script || activation->parts);
     if (runs == 0) session->AfterOutermostRun(!goesOn || runtime_.state.failed);
@@ -52655,7 +52732,10 @@ class Watcher final : public Monitor {
     const RunningCoroutine* running = runtime_.running;
     const bool isNested = !stack.runs.empty() && stack.runs.back().link == runtime_.scope;
     CoroutineBase* own = running && running->link == runtime_.scope && !isNested ? running->coroutine : nullptr;
-    const std::int64_t depth = own ? DepthOfFirstCall(*own) : stack.Size() > 0 ? stack.Top().depth + 1 : 0;
+    const LiveRun* outer = stack.runs.empty() ? nullptr : &stack.runs.back();
+    const std::int64_t depth = own     ? DepthOfFirstCall(*own)
+                               : outer ? outer->depth + static_cast<std::int64_t>(stack.Size() - outer->firstFrame)
+                                       : 0;
     return {runtime_.scope, running ? &running->coroutine->Outermost() : nullptr, own, stack.Size(), depth};
   }
 

@@ -88,8 +88,8 @@ class Contender {
   virtual Trial Grow(Growing /*what*/, int /*count*/) { return {}; }
 };
 
-std::unique_ptr<Contender> MakeJit();
-std::unique_ptr<Contender> MakeInterpreter();
+std::unique_ptr<Contender> MakeJit(bool debug = false);
+std::unique_ptr<Contender> MakeInterpreter(bool debug = false);
 std::unique_ptr<Contender> MakeCpp();
 std::unique_ptr<Contender> MakeLua();
 std::unique_ptr<Contender> MakeLuaJit();

@@ -53,6 +53,15 @@ std::vector<Entrant> Entrants() {
   return entrants;
 }
 
+// Both back ends with Options::debug, and the interpreter without.
+std::vector<Entrant> DebuggedEntrants() {
+  std::vector<Entrant> entrants;
+  entrants.push_back({"Usual", MakeInterpreter()});
+  entrants.push_back({"JIT", MakeJit(true)});
+  entrants.push_back({"Interpreter", MakeInterpreter(true)});
+  return entrants;
+}
+
 void MeasureTimes(const Workload& workload, std::vector<Entrant>& entrants) {
   for (Entrant& entrant : entrants) entrant.trial = workload.prepare(*entrant.contender);
   std::optional<std::pair<std::int64_t, int>> expected;
@@ -139,14 +148,14 @@ void CountInstructions(const Workload& workload, Entrant& entrant) {
 
 int main(int count, char** arguments) {
   using namespace bench;
-  if (count != 4 && count != 5) Abandon("usage: measure time|pause|memory|count WORKLOAD SIZE [CONTENDER]");
+  if (count != 4 && count != 5) Abandon("usage: measure time|debug|pause|memory|count WORKLOAD SIZE [CONTENDER]");
   const std::string mode = arguments[1];
   const Workload workload = FindWorkload(arguments[2], std::stoi(arguments[3]));
-  std::vector<Entrant> entrants = Entrants();
+  std::vector<Entrant> entrants = mode == "debug" ? DebuggedEntrants() : Entrants();
   const auto unwanted = [&](const Entrant& entrant) { return count == 5 && entrant.name != arguments[4]; };
   entrants.erase(std::remove_if(entrants.begin(), entrants.end(), unwanted), entrants.end());
   if (entrants.empty()) Abandon(std::string("no contender is named ") + arguments[4]);
-  if (mode == "time") {
+  if (mode == "time" || mode == "debug") {
     MeasureTimes(workload, entrants);
   } else if (mode == "pause") {
     for (Entrant& entrant : entrants) MeasurePauses(workload, entrant);

@@ -57,6 +57,12 @@ def time_against_making(row: Row) -> Figures:
     return {name: figure / making for name, figure in measure(row, "time", row.size).items()}
 
 
+def time_with_debug(row: Row) -> Figures:
+    """As a multiple of the interpreter's usual time."""
+    times = measure(row, "debug", row.size)
+    return {name: times[name] / times["Usual"] for name in BACK_ENDS}
+
+
 def growth_of_instructions(row: Row) -> Figures:
     program(row.bits)
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(os.cpu_count()) as pool:
@@ -113,6 +119,7 @@ def file_size(row: Row) -> Figures:
 METHODS: dict[str, Callable[[Row], Figures]] = {
     "time": time_or_memory,
     "time against making": time_against_making,
+    "time with debug": time_with_debug,
     "pause": time_or_memory,
     "memory": time_or_memory,
     "growth of instructions": growth_of_instructions,

@@ -60,7 +60,7 @@ std::string ConcatStrings(std::string_view left, std::string_view right) { retur
 
 class Ours : public Contender {
  public:
-  explicit Ours(Backend backend) : backend_(backend) {}
+  Ours(Backend backend, bool debug) : options_{backend} { options_.debug = debug; }
 
   Trial Sequence(int calls, int runs) override {
     return {[script = *NewHostEngine().Compile(SequenceSource(calls)), runs]() mutable {
@@ -79,7 +79,7 @@ class Ours : public Contender {
   Trial StartUp(int engines) override {
     const auto start = [this, engines] {
       for (int count = 0; count < engines; ++count) {
-        Engine& engine = engines_.emplace_back(Options{backend_});
+        Engine& engine = engines_.emplace_back(options_);
         for (const std::string& name : RegisteredNames()) engine.Register(name, Move);
       }
       Stack& stack = engines_.back().MainStack();
@@ -267,7 +267,7 @@ class Ours : public Contender {
 
   // Any diagnostic ends the benchmark, so the results of its calls need no checking.
   Engine& NewEngine() {
-    Engine& engine = engines_.emplace_back(Options{backend_});
+    Engine& engine = engines_.emplace_back(options_);
     engine.OnDiagnostic([](const Diagnostic& diagnostic) { Abandon(diagnostic.ToString()); });
     return engine;
   }
@@ -297,14 +297,14 @@ class Ours : public Contender {
     return *module.GetFunction<Signature>(program.entry);
   }
 
-  Backend backend_;
+  Options options_;
   std::deque<Engine> engines_;
   std::vector<Coroutine> coroutines_;
 };
 
 }  // namespace
 
-std::unique_ptr<Contender> MakeJit() { return std::make_unique<Ours>(Backend::Jit); }
-std::unique_ptr<Contender> MakeInterpreter() { return std::make_unique<Ours>(Backend::Interpreter); }
+std::unique_ptr<Contender> MakeJit(bool debug) { return std::make_unique<Ours>(Backend::Jit, debug); }
+std::unique_ptr<Contender> MakeInterpreter(bool debug) { return std::make_unique<Ours>(Backend::Interpreter, debug); }
 
 }  // namespace bench

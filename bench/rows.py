@@ -144,6 +144,10 @@ GROUPS: dict[str, list[Row]] = {
         Row("pause", "The collector's longest pause, with a million objects in a list", "µs", "garbage", 1000000,
             lua(1), lua(1), "pause"),
     ],
+    "With `debug` and no breakpoint, against the interpreter's usual time": [
+        Row(row.name.replace("ten-", "debug-"), row.title.split(", per ")[0], "×", row.workload, row.size, Target(3),
+            Target(3), "time with debug") for row in TEN_PROGRAMS
+    ],
     "Compiling and starting": [
         Row("compile-10000", "Compile and run 10,000 calls, per call", "ns", "compile_long", 10000, lua(1), luajit(1)),
         Row("compile-10", "Compile and run 10 calls", "µs", "compile_short", 10, lua(1.5), lua(1)),

@@ -46,7 +46,8 @@ void LookAtEverything(Debugger& debugger) {
 
 Host::Host(Backend backend, Options options) : backend_(backend) {
   const bool isDebugged = std::getenv("SCRIPTENGINE_DEBUGGED") != nullptr;
-  if (isDebugged) options.debug = options.profile = options.coverage = true;
+  if (isDebugged) options.debug = options.coverage = true;
+  if (isDebugged && std::getenv("SCRIPTENGINE_PROFILED")) options.profile = true;
   options.backend = backend;
   options.limits.nativeStackBytes *= kStackScale;
   OnDiagnostic([this](const Diagnostic& diagnostic) { diagnostics.push_back(diagnostic); });
@@ -59,7 +60,7 @@ Host::Host(Backend backend, Options options) : backend_(backend) {
     heap.MoveStackAtEveryPush(true);
   }
   REQUIRE(OpenStandard());
-  if (isDebugged) LookAtEverything(**GetDebugger());
+  if (const auto debugger = isDebugged ? *GetDebugger() : nullptr) LookAtEverything(*debugger);
 }
 
 Script Host::Load(std::string_view source, std::string_view name) {

@@ -44,8 +44,8 @@ together() {
       printf '%s\n#include "%s"  // NOLINT\n%s\n' "${2:+namespace ${file//[\/.]/_} {}" "$PWD/$file" "${2:+\}}"
     done
   } >"$joined"
-  # It borrows the flags of its first source.
-  python3 - "$work/compile_commands.json" "$PWD/${group%%$'\n'*}" "$PWD/$joined" <<'PYTHON'
+  # It borrows the flags of its first source, or else those that it is told.
+  python3 - "$work/compile_commands.json" "$PWD/${flags_of:-${group%%$'\n'*}}" "$PWD/$joined" <<'PYTHON'
 import json, sys
 path, first, joined = sys.argv[1:]
 commands = json.load(open(path))
@@ -60,10 +60,13 @@ together '^tests/.*_test\.cpp$' wrap
 # Two files stay apart, since their names of Daedalus would clash with those of the sequence language.
 together '^tools/runner/(dump|inspect)'
 together '^tools/runner/'
+flags_of=tools/runner/main.cpp together '^(tools/(protocol|debugger)/|tools/lsp/(project|requests|lsp_command)|tests/editors/)'
+flags_of=tools/runner/main.cpp together '^tools/lsp/'
 
 # A file that no CMake project lists borrows the flags of a neighbour.
 in_parallel <<<"$sources" sh -c \
-  'case $1 in bench/*) database=$0/bench ;; *) database=$0 ;; esac; clang-tidy --quiet -p $database $1 2>&1' $work |
+  'case $1 in bench/*) database=$0/bench ;; *) database=$0 ;; esac
+   clang-tidy --quiet -p $database --extra-arg=-I$PWD/tools/debugger $1 2>&1' $work |
   sed '/^[0-9]* warnings\? generated/d'
 
 if [[ ${1:-} == --all ]]; then

@@ -21,9 +21,9 @@ at_most 600 nothing
 # A new feature should be reached through a pointer that its own API installs. Raise this only for what every host needs.
 at_most 442000 hello
 
-# Hello world uses no Daedalus, folder, C callback, type builder or reload.
+# Hello world uses no Daedalus, folder, C callback, type builder, reload or debugger.
 nm --demangle "$work/hello.o" >"$work/symbols"
-for name in Module Checker FolderWalk CallbackPool Trampoline TypeBuilder TypeRegistry ApiWriter Migration HeldContainer; do
+for name in Module Checker FolderWalk CallbackPool Trampoline TypeBuilder TypeRegistry ApiWriter Migration HeldContainer Watcher Session; do
   grep -Eq "^(class|struct) $name\b" ScriptEngine.h || { echo "There is no class $name to look for." && false; }
   ! grep -E "\b$name(::|<|$)" "$work/symbols" || { echo "Hello world must not compile $name." && false; }
 done

@@ -54,7 +54,11 @@ cmake --install "$work/bare" --prefix "$work/bare/prefix"
 [[ -f $work/bare/prefix/include/ScriptEngine.h && ! -e $work/bare/prefix/bin ]]
 
 enter installed
+cp "$root/tests/editors/game.cpp" debugged_game.cpp
 with_cmake installed jit 'JIT and interpreter' -DCMAKE_PREFIX_PATH="$work/prefix"
+cmake --build build --target debugged_game
+echo 'edition 2; var frames = 0; func bool Frame() { frames++; return frames < 3; }' >frames.d
+expect $'0\n1' "$(build/debugged_game frames.d token.json jit)"
 
 echo '-- the arguments of find_package'
 # finding ARGUMENTS [CMAKE-OPTION...] prints what a project that looks for the package is told.

@@ -22,6 +22,7 @@ run build/address/tests/unit_tests &
 ((jobs > 1)) || wait $!
 SCRIPTENGINE_STRESS=1 run build/address/tests/unit_tests
 wait $!
+SCRIPTENGINE_DEBUGGED=1 run build/address/tests/unit_tests --test-case='script files*'
 
 # The language server, on a sample of the half-typed scripts.
 build build/address address,undefined scriptengine

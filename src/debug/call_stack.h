@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "daedalus/runtime/tasks/task.h"
@@ -40,6 +41,7 @@ struct FunctionInfo {
   std::vector<Local> locals;
   std::size_t slotCount = 1;
   std::vector<std::size_t> references;  // The slots that hold one.
+  std::vector<Slot> leafSlots;          // See CallStack::runningLeaf.
 };
 
 struct ProgramInfo {
@@ -62,7 +64,6 @@ struct LiveFrame {
   Object* ReferenceIn(std::size_t slot) const { return FromSlot<Object*>(LoadScalar(kPointerScalar, &slots[slot])); }
 
   const FunctionInfo* function = nullptr;
-  std::int64_t depth = 0;  // A step compares these, within one thread.
   std::vector<Slot> slots;
 };
 
@@ -72,7 +73,7 @@ struct LiveRun {
   CoroutineBase* thread;     // The outermost coroutine that it is part of. Null for the main thread.
   CoroutineBase* coroutine;  // The one whose own code it runs, or null.
   std::size_t firstFrame;
-  std::int64_t depth;  // Of that frame.
+  std::int64_t depth;  // Of that frame. A step compares depths within one thread.
   Record* taskFrame = nullptr;
   // The rest is for a sequence script, whose points to return to lie in this part of its thread.
   sequence::Activation* activation = nullptr;
@@ -111,18 +112,24 @@ inline std::int64_t DepthOfFirstCall(const CoroutineBase& coroutine) {
 class CallStack {
  public:
   LiveFrame& Push(const FunctionInfo& function) {
-    if (count_ == frames_.size()) frames_.push_back(std::make_unique<LiveFrame>());
-    LiveFrame& frame = *frames_[count_];
-    if (frame.slots.size() < function.slotCount) frame.slots.resize(function.slotCount);
+    if (SCRIPTENGINE_UNLIKELY(count_ == frames_.size() || frames_[count_]->slots.size() < function.slotCount))
+      MakeRoom(function);
+    LiveFrame& frame = *frames_[count_++];
     for (const std::size_t slot : function.references) frame.slots[slot] = 0;
     frame.function = &function;
-    frame.depth = runs.back().depth + static_cast<std::int64_t>(count_ - runs.back().firstFrame);
     frame.SetPosition(function.position);
-    ++count_;
     return frame;
   }
   void Pop() { --count_; }
   void PopDownTo(std::size_t count) { count_ = count; }
+
+  // Gives the leaf that is running a frame like any other. It gives that leaf, or null.
+  FunctionInfo* PushLeaf() {
+    if (runningLeaf == 0) return nullptr;
+    FunctionInfo& leaf = *leaves[std::exchange(runningLeaf, 0) - 1];
+    std::copy(leaf.leafSlots.begin(), leaf.leafSlots.end(), Push(leaf).slots.begin());
+    return &leaf;
+  }
 
   std::size_t Size() const { return count_; }
   LiveFrame& Top() const { return *frames_[count_ - 1]; }
@@ -165,7 +172,8 @@ class CallStack {
   std::int64_t DepthOf(CoroutineBase* thread) const {
     std::size_t end = count_;
     for (auto run = runs.rbegin(); run != runs.rend(); end = run++->firstFrame) {
-      if (run->thread == thread && end > run->firstFrame) return frames_[end - 1]->depth;
+      if (run->thread == thread && end > run->firstFrame)
+        return run->depth + static_cast<std::int64_t>(end - 1 - run->firstFrame);
     }
     while (thread && thread->inner) thread = thread->inner;
     const daedalus::Task* task = thread ? AsTask(*thread) : nullptr;
@@ -186,8 +194,17 @@ class CallStack {
   }
 
   std::vector<LiveRun> runs;
+  // A leaf is a function during which nothing else runs, not even the collector. So it keeps its locals in one fixed
+  // place, and only notes here that it is running: as its index in `leaves` plus 1.
+  std::uint32_t runningLeaf = 0;
+  std::vector<FunctionInfo*> leaves;
 
  private:
+  SCRIPTENGINE_COLD void MakeRoom(const FunctionInfo& function) {
+    if (count_ == frames_.size()) frames_.push_back(std::make_unique<LiveFrame>());
+    frames_[count_]->slots.resize(function.slotCount);
+  }
+
   static Call CallFor(const LiveRun& run, LiveFrame& frame) {
     const FunctionInfo& function = *frame.function;
     const bool isTask = function.symbol && function.symbol->isTask;

@@ -34,7 +34,12 @@ class FunctionPass {
     const Vector<Instruction> old = std::exchange(body_.code, Vector<Instruction>(body_.code.get_allocator()));
     Builder code(body_);
     code.At(function_.position);
-    if (HasFrame()) {
+    const auto runsOtherCode = [](const Instruction& instruction) {
+      return !IsProbe(instruction) && MayRunScript(instruction);
+    };
+    if (options_.debug && !options_.profile && std::none_of(old.begin(), old.end(), runsOtherCode)) {
+      EnterLeaf(code);
+    } else if (HasFrame()) {
       slots_ = code.CallHost(options_.profile ? Hook<EnterProfiled>() : Hook<EnterFunction>(),
                              {Constant(&session_), Constant(&function_)});
     }
@@ -54,6 +59,28 @@ class FunctionPass {
   template <auto kFunction, Failing kFailing = Failing::Possible>
   static const Callee& Hook() {
     return ReadingHelper<kFunction, kFailing>();
+  }
+
+  static bool IsProbe(const Instruction& instruction) {
+    return instruction.op == Op::CallHost && instruction.callee == &Helper<ReachStatement>();
+  }
+  static bool MayRunScript(const Instruction& instruction) {
+    return instruction.op == Op::Call ||
+           (instruction.op == Op::CallHost && instruction.callee->collecting != Collecting::Never);
+  }
+
+  Address RunningLeaf() const { return {Constant(&session_.stack.runningLeaf)}; }
+
+  // What an earlier call has left in the slots may have been freed since.
+  void EnterLeaf(Builder& code) {
+    function_.leafSlots.resize(function_.slotCount);
+    slots_ = Constant(function_.leafSlots.data());
+    session_.stack.leaves.push_back(&function_);
+    code.Store(RunningLeaf(), Constant(static_cast<std::uint32_t>(session_.stack.leaves.size())));
+    for (RegisterId id = body_.parameterCount; id < slotOf_.size(); ++id) {
+      if (slotOf_[id] != 0 && body_.IsReference(id))
+        code.Store(AddressOfSlot(slotOf_[id]), Constant(kPointerScalar, 0));
+    }
   }
 
   bool HasFrame() const { return options_.debug || options_.profile; }
@@ -119,24 +146,25 @@ class FunctionPass {
     if (!local.isReadOnly) changeable_.push_back({function_.locals.size(), held});
   }
 
-  // The slots are roots, which need no barrier. But the IR stores a reference only with some object as its holder.
+  // The slots are roots, so a reference in one has no holder.
   void CopyToSlot(Builder& code, RegisterId id) const {
     if (id >= slotOf_.size() || slotOf_[id] == 0) return;
     const Operand value = {id, body_.registers[id], true};
     if (!body_.IsReference(id)) return code.Store(AddressOfSlot(slotOf_[id]), value);
-    code.StoreReference(Constant<Object*>(emitter_.state.null), AddressOfSlot(slotOf_[id]), value);
+    code.StoreReference(Constant(kPointerScalar, 0), AddressOfSlot(slotOf_[id]), value);
   }
 
   void Rewrite(Builder& code, const Instruction& instruction) {
-    const bool callsHost = instruction.op == Op::CallHost;
     if (instruction.op != Op::Label) code.Beside(instruction);
-    if (callsHost && instruction.callee == &Helper<ReachStatement>())
+    if (IsProbe(instruction))
       return WriteProbe(code, *FromSlot<Probe*>(body_.OperandsOf(instruction)[0].bits), instruction.position);
-    const bool mayRunScript =
-        instruction.op == Op::Call || (callsHost && instruction.callee->collecting != Collecting::Never);
-    if (options_.debug && mayRunScript)
+    if (options_.debug && MayRunScript(instruction)) {
       code.Store(AddressOfSlot(LiveFrame::kPositionSlot), Constant(instruction.position));
-    if (HasFrame() && instruction.op == Op::Return) {
+      lastProbe_ = nullptr;
+    }
+    if (instruction.op == Op::Return && !function_.leafSlots.empty()) {
+      code.Store(RunningLeaf(), Constant(std::uint32_t{0}));
+    } else if (instruction.op == Op::Return && HasFrame()) {
       code.CallHost(options_.profile ? Hook<LeaveProfiled, Failing::Never>() : Hook<LeaveFunction, Failing::Never>(),
                     {Constant(&session_)});
     }
@@ -144,12 +172,15 @@ class FunctionPass {
     CopyToSlot(code, instruction.result);
   }
 
-  void WriteProbe(Builder& code, Probe& probe, Position position) const {
+  void WriteProbe(Builder& code, Probe& probe, Position position) {
     if (options_.coverage) {
       const Address count = {Constant(&probe.count)};
       code.Store(count, code.Binary(Operator::Add, code.Load(Scalar::I64, count), Constant(Scalar::I64, 1)));
     }
-    if (!options_.debug) return;
+    // Nothing stops at a later statement of the same line. After a call, though, the locals may have to be loaded
+    // again.
+    const Probe* before = std::exchange(lastProbe_, &probe);
+    if (!options_.debug || (before && before->line == probe.line && before->offset < probe.offset)) return;
     code.SeldomUnless(Condition::Equal, code.Load(Scalar::I32, {Constant(&probe.isArmed)}), Constant(0), [&] {
       code.CallHost(Helper<ReachStatement>(), {Constant(&session_), Constant(&probe), Constant(position)});
       for (const auto& [index, held] : changeable_) {
@@ -168,6 +199,7 @@ class FunctionPass {
   std::vector<std::size_t> slotOf_;  // Of each register. 0 if it holds no local.
   std::vector<Changeable> changeable_;
   Operand slots_;
+  const Probe* lastProbe_ = nullptr;  // Null after a call.
 };
 
 }  // namespace scriptengine::detail::debug

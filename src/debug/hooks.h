@@ -1,6 +1,7 @@
 // The functions that monitored code calls as it runs.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
@@ -30,8 +31,15 @@ inline void LeaveHost(Session& session) { session.profiler.Leave(); }
 
 // Daedalus calls this only if the probe is armed.
 inline void ReachStatement(Session& session, Probe& probe, Position position) {
-  session.stack.Top().SetPosition(position);
+  CallStack& stack = session.stack;
+  const std::uint32_t leafNumber = stack.runningLeaf;
+  FunctionInfo* leaf = stack.PushLeaf();
+  stack.Top().SetPosition(position);
   session.AtStatement(probe);
+  if (!leaf) return;
+  std::copy_n(stack.Top().slots.begin(), leaf->leafSlots.size(), leaf->leafSlots.begin());
+  stack.Pop();
+  stack.runningLeaf = leafNumber;
 }
 
 inline void ReachCall(Session& session, Probe& probe, Position position) {

@@ -183,7 +183,7 @@ class Session final : public Debugger {
       const auto isOfThread = [&](const LiveRun& run) { return run.thread == stepping_.thread; };
       return step == Step::In && (!thread || std::any_of(stack.runs.begin(), stack.runs.end(), isOfThread));
     }
-    const std::int64_t now = stack.Top().depth;
+    const std::int64_t now = stack.DepthOf(thread);
     if (now != depth || step == Step::Out) return now < depth || step == Step::In;
     const bool isLaterInLine =
         start && start->file == probe.file && start->line == probe.line && start->offset < probe.offset;

@@ -80,7 +80,12 @@ class Watcher final : public Monitor {
     runtime_.Guarding([&] { BeginRun(routine, arguments); });
     const Slot result = runtime_.state.failed ? 0 : backend_.Run(routine, arguments);
     if (stack.runs.size() == runs) return result;
-    if (runtime_.state.failed) runtime_.Guarding([&] { session->AtFailure(); });
+    if (runtime_.state.failed) {
+      runtime_.Guarding([&] {
+        stack.PushLeaf();
+        session->AtFailure();
+      });
+    }
     const sequence::Activation* activation = stack.runs.back().activation;
     const bool goesOn = activation && (activation->depth > 0 || activation->next.script || activation->parts);
     if (runs == 0) session->AfterOutermostRun(!goesOn || runtime_.state.failed);
@@ -157,7 +162,10 @@ class Watcher final : public Monitor {
     const RunningCoroutine* running = runtime_.running;
     const bool isNested = !stack.runs.empty() && stack.runs.back().link == runtime_.scope;
     CoroutineBase* own = running && running->link == runtime_.scope && !isNested ? running->coroutine : nullptr;
-    const std::int64_t depth = own ? DepthOfFirstCall(*own) : stack.Size() > 0 ? stack.Top().depth + 1 : 0;
+    const LiveRun* outer = stack.runs.empty() ? nullptr : &stack.runs.back();
+    const std::int64_t depth = own     ? DepthOfFirstCall(*own)
+                               : outer ? outer->depth + static_cast<std::int64_t>(stack.Size() - outer->firstFrame)
+                                       : 0;
     return {runtime_.scope, running ? &running->coroutine->Outermost() : nullptr, own, stack.Size(), depth};
   }
 

@@ -367,6 +367,14 @@ SCRIPTENGINE_NOINLINE inline Slot Execute(Cursor* start) {
     SCRIPTENGINE_PAIRS(SCRIPTENGINE_PAIR_HANDLER, )
     SCRIPTENGINE_SQUARE_ROOT(SquareRootFloat, float)
     SCRIPTENGINE_SQUARE_ROOT(SquareRootDouble, double)
+    SCRIPTENGINE_ON(Load32AbsoluteThenIfNotEqualConstant) {
+      SCRIPTENGINE_REGISTER(1, 0) = LoadAs<std::uint32_t>(AddressIn<Addressing::Absolute, 0>(at, frame));
+      at += 3;
+      if (Holds<std::int32_t>(Condition::NotEqual, SCRIPTENGINE_REGISTER(2, 0), at[2].half[1])) {
+        SCRIPTENGINE_JUMP;
+      }
+      SCRIPTENGINE_NEXT(3);
+    }
     SCRIPTENGINE_CHAINED_BRANCH(ChainedIfSame, true)
     SCRIPTENGINE_CHAINED_BRANCH(ChainedIfDifferent, false)
     SCRIPTENGINE_BRANCH_IF(IfFloat, IsAmong(at[3].half[0], FromSlot<float>(SCRIPTENGINE_REGISTER(2, 0)),

@@ -281,6 +281,10 @@ class Translator {
   }
 
   SCRIPTENGINE_NOINLINE void Jump(Opcode opcode, LabelId label) {
+    // That is the test of a global flag, which code with Options::debug has before each statement.
+    if (opcode == Opcode::IfNotEqualConstant && previous_.opcode == Opcode::Load32Absolute &&
+        previous_.start + 3 == Count(code_))
+      code_[previous_.start] = WordFor(Opcode::Load32AbsoluteThenIfNotEqualConstant);
     Start(opcode, label, 0);
     targets_.push_back(Count(code_) - 1);
   }

@@ -12,6 +12,7 @@
 // A caller keeps alive the arguments that it passes, so a parameter needs a slot only for what is later assigned to it.
 //
 // Barriers. A StoreReference becomes a Store, and a call of the collector for the case that the holder is black.
+// One with a null holder stores into a root, which needs no barrier.
 #pragma once
 
 #include <algorithm>
@@ -143,6 +144,7 @@ class ReferenceLowering {
     ++store.firstOperand;
     --store.operandCount;
     code.Repeat(store);
+    if (holder.IsConstant() && holder.bits == 0) return;
     const Operand shade = code.Convert(Scalar::I32, code.Load(Scalar::U8, {holder, offsetof(Object, shade)}));
     code.SeldomUnless(Condition::NotEqual, shade, Constant(static_cast<std::int32_t>(Shade::Black)), [&] {
       code.CallHost(Helper<NoteStore, Failing::Never>(), {Constant(&runtime_.heap.collector), holder, value});

@@ -257,6 +257,19 @@ TEST_ON_BOTH("debugger: an error stops once, before anything unwinds") {
   CHECK(run.Error().backtrace.size() == 3);
 }
 
+TEST_ON_BOTH("debugger: an error in a function that calls nothing has that function's frame") {
+  Debugged host(backend);
+  host.atStop = [&] {
+    CHECK(host.Names(host.frames) == "Last:3 main:4 ");
+    CHECK(host.List(host.Scope()) == "all=[1 item] place=1");
+    return Step::Continue;
+  };
+  CHECK_FALSE(
+      host.RunMain("edition 2;\nfunc int Last(list<int> all) { var place = all.Length;\nreturn all[place]; }\nfunc "
+                   "void main() { Last([1]); }"));
+  CHECK(host.lines == "3");
+}
+
 TEST_ON_BOTH("debugger: a sequence script steps through its routines, and shows its buffers") {
   constexpr const char* kSource =
       "Row {1, 2, 3} Name \"Ada\"\nRepeat(2, Round)\nPrint(Name, Element_pi(Row, 1))\n<Round(Number "

@@ -331,3 +331,14 @@ TEST_CASE("an API file holds the host's classes, values, overloads and smart poi
   CHECK(Messages(Reader("class A: size 8, trivial\ntype A: A, align 3")) == Has("a power of two"));
   CHECK(Messages(Reader("class A: size 8, shared int")) == Has("a pointer to a class"));
 }
+
+TEST_CASE("an API file carries help texts and the names of parameters") {
+  // Later releases must go on reading this file.
+  const std::string text = *detail::ReadFromDisk("tests/runner/described.api", 1 << 20);
+  Reader reader(text);
+  REQUIRE_MESSAGE(reader.ok, Messages(reader));
+  CHECK(reader.ApiText() == text);
+  CHECK(reader.Compile("Give(\"a\", Give)").Error().message == Has("(how many)"));
+  CHECK(Messages(Reader("describe Nobody: \"\"")) == Has("no such name"));
+  CHECK(Messages(Reader("F: int()\ndescribe F: \"\", extra")) == Has("only 0 parameters"));
+}
