@@ -1518,6 +1518,96 @@ struct Prototype {
 }  // namespace detail
 }  // namespace scriptengine
 
+// ---- binding/placement.h ----
+// Where the platform's C calling conventions put each argument. CallNative and the JIT both ask here, so they agree.
+
+#include <cstdint>
+
+namespace scriptengine::detail {
+
+enum class Abi : std::uint8_t { Unknown, X86, SysV, Win64, Arm64 };
+
+// Apple's and Microsoft's AArch64 place arguments differently from Linux, and x32 has narrow pointers.
+#if defined(__i386__) || defined(_M_IX86)
+constexpr Abi kAbi = Abi::X86;
+#elif defined(_WIN64) && (defined(__x86_64__) || defined(_M_X64)) && !defined(_M_ARM64EC)
+constexpr Abi kAbi = Abi::Win64;
+#elif defined(__x86_64__) && defined(__LP64__) && !defined(__CYGWIN__)
+constexpr Abi kAbi = Abi::SysV;
+#elif defined(__AARCH64EL__) && defined(__LP64__) && defined(__linux__)
+constexpr Abi kAbi = Abi::Arm64;
+#else
+constexpr Abi kAbi = Abi::Unknown;
+#endif
+
+// What a Win64 caller leaves free under the stack arguments.
+constexpr std::uint32_t kShadowBytes = kAbi == Abi::Win64 ? 32 : 0;
+
+struct Placement {
+  enum class Kind : std::uint8_t { Integer, Float, Stack };
+
+  Kind kind;
+  std::uint32_t index;  // Which argument register of that kind, or how many bytes past the first stack argument.
+};
+
+// In a thiscall, Clang puts half of a 64-bit first integer in a register. No Placement can say that.
+inline bool SplitsAnArgument([[maybe_unused]] const Signature& signature) {
+#if defined(__clang__) && defined(__i386__)
+  for (std::uint32_t index = 0; signature.convention == Convention::Thiscall && index < signature.count; ++index) {
+    if (const Scalar type = signature.parameters[index]->scalar; !IsFloat(type)) return SizeOf(type) == 8;
+  }
+#endif
+  return false;
+}
+
+// Gives the places of one call's arguments, from left to right.
+class ArgumentPlacer {
+ public:
+  ArgumentPlacer() = default;
+  explicit ArgumentPlacer(const Signature& signature) {
+    if (kAbi != Abi::X86 || signature.variadic || signature.convention == Convention::Cdecl) return;
+    calleePops_ = true;
+    integerLimit_ = signature.convention == Convention::Fastcall ? 2 : signature.convention == Convention::Thiscall;
+  }
+
+  Placement Next(Scalar type) {
+    if (IsFloat(type)) {
+      if (kAbi == Abi::Win64 && integers_ < integerLimit_) return {Placement::Kind::Float, integers_++};
+      if (floats_ < kFloatLimit) return {Placement::Kind::Float, floats_++};
+    } else if (kAbi == Abi::X86 && SizeOf(type) == 8) {
+      if (kWideIntegerEndsRegisters) integers_ = integerLimit_;
+    } else if (integers_ < integerLimit_) {
+      return {Placement::Kind::Integer, integers_++};
+    }
+    const std::uint32_t offset = stackBytes_;
+    stackBytes_ += kAbi == Abi::X86 && SizeOf(type) <= 4 ? 4U : 8U;
+    return {Placement::Kind::Stack, offset};
+  }
+
+  std::uint32_t StackBytes() const { return stackBytes_; }
+  std::uint32_t PoppedBytes() const { return calleePops_ ? stackBytes_ : 0; }
+  std::uint32_t FloatRegisters() const { return floats_; }
+
+ private:
+  static constexpr std::uint32_t kFloatLimit = kAbi == Abi::SysV || kAbi == Abi::Arm64 ? 8 : 0;
+  // A 64-bit integer of a fastcall goes on the stack. Compilers differ on whether later arguments still get registers.
+#if defined(__clang__)
+  static constexpr bool kWideIntegerEndsRegisters = __clang_major__ < 16;
+#elif defined(_MSC_VER)
+  static constexpr bool kWideIntegerEndsRegisters = false;
+#else
+  static constexpr bool kWideIntegerEndsRegisters = true;
+#endif
+
+  std::uint32_t integerLimit_ = kAbi == Abi::SysV ? 6 : kAbi == Abi::Win64 ? 4 : kAbi == Abi::Arm64 ? 8 : 0;
+  std::uint32_t integers_ = 0;
+  std::uint32_t floats_ = 0;
+  std::uint32_t stackBytes_ = 0;
+  bool calleePops_ = false;
+};
+
+}  // namespace scriptengine::detail
+
 // ---- binding/marshal.h ----
 // Moves C++ values into and out of slots, and makes the thunk of each signature. The C++ compiler makes the call
 // itself, so a thunk is right on every platform.
@@ -1801,7 +1891,7 @@ struct ThunkOf<Prototype<kConvention, kVariadic, R, A...>, kBound, std::index_se
     static_assert(FirstSlot<A...>(sizeof...(A)) <= kMostSlots, "ScriptEngine: this function has too many parameters.");
     Thunk thunk = nullptr;
     if constexpr (P::kTakesSupported && P::kGivesSupported && !kVariadic) thunk = &Call;
-    return {thunk, address, nullptr, &P::kSignature, nullptr, P::kDirect, true};
+    return {thunk, address, nullptr, &P::kSignature, nullptr, P::kDirect && !SplitsAnArgument(P::kSignature), true};
   }
 };
 
@@ -2161,6 +2251,11 @@ struct FormatFunction {
 
 using FormatFunctions = std::array<FormatFunction, 9>;
 
+// Apple's headers deprecate sprintf, which a host may register all the same.
+#if defined(__clang__)
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wdeprecated-declarations"
+#endif
 // It is static because MinGW gives each file its own copies of these functions.
 static inline FormatFunctions FormatFunctionsOfThisFile() {
   const auto address = [](auto* function) { return reinterpret_cast<CodeAddress>(function); };
@@ -2178,6 +2273,9 @@ static inline FormatFunctions FormatFunctionsOfThisFile() {
 #endif
   }};
 }
+#if defined(__clang__)
+#pragma clang diagnostic pop
+#endif
 
 inline std::optional<FormatFamily> FormatFamilyAmong(const FormatFunctions& functions, const Callee& callee) {
   for (const FormatFunction& known : functions) {
@@ -3659,6 +3757,13 @@ inline CoreMaker coreMaker = MakeCore;
 inline constexpr CoreMaker& linkedCoreMaker = coreMaker;
 #endif
 
+// Of a std::filesystem::path. It is a template so that the interface need not include that large header.
+template <class Path>
+std::string Utf8Of(const Path& path) {
+  const auto text = path.u8string();
+  return {text.begin(), text.end()};
+}
+
 // BaseCast tries this on a made-up object, which a sanitizer would take for a mistake.
 template <class Derived, class Base>
 #if defined(__GNUC__)
@@ -3859,11 +3964,24 @@ class Engine {
   /// Compiles a call-sequence script from a file. Paths are UTF-8.
   Result<Script> CompileFile(const std::string& path) { return CompileFileIn(kGlobalsIndex, path); }
 
+  /// The same for a std::filesystem::path.
+  template <class Path, class = decltype(std::declval<Path>().u8string())>
+  Result<Script> CompileFile(const Path& path) {
+    return CompileFile(detail::Utf8Of(path));
+  }
+
   /// Compiles every call-sequence script in a folder and below it, and registers each under its relative path without
   /// the extension. Gives those names, sorted. Called again, it reloads, adds and removes scripts to match the folder.
   /// After any error it has changed nothing.
   Result<std::vector<std::string>> CompileFolder(const std::string& path, std::string_view extension = ".seq",
                                                  Losses losses = Losses::Refuse);
+
+  /// The same for a std::filesystem::path.
+  template <class Path, class = decltype(std::declval<Path>().u8string())>
+  Result<std::vector<std::string>> CompileFolder(const Path& path, std::string_view extension = ".seq",
+                                                 Losses losses = Losses::Refuse) {
+    return CompileFolder(detail::Utf8Of(path), extension, losses);
+  }
 
   /// As Compile, with the table at that index of MainStack in place of the globals.
   Result<Script> CompileIn(int environment, std::string_view source, std::string_view name = "script");
@@ -3877,6 +3995,12 @@ class Engine {
 
   /// Compiles a Daedalus program from a .d file or a .src list.
   Result<Module> CompileDaedalusFile(const std::string& path, const ModuleOptions& options = {});
+
+  /// The same for a std::filesystem::path.
+  template <class Path, class = decltype(std::declval<Path>().u8string())>
+  Result<Module> CompileDaedalusFile(const Path& path, const ModuleOptions& options = {}) {
+    return CompileDaedalusFile(detail::Utf8Of(path), options);
+  }
 
   /// Runs an entry point named by CompileFolder, Compile_pp, Declare_pi or Register.
   Result<> Run(std::string_view name);
@@ -9329,86 +9453,6 @@ inline void StoreScalar(Scalar type, void* address, Slot value) {
 
 }  // namespace scriptengine::detail
 
-// ---- binding/placement.h ----
-// Where the platform's C calling conventions put each argument. CallNative and the JIT both ask here, so they agree.
-
-#include <cstdint>
-
-namespace scriptengine::detail {
-
-enum class Abi : std::uint8_t { Unknown, X86, SysV, Win64, Arm64 };
-
-// Apple's and Microsoft's AArch64 place arguments differently from Linux, and x32 has narrow pointers.
-#if defined(__i386__) || defined(_M_IX86)
-constexpr Abi kAbi = Abi::X86;
-#elif defined(_WIN64) && (defined(__x86_64__) || defined(_M_X64)) && !defined(_M_ARM64EC)
-constexpr Abi kAbi = Abi::Win64;
-#elif defined(__x86_64__) && defined(__LP64__) && !defined(__CYGWIN__)
-constexpr Abi kAbi = Abi::SysV;
-#elif defined(__AARCH64EL__) && defined(__LP64__) && defined(__linux__)
-constexpr Abi kAbi = Abi::Arm64;
-#else
-constexpr Abi kAbi = Abi::Unknown;
-#endif
-
-// What a Win64 caller leaves free under the stack arguments.
-constexpr std::uint32_t kShadowBytes = kAbi == Abi::Win64 ? 32 : 0;
-
-struct Placement {
-  enum class Kind : std::uint8_t { Integer, Float, Stack };
-
-  Kind kind;
-  std::uint32_t index;  // Which argument register of that kind, or how many bytes past the first stack argument.
-};
-
-// Gives the places of one call's arguments, from left to right.
-class ArgumentPlacer {
- public:
-  ArgumentPlacer() = default;
-  explicit ArgumentPlacer(const Signature& signature) {
-    if (kAbi != Abi::X86 || signature.variadic || signature.convention == Convention::Cdecl) return;
-    calleePops_ = true;
-    integerLimit_ = signature.convention == Convention::Fastcall ? 2 : signature.convention == Convention::Thiscall;
-  }
-
-  Placement Next(Scalar type) {
-    if (IsFloat(type)) {
-      if (kAbi == Abi::Win64 && integers_ < integerLimit_) return {Placement::Kind::Float, integers_++};
-      if (floats_ < kFloatLimit) return {Placement::Kind::Float, floats_++};
-    } else if (kAbi == Abi::X86 && SizeOf(type) == 8) {
-      if (kWideIntegerEndsRegisters) integers_ = integerLimit_;
-    } else if (integers_ < integerLimit_) {
-      return {Placement::Kind::Integer, integers_++};
-    }
-    const std::uint32_t offset = stackBytes_;
-    stackBytes_ += kAbi == Abi::X86 && SizeOf(type) <= 4 ? 4U : 8U;
-    return {Placement::Kind::Stack, offset};
-  }
-
-  std::uint32_t StackBytes() const { return stackBytes_; }
-  std::uint32_t PoppedBytes() const { return calleePops_ ? stackBytes_ : 0; }
-  std::uint32_t FloatRegisters() const { return floats_; }
-
- private:
-  static constexpr std::uint32_t kFloatLimit = kAbi == Abi::SysV || kAbi == Abi::Arm64 ? 8 : 0;
-  // A 64-bit integer of a fastcall goes on the stack. Compilers differ on whether later arguments still get registers.
-#if defined(__clang__)
-  static constexpr bool kWideIntegerEndsRegisters = __clang_major__ < 16;
-#elif defined(_MSC_VER)
-  static constexpr bool kWideIntegerEndsRegisters = false;
-#else
-  static constexpr bool kWideIntegerEndsRegisters = true;
-#endif
-
-  std::uint32_t integerLimit_ = kAbi == Abi::SysV ? 6 : kAbi == Abi::Win64 ? 4 : kAbi == Abi::Arm64 ? 8 : 0;
-  std::uint32_t integers_ = 0;
-  std::uint32_t floats_ = 0;
-  std::uint32_t stackBytes_ = 0;
-  bool calleePops_ = false;
-};
-
-}  // namespace scriptengine::detail
-
 // ---- binding/native_call.h ----
 // Calls a C function whose signature is known only at run time, from plain C++. It fills every argument register and
 // more stack words than are needed, through one prototype; the callee reads the ones that are its own.
@@ -9627,7 +9671,7 @@ inline std::string_view ObjectName(const Type& type) {
 
 // Whether a class of this name is the same in every library. One that is private to a file or has no name is not.
 inline bool CanBeShared(std::string_view name) {
-  for (const char* mark : {"anonymous}", "anonymous namespace", "<unnamed", "<lambda"}) {
+  for (const char* mark : {"anonymous}", "anonymous namespace", "anonymous-namespace", "<unnamed", "<lambda"}) {
     if (name.find(mark) != name.npos) return false;
   }
   return true;
@@ -24186,6 +24230,8 @@ inline Result<Value> FunctionAtAddress(Runtime& runtime, void* address, std::str
   if (!described) return described.Propagate();
   if (!kNativeCallsKnown)
     return Fail(ErrorKind::Usage, "this platform's calling convention is not known; use Register");
+  if (SplitsAnArgument(*function->signature))
+    return Fail(ErrorKind::Usage, "this compiler splits a 64-bit first argument of a thiscall; use Register");
   return function->AsValue();
 }
 
@@ -52893,8 +52939,13 @@ SCRIPTENGINE_API Result<> Engine::Describe(std::string_view name, std::string_vi
 // NOLINTBEGIN(bugprone-reserved-identifier): spelt exactly as in <windows.h>, whose macros the host may not want.
 struct _RTL_SRWLOCK;
 extern "C" {
+#if defined(__MINGW32__)
+void __stdcall AcquireSRWLockExclusive(_RTL_SRWLOCK*);
+void __stdcall ReleaseSRWLockExclusive(_RTL_SRWLOCK*);
+#else
 __declspec(dllimport) void __stdcall AcquireSRWLockExclusive(_RTL_SRWLOCK*);
 __declspec(dllimport) void __stdcall ReleaseSRWLockExclusive(_RTL_SRWLOCK*);
+#endif
 }
 // NOLINTEND(bugprone-reserved-identifier)
 #else
@@ -52954,6 +53005,7 @@ class ProcessLock {
 #include <asmjit/x86/x86assembler.h>
 #else
 #include <asmjit/x86.h>
+#include <memory>
 #endif
 
 #if ASMJIT_LIBRARY_VERSION >= 0x011200
@@ -53011,10 +53063,21 @@ class Assembler {
     waiting_ += count;
   }
 
-  // From now on, the text of each instruction goes to the logger.
-  void StartListing(asmjit::Logger& logger) { Log(log_ = &logger); }
+  // From StartListing on, it keeps the text of each instruction, unless asmjit has been built without that.
+#ifdef ASMJIT_NO_LOGGING
+  void StartListing() {}
+  bool IsListing() const { return false; }
+  void Note(const std::string&) {}
+  std::string Listing() const { return "; asmjit has been built with ASMJIT_NO_LOGGING\n"; }
+#else
+  void StartListing() {
+    log_ = std::make_unique<asmjit::StringLogger>();
+    PauseListing(false);
+  }
   bool IsListing() const { return SCRIPTENGINE_UNLIKELY(log_); }
   void Note(const std::string& line) { log_->log((line + '\n').c_str()); }
+  std::string Listing() const { return log_->data(); }
+#endif
 
  private:
   template <class Error>
@@ -53025,15 +53088,19 @@ class Assembler {
     if (waiting_ != 0) EmbedBatch();
   }
   SCRIPTENGINE_NOINLINE void EmbedBatch() {
-    if (SCRIPTENGINE_UNLIKELY(log_)) Log(nullptr);
+    if (IsListing()) PauseListing(true);
     Watch(assembler_.embed(batch_, std::exchange(waiting_, 0U)));
-    if (SCRIPTENGINE_UNLIKELY(log_)) Log(log_);
+    if (IsListing()) PauseListing(false);
   }
-  void Log(asmjit::Logger* logger) { holder_.SCRIPTENGINE_ASMJIT(setLogger, set_logger)(logger); }
+#ifdef ASMJIT_NO_LOGGING
+  void PauseListing(bool) {}
+#else
+  void PauseListing(bool pauses) { holder_.SCRIPTENGINE_ASMJIT(setLogger, set_logger)(pauses ? nullptr : log_.get()); }
 
+  std::unique_ptr<asmjit::StringLogger> log_;
+#endif
   asmjit::CodeHolder holder_;
   isa::Assembler assembler_;
-  asmjit::Logger* log_ = nullptr;
   bool failed_ = false;
   std::uint32_t waiting_ = 0;
   std::uint8_t batch_[256];  // The bytes that asmjit has not been given yet.
@@ -54824,6 +54891,9 @@ __declspec(dllimport) int __stdcall VirtualProtect(
     void*, std::conditional_t<sizeof(void*) == 8, unsigned long long, unsigned long>, unsigned long, unsigned long*);
 __declspec(dllimport) int __stdcall VirtualFree(
     void*, std::conditional_t<sizeof(void*) == 8, unsigned long long, unsigned long>, unsigned long);
+__declspec(dllimport) int __stdcall FlushInstructionCache(
+    void*, const void*, std::conditional_t<sizeof(void*) == 8, unsigned long long, unsigned long>);
+__declspec(dllimport) void* __stdcall GetCurrentProcess();
 __declspec(dllimport) unsigned long __stdcall GetLastError();
 }
 #else
@@ -54966,7 +55036,9 @@ inline bool WriteCode(std::uintptr_t address, const void* code, std::size_t byte
   char* target = reinterpret_cast<char*>(address);
   if (!ProtectPages(pages, address + bytes - first, PageAccess::Write)) return false;
   std::memcpy(target, code, bytes);
-#if defined(__aarch64__)
+#if defined(_WIN32)
+  FlushInstructionCache(GetCurrentProcess(), target, bytes);
+#elif defined(__aarch64__)
   __builtin___clear_cache(target, target + bytes);
 #endif
   return ProtectPages(pages, address + bytes - first, PageAccess::Execute);
@@ -55263,7 +55335,8 @@ class DwarfWriter : private RecordWriter {
  public:
   using RecordWriter::RecordWriter;
 
-  // Gives the frame entry, whose language-specific data is the region's FrameHandler.
+  // Gives the frame entry. Its language-specific data is two words, of which the second is the region's FrameHandler.
+  // The first starts with 0xFF, since LLVM's unwinder complains of any other byte.
   SCRIPTENGINE_COLD void* Write(CodeAddress personality) {
     Put(0, 8);
     Put({1, 'z', 'P', 'L', 0, 1, -kWord & 0x7F, kReturn, kWord + 2, 0});
@@ -55275,7 +55348,8 @@ class DwarfWriter : private RecordWriter {
     Put(ToSlot(region_.start + RegionLayout::kRecordBytes), kWord);
     Put(region_.bytes - RegionLayout::kRecordBytes, kWord);
     Put({kWord});
-    Put(ToSlot(region_.leave), kWord);
+    std::uint8_t* const dataField = next_;
+    Put(0, kWord);
     Describe(FrameState::Absent);
     for (const FrameStep& step : region_.stubSteps) {
       AdvanceTo(step.offset);
@@ -55288,6 +55362,11 @@ class DwarfWriter : private RecordWriter {
       Describe(FrameState::Open);
     }
     EndEntry(entry);
+    Put(0, kWord);  // No further entry follows.
+    StoreScalar(kPointerScalar, dataField, ToSlot(next_));
+    Put(0xFF, kWord);
+    Put(ToSlot(region_.leave), kWord);
+    SCRIPTENGINE_ASSERT(Offset() <= RegionLayout::kRecordBytes);
     return entry;
   }
 
@@ -55407,7 +55486,8 @@ class DwarfWriter : private RecordWriter {
 #include <cstddef>
 #include <cstdint>
 
-#if defined(_WIN64)
+#if defined(_WIN64) && (defined(__x86_64__) || defined(_M_X64))
+#define SCRIPTENGINE_FUNCTION_TABLES
 #if defined(_MSC_VER)
 #define SCRIPTENGINE_FUNCTION_ENTRY _IMAGE_RUNTIME_FUNCTION_ENTRY
 #else
@@ -55420,7 +55500,8 @@ __declspec(dllimport) unsigned char RtlAddFunctionTable(SCRIPTENGINE_FUNCTION_EN
                                                         unsigned long long);
 __declspec(dllimport) unsigned char RtlDeleteFunctionTable(SCRIPTENGINE_FUNCTION_ENTRY*);
 }
-#elif (defined(__linux__) || defined(__MINGW32__)) && !defined(__USING_SJLJ_EXCEPTIONS__) && !defined(__arm__)
+#elif (defined(__linux__) || (defined(__MINGW32__) && !defined(_WIN64))) && !defined(__USING_SJLJ_EXCEPTIONS__) && \
+    !defined(__arm__)
 #define SCRIPTENGINE_DWARF
 #include <unwind.h>
 // NOLINTBEGIN(bugprone-reserved-identifier): the unwinder's own, which no header declares.
@@ -55438,7 +55519,7 @@ constexpr bool kExceptionsUnwind = true;
 constexpr bool kExceptionsUnwind = false;
 #endif
 
-#if defined(_WIN64)
+#if defined(SCRIPTENGINE_FUNCTION_TABLES)
 // Describes a region with two function entries, one for the stubs and one for the routines.
 class FunctionTableWriter : private RecordWriter {
  public:
@@ -55494,7 +55575,7 @@ class FunctionTableWriter : private RecordWriter {
 class UnwindRecord {
  public:
   SCRIPTENGINE_COLD explicit UnwindRecord([[maybe_unused]] const RegionLayout& region) {
-#if defined(_WIN64)
+#if defined(SCRIPTENGINE_FUNCTION_TABLES)
     entry_ = FunctionTableWriter(region).Write();
     RtlAddFunctionTable(static_cast<SCRIPTENGINE_FUNCTION_ENTRY*>(entry_), FunctionTableWriter::kEntries,
                         ToSlot(region.start));
@@ -55508,7 +55589,7 @@ class UnwindRecord {
   UnwindRecord(const UnwindRecord&) = delete;
   UnwindRecord& operator=(const UnwindRecord&) = delete;
   ~UnwindRecord() {
-#if defined(_WIN64)
+#if defined(SCRIPTENGINE_FUNCTION_TABLES)
     RtlDeleteFunctionTable(static_cast<SCRIPTENGINE_FUNCTION_ENTRY*>(entry_));
 #elif defined(SCRIPTENGINE_DWARF)
     __deregister_frame(entry_);
@@ -55519,13 +55600,14 @@ class UnwindRecord {
 #if defined(SCRIPTENGINE_DWARF)
   static _Unwind_Reason_Code Personality(int, _Unwind_Action actions, std::uint64_t, _Unwind_Exception*,
                                          _Unwind_Context* context) {
-    const auto leave = FromSlot<FrameHandler>(ToSlot(_Unwind_GetLanguageSpecificData(context)));
+    const auto* data = FromSlot<const std::uint8_t*>(ToSlot(_Unwind_GetLanguageSpecificData(context)));
+    const auto leave = FromSlot<FrameHandler>(LoadScalar(kPointerScalar, data + kWord));
     if (actions & _UA_CLEANUP_PHASE) leave(_Unwind_GetIP(context));
     return _URC_CONTINUE_UNWIND;
   }
 #endif
 
-#if defined(_WIN64) || defined(SCRIPTENGINE_DWARF)
+#if defined(SCRIPTENGINE_FUNCTION_TABLES) || defined(SCRIPTENGINE_DWARF)
   void* entry_ = nullptr;
 #endif
 };
@@ -55533,6 +55615,7 @@ class UnwindRecord {
 }  // namespace scriptengine::detail::jit
 
 #undef SCRIPTENGINE_FUNCTION_ENTRY
+#undef SCRIPTENGINE_FUNCTION_TABLES
 #undef SCRIPTENGINE_DWARF
 
 // ---- jit/region.h ----
@@ -57221,6 +57304,15 @@ SCRIPTENGINE_COLD inline void AddToPerfMap([[maybe_unused]] const Routine& routi
 
 namespace scriptengine::detail::jit {
 
+// The instruction is RDSSP. It does nothing where shadow stacks are off, and on processors that have none.
+inline bool HasShadowStack() {
+  std::uintptr_t top = 0;
+#if defined(__GNUC__) && defined(__x86_64__)
+  __asm__ volatile(".byte 0xF3, 0x48, 0x0F, 0x1E, 0xC8" : "+a"(top));
+#endif
+  return top != 0;
+}
+
 class Jit final : public Executor {
  public:
   // Taking the first pages shows whether this process may have executable memory.
@@ -57231,6 +57323,12 @@ class Jit final : public Executor {
     __builtin_cpu_init();
     if (!__builtin_cpu_supports("sse2")) return Unavailable("the JIT needs a processor with SSE2");
 #endif
+#if defined(__APPLE__)
+    // Under the hardened runtime, the system lets pages become executable and then kills the process that runs them.
+    if (runtime.options.backend == Backend::Auto) return Unavailable("on macOS only Backend::Jit turns the JIT on");
+#endif
+    if (HasShadowStack())
+      return Unavailable("the thread has a shadow stack, past which a failing script cannot return");
     auto jit = std::make_unique<Jit>(runtime, catchesCalls, optimisations);
     if (!jit->TakeFirstPages()) return Refused();
     return std::unique_ptr<Executor>(std::move(jit));
@@ -57300,9 +57398,8 @@ class Jit final : public Executor {
     if (!BuildBody(routine, body)) return {};
     const MemoryWatch memoryWatch(memory_);
     ApplyHints(body);
-    asmjit::StringLogger logger;
     Assembler assembler;
-    assembler.StartListing(logger);
+    assembler.StartListing();
     Machine machine(assembler, memory_, {&state_, stubs_.Address(), false, false, optimisations_});
     Translation translation(routine, memory_);
     Lower(machine, body, translation, {stubs_, Caller::Script, catchesCalls_ ? &caughtCalls_ : nullptr, memoryWatch});
@@ -57310,7 +57407,7 @@ class Jit final : public Executor {
       runtime_.OutOfMemory();
       return std::string();
     }
-    return logger.data();
+    return assembler.Listing();
   }
 
  private:

@@ -20,6 +20,11 @@ struct FormatFunction {
 
 using FormatFunctions = std::array<FormatFunction, 9>;
 
+// Apple's headers deprecate sprintf, which a host may register all the same.
+#if defined(__clang__)
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wdeprecated-declarations"
+#endif
 // It is static because MinGW gives each file its own copies of these functions.
 static inline FormatFunctions FormatFunctionsOfThisFile() {
   const auto address = [](auto* function) { return reinterpret_cast<CodeAddress>(function); };
@@ -37,6 +42,9 @@ static inline FormatFunctions FormatFunctionsOfThisFile() {
 #endif
   }};
 }
+#if defined(__clang__)
+#pragma clang diagnostic pop
+#endif
 
 inline std::optional<FormatFamily> FormatFamilyAmong(const FormatFunctions& functions, const Callee& callee) {
   for (const FormatFunction& known : functions) {

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "binding/describe.h"
+#include "binding/placement.h"
 #include "values/object.h"
 #include "values/root.h"
 
@@ -285,7 +286,7 @@ struct ThunkOf<Prototype<kConvention, kVariadic, R, A...>, kBound, std::index_se
     static_assert(FirstSlot<A...>(sizeof...(A)) <= kMostSlots, "ScriptEngine: this function has too many parameters.");
     Thunk thunk = nullptr;
     if constexpr (P::kTakesSupported && P::kGivesSupported && !kVariadic) thunk = &Call;
-    return {thunk, address, nullptr, &P::kSignature, nullptr, P::kDirect, true};
+    return {thunk, address, nullptr, &P::kSignature, nullptr, P::kDirect && !SplitsAnArgument(P::kSignature), true};
   }
 };
 

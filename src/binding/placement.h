@@ -32,6 +32,16 @@ struct Placement {
   std::uint32_t index;  // Which argument register of that kind, or how many bytes past the first stack argument.
 };
 
+// In a thiscall, Clang puts half of a 64-bit first integer in a register. No Placement can say that.
+inline bool SplitsAnArgument([[maybe_unused]] const Signature& signature) {
+#if defined(__clang__) && defined(__i386__)
+  for (std::uint32_t index = 0; signature.convention == Convention::Thiscall && index < signature.count; ++index) {
+    if (const Scalar type = signature.parameters[index]->scalar; !IsFloat(type)) return SizeOf(type) == 8;
+  }
+#endif
+  return false;
+}
+
 // Gives the places of one call's arguments, from left to right.
 class ArgumentPlacer {
  public:

@@ -34,7 +34,7 @@ inline std::string_view ObjectName(const Type& type) {
 
 // Whether a class of this name is the same in every library. One that is private to a file or has no name is not.
 inline bool CanBeShared(std::string_view name) {
-  for (const char* mark : {"anonymous}", "anonymous namespace", "<unnamed", "<lambda"}) {
+  for (const char* mark : {"anonymous}", "anonymous namespace", "anonymous-namespace", "<unnamed", "<lambda"}) {
     if (name.find(mark) != name.npos) return false;
   }
   return true;

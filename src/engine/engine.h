@@ -44,6 +44,13 @@ inline CoreMaker coreMaker = MakeCore;
 inline constexpr CoreMaker& linkedCoreMaker = coreMaker;
 #endif
 
+// Of a std::filesystem::path. It is a template so that the interface need not include that large header.
+template <class Path>
+std::string Utf8Of(const Path& path) {
+  const auto text = path.u8string();
+  return {text.begin(), text.end()};
+}
+
 // BaseCast tries this on a made-up object, which a sanitizer would take for a mistake.
 template <class Derived, class Base>
 #if defined(__GNUC__)
@@ -244,11 +251,24 @@ class Engine {
   /// Compiles a call-sequence script from a file. Paths are UTF-8.
   Result<Script> CompileFile(const std::string& path) { return CompileFileIn(kGlobalsIndex, path); }
 
+  /// The same for a std::filesystem::path.
+  template <class Path, class = decltype(std::declval<Path>().u8string())>
+  Result<Script> CompileFile(const Path& path) {
+    return CompileFile(detail::Utf8Of(path));
+  }
+
   /// Compiles every call-sequence script in a folder and below it, and registers each under its relative path without
   /// the extension. Gives those names, sorted. Called again, it reloads, adds and removes scripts to match the folder.
   /// After any error it has changed nothing.
   Result<std::vector<std::string>> CompileFolder(const std::string& path, std::string_view extension = ".seq",
                                                  Losses losses = Losses::Refuse);
+
+  /// The same for a std::filesystem::path.
+  template <class Path, class = decltype(std::declval<Path>().u8string())>
+  Result<std::vector<std::string>> CompileFolder(const Path& path, std::string_view extension = ".seq",
+                                                 Losses losses = Losses::Refuse) {
+    return CompileFolder(detail::Utf8Of(path), extension, losses);
+  }
 
   /// As Compile, with the table at that index of MainStack in place of the globals.
   Result<Script> CompileIn(int environment, std::string_view source, std::string_view name = "script");
@@ -262,6 +282,12 @@ class Engine {
 
   /// Compiles a Daedalus program from a .d file or a .src list.
   Result<Module> CompileDaedalusFile(const std::string& path, const ModuleOptions& options = {});
+
+  /// The same for a std::filesystem::path.
+  template <class Path, class = decltype(std::declval<Path>().u8string())>
+  Result<Module> CompileDaedalusFile(const Path& path, const ModuleOptions& options = {}) {
+    return CompileDaedalusFile(detail::Utf8Of(path), options);
+  }
 
   /// Runs an entry point named by CompileFolder, Compile_pp, Declare_pi or Register.
   Result<> Run(std::string_view name);

@@ -24,6 +24,7 @@
 #include <asmjit/x86/x86assembler.h>
 #else
 #include <asmjit/x86.h>
+#include <memory>
 #endif
 
 #if ASMJIT_LIBRARY_VERSION >= 0x011200
@@ -81,10 +82,21 @@ class Assembler {
     waiting_ += count;
   }
 
-  // From now on, the text of each instruction goes to the logger.
-  void StartListing(asmjit::Logger& logger) { Log(log_ = &logger); }
+  // From StartListing on, it keeps the text of each instruction, unless asmjit has been built without that.
+#ifdef ASMJIT_NO_LOGGING
+  void StartListing() {}
+  bool IsListing() const { return false; }
+  void Note(const std::string&) {}
+  std::string Listing() const { return "; asmjit has been built with ASMJIT_NO_LOGGING\n"; }
+#else
+  void StartListing() {
+    log_ = std::make_unique<asmjit::StringLogger>();
+    PauseListing(false);
+  }
   bool IsListing() const { return SCRIPTENGINE_UNLIKELY(log_); }
   void Note(const std::string& line) { log_->log((line + '\n').c_str()); }
+  std::string Listing() const { return log_->data(); }
+#endif
 
  private:
   template <class Error>
@@ -95,15 +107,19 @@ class Assembler {
     if (waiting_ != 0) EmbedBatch();
   }
   SCRIPTENGINE_NOINLINE void EmbedBatch() {
-    if (SCRIPTENGINE_UNLIKELY(log_)) Log(nullptr);
+    if (IsListing()) PauseListing(true);
     Watch(assembler_.embed(batch_, std::exchange(waiting_, 0U)));
-    if (SCRIPTENGINE_UNLIKELY(log_)) Log(log_);
+    if (IsListing()) PauseListing(false);
   }
-  void Log(asmjit::Logger* logger) { holder_.SCRIPTENGINE_ASMJIT(setLogger, set_logger)(logger); }
+#ifdef ASMJIT_NO_LOGGING
+  void PauseListing(bool) {}
+#else
+  void PauseListing(bool pauses) { holder_.SCRIPTENGINE_ASMJIT(setLogger, set_logger)(pauses ? nullptr : log_.get()); }
 
+  std::unique_ptr<asmjit::StringLogger> log_;
+#endif
   asmjit::CodeHolder holder_;
   isa::Assembler assembler_;
-  asmjit::Logger* log_ = nullptr;
   bool failed_ = false;
   std::uint32_t waiting_ = 0;
   std::uint8_t batch_[256];  // The bytes that asmjit has not been given yet.

@@ -12,7 +12,8 @@ class DwarfWriter : private RecordWriter {
  public:
   using RecordWriter::RecordWriter;
 
-  // Gives the frame entry, whose language-specific data is the region's FrameHandler.
+  // Gives the frame entry. Its language-specific data is two words, of which the second is the region's FrameHandler.
+  // The first starts with 0xFF, since LLVM's unwinder complains of any other byte.
   SCRIPTENGINE_COLD void* Write(CodeAddress personality) {
     Put(0, 8);
     Put({1, 'z', 'P', 'L', 0, 1, -kWord & 0x7F, kReturn, kWord + 2, 0});
@@ -24,7 +25,8 @@ class DwarfWriter : private RecordWriter {
     Put(ToSlot(region_.start + RegionLayout::kRecordBytes), kWord);
     Put(region_.bytes - RegionLayout::kRecordBytes, kWord);
     Put({kWord});
-    Put(ToSlot(region_.leave), kWord);
+    std::uint8_t* const dataField = next_;
+    Put(0, kWord);
     Describe(FrameState::Absent);
     for (const FrameStep& step : region_.stubSteps) {
       AdvanceTo(step.offset);
@@ -37,6 +39,11 @@ class DwarfWriter : private RecordWriter {
       Describe(FrameState::Open);
     }
     EndEntry(entry);
+    Put(0, kWord);  // No further entry follows.
+    StoreScalar(kPointerScalar, dataField, ToSlot(next_));
+    Put(0xFF, kWord);
+    Put(ToSlot(region_.leave), kWord);
+    SCRIPTENGINE_ASSERT(Offset() <= RegionLayout::kRecordBytes);
     return entry;
   }
 

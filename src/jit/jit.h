@@ -15,6 +15,15 @@
 
 namespace scriptengine::detail::jit {
 
+// The instruction is RDSSP. It does nothing where shadow stacks are off, and on processors that have none.
+inline bool HasShadowStack() {
+  std::uintptr_t top = 0;
+#if defined(__GNUC__) && defined(__x86_64__)
+  __asm__ volatile(".byte 0xF3, 0x48, 0x0F, 0x1E, 0xC8" : "+a"(top));
+#endif
+  return top != 0;
+}
+
 class Jit final : public Executor {
  public:
   // Taking the first pages shows whether this process may have executable memory.
@@ -25,6 +34,12 @@ class Jit final : public Executor {
     __builtin_cpu_init();
     if (!__builtin_cpu_supports("sse2")) return Unavailable("the JIT needs a processor with SSE2");
 #endif
+#if defined(__APPLE__)
+    // Under the hardened runtime, the system lets pages become executable and then kills the process that runs them.
+    if (runtime.options.backend == Backend::Auto) return Unavailable("on macOS only Backend::Jit turns the JIT on");
+#endif
+    if (HasShadowStack())
+      return Unavailable("the thread has a shadow stack, past which a failing script cannot return");
     auto jit = std::make_unique<Jit>(runtime, catchesCalls, optimisations);
     if (!jit->TakeFirstPages()) return Refused();
     return std::unique_ptr<Executor>(std::move(jit));
@@ -94,9 +109,8 @@ class Jit final : public Executor {
     if (!BuildBody(routine, body)) return {};
     const MemoryWatch memoryWatch(memory_);
     ApplyHints(body);
-    asmjit::StringLogger logger;
     Assembler assembler;
-    assembler.StartListing(logger);
+    assembler.StartListing();
     Machine machine(assembler, memory_, {&state_, stubs_.Address(), false, false, optimisations_});
     Translation translation(routine, memory_);
     Lower(machine, body, translation, {stubs_, Caller::Script, catchesCalls_ ? &caughtCalls_ : nullptr, memoryWatch});
@@ -104,7 +118,7 @@ class Jit final : public Executor {
       runtime_.OutOfMemory();
       return std::string();
     }
-    return logger.data();
+    return assembler.Listing();
   }
 
  private:

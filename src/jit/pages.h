@@ -22,6 +22,9 @@ __declspec(dllimport) int __stdcall VirtualProtect(
     void*, std::conditional_t<sizeof(void*) == 8, unsigned long long, unsigned long>, unsigned long, unsigned long*);
 __declspec(dllimport) int __stdcall VirtualFree(
     void*, std::conditional_t<sizeof(void*) == 8, unsigned long long, unsigned long>, unsigned long);
+__declspec(dllimport) int __stdcall FlushInstructionCache(
+    void*, const void*, std::conditional_t<sizeof(void*) == 8, unsigned long long, unsigned long>);
+__declspec(dllimport) void* __stdcall GetCurrentProcess();
 __declspec(dllimport) unsigned long __stdcall GetLastError();
 }
 #else
@@ -164,7 +167,9 @@ inline bool WriteCode(std::uintptr_t address, const void* code, std::size_t byte
   char* target = reinterpret_cast<char*>(address);
   if (!ProtectPages(pages, address + bytes - first, PageAccess::Write)) return false;
   std::memcpy(target, code, bytes);
-#if defined(__aarch64__)
+#if defined(_WIN32)
+  FlushInstructionCache(GetCurrentProcess(), target, bytes);
+#elif defined(__aarch64__)
   __builtin___clear_cache(target, target + bytes);
 #endif
   return ProtectPages(pages, address + bytes - first, PageAccess::Execute);

@@ -6,8 +6,13 @@
 // NOLINTBEGIN(bugprone-reserved-identifier): spelt exactly as in <windows.h>, whose macros the host may not want.
 struct _RTL_SRWLOCK;
 extern "C" {
+#if defined(__MINGW32__)
+void __stdcall AcquireSRWLockExclusive(_RTL_SRWLOCK*);
+void __stdcall ReleaseSRWLockExclusive(_RTL_SRWLOCK*);
+#else
 __declspec(dllimport) void __stdcall AcquireSRWLockExclusive(_RTL_SRWLOCK*);
 __declspec(dllimport) void __stdcall ReleaseSRWLockExclusive(_RTL_SRWLOCK*);
+#endif
 }
 // NOLINTEND(bugprone-reserved-identifier)
 #else

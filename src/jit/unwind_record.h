@@ -17,7 +17,8 @@
 #include "jit/dwarf_writer.h"
 #include "jit/region_layout.h"
 
-#if defined(_WIN64)
+#if defined(_WIN64) && (defined(__x86_64__) || defined(_M_X64))
+#define SCRIPTENGINE_FUNCTION_TABLES
 #if defined(_MSC_VER)
 #define SCRIPTENGINE_FUNCTION_ENTRY _IMAGE_RUNTIME_FUNCTION_ENTRY
 #else
@@ -30,7 +31,8 @@ __declspec(dllimport) unsigned char RtlAddFunctionTable(SCRIPTENGINE_FUNCTION_EN
                                                         unsigned long long);
 __declspec(dllimport) unsigned char RtlDeleteFunctionTable(SCRIPTENGINE_FUNCTION_ENTRY*);
 }
-#elif (defined(__linux__) || defined(__MINGW32__)) && !defined(__USING_SJLJ_EXCEPTIONS__) && !defined(__arm__)
+#elif (defined(__linux__) || (defined(__MINGW32__) && !defined(_WIN64))) && !defined(__USING_SJLJ_EXCEPTIONS__) && \
+    !defined(__arm__)
 #define SCRIPTENGINE_DWARF
 #include <unwind.h>
 // NOLINTBEGIN(bugprone-reserved-identifier): the unwinder's own, which no header declares.
@@ -48,7 +50,7 @@ constexpr bool kExceptionsUnwind = true;
 constexpr bool kExceptionsUnwind = false;
 #endif
 
-#if defined(_WIN64)
+#if defined(SCRIPTENGINE_FUNCTION_TABLES)
 // Describes a region with two function entries, one for the stubs and one for the routines.
 class FunctionTableWriter : private RecordWriter {
  public:
@@ -104,7 +106,7 @@ class FunctionTableWriter : private RecordWriter {
 class UnwindRecord {
  public:
   SCRIPTENGINE_COLD explicit UnwindRecord([[maybe_unused]] const RegionLayout& region) {
-#if defined(_WIN64)
+#if defined(SCRIPTENGINE_FUNCTION_TABLES)
     entry_ = FunctionTableWriter(region).Write();
     RtlAddFunctionTable(static_cast<SCRIPTENGINE_FUNCTION_ENTRY*>(entry_), FunctionTableWriter::kEntries,
                         ToSlot(region.start));
@@ -118,7 +120,7 @@ class UnwindRecord {
   UnwindRecord(const UnwindRecord&) = delete;
   UnwindRecord& operator=(const UnwindRecord&) = delete;
   ~UnwindRecord() {
-#if defined(_WIN64)
+#if defined(SCRIPTENGINE_FUNCTION_TABLES)
     RtlDeleteFunctionTable(static_cast<SCRIPTENGINE_FUNCTION_ENTRY*>(entry_));
 #elif defined(SCRIPTENGINE_DWARF)
     __deregister_frame(entry_);
@@ -129,13 +131,14 @@ class UnwindRecord {
 #if defined(SCRIPTENGINE_DWARF)
   static _Unwind_Reason_Code Personality(int, _Unwind_Action actions, std::uint64_t, _Unwind_Exception*,
                                          _Unwind_Context* context) {
-    const auto leave = FromSlot<FrameHandler>(ToSlot(_Unwind_GetLanguageSpecificData(context)));
+    const auto* data = FromSlot<const std::uint8_t*>(ToSlot(_Unwind_GetLanguageSpecificData(context)));
+    const auto leave = FromSlot<FrameHandler>(LoadScalar(kPointerScalar, data + kWord));
     if (actions & _UA_CLEANUP_PHASE) leave(_Unwind_GetIP(context));
     return _URC_CONTINUE_UNWIND;
   }
 #endif
 
-#if defined(_WIN64) || defined(SCRIPTENGINE_DWARF)
+#if defined(SCRIPTENGINE_FUNCTION_TABLES) || defined(SCRIPTENGINE_DWARF)
   void* entry_ = nullptr;
 #endif
 };
@@ -143,4 +146,5 @@ class UnwindRecord {
 }  // namespace scriptengine::detail::jit
 
 #undef SCRIPTENGINE_FUNCTION_ENTRY
+#undef SCRIPTENGINE_FUNCTION_TABLES
 #undef SCRIPTENGINE_DWARF

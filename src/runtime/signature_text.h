@@ -180,6 +180,8 @@ inline Result<Value> FunctionAtAddress(Runtime& runtime, void* address, std::str
   if (!described) return described.Propagate();
   if (!kNativeCallsKnown)
     return Fail(ErrorKind::Usage, "this platform's calling convention is not known; use Register");
+  if (SplitsAnArgument(*function->signature))
+    return Fail(ErrorKind::Usage, "this compiler splits a 64-bit first argument of a thiscall; use Register");
   return function->AsValue();
 }
 

@@ -74,6 +74,16 @@ TEST_ON_BOTH("files: a wildcard takes neither folders nor hidden files") {
   CHECK(FilesOf(disk, "empty.d") == Has("cannot read 'empty.d'"));
 }
 
+TEST_ON_BOTH("files: a std::filesystem::path names a file or a folder") {
+  const Scratch scratch;
+  scratch.Write("in/a.seq", "Print(1)");
+  scratch.Write("in/b.d", "const int A = 1;");
+  Host host(backend);
+  CHECK(host.CompileFile(fs::path("in") / "a.seq"));
+  CHECK(host.CompileDaedalusFile(fs::path("in") / "b.d"));
+  CHECK(*host.CompileFolder(fs::path("in")) == std::vector<std::string>{"a"});
+}
+
 TEST_ON_BOTH("files: two names that differ only in letter case are two files") {
   Files files = {{"all.src", "*.d"}, {"ab.d", "const int A = 1;"}, {"Ab.d", "const int B = 1;"}};
   Host listing(backend, Archive(files));
