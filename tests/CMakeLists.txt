@@ -24,6 +24,13 @@ if(CMAKE_CXX_FLAGS_DEBUG MATCHES "-fsanitize=address")
   set_source_files_properties(host.cpp PROPERTIES COMPILE_DEFINITIONS SCRIPTENGINE_SANITIZED)
 endif()
 set_source_files_properties(callees.cpp PROPERTIES COMPILE_OPTIONS -O0)
+if(NOT CMAKE_BUILD_TYPE STREQUAL "Debug")
+  # Optimising the tests takes far longer than running them. It matters only to the thunks that the host's code holds.
+  set(optimised ${test_sources})
+  list(FILTER optimised INCLUDE REGEX "^conformance/")
+  target_compile_options(unit_tests PRIVATE -O0)
+  set_source_files_properties(${optimised} PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)
+endif()
 # The linker keeps the first copy of an inline function, and the engine's is the optimised one.
 target_link_options(unit_tests PRIVATE $<TARGET_OBJECTS:engine>)
 target_link_options(unit_tests PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--wrap=mprotect>) # For jit/pages_test.cpp.

@@ -20,7 +20,7 @@ header_only_packages='doctest-dev libcli11-dev nlohmann-json3-dev'
 build_packages="g++ cmake ninja-build python3 locales $header_only_packages"
 
 test_packages="$build_packages pkg-config libasmjit-dev:$(dpkg --print-architecture) liblua5.1-0-dev liblua5.2-dev
-  libsqlite3-dev zlib1g-dev libosmesa6-dev libcairo2-dev libfontconfig-dev libglm-dev"
+  libsqlite3-dev zlib1g-dev libosmesa6-dev libcairo2-dev libfontconfig-dev libglm-dev libsdl2-dev"
 package_test_packages='git clang'
 lint_packages='git clang clang-format clang-tidy flake8 mypy valgrind liblua5.4-dev libluajit-5.1-dev'
 editor_packages=lcov

@@ -54,11 +54,10 @@ cmake --install "$work/bare" --prefix "$work/bare/prefix"
 [[ -f $work/bare/prefix/include/ScriptEngine.h && ! -e $work/bare/prefix/bin ]]
 
 enter installed
-cp "$root/tests/editors/game.cpp" debugged_game.cpp
+cp -r "$root/examples/village" .
 with_cmake installed jit 'JIT and interpreter' -DCMAKE_PREFIX_PATH="$work/prefix"
-cmake --build build --target debugged_game
-echo 'edition 2; var frames = 0; func bool Frame() { frames++; return frames < 3; }' >frames.d
-expect $'0\n1' "$(build/debugged_game frames.d token.json jit)"
+cmake --build build --target village
+(cd village && ../build/village/village jit --play --debug | diff - expected.txt)
 
 echo '-- the arguments of find_package'
 # finding ARGUMENTS [CMAKE-OPTION...] prints what a project that looks for the package is told.
