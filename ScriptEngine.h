@@ -3641,7 +3641,8 @@ class Debugger {
     std::string name;
   };
 
-  /// A call in progress. Its id, and any `children` below, are good until a script runs again.
+  /// A call in progress. Its id, and any `children` below, are good until a script runs again. The id is 0 if a script
+  /// is running and has not stopped.
   struct Frame {
     int id = 0;
     std::string function;
@@ -52258,8 +52259,9 @@ class Session final : public Debugger {
     stop.thread = inspector.IdOf(stopped);
     Resumption resumption;
     CallHandler([&, handler = onStop_] { resumption = handler(stop); });
-    CoroutineBase* const thread = inspector.ThreadWithId(resumption.thread).value_or(stopped);
     if (resumption.step == Step::Continue) return;
+    CoroutineBase* thread = inspector.ThreadWithId(resumption.thread).value_or(stopped);
+    if (stack.CallsOf(thread).empty()) thread = stopped;  // Such as the main thread, while a task runs.
     stepping_ = {resumption.step, thread, stack.DepthOf(thread), thread == stopped ? probe : nullptr};
   }
 

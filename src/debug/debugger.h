@@ -61,7 +61,8 @@ class Debugger {
     std::string name;
   };
 
-  /// A call in progress. Its id, and any `children` below, are good until a script runs again.
+  /// A call in progress. Its id, and any `children` below, are good until a script runs again. The id is 0 if a script
+  /// is running and has not stopped.
   struct Frame {
     int id = 0;
     std::string function;

@@ -197,8 +197,9 @@ class Session final : public Debugger {
     stop.thread = inspector.IdOf(stopped);
     Resumption resumption;
     CallHandler([&, handler = onStop_] { resumption = handler(stop); });
-    CoroutineBase* const thread = inspector.ThreadWithId(resumption.thread).value_or(stopped);
     if (resumption.step == Step::Continue) return;
+    CoroutineBase* thread = inspector.ThreadWithId(resumption.thread).value_or(stopped);
+    if (stack.CallsOf(thread).empty()) thread = stopped;  // Such as the main thread, while a task runs.
     stepping_ = {resumption.step, thread, stack.DepthOf(thread), thread == stopped ? probe : nullptr};
   }
 

@@ -335,6 +335,19 @@ task void Walk(int who) {
   CHECK(host.printed == "2 21\n1 12\n");
 }
 
+TEST_ON_BOTH("debugger: a step for a thread without frames goes to the one that has stopped") {
+  Debugged host(backend);
+  Module module = host.Daedalus("edition 2;\ntask void Walk() {\nPrint(1);\nPrint(2);\n}");
+  host.debugger->OnStop([&](const Debugger::Stop& stop) {
+    host.lines += Debugged::Names(host.debugger->Frames(stop.thread));
+    return Debugger::Resumption{Step::Over, Debugger::kMainThread};
+  });
+  host.debugger->Pause();
+  CHECK(module.Start("Walk"));
+  CHECK(module.Update(1));
+  CHECK(host.lines == "Walk:3 Walk:4 ");
+}
+
 TEST_ON_BOTH("debugger: breakpoints last through a reload") {
   test::Files files = {{"a.d", "edition 2;\nfunc void main() {\nPrint(1);\n}"}};
   Debugged host(backend, test::ReadingFrom(files));

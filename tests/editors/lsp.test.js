@@ -165,6 +165,8 @@ test("without a project, a file belongs to the outermost list that reaches it", 
   const client = await open(context, files, "part/b.d", "lone.d");
   assert.deepEqual(await client.problems("part/b.d"), []);
   assert.match((await client.problems("lone.d"))[0], /^A: unknown name/);
+  await client.set("lone.d", "\uFEFFconst int C = A;");
+  assert.match((await client.problems("lone.d"))[0], /^A: unknown name/);
   fs.rmSync(path.join(client.folder, "base.d"));
   await client.set("part/b.d", "const int B = A; ");
   assert.match((await client.problems("All.src"))[0], /cannot read/);

@@ -25,6 +25,12 @@ Result<std::vector<std::string>> List(const std::string& folder, const Texts& te
   return names;
 }
 
+// An editor that leaves a byte order mark in the text counts it as a character, while the compiler would drop it.
+std::string AsCompiled(const std::string& text) {
+  const std::string_view rest = WithoutByteOrderMark(text);
+  return Join(rest.size() < text.size() ? " " : "", rest);
+}
+
 // The quoted name that the message is about, if the text starts with it. Otherwise a word or one character.
 std::size_t LengthOfCulprit(std::string_view text, std::string_view message) {
   for (std::size_t open = 0; (open = message.find('\'')) != message.npos;) {
@@ -82,12 +88,12 @@ Result<std::string> Analysis::Read(const std::string& path) {
   readFiles.insert(path);
   const auto open = texts.find(path);
   // The editor shows U+FFFD for what it could not decode, and would save that in place of the bytes.
-  if (open != texts.end() && open->second->find("\xEF\xBF\xBD") == std::string::npos) return *open->second;
+  if (open != texts.end() && open->second->find("\xEF\xBF\xBD") == std::string::npos) return AsCompiled(*open->second);
   // The engine writes an API file, whatever the scripts are saved in.
   const bool isApiText = path == program.project.api && !runner::IsDaedalus(path);
   Result<DecodedText> decoded = ReadDecoded(path, isApiText ? "" : program.project.encoding);
   if (!decoded->isWhole) undecodedFiles.insert(path);
-  if (open != texts.end()) return *open->second;
+  if (open != texts.end()) return AsCompiled(*open->second);
   if (!decoded) return decoded.Propagate();
   return std::move(decoded->text);
 }

@@ -1,5 +1,6 @@
 // The analysis of a Daedalus program. It listens while the compiler checks the program.
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <utility>
 
@@ -114,7 +115,9 @@ class DaedalusAnalysis final : public Analysis, private daedalus::NameObserver {
 
   void OnUnknown(Word name, const Vector<Symbol*>& locals, const Symbol* thisClass) override {
     if (name.text != kProbe) return;
-    probedLocals_.assign(locals.begin(), locals.end());
+    // The `this` of an instance's body goes with the checker.
+    std::copy_if(locals.begin(), locals.end(), std::back_inserter(probedLocals_),
+                 [](const Symbol* local) { return local->Name() != "this"; });
     probedClass_ = thisClass;
   }
 
