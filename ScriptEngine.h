@@ -52632,10 +52632,7 @@ namespace scriptengine::detail::debug {
 class Watcher final : public Monitor {
  public:
   Watcher(Runtime& runtime, Executor& backend)
-      : session(std::make_shared<Session>(runtime)),
-        runtime_(runtime),
-        backend_(backend),
-        hostCalls_(runtime, *session) {}
+      : session(new Session(runtime), &Destroy), runtime_(runtime), backend_(backend), hostCalls_(runtime, *session) {}
   Watcher(const Watcher&) = delete;
   Watcher& operator=(const Watcher&) = delete;
   ~Watcher() { session->Close(); }
@@ -52726,6 +52723,9 @@ class Watcher final : public Monitor {
  private:
   // Each return in a sequence or a task starts a run. Entering all its callers again would take quadratic time.
   static constexpr std::size_t kMostProfiledCallers = 32;
+
+  // With make_shared, GCC would optimise the whole debugger in any host that releases a shared_ptr of its own.
+  static void Destroy(Session* ended) { delete ended; }
 
   ProgramInfo& InfoOf(const Program& program) {
     std::unique_ptr<ProgramInfo>& info = programs_.Insert(&program, nullptr);
