@@ -205,9 +205,9 @@ struct TextOwner<true> {
   std::shared_ptr<const std::string> text;
 };
 
-// What a failed Result gives in place of its value.
+// Tells the value that a failed Result gives why it is empty, if it is a handle.
 template <class T>
-void MakePlaceholder(std::optional<T>& value, const Failure& cause);
+void BlamePlaceholder(T& value, const Failure& cause);
 
 }  // namespace detail
 
@@ -242,16 +242,24 @@ class Result : private detail::TextOwner<detail::kPointsToText<T>> {
             class = std::enable_if_t<std::is_convertible_v<U, T> && !std::is_same_v<std::decay_t<U>, Result> &&
                                      !std::is_same_v<std::decay_t<U>, Failure>>>
   Result(U&& value) : value_(std::forward<U>(value)) {}  // NOLINT(bugprone-forwarding-reference-overload)
-  Result(Failure failure) : failure_(std::move(failure)) { detail::MakePlaceholder(value_, failure_); }
+  Result(Failure failure) : value_(), failure_(std::move(failure)), succeeded_(false) {
+    detail::BlamePlaceholder(value_, failure_);
+  }
 
   /// True on success.
-  explicit operator bool() const { return !failure_.fault_ && value_.has_value(); }
+  explicit operator bool() const { return succeeded_; }
   /// The value. After a failure it is T(), and if T is a handle such as Script, its calls give that failure again.
   /// A T that has no default constructor may be read only after a success.
-  T& operator*() { return value_.value(); }
-  const T& operator*() const { return value_.value(); }
-  T* operator->() { return std::addressof(value_.value()); }
-  const T* operator->() const { return std::addressof(value_.value()); }
+  T& operator*() {
+    if constexpr (kHasPlaceholder) {
+      return value_;
+    } else {
+      return value_.value();
+    }
+  }
+  const T& operator*() const { return *const_cast<Result&>(*this); }
+  T* operator->() { return std::addressof(**this); }
+  const T* operator->() const { return std::addressof(**this); }
   /// Why it failed. A success gives an empty diagnostic.
   const Diagnostic& Error() const { return failure_.fault_ ? failure_.fault_->diagnostic : detail::NoError(); }
   /// The failure, to return as a Result of another type without reporting it twice. Only for a failure.
@@ -260,8 +268,12 @@ class Result : private detail::TextOwner<detail::kPointsToText<T>> {
  private:
   friend struct detail::Access;
 
-  std::optional<T> value_;
+  static constexpr bool kHasPlaceholder = std::is_default_constructible_v<T>;
+
+  // Each type of std::optional costs every host time to compile, so only a type that needs one gets one.
+  std::conditional_t<kHasPlaceholder, T, std::optional<T>> value_;
   Failure failure_;
+  bool succeeded_ = true;
 };
 
 /// Success, or the Diagnostic that says why not.
@@ -310,10 +322,8 @@ struct Access {
 };
 
 template <class T>
-void MakePlaceholder([[maybe_unused]] std::optional<T>& value, [[maybe_unused]] const Failure& cause) {
-  if constexpr (std::is_default_constructible_v<T>) {
-    if (Access::FaultOf(cause)) Access::Blame(value.emplace(), cause, 0);
-  }
+void BlamePlaceholder(T& value, const Failure& cause) {
+  if (Access::FaultOf(cause)) Access::Blame(value, cause, 0);
 }
 
 inline Failure Fail(ErrorKind kind, std::string message) { return Access::OwnerOf(NewFault(kind, std::move(message))); }
@@ -5110,7 +5120,7 @@ class HostGuard {
 
 #include <cstdio>
 #include <functional>
-#include <optional>
+#include <new>
 #include <string>
 #include <utility>
 
@@ -5145,9 +5155,16 @@ class Reporter {
   // For a public call that fills containers. If the process itself runs out of memory, that is the call's failure.
   template <class Work>
   auto ReportingNoMemory(const Work& work) const -> decltype(work()) {
-    std::optional<decltype(work())> result;
-    if (WithinSystemMemory([&] { result.emplace(work()); })) return std::move(*result);
+#if SCRIPTENGINE_EXCEPTIONS
+    try {
+      return work();
+    } catch (const std::bad_alloc&) {
+      // The report waits until the exception has been freed.
+    }
     return Report(SystemMemoryExhausted());
+#else
+    return work();
+#endif
   }
 
  private:
@@ -5195,7 +5212,8 @@ class VectorStorage {
   // Moves the items in that many bytes to a new place, and destroys them in the old one.
   using Relocate = void (*)(void* to, void* from, std::size_t bytes);
 
-  explicit VectorStorage(Owner owner) : memory_(owner.memory) {}
+  // Null stands for the system's memory.
+  explicit VectorStorage(Memory* memory) : memory_(memory) {}
   SCRIPTENGINE_NOINLINE ~VectorStorage() { Release(); }
 
   SCRIPTENGINE_NOINLINE void Swap(VectorStorage& other) noexcept {
@@ -5218,7 +5236,7 @@ class VectorStorage {
   // Without `relocate`, the items are copied as bytes.
   SCRIPTENGINE_NOINLINE void Reallocate(std::size_t bytes, Relocate relocate) {
     const std::size_t used = Between(first_, last_);
-    auto* block = static_cast<char*>(memory_->Borrow(bytes));
+    auto* block = static_cast<char*>(memory_ ? memory_->Borrow(bytes) : ::operator new(bytes));
     if (first_ && relocate) {
       relocate(block, first_, used);
     } else if (first_) {
@@ -5230,6 +5248,7 @@ class VectorStorage {
     limit_ = block + bytes;
   }
 
+  Memory* memory_;
   void* first_ = nullptr;
   void* last_ = nullptr;
   void* limit_ = nullptr;
@@ -5239,10 +5258,13 @@ class VectorStorage {
   static std::size_t FirstBytes(std::size_t bytes) { return bytes <= 4 ? 16 * bytes : bytes <= 16 ? 4 * bytes : bytes; }
 
   void Release() noexcept {
-    if (first_) memory_->Return(first_, Between(first_, limit_));
+    if (!first_) return;
+    if (memory_) {
+      memory_->Return(first_, Between(first_, limit_));
+    } else {
+      ::operator delete(first_);
+    }
   }
-
-  Memory* memory_;
 };
 
 // Made with `Vector<T> items(memory)`. Growing one never starts a collection. A range that is given to it must lie
@@ -5258,7 +5280,7 @@ class Vector : public VectorStorage {
   using iterator = T*;
   using const_iterator = const T*;
 
-  explicit Vector(Owner owner) : VectorStorage(owner) {}
+  explicit Vector(Owner owner) : VectorStorage(owner.memory) {}
   Vector(std::size_t count, Owner owner) : Vector(owner) { resize(count); }
   Vector(std::size_t count, const T& item, Owner owner) : Vector(owner) { resize(count, item); }
   template <class Iterator, class = IfIterator<Iterator>>
@@ -5266,8 +5288,8 @@ class Vector : public VectorStorage {
     Append(first, last);
   }
   Vector(std::initializer_list<T> items, Memory& memory) : Vector(items.begin(), items.end(), memory) {}
-  Vector(const Vector& other) : Vector(other.begin(), other.end(), other.get_allocator()) {}
-  Vector(Vector&& other) noexcept : Vector(other.get_allocator()) { Swap(other); }
+  Vector(const Vector& other) : Vector(other.memory_) { Append(other.begin(), other.end()); }
+  Vector(Vector&& other) noexcept : VectorStorage(other.memory_) { Swap(other); }
   Vector& operator=(const Vector& other) {
     if (this != &other) assign(other.begin(), other.end());
     return *this;
@@ -5277,7 +5299,7 @@ class Vector : public VectorStorage {
     return *this;
   }
   ~Vector() {
-    if constexpr (!std::is_trivially_destructible_v<T>) Truncate(begin());
+    if constexpr (!kIsPlain) Truncate(begin());
   }
 
   T* data() { return static_cast<T*>(first_); }
@@ -5363,8 +5385,17 @@ class Vector : public VectorStorage {
 
   bool operator==(const Vector& other) const { return std::equal(begin(), end(), other.begin(), other.end()); }
   bool operator!=(const Vector& other) const { return !(*this == other); }
+  bool operator<(const Vector& other) const {
+    return std::lexicographical_compare(begin(), end(), other.begin(), other.end());
+  }
+
+ protected:
+  explicit Vector(Memory* memory) : VectorStorage(memory) {}
 
  private:
+  // Whether an item can be moved as bytes, and needs no destructor.
+  static constexpr bool kIsPlain = std::is_trivially_copyable_v<T>;
+
   template <class... Arguments>
   static T Make(Arguments&&... arguments) {
     if constexpr (sizeof...(Arguments) == 0) {
@@ -5379,7 +5410,7 @@ class Vector : public VectorStorage {
   static std::size_t BytesOf(std::size_t count) { return std::min(count, ~std::size_t{0} / 2 / sizeof(T)) * sizeof(T); }
 
   static constexpr Relocate Relocator() {
-    if constexpr (std::is_trivially_copy_constructible_v<T> && std::is_trivially_destructible_v<T>) {
+    if constexpr (kIsPlain) {
       return nullptr;
     } else {
       return [](void* to, void* from, std::size_t bytes) {
@@ -5396,7 +5427,7 @@ class Vector : public VectorStorage {
   }
 
   void Truncate(T* last) {
-    if constexpr (!std::is_trivially_destructible_v<T>) {
+    if constexpr (!kIsPlain) {
       for (T* item = last; item != end(); ++item) item->~T();
     }
     last_ = last;
@@ -5408,7 +5439,7 @@ class Vector : public VectorStorage {
     MakeRoom(more);
     T* const last = end() + more;
     for (T* place = end(); place != last; ++place) {
-      if constexpr (!std::is_trivially_destructible_v<T>) last_ = place;
+      if constexpr (!kIsPlain) last_ = place;
       construct(place);
     }
     last_ = last;
@@ -5429,6 +5460,15 @@ class Vector : public VectorStorage {
   }
 };
 // NOLINTEND(bugprone-sizeof-expression)
+
+// One in the system's memory, for what no limit of the engine's applies to, or what may outlive the engine.
+template <class T>
+class UncountedVector : public Vector<T> {
+ public:
+  UncountedVector() : Vector<T>(nullptr) {}
+  explicit UncountedVector(std::size_t count) : UncountedVector() { this->resize(count); }
+  UncountedVector(std::initializer_list<T> items) : UncountedVector() { this->assign(items.begin(), items.end()); }
+};
 
 }  // namespace scriptengine::detail
 
@@ -11015,7 +11055,7 @@ class Runtime final : public Native {
 
   std::optional<Failure> failure_;
   const RunLink* doomed_ = nullptr;  // The run that FailCallerOfHost has failed, until it ends.
-  std::vector<Frame> frames_;
+  UncountedVector<Frame> frames_;
   Value growingFor_;
 };
 
@@ -13146,23 +13186,37 @@ enum class Writing { Never, Possible };
 template <class T>
 using NumberFor = std::conditional_t<std::is_pointer_v<T> || std::is_reference_v<T>, std::uintptr_t, T>;
 
-template <class P>
-inline constexpr const Signature* kSignatureInNumbers = nullptr;
-template <Convention kConvention, bool kVariadic, class R, class... A>
-inline constexpr const Signature* kSignatureInNumbers<Prototype<kConvention, kVariadic, R, A...>> =
-    &Prototype<kConvention, kVariadic, NumberFor<R>, NumberFor<A>...>::kSignature;
+// The thunk of a helper. That of a host's function can pass anything, and so takes a compiler far longer to make.
+template <class R, class... A, std::size_t... kIndex>
+constexpr Thunk ThunkOfHelper(R (*)(A...), std::index_sequence<kIndex...>) {
+  return [](const Callee& callee, [[maybe_unused]] const Slot* slots) -> Slot {
+    const auto code = reinterpret_cast<R (*)(A...)>(callee.address);
+    if constexpr (std::is_void_v<R>) {
+      code(ReadArgument<A>(slots + kIndex)...);
+      return 0;
+    } else {
+      return ToSlot(code(ReadArgument<A>(slots + kIndex)...));
+    }
+  };
+}
+
+template <class R, class... A>
+constexpr Callee DescribeHelper(R (*function)(A...)) {
+  using P = Prototype<Convention::Cdecl, false, NumberFor<R>, NumberFor<A>...>;
+  static_assert(P::kDirect);
+  return {ThunkOfHelper(function, std::index_sequence_for<A...>()), nullptr, nullptr, &P::kSignature};
+}
 
 // A C++ function of numbers, pointers and references, for compiled code to call.
 template <auto kFunction, Failing kFailing = Failing::Possible, Collecting kCollecting = Collecting::Possible,
           Writing kWriting = Writing::Possible>
 const Callee& Helper() {
-  using P = PrototypeFor<std::remove_pointer_t<decltype(kFunction)>>;
-  static_assert(P::kDirect);
+  constexpr Callee kDescribed = DescribeHelper(kFunction);
   // Written out, so that compilers make it data, and no code that fills it in on first use.
-  static const Callee callee = {&ThunkOf<P, false>::Call,
+  static const Callee callee = {kDescribed.thunk,
                                 reinterpret_cast<CodeAddress>(kFunction),
                                 nullptr,
-                                kSignatureInNumbers<P>,
+                                kDescribed.signature,
                                 nullptr,
                                 true,
                                 kFailing == Failing::Possible,
@@ -14843,7 +14897,6 @@ int EntryPoint::Call(Stack& stack) {
 #include <string>
 #include <string_view>
 #include <utility>
-#include <vector>
 
 namespace scriptengine::detail {
 
@@ -15100,7 +15153,7 @@ class ApiWriter {
   }
 
   Runtime& runtime_;
-  std::vector<Class> classes_;  // In the order of first mention.
+  UncountedVector<Class> classes_;  // In the order of first mention.
 };
 
 }  // namespace scriptengine::detail
@@ -16856,7 +16909,6 @@ class Names {
 #include <string>
 #include <string_view>
 #include <utility>
-#include <vector>
 
 namespace scriptengine::detail {
 
@@ -16909,7 +16961,7 @@ class LossList {
   Losses policy_;
   const char* step_;
   const char* cure_;
-  std::vector<Loss> losses_;
+  UncountedVector<Loss> losses_;
 };
 
 }  // namespace scriptengine::detail
@@ -23605,9 +23657,9 @@ class FolderWalk {
               [](const File& a, const File& b) { return std::tie(a.name, a.path) < std::tie(b.name, b.path); });
   }
 
-  std::string root;               // The path of the folder, which is empty or ends in a separator.
-  std::vector<File> files;        // Sorted by name.
-  std::vector<Failure> failures;  // Not yet reported.
+  std::string root;                   // The path of the folder, which is empty or ends in a separator.
+  UncountedVector<File> files;        // Sorted by name.
+  UncountedVector<Failure> failures;  // Not yet reported.
 
  private:
   using Listing = Result<std::vector<std::string>>;
@@ -23696,9 +23748,9 @@ class FolderListing {
   }
 
   // The entry of exactly that name, or else all that differ from it only in letter case.
-  std::vector<const Entry*> Find(std::string_view name) const {
+  UncountedVector<const Entry*> Find(std::string_view name) const {
     const std::string key = KeyOf(name);
-    std::vector<const Entry*> found;
+    UncountedVector<const Entry*> found;
     auto entry = std::partition_point(entries_.begin(), entries_.end(), [&](const Entry& e) { return e.key < key; });
     for (; entry != entries_.end() && entry->key == key; ++entry) {
       if (entry->name == name) return {&*entry};
@@ -23709,14 +23761,14 @@ class FolderListing {
 
   // The files that match, in the order of their upper-cased names. As in a shell, a name that starts with a dot is
   // matched only by a pattern that does: editors and archivers leave such files beside the real ones.
-  std::vector<const Entry*> Match(std::string_view pattern) {
+  UncountedVector<const Entry*> Match(std::string_view pattern) {
     const std::string key = KeyOf(pattern);
-    std::vector<std::string_view> pieces;
+    UncountedVector<std::string_view> pieces;
     for (std::size_t at = 0, end = 0; at < key.size(); at = end + 1) {
       end = std::min(key.find('*', at), key.size());
       pieces.push_back(std::string_view(key).substr(at, end - at));
     }
-    std::vector<const Entry*> found = Candidates(pieces);
+    UncountedVector<const Entry*> found = Candidates(pieces);
     namesCompared_ += found.size();
     const auto misses = [&](const Entry* entry) {
       return entry->isFolder || (StartsWith(entry->name, ".") && pattern[0] != '.') || !HoldsAll(entry->key, pieces);
@@ -23738,7 +23790,7 @@ class FolderListing {
 
   static std::string KeyOf(std::string_view name) { return '\0' + UpperCased(name) + '\0'; }
 
-  static bool HoldsAll(std::string_view key, const std::vector<std::string_view>& pieces) {
+  static bool HoldsAll(std::string_view key, const UncountedVector<std::string_view>& pieces) {
     for (const std::string_view piece : pieces) {
       const std::size_t at = key.find(piece);
       if (at == key.npos) return false;
@@ -23747,16 +23799,16 @@ class FolderListing {
     return true;
   }
 
-  std::vector<const Entry*> Candidates(const std::vector<std::string_view>& pieces) {
-    std::vector<const Entry*> candidates;
+  UncountedVector<const Entry*> Candidates(const UncountedVector<std::string_view>& pieces) {
+    UncountedVector<const Entry*> candidates;
     if (namesCompared_ < kPlainSearches * entries_.size()) {
       for (const Entry& entry : entries_) candidates.push_back(&entry);
       return candidates;
     }
     if (suffixes_.empty()) SortSuffixes();
-    auto rarest = std::pair(suffixes_.cbegin(), suffixes_.cend());
+    auto rarest = std::pair(suffixes_.begin(), suffixes_.end());
     for (const std::string_view piece : pieces) {
-      const auto range = std::equal_range(suffixes_.cbegin(), suffixes_.cend(), Suffix{piece, nullptr},
+      const auto range = std::equal_range(suffixes_.begin(), suffixes_.end(), Suffix{piece, nullptr},
                                           [&](const Suffix& a, const Suffix& b) {
                                             return a.text.substr(0, piece.size()) < b.text.substr(0, piece.size());
                                           });
@@ -23775,8 +23827,8 @@ class FolderListing {
     std::sort(suffixes_.begin(), suffixes_.end(), [](const Suffix& a, const Suffix& b) { return a.text < b.text; });
   }
 
-  std::vector<Entry> entries_;
-  std::vector<Suffix> suffixes_;  // Of all the keys, in order.
+  UncountedVector<Entry> entries_;
+  UncountedVector<Suffix> suffixes_;  // Of all the keys, in order.
   std::size_t namesCompared_ = 0;
 };
 
@@ -23928,7 +23980,7 @@ class FolderUpdate {
     return false;
   }
 
-  void FindSiblings(const std::vector<File>& files) {
+  void FindSiblings(const UncountedVector<File>& files) {
     bool adds = false;
     for (std::size_t index = 0; index < files.size(); ++index) {
       const File& file = files[index];
@@ -23989,7 +24041,7 @@ class FolderUpdate {
 
   // The one change that can fail comes first, and is undone if it does.
   void RegisterNewNames() {
-    std::vector<const Member*> added;
+    UncountedVector<const Member*> added;
     for (const Member& member : folder_.next) {
       if (!IsRegistered(member)) added.push_back(&member);
     }
@@ -24027,9 +24079,9 @@ class FolderUpdate {
   Heap::Pin pin_;  // The host's code may replace the globals.
   NameMap<bool> siblings_;
   std::string workingFolder_;
-  std::vector<Member> gone_;
-  std::vector<sequence::Compilation> prepared_;
-  std::vector<LossesOfFile> losses_;
+  UncountedVector<Member> gone_;
+  UncountedVector<sequence::Compilation> prepared_;
+  UncountedVector<LossesOfFile> losses_;
   std::optional<Failure> first_;
   bool compilesAll_ = false;
   bool outOfMemory_ = false;
@@ -27682,6 +27734,39 @@ SCRIPTENGINE_COLD inline std::string NoFieldText(const SymbolTable& symbols, con
 
 }  // namespace scriptengine::detail::daedalus
 
+// ---- support/multi_map.h ----
+// A map in the engine's counted memory with several values under one key. The values of a key keep their order.
+
+#include <utility>
+
+namespace scriptengine::detail {
+
+template <class Key, class T>
+class MultiMap {
+ public:
+  explicit MultiMap(Memory& memory) : none_(memory), lists_(memory) {}
+
+  void Add(Key key, T value) { lists_.Insert(key, none_).push_back(std::move(value)); }
+
+  const Vector<T>& ValuesOf(Key key) const {
+    const auto* list = lists_.Find(key);
+    return list ? list->value : none_;
+  }
+
+  template <class Visit>
+  void ForEach(const Visit& visit) const {
+    for (auto* list = lists_.First(); list; list = lists_.Next(list)) {
+      for (const T& value : list->value) visit(value);
+    }
+  }
+
+ private:
+  Vector<T> none_;
+  CountedMap<Key, Vector<T>> lists_;
+};
+
+}  // namespace scriptengine::detail
+
 // ---- daedalus/runtime/unit.h ----
 // One compile of a module: its sources, its symbols and its routines. It keeps no tree, since a body is parsed again
 // when its code is first wanted. It is an object of the collector, so after a reload it lives until its last run has
@@ -27692,14 +27777,9 @@ SCRIPTENGINE_COLD inline std::string NoFieldText(const SymbolTable& symbols, con
 #include <functional>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <utility>
 
 namespace scriptengine::detail::daedalus {
-
-template <class Key, class T>
-using MultiMap =
-    std::unordered_multimap<Key, T, std::hash<Key>, std::equal_to<Key>, ContainerAllocator<std::pair<const Key, T>>>;
 
 class Task;
 
@@ -27761,7 +27841,7 @@ class Unit : public Program {
     Program::Trace(heap);
     heap.Mark(&state);
     symbols.ForEach([&](const Symbol& symbol) { heap.Mark(symbol.object); });
-    for (const auto& entry : entries) heap.Mark(entry.second);
+    entries.ForEach([&](TypedFunction* entry) { heap.Mark(entry); });
     for (Object* literal : literals) heap.Mark(literal);
     for (auto* plan = plans.First(); plan; plan = plans.Next(plan)) heap.Mark(plan->value.shape);
   }
@@ -28516,14 +28596,13 @@ class Advisor {
 // Works out the value of a checked constant expression, by the same arithmetic that running code uses.
 
 #include <optional>
-#include <vector>
 
 namespace scriptengine::detail::daedalus {
 
 class ConstantFolder {
  public:
   // Without a log it fails in silence. `used`, if given, gets the named constants that it reads.
-  ConstantFolder(Unit& unit, CompileLog* log, std::vector<const Symbol*>* used = nullptr)
+  ConstantFolder(Unit& unit, CompileLog* log, UncountedVector<const Symbol*>* used = nullptr)
       : unit_(unit), log_(log), used_(used) {}
 
   // Empty after an error.
@@ -28625,7 +28704,7 @@ class ConstantFolder {
 
   Unit& unit_;
   CompileLog* log_;
-  std::vector<const Symbol*>* used_;
+  UncountedVector<const Symbol*>* used_;
   bool failed_ = false;
 };
 
@@ -28639,7 +28718,6 @@ class ConstantFolder {
 #include <optional>
 #include <string>
 #include <utility>
-#include <vector>
 
 namespace scriptengine::detail::daedalus {
 
@@ -28654,7 +28732,7 @@ class ConstantRanges {
     const Scalar from = ScalarFor(node.wanted);
     if (!log_ || host.kind != TypeKind::Number || !IsInteger(node.wanted) || AlwaysFits(host.scalar, from)) return;
     if (node.effects & (kCalls | kUsesMember)) return;
-    std::vector<const Symbol*> constants;
+    UncountedVector<const Symbol*> constants;
     const std::optional<Slot> value = ConstantFolder(unit_, nullptr, &constants).Fold(node);
     if (!value || NumberFits(host.scalar, from, *value)) return;
     std::string message = Join(what(), ": ", MisfitText(NumberValue(from, *value), host.scalar));
@@ -28676,12 +28754,12 @@ class ConstantRanges {
   struct Waiting {
     Position position;
     std::string message;
-    std::vector<const Symbol*> constants;
+    UncountedVector<const Symbol*> constants;
   };
 
   Unit& unit_;
   CompileLog* log_;
-  std::vector<Waiting> waiting_;
+  UncountedVector<Waiting> waiting_;
 };
 
 }  // namespace scriptengine::detail::daedalus
@@ -32128,7 +32206,6 @@ inline String* Concatenate(State& state, const String& left, const String& right
 
 #include <optional>
 #include <string>
-#include <vector>
 
 namespace scriptengine::detail::daedalus::edition2 {
 
@@ -32136,7 +32213,7 @@ class ConstantFolder {
  public:
   // Without a log it fails in silence, except that a lack of memory is left pending. `used`, if given, gets the named
   // constants that it reads.
-  ConstantFolder(Unit& unit, CompileLog* log, std::vector<const Symbol*>* used = nullptr)
+  ConstantFolder(Unit& unit, CompileLog* log, UncountedVector<const Symbol*>* used = nullptr)
       : unit_(unit), state_(unit.state), resources_(unit.runtime), log_(log), used_(used) {}
 
   // Its value in the type that its use wants. Empty after an error.
@@ -32340,7 +32417,7 @@ class ConstantFolder {
   State& state_;
   ResourceWatch resources_;
   CompileLog* log_;
-  std::vector<const Symbol*>* used_;
+  UncountedVector<const Symbol*>* used_;
   bool failed_ = false;
 };
 
@@ -32412,10 +32489,10 @@ inline void DropResult(CheckContext& context, Node& call) {
 inline void NotePointerUse(Unit& unit, const Node& argument, const Type& element) {
   const Symbol* ofClass = argument.type.Class();
   if (!ofClass || IsRawInstance(element)) return;
-  for (auto [known, end] = unit.pointerUses.equal_range(ofClass); known != end; ++known) {
-    if (SameType(*known->second.element, element)) return;
+  for (const PointerUse& known : unit.pointerUses.ValuesOf(ofClass)) {
+    if (SameType(*known.element, element)) return;
   }
-  unit.pointerUses.emplace(ofClass, PointerUse{&unit.runtime.types.Own(element), argument.position});
+  unit.pointerUses.Add(ofClass, PointerUse{&unit.runtime.types.Own(element), argument.position});
 }
 
 }  // namespace scriptengine::detail::daedalus
@@ -33165,13 +33242,12 @@ class AccessChecker {
 #include <algorithm>
 #include <cstddef>
 #include <string>
-#include <vector>
 
 namespace scriptengine::detail::daedalus {
 
 // Whether all that lies between and after the fields may be padding.
 inline bool FieldsCover(const NamedTypes& names, const NamedType& named) {
-  std::vector<const NamedField*> fields;
+  UncountedVector<const NamedField*> fields;
   for (const NamedField& field : named.fields) fields.push_back(&field);
   std::sort(fields.begin(), fields.end(),
             [](const NamedField* a, const NamedField* b) { return a->offset < b->offset; });
@@ -33205,7 +33281,7 @@ struct ValueLeaf {
 };
 
 inline void AddLeaves(const NamedTypes& names, const NamedType& named, const std::string& prefix, std::size_t offset,
-                      std::vector<ValueLeaf>& leaves) {
+                      UncountedVector<ValueLeaf>& leaves) {
   for (const NamedField& field : named.fields) {
     const Type& element = Innermost(*field.type);
     const std::size_t count = field.type->size / element.size;
@@ -33225,8 +33301,8 @@ inline void AddLeaves(const NamedTypes& names, const NamedType& named, const std
   }
 }
 
-inline std::vector<ValueLeaf> LeavesOf(const NamedTypes& names, const NamedType& named) {
-  std::vector<ValueLeaf> leaves;
+inline UncountedVector<ValueLeaf> LeavesOf(const NamedTypes& names, const NamedType& named) {
+  UncountedVector<ValueLeaf> leaves;
   AddLeaves(names, named, "", 0, leaves);
   return leaves;
 }
@@ -37164,7 +37240,6 @@ class Checker {
 #include <algorithm>
 #include <optional>
 #include <string_view>
-#include <vector>
 
 namespace scriptengine::detail::daedalus {
 
@@ -37225,7 +37300,7 @@ class LineComments {
 
 // The value of an argument that is the same in every call.
 inline std::optional<Slot> FixedValueOf(Unit& unit, const Node& argument) {
-  std::vector<const Symbol*> constants;
+  UncountedVector<const Symbol*> constants;
   const std::optional<Slot> value = unit.symbols.FileAt(argument.position)
                                         ? edition2::ConstantFolder(unit, nullptr, &constants).Fold(argument)
                                         : ConstantFolder(unit, nullptr, &constants).Fold(argument);
@@ -39220,8 +39295,8 @@ class Entry final : public RoutineFunction {
   // The one for this signature. `named` is a function or an alias of one. Null leaves a failure pending.
   static Entry* For(Unit& unit, Symbol& named, const Signature& wanted) {
     if (!Fits(unit.state, *FunctionOf(unit, named), wanted)) return nullptr;
-    for (auto [known, end] = unit.entries.equal_range(&named); known != end; ++known) {
-      auto* entry = static_cast<Entry*>(known->second);
+    for (TypedFunction* known : unit.entries.ValuesOf(&named)) {
+      auto* entry = static_cast<Entry*>(known);
       if (entry->isTyped_ && SameSlots(*entry->signature, wanted) && entry->CopiesAs(wanted)) return entry;
     }
     Entry* entry = Make(unit, named);
@@ -39249,8 +39324,8 @@ class Entry final : public RoutineFunction {
                                function.parameterCount};
     const bool typed = natural.result && std::count(parameters.begin(), parameters.end(), nullptr) == 0;
     if (typed && function.parameterCount <= kMostSlots / 2) return For(unit, named, natural);
-    for (auto [known, end] = unit.entries.equal_range(&named); known != end; ++known) {
-      if (auto* entry = static_cast<Entry*>(known->second); !entry->isTyped_) return entry;
+    for (TypedFunction* known : unit.entries.ValuesOf(&named)) {
+      if (auto* entry = static_cast<Entry*>(known); !entry->isTyped_) return entry;
     }
     return Make(unit, named);
   }
@@ -39271,14 +39346,14 @@ class Entry final : public RoutineFunction {
 
   // After the compile's code has been retired, or the compile replaced.
   static void UnlinkAll(const Unit& unit) {
-    for (const auto& known : unit.entries) {
-      auto& entry = *static_cast<Entry*>(known.second);
+    unit.entries.ForEach([&](TypedFunction* known) {
+      auto& entry = *static_cast<Entry*>(known);
       entry.code_ = nullptr;
       entry.lean_ = nullptr;
       entry.DropTarget();
       entry.shortcut = Shortcut::None;
       entry.isListed_ = unit.state.current == &unit;
-    }
+    });
   }
 
   explicit Entry(State& state)
@@ -39361,7 +39436,7 @@ class Entry final : public RoutineFunction {
   }
 
   void List(Unit& unit, const Symbol& named) {
-    if (!isListed_ && !receiver_) unit.entries.emplace(&named, this);
+    if (!isListed_ && !receiver_) unit.entries.Add(&named, this);
     isListed_ = true;
   }
 
@@ -44299,8 +44374,7 @@ inline Result<> BindMember(const Unit& unit, const Symbol& ofClass, Vector<Field
 // Whether every host function that is given a reference of this class takes the struct.
 inline Result<> CheckPointerUses(const Unit& unit, const Symbol& ofClass, const Type& host) {
   const PointerUse* first = nullptr;
-  for (auto [entry, end] = unit.pointerUses.equal_range(&ofClass); entry != end; ++entry) {
-    const PointerUse& use = entry->second;
+  for (const PointerUse& use : unit.pointerUses.ValuesOf(&ofClass)) {
     if (!unit.runtime.types.Converts(host, *use.element) && (!first || use.position < first->position)) first = &use;
   }
   if (!first) return {};
@@ -44640,7 +44714,6 @@ class Changes {
 #include <optional>
 #include <type_traits>
 #include <utility>
-#include <vector>
 
 namespace scriptengine::detail::daedalus {
 
@@ -44660,7 +44733,7 @@ class Conversion {
     bool isPlain;   // And no value needs a look.
     Rule* item = nullptr;
     Rule* key = nullptr;
-    std::vector<std::pair<ValueLeaf, ValueLeaf>> leaves = {};  // One that is gone has a new count of 0.
+    UncountedVector<std::pair<ValueLeaf, ValueLeaf>> leaves = {};  // One that is gone has a new count of 0.
   };
 
   explicit Conversion(Changes& changes)
@@ -44781,7 +44854,7 @@ class Conversion {
 
   void MatchLeaves(Rule& rule) const {
     const NamedTypes& names = state_.runtime.names;
-    const std::vector<ValueLeaf> now = LeavesOf(names, *rule.to.Host());
+    const UncountedVector<ValueLeaf> now = LeavesOf(names, *rule.to.Host());
     for (ValueLeaf& old : LeavesOf(names, *rule.from.Host())) {
       const auto found =
           std::find_if(now.begin(), now.end(), [&](const ValueLeaf& leaf) { return leaf.path == old.path; });
@@ -46111,7 +46184,7 @@ class SourceReader {
   std::optional<Found> Respell(Folder& folder, std::string& name, Mention mention) {
     const Result<FolderListing>& listing = ListingOf(folder);
     if (!listing) return Found::AsWritten;
-    const std::vector<const FolderListing::Entry*> entries = listing->Find(name);
+    const UncountedVector<const FolderListing::Entry*> entries = listing->Find(name);
     if (entries.empty()) return Found::AsWritten;
     if (entries.size() == 1) {
       name = entries[0]->name;
@@ -48861,7 +48934,6 @@ class ByteReader {
 #include <algorithm>
 #include <cstdint>
 #include <string_view>
-#include <vector>
 
 namespace scriptengine::detail::daedalus {
 
@@ -48932,7 +49004,7 @@ class TypeReader {
            in_.Refuse(Join("something in the save is too large (limits.bufferBytes is ", most, ")"), ErrorKind::Limit);
   }
 
-  const std::vector<ValueLeaf>& LeavesOf(DataType type) const { return leaves_[type.Host()->index]; }
+  const UncountedVector<ValueLeaf>& LeavesOf(DataType type) const { return leaves_[type.Host()->index]; }
 
   // The fewest bytes of the save that a value of that type takes.
   static std::uint64_t LeastBytes(DataType type) {
@@ -49065,7 +49137,7 @@ class TypeReader {
   MemoryWatch watch_;
   Vector<DataType> enums_;
   Vector<DataType> values_;
-  Vector<std::vector<ValueLeaf>> leaves_;  // By NamedType::index.
+  Vector<UncountedVector<ValueLeaf>> leaves_;  // By NamedType::index.
   TypeInfo* constReference_ = nullptr;
 };
 
@@ -49580,13 +49652,12 @@ class Loader {
 #include <algorithm>
 #include <string>
 #include <utility>
-#include <vector>
 
 namespace scriptengine::detail::daedalus {
 
 // How the values of one of the host's types are saved.
 struct SavedFields {
-  std::vector<ValueLeaf> leaves;
+  UncountedVector<ValueLeaf> leaves;
   const char* problem;  // Why they cannot be, or null.
 };
 
@@ -49698,7 +49769,7 @@ class TypeWriter {
   ByteWriter& out_;
   AddressIndex enums_;
   AddressIndex values_;
-  std::vector<SavedFields> fields_;  // By the numbers of `values_`.
+  UncountedVector<SavedFields> fields_;  // By the numbers of `values_`.
 };
 
 }  // namespace scriptengine::detail::daedalus
@@ -49926,7 +49997,6 @@ class ValueWriter {
 #include <optional>
 #include <string>
 #include <utility>
-#include <vector>
 
 namespace scriptengine::detail::daedalus {
 
@@ -50123,7 +50193,7 @@ class SaveWriter {
     const FrameShape& shape = ShapeOfFrame(frame);
     const TaskPlan& plan = shape.plan;
     const WaitPoint& wait = WaitOf(frame);
-    std::vector<std::uint32_t> absent;
+    UncountedVector<std::uint32_t> absent;
     for (const std::uint32_t slot : shape.lacking) {
       if (!shape.HasValue(slot, wait)) absent.push_back(slot);
     }
@@ -50172,7 +50242,7 @@ class SaveWriter {
   ByteWriter out_;
   TypeWriter types_;
   ValueWriter values_;
-  CountedMap<std::pair<const WaitPoint*, std::vector<std::uint32_t>>, Point> points_;
+  CountedMap<std::pair<const WaitPoint*, UncountedVector<std::uint32_t>>, Point> points_;
   std::size_t pointCount_ = 0;
   CountedMap<const Map*, Vector<Slot>> stamps_;
   CountedMap<std::pair<const Type*, std::int64_t>, const void*> ids_;
@@ -50482,10 +50552,10 @@ struct FunctionInfo {
   Position position = kNowhere;
   std::size_t profileNumber = 0;
   const daedalus::Symbol* symbol = nullptr;  // Null in a sequence script.
-  std::vector<Local> locals;
+  UncountedVector<Local> locals;
   std::size_t slotCount = 1;
-  std::vector<std::size_t> references;  // The slots that hold one.
-  std::vector<Slot> leafSlots;          // See CallStack::runningLeaf.
+  UncountedVector<std::size_t> references;  // The slots that hold one.
+  UncountedVector<Slot> leafSlots;          // See CallStack::runningLeaf.
 };
 
 struct ProgramInfo {
@@ -50497,7 +50567,7 @@ struct ProgramInfo {
 
   bool isSequence = false;
   OrderedMap<Position, ProbedFile*> files;  // By where each starts.
-  std::vector<std::unique_ptr<FunctionInfo>> functions;
+  UncountedVector<std::unique_ptr<FunctionInfo>> functions;
 };
 
 struct LiveFrame {
@@ -50508,7 +50578,7 @@ struct LiveFrame {
   Object* ReferenceIn(std::size_t slot) const { return FromSlot<Object*>(LoadScalar(kPointerScalar, &slots[slot])); }
 
   const FunctionInfo* function = nullptr;
-  std::vector<Slot> slots;
+  UncountedVector<Slot> slots;
 };
 
 // One Executor::Run. The calls that a task or a sequence is inside when that starts have no LiveFrame.
@@ -50587,8 +50657,8 @@ class CallStack {
   }
 
   // The calls that were in progress when the run started, innermost first. It gives no more than `most`.
-  static std::vector<Call> CallersOf(const LiveRun& run, std::size_t most) {
-    std::vector<Call> calls;
+  static UncountedVector<Call> CallersOf(const LiveRun& run, std::size_t most) {
+    UncountedVector<Call> calls;
     for (Record* frame = run.taskFrame; frame && calls.size() < most;) {
       frame = daedalus::CallerOf(*frame);
       if (frame) calls.push_back(WaitingCall(*frame));
@@ -50625,8 +50695,8 @@ class CallStack {
   }
 
   // Innermost first.
-  std::vector<Call> CallsOf(CoroutineBase* thread) const {
-    std::vector<Call> calls;
+  UncountedVector<Call> CallsOf(CoroutineBase* thread) const {
+    UncountedVector<Call> calls;
     std::size_t end = count_;
     for (auto run = runs.rbegin(); run != runs.rend(); end = run++->firstFrame) {
       if (run->thread == thread) AddCallsOf(*run, end, calls);
@@ -50637,11 +50707,11 @@ class CallStack {
     return calls;
   }
 
-  std::vector<LiveRun> runs;
+  UncountedVector<LiveRun> runs;
   // A leaf is a function during which nothing else runs, not even the collector. So it keeps its locals in one fixed
   // place, and only notes here that it is running: as its index in `leaves` plus 1.
   std::uint32_t runningLeaf = 0;
-  std::vector<FunctionInfo*> leaves;
+  UncountedVector<FunctionInfo*> leaves;
 
  private:
   SCRIPTENGINE_COLD void MakeRoom(const FunctionInfo& function) {
@@ -50655,7 +50725,7 @@ class CallStack {
     return {function.program, frame.GetPosition(), function.symbol, &frame, isTask ? run.taskFrame : nullptr};
   }
 
-  static void AddWaitingCalls(CoroutineBase* coroutine, std::vector<Call>& calls) {
+  static void AddWaitingCalls(CoroutineBase* coroutine, UncountedVector<Call>& calls) {
     for (; coroutine; coroutine = coroutine->outer) {
       if (const daedalus::Task* task = AsTask(*coroutine)) {
         for (Record* frame = task->frame; frame; frame = daedalus::CallerOf(*frame))
@@ -50668,7 +50738,7 @@ class CallStack {
     }
   }
 
-  void AddCallsOf(const LiveRun& run, std::size_t end, std::vector<Call>& calls) const {
+  void AddCallsOf(const LiveRun& run, std::size_t end, UncountedVector<Call>& calls) const {
     const std::size_t first = calls.size();
     for (std::size_t index = end; index > run.firstFrame; --index) calls.push_back(CallFor(run, *frames_[index - 1]));
     for (const Call& caller : CallersOf(run, SIZE_MAX)) calls.push_back(caller);
@@ -50680,7 +50750,7 @@ class CallStack {
     if (run.coroutine) AddWaitingCalls(run.coroutine->outer, calls);
   }
 
-  std::vector<std::unique_ptr<LiveFrame>> frames_;  // Code holds the address of a frame's slots.
+  UncountedVector<std::unique_ptr<LiveFrame>> frames_;  // Code holds the address of a frame's slots.
   std::size_t count_ = 0;
 };
 
@@ -50881,7 +50951,6 @@ inline std::string AddressText(const void* address) {
 #include <cstddef>
 #include <functional>
 #include <string>
-#include <vector>
 
 namespace scriptengine::detail::debug {
 
@@ -50932,8 +51001,8 @@ class Parts {
   }
 
   // The properties of a host's class are left out, since their getters could do anything.
-  std::vector<Datum> Members(const Datum& whole) const {
-    std::vector<Datum> members;
+  UncountedVector<Datum> Members(const Datum& whole) const {
+    UncountedVector<Datum> members;
     if (Record* record = As<Record>(whole, TypeId::Reference)) {
       if (!daedalus::IsRegistered(*record)) return FieldsOf(*record);
       AddFields(*daedalus::ShapeIn(*record)->host, daedalus::HostStructOf(*record), whole.type.Info().isConst, members);
@@ -51022,7 +51091,7 @@ class Parts {
     return pointer;
   }
 
-  void AddFields(const Type& type, char* object, bool isReadOnly, std::vector<Datum>& members) const {
+  void AddFields(const Type& type, char* object, bool isReadOnly, UncountedVector<Datum>& members) const {
     for (const BaseClass& relation : runtime_.types.Bases()) {
       if (SameType(*relation.derived, type))
         AddFields(*relation.base, static_cast<char*>(relation.cast.Apply(object)), isReadOnly, members);
@@ -51035,12 +51104,12 @@ class Parts {
     }
   }
 
-  static std::vector<Datum> FieldsOf(Record& record) {
+  static UncountedVector<Datum> FieldsOf(Record& record) {
     daedalus::Unit& unit = daedalus::Unit::Current(daedalus::ModuleOf(record));
     const daedalus::ClassShape& shape = *daedalus::ShapeIn(record);
     Vector<const daedalus::Symbol*> declared(unit.state.GetMemory());
     if (const daedalus::Symbol* ofClass = unit.SymbolOf(shape)) declared = unit.FieldsOf(*ofClass);
-    std::vector<Datum> members;
+    UncountedVector<Datum> members;
     for (const daedalus::Field& field : shape.fields) {
       char* address = daedalus::AddressOfField(record, field);
       const DataType type = declared.empty() ? field.type : declared[members.size()]->type;
@@ -51089,7 +51158,6 @@ class Parts {
 #include <algorithm>
 #include <optional>
 #include <string_view>
-#include <vector>
 
 namespace scriptengine::detail::debug {
 
@@ -51102,8 +51170,8 @@ class Scopes {
         unit_(call.symbol ? static_cast<daedalus::Unit*>(call.program) : nullptr) {}
 
   // In a sequence script they are the routine's parameters and the script's buffers.
-  std::vector<Datum> Locals() const {
-    std::vector<Datum> locals;
+  UncountedVector<Datum> Locals() const {
+    UncountedVector<Datum> locals;
     if (!unit_) {
       AddParameters(locals);
       AddBuffers(locals);
@@ -51118,8 +51186,8 @@ class Scopes {
   }
 
   // The program's own variables and instances, and then the host's variables.
-  std::vector<Datum> Globals() const {
-    std::vector<Datum> globals;
+  UncountedVector<Datum> Globals() const {
+    UncountedVector<Datum> globals;
     if (unit_) {
       for (const daedalus::Symbol* symbol : unit_->symbols.declared) {
         if (symbol->HoldsValue() && !symbol->IsFixed() && !symbol->external) Add(globals, symbol->Name(), Of(*symbol));
@@ -51138,10 +51206,10 @@ class Scopes {
   }
 
   std::optional<Datum> Find(std::string_view name) const {
-    const std::vector<Datum> locals = Locals();
+    const UncountedVector<Datum> locals = Locals();
     if (const Datum* local = Among(locals, name)) return *local;
     if (const Datum* self = unit_ ? Among(locals, "this") : nullptr) {
-      const std::vector<Datum> members = Parts(runtime_).Members(*self);
+      const UncountedVector<Datum> members = Parts(runtime_).Members(*self);
       if (const Datum* member = Among(members, name)) return *member;
     }
     if (const daedalus::Symbol* symbol = GlobalNamed(name); symbol && symbol->HoldsValue()) return Of(*symbol);
@@ -51162,19 +51230,19 @@ class Scopes {
     return {};
   }
 
-  const Datum* Among(const std::vector<Datum>& all, std::string_view name) const {
+  const Datum* Among(const UncountedVector<Datum>& all, std::string_view name) const {
     const auto found =
         std::find_if(all.begin(), all.end(), [&](const Datum& one) { return IsSameName(one.name, name); });
     return found == all.end() ? nullptr : &*found;
   }
 
  private:
-  static void Add(std::vector<Datum>& all, std::string_view name, Datum datum) {
+  static void Add(UncountedVector<Datum>& all, std::string_view name, Datum datum) {
     datum.name = name;
     all.push_back(std::move(datum));
   }
 
-  static void SortByName(std::vector<Datum>& all, std::ptrdiff_t first) {
+  static void SortByName(UncountedVector<Datum>& all, std::ptrdiff_t first) {
     std::sort(all.begin() + first, all.end(),
               [](const Datum& left, const Datum& right) { return left.name < right.name; });
   }
@@ -51230,7 +51298,7 @@ class Scopes {
   }
 
   // A parameter that the task changes has a second slot, which comes later.
-  void AddKeptWhileWaiting(std::vector<Datum>& locals) const {
+  void AddKeptWhileWaiting(UncountedVector<Datum>& locals) const {
     const daedalus::FrameShape& shape = daedalus::ShapeOfFrame(*call_.taskFrame);
     shape.plan.ForEachSlotAt(daedalus::WaitOf(*call_.taskFrame), [&](std::uint32_t number) {
       const daedalus::FrameSlot& slot = shape.plan.slots[number];
@@ -51242,7 +51310,7 @@ class Scopes {
   }
 
   // Only the source still has their names.
-  void AddParameters(std::vector<Datum>& locals) const {
+  void AddParameters(UncountedVector<Datum>& locals) const {
     if (!call_.parameters) return;
     Reporter silent;
     silent.SetHandler([](const Diagnostic&) {});
@@ -51263,7 +51331,7 @@ class Scopes {
     }
   }
 
-  void AddBuffers(std::vector<Datum>& locals) const {
+  void AddBuffers(UncountedVector<Datum>& locals) const {
     const auto first = static_cast<std::ptrdiff_t>(locals.size());
     Script().buffers.ForEach([&](std::string_view name, const sequence::CompiledScript::Buffer& buffer) {
       Add(locals, name, StackDatum(runtime_, buffer.variable->AsValue()));
@@ -51461,7 +51529,7 @@ class Evaluator final : private daedalus::DeclaredNames {
     const std::optional<std::string_view> text = TextIn(whole);
     const std::optional<std::size_t> length = text ? text->size() : Parts::ItemCount(whole);
     if (length && name == "Length") return NumberDatum(Scalar::I32, *length);
-    const std::vector<Datum> members = parts_.Members(whole);
+    const UncountedVector<Datum> members = parts_.Members(whole);
     if (const Datum* member = scopes_.Among(members, name)) return *member;
     return Refusal(TypeTextOf(whole), " has no field ", Quote(name));
   }
@@ -51552,7 +51620,8 @@ class BreakpointTable {
     Debugger::Breakpoint wanted;
     Debugger::Placement placement;
     std::string path;
-    std::vector<Probe*> probes = {};  // One in each text that the file has had, since old code may still be running.
+    UncountedVector<Probe*> probes =
+        {};  // One in each text that the file has had, since old code may still be running.
     std::uint64_t hits = 0;
   };
 
@@ -51583,7 +51652,7 @@ class BreakpointTable {
     Place();
   }
 
-  std::vector<Entry> entries;
+  UncountedVector<Entry> entries;
 
  private:
   static bool IsSameFile(const Entry& entry, const std::string& name, const std::string& path) {
@@ -51742,7 +51811,7 @@ class Inspector {
   }
 
   std::vector<Debugger::Thread> Threads() {
-    std::vector<CoroutineBase*> all;
+    UncountedVector<CoroutineBase*> all;
     for (const daedalus::State* module : modules_)
       module->tasks.ForEach([&](CoroutineBase& task) { all.push_back(&task.Outermost()); });
     for (const LiveRun& run : stack_.runs) {
@@ -51849,7 +51918,7 @@ class Inspector {
   }
 
   // Each takes the new values of its locals into their registers at its next statement.
-  std::vector<const LiveFrame*> changedFrames;
+  UncountedVector<const LiveFrame*> changedFrames;
 
  private:
   // What has children.
@@ -51864,7 +51933,7 @@ class Inspector {
   static Failure Gone() { return Refusal("that frame or value is gone"); }
 
   template <class T>
-  const T* Numbered(const std::vector<T>& all, int number) const {
+  const T* Numbered(const Vector<T>& all, int number) const {
     const std::size_t index = static_cast<std::size_t>(number) - static_cast<std::size_t>(firstNumber_);
     return index < all.size() ? &all[index] : nullptr;
   }
@@ -51895,9 +51964,9 @@ class Inspector {
         return visit(item);
       });
     }
-    const std::vector<Datum> all = parent.kind == Parent::Kind::Value    ? parts_.Members(parent.datum)
-                                   : parent.kind == Parent::Kind::Locals ? Scopes(parent.call).Locals()
-                                                                         : Scopes(parent.call).Globals();
+    const UncountedVector<Datum> all = parent.kind == Parent::Kind::Value    ? parts_.Members(parent.datum)
+                                       : parent.kind == Parent::Kind::Locals ? Scopes(parent.call).Locals()
+                                                                             : Scopes(parent.call).Globals();
     for (std::size_t index = first; index < all.size() && visit(all[index]);) ++index;
   }
 
@@ -51916,11 +51985,11 @@ class Inspector {
   Runtime& runtime_;
   const CallStack& stack_;
   Parts parts_;
-  std::vector<daedalus::State*> modules_;
+  UncountedVector<daedalus::State*> modules_;
   OrderedMap<CoroutineBase*, int> threadIds_;
   int lastThreadId_ = Debugger::kMainThread;
-  std::vector<Call> calls_;
-  std::vector<Parent> parents_;
+  UncountedVector<Call> calls_;
+  UncountedVector<Parent> parents_;
   int firstNumber_ = 1;  // Of both. It moves on, so that an old number names nothing.
 };
 
@@ -51987,27 +52056,27 @@ class Profiler {
 
   // It leaves out the functions that have not run.
   ProfileReport Report() const {
-    std::vector<bool> hasRun(paths_.size());
-    std::vector<bool> isListed(functions_.size());
+    UncountedVector<bool> hasRun(paths_.size());
+    UncountedVector<bool> isListed(functions_.size());
     for (std::size_t index = paths_.size(); index-- > 0;) {
       const ProfileReport::Call& path = paths_[index];
       if (!hasRun[index] && path.ownSeconds == 0) continue;
       hasRun[index] = isListed[path.function] = true;
       if (path.caller >= 0) hasRun[static_cast<std::size_t>(path.caller)] = true;
     }
-    std::vector<std::size_t> order(functions_.size());
+    UncountedVector<std::size_t> order(functions_.size());
     std::iota(order.begin(), order.end(), 0);
     std::sort(order.begin(), order.end(), [&](std::size_t left, std::size_t right) {
       return std::pair(-functions_[left].row.ownSeconds, left) < std::pair(-functions_[right].row.ownSeconds, right);
     });
     ProfileReport report;
-    std::vector<std::size_t> rowOf(functions_.size());
+    UncountedVector<std::size_t> rowOf(functions_.size());
     for (const std::size_t function : order) {
       rowOf[function] = report.functions.size();
       if (isListed[function] || functions_[function].row.calls > 0)
         report.functions.push_back(functions_[function].row);
     }
-    std::vector<int> callOf(paths_.size());
+    UncountedVector<int> callOf(paths_.size());
     for (std::size_t index = 0; index < paths_.size(); ++index) {
       const ProfileReport::Call& path = paths_[index];
       callOf[index] = static_cast<int>(report.calls.size());
@@ -52054,10 +52123,10 @@ class Profiler {
   }
 
   OrderedMap<std::pair<std::string, std::string>, std::size_t> numbers_;
-  std::vector<Function> functions_;
+  UncountedVector<Function> functions_;
   OrderedMap<std::pair<int, std::size_t>, int> pathNumbers_;
   std::vector<ProfileReport::Call> paths_;
-  std::vector<OpenCall> open_;
+  UncountedVector<OpenCall> open_;
   Clock::time_point lastEvent_;
   Clock::duration leftOut_ = {};
 };
@@ -52142,7 +52211,7 @@ class Session final : public Debugger {
     if (!stop && EndsStep(probe)) stop = Stop{Reason::Step, 0, 0, {}};
     if (wantsPause_.exchange(false) && !stop) stop = Stop{Reason::Pause, 0, 0, {}};
     if (stop) StandStill(std::move(*stop), &probe);
-    std::vector<const LiveFrame*>& changed = inspector.changedFrames;
+    UncountedVector<const LiveFrame*>& changed = inspector.changedFrames;
     changed.erase(std::remove(changed.begin(), changed.end(), &stack.Top()), changed.end());
     if (IsAttentive() ? !probes.AreAllArmed() : probes.AreAllArmed() || !probe.hasBreakpoint) Rearm();
   }
@@ -52351,7 +52420,6 @@ inline void ReachLabel(Session& session, const FunctionInfo& label) {
 #include <algorithm>
 #include <cstdint>
 #include <utility>
-#include <vector>
 
 namespace scriptengine::detail::debug {
 
@@ -52363,7 +52431,7 @@ class FunctionPass {
         body_(emitter.GetBody()),
         options_(emitter.runtime.options),
         function_(function),
-        slotOf_(body_.registers.size(), 0) {}
+        slotOf_(body_.registers.size()) {}
 
   void Run(const daedalus::BodySummary& summary) {
     if (options_.debug) FindLocals(summary);
@@ -52532,8 +52600,8 @@ class FunctionPass {
   Body& body_;
   const Options& options_;
   FunctionInfo& function_;
-  std::vector<std::size_t> slotOf_;  // Of each register. 0 if it holds no local.
-  std::vector<Changeable> changeable_;
+  UncountedVector<std::size_t> slotOf_;  // Of each register. 0 if it holds no local.
+  UncountedVector<Changeable> changeable_;
   Operand slots_;
   const Probe* lastProbe_ = nullptr;  // Null after a call.
 };
@@ -52812,7 +52880,7 @@ class Watcher final : public Monitor {
   }
 
   void EnterCallers(const LiveRun& run) {
-    const std::vector<Call> callers = CallStack::CallersOf(run, kMostProfiledCallers);
+    const UncountedVector<Call> callers = CallStack::CallersOf(run, kMostProfiledCallers);
     for (auto call = callers.rbegin(); call != callers.rend(); ++call) {
       const std::size_t number = call->symbol
                                      ? ProfileNumberOf(*call->program, call->symbol->Name(), call->symbol->position)
@@ -55116,7 +55184,6 @@ inline Slot CallCatching(const Callee& callee, const Slot* arguments, std::uint3
 // every callee-saved register, so a failure or an exception can drop the frames inside it without restoring anything.
 
 #include <cstdint>
-#include <vector>
 
 namespace scriptengine::detail::jit {
 
@@ -55183,7 +55250,7 @@ class StubWriter {
     return stubs;
   }
 
-  const std::vector<FrameStep>& Steps() const { return steps_; }
+  const UncountedVector<FrameStep>& Steps() const { return steps_; }
 
  private:
   static Location Pointer(Reg reg) { return InRegister(kPointerScalar, reg); }
@@ -55264,7 +55331,7 @@ class StubWriter {
 
   Machine& machine_;
   RunState& state_;
-  std::vector<FrameStep> steps_;
+  UncountedVector<FrameStep> steps_;
 };
 
 }  // namespace scriptengine::detail::jit
@@ -55276,7 +55343,6 @@ class StubWriter {
 #include <cstdint>
 #include <cstring>
 #include <initializer_list>
-#include <vector>
 
 namespace scriptengine::detail::jit {
 
@@ -55296,7 +55362,7 @@ struct RegionLayout {
   std::uint8_t* start;
   std::size_t bytes;
   RegionKind kind;
-  const std::vector<FrameStep>& stubSteps;
+  const UncountedVector<FrameStep>& stubSteps;
   // A byte for each line of the region. Counting a line's bytes from 1, it is the place of the instruction at which the
   // routine is in FrameState::Pushed: 0 if that lies in an earlier line, and kLine + 1 if in a later one or nowhere.
   const std::uint8_t* prologues;
@@ -55631,7 +55697,6 @@ class UnwindRecord {
 #include <cstdlib>
 #include <memory>
 #include <optional>
-#include <vector>
 
 namespace scriptengine::detail::jit {
 
@@ -55709,7 +55774,7 @@ class Region {
     return WriteCode(address, assembler.Bytes(), assembler.Offset());
   }
 
-  std::vector<const CodeMap*> owners_;  // Of each unit after the first.
+  UncountedVector<const CodeMap*> owners_;  // Of each unit after the first.
   std::size_t freeUnits_;
   RegionKind kind_;
   std::uint8_t* pages_ = nullptr;

@@ -10,6 +10,7 @@
 
 #include "debug/debugger.h"
 #include "debug/evaluator.h"
+#include "support/vector.h"
 
 namespace scriptengine::detail::debug {
 
@@ -57,7 +58,8 @@ class BreakpointTable {
     Debugger::Breakpoint wanted;
     Debugger::Placement placement;
     std::string path;
-    std::vector<Probe*> probes = {};  // One in each text that the file has had, since old code may still be running.
+    UncountedVector<Probe*> probes =
+        {};  // One in each text that the file has had, since old code may still be running.
     std::uint64_t hits = 0;
   };
 
@@ -88,7 +90,7 @@ class BreakpointTable {
     Place();
   }
 
-  std::vector<Entry> entries;
+  UncountedVector<Entry> entries;
 
  private:
   static bool IsSameFile(const Entry& entry, const std::string& name, const std::string& path) {

@@ -12,6 +12,7 @@
 #include "daedalus/runtime/tasks/task.h"
 #include "debug/probes.h"
 #include "sequence/activation.h"
+#include "support/vector.h"
 
 namespace scriptengine::detail::debug {
 
@@ -38,10 +39,10 @@ struct FunctionInfo {
   Position position = kNowhere;
   std::size_t profileNumber = 0;
   const daedalus::Symbol* symbol = nullptr;  // Null in a sequence script.
-  std::vector<Local> locals;
+  UncountedVector<Local> locals;
   std::size_t slotCount = 1;
-  std::vector<std::size_t> references;  // The slots that hold one.
-  std::vector<Slot> leafSlots;          // See CallStack::runningLeaf.
+  UncountedVector<std::size_t> references;  // The slots that hold one.
+  UncountedVector<Slot> leafSlots;          // See CallStack::runningLeaf.
 };
 
 struct ProgramInfo {
@@ -53,7 +54,7 @@ struct ProgramInfo {
 
   bool isSequence = false;
   OrderedMap<Position, ProbedFile*> files;  // By where each starts.
-  std::vector<std::unique_ptr<FunctionInfo>> functions;
+  UncountedVector<std::unique_ptr<FunctionInfo>> functions;
 };
 
 struct LiveFrame {
@@ -64,7 +65,7 @@ struct LiveFrame {
   Object* ReferenceIn(std::size_t slot) const { return FromSlot<Object*>(LoadScalar(kPointerScalar, &slots[slot])); }
 
   const FunctionInfo* function = nullptr;
-  std::vector<Slot> slots;
+  UncountedVector<Slot> slots;
 };
 
 // One Executor::Run. The calls that a task or a sequence is inside when that starts have no LiveFrame.
@@ -143,8 +144,8 @@ class CallStack {
   }
 
   // The calls that were in progress when the run started, innermost first. It gives no more than `most`.
-  static std::vector<Call> CallersOf(const LiveRun& run, std::size_t most) {
-    std::vector<Call> calls;
+  static UncountedVector<Call> CallersOf(const LiveRun& run, std::size_t most) {
+    UncountedVector<Call> calls;
     for (Record* frame = run.taskFrame; frame && calls.size() < most;) {
       frame = daedalus::CallerOf(*frame);
       if (frame) calls.push_back(WaitingCall(*frame));
@@ -181,8 +182,8 @@ class CallStack {
   }
 
   // Innermost first.
-  std::vector<Call> CallsOf(CoroutineBase* thread) const {
-    std::vector<Call> calls;
+  UncountedVector<Call> CallsOf(CoroutineBase* thread) const {
+    UncountedVector<Call> calls;
     std::size_t end = count_;
     for (auto run = runs.rbegin(); run != runs.rend(); end = run++->firstFrame) {
       if (run->thread == thread) AddCallsOf(*run, end, calls);
@@ -193,11 +194,11 @@ class CallStack {
     return calls;
   }
 
-  std::vector<LiveRun> runs;
+  UncountedVector<LiveRun> runs;
   // A leaf is a function during which nothing else runs, not even the collector. So it keeps its locals in one fixed
   // place, and only notes here that it is running: as its index in `leaves` plus 1.
   std::uint32_t runningLeaf = 0;
-  std::vector<FunctionInfo*> leaves;
+  UncountedVector<FunctionInfo*> leaves;
 
  private:
   SCRIPTENGINE_COLD void MakeRoom(const FunctionInfo& function) {
@@ -211,7 +212,7 @@ class CallStack {
     return {function.program, frame.GetPosition(), function.symbol, &frame, isTask ? run.taskFrame : nullptr};
   }
 
-  static void AddWaitingCalls(CoroutineBase* coroutine, std::vector<Call>& calls) {
+  static void AddWaitingCalls(CoroutineBase* coroutine, UncountedVector<Call>& calls) {
     for (; coroutine; coroutine = coroutine->outer) {
       if (const daedalus::Task* task = AsTask(*coroutine)) {
         for (Record* frame = task->frame; frame; frame = daedalus::CallerOf(*frame))
@@ -224,7 +225,7 @@ class CallStack {
     }
   }
 
-  void AddCallsOf(const LiveRun& run, std::size_t end, std::vector<Call>& calls) const {
+  void AddCallsOf(const LiveRun& run, std::size_t end, UncountedVector<Call>& calls) const {
     const std::size_t first = calls.size();
     for (std::size_t index = end; index > run.firstFrame; --index) calls.push_back(CallFor(run, *frames_[index - 1]));
     for (const Call& caller : CallersOf(run, SIZE_MAX)) calls.push_back(caller);
@@ -236,7 +237,7 @@ class CallStack {
     if (run.coroutine) AddWaitingCalls(run.coroutine->outer, calls);
   }
 
-  std::vector<std::unique_ptr<LiveFrame>> frames_;  // Code holds the address of a frame's slots.
+  UncountedVector<std::unique_ptr<LiveFrame>> frames_;  // Code holds the address of a frame's slots.
   std::size_t count_ = 0;
 };
 

@@ -10,6 +10,7 @@
 #include "daedalus/syntax/edition2/escapes.h"
 #include "daedalus/syntax/edition2/expression_parser.h"
 #include "debug/scopes.h"
+#include "support/vector.h"
 
 namespace scriptengine::detail::debug {
 
@@ -185,7 +186,7 @@ class Evaluator final : private daedalus::DeclaredNames {
     const std::optional<std::string_view> text = TextIn(whole);
     const std::optional<std::size_t> length = text ? text->size() : Parts::ItemCount(whole);
     if (length && name == "Length") return NumberDatum(Scalar::I32, *length);
-    const std::vector<Datum> members = parts_.Members(whole);
+    const UncountedVector<Datum> members = parts_.Members(whole);
     if (const Datum* member = scopes_.Among(members, name)) return *member;
     return Refusal(TypeTextOf(whole), " has no field ", Quote(name));
   }

@@ -12,10 +12,10 @@
 #include <algorithm>
 #include <cstdint>
 #include <utility>
-#include <vector>
 
 #include "daedalus/code/emitter.h"
 #include "debug/hooks.h"
+#include "support/vector.h"
 
 namespace scriptengine::detail::debug {
 
@@ -27,7 +27,7 @@ class FunctionPass {
         body_(emitter.GetBody()),
         options_(emitter.runtime.options),
         function_(function),
-        slotOf_(body_.registers.size(), 0) {}
+        slotOf_(body_.registers.size()) {}
 
   void Run(const daedalus::BodySummary& summary) {
     if (options_.debug) FindLocals(summary);
@@ -196,8 +196,8 @@ class FunctionPass {
   Body& body_;
   const Options& options_;
   FunctionInfo& function_;
-  std::vector<std::size_t> slotOf_;  // Of each register. 0 if it holds no local.
-  std::vector<Changeable> changeable_;
+  UncountedVector<std::size_t> slotOf_;  // Of each register. 0 if it holds no local.
+  UncountedVector<Changeable> changeable_;
   Operand slots_;
   const Probe* lastProbe_ = nullptr;  // Null after a call.
 };

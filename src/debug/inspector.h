@@ -10,6 +10,7 @@
 
 #include "debug/assignment.h"
 #include "debug/debugger.h"
+#include "support/vector.h"
 
 namespace scriptengine::detail::debug {
 
@@ -37,7 +38,7 @@ class Inspector {
   }
 
   std::vector<Debugger::Thread> Threads() {
-    std::vector<CoroutineBase*> all;
+    UncountedVector<CoroutineBase*> all;
     for (const daedalus::State* module : modules_)
       module->tasks.ForEach([&](CoroutineBase& task) { all.push_back(&task.Outermost()); });
     for (const LiveRun& run : stack_.runs) {
@@ -144,7 +145,7 @@ class Inspector {
   }
 
   // Each takes the new values of its locals into their registers at its next statement.
-  std::vector<const LiveFrame*> changedFrames;
+  UncountedVector<const LiveFrame*> changedFrames;
 
  private:
   // What has children.
@@ -159,7 +160,7 @@ class Inspector {
   static Failure Gone() { return Refusal("that frame or value is gone"); }
 
   template <class T>
-  const T* Numbered(const std::vector<T>& all, int number) const {
+  const T* Numbered(const Vector<T>& all, int number) const {
     const std::size_t index = static_cast<std::size_t>(number) - static_cast<std::size_t>(firstNumber_);
     return index < all.size() ? &all[index] : nullptr;
   }
@@ -190,9 +191,9 @@ class Inspector {
         return visit(item);
       });
     }
-    const std::vector<Datum> all = parent.kind == Parent::Kind::Value    ? parts_.Members(parent.datum)
-                                   : parent.kind == Parent::Kind::Locals ? Scopes(parent.call).Locals()
-                                                                         : Scopes(parent.call).Globals();
+    const UncountedVector<Datum> all = parent.kind == Parent::Kind::Value    ? parts_.Members(parent.datum)
+                                       : parent.kind == Parent::Kind::Locals ? Scopes(parent.call).Locals()
+                                                                             : Scopes(parent.call).Globals();
     for (std::size_t index = first; index < all.size() && visit(all[index]);) ++index;
   }
 
@@ -211,11 +212,11 @@ class Inspector {
   Runtime& runtime_;
   const CallStack& stack_;
   Parts parts_;
-  std::vector<daedalus::State*> modules_;
+  UncountedVector<daedalus::State*> modules_;
   OrderedMap<CoroutineBase*, int> threadIds_;
   int lastThreadId_ = Debugger::kMainThread;
-  std::vector<Call> calls_;
-  std::vector<Parent> parents_;
+  UncountedVector<Call> calls_;
+  UncountedVector<Parent> parents_;
   int firstNumber_ = 1;  // Of both. It moves on, so that an old number names nothing.
 };
 

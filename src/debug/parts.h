@@ -4,9 +4,9 @@
 #include <cstddef>
 #include <functional>
 #include <string>
-#include <vector>
 
 #include "debug/datum.h"
+#include "support/vector.h"
 
 namespace scriptengine::detail::debug {
 
@@ -57,8 +57,8 @@ class Parts {
   }
 
   // The properties of a host's class are left out, since their getters could do anything.
-  std::vector<Datum> Members(const Datum& whole) const {
-    std::vector<Datum> members;
+  UncountedVector<Datum> Members(const Datum& whole) const {
+    UncountedVector<Datum> members;
     if (Record* record = As<Record>(whole, TypeId::Reference)) {
       if (!daedalus::IsRegistered(*record)) return FieldsOf(*record);
       AddFields(*daedalus::ShapeIn(*record)->host, daedalus::HostStructOf(*record), whole.type.Info().isConst, members);
@@ -147,7 +147,7 @@ class Parts {
     return pointer;
   }
 
-  void AddFields(const Type& type, char* object, bool isReadOnly, std::vector<Datum>& members) const {
+  void AddFields(const Type& type, char* object, bool isReadOnly, UncountedVector<Datum>& members) const {
     for (const BaseClass& relation : runtime_.types.Bases()) {
       if (SameType(*relation.derived, type))
         AddFields(*relation.base, static_cast<char*>(relation.cast.Apply(object)), isReadOnly, members);
@@ -160,12 +160,12 @@ class Parts {
     }
   }
 
-  static std::vector<Datum> FieldsOf(Record& record) {
+  static UncountedVector<Datum> FieldsOf(Record& record) {
     daedalus::Unit& unit = daedalus::Unit::Current(daedalus::ModuleOf(record));
     const daedalus::ClassShape& shape = *daedalus::ShapeIn(record);
     Vector<const daedalus::Symbol*> declared(unit.state.GetMemory());
     if (const daedalus::Symbol* ofClass = unit.SymbolOf(shape)) declared = unit.FieldsOf(*ofClass);
-    std::vector<Datum> members;
+    UncountedVector<Datum> members;
     for (const daedalus::Field& field : shape.fields) {
       char* address = daedalus::AddressOfField(record, field);
       const DataType type = declared.empty() ? field.type : declared[members.size()]->type;

@@ -11,6 +11,7 @@
 
 #include "debug/debugger.h"
 #include "support/ordered_map.h"
+#include "support/vector.h"
 
 namespace scriptengine::detail::debug {
 
@@ -62,27 +63,27 @@ class Profiler {
 
   // It leaves out the functions that have not run.
   ProfileReport Report() const {
-    std::vector<bool> hasRun(paths_.size());
-    std::vector<bool> isListed(functions_.size());
+    UncountedVector<bool> hasRun(paths_.size());
+    UncountedVector<bool> isListed(functions_.size());
     for (std::size_t index = paths_.size(); index-- > 0;) {
       const ProfileReport::Call& path = paths_[index];
       if (!hasRun[index] && path.ownSeconds == 0) continue;
       hasRun[index] = isListed[path.function] = true;
       if (path.caller >= 0) hasRun[static_cast<std::size_t>(path.caller)] = true;
     }
-    std::vector<std::size_t> order(functions_.size());
+    UncountedVector<std::size_t> order(functions_.size());
     std::iota(order.begin(), order.end(), 0);
     std::sort(order.begin(), order.end(), [&](std::size_t left, std::size_t right) {
       return std::pair(-functions_[left].row.ownSeconds, left) < std::pair(-functions_[right].row.ownSeconds, right);
     });
     ProfileReport report;
-    std::vector<std::size_t> rowOf(functions_.size());
+    UncountedVector<std::size_t> rowOf(functions_.size());
     for (const std::size_t function : order) {
       rowOf[function] = report.functions.size();
       if (isListed[function] || functions_[function].row.calls > 0)
         report.functions.push_back(functions_[function].row);
     }
-    std::vector<int> callOf(paths_.size());
+    UncountedVector<int> callOf(paths_.size());
     for (std::size_t index = 0; index < paths_.size(); ++index) {
       const ProfileReport::Call& path = paths_[index];
       callOf[index] = static_cast<int>(report.calls.size());
@@ -129,10 +130,10 @@ class Profiler {
   }
 
   OrderedMap<std::pair<std::string, std::string>, std::size_t> numbers_;
-  std::vector<Function> functions_;
+  UncountedVector<Function> functions_;
   OrderedMap<std::pair<int, std::size_t>, int> pathNumbers_;
   std::vector<ProfileReport::Call> paths_;
-  std::vector<OpenCall> open_;
+  UncountedVector<OpenCall> open_;
   Clock::time_point lastEvent_;
   Clock::duration leftOut_ = {};
 };

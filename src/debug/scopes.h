@@ -4,11 +4,11 @@
 #include <algorithm>
 #include <optional>
 #include <string_view>
-#include <vector>
 
 #include "debug/call_stack.h"
 #include "debug/parts.h"
 #include "sequence/parser.h"
+#include "support/vector.h"
 
 namespace scriptengine::detail::debug {
 
@@ -21,8 +21,8 @@ class Scopes {
         unit_(call.symbol ? static_cast<daedalus::Unit*>(call.program) : nullptr) {}
 
   // In a sequence script they are the routine's parameters and the script's buffers.
-  std::vector<Datum> Locals() const {
-    std::vector<Datum> locals;
+  UncountedVector<Datum> Locals() const {
+    UncountedVector<Datum> locals;
     if (!unit_) {
       AddParameters(locals);
       AddBuffers(locals);
@@ -37,8 +37,8 @@ class Scopes {
   }
 
   // The program's own variables and instances, and then the host's variables.
-  std::vector<Datum> Globals() const {
-    std::vector<Datum> globals;
+  UncountedVector<Datum> Globals() const {
+    UncountedVector<Datum> globals;
     if (unit_) {
       for (const daedalus::Symbol* symbol : unit_->symbols.declared) {
         if (symbol->HoldsValue() && !symbol->IsFixed() && !symbol->external) Add(globals, symbol->Name(), Of(*symbol));
@@ -57,10 +57,10 @@ class Scopes {
   }
 
   std::optional<Datum> Find(std::string_view name) const {
-    const std::vector<Datum> locals = Locals();
+    const UncountedVector<Datum> locals = Locals();
     if (const Datum* local = Among(locals, name)) return *local;
     if (const Datum* self = unit_ ? Among(locals, "this") : nullptr) {
-      const std::vector<Datum> members = Parts(runtime_).Members(*self);
+      const UncountedVector<Datum> members = Parts(runtime_).Members(*self);
       if (const Datum* member = Among(members, name)) return *member;
     }
     if (const daedalus::Symbol* symbol = GlobalNamed(name); symbol && symbol->HoldsValue()) return Of(*symbol);
@@ -81,19 +81,19 @@ class Scopes {
     return {};
   }
 
-  const Datum* Among(const std::vector<Datum>& all, std::string_view name) const {
+  const Datum* Among(const UncountedVector<Datum>& all, std::string_view name) const {
     const auto found =
         std::find_if(all.begin(), all.end(), [&](const Datum& one) { return IsSameName(one.name, name); });
     return found == all.end() ? nullptr : &*found;
   }
 
  private:
-  static void Add(std::vector<Datum>& all, std::string_view name, Datum datum) {
+  static void Add(UncountedVector<Datum>& all, std::string_view name, Datum datum) {
     datum.name = name;
     all.push_back(std::move(datum));
   }
 
-  static void SortByName(std::vector<Datum>& all, std::ptrdiff_t first) {
+  static void SortByName(UncountedVector<Datum>& all, std::ptrdiff_t first) {
     std::sort(all.begin() + first, all.end(),
               [](const Datum& left, const Datum& right) { return left.name < right.name; });
   }
@@ -149,7 +149,7 @@ class Scopes {
   }
 
   // A parameter that the task changes has a second slot, which comes later.
-  void AddKeptWhileWaiting(std::vector<Datum>& locals) const {
+  void AddKeptWhileWaiting(UncountedVector<Datum>& locals) const {
     const daedalus::FrameShape& shape = daedalus::ShapeOfFrame(*call_.taskFrame);
     shape.plan.ForEachSlotAt(daedalus::WaitOf(*call_.taskFrame), [&](std::uint32_t number) {
       const daedalus::FrameSlot& slot = shape.plan.slots[number];
@@ -161,7 +161,7 @@ class Scopes {
   }
 
   // Only the source still has their names.
-  void AddParameters(std::vector<Datum>& locals) const {
+  void AddParameters(UncountedVector<Datum>& locals) const {
     if (!call_.parameters) return;
     Reporter silent;
     silent.SetHandler([](const Diagnostic&) {});
@@ -182,7 +182,7 @@ class Scopes {
     }
   }
 
-  void AddBuffers(std::vector<Datum>& locals) const {
+  void AddBuffers(UncountedVector<Datum>& locals) const {
     const auto first = static_cast<std::ptrdiff_t>(locals.size());
     Script().buffers.ForEach([&](std::string_view name, const sequence::CompiledScript::Buffer& buffer) {
       Add(locals, name, StackDatum(runtime_, buffer.variable->AsValue()));

@@ -80,7 +80,7 @@ class Session final : public Debugger {
     if (!stop && EndsStep(probe)) stop = Stop{Reason::Step, 0, 0, {}};
     if (wantsPause_.exchange(false) && !stop) stop = Stop{Reason::Pause, 0, 0, {}};
     if (stop) StandStill(std::move(*stop), &probe);
-    std::vector<const LiveFrame*>& changed = inspector.changedFrames;
+    UncountedVector<const LiveFrame*>& changed = inspector.changedFrames;
     changed.erase(std::remove(changed.begin(), changed.end(), &stack.Top()), changed.end());
     if (IsAttentive() ? !probes.AreAllArmed() : probes.AreAllArmed() || !probe.hasBreakpoint) Rearm();
   }

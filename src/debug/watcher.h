@@ -8,6 +8,7 @@
 #include "debug/function_pass.h"
 #include "debug/host_call_pass.h"
 #include "runtime/monitor.h"
+#include "support/vector.h"
 
 namespace scriptengine::detail::debug {
 
@@ -194,7 +195,7 @@ class Watcher final : public Monitor {
   }
 
   void EnterCallers(const LiveRun& run) {
-    const std::vector<Call> callers = CallStack::CallersOf(run, kMostProfiledCallers);
+    const UncountedVector<Call> callers = CallStack::CallersOf(run, kMostProfiledCallers);
     for (auto call = callers.rbegin(); call != callers.rend(); ++call) {
       const std::size_t number = call->symbol
                                      ? ProfileNumberOf(*call->program, call->symbol->Name(), call->symbol->position)

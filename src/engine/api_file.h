@@ -6,7 +6,6 @@
 #include <string>
 #include <string_view>
 #include <utility>
-#include <vector>
 
 #include "binding/type_words.h"
 #include "runtime/convert.h"
@@ -15,6 +14,7 @@
 #include "sequence/builtin.h"
 #include "sequence/script.h"
 #include "support/ordered_map.h"
+#include "support/vector.h"
 
 namespace scriptengine::detail {
 
@@ -271,7 +271,7 @@ class ApiWriter {
   }
 
   Runtime& runtime_;
-  std::vector<Class> classes_;  // In the order of first mention.
+  UncountedVector<Class> classes_;  // In the order of first mention.
 };
 
 }  // namespace scriptengine::detail

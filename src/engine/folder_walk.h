@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "support/files.h"
+#include "support/vector.h"
 
 namespace scriptengine::detail {
 
@@ -29,9 +30,9 @@ class FolderWalk {
               [](const File& a, const File& b) { return std::tie(a.name, a.path) < std::tie(b.name, b.path); });
   }
 
-  std::string root;               // The path of the folder, which is empty or ends in a separator.
-  std::vector<File> files;        // Sorted by name.
-  std::vector<Failure> failures;  // Not yet reported.
+  std::string root;                   // The path of the folder, which is empty or ends in a separator.
+  UncountedVector<File> files;        // Sorted by name.
+  UncountedVector<Failure> failures;  // Not yet reported.
 
  private:
   using Listing = Result<std::vector<std::string>>;

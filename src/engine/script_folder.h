@@ -12,6 +12,7 @@
 #include "engine/folder_walk.h"
 #include "sequence/compile.h"
 #include "support/folder_listing.h"
+#include "support/vector.h"
 
 namespace scriptengine::detail {
 
@@ -148,7 +149,7 @@ class FolderUpdate {
     return false;
   }
 
-  void FindSiblings(const std::vector<File>& files) {
+  void FindSiblings(const UncountedVector<File>& files) {
     bool adds = false;
     for (std::size_t index = 0; index < files.size(); ++index) {
       const File& file = files[index];
@@ -209,7 +210,7 @@ class FolderUpdate {
 
   // The one change that can fail comes first, and is undone if it does.
   void RegisterNewNames() {
-    std::vector<const Member*> added;
+    UncountedVector<const Member*> added;
     for (const Member& member : folder_.next) {
       if (!IsRegistered(member)) added.push_back(&member);
     }
@@ -247,9 +248,9 @@ class FolderUpdate {
   Heap::Pin pin_;  // The host's code may replace the globals.
   NameMap<bool> siblings_;
   std::string workingFolder_;
-  std::vector<Member> gone_;
-  std::vector<sequence::Compilation> prepared_;
-  std::vector<LossesOfFile> losses_;
+  UncountedVector<Member> gone_;
+  UncountedVector<sequence::Compilation> prepared_;
+  UncountedVector<LossesOfFile> losses_;
   std::optional<Failure> first_;
   bool compilesAll_ = false;
   bool outOfMemory_ = false;

@@ -28,23 +28,37 @@ enum class Writing { Never, Possible };
 template <class T>
 using NumberFor = std::conditional_t<std::is_pointer_v<T> || std::is_reference_v<T>, std::uintptr_t, T>;
 
-template <class P>
-inline constexpr const Signature* kSignatureInNumbers = nullptr;
-template <Convention kConvention, bool kVariadic, class R, class... A>
-inline constexpr const Signature* kSignatureInNumbers<Prototype<kConvention, kVariadic, R, A...>> =
-    &Prototype<kConvention, kVariadic, NumberFor<R>, NumberFor<A>...>::kSignature;
+// The thunk of a helper. That of a host's function can pass anything, and so takes a compiler far longer to make.
+template <class R, class... A, std::size_t... kIndex>
+constexpr Thunk ThunkOfHelper(R (*)(A...), std::index_sequence<kIndex...>) {
+  return [](const Callee& callee, [[maybe_unused]] const Slot* slots) -> Slot {
+    const auto code = reinterpret_cast<R (*)(A...)>(callee.address);
+    if constexpr (std::is_void_v<R>) {
+      code(ReadArgument<A>(slots + kIndex)...);
+      return 0;
+    } else {
+      return ToSlot(code(ReadArgument<A>(slots + kIndex)...));
+    }
+  };
+}
+
+template <class R, class... A>
+constexpr Callee DescribeHelper(R (*function)(A...)) {
+  using P = Prototype<Convention::Cdecl, false, NumberFor<R>, NumberFor<A>...>;
+  static_assert(P::kDirect);
+  return {ThunkOfHelper(function, std::index_sequence_for<A...>()), nullptr, nullptr, &P::kSignature};
+}
 
 // A C++ function of numbers, pointers and references, for compiled code to call.
 template <auto kFunction, Failing kFailing = Failing::Possible, Collecting kCollecting = Collecting::Possible,
           Writing kWriting = Writing::Possible>
 const Callee& Helper() {
-  using P = PrototypeFor<std::remove_pointer_t<decltype(kFunction)>>;
-  static_assert(P::kDirect);
+  constexpr Callee kDescribed = DescribeHelper(kFunction);
   // Written out, so that compilers make it data, and no code that fills it in on first use.
-  static const Callee callee = {&ThunkOf<P, false>::Call,
+  static const Callee callee = {kDescribed.thunk,
                                 reinterpret_cast<CodeAddress>(kFunction),
                                 nullptr,
-                                kSignatureInNumbers<P>,
+                                kDescribed.signature,
                                 nullptr,
                                 true,
                                 kFailing == Failing::Possible,

@@ -9,11 +9,11 @@
 #include <cstdlib>
 #include <memory>
 #include <optional>
-#include <vector>
 
 #include "jit/code_map.h"
 #include "jit/pages.h"
 #include "jit/unwind_record.h"
+#include "support/vector.h"
 
 namespace scriptengine::detail::jit {
 
@@ -91,7 +91,7 @@ class Region {
     return WriteCode(address, assembler.Bytes(), assembler.Offset());
   }
 
-  std::vector<const CodeMap*> owners_;  // Of each unit after the first.
+  UncountedVector<const CodeMap*> owners_;  // Of each unit after the first.
   std::size_t freeUnits_;
   RegionKind kind_;
   std::uint8_t* pages_ = nullptr;

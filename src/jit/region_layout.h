@@ -5,10 +5,10 @@
 #include <cstdint>
 #include <cstring>
 #include <initializer_list>
-#include <vector>
 
 #include "jit/pages.h"
 #include "jit/stubs.h"
+#include "support/vector.h"
 
 namespace scriptengine::detail::jit {
 
@@ -28,7 +28,7 @@ struct RegionLayout {
   std::uint8_t* start;
   std::size_t bytes;
   RegionKind kind;
-  const std::vector<FrameStep>& stubSteps;
+  const UncountedVector<FrameStep>& stubSteps;
   // A byte for each line of the region. Counting a line's bytes from 1, it is the place of the instruction at which the
   // routine is in FrameState::Pushed: 0 if that lies in an earlier line, and kLine + 1 if in a later one or nowhere.
   const std::uint8_t* prologues;

@@ -3,11 +3,11 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
 
 #include "ir/program.h"
 #include "jit/emitter.h"
 #include "jit/helpers.h"
+#include "support/vector.h"
 
 namespace scriptengine::detail::jit {
 
@@ -74,7 +74,7 @@ class StubWriter {
     return stubs;
   }
 
-  const std::vector<FrameStep>& Steps() const { return steps_; }
+  const UncountedVector<FrameStep>& Steps() const { return steps_; }
 
  private:
   static Location Pointer(Reg reg) { return InRegister(kPointerScalar, reg); }
@@ -155,7 +155,7 @@ class StubWriter {
 
   Machine& machine_;
   RunState& state_;
-  std::vector<FrameStep> steps_;
+  UncountedVector<FrameStep> steps_;
 };
 
 }  // namespace scriptengine::detail::jit

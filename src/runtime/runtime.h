@@ -23,6 +23,7 @@
 #include "support/options.h"
 #include "support/reporter.h"
 #include "support/sources.h"
+#include "support/vector.h"
 #include "values/heap.h"
 #include "values/native.h"
 #include "values/thread.h"
@@ -297,7 +298,7 @@ class Runtime final : public Native {
 
   std::optional<Failure> failure_;
   const RunLink* doomed_ = nullptr;  // The run that FailCallerOfHost has failed, until it ends.
-  std::vector<Frame> frames_;
+  UncountedVector<Frame> frames_;
   Value growingFor_;
 };
 

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "support/text.h"
+#include "support/vector.h"
 
 namespace scriptengine::detail {
 
@@ -43,9 +44,9 @@ class FolderListing {
   }
 
   // The entry of exactly that name, or else all that differ from it only in letter case.
-  std::vector<const Entry*> Find(std::string_view name) const {
+  UncountedVector<const Entry*> Find(std::string_view name) const {
     const std::string key = KeyOf(name);
-    std::vector<const Entry*> found;
+    UncountedVector<const Entry*> found;
     auto entry = std::partition_point(entries_.begin(), entries_.end(), [&](const Entry& e) { return e.key < key; });
     for (; entry != entries_.end() && entry->key == key; ++entry) {
       if (entry->name == name) return {&*entry};
@@ -56,14 +57,14 @@ class FolderListing {
 
   // The files that match, in the order of their upper-cased names. As in a shell, a name that starts with a dot is
   // matched only by a pattern that does: editors and archivers leave such files beside the real ones.
-  std::vector<const Entry*> Match(std::string_view pattern) {
+  UncountedVector<const Entry*> Match(std::string_view pattern) {
     const std::string key = KeyOf(pattern);
-    std::vector<std::string_view> pieces;
+    UncountedVector<std::string_view> pieces;
     for (std::size_t at = 0, end = 0; at < key.size(); at = end + 1) {
       end = std::min(key.find('*', at), key.size());
       pieces.push_back(std::string_view(key).substr(at, end - at));
     }
-    std::vector<const Entry*> found = Candidates(pieces);
+    UncountedVector<const Entry*> found = Candidates(pieces);
     namesCompared_ += found.size();
     const auto misses = [&](const Entry* entry) {
       return entry->isFolder || (StartsWith(entry->name, ".") && pattern[0] != '.') || !HoldsAll(entry->key, pieces);
@@ -85,7 +86,7 @@ class FolderListing {
 
   static std::string KeyOf(std::string_view name) { return '\0' + UpperCased(name) + '\0'; }
 
-  static bool HoldsAll(std::string_view key, const std::vector<std::string_view>& pieces) {
+  static bool HoldsAll(std::string_view key, const UncountedVector<std::string_view>& pieces) {
     for (const std::string_view piece : pieces) {
       const std::size_t at = key.find(piece);
       if (at == key.npos) return false;
@@ -94,16 +95,16 @@ class FolderListing {
     return true;
   }
 
-  std::vector<const Entry*> Candidates(const std::vector<std::string_view>& pieces) {
-    std::vector<const Entry*> candidates;
+  UncountedVector<const Entry*> Candidates(const UncountedVector<std::string_view>& pieces) {
+    UncountedVector<const Entry*> candidates;
     if (namesCompared_ < kPlainSearches * entries_.size()) {
       for (const Entry& entry : entries_) candidates.push_back(&entry);
       return candidates;
     }
     if (suffixes_.empty()) SortSuffixes();
-    auto rarest = std::pair(suffixes_.cbegin(), suffixes_.cend());
+    auto rarest = std::pair(suffixes_.begin(), suffixes_.end());
     for (const std::string_view piece : pieces) {
-      const auto range = std::equal_range(suffixes_.cbegin(), suffixes_.cend(), Suffix{piece, nullptr},
+      const auto range = std::equal_range(suffixes_.begin(), suffixes_.end(), Suffix{piece, nullptr},
                                           [&](const Suffix& a, const Suffix& b) {
                                             return a.text.substr(0, piece.size()) < b.text.substr(0, piece.size());
                                           });
@@ -122,8 +123,8 @@ class FolderListing {
     std::sort(suffixes_.begin(), suffixes_.end(), [](const Suffix& a, const Suffix& b) { return a.text < b.text; });
   }
 
-  std::vector<Entry> entries_;
-  std::vector<Suffix> suffixes_;  // Of all the keys, in order.
+  UncountedVector<Entry> entries_;
+  UncountedVector<Suffix> suffixes_;  // Of all the keys, in order.
   std::size_t namesCompared_ = 0;
 };
 

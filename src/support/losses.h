@@ -4,10 +4,10 @@
 #include <string>
 #include <string_view>
 #include <utility>
-#include <vector>
 
 #include "support/compile_log.h"
 #include "support/options.h"
+#include "support/vector.h"
 
 namespace scriptengine::detail {
 
@@ -60,7 +60,7 @@ class LossList {
   Losses policy_;
   const char* step_;
   const char* cure_;
-  std::vector<Loss> losses_;
+  UncountedVector<Loss> losses_;
 };
 
 }  // namespace scriptengine::detail

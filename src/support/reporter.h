@@ -3,7 +3,7 @@
 
 #include <cstdio>
 #include <functional>
-#include <optional>
+#include <new>
 #include <string>
 #include <utility>
 
@@ -43,9 +43,16 @@ class Reporter {
   // For a public call that fills containers. If the process itself runs out of memory, that is the call's failure.
   template <class Work>
   auto ReportingNoMemory(const Work& work) const -> decltype(work()) {
-    std::optional<decltype(work())> result;
-    if (WithinSystemMemory([&] { result.emplace(work()); })) return std::move(*result);
+#if SCRIPTENGINE_EXCEPTIONS
+    try {
+      return work();
+    } catch (const std::bad_alloc&) {
+      // The report waits until the exception has been freed.
+    }
     return Report(SystemMemoryExhausted());
+#else
+    return work();
+#endif
   }
 
  private:

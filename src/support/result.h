@@ -40,9 +40,9 @@ struct TextOwner<true> {
   std::shared_ptr<const std::string> text;
 };
 
-// What a failed Result gives in place of its value.
+// Tells the value that a failed Result gives why it is empty, if it is a handle.
 template <class T>
-void MakePlaceholder(std::optional<T>& value, const Failure& cause);
+void BlamePlaceholder(T& value, const Failure& cause);
 
 }  // namespace detail
 
@@ -77,16 +77,24 @@ class Result : private detail::TextOwner<detail::kPointsToText<T>> {
             class = std::enable_if_t<std::is_convertible_v<U, T> && !std::is_same_v<std::decay_t<U>, Result> &&
                                      !std::is_same_v<std::decay_t<U>, Failure>>>
   Result(U&& value) : value_(std::forward<U>(value)) {}  // NOLINT(bugprone-forwarding-reference-overload)
-  Result(Failure failure) : failure_(std::move(failure)) { detail::MakePlaceholder(value_, failure_); }
+  Result(Failure failure) : value_(), failure_(std::move(failure)), succeeded_(false) {
+    detail::BlamePlaceholder(value_, failure_);
+  }
 
   /// True on success.
-  explicit operator bool() const { return !failure_.fault_ && value_.has_value(); }
+  explicit operator bool() const { return succeeded_; }
   /// The value. After a failure it is T(), and if T is a handle such as Script, its calls give that failure again.
   /// A T that has no default constructor may be read only after a success.
-  T& operator*() { return value_.value(); }
-  const T& operator*() const { return value_.value(); }
-  T* operator->() { return std::addressof(value_.value()); }
-  const T* operator->() const { return std::addressof(value_.value()); }
+  T& operator*() {
+    if constexpr (kHasPlaceholder) {
+      return value_;
+    } else {
+      return value_.value();
+    }
+  }
+  const T& operator*() const { return *const_cast<Result&>(*this); }
+  T* operator->() { return std::addressof(**this); }
+  const T* operator->() const { return std::addressof(**this); }
   /// Why it failed. A success gives an empty diagnostic.
   const Diagnostic& Error() const { return failure_.fault_ ? failure_.fault_->diagnostic : detail::NoError(); }
   /// The failure, to return as a Result of another type without reporting it twice. Only for a failure.
@@ -95,8 +103,12 @@ class Result : private detail::TextOwner<detail::kPointsToText<T>> {
  private:
   friend struct detail::Access;
 
-  std::optional<T> value_;
+  static constexpr bool kHasPlaceholder = std::is_default_constructible_v<T>;
+
+  // Each type of std::optional costs every host time to compile, so only a type that needs one gets one.
+  std::conditional_t<kHasPlaceholder, T, std::optional<T>> value_;
   Failure failure_;
+  bool succeeded_ = true;
 };
 
 /// Success, or the Diagnostic that says why not.
@@ -145,10 +157,8 @@ struct Access {
 };
 
 template <class T>
-void MakePlaceholder([[maybe_unused]] std::optional<T>& value, [[maybe_unused]] const Failure& cause) {
-  if constexpr (std::is_default_constructible_v<T>) {
-    if (Access::FaultOf(cause)) Access::Blame(value.emplace(), cause, 0);
-  }
+void BlamePlaceholder(T& value, const Failure& cause) {
+  if (Access::FaultOf(cause)) Access::Blame(value, cause, 0);
 }
 
 inline Failure Fail(ErrorKind kind, std::string message) { return Access::OwnerOf(NewFault(kind, std::move(message))); }

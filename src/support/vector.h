@@ -30,7 +30,8 @@ class VectorStorage {
   // Moves the items in that many bytes to a new place, and destroys them in the old one.
   using Relocate = void (*)(void* to, void* from, std::size_t bytes);
 
-  explicit VectorStorage(Owner owner) : memory_(owner.memory) {}
+  // Null stands for the system's memory.
+  explicit VectorStorage(Memory* memory) : memory_(memory) {}
   SCRIPTENGINE_NOINLINE ~VectorStorage() { Release(); }
 
   SCRIPTENGINE_NOINLINE void Swap(VectorStorage& other) noexcept {
@@ -53,7 +54,7 @@ class VectorStorage {
   // Without `relocate`, the items are copied as bytes.
   SCRIPTENGINE_NOINLINE void Reallocate(std::size_t bytes, Relocate relocate) {
     const std::size_t used = Between(first_, last_);
-    auto* block = static_cast<char*>(memory_->Borrow(bytes));
+    auto* block = static_cast<char*>(memory_ ? memory_->Borrow(bytes) : ::operator new(bytes));
     if (first_ && relocate) {
       relocate(block, first_, used);
     } else if (first_) {
@@ -65,6 +66,7 @@ class VectorStorage {
     limit_ = block + bytes;
   }
 
+  Memory* memory_;
   void* first_ = nullptr;
   void* last_ = nullptr;
   void* limit_ = nullptr;
@@ -74,10 +76,13 @@ class VectorStorage {
   static std::size_t FirstBytes(std::size_t bytes) { return bytes <= 4 ? 16 * bytes : bytes <= 16 ? 4 * bytes : bytes; }
 
   void Release() noexcept {
-    if (first_) memory_->Return(first_, Between(first_, limit_));
+    if (!first_) return;
+    if (memory_) {
+      memory_->Return(first_, Between(first_, limit_));
+    } else {
+      ::operator delete(first_);
+    }
   }
-
-  Memory* memory_;
 };
 
 // Made with `Vector<T> items(memory)`. Growing one never starts a collection. A range that is given to it must lie
@@ -93,7 +98,7 @@ class Vector : public VectorStorage {
   using iterator = T*;
   using const_iterator = const T*;
 
-  explicit Vector(Owner owner) : VectorStorage(owner) {}
+  explicit Vector(Owner owner) : VectorStorage(owner.memory) {}
   Vector(std::size_t count, Owner owner) : Vector(owner) { resize(count); }
   Vector(std::size_t count, const T& item, Owner owner) : Vector(owner) { resize(count, item); }
   template <class Iterator, class = IfIterator<Iterator>>
@@ -101,8 +106,8 @@ class Vector : public VectorStorage {
     Append(first, last);
   }
   Vector(std::initializer_list<T> items, Memory& memory) : Vector(items.begin(), items.end(), memory) {}
-  Vector(const Vector& other) : Vector(other.begin(), other.end(), other.get_allocator()) {}
-  Vector(Vector&& other) noexcept : Vector(other.get_allocator()) { Swap(other); }
+  Vector(const Vector& other) : Vector(other.memory_) { Append(other.begin(), other.end()); }
+  Vector(Vector&& other) noexcept : VectorStorage(other.memory_) { Swap(other); }
   Vector& operator=(const Vector& other) {
     if (this != &other) assign(other.begin(), other.end());
     return *this;
@@ -112,7 +117,7 @@ class Vector : public VectorStorage {
     return *this;
   }
   ~Vector() {
-    if constexpr (!std::is_trivially_destructible_v<T>) Truncate(begin());
+    if constexpr (!kIsPlain) Truncate(begin());
   }
 
   T* data() { return static_cast<T*>(first_); }
@@ -198,8 +203,17 @@ class Vector : public VectorStorage {
 
   bool operator==(const Vector& other) const { return std::equal(begin(), end(), other.begin(), other.end()); }
   bool operator!=(const Vector& other) const { return !(*this == other); }
+  bool operator<(const Vector& other) const {
+    return std::lexicographical_compare(begin(), end(), other.begin(), other.end());
+  }
+
+ protected:
+  explicit Vector(Memory* memory) : VectorStorage(memory) {}
 
  private:
+  // Whether an item can be moved as bytes, and needs no destructor.
+  static constexpr bool kIsPlain = std::is_trivially_copyable_v<T>;
+
   template <class... Arguments>
   static T Make(Arguments&&... arguments) {
     if constexpr (sizeof...(Arguments) == 0) {
@@ -214,7 +228,7 @@ class Vector : public VectorStorage {
   static std::size_t BytesOf(std::size_t count) { return std::min(count, ~std::size_t{0} / 2 / sizeof(T)) * sizeof(T); }
 
   static constexpr Relocate Relocator() {
-    if constexpr (std::is_trivially_copy_constructible_v<T> && std::is_trivially_destructible_v<T>) {
+    if constexpr (kIsPlain) {
       return nullptr;
     } else {
       return [](void* to, void* from, std::size_t bytes) {
@@ -231,7 +245,7 @@ class Vector : public VectorStorage {
   }
 
   void Truncate(T* last) {
-    if constexpr (!std::is_trivially_destructible_v<T>) {
+    if constexpr (!kIsPlain) {
       for (T* item = last; item != end(); ++item) item->~T();
     }
     last_ = last;
@@ -243,7 +257,7 @@ class Vector : public VectorStorage {
     MakeRoom(more);
     T* const last = end() + more;
     for (T* place = end(); place != last; ++place) {
-      if constexpr (!std::is_trivially_destructible_v<T>) last_ = place;
+      if constexpr (!kIsPlain) last_ = place;
       construct(place);
     }
     last_ = last;
@@ -264,5 +278,14 @@ class Vector : public VectorStorage {
   }
 };
 // NOLINTEND(bugprone-sizeof-expression)
+
+// One in the system's memory, for what no limit of the engine's applies to, or what may outlive the engine.
+template <class T>
+class UncountedVector : public Vector<T> {
+ public:
+  UncountedVector() : Vector<T>(nullptr) {}
+  explicit UncountedVector(std::size_t count) : UncountedVector() { this->resize(count); }
+  UncountedVector(std::initializer_list<T> items) : UncountedVector() { this->assign(items.begin(), items.end()); }
+};
 
 }  // namespace scriptengine::detail

@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <optional>
 #include <string_view>
-#include <vector>
 
 #include "daedalus/check/checker.h"
+#include "support/vector.h"
 
 namespace scriptengine::detail::daedalus {
 
@@ -67,7 +67,7 @@ class LineComments {
 
 // The value of an argument that is the same in every call.
 inline std::optional<Slot> FixedValueOf(Unit& unit, const Node& argument) {
-  std::vector<const Symbol*> constants;
+  UncountedVector<const Symbol*> constants;
   const std::optional<Slot> value = unit.symbols.FileAt(argument.position)
                                         ? edition2::ConstantFolder(unit, nullptr, &constants).Fold(argument)
                                         : ConstantFolder(unit, nullptr, &constants).Fold(argument);

@@ -6,9 +6,9 @@
 #include <optional>
 #include <string>
 #include <utility>
-#include <vector>
 
 #include "daedalus/check/constants.h"
+#include "support/vector.h"
 
 namespace scriptengine::detail::daedalus {
 
@@ -23,7 +23,7 @@ class ConstantRanges {
     const Scalar from = ScalarFor(node.wanted);
     if (!log_ || host.kind != TypeKind::Number || !IsInteger(node.wanted) || AlwaysFits(host.scalar, from)) return;
     if (node.effects & (kCalls | kUsesMember)) return;
-    std::vector<const Symbol*> constants;
+    UncountedVector<const Symbol*> constants;
     const std::optional<Slot> value = ConstantFolder(unit_, nullptr, &constants).Fold(node);
     if (!value || NumberFits(host.scalar, from, *value)) return;
     std::string message = Join(what(), ": ", MisfitText(NumberValue(from, *value), host.scalar));
@@ -45,12 +45,12 @@ class ConstantRanges {
   struct Waiting {
     Position position;
     std::string message;
-    std::vector<const Symbol*> constants;
+    UncountedVector<const Symbol*> constants;
   };
 
   Unit& unit_;
   CompileLog* log_;
-  std::vector<Waiting> waiting_;
+  UncountedVector<Waiting> waiting_;
 };
 
 }  // namespace scriptengine::detail::daedalus

@@ -2,18 +2,18 @@
 #pragma once
 
 #include <optional>
-#include <vector>
 
 #include "daedalus/runtime/unit.h"
 #include "daedalus/syntax/tree.h"
 #include "support/compile_log.h"
+#include "support/vector.h"
 
 namespace scriptengine::detail::daedalus {
 
 class ConstantFolder {
  public:
   // Without a log it fails in silence. `used`, if given, gets the named constants that it reads.
-  ConstantFolder(Unit& unit, CompileLog* log, std::vector<const Symbol*>* used = nullptr)
+  ConstantFolder(Unit& unit, CompileLog* log, UncountedVector<const Symbol*>* used = nullptr)
       : unit_(unit), log_(log), used_(used) {}
 
   // Empty after an error.
@@ -115,7 +115,7 @@ class ConstantFolder {
 
   Unit& unit_;
   CompileLog* log_;
-  std::vector<const Symbol*>* used_;
+  UncountedVector<const Symbol*>* used_;
   bool failed_ = false;
 };
 

@@ -23,10 +23,10 @@ inline void DropResult(CheckContext& context, Node& call) {
 inline void NotePointerUse(Unit& unit, const Node& argument, const Type& element) {
   const Symbol* ofClass = argument.type.Class();
   if (!ofClass || IsRawInstance(element)) return;
-  for (auto [known, end] = unit.pointerUses.equal_range(ofClass); known != end; ++known) {
-    if (SameType(*known->second.element, element)) return;
+  for (const PointerUse& known : unit.pointerUses.ValuesOf(ofClass)) {
+    if (SameType(*known.element, element)) return;
   }
-  unit.pointerUses.emplace(ofClass, PointerUse{&unit.runtime.types.Own(element), argument.position});
+  unit.pointerUses.Add(ofClass, PointerUse{&unit.runtime.types.Own(element), argument.position});
 }
 
 }  // namespace scriptengine::detail::daedalus

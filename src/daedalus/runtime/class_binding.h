@@ -49,8 +49,7 @@ inline Result<> BindMember(const Unit& unit, const Symbol& ofClass, Vector<Field
 // Whether every host function that is given a reference of this class takes the struct.
 inline Result<> CheckPointerUses(const Unit& unit, const Symbol& ofClass, const Type& host) {
   const PointerUse* first = nullptr;
-  for (auto [entry, end] = unit.pointerUses.equal_range(&ofClass); entry != end; ++entry) {
-    const PointerUse& use = entry->second;
+  for (const PointerUse& use : unit.pointerUses.ValuesOf(&ofClass)) {
     if (!unit.runtime.types.Converts(host, *use.element) && (!first || use.position < first->position)) first = &use;
   }
   if (!first) return {};

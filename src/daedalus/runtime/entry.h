@@ -20,8 +20,8 @@ class Entry final : public RoutineFunction {
   // The one for this signature. `named` is a function or an alias of one. Null leaves a failure pending.
   static Entry* For(Unit& unit, Symbol& named, const Signature& wanted) {
     if (!Fits(unit.state, *FunctionOf(unit, named), wanted)) return nullptr;
-    for (auto [known, end] = unit.entries.equal_range(&named); known != end; ++known) {
-      auto* entry = static_cast<Entry*>(known->second);
+    for (TypedFunction* known : unit.entries.ValuesOf(&named)) {
+      auto* entry = static_cast<Entry*>(known);
       if (entry->isTyped_ && SameSlots(*entry->signature, wanted) && entry->CopiesAs(wanted)) return entry;
     }
     Entry* entry = Make(unit, named);
@@ -49,8 +49,8 @@ class Entry final : public RoutineFunction {
                                function.parameterCount};
     const bool typed = natural.result && std::count(parameters.begin(), parameters.end(), nullptr) == 0;
     if (typed && function.parameterCount <= kMostSlots / 2) return For(unit, named, natural);
-    for (auto [known, end] = unit.entries.equal_range(&named); known != end; ++known) {
-      if (auto* entry = static_cast<Entry*>(known->second); !entry->isTyped_) return entry;
+    for (TypedFunction* known : unit.entries.ValuesOf(&named)) {
+      if (auto* entry = static_cast<Entry*>(known); !entry->isTyped_) return entry;
     }
     return Make(unit, named);
   }
@@ -71,14 +71,14 @@ class Entry final : public RoutineFunction {
 
   // After the compile's code has been retired, or the compile replaced.
   static void UnlinkAll(const Unit& unit) {
-    for (const auto& known : unit.entries) {
-      auto& entry = *static_cast<Entry*>(known.second);
+    unit.entries.ForEach([&](TypedFunction* known) {
+      auto& entry = *static_cast<Entry*>(known);
       entry.code_ = nullptr;
       entry.lean_ = nullptr;
       entry.DropTarget();
       entry.shortcut = Shortcut::None;
       entry.isListed_ = unit.state.current == &unit;
-    }
+    });
   }
 
   explicit Entry(State& state)
@@ -161,7 +161,7 @@ class Entry final : public RoutineFunction {
   }
 
   void List(Unit& unit, const Symbol& named) {
-    if (!isListed_ && !receiver_) unit.entries.emplace(&named, this);
+    if (!isListed_ && !receiver_) unit.entries.Add(&named, this);
     isListed_ = true;
   }
 

@@ -8,18 +8,14 @@
 #include <functional>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <utility>
 
 #include "daedalus/runtime/host_structs.h"
 #include "daedalus/runtime/tasks/plan.h"
 #include "daedalus/symbols/symbol_table.h"
+#include "support/multi_map.h"
 
 namespace scriptengine::detail::daedalus {
-
-template <class Key, class T>
-using MultiMap =
-    std::unordered_multimap<Key, T, std::hash<Key>, std::equal_to<Key>, ContainerAllocator<std::pair<const Key, T>>>;
 
 class Task;
 
@@ -81,7 +77,7 @@ class Unit : public Program {
     Program::Trace(heap);
     heap.Mark(&state);
     symbols.ForEach([&](const Symbol& symbol) { heap.Mark(symbol.object); });
-    for (const auto& entry : entries) heap.Mark(entry.second);
+    entries.ForEach([&](TypedFunction* entry) { heap.Mark(entry); });
     for (Object* literal : literals) heap.Mark(literal);
     for (auto* plan = plans.First(); plan; plan = plans.Next(plan)) heap.Mark(plan->value.shape);
   }

@@ -4,16 +4,16 @@
 #include <algorithm>
 #include <cstddef>
 #include <string>
-#include <vector>
 
 #include "binding/arithmetic.h"
 #include "binding/named_types.h"
+#include "support/vector.h"
 
 namespace scriptengine::detail::daedalus {
 
 // Whether all that lies between and after the fields may be padding.
 inline bool FieldsCover(const NamedTypes& names, const NamedType& named) {
-  std::vector<const NamedField*> fields;
+  UncountedVector<const NamedField*> fields;
   for (const NamedField& field : named.fields) fields.push_back(&field);
   std::sort(fields.begin(), fields.end(),
             [](const NamedField* a, const NamedField* b) { return a->offset < b->offset; });
@@ -47,7 +47,7 @@ struct ValueLeaf {
 };
 
 inline void AddLeaves(const NamedTypes& names, const NamedType& named, const std::string& prefix, std::size_t offset,
-                      std::vector<ValueLeaf>& leaves) {
+                      UncountedVector<ValueLeaf>& leaves) {
   for (const NamedField& field : named.fields) {
     const Type& element = Innermost(*field.type);
     const std::size_t count = field.type->size / element.size;
@@ -67,8 +67,8 @@ inline void AddLeaves(const NamedTypes& names, const NamedType& named, const std
   }
 }
 
-inline std::vector<ValueLeaf> LeavesOf(const NamedTypes& names, const NamedType& named) {
-  std::vector<ValueLeaf> leaves;
+inline UncountedVector<ValueLeaf> LeavesOf(const NamedTypes& names, const NamedType& named) {
+  UncountedVector<ValueLeaf> leaves;
   AddLeaves(names, named, "", 0, leaves);
   return leaves;
 }

@@ -14,6 +14,7 @@
 #include "support/files.h"
 #include "support/folder_listing.h"
 #include "support/ordered_map.h"
+#include "support/vector.h"
 
 namespace scriptengine::detail::daedalus {
 
@@ -135,7 +136,7 @@ class SourceReader {
   std::optional<Found> Respell(Folder& folder, std::string& name, Mention mention) {
     const Result<FolderListing>& listing = ListingOf(folder);
     if (!listing) return Found::AsWritten;
-    const std::vector<const FolderListing::Entry*> entries = listing->Find(name);
+    const UncountedVector<const FolderListing::Entry*> entries = listing->Find(name);
     if (entries.empty()) return Found::AsWritten;
     if (entries.size() == 1) {
       name = entries[0]->name;

@@ -4,12 +4,12 @@
 
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "daedalus/check/edition2/conversions.h"
 #include "daedalus/runtime/library/failures.h"
 #include "daedalus/runtime/library/text_builder.h"
 #include "daedalus/syntax/edition2/escapes.h"
+#include "support/vector.h"
 
 namespace scriptengine::detail::daedalus::edition2 {
 
@@ -17,7 +17,7 @@ class ConstantFolder {
  public:
   // Without a log it fails in silence, except that a lack of memory is left pending. `used`, if given, gets the named
   // constants that it reads.
-  ConstantFolder(Unit& unit, CompileLog* log, std::vector<const Symbol*>* used = nullptr)
+  ConstantFolder(Unit& unit, CompileLog* log, UncountedVector<const Symbol*>* used = nullptr)
       : unit_(unit), state_(unit.state), resources_(unit.runtime), log_(log), used_(used) {}
 
   // Its value in the type that its use wants. Empty after an error.
@@ -221,7 +221,7 @@ class ConstantFolder {
   State& state_;
   ResourceWatch resources_;
   CompileLog* log_;
-  std::vector<const Symbol*>* used_;
+  UncountedVector<const Symbol*>* used_;
   bool failed_ = false;
 };
 

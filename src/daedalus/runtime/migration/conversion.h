@@ -7,7 +7,6 @@
 #include <optional>
 #include <type_traits>
 #include <utility>
-#include <vector>
 
 #include "daedalus/runtime/host_values.h"
 #include "daedalus/runtime/library/lists.h"
@@ -15,6 +14,7 @@
 #include "daedalus/runtime/library/value_text.h"
 #include "daedalus/runtime/migration/changes.h"
 #include "daedalus/runtime/value_fields.h"
+#include "support/vector.h"
 
 namespace scriptengine::detail::daedalus {
 
@@ -34,7 +34,7 @@ class Conversion {
     bool isPlain;   // And no value needs a look.
     Rule* item = nullptr;
     Rule* key = nullptr;
-    std::vector<std::pair<ValueLeaf, ValueLeaf>> leaves = {};  // One that is gone has a new count of 0.
+    UncountedVector<std::pair<ValueLeaf, ValueLeaf>> leaves = {};  // One that is gone has a new count of 0.
   };
 
   explicit Conversion(Changes& changes)
@@ -155,7 +155,7 @@ class Conversion {
 
   void MatchLeaves(Rule& rule) const {
     const NamedTypes& names = state_.runtime.names;
-    const std::vector<ValueLeaf> now = LeavesOf(names, *rule.to.Host());
+    const UncountedVector<ValueLeaf> now = LeavesOf(names, *rule.to.Host());
     for (ValueLeaf& old : LeavesOf(names, *rule.from.Host())) {
       const auto found =
           std::find_if(now.begin(), now.end(), [&](const ValueLeaf& leaf) { return leaf.path == old.path; });

@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <cstdint>
 #include <string_view>
-#include <vector>
 
 #include "daedalus/runtime/library/allocation.h"
 #include "daedalus/runtime/saves/format.h"
 #include "daedalus/runtime/saves/saved_game.h"
 #include "daedalus/runtime/value_fields.h"
 #include "daedalus/symbols/numbering.h"
+#include "support/vector.h"
 
 namespace scriptengine::detail::daedalus {
 
@@ -82,7 +82,7 @@ class TypeReader {
            in_.Refuse(Join("something in the save is too large (limits.bufferBytes is ", most, ")"), ErrorKind::Limit);
   }
 
-  const std::vector<ValueLeaf>& LeavesOf(DataType type) const { return leaves_[type.Host()->index]; }
+  const UncountedVector<ValueLeaf>& LeavesOf(DataType type) const { return leaves_[type.Host()->index]; }
 
   // The fewest bytes of the save that a value of that type takes.
   static std::uint64_t LeastBytes(DataType type) {
@@ -215,7 +215,7 @@ class TypeReader {
   MemoryWatch watch_;
   Vector<DataType> enums_;
   Vector<DataType> values_;
-  Vector<std::vector<ValueLeaf>> leaves_;  // By NamedType::index.
+  Vector<UncountedVector<ValueLeaf>> leaves_;  // By NamedType::index.
   TypeInfo* constReference_ = nullptr;
 };
 

@@ -4,18 +4,18 @@
 #include <algorithm>
 #include <string>
 #include <utility>
-#include <vector>
 
 #include "daedalus/runtime/saves/format.h"
 #include "daedalus/runtime/unit.h"
 #include "daedalus/runtime/value_fields.h"
 #include "support/address_index.h"
+#include "support/vector.h"
 
 namespace scriptengine::detail::daedalus {
 
 // How the values of one of the host's types are saved.
 struct SavedFields {
-  std::vector<ValueLeaf> leaves;
+  UncountedVector<ValueLeaf> leaves;
   const char* problem;  // Why they cannot be, or null.
 };
 
@@ -127,7 +127,7 @@ class TypeWriter {
   ByteWriter& out_;
   AddressIndex enums_;
   AddressIndex values_;
-  std::vector<SavedFields> fields_;  // By the numbers of `values_`.
+  UncountedVector<SavedFields> fields_;  // By the numbers of `values_`.
 };
 
 }  // namespace scriptengine::detail::daedalus

@@ -7,10 +7,10 @@
 #include <optional>
 #include <string>
 #include <utility>
-#include <vector>
 
 #include "daedalus/runtime/saves/value_writer.h"
 #include "daedalus/runtime/tasks/operations.h"
+#include "support/vector.h"
 
 namespace scriptengine::detail::daedalus {
 
@@ -207,7 +207,7 @@ class SaveWriter {
     const FrameShape& shape = ShapeOfFrame(frame);
     const TaskPlan& plan = shape.plan;
     const WaitPoint& wait = WaitOf(frame);
-    std::vector<std::uint32_t> absent;
+    UncountedVector<std::uint32_t> absent;
     for (const std::uint32_t slot : shape.lacking) {
       if (!shape.HasValue(slot, wait)) absent.push_back(slot);
     }
@@ -256,7 +256,7 @@ class SaveWriter {
   ByteWriter out_;
   TypeWriter types_;
   ValueWriter values_;
-  CountedMap<std::pair<const WaitPoint*, std::vector<std::uint32_t>>, Point> points_;
+  CountedMap<std::pair<const WaitPoint*, UncountedVector<std::uint32_t>>, Point> points_;
   std::size_t pointCount_ = 0;
   CountedMap<const Map*, Vector<Slot>> stamps_;
   CountedMap<std::pair<const Type*, std::int64_t>, const void*> ids_;
