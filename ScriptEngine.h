@@ -1114,6 +1114,9 @@ enum class Shortcut : std::uint8_t {
 
 // All that a back end needs to call a host function.
 struct Callee {
+  // Whether a direct call from machine code has the closure as its first argument.
+  bool PassesClosure() const { return closure && !holdsPlainMember; }
+
   Thunk thunk = nullptr;  // Works for every call but a variadic one, which goes to CallNative.
   CodeAddress address = nullptr;
   void* closure = nullptr;  // If not null, `address` takes it before the other arguments.
@@ -1125,6 +1128,8 @@ struct Callee {
   Collecting collecting = Collecting::Possible;
   bool onlyReads = false;  // What compiled code has loaded before the call is still good after it.
   Shortcut shortcut = Shortcut::None;
+  // The closure starts with the address of a member function, which machine code may call with the slots alone.
+  bool holdsPlainMember = false;
   HostCall fromHost = nullptr;  // Set for a TypedFunction.
 };
 
@@ -3264,6 +3269,8 @@ constexpr TypeFacts FactsOfClass() {
 // TypeBuilder does the rest.
 
 #include <cstddef>
+#include <cstdint>
+#include <cstring>
 #include <memory>
 #include <string_view>
 #include <type_traits>
@@ -3328,6 +3335,22 @@ struct MemberCall<T, Member, Method<C, R, A...>> {
 
   Member member;
 };
+
+// Whether the pointer to a member function of T is the address of code that takes the object as a first argument. In
+// the Itanium ABI the pointer is two words. Those of a virtual function have an odd number, and the second moves
+// `this`.
+template <class T, class Member>
+bool IsPlainMember([[maybe_unused]] const Member& member) {
+#if defined(__GXX_ABI_VERSION) && !defined(_MSC_VER) && (defined(__x86_64__) || defined(__aarch64__))
+  if constexpr (std::is_same_v<typename MemberCall<T, Member>::Object, T>) {
+    std::uintptr_t words[2];
+    static_assert(sizeof words == sizeof member);
+    std::memcpy(words, &member, sizeof words);
+    return words[0] % 2 == 0 && words[1] == 0;
+  }
+#endif
+  return false;
+}
 
 // The class that a parameter of this type leads to.
 template <class Parameter>
@@ -3475,7 +3498,7 @@ class MemberBuilder {
   explicit MemberBuilder(detail::TypeBuilder builder) : builder_(std::move(builder)) {}
 
   template <Kind kKind, class F, detail::Convention kConvention = detail::ConventionOf<F>()>
-  MemberBuilder& Add(std::string_view name, F&& function) {
+  MemberBuilder& Add(std::string_view name, F&& function, [[maybe_unused]] bool holdsPlainMember = false) {
     using P = std::remove_pointer_t<decltype(detail::PrototypeOfCallable<F>())>;
     if constexpr (!kIsSound) {
       // RegisterType or RegisterValue has said what is wrong.
@@ -3493,7 +3516,8 @@ class MemberBuilder {
       static_assert(kKind != Kind::Operator,
                     "ScriptEngine: an operator takes one or two operands, and one is of this type.");
     } else {
-      detail::WithOffer<kConvention>(std::forward<F>(function), [&](const detail::Offer& offer) {
+      detail::WithOffer<kConvention>(std::forward<F>(function), [&](detail::Offer offer) {
+        offer.callee.holdsPlainMember = holdsPlainMember;
         builder_.AddFunction(name, kKind, offer);
         return Result<>();
       });
@@ -3510,7 +3534,7 @@ class MemberBuilder {
     } else if constexpr (!std::is_convertible_v<T*, typename Call::Object*>) {
       static_assert(detail::kNever<Member>, "ScriptEngine: this function is a member of another class.");
     } else if (member) {
-      Add<kKind>(name, Call{member});
+      Add<kKind>(name, Call{member}, detail::IsPlainMember<T>(member));
     } else {
       builder_.AddFunction(name, kKind, {});
     }
@@ -4933,7 +4957,8 @@ struct ThreadStack {
   SCRIPTENGINE_ALWAYS_INLINE static std::uintptr_t FloorAtHand(std::uintptr_t here, std::uintptr_t allowance) {
     const ThreadStack& stack = AtHand();
     const std::uintptr_t lowest = stack.low + stack.reserve;
-    return here - lowest < stack.high - lowest ? here - std::min(here - lowest, allowance) : 0;
+    if (SCRIPTENGINE_UNLIKELY(here - lowest >= stack.high - lowest)) return 0;
+    return here - std::min(here - lowest, allowance);
   }
 
 #if defined(_WIN32)
@@ -20967,7 +20992,7 @@ SCRIPTENGINE_COLD inline int CompileAndName(sequence::CompiledScript& caller, Po
   SCRIPTENGINE_CHAINED_OPCODES(X)                             /* as the load of a pointer that each replaces */     \
   SCRIPTENGINE_MEMORY_OPCODES(X, Checked)                     /* as the CheckIndex before such an access */         \
   SCRIPTENGINE_PAIRS(SCRIPTENGINE_PAIR_OPCODE, X)             /* as the first of the two */                         \
-  X(Load32AbsoluteThenIfNotEqualConstant)                     /* the same */                                        \
+  X(Load32AbsoluteThenIfNotEqualConstant) X(CallHost0Twice)   /* the same */                                        \
   X(Return) X(ReturnConstant)                                 /* {value} */                                         \
   X(Exit)
 // clang-format on
@@ -21331,14 +21356,18 @@ SCRIPTENGINE_ALWAYS_INLINE const Slot* Gather(Slot* arguments, const Word* at, c
   SCRIPTENGINE_ON(opcode) LoadChained<Addressing::Field>(at, frame); \
   SCRIPTENGINE_RUN_ON
 
-#define SCRIPTENGINE_HOST_CALL(opcode, words, call)    \
-  SCRIPTENGINE_ON(opcode) {                            \
+#define SCRIPTENGINE_CALL_HOST(call)                   \
+  {                                                    \
     const Callee& callee = *at[1].callee;              \
     cursor.next = at;                                  \
     const Slot result = call;                          \
     if (SCRIPTENGINE_UNLIKELY(state.failed)) return 0; \
     SCRIPTENGINE_REGISTER(2, 0) = result;              \
-    SCRIPTENGINE_NEXT(words);                          \
+  }
+#define SCRIPTENGINE_HOST_CALL(opcode, words, call) \
+  SCRIPTENGINE_ON(opcode) {                         \
+    SCRIPTENGINE_CALL_HOST(call)                    \
+    SCRIPTENGINE_NEXT(words);                       \
   }
 
 // The caller's place is the word after the call; the two before it name the callee and the caller's frame.
@@ -21442,6 +21471,9 @@ SCRIPTENGINE_NOINLINE inline Slot Execute(Cursor* start) {
     SCRIPTENGINE_BRANCH_IF(IfDifferent64, SCRIPTENGINE_REGISTER(2, 0) != at[3].bits)
     SCRIPTENGINE_BRANCH_IF(If, Evaluate(WhatIn<Condition>(at[3].half[0]), TypeIn(at[3].half[0]),
                                         SCRIPTENGINE_REGISTER(2, 0), SCRIPTENGINE_REGISTER(2, 1)))
+    SCRIPTENGINE_ON(CallHost0Twice) SCRIPTENGINE_CALL_HOST(callee.thunk(callee, FillArguments(at + 3, 0, frame)))
+    at += at[2].half[1];
+    SCRIPTENGINE_RUN_ON
     SCRIPTENGINE_HOST_CALL(CallHost0, at[2].half[1], callee.thunk(callee, FillArguments(at + 3, 0, frame)))
     SCRIPTENGINE_HOST_CALL(CallHost1, at[2].half[1], callee.thunk(callee, FillArguments(at + 3, 1, frame)))
     SCRIPTENGINE_HOST_CALL(CallHost2, at[2].half[1], callee.thunk(callee, FillArguments(at + 3, 2, frame)))
@@ -21630,6 +21662,7 @@ inline Word WordFor(Opcode opcode) {
 #undef SCRIPTENGINE_SQUARE_ROOT
 #undef SCRIPTENGINE_CHAINED_OPCODES
 #undef SCRIPTENGINE_MEMORY_HANDLERS
+#undef SCRIPTENGINE_CALL_HOST
 #undef SCRIPTENGINE_HOST_CALL
 #undef SCRIPTENGINE_CALL
 #undef SCRIPTENGINE_RETURN
@@ -22223,6 +22256,7 @@ class Translator {
     if (!variadic && moves == operands.count && moves >= 1 && moves <= 3) return Pass(call, operands);
     const bool counted = variadic || moves > 2;
     const std::uint32_t words = 3 + counted + moves + operands.count + (variadic ? (operands.count + 7) / 8 : 0);
+    if (!variadic && moves == 0) PairConstantCall();
     Word* word = Extend(words);
     *word++ = WordFor(variadic ? Opcode::CallVariadic : counted ? Opcode::CallHost : Opcode::CallHost0 + moves);
     word++->callee = call.callee;
@@ -22235,6 +22269,14 @@ class Translator {
     for (std::uint32_t index = 0; variadic && index < operands.count; ++index) {
       std::memcpy(reinterpret_cast<char*>(word) + index, &operands[index].type, 1);
     }
+  }
+
+  // For the CallHost0 that comes next. A sequence script is mostly such calls, so two in a row share one dispatch.
+  void PairConstantCall() {
+    const std::uint32_t first = previous_.start;
+    const bool follows = previous_.opcode == Opcode::CallHost0 && first + code_[first + 2].half[1] == Count(code_);
+    if (follows) code_[first] = WordFor(Opcode::CallHost0Twice);
+    previous_ = {follows ? Opcode::Move : Opcode::CallHost0, Count(code_)};
   }
 
   void Pass(const Instruction& call, OperandRange operands) {
@@ -22938,7 +22980,7 @@ class RecordPages final : public RecordSpace {
   };
 
   template <class T>
-  T* New(std::size_t bytes) {
+  SCRIPTENGINE_ALWAYS_INLINE T* New(std::size_t bytes) {
     const std::size_t slotBytes = AlignUp(bytes, kGranule);
     heap_.CollectIfForced();
     Page* page = slotBytes <= kLargestShared ? ClassOf(slotBytes).open : nullptr;
@@ -22948,9 +22990,26 @@ class RecordPages final : public RecordSpace {
     page->firstFree = slot->nextObject;
     if (++page->used == page->count) Close(*page);
     memory_.TakeSpare(slotBytes);
-    T* object = ::new (std::memset(static_cast<void*>(slot), 0, slotBytes)) T();
+    ClearBytes(reinterpret_cast<char*>(slot) + sizeof(Traced), slotBytes - sizeof(Traced));
+    T* object = ::new (static_cast<void*>(slot)) T();
     heap_.collector.Whiten(object);
     return object;
+  }
+
+  // Most objects have only a few fields, and for those a call of memset takes longer than the stores.
+  SCRIPTENGINE_ALWAYS_INLINE static void ClearBytes(char* first, std::size_t bytes) {
+    constexpr std::size_t kChunk = 16;
+    if (bytes < kChunk || bytes > 4 * kChunk) {
+      std::memset(first, 0, bytes);
+      return;
+    }
+    // The chunks may overlap.
+    std::memset(first, 0, kChunk);
+    std::memset(first + bytes - kChunk, 0, kChunk);
+    if (bytes > 2 * kChunk) {
+      std::memset(first + kChunk, 0, kChunk);
+      std::memset(first + bytes - 2 * kChunk, 0, kChunk);
+    }
   }
 
   SizeClass& ClassOf(std::size_t slotBytes) { return classes_[slotBytes / kGranule - 1]; }
@@ -40420,6 +40479,65 @@ class StackCallCode {
 
 }  // namespace scriptengine::detail::daedalus
 
+// ---- daedalus/code/known_parts.h ----
+// Remembers the addresses that the code just written has found for objects of the host's, so that a run of uses of one
+// object checks it once. Only a call can make the host forget an object, and only at a label can another path join.
+// The optimiser cannot do this, since to it each check is a branch with a call of its own.
+
+#include <algorithm>
+#include <cstddef>
+
+namespace scriptengine::detail::daedalus {
+
+class KnownParts {
+ public:
+  explicit KnownParts(const Body& body) : body_(body), parts_(body.code.get_allocator()) {}
+
+  // The address of the part of that class in the object, which is not null. Empty if it is not known.
+  Operand Find(Operand reference, const NamedType& ofClass) {
+    DropOutdated();
+    for (const Part& part : parts_) {
+      if (reference.isRegister && part.reference == reference.Register() && part.ofClass == &ofClass)
+        return part.address;
+    }
+    return {};
+  }
+
+  // After the check that follows a Find in vain. `address` is empty if the check lets null through.
+  void Note(Operand reference, const NamedType& ofClass, Operand address) {
+    if (parts_.size() == kMostParts) parts_.erase(parts_.begin());
+    if (reference.isRegister && address) parts_.push_back({reference.Register(), &ofClass, address});
+    goodUntil_ = body_.code.size();
+  }
+
+ private:
+  static constexpr std::size_t kMostParts = 4;
+  // The code since the latest check is read again each time, since the builder may still change its last instruction.
+  static constexpr std::size_t kLongestStretch = 64;
+
+  struct Part {
+    RegisterId reference;
+    const NamedType* ofClass;
+    Operand address;
+  };
+
+  void DropOutdated() {
+    if (body_.code.size() - goodUntil_ > kLongestStretch) parts_.clear();
+    for (std::size_t index = goodUntil_; index < body_.code.size() && !parts_.empty(); ++index) {
+      const Instruction& instruction = body_.code[index];
+      if (instruction.op == Op::Label || Has(instruction.op, kIsCall)) return parts_.clear();
+      const auto isReplaced = [&](const Part& part) { return part.reference == instruction.result; };
+      parts_.erase(std::remove_if(parts_.begin(), parts_.end(), isReplaced), parts_.end());
+    }
+  }
+
+  const Body& body_;
+  Vector<Part> parts_;
+  std::size_t goodUntil_ = 0;  // The number of instructions after the latest check.
+};
+
+}  // namespace scriptengine::detail::daedalus
+
 // ---- daedalus/code/typed_call_code.h ----
 // The code of a call of a host function whose C++ signature is known. It converts each argument to the type that the
 // function takes, and the result back.
@@ -40440,7 +40558,10 @@ struct Argument {
 class TypedCallCode {
  public:
   explicit TypedCallCode(Emitter& emitter)
-      : code_(emitter), slots_(emitter.state.GetMemory()), held_(emitter.state.GetMemory()) {}
+      : code_(emitter),
+        parts_(emitter.GetBody()),
+        slots_(emitter.state.GetMemory()),
+        held_(emitter.state.GetMemory()) {}
 
   // `values` are those of the call's arguments.
   Operand Call(const Node& call, const Operand* values) {
@@ -40489,6 +40610,7 @@ class TypedCallCode {
   // The address of the part of that class in an object of the host's. If the reference is null, `member` is named in
   // the error; without one the address is null.
   Operand PartOf(Operand reference, const NamedType& ofClass, const Symbol* member) {
+    if (const Operand known = parts_.Find(reference, ofClass)) return known;
     ClassShape* shape = HostShapeFor(code_.state, *ofClass.type);
     const Operand pointer = code_.DerivedFrom(code_.LoadPart(reference, &HostedRecord::host), reference);
     // The helper notes the class there, to spare the next call. A loop would not see that if it read it only once.
@@ -40498,6 +40620,7 @@ class TypedCallCode {
       code_.Assign(pointer, code_.CallHost(ReadingHelper<daedalus::PartOf>(),
                                            {Constant(&code_.state), reference, Constant(shape), Constant(member)}));
     });
+    parts_.Note(reference, ofClass, member ? pointer : Operand());
     return pointer;
   }
 
@@ -40660,6 +40783,7 @@ class TypedCallCode {
   }
 
   Emitter& code_;
+  KnownParts parts_;
   Vector<Operand> slots_;
   Vector<Operand> held_;  // The host's containers that the call needs, and that are freed after it.
 };
@@ -54550,9 +54674,8 @@ class Machine : public CodeBuffer, public X86Registers {
 
   // Leaves by a way of its own if a bool of the run state is true. See CodeBuffer::NoteCheck.
   void Check(const Location& flag) {
-    const Slot offset = flag.bits - ToSlot(surroundings_.state);
-    if (kIs64 && offset < 128 && !out_.IsListing()) {
-      out_.PutBytes(0x7F8041 | offset << 24, 5);  // cmp byte [r15 + offset], 0
+    if (kIs64 && flag.bits == ToSlot(surroundings_.state) && !out_.IsListing()) {
+      out_.PutBytes(0x3F8041, 4);  // cmp byte [r15], 0
     } else {
       out_.Put(Inst::kIdCmp, moves_.Encode(flag), Number(0));
     }
@@ -56278,7 +56401,7 @@ class Allocation {
     const bool direct = call.op == Op::CallHost && call.callee->direct;
     if (!direct && call.op != Op::Call) return;
     ArgumentPlacer placer = direct ? ArgumentPlacer(*call.callee->signature) : ArgumentPlacer();
-    if (direct && call.callee->closure) placer.Next(kPointerScalar);
+    if (direct && call.callee->PassesClosure()) placer.Next(kPointerScalar);
     std::uint32_t index = 0;
     for (const Operand& operand : body_.OperandsOf(call)) {
       const Reg reg =
@@ -56818,11 +56941,13 @@ class CallLowering {
   }
 
   void CallDirectly(const Instruction& call) {
-    if (CallWithConstants(*call.callee, context_.body.OperandsOf(call))) return;
-    ArgumentList arguments(*call.callee->signature);
-    if (call.callee->closure) arguments.Add(Immediate(call.callee->closure));
+    const Callee& callee = *call.callee;
+    if (CallWithConstants(callee, context_.body.OperandsOf(call))) return;
+    ArgumentList arguments(*callee.signature);
+    if (callee.PassesClosure()) arguments.Add(Immediate(callee.closure));
     for (const Operand& operand : context_.body.OperandsOf(call)) arguments.Add(context_.frame.LocationOf(operand));
-    arguments.Call(machine_, call.callee->address);
+    arguments.Call(machine_, callee.holdsPlainMember ? FromSlot<CodeAddress>(LoadScalar(kPointerScalar, callee.closure))
+                                                     : callee.address);
   }
 
   SCRIPTENGINE_COLD void CallThroughSlots(const Instruction& call) {

@@ -3,6 +3,8 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <cstring>
 #include <memory>
 #include <string_view>
 #include <type_traits>
@@ -72,6 +74,22 @@ struct MemberCall<T, Member, Method<C, R, A...>> {
 
   Member member;
 };
+
+// Whether the pointer to a member function of T is the address of code that takes the object as a first argument. In
+// the Itanium ABI the pointer is two words. Those of a virtual function have an odd number, and the second moves
+// `this`.
+template <class T, class Member>
+bool IsPlainMember([[maybe_unused]] const Member& member) {
+#if defined(__GXX_ABI_VERSION) && !defined(_MSC_VER) && (defined(__x86_64__) || defined(__aarch64__))
+  if constexpr (std::is_same_v<typename MemberCall<T, Member>::Object, T>) {
+    std::uintptr_t words[2];
+    static_assert(sizeof words == sizeof member);
+    std::memcpy(words, &member, sizeof words);
+    return words[0] % 2 == 0 && words[1] == 0;
+  }
+#endif
+  return false;
+}
 
 // The class that a parameter of this type leads to.
 template <class Parameter>
@@ -219,7 +237,7 @@ class MemberBuilder {
   explicit MemberBuilder(detail::TypeBuilder builder) : builder_(std::move(builder)) {}
 
   template <Kind kKind, class F, detail::Convention kConvention = detail::ConventionOf<F>()>
-  MemberBuilder& Add(std::string_view name, F&& function) {
+  MemberBuilder& Add(std::string_view name, F&& function, [[maybe_unused]] bool holdsPlainMember = false) {
     using P = std::remove_pointer_t<decltype(detail::PrototypeOfCallable<F>())>;
     if constexpr (!kIsSound) {
       // RegisterType or RegisterValue has said what is wrong.
@@ -237,7 +255,8 @@ class MemberBuilder {
       static_assert(kKind != Kind::Operator,
                     "ScriptEngine: an operator takes one or two operands, and one is of this type.");
     } else {
-      detail::WithOffer<kConvention>(std::forward<F>(function), [&](const detail::Offer& offer) {
+      detail::WithOffer<kConvention>(std::forward<F>(function), [&](detail::Offer offer) {
+        offer.callee.holdsPlainMember = holdsPlainMember;
         builder_.AddFunction(name, kKind, offer);
         return Result<>();
       });
@@ -254,7 +273,7 @@ class MemberBuilder {
     } else if constexpr (!std::is_convertible_v<T*, typename Call::Object*>) {
       static_assert(detail::kNever<Member>, "ScriptEngine: this function is a member of another class.");
     } else if (member) {
-      Add<kKind>(name, Call{member});
+      Add<kKind>(name, Call{member}, detail::IsPlainMember<T>(member));
     } else {
       builder_.AddFunction(name, kKind, {});
     }

@@ -136,6 +136,9 @@ enum class Shortcut : std::uint8_t {
 
 // All that a back end needs to call a host function.
 struct Callee {
+  // Whether a direct call from machine code has the closure as its first argument.
+  bool PassesClosure() const { return closure && !holdsPlainMember; }
+
   Thunk thunk = nullptr;  // Works for every call but a variadic one, which goes to CallNative.
   CodeAddress address = nullptr;
   void* closure = nullptr;  // If not null, `address` takes it before the other arguments.
@@ -147,6 +150,8 @@ struct Callee {
   Collecting collecting = Collecting::Possible;
   bool onlyReads = false;  // What compiled code has loaded before the call is still good after it.
   Shortcut shortcut = Shortcut::None;
+  // The closure starts with the address of a member function, which machine code may call with the slots alone.
+  bool holdsPlainMember = false;
   HostCall fromHost = nullptr;  // Set for a TypedFunction.
 };
 

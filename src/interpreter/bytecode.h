@@ -84,7 +84,7 @@
   SCRIPTENGINE_CHAINED_OPCODES(X)                             /* as the load of a pointer that each replaces */     \
   SCRIPTENGINE_MEMORY_OPCODES(X, Checked)                     /* as the CheckIndex before such an access */         \
   SCRIPTENGINE_PAIRS(SCRIPTENGINE_PAIR_OPCODE, X)             /* as the first of the two */                         \
-  X(Load32AbsoluteThenIfNotEqualConstant)                     /* the same */                                        \
+  X(Load32AbsoluteThenIfNotEqualConstant) X(CallHost0Twice)   /* the same */                                        \
   X(Return) X(ReturnConstant)                                 /* {value} */                                         \
   X(Exit)
 // clang-format on

@@ -274,14 +274,18 @@ SCRIPTENGINE_ALWAYS_INLINE const Slot* Gather(Slot* arguments, const Word* at, c
   SCRIPTENGINE_ON(opcode) LoadChained<Addressing::Field>(at, frame); \
   SCRIPTENGINE_RUN_ON
 
-#define SCRIPTENGINE_HOST_CALL(opcode, words, call)    \
-  SCRIPTENGINE_ON(opcode) {                            \
+#define SCRIPTENGINE_CALL_HOST(call)                   \
+  {                                                    \
     const Callee& callee = *at[1].callee;              \
     cursor.next = at;                                  \
     const Slot result = call;                          \
     if (SCRIPTENGINE_UNLIKELY(state.failed)) return 0; \
     SCRIPTENGINE_REGISTER(2, 0) = result;              \
-    SCRIPTENGINE_NEXT(words);                          \
+  }
+#define SCRIPTENGINE_HOST_CALL(opcode, words, call) \
+  SCRIPTENGINE_ON(opcode) {                         \
+    SCRIPTENGINE_CALL_HOST(call)                    \
+    SCRIPTENGINE_NEXT(words);                       \
   }
 
 // The caller's place is the word after the call; the two before it name the callee and the caller's frame.
@@ -385,6 +389,9 @@ SCRIPTENGINE_NOINLINE inline Slot Execute(Cursor* start) {
     SCRIPTENGINE_BRANCH_IF(IfDifferent64, SCRIPTENGINE_REGISTER(2, 0) != at[3].bits)
     SCRIPTENGINE_BRANCH_IF(If, Evaluate(WhatIn<Condition>(at[3].half[0]), TypeIn(at[3].half[0]),
                                         SCRIPTENGINE_REGISTER(2, 0), SCRIPTENGINE_REGISTER(2, 1)))
+    SCRIPTENGINE_ON(CallHost0Twice) SCRIPTENGINE_CALL_HOST(callee.thunk(callee, FillArguments(at + 3, 0, frame)))
+    at += at[2].half[1];
+    SCRIPTENGINE_RUN_ON
     SCRIPTENGINE_HOST_CALL(CallHost0, at[2].half[1], callee.thunk(callee, FillArguments(at + 3, 0, frame)))
     SCRIPTENGINE_HOST_CALL(CallHost1, at[2].half[1], callee.thunk(callee, FillArguments(at + 3, 1, frame)))
     SCRIPTENGINE_HOST_CALL(CallHost2, at[2].half[1], callee.thunk(callee, FillArguments(at + 3, 2, frame)))
@@ -573,6 +580,7 @@ inline Word WordFor(Opcode opcode) {
 #undef SCRIPTENGINE_SQUARE_ROOT
 #undef SCRIPTENGINE_CHAINED_OPCODES
 #undef SCRIPTENGINE_MEMORY_HANDLERS
+#undef SCRIPTENGINE_CALL_HOST
 #undef SCRIPTENGINE_HOST_CALL
 #undef SCRIPTENGINE_CALL
 #undef SCRIPTENGINE_RETURN

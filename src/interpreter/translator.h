@@ -368,6 +368,7 @@ class Translator {
     if (!variadic && moves == operands.count && moves >= 1 && moves <= 3) return Pass(call, operands);
     const bool counted = variadic || moves > 2;
     const std::uint32_t words = 3 + counted + moves + operands.count + (variadic ? (operands.count + 7) / 8 : 0);
+    if (!variadic && moves == 0) PairConstantCall();
     Word* word = Extend(words);
     *word++ = WordFor(variadic ? Opcode::CallVariadic : counted ? Opcode::CallHost : Opcode::CallHost0 + moves);
     word++->callee = call.callee;
@@ -380,6 +381,14 @@ class Translator {
     for (std::uint32_t index = 0; variadic && index < operands.count; ++index) {
       std::memcpy(reinterpret_cast<char*>(word) + index, &operands[index].type, 1);
     }
+  }
+
+  // For the CallHost0 that comes next. A sequence script is mostly such calls, so two in a row share one dispatch.
+  void PairConstantCall() {
+    const std::uint32_t first = previous_.start;
+    const bool follows = previous_.opcode == Opcode::CallHost0 && first + code_[first + 2].half[1] == Count(code_);
+    if (follows) code_[first] = WordFor(Opcode::CallHost0Twice);
+    previous_ = {follows ? Opcode::Move : Opcode::CallHost0, Count(code_)};
   }
 
   void Pass(const Instruction& call, OperandRange operands) {

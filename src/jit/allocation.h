@@ -90,7 +90,7 @@ class Allocation {
     const bool direct = call.op == Op::CallHost && call.callee->direct;
     if (!direct && call.op != Op::Call) return;
     ArgumentPlacer placer = direct ? ArgumentPlacer(*call.callee->signature) : ArgumentPlacer();
-    if (direct && call.callee->closure) placer.Next(kPointerScalar);
+    if (direct && call.callee->PassesClosure()) placer.Next(kPointerScalar);
     std::uint32_t index = 0;
     for (const Operand& operand : body_.OperandsOf(call)) {
       const Reg reg =

@@ -138,11 +138,13 @@ class CallLowering {
   }
 
   void CallDirectly(const Instruction& call) {
-    if (CallWithConstants(*call.callee, context_.body.OperandsOf(call))) return;
-    ArgumentList arguments(*call.callee->signature);
-    if (call.callee->closure) arguments.Add(Immediate(call.callee->closure));
+    const Callee& callee = *call.callee;
+    if (CallWithConstants(callee, context_.body.OperandsOf(call))) return;
+    ArgumentList arguments(*callee.signature);
+    if (callee.PassesClosure()) arguments.Add(Immediate(callee.closure));
     for (const Operand& operand : context_.body.OperandsOf(call)) arguments.Add(context_.frame.LocationOf(operand));
-    arguments.Call(machine_, call.callee->address);
+    arguments.Call(machine_, callee.holdsPlainMember ? FromSlot<CodeAddress>(LoadScalar(kPointerScalar, callee.closure))
+                                                     : callee.address);
   }
 
   SCRIPTENGINE_COLD void CallThroughSlots(const Instruction& call) {

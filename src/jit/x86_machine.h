@@ -69,9 +69,8 @@ class Machine : public CodeBuffer, public X86Registers {
 
   // Leaves by a way of its own if a bool of the run state is true. See CodeBuffer::NoteCheck.
   void Check(const Location& flag) {
-    const Slot offset = flag.bits - ToSlot(surroundings_.state);
-    if (kIs64 && offset < 128 && !out_.IsListing()) {
-      out_.PutBytes(0x7F8041 | offset << 24, 5);  // cmp byte [r15 + offset], 0
+    if (kIs64 && flag.bits == ToSlot(surroundings_.state) && !out_.IsListing()) {
+      out_.PutBytes(0x3F8041, 4);  // cmp byte [r15], 0
     } else {
       out_.Put(Inst::kIdCmp, moves_.Encode(flag), Number(0));
     }

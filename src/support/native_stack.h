@@ -55,7 +55,8 @@ struct ThreadStack {
   SCRIPTENGINE_ALWAYS_INLINE static std::uintptr_t FloorAtHand(std::uintptr_t here, std::uintptr_t allowance) {
     const ThreadStack& stack = AtHand();
     const std::uintptr_t lowest = stack.low + stack.reserve;
-    return here - lowest < stack.high - lowest ? here - std::min(here - lowest, allowance) : 0;
+    if (SCRIPTENGINE_UNLIKELY(here - lowest >= stack.high - lowest)) return 0;
+    return here - std::min(here - lowest, allowance);
   }
 
 #if defined(_WIN32)

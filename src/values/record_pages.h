@@ -132,7 +132,7 @@ class RecordPages final : public RecordSpace {
   };
 
   template <class T>
-  T* New(std::size_t bytes) {
+  SCRIPTENGINE_ALWAYS_INLINE T* New(std::size_t bytes) {
     const std::size_t slotBytes = AlignUp(bytes, kGranule);
     heap_.CollectIfForced();
     Page* page = slotBytes <= kLargestShared ? ClassOf(slotBytes).open : nullptr;
@@ -142,9 +142,26 @@ class RecordPages final : public RecordSpace {
     page->firstFree = slot->nextObject;
     if (++page->used == page->count) Close(*page);
     memory_.TakeSpare(slotBytes);
-    T* object = ::new (std::memset(static_cast<void*>(slot), 0, slotBytes)) T();
+    ClearBytes(reinterpret_cast<char*>(slot) + sizeof(Traced), slotBytes - sizeof(Traced));
+    T* object = ::new (static_cast<void*>(slot)) T();
     heap_.collector.Whiten(object);
     return object;
+  }
+
+  // Most objects have only a few fields, and for those a call of memset takes longer than the stores.
+  SCRIPTENGINE_ALWAYS_INLINE static void ClearBytes(char* first, std::size_t bytes) {
+    constexpr std::size_t kChunk = 16;
+    if (bytes < kChunk || bytes > 4 * kChunk) {
+      std::memset(first, 0, bytes);
+      return;
+    }
+    // The chunks may overlap.
+    std::memset(first, 0, kChunk);
+    std::memset(first + bytes - kChunk, 0, kChunk);
+    if (bytes > 2 * kChunk) {
+      std::memset(first + kChunk, 0, kChunk);
+      std::memset(first + bytes - 2 * kChunk, 0, kChunk);
+    }
   }
 
   SizeClass& ClassOf(std::size_t slotBytes) { return classes_[slotBytes / kGranule - 1]; }

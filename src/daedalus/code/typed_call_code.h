@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <string>
 
+#include "daedalus/code/known_parts.h"
 #include "daedalus/code/result_check_code.h"
 
 namespace scriptengine::detail::daedalus {
@@ -20,7 +21,10 @@ struct Argument {
 class TypedCallCode {
  public:
   explicit TypedCallCode(Emitter& emitter)
-      : code_(emitter), slots_(emitter.state.GetMemory()), held_(emitter.state.GetMemory()) {}
+      : code_(emitter),
+        parts_(emitter.GetBody()),
+        slots_(emitter.state.GetMemory()),
+        held_(emitter.state.GetMemory()) {}
 
   // `values` are those of the call's arguments.
   Operand Call(const Node& call, const Operand* values) {
@@ -69,6 +73,7 @@ class TypedCallCode {
   // The address of the part of that class in an object of the host's. If the reference is null, `member` is named in
   // the error; without one the address is null.
   Operand PartOf(Operand reference, const NamedType& ofClass, const Symbol* member) {
+    if (const Operand known = parts_.Find(reference, ofClass)) return known;
     ClassShape* shape = HostShapeFor(code_.state, *ofClass.type);
     const Operand pointer = code_.DerivedFrom(code_.LoadPart(reference, &HostedRecord::host), reference);
     // The helper notes the class there, to spare the next call. A loop would not see that if it read it only once.
@@ -78,6 +83,7 @@ class TypedCallCode {
       code_.Assign(pointer, code_.CallHost(ReadingHelper<daedalus::PartOf>(),
                                            {Constant(&code_.state), reference, Constant(shape), Constant(member)}));
     });
+    parts_.Note(reference, ofClass, member ? pointer : Operand());
     return pointer;
   }
 
@@ -240,6 +246,7 @@ class TypedCallCode {
   }
 
   Emitter& code_;
+  KnownParts parts_;
   Vector<Operand> slots_;
   Vector<Operand> held_;  // The host's containers that the call needs, and that are freed after it.
 };
