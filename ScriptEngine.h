@@ -4943,7 +4943,7 @@ struct ThreadStack {
   std::uintptr_t high = 0;
   std::uintptr_t reserve = 0;  // At the low end: for the host function that the deepest call makes, and for the error.
 
-  bool Holds(std::uintptr_t address) const { return address >= low && address < high; }
+  bool Holds(std::uintptr_t address) const { return address - low < high - low; }
 
   // The lowest address that something which starts at `here` may reach, if it may take `allowance` bytes and must
   // leave `spare`. On a fibre, which lies outside this stack, only the allowance counts.
@@ -7428,23 +7428,18 @@ inline int Normalize(std::uint64_t& bits) {
   return distance;
 }
 
+constexpr int kMostShortDecimals = 13;  // 5 to this power is below 2 to the 31st.
+
 // Nearly every literal has few digits and few decimals. Integer division rounds those exactly, and much sooner than
-// strtod. Gives nothing for any other numeral.
+// strtod. `digits` are all of them as one number, of which the last `decimals` stand after the point.
 template <class T>
-std::optional<T> RoundShortDecimal(const Numeral& numeral) {
-  constexpr int kMostDecimals = 13;  // 5 to this power is below 2 to the 31st.
-  if (numeral.whole.size() + numeral.fraction.size() > 19) return std::nullopt;
-  if (numeral.exponent > 0 || numeral.exponent < -kMostDecimals) return std::nullopt;
-  std::uint64_t digits = 0;
-  for (const std::string_view part : {numeral.whole, numeral.fraction}) {
-    for (const char digit : part) digits = digits * 10 + static_cast<std::uint64_t>(digit - '0');
-  }
+SCRIPTENGINE_NOINLINE T RoundShortDecimal(std::uint64_t digits, int decimals) {
   if (digits == 0) return T();
 
   // To divide by 10 is to divide by 5 and to lower the power of 2. Two divisions give 64 bits of the quotient.
   std::uint64_t divisor = 1;
-  for (std::int64_t decimal = numeral.exponent; decimal < 0; ++decimal) divisor *= 5;
-  int power = static_cast<int>(numeral.exponent) - Normalize(digits);
+  for (int decimal = 0; decimal < decimals; ++decimal) divisor *= 5;
+  int power = -decimals - Normalize(digits);
   std::uint64_t quotient = digits / divisor;
   const int missing = Normalize(quotient);
   const std::uint64_t rest = digits % divisor << missing;
@@ -7505,10 +7500,14 @@ template <class T>
 std::optional<T> ReadReal(std::string_view text, Radix radix = Radix::Decimal) {
   const std::optional<Numeral> numeral = SplitNumeral(text, radix);
   if (!numeral) return std::nullopt;
-  if (radix == Radix::Decimal) {
-    if (const std::optional<T> real = RoundShortDecimal<T>(*numeral)) return real;
+  const bool isShort = radix == Radix::Decimal && numeral->whole.size() + numeral->fraction.size() <= 19 &&
+                       numeral->exponent <= 0 && numeral->exponent >= -kMostShortDecimals;
+  if (!isShort) return RoundAnyNumeral<T>(*numeral, radix);
+  std::uint64_t digits = 0;
+  for (const std::string_view part : {numeral->whole, numeral->fraction}) {
+    for (const char digit : part) digits = digits * 10 + static_cast<std::uint64_t>(digit - '0');
   }
-  return RoundAnyNumeral<T>(*numeral, radix);
+  return RoundShortDecimal<T>(digits, static_cast<int>(-numeral->exponent));
 }
 
 }  // namespace scriptengine::detail
@@ -10129,10 +10128,24 @@ namespace scriptengine::detail {
 
 enum class LetterCase { Exact, Ignored };
 
+// As `==`. Names are short, and for them a call of memcmp takes longer than comparing them here.
+SCRIPTENGINE_ALWAYS_INLINE bool SameName(std::string_view left, std::string_view right) {
+  using Word = std::uint32_t;
+  if (left.size() != right.size()) return false;
+  if (left.size() < sizeof(Word)) return left == right;
+  const std::size_t last = left.size() - sizeof(Word);
+  for (std::size_t at = 0; at < last; at += sizeof(Word)) {
+    if (PieceAt<Word>(&left[at]) != PieceAt<Word>(&right[at])) return false;
+  }
+  return PieceAt<Word>(&left[last]) == PieceAt<Word>(&right[last]);
+}
+
 template <class T, LetterCase kCase = LetterCase::Exact>
 class NameMap {
  public:
   explicit NameMap(Memory& memory) : entries_(memory) {}
+
+  bool IsEmpty() const { return count_ == 0; }
 
   // The pointer is good until the next Insert.
   SCRIPTENGINE_NOINLINE T* Find(std::string_view name) {
@@ -10187,7 +10200,7 @@ class NameMap {
       if (!entry.name) return entry;
       if (entry.hash != hash) continue;
       const std::string_view stored(entry.name, entry.length);
-      if (stored == name || (kCase == LetterCase::Ignored && EqualIgnoringCase(stored, name))) return entry;
+      if (SameName(stored, name) || (kCase == LetterCase::Ignored && EqualIgnoringCase(stored, name))) return entry;
     }
   }
 
@@ -11935,7 +11948,8 @@ inline bool NumberFromValue(const Value& value, Scalar to, Rules rules, Slot& sl
 inline bool HasZero(std::string_view text) { return text.find('\0') != text.npos; }
 
 // C text must end where the string does: not at a zero inside it, and not past a host's array that is full.
-inline bool LocationFits(const HostTypes& types, const Value& value, const HostLocation& place, const Type& wanted) {
+SCRIPTENGINE_COLD inline bool LocationFits(const HostTypes& types, const Value& value, const HostLocation& place,
+                                           const Type& wanted) {
   if (const Variable* variable = AsVariable(value)) {
     const bool runsOn =
         !variable->owned && place.layout.shape == Shape::Text && !HasZero({variable->bytes, variable->size});
@@ -12024,7 +12038,7 @@ inline std::size_t ArgumentCount(Stack& stack, std::size_t parameters) {
 }
 
 // The slot of an argument in a C function's `...`, and its type; Void if the value cannot go there.
-inline Scalar VariadicFromValue(Runtime& runtime, Value value, Slot& slot) {
+SCRIPTENGINE_COLD inline Scalar VariadicFromValue(Runtime& runtime, Value value, Slot& slot) {
   if (Variable* variable = AsVariable(value)) {
     const Layout layout = variable->Current();
     if (layout.HoldsOne(TypeKind::String)) {
@@ -12198,7 +12212,7 @@ inline Variable* NewHostVariable(Heap& heap, const Offer& offer) {
 }
 
 // The value is not rooted: store it before anything else is allocated.
-SCRIPTENGINE_COLD inline Result<Value> ValueOfOffer(Runtime& runtime, const Offer& offer) {
+SCRIPTENGINE_NOINLINE inline Result<Value> ValueOfOffer(Runtime& runtime, const Offer& offer) {
   Heap& heap = runtime.heap;
   Value value;
   switch (offer.kind) {
@@ -12494,7 +12508,7 @@ class Spellings final : public Native {
 namespace scriptengine::detail {
 
 struct TypeWord {
-  std::string_view word;
+  char word[12];  // A pointer would give each host a relocation for every row.
   const Type* type;
 };
 
@@ -13069,7 +13083,7 @@ enum class Op : std::uint8_t {
 };
 
 struct OpInfo {
-  const char* name;
+  char name[16];
   std::uint16_t leastOperands;
   std::uint16_t mostOperands;
   std::uint8_t flags;
@@ -14707,7 +14721,7 @@ class EntryPoint : public TypedFunction {
   inline void Trace(Heap& heap) override;
 
   // Through the stack it gives its last result. A plain label ignores its arguments, so that it can be any metamethod.
-  inline int Call(Stack& stack) override;
+  SCRIPTENGINE_COLD inline int Call(Stack& stack) override;
 
   inline TypedFunction* CallableAs(const Signature& wanted) override;
   Origin GetOrigin() const override { return {script, Name().empty() ? nullptr : label}; }
@@ -15279,7 +15293,9 @@ class CoroutineBase : public Native {
     const bool waits = body();
     runtime.state.depthLeft += depth;
     runtime.running = running.outer;
-    state = runtime.state.failed ? State::Failed : waits ? State::Suspended : State::Finished;
+    state = State::Suspended;
+    if (SCRIPTENGINE_UNLIKELY(runtime.state.failed || !waits))
+      state = runtime.state.failed ? State::Failed : State::Finished;
   }
 
   // The same for one that keeps values on a thread while it waits.
@@ -16054,13 +16070,24 @@ SCRIPTENGINE_COLD inline Literal ReadAnyLiteral(std::string_view text, bool asFl
   return asFloat ? ReadFraction<float>(text, negative) : ReadFraction<double>(text, negative);
 }
 
-// Names and plain integers, which most words are, are decided without a call.
+// Names and short numbers without a sign, which most words are, are decided in one pass.
 SCRIPTENGINE_ALWAYS_INLINE Literal ReadLiteral(std::string_view text) {
   if (static_cast<unsigned char>(text[0]) > '9') return {};
-  std::uint32_t plain = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), plain);
-  if (end == text.data() + text.size() && error == std::errc()) return {Literal::Form::Plain, Value::Integer(plain)};
-  return ReadAnyLiteral(text, false);
+  if (text.size() > kMostShortDecimals || !IsDigit(text[0])) return ReadAnyLiteral(text, false);
+  std::uint64_t digits = 0;
+  std::size_t point = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (IsDigit(text[at])) {
+      digits = digits * 10 + static_cast<std::uint64_t>(text[at] - '0');
+    } else if (text[at] == '.' && point == 0) {
+      point = at;
+    } else {
+      return ReadAnyLiteral(text, false);
+    }
+  }
+  if (point == 0) return {Literal::Form::Plain, Value::Integer(static_cast<std::int64_t>(digits))};
+  const auto decimals = static_cast<int>(text.size() - point - 1);
+  return {Literal::Form::Plain, Value::Real(RoundShortDecimal<double>(digits, decimals))};
 }
 
 inline bool IsLiteral(std::string_view text) {
@@ -16280,18 +16307,31 @@ class Coroutine final : public CoroutineBase {
   SCRIPTENGINE_ALWAYS_INLINE void Continue(Runtime& runtime, const Value& handed) {
     RunLink link(nullptr, Owner(), &run_);
     const RunScope scope(runtime, link);
-    if (!scope) return AddFrameAt(run_.next);
-    RunOnOwnThread(runtime, link, run_.depth, [&] {
-      if (!SCRIPTENGINE_UNLIKELY(inner))
-        RunCode(runtime, link, handed);
-      else if (!RunAfterInner(runtime, link, handed))
-        return true;
-      while (SCRIPTENGINE_UNLIKELY(inner) && RunAfterInner(runtime, link, {})) {
-      }
-      return run_.suspended;
-    });
+    if (SCRIPTENGINE_UNLIKELY(!scope)) return AddFrameAt(run_.next);
+    // Compilers would give a lambda of this size a frame of its own, which shows in the time of each Resume.
+    struct Body {
+      SCRIPTENGINE_ALWAYS_INLINE bool operator()() const { return self.RunUntilItWaits(runtime, link, handed); }
+
+      Coroutine& self;
+      Runtime& runtime;
+      RunLink& link;
+      const Value& handed;
+    };
+    RunOnOwnThread(runtime, link, run_.depth, Body{*this, runtime, link, handed});
     hasYielded = run_.isYield;
-    if (state != State::Suspended) run_.next = {};
+    if (SCRIPTENGINE_UNLIKELY(state != State::Suspended)) run_.next = {};
+  }
+
+  // False if it ends or fails first.
+  SCRIPTENGINE_ALWAYS_INLINE bool RunUntilItWaits(Runtime& runtime, RunLink& link, const Value& handed) {
+    if (!SCRIPTENGINE_UNLIKELY(inner)) {
+      RunCode(runtime, link, handed);
+    } else if (!RunAfterInner(runtime, link, handed)) {
+      return true;
+    }
+    while (SCRIPTENGINE_UNLIKELY(inner) && RunAfterInner(runtime, link, {})) {
+    }
+    return run_.suspended;
   }
 
   // Until it ends, fails or is suspended.
@@ -16680,7 +16720,7 @@ class Names {
 
   // Good until the next name is looked up or declared.
   Meaning& Find(std::string_view name) {
-    Meaning* meaning = inRoutine_.Find(name);
+    Meaning* meaning = inRoutine_.IsEmpty() ? nullptr : inRoutine_.Find(name);
     if (!meaning) meaning = known_.Find(name);
     return meaning ? *meaning : *known_.Insert(name, InEnvironment(name)).first;
   }
@@ -17379,7 +17419,7 @@ SCRIPTENGINE_COLD bool ForEachElement(Unit& unit, const Node& list, const Type& 
 namespace scriptengine::detail::sequence {
 
 // A constant as a number of that type, if it fits. A literal has the type's full precision.
-inline std::optional<Slot> FitConstant(const Unit& unit, const Node& node, Value number, Scalar to) {
+SCRIPTENGINE_COLD inline std::optional<Slot> FitConstant(const Unit& unit, const Node& node, Value number, Scalar to) {
   if (to == Scalar::F32 && node.kind == NodeKind::Number && number.tag == Tag::Real && MayRoundTwice(number.real)) {
     const Literal direct = ReadAnyLiteral(unit.syntax.Spelling(node), true);
     if (direct.form == Literal::Form::Plain) number = direct.value;
@@ -18080,9 +18120,13 @@ class Arguments {
     return slot;
   }
 
-  // A call's reference to a number, pointer or string as that value; anything else as it is.
+  // Whether it is a call's reference to a number, pointer or string.
+  static bool IsReferenceToValue(const Term& term) {
+    return term.kind == Term::Kind::Computed && RefersToValue(*term.type);
+  }
+
+  // The value that such a reference leads to.
   SCRIPTENGINE_COLD Term Dereference(const Term& term) {
-    if (term.kind != Term::Kind::Computed || !RefersToValue(*term.type)) return term;
     const Type& type = *term.type->element;
     if (!type.IsString()) return Term::Result(*term.node, type, code_.Load(type.scalar, {term.operand}));
     const Operand string = code_.Call<PushStringAt>(Constant(&type), term.operand);
@@ -18099,7 +18143,7 @@ class Arguments {
       return Term::Result(*term.node, term.layout.HoldsOne(TypeKind::Number) ? *term.layout.type : *NumberType(type),
                           Constant(type, Convert(type, CarrierOf(term.value), term.value.bits)));
     }
-    if (term.kind != Term::Kind::Stored) return Dereference(term);
+    if (term.kind != Term::Kind::Stored) return IsReferenceToValue(term) ? Dereference(term) : term;
     if (!term.layout.HoldsOne(TypeKind::Number) && !term.layout.HoldsOne(TypeKind::Pointer)) return term;
     return Term::Result(*term.node, *term.layout.type,
                         code_.Load(term.layout.type->scalar, Emitter::HostLocationOf(term)));
@@ -18328,8 +18372,8 @@ class Arguments {
            term.layout.type->element->kind == TypeKind::Void;
   }
 
-  bool PassText(const Term& given, const Type& to, const Use& use) {
-    const Term term = given.kind == Term::Kind::Stored ? Read(given) : Dereference(given);
+  SCRIPTENGINE_COLD bool PassText(const Term& given, const Type& to, const Use& use) {
+    const Term term = given.kind == Term::Kind::Stored || IsReferenceToValue(given) ? Read(given) : given;
     const bool readable =
         IsText(term) || (term.IsPointer() && (IsByte(*term.type->element) || term.room || IsUntypedElement(given))) ||
         (term.kind == Term::Kind::Stored &&
@@ -18402,8 +18446,7 @@ class Arguments {
       address = Constant(kPointerScalar, 0);
     } else if (term.kind == Term::Kind::Stored) {
       address = AddressOfStored(term, to, wanted, writes, use);
-    } else if (term.kind == Term::Kind::Computed && RefersToValue(*term.type) &&
-               !WantsReferent(*term.type->element, wanted)) {
+    } else if (IsReferenceToValue(term) && !WantsReferent(*term.type->element, wanted)) {
       return AsAddress(Dereference(term), to, use);
     } else if (term.IsPointer()) {
       address = AddressInPointer(term, to, wanted, writes, use);
@@ -19330,7 +19373,12 @@ class Compiler {
       BeginRoutine(node);
     } else if (node.kind == NodeKind::Call) {
       code_.MarkCall(node.position);
-      code_.SetLastResult(arguments_.Dereference(Call(node, As::Statement)));
+      const Term result = Call(node, As::Statement);
+      if (Arguments::IsReferenceToValue(result)) {
+        code_.SetLastResult(arguments_.Dereference(result));
+      } else {
+        code_.SetLastResult(result);
+      }
       code_.EndStatement();
     }
   }
@@ -19511,6 +19559,7 @@ class Compiler {
       code_.NewlyPushed(call);
       code_.ListPointees();
     }
+    if (signature.result->kind == TypeKind::Void) return Term::Of(Term::Kind::Nothing, call);
     if (signature.result->kind != TypeKind::Pause)
       return Checked(call, code_.Returned(call, *signature.result, slot), *signature.result, role);
     code_.pending.resize(first);
@@ -19536,7 +19585,7 @@ class Compiler {
     return check && (&call == deferred_ || !NextUsesResult(call)) ? unit_.Retained(check) : nullptr;
   }
 
-  SCRIPTENGINE_COLD Term Checked(const Node& call, const Term& result, const Type& type, As role) {
+  SCRIPTENGINE_NOINLINE Term Checked(const Node& call, const Term& result, const Type& type, As role) {
     const TypedFunction* check = CheckOfIgnored(call, type, role);
     const std::size_t first = code_.pending.size();
     if (check && arguments_.Pass(result, *check->signature->parameters[0], {call, 0})) {
@@ -20268,7 +20317,7 @@ class Parser {
   bool Statement() {
     if (*at_ == '<') return Label();
     const char* start = at_;
-    if (StartsWith(start[1] ? std::string_view(start, 2) : "", "//")) return RefuseSlashes(start);
+    if (start[0] == '/' && start[1] == '/') return RefuseSlashes(start);
     const std::size_t index = nodes_.size();
     if (!Item(0, "a call, a buffer or a <label>")) return false;
     const Node& node = nodes_[index];
@@ -20311,7 +20360,7 @@ class Parser {
   SCRIPTENGINE_ALWAYS_INLINE bool Leaf(std::string_view word) {
     const Literal literal = ReadLiteral(word);
     if (literal.form == Literal::Form::NotANumber) {
-      if (StartsWith(word, "//")) return RefuseSlashes(word.data());
+      if (word[0] == '/' && StartsWith(word, "//")) return RefuseSlashes(word.data());
       Add(NodeKind::Name, word);
       return true;
     }
@@ -20912,6 +20961,8 @@ SCRIPTENGINE_COLD inline int CompileAndName(sequence::CompiledScript& caller, Po
 // The interpreter's instructions. Each is a word that names its handler, then its operands. A register is the byte
 // offset of its slot in the frame, and a jump's target is an address: to compute one would delay all that follows.
 
+#include <array>
+#include <cstddef>
 #include <cstdint>
 
 // The operators in the order of Operator, and the conditions in the order of Condition.
@@ -21015,6 +21066,12 @@ inline constexpr Opcode kPairs[][2] = {
     SCRIPTENGINE_PAIRS(SCRIPTENGINE_DESCRIBE, )
 #undef SCRIPTENGINE_DESCRIBE
 };
+// Whether each opcode is the first of some pair.
+inline constexpr auto kStartsPair = [] {
+  std::array<bool, static_cast<std::size_t>(Opcode::Exit) + 1> starts{};
+  for (const auto& pair : kPairs) starts[static_cast<std::size_t>(pair[0])] = true;
+  return starts;
+}();
 constexpr Opcode kFirstPair = Opcode::MultiplyIntThenAddInt;
 
 enum class Addressing : std::uint8_t { Absolute, Field, Element, FieldElement };
@@ -21778,7 +21835,7 @@ struct Liveness {
  private:
   // A register that is read in a block other than its first may carry a value round a loop. If no jump leads past its
   // first write, only the loops that start after that write count. Otherwise every loop that it touches does.
-  void StretchOverLoops(const Vector<std::uint32_t>& homeBlocks, const JumpSources& jumps) {
+  SCRIPTENGINE_COLD void StretchOverLoops(const Vector<std::uint32_t>& homeBlocks, const JumpSources& jumps) {
     Vector<Loop> nests(loops.get_allocator());
     for (Loop loop : loops) {
       for (; !nests.empty() && nests.back().end >= loop.start; nests.pop_back()) {
@@ -22341,6 +22398,7 @@ class Translator {
   }
   // Lets the instruction before do this one too, if there is an opcode for that.
   bool Pair(Opcode second) {
+    if (!kStartsPair[static_cast<std::size_t>(previous_.opcode)]) return false;
     for (const auto& pair : kPairs) {
       if (pair[0] != previous_.opcode || pair[1] != second) continue;
       code_[previous_.start] = WordFor(kFirstPair + static_cast<std::size_t>(&pair - kPairs));
@@ -22881,7 +22939,7 @@ class RecordPages final : public RecordSpace {
 
   // `T` is Record, or is derived from HostedRecord. Without a layout it is a null reference.
   template <class T>
-  T* NewRecord(RecordLayout* ofClass) {
+  SCRIPTENGINE_ALWAYS_INLINE T* NewRecord(RecordLayout* ofClass) {
     constexpr std::size_t kHeader = AlignUp(sizeof(T), kGranule);
     // Code may read HostedRecord::host of any record before it knows its class, so each is at least that large.
     constexpr std::size_t kLeast = sizeof(Record) + sizeof(void*);
@@ -23024,7 +23082,10 @@ class RecordPages final : public RecordSpace {
     if (!block) return isShared ? ClassOf(slotBytes).open : nullptr;
     Page* page = ::new (block) Page{pages_, slotBytes, static_cast<std::uint32_t>(count)};
     pages_ = page;
-    for (std::size_t index = count; index-- > 0;) MakeFree(*page, page->Slot(index));
+    Object* firstFree = nullptr;
+    for (std::size_t index = count; index-- > 0;) firstFree = MakeFree(page->Slot(index), firstFree);
+    page->firstFree = firstFree;
+    memory_.AddSpare(count * slotBytes);
     if (isShared) {
       ClassOf(slotBytes).slots += count;
       Open(*page);
@@ -23032,11 +23093,12 @@ class RecordPages final : public RecordSpace {
     return page;
   }
 
-  void MakeFree(Page& page, void* place) {
+  // Gives the slot, which now leads to `next`.
+  static Object* MakeFree(void* place, Object* next) {
     auto* slot = ::new (place) Object(ObjectKind::Array);
     slot->shade = Shade::Free;
-    slot->nextObject = std::exchange(page.firstFree, slot);
-    memory_.AddSpare(page.slotBytes);
+    slot->nextObject = next;
+    return slot;
   }
 
   void Open(Page& page) {
@@ -23053,26 +23115,35 @@ class RecordPages final : public RecordSpace {
     page.link = nullptr;
   }
 
+  // A store of a shade could change any member for all that a compiler knows, so the loop works on copies of them.
   void SweepPage(Page& page, Shade dead, Shade white) {
-    for (std::size_t index = page.count; index-- > 0;) {
-      Object* object = page.Slot(index);
+    const std::size_t slotBytes = page.slotBytes;
+    Object* firstFree = page.firstFree;
+    std::uint32_t freed = 0;
+    char* const first = reinterpret_cast<char*>(page.Slot(0));
+    for (char* place = first + page.count * slotBytes; place != first;) {
+      auto* object = reinterpret_cast<Object*>(place -= slotBytes);
       if (object->shade == dead) {
-        Free(page, object);
+        Destroy(object, slotBytes);
+        firstFree = MakeFree(object, firstFree);
+        ++freed;
       } else if (object->shade != Shade::Free) {
         object->shade = white;
       }
     }
+    page.firstFree = firstFree;
+    page.used -= freed;
+    memory_.AddSpare(freed * slotBytes);
     if (page.used > 0 && page.firstFree && !page.link) Open(page);
   }
 
-  void Free(Page& page, Object* object) {
-    if (object->recordFlags & kIsHosted) onFreeHosted(heap_, *static_cast<HostedRecord*>(object));
+  void Destroy(Object* object, [[maybe_unused]] std::size_t slotBytes) {
+    if (SCRIPTENGINE_UNLIKELY(object->recordFlags & kIsHosted))
+      onFreeHosted(heap_, *static_cast<HostedRecord*>(object));
 #ifdef SCRIPTENGINE_ASSERTIONS
     // AddressSanitizer cannot see that a slot is free, so a use of it must at least go visibly wrong.
-    std::memset(static_cast<void*>(object), 0xDD, page.slotBytes);
+    std::memset(static_cast<void*>(object), 0xDD, slotBytes);
 #endif
-    MakeFree(page, object);
-    --page.used;
   }
 
   void Release(Page& page) {
@@ -24371,29 +24442,32 @@ SCRIPTENGINE_API const VariadicCompiler& GetVariadicCompiler() {
   return kCompiler;
 }
 
-// Registers what `make` gives.
-template <class Make>
-SCRIPTENGINE_COLD Result<> StoreGlobal(Core& core, std::string_view name, const Make& make) {
-  const Result<Runtime*> opened = core.Open();
-  if (!opened) return opened.Propagate();
-  Heap& heap = (*opened)->heap;
-  Result<Value> value = name.empty() ? Fail(ErrorKind::Usage, "the name is empty") : Result<Value>(Value());
-  bool stored = false;
-  Catching(
-      [&] {
-        if (value) value = make(**opened);
-        if (value && value->IsNil()) value = Fail(ErrorKind::Usage, "it is null");
-        stored = value && daedalus::Spellings::Store(**opened, *heap.Globals(), name, *value);
-      },
-      [&](Failure failure) { value = std::move(failure); });
-  // The step comes last, since a finaliser may change or destroy what the host has offered.
-  if (stored) {
-    heap.Step();
-    return Result<>();
-  }
-  Failure failure = value ? heap.GetMemory().Exhausted() : value.Propagate();
+SCRIPTENGINE_COLD inline Failure RefuseGlobal(Core& core, std::string_view name, Failure failure) {
   DiagnosticOf(failure).message.insert(0, Join("cannot register ", Quote(name), ": "));
   return core.Report(std::move(failure));
+}
+
+// Registers what `make` gives.
+template <class Make>
+SCRIPTENGINE_NOINLINE Result<> StoreGlobal(Core& core, std::string_view name, const Make& make) {
+  const Result<Runtime*> opened = core.Open();
+  if (!opened) return opened.Propagate();
+  if (name.empty()) return RefuseGlobal(core, name, Fail(ErrorKind::Usage, "the name is empty"));
+  Runtime& runtime = **opened;
+  std::optional<Failure> refusal;
+  const auto store = [&] {
+    const Result<Value> value = make(runtime);
+    if (!value || value->IsNil()) {
+      refusal = value ? Fail(ErrorKind::Usage, "it is null") : value.Propagate();
+    } else if (!daedalus::Spellings::Store(runtime, *runtime.heap.Globals(), name, *value)) {
+      refusal = runtime.heap.GetMemory().Exhausted();
+    }
+  };
+  Catching(store, [&](Failure failure) { refusal = std::move(failure); });
+  if (refusal) return RefuseGlobal(core, name, std::move(*refusal));
+  // The step comes last, since a finaliser may change or destroy what the host has offered.
+  runtime.heap.Step();
+  return Result<>();
 }
 
 // To the stack a coroutine is its thread's face.
@@ -26585,7 +26659,10 @@ T* NewInstance(State& state, ClassShape& shape) {
   }
   runtime.fresh = Value::Of(Tag::Userdata, record);
   for (const Field& field : shape.fields) {
-    if (field.firstValue < 0) {
+    if (field.firstValue < 0 && field.type == TypeId::Reference && !field.isArray) {
+      // The commonest of the fields that are not just zeros takes one store.
+      *reinterpret_cast<Object**>(record->fields + field.offset) = state.null;
+    } else if (field.firstValue < 0) {
       FillWithZero(state, field.type, record->fields + field.offset, field.count);
     } else if (!SetInitialValues(state, *record, field)) {
       return nullptr;
@@ -30167,7 +30244,7 @@ constexpr bool IsSoftKeyword(Token token) {
 }
 
 // Whether the text is that word in any letter case. `word` is in capitals.
-inline bool IsWord(std::string_view text, std::string_view word) {
+SCRIPTENGINE_ALWAYS_INLINE bool IsWord(std::string_view text, std::string_view word) {
   if (text.size() != word.size()) return false;
   for (std::size_t at = 0; at < word.size(); ++at) {
     if ((text[at] & ~0x20) != word[at]) return false;
@@ -30183,6 +30260,23 @@ inline constexpr std::array<bool, 256> kNameBytes = [] {
     const bool isSign = byte == '_' || byte == '@' || byte == '^';
     table[byte] = byte > 127 || isSign || (byte >= '0' && byte <= '9') || (upper >= 'A' && upper <= 'Z');
   }
+  return table;
+}();
+
+// The token of each sign that is a whole token of the classic edition, whatever follows it. Name for the other bytes.
+inline constexpr std::array<Token, 256> kLoneSigns = [] {
+  std::array<Token, 256> table{};
+  for (Token& token : table) token = Token::Name;
+  table['('] = Token::OpenParen;
+  table[')'] = Token::CloseParen;
+  table['{'] = Token::OpenBrace;
+  table['}'] = Token::CloseBrace;
+  table['['] = Token::OpenBracket;
+  table[']'] = Token::CloseBracket;
+  table[','] = Token::Comma;
+  table[';'] = Token::Semicolon;
+  table['.'] = Token::Dot;
+  table['~'] = Token::Tilde;
   return table;
 }();
 
@@ -30246,13 +30340,26 @@ class Lexer {
 
   void RereadAsName() { kind_ = Token::Name; }
 
+  // Most tokens of a game are classic names and lone signs. Those take no further call, and so this needs no frame.
   SCRIPTENGINE_NOINLINE void Advance() {
-    previousEnd_ = at_;
-    kind_ = SkipBlanks() ? Scan() : Bad("this comment has no closing '*/'");
+    const char* at = previousEnd_ = at_;
+    while (IsBlank(*at)) ++at;
+    start_ = at_ = at;
+    if (isEdition2_) return ScanAny();
+    if (const Token sign = kLoneSigns[static_cast<unsigned char>(*at)]; sign != Token::Name) {
+      at_ = at + 1;
+      kind_ = sign;
+    } else if (IsNameByte(*at)) {
+      ScanClassicWord();
+    } else {
+      ScanAny();
+    }
   }
 
  private:
   static bool IsNameByte(char byte) { return kNameBytes[static_cast<unsigned char>(byte)]; }
+  // A zero byte is a blank too, unless it is the one after the text.
+  static bool IsBlank(char byte) { return byte != '\0' && static_cast<unsigned char>(byte) <= ' '; }
   const char* End() const { return file_.text.data() + file_.text.size(); }
 
   Token Bad(const char* problem) {
@@ -30283,28 +30390,36 @@ class Lexer {
     }
   }
 
-  Token Scan() {
-    if (isEdition2_) {
-      const edition2::Scanned scanned = edition2::Scanner(at_, End()).Scan();
-      if (scanned.end != at_) return Adopt(scanned);
-    } else if (IsNameByte(*at_)) {
-      const char* at = at_ + 1;
-      while (IsNameByte(*at)) ++at;
-      at_ = at;
-      return IsDigit(*start_) ? Number() : Keyword(Spelling());
+  SCRIPTENGINE_NOINLINE void ScanAny() {
+    if (!SkipBlanks()) {
+      kind_ = Bad("this comment has no closing '*/'");
+    } else if (!isEdition2_ && IsNameByte(*at_)) {
+      ScanClassicWord();
+    } else {
+      kind_ = isEdition2_ ? ScanEdition2() : ScanSign();
     }
+  }
+
+  SCRIPTENGINE_ALWAYS_INLINE void ScanClassicWord() {
+    const char* at = start_ + 1;
+    while (IsNameByte(*at)) ++at;
+    at_ = at;
+    if (IsDigit(*start_)) return ScanNumber();
+    kind_ = Keyword(Spelling());
+  }
+
+  SCRIPTENGINE_NOINLINE void ScanNumber() { kind_ = Number(); }
+
+  SCRIPTENGINE_NOINLINE Token ScanEdition2() {
+    const edition2::Scanned scanned = edition2::Scanner(at_, End()).Scan();
+    return scanned.end != at_ ? Adopt(scanned) : ScanSign();
+  }
+
+  Token ScanSign() {
     if (at_ == End()) return Token::End;
-    switch (*at_++) {
-      case '(': return Token::OpenParen;
-      case ')': return Token::CloseParen;
-      case '{': return Token::OpenBrace;
-      case '}': return Token::CloseBrace;
-      case '[': return Token::OpenBracket;
-      case ']': return Token::CloseBracket;
-      case ',': return Token::Comma;
-      case ';': return Token::Semicolon;
-      case '.': return Token::Dot;
-      case '~': return Token::Tilde;
+    const char first = *at_++;
+    if (const Token sign = kLoneSigns[static_cast<unsigned char>(first)]; sign != Token::Name) return sign;
+    switch (first) {
       case '"': return Quoted();
       case '#': return BadUpTo('\n', "a comment starts with '//', and there is no preprocessor");
       case '\'': return BadUpTo('\'', "a string stands in double quotes");
@@ -30353,7 +30468,7 @@ class Lexer {
     return close ? Token::Text : Bad("this string has no closing '\"'");
   }
 
-  static Token Keyword(std::string_view text) {
+  SCRIPTENGINE_ALWAYS_INLINE static Token Keyword(std::string_view text) {
     const auto word = [&](std::string_view spelling, Token token) {
       return IsWord(text, spelling) ? token : Token::Name;
     };
@@ -54293,8 +54408,7 @@ class X86Arithmetic {
   X86Arithmetic(CodeBuffer& code, X86Moves& moves) : code_(code), out_(code.GetAssembler()), moves_(moves) {}
 
   // An integer divisor is not zero.
-  SCRIPTENGINE_NOINLINE void Binary(Operator operation, const Location& to, const Location& left,
-                                    const Location& right) {
+  SCRIPTENGINE_COLD void Binary(Operator operation, const Location& to, const Location& left, const Location& right) {
     if (IsFloat(to.type)) return FloatBinary(operation, to, left, right);
     if (IsPair(to.type)) return X86Pairs(out_, moves_).Binary(operation, to, left, right);
     switch (operation) {
@@ -54395,7 +54509,7 @@ class X86Arithmetic {
     return moves_.Encode(value.IsConstant() ? moves_.Loaded(value, kSecondFloatScratch) : value);
   }
 
-  void Combine(Inst id, const Location& to, Location left, Location right) {
+  SCRIPTENGINE_COLD void Combine(Inst id, const Location& to, Location left, Location right) {
     if (id != Inst::kIdSub && to.SameAs(right)) std::swap(left, right);
     if (to.SameAs(left) && (to.IsRegister() || (id != Inst::kIdImul && !right.IsMemory()))) {
       return out_.Put(id, moves_.Encode(to), Source(right));
@@ -54494,7 +54608,7 @@ class X86Arithmetic {
   }
 
   // Sets the flags, and gives those that mean the condition. Equality of floats must look at the parity flag too.
-  Flags Test(Condition condition, Location left, Location right) {
+  SCRIPTENGINE_COLD Flags Test(Condition condition, Location left, Location right) {
     constexpr Flags kSigned[] = {kEqual, kNotEqual, kLess, kLessEqual, kGreater, kGreaterEqual};
     constexpr Flags kUnsigned[] = {kEqual, kNotEqual, kBelow, kBelowEqual, kAbove, kAboveEqual};
     if (IsPair(left.type) && !IsFloat(left.type))
@@ -54579,7 +54693,7 @@ class X86Math {
 
  private:
   // The instructions give their second operand for a NaN and for two zeros, so those cases take other ways.
-  void Choose(bool isMinimum, const Location& work) {
+  SCRIPTENGINE_COLD void Choose(bool isMinimum, const Location& work) {
     const Scalar type = work.type;
     const Encoded left = moves_.Encode(work);
     const Encoded right = moves_.Encode(InRegister(type, kSecondFloatScratch));
@@ -56411,7 +56525,7 @@ class Allocation {
     }
   }
 
-  void Choose(RegisterId id) {
+  SCRIPTENGINE_COLD void Choose(RegisterId id) {
     const Scalar type = body_.registers[id];
     if (IsPair(type) && !IsFloat(type)) return;
     const LiveSpan& span = spans_[id];
@@ -57018,7 +57132,7 @@ class ValueLowering {
       : context_(context), machine_(context.machine), calls_(calls) {}
 
   // Computes the result of an instruction that is no call.
-  void Produce(const Instruction& instruction, const Location& to) {
+  SCRIPTENGINE_COLD void Produce(const Instruction& instruction, const Location& to) {
     if (NeedsHelper(context_.body, instruction)) return calls_.CallHelper(instruction, to);
     if (instruction.op == Op::Load) return Load(to, MemoryOf(instruction, 0));
     const Location first = context_.In(instruction, 0);
@@ -57177,7 +57291,7 @@ class BranchLowering {
     return true;
   }
 
-  void Branch(const Test& test, const Instruction& branch) {
+  SCRIPTENGINE_COLD void Branch(const Test& test, const Instruction& branch) {
     if (&branch == unrolled.foot) {
       EndRound(&test);
     } else if (branch.polls) {
@@ -57197,7 +57311,7 @@ class BranchLowering {
     }
   }
 
-  void Jump(const Instruction& jump) {
+  SCRIPTENGINE_COLD void Jump(const Instruction& jump) {
     if (&jump == unrolled.foot) return EndRound(nullptr);
     if (jump.polls) return PollAndJump(jump.label);
     if (!LabelFollows(jump.label, 1)) JumpOrReturn(jump.label);
@@ -57272,7 +57386,7 @@ class BranchLowering {
   }
 
   // A poll is folded into its jump: the loop's one taken branch is the test that passes.
-  void PollAndJump(LabelId label) {
+  SCRIPTENGINE_COLD void PollAndJump(LabelId label) {
     if (!context_.HasBudget()) {
       machine_.JumpOnStack(false, context_.StackLimit(), label);
       return context_.Fail(Trap::StackLimit);
@@ -57409,7 +57523,7 @@ class Lowering {
     calls_.Return(to);
   }
 
-  void Bind(const Label& label) {
+  SCRIPTENGINE_COLD void Bind(const Label& label) {
     if (label.foot != 0) machine_.AlignLoop();
     machine_.Bind(label.target);
     // A budget must count every round.

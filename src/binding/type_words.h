@@ -10,7 +10,7 @@
 namespace scriptengine::detail {
 
 struct TypeWord {
-  std::string_view word;
+  char word[12];  // A pointer would give each host a relocation for every row.
   const Type* type;
 };
 

@@ -34,29 +34,32 @@ SCRIPTENGINE_API const VariadicCompiler& GetVariadicCompiler() {
   return kCompiler;
 }
 
-// Registers what `make` gives.
-template <class Make>
-SCRIPTENGINE_COLD Result<> StoreGlobal(Core& core, std::string_view name, const Make& make) {
-  const Result<Runtime*> opened = core.Open();
-  if (!opened) return opened.Propagate();
-  Heap& heap = (*opened)->heap;
-  Result<Value> value = name.empty() ? Fail(ErrorKind::Usage, "the name is empty") : Result<Value>(Value());
-  bool stored = false;
-  Catching(
-      [&] {
-        if (value) value = make(**opened);
-        if (value && value->IsNil()) value = Fail(ErrorKind::Usage, "it is null");
-        stored = value && daedalus::Spellings::Store(**opened, *heap.Globals(), name, *value);
-      },
-      [&](Failure failure) { value = std::move(failure); });
-  // The step comes last, since a finaliser may change or destroy what the host has offered.
-  if (stored) {
-    heap.Step();
-    return Result<>();
-  }
-  Failure failure = value ? heap.GetMemory().Exhausted() : value.Propagate();
+SCRIPTENGINE_COLD inline Failure RefuseGlobal(Core& core, std::string_view name, Failure failure) {
   DiagnosticOf(failure).message.insert(0, Join("cannot register ", Quote(name), ": "));
   return core.Report(std::move(failure));
+}
+
+// Registers what `make` gives.
+template <class Make>
+SCRIPTENGINE_NOINLINE Result<> StoreGlobal(Core& core, std::string_view name, const Make& make) {
+  const Result<Runtime*> opened = core.Open();
+  if (!opened) return opened.Propagate();
+  if (name.empty()) return RefuseGlobal(core, name, Fail(ErrorKind::Usage, "the name is empty"));
+  Runtime& runtime = **opened;
+  std::optional<Failure> refusal;
+  const auto store = [&] {
+    const Result<Value> value = make(runtime);
+    if (!value || value->IsNil()) {
+      refusal = value ? Fail(ErrorKind::Usage, "it is null") : value.Propagate();
+    } else if (!daedalus::Spellings::Store(runtime, *runtime.heap.Globals(), name, *value)) {
+      refusal = runtime.heap.GetMemory().Exhausted();
+    }
+  };
+  Catching(store, [&](Failure failure) { refusal = std::move(failure); });
+  if (refusal) return RefuseGlobal(core, name, std::move(*refusal));
+  // The step comes last, since a finaliser may change or destroy what the host has offered.
+  runtime.heap.Step();
+  return Result<>();
 }
 
 // To the stack a coroutine is its thread's face.

@@ -2,6 +2,8 @@
 // offset of its slot in the frame, and a jump's target is an address: to compute one would delay all that follows.
 #pragma once
 
+#include <array>
+#include <cstddef>
 #include <cstdint>
 
 #include "ir/program.h"
@@ -107,6 +109,12 @@ inline constexpr Opcode kPairs[][2] = {
     SCRIPTENGINE_PAIRS(SCRIPTENGINE_DESCRIBE, )
 #undef SCRIPTENGINE_DESCRIBE
 };
+// Whether each opcode is the first of some pair.
+inline constexpr auto kStartsPair = [] {
+  std::array<bool, static_cast<std::size_t>(Opcode::Exit) + 1> starts{};
+  for (const auto& pair : kPairs) starts[static_cast<std::size_t>(pair[0])] = true;
+  return starts;
+}();
 constexpr Opcode kFirstPair = Opcode::MultiplyIntThenAddInt;
 
 enum class Addressing : std::uint8_t { Absolute, Field, Element, FieldElement };

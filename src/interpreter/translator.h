@@ -453,6 +453,7 @@ class Translator {
   }
   // Lets the instruction before do this one too, if there is an opcode for that.
   bool Pair(Opcode second) {
+    if (!kStartsPair[static_cast<std::size_t>(previous_.opcode)]) return false;
     for (const auto& pair : kPairs) {
       if (pair[0] != previous_.opcode || pair[1] != second) continue;
       code_[previous_.start] = WordFor(kFirstPair + static_cast<std::size_t>(&pair - kPairs));

@@ -84,7 +84,7 @@ enum class Op : std::uint8_t {
 };
 
 struct OpInfo {
-  const char* name;
+  char name[16];
   std::uint16_t leastOperands;
   std::uint16_t mostOperands;
   std::uint8_t flags;

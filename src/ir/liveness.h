@@ -99,7 +99,7 @@ struct Liveness {
  private:
   // A register that is read in a block other than its first may carry a value round a loop. If no jump leads past its
   // first write, only the loops that start after that write count. Otherwise every loop that it touches does.
-  void StretchOverLoops(const Vector<std::uint32_t>& homeBlocks, const JumpSources& jumps) {
+  SCRIPTENGINE_COLD void StretchOverLoops(const Vector<std::uint32_t>& homeBlocks, const JumpSources& jumps) {
     Vector<Loop> nests(loops.get_allocator());
     for (Loop loop : loops) {
       for (; !nests.empty() && nests.back().end >= loop.start; nests.pop_back()) {

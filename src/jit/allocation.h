@@ -100,7 +100,7 @@ class Allocation {
     }
   }
 
-  void Choose(RegisterId id) {
+  SCRIPTENGINE_COLD void Choose(RegisterId id) {
     const Scalar type = body_.registers[id];
     if (IsPair(type) && !IsFloat(type)) return;
     const LiveSpan& span = spans_[id];

@@ -78,7 +78,7 @@ class BranchLowering {
     return true;
   }
 
-  void Branch(const Test& test, const Instruction& branch) {
+  SCRIPTENGINE_COLD void Branch(const Test& test, const Instruction& branch) {
     if (&branch == unrolled.foot) {
       EndRound(&test);
     } else if (branch.polls) {
@@ -98,7 +98,7 @@ class BranchLowering {
     }
   }
 
-  void Jump(const Instruction& jump) {
+  SCRIPTENGINE_COLD void Jump(const Instruction& jump) {
     if (&jump == unrolled.foot) return EndRound(nullptr);
     if (jump.polls) return PollAndJump(jump.label);
     if (!LabelFollows(jump.label, 1)) JumpOrReturn(jump.label);
@@ -173,7 +173,7 @@ class BranchLowering {
   }
 
   // A poll is folded into its jump: the loop's one taken branch is the test that passes.
-  void PollAndJump(LabelId label) {
+  SCRIPTENGINE_COLD void PollAndJump(LabelId label) {
     if (!context_.HasBudget()) {
       machine_.JumpOnStack(false, context_.StackLimit(), label);
       return context_.Fail(Trap::StackLimit);

@@ -111,7 +111,7 @@ class Lowering {
     calls_.Return(to);
   }
 
-  void Bind(const Label& label) {
+  SCRIPTENGINE_COLD void Bind(const Label& label) {
     if (label.foot != 0) machine_.AlignLoop();
     machine_.Bind(label.target);
     // A budget must count every round.

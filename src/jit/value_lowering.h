@@ -13,7 +13,7 @@ class ValueLowering {
       : context_(context), machine_(context.machine), calls_(calls) {}
 
   // Computes the result of an instruction that is no call.
-  void Produce(const Instruction& instruction, const Location& to) {
+  SCRIPTENGINE_COLD void Produce(const Instruction& instruction, const Location& to) {
     if (NeedsHelper(context_.body, instruction)) return calls_.CallHelper(instruction, to);
     if (instruction.op == Op::Load) return Load(to, MemoryOf(instruction, 0));
     const Location first = context_.In(instruction, 0);

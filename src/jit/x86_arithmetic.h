@@ -18,8 +18,7 @@ class X86Arithmetic {
   X86Arithmetic(CodeBuffer& code, X86Moves& moves) : code_(code), out_(code.GetAssembler()), moves_(moves) {}
 
   // An integer divisor is not zero.
-  SCRIPTENGINE_NOINLINE void Binary(Operator operation, const Location& to, const Location& left,
-                                    const Location& right) {
+  SCRIPTENGINE_COLD void Binary(Operator operation, const Location& to, const Location& left, const Location& right) {
     if (IsFloat(to.type)) return FloatBinary(operation, to, left, right);
     if (IsPair(to.type)) return X86Pairs(out_, moves_).Binary(operation, to, left, right);
     switch (operation) {
@@ -120,7 +119,7 @@ class X86Arithmetic {
     return moves_.Encode(value.IsConstant() ? moves_.Loaded(value, kSecondFloatScratch) : value);
   }
 
-  void Combine(Inst id, const Location& to, Location left, Location right) {
+  SCRIPTENGINE_COLD void Combine(Inst id, const Location& to, Location left, Location right) {
     if (id != Inst::kIdSub && to.SameAs(right)) std::swap(left, right);
     if (to.SameAs(left) && (to.IsRegister() || (id != Inst::kIdImul && !right.IsMemory()))) {
       return out_.Put(id, moves_.Encode(to), Source(right));
@@ -219,7 +218,7 @@ class X86Arithmetic {
   }
 
   // Sets the flags, and gives those that mean the condition. Equality of floats must look at the parity flag too.
-  Flags Test(Condition condition, Location left, Location right) {
+  SCRIPTENGINE_COLD Flags Test(Condition condition, Location left, Location right) {
     constexpr Flags kSigned[] = {kEqual, kNotEqual, kLess, kLessEqual, kGreater, kGreaterEqual};
     constexpr Flags kUnsigned[] = {kEqual, kNotEqual, kBelow, kBelowEqual, kAbove, kAboveEqual};
     if (IsPair(left.type) && !IsFloat(left.type))

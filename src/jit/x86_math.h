@@ -48,7 +48,7 @@ class X86Math {
 
  private:
   // The instructions give their second operand for a NaN and for two zeros, so those cases take other ways.
-  void Choose(bool isMinimum, const Location& work) {
+  SCRIPTENGINE_COLD void Choose(bool isMinimum, const Location& work) {
     const Scalar type = work.type;
     const Encoded left = moves_.Encode(work);
     const Encoded right = moves_.Encode(InRegister(type, kSecondFloatScratch));

@@ -98,7 +98,8 @@ inline bool NumberFromValue(const Value& value, Scalar to, Rules rules, Slot& sl
 inline bool HasZero(std::string_view text) { return text.find('\0') != text.npos; }
 
 // C text must end where the string does: not at a zero inside it, and not past a host's array that is full.
-inline bool LocationFits(const HostTypes& types, const Value& value, const HostLocation& place, const Type& wanted) {
+SCRIPTENGINE_COLD inline bool LocationFits(const HostTypes& types, const Value& value, const HostLocation& place,
+                                           const Type& wanted) {
   if (const Variable* variable = AsVariable(value)) {
     const bool runsOn =
         !variable->owned && place.layout.shape == Shape::Text && !HasZero({variable->bytes, variable->size});
@@ -187,7 +188,7 @@ inline std::size_t ArgumentCount(Stack& stack, std::size_t parameters) {
 }
 
 // The slot of an argument in a C function's `...`, and its type; Void if the value cannot go there.
-inline Scalar VariadicFromValue(Runtime& runtime, Value value, Slot& slot) {
+SCRIPTENGINE_COLD inline Scalar VariadicFromValue(Runtime& runtime, Value value, Slot& slot) {
   if (Variable* variable = AsVariable(value)) {
     const Layout layout = variable->Current();
     if (layout.HoldsOne(TypeKind::String)) {

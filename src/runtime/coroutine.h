@@ -96,7 +96,9 @@ class CoroutineBase : public Native {
     const bool waits = body();
     runtime.state.depthLeft += depth;
     runtime.running = running.outer;
-    state = runtime.state.failed ? State::Failed : waits ? State::Suspended : State::Finished;
+    state = State::Suspended;
+    if (SCRIPTENGINE_UNLIKELY(runtime.state.failed || !waits))
+      state = runtime.state.failed ? State::Failed : State::Finished;
   }
 
   // The same for one that keeps values on a thread while it waits.

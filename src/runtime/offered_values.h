@@ -54,7 +54,7 @@ inline Variable* NewHostVariable(Heap& heap, const Offer& offer) {
 }
 
 // The value is not rooted: store it before anything else is allocated.
-SCRIPTENGINE_COLD inline Result<Value> ValueOfOffer(Runtime& runtime, const Offer& offer) {
+SCRIPTENGINE_NOINLINE inline Result<Value> ValueOfOffer(Runtime& runtime, const Offer& offer) {
   Heap& heap = runtime.heap;
   Value value;
   switch (offer.kind) {

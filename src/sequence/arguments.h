@@ -74,9 +74,13 @@ class Arguments {
     return slot;
   }
 
-  // A call's reference to a number, pointer or string as that value; anything else as it is.
+  // Whether it is a call's reference to a number, pointer or string.
+  static bool IsReferenceToValue(const Term& term) {
+    return term.kind == Term::Kind::Computed && RefersToValue(*term.type);
+  }
+
+  // The value that such a reference leads to.
   SCRIPTENGINE_COLD Term Dereference(const Term& term) {
-    if (term.kind != Term::Kind::Computed || !RefersToValue(*term.type)) return term;
     const Type& type = *term.type->element;
     if (!type.IsString()) return Term::Result(*term.node, type, code_.Load(type.scalar, {term.operand}));
     const Operand string = code_.Call<PushStringAt>(Constant(&type), term.operand);
@@ -93,7 +97,7 @@ class Arguments {
       return Term::Result(*term.node, term.layout.HoldsOne(TypeKind::Number) ? *term.layout.type : *NumberType(type),
                           Constant(type, Convert(type, CarrierOf(term.value), term.value.bits)));
     }
-    if (term.kind != Term::Kind::Stored) return Dereference(term);
+    if (term.kind != Term::Kind::Stored) return IsReferenceToValue(term) ? Dereference(term) : term;
     if (!term.layout.HoldsOne(TypeKind::Number) && !term.layout.HoldsOne(TypeKind::Pointer)) return term;
     return Term::Result(*term.node, *term.layout.type,
                         code_.Load(term.layout.type->scalar, Emitter::HostLocationOf(term)));
@@ -322,8 +326,8 @@ class Arguments {
            term.layout.type->element->kind == TypeKind::Void;
   }
 
-  bool PassText(const Term& given, const Type& to, const Use& use) {
-    const Term term = given.kind == Term::Kind::Stored ? Read(given) : Dereference(given);
+  SCRIPTENGINE_COLD bool PassText(const Term& given, const Type& to, const Use& use) {
+    const Term term = given.kind == Term::Kind::Stored || IsReferenceToValue(given) ? Read(given) : given;
     const bool readable =
         IsText(term) || (term.IsPointer() && (IsByte(*term.type->element) || term.room || IsUntypedElement(given))) ||
         (term.kind == Term::Kind::Stored &&
@@ -396,8 +400,7 @@ class Arguments {
       address = Constant(kPointerScalar, 0);
     } else if (term.kind == Term::Kind::Stored) {
       address = AddressOfStored(term, to, wanted, writes, use);
-    } else if (term.kind == Term::Kind::Computed && RefersToValue(*term.type) &&
-               !WantsReferent(*term.type->element, wanted)) {
+    } else if (IsReferenceToValue(term) && !WantsReferent(*term.type->element, wanted)) {
       return AsAddress(Dereference(term), to, use);
     } else if (term.IsPointer()) {
       address = AddressInPointer(term, to, wanted, writes, use);

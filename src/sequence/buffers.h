@@ -15,7 +15,7 @@
 namespace scriptengine::detail::sequence {
 
 // A constant as a number of that type, if it fits. A literal has the type's full precision.
-inline std::optional<Slot> FitConstant(const Unit& unit, const Node& node, Value number, Scalar to) {
+SCRIPTENGINE_COLD inline std::optional<Slot> FitConstant(const Unit& unit, const Node& node, Value number, Scalar to) {
   if (to == Scalar::F32 && node.kind == NodeKind::Number && number.tag == Tag::Real && MayRoundTwice(number.real)) {
     const Literal direct = ReadAnyLiteral(unit.syntax.Spelling(node), true);
     if (direct.form == Literal::Form::Plain) number = direct.value;

@@ -103,7 +103,12 @@ class Compiler {
       BeginRoutine(node);
     } else if (node.kind == NodeKind::Call) {
       code_.MarkCall(node.position);
-      code_.SetLastResult(arguments_.Dereference(Call(node, As::Statement)));
+      const Term result = Call(node, As::Statement);
+      if (Arguments::IsReferenceToValue(result)) {
+        code_.SetLastResult(arguments_.Dereference(result));
+      } else {
+        code_.SetLastResult(result);
+      }
       code_.EndStatement();
     }
   }
@@ -284,6 +289,7 @@ class Compiler {
       code_.NewlyPushed(call);
       code_.ListPointees();
     }
+    if (signature.result->kind == TypeKind::Void) return Term::Of(Term::Kind::Nothing, call);
     if (signature.result->kind != TypeKind::Pause)
       return Checked(call, code_.Returned(call, *signature.result, slot), *signature.result, role);
     code_.pending.resize(first);
@@ -309,7 +315,7 @@ class Compiler {
     return check && (&call == deferred_ || !NextUsesResult(call)) ? unit_.Retained(check) : nullptr;
   }
 
-  SCRIPTENGINE_COLD Term Checked(const Node& call, const Term& result, const Type& type, As role) {
+  SCRIPTENGINE_NOINLINE Term Checked(const Node& call, const Term& result, const Type& type, As role) {
     const TypedFunction* check = CheckOfIgnored(call, type, role);
     const std::size_t first = code_.pending.size();
     if (check && arguments_.Pass(result, *check->signature->parameters[0], {call, 0})) {

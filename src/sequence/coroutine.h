@@ -61,18 +61,31 @@ class Coroutine final : public CoroutineBase {
   SCRIPTENGINE_ALWAYS_INLINE void Continue(Runtime& runtime, const Value& handed) {
     RunLink link(nullptr, Owner(), &run_);
     const RunScope scope(runtime, link);
-    if (!scope) return AddFrameAt(run_.next);
-    RunOnOwnThread(runtime, link, run_.depth, [&] {
-      if (!SCRIPTENGINE_UNLIKELY(inner))
-        RunCode(runtime, link, handed);
-      else if (!RunAfterInner(runtime, link, handed))
-        return true;
-      while (SCRIPTENGINE_UNLIKELY(inner) && RunAfterInner(runtime, link, {})) {
-      }
-      return run_.suspended;
-    });
+    if (SCRIPTENGINE_UNLIKELY(!scope)) return AddFrameAt(run_.next);
+    // Compilers would give a lambda of this size a frame of its own, which shows in the time of each Resume.
+    struct Body {
+      SCRIPTENGINE_ALWAYS_INLINE bool operator()() const { return self.RunUntilItWaits(runtime, link, handed); }
+
+      Coroutine& self;
+      Runtime& runtime;
+      RunLink& link;
+      const Value& handed;
+    };
+    RunOnOwnThread(runtime, link, run_.depth, Body{*this, runtime, link, handed});
     hasYielded = run_.isYield;
-    if (state != State::Suspended) run_.next = {};
+    if (SCRIPTENGINE_UNLIKELY(state != State::Suspended)) run_.next = {};
+  }
+
+  // False if it ends or fails first.
+  SCRIPTENGINE_ALWAYS_INLINE bool RunUntilItWaits(Runtime& runtime, RunLink& link, const Value& handed) {
+    if (!SCRIPTENGINE_UNLIKELY(inner)) {
+      RunCode(runtime, link, handed);
+    } else if (!RunAfterInner(runtime, link, handed)) {
+      return true;
+    }
+    while (SCRIPTENGINE_UNLIKELY(inner) && RunAfterInner(runtime, link, {})) {
+    }
+    return run_.suspended;
   }
 
   // Until it ends, fails or is suspended.

@@ -62,13 +62,24 @@ SCRIPTENGINE_COLD inline Literal ReadAnyLiteral(std::string_view text, bool asFl
   return asFloat ? ReadFraction<float>(text, negative) : ReadFraction<double>(text, negative);
 }
 
-// Names and plain integers, which most words are, are decided without a call.
+// Names and short numbers without a sign, which most words are, are decided in one pass.
 SCRIPTENGINE_ALWAYS_INLINE Literal ReadLiteral(std::string_view text) {
   if (static_cast<unsigned char>(text[0]) > '9') return {};
-  std::uint32_t plain = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), plain);
-  if (end == text.data() + text.size() && error == std::errc()) return {Literal::Form::Plain, Value::Integer(plain)};
-  return ReadAnyLiteral(text, false);
+  if (text.size() > kMostShortDecimals || !IsDigit(text[0])) return ReadAnyLiteral(text, false);
+  std::uint64_t digits = 0;
+  std::size_t point = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if (IsDigit(text[at])) {
+      digits = digits * 10 + static_cast<std::uint64_t>(text[at] - '0');
+    } else if (text[at] == '.' && point == 0) {
+      point = at;
+    } else {
+      return ReadAnyLiteral(text, false);
+    }
+  }
+  if (point == 0) return {Literal::Form::Plain, Value::Integer(static_cast<std::int64_t>(digits))};
+  const auto decimals = static_cast<int>(text.size() - point - 1);
+  return {Literal::Form::Plain, Value::Real(RoundShortDecimal<double>(digits, decimals))};
 }
 
 inline bool IsLiteral(std::string_view text) {

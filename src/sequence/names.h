@@ -111,7 +111,7 @@ class Names {
 
   // Good until the next name is looked up or declared.
   Meaning& Find(std::string_view name) {
-    Meaning* meaning = inRoutine_.Find(name);
+    Meaning* meaning = inRoutine_.IsEmpty() ? nullptr : inRoutine_.Find(name);
     if (!meaning) meaning = known_.Find(name);
     return meaning ? *meaning : *known_.Insert(name, InEnvironment(name)).first;
   }

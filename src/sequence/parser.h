@@ -94,7 +94,7 @@ class Parser {
   bool Statement() {
     if (*at_ == '<') return Label();
     const char* start = at_;
-    if (StartsWith(start[1] ? std::string_view(start, 2) : "", "//")) return RefuseSlashes(start);
+    if (start[0] == '/' && start[1] == '/') return RefuseSlashes(start);
     const std::size_t index = nodes_.size();
     if (!Item(0, "a call, a buffer or a <label>")) return false;
     const Node& node = nodes_[index];
@@ -137,7 +137,7 @@ class Parser {
   SCRIPTENGINE_ALWAYS_INLINE bool Leaf(std::string_view word) {
     const Literal literal = ReadLiteral(word);
     if (literal.form == Literal::Form::NotANumber) {
-      if (StartsWith(word, "//")) return RefuseSlashes(word.data());
+      if (word[0] == '/' && StartsWith(word, "//")) return RefuseSlashes(word.data());
       Add(NodeKind::Name, word);
       return true;
     }

@@ -40,7 +40,7 @@ class EntryPoint : public TypedFunction {
   inline void Trace(Heap& heap) override;
 
   // Through the stack it gives its last result. A plain label ignores its arguments, so that it can be any metamethod.
-  inline int Call(Stack& stack) override;
+  SCRIPTENGINE_COLD inline int Call(Stack& stack) override;
 
   inline TypedFunction* CallableAs(const Signature& wanted) override;
   Origin GetOrigin() const override { return {script, Name().empty() ? nullptr : label}; }

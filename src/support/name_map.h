@@ -14,10 +14,24 @@ namespace scriptengine::detail {
 
 enum class LetterCase { Exact, Ignored };
 
+// As `==`. Names are short, and for them a call of memcmp takes longer than comparing them here.
+SCRIPTENGINE_ALWAYS_INLINE bool SameName(std::string_view left, std::string_view right) {
+  using Word = std::uint32_t;
+  if (left.size() != right.size()) return false;
+  if (left.size() < sizeof(Word)) return left == right;
+  const std::size_t last = left.size() - sizeof(Word);
+  for (std::size_t at = 0; at < last; at += sizeof(Word)) {
+    if (PieceAt<Word>(&left[at]) != PieceAt<Word>(&right[at])) return false;
+  }
+  return PieceAt<Word>(&left[last]) == PieceAt<Word>(&right[last]);
+}
+
 template <class T, LetterCase kCase = LetterCase::Exact>
 class NameMap {
  public:
   explicit NameMap(Memory& memory) : entries_(memory) {}
+
+  bool IsEmpty() const { return count_ == 0; }
 
   // The pointer is good until the next Insert.
   SCRIPTENGINE_NOINLINE T* Find(std::string_view name) {
@@ -72,7 +86,7 @@ class NameMap {
       if (!entry.name) return entry;
       if (entry.hash != hash) continue;
       const std::string_view stored(entry.name, entry.length);
-      if (stored == name || (kCase == LetterCase::Ignored && EqualIgnoringCase(stored, name))) return entry;
+      if (SameName(stored, name) || (kCase == LetterCase::Ignored && EqualIgnoringCase(stored, name))) return entry;
     }
   }
 

@@ -41,7 +41,7 @@ struct ThreadStack {
   std::uintptr_t high = 0;
   std::uintptr_t reserve = 0;  // At the low end: for the host function that the deepest call makes, and for the error.
 
-  bool Holds(std::uintptr_t address) const { return address >= low && address < high; }
+  bool Holds(std::uintptr_t address) const { return address - low < high - low; }
 
   // The lowest address that something which starts at `here` may reach, if it may take `allowance` bytes and must
   // leave `spare`. On a fibre, which lies outside this stack, only the allowance counts.

@@ -77,23 +77,18 @@ inline int Normalize(std::uint64_t& bits) {
   return distance;
 }
 
+constexpr int kMostShortDecimals = 13;  // 5 to this power is below 2 to the 31st.
+
 // Nearly every literal has few digits and few decimals. Integer division rounds those exactly, and much sooner than
-// strtod. Gives nothing for any other numeral.
+// strtod. `digits` are all of them as one number, of which the last `decimals` stand after the point.
 template <class T>
-std::optional<T> RoundShortDecimal(const Numeral& numeral) {
-  constexpr int kMostDecimals = 13;  // 5 to this power is below 2 to the 31st.
-  if (numeral.whole.size() + numeral.fraction.size() > 19) return std::nullopt;
-  if (numeral.exponent > 0 || numeral.exponent < -kMostDecimals) return std::nullopt;
-  std::uint64_t digits = 0;
-  for (const std::string_view part : {numeral.whole, numeral.fraction}) {
-    for (const char digit : part) digits = digits * 10 + static_cast<std::uint64_t>(digit - '0');
-  }
+SCRIPTENGINE_NOINLINE T RoundShortDecimal(std::uint64_t digits, int decimals) {
   if (digits == 0) return T();
 
   // To divide by 10 is to divide by 5 and to lower the power of 2. Two divisions give 64 bits of the quotient.
   std::uint64_t divisor = 1;
-  for (std::int64_t decimal = numeral.exponent; decimal < 0; ++decimal) divisor *= 5;
-  int power = static_cast<int>(numeral.exponent) - Normalize(digits);
+  for (int decimal = 0; decimal < decimals; ++decimal) divisor *= 5;
+  int power = -decimals - Normalize(digits);
   std::uint64_t quotient = digits / divisor;
   const int missing = Normalize(quotient);
   const std::uint64_t rest = digits % divisor << missing;
@@ -154,10 +149,14 @@ template <class T>
 std::optional<T> ReadReal(std::string_view text, Radix radix = Radix::Decimal) {
   const std::optional<Numeral> numeral = SplitNumeral(text, radix);
   if (!numeral) return std::nullopt;
-  if (radix == Radix::Decimal) {
-    if (const std::optional<T> real = RoundShortDecimal<T>(*numeral)) return real;
+  const bool isShort = radix == Radix::Decimal && numeral->whole.size() + numeral->fraction.size() <= 19 &&
+                       numeral->exponent <= 0 && numeral->exponent >= -kMostShortDecimals;
+  if (!isShort) return RoundAnyNumeral<T>(*numeral, radix);
+  std::uint64_t digits = 0;
+  for (const std::string_view part : {numeral->whole, numeral->fraction}) {
+    for (const char digit : part) digits = digits * 10 + static_cast<std::uint64_t>(digit - '0');
   }
-  return RoundAnyNumeral<T>(*numeral, radix);
+  return RoundShortDecimal<T>(digits, static_cast<int>(-numeral->exponent));
 }
 
 }  // namespace scriptengine::detail

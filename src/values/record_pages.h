@@ -33,7 +33,7 @@ class RecordPages final : public RecordSpace {
 
   // `T` is Record, or is derived from HostedRecord. Without a layout it is a null reference.
   template <class T>
-  T* NewRecord(RecordLayout* ofClass) {
+  SCRIPTENGINE_ALWAYS_INLINE T* NewRecord(RecordLayout* ofClass) {
     constexpr std::size_t kHeader = AlignUp(sizeof(T), kGranule);
     // Code may read HostedRecord::host of any record before it knows its class, so each is at least that large.
     constexpr std::size_t kLeast = sizeof(Record) + sizeof(void*);
@@ -176,7 +176,10 @@ class RecordPages final : public RecordSpace {
     if (!block) return isShared ? ClassOf(slotBytes).open : nullptr;
     Page* page = ::new (block) Page{pages_, slotBytes, static_cast<std::uint32_t>(count)};
     pages_ = page;
-    for (std::size_t index = count; index-- > 0;) MakeFree(*page, page->Slot(index));
+    Object* firstFree = nullptr;
+    for (std::size_t index = count; index-- > 0;) firstFree = MakeFree(page->Slot(index), firstFree);
+    page->firstFree = firstFree;
+    memory_.AddSpare(count * slotBytes);
     if (isShared) {
       ClassOf(slotBytes).slots += count;
       Open(*page);
@@ -184,11 +187,12 @@ class RecordPages final : public RecordSpace {
     return page;
   }
 
-  void MakeFree(Page& page, void* place) {
+  // Gives the slot, which now leads to `next`.
+  static Object* MakeFree(void* place, Object* next) {
     auto* slot = ::new (place) Object(ObjectKind::Array);
     slot->shade = Shade::Free;
-    slot->nextObject = std::exchange(page.firstFree, slot);
-    memory_.AddSpare(page.slotBytes);
+    slot->nextObject = next;
+    return slot;
   }
 
   void Open(Page& page) {
@@ -205,26 +209,35 @@ class RecordPages final : public RecordSpace {
     page.link = nullptr;
   }
 
+  // A store of a shade could change any member for all that a compiler knows, so the loop works on copies of them.
   void SweepPage(Page& page, Shade dead, Shade white) {
-    for (std::size_t index = page.count; index-- > 0;) {
-      Object* object = page.Slot(index);
+    const std::size_t slotBytes = page.slotBytes;
+    Object* firstFree = page.firstFree;
+    std::uint32_t freed = 0;
+    char* const first = reinterpret_cast<char*>(page.Slot(0));
+    for (char* place = first + page.count * slotBytes; place != first;) {
+      auto* object = reinterpret_cast<Object*>(place -= slotBytes);
       if (object->shade == dead) {
-        Free(page, object);
+        Destroy(object, slotBytes);
+        firstFree = MakeFree(object, firstFree);
+        ++freed;
       } else if (object->shade != Shade::Free) {
         object->shade = white;
       }
     }
+    page.firstFree = firstFree;
+    page.used -= freed;
+    memory_.AddSpare(freed * slotBytes);
     if (page.used > 0 && page.firstFree && !page.link) Open(page);
   }
 
-  void Free(Page& page, Object* object) {
-    if (object->recordFlags & kIsHosted) onFreeHosted(heap_, *static_cast<HostedRecord*>(object));
+  void Destroy(Object* object, [[maybe_unused]] std::size_t slotBytes) {
+    if (SCRIPTENGINE_UNLIKELY(object->recordFlags & kIsHosted))
+      onFreeHosted(heap_, *static_cast<HostedRecord*>(object));
 #ifdef SCRIPTENGINE_ASSERTIONS
     // AddressSanitizer cannot see that a slot is free, so a use of it must at least go visibly wrong.
-    std::memset(static_cast<void*>(object), 0xDD, page.slotBytes);
+    std::memset(static_cast<void*>(object), 0xDD, slotBytes);
 #endif
-    MakeFree(page, object);
-    --page.used;
   }
 
   void Release(Page& page) {

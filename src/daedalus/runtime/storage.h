@@ -74,7 +74,10 @@ T* NewInstance(State& state, ClassShape& shape) {
   }
   runtime.fresh = Value::Of(Tag::Userdata, record);
   for (const Field& field : shape.fields) {
-    if (field.firstValue < 0) {
+    if (field.firstValue < 0 && field.type == TypeId::Reference && !field.isArray) {
+      // The commonest of the fields that are not just zeros takes one store.
+      *reinterpret_cast<Object**>(record->fields + field.offset) = state.null;
+    } else if (field.firstValue < 0) {
       FillWithZero(state, field.type, record->fields + field.offset, field.count);
     } else if (!SetInitialValues(state, *record, field)) {
       return nullptr;

@@ -23,7 +23,7 @@ constexpr bool IsSoftKeyword(Token token) {
 }
 
 // Whether the text is that word in any letter case. `word` is in capitals.
-inline bool IsWord(std::string_view text, std::string_view word) {
+SCRIPTENGINE_ALWAYS_INLINE bool IsWord(std::string_view text, std::string_view word) {
   if (text.size() != word.size()) return false;
   for (std::size_t at = 0; at < word.size(); ++at) {
     if ((text[at] & ~0x20) != word[at]) return false;
@@ -39,6 +39,23 @@ inline constexpr std::array<bool, 256> kNameBytes = [] {
     const bool isSign = byte == '_' || byte == '@' || byte == '^';
     table[byte] = byte > 127 || isSign || (byte >= '0' && byte <= '9') || (upper >= 'A' && upper <= 'Z');
   }
+  return table;
+}();
+
+// The token of each sign that is a whole token of the classic edition, whatever follows it. Name for the other bytes.
+inline constexpr std::array<Token, 256> kLoneSigns = [] {
+  std::array<Token, 256> table{};
+  for (Token& token : table) token = Token::Name;
+  table['('] = Token::OpenParen;
+  table[')'] = Token::CloseParen;
+  table['{'] = Token::OpenBrace;
+  table['}'] = Token::CloseBrace;
+  table['['] = Token::OpenBracket;
+  table[']'] = Token::CloseBracket;
+  table[','] = Token::Comma;
+  table[';'] = Token::Semicolon;
+  table['.'] = Token::Dot;
+  table['~'] = Token::Tilde;
   return table;
 }();
 
@@ -102,13 +119,26 @@ class Lexer {
 
   void RereadAsName() { kind_ = Token::Name; }
 
+  // Most tokens of a game are classic names and lone signs. Those take no further call, and so this needs no frame.
   SCRIPTENGINE_NOINLINE void Advance() {
-    previousEnd_ = at_;
-    kind_ = SkipBlanks() ? Scan() : Bad("this comment has no closing '*/'");
+    const char* at = previousEnd_ = at_;
+    while (IsBlank(*at)) ++at;
+    start_ = at_ = at;
+    if (isEdition2_) return ScanAny();
+    if (const Token sign = kLoneSigns[static_cast<unsigned char>(*at)]; sign != Token::Name) {
+      at_ = at + 1;
+      kind_ = sign;
+    } else if (IsNameByte(*at)) {
+      ScanClassicWord();
+    } else {
+      ScanAny();
+    }
   }
 
  private:
   static bool IsNameByte(char byte) { return kNameBytes[static_cast<unsigned char>(byte)]; }
+  // A zero byte is a blank too, unless it is the one after the text.
+  static bool IsBlank(char byte) { return byte != '\0' && static_cast<unsigned char>(byte) <= ' '; }
   const char* End() const { return file_.text.data() + file_.text.size(); }
 
   Token Bad(const char* problem) {
@@ -139,28 +169,36 @@ class Lexer {
     }
   }
 
-  Token Scan() {
-    if (isEdition2_) {
-      const edition2::Scanned scanned = edition2::Scanner(at_, End()).Scan();
-      if (scanned.end != at_) return Adopt(scanned);
-    } else if (IsNameByte(*at_)) {
-      const char* at = at_ + 1;
-      while (IsNameByte(*at)) ++at;
-      at_ = at;
-      return IsDigit(*start_) ? Number() : Keyword(Spelling());
+  SCRIPTENGINE_NOINLINE void ScanAny() {
+    if (!SkipBlanks()) {
+      kind_ = Bad("this comment has no closing '*/'");
+    } else if (!isEdition2_ && IsNameByte(*at_)) {
+      ScanClassicWord();
+    } else {
+      kind_ = isEdition2_ ? ScanEdition2() : ScanSign();
     }
+  }
+
+  SCRIPTENGINE_ALWAYS_INLINE void ScanClassicWord() {
+    const char* at = start_ + 1;
+    while (IsNameByte(*at)) ++at;
+    at_ = at;
+    if (IsDigit(*start_)) return ScanNumber();
+    kind_ = Keyword(Spelling());
+  }
+
+  SCRIPTENGINE_NOINLINE void ScanNumber() { kind_ = Number(); }
+
+  SCRIPTENGINE_NOINLINE Token ScanEdition2() {
+    const edition2::Scanned scanned = edition2::Scanner(at_, End()).Scan();
+    return scanned.end != at_ ? Adopt(scanned) : ScanSign();
+  }
+
+  Token ScanSign() {
     if (at_ == End()) return Token::End;
-    switch (*at_++) {
-      case '(': return Token::OpenParen;
-      case ')': return Token::CloseParen;
-      case '{': return Token::OpenBrace;
-      case '}': return Token::CloseBrace;
-      case '[': return Token::OpenBracket;
-      case ']': return Token::CloseBracket;
-      case ',': return Token::Comma;
-      case ';': return Token::Semicolon;
-      case '.': return Token::Dot;
-      case '~': return Token::Tilde;
+    const char first = *at_++;
+    if (const Token sign = kLoneSigns[static_cast<unsigned char>(first)]; sign != Token::Name) return sign;
+    switch (first) {
       case '"': return Quoted();
       case '#': return BadUpTo('\n', "a comment starts with '//', and there is no preprocessor");
       case '\'': return BadUpTo('\'', "a string stands in double quotes");
@@ -209,7 +247,7 @@ class Lexer {
     return close ? Token::Text : Bad("this string has no closing '\"'");
   }
 
-  static Token Keyword(std::string_view text) {
+  SCRIPTENGINE_ALWAYS_INLINE static Token Keyword(std::string_view text) {
     const auto word = [&](std::string_view spelling, Token token) {
       return IsWord(text, spelling) ? token : Token::Name;
     };
